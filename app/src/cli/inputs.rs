@@ -1,0 +1,115 @@
+//! The flags that commands share: the files, the settings and the camera.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use escarp_data::pyramid::Cache;
+use escarp_data::scene::{Camera, Edit, Scene, Setting};
+use escarp_data::site::{Opened, Site};
+use escarp_data::space::{Crs, MapCoords};
+use escarp_data::{Error, demo};
+use escarp_render::Viewpoint;
+use glam::{DVec2, DVec3, UVec2};
+
+use super::values::numbers;
+
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// Elevation, imagery and shapefiles, in any order [default: the demo]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Set a key of the scene, such as view.exaggeration=2
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    settings: Vec<Setting>,
+    /// The CRS of every X,Y given or written [default: the base DEM's]
+    #[arg(long, value_name = "CRS", value_parser = Crs::parse)]
+    coords: Option<Crs>,
+}
+
+impl Inputs {
+    pub fn is_demo(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn scene(&self) -> Result<Scene> {
+        let mut scene = Scene::default();
+        scene.apply(Edit::AddFiles(if self.is_demo() { demo::unpack(&Cache::of_user())? } else { self.files.clone() }));
+        for setting in &self.settings {
+            scene.apply(setting.edit(&scene)?);
+        }
+        Ok(scene)
+    }
+
+    /// Fails if any file does.
+    pub fn open(&self, scene: &Scene) -> Result<Opened> {
+        let opened = Opened::new(scene, &Cache::of_user(), &Opened::default());
+        let errors: Vec<_> = opened.errors().map(Error::to_string).collect();
+        ensure!(errors.is_empty(), errors.join("\nerror: "));
+        Ok(opened)
+    }
+
+    /// Prints the layers' warnings, and fails if any file does or if there is no elevation.
+    pub fn site(&self, scene: &Scene) -> Result<Arc<Site>> {
+        let opened = self.open(scene)?;
+        for open in &opened.layers {
+            open.warnings.iter().for_each(|warning| eprintln!("warning: {}: {warning}", open.layer.path.display()));
+        }
+        let files = || scene.layers.iter().map(|layer| layer.path.display().to_string()).collect::<Vec<_>>().join(", ");
+        opened.site.ok_or(Error::NoElevation).with_context(files)
+    }
+
+    pub fn coords(&self, site: &Site) -> Result<MapCoords> {
+        Ok(MapCoords::new(&site.frame, self.coords.as_ref().unwrap_or(&site.frame.map_crs))?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct CameraFlags {
+    /// Where the camera is; Z is in true metres [default: an oblique view of the data]
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true, requires = "target")]
+    eye: Option<[f64; 3]>,
+    /// What it looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true, requires = "eye")]
+    target: Option<[f64; 3]>,
+    /// The vertical field of view [default: 45]
+    #[arg(long, value_name = "DEGREES")]
+    fov: Option<f64>,
+}
+
+impl CameraFlags {
+    pub fn is_aimed(&self) -> bool {
+        self.eye.is_some()
+    }
+
+    pub fn set_fov(&self, scene: &mut Scene) -> Result<()> {
+        if let Some(fov) = self.fov {
+            let setting: Setting = format!("view.fov={fov}").parse().map_err(anyhow::Error::msg)?;
+            scene.apply(setting.edit(scene)?);
+        }
+        Ok(())
+    }
+
+    /// The camera that the flags give, if they give one.
+    pub fn aim(&self, site: &Site, scene: &Scene, coords: &MapCoords) -> Result<Option<Camera>> {
+        let Some((eye, target)) = self.eye.zip(self.target) else { return Ok(None) };
+        let place = |[x, y, z]: [f64; 3]| -> Result<DVec3> { Ok(in_scene(coords, [x, y])?.extend(z)) };
+        let (eye, target) = (place(eye)?, place(target)?);
+        ensure!(eye != target, "--eye and --target are the same point");
+        let extent = site.extent();
+        if !extent.grown(extent.size().max_element()).contains(target.truncate()) {
+            eprintln!(
+                "warning: --target is far from the data; X,Y are read in {}, unless --coords says otherwise",
+                coords.label
+            );
+        }
+        let viewpoint = Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, &scene.view, UVec2::ONE);
+        Ok(Some(viewpoint.looking_at(target).camera))
+    }
+}
+
+pub fn in_scene(coords: &MapCoords, [x, y]: [f64; 2]) -> Result<DVec2> {
+    let point = coords.to_scene(DVec2::new(x, y));
+    ensure!(point.is_finite(), "{x},{y} is not a place near the data in {}; X is easting or longitude", coords.label);
+    Ok(point)
+}

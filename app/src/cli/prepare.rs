@@ -1,0 +1,56 @@
+//! `escarp prepare`: runs the pyramid pass now, so that nothing has to wait for it later.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::Result;
+use escarp_data::pyramid::Cache;
+use escarp_data::site::Site;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::inputs::Inputs;
+use super::print;
+
+#[derive(clap::Args)]
+pub struct Prepare {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Prepare {
+    pub fn run(self) -> Result<()> {
+        let site = self.inputs.site(&self.inputs.scene()?)?;
+        let was_ready = site.preparation().is_none();
+        with_progress(&site)?;
+        site.survey()?;
+        let cache = Cache::of_user().folder().display().to_string();
+        match was_ready {
+            _ if self.json => print(serde_json::json!({ "cache": cache, "was_ready": was_ready })),
+            true => print("Nothing needed preparing."),
+            false => print(format_args!("Prepared, in {cache}")),
+        }
+    }
+}
+
+/// Prepares the site, with a progress bar if standard error is a terminal.
+pub fn with_progress(site: &Site) -> Result<()> {
+    const STEPS: f32 = 1000.0;
+    let bar =
+        ProgressBar::new(STEPS as u64).with_style(ProgressStyle::with_template("Preparing {wide_bar} {percent}%")?);
+    let (running, ended) = mpsc::channel::<()>();
+    let outcome = std::thread::scope(|scope| {
+        let bar = &bar;
+        scope.spawn(move || {
+            while ended.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                bar.set_position((site.preparation().unwrap_or(1.0) * STEPS) as u64);
+            }
+        });
+        let _running = running;
+        site.prepare()
+    });
+    bar.finish_and_clear();
+    Ok(outcome?)
+}

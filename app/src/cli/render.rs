@@ -1,0 +1,65 @@
+//! `escarp render`: one finished picture.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use escarp_render::{Gpu, Renderer, Still, Viewpoint};
+use glam::UVec2;
+
+use super::inputs::{CameraFlags, Inputs};
+use super::{prepare, values};
+use crate::export::{Draft, write_png, write_positions};
+use crate::navigation::overview;
+
+#[derive(clap::Args)]
+pub struct Render {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// The picture to write
+    #[arg(short, long, value_name = "IMAGE.png", value_parser = png_path)]
+    output: PathBuf,
+    #[command(flatten)]
+    camera: CameraFlags,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = values::size)]
+    size: UVec2,
+    /// Also write X, Y and Z of the ground at each pixel, as a three-band Float64 TIFF
+    #[arg(long, value_name = "FILE.tif")]
+    positions: Option<PathBuf>,
+}
+
+fn png_path(text: &str) -> Result<PathBuf, &'static str> {
+    let is_png = Path::new(text).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+    is_png.then(|| text.into()).ok_or("pictures are written as PNG; end the name in .png")
+}
+
+impl Render {
+    pub fn run(self) -> Result<()> {
+        let mut scene = self.inputs.scene()?;
+        self.camera.set_fov(&mut scene)?;
+        let site = self.inputs.site(&scene)?;
+        let coords = self.inputs.coords(&site)?;
+        let aimed = self.camera.aim(&site, &scene, &coords)?;
+        // Started first, so that a folder that cannot be written fails before the work.
+        let mut picture = self.draft(&self.output)?;
+        let mut positions = self.positions.as_deref().map(|path| self.draft(path)).transpose()?;
+
+        prepare::with_progress(&site)?;
+        let bounds = site.survey()?;
+        let camera = aimed.unwrap_or_else(|| overview(site.extent(), bounds, &scene.view, self.size));
+        let mut renderer = Renderer::new(Gpu::headless()?, &scene.view, Arc::new(|| ()));
+        let still = Still::render(&mut renderer, &site, &scene, Viewpoint::new(camera, &scene.view, self.size))?;
+
+        picture.write(|file| write_png(file, &still.colors, self.size))?;
+        positions.iter_mut().try_for_each(|draft| draft.write(|file| write_positions(file, &still, &coords)))?;
+        positions.into_iter().chain([picture]).try_for_each(Draft::publish)
+    }
+
+    fn draft(&self, path: &Path) -> Result<Draft> {
+        let existing = path.canonicalize().ok();
+        let is_input = existing.is_some() && self.inputs.files.iter().any(|file| file.canonicalize().ok() == existing);
+        ensure!(!is_input, "{}: it is one of the inputs; choose another name for the output", path.display());
+        Draft::new(path)
+    }
+}

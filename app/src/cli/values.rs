@@ -1,0 +1,18 @@
+//! Parsers for the values of flags.
+
+use glam::UVec2;
+
+/// A picture is held in memory whole.
+const LARGEST_SIDE: u32 = 8192;
+
+pub fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
+    let number = |part: &str| part.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    let numbers: Option<Vec<f64>> = text.split(',').map(number).collect();
+    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or(format!("give {N} numbers with commas between them"))
+}
+
+pub fn size(text: &str) -> Result<UVec2, String> {
+    let side = |part: &str| part.trim().parse().ok().filter(|side| (1..=LARGEST_SIDE).contains(side));
+    let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
+    size.ok_or(format!("give a size like 1920x1080, at most {LARGEST_SIDE} a side"))
+}

@@ -1,0 +1,140 @@
+//! A view that follows a changing scene: a quick draft while anything moves or loads, the full
+//! picture sample by sample once it rests, and then no drawing at all.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use escarp_data::Error;
+use escarp_data::paging::Wake;
+use escarp_data::scene::{Scene, View};
+use escarp_data::site::Site;
+use escarp_render::{Canvas, Gpu, Quality, Renderer, Shot, Viewpoint};
+use glam::{DVec3, UVec2};
+
+/// A software rasteriser pays for every small triangle, so its drafts use this much error.
+const SOFTWARE_DRAFT_ERROR_PX: f64 = 6.0;
+/// A pause shorter than this is part of a movement.
+const REST: Duration = Duration::from_millis(300);
+
+pub struct LiveView {
+    pub renderer: Renderer,
+    pub shows_overlay: bool,
+    canvas: Canvas,
+    shown: Option<Shown>,
+    stage: Stage,
+    changed_at: Instant,
+    frame_nanos: Arc<AtomicU64>,
+}
+
+/// What the canvas is a picture of.
+struct Shown {
+    site: Arc<Site>,
+    scene: Scene,
+    viewpoint: Viewpoint,
+    shows_overlay: bool,
+    is_prepared: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Draft,
+    /// With this many samples drawn.
+    Full(u32),
+}
+
+impl LiveView {
+    pub fn new(gpu: Gpu, view: &View, wake: Wake) -> Self {
+        let canvas = Canvas::new(&gpu, UVec2::ONE);
+        let renderer = Renderer::new(gpu, view, wake);
+        Self {
+            renderer,
+            shows_overlay: false,
+            canvas,
+            shown: None,
+            stage: Stage::Draft,
+            changed_at: Instant::now(),
+            frame_nanos: Arc::default(),
+        }
+    }
+
+    pub fn canvas(&self) -> &Canvas {
+        &self.canvas
+    }
+
+    pub fn drawn_viewpoint(&self) -> Option<Viewpoint> {
+        self.shown.as_ref().map(|shown| shown.viewpoint)
+    }
+
+    /// How long the last picture took, from the start of its frame until the device had drawn it.
+    pub fn frame_time(&self) -> Duration {
+        Duration::from_nanos(self.frame_nanos.load(Ordering::Relaxed))
+    }
+
+    pub fn draft_quality(&self, view: &View) -> Quality {
+        let least_px = if self.renderer.gpu.is_software() { SOFTWARE_DRAFT_ERROR_PX } else { 0.0 };
+        Quality { error_px: view.error_px.max(least_px), samples: 1 }
+    }
+
+    /// Whether the pass has ended, and the view lacks no tile.
+    pub fn is_loaded(&self) -> bool {
+        self.shown.as_ref().is_some_and(|shown| shown.is_prepared) && self.renderer.stats.missing_tiles == 0
+    }
+
+    /// Whether the picture is as good as it will get.
+    pub fn is_finished(&self) -> bool {
+        self.shown.as_ref().is_some_and(|shown| self.stage == Stage::Full(Quality::full(&shown.scene.view).samples))
+    }
+
+    /// Does one frame's work, and gives the faults of any tiles that failed to load.
+    pub fn frame(&mut self, site: &Arc<Site>, scene: &Scene, size: UVec2) -> Vec<Error> {
+        let Some(camera) = scene.camera else { return Vec::new() };
+        let start = Instant::now();
+        let viewpoint = Viewpoint::new(camera, &scene.view, size);
+        let is_prepared = site.preparation().is_none();
+        let is_same = self.shown.as_ref().is_some_and(|shown| {
+            Arc::ptr_eq(&shown.site, site)
+                && (&shown.scene, shown.viewpoint) == (scene, viewpoint)
+                && (shown.shows_overlay, shown.is_prepared) == (self.shows_overlay, is_prepared)
+        });
+        let moved = self.drawn_viewpoint().map_or(DVec3::ZERO, |drawn| camera.eye - drawn.camera.eye);
+        let velocity = moved / self.changed_at.elapsed().as_secs_f64().max(1e-3);
+
+        let received = self.renderer.receive(Duration::ZERO);
+        let mut must_select = received.count > 0 || !received.failures.is_empty();
+        if !is_same {
+            if self.canvas.size != size {
+                self.canvas = Canvas::new(&self.renderer.gpu, size);
+            }
+            let (site, scene) = (site.clone(), scene.clone());
+            self.shown = Some(Shown { site, scene, viewpoint, shows_overlay: self.shows_overlay, is_prepared });
+            (self.stage, self.changed_at, must_select) = (Stage::Draft, Instant::now(), true);
+        } else if (self.stage != Stage::Draft && must_select) || (self.stage == Stage::Draft && self.is_at_rest()) {
+            (self.stage, must_select) = (Stage::Full(0), true);
+        }
+
+        let quality =
+            if self.stage == Stage::Draft { self.draft_quality(&scene.view) } else { Quality::full(&scene.view) };
+        let shot =
+            Shot { site, scene, viewpoint, quality, velocity: Some(velocity), shows_overlay: self.shows_overlay };
+        if must_select {
+            self.renderer.select(&shot);
+        }
+        match self.stage {
+            Stage::Draft if must_select => self.renderer.draw(&shot, &self.canvas, 0),
+            Stage::Full(sample) if sample < quality.samples && self.is_loaded() => {
+                self.renderer.draw(&shot, &self.canvas, sample);
+                self.stage = Stage::Full(sample + 1);
+            }
+            _ => return received.failures,
+        }
+        let frame_nanos = self.frame_nanos.clone();
+        let record = move || frame_nanos.store(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        self.renderer.gpu.queue.on_submitted_work_done(record);
+        received.failures
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.is_loaded() && self.changed_at.elapsed() >= REST
+    }
+}

@@ -1,0 +1,37 @@
+//! The opening view: all of the data, from the south and above.
+
+use escarp_data::pyramid::Bounds;
+use escarp_data::scene::{Camera, View};
+use escarp_data::space::Rect;
+use escarp_render::Viewpoint;
+use glam::{DVec3, UVec2};
+
+const HEADING: f64 = 18.0;
+const PITCH: f64 = -33.0;
+/// The share of the picture that the data's box spans.
+const FILL: f64 = 0.96;
+
+pub fn overview(extent: Rect, bounds: Bounds, view: &View, size: UVec2) -> Camera {
+    overview_from(HEADING, extent, bounds, view, size)
+}
+
+pub fn overview_from(heading: f64, extent: Rect, bounds: Bounds, view: &View, size: UVec2) -> Camera {
+    let level =
+        Viewpoint::new(Camera { eye: DVec3::ZERO, heading, pitch: PITCH }, &View { curvature: false, ..*view }, size);
+    let corners = [bounds.low, bounds.high].map(|height| extent.corners().map(|corner| corner.extend(height.into())));
+    let corners = corners.as_flattened().iter().map(|&corner| level.in_view(level.relative(corner)));
+    let slopes = size.as_dvec2() / 2.0 / level.focal_px * FILL;
+    // On each axis, the two sides of the view slide in until they touch the box. They meet at the eye.
+    let [across, down] = [0, 1].map(|axis| {
+        let touch =
+            |sign: f64| corners.clone().map(|at| sign * at[axis] - slopes[axis] * at.z).fold(f64::MIN, f64::max);
+        let (one, other) = (touch(1.0), touch(-1.0));
+        ((one - other) / 2.0, -(one + other) / 2.0 / slopes[axis])
+    });
+    let camera = level.camera;
+    let eye = camera.right() * across.0 - camera.up() * down.0 + camera.forward() * across.1.min(down.1);
+    let flat = level.with_camera(Camera { eye: level.in_scene(eye), ..camera });
+    // Curvature would lower the whole site, so the eye comes down with it.
+    let center = extent.center().extend(bounds.low.into());
+    Viewpoint::new(flat.camera, view, size).holding(center, flat.relative(center)).camera
+}

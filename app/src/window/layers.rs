@@ -1,0 +1,81 @@
+//! The layer list, topmost first. Drag a name to reorder; hover over it for what the file is.
+
+use eframe::egui::{self, Align, Layout, RichText, Sense};
+use escarp_data::scene::{Color, Edit, Layer, LayerId, Role};
+use escarp_data::site::OpenLayer;
+
+use super::theme;
+use crate::session::Session;
+
+pub fn show(ui: &mut egui::Ui, session: &mut Session) {
+    theme::heading(ui, "Layers");
+    let rows = session.scene.layers.iter().rev();
+    let edits: Vec<_> = rows
+        .filter_map(|layer| ui.push_id(layer.id, |ui| row(ui, layer, session.opened.layer(layer.id))).inner)
+        .collect();
+    edits.into_iter().for_each(|edit| session.apply(edit));
+    if session.scene.layers.is_empty() {
+        ui.weak("None yet");
+    }
+    if session.is_demo {
+        ui.label(RichText::new(escarp_data::demo::CREDIT).small().weak());
+    }
+    ui.separator();
+}
+
+fn row(ui: &mut egui::Ui, layer: &Layer, open: Option<&OpenLayer>) -> Option<Edit> {
+    let open = open.filter(|open| open.layer.reads_like(layer));
+    let role = open.and_then(|open| open.source.as_ref().ok()).map(|source| source.role());
+    let (mut changed, mut edit) = (layer.clone(), None);
+    let line = ui.horizontal(|ui| {
+        ui.checkbox(&mut changed.visible, "").on_hover_text("Show this layer");
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if ui.add(egui::Button::new("🗑").frame(false)).on_hover_text("Remove from the scene").clicked() {
+                edit = Some(Edit::RemoveLayer(layer.id));
+            }
+            ui.label(RichText::new(role.map_or("opening".into(), |role| role.to_string())).small().weak());
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                let name = ui
+                    .add(egui::Label::new(&layer.name).truncate().show_tooltip_when_elided(false).sense(Sense::drag()));
+                name.on_hover_ui(|ui| describe(ui, layer, open)).dnd_set_drag_payload(layer.id);
+            });
+        });
+    });
+    if line.response.dnd_hover_payload::<LayerId>().is_some() {
+        ui.painter().rect_stroke(line.response.rect, 3.0, ui.visuals().selection.stroke, egui::StrokeKind::Inside);
+    }
+    let moved =
+        line.response.dnd_release_payload::<LayerId>().map(|moved| Edit::MoveLayer { layer: *moved, onto: layer.id });
+    if role == Some(Role::Vector) {
+        line_style(ui, &mut changed);
+    }
+    for warning in open.iter().flat_map(|open| &open.warnings) {
+        ui.label(RichText::new(format!("⚠ {warning}")).small().color(ui.visuals().warn_fg_color));
+    }
+    edit.or(moved).or((changed != *layer).then_some(Edit::SetLayer(changed)))
+}
+
+fn line_style(ui: &mut egui::Ui, layer: &mut Layer) {
+    ui.horizontal(|ui| {
+        ui.add_space(30.0);
+        let Color(mut color) = layer.line_color();
+        if ui.color_edit_button_srgb(&mut color).on_hover_text("Line colour").changed() {
+            layer.color = Some(Color(color));
+        }
+        let mut width_px = layer.width_px.unwrap_or(Layer::DEFAULT_WIDTH_PX);
+        let width =
+            egui::DragValue::new(&mut width_px).range(Layer::WIDTH_PX).speed(0.05).max_decimals(1).suffix(" px");
+        if ui.add(width).on_hover_text("Line width").changed() {
+            layer.width_px = Some(width_px);
+        }
+    });
+}
+
+fn describe(ui: &mut egui::Ui, layer: &Layer, open: Option<&OpenLayer>) {
+    ui.label(layer.path.display().to_string());
+    if let Some(Ok(source)) = open.map(|open| &open.source) {
+        for fact in source.crs().map(|crs| crs.label()).iter().chain(&source.findings().notes) {
+            ui.weak(fact);
+        }
+    }
+}

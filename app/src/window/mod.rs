@@ -1,0 +1,102 @@
+//! The window. [`Window`] owns the state; each panel is a file, and changes the scene by edits.
+
+mod controls;
+mod files;
+mod layers;
+mod look;
+mod notices;
+mod overlay;
+mod screenshot;
+mod status;
+mod theme;
+mod toolbar;
+mod viewport;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use eframe::egui::{self, CentralPanel, Frame, Panel};
+use eframe::egui_wgpu::{RenderState, WgpuSetup};
+use escarp_render::Gpu;
+use glam::UVec2;
+
+use crate::live::LiveView;
+use crate::session::Session;
+
+const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
+/// How often the window looks in on work that other threads are doing.
+const CHECK_EVERY: Duration = Duration::from_millis(40);
+
+pub fn run(mut session: Session, size: Option<UVec2>) -> anyhow::Result<()> {
+    let size = size.unwrap_or(DEFAULT_SIZE);
+    // The files open while the window does.
+    session.poll(size);
+    let viewport = egui::ViewportBuilder::default().with_app_id("escarp").with_min_inner_size([640.0, 400.0]);
+    let mut options =
+        eframe::NativeOptions { viewport: viewport.with_inner_size(size.as_vec2().to_array()), ..Default::default() };
+    options.wgpu_options.surface.desired_maximum_frame_latency = Some(1);
+    if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
+        setup.device_descriptor = Arc::new(Gpu::requirements);
+    }
+    let create = |context: &eframe::CreationContext| {
+        let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
+        Ok(Box::new(Window::new(session, &context.egui_ctx, state)) as Box<dyn eframe::App>)
+    };
+    eframe::run_native("Escarp", options, Box::new(create)).map_err(|error| {
+        anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png")
+    })
+}
+
+struct Window {
+    session: Session,
+    live: LiveView,
+    viewport: viewport::Viewport,
+    controls: controls::Controls,
+    files: files::Files,
+    screenshots: screenshot::Screenshots,
+    notices: notices::Notices,
+}
+
+impl Window {
+    fn new(session: Session, context: &egui::Context, state: RenderState) -> Self {
+        theme::apply(context);
+        let gpu = Gpu { device: state.device.clone(), queue: state.queue.clone(), adapter: state.adapter.get_info() };
+        let context = context.clone();
+        Self {
+            live: LiveView::new(gpu, &session.scene.view, Arc::new(move || context.request_repaint())),
+            session,
+            viewport: viewport::Viewport::new(state),
+            controls: Default::default(),
+            files: Default::default(),
+            screenshots: Default::default(),
+            notices: Default::default(),
+        }
+    }
+}
+
+impl eframe::App for Window {
+    fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
+        self.files.receive(ui, &mut self.session);
+        Panel::top("toolbar").frame(theme::bar(ui)).show(ui, |ui| toolbar::show(ui, self, frame));
+        Panel::bottom("status").frame(theme::bar(ui)).show(ui, |ui| status::show(ui, self));
+        Panel::left("layers").frame(theme::side(ui)).default_size(250.0).min_size(210.0).show(ui, |ui| {
+            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                layers::show(ui, &mut self.session);
+                look::show(ui, &mut self.session, |session| self.controls.anchor(session, &self.live));
+            });
+        });
+        let view =
+            CentralPanel::default().frame(Frame::new().fill(theme::VOID)).show(ui, |ui| viewport::show(ui, self));
+
+        self.screenshots.advance(&self.live, &mut self.notices);
+        self.session.faults.drain(..).for_each(|fault| self.notices.fail(fault));
+        self.notices.show(ui, view.response.rect);
+        if self.live.shows_overlay {
+            overlay::show(ui, view.response.rect, &self.live);
+        }
+        let is_drawing = self.session.site().is_some() && !self.live.is_finished();
+        if is_drawing || self.session.is_opening() || self.screenshots.is_busy() {
+            ui.request_repaint_after(CHECK_EVERY);
+        }
+    }
+}

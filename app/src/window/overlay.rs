@@ -1,0 +1,29 @@
+//! The developer's figures, shown with the wireframe.
+
+use eframe::egui::{self, Frame};
+
+use crate::live::LiveView;
+
+pub fn show(ui: &egui::Ui, view: egui::Rect, live: &LiveView) {
+    let stats = live.renderer.stats;
+    let mib = |bytes: usize| bytes >> 20;
+    let lines = [
+        live.renderer.gpu.adapter.name.clone(),
+        format!("frame      {:.0} ms", live.frame_time().as_secs_f64() * 1000.0),
+        format!("triangles  {} in {} blocks", stats.triangles, stats.blocks),
+        format!("strokes    {}", stats.strokes),
+        format!(
+            "tiles      {} held, {} loading, {} refused",
+            stats.resident_tiles, stats.missing_tiles, stats.refused_tiles
+        ),
+        format!("memory     {} of {} MiB", mib(stats.used_bytes), mib(stats.budget_bytes)),
+        "Hue is level; white outlines the windows' tiles.".into(),
+    ];
+    egui::Area::new(ui.make_persistent_id("overlay"))
+        .fixed_pos(view.min + egui::vec2(10.0, 10.0))
+        .interactable(false)
+        .show(ui, |ui| {
+            Frame::popup(ui.style())
+                .show(ui, |ui| ui.add(egui::Label::new(egui::RichText::new(lines.join("\n")).monospace()).extend()));
+        });
+}

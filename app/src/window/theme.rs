@@ -1,0 +1,40 @@
+//! A calm dark theme, so that the ground is the brightest thing in the window.
+
+use eframe::egui::{self, Color32, Frame, Margin, RichText, Stroke, TextStyle};
+
+pub const VOID: Color32 = Color32::from_rgb(20, 22, 26);
+const PANEL: Color32 = Color32::from_rgb(30, 33, 38);
+const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
+
+pub fn apply(context: &egui::Context) {
+    context.set_theme(egui::Theme::Dark);
+    context.global_style_mut(|style| {
+        style.spacing.item_spacing = egui::vec2(8.0, 7.0);
+        style.spacing.button_padding = egui::vec2(9.0, 4.0);
+        style.spacing.interact_size.y = 22.0;
+        style.interaction.selectable_labels = false;
+        // An animation would redraw the whole window many times, which a software driver feels.
+        style.animation_time = 0.0;
+        style.text_styles.insert(TextStyle::Small, egui::FontId::proportional(11.5));
+        let visuals = &mut style.visuals;
+        (visuals.panel_fill, visuals.window_fill) = (PANEL, PANEL);
+        (visuals.selection.bg_fill, visuals.selection.stroke) = (ACCENT, Stroke::new(1.0, Color32::WHITE));
+        visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(205);
+        visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(220);
+        visuals.widgets.inactive.weak_bg_fill = Color32::from_rgb(47, 51, 59);
+        visuals.widgets.inactive.bg_fill = Color32::from_rgb(58, 63, 72);
+        visuals.error_fg_color = Color32::from_rgb(255, 128, 112);
+    });
+}
+
+pub fn bar(ui: &egui::Ui) -> Frame {
+    Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 6))
+}
+
+pub fn side(ui: &egui::Ui) -> Frame {
+    Frame::side_top_panel(ui.style()).inner_margin(10)
+}
+
+pub fn heading(ui: &mut egui::Ui, text: &str) {
+    ui.label(RichText::new(text.to_uppercase()).small().weak().extra_letter_spacing(1.0));
+}

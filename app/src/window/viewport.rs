@@ -1,0 +1,65 @@
+//! The 3D view: runs the live view for one frame, and hands its texture to egui.
+
+use eframe::egui::{self, Align2, Color32, FontId, Sense, TextureId};
+use eframe::egui_wgpu::RenderState;
+use glam::{UVec2, Vec2};
+
+use super::Window;
+use super::controls::Mode;
+
+pub struct Viewport {
+    state: RenderState,
+    registered: Option<(wgpu::TextureView, TextureId)>,
+}
+
+impl Viewport {
+    pub fn new(state: RenderState) -> Self {
+        Self { state, registered: None }
+    }
+
+    fn texture_id(&mut self, picture: &wgpu::TextureView) -> TextureId {
+        let mut egui = self.state.renderer.write();
+        if let Some((_, outdated)) = self.registered.take_if(|(view, _)| view != picture) {
+            egui.free_texture(&outdated);
+        }
+        let register =
+            || (picture.clone(), egui.register_native_texture(&self.state.device, picture, wgpu::FilterMode::Nearest));
+        self.registered.get_or_insert_with(register).1
+    }
+}
+
+pub fn show(ui: &mut egui::Ui, window: &mut Window) {
+    let Window { session, live, controls, screenshots, viewport, .. } = window;
+    let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
+    let size = (Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
+    if session.poll(size) {
+        controls.enter(Mode::Orbit);
+    }
+    let caption = |text: &str| {
+        ui.painter().text(
+            rect.center(),
+            Align2::CENTER_CENTER,
+            text,
+            FontId::proportional(18.0),
+            ui.visuals().text_color(),
+        );
+    };
+    let Some(site) = session.site().cloned() else {
+        screenshots.is_waiting = false;
+        return caption(if session.is_opening() {
+            "Opening…"
+        } else {
+            "Drop an elevation file here, such as a GeoTIFF DEM"
+        });
+    };
+    if !screenshots.is_waiting {
+        controls.steer(&response, session, live, size);
+    }
+    live.frame(&site, &session.scene, size).into_iter().for_each(|fault| session.refuse(fault));
+    let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
+    ui.painter().image(viewport.texture_id(&live.canvas().picture), rect, whole, Color32::WHITE);
+    if ui.input(|input| !input.raw.hovered_files.is_empty()) {
+        ui.painter().rect_filled(rect, 0.0, Color32::from_black_alpha(150));
+        caption("Drop to open");
+    }
+}

@@ -1,0 +1,35 @@
+//! The demo that ships inside the binary: Colorado's Elk Mountains and an illustrative trail.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::pyramid::Cache;
+use crate::{Error, Result};
+
+pub const CREDIT: &str = "Elevation: USGS 3DEP. The trail is illustrative, not a real route.";
+
+macro_rules! embedded {
+    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../demo/", $name)).as_slice())),*] };
+}
+
+const FILES: [(&str, &[u8]); 3] = embedded!["elk-mountains.tif", "illustrative-trail.shp", "illustrative-trail.prj"];
+
+/// Unpacks the demo into the cache, so that it opens like any user's data, and lists its layers.
+pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
+    let folder = cache.folder().join("demo");
+    let write = || -> std::io::Result<()> {
+        std::fs::create_dir_all(&folder)?;
+        for (name, bytes) in FILES {
+            // An untouched file keeps its time stamp, and with it its cached tiles.
+            if !std::fs::read(folder.join(name)).is_ok_and(|found| found == bytes) {
+                let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+                file.write_all(bytes)?;
+                file.persist(folder.join(name))?;
+            }
+        }
+        Ok(())
+    };
+    write().map_err(Error::cache)?;
+    let layers = FILES.iter().filter(|(name, _)| !name.ends_with(".prj"));
+    Ok(layers.map(|(name, _)| folder.join(name)).collect())
+}

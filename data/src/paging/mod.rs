@@ -1,0 +1,80 @@
+//! Keeping the tiles that a view wants in memory, inside one budget.
+//!
+//! Each frame makes a fresh list of [`Want`]s, most needed first. The [`Pool`] admits as many as
+//! fit, and worker threads load those that it lacks.
+
+mod loader;
+mod pool;
+mod windows;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use loader::{Arrival, Loader};
+pub use pool::{Plan, Pool, Want};
+use rustc_hash::FxHashSet;
+pub use windows::Windows;
+
+use crate::Error;
+use crate::pyramid::{Tile, TileId, TileSource};
+
+/// Called from a worker thread when there is something new to show.
+pub type Wake = Arc<dyn Fn() + Send + Sync>;
+
+/// A [`Pool`] of tiles in their resident form `T`, and the threads that fill it.
+pub struct Pager<T> {
+    pub pool: Pool<T>,
+    loader: Loader,
+    stand_ins: FxHashSet<TileId>,
+}
+
+impl<T> Pager<T> {
+    pub fn new(budget_bytes: usize, wake: Wake) -> Self {
+        Self { pool: Pool::new(budget_bytes), loader: Loader::new(wake), stand_ins: FxHashSet::default() }
+    }
+
+    /// Replaces all earlier requests. A stand-in is loaded again once its final form exists.
+    pub fn request(&mut self, wanted: &[Want], sources: &[Arc<dyn TileSource>]) -> Plan {
+        let source = |id: TileId| sources.iter().find(|source| source.id() == id.pyramid);
+        self.stand_ins.retain(|&id| self.pool.get(id).is_some());
+        let is_outdated = |id| self.stand_ins.contains(&id) && source(id).is_some_and(|source| source.is_final(id.key));
+        let plan = self.pool.plan(wanted, is_outdated);
+        self.loader.request(plan.missing.iter().filter_map(|&id| Some((id, source(id)?.clone()))));
+        plan
+    }
+
+    /// Takes in what has been loaded, waiting up to `patience` for the first tile. `bytes` says what
+    /// a tile will cost, and `settle` makes it resident once there is room.
+    pub fn receive(
+        &mut self,
+        patience: Duration,
+        bytes: impl Fn(&Tile) -> usize,
+        mut settle: impl FnMut(Tile) -> T,
+    ) -> Received {
+        let mut received = Received::default();
+        for Arrival { id, is_final, tile } in self.loader.collect(patience) {
+            match tile {
+                Ok(tile) => {
+                    received.count += usize::from(self.pool.insert(id, bytes(&tile), || settle(tile)));
+                    if is_final {
+                        self.stand_ins.remove(&id)
+                    } else {
+                        self.stand_ins.insert(id)
+                    };
+                }
+                Err(error) => {
+                    self.pool.fail(id);
+                    received.failures.push(error);
+                }
+            }
+        }
+        received
+    }
+}
+
+#[derive(Default)]
+pub struct Received {
+    /// How many tiles became resident.
+    pub count: usize,
+    pub failures: Vec<Error>,
+}

@@ -1,0 +1,264 @@
+//! A tile of the ground: samples for the mesh, and filtered slopes for shading.
+//!
+//! Coarse tiles keep every other sample unchanged, so a vertex is on the true ground at every
+//! level. That would alias as shading, so slopes are averaged up the pyramid separately.
+
+use std::collections::VecDeque;
+
+use glam::{DVec2, UVec2};
+
+use super::Tile;
+use super::bounds::{Bounds, BoundsTree};
+use super::raster::{RasterTile, Sources};
+use super::texels::{BORDER, TEXELS, Texels};
+use super::warp::{Lattice, Warp};
+use crate::Result;
+use crate::space::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS, TileKey};
+
+/// Samples along a tile's side. Neighbours share their edges.
+pub const TILE_SAMPLES: usize = TILE_CELLS + 1;
+/// A slope g is stored as g / (|g| + this), which spends a byte's steps on gentle ground and still
+/// reaches a cliff.
+pub const SLOPE_SOFTNESS: f32 = 0.4;
+
+/// Samples along a side with the apron that the texels' border needs.
+const APRONED: usize = TEXELS + 1;
+/// The width, in cells, of the ramp that marks a source's edge. Where two sources meet, their
+/// ramps add up to one.
+const EDGE_RAMP: f32 = 4.0;
+const NO_GROUND: [u8; 4] = [128, 128, 0, 0];
+
+pub struct HeightTile {
+    pub surface: Surface,
+    /// For each cell: its slope to the east, its slope to the north, and its share of ground.
+    pub relief: Texels,
+}
+
+/// The part of a [`HeightTile`] that stays in main memory.
+#[derive(Clone, PartialEq)]
+pub struct Surface {
+    /// Voids hold the nearest valid height, so that triangles can cross them.
+    heights: Vec<f32>,
+    bounds: Box<BoundsTree>,
+    /// Whether each cell is ground; empty if all are.
+    is_ground: Vec<bool>,
+}
+
+impl Surface {
+    pub const BYTES: usize = TILE_SAMPLES * TILE_SAMPLES * 4 + size_of::<BoundsTree>();
+
+    pub fn bytes(&self) -> usize {
+        Self::BYTES + self.is_ground.len()
+    }
+
+    pub fn row(&self, y: usize) -> &[f32] {
+        &self.heights[y * TILE_SAMPLES..][..TILE_SAMPLES]
+    }
+
+    /// The bilinear surface at a place given in this tile's cells, across voids too.
+    pub fn height(&self, at: DVec2) -> f64 {
+        let cell = Self::cell(at);
+        let (x, y, within) = (cell.x as usize, cell.y as usize, at - cell.as_dvec2());
+        let along = |row: &[f32]| f64::from(row[x]) + within.x * f64::from(row[x + 1] - row[x]);
+        let (upper, lower) = (along(self.row(y)), along(self.row(y + 1)));
+        upper + within.y * (lower - upper)
+    }
+
+    pub fn is_ground(&self, at: DVec2) -> bool {
+        let cell = Self::cell(at);
+        self.is_ground.get(cell.y as usize * TILE_CELLS + cell.x as usize).copied().unwrap_or(true)
+    }
+
+    fn cell(at: DVec2) -> UVec2 {
+        at.as_uvec2().min(UVec2::splat(TILE_CELLS as u32 - 1))
+    }
+
+    pub fn whole_bounds(&self) -> Bounds {
+        self.bounds.get(BLOCK_TIERS as usize, UVec2::ZERO)
+    }
+
+    /// The bounds of a block within this tile. One finer than the tile follows its bilinear surface.
+    pub fn bounds(&self, tile: TileKey, block: TileKey) -> Bounds {
+        let corner = ((block.corner() - tile.corner()) / tile.cell()).as_uvec2();
+        let tier = block.level + BLOCK_TIERS - tile.level;
+        let held = tier.max(0) as usize;
+        let bounds = self.bounds.get(held, corner / (BLOCK_CELLS << held) as u32);
+        if tier >= 0 || bounds.is_empty() {
+            return bounds;
+        }
+        let cells = (block.span() / tile.cell()) as usize;
+        let mut part = Bounds::of_cells(&self.heights, corner, cells.max(1), bounds.has_voids());
+        part.error *= 0.25_f32.powi(-tier);
+        if cells == 0 {
+            let corners = block.rect().corners().map(|at| self.height((at - tile.corner()) / tile.cell()) as f32);
+            part.low = corners.into_iter().fold(f32::INFINITY, f32::min);
+            part.high = corners.into_iter().fold(f32::NEG_INFINITY, f32::max);
+        }
+        part
+    }
+}
+
+impl HeightTile {
+    /// A leaf whose samples, given by their place in the grid, come from a function; NaN is a void.
+    pub fn from_fn(key: TileKey, cell_m: f64, height: impl Fn(DVec2) -> f32) -> Self {
+        let lattice = Self::lattice(key);
+        let samples: Vec<_> =
+            (0..APRONED * APRONED).map(|at| height(lattice.point(at % APRONED, at / APRONED))).collect();
+        Self::from_samples(&samples, None, cell_m * key.cell())
+    }
+
+    fn lattice(key: TileKey) -> Lattice {
+        Lattice { first: key.corner() - BORDER as f64 * key.cell(), step: key.cell(), side: APRONED }
+    }
+
+    /// `inside` holds each sample's place on the edge ramp, if an edge is near.
+    fn from_samples(aproned: &[f32], inside: Option<&[f32]>, cell_m: f64) -> Self {
+        let relief = relief(aproned, inside, cell_m as f32);
+        let mut samples = Vec::with_capacity(TILE_SAMPLES * TILE_SAMPLES);
+        for row in aproned.chunks_exact(APRONED).skip(BORDER).take(TILE_SAMPLES) {
+            samples.extend_from_slice(&row[BORDER..][..TILE_SAMPLES]);
+        }
+        let mut heights = samples.clone();
+        fill_voids(&mut heights);
+        let is_solid = |x: usize, y: usize| {
+            let row = |down| &relief.values[(BORDER + y * BLOCK_CELLS + down) * TEXELS + BORDER + x * BLOCK_CELLS..];
+            (0..BLOCK_CELLS).all(|down| row(down)[..BLOCK_CELLS].iter().fold(u8::MAX, |all, t| all & t[2]) == u8::MAX)
+        };
+        let bounds = Box::new(BoundsTree::measure(&samples, &heights, is_solid));
+        Self::assemble(heights, bounds, relief)
+    }
+
+    fn assemble(heights: Vec<f32>, bounds: Box<BoundsTree>, relief: Texels) -> Self {
+        let mut surface = Surface { heights, bounds, is_ground: Vec::new() };
+        if surface.whole_bounds().has_voids() {
+            let rows = relief.values.chunks_exact(TEXELS).skip(BORDER).take(TILE_CELLS);
+            surface.is_ground =
+                rows.flat_map(|row| &row[BORDER..][..TILE_CELLS]).map(|texel| texel[2] >= 128).collect();
+        }
+        Self { surface, relief }
+    }
+}
+
+impl RasterTile for HeightTile {
+    fn read(sources: &Sources, key: TileKey) -> Result<Self> {
+        let lattice = Self::lattice(key);
+        let mut samples = vec![f32::NAN; APRONED * APRONED];
+        let mut inside: Option<Vec<f32>> = None;
+        let mut is_within_one = false;
+        for (placed, is_sparse) in sources.within(key, lattice) {
+            let warp = Warp::new(placed, &sources.grid, lattice);
+            let step = if is_sparse { warp.pixels_per_step() } else { 1.0 };
+            let Some(patch) = placed.raster.heights(warp.pixels(step), step)? else { continue };
+            let heights = warp.resample(&patch);
+            if let Some(depths) = warp.depths_inside(placed.raster.sample_rect(), EDGE_RAMP) {
+                let inside = inside.get_or_insert_with(|| vec![0.0; samples.len()]);
+                for (((sample, inside), height), depth) in samples.iter_mut().zip(inside).zip(heights).zip(depths) {
+                    *inside += (0.5 + (depth + 0.5) / EDGE_RAMP).clamp(0.0, 1.0);
+                    // Heights run on a little past the edge, so that it can cut through cells.
+                    let claims = depth > -0.5 || (depth > -1.5 && sample.is_nan());
+                    *sample = if claims && !height.is_nan() { height } else { *sample };
+                }
+            } else {
+                is_within_one = true;
+                samples.iter_mut().zip(heights).for_each(|(sample, h)| *sample = if h.is_nan() { *sample } else { h });
+            }
+        }
+        let inside = inside.filter(|_| !is_within_one);
+        let mut tile = Self::from_samples(&samples, inside.as_deref(), sources.grid.cell_m * key.cell());
+        if sources.coverage.depth(key) > 0 {
+            tile.surface.bounds.allow_for_unseen();
+        }
+        Ok(tile)
+    }
+
+    fn blank() -> Self {
+        let heights = vec![f32::NAN; TILE_SAMPLES * TILE_SAMPLES];
+        let surface = Surface { heights, bounds: Box::new(BoundsTree::EMPTY), is_ground: Vec::new() };
+        Self { surface, relief: Texels::filled(NO_GROUND) }
+    }
+
+    fn absorb(&mut self, quadrant: usize, child: &Self) {
+        self.relief.absorb(quadrant, &child.relief);
+        self.surface.bounds.absorb(quadrant, &child.surface.bounds);
+        if child.surface.whole_bounds().is_empty() {
+            return;
+        }
+        const HALF: usize = TILE_CELLS / 2;
+        for y in 0..=HALF {
+            let row = &mut self.surface.heights[(y + quadrant / 2 * HALF) * TILE_SAMPLES + quadrant % 2 * HALF..];
+            // Two children may fill a shared void differently; the greater wins in any order.
+            row.iter_mut()
+                .zip(child.surface.row(2 * y).iter().step_by(2))
+                .for_each(|(into, &from)| *into = into.max(from));
+        }
+    }
+
+    fn finished(self) -> Self {
+        let Surface { mut heights, bounds, .. } = self.surface;
+        fill_voids(&mut heights);
+        Self::assemble(heights, bounds, self.relief)
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        let Surface { heights, bounds, .. } = &self.surface;
+        [bytemuck::cast_slice(heights), bytemuck::bytes_of(&**bounds), self.relief.values.as_flattened()].concat()
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (heights, rest) = bytes.split_at_checked(TILE_SAMPLES * TILE_SAMPLES * 4)?;
+        let (bounds, relief) = rest.split_at_checked(size_of::<BoundsTree>())?;
+        let relief = Some(relief.as_chunks().0).filter(|texels| texels.len() == TEXELS * TEXELS)?;
+        let bounds = Box::new(bytemuck::pod_read_unaligned(bounds));
+        Some(Self::assemble(bytemuck::pod_collect_to_vec(heights), bounds, Texels::new(relief.to_vec())))
+    }
+
+    fn into_tile(self) -> Tile {
+        Tile::Heights(self)
+    }
+}
+
+/// A cell is ground where all four of its corners are, and so far as it lies inside the sources.
+fn relief(aproned: &[f32], inside: Option<&[f32]>, cell_m: f32) -> Texels {
+    fn cells(samples: &[f32], y: usize) -> impl Iterator<Item = [f32; 4]> {
+        let [a, b, c, d] = [0, 1, APRONED, APRONED + 1].map(|offset| &samples[y * APRONED + offset..][..TEXELS]);
+        (0..TEXELS).map(move |x| [a[x], b[x], c[x], d[x]])
+    }
+    // Adding 2²³ leaves the rounded value in the low bits, with none of a cast's range checks.
+    let softness = 2.0 * cell_m * SLOPE_SOFTNESS;
+    let byte = |rise: f32| (rise / (rise.abs() + softness) * 127.0 + (128.0 + 8_388_608.0)).to_bits() & 0xff;
+    let mut values = Vec::with_capacity(TEXELS * TEXELS);
+    for y in 0..TEXELS {
+        values.extend(cells(aproned, y).map(|[a, b, c, d]| {
+            let (east, north) = ((b - a) + (d - c), (a - c) + (b - d));
+            let ground = byte(east) | byte(north) << 8 | 0xff << 16;
+            (if east.is_nan() { u32::from_le_bytes(NO_GROUND) } else { ground }).to_le_bytes()
+        }));
+        for (texel, corners) in
+            values[y * TEXELS..].iter_mut().zip(inside.into_iter().flat_map(|inside| cells(inside, y)))
+        {
+            let depth = (corners.iter().sum::<f32>() / 4.0 - 0.5) * EDGE_RAMP;
+            texel[2] = texel[2].min((depth * 255.0 + 0.5) as u8);
+        }
+    }
+    Texels::new(values)
+}
+
+/// Spreads valid heights outward, breadth first. With none at all, nothing is drawn, and zero will do.
+fn fill_voids(heights: &mut [f32]) {
+    if !heights.iter().fold(false, |any, height| any | height.is_nan()) {
+        return;
+    }
+    let mut front: VecDeque<usize> = (0..heights.len()).filter(|&at| !heights[at].is_nan()).collect();
+    if front.is_empty() {
+        heights.fill(0.0);
+    }
+    while let Some(at) = front.pop_front() {
+        let (x, y) = (at % TILE_SAMPLES, at / TILE_SAMPLES);
+        for (x, y) in [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)] {
+            if x < TILE_SAMPLES && y < TILE_SAMPLES && heights[y * TILE_SAMPLES + x].is_nan() {
+                heights[y * TILE_SAMPLES + x] = heights[at];
+                front.push_back(y * TILE_SAMPLES + x);
+            }
+        }
+    }
+}

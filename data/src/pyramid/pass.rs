@@ -1,0 +1,94 @@
+//! The streaming pass: every leaf is read once, in the file's own order, and merged upward.
+//!
+//! A parent is held only until its last child arrives, so memory stays at a few tiles a level for
+//! tiled files and one row of parents a level for striped ones.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::raster::{RasterTile, Sources};
+use crate::space::TileKey;
+use crate::{Error, Result, core_count};
+
+/// Neighbouring leaves share source blocks, so one thread takes a square of four by four.
+const SQUARE_LEVELS: i32 = 2;
+
+#[derive(Default)]
+pub struct Progress {
+    done: AtomicUsize,
+    total: AtomicUsize,
+    is_cancelled: AtomicBool,
+}
+
+impl Progress {
+    /// From 0 to 1.
+    pub fn share(&self) -> f32 {
+        self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32
+    }
+
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Relaxed);
+    }
+}
+
+/// Hands every tile of the pyramid to `keep`.
+pub(super) fn run<T: RasterTile>(
+    sources: &Sources,
+    progress: &Progress,
+    keep: impl Fn(TileKey, &T) -> Result<()> + Sync,
+) -> Result<()> {
+    let coverage = &sources.coverage;
+    let mut leaves = coverage.leaves();
+    progress.total.store(leaves.len(), Relaxed);
+    let batches: Vec<&[TileKey]> = if sources.are_striped() {
+        leaves.sort_by_key(|key| (key.level, key.y, key.x));
+        leaves.chunk_by(|a, b| (a.level, a.y) == (b.level, b.y)).collect()
+    } else {
+        let square = |key: &TileKey| key.ancestor(key.level + SQUARE_LEVELS);
+        leaves.chunk_by(|a, b| square(a) == square(b)).collect()
+    };
+    let batches = Mutex::new(batches.into_iter());
+    // Each unfinished parent, and how many children it still waits for.
+    let parents: Mutex<FxHashMap<TileKey, (T, usize)>> = Mutex::default();
+
+    let climb = |mut key: TileKey| -> Result<()> {
+        let mut tile = T::read(sources, key)?;
+        loop {
+            keep(key, &tile)?;
+            if key == coverage.root {
+                return Ok(());
+            }
+            let mut parents = parents.lock();
+            let waiting = || (T::blank(), coverage.children(key.parent()).count());
+            let (mut parent, missing) = parents.remove(&key.parent()).unwrap_or_else(waiting);
+            parent.absorb(key.quadrant(), &tile);
+            key = key.parent();
+            if missing > 1 {
+                parents.insert(key, (parent, missing - 1));
+                return Ok(());
+            }
+            drop(parents);
+            tile = parent.finished();
+        }
+    };
+    let work = || -> Result<()> {
+        for &key in std::iter::from_fn(|| batches.lock().next()).flatten() {
+            if progress.is_cancelled.load(Relaxed) {
+                return Err(Error::Cancelled);
+            }
+            // Emptying the queue stops the other threads.
+            climb(key).inspect_err(|_| batches.lock().by_ref().for_each(drop))?;
+            progress.done.fetch_add(1, Relaxed);
+        }
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..core_count()).map(|_| scope.spawn(work)).collect();
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

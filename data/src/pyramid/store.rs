@@ -1,0 +1,99 @@
+//! One pyramid's stored tiles: zstd frames end to end, then their index, then the index's length.
+//!
+//! The file is written under a temporary name and renamed when whole, so a kill or a second
+//! process never leaves half of one. Every frame carries a checksum.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use bytemuck::{Pod, Zeroable};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use tempfile::NamedTempFile;
+
+use super::{Cache, PyramidId, cache};
+use crate::space::TileKey;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Record {
+    start: u64,
+    length: u32,
+    key: [i32; 3],
+}
+
+pub struct Store {
+    path: PathBuf,
+    file: Mutex<File>,
+    index: FxHashMap<[i32; 3], Record>,
+}
+
+pub struct Writer(Mutex<(NamedTempFile, Vec<Record>)>);
+
+impl Store {
+    /// `None` if there is no such store, or it is damaged.
+    pub fn open(cache: &Cache, id: PyramidId) -> Option<Self> {
+        let path = cache.path_of(id);
+        let mut file = File::open(&path).ok()?;
+        // The time stamp tells the cache what was used last. A read-only cache still serves.
+        file.set_modified(SystemTime::now()).ok();
+        let end = file.seek(SeekFrom::End(-4)).ok()?;
+        let length = u32::from_le_bytes(read_at(&mut file, end, 4).ok()?.try_into().ok()?);
+        let index = read_at(&mut file, end.checked_sub(length.into())?, length).ok()?;
+        Some(Self::new(path, file, bytemuck::pod_collect_to_vec(&zstd::decode_all(&*index).ok()?)))
+    }
+
+    fn new(path: PathBuf, file: File, records: Vec<Record>) -> Self {
+        Self { path, file: Mutex::new(file), index: records.into_iter().map(|record| (record.key, record)).collect() }
+    }
+
+    pub fn create(cache: &Cache) -> Result<Writer> {
+        std::fs::create_dir_all(cache.folder()).map_err(Error::cache)?;
+        let file =
+            NamedTempFile::with_suffix_in(format!(".{}", cache::UNFINISHED), cache.folder()).map_err(Error::cache)?;
+        Ok(Writer(Mutex::new((file, Vec::new()))))
+    }
+
+    /// `None` if the tile is absent or damaged. Damage also retires the file, so the next run rebuilds it.
+    pub fn get(&self, key: TileKey) -> Option<Vec<u8>> {
+        let record = self.index.get(&[key.level, key.x, key.y])?;
+        let frame = read_at(&mut self.file.lock(), record.start, record.length);
+        let bytes = frame.and_then(|frame| zstd::decode_all(&*frame));
+        bytes.inspect_err(|_| drop(std::fs::remove_file(&self.path))).ok()
+    }
+}
+
+impl Writer {
+    pub fn put(&self, key: TileKey, bytes: &[u8]) -> Result<()> {
+        let frame = compress(bytes).map_err(Error::cache)?;
+        let (file, records) = &mut *self.0.lock();
+        let start = records.last().map_or(0, |last| last.start + u64::from(last.length));
+        records.push(Record { start, length: frame.len() as u32, key: [key.level, key.x, key.y] });
+        file.write_all(&frame).map_err(Error::cache)
+    }
+
+    pub fn finish(self, cache: &Cache, id: PyramidId) -> Result<Store> {
+        let (mut file, records) = self.0.into_inner();
+        let index = compress(bytemuck::cast_slice(&records)).map_err(Error::cache)?;
+        file.write_all(&[&index[..], &(index.len() as u32).to_le_bytes()].concat()).map_err(Error::cache)?;
+        let file = file.persist(cache.path_of(id)).map_err(Error::cache)?;
+        cache.trim();
+        Ok(Store::new(cache.path_of(id), file, records))
+    }
+}
+
+fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut compressor = zstd::bulk::Compressor::new(1)?;
+    compressor.include_checksum(true)?;
+    compressor.compress(bytes)
+}
+
+fn read_at(file: &mut File, start: u64, length: u32) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length as usize];
+    file.seek(SeekFrom::Start(start))?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}

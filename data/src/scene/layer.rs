@@ -1,0 +1,113 @@
+//! A layer: one file, how to read it, and how to draw it.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct LayerId(pub u32);
+
+/// Where a field is `None`, Escarp works the value out from the file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Layer {
+    pub id: LayerId,
+    pub name: String,
+    pub path: PathBuf,
+    pub visible: bool,
+    pub role: Option<Role>,
+    pub crs: Option<String>,
+    pub height_unit: Option<HeightUnit>,
+    pub nodata: Option<f64>,
+    pub color: Option<Color>,
+    /// A width that is set holds at every distance; the default thins where lines crowd.
+    pub width_px: Option<f64>,
+}
+
+impl Layer {
+    pub const WIDTH_PX: RangeInclusive<f64> = 0.1..=32.0;
+    pub const DEFAULT_WIDTH_PX: f64 = 2.5;
+
+    /// The start of this layer's keys for `--set`, quoted as TOML needs.
+    pub fn key(&self) -> String {
+        format!("layers.{}", super::settings::quoted(&self.name))
+    }
+
+    /// The colour that was set, or one that stands out on ground and differs from its neighbours'.
+    pub fn line_color(&self) -> Color {
+        const PALETTE: [[u8; 3]; 5] = [[255, 106, 43], [255, 214, 51], [236, 72, 168], [56, 200, 255], [255, 255, 255]];
+        self.color.unwrap_or(Color(PALETTE[self.id.0 as usize % PALETTE.len()]))
+    }
+
+    /// Whether the two would open as the same data, however they are drawn.
+    pub fn reads_like(&self, other: &Self) -> bool {
+        let reading = |layer: &Self| Self { visible: true, color: None, width_px: None, ..layer.clone() };
+        reading(self) == reading(other)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Elevation,
+    Imagery,
+    Vector,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HeightUnit {
+    #[serde(rename = "m", alias = "metre", alias = "meter", alias = "metres", alias = "meters")]
+    Metre,
+    #[serde(rename = "cm", alias = "centimetre", alias = "centimeter")]
+    Centimetre,
+    #[serde(rename = "ft", alias = "foot", alias = "feet", alias = "international foot")]
+    Foot,
+    #[serde(rename = "us-ft", alias = "us survey foot", alias = "ftus", alias = "foot_us")]
+    SurveyFoot,
+}
+
+impl HeightUnit {
+    /// Reads the names that files use for units.
+    pub fn named(name: &str) -> Option<Self> {
+        toml::Value::from(name.trim().to_lowercase()).try_into().ok()
+    }
+
+    pub fn metres(self) -> f64 {
+        match self {
+            Self::Metre => 1.0,
+            Self::Centimetre => 0.01,
+            Self::Foot => 0.3048,
+            Self::SurveyFoot => 1200.0 / 3937.0,
+        }
+    }
+}
+
+/// An sRGB colour, written `#rrggbb`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Color(pub [u8; 3]);
+
+impl TryFrom<String> for Color {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let digits = text.strip_prefix('#').filter(|d| d.len() == 6 && d.bytes().all(|b| b.is_ascii_hexdigit()));
+        let value = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok());
+        let [_, rgb @ ..] = value.ok_or(format!("\"{text}\" is not a colour like #ff6a2b"))?.to_be_bytes();
+        Ok(Self(rgb))
+    }
+}
+
+impl From<Color> for String {
+    fn from(Color([r, g, b]): Color) -> Self {
+        format!("#{r:02x}{g:02x}{b:02x}")
+    }
+}

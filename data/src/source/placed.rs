@@ -1,0 +1,80 @@
+//! A raster set into the scene's frame.
+
+use std::sync::Arc;
+
+use glam::{DAffine2, DVec2};
+
+use super::Raster;
+use crate::space::{Frame, MapCoords, Rect, slope_of};
+use crate::{Error, Result};
+
+/// Segments along each side of an outline, which is curved in another CRS.
+const OUTLINE_STEPS: usize = 64;
+
+pub struct Placed {
+    pub raster: Arc<Raster>,
+    /// The ring through the outermost samples, in scene coordinates. Parts that the frame cannot
+    /// hold, as of a picture of the whole world, are NaN.
+    pub outline: Vec<DVec2>,
+    coords: MapCoords,
+    pixel_from_map: DAffine2,
+}
+
+impl Placed {
+    pub fn new(raster: Arc<Raster>, frame: &Frame) -> Result<Self> {
+        let coords = MapCoords::new(frame, &raster.crs).map_err(|error| Error::file(&raster.path, error))?;
+        let mut outline = raster.sample_rect().ring(OUTLINE_STEPS);
+        outline.iter_mut().for_each(|point| *point = raster.map_from_pixel.transform_point2(*point));
+        coords.all_to_scene(&mut outline);
+        Ok(Self { pixel_from_map: raster.map_from_pixel.inverse(), raster, outline, coords })
+    }
+
+    /// The bounds of the outline, in scene coordinates.
+    pub fn extent(&self) -> Rect {
+        Rect::around(self.outline.iter().copied())
+    }
+
+    pub fn all_to_pixels(&self, in_scene: &mut [DVec2]) {
+        self.coords.all_to_map(in_scene);
+        let middle = self.raster.map_from_pixel.transform_point2(self.raster.pixel_rect().center());
+        for point in in_scene {
+            if self.coords.is_geographic {
+                // A file may count longitudes from 0 to 360, or run on past the antimeridian.
+                point.x -= ((point.x - middle.x) / 360.0).round() * 360.0;
+            }
+            *point = self.pixel_from_map.transform_point2(*point);
+        }
+    }
+
+    pub fn to_pixel(&self, in_scene: DVec2) -> DVec2 {
+        let mut points = [in_scene];
+        self.all_to_pixels(&mut points);
+        points[0]
+    }
+
+    /// The shorter side of the pixel at a place.
+    pub fn cell_m(&self, in_scene: DVec2) -> f64 {
+        let pixel = slope_of(|point| self.to_pixel(point), in_scene).inverse();
+        pixel.x_axis.length().min(pixel.y_axis.length())
+    }
+
+    /// The bounds of the part of `area` that the raster covers, in scene coordinates.
+    pub fn footprint(&self, area: Rect) -> Rect {
+        // The outline alone would miss a raster that surrounds the area.
+        let covered = area.ring(8).into_iter().filter(|&point| self.raster.pixel_rect().contains(self.to_pixel(point)));
+        let near = area.grown(area.size().max_element());
+        let crossing = self.outline.windows(2).filter(|ends| ends[0].is_finite() && ends[1].is_finite());
+        let crossing = crossing.filter_map(|ends| near.clip([ends[0], ends[1]]));
+        Rect::around(covered.chain(crossing.flatten())).intersection(area)
+    }
+
+    /// The file's own samples, interpolated bilinearly; `None` in a void or outside.
+    pub fn height(&self, in_scene: DVec2) -> Result<Option<f64>> {
+        let pixel = self.to_pixel(in_scene);
+        if !self.raster.pixel_rect().contains(pixel) {
+            return Ok(None);
+        }
+        let patch = self.raster.heights(Rect::around([pixel]).grown(1.0), 1.0)?;
+        Ok(patch.map(|patch| patch.bilinear(patch.locate(pixel))).filter(|height| !height.is_nan()))
+    }
+}

@@ -1,0 +1,123 @@
+//! The scene's one flat frame in metres, and how it is chosen from the base DEM.
+
+use glam::{DMat2, DVec2};
+use serde::{Deserialize, Serialize};
+
+use super::{Crs, Rect, Transform};
+use crate::source::Raster;
+use crate::{Error, Result};
+
+/// Beyond this width no flat frame is true to scale within about 1%.
+pub const WIDEST_SCENE_M: f64 = 2_000_000.0;
+const SCALE_TOLERANCE: f64 = 0.01;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    /// Scene coordinates are this CRS's, converted to metres.
+    pub crs: Crs,
+    /// The base DEM's own CRS, in which coordinates are shown and typed.
+    pub map_crs: Crs,
+    /// One sample of the lattice, in scene coordinates.
+    pub sample: [f64; 2],
+    pub cell_m: f64,
+    /// Where true north lies at the base DEM's centre, in degrees clockwise from the y axis.
+    pub true_north: f64,
+}
+
+impl Frame {
+    /// The DEM's own CRS if that is projected and true to scale, or else a projection centred on it.
+    pub fn of(dem: &Raster) -> Result<Self> {
+        Self::choose(dem).map_err(|error| Error::file(&dem.path, error))
+    }
+
+    fn choose(dem: &Raster) -> Result<Self> {
+        let pixels = dem.sample_rect();
+        let center = dem.map_from_pixel.transform_point2(pixels.center());
+        let mut frame =
+            Self { crs: dem.crs.clone(), map_crs: dem.crs.clone(), sample: [0.0; 2], cell_m: 1.0, true_north: 0.0 };
+        if let Some(geographic) = dem.crs.geographic() {
+            let place = Transform::new(&dem.crs, &geographic)?.point(center);
+            if !place.is_finite() || place.y.abs() > 100.0 {
+                let label = dem.crs.label();
+                return Err(Error::Crs(format!("its coordinates lie outside {label}; set the layer's crs")));
+            }
+            let local = geographic.local_projection(place)?;
+            let local_from_map = Transform::new(&dem.crs, &local)?;
+            let mut places = pixels.ring(2).into_iter().map(|at| dem.map_from_pixel.transform_point2(at));
+            let is_true =
+                |unit_m: f64| places.all(|at| is_true_to_scale(slope_of(|p| local_from_map.point(p), at) / unit_m));
+            if dem.crs.metres_per_unit().is_some_and(is_true) {
+                let north = slope_of(|p| local_from_map.point(p), center).inverse() * DVec2::Y;
+                frame.true_north = north.x.atan2(north.y).to_degrees();
+            } else {
+                frame.crs = local;
+            }
+        }
+
+        let coords = MapCoords::new(&frame, &dem.crs)?;
+        let to_scene = |pixel| coords.to_scene(dem.map_from_pixel.transform_point2(pixel));
+        let ring: Vec<_> = pixels.ring(8).into_iter().map(to_scene).collect();
+        if !ring.iter().all(|point| point.is_finite()) || Rect::around(ring).size().max_element() > WIDEST_SCENE_M {
+            let limit_km = WIDEST_SCENE_M / 1000.0;
+            return Err(Error::Crs(format!("it is more than {limit_km} km wide; cut out the area you need")));
+        }
+        let cell = slope_of(to_scene, pixels.center());
+        let is_own = frame.crs == dem.crs;
+        // Differences of large coordinates round; the geotransform does not.
+        let cell = if is_own { dem.map_from_pixel.matrix2 * coords.unit_m } else { cell };
+        frame.cell_m = cell.x_axis.length().min(cell.y_axis.length());
+        frame.sample = to_scene(pixels.min).into();
+        Ok(frame)
+    }
+}
+
+/// What a step of one unit along each axis becomes under `map`.
+pub(crate) fn slope_of(map: impl Fn(DVec2) -> DVec2, at: DVec2) -> DMat2 {
+    let step = |axis: DVec2| map(at + axis / 2.0) - map(at - axis / 2.0);
+    DMat2::from_cols(step(DVec2::X), step(DVec2::Y))
+}
+
+/// Mirrored axes, as in a south-and-west CRS, do not count as true.
+fn is_true_to_scale(slope: DMat2) -> bool {
+    let is_unit = |axis: DVec2| (axis.length() - 1.0).abs() <= SCALE_TOLERANCE;
+    is_unit(slope.x_axis) && is_unit(slope.y_axis) && slope.determinant() > 0.0
+}
+
+/// Converts between some CRS's coordinates and the scene's. Points with no place become NaN.
+pub struct MapCoords {
+    frame_from_map: Transform,
+    map_from_frame: Transform,
+    unit_m: f64,
+    pub label: String,
+    pub is_geographic: bool,
+}
+
+impl MapCoords {
+    pub fn new(frame: &Frame, crs: &Crs) -> Result<Self> {
+        Ok(Self {
+            frame_from_map: Transform::new(crs, &frame.crs)?,
+            map_from_frame: Transform::new(&frame.crs, crs)?,
+            unit_m: frame.crs.metres_per_unit().unwrap_or(1.0),
+            label: crs.label(),
+            is_geographic: crs.is_geographic(),
+        })
+    }
+
+    pub fn to_scene(&self, in_map: DVec2) -> DVec2 {
+        self.frame_from_map.point(in_map) * self.unit_m
+    }
+
+    pub fn to_map(&self, in_scene: DVec2) -> DVec2 {
+        self.map_from_frame.point(in_scene / self.unit_m)
+    }
+
+    pub fn all_to_scene(&self, points: &mut [DVec2]) {
+        self.frame_from_map.apply(points);
+        points.iter_mut().for_each(|point| *point *= self.unit_m);
+    }
+
+    pub fn all_to_map(&self, points: &mut [DVec2]) {
+        points.iter_mut().for_each(|point| *point /= self.unit_m);
+        self.map_from_frame.apply(points);
+    }
+}

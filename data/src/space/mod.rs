@@ -1,0 +1,20 @@
+//! The three coordinate spaces, and the ways between them.
+//!
+//! - *Map* coordinates are in some [`Crs`], easting or longitude first.
+//! - *Scene* coordinates are metres in the [`Frame`]: x east, y north, z up.
+//! - *Grid* coordinates count the base DEM's cells east and south from the [`Grid`]'s corner.
+
+mod crs;
+mod frame;
+mod grid;
+mod rect;
+
+pub(crate) use crs::parse_definition;
+pub use crs::{Crs, Transform};
+pub(crate) use frame::slope_of;
+pub use frame::{Frame, MapCoords, WIDEST_SCENE_M};
+pub use grid::{BLOCK_CELLS, BLOCK_TIERS, Grid, TILE_CELLS, TileKey};
+pub use rect::Rect;
+
+/// The Earth's mean radius (IUGG).
+pub const EARTH_RADIUS_M: f64 = 6_371_008.8;

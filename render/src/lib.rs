@@ -1,0 +1,29 @@
+//! Draws a site. It knows nothing of windows, and reads no files itself.
+//!
+//! Each frame, `terrain` selects blocks for a [`Viewpoint`] from the tiles in residency, meshes
+//! them and drapes lines on the mesh, all on the CPU. The passes then fill a G-buffer and light it.
+
+mod device;
+mod passes;
+mod renderer;
+mod residency;
+mod still;
+mod terrain;
+mod viewpoint;
+
+pub use device::{Canvas, Gpu};
+pub use renderer::{Quality, Renderer, Shot, Stats};
+pub use still::Still;
+pub use viewpoint::{Piece, Viewpoint};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Data(#[from] escarp_data::Error),
+    #[error("no graphics adapter works ({0}); install a Vulkan driver, such as Mesa's lavapipe")]
+    NoAdapter(String),
+    #[error("the graphics device failed: {0}")]
+    Device(String),
+    #[error("the view needs more tiles than fit in memory; raise view.memory_mib")]
+    OverBudget,
+}

@@ -1,0 +1,71 @@
+//! The uniforms of one sample of one frame. `shaders/globals.wgsl` says what each means.
+
+use bytemuck::{Pod, Zeroable};
+use escarp_data::scene::{Camera, Preset};
+use glam::{DVec2, DVec3, IVec2, Mat4, Vec2, Vec3};
+
+use super::terrain::vertex_unit;
+use crate::Shot;
+use crate::terrain::Ground;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Globals {
+    clip_from_relative: Mat4,
+    ray_at_corner: Vec3,
+    focal_px: f32,
+    ray_per_column: Vec3,
+    exaggeration: f32,
+    ray_per_row: Vec3,
+    bend: f32,
+    toward_sun: Vec3,
+    fog: f32,
+    anchor: IVec2,
+    anchor_from_eye: Vec2,
+    eye_height: Vec2,
+    height_range: Vec2,
+    piece_corner: Vec2,
+    piece_size: Vec2,
+    vertex_unit_m: f32,
+    preset: u32,
+    anisotropy: f32,
+    mip_bias: f32,
+    error_px: f32,
+    padding: [u32; 3],
+}
+
+impl Globals {
+    pub fn new(shot: &Shot, ground: &Ground, jitter: DVec2) -> Self {
+        let Shot { site, scene, viewpoint, quality, .. } = shot;
+        let (grid, eye) = (&site.grid, viewpoint.camera.eye);
+        let unit = vertex_unit(grid);
+        let anchor = (grid.rect().nearest(grid.to_grid(eye.truncate())) / unit).round();
+        let corner = viewpoint.piece.rect().min;
+        let ray = |pixel: DVec2| viewpoint.ray(corner + jitter + pixel);
+        let sun =
+            Camera { eye: DVec3::ZERO, heading: scene.sun.azimuth + site.frame.true_north, pitch: scene.sun.elevation };
+        Self {
+            clip_from_relative: viewpoint.clip_from_relative(jitter).as_mat4(),
+            ray_at_corner: ray(DVec2::ZERO).as_vec3(),
+            focal_px: viewpoint.focal_px as f32,
+            ray_per_column: (ray(DVec2::X) - ray(DVec2::ZERO)).as_vec3(),
+            exaggeration: viewpoint.exaggeration as f32,
+            ray_per_row: (ray(DVec2::Y) - ray(DVec2::ZERO)).as_vec3(),
+            bend: viewpoint.bend as f32,
+            toward_sun: sun.forward().as_vec3(),
+            fog: if scene.look.preset == Preset::Natural { scene.look.fog as f32 } else { 0.0 },
+            anchor: anchor.as_ivec2(),
+            anchor_from_eye: (grid.to_scene(anchor * unit) - eye.truncate()).as_vec2(),
+            eye_height: Vec2::new(eye.z as f32, (eye.z - f64::from(eye.z as f32)) as f32),
+            height_range: ground.bounds().map_or(Vec2::ZERO, |bounds| Vec2::new(bounds.low, bounds.high)),
+            piece_corner: corner.as_vec2(),
+            piece_size: viewpoint.piece.size.as_vec2(),
+            vertex_unit_m: (unit * grid.cell_m) as f32,
+            preset: scene.look.preset as u32,
+            anisotropy: quality.anisotropy(),
+            mip_bias: quality.mip_bias(),
+            error_px: quality.error_px as f32,
+            padding: [0; 3],
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Draws the blocks into the G-buffer: one shared strip of indices, instanced, nearest first.
+
+use bytemuck::{Pod, Zeroable};
+use escarp_data::paging::Windows;
+use escarp_data::pyramid::{BORDER, TEXELS};
+use escarp_data::space::{BLOCK_CELLS, Grid, TileKey};
+use glam::DVec2;
+use wgpu::util::DeviceExt;
+use wgpu::{BindingResource, BufferUsages};
+
+use super::pipeline::{G_BUFFER, Recipe, activate};
+use super::shaders;
+use crate::device::{Atlas, GrowingBuffer};
+use crate::terrain::{BLOCK_SAMPLES, Block, Ground, Mesh, Selection, Tiles};
+use crate::{Canvas, Gpu};
+
+/// Vertices lie on whole multiples of this many base cells. Blocks that share one therefore give
+/// it the same integer, and the same f32 once the camera's is subtracted.
+pub fn vertex_unit(grid: &Grid) -> f64 {
+    TileKey { level: grid.finest_level(), x: 0, y: 0 }.span() / BLOCK_CELLS as f64
+}
+
+/// See `Block` in `shaders/terrain.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Instance {
+    lattice: [i32; 4],
+    steps: [u8; 4],
+    relief: [f32; 4],
+    image: [f32; 4],
+    overlay: [i32; 2],
+}
+
+const ATTRIBUTES: [wgpu::VertexAttribute; 5] =
+    wgpu::vertex_attr_array![0 => Sint32x4, 1 => Uint8x4, 2 => Float32x4, 3 => Float32x4, 4 => Sint32x2];
+
+pub struct TerrainPass {
+    /// A shader that can discard loses the early depth test, so only blocks with voids use one.
+    solid: wgpu::RenderPipeline,
+    masked: wgpu::RenderPipeline,
+    overlay: Option<wgpu::RenderPipeline>,
+    indices: wgpu::Buffer,
+    instances: GrowingBuffer,
+    heights: GrowingBuffer,
+    solid_count: u32,
+}
+
+impl TerrainPass {
+    pub fn new(gpu: &Gpu) -> Self {
+        let row = |y: usize| {
+            let columns =
+                (0..BLOCK_SAMPLES).rev().flat_map(move |x| [y + 1, y].map(|y| (y * BLOCK_SAMPLES + x) as u16));
+            columns.chain([u16::MAX])
+        };
+        let indices: Vec<u16> = (0..BLOCK_CELLS).flat_map(row).collect();
+        let contents = bytemuck::cast_slice(&indices);
+        Self {
+            solid: pipeline(gpu, &[]),
+            masked: pipeline(gpu, &["IS_MASKED"]),
+            overlay: None,
+            indices: gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+                label: None,
+                contents,
+                usage: BufferUsages::INDEX,
+            }),
+            instances: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
+            heights: GrowingBuffer::new(gpu, BufferUsages::STORAGE),
+            solid_count: 0,
+        }
+    }
+
+    pub fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        ground: &Ground,
+        texel_shift: DVec2,
+        selection: &Selection,
+        mesh: &Mesh,
+        windows: Option<&Windows>,
+    ) {
+        let unit = vertex_unit(&ground.grid);
+        let instance = |(entry, block): (usize, &Block)| {
+            let corner = (block.key.corner() / unit).as_ivec2();
+            let step = (block.key.span() / BLOCK_CELLS as f64 / unit) as i32;
+            Instance {
+                lattice: [corner.x, corner.y, step, entry as i32],
+                steps: mesh.steps[entry],
+                relief: place_in_atlas(ground, Some((ground.heights, block.heights)), block.key, DVec2::ZERO),
+                image: place_in_atlas(ground, ground.imagery.zip(block.image), block.key, texel_shift),
+                overlay: [block.key.level, windows.is_some_and(|windows| windows.contains(block.heights)).into()],
+            }
+        };
+        let with_voids =
+            |voids: bool| selection.blocks().enumerate().filter(move |(_, block)| block.bounds.has_voids() == voids);
+        let instances: Vec<_> = with_voids(false).chain(with_voids(true)).map(instance).collect();
+        self.solid_count = with_voids(false).count() as u32;
+        self.instances.fill(gpu, &instances);
+        self.heights.fill(gpu, mesh.heights.as_flattened());
+    }
+
+    pub fn draw(
+        &mut self,
+        gpu: &Gpu,
+        pass: &mut wgpu::RenderPass,
+        globals: &wgpu::Buffer,
+        atlas: &Atlas,
+        shows_overlay: bool,
+    ) {
+        let resources = [
+            globals.as_entire_binding(),
+            self.heights.buffer.as_entire_binding(),
+            BindingResource::TextureView(&atlas.view),
+            BindingResource::Sampler(&atlas.sampler),
+        ];
+        let overlay =
+            shows_overlay.then(|| &*self.overlay.get_or_insert_with(|| pipeline(gpu, &["IS_MASKED", "SHOWS_OVERLAY"])));
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+        pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
+        for (pipeline, instances) in
+            [(&self.solid, 0..self.solid_count), (&self.masked, self.solid_count..self.instances.count)]
+        {
+            activate(gpu, pass, overlay.unwrap_or(pipeline), &resources);
+            pass.draw_indexed(0..self.indices.size() as u32 / 2, 0, instances);
+        }
+    }
+}
+
+fn pipeline(gpu: &Gpu, switches: &[&str]) -> wgpu::RenderPipeline {
+    Recipe { shader: shaders::TERRAIN, switches, instance: &ATTRIBUTES, targets: &G_BUFFER, depth: Some(Canvas::DEPTH) }
+        .build(gpu)
+}
+
+/// The texture coordinates of a block's corner, their change across one cell, and the layer or -1.
+fn place_in_atlas(ground: &Ground, tile: Option<(Tiles, TileKey)>, block: TileKey, shift: DVec2) -> [f32; 4] {
+    let place = |(tiles, tile): (Tiles, TileKey)| {
+        let layer = ground.pool.get(tiles.id(tile))?.layer()?;
+        let corner = ((block.corner() - tile.corner() - shift) / tile.cell() + BORDER as f64) / TEXELS as f64;
+        let step = block.span() / BLOCK_CELLS as f64 / tile.cell() / TEXELS as f64;
+        Some([corner.x as f32, corner.y as f32, step as f32, layer as f32])
+    };
+    tile.and_then(place).unwrap_or([0.0, 0.0, 0.0, -1.0])
+}

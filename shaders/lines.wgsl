@@ -1,0 +1,69 @@
+// Strokes: capsules of a width in pixels, hidden where the ground hides their middle line.
+//
+// An ordinary depth test would cut off the near half of any line seen at a low angle.
+
+@group(0) @binding(1) var ground_depth: texture_depth_2d;
+
+// Depths within this many pixels' width of each other count as the same place.
+const SAME_PLACE_PX = 3.0;
+
+struct Stroke {
+    // Each end's pixel and depth.
+    @location(0) start: vec3<f32>,
+    @location(1) end: vec3<f32>,
+    @location(2) width_px: f32,
+    @location(3) color: vec4<f32>,
+}
+
+struct Fragment {
+    @builtin(position) clip: vec4<f32>,
+    @location(0) @interpolate(flat) start: vec4<f32>,
+    @location(1) @interpolate(flat) end: vec3<f32>,
+    @location(2) color: vec4<f32>,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32, stroke: Stroke) -> Fragment {
+    let span = stroke.end.xy - stroke.start.xy;
+    let along = select(vec2(1.0, 0.0), normalize(span), dot(span, span) > 1e-8);
+    let is_end = index >= 2u;
+    let tip = select(stroke.start, stroke.end, is_end);
+    let outward = select(-along, along, is_end) + vec2(-along.y, along.x) * (f32(index & 1u) * 2.0 - 1.0);
+    // A line thinner than a pixel is drawn one pixel wide, and fainter.
+    let reach_px = max(stroke.width_px, 1.0) / 2.0 + 0.5;
+    let clip = ((tip.xy + outward * reach_px) / globals.piece_size * 2.0 - 1.0) * vec2(1.0, -1.0);
+    let opacity = stroke.color.a * min(stroke.width_px, 1.0) * transmittance(ray_through(tip.xy) * NEAR_M / tip.z);
+    return Fragment(vec4(clip, 0.0, 1.0), vec4(stroke.start, reach_px), stroke.end, vec4(stroke.color.rgb, opacity));
+}
+
+fn depth_at(pixel: vec2<f32>) -> f32 {
+    return textureLoad(ground_depth, vec2<i32>(clamp(pixel, vec2(0.0), globals.piece_size - 1.0)), 0);
+}
+
+// On open ground, some pixel about a point shows ground that is farther off than the point.
+fn is_in_sight(point: vec3<f32>) -> bool {
+    // Beside a coarser block the triangles stray from the heights that lines are laid on.
+    let lift = 1.25 + globals.error_px / 4.0;
+    let above = min(depth_at(point.xy + vec2(-1.0, -lift)), depth_at(point.xy + vec2(1.0, -lift)));
+    let farthest = min(above, depth_at(point.xy + vec2(0.0, 1.0)));
+    return farthest <= point.z * (1.0 + SAME_PLACE_PX / globals.focal_px);
+}
+
+struct Ink {
+    @location(0) color: vec4<f32>,
+    @builtin(frag_depth) coverage: f32,
+}
+
+@fragment
+fn fragment(in: Fragment) -> Ink {
+    let span = in.end - in.start.xyz;
+    let share = saturate(dot(in.clip.xy - in.start.xy, span.xy) / max(dot(span.xy, span.xy), 1e-8));
+    let nearest = in.start.xyz + share * span;
+    let coverage = saturate(in.start.w - distance(in.clip.xy, nearest.xy));
+    if coverage <= 0.0 || !is_in_sight(nearest) {
+        discard;
+    }
+    // Coarse steps of opacity let the upper of two layers win, though haze dims the two differently.
+    let rank = coverage * ceil(in.color.a * 4.0) / 4.0;
+    return Ink(vec4(in.color.rgb, 1.0) * coverage * in.color.a, rank);
+}
