@@ -12,22 +12,25 @@ use escarp_data::site::Site;
 use escarp_render::{Canvas, Gpu, Quality, Renderer, Shot, Viewpoint};
 use glam::{DVec3, UVec2};
 
-/// A software rasteriser pays for every small triangle, so its drafts use this much error.
-const SOFTWARE_DRAFT_ERROR_PX: f64 = 6.0;
+/// A software rasteriser pays dearly for each pixel and each small triangle.
+const SOFTWARE_DRAFT: Quality = Quality { error_px: 3.0, samples: 1, pixel_size: 2 };
 /// A pause shorter than this is part of a movement.
 const REST: Duration = Duration::from_millis(300);
 
 pub struct LiveView {
     pub renderer: Renderer,
     pub shows_overlay: bool,
-    canvas: Canvas,
+    draft: Canvas,
+    full: Canvas,
+    /// Whether the full canvas is the one that was drawn last.
+    has_full: bool,
     shown: Option<Shown>,
     stage: Stage,
     changed_at: Instant,
     frame_nanos: Arc<AtomicU64>,
 }
 
-/// What the canvas is a picture of.
+/// What the view is a picture of.
 struct Shown {
     site: Arc<Site>,
     scene: Scene,
@@ -45,12 +48,14 @@ enum Stage {
 
 impl LiveView {
     pub fn new(gpu: Gpu, view: &View, wake: Wake) -> Self {
-        let canvas = Canvas::new(&gpu, UVec2::ONE);
+        let [draft, full] = [(); 2].map(|()| Canvas::new(&gpu, UVec2::ONE));
         let renderer = Renderer::new(gpu, view, wake);
         Self {
             renderer,
             shows_overlay: false,
-            canvas,
+            draft,
+            full,
+            has_full: false,
             shown: None,
             stage: Stage::Draft,
             changed_at: Instant::now(),
@@ -59,7 +64,7 @@ impl LiveView {
     }
 
     pub fn canvas(&self) -> &Canvas {
-        &self.canvas
+        if self.has_full { &self.full } else { &self.draft }
     }
 
     pub fn drawn_viewpoint(&self) -> Option<Viewpoint> {
@@ -72,8 +77,8 @@ impl LiveView {
     }
 
     pub fn draft_quality(&self, view: &View) -> Quality {
-        let least_px = if self.renderer.gpu.is_software() { SOFTWARE_DRAFT_ERROR_PX } else { 0.0 };
-        Quality { error_px: view.error_px.max(least_px), samples: 1 }
+        let least = if self.renderer.gpu.is_software() { SOFTWARE_DRAFT } else { Quality::full(view) };
+        Quality { error_px: least.error_px.max(view.error_px / f64::from(least.pixel_size)), samples: 1, ..least }
     }
 
     /// Whether the pass has ended, and the view lacks no tile.
@@ -103,9 +108,6 @@ impl LiveView {
         let received = self.renderer.receive(Duration::ZERO);
         let mut must_select = received.count > 0 || !received.failures.is_empty();
         if !is_same {
-            if self.canvas.size != size {
-                self.canvas = Canvas::new(&self.renderer.gpu, size);
-            }
             let (site, scene) = (site.clone(), scene.clone());
             self.shown = Some(Shown { site, scene, viewpoint, shows_overlay: self.shows_overlay, is_prepared });
             (self.stage, self.changed_at, must_select) = (Stage::Draft, Instant::now(), true);
@@ -115,19 +117,25 @@ impl LiveView {
 
         let quality =
             if self.stage == Stage::Draft { self.draft_quality(&scene.view) } else { Quality::full(&scene.view) };
+        let viewpoint = Viewpoint::new(camera, &scene.view, (size / quality.pixel_size).max(UVec2::ONE));
         let shot =
             Shot { site, scene, viewpoint, quality, velocity: Some(velocity), shows_overlay: self.shows_overlay };
         if must_select {
             self.renderer.select(&shot);
         }
-        match self.stage {
-            Stage::Draft if must_select => self.renderer.draw(&shot, &self.canvas, 0),
+        let (canvas, sample) = match self.stage {
+            Stage::Draft if must_select => (&mut self.draft, 0),
             Stage::Full(sample) if sample < quality.samples && self.is_loaded() => {
-                self.renderer.draw(&shot, &self.canvas, sample);
                 self.stage = Stage::Full(sample + 1);
+                (&mut self.full, sample)
             }
             _ => return received.failures,
+        };
+        if canvas.size != viewpoint.size {
+            *canvas = Canvas::new(&self.renderer.gpu, viewpoint.size);
         }
+        self.renderer.draw(&shot, canvas, sample);
+        self.has_full = self.stage != Stage::Draft;
         let frame_nanos = self.frame_nanos.clone();
         let record = move || frame_nanos.store(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
         self.renderer.gpu.queue.on_submitted_work_done(record);

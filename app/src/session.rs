@@ -31,6 +31,7 @@ pub struct Session {
     pub is_demo: bool,
     /// The scene to go back to if none of the files that replaced it will open.
     replaced: Option<(Scene, bool)>,
+    cache: Cache,
     is_opening: bool,
     /// Whether files were added since the view last framed the data.
     has_new_files: bool,
@@ -39,13 +40,14 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(scene: Scene, is_demo: bool) -> Self {
+    pub fn new(scene: Scene, is_demo: bool, cache: Cache) -> Self {
         Self {
             scene,
             opened: Arc::default(),
             bounds: None,
             faults: Vec::new(),
             is_demo,
+            cache,
             replaced: None,
             is_opening: false,
             has_new_files: false,
@@ -145,10 +147,11 @@ impl Session {
     fn open(&mut self) {
         self.is_opening = true;
         let (scene, earlier, news) = (self.scene.clone(), self.opened.clone(), self.news.0.clone());
+        let cache = self.cache.clone();
         self.threads.push(std::thread::spawn(move || {
             // The session outlives its threads, so no message is lost.
             let tell = |message| drop(news.send(message));
-            let opened = Opened::new(&scene, &Cache::of_user(), &earlier);
+            let opened = Opened::new(&scene, &cache, &earlier);
             let site = opened.site.clone().filter(|_| opened.errors().next().is_none());
             let bounds = site.as_ref().and_then(|site| site.survey().map_err(|fault| tell(News::Fault(fault))).ok());
             tell(News::Opened(opened, bounds));
@@ -169,5 +172,44 @@ impl Drop for Session {
             }
         }
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn settled(session: &mut Session) -> Vec<String> {
+        while {
+            session.poll(UVec2::splat(100));
+            session.is_opening()
+        } {
+            std::thread::yield_now();
+        }
+        session.opened.layers.iter().map(|open| open.layer.name.clone()).collect()
+    }
+
+    #[test]
+    fn a_bad_file_is_named_and_leaves_the_scene_as_it_was() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::at(folder.path());
+        let demo = escarp_data::demo::unpack(&cache).unwrap();
+        let (bad, own) = (folder.path().join("bad.tif"), folder.path().join("own.tif"));
+        std::fs::write(&bad, "<html>").unwrap();
+        std::fs::copy(&demo[0], &own).unwrap();
+        let mut scene = Scene::default();
+        scene.apply(Edit::AddFiles(demo.clone()));
+        let mut session = Session::new(scene, true, cache);
+        let (names, camera) = (settled(&mut session), session.scene.camera);
+        assert!(camera.is_some());
+
+        session.add_files(vec![bad.clone()], false);
+        assert_eq!((settled(&mut session), session.scene.camera), (names, camera));
+        assert_eq!(session.faults.pop().unwrap().path(), Some(&*bad));
+
+        session.add_files(vec![bad, own], false);
+        assert_eq!(settled(&mut session), ["own"], "good files replace the demo");
+        session.add_files(vec![demo[1].clone()], false);
+        assert_eq!(settled(&mut session), ["own", "illustrative-trail"], "and later ones join them");
     }
 }

@@ -74,6 +74,10 @@ impl Opened {
 }
 
 impl OpenLayer {
+    pub fn role(&self) -> Option<Role> {
+        self.source.as_ref().ok().map(Source::role)
+    }
+
     fn raster(&self, role: Role) -> Option<Arc<Raster>> {
         match &self.source {
             Ok(Source::Raster(raster)) if self.layer.visible && raster.role() == role => Some(raster.clone()),

@@ -26,11 +26,13 @@ pub struct Quality {
     pub error_px: f64,
     /// How many jittered samples make the picture.
     pub samples: u32,
+    /// How many of the screen's pixels one of the picture's spans. Lines keep their width on the screen.
+    pub pixel_size: u32,
 }
 
 impl Quality {
     pub fn full(view: &View) -> Self {
-        Self { error_px: view.error_px, samples: 8 }
+        Self { error_px: view.error_px, samples: 8, pixel_size: 1 }
     }
 
     /// Many samples average a texture themselves, so each may read a sharper mip.
@@ -144,7 +146,7 @@ impl Renderer {
         self.selection.select(&ground, viewpoint, detail, &mut self.wanted);
         let layers = site.lines.iter().filter_map(|(id, lines)| {
             let layer = scene.layer(*id).filter(|layer| layer.visible)?;
-            Some((Tiles { pyramid: lines.id(), coverage: &lines.coverage, bytes: LINES_BYTES }, pen(layer)))
+            Some((Tiles { pyramid: lines.id(), coverage: &lines.coverage, bytes: LINES_BYTES }, pen(layer, quality)))
         });
         self.strokes.select(layers, &ground, &self.selection, viewpoint, &mut self.wanted);
         self.mesh.build(&self.selection, &ground);
@@ -210,9 +212,9 @@ fn windows(ground: &Ground, eye: DVec3, velocity: DVec3) -> Windows {
     Windows::new(grid, camera, lead, below.map_or(f64::INFINITY, |below| (eye.z - below).max(0.0) / grid.cell_m))
 }
 
-fn pen(layer: &Layer) -> Pen {
-    let width_px = layer.width_px.unwrap_or(Layer::DEFAULT_WIDTH_PX);
-    Pen { color: layer.line_color().0, width_px, least_width_px: layer.width_px.unwrap_or(1.0) }
+fn pen(layer: &Layer, quality: &Quality) -> Pen {
+    let width_px = |default| layer.width_px.unwrap_or(default) / f64::from(quality.pixel_size);
+    Pen { color: layer.line_color().0, width_px: width_px(Layer::DEFAULT_WIDTH_PX), least_width_px: width_px(1.0) }
 }
 
 /// Roberts's R2 sequence, which covers the pixel evenly however many samples are taken.

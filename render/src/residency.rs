@@ -74,6 +74,10 @@ impl Default for Slots {
 }
 
 impl Slots {
+    pub fn opened(&self) -> u32 {
+        self.opened
+    }
+
     pub fn take(&mut self) -> Slot {
         let layer = self.freed.1.try_recv().unwrap_or_else(|_| {
             self.opened += 1;

@@ -9,6 +9,7 @@ mod render;
 mod values;
 
 use clap::{Parser, Subcommand};
+use escarp_data::pyramid::Cache;
 use inputs::Inputs;
 
 use crate::session::Session;
@@ -57,7 +58,7 @@ impl Cli {
                     let site = self.inputs.site(&scene)?;
                     scene.camera = self.camera.aim(&site, &scene, &self.inputs.coords(&site)?)?;
                 }
-                crate::window::run(Session::new(scene, self.inputs.is_demo()), self.size)
+                crate::window::run(Session::new(scene, self.inputs.is_demo(), Cache::of_user()), self.size)
             }
         }
     }

@@ -54,9 +54,13 @@ pub fn walk(viewpoint: Viewpoint, stride: Stride, ground: &impl Heights) -> View
     feet.map_or(viewpoint, |feet| viewpoint.with_camera(Camera { eye: eye_over(feet, &viewpoint), ..camera }))
 }
 
-/// Stands on a point of the ground, facing the same way and looking level.
-pub fn stand(viewpoint: Viewpoint, feet: DVec3) -> Viewpoint {
-    viewpoint.with_camera(Camera { eye: eye_over(feet, &viewpoint), pitch: 0.0, ..viewpoint.camera })
+/// Stands on a point of the ground, facing the same way, and looking up if a hillside is in the way.
+pub fn stand(viewpoint: Viewpoint, feet: DVec3, ground: &impl Heights) -> Viewpoint {
+    const AHEAD_M: f64 = 60.0;
+    let ahead = feet + DVec3::Z.cross(viewpoint.camera.right()) * AHEAD_M;
+    let rise = ground(ahead.truncate()).map_or(0.0, |height| (height - feet.z) * viewpoint.exaggeration);
+    let pitch = (rise / AHEAD_M).atan().to_degrees().max(-5.0);
+    viewpoint.with_camera(Camera { eye: eye_over(feet, &viewpoint), pitch, ..viewpoint.camera })
 }
 
 /// Exaggeration raises the hills, and not the walker.

@@ -29,7 +29,14 @@ pub fn overview_from(heading: f64, extent: Rect, bounds: Bounds, view: &View, si
         ((one - other) / 2.0, -(one + other) / 2.0 / slopes[axis])
     });
     let camera = level.camera;
-    let eye = camera.right() * across.0 - camera.up() * down.0 + camera.forward() * across.1.min(down.1);
+    let mut in_view = DVec3::new(across.0, down.0, across.1.min(down.1));
+    // The axis with room to spare is now seen from further back, which moves it off centre.
+    for _ in 0..3 {
+        let shown = Rect::around(corners.clone().map(|at| (at - in_view).truncate() / (at - in_view).z));
+        let nearest = corners.clone().map(|at| at.z - in_view.z).fold(f64::MAX, f64::min);
+        in_view += (shown.center() * nearest).extend(0.0);
+    }
+    let eye = camera.right() * in_view.x - camera.up() * in_view.y + camera.forward() * in_view.z;
     let flat = level.with_camera(Camera { eye: level.in_scene(eye), ..camera });
     // Curvature would lower the whole site, so the eye comes down with it.
     let center = extent.center().extend(bounds.low.into());

@@ -77,7 +77,7 @@ fn flight_stays_above_the_ground_and_quickens_with_height() {
 #[test]
 fn the_walker_keeps_pace_and_eye_height_and_stops_at_a_void() {
     let slope = |at: DVec2| (at.x < 5e5 + 10.0).then_some((at.x - 5e5) / 2.0);
-    let start = stand(viewpoint(0.0, -40.0, 1.0), DVec3::new(5e5, 5e6, 0.0));
+    let start = stand(viewpoint(0.0, -40.0, 1.0), DVec3::new(5e5, 5e6, 0.0), &slope);
     for (hurries, metres) in [(false, 1.5), (true, 6.0)] {
         let eye = walk(start, forward(1.0, hurries), &slope).camera.eye;
         assert!((eye.truncate().distance(start.camera.eye.truncate()) - metres).abs() < 1e-6);

@@ -92,13 +92,13 @@ impl Controls {
         let mut next = cursor.map_or(start, |pixel| self.continue_drag(view, start, pixel));
         self.drag = self.drag.filter(|_| view.dragged());
 
+        let (stride, heights) = (stride(view), |at| ground.height(at));
         if self.mode == Mode::Walk {
             view.clone().on_hover_cursor(CursorIcon::Crosshair);
             if let Some(feet) = under_cursor.filter(|_| view.clicked()) {
-                (next, self.is_standing) = (navigation::stand(next, feet), true);
+                (next, self.is_standing) = (navigation::stand(next, feet, &heights), true);
             }
         }
-        let (stride, heights) = (stride(view), |at| ground.height(at));
         if let Some(pixel) = cursor.filter(|_| !self.is_standing && self.drag.is_none()) {
             next = zoomed(view, &ground, next, pixel);
         }

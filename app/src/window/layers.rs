@@ -9,10 +9,11 @@ use crate::session::Session;
 
 pub fn show(ui: &mut egui::Ui, session: &mut Session) {
     theme::heading(ui, "Layers");
-    let rows = session.scene.layers.iter().rev();
-    let edits: Vec<_> = rows
-        .filter_map(|layer| ui.push_id(layer.id, |ui| row(ui, layer, session.opened.layer(layer.id))).inner)
-        .collect();
+    let mut rows: Vec<_> = session.scene.layers.iter().map(|layer| (layer, session.opened.layer(layer.id))).collect();
+    // Lines always lie on imagery, and imagery on the ground.
+    rows.sort_by_key(|(_, open)| open.and_then(OpenLayer::role));
+    let show_row = |(layer, open): (&Layer, _)| ui.push_id(layer.id, |ui| row(ui, layer, open)).inner;
+    let edits: Vec<_> = rows.into_iter().rev().filter_map(show_row).collect();
     edits.into_iter().for_each(|edit| session.apply(edit));
     if session.scene.layers.is_empty() {
         ui.weak("None yet");
@@ -25,12 +26,16 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session) {
 
 fn row(ui: &mut egui::Ui, layer: &Layer, open: Option<&OpenLayer>) -> Option<Edit> {
     let open = open.filter(|open| open.layer.reads_like(layer));
-    let role = open.and_then(|open| open.source.as_ref().ok()).map(|source| source.role());
+    let role = open.and_then(OpenLayer::role);
     let (mut changed, mut edit) = (layer.clone(), None);
     let line = ui.horizontal(|ui| {
         ui.checkbox(&mut changed.visible, "").on_hover_text("Show this layer");
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if ui.add(egui::Button::new("🗑").frame(false)).on_hover_text("Remove from the scene").clicked() {
+            if ui
+                .add(egui::Button::new(RichText::new("×").size(16.0)).frame(false))
+                .on_hover_text("Remove from the scene")
+                .clicked()
+            {
                 edit = Some(Edit::RemoveLayer(layer.id));
             }
             ui.label(RichText::new(role.map_or("opening".into(), |role| role.to_string())).small().weak());

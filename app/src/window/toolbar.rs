@@ -10,10 +10,10 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     ui.horizontal(|ui| {
         let add = KeyboardShortcut::new(Modifiers::COMMAND, Key::L);
         let open = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
-        if action(ui, Button::new("🗁 Open…"), "Start a new scene from files", open) {
+        if action(ui, Button::new("Open…"), "Start a new scene from files", open) {
             window.files.ask(frame, true);
         }
-        if action(ui, Button::new("+ Add…"), "Add elevation, imagery or shapefiles to this scene", add) {
+        if action(ui, Button::new("Add…"), "Add elevation, imagery or shapefiles to this scene", add) {
             window.files.ask(frame, false);
         }
         ui.separator();
@@ -30,11 +30,11 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
             }
             ui.separator();
             if action(ui, Button::new("Frame all"), "Show all of the data", plain(Key::F)) {
-                window.session.frame_all(window.live.canvas().size);
+                window.live.drawn_viewpoint().into_iter().for_each(|drawn| window.session.frame_all(drawn.size));
                 window.controls.enter(Mode::Orbit);
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                if action(ui, Button::new("📷 Screenshot"), "Save the view as a PNG", plain(Key::F12)) {
+                if action(ui, Button::new("Screenshot"), "Save the view as a PNG", plain(Key::F12)) {
                     window.screenshots.request();
                 }
             });

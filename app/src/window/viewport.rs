@@ -1,5 +1,6 @@
 //! The 3D view: runs the live view for one frame, and hands its texture to egui.
 
+use eframe::egui::emath::GuiRounding;
 use eframe::egui::{self, Align2, Color32, FontId, Sense, TextureId};
 use eframe::egui_wgpu::RenderState;
 use glam::{UVec2, Vec2};
@@ -23,7 +24,7 @@ impl Viewport {
             egui.free_texture(&outdated);
         }
         let register =
-            || (picture.clone(), egui.register_native_texture(&self.state.device, picture, wgpu::FilterMode::Nearest));
+            || (picture.clone(), egui.register_native_texture(&self.state.device, picture, wgpu::FilterMode::Linear));
         self.registered.get_or_insert_with(register).1
     }
 }
@@ -31,6 +32,7 @@ impl Viewport {
 pub fn show(ui: &mut egui::Ui, window: &mut Window) {
     let Window { session, live, controls, screenshots, viewport, .. } = window;
     let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
+    let rect = rect.round_to_pixels(ui.pixels_per_point());
     let size = (Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
     if session.poll(size) {
         controls.enter(Mode::Orbit);

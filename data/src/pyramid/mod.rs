@@ -14,6 +14,8 @@ mod pass;
 mod raster;
 mod spool;
 mod store;
+#[cfg(test)]
+mod tests;
 mod texels;
 mod warp;
 

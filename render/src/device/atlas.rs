@@ -6,6 +6,7 @@ use super::Gpu;
 use crate::residency::{Slot, Slots};
 
 pub struct Atlas {
+    /// Only the layers that have been used: binding a layer commits its memory.
     pub view: wgpu::TextureView,
     pub sampler: wgpu::Sampler,
     slots: Slots,
@@ -35,11 +36,12 @@ impl Atlas {
             mipmap_filter: wgpu::MipmapFilterMode::Linear,
             ..Default::default()
         });
-        Self { view: texture.create_view(&Default::default()), sampler, slots: Slots::default() }
+        Self { view: first_layers(&texture, 1), sampler, slots: Slots::default() }
     }
 
     pub fn upload(&mut self, gpu: &Gpu, texels: Texels) -> Slot {
         let slot = self.slots.take();
+        self.view = first_layers(self.view.texture(), self.slots.opened());
         let mips =
             std::iter::successors(Some(texels), |mip| (mip.side > TEXELS >> (MIP_COUNT - 1)).then(|| mip.halved()));
         for (mip_level, mip) in (0..).zip(mips) {
@@ -53,4 +55,13 @@ impl Atlas {
         }
         slot
     }
+}
+
+fn first_layers(texture: &wgpu::Texture, count: u32) -> wgpu::TextureView {
+    let dimension = Some(wgpu::TextureViewDimension::D2Array);
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension,
+        array_layer_count: Some(count),
+        ..Default::default()
+    })
 }

@@ -1,1 +1,227 @@
+//! Selection, stitching and paging as properties, on a made-up site with no files and no device.
 
+use std::sync::LazyLock;
+
+use escarp_data::paging::{Plan, Pool, Windows};
+use escarp_data::pyramid::{Coverage, HeightTile, PyramidId, RasterTile, Surface};
+use escarp_data::scene::{Camera, View};
+use escarp_data::space::{BLOCK_CELLS, Grid, TileKey};
+use glam::{DVec2, DVec3, UVec2};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+use rustc_hash::FxHashMap;
+
+use super::mesh::{height_at, on_side};
+use super::selection::{SIDES, morph};
+use super::*;
+use crate::Viewpoint;
+use crate::residency::{HEIGHTS_BYTES, Resident, Slots};
+
+const GRID: Grid = Grid { origin: DVec2::new(4e5, 5e6), cell_m: 10.0, size: DVec2::new(1536.0, 1280.0) };
+
+/// A level lake beside rough hills, so that neighbours want very different levels.
+fn height(at: DVec2) -> f32 {
+    let hills = 400.0 * (at.x / 130.0).sin() * (at.y / 170.0).cos() + 25.0 * (at.x / 9.0).sin() * (at.y / 7.0).sin();
+    hills.max(0.0) as f32
+}
+
+static COVERAGE: LazyLock<Coverage> =
+    LazyLock::new(|| Coverage { root: GRID.root(), footprints: vec![(GRID.rect(), 0)] });
+
+static SURFACES: LazyLock<FxHashMap<TileKey, Surface>> = LazyLock::new(|| {
+    fn build(key: TileKey, all: &mut FxHashMap<TileKey, Surface>) -> HeightTile {
+        let mut tile = if key.level == 0 { HeightTile::from_fn(key, GRID.cell_m, height) } else { HeightTile::blank() };
+        COVERAGE.children(key).for_each(|child| tile.absorb(child.quadrant(), &build(child, all)));
+        let tile = tile.finished();
+        all.insert(key, tile.surface.clone());
+        tile
+    }
+    let mut all = FxHashMap::default();
+    build(GRID.root(), &mut all);
+    all
+});
+
+struct World {
+    pool: Pool<Resident>,
+    slots: Slots,
+    selection: Selection,
+    mesh: Mesh,
+    windows: Windows,
+}
+
+fn ground(pool: &Pool<Resident>) -> Ground<'_> {
+    let heights = Tiles { pyramid: PyramidId(0), coverage: &COVERAGE, bytes: HEIGHTS_BYTES };
+    Ground { grid: GRID, heights, imagery: None, pool }
+}
+
+impl World {
+    fn new(budget_tiles: usize) -> Self {
+        let pool = Pool::new(budget_tiles * HEIGHTS_BYTES);
+        let mut world = Self {
+            pool,
+            slots: Slots::default(),
+            selection: Selection::default(),
+            mesh: Mesh::default(),
+            windows: Windows::default(),
+        };
+        world.load(GRID.root());
+        world
+    }
+
+    fn frame(&mut self, viewpoint: &Viewpoint, error_px: f64) -> Plan {
+        let (ground, mut wanted) = (ground(&self.pool), Wanted::default());
+        let under = GRID.to_grid(viewpoint.camera.eye.truncate());
+        self.windows = Windows::new(&GRID, under, DVec2::new(900.0, -40.0), 10.0);
+        wanted.pin_windows(&ground.heights, &self.windows);
+        self.selection.select(&ground, viewpoint, Detail { error_px, texel_px: 1.4 }, &mut wanted);
+        self.mesh.build(&self.selection, &ground);
+        self.pool.plan(&wanted.in_order(), |_| false)
+    }
+
+    fn load(&mut self, key: TileKey) {
+        let id = ground(&self.pool).heights.id(key);
+        self.pool.insert(id, HEIGHTS_BYTES, || Resident::Heights {
+            surface: SURFACES[&key].clone(),
+            relief: self.slots.take(),
+        });
+    }
+
+    fn settle(&mut self, viewpoint: &Viewpoint, error_px: f64) {
+        for _ in 0..20 {
+            match self.frame(viewpoint, error_px).missing {
+                missing if missing.is_empty() => return,
+                missing => missing.into_iter().for_each(|id| self.load(id.key)),
+            }
+        }
+        panic!("paging does not settle");
+    }
+
+    /// The blocks over a place in the grid, each with the height that it draws there.
+    fn drawn_at(&self, at: DVec2) -> Vec<f64> {
+        let over = self.selection.blocks().zip(&self.mesh.heights).filter(|(block, _)| block.key.rect().contains(at));
+        over.map(|(block, heights)| {
+            height_at(heights, (at - block.key.corner()) / block.key.span() * BLOCK_CELLS as f64)
+        })
+        .collect()
+    }
+
+    /// The vertices that the shader leaves on one side of a block.
+    fn edge(&self, entry: usize, side: usize) -> Vec<DVec3> {
+        let key = self.selection.block(self.selection.drawn[entry]).key;
+        let vertex = |(x, y): (usize, usize)| {
+            let place = key.corner() + DVec2::new(x as f64, y as f64) * key.span() / BLOCK_CELLS as f64;
+            place.extend(self.mesh.heights[entry][y][x].into())
+        };
+        (0..BLOCK_SAMPLES)
+            .step_by(1 << self.mesh.steps[entry][side])
+            .map(|index| vertex(on_side(SIDES[side], index)))
+            .collect()
+    }
+
+    fn assert_watertight(&self) {
+        let entries: FxHashMap<_, _> =
+            self.selection.drawn.iter().enumerate().map(|(entry, &node)| (node, entry)).collect();
+        for (entry, block) in self.selection.blocks().enumerate() {
+            for (side, outward) in SIDES.into_iter().enumerate() {
+                let Some(other) = self.selection.drawn_over(block.key.offset(outward)) else { continue };
+                let (ours, theirs) = (self.edge(entry, side), self.edge(entries[&other], (side + 2) % 4));
+                assert!(theirs.windows(ours.len()).any(|part| part == ours), "a crack beside {:?}", block.key);
+            }
+        }
+    }
+}
+
+/// Points of the true ground that are in view, most of them near the camera. None is on a block's edge.
+fn visible_points(viewpoint: &Viewpoint) -> impl Iterator<Item = (DVec2, DVec3)> {
+    let eye = GRID.to_grid(viewpoint.camera.eye.truncate());
+    let spiral = (0..1500).map(move |turn| eye + DVec2::from_angle(f64::from(turn) * 2.4) * 0.3 * 1.006_f64.powi(turn));
+    spiral.filter(|&at| GRID.rect().contains(at)).filter_map(|at| {
+        let key = TileKey::containing(0, at);
+        let relative = viewpoint.relative(GRID.to_scene(at).extend(SURFACES[&key].height(at - key.corner())));
+        let in_view = viewpoint.in_view(relative);
+        (in_view.z > 1.0 && viewpoint.piece.rect().contains(viewpoint.pixel(in_view))).then_some((at, relative))
+    })
+}
+
+fn viewpoints() -> impl Strategy<Value = Viewpoint> {
+    (1.0..1535.0, 1.0..1279.0, 1.0..8.5_f64, 0.0..360.0, -60.0..0.0, 1.0..3.0).prop_map(
+        |(x, y, lift, heading, pitch, exaggeration)| {
+            let at = DVec2::new(x, y);
+            let camera = Camera { eye: GRID.to_scene(at).extend(f64::from(height(at)) + lift.exp()), heading, pitch };
+            Viewpoint::new(camera, &View { exaggeration, ..View::default() }, UVec2::new(400, 240))
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn each_visible_point_is_covered_once_whatever_loads_or_fails(
+        views in prop::collection::vec(viewpoints(), 2),
+        arrivals in prop::collection::vec((any::<Index>(), prop::bool::weighted(0.25)), 24),
+        budget_tiles in 2..40_usize,
+    ) {
+        let mut world = World::new(budget_tiles);
+        let mut in_flight = Vec::new();
+        for (step, (which, fails)) in arrivals.into_iter().enumerate() {
+            let viewpoint = &views[step / 12];
+            in_flight.extend(world.frame(viewpoint, 4.0).missing);
+            if step % 4 == 3 {
+                for (at, _) in visible_points(viewpoint) {
+                    prop_assert_eq!(world.drawn_at(at).len(), 1, "at {}", at);
+                }
+                world.assert_watertight();
+            }
+            // Tiles that an earlier view asked for keep arriving, too.
+            if !in_flight.is_empty() {
+                let id = in_flight.swap_remove(which.index(in_flight.len()));
+                if fails { world.pool.fail(id) } else { world.load(id.key) }
+            }
+            prop_assert!(world.pool.used_bytes() <= budget_tiles * HEIGHTS_BYTES);
+            prop_assert!(world.slots.opened() as usize <= budget_tiles);
+        }
+    }
+
+    #[test]
+    fn the_windows_stay_resident_in_a_pool_too_small_for_the_view(views in prop::collection::vec(viewpoints(), 4)) {
+        let mut world = World::new(9 + 9 + 4 + 1);
+        for viewpoint in &views {
+            world.settle(viewpoint, 4.0);
+            SURFACES.keys().for_each(|&stray| world.load(stray));
+            let under = GRID.to_grid(viewpoint.camera.eye.truncate());
+            prop_assert!((0..=3).all(|level| world.windows.contains(TileKey::containing(level, under))));
+            prop_assert!(world.windows.tiles(&COVERAGE).all(|key| ground(&world.pool).surface(key).is_some()));
+        }
+    }
+
+    #[test]
+    fn the_loaded_mesh_is_within_its_screen_error(viewpoint in viewpoints(), error_px in 1.0..6.0) {
+        let mut world = World::new(64);
+        world.settle(&viewpoint, error_px);
+        for (at, truth) in visible_points(&viewpoint) {
+            let drawn = viewpoint.relative(GRID.to_scene(at).extend(world.drawn_at(at)[0]));
+            prop_assert!((drawn.z - truth.z).abs() * viewpoint.focal_px / truth.length() <= error_px * 1.1, "at {}", at);
+        }
+    }
+
+    #[test]
+    fn a_picked_point_is_on_its_ray_and_on_the_mesh(viewpoint in viewpoints(), x in 0.0..400.0, y in 0.0..240.0) {
+        let mut world = World::new(64);
+        world.settle(&viewpoint, 2.0);
+        let (ground, pixel) = (ground(&world.pool), DVec2::new(x, y));
+        if let Some(hit) = Drape::new(&ground, &world.selection, &world.mesh).hit(&viewpoint, viewpoint.ray(pixel)) {
+            prop_assert!(viewpoint.pixel(viewpoint.in_view(viewpoint.relative(hit))).distance(pixel) < 0.05);
+            prop_assert!((world.drawn_at(GRID.to_grid(hit.truncate()))[0] - hit.z).abs() < 1e-3);
+        }
+    }
+
+    #[test]
+    fn a_split_starts_from_the_parents_shape_and_keeps_within_the_threshold(parent in 1.0..5.0, urge in 0.0..0.999) {
+        prop_assert!(morph(1.0 + 1e-9, urge) < 1e-5);
+        prop_assert!(morph(parent + 0.01, 1.0 - 1e-9) > 0.9999);
+        let share = f64::from(morph(parent, urge));
+        prop_assert!((1.0 - share) * parent + share * urge <= 1.0 + 1e-6);
+    }
+}

@@ -5,7 +5,7 @@ use escarp_data::space::Rect;
 use escarp_render::Viewpoint;
 use glam::{DVec2, DVec3};
 
-/// The site must have no voids. `depths` is zero where no ground was drawn.
+/// `depths` is zero where no ground was drawn.
 pub fn any(depths: &[f32], viewpoint: &Viewpoint, extent: Rect, bounds: Bounds) -> bool {
     let width = viewpoint.size.x as usize;
     let is_over_site = extent.contains(viewpoint.camera.eye.truncate());

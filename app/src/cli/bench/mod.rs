@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use escarp_data::pyramid::Cache;
 use escarp_data::scene::Edit;
-use escarp_render::Gpu;
+use escarp_render::{Gpu, Viewpoint};
 use glam::UVec2;
 use route::Route;
 use serde::Serialize;
@@ -39,8 +40,10 @@ pub struct Bench {
 struct Report {
     adapter: String,
     size: [u32; 2],
-    /// The screen error of frames in motion.
+    /// The screen error of frames in motion, in pixels of `size`.
     error_px: f64,
+    /// The share of `size` at which they are drawn.
+    render_scale: f64,
     /// From the start to the first frame that shows the ground.
     first_picture_s: f64,
     /// From the start until the pass has ended and the opening view lacks no tile.
@@ -49,8 +52,8 @@ struct Report {
     frame_median_ms: f64,
     frame_p99_ms: f64,
     triangles_median: f64,
-    /// Unknown where the data has voids, which cannot be told from holes.
-    frames_with_holes: Option<u32>,
+    /// A void in the data counts as a hole.
+    frames_with_holes: u32,
     /// Known on Linux only.
     peak_memory_mib: Option<f64>,
 }
@@ -58,13 +61,15 @@ struct Report {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
-        let mut session = Session::new(self.inputs.scene()?, false);
+        let mut session = Session::new(self.inputs.scene()?, false, Cache::of_user());
         session.poll(self.size);
         let mut live = LiveView::new(Gpu::headless()?, &session.scene.view, Arc::new(|| ()));
+        let quality = live.draft_quality(&session.scene.view);
         let mut report = Report {
             adapter: live.renderer.gpu.adapter.name.clone(),
             size: self.size.into(),
-            error_px: live.draft_quality(&session.scene.view).error_px,
+            error_px: quality.error_px * f64::from(quality.pixel_size),
+            render_scale: 1.0 / f64::from(quality.pixel_size),
             frames: self.frames,
             ..Report::default()
         };
@@ -107,7 +112,7 @@ impl Bench {
         let site = session.site().cloned().ok_or(escarp_data::Error::NoElevation)?;
         let bounds = site.survey()?;
         let (mut times_ms, mut triangles) = (Vec::new(), Vec::new());
-        report.frames_with_holes = (!bounds.has_voids()).then_some(0);
+
         for frame in 1..=self.frames {
             let share = f64::from(frame) / f64::from(self.frames);
             let camera = self.route.camera(&site, bounds, &session.scene.view, self.size, share)?;
@@ -116,10 +121,9 @@ impl Bench {
             self.frame(session, live)?;
             times_ms.push(start.elapsed().as_secs_f64() * 1000.0);
             triangles.push(live.renderer.stats.triangles as f64);
-            if let (Some(count), Some(viewpoint)) = (&mut report.frames_with_holes, live.drawn_viewpoint()) {
-                let depths = live.canvas().read_ground_depths(&live.renderer.gpu)?;
-                *count += u32::from(holes::any(&depths, &viewpoint, site.extent(), bounds));
-            }
+            let depths = live.canvas().read_ground_depths(&live.renderer.gpu)?;
+            let viewpoint = Viewpoint::new(camera, &session.scene.view, live.canvas().size);
+            report.frames_with_holes += u32::from(holes::any(&depths, &viewpoint, site.extent(), bounds));
         }
         (report.frame_median_ms, report.frame_p99_ms) = (percentile(&mut times_ms, 50), percentile(&mut times_ms, 99));
         report.triangles_median = percentile(&mut triangles, 50);

@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Installs the missing system packages of the named groups:
+#   run         to build and run Escarp
+#   test        to drive the window in tests
+#   lint        to check the shell scripts
+#   acceptance  to run the black-box checks, which are written in Python
+# apt is tested. The lists for dnf and brew are not.
+set -euo pipefail
+
+packages() {
+    case "$1:$2" in
+        apt-get:run)
+            echo build-essential pkg-config libgdal-dev libvulkan1 mesa-vulkan-drivers
+            echo libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 ;;
+        apt-get:test) echo xvfb xdotool ;;
+        apt-get:lint | brew:lint) echo shellcheck ;;
+        apt-get:acceptance) echo python3-gdal python3-numpy python3-scipy ;;
+        dnf:run)
+            echo gcc pkgconf-pkg-config gdal-devel vulkan-loader mesa-vulkan-drivers
+            echo libX11-xcb libXcursor libXi libxkbcommon-x11 ;;
+        dnf:test) echo xorg-x11-server-Xvfb xdotool ;;
+        dnf:lint) echo ShellCheck ;;
+        dnf:acceptance) echo python3-gdal python3-numpy python3-scipy ;;
+        brew:run) echo pkgconf gdal ;;
+        brew:test) ;;
+        brew:acceptance) echo numpy scipy ;;
+        *) echo "There is no group of packages named $2." >&2 && return 2 ;;
+    esac
+}
+
+is_installed() {
+    case "$1" in
+        apt-get) dpkg-query --show --showformat '${db:Status-Status}\n' "$2" 2>/dev/null | grep -qx installed ;;
+        dnf) rpm --query --quiet "$2" ;;
+        brew) brew list --versions "$2" >/dev/null ;;
+    esac
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+manager=
+for candidate in apt-get dnf brew; do
+    if command -v "$candidate" >/dev/null; then
+        manager=$candidate
+        break
+    fi
+done
+if [ -z "$manager" ]; then
+    echo "No apt, dnf or brew here. Escarp needs GDAL with its headers, pkg-config and a Vulkan driver." >&2
+    exit 0
+fi
+
+missing=()
+for group in "$@"; do
+    wanted=$(packages "$manager" "$group")
+    for package in $wanted; do
+        is_installed "$manager" "$package" || missing+=("$package")
+    done
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+echo "Installing ${missing[*]}"
+case "$manager" in
+    apt-get)
+        as_root apt-get update -qq
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" ;;
+    dnf) as_root dnf install -y "${missing[@]}" ;;
+    brew) brew install "${missing[@]}" ;;
+esac

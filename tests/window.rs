@@ -1,0 +1,102 @@
+//! The real window, on a virtual X display, driven by a real pointer and real keys.
+#![cfg(target_os = "linux")]
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::place::{Picture, Place, Square, hill};
+
+/// Long enough for the busiest machine; it only keeps a broken test from hanging.
+const GIVE_UP: Duration = Duration::from_secs(180);
+
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).ok();
+    }
+}
+
+struct Desktop<'a> {
+    place: &'a Place,
+    display: String,
+    screenshots: u32,
+    _processes: [Running; 2],
+}
+
+impl<'a> Desktop<'a> {
+    fn open(place: &'a Place, words: &str) -> Self {
+        let mut server = Command::new("Xvfb");
+        server.args(["-displayfd", "1", "-screen", "0", "800x500x24"]).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut server = Running(server.spawn().expect("Xvfb is installed; `make test` sees to it"));
+        let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        let log = std::fs::File::create(place.path("log")).unwrap();
+        let escarp = place.command(&format!("{words} --size 800x500")).env("DISPLAY", &display).stderr(log).spawn();
+        let desktop = Self { place, display, screenshots: 0, _processes: [Running(escarp.unwrap()), server] };
+        desktop.wait_until(|| desktop.try_to("search --onlyvisible --name Escarp windowfocus --sync"));
+        desktop
+    }
+
+    fn try_to(&self, words: &str) -> bool {
+        Command::new("xdotool").args(words.split(' ')).env("DISPLAY", &self.display).status().unwrap().success()
+    }
+
+    fn log(&self) -> String {
+        std::fs::read_to_string(self.place.path("log")).unwrap()
+    }
+
+    fn wait_until(&self, is_done: impl Fn() -> bool) {
+        let start = Instant::now();
+        while !is_done() {
+            assert!(start.elapsed() < GIVE_UP, "gave up waiting; the program said: {}", self.log());
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    /// Does something, and then saves a screenshot with the key.
+    fn after(&mut self, words: &str) -> Picture {
+        assert!(self.try_to(&format!("{words} sleep 0.5 key F12")));
+        self.screenshots += 1;
+        let path = self.place.path(&format!("escarp-{:03}.png", self.screenshots));
+        self.wait_until(|| path.exists());
+        Picture::open(&path)
+    }
+
+    /// Repeats an action until it shows, since a busy machine can pass over a short press.
+    fn until_changed(&mut self, words: &str, before: &Picture) -> Picture {
+        (0..5).map(|_| self.after(words)).find(|after| after.share_unlike(before, 8) > 0.002).expect(words)
+    }
+}
+
+fn share(picture: &Picture, is_counted: impl Fn([u8; 3]) -> bool) -> f64 {
+    picture.colors.iter().filter(|&&color| is_counted(color)).count() as f64 / picture.colors.len() as f64
+}
+
+#[test]
+fn the_window_opens_files_moves_three_ways_and_saves_screenshots() {
+    let place = Place::new();
+    place.dem("dem.tif", Square::new(300, 10.0), hill);
+    place.raster("photo.tif", Square::new(1500, 2.0), |at| [200_u8, ((at.x + at.y) * 9.0).rem_euclid(120.0) as u8, 0]);
+    std::fs::write(place.path("broken.tif"), "<html>").unwrap();
+    let mut desktop = Desktop::open(&place, "dem.tif photo.tif broken.tif --set look.preset=unlit");
+    let is_ground = |[red, _, blue]: [u8; 3]| red == 200 && blue == 0;
+    let border_is_clear = |picture: &Picture| picture.colors.chunks(picture.width).all(|row| !is_ground(row[0]));
+
+    desktop.wait_until(|| desktop.log().contains("broken.tif"));
+    let opening = desktop.after("mousemove 520 240 sleep 2 key Escape");
+    assert!(share(&opening, is_ground) > 0.1 && border_is_clear(&opening), "the data is framed, despite the bad file");
+
+    let dragged = desktop.until_changed("mousedown 1 sleep 0.3 mousemove_relative 40 20 sleep 0.5 mouseup 1", &opening);
+    let zoomed = desktop.until_changed("click --repeat 6 4", &dragged);
+    assert!(share(&zoomed, is_ground) > 1.5 * share(&dragged, is_ground));
+    let flown = desktop.until_changed("key 2 keydown w sleep 0.4 keyup w", &zoomed);
+    let standing = desktop.until_changed("key f sleep 0.5 key 3 mousemove 480 280 sleep 0.5 click 1", &flown);
+    let (top, bottom) =
+        (&standing.colors[..standing.width], &standing.colors[standing.colors.len() - standing.width..]);
+    assert!(
+        !top.iter().any(|&color| is_ground(color)) && bottom.iter().all(|&color| is_ground(color)),
+        "sky over ground"
+    );
+    desktop.until_changed("keydown shift keydown w sleep 0.6 keyup w keyup shift", &standing);
+}
