@@ -12,6 +12,8 @@ use escarp_data::site::Site;
 use escarp_render::{Canvas, Gpu, Quality, Renderer, Shot, Viewpoint};
 use glam::{DVec3, UVec2};
 
+use crate::navigation::above_ground;
+
 /// A software rasteriser pays dearly for each pixel and each small triangle.
 const SOFTWARE_DRAFT: Quality = Quality { error_px: 3.0, samples: 1, pixel_size: 2 };
 /// A pause shorter than this is part of a movement.
@@ -95,7 +97,10 @@ impl LiveView {
     pub fn frame(&mut self, site: &Arc<Site>, scene: &Scene, size: UVec2) -> Vec<Error> {
         let Some(camera) = scene.camera else { return Vec::new() };
         let start = Instant::now();
-        let viewpoint = Viewpoint::new(camera, &scene.view, size);
+        let received = self.renderer.receive(Duration::ZERO);
+        // The ground as it is loaded may stand higher than the data that placed the camera.
+        let viewpoint = above_ground(Viewpoint::new(camera, &scene.view, size), &|at| self.renderer.height(site, at));
+        let camera = viewpoint.camera;
         let is_prepared = site.preparation().is_none();
         let is_same = self.shown.as_ref().is_some_and(|shown| {
             Arc::ptr_eq(&shown.site, site)
@@ -105,7 +110,6 @@ impl LiveView {
         let moved = self.drawn_viewpoint().map_or(DVec3::ZERO, |drawn| camera.eye - drawn.camera.eye);
         let velocity = moved / self.changed_at.elapsed().as_secs_f64().max(1e-3);
 
-        let received = self.renderer.receive(Duration::ZERO);
         let mut must_select = received.count > 0 || !received.failures.is_empty();
         if !is_same {
             let (site, scene) = (site.clone(), scene.clone());

@@ -11,7 +11,7 @@ use escarp_data::space::BLOCK_CELLS;
 use glam::{DVec2, DVec3};
 
 use crate::device::Atlas;
-use crate::passes::{Globals, LightingPass, LinePass, TerrainPass, WallPass, begin_g_buffer};
+use crate::passes::{Globals, LightingPass, LinePass, TerrainPass, WallPass};
 use crate::residency::{LINES_BYTES, Resident};
 use crate::terrain::{Detail, Drape, Ground, Mesh, Pen, Selection, Strokes, Tiles, Wall, Wanted, walls};
 use crate::{Canvas, Gpu, Viewpoint};
@@ -183,10 +183,8 @@ impl Renderer {
         gpu.queue.write_buffer(&self.globals, 0, bytemuck::bytes_of(&Globals::new(shot, &ground, jitter(sample))));
 
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut opaque = begin_g_buffer(&mut encoder, canvas);
-        self.terrain_pass.draw(gpu, &mut opaque, &self.globals, &self.atlas, shot.shows_overlay);
-        self.wall_pass.draw(gpu, &mut opaque, &self.globals);
-        drop(opaque);
+        self.terrain_pass.draw(gpu, &mut encoder, &self.globals, &self.atlas, canvas, shot.shows_overlay);
+        self.wall_pass.draw(gpu, &mut encoder, &self.globals, canvas);
         self.line_pass.draw(gpu, &mut encoder, &self.globals, canvas);
         self.lighting_pass.draw(gpu, &mut encoder, &self.globals, canvas, sample);
         gpu.queue.submit([encoder.finish()]);

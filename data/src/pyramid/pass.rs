@@ -10,6 +10,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::raster::{RasterTile, Sources};
+use super::texels::TEXELS;
+use crate::source::BLOCK_CACHE_BYTES;
 use crate::space::TileKey;
 use crate::{Error, Result, core_count};
 
@@ -43,7 +45,7 @@ pub(super) fn run<T: RasterTile>(
     let coverage = &sources.coverage;
     let mut leaves = coverage.leaves();
     progress.total.store(leaves.len(), Relaxed);
-    let batches: Vec<&[TileKey]> = if sources.are_striped() {
+    let batches: Vec<&[TileKey]> = if sources.strip_row_bytes().is_some() {
         leaves.sort_by_key(|key| (key.level, key.y, key.x));
         leaves.chunk_by(|a, b| (a.level, a.y) == (b.level, b.y)).collect()
     } else {
@@ -85,8 +87,11 @@ pub(super) fn run<T: RasterTile>(
         }
         Ok(())
     };
+    // A thread whose strips did not stay in GDAL's cache would decompress them again for every tile.
+    let rows_that_fit =
+        sources.strip_row_bytes().map_or(usize::MAX, |bytes| BLOCK_CACHE_BYTES / (bytes * (TEXELS + 32)));
     std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..core_count()).map(|_| scope.spawn(work)).collect();
+        let threads: Vec<_> = (0..rows_that_fit.clamp(1, core_count())).map(|_| scope.spawn(work)).collect();
         threads
             .into_iter()
             .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

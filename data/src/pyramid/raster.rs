@@ -74,8 +74,9 @@ impl Sources {
         near.map(move |(placed, (_, level))| (&**placed, *level < key.level))
     }
 
-    pub(super) fn are_striped(&self) -> bool {
-        self.placed.iter().any(|placed| placed.raster.is_striped)
+    /// If any raster is in wide strips, the size of a row across all that are.
+    pub(super) fn strip_row_bytes(&self) -> Option<usize> {
+        self.placed.iter().filter_map(|placed| placed.raster.strip_row_bytes).reduce(usize::saturating_add)
     }
 }
 
@@ -113,7 +114,7 @@ impl<T: RasterTile> Pyramid<T> {
 
     /// Tiles this near the leaves cost little to make afresh, unless the file is in wide strips.
     fn is_stored(&self, key: TileKey) -> bool {
-        self.coverage().depth(key) >= 2 || self.sources.are_striped()
+        self.coverage().depth(key) >= 2 || self.sources.strip_row_bytes().is_some()
     }
 
     pub fn is_prepared(&self) -> bool {

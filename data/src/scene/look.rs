@@ -28,7 +28,7 @@ impl View {
 
 impl Default for View {
     fn default() -> Self {
-        Self { error_px: 1.0, curvature: true, exaggeration: 1.0, fov: 45.0, memory_mib: 224 }
+        Self { error_px: 1.0, curvature: true, exaggeration: 1.0, fov: 45.0, memory_mib: 176 }
     }
 }
 

@@ -32,8 +32,8 @@ pub struct Raster {
     /// Pixel coordinates run from the outer corner of the first pixel.
     pub map_from_pixel: DAffine2,
     pub findings: Findings,
-    /// Whether the file is stored in strips so wide that it is best read in whole rows.
-    pub(crate) is_striped: bool,
+    /// If the file is stored in strips so wide that it is best read in whole rows, a row's size.
+    pub(crate) strip_row_bytes: Option<usize>,
     /// Text that changes whenever the values that are read would.
     pub(crate) fingerprint: String,
     content: Content,
@@ -88,6 +88,7 @@ impl Raster {
         let band = dataset.rasterband(1).map_err(fail)?;
         let has_overviews = band.overview_count().map_err(fail)? > 0;
         let (block_width, block_height) = band.block_size();
+        let pixel_bytes = dataset.raster_count() * usize::from(band.band_type().bytes());
         let is_compressed = dataset.metadata_item("COMPRESSION", "IMAGE_STRUCTURE").is_some();
         let is_costly = is_compressed && !has_overviews && block_height > 16 && width * height > 4096 * 4096;
         Ok(Self {
@@ -97,7 +98,7 @@ impl Raster {
             crs,
             map_from_pixel,
             findings,
-            is_striped: block_width > WIDEST_HANDY_BLOCK,
+            strip_row_bytes: (block_width > WIDEST_HANDY_BLOCK).then_some(width * pixel_bytes),
             content,
             has_overviews,
             sketch_side: if is_costly { COSTLY_SKETCH_SIDE } else { SKETCH_SIDE },

@@ -11,6 +11,5 @@ mod walls;
 pub use globals::Globals;
 pub use lighting::LightingPass;
 pub use lines::LinePass;
-pub use pipeline::begin_g_buffer;
 pub use terrain::TerrainPass;
 pub use walls::WallPass;

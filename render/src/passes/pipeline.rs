@@ -116,6 +116,10 @@ pub fn begin<'a>(
     })
 }
 
-pub fn begin_g_buffer<'a>(encoder: &'a mut wgpu::CommandEncoder, canvas: &Canvas) -> wgpu::RenderPass<'a> {
-    begin(encoder, &[&canvas.color, &canvas.surface], Some(&canvas.depth), true)
+pub fn begin_g_buffer<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    canvas: &Canvas,
+    clears: bool,
+) -> wgpu::RenderPass<'a> {
+    begin(encoder, &[&canvas.color, &canvas.surface], Some(&canvas.depth), clears)
 }

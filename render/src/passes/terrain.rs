@@ -8,11 +8,14 @@ use glam::DVec2;
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BufferUsages};
 
-use super::pipeline::{G_BUFFER, Recipe, activate};
+use super::pipeline::{G_BUFFER, Recipe, activate, begin_g_buffer};
 use super::shaders;
 use crate::device::{Atlas, GrowingBuffer};
 use crate::terrain::{BLOCK_SAMPLES, Block, Ground, Mesh, Selection, Tiles};
 use crate::{Canvas, Gpu};
+
+/// A software driver holds all of a render pass's triangles in memory, so it gets this many blocks a pass.
+const SOFTWARE_BATCH: u32 = 256;
 
 /// Vertices lie on whole multiples of this many base cells. Blocks that share one therefore give
 /// it the same integer, and the same f32 once the camera's is subtracted.
@@ -98,12 +101,14 @@ impl TerrainPass {
         self.heights.fill(gpu, mesh.heights.as_flattened());
     }
 
+    /// Clears the G-buffer first.
     pub fn draw(
         &mut self,
         gpu: &Gpu,
-        pass: &mut wgpu::RenderPass,
+        encoder: &mut wgpu::CommandEncoder,
         globals: &wgpu::Buffer,
         atlas: &Atlas,
+        canvas: &Canvas,
         shows_overlay: bool,
     ) {
         let resources = [
@@ -114,13 +119,18 @@ impl TerrainPass {
         ];
         let overlay =
             shows_overlay.then(|| &*self.overlay.get_or_insert_with(|| pipeline(gpu, &["IS_MASKED", "SHOWS_OVERLAY"])));
-        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
-        pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
-        for (pipeline, instances) in
-            [(&self.solid, 0..self.solid_count), (&self.masked, self.solid_count..self.instances.count)]
-        {
-            activate(gpu, pass, overlay.unwrap_or(pipeline), &resources);
-            pass.draw_indexed(0..self.indices.size() as u32 / 2, 0, instances);
+        let count = self.instances.count;
+        let batch = if gpu.is_software() { SOFTWARE_BATCH } else { count.max(1) };
+        for first in (0..count.max(1)).step_by(batch as usize) {
+            let end = count.min(first + batch);
+            let first_masked = self.solid_count.clamp(first, end);
+            let mut pass = begin_g_buffer(encoder, canvas, first == 0);
+            pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+            pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
+            for (pipeline, instances) in [(&self.solid, first..first_masked), (&self.masked, first_masked..end)] {
+                activate(gpu, &mut pass, overlay.unwrap_or(pipeline), &resources);
+                pass.draw_indexed(0..self.indices.size() as u32 / 2, 0, instances);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Draws the walls round the ground's edge into the G-buffer.
 
-use super::pipeline::{G_BUFFER, Recipe, activate};
+use super::pipeline::{G_BUFFER, Recipe, activate, begin_g_buffer};
 use super::shaders;
 use crate::device::GrowingBuffer;
 use crate::{Canvas, Gpu};
@@ -18,7 +18,8 @@ impl WallPass {
         Self { pipeline: recipe.build(gpu), walls: GrowingBuffer::new(gpu, wgpu::BufferUsages::VERTEX) }
     }
 
-    pub fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, globals: &wgpu::Buffer) {
+    pub fn draw(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, globals: &wgpu::Buffer, canvas: &Canvas) {
+        let pass = &mut begin_g_buffer(encoder, canvas, false);
         activate(gpu, pass, &self.pipeline, &[globals.as_entire_binding()]);
         pass.set_vertex_buffer(0, self.walls.buffer.slice(..));
         pass.draw(0..4, 0..self.walls.count);
