@@ -1,15 +1,32 @@
 // What an opaque surface writes for the lighting pass.
 
 struct GBuffer {
-    // sRGB, and the share of it that is a photograph, which holds light of its own.
+    // Premultiplied sRGB. Ground shows its materials or the elevation ramp through it.
     @location(0) color: vec4<f32>,
-    // The packed normal, and the object's id.
+    // The packed normal; and the kind of surface in the low byte, with that kind's own data above.
     @location(1) surface: vec2<u32>,
 }
 
-fn g_buffer(color: vec3<f32>, photo_share: f32, normal: vec3<f32>, id: u32) -> GBuffer {
+fn g_buffer(color: vec4<f32>, normal: vec3<f32>, kind: u32, data: u32) -> GBuffer {
+    return GBuffer(color, vec2(pack_normal(normal), kind | (data << 8u)));
+}
+
+// The ground's data: how much of the pixel is water, and the size of its photo's texels.
+fn ground_data(water: f32, texel_m: f32) -> u32 {
+    return u32(water * 255.0 + 0.5) | (u32(clamp(log2(texel_m) * 8.0 + 128.0, 0.0, 255.0)) << 8u);
+}
+
+fn water_share(data: u32) -> f32 {
+    return f32(data & 255u) / 255.0;
+}
+
+fn photo_texel_m(data: u32) -> f32 {
+    return exp2(f32(data >> 8u) / 8.0 - 16.0);
+}
+
+fn pack_normal(normal: vec3<f32>) -> u32 {
     let bits = vec3<u32>(normal * 511.0 + 512.5);
-    return GBuffer(vec4(color, photo_share), vec2(bits.x | (bits.y << 10u) | (bits.z << 20u), id));
+    return bits.x | (bits.y << 10u) | (bits.z << 20u);
 }
 
 fn unpack_normal(word: u32) -> vec3<f32> {

@@ -12,7 +12,7 @@ struct Globals {
     // The ground drops by this times the square of its distance.
     bend: f32,
     toward_sun: vec3<f32>,
-    fog: f32,
+    preset: u32,
     // The point of the vertex lattice nearest the eye, and where that is from the eye.
     anchor: vec2<i32>,
     anchor_from_eye: vec2<f32>,
@@ -23,12 +23,23 @@ struct Globals {
     // The part of the whole picture that is being drawn, in pixels.
     piece_corner: vec2<f32>,
     piece_size: vec2<f32>,
+    // The bounds of the site, relative to the eye: west, south, east and north.
+    site: vec4<f32>,
+    // How far this sample lies from each pixel's centre.
+    jitter: vec2<f32>,
+    // The finest and the coarsest level of heights. A cell at level n is 2ⁿ steps of the lattice.
+    levels: vec2<u32>,
     vertex_unit_m: f32,
-    preset: u32,
     // How many times longer than wide a pixel's footprint may be before a coarser mip is read.
     anisotropy: f32,
     mip_bias: f32,
     error_px: f32,
+    // The most samples of a photo to take along a pixel's footprint.
+    taps: f32,
+    // Shadows are found at every nth pixel, and ambient light at every 2nth.
+    light_stride: i32,
+    // The step that the heights are rounded to.
+    height_step_m: f32,
 }
 
 @group(0) @binding(0) var<uniform> globals: Globals;
@@ -40,4 +51,18 @@ fn ray_through(pixel: vec2<f32>) -> vec3<f32> {
 fn true_height(relative: vec3<f32>) -> f32 {
     let rise = relative.z + globals.bend * dot(relative.xy, relative.xy);
     return globals.eye_height.x + rise / globals.exaggeration;
+}
+
+fn relative_at(xy: vec2<f32>, height: f32) -> vec3<f32> {
+    let rise = (height - globals.eye_height.x - globals.eye_height.y) * globals.exaggeration;
+    return vec3(xy, rise - globals.bend * dot(xy, xy));
+}
+
+// Steps of the vertex lattice from its anchor, east and south.
+fn lattice_from_anchor(xy: vec2<f32>) -> vec2<f32> {
+    return (xy - globals.anchor_from_eye) * vec2(1.0, -1.0) / globals.vertex_unit_m;
+}
+
+fn relative_of_lattice(point: vec2<i32>) -> vec2<f32> {
+    return vec2<f32>(point - globals.anchor) * vec2(1.0, -1.0) * globals.vertex_unit_m + globals.anchor_from_eye;
 }

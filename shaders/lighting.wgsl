@@ -1,50 +1,62 @@
-// Turns the G-buffer into the picture: light, haze and tone, then the ink of the lines.
+// The picture in the natural preset: materials, light, water and air, and then the tone mapper.
 
-@group(0) @binding(1) var depths: texture_depth_2d;
-@group(0) @binding(2) var colors: texture_2d<f32>;
-@group(0) @binding(3) var surfaces: texture_2d<u32>;
-@group(0) @binding(4) var inks: texture_2d<f32>;
+override HAS_DETAIL = false;
+override HAS_WATER = false;
+override SHOWS_BOUNCE = false;
+override SHOWS_IRRADIANCE = false;
 
-// Under the default sun these add up to about one on level ground, so a photo keeps its tones.
-const SUN_STRENGTH = 1.5;
-const SKYLIGHT = vec3(0.19, 0.24, 0.33);
-// A photo holds its own shading, so this share of it is left unlit.
-const PHOTO_LIGHT = 0.25;
-const PAPER = vec3(0.93, 0.94, 0.95);
+@group(0) @binding(5) var shadows: texture_2d<u32>;
+@group(0) @binding(6) var ambients: texture_2d<u32>;
 
-@vertex
-fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4<f32> {
-    return vec4(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 0.0, 1.0);
+// Shadows and ambient light are found once a picture, and not at every pixel. A sample takes them
+// from the four texels about it, so far as those lie on the same surface.
+fn texel_weight(place: vec2<f32>, at: vec2<i32>, depth: f32, depth_bits: u32) -> f32 {
+    let nearness = 1.02 - abs(place - vec2<f32>(at));
+    let step = abs(bitcast<f32>(depth_bits) - depth) / max(depth, 1e-20) + 0.01;
+    return nearness.x * nearness.y / (step * step);
 }
 
-// A gamma of 2 is near enough to sRGB's for shading, undoes itself exactly, and needs no `pow`.
-fn to_linear(color: vec3<f32>) -> vec3<f32> {
-    return color * color;
+fn corner(place: vec2<f32>, index: i32, stride: i32) -> vec2<i32> {
+    return clamp(vec2<i32>(floor(place)) + vec2(index & 1, index >> 1u), vec2(0), (vec2<i32>(globals.piece_size) - 1) / stride);
 }
 
-// Leaves all but the highlights alone, and rolls those off toward white.
-fn to_display(light: vec3<f32>) -> vec3<f32> {
-    const KNEE = 0.75;
-    let over = max(light - KNEE, vec3(0.0));
-    return sqrt(light - over + over * (1.0 - KNEE) / (over + 1.0 - KNEE));
-}
-
-fn natural(color: vec4<f32>, normal: vec3<f32>, ray: vec3<f32>, depth: f32) -> vec3<f32> {
-    let direction = normalize(ray);
-    if depth == 0.0 {
-        return sky_color(direction);
+fn shadow_at(at: vec2<i32>, depth: f32) -> f32 {
+    let place = max(vec2<f32>(at) + globals.jitter, vec2(0.0)) / f32(globals.light_stride);
+    var sum = vec2(0.0);
+    for (var index = 0; index < 4; index++) {
+        let texel = corner(place, index, globals.light_stride);
+        let word = textureLoad(shadows, texel, 0).x;
+        sum += vec2(f32(word & 255u) / 255.0, 1.0) * texel_weight(place, texel, depth, word & ~255u);
     }
-    let sun = SUN_STRENGTH * sunlight() * max(dot(normal, globals.toward_sun), 0.0);
-    let sky = SKYLIGHT * daylight() * (0.35 + 0.65 * normal.z);
-    let lit = to_linear(color.rgb) * mix(sun + sky, vec3(daylight()), PHOTO_LIGHT * color.a);
-    return mix(haze_color(direction), lit, transmittance(ray * NEAR_M / depth));
+    return sum.x / sum.y;
 }
 
-// Level ground keeps its colour, whatever the height of the sun.
-fn hillshade(color: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
-    const AMBIENT = 0.2;
-    let light = (AMBIENT + max(dot(normal, globals.toward_sun), 0.0)) / (AMBIENT + max(globals.toward_sun.z, 0.2));
-    return color * sqrt(light);
+fn ambient_at(at: vec2<i32>, depth: f32) -> vec4<f32> {
+    let place = vec2<f32>(at) / f32(2 * globals.light_stride);
+    var sum = vec4(0.0);
+    var total = 0.0;
+    for (var index = 0; index < 4; index++) {
+        let texel = corner(place, index, 2 * globals.light_stride);
+        let words = textureLoad(ambients, texel, 0);
+        let weight = texel_weight(place, texel, depth, words.x);
+        sum += vec4(unpack2x16float(words.y), unpack2x16float(words.z)) * weight;
+        total += weight;
+    }
+    return sum / total;
+}
+
+fn surface_radiance(pixel: Pixel, photo: vec4<f32>, sun: f32, ambient: vec4<f32>) -> vec3<f32> {
+    var surface = Grain(mix(linear_from_srgb(elevation_color(true_height(pixel.relative))), photo.rgb, photo.a), pixel.normal);
+    if HAS_DETAIL {
+        surface = grain(pixel, photo);
+        if pixel.kind != GROUND {
+            surface = Grain(photo.rgb, pixel.normal);
+        }
+    }
+    // A stone may face the sun on a slope that does not.
+    let reached = sun * smoothstep(-0.06, 0.04, dot(pixel.normal, globals.toward_sun));
+    let as_taken = (1.0 - light.relight) * photo.a;
+    return surface.albedo * mix(irradiance(surface.normal, reached, ambient), light.on_level, as_taken);
 }
 
 // Half a level of noise, which breaks up bands in the sky (Jimenez's interleaved gradient).
@@ -54,18 +66,28 @@ fn dither(pixel: vec2<f32>) -> f32 {
 
 @fragment
 fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
-    let pixel = vec2<i32>(position.xy);
-    let depth = textureLoad(depths, pixel, 0);
-    let color = textureLoad(colors, pixel, 0);
-    let normal = unpack_normal(textureLoad(surfaces, pixel, 0).x);
-    var shown = color.rgb;
-    if globals.preset == NATURAL {
-        shown = to_display(natural(color, normal, ray_through(position.xy), depth)) + dither(position.xy + globals.piece_corner);
-    } else if depth == 0.0 {
-        shown = PAPER;
-    } else if globals.preset == HILLSHADE {
-        shown = hillshade(color.rgb, normal);
+    let at = vec2<i32>(position.xy);
+    let pixel = pixel_at(at);
+    let sun = shadow_at(at, pixel.depth);
+    let ambient = ambient_at(at, pixel.depth);
+    if SHOWS_BOUNCE || SHOWS_IRRADIANCE {
+        let shown = select(ambient.rgb, irradiance(pixel.normal, sun, ambient), SHOWS_IRRADIANCE);
+        return vec4(srgb_from_linear(shown / 2.0) * f32(pixel.depth > 0.0), 1.0);
     }
-    let ink = textureLoad(inks, pixel, 0);
-    return vec4(ink.rgb + (1.0 - ink.a) * saturate(shown), 1.0);
+
+    let ray = ray_through(position.xy);
+    var radiance = surface_radiance(pixel, unmultiplied(textureLoad(colors, at, 0)), sun, ambient);
+    var relative = pixel.relative;
+    var is_sky = pixel.depth == 0.0;
+    if HAS_WATER {
+        let water = water_at(pixel, ray);
+        if water.share > 0.0 {
+            let bed = select(radiance, DEEP_WATER * light.on_level, is_sky);
+            radiance = mix(bed, water_radiance(water, bed, sun), water.share);
+            relative = water.relative;
+            is_sky = false;
+        }
+    }
+    let seen = select(through_air(radiance, relative), sky_through_air(normalize(ray)), is_sky);
+    return with_ink(srgb_from_linear(tone_mapped(seen)) + dither(position.xy + globals.piece_corner), at);
 }

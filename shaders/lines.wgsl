@@ -2,7 +2,7 @@
 //
 // An ordinary depth test would cut off the near half of any line seen at a low angle.
 
-@group(0) @binding(1) var ground_depth: texture_depth_2d;
+@group(0) @binding(1) var depths: texture_depth_2d;
 
 // Depths within this many pixels' width of each other count as the same place.
 const SAME_PLACE_PX = 3.0;
@@ -32,12 +32,12 @@ fn vertex(@builtin(vertex_index) index: u32, stroke: Stroke) -> Fragment {
     // A line thinner than a pixel is drawn one pixel wide, and fainter.
     let reach_px = max(stroke.width_px, 1.0) / 2.0 + 0.5;
     let clip = ((tip.xy + outward * reach_px) / globals.piece_size * 2.0 - 1.0) * vec2(1.0, -1.0);
-    let opacity = stroke.color.a * min(stroke.width_px, 1.0) * transmittance(ray_through(tip.xy) * NEAR_M / tip.z);
+    let opacity = stroke.color.a * min(stroke.width_px, 1.0) * clarity(ray_through(tip.xy) * NEAR_M / tip.z);
     return Fragment(vec4(clip, 0.0, 1.0), vec4(stroke.start, reach_px), stroke.end, vec4(stroke.color.rgb, opacity));
 }
 
 fn depth_at(pixel: vec2<f32>) -> f32 {
-    return textureLoad(ground_depth, vec2<i32>(clamp(pixel, vec2(0.0), globals.piece_size - 1.0)), 0);
+    return textureLoad(depths, vec2<i32>(clamp(pixel, vec2(0.0), globals.piece_size - 1.0)), 0);
 }
 
 // On open ground, some pixel about a point shows ground that is farther off than the point.

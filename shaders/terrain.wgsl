@@ -2,11 +2,10 @@
 // atlas, so neither depends on the mesh.
 
 override IS_MASKED = false;
+override HAS_WATER = false;
 override SHOWS_OVERLAY = false;
 
 @group(0) @binding(1) var<storage> heights: array<f32>;
-@group(0) @binding(2) var atlas: texture_2d_array<f32>;
-@group(0) @binding(3) var trilinear: sampler;
 
 const BLOCK_SAMPLES = BLOCK_CELLS + 1u;
 
@@ -18,17 +17,19 @@ struct Block {
     // Texture coordinates at the corner, their change across a cell, and the layer or -1.
     @location(2) relief: vec4<f32>,
     @location(3) image: vec4<f32>,
+    @location(4) water: vec4<f32>,
     // The level, and whether the block's tile is in a window.
-    @location(4) overlay: vec2<i32>,
+    @location(5) overlay: vec2<i32>,
 }
 
 struct Fragment {
     @builtin(position) clip: vec4<f32>,
-    // The place in the block, in cells, and the true height.
-    @location(0) place: vec3<f32>,
+    // The place in the block, in cells; the true height; and the width of a cell.
+    @location(0) place: vec4<f32>,
     @location(1) @interpolate(flat) relief: vec4<f32>,
     @location(2) @interpolate(flat) image: vec4<f32>,
-    @location(3) @interpolate(flat) overlay: vec2<i32>,
+    @location(3) @interpolate(flat) water: vec4<f32>,
+    @location(4) @interpolate(flat) overlay: vec2<i32>,
 }
 
 // Moves a vertex on a side onto the nearest one that the coarser neighbour has too.
@@ -42,21 +43,18 @@ fn collapsed(at: vec2<u32>, steps: vec4<u32>) -> vec2<u32> {
 fn vertex(@builtin(vertex_index) index: u32, block: Block) -> Fragment {
     let at = collapsed(vec2(index % BLOCK_SAMPLES, index / BLOCK_SAMPLES), block.steps);
     let height = heights[(u32(block.lattice.w) * BLOCK_SAMPLES + at.y) * BLOCK_SAMPLES + at.x];
-    let from_anchor = block.lattice.xy + vec2<i32>(at) * block.lattice.z - globals.anchor;
-    let level = vec2<f32>(from_anchor) * vec2(1.0, -1.0) * globals.vertex_unit_m + globals.anchor_from_eye;
-    let rise = (height - globals.eye_height.x - globals.eye_height.y) * globals.exaggeration;
-    let relative = vec4(level, rise - globals.bend * dot(level, level), 1.0);
-    let place = vec3(vec2<f32>(at), height);
-    return Fragment(globals.clip_from_relative * relative, place, block.relief, block.image, block.overlay);
+    let relative = relative_at(relative_of_lattice(block.lattice.xy + vec2<i32>(at) * block.lattice.z), height);
+    let place = vec4(vec2<f32>(at), height, f32(block.lattice.z) * globals.vertex_unit_m);
+    let clip = globals.clip_from_relative * vec4(relative, 1.0);
+    return Fragment(clip, place, block.relief, block.image, block.water, block.overlay);
 }
 
-// The width, in cells, of the filter that suits this pixel's footprint.
-fn filter_width(cell: vec2<f32>) -> f32 {
+// A pixel's footprint, in cells: its long axis, and its width across that.
+fn footprint(cell: vec2<f32>) -> vec3<f32> {
     let across = dpdx(cell);
     let down = dpdy(cell);
-    let long = sqrt(max(dot(across, across), dot(down, down)));
-    let short = abs(across.x * down.y - across.y * down.x) / max(long, 1e-12);
-    return max(short, long / globals.anisotropy);
+    let long = select(across, down, dot(down, down) > dot(across, across));
+    return vec3(long, abs(across.x * down.y - across.y * down.x) / max(length(long), 1e-12));
 }
 
 fn texel(tile: vec4<f32>, cell: vec2<f32>, width: f32) -> vec4<f32> {
@@ -64,27 +62,43 @@ fn texel(tile: vec4<f32>, cell: vec2<f32>, width: f32) -> vec4<f32> {
     return textureSampleLevel(atlas, trilinear, tile.xy + cell * tile.z, i32(tile.w), mip);
 }
 
+// Anisotropic filtering, written out so that every adapter does the same, within the tile's border.
+fn photo(tile: vec4<f32>, cell: vec2<f32>, pixel: vec3<f32>) -> vec4<f32> {
+    let long = length(pixel.xy);
+    let width = max(pixel.z, long / (globals.anisotropy * globals.taps));
+    let taps = clamp(ceil(long / (width * globals.anisotropy) - 0.01), 1.0, globals.taps);
+    let axis = pixel.xy * min(1.0, 2.0 * BORDER / (long * tile.z * TEXELS + 1e-6));
+    var sum = vec4(0.0);
+    for (var tap = 0.5; tap < taps; tap += 1.0) {
+        sum += texel(tile, cell + axis * (tap / taps - 0.5), width);
+    }
+    return sum / taps;
+}
+
 @fragment
 fn fragment(in: Fragment) -> GBuffer {
     let cell = in.place.xy;
-    let width = filter_width(cell);
+    let pixel = footprint(cell);
+    let width = max(pixel.z, length(pixel.xy) / globals.anisotropy);
     let relief = texel(in.relief, cell, width);
-    let stored = (relief.xy * 255.0 - 128.0) / 127.0;
-    let slope = SLOPE_SOFTNESS * stored / max(1.0 - abs(stored), vec2(0.004));
-    let normal = normalize(vec3(-slope * globals.exaggeration, 1.0));
-
-    var photo = vec4(0.0);
+    var color = vec4(0.0);
     if in.image.w >= 0.0 {
-        photo = texel(in.image, cell, width);
+        color = photo(in.image, cell, pixel);
     }
-    var color = photo.rgb + (1.0 - photo.a) * elevation_color(in.place.z);
+    var water = 0.0;
+    if HAS_WATER {
+        // A magnified shore is sharpened back to a pixel's width.
+        let sharpness = max(1.0, 1.0 / (width * in.water.z * TEXELS + 1e-3));
+        water = saturate((texel(in.water, cell, width).a - 0.5) * sharpness + 0.5) * f32(in.water.w >= 0.0);
+    }
     if SHOWS_OVERLAY {
-        color = with_overlay(color, cell, in.relief.xy + cell * in.relief.z, in.overlay.x, in.overlay.y != 0);
+        let plain = color.rgb + (1.0 - color.a) * elevation_color(in.place.z);
+        color = vec4(with_overlay(plain, cell, in.relief.xy + cell * in.relief.z, in.overlay.x, in.overlay.y != 0), 1.0);
     }
     if IS_MASKED {
         if relief.z < 0.5 {
             discard;
         }
     }
-    return g_buffer(color, photo.a, normal, GROUND_ID);
+    return g_buffer(color, relief_normal(relief), GROUND, ground_data(water, in.place.w / (in.image.z * TEXELS + 1e-9)));
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use escarp_data::Error;
 use escarp_data::paging::Wake;
-use escarp_data::scene::{Scene, View};
+use escarp_data::scene::{Preset, Scene, View};
 use escarp_data::site::Site;
 use escarp_render::{Canvas, Gpu, Quality, Renderer, Shot, Viewpoint};
 use glam::{DVec3, UVec2};
@@ -15,7 +15,10 @@ use glam::{DVec3, UVec2};
 use crate::navigation::above_ground;
 
 /// A software rasteriser pays dearly for each pixel and each small triangle.
-const SOFTWARE_DRAFT: Quality = Quality { error_px: 3.0, samples: 1, pixel_size: 2 };
+const SOFTWARE_DRAFT: Quality =
+    Quality { error_px: 3.0, samples: 1, pixel_size: 2, taps: 1, light_stride: 2, rays_per_tile: 1 };
+/// With one sample a picture, taps alone filter a photo seen at a low angle.
+const HARDWARE_DRAFT_TAPS: u32 = 8;
 /// A pause shorter than this is part of a movement.
 const REST: Duration = Duration::from_millis(300);
 
@@ -44,6 +47,8 @@ struct Shown {
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     Draft,
+    /// One full sample is shown while the surfels settle, and they have had this many frames.
+    Settling(u32),
     /// With this many samples drawn.
     Full(u32),
 }
@@ -79,7 +84,11 @@ impl LiveView {
     }
 
     pub fn draft_quality(&self, view: &View) -> Quality {
-        let least = if self.renderer.gpu.is_software() { SOFTWARE_DRAFT } else { Quality::full(view) };
+        let least = if self.renderer.gpu.is_software() {
+            SOFTWARE_DRAFT
+        } else {
+            Quality { taps: HARDWARE_DRAFT_TAPS, ..Quality::full(view) }
+        };
         Quality { error_px: least.error_px.max(view.error_px / f64::from(least.pixel_size)), samples: 1, ..least }
     }
 
@@ -116,7 +125,8 @@ impl LiveView {
             self.shown = Some(Shown { site, scene, viewpoint, shows_overlay: self.shows_overlay, is_prepared });
             (self.stage, self.changed_at, must_select) = (Stage::Draft, Instant::now(), true);
         } else if (self.stage != Stage::Draft && must_select) || (self.stage == Stage::Draft && self.is_at_rest()) {
-            (self.stage, must_select) = (Stage::Full(0), true);
+            let settles = scene.look.preset == Preset::Natural;
+            (self.stage, must_select) = (if settles { Stage::Settling(0) } else { Stage::Full(0) }, true);
         }
 
         let quality =
@@ -129,6 +139,14 @@ impl LiveView {
         }
         let (canvas, sample) = match self.stage {
             Stage::Draft if must_select => (&mut self.draft, 0),
+            Stage::Settling(frame) if self.is_loaded() => {
+                self.stage = if frame < Quality::SETTLING_FRAMES { Stage::Settling(frame + 1) } else { Stage::Full(0) };
+                if frame > 0 {
+                    self.renderer.settle(&shot, &self.full);
+                    return received.failures;
+                }
+                (&mut self.full, 0)
+            }
             Stage::Full(sample) if sample < quality.samples && self.is_loaded() => {
                 self.stage = Stage::Full(sample + 1);
                 (&mut self.full, sample)

@@ -71,7 +71,7 @@ impl Session {
     /// Adds files to the scene, or starts a new one with them and the same look.
     pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_anew: bool) {
         if starts_anew || self.is_demo {
-            let fresh = Scene { frame: None, layers: Vec::new(), camera: None, ..self.scene };
+            let fresh = Scene { frame: None, layers: Vec::new(), camera: None, ..self.scene.clone() };
             let old = (std::mem::replace(&mut self.scene, fresh), std::mem::take(&mut self.is_demo));
             self.replaced.get_or_insert(old);
         }

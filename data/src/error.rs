@@ -17,6 +17,8 @@ pub enum Error {
     Cache(String),
     #[error("there is no ground to draw on; add an elevation file, such as a GeoTIFF DEM")]
     NoElevation,
+    #[error("{0} (in look.materials)")]
+    Materials(String),
     #[error("cancelled")]
     Cancelled,
 }
@@ -30,7 +32,11 @@ impl Error {
         Self::Cache(cause.to_string())
     }
 
-    /// The file at fault, if one is.
+    pub fn materials(cause: impl Display) -> Self {
+        Self::Materials(cause.to_string())
+    }
+
+    /// The layer's file that is at fault, if one is.
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File { path, .. } => Some(path),

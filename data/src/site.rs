@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use crate::pyramid::{Bounds, Cache, HeightTile, ImageTile, LinePyramid, Pyramid, TileSource};
+use crate::pyramid::{Bounds, Cache, HeightTile, ImageTile, LinePyramid, Pyramid, TileSource, WaterPyramid};
 use crate::scene::{Layer, LayerId, Role, Scene};
 use crate::source::{Placed, Raster, Source};
 use crate::space::{Frame, Grid, MapCoords, Rect, WIDEST_SCENE_M};
@@ -33,6 +33,7 @@ pub struct Site {
     pub coords: MapCoords,
     pub heights: Arc<Pyramid<HeightTile>>,
     pub imagery: Option<Arc<Pyramid<ImageTile>>>,
+    pub water: Option<Arc<WaterPyramid>>,
     /// The ground's outer edge in grid coordinates, with the ground to the right of each segment
     /// as seen from above.
     pub edge: Vec<[DVec2; 2]>,
@@ -58,7 +59,7 @@ impl Opened {
     /// Whether opening `scene` would give this again.
     pub fn is_current(&self, scene: &Scene) -> bool {
         let is_same = |(open, layer): (&OpenLayer, &Layer)| {
-            let is_composited = matches!(open.source, Ok(Source::Raster(_)));
+            let is_composited = layer.water || matches!(open.source, Ok(Source::Raster(_)));
             open.layer.reads_like(layer) && (!is_composited || open.layer.visible == layer.visible)
         };
         self.layers.len() == scene.layers.len() && self.layers.iter().zip(&scene.layers).all(is_same)
@@ -109,11 +110,10 @@ impl Site {
         let extent = dems.iter().map(|(_, extent)| *extent).reduce(Rect::union)?;
         let grid = Grid::covering(&frame, extent);
 
-        let (mut pictures, mut lines) = (Vec::new(), Vec::new());
+        let (mut pictures, mut lines, mut shores) = (Vec::new(), Vec::new(), Vec::new());
+        let drape = |raster| Placed::draped(raster, &frame, extent.grown(frame.cell_m / 2.0));
         for open in layers {
-            if let Some(placed) =
-                open.raster(Role::Imagery).and_then(|raster| open.attempt(Placed::new(raster, &frame)))
-            {
+            if let Some(placed) = open.raster(Role::Imagery).and_then(|raster| open.attempt(drape(raster))) {
                 match placed.footprint(extent) {
                     footprint if footprint.overlaps(extent) => pictures.push((Arc::new(placed), footprint)),
                     _ => open.warn_off_ground(),
@@ -125,7 +125,11 @@ impl Site {
                     open.warn_off_ground();
                 }
                 let known = earlier.iter().flat_map(|site| &site.lines).map(|(_, known)| known);
-                lines.push((open.layer.id, shared(pyramid, known)));
+                if !open.layer.water {
+                    lines.push((open.layer.id, shared(pyramid, known)));
+                } else if open.layer.visible && pyramid.touches_ground() {
+                    shores.push(shared(pyramid, known));
+                }
             }
         }
         let edge = outer_edge(&dems, &grid);
@@ -133,8 +137,10 @@ impl Site {
         let imagery = (!pictures.is_empty()).then(|| {
             shared(Pyramid::new(&frame, grid, pictures, cache), earlier.and_then(|site| site.imagery.as_ref()))
         });
+        let water = (!shores.is_empty())
+            .then(|| shared(WaterPyramid::new(shores, grid), earlier.and_then(|site| site.water.as_ref())));
         let coords = MapCoords::new(&frame, &frame.map_crs).ok()?;
-        Some(Self { frame, grid, coords, heights, imagery, edge, lines })
+        Some(Self { frame, grid, coords, heights, imagery, water, edge, lines })
     }
 
     /// The bounds of the ground, in scene coordinates.
@@ -145,8 +151,14 @@ impl Site {
     pub fn pyramids(&self) -> Vec<Arc<dyn TileSource>> {
         let mut all: Vec<Arc<dyn TileSource>> = vec![self.heights.clone()];
         all.extend(self.imagery.iter().map(|imagery| imagery.clone() as _));
+        all.extend(self.water.iter().map(|water| water.clone() as _));
         all.extend(self.lines.iter().map(|(_, lines)| lines.clone() as _));
         all
+    }
+
+    /// The coarsest step that any DEM's heights are rounded to.
+    pub fn height_step_m(&self) -> f64 {
+        self.heights.sources.placed.iter().map(|dem| dem.raster.height_step_m()).fold(0.0, f64::max)
     }
 
     /// The height from the finest DEM that has one there. This reads the files.
@@ -196,14 +208,15 @@ fn shared<'a, P: TileSource + 'a>(pyramid: P, known: impl IntoIterator<Item = &'
     known.into_iter().find(|known| known.id() == pyramid.id()).cloned().unwrap_or_else(|| Arc::new(pyramid))
 }
 
-/// The frame of the widest DEM; of two as wide, the finer; of two alike, the first by path.
+/// The frame of the widest DEM; of two as wide, the finer; of two alike, the first by path. A bare
+/// heightmap comes last.
 fn base_frame(layers: &mut [OpenLayer]) -> Option<Frame> {
     let candidate = |open: &mut OpenLayer| {
         let raster = open.raster(Role::Elevation)?;
         let frame = open.attempt(Frame::of(&raster))?;
         let extent = open.attempt(Placed::new(raster.clone(), &frame))?.extent().grown(frame.cell_m / 2.0);
         let narrowness = -extent.size().max_element().round() as i64;
-        Some(((narrowness, frame.cell_m.to_bits(), raster.path.clone()), frame))
+        Some(((raster.is_bare, narrowness, frame.cell_m.to_bits(), raster.path.clone()), frame))
     };
     layers.iter_mut().filter_map(candidate).min_by(|a, b| a.0.cmp(&b.0)).map(|(_, frame)| frame)
 }

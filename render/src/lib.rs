@@ -4,15 +4,21 @@
 //! them and drapes lines on the mesh, all on the CPU. The passes then fill a G-buffer and light it.
 
 mod device;
+mod light;
+mod materials;
 mod passes;
 mod renderer;
 mod residency;
+mod shot;
+mod stage;
 mod still;
 mod terrain;
 mod viewpoint;
 
 pub use device::{Canvas, Gpu};
-pub use renderer::{Quality, Renderer, Shot, Stats};
+pub use passes::PassTimes;
+pub use renderer::{Renderer, Stats};
+pub use shot::{Quality, Shot};
 pub use still::Still;
 pub use viewpoint::{Piece, Viewpoint};
 

@@ -2,62 +2,27 @@
 
 use std::time::Duration;
 
-use escarp_data::paging::{Pager, Wake, Windows};
+use escarp_data::paging::{Pager, Received, Wake, Windows};
 use escarp_data::pyramid::TileSource;
-use escarp_data::scene::{Layer, Scene, View};
+use escarp_data::scene::{Layer, View};
 use escarp_data::site::Site;
 use escarp_data::source::BLOCK_CACHE_BYTES;
 use escarp_data::space::BLOCK_CELLS;
 use glam::{DVec2, DVec3};
 
 use crate::device::Atlas;
-use crate::passes::{Globals, LightingPass, LinePass, TerrainPass, WallPass};
+use crate::light::{Reach, Survey};
+use crate::passes::PassTimes;
 use crate::residency::{LINES_BYTES, Resident};
+use crate::shot::TEXEL_PX;
+use crate::stage::{Stage, Work};
 use crate::terrain::{Detail, Drape, Ground, Mesh, Pen, Selection, Strokes, Tiles, Wall, Wanted, walls};
-use crate::{Canvas, Gpu, Viewpoint};
+use crate::{Canvas, Gpu, Quality, Shot, Viewpoint};
 
-/// Texels then look between 0.7 and 1.4 pixels wide.
-const TEXEL_PX: f64 = std::f64::consts::SQRT_2;
 /// The windows lie where the camera will be this much later.
 const LEAD_SECS: f64 = 0.5;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Quality {
-    pub error_px: f64,
-    /// How many jittered samples make the picture.
-    pub samples: u32,
-    /// How many of the screen's pixels one of the picture's spans. Lines keep their width on the screen.
-    pub pixel_size: u32,
-}
-
-impl Quality {
-    pub fn full(view: &View) -> Self {
-        Self { error_px: view.error_px, samples: 8, pixel_size: 1 }
-    }
-
-    /// Many samples average a texture themselves, so each may read a sharper mip.
-    pub(crate) fn anisotropy(self) -> f32 {
-        if self.samples > 1 { 6.0 } else { 2.0 }
-    }
-
-    /// With one sample, a tile reaches its first mip just as its parent, which equals that, takes over.
-    pub(crate) fn mip_bias(self) -> f32 {
-        if self.samples > 1 { -0.5 } else { TEXEL_PX.log2() as f32 }
-    }
-}
-
-/// Everything that decides a picture.
-#[derive(Clone, Copy)]
-pub struct Shot<'a> {
-    pub site: &'a Site,
-    pub scene: &'a Scene,
-    pub viewpoint: Viewpoint,
-    pub quality: Quality,
-    /// The camera's, in metres a second. With none, as for a still, no windows are kept.
-    pub velocity: Option<DVec3>,
-    /// Whether to show the wireframe, the levels and the windows.
-    pub shows_overlay: bool,
-}
+/// One part in this many of the memory for tiles goes to the heights that rays read.
+const FIELD_PARTS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stats {
@@ -76,56 +41,53 @@ pub struct Stats {
 pub struct Renderer {
     pub gpu: Gpu,
     pub stats: Stats,
+    /// While this is set, each pass is run alone and its time is added here.
+    pub pass_times: Option<PassTimes>,
     pager: Pager<Resident>,
-    atlas: Atlas,
+    stage: Stage,
     wanted: Wanted,
     windows: Option<Windows>,
     selection: Selection,
+    reach: Reach,
     mesh: Mesh,
     strokes: Strokes,
     walls: Vec<Wall>,
     is_uploaded: bool,
-    globals: wgpu::Buffer,
-    terrain_pass: TerrainPass,
-    wall_pass: WallPass,
-    line_pass: LinePass,
-    lighting_pass: LightingPass,
 }
 
 impl Renderer {
     /// `wake` is called from another thread whenever a tile has loaded.
     pub fn new(gpu: Gpu, view: &View, wake: Wake) -> Self {
-        let budget_bytes = (((view.memory_mib as usize) << 20) - BLOCK_CACHE_BYTES).min(Atlas::greatest_budget(&gpu));
+        let tile_bytes = ((view.memory_mib as usize) << 20) - BLOCK_CACHE_BYTES;
+        let field_bytes = tile_bytes / FIELD_PARTS;
+        let pool_bytes = (tile_bytes - field_bytes).min(Atlas::greatest_budget(&gpu));
         Self {
             stats: Stats::default(),
-            pager: Pager::new(budget_bytes, wake),
-            atlas: Atlas::new(&gpu, budget_bytes),
+            pass_times: None,
+            pager: Pager::new(pool_bytes, wake.clone()),
+            stage: Stage::new(&gpu, pool_bytes, field_bytes, wake),
             wanted: Wanted::default(),
             windows: None,
             selection: Selection::default(),
+            reach: Reach::default(),
             mesh: Mesh::default(),
             strokes: Strokes::default(),
             walls: Vec::new(),
             is_uploaded: false,
-            globals: gpu.device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("globals"),
-                size: size_of::<Globals>() as u64,
-                usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            }),
-            terrain_pass: TerrainPass::new(&gpu),
-            wall_pass: WallPass::new(&gpu),
-            line_pass: LinePass::new(&gpu),
-            lighting_pass: LightingPass::new(&gpu),
             gpu,
         }
     }
 
     /// Takes in the tiles that have loaded, waiting up to `patience` for one. If any did, others
     /// may have left, so [`Self::select`] must come before the next [`Self::draw`].
-    pub fn receive(&mut self, patience: Duration) -> escarp_data::paging::Received {
-        let settle = |tile| Resident::new(tile, |texels| self.atlas.upload(&self.gpu, texels));
-        let received = self.pager.receive(patience, Resident::cost, settle);
+    pub fn receive(&mut self, patience: Duration) -> Received {
+        let settle = |tile| Resident::new(tile, |texels| self.stage.atlas.upload(&self.gpu, texels));
+        let mut received = self.pager.receive(patience, Resident::cost, settle);
+        match self.stage.materials.receive(&self.gpu) {
+            Some(Ok(())) => received.count += 1,
+            Some(Err(fault)) => received.failures.push(fault),
+            None => {}
+        }
         if received.count > 0 {
             // Staging memory is freed only after a submission, and a draw may be long in coming.
             self.gpu.queue.submit([]);
@@ -149,6 +111,15 @@ impl Renderer {
             Some((Tiles { pyramid: lines.id(), coverage: &lines.coverage, bytes: LINES_BYTES }, pen(layer, quality)))
         });
         self.strokes.select(layers, &ground, &self.selection, viewpoint, &mut self.wanted);
+        self.reach = Reach::default();
+        if shot.is_natural() {
+            if scene.look.detail > 0.0 || shot.has_water() {
+                self.stage.materials.request(&scene.look.materials);
+            }
+            let survey = Survey { ground: &ground, viewpoint, selection: &self.selection, wanted: &mut self.wanted };
+            self.reach = Reach::of(shot, survey);
+        }
+        let unlit_tiles = self.reach.tiles.len() - self.stage.field.admit(&ground, &self.reach).len();
         self.mesh.build(&self.selection, &ground);
         self.is_uploaded = false;
 
@@ -159,8 +130,8 @@ impl Renderer {
             triangles: self.selection.drawn.len() * 2 * BLOCK_CELLS * BLOCK_CELLS,
             strokes: self.stats.strokes,
             resident_tiles: pool.tile_count(),
-            missing_tiles: plan.missing.len(),
-            refused_tiles: plan.refused,
+            missing_tiles: plan.missing.len() + usize::from(self.stage.materials.is_pending()),
+            refused_tiles: plan.refused + unlit_tiles,
             used_bytes: pool.used_bytes(),
             budget_bytes: pool.budget_bytes(),
         };
@@ -169,25 +140,37 @@ impl Renderer {
     /// Draws the shot that was last selected. Sample 0 is through the pixels' centres and replaces
     /// the picture; each later one is jittered and averaged in.
     pub fn draw(&mut self, shot: &Shot, canvas: &Canvas, sample: u32) {
-        let (gpu, ground) = (&self.gpu, Ground::of(shot.site, &self.pager.pool));
+        let moves_surfels = sample == 0 && shot.moves_surfels();
+        self.run(shot, canvas, Work { fills_g_buffer: true, moves_surfels, sample: Some(sample) });
+    }
+
+    /// Gives the surfels one more frame on the shot that `canvas` holds, and leaves its picture alone.
+    pub fn settle(&mut self, shot: &Shot, canvas: &Canvas) {
+        self.run(shot, canvas, Work { fills_g_buffer: false, moves_surfels: shot.moves_surfels(), sample: None });
+    }
+
+    /// Fills the G-buffer with the shot that was last selected, and starts the surfels afresh on it.
+    pub(crate) fn restart_surfels(&mut self, shot: &Shot, canvas: &Canvas) {
+        self.stage.surfels.forget();
+        self.run(shot, canvas, Work { fills_g_buffer: true, moves_surfels: true, sample: None });
+    }
+
+    fn run(&mut self, shot: &Shot, canvas: &Canvas, work: Work) {
+        let (gpu, stage, ground) = (&self.gpu, &mut self.stage, Ground::of(shot.site, &self.pager.pool));
         if !std::mem::replace(&mut self.is_uploaded, true) {
             let mut drape = Drape::new(&ground, &self.selection, &self.mesh);
             self.strokes.build(&mut drape, &shot.viewpoint);
             walls(&mut drape, &shot.site.edge, &shot.viewpoint, &mut self.walls);
             let texel_shift = shot.site.imagery.as_ref().map_or(DVec2::ZERO, |imagery| imagery.sources.texel_shift);
-            self.terrain_pass.prepare(gpu, &ground, texel_shift, &self.selection, &self.mesh, self.windows.as_ref());
-            self.wall_pass.walls.fill(gpu, &self.walls);
-            self.line_pass.strokes.fill(gpu, &self.strokes.strokes);
+            stage.terrain.prepare(gpu, &ground, texel_shift, &self.selection, &self.mesh, self.windows.as_ref());
+            stage.walls.fill(gpu, &self.walls);
+            stage.strokes.fill(gpu, &self.strokes.strokes);
+            if shot.is_natural() {
+                stage.field.update(gpu, &ground, &self.reach);
+            }
             self.stats.strokes = self.strokes.strokes.len();
         }
-        gpu.queue.write_buffer(&self.globals, 0, bytemuck::bytes_of(&Globals::new(shot, &ground, jitter(sample))));
-
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        self.terrain_pass.draw(gpu, &mut encoder, &self.globals, &self.atlas, canvas, shot.shows_overlay);
-        self.wall_pass.draw(gpu, &mut encoder, &self.globals, canvas);
-        self.line_pass.draw(gpu, &mut encoder, &self.globals, canvas);
-        self.lighting_pass.draw(gpu, &mut encoder, &self.globals, canvas, sample);
-        gpu.queue.submit([encoder.finish()]);
+        stage.run(gpu, shot, &ground, canvas, work, self.pass_times.as_mut());
     }
 
     /// The ground under a pixel of the shot that was last selected, in scene coordinates.
@@ -213,10 +196,4 @@ fn windows(ground: &Ground, eye: DVec3, velocity: DVec3) -> Windows {
 fn pen(layer: &Layer, quality: &Quality) -> Pen {
     let width_px = |default| layer.width_px.unwrap_or(default) / f64::from(quality.pixel_size);
     Pen { color: layer.line_color().0, width_px: width_px(Layer::DEFAULT_WIDTH_PX), least_width_px: width_px(1.0) }
-}
-
-/// Roberts's R2 sequence, which covers the pixel evenly however many samples are taken.
-fn jitter(sample: u32) -> DVec2 {
-    const PLASTIC: f64 = 1.324_717_957_244_746;
-    (DVec2::new(1.0 / PLASTIC, 1.0 / (PLASTIC * PLASTIC)) * f64::from(sample) + 0.5).fract() - 0.5
 }

@@ -51,6 +51,8 @@ impl Resident {
 /// A layer of the atlas, which is free again when its tile leaves the pool.
 pub struct Slot {
     pub layer: u32,
+    /// No other tile has had this number.
+    pub serial: u64,
     freed: Sender<u32>,
 }
 
@@ -64,12 +66,13 @@ impl Drop for Slot {
 /// Reuses layers before it opens new ones: a software driver pays only for those ever written.
 pub struct Slots {
     opened: u32,
+    taken: u64,
     freed: (Sender<u32>, Receiver<u32>),
 }
 
 impl Default for Slots {
     fn default() -> Self {
-        Self { opened: 0, freed: mpsc::channel() }
+        Self { opened: 0, taken: 0, freed: mpsc::channel() }
     }
 }
 
@@ -83,6 +86,7 @@ impl Slots {
             self.opened += 1;
             self.opened - 1
         });
-        Slot { layer, freed: self.freed.0.clone() }
+        self.taken += 1;
+        Slot { layer, serial: self.taken, freed: self.freed.0.clone() }
     }
 }

@@ -9,6 +9,7 @@ use escarp_data::scene::Scene;
 use escarp_data::site::Site;
 use glam::{DVec2, DVec3, IVec2, UVec2};
 
+use crate::passes::tile_px;
 use crate::viewpoint::NEAR_M;
 use crate::{Canvas, Error, Piece, Quality, Renderer, Shot, Viewpoint};
 
@@ -30,9 +31,14 @@ impl Still {
         let mut still = Self { viewpoint, colors: vec![[0; 3]; pixel_count], depths: vec![0.0; pixel_count] };
         let mut shot =
             Shot { site, scene, viewpoint, quality: Quality::full(&scene.view), velocity: None, shows_overlay: false };
+        if shot.is_natural() {
+            settle(renderer, &shot)?;
+        }
+        shot.quality.rays_per_tile = 0;
         let mut pieces = vec![viewpoint.piece];
         while let Some(piece) = pieces.pop() {
-            let corner = (piece.corner - OVERLAP as i32).max(IVec2::ZERO);
+            // An even corner keeps ambient light on the same pixels as in the whole picture.
+            let corner = (piece.corner - OVERLAP as i32).max(IVec2::ZERO) & !1;
             let end = (piece.corner.as_uvec2() + piece.size + OVERLAP).min(viewpoint.size);
             shot.viewpoint.piece = Piece { corner, size: end - corner.as_uvec2() };
             if piece.size.max_element() <= LARGEST_PIECE && load(renderer, &shot)? {
@@ -68,6 +74,25 @@ impl Still {
                 .in_scene(self.viewpoint.ray(pixel.as_dvec2() + DVec2::splat(0.5)) * NEAR_M / f64::from(depth)),
         }
     }
+}
+
+/// Settles the surfels once for all pieces, on a small picture of the whole view.
+fn settle(renderer: &mut Renderer, whole: &Shot) -> Result<(), Error> {
+    const PIXELS_PER_TILE: u32 = 4;
+    let pixel_size = tile_px(whole.viewpoint.size) / PIXELS_PER_TILE;
+    let viewpoint = whole.viewpoint.reduced(pixel_size);
+    let shot =
+        Shot { viewpoint, quality: Quality { pixel_size, error_px: 0.5, samples: 1, ..whole.quality }, ..*whole };
+    if !load(renderer, &shot)? {
+        return Err(Error::OverBudget);
+    }
+    let canvas = Canvas::new(&renderer.gpu, viewpoint.size);
+    renderer.restart_surfels(&shot, &canvas);
+    for _ in 0..Quality::SETTLING_FRAMES {
+        renderer.settle(&shot, &canvas);
+        renderer.gpu.finish()?;
+    }
+    Ok(())
 }
 
 /// Loads all that a shot wants. False if that does not fit.

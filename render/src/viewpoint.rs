@@ -54,6 +54,12 @@ impl Viewpoint {
         Self { camera, relative_from_view: DMat3::from_cols(camera.right(), -camera.up(), camera.forward()), ..self }
     }
 
+    /// All of the same picture, in pixels that are `factor` times as wide.
+    pub fn reduced(self, factor: u32) -> Self {
+        let size = self.size.map(|side| side.div_ceil(factor));
+        Self { size, piece: Piece { corner: IVec2::ZERO, size }, focal_px: self.focal_px / f64::from(factor), ..self }
+    }
+
     /// Turns the camera so that a point of the scene is in the middle of the picture.
     pub fn looking_at(self, target: DVec3) -> Self {
         self.with_camera(self.camera.facing(self.relative(target)))

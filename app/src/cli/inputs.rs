@@ -56,7 +56,9 @@ impl Inputs {
             open.warnings.iter().for_each(|warning| eprintln!("warning: {}: {warning}", open.layer.path.display()));
         }
         let files = || scene.layers.iter().map(|layer| layer.path.display().to_string()).collect::<Vec<_>>().join(", ");
-        opened.site.ok_or(Error::NoElevation).with_context(files)
+        let site = opened.site.ok_or(Error::NoElevation).with_context(files)?;
+        scene.sun.angles(site.frame.place)?;
+        Ok(site)
     }
 
     pub fn coords(&self, site: &Site) -> Result<MapCoords> {

@@ -12,7 +12,7 @@ use crate::session::Session;
 
 /// `anchor` finds the point that should keep its place in the picture as exaggeration changes.
 pub fn show(ui: &mut egui::Ui, session: &mut Session, anchor: impl FnOnce(&Session) -> Option<DVec3>) {
-    let Scene { mut view, mut look, mut sun, .. } = session.scene;
+    let Scene { mut view, mut look, mut sun, .. } = session.scene.clone();
     ui.spacing_mut().slider_width = (ui.available_width() - 66.0).max(60.0);
 
     theme::heading(ui, "Terrain");

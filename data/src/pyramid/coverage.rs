@@ -10,6 +10,11 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    /// The level of the finest source of all.
+    pub fn finest(&self) -> i32 {
+        self.finest_level(self.root).unwrap_or(self.root.level)
+    }
+
     /// The level of the finest source within a square; `None` if there is none.
     pub fn finest_level(&self, key: TileKey) -> Option<i32> {
         let rect = key.rect();

@@ -10,6 +10,7 @@ use glam::{DVec2, UVec2};
 use super::Tile;
 use super::bounds::{Bounds, BoundsTree};
 use super::raster::{RasterTile, Sources};
+use super::terraces::Terraces;
 use super::texels::{BORDER, TEXELS, Texels};
 use super::warp::{Lattice, Warp};
 use crate::Result;
@@ -101,19 +102,21 @@ impl Surface {
 impl HeightTile {
     /// A leaf whose samples, given by their place in the grid, come from a function; NaN is a void.
     pub fn from_fn(key: TileKey, cell_m: f64, height: impl Fn(DVec2) -> f32) -> Self {
-        let lattice = Self::lattice(key);
+        let lattice = Self::lattice(key, 0);
         let samples: Vec<_> =
             (0..APRONED * APRONED).map(|at| height(lattice.point(at % APRONED, at / APRONED))).collect();
-        Self::from_samples(&samples, None, cell_m * key.cell())
+        Self::from_samples(&samples, &samples, None, cell_m * key.cell())
     }
 
-    fn lattice(key: TileKey) -> Lattice {
-        Lattice { first: key.corner() - BORDER as f64 * key.cell(), step: key.cell(), side: APRONED }
+    /// The samples with their apron, and `margin` more all round.
+    fn lattice(key: TileKey, margin: usize) -> Lattice {
+        let first = key.corner() - (BORDER + margin) as f64 * key.cell();
+        Lattice { first, step: key.cell(), side: APRONED + 2 * margin }
     }
 
-    /// `inside` holds each sample's place on the edge ramp, if an edge is near.
-    fn from_samples(aproned: &[f32], inside: Option<&[f32]>, cell_m: f64) -> Self {
-        let relief = relief(aproned, inside, cell_m as f32);
+    /// Slopes are those of `shaded`. `inside` holds each sample's place on the edge ramp, if an edge is near.
+    fn from_samples(aproned: &[f32], shaded: &[f32], inside: Option<&[f32]>, cell_m: f64) -> Self {
+        let relief = relief(shaded, inside, cell_m as f32);
         let mut samples = Vec::with_capacity(TILE_SAMPLES * TILE_SAMPLES);
         for row in aproned.chunks_exact(APRONED).skip(BORDER).take(TILE_SAMPLES) {
             samples.extend_from_slice(&row[BORDER..][..TILE_SAMPLES]);
@@ -141,8 +144,11 @@ impl HeightTile {
 
 impl RasterTile for HeightTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
-        let lattice = Self::lattice(key);
-        let mut samples = vec![f32::NAN; APRONED * APRONED];
+        let cell_m = sources.grid.cell_m * key.cell();
+        let steps_m = sources.within(key, Self::lattice(key, 0)).map(|(placed, _)| placed.raster.height_step_m());
+        let terraces = Terraces::new(steps_m.reduce(f64::min).unwrap_or(0.0), cell_m);
+        let lattice = Self::lattice(key, terraces.reach());
+        let mut samples = vec![f32::NAN; lattice.side * lattice.side];
         let mut inside: Option<Vec<f32>> = None;
         let mut is_within_one = false;
         for (placed, is_sparse) in sources.within(key, lattice) {
@@ -164,7 +170,16 @@ impl RasterTile for HeightTile {
             }
         }
         let inside = inside.filter(|_| !is_within_one);
-        let mut tile = Self::from_samples(&samples, inside.as_deref(), sources.grid.cell_m * key.cell());
+        let mut tile = if terraces.reach() == 0 {
+            Self::from_samples(&samples, &samples, inside.as_deref(), cell_m)
+        } else {
+            let crop = |values: &[f32]| {
+                let rows = values.chunks_exact(lattice.side).skip(terraces.reach()).take(APRONED);
+                rows.map(|row| &row[terraces.reach()..][..APRONED]).collect::<Vec<_>>().concat()
+            };
+            let shaded = terraces.smoothed(&samples, lattice.side);
+            Self::from_samples(&crop(&samples), &crop(&shaded), inside.as_deref().map(crop).as_deref(), cell_m)
+        };
         if sources.coverage.depth(key) > 0 {
             tile.surface.bounds.allow_for_unseen();
         }

@@ -55,12 +55,30 @@ impl LinePyramid {
         !Rect::around(ground).intersection(self.shapes.extent).is_empty()
     }
 
-    pub fn tile(&self, key: TileKey) -> Result<LineTile> {
+    /// The part of the grid that the bounds in the file's header may cover.
+    pub(super) fn footprint(&self) -> Rect {
+        let ring: Vec<_> =
+            self.shapes.extent.ring(8).into_iter().map(|at| self.grid.to_grid(self.coords.to_scene(at))).collect();
+        let is_placed = ring.iter().all(|point| point.is_finite());
+        let bounds = Rect::around(ring);
+        // In another CRS the ring's sides bow between its points.
+        if is_placed {
+            bounds.grown(bounds.size().max_element() / 50.0).intersection(self.grid.rect())
+        } else {
+            self.grid.rect()
+        }
+    }
+
+    pub(super) fn spool(&self) -> Result<&Spool> {
         let spool = self.spool.get_or_init(|| Spool::fill(&self.shapes, &self.coords, &self.grid, &self.cache));
+        spool.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn tile(&self, key: TileKey) -> Result<LineTile> {
         let tolerance = if self.coverage.depth(key) == 0 { 0.0 } else { TOLERANCE * key.cell() };
         let mut tile = LineTile::default();
         // Whole runs are simplified before they are clipped, so neighbouring tiles agree.
-        spool.as_ref().map_err(Clone::clone)?.for_each_run(key.rect(), tolerance, |run| {
+        self.spool()?.for_each_run(key.rect(), tolerance, |run| {
             let line: LineString = run.iter().map(DVec2::to_array).collect();
             let simple = line.simplify(tolerance);
             let segments = simple.lines().map(|line| [line.start, line.end].map(|end| DVec2::new(end.x, end.y)));

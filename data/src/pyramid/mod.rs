@@ -1,4 +1,4 @@
-//! Sources cut into quadtrees of tiles: one for heights, one for imagery, one for each line layer.
+//! Sources cut into quadtrees of tiles: one each for heights, imagery, water and every line layer.
 //!
 //! A raster pyramid's leaves are read from the sources, and every other tile is the merge of its
 //! four children. One [pass](Pyramid::prepare) stores the merged levels in the [`Cache`]; until it
@@ -14,10 +14,12 @@ mod pass;
 mod raster;
 mod spool;
 mod store;
+mod terraces;
 #[cfg(test)]
 mod tests;
 mod texels;
 mod warp;
+mod water;
 
 use std::fmt::Debug;
 
@@ -30,6 +32,7 @@ pub use lines::{LinePyramid, LineTile};
 pub use pass::Progress;
 pub use raster::{Pyramid, RasterTile};
 pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
+pub use water::WaterPyramid;
 
 use crate::Result;
 use crate::space::TileKey;

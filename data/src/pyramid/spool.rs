@@ -37,6 +37,10 @@ impl Spool {
         let file = std::fs::create_dir_all(cache.folder()).and_then(|()| tempfile::tempfile_in(cache.folder()));
         let mut file = BufWriter::new(file.map_err(Error::cache)?);
         let (mut runs, mut start) = (Vec::new(), 0);
+        // Whether a place is inside a polygon depends on all the edges to its west.
+        let all_tiles = grid.root().rect().grown(grid.root().span() / 32.0);
+        let kept =
+            if shapes.has_polygons { Rect { min: all_tiles.min.with_x(f64::MIN), ..all_tiles } } else { grid.rect() };
         shapes.for_each_part(|line| {
             coords.all_to_scene(line);
             line.retain(|point| point.is_finite());
@@ -45,7 +49,7 @@ impl Spool {
             for first in (0..line.len().saturating_sub(1)).step_by(RUN_SEGMENTS) {
                 let vertices = &line[first..line.len().min(first + RUN_SEGMENTS + 1)];
                 let envelope = Rect::around(vertices.iter().copied());
-                if !envelope.intersection(grid.rect()).is_empty() {
+                if !envelope.intersection(kept).is_empty() {
                     let run = Run { start, vertex_count: vertices.len() as u32, line_size };
                     runs.push(GeomWithData::new(
                         Rectangle::from_corners(envelope.min.into(), envelope.max.into()),

@@ -21,6 +21,13 @@ pub struct Layer {
     pub crs: Option<String>,
     pub height_unit: Option<HeightUnit>,
     pub nodata: Option<f64>,
+    /// The width of a cell, for a heightmap that does not say where it lies.
+    pub cell_size_m: Option<f64>,
+    /// What the band's numbers are multiplied by, in place of the file's own scale.
+    pub height_scale: Option<f64>,
+    /// Whether the layer's polygons are drawn as water, and not as outlines.
+    #[serde(default)]
+    pub water: bool,
     pub color: Option<Color>,
     /// A width that is set holds at every distance; the default thins where lines crowd.
     pub width_px: Option<f64>,
@@ -28,6 +35,8 @@ pub struct Layer {
 
 impl Layer {
     pub const WIDTH_PX: RangeInclusive<f64> = 0.1..=32.0;
+    pub const CELL_SIZE_M: RangeInclusive<f64> = 0.001..=100_000.0;
+    pub const HEIGHT_SCALE: RangeInclusive<f64> = 0.000_001..=100_000.0;
     pub const DEFAULT_WIDTH_PX: f64 = 2.5;
 
     /// The start of this layer's keys for `--set`, quoted as TOML needs.

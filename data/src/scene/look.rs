@@ -1,6 +1,7 @@
 //! How the scene is projected, lit and finished.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,32 +29,70 @@ impl View {
 
 impl Default for View {
     fn default() -> Self {
-        Self { error_px: 1.0, curvature: true, exaggeration: 1.0, fov: 45.0, memory_mib: 176 }
+        Self { error_px: 1.0, curvature: true, exaggeration: 1.0, fov: 45.0, memory_mib: 208 }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// All but the preset belong to [`Preset::Natural`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Look {
     pub preset: Preset,
-    /// The strength of the haze; 0 is off.
+    pub sky: Sky,
+    /// How much of a photograph is lit afresh; the rest keeps the light that it was taken in.
+    pub relight: f64,
+    /// Whether lit ground lights the ground that faces it.
+    pub color_bleeding: bool,
+    /// The strength of the haze and of both fogs; 0 is off.
     pub fog: f64,
+    /// The distance at which an even fog leaves 2% of the ground's contrast.
+    pub visibility_km: Option<f64>,
+    /// The true height up to which fog fills the valleys.
+    pub valley_fog_top_m: Option<f64>,
+    pub valley_fog_visibility_km: f64,
+    /// The strength of the detail textures. At 0, ground with no imagery takes the elevation ramp.
+    pub detail: f64,
+    /// A folder of the user's own detail textures.
+    pub materials: Option<PathBuf>,
+    /// Where snow begins on ground with no imagery. With none, the latitude decides.
+    pub snow_line_m: Option<f64>,
+    /// The true height below which the ground is under water.
+    pub water_level_m: Option<f64>,
+    pub debug: DebugView,
 }
 
 impl Look {
+    pub const RELIGHT: RangeInclusive<f64> = 0.0..=1.0;
     pub const FOG: RangeInclusive<f64> = 0.0..=100.0;
+    pub const VISIBILITY_KM: RangeInclusive<f64> = 0.01..=10_000.0;
+    pub const DETAIL: RangeInclusive<f64> = 0.0..=2.0;
+    pub const HEIGHT_M: RangeInclusive<f64> = -30_000.0..=30_000.0;
 }
 
 impl Default for Look {
     fn default() -> Self {
-        Self { preset: Preset::Natural, fog: 1.0 }
+        Self {
+            preset: Preset::Natural,
+            sky: Sky::Clear,
+            relight: 0.85,
+            color_bleeding: true,
+            fog: 1.0,
+            visibility_km: None,
+            valley_fog_top_m: None,
+            valley_fog_visibility_km: 1.0,
+            detail: 1.0,
+            materials: None,
+            snow_line_m: None,
+            water_level_m: None,
+            debug: DebugView::Off,
+        }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Preset {
-    /// Sun, sky and haze.
+    /// Sun, shadows, sky, bounced light, materials and haze.
     Natural,
     /// Colours shaded by slope alone.
     Hillshade,
@@ -61,23 +100,23 @@ pub enum Preset {
     Unlit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Sun {
-    /// Degrees clockwise from true north.
-    pub azimuth: f64,
-    /// Degrees above the horizon.
-    pub elevation: f64,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sky {
+    Clear,
+    /// Equally bright all over, with no sun.
+    Overcast,
 }
 
-impl Sun {
-    pub const AZIMUTH: RangeInclusive<f64> = -360.0..=360.0;
-    pub const ELEVATION: RangeInclusive<f64> = -90.0..=90.0;
-}
-
-impl Default for Sun {
-    /// Low and from the side of the opening view, which is what shows relief.
-    fn default() -> Self {
-        Self { azimuth: 250.0, elevation: 32.0 }
-    }
+/// Light is shown at half its value, in sRGB, with no fog or tone mapping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DebugView {
+    Off,
+    /// Each surfel as a disc of its own colour and light.
+    Surfels,
+    /// The light that the ground receives from other ground.
+    Bounce,
+    /// All the light that the ground receives.
+    Irradiance,
 }

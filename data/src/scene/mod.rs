@@ -5,13 +5,15 @@ mod edit;
 mod layer;
 mod look;
 mod settings;
+mod sun;
 
 pub use camera::Camera;
 pub use edit::Edit;
 pub use layer::{Color, HeightUnit, Layer, LayerId, Role};
-pub use look::{Look, Preset, Sun, View};
+pub use look::{DebugView, Look, Preset, Sky, View};
 use serde::{Deserialize, Serialize};
 pub use settings::Setting;
+pub use sun::{ClockTime, Sun, Zone};
 
 use crate::space::Frame;
 

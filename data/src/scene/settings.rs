@@ -100,25 +100,39 @@ fn keys(scene: &Scene) -> Vec<String> {
         let settable = fields.keys().filter(|field| !IDENTITY.contains(&field.as_str()));
         settable.map(|field| format!("{prefix}.{field}")).collect()
     }
-    let sections = [fields("view", scene.view), fields("look", scene.look), fields("sun", scene.sun)];
+    let sections = [fields("view", scene.view), fields("look", &scene.look), fields("sun", &scene.sun)];
     let layers = scene.layers.iter().map(|layer| fields(&layer.key(), Layer::default()));
     sections.into_iter().chain(layers).flatten().collect()
 }
 
 fn within_limits(edit: Edit) -> Result<Edit, String> {
-    let limited: Vec<(f64, RangeInclusive<f64>)> = match &edit {
+    let limited: Vec<(Option<f64>, RangeInclusive<f64>)> = match &edit {
         Edit::SetView(view) => vec![
-            (view.error_px, View::ERROR_PX),
-            (view.exaggeration, View::EXAGGERATION),
-            (view.fov, View::FOV),
-            (view.memory_mib.into(), View::MEMORY_MIB),
+            (Some(view.error_px), View::ERROR_PX),
+            (Some(view.exaggeration), View::EXAGGERATION),
+            (Some(view.fov), View::FOV),
+            (Some(view.memory_mib.into()), View::MEMORY_MIB),
         ],
-        Edit::SetLook(look) => vec![(look.fog, Look::FOG)],
-        Edit::SetSun(sun) => vec![(sun.azimuth, Sun::AZIMUTH), (sun.elevation, Sun::ELEVATION)],
-        Edit::SetLayer(layer) => layer.width_px.map(|width| (width, Layer::WIDTH_PX)).into_iter().collect(),
+        Edit::SetLook(look) => vec![
+            (Some(look.relight), Look::RELIGHT),
+            (Some(look.fog), Look::FOG),
+            (look.visibility_km, Look::VISIBILITY_KM),
+            (look.valley_fog_top_m, Look::HEIGHT_M),
+            (Some(look.valley_fog_visibility_km), Look::VISIBILITY_KM),
+            (Some(look.detail), Look::DETAIL),
+            (look.snow_line_m, Look::HEIGHT_M),
+            (look.water_level_m, Look::HEIGHT_M),
+        ],
+        Edit::SetSun(sun) => vec![(Some(sun.azimuth), Sun::AZIMUTH), (Some(sun.elevation), Sun::ELEVATION)],
+        Edit::SetLayer(layer) => vec![
+            (layer.width_px, Layer::WIDTH_PX),
+            (layer.cell_size_m, Layer::CELL_SIZE_M),
+            (layer.height_scale, Layer::HEIGHT_SCALE),
+        ],
         _ => Vec::new(),
     };
-    match limited.into_iter().find(|(value, range)| !range.contains(value)) {
+    let mut limited = limited.into_iter().filter_map(|(value, range)| Some((value?, range)));
+    match limited.find(|(value, range)| !range.contains(value)) {
         Some((value, range)) => Err(format!("{value} is not between {} and {}", range.start(), range.end())),
         None => Ok(edit),
     }

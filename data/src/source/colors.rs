@@ -98,15 +98,10 @@ fn faded([r, g, b, _]: [u8; 4], alpha: u8) -> [u8; 4] {
 
 /// The 2nd and 98th percentiles of a sparse sample, shared by the bands so that hues are kept.
 fn tonal_range(dataset: &Dataset, bands: [usize; 3], nodata: Option<f32>) -> Result<(f32, f32)> {
-    const SPOTS: u32 = 6;
-    let (width, height) = dataset.raster_size();
-    let whole = UVec2::new(width as u32, height as u32);
-    let size = (whole / SPOTS).clamp(UVec2::ONE, UVec2::splat(64));
     let mut values = Vec::new();
-    for spot in 0..SPOTS * SPOTS {
-        let corner = (whole - size) * (2 * UVec2::new(spot % SPOTS, spot / SPOTS) + 1) / (2 * SPOTS);
+    for spot in Window::spots(&dataset.rasterband(1)?, 6, 64) {
         for band in bands {
-            values.extend(Window { corner, size }.read::<f32>(&dataset.rasterband(band)?, size)?);
+            values.extend(spot.read::<f32>(&dataset.rasterband(band)?, spot.size)?);
         }
     }
     values.retain(|&value| value.is_finite() && Some(value) != nodata);

@@ -2,6 +2,7 @@
 
 use gdal::Dataset;
 use gdal::errors::Result;
+use gdal::raster::RasterBand;
 use gdal::spatial_ref::SpatialRef;
 use glam::UVec2;
 
@@ -18,6 +19,8 @@ pub struct HeightCoding {
     offset_m: f64,
     nodata: Option<f32>,
     has_mask: bool,
+    /// What the heights are rounded to; zero if they are not.
+    pub step_m: f64,
 }
 
 impl HeightCoding {
@@ -26,8 +29,10 @@ impl HeightCoding {
         let unit_m = unit_in_metres(&band.unit(), reference, layer, findings);
         let nodata = layer.nodata.or(band.no_data_value());
         findings.notes.extend(nodata.map(|value| format!("{:?} marks a void", value as f32)));
+        let scale_m = layer.height_scale.or(band.scale()).unwrap_or(1.0) * unit_m;
         Ok(Self {
-            scale_m: band.scale().unwrap_or(1.0) * unit_m,
+            scale_m,
+            step_m: if holds_whole_numbers(&band) { scale_m.abs() } else { 0.0 },
             offset_m: band.offset().unwrap_or(0.0) * unit_m,
             nodata: nodata.map(|value| value as f32),
             has_mask: band.mask_flags()?.is_per_dataset(),
@@ -50,6 +55,18 @@ impl HeightCoding {
             heights.iter_mut().zip(mask).filter(|(_, mask)| *mask == 0).for_each(|(height, _)| *height = f32::NAN);
         }
         Ok(heights)
+    }
+}
+
+/// By its type, or else by a sample: a whole-metre DEM is often saved again as floats.
+fn holds_whole_numbers(band: &RasterBand) -> bool {
+    band.band_type().is_integer() || {
+        // A file that cannot be read is reported when its tiles are.
+        let mut values: Vec<f32> =
+            Window::spots(band, 3, 24).flat_map(|spot| spot.read(band, spot.size)).flatten().collect();
+        values.retain(|value| value.is_finite());
+        values.iter().all(|value| value.fract() == 0.0)
+            && values.windows(2).any(|pair| (pair[0] - pair[1]).abs() == 1.0)
     }
 }
 

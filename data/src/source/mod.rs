@@ -3,10 +3,12 @@
 mod colors;
 pub(crate) mod driver;
 mod elevation;
+mod georeference;
 mod patch;
 mod placed;
 mod raster;
 mod shapes;
+mod swatch;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -17,6 +19,7 @@ pub(crate) use patch::{Patch, Sample};
 pub use placed::Placed;
 pub use raster::Raster;
 pub use shapes::Shapes;
+pub use swatch::{find_swatch, read_swatch};
 
 use crate::scene::{Layer, Role};
 use crate::space::Crs;
@@ -47,6 +50,7 @@ impl Source {
         }
         let is_shapefile = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shp"));
         match (is_shapefile, layer.role) {
+            (false, _) if layer.water => Err(Error::file(path, "only a layer of polygons can be water")),
             (true, None | Some(Role::Vector)) => Ok(Self::Shapes(Arc::new(Shapes::open(layer)?))),
             (true, Some(role)) => Err(Error::file(path, format!("a shapefile cannot be {role}"))),
             (false, _) => Ok(Self::Raster(Arc::new(Raster::open(layer)?))),

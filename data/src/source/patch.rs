@@ -11,6 +11,14 @@ pub struct Window {
 }
 
 impl Window {
+    /// Small windows spread evenly over a band, `across` by `across` of them.
+    pub fn spots(band: &RasterBand, across: u32, side: u32) -> impl Iterator<Item = Self> + use<> {
+        let whole = UVec2::new(band.x_size() as u32, band.y_size() as u32);
+        let size = (whole / across).clamp(UVec2::ONE, UVec2::splat(side));
+        let corner = move |spot| (whole - size) * (2 * UVec2::new(spot % across, spot / across) + 1) / (2 * across);
+        (0..across * across).map(move |spot| Self { corner: corner(spot), size })
+    }
+
     /// Reads this window of one band as `size` values, skipping pixels if that is fewer.
     pub fn read<T: GdalType + Copy>(self, band: &RasterBand, size: UVec2) -> gdal::errors::Result<Vec<T>> {
         let pair = |v: UVec2| (v.x as usize, v.y as usize);

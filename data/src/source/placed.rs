@@ -22,11 +22,26 @@ pub struct Placed {
 
 impl Placed {
     pub fn new(raster: Arc<Raster>, frame: &Frame) -> Result<Self> {
+        Self::by(raster.map_from_pixel, raster, frame)
+    }
+
+    /// A picture in its own place or, if it is bare, stretched over the ground's outer edge.
+    pub fn draped(raster: Arc<Raster>, frame: &Frame, ground: Rect) -> Result<Self> {
+        let pixel = ground.size() / raster.size.as_dvec2() * DVec2::new(1.0, -1.0);
+        let stretch = DAffine2::from_scale_angle_translation(pixel, 0.0, ground.min.with_y(ground.max.y));
+        Self::by(if raster.is_bare { stretch } else { raster.map_from_pixel }, raster, frame)
+    }
+
+    fn by(map_from_pixel: DAffine2, raster: Arc<Raster>, frame: &Frame) -> Result<Self> {
+        if raster.is_bare && raster.crs != frame.map_crs {
+            let cause = "it does not say where it lies, as the other files do; give it a world file";
+            return Err(Error::file(&raster.path, cause));
+        }
         let coords = MapCoords::new(frame, &raster.crs).map_err(|error| Error::file(&raster.path, error))?;
         let mut outline = raster.sample_rect().ring(OUTLINE_STEPS);
-        outline.iter_mut().for_each(|point| *point = raster.map_from_pixel.transform_point2(*point));
+        outline.iter_mut().for_each(|point| *point = map_from_pixel.transform_point2(*point));
         coords.all_to_scene(&mut outline);
-        Ok(Self { pixel_from_map: raster.map_from_pixel.inverse(), raster, outline, coords })
+        Ok(Self { pixel_from_map: map_from_pixel.inverse(), raster, outline, coords })
     }
 
     /// The bounds of the outline, in scene coordinates.

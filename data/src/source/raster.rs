@@ -1,21 +1,21 @@
-//! A georeferenced raster that any thread can read windows of.
+//! A raster that any thread can read windows of.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use gdal::errors::GdalError;
 use gdal::raster::ColorInterpretation;
-use gdal::spatial_ref::SpatialRef;
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags, Metadata};
 use glam::{DAffine2, DVec2, UVec2};
 use parking_lot::Mutex;
 
 use super::colors::ColorCoding;
 use super::elevation::HeightCoding;
+use super::georeference::Georeference;
 use super::patch::{Patch, Sample, Window};
 use super::{Findings, driver, stamp};
 use crate::scene::{Layer, Role};
-use crate::space::{Crs, Rect, parse_definition};
+use crate::space::{Crs, Rect};
 use crate::{Error, Result};
 
 /// Samples along the longer side of a sketch.
@@ -31,6 +31,8 @@ pub struct Raster {
     pub crs: Crs,
     /// Pixel coordinates run from the outer corner of the first pixel.
     pub map_from_pixel: DAffine2,
+    /// Whether the file says nothing of where it lies, as a heightmap or its picture may.
+    pub is_bare: bool,
     pub findings: Findings,
     /// If the file is stored in strips so wide that it is best read in whole rows, a row's size.
     pub(crate) strip_row_bytes: Option<usize>,
@@ -60,12 +62,18 @@ impl Raster {
             return Err(Error::file(path, "it holds no single raster; export the one you need as a GeoTIFF"));
         }
         let (width, height) = dataset.raster_size();
-        let (map_from_pixel, reference) = georeference(&dataset, layer)?;
+        let Georeference { map_from_pixel, reference, is_bare } = Georeference::of(&dataset, layer)?;
         let crs = Crs::of(&reference).map_err(|error| Error::file(path, error))?;
 
         let mut findings = Findings::default();
         let (role, why) = role_of(&dataset, layer).map_err(fail)?;
         findings.notes.push(format!("{role}, because {why}"));
+        if is_bare && role == Role::Elevation && layer.cell_size_m.is_none() {
+            let key = layer.key();
+            findings.warnings.push(format!(
+                "it has no scale, so cells were taken to be 1 m; set {key}.cell_size_m and {key}.height_scale"
+            ));
+        }
         let content = match role {
             Role::Elevation if width.min(height) < 2 => {
                 return Err(Error::file(path, "a DEM needs at least two rows and two columns"));
@@ -97,6 +105,7 @@ impl Raster {
             fingerprint: format!("{stamps:?} {crs:?} {map_from_pixel:?} {coding}"),
             crs,
             map_from_pixel,
+            is_bare,
             findings,
             strip_row_bytes: (block_width > WIDEST_HANDY_BLOCK).then_some(width * pixel_bytes),
             content,
@@ -111,6 +120,11 @@ impl Raster {
             Content::Heights(..) => Role::Elevation,
             Content::Colors(..) => Role::Imagery,
         }
+    }
+
+    /// What a DEM's heights are rounded to; zero if they are not.
+    pub fn height_step_m(&self) -> f64 {
+        if let Content::Heights(coding, _) = &self.content { coding.step_m } else { 0.0 }
     }
 
     /// The outer edge, in pixel coordinates.
@@ -169,32 +183,13 @@ impl Raster {
     }
 }
 
-fn open_dataset(path: &Path) -> Result<Dataset> {
+pub(super) fn open_dataset(path: &Path) -> Result<Dataset> {
     driver::initialise();
     let open_flags = GdalOpenFlags::GDAL_OF_RASTER | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
     Dataset::open_ex(path, DatasetOptions { open_flags, ..Default::default() }).map_err(|error| {
         let cause = driver::explain(&error);
         Error::file(path, format!("it is not a raster or a shapefile (.shp) that can be read ({cause})"))
     })
-}
-
-fn georeference(dataset: &Dataset, layer: &Layer) -> Result<(DAffine2, SpatialRef)> {
-    let path = &layer.path;
-    let affine =
-        dataset.geo_transform().ok().map(|[x, xx, xy, y, yx, yy]| DAffine2::from_cols_array(&[xx, yx, xy, yy, x, y]));
-    let affine = affine
-        .filter(|affine| affine.is_finite() && affine.matrix2.determinant() != 0.0)
-        .ok_or_else(|| Error::file(path, "it does not say where it lies; give it a world file or a geotransform"))?;
-    let reference = match &layer.crs {
-        Some(definition) => parse_definition(definition).map_err(|error| Error::file(path, error))?,
-        None => dataset.spatial_ref().map_err(|_| {
-            Error::file(
-                path,
-                format!("it states no coordinate system; name one with --set {}.crs=EPSG:CODE", layer.key()),
-            )
-        })?,
-    };
-    Ok((affine, reference))
 }
 
 fn role_of(dataset: &Dataset, layer: &Layer) -> Result<(Role, &'static str), GdalError> {

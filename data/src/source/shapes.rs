@@ -18,6 +18,7 @@ pub struct Shapes {
     pub crs: Option<Crs>,
     /// The bounds that the header states, in the file's own coordinates.
     pub extent: Rect,
+    pub has_polygons: bool,
     pub findings: Findings,
     /// Text that changes whenever the shapes or their place would.
     pub(crate) fingerprint: String,
@@ -29,7 +30,10 @@ impl Shapes {
         let path = &layer.path;
         let header = *reader(path)?.header();
         let mut findings = Findings::default();
+        let has_polygons = matches!(header.shape_type, Polygon | PolygonM | PolygonZ);
         findings.notes.push(match header.shape_type {
+            _ if layer.water && has_polygons => "vector, because it is a shapefile of polygons, drawn as water".into(),
+            _ if layer.water => return Err(Error::file(path, "only a layer of polygons can be water")),
             Polyline | PolylineM | PolylineZ | NullShape => "vector, because it is a shapefile of lines".into(),
             Polygon | PolygonM | PolygonZ => "vector, because it is a shapefile of polygons, drawn as outlines".into(),
             other => {
@@ -51,7 +55,14 @@ impl Shapes {
                 .push(format!("it has no .prj, so the DEM's coordinate system was taken; if wrong, set {key}.crs"));
         }
         let extent = Rect::around([header.bbox.min, header.bbox.max].map(|corner| DVec2::new(corner.x, corner.y)));
-        Ok(Self { path: path.clone(), fingerprint: format!("{} {crs:?}", stamp(path)), crs, extent, findings })
+        Ok(Self {
+            path: path.clone(),
+            fingerprint: format!("{} {crs:?}", stamp(path)),
+            crs,
+            extent,
+            has_polygons,
+            findings,
+        })
     }
 
     /// Calls `visit` with each line or ring in turn, in the file's own coordinates.

@@ -65,6 +65,15 @@ impl Crs {
         Self::of(&reference.geog_cs().ok()?).ok()
     }
 
+    /// A point of this geographic CRS, which may count grads or start from Paris, in the usual terms.
+    pub(crate) fn degrees_from_greenwich(&self, point: DVec2) -> Result<DVec2> {
+        let reference = self.reference()?;
+        // SAFETY: `reference` owns a live handle, and GDAL takes null for the name that is not wanted.
+        let meridian = unsafe { gdal_sys::OSRGetPrimeMeridian(reference.to_c_hsrs(), std::ptr::null_mut()) };
+        let degrees = point * reference.angular_units().to_degrees();
+        Ok(degrees.with_x((degrees.x + meridian + 180.0).rem_euclid(360.0) - 180.0))
+    }
+
     /// A transverse Mercator projection of this geographic CRS, true to scale at `center`.
     pub(crate) fn local_projection(&self, center: DVec2) -> Result<Self> {
         let reference = self.reference()?;

@@ -22,6 +22,8 @@ pub struct Frame {
     pub cell_m: f64,
     /// Where true north lies at the base DEM's centre, in degrees clockwise from the y axis.
     pub true_north: f64,
+    /// The longitude and latitude of that centre in degrees, if the CRS is tied to the Earth.
+    pub place: Option<[f64; 2]>,
 }
 
 impl Frame {
@@ -33,14 +35,21 @@ impl Frame {
     fn choose(dem: &Raster) -> Result<Self> {
         let pixels = dem.sample_rect();
         let center = dem.map_from_pixel.transform_point2(pixels.center());
-        let mut frame =
-            Self { crs: dem.crs.clone(), map_crs: dem.crs.clone(), sample: [0.0; 2], cell_m: 1.0, true_north: 0.0 };
+        let mut frame = Self {
+            crs: dem.crs.clone(),
+            map_crs: dem.crs.clone(),
+            sample: [0.0; 2],
+            cell_m: 1.0,
+            true_north: 0.0,
+            place: None,
+        };
         if let Some(geographic) = dem.crs.geographic() {
             let place = Transform::new(&dem.crs, &geographic)?.point(center);
             if !place.is_finite() || place.y.abs() > 100.0 {
                 let label = dem.crs.label();
                 return Err(Error::Crs(format!("its coordinates lie outside {label}; set the layer's crs")));
             }
+            frame.place = Some(geographic.degrees_from_greenwich(place)?.into());
             let local = geographic.local_projection(place)?;
             let local_from_map = Transform::new(&dem.crs, &local)?;
             let mut places = pixels.ring(2).into_iter().map(|at| dem.map_from_pixel.transform_point2(at));

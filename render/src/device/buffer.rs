@@ -1,4 +1,4 @@
-//! A buffer that is refilled every frame, and reallocated only when it must grow.
+//! Buffers, and one that is refilled every frame and reallocated only when it must grow.
 
 use bytemuck::Pod;
 
@@ -12,19 +12,27 @@ pub struct GrowingBuffer {
 
 impl GrowingBuffer {
     pub fn new(gpu: &Gpu, usage: wgpu::BufferUsages) -> Self {
-        Self { buffer: allocate(gpu, 1 << 16, usage | wgpu::BufferUsages::COPY_DST), count: 0 }
+        Self { buffer: gpu.buffer(1 << 16, usage), count: 0 }
     }
 
     pub fn fill<T: Pod>(&mut self, gpu: &Gpu, items: &[T]) {
         let bytes: &[u8] = bytemuck::cast_slice(items);
         if bytes.len() as u64 > self.buffer.size() {
-            self.buffer = allocate(gpu, bytes.len().next_power_of_two() as u64, self.buffer.usage());
+            self.buffer = gpu.buffer(bytes.len().next_power_of_two(), self.buffer.usage());
         }
         gpu.queue.write_buffer(&self.buffer, 0, bytes);
         self.count = items.len() as u32;
     }
 }
 
-fn allocate(gpu: &Gpu, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-    gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+impl Gpu {
+    /// One that can be written and cleared, and that has `usage` besides.
+    pub(crate) fn buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let (size, usage) = (bytes as u64, usage | wgpu::BufferUsages::COPY_DST);
+        self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+    }
+
+    pub(crate) fn uniforms<T: Pod>(&self) -> wgpu::Buffer {
+        self.buffer(size_of::<T>(), wgpu::BufferUsages::UNIFORM)
+    }
 }

@@ -12,14 +12,17 @@ pub struct Canvas {
     /// sRGB values. Ten bits keep the average of many samples within an eight-bit step.
     pub picture: TextureView,
     pub(crate) depth: TextureView,
-    /// sRGB, and the share of it that is a photograph.
+    /// Premultiplied sRGB.
     pub(crate) color: TextureView,
-    /// The packed normal, and the object's id.
+    /// The packed normal, and the kind of surface with its data.
     pub(crate) surface: TextureView,
     /// Lines, premultiplied.
     pub(crate) ink: TextureView,
     /// How fully each pixel's line covers it.
     pub(crate) ink_coverage: TextureView,
+    shadows: TextureView,
+    /// At half the size.
+    ambient: TextureView,
 }
 
 impl Canvas {
@@ -29,24 +32,15 @@ impl Canvas {
     pub(crate) const SURFACE: TextureFormat = TextureFormat::Rg32Uint;
     pub(crate) const INK_COVERAGE: TextureFormat = TextureFormat::Depth16Unorm;
 
-    /// Object ids. The sky has none.
-    pub(crate) const GROUND_ID: u32 = 1;
-    pub(crate) const WALL_ID: u32 = 2;
+    /// Kinds of surface. The sky is none.
+    pub(crate) const GROUND: u32 = 1;
+    pub(crate) const WALL: u32 = 2;
 
     pub fn new(gpu: &Gpu, size: UVec2) -> Self {
-        let target = |label, format| {
-            let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-                label: Some(label),
-                size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-                mip_level_count: 1,
-                sample_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                format,
-                usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
-                view_formats: &[],
-            });
-            texture.create_view(&Default::default())
-        };
+        let drawn = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
+        let target = |label, format| gpu.texture(label, format, size.extend(1), 1, drawn);
+        let computed =
+            |label, format, size: UVec2| gpu.texture(label, format, size.extend(1), 1, TextureUsages::STORAGE_BINDING);
         Self {
             size,
             picture: target("picture", Self::PICTURE),
@@ -55,7 +49,23 @@ impl Canvas {
             surface: target("surface", Self::SURFACE),
             ink: target("ink", Self::COLOR),
             ink_coverage: target("ink coverage", Self::INK_COVERAGE),
+            shadows: computed("shadows", TextureFormat::R32Uint, size),
+            ambient: computed("ambient", TextureFormat::Rgba32Uint, (size + 1) / 2),
         }
+    }
+
+    /// By the names that the shaders know them by.
+    pub(crate) fn named_views(&self) -> [(&'static str, &TextureView); 8] {
+        [
+            ("depths", &self.depth),
+            ("colors", &self.color),
+            ("surfaces", &self.surface),
+            ("inks", &self.ink),
+            ("shadows", &self.shadows),
+            ("shadows_out", &self.shadows),
+            ("ambients", &self.ambient),
+            ("ambient_out", &self.ambient),
+        ]
     }
 
     /// Copies the picture as it is now. Calling the result, on any thread, waits for its rows of sRGB.
@@ -69,6 +79,6 @@ impl Canvas {
     pub fn read_ground_depths(&self, gpu: &Gpu) -> Result<Vec<f32>, Error> {
         let surfaces = Readback::<[u32; 2]>::start(gpu, self.surface.texture()).wait()?;
         let depths = Readback::<f32>::start(gpu, self.depth.texture()).wait()?.into_iter().zip(surfaces);
-        Ok(depths.map(|(depth, [_, id])| if id == Self::GROUND_ID { depth } else { 0.0 }).collect())
+        Ok(depths.map(|(depth, [_, kind])| if kind & 255 == Self::GROUND { depth } else { 0.0 }).collect())
     }
 }

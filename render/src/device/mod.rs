@@ -3,11 +3,15 @@
 mod atlas;
 mod buffer;
 mod canvas;
+mod field;
 mod readback;
+mod texture;
 
 pub(crate) use atlas::Atlas;
 pub(crate) use buffer::GrowingBuffer;
 pub use canvas::Canvas;
+pub(crate) use field::{Field, PAGES_ACROSS, VOID_HEIGHT};
+pub(crate) use texture::first_layers;
 
 use crate::Error;
 

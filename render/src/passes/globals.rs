@@ -1,10 +1,9 @@
 //! The uniforms of one sample of one frame. `shaders/globals.wgsl` says what each means.
 
 use bytemuck::{Pod, Zeroable};
-use escarp_data::scene::{Camera, Preset};
-use glam::{DVec2, DVec3, IVec2, Mat4, Vec2, Vec3};
+use glam::{DVec2, DVec4, IVec2, Mat4, Vec2, Vec3, Vec4};
 
-use super::terrain::vertex_unit;
+use super::terrain::{lattice_level, vertex_unit};
 use crate::Shot;
 use crate::terrain::Ground;
 
@@ -19,19 +18,24 @@ pub struct Globals {
     ray_per_row: Vec3,
     bend: f32,
     toward_sun: Vec3,
-    fog: f32,
+    preset: u32,
     anchor: IVec2,
     anchor_from_eye: Vec2,
     eye_height: Vec2,
     height_range: Vec2,
     piece_corner: Vec2,
     piece_size: Vec2,
+    site: Vec4,
+    jitter: Vec2,
+    levels: [u32; 2],
     vertex_unit_m: f32,
-    preset: u32,
     anisotropy: f32,
     mip_bias: f32,
     error_px: f32,
-    padding: [u32; 3],
+    taps: f32,
+    light_stride: u32,
+    height_step_m: f32,
+    padding: u32,
 }
 
 impl Globals {
@@ -42,8 +46,7 @@ impl Globals {
         let anchor = (grid.rect().nearest(grid.to_grid(eye.truncate())) / unit).round();
         let corner = viewpoint.piece.rect().min;
         let ray = |pixel: DVec2| viewpoint.ray(corner + jitter + pixel);
-        let sun =
-            Camera { eye: DVec3::ZERO, heading: scene.sun.azimuth + site.frame.true_north, pitch: scene.sun.elevation };
+        let extent = site.extent();
         Self {
             clip_from_relative: viewpoint.clip_from_relative(jitter).as_mat4(),
             ray_at_corner: ray(DVec2::ZERO).as_vec3(),
@@ -52,8 +55,7 @@ impl Globals {
             exaggeration: viewpoint.exaggeration as f32,
             ray_per_row: (ray(DVec2::Y) - ray(DVec2::ZERO)).as_vec3(),
             bend: viewpoint.bend as f32,
-            toward_sun: sun.forward().as_vec3(),
-            fog: if scene.look.preset == Preset::Natural { scene.look.fog as f32 } else { 0.0 },
+            toward_sun: shot.toward_sun().as_vec3(),
             anchor: anchor.as_ivec2(),
             anchor_from_eye: (grid.to_scene(anchor * unit) - eye.truncate()).as_vec2(),
             eye_height: Vec2::new(eye.z as f32, (eye.z - f64::from(eye.z as f32)) as f32),
@@ -65,7 +67,14 @@ impl Globals {
             anisotropy: quality.anisotropy(),
             mip_bias: quality.mip_bias(),
             error_px: quality.error_px as f32,
-            padding: [0; 3],
+            taps: quality.taps as f32,
+            light_stride: quality.light_stride,
+            height_step_m: site.height_step_m() as f32,
+            site: DVec4::from((extent.min - eye.truncate(), extent.max - eye.truncate())).as_vec4(),
+            jitter: jitter.as_vec2(),
+            levels: [site.heights.coverage().finest(), grid.root().level]
+                .map(|level| lattice_level(grid, level).unwrap_or(0)),
+            padding: 0,
         }
     }
 }

@@ -1,15 +1,21 @@
-//! The render passes, one file each, in the order in which they run: terrain, walls, lines, lighting.
+//! The passes, in the order in which they run: terrain, walls, lines, surfels, and the picture's.
 
+mod daylight;
 mod globals;
-mod lighting;
 mod lines;
+pub mod picture;
 mod pipeline;
+mod recorder;
 mod shaders;
+mod surfels;
 mod terrain;
 mod walls;
 
+pub use daylight::DaylightUniforms;
 pub use globals::Globals;
-pub use lighting::LightingPass;
-pub use lines::LinePass;
-pub use terrain::TerrainPass;
-pub use walls::WallPass;
+pub use lines::draw_lines;
+pub use pipeline::Pipelines;
+pub use recorder::{PassTimes, Recorder};
+pub use surfels::{Surfels, tile_px};
+pub use terrain::{TerrainPass, lattice_level};
+pub use walls::draw_walls;

@@ -1,125 +1,142 @@
-//! The descriptors that every pass would otherwise spell out.
+//! Pipelines, each compiled when it is first used.
 
-use wgpu::{BindingResource, TextureView};
+use rustc_hash::FxHashMap;
+use wgpu::naga;
 
 use super::shaders::Shader;
 use crate::{Canvas, Gpu};
 
 /// A pipeline that draws triangle strips, from the entry points `vertex` and `fragment`.
-pub struct Recipe<'a> {
+pub struct Recipe {
     pub shader: Shader,
-    /// The shader's switches that are on.
-    pub switches: &'a [&'a str],
     /// The tightly packed attributes of an instance.
-    pub instance: &'a [wgpu::VertexAttribute],
-    pub targets: &'a [Option<wgpu::ColorTargetState>],
+    pub instance: &'static [wgpu::VertexAttribute],
+    pub targets: &'static [Option<wgpu::ColorTargetState>],
     /// The greater value wins, and the later of two equal ones.
     pub depth: Option<wgpu::TextureFormat>,
 }
 
-pub const G_BUFFER: [Option<wgpu::ColorTargetState>; 2] = [Some(opaque(Canvas::COLOR)), Some(opaque(Canvas::SURFACE))];
+pub const G_BUFFER: &[Option<wgpu::ColorTargetState>] = &[Some(opaque(Canvas::COLOR)), Some(opaque(Canvas::SURFACE))];
 
 pub const fn opaque(format: wgpu::TextureFormat) -> wgpu::ColorTargetState {
     wgpu::ColorTargetState { format, blend: None, write_mask: wgpu::ColorWrites::ALL }
 }
 
-impl Recipe<'_> {
-    pub fn build(&self, gpu: &Gpu) -> wgpu::RenderPipeline {
-        let label = Some(self.shader.name);
-        let source = wgpu::ShaderSource::Wgsl(self.shader.source().into());
-        let module = &gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-        let constants: Vec<_> = self.switches.iter().map(|&name| (name, 1.0)).collect();
-        let options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let instances = self.instance.last().map(|last| wgpu::VertexBufferLayout {
-            array_stride: last.offset + last.format.size(),
-            step_mode: wgpu::VertexStepMode::Instance,
-            attributes: self.instance,
-        });
-        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label,
-            layout: None,
-            vertex: wgpu::VertexState {
+/// Each of a shader's `override` switches, and whether it is on.
+pub type Switches<'a> = &'a [(&'static str, bool)];
+
+pub struct Compiled<P> {
+    pub pipeline: P,
+    /// The number and the name of each resource that it uses.
+    pub bindings: Vec<(u32, String)>,
+}
+
+/// A shader or an entry point, and its switches.
+type Variant = (&'static str, Vec<(&'static str, bool)>);
+
+#[derive(Default)]
+pub struct Pipelines {
+    render: FxHashMap<Variant, Compiled<wgpu::RenderPipeline>>,
+    compute: FxHashMap<Variant, Compiled<wgpu::ComputePipeline>>,
+}
+
+impl Pipelines {
+    pub fn render(&mut self, gpu: &Gpu, recipe: &Recipe, switches: Switches) -> &Compiled<wgpu::RenderPipeline> {
+        let build = |module: &wgpu::ShaderModule, options: wgpu::PipelineCompilationOptions| {
+            let instances = recipe.instance.last().map(|last| wgpu::VertexBufferLayout {
+                array_stride: last.offset + last.format.size(),
+                step_mode: wgpu::VertexStepMode::Instance,
+                attributes: recipe.instance,
+            });
+            gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label: Some(recipe.shader.name),
+                layout: None,
+                vertex: wgpu::VertexState {
+                    module,
+                    entry_point: Some("vertex"),
+                    compilation_options: options.clone(),
+                    buffers: &[instances],
+                },
+                primitive: wgpu::PrimitiveState {
+                    topology: wgpu::PrimitiveTopology::TriangleStrip,
+                    strip_index_format: Some(wgpu::IndexFormat::Uint16),
+                    cull_mode: Some(wgpu::Face::Back),
+                    ..Default::default()
+                },
+                depth_stencil: recipe.depth.map(|format| wgpu::DepthStencilState {
+                    format,
+                    depth_write_enabled: Some(true),
+                    depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
+                    stencil: Default::default(),
+                    bias: Default::default(),
+                }),
+                multisample: Default::default(),
+                fragment: Some(wgpu::FragmentState {
+                    module,
+                    entry_point: Some("fragment"),
+                    compilation_options: options,
+                    targets: recipe.targets,
+                }),
+                multiview_mask: None,
+                cache: None,
+            })
+        };
+        let compile = || compile(gpu, recipe.shader, &["vertex", "fragment"], switches, build);
+        self.render.entry((recipe.shader.name, switches.to_vec())).or_insert_with(compile)
+    }
+
+    pub fn compute(
+        &mut self,
+        gpu: &Gpu,
+        shader: Shader,
+        entry: &'static str,
+        switches: Switches,
+    ) -> &Compiled<wgpu::ComputePipeline> {
+        let build = |module: &wgpu::ShaderModule, compilation_options: wgpu::PipelineCompilationOptions| {
+            gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(entry),
+                layout: None,
                 module,
-                entry_point: Some("vertex"),
-                compilation_options: options(),
-                buffers: &[instances],
-            },
-            primitive: wgpu::PrimitiveState {
-                topology: wgpu::PrimitiveTopology::TriangleStrip,
-                strip_index_format: Some(wgpu::IndexFormat::Uint16),
-                cull_mode: Some(wgpu::Face::Back),
-                ..Default::default()
-            },
-            depth_stencil: self.depth.map(|format| wgpu::DepthStencilState {
-                format,
-                depth_write_enabled: Some(true),
-                depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
-                stencil: Default::default(),
-                bias: Default::default(),
-            }),
-            multisample: Default::default(),
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: Some("fragment"),
-                compilation_options: options(),
-                targets: self.targets,
-            }),
-            multiview_mask: None,
-            cache: None,
-        })
+                entry_point: Some(entry),
+                compilation_options,
+                cache: None,
+            })
+        };
+        self.compute
+            .entry((entry, switches.to_vec()))
+            .or_insert_with(|| compile(gpu, shader, &[entry], switches, build))
     }
 }
 
-/// Makes a pipeline current, with `resources` at bindings 0, 1, 2 and so on.
-pub fn activate(
+fn compile<P>(
     gpu: &Gpu,
-    pass: &mut wgpu::RenderPass,
-    pipeline: &wgpu::RenderPipeline,
-    resources: &[BindingResource],
-) {
-    let entries: Vec<_> = (0..)
-        .zip(resources)
-        .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource: resource.clone() })
-        .collect();
-    let layout = &pipeline.get_bind_group_layout(0);
-    pass.set_pipeline(pipeline);
-    pass.set_bind_group(
-        0,
-        &gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries }),
-        &[],
-    );
-}
-
-/// Starts a pass whose attachments are cleared to zero, or else kept.
-pub fn begin<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    colors: &[&TextureView],
-    depth: Option<&TextureView>,
-    clears: bool,
-) -> wgpu::RenderPass<'a> {
-    fn operations<V: Default>(clears: bool) -> wgpu::Operations<V> {
-        let load = if clears { wgpu::LoadOp::Clear(V::default()) } else { wgpu::LoadOp::Load };
-        wgpu::Operations { load, store: wgpu::StoreOp::Store }
+    shader: Shader,
+    entries: &[&str],
+    switches: Switches,
+    build: impl FnOnce(&wgpu::ShaderModule, wgpu::PipelineCompilationOptions) -> P,
+) -> Compiled<P> {
+    let source = shader.source();
+    let bindings = bindings(&source, entries).unwrap_or_else(|fault| panic!("{}: {fault}", shader.name));
+    let source = wgpu::ShaderSource::Wgsl(source.into());
+    let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(shader.name), source });
+    let constants: Vec<_> = switches.iter().map(|&(name, is_on)| (name, is_on.into())).collect();
+    Compiled {
+        pipeline: build(&module, wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() }),
+        bindings,
     }
-    let color = |&view| {
-        Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: operations(clears) })
-    };
-    let depth = depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
-        view,
-        depth_ops: Some(operations(clears)),
-        stencil_ops: None,
-    });
-    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: &colors.iter().map(color).collect::<Vec<_>>(),
-        depth_stencil_attachment: depth,
-        ..Default::default()
-    })
 }
 
-pub fn begin_g_buffer<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    canvas: &Canvas,
-    clears: bool,
-) -> wgpu::RenderPass<'a> {
-    begin(encoder, &[&canvas.color, &canvas.surface], Some(&canvas.depth), clears)
+/// The resources that some entry points use; or why the source is not valid WGSL on every adapter.
+pub fn bindings(source: &str, entries: &[&str]) -> Result<Vec<(u32, String)>, String> {
+    let module = naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string(source))?;
+    let mut validator =
+        naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::SHADER_FLOAT16_IN_FLOAT32);
+    let facts = validator.validate(&module).map_err(|error| error.emit_to_string(source))?;
+    let chosen =
+        || (0..module.entry_points.len()).filter(|&index| entries.contains(&&*module.entry_points[index].name));
+    let used = module
+        .global_variables
+        .iter()
+        .filter(|(it, _)| chosen().any(|index| !facts.get_entry_point(index)[*it].is_empty()));
+    Ok(used.filter_map(|(_, variable)| Some((variable.binding?.binding, variable.name.clone()?))).collect())
 }

@@ -1,11 +1,12 @@
 //! The embedded WGSL, joined into modules. Constants that Rust shares are written in from here.
 
-use escarp_data::pyramid::{MIP_COUNT, SLOPE_SOFTNESS, TEXELS};
+use escarp_data::pyramid::{BORDER, MIP_COUNT, SLOPE_SOFTNESS, TEXELS};
 use escarp_data::scene::Preset;
-use escarp_data::space::BLOCK_CELLS;
+use escarp_data::space::{BLOCK_CELLS, TILE_CELLS};
 
-use crate::Canvas;
+use super::surfels;
 use crate::viewpoint::NEAR_M;
+use crate::{Canvas, device, light, materials};
 
 #[derive(Clone, Copy)]
 pub struct Shader {
@@ -14,56 +15,95 @@ pub struct Shader {
 }
 
 macro_rules! shader {
-    ($name:literal $(uses $($part:literal),+)?) => {
+    ($name:literal uses $($part:literal)+) => {
         Shader {
             name: $name,
             parts: &[
                 include_str!("../../../shaders/globals.wgsl"),
-                $($(include_str!(concat!("../../../shaders/", $part, ".wgsl")),)+)?
+                $(include_str!(concat!("../../../shaders/", $part, ".wgsl")),)+
                 include_str!(concat!("../../../shaders/", $name, ".wgsl")),
             ],
         }
     };
 }
 
-pub const TERRAIN: Shader = shader!("terrain" uses "g_buffer", "elevation_ramp", "overlay");
+pub const TERRAIN: Shader = shader!("terrain" uses "g_buffer" "atlas" "elevation_ramp" "overlay");
 pub const WALLS: Shader = shader!("walls" uses "g_buffer");
-pub const LINES: Shader = shader!("lines" uses "atmosphere");
-pub const LIGHTING: Shader = shader!("lighting" uses "g_buffer", "atmosphere");
+pub const LINES: Shader = shader!("lines" uses "light" "air");
+pub const PLAIN: Shader = shader!("plain" uses "g_buffer" "pixels" "picture" "light" "elevation_ramp");
+pub const SHADOWS: Shader = shader!("shadows" uses "g_buffer" "pixels" "atlas" "field");
+pub const SURFEL_UPKEEP: Shader = shader!("surfel_upkeep" uses "g_buffer" "pixels" "color" "light" "elevation_ramp" "cover" "surfel_grid" "surfel_pool");
+pub const SURFEL_RAYS: Shader = shader!("surfel_rays" uses
+    "g_buffer" "atlas" "field" "color" "light" "elevation_ramp" "cover" "surfel_grid" "surfel_pool");
+pub const AMBIENT: Shader = shader!("ambient" uses "g_buffer" "pixels" "light" "surfel_grid");
+pub const LIGHTING: Shader = shader!("lighting" uses
+    "g_buffer" "pixels" "picture" "atlas" "field" "color" "light" "air" "elevation_ramp" "cover" "detail" "water");
 
 impl Shader {
     pub fn source(self) -> String {
-        let constants = [
-            ("BLOCK_CELLS", format!("{BLOCK_CELLS}u")),
-            ("TEXELS", format!("{TEXELS}.0")),
-            ("LAST_MIP", format!("{}.0", MIP_COUNT - 1)),
-            ("SLOPE_SOFTNESS", format!("{SLOPE_SOFTNESS:?}")),
-            ("NEAR_M", format!("{NEAR_M:?}")),
-            ("GROUND_ID", format!("{}u", Canvas::GROUND_ID)),
-            ("WALL_ID", format!("{}u", Canvas::WALL_ID)),
-            ("NATURAL", format!("{}u", Preset::Natural as u32)),
-            ("HILLSHADE", format!("{}u", Preset::Hillshade as u32)),
+        let floats = [
+            ("TEXELS", TEXELS as f64),
+            ("BORDER", BORDER as f64),
+            ("LAST_MIP", (MIP_COUNT - 1) as f64),
+            ("SLOPE_SOFTNESS", SLOPE_SOFTNESS.into()),
+            ("NEAR_M", NEAR_M),
+            ("VOID_HEIGHT", device::VOID_HEIGHT.into()),
+            ("RAY_REACH", light::RAY_REACH),
+            ("SHADOW_CELL_PX", light::SHADOW_CELL_PX),
+            ("MIRROR_CELL_PX", light::MIRROR_CELL_PX),
+            ("CELLS_PER_TILE", light::CELLS_PER_TILE),
+            ("RAYLEIGH_HEIGHT_M", light::RAYLEIGH_HEIGHT_M.into()),
+            ("MIE_PER_M", light::MIE_PER_M.into()),
+            ("MIE_HEIGHT_M", light::MIE_HEIGHT_M.into()),
+            ("DETAIL_SIDE", materials::SIDE as f64),
+            ("STEEPEST_DETAIL", materials::STEEPEST_DETAIL.into()),
+            ("BAND_RATIO", materials::BAND_RATIO),
+            ("BAND_PERIOD", materials::BAND_PERIOD),
         ];
-        let constants = constants.map(|(name, value)| format!("const {name} = {value};\n"));
-        constants.concat() + &self.parts.concat()
+        let counts = [
+            ("BLOCK_CELLS", BLOCK_CELLS as u32),
+            ("GROUND", Canvas::GROUND),
+            ("WALL", Canvas::WALL),
+            ("HILLSHADE", Preset::Hillshade as u32),
+            ("PAGES_ACROSS", device::PAGES_ACROSS),
+            ("MATERIAL_COUNT", materials::MATERIALS.len() as u32),
+            ("BAND_COUNT", materials::BAND_COUNT as u32),
+            ("SURFEL_COUNT", surfels::SURFEL_COUNT),
+            ("MOST_TILES", surfels::MOST_TILES),
+            ("GRID_LISTS", surfels::GRID_LISTS),
+            ("CELLS_PER_SURFEL", surfels::CELLS_PER_SURFEL),
+        ];
+        let mut constants = vec![
+            format!("TILE_CELLS = {TILE_CELLS}i"),
+            format!("RAYLEIGH_PER_M = vec3{:?}", <(_, _, _)>::from(light::RAYLEIGH_PER_M)),
+            format!("SKY_TABLE_SIZE = vec2{:?}", <(_, _)>::from(light::SKY_TABLE_SIZE.as_vec2())),
+        ];
+        constants.extend(floats.map(|(name, value)| format!("{name} = {value:?}")));
+        constants.extend(counts.map(|(name, value)| format!("{name} = {value}u")));
+        constants.extend(
+            (0..).zip(materials::MATERIALS).map(|(index, (name, _))| format!("{} = {index}u", name.to_uppercase())),
+        );
+        let constants: String = constants.iter().map(|constant| format!("const {constant};\n")).collect();
+        constants + &self.parts.concat()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use wgpu::naga;
-
     use super::*;
 
+    const ALL: [Shader; 9] = [TERRAIN, WALLS, LINES, PLAIN, SHADOWS, SURFEL_UPKEEP, SURFEL_RAYS, AMBIENT, LIGHTING];
+
     #[test]
-    fn every_shader_is_valid_with_no_optional_capability() {
-        for shader in [TERRAIN, WALLS, LINES, LIGHTING] {
-            let source = shader.source();
-            let module = naga::front::wgsl::parse_str(&source).map_err(|error| error.emit_to_string(&source));
-            let mut validator = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), Default::default());
-            let verdict =
-                module.and_then(|module| validator.validate(&module).map_err(|error| error.emit_to_string(&source)));
-            assert!(verdict.is_ok(), "{}: {}", shader.name, verdict.unwrap_err());
-        }
+    fn every_shader_is_valid() {
+        let faults: String =
+            ALL.iter().filter_map(|it| super::super::pipeline::bindings(&it.source(), &[]).err()).collect();
+        assert!(faults.is_empty(), "{faults}");
+    }
+
+    /// Lavapipe in Mesa 22.3 can crash on a shader that reads a fourth.
+    #[test]
+    fn no_shader_has_more_than_three_uniform_buffers() {
+        assert!(ALL.iter().all(|shader| shader.source().matches("var<uniform>").count() <= 3));
     }
 }

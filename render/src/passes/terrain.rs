@@ -3,16 +3,16 @@
 use bytemuck::{Pod, Zeroable};
 use escarp_data::paging::Windows;
 use escarp_data::pyramid::{BORDER, TEXELS};
-use escarp_data::space::{BLOCK_CELLS, Grid, TileKey};
+use escarp_data::space::{BLOCK_CELLS, BLOCK_TIERS, Grid, TileKey};
 use glam::DVec2;
+use wgpu::BufferUsages;
 use wgpu::util::DeviceExt;
-use wgpu::{BindingResource, BufferUsages};
 
-use super::pipeline::{G_BUFFER, Recipe, activate, begin_g_buffer};
-use super::shaders;
-use crate::device::{Atlas, GrowingBuffer};
+use super::pipeline::{G_BUFFER, Recipe};
+use super::{Recorder, shaders};
+use crate::device::GrowingBuffer;
 use crate::terrain::{BLOCK_SAMPLES, Block, Ground, Mesh, Selection, Tiles};
-use crate::{Canvas, Gpu};
+use crate::{Canvas, Gpu, Shot};
 
 /// A software driver holds all of a render pass's triangles in memory, so it gets this many blocks a pass.
 const SOFTWARE_BATCH: u32 = 256;
@@ -23,6 +23,11 @@ pub fn vertex_unit(grid: &Grid) -> f64 {
     TileKey { level: grid.finest_level(), x: 0, y: 0 }.span() / BLOCK_CELLS as f64
 }
 
+/// A level as the shaders count it: its cells are 2ⁿ vertex units wide. `None` if they are narrower than one.
+pub fn lattice_level(grid: &Grid, level: i32) -> Option<u32> {
+    (level - grid.finest_level() - BLOCK_TIERS).try_into().ok()
+}
+
 /// See `Block` in `shaders/terrain.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -31,17 +36,20 @@ struct Instance {
     steps: [u8; 4],
     relief: [f32; 4],
     image: [f32; 4],
+    water: [f32; 4],
     overlay: [i32; 2],
 }
 
-const ATTRIBUTES: [wgpu::VertexAttribute; 5] =
-    wgpu::vertex_attr_array![0 => Sint32x4, 1 => Uint8x4, 2 => Float32x4, 3 => Float32x4, 4 => Sint32x2];
+const RECIPE: Recipe = Recipe {
+    shader: shaders::TERRAIN,
+    instance: &wgpu::vertex_attr_array![
+        0 => Sint32x4, 1 => Uint8x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Sint32x2
+    ],
+    targets: G_BUFFER,
+    depth: Some(Canvas::DEPTH),
+};
 
 pub struct TerrainPass {
-    /// A shader that can discard loses the early depth test, so only blocks with voids use one.
-    solid: wgpu::RenderPipeline,
-    masked: wgpu::RenderPipeline,
-    overlay: Option<wgpu::RenderPipeline>,
     indices: wgpu::Buffer,
     instances: GrowingBuffer,
     heights: GrowingBuffer,
@@ -58,9 +66,6 @@ impl TerrainPass {
         let indices: Vec<u16> = (0..BLOCK_CELLS).flat_map(row).collect();
         let contents = bytemuck::cast_slice(&indices);
         Self {
-            solid: pipeline(gpu, &[]),
-            masked: pipeline(gpu, &["IS_MASKED"]),
-            overlay: None,
             indices: gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
                 label: None,
                 contents,
@@ -90,6 +95,7 @@ impl TerrainPass {
                 steps: mesh.steps[entry],
                 relief: place_in_atlas(ground, Some((ground.heights, block.heights)), block.key, DVec2::ZERO),
                 image: place_in_atlas(ground, ground.imagery.zip(block.image), block.key, texel_shift),
+                water: place_in_atlas(ground, ground.water.zip(block.water), block.key, DVec2::ZERO),
                 overlay: [block.key.level, windows.is_some_and(|windows| windows.contains(block.heights)).into()],
             }
         };
@@ -102,42 +108,31 @@ impl TerrainPass {
     }
 
     /// Clears the G-buffer first.
-    pub fn draw(
-        &mut self,
-        gpu: &Gpu,
-        encoder: &mut wgpu::CommandEncoder,
-        globals: &wgpu::Buffer,
-        atlas: &Atlas,
-        canvas: &Canvas,
-        shows_overlay: bool,
-    ) {
-        let resources = [
-            globals.as_entire_binding(),
-            self.heights.buffer.as_entire_binding(),
-            BindingResource::TextureView(&atlas.view),
-            BindingResource::Sampler(&atlas.sampler),
-        ];
-        let overlay =
-            shows_overlay.then(|| &*self.overlay.get_or_insert_with(|| pipeline(gpu, &["IS_MASKED", "SHOWS_OVERLAY"])));
+    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, shot: &Shot, canvas: &Canvas) {
+        recorder.offer_buffers([("heights", &self.heights.buffer)]);
+        // A shader that can discard loses the early depth test, so only blocks with voids use one.
+        let [solid, masked] = [false, true].map(|is_masked| {
+            let switches = [
+                ("IS_MASKED", is_masked),
+                ("HAS_WATER", shot.site.water.is_some()),
+                ("SHOWS_OVERLAY", shot.shows_overlay),
+            ];
+            recorder.program(&RECIPE, &switches)
+        });
         let count = self.instances.count;
-        let batch = if gpu.is_software() { SOFTWARE_BATCH } else { count.max(1) };
+        let batch = if recorder.gpu.is_software() { SOFTWARE_BATCH } else { count.max(1) };
         for first in (0..count.max(1)).step_by(batch as usize) {
             let end = count.min(first + batch);
             let first_masked = self.solid_count.clamp(first, end);
-            let mut pass = begin_g_buffer(encoder, canvas, first == 0);
+            let mut pass = recorder.begin_g_buffer(canvas, first == 0);
             pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
-            for (pipeline, instances) in [(&self.solid, first..first_masked), (&self.masked, first_masked..end)] {
-                activate(gpu, &mut pass, overlay.unwrap_or(pipeline), &resources);
+            for (program, instances) in [(&solid, first..first_masked), (&masked, first_masked..end)] {
+                program.set(&mut pass);
                 pass.draw_indexed(0..self.indices.size() as u32 / 2, 0, instances);
             }
         }
     }
-}
-
-fn pipeline(gpu: &Gpu, switches: &[&str]) -> wgpu::RenderPipeline {
-    Recipe { shader: shaders::TERRAIN, switches, instance: &ATTRIBUTES, targets: &G_BUFFER, depth: Some(Canvas::DEPTH) }
-        .build(gpu)
 }
 
 /// The texture coordinates of a block's corner, their change across one cell, and the layer or -1.

@@ -30,6 +30,7 @@ pub struct Ground<'a> {
     pub grid: Grid,
     pub heights: Tiles<'a>,
     pub imagery: Option<Tiles<'a>>,
+    pub water: Option<Tiles<'a>>,
     pub pool: &'a Pool<Resident>,
 }
 
@@ -38,7 +39,15 @@ impl<'a> Ground<'a> {
         let heights = Tiles { pyramid: site.heights.id(), coverage: site.heights.coverage(), bytes: HEIGHTS_BYTES };
         let imagery =
             site.imagery.as_ref().map(|it| Tiles { pyramid: it.id(), coverage: it.coverage(), bytes: IMAGE_BYTES });
-        Self { grid: site.grid, heights, imagery, pool }
+        let water =
+            site.water.as_ref().map(|it| Tiles { pyramid: it.id(), coverage: &it.coverage, bytes: IMAGE_BYTES });
+        Self { grid: site.grid, heights, imagery, water, pool }
+    }
+
+    /// The finest tile of imagery that is this square or contains it, loaded or not.
+    pub fn image_over(&self, key: TileKey) -> Option<TileKey> {
+        let coverage = self.imagery?.coverage;
+        (key.level..=coverage.root.level).map(|level| key.ancestor(level)).find(|&tile| coverage.has(tile))
     }
 
     pub fn surface(&self, key: TileKey) -> Option<&'a Surface> {

@@ -1,6 +1,7 @@
 //! `escarp bench`: the window's own session and live view, driven along a route with no window.
 
 mod holes;
+mod report;
 mod route;
 
 use std::sync::Arc;
@@ -9,10 +10,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use escarp_data::pyramid::Cache;
 use escarp_data::scene::Edit;
-use escarp_render::{Gpu, Viewpoint};
+use escarp_render::{Gpu, PassTimes, Viewpoint};
 use glam::UVec2;
+use report::{Report, medians_ms, peak_memory_mib, percentile};
 use route::Route;
-use serde::Serialize;
 
 use super::inputs::Inputs;
 use super::{print, values};
@@ -34,28 +35,6 @@ pub struct Bench {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Default, Serialize)]
-struct Report {
-    adapter: String,
-    size: [u32; 2],
-    /// The screen error of frames in motion, in pixels of `size`.
-    error_px: f64,
-    /// The share of `size` at which they are drawn.
-    render_scale: f64,
-    /// From the start to the first frame that shows the ground.
-    first_picture_s: f64,
-    /// From the start until the pass has ended and the opening view lacks no tile.
-    loaded_s: f64,
-    frames: u32,
-    frame_median_ms: f64,
-    frame_p99_ms: f64,
-    triangles_median: f64,
-    /// A void in the data counts as a hole.
-    frames_with_holes: u32,
-    /// Known on Linux only.
-    peak_memory_mib: Option<f64>,
 }
 
 impl Bench {
@@ -84,15 +63,37 @@ impl Bench {
             (first_picture.unwrap_or_default().as_secs_f64(), start.elapsed().as_secs_f64());
 
         self.travel(&mut session, &mut live, &mut report)?;
+        self.time_passes(&mut session, &mut live, &mut report)?;
         report.peak_memory_mib = peak_memory_mib();
-        let report = serde_json::to_value(report)?;
-        if self.json {
-            return print(report);
+        if self.json { print(serde_json::to_value(report)?) } else { print(report) }
+    }
+
+    /// Goes over the route again in a few frames, and rests in its middle.
+    fn time_passes(&self, session: &mut Session, live: &mut LiveView, report: &mut Report) -> Result<()> {
+        let site = session.site().cloned().ok_or(escarp_data::Error::NoElevation)?;
+        let bounds = site.survey()?;
+        live.renderer.pass_times = Some(PassTimes::new());
+        for share in [0.9, 0.8, 0.7, 0.6, 0.5] {
+            session.apply(Edit::SetCamera(Some(self.route.camera(
+                &site,
+                bounds,
+                &session.scene.view,
+                self.size,
+                share,
+            )?)));
+            while self.frame(session, live).map(|()| !live.is_loaded())? {
+                std::thread::sleep(Duration::from_millis(5));
+            }
         }
-        report.as_object().into_iter().flatten().try_for_each(|(name, value)| match value.as_f64() {
-            Some(number) if value.is_f64() => print(format_args!("{name:<18} {number:.2}")),
-            _ => print(format_args!("{name:<18} {value}")),
-        })
+        report.passes_moving_ms = medians_ms(live.renderer.pass_times.replace(PassTimes::new()));
+        let stopped = Instant::now();
+        while !live.is_finished() {
+            self.frame(session, live)?;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        report.finished_s = stopped.elapsed().as_secs_f64();
+        report.passes_at_rest_ms = medians_ms(live.renderer.pass_times.take());
+        Ok(())
     }
 
     fn frame(&self, session: &mut Session, live: &mut LiveView) -> Result<()> {
@@ -130,14 +131,4 @@ impl Bench {
         report.triangles_median = percentile(&mut triangles, 50);
         Ok(())
     }
-}
-
-fn percentile(values: &mut [f64], percent: usize) -> f64 {
-    *values.select_nth_unstable_by(values.len() * percent / 100, f64::total_cmp).1
-}
-
-fn peak_memory_mib() -> Option<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?;
-    Some(kib.parse::<f64>().ok()? / 1024.0)
 }

@@ -1,0 +1,123 @@
+//! The heights that rays are marched through. `shaders/field.wgsl` describes the layout.
+
+use escarp_data::pyramid::{Surface, TILE_SAMPLES};
+use escarp_data::space::{TILE_CELLS, TileKey};
+use glam::{DVec2, UVec3};
+use rustc_hash::FxHashMap;
+use wgpu::{TextureFormat, TextureUsages, TextureView};
+
+use super::{Gpu, first_layers};
+use crate::light::Reach;
+use crate::passes::lattice_level;
+use crate::residency::Resident;
+use crate::terrain::Ground;
+
+/// The table of pages wraps round after this many tiles.
+pub const PAGES_ACROSS: u32 = 32;
+/// The greatest height of a square with no ground.
+pub const VOID_HEIGHT: f32 = -1e9;
+const LEVELS: u32 = 23;
+const WIDTH: usize = TILE_SAMPLES + TILE_CELLS / 2;
+
+pub struct Field {
+    pub heights: TextureView,
+    pub pages: TextureView,
+    /// For each layer that is in use, the serial number of its tile and the last update that needed it.
+    layers: Vec<(u64, u64)>,
+    updates: u64,
+}
+
+impl Field {
+    const LAYER_BYTES: usize = WIDTH * TILE_SAMPLES * 4;
+
+    pub fn new(gpu: &Gpu, budget_bytes: usize) -> Self {
+        let count = ((budget_bytes / Self::LAYER_BYTES) as u32).min(gpu.device.limits().max_texture_array_layers);
+        let size = UVec3::new(WIDTH as u32, TILE_SAMPLES as u32, count);
+        let table = UVec3::new(PAGES_ACROSS, PAGES_ACROSS * LEVELS, 1);
+        Self {
+            heights: first_layers(&gpu.texture("field", TextureFormat::R32Float, size, 1, TextureUsages::COPY_DST), 1),
+            pages: gpu.texture("pages", TextureFormat::Rgba32Uint, table, 1, TextureUsages::COPY_DST),
+            layers: Vec::new(),
+            updates: 0,
+        }
+    }
+
+    /// The tiles that the field will hold, each with its place in the table. The finest are left out
+    /// if there is no room.
+    pub fn admit(&self, ground: &Ground, reach: &Reach) -> FxHashMap<usize, TileKey> {
+        let mut admitted = FxHashMap::default();
+        for &key in reach.tiles.keys().rev().take(self.heights.texture().depth_or_array_layers() as usize) {
+            let at = key.xy().as_uvec2() % PAGES_ACROSS;
+            let page =
+                lattice_level(&ground.grid, key.level).map(|level| (level * PAGES_ACROSS + at.y) * PAGES_ACROSS + at.x);
+            admitted.extend(page.map(|page| (page as usize, key)));
+        }
+        admitted
+    }
+
+    /// Makes the loaded tiles of `reach`, and no others, the ones that rays can read.
+    pub fn update(&mut self, gpu: &Gpu, ground: &Ground, reach: &Reach) {
+        self.updates += 1;
+        let loaded = |(page, key)| match ground.pool.get(ground.heights.id(key))? {
+            Resident::Heights { surface, relief } => Some((page, key, surface, relief)),
+            _ => None,
+        };
+        let tiles: Vec<_> = self.admit(ground, reach).into_iter().filter_map(loaded).collect();
+        for layer in self.layers.iter_mut().filter(|(serial, _)| tiles.iter().any(|(.., it)| it.serial == *serial)) {
+            layer.1 = self.updates;
+        }
+
+        let mut pages = vec![[0_u32; 4]; (PAGES_ACROSS * PAGES_ACROSS * LEVELS) as usize];
+        for (page, key, surface, relief) in tiles {
+            let held = self.layers.iter().position(|(serial, _)| *serial == relief.serial);
+            let layer = held.unwrap_or_else(|| self.upload(gpu, relief.serial, surface)) as u32;
+            let image = ground.imagery.zip(ground.image_over(key)).filter(|_| reach.tiles[&key]);
+            let image =
+                image.and_then(|(tiles, image)| Some((ground.pool.get(tiles.id(image))?.layer()?, image.level)));
+            let (image_layer, image_level) = image.unwrap_or((u32::MAX, key.level));
+            let tag = key.xy().as_uvec2() / PAGES_ACROSS + 1;
+            pages[page] = [
+                (tag.x & 0xffff) | tag.y << 16,
+                layer | relief.layer << 16,
+                image_layer,
+                (image_level - key.level) as u32,
+            ];
+        }
+        gpu.write_texels(&self.pages, 0, 0, &pages);
+    }
+
+    /// Reuses a layer before it opens a new one, since a tile is quick to upload again.
+    fn upload(&mut self, gpu: &Gpu, serial: u64, surface: &Surface) -> usize {
+        let unused = (0..self.layers.len()).filter(|&layer| self.layers[layer].1 < self.updates);
+        let layer = unused.min_by_key(|&layer| self.layers[layer].1).unwrap_or(self.layers.len());
+        if layer == self.layers.len() {
+            self.layers.push((0, 0));
+            self.heights = first_layers(&self.heights, self.layers.len() as u32);
+        }
+        self.layers[layer] = (serial, self.updates);
+        gpu.write_texels(&self.heights, layer as u32, 0, with_greatest_heights(surface).as_flattened());
+        layer
+    }
+}
+
+fn with_greatest_heights(surface: &Surface) -> Vec<[f32; WIDTH]> {
+    let mut rows = vec![[0.0; WIDTH]; TILE_SAMPLES];
+    rows.iter_mut().enumerate().for_each(|(y, row)| row[..TILE_SAMPLES].copy_from_slice(surface.row(y)));
+    let has_voids = surface.whole_bounds().has_voids();
+    for (x, y) in (0..TILE_CELLS / 2).flat_map(|y| (0..TILE_CELLS / 2).map(move |x| (x, y))) {
+        let is_ground =
+            |cell: usize| surface.is_ground(DVec2::new((2 * x + cell % 2) as f64, (2 * y + cell / 2) as f64));
+        let samples = rows[2 * y..][..3].iter().flat_map(|row| &row[2 * x..][..3]);
+        let greatest = samples.fold(VOID_HEIGHT, |held, &height| if height > held { height } else { held });
+        rows[y][TILE_SAMPLES + x] = if !has_voids || (0..4).any(is_ground) { greatest } else { VOID_HEIGHT };
+    }
+    let (mut top, mut side) = (0, TILE_CELLS / 2);
+    while side > 1 {
+        for (x, y) in (0..side / 2).flat_map(|y| (0..side / 2).map(move |x| (x, y))) {
+            let quarters = rows[top + 2 * y..][..2].iter().flat_map(|row| &row[TILE_SAMPLES + 2 * x..][..2]);
+            rows[top + side + y][TILE_SAMPLES + x] = quarters.copied().fold(VOID_HEIGHT, f32::max);
+        }
+        (top, side) = (top + side, side / 2);
+    }
+    rows
+}

@@ -1,0 +1,72 @@
+//! Making and filling textures and samplers.
+
+use bytemuck::Pod;
+use glam::{UVec2, UVec3};
+use wgpu::{TextureFormat, TextureUsages, TextureView};
+
+use super::Gpu;
+
+impl Gpu {
+    /// A texture that shaders read, and that has `usage` besides. `size.z` counts its layers.
+    pub(crate) fn texture(
+        &self,
+        label: &str,
+        format: TextureFormat,
+        size: UVec3,
+        mips: u32,
+        usage: TextureUsages,
+    ) -> TextureView {
+        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: size.z },
+            mip_level_count: mips,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: usage | TextureUsages::TEXTURE_BINDING,
+            view_formats: &[],
+        });
+        texture.create_view(&Default::default())
+    }
+
+    /// Replaces one whole mip of one layer.
+    pub(crate) fn write_texels<T: Pod>(&self, view: &TextureView, layer: u32, mip_level: u32, texels: &[T]) {
+        let texture = view.texture();
+        let size = (UVec2::new(texture.width(), texture.height()) >> mip_level).max(UVec2::ONE);
+        self.queue.write_texture(
+            wgpu::TexelCopyTextureInfo {
+                mip_level,
+                origin: wgpu::Origin3d { x: 0, y: 0, z: layer },
+                ..texture.as_image_copy()
+            },
+            bytemuck::cast_slice(texels),
+            wgpu::TexelCopyBufferLayout {
+                offset: 0,
+                bytes_per_row: Some(size.x * size_of::<T>() as u32),
+                rows_per_image: None,
+            },
+            wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+        );
+    }
+
+    pub(crate) fn trilinear(&self, edges: wgpu::AddressMode) -> wgpu::Sampler {
+        self.device.create_sampler(&wgpu::SamplerDescriptor {
+            address_mode_u: edges,
+            address_mode_v: edges,
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            mipmap_filter: wgpu::MipmapFilterMode::Linear,
+            ..Default::default()
+        })
+    }
+}
+
+/// Binding a layer commits its memory, so an array's view holds only those that have been used.
+pub fn first_layers(view: &TextureView, count: u32) -> TextureView {
+    let dimension = Some(wgpu::TextureViewDimension::D2Array);
+    view.texture().create_view(&wgpu::TextureViewDescriptor {
+        dimension,
+        array_layer_count: Some(count.max(1)),
+        ..Default::default()
+    })
+}

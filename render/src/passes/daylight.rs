@@ -1,0 +1,112 @@
+//! The sun, the sky and the look's settings on the device. `shaders/light.wgsl` says what each means.
+
+use bytemuck::{Pod, Zeroable};
+use escarp_data::scene::{Preset, Sky};
+use glam::{Mat4, Vec2, Vec3};
+use half::f16;
+use wgpu::{TextureFormat, TextureUsages};
+
+use super::Recorder;
+use crate::light::{Daylight, SKY_TABLE_SIZE};
+use crate::{Gpu, Shot, materials};
+
+/// Koschmieder's constant: -ln 0.02.
+const DEPTH_AT_VISIBILITY: f64 = 3.912;
+/// The air of a day on which one would go out to take the picture is clearer than the average.
+const HAZE: f64 = 0.6;
+/// Below any ground.
+const NOWHERE_M: f64 = -1e6;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Uniforms {
+    sky_on: [Mat4; 3],
+    sun: Vec3,
+    relight: f32,
+    on_level: Vec3,
+    haze: f32,
+    fog: f32,
+    valley_fog: f32,
+    valley_fog_top: f32,
+    water_level: f32,
+    poleward: Vec2,
+    snow_line: f32,
+    detail: f32,
+    materials: materials::Uniforms,
+}
+
+pub struct DaylightUniforms {
+    buffer: wgpu::Buffer,
+    sky_table: wgpu::TextureView,
+    sampler: wgpu::Sampler,
+    known: Option<((Sky, Vec3), Daylight)>,
+}
+
+impl DaylightUniforms {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            buffer: gpu.uniforms::<Uniforms>(),
+            sky_table: gpu.texture(
+                "sky",
+                TextureFormat::Rgba16Float,
+                SKY_TABLE_SIZE.extend(1),
+                1,
+                TextureUsages::COPY_DST,
+            ),
+            sampler: gpu.trilinear(wgpu::AddressMode::ClampToEdge),
+            known: None,
+        }
+    }
+
+    pub fn update(&mut self, gpu: &Gpu, shot: &Shot, materials: materials::Uniforms) {
+        let (look, frame) = (&shot.scene.look, &shot.site.frame);
+        let mut uniforms =
+            Uniforms { water_level: look.water_level_m.unwrap_or(NOWHERE_M) as f32, materials, ..Zeroable::zeroed() };
+        if look.preset == Preset::Natural {
+            let weather = (look.sky, shot.toward_sun().as_vec3());
+            self.known.take_if(|(known, _)| *known != weather);
+            let (_, daylight) = self.known.get_or_insert_with(|| {
+                let daylight = Daylight::new(weather.0, weather.1);
+                let texels: Vec<_> = daylight
+                    .sky
+                    .iter()
+                    .map(|it| it.extend(1.0).to_array().map(|it| f16::from_f32(it).to_bits()))
+                    .collect();
+                gpu.write_texels(&self.sky_table, 0, 0, &texels);
+                (weather, daylight)
+            });
+            let extinction = |visibility_km: f64| (look.fog * DEPTH_AT_VISIBILITY / (visibility_km * 1000.0)) as f32;
+            let latitude = frame.place.map(|[_, latitude]| latitude);
+            let north = Vec2::from_angle(-frame.true_north.to_radians() as f32).perp();
+            uniforms = Uniforms {
+                sky_on: daylight.sky_on,
+                sun: daylight.sun,
+                relight: look.relight as f32,
+                on_level: daylight.on_level(),
+                haze: (look.fog * HAZE) as f32,
+                fog: look.visibility_km.map_or(0.0, extinction),
+                valley_fog: look.valley_fog_top_m.map_or(0.0, |_| extinction(look.valley_fog_visibility_km)),
+                valley_fog_top: look.valley_fog_top_m.unwrap_or(0.0) as f32,
+                poleward: north * (latitude.unwrap_or(30.0) / 30.0).clamp(-1.0, 1.0) as f32,
+                snow_line: look.snow_line_m.unwrap_or_else(|| snow_line_m(latitude.unwrap_or(40.0))) as f32,
+                detail: look.detail as f32,
+                ..uniforms
+            };
+        }
+        gpu.queue.write_buffer(&self.buffer, 0, bytemuck::bytes_of(&uniforms));
+    }
+
+    pub fn offer<'a>(&'a self, recorder: &mut Recorder<'a>) {
+        recorder.offer_buffers([("light", &self.buffer)]);
+        recorder.offer_textures([("sky_table", &self.sky_table)]);
+        recorder.offer_sampler("bilinear", &self.sampler);
+    }
+}
+
+/// Roughly where snow lies in early summer. It is a look, and no model of any climate.
+fn snow_line_m(latitude: f64) -> f64 {
+    const BY_TENS_OF_DEGREES: [f64; 10] = [4900.0, 5100.0, 5400.0, 5100.0, 3800.0, 2100.0, 1400.0, 800.0, 200.0, 0.0];
+    let place = (latitude.abs() / 10.0).min(8.999);
+    let (below, above) = (BY_TENS_OF_DEGREES[place as usize], BY_TENS_OF_DEGREES[place as usize + 1]);
+    below + (above - below) * place.fract()
+}

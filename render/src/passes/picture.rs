@@ -1,0 +1,55 @@
+//! From the G-buffer to the picture: shadows, ambient light, and the pass that lights each pixel.
+
+use escarp_data::scene::{DebugView, Preset};
+use wgpu::BlendFactor;
+
+use super::pipeline::{Recipe, opaque};
+use super::{Recorder, shaders};
+use crate::{Canvas, Shot};
+
+const MIX: wgpu::BlendComponent = wgpu::BlendComponent {
+    src_factor: BlendFactor::Constant,
+    dst_factor: BlendFactor::OneMinusConstant,
+    operation: wgpu::BlendOperation::Add,
+};
+
+const PLAIN: Recipe = Recipe {
+    shader: shaders::PLAIN,
+    instance: &[],
+    targets: &[Some(wgpu::ColorTargetState {
+        blend: Some(wgpu::BlendState { color: MIX, alpha: MIX }),
+        ..opaque(Canvas::PICTURE)
+    })],
+    depth: None,
+};
+const LIGHTING: Recipe = Recipe { shader: shaders::LIGHTING, ..PLAIN };
+
+/// Finds the shadows and the ambient light, which all samples of a picture share.
+pub fn gather_light(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas) {
+    let groups = |stride: u32| canvas.size.map(|side| side.div_ceil(8 * stride));
+    recorder.dispatch(shaders::SHADOWS, "cast_shadows", &[], groups(shot.quality.light_stride));
+    recorder.lap("shadows");
+    let switches = [("SHOWS_SURFELS", shot.scene.look.debug == DebugView::Surfels)];
+    recorder.dispatch(shaders::AMBIENT, "gather", &switches, groups(2 * shot.quality.light_stride));
+    recorder.lap("surfel_gather");
+}
+
+/// The picture becomes the mean of samples 0 to `sample`.
+pub fn draw(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas, sample: u32) {
+    let look = &shot.scene.look;
+    let switches = [
+        ("HAS_DETAIL", look.detail > 0.0),
+        ("HAS_WATER", shot.has_water()),
+        ("SHOWS_BOUNCE", matches!(look.debug, DebugView::Bounce | DebugView::Surfels)),
+        ("SHOWS_IRRADIANCE", look.debug == DebugView::Irradiance),
+    ];
+    let program = match look.preset {
+        Preset::Natural => recorder.program(&LIGHTING, &switches),
+        Preset::Hillshade | Preset::Unlit => recorder.program(&PLAIN, &[]),
+    };
+    let mut pass = recorder.begin(&[&canvas.picture], None, false);
+    program.set(&mut pass);
+    let weight = 1.0 / f64::from(sample + 1);
+    pass.set_blend_constant(wgpu::Color { r: weight, g: weight, b: weight, a: weight });
+    pass.draw(0..3, 0..1);
+}

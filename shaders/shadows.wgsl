@@ -1,0 +1,20 @@
+// The share of the sun that each pixel sees, in a byte below its depth.
+
+@group(0) @binding(5) var shadows_out: texture_storage_2d<r32uint, write>;
+
+// Over this last part of each level's range of distances, its shadows fade into the next level's.
+const FADE = 0.3;
+
+@compute @workgroup_size(8, 8)
+fn cast_shadows(@builtin(global_invocation_id) id: vec3<u32>) {
+    let pixel = pixel_at(vec2<i32>(id.xy) * globals.light_stride);
+    let level = level_for(length(pixel.relative) * SHADOW_CELL_PX * f32(globals.light_stride) / globals.focal_px);
+    let coarser = saturate((fract(level) - 1.0) / FADE + 1.0);
+    var share = f32(pixel.kind != GROUND);
+    let count = select(0u, 1u + u32(coarser > 0.0), pixel.kind == GROUND);
+    for (var up = 0u; up < count; up++) {
+        let here = footing(pixel.relative.xy, u32(level) + up);
+        share += sun_share(here, here.height + lift(here)) * select(1.0 - coarser, coarser, up == 1u);
+    }
+    textureStore(shadows_out, id.xy, vec4((bitcast<u32>(pixel.depth) & ~255u) | u32(saturate(share) * 255.0 + 0.5)));
+}
