@@ -7,9 +7,19 @@
 const FOG_CEILING_M = 800.0;
 // Valley fog thins out over about this height.
 const VALLEY_FOG_EDGE_M = 18.0;
+const VALLEY_FOG_FADE_M = 30000.0;
 const FOG_ALBEDO = 0.8;
 // How far off the sky counts as, for fog.
 const SKY_DISTANCE_M = 300000.0;
+
+// The sky as it is shown. About a low sun it is many times brighter than the ground, and is held
+// back as by a photographer's graded filter, so that it keeps its colours.
+fn shown_sky(direction: vec3<f32>) -> vec3<f32> {
+    const BRIGHTEST = 0.72;
+    let sky = sky_radiance(direction);
+    let excess = dot(sky, vec3(0.4, 0.45, 0.15)) / BRIGHTEST;
+    return sky * inverseSqrt(sqrt(1.0 + excess * excess * excess * excess));
+}
 
 // The mean density, between two heights, of air that thins by a factor e every `scale_m`.
 fn mean_density(ends: vec2<f32>, scale_m: f32) -> f32 {
@@ -43,24 +53,28 @@ fn clarity(relative: vec3<f32>) -> f32 {
     return haze_transmittance(relative).g * exp(-fogs.x - fogs.y);
 }
 
-fn fogged(radiance: vec3<f32>, direction: vec3<f32>, fogs: vec2<f32>) -> vec3<f32> {
+// `sky` is the sky's colour in that direction.
+fn fogged(radiance: vec3<f32>, direction: vec3<f32>, sky: vec3<f32>, fogs: vec2<f32>) -> vec3<f32> {
     let sunward = max(dot(direction, globals.toward_sun), 0.0);
     let glow = light.sun * (0.06 + 0.2 * pow(sunward, 8.0));
-    let color = FOG_ALBEDO * (0.8 * light.on_level + glow);
-    return mix(color, radiance, exp(-fogs.x - fogs.y));
+    let color = FOG_ALBEDO * (light.on_level + 0.6 * glow);
+    // Seen from above, the top of the valley fog fades into the haze as ground would.
+    let to_top = max(globals.eye_height.x - light.valley_fog_top, 0.0) * globals.exaggeration / max(-direction.z, 1e-4);
+    let top = mix(sky, color, exp(-to_top / VALLEY_FOG_FADE_M));
+    return mix(color, mix(top, radiance, exp(-fogs.y)), exp(-fogs.x));
 }
 
 fn through_air(radiance: vec3<f32>, relative: vec3<f32>) -> vec3<f32> {
     let direction = normalize(relative);
-    let hazed = mix(sky_radiance(direction), radiance, haze_transmittance(relative));
-    return fogged(hazed, direction, fog_depths(length(relative), true_height(relative)));
+    let sky = shown_sky(direction);
+    return fogged(mix(sky, radiance, haze_transmittance(relative)), direction, sky, fog_depths(length(relative), true_height(relative)));
 }
 
 fn sky_through_air(direction: vec3<f32>) -> vec3<f32> {
     // The disc is 0.27° in radius.
     let from_sun = distance(direction, globals.toward_sun);
     let disc = 40.0 * (1.0 - smoothstep(0.004, 0.0055, from_sun)) + 0.5 * exp(-from_sun * 60.0);
-    let sky = sky_radiance(direction) + light.sun * disc * smoothstep(-0.004, 0.0, direction.z);
+    let sky = shown_sky(direction);
     let height = globals.eye_height.x + direction.z * SKY_DISTANCE_M / globals.exaggeration;
-    return fogged(sky, direction, fog_depths(SKY_DISTANCE_M, height));
+    return fogged(sky + light.sun * disc * smoothstep(-0.004, 0.0, direction.z), direction, sky, fog_depths(SKY_DISTANCE_M, height));
 }

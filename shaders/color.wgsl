@@ -17,12 +17,10 @@ fn luminance(color: vec3<f32>) -> f32 {
     return dot(color, vec3(0.2126, 0.7152, 0.0722));
 }
 
-// Everything below the knee is left alone, so a photo stays itself. Above it the strongest channel
-// is rolled off and the others follow, which keeps the hue; only glare bleaches to white.
+// Everything below the knee is left alone, so a photo stays itself. Above it each channel rolls off
+// by itself, as on film: scaling by the strongest would draw a bright band wherever two cross in the sky.
 fn tone_mapped(radiance: vec3<f32>) -> vec3<f32> {
     const KNEE = 0.65;
-    let peak = max(max(radiance.r, radiance.g), max(radiance.b, KNEE));
-    let over = peak - KNEE;
-    let shown = KNEE + over * (1.0 - KNEE) / (over + 1.0 - KNEE);
-    return mix(radiance * shown / peak, vec3(shown), (peak - shown) / (peak - shown + 4.0));
+    let over = max(radiance - KNEE, vec3(0.0));
+    return radiance - over + over * (1.0 - KNEE) / (over + 1.0 - KNEE);
 }

@@ -63,7 +63,8 @@ fn grain(pixel: Pixel, photo: vec4<f32>) -> Grain {
     let pixel_m = length(pixel.relative) / globals.focal_px;
     let width_m = footprint_m(pixel.relative, pixel.normal);
     let noise = ground_noise(place, width_m);
-    let claim = claims(height, pixel.normal, photo, noise);
+    let crest = convexity(pixel.data);
+    let claim = claims(height, pixel.normal, crest, photo, noise);
     let material = material_of(claim);
     let axes = texture_axes(pixel.normal, noise);
     let data_cell_m = cell_width(globals.levels.x);
@@ -75,15 +76,16 @@ fn grain(pixel: Pixel, photo: vec4<f32>) -> Grain {
         let tile_m = light.materials.bands[band].w;
         // Where the data has detail of its own, none is invented.
         let under_photo = 1.0 - photo.a * smoothstep(10.0, 60.0, tile_m / photo_texel_m(pixel.data));
-        let under_heights = 1.0 - smoothstep(15.0, 120.0, tile_m / data_cell_m);
+        let under_heights = 1.0 - smoothstep(8.0, 80.0, tile_m / data_cell_m);
         let strength = saturate(f32(band) - faded) * saturate(faded + 3.0 - f32(band)) * under_photo * light.detail;
         let layer = 2u * material + min(band, 1u);
         let texel = band_texel(layer, band, place, axes, width_m) * strength;
-        ratio *= max(1.0 + vec3(texel.xy, dot(texel.xy, light.materials.blues[layer].xy)), vec3(0.0));
+        let tint = vec3(texel.xy, dot(texel.xy, light.materials.blues[layer].xy));
+        ratio *= max(1.0 + tint * mix(0.5, 1.0, under_heights), vec3(0.0));
         slope += texel.zw * STEEPEST_DETAIL * under_heights;
     }
     let tilt = axes * slope;
     let normal = normalize(pixel.normal * (1.0 + dot(tilt, pixel.normal)) - tilt);
     let blur = clamp(0.035 * log2(1.0 + pixel_m), 0.015, 0.2);
-    return Grain(cover_color(height, photo, claim, noise, blur) * ratio, normal);
+    return Grain(cover_color(height, pixel.normal, crest, photo, claim, noise, blur) * ratio, normal);
 }

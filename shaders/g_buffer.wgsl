@@ -11,9 +11,9 @@ fn g_buffer(color: vec4<f32>, normal: vec3<f32>, kind: u32, data: u32) -> GBuffe
     return GBuffer(color, vec2(pack_normal(normal), kind | (data << 8u)));
 }
 
-// The ground's data: how much of the pixel is water, and the size of its photo's texels.
-fn ground_data(water: f32, texel_m: f32) -> u32 {
-    return u32(water * 255.0 + 0.5) | (u32(clamp(log2(texel_m) * 8.0 + 128.0, 0.0, 255.0)) << 8u);
+// The ground's data: how much of the pixel is water, the size of its photo's texels, and its relief's convexity.
+fn ground_data(water: f32, texel_m: f32, convexity: f32) -> u32 {
+    return pack4x8unorm(vec4(water, (log2(texel_m) * 8.0 + 128.0) / 255.0, convexity, 0.0));
 }
 
 fn water_share(data: u32) -> f32 {
@@ -21,7 +21,12 @@ fn water_share(data: u32) -> f32 {
 }
 
 fn photo_texel_m(data: u32) -> f32 {
-    return exp2(f32(data >> 8u) / 8.0 - 16.0);
+    return exp2(f32((data >> 8u) & 255u) / 8.0 - 16.0);
+}
+
+// From -1 in a gully to 1 on a crest.
+fn convexity(data: u32) -> f32 {
+    return (f32(data >> 16u) - 128.0) / 127.0;
 }
 
 fn pack_normal(normal: vec3<f32>) -> u32 {

@@ -63,6 +63,14 @@ fn open_ambient(normal: vec3<f32>) -> vec4<f32> {
     return vec4(UNKNOWN_ALBEDO * light.on_level * (0.5 - 0.5 * normal.z), 1.0);
 }
 
+// Where a ray from the eye comes down to the water level; the last part is 1 if it does, and else 0.
+fn water_level_along(ray: vec3<f32>) -> vec4<f32> {
+    let drop = (globals.eye_height.x - light.water_level) * globals.exaggeration;
+    let discriminant = ray.z * ray.z - 4.0 * globals.bend * dot(ray.xy, ray.xy) * drop;
+    let surface = ray * (2.0 * drop / max(sqrt(max(discriminant, 0.0)) - ray.z, 1e-9));
+    return vec4(surface, f32(drop > 0.0 && discriminant > 0.0 && ray.z < 0.0));
+}
+
 // The one lighting function, for every surface.
 fn irradiance(normal: vec3<f32>, sun_share: f32, ambient: vec4<f32>) -> vec3<f32> {
     let sun = light.sun * max(dot(normal, globals.toward_sun), 0.0) * sun_share;

@@ -8,13 +8,16 @@ const FADE = 0.3;
 @compute @workgroup_size(8, 8)
 fn cast_shadows(@builtin(global_invocation_id) id: vec3<u32>) {
     let pixel = pixel_at(vec2<i32>(id.xy) * globals.light_stride);
-    let level = level_for(length(pixel.relative) * SHADOW_CELL_PX * f32(globals.light_stride) / globals.focal_px);
+    // Shadows fall on the water, and not on its bed.
+    let water = water_level_along(pixel.relative);
+    let relative = select(pixel.relative, water.xyz, water.w > 0.0 && true_height(pixel.relative) < light.water_level);
+    let level = level_for(length(relative) * SHADOW_CELL_PX * f32(globals.light_stride) / globals.focal_px);
     let coarser = saturate((fract(level) - 1.0) / FADE + 1.0);
     var share = f32(pixel.kind != GROUND);
     let count = select(0u, 1u + u32(coarser > 0.0), pixel.kind == GROUND);
     for (var up = 0u; up < count; up++) {
-        let here = footing(pixel.relative.xy, u32(level) + up);
-        share += sun_share(here, here.height + lift(here)) * select(1.0 - coarser, coarser, up == 1u);
+        let here = footing(relative.xy, u32(level) + up);
+        share += sun_share(here, max(here.height, light.water_level) + lift(here)) * select(1.0 - coarser, coarser, up == 1u);
     }
     textureStore(shadows_out, id.xy, vec4((bitcast<u32>(pixel.depth) & ~255u) | u32(saturate(share) * 255.0 + 0.5)));
 }

@@ -100,5 +100,5 @@ fn fragment(in: Fragment) -> GBuffer {
             discard;
         }
     }
-    return g_buffer(color, relief_normal(relief), GROUND, ground_data(water, in.place.w / (in.image.z * TEXELS + 1e-9)));
+    return g_buffer(color, relief_normal(relief), GROUND, ground_data(water, in.place.w / (in.image.z * TEXELS + 1e-9), relief.w));
 }

@@ -1,6 +1,6 @@
 // Water: a rippled mirror over a bed that fades with depth.
 
-const DEEP_WATER = vec3(0.012, 0.035, 0.045);
+const DEEP_WATER = vec3(0.014, 0.045, 0.055);
 // Extinction in a metre of depth, there and back.
 const MURK = vec3(0.6, 0.25, 0.22);
 const RIPPLE_SLOPE = 0.035;
@@ -14,13 +14,12 @@ struct Water {
 
 // A polygon's water lies on the ground. That of the level is where the pixel's ray comes down to it.
 fn water_at(pixel: Pixel, ray: vec3<f32>) -> Water {
-    let drop = (globals.eye_height.x - light.water_level) * globals.exaggeration;
-    let discriminant = ray.z * ray.z - 4.0 * globals.bend * dot(ray.xy, ray.xy) * drop;
-    let surface = ray * (2.0 * drop / max(sqrt(max(discriminant, 0.0)) - ray.z, 1e-9));
+    let level = water_level_along(ray);
+    let surface = level.xyz;
     let bed = footing(surface.xy, u32(level_for(length(surface) * MIRROR_CELL_PX / globals.focal_px)));
     let depth_m = light.water_level - select(bed.height, true_height(pixel.relative), pixel.kind == GROUND);
     let is_over_ground = pixel.kind == GROUND || (pixel.depth == 0.0 && all(bed.xy == surface.xy) && !is_void(bed));
-    if drop > 0.0 && discriminant > 0.0 && ray.z < 0.0 && is_over_ground && depth_m > 0.0 {
+    if level.w > 0.0 && is_over_ground && depth_m > 0.0 {
         return Water(1.0, surface, depth_m);
     }
     return Water(select(0.0, water_share(pixel.data), pixel.kind == GROUND), pixel.relative, 8.0);
@@ -44,14 +43,14 @@ fn mirrored(water: Water, direction: vec3<f32>) -> vec3<f32> {
     let start = select(1e9, height, water.share > 0.0);
     let found = march(here, start, direction, THIN, vec2(cell_m, angle / max(length(direction.xy), 0.05)));
     if !is_hit(found) {
-        return sky_radiance(direction);
+        return shown_sky(direction);
     }
     let met = landing(here, height, direction, found);
     let normal = normal_at(met);
     let ambient = open_ambient(normal) * vec4(1.0, 1.0, 1.0, 0.9);
     let lit = ground_albedo(met.height, normal, photo_at(met)) * irradiance(normal, sun_share(met, met.height + lift(met)), ambient);
     let beyond = haze_transmittance(relative_at(met.xy, met.height)) / haze_transmittance(water.relative);
-    return mix(sky_radiance(direction), lit, saturate(beyond));
+    return mix(shown_sky(direction), lit, saturate(beyond));
 }
 
 fn water_radiance(water: Water, bed: vec3<f32>, sun_share: f32) -> vec3<f32> {

@@ -111,3 +111,14 @@ fn bench_crosses_a_site_with_no_hole() {
         assert!(report["frames_with_holes"] == 0 && report["triangles_median"].as_f64().unwrap() > 0.0, "{report}");
     }
 }
+
+#[test]
+fn a_bare_heightmap_takes_its_scale_from_the_keys() {
+    let place = Place::new();
+    std::fs::write(place.path("bare.pgm"), [b"P5 3 2 255 ".as_slice(), &[10, 20, 30, 40, 50, 60]].concat()).unwrap();
+    assert!(place.json("info bare.pgm")["layers"][0]["warnings"][0].as_str().unwrap().contains("cell_size_m"));
+    let scaled = "bare.pgm --set layers.bare.cell_size_m=60 --set layers.bare.height_scale=10";
+    assert_eq!(place.json(&format!("probe {scaled} --at 120,90"))["height_m"], 250.0);
+    let (status, message) = place.fail("render bare.pgm -o a.png --set sun.time=2026-06-21T12:00");
+    assert!(status == 2 && message.contains("no place on Earth"), "{message}");
+}

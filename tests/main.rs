@@ -2,7 +2,9 @@
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail as the test does")]
 
 mod commands;
+mod light;
 mod lines;
 mod pictures;
 mod place;
+mod surface;
 mod window;

@@ -7,6 +7,7 @@ use gdal::DriverManager;
 use gdal::raster::{Buffer, GdalType, RasterCreationOptions};
 use gdal::spatial_ref::SpatialRef;
 use glam::{DVec2, DVec3};
+use shapefile::PolygonRing::{Inner, Outer};
 
 /// The origin of the tests' offsets, in UTM zone 10N.
 pub const CENTER: DVec2 = DVec2::new(560_000.0, 5_200_000.0);
@@ -73,10 +74,18 @@ impl Place {
     }
 
     pub fn lines(&self, name: &str, lines: impl IntoIterator<Item = Vec<DVec2>>) {
-        let point = |at: DVec2| shapefile::Point::new(CENTER.x + at.x, CENTER.y + at.y);
-        let shapes: Vec<_> =
-            lines.into_iter().map(|line| shapefile::Polyline::new(line.into_iter().map(point).collect())).collect();
-        shapefile::ShapeWriter::from_path(self.path(name)).unwrap().write_shapes(&shapes).unwrap();
+        self.shapes(name, lines.into_iter().map(|line| shapefile::Polyline::new(on_map(line))));
+    }
+
+    /// Each polygon's first ring is its outline, and the others are holes.
+    pub fn polygons(&self, name: &str, polygons: impl IntoIterator<Item = Vec<Vec<DVec2>>>) {
+        let ring = |(index, ring)| if index == 0 { Outer(on_map(ring)) } else { Inner(on_map(ring)) };
+        let polygon = |rings: Vec<_>| shapefile::Polygon::with_rings(rings.into_iter().enumerate().map(ring).collect());
+        self.shapes(name, polygons.into_iter().map(polygon));
+    }
+
+    fn shapes(&self, name: &str, shapes: impl Iterator<Item = impl shapefile::record::EsriShape>) {
+        shapefile::ShapeWriter::from_path(self.path(name)).unwrap().write_shapes(&shapes.collect::<Vec<_>>()).unwrap();
         std::fs::write(self.path(name).with_extension("prj"), SpatialRef::from_epsg(UTM).unwrap().to_wkt().unwrap())
             .unwrap();
     }
@@ -119,6 +128,15 @@ impl Place {
     }
 }
 
+fn on_map(offsets: Vec<DVec2>) -> Vec<shapefile::Point> {
+    offsets.into_iter().map(|at| shapefile::Point::new(CENTER.x + at.x, CENTER.y + at.y)).collect()
+}
+
+pub fn linear(srgb: [u8; 3]) -> DVec3 {
+    let decode = |value: f64| if value > 0.040_45 { ((value + 0.055) / 1.055).powf(2.4) } else { value / 12.92 };
+    srgb.map(|byte| decode(f64::from(byte) / 255.0)).into()
+}
+
 pub struct Picture {
     pub width: usize,
     pub colors: Vec<[u8; 3]>,
@@ -134,6 +152,13 @@ impl Picture {
 
     pub fn ground(&self) -> impl Iterator<Item = (DVec3, [u8; 3])> {
         self.points.iter().copied().zip(self.colors.iter().copied()).filter(|(point, _)| point.is_finite())
+    }
+
+    /// The mean colour of some of the ground, in linear light.
+    pub fn mean(&self, is_counted: impl Fn(DVec3) -> bool) -> DVec3 {
+        let colors: Vec<_> = self.ground().filter(|it| is_counted(it.0)).map(|(_, color)| linear(color)).collect();
+        assert!(!colors.is_empty(), "none of that ground is in the picture");
+        colors.iter().sum::<DVec3>() / colors.len() as f64
     }
 
     /// The share of pixels that differ from another picture's by more than `levels`.

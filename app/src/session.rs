@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 
 use escarp_data::Error;
 use escarp_data::pyramid::{Bounds, Cache};
-use escarp_data::scene::{Edit, Scene};
+use escarp_data::scene::{Edit, Layer, Scene};
 use escarp_data::site::{Opened, Site};
 use escarp_data::space::Rect;
 use glam::UVec2;
@@ -65,6 +65,12 @@ impl Session {
     }
 
     pub fn apply(&mut self, edit: Edit) {
+        // A heightmap with a new scale is other ground, which needs a frame and a view of its own.
+        let scale = |layer: &Layer| (layer.cell_size_m, layer.height_scale);
+        if matches!(&edit, Edit::SetLayer(new) if self.scene.layer(new.id).is_some_and(|old| scale(old) != scale(new))) {
+            self.scene.apply(Edit::SetFrame(None));
+            self.scene.apply(Edit::SetCamera(None));
+        }
         self.scene.apply(edit);
     }
 

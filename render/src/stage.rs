@@ -44,7 +44,6 @@ impl Stage {
             surfels: Surfels::new(gpu),
             daylight: DaylightUniforms::new(gpu),
             globals: gpu.uniforms::<Globals>(),
-
             pipelines: Pipelines::default(),
         }
     }

@@ -3,6 +3,7 @@
 use eframe::egui::{self, Align, Layout, RichText, Sense};
 use escarp_data::scene::{Color, Edit, Layer, LayerId, Role};
 use escarp_data::site::OpenLayer;
+use escarp_data::source::Source;
 
 use super::theme;
 use crate::session::Session;
@@ -24,8 +25,8 @@ pub fn show(ui: &mut egui::Ui, session: &mut Session) {
     ui.separator();
 }
 
-fn row(ui: &mut egui::Ui, layer: &Layer, open: Option<&OpenLayer>) -> Option<Edit> {
-    let open = open.filter(|open| open.layer.reads_like(layer));
+fn row(ui: &mut egui::Ui, layer: &Layer, last_opened: Option<&OpenLayer>) -> Option<Edit> {
+    let open = last_opened.filter(|open| open.layer.reads_like(layer));
     let role = open.and_then(OpenLayer::role);
     let (mut changed, mut edit) = (layer.clone(), None);
     let line = ui.horizontal(|ui| {
@@ -51,8 +52,13 @@ fn row(ui: &mut egui::Ui, layer: &Layer, open: Option<&OpenLayer>) -> Option<Edi
     }
     let moved =
         line.response.dnd_release_payload::<LayerId>().map(|moved| Edit::MoveLayer { layer: *moved, onto: layer.id });
-    if role == Some(Role::Vector) {
-        line_style(ui, &mut changed);
+    // The controls stay while the layer opens again with what they set.
+    match last_opened.map(|open| &open.source) {
+        Some(Ok(Source::Shapes(shapes))) => indented(ui, |ui| vector_style(ui, &mut changed, shapes.has_polygons)),
+        Some(Ok(Source::Raster(raster))) if raster.is_bare && raster.role() == Role::Elevation => {
+            indented(ui, |ui| heightmap_scale(ui, &mut changed));
+        }
+        _ => {}
     }
     for warning in open.iter().flat_map(|open| &open.warnings) {
         ui.label(RichText::new(format!("⚠ {warning}")).small().color(ui.visuals().warn_fg_color));
@@ -60,9 +66,15 @@ fn row(ui: &mut egui::Ui, layer: &Layer, open: Option<&OpenLayer>) -> Option<Edi
     edit.or(moved).or((changed != *layer).then_some(Edit::SetLayer(changed)))
 }
 
-fn line_style(ui: &mut egui::Ui, layer: &mut Layer) {
+fn indented(ui: &mut egui::Ui, contents: impl FnOnce(&mut egui::Ui)) {
     ui.horizontal(|ui| {
         ui.add_space(30.0);
+        contents(ui);
+    });
+}
+
+fn vector_style(ui: &mut egui::Ui, layer: &mut Layer, has_polygons: bool) {
+    if !layer.water {
         let Color(mut color) = layer.line_color();
         if ui.color_edit_button_srgb(&mut color).on_hover_text("Line colour").changed() {
             layer.color = Some(Color(color));
@@ -73,7 +85,25 @@ fn line_style(ui: &mut egui::Ui, layer: &mut Layer) {
         if ui.add(width).on_hover_text("Line width").changed() {
             layer.width_px = Some(width_px);
         }
-    });
+    }
+    if has_polygons {
+        ui.checkbox(&mut layer.water, "Water").on_hover_text("Draw the polygons as lakes and rivers");
+    }
+}
+
+/// Each change reads the file afresh, so a value counts only once it has been typed in full.
+fn heightmap_scale(ui: &mut egui::Ui, layer: &mut Layer) {
+    let fields = [
+        (&mut layer.cell_size_m, Layer::CELL_SIZE_M, " m cells", "The width of one pixel on the ground"),
+        (&mut layer.height_scale, Layer::HEIGHT_SCALE, " m a unit", "The height of one step of the pixels' values"),
+    ];
+    for (setting, range, unit, help) in fields {
+        let mut value = setting.unwrap_or(1.0);
+        let field = egui::DragValue::new(&mut value).range(range).speed(0.0).max_decimals(6).update_while_editing(false);
+        if ui.add(field.suffix(unit)).on_hover_text(help).changed() {
+            *setting = Some(value);
+        }
+    }
 }
 
 fn describe(ui: &mut egui::Ui, layer: &Layer, open: Option<&OpenLayer>) {

@@ -82,7 +82,7 @@ impl eframe::App for Window {
         Panel::left("layers").frame(theme::side(ui)).default_size(250.0).min_size(210.0).show(ui, |ui| {
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 layers::show(ui, &mut self.session);
-                look::show(ui, &mut self.session, |session| self.controls.anchor(session, &self.live));
+                look::show(ui, self, frame);
             });
         });
         let view =

@@ -36,5 +36,15 @@ pub fn side(ui: &egui::Ui) -> Frame {
 }
 
 pub fn heading(ui: &mut egui::Ui, text: &str) {
-    ui.label(RichText::new(text.to_uppercase()).small().weak().extra_letter_spacing(1.0));
+    ui.label(small_capitals(text));
+}
+
+/// A part of a panel that folds away.
+pub fn section(ui: &mut egui::Ui, title: &str, starts_open: bool, contents: impl FnOnce(&mut egui::Ui)) {
+    ui.separator();
+    egui::CollapsingHeader::new(small_capitals(title)).default_open(starts_open).show_unindented(ui, contents);
+}
+
+fn small_capitals(text: &str) -> RichText {
+    RichText::new(text.to_uppercase()).small().weak().extra_letter_spacing(1.0)
 }

@@ -4,6 +4,7 @@ use eframe::egui::{self, Align, Button, Key, KeyboardShortcut, Layout, Modifiers
 
 use super::Window;
 use super::controls::Mode;
+use super::files::Purpose;
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     let plain = |key| KeyboardShortcut::new(Modifiers::NONE, key);
@@ -11,10 +12,10 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         let add = KeyboardShortcut::new(Modifiers::COMMAND, Key::L);
         let open = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
         if action(ui, Button::new("Open…"), "Start a new scene from files", open) {
-            window.files.ask(frame, true);
+            window.files.ask(frame, Purpose::Open);
         }
         if action(ui, Button::new("Add…"), "Add elevation, imagery or shapefiles to this scene", add) {
-            window.files.ask(frame, false);
+            window.files.ask(frame, Purpose::Add);
         }
         ui.separator();
         ui.add_enabled_ui(window.session.site().is_some(), |ui| {

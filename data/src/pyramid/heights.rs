@@ -27,11 +27,11 @@ const APRONED: usize = TEXELS + 1;
 /// The width, in cells, of the ramp that marks a source's edge. Where two sources meet, their
 /// ramps add up to one.
 const EDGE_RAMP: f32 = 4.0;
-const NO_GROUND: [u8; 4] = [128, 128, 0, 0];
+const NO_GROUND: [u8; 4] = [128, 128, 0, 128];
 
 pub struct HeightTile {
     pub surface: Surface,
-    /// For each cell: its slope to the east, its slope to the north, and its share of ground.
+    /// For each cell: its slope to the east, its slope to the north, its share of ground and its convexity.
     pub relief: Texels,
 }
 
@@ -243,9 +243,9 @@ fn relief(aproned: &[f32], inside: Option<&[f32]>, cell_m: f32) -> Texels {
     let byte = |rise: f32| (rise / (rise.abs() + softness) * 127.0 + (128.0 + 8_388_608.0)).to_bits() & 0xff;
     let mut values = Vec::with_capacity(TEXELS * TEXELS);
     for y in 0..TEXELS {
-        values.extend(cells(aproned, y).map(|[a, b, c, d]| {
+        values.extend(cells(aproned, y).zip(bulges(aproned, y)).map(|([a, b, c, d], bulge)| {
             let (east, north) = ((b - a) + (d - c), (a - c) + (b - d));
-            let ground = byte(east) | byte(north) << 8 | 0xff << 16;
+            let ground = byte(east) | byte(north) << 8 | 0xff << 16 | byte(bulge) << 24;
             (if east.is_nan() { u32::from_le_bytes(NO_GROUND) } else { ground }).to_le_bytes()
         }));
         for (texel, corners) in
@@ -256,6 +256,18 @@ fn relief(aproned: &[f32], inside: Option<&[f32]>, cell_m: f32) -> Texels {
         }
     }
     Texels::new(values)
+}
+
+/// How far each cell of a row stands above those diagonally about it, as the sum of four differences.
+fn bulges(aproned: &[f32], y: usize) -> [f32; TEXELS] {
+    let [above, upper, lower, below] =
+        [y.saturating_sub(1), y, y + 1, (y + 2).min(TEXELS)].map(|y| &aproned[y * APRONED..][..APRONED]);
+    let mut bulges = [0.0; TEXELS];
+    for x in 1..TEXELS - 1 {
+        let bulge = (upper[x] - above[x - 1]) + (upper[x + 1] - above[x + 2]) + (lower[x] - below[x - 1]) + (lower[x + 1] - below[x + 2]);
+        bulges[x] = if bulge.is_nan() { 0.0 } else { bulge };
+    }
+    bulges
 }
 
 /// Spreads valid heights outward, breadth first. With none at all, nothing is drawn, and zero will do.

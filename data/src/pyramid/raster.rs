@@ -15,7 +15,7 @@ use crate::source::Placed;
 use crate::space::{Frame, Grid, Rect, TileKey};
 
 /// Raise this whenever a stored tile's meaning or layout changes.
-const TILE_FORMAT: u32 = 2;
+const TILE_FORMAT: u32 = 3;
 
 pub trait RasterTile: Sized + Send + 'static {
     /// Reads a leaf; for any other tile, a stand-in from a sparse read.

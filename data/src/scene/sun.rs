@@ -27,7 +27,7 @@ pub struct Sun {
 impl Default for Sun {
     /// Low and from the side of the opening view, which is what shows relief.
     fn default() -> Self {
-        Self { azimuth: 250.0, elevation: 28.0, time: None, zone: None }
+        Self { azimuth: 262.0, elevation: 26.0, time: None, zone: None }
     }
 }
 

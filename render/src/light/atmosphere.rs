@@ -1,6 +1,6 @@
 //! A clear atmosphere: Rayleigh and Mie scattering, ozone, and light scattered many times.
 //!
-//! The method and the gases' coefficients are those of Hillaire's "A Scalable and Production Ready
+//! The method, and nearly the gases' coefficients, are those of Hillaire's "A Scalable and Production Ready
 //! Sky and Atmosphere Rendering Technique" (2020). Sunlight above the air is one, and radiance is
 //! given times π. Positions are kilometres from the Earth's centre.
 
@@ -9,14 +9,15 @@ use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3};
 
-pub const RAYLEIGH_PER_M: Vec3 = Vec3::new(5.802e-6, 13.558e-6, 33.1e-6);
+pub const RAYLEIGH_PER_M: Vec3 = Vec3::new(6.5e-6, 13.558e-6, 31.5e-6);
 pub const RAYLEIGH_HEIGHT_M: f32 = 8000.0;
 /// An aerosol depth of 0.05: a clear day inland.
 pub const MIE_PER_M: f32 = 42e-6;
 pub const MIE_HEIGHT_M: f32 = 1200.0;
 const MIE_ALBEDO: f32 = 0.9;
 const MIE_FORWARDNESS: f32 = 0.72;
-const OZONE_PER_M: Vec3 = Vec3::new(0.650e-6, 1.881e-6, 0.085e-6);
+/// Ozone absorbs most near 600 nm, which a screen's red stands for. The paper's 680 nm turns dusk magenta.
+const OZONE_PER_M: Vec3 = Vec3::new(1.9e-6, 1.881e-6, 0.1e-6);
 const GROUND_ALBEDO: f32 = 0.25;
 const GROUND_KM: f32 = 6371.0;
 const TOP_KM: f32 = 80.0;

@@ -14,8 +14,13 @@ const HORIZON_ROW: u32 = SKY_TABLE_SIZE.y / 2;
 /// Under a sun of this elevation, level ground shows its own colour.
 const REFERENCE_DEGREES: f32 = 35.0;
 /// How fully the exposure follows the light, so that dusk is darker than noon and still shows the ground.
-const ADAPTATION: f32 = 0.8;
+const ADAPTATION: f32 = 0.82;
 const GREATEST_GAIN: f32 = 120.0;
+/// A print has less range than the eye, so the sky is brighter than life, and shadows keep their detail.
+const SKY_LIFT: f32 = 1.5;
+/// The lowest sky is a dull band, which would be drawn out over all that lies below the horizon.
+/// So the horizon takes the colour of the sky this many radians above it.
+const MURK_ANGLE: f32 = 0.045;
 const OVERCAST: f32 = 0.8;
 /// After dusk the ground can still be made out.
 const NIGHT: Vec3 = Vec3::new(0.014, 0.022, 0.045);
@@ -53,12 +58,10 @@ impl Daylight {
         let sun = Vec3::new(toward_sun.truncate().length(), 0.0, toward_sun.z);
         let entry = |column: u32, row: u32| {
             let direction = direction(column as f32, row as f32);
-            if row >= HORIZON_ROW {
-                return atmosphere::sky(direction, sun);
-            }
             // Endless haze has the colour of the horizon at the same angle from the sun.
             let cosine = (direction.dot(sun) / sun.x.max(0.01)).clamp(-1.0, 1.0);
-            atmosphere::sky(Vec3::new(cosine, (1.0 - cosine * cosine).sqrt(), 0.0), sun)
+            let seen = if row >= HORIZON_ROW { direction } else { Vec3::new(cosine, (1.0 - cosine * cosine).sqrt(), 0.0) };
+            SKY_LIFT * atmosphere::sky(seen.with_z(seen.z.hypot(MURK_ANGLE)).normalize(), sun)
         };
         let sky = (0..SKY_TABLE_SIZE.y).flat_map(|row| (0..SKY_TABLE_SIZE.x).map(move |column| entry(column, row)));
         Self::of(toward_sun, atmosphere::sunlight(sun), sky.collect())
@@ -132,10 +135,10 @@ mod tests {
     }
 
     #[test]
-    fn the_sky_gives_a_tenth_or_so_of_noon_light_and_is_blue() {
+    fn the_sky_gives_a_small_part_of_noon_light_and_is_blue() {
         let noon = clear(60.0);
         let share = noon.sky_irradiance(Vec3::Z) / noon.on_level();
-        assert!((0.07..0.2).contains(&share.y) && share.z > 1.5 * share.x, "{share}");
+        assert!((0.1..0.25).contains(&share.y) && share.z > 1.5 * share.x, "{share}");
     }
 
     #[test]

@@ -61,15 +61,15 @@ fn tussocks(random: &mut Rng) -> Swatch {
 }
 
 fn grit(random: &mut Rng) -> Swatch {
-    let mut painting = Painting::mottled(random, 0.3, 0.1, 0.04);
-    painting.scatter(random, 5000, 1.0..7.0, 0.6, 0.22);
-    painting.finished(0.9, 0.08)
+    let mut painting = Painting::mottled(random, 0.35, 0.13, 0.05);
+    painting.scatter(random, 7000, 1.2..18.0, 0.7, 0.26);
+    painting.finished(0.9, 0.12)
 }
 
 fn mottled_earth(random: &mut Rng) -> Swatch {
-    let mut painting = Painting::mottled(random, 0.16, 0.07, 0.05);
-    painting.scatter(random, 900, 1.0..4.0, 0.5, 0.2);
-    painting.finished(0.8, 0.08)
+    let mut painting = Painting::mottled(random, 0.24, 0.11, 0.06);
+    painting.scatter(random, 1600, 1.0..5.0, 0.6, 0.28);
+    painting.finished(0.9, 0.12)
 }
 
 fn rubble(random: &mut Rng) -> Swatch {
@@ -80,7 +80,7 @@ fn rubble(random: &mut Rng) -> Swatch {
 
 fn boulder_field(random: &mut Rng) -> Swatch {
     let mut painting = Painting::mottled(random, 0.16, 0.06, 0.03);
-    painting.scatter(random, 6000, 1.2..9.0, 0.55, 0.14);
+    painting.scatter(random, 9000, 1.0..5.0, 0.6, 0.16);
     painting.finished(0.6, 0.1)
 }
 

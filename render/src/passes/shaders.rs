@@ -31,7 +31,7 @@ pub const TERRAIN: Shader = shader!("terrain" uses "g_buffer" "atlas" "elevation
 pub const WALLS: Shader = shader!("walls" uses "g_buffer");
 pub const LINES: Shader = shader!("lines" uses "light" "air");
 pub const PLAIN: Shader = shader!("plain" uses "g_buffer" "pixels" "picture" "light" "elevation_ramp");
-pub const SHADOWS: Shader = shader!("shadows" uses "g_buffer" "pixels" "atlas" "field");
+pub const SHADOWS: Shader = shader!("shadows" uses "g_buffer" "pixels" "atlas" "field" "light");
 pub const SURFEL_UPKEEP: Shader = shader!("surfel_upkeep" uses "g_buffer" "pixels" "color" "light" "elevation_ramp" "cover" "surfel_grid" "surfel_pool");
 pub const SURFEL_RAYS: Shader = shader!("surfel_rays" uses
     "g_buffer" "atlas" "field" "color" "light" "elevation_ramp" "cover" "surfel_grid" "surfel_pool");

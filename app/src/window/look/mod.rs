@@ -1,0 +1,60 @@
+//! The controls for how the scene looks: its shape, the sun, the air and the ground's surface.
+
+mod air;
+mod ground;
+mod sliders;
+mod sun;
+
+use eframe::egui;
+use escarp_data::scene::{DebugView, Edit, Preset, Scene};
+use escarp_render::Viewpoint;
+use glam::UVec2;
+
+use super::files::Purpose;
+use super::{Window, theme};
+
+pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+    let Window { session, controls, live, files, .. } = window;
+    let Scene { mut view, mut look, mut sun, .. } = session.scene.clone();
+    let place = session.scene.frame.as_ref().and_then(|frame| frame.place);
+    let heights = session.bounds.map_or(0.0..=1000.0, |bounds| bounds.low.into()..=bounds.high.into());
+    ui.spacing_mut().slider_width = (ui.available_width() - 82.0).max(60.0);
+
+    ui.horizontal(|ui| {
+        for (preset, name) in [(Preset::Natural, "Natural"), (Preset::Hillshade, "Hillshade"), (Preset::Unlit, "Unlit")]
+        {
+            ui.selectable_value(&mut look.preset, preset, name);
+        }
+    });
+    ui.label("Vertical exaggeration");
+    ui.add(sliders::plain(&mut view.exaggeration, 0.25..=20.0, " ×").logarithmic(true).max_decimals(2));
+    ui.checkbox(&mut view.curvature, "Earth's curvature");
+    if look.preset != Preset::Unlit {
+        theme::section(ui, "Sun", true, |ui| sun::show(ui, &mut sun, place));
+    }
+    if look.preset == Preset::Natural {
+        theme::section(ui, "Sky and fog", false, |ui| air::show(ui, &mut look, heights.clone()));
+        theme::section(ui, "Ground and water", false, |ui| {
+            ground::show(ui, &mut look, heights, || files.ask(frame, Purpose::Materials));
+        });
+        if live.shows_overlay {
+            theme::section(ui, "Debug view", true, |ui| debug_views(ui, &mut look.debug));
+        }
+    }
+
+    // The point in the middle of the picture keeps its place as exaggeration changes.
+    if view.exaggeration != session.scene.view.exaggeration
+        && let Some((camera, anchor)) = session.scene.camera.zip(controls.anchor(session, live))
+    {
+        let [before, after] = [&session.scene.view, &view].map(|view| Viewpoint::new(camera, view, UVec2::ONE));
+        session.apply(Edit::SetCamera(Some(after.holding(anchor, before.relative(anchor)).camera)));
+    }
+    [Edit::SetView(view), Edit::SetLook(look), Edit::SetSun(sun)].into_iter().for_each(|edit| session.apply(edit));
+}
+
+fn debug_views(ui: &mut egui::Ui, shown: &mut DebugView) {
+    ui.radio_value(shown, DebugView::Off, "Off");
+    ui.radio_value(shown, DebugView::Surfels, "Surfels");
+    ui.radio_value(shown, DebugView::Bounce, "Bounced light");
+    ui.radio_value(shown, DebugView::Irradiance, "All light");
+}

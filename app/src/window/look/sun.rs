@@ -1,0 +1,68 @@
+//! The sun, by its angles or by the clock at the site.
+
+use eframe::egui::{self, Button, DragValue, RichText, Slider, TextEdit};
+use escarp_data::scene::{ClockTime, Sun, Zone};
+use jiff::civil::{Date, Time};
+
+use super::sliders;
+
+/// `place` is the site's longitude and latitude, if it has any.
+pub fn show(ui: &mut egui::Ui, sun: &mut Sun, place: Option<[f64; 2]>) {
+    let [azimuth, elevation] = sun.angles(place).unwrap_or([sun.azimuth, sun.elevation]);
+    ui.horizontal(|ui| {
+        if ui.selectable_label(sun.time.is_none(), "Angles").clicked() {
+            *sun = Sun { azimuth, elevation, time: None, ..sun.clone() };
+        }
+        let by_clock = ui.add_enabled(place.is_some(), Button::selectable(sun.time.is_some(), "Date and time"));
+        if by_clock.on_disabled_hover_text("The ground has no place on Earth").clicked() {
+            sun.time.get_or_insert_with(|| ClockTime(jiff::ZonedDateTime::now().date().at(15, 0, 0, 0)));
+        }
+    });
+    if let Some((ClockTime(time), [longitude, _])) = sun.time.as_mut().zip(place) {
+        *time = calendar(ui, time.date()).to_datetime(clock(ui, time.time()));
+        zone(ui, &mut sun.zone, longitude);
+        ui.weak(format!("Bearing {azimuth:.1}°, height {elevation:.1}°"));
+    } else {
+        ui.label("Bearing");
+        ui.add(sliders::plain(&mut sun.azimuth, 0.0..=360.0, "°").max_decimals(0));
+        ui.label("Height");
+        ui.add(sliders::plain(&mut sun.elevation, -6.0..=90.0, "°").max_decimals(0));
+    }
+}
+
+fn calendar(ui: &mut egui::Ui, date: Date) -> Date {
+    let (mut year, mut month, mut day) = (date.year(), date.month(), date.day());
+    let name = |month| Date::new(2000, month, 1).map_or(String::new(), |it| it.strftime("%B").to_string());
+    ui.horizontal(|ui| {
+        ui.add(DragValue::new(&mut day).range(1..=date.days_in_month()).speed(0.1));
+        let months = egui::ComboBox::from_id_salt("month").height(400.0).selected_text(name(month));
+        months.show_ui(ui, |ui| (1..=12).for_each(|it| drop(ui.selectable_value(&mut month, it, name(it)))));
+        ui.add(DragValue::new(&mut year).range(ClockTime::YEARS).speed(0.1).update_while_editing(false));
+    });
+    Date::new(year, month, 1).and_then(|first| Date::new(year, month, day.min(first.days_in_month()))).unwrap_or(date)
+}
+
+fn clock(ui: &mut egui::Ui, time: Time) -> Time {
+    let minutes_of = |time: Time| 60 * i16::from(time.hour()) + i16::from(time.minute());
+    let time_of = |minutes: i16| jiff::civil::time((minutes / 60 % 24) as i8, (minutes % 60) as i8, 0, 0);
+    let mut minutes = minutes_of(time);
+    let slider = Slider::new(&mut minutes, 0..=24 * 60 - 1)
+        .smart_aim(false)
+        .custom_formatter(|minutes, _| time_of(minutes as i16).strftime("%H:%M").to_string())
+        .custom_parser(|text| Some(minutes_of(Time::strptime("%H:%M", text.trim()).ok()?).into()));
+    if ui.add(slider).changed() { time_of(minutes) } else { time }
+}
+
+/// Text that is no zone stays in the box, with the reason, until it is mended.
+fn zone(ui: &mut egui::Ui, zone: &mut Option<Zone>, longitude: f64) {
+    let id = ui.make_persistent_id("zone");
+    let mut text = ui.data(|data| data.get_temp(id)).unwrap_or_else(|| zone.clone().map_or(String::new(), String::from));
+    let hint = format!("Time zone: {}", String::from(Zone::of_longitude(longitude)));
+    let field = ui.add(TextEdit::singleline(&mut text).hint_text(hint));
+    match Some(text.trim()).filter(|name| !name.is_empty()).map(|name| Zone::try_from(name.to_owned())).transpose() {
+        Ok(typed) if field.changed() => *zone = typed,
+        Err(fault) if !field.has_focus() => drop(ui.label(RichText::new(fault).small().color(ui.visuals().warn_fg_color))),
+        _ => {}
+    }
+    ui.data_mut(|data| data.insert_temp(id, text));
+}
