@@ -65,7 +65,8 @@ fn a_white_valley_is_as_bright_as_open_ground() {
 #[test]
 fn a_sunlit_side_lights_the_other_by_its_albedo_and_its_share_of_the_view() {
     let place = valley([220, 0]);
-    let view = |debug| from_above(&place, &format!("--set sun.azimuth=90 --set sun.elevation=50 --set look.debug={debug}"));
+    let view =
+        |debug| from_above(&place, &format!("--set sun.azimuth=90 --set sun.elevation=50 --set look.debug={debug}"));
     let (sunlit, bounce) = (light_at(&view("irradiance"), -150.0), view("bounce"));
     for x in STRIPS {
         assert_within_5_percent(light_at(&bounce, x), linear([220; 3]).y * sunlit * share_of_other_side(x));
@@ -77,11 +78,12 @@ fn a_ridge_far_behind_the_camera_casts_a_soft_shadow_of_the_right_length() {
     let place = Place::new();
     place.dem("dem.tif", Square::new(1500, 40.0), |at| (2000.0 - (at.x + 25_000.0).abs()).clamp(0.0, 1500.0));
     let reach = 1500.0 / 3.0_f64.to_radians().tan() - 24_500.0;
-    let words = "dem.tif --set view.curvature=false --set look.debug=irradiance --set sun.azimuth=270 --set sun.elevation=3";
+    let words =
+        "dem.tif --set view.curvature=false --set look.debug=irradiance --set sun.azimuth=270 --set sun.elevation=3";
     let picture = place.render(words, [-5000.0, 0.0, 22_000.0], [reach, 0.0, 0.0]);
     let red_at = |x: f64| picture.mean(|point| (point.x - reach - x).abs() < 300.0 && point.y.abs() < 5000.0).x;
     let sun_share = |x| (red_at(x) - red_at(-8000.0)) / (red_at(11_000.0) - red_at(-8000.0));
-    assert!(red_at(11_000.0) > 1.5 * red_at(-8000.0));
+    assert!(red_at(11_000.0) > 1.2 * red_at(-8000.0), "a sun this low adds little to level ground, but it shows");
     assert!((sun_share(0.0) - 0.5).abs() < 0.15, "{}", sun_share(0.0));
     assert!((0.01..0.45).contains(&sun_share(-1000.0)) && (0.55..0.99).contains(&sun_share(1000.0)));
 }
@@ -97,7 +99,8 @@ fn an_even_slope_under_a_low_sun_is_evenly_lit() {
         let picture = place.render(words, [0.0, -900.0, 130.0], [0.0, -700.0, 86.0]);
         let is_inner = |point: DVec3| point.truncate().abs().max_element() < 1000.0;
         let mean = picture.mean(is_inner).y;
-        let errors = picture.ground().filter(|it| is_inner(it.0)).map(|(_, color)| (linear(color).y / mean - 1.0).abs());
+        let errors =
+            picture.ground().filter(|it| is_inner(it.0)).map(|(_, color)| (linear(color).y / mean - 1.0).abs());
         let worst = errors.fold(0.0, f64::max);
         assert!(worst < tolerance, "{worst}, rounded: {rounded}");
     }

@@ -58,7 +58,8 @@ fn fog_leaves_two_percent_of_contrast_at_its_visibility() {
     let contrast = |settings: &str, eye_m: f64| {
         let words = format!("dem.tif photo.tif {REFERENCE_SUN} --set look.detail=0 --set look.relight=0 {settings}");
         let [dark, light] = [0, 110].map(|shade| {
-            let picture = level_ground([shade; 3]).render(&format!("{words} --fov 2"), [0.0, 0.0, eye_m], [0.0, 500.0, 0.0]);
+            let picture =
+                level_ground([shade; 3]).render(&format!("{words} --fov 2"), [0.0, 0.0, eye_m], [0.0, 500.0, 0.0]);
             picture.mean(|point| (point.y - 500.0).abs() < 10.0).y
         });
         (light - dark) / linear([110; 3]).y
@@ -74,7 +75,11 @@ fn fog_leaves_two_percent_of_contrast_at_its_visibility() {
 fn far_ground_meets_the_sky_with_no_line() {
     let place = Place::new();
     place.dem("dem.tif", Square::new(500, 3000.0), |_| 0.0);
-    let picture = place.render("dem.tif --set view.curvature=false --set look.detail=0 --fov 4", [0.0, -7e5, 3000.0], [0.0, 0.0, 0.0]);
+    let picture = place.render(
+        "dem.tif --set view.curvature=false --set look.detail=0 --fov 4",
+        [0.0, -7e5, 3000.0],
+        [0.0, 0.0, 0.0],
+    );
     let column: Vec<_> = picture.colors.iter().skip(160).step_by(picture.width).collect();
     let is_smooth = |pair: &[&[u8; 3]]| (0..3).all(|channel| pair[0][channel].abs_diff(pair[1][channel]) <= 3);
     assert!(column.windows(2).all(is_smooth), "{column:?}");
@@ -86,7 +91,11 @@ fn a_level_and_a_polygon_both_mirror_the_hill_and_the_sky() {
     let height = |at: DVec2| (hill(at) - 0.1 * at.x - 505.0).max(0.0);
     place.dem("dem.tif", Square::new(800, 10.0), height);
     place.dem("deep.tif", Square::new(800, 10.0), |at| if height(at) > 0.0 { height(at) } else { -30.0 });
-    place.raster("photo.tif", Square::new(800, 10.0), |at| if height(at) > 0.0 { [240_u8, 20, 20] } else { [20, 20, 20] });
+    place.raster(
+        "photo.tif",
+        Square::new(800, 10.0),
+        |at| if height(at) > 0.0 { [240_u8, 20, 20] } else { [20, 20, 20] },
+    );
     let corners = [(-3000.0, -3900.0), (-3000.0, -600.0), (3000.0, -600.0), (3000.0, -3900.0)];
     place.polygons("lake.shp", [vec![corners.map(DVec2::from).to_vec()]]);
     for water in ["deep.tif --set look.water_level_m=0", "dem.tif lake.shp --set layers.lake.water=true"] {

@@ -67,7 +67,8 @@ impl Session {
     pub fn apply(&mut self, edit: Edit) {
         // A heightmap with a new scale is other ground, which needs a frame and a view of its own.
         let scale = |layer: &Layer| (layer.cell_size_m, layer.height_scale);
-        if matches!(&edit, Edit::SetLayer(new) if self.scene.layer(new.id).is_some_and(|old| scale(old) != scale(new))) {
+        if matches!(&edit, Edit::SetLayer(new) if self.scene.layer(new.id).is_some_and(|old| scale(old) != scale(new)))
+        {
             self.scene.apply(Edit::SetFrame(None));
             self.scene.apply(Edit::SetCamera(None));
         }

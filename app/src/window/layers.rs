@@ -99,7 +99,8 @@ fn heightmap_scale(ui: &mut egui::Ui, layer: &mut Layer) {
     ];
     for (setting, range, unit, help) in fields {
         let mut value = setting.unwrap_or(1.0);
-        let field = egui::DragValue::new(&mut value).range(range).speed(0.0).max_decimals(6).update_while_editing(false);
+        let field =
+            egui::DragValue::new(&mut value).range(range).speed(0.0).max_decimals(6).update_while_editing(false);
         if ui.add(field.suffix(unit)).on_hover_text(help).changed() {
             *setting = Some(value);
         }

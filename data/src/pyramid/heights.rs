@@ -264,7 +264,10 @@ fn bulges(aproned: &[f32], y: usize) -> [f32; TEXELS] {
         [y.saturating_sub(1), y, y + 1, (y + 2).min(TEXELS)].map(|y| &aproned[y * APRONED..][..APRONED]);
     let mut bulges = [0.0; TEXELS];
     for x in 1..TEXELS - 1 {
-        let bulge = (upper[x] - above[x - 1]) + (upper[x + 1] - above[x + 2]) + (lower[x] - below[x - 1]) + (lower[x + 1] - below[x + 2]);
+        let bulge = (upper[x] - above[x - 1])
+            + (upper[x + 1] - above[x + 2])
+            + (lower[x] - below[x - 1])
+            + (lower[x + 1] - below[x + 2]);
         bulges[x] = if bulge.is_nan() { 0.0 } else { bulge };
     }
     bulges

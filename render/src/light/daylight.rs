@@ -60,7 +60,8 @@ impl Daylight {
             let direction = direction(column as f32, row as f32);
             // Endless haze has the colour of the horizon at the same angle from the sun.
             let cosine = (direction.dot(sun) / sun.x.max(0.01)).clamp(-1.0, 1.0);
-            let seen = if row >= HORIZON_ROW { direction } else { Vec3::new(cosine, (1.0 - cosine * cosine).sqrt(), 0.0) };
+            let seen =
+                if row >= HORIZON_ROW { direction } else { Vec3::new(cosine, (1.0 - cosine * cosine).sqrt(), 0.0) };
             SKY_LIFT * atmosphere::sky(seen.with_z(seen.z.hypot(MURK_ANGLE)).normalize(), sun)
         };
         let sky = (0..SKY_TABLE_SIZE.y).flat_map(|row| (0..SKY_TABLE_SIZE.x).map(move |column| entry(column, row)));

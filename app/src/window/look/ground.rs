@@ -8,7 +8,8 @@ use escarp_data::scene::Look;
 use super::sliders;
 
 pub fn show(ui: &mut egui::Ui, look: &mut Look, heights: RangeInclusive<f64>, choose_textures: impl FnOnce()) {
-    ui.checkbox(&mut look.color_bleeding, "Colour bleeding").on_hover_text("Lit ground lights the ground that faces it");
+    ui.checkbox(&mut look.color_bleeding, "Colour bleeding")
+        .on_hover_text("Lit ground lights the ground that faces it");
     ui.label("Relighting of imagery").on_hover_text("Lower this for a photo with strong shadows of its own");
     ui.add(sliders::plain(&mut look.relight, Look::RELIGHT, "").max_decimals(2));
     ui.label("Detail textures");

@@ -56,12 +56,15 @@ fn clock(ui: &mut egui::Ui, time: Time) -> Time {
 /// Text that is no zone stays in the box, with the reason, until it is mended.
 fn zone(ui: &mut egui::Ui, zone: &mut Option<Zone>, longitude: f64) {
     let id = ui.make_persistent_id("zone");
-    let mut text = ui.data(|data| data.get_temp(id)).unwrap_or_else(|| zone.clone().map_or(String::new(), String::from));
+    let mut text =
+        ui.data(|data| data.get_temp(id)).unwrap_or_else(|| zone.clone().map_or(String::new(), String::from));
     let hint = format!("Time zone: {}", String::from(Zone::of_longitude(longitude)));
     let field = ui.add(TextEdit::singleline(&mut text).hint_text(hint));
     match Some(text.trim()).filter(|name| !name.is_empty()).map(|name| Zone::try_from(name.to_owned())).transpose() {
         Ok(typed) if field.changed() => *zone = typed,
-        Err(fault) if !field.has_focus() => drop(ui.label(RichText::new(fault).small().color(ui.visuals().warn_fg_color))),
+        Err(fault) if !field.has_focus() => {
+            drop(ui.label(RichText::new(fault).small().color(ui.visuals().warn_fg_color)))
+        }
         _ => {}
     }
     ui.data_mut(|data| data.insert_temp(id, text));
