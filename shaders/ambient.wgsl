@@ -26,7 +26,7 @@ fn nearest_disc(relative: vec3<f32>) -> vec3<f32> {
 @compute @workgroup_size(8, 8)
 fn gather(@builtin(global_invocation_id) id: vec3<u32>) {
     let pixel = pixel_at(vec2<i32>(id.xy) * 2 * globals.light_stride);
-    let near = blend(pixel.relative, pixel.normal, pixel.kind == GROUND);
+    let near = blend(pixel.relative, pixel.normal, bears_surfels(pixel.kind));
     var ambient = mix(open_ambient(pixel.normal), near.ambient, near.trust / (near.trust + OPEN_WEIGHT));
     if SHOWS_SURFELS {
         ambient = vec4(nearest_disc(pixel.relative), 0.0);

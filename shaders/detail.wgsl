@@ -7,7 +7,6 @@
 // Red and green over their means, and two slopes. Each material has a near and a far layer; the
 // last layer is noise.
 @group(0) @binding(41) var details: texture_2d_array<f32>;
-@group(0) @binding(42) var repeating: sampler;
 
 // A band begins to show when its tile is this wide.
 const SMALLEST_TILE_PX = 36.0;

@@ -16,6 +16,11 @@ fn ground_data(water: f32, texel_m: f32, convexity: f32) -> u32 {
     return pack4x8unorm(vec4(water, (log2(texel_m) * 8.0 + 128.0) / 255.0, convexity, 0.0));
 }
 
+// An object's data: how glossy it is.
+fn gloss(data: u32) -> f32 {
+    return f32(data) / 255.0;
+}
+
 fn water_share(data: u32) -> f32 {
     return f32(data & 255u) / 255.0;
 }

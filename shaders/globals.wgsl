@@ -40,9 +40,14 @@ struct Globals {
     light_stride: i32,
     // The step that the heights are rounded to.
     height_step_m: f32,
+    // Where in the arena the objects begin; zero if there are none.
+    objects: u32,
 }
 
+override HAS_OBJECTS = false;
+
 @group(0) @binding(0) var<uniform> globals: Globals;
+@group(0) @binding(42) var repeating: sampler;
 
 fn ray_through(pixel: vec2<f32>) -> vec3<f32> {
     return globals.ray_at_corner + pixel.x * globals.ray_per_column + pixel.y * globals.ray_per_row;
@@ -56,6 +61,20 @@ fn true_height(relative: vec3<f32>) -> f32 {
 fn relative_at(xy: vec2<f32>, height: f32) -> vec3<f32> {
     let rise = (height - globals.eye_height.x - globals.eye_height.y) * globals.exaggeration;
     return vec3(xy, rise - globals.bend * dot(xy, xy));
+}
+
+// Objects are held in "offset" coordinates: true metres from the eye, before exaggeration and curvature.
+fn relative_of_offset(offset: vec3<f32>) -> vec3<f32> {
+    return vec3(offset.xy, offset.z * globals.exaggeration - globals.bend * dot(offset.xy, offset.xy));
+}
+
+fn offset_of(relative: vec3<f32>) -> vec3<f32> {
+    return vec3(relative.xy, (relative.z + globals.bend * dot(relative.xy, relative.xy)) / globals.exaggeration);
+}
+
+// A normal in offset coordinates, as it is drawn.
+fn drawn_normal(normal: vec3<f32>) -> vec3<f32> {
+    return normalize(vec3(normal.xy, normal.z / globals.exaggeration));
 }
 
 // Steps of the vertex lattice from its anchor, east and south.

@@ -55,8 +55,18 @@ fn surface_radiance(pixel: Pixel, photo: vec4<f32>, sun: f32, ambient: vec4<f32>
     }
     // A stone may face the sun on a slope that does not.
     let reached = sun * smoothstep(-0.06, 0.04, dot(pixel.normal, globals.toward_sun));
-    let as_taken = (1.0 - light.relight) * photo.a;
-    return surface.albedo * mix(irradiance(surface.normal, reached, ambient), light.on_level, as_taken);
+    let as_taken = (1.0 - light.relight) * photo.a * f32(pixel.kind <= WALL);
+    var radiance = surface.albedo * mix(irradiance(surface.normal, reached, ambient), light.on_level, as_taken);
+    if HAS_OBJECTS {
+        let view = normalize(pixel.relative);
+        let fresnel = 0.1 + 0.9 * pow(1.0 - saturate(-dot(view, pixel.normal)), 5.0);
+        let mirrored = reflect(view, pixel.normal);
+        let beyond = select(UNKNOWN_ALBEDO * light.on_level, sky_radiance(mirrored) * ambient.a, mirrored.z > 0.0);
+        radiance += f32(pixel.kind == OBJECT) * gloss(pixel.data) * fresnel * beyond;
+        // Light comes through leaves as well as off them.
+        radiance += f32(pixel.kind == FOLIAGE) * surface.albedo * light.on_level * 0.12;
+    }
+    return radiance;
 }
 
 // Half a level of noise, which breaks up bands in the sky (Jimenez's interleaved gradient).

@@ -18,6 +18,8 @@ struct SurfelView {
     ray_budget: f32,
     // How many pixels along a side of each tile are tried for a new surfel.
     probes: u32,
+    // Changes when objects are added, moved or taken away.
+    layout_epoch: u32,
 }
 
 // A surfel as the frame reads it.
@@ -28,6 +30,8 @@ struct Disc {
     // From 0 to 1 as its first rays come in, so that it fades in and does not flash.
     trust: f32,
     color: u32,
+    // The plane of a wall within its reach, past which it lights nothing; or zero.
+    fence: vec4<f32>,
 }
 
 @group(0) @binding(50) var<uniform> view: SurfelView;
@@ -41,6 +45,11 @@ const CELL_SIZE = vec3(RADIUS, RADIUS, 2.0 * RADIUS);
 const DEPTH_STRETCH = 5.0;
 // Sums are of integers, so that they do not depend on the order of a list.
 const FIXED = 16384.0;
+
+// Leaves are too small to hold one.
+fn bears_surfels(kind: u32) -> bool {
+    return kind == GROUND || kind == OBJECT;
+}
 
 fn grid_place(relative: vec3<f32>) -> vec3<f32> {
     let projected = view.tiles_from_relative * relative;
@@ -88,7 +97,8 @@ fn blend(relative: vec3<f32>, normal: vec3<f32>, is_wanted: bool) -> Blend {
     while entry != 0u {
         let disc = discs[(entry - 1u) / CELLS_PER_SURFEL];
         let offset = disc.place - place;
-        let nearness = max(1.0 - dot(offset, offset) / (RADIUS * RADIUS), 0.0);
+        let is_fenced_off = HAS_OBJECTS && dot(disc.fence, vec4(relative, 1.0)) < 0.0;
+        let nearness = max(1.0 - dot(offset, offset) / (RADIUS * RADIUS), 0.0) * f32(!is_fenced_off);
         let alike = max(dot(unpack_normal(disc.normal), normal), 0.0);
         let coverage = nearness * nearness * (alike * alike * alike + 0.005);
         ambient += vec4<i32>(unpack_ambient(disc.ambient) * coverage * disc.trust * FIXED + 0.5);

@@ -1,4 +1,4 @@
-// The surfels themselves: discs on the ground that last from frame to frame.
+// The surfels themselves: discs on the ground and on objects that last from frame to frame.
 
 struct Surfel {
     // Its place on the vertex lattice, and its true height.
@@ -18,6 +18,11 @@ struct Surfel {
     // How many rays `ambient` is the mean of, and how many it has ever cast.
     memory: f32,
     rays: u32,
+    // The packed normal of the nearest wall that its rays have found, or zero; and how far off that is.
+    fence: u32,
+    fence_m: f32,
+    kind: u32,
+    layout_epoch: u32,
 }
 
 // The surfels that are listed this frame, each with its need of rays.

@@ -30,7 +30,9 @@ fn list(@builtin(global_invocation_id) id: vec3<u32>) {
     // replaced by ones that lie on the finer mesh.
     let growth = length(relative) * view.tile_angle / surfel.born_m;
     let luck = fraction(hash(id.x));
-    if growth * growth * luck > 1.6 || growth < 0.15 + 0.25 * luck {
+    let may_be_adrift = surfel.layout_epoch != view.layout_epoch && (surfel.kind == OBJECT || surfel.fence != 0u);
+    surfel.layout_epoch = view.layout_epoch;
+    if growth * growth * luck > 1.6 || growth < 0.15 + 0.25 * luck || may_be_adrift {
         surfels[id.x].born_m = 0.0;
         return;
     }
@@ -48,7 +50,9 @@ fn list(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     surfels[id.x] = surfel;
     let trust = saturate(f32(surfel.rays) / TRUSTED_RAYS);
-    discs[id.x] = Disc(place, surfel.normal, pack_ambient(surfel.ambient), trust * trust, surfel.color);
+    let wall = unpack_normal(surfel.fence) * f32(surfel.fence != 0u);
+    let fence = vec4(wall, surfel.fence_m * 1.01 - dot(wall, relative));
+    discs[id.x] = Disc(place, surfel.normal, pack_ambient(surfel.ambient), trust * trust, surfel.color, fence);
 
     let first = cell_of(place - RADIUS);
     for (var index = 0; index < i32(CELLS_PER_SURFEL); index++) {
@@ -91,8 +95,8 @@ fn spawn(@builtin(global_invocation_id) id: vec3<u32>) {
         let within = fract(vec2<f32>(vec2(probe % view.probes, probe / view.probes)) / f32(view.probes) + shift);
         let at = within_piece(pixel_of(vec2<f32>(id.xy) + within));
         let pixel = pixel_at(at);
-        let near = blend(pixel.relative, pixel.normal, pixel.kind == GROUND);
-        if pixel.kind == GROUND && near.coverage < least && near.crowding < CROWDED {
+        let near = blend(pixel.relative, pixel.normal, bears_surfels(pixel.kind));
+        if bears_surfels(pixel.kind) && near.coverage < least && near.crowding < CROWDED {
             least = near.coverage;
             chosen = at;
         }
@@ -107,6 +111,8 @@ fn spawn(@builtin(global_invocation_id) id: vec3<u32>) {
         surfel.born_m = length(pixel.relative) * view.tile_angle;
         surfel.color = pack4x8unorm(sqrt(ground_albedo(surfel.height, pixel.normal, textureLoad(colors, chosen, 0))).rgbb);
         surfel.last_seen = view.frame;
+        surfel.kind = pixel.kind;
+        surfel.layout_epoch = view.layout_epoch;
         surfels[slot] = surfel;
     }
 }

@@ -3,6 +3,7 @@
 
 override IS_MASKED = false;
 override HAS_WATER = false;
+override HAS_PAINT = false;
 override SHOWS_OVERLAY = false;
 
 @group(0) @binding(1) var<storage> heights: array<f32>;
@@ -18,8 +19,9 @@ struct Block {
     @location(2) relief: vec4<f32>,
     @location(3) image: vec4<f32>,
     @location(4) water: vec4<f32>,
+    @location(5) paint: vec4<f32>,
     // The level, and whether the block's tile is in a window.
-    @location(5) overlay: vec2<i32>,
+    @location(6) overlay: vec2<i32>,
 }
 
 struct Fragment {
@@ -29,7 +31,8 @@ struct Fragment {
     @location(1) @interpolate(flat) relief: vec4<f32>,
     @location(2) @interpolate(flat) image: vec4<f32>,
     @location(3) @interpolate(flat) water: vec4<f32>,
-    @location(4) @interpolate(flat) overlay: vec2<i32>,
+    @location(4) @interpolate(flat) paint: vec4<f32>,
+    @location(5) @interpolate(flat) overlay: vec2<i32>,
 }
 
 // Moves a vertex on a side onto the nearest one that the coarser neighbour has too.
@@ -46,7 +49,7 @@ fn vertex(@builtin(vertex_index) index: u32, block: Block) -> Fragment {
     let relative = relative_at(relative_of_lattice(block.lattice.xy + vec2<i32>(at) * block.lattice.z), height);
     let place = vec4(vec2<f32>(at), height, f32(block.lattice.z) * globals.vertex_unit_m);
     let clip = globals.clip_from_relative * vec4(relative, 1.0);
-    return Fragment(clip, place, block.relief, block.image, block.water, block.overlay);
+    return Fragment(clip, place, block.relief, block.image, block.water, block.paint, block.overlay);
 }
 
 // A pixel's footprint, in cells: its long axis, and its width across that.
@@ -84,6 +87,10 @@ fn fragment(in: Fragment) -> GBuffer {
     var color = vec4(0.0);
     if in.image.w >= 0.0 {
         color = photo(in.image, cell, pixel);
+    }
+    if HAS_PAINT {
+        let paint = texel(in.paint, cell, width) * f32(in.paint.w >= 0.0);
+        color = paint + (1.0 - paint.a) * color;
     }
     var water = 0.0;
     if HAS_WATER {

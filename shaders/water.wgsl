@@ -16,9 +16,10 @@ struct Water {
 fn water_at(pixel: Pixel, ray: vec3<f32>) -> Water {
     let level = water_level_along(ray);
     let surface = level.xyz;
+    let is_solid = pixel.depth > 0.0 && pixel.kind != WALL;
     let bed = footing(surface.xy, u32(level_for(length(surface) * MIRROR_CELL_PX / globals.focal_px)));
-    let depth_m = light.water_level - select(bed.height, true_height(pixel.relative), pixel.kind == GROUND);
-    let is_over_ground = pixel.kind == GROUND || (pixel.depth == 0.0 && all(bed.xy == surface.xy) && !is_void(bed));
+    let depth_m = light.water_level - select(bed.height, true_height(pixel.relative), is_solid);
+    let is_over_ground = is_solid || (pixel.depth == 0.0 && all(bed.xy == surface.xy) && !is_void(bed));
     if level.w > 0.0 && is_over_ground && depth_m > 0.0 {
         return Water(1.0, surface, depth_m);
     }
@@ -42,6 +43,14 @@ fn mirrored(water: Water, direction: vec3<f32>) -> vec3<f32> {
     // Where there is no water, the ray starts above everything and ends at once.
     let start = select(1e9, height, water.share > 0.0);
     let found = march(here, start, direction, THIN, vec2(cell_m, angle / max(length(direction.xy), 0.05)));
+    if HAS_OBJECTS {
+        let limit = select(ENDLESS, found.span.y, is_hit(found)) * f32(water.share > 0.0);
+        let object = trace_objects(water.relative, direction, limit, false);
+        if object.distance < limit {
+            let normal = select(object.normal, normalize(vec3(0.0, 0.0, 0.6) - direction), all(object.normal == vec3(0.0)));
+            return linear_from_srgb(object.color) * irradiance(normal, 0.7, open_ambient(normal));
+        }
+    }
     if !is_hit(found) {
         return shown_sky(direction);
     }

@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use escarp_data::Error;
 use escarp_data::pyramid::{Bounds, Cache};
 use escarp_data::scene::{Edit, Layer, Scene};
-use escarp_data::site::{Opened, Site};
+use escarp_data::site::{OpenLayer, Opened, Site};
 use escarp_data::space::Rect;
 use glam::UVec2;
 
@@ -18,6 +18,8 @@ enum News {
     /// With the bounds of the ground, if there is any.
     Opened(Opened, Option<Bounds>),
     Fault(Error),
+    /// Files hold several tables, so the scene must change before it opens.
+    Splits(Vec<Edit>),
 }
 
 pub struct Session {
@@ -108,6 +110,10 @@ impl Session {
             match news {
                 News::Opened(opened, bounds) => has_framed |= self.adopt(opened, bounds, size),
                 News::Fault(fault) => self.refuse(fault),
+                News::Splits(edits) => {
+                    edits.into_iter().for_each(|edit| self.apply(edit));
+                    self.is_opening = false;
+                }
             }
         }
         if !self.is_opening && !self.is_open(&self.opened) {
@@ -121,10 +127,24 @@ impl Session {
         opened.is_current(&self.scene) && (opened.site.is_none() || self.scene.frame.is_some())
     }
 
+    /// Undoes the change that made a layer fail. One that has never opened leaves the scene.
+    fn take_back(&mut self, open: &OpenLayer) {
+        let Err(fault) = &open.source else { return };
+        if self.scene.layer(open.layer.id) == Some(&open.layer) {
+            let sound = self.opened.layer(open.layer.id).map(|it| it.layer.clone());
+            let sound = sound.filter(|it| it.path == open.layer.path && *it != open.layer);
+            self.apply(sound.map_or(Edit::RemoveLayer(open.layer.id), Edit::SetLayer));
+            self.faults.push(fault.clone());
+        }
+    }
+
     fn adopt(&mut self, opened: Opened, bounds: Option<Bounds>, size: UVec2) -> bool {
         self.is_opening = false;
-        opened.errors().for_each(|fault| self.refuse(fault.clone()));
-        let is_usable = opened.is_current(&self.scene) && opened.site.is_some() == bounds.is_some();
+        opened.layers.iter().for_each(|open| self.take_back(open));
+        // While a style is dragged, each opening is a little out of date, and still worth showing.
+        let has_same_files = opened.layers.len() == self.scene.layers.len()
+            && opened.layers.iter().zip(&self.scene.layers).all(|(open, layer)| open.layer.reads_like(layer));
+        let is_usable = has_same_files && opened.errors().next().is_none() && opened.site.is_some() == bounds.is_some();
         let (kept, dropped) = if is_usable { (&opened, &*self.opened) } else { (&*self.opened, &opened) };
         dropped.site.iter().for_each(|site| site.cancel_preparation(kept.site.as_deref()));
         if !is_usable {
@@ -158,6 +178,10 @@ impl Session {
         self.threads.push(std::thread::spawn(move || {
             // The session outlives its threads, so no message is lost.
             let tell = |message| drop(news.send(message));
+            match escarp_data::source::splits(&scene, &earlier) {
+                edits if edits.is_empty() => {}
+                edits => return tell(News::Splits(edits)),
+            }
             let opened = Opened::new(&scene, &cache, &earlier);
             let site = opened.site.clone().filter(|_| opened.errors().next().is_none());
             let bounds = site.as_ref().and_then(|site| site.survey().map_err(|fault| tell(News::Fault(fault))).ok());
@@ -173,9 +197,10 @@ impl Drop for Session {
     fn drop(&mut self) {
         self.site().into_iter().for_each(|site| site.cancel_preparation(None));
         while self.is_opening {
-            if let Ok(News::Opened(opened, _)) = self.news.1.recv() {
+            let news = self.news.1.recv();
+            self.is_opening = matches!(news, Ok(News::Fault(_)));
+            if let Ok(News::Opened(opened, _)) = news {
                 opened.site.iter().for_each(|site| site.cancel_preparation(None));
-                self.is_opening = false;
             }
         }
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
@@ -218,5 +243,11 @@ mod tests {
         assert_eq!(settled(&mut session), ["own"], "good files replace the demo");
         session.add_files(vec![demo[1].clone()], false);
         assert_eq!(settled(&mut session), ["own", "illustrative-trail"], "and later ones join them");
+
+        let sound = session.scene.layers[1].clone();
+        let style = escarp_data::scene::Style { filter: Some("no such = ".into()), ..Default::default() };
+        session.apply(Edit::SetLayer(Layer { style, ..sound.clone() }));
+        assert_eq!((settled(&mut session).len(), &session.scene.layers[1]), (2, &sound), "a bad filter is undone");
+        assert!(session.faults.pop().unwrap().to_string().contains("filter"));
     }
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use crate::pyramid::Cache;
+use crate::scene::{Edit, Scene, Setting};
 use crate::{Error, Result};
 
 pub const CREDIT: &str = "Elevation: USGS 3DEP. The trail is illustrative, not a real route.";
@@ -13,6 +14,8 @@ macro_rules! embedded {
 }
 
 const FILES: [(&str, &[u8]); 3] = embedded!["elk-mountains.tif", "illustrative-trail.shp", "illustrative-trail.prj"];
+
+const SETTINGS: [&str; 0] = [];
 
 /// Unpacks the demo into the cache, so that it opens like any user's data, and lists its layers.
 pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
@@ -32,4 +35,13 @@ pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
     write().map_err(Error::cache)?;
     let layers = FILES.iter().filter(|(name, _)| !name.ends_with(".prj"));
     Ok(layers.map(|(name, _)| folder.join(name)).collect())
+}
+
+pub fn scene(cache: &Cache) -> Result<Scene> {
+    let mut scene = Scene::default();
+    scene.apply(Edit::AddFiles(unpack(cache)?));
+    for setting in SETTINGS {
+        scene.apply(setting.parse::<Setting>().expect("each is a key and a value").edit(&scene)?);
+    }
+    Ok(scene)
 }

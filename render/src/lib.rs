@@ -1,7 +1,7 @@
 //! Draws a site. It knows nothing of windows, and reads no files itself.
 //!
 //! Each frame, `terrain` selects blocks for a [`Viewpoint`] from the tiles in residency, meshes
-//! them and drapes lines on the mesh, all on the CPU. The passes then fill a G-buffer and light it.
+//! them, and `vectors` chooses the lines, labels and objects, all on the CPU. The passes then fill a G-buffer and light it.
 
 mod device;
 mod light;
@@ -13,6 +13,7 @@ mod shot;
 mod stage;
 mod still;
 mod terrain;
+mod vectors;
 mod viewpoint;
 
 pub use device::{Canvas, Gpu};
@@ -20,6 +21,7 @@ pub use passes::PassTimes;
 pub use renderer::{Renderer, Stats};
 pub use shot::{Quality, Shot};
 pub use still::Still;
+pub use vectors::Thing;
 pub use viewpoint::{Piece, Viewpoint};
 
 #[derive(Debug, thiserror::Error)]
@@ -32,4 +34,6 @@ pub enum Error {
     Device(String),
     #[error("the view needs more tiles than fit in memory; raise view.memory_mib")]
     OverBudget,
+    #[error("the objects in view are more than the graphics device can hold; hide some")]
+    TooManyObjects,
 }

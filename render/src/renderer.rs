@@ -3,21 +3,21 @@
 use std::time::Duration;
 
 use escarp_data::paging::{Pager, Received, Wake, Windows};
-use escarp_data::pyramid::TileSource;
-use escarp_data::scene::{Layer, View};
+use escarp_data::scene::{LayerId, View};
 use escarp_data::site::Site;
 use escarp_data::source::BLOCK_CACHE_BYTES;
 use escarp_data::space::BLOCK_CELLS;
-use glam::{DVec2, DVec3};
+use glam::{DAffine3, DVec2, DVec3};
 
 use crate::device::Atlas;
-use crate::light::{Reach, Survey};
+use crate::light::Reach;
 use crate::passes::PassTimes;
-use crate::residency::{LINES_BYTES, Resident};
+use crate::residency::Resident;
 use crate::shot::TEXEL_PX;
 use crate::stage::{Stage, Work};
-use crate::terrain::{Detail, Drape, Ground, Mesh, Pen, Selection, Strokes, Tiles, Wall, Wanted, walls};
-use crate::{Canvas, Gpu, Quality, Shot, Viewpoint};
+use crate::terrain::{Detail, Drape, Ground, Mesh, Selection, Wall, Wanted, walls};
+use crate::vectors::{Labels, Objects, Sight, Strokes, Thing};
+use crate::{Canvas, Gpu, Shot, Viewpoint};
 
 /// The windows lie where the camera will be this much later.
 const LEAD_SECS: f64 = 0.5;
@@ -29,6 +29,9 @@ pub struct Stats {
     pub blocks: usize,
     pub triangles: usize,
     pub strokes: usize,
+    pub object_triangles: usize,
+    /// Whether some objects were left out, for want of room on the device.
+    pub lacks_objects: bool,
     pub resident_tiles: usize,
     /// Wanted, and still to be loaded.
     pub missing_tiles: usize,
@@ -51,6 +54,8 @@ pub struct Renderer {
     reach: Reach,
     mesh: Mesh,
     strokes: Strokes,
+    labels: Labels,
+    objects: Objects,
     walls: Vec<Wall>,
     is_uploaded: bool,
 }
@@ -72,6 +77,8 @@ impl Renderer {
             reach: Reach::default(),
             mesh: Mesh::default(),
             strokes: Strokes::default(),
+            labels: Labels::default(),
+            objects: Objects::default(),
             walls: Vec::new(),
             is_uploaded: false,
             gpu,
@@ -106,21 +113,20 @@ impl Renderer {
         }
         let detail = Detail { error_px: quality.error_px, texel_px: TEXEL_PX };
         self.selection.select(&ground, viewpoint, detail, &mut self.wanted);
-        let layers = site.lines.iter().filter_map(|(id, lines)| {
-            let layer = scene.layer(*id).filter(|layer| layer.visible)?;
-            Some((Tiles { pyramid: lines.id(), coverage: &lines.coverage, bytes: LINES_BYTES }, pen(layer, quality)))
-        });
-        self.strokes.select(layers, &ground, &self.selection, viewpoint, &mut self.wanted);
+        let mut sight = Sight { ground: &ground, viewpoint, selection: &self.selection, wanted: &mut self.wanted };
+        self.strokes.select(shot, &mut sight);
+        self.labels.select(shot, &mut sight);
+        self.objects.select(shot, &mut sight);
         self.reach = Reach::default();
         if shot.is_natural() {
             if scene.look.detail > 0.0 || shot.has_water() {
                 self.stage.materials.request(&scene.look.materials);
             }
-            let survey = Survey { ground: &ground, viewpoint, selection: &self.selection, wanted: &mut self.wanted };
-            self.reach = Reach::of(shot, survey);
+            self.reach = Reach::of(shot, sight);
         }
         let unlit_tiles = self.reach.tiles.len() - self.stage.field.admit(&ground, &self.reach).len();
         self.mesh.build(&self.selection, &ground);
+        self.objects.seat_models(shot, &mut Drape::new(&ground, &self.selection, &self.mesh));
         self.is_uploaded = false;
 
         let plan = self.pager.request(&self.wanted.in_order(), &site.pyramids());
@@ -128,12 +134,12 @@ impl Renderer {
         self.stats = Stats {
             blocks: self.selection.drawn.len(),
             triangles: self.selection.drawn.len() * 2 * BLOCK_CELLS * BLOCK_CELLS,
-            strokes: self.stats.strokes,
             resident_tiles: pool.tile_count(),
             missing_tiles: plan.missing.len() + usize::from(self.stage.materials.is_pending()),
             refused_tiles: plan.refused + unlit_tiles,
             used_bytes: pool.used_bytes(),
             budget_bytes: pool.budget_bytes(),
+            ..self.stats
         };
     }
 
@@ -155,16 +161,29 @@ impl Renderer {
         self.run(shot, canvas, Work { fills_g_buffer: true, moves_surfels: true, sample: None });
     }
 
+    /// Places the labels afresh on the shot that was last selected. They hold for later shots of a still.
+    pub(crate) fn place_labels(&mut self, shot: &Shot) {
+        let ground = Ground::of(shot.site, &self.pager.pool);
+        self.labels.placed.clear();
+        self.labels.place(shot, &mut Drape::new(&ground, &self.selection, &self.mesh), &self.objects);
+    }
+
     fn run(&mut self, shot: &Shot, canvas: &Canvas, work: Work) {
         let (gpu, stage, ground) = (&self.gpu, &mut self.stage, Ground::of(shot.site, &self.pager.pool));
         if !std::mem::replace(&mut self.is_uploaded, true) {
             let mut drape = Drape::new(&ground, &self.selection, &self.mesh);
             self.strokes.build(&mut drape, &shot.viewpoint);
+            if shot.velocity.is_some() {
+                self.labels.place(shot, &mut drape, &self.objects);
+            }
             walls(&mut drape, &shot.site.edge, &shot.viewpoint, &mut self.walls);
             let texel_shift = shot.site.imagery.as_ref().map_or(DVec2::ZERO, |imagery| imagery.sources.texel_shift);
             stage.terrain.prepare(gpu, &ground, texel_shift, &self.selection, &self.mesh, self.windows.as_ref());
             stage.walls.fill(gpu, &self.walls);
             stage.strokes.fill(gpu, &self.strokes.strokes);
+            stage.labels.prepare(gpu, &self.labels, shot);
+            self.stats.lacks_objects = !stage.objects.prepare(gpu, &self.objects, &shot.viewpoint);
+            self.stats.object_triangles = stage.objects.triangles();
             if shot.is_natural() {
                 stage.field.update(gpu, &ground, &self.reach);
             }
@@ -179,6 +198,31 @@ impl Renderer {
             .hit(viewpoint, viewpoint.ray(pixel))
     }
 
+    /// The first object behind a pixel that the ground does not hide, with the point of the scene where it is met.
+    pub fn pick_object(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<(DVec3, Thing)> {
+        let (depth, thing) = self.objects.hit(viewpoint, viewpoint.ray(pixel))?;
+        let is_nearer = |ground| depth < viewpoint.in_view(viewpoint.relative(ground)).z;
+        self.pick(site, viewpoint, pixel)
+            .is_none_or(is_nearer)
+            .then(|| (viewpoint.in_scene(viewpoint.ray(pixel) * depth), thing))
+    }
+
+    /// The line, dot or object at a pixel. `drawn` is the size of the picture that was last drawn.
+    pub fn pick_thing(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2, drawn: glam::UVec2) -> Option<Thing> {
+        const LEEWAY_PX: f64 = 4.0;
+        let (object, scale) =
+            (self.pick_object(site, viewpoint, pixel), f64::from(drawn.y) / f64::from(viewpoint.size.y));
+        // Ground seen at a low angle is much farther off a few pixels up.
+        let surface = object.map(|it| it.0).or_else(|| self.pick(site, viewpoint, pixel - DVec2::Y * 2.0 * LEEWAY_PX));
+        let farthest_m = surface.map_or(f64::INFINITY, |at| 1.02 * viewpoint.in_view(viewpoint.relative(at)).z);
+        self.strokes.pick(pixel * scale, (LEEWAY_PX * scale) as f32, farthest_m).or(object.map(|it| it.1))
+    }
+
+    /// Where one copy of a model is drawn: the transform from its group to the scene.
+    pub fn stance(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
+        self.objects.stance(layer, copy)
+    }
+
     /// The finest loaded height at a place in the scene; `None` over a void or outside.
     pub fn height(&self, site: &Site, in_scene: DVec2) -> Option<f64> {
         Ground::of(site, &self.pager.pool).height(site.grid.to_grid(in_scene))
@@ -191,9 +235,4 @@ fn windows(ground: &Ground, eye: DVec3, velocity: DVec3) -> Windows {
     let lead = grid.to_grid((eye + velocity * LEAD_SECS).truncate()) - camera;
     let below = ground.height(grid.rect().nearest(camera)).or(ground.bounds().map(|bounds| bounds.high.into()));
     Windows::new(grid, camera, lead, below.map_or(f64::INFINITY, |below| (eye.z - below).max(0.0) / grid.cell_m))
-}
-
-fn pen(layer: &Layer, quality: &Quality) -> Pen {
-    let width_px = |default| layer.width_px.unwrap_or(default) / f64::from(quality.pixel_size);
-    Pen { color: layer.line_color().0, width_px: width_px(Layer::DEFAULT_WIDTH_PX), least_width_px: width_px(1.0) }
 }

@@ -3,33 +3,42 @@
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use escarp_data::paging::Pool;
-use escarp_data::pyramid::{LineTile, Surface, Texels, Tile, TileId};
+use escarp_data::pyramid::{Surface, Texels, Tile, TileId};
+use escarp_data::vector::{Content, VectorTile};
 
 pub const HEIGHTS_BYTES: usize = Surface::BYTES + Texels::MIPPED_BYTES;
 pub const IMAGE_BYTES: usize = Texels::MIPPED_BYTES;
-/// The least that a line tile is charged, so that empty ones cannot pile up without end.
-pub const LINES_BYTES: usize = 4096;
+/// The least that a vector tile is charged, so that empty ones cannot pile up without end.
+pub const VECTOR_BYTES: usize = 4096;
 
 pub enum Resident {
     Heights { surface: Surface, relief: Slot },
-    Image(Slot),
-    Lines(LineTile),
+    Image { slot: Slot, is_even: bool },
+    Vector(VectorTile),
 }
 
 impl Resident {
     pub fn cost(tile: &Tile) -> usize {
         match tile {
             Tile::Heights(tile) => tile.surface.bytes() + Texels::MIPPED_BYTES,
-            Tile::Image(_) => IMAGE_BYTES,
-            Tile::Lines(tile) => LINES_BYTES + size_of_val(tile.segments.as_slice()),
+            Tile::Image { .. } => IMAGE_BYTES,
+            Tile::Vector(tile) => {
+                VECTOR_BYTES
+                    + match &tile.content {
+                        Content::Lines(lines) => size_of_val(&lines.segments[..]),
+                        Content::Labels(labels) => labels.iter().map(|it| size_of_val(&it.sprite.texels[..])).sum(),
+                        // The device holds a copy.
+                        Content::Solids(solids) => 2 * solids.group.bytes(),
+                    }
+            }
         }
     }
 
     pub fn new(tile: Tile, mut upload: impl FnMut(Texels) -> Slot) -> Self {
         match tile {
             Tile::Heights(tile) => Self::Heights { surface: tile.surface, relief: upload(tile.relief) },
-            Tile::Image(tile) => Self::Image(upload(tile.0)),
-            Tile::Lines(tile) => Self::Lines(tile),
+            Tile::Image { tile, is_even } => Self::Image { slot: upload(tile.0), is_even },
+            Tile::Vector(tile) => Self::Vector(tile),
         }
     }
 
@@ -42,8 +51,8 @@ impl Resident {
 
     pub fn layer(&self) -> Option<u32> {
         match self {
-            Self::Heights { relief: slot, .. } | Self::Image(slot) => Some(slot.layer),
-            Self::Lines(_) => None,
+            Self::Heights { relief: slot, .. } | Self::Image { slot, .. } => Some(slot.layer),
+            Self::Vector(_) => None,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use escarp_data::scene::{Camera, Preset, Scene, View};
 use escarp_data::site::Site;
+use escarp_data::vector::Kind;
 use glam::DVec3;
 
 use crate::Viewpoint;
@@ -50,7 +51,7 @@ pub struct Shot<'a> {
     pub scene: &'a Scene,
     pub viewpoint: Viewpoint,
     pub quality: Quality,
-    /// The camera's, in metres a second. With none, as for a still, no windows are kept.
+    /// The camera's, in metres a second. With none, as for a still, no windows are kept and labels stay where they are.
     pub velocity: Option<DVec3>,
     /// Whether to show the wireframe, the levels and the windows.
     pub shows_overlay: bool,
@@ -70,6 +71,18 @@ impl Shot<'_> {
 
     pub(crate) fn has_water(&self) -> bool {
         self.site.water.is_some() || self.scene.look.water_level_m.is_some()
+    }
+
+    pub(crate) fn has_objects(&self) -> bool {
+        self.has(|kind| matches!(kind, Kind::Solids { .. })) || !self.site.models.is_empty()
+    }
+
+    pub(crate) fn has_labels(&self) -> bool {
+        self.has(|kind| matches!(kind, Kind::Labels { .. }))
+    }
+
+    fn has(&self, is_kind: impl Fn(&Kind) -> bool) -> bool {
+        self.site.vectors.iter().flat_map(|layer| &layer.pyramids).any(|pyramid| is_kind(&pyramid.kind))
     }
 
     pub(crate) fn moves_surfels(&self) -> bool {

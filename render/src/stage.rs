@@ -6,7 +6,10 @@ use wgpu::BufferUsages;
 
 use crate::device::{Atlas, Field, GrowingBuffer};
 use crate::materials::Materials;
-use crate::passes::{self, DaylightUniforms, Globals, PassTimes, Pipelines, Recorder, Surfels, TerrainPass, picture};
+use crate::passes::{
+    self, DaylightUniforms, Globals, LabelPass, ObjectPass, PassTimes, Pipelines, Recorder, Surfels, TerrainPass,
+    picture,
+};
 use crate::terrain::Ground;
 use crate::{Canvas, Gpu, Shot};
 
@@ -17,6 +20,8 @@ pub struct Stage {
     pub terrain: TerrainPass,
     pub walls: GrowingBuffer,
     pub strokes: GrowingBuffer,
+    pub objects: ObjectPass,
+    pub labels: LabelPass,
     pub surfels: Surfels,
     daylight: DaylightUniforms,
     globals: wgpu::Buffer,
@@ -41,6 +46,8 @@ impl Stage {
             terrain: TerrainPass::new(gpu),
             walls: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
             strokes: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
+            objects: ObjectPass::new(gpu),
+            labels: LabelPass::new(gpu),
             surfels: Surfels::new(gpu),
             daylight: DaylightUniforms::new(gpu),
             globals: gpu.uniforms::<Globals>(),
@@ -57,7 +64,7 @@ impl Stage {
         work: Work,
         times: Option<&mut PassTimes>,
     ) {
-        let globals = Globals::new(shot, ground, jitter(work.sample.unwrap_or(0)));
+        let globals = Globals::new(shot, ground, jitter(work.sample.unwrap_or(0)), self.objects.arena.top);
         gpu.queue.write_buffer(&self.globals, 0, bytemuck::bytes_of(&globals));
         let eye = shot.viewpoint.camera.eye;
         let materials = self.materials.uniforms(eye.with_z(eye.z * shot.viewpoint.exaggeration));
@@ -75,18 +82,22 @@ impl Stage {
         recorder.offer_sampler("repeating", &self.materials.sampler);
         self.daylight.offer(&mut recorder);
         self.surfels.offer(&mut recorder);
+        self.objects.offer(&mut recorder);
         recorder.lap("upload");
 
         if work.fills_g_buffer {
             self.terrain.draw(&mut recorder, shot, canvas);
             passes::draw_walls(&mut recorder, canvas, &self.walls);
             recorder.lap("terrain");
+            self.objects.draw(&mut recorder, canvas);
+            recorder.lap("objects");
         }
         if work.moves_surfels {
-            self.surfels.advance(&mut recorder, &shot.scene.look);
+            self.surfels.advance(&mut recorder, shot);
         }
         if let Some(sample) = work.sample {
             passes::draw_lines(&mut recorder, canvas, &self.strokes);
+            self.labels.draw(&mut recorder, canvas);
             recorder.lap("lines");
             if sample == 0 && shot.is_natural() {
                 picture::gather_light(&mut recorder, shot, canvas);

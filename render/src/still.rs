@@ -31,7 +31,7 @@ impl Still {
         let mut still = Self { viewpoint, colors: vec![[0; 3]; pixel_count], depths: vec![0.0; pixel_count] };
         let mut shot =
             Shot { site, scene, viewpoint, quality: Quality::full(&scene.view), velocity: None, shows_overlay: false };
-        if shot.is_natural() {
+        if shot.is_natural() || shot.has_labels() {
             settle(renderer, &shot)?;
         }
         shot.quality.rays_per_tile = 0;
@@ -56,6 +56,9 @@ impl Still {
         let drawn = shot.viewpoint.piece;
         let canvas = Canvas::new(&renderer.gpu, drawn.size);
         renderer.draw(shot, &canvas, 0);
+        if renderer.stats.lacks_objects {
+            return Err(Error::TooManyObjects);
+        }
         paste(&canvas.read_ground_depths(&renderer.gpu)?, drawn, piece, &mut self.depths, self.viewpoint.size);
         for sample in 1..shot.quality.samples {
             renderer.draw(shot, &canvas, sample);
@@ -65,7 +68,7 @@ impl Still {
         Ok(())
     }
 
-    /// The ground that was rasterised at a pixel's centre, in scene coordinates; NaN where there is none.
+    /// The ground or object that was rasterised at a pixel's centre, in scene coordinates; NaN where there is none.
     pub fn position(&self, pixel: UVec2) -> DVec3 {
         match self.depths[(pixel.y * self.viewpoint.size.x + pixel.x) as usize] {
             0.0 => DVec3::NAN,
@@ -76,7 +79,7 @@ impl Still {
     }
 }
 
-/// Settles the surfels once for all pieces, on a small picture of the whole view.
+/// Places the labels and settles the surfels once for all pieces, on a small picture of the whole view.
 fn settle(renderer: &mut Renderer, whole: &Shot) -> Result<(), Error> {
     const PIXELS_PER_TILE: u32 = 4;
     let pixel_size = tile_px(whole.viewpoint.size) / PIXELS_PER_TILE;
@@ -85,6 +88,10 @@ fn settle(renderer: &mut Renderer, whole: &Shot) -> Result<(), Error> {
         Shot { viewpoint, quality: Quality { pixel_size, error_px: 0.5, samples: 1, ..whole.quality }, ..*whole };
     if !load(renderer, &shot)? {
         return Err(Error::OverBudget);
+    }
+    renderer.place_labels(&shot);
+    if !shot.is_natural() {
+        return Ok(());
     }
     let canvas = Canvas::new(&renderer.gpu, viewpoint.size);
     renderer.restart_surfels(&shot, &canvas);

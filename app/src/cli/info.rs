@@ -29,6 +29,12 @@ struct LayerReport {
     crs: Option<String>,
     /// A raster's columns and rows.
     size: Option<[u32; 2]>,
+    /// A table's.
+    fields: Option<Vec<String>>,
+    /// A drawing's.
+    drawing_layers: Option<Vec<String>>,
+    /// A model's least and greatest corners, in its own coordinates.
+    bounds: Option<[[f64; 3]; 2]>,
     notes: Vec<String>,
     warnings: Vec<String>,
 }
@@ -45,7 +51,12 @@ struct FrameReport {
 impl Info {
     pub fn run(self) -> Result<()> {
         let opened = self.inputs.open(&self.inputs.scene()?)?;
-        let layers: Vec<_> = opened.layers.iter().filter_map(LayerReport::of).collect();
+        let mut layers = Vec::new();
+        for open in &opened.layers {
+            let vectors = opened.site.as_ref().and_then(|site| site.vector_layer(open.layer.id));
+            let late = vectors.map(|layer| layer.vectors.catalog()).transpose()?.map(|catalog| catalog.warnings());
+            layers.extend(LayerReport::of(open, late.unwrap_or_default()));
+        }
         let frame = opened.site.as_deref().map(FrameReport::of);
         if self.json {
             return print(serde_json::json!({ "layers": layers, "frame": frame }));
@@ -56,8 +67,10 @@ impl Info {
 }
 
 impl LayerReport {
-    fn of(OpenLayer { layer, source, warnings }: &OpenLayer) -> Option<Self> {
+    /// `late` are the warnings that reading every feature gave.
+    fn of(OpenLayer { layer, source, findings }: &OpenLayer, late: Vec<String>) -> Option<Self> {
         let source = source.as_ref().ok()?;
+        let model = if let Source::Model(model) = source { Some(model) } else { None };
         Some(Self {
             name: layer.name.clone(),
             key: layer.key(),
@@ -65,8 +78,15 @@ impl LayerReport {
             role: source.role(),
             crs: source.crs().map(|crs| crs.label()),
             size: if let Source::Raster(raster) = source { Some(raster.size.into()) } else { None },
-            notes: source.findings().notes.clone(),
-            warnings: warnings.clone(),
+            fields: if let Source::Table(it) = source {
+                Some(it.fields.iter().map(|it| it.name.clone()).collect())
+            } else {
+                None
+            },
+            drawing_layers: model.map(|model| model.layers.iter().map(|it| it.name.clone()).collect()),
+            bounds: model.filter(|it| !it.is_empty()).map(|it| it.bounds()).map(|it| [it.min.into(), it.max.into()]),
+            notes: findings.notes.clone(),
+            warnings: [findings.warnings.clone(), late].concat(),
         })
     }
 }
@@ -76,6 +96,9 @@ impl fmt::Display for LayerReport {
         writeln!(f, "{}\n  file     {}\n  key      {}", self.name, self.path, self.key)?;
         writeln!(f, "  crs      {}", self.crs.as_deref().unwrap_or("none stated"))?;
         self.size.iter().try_for_each(|[columns, rows]| writeln!(f, "  size     {columns} x {rows}"))?;
+        for (title, names) in [("fields", &self.fields), ("layers", &self.drawing_layers)] {
+            names.iter().filter(|it| !it.is_empty()).try_for_each(|it| writeln!(f, "  {title}   {}", it.join(", ")))?;
+        }
         self.notes.iter().try_for_each(|note| writeln!(f, "  found    {note}"))?;
         self.warnings.iter().try_for_each(|warning| writeln!(f, "  warning  {warning}"))
     }

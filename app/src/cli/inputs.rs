@@ -8,7 +8,7 @@ use escarp_data::pyramid::Cache;
 use escarp_data::scene::{Camera, Edit, Scene, Setting};
 use escarp_data::site::{Opened, Site};
 use escarp_data::space::{Crs, MapCoords};
-use escarp_data::{Error, demo};
+use escarp_data::{Error, demo, source};
 use escarp_render::Viewpoint;
 use glam::{DVec2, DVec3, UVec2};
 
@@ -16,7 +16,7 @@ use super::values::numbers;
 
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// Elevation, imagery and shapefiles, in any order [default: the demo]
+    /// Elevation, imagery, vectors, drawings and models, in any order [default: the demo]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Set a key of the scene, such as view.exaggeration=2
@@ -34,7 +34,11 @@ impl Inputs {
 
     pub fn scene(&self) -> Result<Scene> {
         let mut scene = Scene::default();
-        scene.apply(Edit::AddFiles(if self.is_demo() { demo::unpack(&Cache::of_user())? } else { self.files.clone() }));
+        if self.is_demo() {
+            scene = demo::scene(&Cache::of_user())?;
+        }
+        scene.apply(Edit::AddFiles(self.files.clone()));
+        source::splits(&scene, &Opened::default()).into_iter().for_each(|edit| scene.apply(edit));
         for setting in &self.settings {
             scene.apply(setting.edit(&scene)?);
         }
@@ -53,7 +57,10 @@ impl Inputs {
     pub fn site(&self, scene: &Scene) -> Result<Arc<Site>> {
         let opened = self.open(scene)?;
         for open in &opened.layers {
-            open.warnings.iter().for_each(|warning| eprintln!("warning: {}: {warning}", open.layer.path.display()));
+            open.findings
+                .warnings
+                .iter()
+                .for_each(|warning| eprintln!("warning: {}: {warning}", open.layer.path.display()));
         }
         let files = || scene.layers.iter().map(|layer| layer.path.display().to_string()).collect::<Vec<_>>().join(", ");
         let site = opened.site.ok_or(Error::NoElevation).with_context(files)?;
@@ -92,12 +99,17 @@ impl CameraFlags {
         Ok(())
     }
 
-    /// The camera that the flags give, if they give one.
-    pub fn aim(&self, site: &Site, scene: &Scene, coords: &MapCoords) -> Result<Option<Camera>> {
+    /// The eye and the target, in the scene.
+    pub fn ends(&self, coords: &MapCoords) -> Result<Option<[DVec3; 2]>> {
         let Some((eye, target)) = self.eye.zip(self.target) else { return Ok(None) };
         let place = |[x, y, z]: [f64; 3]| -> Result<DVec3> { Ok(in_scene(coords, [x, y])?.extend(z)) };
-        let (eye, target) = (place(eye)?, place(target)?);
         ensure!(eye != target, "--eye and --target are the same point");
+        Ok(Some([place(eye)?, place(target)?]))
+    }
+
+    /// The camera that the flags give, if they give one.
+    pub fn aim(&self, site: &Site, scene: &Scene, coords: &MapCoords) -> Result<Option<Camera>> {
+        let Some([eye, target]) = self.ends(coords)? else { return Ok(None) };
         let extent = site.extent();
         if !extent.grown(extent.size().max_element()).contains(target.truncate()) {
             eprintln!(

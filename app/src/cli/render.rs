@@ -24,7 +24,7 @@ pub struct Render {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = values::size)]
     size: UVec2,
-    /// Also write X, Y and Z of the ground at each pixel, as a three-band Float64 TIFF
+    /// Also write X, Y and Z of the ground or object at each pixel, as a three-band Float64 TIFF
     #[arg(long, value_name = "FILE.tif")]
     positions: Option<PathBuf>,
 }
@@ -51,6 +51,15 @@ impl Render {
         let mut renderer = Renderer::new(Gpu::headless()?, &scene.view, Arc::new(|| ()));
         let still = Still::render(&mut renderer, &site, &scene, Viewpoint::new(camera, &scene.view, self.size))?;
 
+        for layer in &site.vectors {
+            let path = scene.layer(layer.id).map(|it| it.path.clone()).unwrap_or_default();
+            layer
+                .vectors
+                .catalog()?
+                .warnings()
+                .iter()
+                .for_each(|warning| eprintln!("warning: {}: {warning}", path.display()));
+        }
         picture.write(|file| write_png(file, &still.colors, self.size))?;
         positions.iter_mut().try_for_each(|draft| draft.write(|file| write_positions(file, &still, &coords)))?;
         positions.into_iter().chain([picture]).try_for_each(Draft::publish)

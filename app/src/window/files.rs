@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use eframe::egui;
-use escarp_data::scene::{Edit, Look};
+use escarp_data::scene::{Edit, LayerId, Look, Symbol};
+use escarp_data::source::{MODEL_EXTENSIONS, VECTOR_EXTENSIONS};
 
 use crate::session::Session;
 
@@ -20,6 +21,8 @@ pub enum Purpose {
     Add,
     /// A folder of detail textures.
     Materials,
+    /// A model to stand at each point of a layer.
+    Symbol(LayerId),
 }
 
 impl Files {
@@ -33,11 +36,18 @@ impl Files {
             let choice = dialog.set_title("Choose a folder of textures").pick_folder();
             std::thread::spawn(move || paths(pollster::block_on(choice).as_slice()))
         } else {
-            let kinds = ["tif", "tiff", "shp", "vrt", "img", "asc", "hgt", "dem", "bil", "jp2", "png", "jpg"];
+            let rasters = ["tif", "tiff", "vrt", "img", "asc", "hgt", "dem", "bil", "jp2", "png", "jpg"];
+            let (title, kinds) = match purpose {
+                Purpose::Symbol(_) => ("Choose a model", MODEL_EXTENSIONS.to_vec()),
+                _ => (
+                    if purpose == Purpose::Open { "Open" } else { "Add to the scene" },
+                    [&rasters[..], &VECTOR_EXTENSIONS, &MODEL_EXTENSIONS].concat(),
+                ),
+            };
             let kinds: Vec<_> = kinds.iter().flat_map(|kind| [kind.to_lowercase(), kind.to_uppercase()]).collect();
             let choice = dialog
-                .set_title(if purpose == Purpose::Open { "Open" } else { "Add to the scene" })
-                .add_filter("Elevation, imagery and shapefiles", &kinds)
+                .set_title(title)
+                .add_filter("Files that Escarp reads", &kinds)
                 .add_filter("All files", &["*"])
                 .pick_files();
             std::thread::spawn(move || paths(&pollster::block_on(choice).unwrap_or_default()))
@@ -54,6 +64,12 @@ impl Files {
                 _ if paths.is_empty() => {}
                 Purpose::Materials => {
                     session.apply(Edit::SetLook(Look { materials: paths.pop(), ..session.scene.look.clone() }));
+                }
+                Purpose::Symbol(id) => {
+                    let Some(mut layer) = session.scene.layer(id).cloned() else { continue };
+                    (layer.style.symbol, layer.style.model, layer.style.symbol_field) =
+                        (Some(Symbol::Model), paths.pop(), None);
+                    session.apply(Edit::SetLayer(layer));
                 }
                 Purpose::Open | Purpose::Add => session.add_files(paths, purpose == Purpose::Open),
             }

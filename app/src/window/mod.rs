@@ -1,11 +1,16 @@
 //! The window. [`Window`] owns the state; each panel is a file, and changes the scene by edits.
 
+mod attributes;
 mod controls;
 mod files;
+mod identify;
+mod job;
 mod layers;
 mod look;
 mod notices;
 mod overlay;
+mod placing;
+mod screen;
 mod screenshot;
 mod status;
 mod theme;
@@ -36,6 +41,7 @@ pub fn run(mut session: Session, size: Option<UVec2>) -> anyhow::Result<()> {
         eframe::NativeOptions { viewport: viewport.with_inner_size(size.as_vec2().to_array()), ..Default::default() };
     options.wgpu_options.surface.desired_maximum_frame_latency = Some(1);
     if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
+        setup.instance_descriptor.backends = Gpu::instance_descriptor().backends;
         setup.device_descriptor = Arc::new(Gpu::requirements);
     }
     let create = |context: &eframe::CreationContext| {
@@ -55,6 +61,11 @@ struct Window {
     files: files::Files,
     screenshots: screenshot::Screenshots,
     notices: notices::Notices,
+    /// The layer whose settings are shown.
+    unfolded: Option<escarp_data::scene::LayerId>,
+    attributes: attributes::Attributes,
+    identify: identify::Identify,
+    placing: placing::Placing,
 }
 
 impl Window {
@@ -70,6 +81,10 @@ impl Window {
             files: Default::default(),
             screenshots: Default::default(),
             notices: Default::default(),
+            unfolded: None,
+            attributes: Default::default(),
+            identify: Default::default(),
+            placing: Default::default(),
         }
     }
 }
@@ -79,12 +94,17 @@ impl eframe::App for Window {
         self.files.receive(ui, &mut self.session);
         Panel::top("toolbar").frame(theme::bar(ui)).show(ui, |ui| toolbar::show(ui, self, frame));
         Panel::bottom("status").frame(theme::bar(ui)).show(ui, |ui| status::show(ui, self));
-        Panel::left("layers").frame(theme::side(ui)).default_size(250.0).min_size(210.0).show(ui, |ui| {
+        Panel::left("layers").frame(theme::side(ui)).default_size(262.0).min_size(240.0).show(ui, |ui| {
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                layers::show(ui, &mut self.session);
+                layers::show(ui, self, frame);
                 look::show(ui, self, frame);
             });
         });
+        if self.attributes.layer.is_some() {
+            let panel =
+                Panel::bottom("attributes").frame(theme::side(ui)).resizable(true).default_size(230.0).min_size(120.0);
+            panel.show(ui, |ui| self.attributes.show(ui, &mut self.session, self.identify.feature));
+        }
         let view =
             CentralPanel::default().frame(Frame::new().fill(theme::VOID)).show(ui, |ui| viewport::show(ui, self));
 

@@ -11,6 +11,7 @@ pub fn show(ui: &egui::Ui, view: egui::Rect, live: &LiveView) {
         live.renderer.gpu.adapter.name.clone(),
         format!("frame      {:.0} ms", live.frame_time().as_secs_f64() * 1000.0),
         format!("triangles  {} in {} blocks", stats.triangles, stats.blocks),
+        format!("objects    {} triangles", stats.object_triangles),
         format!("strokes    {}", stats.strokes),
         format!(
             "tiles      {} held, {} loading, {} refused",

@@ -4,7 +4,7 @@ use eframe::egui::{self, Color32, Frame, Margin, RichText, Stroke, TextStyle};
 
 pub const VOID: Color32 = Color32::from_rgb(20, 22, 26);
 const PANEL: Color32 = Color32::from_rgb(30, 33, 38);
-const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
+pub const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
 
 pub fn apply(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);

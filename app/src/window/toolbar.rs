@@ -14,7 +14,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         if action(ui, Button::new("Open…"), "Start a new scene from files", open) {
             window.files.ask(frame, Purpose::Open);
         }
-        if action(ui, Button::new("Add…"), "Add elevation, imagery or shapefiles to this scene", add) {
+        if action(ui, Button::new("Add…"), "Add elevation, imagery, vectors or drawings to this scene", add) {
             window.files.ask(frame, Purpose::Add);
         }
         ui.separator();
@@ -44,7 +44,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     window.live.shows_overlay ^= ui.input(|input| input.key_pressed(Key::F3));
 }
 
-fn action(ui: &mut egui::Ui, button: Button, help: &str, shortcut: KeyboardShortcut) -> bool {
+pub fn action(ui: &mut egui::Ui, button: Button, help: &str, shortcut: KeyboardShortcut) -> bool {
     let is_clicked = ui.add(button).on_hover_text(format!("{help} ({})", ui.format_shortcut(&shortcut))).clicked();
     is_clicked
         || (ui.is_enabled() && !ui.text_edit_focused() && ui.input_mut(|input| input.consume_shortcut(&shortcut)))

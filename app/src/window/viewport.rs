@@ -3,10 +3,12 @@
 use eframe::egui::emath::GuiRounding;
 use eframe::egui::{self, Align2, Color32, FontId, Sense, TextureId};
 use eframe::egui_wgpu::RenderState;
+use escarp_render::Thing;
 use glam::{UVec2, Vec2};
 
 use super::Window;
 use super::controls::Mode;
+use super::screen::Screen;
 
 pub struct Viewport {
     state: RenderState,
@@ -30,7 +32,7 @@ impl Viewport {
 }
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window) {
-    let Window { session, live, controls, screenshots, viewport, .. } = window;
+    let Window { session, live, controls, screenshots, viewport, identify, placing, .. } = window;
     let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
     let rect = rect.round_to_pixels(ui.pixels_per_point());
     let size = (Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
@@ -60,6 +62,26 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
     live.frame(&site, &session.scene, size).into_iter().for_each(|fault| session.refuse(fault));
     let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
     ui.painter().image(viewport.texture_id(&live.canvas().picture), rect, whole, Color32::WHITE);
+    if let Some(viewpoint) = live.drawn_viewpoint() {
+        let screen = Screen { view: &response, viewpoint, site: &site, renderer: &live.renderer };
+        if !placing.await_click(&screen, session) {
+            if let Some(at) =
+                response.interact_pointer_pos().filter(|_| response.clicked() && controls.mode != Mode::Walk)
+            {
+                let object = live.renderer.pick_object(&site, &viewpoint, screen.pixel(at));
+                let point = object.map(|(point, _)| point).or(screen.ground(at));
+                (placing.selected, identify.click) =
+                    match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.canvas().size) {
+                        Some(Thing::Model { layer, copy, .. }) => (Some((layer, copy)), None),
+                        Some(Thing::Feature { layer, row }) => (None, Some((point, Some((layer, row))))),
+                        None => (None, Some((point, None))),
+                    };
+            }
+            identify.click.take_if(|_| placing.selected.is_some());
+            placing.show(ui, &screen, session);
+            identify.show(ui, &screen, session);
+        }
+    }
     if ui.input(|input| !input.raw.hovered_files.is_empty()) {
         ui.painter().rect_filled(rect, 0.0, Color32::from_black_alpha(150));
         caption("Drop to open");

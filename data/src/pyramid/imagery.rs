@@ -55,7 +55,7 @@ impl RasterTile for ImageTile {
     }
 
     fn into_tile(self) -> Tile {
-        Tile::Image(self)
+        Tile::Image { tile: self, is_even: false }
     }
 }
 

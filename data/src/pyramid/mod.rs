@@ -1,4 +1,4 @@
-//! Sources cut into quadtrees of tiles: one each for heights, imagery, water and every line layer.
+//! Sources cut into quadtrees of tiles: one for heights and one for imagery. Vectors make their own.
 //!
 //! A raster pyramid's leaves are read from the sources, and every other tile is the merge of its
 //! four children. One [pass](Pyramid::prepare) stores the merged levels in the [`Cache`]; until it
@@ -9,17 +9,14 @@ mod cache;
 mod coverage;
 mod heights;
 mod imagery;
-mod lines;
 mod pass;
 mod raster;
-mod spool;
 mod store;
 mod terraces;
 #[cfg(test)]
 mod tests;
 mod texels;
 mod warp;
-mod water;
 
 use std::fmt::Debug;
 
@@ -28,21 +25,20 @@ pub use cache::Cache;
 pub use coverage::Coverage;
 pub use heights::{HeightTile, SLOPE_SOFTNESS, Surface, TILE_SAMPLES};
 pub use imagery::ImageTile;
-pub use lines::{LinePyramid, LineTile};
 pub use pass::Progress;
 pub use raster::{Pyramid, RasterTile};
 pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
-pub use water::WaterPyramid;
 
 use crate::Result;
 use crate::space::TileKey;
+use crate::vector::VectorTile;
 
 /// Names a pyramid by all that goes into it, so that equal ids mean equal tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PyramidId(pub u64);
 
 impl PyramidId {
-    fn of(ingredients: impl Debug) -> Self {
+    pub(crate) fn of(ingredients: impl Debug) -> Self {
         Self(twox_hash::XxHash3_64::oneshot(format!("{ingredients:?}").as_bytes()))
     }
 }
@@ -55,8 +51,12 @@ pub struct TileId {
 
 pub enum Tile {
     Heights(HeightTile),
-    Image(ImageTile),
-    Lines(LineTile),
+    Image {
+        tile: ImageTile,
+        /// Whether it is known to be the same all over, so that finer tiles would add nothing.
+        is_even: bool,
+    },
+    Vector(VectorTile),
 }
 
 /// A pyramid of any kind, as the pager sees it.

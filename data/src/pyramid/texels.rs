@@ -18,7 +18,7 @@ impl Texels {
     /// The size on the graphics device, with mips.
     pub const MIPPED_BYTES: usize = TEXELS * TEXELS * 4 * 21 / 16;
 
-    pub(super) fn new(values: Vec<[u8; 4]>) -> Self {
+    pub(crate) fn new(values: Vec<[u8; 4]>) -> Self {
         Self { side: TEXELS, values }
     }
 

@@ -3,15 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use super::{Camera, Layer, LayerId, Look, Scene, Sun, View};
+use crate::source::{VECTOR_EXTENSIONS, has_extension};
 use crate::space::Frame;
 
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "edits are few, and each is applied at once")]
 pub enum Edit {
     /// Adds a layer for each file that has none. Their order among themselves does not matter.
     AddFiles(Vec<PathBuf>),
     /// Replaces the layer that has the same id.
     SetLayer(Layer),
     RemoveLayer(LayerId),
+    /// Replaces a layer by one for each of its file's tables.
+    SplitLayer(LayerId, Vec<String>),
     /// Puts a layer where another is, which moves aside.
     MoveLayer {
         layer: LayerId,
@@ -34,6 +38,7 @@ impl Scene {
                 }
             }
             Edit::RemoveLayer(id) => self.layers.retain(|layer| layer.id != id),
+            Edit::SplitLayer(id, tables) => self.split_layer(id, tables),
             Edit::MoveLayer { layer, onto } => {
                 if let (Some(from), Some(to)) = (self.index_of(layer), self.index_of(onto)) {
                     let layer = self.layers.remove(from);
@@ -55,14 +60,29 @@ impl Scene {
     fn add_files(&mut self, paths: Vec<PathBuf>) {
         let mut paths: Vec<_> = paths.iter().filter(|path| !is_side_file(path, &paths)).cloned().collect();
         // Vectors first, so that they take the first default colours.
-        paths.sort_by_key(|path| (!has_extension(path, &["shp"]), path.clone()));
+        paths.sort_by_key(|path| (!has_extension(path, &VECTOR_EXTENSIONS), path.clone()));
         paths.dedup();
         paths.retain(|path| self.layers.iter().all(|layer| layer.path != *path));
         for path in &paths {
-            let id = LayerId(self.layers.iter().map(|layer| layer.id.0 + 1).max().unwrap_or(0));
-            let name = self.free_name(path, &paths);
+            let (id, name) = (self.free_id(), self.free_name(path, &paths));
             self.layers.push(Layer { id, name, path: path.clone(), visible: true, ..Layer::default() });
         }
+    }
+
+    fn free_id(&self) -> LayerId {
+        LayerId(self.layers.iter().map(|layer| layer.id.0 + 1).max().unwrap_or(0))
+    }
+
+    fn split_layer(&mut self, id: LayerId, tables: Vec<String>) {
+        let Some(index) = self.index_of(id) else { return };
+        let (first_id, whole) = (self.free_id(), self.layers.remove(index));
+        let part = |(id, table): (u32, String)| Layer {
+            id: LayerId(id),
+            name: format!("{}/{table}", whole.name),
+            table: Some(table),
+            ..whole.clone()
+        };
+        self.layers.splice(index..index, (first_id.0..).zip(tables).map(part));
     }
 
     /// The file's stem; with its folder's name, then with its extension, where two would clash.
@@ -83,19 +103,15 @@ impl Scene {
 
 /// Whether `path` only accompanies another of the files, as when a whole shapefile is dropped.
 fn is_side_file(path: &Path, among: &[PathBuf]) -> bool {
-    const SIDE: [&str; 17] = [
+    const SIDE: [&str; 19] = [
         "shx", "dbf", "prj", "cpg", "qpj", "qix", "sbn", "sbx", "tfw", "pgw", "jgw", "wld", "ovr", "msk", "aux", "xml",
-        "hdr",
+        "hdr", "mtl", "csvt",
     ];
     let accompanies = |main: &PathBuf| {
         let prefix = format!("{}.", main.with_extension("").display());
         !has_extension(main, &SIDE) && path.to_string_lossy().starts_with(&prefix)
     };
     has_extension(path, &SIDE) && among.iter().any(accompanies)
-}
-
-fn has_extension(path: &Path, any_of: &[&str]) -> bool {
-    path.extension().is_some_and(|found| any_of.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }
 
 #[cfg(test)]

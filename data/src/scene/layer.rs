@@ -6,38 +6,43 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Placement, Style};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LayerId(pub u32);
 
 /// Where a field is `None`, Escarp works the value out from the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Layer {
     pub id: LayerId,
     pub name: String,
     pub path: PathBuf,
+    /// The one to read, of a file that holds several.
+    pub table: Option<String>,
     pub visible: bool,
     pub role: Option<Role>,
     pub crs: Option<String>,
-    pub height_unit: Option<HeightUnit>,
+    pub height_unit: Option<Unit>,
     pub nodata: Option<f64>,
     /// The width of a cell, for a heightmap that does not say where it lies.
     pub cell_size_m: Option<f64>,
     /// What the band's numbers are multiplied by, in place of the file's own scale.
     pub height_scale: Option<f64>,
-    /// Whether the layer's polygons are drawn as water, and not as outlines.
-    #[serde(default)]
-    pub water: bool,
-    pub color: Option<Color>,
-    /// A width that is set holds at every distance; the default thins where lines crowd.
-    pub width_px: Option<f64>,
+    /// The unit of a drawing's or a model's coordinates.
+    pub unit: Option<Unit>,
+    /// Whether an OBJ's third axis is up, and not its second.
+    pub z_up: Option<bool>,
+    /// The layers of a drawing that are switched off.
+    pub hidden_layers: Option<Vec<String>>,
+    /// Where copies of a model stand, in place of its own position.
+    pub placements: Option<Vec<Placement>>,
+    #[serde(flatten)]
+    pub style: Style,
 }
 
 impl Layer {
-    pub const WIDTH_PX: RangeInclusive<f64> = 0.1..=32.0;
     pub const CELL_SIZE_M: RangeInclusive<f64> = 0.001..=100_000.0;
     pub const HEIGHT_SCALE: RangeInclusive<f64> = 0.000_001..=100_000.0;
-    pub const DEFAULT_WIDTH_PX: f64 = 2.5;
 
     /// The start of this layer's keys for `--set`, quoted as TOML needs.
     pub fn key(&self) -> String {
@@ -47,12 +52,18 @@ impl Layer {
     /// The colour that was set, or one that stands out on ground and differs from its neighbours'.
     pub fn line_color(&self) -> Color {
         const PALETTE: [[u8; 3]; 5] = [[255, 106, 43], [255, 214, 51], [236, 72, 168], [56, 200, 255], [255, 255, 255]];
-        self.color.unwrap_or(Color(PALETTE[self.id.0 as usize % PALETTE.len()]))
+        self.style.color.unwrap_or(Color(PALETTE[self.id.0 as usize % PALETTE.len()]))
     }
 
     /// Whether the two would open as the same data, however they are drawn.
     pub fn reads_like(&self, other: &Self) -> bool {
-        let reading = |layer: &Self| Self { visible: true, color: None, width_px: None, ..layer.clone() };
+        let reading = |layer: &Self| Self {
+            visible: true,
+            hidden_layers: None,
+            placements: None,
+            style: Style::default(),
+            ..layer.clone()
+        };
         reading(self) == reading(other)
     }
 }
@@ -63,6 +74,7 @@ pub enum Role {
     Elevation,
     Imagery,
     Vector,
+    Model,
 }
 
 impl fmt::Display for Role {
@@ -72,18 +84,22 @@ impl fmt::Display for Role {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum HeightUnit {
+pub enum Unit {
     #[serde(rename = "m", alias = "metre", alias = "meter", alias = "metres", alias = "meters")]
     Metre,
     #[serde(rename = "cm", alias = "centimetre", alias = "centimeter")]
     Centimetre,
+    #[serde(rename = "mm", alias = "millimetre", alias = "millimeter")]
+    Millimetre,
+    #[serde(rename = "in", alias = "inch", alias = "inches")]
+    Inch,
     #[serde(rename = "ft", alias = "foot", alias = "feet", alias = "international foot")]
     Foot,
     #[serde(rename = "us-ft", alias = "us survey foot", alias = "ftus", alias = "foot_us")]
     SurveyFoot,
 }
 
-impl HeightUnit {
+impl Unit {
     /// Reads the names that files use for units.
     pub fn named(name: &str) -> Option<Self> {
         toml::Value::from(name.trim().to_lowercase()).try_into().ok()
@@ -93,6 +109,8 @@ impl HeightUnit {
         match self {
             Self::Metre => 1.0,
             Self::Centimetre => 0.01,
+            Self::Millimetre => 0.001,
+            Self::Inch => 0.0254,
             Self::Foot => 0.3048,
             Self::SurveyFoot => 1200.0 / 3937.0,
         }

@@ -5,14 +5,16 @@ mod edit;
 mod layer;
 mod look;
 mod settings;
+mod style;
 mod sun;
 
 pub use camera::Camera;
 pub use edit::Edit;
-pub use layer::{Color, HeightUnit, Layer, LayerId, Role};
+pub use layer::{Color, Layer, LayerId, Role, Unit};
 pub use look::{DebugView, Look, Preset, Sky, View};
 use serde::{Deserialize, Serialize};
 pub use settings::Setting;
+pub use style::{Altitude, Palette, Placement, Style, Symbol};
 pub use sun::{ClockTime, Sun, Zone};
 
 use crate::space::Frame;

@@ -9,11 +9,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Edit, Layer, Look, Scene, Sun, View};
+use super::{Edit, Layer, Look, Placement, Scene, Style, Sun, View};
 use crate::{Error, Result};
 
 /// What makes a layer that layer, and so cannot be set.
-const IDENTITY: [&str; 3] = ["id", "name", "path"];
+const IDENTITY: [&str; 4] = ["id", "name", "path", "table"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
@@ -105,8 +105,37 @@ fn keys(scene: &Scene) -> Vec<String> {
     sections.into_iter().chain(layers).flatten().collect()
 }
 
+type Limited = Vec<(Option<f64>, RangeInclusive<f64>)>;
+
+fn layer_limits(layer: &Layer) -> Limited {
+    let style = &layer.style;
+    let mut limited = vec![
+        (layer.cell_size_m, Layer::CELL_SIZE_M),
+        (layer.height_scale, Layer::HEIGHT_SCALE),
+        (style.opacity, Style::SHARE),
+        (style.fill_opacity, Style::SHARE),
+        (style.width_px, Style::WIDTH_PX),
+        (style.point_px, Style::WIDTH_PX),
+        (style.width_m, Style::WIDTH_M),
+        (style.dash_px, Style::DASH_PX),
+        (style.label_px, Style::LABEL_PX),
+        (style.offset_m, Style::OFFSET_M),
+        (style.height_m, Style::HEIGHT_M),
+        (style.height_factor, Style::HEIGHT_FACTOR),
+    ];
+    for placement in layer.placements.iter().flatten() {
+        limited.extend(placement.at.map(|it| (Some(it), -1e9..=1e9)));
+        limited.extend([
+            (Some(placement.lift_m), Style::OFFSET_M),
+            (Some(placement.heading), Placement::HEADING),
+            (Some(placement.scale), Placement::SCALE),
+        ]);
+    }
+    limited
+}
+
 fn within_limits(edit: Edit) -> Result<Edit, String> {
-    let limited: Vec<(Option<f64>, RangeInclusive<f64>)> = match &edit {
+    let limited: Limited = match &edit {
         Edit::SetView(view) => vec![
             (Some(view.error_px), View::ERROR_PX),
             (Some(view.exaggeration), View::EXAGGERATION),
@@ -124,11 +153,7 @@ fn within_limits(edit: Edit) -> Result<Edit, String> {
             (look.water_level_m, Look::HEIGHT_M),
         ],
         Edit::SetSun(sun) => vec![(Some(sun.azimuth), Sun::AZIMUTH), (Some(sun.elevation), Sun::ELEVATION)],
-        Edit::SetLayer(layer) => vec![
-            (layer.width_px, Layer::WIDTH_PX),
-            (layer.cell_size_m, Layer::CELL_SIZE_M),
-            (layer.height_scale, Layer::HEIGHT_SCALE),
-        ],
+        Edit::SetLayer(layer) => layer_limits(layer),
         _ => Vec::new(),
     };
     let mut limited = limited.into_iter().filter_map(|(value, range)| Some((value?, range)));
@@ -155,13 +180,13 @@ mod tests {
         assert_eq!(set("look.preset=unlit").unwrap().look.preset, Preset::Unlit);
         assert_eq!(set("look.preset = \"unlit\"").unwrap().look.preset, Preset::Unlit);
         assert_eq!(set("view.error_px=4").unwrap().view.error_px, 4.0);
-        assert_eq!(set("layers.road.color=#ff00Fe").unwrap().layers[1].color, Some(Color([255, 0, 254])));
+        assert_eq!(set("layers.road.color=#ff00Fe").unwrap().layers[1].style.color, Some(Color([255, 0, 254])));
     }
 
     #[test]
     fn a_layers_printed_key_addresses_it() {
         let key = set("look.fog=0").unwrap().layers[0].key();
-        assert_eq!(set(&format!("{key}.width_px=3")).unwrap().layers[0].width_px, Some(3.0));
+        assert_eq!(set(&format!("{key}.width_px=3")).unwrap().layers[0].style.width_px, Some(3.0));
     }
 
     #[test]

@@ -8,7 +8,7 @@ use glam::UVec2;
 
 use super::Findings;
 use super::patch::Window;
-use crate::scene::{HeightUnit, Layer};
+use crate::scene::{Layer, Unit};
 
 /// No ground is this high or deep, so such a value marks a void even if the tag rounds it.
 const ABSURD_M: f32 = 1e9;
@@ -75,7 +75,7 @@ fn unit_in_metres(of_band: &str, reference: &SpatialRef, layer: &Layer, findings
     let of_vertical_crs = || reference.get_attr_value("VERT_CS|UNIT", 1).ok()??.parse().ok();
     let (unit_m, why) = if let Some(unit) = layer.height_unit {
         (unit.metres(), "as set")
-    } else if let Some(unit) = HeightUnit::named(of_band) {
+    } else if let Some(unit) = Unit::named(of_band) {
         (unit.metres(), "as the band states")
     } else if let Some(unit_m) = of_vertical_crs() {
         (unit_m, "as the vertical CRS states")

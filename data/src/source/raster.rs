@@ -85,7 +85,7 @@ impl Raster {
             Role::Imagery => {
                 Content::Colors(ColorCoding::of(&dataset, layer, &mut findings).map_err(fail)?, OnceLock::new())
             }
-            Role::Vector => return Err(Error::file(path, "a raster cannot be a vector layer")),
+            Role::Vector | Role::Model => return Err(Error::file(path, format!("a raster cannot be a {role}"))),
         };
         let coding = match &content {
             Content::Heights(coding, _) => format!("{coding:?}"),
@@ -99,6 +99,9 @@ impl Raster {
         let pixel_bytes = dataset.raster_count() * usize::from(band.band_type().bytes());
         let is_compressed = dataset.metadata_item("COMPRESSION", "IMAGE_STRUCTURE").is_some();
         let is_costly = is_compressed && !has_overviews && block_height > 16 && width * height > 4096 * 4096;
+        if block_width > WIDEST_HANDY_BLOCK {
+            driver::make_room_for_strips();
+        }
         Ok(Self {
             path: path.clone(),
             size: UVec2::new(width as u32, height as u32),
@@ -188,7 +191,7 @@ pub(super) fn open_dataset(path: &Path) -> Result<Dataset> {
     let open_flags = GdalOpenFlags::GDAL_OF_RASTER | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
     Dataset::open_ex(path, DatasetOptions { open_flags, ..Default::default() }).map_err(|error| {
         let cause = driver::explain(&error);
-        Error::file(path, format!("it is not a raster or a shapefile (.shp) that can be read ({cause})"))
+        Error::file(path, format!("it is not a raster, a vector file or a model that can be read ({cause})"))
     })
 }
 

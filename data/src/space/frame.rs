@@ -97,6 +97,7 @@ pub struct MapCoords {
     frame_from_map: Transform,
     map_from_frame: Transform,
     unit_m: f64,
+    pub crs: Crs,
     pub label: String,
     pub is_geographic: bool,
 }
@@ -107,6 +108,7 @@ impl MapCoords {
             frame_from_map: Transform::new(crs, &frame.crs)?,
             map_from_frame: Transform::new(&frame.crs, crs)?,
             unit_m: frame.crs.metres_per_unit().unwrap_or(1.0),
+            crs: crs.clone(),
             label: crs.label(),
             is_geographic: crs.is_geographic(),
         })

@@ -69,8 +69,29 @@ impl Rect {
         (0..=4 * steps).map(point).collect()
     }
 
-    /// The part of a segment that lies inside (Liang and Barsky's method).
+    /// The part of a ring's inside that lies in the rectangle (Sutherland and Hodgman's method).
+    pub fn clip_ring(self, ring: &[DVec2]) -> Vec<DVec2> {
+        let sides = [(0, self.min, 1.0), (1, self.min, 1.0), (0, self.max, -1.0), (1, self.max, -1.0)];
+        sides.into_iter().fold(ring.to_vec(), |ring, (axis, corner, inward)| {
+            let depth = |point: DVec2| (point[axis] - corner[axis]) * inward;
+            let kept = |(&from, &to): (&DVec2, &DVec2)| {
+                let crosses = (depth(from) < 0.0) != (depth(to) < 0.0);
+                [
+                    (depth(from) >= 0.0).then_some(from),
+                    crosses.then(|| from.lerp(to, depth(from) / (depth(from) - depth(to)))),
+                ]
+            };
+            ring.iter().zip(ring.iter().cycle().skip(1)).flat_map(kept).flatten().collect()
+        })
+    }
+
+    /// The part of a segment that lies inside.
     pub fn clip(self, [from, to]: [DVec2; 2]) -> Option<[DVec2; 2]> {
+        self.clip_shares([from, to]).map(|shares| shares.map(|share| from + (to - from) * share))
+    }
+
+    /// How far along a segment it enters and leaves (Liang and Barsky's method).
+    pub fn clip_shares(self, [from, to]: [DVec2; 2]) -> Option<[f64; 2]> {
         let along = to - from;
         let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
         for axis in 0..2 {
@@ -82,6 +103,6 @@ impl Rect {
                 return None;
             }
         }
-        (enter < leave).then(|| [from + along * enter, from + along * leave])
+        (enter < leave).then_some([enter, leave])
     }
 }

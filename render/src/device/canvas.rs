@@ -35,6 +35,8 @@ impl Canvas {
     /// Kinds of surface. The sky is none.
     pub(crate) const GROUND: u32 = 1;
     pub(crate) const WALL: u32 = 2;
+    pub(crate) const OBJECT: u32 = 3;
+    pub(crate) const FOLIAGE: u32 = 4;
 
     pub fn new(gpu: &Gpu, size: UVec2) -> Self {
         let drawn = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
@@ -75,10 +77,10 @@ impl Canvas {
         move || Ok(words.wait()?.into_iter().map(unpack).collect())
     }
 
-    /// Waits for the device, and gives the depth of the ground at each pixel; zero where there is none.
+    /// Waits for the device, and gives the depth of the ground or the object at each pixel; zero where there is none.
     pub fn read_ground_depths(&self, gpu: &Gpu) -> Result<Vec<f32>, Error> {
         let surfaces = Readback::<[u32; 2]>::start(gpu, self.surface.texture()).wait()?;
         let depths = Readback::<f32>::start(gpu, self.depth.texture()).wait()?.into_iter().zip(surfaces);
-        Ok(depths.map(|(depth, [_, kind])| if kind & 255 == Self::GROUND { depth } else { 0.0 }).collect())
+        Ok(depths.map(|(depth, [_, kind])| if kind & 255 != Self::WALL { depth } else { 0.0 }).collect())
     }
 }

@@ -1,5 +1,6 @@
 //! The graphics device, and the memory on it.
 
+mod arena;
 mod atlas;
 mod buffer;
 mod canvas;
@@ -7,6 +8,7 @@ mod field;
 mod readback;
 mod texture;
 
+pub(crate) use arena::{Arena, rows};
 pub(crate) use atlas::Atlas;
 pub(crate) use buffer::GrowingBuffer;
 pub use canvas::Canvas;
@@ -25,13 +27,19 @@ pub struct Gpu {
 impl Gpu {
     /// The best adapter that needs no window.
     pub fn headless() -> Result<Self, Error> {
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let instance = wgpu::Instance::new(Self::instance_descriptor());
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let adapter = instance.request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() });
         let adapter = pollster::block_on(adapter).map_err(|error| Error::NoAdapter(error.to_string()))?;
         let device = pollster::block_on(adapter.request_device(&Self::requirements(&adapter)));
         let (device, queue) = device.map_err(|error| Error::NoAdapter(error.to_string()))?;
         Ok(Self { device, queue, adapter: adapter.get_info() })
+    }
+
+    /// OpenGL is left out, since it has no storage buffers in vertex shaders on many drivers.
+    pub fn instance_descriptor() -> wgpu::InstanceDescriptor {
+        let backends = wgpu::Backends::PRIMARY;
+        wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() }.with_env()
     }
 
     /// What to ask of an adapter for a device that the renderer will share.

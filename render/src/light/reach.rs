@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 use escarp_data::space::{Rect, TileKey};
 use glam::DVec2;
 
+use crate::Shot;
 use crate::passes::tile_px;
-use crate::terrain::{Ground, Selection, Wanted};
-use crate::{Shot, Viewpoint};
+use crate::vectors::Sight;
 
 pub const RAY_REACH: f64 = 48.0;
 /// The largest that a cell looks where a shadow ray starts, and along a ray mirrored in water.
@@ -30,8 +30,8 @@ pub struct Reach {
 type Starts = BTreeMap<TileKey, (Rect, f64)>;
 
 impl Reach {
-    pub fn of(shot: &Shot, mut survey: Survey) -> Self {
-        let (mut reach, view, quality) = (Self::default(), &mut survey, shot.quality);
+    pub fn of(shot: &Shot, mut sight: Sight) -> Self {
+        let (mut reach, view, quality) = (Self::default(), &mut sight, shot.quality);
         // Grid rows run south.
         let sunward = shot.toward_sun().truncate().normalize_or_zero() * DVec2::new(RAY_REACH, -RAY_REACH);
         let sunward = Rect::around([DVec2::ZERO, sunward]).grown(2.0);
@@ -48,7 +48,7 @@ impl Reach {
     }
 
     /// `margin` is how far beyond its start a ray reads each level, in that level's cells.
-    fn spread(&mut self, view: &mut Survey, mut starts: Starts, margin: Rect, has_color: bool) {
+    fn spread(&mut self, view: &mut Sight, mut starts: Starts, margin: Rect, has_color: bool) {
         let ground = view.ground;
         // Keys sort by level, finest first.
         while let Some((key, (area, px_per_cell))) = starts.pop_first() {
@@ -70,15 +70,7 @@ impl Reach {
     }
 }
 
-/// What the view shows, and the list that its rays' tiles join.
-pub struct Survey<'a> {
-    pub ground: &'a Ground<'a>,
-    pub viewpoint: &'a Viewpoint,
-    pub selection: &'a Selection,
-    pub wanted: &'a mut Wanted,
-}
-
-impl Survey<'_> {
+impl Sight<'_> {
     /// The drawn ground, by the tiles whose cells look no larger than `cell_px` there.
     fn drawn(&self, cell_px: f64) -> Starts {
         let (grid, mut starts) = (self.ground.grid, Starts::new());

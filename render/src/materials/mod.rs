@@ -3,6 +3,7 @@
 mod generate;
 mod plane;
 mod swatch;
+pub mod trees;
 
 use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;

@@ -35,11 +35,11 @@ pub struct Globals {
     taps: f32,
     light_stride: u32,
     height_step_m: f32,
-    padding: u32,
+    objects: u32,
 }
 
 impl Globals {
-    pub fn new(shot: &Shot, ground: &Ground, jitter: DVec2) -> Self {
+    pub fn new(shot: &Shot, ground: &Ground, jitter: DVec2, objects: u32) -> Self {
         let Shot { site, scene, viewpoint, quality, .. } = shot;
         let (grid, eye) = (&site.grid, viewpoint.camera.eye);
         let unit = vertex_unit(grid);
@@ -74,7 +74,7 @@ impl Globals {
             jitter: jitter.as_vec2(),
             levels: [site.heights.coverage().finest(), grid.root().level]
                 .map(|level| lattice_level(grid, level).unwrap_or(0)),
-            padding: 0,
+            objects,
         }
     }
 }

@@ -8,17 +8,24 @@ use super::{Recorder, shaders};
 use crate::Canvas;
 use crate::device::GrowingBuffer;
 
+/// A software driver holds all of a render pass's triangles in memory, so it gets this many strokes a pass.
+const SOFTWARE_BATCH: u32 = 16_000;
+
 const RECIPE: Recipe = Recipe {
     shader: shaders::LINES,
-    instance: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32, 3 => Unorm8x4],
+    instance: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x2, 3 => Unorm8x4],
+    vertex: &[],
     targets: &[Some(opaque(Canvas::COLOR))],
     depth: Some(Canvas::INK_COVERAGE),
 };
 
 pub fn draw_lines(recorder: &mut Recorder, canvas: &Canvas, strokes: &GrowingBuffer) {
     let program = recorder.program(&RECIPE, &[]);
-    let mut pass = recorder.begin(&[&canvas.ink], Some(&canvas.ink_coverage), true);
-    program.set(&mut pass);
-    pass.set_vertex_buffer(0, strokes.buffer.slice(..));
-    pass.draw(0..4, 0..strokes.count);
+    let batch = if recorder.gpu.is_software() { SOFTWARE_BATCH } else { strokes.count.max(1) };
+    for first in (0..strokes.count.max(1)).step_by(batch as usize) {
+        let mut pass = recorder.begin(&[&canvas.ink], Some(&canvas.ink_coverage), first == 0);
+        program.set(&mut pass);
+        pass.set_vertex_buffer(0, strokes.buffer.slice(..));
+        pass.draw(0..4, first..strokes.count.min(first + batch));
+    }
 }

@@ -1,8 +1,10 @@
-//! The passes, in the order in which they run: terrain, walls, lines, surfels, and the picture's.
+//! The passes, in the order in which they run: terrain, walls, objects, surfels, lines, labels, and the picture's.
 
 mod daylight;
 mod globals;
+mod labels;
 mod lines;
+mod objects;
 pub mod picture;
 mod pipeline;
 mod recorder;
@@ -13,7 +15,9 @@ mod walls;
 
 pub use daylight::DaylightUniforms;
 pub use globals::Globals;
+pub use labels::LabelPass;
 pub use lines::draw_lines;
+pub use objects::ObjectPass;
 pub use pipeline::Pipelines;
 pub use recorder::{PassTimes, Recorder};
 pub use surfels::{Surfels, tile_px};

@@ -16,6 +16,7 @@ const MIX: wgpu::BlendComponent = wgpu::BlendComponent {
 const PLAIN: Recipe = Recipe {
     shader: shaders::PLAIN,
     instance: &[],
+    vertex: &[],
     targets: &[Some(wgpu::ColorTargetState {
         blend: Some(wgpu::BlendState { color: MIX, alpha: MIX }),
         ..opaque(Canvas::PICTURE)
@@ -27,9 +28,15 @@ const LIGHTING: Recipe = Recipe { shader: shaders::LIGHTING, ..PLAIN };
 /// Finds the shadows and the ambient light, which all samples of a picture share.
 pub fn gather_light(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas) {
     let groups = |stride: u32| canvas.size.map(|side| side.div_ceil(8 * stride));
-    recorder.dispatch(shaders::SHADOWS, "cast_shadows", &[], groups(shot.quality.light_stride));
+    recorder.dispatch(
+        shaders::SHADOWS,
+        "cast_shadows",
+        &[("HAS_OBJECTS", shot.has_objects())],
+        groups(shot.quality.light_stride),
+    );
     recorder.lap("shadows");
-    let switches = [("SHOWS_SURFELS", shot.scene.look.debug == DebugView::Surfels)];
+    let switches =
+        [("HAS_OBJECTS", shot.has_objects()), ("SHOWS_SURFELS", shot.scene.look.debug == DebugView::Surfels)];
     recorder.dispatch(shaders::AMBIENT, "gather", &switches, groups(2 * shot.quality.light_stride));
     recorder.lap("surfel_gather");
 }
@@ -40,6 +47,7 @@ pub fn draw(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas, sample: u32) 
     let switches = [
         ("HAS_DETAIL", look.detail > 0.0),
         ("HAS_WATER", shot.has_water()),
+        ("HAS_OBJECTS", shot.has_objects()),
         ("SHOWS_BOUNCE", matches!(look.debug, DebugView::Bounce | DebugView::Surfels)),
         ("SHOWS_IRRADIANCE", look.debug == DebugView::Irradiance),
     ];

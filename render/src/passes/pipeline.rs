@@ -6,11 +6,13 @@ use wgpu::naga;
 use super::shaders::Shader;
 use crate::{Canvas, Gpu};
 
-/// A pipeline that draws triangle strips, from the entry points `vertex` and `fragment`.
+/// A pipeline that draws, from the entry points `vertex` and `fragment`.
 pub struct Recipe {
     pub shader: Shader,
     /// The tightly packed attributes of an instance.
     pub instance: &'static [wgpu::VertexAttribute],
+    /// Those of a vertex, for lists of two-sided triangles. With none, it draws one-sided strips.
+    pub vertex: &'static [wgpu::VertexAttribute],
     pub targets: &'static [Option<wgpu::ColorTargetState>],
     /// The greater value wins, and the later of two equal ones.
     pub depth: Option<wgpu::TextureFormat>,
@@ -43,11 +45,20 @@ pub struct Pipelines {
 impl Pipelines {
     pub fn render(&mut self, gpu: &Gpu, recipe: &Recipe, switches: Switches) -> &Compiled<wgpu::RenderPipeline> {
         let build = |module: &wgpu::ShaderModule, options: wgpu::PipelineCompilationOptions| {
-            let instances = recipe.instance.last().map(|last| wgpu::VertexBufferLayout {
-                array_stride: last.offset + last.format.size(),
-                step_mode: wgpu::VertexStepMode::Instance,
-                attributes: recipe.instance,
-            });
+            let layout = |attributes: &'static [wgpu::VertexAttribute], step_mode| {
+                let array_stride = attributes.last().map(|last| last.offset + last.format.size())?;
+                Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
+            };
+            let buffers = [
+                layout(recipe.instance, wgpu::VertexStepMode::Instance),
+                layout(recipe.vertex, wgpu::VertexStepMode::Vertex),
+            ];
+            let strips = wgpu::PrimitiveState {
+                topology: wgpu::PrimitiveTopology::TriangleStrip,
+                strip_index_format: Some(wgpu::IndexFormat::Uint16),
+                cull_mode: Some(wgpu::Face::Back),
+                ..Default::default()
+            };
             gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(recipe.shader.name),
                 layout: None,
@@ -55,14 +66,9 @@ impl Pipelines {
                     module,
                     entry_point: Some("vertex"),
                     compilation_options: options.clone(),
-                    buffers: &[instances],
+                    buffers: &buffers,
                 },
-                primitive: wgpu::PrimitiveState {
-                    topology: wgpu::PrimitiveTopology::TriangleStrip,
-                    strip_index_format: Some(wgpu::IndexFormat::Uint16),
-                    cull_mode: Some(wgpu::Face::Back),
-                    ..Default::default()
-                },
+                primitive: if recipe.vertex.is_empty() { strips } else { Default::default() },
                 depth_stencil: recipe.depth.map(|format| wgpu::DepthStencilState {
                     format,
                     depth_write_enabled: Some(true),

@@ -1,5 +1,5 @@
 //! Records one frame's passes. Resources are offered once, by the names that the shaders give them,
-//! and each pipeline is bound to those that it uses.
+//! and each pipeline is bound to those that it uses. A later offer of a name replaces an earlier.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -127,7 +127,7 @@ fn bind(
 ) -> wgpu::BindGroup {
     let entry = |(binding, name): &(u32, String)| {
         let (_, resource) =
-            offered.iter().find(|(it, _)| it == name).unwrap_or_else(|| panic!("{name} was not offered"));
+            offered.iter().rfind(|(it, _)| it == name).unwrap_or_else(|| panic!("{name} was not offered"));
         wgpu::BindGroupEntry { binding: *binding, resource: resource.clone() }
     };
     gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {

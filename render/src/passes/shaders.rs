@@ -1,5 +1,6 @@
 //! The embedded WGSL, joined into modules. Constants that Rust shares are written in from here.
 
+use escarp_data::objects::{BAY_M, STOREY_M};
 use escarp_data::pyramid::{BORDER, MIP_COUNT, SLOPE_SOFTNESS, TEXELS};
 use escarp_data::scene::Preset;
 use escarp_data::space::{BLOCK_CELLS, TILE_CELLS};
@@ -29,15 +30,18 @@ macro_rules! shader {
 
 pub const TERRAIN: Shader = shader!("terrain" uses "g_buffer" "atlas" "elevation_ramp" "overlay");
 pub const WALLS: Shader = shader!("walls" uses "g_buffer");
+pub const OBJECTS: Shader = shader!("objects" uses "g_buffer" "instance" "facade");
+pub const TREES: Shader = shader!("trees" uses "g_buffer" "instance" "tree_views");
+pub const LABELS: Shader = shader!("labels" uses "light" "air");
 pub const LINES: Shader = shader!("lines" uses "light" "air");
 pub const PLAIN: Shader = shader!("plain" uses "g_buffer" "pixels" "picture" "light" "elevation_ramp");
-pub const SHADOWS: Shader = shader!("shadows" uses "g_buffer" "pixels" "atlas" "field" "light");
+pub const SHADOWS: Shader = shader!("shadows" uses "g_buffer" "pixels" "atlas" "field" "light" "tree_views" "trace");
 pub const SURFEL_UPKEEP: Shader = shader!("surfel_upkeep" uses "g_buffer" "pixels" "color" "light" "elevation_ramp" "cover" "surfel_grid" "surfel_pool");
 pub const SURFEL_RAYS: Shader = shader!("surfel_rays" uses
-    "g_buffer" "atlas" "field" "color" "light" "elevation_ramp" "cover" "surfel_grid" "surfel_pool");
+    "g_buffer" "atlas" "field" "color" "light" "elevation_ramp" "cover" "tree_views" "trace" "surfel_grid" "surfel_pool");
 pub const AMBIENT: Shader = shader!("ambient" uses "g_buffer" "pixels" "light" "surfel_grid");
 pub const LIGHTING: Shader = shader!("lighting" uses
-    "g_buffer" "pixels" "picture" "atlas" "field" "color" "light" "air" "elevation_ramp" "cover" "detail" "water");
+    "g_buffer" "pixels" "picture" "atlas" "field" "color" "light" "air" "elevation_ramp" "cover" "detail" "tree_views" "trace" "water");
 
 impl Shader {
     pub fn source(self) -> String {
@@ -57,6 +61,10 @@ impl Shader {
             ("MIE_HEIGHT_M", light::MIE_HEIGHT_M.into()),
             ("DETAIL_SIDE", materials::SIDE as f64),
             ("STEEPEST_DETAIL", materials::STEEPEST_DETAIL.into()),
+            ("BAY_M", BAY_M),
+            ("STOREY_M", STOREY_M),
+            ("TREE_REACH", materials::trees::REACH.into()),
+            ("TREE_VIEWS", materials::trees::VIEWS.into()),
             ("BAND_RATIO", materials::BAND_RATIO),
             ("BAND_PERIOD", materials::BAND_PERIOD),
         ];
@@ -64,6 +72,8 @@ impl Shader {
             ("BLOCK_CELLS", BLOCK_CELLS as u32),
             ("GROUND", Canvas::GROUND),
             ("WALL", Canvas::WALL),
+            ("OBJECT", Canvas::OBJECT),
+            ("FOLIAGE", Canvas::FOLIAGE),
             ("HILLSHADE", Preset::Hillshade as u32),
             ("PAGES_ACROSS", device::PAGES_ACROSS),
             ("MATERIAL_COUNT", materials::MATERIALS.len() as u32),
@@ -92,7 +102,8 @@ impl Shader {
 mod tests {
     use super::*;
 
-    const ALL: [Shader; 9] = [TERRAIN, WALLS, LINES, PLAIN, SHADOWS, SURFEL_UPKEEP, SURFEL_RAYS, AMBIENT, LIGHTING];
+    const ALL: [Shader; 12] =
+        [TERRAIN, WALLS, OBJECTS, TREES, LABELS, LINES, PLAIN, SHADOWS, SURFEL_UPKEEP, SURFEL_RAYS, AMBIENT, LIGHTING];
 
     #[test]
     fn every_shader_is_valid() {

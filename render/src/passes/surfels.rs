@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use escarp_data::pyramid::{PyramidId, TileSource};
-use escarp_data::scene::{DebugView, Look};
+use escarp_data::scene::{DebugView, Look, Placement};
+use escarp_data::vector::Kind;
 use glam::{DMat3, DVec2, DVec3, UVec2, Vec4};
 use wgpu::BufferUsages;
 
@@ -36,7 +37,12 @@ struct Uniforms {
     epoch: u32,
     ray_budget: f32,
     probes: u32,
+    layout: u32,
+    padding: [u32; 3],
 }
+
+/// A model's serial number, and where it was put.
+type Copies = (u64, Option<Vec<Placement>>);
 
 pub struct Surfels {
     view: wgpu::Buffer,
@@ -50,6 +56,8 @@ pub struct Surfels {
     shape: Option<(PyramidId, f64)>,
     /// All else that their light depends on.
     light: Option<(DVec3, Look, Option<PyramidId>, bool)>,
+    /// The objects that they lie on and among.
+    objects: (Vec<PyramidId>, Vec<Copies>),
 }
 
 impl Surfels {
@@ -57,14 +65,15 @@ impl Surfels {
         let storage = |bytes: u32| gpu.buffer(bytes as usize, BufferUsages::STORAGE);
         Self {
             view: gpu.uniforms::<Uniforms>(),
-            pool: storage(64 * SURFEL_COUNT),
-            discs: storage(32 * SURFEL_COUNT),
+            pool: storage(80 * SURFEL_COUNT),
+            discs: storage(48 * SURFEL_COUNT),
             heads: storage(4 * GRID_LISTS),
             links: storage(4 * CELLS_PER_SURFEL * SURFEL_COUNT),
             jobs: storage(8 + 8 * SURFEL_COUNT),
             uniforms: Uniforms::zeroed(),
             shape: None,
             light: None,
+            objects: Default::default(),
         }
     }
 
@@ -83,8 +92,14 @@ impl Surfels {
             Look { sky, color_bleeding, detail: detail.ceil(), snow_line_m, debug: DebugView::Off, ..Look::default() };
         let light =
             Some((shot.toward_sun(), look, site.imagery.as_ref().map(|it| it.id()), site.preparation().is_none()));
-        let epoch = self.uniforms.epoch + u32::from(self.light != light);
-        self.light = light;
+        let pyramids =
+            site.vectors.iter().flat_map(|layer| &layer.pyramids).filter(|it| matches!(it.kind, Kind::Solids { .. }));
+        let copies =
+            site.models.iter().map(|it| (it.group.serial, scene.layer(it.layer).and_then(|it| it.placements.clone())));
+        let objects = (pyramids.map(|it| it.id()).collect(), copies.collect());
+        let layout = self.uniforms.layout + u32::from(self.objects != objects);
+        let epoch = self.uniforms.epoch + u32::from(self.light != light || self.objects != objects);
+        (self.light, self.objects) = (light, objects);
 
         let screen = viewpoint.size * quality.pixel_size;
         let tiles = screen.map(|side| side.div_ceil(tile_px(screen)));
@@ -101,6 +116,8 @@ impl Surfels {
             epoch,
             ray_budget: (quality.rays_per_tile * tiles.element_product()) as f32,
             probes: 4 / quality.light_stride,
+            layout,
+            padding: [0; 3],
         };
         gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&self.uniforms));
     }
@@ -118,15 +135,21 @@ impl Surfels {
     }
 
     /// The frame that was last aimed at. What its rays find shows from the next.
-    pub fn advance(&self, recorder: &mut Recorder, look: &Look) {
+    pub fn advance(&self, recorder: &mut Recorder, shot: &Shot) {
+        let objects = ("HAS_OBJECTS", shot.has_objects());
         let stale = [&self.heads, &self.jobs].into_iter().chain((self.uniforms.frame == 0).then_some(&self.pool));
         stale.for_each(|buffer| recorder.encoder.clear_buffer(buffer, 0, None));
         let pool = UVec2::new(SURFEL_COUNT / 64, 1);
         recorder.dispatch(shaders::SURFEL_UPKEEP, "list", &[], pool);
         recorder.lap("surfel_grid");
-        recorder.dispatch(shaders::SURFEL_UPKEEP, "spawn", &[], self.uniforms.tiles.map(|side| side.div_ceil(8)));
+        recorder.dispatch(
+            shaders::SURFEL_UPKEEP,
+            "spawn",
+            &[objects],
+            self.uniforms.tiles.map(|side| side.div_ceil(8)),
+        );
         recorder.lap("surfel_spawn");
-        recorder.dispatch(shaders::SURFEL_RAYS, "trace", &[("BLEEDS", look.color_bleeding)], pool);
+        recorder.dispatch(shaders::SURFEL_RAYS, "trace", &[objects, ("BLEEDS", shot.scene.look.color_bleeding)], pool);
         recorder.lap("surfel_rays");
     }
 }

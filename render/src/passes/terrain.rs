@@ -15,7 +15,7 @@ use crate::terrain::{BLOCK_SAMPLES, Block, Ground, Mesh, Selection, Tiles};
 use crate::{Canvas, Gpu, Shot};
 
 /// A software driver holds all of a render pass's triangles in memory, so it gets this many blocks a pass.
-const SOFTWARE_BATCH: u32 = 256;
+const SOFTWARE_BATCH: u32 = 64;
 
 /// Vertices lie on whole multiples of this many base cells. Blocks that share one therefore give
 /// it the same integer, and the same f32 once the camera's is subtracted.
@@ -37,14 +37,16 @@ struct Instance {
     relief: [f32; 4],
     image: [f32; 4],
     water: [f32; 4],
+    paint: [f32; 4],
     overlay: [i32; 2],
 }
 
 const RECIPE: Recipe = Recipe {
     shader: shaders::TERRAIN,
     instance: &wgpu::vertex_attr_array![
-        0 => Sint32x4, 1 => Uint8x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Sint32x2
+        0 => Sint32x4, 1 => Uint8x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Sint32x2
     ],
+    vertex: &[],
     targets: G_BUFFER,
     depth: Some(Canvas::DEPTH),
 };
@@ -94,8 +96,9 @@ impl TerrainPass {
                 lattice: [corner.x, corner.y, step, entry as i32],
                 steps: mesh.steps[entry],
                 relief: place_in_atlas(ground, Some((ground.heights, block.heights)), block.key, DVec2::ZERO),
-                image: place_in_atlas(ground, ground.imagery.zip(block.image), block.key, texel_shift),
-                water: place_in_atlas(ground, ground.water.zip(block.water), block.key, DVec2::ZERO),
+                image: place_in_atlas(ground, ground.imagery.zip(block.draped[0]), block.key, texel_shift),
+                water: place_in_atlas(ground, ground.water.zip(block.draped[1]), block.key, DVec2::ZERO),
+                paint: place_in_atlas(ground, ground.paint.zip(block.draped[2]), block.key, DVec2::ZERO),
                 overlay: [block.key.level, windows.is_some_and(|windows| windows.contains(block.heights)).into()],
             }
         };
@@ -115,6 +118,7 @@ impl TerrainPass {
             let switches = [
                 ("IS_MASKED", is_masked),
                 ("HAS_WATER", shot.site.water.is_some()),
+                ("HAS_PAINT", shot.site.paint.is_some()),
                 ("SHOWS_OVERLAY", shot.shows_overlay),
             ];
             recorder.program(&RECIPE, &switches)

@@ -8,6 +8,7 @@ use crate::device::GrowingBuffer;
 const RECIPE: Recipe = Recipe {
     shader: shaders::WALLS,
     instance: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4],
+    vertex: &[],
     targets: G_BUFFER,
     depth: Some(Canvas::DEPTH),
 };

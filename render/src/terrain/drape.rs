@@ -24,7 +24,21 @@ impl<'a> Drape<'a> {
 
     /// Calls `visit` for each drawn block under a segment that lies within `node`, in order along
     /// the segment. The points are grid coordinates with true heights.
-    pub fn lay(&mut self, node: usize, [from, to]: [DVec2; 2], visit: &mut impl FnMut(&Block, &[DVec3])) {
+    pub fn lay(&mut self, node: usize, segment: [DVec2; 2], visit: &mut impl FnMut(&Block, &[DVec3])) {
+        self.lay_where(node, segment, &|_, _| true, visit);
+    }
+
+    /// The same, but passing over the blocks that `matters` turns down, given their parts of the segment.
+    fn lay_where(
+        &mut self,
+        node: usize,
+        [from, to]: [DVec2; 2],
+        matters: &impl Fn(&Block, [DVec2; 2]) -> bool,
+        visit: &mut impl FnMut(&Block, &[DVec3]),
+    ) {
+        if !matters(self.selection.block(node), [from, to]) {
+            return;
+        }
         if self.selection.is_drawn(node) {
             self.cross_cells(node, from, to);
             return visit(self.selection.block(node), &self.points);
@@ -40,7 +54,7 @@ impl<'a> Drape<'a> {
                 let part = [from.lerp(to, start), from.lerp(to, end)];
                 let quadrant = part[0].midpoint(part[1]).cmpge(middle).bitmask() as usize;
                 if let Some(child) = self.selection.child(node, quadrant) {
-                    self.lay(child, part, visit);
+                    self.lay_where(child, part, matters, visit);
                 }
             }
         }
@@ -61,6 +75,32 @@ impl<'a> Drape<'a> {
         let point = |&share: &f64| from.lerp(to, share).extend(height_at(heights, start.lerp(end, share)));
         self.points.clear();
         self.points.extend(self.crossings.iter().map(point));
+    }
+
+    /// The true height at which a place in the grid is drawn; `None` if it is out of view or no ground.
+    pub fn height(&mut self, at: DVec2) -> Option<f64> {
+        let (ground, mut height) = (self.ground, None);
+        let root = self.selection.root().filter(|_| ground.grid.rect().contains(at))?;
+        self.lay(root, [at; 2], &mut |block, points| height = is_ground(ground, block, at).then_some(points[0].z));
+        height
+    }
+
+    /// Whether drawn ground lies between the eye and a relative point.
+    pub fn hides(&mut self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
+        let (ground, eye, reach) = (self.ground, viewpoint.camera.eye.truncate(), relative.truncate().length());
+        let grid = ground.grid;
+        let track = grid.rect().clip([eye, eye + relative.truncate()].map(|end| grid.to_grid(end)));
+        let Some((root, track)) = self.selection.root().zip(track).filter(|_| reach > 1e-3) else { return false };
+        let sight = |at: DVec2| viewpoint.in_scene(relative * grid.to_scene(at).distance(eye) / reach).z;
+        let may_block = |block: &Block, [from, to]: [DVec2; 2]| {
+            [from, from.midpoint(to), to].into_iter().any(|at| sight(at) < f64::from(block.bounds.high))
+        };
+        let mut is_hidden = false;
+        self.lay_where(root, track, &may_block, &mut |block, points| {
+            is_hidden = is_hidden
+                || points.iter().any(|at| at.z > sight(at.truncate()) && is_ground(ground, block, at.truncate()));
+        });
+        is_hidden
     }
 
     /// The first drawn ground along a ray from the eye, in scene coordinates.

@@ -4,6 +4,7 @@ use escarp_data::paging::Pool;
 use escarp_data::pyramid::{Bounds, Coverage, PyramidId, Surface, TileId, TileSource};
 use escarp_data::site::Site;
 use escarp_data::space::{Grid, TileKey};
+use escarp_data::vector::VectorTile;
 use glam::DVec2;
 
 use crate::residency::{HEIGHTS_BYTES, IMAGE_BYTES, Resident};
@@ -31,6 +32,7 @@ pub struct Ground<'a> {
     pub heights: Tiles<'a>,
     pub imagery: Option<Tiles<'a>>,
     pub water: Option<Tiles<'a>>,
+    pub paint: Option<Tiles<'a>>,
     pub pool: &'a Pool<Resident>,
 }
 
@@ -39,9 +41,22 @@ impl<'a> Ground<'a> {
         let heights = Tiles { pyramid: site.heights.id(), coverage: site.heights.coverage(), bytes: HEIGHTS_BYTES };
         let imagery =
             site.imagery.as_ref().map(|it| Tiles { pyramid: it.id(), coverage: it.coverage(), bytes: IMAGE_BYTES });
-        let water =
-            site.water.as_ref().map(|it| Tiles { pyramid: it.id(), coverage: &it.coverage, bytes: IMAGE_BYTES });
-        Self { grid: site.grid, heights, imagery, water, pool }
+        let [water, paint] = [&site.water, &site.paint]
+            .map(|it| it.as_ref().map(|it| Tiles { pyramid: it.id(), coverage: &it.coverage, bytes: IMAGE_BYTES }));
+        Self { grid: site.grid, heights, imagery, water, paint, pool }
+    }
+
+    /// What lies on the heights as texels.
+    pub fn drapes(&self) -> [Option<Tiles<'a>>; 3] {
+        [self.imagery, self.water, self.paint]
+    }
+
+    pub fn is_even(&self, id: TileId) -> bool {
+        matches!(self.pool.get(id), Some(Resident::Image { is_even: true, .. }))
+    }
+
+    pub fn vector(&self, id: TileId) -> Option<&'a VectorTile> {
+        if let Resident::Vector(tile) = self.pool.get(id)? { Some(tile) } else { None }
     }
 
     /// The finest tile of imagery that is this square or contains it, loaded or not.

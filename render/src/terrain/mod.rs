@@ -4,16 +4,14 @@ mod drape;
 mod ground;
 mod mesh;
 mod selection;
-mod strokes;
 #[cfg(test)]
 mod tests;
 mod walls;
 mod wanted;
 
-pub(crate) use drape::Drape;
+pub(crate) use drape::{Drape, is_ground};
 pub(crate) use ground::{Ground, Tiles};
 pub(crate) use mesh::{BLOCK_SAMPLES, Mesh};
 pub(crate) use selection::{Block, Detail, Selection};
-pub(crate) use strokes::{Pen, Strokes};
 pub(crate) use walls::{Wall, walls};
 pub(crate) use wanted::Wanted;

@@ -36,8 +36,8 @@ pub struct Block {
     pub key: TileKey,
     /// The loaded tiles that it is drawn from.
     pub heights: TileKey,
-    pub image: Option<TileKey>,
-    pub water: Option<TileKey>,
+    /// In the order of [`Ground::drapes`].
+    pub draped: [Option<TileKey>; 3],
     pub bounds: Bounds,
     pub distance: f64,
     /// 0 while it has its parent's shape, 1 once it has its own.
@@ -61,7 +61,7 @@ impl Selection {
         self.drawn.clear();
         let root = ground.grid.root();
         wanted.pin(&ground.heights, root);
-        ground.imagery.iter().chain(&ground.water).for_each(|tiles| wanted.pin(tiles, root));
+        ground.drapes().iter().flatten().for_each(|tiles| wanted.pin(tiles, root));
         if ground.bounds().is_none() {
             return;
         }
@@ -69,7 +69,7 @@ impl Selection {
         let frustum = viewpoint.frustum(2.0 + detail.error_px);
         let floor = ground.floor(viewpoint.exaggeration);
         let mut walk = Walk { ground, viewpoint, frustum, floor, detail, wanted };
-        let draped = [ground.imagery, ground.water].map(|tiles| ground.pool.get(tiles?.id(root)).map(|_| root));
+        let draped = ground.drapes().map(|tiles| ground.pool.get(tiles?.id(root)).map(|_| root));
         self.nodes.push(walk.block(root, root, draped, f64::INFINITY));
 
         // New nodes join the end of the list, so one sweep reaches them all.
@@ -91,7 +91,7 @@ impl Selection {
     fn split(&mut self, node: usize, walk: &mut Walk) {
         let parent = *self.block(node);
         self.nodes[node] = Some(Block { first_child: Some(self.nodes.len()), is_drawn: false, ..parent });
-        let child = |key| walk.block(key, parent.heights, [parent.image, parent.water], parent.urge);
+        let child = |key| walk.block(key, parent.heights, parent.draped, parent.urge);
         self.nodes.extend(parent.key.children().map(child));
     }
 
@@ -171,17 +171,17 @@ impl Walk<'_> {
         &mut self,
         key: TileKey,
         heights: TileKey,
-        draped: [Option<TileKey>; 2],
+        draped: [Option<TileKey>; 3],
         parent_urge: f64,
     ) -> Option<Block> {
-        let (grid, drapes) = (self.ground.grid, [self.ground.imagery, self.ground.water]);
+        let (grid, drapes) = (self.ground.grid, self.ground.drapes());
         let finest_heights = self.ground.heights.coverage.finest_level(key)?;
         let (mut bounds, extent) = self.sight(key, heights, self.ground.surface(heights)?)?;
         let px_per_cell = grid.cell_m * self.viewpoint.focal_px / extent.distance();
 
         let texel_level = (self.detail.texel_px / px_per_cell).log2().floor() as i32;
         let level = texel_level.clamp(key.level, key.level + BLOCK_TIERS);
-        let [image, water] = [0, 1].map(|it| Some(self.refine(&drapes[it]?, draped[it]?, key, level, px_per_cell)));
+        let draped = [0, 1, 2].map(|it| Some(self.refine(&drapes[it]?, draped[it]?, key, level, px_per_cell)));
         let coarser = heights;
         let heights = self.refine(&self.ground.heights, heights, key, level, px_per_cell);
         let mut distance = extent.distance();
@@ -190,14 +190,17 @@ impl Walk<'_> {
             (bounds, distance) = (finer, extent.distance());
         }
 
-        let finest_draped = drapes.iter().flatten().filter_map(|tiles| tiles.coverage.finest_level(key));
+        let uneven = drapes.iter().zip(draped).filter_map(|(tiles, tile)| {
+            tiles.filter(|tiles| tile.is_some_and(|tile| !self.ground.is_even(tiles.id(tile))))
+        });
+        let finest_draped = uneven.filter_map(|tiles| tiles.coverage.finest_level(key));
         let has_finer_texels = finest_draped.fold(finest_heights, i32::min) < key.level;
         let texel_m = if has_finer_texels { key.cell() * grid.cell_m } else { 0.0 };
         let urge_m =
             (self.error_m(key, bounds, finest_heights) / self.detail.error_px).max(texel_m / self.detail.texel_px);
         let urge = if key.level > grid.finest_level() { urge_m * self.viewpoint.focal_px / distance } else { 0.0 };
         let morph = morph(parent_urge, urge);
-        Some(Block { key, heights, image, water, bounds, distance, morph, urge, first_child: None, is_drawn: true })
+        Some(Block { key, heights, draped, bounds, distance, morph, urge, first_child: None, is_drawn: true })
     }
 
     fn sight(&self, key: TileKey, tile: TileKey, surface: &Surface) -> Option<(Bounds, Extent)> {
@@ -214,7 +217,7 @@ impl Walk<'_> {
     fn refine(&mut self, tiles: &Tiles, mut tile: TileKey, block: TileKey, level: i32, px_per_cell: f64) -> TileKey {
         while tile.level > level {
             let child = block.ancestor(tile.level - 1);
-            if !tiles.coverage.has(child) {
+            if !tiles.coverage.has(child) || self.ground.is_even(tiles.id(tile)) {
                 break;
             }
             self.wanted.add(tiles, child, child.cell() * px_per_cell);

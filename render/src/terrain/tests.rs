@@ -52,7 +52,7 @@ struct World {
 
 fn ground(pool: &Pool<Resident>) -> Ground<'_> {
     let heights = Tiles { pyramid: PyramidId(0), coverage: &COVERAGE, bytes: HEIGHTS_BYTES };
-    Ground { grid: GRID, heights, imagery: None, water: None, pool }
+    Ground { grid: GRID, heights, imagery: None, water: None, paint: None, pool }
 }
 
 impl World {

@@ -8,14 +8,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use escarp_data::pyramid::Cache;
-use escarp_data::scene::Edit;
+use escarp_data::pyramid::{Bounds, Cache};
+use escarp_data::scene::{Camera, Edit};
+use escarp_data::site::Site;
 use escarp_render::{Gpu, PassTimes, Viewpoint};
 use glam::UVec2;
 use report::{Report, medians_ms, peak_memory_mib, percentile};
 use route::Route;
 
-use super::inputs::Inputs;
+use super::inputs::{CameraFlags, Inputs};
 use super::{print, values};
 use crate::live::LiveView;
 use crate::session::Session;
@@ -24,8 +25,11 @@ use crate::session::Session;
 pub struct Bench {
     #[command(flatten)]
     inputs: Inputs,
+    /// The way to go. With --eye and --target, it circles that target instead
     #[arg(long, value_enum, default_value = "orbit")]
     route: Route,
+    #[command(flatten)]
+    camera: CameraFlags,
     /// How many frames the route takes
     #[arg(long, default_value_t = 240, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     frames: u32,
@@ -40,7 +44,9 @@ pub struct Bench {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
-        let mut session = Session::new(self.inputs.scene()?, false, Cache::of_user());
+        let mut scene = self.inputs.scene()?;
+        self.camera.set_fov(&mut scene)?;
+        let mut session = Session::new(scene, false, Cache::of_user());
         session.poll(self.size);
         let mut live = LiveView::new(Gpu::headless()?, &session.scene.view, Arc::new(|| ()));
         let quality = live.draft_quality(&session.scene.view);
@@ -74,13 +80,7 @@ impl Bench {
         let bounds = site.survey()?;
         live.renderer.pass_times = Some(PassTimes::new());
         for share in [0.9, 0.8, 0.7, 0.6, 0.5] {
-            session.apply(Edit::SetCamera(Some(self.route.camera(
-                &site,
-                bounds,
-                &session.scene.view,
-                self.size,
-                share,
-            )?)));
+            session.apply(Edit::SetCamera(Some(self.camera_at(share, session, &site, bounds)?)));
             while self.frame(session, live).map(|()| !live.is_loaded())? {
                 std::thread::sleep(Duration::from_millis(5));
             }
@@ -94,6 +94,14 @@ impl Bench {
         report.finished_s = stopped.elapsed().as_secs_f64();
         report.passes_at_rest_ms = medians_ms(live.renderer.pass_times.take());
         Ok(())
+    }
+
+    fn camera_at(&self, share: f64, session: &Session, site: &Site, bounds: Bounds) -> Result<Camera> {
+        let view = &session.scene.view;
+        Ok(match self.camera.ends(&self.inputs.coords(site)?)? {
+            Some([eye, target]) => route::circling(eye, target, view, share),
+            None => self.route.camera(site, bounds, view, self.size, share)?,
+        })
     }
 
     fn frame(&self, session: &mut Session, live: &mut LiveView) -> Result<()> {
@@ -116,12 +124,12 @@ impl Bench {
 
         for frame in 1..=self.frames {
             let share = f64::from(frame) / f64::from(self.frames);
-            let camera = self.route.camera(&site, bounds, &session.scene.view, self.size, share)?;
+            let camera = self.camera_at(share, session, &site, bounds)?;
             session.apply(Edit::SetCamera(Some(camera)));
             let start = Instant::now();
             self.frame(session, live)?;
             times_ms.push(start.elapsed().as_secs_f64() * 1000.0);
-            triangles.push(live.renderer.stats.triangles as f64);
+            triangles.push(live.renderer.stats.triangles as f64 + live.renderer.stats.object_triangles as f64);
             let depths = live.canvas().read_ground_depths(&live.renderer.gpu)?;
             let camera = live.drawn_viewpoint().map_or(camera, |drawn| drawn.camera);
             let viewpoint = Viewpoint::new(camera, &session.scene.view, live.canvas().size);

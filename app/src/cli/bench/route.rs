@@ -5,7 +5,8 @@ use std::f64::consts::TAU;
 use escarp_data::pyramid::Bounds;
 use escarp_data::scene::{Camera, View};
 use escarp_data::site::Site;
-use glam::UVec2;
+use escarp_render::Viewpoint;
+use glam::{DVec3, UVec2};
 
 use crate::navigation::{EYE_HEIGHT_M, overview, overview_from};
 
@@ -47,4 +48,9 @@ impl Route {
             }
         })
     }
+}
+
+pub fn circling(eye: DVec3, target: DVec3, view: &View, share: f64) -> Camera {
+    let eye = target + (eye - target).rotate_z(TAU * share);
+    Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, view, UVec2::ONE).looking_at(target).camera
 }

@@ -1,0 +1,44 @@
+//! The settings of a drawing or a model: its unit, its copies and its own layers.
+
+use eframe::egui;
+use escarp_data::scene::{Layer, Unit};
+use escarp_data::site::SitedModel;
+
+use super::Request;
+use super::fields::{choice, row};
+
+pub fn show(ui: &mut egui::Ui, layer: &mut Layer, sited: &SitedModel) -> Option<Request> {
+    let units = [
+        (None, "Automatic"),
+        (Some(Unit::Metre), "Metres"),
+        (Some(Unit::Centimetre), "Centimetres"),
+        (Some(Unit::Millimetre), "Millimetres"),
+        (Some(Unit::Foot), "Feet"),
+        (Some(Unit::SurveyFoot), "US survey feet"),
+        (Some(Unit::Inch), "Inches"),
+    ];
+    egui::Grid::new("model").num_columns(2).min_col_width(62.0).show(ui, |ui| {
+        row(ui, "Unit", |ui| layer.unit = choice(ui, &layer.unit, &units).unwrap_or(layer.unit));
+        if !sited.model.linework.is_empty() {
+            super::style::altitude(ui, &mut layer.style);
+        }
+    });
+    let mut request = None;
+    ui.horizontal(|ui| {
+        request =
+            ui.button("Place…").on_hover_text("Put a copy where you next click").clicked().then_some(Request::Place);
+        layer.placements.take_if(|_| sited.own_place.is_some() && ui.button("Back to its own place").clicked());
+    });
+    egui::ScrollArea::vertical().id_salt("layers").max_height(220.0).min_scrolled_height(220.0).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        for name in sited.model.layers.iter().map(|it| &it.name) {
+            let mut is_on = !layer.hidden_layers.as_ref().unwrap_or(&sited.hidden_layers).contains(name);
+            if ui.checkbox(&mut is_on, name).changed() {
+                let hidden = layer.hidden_layers.get_or_insert_with(|| sited.hidden_layers.clone());
+                hidden.retain(|it| it != name);
+                hidden.extend((!is_on).then(|| name.clone()));
+            }
+        }
+    });
+    request
+}

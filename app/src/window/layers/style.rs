@@ -1,0 +1,174 @@
+//! The settings of a table's layer, and its legend.
+
+use eframe::egui::{self, Color32, Sense};
+use escarp_data::scene::{Altitude, Palette, Style, Symbol};
+use escarp_data::source::Table;
+use escarp_data::vector::{Legend, Rules, VectorLayer};
+
+use super::Request;
+use super::fields::{choice, color, field, number, row};
+
+const LEGEND_ROWS: usize = 12;
+
+pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) -> Option<Request> {
+    let (rules, mut request) = (&layer.vectors.rules, None);
+    let is_flat = rules.symbol == Symbol::Flat && rules.symbol_field.is_none();
+    egui::Grid::new("style").num_columns(2).min_col_width(62.0).show(ui, |ui| {
+        if table.has_points() || table.has_polygons() {
+            row(ui, "Draw as", |ui| request = symbol(ui, style, rules, table));
+        }
+        if !style.water {
+            row(ui, "Colour", |ui| {
+                color(ui, &mut style.color, layer.color);
+                is_flat.then(|| number(ui, &mut style.opacity, 1.0, Style::SHARE, "").on_hover_text("Opacity"));
+            });
+            row(ui, "Colour by", |ui| field(ui, &mut style.color_by, rules.color_by.map(|it| it.0), table));
+            rules.color_by.into_iter().for_each(|(_, current)| row(ui, "Palette", |ui| palette(ui, style, current)));
+            if is_flat {
+                flat(ui, style, table, layer)
+            } else {
+                objects(ui, style, rules, table)
+            }
+            altitude(ui, style);
+        }
+        row(ui, "Label", |ui| field(ui, &mut style.label, rules.label, table));
+        rules.label.map(|_| {
+            row(ui, "Label size", |ui| {
+                _ = number(ui, &mut style.label_px, Style::DEFAULT_LABEL_PX, Style::LABEL_PX, " px")
+            })
+        });
+    });
+    layer
+        .vectors
+        .catalog_if_read()
+        .and_then(|catalog| catalog.legend.as_ref())
+        .into_iter()
+        .for_each(|it| legend(ui, it));
+    let title = if style.filter.is_some() { "Attribute table (filtered)" } else { "Attribute table" };
+    request.or(ui.button(title).clicked().then_some(Request::Attributes))
+}
+
+fn symbol(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) -> Option<Request> {
+    let of_points = [
+        (Symbol::Flat, "Dots"),
+        (Symbol::Building, "Boxes"),
+        (Symbol::Tree, "Trees"),
+        (Symbol::Conifer, "Conifers"),
+        (Symbol::Model, "A model…"),
+    ];
+    let of_polygons =
+        [((Symbol::Flat, false), "Fills"), ((Symbol::Building, false), "Buildings"), ((Symbol::Flat, true), "Water")];
+    let options = if table.has_points() {
+        of_points.map(|(it, name)| ((it, false), name)).to_vec()
+    } else {
+        of_polygons.to_vec()
+    };
+    let options: Vec<_> = options
+        .into_iter()
+        .map(|(it, name)| (Some(it), name))
+        .chain(rules.symbol_field.map(|_| (None, "As a field says")))
+        .collect();
+    match choice(ui, &rules.symbol_field.is_none().then_some((rules.symbol, style.water)), &options)?? {
+        (Symbol::Model, _) => return Some(Request::Model),
+        (symbol, water) => {
+            (style.symbol, style.water, style.model, style.symbol_field) = (Some(symbol), water, None, None)
+        }
+    }
+    None
+}
+
+fn palette(ui: &mut egui::Ui, style: &mut Style, current: Palette) {
+    let palettes = [
+        (Palette::Categories, "Categories"),
+        (Palette::Viridis, "Viridis"),
+        (Palette::Magma, "Magma"),
+        (Palette::Blues, "Blues"),
+        (Palette::Reds, "Reds"),
+        (Palette::Spectral, "Spectral"),
+    ];
+    style.palette = choice(ui, &current, &palettes).or(style.palette);
+}
+
+fn flat(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) {
+    if table.has_points() {
+        row(ui, "Dot size", |ui| _ = number(ui, &mut style.point_px, Style::DEFAULT_POINT_PX, Style::WIDTH_PX, " px"));
+    }
+    if table.has_polygons() {
+        let share = style.fill_share();
+        row(ui, "Fill", |ui| {
+            color(ui, &mut style.fill_color, layer.color);
+            number(ui, &mut style.fill_opacity, share, Style::SHARE, "").on_hover_text("The fill's opacity");
+        });
+    }
+    if table.has_lines() || table.has_polygons() {
+        row(ui, "Width", |ui| {
+            let is_metres = style.width_m.is_some();
+            match is_metres {
+                true => number(ui, &mut style.width_m, 5.0, Style::WIDTH_M, " m"),
+                false => number(ui, &mut style.width_px, Style::DEFAULT_WIDTH_PX, Style::WIDTH_PX, " px"),
+            };
+            if ui.selectable_label(is_metres, "m").on_hover_text("A width on the ground, in metres").clicked() {
+                style.width_m = (!is_metres).then_some(5.0);
+            }
+        });
+        row(ui, "Dashes", |ui| _ = number(ui, &mut style.dash_px, 0.0, Style::DASH_PX, " px"));
+    }
+}
+
+fn objects(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) {
+    row(ui, "Height from", |ui| field(ui, &mut style.height_field, rules.height_field, table));
+    if rules.height_field.is_some() {
+        row(ui, "Times", |ui| {
+            _ = number(ui, &mut style.height_factor, 1.0, Style::HEIGHT_FACTOR, " m")
+                .on_hover_text("Metres for each unit of the field")
+        });
+    }
+    row(ui, if rules.height_field.is_some() { "If empty" } else { "Height" }, |ui| {
+        let mut is_set = style.height_m.is_some();
+        ui.checkbox(&mut is_set, if style.height_m.is_some() { "" } else { "Nominal" });
+        style.height_m = is_set.then(|| style.height_m.unwrap_or(10.0));
+        is_set.then(|| number(ui, &mut style.height_m, 10.0, Style::HEIGHT_M, " m"));
+    });
+    if table.has_points() {
+        row(ui, "Heading from", |ui| field(ui, &mut style.heading_field, rules.heading_field, table));
+    }
+}
+
+pub fn altitude(ui: &mut egui::Ui, style: &mut Style) {
+    let altitudes = [
+        (None, "Automatic"),
+        (Some(Altitude::Draped), "Draped"),
+        (Some(Altitude::AboveGround), "Above ground"),
+        (Some(Altitude::Absolute), "Its own Z"),
+    ];
+    row(ui, "Altitude", |ui| style.altitude = choice(ui, &style.altitude, &altitudes).unwrap_or(style.altitude));
+    if style.altitude.is_some_and(|altitude| altitude != Altitude::Draped) {
+        row(ui, "Offset", |ui| _ = number(ui, &mut style.offset_m, 0.0, Style::OFFSET_M, " m"));
+    }
+}
+
+fn legend(ui: &mut egui::Ui, legend: &Legend) {
+    let values: Vec<String> = match legend {
+        Legend::Categories(names) => names.iter().take(LEGEND_ROWS).cloned().collect(),
+        Legend::Ramp { low, high, .. } if low <= high => {
+            (0..5).map(|step| ((high + (low - high) * f64::from(step) / 4.0) as f32).to_string()).collect()
+        }
+        Legend::Ramp { .. } => Vec::new(),
+    };
+    ui.scope(|ui| {
+        (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (1.0, 16.0);
+        for value in values {
+            ui.horizontal(|ui| {
+                let ([red, green, blue], (swatch, _)) =
+                    (legend.color(&value), ui.allocate_exact_size(egui::vec2(22.0, 13.0), Sense::hover()));
+                ui.painter().rect_filled(swatch, 2.0, Color32::from_rgb(red, green, blue));
+                ui.add(egui::Label::new(value).truncate());
+            });
+        }
+        if let Legend::Categories(names) = legend
+            && names.len() > LEGEND_ROWS
+        {
+            ui.weak("and more");
+        }
+    });
+}

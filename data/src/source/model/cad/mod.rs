@@ -1,0 +1,64 @@
+//! DXF and DWG. acadrust parses the file and tessellates each entity; Escarp expands the blocks, so
+//! that their faces become instances and their size is known before any is expanded.
+
+mod block;
+mod geodata;
+mod inserts;
+
+use std::collections::BTreeSet;
+
+use acadrust::notification::NotificationType;
+use acadrust::types::Vector3;
+use acadrust::{DwgReader, DxfReader};
+use glam::DVec3;
+
+use super::{CadLayer, Cause, Model};
+use crate::source::has_extension;
+
+const MODEL_SPACE: &str = "*Model_Space";
+
+pub fn read(model: &mut Model) -> Result<(), Cause> {
+    let document = if has_extension(&model.path, &["dwg"]) {
+        DwgReader::from_file(&model.path).and_then(|mut reader| reader.read())
+    } else {
+        DxfReader::from_file(&model.path).and_then(DxfReader::read)
+    };
+    let mut document = document.map_err(|error| format!("it is not a whole drawing; export it again ({error})"))?;
+    let mut faults = document.notifications.iter().filter(|it| it.notification_type == NotificationType::Error);
+    model.findings.warnings.extend(faults.next().map(|first| format!("part of it is damaged ({})", first.message)));
+    model.unit_m = unit_m(document.header.insertion_units);
+    geodata::read(&document, model);
+
+    let is_off = |layer: &&acadrust::tables::Layer| layer.flags.off || layer.flags.frozen;
+    let off: BTreeSet<_> = document.layers.iter().filter(is_off).map(|layer| layer.name.clone()).collect();
+    let blocks = block::read_all(&mut document, model)?;
+    inserts::expand(&blocks, &document, model)?;
+
+    let used = model.pieces.iter().map(|piece| &*piece.layer).chain(model.linework.iter().map(|it| &*it.values[0]));
+    let layer = |name: &str| CadLayer { name: name.to_owned(), is_on: !off.contains(name) };
+    model.layers = used.collect::<BTreeSet<_>>().into_iter().map(layer).collect();
+    Ok(())
+}
+
+/// By the codes of `$INSUNITS`.
+fn unit_m(code: i16) -> Option<f64> {
+    Some(match code {
+        1 => 0.0254,
+        2 => 0.3048,
+        3 => 1609.344,
+        4 => 0.001,
+        5 => 0.01,
+        6 => 1.0,
+        7 => 1000.0,
+        10 => 0.9144,
+        14 => 0.1,
+        15 => 10.0,
+        16 => 100.0,
+        21 => 1200.0 / 3937.0,
+        _ => return None,
+    })
+}
+
+fn point(Vector3 { x, y, z }: Vector3) -> DVec3 {
+    DVec3::new(x, y, z)
+}

@@ -1,0 +1,69 @@
+//! The colours that a field's values are given.
+
+use std::collections::BTreeSet;
+
+use crate::Result;
+use crate::scene::Palette;
+use crate::source::{Table, number};
+
+/// Values past this many, in order, are grey like those that are missing.
+const MOST_CATEGORIES: usize = 1000;
+const MISSING: [u8; 3] = [150, 150, 150];
+
+pub enum Legend {
+    /// In order.
+    Categories(Vec<String>),
+    Ramp {
+        palette: Palette,
+        low: f64,
+        high: f64,
+    },
+}
+
+impl Legend {
+    /// Of the whole table, so that a filter changes no colour.
+    pub(super) fn survey(table: &Table, field: usize, palette: Palette) -> Result<Self> {
+        let (mut names, mut low, mut high) = (BTreeSet::new(), f64::INFINITY, f64::NEG_INFINITY);
+        for feature in table.features("", &[field])? {
+            let feature = feature?;
+            names.extend(feature.text(Some(field)).filter(|_| palette == Palette::Categories).map(str::to_owned));
+            if names.len() > MOST_CATEGORIES {
+                names.pop_last();
+            }
+            feature.number(Some(field)).into_iter().for_each(|value| (low, high) = (low.min(value), high.max(value)));
+        }
+        Ok(if palette == Palette::Categories {
+            Self::Categories(names.into_iter().collect())
+        } else {
+            Self::Ramp { palette, low, high }
+        })
+    }
+
+    pub fn color(&self, value: &str) -> [u8; 3] {
+        let color = match self {
+            Self::Categories(names) => names.binary_search_by(|name| name.as_str().cmp(value)).ok().map(category),
+            Self::Ramp { palette, low, high } => {
+                number(value).map(|it| ramp(*palette, if high > low { (it - low) / (high - low) } else { 0.5 }))
+            }
+        };
+        color.map_or(MISSING, |color| color.as_array())
+    }
+}
+
+fn category(index: usize) -> colorous::Color {
+    // Steps of the golden ratio keep each new hue far from all before it.
+    colorous::TABLEAU10
+        .get(index)
+        .copied()
+        .unwrap_or_else(|| colorous::SINEBOW.eval_continuous((index as f64 * 0.618_034).fract()))
+}
+
+fn ramp(palette: Palette, share: f64) -> colorous::Color {
+    match palette {
+        Palette::Viridis | Palette::Categories => colorous::VIRIDIS.eval_continuous(share),
+        Palette::Magma => colorous::MAGMA.eval_continuous(share),
+        Palette::Blues => colorous::BLUES.eval_continuous(share),
+        Palette::Reds => colorous::REDS.eval_continuous(share),
+        Palette::Spectral => colorous::SPECTRAL.eval_continuous(1.0 - share),
+    }
+}

@@ -1,0 +1,65 @@
+//! Text shaped and rasterised, with its halo. DejaVu Sans is built in, and the system's fonts serve the scripts that it lacks.
+
+use std::sync::{Arc, LazyLock};
+
+use cosmic_text::{Align, Attrs, Buffer, Family, FontSystem, Metrics, Shaping, SwashCache, Weight, fontdb};
+use glam::{IVec2, UVec2};
+use parking_lot::Mutex;
+
+const MOST_CHARACTERS: usize = 120;
+/// Lines wrap at this many times the size of the type.
+const WIDEST: f32 = 16.0;
+
+pub struct Sprite {
+    pub size: UVec2,
+    /// Rows of how fully the letters cover each pixel, and how fully the halo does.
+    pub texels: Vec<[u8; 2]>,
+}
+
+impl Sprite {
+    pub(super) fn of(text: &str, size_px: f32) -> Self {
+        let ink = ink(text, size_px);
+        let radius = 0.6 + size_px / 13.0;
+        let reach = radius.ceil() as i32 + 1;
+        let corners = ink.iter().map(|&(at, _)| (at, at)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let (min, max) = corners.unwrap_or_default();
+        let size = max - min + 2 * reach + 1;
+        let mut texels = vec![[0_u8; 2]; size.element_product() as usize];
+        let pen: Vec<_> = (-reach..=reach)
+            .flat_map(|y| (-reach..=reach).map(move |x| IVec2::new(x, y)))
+            .map(|by| (by.y * size.x + by.x, (radius + 1.0 - by.as_vec2().length()).min(1.0)))
+            .filter(|&(_, strength)| strength > 0.0)
+            .collect();
+        for (at, alpha) in ink {
+            let index = (at - min + reach).dot(IVec2::new(1, size.x));
+            texels[index as usize][0] = texels[index as usize][0].saturating_add(alpha);
+            for &(by, strength) in &pen {
+                let halo = &mut texels[(index + by) as usize][1];
+                *halo = (*halo).max((f32::from(alpha.saturating_mul(2)) * strength) as u8);
+            }
+        }
+        Self { size: size.as_uvec2(), texels }
+    }
+}
+
+fn ink(text: &str, size_px: f32) -> Vec<(IVec2, u8)> {
+    static FONTS: LazyLock<Mutex<(FontSystem, SwashCache)>> = LazyLock::new(|| {
+        let own = fontdb::Source::Binary(Arc::new(dejavu::sans_condensed::regular()));
+        Mutex::new((FontSystem::new_with_fonts([own]), SwashCache::new()))
+    });
+    let (fonts, glyphs) = &mut *FONTS.lock();
+    let text: String =
+        text.chars().take(MOST_CHARACTERS).chain(text.chars().nth(MOST_CHARACTERS).map(|_| '…')).collect();
+    let mut buffer = Buffer::new_empty(Metrics::new(size_px, size_px * 1.15));
+    buffer.set_size(Some(WIDEST * size_px), Some(6.0 * size_px));
+    let face = Attrs::new()
+        .family(Family::Name("DejaVu Sans"))
+        .stretch(cosmic_text::Stretch::SemiCondensed)
+        .weight(Weight::NORMAL);
+    buffer.set_text(&text, &face, Shaping::Advanced, Some(Align::Center));
+    let mut ink = Vec::new();
+    buffer.draw(fonts, glyphs, cosmic_text::Color::rgb(255, 255, 255), |x, y, _, _, color| {
+        ink.extend((color.a() > 0).then_some((IVec2::new(x, y), color.a())));
+    });
+    ink
+}

@@ -1,0 +1,87 @@
+//! Records parked in a temporary file. Only their envelopes and offsets stay in memory, in an R-tree.
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::marker::PhantomData;
+
+use parking_lot::Mutex;
+use rstar::primitives::{GeomWithData, Rectangle};
+use rstar::{AABB, RTree};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::pyramid::Cache;
+use crate::space::Rect;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy)]
+struct Entry {
+    start: u64,
+    length: u32,
+    /// How large the thing is, by which coarse tiles pass it over unread.
+    size_m: f32,
+}
+
+type Envelope = GeomWithData<Rectangle<[f64; 2]>, Entry>;
+
+pub struct SpoolWriter<T> {
+    file: BufWriter<File>,
+    entries: Vec<Envelope>,
+    record: PhantomData<fn(T)>,
+}
+
+pub struct Spool<T> {
+    file: Mutex<BufReader<File>>,
+    entries: RTree<Envelope>,
+    record: PhantomData<fn() -> T>,
+}
+
+impl<T: Serialize> SpoolWriter<T> {
+    pub fn new(cache: &Cache) -> Result<Self> {
+        // The system's temporary folder is often in memory.
+        let file = std::fs::create_dir_all(cache.folder()).and_then(|()| tempfile::tempfile_in(cache.folder()));
+        Ok(Self { file: BufWriter::new(file.map_err(Error::cache)?), entries: Vec::new(), record: PhantomData })
+    }
+
+    pub fn put(&mut self, envelope: Rect, size_m: f64, record: &T) -> Result<()> {
+        let bytes = postcard::to_allocvec(record).map_err(Error::cache)?;
+        let start = self.entries.last().map_or(0, |last| last.data.start + u64::from(last.data.length));
+        let entry = Entry { start, length: bytes.len() as u32, size_m: size_m as f32 };
+        self.entries.push(GeomWithData::new(Rectangle::from_corners(envelope.min.into(), envelope.max.into()), entry));
+        self.file.write_all(&bytes).map_err(Error::cache)
+    }
+
+    pub fn finish(self) -> Result<Spool<T>> {
+        let file = BufReader::new(self.file.into_inner().map_err(Error::cache)?);
+        Ok(Spool { file: Mutex::new(file), entries: RTree::bulk_load(self.entries), record: PhantomData })
+    }
+}
+
+impl<T: DeserializeOwned> Spool<T> {
+    fn entries(&self, area: Rect) -> impl Iterator<Item = Entry> {
+        self.entries
+            .locate_in_envelope_intersecting(AABB::from_corners(area.min.into(), area.max.into()))
+            .map(|it| it.data)
+    }
+
+    /// Of the records whose envelopes meet `area`.
+    pub fn sizes(&self, area: Rect) -> impl Iterator<Item = f64> {
+        self.entries(area).map(|entry| entry.size_m.into())
+    }
+
+    /// The records whose envelopes meet `area` and that are at least this large, in the order in which they were put.
+    pub fn near(&self, area: Rect, least_size_m: f64) -> impl Iterator<Item = Result<T>> {
+        let mut entries: Vec<_> = self.entries(area).filter(|entry| f64::from(entry.size_m) >= least_size_m).collect();
+        entries.sort_by_key(|entry| entry.start);
+        entries
+            .into_iter()
+            .map(|entry| postcard::from_bytes(&self.read(entry).map_err(Error::cache)?).map_err(Error::cache))
+    }
+
+    fn read(&self, entry: Entry) -> io::Result<Vec<u8>> {
+        let (mut file, mut bytes) = (self.file.lock(), vec![0; entry.length as usize]);
+        let here = file.stream_position()?;
+        file.seek_relative(entry.start as i64 - here as i64)?;
+        file.read_exact(&mut bytes).map(|()| bytes)
+    }
+}

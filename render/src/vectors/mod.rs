@@ -1,0 +1,21 @@
+//! Which lines, labels and objects a view shows, worked out with no graphics device.
+
+mod cover;
+mod labels;
+mod objects;
+mod strokes;
+
+pub(crate) use cover::Sight;
+use escarp_data::scene::LayerId;
+pub(crate) use labels::Labels;
+pub(crate) use objects::{Drawn, Objects};
+pub(crate) use strokes::Strokes;
+
+/// What lies under a pixel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Thing {
+    /// By its place among the features that pass the layer's filter.
+    Feature { layer: LayerId, row: u32 },
+    /// One copy of a model, and the piece of it.
+    Model { layer: LayerId, copy: usize, piece: u32 },
+}

@@ -1,0 +1,203 @@
+//! Lines and dots as strokes on the screen.
+//!
+//! Segments are laid on the drawn mesh and projected here, in f64. The line pass then gives them
+//! their width in pixels, so it is the same across a slope, along it, and from tile to tile.
+
+use bytemuck::{Pod, Zeroable};
+use escarp_data::pyramid::TileId;
+use escarp_data::scene::{LayerId, Style};
+use escarp_data::vector::{Content, Kind, Segment, VectorLayer};
+use glam::{DVec2, DVec3, DVec4, Vec2, Vec4};
+
+use super::{Sight, Thing};
+use crate::Shot;
+use crate::terrain::{Drape, is_ground};
+use crate::viewpoint::{NEAR_M, Viewpoint};
+
+/// The largest that a line tile's cell may look.
+const CELL_PX: f64 = 1.5;
+/// How far a stroke may cut a corner of the mesh.
+const SHORTCUT_PX: f64 = 0.3;
+/// Lines thin and then fade to keep their ink under this share of the picture about them.
+const MOST_INK: f64 = 0.14;
+/// This many lines across a tile are never a crowd.
+const FEW_LINES: f64 = 2.5;
+/// Far ground is rarely seen flatter than this sine, because hills face the viewer.
+const FLATTEST: f64 = 0.08;
+/// A drawing's lines are many and close, so by default they are finer.
+const DRAWING_WIDTH_PX: f64 = 1.4;
+
+/// Sizes are in the picture's pixels.
+#[derive(Clone, Copy)]
+struct Pen {
+    layer: LayerId,
+    color: [u8; 3],
+    /// Whether a feature's own colour gives way to that.
+    insists: bool,
+    opacity: f64,
+    width_px: f64,
+    /// The width that crowded lines may thin to.
+    least_width_px: f64,
+    width_m: Option<f64>,
+    dash_px: f64,
+    point_px: f64,
+}
+
+/// See `Stroke` in `shaders/lines.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Stroke {
+    ends: [[f32; 4]; 2],
+    width_px: f32,
+    dash_px: f32,
+    color: [u8; 4],
+}
+
+#[derive(Default)]
+pub struct Strokes {
+    tiles: Vec<(TileId, Pen)>,
+    pub strokes: Vec<Stroke>,
+    /// The feature of each stroke.
+    owners: Vec<(LayerId, u32)>,
+}
+
+impl Strokes {
+    /// Chooses the tiles of each layer, bottom layer first.
+    pub fn select(&mut self, shot: &Shot, sight: &mut Sight) {
+        self.tiles.clear();
+        for layer in &shot.site.vectors {
+            for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, Kind::Lines { .. })) {
+                let pen = Pen::of(layer, shot);
+                self.tiles.extend(sight.cover(pyramid, CELL_PX, 0.0).into_iter().map(|tile| (tile, pen)));
+            }
+        }
+    }
+
+    pub fn build(&mut self, drape: &mut Drape, viewpoint: &Viewpoint) {
+        self.strokes.clear();
+        self.owners.clear();
+        let ground = drape.ground;
+        for (tile, pen) in &self.tiles {
+            let Some(Content::Lines(lines)) = ground.vector(*tile).map(|tile| &tile.content) else { continue };
+            let lines_per_m = (lines.crossings - FEW_LINES).max(0.0) / (tile.key.span() * ground.grid.cell_m);
+            let node = drape.selection.node_over(tile.key);
+            for segment in &lines.segments {
+                let mut emit = |ends: [DVec3; 2]| {
+                    let span = segment.ends[0].distance(segment.ends[1]);
+                    let [first_m, last_m] = segment.along_m.map(f64::from);
+                    let ends = [0, 1].map(|end| {
+                        let share =
+                            if span > 0.0 { ends[end].truncate().distance(segment.ends[0]) / span } else { end as f64 };
+                        let relative =
+                            viewpoint.relative(ground.grid.to_scene(ends[end].truncate()).extend(ends[end].z));
+                        relative.extend(first_m + share * (last_m - first_m))
+                    });
+                    self.strokes.extend(pen.stroke(ends, segment, lines_per_m, viewpoint));
+                    self.owners.resize(self.strokes.len(), (pen.layer, segment.row));
+                };
+                if !segment.heights[0].is_nan() {
+                    emit([0, 1].map(|end| segment.ends[end].extend(segment.heights[end].into())));
+                } else if let Some(node) = node {
+                    drape.lay(node, segment.ends, &mut |block, points| {
+                        let leeway_m = SHORTCUT_PX * block.distance / viewpoint.focal_px / viewpoint.exaggeration;
+                        let is_solid = |a: DVec3, b: DVec3| is_ground(ground, block, a.midpoint(b).truncate());
+                        if segment.is_dot && is_solid(points[0], points[0]) {
+                            emit([points[0]; 2]);
+                        }
+                        points
+                            .chunk_by(|&a, &b| is_solid(a, b))
+                            .for_each(|run| straighten(run, leeway_m, |from, to| emit([from, to])));
+                    });
+                }
+            }
+        }
+    }
+
+    /// The topmost stroke within `leeway_px` of a pixel, of those no farther along the view's axis than `farthest_m`.
+    pub fn pick(&self, pixel: DVec2, leeway_px: f32, farthest_m: f64) -> Option<Thing> {
+        let is_hit = |(stroke, _): &(&Stroke, _)| {
+            let [from, to] = stroke.ends.map(Vec4::from);
+            let (start, along) = (from.truncate().truncate(), (to - from).truncate().truncate());
+            let share = ((pixel.as_vec2() - start).dot(along) / along.length_squared().max(1e-9)).clamp(0.0, 1.0);
+            let nearest = from.lerp(to, share);
+            Vec2::new(nearest.x, nearest.y).distance(pixel.as_vec2()) < stroke.width_px / 2.0 + leeway_px
+                && NEAR_M / f64::from(nearest.z) < farthest_m
+        };
+        self.strokes.iter().zip(&self.owners).rfind(is_hit).map(|(_, &(layer, row))| Thing::Feature { layer, row })
+    }
+}
+
+/// Joins up points that are in line on the map, as far as their heights stay within `leeway_m`.
+fn straighten(points: &[DVec3], leeway_m: f64, mut emit: impl FnMut(DVec3, DVec3)) {
+    let (mut start, mut last) = (points[0], points[0]);
+    // The slopes from `start` that pass close enough to every point so far.
+    let mut allowed = f64::NEG_INFINITY..=f64::INFINITY;
+    for &point in &points[1..] {
+        let slope = |start: DVec3, lift: f64| {
+            (point.z + lift - start.z) / point.truncate().distance(start.truncate()).max(1e-12)
+        };
+        if !allowed.contains(&slope(start, 0.0)) {
+            emit(start, last);
+            (start, allowed) = (last, f64::NEG_INFINITY..=f64::INFINITY);
+        }
+        allowed = allowed.start().max(slope(start, -leeway_m))..=allowed.end().min(slope(start, leeway_m));
+        last = point;
+    }
+    if start != last {
+        emit(start, last);
+    }
+}
+
+impl Pen {
+    fn of(layer: &VectorLayer, shot: &Shot) -> Self {
+        let (style, is_drawing) = (&layer.style, shot.site.model(layer.id).is_some());
+        let px = |set: Option<f64>, default: f64| set.unwrap_or(default) / f64::from(shot.quality.pixel_size);
+        let width_px = if is_drawing { DRAWING_WIDTH_PX } else { Style::DEFAULT_WIDTH_PX };
+        Self {
+            layer: layer.id,
+            color: layer.color.0,
+            insists: style.color.is_some() && layer.vectors.rules.color_by.is_none(),
+            opacity: style.opacity.unwrap_or(1.0),
+            width_px: px(style.width_px, width_px),
+            least_width_px: px(style.width_px, 1.0),
+            width_m: style.width_m,
+            dash_px: px(style.dash_px, 0.0),
+            point_px: px(style.point_px, if is_drawing { 4.0 } else { Style::DEFAULT_POINT_PX }),
+        }
+    }
+
+    /// Each end is relative, with its distance along the line.
+    fn stroke(&self, ends: [DVec4; 2], segment: &Segment, lines_per_m: f64, viewpoint: &Viewpoint) -> Option<Stroke> {
+        let [a, b] = ends.map(|end| viewpoint.in_view(end.truncate()).extend(end.w));
+        if a.z.max(b.z) <= NEAR_M {
+            return None;
+        }
+        let middle = ends[0].midpoint(ends[1]).truncate();
+        let m_per_px = middle.length() / viewpoint.focal_px;
+        let room_px = MOST_INK / (lines_per_m * m_per_px) * (middle.z.abs() / middle.length()).max(FLATTEST);
+        let (width_px, strength) = match self.width_m {
+            _ if segment.is_dot => (self.point_px, 1.0),
+            Some(width_m) => ((width_m / m_per_px).min(*Style::WIDTH_PX.end()), 1.0),
+            None => Some(room_px.clamp(self.least_width_px, self.width_px))
+                .map(|width_px| (width_px, (room_px / width_px).min(1.0)))?,
+        };
+
+        let in_front = |end: DVec4| if end.z < NEAR_M { a.lerp(b, (NEAR_M - a.z) / (b.z - a.z)) } else { end };
+        // Depth is linear on the screen, and so is anything else once multiplied by it.
+        let [a, b] = [a, b]
+            .map(in_front)
+            .map(|end| DVec4::from((viewpoint.pixel(end.truncate()), DVec2::new(1.0, end.w) * NEAR_M / end.z)));
+        let piece = viewpoint.piece.rect();
+        let shares = piece.grown(width_px).clip_shares([a, b].map(|end| DVec2::new(end.x, end.y)))?;
+        let [red, green, blue] = segment.color.filter(|_| !self.insists).unwrap_or(self.color);
+        Some(Stroke {
+            ends: shares
+                .map(|share| a.lerp(b, share))
+                .map(|it| DVec4::new(it.x - piece.min.x, it.y - piece.min.y, it.z, it.w / it.z).as_vec4().into()),
+            width_px: width_px as f32,
+            dash_px: if segment.is_dot { -1.0 } else { self.dash_px as f32 },
+            color: [red, green, blue, (strength * self.opacity * 255.0) as u8],
+        })
+        .filter(|stroke| stroke.color[3] > 2 && width_px > 0.0)
+    }
+}

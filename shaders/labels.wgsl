@@ -1,0 +1,41 @@
+// Labels: light letters in a dark halo.
+
+// Two texels a word, each the letters' coverage and the halo's.
+@group(0) @binding(1) var<storage> letters: array<u32>;
+
+const HALO = vec4(0.06, 0.07, 0.09, 1.0) * 0.78;
+
+struct Label {
+    @location(0) corner: vec2<f32>,
+    // Its width and height in texels, its first texel, and how many a pixel spans.
+    @location(1) sprite: vec4<u32>,
+    @location(2) relative: vec3<f32>,
+}
+
+struct Fragment {
+    @builtin(position) clip: vec4<f32>,
+    // The corner, and the opacity.
+    @location(0) @interpolate(flat) corner: vec3<f32>,
+    @location(1) @interpolate(flat) sprite: vec4<u32>,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32, label: Label) -> Fragment {
+    let pixel = label.corner + vec2<f32>(vec2(index >> 1u, index & 1u) * label.sprite.xy) / f32(label.sprite.w);
+    let clip = (pixel / globals.piece_size * 2.0 - 1.0) * vec2(1.0, -1.0);
+    // Only fog that hides a place hides its name.
+    return Fragment(vec4(clip, 0.0, 1.0), vec3(label.corner, smoothstep(0.02, 0.15, clarity(label.relative))), label.sprite);
+}
+
+@fragment
+fn fragment(in: Fragment) -> @location(0) vec4<f32> {
+    let span = in.sprite.w;
+    let first = vec2<u32>(max((in.clip.xy - 0.5 - in.corner.xy) * f32(span) + 0.5, vec2(0.0)));
+    var sum = vec2(0.0);
+    for (var index = 0u; index < span * span; index++) {
+        let at = min(first + vec2(index % span, index / span), in.sprite.xy - 1u);
+        let texel = in.sprite.z + at.y * in.sprite.x + at.x;
+        sum += unpack4x8unorm(letters[texel / 2u] >> (texel % 2u * 16u)).xy / f32(span * span);
+    }
+    return mix(HALO * sum.y, vec4(1.0), pow(sum.x, 0.7)) * in.corner.z;
+}
