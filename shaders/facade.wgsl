@@ -26,7 +26,7 @@ fn facade(wall: vec3<f32>, at: vec2<f32>, pixel: vec2<f32>) -> vec4<f32> {
     let courses = in_band(at.y * 12.0, vec2(0.0, 0.12), pixel.y * 12.0);
     var color = wall * (1.0 - 0.07 * courses - 0.07 * in_band(at.y, vec2(0.0, 0.05), pixel.y)) * select(1.0, 0.74, at.y < 0.08);
     let frame = in_panel(at, opening + vec4(-0.025, 0.025, -0.04 * f32(!is_door), 0.025), pixel) * has_openings;
-    color = mix(color, vec3(0.86, 0.85, 0.82), frame);
+    color = mix(color, vec3(0.78, 0.77, 0.74), frame);
     let bars = max(in_band(at.x, vec2(0.492, 0.508), pixel.x), in_band(at.y, vec2(0.6, 0.614), pixel.y)) * f32(!is_door);
     let pane = in_panel(at, opening, pixel) * (1.0 - bars) * has_openings;
     let inside = select(vec3(0.13, 0.16, 0.19) + 0.16 * luck * luck, vec3(0.3, 0.22, 0.17), is_door);

@@ -1,4 +1,4 @@
-//! The demo that ships inside the binary: Colorado's Elk Mountains and an illustrative trail.
+//! The demo that ships inside the binary: Colorado's Elk Mountains, with a trail, a lake, a forest and a hut that are made up.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -7,15 +7,31 @@ use crate::pyramid::Cache;
 use crate::scene::{Edit, Scene, Setting};
 use crate::{Error, Result};
 
-pub const CREDIT: &str = "Elevation: USGS 3DEP. The trail is illustrative, not a real route.";
+pub const CREDIT: &str = "Elevation: USGS 3DEP. The trail, lake, forest and hut are made up.";
 
 macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../demo/", $name)).as_slice())),*] };
 }
 
-const FILES: [(&str, &[u8]); 3] = embedded!["elk-mountains.tif", "illustrative-trail.shp", "illustrative-trail.prj"];
+const FILES: [(&str, &[u8]); 8] = embedded![
+    "elk-mountains.tif",
+    "illustrative-trail.shp",
+    "illustrative-trail.shx",
+    "illustrative-trail.prj",
+    "illustrative-lake.geojson",
+    "illustrative-forest.csv",
+    "illustrative-hut.dxf",
+    "summits.geojson"
+];
 
-const SETTINGS: [&str; 0] = [];
+const SETTINGS: [&str; 6] = [
+    "layers.illustrative-forest.crs=EPSG:4326",
+    "layers.illustrative-lake.water=true",
+    "layers.illustrative-forest.symbol=conifer",
+    "layers.illustrative-hut.placements=[{at=[-107.05935,38.9460],heading=75}]",
+    "layers.summits.color=#ffffff",
+    "layers.illustrative-trail.color=#ff6a2b",
+];
 
 /// Unpacks the demo into the cache, so that it opens like any user's data, and lists its layers.
 pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
@@ -33,7 +49,7 @@ pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
         Ok(())
     };
     write().map_err(Error::cache)?;
-    let layers = FILES.iter().filter(|(name, _)| !name.ends_with(".prj"));
+    let layers = FILES.iter().filter(|(name, _)| !name.ends_with(".prj") && !name.ends_with(".shx"));
     Ok(layers.map(|(name, _)| folder.join(name)).collect())
 }
 

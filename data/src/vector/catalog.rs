@@ -223,7 +223,7 @@ impl Pass<'_> {
     }
 
     fn tag(&mut self, stamp: &Stamp, at: DVec3, rank: f64, is_raised: bool) -> Result<()> {
-        let Some(text) = stamp.label.map(str::to_owned) else { return Ok(()) };
+        let Some(text) = stamp.label.map(shortened) else { return Ok(()) };
         let mut mark = stamp.on(Tag { at, text, rank: rank as f32, is_raised });
         mark.altitude = if stamp.altitude == Altitude::Absolute { Altitude::Absolute } else { Altitude::AboveGround };
         self.tags.put(Rect::around([at.truncate()]), 0.0, &mark)
@@ -285,6 +285,12 @@ impl Pass<'_> {
         let form = Form::Footprint { rings: rings.iter().map(|ring| flat(ring)).collect(), height_m };
         self.solid(stamp, Solid { at, form }, bounds.size().with_z(height_m))
     }
+}
+
+/// A number with a long tail, as single precision leaves one, is cut to seven digits.
+fn shortened(label: &str) -> String {
+    let has_tail = label.split_once('.').is_some_and(|(whole, tail)| whole.len() < 7 && tail.len() > 8);
+    label.parse::<f32>().ok().filter(|_| has_tail).map_or_else(|| label.to_owned(), |number| number.to_string())
 }
 
 fn length(points: &[DVec3]) -> f64 {

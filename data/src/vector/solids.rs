@@ -28,8 +28,8 @@ const MOST_OBJECTS: usize = 20_000;
 const SQUARES_ACROSS: f64 = 8.0;
 
 const WALLS: [[u8; 3]; 6] =
-    [[226, 217, 200], [208, 192, 166], [186, 142, 116], [216, 212, 206], [198, 174, 144], [172, 166, 158]];
-const ROOFS: [[u8; 3]; 4] = [[122, 120, 122], [146, 104, 88], [102, 104, 112], [150, 144, 136]];
+    [[190, 181, 166], [176, 161, 138], [152, 114, 94], [182, 179, 174], [166, 146, 122], [146, 141, 135]];
+const ROOFS: [[u8; 3]; 4] = [[112, 110, 112], [128, 96, 84], [94, 96, 103], [136, 131, 124]];
 
 pub struct Solids {
     /// In scene coordinates, at height zero.
@@ -234,8 +234,8 @@ impl Yard<'_, '_> {
 
 fn leaves(species: Species, at: DVec2) -> [u8; 3] {
     let (dark, light) = match species {
-        Species::Broadleaf => (DVec3::new(84.0, 122.0, 62.0), DVec3::new(132.0, 150.0, 70.0)),
-        Species::Conifer => (DVec3::new(62.0, 98.0, 68.0), DVec3::new(100.0, 124.0, 70.0)),
+        Species::Broadleaf => (DVec3::new(66.0, 98.0, 54.0), DVec3::new(98.0, 118.0, 60.0)),
+        Species::Conifer => (DVec3::new(52.0, 82.0, 58.0), DVec3::new(82.0, 102.0, 60.0)),
     };
     dark.lerp(light, luck(at, 3)).to_array().map(|it| it as u8)
 }

@@ -64,6 +64,7 @@ impl Shader {
             ("BAY_M", BAY_M),
             ("STOREY_M", STOREY_M),
             ("TREE_REACH", materials::trees::REACH.into()),
+            ("TREE_SIDE", materials::trees::SIZE.x.into()),
             ("TREE_VIEWS", materials::trees::VIEWS.into()),
             ("BAND_RATIO", materials::BAND_RATIO),
             ("BAND_PERIOD", materials::BAND_PERIOD),

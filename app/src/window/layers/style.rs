@@ -32,11 +32,11 @@ pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorL
             altitude(ui, style);
         }
         row(ui, "Label", |ui| field(ui, &mut style.label, rules.label, table));
-        rules.label.map(|_| {
+        if rules.label.is_some() {
             row(ui, "Label size", |ui| {
                 _ = number(ui, &mut style.label_px, Style::DEFAULT_LABEL_PX, Style::LABEL_PX, " px")
-            })
-        });
+            });
+        }
     });
     layer
         .vectors

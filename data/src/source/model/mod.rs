@@ -96,7 +96,7 @@ impl Model {
         if self.is_empty() {
             self.findings
                 .warnings
-                .push("there is nothing to show: its model space holds no faces, lines or text".into());
+                .push("there is nothing to show: it holds no face, line or text that can be drawn".into());
         }
     }
 

@@ -7,7 +7,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use file::Address;
-use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as Kind, OwnedLayer, geometry_type_flatten};
+use gdal::vector::{
+    FieldValue, LayerAccess, OGRFieldType, OGRwkbGeometryType as Kind, OwnedLayer, geometry_type_flatten,
+};
 use glam::DVec2;
 
 use super::{Feature, Findings, Part, driver, has_extension, stamp};
@@ -155,7 +157,11 @@ impl Table {
     }
 
     fn feature(&self, found: &gdal::vector::Feature, fields: &[usize]) -> Feature {
-        let text = |field: usize| found.field_as_string(field).ok().flatten();
+        let text = |field: usize| match self.fields[field].is_number.then(|| found.field(field)) {
+            // OGR would pad it to the column's width.
+            Some(Ok(Some(FieldValue::RealValue(number)))) => Some(number.to_string()),
+            _ => found.field_as_string(field).ok().flatten(),
+        };
         let mut feature = Feature { values: vec![String::new(); self.fields.len()], ..Feature::default() };
         fields.iter().for_each(|&field| feature.values[field] = text(field).unwrap_or_default());
         if let Some(geometry) = found.geometry().filter(|geometry| geometry.has_gdal_ptr()) {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use acadrust::entities::mtext_format::{parse_mtext, parse_plain_text};
 use acadrust::entities::{EntityCommon, Insert};
-use acadrust::render::{CompileOptions, DrawPath, Scene, StandardVisualStyle, VisualStyleRequest, compile};
 use acadrust::types::{Color, Handle, Matrix3};
 use acadrust::{CadDocument, EntityType};
 use glam::{DVec3, Vec3};
 
 use super::super::{Cause, MOST_TRIANGLES, Model, within};
+use super::shapes::Shapes;
 use super::{MODEL_SPACE, point};
 use crate::objects::{Bounds3, Material, Mesh, Vertex};
 use crate::source::Part;
@@ -66,6 +66,7 @@ impl Dress {
 
 /// Model space, and every block that it reaches.
 pub fn read_all(document: &mut CadDocument, model: &mut Model) -> Result<Blocks, Cause> {
+    renumber_twins(document);
     document.layers.iter_mut().for_each(|layer| (layer.flags.off, layer.flags.frozen) = (false, false));
     (document.header.fill_mode, document.header.sort_entities, document.header.point_display_mode) = (true, 0, 0);
     let (mut blocks, mut open, mut triangles) = (Blocks::new(), vec![MODEL_SPACE.to_owned()], 0);
@@ -81,6 +82,22 @@ pub fn read_all(document: &mut CadDocument, model: &mut Model) -> Result<Blocks,
         blocks.insert(key(&name), block);
     }
     Ok(blocks)
+}
+
+/// Some writers give two entities one handle, and the later would stand in for the earlier.
+fn renumber_twins(document: &mut CadDocument) {
+    let is_shadowed =
+        |it: &&EntityType| document.get_entity(it.common().handle).is_some_and(|found| !std::ptr::eq(found, *it));
+    for mut entity in document.entities().filter(is_shadowed).cloned().collect::<Vec<_>>() {
+        let handle = std::mem::replace(&mut entity.common_mut().handle, Handle::NULL);
+        // Blocks come before model space in the file, so of those that list it, a block has the earlier.
+        let holders = document.block_records.iter_mut().filter(|it| it.entity_handles.contains(&handle));
+        let Some(owner) = holders.min_by_key(|it| it.name.eq_ignore_ascii_case(MODEL_SPACE)) else { continue };
+        owner.entity_handles.iter().position(|it| *it == handle).map(|index| owner.entity_handles.remove(index));
+        entity.common_mut().owner_handle = owner.handle;
+        // One that cannot be put back is one that acadrust could not have drawn.
+        document.add_entity(entity).ok();
+    }
 }
 
 struct Reader<'a> {
@@ -117,19 +134,17 @@ impl Reader<'_> {
             EntityType::Block(_)
             | EntityType::BlockEnd(_)
             | EntityType::Seqend(_)
+            | EntityType::Viewport(_)
             | EntityType::AttributeDefinition(_) => {}
             // These would read other files.
             EntityType::RasterImage(_) | EntityType::Underlay(_) | EntityType::Ole2Frame(_) => model.skip(kind),
             EntityType::Unknown(it) => model.skip(&it.dxf_name),
             _ => {
-                let is_body = matches!(kind, "3DFACE" | "MESH" | "3DSOLID" | "BODY" | "REGION")
-                    || matches!(
-                        entity,
-                        EntityType::PolyfaceMesh(_) | EntityType::PolygonMesh(_) | EntityType::Surface(_)
-                    );
-                if !self.shapes(tessellate(document, handle), dress, kind, is_body) {
-                    model.skip(kind);
+                let shapes = Shapes::of(document, handle);
+                if shapes.is_empty() {
+                    model.skip(&if shapes.is_degenerate { format!("{kind} with no area") } else { kind.to_owned() });
                 }
+                self.take(shapes, dress, kind);
             }
         }
         within(*self.triangles, MOST_TRIANGLES, "triangles")
@@ -144,31 +159,11 @@ impl Reader<'_> {
         }));
     }
 
-    /// False if the entity came to nothing.
-    fn shapes(&mut self, scene: Scene, dress: Dress, kind: &'static str, is_body: bool) -> bool {
-        let points = |points: Vec<_>| points.into_iter().map(point).collect::<Vec<_>>();
-        let (mut parts, mut has_faces) = (Vec::new(), false);
-        for fill in scene.fills.into_iter().filter(|fill| !fill.background && !fill.triangles.is_empty()) {
-            if is_body {
-                (has_faces, *self.triangles) = (true, *self.triangles + fill.triangles.len() / 3);
-                let normals =
-                    fill.normals.into_iter().map(|it| point(it).as_vec3()).chain(std::iter::repeat(Vec3::ZERO));
-                self.faces.entry(dress.clone()).or_default().extend(points(fill.triangles).into_iter().zip(normals));
-            } else {
-                parts.push(Part::Hatch(points(fill.triangles)));
-            }
-        }
-        for stroke in scene.strokes.into_iter().filter(|it| !has_faces && it.path != DrawPath::Infinite) {
-            let mut line = points(stroke.points);
-            line.extend(line.first().copied().filter(|first| stroke.closed && Some(first) != line.last()));
-            parts.extend(
-                line.first().copied().map(|first| if stroke.dot { Part::Point(first) } else { Part::Line(line) }),
-            );
-        }
-        let is_drawn = has_faces || !parts.is_empty() || !scene.glyphs.is_empty();
-        scene.glyphs.into_iter().for_each(|run| self.text(dress.clone(), kind, run.text, point(run.anchor)));
+    fn take(&mut self, Shapes { corners, parts, texts, .. }: Shapes, dress: Dress, kind: &'static str) {
+        *self.triangles += corners.len() / 3;
+        self.faces.entry(dress.clone()).or_default().extend(corners);
+        texts.into_iter().for_each(|(text, at)| self.text(dress.clone(), kind, text, at));
         self.block.traces.extend((!parts.is_empty()).then(|| Trace { dress, kind, text: String::new(), parts }));
-        is_drawn
     }
 
     fn finished(mut self) -> Block {
@@ -181,11 +176,4 @@ impl Reader<'_> {
         }
         self.block
     }
-}
-
-/// acadrust draws model space, so that is made to hold the one entity.
-fn tessellate(document: &mut CadDocument, handle: Handle) -> Scene {
-    document.block_records.get_mut(MODEL_SPACE).into_iter().for_each(|space| space.entity_handles = vec![handle]);
-    let visual_style = VisualStyleRequest::Standard(StandardVisualStyle::Realistic);
-    compile(document, &CompileOptions { visual_style, ..CompileOptions::default() })
 }

@@ -4,6 +4,7 @@
 mod block;
 mod geodata;
 mod inserts;
+mod shapes;
 
 use std::collections::BTreeSet;
 
@@ -25,7 +26,9 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
     };
     let mut document = document.map_err(|error| format!("it is not a whole drawing; export it again ({error})"))?;
     let mut faults = document.notifications.iter().filter(|it| it.notification_type == NotificationType::Error);
-    model.findings.warnings.extend(faults.next().map(|first| format!("part of it is damaged ({})", first.message)));
+    // Auxiliary objects hold no geometry.
+    let fault = faults.find(|it| !it.message.starts_with("Preserved auxiliary object"));
+    model.findings.warnings.extend(fault.map(|first| format!("part of it is damaged ({})", first.message)));
     model.unit_m = unit_m(document.header.insertion_units);
     geodata::read(&document, model);
 
