@@ -56,7 +56,7 @@ impl Render {
             layer
                 .vectors
                 .catalog()?
-                .warnings()
+                .warnings
                 .iter()
                 .for_each(|warning| eprintln!("warning: {}: {warning}", path.display()));
         }

@@ -12,8 +12,9 @@ use crate::space::{MapCoords, Rect, slope_of};
 use crate::vector::Features;
 use crate::{Error, Result};
 
-/// Vertices within this share of a model's height of its lowest are what it stands on.
-const SOLE: f64 = 0.02;
+/// A model stands on the first of these shares of its height that spans half of its plan, so not on a
+/// lift pit. If none does, as of a tree, it stands on the first.
+const SOLES: [f64; 4] = [0.02, 0.05, 0.12, 0.25];
 /// A drawing this many metres from its origin is taken to be in some map's coordinates.
 const MAP_SIZED_M: f64 = 10_000.0;
 
@@ -30,7 +31,7 @@ pub struct SitedModel {
     pub hidden_layers: Vec<String>,
     base: DVec3,
     unit_m: f64,
-    feet: Vec<DVec2>,
+    feet: [DVec3; 8],
 }
 
 impl SitedModel {
@@ -107,15 +108,6 @@ impl SitedModel {
                 row,
             )
         });
-        let sole: Vec<_> = model
-            .corners()
-            .filter(|at| at.z <= base.z + SOLE * bounds.size().z)
-            .map(|at| (at - base).truncate())
-            .collect();
-        let outermost = |eighth: u32| {
-            let toward = DVec2::from_angle(f64::from(eighth) * std::f64::consts::FRAC_PI_4);
-            sole.iter().copied().max_by(|a, b| a.dot(toward).total_cmp(&b.dot(toward))).unwrap_or_default()
-        };
         Self {
             layer,
             group: Arc::new(Group::new(instances.collect())),
@@ -123,7 +115,7 @@ impl SitedModel {
             own_place: None,
             base,
             unit_m: 1.0,
-            feet: (0..8).map(outermost).collect(),
+            feet: feet(&model, bounds).map(|foot| foot - base),
             hidden_layers,
             model,
         }
@@ -162,9 +154,10 @@ impl SitedModel {
     ) -> Option<DAffine3> {
         let turn = DMat3::from_rotation_z(-(placement.heading + site.frame.true_north).to_radians());
         let (axes, at) = (turn * self.unit_m * placement.scale, site.coords.to_scene(placement.at.into()));
-        let feet = self.feet.iter().map(|foot| at + (axes * foot.extend(0.0)).truncate());
+        let feet = self.feet.iter().map(|foot| at + (axes * *foot).truncate());
         let seat = feet.chain([at]).filter_map(ground).reduce(f64::min)?;
-        Some(DAffine3::from_mat3_translation(axes, at.extend(seat + placement.lift_m)))
+        let sole = self.feet.iter().map(|foot| foot.z).fold(f64::INFINITY, f64::min) * axes.z_axis.z;
+        Some(DAffine3::from_mat3_translation(axes, at.extend(seat - sole + placement.lift_m)))
     }
 
     pub(super) fn linework(&self, layer: &Layer, site: &Site) -> Option<Features> {
@@ -176,6 +169,18 @@ impl SitedModel {
         let ground_z = if self.own_place.is_some() && layer.placements.is_none() { 0.0 } else { self.base.z };
         Some(Features::of_drawing(self.model.clone(), self.hidden_layers.clone(), copies, ground_z))
     }
+}
+
+/// The outermost vertices of the sole, in eight directions.
+fn feet(model: &Model, bounds: Bounds3) -> [DVec3; 8] {
+    let sole = |share: f64| model.corners().filter(move |at| at.z <= bounds.min.z + share * bounds.size().z);
+    let plan = |bounds: Bounds3| bounds.size().truncate().element_product();
+    let share = SOLES.into_iter().find(|&share| plan(Bounds3::around(sole(share))) >= plan(bounds) / 2.0).unwrap_or(SOLES[0]);
+    std::array::from_fn(|eighth| {
+        // Of two that are as far out, the lower.
+        let toward = DVec2::from_angle(eighth as f64 * std::f64::consts::FRAC_PI_4).extend(-1.0);
+        sole(share).max_by(|a, b| a.dot(toward).total_cmp(&b.dot(toward))).unwrap_or(bounds.center().with_z(bounds.min.z))
+    })
 }
 
 /// The ways in which a model's coordinates may be a map's, the most trusted first: the transform to

@@ -42,12 +42,17 @@ impl Sprite {
     }
 }
 
-fn ink(text: &str, size_px: f32) -> Vec<(IVec2, u8)> {
-    static FONTS: LazyLock<Mutex<(FontSystem, SwashCache)>> = LazyLock::new(|| {
-        let own = fontdb::Source::Binary(Arc::new(dejavu::sans_condensed::regular()));
-        Mutex::new((FontSystem::new_with_fonts([own]), SwashCache::new()))
-    });
-    let (fonts, glyphs) = &mut *FONTS.lock();
+static FONTS: LazyLock<Mutex<(FontSystem, SwashCache)>> = LazyLock::new(|| {
+    let own = fontdb::Source::Binary(Arc::new(dejavu::sans_condensed::regular()));
+    Mutex::new((FontSystem::new_with_fonts([own]), SwashCache::new()))
+});
+
+/// Whether some font has each of its letters.
+pub(super) fn can_letter(text: &str) -> bool {
+    shaped(text, 16.0, &mut FONTS.lock().0).layout_runs().flat_map(|run| run.glyphs).all(|glyph| glyph.glyph_id != 0)
+}
+
+fn shaped(text: &str, size_px: f32, fonts: &mut FontSystem) -> Buffer {
     let text: String =
         text.chars().take(MOST_CHARACTERS).chain(text.chars().nth(MOST_CHARACTERS).map(|_| '…')).collect();
     let mut buffer = Buffer::new_empty(Metrics::new(size_px, size_px * 1.15));
@@ -57,8 +62,13 @@ fn ink(text: &str, size_px: f32) -> Vec<(IVec2, u8)> {
         .stretch(cosmic_text::Stretch::SemiCondensed)
         .weight(Weight::NORMAL);
     buffer.set_text(&text, &face, Shaping::Advanced, Some(Align::Center));
-    let mut ink = Vec::new();
-    buffer.draw(fonts, glyphs, cosmic_text::Color::rgb(255, 255, 255), |x, y, _, _, color| {
+    buffer.shape_until_scroll(fonts, false);
+    buffer
+}
+
+fn ink(text: &str, size_px: f32) -> Vec<(IVec2, u8)> {
+    let ((fonts, glyphs), mut ink) = (&mut *FONTS.lock(), Vec::new());
+    shaped(text, size_px, fonts).draw(fonts, glyphs, cosmic_text::Color::rgb(255, 255, 255), |x, y, _, _, color| {
         ink.extend((color.a() > 0).then_some((IVec2::new(x, y), color.a())));
     });
     ink

@@ -9,6 +9,7 @@ mod labels;
 mod legend;
 mod lettering;
 mod lines;
+mod marking;
 mod marks;
 mod paint;
 mod rules;
@@ -59,7 +60,7 @@ impl Vectors {
 
     /// The first call reads the file, and any other waits for that.
     pub fn catalog(&self) -> Result<&Catalog> {
-        self.catalog.get_or_init(|| Catalog::fill(self)).as_ref().map_err(Clone::clone)
+        self.catalog.get_or_init(|| marking::catalog(self)).as_ref().map_err(Clone::clone)
     }
 
     pub fn catalog_if_read(&self) -> Option<&Catalog> {

@@ -110,7 +110,7 @@ fn settings(
         }
         _ => None,
     };
-    let late = vectors.and_then(|it| it.vectors.catalog_if_read()).map(|catalog| catalog.warnings());
+    let late = vectors.and_then(|it| it.vectors.catalog_if_read()).map(|catalog| catalog.warnings.clone());
     for warning in open.findings.warnings.iter().chain(late.iter().flatten()) {
         ui.label(RichText::new(format!("⚠ {warning}")).small().color(ui.visuals().warn_fg_color));
     }
