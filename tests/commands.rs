@@ -49,7 +49,7 @@ fn info_gives_roles_keys_and_warnings() {
     assert_eq!([&dem["role"], &far["role"], &road["role"]], ["elevation", "imagery", "vector"]);
     assert_eq!([&dem["key"], &dem["crs"]], ["layers.\"dem.v2\"", "EPSG:32610"]);
     assert!(far["warnings"][0].as_str().unwrap().contains("outside the elevation"));
-    assert!(road["warnings"][0].as_str().unwrap().contains("no .prj"));
+    assert!(road["warnings"][0].as_str().unwrap().contains("states no coordinate system"));
 }
 
 #[test]

@@ -39,6 +39,20 @@ impl Place {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// With `dem.tif`, level at 100 m and 2 km wide, and `photo.tif` all of one grey.
+    pub fn level(grey: u8) -> Self {
+        let place = Self::new();
+        place.dem("dem.tif", Square::new(200, 10.0), |_| 100.0);
+        place.raster("photo.tif", Square::new(100, 20.0), |_| [grey; 3]);
+        place
+    }
+
+    /// Unlit and from straight above, where one pixel is `pixel_m` on ground at 100 m.
+    pub fn plan(&self, words: &str, pixel_m: f64) -> Picture {
+        let height = 100.0 * pixel_m / 2.0_f64.to_radians().tan();
+        self.render(&format!("{words} {UNLIT} --fov 4"), [0.0, 0.0, 100.0 + height], [0.0; 3])
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -88,6 +102,30 @@ impl Place {
         shapefile::ShapeWriter::from_path(self.path(name)).unwrap().write_shapes(&shapes.collect::<Vec<_>>()).unwrap();
         std::fs::write(self.path(name).with_extension("prj"), SpatialRef::from_epsg(UTM).unwrap().to_wkt().unwrap())
             .unwrap();
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// A CSV file, whose first column is WKT in offsets from [`CENTER`]. `header` names the others.
+    pub fn table(&self, name: &str, header: &str, rows: &[(&str, &str)]) {
+        let moved = |vertex: &str| {
+            let (start, end) = (vertex.rfind('(').map_or(0, |at| at + 1), vertex.find(')').unwrap_or(vertex.len()));
+            let numbers = vertex[start..end].split_whitespace().zip(CENTER.extend(0.0).to_array());
+            let numbers: Vec<_> =
+                numbers.map(|(it, origin)| (it.parse::<f64>().unwrap() + origin).to_string()).collect();
+            format!("{}{}{}", &vertex[..start], numbers.join(" "), &vertex[end..])
+        };
+        let row = |(wkt, values): &(&str, &str)| {
+            format!("\"{}\",{values}\n", wkt.split(',').map(moved).collect::<Vec<_>>().join(","))
+        };
+        self.write(name, format!("wkt,{header}\n{}", rows.iter().map(row).collect::<String>()));
+    }
+
+    /// Everything that `info` says of the layers.
+    pub fn findings(&self, words: &str) -> String {
+        self.json(&format!("info {words}"))["layers"].to_string()
     }
 
     pub fn command(&self, words: &str) -> Command {
@@ -152,6 +190,24 @@ impl Picture {
 
     pub fn ground(&self) -> impl Iterator<Item = (DVec3, [u8; 3])> {
         self.points.iter().copied().zip(self.colors.iter().copied()).filter(|(point, _)| point.is_finite())
+    }
+
+    /// The colour of the pixel that shows the ground nearest to a place.
+    pub fn color_at(&self, x: f64, y: f64) -> [u8; 3] {
+        let away = |point: DVec3| point.truncate().distance(DVec2::new(x, y));
+        self.ground().min_by(|a, b| away(a.0).total_cmp(&away(b.0))).unwrap().1
+    }
+
+    /// The least and greatest corners of what is drawn above a height.
+    pub fn bounds_above(&self, height: f64) -> [DVec3; 2] {
+        let points = self.ground().map(|(point, _)| point).filter(|point| point.z > height);
+        points.fold([DVec3::INFINITY, DVec3::NEG_INFINITY], |[min, max], point| [min.min(point), max.max(point)])
+    }
+
+    /// The columns and rows of the pixels of some colours.
+    pub fn pixels(&self, is_counted: impl Fn([u8; 3]) -> bool) -> Vec<DVec2> {
+        let counted = (0..self.colors.len()).filter(|&index| is_counted(self.colors[index]));
+        counted.map(|index| DVec2::new((index % self.width) as f64, (index / self.width) as f64)).collect()
     }
 
     /// The mean colour of some of the ground, in linear light.

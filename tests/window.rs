@@ -5,7 +5,9 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::place::{Picture, Place, Square, hill};
+use glam::DVec2;
+
+use crate::place::{CENTER, Picture, Place, Square, hill};
 
 /// Long enough for the busiest machine; it only keeps a broken test from hanging.
 const GIVE_UP: Duration = Duration::from_secs(180);
@@ -99,4 +101,26 @@ fn the_window_opens_files_moves_three_ways_and_saves_screenshots() {
         "sky over ground"
     );
     desktop.until_changed("keydown shift keydown w sleep 0.6 keyup w keyup shift", &standing);
+}
+
+#[test]
+fn a_click_places_a_model_and_its_handle_and_keys_move_duplicate_and_delete_it() {
+    let place = Place::level(0);
+    place.write("slab.obj", "v -60 0 -60 1 0 0\nv 60 0 -60 1 0 0\nv 60 9 60 1 0 0\nv -60 9 60 1 0 0\nf 1 2 3 4\n");
+    let (x, y) = (CENTER.x, CENTER.y);
+    let words = format!("dem.tif photo.tif slab.obj --set look.preset=unlit --eye {x},{y},1500 --target {x},{y},0");
+    let mut desktop = Desktop::open(&place, &words);
+    let slab = |picture: &Picture| picture.pixels(|color| color == [255, 0, 0]);
+    let middle = |picture: &Picture| slab(picture).iter().sum::<DVec2>() / slab(picture).len() as f64;
+
+    let opening = desktop.after("mousemove 400 330 sleep 2");
+    let placed = desktop.until_changed("click 1", &opening);
+    let moved = desktop.until_changed(
+        "mousedown 1 sleep 0.5 mousemove 410 350 sleep 0.5 mousemove 430 370 sleep 0.7 mouseup 1",
+        &placed,
+    );
+    assert!((middle(&moved) - middle(&placed)).distance(DVec2::new(30.0, 40.0)) < 3.0);
+    let doubled = desktop.until_changed("key ctrl+d", &moved);
+    assert!(slab(&doubled).len() > slab(&moved).len() * 19 / 10);
+    assert_eq!(slab(&desktop.until_changed("key Delete", &doubled)), slab(&moved));
 }

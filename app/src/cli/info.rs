@@ -54,7 +54,8 @@ impl Info {
         let mut layers = Vec::new();
         for open in &opened.layers {
             let vectors = opened.site.as_ref().and_then(|site| site.vector_layer(open.layer.id));
-            let late = vectors.map(|layer| layer.vectors.catalog()).transpose()?.map(|catalog| catalog.warnings.clone());
+            let late =
+                vectors.map(|layer| layer.vectors.catalog()).transpose()?.map(|catalog| catalog.warnings.clone());
             layers.extend(LayerReport::of(open, late.unwrap_or_default()));
         }
         let frame = opened.site.as_deref().map(FrameReport::of);

@@ -37,7 +37,7 @@ impl Screen<'_> {
         let card =
             egui::Window::new(egui::RichText::new(title).size(14.0)).id(egui::Id::unique("card")).open(&mut is_open);
         let card = card.pivot(egui::Align2::RIGHT_TOP).fixed_pos(self.view.rect.right_top() + egui::vec2(-12.0, 12.0));
-        card.collapsible(false).resizable(false).max_width(300.0).show(&self.view.ctx, contents);
+        card.collapsible(false).resizable(false).default_width(230.0).max_width(320.0).show(&self.view.ctx, contents);
         is_open && !self.view.ctx.input(|input| input.key_pressed(egui::Key::Escape))
     }
 }

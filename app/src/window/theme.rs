@@ -1,5 +1,6 @@
 //! A calm dark theme, so that the ground is the brightest thing in the window.
 
+use eframe::egui::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
 use eframe::egui::{self, Color32, Frame, Margin, RichText, Stroke, TextStyle};
 
 pub const VOID: Color32 = Color32::from_rgb(20, 22, 26);
@@ -7,6 +8,13 @@ const PANEL: Color32 = Color32::from_rgb(30, 33, 38);
 pub const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
 
 pub fn apply(context: &egui::Context) {
+    // egui's own font has few symbols and scripts.
+    let last = InsertFontFamily { family: egui::FontFamily::Proportional, priority: FontPriority::Lowest };
+    context.add_font(FontInsert::new(
+        "DejaVu",
+        egui::FontData::from_static(dejavu::sans_condensed::regular()),
+        vec![last],
+    ));
     context.set_theme(egui::Theme::Dark);
     context.global_style_mut(|style| {
         style.spacing.item_spacing = egui::vec2(8.0, 7.0);

@@ -175,11 +175,14 @@ impl SitedModel {
 fn feet(model: &Model, bounds: Bounds3) -> [DVec3; 8] {
     let sole = |share: f64| model.corners().filter(move |at| at.z <= bounds.min.z + share * bounds.size().z);
     let plan = |bounds: Bounds3| bounds.size().truncate().element_product();
-    let share = SOLES.into_iter().find(|&share| plan(Bounds3::around(sole(share))) >= plan(bounds) / 2.0).unwrap_or(SOLES[0]);
+    let share =
+        SOLES.into_iter().find(|&share| plan(Bounds3::around(sole(share))) >= plan(bounds) / 2.0).unwrap_or(SOLES[0]);
     std::array::from_fn(|eighth| {
         // Of two that are as far out, the lower.
         let toward = DVec2::from_angle(eighth as f64 * std::f64::consts::FRAC_PI_4).extend(-1.0);
-        sole(share).max_by(|a, b| a.dot(toward).total_cmp(&b.dot(toward))).unwrap_or(bounds.center().with_z(bounds.min.z))
+        sole(share)
+            .max_by(|a, b| a.dot(toward).total_cmp(&b.dot(toward)))
+            .unwrap_or(bounds.center().with_z(bounds.min.z))
     })
 }
 

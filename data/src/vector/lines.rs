@@ -8,7 +8,7 @@ use super::Cut;
 use super::marks::{Mark, Run};
 use crate::Result;
 use crate::scene::Altitude;
-use crate::space::TILE_CELLS;
+use crate::space::Rect;
 
 /// How far a simplified line may stray, in its tile's cells.
 const TOLERANCE: f64 = 0.4;
@@ -17,11 +17,14 @@ const SEAT_SPACING: f64 = 2.0;
 /// Of the dots in a square this many cells wide, one is kept.
 const DOT_SPACING: f64 = 2.0;
 
+/// This many lines across the place where they lie are never a crowd.
+const FEW_LINES: f64 = 5.0;
+
 #[derive(Default)]
 pub struct Lines {
     pub segments: Vec<Segment>,
-    /// The segments' length, in widths of the tile.
-    pub crossings: f64,
+    /// How many lines a walk of one metre would cross, where they lie, beyond the few that are never a crowd.
+    pub crowding: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -54,6 +57,9 @@ impl Lines {
             }
         }
         lines.segments.shrink_to_fit();
+        let length: f64 = lines.segments.iter().map(|it| it.ends[0].distance(it.ends[1])).sum();
+        let span = Rect::around(lines.segments.iter().flat_map(|it| it.ends)).size().max_element().max(1e-9);
+        lines.crowding = (length / span - FEW_LINES).max(0.0) / (span * cut.grid.cell_m);
         Ok(lines)
     }
 
@@ -82,7 +88,6 @@ impl Lines {
             let (from, to) = (points[pair[0]], points[pair[1]]);
             let Some([enter, leave]) = cut.area.clip_shares([from.truncate(), to.truncate()]) else { continue };
             let cells = from.truncate().distance(to.truncate()) * (leave - enter) / cut.cell_m;
-            self.crossings += cells / TILE_CELLS as f64;
             let steps = if mark.altitude == Altitude::AboveGround { (cells / SEAT_SPACING) as u32 + 1 } else { 1 };
             for index in 0..steps {
                 let shares = [index, index + 1].map(|it| enter + (leave - enter) * f64::from(it) / f64::from(steps));

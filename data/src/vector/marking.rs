@@ -22,35 +22,41 @@ const TREE_HEIGHT_M: f64 = 11.0;
 /// What a model of unknown height is allowed for.
 const MODEL_HEIGHT_M: f64 = 20.0;
 
-    pub fn catalog(vectors: &Vectors) -> Result<Catalog> {
-        let Vectors { rules, features, cache, heights, .. } = vectors;
-        let legend =
-            features.table().zip(rules.color_by).map(|(table, (field, palette))| Legend::survey(table, field, palette));
-        let mut pass = Pass {
-            rules,
-            legend: legend.transpose()?,
-            ground: vectors.grid().rect_to_scene(vectors.grid().rect()),
-            without_height: 0,
-            scripts: FxHashMap::default(),
-            fringe: Fringe { heights: [f32::INFINITY, f32::NEG_INFINITY], lift_m: 0.0, overhang_m: 0.0 },
-            runs: SpoolWriter::new(cache)?,
-            areas: SpoolWriter::new(cache)?,
-            tags: SpoolWriter::new(cache)?,
-            solids: SpoolWriter::new(cache)?,
-        };
-        features.for_each(&rules.filter, &rules.fields(), |row, feature| pass.add(row, feature))?;
-        let Pass { legend, without_height, scripts, fringe, runs, areas, tags, solids, .. } = pass;
-        let highest = fringe.heights[1];
-        let is_buried =
-            highest.is_finite() && highest < heights.tile(heights.coverage().root)?.surface.whole_bounds().low;
-        let (runs, areas, tags, solids) = (runs.finish()?, areas.finish()?, tags.finish()?, solids.finish()?);
-        let warnings = [
-            (without_height > 0).then(|| format!("{without_height} of its objects have no usable height in their field, and take height_m")),
-            is_buried.then(|| "its own heights lie below all of the ground; set its altitude to draped or above_ground".into()),
-            scripts.into_values().filter(|text| !lettering::can_letter(text)).min().map(|text| format!("no font here has the letters of \"{text}\"; install one that does, such as Noto")),
-        ];
-        Ok(Catalog { legend, warnings: warnings.into_iter().flatten().collect(), fringe, runs, areas, tags, solids })
-    }
+pub fn catalog(vectors: &Vectors) -> Result<Catalog> {
+    let Vectors { rules, features, cache, heights, .. } = vectors;
+    let legend =
+        features.table().zip(rules.color_by).map(|(table, (field, palette))| Legend::survey(table, field, palette));
+    let mut pass = Pass {
+        rules,
+        legend: legend.transpose()?,
+        ground: vectors.grid().rect_to_scene(vectors.grid().rect()),
+        without_height: 0,
+        scripts: FxHashMap::default(),
+        fringe: Fringe { heights: [f32::INFINITY, f32::NEG_INFINITY], lift_m: 0.0, overhang_m: 0.0 },
+        runs: SpoolWriter::new(cache)?,
+        areas: SpoolWriter::new(cache)?,
+        tags: SpoolWriter::new(cache)?,
+        solids: SpoolWriter::new(cache)?,
+    };
+    features.for_each(&rules.filter, &rules.fields(), |row, feature| pass.add(row, feature))?;
+    let Pass { legend, without_height, scripts, fringe, runs, areas, tags, solids, .. } = pass;
+    let highest = fringe.heights[1];
+    let is_buried = highest.is_finite() && highest < heights.tile(heights.coverage().root)?.surface.whole_bounds().low;
+    let (runs, areas, tags, solids) = (runs.finish()?, areas.finish()?, tags.finish()?, solids.finish()?);
+    let warnings = [
+        (without_height > 0).then(|| {
+            format!("{without_height} of its objects have no usable height in their field, and take height_m")
+        }),
+        is_buried
+            .then(|| "its own heights lie below all of the ground; set its altitude to draped or above_ground".into()),
+        scripts
+            .into_values()
+            .filter(|text| !lettering::can_letter(text))
+            .min()
+            .map(|text| format!("no font here has the letters of \"{text}\"; install one that does, such as Noto")),
+    ];
+    Ok(Catalog { legend, warnings: warnings.into_iter().flatten().collect(), fringe, runs, areas, tags, solids })
+}
 
 struct Pass<'a> {
     rules: &'a Rules,
@@ -198,7 +204,9 @@ impl Pass<'_> {
 
     fn tag(&mut self, stamp: &Stamp, at: DVec3, rank: f64, is_raised: bool) -> Result<()> {
         let Some(text) = stamp.label.map(shortened) else { return Ok(()) };
-        text.chars().filter(|it| !it.is_ascii()).for_each(|it| _ = self.scripts.entry(u32::from(it) / 128).or_insert_with(|| text.clone()));
+        text.chars()
+            .filter(|it| !it.is_ascii())
+            .for_each(|it| _ = self.scripts.entry(u32::from(it) / 128).or_insert_with(|| text.clone()));
         let mut mark = stamp.on(Tag { at, text, rank: rank as f32, is_raised });
         mark.altitude = if stamp.altitude == Altitude::Absolute { Altitude::Absolute } else { Altitude::AboveGround };
         self.tags.put(Rect::around([at.truncate()]), 0.0, &mark)

@@ -23,7 +23,11 @@ struct Disc {
 
 /// The mips of each view, species by species.
 pub fn layers() -> impl Iterator<Item = Vec<Vec<[u8; 4]>>> {
-    let trees = [broadleaf(&mut Rng::with_seed(5)), conifer(&mut Rng::with_seed(1))];
+    let mut trees = [broadleaf(&mut Rng::with_seed(5)), conifer(&mut Rng::with_seed(1))];
+    for discs in &mut trees {
+        let top = discs.iter().map(|disc| disc.at.z).fold(0.0, f32::max);
+        discs.iter_mut().for_each(|disc| disc.at.z /= top);
+    }
     trees.into_iter().flat_map(|discs| {
         (0..VIEWS).map(move |view| super::with_mips(picture(&discs, FRAC_PI_2 * view as f32 / (VIEWS - 1) as f32)))
     })

@@ -60,10 +60,10 @@ pub struct TerrainPass {
 
 impl TerrainPass {
     pub fn new(gpu: &Gpu) -> Self {
+        // Cells split from north-west to south-east, as on the CPU. The first index, given twice, turns them face up.
         let row = |y: usize| {
-            let columns =
-                (0..BLOCK_SAMPLES).rev().flat_map(move |x| [y + 1, y].map(|y| (y * BLOCK_SAMPLES + x) as u16));
-            columns.chain([u16::MAX])
+            let columns = (0..BLOCK_SAMPLES).flat_map(move |x| [y + 1, y].map(|y| (y * BLOCK_SAMPLES + x) as u16));
+            columns.clone().take(1).chain(columns).chain([u16::MAX])
         };
         let indices: Vec<u16> = (0..BLOCK_CELLS).flat_map(row).collect();
         let contents = bytemuck::cast_slice(&indices);

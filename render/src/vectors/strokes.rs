@@ -20,12 +20,11 @@ const CELL_PX: f64 = 1.5;
 const SHORTCUT_PX: f64 = 0.3;
 /// Lines thin and then fade to keep their ink under this share of the picture about them.
 const MOST_INK: f64 = 0.14;
-/// This many lines across a tile are never a crowd.
-const FEW_LINES: f64 = 2.5;
 /// Far ground is rarely seen flatter than this sine, because hills face the viewer.
 const FLATTEST: f64 = 0.08;
-/// A drawing's lines are many and close, so by default they are finer.
+/// A drawing's lines are many and close, so by default they are finer, and they may crowd more.
 const DRAWING_WIDTH_PX: f64 = 1.4;
+const DRAWING_INK: f64 = 0.5;
 
 /// Sizes are in the picture's pixels.
 #[derive(Clone, Copy)]
@@ -38,6 +37,7 @@ struct Pen {
     width_px: f64,
     /// The width that crowded lines may thin to.
     least_width_px: f64,
+    most_ink: f64,
     width_m: Option<f64>,
     dash_px: f64,
     point_px: f64,
@@ -79,7 +79,6 @@ impl Strokes {
         let ground = drape.ground;
         for (tile, pen) in &self.tiles {
             let Some(Content::Lines(lines)) = ground.vector(*tile).map(|tile| &tile.content) else { continue };
-            let lines_per_m = (lines.crossings - FEW_LINES).max(0.0) / (tile.key.span() * ground.grid.cell_m);
             let node = drape.selection.node_over(tile.key);
             for segment in &lines.segments {
                 let mut emit = |ends: [DVec3; 2]| {
@@ -92,7 +91,7 @@ impl Strokes {
                             viewpoint.relative(ground.grid.to_scene(ends[end].truncate()).extend(ends[end].z));
                         relative.extend(first_m + share * (last_m - first_m))
                     });
-                    self.strokes.extend(pen.stroke(ends, segment, lines_per_m, viewpoint));
+                    self.strokes.extend(pen.stroke(ends, segment, lines.crowding, viewpoint));
                     self.owners.resize(self.strokes.len(), (pen.layer, segment.row));
                 };
                 if !segment.heights[0].is_nan() {
@@ -152,7 +151,8 @@ impl Pen {
     fn of(layer: &VectorLayer, shot: &Shot) -> Self {
         let (style, is_drawing) = (&layer.style, shot.site.model(layer.id).is_some());
         let px = |set: Option<f64>, default: f64| set.unwrap_or(default) / f64::from(shot.quality.pixel_size);
-        let width_px = if is_drawing { DRAWING_WIDTH_PX } else { Style::DEFAULT_WIDTH_PX };
+        let (width_px, most_ink) =
+            if is_drawing { (DRAWING_WIDTH_PX, DRAWING_INK) } else { (Style::DEFAULT_WIDTH_PX, MOST_INK) };
         Self {
             layer: layer.id,
             color: layer.color.0,
@@ -160,6 +160,7 @@ impl Pen {
             opacity: style.opacity.unwrap_or(1.0),
             width_px: px(style.width_px, width_px),
             least_width_px: px(style.width_px, 1.0),
+            most_ink,
             width_m: style.width_m,
             dash_px: px(style.dash_px, 0.0),
             point_px: px(style.point_px, if is_drawing { 4.0 } else { Style::DEFAULT_POINT_PX }),
@@ -174,7 +175,7 @@ impl Pen {
         }
         let middle = ends[0].midpoint(ends[1]).truncate();
         let m_per_px = middle.length() / viewpoint.focal_px;
-        let room_px = MOST_INK / (lines_per_m * m_per_px) * (middle.z.abs() / middle.length()).max(FLATTEST);
+        let room_px = self.most_ink / (lines_per_m * m_per_px) * (middle.z.abs() / middle.length()).max(FLATTEST);
         let (width_px, strength) = match self.width_m {
             _ if segment.is_dot => (self.point_px, 1.0),
             Some(width_m) => ((width_m / m_per_px).min(*Style::WIDTH_PX.end()), 1.0),

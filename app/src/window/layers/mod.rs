@@ -65,7 +65,7 @@ fn title(
             edit = remove.on_hover_text("Remove from the scene").clicked().then_some(Edit::RemoveLayer(id));
             let mut toggles = false;
             if matches!(role, Some(Role::Vector | Role::Model)) {
-                let arrow = egui::Button::new(if *unfolded == Some(id) { "⏷" } else { "⏵" }).frame(false);
+                let arrow = egui::Button::new(if *unfolded == Some(id) { "▾" } else { "▸" }).frame(false);
                 toggles = ui.add_enabled(layer.visible, arrow).on_hover_text("Settings").clicked();
             }
             ui.label(RichText::new(role.map_or("opening".into(), |role| role.to_string())).small().weak());

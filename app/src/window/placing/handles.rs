@@ -48,8 +48,8 @@ impl Handles {
         let Some(middle) = point(DVec3::ZERO) else { return };
         let handles = [
             (Handle::Move, DVec3::ZERO, "✚", "Drag to move"),
-            (Handle::Turn, DVec3::Y * bounds.max.y * 1.3, "⟲", "Drag to turn"),
-            (Handle::Scale, bounds.min.with_x(bounds.max.x), "⛶", "Drag to scale"),
+            (Handle::Turn, DVec3::Y * bounds.max.y * 1.3, "↻", "Drag to turn"),
+            (Handle::Scale, bounds.min.with_x(bounds.max.x), "⇲", "Drag to scale"),
             (Handle::Lift, DVec3::Z * bounds.max.z.max(1e-3), "↕", "Drag to raise or sink"),
         ];
         for (handle, in_group, icon, help) in handles {

@@ -40,7 +40,9 @@ impl Address {
             };
             let mut layers: Vec<_> = dataset.layers().enumerate().filter(is_wanted).collect();
             if layers.len() > 1 {
-                layers.retain_mut(|(_, layer)| layer.features().any(|it| it.geometry().is_some_and(|it| it.has_gdal_ptr() && !it.is_empty())));
+                layers.retain_mut(|(_, layer)| {
+                    layer.features().any(|it| it.geometry().is_some_and(|it| it.has_gdal_ptr() && !it.is_empty()))
+                });
             }
             let mut copy = copy;
             for (index, layer) in layers {
