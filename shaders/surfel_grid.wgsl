@@ -16,8 +16,6 @@ struct SurfelView {
     // Changes when the light does.
     epoch: u32,
     ray_budget: f32,
-    // How many pixels along a side of each tile are tried for a new surfel.
-    probes: u32,
     // Changes when objects are added, moved or taken away.
     layout_epoch: u32,
 }

@@ -1,5 +1,9 @@
 // Keeping the view covered with surfels: listing those in sight, and spawning more where they are thin.
 
+// A draft tries fewer pixels of each tile. Were their number a uniform, lavapipe would unroll the
+// loop, and compile the shader afresh, in every frame.
+override IS_DRAFT = false;
+
 // A tile spawns while some pixel has less coverage than this, unless it is crowded with surfels that face other ways.
 const ENOUGH = 1.25;
 const CROWDED = 4.0;
@@ -91,8 +95,9 @@ fn spawn(@builtin(global_invocation_id) id: vec3<u32>) {
     let shift = vec2(fraction(seed), fraction(hash(seed)));
     var least = ENOUGH;
     var chosen = vec2(0);
-    for (var probe = 0u; probe < view.probes * view.probes; probe++) {
-        let within = fract(vec2<f32>(vec2(probe % view.probes, probe / view.probes)) / f32(view.probes) + shift);
+    let probes = select(4u, 2u, IS_DRAFT);
+    for (var probe = 0u; probe < probes * probes; probe++) {
+        let within = fract(vec2<f32>(vec2(probe % probes, probe / probes)) / f32(probes) + shift);
         let at = within_piece(pixel_of(vec2<f32>(id.xy) + within));
         let pixel = pixel_at(at);
         let near = blend(pixel.relative, pixel.normal, bears_surfels(pixel.kind));

@@ -73,16 +73,9 @@ impl Shot<'_> {
         self.site.water.is_some() || self.scene.look.water_level_m.is_some()
     }
 
-    pub(crate) fn has_objects(&self) -> bool {
-        self.has(|kind| matches!(kind, Kind::Solids { .. })) || !self.site.models.is_empty()
-    }
-
     pub(crate) fn has_labels(&self) -> bool {
-        self.has(|kind| matches!(kind, Kind::Labels { .. }))
-    }
-
-    fn has(&self, is_kind: impl Fn(&Kind) -> bool) -> bool {
-        self.site.vectors.iter().flat_map(|layer| &layer.pyramids).any(|pyramid| is_kind(&pyramid.kind))
+        let mut pyramids = self.site.vectors.iter().flat_map(|layer| &layer.pyramids);
+        pyramids.any(|pyramid| matches!(pyramid.kind, Kind::Labels { .. }))
     }
 
     pub(crate) fn moves_surfels(&self) -> bool {

@@ -8,7 +8,7 @@ use super::{Recorder, shaders};
 use crate::Canvas;
 use crate::device::GrowingBuffer;
 
-/// A software driver holds all of a render pass's triangles in memory, so it gets this many strokes a pass.
+/// The strokes that a software driver is given at a time.
 const SOFTWARE_BATCH: u32 = 16_000;
 
 const RECIPE: Recipe = Recipe {
@@ -23,6 +23,7 @@ pub fn draw_lines(recorder: &mut Recorder, canvas: &Canvas, strokes: &GrowingBuf
     let program = recorder.program(&RECIPE, &[]);
     let batch = if recorder.gpu.is_software() { SOFTWARE_BATCH } else { strokes.count.max(1) };
     for first in (0..strokes.count.max(1)).step_by(batch as usize) {
+        recorder.end_batch();
         let mut pass = recorder.begin(&[&canvas.ink], Some(&canvas.ink_coverage), first == 0);
         program.set(&mut pass);
         pass.set_vertex_buffer(0, strokes.buffer.slice(..));

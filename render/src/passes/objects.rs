@@ -16,7 +16,7 @@ use crate::materials::trees;
 use crate::vectors::{Drawn, Objects};
 use crate::{Canvas, Gpu, Viewpoint};
 
-/// A software driver holds all of a render pass's triangles in memory, so it gets about this many a pass.
+/// About how many triangles a software driver is given at a time.
 const SOFTWARE_BATCH: usize = 32_000;
 
 /// See `Instance` in `shaders/instance.wgsl`.
@@ -138,6 +138,7 @@ impl ObjectPass {
     }
 
     pub fn offer<'a>(&'a self, recorder: &mut Recorder<'a>) {
+        recorder.has_objects = self.arena.top != 0;
         recorder.offer_buffers([("arena", &self.arena.buffer)]);
         recorder.offer_textures([("tree_views", &self.trees), ("picture", &self.white)]);
     }
@@ -165,6 +166,7 @@ impl ObjectPass {
             } else {
                 recorder.program(&MESHES, &switches)
             };
+            recorder.end_batch();
             let mut pass = recorder.begin_g_buffer(canvas, false);
             program.set(&mut pass);
             pass.set_index_buffer(self.arena.buffer.slice(..), wgpu::IndexFormat::Uint32);

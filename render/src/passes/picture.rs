@@ -31,12 +31,12 @@ pub fn gather_light(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas) {
     recorder.dispatch(
         shaders::SHADOWS,
         "cast_shadows",
-        &[("HAS_OBJECTS", shot.has_objects())],
+        &[("HAS_OBJECTS", recorder.has_objects)],
         groups(shot.quality.light_stride),
     );
     recorder.lap("shadows");
     let switches =
-        [("HAS_OBJECTS", shot.has_objects()), ("SHOWS_SURFELS", shot.scene.look.debug == DebugView::Surfels)];
+        [("HAS_OBJECTS", recorder.has_objects), ("SHOWS_SURFELS", shot.scene.look.debug == DebugView::Surfels)];
     recorder.dispatch(shaders::AMBIENT, "gather", &switches, groups(2 * shot.quality.light_stride));
     recorder.lap("surfel_gather");
 }
@@ -47,7 +47,7 @@ pub fn draw(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas, sample: u32) 
     let switches = [
         ("HAS_DETAIL", look.detail > 0.0),
         ("HAS_WATER", shot.has_water()),
-        ("HAS_OBJECTS", shot.has_objects()),
+        ("HAS_OBJECTS", recorder.has_objects),
         ("SHOWS_BOUNCE", matches!(look.debug, DebugView::Bounce | DebugView::Surfels)),
         ("SHOWS_IRRADIANCE", look.debug == DebugView::Irradiance),
     ];

@@ -17,9 +17,13 @@ pub type PassTimes = BTreeMap<&'static str, Vec<Duration>>;
 pub struct Recorder<'a> {
     pub gpu: &'a Gpu,
     pub encoder: wgpu::CommandEncoder,
+    /// Whether rays have objects to meet. Until they do, the larger shaders are not compiled.
+    pub has_objects: bool,
     pipelines: &'a mut Pipelines,
     resources: Vec<(&'static str, BindingResource<'a>)>,
     times: Option<&'a mut PassTimes>,
+    /// When the first work since the last lap was submitted.
+    started: Option<Instant>,
 }
 
 /// A render pipeline with its resources.
@@ -36,7 +40,7 @@ impl<'a> Recorder<'a> {
     /// With `times`, each pass runs alone and is waited for.
     pub fn new(gpu: &'a Gpu, pipelines: &'a mut Pipelines, times: Option<&'a mut PassTimes>) -> Self {
         let encoder = gpu.device.create_command_encoder(&Default::default());
-        Self { gpu, encoder, pipelines, resources: Vec::new(), times }
+        Self { gpu, encoder, has_objects: false, pipelines, resources: Vec::new(), times, started: None }
     }
 
     pub fn offer_buffers(&mut self, buffers: impl IntoIterator<Item = (&'static str, &'a wgpu::Buffer)>) {
@@ -101,16 +105,28 @@ impl<'a> Recorder<'a> {
         self.begin(&[&canvas.color, &canvas.surface], Some(&canvas.depth), clears)
     }
 
+    /// A software driver holds the triangles of all the passes in one submission at once.
+    pub fn end_batch(&mut self) {
+        if self.gpu.is_software() {
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        self.started.get_or_insert_with(Instant::now);
+        let fresh = self.gpu.device.create_command_encoder(&Default::default());
+        self.gpu.queue.submit([std::mem::replace(&mut self.encoder, fresh).finish()]);
+    }
+
     /// Ends the pass of this name.
     pub fn lap(&mut self, name: &'static str) {
-        if let Some(times) = &mut self.times {
-            let recorded =
-                std::mem::replace(&mut self.encoder, self.gpu.device.create_command_encoder(&Default::default()));
-            let start = Instant::now();
-            self.gpu.queue.submit([recorded.finish()]);
+        if self.times.is_some() {
+            self.flush();
             // A lost device is reported by whoever waits for the frame.
             self.gpu.finish().ok();
-            times.entry(name).or_default().push(start.elapsed());
+        }
+        if let Some((times, started)) = self.times.as_mut().zip(self.started.take()) {
+            times.entry(name).or_default().push(started.elapsed());
         }
     }
 

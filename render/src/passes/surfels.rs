@@ -36,9 +36,7 @@ struct Uniforms {
     frame: u32,
     epoch: u32,
     ray_budget: f32,
-    probes: u32,
     layout: u32,
-    padding: [u32; 3],
 }
 
 /// A model's serial number, and where it was put.
@@ -115,9 +113,7 @@ impl Surfels {
             frame,
             epoch,
             ray_budget: (quality.rays_per_tile * tiles.element_product()) as f32,
-            probes: 4 / quality.light_stride,
             layout,
-            padding: [0; 3],
         };
         gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&self.uniforms));
     }
@@ -136,7 +132,7 @@ impl Surfels {
 
     /// The frame that was last aimed at. What its rays find shows from the next.
     pub fn advance(&self, recorder: &mut Recorder, shot: &Shot) {
-        let objects = ("HAS_OBJECTS", shot.has_objects());
+        let objects = ("HAS_OBJECTS", recorder.has_objects);
         let stale = [&self.heads, &self.jobs].into_iter().chain((self.uniforms.frame == 0).then_some(&self.pool));
         stale.for_each(|buffer| recorder.encoder.clear_buffer(buffer, 0, None));
         let pool = UVec2::new(SURFEL_COUNT / 64, 1);
@@ -144,8 +140,7 @@ impl Surfels {
         recorder.lap("surfel_grid");
         recorder.dispatch(
             shaders::SURFEL_UPKEEP,
-            "spawn",
-            &[objects],
+            "spawn", &[objects, ("IS_DRAFT", shot.quality.light_stride > 1)],
             self.uniforms.tiles.map(|side| side.div_ceil(8)),
         );
         recorder.lap("surfel_spawn");

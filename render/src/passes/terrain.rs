@@ -14,8 +14,8 @@ use crate::device::GrowingBuffer;
 use crate::terrain::{BLOCK_SAMPLES, Block, Ground, Mesh, Selection, Tiles};
 use crate::{Canvas, Gpu, Shot};
 
-/// A software driver holds all of a render pass's triangles in memory, so it gets this many blocks a pass.
-const SOFTWARE_BATCH: u32 = 64;
+/// The blocks that a software driver is given at a time.
+const SOFTWARE_BATCH: u32 = 96;
 
 /// Vertices lie on whole multiples of this many base cells. Blocks that share one therefore give
 /// it the same integer, and the same f32 once the camera's is subtracted.
@@ -128,6 +128,7 @@ impl TerrainPass {
         for first in (0..count.max(1)).step_by(batch as usize) {
             let end = count.min(first + batch);
             let first_masked = self.solid_count.clamp(first, end);
+            recorder.end_batch();
             let mut pass = recorder.begin_g_buffer(canvas, first == 0);
             pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
