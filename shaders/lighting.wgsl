@@ -61,7 +61,7 @@ fn surface_radiance(pixel: Pixel, photo: vec4<f32>, sun: f32, ambient: vec4<f32>
         let view = normalize(pixel.relative);
         let fresnel = 0.1 + 0.9 * pow(1.0 - saturate(-dot(view, pixel.normal)), 5.0);
         let mirrored = reflect(view, pixel.normal);
-        let beyond = select(UNKNOWN_ALBEDO * light.on_level, sky_radiance(mirrored) * ambient.a, mirrored.z > 0.0);
+        let beyond = select(2.0 * ambient.rgb, sky_radiance(mirrored) * ambient.a, mirrored.z > 0.0);
         radiance += f32(pixel.kind == OBJECT) * gloss(pixel.data) * fresnel * beyond;
         // Light comes through leaves as well as off them.
         radiance += f32(pixel.kind == FOLIAGE) * surface.albedo * light.on_level * 0.12;

@@ -59,7 +59,7 @@ impl Still {
         if renderer.stats.lacks_objects {
             return Err(Error::TooManyObjects);
         }
-        paste(&canvas.read_ground_depths(&renderer.gpu)?, drawn, piece, &mut self.depths, self.viewpoint.size);
+        paste(&canvas.read_depths(&renderer.gpu)?, drawn, piece, &mut self.depths, self.viewpoint.size);
         for sample in 1..shot.quality.samples {
             renderer.draw(shot, &canvas, sample);
             renderer.gpu.finish()?;
@@ -74,7 +74,7 @@ impl Still {
             0.0 => DVec3::NAN,
             depth => self
                 .viewpoint
-                .in_scene(self.viewpoint.ray(pixel.as_dvec2() + DVec2::splat(0.5)) * NEAR_M / f64::from(depth)),
+                .in_scene(self.viewpoint.ray(pixel.as_dvec2() + DVec2::splat(0.5)) * NEAR_M / f64::from(depth.abs())),
         }
     }
 }

@@ -72,7 +72,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
                 let point = object.map(|(point, _)| point).or(screen.ground(at));
                 (placing.selected, identify.click) =
                     match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.canvas().size) {
-                        Some(Thing::Model { layer, copy, .. }) => (Some((layer, copy)), None),
+                        Some(Thing::Model { layer, copy }) => (Some((layer, copy)), None),
                         Some(Thing::Feature { layer, row }) => (None, Some((point, Some((layer, row))))),
                         None => (None, Some((point, None))),
                     };

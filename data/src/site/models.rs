@@ -22,7 +22,7 @@ const MAP_SIZED_M: f64 = 10_000.0;
 pub struct SitedModel {
     pub layer: LayerId,
     pub model: Arc<Model>,
-    /// In the model's units, from the middle of its base. An instance's row is its piece's index.
+    /// In the model's units, from the middle of its base.
     pub group: Arc<Group>,
     /// Of the faces, or else of the linework, in the group's coordinates.
     pub bounds: Bounds3,
@@ -98,15 +98,9 @@ impl SitedModel {
     fn unplaced(layer: LayerId, model: Arc<Model>, hidden_layers: Vec<String>) -> Self {
         let bounds = if model.pieces.is_empty() { model.bounds() } else { model.face_bounds() };
         let base = bounds.center().with_z(bounds.min.z);
-        let shown =
-            (0..).zip(&model.pieces).filter(|(_, piece)| hidden_layers.iter().all(|name| *name != *piece.layer));
-        let instances = shown.filter_map(|(row, piece)| {
-            Instance::new(
-                piece.mesh.clone(),
-                DAffine3::from_translation(-base) * piece.model_from_mesh,
-                piece.tint,
-                row,
-            )
+        let shown = model.pieces.iter().filter(|piece| hidden_layers.iter().all(|name| *name != *piece.layer));
+        let instances = shown.filter_map(|piece| {
+            Instance::new(piece.mesh.clone(), DAffine3::from_translation(-base) * piece.model_from_mesh, piece.tint, 0)
         });
         Self {
             layer,

@@ -77,10 +77,16 @@ impl Canvas {
         move || Ok(words.wait()?.into_iter().map(unpack).collect())
     }
 
-    /// Waits for the device, and gives the depth of the ground or the object at each pixel; zero where there is none.
-    pub fn read_ground_depths(&self, gpu: &Gpu) -> Result<Vec<f32>, Error> {
+    /// Waits for the device, and gives the depth of the ground at each pixel: negated where an object is
+    /// drawn, and zero where neither is.
+    pub fn read_depths(&self, gpu: &Gpu) -> Result<Vec<f32>, Error> {
         let surfaces = Readback::<[u32; 2]>::start(gpu, self.surface.texture()).wait()?;
         let depths = Readback::<f32>::start(gpu, self.depth.texture()).wait()?.into_iter().zip(surfaces);
-        Ok(depths.map(|(depth, [_, kind])| if kind & 255 != Self::WALL { depth } else { 0.0 }).collect())
+        let signed = |(depth, [_, kind]): (f32, [u32; 2])| match kind & 255 {
+            Self::GROUND => depth,
+            Self::OBJECT | Self::FOLIAGE => -depth,
+            _ => 0.0,
+        };
+        Ok(depths.map(signed).collect())
     }
 }

@@ -140,7 +140,8 @@ impl Surfels {
         recorder.lap("surfel_grid");
         recorder.dispatch(
             shaders::SURFEL_UPKEEP,
-            "spawn", &[objects, ("IS_DRAFT", shot.quality.light_stride > 1)],
+            "spawn",
+            &[objects, ("IS_DRAFT", shot.quality.light_stride > 1)],
             self.uniforms.tiles.map(|side| side.div_ceil(8)),
         );
         recorder.lap("surfel_spawn");

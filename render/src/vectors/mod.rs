@@ -16,6 +16,6 @@ pub(crate) use strokes::Strokes;
 pub enum Thing {
     /// By its place among the features that pass the layer's filter.
     Feature { layer: LayerId, row: u32 },
-    /// One copy of a model, and the piece of it.
-    Model { layer: LayerId, copy: usize, piece: u32 },
+    /// One copy of a model.
+    Model { layer: LayerId, copy: usize },
 }

@@ -128,10 +128,7 @@ impl Objects {
                 group_from_offset.transform_vector3(direction).as_vec3(),
             )?;
             let layer = stood.layer;
-            Some((
-                share.into(),
-                stood.copy.map_or(Thing::Feature { layer, row }, |copy| Thing::Model { layer, copy, piece: row }),
-            ))
+            Some((share.into(), stood.copy.map_or(Thing::Feature { layer, row }, |copy| Thing::Model { layer, copy })))
         });
         hits.min_by(|a: &(f64, _), b| a.0.total_cmp(&b.0))
     }

@@ -5,7 +5,7 @@ use escarp_data::space::Rect;
 use escarp_render::Viewpoint;
 use glam::{DVec2, DVec3};
 
-/// `depths` is zero where no ground was drawn.
+/// `depths` is zero where nothing was drawn, and negative where an object was.
 pub fn any(depths: &[f32], viewpoint: &Viewpoint, extent: Rect, bounds: Bounds) -> bool {
     let width = viewpoint.size.x as usize;
     let is_over_site = extent.contains(viewpoint.camera.eye.truncate());
@@ -45,6 +45,9 @@ mod tests {
         let viewpoint = Viewpoint::new(camera, &View::default(), UVec2::splat(10));
         let whole: Vec<f32> = (0..100).map(|index| if index < 50 { 0.0 } else { 0.5 }).collect();
         assert!(!any(&whole, &viewpoint, extent, bounds));
+        let mut with_crown = whole.clone();
+        with_crown[12] = -0.5;
+        assert!(!any(&with_crown, &viewpoint, extent, bounds), "sky shows under a tree");
         for missing in [52, 77] {
             let mut holed = whole.clone();
             holed[missing] = 0.0;

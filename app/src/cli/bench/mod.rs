@@ -130,7 +130,7 @@ impl Bench {
             self.frame(session, live)?;
             times_ms.push(start.elapsed().as_secs_f64() * 1000.0);
             triangles.push(live.renderer.stats.triangles as f64 + live.renderer.stats.object_triangles as f64);
-            let depths = live.canvas().read_ground_depths(&live.renderer.gpu)?;
+            let depths = live.canvas().read_depths(&live.renderer.gpu)?;
             let camera = live.drawn_viewpoint().map_or(camera, |drawn| drawn.camera);
             let viewpoint = Viewpoint::new(camera, &session.scene.view, live.canvas().size);
             report.frames_with_holes += u32::from(holes::any(&depths, &viewpoint, site.extent(), bounds));

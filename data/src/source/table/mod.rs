@@ -116,13 +116,15 @@ impl Table {
     fn filtered(&self, filter: &str) -> Result<OwnedLayer> {
         let mut source = self.address.open(&self.path)?;
         if !filter.trim().is_empty() {
-            driver::checked(|| source.set_attribute_filter(filter).is_ok()).map_err(|cause| {
-                let cause = cause.lines().next().unwrap_or_default().to_owned();
-                Error::file(
-                    &self.path,
-                    format!("the filter is no condition like height > 10 AND kind = 'tree' ({cause})"),
-                )
-            })?;
+            // A GeoPackage finds a fault in it only when a feature is read.
+            driver::checked(|| source.set_attribute_filter(filter).map(|()| _ = source.features().next()).is_ok())
+                .map_err(|cause| {
+                    let cause = cause.lines().next().unwrap_or_default().to_owned();
+                    Error::file(
+                        &self.path,
+                        format!("the filter is no condition like height > 10 AND kind = 'tree' ({cause})"),
+                    )
+                })?;
         }
         Ok(source)
     }
