@@ -127,3 +127,21 @@ fn a_line_is_draped_raised_or_at_its_own_z() {
     }
     assert!(place.findings("wire.csv dem.tif").contains("below all of the ground"));
 }
+
+#[test]
+fn a_csv_keeps_its_text_and_counts_the_rows_that_have_no_place() {
+    let place = Place::level(0);
+    let [x, y] = CENTER.to_array();
+    let draw = |rows: &str, words: &str| {
+        place.write("p.csv", format!("x,y,code,depth\n{x},{y},007,5\n{},{y},7,9\n{rows}", x + 80.0));
+        place.plan(&format!("dem.tif photo.tif p.csv --set layers.p.{words}"), 1.0)
+    };
+    let coded = draw("", "color_by=code --set layers.p.palette=categories");
+    assert_ne!(coded.color_at(0.0, 0.0), coded.color_at(80.0, 0.0));
+    let clean = draw("", "color_by=depth");
+    assert_eq!(
+        draw(&format!("Total,,,14\n\"560,000.5\",{y},1,1\n{},{y}\n", x + 900.0), "color_by=depth").colors,
+        clean.colors
+    );
+    assert!(place.findings("dem.tif p.csv").contains("2 of its features are not drawn"));
+}

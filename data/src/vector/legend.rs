@@ -25,7 +25,7 @@ impl Legend {
     pub(super) fn survey(table: &Table, field: usize, palette: Palette) -> Result<Self> {
         let (mut names, mut low, mut high) = (BTreeSet::new(), f64::INFINITY, f64::NEG_INFINITY);
         for feature in table.features("", &[field])? {
-            let feature = feature?;
+            let Some(feature) = Some(feature?).filter(|feature| !feature.parts.is_empty()) else { continue };
             names.extend(feature.text(Some(field)).filter(|_| palette == Palette::Categories).map(str::to_owned));
             if names.len() > MOST_CATEGORIES {
                 names.pop_last();

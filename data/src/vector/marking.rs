@@ -31,6 +31,7 @@ pub fn catalog(vectors: &Vectors) -> Result<Catalog> {
         legend: legend.transpose()?,
         ground: vectors.grid().rect_to_scene(vectors.grid().rect()),
         without_height: 0,
+        without_shape: 0,
         scripts: FxHashMap::default(),
         fringe: Fringe { heights: [f32::INFINITY, f32::NEG_INFINITY], lift_m: 0.0, overhang_m: 0.0 },
         runs: SpoolWriter::new(cache)?,
@@ -39,11 +40,12 @@ pub fn catalog(vectors: &Vectors) -> Result<Catalog> {
         solids: SpoolWriter::new(cache)?,
     };
     features.for_each(&rules.filter, &rules.fields(), |row, feature| pass.add(row, feature))?;
-    let Pass { legend, without_height, scripts, fringe, runs, areas, tags, solids, .. } = pass;
+    let Pass { legend, without_height, without_shape, scripts, fringe, runs, areas, tags, solids, .. } = pass;
     let highest = fringe.heights[1];
     let is_buried = highest.is_finite() && highest < heights.tile(heights.coverage().root)?.surface.whole_bounds().low;
     let (runs, areas, tags, solids) = (runs.finish()?, areas.finish()?, tags.finish()?, solids.finish()?);
     let warnings = [
+        (without_shape > 0).then(|| format!("{without_shape} of its features are not drawn, since their coordinates are missing or are not plain numbers")),
         (without_height > 0).then(|| {
             format!("{without_height} of its objects have no usable height in their field, and take height_m")
         }),
@@ -64,6 +66,7 @@ struct Pass<'a> {
     ground: Rect,
     /// How many objects took the constant, for want of a number in the height field.
     without_height: usize,
+    without_shape: usize,
     /// A label for each block of Unicode that any uses.
     scripts: FxHashMap<u32, String>,
     fringe: Fringe,
@@ -103,11 +106,10 @@ impl Pass<'_> {
             .points_mut()
             .for_each(|at| at.z = if altitude == Altitude::Draped { 0.0 } else { at.z + rules.offset_m });
         let mut parts = std::mem::take(&mut feature.parts);
+        parts.retain(|part| part.points().all(|at| at.is_finite()));
+        self.without_shape += usize::from(parts.is_empty());
         let reach = self.ground.grown(self.ground.size().max_element() / 16.0);
-        parts.retain(|part| {
-            part.points().all(|at| at.is_finite())
-                && !Rect::around(part.points().map(DVec3::truncate)).intersection(reach).is_empty()
-        });
+        parts.retain(|part| !Rect::around(part.points().map(DVec3::truncate)).intersection(reach).is_empty());
         if parts.is_empty() {
             return Ok(());
         }

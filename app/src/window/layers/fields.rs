@@ -35,6 +35,12 @@ pub fn color(ui: &mut egui::Ui, setting: &mut Option<Color>, default: Color) {
     if ui.color_edit_button_srgb(&mut color).changed() {
         *setting = Some(Color(color));
     }
+    reset(ui, setting);
+}
+
+/// Shows only while there is something to take back.
+pub fn reset<T>(ui: &mut egui::Ui, setting: &mut Option<T>) {
+    setting.take_if(|_| ui.add(egui::Button::new("↺").frame(false)).on_hover_text("Back to the default").clicked());
 }
 
 /// Gives the option that was just chosen.

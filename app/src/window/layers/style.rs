@@ -6,7 +6,7 @@ use escarp_data::source::Table;
 use escarp_data::vector::{Legend, Rules, VectorLayer};
 
 use super::Request;
-use super::fields::{choice, color, field, number, row};
+use super::fields::{choice, color, field, number, reset, row};
 
 const LEGEND_ROWS: usize = 12;
 
@@ -124,10 +124,12 @@ fn objects(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) {
         });
     }
     row(ui, if rules.height_field.is_some() { "If empty" } else { "Height" }, |ui| {
-        let mut is_set = style.height_m.is_some();
-        ui.checkbox(&mut is_set, if style.height_m.is_some() { "" } else { "Nominal" });
-        style.height_m = is_set.then(|| style.height_m.unwrap_or(10.0));
-        is_set.then(|| number(ui, &mut style.height_m, 10.0, Style::HEIGHT_M, " m"));
+        if style.height_m.is_some() {
+            number(ui, &mut style.height_m, 10.0, Style::HEIGHT_M, " m");
+            reset(ui, &mut style.height_m);
+        } else if ui.button("Nominal").on_hover_text("A usual height for the symbol. Click to set another").clicked() {
+            style.height_m = Some(10.0);
+        }
     });
     if table.has_points() {
         row(ui, "Heading from", |ui| field(ui, &mut style.heading_field, rules.heading_field, table));
@@ -151,7 +153,10 @@ fn legend(ui: &mut egui::Ui, legend: &Legend) {
     let values: Vec<String> = match legend {
         Legend::Categories(names) => names.iter().take(LEGEND_ROWS).cloned().collect(),
         Legend::Ramp { low, high, .. } if low <= high => {
-            (0..5).map(|step| ((high + (low - high) * f64::from(step) / 4.0) as f32).to_string()).collect()
+            // Two figures of the range tell the steps apart.
+            let decimals = (2.0 - (high - low).log10()).clamp(0.0, 9.0) as usize;
+            let value = |step| egui::emath::round_to_decimals(high + (low - high) * f64::from(step) / 4.0, decimals);
+            (0..if low < high { 5 } else { 1 }).map(|step| value(step).to_string()).collect()
         }
         Legend::Ramp { .. } => Vec::new(),
     };

@@ -9,13 +9,15 @@ use tempfile::TempDir;
 use crate::source::{VECTOR_EXTENSIONS, driver, has_extension};
 use crate::{Error, Result};
 
-const CSV_OPTIONS: [&str; 6] = [
+const CSV_OPTIONS: [&str; 7] = [
     "X_POSSIBLE_NAMES=x,lon,lng,long,longitude,east,easting,point_x,x_coord,xcoord",
     "Y_POSSIBLE_NAMES=y,lat,latitude,north,northing,point_y,y_coord,ycoord",
     "Z_POSSIBLE_NAMES=z",
     "GEOM_POSSIBLE_NAMES=wkt,geometry,geom",
     "AUTODETECT_TYPE=YES",
     "AUTODETECT_SIZE_LIMIT=0",
+    // Filters compare numbers, but a code like 007 is shown as it was written.
+    "KEEP_SOURCE_COLUMNS=YES",
 ];
 
 /// Where GDAL finds one table.

@@ -7,9 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use file::Address;
-use gdal::vector::{
-    FieldValue, LayerAccess, OGRFieldType, OGRwkbGeometryType as Kind, OwnedLayer, geometry_type_flatten,
-};
+use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as Kind, OwnedLayer, geometry_type_flatten};
 use glam::DVec2;
 
 use super::{Feature, Findings, Part, driver, has_extension, stamp};
@@ -40,6 +38,8 @@ pub struct Table {
 pub struct Field {
     pub name: String,
     pub is_number: bool,
+    /// Where OGR has its text.
+    column: usize,
 }
 
 impl Table {
@@ -61,17 +61,13 @@ impl Table {
         let source = address.open(path)?;
         let stated = source.spatial_ref().filter(|it| !it.name().is_some_and(|name| name.starts_with("Undefined")));
         let crs = layer.crs.as_deref().map(Crs::parse).or_else(|| stated.as_ref().map(Crs::of));
-        let field = |field: gdal::vector::Field| {
-            use OGRFieldType::{OFTInteger, OFTInteger64, OFTReal};
-            Field { name: field.name(), is_number: [OFTInteger, OFTInteger64, OFTReal].contains(&field.field_type()) }
-        };
         let corners = source.get_extent().map(|it| [DVec2::new(it.MinX, it.MinY), DVec2::new(it.MaxX, it.MaxY)]);
         let kind = geometry_type_flatten(source.defn().geometry_type());
         let mut table = Self {
             path: path.clone(),
             crs: crs.transpose().map_err(|error| Error::file(path, error))?,
             extent: corners.map_or(Rect::EMPTY, Rect::around),
-            fields: source.defn().fields().map(field).collect(),
+            fields: fields_of(&source, address.is_a(&["csv", "tsv"])),
             sample: Vec::new(),
             may_have_polygons: ![Kind::wkbPoint, Kind::wkbMultiPoint, Kind::wkbLineString, Kind::wkbMultiLineString]
                 .contains(&kind),
@@ -119,10 +115,10 @@ impl Table {
             // A GeoPackage finds a fault in it only when a feature is read.
             driver::checked(|| source.set_attribute_filter(filter).map(|()| _ = source.features().next()).is_ok())
                 .map_err(|cause| {
-                    let cause = cause.lines().next().unwrap_or_default().to_owned();
+                    let cause = cause.lines().next().filter(|it| !it.contains("SELECT")).unwrap_or("check its names");
                     Error::file(
                         &self.path,
-                        format!("the filter is no condition like height > 10 AND kind = 'tree' ({cause})"),
+                        format!("the filter \"{filter}\" is no condition like height > 10 AND kind = 'tree' ({cause})"),
                     )
                 })?;
         }
@@ -159,10 +155,12 @@ impl Table {
     }
 
     fn feature(&self, found: &gdal::vector::Feature, fields: &[usize]) -> Feature {
-        let text = |field: usize| match self.fields[field].is_number.then(|| found.field(field)) {
-            // OGR would pad it to the column's width.
-            Some(Ok(Some(FieldValue::RealValue(number)))) => Some(number.to_string()),
-            _ => found.field_as_string(field).ok().flatten(),
+        let text = |field: usize| {
+            let column = self.fields[field].column;
+            let text = found.field_as_string(column).ok()?.filter(|text| !text.is_empty())?;
+            // OGR pads a real number to its column's width.
+            let number = self.fields[field].is_number.then(|| found.field(column).ok()??.into_real()).flatten();
+            Some(number.map_or(text, |number| number.to_string()))
         };
         let mut feature = Feature { values: vec![String::new(); self.fields.len()], ..Feature::default() };
         fields.iter().for_each(|&field| feature.values[field] = text(field).unwrap_or_default());
@@ -186,4 +184,18 @@ impl Table {
         }
         feature
     }
+}
+
+/// OGR follows each typed column of a CSV file with a twin that holds its text.
+fn fields_of(source: &OwnedLayer, has_twins: bool) -> Vec<Field> {
+    use OGRFieldType::{OFTInteger, OFTInteger64, OFTReal};
+    let mut fields: Vec<Field> = Vec::new();
+    for (column, found) in source.defn().fields().enumerate() {
+        let (name, is_number) = (found.name(), [OFTInteger, OFTInteger64, OFTReal].contains(&found.field_type()));
+        match fields.last_mut().filter(|last| has_twins && name.strip_suffix("_original") == Some(&last.name)) {
+            Some(typed) => typed.column = column,
+            None => fields.push(Field { name, is_number, column }),
+        }
+    }
+    fields
 }
