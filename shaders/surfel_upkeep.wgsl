@@ -56,7 +56,9 @@ fn list(@builtin(global_invocation_id) id: vec3<u32>) {
     let trust = saturate(f32(surfel.rays) / TRUSTED_RAYS);
     let wall = unpack_normal(surfel.fence) * f32(surfel.fence != 0u);
     let fence = vec4(wall, surfel.fence_m * 1.01 - dot(wall, relative));
-    discs[id.x] = Disc(place, surfel.normal, pack_ambient(surfel.ambient), trust * trust, surfel.color, fence);
+    // One ray that is blocked on its way to the sky's brightest part would make a young surfel black.
+    let sky_share = max(surfel.ambient.a, 0.5 - f32(surfel.rays) / (4.0 * TRUSTED_RAYS));
+    discs[id.x] = Disc(place, surfel.normal, pack_ambient(vec4(surfel.ambient.rgb, sky_share)), trust * trust, surfel.color, fence);
 
     let first = cell_of(place - RADIUS);
     for (var index = 0; index < i32(CELLS_PER_SURFEL); index++) {

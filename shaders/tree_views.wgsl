@@ -15,5 +15,7 @@ fn tree_view(species: f32, axes: mat3x3<f32>) -> f32 {
 }
 
 fn tree_texel(place: vec2<f32>, view: f32, mip: f32) -> vec4<f32> {
-    return textureSampleLevel(tree_views, repeating, clamp(0.5 + place / (2.0 * TREE_REACH), vec2(0.0), vec2(1.0)), i32(view), mip);
+    // The sampler repeats, and would put the foot of the trunk in the sky above the tree.
+    let inset = vec2(exp2(ceil(mip)) * 0.5 / TREE_SIDE);
+    return textureSampleLevel(tree_views, repeating, clamp(0.5 + place / (2.0 * TREE_REACH), inset, 1.0 - inset), i32(view), mip);
 }

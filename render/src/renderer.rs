@@ -58,6 +58,15 @@ pub struct Renderer {
     objects: Objects,
     walls: Vec<Wall>,
     is_uploaded: bool,
+    opening: Opening,
+}
+
+/// Indexing a vector file takes a core, so a live view asks for none until it has shown the ground.
+#[derive(Clone, Copy, PartialEq)]
+enum Opening {
+    GroundAlone,
+    GroundShown,
+    Over,
 }
 
 impl Renderer {
@@ -81,6 +90,7 @@ impl Renderer {
             objects: Objects::default(),
             walls: Vec::new(),
             is_uploaded: false,
+            opening: Opening::GroundAlone,
             gpu,
         }
     }
@@ -94,6 +104,10 @@ impl Renderer {
             Some(Ok(())) => received.count += 1,
             Some(Err(fault)) => received.failures.push(fault),
             None => {}
+        }
+        if self.opening == Opening::GroundShown {
+            self.opening = Opening::Over;
+            received.count += 1;
         }
         if received.count > 0 {
             // Staging memory is freed only after a submission, and a draw may be long in coming.
@@ -129,7 +143,9 @@ impl Renderer {
         self.objects.seat_models(shot, &mut Drape::new(&ground, &self.selection, &self.mesh));
         self.is_uploaded = false;
 
-        let plan = self.pager.request(&self.wanted.in_order(), &site.pyramids());
+        self.opening = if velocity.is_some() { self.opening } else { Opening::Over };
+        let sources = if self.opening == Opening::Over { site.pyramids() } else { site.raster_pyramids() };
+        let plan = self.pager.request(&self.wanted.in_order(), &sources);
         let pool = &self.pager.pool;
         self.stats = Stats {
             blocks: self.selection.drawn.len(),
@@ -190,6 +206,9 @@ impl Renderer {
             self.stats.strokes = self.strokes.strokes.len();
         }
         stage.run(gpu, shot, &ground, canvas, work, self.pass_times.as_mut());
+        if self.opening == Opening::GroundAlone && ground.bounds().is_some() {
+            self.opening = Opening::GroundShown;
+        }
     }
 
     /// The ground under a pixel of the shot that was last selected, in scene coordinates.

@@ -80,9 +80,13 @@ impl Site {
         self.grid.rect_to_scene(self.grid.rect())
     }
 
+    pub fn raster_pyramids(&self) -> Vec<Arc<dyn TileSource>> {
+        let imagery = self.imagery.iter().map(|imagery| imagery.clone() as _);
+        [self.heights.clone() as _].into_iter().chain(imagery).collect()
+    }
+
     pub fn pyramids(&self) -> Vec<Arc<dyn TileSource>> {
-        let mut all: Vec<Arc<dyn TileSource>> = vec![self.heights.clone()];
-        all.extend(self.imagery.iter().map(|imagery| imagery.clone() as _));
+        let mut all = self.raster_pyramids();
         all.extend(self.water.iter().chain(&self.paint).map(|paint| paint.clone() as _));
         all.extend(self.vectors.iter().flat_map(|layer| &layer.pyramids).map(|pyramid| pyramid.clone() as _));
         all

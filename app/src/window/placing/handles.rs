@@ -66,7 +66,9 @@ impl Handles {
                 self.start =
                     ui.input(|input| input.pointer.press_origin()).map(|at| (*placement, stance.translation, at));
             }
-            if let Some((start, now)) = self.start.zip(response.interact_pointer_pos()).filter(|_| response.dragged()) {
+            // The last of a movement may come in the same frame as the release.
+            let is_held = response.dragged() || response.drag_stopped();
+            if let Some((start, now)) = self.start.zip(response.interact_pointer_pos()).filter(|_| is_held) {
                 *placement = dragged(handle, screen, start, now).unwrap_or(*placement);
             }
         }

@@ -116,6 +116,7 @@ impl Table {
             driver::checked(|| source.set_attribute_filter(filter).map(|()| _ = source.features().next()).is_ok())
                 .map_err(|cause| {
                     let cause = cause.lines().next().filter(|it| !it.contains("SELECT")).unwrap_or("check its names");
+                    let cause = cause.trim_end_matches(". Occurred around :");
                     Error::file(
                         &self.path,
                         format!("the filter \"{filter}\" is no condition like height > 10 AND kind = 'tree' ({cause})"),
