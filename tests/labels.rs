@@ -30,10 +30,12 @@ fn a_hill_hides_the_label_behind_it() {
     let place = Place::level(120);
     place.dem("dem.tif", Square::new(200, 10.0), |at| 100.0 + (60.0 - at.y.abs() / 2.0).max(0.0));
     place.table("names.csv", "name", &[("POINT(0 400)", "Hamlet")]);
-    let from_height =
-        |z| letters(&place.render(&format!("{WORDS} {UNLIT}"), [0.0, -400.0, z], [0.0, 400.0, 100.0])).len();
-    assert_eq!(from_height(180.0), 0);
-    assert!(from_height(260.0) > 20);
+    let from_height = |z| {
+        let draw = |more| place.render(&format!("{WORDS} {UNLIT} {more}"), [0.0, -400.0, z], [0.0, 400.0, 100.0]);
+        draw("").share_unlike(&draw("--set layers.names.visible=false"), 20)
+    };
+    assert_eq!(from_height(180.0), 0.0);
+    assert!(from_height(260.0) > 0.001);
 }
 
 #[test]

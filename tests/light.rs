@@ -123,7 +123,7 @@ fn a_lit_picture_is_the_same_each_time_and_in_pieces() {
 fn a_moved_sun_settles_within_thirty_frames() {
     let place = valley([220, 220]);
     let mut scene = Scene::default();
-    scene.apply(Edit::AddFiles(vec![place.path("dem.tif"), place.path("paint.tif")]));
+    scene.apply(Edit::AddLayers(escarp_data::source::layers_in(&[place.path("dem.tif"), place.path("paint.tif")])));
     scene.look.debug = DebugView::Bounce;
     let site = Opened::new(&scene, &Cache::at(place.path("cache")), &Opened::default()).site.unwrap();
     site.prepare().unwrap();

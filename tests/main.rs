@@ -3,13 +3,22 @@
 
 mod commands;
 mod drawings;
+mod elevation;
+mod faults;
+mod imagery;
 mod labels;
 mod light;
 mod lines;
 mod models;
+mod mosaics;
 mod objects;
+mod picture;
 mod pictures;
 mod place;
+mod projects;
+mod remote;
+mod server;
 mod surface;
+mod tables;
 mod vectors;
 mod window;

@@ -1,6 +1,6 @@
 //! A temporary folder with made-up data in it, and the program to run there.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use gdal::DriverManager;
@@ -8,6 +8,9 @@ use gdal::raster::{Buffer, GdalType, RasterCreationOptions};
 use gdal::spatial_ref::SpatialRef;
 use glam::{DVec2, DVec3};
 use shapefile::PolygonRing::{Inner, Outer};
+
+use crate::picture::read_bands;
+pub use crate::picture::{Picture, linear};
 
 /// The origin of the tests' offsets, in UTM zone 10N.
 pub const CENTER: DVec2 = DVec2::new(560_000.0, 5_200_000.0);
@@ -29,6 +32,10 @@ pub struct Square {
 impl Square {
     pub const fn new(side: usize, cell: f64) -> Self {
         Self { middle: DVec2::ZERO, side, cell }
+    }
+
+    pub const fn at(self, x: f64, y: f64) -> Self {
+        Self { middle: DVec2::new(x, y), ..self }
     }
 }
 
@@ -64,6 +71,7 @@ impl Place {
         value: impl Fn(DVec2) -> [T; BANDS],
     ) {
         let Square { middle, side, cell } = square;
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         let corner = middle + DVec2::new(-0.5, 0.5) * side as f64 * cell;
         let (driver, options) =
             (DriverManager::get_driver_by_name("GTiff").unwrap(), RasterCreationOptions::from_iter(["TILED=YES"]));
@@ -123,20 +131,58 @@ impl Place {
         self.write(name, format!("wkt,{header}\n{}", rows.iter().map(row).collect::<String>()));
     }
 
+    /// Runs another program here, such as one of GDAL's, and gives what it prints.
+    pub fn tool(&self, words: &str) -> String {
+        let mut words = words.split_whitespace();
+        let output = self.program(words.next().unwrap()).args(words).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The height at an offset from [`CENTER`].
+    pub fn probe(&self, words: &str, x: f64, y: f64) -> Option<f64> {
+        self.json(&format!("probe {words} --coords EPSG:{UTM} --at {},{}", CENTER.x + x, CENTER.y + y))["height_m"]
+            .as_f64()
+    }
+
+    /// Each layer's name and role.
+    pub fn roles(&self, words: &str) -> Vec<String> {
+        let report = self.json(&format!("info {words}"));
+        let role = |layer: &serde_json::Value| format!("{} {}", layer["name"], layer["role"]).replace('"', "");
+        report["layers"].as_array().unwrap().iter().map(role).collect()
+    }
+
     /// Everything that `info` says of the layers.
     pub fn findings(&self, words: &str) -> String {
         self.json(&format!("info {words}"))["layers"].to_string()
     }
 
     pub fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_escarp"));
-        command.args(words.split_whitespace()).current_dir(self.0.path()).env("ESCARP_CACHE_DIR", self.path("cache"));
+        let mut command = self.program(env!("CARGO_BIN_EXE_escarp"));
+        command.args(words.split_whitespace());
         command
-            .env("HOME", self.0.path())
-            .env_remove("XDG_CONFIG_HOME")
-            .env_remove("DISPLAY")
-            .env_remove("WAYLAND_DISPLAY");
+    }
+
+    /// It runs here, with a home and a cache of its own, and no display, proxy or cloud account.
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
+        command.current_dir(self.0.path()).env("ESCARP_CACHE_DIR", self.path("cache"));
+        command.env("HOME", self.0.path()).env("TMPDIR", self.0.path());
+        let is_unwanted = |key: &str| key.starts_with("AWS_") || key.to_lowercase().ends_with("_proxy");
+        for key in std::env::vars().map(|(key, _)| key).filter(|key| is_unwanted(key)) {
+            command.env_remove(key);
+        }
+        command.env_remove("XDG_CONFIG_HOME").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command
+    }
+
+    pub fn zip(&self, name: &str, folder: &str) {
+        self.tool(&format!("zip -r {name} {folder}"));
+    }
+
+    /// What the last picture's positions file holds.
+    pub fn positions(&self) -> Vec<DVec3> {
+        read_bands(&self.path("view.tif")).1.into_iter().map(DVec3::from).collect()
     }
 
     pub fn succeed(&self, words: &str) -> String {
@@ -160,73 +206,11 @@ impl Place {
         let [eye, target] = [eye, target].map(|[x, y, z]| format!("{},{},{z}", CENTER.x + x, CENTER.y + y));
         let size = if words.contains("--size") { "" } else { "--size 320x200" };
         self.succeed(&format!("render {words} {size} -o view.png --positions view.tif --eye {eye} --target {target}"));
-        let points =
-            read_bands(&self.path("view.tif")).1.into_iter().map(|point| DVec3::from(point) - CENTER.extend(0.0));
+        let points = self.positions().into_iter().map(|point| point - CENTER.extend(0.0));
         Picture { points: points.collect(), ..Picture::open(&self.path("view.png")) }
     }
 }
 
 fn on_map(offsets: Vec<DVec2>) -> Vec<shapefile::Point> {
     offsets.into_iter().map(|at| shapefile::Point::new(CENTER.x + at.x, CENTER.y + at.y)).collect()
-}
-
-pub fn linear(srgb: [u8; 3]) -> DVec3 {
-    let decode = |value: f64| if value > 0.040_45 { ((value + 0.055) / 1.055).powf(2.4) } else { value / 12.92 };
-    srgb.map(|byte| decode(f64::from(byte) / 255.0)).into()
-}
-
-pub struct Picture {
-    pub width: usize,
-    pub colors: Vec<[u8; 3]>,
-    /// Offsets from [`CENTER`], with true heights; NaN for sky.
-    pub points: Vec<DVec3>,
-}
-
-impl Picture {
-    pub fn open(path: &Path) -> Self {
-        let (width, colors) = read_bands(path);
-        Self { width, colors, points: Vec::new() }
-    }
-
-    pub fn ground(&self) -> impl Iterator<Item = (DVec3, [u8; 3])> {
-        self.points.iter().copied().zip(self.colors.iter().copied()).filter(|(point, _)| point.is_finite())
-    }
-
-    /// The colour of the pixel that shows the ground nearest to a place.
-    pub fn color_at(&self, x: f64, y: f64) -> [u8; 3] {
-        let away = |point: DVec3| point.truncate().distance(DVec2::new(x, y));
-        self.ground().min_by(|a, b| away(a.0).total_cmp(&away(b.0))).unwrap().1
-    }
-
-    /// The least and greatest corners of what is drawn above a height.
-    pub fn bounds_above(&self, height: f64) -> [DVec3; 2] {
-        let points = self.ground().map(|(point, _)| point).filter(|point| point.z > height);
-        points.fold([DVec3::INFINITY, DVec3::NEG_INFINITY], |[min, max], point| [min.min(point), max.max(point)])
-    }
-
-    /// The columns and rows of the pixels of some colours.
-    pub fn pixels(&self, is_counted: impl Fn([u8; 3]) -> bool) -> Vec<DVec2> {
-        let counted = (0..self.colors.len()).filter(|&index| is_counted(self.colors[index]));
-        counted.map(|index| DVec2::new((index % self.width) as f64, (index / self.width) as f64)).collect()
-    }
-
-    /// The mean colour of some of the ground, in linear light.
-    pub fn mean(&self, is_counted: impl Fn(DVec3) -> bool) -> DVec3 {
-        let colors: Vec<_> = self.ground().filter(|it| is_counted(it.0)).map(|(_, color)| linear(color)).collect();
-        assert!(!colors.is_empty(), "none of that ground is in the picture");
-        colors.iter().sum::<DVec3>() / colors.len() as f64
-    }
-
-    /// The share of pixels that differ from another picture's by more than `levels`.
-    pub fn share_unlike(&self, other: &Self, levels: u8) -> f64 {
-        let is_unlike = |(a, b): &(&[u8; 3], &[u8; 3])| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > levels);
-        self.colors.iter().zip(&other.colors).filter(is_unlike).count() as f64 / self.colors.len() as f64
-    }
-}
-
-/// Reads through GDAL, which is not what wrote the file.
-fn read_bands<T: GdalType + Copy>(path: &Path) -> (usize, Vec<[T; 3]>) {
-    let dataset = gdal::Dataset::open(path).unwrap();
-    let [a, b, c] = [1, 2, 3].map(|band| dataset.rasterband(band).unwrap().read_band_as::<T>().unwrap());
-    (a.shape().0, (0..a.len()).map(|at| [a.data()[at], b.data()[at], c.data()[at]]).collect())
 }

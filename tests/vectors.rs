@@ -139,9 +139,6 @@ fn a_csv_keeps_its_text_and_counts_the_rows_that_have_no_place() {
     let coded = draw("", "color_by=code --set layers.p.palette=categories");
     assert_ne!(coded.color_at(0.0, 0.0), coded.color_at(80.0, 0.0));
     let clean = draw("", "color_by=depth");
-    assert_eq!(
-        draw(&format!("Total,,,14\n\"560,000.5\",{y},1,1\n{},{y}\n", x + 900.0), "color_by=depth").colors,
-        clean.colors
-    );
+    assert_eq!(draw(&format!("Total,,,14\nn/a,{y},1,1\n{},{y}\n", x + 900.0), "color_by=depth").colors, clean.colors);
     assert!(place.findings("dem.tif p.csv").contains("2 of its features are not drawn"));
 }

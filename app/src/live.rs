@@ -9,6 +9,7 @@ use escarp_data::Error;
 use escarp_data::paging::Wake;
 use escarp_data::scene::{Preset, Scene, View};
 use escarp_data::site::Site;
+use escarp_data::source::RESPITE;
 use escarp_render::{Canvas, Gpu, Quality, Renderer, Shot, Viewpoint};
 use glam::{DVec3, UVec2};
 
@@ -32,6 +33,8 @@ pub struct LiveView {
     shown: Option<Shown>,
     stage: Stage,
     changed_at: Instant,
+    /// When a server last failed, until all of its tiles have come.
+    offline_at: Option<Instant>,
     frame_nanos: Arc<AtomicU64>,
 }
 
@@ -66,6 +69,7 @@ impl LiveView {
             shown: None,
             stage: Stage::Draft,
             changed_at: Instant::now(),
+            offline_at: None,
             frame_nanos: Arc::default(),
         }
     }
@@ -97,6 +101,11 @@ impl LiveView {
         self.shown.as_ref().is_some_and(|shown| shown.is_prepared) && self.renderer.stats.missing_tiles == 0
     }
 
+    /// If so, later frames try again.
+    pub fn is_offline(&self) -> bool {
+        self.offline_at.is_some()
+    }
+
     /// Whether the picture is as good as it will get.
     pub fn is_finished(&self) -> bool {
         self.shown.as_ref().is_some_and(|shown| self.stage == Stage::Full(Quality::full(&shown.scene.view).samples))
@@ -120,11 +129,22 @@ impl LiveView {
         let velocity = moved / self.changed_at.elapsed().as_secs_f64().max(1e-3);
 
         let mut must_select = received.count > 0 || !received.failures.is_empty();
+        if received.failures.iter().any(|fault| matches!(fault, Error::Offline { .. })) {
+            self.offline_at = Some(start);
+        }
+        let is_new_site = self.shown.as_ref().is_none_or(|shown| !Arc::ptr_eq(&shown.site, site));
+        if is_new_site || self.offline_at.is_some_and(|at| at.elapsed() > RESPITE) {
+            must_select |= self.renderer.forgive_failures();
+            let is_over = is_new_site || (!must_select && self.is_loaded());
+            self.offline_at.take_if(|_| is_over);
+        }
         if !is_same {
             let (site, scene) = (site.clone(), scene.clone());
             self.shown = Some(Shown { site, scene, viewpoint, shows_overlay: self.shows_overlay, is_prepared });
             (self.stage, self.changed_at, must_select) = (Stage::Draft, Instant::now(), true);
-        } else if (self.stage != Stage::Draft && must_select) || (self.stage == Stage::Draft && self.is_at_rest()) {
+        } else if (self.stage != Stage::Draft && received.count > 0)
+            || (self.stage == Stage::Draft && self.is_at_rest())
+        {
             let settles = scene.look.preset == Preset::Natural;
             (self.stage, must_select) = (if settles { Stage::Settling(0) } else { Stage::Full(0) }, true);
         }

@@ -35,7 +35,7 @@ const SETTINGS: [&str; 6] = [
 
 /// Unpacks the demo into the cache, so that it opens like any user's data, and lists its layers.
 pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
-    let folder = cache.folder().join("demo");
+    let folder = cache.workable().map_err(Error::cache)?.join("demo");
     let write = || -> std::io::Result<()> {
         std::fs::create_dir_all(&folder)?;
         for (name, bytes) in FILES {
@@ -55,7 +55,7 @@ pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
 
 pub fn scene(cache: &Cache) -> Result<Scene> {
     let mut scene = Scene::default();
-    scene.apply(Edit::AddFiles(unpack(cache)?));
+    scene.apply(Edit::AddLayers(crate::source::layers_in(&unpack(cache)?)));
     for setting in SETTINGS {
         scene.apply(setting.parse::<Setting>().expect("each is a key and a value").edit(&scene)?);
     }

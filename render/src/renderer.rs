@@ -116,6 +116,11 @@ impl Renderer {
         received
     }
 
+    /// Lets the tiles that failed be asked for again. False if there are none.
+    pub fn forgive_failures(&mut self) -> bool {
+        self.pager.pool.forgive()
+    }
+
     /// Chooses what to draw from the tiles that are loaded, and asks for those that are not.
     pub fn select(&mut self, shot: &Shot) {
         let Shot { site, scene, viewpoint, quality, velocity, .. } = shot;

@@ -27,10 +27,14 @@ struct LayerReport {
     path: String,
     role: Role,
     crs: Option<String>,
+    is_shown: bool,
     /// A raster's columns and rows.
     size: Option<[u32; 2]>,
-    /// A table's.
+    attribution: Option<String>,
+    /// A table's count, its fields' names, and their values in its first feature.
+    features: Option<usize>,
     fields: Option<Vec<String>>,
+    first_values: Option<Vec<String>>,
     /// A drawing's.
     drawing_layers: Option<Vec<String>>,
     /// A model's least and greatest corners, in its own coordinates.
@@ -46,6 +50,7 @@ struct FrameReport {
     coords: String,
     cell_size_m: f64,
     size_m: [f64; 2],
+    warning: Option<String>,
 }
 
 impl Info {
@@ -54,9 +59,8 @@ impl Info {
         let mut layers = Vec::new();
         for open in &opened.layers {
             let vectors = opened.site.as_ref().and_then(|site| site.vector_layer(open.layer.id));
-            let late =
-                vectors.map(|layer| layer.vectors.catalog()).transpose()?.map(|catalog| catalog.warnings.clone());
-            layers.extend(LayerReport::of(open, late.unwrap_or_default()));
+            vectors.map(|layer| layer.vectors.catalog()).transpose()?;
+            layers.extend(LayerReport::of(open, opened.warnings(open))?);
         }
         let frame = opened.site.as_deref().map(FrameReport::of);
         if self.json {
@@ -68,27 +72,27 @@ impl Info {
 }
 
 impl LayerReport {
-    /// `late` are the warnings that reading every feature gave.
-    fn of(OpenLayer { layer, source, findings }: &OpenLayer, late: Vec<String>) -> Option<Self> {
-        let source = source.as_ref().ok()?;
+    fn of(open: &OpenLayer, warnings: Vec<String>) -> Result<Option<Self>> {
+        let OpenLayer { layer, source: Ok(source), findings, .. } = open else { return Ok(None) };
+        let table = if let Source::Table(table) = source { Some(table) } else { None };
         let model = if let Source::Model(model) = source { Some(model) } else { None };
-        Some(Self {
+        Ok(Some(Self {
             name: layer.name.clone(),
             key: layer.key(),
             path: layer.path.display().to_string(),
             role: source.role(),
             crs: source.crs().map(|crs| crs.label()),
-            size: if let Source::Raster(raster) = source { Some(raster.size.into()) } else { None },
-            fields: if let Source::Table(it) = source {
-                Some(it.fields.iter().map(|it| it.name.clone()).collect())
-            } else {
-                None
-            },
+            is_shown: layer.visible && open.aside.is_none(),
+            size: open.mosaic().map(|mosaic| mosaic.main().size.into()),
+            attribution: open.attribution().map(str::to_owned),
+            features: table.map(|table| table.count("")).transpose()?,
+            fields: table.map(|table| table.fields.iter().map(|it| it.name.clone()).collect()),
+            first_values: table.and_then(|table| table.sample.first()).map(|feature| feature.values.clone()),
             drawing_layers: model.map(|model| model.layers.iter().map(|it| it.name.clone()).collect()),
             bounds: model.filter(|it| !it.is_empty()).map(|it| it.bounds()).map(|it| [it.min.into(), it.max.into()]),
             notes: findings.notes.clone(),
-            warnings: [findings.warnings.clone(), late].concat(),
-        })
+            warnings,
+        }))
     }
 }
 
@@ -97,7 +101,11 @@ impl fmt::Display for LayerReport {
         writeln!(f, "{}\n  file     {}\n  key      {}", self.name, self.path, self.key)?;
         writeln!(f, "  crs      {}", self.crs.as_deref().unwrap_or("none stated"))?;
         self.size.iter().try_for_each(|[columns, rows]| writeln!(f, "  size     {columns} x {rows}"))?;
-        for (title, names) in [("fields", &self.fields), ("layers", &self.drawing_layers)] {
+        self.attribution.iter().try_for_each(|credit| writeln!(f, "  credit   {credit}"))?;
+        self.features.iter().try_for_each(|count| writeln!(f, "  features {count}"))?;
+        for (title, names) in
+            [("fields", &self.fields), ("first ", &self.first_values), ("layers", &self.drawing_layers)]
+        {
             names.iter().filter(|it| !it.is_empty()).try_for_each(|it| writeln!(f, "  {title}   {}", it.join(", ")))?;
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "  found    {note}"))?;
@@ -108,14 +116,15 @@ impl fmt::Display for LayerReport {
 impl FrameReport {
     fn of(site: &Site) -> Self {
         let (crs, coords) = (site.frame.crs.label(), site.coords.label.clone());
-        Self { crs, coords, cell_size_m: site.grid.cell_m, size_m: site.extent().size().into() }
+        Self { crs, coords, cell_size_m: site.grid.cell_m, size_m: site.extent().size().into(), warning: site.caveat() }
     }
 }
 
 impl fmt::Display for FrameReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { crs, coords, cell_size_m, size_m: [width, height] } = self;
+        let Self { crs, coords, cell_size_m, size_m: [width, height], warning } = self;
         write!(f, "The scene is {width:.0} x {height:.0} m in {crs}, with cells of {cell_size_m:.2} m. ")?;
-        write!(f, "Coordinates are in {coords}.")
+        write!(f, "Coordinates are in {coords}.")?;
+        warning.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}."))
     }
 }

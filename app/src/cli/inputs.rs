@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use escarp_data::pyramid::Cache;
-use escarp_data::scene::{Camera, Edit, Scene, Setting};
+use escarp_data::scene::{Camera, Edit, Scene, Setting, View, project};
 use escarp_data::site::{Opened, Site};
 use escarp_data::space::{Crs, MapCoords};
-use escarp_data::{Error, demo, source};
+use escarp_data::{Error, demo};
 use escarp_render::Viewpoint;
 use glam::{DVec2, DVec3, UVec2};
 
@@ -16,7 +16,7 @@ use super::values::numbers;
 
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// Elevation, imagery, vectors, drawings and models, in any order [default: the demo]
+    /// Data files, folders, zip files, URLs or a project, in any order [default: the demo]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Set a key of the scene, such as view.exaggeration=2
@@ -33,12 +33,9 @@ impl Inputs {
     }
 
     pub fn scene(&self) -> Result<Scene> {
-        let mut scene = Scene::default();
-        if self.is_demo() {
-            scene = demo::scene(&Cache::of_user())?;
-        }
-        scene.apply(Edit::AddFiles(self.files.clone()));
-        source::splits(&scene, &Opened::default()).into_iter().for_each(|edit| scene.apply(edit));
+        let (project, layers) = project::and_layers(&self.files)?;
+        let mut scene = if self.is_demo() { demo::scene(&Cache::of_user())? } else { project.unwrap_or_default() };
+        scene.apply(Edit::AddLayers(layers));
         for setting in &self.settings {
             scene.apply(setting.edit(&scene)?);
         }
@@ -53,19 +50,31 @@ impl Inputs {
         Ok(opened)
     }
 
-    /// Prints the layers' warnings, and fails if any file does or if there is no elevation.
-    pub fn site(&self, scene: &Scene) -> Result<Arc<Site>> {
+    /// Runs `work` on the site, and then prints the warnings, some of which it may have found. Fails if
+    /// any file does, or if there is nothing to show.
+    pub fn with_site<T>(&self, scene: &mut Scene, work: impl FnOnce(&Arc<Site>, &Scene) -> Result<T>) -> Result<T> {
         let opened = self.open(scene)?;
+        let outcome = opened.site.as_ref().ok_or(Error::NoElevation).with_context(|| paths(scene)).and_then(|site| {
+            scene.sun.angles(site.frame.place)?;
+            scene.apply(Edit::SetView(View {
+                curvature: scene.view.curvature && site.frame.is_true_to_scale,
+                ..scene.view
+            }));
+            work(site, scene)
+        });
         for open in &opened.layers {
-            open.findings
-                .warnings
+            opened
+                .warnings(open)
                 .iter()
                 .for_each(|warning| eprintln!("warning: {}: {warning}", open.layer.path.display()));
         }
-        let files = || scene.layers.iter().map(|layer| layer.path.display().to_string()).collect::<Vec<_>>().join(", ");
-        let site = opened.site.ok_or(Error::NoElevation).with_context(files)?;
-        scene.sun.angles(site.frame.place)?;
-        Ok(site)
+        opened
+            .site
+            .iter()
+            .filter(|_| outcome.is_ok())
+            .filter_map(|site| site.caveat())
+            .for_each(|it| eprintln!("warning: {it}"));
+        outcome
     }
 
     pub fn coords(&self, site: &Site) -> Result<MapCoords> {
@@ -120,6 +129,10 @@ impl CameraFlags {
         let viewpoint = Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, &scene.view, UVec2::ONE);
         Ok(Some(viewpoint.looking_at(target).camera))
     }
+}
+
+pub fn paths(scene: &Scene) -> String {
+    scene.layers.iter().map(|layer| layer.path.display().to_string()).collect::<Vec<_>>().join(", ")
 }
 
 pub fn in_scene(coords: &MapCoords, [x, y]: [f64; 2]) -> Result<DVec2> {

@@ -6,6 +6,7 @@ mod inputs;
 mod prepare;
 mod probe;
 mod render;
+mod save;
 mod values;
 
 use clap::{Parser, Subcommand};
@@ -39,6 +40,8 @@ enum Command {
     Info(info::Info),
     /// Build the tile cache ahead of time
     Prepare(prepare::Prepare),
+    /// Write the files, settings and camera as a project
+    Save(save::Save),
     /// Fly a fixed route, and report times and memory
     Bench(bench::Bench),
 }
@@ -50,13 +53,15 @@ impl Cli {
             Some(Command::Probe(command)) => command.run(),
             Some(Command::Info(command)) => command.run(),
             Some(Command::Prepare(command)) => command.run(),
+            Some(Command::Save(command)) => command.run(),
             Some(Command::Bench(command)) => command.run(),
             None => {
                 let mut scene = self.inputs.scene()?;
                 self.camera.set_fov(&mut scene)?;
                 if self.camera.is_aimed() {
-                    let site = self.inputs.site(&scene)?;
-                    scene.camera = self.camera.aim(&site, &scene, &self.inputs.coords(&site)?)?;
+                    let (inputs, camera) = (&self.inputs, &self.camera);
+                    scene.camera =
+                        inputs.with_site(&mut scene, |site, scene| camera.aim(site, scene, &inputs.coords(site)?))?;
                 }
                 crate::window::run(Session::new(scene, self.inputs.is_demo(), Cache::of_user()), self.size)
             }

@@ -4,6 +4,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::Result;
+use escarp_data::Error;
 use escarp_data::pyramid::Cache;
 use escarp_data::site::Site;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -22,11 +23,14 @@ pub struct Prepare {
 
 impl Prepare {
     pub fn run(self) -> Result<()> {
-        let site = self.inputs.site(&self.inputs.scene()?)?;
-        let was_ready = site.preparation().is_none();
-        with_progress(&site)?;
-        site.survey()?;
-        let cache = Cache::of_user().folder().display().to_string();
+        let cache = Cache::of_user();
+        cache.check().map_err(|error| Error::Cache(format!("{}: {error}", cache.folder().display())))?;
+        let was_ready = self.inputs.with_site(&mut self.inputs.scene()?, |site, _| {
+            let was_ready = site.preparation().is_none();
+            with_progress(site)?;
+            Ok(site.survey().map(|_| was_ready)?)
+        })?;
+        let cache = cache.folder().display().to_string();
         match was_ready {
             _ if self.json => print(serde_json::json!({ "cache": cache, "was_ready": was_ready })),
             true => print("Nothing needed preparing."),

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use escarp_data::scene::{Layer, Scene};
+use escarp_data::site::Site;
 use escarp_render::{Gpu, Renderer, Still, Viewpoint};
 use glam::UVec2;
 
@@ -38,36 +40,34 @@ impl Render {
     pub fn run(self) -> Result<()> {
         let mut scene = self.inputs.scene()?;
         self.camera.set_fov(&mut scene)?;
-        let site = self.inputs.site(&scene)?;
-        let coords = self.inputs.coords(&site)?;
-        let aimed = self.camera.aim(&site, &scene, &coords)?;
-        // Started first, so that a folder that cannot be written fails before the work.
-        let mut picture = self.draft(&self.output)?;
-        let mut positions = self.positions.as_deref().map(|path| self.draft(path)).transpose()?;
+        self.inputs.with_site(&mut scene, |site, scene| self.draw(site, scene))
+    }
 
-        prepare::with_progress(&site)?;
+    fn draw(&self, site: &Site, scene: &Scene) -> Result<()> {
+        let coords = self.inputs.coords(site)?;
+        let aimed = self.camera.aim(site, scene, &coords)?.or(scene.camera);
+        // Started first, so that a folder that cannot be written fails before the work.
+        let mut picture = Self::draft(scene, &self.output)?;
+        let mut positions = self.positions.as_deref().map(|path| Self::draft(scene, path)).transpose()?;
+
+        prepare::with_progress(site)?;
         let bounds = site.survey()?;
         let camera = aimed.unwrap_or_else(|| overview(site.extent(), bounds, &scene.view, self.size));
         let mut renderer = Renderer::new(Gpu::headless()?, &scene.view, Arc::new(|| ()));
-        let still = Still::render(&mut renderer, &site, &scene, Viewpoint::new(camera, &scene.view, self.size))?;
+        let still = Still::render(&mut renderer, site, scene, Viewpoint::new(camera, &scene.view, self.size))?;
 
-        for layer in &site.vectors {
-            let path = scene.layer(layer.id).map(|it| it.path.clone()).unwrap_or_default();
-            layer
-                .vectors
-                .catalog()?
-                .warnings
-                .iter()
-                .for_each(|warning| eprintln!("warning: {}: {warning}", path.display()));
-        }
+        site.vectors.iter().try_for_each(|layer| layer.vectors.catalog().map(drop))?;
         picture.write(|file| write_png(file, &still.colors, self.size))?;
         positions.iter_mut().try_for_each(|draft| draft.write(|file| write_positions(file, &still, &coords)))?;
         positions.into_iter().chain([picture]).try_for_each(Draft::publish)
     }
 
-    fn draft(&self, path: &Path) -> Result<Draft> {
+    fn draft(scene: &Scene, path: &Path) -> Result<Draft> {
+        let files =
+            |it: &Layer| it.parts.iter().map(|part| it.path.join(part)).chain([it.path.clone()]).collect::<Vec<_>>();
         let existing = path.canonicalize().ok();
-        let is_input = existing.is_some() && self.inputs.files.iter().any(|file| file.canonicalize().ok() == existing);
+        let is_input =
+            existing.is_some() && scene.layers.iter().flat_map(files).any(|it| it.canonicalize().ok() == existing);
         ensure!(!is_input, "{}: it is one of the inputs; choose another name for the output", path.display());
         Draft::new(path)
     }

@@ -3,13 +3,21 @@
 mod draft;
 
 use std::io::{Seek, Write};
+use std::path::Path;
 
 use anyhow::Result;
 pub use draft::Draft;
+use escarp_data::scene::{Scene, project};
 use escarp_data::space::MapCoords;
 use escarp_render::Still;
 use glam::UVec2;
 use tiff::encoder::{TiffEncoder, colortype};
+
+pub fn write_project(scene: &Scene, path: &Path) -> Result<()> {
+    let (text, mut draft) = (project::text(scene, path)?, Draft::new(path)?);
+    draft.write(|file| Ok(file.write_all(text.as_bytes())?))?;
+    draft.publish()
+}
 
 pub fn write_png(file: impl Write, colors: &[[u8; 3]], size: UVec2) -> Result<()> {
     let mut encoder = png::Encoder::new(file, size.x, size.y);

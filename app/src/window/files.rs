@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use eframe::egui;
-use escarp_data::scene::{Edit, LayerId, Look, Symbol};
-use escarp_data::source::{MODEL_EXTENSIONS, VECTOR_EXTENSIONS};
+use escarp_data::scene::{Edit, LayerId, Look, Symbol, project};
+use escarp_data::source::{MODEL_EXTENSIONS, RASTER_EXTENSIONS, VECTOR_EXTENSIONS};
 
 use crate::session::Session;
 
@@ -19,6 +19,8 @@ pub enum Purpose {
     /// The files start a new scene.
     Open,
     Add,
+    /// A folder to add.
+    Folder,
     /// A folder of detail textures.
     Materials,
     /// A model to stand at each point of a layer.
@@ -32,16 +34,17 @@ impl Files {
         }
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame);
         let paths = |chosen: &[rfd::FileHandle]| chosen.iter().map(|file| file.path().to_owned()).collect();
-        let waiting = if purpose == Purpose::Materials {
-            let choice = dialog.set_title("Choose a folder of textures").pick_folder();
+        let waiting = if matches!(purpose, Purpose::Materials | Purpose::Folder) {
+            let title = if purpose == Purpose::Folder { "Add a folder" } else { "Choose a folder of textures" };
+            let choice = dialog.set_title(title).pick_folder();
             std::thread::spawn(move || paths(pollster::block_on(choice).as_slice()))
         } else {
-            let rasters = ["tif", "tiff", "vrt", "img", "asc", "hgt", "dem", "bil", "jp2", "png", "jpg"];
             let (title, kinds) = match purpose {
                 Purpose::Symbol(_) => ("Choose a model", MODEL_EXTENSIONS.to_vec()),
                 _ => (
                     if purpose == Purpose::Open { "Open" } else { "Add to the scene" },
-                    [&rasters[..], &VECTOR_EXTENSIONS, &MODEL_EXTENSIONS].concat(),
+                    [&RASTER_EXTENSIONS[..], &VECTOR_EXTENSIONS, &MODEL_EXTENSIONS, &["zip", project::EXTENSION]]
+                        .concat(),
                 ),
             };
             let kinds: Vec<_> = kinds.iter().flat_map(|kind| [kind.to_lowercase(), kind.to_uppercase()]).collect();
@@ -71,7 +74,7 @@ impl Files {
                         (Some(Symbol::Model), paths.pop(), None);
                     session.apply(Edit::SetLayer(layer));
                 }
-                Purpose::Open | Purpose::Add => session.add_files(paths, purpose == Purpose::Open),
+                Purpose::Open | Purpose::Add | Purpose::Folder => session.add_files(paths, purpose == Purpose::Open),
             }
         }
         if self.dialog.is_some() {

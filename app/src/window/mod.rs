@@ -1,5 +1,6 @@
 //! The window. [`Window`] owns the state; each panel is a file, and changes the scene by edits.
 
+mod address;
 mod attributes;
 mod controls;
 mod files;
@@ -10,6 +11,7 @@ mod look;
 mod notices;
 mod overlay;
 mod placing;
+mod rescue;
 mod screen;
 mod screenshot;
 mod status;
@@ -44,12 +46,18 @@ pub fn run(mut session: Session, size: Option<UVec2>) -> anyhow::Result<()> {
         setup.instance_descriptor.backends = Gpu::instance_descriptor().backends;
         setup.device_descriptor = Arc::new(Gpu::requirements);
     }
+    let rescue = rescue::Rescue::default();
     let create = |context: &eframe::CreationContext| {
         let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
-        Ok(Box::new(Window::new(session, &context.egui_ctx, state)) as Box<dyn eframe::App>)
+        Ok(Box::new(Window::new(session, &context.egui_ctx, state, rescue.clone())) as Box<dyn eframe::App>)
     };
-    eframe::run_native("Escarp", options, Box::new(create)).map_err(|error| {
-        anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png")
+    rescue.around(|| {
+        eframe::run_native("Escarp", options, Box::new(create)).map_err(|error| match error {
+            eframe::Error::Wgpu(cause) => escarp_render::Error::NoAdapter(cause.to_string()).into(),
+            _ => {
+                anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png")
+            }
+        })
     })
 }
 
@@ -66,15 +74,19 @@ struct Window {
     attributes: attributes::Attributes,
     identify: identify::Identify,
     placing: placing::Placing,
+    address: address::Address,
+    rescue: rescue::Rescue,
 }
 
 impl Window {
-    fn new(session: Session, context: &egui::Context, state: RenderState) -> Self {
+    fn new(mut session: Session, context: &egui::Context, state: RenderState, rescue: rescue::Rescue) -> Self {
         theme::apply(context);
-        let gpu = Gpu { device: state.device.clone(), queue: state.queue.clone(), adapter: state.adapter.get_info() };
+        let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
         let context = context.clone();
+        let wake = Arc::new(move || context.request_repaint());
+        session.watch_files(wake.clone());
         Self {
-            live: LiveView::new(gpu, &session.scene.view, Arc::new(move || context.request_repaint())),
+            live: LiveView::new(gpu, &session.scene.view, wake),
             session,
             viewport: viewport::Viewport::new(state),
             controls: Default::default(),
@@ -85,13 +97,19 @@ impl Window {
             attributes: Default::default(),
             identify: Default::default(),
             placing: Default::default(),
+            address: Default::default(),
+            rescue,
         }
     }
 }
 
 impl eframe::App for Window {
     fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
+        if self.rescue.follow(&self.session.scene, &self.live.renderer.gpu) {
+            return ui.send_viewport_cmd(egui::ViewportCommand::Close);
+        }
         self.files.receive(ui, &mut self.session);
+        self.address.show(ui, &mut self.session);
         Panel::top("toolbar").frame(theme::bar(ui)).show(ui, |ui| toolbar::show(ui, self, frame));
         Panel::bottom("status").frame(theme::bar(ui)).show(ui, |ui| status::show(ui, self));
         Panel::left("layers").frame(theme::side(ui)).default_size(262.0).min_size(240.0).show(ui, |ui| {
@@ -117,6 +135,8 @@ impl eframe::App for Window {
         let is_drawing = self.session.site().is_some() && !self.live.is_finished();
         if is_drawing || self.session.is_opening() || self.screenshots.is_busy() {
             ui.request_repaint_after(CHECK_EVERY);
+        } else if self.live.is_offline() {
+            ui.request_repaint_after_secs(1.0);
         }
     }
 }

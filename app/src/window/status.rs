@@ -1,7 +1,7 @@
 //! The bottom bar: what is under the cursor, what is loading, and how to move.
 
 use eframe::egui::{self, Align, Layout, ProgressBar};
-use escarp_data::site::Site;
+use escarp_data::site::{Heights, Site};
 use glam::DVec3;
 
 use super::Window;
@@ -17,6 +17,8 @@ pub fn show(ui: &mut egui::Ui, window: &Window) {
             let missing = window.live.renderer.stats.missing_tiles;
             if window.session.is_opening() {
                 ui.label("Opening…");
+            } else if window.live.is_offline() {
+                ui.colored_label(ui.visuals().warn_fg_color, "Offline: some tiles are missing. Trying again…");
             } else if let Some(share) = site.and_then(|site| site.preparation()) {
                 ui.add(ProgressBar::new(share).desired_width(140.0).desired_height(8.0));
                 ui.label("Preparing detail");
@@ -39,5 +41,9 @@ fn place(site: &Site, point: DVec3) -> String {
         true => format!("{}   {}", degrees(y, ['N', 'S']), degrees(x, ['E', 'W'])),
         false => format!("{x:.1} E   {y:.1} N"),
     };
-    format!("{across}     Height {:.1} m", point.z)
+    match site.heights_are {
+        Heights::Measured => format!("{across}     Height {:.1} m", point.z),
+        Heights::Uncalibrated => format!("{across}     Height {:.1}     Uncalibrated", point.z),
+        Heights::Absent => across,
+    }
 }

@@ -57,3 +57,9 @@ pub fn section(ui: &mut egui::Ui, title: &str, starts_open: bool, contents: impl
 fn small_capitals(text: &str) -> RichText {
     RichText::new(text.to_uppercase()).small().weak().extra_letter_spacing(1.0)
 }
+
+/// A finding as it is shown on its own.
+pub fn sentence(text: String) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

@@ -17,6 +17,14 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         if action(ui, Button::new("Add…"), "Add elevation, imagery, vectors or drawings to this scene", add) {
             window.files.ask(frame, Purpose::Add);
         }
+        let folder = KeyboardShortcut::new(Modifiers::COMMAND, Key::K);
+        if action(ui, Button::new("Folder…"), "Add all that is in a folder, with its tiles as one layer", folder) {
+            window.files.ask(frame, Purpose::Folder);
+        }
+        let url = KeyboardShortcut::new(Modifiers::COMMAND, Key::U);
+        if action(ui, Button::new("URL…"), "Add a remote GeoTIFF, XYZ tiles or a WMS layer", url) {
+            window.address.ask();
+        }
         ui.separator();
         ui.add_enabled_ui(window.session.site().is_some(), |ui| {
             let modes = [

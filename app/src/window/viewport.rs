@@ -9,6 +9,7 @@ use glam::{UVec2, Vec2};
 use super::Window;
 use super::controls::Mode;
 use super::screen::Screen;
+use super::theme::sentence;
 
 pub struct Viewport {
     state: RenderState,
@@ -82,8 +83,19 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
             identify.show(ui, &screen, session);
         }
     }
+    let credits = session.opened.attributions().join(" · ");
+    for (text, corner) in [(site.caveat().map(sentence), Align2::CENTER_TOP), (Some(credits), Align2::LEFT_BOTTOM)] {
+        text.into_iter().filter(|text| !text.is_empty()).for_each(|text| placard(ui, rect, corner, text));
+    }
     if ui.input(|input| !input.raw.hovered_files.is_empty()) {
         ui.painter().rect_filled(rect, 0.0, Color32::from_black_alpha(150));
         caption("Drop to open");
     }
+}
+
+fn placard(ui: &egui::Ui, view: egui::Rect, corner: Align2, text: String) {
+    let lines = ui.painter().layout(text, FontId::proportional(13.0), Color32::WHITE, view.width() - 40.0);
+    let place = corner.align_size_within_rect(lines.size(), view.shrink(12.0));
+    ui.painter().rect_filled(place.expand2(egui::vec2(7.0, 4.0)), 4.0, Color32::from_black_alpha(170));
+    ui.painter().galley(place.min, lines, Color32::WHITE);
 }

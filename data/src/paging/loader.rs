@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::Wake;
 use crate::pyramid::{Tile, TileId, TileSource};
-use crate::{Result, core_count};
+use crate::{Error, Result, core_count};
 
 /// Workers pause with this many tiles uncollected. That bounds the memory outside the pool, and
 /// the uploads of one frame.
@@ -97,7 +97,7 @@ fn work(shared: &Shared, wake: &dyn Fn()) {
         drop(queue);
         // Asked first, so that a pass that ends meanwhile cannot make a stand-in look final.
         let is_final = source.is_final(id.key);
-        let arrival = Arrival { id, is_final, tile: source.load(id.key) };
+        let arrival = Arrival { id, is_final, tile: Error::catching("loading a tile", || source.load(id.key)) };
         shared.queue.lock().arrived.push(arrival);
         shared.has_arrivals.notify_all();
         wake();

@@ -120,9 +120,14 @@ impl<T> Pool<T> {
         true
     }
 
-    /// The tile will not be asked for again.
+    /// The tile will not be asked for again, until failures are forgiven.
     pub fn fail(&mut self, id: TileId) {
         self.failed.insert(id);
+    }
+
+    /// False if there were none.
+    pub fn forgive(&mut self) -> bool {
+        !std::mem::take(&mut self.failed).is_empty()
     }
 
     fn remove(&mut self, id: TileId) {

@@ -9,10 +9,12 @@ use glam::{DVec2, UVec2};
 
 use super::Tile;
 use super::bounds::{Bounds, BoundsTree};
-use super::raster::{RasterTile, Sources};
+use super::compose::{Composed, EDGE_RAMP};
+use super::raster::RasterTile;
+use super::sources::Sources;
 use super::terraces::Terraces;
 use super::texels::{BORDER, TEXELS, Texels};
-use super::warp::{Lattice, Warp};
+use super::warp::Lattice;
 use crate::Result;
 use crate::space::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS, TileKey};
 
@@ -24,9 +26,6 @@ pub const SLOPE_SOFTNESS: f32 = 0.4;
 
 /// Samples along a side with the apron that the texels' border needs.
 const APRONED: usize = TEXELS + 1;
-/// The width, in cells, of the ramp that marks a source's edge. Where two sources meet, their
-/// ramps add up to one.
-const EDGE_RAMP: f32 = 4.0;
 const NO_GROUND: [u8; 4] = [128, 128, 0, 128];
 
 pub struct HeightTile {
@@ -102,16 +101,15 @@ impl Surface {
 impl HeightTile {
     /// A leaf whose samples, given by their place in the grid, come from a function; NaN is a void.
     pub fn from_fn(key: TileKey, cell_m: f64, height: impl Fn(DVec2) -> f32) -> Self {
-        let lattice = Self::lattice(key, 0);
+        let lattice = Self::lattice(key);
         let samples: Vec<_> =
             (0..APRONED * APRONED).map(|at| height(lattice.point(at % APRONED, at / APRONED))).collect();
         Self::from_samples(&samples, &samples, None, cell_m * key.cell())
     }
 
-    /// The samples with their apron, and `margin` more all round.
-    fn lattice(key: TileKey, margin: usize) -> Lattice {
-        let first = key.corner() - (BORDER + margin) as f64 * key.cell();
-        Lattice { first, step: key.cell(), side: APRONED + 2 * margin }
+    /// The samples with their apron.
+    fn lattice(key: TileKey) -> Lattice {
+        Lattice { first: key.corner(), step: key.cell(), side: TILE_SAMPLES }.grown(BORDER)
     }
 
     /// Slopes are those of `shaded`. `inside` holds each sample's place on the edge ramp, if an edge is near.
@@ -145,38 +143,14 @@ impl HeightTile {
 impl RasterTile for HeightTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
         let cell_m = sources.grid.cell_m * key.cell();
-        let steps_m = sources.within(key, Self::lattice(key, 0)).map(|(placed, _)| placed.raster.height_step_m());
+        let steps_m = sources.within(key, Self::lattice(key)).map(|(laid, _)| laid.placed.raster.height_step_m);
         let terraces = Terraces::new(steps_m.reduce(f64::min).unwrap_or(0.0), cell_m);
-        let lattice = Self::lattice(key, terraces.reach());
-        let mut samples = vec![f32::NAN; lattice.side * lattice.side];
-        let mut inside: Option<Vec<f32>> = None;
-        let mut is_within_one = false;
-        for (placed, is_sparse) in sources.within(key, lattice) {
-            let warp = Warp::new(placed, &sources.grid, lattice);
-            let step = if is_sparse { warp.pixels_per_step() } else { 1.0 };
-            let Some(patch) = placed.raster.heights(warp.pixels(step), step)? else { continue };
-            let heights = warp.resample(&patch);
-            if let Some(depths) = warp.depths_inside(placed.raster.sample_rect(), EDGE_RAMP) {
-                let inside = inside.get_or_insert_with(|| vec![0.0; samples.len()]);
-                for (((sample, inside), height), depth) in samples.iter_mut().zip(inside).zip(heights).zip(depths) {
-                    *inside += (0.5 + (depth + 0.5) / EDGE_RAMP).clamp(0.0, 1.0);
-                    // Heights run on a little past the edge, so that it can cut through cells.
-                    let claims = depth > -0.5 || (depth > -1.5 && sample.is_nan());
-                    *sample = if claims && !height.is_nan() { height } else { *sample };
-                }
-            } else {
-                is_within_one = true;
-                samples.iter_mut().zip(heights).for_each(|(sample, h)| *sample = if h.is_nan() { *sample } else { h });
-            }
-        }
-        let inside = inside.filter(|_| !is_within_one);
+        let lattice = Self::lattice(key).grown(terraces.reach());
+        let Composed { samples, inside } = Composed::of(sources, key, lattice)?;
         let mut tile = if terraces.reach() == 0 {
             Self::from_samples(&samples, &samples, inside.as_deref(), cell_m)
         } else {
-            let crop = |values: &[f32]| {
-                let rows = values.chunks_exact(lattice.side).skip(terraces.reach()).take(APRONED);
-                rows.map(|row| &row[terraces.reach()..][..APRONED]).collect::<Vec<_>>().concat()
-            };
+            let crop = |values: &[f32]| lattice.cropped(values, terraces.reach());
             let shaded = terraces.smoothed(&samples, lattice.side);
             Self::from_samples(&crop(&samples), &crop(&shaded), inside.as_deref().map(crop).as_deref(), cell_m)
         };

@@ -1,7 +1,8 @@
 //! A tile of imagery: every picture that covers it, composited in layer order.
 
 use super::Tile;
-use super::raster::{RasterTile, Sources};
+use super::raster::RasterTile;
+use super::sources::{Laid, Sources};
 use super::texels::{BORDER, TEXELS, Texels};
 use super::warp::{Lattice, Warp};
 use crate::Result;
@@ -15,17 +16,20 @@ impl RasterTile for ImageTile {
         let first = key.corner() + sources.texel_shift + (0.5 - BORDER as f64) * key.cell();
         let lattice = Lattice { first, step: key.cell(), side: TEXELS };
         let mut below: Option<Vec<[u8; 4]>> = None;
-        for (placed, is_sparse) in sources.within(key, lattice) {
+        for (Laid { placed, opacity, .. }, is_sparse) in sources.within(key, lattice) {
             let warp = Warp::new(placed, &sources.grid, lattice);
-            let step = if is_sparse { warp.pixels_per_step() } else { 1.0 };
-            let Some(patch) = placed.raster.colors(warp.pixels(step), step)? else { continue };
+            let sampling = sources.sampling(&warp, is_sparse);
+            let Some(patch) = placed.raster.colors(warp.pixels(sampling.step), sampling)? else { continue };
             let mut colors = warp.resample(&patch);
-            let depths = warp.depths_inside(placed.raster.pixel_rect(), 1.0).unwrap_or_default();
+            let depths = warp.depths_inside(placed.raster.pixel_rect().union(placed.solid), 1.0).unwrap_or_default();
             for (index, (color, depth)) in colors.iter_mut().zip(depths).enumerate() {
                 // A picture that reaches the ground's edge runs on past it, or the edge would fade.
                 let is_off_grid = !sources.grid.rect().contains(lattice.point(index % TEXELS, index / TEXELS));
                 let share = (depth + if is_off_grid { 2.0 } else { 0.5 }).clamp(0.0, 1.0);
-                *color = color.map(|channel| (f32::from(channel) * share + 0.5) as u8);
+                *color = faded(*color, share);
+            }
+            if *opacity < 1.0 {
+                colors.iter_mut().for_each(|color| *color = faded(*color, *opacity as f32));
             }
             colors.iter_mut().zip(below.iter().flatten()).for_each(|(color, below)| *color = over(*color, *below));
             below = Some(colors);
@@ -57,6 +61,10 @@ impl RasterTile for ImageTile {
     fn into_tile(self) -> Tile {
         Tile::Image { tile: self, is_even: false }
     }
+}
+
+fn faded(color: [u8; 4], share: f32) -> [u8; 4] {
+    color.map(|channel| (f32::from(channel) * share + 0.5) as u8)
 }
 
 fn over(top: [u8; 4], below: [u8; 4]) -> [u8; 4] {

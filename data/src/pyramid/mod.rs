@@ -6,11 +6,13 @@
 
 mod bounds;
 mod cache;
+mod compose;
 mod coverage;
 mod heights;
 mod imagery;
 mod pass;
 mod raster;
+mod sources;
 mod store;
 mod terraces;
 #[cfg(test)]
@@ -27,6 +29,7 @@ pub use heights::{HeightTile, SLOPE_SOFTNESS, Surface, TILE_SAMPLES};
 pub use imagery::ImageTile;
 pub use pass::Progress;
 pub use raster::{Pyramid, RasterTile};
+pub use sources::Laid;
 pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
 
 use crate::Result;

@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::raster::{RasterTile, Sources};
+use super::raster::RasterTile;
+use super::sources::Sources;
 use super::texels::TEXELS;
 use crate::source::BLOCK_CACHE_BYTES;
 use crate::space::TileKey;

@@ -1,21 +1,22 @@
 //! A pyramid of heights or of imagery, and where each of its tiles comes from.
 
 use std::marker::PhantomData;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
 
-use glam::DVec2;
 use parking_lot::Mutex;
 
 use super::pass::{self, Progress};
+use super::sources::{Laid, Sources};
 use super::store::Store;
-use super::warp::Lattice;
 use super::{Cache, Coverage, PyramidId, Tile, TileSource};
-use crate::Result;
-use crate::source::Placed;
-use crate::space::{Frame, Grid, Rect, TileKey};
+use crate::space::{Frame, Grid, TileKey};
+use crate::{Error, Result};
 
 /// Raise this whenever a stored tile's meaning or layout changes.
-const TILE_FORMAT: u32 = 3;
+const TILE_FORMAT: u32 = 4;
+/// No tile has this key. It holds what the pass found suspect in each source, for the runs that skip the pass.
+const SUSPECTS: TileKey = TileKey { level: i32::MIN, x: 0, y: 0 };
 
 pub trait RasterTile: Sized + Send + 'static {
     /// Reads a leaf; for any other tile, a stand-in from a sparse read.
@@ -36,50 +37,6 @@ pub trait RasterTile: Sized + Send + 'static {
     fn into_tile(self) -> Tile;
 }
 
-/// A pyramid's rasters, the topmost last.
-pub struct Sources {
-    pub grid: Grid,
-    pub coverage: Coverage,
-    /// How far imagery tiles lie from their keys, in base cells. It is under half a texel, and puts
-    /// the texels on the finest picture's own pixels, which resampling would blur.
-    pub texel_shift: DVec2,
-    pub placed: Vec<Arc<Placed>>,
-}
-
-impl Sources {
-    /// Each raster comes with its footprint, in scene coordinates.
-    fn new(grid: Grid, rasters: Vec<(Arc<Placed>, Rect)>) -> Self {
-        let footprint = |(placed, in_scene): &(Arc<Placed>, Rect)| {
-            let in_grid = Rect::around(in_scene.corners().map(|corner| grid.to_grid(corner)));
-            (in_grid.intersection(grid.rect()), grid.level_for(placed.cell_m(in_scene.center())))
-        };
-        let coverage = Coverage { root: grid.root(), footprints: rasters.iter().map(footprint).collect() };
-        let placed: Vec<_> = rasters.into_iter().map(|(placed, _)| placed).collect();
-        let finest = placed.iter().zip(&coverage.footprints).min_by_key(|(_, (_, level))| *level);
-        let texel_shift = finest.map(|(placed, &(_, level))| {
-            let texel = TileKey { level, x: 0, y: 0 }.cell();
-            let first_corner = grid.to_grid(placed.outline[0]) / texel - 0.5;
-            (first_corner - (first_corner + 0.501).floor()) * texel
-        });
-        Self { grid, coverage, texel_shift: texel_shift.filter(|shift| shift.is_finite()).unwrap_or_default(), placed }
-    }
-
-    /// The rasters near a tile's lattice, each with whether the tile is too coarse to read it whole.
-    pub(super) fn within(&self, key: TileKey, lattice: Lattice) -> impl Iterator<Item = (&Placed, bool)> {
-        let is_leaf = self.coverage.depth(key) == 0;
-        let rasters = self.placed.iter().zip(&self.coverage.footprints);
-        // A finer raster that only touches a leaf's apron is left out: reading it could cost any amount.
-        let near =
-            rasters.filter(move |(_, (rect, level))| rect.overlaps(lattice.rect()) && !(is_leaf && *level < key.level));
-        near.map(move |(placed, (_, level))| (&**placed, *level < key.level))
-    }
-
-    /// If any raster is in wide strips, the size of a row across all that are.
-    pub(super) fn strip_row_bytes(&self) -> Option<usize> {
-        self.placed.iter().filter_map(|placed| placed.raster.strip_row_bytes).reduce(usize::saturating_add)
-    }
-}
-
 pub struct Pyramid<T> {
     pub sources: Sources,
     pub progress: Progress,
@@ -92,10 +49,15 @@ pub struct Pyramid<T> {
 }
 
 impl<T: RasterTile> Pyramid<T> {
-    pub(crate) fn new(frame: &Frame, grid: Grid, rasters: Vec<(Arc<Placed>, Rect)>, cache: &Cache) -> Self {
-        let fingerprints: Vec<_> = rasters.iter().map(|(placed, _)| &placed.raster.fingerprint).collect();
+    pub(crate) fn new(frame: &Frame, grid: Grid, rasters: Vec<Laid>, cache: &Cache) -> Self {
+        let fingerprints: Vec<_> = rasters.iter().map(Laid::fingerprint).collect();
         let id = PyramidId::of((TILE_FORMAT, &frame.crs, grid, fingerprints));
         let store = Store::open(cache, id).map_or_else(OnceLock::new, OnceLock::from);
+        let suspects: Vec<f32> =
+            bytemuck::pod_collect_to_vec(&store.get().and_then(|it| it.get(SUSPECTS)).unwrap_or_default());
+        for (laid, suspect) in rasters.iter().zip(suspects).filter(|(_, suspect)| !suspect.is_nan()) {
+            laid.placed.raster.suspect.get_or_init(|| suspect);
+        }
         let sources = Sources::new(grid, rasters);
         Self {
             sources,
@@ -124,14 +86,24 @@ impl<T: RasterTile> Pyramid<T> {
     /// Reads the sources once, on all cores, and stores the coarse levels.
     pub fn prepare(&self) -> Result<()> {
         let _turn = self.pass.lock();
-        if !self.is_prepared() {
-            let writer = Store::create(&self.cache)?;
-            let keep = |key, tile: &T| if self.is_stored(key) { writer.put(key, &tile.to_bytes()) } else { Ok(()) };
-            pass::run(&self.sources, &self.progress, keep)?;
-            let store = writer.finish(&self.cache, self.id)?;
-            self.store.get_or_init(|| store);
+        if self.is_prepared() {
+            return Ok(());
         }
+        let store = self.stored().inspect_err(|fault| {
+            // With nowhere to keep the coarse levels, the view goes on without them.
+            self.sources.has_no_pass.store(matches!(fault, Error::Cache(_)), Relaxed);
+        })?;
+        self.store.get_or_init(|| store);
         Ok(())
+    }
+
+    fn stored(&self) -> Result<Store> {
+        let writer = Store::create(&self.cache)?;
+        let keep = |key, tile: &T| if self.is_stored(key) { writer.put(key, &tile.to_bytes()) } else { Ok(()) };
+        pass::run(&self.sources, &self.progress, keep)?;
+        let suspect = |laid: &Laid| laid.placed.raster.suspect.get().copied().unwrap_or(f32::NAN);
+        writer.put(SUSPECTS, bytemuck::cast_slice(&self.sources.laid.iter().map(suspect).collect::<Vec<_>>()))?;
+        writer.finish(self.id)
     }
 
     pub fn tile(&self, key: TileKey) -> Result<T> {
@@ -139,7 +111,7 @@ impl<T: RasterTile> Pyramid<T> {
         if let Some(tile) = stored {
             return Ok(tile);
         }
-        if self.coverage().depth(key) == 0 || !self.is_final(key) {
+        if self.coverage().depth(key) == 0 || !self.is_final(key) || self.sources.has_no_pass.load(Relaxed) {
             return T::read(&self.sources, key);
         }
         let mut tile = T::blank();
@@ -156,7 +128,10 @@ impl<T: RasterTile> TileSource for Pyramid<T> {
     }
 
     fn is_final(&self, key: TileKey) -> bool {
-        self.store.get().is_some() || self.coverage().depth(key) == 0 || !self.is_stored(key)
+        self.store.get().is_some()
+            || self.sources.has_no_pass.load(Relaxed)
+            || self.coverage().depth(key) == 0
+            || !self.is_stored(key)
     }
 
     fn load(&self, key: TileKey) -> Result<Tile> {

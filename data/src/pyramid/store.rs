@@ -1,19 +1,17 @@
 //! One pyramid's stored tiles: zstd frames end to end, then their index, then the index's length.
 //!
-//! The file is written under a temporary name and renamed when whole, so a kill or a second
-//! process never leaves half of one. Every frame carries a checksum.
+//! Every frame carries a checksum.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use bytemuck::{Pod, Zeroable};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tempfile::NamedTempFile;
 
-use super::{Cache, PyramidId, cache};
+use super::{Cache, PyramidId};
 use crate::space::TileKey;
 use crate::{Error, Result};
 
@@ -36,10 +34,8 @@ pub struct Writer(Mutex<(NamedTempFile, Vec<Record>)>);
 impl Store {
     /// `None` if there is no such store, or it is damaged.
     pub fn open(cache: &Cache, id: PyramidId) -> Option<Self> {
-        let path = cache.path_of(id);
+        let path = cache.find(id)?;
         let mut file = File::open(&path).ok()?;
-        // The time stamp tells the cache what was used last. A read-only cache still serves.
-        file.set_modified(SystemTime::now()).ok();
         let end = file.seek(SeekFrom::End(-4)).ok()?;
         let length = u32::from_le_bytes(read_at(&mut file, end, 4).ok()?.try_into().ok()?);
         let index = read_at(&mut file, end.checked_sub(length.into())?, length).ok()?;
@@ -51,10 +47,7 @@ impl Store {
     }
 
     pub fn create(cache: &Cache) -> Result<Writer> {
-        std::fs::create_dir_all(cache.folder()).map_err(Error::cache)?;
-        let file =
-            NamedTempFile::with_suffix_in(format!(".{}", cache::UNFINISHED), cache.folder()).map_err(Error::cache)?;
-        Ok(Writer(Mutex::new((file, Vec::new()))))
+        Ok(Writer(Mutex::new((cache.draft()?, Vec::new()))))
     }
 
     /// `None` if the tile is absent or damaged. Damage also retires the file, so the next run rebuilds it.
@@ -75,13 +68,12 @@ impl Writer {
         file.write_all(&frame).map_err(Error::cache)
     }
 
-    pub fn finish(self, cache: &Cache, id: PyramidId) -> Result<Store> {
+    pub fn finish(self, id: PyramidId) -> Result<Store> {
         let (mut file, records) = self.0.into_inner();
         let index = compress(bytemuck::cast_slice(&records)).map_err(Error::cache)?;
         file.write_all(&[&index[..], &(index.len() as u32).to_le_bytes()].concat()).map_err(Error::cache)?;
-        let file = file.persist(cache.path_of(id)).map_err(Error::cache)?;
-        cache.trim();
-        Ok(Store::new(cache.path_of(id), file, records))
+        let (path, file) = Cache::keep(file, id)?;
+        Ok(Store::new(path, file, records))
     }
 }
 

@@ -1,15 +1,15 @@
 //! Resampling a source onto a tile's lattice.
 //!
 //! PROJ places a sparse net of control points in the source, and the points between them are
-//! interpolated. Where the lattice falls on the source's own pixels, they are copied unchanged.
+//! interpolated, unless the net tears, as at a pole or a seam. Where the lattice falls on the source's own pixels, they are copied unchanged.
 
 use glam::{DMat2, DVec2, IVec2};
 
 use crate::source::{Patch, Placed, Sample};
 use crate::space::{Grid, Rect};
 
-/// Points between control points. Over sixteen 90 m cells a projection bends by centimetres.
-const SPACING: usize = 16;
+/// Control points are 2⁴ points apart. Over sixteen 90 m cells a projection bends by centimetres.
+const SPACING_BITS: u32 = 4;
 /// How far from a pixel's centre, in pixels, a point may lie and still take its value unchanged.
 const ALIGNED: f64 = 1e-3;
 
@@ -26,6 +26,17 @@ impl Lattice {
         self.first + DVec2::new(x as f64, y as f64) * self.step
     }
 
+    /// With more points all round.
+    pub fn grown(self, margin: usize) -> Self {
+        Self { first: self.first - margin as f64 * self.step, side: self.side + 2 * margin, ..self }
+    }
+
+    /// The values at its points, less those of a margin.
+    pub fn cropped(self, values: &[f32], margin: usize) -> Vec<f32> {
+        let kept = margin..self.side - margin;
+        kept.clone().map(|y| &values[y * self.side..][kept.clone()]).collect::<Vec<_>>().concat()
+    }
+
     pub fn rect(self) -> Rect {
         Rect { min: self.first, max: self.point(self.side - 1, self.side - 1) }
     }
@@ -33,6 +44,9 @@ impl Lattice {
 
 pub struct Warp {
     side: usize,
+    spacing_bits: u32,
+    /// The pixels that one step along each axis of the lattice crosses, at a typical point.
+    slope: DMat2,
     /// Control points along a side.
     across: usize,
     /// In the source's pixel coordinates.
@@ -41,21 +55,36 @@ pub struct Warp {
 
 impl Warp {
     pub fn new(source: &Placed, grid: &Grid, lattice: Lattice) -> Self {
-        let across = lattice.side / SPACING + 2;
-        let control = |at: usize| grid.to_scene(lattice.point(at % across * SPACING, at / across * SPACING));
-        let mut controls: Vec<_> = (0..across * across).map(control).collect();
-        source.all_to_pixels(&mut controls);
-        Self { side: lattice.side, across, controls }
+        let sparse = Self::spaced(source, grid, lattice, SPACING_BITS);
+        if sparse.is_torn() { Self::spaced(source, grid, lattice, 0) } else { sparse }
     }
 
-    /// The pixels that one step along each axis of the lattice crosses, at its first point.
-    fn slope(&self) -> DMat2 {
-        DMat2::from_cols(self.controls[1] - self.controls[0], self.controls[self.across] - self.controls[0])
-            / SPACING as f64
+    fn spaced(source: &Placed, grid: &Grid, lattice: Lattice, spacing_bits: u32) -> Self {
+        let (spacing, across) = (1 << spacing_bits, (lattice.side >> spacing_bits) + 2);
+        let control = |at: usize| grid.to_scene(lattice.point(at % across * spacing, at / across * spacing));
+        let mut controls: Vec<_> = (0..across * across).map(control).collect();
+        source.all_to_pixels(&mut controls);
+        let slope = |at: usize| DMat2::from_cols(controls[at + 1] - controls[at], controls[at + across] - controls[at]);
+        let mut slopes: Vec<_> = (0..controls.len() - across).map(slope).filter(|it| it.is_finite()).collect();
+        slopes.sort_by(|a, b| a.determinant().abs().total_cmp(&b.determinant().abs()));
+        let slope = slopes.get(slopes.len() / 2).map_or(DMat2::IDENTITY, |slope| *slope / spacing as f64);
+        Self { side: lattice.side, spacing_bits, slope, across, controls }
+    }
+
+    /// Whether interpolation would misplace a point by more than about an eighth of a step, or lose it.
+    fn is_torn(&self) -> bool {
+        let (most, across) = (self.pixels_per_step(), self.across);
+        let is_bent = |at: usize, stride: usize| {
+            let three = [at - stride, at, at + stride].map(|at| self.controls[at]);
+            let bend = (three[0] + three[2] - 2.0 * three[1]).length();
+            bend > most || (bend.is_nan() && three.iter().any(|it| it.is_finite()))
+        };
+        let places = (0..across).flat_map(|line| (1..across - 1).map(move |along| (line, along)));
+        { places }.any(|(line, along)| is_bent(line * across + along, 1) || is_bent(along * across + line, across))
     }
 
     pub fn pixels_per_step(&self) -> f64 {
-        self.slope().x_axis.length().min(self.slope().y_axis.length()).max(1.0)
+        self.slope.x_axis.length().min(self.slope.y_axis.length()).max(1.0)
     }
 
     /// The part of the source that is needed, if one pixel in every `step` is read.
@@ -69,14 +98,22 @@ impl Warp {
     /// The pixel at the lattice's first point, if the lattice is the source's own.
     fn first_pixel(&self) -> Option<IVec2> {
         let first = self.controls[0].floor();
-        let centre =
-            |at: usize| first + 0.5 + DVec2::new((at % self.across) as f64, (at / self.across) as f64) * SPACING as f64;
+        let centre = |at: usize| {
+            first
+                + 0.5
+                + DVec2::new((at % self.across) as f64, (at / self.across) as f64) * f64::from(1 << self.spacing_bits)
+        };
         let is_aligned = self.controls.iter().enumerate().all(|(at, control)| control.abs_diff_eq(centre(at), ALIGNED));
         is_aligned.then(|| first.as_ivec2())
     }
 
     /// Maps the source's pixel coordinates of every point, row by row.
     fn map<T>(&self, value: impl Fn(DVec2) -> T) -> Vec<T> {
+        if self.spacing_bits == 0 {
+            let rows = self.controls.chunks_exact(self.across).take(self.side);
+            return rows.flat_map(|row| &row[..self.side]).map(|&pixel| value(pixel)).collect();
+        }
+        const SPACING: usize = 1 << SPACING_BITS;
         let share = |at: usize| (at % SPACING) as f64 / SPACING as f64;
         let mut values = Vec::with_capacity(self.side * self.side);
         let mut line = Vec::with_capacity(self.across);
@@ -109,7 +146,7 @@ impl Warp {
     /// How far each point lies inside a rectangle of the source, in steps of the lattice; `None`
     /// if all are deeper than `margin`.
     pub fn depths_inside(&self, pixels: Rect, margin: f32) -> Option<Vec<f32>> {
-        let by_rows = self.slope().transpose();
+        let by_rows = self.slope.transpose();
         let steps_per_pixel = DVec2::new(by_rows.x_axis.length(), by_rows.y_axis.length()).recip();
         let depth = |pixel: DVec2| {
             let depths = (pixel - pixels.min).min(pixels.max - pixel) * steps_per_pixel;

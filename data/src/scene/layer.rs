@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Placement, Style};
+use super::{Palette, Placement, Style};
+use crate::source::{host, is_web_map, without_query};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LayerId(pub u32);
@@ -19,15 +20,44 @@ pub struct Layer {
     pub path: PathBuf,
     /// The one to read, of a file that holds several.
     pub table: Option<String>,
+    /// The tiles of a mosaic, within the folder or zip file at `path`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<PathBuf>,
     pub visible: bool,
     pub role: Option<Role>,
     pub crs: Option<String>,
     pub height_unit: Option<Unit>,
     pub nodata: Option<f64>,
-    /// The width of a cell, for a heightmap that does not say where it lies.
+    /// The width of a cell, for a heightmap that does not say where it lies or a DEM that is made from shapes.
     pub cell_size_m: Option<f64>,
     /// What the band's numbers are multiplied by, in place of the file's own scale.
     pub height_scale: Option<f64>,
+    /// What is then added, in place of the file's own offset.
+    pub height_offset: Option<f64>,
+    /// The raster to read, of a file that holds several.
+    pub variable: Option<String>,
+    /// One band, or those of red, green and blue, counted from 1.
+    pub bands: Option<Vec<usize>>,
+    /// The values that are darkest and lightest, or at the ends of the ramp.
+    pub stretch: Option<[f64; 2]>,
+    /// The colours that one band is drawn through.
+    pub ramp: Option<Palette>,
+    /// Whether a picture's last band is its opacity.
+    pub alpha: Option<bool>,
+    /// Whether a DEM's voids are interpolated.
+    pub fill_voids: Option<bool>,
+    /// The name of the layer whose heights fill them first.
+    pub fill_from: Option<String>,
+    /// Whether filled ground is tinted, as it is by default.
+    pub mark_fill: Option<bool>,
+    /// The finest zoom level that is asked of a web map.
+    pub max_zoom: Option<u8>,
+    pub attribution: Option<String>,
+    /// Of the text in a shapefile or a CSV file.
+    pub encoding: Option<String>,
+    /// The columns of a CSV file that hold its coordinates.
+    pub x_field: Option<String>,
+    pub y_field: Option<String>,
     /// The unit of a drawing's or a model's coordinates.
     pub unit: Option<Unit>,
     /// Whether an OBJ's third axis is up, and not its second.
@@ -43,6 +73,23 @@ pub struct Layer {
 impl Layer {
     pub const CELL_SIZE_M: RangeInclusive<f64> = 0.001..=100_000.0;
     pub const HEIGHT_SCALE: RangeInclusive<f64> = 0.000_001..=100_000.0;
+    pub const HEIGHT_OFFSET: RangeInclusive<f64> = -1e7..=1e7;
+    pub const ZOOM: RangeInclusive<f64> = 0.0..=22.0;
+
+    /// A visible layer that is named after its file, and has yet to be given an id.
+    pub fn of(path: &Path) -> Self {
+        let whole = path.canonicalize().ok().filter(|it| it.is_dir());
+        let file = whole.as_deref().unwrap_or(without_query(path));
+        let name = match file.file_stem() {
+            _ if is_web_map(path) => host(path).map(AsRef::as_ref),
+            _ if whole.is_some() => file.file_name(),
+            // An ArcInfo grid is a folder of files that always have the same names.
+            Some(stem) if stem == "hdr" => file.parent().and_then(Path::file_name),
+            stem => stem,
+        };
+        let name = name.unwrap_or_default().to_string_lossy().into_owned();
+        Self { name, path: path.to_owned(), visible: true, ..Self::default() }
+    }
 
     /// The start of this layer's keys for `--set`, quoted as TOML needs.
     pub fn key(&self) -> String {
@@ -57,12 +104,20 @@ impl Layer {
 
     /// Whether the two would open as the same data, however they are drawn.
     pub fn reads_like(&self, other: &Self) -> bool {
-        let reading = |layer: &Self| Self {
-            visible: true,
-            hidden_layers: None,
-            placements: None,
-            style: Style::default(),
-            ..layer.clone()
+        let reading = |layer: &Self| {
+            let is_surface = layer.role == Some(Role::Elevation);
+            let Style { filter, height_field, .. } = if is_surface { layer.style.clone() } else { Style::default() };
+            Self {
+                visible: true,
+                hidden_layers: layer.hidden_layers.clone().filter(|_| is_surface),
+                placements: None,
+                fill_voids: None,
+                fill_from: None,
+                mark_fill: None,
+                attribution: None,
+                style: Style { filter, height_field, ..Style::default() },
+                ..layer.clone()
+            }
         };
         reading(self) == reading(other)
     }
@@ -103,6 +158,11 @@ impl Unit {
     /// Reads the names that files use for units.
     pub fn named(name: &str) -> Option<Self> {
         toml::Value::from(name.trim().to_lowercase()).try_into().ok()
+    }
+
+    /// The one of those that maps use that is this long.
+    pub(crate) fn of_length(metres: f64) -> Option<Self> {
+        [Self::Metre, Self::Foot, Self::SurveyFoot].into_iter().find(|unit| (unit.metres() - metres).abs() < 1e-8)
     }
 
     pub fn metres(self) -> f64 {

@@ -4,6 +4,8 @@ mod camera;
 mod edit;
 mod layer;
 mod look;
+mod palette;
+pub mod project;
 mod settings;
 mod style;
 mod sun;
@@ -12,9 +14,10 @@ pub use camera::Camera;
 pub use edit::Edit;
 pub use layer::{Color, Layer, LayerId, Role, Unit};
 pub use look::{DebugView, Look, Preset, Sky, View};
+pub use palette::Palette;
 use serde::{Deserialize, Serialize};
 pub use settings::Setting;
-pub use style::{Altitude, Palette, Placement, Style, Symbol};
+pub use style::{Altitude, Placement, Style, Symbol};
 pub use sun::{ClockTime, Sun, Zone};
 
 use crate::space::Frame;
@@ -22,7 +25,7 @@ use crate::space::Frame;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Scene {
-    /// Chosen once, when the first elevation opens.
+    /// It lasts as long as the DEM that it was chosen for.
     pub frame: Option<Frame>,
     /// Later layers lie on top of earlier ones.
     pub layers: Vec<Layer>,

@@ -13,7 +13,7 @@ use super::{Edit, Layer, Look, Placement, Scene, Style, Sun, View};
 use crate::{Error, Result};
 
 /// What makes a layer that layer, and so cannot be set.
-const IDENTITY: [&str; 4] = ["id", "name", "path", "table"];
+const IDENTITY: [&str; 5] = ["id", "name", "path", "table", "parts"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
@@ -112,6 +112,8 @@ fn layer_limits(layer: &Layer) -> Limited {
     let mut limited = vec![
         (layer.cell_size_m, Layer::CELL_SIZE_M),
         (layer.height_scale, Layer::HEIGHT_SCALE),
+        (layer.height_offset, Layer::HEIGHT_OFFSET),
+        (layer.max_zoom.map(f64::from), Layer::ZOOM),
         (style.opacity, Style::SHARE),
         (style.fill_opacity, Style::SHARE),
         (style.width_px, Style::WIDTH_PX),
@@ -123,6 +125,7 @@ fn layer_limits(layer: &Layer) -> Limited {
         (style.height_m, Style::HEIGHT_M),
         (style.height_factor, Style::HEIGHT_FACTOR),
     ];
+    limited.extend(layer.stretch.into_iter().flatten().map(|it| (Some(it), -1e30..=1e30)));
     for placement in layer.placements.iter().flatten() {
         limited.extend(placement.at.map(|it| (Some(it), -1e9..=1e9)));
         limited.extend([
@@ -134,7 +137,7 @@ fn layer_limits(layer: &Layer) -> Limited {
     limited
 }
 
-fn within_limits(edit: Edit) -> Result<Edit, String> {
+pub(super) fn within_limits(edit: Edit) -> Result<Edit, String> {
     let limited: Limited = match &edit {
         Edit::SetView(view) => vec![
             (Some(view.error_px), View::ERROR_PX),
@@ -170,7 +173,7 @@ mod tests {
 
     fn set(text: &str) -> Result<Scene> {
         let mut scene = Scene::default();
-        scene.apply(Edit::AddFiles(vec!["a=b v1.2.shp".into(), "road.shp".into()]));
+        scene.apply(Edit::AddLayers(["a=b v1.2.shp", "road.shp"].map(|name| Layer::of(name.as_ref())).into()));
         scene.apply(text.parse::<Setting>().unwrap().edit(&scene)?);
         Ok(scene)
     }

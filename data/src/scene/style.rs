@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Color;
+use super::{Color, Palette};
 
 /// What is `None` takes a default, which may follow from the layer's name and fields. A field's
 /// name that is empty turns such a default off.
@@ -17,7 +17,7 @@ pub struct Style {
     pub color: Option<Color>,
     pub color_by: Option<String>,
     pub palette: Option<Palette>,
-    /// Of lines, points and fills. Objects are always opaque.
+    /// Of imagery, lines, points and fills. Objects are always opaque.
     pub opacity: Option<f64>,
     /// A width that is set holds at every distance; the default thins where lines crowd.
     pub width_px: Option<f64>,
@@ -95,18 +95,6 @@ impl Symbol {
     pub fn named(name: &str) -> Option<Self> {
         toml::Value::from(name.trim().to_lowercase()).try_into().ok()
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Palette {
-    /// A colour for each value. The others are ramps over numbers.
-    Categories,
-    Viridis,
-    Magma,
-    Blues,
-    Reds,
-    Spectral,
 }
 
 /// One copy of a model, standing on the ground.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{OpenLayer, Site, SitedModel};
+use glam::DVec2;
+
+use super::{OpenLayer, Site, SitedModel, misses};
 use crate::pyramid::Cache;
 use crate::scene::{Layer, Symbol, Unit};
 use crate::source::{Model, Source, Table};
@@ -37,15 +39,15 @@ impl Site {
         if table.crs.is_none() && !table.extent.is_empty() {
             let degrees = coords(&Crs::parse("EPSG:4326")?).ok().filter(|it| self.meets(it, table.extent));
             let degrees = degrees.filter(|_| !self.meets(&chosen, table.extent));
-            let taken = if degrees.is_some() { "longitude and latitude (WGS 84)" } else { "the DEM's" };
+            let taken = if degrees.is_some() { "longitude and latitude (WGS 84)" } else { "the ground's" };
             chosen = degrees.unwrap_or(chosen);
             let key = open.layer.key();
-            open.findings
-                .warnings
-                .push(format!("it states no coordinate system, so {taken} was taken; if wrong, set {key}.crs"));
+            open.findings.warnings.push(format!(
+                "it states no coordinate system that fits it, so {taken} was taken; if wrong, set {key}.crs"
+            ));
         }
         if !table.extent.is_empty() && !self.meets(&chosen, table.extent) {
-            open.warn_off_ground();
+            misses::warn(open, &self.frame, self.extent(), &chosen.crs, table.extent);
         }
         let rules = Rules::of_table(&open.layer, &table, self.frame.true_north)?;
         open.findings.notes.extend(rules.note(&table));
@@ -56,7 +58,13 @@ impl Site {
     /// Whether a rectangle in some CRS meets the ground.
     pub(super) fn meets(&self, coords: &MapCoords, in_map: Rect) -> bool {
         let ground = self.extent().ring(8).into_iter().map(|point| coords.to_map(point));
-        !Rect::around(ground).intersection(in_map).is_empty()
+        let (ground, turns) = (Rect::around(ground), if coords.is_geographic { -1..=1 } else { 0..=0 });
+        let shifted = |by: DVec2| Rect { min: ground.min + by, max: ground.max + by };
+        // A flat map of the world has edges that the other CRS may not reach.
+        !self.frame.is_true_to_scale
+            || turns
+                .into_iter()
+                .any(|turn| !shifted(DVec2::X * 360.0 * f64::from(turn)).intersection(in_map).is_empty())
     }
 }
 

@@ -1,27 +1,32 @@
 //! A scene with its files open: the sources in one frame, cut into pyramids.
 
 mod dems;
+mod flat;
 mod furnish;
+mod guesses;
+mod misses;
 mod models;
 mod opened;
+mod pictures;
+mod readings;
 
 use std::sync::Arc;
 
 use dems::{base_frame, outer_edge, place_dems};
 use glam::DVec2;
 pub use models::SitedModel;
-pub use opened::{OpenLayer, Opened};
+pub use opened::{Aside, OpenLayer, Opened};
 
 use crate::pyramid::{Bounds, Cache, HeightTile, ImageTile, Pyramid, TileSource};
 use crate::scene::{LayerId, Role};
-use crate::source::Placed;
-use crate::space::{Frame, Grid, MapCoords, Rect};
+use crate::space::{Frame, Grid, MapCoords, Rect, TileKey, WIDEST_SCENE_M};
 use crate::vector::{PaintPyramid, VectorLayer};
 use crate::{Error, Result};
 
 pub struct Site {
     pub frame: Frame,
     pub grid: Grid,
+    pub heights_are: Heights,
     /// To and from the base DEM's own CRS.
     pub coords: MapCoords,
     pub heights: Arc<Pyramid<HeightTile>>,
@@ -36,6 +41,16 @@ pub struct Site {
     pub models: Vec<SitedModel>,
 }
 
+/// What a site's heights are worth.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Heights {
+    Measured,
+    /// They are those of a bare heightmap whose scale has not been set.
+    Uncalibrated,
+    /// There is no DEM, and the ground is flat.
+    Absent,
+}
+
 impl Site {
     fn assemble(
         layers: &mut [OpenLayer],
@@ -43,21 +58,23 @@ impl Site {
         cache: &Cache,
         earlier: Option<&Self>,
     ) -> Option<Self> {
-        let frame = frame.cloned().or_else(|| base_frame(layers))?;
-        let dems = place_dems(layers, &frame);
-        let extent = dems.iter().map(|(_, extent)| *extent).reduce(Rect::union)?;
-        let grid = Grid::covering(&frame, extent);
-
+        let mut frame = base_frame(layers, frame);
+        let mut dems = frame.as_ref().map(|frame| place_dems(layers, frame)).unwrap_or_default();
+        let is_unscaled = |open: &OpenLayer| {
+            let is_bare = open.shown(Role::Elevation).is_some_and(|it| it.main().is_bare);
+            is_bare && (open.layer.cell_size_m.is_none() || open.layer.height_scale.is_none())
+        };
+        let mut heights_are = if layers.iter().any(is_unscaled) { Heights::Uncalibrated } else { Heights::Measured };
         let mut pictures = Vec::new();
-        let drape = |raster| Placed::draped(raster, &frame, extent.grown(frame.cell_m / 2.0));
-        for open in &mut *layers {
-            if let Some(placed) = open.raster(Role::Imagery).and_then(|raster| open.attempt(drape(raster))) {
-                match placed.footprint(extent) {
-                    footprint if footprint.overlaps(extent) => pictures.push((Arc::new(placed), footprint)),
-                    _ => open.warn_off_ground(),
-                }
-            }
+        if dems.is_empty() {
+            let (flat_frame, [ground, color]) = flat::ground(layers)?;
+            (frame, dems, pictures, heights_are) = (Some(flat_frame), vec![ground], vec![color], Heights::Absent);
         }
+        let (frame, extent) = (frame?, dems.iter().map(|dem| dem.footprint).reduce(Rect::union)?);
+        let grid = Grid::covering(&frame, extent);
+        let half_pixel_m = frame.cell_m / 2.0 * dems[0].placed.raster.subdivision();
+        let outer = extent.grown(if heights_are == Heights::Absent { 0.0 } else { half_pixel_m });
+        pictures.extend(pictures::place_pictures(layers, &dems, &frame, extent, outer));
         let edge = outer_edge(&dems, &grid);
         let heights = shared(Pyramid::new(&frame, grid, dems, cache), earlier.map(|site| &site.heights));
         let imagery = (!pictures.is_empty()).then(|| {
@@ -65,14 +82,38 @@ impl Site {
         });
         let coords = MapCoords::new(&frame, &frame.map_crs).ok()?;
         let (vectors, models) = (Vec::new(), Vec::new());
-        let mut site = Self { frame, grid, coords, heights, imagery, water: None, paint: None, edge, vectors, models };
-        for open in layers.iter_mut().filter(|open| open.layer.visible) {
+        let mut site = Self {
+            frame,
+            grid,
+            heights_are,
+            coords,
+            heights,
+            imagery,
+            water: None,
+            paint: None,
+            edge,
+            vectors,
+            models,
+        };
+        for open in layers.iter_mut().filter(|open| open.is_shown()) {
             let furnished = site.furnish(open, cache, earlier);
             open.attempt(furnished);
         }
         [site.paint, site.water] =
             [false, true].map(|is_water| PaintPyramid::new(site.vectors.iter(), is_water, grid).map(Arc::new));
         Some(site)
+    }
+
+    /// What the user should know of the whole, and not of one layer.
+    pub fn caveat(&self) -> Option<String> {
+        let width_km = WIDEST_SCENE_M / 1000.0;
+        match self.heights_are {
+            Heights::Absent => Some("there is no elevation, so the ground is flat; add a DEM to see its relief".into()),
+            _ if self.frame.is_true_to_scale => None,
+            _ => {
+                Some(format!("the ground is over {width_km} km wide, so it is a flat map whose distances are not true"))
+            }
+        }
     }
 
     /// The bounds of the ground, in scene coordinates.
@@ -102,12 +143,31 @@ impl Site {
 
     /// The coarsest step that any DEM's heights are rounded to.
     pub fn height_step_m(&self) -> f64 {
-        self.heights.sources.placed.iter().map(|dem| dem.raster.height_step_m()).fold(0.0, f64::max)
+        self.heights.sources.laid.iter().map(|dem| dem.placed.raster.height_step_m).fold(0.0, f64::max)
     }
 
     /// The height from the finest DEM that has one there. This reads the files.
     pub fn probe(&self, in_scene: DVec2) -> Result<Option<f64>> {
-        self.heights.sources.placed.iter().rev().find_map(|dem| dem.height(in_scene).transpose()).transpose()
+        Ok(self.sounding(in_scene)?.map(|(height_m, _)| height_m))
+    }
+
+    /// The same, with whether it is made up to fill a void.
+    pub fn sounding(&self, in_scene: DVec2) -> Result<Option<(f64, bool)>> {
+        for dem in self.heights.sources.laid.iter().rev() {
+            if let Some(height_m) = dem.placed.height(in_scene)? {
+                return Ok(Some((height_m, false)));
+            }
+            let is_within = dem.placed.raster.pixel_rect().contains(dem.placed.to_pixel(in_scene));
+            let fills = dem.fillers.iter().filter(|_| is_within).find_map(|it| it.height(in_scene).transpose());
+            if fills.transpose()?.is_some() {
+                // A filler is bent to meet the void's rim as tiles are cut.
+                let (at, coverage) = (self.grid.to_grid(in_scene), self.heights.coverage());
+                let keys = (coverage.finest()..=coverage.root.level).map(|level| TileKey::containing(level, at));
+                let leaf = { keys }.find(|&key| coverage.has(key)).unwrap_or(coverage.root);
+                return Ok(Some((self.heights.tile(leaf)?.surface.height((at - leaf.corner()) / leaf.cell()), true)));
+            }
+        }
+        Ok(None)
     }
 
     /// The bounds of all the ground. This reads the files, sparsely if the pass has yet to run.
@@ -118,8 +178,12 @@ impl Site {
             // A sparse read can miss a small island.
             bounds = self.heights.prepare().and_then(|()| whole())?;
         }
-        let void =
-            || Error::file(&self.heights.sources.placed[0].raster.path, "every cell is a void; check its nodata value");
+        let void = || {
+            Error::file(
+                &self.heights.sources.laid[0].placed.raster.path,
+                "every cell is a void; check its nodata value",
+            )
+        };
         if bounds.is_empty() { Err(void()) } else { Ok(bounds) }
     }
 

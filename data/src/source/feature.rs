@@ -25,6 +25,8 @@ pub struct Feature {
     pub color: Option<Color>,
     pub altitude: Option<Altitude>,
     pub height_m: Option<f64>,
+    /// Whether its record cannot be read, which leaves it with no parts.
+    pub is_damaged: bool,
 }
 
 impl Part {

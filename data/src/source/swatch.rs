@@ -23,7 +23,7 @@ pub fn find_swatch(folder: &Path, stem: &str) -> Result<Option<PathBuf>> {
 
 /// Red, green and blue from 0 to 1, resampled to a square.
 pub fn read_swatch(path: &Path, side: usize) -> Result<Vec<[f32; 3]>> {
-    let dataset = open_dataset(path).map_err(Error::materials)?;
+    let dataset = open_dataset(path).map_err(|cause| Error::materials(Error::file(path, cause)))?;
     let channel = |index: usize| -> gdal::errors::Result<Vec<f32>> {
         let band = dataset.rasterband(if dataset.raster_count() < 3 { 1 } else { index + 1 })?;
         let read = |method| band.read_as::<f32>((0, 0), band.size(), (side, side), Some(method));

@@ -14,6 +14,18 @@ use crate::{Error, Result};
 pub struct Crs(String);
 
 impl Crs {
+    /// The system of what does not say where on Earth it lies.
+    pub(crate) const UNPLACED: &str = r#"LOCAL_CS["Unplaced",UNIT["metre",1]]"#;
+
+    /// Whether a point could be a longitude and a latitude, even in grads.
+    pub(crate) fn may_be_degrees(point: DVec2) -> bool {
+        point.x.abs() <= 400.0 && point.y.abs() <= 100.0
+    }
+
+    pub fn wkt(&self) -> &str {
+        &self.0
+    }
+
     /// Reads an authority's code such as `EPSG:4326`, WKT, or a PROJ string.
     pub fn parse(text: &str) -> Result<Self> {
         Self::of(&parse_definition(text)?)
@@ -74,6 +86,18 @@ impl Crs {
         Ok(degrees.with_x((degrees.x + meridian + 180.0).rem_euclid(360.0) - 180.0))
     }
 
+    /// An equirectangular projection of this geographic CRS, true to scale along the parallel of `center`.
+    pub(crate) fn world_projection(&self, center: DVec2) -> Result<Self> {
+        let reference = self.reference()?;
+        let degrees = center * reference.angular_units().to_degrees();
+        // SAFETY: `reference` owns a live handle, and the name is a C string.
+        unsafe {
+            gdal_sys::OSRSetProjCS(reference.to_c_hsrs(), c"Equirectangular".as_ptr());
+            gdal_sys::OSRSetEquirectangular2(reference.to_c_hsrs(), 0.0, degrees.x, degrees.y, 0.0, 0.0);
+        }
+        Self::of(&reference)
+    }
+
     /// A transverse Mercator projection of this geographic CRS, true to scale at `center`.
     pub(crate) fn local_projection(&self, center: DVec2) -> Result<Self> {
         let reference = self.reference()?;
@@ -117,8 +141,12 @@ impl Transform {
         if from == to {
             return Ok(Self(None));
         }
-        let handle = CoordTransform::new(&from.reference()?, &to.reference()?)
-            .map_err(|_| Error::Crs(format!("there is no way to convert {} to {}", from.label(), to.label())))?;
+        let handle = CoordTransform::new(&from.reference()?, &to.reference()?).map_err(|_| {
+            Error::Crs(match to.geographic() {
+                Some(_) => format!("there is no way to convert {} to {}", from.label(), to.label()),
+                None => format!("it is in {}, but the ground does not say where on Earth it lies", from.label()),
+            })
+        })?;
         Ok(Self(Some(Mutex::new(Handle(handle)))))
     }
 

@@ -24,6 +24,8 @@ pub struct Frame {
     pub true_north: f64,
     /// The longitude and latitude of that centre in degrees, if the CRS is tied to the Earth.
     pub place: Option<[f64; 2]>,
+    /// False for a DEM that is wider than [`WIDEST_SCENE_M`], which is shown as a flat map.
+    pub is_true_to_scale: bool,
 }
 
 impl Frame {
@@ -33,8 +35,9 @@ impl Frame {
     }
 
     fn choose(dem: &Raster) -> Result<Self> {
-        let pixels = dem.sample_rect();
-        let center = dem.map_from_pixel.transform_point2(pixels.center());
+        let center = dem.map_from_pixel.transform_point2(dem.sample_rect().center());
+        let in_map =
+            |steps| dem.sample_rect().ring(steps).into_iter().map(|at| dem.map_from_pixel.transform_point2(at));
         let mut frame = Self {
             crs: dem.crs.clone(),
             map_crs: dem.crs.clone(),
@@ -42,6 +45,7 @@ impl Frame {
             cell_m: 1.0,
             true_north: 0.0,
             place: None,
+            is_true_to_scale: true,
         };
         if let Some(geographic) = dem.crs.geographic() {
             let place = Transform::new(&dem.crs, &geographic)?.point(center);
@@ -52,32 +56,38 @@ impl Frame {
             frame.place = Some(geographic.degrees_from_greenwich(place)?.into());
             let local = geographic.local_projection(place)?;
             let local_from_map = Transform::new(&dem.crs, &local)?;
-            let mut places = pixels.ring(2).into_iter().map(|at| dem.map_from_pixel.transform_point2(at));
-            let is_true =
-                |unit_m: f64| places.all(|at| is_true_to_scale(slope_of(|p| local_from_map.point(p), at) / unit_m));
-            if dem.crs.metres_per_unit().is_some_and(is_true) {
-                let north = slope_of(|p| local_from_map.point(p), center).inverse() * DVec2::Y;
-                frame.true_north = north.x.atan2(north.y).to_degrees();
-            } else {
-                frame.crs = local;
+            let ring: Vec<_> = in_map(8).map(|at| local_from_map.point(at)).collect();
+            frame.is_true_to_scale =
+                ring.iter().all(|point| point.is_finite()) && Rect::around(ring).size().max_element() <= WIDEST_SCENE_M;
+            let slope = |at| slope_of(|point| local_from_map.point(point), at);
+            let is_true = |unit_m: f64| in_map(2).all(|at| is_true_to_scale(slope(at) / unit_m));
+            match dem.crs.metres_per_unit() {
+                Some(unit_m) if !frame.is_true_to_scale || is_true(unit_m) => {
+                    let north = slope(center).inverse() * DVec2::Y;
+                    frame.true_north = north.x.atan2(north.y).to_degrees();
+                }
+                None if !frame.is_true_to_scale => frame.crs = geographic.world_projection(place)?,
+                _ => frame.crs = local,
             }
         }
 
         let coords = MapCoords::new(&frame, &dem.crs)?;
         let to_scene = |pixel| coords.to_scene(dem.map_from_pixel.transform_point2(pixel));
-        let ring: Vec<_> = pixels.ring(8).into_iter().map(to_scene).collect();
-        if !ring.iter().all(|point| point.is_finite()) || Rect::around(ring).size().max_element() > WIDEST_SCENE_M {
-            let limit_km = WIDEST_SCENE_M / 1000.0;
-            return Err(Error::Crs(format!("it is more than {limit_km} km wide; cut out the area you need")));
-        }
-        let cell = slope_of(to_scene, pixels.center());
-        let is_own = frame.crs == dem.crs;
         // Differences of large coordinates round; the geotransform does not.
-        let cell = if is_own { dem.map_from_pixel.matrix2 * coords.unit_m } else { cell };
-        frame.cell_m = cell.x_axis.length().min(cell.y_axis.length());
-        frame.sample = to_scene(pixels.min).into();
+        let cell = match frame.crs == dem.crs {
+            true => dem.map_from_pixel.matrix2 * coords.unit_m,
+            false => slope_of(to_scene, dem.sample_rect().center()),
+        };
+        frame.cell_m = cell_for(cell, coords.is_geographic) / dem.subdivision();
+        frame.sample = to_scene(dem.sample_rect().min).into();
         Ok(frame)
     }
+}
+
+/// The shorter side of a pixel. Towards a pole, one in degrees is narrower than any detail that it holds.
+pub(crate) fn cell_for(pixel: DMat2, is_geographic: bool) -> f64 {
+    let sides = DVec2::new(pixel.x_axis.length(), pixel.y_axis.length());
+    sides.min_element().max(if is_geographic { sides.y / 3.0 } else { 0.0 })
 }
 
 /// What a step of one unit along each axis becomes under `map`.

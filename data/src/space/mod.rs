@@ -11,8 +11,8 @@ mod rect;
 
 pub(crate) use crs::parse_definition;
 pub use crs::{Crs, Transform};
-pub(crate) use frame::slope_of;
 pub use frame::{Frame, MapCoords, WIDEST_SCENE_M};
+pub(crate) use frame::{cell_for, slope_of};
 pub use grid::{BLOCK_CELLS, BLOCK_TIERS, Grid, TILE_CELLS, TileKey};
 pub use rect::Rect;
 

@@ -1,6 +1,6 @@
 //! An axis-aligned rectangle.
 
-use glam::DVec2;
+use glam::{DAffine2, DVec2};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rect {
@@ -44,6 +44,15 @@ impl Rect {
 
     pub fn size(self) -> DVec2 {
         self.max - self.min
+    }
+
+    pub fn area(self) -> f64 {
+        self.size().max(DVec2::ZERO).element_product()
+    }
+
+    /// The bounds of its image.
+    pub fn mapped(self, by: DAffine2) -> Self {
+        Self::around(self.corners().map(|corner| by.transform_point2(corner)))
     }
 
     pub fn center(self) -> DVec2 {

@@ -41,29 +41,13 @@ impl Legend {
 
     pub fn color(&self, value: &str) -> [u8; 3] {
         let color = match self {
-            Self::Categories(names) => names.binary_search_by(|name| name.as_str().cmp(value)).ok().map(category),
+            Self::Categories(names) => {
+                names.binary_search_by(|name| name.as_str().cmp(value)).ok().map(Palette::category)
+            }
             Self::Ramp { palette, low, high } => {
-                number(value).map(|it| ramp(*palette, if high > low { (it - low) / (high - low) } else { 0.5 }))
+                number(value).map(|it| palette.at(if high > low { (it - low) / (high - low) } else { 0.5 }))
             }
         };
-        color.map_or(MISSING, |color| color.as_array())
-    }
-}
-
-fn category(index: usize) -> colorous::Color {
-    // Steps of the golden ratio keep each new hue far from all before it.
-    colorous::TABLEAU10
-        .get(index)
-        .copied()
-        .unwrap_or_else(|| colorous::SINEBOW.eval_continuous((index as f64 * 0.618_034).fract()))
-}
-
-fn ramp(palette: Palette, share: f64) -> colorous::Color {
-    match palette {
-        Palette::Viridis | Palette::Categories => colorous::VIRIDIS.eval_continuous(share),
-        Palette::Magma => colorous::MAGMA.eval_continuous(share),
-        Palette::Blues => colorous::BLUES.eval_continuous(share),
-        Palette::Reds => colorous::REDS.eval_continuous(share),
-        Palette::Spectral => colorous::SPECTRAL.eval_continuous(1.0 - share),
+        color.unwrap_or(MISSING)
     }
 }

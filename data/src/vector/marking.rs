@@ -39,13 +39,24 @@ pub fn catalog(vectors: &Vectors) -> Result<Catalog> {
         tags: SpoolWriter::new(cache)?,
         solids: SpoolWriter::new(cache)?,
     };
-    features.for_each(&rules.filter, &rules.fields(), |row, feature| pass.add(row, feature))?;
+    let (mut count, mut damaged) = (0, 0);
+    features.for_each(&rules.filter, &rules.fields(), |row, feature| {
+        (count, damaged) = (count + 1, damaged + usize::from(feature.is_damaged));
+        if feature.is_damaged { Ok(()) } else { pass.add(row, feature) }
+    })?;
     let Pass { legend, without_height, without_shape, scripts, fringe, runs, areas, tags, solids, .. } = pass;
     let highest = fringe.heights[1];
     let is_buried = highest.is_finite() && highest < heights.tile(heights.coverage().root)?.surface.whole_bounds().low;
     let (runs, areas, tags, solids) = (runs.finish()?, areas.finish()?, tags.finish()?, solids.finish()?);
     let warnings = [
-        (without_shape > 0).then(|| format!("{without_shape} of its features are not drawn, since their coordinates are missing or are not plain numbers")),
+        (damaged > 0).then(|| {
+            format!(
+                "it is damaged or cut short: {} of its {count} records were read, and {damaged} were not",
+                count - damaged
+            )
+        }),
+        (without_shape > 0)
+            .then(|| format!("{without_shape} of its features are not drawn, since their coordinates are missing")),
         (without_height > 0).then(|| {
             format!("{without_height} of its objects have no usable height in their field, and take height_m")
         }),

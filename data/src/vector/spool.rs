@@ -39,7 +39,7 @@ pub struct Spool<T> {
 impl<T: Serialize> SpoolWriter<T> {
     pub fn new(cache: &Cache) -> Result<Self> {
         // The system's temporary folder is often in memory.
-        let file = std::fs::create_dir_all(cache.folder()).and_then(|()| tempfile::tempfile_in(cache.folder()));
+        let file = cache.workable().and_then(tempfile::tempfile_in);
         Ok(Self { file: BufWriter::new(file.map_err(Error::cache)?), entries: Vec::new(), record: PhantomData })
     }
 

@@ -8,6 +8,8 @@ mod field;
 mod readback;
 mod texture;
 
+use std::sync::{Arc, OnceLock};
+
 pub(crate) use arena::{Arena, rows};
 pub(crate) use atlas::Atlas;
 pub(crate) use buffer::GrowingBuffer;
@@ -22,9 +24,24 @@ pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub adapter: wgpu::AdapterInfo,
+    fault: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
+    /// From here on, a failure of the device is a [`Self::fault`] and not a panic.
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue, adapter: wgpu::AdapterInfo) -> Self {
+        let fault = Arc::<OnceLock<String>>::default();
+        let (lost, failed) = (fault.clone(), fault.clone());
+        device.set_device_lost_callback(move |_, cause| _ = lost.set(format!("it was lost. {cause}")));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = failed.set(error.to_string())));
+        Self { device, queue, adapter, fault }
+    }
+
+    /// Nothing drawn after the first can be trusted.
+    pub fn fault(&self) -> Option<Error> {
+        self.fault.get().map(|cause| Error::Device(cause.trim().into()))
+    }
+
     /// The best adapter that needs no window.
     pub fn headless() -> Result<Self, Error> {
         let instance = wgpu::Instance::new(Self::instance_descriptor());
@@ -33,7 +50,7 @@ impl Gpu {
         let adapter = pollster::block_on(adapter).map_err(|error| Error::NoAdapter(error.to_string()))?;
         let device = pollster::block_on(adapter.request_device(&Self::requirements(&adapter)));
         let (device, queue) = device.map_err(|error| Error::NoAdapter(error.to_string()))?;
-        Ok(Self { device, queue, adapter: adapter.get_info() })
+        Ok(Self::new(device, queue, adapter.get_info()))
     }
 
     /// OpenGL is left out, since it has no storage buffers in vertex shaders on many drivers.
@@ -59,9 +76,14 @@ impl Gpu {
 
     /// Blocks until all submitted work is done.
     pub fn finish(&self) -> Result<(), Error> {
-        self.device
-            .poll(wgpu::PollType::wait_indefinitely())
-            .map(drop)
-            .map_err(|error| Error::Device(error.to_string()))
+        // wgpu panics if the device is lost during the wait.
+        let wait = std::panic::AssertUnwindSafe(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
+        let outcome = self.fault.get().is_none().then(|| std::panic::catch_unwind(wait).ok()).flatten();
+        match (self.fault(), outcome) {
+            (Some(fault), _) => Err(fault),
+            (None, Some(Ok(_))) => Ok(()),
+            (None, Some(Err(error))) => Err(Error::Device(error.to_string())),
+            (None, None) => Err(Error::Device("it stopped answering".into())),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use eframe::egui::{self, ComboBox, DragValue};
-use escarp_data::scene::Color;
+use escarp_data::scene::{Color, Unit};
 use escarp_data::source::Table;
 
 pub fn row(ui: &mut egui::Ui, label: &str, contents: impl FnOnce(&mut egui::Ui)) {
@@ -57,5 +57,68 @@ pub fn field(ui: &mut egui::Ui, setting: &mut Option<String>, current: Option<us
     let fields = table.fields.iter().enumerate().map(|(index, field)| (Some(index), field.name.as_str()));
     if let Some(chosen) = choice(ui, &current, &[(None, "None")].into_iter().chain(fields).collect::<Vec<_>>()) {
         *setting = Some(chosen.map_or(String::new(), |index| table.fields[index].name.clone()));
+    }
+}
+
+/// Text that is taken when it has been typed whole and `parse` accepts it. Emptied, it unsets the setting.
+pub fn typed<T>(
+    ui: &mut egui::Ui,
+    setting: &mut Option<T>,
+    shown: Option<String>,
+    hint: &str,
+    parse: impl Fn(&str) -> Option<T>,
+) {
+    let id = ui.make_persistent_id("typed");
+    let mut text = ui.data(|data| data.get_temp(id)).unwrap_or(shown.unwrap_or_default());
+    let is_sound = text.trim().is_empty() || parse(text.trim()).is_some();
+    let color = (!is_sound).then(|| ui.visuals().error_fg_color);
+    let edit = egui::TextEdit::singleline(&mut text).id(id).hint_text(hint).text_color_opt(color).desired_width(118.0);
+    let response = ui.add(edit);
+    if response.lost_focus() && is_sound {
+        *setting = Some(text.trim()).filter(|text| !text.is_empty()).and_then(parse);
+    }
+    ui.data_mut(|data| if response.has_focus() { _ = data.insert_temp(id, text) } else { data.remove::<String>(id) });
+}
+
+pub fn text(ui: &mut egui::Ui, setting: &mut Option<String>, hint: &str) {
+    typed(ui, setting, setting.clone(), hint, |text| Some(text.into()));
+}
+
+/// For a setting that is too costly to follow a drag.
+pub fn number_on_release(
+    ui: &mut egui::Ui,
+    setting: &mut Option<f64>,
+    default: f64,
+    range: RangeInclusive<f64>,
+    unit: &str,
+) -> egui::Response {
+    let id = ui.next_auto_id().with("dragged");
+    let mut value = ui.data(|data| data.get_temp(id)).unwrap_or(*setting);
+    let response = number(ui, &mut value, default, range, unit);
+    if response.dragged() {
+        ui.data_mut(|data| data.insert_temp(id, value));
+    } else {
+        ui.data_mut(|data| data.remove::<Option<f64>>(id));
+        *setting = value;
+    }
+    response
+}
+
+pub fn unit(ui: &mut egui::Ui, setting: &mut Option<Unit>) {
+    let units = [
+        (None, "Automatic"),
+        (Some(Unit::Metre), "Metres"),
+        (Some(Unit::Centimetre), "Centimetres"),
+        (Some(Unit::Millimetre), "Millimetres"),
+        (Some(Unit::Foot), "Feet"),
+        (Some(Unit::SurveyFoot), "US survey feet"),
+        (Some(Unit::Inch), "Inches"),
+    ];
+    pick(ui, setting, &units);
+}
+
+pub fn pick<T: PartialEq + Clone>(ui: &mut egui::Ui, setting: &mut T, options: &[(T, &str)]) {
+    if let Some(chosen) = choice(ui, setting, options) {
+        *setting = chosen;
     }
 }

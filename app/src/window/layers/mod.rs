@@ -1,13 +1,15 @@
-//! The layer list, topmost first. Click a name for its settings, drag it to reorder, and hover over it
-//! for what the file is.
+//! The layer list, topmost first. Click a name for its settings, and drag it to reorder.
 
 mod fields;
 mod model;
+mod raster;
+mod source;
 mod style;
 
 use eframe::egui::{self, Align, Layout, RichText, Sense};
-use escarp_data::scene::{Edit, Layer, LayerId, Role};
-use escarp_data::site::{OpenLayer, Site};
+use escarp_data::Error;
+use escarp_data::scene::{Edit, Layer, LayerId};
+use escarp_data::site::{Aside, OpenLayer, Opened};
 use escarp_data::source::Source;
 
 use super::files::Purpose;
@@ -18,6 +20,9 @@ enum Request {
     Attributes,
     Model,
     Place,
+    Reopen,
+    /// To be shown in place of this other DEM.
+    Replace(LayerId),
 }
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
@@ -28,13 +33,15 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     // Vectors always lie on imagery, and imagery on the ground.
     rows.sort_by_key(|(_, open)| open.and_then(OpenLayer::role));
     for (layer, open) in rows.into_iter().rev() {
-        let (mut changed, site) = (layer.clone(), opened.site.as_deref());
+        let mut changed = layer.clone();
         ui.push_id(layer.id, |ui| {
             let edit = title(ui, &mut changed, open, unfolded);
-            match open.and_then(|open| settings(ui, &mut changed, open, site, *unfolded == Some(layer.id))) {
+            match open.and_then(|open| settings(ui, &mut changed, open, &opened, *unfolded == Some(layer.id))) {
                 Some(Request::Attributes) => attributes.open(&layer),
                 Some(Request::Model) => files.ask(frame, Purpose::Symbol(layer.id)),
                 Some(Request::Place) => placing.awaited = Some(layer.id),
+                Some(Request::Reopen) => session.reopen(),
+                Some(Request::Replace(shown)) => session.apply(Edit::MoveLayer { layer: layer.id, onto: shown }),
                 None => {}
             }
             edit.or((changed != layer).then_some(Edit::SetLayer(changed)))
@@ -63,18 +70,21 @@ fn title(
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let remove = ui.add(egui::Button::new(RichText::new("×").size(16.0)).frame(false));
             edit = remove.on_hover_text("Remove from the scene").clicked().then_some(Edit::RemoveLayer(id));
-            let mut toggles = false;
-            if matches!(role, Some(Role::Vector | Role::Model)) {
-                let arrow = egui::Button::new(if *unfolded == Some(id) { "▾" } else { "▸" }).frame(false);
-                toggles = ui.add_enabled(layer.visible, arrow).on_hover_text("Settings").clicked();
-            }
-            ui.label(RichText::new(role.map_or("opening".into(), |role| role.to_string())).small().weak());
+            let arrow = egui::Button::new(if *unfolded == Some(id) { "▾" } else { "▸" }).frame(false);
+            let toggles = ui.add(arrow).on_hover_text("Settings").clicked();
+            let state = match (open, role) {
+                (Some(open), _) if open.aside == Some(Aside::Unplaced) => "skipped".into(),
+                (_, Some(role)) => role.to_string(),
+                (Some(_), None) => "not open".into(),
+                (None, _) => "opening".into(),
+            };
+            ui.label(RichText::new(state).small().weak());
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 let name = egui::Label::new(&layer.name)
                     .truncate()
                     .show_tooltip_when_elided(false)
                     .sense(Sense::click_and_drag());
-                let name = ui.add(name).on_hover_ui(|ui| describe(ui, layer, open));
+                let name = ui.add(name).on_hover_text(layer.path.display().to_string());
                 name.dnd_set_drag_payload(id);
                 if toggles || name.clicked() {
                     *unfolded = Some(id).filter(|_| *unfolded != Some(id));
@@ -93,42 +103,55 @@ fn settings(
     ui: &mut egui::Ui,
     layer: &mut Layer,
     open: &OpenLayer,
-    site: Option<&Site>,
+    opened: &Opened,
     is_unfolded: bool,
 ) -> Option<Request> {
-    let (vectors, model) =
-        (site.and_then(|site| site.vector_layer(layer.id)), site.and_then(|site| site.model(layer.id)));
+    let site = opened.site.as_deref();
+    let (vectors, model) = (site.and_then(|it| it.vector_layer(layer.id)), site.and_then(|it| it.model(layer.id)));
     let inset = egui::Frame::new().inner_margin(egui::Margin { left: 8, ..Default::default() });
-    let request = match (&open.source, vectors, model) {
-        (Ok(Source::Table(table)), Some(vectors), _) if is_unfolded => {
-            inset.show(ui, |ui| style::show(ui, &mut layer.style, table, vectors)).inner
+    let contents = |ui: &mut egui::Ui| {
+        let asked = remarks(ui, layer, open, opened);
+        let request = match (&open.source, vectors, model) {
+            (Ok(Source::Table(table)), Some(vectors), _) if is_unfolded => {
+                style::show(ui, &mut layer.style, table, vectors)
+            }
+            (_, _, Some(model)) if is_unfolded => model::show(ui, layer, model),
+            (Ok(Source::Raster(mosaic)), ..) if open.aside != Some(Aside::Unplaced) => {
+                raster::show(ui, layer, mosaic, opened, is_unfolded);
+                None
+            }
+            _ => None,
+        };
+        if is_unfolded || matches!(open.source, Err(Error::Unsettled { .. })) {
+            source::show(ui, layer, open);
         }
-        (_, _, Some(model)) if is_unfolded => inset.show(ui, |ui| model::show(ui, layer, model)).inner,
-        (Ok(Source::Raster(raster)), ..) if raster.is_bare && raster.role() == Role::Elevation => {
-            inset.show(ui, |ui| ui.horizontal(|ui| heightmap_scale(ui, layer)));
-            None
-        }
-        _ => None,
+        asked.or(request)
     };
-    let late = vectors.and_then(|it| it.vectors.catalog_if_read()).map(|catalog| catalog.warnings.clone());
-    for warning in open.findings.warnings.iter().chain(late.iter().flatten()) {
+    inset.show(ui, contents).inner
+}
+
+/// What is wrong or in doubt, each with the button that settles it.
+fn remarks(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer, opened: &Opened) -> Option<Request> {
+    for warning in opened.warnings(open) {
+        // The panel has a control for each key.
+        let warning = theme::sentence(warning.replace(&format!("{}.", layer.key()), ""));
         ui.label(RichText::new(format!("⚠ {warning}")).small().color(ui.visuals().warn_fg_color));
     }
-    request
-}
-
-fn heightmap_scale(ui: &mut egui::Ui, layer: &mut Layer) {
-    fields::number(ui, &mut layer.cell_size_m, 1.0, Layer::CELL_SIZE_M, " m cells")
-        .on_hover_text("The width of one pixel on the ground");
-    fields::number(ui, &mut layer.height_scale, 1.0, Layer::HEIGHT_SCALE, " m a unit")
-        .on_hover_text("The height of one step of the pixels' values");
-}
-
-fn describe(ui: &mut egui::Ui, layer: &Layer, open: Option<&OpenLayer>) {
-    ui.label(layer.path.display().to_string());
-    if let Some(OpenLayer { source: Ok(source), findings, .. }) = open {
-        for fact in source.crs().map(|crs| crs.label()).iter().chain(&findings.notes) {
-            ui.weak(fact);
+    if let Some(hint) = open.void_hint().filter(|hint| ui.button(format!("Treat {} as no data", hint.value)).clicked())
+    {
+        layer.nodata = Some(hint.value);
+    }
+    match (&open.source, open.aside) {
+        (Err(fault), _) => {
+            let cause = fault.to_string().replacen(&format!("{}: ", layer.path.display()), "", 1);
+            let cause = theme::sentence(cause.replace(&format!("{}.", layer.key()), ""));
+            ui.label(RichText::new(cause).small().color(ui.visuals().error_fg_color));
+            ui.button("Try again").clicked().then_some(Request::Reopen)
         }
+        (_, Some(Aside::Behind(shown))) => {
+            let name = &opened.layer(shown)?.layer.name;
+            ui.button(format!("Show in place of {name}")).clicked().then_some(Request::Replace(shown))
+        }
+        _ => None,
     }
 }

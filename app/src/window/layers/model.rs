@@ -1,24 +1,15 @@
 //! The settings of a drawing or a model: its unit, its copies and its own layers.
 
 use eframe::egui;
-use escarp_data::scene::{Layer, Unit};
+use escarp_data::scene::Layer;
 use escarp_data::site::SitedModel;
 
 use super::Request;
-use super::fields::{choice, row};
+use super::fields::{row, unit};
 
 pub fn show(ui: &mut egui::Ui, layer: &mut Layer, sited: &SitedModel) -> Option<Request> {
-    let units = [
-        (None, "Automatic"),
-        (Some(Unit::Metre), "Metres"),
-        (Some(Unit::Centimetre), "Centimetres"),
-        (Some(Unit::Millimetre), "Millimetres"),
-        (Some(Unit::Foot), "Feet"),
-        (Some(Unit::SurveyFoot), "US survey feet"),
-        (Some(Unit::Inch), "Inches"),
-    ];
     egui::Grid::new("model").num_columns(2).min_col_width(62.0).show(ui, |ui| {
-        row(ui, "Unit", |ui| layer.unit = choice(ui, &layer.unit, &units).unwrap_or(layer.unit));
+        row(ui, "Unit", |ui| unit(ui, &mut layer.unit));
         if !sited.model.linework.is_empty() {
             super::style::altitude(ui, &mut layer.style);
         }

@@ -9,6 +9,14 @@ use super::Request;
 use super::fields::{choice, color, field, number, reset, row};
 
 const LEGEND_ROWS: usize = 12;
+pub const PALETTES: [(Palette, &str); 6] = [
+    (Palette::Categories, "Categories"),
+    (Palette::Viridis, "Viridis"),
+    (Palette::Magma, "Magma"),
+    (Palette::Blues, "Blues"),
+    (Palette::Reds, "Reds"),
+    (Palette::Spectral, "Spectral"),
+];
 
 pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) -> Option<Request> {
     let (rules, mut request) = (&layer.vectors.rules, None);
@@ -78,15 +86,7 @@ fn symbol(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) ->
 }
 
 fn palette(ui: &mut egui::Ui, style: &mut Style, current: Palette) {
-    let palettes = [
-        (Palette::Categories, "Categories"),
-        (Palette::Viridis, "Viridis"),
-        (Palette::Magma, "Magma"),
-        (Palette::Blues, "Blues"),
-        (Palette::Reds, "Reds"),
-        (Palette::Spectral, "Spectral"),
-    ];
-    style.palette = choice(ui, &current, &palettes).or(style.palette);
+    style.palette = choice(ui, &current, &PALETTES).or(style.palette);
 }
 
 fn flat(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) {
@@ -149,7 +149,7 @@ pub fn altitude(ui: &mut egui::Ui, style: &mut Style) {
     }
 }
 
-fn legend(ui: &mut egui::Ui, legend: &Legend) {
+pub fn legend(ui: &mut egui::Ui, legend: &Legend) {
     let values: Vec<String> = match legend {
         Legend::Categories(names) => names.iter().take(LEGEND_ROWS).cloned().collect(),
         Legend::Ramp { low, high, .. } if low <= high => {

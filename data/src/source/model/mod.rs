@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::{Feature, Findings, has_extension, stamp};
+use super::{Feature, Findings, Stamps, has_extension};
 use crate::objects::{Bounds3, Mesh};
 use crate::scene::Layer;
 use crate::space::Crs;
@@ -38,6 +38,7 @@ pub struct Model {
     /// From GEODATA: to the CRS's coordinates, with heights in metres.
     pub map_from_model: Option<DAffine3>,
     pub findings: Findings,
+    pub stamps: Stamps,
     /// Text that changes whenever the model would.
     pub(crate) fingerprint: String,
     /// How many things of each type were left out.
@@ -67,8 +68,9 @@ impl Model {
 
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
-        let mut model =
-            Self { path: path.clone(), fingerprint: format!("{} {:?}", stamp(path), layer.z_up), ..Self::default() };
+        let stamps = Stamps::of([path]);
+        let fingerprint = format!("{stamps:?} {:?}", layer.z_up);
+        let mut model = Self { path: path.clone(), fingerprint, stamps, ..Self::default() };
         let read = || match path {
             _ if has_extension(path, &["dxf", "dwg"]) => cad::read(&mut model),
             _ if has_extension(path, &["obj"]) => obj::read(&mut model, layer.z_up),

@@ -1,22 +1,29 @@
 //! One table of a vector file, read as a stream through OGR.
 
+mod columns;
+mod coordinates;
 mod file;
 mod geometry;
+mod index;
+mod spreadsheet;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use file::Address;
+use gdal::Metadata;
 use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as Kind, OwnedLayer, geometry_type_flatten};
 use glam::DVec2;
 
-use super::{Feature, Findings, Part, driver, has_extension, stamp};
+use super::{Feature, Findings, Part, Stamps, driver, has_extension};
 use crate::scene::{Altitude, Layer};
 use crate::space::{Crs, Rect};
 use crate::{Error, Result};
 
 /// How many features are looked at to choose a layer's defaults.
 const SAMPLE: usize = 200;
+/// The index of that many takes about 1 GiB.
+const MOST_FEATURES: u64 = 20_000_000;
 
 pub struct Table {
     pub path: PathBuf,
@@ -29,9 +36,12 @@ pub struct Table {
     /// Whether the file allows polygons, though the sample may have none.
     pub may_have_polygons: bool,
     pub findings: Findings,
+    pub stamps: Stamps,
     /// Text that changes whenever the features would.
     pub(crate) fingerprint: String,
     address: Address,
+    /// How many records the file says that it has, if it says.
+    stated_count: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,44 +54,67 @@ pub struct Field {
 
 impl Table {
     pub fn names_in(path: &Path) -> Result<Vec<String>> {
-        Ok(Address::all_in(path)?.into_iter().map(|address| address.name).collect())
+        Ok(Address::all_in(&Layer::of(path))?.into_iter().map(|address| address.name).collect())
+    }
+
+    /// Whether a file holds shapes at all.
+    pub(super) fn is_one(path: &Path) -> bool {
+        match spreadsheet::is_one(path) {
+            true => spreadsheet::Header::of(&Layer::of(path)).is_ok(),
+            false => Self::names_in(path).is_ok_and(|names| !names.is_empty()),
+        }
     }
 
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
+        let sides = ["dbf", "DBF", "prj", "PRJ", "cpg", "CPG"].map(|extension| path.with_extension(extension));
+        let stamps = Stamps::of([path].into_iter().chain(&sides));
         let is_wanted = |address: &Address| layer.table.as_ref().is_none_or(|name| *name == address.name);
-        let address = Address::all_in(path)?.into_iter().find(is_wanted).ok_or_else(|| match &layer.table {
+        let address = Address::all_in(layer)?.into_iter().find(is_wanted).ok_or_else(|| match &layer.table {
             Some(name) => Error::file(path, format!("it has no table named {name}")),
-            None if has_extension(path, &["csv", "tsv"]) => Error::file(
-                path,
-                "its first row names no coordinates; call two columns x and y, or lon and lat, and save it as UTF-8",
-            ),
             None => Error::file(path, "it holds no points, lines or polygons"),
         })?;
         let source = address.open(path)?;
-        let stated = source.spatial_ref().filter(|it| !it.name().is_some_and(|name| name.starts_with("Undefined")));
-        let crs = layer.crs.as_deref().map(Crs::parse).or_else(|| stated.as_ref().map(Crs::of));
+        let stated_count = source.try_feature_count();
+        if stated_count > Some(MOST_FEATURES) {
+            return Err(Error::file(
+                path,
+                format!("it has more than {MOST_FEATURES} features, which is the limit; split it"),
+            ));
+        }
         let corners = source.get_extent().map(|it| [DVec2::new(it.MinX, it.MinY), DVec2::new(it.MaxX, it.MaxY)]);
+        let extent = corners.map_or(Rect::EMPTY, Rect::around);
         let kind = geometry_type_flatten(source.defn().geometry_type());
         let mut table = Self {
             path: path.clone(),
-            crs: crs.transpose().map_err(|error| Error::file(path, error))?,
-            extent: corners.map_or(Rect::EMPTY, Rect::around),
-            fields: fields_of(&source, address.is_a(&["csv", "tsv"])),
+            crs: crs_of(&source, layer, address.is_in_degrees, extent).map_err(|error| Error::file(path, error))?,
+            extent,
+            fields: fields_of(&source, spreadsheet::is_one(path)),
             sample: Vec::new(),
             may_have_polygons: ![Kind::wkbPoint, Kind::wkbMultiPoint, Kind::wkbLineString, Kind::wkbMultiLineString]
-                .contains(&kind),
-            findings: Findings::default(),
-            fingerprint: format!("{} {} {}", stamp(path), stamp(&path.with_extension("dbf")), address.name),
+                .contains(&kind)
+                && !address.has_only_points,
+            findings: address.findings.clone(),
+            fingerprint: format!(
+                "{stamps:?} {:?}",
+                (path, &address.name, &layer.encoding, &layer.x_field, &layer.y_field)
+            ),
+            stamps,
             address,
+            stated_count,
         };
+        let is_shapefile = has_extension(path, &["shp"]);
+        table.findings.notes.extend((is_shapefile && !table.fields.is_empty()).then(|| encoding_note(&source, layer)));
         table.sample = table.rows_of(source, 0..SAMPLE)?;
         let kinds = [(table.has_points(), "points"), (table.has_lines(), "lines"), (table.has_polygons(), "polygons")];
         match kinds.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect::<Vec<_>>().join(" and ") {
             kinds if kinds.is_empty() && table.extent.is_empty() => {
                 table.findings.warnings.push("no feature has a shape".into())
             }
-            kinds => table.findings.notes.push(format!("vector, because it holds {kinds}")),
+            kinds => table.findings.notes.insert(0, format!("vector, because it holds {kinds}")),
+        }
+        if is_shapefile && table.sample.iter().flat_map(|it| &it.values).any(|text| text.contains('\u{fffd}')) {
+            table.findings.warnings.push(spreadsheet::garbled(layer));
         }
         Ok(table)
     }
@@ -147,11 +180,27 @@ impl Table {
     }
 
     fn stream(&self, source: OwnedLayer, first: usize, fields: &[usize]) -> impl Iterator<Item = Result<Feature>> {
-        let mut cursor = driver::Cursor::new(source, first);
+        let (mut cursor, mut next_record, mut lost) = (driver::Cursor::new(source, first), first as u64, None);
+        // Each record of a shapefile stands alone, so damage to one leaves the others readable.
+        let stated_count = self.stated_count.filter(|_| has_extension(&self.path, &["shp"]));
+        let damaged =
+            || Ok(Feature { is_damaged: true, values: vec![String::new(); self.fields.len()], ..Feature::default() });
         std::iter::from_fn(move || {
-            let damaged =
-                |cause| Error::file(&self.path, format!("the file is damaged or cut short; fetch it again ({cause})"));
-            cursor.next(|found| self.feature(found, fields)).map_err(damaged).transpose()
+            if lost.is_none() {
+                let (feature, outcome) = cursor.next(|found| {
+                    next_record = found.fid().map_or(next_record, |record| record + 1);
+                    self.feature(found, fields)
+                });
+                match (outcome, stated_count, feature) {
+                    (Ok(()), _, feature) => return feature.map(Ok),
+                    (Err(cause), None, _) => return Some(Err(Error::damaged(&self.path, cause))),
+                    (Err(_), _, Some(feature)) => {
+                        return Some(Ok(Feature { is_damaged: feature.parts.is_empty(), ..feature }));
+                    }
+                    (Err(_), Some(count), None) => lost = Some(next_record..count),
+                }
+            }
+            lost.as_mut()?.next().map(|_| damaged())
         })
     }
 
@@ -168,10 +217,10 @@ impl Table {
         if let Some(geometry) = found.geometry().filter(|geometry| geometry.has_gdal_ptr()) {
             geometry::add_parts(geometry, &mut feature.parts);
         }
-        if self.address.is_a(&["gpx"]) {
+        if has_extension(&self.path, &["gpx"]) {
             // A receiver's heights stray by tens of metres, which would bury half of a track.
             feature.altitude = Some(Altitude::Draped);
-        } else if self.address.is_a(&["kml", "kmz"]) {
+        } else if has_extension(&self.path, &["kml", "kmz"]) {
             let value = |name| self.field(name).and_then(text).unwrap_or_default();
             feature.altitude = Some(match value("altitudeMode").as_str() {
                 "absolute" => Altitude::Absolute,
@@ -184,6 +233,26 @@ impl Table {
             }
         }
         feature
+    }
+}
+
+/// Coordinates that cannot be degrees are not, whatever the file says; GeoJSON always says that they are.
+fn crs_of(source: &OwnedLayer, layer: &Layer, is_in_degrees: bool, extent: Rect) -> Result<Option<Crs>> {
+    let stated =
+        source.spatial_ref().filter(|it| !it.is_local() && !it.name().is_some_and(|it| it.starts_with("Undefined")));
+    let stated = stated.as_ref().map(Crs::of).or(is_in_degrees.then(|| Crs::parse("EPSG:4326"))).transpose()?;
+    let stated = stated
+        .filter(|crs| !crs.is_geographic() || extent.is_empty() || Crs::may_be_degrees(extent.nearest(DVec2::ZERO)));
+    Ok(layer.crs.as_deref().map(Crs::parse).transpose()?.or(stated))
+}
+
+fn encoding_note(shapefile: &OwnedLayer, layer: &Layer) -> String {
+    let item = |key| shapefile.metadata_item(key, "SHAPEFILE").filter(|name| !name.is_empty());
+    match (&layer.encoding, item("ENCODING_FROM_CPG"), item("ENCODING_FROM_LDID")) {
+        (Some(name), ..) => format!("text is in {name}, as set"),
+        (_, Some(name), _) => format!("text is in {name}, as its .cpg file states"),
+        (_, _, Some(name)) => format!("text is in {name}, as the language byte of its .dbf file states"),
+        _ => "text is in UTF-8, as it states no encoding".into(),
     }
 }
 

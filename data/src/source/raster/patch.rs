@@ -19,6 +19,13 @@ impl Window {
         (0..across * across).map(move |spot| Self { corner: corner(spot), size })
     }
 
+    /// The pixel coordinates at which `size` values of this window lie, row by row.
+    pub fn centres(self, size: UVec2) -> impl Iterator<Item = DVec2> {
+        let step = self.size.as_dvec2() / size.as_dvec2();
+        let places = (0..size.y).flat_map(move |y| (0..size.x).map(move |x| UVec2::new(x, y)));
+        places.map(move |at| self.corner.as_dvec2() + (at.as_dvec2() + 0.5) * step)
+    }
+
     /// Reads this window of one band as `size` values, skipping pixels if that is fewer.
     pub fn read<T: GdalType + Copy>(self, band: &RasterBand, size: UVec2) -> gdal::errors::Result<Vec<T>> {
         let pair = |v: UVec2| (v.x as usize, v.y as usize);
@@ -56,6 +63,13 @@ impl<T: Copy> Patch<T> {
     }
 }
 
+impl<T: Sample> Patch<T> {
+    /// The same window as more values.
+    pub fn enlarged(&self, size: UVec2) -> Vec<T> {
+        self.window.centres(size).map(|pixel| T::interpolate(self, self.locate(pixel))).collect()
+    }
+}
+
 fn split(point: DVec2) -> (IVec2, Vec2) {
     // Truncation is much quicker than `floor` without SSE4, and agrees with it above zero.
     const LIFT: i32 = 1 << 16;
@@ -79,11 +93,17 @@ impl Patch<f32> {
 pub trait Sample: Copy + Send + Sync + 'static {
     const NOTHING: Self;
 
+    fn is_nothing(&self) -> bool;
+
     fn interpolate(patch: &Patch<Self>, point: DVec2) -> Self;
 }
 
 impl Sample for f32 {
     const NOTHING: Self = f32::NAN;
+
+    fn is_nothing(&self) -> bool {
+        self.is_nan()
+    }
 
     /// Catmull-Rom, because bilinear resampling prints a moiré grid on the shading.
     fn interpolate(patch: &Patch<Self>, point: DVec2) -> Self {
@@ -112,6 +132,10 @@ impl Sample for f32 {
 /// sRGB with premultiplied alpha.
 impl Sample for [u8; 4] {
     const NOTHING: Self = [0; 4];
+
+    fn is_nothing(&self) -> bool {
+        self[3] == 0
+    }
 
     fn interpolate(patch: &Patch<Self>, point: DVec2) -> Self {
         let weighted = patch.corners(point).map(|(color, weight)| Vec4::from(color.map(f32::from)) * weight);

@@ -1,0 +1,40 @@
+//! The dialog that adds data by its URL.
+
+use eframe::egui::{self, Button, Key, Modal, TextEdit};
+use escarp_data::source::is_url;
+
+use crate::session::Session;
+
+const EXAMPLES: &str = "A cloud-optimised GeoTIFF: https://… or s3://…\n\
+                        XYZ tiles: https://…/{z}/{x}/{y}.png\n\
+                        WMS: https://…?SERVICE=WMS&LAYERS=…";
+
+/// What has been typed, while the dialog is open.
+#[derive(Default)]
+pub struct Address(Option<String>);
+
+impl Address {
+    pub fn ask(&mut self) {
+        self.0.get_or_insert_default();
+    }
+
+    pub fn show(&mut self, ui: &egui::Ui, session: &mut Session) {
+        let Some(url) = &mut self.0 else { return };
+        let dialog = Modal::new(ui.make_persistent_id("address")).show(ui, |ui| {
+            ui.heading("Add from a URL");
+            ui.weak(EXAMPLES);
+            ui.add(TextEdit::singleline(url).desired_width(460.0)).request_focus();
+            let is_sound = is_url(url.trim().as_ref());
+            ui.horizontal(|ui| {
+                let adds = ui.add_enabled(is_sound, Button::new("Add")).clicked()
+                    || (is_sound && ui.input(|input| input.key_pressed(Key::Enter)));
+                if adds {
+                    session.add_files(vec![url.trim().into()], false);
+                }
+                ui.button("Cancel").clicked() || adds
+            })
+            .inner
+        });
+        self.0.take_if(|_| dialog.inner || dialog.should_close());
+    }
+}

@@ -1,0 +1,77 @@
+//! The settings of a DEM or a picture.
+
+use eframe::egui::{self, DragValue};
+use escarp_data::scene::{Layer, Palette, Role, Style};
+use escarp_data::site::Opened;
+use escarp_data::source::{Mosaic, Position};
+use escarp_data::vector::Legend;
+
+use super::fields::{choice, number_on_release, pick, reset, row, typed};
+use super::style::{PALETTES, legend};
+
+pub fn show(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic, opened: &Opened, is_unfolded: bool) {
+    let is_dem = mosaic.main().role() == Role::Elevation;
+    if is_dem && mosaic.position == Position::Bare {
+        ui.horizontal(|ui| {
+            number_on_release(ui, &mut layer.cell_size_m, 1.0, Layer::CELL_SIZE_M, " m cells")
+                .on_hover_text("The width of one pixel on the ground");
+            number_on_release(ui, &mut layer.height_scale, 1.0, Layer::HEIGHT_SCALE, " m a unit")
+                .on_hover_text("The height of one step of the pixels' values");
+        });
+    }
+    if is_unfolded {
+        let grid = egui::Grid::new("raster").num_columns(2).min_col_width(62.0);
+        grid.show(ui, |ui| if is_dem { voids(ui, layer, opened) } else { colors(ui, layer, mosaic) });
+    }
+    if let Some((palette, [low, high])) = layer.ramp.filter(|it| *it != Palette::Categories).zip(mosaic.traits.stretch)
+    {
+        legend(ui, &Legend::Ramp { palette, low: low.into(), high: high.into() });
+    }
+}
+
+fn voids(ui: &mut egui::Ui, layer: &mut Layer, opened: &Opened) {
+    let others = opened.layers.iter().filter(|it| it.layer.id != layer.id && it.role() == Some(Role::Elevation));
+    let others: Vec<_> =
+        others.map(|it| ((false, Some(it.layer.name.clone())), format!("From {}", it.layer.name))).collect();
+    let own = [((false, None), "Left as holes"), ((true, None), "Interpolated")];
+    let options: Vec<_> = own.into_iter().chain(others.iter().map(|(it, name)| (it.clone(), name.as_str()))).collect();
+    let current = (layer.fill_voids == Some(true) && layer.fill_from.is_none(), layer.fill_from.clone());
+    row(ui, "Voids", |ui| {
+        if let Some((interpolates, from)) = choice(ui, &current, &options) {
+            (layer.fill_voids, layer.fill_from) = (interpolates.then_some(true), from);
+        }
+    });
+    if current != (false, None) {
+        let mut is_marked = layer.mark_fill != Some(false);
+        row(ui, "", |ui| _ = ui.checkbox(&mut is_marked, "Tint what is filled"));
+        layer.mark_fill = (!is_marked).then_some(false);
+    }
+}
+
+fn colors(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic) {
+    let traits = &mosaic.traits;
+    row(ui, "Opacity", |ui| _ = number_on_release(ui, &mut layer.style.opacity, 1.0, Style::SHARE, ""));
+    let ramps: Vec<_> = [(None, "None")].into_iter().chain(PALETTES.map(|(it, name)| (Some(it), name))).collect();
+    row(ui, "Ramp", |ui| pick(ui, &mut layer.ramp, &ramps));
+    if traits.band_count > 1 {
+        row(ui, if layer.ramp.is_some() { "Band" } else { "Bands" }, |ui| {
+            let mut bands = layer.bands.clone().unwrap_or(traits.bands.clone());
+            bands.resize(if layer.ramp.is_some() { 1 } else { 3 }, bands[0]);
+            let mut band = |band| ui.add(DragValue::new(band).range(1..=traits.band_count).speed(0.02)).changed();
+            if bands.iter_mut().fold(false, |has_changed, it| band(it) | has_changed) {
+                layer.bands = Some(bands);
+            }
+            reset(ui, &mut layer.bands);
+        });
+        let alphas = [(None, "Automatic"), (Some(true), "Is opacity"), (Some(false), "Is not opacity")];
+        row(ui, "Last band", |ui| pick(ui, &mut layer.alpha, &alphas));
+    }
+    row(ui, "Stretch", |ui| {
+        let ([low, high], shown) =
+            (traits.stretch.unwrap_or([0.0, 255.0]), layer.stretch.map(|[low, high]| format!("{low} to {high}")));
+        typed(ui, &mut layer.stretch, shown, &format!("{low} to {high}"), |text| {
+            let (low, high) = text.split_once("to")?;
+            Some([low.trim().parse().ok()?, high.trim().parse().ok()?])
+        });
+    });
+}

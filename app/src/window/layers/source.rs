@@ -1,0 +1,73 @@
+//! How a layer's file is read: what was assumed and why, and a control that overrides each.
+
+use eframe::egui::{self, RichText};
+use escarp_data::scene::{Layer, Role};
+use escarp_data::site::OpenLayer;
+use escarp_data::source::{MODEL_EXTENSIONS, VECTOR_EXTENSIONS, has_extension, is_url, is_web_map};
+
+use super::fields::{pick, row, text, typed, unit};
+use crate::window::theme::sentence;
+
+pub fn show(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
+    let header = egui::CollapsingHeader::new("How it is read").open(open.source.is_err().then_some(true));
+    header.default_open(open.mosaic().is_some()).show_unindented(ui, |ui| {
+        for note in &open.findings.notes {
+            ui.label(RichText::new(sentence(note.clone())).small().weak());
+        }
+        egui::Grid::new("source").num_columns(2).min_col_width(62.0).show(ui, |ui| overrides(ui, layer, open));
+    });
+}
+
+fn overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
+    let (is_table, is_model) =
+        (has_extension(&layer.path, &VECTOR_EXTENSIONS), has_extension(&layer.path, &MODEL_EXTENSIONS));
+    let is_shapes = (is_table || is_model) && open.mosaic().is_none_or(|mosaic| mosaic.traits.band_count == 0);
+    let roles = [(None, "Automatic"), (Some(Role::Elevation), "Elevation"), (Some(Role::Imagery), "Imagery")];
+    row(ui, "Role", |ui| pick(ui, &mut layer.role, &roles[..if is_shapes { 2 } else { 3 }]));
+    let crs = open.source.as_ref().ok().and_then(|source| Some(source.crs()?.label()));
+    row(ui, "CRS", |ui| text(ui, &mut layer.crs, crs.as_deref().unwrap_or("EPSG:…")));
+    let number = |ui: &mut egui::Ui, setting: &mut Option<f64>, is_allowed: &dyn Fn(&f64) -> bool| {
+        typed(ui, setting, setting.map(|it| it.to_string()), "Automatic", |text| text.parse().ok().filter(is_allowed));
+    };
+    let is_dem = open.role().or(layer.role) == Some(Role::Elevation);
+    if is_model && is_dem {
+        row(ui, "Unit", |ui| unit(ui, &mut layer.unit));
+    } else if is_dem || is_table {
+        row(ui, "Height unit", |ui| unit(ui, &mut layer.height_unit));
+    }
+    if is_shapes && is_dem {
+        row(ui, "Cell size, m", |ui| number(ui, &mut layer.cell_size_m, &|it| Layer::CELL_SIZE_M.contains(it)));
+        if is_table {
+            row(ui, "Height field", |ui| text(ui, &mut layer.style.height_field, "Automatic"));
+        }
+    } else if is_dem {
+        row(ui, "Scale", |ui| number(ui, &mut layer.height_scale, &|it| Layer::HEIGHT_SCALE.contains(it)));
+        row(ui, "Offset", |ui| number(ui, &mut layer.height_offset, &|it| Layer::HEIGHT_OFFSET.contains(it)));
+        if open.mosaic().is_some_and(|mosaic| mosaic.traits.band_count > 1) {
+            let shown = layer.bands.as_ref().map(|bands| bands[0].to_string());
+            row(ui, "Band", |ui| typed(ui, &mut layer.bands, shown, "1", |text| Some(vec![text.parse().ok()?])));
+        }
+    }
+    if is_web_map(&layer.path) {
+        let (shown, is_zoom) =
+            (layer.max_zoom.map(|it| it.to_string()), |it: &u8| Layer::ZOOM.contains(&f64::from(*it)));
+        row(ui, "Finest zoom", |ui| {
+            typed(ui, &mut layer.max_zoom, shown, "19", |text| text.parse().ok().filter(is_zoom))
+        });
+    } else if !is_shapes {
+        row(ui, "No data", |ui| number(ui, &mut layer.nodata, &|_| true));
+    }
+    if has_extension(&layer.path, &["shp", "csv", "tsv", "txt"]) {
+        row(ui, "Encoding", |ui| text(ui, &mut layer.encoding, "Automatic"));
+    }
+    if has_extension(&layer.path, &["csv", "tsv", "txt"]) {
+        row(ui, "X column", |ui| text(ui, &mut layer.x_field, "Automatic"));
+        row(ui, "Y column", |ui| text(ui, &mut layer.y_field, "Automatic"));
+    }
+    if has_extension(&layer.path, &["nc", "nc4", "h5", "hdf", "he5"]) || (open.source.is_err() && !is_shapes) {
+        row(ui, "Variable", |ui| text(ui, &mut layer.variable, "Automatic"));
+    }
+    if is_url(&layer.path) || open.attribution().is_some() {
+        row(ui, "Credit", |ui| text(ui, &mut layer.attribution, open.attribution().unwrap_or_default()));
+    }
+}

@@ -1,0 +1,97 @@
+//! A scene as a `.escarp` file: TOML with a format version, and paths that are relative to the file.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::settings::within_limits;
+use super::{Edit, Layer, Scene};
+use crate::source::{has_extension, is_url, layers_in};
+use crate::{Error, Result};
+
+pub const EXTENSION: &str = "escarp";
+const FORMAT: i64 = 1;
+
+#[derive(Serialize)]
+struct File<'a> {
+    format: i64,
+    #[serde(flatten)]
+    scene: &'a Scene,
+}
+
+/// The project among a user's files, if there is one, and the layers that the others come to.
+pub fn and_layers(paths: &[PathBuf]) -> Result<(Option<Scene>, Vec<Layer>)> {
+    let (projects, files): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_project(path));
+    if let Some(second) = projects.get(1) {
+        return Err(Error::file(second, "only one project can be opened at a time"));
+    }
+    Ok((projects.first().map(|path| read(path)).transpose()?, layers_in(&files)))
+}
+
+pub fn is_project(path: &Path) -> bool {
+    has_extension(path, &[EXTENSION])
+}
+
+fn read(path: &Path) -> Result<Scene> {
+    let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
+    let mut scene = parse(&bytes).map_err(|cause| Error::file(path, cause))?;
+    let folder = folder_of(path)?;
+    local_paths(&mut scene).for_each(|path| *path = folder.join(&path));
+    Ok(scene)
+}
+
+/// The text of the project file at `path`.
+pub fn text(scene: &Scene, path: &Path) -> Result<String> {
+    let (mut scene, folder) = (scene.clone(), folder_of(path)?);
+    for path in local_paths(&mut scene) {
+        let whole = path.file_name().map_or(path.canonicalize().ok(), |name| Some(folder_of(path).ok()?.join(name)));
+        let whole = whole.unwrap_or(path.clone());
+        let relative = pathdiff::diff_paths(&whole, &folder).unwrap_or(whole);
+        *path = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into();
+    }
+    toml::to_string(&File { format: FORMAT, scene: &scene }).map_err(|error| Error::file(path, error))
+}
+
+/// With links followed, as they are when `..` is.
+fn folder_of(path: &Path) -> Result<PathBuf> {
+    let whole = std::path::absolute(path).map_err(|error| Error::file(path, error))?;
+    let folder = whole.parent().unwrap_or(&whole);
+    Ok(folder.canonicalize().unwrap_or(folder.to_owned()))
+}
+
+fn local_paths(scene: &mut Scene) -> impl Iterator<Item = &mut PathBuf> {
+    let of_layers =
+        scene.layers.iter_mut().flat_map(|Layer { path, style, .. }| [path].into_iter().chain(&mut style.model));
+    of_layers.chain(&mut scene.look.materials).filter(|path| !is_url(path))
+}
+
+fn parse(bytes: &[u8]) -> Result<Scene, String> {
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
+    if is_garbled {
+        return Err("its text is not UTF-8; save it as that".into());
+    }
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut fields: toml::Table = text.parse().map_err(|error| format!("it is not a project: {error}"))?;
+    match fields.remove("format").and_then(|format| format.as_integer()) {
+        Some(FORMAT) => {}
+        Some(format) if format > FORMAT => return Err(format!("it is in format {format}, which needs a newer Escarp")),
+        _ => return Err(format!("it is not a project, which begins with format = {FORMAT}")),
+    }
+    let scene: Scene = fields.clone().try_into().map_err(|error| format!("it is not a sound project: {error}"))?;
+    let written = fields.get("layers").and_then(toml::Value::as_array).into_iter().flatten();
+    for (index, (layer, written)) in scene.layers.iter().zip(written).enumerate() {
+        let known = toml::Table::try_from(layer).unwrap_or_default();
+        if let Some(key) =
+            written.as_table().and_then(|it| it.keys().find(|key| !known.contains_key(*key) && *key != "parts"))
+        {
+            return Err(format!("{} has no key {key}", layer.key()));
+        }
+        if scene.layers[..index].iter().any(|other| other.id == layer.id || other.name == layer.name) {
+            return Err(format!("{} has the id or the name of another layer", layer.key()));
+        }
+    }
+    let sections = [Edit::SetView(scene.view), Edit::SetLook(scene.look.clone()), Edit::SetSun(scene.sun.clone())];
+    let mut edits = sections.into_iter().chain(scene.layers.iter().cloned().map(Edit::SetLayer));
+    edits.try_for_each(|edit| within_limits(edit).map(drop))?;
+    Ok(scene)
+}

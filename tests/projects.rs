@@ -1,0 +1,59 @@
+//! Project files: what they keep, and the ways that editors save them.
+
+use crate::place::{CENTER, Picture, Place};
+
+#[test]
+fn a_project_gives_the_same_picture_after_a_move_and_any_editor() {
+    let place = Place::level(100);
+    place.table("wells.csv", "name", &[("POINT(10 20)", "Ölquelle")]);
+    let camera = format!("--eye {},{},900 --target {},{},100", CENTER.x, CENTER.y - 700.0, CENTER.x, CENTER.y);
+    let words =
+        format!("dem.tif photo.tif wells.csv --set layers.photo.opacity=0.4 --set look.preset=hillshade {camera}");
+    let picture = |words: &str| {
+        place.succeed(&format!("render {words} --size 160x100 -o view.png"));
+        Picture::open(&place.path("view.png"))
+    };
+    let truth = picture(&words);
+    place.succeed(&format!("save {words} -o site.escarp"));
+    std::fs::create_dir(place.path("moved")).unwrap();
+    for name in ["dem.tif", "photo.tif", "wells.csv", "site.escarp"] {
+        std::fs::rename(place.path(name), place.path("moved").join(name)).unwrap();
+    }
+    let text = std::fs::read_to_string(place.path("moved/site.escarp")).unwrap();
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [text.clone().into_bytes(), text.replace('\n', "\r").into_bytes(), windows.into_bytes(), wide] {
+        place.write("moved/site.escarp", bytes);
+        assert_eq!(picture("moved/site.escarp").share_unlike(&truth, 0), 0.0);
+    }
+}
+
+#[test]
+fn a_project_that_cannot_be_read_whole_says_why() {
+    let place = Place::level(100);
+    place.succeed("save dem.tif -o site.escarp");
+    let text = std::fs::read_to_string(place.path("site.escarp")).unwrap();
+    let edits = [
+        ("format = 1", "format = 2", "newer Escarp"),
+        ("visible = true", "visible = true\nnodta = 0", "no key nodta"),
+        ("exaggeration = 1.0", "exaggeration = 0.0", "not between"),
+    ];
+    for (sound, edited, cause) in edits {
+        place.write("site.escarp", text.replace(sound, edited));
+        let (status, message) = place.fail("info site.escarp");
+        assert!(status == 1 && message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn a_project_of_format_one_opens_whole() {
+    let place = Place::level(100);
+    place.table("wells.csv", "name", &[("POINT(10 20)", "Well")]);
+    place.write("first.escarp", include_str!("fixtures/format-1.escarp"));
+    place.succeed("save first.escarp -o again.escarp");
+    let again = std::fs::read_to_string(place.path("again.escarp")).unwrap();
+    // The frame's text follows the version of PROJ.
+    let is_kept = |line: &str| again.lines().any(|it| it == line) || line.starts_with("format");
+    let kept = include_str!("fixtures/format-1.escarp").split("\n\n").filter(|section| !section.starts_with("[frame]"));
+    assert_eq!(kept.flat_map(str::lines).find(|line| !is_kept(line)), None);
+}
