@@ -34,7 +34,7 @@ fn https_s3_and_slow_or_flaky_servers_give_the_same_height() {
     for url in [secure, "s3://bucket/key.tif".into(), server.url("slow/cog.tif"), server.url("flaky/cog.tif")] {
         let mut command = place.command(&format!("probe {url} --json --at {},{}", CENTER.x + 120.0, CENTER.y + 45.0));
         command
-            .env("GDAL_CURL_CA_BUNDLE", "certificate.pem")
+            .envs(["CURL_CA_BUNDLE", "SSL_CERT_FILE"].map(|key| (key, "certificate.pem")))
             .env("AWS_S3_ENDPOINT", format!("127.0.0.1:{}", server.port));
         let output = command.envs([("AWS_HTTPS", "NO"), ("AWS_VIRTUAL_HOSTING", "FALSE")]).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -78,6 +78,12 @@ fn split(point: DVec2) -> (IVec2, Vec2) {
 }
 
 impl Patch<f32> {
+    /// Past the edge, the slope at the edge goes on.
+    fn continued(&self, index: IVec2) -> f32 {
+        let edge = index.max(IVec2::ZERO).min(self.size.as_ivec2() - 1);
+        2.0 * self.at(edge) - self.at(2 * edge - index)
+    }
+
     /// NaN in a void's cell; beside one, the valid neighbours share its weight.
     pub fn bilinear(&self, point: DVec2) -> f64 {
         if self.at(split(point + 0.5).0).is_nan() {
@@ -113,19 +119,18 @@ impl Sample for f32 {
         };
         let (cell, within) = split(point);
         let is_interior = cell.cmpge(IVec2::ONE).all() && (cell + 2).cmplt(patch.size.as_ivec2()).all();
-        if is_interior {
+        let rows: [Vec4; 4] = if is_interior {
             let width = patch.size.x as usize;
             let first = (cell.y as usize - 1) * width + cell.x as usize - 1;
-            let row = |index: usize| Vec4::from_slice(&patch.values[first + index * width..]);
-            // Summing differences keeps level ground exactly level.
-            let (base, down) = (row(1).y, weights(within.y));
-            let column_sums: Vec4 = (0..4).map(|index| (row(index) - base) * down[index]).sum();
-            let height = base + column_sums.dot(weights(within.x));
-            if !height.is_nan() {
-                return height;
-            }
-        }
-        patch.bilinear(point) as f32
+            std::array::from_fn(|row| Vec4::from_slice(&patch.values[first + row * width..]))
+        } else {
+            [-1, 0, 1, 2].map(|y| [-1, 0, 1, 2].map(|x| patch.continued(cell + IVec2::new(x, y))).into())
+        };
+        // Summing differences keeps level ground exactly level.
+        let (base, down) = (rows[1].y, weights(within.y));
+        let column_sums: Vec4 = (0..4).map(|row| (rows[row] - base) * down[row]).sum();
+        let height = base + column_sums.dot(weights(within.x));
+        if height.is_nan() { patch.bilinear(point) as f32 } else { height }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::{self, ThreadId};
 
 use gdal::Dataset;
 use glam::{DVec2, UVec2};
@@ -33,7 +34,7 @@ pub struct Files {
     path: PathBuf,
     link: Option<Link>,
     /// The most recently used last.
-    idle: Mutex<Vec<(PathBuf, Dataset)>>,
+    idle: Mutex<Vec<(PathBuf, ThreadId, Dataset)>>,
 }
 
 impl Files {
@@ -43,14 +44,16 @@ impl Files {
 
     pub fn keep(&self, address: &Path, dataset: Dataset) {
         let mut idle = self.idle.lock();
-        idle.push((address.to_owned(), dataset));
+        idle.push((address.to_owned(), thread::current().id(), dataset));
         let _closed = (idle.len() > MOST_IDLE).then(|| idle.remove(0));
     }
 
+    /// GDAL caches blocks for each dataset, so a thread gets back the one that it had if it can.
     fn take(&self, address: &Path) -> Option<Dataset> {
-        let mut idle = self.idle.lock();
-        let at = idle.iter().rposition(|(kept, _)| kept.as_os_str() == address.as_os_str())?;
-        Some(idle.remove(at).1)
+        let (mut idle, thread) = (self.idle.lock(), thread::current().id());
+        let alike: Vec<_> = (0..idle.len()).filter(|&at| idle[at].0.as_os_str() == address.as_os_str()).collect();
+        let at = *alike.iter().find(|&&at| idle[at].1 == thread).or(alike.first())?;
+        Some(idle.remove(at).2)
     }
 
     /// Where sheets overlap, the later wins if it has a value.

@@ -76,12 +76,7 @@ impl Table {
         })?;
         let source = address.open(path)?;
         let stated_count = source.try_feature_count();
-        if stated_count > Some(MOST_FEATURES) {
-            return Err(Error::file(
-                path,
-                format!("it has more than {MOST_FEATURES} features, which is the limit; split it"),
-            ));
-        }
+        within_limit(stated_count, path)?;
         let corners = source.get_extent().map(|it| [DVec2::new(it.MinX, it.MinY), DVec2::new(it.MaxX, it.MaxY)]);
         let extent = corners.map_or(Rect::EMPTY, Rect::around);
         let kind = geometry_type_flatten(source.defn().geometry_type());
@@ -234,6 +229,12 @@ impl Table {
         }
         feature
     }
+}
+
+fn within_limit(count: Option<u64>, path: &Path) -> Result<()> {
+    let too_many =
+        || Error::file(path, format!("it has more than {MOST_FEATURES} features, which is the limit; split it"));
+    if count > Some(MOST_FEATURES) { Err(too_many()) } else { Ok(()) }
 }
 
 /// Coordinates that cannot be degrees are not, whatever the file says; GeoJSON always says that they are.

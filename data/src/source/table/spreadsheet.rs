@@ -138,6 +138,7 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
         (header.decimal_mark(layer)?, None, header.names.as_slice().contains('\u{fffd}'));
     for row in header.rows(layer)? {
         let (row, width) = (row?, header.names.len());
+        super::within_limit(row.position().map(|it| it.record()), &layer.path)?;
         if row.iter().skip(width).any(|cell| !cell.is_empty()) {
             let cause = format!("line {} has more values than the header has names", line_of(&row));
             return Err(Error::file(
