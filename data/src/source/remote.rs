@@ -133,6 +133,8 @@ impl Link {
             }
             let Some(pause) = pauses.next() else {
                 let cause = cause.lines().find(|line| line.contains("error")).or(cause.lines().next());
+                // A server's own page of explanation is of no use here.
+                let cause = cause.and_then(|line| line.split(", error: <").next());
                 let fault =
                     Error::Offline { path: self.url.clone(), cause: cause.unwrap_or("no answer").trim().into() };
                 *self.failure.lock() = Some((Instant::now(), fault.clone()));

@@ -74,10 +74,11 @@ pub fn typed<T>(
     let color = (!is_sound).then(|| ui.visuals().error_fg_color);
     let edit = egui::TextEdit::singleline(&mut text).id(id).hint_text(hint).text_color_opt(color).desired_width(118.0);
     let response = ui.add(edit);
+    let is_typing = response.has_focus();
     if response.lost_focus() && is_sound {
         *setting = Some(text.trim()).filter(|text| !text.is_empty()).and_then(parse);
     }
-    ui.data_mut(|data| if response.has_focus() { _ = data.insert_temp(id, text) } else { data.remove::<String>(id) });
+    ui.data_mut(|data| if is_typing { _ = data.insert_temp(id, text) } else { data.remove::<String>(id) });
 }
 
 pub fn text(ui: &mut egui::Ui, setting: &mut Option<String>, hint: &str) {
