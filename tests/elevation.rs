@@ -2,15 +2,7 @@
 
 use glam::DVec2;
 
-use crate::place::{CENTER, Picture, Place, Square, UNLIT, hill};
-
-fn slope(at: DVec2) -> f64 {
-    300.0 + 0.2 * at.x - 0.1 * at.y
-}
-
-fn is_near(found: Option<f64>, truth: f64, tolerance: f64) -> bool {
-    found.is_some_and(|found| (found - truth).abs() <= tolerance)
-}
+use crate::place::{CENTER, Picture, Place, Square, UNLIT, hill, is_near, slope};
 
 /// From above, with about 1,300 by 830 m in view.
 fn overhead(place: &Place, words: &str) -> Picture {
@@ -166,29 +158,33 @@ fn a_variable_or_a_band_is_chosen_by_name_or_number() {
 }
 
 #[test]
-fn contours_spot_heights_and_faces_become_ground() {
+fn any_usual_or_impossible_number_that_stands_alone_is_pointed_out() {
     let place = Place::new();
-    place.dem("hill.tif", Square::new(100, 10.0), hill);
-    place.tool("gdal_contour -i 10 -a ELEV hill.tif contours.shp");
-    let at = DVec2::new(131.0, -77.0);
-    assert!(is_near(place.probe("contours.shp --set layers.contours.role=elevation", at.x, at.y), hill(at), 1.0));
+    for mark in [-999.0, 9999.0, -1e6, -20_000.0] {
+        place.dem("pit.tif", Square::new(50, 10.0), |at| if at.length() < 30.0 { mark } else { slope(at) });
+        assert!(place.findings("pit.tif").contains(&format!("nodata={mark}")), "{mark}");
+    }
+    place.dem("sea.tif", Square::new(50, 10.0), |at| (at.x / 10.0).floor() - 975.0);
+    assert!(!place.findings("sea.tif").contains("nodata"), "-999 is a depth here");
+    place.tool("gdal_translate -a_nodata -999 sea.tif tagged.tif");
+    assert_eq!(place.probe("tagged.tif --set layers.tagged.nodata=nan", -235.0, 5.0), Some(-999.0));
+}
 
-    place.dem("dem.tif", Square::new(100, 30.0), |_| 250.0);
-    let spots = [[-100, -100], [100, -100], [100, 100], [-100, 100], [20, 7]]
-        .map(|[x, y]| (x, y, slope([x.into(), y.into()].into())));
-    let spots = spots.map(|(x, y, z): (i32, i32, f64)| (format!("POINT({x} {y})"), z.to_string()));
-    place.table("spots.csv", "level", &spots.each_ref().map(|(point, z)| (point.as_str(), z.as_str())));
-    let set_in = "dem.tif spots.csv --set layers.spots.role=elevation";
-    assert!(is_near(place.probe(set_in, 50.0, -30.0), 313.0, 0.01));
-    assert_eq!(place.probe(set_in, 400.0, 0.0), Some(250.0));
+#[test]
+fn an_alpha_band_marks_voids_whatever_the_type() {
+    let place = Place::new();
+    place.dem("dem.tif", Square::new(50, 10.0), |_| 77.0);
+    let [[west, south], [east, north]] = [CENTER - 500.0, CENTER + 500.0].map(|at| at.to_array());
+    for kind in ["Float32", "Int16", "UInt16"] {
+        place.tool(&format!("gdalwarp -dstalpha -ot {kind} -te {west} {south} {east} {north} dem.tif {kind}.tif"));
+        assert_eq!([0.0, 400.0].map(|x| place.probe(&format!("{kind}.tif"), x, 0.0)), [Some(77.0), None], "{kind}");
+    }
+}
 
-    let corner = |(index, [x, y]): (usize, [f64; 2])| {
-        let z = slope(DVec2::new(x, y));
-        format!("1{index}\n{}\n2{index}\n{}\n3{index}\n{z}\n", CENTER.x + x, CENTER.y + y)
-    };
-    let corners: String =
-        [[-60.0, -40.0], [60.0, -40.0], [60.0, 40.0], [-60.0, 40.0]].into_iter().enumerate().map(corner).collect();
-    let inches = "0\nSECTION\n2\nHEADER\n9\n$ACADVER\n1\nAC1009\n9\n$INSUNITS\n70\n1\n0\nENDSEC\n";
-    place.write("pad.dxf", format!("{inches}0\nSECTION\n2\nENTITIES\n0\n3DFACE\n8\n0\n{corners}0\nENDSEC\n0\nEOF\n"));
-    assert!(is_near(place.probe("dem.tif pad.dxf --set layers.pad.role=elevation", 50.0, -30.0), 313.0, 0.01));
+#[test]
+fn depths_lie_below_the_sea() {
+    let place = Place::new();
+    place.dem("dem.tif", Square::new(50, 10.0), |_| 40.0);
+    place.tool("gdal_translate -a_srs EPSG:32610+5715 dem.tif depth.tif");
+    assert_eq!(place.probe("depth.tif", 0.0, 0.0), Some(-40.0));
 }

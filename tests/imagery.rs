@@ -43,6 +43,8 @@ fn a_black_collar_is_pointed_out_and_clears_on_request() {
     assert!(place.findings("scene.tif").contains("set layers.scene.nodata=0"));
     let cleared = |x, y| color(&place, "scene.tif --set layers.scene.nodata=0", x, y);
     assert_eq!([cleared(400.0, 300.0), cleared(0.0, 0.0)], [[100; 3], [0, 90, 0]]);
+    place.raster("edge.tif", SQUARE, |at| if at.x > 300.0 { [0_u8; 3] } else { [0, 90, 0] });
+    assert!(place.findings("edge.tif").contains("set layers.edge.nodata=0"));
 }
 
 #[test]

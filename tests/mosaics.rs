@@ -29,6 +29,9 @@ fn a_folder_or_a_zip_of_tiles_is_one_layer_and_looks_like_one_file() {
     }
     place.write("tiles/part 1/5.tif", "<html>");
     assert!(place.fail("info tiles").1.contains("5.tif"), "a bad tile is no silent hole");
+    place.dem("tiles/part 1/5.tif", Square::new(50, 10.0).at(-250.0, -250.0), hill);
+    place.write("tiles/more.zip", &std::fs::read(place.path("tiles.zip")).unwrap()[..900]);
+    assert!(place.fail("info tiles").1.contains("more.zip: it is not a whole zip file"));
 }
 
 #[test]
@@ -76,12 +79,14 @@ fn an_inset_keeps_every_height_and_no_cliff_stands_at_its_edge() {
 }
 
 #[test]
-fn a_lone_band_is_imagery_under_a_wider_dem_unless_it_holds_the_same_heights() {
+fn a_tile_that_lost_its_prj_takes_the_others_crs() {
     let place = Place::new();
-    place.dem("dem.tif", Square::new(100, 20.0), hill);
-    place.raster("shade.tif", Square::new(100, 10.0), |_| [180_u8]);
-    place.raster("pan.tif", Square::new(100, 10.0), |_| [9000_u16]);
-    place.raster("survey.tif", Square::new(100, 2.0), |at| [hill(at) as i16 + 3]);
-    assert_eq!(place.roles("shade.tif"), ["shade elevation"]);
-    assert_eq!(place.roles("."), ["dem elevation", "pan imagery", "shade imagery", "survey elevation"]);
+    std::fs::create_dir(place.path("tiles")).unwrap();
+    for (name, x) in [("a", -250.0), ("b", 250.0)] {
+        place.dem("tile.tif", Square::new(50, 10.0).at(x, 0.0), |_| 500.0 + x);
+        place.tool(&format!("gdal_translate -of AAIGrid --config GDAL_PAM_ENABLED NO tile.tif tiles/{name}.asc"));
+    }
+    std::fs::remove_file(place.path("tiles/a.prj")).unwrap();
+    assert_eq!([-100.0, 100.0].map(|x| place.probe("tiles", x, 0.0)), [Some(250.0), Some(750.0)]);
+    assert!(place.findings("tiles").contains("the others' was taken"));
 }

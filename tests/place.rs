@@ -21,6 +21,14 @@ pub fn hill(at: DVec2) -> f64 {
     500.0 + 0.1 * at.x + 200.0 * (-at.length_squared() / 300.0_f64.powi(2)).exp()
 }
 
+pub fn slope(at: DVec2) -> f64 {
+    300.0 + 0.2 * at.x - 0.1 * at.y
+}
+
+pub fn is_near(found: Option<f64>, truth: f64, tolerance: f64) -> bool {
+    found.is_some_and(|found| (found - truth).abs() <= tolerance)
+}
+
 /// A square raster, with its middle as an offset from [`CENTER`].
 #[derive(Clone, Copy)]
 pub struct Square {

@@ -17,6 +17,8 @@ fn a_spreadsheet_gives_the_same_points_however_it_was_saved() {
         format!("sep=;\r\nWells, 2024;;;\r\n;;;\r\n{semicolons}").into_bytes(),
         semicolons.replace("5200050,25", "5.200.050,25").replace(";x;y", "; Easting (m) ;Northing (m)").into_bytes(),
         format!("\u{feff}{}", semicolons.replace(';', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        clean.replace("x,y", "UTMX,UTMY").into_bytes(),
+        format!("{}{clean}Total,1119900.5,10399950.25,15.5\n", "A note\n".repeat(30)).into_bytes(),
     ];
     let outcome = |bytes: &[u8]| {
         place.write("wells.csv", bytes);
@@ -41,6 +43,7 @@ fn a_doubtful_spreadsheet_names_the_cause_and_the_key() {
     assert!(complaint(b"x,y\n\"560,100\",\"200,050\"\n", "").contains("560,100 on line 2"));
     assert!(complaint(b"lon,lat\n-121,76,46,85\n", "").contains("line 2 has more values"));
     assert!(complaint(b"lon,lat\n-121.7,46.8\nn/a,n/a\n", "").contains("line 3 is the first"));
+    assert!(complaint(b"lon,lat,name\n9,50,\"Top\n9.1,50,End\n", "").contains("a quote on line 2 is not closed"));
     assert!(complaint(b"a,b\n1,2\n", "").contains("layers.wells.x_field"));
     assert!(!complaint(b"a,b\n1,2\n", "--set layers.wells.x_field=a --set layers.wells.y_field=b").contains("error"));
     assert!(complaint(b"name,lon,lat\n\xd6l,9.5,50.1\n", "").contains("layers.wells.encoding"));
@@ -48,10 +51,44 @@ fn a_doubtful_spreadsheet_names_the_cause_and_the_key() {
 }
 
 #[test]
+fn degrees_go_by_many_names_and_may_count_south_or_west() {
+    let place = Place::new();
+    for (header, row) in [
+        ("LATITUDE,LONG", "-33.5,-70.6"),
+        ("LatDD,LonDD", "-33.5,-70.6"),
+        ("Latitude (S),Longitude (°W)", "33.5,70.6"),
+        ("Lat (N/S),Lon (E/W)", "-33.5,-70.6"),
+        ("lat,lon,geometry", "-33.5,-70.6,round"),
+    ] {
+        place.write("wells.csv", format!("{header}\n{row}\n"));
+        let found = &place.json("info wells.csv")["layers"][0];
+        assert!(found["first_values"][0] == "-33.5" && found["first_values"][1] == "-70.6", "{found}");
+        assert!(found["crs"] == "EPSG:4326" && found["warnings"] == serde_json::json!([]), "{found}");
+    }
+}
+
+#[test]
+fn a_dbf_that_is_cut_short_costs_only_its_own_rows() {
+    let place = Place::level(100);
+    let rows: String = (0..10).map(|row| format!("{},5200000,well {row}\n", 559_900 + 20 * row)).collect();
+    place.write("all.csv", format!("x,y,name\n{rows}"));
+    place.tool("ogr2ogr -oo X_POSSIBLE_NAMES=x -oo Y_POSSIBLE_NAMES=y -a_srs EPSG:32610 wells.shp all.csv");
+    let draw = || place.plan(&format!("dem.tif wells.shp {MAGENTA}"), 1.0).pixels(|it| it == [255, 0, 255]);
+    let (whole, table) = (draw(), std::fs::read(place.path("wells.dbf")).unwrap());
+    for (length, warning) in [(table.len() / 2, "only 4 of its 10 shapes have attributes"), (0, "empty or damaged")] {
+        place.write("wells.dbf", &table[..length]);
+        assert!(place.findings("wells.shp").contains(warning), "{}", place.findings("wells.shp"));
+        assert_eq!(draw(), whole);
+    }
+}
+
+#[test]
 fn a_shapefiles_text_follows_its_code_page_its_language_byte_or_the_key() {
     let place = Place::new();
     place.write("towns.csv", "name,lon,lat\nОмск,73.4,55.0\n");
     place.tool("ogr2ogr -oo X_POSSIBLE_NAMES=lon -oo Y_POSSIBLE_NAMES=lat -lco ENCODING=CP1251 towns.shp towns.csv");
+    assert!(place.findings("towns.shp").contains("\"Омск\""));
+    place.write("towns.cpg", "ANSI 1251\r\n");
     assert!(place.findings("towns.shp").contains("\"Омск\""));
     std::fs::remove_file(place.path("towns.cpg")).unwrap();
     assert!(place.findings("towns.shp").contains("set layers.towns.encoding"));

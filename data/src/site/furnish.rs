@@ -6,7 +6,7 @@ use glam::DVec2;
 
 use super::{OpenLayer, Site, SitedModel, misses};
 use crate::pyramid::Cache;
-use crate::scene::{Layer, Symbol, Unit};
+use crate::scene::{Layer, Symbol};
 use crate::source::{Model, Source, Table};
 use crate::space::{Crs, MapCoords, Rect};
 use crate::vector::{Features, Kind, ModelSymbol, Rules, VectorLayer, Vectors};
@@ -51,7 +51,7 @@ impl Site {
         }
         let rules = Rules::of_table(&open.layer, &table, self.frame.true_north)?;
         open.findings.notes.extend(rules.note(&table));
-        let z_unit_m = open.layer.height_unit.map(Unit::metres).or(chosen.crs.metres_per_unit()).unwrap_or(1.0);
+        let z_unit_m = table.z_unit_m.or(chosen.crs.metres_per_unit()).unwrap_or(1.0);
         Ok((Features::of_table(table, chosen, z_unit_m, self.extent()), rules))
     }
 

@@ -1,19 +1,14 @@
 //! What one file cannot say of itself, and the files beside it can: a missing CRS, and a lone band's role.
 
-use std::sync::Arc;
-
-use glam::DVec2;
-
 use super::readings::Readings;
+use super::roles::{Verdict, verdict};
 use super::{Aside, OpenLayer};
 use crate::scene::{Layer, Role, Unit};
-use crate::source::{Mosaic, Placed, Position, Source};
-use crate::space::{Crs, Frame, Rect};
+use crate::source::{Findings, Mosaic, Position, Source};
+use crate::space::{Crs, Rect};
 
 /// A pixel wider than this is not in degrees.
 const WIDEST_DEGREES: f64 = 0.3;
-/// Two DEMs of one place differ by less, whatever their datums.
-const ALIKE_M: f64 = 110.0;
 
 pub fn revise(layers: &mut [OpenLayer], readings: &mut Readings) {
     let mut assumed: Vec<_> = layers.iter().map(|open| open.layer.clone()).collect();
@@ -31,27 +26,24 @@ pub fn revise(layers: &mut [OpenLayer], readings: &mut Readings) {
         let warning = format!("it states no coordinate system that fits it, so {taken}; if wrong, set {key}.crs");
         layers[index].findings.warnings.push(warning);
     }
-    for index in 0..layers.len() {
-        let Some((cover, gap_m)) = covering_dem(&layers[index], layers) else { continue };
-        let (name, key, open) = (cover.layer.name.clone(), assumed[index].key(), &layers[index]);
-        let [own, other] = [open, cover].map(|it| it.mosaic().map_or(0, |mosaic| mosaic.traits.bits));
-        let is_unlike = gap_m > ALIKE_M;
-        if own < other && (own == 8 || is_unlike) {
-            let layer = Layer { role: Some(Role::Imagery), ..assumed[index].clone() };
-            let warnings =
-                open.findings.warnings.iter().filter(|it| it.contains("coordinate system")).cloned().collect();
-            reopen(&mut layers[index], &layer, readings);
-            let findings = &mut layers[index].findings;
-            findings.notes.splice(
-                ..findings.notes.len().min(1),
-                [format!("imagery, because it has one band and {name}, a DEM of a wider type, covers it")],
-            );
-            findings.merge(crate::source::Findings { notes: Vec::new(), warnings });
-        } else if is_unlike {
-            let warning = format!(
-                "its values are about {gap_m:.0} m from the heights of {name}; if they are not heights, set {key}.role=imagery"
-            );
-            layers[index].findings.warnings.push(warning);
+    let verdicts: Vec<_> = layers.iter().map(|open| verdict(open, layers)).collect();
+    for ((open, layer), verdict) in layers.iter_mut().zip(assumed).zip(verdicts) {
+        let key = layer.key();
+        match verdict {
+            Some(Verdict::Imagery { why, is_sure }) => {
+                let mut warnings = std::mem::take(&mut open.findings.warnings);
+                warnings.retain(|it| it.contains("coordinate system"));
+                warnings
+                    .extend((!is_sure).then(|| format!("it is draped, as {why}; if wrong, set {key}.role=elevation")));
+                reopen(open, &Layer { role: Some(Role::Imagery), ..layer }, readings);
+                let notes = &mut open.findings.notes;
+                notes.splice(..notes.len().min(1), [format!("imagery, because {why}")]);
+                open.findings.merge(Findings { notes: Vec::new(), warnings });
+            }
+            Some(Verdict::Doubtful { why }) => {
+                open.findings.warnings.push(format!("{why}; if they are not heights, set {key}.role=imagery"))
+            }
+            None => {}
         }
     }
     set_aside_unplaced(layers);
@@ -92,37 +84,6 @@ fn likely_crs(mosaic: &Mosaic, layers: &[OpenLayer]) -> Option<(Crs, Option<Unit
         Some((source.crs()?.clone(), None, format!("like {}", open.layer.name)))
     };
     stating.iter().find_map(lies_with).or_else(degrees).or_else(of_ground)
-}
-
-/// For a band that was taken for heights only because it is alone: a DEM that covers it, and how far apart their values are.
-fn covering_dem<'a>(open: &OpenLayer, layers: &'a [OpenLayer]) -> Option<(&'a OpenLayer, f64)> {
-    let placed_dem = |it: &OpenLayer| {
-        it.mosaic().filter(|dem| dem.position != Position::Bare && it.role() == Some(Role::Elevation)).cloned()
-    };
-    let own = placed_dem(open).filter(|it| open.layer.role.is_none() && !it.traits.states_height_unit)?;
-    let others = layers.iter().filter(|it| it.layer.id != open.layer.id).filter_map(|it| Some((it, placed_dem(it)?)));
-    let wider = others.filter(|(_, other)| other.traits.bits >= own.traits.bits);
-    let gaps = wider.filter_map(|(cover, other)| Some((cover, other.traits.bits, median_gap_m(&own, &other)?)));
-    gaps.max_by_key(|&(_, bits, _)| bits).map(|(cover, _, gap_m)| (cover, gap_m))
-}
-
-/// `None` unless `cover` lies under most of `dem`.
-fn median_gap_m(dem: &Arc<Mosaic>, cover: &Arc<Mosaic>) -> Option<f64> {
-    const ACROSS: u32 = 4;
-    let frame = Frame::of(cover.main()).ok()?;
-    let [dem, cover] = [dem, cover].map(|it| Placed::new(it.main().clone(), &frame).ok());
-    let (dem, cover) = (dem?, cover?);
-    let extent = dem.extent();
-    if extent.intersection(cover.extent()).area() < 0.75 * extent.area() {
-        return None;
-    }
-    let place = |at: u32| {
-        extent.min + extent.size() * (DVec2::new((at % ACROSS).into(), (at / ACROSS).into()) + 0.5) / f64::from(ACROSS)
-    };
-    let gap = |at: DVec2| Some((dem.height(at).ok()?? - cover.height(at).ok()??).abs());
-    let mut gaps: Vec<_> = (0..ACROSS * ACROSS).map(place).filter_map(gap).collect();
-    gaps.sort_by(f64::total_cmp);
-    Some(gaps.get(gaps.len() / 2).copied().unwrap_or(0.0))
 }
 
 fn set_aside_unplaced(layers: &mut [OpenLayer]) {

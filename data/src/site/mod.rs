@@ -9,6 +9,7 @@ mod models;
 mod opened;
 mod pictures;
 mod readings;
+mod roles;
 
 use std::sync::Arc;
 

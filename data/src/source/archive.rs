@@ -81,6 +81,15 @@ impl Reader {
     pub fn beside(path: &Path, extension: &str) -> Option<Self> {
         [extension, &extension.to_uppercase()].iter().find_map(|it| Self::open(&path.with_extension(it)).ok())
     }
+
+    pub fn length(self) -> u64 {
+        const FROM_THE_END: i32 = 2;
+        // SAFETY: the file is open.
+        unsafe {
+            gdal_sys::VSIFSeekL(self.0, 0, FROM_THE_END);
+            gdal_sys::VSIFTellL(self.0)
+        }
+    }
 }
 
 impl Read for Reader {

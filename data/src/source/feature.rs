@@ -27,6 +27,8 @@ pub struct Feature {
     pub height_m: Option<f64>,
     /// Whether its record cannot be read, which leaves it with no parts.
     pub is_damaged: bool,
+    /// Whether its Z is zero only for want of one.
+    pub lacks_z: bool,
 }
 
 impl Part {
@@ -56,6 +58,11 @@ impl Feature {
 
     pub fn points_mut(&mut self) -> impl Iterator<Item = &mut DVec3> {
         self.parts.iter_mut().flat_map(Part::points_mut)
+    }
+
+    /// Whether some of its text was not in the encoding that it was read in.
+    pub fn is_garbled(&self) -> bool {
+        self.values.iter().any(|text| text.contains(char::REPLACEMENT_CHARACTER))
     }
 
     pub fn text(&self, field: Option<usize>) -> Option<&str> {

@@ -10,6 +10,7 @@ mod remote;
 mod stamps;
 mod swatch;
 mod table;
+mod vertical;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,8 +20,8 @@ pub use driver::BLOCK_CACHE_BYTES;
 pub(crate) use feature::number;
 pub use feature::{Feature, Part};
 pub use model::{CadLayer, Model};
+pub(crate) use raster::{Claim, Patch, Sample, Sampling};
 pub use raster::{Mosaic, Placed, Position, Raster, VoidHint};
-pub(crate) use raster::{Patch, Sample, Sampling};
 pub(crate) use remote::host;
 pub use remote::{RESPITE, is_url, is_web_map};
 pub use stamps::Stamps;
@@ -77,12 +78,11 @@ impl Source {
         let raster = || Mosaic::open(layer, cache).map(|mosaic| Self::Raster(Arc::new(mosaic)));
         let table = || Table::open(layer).map(|table| Self::Table(Arc::new(table)));
         let source = match layer.role {
-            _ if !layer.parts.is_empty() || is_web_map(path) => raster()?,
+            _ if !layer.parts.is_empty() || layer.variable.is_some() || is_web_map(path) => raster()?,
             _ if has_extension(path, &MODEL_EXTENSIONS) => Self::Model(Arc::new(Model::open(layer)?)),
             Some(Role::Vector) => table()?,
             // A GeoPackage may hold tiles and no features, and text may be a grid.
-            _ if has_extension(path, &["gpkg"]) => table().or_else(|fault| raster().map_err(|_| fault))?,
-            _ if has_extension(path, &["txt"]) => table().or_else(|fault| raster().map_err(|_| fault))?,
+            _ if has_extension(path, &["gpkg", "txt"]) => table().or_else(|fault| raster().map_err(|_| fault))?,
             _ if has_extension(path, &VECTOR_EXTENSIONS) => table()?,
             _ => raster()?,
         };

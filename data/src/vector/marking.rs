@@ -39,9 +39,10 @@ pub fn catalog(vectors: &Vectors) -> Result<Catalog> {
         tags: SpoolWriter::new(cache)?,
         solids: SpoolWriter::new(cache)?,
     };
-    let (mut count, mut damaged) = (0, 0);
+    let (mut count, mut damaged, mut is_garbled) = (0, 0, false);
     features.for_each(&rules.filter, &rules.fields(), |row, feature| {
         (count, damaged) = (count + 1, damaged + usize::from(feature.is_damaged));
+        is_garbled |= feature.is_garbled();
         if feature.is_damaged { Ok(()) } else { pass.add(row, feature) }
     })?;
     let Pass { legend, without_height, without_shape, scripts, fringe, runs, areas, tags, solids, .. } = pass;
@@ -55,6 +56,9 @@ pub fn catalog(vectors: &Vectors) -> Result<Catalog> {
                 count - damaged
             )
         }),
+        (is_garbled
+            && features.table().is_some_and(|it| !it.findings.warnings.iter().any(|it| it.contains("encoding"))))
+        .then(|| "some of its letters cannot be read; set its encoding".into()),
         (without_shape > 0)
             .then(|| format!("{without_shape} of its features are not drawn, since their coordinates are missing")),
         (without_height > 0).then(|| {

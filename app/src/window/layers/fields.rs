@@ -109,6 +109,8 @@ pub fn unit(ui: &mut egui::Ui, setting: &mut Option<Unit>) {
     let units = [
         (None, "Automatic"),
         (Some(Unit::Metre), "Metres"),
+        (Some(Unit::Kilometre), "Kilometres"),
+        (Some(Unit::Decimetre), "Decimetres"),
         (Some(Unit::Centimetre), "Centimetres"),
         (Some(Unit::Millimetre), "Millimetres"),
         (Some(Unit::Foot), "Feet"),

@@ -40,7 +40,8 @@ fn overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
         if is_table {
             row(ui, "Height field", |ui| text(ui, &mut layer.style.height_field, "Automatic"));
         }
-    } else if is_dem {
+    }
+    if is_dem {
         row(ui, "Scale", |ui| number(ui, &mut layer.height_scale, &|it| Layer::HEIGHT_SCALE.contains(it)));
         row(ui, "Offset", |ui| number(ui, &mut layer.height_offset, &|it| Layer::HEIGHT_OFFSET.contains(it)));
         if open.mosaic().is_some_and(|mosaic| mosaic.traits.band_count > 1) {
@@ -54,7 +55,7 @@ fn overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
         row(ui, "Finest zoom", |ui| {
             typed(ui, &mut layer.max_zoom, shown, "19", |text| text.parse().ok().filter(is_zoom))
         });
-    } else if !is_shapes {
+    } else if is_dem || !is_shapes {
         row(ui, "No data", |ui| number(ui, &mut layer.nodata, &|_| true));
     }
     if has_extension(&layer.path, &["shp", "csv", "tsv", "txt"]) {

@@ -93,7 +93,8 @@ fn contents(container: &Path) -> Result<Vec<Layer>> {
     let (rasters, mut others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| may_be_raster(path));
     // These are as often notes about the data.
     others.retain(|path| !has_extension(path, &["csv", "tsv", "json"]) || Table::is_one(path));
-    let mut layers = raster_layers(container, &rasters, |path| has_extension(path, &RASTER_EXTENSIONS));
+    let is_data = |path: &Path| has_extension(path, &RASTER_EXTENSIONS) || archive::is_archive(path);
+    let mut layers = raster_layers(container, &rasters, is_data);
     layers.extend(others.iter().flat_map(|path| tables_of(Layer::of(path))));
     if archive::is_archive(container) {
         let (name, is_alone) = (Layer::of(container).name, layers.len() == 1);
@@ -130,12 +131,16 @@ fn raster_layers(folder: &Path, files: &[PathBuf], must_open: impl Fn(&Path) -> 
     layers
 }
 
-/// One layer for each table, if the file holds several.
+/// One layer for each table and each raster, if the file holds several.
 fn tables_of(whole: Layer) -> Vec<Layer> {
     let may_hold_several = has_extension(&whole.path, &["gpkg", "kml", "kmz", "gpx", "gml", "gdb"]);
-    let names = may_hold_several.then(|| Table::names_in(&whole.path).ok()).flatten().filter(|it| it.len() > 1);
-    let part = |table| Layer { name: format!("{}/{table}", whole.name), table: Some(table), ..whole.clone() };
-    names.map_or_else(|| vec![whole.clone()], |names| names.into_iter().map(part).collect())
+    let tables = may_hold_several.then(|| Table::names_in(&whole.path).ok()).flatten().unwrap_or_default();
+    let rasters = if has_extension(&whole.path, &["gpkg"]) { Sheet::names_in(&whole.path) } else { Vec::new() };
+    let part = |name: &str| Layer { name: format!("{}/{name}", whole.name), ..whole.clone() };
+    let tables = tables.iter().map(|name| Layer { table: Some(name.clone()), ..part(name) });
+    let rasters = rasters.iter().map(|name| Layer { variable: Some(name.clone()), ..part(name) });
+    let parts: Vec<_> = tables.chain(rasters).collect();
+    if parts.len() > 1 { parts } else { vec![whole] }
 }
 
 fn may_be_raster(path: &Path) -> bool {

@@ -2,7 +2,7 @@
 
 use gdal::Dataset;
 use gdal::errors::Result;
-use gdal::raster::ColorInterpretation::{self, AlphaBand, BlueBand, GreenBand, RedBand};
+use gdal::raster::ColorInterpretation::{AlphaBand, BlueBand, GreenBand, RedBand};
 use glam::UVec2;
 
 use super::Sheet;
@@ -43,7 +43,8 @@ impl ColorCoding {
     /// The choices that all sheets of a layer share, made from the first.
     pub fn of(sheet: &Sheet, layer: &Layer, survey: &Survey, findings: &mut Findings) -> Result<Self> {
         let count = sheet.dataset.raster_count();
-        let (bands, why) = match (layer.bands.as_deref(), [RedBand, GreenBand, BlueBand].map(|it| named(sheet, it))) {
+        let (bands, why) = match (layer.bands.as_deref(), [RedBand, GreenBand, BlueBand].map(|it| sheet.band_named(it)))
+        {
             (Some(&[red, green, blue]), _) if layer.ramp.is_none() => ([red, green, blue], "as set"),
             (Some(&[only, ..]), _) => ([only; 3], "as set"),
             _ if count < 3 || layer.ramp.is_some() => ([1; 3], "as it is the first"),
@@ -156,14 +157,10 @@ impl ColorCoding {
     }
 }
 
-fn named(sheet: &Sheet, wanted: ColorInterpretation) -> Option<usize> {
-    sheet.dataset.rasterbands().flatten().position(|band| band.color_interpretation() == wanted).map(|at| at + 1)
-}
-
 /// Its number and its opaque value. Programs often call any fourth band alpha, though it holds infrared.
 fn alpha_band(sheet: &Sheet, layer: &Layer, survey: &Survey, findings: &mut Findings) -> Option<(usize, f32)> {
     let last = (layer.alpha == Some(true)).then(|| sheet.dataset.raster_count());
-    let index = named(sheet, AlphaBand).or(last).filter(|_| layer.alpha != Some(false))?;
+    let index = sheet.band_named(AlphaBand).or(last).filter(|_| layer.alpha != Some(false))?;
     let values = survey.values(index);
     let most = values.iter().copied().fold(0.0, f32::max);
     let extreme_count = values.iter().filter(|&&it| it == 0.0 || it == most).count();

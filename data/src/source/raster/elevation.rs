@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use gdal::Dataset;
 use gdal::errors::Result;
-use gdal::spatial_ref::SpatialRef;
+use gdal::raster::ColorInterpretation::AlphaBand;
+use gdal::raster::GdalDataType;
 use glam::UVec2;
 
 use super::Sheet;
@@ -12,6 +13,7 @@ use super::patch::Window;
 use super::survey::{is_void_mark, void_mark};
 use crate::scene::{Layer, Unit};
 use crate::source::Findings;
+use crate::source::vertical::Vertical;
 
 /// No ground is this high or deep, so such a value marks a void even if the tag rounds it.
 const ABSURD_M: f32 = 1e9;
@@ -24,7 +26,9 @@ pub struct HeightCoding {
     /// NaN where there are fewer.
     pub nodata: [f32; 2],
     has_mask: bool,
-    pub is_whole: bool,
+    /// GDAL makes a mask of one only if it is of unsigned numbers, and there is no nodata value.
+    alpha_band: Option<usize>,
+    pub band_type: GdalDataType,
     pub states_unit: bool,
 }
 
@@ -35,13 +39,15 @@ impl HeightCoding {
         if sheet.dataset.raster_count() > 1 {
             findings.notes.push(format!("heights are in band {index} of {}", sheet.dataset.raster_count()));
         }
-        let unit_m = unit_in_metres(&band.unit(), &sheet.place.reference, layer, findings);
+        let unit_m = Vertical::of(&sheet.place.reference).unit_m(&band.unit(), layer, findings);
         // A value that is set replaces the tag, unless the tag could be nothing but a void.
-        let tag = band.no_data_value().filter(|&tag| layer.nodata.is_none_or(|set| is_void_mark(tag) && set != tag));
+        let is_kept = |&tag: &f64| layer.nodata.is_none_or(|set| is_void_mark(tag) && set != tag && !set.is_nan());
+        let tag = band.no_data_value().filter(is_kept);
         let nodata = [layer.nodata, tag].map(|value| value.map_or(f32::NAN, |it| it as f32));
-        let has_mask = band.mask_flags()?.is_per_dataset();
+        let alpha_band = sheet.band_named(AlphaBand).filter(|&alpha| alpha != index && layer.alpha != Some(false));
+        let has_mask = band.mask_flags().map(|flags| flags.is_per_dataset() && !flags.is_alpha())?;
         let marks = nodata.iter().filter(|it| !it.is_nan()).map(|it| format!("{it:?}"));
-        let marks: Vec<_> = marks.chain(has_mask.then(|| "its mask".into())).collect();
+        let marks: Vec<_> = marks.chain((has_mask || alpha_band.is_some()).then(|| "its mask".into())).collect();
         findings.notes.push(match marks.len() {
             0 => "no number marks a void".into(),
             _ => format!("voids are marked by {}", marks.join(" and ")),
@@ -57,7 +63,8 @@ impl HeightCoding {
             offset_m: offset * unit_m,
             nodata,
             has_mask,
-            is_whole: band.band_type().is_integer(),
+            alpha_band,
+            band_type: band.band_type(),
             states_unit: Unit::named(&band.unit()).is_some() || sheet.place.reference.is_compound(),
         })
     }
@@ -75,8 +82,9 @@ impl HeightCoding {
         let band = dataset.rasterband(self.band)?;
         let mut heights: Vec<f32> = window.read(&band, size)?;
         self.clear_voids(&mut heights);
-        if self.has_mask {
-            let mask: Vec<u8> = window.read(&band.open_mask_band()?, size)?;
+        let masks = [self.has_mask.then(|| band.open_mask_band()), self.alpha_band.map(|it| dataset.rasterband(it))];
+        for mask in masks.into_iter().flatten() {
+            let mask: Vec<u8> = window.read(&mask?, size)?;
             heights.iter_mut().zip(mask).filter(|(_, mask)| *mask == 0).for_each(|(height, _)| *height = f32::NAN);
         }
         if let Some(mark) = void_mark(&heights, self.scale_m) {
@@ -93,30 +101,4 @@ impl HeightCoding {
 pub fn are_whole(numbers: &[f32]) -> bool {
     numbers.iter().all(|it| it.is_nan() || it.fract() == 0.0)
         && numbers.windows(2).any(|pair| (pair[0] - pair[1]).abs() == 1.0)
-}
-
-fn unit_in_metres(of_band: &str, reference: &SpatialRef, layer: &Layer, findings: &mut Findings) -> f64 {
-    let way_out = format!("if not, set {}.height_unit", layer.key());
-    let of_vertical_crs = || reference.get_attr_value("VERT_CS|UNIT", 1).ok()??.parse().ok();
-    let (unit_m, why) = if let Some(unit) = layer.height_unit {
-        (unit.metres(), "as set")
-    } else if let Some(unit) = Unit::named(of_band) {
-        (unit.metres(), "as the band states")
-    } else if let Some(unit_m) = of_vertical_crs() {
-        (unit_m, "as the vertical CRS states")
-    } else if reference.is_projected() && reference.linear_units() != 1.0 {
-        let name = reference.linear_units_name().unwrap_or_default();
-        findings.warnings.push(format!("heights have no unit, so the map's was taken ({name}); {way_out}"));
-        (reference.linear_units(), "like the map's coordinates")
-    } else {
-        if !of_band.is_empty() {
-            findings.warnings.push(format!("the unit \"{of_band}\" was taken to mean metres; {way_out}"));
-        }
-        (1.0, "as the file states no other unit")
-    };
-    findings.notes.push(match unit_m {
-        1.0 => format!("heights are in metres, {why}"),
-        _ => format!("heights are in units of {unit_m:.7} m, {why}"),
-    });
-    unit_m
 }

@@ -3,6 +3,7 @@
 //! A file is a [`Sheet`]. A layer's sheets are joined into as few [`Raster`]s as their lattices
 //! allow, which is nearly always one, and those are its [`Mosaic`].
 
+mod claim;
 mod colors;
 mod elevation;
 mod fill;
@@ -13,6 +14,7 @@ mod opening;
 mod patch;
 mod placed;
 mod reading;
+mod shapes;
 mod sheet;
 mod surface;
 mod survey;
@@ -21,6 +23,7 @@ mod unpack;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use claim::Claim;
 pub use georeference::Position;
 use glam::{DAffine2, DVec2, UVec2};
 pub use mosaic::Mosaic;

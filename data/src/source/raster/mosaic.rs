@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::opening::Opening;
-use super::{Position, Raster, VoidHint};
+use super::{Claim, Position, Raster, VoidHint};
 use crate::Result;
 use crate::pyramid::Cache;
 use crate::scene::Layer;
@@ -23,11 +23,10 @@ pub struct Mosaic {
 #[derive(Default)]
 pub struct Traits {
     pub band_count: usize,
-    pub bits: u8,
     pub bands: Vec<usize>,
     pub stretch: Option<[f32; 2]>,
     pub attribution: Option<String>,
-    pub(crate) states_height_unit: bool,
+    pub(crate) claim: Claim,
     /// If it was made from a drawing, the unit that the drawing was taken to be in.
     pub(crate) drawing_unit_m: Option<f64>,
     pub(super) collar: Option<VoidHint>,

@@ -1,6 +1,6 @@
 //! Opening a layer's sheets, and choosing how they are read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use gdal::Metadata;
@@ -11,7 +11,7 @@ use super::joining::{Joined, Outline, join};
 use super::mosaic::{Mosaic, Traits};
 use super::reading::{Decode, Files, Part};
 use super::survey::{Survey, VoidHint, void_mark};
-use super::{Content, Layout, Pixels, Position, Raster, SKETCH_SIDE, Sample, Sheet, open_dataset, unpack};
+use super::{Claim, Content, Layout, Pixels, Position, Raster, SKETCH_SIDE, Sample, Sheet, open_dataset, unpack};
 use crate::pyramid::{Cache, PyramidId};
 use crate::scene::{Layer, Role};
 use crate::source::{Findings, Stamps, driver, remote};
@@ -36,6 +36,8 @@ pub struct Opening<'a> {
     cache: &'a Cache,
     paths: Vec<PathBuf>,
     first: Sheet,
+    /// The CRS of the first tile that states one, for those that do not.
+    usual_crs: Option<String>,
     survey: Survey,
     files: Arc<Files>,
     suspect: Arc<OnceLock<f32>>,
@@ -48,7 +50,12 @@ impl<'a> Opening<'a> {
     pub fn new(layer: &'a Layer, cache: &'a Cache) -> Result<Self> {
         let mut paths: Vec<_> = layer.parts.iter().map(|part| layer.path.join(part)).collect();
         paths.extend(layer.parts.is_empty().then(|| layer.path.clone()));
-        let first = Sheet::open(&paths[0], layer)?;
+        let stated = |path: &PathBuf| {
+            let sheet = Sheet::open(path, layer).ok().filter(|it| it.place.position == Position::Known)?;
+            sheet.place.reference.to_wkt().ok()
+        };
+        let usual_crs = (paths.len() > 1).then(|| paths.iter().find_map(stated)).flatten();
+        let first = open_tile(&paths[0], layer, &usual_crs)?;
         let band_count = first.dataset.raster_count();
         let is_choice =
             |bands: &Vec<usize>| [1, 3].contains(&bands.len()) && bands.iter().all(|it| (1..=band_count).contains(it));
@@ -65,7 +72,7 @@ impl<'a> Opening<'a> {
         let host = remote::host(&layer.path).filter(|_| survey.is_remote).map(str::to_owned);
         let attribution = first.dataset.metadata_item("TIFFTAG_COPYRIGHT", "").or(host);
         Ok(Self {
-            traits: Traits { band_count, bits: first.bits, attribution, ..Traits::default() },
+            traits: Traits { band_count, attribution, ..Traits::default() },
             files: Files::new(&layer.path),
             suspect: Arc::default(),
             height_step_m: 0.0,
@@ -74,6 +81,7 @@ impl<'a> Opening<'a> {
             cache,
             paths,
             first,
+            usual_crs,
             survey,
         })
     }
@@ -99,10 +107,13 @@ impl<'a> Opening<'a> {
             let why = "a corner is all zeros, which may be the sea or a collar with no data".into();
             self.traits.collar = Some(VoidHint { value: 0.0, why });
         }
-        if coding.is_whole || are_whole(&numbers) {
+        if coding.band_type.is_integer() || are_whole(&numbers) {
             self.height_step_m = coding.scale_m.abs();
         }
-        (self.traits.bands, self.traits.states_height_unit) = (vec![coding.band], coding.states_unit);
+        self.traits.bands = vec![coding.band];
+        if !coding.states_unit && layer.role.is_none() && layer.height_unit.is_none() {
+            self.traits.claim = Claim::of(&self.first, coding.band_type, &numbers);
+        }
         if self.first.place.position == Position::Bare && (layer.cell_size_m.is_none() || layer.height_scale.is_none())
         {
             let key = layer.key();
@@ -124,9 +135,9 @@ impl<'a> Opening<'a> {
         let layer = self.layer;
         let shared = ColorCoding::of(&self.first, layer, &self.survey, &mut self.findings);
         let shared = shared.map_err(|error| fault(&self.first, &error))?;
-        let collars = [(0.0, "black"), (255.0, "white")].into_iter().filter(|_| shared.is_solid());
-        let collar = { collars }.find(|&(value, _)| self.survey.corners_of(value, &shared.bands) > 0.7);
-        self.traits.collar = collar.map(|(value, name)| VoidHint {
+        let collars = [(0.0, "black", 0.5), (255.0, "white", 0.75)].into_iter().filter(|_| shared.is_solid());
+        let collar = { collars }.find(|&(value, _, least)| self.survey.corners_of(value, &shared.bands) >= least);
+        self.traits.collar = collar.map(|(value, name, _)| VoidHint {
             value: value.into(),
             why: format!("its corners are pure {name}, which may be a collar with no data"),
         });
@@ -173,7 +184,7 @@ impl<'a> Opening<'a> {
                 fingerprint,
             })
         };
-        let others = in_parallel(&self.paths[1..], |path| close(Sheet::open(path, layer)?));
+        let others = in_parallel(&self.paths[1..], |path| close(open_tile(path, layer, &self.usual_crs)?));
         let sheets = [close(self.first)].into_iter().chain(others).collect::<Result<Vec<_>>>()?;
 
         let (mut outlines, mut kept, mut stamps) = (Vec::new(), Vec::new(), Stamps::default());
@@ -203,6 +214,15 @@ impl<'a> Opening<'a> {
         let rasters = join(&outlines).into_iter().map(raster).collect();
         Ok(Mosaic { rasters, position, traits: self.traits, findings: self.findings, stamps })
     }
+}
+
+fn open_tile(path: &Path, layer: &Layer, usual_crs: &Option<String>) -> Result<Sheet> {
+    let mut sheet = Sheet::open(path, layer)?;
+    if sheet.place.position == Position::Unstated && usual_crs.is_some() {
+        sheet = Sheet::open(path, &Layer { crs: usual_crs.clone(), ..layer.clone() })?;
+        sheet.findings.warnings.push("some of its tiles state no coordinate system, so the others' was taken".into());
+    }
+    Ok(sheet)
 }
 
 fn fault(sheet: &Sheet, error: &gdal::errors::GdalError) -> Error {

@@ -80,6 +80,15 @@ impl Sheet {
         Ok(sheet)
     }
 
+    /// The rasters in a file that may hold any number of them.
+    pub fn names_in(path: &Path) -> Vec<String> {
+        let Ok(dataset) = open_dataset(&archive::address(path)) else { return Vec::new() };
+        match dataset.raster_count() {
+            0 => variables(&dataset).into_iter().map(|(name, _)| name).collect(),
+            _ => vec![dataset.metadata_item("IDENTIFIER", "").unwrap_or("raster".into())],
+        }
+    }
+
     /// All that it reads, side files and a virtual raster's parts included.
     pub fn files(&self) -> Vec<PathBuf> {
         let listed = (!remote::is_url(&self.path)).then(|| driver::files_of(&self.dataset));
@@ -98,6 +107,10 @@ impl Sheet {
             None if band_count > 1 => (Role::Imagery, "it has several bands"),
             None => (Role::Elevation, "it has one band and no palette"),
         }
+    }
+
+    pub fn band_named(&self, wanted: ColorInterpretation) -> Option<usize> {
+        self.dataset.rasterbands().flatten().position(|band| band.color_interpretation() == wanted).map(|at| at + 1)
     }
 
     fn has_overviews(&self) -> bool {
@@ -133,15 +146,22 @@ pub fn open_dataset(address: &Path) -> Result<Dataset, String> {
     driver::with_option(key, value, open).map_err(|error| driver::explain(&error))
 }
 
-/// The address of one of the rasters in a file that holds several, as netCDF may.
-fn variable(dataset: &Dataset, path: &Path, layer: &Layer, findings: &mut Findings) -> Result<PathBuf> {
-    let items = dataset.metadata_domain("SUBDATASETS").unwrap_or_default();
-    let addresses: Vec<_> = items.iter().filter_map(|item| Some(item.split_once("_NAME=")?.1)).collect();
-    let name_in = |address: &str| match address.split_once("LAYERS=") {
-        Some((_, rest)) => rest.split('&').next().map(str::to_owned),
-        None => address.rsplit([':', '/']).next().map(str::to_owned),
+/// The names and addresses of the rasters in a file that holds several, as netCDF may.
+fn variables(dataset: &Dataset) -> Vec<(String, PathBuf)> {
+    let variable = |item: &String| {
+        let (_, address) = item.split_once("_NAME=")?;
+        let name = match address.split_once("LAYERS=") {
+            Some((_, rest)) => rest.split('&').next(),
+            None => address.rsplit([':', '/']).next(),
+        };
+        Some((name?.into(), address.into()))
     };
-    let names: Vec<_> = addresses.iter().filter_map(|address| name_in(address)).collect();
+    dataset.metadata_domain("SUBDATASETS").unwrap_or_default().iter().filter_map(variable).collect()
+}
+
+/// The address of the one to read.
+fn variable(dataset: &Dataset, path: &Path, layer: &Layer, findings: &mut Findings) -> Result<PathBuf> {
+    let (names, addresses): (Vec<_>, Vec<_>) = variables(dataset).into_iter().unzip();
     let all = names.join(", ");
     if remote::is_web_map(path) {
         return Err(Error::file(path, format!("add &LAYERS= to the URL, with one of: {all}")));
@@ -161,5 +181,5 @@ fn variable(dataset: &Dataset, path: &Path, layer: &Layer, findings: &mut Findin
         });
     };
     findings.notes.push(format!("{} is read, of its variables {all}", names[chosen]));
-    Ok(addresses[chosen].into())
+    Ok(addresses[chosen].clone())
 }

@@ -5,103 +5,36 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine2, DAffine3, DVec2, DVec3, UVec2};
+use glam::{DAffine2, DVec2, DVec3, UVec2};
 use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation};
 
 use super::mosaic::Traits;
+use super::survey::void_mark;
 use super::{Content, Mosaic, Pixels, Position, Raster};
-use crate::scene::{Layer, Unit};
-use crate::source::{Feature, Findings, Model, Part, Stamps, Table};
+use crate::scene::Layer;
+use crate::source::{Feature, Findings, Part, Stamps};
 use crate::space::{Crs, EARTH_RADIUS_M, Rect};
 use crate::{Error, Result, in_parallel};
 
-const HEIGHT_FIELDS: [&str; 11] =
-    ["elevation", "elev", "ele", "contour", "contourele", "altitude", "alt", "level", "height", "hoehe", "z"];
-const MOST_VERTICES: usize = 5_000_000;
 const DEFAULT_SIDE: f64 = 768.0;
 const LONGEST_SIDE: f64 = 4096.0;
 /// A line gets a vertex at least once in this many cells, so that no neighbour is found across it.
 const LINE_STEP: f64 = 2.0;
 
-/// In map coordinates, with heights in metres.
-#[derive(Default)]
-struct Shapes {
+/// In map coordinates, with heights in units of `unit_m`.
+pub struct Shapes {
     /// A spot height is a line of one vertex.
     lines: Vec<Vec<DVec3>>,
-    faces: Vec<[DVec3; 3]>,
-}
-
-impl Mosaic {
-    pub(crate) fn of_table(table: &Table, layer: &Layer) -> Result<Self> {
-        let key = layer.key();
-        let has_z = table.sample.iter().flat_map(Feature::points).any(|at| at.z != 0.0 && at.z.abs() < 1e9);
-        let usual = HEIGHT_FIELDS.iter().find_map(|name| table.field(name)).filter(|_| !has_z);
-        let field = layer.style.height_field.as_deref().map_or(usual, |name| table.field(name));
-        if field.is_none() && (!has_z || layer.style.height_field.as_ref().is_some_and(|name| !name.is_empty())) {
-            let names: Vec<_> = table.fields.iter().map(|field| field.name.as_str()).collect();
-            let cause = format!("set {key}.height_field to the field that holds its heights: {}", names.join(", "));
-            return Err(Error::unsettled(&layer.path, cause));
-        }
-        let unit_m = layer.height_unit.map(Unit::metres).or(table.crs.as_ref().and_then(Crs::metres_per_unit));
-        let (unit_m, mut shapes, mut unread, mut count) = (unit_m.unwrap_or(1.0), Shapes::default(), 0, 0);
-        for feature in table.features(layer.style.filter.as_deref().unwrap_or_default(), field.as_slice())? {
-            let mut feature = feature?;
-            let height = feature.number(field);
-            if field.is_some() && height.is_none() {
-                unread += 1;
-                continue;
-            }
-            feature.points_mut().for_each(|at| at.z = height.unwrap_or(at.z) * unit_m);
-            count += feature.points().count();
-            if count > MOST_VERTICES {
-                return Err(Error::file(
-                    &layer.path,
-                    format!("a DEM can be made from at most {MOST_VERTICES} vertices"),
-                ));
-            }
-            shapes.add(feature, field.is_none());
-        }
-        let mut findings = Findings { notes: Vec::new(), warnings: table.findings.warnings.clone() };
-        let from = field.map_or("their Z".into(), |field| format!("the field {}", table.fields[field].name));
-        findings.notes.push(format!("heights are from {from}, in units of {unit_m:.7} m"));
-        findings.warnings.extend((unread > 0).then(|| format!("{unread} of its features have no number in {from}")));
-        let origin = format!("{} {field:?} {unit_m} {:?}", table.fingerprint, layer.style.filter);
-        shapes.into_mosaic(layer, table.crs.clone(), &origin, findings, table.stamps.clone())
-    }
-
-    pub(crate) fn of_model(model: &Model, layer: &Layer) -> Result<Self> {
-        let map_unit_m = model.crs.as_ref().and_then(Crs::metres_per_unit).unwrap_or(1.0);
-        let unit_m = layer.unit.map(Unit::metres).or(model.unit_m).unwrap_or(map_unit_m);
-        // A drawing calls feet and survey feet alike.
-        let across = Some(unit_m / map_unit_m).filter(|ratio| (ratio - 1.0).abs() > 1e-5).unwrap_or(1.0);
-        let map_from_model = model.map_from_model.unwrap_or(DAffine3::from_scale(DVec3::new(across, across, unit_m)));
-        let saved_off = || model.layers.iter().filter(|it| !it.is_on).map(|it| it.name.clone()).collect();
-        let hidden: Vec<String> = layer.hidden_layers.clone().unwrap_or_else(saved_off);
-        let mut shapes = Shapes::default();
-        for piece in model.pieces.iter().filter(|piece| hidden.iter().all(|name| *name != *piece.layer)) {
-            let map_from_mesh = map_from_model * piece.model_from_mesh;
-            shapes
-                .faces
-                .extend(piece.mesh.faces().map(|face| face.map(|at| map_from_mesh.transform_point3(at.as_dvec3()))));
-        }
-        // What lies wholly at zero is the drawing's frame and notes.
-        let is_raised =
-            |feature: &&Feature| feature.points().any(|at| at.z != 0.0) && !hidden.contains(&feature.values[0]);
-        for mut feature in model.linework.iter().filter(is_raised).cloned() {
-            feature.points_mut().for_each(|at| *at = map_from_model.transform_point3(*at));
-            shapes.add(feature, false);
-        }
-        let findings =
-            Findings { notes: vec![format!("one unit is {unit_m} m")], warnings: model.findings.warnings.clone() };
-        let origin = format!("{} {map_from_model} {hidden:?}", model.fingerprint);
-        let mut mosaic = shapes.into_mosaic(layer, model.crs.clone(), &origin, findings, model.stamps.clone())?;
-        mosaic.traits.drawing_unit_m = Some(unit_m).filter(|_| layer.unit.is_none());
-        Ok(mosaic)
-    }
+    pub faces: Vec<[DVec3; 3]>,
+    unit_m: f64,
 }
 
 impl Shapes {
-    fn add(&mut self, feature: Feature, may_be_faces: bool) {
+    pub fn new(unit_m: f64) -> Self {
+        Self { lines: Vec::new(), faces: Vec::new(), unit_m }
+    }
+
+    pub fn add(&mut self, feature: Feature, may_be_faces: bool) {
         for part in feature.parts.into_iter().filter(|part| part.points().all(|at| at.abs().max_element() < 1e9)) {
             match part {
                 Part::Point(point) => self.lines.push(vec![point]),
@@ -115,7 +48,7 @@ impl Shapes {
         }
     }
 
-    fn into_mosaic(
+    pub fn into_mosaic(
         mut self,
         layer: &Layer,
         crs: Option<Crs>,
@@ -123,6 +56,7 @@ impl Shapes {
         mut findings: Findings,
         stamps: Stamps,
     ) -> Result<Mosaic> {
+        let suspect = self.calibrate(layer);
         if !self.faces.is_empty() {
             self.lines.clear();
         }
@@ -156,9 +90,23 @@ impl Shapes {
         let (crs, content) =
             (crs.map_or_else(|| Crs::parse(Crs::UNPLACED), Ok)?, Content::Heights(Pixels::held(heights, size)));
         let map_from_pixel = map_from_sample * DAffine2::from_translation(DVec2::splat(-0.5));
-        let raster = Raster::new(&layer.path, crs, map_from_pixel, size, origin, content);
-        let traits = Traits { bits: 32, states_height_unit: true, ..Traits::default() };
-        Ok(Mosaic { rasters: vec![Arc::new(raster)], position, traits, findings, stamps })
+        let origin = format!("{origin} {:?}", [layer.nodata, layer.height_scale, layer.height_offset]);
+        let raster = Raster::new(&layer.path, crs, map_from_pixel, size, &origin, content);
+        suspect.map(|mark| raster.suspect.set(mark));
+        Ok(Mosaic { rasters: vec![Arc::new(raster)], position, traits: Traits::default(), findings, stamps })
+    }
+
+    /// Drops the voids and turns heights into metres. Gives a height that looks like the mark of a void.
+    fn calibrate(&mut self, layer: &Layer) -> Option<f32> {
+        let is_height = |at: &DVec3| layer.nodata.is_none_or(|mark| at.z as f32 != mark as f32);
+        self.lines.iter_mut().for_each(|line| line.retain(is_height));
+        self.lines.retain(|line| !line.is_empty());
+        self.faces.retain(|face| face.iter().all(is_height));
+        let (scale, offset, unit_m) =
+            (layer.height_scale.unwrap_or(1.0), layer.height_offset.unwrap_or(0.0), self.unit_m);
+        let numbers: Vec<_> = self.vertices().map(|at| at.z as f32).collect();
+        self.vertices().for_each(|at| at.z = (at.z * scale + offset) * unit_m);
+        void_mark(&numbers, scale * unit_m)
     }
 
     fn vertices(&mut self) -> impl Iterator<Item = &mut DVec3> {

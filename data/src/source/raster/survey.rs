@@ -7,8 +7,11 @@ use super::patch::Window;
 
 /// A band with no more pixels than this is looked at whole.
 const WHOLE: u64 = 1 << 18;
-/// Numbers that stand for no data, unless the height that they would give is believable.
-const VOID_MARKS: [f32; 9] = [-9999.0, -32768.0, -32767.0, -99999.0, -999_999.0, -8888.0, 32767.0, 65535.0, 99999.0];
+/// Numbers that often stand for no data.
+const VOID_MARKS: [f32; 13] =
+    [-9999.0, -32768.0, -32767.0, -99999.0, -999_999.0, -1e6, -8888.0, -999.0, 9999.0, 32767.0, 65535.0, 99999.0, 1e6];
+/// No true height lies this far from all of those around it.
+const ISOLATED_M: f64 = 500.0;
 
 /// A value that probably marks where there is no data, though the file does not say so.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,12 +65,20 @@ impl Survey {
     }
 }
 
-/// The first of a DEM's own numbers that looks like the mark of a void. `scale_m` is the height of one.
+/// The lowest or the highest of some of a DEM's own numbers, if it looks like the mark of a void. `scale_m` is
+/// the height of one.
 pub fn void_mark(numbers: &[f32], scale_m: f64) -> Option<f32> {
-    let is_any_large = numbers.iter().fold(false, |any, number| any | (number.abs() >= 8888.0));
-    let is_mark =
-        |number: &f32| VOID_MARKS.contains(number) && !(-3000.0..9000.0).contains(&(f64::from(*number) * scale_m));
-    is_any_large.then(|| numbers.iter().copied().find(is_mark))?
+    if !numbers.iter().fold(false, |any, &number| any | (number.abs() >= 8888.0) | (number == -999.0)) {
+        return None;
+    }
+    let is_mark = |&number: &f32| {
+        let (height_m, is_usual) = (f64::from(number) * scale_m, VOID_MARKS.contains(&number));
+        let gaps = numbers.iter().map(|other| (other - number).abs()).filter(|gap| *gap > 0.0);
+        let is_isolated = || gaps.reduce(f32::min).is_some_and(|gap| f64::from(gap) * scale_m.abs() > ISOLATED_M);
+        (is_usual && !(-3000.0..9000.0).contains(&height_m))
+            || ((is_usual || height_m.abs() > 12_000.0) && is_isolated())
+    };
+    [f32::min, f32::max].into_iter().filter_map(|extreme| numbers.iter().copied().reduce(extreme)).find(is_mark)
 }
 
 pub fn is_void_mark(number: f64) -> bool {

@@ -15,16 +15,24 @@ pub fn decimal_mark(text: &str) -> Option<char> {
 
 /// `mark` is the decimal mark of a number that shows none.
 pub fn coordinate(text: &str, mark: char) -> Option<f64> {
-    plain(text, mark).or_else(|| angle(text)).filter(|it| it.is_finite())
+    plain(text, mark).and_then(|it| it.parse().ok()).or_else(|| angle(text)).filter(|it| it.is_finite())
 }
 
-fn plain(text: &str, mark: char) -> Option<f64> {
+/// A number that has this decimal mark, with a point and no groups. Anything else is left as it is.
+pub fn with_decimal_point(text: &str, mark: char) -> String {
+    let has_mark = text.contains(mark) && text.contains(',') && decimal_mark(text).is_none_or(|shown| shown == mark);
+    has_mark.then(|| plain(text, mark)).flatten().unwrap_or_else(|| text.to_owned())
+}
+
+/// Text that parses as a number.
+fn plain(text: &str, mark: char) -> Option<String> {
     let mark = decimal_mark(text).unwrap_or(mark);
     let (whole, decimals) = text.split_once(mark).unwrap_or((text, ""));
     let groups: Vec<_> = whole.split(|it: char| it.is_whitespace() || ".,'’".contains(it)).collect();
     let are_thousands = groups[1..].iter().all(|group| group.len() == 3);
     let digits = groups.concat().replace('−', "-");
-    if decimals.is_empty() { digits } else { format!("{digits}.{decimals}") }.parse().ok().filter(|_| are_thousands)
+    let number = if decimals.is_empty() { digits } else { format!("{digits}.{decimals}") };
+    (are_thousands && number.parse::<f64>().is_ok()).then_some(number)
 }
 
 /// Like `46°51'10.5"N`, `N 46 51.175` or `-121.76°`.

@@ -7,6 +7,8 @@ use gdal::vector::{LayerAccess, OwnedLayer};
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags};
 use tempfile::TempDir;
 
+use super::attributes::{Shortfall, code_page};
+use super::header;
 use super::index::copy_with_index;
 use super::spreadsheet::{self, Converted};
 use crate::scene::Layer;
@@ -48,12 +50,17 @@ impl Address {
                 ..whole
             };
         } else if has_extension(path, &["shp"]) {
-            let encoding = layer.encoding.as_ref().map(|_| spreadsheet::encoding(layer)).transpose()?;
-            whole.options.extend(encoding.map(|it| format!("ENCODING={}", it.name())));
-            if whole.dataset(path).is_err() {
+            let set = layer.encoding.as_ref().map(|_| header::encoding(layer)).transpose()?;
+            let encoding = set.map(|it| it.name().into()).or_else(|| code_page(path));
+            whole.options.extend(encoding.map(|name| format!("ENCODING={name}")));
+            let shortfall = Shortfall::of(path);
+            if shortfall.is_some() || whole.dataset(path).is_err() {
                 let folder = whole.folder_for_copy(path)?;
+                let copy = copy_with_index(path, &folder);
+                let copy = copy.and_then(|copy| shortfall.iter().try_for_each(|it| it.pad(&copy)).map(|()| copy));
                 // If this fails too, the first fault shows again below.
-                whole.file = copy_with_index(path, &folder).unwrap_or(whole.file);
+                whole.file = copy.unwrap_or(whole.file);
+                whole.findings.warnings.extend(shortfall.map(|it| it.warning()));
             }
         }
         let dataset = whole.dataset(path)?;

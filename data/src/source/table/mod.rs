@@ -1,9 +1,11 @@
 //! One table of a vector file, read as a stream through OGR.
 
+mod attributes;
 mod columns;
 mod coordinates;
 mod file;
 mod geometry;
+mod header;
 mod index;
 mod spreadsheet;
 
@@ -11,13 +13,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use file::Address;
-use gdal::Metadata;
 use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as Kind, OwnedLayer, geometry_type_flatten};
 use glam::DVec2;
 
+use super::archive::Reader;
+use super::vertical::Vertical;
 use super::{Feature, Findings, Part, Stamps, driver, has_extension};
 use crate::scene::{Altitude, Layer};
-use crate::space::{Crs, Rect};
+use crate::space::{Crs, Rect, parse_definition};
 use crate::{Error, Result};
 
 /// How many features are looked at to choose a layer's defaults.
@@ -28,6 +31,9 @@ const MOST_FEATURES: u64 = 20_000_000;
 pub struct Table {
     pub path: PathBuf,
     pub crs: Option<Crs>,
+    /// The height of one unit of Z, if the layer or the file states it.
+    pub(crate) z_unit_m: Option<f64>,
+    pub(super) vertical: Vertical,
     /// In the file's own coordinates.
     pub extent: Rect,
     pub fields: Vec<Field>,
@@ -60,7 +66,7 @@ impl Table {
     /// Whether a file holds shapes at all.
     pub(super) fn is_one(path: &Path) -> bool {
         match spreadsheet::is_one(path) {
-            true => spreadsheet::Header::of(&Layer::of(path)).is_ok(),
+            true => header::Header::of(&Layer::of(path)).is_ok(),
             false => Self::names_in(path).is_ok_and(|names| !names.is_empty()),
         }
     }
@@ -80,8 +86,12 @@ impl Table {
         let corners = source.get_extent().map(|it| [DVec2::new(it.MinX, it.MinY), DVec2::new(it.MaxX, it.MaxY)]);
         let extent = corners.map_or(Rect::EMPTY, Rect::around);
         let kind = geometry_type_flatten(source.defn().geometry_type());
+        let reference = layer.crs.as_deref().and_then(|it| parse_definition(it).ok()).or_else(|| source.spatial_ref());
+        let vertical = reference.as_ref().map(Vertical::of).unwrap_or_default();
         let mut table = Self {
             path: path.clone(),
+            z_unit_m: vertical.stated_m(layer),
+            vertical,
             crs: crs_of(&source, layer, address.is_in_degrees, extent).map_err(|error| Error::file(path, error))?,
             extent,
             fields: fields_of(&source, spreadsheet::is_one(path)),
@@ -98,8 +108,12 @@ impl Table {
             address,
             stated_count,
         };
-        let is_shapefile = has_extension(path, &["shp"]);
-        table.findings.notes.extend((is_shapefile && !table.fields.is_empty()).then(|| encoding_note(&source, layer)));
+        let has_dbf = has_extension(path, &["shp"]) && Reader::beside(path, "dbf").is_some();
+        if has_dbf && !table.fields.is_empty() {
+            table.findings.notes.push(attributes::encoding_note(&source, layer));
+        } else if has_dbf {
+            table.findings.warnings.push("its .dbf file is empty or damaged, so it has no attributes".into());
+        }
         table.sample = table.rows_of(source, 0..SAMPLE)?;
         let kinds = [(table.has_points(), "points"), (table.has_lines(), "lines"), (table.has_polygons(), "polygons")];
         match kinds.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect::<Vec<_>>().join(" and ") {
@@ -108,7 +122,7 @@ impl Table {
             }
             kinds => table.findings.notes.insert(0, format!("vector, because it holds {kinds}")),
         }
-        if is_shapefile && table.sample.iter().flat_map(|it| &it.values).any(|text| text.contains('\u{fffd}')) {
+        if has_dbf && table.sample.iter().any(Feature::is_garbled) {
             table.findings.warnings.push(spreadsheet::garbled(layer));
         }
         Ok(table)
@@ -135,6 +149,11 @@ impl Table {
         let position =
             |is_same: fn(&str, &str) -> bool| self.fields.iter().position(|field| is_same(&field.name, name));
         position(|a, b| a == b).or_else(|| position(str::eq_ignore_ascii_case))
+    }
+
+    /// The one that is named as if it held heights.
+    pub(super) fn height_field(&self) -> Option<usize> {
+        columns::of_heights(self.fields.iter().map(|field| field.name.as_str()))
     }
 
     fn filtered(&self, filter: &str) -> Result<OwnedLayer> {
@@ -211,6 +230,7 @@ impl Table {
         fields.iter().for_each(|&field| feature.values[field] = text(field).unwrap_or_default());
         if let Some(geometry) = found.geometry().filter(|geometry| geometry.has_gdal_ptr()) {
             geometry::add_parts(geometry, &mut feature.parts);
+            feature.lacks_z = !gdal::vector::geometry_type_has_z(geometry.geometry_type());
         }
         if has_extension(&self.path, &["gpx"]) {
             // A receiver's heights stray by tens of metres, which would bury half of a track.
@@ -245,16 +265,6 @@ fn crs_of(source: &OwnedLayer, layer: &Layer, is_in_degrees: bool, extent: Rect)
     let stated = stated
         .filter(|crs| !crs.is_geographic() || extent.is_empty() || Crs::may_be_degrees(extent.nearest(DVec2::ZERO)));
     Ok(layer.crs.as_deref().map(Crs::parse).transpose()?.or(stated))
-}
-
-fn encoding_note(shapefile: &OwnedLayer, layer: &Layer) -> String {
-    let item = |key| shapefile.metadata_item(key, "SHAPEFILE").filter(|name| !name.is_empty());
-    match (&layer.encoding, item("ENCODING_FROM_CPG"), item("ENCODING_FROM_LDID")) {
-        (Some(name), ..) => format!("text is in {name}, as set"),
-        (_, Some(name), _) => format!("text is in {name}, as its .cpg file states"),
-        (_, _, Some(name)) => format!("text is in {name}, as the language byte of its .dbf file states"),
-        _ => "text is in UTF-8, as it states no encoding".into(),
-    }
 }
 
 /// OGR follows each typed column of a CSV file with a twin that holds its text.

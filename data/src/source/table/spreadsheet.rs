@@ -1,14 +1,14 @@
 //! CSV as spreadsheets save it, written again in the one form that OGR is sure to read rightly.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use csv::{QuoteStyle, ReaderBuilder, StringRecord, Trim, WriterBuilder};
-use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use csv::{QuoteStyle, WriterBuilder};
+use glam::DVec2;
 
-use super::columns::Columns;
-use super::coordinates::{coordinate, decimal_mark};
+use super::columns::{Columns, counts_backward};
+use super::coordinates::{coordinate, with_decimal_point};
+use super::header::{Header, encoding, line_of};
 use crate::scene::Layer;
 use crate::source::archive::Reader;
 use crate::source::{Findings, has_extension};
@@ -23,11 +23,8 @@ pub const OPTIONS: [&str; 5] = [
     // Filters compare numbers, but a code like 007 is shown as it was written.
     "KEEP_SOURCE_COLUMNS=YES",
 ];
-const SEPARATORS: [(u8, &str); 4] = [(b',', "commas"), (b';', "semicolons"), (b'\t', "tabs"), (b'|', "bars")];
-/// Titles and notes may take this many rows above the header.
-const MOST_ROWS_ABOVE: usize = 30;
-/// The header lies within this many bytes of the start.
-const HEAD_BYTES: u64 = 1 << 18;
+/// What the row of a column's sum is called.
+const TOTALS: [&str; 5] = ["total", "sum", "gesamt", "somme", "grand total"];
 
 pub struct Converted {
     pub file: PathBuf,
@@ -36,86 +33,8 @@ pub struct Converted {
     pub findings: Findings,
 }
 
-pub struct Header {
-    separator: (u8, &'static str),
-    rows_above: usize,
-    names: StringRecord,
-    columns: Columns,
-}
-
 pub fn is_one(path: &Path) -> bool {
     has_extension(path, &["csv", "tsv", "txt"])
-}
-
-pub fn encoding(layer: &Layer) -> Result<&'static Encoding> {
-    let label = layer.encoding.as_deref().unwrap_or("UTF-8");
-    let unknown =
-        || Error::file(&layer.path, format!("{label} is not a known encoding, such as UTF-8 or windows-1252"));
-    Encoding::for_label(label.as_bytes()).ok_or_else(unknown)
-}
-
-fn rows(layer: &Layer, separator: u8, most_bytes: u64) -> Result<impl Iterator<Item = Result<StringRecord>>> {
-    let bytes = Reader::open(&layer.path).map_err(|error| Error::file(&layer.path, error))?.take(most_bytes);
-    let text = DecodeReaderBytesBuilder::new()
-        .encoding(Some(encoding(layer)?))
-        .bom_override(true)
-        .strip_bom(true)
-        .build(bytes);
-    let rows =
-        ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).trim(Trim::All).from_reader(text);
-    Ok(rows.into_records().map(|row| row.map_err(|error| Error::damaged(&layer.path, error))))
-}
-
-impl Header {
-    /// The first row that names coordinates, under any separator.
-    pub fn of(layer: &Layer) -> Result<Self> {
-        let mut found = Vec::new();
-        for separator in SEPARATORS {
-            let mut rows = rows(layer, separator.0, HEAD_BYTES)?.take(MOST_ROWS_ABOVE).flatten().enumerate();
-            found.extend(rows.find_map(|(rows_above, names)| {
-                Some(Self { separator, rows_above, columns: Columns::in_header(&names, layer)?, names })
-            }));
-        }
-        found.into_iter().min_by_key(|it| (it.rows_above, std::cmp::Reverse(it.names.len()))).ok_or_else(|| {
-            let key = layer.key();
-            let way_out = format!("call two columns x and y, or lon and lat, or set {key}.x_field and {key}.y_field");
-            Error::unsettled(&layer.path, format!("no row at its top names coordinates; {way_out}"))
-        })
-    }
-
-    fn rows(&self, layer: &Layer) -> Result<impl Iterator<Item = Result<StringRecord>>> {
-        let is_blank = |row: &Result<StringRecord>| row.as_ref().is_ok_and(|row| row.iter().all(str::is_empty));
-        Ok(rows(layer, self.separator.0, u64::MAX)?.skip(self.rows_above + 1).filter(move |row| !is_blank(row)))
-    }
-
-    /// The one that the coordinates show. Failing that, a comma is one only where it separates nothing else.
-    fn decimal_mark(&self, layer: &Layer) -> Result<char> {
-        let (mut doubtful, mut has_points) = (None, false);
-        if let Columns::Point { x, y, .. } = self.columns {
-            for row in self.rows(layer)? {
-                let row = row?;
-                for text in [x, y].iter().filter_map(|&at| row.get(at)).filter(|it| coordinate(it, '.').is_some()) {
-                    match decimal_mark(text) {
-                        Some(mark) => return Ok(mark),
-                        None if text.contains(',') => _ = doubtful.get_or_insert((line_of(&row), text.to_owned())),
-                        None => has_points |= text.contains('.'),
-                    }
-                }
-            }
-        }
-        match (self.separator.0, doubtful) {
-            (b',', Some((line, text))) if !self.is_in_degrees() => {
-                let cause = format!("{text} on line {line} may have a decimal comma or a comma for thousands");
-                Err(Error::file(&layer.path, format!("{cause}; save it with decimal points and no groups")))
-            }
-            (_, Some(_)) => Ok(','),
-            (separator, None) => Ok(if separator == b';' && !has_points { ',' } else { '.' }),
-        }
-    }
-
-    fn is_in_degrees(&self) -> bool {
-        matches!(self.columns, Columns::Point { is_in_degrees: true, .. })
-    }
 }
 
 /// Writes the file into `folder`, with each row's shape as WKT.
@@ -136,30 +55,35 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
 
     let (mark, mut unread, mut is_garbled) =
         (header.decimal_mark(layer)?, None, header.names.as_slice().contains('\u{fffd}'));
+    let (numeric, mut sum) = (header.numeric_columns(), DVec2::ZERO);
+    let is_backward: Vec<_> = header.names.iter().map(|name| header.is_in_degrees() && counts_backward(name)).collect();
     for row in header.rows(layer)? {
-        let (row, width) = (row?, header.names.len());
+        let row = row?;
         super::within_limit(row.position().map(|it| it.record()), &layer.path)?;
-        if row.iter().skip(width).any(|cell| !cell.is_empty()) {
-            let cause = format!("line {} has more values than the header has names", line_of(&row));
-            return Err(Error::file(
-                &layer.path,
-                format!("{cause}; put those that hold {} in quotes", header.separator.1),
-            ));
+        if let Some(cause) = header.fault_in(&row) {
+            return Err(Error::file(&layer.path, cause));
         }
-        let mut cells: Vec<_> =
-            (0..width).map(|at| with_decimal_point(row.get(at).unwrap_or_default(), mark)).collect();
+        let number = |at: usize| coordinate(row.get(at)?, mark).map(|it| if is_backward[at] { -it.abs() } else { it });
+        let cell = |at: usize| match numeric.contains(&at).then(|| number(at)).flatten() {
+            Some(number) => number.to_string(),
+            None => with_decimal_point(row.get(at).unwrap_or_default(), mark),
+        };
         let shape = match header.columns {
             Columns::Wkt(at) => Some(row.get(at).unwrap_or_default().to_owned()),
             Columns::Point { x, y, z, .. } => {
-                let mut read = |at: usize| coordinate(row.get(at)?, mark).inspect(|it| cells[at] = it.to_string());
-                let z = z.and_then(&mut read).map_or(String::new(), |z| format!(" {z}"));
-                read(x).zip(read(y)).map(|(x, y)| format!("POINT({x} {y}{z})"))
+                let point = number(x).zip(number(y)).map(DVec2::from);
+                let is_sum = point.is_some_and(|at| at.distance(sum) < 1e-4 * sum.length());
+                if is_sum && row.iter().any(|cell| TOTALS.iter().any(|word| cell.to_lowercase().starts_with(word))) {
+                    continue;
+                }
+                sum += point.unwrap_or_default();
+                let z = z.and_then(number).map_or(String::new(), |z| format!(" {z}"));
+                point.map(|at| format!("POINT({} {}{z})", at.x, at.y))
             }
         };
         unread = unread.or(shape.is_none().then(|| line_of(&row)));
         is_garbled |= row.as_slice().contains('\u{fffd}');
-        let cells =
-            [shape.unwrap_or_default()].into_iter().chain(kept.iter().map(|&at| std::mem::take(&mut cells[at])));
+        let cells = [shape.unwrap_or_default()].into_iter().chain(kept.iter().copied().map(cell));
         copy.write_record(cells).map_err(|error| unwritten(error.into()))?;
     }
     copy.flush().map_err(unwritten)?;
@@ -185,13 +109,4 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
 
 pub fn garbled(layer: &Layer) -> String {
     format!("some of its letters cannot be read; set {}.encoding, such as to windows-1252", layer.key())
-}
-
-fn line_of(row: &StringRecord) -> u64 {
-    row.position().map_or(0, |position| position.line().max(position.record() + 1))
-}
-
-fn with_decimal_point(cell: &str, mark: char) -> String {
-    let with_point = cell.replacen(',', ".", 1);
-    if mark == ',' && with_point.parse::<f64>().is_ok() { with_point } else { cell.to_owned() }
 }

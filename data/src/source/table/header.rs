@@ -1,0 +1,125 @@
+//! How a CSV file is laid out: its encoding, separator, header and decimal mark.
+
+use std::io::Read;
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::columns::{Columns, of_heights};
+use super::coordinates::{coordinate, decimal_mark};
+use crate::scene::Layer;
+use crate::source::archive::Reader;
+use crate::{Error, Result};
+
+const SEPARATORS: [(u8, &str); 4] = [(b',', "commas"), (b';', "semicolons"), (b'\t', "tabs"), (b'|', "bars")];
+/// Titles and notes may take this many rows above the header.
+const MOST_ROWS_ABOVE: usize = 30;
+/// The header lies within this many bytes of the start.
+const HEAD_BYTES: u64 = 1 << 18;
+
+pub struct Header {
+    pub separator: (u8, &'static str),
+    pub names: StringRecord,
+    pub columns: Columns,
+    rows_above: usize,
+}
+
+pub fn encoding(layer: &Layer) -> Result<&'static Encoding> {
+    let label = layer.encoding.as_deref().unwrap_or("UTF-8");
+    let unknown =
+        || Error::file(&layer.path, format!("{label} is not a known encoding, such as UTF-8 or windows-1252"));
+    Encoding::for_label(label.as_bytes()).ok_or_else(unknown)
+}
+
+fn rows(layer: &Layer, separator: u8, most_bytes: u64) -> Result<impl Iterator<Item = Result<StringRecord>>> {
+    let bytes = Reader::open(&layer.path).map_err(|error| Error::file(&layer.path, error))?.take(most_bytes);
+    let text = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding(layer)?))
+        .bom_override(true)
+        .strip_bom(true)
+        .build(bytes);
+    let rows =
+        ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).trim(Trim::All).from_reader(text);
+    Ok(rows.into_records().map(|row| row.map_err(|error| Error::damaged(&layer.path, error))))
+}
+
+impl Header {
+    /// The first row that names coordinates, under any separator.
+    pub fn of(layer: &Layer) -> Result<Self> {
+        let mut found = Vec::new();
+        for separator in SEPARATORS {
+            let rows: Vec<_> = rows(layer, separator.0, HEAD_BYTES)?.take(MOST_ROWS_ABOVE + 2).flatten().collect();
+            found.extend(rows.iter().enumerate().take(MOST_ROWS_ABOVE + 1).find_map(|(rows_above, names)| {
+                let columns = Columns::in_header(names, rows.get(rows_above + 1), layer)?;
+                Some(Self { separator, rows_above, columns, names: names.clone() })
+            }));
+        }
+        found.into_iter().min_by_key(|it| (it.rows_above, std::cmp::Reverse(it.names.len()))).ok_or_else(|| {
+            let key = layer.key();
+            let way_out = format!("call two columns x and y, or lon and lat, or set {key}.x_field and {key}.y_field");
+            Error::unsettled(&layer.path, format!("no row at its top names coordinates; {way_out}"))
+        })
+    }
+
+    pub fn rows(&self, layer: &Layer) -> Result<impl Iterator<Item = Result<StringRecord>>> {
+        let is_blank = |row: &Result<StringRecord>| row.as_ref().is_ok_and(|row| row.iter().all(str::is_empty));
+        Ok(rows(layer, self.separator.0, u64::MAX)?.skip(self.rows_above + 1).filter(move |row| !is_blank(row)))
+    }
+
+    /// Those of coordinates and heights.
+    pub fn numeric_columns(&self) -> Vec<usize> {
+        let point = if let Columns::Point { x, y, z, .. } = self.columns { [Some(x), Some(y), z] } else { [None; 3] };
+        point.into_iter().chain([of_heights(&self.names)]).flatten().collect()
+    }
+
+    /// The one that those columns show. Failing that, a comma is one only where it separates nothing else.
+    pub fn decimal_mark(&self, layer: &Layer) -> Result<char> {
+        let (mut doubtful, mut has_points) = (None, false);
+        let columns = self.numeric_columns();
+        for row in self.rows(layer)? {
+            let row = row?;
+            for text in columns.iter().filter_map(|&at| row.get(at)).filter(|it| coordinate(it, '.').is_some()) {
+                match decimal_mark(text) {
+                    Some(mark) => return Ok(mark),
+                    None if text.contains(',') => _ = doubtful.get_or_insert((line_of(&row), text.to_owned())),
+                    None => has_points |= text.contains('.'),
+                }
+            }
+        }
+        match (self.separator.0, doubtful) {
+            (b',', Some((line, text))) if !self.is_in_degrees() => {
+                let cause = format!("{text} on line {line} may have a decimal comma or a comma for thousands");
+                Err(Error::file(&layer.path, format!("{cause}; save it with decimal points and no groups")))
+            }
+            (_, Some(_)) => Ok(','),
+            (separator, None) => Ok(if separator == b';' && !has_points { ',' } else { '.' }),
+        }
+    }
+
+    /// Why a row cannot be trusted to be one, if it cannot.
+    pub fn fault_in(&self, row: &StringRecord) -> Option<String> {
+        let (separator, name) = self.separator;
+        let is_a_row = |line: &str| {
+            let has_number = |at| line.split(char::from(separator)).nth(at).and_then(|it| coordinate(it.trim(), '.'));
+            matches!(self.columns, Columns::Point { x, y, .. } if has_number(x).and(has_number(y)).is_some())
+        };
+        if row.iter().any(|cell| cell.split(['\n', '\r']).skip(1).any(is_a_row)) {
+            return Some(format!("a quote on line {} is not closed; close it or remove it", line_of(row)));
+        }
+        row.iter().skip(self.names.len()).any(|cell| !cell.is_empty()).then(|| {
+            format!(
+                "line {} has more values than the header has names; put those that hold {name} in quotes",
+                line_of(row)
+            )
+        })
+    }
+
+    pub fn is_in_degrees(&self) -> bool {
+        matches!(self.columns, Columns::Point { is_in_degrees: true, .. })
+    }
+}
+
+pub fn line_of(row: &StringRecord) -> u64 {
+    row.position().map_or(0, |position| position.line().max(position.record() + 1))
+}
