@@ -11,7 +11,7 @@ const PLACES: &str = r"
     location /whole/ { max_ranges 0; alias ./; }
     location /down/ { return 503; }
     location /tiles/ { if (-f $document_root/outage) { return 503; } }
-    location /flaky/ { limit_req zone=flaky; alias ./; }
+    location /flaky/ { if ($connection_requests = 2) { return 503; } alias ./; }
     location /wms { try_files /map.png =404; }";
 
 pub struct Server {
@@ -36,7 +36,6 @@ impl Server {
                 "daemon off; master_process off; pid nginx.pid; error_log errors.log; events {{ }}
                  http {{
                      {} root .; log_format sizes '$body_bytes_sent $status $request_uri'; access_log access.log sizes;
-                     limit_req_zone $server_port zone=flaky:32k rate=5r/s;
                      ssl_certificate certificate.pem; ssl_certificate_key key.pem;
                      server {{ listen 127.0.0.1:{port}; listen 127.0.0.1:{secure_port} ssl; {PLACES} }}
                  }}",

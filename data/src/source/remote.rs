@@ -20,10 +20,13 @@ const DEFAULT_ZOOM: u8 = 19;
 const HALF_WORLD_M: f64 = 20_037_508.342_789_244;
 
 /// The environment overrides these. A transfer may be slow, but not silent.
-const OPTIONS: [(&str, &str); 5] = [
+const OPTIONS: [(&str, &str); 7] = [
     ("GDAL_HTTP_CONNECTTIMEOUT", "8"),
     ("GDAL_HTTP_LOW_SPEED_TIME", "8"),
     ("GDAL_HTTP_LOW_SPEED_LIMIT", "100"),
+    // A busy server may refuse the second request of every try, so each request is repeated by itself too.
+    ("GDAL_HTTP_MAX_RETRY", "1"),
+    ("GDAL_HTTP_RETRY_DELAY", "0.3"),
     ("GDAL_HTTP_USERAGENT", concat!("Escarp/", env!("CARGO_PKG_VERSION"))),
     ("GDAL_ENABLE_WMS_CACHE", "NO"),
 ];
