@@ -11,7 +11,7 @@ use std::thread::JoinHandle;
 
 use escarp_data::paging::Wake;
 use escarp_data::pyramid::{Bounds, Cache};
-use escarp_data::scene::{Edit, Layer, Scene, View, project};
+use escarp_data::scene::{Edit, Layer, Role, Scene, View, project};
 use escarp_data::site::{Heights, OpenLayer, Opened, Site};
 use escarp_data::{Error, Result};
 use glam::UVec2;
@@ -82,10 +82,11 @@ impl Session {
     }
 
     pub fn apply(&mut self, edit: Edit) {
-        // Heights on a new scale are other ground, which needs a view of its own.
+        // Heights on a new scale, or rid of a pit 10 km deep, are other ground, which needs a view of its own.
         let scale = |it: &Layer| (it.cell_size_m, it.height_scale, it.height_offset, it.height_unit);
         if let Edit::SetLayer(new) = &edit
-            && self.opened.layer(new.id).is_some_and(|old| old.mosaic().is_some() && scale(&old.layer) != scale(new))
+            && let Some(old) = self.opened.layer(new.id).filter(|old| old.role() == Some(Role::Elevation))
+            && (scale(&old.layer) != scale(new) || old.void_hint().is_some_and(|hint| new.nodata == Some(hint.value)))
         {
             self.scene.apply(Edit::SetCamera(None));
         }

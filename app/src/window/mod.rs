@@ -127,7 +127,7 @@ impl eframe::App for Window {
             CentralPanel::default().frame(Frame::new().fill(theme::VOID)).show(ui, |ui| viewport::show(ui, self));
 
         self.screenshots.advance(&self.live, &mut self.notices);
-        self.session.faults.drain(..).for_each(|fault| self.notices.fail(fault));
+        self.notices.follow(&mut self.session);
         self.notices.show(ui, view.response.rect);
         if self.live.shows_overlay {
             overlay::show(ui, view.response.rect, &self.live);

@@ -1,9 +1,12 @@
-//! Messages over the view. Faults stay until they are dismissed; good news goes by itself.
+//! Messages over the view. Faults stay until they are dismissed or mended; good news goes by itself.
 
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Align2, Frame, RichText};
+use escarp_data::Error;
+
+use crate::session::Session;
 
 const LINGER: Duration = Duration::from_secs(6);
 
@@ -14,19 +17,31 @@ struct Notice {
     text: String,
     /// `None` for a fault.
     expires: Option<Instant>,
+    /// What keeps a layer from opening, if that is what it tells.
+    refusal: Option<Error>,
 }
 
 impl Notices {
     pub fn tell(&mut self, text: String) {
         eprintln!("{text}");
-        self.0.push(Notice { text, expires: Some(Instant::now() + LINGER) });
+        self.0.push(Notice { text, expires: Some(Instant::now() + LINGER), refusal: None });
     }
 
     pub fn fail(&mut self, fault: impl Display) {
-        let text = format!("{fault:#}");
+        self.add_fault(format!("{fault:#}"), None);
+    }
+
+    /// Takes the session's new faults, and withdraws those that are over.
+    pub fn follow(&mut self, session: &mut Session) {
+        let stands = |fault: &Error| session.opened.errors().any(|it| it == fault);
+        self.0.retain(|notice| notice.refusal.as_ref().is_none_or(stands));
+        session.faults.drain(..).for_each(|fault| self.add_fault(fault.to_string(), Some(fault).filter(stands)));
+    }
+
+    fn add_fault(&mut self, text: String, refusal: Option<Error>) {
         if self.0.iter().all(|notice| notice.text != text) {
             eprintln!("error: {text}");
-            self.0.push(Notice { text, expires: None });
+            self.0.push(Notice { text, expires: None, refusal });
         }
     }
 
