@@ -17,6 +17,7 @@ fn a_spreadsheet_gives_the_same_points_however_it_was_saved() {
         format!("sep=;\r\nWells, 2024;;;\r\n;;;\r\n{semicolons}").into_bytes(),
         semicolons.replace("5200050,25", "5.200.050,25").replace(";x;y", "; Easting (m) ;Northing (m)").into_bytes(),
         format!("\u{feff}{}", semicolons.replace(';', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        clean.replace("quelle", "quelle\0\0").into_bytes(),
         clean.replace("x,y", "UTMX,UTMY").into_bytes(),
         format!("{}{clean}Total,1119900.5,10399950.25,15.5\n", "A note\n".repeat(30)).into_bytes(),
     ];

@@ -41,7 +41,17 @@ fn rows(layer: &Layer, separator: u8, most_bytes: u64) -> Result<impl Iterator<I
         .build(bytes);
     let rows =
         ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).trim(Trim::All).from_reader(text);
-    Ok(rows.into_records().map(|row| row.map_err(|error| Error::damaged(&layer.path, error))))
+    Ok(rows.into_records().map(|row| row.map(unpadded).map_err(|error| Error::damaged(&layer.path, error))))
+}
+
+/// Exports of fixed-width fields pad them with NULs, where OGR would take the line to end.
+fn unpadded(row: StringRecord) -> StringRecord {
+    if !row.as_slice().contains('\0') {
+        return row;
+    }
+    let mut clean: StringRecord = row.iter().map(|cell| cell.replace('\0', "")).collect();
+    clean.set_position(row.position().cloned());
+    clean
 }
 
 impl Header {
