@@ -3,7 +3,8 @@
 use eframe::egui::{self, RichText};
 use escarp_data::scene::{Layer, Role};
 use escarp_data::site::OpenLayer;
-use escarp_data::source::{MODEL_EXTENSIONS, VECTOR_EXTENSIONS, has_extension, is_url, is_web_map};
+use escarp_data::source::{MODEL_EXTENSIONS, Source, VECTOR_EXTENSIONS, has_extension, is_url, is_web_map};
+use escarp_data::space::Crs;
 
 use super::fields::{pick, row, text, typed, unit};
 use crate::window::theme::sentence;
@@ -24,7 +25,10 @@ fn overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
     let is_shapes = (is_table || is_model) && open.mosaic().is_none_or(|mosaic| mosaic.traits.band_count == 0);
     let roles = [(None, "Automatic"), (Some(Role::Elevation), "Elevation"), (Some(Role::Imagery), "Imagery")];
     row(ui, "Role", |ui| pick(ui, &mut layer.role, &roles[..if is_shapes { 2 } else { 3 }]));
-    let crs = open.source.as_ref().ok().and_then(|source| Some(source.crs()?.label()));
+    // Finding a label parses the CRS, which is too slow for every frame.
+    let label =
+        |crs: &Crs| ui.data_mut(|it| it.get_temp_mut_or_insert_with(egui::Id::unique(crs), || crs.label()).clone());
+    let crs = open.source.as_ref().ok().and_then(Source::crs).map(label);
     row(ui, "CRS", |ui| text(ui, &mut layer.crs, crs.as_deref().unwrap_or("EPSG:…")));
     let number = |ui: &mut egui::Ui, setting: &mut Option<f64>, is_allowed: &dyn Fn(&f64) -> bool| {
         typed(ui, setting, setting.map(|it| it.to_string()), "Automatic", |text| text.parse().ok().filter(is_allowed));

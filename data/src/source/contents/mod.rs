@@ -41,7 +41,7 @@ pub fn layers_in(paths: &[PathBuf]) -> Vec<Layer> {
     } else {
         files.extend(rasters);
     }
-    layers.extend(files.iter().flat_map(|path| tables_of(Layer::of(path))));
+    layers.extend(files.iter().flat_map(|path| layers_of_file(Layer::of(path))));
     for container in &containers {
         layers.extend(contents(container).ok().filter(|it| !it.is_empty()).unwrap_or(vec![Layer::of(container)]));
     }
@@ -95,7 +95,7 @@ fn contents(container: &Path) -> Result<Vec<Layer>> {
     others.retain(|path| !has_extension(path, &["csv", "tsv", "json"]) || Table::is_one(path));
     let is_data = |path: &Path| has_extension(path, &RASTER_EXTENSIONS) || archive::is_archive(path);
     let mut layers = raster_layers(container, &rasters, is_data);
-    layers.extend(others.iter().flat_map(|path| tables_of(Layer::of(path))));
+    layers.extend(others.iter().flat_map(|path| layers_of_file(Layer::of(path))));
     if archive::is_archive(container) {
         let (name, is_alone) = (Layer::of(container).name, layers.len() == 1);
         for layer in layers.iter_mut().filter(|layer| layer.parts.is_empty()) {
@@ -132,7 +132,7 @@ fn raster_layers(folder: &Path, files: &[PathBuf], must_open: impl Fn(&Path) -> 
 }
 
 /// One layer for each table and each raster, if the file holds several.
-fn tables_of(whole: Layer) -> Vec<Layer> {
+fn layers_of_file(whole: Layer) -> Vec<Layer> {
     let may_hold_several = has_extension(&whole.path, &["gpkg", "kml", "kmz", "gpx", "gml", "gdb"]);
     let tables = may_hold_several.then(|| Table::names_in(&whole.path).ok()).flatten().unwrap_or_default();
     let rasters = if has_extension(&whole.path, &["gpkg"]) { Sheet::names_in(&whole.path) } else { Vec::new() };

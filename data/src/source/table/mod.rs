@@ -31,9 +31,7 @@ const MOST_FEATURES: u64 = 20_000_000;
 pub struct Table {
     pub path: PathBuf,
     pub crs: Option<Crs>,
-    /// The height of one unit of Z, if the layer or the file states it.
-    pub(crate) z_unit_m: Option<f64>,
-    pub(super) vertical: Vertical,
+    pub(crate) vertical: Vertical,
     /// In the file's own coordinates.
     pub extent: Rect,
     pub fields: Vec<Field>,
@@ -87,11 +85,9 @@ impl Table {
         let extent = corners.map_or(Rect::EMPTY, Rect::around);
         let kind = geometry_type_flatten(source.defn().geometry_type());
         let reference = layer.crs.as_deref().and_then(|it| parse_definition(it).ok()).or_else(|| source.spatial_ref());
-        let vertical = reference.as_ref().map(Vertical::of).unwrap_or_default();
         let mut table = Self {
             path: path.clone(),
-            z_unit_m: vertical.stated_m(layer),
-            vertical,
+            vertical: reference.as_ref().map(Vertical::of).unwrap_or_default(),
             crs: crs_of(&source, layer, address.is_in_degrees, extent).map_err(|error| Error::file(path, error))?,
             extent,
             fields: fields_of(&source, spreadsheet::is_one(path)),
