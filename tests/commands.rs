@@ -65,3 +65,17 @@ fn bench_crosses_a_site_with_no_hole() {
         assert!(report["frames_with_holes"] == 0 && report["triangles_median"].as_f64().unwrap() > 0.0, "{report}");
     }
 }
+
+#[test]
+fn prepared_tiles_serve_whatever_else_is_opened_with_them() {
+    let place = Place::new();
+    place.dem("dem.tif", Square::new(1100, 10.0), hill);
+    place.write("spots.csv", "wkt,name\nPOINT(560000 5200000),a\n");
+    place.tool("ogr2ogr -a_srs EPSG:32610 spots.shp spots.csv");
+    place.tool("ogr2ogr -t_srs EPSG:4326 spots.gpkg spots.shp");
+    place.write("wells.csv", "lon,lat\n-122.2,46.95\n");
+    assert_eq!(place.json("prepare dem.tif")["was_ready"], false);
+    for other in ["spots.shp", "spots.gpkg", "wells.csv"] {
+        assert_eq!(place.json(&format!("prepare dem.tif {other}"))["was_ready"], true, "{other}");
+    }
+}

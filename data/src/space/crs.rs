@@ -33,18 +33,22 @@ impl Crs {
 
     pub(crate) fn of(reference: &SpatialRef) -> Result<Self> {
         let flat = reference.clone();
-        let options = [c"FORMAT=WKT2_2019".as_ptr(), std::ptr::null()];
-        let mut text = std::ptr::null_mut();
-        // SAFETY: `flat` owns a live handle, `options` ends in null, and the text that GDAL
-        // allocates is checked for null, copied, and freed once.
-        let wkt = unsafe {
-            gdal_sys::OSRDemoteTo2D(flat.to_c_hsrs(), std::ptr::null());
-            gdal_sys::OSRExportToWktEx(flat.to_c_hsrs(), &mut text, options.as_ptr());
-            let wkt = (!text.is_null()).then(|| std::ffi::CStr::from_ptr(text).to_string_lossy().into_owned());
-            gdal_sys::VSIFree(text.cast());
-            wkt
+        // SAFETY: `flat` owns a live handle.
+        unsafe { gdal_sys::OSRDemoteTo2D(flat.to_c_hsrs(), std::ptr::null()) };
+        let export = |format: &std::ffi::CStr| {
+            let (options, mut text) = ([format.as_ptr(), std::ptr::null()], std::ptr::null_mut());
+            // SAFETY: as above; `options` ends in null, and the text that GDAL allocates is checked
+            // for null, copied, and freed once.
+            unsafe {
+                gdal_sys::OSRExportToWktEx(flat.to_c_hsrs(), &mut text, options.as_ptr());
+                let wkt = (!text.is_null()).then(|| std::ffi::CStr::from_ptr(text).to_string_lossy().into_owned());
+                gdal_sys::VSIFree(text.cast());
+                wkt.filter(|wkt| !wkt.is_empty())
+            }
         };
-        let wkt = wkt.filter(|wkt| !wkt.is_empty());
+        // The text is compared, and names cached tiles. In the later form WGS 84 is a datum or an ensemble,
+        // by which files PROJ met before, so that form is only for what the earlier cannot say.
+        let wkt = export(c"FORMAT=WKT2_2015").or_else(|| export(c"FORMAT=WKT2_2019"));
         wkt.map(Self).ok_or_else(|| Error::Crs("the coordinate system is empty".into()))
     }
 
