@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use escarp_data::Error;
 use escarp_data::paging::Wake;
+use escarp_data::pyramid::TileSource;
 use escarp_data::scene::{Preset, Scene, View};
 use escarp_data::site::Site;
 use escarp_data::source::RESPITE;
@@ -22,6 +23,8 @@ const SOFTWARE_DRAFT: Quality =
 const HARDWARE_DRAFT_TAPS: u32 = 8;
 /// A pause shorter than this is part of a movement.
 const REST: Duration = Duration::from_millis(300);
+/// The last picture stays this long while the tiles of a changed item load, so that its map does not blink.
+const HOLD: Duration = Duration::from_millis(700);
 
 pub struct LiveView {
     pub renderer: Renderer,
@@ -33,6 +36,8 @@ pub struct LiveView {
     shown: Option<Shown>,
     stage: Stage,
     changed_at: Instant,
+    /// Since when the last picture has been held.
+    held_at: Option<Instant>,
     /// When a server last failed, until all of its tiles have come.
     offline_at: Option<Instant>,
     frame_nanos: Arc<AtomicU64>,
@@ -69,6 +74,7 @@ impl LiveView {
             shown: None,
             stage: Stage::Draft,
             changed_at: Instant::now(),
+            held_at: None,
             offline_at: None,
             frame_nanos: Arc::default(),
         }
@@ -80,6 +86,11 @@ impl LiveView {
 
     pub fn drawn_viewpoint(&self) -> Option<Viewpoint> {
         self.shown.as_ref().map(|shown| shown.viewpoint)
+    }
+
+    /// Whether the last frame was of this scene, or it has no camera to draw with.
+    pub fn is_of(&self, scene: &Scene) -> bool {
+        scene.camera.is_none() || self.shown.as_ref().is_some_and(|shown| shown.scene == *scene)
     }
 
     /// How long the last picture took, from the start of its frame until the device had drawn it.
@@ -139,6 +150,10 @@ impl LiveView {
             self.offline_at.take_if(|_| is_over);
         }
         if !is_same {
+            let paint = |site: &Site| site.paint.as_ref().map(|paint| paint.id());
+            let is_still = |it: &&Shown| it.viewpoint == viewpoint && Arc::ptr_eq(&it.site.heights, &site.heights);
+            let still = self.shown.as_ref().filter(is_still);
+            self.held_at = still.and_then(|it| self.held_at.or((paint(&it.site) != paint(site)).then_some(start)));
             let (site, scene) = (site.clone(), scene.clone());
             self.shown = Some(Shown { site, scene, viewpoint, shows_overlay: self.shows_overlay, is_prepared });
             (self.stage, self.changed_at, must_select) = (Stage::Draft, Instant::now(), true);
@@ -157,6 +172,10 @@ impl LiveView {
         if must_select {
             self.renderer.select(&shot);
         }
+        if self.held_at.is_some_and(|at| at.elapsed() < HOLD && self.renderer.stats.missing_tiles > 0) {
+            return received.failures;
+        }
+        must_select |= self.held_at.take().is_some();
         let (canvas, sample) = match self.stage {
             Stage::Draft if must_select => (&mut self.draft, 0),
             Stage::Settling(frame) if self.is_loaded() => {

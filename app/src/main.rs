@@ -2,6 +2,7 @@
 
 mod cli;
 mod export;
+mod home;
 mod live;
 mod navigation;
 mod session;

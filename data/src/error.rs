@@ -22,6 +22,9 @@ pub enum Error {
     Cache(String),
     #[error("there is no elevation; add an elevation file, such as a GeoTIFF DEM")]
     NoElevation,
+    /// An item cannot be worked out as it stands.
+    #[error("{0}")]
+    Analysis(String),
     #[error("{0} (in look.materials)")]
     Materials(String),
     #[error("Escarp failed while {0}, which is a fault in it; please report it")]

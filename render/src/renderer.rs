@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use escarp_data::objects::Instance;
 use escarp_data::paging::{Pager, Received, Wake, Windows};
 use escarp_data::scene::{LayerId, View};
 use escarp_data::site::Site;
@@ -193,7 +194,7 @@ impl Renderer {
         let (gpu, stage, ground) = (&self.gpu, &mut self.stage, Ground::of(shot.site, &self.pager.pool));
         if !std::mem::replace(&mut self.is_uploaded, true) {
             let mut drape = Drape::new(&ground, &self.selection, &self.mesh);
-            self.strokes.build(&mut drape, &shot.viewpoint);
+            self.strokes.build(&mut drape, shot);
             if shot.velocity.is_some() {
                 self.labels.place(shot, &mut drape, &self.objects);
             }
@@ -224,7 +225,7 @@ impl Renderer {
 
     /// The first object behind a pixel that the ground does not hide, with the point of the scene where it is met.
     pub fn pick_object(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<(DVec3, Thing)> {
-        let (depth, thing) = self.objects.hit(viewpoint, viewpoint.ray(pixel))?;
+        let (depth, thing) = self.objects.hit(viewpoint, viewpoint.ray(pixel), |_| true)?;
         let is_nearer = |ground| depth < viewpoint.in_view(viewpoint.relative(ground)).z;
         self.pick(site, viewpoint, pixel)
             .is_none_or(is_nearer)
@@ -240,6 +241,11 @@ impl Renderer {
         let surface = object.map(|it| it.0).or_else(|| self.pick(site, viewpoint, pixel - DVec2::Y * 2.0 * LEEWAY_PX));
         let farthest_m = surface.map_or(f64::INFINITY, |at| 1.02 * viewpoint.in_view(viewpoint.relative(at)).z);
         self.strokes.pick(pixel * scale, (LEEWAY_PX * scale) as f32, farthest_m).or(object.map(|it| it.1))
+    }
+
+    /// Whether a building or a model stands between the eye and a relative point.
+    pub fn is_walled(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
+        self.objects.hit(viewpoint, relative, Instance::is_solid).is_some_and(|(share, _)| share < 1.0)
     }
 
     /// Where one copy of a model is drawn: the transform from its group to the scene.

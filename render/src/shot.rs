@@ -69,13 +69,18 @@ impl Shot<'_> {
         self.scene.look.preset == Preset::Natural
     }
 
+    /// How many of the picture's pixels one of a style's spans.
+    pub(crate) fn style_px(&self) -> f64 {
+        self.site.pixel_scale / f64::from(self.quality.pixel_size)
+    }
+
     pub(crate) fn has_water(&self) -> bool {
         self.site.water.is_some() || self.scene.look.water_level_m.is_some()
     }
 
     pub(crate) fn has_labels(&self) -> bool {
         let mut pyramids = self.site.vectors.iter().flat_map(|layer| &layer.pyramids);
-        pyramids.any(|pyramid| matches!(pyramid.kind, Kind::Labels { .. }))
+        pyramids.any(|pyramid| matches!(pyramid.kind, Kind::Labels { .. })) || !self.site.sketch.labels.is_empty()
     }
 
     pub(crate) fn moves_surfels(&self) -> bool {

@@ -39,13 +39,15 @@ pub struct Viewpoint {
 
 impl Viewpoint {
     pub fn new(camera: Camera, view: &View, size: UVec2) -> Self {
+        let camera = if view.orthographic { Camera { pitch: -90.0, ..camera } } else { camera };
+        let fov = if view.orthographic { *View::FOV.start() } else { view.fov };
         Self {
             camera,
             size,
             piece: Piece { corner: IVec2::ZERO, size },
-            focal_px: f64::from(size.y) / 2.0 / (view.fov.to_radians() / 2.0).tan(),
+            focal_px: f64::from(size.y) / 2.0 / (fov.to_radians() / 2.0).tan(),
             exaggeration: view.exaggeration,
-            bend: if view.curvature { 0.5 / EARTH_RADIUS_M } else { 0.0 },
+            bend: if view.curvature && !view.orthographic { 0.5 / EARTH_RADIUS_M } else { 0.0 },
             relative_from_view: DMat3::from_cols(camera.right(), -camera.up(), camera.forward()),
         }
     }

@@ -13,10 +13,11 @@ use escarp_render::Viewpoint;
 use glam::{DVec2, DVec3, UVec2};
 
 use super::values::numbers;
+use crate::navigation::at_same_scale;
 
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// Data files, folders, zip files, URLs or a project, in any order [default: the demo]
+    /// Data files, folders, zip files, URLs or a project, in any order [default: the demo; the window opens the last project]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Set a key of the scene, such as view.exaggeration=2
@@ -32,13 +33,20 @@ impl Inputs {
         self.files.is_empty()
     }
 
+    /// Whether nothing at all was asked for.
+    pub fn is_bare(&self) -> bool {
+        self.files.is_empty() && self.settings.is_empty()
+    }
+
     pub fn scene(&self) -> Result<Scene> {
         let (project, layers) = project::and_layers(&self.files)?;
         let mut scene = if self.is_demo() { demo::scene(&Cache::of_user())? } else { project.unwrap_or_default() };
         scene.apply(Edit::AddLayers(layers));
+        let was_plan = scene.view.orthographic;
         for setting in &self.settings {
             scene.apply(setting.edit(&scene)?);
         }
+        scene.camera.take_if(|_| scene.view.orthographic != was_plan);
         Ok(scene)
     }
 
@@ -53,6 +61,15 @@ impl Inputs {
     /// Runs `work` on the site, and then prints the warnings, some of which it may have found. Fails if
     /// any file does, or if there is nothing to show.
     pub fn with_site<T>(&self, scene: &mut Scene, work: impl FnOnce(&Arc<Site>, &Scene) -> Result<T>) -> Result<T> {
+        self.with_opened(scene, |_, site, scene| work(site, scene))
+    }
+
+    /// The same, for work that needs the layers too.
+    pub fn with_opened<T>(
+        &self,
+        scene: &mut Scene,
+        work: impl FnOnce(&Opened, &Arc<Site>, &Scene) -> Result<T>,
+    ) -> Result<T> {
         let opened = self.open(scene)?;
         let outcome = opened.site.as_ref().ok_or(Error::NoElevation).with_context(|| paths(scene)).and_then(|site| {
             scene.sun.angles(site.frame.place)?;
@@ -60,7 +77,8 @@ impl Inputs {
                 curvature: scene.view.curvature && site.frame.is_true_to_scale,
                 ..scene.view
             }));
-            work(site, scene)
+            scene.apply(Edit::SetFrame(Some(site.frame.clone())));
+            work(&opened, site, scene)
         });
         for open in &opened.layers {
             opened
@@ -126,9 +144,15 @@ impl CameraFlags {
                 coords.label
             );
         }
-        let viewpoint = Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, &scene.view, UVec2::ONE);
-        Ok(Some(viewpoint.looking_at(target).camera))
+        let through = |view| Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, &view, UVec2::ONE);
+        let aimed = through(View { orthographic: false, ..scene.view }).looking_at(target);
+        Ok(Some(if scene.view.orthographic { at_same_scale(aimed, through(scene.view), target) } else { aimed }.camera))
     }
+}
+
+/// A fault in the flags, which has an exit status of its own.
+pub fn usage(what: &str, cause: String) -> Error {
+    Error::Setting { key: what.into(), cause }
 }
 
 pub fn paths(scene: &Scene) -> String {

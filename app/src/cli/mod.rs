@@ -1,18 +1,25 @@
 //! The command line: one file for each command.
 
+mod bar;
 mod bench;
 mod info;
 mod inputs;
+mod measure;
 mod prepare;
 mod probe;
 mod render;
 mod save;
 mod values;
 
+use std::sync::Arc;
+
 use clap::{Parser, Subcommand};
 use escarp_data::pyramid::Cache;
+use escarp_data::scene::{Scene, project};
+use escarp_data::site::Site;
 use inputs::Inputs;
 
+use crate::home::Home;
 use crate::session::Session;
 
 /// Fly and walk over terrain, imagery and vectors of any size. With no command, opens the window.
@@ -36,6 +43,14 @@ enum Command {
     Render(render::Render),
     /// Print the height of the ground at a place
     Probe(probe::Probe),
+    /// Measure the ground along a line, and write it as CSV
+    Profile(measure::Profile),
+    /// Find what can be seen from a place, and write it as a GeoTIFF
+    Viewshed(measure::Viewshed),
+    /// Write contour lines as a shapefile
+    Contours(measure::Contours),
+    /// Work out an item of a project, and export it
+    Measure(measure::Measure),
     /// Print what each file was taken to be, and why
     Info(info::Info),
     /// Build the tile cache ahead of time
@@ -55,17 +70,28 @@ impl Cli {
             Some(Command::Prepare(command)) => command.run(),
             Some(Command::Save(command)) => command.run(),
             Some(Command::Bench(command)) => command.run(),
-            None => {
-                let mut scene = self.inputs.scene()?;
-                self.camera.set_fov(&mut scene)?;
-                if self.camera.is_aimed() {
-                    let (inputs, camera) = (&self.inputs, &self.camera);
-                    scene.camera =
-                        inputs.with_site(&mut scene, |site, scene| camera.aim(site, scene, &inputs.coords(site)?))?;
-                }
-                crate::window::run(Session::new(scene, self.inputs.is_demo(), Cache::of_user()), self.size)
-            }
+            Some(Command::Profile(command)) => command.run(),
+            Some(Command::Viewshed(command)) => command.run(),
+            Some(Command::Contours(command)) => command.run(),
+            Some(Command::Measure(command)) => command.run(),
+            None => self.open_window(),
         }
+    }
+
+    fn open_window(self) -> anyhow::Result<()> {
+        let (Self { mut inputs, camera, size, .. }, home) = (self, Home::of_user());
+        if inputs.is_bare() && !camera.is_aimed() {
+            inputs.files.extend(home.recent().into_iter().take(1).filter(|last| project::read(last).is_ok()));
+        }
+        let mut scene = inputs.scene()?;
+        camera.set_fov(&mut scene)?;
+        if camera.is_aimed() {
+            let aim = |site: &Arc<Site>, scene: &Scene| camera.aim(site, scene, &inputs.coords(site)?);
+            scene.camera = inputs.with_site(&mut scene, aim)?;
+        }
+        let mut session = Session::new(scene, inputs.is_demo(), Cache::of_user());
+        session.ledger.path = inputs.files.into_iter().find(|path| project::is_project(path));
+        crate::window::run(session, home, size)
     }
 }
 

@@ -1,16 +1,12 @@
 //! `escarp prepare`: runs the pyramid pass now, so that nothing has to wait for it later.
 
-use std::sync::mpsc;
-use std::time::Duration;
-
 use anyhow::Result;
 use escarp_data::Error;
 use escarp_data::pyramid::Cache;
 use escarp_data::site::Site;
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::inputs::Inputs;
-use super::print;
+use super::{bar, print};
 
 #[derive(clap::Args)]
 pub struct Prepare {
@@ -41,20 +37,5 @@ impl Prepare {
 
 /// Prepares the site, with a progress bar if standard error is a terminal.
 pub fn with_progress(site: &Site) -> Result<()> {
-    const STEPS: f32 = 1000.0;
-    let bar =
-        ProgressBar::new(STEPS as u64).with_style(ProgressStyle::with_template("Preparing {wide_bar} {percent}%")?);
-    let (running, ended) = mpsc::channel::<()>();
-    let outcome = std::thread::scope(|scope| {
-        let bar = &bar;
-        scope.spawn(move || {
-            while ended.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
-                bar.set_position((site.preparation().unwrap_or(1.0) * STEPS) as u64);
-            }
-        });
-        let _running = running;
-        site.prepare()
-    });
-    bar.finish_and_clear();
-    Ok(outcome?)
+    Ok(bar::during("Preparing", || site.preparation().unwrap_or(1.0), || site.prepare())?)
 }

@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
-use escarp_data::scene::{Layer, Scene};
-use escarp_data::site::Site;
+use anyhow::{Context, Result};
+use escarp_data::analysis::{Study, dress};
+use escarp_data::pyramid::Progress;
+use escarp_data::scene::Scene;
+use escarp_data::site::{Opened, Site};
 use escarp_render::{Gpu, Renderer, Still, Viewpoint};
 use glam::UVec2;
 
 use super::inputs::{CameraFlags, Inputs};
-use super::{prepare, values};
-use crate::export::{Draft, write_png, write_positions};
+use super::{bar, prepare, values};
+use crate::export::{Draft, spare_inputs, write_png, write_positions};
 use crate::navigation::overview;
 
 #[derive(clap::Args)]
@@ -40,10 +42,10 @@ impl Render {
     pub fn run(self) -> Result<()> {
         let mut scene = self.inputs.scene()?;
         self.camera.set_fov(&mut scene)?;
-        self.inputs.with_site(&mut scene, |site, scene| self.draw(site, scene))
+        self.inputs.with_opened(&mut scene, |opened, site, scene| self.draw(opened, site, scene))
     }
 
-    fn draw(&self, site: &Site, scene: &Scene) -> Result<()> {
+    fn draw(&self, opened: &Opened, site: &Site, scene: &Scene) -> Result<()> {
         let coords = self.inputs.coords(site)?;
         let aimed = self.camera.aim(site, scene, &coords)?.or(scene.camera);
         // Started first, so that a folder that cannot be written fails before the work.
@@ -53,6 +55,7 @@ impl Render {
         prepare::with_progress(site)?;
         let bounds = site.survey()?;
         let camera = aimed.unwrap_or_else(|| overview(site.extent(), bounds, &scene.view, self.size));
+        let site = &dressed(opened, site, scene)?;
         let mut renderer = Renderer::new(Gpu::headless()?, &scene.view, Arc::new(|| ()));
         let still = Still::render(&mut renderer, site, scene, Viewpoint::new(camera, &scene.view, self.size))?;
 
@@ -63,12 +66,18 @@ impl Render {
     }
 
     fn draft(scene: &Scene, path: &Path) -> Result<Draft> {
-        let files =
-            |it: &Layer| it.parts.iter().map(|part| it.path.join(part)).chain([it.path.clone()]).collect::<Vec<_>>();
-        let existing = path.canonicalize().ok();
-        let is_input =
-            existing.is_some() && scene.layers.iter().flat_map(files).any(|it| it.canonicalize().ok() == existing);
-        ensure!(!is_input, "{}: it is one of the inputs; choose another name for the output", path.display());
-        Draft::new(path)
+        spare_inputs(scene, path).and_then(|()| Draft::new(path))
     }
+}
+
+/// Fails if any item that is shown does.
+fn dressed(opened: &Opened, site: &Site, scene: &Scene) -> Result<Site> {
+    let (progress, mut worked) = (Progress::default(), Vec::new());
+    for item in scene.items.iter().filter(|item| item.visible) {
+        let study = Study { item, scene, opened, progress: &progress };
+        let outcome = bar::during(item.tool.title(), || progress.share(), || study.run_for_view());
+        worked.push((item, outcome.with_context(|| item.key())?));
+    }
+    let items: Vec<_> = worked.iter().map(|(item, outcome)| (*item, Some(outcome))).collect();
+    Ok(dress(site, &items, scene.view.units, 1.0))
 }

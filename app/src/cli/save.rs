@@ -29,7 +29,7 @@ impl Save {
         self.camera.set_fov(&mut scene)?;
         self.inputs.with_site(&mut scene, |site, scene| {
             let camera = self.camera.aim(site, scene, &self.inputs.coords(site)?)?.or(scene.camera);
-            write_project(&Scene { frame: Some(site.frame.clone()), camera, ..scene.clone() }, &self.output)
+            write_project(&Scene { camera, ..scene.clone() }, &self.output)
         })
     }
 }

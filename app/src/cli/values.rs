@@ -16,3 +16,7 @@ pub fn size(text: &str) -> Result<UVec2, String> {
     let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
     size.ok_or(format!("give a size like 1920x1080, at most {LARGEST_SIDE} a side"))
 }
+
+pub fn length(text: &str) -> Result<f64, &'static str> {
+    text.trim().parse().ok().filter(|length: &f64| length.is_normal() && *length > 0.0).ok_or("give metres, above zero")
+}

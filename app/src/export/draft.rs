@@ -14,11 +14,8 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(path: &Path) -> Result<Self> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        ensure!(folder.is_dir(), "{}: there is no folder {}", path.display(), folder.display());
-        ensure!(!path.is_dir(), "{}: it is a folder; give a file's name", path.display());
         // Created like any other file, because a temporary one could be read by its owner alone.
-        let file = tempfile::Builder::new().prefix(".escarp").make_in(folder, |path| File::create_new(path));
+        let file = tempfile::Builder::new().prefix(".escarp").make_in(folder_for(path)?, |path| File::create_new(path));
         Ok(Self { file: file.with_context(|| failure(path))?, path: path.to_owned() })
     }
 
@@ -32,6 +29,14 @@ impl Draft {
     }
 }
 
-fn failure(path: &Path) -> String {
+/// Fails if no file could have this name.
+pub fn folder_for(path: &Path) -> Result<&Path> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "{}: there is no folder {}", path.display(), folder.display());
+    ensure!(!path.is_dir(), "{}: it is a folder; give a file's name", path.display());
+    Ok(folder)
+}
+
+pub fn failure(path: &Path) -> String {
     format!("{}: it cannot be written", path.display())
 }

@@ -1,11 +1,13 @@
 //! What leaves Escarp as a file.
 
+mod bundle;
 mod draft;
 
 use std::io::{Seek, Write};
 use std::path::Path;
 
 use anyhow::Result;
+pub use bundle::{Bundle, spare_inputs};
 pub use draft::Draft;
 use escarp_data::scene::{Scene, project};
 use escarp_data::space::MapCoords;
@@ -15,7 +17,11 @@ use tiff::encoder::{TiffEncoder, colortype};
 
 pub fn write_project(scene: &Scene, path: &Path) -> Result<()> {
     let (text, mut draft) = (project::text(scene, path)?, Draft::new(path)?);
-    draft.write(|file| Ok(file.write_all(text.as_bytes())?))?;
+    draft.write(|file| {
+        file.write_all(text.as_bytes()).and_then(|()| file.flush())?;
+        // After a power cut, the new name could otherwise be on a file with nothing in it.
+        Ok(file.get_ref().sync_all()?)
+    })?;
     draft.publish()
 }
 

@@ -7,6 +7,9 @@ use glam::{DVec2, DVec3};
 use super::{Heights, STEEPEST_PITCH, above_ground};
 
 pub const EYE_HEIGHT_M: f64 = 1.7;
+const EYE_TO_HIP_M: f64 = 0.8;
+/// How near the walker comes to a wall ahead.
+const ELBOW_ROOM_M: f64 = 0.4;
 const WALKING_M_PER_S: f64 = 1.5;
 /// Flight covers this many times its height above the ground in a second.
 const HEIGHTS_PER_S: f64 = 1.0;
@@ -45,11 +48,25 @@ pub fn fly(viewpoint: Viewpoint, stride: Stride, clearance_m: f64, ground: &impl
     above_ground(viewpoint.with_camera(Camera { eye, ..camera }), ground)
 }
 
-/// The walker stops at a void and at the edge of the data.
-pub fn walk(viewpoint: Viewpoint, stride: Stride, ground: &impl Heights) -> Viewpoint {
+/// The walker stops at a void and at the edge of the data, and slides along a wall. `is_walled` says whether
+/// one stands between an eye and a relative point.
+pub fn walk(
+    viewpoint: Viewpoint,
+    stride: Stride,
+    ground: &impl Heights,
+    is_walled: impl Fn(&Viewpoint, DVec3) -> bool,
+) -> Viewpoint {
     let camera = viewpoint.camera;
-    let travel = stride.travel(camera.right(), DVec3::Z.cross(camera.right()), DVec3::ZERO, WALKING_M_PER_S);
-    let places = [camera.eye + travel, camera.eye].map(DVec3::truncate);
+    let travel = stride.travel(camera.right(), DVec3::Z.cross(camera.right()), DVec3::ZERO, WALKING_M_PER_S).truncate();
+    let hips =
+        viewpoint.with_camera(Camera { eye: camera.eye - DVec3::Z * EYE_TO_HIP_M / viewpoint.exaggeration, ..camera });
+    let is_free = |step: &DVec2| {
+        let reach = (step + step.normalize_or_zero() * ELBOW_ROOM_M).extend(0.0);
+        *step == DVec2::ZERO || ![&viewpoint, &hips].into_iter().any(|from| is_walled(from, reach))
+    };
+    let turned = |degrees: f64| DVec2::from_angle(degrees.to_radians()).rotate(travel) * degrees.to_radians().cos();
+    let step = [0.0, 25.0, -25.0, 50.0, -50.0].into_iter().map(turned).find(is_free).unwrap_or_default();
+    let places = [camera.eye.truncate() + step, camera.eye.truncate()];
     let feet = places.into_iter().find_map(|place| Some(place.extend(ground(place)?)));
     feet.map_or(viewpoint, |feet| viewpoint.with_camera(Camera { eye: eye_over(feet, &viewpoint), ..camera }))
 }

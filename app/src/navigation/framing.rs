@@ -12,7 +12,7 @@ const PITCH: f64 = -33.0;
 const FILL: f64 = 0.96;
 
 pub fn overview(extent: Rect, bounds: Bounds, view: &View, size: UVec2) -> Camera {
-    overview_from(HEADING, extent, bounds, view, size)
+    overview_from(if view.orthographic { 0.0 } else { HEADING }, extent, bounds, view, size)
 }
 
 pub fn overview_from(heading: f64, extent: Rect, bounds: Bounds, view: &View, size: UVec2) -> Camera {
@@ -41,4 +41,9 @@ pub fn overview_from(heading: f64, extent: Rect, bounds: Bounds, view: &View, si
     // Curvature would lower the whole site, so the eye comes down with it.
     let center = extent.center().extend(bounds.low.into());
     Viewpoint::new(flat.camera, view, size).holding(center, flat.relative(center)).camera
+}
+
+/// Moves `to` so that a point is in the middle of its picture, and as large as it looks from `from`.
+pub fn at_same_scale(from: Viewpoint, to: Viewpoint, point: DVec3) -> Viewpoint {
+    to.holding(point, to.camera.forward() * from.relative(point).length() * to.focal_px / from.focal_px)
 }

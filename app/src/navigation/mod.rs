@@ -1,13 +1,15 @@
 //! The ways to move the camera. Each takes a viewpoint and gives the next, with no window in sight.
 
 mod first_person;
+mod flight;
 mod framing;
 mod orbit;
 
 use escarp_data::scene::Camera;
 use escarp_render::Viewpoint;
 pub use first_person::{EYE_HEIGHT_M, Stride, fly, look, stand, walk};
-pub use framing::{overview, overview_from};
+pub use flight::Flight;
+pub use framing::{at_same_scale, overview, overview_from};
 use glam::DVec2;
 pub use orbit::{Grab, rotate, zoom};
 

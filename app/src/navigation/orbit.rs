@@ -46,7 +46,7 @@ impl Grab {
 /// Swings the camera about a point, which keeps its place in the picture.
 pub fn rotate(viewpoint: Viewpoint, pivot: DVec3, heading_by: f64, pitch_by: f64) -> Viewpoint {
     let old = viewpoint.camera;
-    let pitch = (old.pitch + pitch_by).clamp(-STEEPEST_PITCH, old.pitch.max(30.0));
+    let pitch = (old.pitch + pitch_by).clamp(old.pitch.min(-STEEPEST_PITCH), old.pitch.max(30.0));
     let tilt = DQuat::from_axis_angle(old.right(), (pitch - old.pitch).to_radians());
     let turn = DQuat::from_rotation_z(-heading_by.to_radians());
     let turned = viewpoint.with_camera(Camera { heading: (old.heading + heading_by).rem_euclid(360.0), pitch, ..old });

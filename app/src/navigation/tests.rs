@@ -79,9 +79,20 @@ fn the_walker_keeps_pace_and_eye_height_and_stops_at_a_void() {
     let slope = |at: DVec2| (at.x < 5e5 + 10.0).then_some((at.x - 5e5) / 2.0);
     let start = stand(viewpoint(0.0, -40.0, 1.0), DVec3::new(5e5, 5e6, 0.0), &slope);
     for (hurries, metres) in [(false, 1.5), (true, 6.0)] {
-        let eye = walk(start, forward(1.0, hurries), &slope).camera.eye;
+        let eye = walk(start, forward(1.0, hurries), &slope, |_, _| false).camera.eye;
         assert!((eye.truncate().distance(start.camera.eye.truncate()) - metres).abs() < 1e-6);
         assert!((eye.z - slope(eye.truncate()).unwrap() - 1.7).abs() < 1e-9);
     }
-    assert_eq!(walk(start, forward(60.0, false), &slope), start);
+    assert_eq!(walk(start, forward(60.0, false), &slope, |_, _| false), start);
+}
+
+#[test]
+fn a_flight_starts_and_ends_at_rest_and_turns_the_shorter_way() {
+    let from = Camera { eye: DVec3::new(0.0, 0.0, 100.0), heading: 350.0, pitch: -10.0 };
+    let flight = Flight { from, to: Camera { eye: DVec3::new(5000.0, 0.0, 100.0), heading: 30.0, pitch: -50.0 } };
+    let at = |share: f64| flight.after(share * flight.duration_secs());
+    let covered = |share: f64| at(share).eye.distance(at(share + 0.01).eye);
+    assert_eq!((at(0.0), at(1.0)), (flight.from, flight.to));
+    assert!(covered(0.0) < 0.1 && covered(0.99) < 0.1 && covered(0.5) > 50.0);
+    assert!((at(0.5).heading - 10.0).abs() < 1e-9 && at(0.5).eye.z > 1000.0);
 }

@@ -1,9 +1,12 @@
 //! A scene being worked on: it takes edits at once, and opens its files on other threads.
 
+mod ledger;
+mod studies;
 #[cfg(test)]
 mod tests;
 mod watch;
 
+use std::mem::{replace, take};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -15,6 +18,8 @@ use escarp_data::scene::{Edit, Layer, Role, Scene, View, project};
 use escarp_data::site::{Heights, OpenLayer, Opened, Site};
 use escarp_data::{Error, Result};
 use glam::UVec2;
+use ledger::Ledger;
+pub use studies::Studies;
 use watch::Watch;
 
 use crate::navigation::overview;
@@ -23,13 +28,20 @@ enum News {
     /// With the bounds of the ground, if there is any.
     Opened(Opened, Option<Bounds>),
     Fault(Error),
-    /// What the user's files came to: perhaps a project, and layers; and whether they start a new scene.
-    Found(Result<Box<(Option<Scene>, Vec<Layer>)>>, bool),
+    Found(Result<Box<Found>>),
+}
+
+/// What the user's files came to.
+struct Found {
+    project: Option<(Scene, PathBuf)>,
+    layers: Vec<Layer>,
+    starts_anew: bool,
 }
 
 pub struct Session {
     /// Change it through [`Self::apply`].
     pub scene: Scene,
+    pub ledger: Ledger,
     pub opened: Arc<Opened>,
     pub bounds: Option<Bounds>,
     /// What has gone wrong, for whoever shows it to take.
@@ -37,7 +49,7 @@ pub struct Session {
     /// The user's first files replace the demo, where later ones join the scene.
     pub is_demo: bool,
     /// The scene to go back to if none of the files that replaced it will open.
-    replaced: Option<(Scene, bool)>,
+    replaced: Option<(Scene, Ledger, bool)>,
     cache: Cache,
     /// How many threads have yet to tell what they found or opened.
     awaited: usize,
@@ -52,6 +64,7 @@ pub struct Session {
 impl Session {
     pub fn new(scene: Scene, is_demo: bool, cache: Cache) -> Self {
         Self {
+            ledger: Ledger::new(&scene, None),
             scene,
             opened: Arc::default(),
             bounds: None,
@@ -81,6 +94,21 @@ impl Session {
         self.awaited > 0
     }
 
+    /// Whether the site is that of the scene as it now is.
+    pub fn is_settled(&self) -> bool {
+        self.opened.is_current(&self.scene) && self.site().map(|site| &site.frame) == self.scene.frame.as_ref()
+    }
+
+    pub fn has_unsaved(&self) -> bool {
+        self.ledger.has_unsaved(&self.scene)
+    }
+
+    /// Takes up a scene that was never saved.
+    pub fn recover(&mut self, scene: Scene, path: Option<PathBuf>) {
+        self.ledger = Ledger { saved: None, ..Ledger::new(&scene, path) };
+        (self.scene, self.is_demo, self.replaced, self.must_reopen) = (scene, false, None, true);
+    }
+
     pub fn apply(&mut self, edit: Edit) {
         // Heights on a new scale, or rid of a pit 10 km deep, are other ground, which needs a view of its own.
         let scale = |it: &Layer| (it.cell_size_m, it.height_scale, it.height_offset, it.height_unit);
@@ -97,7 +125,9 @@ impl Session {
     pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_anew: bool) {
         self.spawn(move |tell| {
             let found = Error::catching("looking through files", || project::and_layers(&paths));
-            tell(News::Found(found.map(Box::new), starts_anew));
+            let path = paths.into_iter().find(|path| project::is_project(path));
+            let found = found.map(|(scene, layers)| Found { project: scene.zip(path), layers, starts_anew });
+            tell(News::Found(found.map(Box::new)));
         });
     }
 
@@ -137,32 +167,41 @@ impl Session {
         while let Ok(news) = self.news.1.try_recv() {
             self.awaited -= usize::from(!matches!(news, News::Fault(_)));
             match news {
-                News::Opened(opened, bounds) => has_framed |= self.adopt(opened, bounds, size),
+                News::Opened(opened, bounds) => {
+                    let before = self.scene.clone();
+                    has_framed |= self.adopt(opened, bounds, size);
+                    self.ledger.absorb(&before, &self.scene);
+                }
                 News::Fault(fault) => self.refuse(fault),
-                News::Found(Ok(found), starts_anew) => self.admit(found.0, found.1, starts_anew),
-                News::Found(Err(fault), _) => self.faults.push(fault),
+                News::Found(Ok(found)) => self.admit(*found),
+                News::Found(Err(fault)) => self.faults.push(fault),
             }
         }
         self.must_reopen |= self.watch.as_ref().is_some_and(Watch::take_news);
-        if !self.is_opening() && (std::mem::take(&mut self.must_reopen) || !self.opened.is_current(&self.scene)) {
+        if !self.is_opening() && (take(&mut self.must_reopen) || !self.opened.is_current(&self.scene)) {
             self.open();
         }
         self.threads.retain(|thread| !thread.is_finished());
         has_framed
     }
 
-    fn admit(&mut self, project: Option<Scene>, layers: Vec<Layer>, starts_anew: bool) {
-        if project.is_some() || starts_anew || self.is_demo {
-            let is_project = project.is_some();
-            let fresh =
-                project.unwrap_or(Scene { frame: None, layers: Vec::new(), camera: None, ..self.scene.clone() });
-            let old = (std::mem::replace(&mut self.scene, fresh), std::mem::take(&mut self.is_demo));
-            // A project stands even if its files are missing.
-            self.replaced = self.replaced.take().or(Some(old)).filter(|_| !is_project);
+    fn admit(&mut self, Found { project, layers, starts_anew }: Found) {
+        (self.has_new_files, self.must_reopen) = (!layers.is_empty(), true);
+        if project.is_none() && !starts_anew && !self.is_demo {
+            return self.apply(Edit::AddLayers(layers));
         }
-        self.has_new_files = !layers.is_empty();
-        self.must_reopen = true;
-        self.apply(Edit::AddLayers(layers));
+        let Scene { view, look, sun, .. } = self.scene.clone();
+        let (scene, path) = project.unzip();
+        let mut scene = scene.unwrap_or(Scene { view, look, sun, ..Scene::default() });
+        let mut ledger = Ledger::new(&scene, path);
+        scene.apply(Edit::AddLayers(layers));
+        // A project stands even if its files are missing, and files that are only looked at are no unsaved work.
+        let is_project = ledger.path.is_some();
+        if !is_project {
+            ledger = Ledger::new(&scene, None);
+        }
+        let old = (replace(&mut self.scene, scene), replace(&mut self.ledger, ledger), take(&mut self.is_demo));
+        self.replaced = self.replaced.take().or(Some(old)).filter(|_| !is_project);
     }
 
     /// Reports a layer that has newly failed, and undoes the change that made it fail, if one did.
@@ -187,7 +226,7 @@ impl Session {
         let has_nothing =
             opened.layers.iter().all(|it| matches!(it.source, Err(Error::File { .. } | Error::Offline { .. })));
         if let Some(old) = self.replaced.take_if(|_| has_nothing && opened.is_current(&self.scene)) {
-            (self.scene, self.is_demo) = old;
+            (self.scene, self.ledger, self.is_demo) = old;
         }
         // While a style is dragged, each opening is a little out of date, and still worth showing.
         let is_usable = asked == self.scene.layers
@@ -211,7 +250,7 @@ impl Session {
         };
         let has_grown = before.as_ref().is_none_or(|old| old.extent().union(site.extent()) != old.extent());
         let frames = before.as_ref().is_some_and(is_elsewhere)
-            || (std::mem::take(&mut self.has_new_files) && has_grown)
+            || (take(&mut self.has_new_files) && has_grown)
             || self.scene.camera.is_none();
         if before.is_none_or(|old| old.frame.is_true_to_scale) != site.frame.is_true_to_scale {
             self.apply(Edit::SetView(View { curvature: site.frame.is_true_to_scale, ..self.scene.view }));
@@ -229,6 +268,8 @@ impl Session {
             let (opened, bounds) = Opened::surveyed(&scene, &cache, &earlier);
             let site = opened.site.clone();
             tell(News::Opened(opened, bounds));
+            // The compass needs this, and PROJ is slow to find it.
+            site.iter().for_each(|site| _ = site.degrees());
             if let Some(Err(fault)) = site.map(|site| Error::catching("preparing tiles", || site.prepare())) {
                 tell(News::Fault(fault));
             }

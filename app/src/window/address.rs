@@ -1,8 +1,10 @@
 //! The dialog that adds data by its URL.
 
-use eframe::egui::{self, Button, Key, Modal, TextEdit};
+use eframe::egui::{self, Key, Modal, TextEdit};
 use escarp_data::source::is_url;
 
+use super::project::{Intent, Project};
+use super::theme;
 use crate::session::Session;
 
 const EXAMPLES: &str = "A cloud-optimised GeoTIFF: https://… or s3://…\n\
@@ -18,18 +20,18 @@ impl Address {
         self.0.get_or_insert_default();
     }
 
-    pub fn show(&mut self, ui: &egui::Ui, session: &mut Session) {
+    pub fn show(&mut self, ui: &egui::Ui, session: &mut Session, project: &mut Project) {
         let Some(url) = &mut self.0 else { return };
-        let dialog = Modal::new(ui.make_persistent_id("address")).show(ui, |ui| {
+        let dialog = Modal::new(ui.make_persistent_id("address")).frame(theme::dialog(ui)).show(ui, |ui| {
             ui.heading("Add from a URL");
             ui.weak(EXAMPLES);
             ui.add(TextEdit::singleline(url).desired_width(460.0)).request_focus();
             let is_sound = is_url(url.trim().as_ref());
             ui.horizontal(|ui| {
-                let adds = ui.add_enabled(is_sound, Button::new("Add")).clicked()
+                let adds = ui.add_enabled(is_sound, theme::main_button("Add")).clicked()
                     || (is_sound && ui.input(|input| input.key_pressed(Key::Enter)));
                 if adds {
-                    session.add_files(vec![url.trim().into()], false);
+                    project.intend(Intent::Open(vec![url.trim().into()], false), session);
                 }
                 ui.button("Cancel").clicked() || adds
             })

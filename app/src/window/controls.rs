@@ -1,19 +1,21 @@
 //! The mouse and the keys, turned into navigation.
 
 use eframe::egui::{self, CursorIcon, Key, PointerButton, Response};
-use escarp_data::scene::Edit;
+use escarp_data::scene::{Camera, Edit};
 use escarp_data::site::Site;
 use escarp_render::{Renderer, Viewpoint};
 use glam::{DVec2, DVec3, UVec2};
 
 use crate::live::LiveView;
-use crate::navigation::{self, Grab, Stride};
+use crate::navigation::{self, Flight, Grab, Stride};
 use crate::session::Session;
 
 const DEGREES_PER_POINT: f64 = 0.3;
 const ZOOM_PER_POINT: f64 = 0.004;
 /// The farthest that the camera backs away, in widths of the site.
 const FARTHEST: f64 = 5.0;
+/// Only the lens of a plan is longer than this many heights of the picture.
+const PLAN_LENS: f64 = 500.0;
 /// After a slow frame, the keys move the camera no further than in one this long.
 const LONGEST_STEP_SECS: f32 = 0.25;
 
@@ -30,6 +32,8 @@ pub struct Controls {
     pub mode: Mode,
     /// The ground under the cursor, at the height of the finest loaded data.
     pub under_cursor: Option<DVec3>,
+    /// With the time at which it began.
+    pub flight: Option<(Flight, Option<f64>)>,
     /// In walking mode, the view orbits until a place to stand has been clicked.
     is_standing: bool,
     drag: Option<Drag>,
@@ -72,7 +76,8 @@ impl Controls {
         Some(underfoot.unwrap_or_else(|| ground.pivot(&viewpoint, viewpoint.size.as_dvec2() / 2.0)))
     }
 
-    pub fn steer(&mut self, view: &Response, session: &mut Session, live: &LiveView, size: UVec2) {
+    /// Without `has_clicks`, as while a tool takes them, only drags, the wheel and the keys steer.
+    pub fn steer(&mut self, view: &Response, session: &mut Session, live: &LiveView, size: UVec2, has_clicks: bool) {
         let Some((ground, camera)) = Ground::of(session, live).zip(session.scene.camera) else { return };
         let to_pixel =
             |at: egui::Pos2| DVec2::new((at.x - view.rect.min.x).into(), (at.y - view.rect.min.y).into()) * scale(view);
@@ -85,6 +90,9 @@ impl Controls {
             view.ctx.request_repaint();
         }
 
+        if let Some(camera) = self.flown(view) {
+            return session.apply(Edit::SetCamera(Some(camera)));
+        }
         if view.drag_started() {
             let pressed = view.ctx.input(|input| input.pointer.press_origin()).map(to_pixel);
             self.drag = pressed.map(|pixel| self.start_drag(view, &ground, start, pixel));
@@ -95,19 +103,33 @@ impl Controls {
         let (stride, heights) = (stride(view), |at| ground.height(at));
         if self.mode == Mode::Walk {
             view.clone().on_hover_cursor(CursorIcon::Crosshair);
-            if let Some(feet) = under_cursor.filter(|_| view.clicked()) {
+            if let Some(feet) = under_cursor.filter(|_| has_clicks && view.clicked()) {
                 (next, self.is_standing) = (navigation::stand(next, feet, &heights), true);
             }
         }
         if let Some(pixel) = cursor.filter(|_| !self.is_standing && self.drag.is_none()) {
-            next = zoomed(view, &ground, next, pixel);
+            next = scrolled(view, &ground, next, pixel, has_clicks && view.double_clicked());
         }
         next = match self.mode {
-            _ if self.is_standing => navigation::walk(next, stride, &heights),
+            _ if self.is_standing => {
+                navigation::walk(next, stride, &heights, |from, to| live.renderer.is_walled(from, to))
+            }
             Mode::Fly => navigation::fly(next, stride, ground.clearance_m(&next), &heights),
             _ => navigation::above_ground(next, &heights),
         };
         session.apply(Edit::SetCamera(Some(next.camera)));
+    }
+
+    /// Where a flight has come to. Any steering ends it.
+    fn flown(&mut self, view: &Response) -> Option<Camera> {
+        let (now, scroll) = view.ctx.input(|input| (input.time, input.smooth_scroll_delta()));
+        let is_steered =
+            view.dragged() || (view.hovered() && scroll != egui::Vec2::ZERO) || stride(view).direction != DVec3::ZERO;
+        let (flight, began) = self.flight.take().filter(|_| !is_steered)?;
+        let began = began.unwrap_or(now);
+        self.flight = (now - began < flight.duration_secs()).then_some((flight, Some(began)));
+        view.ctx.request_repaint();
+        Some(flight.after(now - began))
     }
 
     fn start_drag(&self, view: &Response, ground: &Ground, viewpoint: Viewpoint, pixel: DVec2) -> Drag {
@@ -127,7 +149,7 @@ impl Controls {
             }
             Some(Drag::Turn(pivot, last)) if pixel != *last => {
                 let by = (pixel - std::mem::replace(last, pixel)) / scale(view) * DEGREES_PER_POINT;
-                navigation::rotate(viewpoint, *pivot, by.x, -by.y)
+                turned(viewpoint, *pivot, by)
             }
             Some(Drag::Look(last)) => navigation::look(viewpoint, pixel - std::mem::replace(last, pixel)),
             _ => viewpoint,
@@ -139,18 +161,31 @@ fn scale(view: &Response) -> f64 {
     view.ctx.pixels_per_point().into()
 }
 
-fn zoomed(view: &Response, ground: &Ground, viewpoint: Viewpoint, pixel: DVec2) -> Viewpoint {
-    let (scroll, pinch) = view.ctx.input(|input| (input.smooth_scroll_delta().y, input.zoom_delta()));
-    let jump = if view.double_clicked() { 0.4 } else { 1.0 };
-    match jump * (-f64::from(scroll) * ZOOM_PER_POINT).exp() / f64::from(pinch) {
-        1.0 => viewpoint,
-        factor => navigation::zoom(
-            viewpoint,
-            ground.pivot(&viewpoint, pixel),
-            factor,
-            FARTHEST * ground.site.extent().size().length(),
-        ),
+/// A plan, which looks straight down, does not tilt.
+fn turned(viewpoint: Viewpoint, pivot: DVec3, by: DVec2) -> Viewpoint {
+    let is_plan = viewpoint.camera.pitch == -90.0 && viewpoint.focal_px > PLAN_LENS * f64::from(viewpoint.size.y);
+    navigation::rotate(viewpoint, pivot, by.x, if is_plan { 0.0 } else { -by.y })
+}
+
+/// The wheel, and a trackpad's two fingers.
+fn scrolled(view: &Response, ground: &Ground, viewpoint: Viewpoint, pixel: DVec2, jumps: bool) -> Viewpoint {
+    let (scroll, pinch, twist, tilts) =
+        view.ctx.input(|it| (it.smooth_scroll_delta(), it.zoom_delta(), it.rotation_delta(), it.modifiers.alt));
+    // Fingers never move quite along one axis.
+    let (across, up) = if scroll.x.abs() > scroll.y.abs() { (scroll.x, 0.0) } else { (0.0, scroll.y) };
+    let (tilt, zoom) = if tilts { (up, 0.0) } else { (0.0, up) };
+    let turn = DVec2::new(across.into(), tilt.into()) * DEGREES_PER_POINT - DVec2::X * f64::from(twist.to_degrees());
+    let factor = if jumps { 0.4 } else { 1.0 } * (-f64::from(zoom) * ZOOM_PER_POINT).exp() / f64::from(pinch);
+    if (turn, factor) == (DVec2::ZERO, 1.0) {
+        return viewpoint;
     }
+    let (pivot, lens) = (ground.pivot(&viewpoint, pixel), (viewpoint.focal_px / f64::from(viewpoint.size.y)).max(1.0));
+    navigation::zoom(
+        turned(viewpoint, pivot, turn),
+        pivot,
+        factor,
+        FARTHEST * lens * ground.site.extent().size().length(),
+    )
 }
 
 fn stride(view: &Response) -> Stride {

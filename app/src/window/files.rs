@@ -1,12 +1,13 @@
 //! Files that arrive by dialog or by drop.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
 use eframe::egui;
 use escarp_data::scene::{Edit, LayerId, Look, Symbol, project};
 use escarp_data::source::{MODEL_EXTENSIONS, RASTER_EXTENSIONS, VECTOR_EXTENSIONS};
 
+use super::project::{Intent, Project};
 use crate::session::Session;
 
 #[derive(Default)]
@@ -25,6 +26,9 @@ pub enum Purpose {
     Materials,
     /// A model to stand at each point of a layer.
     Symbol(LayerId),
+    /// For the dialog that asks for one file's name.
+    ToRead,
+    ToWrite,
 }
 
 impl Files {
@@ -33,11 +37,9 @@ impl Files {
             return;
         }
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame);
-        let paths = |chosen: &[rfd::FileHandle]| chosen.iter().map(|file| file.path().to_owned()).collect();
         let waiting = if matches!(purpose, Purpose::Materials | Purpose::Folder) {
             let title = if purpose == Purpose::Folder { "Add a folder" } else { "Choose a folder of textures" };
-            let choice = dialog.set_title(title).pick_folder();
-            std::thread::spawn(move || paths(pollster::block_on(choice).as_slice()))
+            awaited(dialog.set_title(title).pick_folder())
         } else {
             let (title, kinds) = match purpose {
                 Purpose::Symbol(_) => ("Choose a model", MODEL_EXTENSIONS.to_vec()),
@@ -53,12 +55,22 @@ impl Files {
                 .add_filter("Files that Escarp reads", &kinds)
                 .add_filter("All files", &["*"])
                 .pick_files();
-            std::thread::spawn(move || paths(&pollster::block_on(choice).unwrap_or_default()))
+            awaited(async { choice.await.unwrap_or_default() })
         };
         self.dialog = Some((waiting, purpose));
     }
 
-    pub fn receive(&mut self, ui: &egui::Ui, session: &mut Session) {
+    /// Starts at a path that was typed.
+    pub fn browse(&mut self, frame: &eframe::Frame, start: &Path, purpose: Purpose) {
+        let dialog = rfd::AsyncFileDialog::new().set_parent(frame).set_directory(start.parent().unwrap_or(start));
+        let dialog = dialog.set_file_name(start.file_name().unwrap_or_default().to_string_lossy());
+        self.dialog.get_or_insert_with(|| match purpose {
+            Purpose::ToRead => (awaited(dialog.pick_file()), purpose),
+            _ => (awaited(dialog.save_file()), purpose),
+        });
+    }
+
+    pub fn receive(&mut self, ui: &egui::Ui, session: &mut Session, project: &mut Project) {
         let dropped = ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
         let answered = self.dialog.take_if(|(dialog, _)| dialog.is_finished());
         let chosen = answered.map(|(dialog, purpose)| (dialog.join().unwrap_or_default(), purpose));
@@ -74,11 +86,22 @@ impl Files {
                         (Some(Symbol::Model), paths.pop(), None);
                     session.apply(Edit::SetLayer(layer));
                 }
-                Purpose::Open | Purpose::Add | Purpose::Folder => session.add_files(paths, purpose == Purpose::Open),
+                Purpose::Open | Purpose::Add | Purpose::Folder => {
+                    project.intend(Intent::Open(paths, purpose == Purpose::Open), session);
+                }
+                Purpose::ToRead | Purpose::ToWrite => {
+                    project.dialog.iter_mut().for_each(|dialog| dialog.text = paths[0].display().to_string());
+                }
             }
         }
         if self.dialog.is_some() {
             ui.request_repaint_after_secs(0.2);
         }
     }
+}
+
+fn awaited<T: IntoIterator<Item = rfd::FileHandle>>(
+    choice: impl Future<Output = T> + Send + 'static,
+) -> JoinHandle<Vec<PathBuf>> {
+    std::thread::spawn(|| pollster::block_on(choice).into_iter().map(|file| file.path().to_owned()).collect())
 }

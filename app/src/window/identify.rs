@@ -1,14 +1,15 @@
 //! The card that says what a clicked feature is.
 
-use eframe::egui::{self, Color32, Stroke};
+use eframe::egui;
 use escarp_data::Result;
-use escarp_data::scene::LayerId;
+use escarp_data::scene::{LayerId, Tool};
 use escarp_data::site::{Opened, Site};
 use escarp_data::source::{Model, Source};
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::job::Job;
 use super::screen::Screen;
+use super::tools::Tools;
 use crate::session::Session;
 
 /// A click: the point of the scene, and the line, dot or object there. With none, a fill may be.
@@ -18,6 +19,8 @@ struct Found {
     feature: (LayerId, u32),
     title: String,
     values: Vec<(String, String)>,
+    /// The line or ring that was clicked.
+    path: Option<Vec<DVec2>>,
 }
 
 #[derive(Default)]
@@ -29,7 +32,7 @@ pub struct Identify {
 }
 
 impl Identify {
-    pub fn show(&mut self, ui: &egui::Ui, screen: &Screen, session: &mut Session) {
+    pub fn show(&mut self, ui: &egui::Ui, screen: &Screen, session: &mut Session, tools: &mut Tools) {
         self.feature = None;
         let Some(click) = self.click else { return };
         let (opened, site) = (session.opened.clone(), screen.site.clone());
@@ -38,13 +41,14 @@ impl Identify {
         {
             Some((_, Ok(Some(found)))) => {
                 self.feature = Some(found.feature);
-                for at in
-                    click.0.and_then(|at| screen.point(at)).into_iter().filter(|&at| screen.view.rect.contains(at))
-                {
-                    ui.painter().circle_stroke(at, 9.0, Stroke::new(4.0, Color32::from_black_alpha(160)));
-                    ui.painter().circle_stroke(at, 9.5, Stroke::new(2.0, Color32::WHITE));
-                }
-                self.click.take_if(|_| !screen.card(&found.title, |ui| list(ui, &found.values)));
+                click.0.and_then(|at| screen.point(at)).into_iter().for_each(|at| screen.ring(ui, at));
+                let stays = screen.card(&found.title, |ui| {
+                    list(ui, &found.values);
+                    if let Some(path) = found.path.as_ref().filter(|_| ui.button("Profile along it").clicked()) {
+                        tools.add(Tool::Profile, path.clone(), &[], session);
+                    }
+                });
+                self.click.take_if(|_| !stays || tools.selected.is_some());
             }
             Some((_, nothing)) => {
                 session.faults.extend(nothing.as_ref().err().cloned());
@@ -56,14 +60,12 @@ impl Identify {
 }
 
 fn list(ui: &mut egui::Ui, values: &[(String, String)]) {
-    egui::ScrollArea::vertical().max_height(380.0).show(ui, |ui| {
-        egui::Grid::new("values").striped(true).max_col_width(190.0).show(ui, |ui| {
-            for (name, value) in values {
-                ui.weak(name);
-                ui.add(egui::Label::new(value).selectable(true).wrap());
-                ui.end_row();
-            }
-        });
+    egui::Grid::new("values").striped(true).max_col_width(150.0).show(ui, |ui| {
+        for (name, value) in values {
+            ui.weak(name);
+            ui.add(egui::Label::new(value).selectable(true).wrap());
+            ui.end_row();
+        }
     });
     if values.is_empty() {
         ui.weak("It has no attributes");
@@ -89,5 +91,7 @@ fn look_up((at, mut feature): Click, opened: &Opened, site: &Site) -> Result<Opt
         _ => return Ok(None),
     };
     let values = |values: Vec<String>| names.into_iter().zip(values).filter(|(_, value)| !value.is_empty()).collect();
-    Ok(found.map(|found| Found { feature: (id, row), title: open.layer.name.clone(), values: values(found.values) }))
+    let path = site.vector_layer(id).zip(at).map(|(layer, at)| layer.vectors.path_near(row, at.truncate()));
+    let path = path.transpose()?.flatten().filter(|path| Tool::Profile.points().contains(&path.len()));
+    Ok(found.map(|it| Found { feature: (id, row), title: open.layer.name.clone(), values: values(it.values), path }))
 }

@@ -2,7 +2,10 @@
 
 mod address;
 mod attributes;
+mod chores;
+mod commands;
 mod controls;
+mod fields;
 mod files;
 mod identify;
 mod job;
@@ -11,30 +14,37 @@ mod look;
 mod notices;
 mod overlay;
 mod placing;
+mod project;
 mod rescue;
 mod screen;
 mod screenshot;
+mod shortcuts;
 mod status;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod toolbar;
+mod tools;
 mod viewport;
+mod way;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use eframe::egui::{self, CentralPanel, Frame, Panel};
-use eframe::egui_wgpu::{RenderState, WgpuSetup};
+use eframe::egui_wgpu::WgpuSetup;
 use escarp_render::Gpu;
 use glam::UVec2;
 
+use crate::home::Home;
 use crate::live::LiveView;
-use crate::session::Session;
+use crate::session::{Session, Studies};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 /// How often the window looks in on work that other threads are doing.
 const CHECK_EVERY: Duration = Duration::from_millis(40);
 
-pub fn run(mut session: Session, size: Option<UVec2>) -> anyhow::Result<()> {
+pub fn run(mut session: Session, home: Home, size: Option<UVec2>) -> anyhow::Result<()> {
     let size = size.unwrap_or(DEFAULT_SIZE);
     // The files open while the window does.
     session.poll(size);
@@ -49,9 +59,12 @@ pub fn run(mut session: Session, size: Option<UVec2>) -> anyhow::Result<()> {
     let rescue = rescue::Rescue::default();
     let create = |context: &eframe::CreationContext| {
         let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
-        Ok(Box::new(Window::new(session, &context.egui_ctx, state, rescue.clone())) as Box<dyn eframe::App>)
+        let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
+        let mut window = Window::new(session, &context.egui_ctx, gpu, home.clone());
+        (window.viewport.state, window.rescue) = (Some(state), rescue.clone());
+        Ok(Box::new(window) as Box<dyn eframe::App>)
     };
-    rescue.around(|| {
+    rescue.around(&home, || {
         eframe::run_native("Escarp", options, Box::new(create)).map_err(|error| match error {
             eframe::Error::Wgpu(cause) => escarp_render::Error::NoAdapter(cause.to_string()).into(),
             _ => {
@@ -63,6 +76,7 @@ pub fn run(mut session: Session, size: Option<UVec2>) -> anyhow::Result<()> {
 
 struct Window {
     session: Session,
+    studies: Studies,
     live: LiveView,
     viewport: viewport::Viewport,
     controls: controls::Controls,
@@ -75,20 +89,26 @@ struct Window {
     identify: identify::Identify,
     placing: placing::Placing,
     address: address::Address,
+    tools: tools::Tools,
+    way: way::Way,
+    project: project::Project,
+    chores: chores::Chores,
+    shows_shortcuts: bool,
     rescue: rescue::Rescue,
 }
 
 impl Window {
-    fn new(mut session: Session, context: &egui::Context, state: RenderState, rescue: rescue::Rescue) -> Self {
+    fn new(mut session: Session, context: &egui::Context, gpu: Gpu, home: Home) -> Self {
         theme::apply(context);
-        let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
+        std::thread::spawn(escarp_data::vector::load_fonts);
         let context = context.clone();
         let wake = Arc::new(move || context.request_repaint());
         session.watch_files(wake.clone());
         Self {
+            studies: Studies::new(wake.clone()),
             live: LiveView::new(gpu, &session.scene.view, wake),
             session,
-            viewport: viewport::Viewport::new(state),
+            viewport: Default::default(),
             controls: Default::default(),
             files: Default::default(),
             screenshots: Default::default(),
@@ -98,8 +118,44 @@ impl Window {
             identify: Default::default(),
             placing: Default::default(),
             address: Default::default(),
-            rescue,
+            tools: Default::default(),
+            way: Default::default(),
+            project: project::Project::new(home),
+            chores: Default::default(),
+            shows_shortcuts: false,
+            rescue: Default::default(),
         }
+    }
+
+    fn pilot(&mut self) -> way::Pilot<'_> {
+        way::Pilot { session: &mut self.session, live: &self.live, controls: &mut self.controls }
+    }
+
+    /// The view has room for one.
+    fn close_cards(&mut self) {
+        self.tools.select(None);
+        (self.identify.click, self.placing.selected, self.way.camera.is_open) = (None, None, false);
+    }
+
+    /// Whether other threads will have more to show.
+    fn is_working(&self) -> bool {
+        self.session.is_opening()
+            || self.screenshots.is_busy()
+            || self.project.is_busy()
+            || self.studies.running().is_some()
+            || self.chores.running().is_some()
+    }
+
+    fn side_panel(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame) {
+        if !self.session.scene.items.is_empty() {
+            theme::heading(ui, "Drawn and measured");
+            tools::show_list(ui, self);
+            ui.separator();
+        }
+        layers::show(ui, self, frame);
+        theme::section(ui, "Bookmarks", true, |ui| way::show_bookmarks(ui, self, frame));
+        ui.separator();
+        look::show(ui, self, frame);
     }
 }
 
@@ -108,32 +164,44 @@ impl eframe::App for Window {
         if self.rescue.follow(&self.session.scene, &self.live.renderer.gpu) {
             return ui.send_viewport_cmd(egui::ViewportCommand::Close);
         }
-        self.files.receive(ui, &mut self.session);
-        self.address.show(ui, &mut self.session);
+        self.files.receive(ui, &mut self.session, &mut self.project);
+        commands::hear_keys(ui, self, frame);
+        self.shows_shortcuts = self.shows_shortcuts && shortcuts::show(ui);
+        self.address.show(ui, &mut self.session, &mut self.project);
         Panel::top("toolbar").frame(theme::bar(ui)).show(ui, |ui| toolbar::show(ui, self, frame));
         Panel::bottom("status").frame(theme::bar(ui)).show(ui, |ui| status::show(ui, self));
         Panel::left("layers").frame(theme::side(ui)).default_size(262.0).min_size(240.0).show(ui, |ui| {
-            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                layers::show(ui, self, frame);
-                look::show(ui, self, frame);
-            });
+            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.side_panel(ui, frame));
         });
         if self.attributes.layer.is_some() {
             let panel =
                 Panel::bottom("attributes").frame(theme::side(ui)).resizable(true).default_size(230.0).min_size(120.0);
             panel.show(ui, |ui| self.attributes.show(ui, &mut self.session, self.identify.feature));
         }
+        tools::show_chart(ui, self);
         let view =
             CentralPanel::default().frame(Frame::new().fill(theme::VOID)).show(ui, |ui| viewport::show(ui, self));
 
-        self.screenshots.advance(&self.live, &mut self.notices);
+        // A drag, or a name as it is typed, is one step.
+        if !ui.input(|input| input.pointer.any_down()) && !ui.text_edit_focused() {
+            self.session.ledger.history.record(&self.session.scene);
+        }
+        project::show(ui, self, frame);
+        self.studies.follow(&self.session, self.tools.selected);
+        self.chores.report(&mut self.notices);
+        if self.studies.running().is_none() {
+            self.screenshots.advance(&self.live, &mut self.notices);
+        }
         self.notices.follow(&mut self.session);
         self.notices.show(ui, view.response.rect);
         if self.live.shows_overlay {
             overlay::show(ui, view.response.rect, &self.live);
         }
-        let is_drawing = self.session.site().is_some() && !self.live.is_finished();
-        if is_drawing || self.session.is_opening() || self.screenshots.is_busy() {
+        let has_site = self.session.site().is_some();
+        if has_site && !self.live.is_of(&self.session.scene) {
+            // A card or a handle has changed the scene since it was drawn.
+            ui.request_repaint();
+        } else if (has_site && !self.live.is_finished()) || self.is_working() {
             ui.request_repaint_after(CHECK_EVERY);
         } else if self.live.is_offline() {
             ui.request_repaint_after_secs(1.0);

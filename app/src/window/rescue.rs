@@ -10,6 +10,7 @@ use escarp_data::scene::Scene;
 use escarp_render::Gpu;
 
 use crate::export::write_project;
+use crate::home::Home;
 
 /// A window that fails sooner would only fail again.
 const SHORTEST_LIFE: Duration = Duration::from_secs(15);
@@ -28,7 +29,7 @@ impl Rescue {
     }
 
     /// The window shares its device with egui, so a new device takes a new process.
-    pub fn around(&self, window: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn around(&self, home: &Home, window: impl FnOnce() -> Result<()>) -> Result<()> {
         let (start, outcome) = (Instant::now(), catch_unwind(AssertUnwindSafe(window)));
         let kept = self.0.take();
         let cause = match (kept.as_ref().and_then(|(_, gpu)| gpu.fault()), outcome) {
@@ -37,9 +38,8 @@ impl Rescue {
             (None, Err(_)) => "the window failed".into(),
         };
         let Some((scene, _)) = kept else { bail!(cause) };
-        let folders = directories::ProjectDirs::from("", "", "Escarp").context(cause.clone())?;
-        let path = folders.data_dir().join("rescued.escarp");
-        std::fs::create_dir_all(folders.data_dir()).context(cause.clone())?;
+        let path = home.0.join("rescued.escarp");
+        std::fs::create_dir_all(&home.0).context(cause.clone())?;
         write_project(&scene, &path).context(cause.clone())?;
         let message = format!("{cause}; the scene is saved as {}", path.display());
         if start.elapsed() < SHORTEST_LIFE {

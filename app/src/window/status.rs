@@ -1,6 +1,7 @@
 //! The bottom bar: what is under the cursor, what is loading, and how to move.
 
 use eframe::egui::{self, Align, Layout, ProgressBar};
+use escarp_data::scene::{Quantity, Units};
 use escarp_data::site::{Heights, Site};
 use glam::DVec3;
 
@@ -11,11 +12,21 @@ pub fn show(ui: &mut egui::Ui, window: &Window) {
     ui.horizontal(|ui| {
         if let Some(site) = site {
             ui.weak(&site.coords.label);
-            ui.label(window.controls.under_cursor.map_or(String::new(), |point| place(site, point)));
+            ui.label(
+                window
+                    .controls
+                    .under_cursor
+                    .map_or(String::new(), |point| place(site, point, window.session.scene.view.units)),
+            );
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let missing = window.live.renderer.stats.missing_tiles;
-            if window.session.is_opening() {
+            let study = window.studies.running().map(|(item, progress)| (item.name.as_str(), progress));
+            if let Some((doing, progress)) = window.chores.running().or(study) {
+                ui.small_button("Cancel").clicked().then(|| progress.cancel());
+                ui.add(ProgressBar::new(progress.share()).desired_width(140.0).desired_height(8.0));
+                ui.label(doing);
+            } else if window.session.is_opening() {
                 ui.label("Opening…");
             } else if window.live.is_offline() {
                 ui.colored_label(ui.visuals().warn_fg_color, "Offline: some tiles are missing. Trying again…");
@@ -33,16 +44,10 @@ pub fn show(ui: &mut egui::Ui, window: &Window) {
     });
 }
 
-fn place(site: &Site, point: DVec3) -> String {
-    let [x, y] = site.coords.to_map(point.truncate()).to_array();
-    let degrees =
-        |value: f64, [more, less]: [char; 2]| format!("{:.5}° {}", value.abs(), if value < 0.0 { less } else { more });
-    let across = match site.coords.is_geographic {
-        true => format!("{}   {}", degrees(y, ['N', 'S']), degrees(x, ['E', 'W'])),
-        false => format!("{x:.1} E   {y:.1} N"),
-    };
+fn place(site: &Site, point: DVec3, units: Units) -> String {
+    let across = site.address(point.truncate());
     match site.heights_are {
-        Heights::Measured => format!("{across}     Height {:.1} m", point.z),
+        Heights::Measured => format!("{across}     Height {}", units.show(Quantity::Height, point.z)),
         Heights::Uncalibrated => format!("{across}     Height {:.1}     Uncalibrated", point.z),
         Heights::Absent => across,
     }

@@ -6,6 +6,8 @@ use eframe::egui::{self, Color32, Frame, Margin, RichText, Stroke, TextStyle};
 pub const VOID: Color32 = Color32::from_rgb(20, 22, 26);
 const PANEL: Color32 = Color32::from_rgb(30, 33, 38);
 pub const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
+/// For small print that must still be read.
+pub const ASIDE: Color32 = Color32::from_gray(160);
 
 pub fn apply(context: &egui::Context) {
     // egui's own font has few symbols and scripts.
@@ -42,6 +44,19 @@ pub fn bar(ui: &egui::Ui) -> Frame {
 
 pub fn side(ui: &egui::Ui) -> Frame {
     Frame::side_top_panel(ui.style()).inner_margin(10)
+}
+
+pub fn dialog(ui: &egui::Ui) -> Frame {
+    Frame::popup(ui.style()).inner_margin(18)
+}
+
+/// The one of a dialog's buttons that Enter presses.
+pub fn main_button(label: &str) -> egui::Button<'_> {
+    egui::Button::new(RichText::new(label).color(Color32::WHITE)).fill(ACCENT)
+}
+
+pub fn color([red, green, blue]: [u8; 3]) -> Color32 {
+    Color32::from_rgb(red, green, blue)
 }
 
 pub fn heading(ui: &mut egui::Ui, text: &str) {

@@ -1,59 +1,70 @@
-//! The top bar. Each button has a key, which works wherever the pointer is.
+//! The top bar: the menus, the ways to move, and under them the tools.
 
-use eframe::egui::{self, Align, Button, Key, KeyboardShortcut, Layout, Modifiers};
+use eframe::egui::{self, Align, Button, Layout};
+use escarp_data::scene::{Edit, Units, View};
 
-use super::Window;
+use super::commands::Command;
 use super::controls::Mode;
-use super::files::Purpose;
+use super::project::{Asked, Intent};
+use super::{Window, tools, way};
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let plain = |key| KeyboardShortcut::new(Modifiers::NONE, key);
     ui.horizontal(|ui| {
-        let add = KeyboardShortcut::new(Modifiers::COMMAND, Key::L);
-        let open = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
-        if action(ui, Button::new("Open…"), "Start a new scene from files", open) {
-            window.files.ask(frame, Purpose::Open);
-        }
-        if action(ui, Button::new("Add…"), "Add elevation, imagery, vectors or drawings to this scene", add) {
-            window.files.ask(frame, Purpose::Add);
-        }
-        let folder = KeyboardShortcut::new(Modifiers::COMMAND, Key::K);
-        if action(ui, Button::new("Folder…"), "Add all that is in a folder, with its tiles as one layer", folder) {
-            window.files.ask(frame, Purpose::Folder);
-        }
-        let url = KeyboardShortcut::new(Modifiers::COMMAND, Key::U);
-        if action(ui, Button::new("URL…"), "Add a remote GeoTIFF, XYZ tiles or a WMS layer", url) {
-            window.address.ask();
+        ui.menu_button("File", |ui| file_menu(ui, window, frame));
+        ui.menu_button("View", |ui| view_menu(ui, window, frame));
+        let modes = [Mode::Orbit, Mode::Fly, Mode::Walk].map(Command::Enter);
+        for group in [&[Command::Undo, Command::Redo][..], &[modes[0], modes[1], modes[2], Command::Plan]] {
+            ui.separator();
+            group.iter().for_each(|command| command.button(ui, window, frame));
         }
         ui.separator();
-        ui.add_enabled_ui(window.session.site().is_some(), |ui| {
-            let modes = [
-                (Mode::Orbit, "Orbit", "Drag the ground, and turn about it", Key::Num1),
-                (Mode::Fly, "Fly", "Fly with the keys, and look with the mouse", Key::Num2),
-                (Mode::Walk, "Walk", "Stand on the ground, at eye height", Key::Num3),
-            ];
-            for (mode, label, help, key) in modes {
-                if action(ui, Button::selectable(window.controls.mode == mode, label), help, plain(key)) {
-                    window.controls.enter(mode);
-                }
+        Command::FrameAll.button(ui, window, frame);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if ui.available_width() > 260.0 {
+                Command::Screenshot.button(ui, window, frame);
             }
-            ui.separator();
-            if action(ui, Button::new("Frame all"), "Show all of the data", plain(Key::F)) {
-                window.live.drawn_viewpoint().into_iter().for_each(|drawn| window.session.frame_all(drawn.size));
-                window.controls.enter(Mode::Orbit);
-            }
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                if action(ui, Button::new("Screenshot"), "Save the view as a PNG", plain(Key::F12)) {
-                    window.screenshots.request();
-                }
-            });
+            way::go_to_field(ui, window);
         });
     });
-    window.live.shows_overlay ^= ui.input(|input| input.key_pressed(Key::F3));
+    ui.add_enabled_ui(window.session.site().is_some(), |ui| tools::bar(ui, window));
 }
 
-pub fn action(ui: &mut egui::Ui, button: Button, help: &str, shortcut: KeyboardShortcut) -> bool {
-    let is_clicked = ui.add(button).on_hover_text(format!("{help} ({})", ui.format_shortcut(&shortcut))).clicked();
-    is_clicked
-        || (ui.is_enabled() && !ui.text_edit_focused() && ui.input_mut(|input| input.consume_shortcut(&shortcut)))
+fn file_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+    Command::Open.button(ui, window, frame);
+    let recent = window.project.recent.clone();
+    ui.add_enabled_ui(!recent.is_empty(), |ui| {
+        ui.menu_button("Open recent", |ui| {
+            for path in recent {
+                let name = path.file_stem().unwrap_or_default().display().to_string();
+                if ui.button(name).on_hover_text(path.display().to_string()).clicked() {
+                    window.project.intend(Intent::Open(vec![path], true), &mut window.session);
+                }
+            }
+        });
+    });
+    for group in
+        [&[Command::Add, Command::Folder, Command::Url][..], &[Command::Save, Command::SaveAs, Command::Screenshot]]
+    {
+        ui.separator();
+        group.iter().for_each(|command| command.button(ui, window, frame));
+    }
+    let has_drawings = window.session.scene.items.iter().any(|item| item.tool.is_drawing());
+    if ui.add_enabled(has_drawings, Button::new("Export all drawings…")).clicked() {
+        window.project.ask_for(Asked::Drawings, &window.session);
+    }
+    ui.separator();
+    Command::Quit.button(ui, window, frame);
+}
+
+fn view_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+    for command in [Command::Camera, Command::North, Command::Bookmark, Command::Inset] {
+        command.button(ui, window, frame);
+    }
+    ui.separator();
+    let mut units = window.session.scene.view.units;
+    ui.radio_value(&mut units, Units::Metric, "Metric");
+    ui.radio_value(&mut units, Units::Imperial, "Imperial");
+    window.session.apply(Edit::SetView(View { units, ..window.session.scene.view }));
+    ui.separator();
+    [Command::Overlay, Command::Shortcuts].into_iter().for_each(|command| command.button(ui, window, frame));
 }

@@ -6,41 +6,41 @@ use eframe::egui_wgpu::RenderState;
 use escarp_render::Thing;
 use glam::{UVec2, Vec2};
 
-use super::Window;
 use super::controls::Mode;
 use super::screen::Screen;
 use super::theme::sentence;
+use super::{Window, tools, way};
 
+#[derive(Default)]
 pub struct Viewport {
-    state: RenderState,
+    /// With none, as in tests, the picture is drawn and not shown.
+    pub state: Option<RenderState>,
     registered: Option<(wgpu::TextureView, TextureId)>,
 }
 
 impl Viewport {
-    pub fn new(state: RenderState) -> Self {
-        Self { state, registered: None }
-    }
-
-    fn texture_id(&mut self, picture: &wgpu::TextureView) -> TextureId {
-        let mut egui = self.state.renderer.write();
+    fn texture_id(&mut self, picture: &wgpu::TextureView) -> Option<TextureId> {
+        let state = self.state.as_ref()?;
+        let mut egui = state.renderer.write();
         if let Some((_, outdated)) = self.registered.take_if(|(view, _)| view != picture) {
             egui.free_texture(&outdated);
         }
         let register =
-            || (picture.clone(), egui.register_native_texture(&self.state.device, picture, wgpu::FilterMode::Linear));
-        self.registered.get_or_insert_with(register).1
+            || (picture.clone(), egui.register_native_texture(&state.device, picture, wgpu::FilterMode::Linear));
+        Some(self.registered.get_or_insert_with(register).1)
     }
 }
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window) {
-    let Window { session, live, controls, screenshots, viewport, identify, placing, .. } = window;
+    let Window { session, studies, live, controls, screenshots, viewport, tools, .. } = window;
     let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "3D view"));
     let rect = rect.round_to_pixels(ui.pixels_per_point());
     let size = (Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
     if session.poll(size) {
         controls.enter(Mode::Orbit);
     }
-    let caption = |text: &str| {
+    let caption = |ui: &egui::Ui, text: &str| {
         ui.painter().text(
             rect.center(),
             Align2::CENTER_CENTER,
@@ -49,48 +49,55 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
             ui.visuals().text_color(),
         );
     };
-    let Some(site) = session.site().cloned() else {
+    let Some(site) = studies.dressed(session, ui.pixels_per_point().into()) else {
         screenshots.is_waiting = false;
-        return caption(if session.is_opening() {
-            "Opening…"
-        } else {
-            "Drop an elevation file here, such as a GeoTIFF DEM"
-        });
+        return caption(
+            ui,
+            if session.is_opening() { "Opening…" } else { "Drop an elevation file here, such as a GeoTIFF DEM" },
+        );
     };
     if !screenshots.is_waiting {
-        controls.steer(&response, session, live, size);
+        controls.steer(&response, session, live, size, !tools.takes_clicks());
     }
     live.frame(&site, &session.scene, size).into_iter().for_each(|fault| session.refuse(fault));
     let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
-    ui.painter().image(viewport.texture_id(&live.canvas().picture), rect, whole, Color32::WHITE);
-    if let Some(viewpoint) = live.drawn_viewpoint() {
-        let screen = Screen { view: &response, viewpoint, site: &site, renderer: &live.renderer };
-        if !placing.await_click(&screen, session) {
-            if let Some(at) =
-                response.interact_pointer_pos().filter(|_| response.clicked() && controls.mode != Mode::Walk)
-            {
-                let object = live.renderer.pick_object(&site, &viewpoint, screen.pixel(at));
-                let point = object.map(|(point, _)| point).or(screen.ground(at));
-                (placing.selected, identify.click) =
-                    match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.canvas().size) {
-                        Some(Thing::Model { layer, copy }) => (Some((layer, copy)), None),
-                        Some(Thing::Feature { layer, row }) => (None, Some((point, Some((layer, row))))),
-                        None => (None, Some((point, None))),
-                    };
-            }
-            identify.click.take_if(|_| placing.selected.is_some());
-            placing.show(ui, &screen, session);
-            identify.show(ui, &screen, session);
-        }
+    viewport.texture_id(&live.canvas().picture).map(|picture| ui.painter().image(picture, rect, whole, Color32::WHITE));
+    if !tools.takes_clicks() {
+        pick(ui, &response, window);
     }
-    let credits = session.opened.attributions().join(" · ");
+    tools::show(ui, &response, window);
+    way::show(ui, &response, window);
+    let credits = window.session.opened.attributions().join(" · ");
     for (text, corner) in [(site.caveat().map(sentence), Align2::CENTER_TOP), (Some(credits), Align2::LEFT_BOTTOM)] {
         text.into_iter().filter(|text| !text.is_empty()).for_each(|text| placard(ui, rect, corner, text));
     }
     if ui.input(|input| !input.raw.hovered_files.is_empty()) {
         ui.painter().rect_filled(rect, 0.0, Color32::from_black_alpha(150));
-        caption("Drop to open");
+        caption(ui, "Drop to open");
     }
+}
+
+/// A click chooses the item, the model or the feature under it.
+fn pick(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
+    let Window { session, live, controls, identify, placing, tools, way, .. } = window;
+    let Some((site, viewpoint)) = session.site().cloned().zip(live.drawn_viewpoint()) else { return };
+    let screen = Screen { view, viewpoint, site: &site, renderer: &live.renderer };
+    if placing.await_click(&screen, session) {
+        return;
+    }
+    if let Some(at) = view.interact_pointer_pos().filter(|_| view.clicked() && controls.mode != Mode::Walk) {
+        (identify.click, placing.selected, way.camera.is_open) = (None, None, false);
+        tools.select(None);
+        match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.canvas().size) {
+            Some(Thing::Item(id)) => tools.select(Some(id)),
+            Some(Thing::Model { layer, copy }) => placing.selected = Some((layer, copy)),
+            Some(Thing::Feature { layer, row }) => identify.click = Some((screen.surface(at), Some((layer, row)))),
+            None => identify.click = Some((screen.surface(at), None)),
+        }
+    }
+    identify.click.take_if(|_| placing.selected.is_some());
+    placing.show(ui, &screen, session);
+    identify.show(ui, &screen, session, tools);
 }
 
 fn placard(ui: &egui::Ui, view: egui::Rect, corner: Align2, text: String) {

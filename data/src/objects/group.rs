@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Affine3, DAffine3, Vec3};
 
-use super::{Hierarchy, Mesh};
+use super::{Hierarchy, Material, Mesh};
 
 #[derive(Clone)]
 pub struct Instance {
@@ -34,6 +34,11 @@ impl Instance {
             row,
         })
     }
+
+    /// Whether it stops a walker and a line of sight, as all but a tree do.
+    pub fn is_solid(&self) -> bool {
+        !matches!(self.mesh.material, Material::Foliage(_))
+    }
 }
 
 pub struct Group {
@@ -57,8 +62,13 @@ impl Group {
 
     /// The nearest thing that a ray meets: how many lengths of `direction` away, and its row.
     pub fn hit(&self, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
+        self.hit_among(|_| true, origin, direction)
+    }
+
+    /// The same, of the instances that count.
+    pub fn hit_among(&self, counts: fn(&Instance) -> bool, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
         let hits = self.hierarchy.along(origin, direction).filter_map(|index| {
-            let Instance { mesh, mesh_from_group, row, .. } = &self.instances[index];
+            let Instance { mesh, mesh_from_group, row, .. } = Some(&self.instances[index]).filter(|it| counts(it))?;
             let hit =
                 mesh.hit(mesh_from_group.transform_point3(origin), mesh_from_group.transform_vector3(direction))?;
             Some((hit.0, row + hit.1))

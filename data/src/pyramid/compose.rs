@@ -36,13 +36,23 @@ struct Composer<'a> {
 
 impl Composed {
     pub fn of(sources: &Sources, key: TileKey, lattice: Lattice) -> Result<Self> {
-        let near = sources.within(key, lattice).map(|(laid, _)| reaches(sources, laid, lattice));
-        let margin = near.map(|[blend, fill]| blend + fill).max().unwrap_or(0);
+        Self::from(sources, |lattice| sources.within(key, lattice).collect(), lattice, true)
+    }
+
+    /// `near` gives the rasters about a lattice, each with whether to read it sparsely.
+    pub fn from<'a>(
+        sources: &Sources,
+        near: impl Fn(Lattice) -> Vec<(&'a Laid, bool)>,
+        lattice: Lattice,
+        overruns: bool,
+    ) -> Result<Self> {
+        let bends = near(lattice).into_iter().map(|(laid, _)| reaches(sources, laid, lattice));
+        let margin = bends.map(|[blend, fill]| blend + fill).max().unwrap_or(0);
         let wide = lattice.grown(margin);
         let mut composer =
             Composer { sources, lattice: wide, inside: Vec::new(), is_within_one: false, overrun: Vec::new() };
-        let mut samples = composer.tiers(&sources.within(key, wide).collect::<Vec<_>>())?;
-        for (at, height) in composer.overrun {
+        let mut samples = composer.tiers(&near(wide))?;
+        for (at, height) in composer.overrun.into_iter().filter(|_| overruns) {
             samples[at] = if samples[at].is_nan() { height } else { samples[at] };
         }
         let inside = Some(composer.inside).filter(|it| !it.is_empty() && !composer.is_within_one);

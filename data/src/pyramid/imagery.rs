@@ -3,7 +3,7 @@
 use super::Tile;
 use super::raster::RasterTile;
 use super::sources::{Laid, Sources};
-use super::texels::{BORDER, TEXELS, Texels};
+use super::texels::{TEXELS, Texels};
 use super::warp::{Lattice, Warp};
 use crate::Result;
 use crate::space::TileKey;
@@ -13,8 +13,8 @@ pub struct ImageTile(pub Texels);
 
 impl RasterTile for ImageTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
-        let first = key.corner() + sources.texel_shift + (0.5 - BORDER as f64) * key.cell();
-        let lattice = Lattice { first, step: key.cell(), side: TEXELS };
+        let mut lattice = Lattice::of_texels(key);
+        lattice.first += sources.texel_shift;
         let mut below: Option<Vec<[u8; 4]>> = None;
         for (Laid { placed, opacity, .. }, is_sparse) in sources.within(key, lattice) {
             let warp = Warp::new(placed, &sources.grid, lattice);
@@ -67,7 +67,7 @@ fn faded(color: [u8; 4], share: f32) -> [u8; 4] {
     color.map(|channel| (f32::from(channel) * share + 0.5) as u8)
 }
 
-fn over(top: [u8; 4], below: [u8; 4]) -> [u8; 4] {
+pub fn over(top: [u8; 4], below: [u8; 4]) -> [u8; 4] {
     let showing = u32::from(u8::MAX - top[3]);
     std::array::from_fn(|channel| {
         top[channel].saturating_add(((u32::from(below[channel]) * showing + 127) / 255) as u8)

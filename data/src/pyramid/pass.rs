@@ -3,39 +3,19 @@
 //! A parent is held only until its last child arrives, so memory stays at a few tiles a level for
 //! tiled files and one row of parents a level for striped ones.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::Progress;
 use super::raster::RasterTile;
 use super::sources::Sources;
 use super::texels::TEXELS;
 use crate::source::BLOCK_CACHE_BYTES;
 use crate::space::TileKey;
-use crate::{Error, Result, core_count};
+use crate::{Result, core_count};
 
 /// Neighbouring leaves share source blocks, so one thread takes a square of four by four.
 const SQUARE_LEVELS: i32 = 2;
-
-#[derive(Default)]
-pub struct Progress {
-    done: AtomicUsize,
-    total: AtomicUsize,
-    is_cancelled: AtomicBool,
-}
-
-impl Progress {
-    /// From 0 to 1.
-    pub fn share(&self) -> f32 {
-        self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32
-    }
-
-    pub fn cancel(&self) {
-        self.is_cancelled.store(true, Relaxed);
-    }
-}
 
 /// Hands every tile of the pyramid to `keep`.
 pub(super) fn run<T: RasterTile>(
@@ -45,7 +25,7 @@ pub(super) fn run<T: RasterTile>(
 ) -> Result<()> {
     let coverage = &sources.coverage;
     let mut leaves = coverage.leaves();
-    progress.total.store(leaves.len(), Relaxed);
+    progress.begin(leaves.len());
     let batches: Vec<&[TileKey]> = if sources.strip_row_bytes().is_some() {
         leaves.sort_by_key(|key| (key.level, key.y, key.x));
         leaves.chunk_by(|a, b| (a.level, a.y) == (b.level, b.y)).collect()
@@ -79,12 +59,10 @@ pub(super) fn run<T: RasterTile>(
     };
     let work = || -> Result<()> {
         for &key in std::iter::from_fn(|| batches.lock().next()).flatten() {
-            if progress.is_cancelled.load(Relaxed) {
-                return Err(Error::Cancelled);
-            }
+            progress.check()?;
             // Emptying the queue stops the other threads.
             climb(key).inspect_err(|_| batches.lock().by_ref().for_each(drop))?;
-            progress.done.fetch_add(1, Relaxed);
+            progress.advance(1);
         }
         Ok(())
     };

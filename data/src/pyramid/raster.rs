@@ -6,10 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
-use super::pass::{self, Progress};
 use super::sources::{Laid, Sources};
 use super::store::Store;
-use super::{Cache, Coverage, PyramidId, Tile, TileSource};
+use super::{Cache, Coverage, Progress, PyramidId, Tile, TileSource, pass};
 use crate::space::{Frame, Grid, TileKey};
 use crate::{Error, Result};
 

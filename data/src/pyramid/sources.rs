@@ -6,11 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use glam::DVec2;
 
 use super::Coverage;
+use super::compose::Composed;
 use super::warp::{Lattice, Warp};
+use crate::Result;
 use crate::source::{Placed, Sampling};
 use crate::space::{Grid, Rect, TileKey};
 
 /// A raster, with how it meets the others.
+#[derive(Clone)]
 pub struct Laid {
     pub placed: Arc<Placed>,
     /// What it covers, in scene coordinates.
@@ -57,7 +60,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub(super) fn new(grid: Grid, laid: Vec<Laid>) -> Self {
+    pub(crate) fn new(grid: Grid, laid: Vec<Laid>) -> Self {
         let footprint = |laid: &Laid| {
             let in_grid = Rect::around(laid.footprint.grown(1.1 * laid.blend_m).corners().map(|at| grid.to_grid(at)));
             (in_grid.intersection(grid.rect()), grid.level_for(laid.cell_m()))
@@ -87,6 +90,16 @@ impl Sources {
         let near =
             rasters.filter(move |(_, (rect, level))| rect.overlaps(lattice.rect()) && !(is_leaf && *level < key.level));
         near.map(move |(laid, (_, level))| (laid, *level < key.level))
+    }
+
+    /// The heights of the DEMs that are no finer than `level`, from every pixel. NaN in a void and past the edge.
+    pub(crate) fn heights(&self, level: i32, lattice: Lattice) -> Result<Vec<f32>> {
+        let near = |lattice: Lattice| {
+            let rasters = self.laid.iter().zip(&self.coverage.footprints);
+            let near = rasters.filter(|(_, (rect, own))| rect.grown(1.0).overlaps(lattice.rect()) && *own >= level);
+            near.map(|(laid, _)| (laid, false)).collect()
+        };
+        Ok(Composed::from(self, near, lattice, false)?.samples)
     }
 
     pub(super) fn sampling(&self, warp: &Warp, is_sparse: bool) -> Sampling {

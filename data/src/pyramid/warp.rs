@@ -5,8 +5,9 @@
 
 use glam::{DMat2, DVec2, IVec2};
 
+use super::texels::{BORDER, TEXELS};
 use crate::source::{Patch, Placed, Sample};
-use crate::space::{Grid, Rect};
+use crate::space::{Grid, Rect, TileKey};
 
 /// Control points are 2⁴ points apart. Over sixteen 90 m cells a projection bends by centimetres.
 const SPACING_BITS: u32 = 4;
@@ -22,6 +23,11 @@ pub struct Lattice {
 }
 
 impl Lattice {
+    /// The middles of a tile's texels, with those of its border.
+    pub fn of_texels(key: TileKey) -> Self {
+        Self { first: key.corner() + (0.5 - BORDER as f64) * key.cell(), step: key.cell(), side: TEXELS }
+    }
+
     pub fn point(self, x: usize, y: usize) -> DVec2 {
         self.first + DVec2::new(x as f64, y as f64) * self.step
     }

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{Camera, Layer, LayerId, Look, Scene, Sun, View};
-use crate::space::Frame;
+use glam::DVec2;
+
+use super::{Bookmark, Camera, Item, ItemId, Layer, LayerId, Look, Scene, Sun, View};
+use crate::space::{Frame, MapCoords};
 
 #[derive(Clone, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "edits are few, and each is applied at once")]
@@ -19,6 +21,13 @@ pub enum Edit {
         layer: LayerId,
         onto: LayerId,
     },
+    /// Adds it last, with an id and a name that are free.
+    AddItem(Item),
+    /// Replaces the item that has the same id.
+    SetItem(Item),
+    RemoveItem(ItemId),
+    SetBookmarks(Vec<Bookmark>),
+    /// Items and cameras keep their places on Earth.
     SetFrame(Option<Frame>),
     SetCamera(Option<Camera>),
     SetView(View),
@@ -42,7 +51,22 @@ impl Scene {
                     self.layers.insert(to, layer);
                 }
             }
-            Edit::SetFrame(frame) => self.frame = frame,
+            Edit::AddItem(item) => self.add_item(item),
+            Edit::SetItem(item) => {
+                if let Some(old) = self.items.iter_mut().find(|old| old.id == item.id) {
+                    *old = item;
+                }
+            }
+            Edit::RemoveItem(id) => {
+                self.items.retain(|item| item.id != id);
+                self.bookmarks.iter_mut().for_each(|bookmark| bookmark.items.retain(|(item, _)| *item != id));
+            }
+            Edit::SetBookmarks(bookmarks) => self.bookmarks = bookmarks,
+            Edit::SetFrame(frame) => {
+                if let (Some(old), Some(new)) = (std::mem::replace(&mut self.frame, frame.clone()), frame) {
+                    self.reproject(&old, &new);
+                }
+            }
             Edit::SetCamera(camera) => self.camera = camera,
             Edit::SetView(view) => self.view = view,
             Edit::SetLook(look) => self.look = look,
@@ -52,6 +76,28 @@ impl Scene {
 
     fn index_of(&self, id: LayerId) -> Option<usize> {
         self.layers.iter().position(|layer| layer.id == id)
+    }
+
+    fn add_item(&mut self, item: Item) {
+        let stem: String = item.name.chars().take(Item::LONGEST_NAME - 6).collect();
+        let mut names = [stem.clone()].into_iter().chain((2..).map(|count| format!("{stem} {count}")));
+        let name = names.find(|name| self.items.iter().all(|old| old.name != *name)).unwrap_or_default();
+        let id = (0..).map(ItemId).find(|&id| self.item(id).is_none()).unwrap_or_default();
+        self.items.push(Item { id, name, ..item });
+    }
+
+    /// What has no place in the new frame keeps its numbers.
+    fn reproject(&mut self, old: &Frame, new: &Frame) {
+        let Some(Ok(coords)) = (old.crs != new.crs).then(|| MapCoords::new(old, &new.crs)) else { return };
+        let unit_m = new.crs.metres_per_unit().unwrap_or(1.0);
+        let moved = |at: DVec2| Some(coords.to_map(at) * unit_m).filter(|it| it.is_finite()).unwrap_or(at);
+        self.items.iter_mut().flat_map(|item| &mut item.points).for_each(|at| *at = moved(*at));
+        for camera in self.bookmarks.iter_mut().map(|bookmark| &mut bookmark.camera).chain(&mut self.camera) {
+            let at = camera.eye.truncate();
+            let up_the_old_map = moved(at + DVec2::Y) - moved(at);
+            camera.heading += up_the_old_map.x.atan2(up_the_old_map.y).to_degrees();
+            camera.eye = moved(at).extend(camera.eye.z);
+        }
     }
 
     fn add_layers(&mut self, mut layers: Vec<Layer>) {

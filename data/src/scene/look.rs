@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Units;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct View {
@@ -18,6 +20,9 @@ pub struct View {
     pub fov: f64,
     /// The memory for tiles and GDAL's block cache together.
     pub memory_mib: u32,
+    /// Whether the view is a plan: straight down through the narrowest lens, on a flat Earth.
+    pub orthographic: bool,
+    pub units: Units,
 }
 
 impl View {
@@ -29,7 +34,15 @@ impl View {
 
 impl Default for View {
     fn default() -> Self {
-        Self { error_px: 1.0, curvature: true, exaggeration: 1.0, fov: 45.0, memory_mib: 208 }
+        Self {
+            error_px: 1.0,
+            curvature: true,
+            exaggeration: 1.0,
+            fov: 45.0,
+            memory_mib: 208,
+            orthographic: false,
+            units: Units::Metric,
+        }
     }
 }
 

@@ -1,24 +1,36 @@
 //! The scene: one plain, serialisable value that says what is shown and how.
 
+mod bookmark;
 mod camera;
 mod edit;
+mod history;
+mod item;
 mod layer;
+mod limits;
 mod look;
 mod palette;
 pub mod project;
 mod settings;
 mod style;
 mod sun;
+#[cfg(test)]
+mod tests;
+mod units;
 
+pub use bookmark::Bookmark;
 pub use camera::Camera;
 pub use edit::Edit;
+pub use history::History;
+pub use item::{Day, Item, ItemId, Measure, Sighting, Tool};
 pub use layer::{Color, Layer, LayerId, Role, Unit};
+pub use limits::within_limits;
 pub use look::{DebugView, Look, Preset, Sky, View};
 pub use palette::Palette;
 use serde::{Deserialize, Serialize};
 pub use settings::Setting;
 pub use style::{Altitude, Placement, Style, Symbol};
 pub use sun::{ClockTime, Sun, Zone};
+pub use units::{Quantity, Units};
 
 use crate::space::Frame;
 
@@ -34,10 +46,26 @@ pub struct Scene {
     pub view: View,
     pub look: Look,
     pub sun: Sun,
+    /// Later items lie on top of earlier ones.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub items: Vec<Item>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bookmarks: Vec<Bookmark>,
 }
 
 impl Scene {
     pub fn layer(&self, id: LayerId) -> Option<&Layer> {
         self.layers.iter().find(|layer| layer.id == id)
+    }
+
+    pub fn item(&self, id: ItemId) -> Option<&Item> {
+        self.items.iter().find(|item| item.id == id)
+    }
+
+    /// Whether the two differ in nothing but the camera.
+    pub fn is_same_work(&self, other: &Self) -> bool {
+        let Self { frame, layers, camera: _, view, look, sun, items, bookmarks } = other;
+        (&self.frame, &self.layers, &self.view, &self.look, &self.sun, &self.items, &self.bookmarks)
+            == (frame, layers, view, look, sun, items, bookmarks)
     }
 }

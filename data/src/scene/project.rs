@@ -1,16 +1,17 @@
 //! A scene as a `.escarp` file: TOML with a format version, and paths that are relative to the file.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::settings::within_limits;
-use super::{Edit, Layer, Scene};
+use super::{Edit, Layer, Scene, within_limits};
 use crate::source::{has_extension, is_url, layers_in};
 use crate::{Error, Result};
 
 pub const EXTENSION: &str = "escarp";
-const FORMAT: i64 = 1;
+/// The second only adds keys to the first: items, bookmarks, and two of the view.
+const FORMAT: i64 = 2;
 
 #[derive(Serialize)]
 struct File<'a> {
@@ -32,12 +33,20 @@ pub fn is_project(path: &Path) -> bool {
     has_extension(path, &[EXTENSION])
 }
 
-fn read(path: &Path) -> Result<Scene> {
+pub fn read(path: &Path) -> Result<Scene> {
     let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
     let mut scene = parse(&bytes).map_err(|cause| Error::file(path, cause))?;
     let folder = folder_of(path)?;
-    local_paths(&mut scene).for_each(|path| *path = folder.join(&path));
+    local_paths(&mut scene).for_each(|path| *path = joined(&folder, path));
     Ok(scene)
+}
+
+/// `folder` holds no link, so a step up from it is its parent.
+fn joined(folder: &Path, path: &Path) -> PathBuf {
+    match (path.strip_prefix(".."), folder.parent()) {
+        (Ok(rest), Some(parent)) => joined(parent, rest),
+        _ => folder.join(path),
+    }
 }
 
 /// The text of the project file at `path`.
@@ -73,25 +82,39 @@ fn parse(bytes: &[u8]) -> Result<Scene, String> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut fields: toml::Table = text.parse().map_err(|error| format!("it is not a project: {error}"))?;
     match fields.remove("format").and_then(|format| format.as_integer()) {
-        Some(FORMAT) => {}
+        Some(1..=FORMAT) => {}
         Some(format) if format > FORMAT => return Err(format!("it is in format {format}, which needs a newer Escarp")),
         _ => return Err(format!("it is not a project, which begins with format = {FORMAT}")),
     }
     let scene: Scene = fields.clone().try_into().map_err(|error| format!("it is not a sound project: {error}"))?;
-    let written = fields.get("layers").and_then(toml::Value::as_array).into_iter().flatten();
-    for (index, (layer, written)) in scene.layers.iter().zip(written).enumerate() {
-        let known = toml::Table::try_from(layer).unwrap_or_default();
-        if let Some(key) =
-            written.as_table().and_then(|it| it.keys().find(|key| !known.contains_key(*key) && *key != "parts"))
-        {
-            return Err(format!("{} has no key {key}", layer.key()));
-        }
-        if scene.layers[..index].iter().any(|other| other.id == layer.id || other.name == layer.name) {
-            return Err(format!("{} has the id or the name of another layer", layer.key()));
-        }
-    }
+    let layers = scene.layers.iter().map(|it| (it.key(), it.id.0, toml::Table::try_from(it)));
+    check_list(fields.get("layers"), layers, true)?;
+    let items = scene.items.iter().map(|it| (it.key(), it.id.0, toml::Table::try_from(it)));
+    check_list(fields.get("items"), items, false)?;
     let sections = [Edit::SetView(scene.view), Edit::SetLook(scene.look.clone()), Edit::SetSun(scene.sun.clone())];
-    let mut edits = sections.into_iter().chain(scene.layers.iter().cloned().map(Edit::SetLayer));
+    let edits = sections.into_iter().chain(scene.layers.iter().cloned().map(Edit::SetLayer));
+    let edits = edits.chain(scene.items.iter().cloned().map(Edit::SetItem));
+    let mut edits = edits.chain(scene.bookmarks.iter().map(|it| Edit::SetView(it.view(scene.view))));
     edits.try_for_each(|edit| within_limits(edit).map(drop))?;
     Ok(scene)
+}
+
+/// Refuses an entry with a key that was not read, which serde cannot do beside a flattened field, or with
+/// another's id. Each entry that was read is its key, its id and its fields.
+fn check_list<E>(
+    written: Option<&toml::Value>,
+    read: impl Iterator<Item = (String, u32, Result<toml::Table, E>)>,
+    has_own_names: bool,
+) -> Result<(), String> {
+    let (mut ids, mut names) = (HashSet::new(), HashSet::new());
+    for ((name, id, known), written) in read.zip(written.and_then(toml::Value::as_array).into_iter().flatten()) {
+        let (known, mut keys) = (known.unwrap_or_default(), written.as_table().into_iter().flat_map(toml::Table::keys));
+        if let Some(key) = keys.find(|key| !known.contains_key(*key) && *key != "parts") {
+            return Err(format!("{name} has no key {key}"));
+        }
+        if !ids.insert(id) || (has_own_names && !names.insert(name.clone())) {
+            return Err(format!("{name} has the id or the name of another"));
+        }
+    }
+    Ok(())
 }

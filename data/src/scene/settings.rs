@@ -2,18 +2,18 @@
 //!
 //! The keys are not listed anywhere: they are the fields of the serialised scene.
 
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Edit, Layer, Look, Placement, Scene, Style, Sun, View};
+use super::limits::within_limits;
+use super::{Edit, Layer, Scene};
 use crate::{Error, Result};
 
-/// What makes a layer that layer, and so cannot be set.
-const IDENTITY: [&str; 5] = ["id", "name", "path", "table", "parts"];
+/// What makes a layer or an item the one that it is, and so cannot be set.
+const IDENTITY: [&str; 6] = ["id", "name", "path", "table", "parts", "tool"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
@@ -71,6 +71,10 @@ impl Setting {
             "view" => self.set_in(&scene.view).map(Edit::SetView),
             "look" => self.set_in(&scene.look).map(Edit::SetLook),
             "sun" => self.set_in(&scene.sun).map(Edit::SetSun),
+            "items" => {
+                let item = scene.items.iter().find(|item| item.name == self.path[1]);
+                self.set_in(item.ok_or("there is no such item")?).map(Edit::SetItem)
+            }
             _ => {
                 let layer = scene.layers.iter().find(|layer| layer.name == self.path[1]);
                 self.set_in(layer.ok_or("there is no such layer")?).map(Edit::SetLayer)
@@ -102,68 +106,8 @@ fn keys(scene: &Scene) -> Vec<String> {
     }
     let sections = [fields("view", scene.view), fields("look", &scene.look), fields("sun", &scene.sun)];
     let layers = scene.layers.iter().map(|layer| fields(&layer.key(), Layer::default()));
-    sections.into_iter().chain(layers).flatten().collect()
-}
-
-type Limited = Vec<(Option<f64>, RangeInclusive<f64>)>;
-
-fn layer_limits(layer: &Layer) -> Limited {
-    let style = &layer.style;
-    let mut limited = vec![
-        (layer.cell_size_m, Layer::CELL_SIZE_M),
-        (layer.height_scale, Layer::HEIGHT_SCALE),
-        (layer.height_offset, Layer::HEIGHT_OFFSET),
-        (layer.max_zoom.map(f64::from), Layer::ZOOM),
-        (style.opacity, Style::SHARE),
-        (style.fill_opacity, Style::SHARE),
-        (style.width_px, Style::WIDTH_PX),
-        (style.point_px, Style::WIDTH_PX),
-        (style.width_m, Style::WIDTH_M),
-        (style.dash_px, Style::DASH_PX),
-        (style.label_px, Style::LABEL_PX),
-        (style.offset_m, Style::OFFSET_M),
-        (style.height_m, Style::HEIGHT_M),
-        (style.height_factor, Style::HEIGHT_FACTOR),
-    ];
-    limited.extend(layer.stretch.into_iter().flatten().map(|it| (Some(it), -1e30..=1e30)));
-    for placement in layer.placements.iter().flatten() {
-        limited.extend(placement.at.map(|it| (Some(it), -1e9..=1e9)));
-        limited.extend([
-            (Some(placement.lift_m), Style::OFFSET_M),
-            (Some(placement.heading), Placement::HEADING),
-            (Some(placement.scale), Placement::SCALE),
-        ]);
-    }
-    limited
-}
-
-pub(super) fn within_limits(edit: Edit) -> Result<Edit, String> {
-    let limited: Limited = match &edit {
-        Edit::SetView(view) => vec![
-            (Some(view.error_px), View::ERROR_PX),
-            (Some(view.exaggeration), View::EXAGGERATION),
-            (Some(view.fov), View::FOV),
-            (Some(view.memory_mib.into()), View::MEMORY_MIB),
-        ],
-        Edit::SetLook(look) => vec![
-            (Some(look.relight), Look::RELIGHT),
-            (Some(look.fog), Look::FOG),
-            (look.visibility_km, Look::VISIBILITY_KM),
-            (look.valley_fog_top_m, Look::HEIGHT_M),
-            (Some(look.valley_fog_visibility_km), Look::VISIBILITY_KM),
-            (Some(look.detail), Look::DETAIL),
-            (look.snow_line_m, Look::HEIGHT_M),
-            (look.water_level_m, Look::HEIGHT_M),
-        ],
-        Edit::SetSun(sun) => vec![(Some(sun.azimuth), Sun::AZIMUTH), (Some(sun.elevation), Sun::ELEVATION)],
-        Edit::SetLayer(layer) => layer_limits(layer),
-        _ => Vec::new(),
-    };
-    let mut limited = limited.into_iter().filter_map(|(value, range)| Some((value?, range)));
-    match limited.find(|(value, range)| !range.contains(value)) {
-        Some((value, range)) => Err(format!("{value} is not between {} and {}", range.start(), range.end())),
-        None => Ok(edit),
-    }
+    let items = scene.items.iter().map(|item| fields(&item.key(), item));
+    sections.into_iter().chain(layers).chain(items).flatten().collect()
 }
 
 #[cfg(test)]

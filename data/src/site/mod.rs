@@ -4,14 +4,16 @@ mod dems;
 mod flat;
 mod furnish;
 mod guesses;
+mod locate;
 mod misses;
 mod models;
 mod opened;
 mod pictures;
 mod readings;
 mod roles;
+mod thumbnail;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use dems::{base_frame, outer_edge, place_dems};
 use glam::DVec2;
@@ -21,9 +23,10 @@ pub use opened::{Aside, OpenLayer, Opened};
 use crate::pyramid::{Bounds, Cache, HeightTile, ImageTile, Pyramid, TileSource};
 use crate::scene::{LayerId, Role};
 use crate::space::{Frame, Grid, MapCoords, Rect, TileKey, WIDEST_SCENE_M};
-use crate::vector::{PaintPyramid, VectorLayer};
+use crate::vector::{PaintPyramid, Sketch, VectorLayer};
 use crate::{Error, Result};
 
+#[derive(Clone)]
 pub struct Site {
     pub frame: Frame,
     pub grid: Grid,
@@ -40,6 +43,11 @@ pub struct Site {
     /// The visible ones, bottom first. A drawing's linework is among the vectors.
     pub vectors: Vec<VectorLayer>,
     pub models: Vec<SitedModel>,
+    /// The lines and labels of the scene's items, once it has been [dressed](crate::analysis::dress) in them.
+    pub sketch: Sketch,
+    /// How many pixels of the picture one of a style's pixels spans.
+    pub pixel_scale: f64,
+    degrees: Arc<OnceLock<Option<MapCoords>>>,
 }
 
 /// What a site's heights are worth.
@@ -95,13 +103,16 @@ impl Site {
             edge,
             vectors,
             models,
+            sketch: Sketch::default(),
+            pixel_scale: 1.0,
+            degrees: Arc::default(),
         };
         for open in layers.iter_mut().filter(|open| open.is_shown()) {
             let furnished = site.furnish(open, cache, earlier);
             open.attempt(furnished);
         }
         [site.paint, site.water] =
-            [false, true].map(|is_water| PaintPyramid::new(site.vectors.iter(), is_water, grid).map(Arc::new));
+            [false, true].map(|is_water| PaintPyramid::new(&site.vectors, Vec::new(), is_water, grid).map(Arc::new));
         Some(site)
     }
 

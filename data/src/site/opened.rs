@@ -7,6 +7,7 @@ use super::{Site, guesses};
 use crate::pyramid::{Bounds, Cache};
 use crate::scene::{Layer, LayerId, Role, Scene};
 use crate::source::{Findings, Mosaic, Source, Stamps, VoidHint};
+use crate::space::Rect;
 use crate::{Error, Result};
 
 /// Each layer's file, opened or refused, and the site that the visible ones make.
@@ -94,6 +95,20 @@ impl Opened {
 
     pub fn layer(&self, id: LayerId) -> Option<&OpenLayer> {
         self.layers.iter().find(|open| open.layer.id == id)
+    }
+
+    /// Where a layer that is shown lies on the ground, in scene coordinates.
+    pub fn extent_of(&self, layer: &Layer) -> Option<Rect> {
+        let (site, open) = (self.site.as_deref()?, self.layer(layer.id)?);
+        let laid = site.heights.sources.laid.iter().chain(site.imagery.iter().flat_map(|it| &it.sources.laid));
+        let rasters = laid.filter(|laid| open.mosaic().is_some_and(|mosaic| mosaic.has(&laid.placed.raster)));
+        let copies = site.model(layer.id).into_iter().flat_map(|model| {
+            let stances = model.stances(layer, site, |_| Some(0.0)).into_iter().flatten();
+            stances.map(|stance| Rect::around(model.bounds.corners().map(|at| stance.transform_point3(at).truncate())))
+        });
+        let features = site.vector_layer(layer.id).map(|it| it.vectors.footprint());
+        let whole = rasters.map(|laid| laid.footprint).chain(copies).chain(features).reduce(Rect::union)?;
+        Some(whole.intersection(site.extent())).filter(|it| !it.is_empty())
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Error> {

@@ -20,12 +20,13 @@ pub use driver::BLOCK_CACHE_BYTES;
 pub(crate) use feature::number;
 pub use feature::{Feature, Part};
 pub use model::{CadLayer, Model};
-pub(crate) use raster::{Claim, Patch, Sample, Sampling};
+pub(crate) use raster::{Claim, Patch, Sample, Sampling, Window};
 pub use raster::{Mosaic, Placed, Position, Raster, VoidHint};
 pub(crate) use remote::host;
 pub use remote::{RESPITE, is_url, is_web_map};
 pub use stamps::Stamps;
 pub use swatch::{find_swatch, read_swatch};
+pub(crate) use table::coordinate;
 pub use table::{Field, Table};
 
 use crate::pyramid::Cache;

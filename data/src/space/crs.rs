@@ -1,5 +1,7 @@
 //! Coordinate reference systems, and transforms between them, as values that threads can share.
 
+use std::sync::Arc;
+
 use gdal::spatial_ref::{AxisMappingStrategy, CoordTransform, SpatialRef};
 use glam::DVec2;
 use parking_lot::Mutex;
@@ -52,7 +54,7 @@ impl Crs {
         wkt.map(Self).ok_or_else(|| Error::Crs("the coordinate system is empty".into()))
     }
 
-    fn reference(&self) -> Result<SpatialRef> {
+    pub(crate) fn reference(&self) -> Result<SpatialRef> {
         let mut reference = SpatialRef::from_wkt(&self.0).map_err(crs_error)?;
         reference.set_axis_mapping_strategy(AxisMappingStrategy::TraditionalGisOrder);
         Ok(reference)
@@ -132,7 +134,8 @@ fn crs_error(error: gdal::errors::GdalError) -> Error {
 }
 
 /// Moves points from one CRS to another.
-pub struct Transform(Option<Mutex<Handle>>);
+#[derive(Clone)]
+pub struct Transform(Option<Arc<Mutex<Handle>>>);
 
 struct Handle(CoordTransform);
 
@@ -151,7 +154,7 @@ impl Transform {
                 None => format!("it is in {}, but the ground does not say where on Earth it lies", from.label()),
             })
         })?;
-        Ok(Self(Some(Mutex::new(Handle(handle)))))
+        Ok(Self(Some(Arc::new(Mutex::new(Handle(handle))))))
     }
 
     /// A point that has no place in the other CRS becomes NaN.

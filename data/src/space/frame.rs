@@ -103,6 +103,7 @@ fn is_true_to_scale(slope: DMat2) -> bool {
 }
 
 /// Converts between some CRS's coordinates and the scene's. Points with no place become NaN.
+#[derive(Clone)]
 pub struct MapCoords {
     frame_from_map: Transform,
     map_from_frame: Transform,

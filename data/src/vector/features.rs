@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec2};
+use glam::{DAffine3, DVec2, DVec3};
 
 use crate::Result;
 use crate::scene::Altitude;
-use crate::source::{Feature, Model, Table};
+use crate::source::{Feature, Model, Part, Table};
 use crate::space::{MapCoords, Rect};
 
 /// A drawing's vertex this near a level lies on it, in the drawing's units.
@@ -49,6 +49,30 @@ impl Features {
 
     pub fn table(&self) -> Option<&Table> {
         if let Origin::Table { table, .. } = &self.origin { Some(table) } else { None }
+    }
+
+    /// The lines and rings of one feature, on the map.
+    pub fn paths(&self, filter: &str, row: u32) -> Result<Vec<Vec<DVec2>>> {
+        let of = |feature: &Feature| -> Vec<Vec<DVec3>> {
+            let paths = |part: &Part| match part {
+                Part::Line(points) => vec![points.clone()],
+                Part::Polygon(rings) => rings.clone(),
+                _ => Vec::new(),
+            };
+            feature.parts.iter().flat_map(paths).collect()
+        };
+        let moved = |path: &Vec<DVec3>, by: &dyn Fn(DVec3) -> DVec2| path.iter().map(|&at| by(at)).collect();
+        Ok(match &self.origin {
+            Origin::Table { table, coords, .. } => {
+                let paths = table.rows(filter, row as usize..row as usize + 1)?.first().map(of).unwrap_or_default();
+                paths.iter().map(|path| moved(path, &|at| coords.to_scene(at.truncate()))).collect()
+            }
+            Origin::Drawing { model, copies, .. } => {
+                let paths = model.linework.get(row as usize).map(of).unwrap_or_default();
+                let pairs = copies.iter().flat_map(|copy| paths.iter().map(move |path| (copy, path)));
+                pairs.map(|(copy, path)| moved(path, &|at| copy.transform_point3(at).truncate())).collect()
+            }
+        })
     }
 
     /// Visits each feature that passes a filter, with its row. Its altitude is set: with none stated, a

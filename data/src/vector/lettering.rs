@@ -17,7 +17,7 @@ pub struct Sprite {
 }
 
 impl Sprite {
-    pub(super) fn of(text: &str, size_px: f32) -> Self {
+    pub(crate) fn of(text: &str, size_px: f32) -> Self {
         let ink = ink(text, size_px);
         let radius = 0.6 + size_px / 13.0;
         let reach = radius.ceil() as i32 + 1;
@@ -46,6 +46,11 @@ static FONTS: LazyLock<Mutex<(FontSystem, SwashCache)>> = LazyLock::new(|| {
     let own = fontdb::Source::Binary(Arc::new(dejavu::sans_condensed::regular()));
     Mutex::new((FontSystem::new_with_fonts([own]), SwashCache::new()))
 });
+
+/// Finds the system's fonts now, so that the first label need not wait for that.
+pub fn load_fonts() {
+    LazyLock::force(&FONTS);
+}
 
 /// Whether some font has each of its letters.
 pub(super) fn can_letter(text: &str) -> bool {

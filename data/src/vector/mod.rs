@@ -14,6 +14,7 @@ mod marks;
 mod paint;
 mod rules;
 mod seats;
+mod sketch;
 mod solids;
 mod spool;
 
@@ -21,13 +22,17 @@ use std::sync::{Arc, OnceLock};
 
 pub use catalog::Catalog;
 pub(crate) use features::Features;
+use geo::{Distance, Euclidean, LineString, Point};
+use glam::DVec2;
 pub use labels::Label;
 pub use legend::Legend;
-pub use lettering::Sprite;
+pub use lettering::{Sprite, load_fonts};
 pub use lines::{Lines, Segment};
 pub use paint::PaintPyramid;
+pub(crate) use paint::Wash;
 pub use rules::Rules;
 use seats::Seats;
+pub use sketch::{Sketch, Trace};
 pub use solids::{ModelSymbol, Solids};
 
 use crate::Result;
@@ -63,12 +68,28 @@ impl Vectors {
         self.catalog.get_or_init(|| marking::catalog(self)).as_ref().map_err(Clone::clone)
     }
 
+    /// Of a feature's lines and rings, the one that passes nearest to a place in the scene.
+    pub fn path_near(&self, row: u32, at: DVec2) -> Result<Option<Vec<DVec2>>> {
+        let miss = |path: &Vec<DVec2>| {
+            Euclidean.distance(&path.iter().map(DVec2::to_array).collect::<LineString>(), &Point::new(at.x, at.y))
+        };
+        let paths = self.features.paths(&self.rules.filter, row)?.into_iter();
+        let sound = paths.filter(|path| path.len() > 1 && path.iter().all(|at| at.is_finite()));
+        Ok(sound.min_by(|a, b| miss(a).total_cmp(&miss(b))))
+    }
+
+    /// Bounds all of them, in scene coordinates.
+    pub fn footprint(&self) -> Rect {
+        self.features.footprint
+    }
+
     pub fn catalog_if_read(&self) -> Option<&Catalog> {
         self.catalog.get()?.as_ref().ok()
     }
 }
 
 /// A layer's features with the style that they were opened with.
+#[derive(Clone)]
 pub struct VectorLayer {
     pub id: LayerId,
     pub vectors: Arc<Vectors>,
@@ -88,13 +109,31 @@ impl VectorLayer {
         let labels =
             rules.label.map(|_| Kind::Labels { size_px: style.label_px.unwrap_or(Style::DEFAULT_LABEL_PX) as f32 });
         let solids = rules.may_stand.then_some(Kind::Solids { color: style.color, symbol });
-        let pyramid = |kind: Kind| {
-            let grid = vectors.grid();
-            let coverage = Coverage { root: grid.root(), footprints: vec![(grid.rect(), grid.level_for(LEAF_CELL_M))] };
-            Arc::new(VectorPyramid { coverage, id: PyramidId::of((vectors.id, &kind)), kind, vectors: vectors.clone() })
-        };
+        let pyramid = |kind| VectorPyramid::new(&vectors, kind);
         let pyramids = [Some(lines), labels, solids].into_iter().flatten().map(pyramid).collect();
         Self { id: layer.id, style: style.clone(), color: layer.line_color(), pyramids, vectors }
+    }
+
+    /// With its labels lettered this many times as large.
+    pub(crate) fn enlarged(&self, scale: f64) -> Self {
+        let pyramid = |it: &Arc<VectorPyramid>| match it.kind {
+            Kind::Labels { size_px } => {
+                VectorPyramid::new(&self.vectors, Kind::Labels { size_px: size_px * scale as f32 })
+            }
+            _ => it.clone(),
+        };
+        Self { pyramids: self.pyramids.iter().map(pyramid).collect(), ..self.clone() }
+    }
+
+    /// All of its objects that may reach into an area, in their own shapes and on the finest ground.
+    pub(crate) fn solids_over(&self, area: Rect) -> Result<Option<Solids>> {
+        let Some(Kind::Solids { symbol, .. }) = self.pyramids.last().map(|it| &it.kind) else { return Ok(None) };
+        let (catalog, heights) = (self.vectors.catalog()?, &self.vectors.heights);
+        let area = area.grown(solids::overhang_m(catalog.fringe, symbol.as_ref()).into());
+        let seats = Seats::new(heights, heights.coverage().finest());
+        let mut cut = Cut { catalog, grid: self.vectors.grid(), area, cell_m: 0.0, is_leaf: true, seats };
+        let (solids, _) = Solids::cut(&mut cut, None, symbol.as_ref())?;
+        cut.seats.finish().map(|()| Some(solids))
     }
 }
 
@@ -103,6 +142,14 @@ pub struct VectorPyramid {
     pub kind: Kind,
     id: PyramidId,
     vectors: Arc<Vectors>,
+}
+
+impl VectorPyramid {
+    fn new(vectors: &Arc<Vectors>, kind: Kind) -> Arc<Self> {
+        let grid = vectors.grid();
+        let coverage = Coverage { root: grid.root(), footprints: vec![(grid.rect(), grid.level_for(LEAF_CELL_M))] };
+        Arc::new(Self { coverage, id: PyramidId::of((vectors.id, &kind)), kind, vectors: vectors.clone() })
+    }
 }
 
 #[derive(Debug)]
@@ -181,7 +228,7 @@ impl TileSource for VectorPyramid {
             }
             Kind::Solids { color, symbol } => {
                 let (solids, is_whole) = Solids::cut(&mut cut, *color, symbol.as_ref())?;
-                fringe.overhang_m = fringe.overhang_m.max(fringe.lift_m * symbol.as_ref().map_or(1.0, |it| it.spread));
+                fringe.overhang_m = solids::overhang_m(fringe, symbol.as_ref());
                 (Content::Solids(solids), is_whole && self.vectors.heights.coverage().depth(key) == 0)
             }
         };
@@ -197,7 +244,7 @@ impl TileSource for VectorPyramid {
 
 impl Cut<'_> {
     /// Whether a place belongs to this tile, and so to none of its neighbours.
-    fn owns(&self, in_scene: glam::DVec2) -> bool {
+    fn owns(&self, in_scene: DVec2) -> bool {
         self.area.contains(in_scene) && in_scene.x != self.area.max.x && in_scene.y != self.area.min.y
     }
 }

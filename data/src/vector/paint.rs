@@ -10,7 +10,7 @@ use tiny_skia::{FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Stroke,
 use super::marks::{Area, Mark, Run};
 use super::{VectorLayer, Vectors};
 use crate::Result;
-use crate::pyramid::{BORDER, Coverage, ImageTile, PyramidId, TEXELS, Texels, Tile, TileSource};
+use crate::pyramid::{BORDER, Coverage, ImageTile, Lattice, PyramidId, TEXELS, Texels, Tile, TileSource, over};
 use crate::scene::Altitude;
 use crate::space::{Grid, Rect, TileKey};
 
@@ -26,7 +26,22 @@ pub struct PaintPyramid {
     pub coverage: Coverage,
     id: PyramidId,
     grid: Grid,
+    /// These lie under the coats.
+    washes: Vec<Box<dyn Wash>>,
     coats: Vec<(Arc<Vectors>, Coat)>,
+}
+
+/// Paint that comes from no layer. Its `Debug` text changes whenever its tiles would.
+pub(crate) trait Wash: std::fmt::Debug + Send + Sync {
+    /// Its bounds in grid coordinates, and the level that holds all of its detail.
+    fn footprint(&self) -> (Rect, i32);
+
+    fn is_final(&self, _: TileKey) -> bool {
+        true
+    }
+
+    /// Premultiplied colours at the middles of a tile's texels, and whether finer tiles could show more.
+    fn paint(&self, key: TileKey, texels: Lattice) -> Result<(Vec<[u8; 4]>, bool)>;
 }
 
 /// One layer's paint.
@@ -43,7 +58,7 @@ struct Coat {
 
 impl PaintPyramid {
     /// Of the layers that are water, or else of those that are not. `None` if they paint nothing.
-    pub(crate) fn new<'a>(layers: impl Iterator<Item = &'a VectorLayer>, is_water: bool, grid: Grid) -> Option<Self> {
+    pub(crate) fn new(layers: &[VectorLayer], washes: Vec<Box<dyn Wash>>, is_water: bool, grid: Grid) -> Option<Self> {
         let coat = |layer: &VectorLayer| {
             let style = &layer.style;
             let coat = Coat {
@@ -58,7 +73,7 @@ impl PaintPyramid {
             ((layer.vectors.rules.may_fill && coat.fill_share > 0.0) || coat.width_m.is_some())
                 .then(|| (layer.vectors.clone(), coat))
         };
-        let coats: Vec<_> = layers.filter(|layer| layer.style.water == is_water).filter_map(coat).collect();
+        let coats: Vec<_> = layers.iter().filter(|layer| layer.style.water == is_water).filter_map(coat).collect();
         let footprint = |(vectors, coat): &(Arc<Vectors>, Coat)| {
             let corners = vectors.features.footprint.grown(coat.width_m.unwrap_or(0.0) + grid.cell_m).corners();
             (
@@ -66,9 +81,10 @@ impl PaintPyramid {
                 grid.level_for(coat.leaf_cell_m),
             )
         };
-        let coverage = Coverage { root: grid.root(), footprints: coats.iter().map(footprint).collect() };
-        let id = PyramidId::of(coats.iter().map(|(vectors, coat)| (vectors.id, coat)).collect::<Vec<_>>());
-        (!coats.is_empty()).then_some(Self { coverage, id, grid, coats })
+        let footprints = washes.iter().map(|wash| wash.footprint()).chain(coats.iter().map(footprint)).collect();
+        let coverage = Coverage { root: grid.root(), footprints };
+        let id = PyramidId::of((coats.iter().map(|(vectors, coat)| (vectors.id, coat)).collect::<Vec<_>>(), &washes));
+        (!coverage.footprints.is_empty()).then_some(Self { coverage, id, grid, washes, coats })
     }
 }
 
@@ -77,8 +93,8 @@ impl TileSource for PaintPyramid {
         self.id
     }
 
-    fn is_final(&self, _: TileKey) -> bool {
-        true
+    fn is_final(&self, key: TileKey) -> bool {
+        self.washes.iter().all(|wash| wash.is_final(key))
     }
 
     fn load(&self, key: TileKey) -> Result<Tile> {
@@ -88,6 +104,13 @@ impl TileSource for PaintPyramid {
             texel_m: key.cell() * self.grid.cell_m,
             has_edges: false,
         };
+        let texels = Lattice::of_texels(key);
+        for wash in self.washes.iter().filter(|wash| wash.footprint().0.overlaps(texels.rect())) {
+            let (colors, has_edges) = wash.paint(key, texels)?;
+            let below = sheet.pixels.data_mut().as_chunks_mut().0.iter_mut();
+            below.zip(colors).for_each(|(below, color)| *below = over(color, *below));
+            sheet.has_edges |= has_edges;
+        }
         for (vectors, coat) in &self.coats {
             let (catalog, least_m) = (vectors.catalog()?, sheet.texel_m / 4.0);
             sheet.has_edges |= catalog.areas.sizes(sheet.area).any(|size_m| size_m < least_m);

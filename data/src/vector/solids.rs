@@ -9,8 +9,8 @@ use std::sync::Arc;
 use geo::{LineString, MinimumRotatedRect};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 
-use super::Cut;
 use super::marks::{Form, Mark, Solid, luck};
+use super::{Cut, Fringe};
 use crate::Result;
 use crate::objects::{BLOCK, Building, Faces, Group, Instance, Material, Mesh, Species};
 use crate::scene::{Altitude, Color, Symbol};
@@ -45,7 +45,7 @@ pub struct ModelSymbol {
     unit_from_model: DAffine3,
     own_height_m: f64,
     /// Its width over its height.
-    pub(super) spread: f32,
+    spread: f32,
 }
 
 impl fmt::Debug for ModelSymbol {
@@ -66,6 +66,11 @@ impl ModelSymbol {
             model,
         })
     }
+}
+
+/// How far from its place an object of a layer may reach.
+pub(super) fn overhang_m(fringe: Fringe, symbol: Option<&ModelSymbol>) -> f32 {
+    fringe.overhang_m.max(fringe.lift_m * symbol.map_or(1.0, |it| it.spread))
 }
 
 impl Solids {

@@ -27,7 +27,8 @@ const RAISE_PX: f64 = 5.0;
 /// The nearest that one feature's label is repeated.
 const REPEAT_PX: f64 = 380.0;
 
-type Identity = (LayerId, u32, [u64; 2]);
+/// An item's label has no layer.
+type Identity = (Option<LayerId>, u32, [u64; 2]);
 
 pub struct Placed {
     /// In the screen's pixels, from the middle of the picture.
@@ -59,11 +60,13 @@ impl Labels {
     pub fn place(&mut self, shot: &Shot, drape: &mut Drape, objects: &Objects) {
         let shown: FxHashSet<_> = self.placed.drain(..).map(|placed| placed.identity).collect();
         let ground = drape.ground;
-        let mut candidates = Vec::new();
-        for (order, tiles) in self.tiles.chunk_by(|a, b| a.1 == b.1).enumerate() {
+        let sketched = shot.site.sketch.labels.iter().filter_map(|label| project(label, None, shot, drape));
+        let mut candidates: Vec<_> = sketched.map(|placed| (false, 0, 0.0, placed)).collect();
+        for (order, tiles) in (1..).zip(self.tiles.chunk_by(|a, b| a.1 == b.1)) {
             for &(tile, layer) in tiles {
                 let Some(Content::Labels(labels)) = ground.vector(tile).map(|tile| &tile.content) else { continue };
-                let placed = labels.iter().filter_map(|label| Some((label.rank, project(label, layer, shot, drape)?)));
+                let placed =
+                    labels.iter().filter_map(|label| Some((label.rank, project(label, Some(layer), shot, drape)?)));
                 candidates
                     .extend(placed.map(|(rank, placed)| (!shown.contains(&placed.identity), order, rank, placed)));
             }
@@ -82,7 +85,7 @@ impl Labels {
             };
             let px_m = label.relative.length() / viewpoint.focal_px / f64::from(shot.quality.pixel_size);
             let peek = label.relative + DVec3::Z * PEEK_PX[usize::from(!is_new)] * px_m;
-            let is_behind_object = || objects.hit(viewpoint, peek).is_some_and(|(share, _)| share < 0.95);
+            let is_behind_object = || objects.hit(viewpoint, peek, |_| true).is_some_and(|(share, _)| share < 0.95);
             if !self.placed.iter().any(crowds) && !drape.hides(viewpoint, peek) && !is_behind_object() {
                 self.placed.push(label);
             }
@@ -90,14 +93,18 @@ impl Labels {
     }
 }
 
-fn project(label: &Label, layer: LayerId, shot: &Shot, drape: &mut Drape) -> Option<Placed> {
+fn project(label: &Label, layer: Option<LayerId>, shot: &Shot, drape: &mut Drape) -> Option<Placed> {
     let (viewpoint, pixel_size) = (&shot.viewpoint, f64::from(shot.quality.pixel_size));
     let seat = if label.is_seated { drape.height(shot.site.grid.to_grid(label.at.truncate()))? } else { 0.0 };
     let relative = viewpoint.relative(label.at + DVec3::Z * seat);
     let in_view = Some(viewpoint.in_view(relative)).filter(|in_view| in_view.z > NEAR_M)?;
     let (half, size) = (viewpoint.size.as_dvec2() / 2.0 * pixel_size, label.sprite.size.as_dvec2());
     let at = viewpoint.pixel(in_view) * pixel_size - half;
-    let min = at - DVec2::new(size.x / 2.0, if label.is_raised { size.y + RAISE_PX } else { size.y / 2.0 });
+    let min = at
+        - DVec2::new(
+            size.x / 2.0,
+            if label.is_raised { size.y + RAISE_PX * shot.site.pixel_scale } else { size.y / 2.0 },
+        );
     let identity = (layer, label.row, [label.at.x, label.at.y].map(f64::to_bits));
     let is_whole = min.cmpge(-half).all() && (min + size).cmple(half).all();
     is_whole.then(|| Placed { rect: Rect { min, max: min + size }, sprite: label.sprite.clone(), relative, identity })

@@ -6,7 +6,7 @@ mod objects;
 mod strokes;
 
 pub(crate) use cover::Sight;
-use escarp_data::scene::LayerId;
+use escarp_data::scene::{ItemId, LayerId};
 pub(crate) use labels::Labels;
 pub(crate) use objects::{Drawn, Objects};
 pub(crate) use strokes::Strokes;
@@ -15,7 +15,14 @@ pub(crate) use strokes::Strokes;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Thing {
     /// By its place among the features that pass the layer's filter.
-    Feature { layer: LayerId, row: u32 },
+    Feature {
+        layer: LayerId,
+        row: u32,
+    },
     /// One copy of a model.
-    Model { layer: LayerId, copy: usize },
+    Model {
+        layer: LayerId,
+        copy: usize,
+    },
+    Item(ItemId),
 }

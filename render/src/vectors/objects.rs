@@ -114,8 +114,9 @@ impl Objects {
         drawn
     }
 
-    /// The first thing on the way from the eye through a relative point, and how many times as far off as that it is.
-    pub fn hit(&self, viewpoint: &Viewpoint, relative: DVec3) -> Option<(f64, Thing)> {
+    /// The first thing that counts on the way from the eye through a relative point, and how many times as far off
+    /// as that it is.
+    pub fn hit(&self, viewpoint: &Viewpoint, relative: DVec3, counts: fn(&Instance) -> bool) -> Option<(f64, Thing)> {
         let hits = self.stood.iter().filter_map(|stood| {
             // The ray is taken as straight through the group, with the Earth's drop as it is there.
             let middle =
@@ -123,7 +124,8 @@ impl Objects {
             let passing = relative * (middle.dot(relative) / relative.length_squared()).max(1e-6);
             let direction = (viewpoint.in_scene(passing) - viewpoint.camera.eye) * relative.length() / passing.length();
             let group_from_offset = stood.offset_from_group(viewpoint).inverse();
-            let (share, row) = stood.group.hit(
+            let (share, row) = stood.group.hit_among(
+                counts,
                 group_from_offset.translation.as_vec3(),
                 group_from_offset.transform_vector3(direction).as_vec3(),
             )?;

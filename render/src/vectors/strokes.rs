@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 use escarp_data::pyramid::TileId;
 use escarp_data::scene::{LayerId, Style};
-use escarp_data::vector::{Content, Kind, Segment, VectorLayer};
+use escarp_data::vector::{Content, Kind, Segment, Trace, VectorLayer};
 use glam::{DVec2, DVec3, DVec4, Vec2, Vec4};
 
 use super::{Sight, Thing};
@@ -29,7 +29,6 @@ const DRAWING_INK: f64 = 0.5;
 /// Sizes are in the picture's pixels.
 #[derive(Clone, Copy)]
 struct Pen {
-    layer: LayerId,
     color: [u8; 3],
     /// Whether a feature's own colour gives way to that.
     insists: bool,
@@ -55,10 +54,10 @@ pub struct Stroke {
 
 #[derive(Default)]
 pub struct Strokes {
-    tiles: Vec<(TileId, Pen)>,
+    tiles: Vec<(TileId, LayerId, Pen)>,
     pub strokes: Vec<Stroke>,
-    /// The feature of each stroke.
-    owners: Vec<(LayerId, u32)>,
+    /// What each stroke is of.
+    owners: Vec<Thing>,
 }
 
 impl Strokes {
@@ -68,47 +67,31 @@ impl Strokes {
         for layer in &shot.site.vectors {
             for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, Kind::Lines { .. })) {
                 let pen = Pen::of(layer, shot);
-                self.tiles.extend(sight.cover(pyramid, CELL_PX, 0.0).into_iter().map(|tile| (tile, pen)));
+                self.tiles.extend(sight.cover(pyramid, CELL_PX, 0.0).into_iter().map(|tile| (tile, layer.id, pen)));
             }
         }
     }
 
-    pub fn build(&mut self, drape: &mut Drape, viewpoint: &Viewpoint) {
+    pub fn build(&mut self, drape: &mut Drape, shot: &Shot) {
         self.strokes.clear();
         self.owners.clear();
-        let ground = drape.ground;
-        for (tile, pen) in &self.tiles {
+        let (ground, viewpoint) = (drape.ground, &shot.viewpoint);
+        for (tile, layer, pen) in &self.tiles {
             let Some(Content::Lines(lines)) = ground.vector(*tile).map(|tile| &tile.content) else { continue };
             let node = drape.selection.node_over(tile.key);
             for segment in &lines.segments {
-                let mut emit = |ends: [DVec3; 2]| {
-                    let span = segment.ends[0].distance(segment.ends[1]);
-                    let [first_m, last_m] = segment.along_m.map(f64::from);
-                    let ends = [0, 1].map(|end| {
-                        let share =
-                            if span > 0.0 { ends[end].truncate().distance(segment.ends[0]) / span } else { end as f64 };
-                        let relative =
-                            viewpoint.relative(ground.grid.to_scene(ends[end].truncate()).extend(ends[end].z));
-                        relative.extend(first_m + share * (last_m - first_m))
-                    });
-                    self.strokes.extend(pen.stroke(ends, segment, lines.crowding, viewpoint));
-                    self.owners.resize(self.strokes.len(), (pen.layer, segment.row));
-                };
-                if !segment.heights[0].is_nan() {
-                    emit([0, 1].map(|end| segment.ends[end].extend(segment.heights[end].into())));
-                } else if let Some(node) = node {
-                    drape.lay(node, segment.ends, &mut |block, points| {
-                        let leeway_m = SHORTCUT_PX * block.distance / viewpoint.focal_px / viewpoint.exaggeration;
-                        let is_solid = |a: DVec3, b: DVec3| is_ground(ground, block, a.midpoint(b).truncate());
-                        if segment.is_dot && is_solid(points[0], points[0]) {
-                            emit([points[0]; 2]);
-                        }
-                        points
-                            .chunk_by(|&a, &b| is_solid(a, b))
-                            .for_each(|run| straighten(run, leeway_m, |from, to| emit([from, to])));
-                    });
+                pen.draw(segment, lines.crowding, node, drape, viewpoint, &mut self.strokes);
+                self.owners.resize(self.strokes.len(), Thing::Feature { layer: *layer, row: segment.row });
+            }
+        }
+        for trace in &shot.site.sketch.traces {
+            let pen = Pen::of_trace(trace, shot);
+            for segment in &trace.segments {
+                if let Some(segment) = on_ground(*segment, trace.is_seated, drape) {
+                    pen.draw(&segment, 0.0, drape.selection.root(), drape, viewpoint, &mut self.strokes);
                 }
             }
+            self.owners.resize(self.strokes.len(), Thing::Item(trace.item));
         }
     }
 
@@ -122,8 +105,20 @@ impl Strokes {
             Vec2::new(nearest.x, nearest.y).distance(pixel.as_vec2()) < stroke.width_px / 2.0 + leeway_px
                 && NEAR_M / f64::from(nearest.z) < farthest_m
         };
-        self.strokes.iter().zip(&self.owners).rfind(is_hit).map(|(_, &(layer, row))| Thing::Feature { layer, row })
+        self.strokes.iter().zip(&self.owners).rfind(is_hit).map(|(_, &thing)| thing)
     }
+}
+
+/// A sketch's segment as a tile would hold it: clipped if it is draped, and with true heights if it is not.
+fn on_ground(mut segment: Segment, is_seated: bool, drape: &mut Drape) -> Option<Segment> {
+    if segment.heights[0].is_nan() {
+        segment.ends = drape.ground.grid.rect().clip(segment.ends)?;
+    } else if is_seated {
+        for (height, at) in segment.heights.iter_mut().zip(segment.ends) {
+            *height += drape.height(at).or_else(|| drape.ground.height(at))? as f32;
+        }
+    }
+    Some(segment)
 }
 
 /// Joins up points that are in line on the map, as far as their heights stay within `leeway_m`.
@@ -150,11 +145,10 @@ fn straighten(points: &[DVec3], leeway_m: f64, mut emit: impl FnMut(DVec3, DVec3
 impl Pen {
     fn of(layer: &VectorLayer, shot: &Shot) -> Self {
         let (style, is_drawing) = (&layer.style, shot.site.model(layer.id).is_some());
-        let px = |set: Option<f64>, default: f64| set.unwrap_or(default) / f64::from(shot.quality.pixel_size);
+        let px = |set: Option<f64>, default: f64| set.unwrap_or(default) * shot.style_px();
         let (width_px, most_ink) =
             if is_drawing { (DRAWING_WIDTH_PX, DRAWING_INK) } else { (Style::DEFAULT_WIDTH_PX, MOST_INK) };
         Self {
-            layer: layer.id,
             color: layer.color.0,
             insists: style.color.is_some() && layer.vectors.rules.color_by.is_none(),
             opacity: style.opacity.unwrap_or(1.0),
@@ -164,6 +158,59 @@ impl Pen {
             width_m: style.width_m,
             dash_px: px(style.dash_px, 0.0),
             point_px: px(style.point_px, if is_drawing { 4.0 } else { Style::DEFAULT_POINT_PX }),
+        }
+    }
+
+    fn of_trace(trace: &Trace, shot: &Shot) -> Self {
+        let [width_px, dash_px, point_px] =
+            [trace.width_px, trace.dash_px, Style::DEFAULT_POINT_PX].map(|px| px * shot.style_px());
+        Self {
+            color: [255; 3],
+            insists: false,
+            opacity: 1.0,
+            width_px,
+            least_width_px: width_px,
+            most_ink: MOST_INK,
+            width_m: None,
+            dash_px,
+            point_px,
+        }
+    }
+
+    /// A draped segment must lie within `node`, and is not drawn if there is none.
+    fn draw(
+        &self,
+        segment: &Segment,
+        lines_per_m: f64,
+        node: Option<usize>,
+        drape: &mut Drape,
+        viewpoint: &Viewpoint,
+        strokes: &mut Vec<Stroke>,
+    ) {
+        let ground = drape.ground;
+        let mut emit = |ends: [DVec3; 2]| {
+            let span = segment.ends[0].distance(segment.ends[1]);
+            let [first_m, last_m] = segment.along_m.map(f64::from);
+            let ends = [0, 1].map(|end| {
+                let share = if span > 0.0 { ends[end].truncate().distance(segment.ends[0]) / span } else { end as f64 };
+                let relative = viewpoint.relative(ground.grid.to_scene(ends[end].truncate()).extend(ends[end].z));
+                relative.extend(first_m + share * (last_m - first_m))
+            });
+            strokes.extend(self.stroke(ends, segment, lines_per_m, viewpoint));
+        };
+        if !segment.heights[0].is_nan() {
+            emit([0, 1].map(|end| segment.ends[end].extend(segment.heights[end].into())));
+        } else if let Some(node) = node {
+            drape.lay(node, segment.ends, &mut |block, points| {
+                let leeway_m = SHORTCUT_PX * block.distance / viewpoint.focal_px / viewpoint.exaggeration;
+                let is_solid = |a: DVec3, b: DVec3| is_ground(ground, block, a.midpoint(b).truncate());
+                if segment.is_dot && is_solid(points[0], points[0]) {
+                    emit([points[0]; 2]);
+                }
+                points
+                    .chunk_by(|&a, &b| is_solid(a, b))
+                    .for_each(|run| straighten(run, leeway_m, |from, to| emit([from, to])));
+            });
         }
     }
 

@@ -1,6 +1,5 @@
 //! The layer list, topmost first. Click a name for its settings, and drag it to reorder.
 
-mod fields;
 mod model;
 mod raster;
 mod source;
@@ -13,7 +12,8 @@ use escarp_data::site::{Aside, OpenLayer, Opened};
 use escarp_data::source::Source;
 
 use super::files::Purpose;
-use super::{Window, theme};
+use super::project::Asked;
+use super::{Window, fields, theme};
 
 /// What a layer's settings ask of the rest of the window.
 enum Request {
@@ -21,12 +21,15 @@ enum Request {
     Model,
     Place,
     Reopen,
+    Relink,
+    Zoom,
     /// To be shown in place of this other DEM.
     Replace(LayerId),
 }
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let Window { session, unfolded, attributes, placing, files, .. } = window;
+    let Window { session, unfolded, attributes, placing, files, project, .. } = window;
+    let mut zoomed = None;
     theme::heading(ui, "Layers");
     let opened = session.opened.clone();
     let mut rows: Vec<_> = session.scene.layers.iter().map(|layer| (layer.clone(), opened.layer(layer.id))).collect();
@@ -41,6 +44,8 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
                 Some(Request::Model) => files.ask(frame, Purpose::Symbol(layer.id)),
                 Some(Request::Place) => placing.awaited = Some(layer.id),
                 Some(Request::Reopen) => session.reopen(),
+                Some(Request::Relink) => project.ask_for(Asked::Source(layer.id), session),
+                Some(Request::Zoom) => zoomed = opened.extent_of(&layer),
                 Some(Request::Replace(shown)) => session.apply(Edit::MoveLayer { layer: layer.id, onto: shown }),
                 None => {}
             }
@@ -55,7 +60,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     if session.is_demo {
         ui.label(RichText::new(escarp_data::demo::CREDIT).small().weak());
     }
-    ui.separator();
+    zoomed.into_iter().for_each(|area| window.pilot().frame(area));
 }
 
 fn title(
@@ -66,10 +71,9 @@ fn title(
 ) -> Option<Edit> {
     let (role, id, mut edit) = (open.and_then(OpenLayer::role), layer.id, None);
     let line = ui.horizontal(|ui| {
-        ui.checkbox(&mut layer.visible, "").on_hover_text("Show this layer");
+        fields::eye(ui, &mut layer.visible, &layer.name);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let remove = ui.add(egui::Button::new(RichText::new("×").size(16.0)).frame(false));
-            edit = remove.on_hover_text("Remove from the scene").clicked().then_some(Edit::RemoveLayer(id));
+            edit = fields::remover(ui, "Remove from the scene").then_some(Edit::RemoveLayer(id));
             let arrow = egui::Button::new(if *unfolded == Some(id) { "▾" } else { "▸" }).frame(false);
             let toggles = ui.add(arrow).on_hover_text("Settings").clicked();
             let state = match (open, role) {
@@ -110,7 +114,9 @@ fn settings(
     let (vectors, model) = (site.and_then(|it| it.vector_layer(layer.id)), site.and_then(|it| it.model(layer.id)));
     let inset = egui::Frame::new().inner_margin(egui::Margin { left: 8, ..Default::default() });
     let contents = |ui: &mut egui::Ui| {
-        let asked = remarks(ui, layer, open, opened);
+        let can_zoom = is_unfolded && layer.visible && open.source.is_ok() && open.aside.is_none();
+        let zoom = (can_zoom && ui.button("Zoom to layer").clicked()).then_some(Request::Zoom);
+        let asked = remarks(ui, layer, open, opened).or(zoom);
         let request = match (&open.source, vectors, model) {
             (Ok(Source::Table(table)), Some(vectors), _) if is_unfolded => {
                 style::show(ui, &mut layer.style, table, vectors)
@@ -146,7 +152,10 @@ fn remarks(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer, opened: &Open
             let cause = fault.to_string().replacen(&format!("{}: ", layer.path.display()), "", 1);
             let cause = theme::sentence(cause.replace(&format!("{}.", layer.key()), ""));
             ui.label(RichText::new(cause).small().color(ui.visuals().error_fg_color));
-            ui.button("Try again").clicked().then_some(Request::Reopen)
+            let buttons = [("Try again", Request::Reopen), ("Relink…", Request::Relink)];
+            let clicked =
+                ui.horizontal(|ui| buttons.map(|(label, request)| ui.button(label).clicked().then_some(request)));
+            clicked.inner.into_iter().flatten().next()
         }
         (_, Some(Aside::Behind(shown))) => {
             let name = &opened.layer(shown)?.layer.name;

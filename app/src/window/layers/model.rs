@@ -5,7 +5,7 @@ use escarp_data::scene::Layer;
 use escarp_data::site::SitedModel;
 
 use super::Request;
-use super::fields::{row, unit};
+use crate::window::fields::{row, unit};
 
 pub fn show(ui: &mut egui::Ui, layer: &mut Layer, sited: &SitedModel) -> Option<Request> {
     egui::Grid::new("model").num_columns(2).min_col_width(62.0).show(ui, |ui| {

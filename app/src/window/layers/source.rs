@@ -6,7 +6,7 @@ use escarp_data::site::OpenLayer;
 use escarp_data::source::{MODEL_EXTENSIONS, Source, VECTOR_EXTENSIONS, has_extension, is_url, is_web_map};
 use escarp_data::space::Crs;
 
-use super::fields::{pick, row, text, typed, unit};
+use crate::window::fields::{pick, row, text, typed, unit};
 use crate::window::theme::sentence;
 
 pub fn show(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {

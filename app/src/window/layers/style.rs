@@ -6,7 +6,7 @@ use escarp_data::source::Table;
 use escarp_data::vector::{Legend, Rules, VectorLayer};
 
 use super::Request;
-use super::fields::{choice, color, field, number, reset, row};
+use crate::window::fields::{choice, color, field, number, reset, row};
 
 const LEGEND_ROWS: usize = 12;
 pub const PALETTES: [(Palette, &str); 6] = [

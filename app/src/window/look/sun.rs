@@ -1,10 +1,11 @@
 //! The sun, by its angles or by the clock at the site.
 
-use eframe::egui::{self, Button, DragValue, RichText, Slider, TextEdit};
+use eframe::egui::{self, Button, RichText, Slider, TextEdit};
 use escarp_data::scene::{ClockTime, Sun, Zone};
-use jiff::civil::{Date, Time};
+use jiff::civil::Time;
 
 use super::sliders;
+use crate::window::fields::calendar;
 
 /// `place` is the site's longitude and latitude, if it has any.
 pub fn show(ui: &mut egui::Ui, sun: &mut Sun, place: Option<[f64; 2]>) {
@@ -28,18 +29,6 @@ pub fn show(ui: &mut egui::Ui, sun: &mut Sun, place: Option<[f64; 2]>) {
         ui.label("Height");
         ui.add(sliders::plain(&mut sun.elevation, -6.0..=90.0, "°").max_decimals(0));
     }
-}
-
-fn calendar(ui: &mut egui::Ui, date: Date) -> Date {
-    let (mut year, mut month, mut day) = (date.year(), date.month(), date.day());
-    let name = |month| Date::new(2000, month, 1).map_or(String::new(), |it| it.strftime("%B").to_string());
-    ui.horizontal(|ui| {
-        ui.add(DragValue::new(&mut day).range(1..=date.days_in_month()).speed(0.1));
-        let months = egui::ComboBox::from_id_salt("month").height(400.0).selected_text(name(month));
-        months.show_ui(ui, |ui| (1..=12).for_each(|it| drop(ui.selectable_value(&mut month, it, name(it)))));
-        ui.add(DragValue::new(&mut year).range(ClockTime::YEARS).speed(0.1).update_while_editing(false));
-    });
-    Date::new(year, month, 1).and_then(|first| Date::new(year, month, day.min(first.days_in_month()))).unwrap_or(date)
 }
 
 fn clock(ui: &mut egui::Ui, time: Time) -> Time {

@@ -63,13 +63,13 @@ impl Placing {
         let stays = screen.card(&layer.name, |ui| {
             typed(ui, placement, screen.site.coords.is_geographic);
             ui.horizontal(|ui| {
-                duplicates = super::toolbar::action(
+                duplicates = super::commands::action(
                     ui,
                     egui::Button::new("Duplicate"),
                     "Put a copy beside it",
                     KeyboardShortcut::new(Modifiers::COMMAND, Key::D),
                 );
-                deletes = super::toolbar::action(
+                deletes = super::commands::action(
                     ui,
                     egui::Button::new("Delete"),
                     "Remove this copy",

@@ -1,10 +1,12 @@
 //! GDAL's process-wide settings, and the few calls that its safe wrapper lacks.
 
+mod contours;
 mod rasters;
 
 use std::ffi::CStr;
 use std::sync::Once;
 
+pub use contours::trace_contours;
 use gdal::errors::GdalError;
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
 pub use rasters::{create_like, files_of, fill_nodata, fit_control_points, read_interleaved, warped, write_rows};

@@ -41,6 +41,10 @@ impl Mosaic {
         &self.rasters[0]
     }
 
+    pub(crate) fn has(&self, raster: &Raster) -> bool {
+        self.rasters.iter().any(|own| own.fingerprint == raster.fingerprint)
+    }
+
     /// Of the rasters in the main one's CRS.
     pub fn extent(&self) -> Rect {
         let alike = self.rasters.iter().filter(|raster| raster.crs == self.main().crs);

@@ -12,6 +12,7 @@ mod spreadsheet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+pub(crate) use coordinates::coordinate;
 use file::Address;
 use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as Kind, OwnedLayer, geometry_type_flatten};
 use glam::DVec2;

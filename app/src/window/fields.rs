@@ -1,10 +1,13 @@
-//! The rows of a layer's settings. Each shows the value in force, and sets it only when it is changed.
+//! The rows of a panel's or a card's settings. Each shows the value in force, and sets it only when it is changed.
 
 use std::ops::RangeInclusive;
 
-use eframe::egui::{self, ComboBox, DragValue};
-use escarp_data::scene::{Color, Unit};
+use eframe::egui::{self, ComboBox, DragValue, RichText};
+use escarp_data::scene::{ClockTime, Color, Unit, Units};
+use escarp_data::site::Site;
 use escarp_data::source::Table;
+use glam::DVec2;
+use jiff::civil::Date;
 
 pub fn row(ui: &mut egui::Ui, label: &str, contents: impl FnOnce(&mut egui::Ui)) {
     ui.label(label);
@@ -124,4 +127,67 @@ pub fn pick<T: PartialEq + Clone>(ui: &mut egui::Ui, setting: &mut T, options: &
     if let Some(chosen) = choice(ui, setting, options) {
         *setting = chosen;
     }
+}
+
+pub fn calendar(ui: &mut egui::Ui, date: Date) -> Date {
+    let (mut year, mut month, mut day) = (date.year(), date.month(), date.day());
+    let name = |month| Date::new(2000, month, 1).map_or(String::new(), |it| it.strftime("%B").to_string());
+    ui.horizontal(|ui| {
+        ui.add(DragValue::new(&mut day).range(1..=date.days_in_month()).speed(0.1));
+        let months = egui::ComboBox::from_id_salt("month").width(0.0).height(400.0).selected_text(name(month));
+        months.show_ui(ui, |ui| (1..=12).for_each(|it| drop(ui.selectable_value(&mut month, it, name(it)))));
+        ui.add(DragValue::new(&mut year).range(ClockTime::YEARS).speed(0.1).update_while_editing(false));
+    });
+    Date::new(year, month, 1).and_then(|first| Date::new(year, month, day.min(first.days_in_month()))).unwrap_or(date)
+}
+
+/// A row of a grid. True if its value was changed.
+pub fn labelled(ui: &mut egui::Ui, label: &str, value: DragValue) -> bool {
+    let label = ui.label(label);
+    let response = ui.add(value.update_while_editing(false).clamp_existing_to_range(false)).labelled_by(label.id);
+    ui.end_row();
+    response.changed()
+}
+
+/// The same for metres, which are shown and typed in the user's units.
+pub fn length(ui: &mut egui::Ui, label: &str, metres: &mut f64, range: RangeInclusive<f64>, units: Units) -> bool {
+    let (unit_m, suffix) = units.height();
+    let (mut shown, limits) = (*metres / unit_m, range.start() / unit_m..=range.end() / unit_m);
+    let speed = if *range.start() < 0.0 { 0.1 } else { (shown.abs() / 100.0).max(0.01) };
+    let value = DragValue::new(&mut shown).range(limits).speed(speed).suffix(suffix);
+    let is_changed = labelled(ui, label, value.custom_formatter(|it, _| ((it * 100.0).round() / 100.0).to_string()));
+    if is_changed {
+        *metres = (shown * unit_m).clamp(*range.start(), *range.end());
+    }
+    is_changed
+}
+
+/// Gives the place that was just typed. Text that is none stays, with the reason.
+pub fn place(ui: &mut egui::Ui, label: &str, site: &Site, at: Option<DVec2>, margin_m: f64) -> Option<DVec2> {
+    let (id, shown) = (ui.make_persistent_id(label), at.map(|at| site.address(at)).unwrap_or_default());
+    let mut text: String = ui.data(|data| data.get_temp(id)).unwrap_or(shown.clone());
+    let row = ui.horizontal(|ui| {
+        let label = ui.label(label);
+        let edit = egui::TextEdit::singleline(&mut text).id(id).hint_text("x, y or latitude, longitude");
+        ui.add(edit.desired_width(f32::INFINITY)).labelled_by(label.id)
+    });
+    let is_typed = !row.inner.has_focus() && text != shown && !text.trim().is_empty();
+    let found = is_typed.then(|| site.locate(&text, margin_m));
+    if let Some(Err(fault)) = &found {
+        ui.label(RichText::new(super::theme::sentence(fault.clone())).small().color(ui.visuals().warn_fg_color));
+    }
+    let is_kept = row.inner.has_focus() || matches!(found, Some(Err(_)));
+    ui.data_mut(|data| if is_kept { _ = data.insert_temp(id, text) } else { data.remove::<String>(id) });
+    found?.ok()
+}
+
+/// The tick box of a row in a list.
+pub fn eye(ui: &mut egui::Ui, visible: &mut bool, name: &str) {
+    let response = ui.checkbox(visible, "").on_hover_text("Show it");
+    response.widget_info(|| egui::WidgetInfo::selected(egui::Role::CheckBox, true, *visible, format!("Show {name}")));
+}
+
+/// The cross at the end of one. True if it was clicked.
+pub fn remover(ui: &mut egui::Ui, help: &str) -> bool {
+    ui.add(egui::Button::new(RichText::new("×").size(16.0)).frame(false)).on_hover_text(help).clicked()
 }

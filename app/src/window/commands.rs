@@ -1,0 +1,156 @@
+//! What the toolbar, the menus and the keys can ask for. The shortcut sheet is made from the same table.
+
+use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers};
+
+use super::Window;
+use super::controls::Mode;
+use super::files::Purpose;
+use super::project::Asked;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Command {
+    Open,
+    Add,
+    Folder,
+    Url,
+    SaveAs,
+    Save,
+    Quit,
+    Redo,
+    Undo,
+    Enter(Mode),
+    Plan,
+    FrameAll,
+    North,
+    GoTo,
+    Camera,
+    Bookmark,
+    Inset,
+    Screenshot,
+    Overlay,
+    Shortcuts,
+}
+
+const PLAIN: Modifiers = Modifiers::NONE;
+const COMMAND: Modifiers = Modifiers::COMMAND;
+const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+
+/// Each with its label, its help and its key. One with Shift comes before the same key without, which would take it.
+pub const TABLE: [(Command, &str, &str, Modifiers, Key); 22] = [
+    (Command::Open, "Open…", "Open a project, or start a new scene from files", COMMAND, Key::O),
+    (Command::Add, "Add files…", "Add elevation, imagery, vectors or drawings", COMMAND, Key::L),
+    (Command::Folder, "Add a folder…", "Add a folder, with its tiles as one layer", COMMAND, Key::K),
+    (Command::Url, "Add a URL…", "Add a remote GeoTIFF, XYZ tiles or a WMS layer", COMMAND, Key::U),
+    (Command::SaveAs, "Save as…", "Save the project under another name", SHIFTED, Key::S),
+    (Command::Save, "Save", "Save the project", COMMAND, Key::S),
+    (Command::Quit, "Quit", "Close the window", COMMAND, Key::Q),
+    (Command::Redo, "Redo", "Do again what was undone", SHIFTED, Key::Z),
+    (Command::Undo, "Undo", "Take back the last edit", COMMAND, Key::Z),
+    (Command::Enter(Mode::Orbit), "Orbit", "Drag the ground, and turn about it", PLAIN, Key::Num1),
+    (Command::Enter(Mode::Fly), "Fly", "Fly with the keys, and look with the mouse", PLAIN, Key::Num2),
+    (Command::Enter(Mode::Walk), "Walk", "Stand on the ground, at eye height", PLAIN, Key::Num3),
+    (Command::Plan, "Top-down", "Look straight down, with no perspective", PLAIN, Key::Num4),
+    (Command::FrameAll, "Frame all", "Show all of the data", PLAIN, Key::F),
+    (Command::North, "Face north", "Turn to face true north", PLAIN, Key::N),
+    (Command::GoTo, "Go to", "Go to a typed coordinate", COMMAND, Key::G),
+    (Command::Camera, "Camera…", "Type the camera's position, bearing and lens", PLAIN, Key::C),
+    (Command::Bookmark, "Bookmark this view", "Keep this view, with what is shown in it", COMMAND, Key::B),
+    (Command::Inset, "Map inset", "Show or hide the small map", PLAIN, Key::M),
+    (Command::Screenshot, "Screenshot", "Save the view as a PNG", PLAIN, Key::F12),
+    (Command::Overlay, "Developer overlay", "Show the wireframe, tiles and frame time", PLAIN, Key::F3),
+    (Command::Shortcuts, "Shortcuts", "List the keys and the gestures", PLAIN, Key::F1),
+];
+
+impl Command {
+    /// Shows a button, and does the command if it is clicked.
+    pub fn button(self, ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+        let &(_, label, help, modifiers, key) = TABLE.iter().find(|row| row.0 == self).expect("each has a row");
+        let shortcut = ui.format_shortcut(&KeyboardShortcut::new(modifiers, key));
+        let button = self.is_on(window).map_or(Button::new(label), |is_on| Button::selectable(is_on, label));
+        let is_in_menu = egui::containers::menu::is_in_menu(ui);
+        let response =
+            ui.add_enabled(self.is_possible(window), if is_in_menu { button.shortcut_text(&shortcut) } else { button });
+        if response.on_hover_text(format!("{help} ({shortcut})")).clicked() {
+            self.run(ui, window, frame);
+        }
+    }
+
+    fn is_on(self, window: &Window) -> Option<bool> {
+        let is_plan = window.session.scene.view.orthographic;
+        match self {
+            Self::Enter(mode) => Some(window.controls.mode == mode && !is_plan),
+            Self::Plan => Some(is_plan),
+            Self::Inset => Some(!window.way.inset.is_hidden),
+            Self::Overlay => Some(window.live.shows_overlay),
+            _ => None,
+        }
+    }
+
+    fn is_possible(self, window: &Window) -> bool {
+        match self {
+            Self::Undo => window.session.ledger.history.can_undo(),
+            Self::Redo => window.session.ledger.history.can_redo(),
+            Self::Open
+            | Self::Add
+            | Self::Folder
+            | Self::Url
+            | Self::Save
+            | Self::SaveAs
+            | Self::Quit
+            | Self::Shortcuts => true,
+            _ => window.session.site().is_some(),
+        }
+    }
+
+    pub fn run(self, ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+        let Window { session, files, project, way, live, .. } = window;
+        match self {
+            Self::Open => files.ask(frame, Purpose::Open),
+            Self::Add => files.ask(frame, Purpose::Add),
+            Self::Folder => files.ask(frame, Purpose::Folder),
+            Self::Url => window.address.ask(),
+            Self::Save => project.save(session),
+            Self::SaveAs => project.ask_for(Asked::Project, session),
+            Self::Quit => ui.send_viewport_cmd(egui::ViewportCommand::Close),
+            Self::Undo => session.ledger.history.undo(&mut session.scene),
+            Self::Redo => session.ledger.history.redo(&mut session.scene),
+            Self::Enter(mode) => window.pilot().enter(mode),
+            Self::Plan => window.pilot().look_down(),
+            Self::FrameAll => window.pilot().frame_all(),
+            Self::North => window.pilot().face_north(),
+            Self::GoTo => way.go_to.wants_focus = true,
+            Self::Camera => {
+                let was_open = way.camera.is_open;
+                window.close_cards();
+                window.way.camera.is_open = !was_open;
+            }
+            Self::Bookmark => super::way::add_bookmark(session),
+            Self::Inset => way.inset.is_hidden ^= true,
+            Self::Screenshot => window.screenshots.request(),
+            Self::Overlay => live.shows_overlay ^= true,
+            Self::Shortcuts => window.shows_shortcuts ^= true,
+        }
+    }
+}
+
+/// While text is typed, only saving and the function keys are heard.
+pub fn hear_keys(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+    let (is_typing, is_modal) = (ui.text_edit_focused(), ui.memory(|memory| memory.top_modal_layer().is_some()));
+    let rows = TABLE.iter().map(|&(command, .., modifiers, key)| (command, modifiers, key));
+    for (command, modifiers, key) in rows.chain([(Command::Redo, COMMAND, Key::Y)]) {
+        let is_heard = !is_modal && (!is_typing || matches!(key, Key::S | Key::F1 | Key::F3 | Key::F12));
+        let presses = if is_heard { ui.input_mut(|input| input.count_and_consume_key(modifiers, key)) } else { 0 };
+        for _ in 0..presses {
+            if command.is_possible(window) {
+                command.run(ui, window, frame);
+            }
+        }
+    }
+}
+
+/// A button of a card, whose key works while the card shows.
+pub fn action(ui: &mut egui::Ui, button: Button, help: &str, shortcut: KeyboardShortcut) -> bool {
+    let is_clicked = ui.add(button).on_hover_text(format!("{help} ({})", ui.format_shortcut(&shortcut))).clicked();
+    is_clicked
+        || (ui.is_enabled() && !ui.text_edit_focused() && ui.input_mut(|input| input.consume_shortcut(&shortcut)))
+}

@@ -1,0 +1,90 @@
+//! The dialog that asks for one file's name. It works where the system has no file dialog, and offers that too.
+
+use std::path::PathBuf;
+
+use eframe::egui::{self, Key, Modal, TextEdit};
+
+use super::Asked;
+use crate::session::Session;
+use crate::window::files::Purpose;
+use crate::window::{Window, theme};
+
+pub struct PathDialog {
+    pub text: String,
+    asked: Asked,
+    /// The text that was last looked up, and whether its file exists.
+    looked_up: Option<(String, bool)>,
+}
+
+impl PathDialog {
+    pub fn new(asked: Asked, session: &Session) -> Self {
+        Self { text: asked.suggestion(session).display().to_string(), asked, looked_up: None }
+    }
+
+    /// With the home folder for a leading `~`, and the extension if it was left out.
+    fn path(&self, session: &Session) -> PathBuf {
+        let typed = PathBuf::from(self.text.trim().trim_matches('"'));
+        let in_home = typed.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+        let path = in_home.unwrap_or(typed);
+        match self.asked.extension(session) {
+            Some(wanted) if path.extension().is_none_or(|own| own != wanted) && !path.is_dir() => {
+                path.with_added_extension(wanted)
+            }
+            _ => path,
+        }
+    }
+}
+
+pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+    let Window { project, session, files, .. } = window;
+    let Some(dialog) = &mut project.dialog else { return };
+    let (asked, is_new) = (dialog.asked, dialog.looked_up.is_none());
+    if dialog.looked_up.as_ref().is_none_or(|(text, _)| *text != dialog.text) {
+        dialog.looked_up = Some((dialog.text.clone(), asked.exists(&dialog.path(session))));
+    }
+    let exists = dialog.looked_up.as_ref().is_some_and(|(_, exists)| *exists);
+    let (is_read, [title, verb]) = (asked.extension(session).is_none(), asked.words(session));
+    let is_sound = !dialog.text.trim().is_empty() && (exists || !is_read);
+    let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog(ui)).show(ui, |ui| {
+        ui.set_width(520.0_f32.min(ui.content_rect().width() - 60.0));
+        let heading = ui.heading(title);
+        let field = ui.add(TextEdit::singleline(&mut dialog.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
+        if is_new {
+            select_stem(&field, &dialog.text);
+        }
+        let remark = match (is_read, exists) {
+            (true, false) => "There is no such file.",
+            (false, true) => "A file of that name exists, and will be replaced.",
+            _ => "",
+        };
+        ui.colored_label(ui.visuals().warn_fg_color, remark);
+        let buttons = ui.horizontal(|ui| {
+            let is_entered = field.lost_focus() && !field.changed() && ui.input(|input| input.key_pressed(Key::Enter));
+            let verb = if exists && !is_read { "Replace" } else { verb };
+            let agrees = ui.add_enabled(is_sound, theme::main_button(verb)).clicked() || (is_sound && is_entered);
+            if ui.button("Browse…").clicked() {
+                files.browse(frame, &dialog.path(session), if is_read { Purpose::ToRead } else { Purpose::ToWrite });
+            }
+            (agrees, ui.button("Cancel").clicked())
+        });
+        buttons.inner
+    });
+    let ((agrees, cancels), path) = (modal.inner, dialog.path(session));
+    if agrees {
+        project.dialog = None;
+        asked.carry_out(path, window);
+    } else if cancels || modal.should_close() {
+        (project.dialog, project.intent) = (None, None);
+    }
+}
+
+/// Typing then replaces the name, and keeps the folder and the extension.
+fn select_stem(field: &egui::Response, text: &str) {
+    let start = text.rfind(std::path::is_separator).map_or(0, |at| at + 1);
+    let end = text.rfind('.').filter(|&dot| dot > start).unwrap_or(text.len());
+    let [start, end] = [start, end].map(|at| egui::text::CCursor::new(text[..at].chars().count()));
+    let mut state = TextEdit::load_state(&field.ctx, field.id).unwrap_or_default();
+    state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
+    state.store(&field.ctx, field.id);
+    field.request_focus();
+}

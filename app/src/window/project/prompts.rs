@@ -1,0 +1,47 @@
+//! The questions about work that is not saved.
+
+use eframe::egui::{self, Button, Modal};
+
+use crate::home::Orphan;
+use crate::window::theme;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Answer {
+    Yes,
+    No,
+    Later,
+}
+
+pub fn unsaved(ui: &egui::Ui, name: &str) -> Option<Answer> {
+    let text = format!("{name} has changes that will otherwise be lost.");
+    ask(ui, "Save your work?", &text, ["Save", "Don't save", "Cancel"])
+}
+
+pub fn recovery(ui: &egui::Ui, orphan: &Orphan) -> Option<Answer> {
+    let name = orphan.path.as_ref().map_or("an untitled project".into(), |path| path.display().to_string());
+    let ago = match orphan.written.elapsed().unwrap_or_default().as_secs() / 60 {
+        ..2 => "a moment".into(),
+        minutes @ ..120 => format!("{minutes} minutes"),
+        minutes @ ..2880 => format!("{} hours", minutes / 60),
+        minutes => format!("{} days", minutes / 1440),
+    };
+    let text = format!("Escarp ended with unsaved changes to {name}. The last was made {ago} ago.");
+    ask(ui, "Recover your work?", &text, ["Recover", "Discard", "Ask next time"])
+}
+
+fn ask(ui: &egui::Ui, title: &str, text: &str, [yes, no, later]: [&str; 3]) -> Option<Answer> {
+    let dialog = Modal::new(ui.make_persistent_id(title)).frame(theme::dialog(ui)).show(ui, |ui| {
+        ui.set_width(400.0);
+        ui.heading(title);
+        ui.label(text);
+        ui.add_space(6.0);
+        let buttons = [
+            (theme::main_button(yes), Answer::Yes),
+            (Button::new(no), Answer::No),
+            (Button::new(later), Answer::Later),
+        ];
+        ui.horizontal(|ui| buttons.map(|(button, answer)| ui.add(button).clicked().then_some(answer))).inner
+    });
+    let by_key = ui.input(|input| input.key_pressed(egui::Key::Enter)).then_some(Answer::Yes);
+    dialog.inner.into_iter().flatten().next().or(by_key).or(dialog.should_close().then_some(Answer::Later))
+}

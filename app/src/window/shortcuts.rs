@@ -1,0 +1,61 @@
+//! The sheet of keys and gestures.
+
+use eframe::egui::{self, KeyboardShortcut, Modal};
+
+use super::commands::TABLE;
+use super::theme;
+
+const GESTURES: [(&str, &[(&str, &str)]); 4] = [
+    (
+        "Orbiting",
+        &[("Drag", "Move the ground"), ("Right-drag, Shift+drag", "Turn and tilt"), ("Wheel, double click", "Zoom")],
+    ),
+    ("Trackpad", &[("Pinch, or scroll up", "Zoom"), ("Twist, or scroll sideways", "Turn"), ("Alt+scroll", "Tilt")]),
+    (
+        "Flying and walking",
+        &[("WASD, arrows", "Move; Shift is faster"), ("E, Q", "Rise and sink"), ("Drag", "Look about")],
+    ),
+    (
+        "Tools",
+        &[
+            ("Click", "Add a point, or choose an item"),
+            ("Enter, double click", "Finish the line"),
+            ("Drag a point", "Move it"),
+            ("Right-click a point", "Remove it"),
+            ("Delete", "Remove the item"),
+            ("Esc", "Put the tool down, or close the card"),
+        ],
+    ),
+];
+
+/// False once it has been closed.
+pub fn show(ui: &egui::Ui) -> bool {
+    let row = |ui: &mut egui::Ui, keys: &str, what: &str| {
+        ui.strong(keys);
+        ui.label(what);
+        ui.end_row();
+    };
+    let lists = |ui: &mut egui::Ui| {
+        egui::Grid::new("keys").min_row_height(14.0).show(ui, |ui| {
+            for (_, _, help, modifiers, key) in TABLE {
+                row(ui, &ui.format_shortcut(&KeyboardShortcut::new(modifiers, key)), help);
+            }
+        });
+        ui.add_space(16.0);
+        egui::Grid::new("gestures").min_row_height(14.0).show(ui, |ui| {
+            for (title, gestures) in GESTURES {
+                theme::heading(ui, title);
+                ui.end_row();
+                gestures.iter().for_each(|(gesture, what)| row(ui, gesture, what));
+            }
+        });
+    };
+    let room = ui.content_rect().size() - egui::vec2(60.0, 130.0);
+    let sheet = Modal::new(ui.make_persistent_id("shortcuts")).frame(theme::dialog(ui)).show(ui, |ui| {
+        ui.heading("Keys and gestures");
+        let area = egui::ScrollArea::both().max_width(room.x).max_height(room.y).min_scrolled_height(room.y);
+        area.show(ui, |ui| ui.horizontal_top(lists));
+        ui.button("Close").clicked()
+    });
+    !sheet.inner && !sheet.should_close()
+}

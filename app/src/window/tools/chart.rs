@@ -1,0 +1,149 @@
+//! The chart of a profile or a line of sight, and the marker that ties it to the view.
+
+use eframe::egui::{self, Color32, Panel};
+use egui_plot::{Line, LineStyle, Plot, PlotUi, Points, VLine};
+use escarp_data::analysis::{Outcome, Seen, Station};
+use escarp_data::scene::{Quantity, Tool, Units};
+
+use crate::window::screen::Screen;
+use crate::window::{Window, theme};
+
+/// The stations of a longer line are drawn as the lowest and the highest of this many groups.
+const MOST_GROUPS: usize = 1500;
+/// How near to the line the pointer marks it, in points.
+const NEAR: f32 = 14.0;
+
+pub fn show(ui: &mut egui::Ui, Window { tools, session, studies, .. }: &mut Window) {
+    let item = tools.selected.and_then(|id| session.scene.item(id));
+    let item = item.filter(|item| matches!(item.tool, Tool::Profile | Tool::Sight(_)));
+    let Some((item, outcome)) = item.and_then(|item| Some((item, studies.outcome(item.id)?))) else {
+        return tools.marked = None;
+    };
+    let (units, section) = (session.scene.view.units, &outcome.section);
+    let (along_unit_m, along_suffix, _) = units.unit(Quantity::Distance, section.last().map_or(0.0, |it| it.along_m));
+    let chart = Chart { outcome, unit_m: [along_unit_m, units.height().0], color: item.color.0 };
+    let panel = Panel::bottom("chart").frame(theme::side(ui)).resizable(true).default_size(190.0).min_size(110.0);
+    panel.show(ui, |ui| {
+        let marked = tools.marked.filter(|&index| index < section.len());
+        ui.horizontal(|ui| {
+            ui.strong(&item.name);
+            ui.label(
+                marked
+                    .map_or("Point at the chart or the line to read it".into(), |index| reading(section, index, units)),
+            );
+        });
+        let plot = Plot::new(("chart", item.id))
+            .allow_scroll(false)
+            .allow_boxed_zoom(false)
+            .allow_zoom([true, false])
+            .allow_drag([true, false])
+            .show_x(false)
+            .show_y(false)
+            .show_crosshair(false)
+            .y_axis_min_width(52.0)
+            .set_margin_fraction(egui::vec2(0.01, 0.12))
+            .x_axis_formatter(|mark, _| format!("{}{along_suffix}", mark.value as f32))
+            .y_axis_formatter(|mark, _| format!("{}{}", mark.value as f32, units.height().1));
+        let shown = plot.show(ui, |plot| chart.draw(plot, marked));
+        shown.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Chart"));
+        let along_m = shown.response.hover_pos().map(|at| shown.transform.value_from_position(at).x * along_unit_m);
+        tools.marked = along_m.map(|along_m| section.partition_point(|it| it.along_m < along_m).min(section.len() - 1));
+        if along_m.is_some() && tools.marked != marked {
+            ui.request_repaint();
+        }
+    });
+}
+
+struct Chart<'a> {
+    outcome: &'a Outcome,
+    /// Of each axis.
+    unit_m: [f64; 2],
+    color: [u8; 3],
+}
+
+impl Chart<'_> {
+    fn point(&self, along_m: f64, height_m: f64) -> [f64; 2] {
+        [along_m / self.unit_m[0], height_m / self.unit_m[1]]
+    }
+
+    fn draw(&self, plot: &mut PlotUi, marked: Option<usize>) {
+        let Outcome { section, sightline, .. } = self.outcome;
+        let (length_m, group) = (section[section.len() - 1].along_m, section.len().div_ceil(MOST_GROUPS));
+        let floor = plot.plot_bounds().min()[1];
+        // A void is a gap.
+        let color = |index: usize| {
+            let color = sightline.as_ref().map_or(self.color, |it| it.ground[index].color());
+            (!section[index].height_m.is_nan()).then_some(color)
+        };
+        let (indices, mut first): (Vec<_>, _) = ((0..section.len()).collect(), 0);
+        for run in indices.chunk_by(|&a, &b| color(a) == color(b)) {
+            let stations = &section[first..section.len().min(first + run.len() + 1)];
+            if let Some(color) = color(first).map(theme::color) {
+                let points =
+                    extremes(stations, group).map(|it| self.point(it.along_m, it.height_m)).collect::<Vec<_>>();
+                plot.line(
+                    Line::new("", points)
+                        .color(color)
+                        .width(1.8)
+                        .fill(floor as f32)
+                        .fill_alpha(0.12)
+                        .allow_hover(false),
+                );
+            }
+            first += run.len();
+        }
+        if let Some(sightline) = sightline.as_ref().filter(|it| !it.ends[1].z.is_nan()) {
+            let ray = (0..=64)
+                .map(|step| f64::from(step) / 64.0)
+                .map(|share| self.point(share * length_m, sightline.height_m(share)));
+            let style = if sightline.verdict == Seen::Visible { LineStyle::Solid } else { LineStyle::dashed_loose() };
+            plot.line(Line::new("", ray.collect::<Vec<_>>()).color(Color32::WHITE).style(style).allow_hover(false));
+        }
+        if let Some(station) = marked.map(|index| section[index]) {
+            let at = self.point(station.along_m, station.height_m);
+            plot.vline(VLine::new("", at[0]).color(Color32::from_gray(150)).allow_hover(false));
+            let dots: Vec<_> = [at].into_iter().filter(|at| !at[1].is_nan()).collect();
+            plot.points(Points::new("", dots).radius(4.0).color(Color32::WHITE).allow_hover(false));
+        }
+    }
+}
+
+/// The lowest and the highest of each group that are known, in their order, and the last.
+fn extremes(stations: &[Station], group: usize) -> impl Iterator<Item = &Station> {
+    let of_group = stations.chunks(group).flat_map(|group| {
+        let known = || group.iter().filter(|it| !it.height_m.is_nan());
+        let by_height = |a: &&Station, b: &&Station| a.height_m.total_cmp(&b.height_m);
+        let mut pair: Vec<_> = known().min_by(by_height).into_iter().chain(known().max_by(by_height)).collect();
+        pair.sort_by(|a, b| a.along_m.total_cmp(&b.along_m));
+        pair.dedup_by_key(|it| it.along_m);
+        pair
+    });
+    of_group.chain(stations.last().filter(move |it| group > 1 && !it.height_m.is_nan()))
+}
+
+fn reading(section: &[Station], index: usize, units: Units) -> String {
+    let (before, after) = (section[index.saturating_sub(1)], section[(index + 1).min(section.len() - 1)]);
+    let grade = 100.0 * (after.height_m - before.height_m) / (after.along_m - before.along_m);
+    let readings = [
+        (Quantity::Distance, section[index].along_m),
+        (Quantity::Height, section[index].height_m),
+        (Quantity::Percent, grade),
+    ];
+    let [along, height, grade] = readings.map(|(quantity, value)| units.show(quantity, value));
+    format!("At {along}: height {height}, grade {grade}")
+}
+
+/// Marks the station that the chart's pointer is on, or else the one that the view's is near.
+pub fn mark(ui: &egui::Ui, screen: &Screen, marked: &mut Option<usize>, section: &[Station]) {
+    if let Some(pointer) = screen.view.hover_pos() {
+        let distance = |index: usize| Some((index, screen.point(section[index].point())?.distance(pointer)));
+        let near = (0..section.len()).step_by(section.len().div_ceil(MOST_GROUPS).max(1)).filter_map(distance);
+        *marked =
+            near.filter(|(_, distance)| *distance < NEAR).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index);
+        if marked.is_some() && ui.input(|input| input.pointer.delta() != egui::Vec2::ZERO) {
+            // The chart has been drawn already.
+            ui.request_repaint();
+        }
+    }
+    marked.and_then(|index| screen.on_ground(section.get(index)?.at)).into_iter().for_each(|at| screen.ring(ui, at));
+}

@@ -1,0 +1,38 @@
+//! The legend of the selected item's map, or else of the latest that shows.
+
+use eframe::egui::{self, Align2, Color32, FontId, Rect, vec2};
+use escarp_data::analysis::Key;
+use escarp_data::scene::{Item, ItemId};
+
+use crate::session::{Session, Studies};
+use crate::window::theme;
+
+const ROW: f32 = 17.0;
+const MARGIN: f32 = 8.0;
+/// Above the credits.
+const LIFT: f32 = 38.0;
+
+pub fn show(ui: &egui::Ui, view: Rect, selected: Option<ItemId>, session: &Session, studies: &Studies) {
+    let scene = &session.scene;
+    let items = selected.and_then(|id| scene.item(id)).into_iter().chain(scene.items.iter().rev());
+    let keyed = |item: &Item| Some((item.name.clone(), Key::of(item, studies.outcome(item.id)?, scene.view.units)?));
+    let Some((title, key)) = items.filter(|item| item.visible).find_map(keyed) else { return };
+    let mut rows = vec![(None, title)];
+    for class in key.classes.into_iter().filter(|class| class.strength > 0.0) {
+        let row = (Some(class.color), class.label);
+        rows.extend((!rows.contains(&row)).then_some(row));
+    }
+    rows.push((Some(Key::UNKNOWN), "Unknown".into()));
+
+    let painter = ui.painter().with_clip_rect(view);
+    let lettered = |(color, text)| (color, painter.layout_no_wrap(text, FontId::proportional(12.0), Color32::WHITE));
+    let rows: Vec<_> = rows.into_iter().map(lettered).collect();
+    let size = vec2(rows.iter().map(|(_, text)| text.size().x).fold(0.0, f32::max) + 22.0, ROW * rows.len() as f32);
+    let place = Align2::LEFT_BOTTOM.anchor_size(view.left_bottom() + vec2(12.0 + MARGIN, -LIFT - MARGIN), size);
+    painter.rect_filled(place.expand(MARGIN), 4.0, Color32::from_black_alpha(190));
+    for (index, (color, text)) in rows.into_iter().enumerate() {
+        let corner = place.min + vec2(0.0, ROW * index as f32 + 1.0);
+        color.map(|color| painter.rect_filled(Rect::from_min_size(corner, vec2(15.0, 13.0)), 2.0, theme::color(color)));
+        painter.galley(corner + vec2(if color.is_some() { 22.0 } else { 0.0 }, 0.0), text, Color32::WHITE);
+    }
+}

@@ -1,0 +1,43 @@
+//! The list of items, the latest first.
+
+use eframe::egui::{self, Align, Button, Layout, RichText};
+use escarp_data::scene::{Edit, Item};
+
+use crate::window::{Window, fields, theme};
+
+pub fn show(ui: &mut egui::Ui, window: &mut Window) {
+    let mut chosen = None;
+    let Window { session, tools, studies, .. } = window;
+    let mut edits = Vec::new();
+    for item in session.scene.items.iter().rev() {
+        let (mut visible, is_selected) = (item.visible, tools.selected == Some(item.id));
+        let rest = |ui: &mut egui::Ui| {
+            let removes = fields::remover(ui, "Remove from the scene");
+            if let Some(Err(fault)) = studies.result(item.id) {
+                ui.colored_label(ui.visuals().warn_fg_color, "⚠").on_hover_text(theme::sentence(fault.to_string()));
+            } else if !item.name.starts_with(item.tool.title()) {
+                ui.label(RichText::new(item.tool.title().to_lowercase()).small().weak());
+            }
+            let name = Button::selectable(is_selected, (item.name.as_str(), egui::Atom::grow())).truncate();
+            if ui.add_sized([ui.available_width(), 22.0], name).clicked() {
+                chosen = Some(Some(item.id).filter(|_| !is_selected));
+            }
+            removes
+        };
+        let row = |ui: &mut egui::Ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            fields::eye(ui, &mut visible, &item.name);
+            ui.with_layout(Layout::right_to_left(Align::Center), rest).inner
+        };
+        if ui.push_id(item.id, |ui| ui.horizontal(row).inner).inner {
+            edits.push(Edit::RemoveItem(item.id));
+        } else if visible != item.visible {
+            edits.push(Edit::SetItem(Item { visible, ..item.clone() }));
+        }
+    }
+    edits.into_iter().for_each(|edit| session.apply(edit));
+    if let Some(id) = chosen {
+        window.close_cards();
+        window.tools.select(id);
+    }
+}

@@ -1,0 +1,40 @@
+//! Finding your way: the inset, the compass, bookmarks, and places and cameras that are typed.
+
+mod bookmarks;
+mod camera;
+mod compass;
+mod go_to;
+mod inset;
+mod pilot;
+
+pub use bookmarks::{add as add_bookmark, show as show_bookmarks};
+use eframe::egui;
+pub use go_to::field as go_to_field;
+pub use pilot::Pilot;
+
+use super::Window;
+use super::screen::Screen;
+
+#[derive(Default)]
+pub struct Way {
+    pub inset: inset::Inset,
+    pub go_to: go_to::GoTo,
+    pub camera: camera::CameraCard,
+}
+
+/// Shows what lies over the view, and moves the camera as it asks.
+pub fn show(ui: &mut egui::Ui, view: &egui::Response, window: &mut Window) {
+    let Window { session, live, way, .. } = window;
+    let Some((site, viewpoint)) = session.site().cloned().zip(live.drawn_viewpoint()) else { return };
+    let screen = Screen { view, viewpoint, site: &site, renderer: &live.renderer };
+    way.go_to.mark(ui, &screen);
+    let corner = view.rect.min + egui::vec2(12.0, 12.0);
+    let (inset, clicked) = way.inset.show(ui, corner, &screen);
+    let beside = if inset.width() > 0.0 { inset.right_top() + egui::vec2(8.0, 0.0) } else { corner };
+    let bearing = viewpoint.camera.heading - site.north_at(site.extent().nearest(viewpoint.camera.eye.truncate()));
+    if compass::show(ui, beside, bearing) {
+        window.pilot().face_north();
+    }
+    clicked.into_iter().for_each(|at| window.pilot().go_to(at, f64::INFINITY));
+    camera::show(ui, view, window);
+}

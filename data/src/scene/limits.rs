@@ -1,0 +1,99 @@
+//! The values that a scene may hold, whether they come from a setting or from a project.
+
+use std::ops::RangeInclusive;
+
+use super::{Edit, Item, Layer, Look, Placement, Sighting, Style, Sun, Tool, View};
+
+type Limited = Vec<(Option<f64>, RangeInclusive<f64>)>;
+
+fn layer_limits(layer: &Layer) -> Limited {
+    let style = &layer.style;
+    let mut limited = vec![
+        (layer.cell_size_m, Layer::CELL_SIZE_M),
+        (layer.height_scale, Layer::HEIGHT_SCALE),
+        (layer.height_offset, Layer::HEIGHT_OFFSET),
+        (layer.max_zoom.map(f64::from), Layer::ZOOM),
+        (style.opacity, Style::SHARE),
+        (style.fill_opacity, Style::SHARE),
+        (style.width_px, Style::WIDTH_PX),
+        (style.point_px, Style::WIDTH_PX),
+        (style.width_m, Style::WIDTH_M),
+        (style.dash_px, Style::DASH_PX),
+        (style.label_px, Style::LABEL_PX),
+        (style.offset_m, Style::OFFSET_M),
+        (style.height_m, Style::HEIGHT_M),
+        (style.height_factor, Style::HEIGHT_FACTOR),
+    ];
+    limited.extend(layer.stretch.into_iter().flatten().map(|it| (Some(it), -1e30..=1e30)));
+    for placement in layer.placements.iter().flatten() {
+        limited.extend(placement.at.map(|it| (Some(it), -1e9..=1e9)));
+        limited.extend([
+            (Some(placement.lift_m), Style::OFFSET_M),
+            (Some(placement.heading), Placement::HEADING),
+            (Some(placement.scale), Placement::SCALE),
+        ]);
+    }
+    limited
+}
+
+fn item_limits(item: &Item) -> Result<Limited, String> {
+    let counts = item.tool.points();
+    if !counts.contains(&item.points.len()) {
+        return Err(format!("{} takes from {} to {} points", item.key(), counts.start(), counts.end()));
+    }
+    if item.name.chars().count() > Item::LONGEST_NAME {
+        return Err(format!("the name of {} has over {} letters", item.key(), Item::LONGEST_NAME));
+    }
+    let of_sight = |it: &Sighting| {
+        vec![(it.observer_m, Item::HEIGHT_M), (it.target_m, Item::HEIGHT_M), (it.refraction, Item::REFRACTION)]
+    };
+    let mut limited = match &item.tool {
+        Tool::Mast { height_m } => vec![(*height_m, Item::HEIGHT_M)],
+        Tool::Sight(sighting) => of_sight(sighting),
+        Tool::Viewshed { radius_m, sighting } => [of_sight(sighting), vec![(*radius_m, Item::RADIUS_M)]].concat(),
+        Tool::Coloring { breaks, .. } if breaks.len() > Item::MOST_BREAKS || !breaks.is_sorted_by(|a, b| a < b) => {
+            return Err(format!("the breaks of {} must rise, and be at most {}", item.key(), Item::MOST_BREAKS));
+        }
+        Tool::Coloring { breaks, .. } => breaks.iter().map(|&it| (it, Look::HEIGHT_M)).collect(),
+        Tool::Contours { interval_m, index_every } => {
+            vec![(*interval_m, Item::INTERVAL_M), ((*index_every).into(), Item::INDEX_EVERY)]
+        }
+        Tool::Flood { level_m } | Tool::CutFill { level_m, .. } => vec![(*level_m, Look::HEIGHT_M)],
+        Tool::SunHours { radius_m, .. } => vec![(*radius_m, Item::RADIUS_M)],
+        Tool::Point | Tool::Line | Tool::Polygon | Tool::Distance | Tool::Area | Tool::Profile => Vec::new(),
+    };
+    limited.push((item.opacity, Style::SHARE));
+    limited.extend(item.points.iter().flat_map(|at| at.to_array()).map(|it| (it, -1e9..=1e9)));
+    Ok(limited.into_iter().map(|(value, range)| (Some(value), range)).collect())
+}
+
+/// Gives the edit back, or says which of its values cannot be.
+pub fn within_limits(edit: Edit) -> Result<Edit, String> {
+    let limited: Limited = match &edit {
+        Edit::SetView(view) => vec![
+            (Some(view.error_px), View::ERROR_PX),
+            (Some(view.exaggeration), View::EXAGGERATION),
+            (Some(view.fov), View::FOV),
+            (Some(view.memory_mib.into()), View::MEMORY_MIB),
+        ],
+        Edit::SetLook(look) => vec![
+            (Some(look.relight), Look::RELIGHT),
+            (Some(look.fog), Look::FOG),
+            (look.visibility_km, Look::VISIBILITY_KM),
+            (look.valley_fog_top_m, Look::HEIGHT_M),
+            (Some(look.valley_fog_visibility_km), Look::VISIBILITY_KM),
+            (Some(look.detail), Look::DETAIL),
+            (look.snow_line_m, Look::HEIGHT_M),
+            (look.water_level_m, Look::HEIGHT_M),
+        ],
+        Edit::SetSun(sun) => vec![(Some(sun.azimuth), Sun::AZIMUTH), (Some(sun.elevation), Sun::ELEVATION)],
+        Edit::SetLayer(layer) => layer_limits(layer),
+        Edit::AddItem(item) | Edit::SetItem(item) => item_limits(item)?,
+        _ => Vec::new(),
+    };
+    let mut limited = limited.into_iter().filter_map(|(value, range)| Some((value?, range)));
+    match limited.find(|(value, range)| !range.contains(value)) {
+        Some((value, range)) => Err(format!("{value} is not between {} and {}", range.start(), range.end())),
+        None => Ok(edit),
+    }
+}

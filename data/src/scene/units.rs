@@ -1,0 +1,99 @@
+//! How figures are read out. All that is stored or exported is metric.
+
+use serde::{Deserialize, Serialize};
+
+use super::Unit;
+
+const MILE_M: f64 = 1609.344;
+const ACRE_M2: f64 = 4_046.856_422_4;
+const CUBIC_YARD_M3: f64 = 0.764_554_857_984;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Units {
+    #[default]
+    Metric,
+    Imperial,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    Distance,
+    Height,
+    Area,
+    Volume,
+    Angle,
+    Percent,
+    Hours,
+    Count,
+}
+
+impl Units {
+    /// The unit to read a value in: its size, its suffix, and how many decimals are worth showing.
+    pub fn unit(self, quantity: Quantity, value: f64) -> (f64, &'static str, usize) {
+        let (foot_m, size) = (Unit::Foot.metres(), value.abs());
+        match (self, quantity) {
+            (Self::Metric, Quantity::Distance) if size >= 10_000.0 => (1000.0, " km", 2),
+            (Self::Metric, Quantity::Distance | Quantity::Height) => (1.0, " m", 1),
+            (Self::Metric, Quantity::Area) if size >= 1e6 => (1e6, " km²", 2),
+            (Self::Metric, Quantity::Area) if size >= 1e4 => (1e4, " ha", 2),
+            (Self::Metric, Quantity::Area) => (1.0, " m²", usize::from(size < 100.0)),
+            (Self::Metric, Quantity::Volume) if size >= 1e9 => (1e9, " km³", 3),
+            (Self::Metric, Quantity::Volume) => (1.0, " m³", usize::from(size < 100.0)),
+            (Self::Imperial, Quantity::Distance) if size >= MILE_M => (MILE_M, " mi", 2),
+            (Self::Imperial, Quantity::Distance | Quantity::Height) => (foot_m, " ft", 1),
+            (Self::Imperial, Quantity::Area) if size >= MILE_M * MILE_M => (MILE_M * MILE_M, " mi²", 2),
+            (Self::Imperial, Quantity::Area) if size >= ACRE_M2 => (ACRE_M2, " acres", 2),
+            (Self::Imperial, Quantity::Area) => (foot_m * foot_m, " ft²", 0),
+            (Self::Imperial, Quantity::Volume) if size >= 1e7 => (ACRE_M2 * foot_m, " acre-ft", 0),
+            (Self::Imperial, Quantity::Volume) => (CUBIC_YARD_M3, " yd³", usize::from(size < 100.0)),
+            (_, Quantity::Angle) => (1.0, "°", 1),
+            (_, Quantity::Percent) => (1.0, "%", 1),
+            (_, Quantity::Hours) => (1.0, " h", 1),
+            (_, Quantity::Count) => (1.0, "", 0),
+        }
+    }
+
+    /// The size and the suffix of the unit of heights.
+    pub fn height(self) -> (f64, &'static str) {
+        let (size, suffix, _) = self.unit(Quantity::Height, 0.0);
+        (size, suffix)
+    }
+
+    /// A metric value in words. NaN is unknown.
+    pub fn show(self, quantity: Quantity, value: f64) -> String {
+        if value.is_nan() {
+            return "unknown".into();
+        }
+        let (size, suffix, decimals) = self.unit(quantity, value);
+        let mut digits = format!("{:.decimals$}", value.abs() / size);
+        let whole = digits.find('.').unwrap_or(digits.len());
+        (3..whole).step_by(3).for_each(|from_point| digits.insert(whole - from_point, ','));
+        let is_negative = value < 0.0 && digits.contains(|it| ('1'..='9').contains(&it));
+        format!("{}{digits}{suffix}", if is_negative { "-" } else { "" })
+    }
+
+    /// The step of 1, 2 or 5 times a power of ten in these units that is nearest to a length.
+    pub fn round(self, length_m: f64) -> f64 {
+        let (unit_m, power) = (self.height().0, (length_m / self.height().0).log10());
+        let miss = |step: &f64| (step.log10() + power.floor() - power).abs();
+        let step = [1.0, 2.0, 5.0, 10.0].into_iter().min_by(|a, b| miss(a).total_cmp(&miss(b))).unwrap_or(1.0);
+        step * 10_f64.powf(power.floor()) * unit_m
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_read_in_either_system() {
+        let both = |quantity, value| [Units::Metric, Units::Imperial].map(|units| units.show(quantity, value));
+        assert_eq!(both(Quantity::Height, -1234.44), ["-1,234.4 m", "-4,050.0 ft"]);
+        assert_eq!(both(Quantity::Distance, 42_195.0), ["42.20 km", "26.22 mi"]);
+        assert_eq!(both(Quantity::Area, 40_468.6), ["4.05 ha", "10.00 acres"]);
+        assert_eq!(both(Quantity::Volume, 1e6), ["1,000,000 m³", "1,307,951 yd³"]);
+        assert_eq!(both(Quantity::Height, -0.001), ["0.0 m", "0.0 ft"]);
+        assert_eq!([Units::Metric.round(43.0), Units::Imperial.round(28.0)], [50.0, 30.48]);
+    }
+}
