@@ -180,7 +180,11 @@ impl Place {
         for key in std::env::vars().map(|(key, _)| key).filter(|key| is_unwanted(key)) {
             command.env_remove(key);
         }
-        command.env_remove("XDG_CONFIG_HOME").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        command
+            .env_remove("XDG_CONFIG_HOME")
+            .env_remove("XDG_DATA_HOME")
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY");
         command
     }
 

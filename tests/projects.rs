@@ -34,7 +34,7 @@ fn a_project_that_cannot_be_read_whole_says_why() {
     place.succeed("save dem.tif -o site.escarp");
     let text = std::fs::read_to_string(place.path("site.escarp")).unwrap();
     let edits = [
-        ("format = 1", "format = 2", "newer Escarp"),
+        ("format = 2", "format = 3", "newer Escarp"),
         ("visible = true", "visible = true\nnodta = 0", "no key nodta"),
         ("exaggeration = 1.0", "exaggeration = 0.0", "not between"),
     ];
@@ -46,14 +46,17 @@ fn a_project_that_cannot_be_read_whole_says_why() {
 }
 
 #[test]
-fn a_project_of_format_one_opens_whole() {
+fn a_project_of_each_format_opens_whole() {
     let place = Place::level(100);
     place.table("wells.csv", "name", &[("POINT(10 20)", "Well")]);
-    place.write("first.escarp", include_str!("fixtures/format-1.escarp"));
-    place.succeed("save first.escarp -o again.escarp");
-    let again = std::fs::read_to_string(place.path("again.escarp")).unwrap();
-    // The frame's text follows the version of PROJ.
-    let is_kept = |line: &str| again.lines().any(|it| it == line) || line.starts_with("format");
-    let kept = include_str!("fixtures/format-1.escarp").split("\n\n").filter(|section| !section.starts_with("[frame]"));
-    assert_eq!(kept.flat_map(str::lines).find(|line| !is_kept(line)), None);
+    for fixture in [include_str!("fixtures/format-1.escarp"), include_str!("fixtures/format-2.escarp")] {
+        place.write("first.escarp", fixture);
+        place.succeed("save first.escarp -o again.escarp");
+        let again = std::fs::read_to_string(place.path("again.escarp")).unwrap();
+        // The frame's text follows the version of PROJ.
+        let is_kept = |line: &str| again.lines().any(|it| it == line) || line.starts_with("format");
+        let kept = fixture.split("\n\n").filter(|section| !section.starts_with("[frame]"));
+        assert_eq!(kept.flat_map(str::lines).find(|line| !is_kept(line)), None);
+    }
+    assert_eq!(place.json("measure first.escarp --item Flood --set items.Flood.level_m=107")["deepest_m"], 7.0);
 }

@@ -53,7 +53,8 @@ pub fn show(ui: &egui::Ui) -> bool {
     let room = ui.content_rect().size() - egui::vec2(60.0, 130.0);
     let sheet = Modal::new(ui.make_persistent_id("shortcuts")).frame(theme::dialog(ui)).show(ui, |ui| {
         ui.heading("Keys and gestures");
-        let area = egui::ScrollArea::both().max_width(room.x).max_height(room.y).min_scrolled_height(room.y);
+        let area = egui::ScrollArea::both().max_width(room.x).max_height(room.y);
+        let area = area.min_scrolled_width(room.x).min_scrolled_height(room.y);
         area.show(ui, |ui| ui.horizontal_top(lists));
         ui.button("Close").clicked()
     });

@@ -22,6 +22,7 @@ pub fn apply(context: &egui::Context) {
         style.spacing.item_spacing = egui::vec2(8.0, 7.0);
         style.spacing.button_padding = egui::vec2(9.0, 4.0);
         style.spacing.interact_size.y = 22.0;
+        style.spacing.text_edit_width = 118.0;
         style.spacing.scroll = egui::style::ScrollStyle::solid();
         style.interaction.selectable_labels = false;
         // An animation would redraw the whole window many times, which a software driver feels.

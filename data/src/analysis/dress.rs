@@ -21,7 +21,10 @@ const RAY_PARTS: u32 = 32;
 /// An item with no outcome yet shows what it can without one. `scale` is the picture's pixels for each of a style's.
 pub fn dress(site: &Site, items: &[(&Item, Option<&Outcome>)], units: Units, scale: f64) -> Site {
     let (mut dressed, mut washes) = (site.clone(), Vec::new());
-    for &(item, outcome) in items.iter().filter(|(item, _)| item.visible) {
+    // A mast shows over the observer that stands on it.
+    let (drawings, others): (Vec<_>, Vec<_>) =
+        items.iter().filter(|(item, _)| item.visible).partition(|(item, _)| item.tool.is_drawing());
+    for &(item, outcome) in others.into_iter().chain(drawings) {
         washes.extend(wash(site, item, outcome, units, scale).map(|wash| (item.tool.is_closed(), item, wash)));
         Pencil { sketch: &mut dressed.sketch, grid: site.grid, item, scale }.draw(outcome, units);
     }

@@ -26,8 +26,8 @@ type Values = dyn Fn(IVec2) -> Result<Vec<f32>> + Send + Sync;
 
 pub struct Map {
     pub(super) net: Net,
-    /// Whether its values are small whole numbers.
-    pub(super) is_counts: bool,
+    /// Its values, if they are counts.
+    pub(super) counts: Option<Arc<Cells>>,
     serial: u64,
     values: Box<Values>,
     /// Every nth sample each way, unchanged.
@@ -38,15 +38,16 @@ impl Map {
     pub(super) fn new(net: Net, values: impl Fn(IVec2) -> Result<Vec<f32>> + Send + Sync + 'static) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let serial = NEXT.fetch_add(1, Ordering::Relaxed);
-        Self { net, is_counts: false, serial, values: Box::new(values), overview: OnceLock::new() }
+        Self { net, counts: None, serial, values: Box::new(values), overview: OnceLock::new() }
     }
 
     pub(super) fn of_counts(net: Net, cells: Cells) -> Self {
-        Self { is_counts: true, ..Self::of_amounts(net, cells, 1.0) }
+        let cells = Arc::new(cells);
+        Self { counts: Some(cells.clone()), ..Self::of_amounts(net, cells, 1.0) }
     }
 
     /// Each count stands for this much.
-    pub(super) fn of_amounts(net: Net, cells: Cells, each: f32) -> Self {
+    pub(super) fn of_amounts(net: Net, cells: Arc<Cells>, each: f32) -> Self {
         let mut amounts: [f32; 256] = std::array::from_fn(|count| count as f32 * each);
         (amounts[usize::from(cells::UNKNOWN)], amounts[usize::from(cells::OUTSIDE)]) = (f32::NAN, OUTSIDE);
         Self::new(net, move |block| {

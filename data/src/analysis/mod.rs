@@ -9,6 +9,7 @@ mod contours;
 mod dress;
 mod earthworks;
 pub mod export;
+mod fan;
 mod flood;
 mod key;
 mod map;
@@ -40,7 +41,7 @@ use crate::{Error, Result};
 
 #[derive(Default)]
 pub struct Outcome {
-    /// The names of the DEMs that were read, with their cell.
+    /// The names of the DEMs that were read, with the finest one's cell.
     pub dem: String,
     pub figures: Vec<Figure>,
     /// What the figures leave out.

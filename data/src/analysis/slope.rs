@@ -10,12 +10,17 @@ use crate::scene::Measure;
 
 /// The aspect of ground that faces no way.
 pub const LEVEL: f32 = -1.0;
+/// A step of height, over a cell, that makes a false slope of about a degree and a half.
+const COARSE_ROUNDING: f64 = 0.05;
 
 /// Degrees from the level, degrees clockwise from true north, or metres. A sample beside a void has no slope.
 pub fn color(study: Study, measure: Measure) -> Result<Outcome> {
     let site = study.site()?.clone();
     let terrain = Terrain::new(study, site.extent())?.bounded()?;
     let (net, outcome) = (terrain.net, Outcome::of(&terrain));
+    let (step_m, is_derived) = (site.height_step_m(), measure != Measure::Elevation);
+    let rounding = format!("its heights are rounded to {} m, so gentle ground shows as steps", step_m as f32);
+    let outcome = outcome.noting(is_derived && step_m / net.cell_m() > COARSE_ROUNDING, &rounding);
     let values = move |block: IVec2| {
         if measure == Measure::Elevation {
             return terrain.aproned(block, 0);

@@ -82,7 +82,7 @@ pub fn count(study: Study, date: Date, radius_m: f64) -> Result<Outcome> {
 
     let tally = &cells.tally()[..UNKNOWN.into()];
     let moments: f64 = (0..).zip(tally).map(|(moments, count)| f64::from(moments) * count).sum();
-    let (sample, map) = (disc.middle.round().as_ivec2(), Map::of_amounts(net, cells, hours_each as f32));
+    let (sample, map) = (disc.middle.round().as_ivec2(), Map::of_amounts(net, cells.into(), hours_each as f32));
     Ok(Outcome::of(&terrain)
         .with("middle_h", "At the point", Quantity::Hours, map.value(sample)?.into())
         .with("mean_h", "Mean", Quantity::Hours, moments / tally.iter().sum::<f64>() * hours_each)
@@ -121,20 +121,21 @@ impl Disc<'_> {
             heights.clear();
             heights.extend((line.first..).zip(line.heights).map(|(at, height)| height - (bend * distance2(at)) as f32));
             shadows.iter_mut().for_each(|shadow| *shadow -= fall_m);
-            let offset = (first_ray(line.along) - f64::from(line.first)) as f32;
+            let offset = first_ray(line.along) - f64::from(line.first);
             if along2 <= self.radius * self.radius {
-                let count = |(index, &height): (i32, &f32)| match height {
+                let count = |((index, &height), shadow): ((i32, &f32), f32)| match height {
                     _ if distance2(line.first + index) > self.radius * self.radius => OUTSIDE,
                     _ if height.is_nan() => UNKNOWN,
-                    _ => u8::from(fall_m > 0.0 && height >= between(&shadows, index as f32 - offset)),
+                    _ => u8::from(fall_m > 0.0 && height >= shadow),
                 };
                 counts.clear();
-                counts.extend((0..).zip(&heights).map(count));
+                counts.extend((0..).zip(&heights).zip(between(&shadows, -offset, 1.0)).map(count));
                 cells.lay(line.sample(axis, line.first), 1 - axis, &counts);
             }
-            (0..)
-                .zip(&mut shadows)
-                .for_each(|(ray, shadow)| *shadow = shadow.max(between(&heights, offset + ray as f32)));
+            shadows
+                .iter_mut()
+                .zip(between(&heights, offset, 1.0))
+                .for_each(|(shadow, height)| *shadow = shadow.max(height));
         };
         let span = |along| [first_ray(along), first_ray(along) + 2.0 * half];
         sweep(self.terrain, axis, &beam.stops, span, progress, visit).map(|()| cells)

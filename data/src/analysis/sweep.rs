@@ -28,17 +28,21 @@ fn on(axis: usize, along: i32, across: i32) -> IVec2 {
     if axis == 0 { IVec2::new(along, across) } else { IVec2::new(across, along) }
 }
 
-/// The value between two of a line's. Beside a void or past an end, it is that of the nearer.
+/// The values at evenly spaced places along a line, interpolated. Beside a void or past an end, each is the nearer
+/// sample's. Places are stepped in fixed point, since turning a float into an index would take most of the time.
 #[inline]
-pub fn between(values: &[f32], place: f32) -> f32 {
-    // Truncation is much quicker than `floor`, and agrees with it above zero.
-    let index = place as i32;
-    let found = match values.get(index as usize..index as usize + 2) {
-        Some(&[before, after]) if place >= 0.0 => before + (after - before) * (place - index as f32),
-        _ => f32::NAN,
-    };
-    let nearer = || values.get((place + 0.5) as usize).copied().filter(|_| place >= -0.5).unwrap_or(f32::NAN);
-    if found.is_nan() { nearer() } else { found }
+pub fn between(values: &[f32], first: f64, step: f64) -> impl Iterator<Item = f32> {
+    const BITS: u32 = 30;
+    const ONE: i64 = 1 << BITS;
+    let [mut next, step] = [first, step].map(|it| (it * ONE as f64) as i64);
+    std::iter::repeat_with(move || {
+        let place = next;
+        next += step;
+        let at = |place: i64| values.get((place >> BITS) as usize).copied().unwrap_or(f32::NAN);
+        let (before, after) = (at(place), at(place + ONE));
+        let found = before + (after - before) * ((place & (ONE - 1)) as i32 as f32 / ONE as f32);
+        if found.is_nan() { at(place + ONE / 2) } else { found }
+    })
 }
 
 /// Visits the lines at `stops` on an axis, in that order. `span` gives the first and last place that is wanted of

@@ -71,7 +71,8 @@ impl Terrain {
             Some(format!("{}{}", open.layer.name, if laid.fillers.is_empty() { "" } else { " (voids filled)" }))
         };
         let names: Vec<_> = study.opened.layers.iter().filter_map(name_of).collect();
-        let cell_m = (net.cell_m() * 100.0).round() / 100.0;
+        let cells_m = near.iter().map(|(laid, _)| laid.placed.cell_m(laid.footprint.center()));
+        let cell_m = (cells_m.fold(f64::INFINITY, f64::min) * 100.0).round() / 100.0;
         let name =
             if names.is_empty() { "no DEM".into() } else { format!("{}, {cell_m} m cells", names.join(" and ")) };
         Ok(Self { net, name, sources, buildings: None, kept: None })

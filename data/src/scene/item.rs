@@ -115,7 +115,7 @@ impl Item {
             Tool::Mast { .. } => ([255, 72, 60], 1.0),
             Tool::Distance | Tool::Area | Tool::CutFill { .. } => ([255, 255, 255], 0.7),
             Tool::Profile => ([255, 92, 200], 1.0),
-            Tool::Sight(_) | Tool::Viewshed { .. } => ([70, 235, 110], 0.55),
+            Tool::Sight(_) | Tool::Viewshed { .. } => ([255, 196, 36], 0.55),
             Tool::Contours { .. } => ([64, 36, 16], 0.9),
             Tool::Flood { .. } => ([30, 120, 235], 0.7),
             Tool::Coloring { .. } | Tool::SunHours { .. } => ([255, 255, 255], 0.8),

@@ -50,14 +50,14 @@ fn overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
         row(ui, "Offset", |ui| number(ui, &mut layer.height_offset, &|it| Layer::HEIGHT_OFFSET.contains(it)));
         if open.mosaic().is_some_and(|mosaic| mosaic.traits.band_count > 1) {
             let shown = layer.bands.as_ref().map(|bands| bands[0].to_string());
-            row(ui, "Band", |ui| typed(ui, &mut layer.bands, shown, "1", |text| Some(vec![text.parse().ok()?])));
+            row(ui, "Band", |ui| _ = typed(ui, &mut layer.bands, shown, "1", |text| Some(vec![text.parse().ok()?])));
         }
     }
     if is_web_map(&layer.path) {
         let (shown, is_zoom) =
             (layer.max_zoom.map(|it| it.to_string()), |it: &u8| Layer::ZOOM.contains(&f64::from(*it)));
         row(ui, "Finest zoom", |ui| {
-            typed(ui, &mut layer.max_zoom, shown, "19", |text| text.parse().ok().filter(is_zoom))
+            typed(ui, &mut layer.max_zoom, shown, "19", |text| text.parse().ok().filter(is_zoom));
         });
     } else if is_dem || !is_shapes {
         row(ui, "No data", |ui| number(ui, &mut layer.nodata, &|_| true));

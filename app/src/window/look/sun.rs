@@ -48,7 +48,7 @@ fn zone(ui: &mut egui::Ui, zone: &mut Option<Zone>, longitude: f64) {
     let mut text =
         ui.data(|data| data.get_temp(id)).unwrap_or_else(|| zone.clone().map_or(String::new(), String::from));
     let hint = format!("Time zone: {}", String::from(Zone::of_longitude(longitude)));
-    let field = ui.add(TextEdit::singleline(&mut text).hint_text(hint));
+    let field = ui.add(TextEdit::singleline(&mut text).hint_text(hint).desired_width(f32::INFINITY));
     match Some(text.trim()).filter(|name| !name.is_empty()).map(|name| Zone::try_from(name.to_owned())).transpose() {
         Ok(typed) if field.changed() => *zone = typed,
         Err(fault) if !field.has_focus() => {

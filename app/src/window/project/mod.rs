@@ -38,7 +38,7 @@ pub struct Project {
     listing: Job<Option<PathBuf>, Vec<PathBuf>>,
     search: Option<JoinHandle<Option<Orphan>>>,
     orphan: Option<Orphan>,
-    may_quit: bool,
+    pub may_quit: bool,
     title: String,
 }
 

@@ -38,7 +38,7 @@ fn edit(ui: &mut egui::Ui, before: &Item, session: &mut Session) {
         name.widget_info(|| egui::WidgetInfo::labeled(egui::Role::TextInput, true, "Name"));
     });
     let moved = if let [at] = item.points[..] { fields::place(ui, "Position", &site, Some(at), 0.0) } else { None };
-    egui::Grid::new("settings").show(ui, |ui| settings::show(ui, &mut item, session));
+    egui::Grid::new("settings").min_row_height(0.0).show(ui, |ui| settings::show(ui, &mut item, session));
     if let (Tool::Mast { height_m: old }, Tool::Mast { height_m: new }) = (&before.tool, &item.tool) {
         raise_observers(&item, *old, *new, session);
     }

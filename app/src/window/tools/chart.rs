@@ -3,7 +3,7 @@
 use eframe::egui::{self, Color32, Panel};
 use egui_plot::{Line, LineStyle, Plot, PlotUi, Points, VLine};
 use escarp_data::analysis::{Outcome, Seen, Station};
-use escarp_data::scene::{Quantity, Tool, Units};
+use escarp_data::scene::{Item, Quantity, Tool, Units};
 
 use crate::window::screen::Screen;
 use crate::window::{Window, theme};
@@ -13,45 +13,52 @@ const MOST_GROUPS: usize = 1500;
 /// How near to the line the pointer marks it, in points.
 const NEAR: f32 = 14.0;
 
+/// The panel opens as the tool is picked up, so that the ground does not shift between two clicks.
 pub fn show(ui: &mut egui::Ui, Window { tools, session, studies, .. }: &mut Window) {
     let item = tools.selected.and_then(|id| session.scene.item(id));
-    let item = item.filter(|item| matches!(item.tool, Tool::Profile | Tool::Sight(_)));
-    let Some((item, outcome)) = item.and_then(|item| Some((item, studies.outcome(item.id)?))) else {
+    let tool = tools.pen.as_ref().and_then(|pen| pen.tool(session)).or(item.map(|item| &item.tool));
+    if !matches!(tool, Some(Tool::Profile | Tool::Sight(_))) {
         return tools.marked = None;
-    };
-    let (units, section) = (session.scene.view.units, &outcome.section);
+    }
+    let panel = Panel::bottom("chart").frame(theme::side(ui)).resizable(true).default_size(190.0).min_size(110.0);
+    panel.show(ui, |ui| match item.and_then(|item| Some((item, studies.outcome(item.id)?))) {
+        Some((item, outcome)) => plot(ui, item, outcome, session.scene.view.units, &mut tools.marked),
+        None => _ = ui.centered_and_justified(|ui| ui.weak("The ground along the line is charted here")),
+    });
+}
+
+fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, pointed: &mut Option<usize>) {
+    let section = &outcome.section;
     let (along_unit_m, along_suffix, _) = units.unit(Quantity::Distance, section.last().map_or(0.0, |it| it.along_m));
     let chart = Chart { outcome, unit_m: [along_unit_m, units.height().0], color: item.color.0 };
-    let panel = Panel::bottom("chart").frame(theme::side(ui)).resizable(true).default_size(190.0).min_size(110.0);
-    panel.show(ui, |ui| {
-        let marked = tools.marked.filter(|&index| index < section.len());
-        ui.horizontal(|ui| {
-            ui.strong(&item.name);
-            ui.label(
-                marked
-                    .map_or("Point at the chart or the line to read it".into(), |index| reading(section, index, units)),
-            );
-        });
-        let plot = Plot::new(("chart", item.id))
-            .allow_scroll(false)
-            .allow_boxed_zoom(false)
-            .allow_zoom([true, false])
-            .allow_drag([true, false])
-            .show_x(false)
-            .show_y(false)
-            .show_crosshair(false)
-            .y_axis_min_width(52.0)
-            .set_margin_fraction(egui::vec2(0.01, 0.12))
-            .x_axis_formatter(|mark, _| format!("{}{along_suffix}", mark.value as f32))
-            .y_axis_formatter(|mark, _| format!("{}{}", mark.value as f32, units.height().1));
-        let shown = plot.show(ui, |plot| chart.draw(plot, marked));
-        shown.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Chart"));
-        let along_m = shown.response.hover_pos().map(|at| shown.transform.value_from_position(at).x * along_unit_m);
-        tools.marked = along_m.map(|along_m| section.partition_point(|it| it.along_m < along_m).min(section.len() - 1));
-        if along_m.is_some() && tools.marked != marked {
-            ui.request_repaint();
-        }
+    let marked = pointed.filter(|&index| index < section.len());
+    ui.horizontal(|ui| {
+        ui.strong(&item.name);
+        ui.label(
+            marked.map_or("Point at the chart or the line to read it".into(), |index| reading(section, index, units)),
+        );
     });
+    let plot = Plot::new(("chart", item.id))
+        .allow_scroll(false)
+        .allow_boxed_zoom(false)
+        .allow_zoom([true, false])
+        .allow_drag([true, false])
+        .show_x(false)
+        .show_y(false)
+        .show_crosshair(false)
+        .grid_color(Color32::from_gray(80))
+        .grid_spacing(16.0..=120.0)
+        .y_axis_min_width(52.0)
+        .set_margin_fraction(egui::vec2(0.01, 0.12))
+        .x_axis_formatter(|mark, _| format!("{}{along_suffix}", mark.value as f32))
+        .y_axis_formatter(|mark, _| format!("{}{}", mark.value as f32, units.height().1));
+    let shown = plot.show(ui, |plot| chart.draw(plot, marked));
+    shown.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Chart"));
+    let along_m = shown.response.hover_pos().map(|at| shown.transform.value_from_position(at).x * along_unit_m);
+    *pointed = along_m.map(|along_m| section.partition_point(|it| it.along_m < along_m).min(section.len() - 1));
+    if along_m.is_some() && *pointed != marked {
+        ui.request_repaint();
+    }
 }
 
 struct Chart<'a> {

@@ -5,13 +5,16 @@ use escarp_data::scene::{Day, Measure, Palette, Sighting, Tool};
 use crate::session::Session;
 
 const SLOPE_BREAKS: [f64; 7] = [2.0, 5.0, 10.0, 15.0, 22.0, 30.0, 45.0];
-/// The radii that new items have at most, in cells.
+/// The radii that new items start near, at most, in cells.
 const VIEWSHED_CELLS: f64 = 1500.0;
 const SUN_CELLS: f64 = 400.0;
 
 /// Each with its help. What depends on the site is zero until it is [`fitted`].
 pub fn groups() -> [Vec<(Tool, &'static str)>; 5] {
-    let coloring = |measure, breaks| Tool::Coloring { measure, breaks, palette: Palette::Spectral };
+    let coloring = |measure, breaks| {
+        let palette = if measure == Measure::Slope { Palette::Reds } else { Palette::Spectral };
+        Tool::Coloring { measure, breaks, palette }
+    };
     let (sighting, date) = (Sighting::default(), Day(jiff::civil::Date::ZERO));
     [
         vec![
@@ -58,7 +61,7 @@ pub fn fitted(mut tool: Tool, heights: &[f64], session: &Session) -> Tool {
     let mean_m = heights.iter().sum::<f64>() / heights.len().max(1) as f64;
     match &mut tool {
         Tool::Viewshed { radius_m, .. } => {
-            *radius_m = units.round((VIEWSHED_CELLS * site.grid.cell_m).min(width_m * 0.7)).max(1.0)
+            *radius_m = units.round((VIEWSHED_CELLS * site.grid.cell_m).min(width_m * 1.5)).max(1.0)
         }
         Tool::SunHours { date, radius_m, .. } => {
             *radius_m = units.round((SUN_CELLS * site.grid.cell_m).min(width_m / 3.0)).max(1.0);

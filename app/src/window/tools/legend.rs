@@ -1,6 +1,6 @@
 //! The legend of the selected item's map, or else of the latest that shows.
 
-use eframe::egui::{self, Align2, Color32, FontId, Rect, vec2};
+use eframe::egui::{self, Align2, Color32, FontId, Rect, Stroke, StrokeKind, vec2};
 use escarp_data::analysis::Key;
 use escarp_data::scene::{Item, ItemId};
 
@@ -32,7 +32,11 @@ pub fn show(ui: &egui::Ui, view: Rect, selected: Option<ItemId>, session: &Sessi
     painter.rect_filled(place.expand(MARGIN), 4.0, Color32::from_black_alpha(190));
     for (index, (color, text)) in rows.into_iter().enumerate() {
         let corner = place.min + vec2(0.0, ROW * index as f32 + 1.0);
-        color.map(|color| painter.rect_filled(Rect::from_min_size(corner, vec2(15.0, 13.0)), 2.0, theme::color(color)));
+        if let Some(color) = color.map(theme::color) {
+            let (swatch, rim) =
+                (Rect::from_min_size(corner, vec2(15.0, 13.0)), Stroke::new(1.0, Color32::from_gray(110)));
+            painter.rect(swatch, 2.0, color, rim, StrokeKind::Inside);
+        }
         painter.galley(corner + vec2(if color.is_some() { 22.0 } else { 0.0 }, 0.0), text, Color32::WHITE);
     }
 }

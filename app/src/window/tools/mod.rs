@@ -57,8 +57,11 @@ pub fn bar(ui: &mut egui::Ui, window: &mut Window) {
         for (index, group) in kit::groups().into_iter().enumerate() {
             ui.add_space(if index > 0 { 14.0 } else { 0.0 });
             for (tool, help) in group {
-                let is_held =
-                    window.tools.pen.as_ref().is_some_and(|pen| pen.title(&window.session) == Some(tool.title()));
+                let is_held = window
+                    .tools
+                    .pen
+                    .as_ref()
+                    .is_some_and(|pen| pen.tool(&window.session).map(Tool::title) == Some(tool.title()));
                 if ui.add(Button::new(tool.title()).selected(is_held)).on_hover_text(help).clicked() {
                     window.close_cards();
                     pick_up(tool, is_held, window);

@@ -19,8 +19,8 @@ pub enum Pen {
 }
 
 impl Pen {
-    pub fn title(&self, session: &Session) -> Option<&'static str> {
-        Some(self.parts(session)?.0.title())
+    pub fn tool<'a>(&'a self, session: &'a Session) -> Option<&'a Tool> {
+        Some(self.parts(session)?.0)
     }
 
     fn parts<'a>(&'a self, session: &'a Session) -> Option<(&'a Tool, &'a [DVec2])> {

@@ -91,9 +91,10 @@ fn class_breaks(ui: &mut egui::Ui, measure: Measure, breaks: &mut Vec<f64>, unit
         (breaks.len() <= Item::MOST_BREAKS && breaks.iter().all(|it| range.contains(it))).then_some(breaks)
     };
     let mut typed = None;
-    row(ui, &format!("Breaks,{suffix}"), |ui| {
-        fields::typed(ui, &mut typed, Some(shown.join(", ")), "5, 15, 30", parse)
-    });
+    ui.spacing_mut().text_edit_width = 190.0;
+    let label = ui.label(format!("Breaks,{suffix}"));
+    fields::typed(ui, &mut typed, Some(shown.join(", ")), "5, 15, 30", parse).labelled_by(label.id);
+    ui.end_row();
     typed.into_iter().for_each(|typed| *breaks = typed);
 }
 

@@ -21,6 +21,13 @@ pub struct CameraCard {
     ground: Job<DVec2, Result<Option<f64>>>,
 }
 
+impl CameraCard {
+    /// False while a place that was typed waits for the height of its ground.
+    pub fn is_placed(&self) -> bool {
+        self.wanted.is_none()
+    }
+}
+
 pub fn show(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
     if window.way.camera.is_open && window.session.scene.view.orthographic {
         window.pilot().enter(Mode::Orbit);
@@ -64,7 +71,7 @@ pub fn show(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
         });
         ui.weak("Bearing is from true north. The lens is that of a 35 mm camera.");
     });
-    if this.wanted.is_some() {
+    if !this.is_placed() {
         ui.request_repaint();
         controls.enter(Mode::Fly);
     }

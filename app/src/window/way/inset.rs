@@ -73,7 +73,7 @@ fn cone(painter: &egui::Painter, screen: &Screen, on_map: impl Fn(DVec2) -> Pos2
         if is_upright { vec![far_left, far_right, near_right, near_left] } else { vec![far_left, far_right, eye] };
     painter.add(Shape::convex_polygon(
         corners.into_iter().map(&on_map).collect(),
-        CONE.gamma_multiply(0.22),
+        Color32::from_white_alpha(28),
         Stroke::new(1.0, CONE),
     ));
     painter.circle(painter.clip_rect().shrink(3.0).clamp(on_map(eye)), 3.5, CONE, Stroke::new(1.0, Color32::BLACK));

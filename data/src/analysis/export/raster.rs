@@ -8,20 +8,24 @@ use glam::IVec2;
 
 use super::fault_of;
 use crate::analysis::Map;
-use crate::analysis::net::SIDE;
+use crate::analysis::cells::{OUTSIDE, UNKNOWN};
+use crate::analysis::net::{Net, SIDE};
 use crate::pyramid::Progress;
 use crate::space::Frame;
 use crate::{Result, in_parallel};
 
-const NO_COUNT: u8 = 255;
 const NO_VALUE: f32 = -99_999.0;
 
 /// `about` is the file's metadata.
 pub fn write(map: &Map, frame: &Frame, about: &[(&str, &str)], path: &Path, progress: &Progress) -> Result<()> {
-    match map.is_counts {
-        true => write_as(map, NO_COUNT, |value| value as u8, create::<u8>(map, frame, about, path)?, path, progress),
-        false => write_as(map, NO_VALUE, |value| value, create::<f32>(map, frame, about, path)?, path, progress),
-    }
+    let Some(cells) = &map.counts else {
+        let known = |value: f32| if value.is_finite() { value } else { NO_VALUE };
+        let values = |block| Ok(map.block(block)?.into_iter().map(known).collect());
+        return write_as(map.net, NO_VALUE, values, create::<f32>(map, frame, about, path)?, path, progress);
+    };
+    let values =
+        |block| Ok(cells.block(block).into_iter().map(|it| if it == UNKNOWN { OUTSIDE } else { it }).collect());
+    write_as(map.net, OUTSIDE, values, create::<u8>(map, frame, about, path)?, path, progress)
 }
 
 fn create<T: GdalType>(map: &Map, frame: &Frame, about: &[(&str, &str)], path: &Path) -> Result<Dataset> {
@@ -29,7 +33,7 @@ fn create<T: GdalType>(map: &Map, frame: &Frame, about: &[(&str, &str)], path: &
     let (size, unit_m) = (net.size().as_usizevec2(), frame.crs.metres_per_unit().unwrap_or(1.0));
     let (corner, cell) = (net.to_scene(net.first.as_dvec2() - 0.5) / unit_m, net.cell_m() / unit_m);
     let packing: &[_] =
-        if map.is_counts { &["COMPRESS=PACKBITS"] } else { &["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"] };
+        if map.counts.is_some() { &["COMPRESS=PACKBITS"] } else { &["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"] };
     let options = ["TILED=YES", "BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS"].iter().chain(packing).copied();
     let create = || {
         let tiff = DriverManager::get_driver_by_name("GTiff")?;
@@ -44,25 +48,23 @@ fn create<T: GdalType>(map: &Map, frame: &Frame, about: &[(&str, &str)], path: &
 }
 
 fn write_as<T: GdalType + Copy + Into<f64> + Send + Sync>(
-    map: &Map,
+    net: Net,
     nothing: T,
-    convert: fn(f32) -> T,
+    values: impl Fn(IVec2) -> Result<Vec<T>> + Sync,
     mut file: Dataset,
     path: &Path,
     progress: &Progress,
 ) -> Result<()> {
     /// The height of the file's tiles. One that is written in parts would be packed and stored again for each.
     const TILE_ROWS: usize = 256;
-    let (net, blocks) = (map.net, map.net.blocks());
+    let blocks = net.blocks();
     let (width, mut rows, mut written) = (net.size().x as usize, Vec::new(), 0);
-    let converted = |&block: &IVec2| -> Result<Vec<T>> {
-        progress.step()?;
-        Ok(map.block(block)?.into_iter().map(|it| if it.is_finite() { convert(it) } else { nothing }).collect())
-    };
     progress.begin(blocks.len());
     file.rasterband(1).and_then(|mut band| band.set_no_data_value(Some(nothing.into()))).map_err(fault_of(path))?;
     for band in blocks.chunk_by(|a, b| a.y == b.y) {
-        let values = in_parallel(band, converted).into_iter().collect::<Result<Vec<_>>>()?;
+        let values = in_parallel(band, |&block| progress.step().and_then(|()| values(block)))
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?;
         let last_row = net.last.y.min((band[0].y + 1) * SIDE - 1);
         for y in net.first.y.max(band[0].y * SIDE)..=last_row {
             for (block, values) in band.iter().zip(&values) {
