@@ -40,7 +40,7 @@ impl Key {
                     1 => class(1.5, item.color.0, 1.0, "Visible"),
                     _ => class(
                         by as f64 + 0.5,
-                        Palette::Viridis.at(0.3 + 0.7 * (by - 1) as f64 / (count - 1) as f64),
+                        Palette::Viridis.at(0.55 + 0.45 * (by - 1) as f64 / (count - 1) as f64),
                         1.3,
                         &format!("Seen by {by}"),
                     ),
@@ -137,7 +137,8 @@ fn sectors(breaks: &[f64]) -> Vec<Class> {
             true => WINDS[(middle / 45.0) as usize].into(),
             false => span(Some(from), Some(to.rem_euclid(360.0)), Units::Metric, Quantity::Angle),
         };
-        let color = colorous::RAINBOW.eval_continuous((middle / 360.0 + 0.92).fract()).as_array();
+        let hue = colorous::RAINBOW.eval_continuous((middle / 360.0 + 0.92).fract());
+        let color = mixed([190; 3], hue.as_array(), 0.72);
         Class { below: breaks.get(index).copied().unwrap_or(f64::INFINITY), color, strength: 1.0, label }
     };
     (0..=breaks.len()).map(class).collect()
