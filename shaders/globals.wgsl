@@ -42,6 +42,8 @@ struct Globals {
     height_step_m: f32,
     // Where in the arena the objects begin; zero if there are none.
     objects: u32,
+    // With parallel rays, the distance below the eye at which they meet those of the lens; or else zero.
+    plan_m: f32,
 }
 
 override HAS_OBJECTS = false;
@@ -51,6 +53,15 @@ override HAS_OBJECTS = false;
 
 fn ray_through(pixel: vec2<f32>) -> vec3<f32> {
     return globals.ray_at_corner + pixel.x * globals.ray_per_column + pixel.y * globals.ray_per_row;
+}
+
+// What a plan scales a point by, across and along the map, to cancel the perspective at its height.
+fn plan_spread(relative: vec3<f32>) -> vec3<f32> {
+    return vec3(vec2(select(1.0, -relative.z / globals.plan_m, globals.plan_m > 0.0)), 1.0);
+}
+
+fn clip_of(relative: vec3<f32>) -> vec4<f32> {
+    return globals.clip_from_relative * vec4(relative * plan_spread(relative), 1.0);
 }
 
 fn true_height(relative: vec3<f32>) -> f32 {

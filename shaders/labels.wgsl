@@ -9,7 +9,8 @@ struct Label {
     @location(0) corner: vec2<f32>,
     // Its width and height in texels, its first texel, and how many a pixel spans.
     @location(1) sprite: vec4<u32>,
-    @location(2) relative: vec3<f32>,
+    // Its relative place, and its opacity.
+    @location(2) place: vec4<f32>,
 }
 
 struct Fragment {
@@ -24,7 +25,8 @@ fn vertex(@builtin(vertex_index) index: u32, label: Label) -> Fragment {
     let pixel = label.corner + vec2<f32>(vec2(index >> 1u, index & 1u) * label.sprite.xy) / f32(label.sprite.w);
     let clip = (pixel / globals.piece_size * 2.0 - 1.0) * vec2(1.0, -1.0);
     // Only fog that hides a place hides its name.
-    return Fragment(vec4(clip, 0.0, 1.0), vec3(label.corner, smoothstep(0.02, 0.15, clarity(label.relative))), label.sprite);
+    let opacity = label.place.w * smoothstep(0.02, 0.15, clarity(label.place.xyz));
+    return Fragment(vec4(clip, 0.0, 1.0), vec3(label.corner, opacity), label.sprite);
 }
 
 @fragment

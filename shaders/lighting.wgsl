@@ -99,5 +99,5 @@ fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
         }
     }
     let seen = select(through_air(radiance, relative), sky_through_air(normalize(ray)), is_sky);
-    return with_ink(srgb_from_linear(tone_mapped(seen)) + dither(position.xy + globals.piece_corner), at);
+    return with_ink(srgb_from_linear(tone_mapped(seen)) + dither(position.xy + globals.piece_corner), at, is_sky);
 }

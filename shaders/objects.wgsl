@@ -25,7 +25,7 @@ fn vertex(instance: Instance, corner: Vertex) -> Fragment {
         uv *= max(round(wall_m / vec2(BAY_M, STOREY_M)), vec2(1.0));
     }
     let relative = relative_of_offset(offset_in(instance, corner.position));
-    return Fragment(globals.clip_from_relative * vec4(relative, 1.0), relative, normal, uv, corner.color.rgb * instance.tint.rgb);
+    return Fragment(clip_of(relative), relative, normal, uv, corner.color.rgb * instance.tint.rgb);
 }
 
 @fragment

@@ -22,5 +22,5 @@ fn pixel_at(wanted: vec2<i32>) -> Pixel {
     let depth = textureLoad(depths, at, 0);
     let surface = textureLoad(surfaces, at, 0).xy;
     let relative = ray_through(vec2<f32>(at) + 0.5) * NEAR_M / select(depth, 1.0, depth == 0.0);
-    return Pixel(depth, relative, unpack_normal(surface.x), surface.y & 255u, surface.y >> 8u);
+    return Pixel(depth, relative / plan_spread(relative), unpack_normal(surface.x), surface.y & 255u, surface.y >> 8u);
 }

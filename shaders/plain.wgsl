@@ -22,5 +22,5 @@ fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
     if pixel.kind == GROUND {
         shown = mix(shown, MAP_WATER, max(water_share(pixel.data), f32(height < light.water_level)));
     }
-    return with_ink(select(shown, PAPER, pixel.depth == 0.0), at);
+    return with_ink(select(shown, PAPER, pixel.depth == 0.0), at, pixel.depth == 0.0);
 }

@@ -48,7 +48,7 @@ fn vertex(@builtin(vertex_index) index: u32, block: Block) -> Fragment {
     let height = heights[(u32(block.lattice.w) * BLOCK_SAMPLES + at.y) * BLOCK_SAMPLES + at.x];
     let relative = relative_at(relative_of_lattice(block.lattice.xy + vec2<i32>(at) * block.lattice.z), height);
     let place = vec4(vec2<f32>(at), height, f32(block.lattice.z) * globals.vertex_unit_m);
-    let clip = globals.clip_from_relative * vec4(relative, 1.0);
+    let clip = clip_of(relative);
     return Fragment(clip, place, block.relief, block.image, block.water, block.paint, block.overlay);
 }
 

@@ -30,7 +30,7 @@ fn vertex(instance: Instance, corner: Vertex) -> Fragment {
     let texels_per_px = TREE_SIDE / (2.0 * TREE_REACH * height_m) * length(middle) / globals.focal_px;
     let mirror = select(-1.0, 1.0, fract(instance.tint.g * 127.5 + 0.25) < 0.5);
     let tree = vec4(tree_view(instance.tint.a, axes), clamp(log2(texels_per_px) + globals.mip_bias, 0.0, 6.0), height_m, mirror);
-    return Fragment(globals.clip_from_relative * vec4(relative, 1.0), place, tree, axes[2], instance.tint.rgb);
+    return Fragment(clip_of(relative), place, tree, axes[2], instance.tint.rgb);
 }
 
 @fragment

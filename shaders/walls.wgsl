@@ -9,9 +9,9 @@ struct Fragment {
 @vertex
 fn vertex(@builtin(vertex_index) index: u32, @location(0) start: vec4<f32>, @location(1) end: vec4<f32>) -> Fragment {
     let top = select(end, start, index >= 2u);
-    let relative = vec4(top.xy, top.z - top.w * f32(index & 1u), 1.0);
+    let relative = vec3(top.xy, top.z - top.w * f32(index & 1u));
     let along = end.xy - start.xy;
-    return Fragment(globals.clip_from_relative * relative, vec2(-along.y, along.x) / max(length(along), 1e-9));
+    return Fragment(clip_of(relative), vec2(-along.y, along.x) / max(length(along), 1e-9));
 }
 
 @fragment

@@ -50,7 +50,7 @@ fn wrong_usage_ends_with_status_two() {
     let (status, message) = place.fail("info --set look.fgo=0");
     assert!(status == 2 && message.contains("look.fog"), "{message}");
     for words in
-        ["render -o a.png --size 9000x10", "render -o a.png --eye 1,2,3", "probe --at 1", "render -o a.png --fov 0"]
+        ["render -o a.png --size 30001x10", "render -o a.png --eye 1,2,3", "probe --at 1", "render -o a.png --fov 0"]
     {
         assert_eq!(place.fail(words).0, 2, "{words}");
     }

@@ -150,6 +150,10 @@ fn a_profile_is_a_table_that_gdal_places_and_a_spreadsheet_takes_as_text() {
     assert_eq!((rows[14].0[0], rows[14].1["height_m"].as_str()), (DVec2::new(250.0, 10.0), Some("349")));
     assert!(rows[10].1["height_m"] == "" && rows[0].1["dem"].as_str().unwrap().starts_with("'=dem"));
 
+    assert_eq!(place.json(&format!("profile =dem.tif {line} --step 500"))["climb_m"], serde_json::Value::Null);
+    assert!(place.fail("profile =dem.tif --at -122,47 --at -122.1,47").1.contains("off the ground"));
+
+    assert!(place.fail("contours =dem.tif --interval 20 -o way.shp").1.contains(".prj"));
     place.write("way.shp", "");
     assert!(place.fail(&format!("profile =dem.tif {line} -o way.csv")).1.contains(".prj"));
     assert_eq!(place.fail(&format!("profile =dem.tif {line} -o way.tif")).0, 2);

@@ -10,6 +10,10 @@ pub fn linear(srgb: [u8; 3]) -> DVec3 {
     srgb.map(|byte| decode(f64::from(byte) / 255.0)).into()
 }
 
+pub fn is_red([red, green, blue]: [u8; 3]) -> bool {
+    red > 150 && green < 90 && blue < 90
+}
+
 pub struct Picture {
     pub width: usize,
     pub colors: Vec<[u8; 3]>,
@@ -52,6 +56,26 @@ impl Picture {
     pub fn pixels(&self, is_counted: impl Fn([u8; 3]) -> bool) -> Vec<DVec2> {
         let counted = (0..self.colors.len()).filter(|&index| is_counted(self.colors[index]));
         counted.map(|index| DVec2::new((index % self.width) as f64, (index / self.width) as f64)).collect()
+    }
+
+    pub fn middle_of(&self, is_counted: impl Fn([u8; 3]) -> bool) -> DVec2 {
+        let pixels = self.pixels(is_counted);
+        pixels.iter().sum::<DVec2>() / pixels.len() as f64 + 0.5
+    }
+
+    /// Its left half and its right.
+    pub fn halves(&self) -> [Self; 2] {
+        let width = self.width / 2;
+        [0, 1].map(|half| {
+            let colors = self.colors.chunks(width).skip(half).step_by(2).flatten().copied().collect();
+            Self { width, colors, points: Vec::new() }
+        })
+    }
+
+    /// The mean difference from another, in levels.
+    pub fn distance(&self, other: &Self) -> f64 {
+        let pairs = self.colors.as_flattened().iter().zip(other.colors.as_flattened());
+        pairs.map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / (3 * self.colors.len()) as f64
     }
 
     /// The mean colour of some of the ground, in linear light.

@@ -25,6 +25,12 @@ pub fn slope(at: DVec2) -> f64 {
     300.0 + 0.2 * at.x - 0.1 * at.y
 }
 
+/// The flags of a camera, from offsets from [`CENTER`].
+pub fn aim(eye: [f64; 3], target: [f64; 3]) -> String {
+    let [eye, target] = [eye, target].map(|[x, y, z]| format!("{},{},{z}", CENTER.x + x, CENTER.y + y));
+    format!("--eye {eye} --target {target}")
+}
+
 pub fn is_near(found: Option<f64>, truth: f64, tolerance: f64) -> bool {
     found.is_some_and(|found| (found - truth).abs() <= tolerance)
 }
@@ -213,11 +219,22 @@ impl Place {
         (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
     }
 
+    /// Renders to a file, and reads that.
+    pub fn picture(&self, words: &str, name: &str) -> Picture {
+        self.succeed(&format!("render {words} -o {name}"));
+        Picture::open(&self.path(name))
+    }
+
+    /// The names in a folder here, hidden ones too, in order.
+    pub fn listing(&self, folder: &str) -> Vec<String> {
+        let names = std::fs::read_dir(self.path(folder)).unwrap().map(|it| it.unwrap().file_name().into_string());
+        names.map(Result::unwrap).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
     /// Renders with the eye and the target given as offsets from [`CENTER`].
     pub fn render(&self, words: &str, eye: [f64; 3], target: [f64; 3]) -> Picture {
-        let [eye, target] = [eye, target].map(|[x, y, z]| format!("{},{},{z}", CENTER.x + x, CENTER.y + y));
         let size = if words.contains("--size") { "" } else { "--size 320x200" };
-        self.succeed(&format!("render {words} {size} -o view.png --positions view.tif --eye {eye} --target {target}"));
+        self.succeed(&format!("render {words} {size} -o view.png --positions view.tif {}", aim(eye, target)));
         let points = self.positions().into_iter().map(|point| point - CENTER.extend(0.0));
         Picture { points: points.collect(), ..Picture::open(&self.path("view.png")) }
     }

@@ -36,6 +36,7 @@ fn a_project_that_cannot_be_read_whole_says_why() {
     let edits = [
         ("format = 2", "format = 3", "newer Escarp"),
         ("visible = true", "visible = true\nnodta = 0", "no key nodta"),
+        ("visible = true", "visible = 1", "its layer \"dem\" is not sound"),
         ("exaggeration = 1.0", "exaggeration = 0.0", "not between"),
     ];
     for (sound, edited, cause) in edits {

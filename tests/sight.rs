@@ -170,3 +170,15 @@ fn a_result_is_the_same_from_a_dem_in_feet_and_is_drawn_where_it_lies() {
     assert_figures(&place.measure("-o seen.tif"), &[("visible_m2", figures["visible_m2"].as_f64().unwrap())], 1e-3);
     assert_eq!([-300.0, 450.0].map(|x| place.band("seen.tif").on_map((CENTER + DVec2::X * x) / 0.3048)), [1.0, 0.0]);
 }
+
+#[test]
+fn the_rim_of_a_void_on_a_slope_hides_nothing() {
+    let place = Place::new();
+    place.dem(
+        "dem.tif",
+        Square::new(200, 10.0),
+        |at| if (200.0..400.0).contains(&at.x) { f64::NAN } else { 0.1 * at.x },
+    );
+    place.project("dem.tif", &SIGHT.replace("target_m = 2", "target_m = 0"), &[[-800.0, 0.0], [480.0, 0.0]]);
+    assert_eq!(place.measure("")["target"], "unknown");
+}

@@ -11,10 +11,11 @@ use escarp_data::pyramid::TileSource;
 use escarp_data::scene::{Preset, Scene, View};
 use escarp_data::site::Site;
 use escarp_data::source::RESPITE;
-use escarp_render::{Canvas, Gpu, Quality, Renderer, Shot, Viewpoint};
-use glam::{DVec3, UVec2};
+use escarp_render::{Canvas, Gpu, Piece, Quality, Renderer, Shot, Viewpoint};
+use glam::{DVec3, IVec2, UVec2};
 
-use crate::navigation::above_ground;
+use crate::export::Layout;
+use crate::navigation::{above_ground, clearance_m};
 
 /// A software rasteriser pays dearly for each pixel and each small triangle.
 const SOFTWARE_DRAFT: Quality =
@@ -29,9 +30,12 @@ const HOLD: Duration = Duration::from_millis(700);
 pub struct LiveView {
     pub renderer: Renderer,
     pub shows_overlay: bool,
-    draft: Canvas,
-    full: Canvas,
-    /// Whether the full canvas is the one that was drawn last.
+    /// Flat, or one of the two that are stereo.
+    pub layout: Layout,
+    /// The one eye's, or the left's and the right's.
+    draft: Vec<Eye>,
+    full: Vec<Eye>,
+    /// Whether the full ones were drawn last.
     has_full: bool,
     shown: Option<Shown>,
     stage: Stage,
@@ -43,12 +47,16 @@ pub struct LiveView {
     frame_nanos: Arc<AtomicU64>,
 }
 
+/// A canvas, and the part of it that is shown.
+pub type Eye = (Canvas, Piece);
+
 /// What the view is a picture of.
 struct Shown {
     site: Arc<Site>,
     scene: Scene,
     viewpoint: Viewpoint,
     shows_overlay: bool,
+    layout: Layout,
     is_prepared: bool,
 }
 
@@ -63,11 +71,13 @@ enum Stage {
 
 impl LiveView {
     pub fn new(gpu: Gpu, view: &View, wake: Wake) -> Self {
-        let [draft, full] = [(); 2].map(|()| Canvas::new(&gpu, UVec2::ONE));
+        let [draft, full] =
+            [(); 2].map(|()| vec![(Canvas::new(&gpu, UVec2::ONE), Piece { corner: IVec2::ZERO, size: UVec2::ONE })]);
         let renderer = Renderer::new(gpu, view, wake);
         Self {
             renderer,
             shows_overlay: false,
+            layout: Layout::Flat,
             draft,
             full,
             has_full: false,
@@ -80,8 +90,12 @@ impl LiveView {
         }
     }
 
-    pub fn canvas(&self) -> &Canvas {
+    pub fn eyes(&self) -> &[Eye] {
         if self.has_full { &self.full } else { &self.draft }
+    }
+
+    pub fn canvas(&self) -> &Canvas {
+        &self.eyes()[0].0
     }
 
     pub fn drawn_viewpoint(&self) -> Option<Viewpoint> {
@@ -134,7 +148,8 @@ impl LiveView {
         let is_same = self.shown.as_ref().is_some_and(|shown| {
             Arc::ptr_eq(&shown.site, site)
                 && (&shown.scene, shown.viewpoint) == (scene, viewpoint)
-                && (shown.shows_overlay, shown.is_prepared) == (self.shows_overlay, is_prepared)
+                && (shown.shows_overlay, shown.layout, shown.is_prepared)
+                    == (self.shows_overlay, self.layout, is_prepared)
         });
         let moved = self.drawn_viewpoint().map_or(DVec3::ZERO, |drawn| camera.eye - drawn.camera.eye);
         let velocity = moved / self.changed_at.elapsed().as_secs_f64().max(1e-3);
@@ -155,7 +170,14 @@ impl LiveView {
             let still = self.shown.as_ref().filter(is_still);
             self.held_at = still.and_then(|it| self.held_at.or((paint(&it.site) != paint(site)).then_some(start)));
             let (site, scene) = (site.clone(), scene.clone());
-            self.shown = Some(Shown { site, scene, viewpoint, shows_overlay: self.shows_overlay, is_prepared });
+            self.shown = Some(Shown {
+                site,
+                scene,
+                viewpoint,
+                shows_overlay: self.shows_overlay,
+                layout: self.layout,
+                is_prepared,
+            });
             (self.stage, self.changed_at, must_select) = (Stage::Draft, Instant::now(), true);
         } else if (self.stage != Stage::Draft && received.count > 0)
             || (self.stage == Stage::Draft && self.is_at_rest())
@@ -167,21 +189,25 @@ impl LiveView {
         let quality =
             if self.stage == Stage::Draft { self.draft_quality(&scene.view) } else { Quality::full(&scene.view) };
         let viewpoint = Viewpoint::new(camera, &scene.view, (size / quality.pixel_size).max(UVec2::ONE));
-        let shot =
-            Shot { site, scene, viewpoint, quality, velocity: Some(velocity), shows_overlay: self.shows_overlay };
+        let pair = || viewpoint.eyes(clearance_m(&viewpoint, site.extent(), &|at| self.renderer.height(site, at)), 1.0);
+        let is_stereo = self.layout.is_stereo() && !scene.view.orthographic;
+        let viewpoints = if is_stereo { pair().into() } else { vec![viewpoint] };
+        let (velocity, shows_overlay) = (Some(velocity), self.shows_overlay);
+        let shot = |eye: &Viewpoint| Shot { site, scene, viewpoint: eye.whole(), quality, velocity, shows_overlay };
+        let last = shot(&viewpoints[viewpoints.len() - 1]);
         if must_select {
-            self.renderer.select(&shot);
+            self.renderer.select(&last);
         }
         if self.held_at.is_some_and(|at| at.elapsed() < HOLD && self.renderer.stats.missing_tiles > 0) {
             return received.failures;
         }
         must_select |= self.held_at.take().is_some();
-        let (canvas, sample) = match self.stage {
+        let (eyes, sample) = match self.stage {
             Stage::Draft if must_select => (&mut self.draft, 0),
             Stage::Settling(frame) if self.is_loaded() => {
                 self.stage = if frame < Quality::SETTLING_FRAMES { Stage::Settling(frame + 1) } else { Stage::Full(0) };
                 if frame > 0 {
-                    self.renderer.settle(&shot, &self.full);
+                    self.renderer.settle(&last, &self.full[self.full.len() - 1].0);
                     return received.failures;
                 }
                 (&mut self.full, 0)
@@ -192,10 +218,16 @@ impl LiveView {
             }
             _ => return received.failures,
         };
-        if canvas.size != viewpoint.size {
-            *canvas = Canvas::new(&self.renderer.gpu, viewpoint.size);
+        if !eyes.iter().map(|(canvas, piece)| (canvas.size, *piece)).eq(viewpoints.iter().map(|it| (it.size, it.piece)))
+        {
+            *eyes = viewpoints.iter().map(|it| (Canvas::new(&self.renderer.gpu, it.size), it.piece)).collect();
         }
-        self.renderer.draw(&shot, canvas, sample);
+        for (viewpoint, (canvas, _)) in viewpoints.iter().zip(eyes) {
+            if is_stereo {
+                self.renderer.select(&shot(viewpoint));
+            }
+            self.renderer.draw(&shot(viewpoint), canvas, sample);
+        }
         self.has_full = self.stage != Stage::Draft;
         let frame_nanos = self.frame_nanos.clone();
         let record = move || frame_nanos.store(start.elapsed().as_nanos() as u64, Ordering::Relaxed);

@@ -56,7 +56,8 @@ pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
 pub fn scene(cache: &Cache) -> Result<Scene> {
     let mut scene = Scene::default();
     scene.apply(Edit::AddLayers(crate::source::layers_in(&unpack(cache)?)));
-    for setting in SETTINGS {
+    let credit = format!("layers.elk-mountains.attribution={CREDIT}");
+    for setting in SETTINGS.into_iter().chain([&*credit]) {
         scene.apply(setting.parse::<Setting>().expect("each is a key and a value").edit(&scene)?);
     }
     Ok(scene)

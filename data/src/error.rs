@@ -46,6 +46,11 @@ impl Error {
         Self::file(path, format!("the file is damaged or cut short; fetch it again ({cause})"))
     }
 
+    /// It names the file alone, which may be in a scratch folder.
+    pub(crate) fn unwritten(path: &Path, cause: impl Display) -> Self {
+        Self::file(path.file_name().map_or(path, Path::new), format!("it cannot be written ({cause})"))
+    }
+
     /// A fault of a tile, as one of the mosaic in this folder.
     pub(crate) fn within(self, folder: &Path) -> Self {
         let tile = self.path().and_then(|path| path.strip_prefix(folder).ok()).filter(|it| it.file_name().is_some());

@@ -10,6 +10,7 @@ mod passes;
 mod renderer;
 mod residency;
 mod shot;
+mod sitting;
 mod stage;
 mod still;
 mod terrain;
@@ -20,8 +21,9 @@ pub use device::{Canvas, Gpu};
 pub use passes::PassTimes;
 pub use renderer::{Renderer, Stats};
 pub use shot::{Quality, Shot};
+pub use sitting::{Band, Finish, Sitting};
 pub use still::Still;
-pub use vectors::Thing;
+pub use vectors::{Lettering, Thing};
 pub use viewpoint::{Piece, Viewpoint};
 
 #[derive(Debug, thiserror::Error)]

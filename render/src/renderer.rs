@@ -17,7 +17,7 @@ use crate::residency::Resident;
 use crate::shot::TEXEL_PX;
 use crate::stage::{Stage, Work};
 use crate::terrain::{Detail, Drape, Ground, Mesh, Selection, Wall, Wanted, walls};
-use crate::vectors::{Labels, Objects, Sight, Strokes, Thing};
+use crate::vectors::{Labels, Lettering, Objects, Sight, Strokes, Thing};
 use crate::{Canvas, Gpu, Shot, Viewpoint};
 
 /// The windows lie where the camera will be this much later.
@@ -177,17 +177,26 @@ impl Renderer {
         self.run(shot, canvas, Work { fills_g_buffer: false, moves_surfels: shot.moves_surfels(), sample: None });
     }
 
-    /// Fills the G-buffer with the shot that was last selected, and starts the surfels afresh on it.
-    pub(crate) fn restart_surfels(&mut self, shot: &Shot, canvas: &Canvas) {
-        self.stage.surfels.forget();
+    /// Fills the G-buffer with the shot that was last selected, and spreads the surfels over it: new ones alone,
+    /// unless it `keeps` those that there are.
+    pub(crate) fn spread_surfels(&mut self, shot: &Shot, canvas: &Canvas, keeps: bool) {
+        if !keeps {
+            self.stage.surfels.forget();
+        }
         self.run(shot, canvas, Work { fills_g_buffer: true, moves_surfels: true, sample: None });
     }
 
-    /// Places the labels afresh on the shot that was last selected. They hold for later shots of a still.
-    pub(crate) fn place_labels(&mut self, shot: &Shot) {
+    /// Places the labels afresh on the shot that was last selected.
+    pub(crate) fn place_labels(&mut self, shot: &Shot) -> Lettering {
         let ground = Ground::of(shot.site, &self.pager.pool);
-        self.labels.placed.clear();
+        self.labels.placed = Lettering::default();
         self.labels.place(shot, &mut Drape::new(&ground, &self.selection, &self.mesh), &self.objects);
+        std::mem::take(&mut self.labels.placed)
+    }
+
+    /// They are drawn in all later shots that have no velocity.
+    pub(crate) fn hold_labels(&mut self, lettering: &Lettering) {
+        self.labels.placed = lettering.clone();
     }
 
     fn run(&mut self, shot: &Shot, canvas: &Canvas, work: Work) {
@@ -203,7 +212,7 @@ impl Renderer {
             stage.terrain.prepare(gpu, &ground, texel_shift, &self.selection, &self.mesh, self.windows.as_ref());
             stage.walls.fill(gpu, &self.walls);
             stage.strokes.fill(gpu, &self.strokes.strokes);
-            stage.labels.prepare(gpu, &self.labels, shot);
+            stage.labels.prepare(gpu, &self.labels.placed, shot);
             self.stats.lacks_objects = !stage.objects.prepare(gpu, &self.objects, &shot.viewpoint);
             self.stats.object_triangles = stage.objects.triangles();
             if shot.is_natural() {

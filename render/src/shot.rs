@@ -2,7 +2,6 @@
 
 use escarp_data::scene::{Camera, Preset, Scene, View};
 use escarp_data::site::Site;
-use escarp_data::vector::Kind;
 use glam::DVec3;
 
 use crate::Viewpoint;
@@ -28,9 +27,11 @@ pub struct Quality {
 impl Quality {
     /// After this many frames at full quality, surfels have settled from any change.
     pub const SETTLING_FRAMES: u32 = 20;
+    pub const FULL_SAMPLES: u32 = 8;
 
     pub fn full(view: &View) -> Self {
-        Self { error_px: view.error_px, samples: 8, pixel_size: 1, taps: 3, light_stride: 1, rays_per_tile: 12 }
+        let samples = Self::FULL_SAMPLES;
+        Self { error_px: view.error_px, samples, pixel_size: 1, taps: 3, light_stride: 1, rays_per_tile: 12 }
     }
 
     /// Many samples average a texture themselves, so each may read a sharper mip.
@@ -76,11 +77,6 @@ impl Shot<'_> {
 
     pub(crate) fn has_water(&self) -> bool {
         self.site.water.is_some() || self.scene.look.water_level_m.is_some()
-    }
-
-    pub(crate) fn has_labels(&self) -> bool {
-        let mut pyramids = self.site.vectors.iter().flat_map(|layer| &layer.pyramids);
-        pyramids.any(|pyramid| matches!(pyramid.kind, Kind::Labels { .. })) || !self.site.sketch.labels.is_empty()
     }
 
     pub(crate) fn moves_surfels(&self) -> bool {

@@ -33,6 +33,8 @@ pub struct Viewpoint {
     pub exaggeration: f64,
     /// The ground drops by this times the square of its distance.
     pub bend: f64,
+    /// If set, a view straight down has parallel rays, and the scale that its lens gives at this distance.
+    pub plan_m: Option<f64>,
     /// Columns: right, down and forward.
     relative_from_view: DMat3,
 }
@@ -48,6 +50,7 @@ impl Viewpoint {
             focal_px: f64::from(size.y) / 2.0 / (fov.to_radians() / 2.0).tan(),
             exaggeration: view.exaggeration,
             bend: if view.curvature && !view.orthographic { 0.5 / EARTH_RADIUS_M } else { 0.0 },
+            plan_m: None,
             relative_from_view: DMat3::from_cols(camera.right(), -camera.up(), camera.forward()),
         }
     }
@@ -60,6 +63,25 @@ impl Viewpoint {
     pub fn reduced(self, factor: u32) -> Self {
         let size = self.size.map(|side| side.div_ceil(factor));
         Self { size, piece: Piece { corner: IVec2::ZERO, size }, focal_px: self.focal_px / f64::from(factor), ..self }
+    }
+
+    /// With all of the picture as its piece.
+    pub fn whole(self) -> Self {
+        Self { piece: Piece { corner: IVec2::ZERO, size: self.size }, ..self }
+    }
+
+    /// The left eye and the right, for ground that is no nearer than `clearance_m`. They look the same way, and
+    /// each has a piece of a wider picture, so that they agree a little beyond that distance. At a `strength`
+    /// of one, the horizon lies a sixtieth of the width apart in the two.
+    pub fn eyes(self, clearance_m: f64, strength: f64) -> [Self; 2] {
+        let parallax_px = 2.0 * (f64::from(self.size.x) * strength / 120.0).round().max(1.0);
+        let half_base = self.camera.right() * parallax_px / 2.0 * 1.5 * clearance_m / self.focal_px;
+        [(-half_base, parallax_px as i32), (half_base, 0)].map(|(offset, left)| Self {
+            camera: Camera { eye: self.camera.eye + offset, ..self.camera },
+            size: self.size + UVec2::X * parallax_px as u32,
+            piece: Piece { corner: IVec2::X * left, size: self.size },
+            ..self
+        })
     }
 
     /// Turns the camera so that a point of the scene is in the middle of the picture.
@@ -95,7 +117,19 @@ impl Viewpoint {
 
     /// Where a point in front of the eye is drawn.
     pub fn pixel(&self, in_view: DVec3) -> DVec2 {
-        self.size.as_dvec2() / 2.0 + in_view.truncate() * (self.focal_px / in_view.z)
+        self.size.as_dvec2() / 2.0 + in_view.truncate() * (self.focal_px / self.plan_m.unwrap_or(in_view.z))
+    }
+
+    /// How far along the view's axis a depth that was read back lies. The sky is infinitely far.
+    pub fn distance_m(depth: f32) -> f64 {
+        NEAR_M / f64::from(depth.abs())
+    }
+
+    /// The point of the scene that has a depth at a pixel's centre; NaN for the sky.
+    pub fn position(&self, pixel: UVec2, depth: f32) -> DVec3 {
+        let (ray, distance_m) = (self.ray(pixel.as_dvec2() + 0.5), Self::distance_m(depth));
+        let relative = (ray * self.plan_m.unwrap_or(distance_m)).with_z(ray.z * distance_m);
+        if depth == 0.0 { DVec3::NAN } else { self.in_scene(relative) }
     }
 
     /// Projects onto the piece, with every pixel sampled `jitter` away from its centre.
@@ -124,6 +158,8 @@ impl Viewpoint {
 
     /// What the piece shows, and `margin_px` more all round.
     pub fn frustum(&self, margin_px: f64) -> Frustum {
+        // Parallel rays leave the lens's by this much over ground that is 1% nearer or farther.
+        let margin_px = margin_px + self.plan_m.map_or(0.0, |_| self.size.as_dvec2().length() / 200.0);
         let rays = self.piece.rect().grown(margin_px).corners().map(|corner| self.ray(corner));
         Frustum { inward: std::array::from_fn(|side| rays[side].cross(rays[(side + 1) % 4])) }
     }

@@ -1,9 +1,15 @@
-//! A progress bar, which shows only if standard error is a terminal.
+//! A progress bar, which shows only if standard error is a terminal, and the signals that stop a job.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use anyhow::Result;
+use escarp_data::pyramid::Progress;
 use indicatif::{ProgressBar, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 const STEPS: f32 = 1000.0;
 
@@ -22,4 +28,18 @@ pub fn during<T>(doing: &'static str, share: impl Fn() -> f32 + Send, work: impl
         let _running = running;
         work()
     })
+}
+
+/// Ctrl+C or a request to terminate cancels the work, so that it leaves no scratch file. A second ends the program.
+pub fn stoppable<T>(doing: &'static str, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T> {
+    let (progress, is_stopped) = (Progress::default(), Arc::<AtomicBool>::default());
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, is_stopped.clone())?;
+        flag::register(signal, is_stopped.clone())?;
+    }
+    let share = || {
+        is_stopped.load(Ordering::Relaxed).then(|| progress.cancel());
+        progress.share()
+    };
+    during(doing, share, || work(&progress))
 }

@@ -68,9 +68,9 @@ impl Inputs {
     pub fn with_opened<T>(
         &self,
         scene: &mut Scene,
-        work: impl FnOnce(&Opened, &Arc<Site>, &Scene) -> Result<T>,
+        work: impl FnOnce(&Arc<Opened>, &Arc<Site>, &Scene) -> Result<T>,
     ) -> Result<T> {
-        let opened = self.open(scene)?;
+        let opened = Arc::new(self.open(scene)?);
         let outcome = opened.site.as_ref().ok_or(Error::NoElevation).with_context(|| paths(scene)).and_then(|site| {
             scene.sun.angles(site.frame.place)?;
             scene.apply(Edit::SetView(View {

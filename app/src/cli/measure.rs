@@ -112,6 +112,8 @@ impl Measure {
     pub fn run(self) -> Result<()> {
         self.common.run(None, |scene, _| {
             let names: Vec<_> = scene.items.iter().map(|item| item.name.as_str()).collect();
+            let count = names.iter().filter(|name| **name == self.item).count();
+            ensure!(count < 2, "{count} items are called {}; rename all but one", self.item);
             let item = scene.items.iter().find(|item| item.name == self.item).cloned();
             item.with_context(|| format!("there is no item {}; the items are: {}", self.item, names.join(", ")))
         })

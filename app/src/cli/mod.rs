@@ -2,9 +2,12 @@
 
 mod bar;
 mod bench;
+mod film;
+mod finish;
 mod info;
 mod inputs;
 mod measure;
+mod model;
 mod prepare;
 mod probe;
 mod render;
@@ -41,6 +44,10 @@ pub struct Cli {
 enum Command {
     /// Save a picture, with no window or display
     Render(render::Render),
+    /// Render a fly-through, as an MP4 or numbered frames
+    Film(film::Filming),
+    /// Write an area as a 3D model, in glTF or STL
+    Model(model::Modelling),
     /// Print the height of the ground at a place
     Probe(probe::Probe),
     /// Measure the ground along a line, and write it as CSV
@@ -65,6 +72,8 @@ impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
         match self.command {
             Some(Command::Render(command)) => command.run(),
+            Some(Command::Film(command)) => command.run(),
+            Some(Command::Model(command)) => command.run(),
             Some(Command::Probe(command)) => command.run(),
             Some(Command::Info(command)) => command.run(),
             Some(Command::Prepare(command)) => command.run(),
@@ -80,9 +89,9 @@ impl Cli {
 
     fn open_window(self) -> anyhow::Result<()> {
         let (Self { mut inputs, camera, size, .. }, home) = (self, Home::of_user());
-        if inputs.is_bare() && !camera.is_aimed() {
-            inputs.files.extend(home.recent().into_iter().take(1).filter(|last| project::read(last).is_ok()));
-        }
+        let last = home.recent().into_iter().next().filter(|it| inputs.is_bare() && !camera.is_aimed() && it.exists());
+        let fault = last.as_ref().and_then(|last| project::read(last).err());
+        inputs.files.extend(last.filter(|_| fault.is_none()));
         let mut scene = inputs.scene()?;
         camera.set_fov(&mut scene)?;
         if camera.is_aimed() {
@@ -90,7 +99,8 @@ impl Cli {
             scene.camera = inputs.with_site(&mut scene, aim)?;
         }
         let mut session = Session::new(scene, inputs.is_demo(), Cache::of_user());
-        session.ledger.path = inputs.files.into_iter().find(|path| project::is_project(path));
+        session.ledger.bind(inputs.files.into_iter().find(|path| project::is_project(path)));
+        session.faults.extend(fault);
         crate::window::run(session, home, size)
     }
 }

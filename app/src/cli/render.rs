@@ -1,83 +1,105 @@
-//! `escarp render`: one finished picture.
+//! `escarp render`: a finished picture, or one of each bookmark.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use escarp_data::analysis::{Study, dress};
-use escarp_data::pyramid::Progress;
-use escarp_data::scene::Scene;
-use escarp_data::site::{Opened, Site};
-use escarp_render::{Gpu, Renderer, Still, Viewpoint};
+use anyhow::{Context, Result, ensure};
+use escarp_data::export::{Format, StoredView};
+use escarp_data::scene::Edit;
 use glam::UVec2;
 
-use super::inputs::{CameraFlags, Inputs};
-use super::{bar, prepare, values};
-use crate::export::{Draft, spare_inputs, write_png, write_positions};
-use crate::navigation::overview;
+use super::finish::{self, FinishFlags};
+use super::inputs::{CameraFlags, Inputs, usage};
+use super::{print, values};
+use crate::export::{Bundle, Layout, Paper, Picture, Subject};
 
 #[derive(clap::Args)]
 pub struct Render {
     #[command(flatten)]
     inputs: Inputs,
-    /// The picture to write
-    #[arg(short, long, value_name = "IMAGE.png", value_parser = png_path)]
+    /// The picture to write: .png, .jpg or .tif, which of a top-down view is a GeoTIFF
+    #[arg(short, long, value_name = "IMAGE", value_parser = picture_path)]
     output: PathBuf,
     #[command(flatten)]
     camera: CameraFlags,
-    /// The picture's size in pixels
-    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = values::size)]
-    size: UVec2,
+    /// Take the view from a bookmark of the project
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "view_from"])]
+    bookmark: Option<String>,
+    /// Write a picture of each bookmark, with its number and name added to the file's
+    #[arg(long, conflicts_with_all = ["eye", "fov", "bookmark", "view_from", "positions"])]
+    bookmarks: bool,
+    /// Take the view and the sun from a picture that Escarp exported
+    #[arg(long, value_name = "IMAGE", conflicts_with = "eye")]
+    view_from: Option<PathBuf>,
+    /// The picture's size in pixels [default: 1920x1080 for each view; 4096x2048 for a panorama]
+    #[arg(long, value_name = "WxH", value_parser = values::poster_size)]
+    size: Option<UVec2>,
+    /// Its size on paper: A0 to A5, letter, legal, tabloid, or like 600x400mm or 36x24in
+    #[arg(long, value_name = "PAPER", conflicts_with = "size")]
+    paper: Option<Paper>,
+    /// Stand the paper on its short side
+    #[arg(long, requires = "paper")]
+    portrait: bool,
+    /// Pixels to the inch [default: 300 with --paper]
+    #[arg(long, value_name = "N", value_parser = values::within(Picture::DPI))]
+    dpi: Option<u16>,
     /// Also write X, Y and Z of the ground or object at each pixel, as a three-band Float64 TIFF
     #[arg(long, value_name = "FILE.tif")]
     positions: Option<PathBuf>,
+    #[command(flatten)]
+    finish: FinishFlags,
+    /// Add a scale bar
+    #[arg(long)]
+    scale_bar: bool,
 }
 
-fn png_path(text: &str) -> Result<PathBuf, &'static str> {
-    let is_png = Path::new(text).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-    is_png.then(|| text.into()).ok_or("pictures are written as PNG; end the name in .png")
+fn picture_path(text: &str) -> Result<PathBuf, &'static str> {
+    Format::of(Path::new(text)).map(|_| text.into()).ok_or("end the name in .png, .jpg or .tif")
 }
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let mut scene = self.inputs.scene()?;
+        let (picture, mut scene) = (self.picture()?, self.inputs.scene()?);
         self.camera.set_fov(&mut scene)?;
-        self.inputs.with_opened(&mut scene, |opened, site, scene| self.draw(opened, site, scene))
+        self.inputs.with_opened(&mut scene, |opened, site, scene| {
+            let (mut subject, coords) = (finish::subject(scene, opened), self.inputs.coords(site)?);
+            subject.scene.camera = self.camera.aim(site, scene, &coords)?.or(scene.camera);
+            self.take_view(&mut subject)?;
+            // A folder that cannot be written fails before the work.
+            Bundle::new(scene, &self.output)?;
+            if self.bookmarks {
+                ensure!(!scene.bookmarks.is_empty(), "there are no bookmarks; open a project that has some");
+                let paths = finish::in_studio("Rendering", subject, |it| it.save_bookmarks(&picture, &self.output))?;
+                return paths.iter().try_for_each(|path| print(path.display()));
+            }
+            let format = Format::of(&self.output).unwrap_or_default();
+            picture.check(&subject.scene.view, format).map_err(|cause| usage("the picture", cause))?;
+            let positions = self.positions.as_deref().map(|path| (path, &coords));
+            finish::in_studio("Rendering", subject, |studio| studio.save(&picture, &self.output, positions))
+        })
     }
 
-    fn draw(&self, opened: &Opened, site: &Site, scene: &Scene) -> Result<()> {
-        let coords = self.inputs.coords(site)?;
-        let aimed = self.camera.aim(site, scene, &coords)?.or(scene.camera);
-        // Started first, so that a folder that cannot be written fails before the work.
-        let mut picture = Self::draft(scene, &self.output)?;
-        let mut positions = self.positions.as_deref().map(|path| Self::draft(scene, path)).transpose()?;
-
-        prepare::with_progress(site)?;
-        let bounds = site.survey()?;
-        let camera = aimed.unwrap_or_else(|| overview(site.extent(), bounds, &scene.view, self.size));
-        let site = &dressed(opened, site, scene)?;
-        let mut renderer = Renderer::new(Gpu::headless()?, &scene.view, Arc::new(|| ()));
-        let still = Still::render(&mut renderer, site, scene, Viewpoint::new(camera, &scene.view, self.size))?;
-
-        site.vectors.iter().try_for_each(|layer| layer.vectors.catalog().map(drop))?;
-        picture.write(|file| write_png(file, &still.colors, self.size))?;
-        positions.iter_mut().try_for_each(|draft| draft.write(|file| write_positions(file, &still, &coords)))?;
-        positions.into_iter().chain([picture]).try_for_each(Draft::publish)
+    fn picture(&self) -> Result<Picture> {
+        let dpi = self.dpi.or(self.paper.map(|_| Paper::USUAL_DPI));
+        let on_paper = self.paper.zip(dpi).map(|(paper, dpi)| paper.pixels(dpi, self.portrait));
+        let mut picture = Picture { dpi, ..self.finish.picture(self.size.or(on_paper)) };
+        picture.size.x -= on_paper.map_or(0, |size| size.x % picture.layout.columns());
+        picture.furniture.scale_bar = self.scale_bar;
+        let is_held = picture.layout == Layout::Flat && picture.size.max_element() <= Picture::LARGEST_HELD;
+        let refusal = || usage("--positions", "they are for one flat view, of at most 8,192 pixels a side".into());
+        if self.positions.is_none() || is_held { Ok(picture) } else { Err(refusal().into()) }
     }
 
-    fn draft(scene: &Scene, path: &Path) -> Result<Draft> {
-        spare_inputs(scene, path).and_then(|()| Draft::new(path))
+    fn take_view(&self, subject: &mut Subject) -> Result<()> {
+        if let Some(name) = &self.bookmark {
+            let bookmarks = subject.scene.bookmarks.clone();
+            let names: Vec<_> = bookmarks.iter().map(|bookmark| bookmark.name.as_str()).collect();
+            let unknown = || format!("no bookmark is called {name}; there are: {}", names.join(", "));
+            subject.visit(bookmarks.iter().find(|bookmark| bookmark.name == *name).with_context(unknown)?)?;
+        } else if let Some(path) = &self.view_from {
+            let stored = StoredView::read(path)?;
+            subject.visit(&stored.bookmark_in(&subject.site()?.frame))?;
+            subject.scene.apply(Edit::SetSun(stored.sun));
+        }
+        self.camera.set_fov(&mut subject.scene)
     }
-}
-
-/// Fails if any item that is shown does.
-fn dressed(opened: &Opened, site: &Site, scene: &Scene) -> Result<Site> {
-    let (progress, mut worked) = (Progress::default(), Vec::new());
-    for item in scene.items.iter().filter(|item| item.visible) {
-        let study = Study { item, scene, opened, progress: &progress };
-        let outcome = bar::during(item.tool.title(), || progress.share(), || study.run_for_view());
-        worked.push((item, outcome.with_context(|| item.key())?));
-    }
-    let items: Vec<_> = worked.iter().map(|(item, outcome)| (*item, Some(outcome))).collect();
-    Ok(dress(site, &items, scene.view.units, 1.0))
 }

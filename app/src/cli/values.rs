@@ -1,9 +1,12 @@
 //! Parsers for the values of flags.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
 use glam::UVec2;
 
-/// A picture is held in memory whole.
-const LARGEST_SIDE: u32 = 8192;
+use crate::export::Picture;
 
 pub fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
     let number = |part: &str| part.trim().parse().ok().filter(|number: &f64| number.is_finite());
@@ -12,9 +15,27 @@ pub fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
 }
 
 pub fn size(text: &str) -> Result<UVec2, String> {
-    let side = |part: &str| part.trim().parse().ok().filter(|side| (1..=LARGEST_SIDE).contains(side));
+    size_to(Picture::LARGEST_HELD, text)
+}
+
+pub fn poster_size(text: &str) -> Result<UVec2, String> {
+    size_to(*Picture::SIDE.end(), text)
+}
+
+fn size_to(largest: u32, text: &str) -> Result<UVec2, String> {
+    let side = |part: &str| part.trim().parse().ok().filter(|side| (1..=largest).contains(side));
     let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
-    size.ok_or(format!("give a size like 1920x1080, at most {LARGEST_SIDE} a side"))
+    size.ok_or(format!("give a size like 1920x1080, at most {largest} a side"))
+}
+
+pub fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone
+where
+    T: FromStr + PartialOrd + Display + Clone,
+{
+    move |text| {
+        let number = text.trim().parse().ok().filter(|number| range.contains(number));
+        number.ok_or(format!("give a number from {} to {}", range.start(), range.end()))
+    }
 }
 
 pub fn length(text: &str) -> Result<f64, &'static str> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use escarp_data::scene::{Layer, Scene};
 use tempfile::TempDir;
 
@@ -37,15 +37,17 @@ fn spare(inputs: &[PathBuf], path: &Path) -> Result<()> {
 
 impl Bundle {
     pub fn new(scene: &Scene, path: &Path) -> Result<Self> {
-        let (inputs, shapefile) = (inputs(scene), path.with_extension("shp"));
+        let (inputs, is) = (inputs(scene), |kind| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(kind)));
         spare(&inputs, path)?;
-        let takes_its_crs = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv")) && shapefile.exists();
-        ensure!(
-            !takes_its_crs,
-            "{}: its .prj file would be that of {}; choose another name",
-            path.display(),
-            shapefile.display()
-        );
+        // Both keep their CRS in a side file of the same name.
+        let rival = match path.with_extension("prj").exists() {
+            _ if is("csv") => Some(path.with_extension("shp")),
+            true if is("shp") && !path.exists() => Some(path.with_extension("csv")),
+            _ => None,
+        };
+        if let Some(rival) = rival.filter(|rival| rival.exists()) {
+            bail!("{}: its .prj file would be that of {}; choose another name", path.display(), rival.display());
+        }
         let scratch = tempfile::Builder::new().prefix(".escarp").tempdir_in(folder_for(path)?);
         Ok(Self { scratch: scratch.with_context(|| failure(path))?, path: path.to_owned(), inputs })
     }

@@ -6,6 +6,7 @@ mod framing;
 mod orbit;
 
 use escarp_data::scene::Camera;
+use escarp_data::space::Rect;
 use escarp_render::Viewpoint;
 pub use first_person::{EYE_HEIGHT_M, Stride, fly, look, stand, walk};
 pub use flight::Flight;
@@ -26,6 +27,12 @@ pub fn above_ground(viewpoint: Viewpoint, ground: &impl Heights) -> Viewpoint {
     let eye = viewpoint.camera.eye;
     let least = ground(eye.truncate()).map_or(eye.z, |height| height + LEAST_CLEARANCE_M / viewpoint.exaggeration);
     viewpoint.with_camera(Camera { eye: eye.with_z(eye.z.max(least)), ..viewpoint.camera })
+}
+
+/// From the eye to the ground below it, or to the nearest edge. A void is as high as the middle of the site.
+pub fn clearance_m(viewpoint: &Viewpoint, site: Rect, ground: &impl Heights) -> f64 {
+    let nearest = site.nearest(viewpoint.camera.eye.truncate());
+    viewpoint.relative(nearest.extend(ground(nearest).or_else(|| ground(site.center())).unwrap_or(0.0))).length()
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
+use std::time::SystemTime;
 
 use escarp_data::paging::Wake;
 use escarp_data::pyramid::{Bounds, Cache};
@@ -50,7 +51,7 @@ pub struct Session {
     pub is_demo: bool,
     /// The scene to go back to if none of the files that replaced it will open.
     replaced: Option<(Scene, Ledger, bool)>,
-    cache: Cache,
+    pub cache: Cache,
     /// How many threads have yet to tell what they found or opened.
     awaited: usize,
     must_reopen: bool,
@@ -104,8 +105,8 @@ impl Session {
     }
 
     /// Takes up a scene that was never saved.
-    pub fn recover(&mut self, scene: Scene, path: Option<PathBuf>) {
-        self.ledger = Ledger { saved: None, ..Ledger::new(&scene, path) };
+    pub fn recover(&mut self, scene: Scene, path: Option<PathBuf>, written: SystemTime) {
+        self.ledger = Ledger { saved: None, as_of: Some(written), ..Ledger::new(&scene, path) };
         (self.scene, self.is_demo, self.replaced, self.must_reopen) = (scene, false, None, true);
     }
 

@@ -33,9 +33,7 @@ impl Chores {
         for chore in self.0.extract_if(.., |chore| chore.thread.is_finished()) {
             match chore.thread.join().unwrap_or(Err(Error::Bug("exporting").into())) {
                 Ok(news) => notices.tell(news),
-                Err(fault) if fault.downcast_ref() == Some(&Error::Cancelled) => {
-                    notices.tell("Nothing was exported".into())
-                }
+                Err(_) if chore.progress.check().is_err() => notices.tell("The export was cancelled".into()),
                 Err(fault) => notices.fail(fault),
             }
         }

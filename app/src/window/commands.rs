@@ -4,8 +4,10 @@ use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers};
 
 use super::Window;
 use super::controls::Mode;
+use super::exports::{self, Kind};
 use super::files::Purpose;
 use super::project::Asked;
+use crate::export::Layout;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Command {
@@ -29,6 +31,11 @@ pub enum Command {
     Screenshot,
     Overlay,
     Shortcuts,
+    Export(Kind),
+    CopyPicture,
+    ViewFrom,
+    Timeline,
+    Stereo(Layout),
 }
 
 const PLAIN: Modifiers = Modifiers::NONE;
@@ -36,13 +43,42 @@ const COMMAND: Modifiers = Modifiers::COMMAND;
 const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// Each with its label, its help and its key. One with Shift comes before the same key without, which would take it.
-pub const TABLE: [(Command, &str, &str, Modifiers, Key); 22] = [
+pub const TABLE: [(Command, &str, &str, Modifiers, Key); 30] = [
     (Command::Open, "Open…", "Open a project, or start a new scene from files", COMMAND, Key::O),
     (Command::Add, "Add files…", "Add elevation, imagery, vectors or drawings", COMMAND, Key::L),
     (Command::Folder, "Add a folder…", "Add a folder, with its tiles as one layer", COMMAND, Key::K),
     (Command::Url, "Add a URL…", "Add a remote GeoTIFF, XYZ tiles or a WMS layer", COMMAND, Key::U),
     (Command::SaveAs, "Save as…", "Save the project under another name", SHIFTED, Key::S),
     (Command::Save, "Save", "Save the project", COMMAND, Key::S),
+    (
+        Command::Export(Kind::Model),
+        "Export a 3D model…",
+        "Export an area as glTF, or as STL for printing",
+        SHIFTED,
+        Key::E,
+    ),
+    (
+        Command::Export(Kind::Picture),
+        "Export a picture…",
+        "Export a poster, a map, stereo or a panorama",
+        COMMAND,
+        Key::E,
+    ),
+    (
+        Command::Export(Kind::Film),
+        "Export the film…",
+        "Export the timeline as an MP4 or numbered frames",
+        COMMAND,
+        Key::M,
+    ),
+    (Command::CopyPicture, "Copy the picture", "Copy the view to the clipboard", COMMAND, Key::P),
+    (
+        Command::ViewFrom,
+        "View from a picture…",
+        "Go back to the view that a picture was exported from",
+        COMMAND,
+        Key::I,
+    ),
     (Command::Quit, "Quit", "Close the window", COMMAND, Key::Q),
     (Command::Redo, "Redo", "Do again what was undone", SHIFTED, Key::Z),
     (Command::Undo, "Undo", "Take back the last edit", COMMAND, Key::Z),
@@ -56,6 +92,21 @@ pub const TABLE: [(Command, &str, &str, Modifiers, Key); 22] = [
     (Command::Camera, "Camera…", "Type the camera's position, bearing and lens", PLAIN, Key::C),
     (Command::Bookmark, "Bookmark this view", "Keep this view, with what is shown in it", COMMAND, Key::B),
     (Command::Inset, "Map inset", "Show or hide the small map", PLAIN, Key::M),
+    (Command::Timeline, "Film", "Show or hide the film's timeline", PLAIN, Key::T),
+    (
+        Command::Stereo(Layout::SideBySide),
+        "Stereo side by side",
+        "Show each eye's view in half of the window",
+        PLAIN,
+        Key::Num5,
+    ),
+    (
+        Command::Stereo(Layout::Anaglyph),
+        "Stereo anaglyph",
+        "Show both eyes' views, for red and cyan glasses",
+        PLAIN,
+        Key::Num6,
+    ),
     (Command::Screenshot, "Screenshot", "Save the view as a PNG", PLAIN, Key::F12),
     (Command::Overlay, "Developer overlay", "Show the wireframe, tiles and frame time", PLAIN, Key::F3),
     (Command::Shortcuts, "Shortcuts", "List the keys and the gestures", PLAIN, Key::F1),
@@ -81,6 +132,8 @@ impl Command {
             Self::Enter(mode) => Some(window.controls.mode == mode && !is_plan),
             Self::Plan => Some(is_plan),
             Self::Inset => Some(!window.way.inset.is_hidden),
+            Self::Timeline => Some(window.timeline.is_open),
+            Self::Stereo(layout) => Some(window.live.layout == layout),
             Self::Overlay => Some(window.live.shows_overlay),
             _ => None,
         }
@@ -90,6 +143,9 @@ impl Command {
         match self {
             Self::Undo => window.session.ledger.history.can_undo(),
             Self::Redo => window.session.ledger.history.can_redo(),
+            Self::Export(Kind::Film) => {
+                window.session.site().is_some() && window.session.scene.film.keyframes.len() > 1
+            }
             Self::Open
             | Self::Add
             | Self::Folder
@@ -123,12 +179,24 @@ impl Command {
                 let was_open = way.camera.is_open;
                 window.close_cards();
                 window.way.camera.is_open = !was_open;
+                if window.session.scene.view.orthographic {
+                    window.pilot().enter(Mode::Orbit);
+                }
             }
             Self::Bookmark => super::way::add_bookmark(session),
             Self::Inset => way.inset.is_hidden ^= true,
             Self::Screenshot => window.screenshots.request(),
             Self::Overlay => live.shows_overlay ^= true,
             Self::Shortcuts => window.shows_shortcuts ^= true,
+            Self::Export(kind) => exports::open(kind, window),
+            Self::CopyPicture => exports::copy_view(ui, window),
+            Self::ViewFrom => project.ask_for(Asked::View, session),
+            Self::Timeline => window.timeline.is_open ^= true,
+            Self::Stereo(layout) => {
+                live.layout = if live.layout == layout { Layout::Flat } else { layout };
+                let mode = window.controls.mode;
+                window.pilot().enter(mode);
+            }
         }
     }
 }
@@ -141,10 +209,17 @@ pub fn hear_keys(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         let is_heard = !is_modal && (!is_typing || matches!(key, Key::S | Key::F1 | Key::F3 | Key::F12));
         let presses = if is_heard { ui.input_mut(|input| input.count_and_consume_key(modifiers, key)) } else { 0 };
         for _ in 0..presses {
-            if command.is_possible(window) {
+            if is_typing && key == Key::S {
+                ui.memory_mut(|memory| memory.stop_text_input());
+                window.after_typing = Some((command, ui.cumulative_pass_nr() + 2));
+            } else if command.is_possible(window) {
                 command.run(ui, window, frame);
             }
         }
+    }
+    window.after_typing.iter().for_each(|_| ui.request_repaint());
+    if let Some((command, _)) = window.after_typing.take_if(|(_, pass)| *pass <= ui.cumulative_pass_nr()) {
+        command.run(ui, window, frame);
     }
 }
 

@@ -79,8 +79,11 @@ impl Controls {
     /// Without `has_clicks`, as while a tool takes them, only drags, the wheel and the keys steer.
     pub fn steer(&mut self, view: &Response, session: &mut Session, live: &LiveView, size: UVec2, has_clicks: bool) {
         let Some((ground, camera)) = Ground::of(session, live).zip(session.scene.camera) else { return };
-        let to_pixel =
-            |at: egui::Pos2| DVec2::new((at.x - view.rect.min.x).into(), (at.y - view.rect.min.y).into()) * scale(view);
+        // Side by side, either eye's picture can be grabbed.
+        let grabbed = view.ctx.input(|input| input.pointer.press_origin()).or(view.hover_pos());
+        let is_in_second = live.layout.columns() > 1 && grabbed.is_some_and(|at| at.x > view.rect.center().x);
+        let left = if is_in_second { view.rect.center().x } else { view.rect.min.x };
+        let to_pixel = |at: egui::Pos2| DVec2::new((at.x - left).into(), (at.y - view.rect.min.y).into()) * scale(view);
         let start = Viewpoint::new(camera, &session.scene.view, size);
         let cursor = view.hover_pos().or(view.interact_pointer_pos()).map(to_pixel);
         let picked = cursor.and_then(|pixel| ground.renderer.pick(ground.site, &start, pixel));
@@ -230,9 +233,7 @@ impl<'a> Ground<'a> {
         })
     }
 
-    /// From the eye to the ground below it, or to the nearest edge.
     fn clearance_m(&self, viewpoint: &Viewpoint) -> f64 {
-        let nearest = self.site.extent().nearest(viewpoint.camera.eye.truncate());
-        viewpoint.relative(nearest.extend(self.height(nearest).unwrap_or(self.middle_height))).length()
+        navigation::clearance_m(viewpoint, self.site.extent(), &|at| self.height(at).or(Some(self.middle_height)))
     }
 }

@@ -155,7 +155,13 @@ pub fn length(ui: &mut egui::Ui, label: &str, metres: &mut f64, range: RangeIncl
     let (unit_m, suffix) = units.height();
     let (mut shown, limits) = (*metres / unit_m, range.start() / unit_m..=range.end() / unit_m);
     let speed = if *range.start() < 0.0 { 0.1 } else { (shown.abs() / 100.0).max(0.01) };
-    let value = DragValue::new(&mut shown).range(limits).speed(speed).suffix(suffix);
+    let parse = |text: &str| {
+        let mut stated = [Units::Metric, Units::Imperial].map(Units::height).into_iter();
+        let stated = stated.find_map(|(size_m, suffix)| Some((text.trim().strip_suffix(suffix.trim())?, size_m)));
+        let (number, size_m) = stated.unwrap_or((text, unit_m));
+        Some(number.trim().parse::<f64>().ok()? * (size_m / unit_m))
+    };
+    let value = DragValue::new(&mut shown).range(limits).speed(speed).suffix(suffix).custom_parser(parse);
     let is_changed = labelled(ui, label, value.custom_formatter(|it, _| ((it * 100.0).round() / 100.0).to_string()));
     if is_changed {
         *metres = (shown * unit_m).clamp(*range.start(), *range.end());

@@ -5,6 +5,7 @@ mod attributes;
 mod chores;
 mod commands;
 mod controls;
+mod exports;
 mod fields;
 mod files;
 mod identify;
@@ -23,6 +24,7 @@ mod status;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod timeline;
 mod toolbar;
 mod tools;
 mod viewport;
@@ -36,6 +38,7 @@ use eframe::egui_wgpu::WgpuSetup;
 use escarp_render::Gpu;
 use glam::UVec2;
 
+use crate::export::Subject;
 use crate::home::Home;
 use crate::live::LiveView;
 use crate::session::{Session, Studies};
@@ -92,8 +95,12 @@ struct Window {
     tools: tools::Tools,
     way: way::Way,
     project: project::Project,
+    exports: exports::Exports,
+    timeline: timeline::Timeline,
     chores: chores::Chores,
     shows_shortcuts: bool,
+    /// A save that waits until this pass, when the field that was being typed in has been taken.
+    after_typing: Option<(commands::Command, u64)>,
     rescue: rescue::Rescue,
 }
 
@@ -120,15 +127,27 @@ impl Window {
             address: Default::default(),
             tools: Default::default(),
             way: Default::default(),
+            exports: exports::Exports::new(home.clone()),
+            timeline: Default::default(),
             project: project::Project::new(home),
             chores: Default::default(),
             shows_shortcuts: false,
+            after_typing: None,
             rescue: Default::default(),
         }
     }
 
     fn pilot(&mut self) -> way::Pilot<'_> {
         way::Pilot { session: &mut self.session, live: &self.live, controls: &mut self.controls }
+    }
+
+    /// The scene as it is shown, with the results that are up to date.
+    fn subject(&self) -> Subject {
+        let Self { session, studies, timeline, .. } = self;
+        let current = session.scene.items.iter().filter(|item| studies.is_current(item, session));
+        let outcomes = current.filter_map(|item| Some((item.id, studies.outcome(item.id)?.clone()))).collect();
+        let scene = timeline.posed(&session.scene).into_owned();
+        Subject { scene, opened: session.opened.clone(), cache: session.cache.clone(), outcomes }
     }
 
     /// The view has room for one.
@@ -142,6 +161,9 @@ impl Window {
         self.session.is_opening()
             || self.screenshots.is_busy()
             || self.project.is_busy()
+            || self.exports.is_busy()
+            || self.timeline.is_busy()
+            || self.way.revisit.0.is_running()
             || self.studies.running().is_some()
             || self.chores.running().is_some()
     }
@@ -173,6 +195,7 @@ impl eframe::App for Window {
         Panel::left("layers").frame(theme::side(ui)).default_size(262.0).min_size(240.0).show(ui, |ui| {
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.side_panel(ui, frame));
         });
+        timeline::show(ui, self, frame);
         if self.attributes.layer.is_some() {
             let panel =
                 Panel::bottom("attributes").frame(theme::side(ui)).resizable(true).default_size(230.0).min_size(120.0);
@@ -186,11 +209,13 @@ impl eframe::App for Window {
         if !ui.input(|input| input.pointer.any_down()) && !ui.text_edit_focused() {
             self.session.ledger.history.record(&self.session.scene);
         }
+        way::revisit(ui, self);
+        exports::show(ui, self);
         project::show(ui, self, frame);
         self.studies.follow(&self.session, self.tools.selected);
         self.chores.report(&mut self.notices);
         if self.studies.running().is_none() {
-            self.screenshots.advance(&self.live, &mut self.notices);
+            self.screenshots.advance(&self.live, &self.timeline.posed(&self.session.scene), &mut self.notices);
         }
         self.notices.follow(&mut self.session);
         self.notices.show(ui, view.response.rect);
@@ -198,7 +223,7 @@ impl eframe::App for Window {
             overlay::show(ui, view.response.rect, &self.live);
         }
         let has_site = self.session.site().is_some();
-        if has_site && !self.live.is_of(&self.session.scene) {
+        if has_site && !self.live.is_of(&self.timeline.posed(&self.session.scene)) {
             // A card or a handle has changed the scene since it was drawn.
             ui.request_repaint();
         } else if (has_site && !self.live.is_finished()) || self.is_working() {

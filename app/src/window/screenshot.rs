@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use anyhow::{Context, Result};
+use escarp_data::export::{Sheet, StoredView};
+use escarp_data::scene::Scene;
 use glam::UVec2;
 
 use super::notices::Notices;
-use crate::export::{Draft, write_png};
+use crate::export::{Bundle, Layout};
 use crate::live::LiveView;
 
 #[derive(Default)]
@@ -26,7 +28,7 @@ impl Screenshots {
         self.is_waiting || self.saving.is_some()
     }
 
-    pub fn advance(&mut self, live: &LiveView, notices: &mut Notices) {
+    pub fn advance(&mut self, live: &LiveView, scene: &Scene, notices: &mut Notices) {
         match self.saving.take_if(|saving| saving.is_finished()).map(JoinHandle::join) {
             Some(Ok(Ok(path))) => notices.tell(format!("Saved {}", path.display())),
             Some(Ok(Err(fault))) => notices.fail(fault),
@@ -34,8 +36,20 @@ impl Screenshots {
             None => {}
         }
         if self.is_waiting && self.saving.is_none() && live.is_finished() {
-            let (colors, size) = (live.canvas().read_picture(&live.renderer.gpu), live.canvas().size);
-            (self.is_waiting, self.saving) = (false, Some(std::thread::spawn(move || save(&colors()?, size))));
+            let gpu = &live.renderer.gpu;
+            let eyes: Vec<_> =
+                live.eyes().iter().map(|(it, piece)| (it.read_picture(gpu), it.size.x, *piece)).collect();
+            let (size, layout, scene) = (live.eyes()[0].1.size, live.layout, scene.clone());
+            self.is_waiting = false;
+            self.saving = Some(std::thread::spawn(move || {
+                let mut views = Vec::new();
+                for (read, width, piece) in eyes {
+                    let shown = |row: &[[u8; 3]]| row[piece.corner.x as usize..][..size.x as usize].to_vec();
+                    let colors = read()?.chunks(width as usize).flat_map(shown).collect::<Vec<_>>();
+                    views.push(colors.into_iter().map(|[red, green, blue]| [red, green, blue, 255]).collect());
+                }
+                save(&views, size, layout, &scene)
+            }));
         }
     }
 }
@@ -48,12 +62,18 @@ impl Drop for Screenshots {
 }
 
 /// Writes to the first free name in the user's pictures, or else in the working folder.
-fn save(colors: &[[u8; 3]], size: UVec2) -> Result<PathBuf> {
+fn save(views: &[Vec<[u8; 4]>], size: UVec2, layout: Layout, scene: &Scene) -> Result<PathBuf> {
     let pictures = directories::UserDirs::new().and_then(|folders| Some(folders.picture_dir()?.to_owned()));
     let folder = pictures.filter(|folder| folder.is_dir()).map_or_else(std::env::current_dir, Ok)?;
     let mut names = (1..=u32::MAX).map(|number| folder.join(format!("escarp-{number:03}.png")));
     let path = names.find(|path| !path.exists()).context("no name is free for a screenshot")?;
-    let mut draft = Draft::new(&path)?;
-    draft.write(|file| write_png(file, colors, size))?;
-    draft.publish().map(|()| path)
+    let (bundle, xmp) = (Bundle::new(scene, &path)?, StoredView::of(scene).map(|stored| stored.xmp(None)));
+    let sheet = Sheet { size: size * UVec2::new(layout.columns(), 1), xmp, ..Sheet::default() };
+    let [first, last] = [0, views.len() - 1].map(|eye| views[eye].chunks(size.x as usize));
+    sheet.write::<anyhow::Error>(&bundle.draft(), |rows| {
+        first
+            .zip(last)
+            .try_for_each(|(left, right)| if views.len() > 1 { rows(&layout.join(left, right)) } else { rows(left) })
+    })?;
+    bundle.publish().map(|()| path)
 }

@@ -5,12 +5,15 @@ use escarp_data::scene::{Edit, Units, View};
 
 use super::commands::Command;
 use super::controls::Mode;
+use super::exports::Kind;
 use super::project::{Asked, Intent};
 use super::{Window, tools, way};
+use crate::export;
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     ui.horizontal(|ui| {
         ui.menu_button("File", |ui| file_menu(ui, window, frame));
+        ui.menu_button("Export", |ui| export_menu(ui, window, frame));
         ui.menu_button("View", |ui| view_menu(ui, window, frame));
         let modes = [Mode::Orbit, Mode::Fly, Mode::Walk].map(Command::Enter);
         for group in [&[Command::Undo, Command::Redo][..], &[modes[0], modes[1], modes[2], Command::Plan]] {
@@ -18,7 +21,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
             group.iter().for_each(|command| command.button(ui, window, frame));
         }
         ui.separator();
-        Command::FrameAll.button(ui, window, frame);
+        [Command::FrameAll, Command::Timeline].into_iter().for_each(|command| command.button(ui, window, frame));
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if ui.available_width() > 260.0 {
                 Command::Screenshot.button(ui, window, frame);
@@ -26,7 +29,8 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
             way::go_to_field(ui, window);
         });
     });
-    ui.add_enabled_ui(window.session.site().is_some(), |ui| tools::bar(ui, window));
+    let has_tools = window.session.site().is_some() && window.live.layout != export::Layout::SideBySide;
+    ui.add_enabled_ui(has_tools, |ui| tools::bar(ui, window));
 }
 
 fn file_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
@@ -42,23 +46,33 @@ fn file_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
             }
         });
     });
-    for group in
-        [&[Command::Add, Command::Folder, Command::Url][..], &[Command::Save, Command::SaveAs, Command::Screenshot]]
-    {
+    for group in [&[Command::Add, Command::Folder, Command::Url][..], &[Command::Save, Command::SaveAs]] {
         ui.separator();
         group.iter().for_each(|command| command.button(ui, window, frame));
-    }
-    let has_drawings = window.session.scene.items.iter().any(|item| item.tool.is_drawing());
-    if ui.add_enabled(has_drawings, Button::new("Export all drawings…")).clicked() {
-        window.project.ask_for(Asked::Drawings, &window.session);
     }
     ui.separator();
     Command::Quit.button(ui, window, frame);
 }
 
+fn export_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+    [Kind::Picture, Kind::Film, Kind::Model]
+        .into_iter()
+        .for_each(|kind| Command::Export(kind).button(ui, window, frame));
+    let has_drawings = window.session.scene.items.iter().any(|item| item.tool.is_drawing());
+    if ui.add_enabled(has_drawings, Button::new("Export all drawings…")).clicked() {
+        window.project.ask_for(Asked::Drawings, &window.session);
+    }
+    ui.separator();
+    [Command::CopyPicture, Command::Screenshot].into_iter().for_each(|command| command.button(ui, window, frame));
+}
+
 fn view_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    for command in [Command::Camera, Command::North, Command::Bookmark, Command::Inset] {
+    for command in [Command::Camera, Command::North, Command::Bookmark, Command::ViewFrom, Command::Inset] {
         command.button(ui, window, frame);
+    }
+    ui.separator();
+    for layout in [export::Layout::SideBySide, export::Layout::Anaglyph] {
+        Command::Stereo(layout).button(ui, window, frame);
     }
     ui.separator();
     let mut units = window.session.scene.view.units;

@@ -10,33 +10,55 @@ use super::controls::Mode;
 use super::screen::Screen;
 use super::theme::sentence;
 use super::{Window, tools, way};
+use crate::export::Layout;
+use crate::live::LiveView;
 
 #[derive(Default)]
 pub struct Viewport {
     /// With none, as in tests, the picture is drawn and not shown.
     pub state: Option<RenderState>,
-    registered: Option<(wgpu::TextureView, TextureId)>,
+    registered: Vec<(wgpu::TextureView, TextureId)>,
 }
 
 impl Viewport {
-    fn texture_id(&mut self, picture: &wgpu::TextureView) -> Option<TextureId> {
-        let state = self.state.as_ref()?;
-        let mut egui = state.renderer.write();
-        if let Some((_, outdated)) = self.registered.take_if(|(view, _)| view != picture) {
-            egui.free_texture(&outdated);
+    fn paint(&mut self, ui: &egui::Ui, rect: egui::Rect, live: &LiveView) {
+        /// With no alpha, a tint adds to what is under it.
+        const GLASSES: [Color32; 2] = [Color32::RED, Color32::from_rgb_additive(0, 255, 255)];
+        let Some(state) = &self.state else { return };
+        let (mut egui, eyes) = (state.renderer.write(), live.eyes());
+        if !self.registered.iter().map(|(view, _)| view).eq(eyes.iter().map(|(canvas, _)| &canvas.picture)) {
+            self.registered.drain(..).for_each(|(_, outdated)| egui.free_texture(&outdated));
+            for (canvas, _) in eyes {
+                let texture = egui.register_native_texture(&state.device, &canvas.picture, wgpu::FilterMode::Linear);
+                self.registered.push((canvas.picture.clone(), texture));
+            }
         }
-        let register =
-            || (picture.clone(), egui.register_native_texture(&state.device, picture, wgpu::FilterMode::Linear));
-        Some(self.registered.get_or_insert_with(register).1)
+        for (index, ((canvas, piece), (_, texture))) in eyes.iter().zip(&self.registered).enumerate() {
+            let corners =
+                [piece.rect().min, piece.rect().max].map(|it| (it / canvas.size.as_dvec2()).as_vec2().to_array());
+            let (halves, uv) =
+                (<[_; 2]>::from(rect.split_left_right_at_fraction(0.5)), corners.map(egui::Pos2::from).into());
+            match live.layout {
+                Layout::SideBySide if eyes.len() > 1 => ui.painter().image(*texture, halves[index], uv, Color32::WHITE),
+                Layout::Anaglyph if eyes.len() > 1 => ui.painter().image(*texture, rect, uv, GLASSES[index]),
+                _ => ui.painter().image(*texture, rect, uv, Color32::WHITE),
+            };
+        }
     }
 }
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window) {
-    let Window { session, studies, live, controls, screenshots, viewport, tools, .. } = window;
+    let Window { session, studies, live, controls, screenshots, viewport, tools, timeline, .. } = window;
     let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "3D view"));
     let rect = rect.round_to_pixels(ui.pixels_per_point());
-    let size = (Vec2::new(rect.width(), rect.height()) * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
+    if session.scene.view.orthographic {
+        live.layout = Layout::Flat;
+    }
+    let size = (Vec2::new(rect.width() / live.layout.columns() as f32, rect.height()) * ui.pixels_per_point())
+        .round()
+        .as_uvec2()
+        .max(UVec2::ONE);
     if session.poll(size) {
         controls.enter(Mode::Orbit);
     }
@@ -56,17 +78,20 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
             if session.is_opening() { "Opening…" } else { "Drop an elevation file here, such as a GeoTIFF DEM" },
         );
     };
-    if !screenshots.is_waiting {
+    if !screenshots.is_waiting && !timeline.is_playing() {
         controls.steer(&response, session, live, size, !tools.takes_clicks());
     }
-    live.frame(&site, &session.scene, size).into_iter().for_each(|fault| session.refuse(fault));
-    let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
-    viewport.texture_id(&live.canvas().picture).map(|picture| ui.painter().image(picture, rect, whole, Color32::WHITE));
-    if !tools.takes_clicks() {
-        pick(ui, &response, window);
+    let faults = live.frame(&site, &timeline.posed(&session.scene), size);
+    faults.into_iter().for_each(|fault| session.refuse(fault));
+    viewport.paint(ui, rect, live);
+    // What is drawn over the view would be seen by one eye alone.
+    if live.layout != Layout::SideBySide {
+        if !tools.takes_clicks() {
+            pick(ui, &response, window);
+        }
+        tools::show(ui, &response, window);
+        way::show(ui, &response, window);
     }
-    tools::show(ui, &response, window);
-    way::show(ui, &response, window);
     let credits = window.session.opened.attributions().join(" · ");
     for (text, corner) in [(site.caveat().map(sentence), Align2::CENTER_TOP), (Some(credits), Align2::LEFT_BOTTOM)] {
         text.into_iter().filter(|text| !text.is_empty()).for_each(|text| placard(ui, rect, corner, text));
@@ -88,7 +113,7 @@ fn pick(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
     if let Some(at) = view.interact_pointer_pos().filter(|_| view.clicked() && controls.mode != Mode::Walk) {
         (identify.click, placing.selected, way.camera.is_open) = (None, None, false);
         tools.select(None);
-        match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.canvas().size) {
+        match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.eyes()[0].1.size) {
             Some(Thing::Item(id)) => tools.select(Some(id)),
             Some(Thing::Model { layer, copy }) => placing.selected = Some((layer, copy)),
             Some(Thing::Feature { layer, row }) => identify.click = Some((screen.surface(at), Some((layer, row)))),

@@ -35,16 +35,21 @@ impl Buildings {
         Self { site: site.clone(), models }
     }
 
-    /// Lifts each sample to the highest face over it. A void stays one.
-    pub fn raise(&self, heights: &mut [f32], lattice: Lattice) -> Result<()> {
-        let (grid, mut groups) = (self.site.grid, self.models.clone());
-        let area = grid.rect_to_scene(lattice.rect());
+    /// The groups that may reach into an area of the scene, each with its transform to that. These hold trees too.
+    pub fn groups_over(&self, area: Rect) -> Result<Vec<(Arc<Group>, DAffine3)>> {
+        let mut groups = self.models.clone();
         for layer in &self.site.vectors {
             let solids = layer.solids_over(area)?;
             groups.extend(solids.map(|it| (it.group, DAffine3::from_translation(it.origin.extend(0.0)))));
         }
+        Ok(groups)
+    }
+
+    /// Lifts each sample to the highest face over it. A void stays one.
+    pub fn raise(&self, heights: &mut [f32], lattice: Lattice) -> Result<()> {
+        let (grid, area) = (self.site.grid, self.site.grid.rect_to_scene(lattice.rect()));
         let in_lattice = |at: DVec3| ((grid.to_grid(at.truncate()) - lattice.first) / lattice.step).extend(at.z);
-        for (group, stance) in groups {
+        for (group, stance) in self.groups_over(area)? {
             for instance in group.instances.iter().filter(|instance| instance.is_solid()) {
                 let place =
                     |at: glam::Vec3| stance.transform_point3(instance.group_from_mesh.transform_point3(at).into());

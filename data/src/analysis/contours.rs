@@ -41,7 +41,8 @@ pub fn count(study: Study, interval_m: f64) -> Result<Outcome> {
         let relief = study.scene.view.units.show(Quantity::Height, relief_m);
         return Err(refusal(format!("that interval makes over {MOST_LEVELS} levels in {relief} of relief; widen it")));
     }
-    Ok(Outcome::of(&terrain))
+    let [below, top] = [bounds.low, bounds.high].map(|height| (f64::from(height) / interval_m).floor());
+    Ok(Outcome::of(&terrain).noting(below == top, "no level of that interval crosses the ground"))
 }
 
 impl fmt::Debug for Contours {

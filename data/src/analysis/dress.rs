@@ -26,7 +26,7 @@ pub fn dress(site: &Site, items: &[(&Item, Option<&Outcome>)], units: Units, sca
         items.iter().filter(|(item, _)| item.visible).partition(|(item, _)| item.tool.is_drawing());
     for &(item, outcome) in others.into_iter().chain(drawings) {
         washes.extend(wash(site, item, outcome, units, scale).map(|wash| (item.tool.is_closed(), item, wash)));
-        Pencil { sketch: &mut dressed.sketch, grid: site.grid, item, scale }.draw(outcome, units);
+        Pencil { sketch: &mut dressed.sketch, grid: site.grid, item }.draw(outcome, units);
     }
     // A map of the whole site would hide what came before it.
     washes.sort_by_key(|(is_closed, item, _)| {
@@ -34,7 +34,6 @@ pub fn dress(site: &Site, items: &[(&Item, Option<&Outcome>)], units: Units, sca
     });
     let washes = washes.into_iter().map(|(.., wash)| wash).collect();
     dressed.paint = PaintPyramid::new(&site.vectors, washes, false, site.grid).map(Arc::new);
-    dressed.vectors = site.vectors.iter().map(|layer| layer.enlarged(scale)).collect();
     dressed.pixel_scale = scale;
     dressed
 }
@@ -57,7 +56,6 @@ struct Pencil<'a> {
     sketch: &'a mut Sketch,
     grid: Grid,
     item: &'a Item,
-    scale: f64,
 }
 
 impl Pencil<'_> {
@@ -149,7 +147,7 @@ impl Pencil<'_> {
     /// Its height counts from the ground.
     fn label(&mut self, at: DVec3, text: &str, is_raised: bool) {
         if !text.trim().is_empty() {
-            let sprite = Arc::new(Sprite::of(text, (Style::DEFAULT_LABEL_PX * self.scale) as f32));
+            let sprite = Arc::new(Sprite::of(text, Style::DEFAULT_LABEL_PX as f32));
             self.sketch.labels.push(Label { at, is_seated: true, is_raised, rank: 0.0, row: self.item.id.0, sprite });
         }
     }

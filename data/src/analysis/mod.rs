@@ -21,10 +21,12 @@ mod slope;
 mod sunshine;
 mod sweep;
 mod terrain;
+mod tin;
 mod viewshed;
 
 use std::sync::Arc;
 
+pub(crate) use buildings::Buildings;
 pub use dress::dress;
 use glam::DVec2;
 pub use key::{Class, Key};
@@ -32,6 +34,7 @@ pub use map::Map;
 pub use section::Station;
 pub use sight::{Seen, Sightline};
 use terrain::Terrain;
+pub use tin::Tin;
 
 use crate::pyramid::Progress;
 use crate::scene::{Item, Measure, Quantity, Scene, Tool};
@@ -130,7 +133,7 @@ impl<'a> Study<'a> {
         outcome.map.iter().try_for_each(|map| map.survey(self.progress)).map(|()| outcome)
     }
 
-    /// Of a line, with this far between its stations in place of one cell.
+    /// Of a line, with this far between the stations of its section in place of one cell.
     pub fn profile(self, step_m: f64) -> Result<Outcome> {
         section::measure(self, Some(step_m))
     }

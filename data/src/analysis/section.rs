@@ -61,10 +61,10 @@ pub fn spot(study: Study) -> Result<Outcome> {
     })
 }
 
-/// With no step, it is one cell.
+/// The figures are from every cell. `step_m` spaces the stations that are kept.
 pub fn measure(study: Study, step_m: Option<f64>) -> Result<Outcome> {
     let (terrain, path) = (Terrain::new(study, study.bounds())?, &study.item.points);
-    let section = stations(&terrain, path, step_m.unwrap_or(terrain.net.cell_m()), study.progress)?;
+    let section = stations(&terrain, path, terrain.net.cell_m(), study.progress)?;
     let [first, .., last] = section[..] else { return Err(refusal("the line has no length")) };
     let steps = || section.windows(2).map(|pair| pair[1].point() - pair[0].point());
     let (ground_m, rise_m) = (steps().map(DVec3::length).sum::<f64>(), last.height_m - first.height_m);
@@ -96,5 +96,11 @@ pub fn measure(study: Study, step_m: Option<f64>) -> Result<Outcome> {
             .with("lowest_m", "Lowest", Quantity::Height, unless_void(extreme(f64::min)))
             .with("highest_m", "Highest", Quantity::Height, unless_void(extreme(f64::max)))
     };
+    let site = study.site()?;
+    if study.item.tool == Tool::Profile && !study.bounds().overlaps(site.extent().grown(site.grid.cell_m)) {
+        let middle = site.address(site.extent().center());
+        return Err(refusal(format!("the line is off the ground, whose middle is {middle} in {}", site.coords.label)));
+    }
+    let section = step_m.map_or(Ok(section), |step_m| stations(&terrain, path, step_m, study.progress))?;
     Ok(Outcome { section, ..outcome.noting(ground_m.is_nan(), "the line crosses a void or the edge of the DEM") })
 }

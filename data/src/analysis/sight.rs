@@ -63,7 +63,12 @@ pub fn drop_per_m2(sighting: &Sighting) -> f64 {
 pub fn look(study: Study, sighting: &Sighting) -> Result<Outcome> {
     let (terrain, points) = (Terrain::new(study, study.bounds())?, &study.item.points);
     let eye_m = study.footing(&terrain, points[0], "the observer")? + sighting.observer_m;
-    let section = stations(&terrain, points, terrain.net.cell_m() / STATIONS_PER_CELL, study.progress)?;
+    let mut section = stations(&terrain, points, terrain.net.cell_m() / STATIONS_PER_CELL, study.progress)?;
+    // Ground that is held level beside a void would make a step, which hides what lies behind it.
+    let mut sounder = terrain.sounder();
+    for station in section.iter_mut().filter(|station| station.along_m > terrain.net.cell_m()) {
+        station.height_m = if sounder.is_firm(station.at)? { station.height_m } else { f64::NAN };
+    }
     let [_, between @ .., target] = &section[..] else { return Err(refusal("the two ends are at one place")) };
     let slope =
         |it: &Station, lift_m: f64| (it.height_m + lift_m - eye_m) / it.along_m - drop_per_m2(sighting) * it.along_m;

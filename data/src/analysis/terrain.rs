@@ -12,9 +12,9 @@ use super::{Study, refusal};
 use crate::Result;
 use crate::pyramid::{Laid, Sources};
 use crate::scene::Role;
-use crate::site::{Heights, OpenLayer, Opened};
+use crate::site::{Heights, OpenLayer, Opened, Site};
 use crate::source::{Mosaic, Patch, Placed, Window};
-use crate::space::Rect;
+use crate::space::{Grid, Rect};
 
 /// 64 MiB of them.
 const MOST_KEPT: usize = 1024;
@@ -30,11 +30,16 @@ pub struct Terrain {
 }
 
 impl Terrain {
-    /// The ground as it is shown, with buildings if the item asks for them.
+    /// The ground as it is shown.
+    pub fn bare(opened: &Opened, site: &Site, area: Rect) -> Self {
+        let laid = if site.heights_are == Heights::Absent { Vec::new() } else { site.heights.sources.laid.clone() };
+        Self::of(opened, site.grid, laid, area)
+    }
+
+    /// The same, with buildings if the item asks for them.
     pub fn new(study: Study, area: Rect) -> Result<Self> {
         let site = study.site()?;
-        let laid = if site.heights_are == Heights::Absent { Vec::new() } else { site.heights.sources.laid.clone() };
-        let mut terrain = Self::of(study, laid, area)?;
+        let mut terrain = Self::bare(study.opened, site, area);
         if study.item.tool.has_buildings() {
             terrain.buildings = Some(Buildings::of(site, study.scene));
             terrain.name += ", with buildings";
@@ -55,11 +60,10 @@ impl Terrain {
             Laid::new(placed, extent)
         };
         let own = mosaic.rasters.iter().map(|raster| Placed::new(raster.clone(), &site.frame).map(lay));
-        Ok([Self::of(study, rest, area)?, Self::of(study, own.collect::<Result<_>>()?, area)?])
+        Ok([rest, own.collect::<Result<_>>()?].map(|laid| Self::of(study.opened, site.grid, laid, area)))
     }
 
-    fn of(study: Study, laid: Vec<Laid>, area: Rect) -> Result<Self> {
-        let grid = study.site()?.grid;
+    fn of(opened: &Opened, grid: Grid, laid: Vec<Laid>, area: Rect) -> Self {
         let sources = Sources::new(grid, laid);
         let in_grid = Rect::around(area.corners().map(|at| grid.to_grid(at))).grown(0.5);
         let footprints = sources.laid.iter().zip(&sources.coverage.footprints);
@@ -70,12 +74,12 @@ impl Terrain {
                 near.iter().find(|(laid, _)| open.mosaic().is_some_and(|mosaic| mosaic.has(&laid.placed.raster)))?;
             Some(format!("{}{}", open.layer.name, if laid.fillers.is_empty() { "" } else { " (voids filled)" }))
         };
-        let names: Vec<_> = study.opened.layers.iter().filter_map(name_of).collect();
+        let names: Vec<_> = opened.layers.iter().filter_map(name_of).collect();
         let cells_m = near.iter().map(|(laid, _)| laid.placed.cell_m(laid.footprint.center()));
         let cell_m = (cells_m.fold(f64::INFINITY, f64::min) * 100.0).round() / 100.0;
         let name =
             if names.is_empty() { "no DEM".into() } else { format!("{}, {cell_m} m cells", names.join(" and ")) };
-        Ok(Self { net, name, sources, buildings: None, kept: None })
+        Self { net, name, sources, buildings: None, kept: None }
     }
 
     /// For a job that reads all of it.
@@ -125,10 +129,19 @@ pub struct Sounder<'a> {
 impl Sounder<'_> {
     /// Bilinear, like a probe.
     pub fn height(&mut self, in_scene: DVec2) -> Result<f64> {
+        Ok(self.patch(in_scene)?.map_or(f64::NAN, |(patch, at)| patch.bilinear(at)))
+    }
+
+    /// False in the half cell beside a void or the edge, where the ground's slope is not known.
+    pub fn is_firm(&mut self, in_scene: DVec2) -> Result<bool> {
+        Ok(self.patch(in_scene)?.is_some_and(|(patch, at)| patch.surrounds(at)))
+    }
+
+    fn patch(&mut self, in_scene: DVec2) -> Result<Option<(&Patch<f32>, DVec2)>> {
         let net = self.terrain.net;
         let at = net.to_net(in_scene);
         if !net.grid.rect().grown(net.cell()).contains(at * net.cell()) {
-            return Ok(f64::NAN);
+            return Ok(None);
         }
         let block = block_of(at.floor().as_ivec2());
         let patch = match self.held.take().filter(|(held, _)| *held == block) {
@@ -138,7 +151,7 @@ impl Sounder<'_> {
                 Patch { values: self.terrain.aproned(block, 1)?, size, window: Window { corner: UVec2::ZERO, size } }
             }
         };
-        Ok(self.held.insert((block, patch)).1.bilinear(at - (block * SIDE - 1).as_dvec2()))
+        Ok(Some((&self.held.insert((block, patch)).1, at - (block * SIDE - 1).as_dvec2())))
     }
 }
 

@@ -103,11 +103,11 @@ impl Mesh {
         TREES[species as usize].clone()
     }
 
-    /// In main memory.
     pub fn faces(&self) -> impl Iterator<Item = [Vec3; 3]> {
         self.triangles.iter().map(|&[a, b, c, _]| [a, b, c].map(|corner| self.vertices[corner as usize].position))
     }
 
+    /// In main memory.
     pub fn bytes(&self) -> usize {
         let indices: usize = self.levels.iter().map(|level| size_of_val(&level.indices[..])).sum();
         size_of_val(&self.vertices[..])

@@ -23,16 +23,17 @@ impl Progress {
     }
 
     /// Starts a stage of so many steps.
-    pub(crate) fn begin(&self, steps: usize) {
+    pub fn begin(&self, steps: usize) {
         self.done.store(0, Relaxed);
         self.total.store(steps, Relaxed);
     }
 
-    pub(crate) fn advance(&self, steps: usize) {
+    pub fn advance(&self, steps: usize) {
         self.done.fetch_add(steps, Relaxed);
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
+    /// Fails once the job has been cancelled.
+    pub fn check(&self) -> Result<()> {
         if self.is_cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 

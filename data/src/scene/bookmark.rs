@@ -32,6 +32,11 @@ impl Bookmark {
         View { fov: self.fov, exaggeration: self.exaggeration, orthographic: self.orthographic, ..other }
     }
 
+    /// Brings back all of it.
+    pub fn restore(&self, scene: &mut Scene) {
+        self.edits(scene).into_iter().chain([Edit::SetCamera(Some(self.camera))]).for_each(|edit| scene.apply(edit));
+    }
+
     /// What brings back all of it but the camera.
     pub fn edits(&self, scene: &Scene) -> Vec<Edit> {
         let layer = |it: &Layer| Some(Edit::SetLayer(Layer { visible: *self.layers.get(&it.name)?, ..it.clone() }));

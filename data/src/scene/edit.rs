@@ -5,7 +5,7 @@ use std::path::Path;
 
 use glam::DVec2;
 
-use super::{Bookmark, Camera, Item, ItemId, Layer, LayerId, Look, Scene, Sun, View};
+use super::{Bookmark, Camera, Film, Item, ItemId, Layer, LayerId, Look, Scene, Sun, View};
 use crate::space::{Frame, MapCoords};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +27,7 @@ pub enum Edit {
     SetItem(Item),
     RemoveItem(ItemId),
     SetBookmarks(Vec<Bookmark>),
+    SetFilm(Film),
     /// Items and cameras keep their places on Earth.
     SetFrame(Option<Frame>),
     SetCamera(Option<Camera>),
@@ -62,6 +63,7 @@ impl Scene {
                 self.bookmarks.iter_mut().for_each(|bookmark| bookmark.items.retain(|(item, _)| *item != id));
             }
             Edit::SetBookmarks(bookmarks) => self.bookmarks = bookmarks,
+            Edit::SetFilm(film) => self.film = film,
             Edit::SetFrame(frame) => {
                 if let (Some(old), Some(new)) = (std::mem::replace(&mut self.frame, frame.clone()), frame) {
                     self.reproject(&old, &new);
@@ -92,7 +94,8 @@ impl Scene {
         let unit_m = new.crs.metres_per_unit().unwrap_or(1.0);
         let moved = |at: DVec2| Some(coords.to_map(at) * unit_m).filter(|it| it.is_finite()).unwrap_or(at);
         self.items.iter_mut().flat_map(|item| &mut item.points).for_each(|at| *at = moved(*at));
-        for camera in self.bookmarks.iter_mut().map(|bookmark| &mut bookmark.camera).chain(&mut self.camera) {
+        let filmed = self.film.keyframes.iter_mut().map(|keyframe| &mut keyframe.camera);
+        for camera in self.bookmarks.iter_mut().map(|it| &mut it.camera).chain(filmed).chain(&mut self.camera) {
             let at = camera.eye.truncate();
             let up_the_old_map = moved(at + DVec2::Y) - moved(at);
             camera.heading += up_the_old_map.x.atan2(up_the_old_map.y).to_degrees();

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Edit, Item, Layer, Look, Placement, Sighting, Style, Sun, Tool, View};
+use super::{Edit, Film, Item, Keyframe, Layer, Look, Placement, Sighting, Style, Sun, Tool, View};
 
 type Limited = Vec<(Option<f64>, RangeInclusive<f64>)>;
 
@@ -67,6 +67,23 @@ fn item_limits(item: &Item) -> Result<Limited, String> {
     Ok(limited.into_iter().map(|(value, range)| (Some(value), range)).collect())
 }
 
+fn sun_limits(sun: &Sun) -> Limited {
+    vec![(Some(sun.azimuth), Sun::AZIMUTH), (Some(sun.elevation), Sun::ELEVATION)]
+}
+
+fn film_limits(film: &Film) -> Result<Limited, String> {
+    if film.keyframes.len() > Film::MOST_KEYFRAMES || !film.keyframes.is_sorted_by(|a, b| a.secs < b.secs) {
+        return Err(format!("the film's keyframes must follow each other, and be at most {}", Film::MOST_KEYFRAMES));
+    }
+    let mut limited = vec![(Some(film.clearance_m), Film::CLEARANCE_M)];
+    for Keyframe { secs, fov, camera, sun } in &film.keyframes {
+        limited.extend([(Some(*secs), Film::SECS), (Some(*fov), View::FOV), (Some(camera.pitch), -90.0..=90.0)]);
+        limited.extend(camera.eye.extend(camera.heading).to_array().map(|it| (Some(it), -1e9..=1e9)));
+        limited.extend(sun.iter().flat_map(sun_limits));
+    }
+    Ok(limited)
+}
+
 /// Gives the edit back, or says which of its values cannot be.
 pub fn within_limits(edit: Edit) -> Result<Edit, String> {
     let limited: Limited = match &edit {
@@ -86,7 +103,8 @@ pub fn within_limits(edit: Edit) -> Result<Edit, String> {
             (look.snow_line_m, Look::HEIGHT_M),
             (look.water_level_m, Look::HEIGHT_M),
         ],
-        Edit::SetSun(sun) => vec![(Some(sun.azimuth), Sun::AZIMUTH), (Some(sun.elevation), Sun::ELEVATION)],
+        Edit::SetSun(sun) => sun_limits(sun),
+        Edit::SetFilm(film) => film_limits(film)?,
         Edit::SetLayer(layer) => layer_limits(layer),
         Edit::AddItem(item) | Edit::SetItem(item) => item_limits(item)?,
         _ => Vec::new(),

@@ -3,6 +3,7 @@
 mod bookmark;
 mod camera;
 mod edit;
+mod film;
 mod history;
 mod item;
 mod layer;
@@ -17,9 +18,12 @@ mod sun;
 mod tests;
 mod units;
 
+use std::path::PathBuf;
+
 pub use bookmark::Bookmark;
 pub use camera::Camera;
 pub use edit::Edit;
+pub use film::{Film, Keyframe};
 pub use history::History;
 pub use item::{Day, Item, ItemId, Measure, Sighting, Tool};
 pub use layer::{Color, Layer, LayerId, Role, Unit};
@@ -32,6 +36,7 @@ pub use style::{Altitude, Placement, Style, Symbol};
 pub use sun::{ClockTime, Sun, Zone};
 pub use units::{Quantity, Units};
 
+use crate::source::is_url;
 use crate::space::Frame;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,6 +56,8 @@ pub struct Scene {
     pub items: Vec<Item>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bookmarks: Vec<Bookmark>,
+    #[serde(skip_serializing_if = "Film::is_default")]
+    pub film: Film,
 }
 
 impl Scene {
@@ -62,10 +69,17 @@ impl Scene {
         self.items.iter().find(|item| item.id == id)
     }
 
+    /// Of every file or folder that it reads, but for URLs.
+    pub fn local_paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let of_layers =
+            self.layers.iter_mut().flat_map(|Layer { path, style, .. }| [path].into_iter().chain(&mut style.model));
+        of_layers.chain(&mut self.look.materials).filter(|path| !is_url(path))
+    }
+
     /// Whether the two differ in nothing but the camera.
     pub fn is_same_work(&self, other: &Self) -> bool {
-        let Self { frame, layers, camera: _, view, look, sun, items, bookmarks } = other;
-        (&self.frame, &self.layers, &self.view, &self.look, &self.sun, &self.items, &self.bookmarks)
-            == (frame, layers, view, look, sun, items, bookmarks)
+        let Self { frame, layers, camera: _, view, look, sun, items, bookmarks, film } = other;
+        (&self.frame, &self.layers, &self.view, &self.look, &self.sun, &self.items, &self.bookmarks, &self.film)
+            == (frame, layers, view, look, sun, items, bookmarks, film)
     }
 }

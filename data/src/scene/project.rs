@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::{Edit, Layer, Scene, within_limits};
-use crate::source::{has_extension, is_url, layers_in};
+use super::{Edit, Item, Layer, Scene, within_limits};
+use crate::source::{has_extension, layers_in};
 use crate::{Error, Result};
 
 pub const EXTENSION: &str = "escarp";
-/// The second only adds keys to the first: items, bookmarks, and two of the view.
+/// The second only adds keys to the first: items, bookmarks, the film, and two of the view.
 const FORMAT: i64 = 2;
 
 #[derive(Serialize)]
@@ -37,7 +38,7 @@ pub fn read(path: &Path) -> Result<Scene> {
     let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
     let mut scene = parse(&bytes).map_err(|cause| Error::file(path, cause))?;
     let folder = folder_of(path)?;
-    local_paths(&mut scene).for_each(|path| *path = joined(&folder, path));
+    scene.local_paths().for_each(|path| *path = joined(&folder, path));
     Ok(scene)
 }
 
@@ -52,7 +53,7 @@ fn joined(folder: &Path, path: &Path) -> PathBuf {
 /// The text of the project file at `path`.
 pub fn text(scene: &Scene, path: &Path) -> Result<String> {
     let (mut scene, folder) = (scene.clone(), folder_of(path)?);
-    for path in local_paths(&mut scene) {
+    for path in scene.local_paths() {
         let whole = path.file_name().map_or(path.canonicalize().ok(), |name| Some(folder_of(path).ok()?.join(name)));
         let whole = whole.unwrap_or(path.clone());
         let relative = pathdiff::diff_paths(&whole, &folder).unwrap_or(whole);
@@ -68,12 +69,6 @@ fn folder_of(path: &Path) -> Result<PathBuf> {
     Ok(folder.canonicalize().unwrap_or(folder.to_owned()))
 }
 
-fn local_paths(scene: &mut Scene) -> impl Iterator<Item = &mut PathBuf> {
-    let of_layers =
-        scene.layers.iter_mut().flat_map(|Layer { path, style, .. }| [path].into_iter().chain(&mut style.model));
-    of_layers.chain(&mut scene.look.materials).filter(|path| !is_url(path))
-}
-
 fn parse(bytes: &[u8]) -> Result<Scene, String> {
     let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
     if is_garbled {
@@ -86,6 +81,7 @@ fn parse(bytes: &[u8]) -> Result<Scene, String> {
         Some(format) if format > FORMAT => return Err(format!("it is in format {format}, which needs a newer Escarp")),
         _ => return Err(format!("it is not a project, which begins with format = {FORMAT}")),
     }
+    name_faults::<Layer>("layer", fields.get("layers")).and(name_faults::<Item>("item", fields.get("items")))?;
     let scene: Scene = fields.clone().try_into().map_err(|error| format!("it is not a sound project: {error}"))?;
     let layers = scene.layers.iter().map(|it| (it.key(), it.id.0, toml::Table::try_from(it)));
     check_list(fields.get("layers"), layers, true)?;
@@ -93,10 +89,18 @@ fn parse(bytes: &[u8]) -> Result<Scene, String> {
     check_list(fields.get("items"), items, false)?;
     let sections = [Edit::SetView(scene.view), Edit::SetLook(scene.look.clone()), Edit::SetSun(scene.sun.clone())];
     let edits = sections.into_iter().chain(scene.layers.iter().cloned().map(Edit::SetLayer));
-    let edits = edits.chain(scene.items.iter().cloned().map(Edit::SetItem));
+    let edits = edits.chain(scene.items.iter().cloned().map(Edit::SetItem)).chain([Edit::SetFilm(scene.film.clone())]);
     let mut edits = edits.chain(scene.bookmarks.iter().map(|it| Edit::SetView(it.view(scene.view))));
     edits.try_for_each(|edit| within_limits(edit).map(drop))?;
     Ok(scene)
+}
+
+/// Says which entry of a list cannot be read, where serde would name only the list.
+fn name_faults<T: DeserializeOwned>(kind: &str, list: Option<&toml::Value>) -> Result<(), String> {
+    (1..).zip(list.and_then(toml::Value::as_array).into_iter().flatten()).try_for_each(|(number, entry)| {
+        let name = entry.get("name").map_or(format!("number {number}"), ToString::to_string);
+        entry.clone().try_into::<T>().map(drop).map_err(|error| format!("its {kind} {name} is not sound: {error}"))
+    })
 }
 
 /// Refuses an entry with a key that was not read, which serde cannot do beside a flattened field, or with

@@ -74,6 +74,10 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         }),
         1 => (0.0..9.0).prop_map(|fog| Edit::SetLook(Look { fog, ..Look::default() })),
         1 => (0.0..360.0).prop_map(|azimuth| Edit::SetSun(Sun { azimuth, ..Sun::default() })),
+        1 => ((4e5..7e5, 0.0..360.0).prop_map(camera), Film::SECS, any::<bool>()).prop_map(|(camera, secs, eases)| {
+            let keyframe = Keyframe { secs, fov: 50.0, camera, sun: eases.then(Sun::default) };
+            Edit::SetFilm(Film { keyframes: vec![keyframe], eases, ..Film::default() })
+        }),
     ];
     let step = prop_oneof![
         10 => edits.prop_map(|edit| Step::Edit(Box::new(edit))),

@@ -49,6 +49,8 @@ impl Site {
     /// latitude first.
     pub fn locate(&self, text: &str, margin_m: f64) -> Result<DVec2, String> {
         let text = text.trim_matches(|it: char| it.is_whitespace() || "()[]".contains(it)).to_uppercase();
+        // With a semicolon between the two, a comma is a decimal one.
+        let text = if text.contains(';') { text.replace(',', ".") } else { text };
         let is_break = |&(at, letter): &(usize, char)| {
             at > 0
                 && (",;/NSEW".contains(letter) || letter.is_whitespace() || text[..at].ends_with(['N', 'S', 'E', 'W']))

@@ -170,7 +170,7 @@ impl OpenLayer {
     }
 
     /// Its rasters, if they are shown in this role.
-    pub(super) fn shown(&self, role: Role) -> Option<Arc<Mosaic>> {
+    pub(crate) fn shown(&self, role: Role) -> Option<Arc<Mosaic>> {
         self.mosaic().filter(|_| self.is_shown() && self.role() == Some(role)).cloned()
     }
 

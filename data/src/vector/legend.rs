@@ -10,6 +10,14 @@ use crate::source::{Table, number};
 const MOST_CATEGORIES: usize = 1000;
 const MISSING: [u8; 3] = [150, 150, 150];
 
+/// The shape that a legend shows a colour in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sign {
+    Fill,
+    Line,
+    Dot,
+}
+
 pub enum Legend {
     /// In order.
     Categories(Vec<String>),
@@ -37,6 +45,21 @@ impl Legend {
         } else {
             Self::Ramp { palette, low, high }
         })
+    }
+
+    /// Each category, or five steps of a ramp from the top, with its colour.
+    pub fn rows(&self) -> Vec<([u8; 3], String)> {
+        let values = match *self {
+            Self::Categories(ref names) => names.clone(),
+            Self::Ramp { low, high, .. } if low <= high => {
+                // Two figures of the range tell the steps apart.
+                let scale = 10_f64.powi((2.0 - (high - low).log10()).clamp(0.0, 9.0) as i32);
+                let value = |step| ((high + (low - high) * f64::from(step) / 4.0) * scale).round() / scale;
+                (0..if low < high { 5 } else { 1 }).map(|step| value(step).to_string()).collect()
+            }
+            Self::Ramp { .. } => Vec::new(),
+        };
+        values.into_iter().map(|value| (self.color(&value), value)).collect()
     }
 
     pub fn color(&self, value: &str) -> [u8; 3] {

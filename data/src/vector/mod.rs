@@ -25,7 +25,8 @@ pub(crate) use features::Features;
 use geo::{Distance, Euclidean, LineString, Point};
 use glam::DVec2;
 pub use labels::Label;
-pub use legend::Legend;
+pub use legend::{Legend, Sign};
+pub(crate) use lettering::{Block, ink};
 pub use lettering::{Sprite, load_fonts};
 pub use lines::{Lines, Segment};
 pub use paint::PaintPyramid;
@@ -38,6 +39,7 @@ pub use solids::{ModelSymbol, Solids};
 use crate::Result;
 use crate::pyramid::{Cache, Coverage, HeightTile, Pyramid, PyramidId, Tile, TileSource};
 use crate::scene::{Color, Layer, LayerId, Style};
+use crate::source::Part;
 use crate::space::{Grid, Rect, TileKey};
 
 /// Tiles whose cells are this small hold every mark in full, and are the leaves.
@@ -78,6 +80,25 @@ impl Vectors {
         Ok(sound.min_by(|a, b| miss(a).total_cmp(&miss(b))))
     }
 
+    /// The longest feature's lines, end to end as a track's segments are, or its outline. This reads them all.
+    pub fn longest_path(&self) -> Result<Option<Vec<DVec2>>> {
+        let mut longest = (0.0, None);
+        self.features.for_each(&self.rules.filter, &[], |_, feature| {
+            let lines = feature.parts.iter().filter_map(|part| match part {
+                Part::Line(points) => Some(points),
+                Part::Polygon(rings) => rings.first(),
+                _ => None,
+            });
+            let path: Vec<_> = lines.flatten().map(|at| at.truncate()).filter(|at| at.is_finite()).collect();
+            let length_m: f64 = path.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
+            if length_m > longest.0 {
+                longest = (length_m, Some(path));
+            }
+            Ok(())
+        })?;
+        Ok(longest.1)
+    }
+
     /// Bounds all of them, in scene coordinates.
     pub fn footprint(&self) -> Rect {
         self.features.footprint
@@ -114,25 +135,14 @@ impl VectorLayer {
         Self { id: layer.id, style: style.clone(), color: layer.line_color(), pyramids, vectors }
     }
 
-    /// With its labels lettered this many times as large.
-    pub(crate) fn enlarged(&self, scale: f64) -> Self {
-        let pyramid = |it: &Arc<VectorPyramid>| match it.kind {
-            Kind::Labels { size_px } => {
-                VectorPyramid::new(&self.vectors, Kind::Labels { size_px: size_px * scale as f32 })
-            }
-            _ => it.clone(),
-        };
-        Self { pyramids: self.pyramids.iter().map(pyramid).collect(), ..self.clone() }
-    }
-
     /// All of its objects that may reach into an area, in their own shapes and on the finest ground.
     pub(crate) fn solids_over(&self, area: Rect) -> Result<Option<Solids>> {
-        let Some(Kind::Solids { symbol, .. }) = self.pyramids.last().map(|it| &it.kind) else { return Ok(None) };
+        let Some(Kind::Solids { color, symbol }) = self.pyramids.last().map(|it| &it.kind) else { return Ok(None) };
         let (catalog, heights) = (self.vectors.catalog()?, &self.vectors.heights);
         let area = area.grown(solids::overhang_m(catalog.fringe, symbol.as_ref()).into());
         let seats = Seats::new(heights, heights.coverage().finest());
         let mut cut = Cut { catalog, grid: self.vectors.grid(), area, cell_m: 0.0, is_leaf: true, seats };
-        let (solids, _) = Solids::cut(&mut cut, None, symbol.as_ref())?;
+        let (solids, _) = Solids::cut(&mut cut, *color, symbol.as_ref())?;
         cut.seats.finish().map(|()| Some(solids))
     }
 }

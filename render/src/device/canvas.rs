@@ -27,6 +27,7 @@ pub struct Canvas {
 
 impl Canvas {
     pub(crate) const PICTURE: TextureFormat = TextureFormat::Rgb10a2Unorm;
+    pub(crate) const CLEAR_PICTURE: TextureFormat = TextureFormat::Rgba16Float;
     pub(crate) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
     pub(crate) const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
     pub(crate) const SURFACE: TextureFormat = TextureFormat::Rg32Uint;
@@ -39,13 +40,26 @@ impl Canvas {
     pub(crate) const FOLIAGE: u32 = 4;
 
     pub fn new(gpu: &Gpu, size: UVec2) -> Self {
+        Self::of(gpu, size, Self::PICTURE)
+    }
+
+    /// One on which the sky is left transparent.
+    pub(crate) fn clear(gpu: &Gpu, size: UVec2) -> Self {
+        Self::of(gpu, size, Self::CLEAR_PICTURE)
+    }
+
+    pub(crate) fn is_clear(&self) -> bool {
+        self.picture.texture().format() == Self::CLEAR_PICTURE
+    }
+
+    fn of(gpu: &Gpu, size: UVec2, picture: TextureFormat) -> Self {
         let drawn = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
         let target = |label, format| gpu.texture(label, format, size.extend(1), 1, drawn);
         let computed =
             |label, format, size: UVec2| gpu.texture(label, format, size.extend(1), 1, TextureUsages::STORAGE_BINDING);
         Self {
             size,
-            picture: target("picture", Self::PICTURE),
+            picture: target("picture", picture),
             depth: target("depth", Self::DEPTH),
             color: target("color", Self::COLOR),
             surface: target("surface", Self::SURFACE),
@@ -75,6 +89,16 @@ impl Canvas {
         let unpack = |word: u32| [0, 10, 20].map(|shift| ((((word >> shift) & 1023) * 255 + 511) / 1023) as u8);
         let words = Readback::start(gpu, self.picture.texture());
         move || Ok(words.wait()?.into_iter().map(unpack).collect())
+    }
+
+    /// Waits for the device, and gives rows of premultiplied sRGB.
+    pub(crate) fn read_colors(&self, gpu: &Gpu) -> Result<Vec<[u8; 4]>, Error> {
+        if !self.is_clear() {
+            let opaque = |[red, green, blue]: [u8; 3]| [red, green, blue, 255];
+            return Ok(self.read_picture(gpu)()?.into_iter().map(opaque).collect());
+        }
+        let unpack = |texel: [u16; 4]| texel.map(|bits| (half::f16::from_bits(bits).to_f32() * 255.0 + 0.5) as u8);
+        Ok(Readback::start(gpu, self.picture.texture()).wait()?.into_iter().map(unpack).collect())
     }
 
     /// Waits for the device, and gives the depth of the ground at each pixel: negated where an object is

@@ -36,6 +36,8 @@ pub struct Globals {
     light_stride: u32,
     height_step_m: f32,
     objects: u32,
+    plan_m: f32,
+    padding: [u32; 3],
 }
 
 impl Globals {
@@ -75,6 +77,8 @@ impl Globals {
             levels: [site.heights.coverage().finest(), grid.root().level]
                 .map(|level| lattice_level(grid, level).unwrap_or(0)),
             objects,
+            plan_m: viewpoint.plan_m.unwrap_or(0.0) as f32,
+            padding: [0; 3],
         }
     }
 }

@@ -13,17 +13,13 @@ const MIX: wgpu::BlendComponent = wgpu::BlendComponent {
     operation: wgpu::BlendOperation::Add,
 };
 
-const PLAIN: Recipe = Recipe {
-    shader: shaders::PLAIN,
-    instance: &[],
-    vertex: &[],
-    targets: &[Some(wgpu::ColorTargetState {
-        blend: Some(wgpu::BlendState { color: MIX, alpha: MIX }),
-        ..opaque(Canvas::PICTURE)
-    })],
-    depth: None,
-};
-const LIGHTING: Recipe = Recipe { shader: shaders::LIGHTING, ..PLAIN };
+const fn mixing(format: wgpu::TextureFormat) -> Option<wgpu::ColorTargetState> {
+    Some(wgpu::ColorTargetState { blend: Some(wgpu::BlendState { color: MIX, alpha: MIX }), ..opaque(format) })
+}
+
+const PLAIN: Recipe =
+    Recipe { shader: shaders::PLAIN, instance: &[], vertex: &[], targets: &[mixing(Canvas::PICTURE)], depth: None };
+const CLEAR: Recipe = Recipe { targets: &[mixing(Canvas::CLEAR_PICTURE)], ..PLAIN };
 
 /// Finds the shadows and the ambient light, which all samples of a picture share.
 pub fn gather_light(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas) {
@@ -44,7 +40,9 @@ pub fn gather_light(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas) {
 /// The picture becomes the mean of samples 0 to `sample`.
 pub fn draw(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas, sample: u32) {
     let look = &shot.scene.look;
+    let (recipe, clear) = (if canvas.is_clear() { CLEAR } else { PLAIN }, ("HAS_CLEAR_SKY", canvas.is_clear()));
     let switches = [
+        clear,
         ("HAS_DETAIL", look.detail > 0.0),
         ("HAS_WATER", shot.has_water()),
         ("HAS_OBJECTS", recorder.has_objects),
@@ -52,8 +50,8 @@ pub fn draw(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas, sample: u32) 
         ("SHOWS_IRRADIANCE", look.debug == DebugView::Irradiance),
     ];
     let program = match look.preset {
-        Preset::Natural => recorder.program(&LIGHTING, &switches),
-        Preset::Hillshade | Preset::Unlit => recorder.program(&PLAIN, &[]),
+        Preset::Natural => recorder.program(&Recipe { shader: shaders::LIGHTING, ..recipe }, &switches),
+        Preset::Hillshade | Preset::Unlit => recorder.program(&recipe, &[clear]),
     };
     let mut pass = recorder.begin(&[&canvas.picture], None, false);
     program.set(&mut pass);

@@ -2,14 +2,16 @@
 
 mod cover;
 mod labels;
+mod lettering;
 mod objects;
 mod strokes;
 
 pub(crate) use cover::Sight;
 use escarp_data::scene::{ItemId, LayerId};
 pub(crate) use labels::Labels;
+pub use lettering::Lettering;
 pub(crate) use objects::{Drawn, Objects};
-pub(crate) use strokes::Strokes;
+pub(crate) use strokes::{Strokes, widest_stroke_px};
 
 /// What lies under a pixel.
 #[derive(Clone, Copy, Debug, PartialEq)]

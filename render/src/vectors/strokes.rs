@@ -109,6 +109,14 @@ impl Strokes {
     }
 }
 
+/// No line or dot of a shot is wider.
+pub fn widest_stroke_px(shot: &Shot) -> f64 {
+    let of_layers = shot.site.vectors.iter().map(|layer| Pen::of(layer, shot));
+    let pens = of_layers.chain(shot.site.sketch.traces.iter().map(|trace| Pen::of_trace(trace, shot)));
+    let widest = |pen: Pen| pen.point_px.max(pen.width_m.map_or(pen.width_px, |_| *Style::WIDTH_PX.end()));
+    pens.map(widest).fold(0.0, f64::max)
+}
+
 /// A sketch's segment as a tile would hold it: clipped if it is draped, and with true heights if it is not.
 fn on_ground(mut segment: Segment, is_seated: bool, drape: &mut Drape) -> Option<Segment> {
     if segment.heights[0].is_nan() {

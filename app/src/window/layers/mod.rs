@@ -57,9 +57,6 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     if session.scene.layers.is_empty() {
         ui.weak("None yet");
     }
-    if session.is_demo {
-        ui.label(RichText::new(escarp_data::demo::CREDIT).small().weak());
-    }
     zoomed.into_iter().for_each(|area| window.pilot().frame(area));
 }
 

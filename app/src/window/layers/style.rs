@@ -150,29 +150,17 @@ pub fn altitude(ui: &mut egui::Ui, style: &mut Style) {
 }
 
 pub fn legend(ui: &mut egui::Ui, legend: &Legend) {
-    let values: Vec<String> = match legend {
-        Legend::Categories(names) => names.iter().take(LEGEND_ROWS).cloned().collect(),
-        Legend::Ramp { low, high, .. } if low <= high => {
-            // Two figures of the range tell the steps apart.
-            let decimals = (2.0 - (high - low).log10()).clamp(0.0, 9.0) as usize;
-            let value = |step| egui::emath::round_to_decimals(high + (low - high) * f64::from(step) / 4.0, decimals);
-            (0..if low < high { 5 } else { 1 }).map(|step| value(step).to_string()).collect()
-        }
-        Legend::Ramp { .. } => Vec::new(),
-    };
+    let rows = legend.rows();
     ui.scope(|ui| {
         (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (1.0, 16.0);
-        for value in values {
+        for &([red, green, blue], ref value) in rows.iter().take(LEGEND_ROWS) {
             ui.horizontal(|ui| {
-                let ([red, green, blue], (swatch, _)) =
-                    (legend.color(&value), ui.allocate_exact_size(egui::vec2(22.0, 13.0), Sense::hover()));
+                let (swatch, _) = ui.allocate_exact_size(egui::vec2(22.0, 13.0), Sense::hover());
                 ui.painter().rect_filled(swatch, 2.0, Color32::from_rgb(red, green, blue));
                 ui.add(egui::Label::new(value).truncate());
             });
         }
-        if let Legend::Categories(names) = legend
-            && names.len() > LEGEND_ROWS
-        {
+        if rows.len() > LEGEND_ROWS {
             ui.weak("and more");
         }
     });

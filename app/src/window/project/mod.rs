@@ -83,7 +83,7 @@ impl Project {
     }
 
     pub fn save(&mut self, session: &Session) {
-        match session.ledger.path.clone() {
+        match session.ledger.path.clone().filter(|_| self.saving.is_some() || !session.ledger.is_overtaken()) {
             Some(path) => self.save_as(path, session),
             None => self.ask_for(Asked::Project, session),
         }
@@ -158,7 +158,8 @@ fn finish_saving(Window { project, session, notices, .. }: &mut Window) {
     match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
         Ok(()) => {
             notices.tell(format!("Saved {}", path.display()));
-            (session.ledger.saved, session.ledger.path, session.is_demo) = (Some(scene), Some(path), false);
+            (session.ledger.saved, session.is_demo) = (Some(scene), false);
+            session.ledger.bind(Some(path));
             intent.into_iter().for_each(|intent| project.intend(intent, session));
         }
         Err(fault) => notices.fail(fault),
@@ -172,7 +173,7 @@ fn offer_recovery(ui: &egui::Ui, project: &mut Project, session: &mut Session) {
     let Some(answer) = project.orphan.as_ref().and_then(|orphan| prompts::recovery(ui, orphan)) else { return };
     let Some(orphan) = project.orphan.take().filter(|_| answer != Answer::Later) else { return };
     if answer == Answer::Yes {
-        session.recover(orphan.scene.clone(), orphan.path.clone());
+        session.recover(orphan.scene.clone(), orphan.path.clone(), orphan.written);
     }
     orphan.discard();
 }

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use eframe::egui::{self, Key, Modal, TextEdit};
+use escarp_data::export::Format;
 
 use super::Asked;
 use crate::session::Session;
+use crate::window::exports::Output;
 use crate::window::files::Purpose;
 use crate::window::{Window, theme};
 
@@ -14,11 +16,15 @@ pub struct PathDialog {
     asked: Asked,
     /// The text that was last looked up, and whether its file exists.
     looked_up: Option<(String, bool)>,
+    /// The project's own file, if that holds changes that the scene lacks.
+    overtaken: Option<String>,
 }
 
 impl PathDialog {
     pub fn new(asked: Asked, session: &Session) -> Self {
-        Self { text: asked.suggestion(session).display().to_string(), asked, looked_up: None }
+        let text = asked.suggestion(session).display().to_string();
+        let overtaken = (asked == Asked::Project && session.ledger.is_overtaken()).then(|| text.clone());
+        Self { text, asked, looked_up: None, overtaken }
     }
 
     /// With the home folder for a leading `~`, and the extension if it was left out.
@@ -26,7 +32,9 @@ impl PathDialog {
         let typed = PathBuf::from(self.text.trim().trim_matches('"'));
         let in_home = typed.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let path = in_home.unwrap_or(typed);
+        let is_picture = matches!(self.asked, Asked::Export(Output::Picture(_) | Output::Bookmarks(_)));
         match self.asked.extension(session) {
+            _ if is_picture && Format::of(&path).is_some() => path,
             Some(wanted) if path.extension().is_none_or(|own| own != wanted) && !path.is_dir() => {
                 path.with_added_extension(wanted)
             }
@@ -40,7 +48,7 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     let Some(dialog) = &mut project.dialog else { return };
     let (asked, is_new) = (dialog.asked, dialog.looked_up.is_none());
     if dialog.looked_up.as_ref().is_none_or(|(text, _)| *text != dialog.text) {
-        dialog.looked_up = Some((dialog.text.clone(), asked.exists(&dialog.path(session))));
+        dialog.looked_up = Some((dialog.text.clone(), asked.exists(&dialog.path(session), session)));
     }
     let exists = dialog.looked_up.as_ref().is_some_and(|(_, exists)| *exists);
     let (is_read, [title, verb]) = (asked.extension(session).is_none(), asked.words(session));
@@ -54,6 +62,9 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         }
         let remark = match (is_read, exists) {
             (true, false) => "There is no such file.",
+            _ if dialog.overtaken.as_ref() == Some(&dialog.text) => {
+                "Something else has changed this file meanwhile. Choose another name to keep both."
+            }
             (false, true) => "A file of that name exists, and will be replaced.",
             _ => "",
         };

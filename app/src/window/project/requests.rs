@@ -8,9 +8,10 @@ use escarp_data::analysis::{Study, export};
 use escarp_data::scene::{Edit, ItemId, Layer, LayerId, project};
 use escarp_data::source::is_url;
 
-use crate::export::Bundle;
+use crate::export::{Bundle, bookmark_paths, slug};
 use crate::session::Session;
 use crate::window::Window;
+use crate::window::exports::{self, Output};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Asked {
@@ -19,6 +20,9 @@ pub enum Asked {
     Drawings,
     /// Where a layer's file now is.
     Source(LayerId),
+    /// A picture to take the view from.
+    View,
+    Export(Output),
 }
 
 impl Asked {
@@ -28,6 +32,8 @@ impl Asked {
             (Self::Project, _) => ["Save the project as", "Save"],
             (Self::Drawings, _) => ["Export the drawings as a shapefile of each kind", "Export"],
             (Self::Source(_), _) => ["Where is the file now?", "Relink"],
+            (Self::View, _) => ["Take the view from a picture", "Go there"],
+            (Self::Export(output), _) => [output.title(), "Export"],
             (_, Some("tif")) => ["Export as a GeoTIFF", "Export"],
             (_, Some("csv")) => ["Export as a CSV table", "Export"],
             _ => ["Export as a shapefile", "Export"],
@@ -40,13 +46,18 @@ impl Asked {
             Self::Project => Some(project::EXTENSION),
             Self::Item(id) => session.scene.item(id).map(|item| export::extension(&item.tool)),
             Self::Drawings => Some("shp"),
-            Self::Source(_) => None,
+            Self::Source(_) | Self::View => None,
+            Self::Export(output) => Some(output.extension()),
         }
     }
 
-    pub(super) fn exists(self, path: &Path) -> bool {
+    pub(super) fn exists(self, path: &Path, session: &Session) -> bool {
         match self {
             Self::Drawings => export::drawing_files(path).iter().any(|file| file.exists()),
+            Self::Export(Output::Bookmarks(_)) => {
+                bookmark_paths(&session.scene.bookmarks, path).iter().any(|it| it.exists())
+            }
+            Self::Export(Output::Frames) => false,
             _ => path.exists() || is_url(path),
         }
     }
@@ -59,13 +70,14 @@ impl Asked {
             (Self::Project, Some(own)) => return own.clone(),
             (Self::Project, None) => "project",
             (Self::Drawings, _) => "drawings",
+            (Self::View, _) => "picture",
+            (Self::Export(output), _) => output.stem(),
             (Self::Item(id), _) => scene.item(id).map_or("", |item| &item.name),
         };
-        let words: Vec<_> = name.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        let stem = if words.is_empty() { "item".into() } else { words.join("-").to_lowercase() };
+        let stem = Some(slug(name)).filter(|it| !it.is_empty()).unwrap_or("item".into());
         let working = || std::env::current_dir().ok().filter(|it| it.parent().is_some()).or_else(std::env::home_dir);
         let folder = own.and_then(|own| Some(own.parent()?.to_owned())).or_else(working).unwrap_or_default();
-        folder.join(stem).with_extension(self.extension(session).unwrap_or_default())
+        folder.join(stem).with_extension(self.extension(session).unwrap_or("png"))
     }
 
     pub(super) fn carry_out(self, path: PathBuf, window: &mut Window) {
@@ -73,6 +85,8 @@ impl Asked {
         let id = match self {
             Self::Project => return project.save_as(path, session),
             Self::Source(id) => return relink(id, &path, session),
+            Self::View => return window.way.revisit.ask(path),
+            Self::Export(output) => return exports::start(output, path, window),
             Self::Item(id) => Some(id),
             Self::Drawings => None,
         };

@@ -5,7 +5,7 @@ use super::*;
 const NONE: Modifiers = Modifiers::NONE;
 
 impl Desk {
-    fn camera(&self) -> Camera {
+    pub(super) fn camera(&self) -> Camera {
         self.scene().camera.unwrap()
     }
 
@@ -91,7 +91,7 @@ fn a_typed_camera_is_bookmarked_with_its_layers_and_a_plan_keeps_the_scale() {
     let fields = [
         ("Position", "500200 5200000"),
         ("Above ground", "12"),
-        ("Bearing", "265"),
+        ("Bearing", "-95"),
         ("Pitch", "-8"),
         ("Focal length", "50"),
     ];
@@ -101,7 +101,7 @@ fn a_typed_camera_is_bookmarked_with_its_layers_and_a_plan_keeps_the_scale() {
     }
     let typed = desk.camera();
     assert!(
-        typed.eye.distance((CENTER + DVec2::X * 200.0).extend(162.0)) < 1e-3 && (typed.heading - 265.0).abs() < 0.01
+        typed.eye.distance((CENTER + DVec2::X * 200.0).extend(162.0)) < 1e-3 && (typed.heading + 95.0).abs() < 0.01
     );
     assert!(typed.pitch == -8.0 && (desk.scene().view.fov - 26.99).abs() < 0.01);
     desk.key(NONE, Key::Escape);

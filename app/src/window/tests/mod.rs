@@ -1,5 +1,6 @@
 //! The whole window with no display, used through its widgets, its keys and its pointer.
 
+mod exports;
 mod finding;
 mod projects;
 mod tools;
@@ -63,7 +64,7 @@ impl Desk {
         scene.look.preset = Preset::Unlit;
         scene.apply(Edit::AddLayers(layers));
         let mut session = Some(Session::new(scene, false, Cache::at(folder.join("cache"))));
-        session.as_mut().unwrap().ledger.path = paths.into_iter().find(|path| project::is_project(path));
+        session.as_mut().unwrap().ledger.bind(paths.into_iter().find(|path| project::is_project(path)));
         let (home, mut frame) = (Home(folder.join("home")), eframe::Frame::_new_kittest());
         let show = move |ui: &mut eframe::egui::Ui, window: &mut Option<Window>| match window {
             Some(window) => window.ui(ui, &mut frame),
@@ -136,13 +137,18 @@ impl Desk {
     }
 
     fn fill(&mut self, label: &str, text: &str) {
+        self.type_in(label, text);
+        self.key(Modifiers::NONE, Key::Enter);
+    }
+
+    fn type_in(&mut self, label: &str, text: &str) {
         let is_field =
             |node: &egui_kittest::Node| matches!(node.accesskit_node().role(), Role::TextInput | Role::SpinButton);
         self.harness.get_all_by_label_contains(label).rfind(is_field).expect(label).focus();
         self.harness.run_steps(2);
         self.harness.key_press_modifiers(Modifiers::COMMAND, Key::A);
         self.harness.event(Event::Text(text.into()));
-        self.key(Modifiers::NONE, Key::Enter);
+        self.harness.step();
     }
 
     /// Where the ground at an offset from [`CENTER`] is in the window.

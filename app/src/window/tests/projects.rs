@@ -101,3 +101,19 @@ fn work_that_a_window_left_unsaved_is_offered_to_the_next() {
     drop(desk);
     assert!(Orphan::find(&home).is_none());
 }
+
+#[test]
+fn a_save_takes_what_is_being_typed_and_asks_before_it_replaces_a_newer_file() {
+    let folder = site();
+    let (mut desk, path) = (Desk::open(folder.path(), &["dem.tif"]), folder.path().join("site.escarp"));
+    desk.add_mast();
+    desk.save_as("site");
+    desk.type_in("Height", "100 ft");
+    desk.key(Modifiers::COMMAND, Key::S);
+    assert_eq!(project::read(&path).unwrap().items[0].tool, escarp_data::scene::Tool::Mast { height_m: 30.48 });
+
+    let later = std::time::SystemTime::now() + Duration::from_secs(9);
+    std::fs::File::options().write(true).open(&path).unwrap().set_modified(later).unwrap();
+    desk.key(Modifiers::COMMAND, Key::S);
+    assert!(desk.shows("Something else has changed this file"));
+}

@@ -33,7 +33,7 @@ fn drawings_are_placed_named_moved_undone_and_exported() {
 
     desk.click(&[[-150.0, 250.0]]);
     assert_eq!(desk.item().name, "Line", "a click on it selects it");
-    desk.press("File");
+    desk.press("Export");
     desk.press("Export all drawings");
     desk.fill("Export the drawings", folder.path().join("plan").to_str().unwrap());
     let read =

@@ -1,7 +1,7 @@
 //! The legend of the selected item's map, or else of the latest that shows.
 
 use eframe::egui::{self, Align2, Color32, FontId, Rect, Stroke, StrokeKind, vec2};
-use escarp_data::analysis::Key;
+use escarp_data::export::Entry;
 use escarp_data::scene::{Item, ItemId};
 
 use crate::session::{Session, Studies};
@@ -15,18 +15,16 @@ const LIFT: f32 = 38.0;
 pub fn show(ui: &egui::Ui, view: Rect, selected: Option<ItemId>, session: &Session, studies: &Studies) {
     let scene = &session.scene;
     let items = selected.and_then(|id| scene.item(id)).into_iter().chain(scene.items.iter().rev());
-    let keyed = |item: &Item| Some((item.name.clone(), Key::of(item, studies.outcome(item.id)?, scene.view.units)?));
-    let Some((title, key)) = items.filter(|item| item.visible).find_map(keyed) else { return };
-    let mut rows = vec![(None, title)];
-    for class in key.classes.into_iter().filter(|class| class.strength > 0.0) {
-        let row = (Some(class.color), class.label);
-        rows.extend((!rows.contains(&row)).then_some(row));
-    }
-    rows.push((Some(Key::UNKNOWN), "Unknown".into()));
+    let keyed = |item: &Item| {
+        let Entry { title, rows, .. } = Entry::of_item(item, studies.outcome(item.id)?, scene.view.units)?;
+        Some((title?, rows))
+    };
+    let Some((title, rows)) = items.filter(|item| item.visible).find_map(keyed) else { return };
+    let rows = [(None, title)].into_iter().chain(rows.into_iter().map(|(color, label)| (Some(color), label)));
 
     let painter = ui.painter().with_clip_rect(view);
     let lettered = |(color, text)| (color, painter.layout_no_wrap(text, FontId::proportional(12.0), Color32::WHITE));
-    let rows: Vec<_> = rows.into_iter().map(lettered).collect();
+    let rows: Vec<_> = rows.map(lettered).collect();
     let size = vec2(rows.iter().map(|(_, text)| text.size().x).fold(0.0, f32::max) + 22.0, ROW * rows.len() as f32);
     let place = Align2::LEFT_BOTTOM.anchor_size(view.left_bottom() + vec2(12.0 + MARGIN, -LIFT - MARGIN), size);
     painter.rect_filled(place.expand(MARGIN), 4.0, Color32::from_black_alpha(190));

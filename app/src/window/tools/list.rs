@@ -13,6 +13,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
         let (mut visible, is_selected) = (item.visible, tools.selected == Some(item.id));
         let rest = |ui: &mut egui::Ui| {
             let removes = fields::remover(ui, "Remove from the scene");
+            ui.add_space(6.0);
             if let Some(Err(fault)) = studies.result(item.id) {
                 ui.colored_label(ui.visuals().warn_fg_color, "⚠").on_hover_text(theme::sentence(fault.to_string()));
             } else if !item.name.starts_with(item.tool.title()) {

@@ -16,8 +16,8 @@ const FRAME_MM: f64 = 24.0;
 #[derive(Default)]
 pub struct CameraCard {
     pub is_open: bool,
-    /// A place and a height above it, which wait for the height of the ground there.
-    wanted: Option<(DVec2, f64)>,
+    /// A place and a height, with whether that counts from the ground. They wait for the height of the ground there.
+    wanted: Option<(DVec2, f64, bool)>,
     ground: Job<DVec2, Result<Option<f64>>>,
 }
 
@@ -29,33 +29,31 @@ impl CameraCard {
 }
 
 pub fn show(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
-    if window.way.camera.is_open && window.session.scene.view.orthographic {
-        window.pilot().enter(Mode::Orbit);
-    }
+    window.way.camera.is_open &= !window.session.scene.view.orthographic;
     let Window { session, way, controls, .. } = window;
     let Some((site, mut camera)) = session.site().cloned().zip(session.scene.camera).filter(|_| way.camera.is_open)
     else {
         return;
     };
     let (this, mut lens) = (&mut way.camera, session.scene.view);
-    let (at, probed) = (this.wanted.map_or(camera.eye.truncate(), |(at, _)| at), site.clone());
+    let (at, probed) = (this.wanted.map_or(camera.eye.truncate(), |(at, ..)| at), site.clone());
     let answer = this.ground.ask(ui, at, move || probed.probe(at));
     let (is_known, ground_m) =
         (answer.is_some_and(|(asked, _)| *asked == at), answer.and_then(|(_, it)| *it.as_ref().ok()?));
-    if let Some((at, above_m)) = this.wanted.take_if(|_| is_known) {
-        camera.eye = at.extend(ground_m.unwrap_or(0.0) + above_m);
+    if let Some((at, above_m, is_seated)) = this.wanted.take_if(|_| is_known) {
+        camera.eye = at.extend(ground_m.filter(|_| is_seated).unwrap_or(0.0) + above_m);
     }
     let north = site.north_at(site.extent().nearest(at));
-    let mut above_m = this.wanted.map_or(camera.eye.z - ground_m.unwrap_or(0.0), |(_, above_m)| above_m);
+    let mut above_m = this.wanted.map_or(camera.eye.z - ground_m.unwrap_or(0.0), |(_, above_m, _)| above_m);
     let (mut bearing, mut focal_mm) = ((camera.heading - north).rem_euclid(360.0), focal_length(lens.fov));
     this.is_open = card(view, "Camera", |ui| {
         let moved = fields::place(ui, "Position", &site, Some(at), site.extent().size().max_element());
         egui::Grid::new("camera").show(ui, |ui| {
             let label = if ground_m.is_some() { "Above ground" } else { "Above sea level" };
             if fields::length(ui, label, &mut above_m, 0.0..=*Item::RADIUS_M.end(), lens.units) || moved.is_some() {
-                this.wanted = Some((moved.unwrap_or(at), above_m));
+                this.wanted = Some((moved.unwrap_or(at), above_m, ground_m.is_some()));
             }
-            if fields::labelled(ui, "Bearing", angle(&mut bearing, 0.0..=360.0)) {
+            if fields::labelled(ui, "Bearing", angle(&mut bearing, -360.0..=360.0)) {
                 camera.heading = bearing + north;
             }
             fields::labelled(ui, "Pitch", angle(&mut camera.pitch, -89.9..=89.9));

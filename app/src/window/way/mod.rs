@@ -6,11 +6,13 @@ mod compass;
 mod go_to;
 mod inset;
 mod pilot;
+mod revisit;
 
 pub use bookmarks::{add as add_bookmark, show as show_bookmarks};
 use eframe::egui;
 pub use go_to::field as go_to_field;
 pub use pilot::Pilot;
+pub use revisit::follow as revisit;
 
 use super::Window;
 use super::screen::Screen;
@@ -20,6 +22,7 @@ pub struct Way {
     pub inset: inset::Inset,
     pub go_to: go_to::GoTo,
     pub camera: camera::CameraCard,
+    pub revisit: revisit::Revisit,
 }
 
 /// Shows what lies over the view, and moves the camera as it asks.

@@ -40,27 +40,23 @@ pub fn write(study: Study, outcome: &Outcome, coords: &MapCoords, path: &Path) -
             // GDAL traces a band, so the terrain is first made one.
             let terrain = Terrain::new(study, site.extent())?.bounded()?;
             let scratch =
-                tempfile::tempdir_in(path.parent().unwrap_or(path)).map_err(|error| unwritten(path, error))?;
+                tempfile::tempdir_in(path.parent().unwrap_or(path)).map_err(|error| Error::unwritten(path, error))?;
             let (heights, lines) = (scratch.path().join("heights.tif"), scratch.path().join("lines.shp"));
             let map = Map::new(terrain.net, move |block| terrain.aproned(block, 0));
             raster::write(&map, &site.frame, &[], &heights, study.progress)?;
             let traced = driver::trace_contours(&heights, &lines, interval_m, study.progress);
-            study.progress.check().and(traced.map_err(|cause| unwritten(path, cause)))?;
+            study.progress.check().and(traced.map_err(|cause| Error::unwritten(path, cause)))?;
             shapes::contours(study, &lines, (interval_m, index_every), &outcome.dem, coords, path)
         }
         _ => shapes::item(item, outcome, coords, path),
     }
 }
 
-fn unwritten(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::file(path.file_name().map_or(path, Path::new), format!("it cannot be written ({cause})"))
-}
-
 fn fault_of(path: &Path) -> impl Fn(gdal::errors::GdalError) -> Error {
-    move |error| unwritten(path, driver::explain(&error))
+    move |error| Error::unwritten(path, driver::explain(&error))
 }
 
 /// A full disk may show only now.
 fn close(file: gdal::Dataset, path: &Path) -> Result<()> {
-    driver::checked(|| file.close().is_ok()).map_err(|cause| unwritten(path, cause))
+    driver::checked(|| file.close().is_ok()).map_err(|cause| Error::unwritten(path, cause))
 }

@@ -3,11 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::unwritten;
-use crate::Result;
 use crate::analysis::Outcome;
 use crate::scene::Item;
 use crate::space::MapCoords;
+use crate::{Error, Result};
 
 const COLUMNS: [(&str, &str); 7] = [
     ("distance_m", "Real"),
@@ -40,7 +39,7 @@ pub fn write(item: &Item, outcome: &Outcome, coords: &MapCoords, path: &Path) ->
         std::fs::write(path.with_extension("csvt"), COLUMNS.map(|(_, kind)| kind).join(","))?;
         std::fs::write(path.with_extension("prj"), coords.crs.wkt())
     };
-    write().map_err(|error| unwritten(path, error))
+    write().map_err(|error| Error::unwritten(path, error))
 }
 
 /// A spreadsheet takes for a formula, a number or a date what does not begin with a letter, unless an apostrophe

@@ -9,7 +9,9 @@ use std::sync::Once;
 pub use contours::trace_contours;
 use gdal::errors::GdalError;
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
-pub use rasters::{create_like, files_of, fill_nodata, fit_control_points, read_interleaved, warped, write_rows};
+pub use rasters::{
+    create_like, files_of, fill_nodata, fit_control_points, read_interleaved, set_xmp, warped, write_rows,
+};
 
 /// GDAL's share of the memory budget. It takes all of that only for files in wide strips.
 pub const BLOCK_CACHE_BYTES: usize = 48 << 20;

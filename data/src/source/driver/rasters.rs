@@ -126,6 +126,16 @@ pub fn create_like(tiff: &Driver, model: &Dataset, path: &Path) -> Result<Datase
     Ok(unsafe { Dataset::from_c_dataset(created) })
 }
 
+/// The wrapper sets only metadata that is keys and values.
+pub fn set_xmp(dataset: &Dataset, packet: &str) -> Result<(), String> {
+    let packet = CString::new(packet).map_err(|error| error.to_string())?;
+    let mut list = [packet.as_ptr().cast_mut(), null_mut()];
+    // SAFETY: the handle is live, and GDAL copies the list, which ends in null.
+    checked(|| unsafe {
+        gdal_sys::GDALSetMetadata(dataset.c_dataset(), list.as_mut_ptr() as _, c"xml:XMP".as_ptr()) == CE_None
+    })
+}
+
 /// Writes whole rows of some bands, whose values are interleaved and of the file's own type.
 pub fn write_rows(
     into: &Dataset,

@@ -93,6 +93,11 @@ impl Patch<f32> {
         let sums: DVec2 = valid.map(|(height, weight)| DVec2::new(height.into(), 1.0) * f64::from(weight)).sum();
         sums.x / sums.y
     }
+
+    /// Whether [`Self::bilinear`] has all of the samples that it would blend, and so holds none level.
+    pub fn surrounds(&self, point: DVec2) -> bool {
+        self.corners(point).into_iter().all(|(height, weight)| !height.is_nan() || weight < 1e-6)
+    }
 }
 
 /// What a raster's pixels become: heights in metres, or colours.

@@ -1,0 +1,62 @@
+//! `escarp model`: an area as glTF or STL.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use escarp_data::space::Rect;
+
+use super::inputs::{Inputs, in_scene};
+use super::values::{numbers, within};
+use super::{finish, print};
+use crate::export::Model;
+
+#[derive(clap::Args)]
+pub struct Modelling {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// The model to write: .glb, with a texture and objects, or .stl, a solid for printing
+    #[arg(short, long, value_name = "MODEL", value_parser = model_path)]
+    output: PathBuf,
+    /// Two opposite corners of the ground to take [default: all of it]
+    #[arg(long, value_name = "X,Y,X,Y", value_parser = numbers::<4>, allow_hyphen_values = true)]
+    area: Option<[f64; 4]>,
+    /// How far the surface may lie from any of the DEM's heights [default: about 1/5000 of the width]
+    #[arg(long, value_name = "M", value_parser = within(Model::ERROR_M))]
+    error: Option<f64>,
+    /// The longer side of a glTF's texture
+    #[arg(long, value_name = "PIXELS", default_value_t = Model::default().texture_px, value_parser = within(Model::TEXTURE_PX))]
+    texture: u32,
+    /// Leave buildings, trees and models out of a glTF
+    #[arg(long)]
+    no_objects: bool,
+    /// The longer side of an STL
+    #[arg(long, value_name = "MM", default_value_t = Model::default().width_mm, value_parser = within(Model::WIDTH_MM))]
+    width: f64,
+    /// An STL's thickness under its lowest ground
+    #[arg(long, value_name = "MM", default_value_t = Model::default().base_mm, value_parser = within(Model::BASE_MM))]
+    base: f64,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+fn model_path(text: &str) -> Result<PathBuf, &'static str> {
+    let is_known = |kind: &&str| Path::new(text).extension().is_some_and(|it| it.eq_ignore_ascii_case(kind));
+    ["glb", "stl"].into_iter().find(is_known).map(|_| text.into()).ok_or("end the name in .glb or .stl")
+}
+
+impl Modelling {
+    pub fn run(self) -> Result<()> {
+        let Self { error: error_m, texture: texture_px, width: width_mm, base: base_mm, .. } = self;
+        let model = Model { error_m, texture_px, has_objects: !self.no_objects, width_mm, base_mm };
+        self.inputs.with_opened(&mut self.inputs.scene()?, |opened, site, scene| {
+            let coords = self.inputs.coords(site)?;
+            let corners = self.area.iter().flat_map(|&[a, b, c, d]| [[a, b], [c, b], [a, d], [c, d]]);
+            let corners = corners.map(|corner| in_scene(&coords, corner)).collect::<Result<Vec<_>>>()?;
+            let area = if corners.is_empty() { site.extent() } else { Rect::around(corners) };
+            let subject = finish::subject(scene, opened);
+            let report = finish::in_studio("Modelling", subject, |it| it.save_model(&model, area, &self.output))?;
+            print(if self.json { serde_json::to_string(&report)? } else { report.words(scene.view.units) })
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! The settings of a 3D model, and the areas that it can be of.
+
+use eframe::egui::{self, DragValue};
+use escarp_data::scene::Quantity;
+use escarp_data::space::Rect;
+use glam::DVec2;
+
+use super::{Offer, Output, Settings, Sketch};
+use crate::export::{Model, Subject};
+use crate::window::Window;
+use crate::window::fields::{labelled, length, pick, row};
+
+/// The view is probed at this many places along each side.
+const PROBES: u32 = 17;
+
+#[derive(Default)]
+pub struct Areas {
+    named: Vec<(Rect, String)>,
+    chosen: usize,
+}
+
+impl Areas {
+    /// The ground in view, all of it, and the bounds of each outline that has been drawn.
+    pub fn of(Window { session, live, .. }: &Window) -> Self {
+        let Some((site, viewpoint)) = session.site().zip(live.drawn_viewpoint()) else { return Self::default() };
+        let shares = (0..PROBES * PROBES)
+            .map(|it| DVec2::new((it % PROBES).into(), (it / PROBES).into()) / f64::from(PROBES - 1));
+        let seen = shares.filter_map(|share| live.renderer.pick(site, &viewpoint, share * viewpoint.size.as_dvec2()));
+        let own = [
+            (Rect::around(seen.map(|at| at.truncate())), "What is in view".into()),
+            (site.extent(), "The whole site".into()),
+        ];
+        let outlines = session.scene.items.iter().filter(|item| item.tool.is_closed());
+        let areas =
+            own.into_iter().chain(outlines.map(|item| (Rect::around(item.points.iter().copied()), item.name.clone())));
+        let areas = areas.map(|(area, name)| (area.intersection(site.extent()), name));
+        Self { named: areas.filter(|(area, _)| area.size().min_element() > 0.0).collect(), chosen: 0 }
+    }
+}
+
+pub fn form(
+    ui: &mut egui::Ui,
+    Settings { model, is_stl, .. }: &mut Settings,
+    subject: &Subject,
+    areas: &mut Areas,
+) -> Offer {
+    let (scene, site) = (&subject.scene, subject.site().map_err(|fault| fault.to_string())?);
+    row(ui, "Format", |ui| pick(ui, is_stl, &[(false, "glTF"), (true, "STL, to print")]));
+    let names: Vec<_> = areas.named.iter().map(|(_, name)| name.as_str()).enumerate().collect();
+    row(ui, "Area", |ui| pick(ui, &mut areas.chosen, &names));
+    let (area, units) = (areas.named.get(areas.chosen).ok_or("there is no ground")?.0, scene.view.units);
+    let (mut error_m, mut is_automatic) = (model.error_for(area, site, units), model.error_m.is_none());
+    is_automatic &= !length(ui, "Greatest error", &mut error_m, Model::ERROR_M, units);
+    row(ui, "", |ui| _ = ui.checkbox(&mut is_automatic, "To suit the area"));
+    model.error_m = (!is_automatic).then_some(error_m);
+    if *is_stl {
+        labelled(ui, "Longer side", DragValue::new(&mut model.width_mm).range(Model::WIDTH_MM).suffix(" mm"));
+        labelled(ui, "Base", DragValue::new(&mut model.base_mm).range(Model::BASE_MM).speed(0.1).suffix(" mm"));
+    } else {
+        labelled(ui, "Texture", DragValue::new(&mut model.texture_px).range(Model::TEXTURE_PX).speed(8).suffix(" px"));
+        row(ui, "Objects", |ui| _ = ui.checkbox(&mut model.has_objects, "Buildings, trees, models"));
+    }
+    let [width, depth] = area.size().to_array().map(|side| units.show(Quantity::Distance, side));
+    let summary = format!("{width} by {depth}, with heights {} times their size", scene.view.exaggeration);
+    let summary = if scene.view.exaggeration == 1.0 { format!("{width} by {depth}") } else { summary };
+    Ok((
+        Sketch::Plan { area, has_objects: model.has_objects && !*is_stl },
+        Output::Model { area, is_stl: *is_stl },
+        summary,
+    ))
+}

@@ -1,0 +1,92 @@
+//! The settings of a picture, and those that it shares with a film.
+
+use eframe::egui::{self, DragValue, TextEdit};
+use escarp_data::export::{Format, Furniture};
+use escarp_data::scene::Scene;
+use glam::UVec2;
+
+use super::{Offer, Output, Settings, Sketch};
+use crate::export::{Layout, Paper, Picture};
+use crate::window::fields::{choice, labelled, number, pick, reset, row};
+
+pub fn form(ui: &mut egui::Ui, settings: &mut Settings, scene: &Scene, view_size: UVec2) -> Offer {
+    let Settings { picture, format, paper, is_portrait, .. } = settings;
+    let tiff = if scene.view.orthographic && picture.layout == Layout::Flat { "GeoTIFF" } else { "TIFF" };
+    row(ui, "Format", |ui| pick(ui, format, &[(Format::Png, "PNG"), (Format::Jpeg, "JPEG"), (Format::Tiff, tiff)]));
+    layout(ui, picture, &Layout::NAMED);
+    if picture.layout == Layout::Panorama {
+        labelled(ui, "Width", DragValue::new(&mut picture.size.x).range(2..=Picture::WIDEST_PANORAMA).suffix(" px"));
+        (picture.size, picture.dpi) = (UVec2::new(2, 1) * (picture.size.x / 2), None);
+    } else {
+        let papers = [(None, "In pixels")].into_iter().chain(Paper::NAMED.map(|(paper, name)| (Some(paper), name)));
+        row(ui, "Size", |ui| {
+            pick(ui, paper, &papers.collect::<Vec<_>>());
+            paper.is_some().then(|| ui.checkbox(is_portrait, "Portrait"));
+        });
+        picture.dpi = paper.map(|_| picture.dpi.unwrap_or(Paper::USUAL_DPI));
+        match paper.zip(picture.dpi.as_mut()) {
+            Some((paper, dpi)) => {
+                labelled(ui, "Resolution", DragValue::new(dpi).range(Picture::DPI).suffix(" DPI"));
+                picture.size = paper.pixels(*dpi, *is_portrait);
+            }
+            None => pixels(ui, picture, *Picture::SIDE.end(), Some(view_size)),
+        }
+        picture.size.x -= picture.size.x % picture.layout.columns();
+    }
+    finish(ui, picture, *format != Format::Jpeg, true);
+    picture.check(&scene.view, *format)?;
+    let summary = format!("{} x {} pixels", picture.size.x, picture.size.y);
+    Ok((Sketch::Picture(picture.clone(), None), Output::Picture(*format), summary))
+}
+
+pub fn layout(ui: &mut egui::Ui, picture: &mut Picture, layouts: &[(Layout, &str)]) {
+    row(ui, "Layout", |ui| {
+        if let Some(layout) = choice(ui, &picture.layout, layouts) {
+            // Each view keeps its shape.
+            picture.size = match (picture.layout, layout) {
+                (_, Layout::Panorama) => UVec2::new(4096, 2048),
+                _ => picture.view_size() * UVec2::new(layout.columns(), 1),
+            };
+            picture.layout = layout;
+        }
+    });
+    if picture.layout.is_stereo() {
+        let strength = DragValue::new(&mut picture.stereo_strength).range(Picture::STEREO_STRENGTH);
+        labelled(ui, "Stereo strength", strength.speed(0.02).max_decimals(2).suffix(" ×"));
+    }
+}
+
+pub fn pixels(ui: &mut egui::Ui, picture: &mut Picture, largest: u32, view_size: Option<UVec2>) {
+    let usual = [([1280, 720], "HD"), ([1920, 1080], "Full HD"), ([3840, 2160], "4K"), ([7680, 4320], "8K")];
+    let sizes =
+        view_size.map(|size| (size, "As the view")).into_iter().chain(usual.map(|(size, name)| (size.into(), name)));
+    let (mut sizes, current): (Vec<_>, _) = (sizes.collect(), picture.view_size());
+    sizes.extend(sizes.iter().all(|(size, _)| *size != current).then_some((current, "Custom")));
+    let columns = UVec2::new(picture.layout.columns(), 1);
+    row(ui, "Preset", |ui| choice(ui, &current, &sizes).into_iter().for_each(|size| picture.size = size * columns));
+    labelled(ui, "Width", DragValue::new(&mut picture.size.x).range(1..=largest).suffix(" px"));
+    labelled(ui, "Height", DragValue::new(&mut picture.size.y).range(1..=largest).suffix(" px"));
+}
+
+pub fn finish(ui: &mut egui::Ui, picture: &mut Picture, has_alpha: bool, has_scale_bar: bool) {
+    labelled(ui, "Samples", DragValue::new(&mut picture.samples).range(Picture::SAMPLES).speed(0.1).suffix(" a pixel"));
+    let suited = picture.style_scale();
+    row(ui, "Lines, labels", |ui| {
+        number(ui, &mut picture.scale, (suited * 100.0).round() / 100.0, Picture::SCALE, " ×");
+        reset(ui, &mut picture.scale);
+    });
+    picture.is_transparent &= has_alpha;
+    row(ui, "Sky", |ui| _ = ui.add_enabled(has_alpha, egui::Checkbox::new(&mut picture.is_transparent, "Transparent")));
+    if picture.layout == Layout::Panorama {
+        return picture.furniture = Furniture::default();
+    }
+    let Furniture { title, legend, north, scale_bar, credits } = &mut picture.furniture;
+    let label = ui.label("Title");
+    ui.add(TextEdit::singleline(title).char_limit(300).desired_width(190.0)).labelled_by(label.id);
+    ui.end_row();
+    row(ui, "Add", |ui| _ = [ui.checkbox(legend, "Legend"), ui.checkbox(north, "North arrow")]);
+    row(ui, "", |ui| {
+        ui.checkbox(credits, "Credits");
+        has_scale_bar.then(|| ui.checkbox(scale_bar, "Scale bar"));
+    });
+}

@@ -1,0 +1,207 @@
+//! The film's panel: playing it, adding keyframes, and recording a flight.
+//!
+//! Playing moves the scene's camera. The lens and the sun of that moment are only shown, so playing is no edit.
+
+mod plans;
+mod recording;
+mod track;
+
+use std::borrow::Cow;
+
+use eframe::egui::{self, Align, Button, DragValue, Key, KeyboardShortcut, Layout, Modifiers, Panel};
+use escarp_data::film::{Pose, Route};
+use escarp_data::pyramid::{PyramidId, TileSource};
+use escarp_data::scene::{Edit, Film, Keyframe, Scene, View};
+use recording::Recording;
+
+use super::commands::{Command, action};
+use super::controls::Mode;
+use super::exports::Kind;
+use super::job::Job;
+use super::{Window, fields, theme};
+
+/// A keyframe that is added at the end comes this long after the last.
+const GAP_SECS: f64 = 4.0;
+
+#[derive(Default)]
+pub struct Timeline {
+    pub is_open: bool,
+    /// Where the playhead is.
+    pub secs: f64,
+    /// The clock's time at the start of the film.
+    playing_since: Option<f64>,
+    /// Whether the camera has yet to be taken to the playhead.
+    must_seek: bool,
+    /// It holds until the camera is moved from it.
+    pose: Option<Pose>,
+    selected: Option<usize>,
+    recording: Option<Recording>,
+    route: Job<(Film, PyramidId), escarp_data::Result<Route>>,
+    plans: plans::Plans,
+}
+
+impl Timeline {
+    pub fn is_playing(&self) -> bool {
+        self.playing_since.is_some()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_open && (self.route.is_running() || self.plans.is_busy())
+    }
+
+    pub fn pause(&mut self) {
+        self.playing_since = None;
+    }
+
+    /// The scene as it is shown.
+    pub fn posed<'a>(&self, scene: &'a Scene) -> Cow<'a, Scene> {
+        let mut scene = Cow::Borrowed(scene);
+        self.pose
+            .clone()
+            .filter(|it| scene.camera == Some(it.camera))
+            .into_iter()
+            .for_each(|it| it.take(scene.to_mut()));
+        scene
+    }
+
+    fn seek(&mut self, secs: f64) {
+        (self.secs, self.must_seek, self.playing_since) = (secs, true, None);
+    }
+}
+
+pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+    if !window.timeline.is_open || window.session.site().is_none() {
+        let Timeline { playing_since, pose, recording, .. } = &mut window.timeline;
+        recording.take().into_iter().for_each(|it| window.session.apply(Edit::SetFilm(it.film())));
+        return (*playing_since, *pose) = (None, None);
+    }
+    let mut film = window.session.scene.film.clone();
+    window.timeline.selected.take_if(|index| *index >= film.keyframes.len());
+    Panel::bottom("timeline").frame(theme::bar(ui)).resizable(false).show(ui, |ui| {
+        ui.add_enabled_ui(ui.memory(|memory| memory.top_modal_layer().is_none()), |ui| {
+            ui.horizontal(|ui| {
+                transport(ui, window, &mut film);
+                plans::menu(ui, window, &mut film);
+                plans::lasting(ui, "Settings", |ui| settings(ui, &mut film, window.session.scene.view));
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    window.timeline.is_open = !fields::remover(ui, "Hide the timeline");
+                    Command::Export(Kind::Film).button(ui, window, frame);
+                    keyframe(ui, window, &mut film);
+                });
+            });
+            if let Some(index) = track::show(ui, &mut window.timeline, &mut film) {
+                visit(&film, index, window);
+            }
+        });
+    });
+    window.session.apply(Edit::SetFilm(film));
+    run(ui, window);
+}
+
+fn transport(ui: &mut egui::Ui, window: &mut Window, film: &mut Film) {
+    let (now, key) = (ui.input(|input| input.time), |key| KeyboardShortcut::new(Modifiers::NONE, key));
+    let (scene, timeline) = (window.timeline.posed(&window.session.scene).into_owned(), &mut window.timeline);
+    let wide = |label| Button::new(label).min_size(egui::vec2(64.0, 0.0));
+    let play = wide(if timeline.is_playing() { "Pause" } else { "Play" });
+    let may_play = film.keyframes.len() > 1 && timeline.recording.is_none();
+    if ui.add_enabled_ui(may_play, |ui| action(ui, play, "Play the film in the view", key(Key::P))).inner {
+        timeline.secs = if timeline.secs < film.duration_secs() { timeline.secs } else { 0.0 };
+        (timeline.playing_since, timeline.selected) = (timeline.playing_since.xor(Some(now - timeline.secs)), None);
+    }
+    ui.add_enabled_ui(!scene.view.orthographic && !timeline.is_playing(), |ui| {
+        let is_full =
+            film.keyframes.len() >= Film::MOST_KEYFRAMES || film.duration_secs() + GAP_SECS > *Film::SECS.end();
+        let help = "Keep this view at the playhead, or after the last";
+        let adds = |ui: &mut egui::Ui| action(ui, Button::new("Add keyframe"), help, key(Key::K));
+        if ui.add_enabled_ui(timeline.recording.is_none() && !is_full, adds).inner {
+            if timeline.secs >= film.duration_secs() {
+                timeline.secs = film.keyframes.last().map_or(0.0, |last| last.secs + GAP_SECS);
+            }
+            timeline.selected = keep(&scene, timeline.secs, film);
+        }
+        let record =
+            wide(if timeline.recording.is_some() { "Stop" } else { "Record" }).selected(timeline.recording.is_some());
+        let is_pressed = action(ui, record, "Record the camera as you move it, in place of the film", key(Key::R));
+        let is_over = timeline.recording.as_mut().is_some_and(|recording| !recording.follow(&scene, now));
+        match timeline.recording.take_if(|_| is_pressed || is_over) {
+            Some(recording) => (*film, timeline.secs, timeline.selected) = (recording.film(), 0.0, None),
+            None if is_pressed => timeline.recording = Some(Recording::new(now, film.clone())),
+            None => {}
+        }
+        timeline.recording.iter().for_each(|_| ui.request_repaint_after_secs(0.1));
+    });
+}
+
+/// Gives the new keyframe's place. The sun starts to move once two keyframes have different ones.
+fn keep(scene: &Scene, secs: f64, film: &mut Film) -> Option<usize> {
+    let index =
+        film.insert(Keyframe { secs, fov: scene.view.fov, camera: scene.camera?, sun: Some(scene.sun.clone()) });
+    film.moves_sun |= film.keyframes.iter().flat_map(|keyframe| &keyframe.sun).any(|sun| *sun != scene.sun);
+    Some(index)
+}
+
+fn settings(ui: &mut egui::Ui, film: &mut Film, view: View) {
+    egui::Grid::new("film").show(ui, |ui| {
+        let mut secs = film.duration_secs();
+        let length = DragValue::new(&mut secs).range(0.1..=*Film::SECS.end()).speed(0.1).max_decimals(1).suffix(" s");
+        if film.keyframes.len() > 1 && fields::labelled(ui, "Length", length) {
+            film.stretch_to(secs);
+        }
+        fields::length(ui, "Clear the ground by", &mut film.clearance_m, Film::CLEARANCE_M, view.units);
+    });
+    ui.checkbox(&mut film.eases, "Start and end at rest");
+    ui.checkbox(&mut film.moves_sun, "Move the sun as in the keyframes");
+}
+
+/// The buttons of the one that is selected.
+fn keyframe(ui: &mut egui::Ui, Window { timeline, session, .. }: &mut Window, film: &mut Film) {
+    let Some(index) = timeline.selected.filter(|_| ui.available_width() > 190.0) else { return };
+    ui.separator();
+    if ui.button("Remove").on_hover_text("Remove the selected keyframe").clicked() {
+        film.keyframes.remove(index);
+        timeline.selected = None;
+    } else if !session.scene.view.orthographic
+        && ui.button("Update").on_hover_text("Give it this view and this sun").clicked()
+    {
+        keep(&timeline.posed(&session.scene), film.keyframes[index].secs, film);
+    }
+}
+
+/// Makes a keyframe's view the scene's own, so that it can be changed.
+fn visit(film: &Film, index: usize, window: &mut Window) {
+    let Keyframe { fov, camera, sun, .. } = film.keyframes[index].clone();
+    let view = View { fov, orthographic: false, ..window.session.scene.view };
+    let sun = sun.filter(|_| film.moves_sun).map(Edit::SetSun);
+    [Edit::SetView(view), Edit::SetCamera(Some(camera))]
+        .into_iter()
+        .chain(sun)
+        .for_each(|edit| window.session.apply(edit));
+    window.controls.enter(Mode::Orbit);
+    window.timeline.pose = None;
+}
+
+/// Takes the camera to the playhead, once the route is known.
+fn run(ui: &egui::Ui, Window { timeline, session, controls, notices, .. }: &mut Window) {
+    let (film, now) = (session.scene.film.clone(), ui.input(|input| input.time));
+    let Some(site) = session.site().cloned() else { return };
+    let (question, is_film) = ((film.clone(), site.heights.id()), film.keyframes.len() > 1);
+    let answer = timeline.route.ask(ui, question.clone(), move || Route::new(&film, &site));
+    match answer.filter(|(answered, _)| *answered == question).map(|(_, route)| route) {
+        _ if !timeline.must_seek && timeline.playing_since.is_none() => {}
+        None => timeline.playing_since = timeline.playing_since.map(|_| now - timeline.secs),
+        Some(Err(fault)) => {
+            is_film.then(|| notices.fail(fault));
+            (timeline.playing_since, timeline.must_seek) = (None, false);
+        }
+        Some(Ok(route)) => {
+            timeline.secs = timeline.playing_since.map_or(timeline.secs, |since| now - since).min(route.duration_secs);
+            timeline.playing_since.take_if(|_| timeline.secs >= route.duration_secs);
+            let pose = route.pose(timeline.secs);
+            controls.enter(Mode::Orbit);
+            session.apply(Edit::SetView(View { orthographic: false, ..session.scene.view }));
+            session.apply(Edit::SetCamera(Some(pose.camera)));
+            (timeline.pose, timeline.must_seek) = (Some(pose), false);
+            ui.request_repaint();
+        }
+    }
+}

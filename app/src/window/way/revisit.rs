@@ -1,0 +1,31 @@
+//! Going back to the view that a picture was exported from.
+
+use std::path::PathBuf;
+
+use eframe::egui;
+use escarp_data::export::StoredView;
+use escarp_data::scene::Edit;
+
+use crate::window::Window;
+use crate::window::job::Errand;
+
+#[derive(Default)]
+pub struct Revisit(pub Errand<escarp_data::Result<StoredView>>);
+
+impl Revisit {
+    pub fn ask(&mut self, path: PathBuf) {
+        self.0.send(move || StoredView::read(&path));
+    }
+}
+
+pub fn follow(ui: &egui::Ui, window: &mut Window) {
+    match window.way.revisit.0.receive(ui).zip(window.session.site()) {
+        Some((Ok(stored), site)) => {
+            let bookmark = stored.bookmark_in(&site.frame);
+            window.pilot().visit(&bookmark);
+            window.session.apply(Edit::SetSun(stored.sun));
+        }
+        Some((Err(fault), _)) => window.notices.fail(fault),
+        None => {}
+    }
+}

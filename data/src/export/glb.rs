@@ -1,0 +1,189 @@
+//! The ground and its objects as binary glTF: in metres with y up, from the middle of the area at its lowest height.
+
+use std::fs::File;
+use std::io::{BufWriter, Cursor, Write};
+use std::path::Path;
+
+use bytemuck::Pod;
+use glam::{DVec2, DVec3, Vec3};
+use gltf::binary::{Glb, Header};
+use serde_json::{Value, json};
+
+use super::Yard;
+use super::sheet::Written;
+use super::yard::Batch;
+use crate::analysis::Tin;
+use crate::space::{Frame, Rect};
+use crate::{Error, Result};
+
+// OpenGL's numbers, which glTF keeps.
+const UNSIGNED_INT: u32 = 5125;
+const FLOAT: u32 = 5126;
+const ARRAY_BUFFER: u32 = 34962;
+const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+const CLAMP_TO_EDGE: u32 = 33071;
+
+/// A plan of the ground, with north up.
+pub struct Texture {
+    pub jpeg: Vec<u8>,
+    /// What it shows, in scene coordinates.
+    pub area: Rect,
+    pub credits: String,
+}
+
+pub fn write_glb(
+    tin: &Tin,
+    texture: &Texture,
+    yard: &Yard,
+    frame: &Frame,
+    exaggeration: f64,
+    path: &Path,
+) -> Result<()> {
+    let origin = tin.area().center().extend(tin.lowest_m());
+    let write = || -> Written {
+        let mut file = Builder { origin, ..Builder::default() };
+        let mut meshes = vec![json!({ "name": "Ground", "primitives": [file.ground(tin, texture)] })];
+        let objects = yard.batches.values().map(|batch| file.objects(batch)).collect::<Result<Vec<_>, _>>()?;
+        meshes.extend((!objects.is_empty()).then(|| json!({ "name": "Objects", "primitives": objects })));
+        let node = |(index, mesh): (usize, &Value)| json!({ "name": mesh["name"], "mesh": index, "scale": [1, exaggeration, 1] });
+        let mut asset = json!({
+            "version": "2.0",
+            "generator": concat!("Escarp ", env!("CARGO_PKG_VERSION")),
+            "extras": { "crs": frame.crs.wkt(), "origin_m": origin, "dem": tin.dem, "error_m": tin.error_m },
+        });
+        if !texture.credits.is_empty() {
+            asset["copyright"] = texture.credits.clone().into();
+        }
+        let json = json!({
+            "asset": asset,
+            "scene": 0,
+            "scenes": [{ "nodes": (0..meshes.len()).collect::<Vec<_>>() }],
+            "nodes": meshes.iter().enumerate().map(node).collect::<Vec<_>>(),
+            "meshes": meshes,
+            "materials": file.materials,
+            "textures": (0..file.images.len()).map(|it| json!({ "source": it, "sampler": it.min(1) })).collect::<Vec<_>>(),
+            "samplers": &[json!({ "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE }), json!({})][..file.images.len().min(2)],
+            "images": file.images,
+            "accessors": file.accessors,
+            "bufferViews": file.views,
+            "buffers": [{ "byteLength": file.bytes.len() }],
+        });
+        // The writer works out the length.
+        let header = Header { magic: *b"glTF", version: 2, length: 0 };
+        let mut writer = BufWriter::new(File::create(path)?);
+        Glb { header, json: serde_json::to_vec(&json)?.into(), bin: Some(file.bytes.into()) }.to_writer(&mut writer)?;
+        Ok(writer.flush()?)
+    };
+    write().map_err(|cause| Error::unwritten(path, cause))
+}
+
+#[derive(Default)]
+struct Builder {
+    origin: DVec3,
+    bytes: Vec<u8>,
+    views: Vec<Value>,
+    accessors: Vec<Value>,
+    images: Vec<Value>,
+    materials: Vec<Value>,
+}
+
+fn pushed(list: &mut Vec<Value>, value: Value) -> usize {
+    list.push(value);
+    list.len() - 1
+}
+
+fn y_up(it: DVec3) -> Vec3 {
+    DVec3::new(it.x, it.z, -it.y).as_vec3()
+}
+
+impl Builder {
+    fn ground(&mut self, tin: &Tin, texture: &Texture) -> Value {
+        let (mut known, mut places, mut normals) = (vec![None; tin.vertices.len()], Vec::new(), Vec::new());
+        let mut indices = Vec::new();
+        for corners in tin.solid() {
+            let [a, b, c] = corners.map(|it| tin.vertices[it as usize]);
+            for corner in corners {
+                let index = *known[corner as usize].get_or_insert_with(|| {
+                    places.push(tin.vertices[corner as usize]);
+                    normals.push(DVec3::ZERO);
+                    places.len() - 1
+                });
+                normals[index] += (b - a).cross(c - a);
+                indices.push(index as u32);
+            }
+        }
+        let top_left = DVec2::new(texture.area.min.x, texture.area.max.y);
+        let uvs = places.iter().map(|at| ((at.truncate() - top_left).abs() / texture.area.size()).as_vec2());
+        let attributes = json!({
+            "POSITION": self.positions(&places),
+            "NORMAL": self.vectors(&normals.iter().map(|it| y_up(it.normalize())).collect::<Vec<_>>()),
+            "TEXCOORD_0": self.vectors(&uvs.collect::<Vec<_>>()),
+        });
+        let image = self.image(&texture.jpeg, "image/jpeg");
+        self.primitive(attributes, &indices, Some(image), json!({ "name": "Ground" }))
+    }
+
+    /// They have no normals, which makes each face flat.
+    fn objects(&mut self, batch: &Batch) -> Result<Value, image::ImageError> {
+        let linear = |it: f32| if it > 0.040_45 { ((it + 0.055) / 1.055).powf(2.4).min(1.0) } else { it / 12.92 };
+        let colors: Vec<_> = batch.colors.iter().map(|color| color.map(linear)).collect();
+        let mut attributes = json!({ "POSITION": self.positions(&batch.places), "COLOR_0": self.vectors(&colors) });
+        let (mut material, mut image) = (json!({ "doubleSided": true }), None);
+        if let Some((picture, is_cut_out)) = &batch.picture {
+            let (mut png, texels, size) = (Cursor::new(Vec::new()), picture.mips[0].as_flattened(), picture.size);
+            image::write_buffer_with_format(
+                &mut png,
+                texels,
+                size.x,
+                size.y,
+                image::ColorType::Rgba8,
+                image::ImageFormat::Png,
+            )?;
+            attributes["TEXCOORD_0"] = self.vectors(&batch.uvs).into();
+            material["alphaMode"] = if *is_cut_out { "MASK" } else { "OPAQUE" }.into();
+            image = Some(self.image(png.get_ref(), "image/png"));
+        }
+        Ok(self.primitive(attributes, &batch.indices, image, material))
+    }
+
+    fn primitive(&mut self, attributes: Value, indices: &[u32], image: Option<usize>, mut material: Value) -> Value {
+        material["pbrMetallicRoughness"] = json!({ "metallicFactor": 0 });
+        if let Some(index) = image {
+            material["pbrMetallicRoughness"]["baseColorTexture"] = json!({ "index": index });
+        }
+        let indices = self.accessor(indices, UNSIGNED_INT, "SCALAR".into(), ELEMENT_ARRAY_BUFFER);
+        json!({ "attributes": attributes, "indices": indices, "material": pushed(&mut self.materials, material) })
+    }
+
+    fn positions(&mut self, in_scene: &[DVec3]) -> usize {
+        let positions: Vec<_> = in_scene.iter().map(|&at| y_up(at - self.origin)).collect();
+        let index = self.vectors(&positions);
+        self.accessors[index]["min"] = json!(positions.iter().copied().reduce(Vec3::min));
+        self.accessors[index]["max"] = json!(positions.iter().copied().reduce(Vec3::max));
+        index
+    }
+
+    /// Of two or three floats each.
+    fn vectors<T: Pod>(&mut self, values: &[T]) -> usize {
+        self.accessor(values, FLOAT, format!("VEC{}", size_of::<T>() / size_of::<f32>()), ARRAY_BUFFER)
+    }
+
+    fn accessor<T: Pod>(&mut self, values: &[T], component: u32, kind: String, target: u32) -> usize {
+        let view = self.view(bytemuck::cast_slice(values));
+        self.views[view]["target"] = target.into();
+        let accessor = json!({ "bufferView": view, "componentType": component, "type": kind, "count": values.len() });
+        pushed(&mut self.accessors, accessor)
+    }
+
+    fn image(&mut self, bytes: &[u8], kind: &str) -> usize {
+        let view = self.view(bytes);
+        pushed(&mut self.images, json!({ "bufferView": view, "mimeType": kind }))
+    }
+
+    fn view(&mut self, bytes: &[u8]) -> usize {
+        let view = json!({ "buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len() });
+        self.bytes.extend(bytes);
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+        pushed(&mut self.views, view)
+    }
+}

@@ -1,0 +1,59 @@
+use glam::{DVec2, DVec3};
+
+use super::{Route, hold, orbit};
+use crate::scene::{Camera, Film, Keyframe, Sun};
+
+fn ridge(at: DVec3) -> f64 {
+    400.0 * (-((at.x - 1000.0) / 60.0).powi(2)).exp()
+}
+
+fn route(film: &Film) -> Route {
+    Route::over(film, Some([0.0, 50.0]), 5.0, |at| Ok(Some(ridge(at)))).unwrap()
+}
+
+fn film(stops: &[(f64, f64, f64)]) -> Film {
+    let keyframe = |&(secs, x, heading): &(f64, f64, f64)| {
+        let camera = Camera { eye: DVec3::new(x, 0.0, 100.0), heading, pitch: -10.0 };
+        Keyframe { secs, fov: 45.0, camera, sun: None }
+    };
+    Film { keyframes: stops.iter().map(keyframe).collect(), ..Film::default() }
+}
+
+#[test]
+fn the_camera_clears_a_ridge_between_keyframes_and_never_jerks() {
+    let route = route(&film(&[(0.0, 0.0, 350.0), (10.0, 2000.0, 10.0), (13.0, 2100.0, 40.0)]));
+    let cameras: Vec<_> = (0..=1300).map(|step| route.pose(f64::from(step) / 100.0).camera).collect();
+    assert!(cameras.iter().all(|it| it.eye.z - ridge(it.eye) > 29.5));
+    assert!(cameras[1000].eye.distance(DVec3::new(2000.0, 0.0, 100.0)) < 1e-6);
+    assert!(cameras[..1000].iter().all(|it| !(10.001..349.999).contains(&it.heading)), "it turns the shorter way");
+    let speeds: Vec<_> = cameras.windows(2).map(|it| (it[1].eye - it[0].eye) * 100.0).collect();
+    assert!(speeds[0].length() < 1.0 && speeds[1299].length() < 1.0);
+    assert!(speeds.windows(2).all(|it| (it[1].x - it[0].x).abs() < 2.0 && (it[1].z - it[0].z).abs() < 20.0));
+}
+
+#[test]
+fn a_pause_between_two_moves_stands_still() {
+    let route = route(&film(&[(0.0, -900.0, 0.0), (2.0, 0.0, 0.0), (6.0, 0.0, 0.0), (7.0, 300.0, 0.0)]));
+    assert!((20..=60).all(|tenth| route.pose(f64::from(tenth) / 10.0).camera.eye == DVec3::Z * 100.0));
+}
+
+#[test]
+fn an_orbit_is_round_and_faces_its_middle() {
+    let from = Camera { eye: DVec3::new(0.0, -500.0, 300.0), heading: 0.0, pitch: -30.0 };
+    let route = route(&orbit(from, DVec2::ZERO, 12.0, 45.0));
+    for Camera { eye, heading, .. } in (0..240).map(|step| route.pose(f64::from(step) / 20.0).camera) {
+        let inward = DVec2::from_angle(-heading.to_radians()).rotate(DVec2::Y);
+        assert!((eye.truncate() + 500.0 * inward).length() < 1.0, "{eye} at {heading}");
+    }
+}
+
+#[test]
+fn the_sun_follows_the_clock_or_its_angles() {
+    let at = |time: &str| Sun { time: Some(time.to_owned().try_into().unwrap()), ..Sun::default() };
+    let mut film = hold(film(&[(0.0, 0.0, 0.0)]).keyframes[0].camera, 8.0, 45.0);
+    film.sweep_sun(at("2026-06-21 06:00"), at("2026-06-21 18:00"));
+    assert_eq!(route(&film).pose(2.0).sun, Some(at("2026-06-21 09:00")));
+    let toward = |azimuth, elevation| Sun { azimuth, elevation, ..Sun::default() };
+    film.sweep_sun(toward(340.0, 10.0), toward(60.0, 30.0));
+    assert_eq!(route(&film).pose(4.0).sun, Some(toward(20.0, 20.0)));
+}
