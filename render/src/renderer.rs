@@ -213,7 +213,8 @@ impl Renderer {
             stage.walls.fill(gpu, &self.walls);
             stage.strokes.fill(gpu, &self.strokes.strokes);
             stage.labels.prepare(gpu, &self.labels.placed, shot);
-            self.stats.lacks_objects = !stage.objects.prepare(gpu, &self.objects, &shot.viewpoint);
+            self.stats.lacks_objects =
+                !stage.objects.prepare(gpu, &self.objects, &shot.viewpoint, &self.selection.horizon);
             self.stats.object_triangles = stage.objects.triangles();
             if shot.is_natural() {
                 stage.field.update(gpu, &ground, &self.reach);

@@ -173,6 +173,10 @@ pub struct Extent {
 }
 
 impl Extent {
+    pub fn area(&self) -> Rect {
+        Rect { min: self.min.truncate(), max: self.max.truncate() }
+    }
+
     /// From the eye to the nearest point, but never nearer than anything is drawn.
     pub fn distance(&self) -> f64 {
         DVec3::ZERO.max(self.min).min(self.max).length().max(NEAR_M)

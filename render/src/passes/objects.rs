@@ -13,6 +13,7 @@ use super::pipeline::{G_BUFFER, Recipe};
 use super::{Recorder, shaders};
 use crate::device::{Arena, GrowingBuffer, first_layers, rows};
 use crate::materials::trees;
+use crate::terrain::Horizon;
 use crate::vectors::{Drawn, Objects};
 use crate::{Canvas, Gpu, Viewpoint};
 
@@ -76,7 +77,7 @@ impl ObjectPass {
     }
 
     /// False if the objects do not fit the device.
-    pub fn prepare(&mut self, gpu: &Gpu, objects: &Objects, viewpoint: &Viewpoint) -> bool {
+    pub fn prepare(&mut self, gpu: &Gpu, objects: &Objects, viewpoint: &Viewpoint, horizon: &Horizon) -> bool {
         let placed = objects.stood.iter().map(|stood| (&*stood.group, stood.offset_from_group(viewpoint)));
         let groups: Vec<_> = placed.map(|(group, to)| (group, to.as_affine3(), to.inverse().as_affine3())).collect();
         let fits = self.arena.update(gpu, &groups);
@@ -96,7 +97,7 @@ impl ObjectPass {
         self.pictures.retain(|_, (picture, _)| Arc::strong_count(picture) > 1);
 
         let mut drawn: Vec<_> = objects
-            .drawn(viewpoint)
+            .drawn(viewpoint, horizon)
             .into_iter()
             .map(|it| ((self.finish(gpu, &it), it.mesh.serial, it.level), it))
             .collect();

@@ -97,7 +97,7 @@ pub(super) fn on_side(outward: IVec2, index: usize) -> (usize, usize) {
     (place(outward.x), place(outward.y))
 }
 
-fn shape(block: &Block, surface: &Surface) -> BlockHeights {
+pub(super) fn shape(block: &Block, surface: &Surface) -> BlockHeights {
     let corner = (block.key.corner() - block.heights.corner()) / block.heights.cell();
     let tier = block.key.level + BLOCK_TIERS - block.heights.level;
     let mut heights: BlockHeights = if tier >= 0 {

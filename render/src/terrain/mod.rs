@@ -2,15 +2,18 @@
 
 mod drape;
 mod ground;
+mod horizon;
 mod mesh;
 mod selection;
 #[cfg(test)]
 mod tests;
+mod walk;
 mod walls;
 mod wanted;
 
 pub(crate) use drape::{Drape, is_ground};
 pub(crate) use ground::{Ground, Tiles};
+pub(crate) use horizon::Horizon;
 pub(crate) use mesh::{BLOCK_SAMPLES, Mesh};
 pub(crate) use selection::{Block, Detail, Selection};
 pub(crate) use walls::{Wall, walls};

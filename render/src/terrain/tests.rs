@@ -13,7 +13,8 @@ use proptest::test_runner::RngSeed;
 use rustc_hash::FxHashMap;
 
 use super::mesh::{height_at, on_side};
-use super::selection::{SIDES, morph};
+use super::selection::SIDES;
+use super::walk::morph;
 use super::*;
 use crate::Viewpoint;
 use crate::residency::{HEIGHTS_BYTES, Resident, Slots};
@@ -106,6 +107,11 @@ impl World {
         .collect()
     }
 
+    /// By following the ray over the drawn triangles.
+    fn hides(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
+        Drape::new(&ground(&self.pool), &self.selection, &self.mesh).hides(viewpoint, relative)
+    }
+
     /// The vertices that the shader leaves on one side of a block.
     fn edge(&self, entry: usize, side: usize) -> Vec<DVec3> {
         let key = self.selection.block(self.selection.drawn[entry]).key;
@@ -132,7 +138,7 @@ impl World {
     }
 }
 
-/// Points of the true ground that are in view, most of them near the camera. None is on a block's edge.
+/// Points of the true ground that are within the picture, most of them near the camera. None is on a block's edge.
 fn visible_points(viewpoint: &Viewpoint) -> impl Iterator<Item = (DVec2, DVec3)> {
     let eye = GRID.to_grid(viewpoint.camera.eye.truncate());
     let spiral = (0..1500).map(move |turn| eye + DVec2::from_angle(f64::from(turn) * 2.4) * 0.3 * 1.006_f64.powi(turn));
@@ -154,6 +160,17 @@ fn viewpoints() -> impl Strategy<Value = Viewpoint> {
     )
 }
 
+#[test]
+fn the_land_behind_a_hill_is_neither_drawn_nor_loaded() {
+    let camera = Camera { eye: GRID.to_scene(DVec2::new(5.0, 20.0)).extend(30.0), heading: 90.0, pitch: 0.0 };
+    let viewpoint = Viewpoint::new(camera, &View { fov: 10.0, ..View::default() }, UVec2::new(400, 240));
+    let mut world = World::new(64);
+    world.settle(&viewpoint, 1.0);
+    assert_eq!(world.drawn_at(DVec2::new(10.3, 20.1)).len(), 1);
+    assert!(world.selection.blocks().all(|block| block.key.corner().x < 512.0));
+    assert!(ground(&world.pool).surface(TileKey { level: 0, x: 4, y: 0 }).is_none());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -169,8 +186,9 @@ proptest! {
             let viewpoint = &views[step / 12];
             in_flight.extend(world.frame(viewpoint, 4.0).missing);
             if step % 4 == 3 {
-                for (at, _) in visible_points(viewpoint) {
-                    prop_assert_eq!(world.drawn_at(at).len(), 1, "at {}", at);
+                for (at, relative) in visible_points(viewpoint) {
+                    let count = world.drawn_at(at).len();
+                    prop_assert!(count == 1 || (count == 0 && world.hides(viewpoint, relative)), "at {}", at);
                 }
                 world.assert_watertight();
             }
@@ -201,8 +219,24 @@ proptest! {
         let mut world = World::new(64);
         world.settle(&viewpoint, error_px);
         for (at, truth) in visible_points(&viewpoint) {
-            let drawn = viewpoint.relative(GRID.to_scene(at).extend(world.drawn_at(at)[0]));
+            let Some(&height) = world.drawn_at(at).first() else {
+                prop_assert!(world.hides(&viewpoint, truth), "at {}", at);
+                continue;
+            };
+            let drawn = viewpoint.relative(GRID.to_scene(at).extend(height));
             prop_assert!((drawn.z - truth.z).abs() * viewpoint.focal_px / truth.length() <= error_px * 1.1, "at {}", at);
+        }
+    }
+
+    #[test]
+    fn an_object_is_left_out_only_if_the_ground_hides_its_top(viewpoint in viewpoints(), height_m in 1.0..300.0_f32) {
+        let mut world = World::new(64);
+        world.settle(&viewpoint, 2.0);
+        for (at, foot) in visible_points(&viewpoint) {
+            let (place, base) = (GRID.to_scene(at), viewpoint.in_scene(foot).z as f32);
+            let extent = viewpoint.extent(escarp_data::space::Rect { min: place, max: place }, base, base + height_m);
+            let shows = viewpoint.frustum(0.0).meets(&crate::viewpoint::Extent { min: extent.max, ..extent });
+            prop_assert!(!(shows && world.selection.horizon.hides(&extent)) || world.hides(&viewpoint, extent.max));
         }
     }
 

@@ -94,7 +94,10 @@ impl Labels {
 }
 
 fn project(label: &Label, layer: Option<LayerId>, shot: &Shot, drape: &mut Drape) -> Option<Candidate> {
-    let seat = if label.is_seated { drape.height(shot.site.grid.to_grid(label.at.truncate()))? } else { 0.0 };
+    let foot = shot.site.grid.to_grid(label.at.truncate());
+    // One that stands high may show though its foot does not.
+    let unseen = (label.at.z > 0.0).then(|| drape.ground.height(foot)).flatten();
+    let seat = if label.is_seated { drape.height(foot).or(unseen)? } else { 0.0 };
     let identity = (layer, label.row, [label.at.x, label.at.y].map(f64::to_bits));
     let (at, sprite, size) = (label.at + DVec3::Z * seat, label.sprite.clone(), label.sprite.size.as_dvec2());
     let label = Placed { at, is_raised: label.is_raised, sprite, opacity: 1.0, identity };

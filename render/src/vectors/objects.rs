@@ -11,7 +11,7 @@ use escarp_data::vector::{Content, Kind};
 use glam::{Affine3, DAffine3, DVec3, Vec3};
 
 use super::{Sight, Thing};
-use crate::terrain::Drape;
+use crate::terrain::{Drape, Horizon};
 use crate::{Shot, Viewpoint};
 
 /// The largest that an object tile's cell may look.
@@ -88,7 +88,7 @@ impl Objects {
     }
 
     /// The instances in view, each at the coarsest level that its screen error allows.
-    pub fn drawn(&self, viewpoint: &Viewpoint) -> Vec<Drawn<'_>> {
+    pub fn drawn(&self, viewpoint: &Viewpoint, horizon: &Horizon) -> Vec<Drawn<'_>> {
         let (frustum, mut drawn) = (viewpoint.frustum(2.0), Vec::new());
         let px_per_m = viewpoint.focal_px * viewpoint.exaggeration.max(1.0);
         for stood in &self.stood {
@@ -99,7 +99,8 @@ impl Objects {
                 let area = Rect { min: (middle - half).truncate(), max: (middle + half).truncate() };
                 let extent = viewpoint.extent(area, (middle.z - half.z) as f32, (middle.z + half.z) as f32);
                 distance.set(extent.distance());
-                frustum.meets(&extent) && 2.0 * half.length() * px_per_m > UNSEEN_PX * distance.get()
+                let is_large = 2.0 * half.length() * px_per_m > UNSEEN_PX * distance.get();
+                is_large && frustum.meets(&extent) && !horizon.hides(&extent)
             };
             let offset_from_group = stood.offset_from_group(viewpoint).as_affine3();
             for index in stood.group.hierarchy.search(is_seen) {
