@@ -3,6 +3,8 @@
 // Haze tends to the colour of the sky behind it, and the fogs cover sky and ground alike, so no
 // line shows at the horizon.
 
+override HAS_FOG = false;
+
 // Even fog reaches this far above the eye and the highest ground.
 const FOG_CEILING_M = 800.0;
 // Valley fog thins out over about this height.
@@ -64,17 +66,19 @@ fn fogged(radiance: vec3<f32>, direction: vec3<f32>, sky: vec3<f32>, fogs: vec2<
     return mix(color, mix(top, radiance, exp(-fogs.y)), exp(-fogs.x));
 }
 
-fn through_air(radiance: vec3<f32>, relative: vec3<f32>) -> vec3<f32> {
-    let direction = normalize(relative);
+// What the eye sees along a ray: the sky, or else a point that gives off `radiance`.
+fn through_air(radiance: vec3<f32>, relative: vec3<f32>, ray: vec3<f32>, is_sky: bool) -> vec3<f32> {
+    let direction = normalize(select(relative, ray, is_sky));
     let sky = shown_sky(direction);
-    return fogged(mix(sky, radiance, haze_transmittance(relative)), direction, sky, fog_depths(length(relative), true_height(relative)));
-}
-
-fn sky_through_air(direction: vec3<f32>) -> vec3<f32> {
     // The disc is 0.27° in radius.
     let from_sun = distance(direction, globals.toward_sun);
     let disc = 40.0 * (1.0 - smoothstep(0.004, 0.0055, from_sun)) + 0.5 * exp(-from_sun * 60.0);
-    let sky = shown_sky(direction);
-    let height = globals.eye_height.x + direction.z * SKY_DISTANCE_M / globals.exaggeration;
-    return fogged(sky + light.sun * disc * smoothstep(-0.004, 0.0, direction.z), direction, sky, fog_depths(SKY_DISTANCE_M, height));
+    let with_sun = sky + light.sun * disc * smoothstep(-0.004, 0.0, direction.z);
+    let seen = select(mix(sky, radiance, haze_transmittance(relative)), with_sun, is_sky);
+    if !HAS_FOG {
+        return seen;
+    }
+    let sky_height = globals.eye_height.x + direction.z * SKY_DISTANCE_M / globals.exaggeration;
+    let fogs = fog_depths(select(length(relative), SKY_DISTANCE_M, is_sky), select(true_height(relative), sky_height, is_sky));
+    return fogged(seen, direction, sky, fogs);
 }

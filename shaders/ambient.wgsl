@@ -24,7 +24,8 @@ fn nearest_disc(relative: vec3<f32>) -> vec3<f32> {
 }
 
 @compute @workgroup_size(8, 8)
-fn gather(@builtin(global_invocation_id) id: vec3<u32>) {
+fn gather(@builtin(global_invocation_id) in_slice: vec3<u32>) {
+    let id = unsliced(in_slice);
     let pixel = pixel_at(vec2<i32>(id.xy) * 2 * globals.light_stride);
     let near = blend(pixel.relative, pixel.normal, bears_surfels(pixel.kind));
     var ambient = mix(open_ambient(pixel.normal), near.ambient, near.trust / (near.trust + OPEN_WEIGHT));

@@ -61,7 +61,10 @@ fn cover_color(height: f32, normal: vec3<f32>, crest: f32, photo: vec4<f32>, cla
 }
 
 // The mean albedo about a place, as it is seen from afar.
+fn cover_of(height: f32, normal: vec3<f32>, crest: f32, photo: vec4<f32>) -> vec3<f32> {
+    return cover_color(height, normal, crest, photo, claims(height, normal, crest, photo, vec4(0.0)), vec4(0.0), 0.2);
+}
+
 fn ground_albedo(height: f32, normal: vec3<f32>, texel: vec4<f32>) -> vec3<f32> {
-    let photo = unmultiplied(texel);
-    return cover_color(height, normal, 0.0, photo, claims(height, normal, 0.0, photo, vec4(0.0)), vec4(0.0), 0.2);
+    return cover_of(height, normal, 0.0, unmultiplied(texel));
 }

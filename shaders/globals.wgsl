@@ -44,12 +44,19 @@ struct Globals {
     objects: u32,
     // With parallel rays, the distance below the eye at which they meet those of the lens; or else zero.
     plan_m: f32,
+    // The row of workgroups at which this slice of a compute pass starts.
+    first_group: u32,
 }
 
 override HAS_OBJECTS = false;
 
 @group(0) @binding(0) var<uniform> globals: Globals;
 @group(0) @binding(42) var repeating: sampler;
+
+// An invocation's place in the whole pass, with workgroups of 8x8.
+fn unsliced(id: vec3<u32>) -> vec2<u32> {
+    return id.xy + vec2(0u, 8u * globals.first_group);
+}
 
 fn ray_through(pixel: vec2<f32>) -> vec3<f32> {
     return globals.ray_at_corner + pixel.x * globals.ray_per_column + pixel.y * globals.ray_per_row;

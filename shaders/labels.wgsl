@@ -6,9 +6,10 @@
 const HALO = vec4(0.06, 0.07, 0.09, 1.0) * 0.78;
 
 struct Label {
-    @location(0) corner: vec2<f32>,
-    // Its width and height in texels, its first texel, and how many a pixel spans.
-    @location(1) sprite: vec4<u32>,
+    // Its corner, and the size of the target.
+    @location(0) frame: vec4<f32>,
+    // Its width and height in texels, and its first texel.
+    @location(1) sprite: vec3<u32>,
     // Its relative place, and its opacity.
     @location(2) place: vec4<f32>,
 }
@@ -17,27 +18,22 @@ struct Fragment {
     @builtin(position) clip: vec4<f32>,
     // The corner, and the opacity.
     @location(0) @interpolate(flat) corner: vec3<f32>,
-    @location(1) @interpolate(flat) sprite: vec4<u32>,
+    @location(1) @interpolate(flat) sprite: vec3<u32>,
 }
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32, label: Label) -> Fragment {
-    let pixel = label.corner + vec2<f32>(vec2(index >> 1u, index & 1u) * label.sprite.xy) / f32(label.sprite.w);
-    let clip = (pixel / globals.piece_size * 2.0 - 1.0) * vec2(1.0, -1.0);
+    let pixel = label.frame.xy + vec2<f32>(vec2(index >> 1u, index & 1u) * label.sprite.xy);
+    let clip = (pixel / label.frame.zw * 2.0 - 1.0) * vec2(1.0, -1.0);
     // Only fog that hides a place hides its name.
     let opacity = label.place.w * smoothstep(0.02, 0.15, clarity(label.place.xyz));
-    return Fragment(vec4(clip, 0.0, 1.0), vec3(label.corner, opacity), label.sprite);
+    return Fragment(vec4(clip, 0.0, 1.0), vec3(label.frame.xy, opacity), label.sprite);
 }
 
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4<f32> {
-    let span = in.sprite.w;
-    let first = vec2<u32>(max((in.clip.xy - 0.5 - in.corner.xy) * f32(span) + 0.5, vec2(0.0)));
-    var sum = vec2(0.0);
-    for (var index = 0u; index < span * span; index++) {
-        let at = min(first + vec2(index % span, index / span), in.sprite.xy - 1u);
-        let texel = in.sprite.z + at.y * in.sprite.x + at.x;
-        sum += unpack4x8unorm(letters[texel / 2u] >> (texel % 2u * 16u)).xy / f32(span * span);
-    }
-    return mix(HALO * sum.y, vec4(1.0), pow(sum.x, 0.7)) * in.corner.z;
+    let at = min(vec2<u32>(max(in.clip.xy - in.corner.xy, vec2(0.0))), in.sprite.xy - 1u);
+    let texel = in.sprite.z + at.y * in.sprite.x + at.x;
+    let coverage = unpack4x8unorm(letters[texel / 2u] >> (texel % 2u * 16u)).xy;
+    return mix(HALO * coverage.y, vec4(1.0), pow(coverage.x, 0.7)) * in.corner.z;
 }

@@ -1,6 +1,8 @@
 // The picture in the natural preset: materials, light, water and air, and then the tone mapper.
 
 override HAS_DETAIL = false;
+override HAS_GRAIN = false;
+override HAS_SURFELS = false;
 override HAS_WATER = false;
 override SHOWS_BOUNCE = false;
 override SHOWS_IRRADIANCE = false;
@@ -48,7 +50,11 @@ fn ambient_at(at: vec2<i32>, depth: f32) -> vec4<f32> {
 fn surface_radiance(pixel: Pixel, photo: vec4<f32>, sun: f32, ambient: vec4<f32>) -> vec3<f32> {
     var surface = Grain(mix(linear_from_srgb(elevation_color(true_height(pixel.relative))), photo.rgb, photo.a), pixel.normal);
     if HAS_DETAIL {
-        surface = grain(pixel, photo);
+        if HAS_GRAIN {
+            surface = grain(pixel, photo);
+        } else {
+            surface.albedo = cover_of(true_height(pixel.relative), pixel.normal, convexity(pixel.data), photo);
+        }
         if pixel.kind != GROUND {
             surface = Grain(photo.rgb, pixel.normal);
         }
@@ -79,7 +85,10 @@ fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
     let at = vec2<i32>(position.xy);
     let pixel = pixel_at(at);
     let sun = shadow_at(at, pixel.depth);
-    let ambient = ambient_at(at, pixel.depth);
+    var ambient = open_ambient(pixel.normal);
+    if HAS_SURFELS {
+        ambient = ambient_at(at, pixel.depth);
+    }
     if SHOWS_BOUNCE || SHOWS_IRRADIANCE {
         let shown = select(ambient.rgb, irradiance(pixel.normal, sun, ambient), SHOWS_IRRADIANCE);
         return vec4(srgb_from_linear(shown / 2.0) * f32(pixel.depth > 0.0), 1.0);
@@ -98,6 +107,6 @@ fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
             is_sky = false;
         }
     }
-    let seen = select(through_air(radiance, relative), sky_through_air(normalize(ray)), is_sky);
+    let seen = through_air(radiance, relative, ray, is_sky);
     return with_ink(srgb_from_linear(tone_mapped(seen)) + dither(position.xy + globals.piece_corner), at, is_sky);
 }

@@ -2,6 +2,8 @@
 //
 // An ordinary depth test would cut off the near half of any line seen at a low angle.
 
+override HAS_DASHES = false;
+
 @group(0) @binding(1) var depths: texture_depth_2d;
 
 // Depths within this many pixels' width of each other count as the same place.
@@ -9,12 +11,14 @@ const SAME_PLACE_PX = 3.0;
 
 struct Stroke {
     // Each end's pixel, its depth, and its distance along the line.
-    @location(0) start: vec4<f32>,
-    @location(1) end: vec4<f32>,
+    start: vec4<f32>,
+    end: vec4<f32>,
     // The width, and the length of a dash: zero for none, and negative for a dot.
-    @location(2) size_px: vec2<f32>,
-    @location(3) color: vec4<f32>,
+    size_px: vec2<f32>,
+    color: u32,
 }
+
+@group(0) @binding(2) var<storage> strokes: array<Stroke>;
 
 struct Fragment {
     @builtin(position) clip: vec4<f32>,
@@ -26,17 +30,19 @@ struct Fragment {
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) index: u32, stroke: Stroke) -> Fragment {
+fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
+    let stroke = strokes[index / 4u];
+    let color = unpack4x8unorm(stroke.color);
     let span = stroke.end.xy - stroke.start.xy;
     let along = select(vec2(1.0, 0.0), normalize(span), dot(span, span) > 1e-8);
-    let is_end = index >= 2u;
+    let is_end = index % 4u >= 2u;
     let tip = select(stroke.start, stroke.end, is_end);
     let outward = select(-along, along, is_end) + vec2(-along.y, along.x) * (f32(index & 1u) * 2.0 - 1.0);
     // A line thinner than a pixel is drawn one pixel wide, and fainter.
     let reach_px = max(stroke.size_px.x, 1.0) / 2.0 + 0.5;
     let clip = ((tip.xy + outward * reach_px) / globals.piece_size * 2.0 - 1.0) * vec2(1.0, -1.0);
-    let opacity = stroke.color.a * min(stroke.size_px.x, 1.0) * clarity(ray_through(tip.xy) * NEAR_M / tip.z);
-    return Fragment(vec4(clip, 0.0, 1.0), stroke.start, stroke.end, vec2(reach_px, stroke.size_px.y), vec4(stroke.color.rgb, opacity));
+    let opacity = color.a * min(stroke.size_px.x, 1.0) * clarity(ray_through(tip.xy) * NEAR_M / tip.z);
+    return Fragment(vec4(clip, 0.0, 1.0), stroke.start, stroke.end, vec2(reach_px, stroke.size_px.y), vec4(color.rgb, opacity));
 }
 
 // Dashes are a power of two metres long, so they stay put on the ground as the eye moves.
@@ -72,7 +78,7 @@ fn fragment(in: Fragment) -> Ink {
     let beyond = dot(in.clip.xy - in.start.xy, span.xy) / max(dot(span.xy, span.xy), 1e-8);
     let nearest = in.start.xyz + saturate(beyond) * span;
     let inside_px = in.size_px.x - distance(in.clip.xy, nearest.xy);
-    let coverage = saturate(inside_px) * select(1.0, dashed(in, beyond, nearest.z), in.size_px.y > 0.0);
+    let coverage = saturate(inside_px) * select(1.0, dashed(in, beyond, nearest.z), HAS_DASHES && in.size_px.y > 0.0);
     let rim = f32(in.size_px.y < 0.0) * saturate(0.28 * in.size_px.x + 0.5 - inside_px);
     if coverage <= 0.0 || !is_in_sight(nearest) {
         discard;

@@ -6,7 +6,8 @@
 const FADE = 0.3;
 
 @compute @workgroup_size(8, 8)
-fn cast_shadows(@builtin(global_invocation_id) id: vec3<u32>) {
+fn cast_shadows(@builtin(global_invocation_id) in_slice: vec3<u32>) {
+    let id = unsliced(in_slice);
     let pixel = pixel_at(vec2<i32>(id.xy) * globals.light_stride);
     // Shadows fall on the water, and not on its bed.
     let water = water_level_along(pixel.relative);

@@ -181,10 +181,12 @@ fn averaged(before: Surfel, batch: Batch, count: f32) -> Surfel {
 
 @compute @workgroup_size(64)
 fn trace(@builtin(global_invocation_id) id: vec3<u32>) {
-    if id.x >= atomicLoad(&jobs.count) {
+    // Rows take turns, so that every slice has its share of the list, however short that is.
+    let index = (id.x / 64u * JOB_ROWS + id.y + globals.first_group) * 64u + id.x % 64u;
+    if index >= atomicLoad(&jobs.count) {
         return;
     }
-    let job = jobs.list[id.x];
+    let job = jobs.list[index];
     let due = view.ray_budget * f32(job.y) / f32(atomicLoad(&jobs.total_need));
     let count = floor(min(due + fraction(hash(job.x ^ hash(view.frame))), MOST_RAYS));
     if count > 0.0 {

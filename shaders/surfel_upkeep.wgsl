@@ -88,7 +88,8 @@ fn free_slot(tile: u32) -> u32 {
 }
 
 @compute @workgroup_size(8, 8)
-fn spawn(@builtin(global_invocation_id) id: vec3<u32>) {
+fn spawn(@builtin(global_invocation_id) in_slice: vec3<u32>) {
+    let id = unsliced(in_slice);
     if any(id.xy >= view.tiles) {
         return;
     }

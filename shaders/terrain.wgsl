@@ -2,6 +2,8 @@
 // atlas, so neither depends on the mesh.
 
 override IS_MASKED = false;
+override HAS_PHOTO = false;
+override HAS_TAPS = false;
 override HAS_WATER = false;
 override HAS_PAINT = false;
 override SHOWS_OVERLAY = false;
@@ -85,8 +87,12 @@ fn fragment(in: Fragment) -> GBuffer {
     let width = max(pixel.z, length(pixel.xy) / globals.anisotropy);
     let relief = texel(in.relief, cell, width);
     var color = vec4(0.0);
-    if in.image.w >= 0.0 {
-        color = photo(in.image, cell, pixel);
+    if HAS_PHOTO {
+        if !HAS_TAPS {
+            color = texel(in.image, cell, width) * f32(in.image.w >= 0.0);
+        } else if in.image.w >= 0.0 {
+            color = photo(in.image, cell, pixel);
+        }
     }
     if HAS_PAINT {
         let paint = texel(in.paint, cell, width) * f32(in.paint.w >= 0.0);

@@ -1,5 +1,6 @@
 //! Escarp: a terrain viewer. With no command, it opens the window.
 
+mod allocator;
 mod cli;
 mod export;
 mod home;
@@ -18,14 +19,7 @@ fn main() -> ExitCode {
         // SAFETY: no other thread exists yet to read the environment.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    // Left to itself, glibc keeps each thread's freed tiles from the system, and from the other threads.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only sets parameters of the allocator.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10);
-        libc::mallopt(libc::M_ARENA_MAX, 2);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 20 << 20);
-    }
+    allocator::tune();
     match cli::Cli::parse().run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -18,20 +18,9 @@ pub mod scene;
 pub mod site;
 pub mod source;
 pub mod space;
+mod threads;
 pub mod vector;
 
 pub use error::{Error, Result};
-
-/// How many threads share a job that should use every core.
-fn core_count() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-/// Maps on all cores, and keeps the order.
-fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    std::thread::scope(|scope| {
-        let shares = items.chunks(items.len().div_ceil(core_count()).max(1));
-        let threads: Vec<_> = shares.map(|share| scope.spawn(|| share.iter().map(&work).collect::<Vec<_>>())).collect();
-        threads.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-    })
-}
+pub use threads::give_way_to_frames;
+use threads::{core_count, in_parallel};

@@ -1,29 +1,29 @@
 //! The renderer: pages tiles for a shot, and draws it one sample at a time.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use escarp_data::objects::Instance;
 use escarp_data::paging::{Pager, Received, Wake, Windows};
-use escarp_data::scene::{LayerId, View};
-use escarp_data::site::Site;
+use escarp_data::scene::View;
 use escarp_data::source::BLOCK_CACHE_BYTES;
-use escarp_data::space::BLOCK_CELLS;
-use glam::{DAffine3, DVec2, DVec3};
+use escarp_data::space::Rect;
+use glam::{DVec2, DVec3};
 
 use crate::device::Atlas;
 use crate::light::Reach;
-use crate::passes::PassTimes;
+use crate::passes::{Pace, PassTimes};
 use crate::residency::Resident;
 use crate::shot::TEXEL_PX;
-use crate::stage::{Stage, Work};
-use crate::terrain::{Detail, Drape, Ground, Mesh, Selection, Wall, Wanted, walls};
-use crate::vectors::{Labels, Lettering, Objects, Sight, Strokes, Thing};
-use crate::{Canvas, Gpu, Shot, Viewpoint};
+use crate::stage::{Stage, Task};
+use crate::terrain::{Block, Detail, Drape, Ground, Mesh, Selection, Wall, Wanted, walls};
+use crate::vectors::{Labels, Lettering, Objects, Sight, Strokes};
+use crate::{Canvas, Gpu, Shot};
 
 /// The windows lie where the camera will be this much later.
 const LEAD_SECS: f64 = 0.5;
 /// One part in this many of the memory for tiles goes to the heights that rays read.
 const FIELD_PARTS: usize = 4;
+/// The most of those tiles that a moving frame uploads.
+const MOVING_FIELD_UPLOADS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stats {
@@ -31,6 +31,8 @@ pub struct Stats {
     pub triangles: usize,
     pub strokes: usize,
     pub object_triangles: usize,
+    /// Whether there are any about the view, drawn or not.
+    pub has_objects: bool,
     /// Whether some objects were left out, for want of room on the device.
     pub lacks_objects: bool,
     pub resident_tiles: usize,
@@ -40,6 +42,8 @@ pub struct Stats {
     pub refused_tiles: usize,
     pub used_bytes: usize,
     pub budget_bytes: usize,
+    /// How long it took to choose the blocks.
+    pub selection_time: Duration,
 }
 
 pub struct Renderer {
@@ -47,16 +51,16 @@ pub struct Renderer {
     pub stats: Stats,
     /// While this is set, each pass is run alone and its time is added here.
     pub pass_times: Option<PassTimes>,
-    pager: Pager<Resident>,
+    pub(crate) pager: Pager<Resident>,
     stage: Stage,
     wanted: Wanted,
     windows: Option<Windows>,
-    selection: Selection,
+    pub(crate) selection: Selection,
     reach: Reach,
-    mesh: Mesh,
-    strokes: Strokes,
+    pub(crate) mesh: Mesh,
+    pub(crate) strokes: Strokes,
     labels: Labels,
-    objects: Objects,
+    pub(crate) objects: Objects,
     walls: Vec<Wall>,
     is_uploaded: bool,
     opening: Opening,
@@ -99,8 +103,13 @@ impl Renderer {
     /// Takes in the tiles that have loaded, waiting up to `patience` for one. If any did, others
     /// may have left, so [`Self::select`] must come before the next [`Self::draw`].
     pub fn receive(&mut self, patience: Duration) -> Received {
+        self.receive_up_to(usize::MAX, patience)
+    }
+
+    /// The same, but leaves any tiles past the `most`th for the next time.
+    pub fn receive_up_to(&mut self, most: usize, patience: Duration) -> Received {
         let settle = |tile| Resident::new(tile, |texels| self.stage.atlas.upload(&self.gpu, texels));
-        let mut received = self.pager.receive(patience, Resident::cost, settle);
+        let mut received = self.pager.receive_up_to(most, patience, Resident::cost, settle);
         match self.stage.materials.receive(&self.gpu) {
             Some(Ok(())) => received.count += 1,
             Some(Err(fault)) => received.failures.push(fault),
@@ -129,33 +138,37 @@ impl Renderer {
         self.wanted.clear();
         self.windows = velocity.map(|velocity| windows(&ground, viewpoint.camera.eye, velocity));
         if let Some(windows) = &self.windows {
+            self.pager.give_way_to_frames();
             ground.imagery.iter().chain([&ground.heights]).for_each(|tiles| self.wanted.pin_windows(tiles, windows));
         }
         let detail = Detail { error_px: quality.error_px, texel_px: TEXEL_PX };
+        let start = Instant::now();
         self.selection.select(&ground, viewpoint, detail, &mut self.wanted);
+        self.stats.selection_time = start.elapsed();
         let mut sight = Sight { ground: &ground, viewpoint, selection: &self.selection, wanted: &mut self.wanted };
         self.strokes.select(shot, &mut sight);
         self.labels.select(shot, &mut sight);
         self.objects.select(shot, &mut sight);
         self.reach = Reach::default();
         if shot.is_natural() {
-            if scene.look.detail > 0.0 || shot.has_water() {
+            if (scene.look.detail > 0.0 && !quality.spared.detail_textures) || shot.has_water() {
                 self.stage.materials.request(&scene.look.materials);
             }
             self.reach = Reach::of(shot, sight);
         }
-        let unlit_tiles = self.reach.tiles.len() - self.stage.field.admit(&ground, &self.reach).len();
+        let unlit_tiles = self.reach.tiles.len() - self.stage.field.admit(&ground, &self.reach);
         self.mesh.build(&self.selection, &ground);
         self.objects.seat_models(shot, &mut Drape::new(&ground, &self.selection, &self.mesh));
         self.is_uploaded = false;
 
         self.opening = if velocity.is_some() { self.opening } else { Opening::Over };
         let sources = if self.opening == Opening::Over { site.pyramids() } else { site.raster_pyramids() };
-        let plan = self.pager.request(&self.wanted.in_order(), &sources);
+        let plan = self.pager.request(self.wanted.in_order(), &sources);
         let pool = &self.pager.pool;
         self.stats = Stats {
             blocks: self.selection.drawn.len(),
-            triangles: self.selection.drawn.len() * 2 * BLOCK_CELLS * BLOCK_CELLS,
+            triangles: self.selection.blocks().map(Block::triangles).sum(),
+            has_objects: !self.objects.stood.is_empty(),
             resident_tiles: pool.tile_count(),
             missing_tiles: plan.missing.len() + usize::from(self.stage.materials.is_pending()),
             refused_tiles: plan.refused + unlit_tiles,
@@ -168,13 +181,12 @@ impl Renderer {
     /// Draws the shot that was last selected. Sample 0 is through the pixels' centres and replaces
     /// the picture; each later one is jittered and averaged in.
     pub fn draw(&mut self, shot: &Shot, canvas: &Canvas, sample: u32) {
-        let moves_surfels = sample == 0 && shot.moves_surfels();
-        self.run(shot, canvas, Work { fills_g_buffer: true, moves_surfels, sample: Some(sample) });
+        self.run(shot, canvas, Task::Sample(sample));
     }
 
     /// Gives the surfels one more frame on the shot that `canvas` holds, and leaves its picture alone.
     pub fn settle(&mut self, shot: &Shot, canvas: &Canvas) {
-        self.run(shot, canvas, Work { fills_g_buffer: false, moves_surfels: shot.moves_surfels(), sample: None });
+        self.run(shot, canvas, Task::Settle);
     }
 
     /// Fills the G-buffer with the shot that was last selected, and spreads the surfels over it: new ones alone,
@@ -183,7 +195,7 @@ impl Renderer {
         if !keeps {
             self.stage.surfels.forget();
         }
-        self.run(shot, canvas, Work { fills_g_buffer: true, moves_surfels: true, sample: None });
+        self.run(shot, canvas, Task::Spread);
     }
 
     /// Places the labels afresh on the shot that was last selected.
@@ -199,7 +211,27 @@ impl Renderer {
         self.labels.placed = lettering.clone();
     }
 
-    fn run(&mut self, shot: &Shot, canvas: &Canvas, work: Work) {
+    /// Where the labels of the last frame lie on its [`Canvas::label_sheet`].
+    pub fn label_rects(&self) -> &[Rect] {
+        &self.stage.labels.rects
+    }
+
+    fn run(&mut self, shot: &Shot, canvas: &Canvas, task: Task) {
+        if !self.begin(shot, canvas, task, Pace::AtOnce) {
+            self.stage.pipelines.wait();
+            self.begin(shot, canvas, task, Pace::AtOnce);
+        }
+        self.proceed(None);
+    }
+
+    /// Hands the device the frame that was begun, or as much of it as it does within `budget`. True once that is all.
+    pub fn proceed(&mut self, budget: Option<Duration>) -> bool {
+        self.stage.submit(&self.gpu, budget, self.pass_times.as_mut())
+    }
+
+    /// Readies a frame of the shot that was last selected, in place of any that is unfinished. False if a pipeline
+    /// that it needs is still being compiled; the renderer's `wake` is called when that is done.
+    pub fn begin(&mut self, shot: &Shot, canvas: &Canvas, task: Task, pace: Pace) -> bool {
         let (gpu, stage, ground) = (&self.gpu, &mut self.stage, Ground::of(shot.site, &self.pager.pool));
         if !std::mem::replace(&mut self.is_uploaded, true) {
             let mut drape = Drape::new(&ground, &self.selection, &self.mesh);
@@ -211,61 +243,26 @@ impl Renderer {
             let texel_shift = shot.site.imagery.as_ref().map_or(DVec2::ZERO, |imagery| imagery.sources.texel_shift);
             stage.terrain.prepare(gpu, &ground, texel_shift, &self.selection, &self.mesh, self.windows.as_ref());
             stage.walls.fill(gpu, &self.walls);
-            stage.strokes.fill(gpu, &self.strokes.strokes);
+            stage.lines.prepare(gpu, &self.strokes.strokes);
             stage.labels.prepare(gpu, &self.labels.placed, shot);
-            self.stats.lacks_objects =
-                !stage.objects.prepare(gpu, &self.objects, &shot.viewpoint, &self.selection.horizon);
+            self.stats.lacks_objects = !stage.objects.prepare(gpu, &self.objects, shot, &self.selection.horizon);
             self.stats.object_triangles = stage.objects.triangles();
             if shot.is_natural() {
-                stage.field.update(gpu, &ground, &self.reach);
+                let is_moving = pace == Pace::AtOnce && shot.velocity.is_some_and(|it| it != DVec3::ZERO);
+                stage.field.update(
+                    gpu,
+                    &ground,
+                    &self.reach,
+                    if is_moving { MOVING_FIELD_UPLOADS } else { usize::MAX },
+                );
             }
             self.stats.strokes = self.strokes.strokes.len();
         }
-        stage.run(gpu, shot, &ground, canvas, work, self.pass_times.as_mut());
-        if self.opening == Opening::GroundAlone && ground.bounds().is_some() {
+        let is_begun = stage.record(gpu, (shot, &ground), canvas, (task, pace), self.pass_times.is_some());
+        if is_begun && self.opening == Opening::GroundAlone && ground.bounds().is_some() {
             self.opening = Opening::GroundShown;
         }
-    }
-
-    /// The ground under a pixel of the shot that was last selected, in scene coordinates.
-    pub fn pick(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<DVec3> {
-        Drape::new(&Ground::of(site, &self.pager.pool), &self.selection, &self.mesh)
-            .hit(viewpoint, viewpoint.ray(pixel))
-    }
-
-    /// The first object behind a pixel that the ground does not hide, with the point of the scene where it is met.
-    pub fn pick_object(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<(DVec3, Thing)> {
-        let (depth, thing) = self.objects.hit(viewpoint, viewpoint.ray(pixel), |_| true)?;
-        let is_nearer = |ground| depth < viewpoint.in_view(viewpoint.relative(ground)).z;
-        self.pick(site, viewpoint, pixel)
-            .is_none_or(is_nearer)
-            .then(|| (viewpoint.in_scene(viewpoint.ray(pixel) * depth), thing))
-    }
-
-    /// The line, dot or object at a pixel. `drawn` is the size of the picture that was last drawn.
-    pub fn pick_thing(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2, drawn: glam::UVec2) -> Option<Thing> {
-        const LEEWAY_PX: f64 = 4.0;
-        let (object, scale) =
-            (self.pick_object(site, viewpoint, pixel), f64::from(drawn.y) / f64::from(viewpoint.size.y));
-        // Ground seen at a low angle is much farther off a few pixels up.
-        let surface = object.map(|it| it.0).or_else(|| self.pick(site, viewpoint, pixel - DVec2::Y * 2.0 * LEEWAY_PX));
-        let farthest_m = surface.map_or(f64::INFINITY, |at| 1.02 * viewpoint.in_view(viewpoint.relative(at)).z);
-        self.strokes.pick(pixel * scale, (LEEWAY_PX * scale) as f32, farthest_m).or(object.map(|it| it.1))
-    }
-
-    /// Whether a building or a model stands between the eye and a relative point.
-    pub fn is_walled(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
-        self.objects.hit(viewpoint, relative, Instance::is_solid).is_some_and(|(share, _)| share < 1.0)
-    }
-
-    /// Where one copy of a model is drawn: the transform from its group to the scene.
-    pub fn stance(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
-        self.objects.stance(layer, copy)
-    }
-
-    /// The finest loaded height at a place in the scene; `None` over a void or outside.
-    pub fn height(&self, site: &Site, in_scene: DVec2) -> Option<f64> {
-        Ground::of(site, &self.pager.pool).height(site.grid.to_grid(in_scene))
+        is_begun
     }
 }
 

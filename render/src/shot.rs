@@ -18,10 +18,26 @@ pub struct Quality {
     pub pixel_size: u32,
     /// The most samples of a photo to take along a pixel's footprint.
     pub taps: u32,
-    /// Shadows are found at every nth pixel of the picture, and ambient light at every 2nth. It is 1 or 2.
+    /// Shadows are found at every nth pixel of the picture, and ambient light at every 2nth.
     pub light_stride: u32,
     /// A frame's budget of surfel rays, for each tile of the screen. With none, surfels stay as they are.
     pub rays_per_tile: u32,
+    pub spared: Spared,
+}
+
+/// What a hurried picture goes without.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Spared {
+    /// Every surface then has the ambient light of an open slope.
+    pub surfels: bool,
+    /// The ground keeps its materials' colours.
+    pub detail_textures: bool,
+    /// With their reflections and the light that they block.
+    pub object_shadows: bool,
+    /// Objects are simplified and left out as if they were this many halvings smaller.
+    pub object_halvings: u8,
+    /// From 0 for none to 3 for the most: where lines crowd, some are left out and the rest are the stronger.
+    pub crowded_lines: u8,
 }
 
 impl Quality {
@@ -31,7 +47,8 @@ impl Quality {
 
     pub fn full(view: &View) -> Self {
         let samples = Self::FULL_SAMPLES;
-        Self { error_px: view.error_px, samples, pixel_size: 1, taps: 3, light_stride: 1, rays_per_tile: 12 }
+        let (error_px, spared) = (view.error_px, Spared::default());
+        Self { error_px, samples, pixel_size: 1, taps: 3, light_stride: 1, rays_per_tile: 12, spared }
     }
 
     /// Many samples average a texture themselves, so each may read a sharper mip.
@@ -80,6 +97,6 @@ impl Shot<'_> {
     }
 
     pub(crate) fn moves_surfels(&self) -> bool {
-        self.is_natural() && self.quality.rays_per_tile > 0
+        self.is_natural() && self.quality.rays_per_tile > 0 && !self.quality.spared.surfels
     }
 }

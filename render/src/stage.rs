@@ -1,5 +1,7 @@
 //! All that the renderer keeps on the device, and the order in which a frame's passes use it.
 
+use std::time::Duration;
+
 use escarp_data::paging::Wake;
 use glam::DVec2;
 use wgpu::BufferUsages;
@@ -7,8 +9,8 @@ use wgpu::BufferUsages;
 use crate::device::{Atlas, Field, GrowingBuffer};
 use crate::materials::Materials;
 use crate::passes::{
-    self, DaylightUniforms, Globals, LabelPass, ObjectPass, PassTimes, Pipelines, Recorder, Surfels, TerrainPass,
-    picture,
+    self, DaylightUniforms, Globals, LabelPass, LinePass, ObjectPass, Pace, PassTimes, Pipelines, Recorder, Steps,
+    Surfels, TerrainPass, picture,
 };
 use crate::terrain::Ground;
 use crate::{Canvas, Gpu, Shot};
@@ -19,22 +21,25 @@ pub struct Stage {
     pub materials: Materials,
     pub terrain: TerrainPass,
     pub walls: GrowingBuffer,
-    pub strokes: GrowingBuffer,
+    pub lines: LinePass,
     pub objects: ObjectPass,
     pub labels: LabelPass,
     pub surfels: Surfels,
     daylight: DaylightUniforms,
     globals: wgpu::Buffer,
-    pipelines: Pipelines,
+    pub pipelines: Pipelines,
+    steps: Steps,
 }
 
-/// The parts of a frame.
-#[derive(Clone, Copy)]
-pub struct Work {
-    pub fills_g_buffer: bool,
-    pub moves_surfels: bool,
-    /// The sample to draw into the picture.
-    pub sample: Option<u32>,
+/// What a frame does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Task {
+    /// Sample 0 is through the pixels' centres and replaces the picture; each later one is jittered and averaged in.
+    Sample(u32),
+    /// Fills the G-buffer and spreads the surfels over it, and leaves the picture alone.
+    Spread,
+    /// Gives the surfels one more frame on the G-buffer as it is.
+    Settle,
 }
 
 impl Stage {
@@ -42,38 +47,41 @@ impl Stage {
         Self {
             atlas: Atlas::new(gpu, pool_bytes),
             field: Field::new(gpu, field_bytes),
-            materials: Materials::new(gpu, wake),
+            materials: Materials::new(gpu, wake.clone()),
             terrain: TerrainPass::new(gpu),
             walls: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
-            strokes: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
+            lines: LinePass::new(gpu),
             objects: ObjectPass::new(gpu),
             labels: LabelPass::new(gpu),
             surfels: Surfels::new(gpu),
             daylight: DaylightUniforms::new(gpu),
             globals: gpu.uniforms::<Globals>(),
-            pipelines: Pipelines::default(),
+            pipelines: Pipelines::new(gpu.clone(), wake),
+            steps: Steps::default(),
         }
     }
 
-    pub fn run(
+    /// Replaces the steps that are left of the last frame. False if a pipeline is still being compiled.
+    pub fn record(
         &mut self,
         gpu: &Gpu,
-        shot: &Shot,
-        ground: &Ground,
+        (shot, ground): (&Shot, &Ground),
         canvas: &Canvas,
-        work: Work,
-        times: Option<&mut PassTimes>,
-    ) {
-        let globals = Globals::new(shot, ground, jitter(work.sample.unwrap_or(0)), self.objects.arena.top);
+        (task, pace): (Task, Pace),
+        is_timed: bool,
+    ) -> bool {
+        let sample = if let Task::Sample(sample) = task { Some(sample) } else { None };
+        let moves_surfels = shot.moves_surfels() && sample.unwrap_or(0) == 0;
+        let globals = Globals::new(shot, ground, jitter(sample.unwrap_or(0)), self.objects.arena.top);
         gpu.queue.write_buffer(&self.globals, 0, bytemuck::bytes_of(&globals));
         let eye = shot.viewpoint.camera.eye;
         let materials = self.materials.uniforms(eye.with_z(eye.z * shot.viewpoint.exaggeration));
         self.daylight.update(gpu, shot, materials);
-        if work.moves_surfels {
+        if moves_surfels {
             self.surfels.aim(gpu, shot);
         }
 
-        let mut recorder = Recorder::new(gpu, &mut self.pipelines, times);
+        let mut recorder = Recorder::new(gpu, &mut self.pipelines, &mut self.steps, pace, is_timed);
         recorder.offer_buffers([("globals", &self.globals)]);
         recorder.offer_textures([("atlas", &self.atlas.view), ("details", &self.materials.textures)]);
         recorder.offer_textures([("field", &self.field.heights), ("pages", &self.field.pages)]);
@@ -82,21 +90,21 @@ impl Stage {
         recorder.offer_sampler("repeating", &self.materials.sampler);
         self.daylight.offer(&mut recorder);
         self.surfels.offer(&mut recorder);
-        self.objects.offer(&mut recorder);
+        self.objects.offer(&mut recorder, shot);
         recorder.lap("upload");
 
-        if work.fills_g_buffer {
+        if task != Task::Settle {
             self.terrain.draw(&mut recorder, shot, canvas);
             passes::draw_walls(&mut recorder, canvas, &self.walls);
             recorder.lap("terrain");
             self.objects.draw(&mut recorder, canvas);
             recorder.lap("objects");
         }
-        if work.moves_surfels {
+        if moves_surfels {
             self.surfels.advance(&mut recorder, shot);
         }
-        if let Some(sample) = work.sample {
-            passes::draw_lines(&mut recorder, canvas, &self.strokes);
+        if let Some(sample) = sample {
+            self.lines.draw(&mut recorder, canvas);
             self.labels.draw(&mut recorder, canvas);
             recorder.lap("lines");
             if sample == 0 && shot.is_natural() {
@@ -105,7 +113,15 @@ impl Stage {
             picture::draw(&mut recorder, shot, canvas, sample);
             recorder.lap("lighting");
         }
-        recorder.submit();
+        let is_whole = recorder.finish();
+        if moves_surfels && !is_whole {
+            self.surfels.take_back();
+        }
+        is_whole
+    }
+
+    pub fn submit(&mut self, gpu: &Gpu, budget: Option<Duration>, times: Option<&mut PassTimes>) -> bool {
+        self.steps.submit(gpu, &self.globals, budget, times)
     }
 }
 

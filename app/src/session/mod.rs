@@ -269,6 +269,7 @@ impl Session {
             let (opened, bounds) = Opened::surveyed(&scene, &cache, &earlier);
             let site = opened.site.clone();
             tell(News::Opened(opened, bounds));
+            escarp_data::give_way_to_frames();
             // The compass needs this, and PROJ is slow to find it.
             site.iter().for_each(|site| _ = site.degrees());
             if let Some(Err(fault)) = site.map(|site| Error::catching("preparing tiles", || site.prepare())) {

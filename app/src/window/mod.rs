@@ -15,6 +15,7 @@ mod look;
 mod notices;
 mod overlay;
 mod placing;
+mod present;
 mod project;
 mod rescue;
 mod screen;
@@ -46,6 +47,7 @@ use crate::session::{Session, Studies};
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 /// How often the window looks in on work that other threads are doing.
 const CHECK_EVERY: Duration = Duration::from_millis(40);
+const RETRY_EVERY: Duration = Duration::from_secs(1);
 
 pub fn run(mut session: Session, home: Home, size: Option<UVec2>) -> anyhow::Result<()> {
     let size = size.unwrap_or(DEFAULT_SIZE);
@@ -64,7 +66,7 @@ pub fn run(mut session: Session, home: Home, size: Option<UVec2>) -> anyhow::Res
         let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
         let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
         let mut window = Window::new(session, &context.egui_ctx, gpu, home.clone());
-        (window.viewport.state, window.rescue) = (Some(state), rescue.clone());
+        (window.presenter, window.rescue) = (Some(present::Presenter::new(state)), rescue.clone());
         Ok(Box::new(window) as Box<dyn eframe::App>)
     };
     rescue.around(&home, || {
@@ -81,7 +83,8 @@ struct Window {
     session: Session,
     studies: Studies,
     live: LiveView,
-    viewport: viewport::Viewport,
+    /// With none, as in tests, the picture is drawn and not shown.
+    presenter: Option<present::Presenter>,
     controls: controls::Controls,
     files: files::Files,
     screenshots: screenshot::Screenshots,
@@ -111,11 +114,13 @@ impl Window {
         let context = context.clone();
         let wake = Arc::new(move || context.request_repaint());
         session.watch_files(wake.clone());
+        let mut live = LiveView::new(gpu, &session.scene.view, wake.clone());
+        live.pacing.counts_gaps = true;
         Self {
-            studies: Studies::new(wake.clone()),
-            live: LiveView::new(gpu, &session.scene.view, wake),
+            studies: Studies::new(wake),
+            live,
             session,
-            viewport: Default::default(),
+            presenter: None,
             controls: Default::default(),
             files: Default::default(),
             screenshots: Default::default(),
@@ -182,6 +187,11 @@ impl Window {
 }
 
 impl eframe::App for Window {
+    /// The panels have no fill of their own, since a software driver clears much faster than it fills.
+    fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
+        theme::PANEL.to_normalized_gamma_f32()
+    }
+
     fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
         if self.rescue.follow(&self.session.scene, &self.live.renderer.gpu) {
             return ui.send_viewport_cmd(egui::ViewportCommand::Close);
@@ -202,8 +212,7 @@ impl eframe::App for Window {
             panel.show(ui, |ui| self.attributes.show(ui, &mut self.session, self.identify.feature));
         }
         tools::show_chart(ui, self);
-        let view =
-            CentralPanel::default().frame(Frame::new().fill(theme::VOID)).show(ui, |ui| viewport::show(ui, self));
+        let view = CentralPanel::default().frame(Frame::new()).show(ui, |ui| viewport::show(ui, self));
 
         // A drag, or a name as it is typed, is one step.
         if !ui.input(|input| input.pointer.any_down()) && !ui.text_edit_focused() {
@@ -226,10 +235,9 @@ impl eframe::App for Window {
         if has_site && !self.live.is_of(&self.timeline.posed(&self.session.scene)) {
             // A card or a handle has changed the scene since it was drawn.
             ui.request_repaint();
-        } else if (has_site && !self.live.is_finished()) || self.is_working() {
-            ui.request_repaint_after(CHECK_EVERY);
-        } else if self.live.is_offline() {
-            ui.request_repaint_after_secs(1.0);
         }
+        let checks = [self.is_working().then_some(CHECK_EVERY), self.live.is_offline().then_some(RETRY_EVERY)];
+        let due = self.live.next_due().filter(|_| has_site);
+        checks.into_iter().chain([due]).flatten().for_each(|delay| ui.request_repaint_after(delay));
     }
 }

@@ -2,14 +2,17 @@
 
 use eframe::egui::{self, Frame};
 
-use crate::live::LiveView;
+use crate::live::{LiveView, error_px};
 
 pub fn show(ui: &egui::Ui, view: egui::Rect, live: &LiveView) {
     let stats = live.renderer.stats;
     let mib = |bytes: usize| bytes >> 20;
     let lines = [
         live.renderer.gpu.adapter.name.clone(),
-        format!("frame      {:.0} ms", live.frame_time().as_secs_f64() * 1000.0),
+        format!("frame      {:.0} ms", live.pacing.frame_time.as_secs_f64() * 1000.0),
+        live.moving_quality().map_or(String::new(), |it| {
+            format!("moving     1/{} size, {:.0} px of error", it.pixel_size, error_px(&it))
+        }),
         format!("triangles  {} in {} blocks", stats.triangles, stats.blocks),
         format!("objects    {} triangles", stats.object_triangles),
         format!("strokes    {}", stats.strokes),

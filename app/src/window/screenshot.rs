@@ -38,8 +38,8 @@ impl Screenshots {
         if self.is_waiting && self.saving.is_none() && live.is_finished() {
             let gpu = &live.renderer.gpu;
             let eyes: Vec<_> =
-                live.eyes().iter().map(|(it, piece)| (it.read_picture(gpu), it.size.x, *piece)).collect();
-            let (size, layout, scene) = (live.eyes()[0].1.size, live.layout, scene.clone());
+                live.eyes().iter().map(|it| (it.canvas.read_picture(gpu), it.canvas.size.x, it.piece)).collect();
+            let (size, layout, scene) = (live.eyes()[0].piece.size, live.layout, scene.clone());
             self.is_waiting = false;
             self.saving = Some(std::thread::spawn(move || {
                 let mut views = Vec::new();

@@ -4,7 +4,7 @@ use eframe::egui::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
 use eframe::egui::{self, Color32, Frame, Margin, RichText, Stroke, TextStyle};
 
 pub const VOID: Color32 = Color32::from_rgb(20, 22, 26);
-const PANEL: Color32 = Color32::from_rgb(30, 33, 38);
+pub const PANEL: Color32 = Color32::from_rgb(30, 33, 38);
 pub const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
 /// For small print that must still be read.
 pub const ASIDE: Color32 = Color32::from_gray(160);
@@ -40,11 +40,11 @@ pub fn apply(context: &egui::Context) {
 }
 
 pub fn bar(ui: &egui::Ui) -> Frame {
-    Frame::side_top_panel(ui.style()).inner_margin(Margin::symmetric(10, 6))
+    Frame::side_top_panel(ui.style()).fill(Color32::TRANSPARENT).inner_margin(Margin::symmetric(10, 6))
 }
 
 pub fn side(ui: &egui::Ui) -> Frame {
-    Frame::side_top_panel(ui.style()).inner_margin(10)
+    Frame::side_top_panel(ui.style()).fill(Color32::TRANSPARENT).inner_margin(10)
 }
 
 pub fn dialog(ui: &egui::Ui) -> Frame {

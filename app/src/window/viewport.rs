@@ -1,8 +1,7 @@
-//! The 3D view: runs the live view for one frame, and hands its texture to egui.
+//! The 3D view: runs the live view for one frame, and takes the clicks on it.
 
 use eframe::egui::emath::GuiRounding;
-use eframe::egui::{self, Align2, Color32, FontId, Sense, TextureId};
-use eframe::egui_wgpu::RenderState;
+use eframe::egui::{self, Align2, Color32, FontId, Sense};
 use escarp_render::Thing;
 use glam::{UVec2, Vec2};
 
@@ -11,44 +10,9 @@ use super::screen::Screen;
 use super::theme::sentence;
 use super::{Window, tools, way};
 use crate::export::Layout;
-use crate::live::LiveView;
-
-#[derive(Default)]
-pub struct Viewport {
-    /// With none, as in tests, the picture is drawn and not shown.
-    pub state: Option<RenderState>,
-    registered: Vec<(wgpu::TextureView, TextureId)>,
-}
-
-impl Viewport {
-    fn paint(&mut self, ui: &egui::Ui, rect: egui::Rect, live: &LiveView) {
-        /// With no alpha, a tint adds to what is under it.
-        const GLASSES: [Color32; 2] = [Color32::RED, Color32::from_rgb_additive(0, 255, 255)];
-        let Some(state) = &self.state else { return };
-        let (mut egui, eyes) = (state.renderer.write(), live.eyes());
-        if !self.registered.iter().map(|(view, _)| view).eq(eyes.iter().map(|(canvas, _)| &canvas.picture)) {
-            self.registered.drain(..).for_each(|(_, outdated)| egui.free_texture(&outdated));
-            for (canvas, _) in eyes {
-                let texture = egui.register_native_texture(&state.device, &canvas.picture, wgpu::FilterMode::Linear);
-                self.registered.push((canvas.picture.clone(), texture));
-            }
-        }
-        for (index, ((canvas, piece), (_, texture))) in eyes.iter().zip(&self.registered).enumerate() {
-            let corners =
-                [piece.rect().min, piece.rect().max].map(|it| (it / canvas.size.as_dvec2()).as_vec2().to_array());
-            let (halves, uv) =
-                (<[_; 2]>::from(rect.split_left_right_at_fraction(0.5)), corners.map(egui::Pos2::from).into());
-            match live.layout {
-                Layout::SideBySide if eyes.len() > 1 => ui.painter().image(*texture, halves[index], uv, Color32::WHITE),
-                Layout::Anaglyph if eyes.len() > 1 => ui.painter().image(*texture, rect, uv, GLASSES[index]),
-                _ => ui.painter().image(*texture, rect, uv, Color32::WHITE),
-            };
-        }
-    }
-}
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window) {
-    let Window { session, studies, live, controls, screenshots, viewport, tools, timeline, .. } = window;
+    let Window { session, studies, live, controls, screenshots, presenter, tools, timeline, .. } = window;
     let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "3D view"));
     let rect = rect.round_to_pixels(ui.pixels_per_point());
@@ -83,7 +47,10 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
     }
     let faults = live.frame(&site, &timeline.posed(&session.scene), size);
     faults.into_iter().for_each(|fault| session.refuse(fault));
-    viewport.paint(ui, rect, live);
+    // Smoothing the edges of the widgets costs a software driver a good part of a frame.
+    let is_hurried = live.is_moving() && live.renderer.gpu.is_software();
+    ui.tessellation_options_mut(|options| options.feathering = !is_hurried);
+    presenter.iter_mut().for_each(|it| it.paint(ui, rect, live));
     // What is drawn over the view would be seen by one eye alone.
     if live.layout != Layout::SideBySide {
         if !tools.takes_clicks() {
@@ -113,7 +80,7 @@ fn pick(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
     if let Some(at) = view.interact_pointer_pos().filter(|_| view.clicked() && controls.mode != Mode::Walk) {
         (identify.click, placing.selected, way.camera.is_open) = (None, None, false);
         tools.select(None);
-        match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.eyes()[0].1.size) {
+        match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.selected_size()) {
             Some(Thing::Item(id)) => tools.select(Some(id)),
             Some(Thing::Model { layer, copy }) => placing.selected = Some((layer, copy)),
             Some(Thing::Feature { layer, row }) => identify.click = Some((screen.surface(at), Some((layer, row)))),

@@ -10,11 +10,10 @@ use rustc_hash::FxHashSet;
 
 use super::Wake;
 use crate::pyramid::{Tile, TileId, TileSource};
-use crate::{Error, Result, core_count};
+use crate::{Error, Result, core_count, give_way_to_frames};
 
-/// Workers pause with this many tiles uncollected. That bounds the memory outside the pool, and
-/// the uploads of one frame.
-const MOST_WAITING: usize = 32;
+/// Workers pause with this many tiles uncollected. That bounds the memory outside the pool.
+const MOST_WAITING: usize = 16;
 
 pub struct Arrival {
     pub id: TileId,
@@ -28,6 +27,7 @@ struct Queue {
     /// Being loaded, or loaded and not yet collected.
     taken: FxHashSet<TileId>,
     arrived: Vec<Arrival>,
+    serves_frames: bool,
     is_closed: bool,
 }
 
@@ -54,6 +54,10 @@ impl Loader {
         Self { workers: (0..=core_count()).map(spawn).collect(), shared }
     }
 
+    pub fn give_way_to_frames(&self) {
+        self.shared.queue.lock().serves_frames = true;
+    }
+
     /// Drops whatever was requested before and has not been started.
     pub fn request(&self, tiles: impl Iterator<Item = (TileId, Arc<dyn TileSource>)>) {
         let Queue { requested, taken, .. } = &mut *self.shared.queue.lock();
@@ -62,12 +66,13 @@ impl Loader {
         self.shared.has_work.notify_all();
     }
 
-    pub fn collect(&self, patience: Duration) -> Vec<Arrival> {
+    pub fn collect(&self, most: usize, patience: Duration) -> Vec<Arrival> {
         let mut queue = self.shared.queue.lock();
         if queue.arrived.is_empty() && !patience.is_zero() {
             self.shared.has_arrivals.wait_for(&mut queue, patience);
         }
-        let arrived = std::mem::take(&mut queue.arrived);
+        let count = queue.arrived.len().min(most);
+        let arrived: Vec<_> = queue.arrived.drain(..count).collect();
         for arrival in &arrived {
             queue.taken.remove(&arrival.id);
         }
@@ -86,7 +91,7 @@ impl Drop for Loader {
 }
 
 fn work(shared: &Shared, wake: &dyn Fn()) {
-    let mut queue = shared.queue.lock();
+    let (mut queue, mut has_given_way) = (shared.queue.lock(), false);
     while !queue.is_closed {
         let next = if queue.arrived.len() < MOST_WAITING { queue.requested.pop_front() } else { None };
         let Some((id, source)) = next else {
@@ -94,6 +99,9 @@ fn work(shared: &Shared, wake: &dyn Fn()) {
             continue;
         };
         queue.taken.insert(id);
+        if queue.serves_frames && !std::mem::replace(&mut has_given_way, true) {
+            give_way_to_frames();
+        }
         drop(queue);
         // Asked first, so that a pass that ends meanwhile cannot make a stand-in look final.
         let is_final = source.is_final(id.key);

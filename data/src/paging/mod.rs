@@ -33,6 +33,11 @@ impl<T> Pager<T> {
         Self { pool: Pool::new(budget_bytes), loader: Loader::new(wake), stand_ins: FxHashSet::default() }
     }
 
+    /// From here on, tiles load in the time that frames leave.
+    pub fn give_way_to_frames(&self) {
+        self.loader.give_way_to_frames();
+    }
+
     /// Replaces all earlier requests. A stand-in is loaded again once its final form exists.
     pub fn request(&mut self, wanted: &[Want], sources: &[Arc<dyn TileSource>]) -> Plan {
         let source = |id: TileId| sources.iter().find(|source| source.id() == id.pyramid);
@@ -49,10 +54,21 @@ impl<T> Pager<T> {
         &mut self,
         patience: Duration,
         bytes: impl Fn(&Tile) -> usize,
+        settle: impl FnMut(Tile) -> T,
+    ) -> Received {
+        self.receive_up_to(usize::MAX, patience, bytes, settle)
+    }
+
+    /// The same, but leaves any tiles past the `most`th for the next time.
+    pub fn receive_up_to(
+        &mut self,
+        most: usize,
+        patience: Duration,
+        bytes: impl Fn(&Tile) -> usize,
         mut settle: impl FnMut(Tile) -> T,
     ) -> Received {
         let mut received = Received::default();
-        for Arrival { id, is_final, tile } in self.loader.collect(patience) {
+        for Arrival { id, is_final, tile } in self.loader.collect(most, patience) {
             match tile {
                 Ok(tile) => {
                     received.count += usize::from(self.pool.insert(id, bytes(&tile), || settle(tile)));

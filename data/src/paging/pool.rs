@@ -4,6 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::pyramid::TileId;
 
+/// Tiles that are no longer wanted stay only while the pool is no fuller than this.
+const IDLE_PERCENT: usize = 70;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Want {
     pub id: TileId,
@@ -109,10 +112,10 @@ impl<T> Pool<T> {
         self.admitted.insert(id, bytes);
         self.oversized.remove(&id);
         self.remove(id);
-        while self.used_bytes + bytes > self.budget_bytes {
+        while self.used_bytes + bytes > self.budget_bytes / 100 * IDLE_PERCENT {
             // The finest go first among equals, since coarser tiles stand in for them.
-            let oldest = self.entries.iter().map(|(id, entry)| (entry.round, id.key.level, *id)).min();
-            let (_, _, oldest) = oldest.expect("the admitted tiles fit the budget, so others fill it");
+            let idle = self.entries.iter().filter(|(id, _)| !self.admitted.contains_key(id));
+            let Some((_, _, oldest)) = idle.map(|(id, entry)| (entry.round, id.key.level, *id)).min() else { break };
             self.remove(oldest);
         }
         self.used_bytes += bytes;

@@ -7,6 +7,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
+use multiversion::multiversion;
 
 use super::TILE_SAMPLES;
 use crate::space::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS};
@@ -22,12 +23,14 @@ pub struct Bounds {
     pub high: f32,
     /// In metres, and never less than a child's.
     pub error: f32,
+    parent_error: f32,
     voids: u32,
 }
 
 impl Bounds {
     /// A block with no ground in it.
-    pub const EMPTY: Self = Self { low: f32::INFINITY, high: f32::NEG_INFINITY, error: 0.0, voids: 1 };
+    pub const EMPTY: Self =
+        Self { low: f32::INFINITY, high: f32::NEG_INFINITY, error: 0.0, parent_error: 0.0, voids: 1 };
 
     pub fn is_empty(&self) -> bool {
         self.low > self.high
@@ -35,6 +38,17 @@ impl Bounds {
 
     pub fn has_voids(&self) -> bool {
         self.voids != 0
+    }
+
+    /// That of the next coarser mesh, over this block alone.
+    pub fn parent_error(&self) -> f32 {
+        self.parent_error.max(self.error)
+    }
+
+    /// The same with cells that are halved so many times, where the ground is bilinear.
+    pub(super) fn subdivided(self, times: i32) -> Self {
+        let error = self.error * 0.25_f32.powi(times);
+        Self { error, parent_error: 4.0 * error, ..self }
     }
 
     /// The bounds of the bilinear surface over some cells. Its error is that of one triangle pair a cell.
@@ -45,17 +59,20 @@ impl Bounds {
         columns.bounds(0, cells, has_voids)
     }
 
+    /// Takes in a child.
     fn union(self, other: Self) -> Self {
         Self {
             low: self.low.min(other.low),
             high: self.high.max(other.high),
-            error: self.error.max(other.error),
+            error: self.error.max(other.parent_error()),
+            parent_error: 0.0,
             voids: self.voids | other.voids,
         }
     }
 }
 
-/// Keeps `held` if `value` is NaN, and unlike `f32::max` becomes one vector instruction.
+/// Keeps `held` if `value` is NaN, and unlike `f32::max` becomes one instruction. To update an array it is
+/// the slower, since it becomes a masked store.
 fn greater(value: f32, held: f32) -> f32 {
     if value > held { value } else { held }
 }
@@ -76,13 +93,14 @@ impl<const N: usize> Columns<N> {
         Self { low: [f32::INFINITY; N], high: [f32::NEG_INFINITY; N], twist: [0.0; N] }
     }
 
+    #[inline(always)]
     fn take(&mut self, upper: &[f32], lower: &[f32]) {
         for ((low, high), (&a, &b)) in self.low.iter_mut().zip(&mut self.high).zip(upper.iter().zip(lower)) {
-            (*low, *high) = (lesser(a, lesser(b, *low)), greater(a, greater(b, *high)));
+            (*low, *high) = (low.min(a).min(b), high.max(a).max(b));
         }
         let cells = upper.iter().zip(&upper[1..]).zip(lower.iter().zip(&lower[1..]));
         for (twist, ((a, b), (c, d))) in self.twist.iter_mut().zip(cells) {
-            *twist = greater(((a - b) + (d - c)).abs(), *twist);
+            *twist = twist.max(((a - b) + (d - c)).abs());
         }
     }
 
@@ -92,9 +110,19 @@ impl<const N: usize> Columns<N> {
             high: self.high[first..=first + cells].iter().fold(f32::NEG_INFINITY, |held, &v| greater(v, held)),
             // Two triangles miss a bilinear cell by a quarter of its twist, at its centre.
             error: greatest(&self.twist[first..first + cells]) / 4.0,
+            parent_error: 0.0,
             voids: has_voids.into(),
         }
     }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn columns_of(rows: &[[f32; TILE_SAMPLES]]) -> Columns<TILE_SAMPLES> {
+    let mut columns = Columns::new();
+    for [upper, lower] in rows.array_windows() {
+        columns.take(upper, lower);
+    }
+    columns
 }
 
 fn greatest(values: &[f32]) -> f32 {
@@ -128,31 +156,33 @@ impl BoundsTree {
     /// a tier 0 block is ground throughout.
     pub fn measure(samples: &[f32], filled: &[f32], is_solid: impl Fn(usize, usize) -> bool) -> Self {
         let mut tree = Self::EMPTY;
-        let row = |y: usize| &samples[y * TILE_SAMPLES..][..TILE_SAMPLES];
         for y in 0..BLOCKS_ACROSS {
-            let mut columns = Columns::<TILE_SAMPLES>::new();
-            (y * BLOCK_CELLS..(y + 1) * BLOCK_CELLS).for_each(|y| columns.take(row(y), row(y + 1)));
+            let columns = columns_of(&samples.as_chunks().0[y * BLOCK_CELLS..][..=BLOCK_CELLS]);
             for x in 0..BLOCKS_ACROSS {
                 tree.nodes[Self::index(0, x, y)] = columns.bounds(x * BLOCK_CELLS, BLOCK_CELLS, !is_solid(x, y));
             }
         }
-        for tier in 1..=TOP_TIER {
-            let cells = BLOCK_CELLS << tier;
+        let below = [column_errors::<2>, column_errors::<4>, column_errors::<8>, column_errors::<16>];
+        for (tier, column_errors) in (1..=TOP_TIER).zip(below) {
+            let cells = BLOCK_CELLS << (tier - 1);
             for y in 0..TILE_CELLS / cells {
-                let errors = column_errors(samples, filled, 1 << tier, y * cells, cells);
+                let errors = column_errors(samples, filled, y * cells, cells);
                 for x in 0..TILE_CELLS / cells {
-                    tree.gather(tier, x, y, greatest(&errors[x * cells..=(x + 1) * cells]));
+                    tree.nodes[Self::index(tier - 1, x, y)].parent_error =
+                        greatest(&errors[x * cells..=(x + 1) * cells]);
                 }
             }
+            Self::places(BLOCKS_ACROSS >> tier).for_each(|(x, y)| tree.gather(tier, x, y));
         }
-        tree.above =
-            std::array::from_fn(|up| greatest(&column_errors(samples, filled, BLOCK_CELLS << (up + 1), 0, TILE_CELLS)));
+        let above = [column_errors::<32>, column_errors::<64>, column_errors::<128>, column_errors::<256>];
+        tree.above = above.map(|column_errors| greatest(&column_errors(samples, filled, 0, TILE_CELLS)));
+        tree.nodes[Self::index(TOP_TIER, 0, 0)].parent_error = tree.above[0];
         tree
     }
 
-    fn gather(&mut self, tier: usize, x: usize, y: usize, own_error: f32) {
+    fn gather(&mut self, tier: usize, x: usize, y: usize) {
         let children = Self::places(2).map(|(dx, dy)| self.nodes[Self::index(tier - 1, 2 * x + dx, 2 * y + dy)]);
-        let own = Bounds { error: own_error, voids: 0, ..Bounds::EMPTY };
+        let own = Bounds { voids: 0, ..Bounds::EMPTY };
         self.nodes[Self::index(tier, x, y)] = children.fold(own, Bounds::union);
     }
 
@@ -176,39 +206,42 @@ impl BoundsTree {
                 self.nodes[into] = child.nodes[Self::index(tier + 1, x, y)];
             }
         }
-        self.gather(TOP_TIER, 0, 0, child.above[0].max(self.get(TOP_TIER, UVec2::ZERO).error));
+        self.gather(TOP_TIER, 0, 0);
         // No leaf holds a whole cell of the last tier, so the range of heights must bound its error.
         let whole = self.get(TOP_TIER, UVec2::ZERO);
         for (up, error) in self.above.iter_mut().enumerate() {
             *error = error.max(child.above.get(up + 1).copied().unwrap_or(whole.high - whole.low));
         }
+        self.nodes[Self::index(TOP_TIER, 0, 0)].parent_error = self.above[0];
     }
 }
 
-/// The greatest error in each column of some rows, of the mesh that takes every `stride`th sample.
-fn column_errors(samples: &[f32], filled: &[f32], stride: usize, top: usize, rows: usize) -> [f32; TILE_SAMPLES] {
+/// The greatest error in each column of some rows, of the mesh that takes every `STRIDE`th sample.
+#[multiversion(targets("x86_64+avx2"))]
+fn column_errors<const STRIDE: usize>(samples: &[f32], filled: &[f32], top: usize, rows: usize) -> [f32; TILE_SAMPLES] {
     // In a cell the mesh is north + v·fall + min(u, v)·twist. With these terms spread over whole
     // rows, the loop that visits every sample has no branch and no division.
     let [mut errors, mut north, mut fall, mut twist, mut across] = [[0.0_f32; TILE_SAMPLES]; 5];
-    let per_sample = 1.0 / stride as f32;
+    let per_sample = 1.0 / STRIDE as f32;
     for (x, u) in across.iter_mut().enumerate() {
-        *u = (x & (stride - 1)) as f32 * per_sample;
+        *u = (x & (STRIDE - 1)) as f32 * per_sample;
     }
-    for y in (top..top + rows).step_by(stride) {
-        let [upper, lower] = [y, y + stride].map(|y| &filled[y * TILE_SAMPLES..][..TILE_SAMPLES]);
-        for x in 0..TILE_SAMPLES {
-            let west = x & !(stride - 1);
-            let east = (west + stride).min(TILE_CELLS);
-            north[x] = upper[west] + across[x] * (upper[east] - upper[west]);
-            fall[x] = lower[west] - upper[west];
-            twist[x] = lower[east] - upper[east] - fall[x];
+    for y in (top..top + rows).step_by(STRIDE) {
+        let [upper, lower] = [y, y + STRIDE].map(|y| &filled[y * TILE_SAMPLES..][..TILE_SAMPLES]);
+        for west in (0..TILE_CELLS).step_by(STRIDE) {
+            let (start, rise, drop) = (upper[west], upper[west + STRIDE] - upper[west], lower[west] - upper[west]);
+            let turn = lower[west + STRIDE] - upper[west + STRIDE] - drop;
+            for x in west..west + STRIDE {
+                (north[x], fall[x], twist[x]) = (start + across[x] * rise, drop, turn);
+            }
         }
-        let is_last = y + stride == top + rows;
-        for down in 0..stride + usize::from(is_last) {
+        (north[TILE_CELLS], fall[TILE_CELLS]) = (upper[TILE_CELLS], lower[TILE_CELLS] - upper[TILE_CELLS]);
+        let is_last = y + STRIDE == top + rows;
+        for down in 0..STRIDE + usize::from(is_last) {
             let (v, truth) = (down as f32 * per_sample, &samples[(y + down) * TILE_SAMPLES..][..TILE_SAMPLES]);
             for x in 0..TILE_SAMPLES {
                 let mesh = north[x] + v * fall[x] + lesser(across[x], v) * twist[x];
-                errors[x] = greater((truth[x] - mesh).abs(), errors[x]);
+                errors[x] = errors[x].max((truth[x] - mesh).abs());
             }
         }
     }

@@ -4,6 +4,8 @@
 //! round its voids, the ground beneath is bent to meet it: their difference is carried outward ring by
 //! ring, and fades. A sample depends only on those within that reach, so neighbouring tiles agree.
 
+use multiversion::multiversion;
+
 use super::sources::{Laid, Sources};
 use super::warp::{Lattice, Warp};
 use crate::Result;
@@ -77,7 +79,7 @@ impl Composer<'_> {
             if samples.is_empty() { samples = heights } else { underlay(&mut samples, &heights) }
         }
         samples.resize(self.lattice.side * self.lattice.side, f32::NAN);
-        if !lower.is_empty() && (has_gaps(&samples) || !self.is_within_one) {
+        if !lower.is_empty() && (has_voids(&samples) || !self.is_within_one) {
             let reach = top.iter().map(|(laid, _)| reaches(self.sources, laid, self.lattice)[0]).max().unwrap_or(0);
             meet(&mut samples, &self.tiers(lower)?, self.lattice.side, reach);
         }
@@ -88,7 +90,7 @@ impl Composer<'_> {
     fn heights(&mut self, laid: &Laid, is_sparse: bool) -> Result<Vec<f32>> {
         let warp = Warp::new(&laid.placed, &self.sources.grid, self.lattice);
         let mut heights = read(&laid.placed, &warp, self.sources.sampling(&warp, is_sparse))?;
-        if !laid.fillers.is_empty() && has_gaps(&heights) {
+        if !laid.fillers.is_empty() && has_voids(&heights) {
             let mut filling = vec![f32::NAN; heights.len()];
             for filler in &laid.fillers {
                 underlay(&mut filling, &self.filling(filler)?);
@@ -124,7 +126,8 @@ fn read(placed: &Placed, warp: &Warp, sampling: Sampling) -> Result<Vec<f32>> {
     Ok(placed.raster.heights(warp.pixels(sampling.step), sampling)?.map_or(Vec::new(), |patch| warp.resample(&patch)))
 }
 
-fn has_gaps(samples: &[f32]) -> bool {
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn has_voids(samples: &[f32]) -> bool {
     samples.iter().fold(false, |any, sample| any | sample.is_nan())
 }
 

@@ -9,8 +9,9 @@ use glam::{DVec2, UVec2};
 
 use super::Tile;
 use super::bounds::{Bounds, BoundsTree};
-use super::compose::{Composed, EDGE_RAMP};
+use super::compose::{Composed, has_voids};
 use super::raster::RasterTile;
+use super::relief::{APRONED, NO_GROUND, relief};
 use super::sources::Sources;
 use super::terraces::Terraces;
 use super::texels::{BORDER, TEXELS, Texels};
@@ -20,13 +21,6 @@ use crate::space::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS, TileKey};
 
 /// Samples along a tile's side. Neighbours share their edges.
 pub const TILE_SAMPLES: usize = TILE_CELLS + 1;
-/// A slope g is stored as g / (|g| + this), which spends a byte's steps on gentle ground and still
-/// reaches a cliff.
-pub const SLOPE_SOFTNESS: f32 = 0.4;
-
-/// Samples along a side with the apron that the texels' border needs.
-const APRONED: usize = TEXELS + 1;
-const NO_GROUND: [u8; 4] = [128, 128, 0, 128];
 
 pub struct HeightTile {
     pub surface: Surface,
@@ -87,8 +81,7 @@ impl Surface {
             return bounds;
         }
         let cells = (block.span() / tile.cell()) as usize;
-        let mut part = Bounds::of_cells(&self.heights, corner, cells.max(1), bounds.has_voids());
-        part.error *= 0.25_f32.powi(-tier);
+        let mut part = Bounds::of_cells(&self.heights, corner, cells.max(1), bounds.has_voids()).subdivided(-tier);
         if cells == 0 {
             let corners = block.rect().corners().map(|at| self.height((at - tile.corner()) / tile.cell()) as f32);
             part.low = corners.into_iter().fold(f32::INFINITY, f32::min);
@@ -119,14 +112,16 @@ impl HeightTile {
         for row in aproned.chunks_exact(APRONED).skip(BORDER).take(TILE_SAMPLES) {
             samples.extend_from_slice(&row[BORDER..][..TILE_SAMPLES]);
         }
-        let mut heights = samples.clone();
-        fill_voids(&mut heights);
+        let filled = has_voids(&samples).then(|| filled(samples.clone()));
         let is_solid = |x: usize, y: usize| {
             let row = |down| &relief.values[(BORDER + y * BLOCK_CELLS + down) * TEXELS + BORDER + x * BLOCK_CELLS..];
-            (0..BLOCK_CELLS).all(|down| row(down)[..BLOCK_CELLS].iter().fold(u8::MAX, |all, t| all & t[2]) == u8::MAX)
+            let shared = (0..BLOCK_CELLS)
+                .flat_map(|down| &row(down)[..BLOCK_CELLS])
+                .fold(u32::MAX, |all, &it| all & u32::from_le_bytes(it));
+            shared.to_le_bytes()[2] == u8::MAX
         };
-        let bounds = Box::new(BoundsTree::measure(&samples, &heights, is_solid));
-        Self::assemble(heights, bounds, relief)
+        let bounds = Box::new(BoundsTree::measure(&samples, filled.as_ref().unwrap_or(&samples), is_solid));
+        Self::assemble(filled.unwrap_or(samples), bounds, relief)
     }
 
     fn assemble(heights: Vec<f32>, bounds: Box<BoundsTree>, relief: Texels) -> Self {
@@ -183,9 +178,8 @@ impl RasterTile for HeightTile {
     }
 
     fn finished(self) -> Self {
-        let Surface { mut heights, bounds, .. } = self.surface;
-        fill_voids(&mut heights);
-        Self::assemble(heights, bounds, self.relief)
+        let Surface { heights, bounds, .. } = self.surface;
+        Self::assemble(if has_voids(&heights) { filled(heights) } else { heights }, bounds, self.relief)
     }
 
     fn to_bytes(&self) -> Vec<u8> {
@@ -206,52 +200,8 @@ impl RasterTile for HeightTile {
     }
 }
 
-/// A cell is ground where all four of its corners are, and so far as it lies inside the sources.
-fn relief(aproned: &[f32], inside: Option<&[f32]>, cell_m: f32) -> Texels {
-    fn cells(samples: &[f32], y: usize) -> impl Iterator<Item = [f32; 4]> {
-        let [a, b, c, d] = [0, 1, APRONED, APRONED + 1].map(|offset| &samples[y * APRONED + offset..][..TEXELS]);
-        (0..TEXELS).map(move |x| [a[x], b[x], c[x], d[x]])
-    }
-    // Adding 2²³ leaves the rounded value in the low bits, with none of a cast's range checks.
-    let softness = 2.0 * cell_m * SLOPE_SOFTNESS;
-    let byte = |rise: f32| (rise / (rise.abs() + softness) * 127.0 + (128.0 + 8_388_608.0)).to_bits() & 0xff;
-    let mut values = Vec::with_capacity(TEXELS * TEXELS);
-    for y in 0..TEXELS {
-        values.extend(cells(aproned, y).zip(bulges(aproned, y)).map(|([a, b, c, d], bulge)| {
-            let (east, north) = ((b - a) + (d - c), (a - c) + (b - d));
-            let ground = byte(east) | byte(north) << 8 | 0xff << 16 | byte(bulge) << 24;
-            (if east.is_nan() { u32::from_le_bytes(NO_GROUND) } else { ground }).to_le_bytes()
-        }));
-        for (texel, corners) in
-            values[y * TEXELS..].iter_mut().zip(inside.into_iter().flat_map(|inside| cells(inside, y)))
-        {
-            let depth = (corners.iter().sum::<f32>() / 4.0 - 0.5) * EDGE_RAMP;
-            texel[2] = texel[2].min((depth * 255.0 + 0.5) as u8);
-        }
-    }
-    Texels::new(values)
-}
-
-/// How far each cell of a row stands above those diagonally about it, as the sum of four differences.
-fn bulges(aproned: &[f32], y: usize) -> [f32; TEXELS] {
-    let [above, upper, lower, below] =
-        [y.saturating_sub(1), y, y + 1, (y + 2).min(TEXELS)].map(|y| &aproned[y * APRONED..][..APRONED]);
-    let mut bulges = [0.0; TEXELS];
-    for x in 1..TEXELS - 1 {
-        let bulge = (upper[x] - above[x - 1])
-            + (upper[x + 1] - above[x + 2])
-            + (lower[x] - below[x - 1])
-            + (lower[x + 1] - below[x + 2]);
-        bulges[x] = if bulge.is_nan() { 0.0 } else { bulge };
-    }
-    bulges
-}
-
 /// Spreads valid heights outward, breadth first. With none at all, nothing is drawn, and zero will do.
-fn fill_voids(heights: &mut [f32]) {
-    if !heights.iter().fold(false, |any, height| any | height.is_nan()) {
-        return;
-    }
+fn filled(mut heights: Vec<f32>) -> Vec<f32> {
     let mut front: VecDeque<usize> = (0..heights.len()).filter(|&at| !heights[at].is_nan()).collect();
     if front.is_empty() {
         heights.fill(0.0);
@@ -265,4 +215,5 @@ fn fill_voids(heights: &mut [f32]) {
             }
         }
     }
+    heights
 }

@@ -10,12 +10,14 @@ use super::Progress;
 use super::raster::RasterTile;
 use super::sources::Sources;
 use super::texels::TEXELS;
-use crate::source::BLOCK_CACHE_BYTES;
+use crate::source::{BLOCK_CACHE_BYTES, TILED_CACHE_BYTES};
 use crate::space::TileKey;
 use crate::{Result, core_count};
 
-/// Neighbouring leaves share source blocks, so one thread takes a square of four by four.
-const SQUARE_LEVELS: i32 = 2;
+/// Neighbouring leaves share source blocks. So each thread goes row by row down a band of a square this many
+/// levels above the leaves, and the band is so narrow that three rows of its blocks stay in GDAL's cache.
+const SQUARE_LEVELS: i32 = 4;
+const USUAL_BLOCK_BYTES: usize = 256 << 10;
 
 /// Hands every tile of the pyramid to `keep`.
 pub(super) fn run<T: RasterTile>(
@@ -30,8 +32,14 @@ pub(super) fn run<T: RasterTile>(
         leaves.sort_by_key(|key| (key.level, key.y, key.x));
         leaves.chunk_by(|a, b| (a.level, a.y) == (b.level, b.y)).collect()
     } else {
+        let blocks_across = TILED_CACHE_BYTES / USUAL_BLOCK_BYTES / core_count() / 3;
+        let width_bits = blocks_across.saturating_sub(2).clamp(2, 1 << SQUARE_LEVELS).ilog2();
         let square = |key: &TileKey| key.ancestor(key.level + SQUARE_LEVELS);
-        leaves.chunk_by(|a, b| square(a) == square(b)).collect()
+        let band = |key: &TileKey| (square(key), key.x >> width_bits);
+        leaves
+            .chunk_by_mut(|a, b| square(a) == square(b))
+            .for_each(|it| it.sort_by_key(|key| (band(key), key.y, key.x)));
+        leaves.chunk_by(|a, b| band(a) == band(b)).collect()
     };
     let batches = Mutex::new(batches.into_iter());
     // Each unfinished parent, and how many children it still waits for.

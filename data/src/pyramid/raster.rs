@@ -13,7 +13,7 @@ use crate::space::{Frame, Grid, TileKey};
 use crate::{Error, Result};
 
 /// Raise this whenever a stored tile's meaning or layout changes.
-const TILE_FORMAT: u32 = 4;
+const TILE_FORMAT: u32 = 5;
 /// No tile has this key. It holds what the pass found suspect in each source, for the runs that skip the pass.
 const SUSPECTS: TileKey = TileKey { level: i32::MIN, x: 0, y: 0 };
 

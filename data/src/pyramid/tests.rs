@@ -18,8 +18,8 @@ fn merged(key: TileKey, order: [usize; 4], height: &impl Fn(DVec2) -> f32) -> He
 }
 
 /// The greatest height between a block's triangles and the samples, found the slow way.
-fn true_error(block: TileKey) -> f32 {
-    let (span, cell) = (block.span() as usize, block.span() / BLOCK_CELLS as f64);
+fn true_error(block: TileKey, cells: usize) -> f32 {
+    let (span, cell) = (block.span() as usize, block.span() / cells as f64);
     let error = |at: DVec2| {
         let corner = (at / cell).floor() * cell;
         let within = (at - corner) / cell;
@@ -39,10 +39,12 @@ fn a_coarse_tile_knows_its_blocks_errors_against_the_finest_data() {
         let mut greatest_below = 0.0_f32;
         for level in 1 - BLOCK_TIERS..=root.level {
             let block = TileKey::containing(level, place);
-            greatest_below = greatest_below.max(true_error(block));
+            greatest_below = greatest_below.max(true_error(block, BLOCK_CELLS));
             if level >= root.level - BLOCK_TIERS {
                 let error = tile.surface.bounds(root, block).error;
                 assert!((greatest_below - 0.01..greatest_below * 1.15).contains(&error), "level {level}: {error}");
+                let halved = true_error(block, BLOCK_CELLS / 2).max(error);
+                assert!((tile.surface.bounds(root, block).parent_error() - halved).abs() < 0.01, "level {level}");
             }
         }
     }

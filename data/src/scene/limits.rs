@@ -91,6 +91,7 @@ pub fn within_limits(edit: Edit) -> Result<Edit, String> {
             (Some(view.error_px), View::ERROR_PX),
             (Some(view.exaggeration), View::EXAGGERATION),
             (Some(view.fov), View::FOV),
+            (Some(view.frame_ms), View::FRAME_MS),
             (Some(view.memory_mib.into()), View::MEMORY_MIB),
         ],
         Edit::SetLook(look) => vec![

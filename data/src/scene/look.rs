@@ -23,12 +23,15 @@ pub struct View {
     /// Whether the view is a plan: straight down through the narrowest lens, on a flat Earth.
     pub orthographic: bool,
     pub units: Units,
+    /// The time that a frame should take while the camera moves. With 0, no quality is given up for it.
+    pub frame_ms: f64,
 }
 
 impl View {
     pub const ERROR_PX: RangeInclusive<f64> = 0.25..=64.0;
     pub const EXAGGERATION: RangeInclusive<f64> = 0.01..=100.0;
     pub const FOV: RangeInclusive<f64> = 0.1..=150.0;
+    pub const FRAME_MS: RangeInclusive<f64> = 0.0..=1000.0;
     pub const MEMORY_MIB: RangeInclusive<f64> = 96.0..=4096.0;
 }
 
@@ -42,6 +45,7 @@ impl Default for View {
             memory_mib: 208,
             orthographic: false,
             units: Units::Metric,
+            frame_ms: 33.0,
         }
     }
 }

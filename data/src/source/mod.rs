@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 pub use contents::layers_in;
 pub use driver::BLOCK_CACHE_BYTES;
+pub(crate) use driver::TILED_CACHE_BYTES;
 pub(crate) use feature::number;
 pub use feature::{Feature, Part};
 pub use model::{CadLayer, Model};

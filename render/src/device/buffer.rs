@@ -32,6 +32,13 @@ impl Gpu {
         self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
     }
 
+    pub(crate) fn indices(&self, indices: impl Iterator<Item = u16>) -> wgpu::Buffer {
+        let indices: Vec<_> = indices.collect();
+        let buffer = self.buffer(size_of_val(&indices[..]), wgpu::BufferUsages::INDEX);
+        self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&indices));
+        buffer
+    }
+
     pub(crate) fn uniforms<T: Pod>(&self) -> wgpu::Buffer {
         self.buffer(size_of::<T>(), wgpu::BufferUsages::UNIFORM)
     }

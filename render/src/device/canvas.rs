@@ -11,6 +11,8 @@ pub struct Canvas {
     pub size: UVec2,
     /// sRGB values. Ten bits keep the average of many samples within an eight-bit step.
     pub picture: TextureView,
+    /// If the picture is smaller than the screen: the labels alone, premultiplied, at the screen's size.
+    pub label_sheet: Option<TextureView>,
     pub(crate) depth: TextureView,
     /// Premultiplied sRGB.
     pub(crate) color: TextureView,
@@ -28,6 +30,8 @@ pub struct Canvas {
 impl Canvas {
     pub(crate) const PICTURE: TextureFormat = TextureFormat::Rgb10a2Unorm;
     pub(crate) const CLEAR_PICTURE: TextureFormat = TextureFormat::Rgba16Float;
+    /// The one that a software driver copies to a window fastest.
+    pub(crate) const REDUCED_PICTURE: TextureFormat = TextureFormat::Bgra8Unorm;
     pub(crate) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
     pub(crate) const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
     pub(crate) const SURFACE: TextureFormat = TextureFormat::Rg32Uint;
@@ -41,6 +45,16 @@ impl Canvas {
 
     pub fn new(gpu: &Gpu, size: UVec2) -> Self {
         Self::of(gpu, size, Self::PICTURE)
+    }
+
+    /// One whose pixels each span `pixel_size` of the screen's. If that is more than one, it takes a single sample.
+    pub fn reduced(gpu: &Gpu, size: UVec2, pixel_size: u32) -> Self {
+        if pixel_size == 1 {
+            return Self::new(gpu, size);
+        }
+        let sheet =
+            gpu.texture("labels", Self::COLOR, (size * pixel_size).extend(1), 1, TextureUsages::RENDER_ATTACHMENT);
+        Self { label_sheet: Some(sheet), ..Self::of(gpu, size, Self::REDUCED_PICTURE) }
     }
 
     /// One on which the sky is left transparent.
@@ -60,6 +74,7 @@ impl Canvas {
         Self {
             size,
             picture: target("picture", picture),
+            label_sheet: None,
             depth: target("depth", Self::DEPTH),
             color: target("color", Self::COLOR),
             surface: target("surface", Self::SURFACE),
@@ -86,7 +101,9 @@ impl Canvas {
 
     /// Copies the picture as it is now. Calling the result, on any thread, waits for its rows of sRGB.
     pub fn read_picture(&self, gpu: &Gpu) -> impl FnOnce() -> Result<Vec<[u8; 3]>, Error> + Send + use<> {
-        let unpack = |word: u32| [0, 10, 20].map(|shift| ((((word >> shift) & 1023) * 255 + 511) / 1023) as u8);
+        let is_reduced = self.picture.texture().format() == Self::REDUCED_PICTURE;
+        let (shifts, most) = if is_reduced { ([16, 8, 0], 255) } else { ([0, 10, 20], 1023) };
+        let unpack = move |word: u32| shifts.map(|shift| ((((word >> shift) & most) * 255 + most / 2) / most) as u8);
         let words = Readback::start(gpu, self.picture.texture());
         move || Ok(words.wait()?.into_iter().map(unpack).collect())
     }

@@ -2,7 +2,7 @@
 
 use escarp_data::pyramid::{Surface, TILE_SAMPLES};
 use escarp_data::space::{TILE_CELLS, TileKey};
-use glam::{DVec2, UVec3};
+use glam::{DVec2, UVec2, UVec3};
 use rustc_hash::FxHashMap;
 use wgpu::{TextureFormat, TextureUsages, TextureView};
 
@@ -25,6 +25,10 @@ pub struct Field {
     /// For each layer that is in use, the serial number of its tile and the last update that needed it.
     layers: Vec<(u64, u64)>,
     updates: u64,
+    /// The tiles that it is to hold, by their places in the table.
+    admitted: FxHashMap<usize, TileKey>,
+    /// The entries of the table that are not blank.
+    written: FxHashMap<usize, [u32; 4]>,
 }
 
 impl Field {
@@ -39,51 +43,68 @@ impl Field {
             pages: gpu.texture("pages", TextureFormat::Rgba32Uint, table, 1, TextureUsages::COPY_DST),
             layers: Vec::new(),
             updates: 0,
+            admitted: FxHashMap::default(),
+            written: FxHashMap::default(),
         }
     }
 
-    /// The tiles that the field will hold, each with its place in the table. The finest are left out
-    /// if there is no room.
-    pub fn admit(&self, ground: &Ground, reach: &Reach) -> FxHashMap<usize, TileKey> {
-        let mut admitted = FxHashMap::default();
+    /// Chooses the tiles that it will hold, and counts them. The finest are left out if there is no room.
+    pub fn admit(&mut self, ground: &Ground, reach: &Reach) -> usize {
+        self.admitted.clear();
         for &key in reach.tiles.keys().rev().take(self.heights.texture().depth_or_array_layers() as usize) {
             let at = key.xy().as_uvec2() % PAGES_ACROSS;
             let page =
                 lattice_level(&ground.grid, key.level).map(|level| (level * PAGES_ACROSS + at.y) * PAGES_ACROSS + at.x);
-            admitted.extend(page.map(|page| (page as usize, key)));
+            self.admitted.extend(page.map(|page| (page as usize, key)));
         }
-        admitted
+        self.admitted.len()
     }
 
-    /// Makes the loaded tiles of `reach`, and no others, the ones that rays can read.
-    pub fn update(&mut self, gpu: &Gpu, ground: &Ground, reach: &Reach) {
+    /// Makes the admitted tiles that are loaded, and no others, the ones that rays can read. Any past the
+    /// `most_uploads` wait for a later frame.
+    pub fn update(&mut self, gpu: &Gpu, ground: &Ground, reach: &Reach, mut most_uploads: usize) {
         self.updates += 1;
-        let loaded = |(page, key)| match ground.pool.get(ground.heights.id(key))? {
+        let loaded = |(&page, &key)| match ground.pool.get(ground.heights.id(key))? {
             Resident::Heights { surface, relief } => Some((page, key, surface, relief)),
             _ => None,
         };
-        let tiles: Vec<_> = self.admit(ground, reach).into_iter().filter_map(loaded).collect();
-        for layer in self.layers.iter_mut().filter(|(serial, _)| tiles.iter().any(|(.., it)| it.serial == *serial)) {
+        let admitted = std::mem::take(&mut self.admitted);
+        let tiles = admitted.iter().filter_map(loaded);
+        for layer in self.layers.iter_mut().filter(|(serial, _)| tiles.clone().any(|(.., it)| it.serial == *serial)) {
             layer.1 = self.updates;
         }
 
-        let mut pages = vec![[0_u32; 4]; (PAGES_ACROSS * PAGES_ACROSS * LEVELS) as usize];
+        let write = |table: &TextureView, page: usize, entry: [u32; 4]| {
+            gpu.write_texel(table, UVec2::new(page as u32 % PAGES_ACROSS, page as u32 / PAGES_ACROSS), entry);
+        };
+        let is_gone = |page: &usize, _: &mut _| admitted.get_key_value(page).and_then(loaded).is_none();
+        self.written.extract_if(is_gone).for_each(|(page, _)| write(&self.pages, page, [0; 4]));
         for (page, key, surface, relief) in tiles {
             let held = self.layers.iter().position(|(serial, _)| *serial == relief.serial);
+            if held.is_none() && key != ground.grid.root() {
+                let Some(left) = most_uploads.checked_sub(1) else {
+                    self.written.remove(&page).inspect(|_| write(&self.pages, page, [0; 4]));
+                    continue;
+                };
+                most_uploads = left;
+            }
             let layer = held.unwrap_or_else(|| self.upload(gpu, relief.serial, surface)) as u32;
             let image = ground.imagery.zip(ground.image_over(key)).filter(|_| reach.tiles[&key]);
             let image =
                 image.and_then(|(tiles, image)| Some((ground.pool.get(tiles.id(image))?.layer()?, image.level)));
             let (image_layer, image_level) = image.unwrap_or((u32::MAX, key.level));
             let tag = key.xy().as_uvec2() / PAGES_ACROSS + 1;
-            pages[page] = [
+            let entry = [
                 (tag.x & 0xffff) | tag.y << 16,
                 layer | relief.layer << 16,
                 image_layer,
                 (image_level - key.level) as u32,
             ];
+            if self.written.insert(page, entry) != Some(entry) {
+                write(&self.pages, page, entry);
+            }
         }
-        gpu.write_texels(&self.pages, 0, 0, &pages);
+        self.admitted = admitted;
     }
 
     /// Reuses a layer before it opens a new one, since a tile is quick to upload again.

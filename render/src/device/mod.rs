@@ -8,6 +8,7 @@ mod field;
 mod readback;
 mod texture;
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use arena::{Arena, rows};
@@ -25,6 +26,8 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
     pub adapter: wgpu::AdapterInfo,
     fault: Arc<OnceLock<String>>,
+    /// How many bytes of texels have been written.
+    written: Arc<AtomicUsize>,
 }
 
 impl Gpu {
@@ -34,7 +37,7 @@ impl Gpu {
         let (lost, failed) = (fault.clone(), fault.clone());
         device.set_device_lost_callback(move |_, cause| _ = lost.set(format!("it was lost. {cause}")));
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = failed.set(error.to_string())));
-        Self { device, queue, adapter, fault }
+        Self { device, queue, adapter, fault, written: Arc::default() }
     }
 
     /// Nothing drawn after the first can be trusted.

@@ -1,10 +1,15 @@
 //! Making and filling textures and samplers.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use bytemuck::Pod;
 use glam::{UVec2, UVec3};
 use wgpu::{TextureFormat, TextureUsages, TextureView};
 
 use super::Gpu;
+
+/// Texels wait in a copy until the device has taken them, and a software device shares the process's memory.
+const MOST_STAGED_BYTES: usize = 2 << 20;
 
 impl Gpu {
     /// A texture that shaders read, and that has `usage` besides. `size.z` counts its layers.
@@ -47,6 +52,18 @@ impl Gpu {
             },
             wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
         );
+        let before = self.written.fetch_add(size_of_val(texels), Relaxed);
+        if self.is_software() && before % MOST_STAGED_BYTES + size_of_val(texels) >= MOST_STAGED_BYTES {
+            self.queue.submit([]);
+            // A lost device is reported by whoever waits for the frame.
+            self.finish().ok();
+        }
+    }
+
+    pub(crate) fn write_texel<T: Pod>(&self, view: &TextureView, UVec2 { x, y }: UVec2, texel: T) {
+        let place =
+            wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z: 0 }, ..view.texture().as_image_copy() };
+        self.queue.write_texture(place, bytemuck::bytes_of(&texel), Default::default(), Default::default());
     }
 
     pub(crate) fn trilinear(&self, edges: wgpu::AddressMode) -> wgpu::Sampler {

@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec4, IVec2, Mat4, Vec2, Vec3, Vec4};
 
 use super::terrain::{lattice_level, vertex_unit};
-use crate::Shot;
 use crate::terrain::Ground;
+use crate::{Gpu, Shot};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -37,7 +37,8 @@ pub struct Globals {
     height_step_m: f32,
     objects: u32,
     plan_m: f32,
-    padding: [u32; 3],
+    first_group: u32,
+    padding: [u32; 2],
 }
 
 impl Globals {
@@ -78,7 +79,12 @@ impl Globals {
                 .map(|level| lattice_level(grid, level).unwrap_or(0)),
             objects,
             plan_m: viewpoint.plan_m.unwrap_or(0.0) as f32,
-            padding: [0; 3],
+            first_group: 0,
+            padding: [0; 2],
         }
+    }
+
+    pub fn set_first_group(gpu: &Gpu, globals: &wgpu::Buffer, group: u32) {
+        gpu.queue.write_buffer(globals, std::mem::offset_of!(Self, first_group) as u64, bytemuck::bytes_of(&group));
     }
 }

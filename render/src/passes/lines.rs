@@ -3,30 +3,57 @@
 //! Blending would darken every joint, where two strokes overlap. So each fragment writes its
 //! coverage as its depth, and the depth test keeps the one that covers the pixel most.
 
-use super::pipeline::{Recipe, opaque};
+use super::pipeline::{Faces, Recipe, opaque};
 use super::{Recorder, shaders};
-use crate::Canvas;
 use crate::device::GrowingBuffer;
+use crate::vectors::Stroke;
+use crate::{Canvas, Gpu};
 
-/// The strokes that a software driver is given at a time.
-const SOFTWARE_BATCH: u32 = 16_000;
+/// The strokes in one draw. Their corners can be counted in 16 bits.
+const BATCH: u16 = 8192;
 
 const RECIPE: Recipe = Recipe {
     shader: shaders::LINES,
-    instance: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x2, 3 => Unorm8x4],
+    instance: &[],
     vertex: &[],
+    faces: Faces::List,
     targets: &[Some(opaque(Canvas::COLOR))],
     depth: Some(Canvas::INK_COVERAGE),
 };
 
-pub fn draw_lines(recorder: &mut Recorder, canvas: &Canvas, strokes: &GrowingBuffer) {
-    let program = recorder.program(&RECIPE, &[]);
-    let batch = if recorder.gpu.is_software() { SOFTWARE_BATCH } else { strokes.count.max(1) };
-    for first in (0..strokes.count.max(1)).step_by(batch as usize) {
-        recorder.end_batch();
-        let mut pass = recorder.begin(&[&canvas.ink], Some(&canvas.ink_coverage), first == 0);
-        program.set(&mut pass);
-        pass.set_vertex_buffer(0, strokes.buffer.slice(..));
-        pass.draw(0..4, first..strokes.count.min(first + batch));
+/// Strokes are not instances, because a software driver pays for each instance as for a draw.
+pub struct LinePass {
+    indices: wgpu::Buffer,
+    strokes: GrowingBuffer,
+    /// It stays set, so that dashes coming in and out of view need no other pipeline.
+    has_dashes: bool,
+}
+
+impl LinePass {
+    pub fn new(gpu: &Gpu) -> Self {
+        let indices = gpu.indices((0..BATCH).flat_map(|stroke| [0, 1, 2, 2, 1, 3].map(|corner| 4 * stroke + corner)));
+        Self { indices, strokes: GrowingBuffer::new(gpu, wgpu::BufferUsages::STORAGE), has_dashes: false }
+    }
+
+    pub fn prepare(&mut self, gpu: &Gpu, strokes: &[Stroke]) {
+        self.strokes.fill(gpu, strokes);
+        self.has_dashes = self.has_dashes || strokes.iter().any(|it| it.dash_px > 0.0);
+    }
+
+    /// Clears the ink first.
+    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, canvas: &Canvas) {
+        recorder.offer_buffers([("strokes", &self.strokes.buffer)]);
+        let (Some(program), count) =
+            (recorder.program(&RECIPE, &[("HAS_DASHES", self.has_dashes)]), self.strokes.count)
+        else {
+            return;
+        };
+        for first in (0..count.max(1)).step_by(BATCH.into()) {
+            recorder.end_batch();
+            let mut pass = recorder.begin(&[&canvas.ink], Some(&canvas.ink_coverage), first == 0);
+            program.set(&mut pass);
+            pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+            pass.draw_indexed(0..6 * (count - first).min(BATCH.into()), 4 * first as i32, 0..1);
+        }
     }
 }

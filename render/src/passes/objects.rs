@@ -9,13 +9,13 @@ use glam::UVec3;
 use rustc_hash::FxHashMap;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages, TextureView};
 
-use super::pipeline::{G_BUFFER, Recipe};
+use super::pipeline::{Faces, G_BUFFER, Recipe};
 use super::{Recorder, shaders};
 use crate::device::{Arena, GrowingBuffer, first_layers, rows};
 use crate::materials::trees;
 use crate::terrain::Horizon;
 use crate::vectors::{Drawn, Objects};
-use crate::{Canvas, Gpu, Viewpoint};
+use crate::{Canvas, Gpu, Shot};
 
 /// About how many triangles a software driver is given at a time.
 const SOFTWARE_BATCH: usize = 32_000;
@@ -33,6 +33,7 @@ const MESHES: Recipe = Recipe {
     shader: shaders::OBJECTS,
     instance: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Unorm8x4],
     vertex: &wgpu::vertex_attr_array![4 => Float32x3, 5 => Snorm8x4, 6 => Float32x2, 7 => Unorm8x4, 8 => Uint32],
+    faces: Faces::TwoSidedList,
     targets: G_BUFFER,
     depth: Some(Canvas::DEPTH),
 };
@@ -77,8 +78,8 @@ impl ObjectPass {
     }
 
     /// False if the objects do not fit the device.
-    pub fn prepare(&mut self, gpu: &Gpu, objects: &Objects, viewpoint: &Viewpoint, horizon: &Horizon) -> bool {
-        let placed = objects.stood.iter().map(|stood| (&*stood.group, stood.offset_from_group(viewpoint)));
+    pub fn prepare(&mut self, gpu: &Gpu, objects: &Objects, shot: &Shot, horizon: &Horizon) -> bool {
+        let placed = objects.stood.iter().map(|stood| (&*stood.group, stood.offset_from_group(&shot.viewpoint)));
         let groups: Vec<_> = placed.map(|(group, to)| (group, to.as_affine3(), to.inverse().as_affine3())).collect();
         let fits = self.arena.update(gpu, &groups);
         if self.trees.texture().width() == 1 && self.arena.has_trees() {
@@ -97,7 +98,7 @@ impl ObjectPass {
         self.pictures.retain(|_, (picture, _)| Arc::strong_count(picture) > 1);
 
         let mut drawn: Vec<_> = objects
-            .drawn(viewpoint, horizon)
+            .drawn(shot, horizon)
             .into_iter()
             .map(|it| ((self.finish(gpu, &it), it.mesh.serial, it.level), it))
             .collect();
@@ -138,8 +139,8 @@ impl ObjectPass {
         }
     }
 
-    pub fn offer<'a>(&'a self, recorder: &mut Recorder<'a>) {
-        recorder.has_objects = self.arena.top != 0;
+    pub fn offer<'a>(&'a self, recorder: &mut Recorder<'a>, shot: &Shot) {
+        recorder.has_objects = self.arena.top != 0 && !shot.quality.spared.object_shadows;
         recorder.offer_buffers([("arena", &self.arena.buffer)]);
         recorder.offer_textures([("tree_views", &self.trees), ("picture", &self.white)]);
     }
@@ -167,6 +168,7 @@ impl ObjectPass {
             } else {
                 recorder.program(&MESHES, &switches)
             };
+            let Some(program) = program else { continue };
             recorder.end_batch();
             let mut pass = recorder.begin_g_buffer(canvas, false);
             program.set(&mut pass);

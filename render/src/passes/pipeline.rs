@@ -1,5 +1,9 @@
-//! Pipelines, each compiled when it is first used.
+//! Pipelines. Each is compiled on a thread of its own when it is first asked for.
 
+use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
+
+use escarp_data::paging::Wake;
 use rustc_hash::FxHashMap;
 use wgpu::naga;
 
@@ -7,15 +11,25 @@ use super::shaders::Shader;
 use crate::{Canvas, Gpu};
 
 /// A pipeline that draws, from the entry points `vertex` and `fragment`.
+#[derive(Clone, Copy)]
 pub struct Recipe {
     pub shader: Shader,
     /// The tightly packed attributes of an instance.
     pub instance: &'static [wgpu::VertexAttribute],
-    /// Those of a vertex, for lists of two-sided triangles. With none, it draws one-sided strips.
     pub vertex: &'static [wgpu::VertexAttribute],
+    pub faces: Faces,
     pub targets: &'static [Option<wgpu::ColorTargetState>],
     /// The greater value wins, and the later of two equal ones.
     pub depth: Option<wgpu::TextureFormat>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Faces {
+    /// One to an instance, seen from the front.
+    Strip,
+    /// Seen from the front. A software driver does a long list much faster than many strips.
+    List,
+    TwoSidedList,
 }
 
 pub const G_BUFFER: &[Option<wgpu::ColorTargetState>] = &[Some(opaque(Canvas::COLOR)), Some(opaque(Canvas::SURFACE))];
@@ -33,84 +47,140 @@ pub struct Compiled<P> {
     pub bindings: Vec<(u32, String)>,
 }
 
-/// A shader or an entry point, and its switches.
-type Variant = (&'static str, Vec<(&'static str, bool)>);
+/// A shader and its targets, or an entry point; and a bit for each of its switches.
+type Variant = (Name, u32);
+type Name = (&'static str, &'static [Option<wgpu::ColorTargetState>]);
+type Shelf<P> = FxHashMap<Variant, Arc<OnceLock<Compiled<P>>>>;
 
-#[derive(Default)]
 pub struct Pipelines {
-    render: FxHashMap<Variant, Compiled<wgpu::RenderPipeline>>,
-    compute: FxHashMap<Variant, Compiled<wgpu::ComputePipeline>>,
+    render: Shelf<wgpu::RenderPipeline>,
+    compute: Shelf<wgpu::ComputePipeline>,
+    compilers: Compilers,
+}
+
+struct Compilers {
+    gpu: Gpu,
+    wake: Wake,
+    threads: Vec<JoinHandle<()>>,
 }
 
 impl Pipelines {
-    pub fn render(&mut self, gpu: &Gpu, recipe: &Recipe, switches: Switches) -> &Compiled<wgpu::RenderPipeline> {
-        let build = |module: &wgpu::ShaderModule, options: wgpu::PipelineCompilationOptions| {
-            let layout = |attributes: &'static [wgpu::VertexAttribute], step_mode| {
-                let array_stride = attributes.last().map(|last| last.offset + last.format.size())?;
-                Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
-            };
-            let buffers = [
-                layout(recipe.instance, wgpu::VertexStepMode::Instance),
-                layout(recipe.vertex, wgpu::VertexStepMode::Vertex),
-            ];
-            let strips = wgpu::PrimitiveState {
-                topology: wgpu::PrimitiveTopology::TriangleStrip,
-                strip_index_format: Some(wgpu::IndexFormat::Uint16),
-                cull_mode: Some(wgpu::Face::Back),
-                ..Default::default()
-            };
-            gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some(recipe.shader.name),
-                layout: None,
-                vertex: wgpu::VertexState {
-                    module,
-                    entry_point: Some("vertex"),
-                    compilation_options: options.clone(),
-                    buffers: &buffers,
-                },
-                primitive: if recipe.vertex.is_empty() { strips } else { Default::default() },
-                depth_stencil: recipe.depth.map(|format| wgpu::DepthStencilState {
-                    format,
-                    depth_write_enabled: Some(true),
-                    depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
-                    stencil: Default::default(),
-                    bias: Default::default(),
-                }),
-                multisample: Default::default(),
-                fragment: Some(wgpu::FragmentState {
-                    module,
-                    entry_point: Some("fragment"),
-                    compilation_options: options,
-                    targets: recipe.targets,
-                }),
-                multiview_mask: None,
-                cache: None,
-            })
+    pub fn new(gpu: Gpu, wake: Wake) -> Self {
+        let compilers = Compilers { gpu, wake, threads: Vec::new() };
+        Self { render: Shelf::default(), compute: Shelf::default(), compilers }
+    }
+
+    /// `None` until it is compiled.
+    pub fn render(&mut self, recipe: Recipe, switches: Switches) -> Option<&Compiled<wgpu::RenderPipeline>> {
+        let build = move |gpu: &Gpu, switches: Switches| {
+            let entries = ["vertex", "fragment"];
+            compile(gpu, recipe.shader, &entries, switches, |module, options| recipe.build(gpu, module, options))
         };
-        let compile = || compile(gpu, recipe.shader, &["vertex", "fragment"], switches, build);
-        self.render.entry((recipe.shader.name, switches.to_vec())).or_insert_with(compile)
+        self.compilers.fetch(&mut self.render, (recipe.shader.name, recipe.targets), switches, build)
     }
 
     pub fn compute(
         &mut self,
-        gpu: &Gpu,
         shader: Shader,
         entry: &'static str,
         switches: Switches,
-    ) -> &Compiled<wgpu::ComputePipeline> {
-        let build = |module: &wgpu::ShaderModule, compilation_options: wgpu::PipelineCompilationOptions| {
-            gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(entry),
-                layout: None,
-                module,
-                entry_point: Some(entry),
-                compilation_options,
-                cache: None,
+    ) -> Option<&Compiled<wgpu::ComputePipeline>> {
+        let build = move |gpu: &Gpu, switches: Switches| {
+            compile(gpu, shader, &[entry], switches, |module, compilation_options| {
+                gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                    label: Some(entry),
+                    layout: None,
+                    module,
+                    entry_point: Some(entry),
+                    compilation_options,
+                    cache: None,
+                })
             })
         };
-        self.compute
-            .entry((entry, switches.to_vec()))
-            .or_insert_with(|| compile(gpu, shader, &[entry], switches, build))
+        self.compilers.fetch(&mut self.compute, (entry, &[]), switches, build)
+    }
+
+    /// Waits for all that have been asked for.
+    pub fn wait(&mut self) {
+        let threads = self.compilers.threads.drain(..);
+        threads.for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+    }
+}
+
+impl Drop for Compilers {
+    /// The driver must not be in use on another thread when the process ends.
+    fn drop(&mut self) {
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+impl Compilers {
+    fn fetch<'a, P: Send + Sync + 'static>(
+        &mut self,
+        shelf: &'a mut Shelf<P>,
+        name: Name,
+        switches: Switches,
+        build: impl FnOnce(&Gpu, Switches) -> Compiled<P> + Send + 'static,
+    ) -> Option<&'a Compiled<P>> {
+        let bits = switches.iter().fold(0, |bits, &(_, is_on)| bits << 1 | u32::from(is_on));
+        let start = || {
+            let place = Arc::<OnceLock<_>>::default();
+            let (filled, gpu, wake, switches) = (place.clone(), self.gpu.clone(), self.wake.clone(), switches.to_vec());
+            self.threads.push(std::thread::spawn(move || {
+                filled.get_or_init(|| build(&gpu, &switches));
+                wake();
+            }));
+            place
+        };
+        shelf.entry((name, bits)).or_insert_with(start).get()
+    }
+}
+
+impl Recipe {
+    fn build(
+        &self,
+        gpu: &Gpu,
+        module: &wgpu::ShaderModule,
+        options: wgpu::PipelineCompilationOptions,
+    ) -> wgpu::RenderPipeline {
+        let layout = |attributes: &'static [wgpu::VertexAttribute], step_mode| {
+            let array_stride = attributes.last().map(|last| last.offset + last.format.size())?;
+            Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
+        };
+        let buffers =
+            [layout(self.instance, wgpu::VertexStepMode::Instance), layout(self.vertex, wgpu::VertexStepMode::Vertex)];
+        let (topology, cull_mode) = match self.faces {
+            Faces::Strip => (wgpu::PrimitiveTopology::TriangleStrip, Some(wgpu::Face::Back)),
+            Faces::List => (wgpu::PrimitiveTopology::TriangleList, Some(wgpu::Face::Back)),
+            Faces::TwoSidedList => (wgpu::PrimitiveTopology::TriangleList, None),
+        };
+        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(self.shader.name),
+            layout: None,
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some("vertex"),
+                compilation_options: options.clone(),
+                buffers: &buffers,
+            },
+            primitive: wgpu::PrimitiveState { topology, cull_mode, ..Default::default() },
+            depth_stencil: self.depth.map(|format| wgpu::DepthStencilState {
+                format,
+                depth_write_enabled: Some(true),
+                depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: Default::default(),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: Some("fragment"),
+                compilation_options: options,
+                targets: self.targets,
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
     }
 }
 

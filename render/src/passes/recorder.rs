@@ -1,18 +1,26 @@
 //! Records one frame's passes. Resources are offered once, by the names that the shaders give them,
 //! and each pipeline is bound to those that it uses. A later offer of a name replaces an earlier.
 
-use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::ops::Range;
 
 use glam::UVec2;
 use wgpu::{BindingResource, TextureView};
 
-use super::pipeline::{Pipelines, Recipe, Switches};
+use super::pipeline::{Compiled, Pipelines, Recipe, Switches};
 use super::shaders::Shader;
+use super::steps::{Step, Steps};
 use crate::{Canvas, Gpu};
 
-/// How long each pass took, each time that it ran.
-pub type PassTimes = BTreeMap<&'static str, Vec<Duration>>;
+/// Into how many parts a slow pass is cut.
+const SLICES: u32 = 24;
+
+/// How a frame is to be handed to the device.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pace {
+    AtOnce,
+    /// On a software driver, in steps so short that a window can answer between them.
+    InSlices,
+}
 
 pub struct Recorder<'a> {
     pub gpu: &'a Gpu,
@@ -21,9 +29,13 @@ pub struct Recorder<'a> {
     pub has_objects: bool,
     pipelines: &'a mut Pipelines,
     resources: Vec<(&'static str, BindingResource<'a>)>,
-    times: Option<&'a mut PassTimes>,
-    /// When the first work since the last lap was submitted.
-    started: Option<Instant>,
+    steps: &'a mut Steps,
+    slices: u32,
+    is_timed: bool,
+    /// What the encoder's step will need.
+    first_group: Option<u32>,
+    has_work: bool,
+    lacks_pipelines: bool,
 }
 
 /// A render pipeline with its resources.
@@ -37,10 +49,22 @@ impl Program {
 }
 
 impl<'a> Recorder<'a> {
-    /// With `times`, each pass runs alone and is waited for.
-    pub fn new(gpu: &'a Gpu, pipelines: &'a mut Pipelines, times: Option<&'a mut PassTimes>) -> Self {
-        let encoder = gpu.device.create_command_encoder(&Default::default());
-        Self { gpu, encoder, has_objects: false, pipelines, resources: Vec::new(), times, started: None }
+    /// Replaces the `steps`. If it `is_timed`, no step holds two passes.
+    pub fn new(gpu: &'a Gpu, pipelines: &'a mut Pipelines, steps: &'a mut Steps, pace: Pace, is_timed: bool) -> Self {
+        steps.clear();
+        Self {
+            gpu,
+            encoder: gpu.device.create_command_encoder(&Default::default()),
+            has_objects: false,
+            pipelines,
+            resources: Vec::with_capacity(32),
+            steps,
+            slices: if pace == Pace::InSlices && gpu.is_software() { SLICES } else { 1 },
+            is_timed,
+            first_group: None,
+            has_work: false,
+            lacks_pipelines: false,
+        }
     }
 
     pub fn offer_buffers(&mut self, buffers: impl IntoIterator<Item = (&'static str, &'a wgpu::Buffer)>) {
@@ -55,19 +79,39 @@ impl<'a> Recorder<'a> {
         self.resources.push((name, BindingResource::Sampler(sampler)));
     }
 
-    pub fn program(&mut self, recipe: &Recipe, switches: Switches) -> Program {
-        let compiled = self.pipelines.render(self.gpu, recipe, switches);
-        let group = bind(self.gpu, &compiled.pipeline.get_bind_group_layout(0), &compiled.bindings, &self.resources);
-        Program(compiled.pipeline.clone(), group)
+    /// `None` if it is still being compiled. The frame is then void.
+    pub fn program(&mut self, recipe: &Recipe, switches: Switches) -> Option<Program> {
+        let compiled = self.pipelines.render(*recipe, switches);
+        self.lacks_pipelines |= compiled.is_none();
+        let Compiled { pipeline, bindings } = compiled?;
+        Some(Program(pipeline.clone(), bind(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources)))
     }
 
+    /// The shader must count its rows of workgroups from `globals.first_group`.
     pub fn dispatch(&mut self, shader: Shader, entry: &'static str, switches: Switches, groups: UVec2) {
-        let compiled = self.pipelines.compute(self.gpu, shader, entry, switches);
-        let group = bind(self.gpu, &compiled.pipeline.get_bind_group_layout(0), &compiled.bindings, &self.resources);
-        let mut pass = self.encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&compiled.pipeline);
-        pass.set_bind_group(0, &group, &[]);
-        pass.dispatch_workgroups(groups.x, groups.y, 1);
+        let Some(Compiled { pipeline, bindings }) = self.pipelines.compute(shader, entry, switches) else {
+            return self.lacks_pipelines = true;
+        };
+        let (group, pipeline) =
+            (bind(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources), pipeline.clone());
+        self.in_slices(groups.y, |recorder, rows| {
+            (recorder.first_group, recorder.has_work) = ((recorder.slices > 1).then_some(rows.start), true);
+            let mut pass = recorder.encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&pipeline);
+            pass.set_bind_group(0, &group, &[]);
+            pass.dispatch_workgroups(groups.x, rows.end - rows.start, 1);
+        });
+    }
+
+    /// Has `record` do some rows at a time, each in a step of its own, or else all at once.
+    pub fn in_slices(&mut self, rows: u32, mut record: impl FnMut(&mut Self, Range<u32>)) {
+        let height = rows.div_ceil(self.slices);
+        for top in (0..rows).step_by(height as usize) {
+            if self.slices > 1 {
+                self.cut(None);
+            }
+            record(self, top..rows.min(top + height));
+        }
     }
 
     /// Starts a pass whose attachments are cleared to zero, or else kept.
@@ -94,8 +138,9 @@ impl<'a> Recorder<'a> {
             depth_ops: Some(operations(clears)),
             stencil_ops: None,
         });
+        self.has_work = true;
         self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &colors.iter().map(color).collect::<Vec<_>>(),
+            color_attachments: &[0, 1].map(|index| colors.get(index).and_then(color))[..colors.len()],
             depth_stencil_attachment: depth,
             ..Default::default()
         })
@@ -108,30 +153,34 @@ impl<'a> Recorder<'a> {
     /// A software driver holds the triangles of all the passes in one submission at once.
     pub fn end_batch(&mut self) {
         if self.gpu.is_software() {
-            self.flush();
+            self.cut(None);
         }
     }
 
-    fn flush(&mut self) {
-        self.started.get_or_insert_with(Instant::now);
-        let fresh = self.gpu.device.create_command_encoder(&Default::default());
-        self.gpu.queue.submit([std::mem::replace(&mut self.encoder, fresh).finish()]);
+    fn cut(&mut self, ends: Option<&'static str>) {
+        if std::mem::take(&mut self.has_work) {
+            let fresh = self.gpu.device.create_command_encoder(&Default::default());
+            let commands = std::mem::replace(&mut self.encoder, fresh).finish();
+            self.steps.push(Step { commands, first_group: self.first_group.take(), ends });
+        }
     }
 
     /// Ends the pass of this name.
     pub fn lap(&mut self, name: &'static str) {
-        if self.times.is_some() {
-            self.flush();
-            // A lost device is reported by whoever waits for the frame.
-            self.gpu.finish().ok();
-        }
-        if let Some((times, started)) = self.times.as_mut().zip(self.started.take()) {
-            times.entry(name).or_default().push(started.elapsed());
+        // An empty step takes the time of the uploads that go with it.
+        self.has_work |= self.is_timed;
+        if self.is_timed {
+            self.cut(Some(name));
         }
     }
 
-    pub fn submit(self) {
-        self.gpu.queue.submit([self.encoder.finish()]);
+    /// False, with no steps, if some pipeline is still being compiled.
+    pub fn finish(mut self) -> bool {
+        self.cut(None);
+        if self.lacks_pipelines {
+            self.steps.clear();
+        }
+        !self.lacks_pipelines
     }
 }
 

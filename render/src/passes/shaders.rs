@@ -80,6 +80,7 @@ impl Shader {
             ("MATERIAL_COUNT", materials::MATERIALS.len() as u32),
             ("BAND_COUNT", materials::BAND_COUNT as u32),
             ("SURFEL_COUNT", surfels::SURFEL_COUNT),
+            ("JOB_ROWS", surfels::JOB_ROWS),
             ("MOST_TILES", surfels::MOST_TILES),
             ("GRID_LISTS", surfels::GRID_LISTS),
             ("CELLS_PER_SURFEL", surfels::CELLS_PER_SURFEL),

@@ -15,6 +15,8 @@ pub const MOST_TILES: u32 = 8192;
 pub const SURFEL_COUNT: u32 = 5 * MOST_TILES;
 pub const GRID_LISTS: u32 = 1 << 17;
 pub const CELLS_PER_SURFEL: u32 = 3 * 3 * 2;
+/// The workgroups that cast rays lie in this many rows.
+pub const JOB_ROWS: u32 = 10;
 const TILE_PX: u32 = 16;
 /// Depths under this many of the finest cells count as one.
 const NEAR_CELLS: f64 = 12.0;
@@ -80,11 +82,23 @@ impl Surfels {
         self.shape = None;
     }
 
+    /// Undoes [`Self::aim`] for a frame that never ran, so that the next has its random numbers.
+    pub fn take_back(&mut self) {
+        self.uniforms.frame = self.uniforms.frame.wrapping_sub(1);
+    }
+
     /// Starts a frame. The shot must be of a whole picture; pieces of it may then read the surfels.
     pub fn aim(&mut self, gpu: &Gpu, shot: &Shot) {
         let Shot { site, scene, viewpoint, quality, .. } = shot;
         let shape = Some((site.heights.id(), viewpoint.exaggeration));
-        let frame = if std::mem::replace(&mut self.shape, shape) == shape { self.uniforms.frame + 1 } else { 0 };
+        let frame =
+            if std::mem::replace(&mut self.shape, shape) == shape { self.uniforms.frame.wrapping_add(1) } else { 0 };
+        if frame == 0 {
+            // Not in the frame's own steps, which may be abandoned.
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            encoder.clear_buffer(&self.pool, 0, None);
+            gpu.queue.submit([encoder.finish()]);
+        }
         let Look { sky, color_bleeding, detail, snow_line_m, .. } = scene.look;
         let look =
             Look { sky, color_bleeding, detail: detail.ceil(), snow_line_m, debug: DebugView::Off, ..Look::default() };
@@ -133,10 +147,8 @@ impl Surfels {
     /// The frame that was last aimed at. What its rays find shows from the next.
     pub fn advance(&self, recorder: &mut Recorder, shot: &Shot) {
         let objects = ("HAS_OBJECTS", recorder.has_objects);
-        let stale = [&self.heads, &self.jobs].into_iter().chain((self.uniforms.frame == 0).then_some(&self.pool));
-        stale.for_each(|buffer| recorder.encoder.clear_buffer(buffer, 0, None));
-        let pool = UVec2::new(SURFEL_COUNT / 64, 1);
-        recorder.dispatch(shaders::SURFEL_UPKEEP, "list", &[], pool);
+        [&self.heads, &self.jobs].into_iter().for_each(|stale| recorder.encoder.clear_buffer(stale, 0, None));
+        recorder.dispatch(shaders::SURFEL_UPKEEP, "list", &[], UVec2::new(SURFEL_COUNT / 64, 1));
         recorder.lap("surfel_grid");
         recorder.dispatch(
             shaders::SURFEL_UPKEEP,
@@ -145,7 +157,8 @@ impl Surfels {
             self.uniforms.tiles.map(|side| side.div_ceil(8)),
         );
         recorder.lap("surfel_spawn");
-        recorder.dispatch(shaders::SURFEL_RAYS, "trace", &[objects, ("BLEEDS", shot.scene.look.color_bleeding)], pool);
+        let switches = [objects, ("BLEEDS", shot.scene.look.color_bleeding)];
+        recorder.dispatch(shaders::SURFEL_RAYS, "trace", &switches, UVec2::new(SURFEL_COUNT / 64 / JOB_ROWS, JOB_ROWS));
         recorder.lap("surfel_rays");
     }
 }

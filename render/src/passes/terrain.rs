@@ -1,4 +1,6 @@
-//! Draws the blocks into the G-buffer: one shared strip of indices, instanced, nearest first.
+//! Draws the blocks into the G-buffer: one shared list of indices, instanced, nearest first.
+
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use escarp_data::paging::Windows;
@@ -6,16 +8,18 @@ use escarp_data::pyramid::{BORDER, TEXELS};
 use escarp_data::space::{BLOCK_CELLS, BLOCK_TIERS, Grid, TileKey};
 use glam::DVec2;
 use wgpu::BufferUsages;
-use wgpu::util::DeviceExt;
 
-use super::pipeline::{G_BUFFER, Recipe};
+use super::pipeline::{Faces, G_BUFFER, Recipe};
 use super::{Recorder, shaders};
 use crate::device::GrowingBuffer;
 use crate::terrain::{BLOCK_SAMPLES, Block, Ground, Mesh, Selection, Tiles};
 use crate::{Canvas, Gpu, Shot};
 
 /// The blocks that a software driver is given at a time.
-const SOFTWARE_BATCH: u32 = 96;
+const SOFTWARE_BATCH: usize = 64;
+/// Those of a whole block come first, and then those of a halved one.
+const INDICES: [Range<u32>; 2] = [0..WHOLE, WHOLE..WHOLE + WHOLE / 4];
+const WHOLE: u32 = 6 * (BLOCK_CELLS * BLOCK_CELLS) as u32;
 
 /// Vertices lie on whole multiples of this many base cells. Blocks that share one therefore give
 /// it the same integer, and the same f32 once the camera's is subtracted.
@@ -47,35 +51,43 @@ const RECIPE: Recipe = Recipe {
         0 => Sint32x4, 1 => Uint8x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Sint32x2
     ],
     vertex: &[],
+    faces: Faces::List,
     targets: G_BUFFER,
     depth: Some(Canvas::DEPTH),
 };
+
+/// What the blocks of one draw share.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Kind {
+    batch: usize,
+    has_voids: bool,
+    is_halved: bool,
+}
 
 pub struct TerrainPass {
     indices: wgpu::Buffer,
     instances: GrowingBuffer,
     heights: GrowingBuffer,
-    solid_count: u32,
+    /// Of each instance, with its entry in the mesh.
+    kinds: Vec<(Kind, usize)>,
+    listed: Vec<Instance>,
 }
 
 impl TerrainPass {
     pub fn new(gpu: &Gpu) -> Self {
-        // Cells split from north-west to south-east, as on the CPU. The first index, given twice, turns them face up.
-        let row = |y: usize| {
-            let columns = (0..BLOCK_SAMPLES).flat_map(move |x| [y + 1, y].map(|y| (y * BLOCK_SAMPLES + x) as u16));
-            columns.clone().take(1).chain(columns).chain([u16::MAX])
+        // Cells split from north-west to south-east, as on the CPU.
+        let corners = [(0, 1), (1, 1), (0, 0), (0, 0), (1, 1), (1, 0)];
+        let cells = |stride: usize| {
+            let starts = (0..BLOCK_CELLS).step_by(stride);
+            let firsts = starts.clone().flat_map(move |y| starts.clone().map(move |x| y * BLOCK_SAMPLES + x));
+            firsts.flat_map(move |first| corners.map(|(x, y)| (first + (y * BLOCK_SAMPLES + x) * stride) as u16))
         };
-        let indices: Vec<u16> = (0..BLOCK_CELLS).flat_map(row).collect();
-        let contents = bytemuck::cast_slice(&indices);
         Self {
-            indices: gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                label: None,
-                contents,
-                usage: BufferUsages::INDEX,
-            }),
+            indices: gpu.indices(cells(1).chain(cells(2))),
             instances: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
             heights: GrowingBuffer::new(gpu, BufferUsages::STORAGE),
-            solid_count: 0,
+            kinds: Vec::new(),
+            listed: Vec::new(),
         }
     }
 
@@ -89,7 +101,8 @@ impl TerrainPass {
         windows: Option<&Windows>,
     ) {
         let unit = vertex_unit(&ground.grid);
-        let instance = |(entry, block): (usize, &Block)| {
+        let instance = |&(_, entry): &(Kind, usize)| {
+            let block = selection.block(selection.drawn[entry]);
             let corner = (block.key.corner() / unit).as_ivec2();
             let step = (block.key.span() / BLOCK_CELLS as f64 / unit) as i32;
             Instance {
@@ -102,11 +115,16 @@ impl TerrainPass {
                 overlay: [block.key.level, windows.is_some_and(|windows| windows.contains(block.heights)).into()],
             }
         };
-        let with_voids =
-            |voids: bool| selection.blocks().enumerate().filter(move |(_, block)| block.bounds.has_voids() == voids);
-        let instances: Vec<_> = with_voids(false).chain(with_voids(true)).map(instance).collect();
-        self.solid_count = with_voids(false).count() as u32;
-        self.instances.fill(gpu, &instances);
+        let batch = if gpu.is_software() { SOFTWARE_BATCH } else { usize::MAX };
+        let kind = |(entry, it): (usize, &Block)| {
+            (Kind { batch: entry / batch, has_voids: it.bounds.has_voids(), is_halved: it.is_halved() }, entry)
+        };
+        self.kinds.clear();
+        self.kinds.extend(selection.blocks().enumerate().map(kind));
+        self.kinds.sort_unstable();
+        self.listed.clear();
+        self.listed.extend(self.kinds.iter().map(instance));
+        self.instances.fill(gpu, &self.listed);
         self.heights.fill(gpu, mesh.heights.as_flattened());
     }
 
@@ -114,27 +132,30 @@ impl TerrainPass {
     pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, shot: &Shot, canvas: &Canvas) {
         recorder.offer_buffers([("heights", &self.heights.buffer)]);
         // A shader that can discard loses the early depth test, so only blocks with voids use one.
-        let [solid, masked] = [false, true].map(|is_masked| {
+        let programs = [false, true].map(|is_masked| {
             let switches = [
                 ("IS_MASKED", is_masked),
+                ("HAS_PHOTO", shot.site.imagery.is_some()),
+                ("HAS_TAPS", shot.quality.taps > 1),
                 ("HAS_WATER", shot.site.water.is_some()),
                 ("HAS_PAINT", shot.site.paint.is_some()),
                 ("SHOWS_OVERLAY", shot.shows_overlay),
             ];
             recorder.program(&RECIPE, &switches)
         });
-        let count = self.instances.count;
-        let batch = if recorder.gpu.is_software() { SOFTWARE_BATCH } else { count.max(1) };
-        for first in (0..count.max(1)).step_by(batch as usize) {
-            let end = count.min(first + batch);
-            let first_masked = self.solid_count.clamp(first, end);
+        let [Some(solid), Some(masked)] = programs else { return };
+        let mut first = 0;
+        for batch in self.kinds.chunk_by(|a, b| a.0.batch == b.0.batch).chain(self.kinds.is_empty().then_some(&[][..]))
+        {
             recorder.end_batch();
             let mut pass = recorder.begin_g_buffer(canvas, first == 0);
             pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
-            for (program, instances) in [(&solid, first..first_masked), (&masked, first_masked..end)] {
-                program.set(&mut pass);
-                pass.draw_indexed(0..self.indices.size() as u32 / 2, 0, instances);
+            for alike in batch.chunk_by(|a, b| a.0 == b.0) {
+                let (Kind { has_voids, is_halved, .. }, end) = (alike[0].0, first + alike.len() as u32);
+                if has_voids { &masked } else { &solid }.set(&mut pass);
+                pass.draw_indexed(INDICES[usize::from(is_halved)].clone(), 0, first..end);
+                first = end;
             }
         }
     }

@@ -22,11 +22,12 @@ pub type BlockHeights = [[f32; BLOCK_SAMPLES]; BLOCK_SAMPLES];
 #[derive(Default)]
 pub struct Mesh {
     pub heights: Vec<BlockHeights>,
-    /// For each side, how many levels coarser its owner is.
+    /// For each side, how many times the spacing of vertices doubles in its owner.
     pub steps: Vec<[u8; 4]>,
     /// For each node of the selection, its entry here.
     entries: Vec<usize>,
     corners: FxHashMap<[u64; 2], f32>,
+    coarsest_first: Vec<usize>,
 }
 
 impl Mesh {
@@ -56,10 +57,10 @@ impl Mesh {
             let block = selection.block(node);
             (-block.key.level, block.morph.to_bits(), block.key)
         };
-        let mut order = selection.drawn.clone();
-        order.sort_by_cached_key(|&node| rank(node));
+        self.coarsest_first.clone_from(&selection.drawn);
+        self.coarsest_first.sort_unstable_by_key(|&node| rank(node));
         self.corners.clear();
-        for node in order {
+        for &node in &self.coarsest_first {
             let (key, entry) = (selection.block(node).key, self.entries[node]);
             // Blocks that touch only at a corner must agree there too.
             for (corner, (x, y)) in key.rect().corners().into_iter().zip([(0, 0), (LAST, 0), (LAST, LAST), (0, LAST)]) {
@@ -85,7 +86,10 @@ impl Mesh {
                     let (x, y) = on_side(outward, index);
                     self.heights[entry][y][x] = height;
                 }
-                self.steps[entry][side] = step as u8;
+                self.steps[entry][side] = step as u8 + u8::from(selection.block(owner).is_halved());
+            }
+            if selection.block(node).is_halved() {
+                morph(&mut self.heights[entry], 0.0);
             }
         }
     }
@@ -112,14 +116,20 @@ pub(super) fn shape(block: &Block, surface: &Surface) -> BlockHeights {
         })
     };
     if block.morph < 1.0 {
-        // The parent has the even vertices. Each other one lies midway between two of those.
-        for (x, y) in (0..BLOCK_SAMPLES).flat_map(|y| (0..BLOCK_SAMPLES).map(move |x| (x, y))) {
-            let (dx, dy) = (x & 1, y & 1);
-            let on_parent = (heights[y - dy][x - dx] + heights[y + dy][x + dx]) / 2.0;
-            heights[y][x] = on_parent + block.morph * (heights[y][x] - on_parent);
-        }
+        morph(&mut heights, block.morph);
     }
     heights
+}
+
+/// The parent has the even vertices. Each other one goes `share` of the way from midway between two of those.
+fn morph(heights: &mut BlockHeights, share: f32) {
+    for y in 0..BLOCK_SAMPLES {
+        let (above, below) = (heights[y & !1], heights[(y + 1) & !1]);
+        for (x, height) in heights[y].iter_mut().enumerate() {
+            let on_parent = (above[x & !1] + below[(x + 1) & !1]) / 2.0;
+            *height = on_parent + share * (*height - on_parent);
+        }
+    }
 }
 
 /// The height of a block's triangles at a place given in its cells.

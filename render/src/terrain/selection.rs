@@ -4,7 +4,7 @@
 //! picture, or behind the ground in front, are left out.
 
 use escarp_data::pyramid::Bounds;
-use escarp_data::space::TileKey;
+use escarp_data::space::{BLOCK_CELLS, TileKey};
 use glam::IVec2;
 
 use super::ground::Ground;
@@ -41,6 +41,17 @@ pub struct Block {
     pub morph: f32,
     pub(super) urge: f64,
     pub(super) first_child: Option<usize>,
+}
+
+impl Block {
+    /// With its parent's shape, it needs only every other vertex.
+    pub fn is_halved(&self) -> bool {
+        self.morph == 0.0
+    }
+
+    pub fn triangles(&self) -> usize {
+        2 * (BLOCK_CELLS >> u8::from(self.is_halved())).pow(2)
+    }
 }
 
 /// The quadtree, with every block that was visited, split and culled ones too.

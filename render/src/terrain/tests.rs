@@ -77,7 +77,7 @@ impl World {
         wanted.pin_windows(&ground.heights, &self.windows);
         self.selection.select(&ground, viewpoint, Detail { error_px, texel_px: 1.4 }, &mut wanted);
         self.mesh.build(&self.selection, &ground);
-        self.pool.plan(&wanted.in_order(), |_| false)
+        self.pool.plan(wanted.in_order(), |_| false)
     }
 
     fn load(&mut self, key: TileKey) {
@@ -114,13 +114,14 @@ impl World {
 
     /// The vertices that the shader leaves on one side of a block.
     fn edge(&self, entry: usize, side: usize) -> Vec<DVec3> {
-        let key = self.selection.block(self.selection.drawn[entry]).key;
+        let block = self.selection.block(self.selection.drawn[entry]);
+        let key = block.key;
         let vertex = |(x, y): (usize, usize)| {
             let place = key.corner() + DVec2::new(x as f64, y as f64) * key.span() / BLOCK_CELLS as f64;
             place.extend(self.mesh.heights[entry][y][x].into())
         };
         (0..BLOCK_SAMPLES)
-            .step_by(1 << self.mesh.steps[entry][side])
+            .step_by(1 << self.mesh.steps[entry][side].max(block.is_halved().into()))
             .map(|index| vertex(on_side(SIDES[side], index)))
             .collect()
     }

@@ -91,10 +91,13 @@ impl<'a> Walk<'a> {
         let finest_draped = uneven.filter_map(|tiles| tiles.coverage.finest_level(key));
         let has_finer_texels = finest_draped.fold(finest_heights, i32::min) < key.level;
         let texel_m = if has_finer_texels { key.cell() * grid.cell_m } else { 0.0 };
-        let urge_m =
-            (self.error_m(key, bounds, finest_heights) / self.detail.error_px).max(texel_m / self.detail.texel_px);
-        let urge = if key.level > grid.finest_level() { urge_m * self.viewpoint.focal_px / distance } else { 0.0 };
-        let morph = morph(parent_urge, urge);
+        let urge_at = |key: TileKey, error: f32, texel_m: f64| {
+            let error_m = self.error_m(key, error, bounds.has_voids(), finest_heights);
+            (error_m / self.detail.error_px).max(texel_m / self.detail.texel_px) * self.viewpoint.focal_px / distance
+        };
+        let urge = if key.level > grid.finest_level() { urge_at(key, bounds.error, texel_m) } else { 0.0 };
+        // The parent split for its worst part, which may be elsewhere.
+        let morph = morph(parent_urge.min(urge_at(key.parent(), bounds.parent_error(), 2.0 * texel_m)), urge);
         Some(Block { key, heights, draped, bounds, distance, morph, urge, first_child: None })
     }
 
@@ -162,13 +165,12 @@ impl<'a> Walk<'a> {
     }
 
     /// The error as it is drawn.
-    fn error_m(&self, key: TileKey, bounds: Bounds, finest_heights: i32) -> f64 {
+    fn error_m(&self, key: TileKey, error: f32, has_voids: bool, finest_heights: i32) -> f64 {
         let cell_m = key.span() / BLOCK_CELLS as f64 * self.ground.grid.cell_m;
         // A cell's diagonal is a chord of the Earth's curve.
-        let error_m =
-            f64::from(bounds.error) * self.viewpoint.exaggeration + self.viewpoint.bend * cell_m * cell_m / 2.0;
+        let error_m = f64::from(error) * self.viewpoint.exaggeration + self.viewpoint.bend * cell_m * cell_m / 2.0;
         // Each level fills voids afresh, which the measured error cannot allow for.
-        let is_refilled = bounds.has_voids() && key.level + BLOCK_TIERS > finest_heights;
+        let is_refilled = has_voids && key.level + BLOCK_TIERS > finest_heights;
         match error_m {
             _ if is_refilled => error_m.max(cell_m / 2.0),
             ..NEGLIGIBLE_M => 0.0,

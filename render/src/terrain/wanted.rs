@@ -10,6 +10,8 @@ use super::ground::Tiles;
 #[derive(Default)]
 pub struct Wanted {
     needs: FxHashMap<TileId, (f64, usize)>,
+    ranked: Vec<(f64, Want)>,
+    in_order: Vec<Want>,
 }
 
 impl Wanted {
@@ -33,11 +35,13 @@ impl Wanted {
         windows.tiles(tiles.coverage).for_each(|key| self.pin(tiles, key));
     }
 
-    pub fn in_order(&self) -> Vec<Want> {
-        let mut needs: Vec<_> = self.needs.iter().collect();
-        needs.sort_unstable_by(|(a_id, (a, a_bytes)), (b_id, (b, b_bytes))| {
-            b.total_cmp(a).then((b_id.key.level, b_bytes, b_id).cmp(&(a_id.key.level, a_bytes, a_id)))
-        });
-        needs.into_iter().map(|(&id, &(_, bytes))| Want { id, bytes }).collect()
+    pub fn in_order(&mut self) -> &[Want] {
+        self.ranked.clear();
+        self.ranked.extend(self.needs.iter().map(|(&id, &(need, bytes))| (need, Want { id, bytes })));
+        let rank = |want: &Want| (want.id.key.level, want.bytes, want.id);
+        self.ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| rank(&b.1).cmp(&rank(&a.1))));
+        self.in_order.clear();
+        self.in_order.extend(self.ranked.iter().map(|&(_, want)| want));
+        &self.in_order
     }
 }

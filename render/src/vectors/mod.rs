@@ -4,6 +4,7 @@ mod cover;
 mod labels;
 mod lettering;
 mod objects;
+mod pen;
 mod strokes;
 
 pub(crate) use cover::Sight;
@@ -11,7 +12,8 @@ use escarp_data::scene::{ItemId, LayerId};
 pub(crate) use labels::Labels;
 pub use lettering::Lettering;
 pub(crate) use objects::{Drawn, Objects};
-pub(crate) use strokes::{Strokes, widest_stroke_px};
+pub(crate) use pen::{Stroke, widest_stroke_px};
+pub(crate) use strokes::Strokes;
 
 /// What lies under a pixel.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -55,9 +55,10 @@ impl Stood {
 impl Objects {
     pub fn select(&mut self, shot: &Shot, sight: &mut Sight) {
         self.stood.clear();
+        let reach = if shot.is_natural() && !shot.quality.spared.object_shadows { SHADOW_REACH } else { 0.0 };
         for layer in &shot.site.vectors {
             for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, Kind::Solids { .. })) {
-                for tile in sight.cover(pyramid, CELL_PX, if shot.is_natural() { SHADOW_REACH } else { 0.0 }) {
+                for tile in sight.cover(pyramid, CELL_PX * coarseness(shot), reach) {
                     let Some(Content::Solids(solids)) = sight.ground.vector(tile).map(|tile| &tile.content) else {
                         continue;
                     };
@@ -88,9 +89,10 @@ impl Objects {
     }
 
     /// The instances in view, each at the coarsest level that its screen error allows.
-    pub fn drawn(&self, viewpoint: &Viewpoint, horizon: &Horizon) -> Vec<Drawn<'_>> {
+    pub fn drawn(&self, shot: &Shot, horizon: &Horizon) -> Vec<Drawn<'_>> {
+        let viewpoint = &shot.viewpoint;
         let (frustum, mut drawn) = (viewpoint.frustum(2.0), Vec::new());
-        let px_per_m = viewpoint.focal_px * viewpoint.exaggeration.max(1.0);
+        let px_per_m = viewpoint.focal_px * viewpoint.exaggeration.max(1.0) / coarseness(shot);
         for stood in &self.stood {
             let (place, distance) = (stood.scene_from_group, std::cell::Cell::new(0.0));
             let is_seen = |node: &Node| {
@@ -139,6 +141,10 @@ impl Objects {
     pub fn stance(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
         self.stood.iter().find(|it| (it.layer, it.copy) == (layer, Some(copy))).map(|it| it.scene_from_group)
     }
+}
+
+fn coarseness(shot: &Shot) -> f64 {
+    f64::from(shot.quality.spared.object_halvings).exp2()
 }
 
 fn detail(instance: &Instance, offset_from_group: Affine3, distance: f32, px_per_m: f32) -> Drawn<'_> {

@@ -2,18 +2,19 @@
 
 mod holes;
 mod report;
+mod rig;
 mod route;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use escarp_data::pyramid::{Bounds, Cache};
-use escarp_data::scene::{Camera, Edit};
+use escarp_data::scene::Camera;
 use escarp_data::site::Site;
-use escarp_render::{Gpu, PassTimes, Viewpoint};
-use glam::UVec2;
-use report::{Report, medians_ms, peak_memory_mib, percentile};
+use escarp_render::{PassTimes, Viewpoint};
+use glam::{DVec3, UVec2};
+use report::{Frame, Report, medians_ms, memory_mib};
+use rig::Rig;
 use route::Route;
 
 use super::inputs::{CameraFlags, Inputs};
@@ -46,97 +47,81 @@ impl Bench {
         let start = Instant::now();
         let mut scene = self.inputs.scene()?;
         self.camera.set_fov(&mut scene)?;
-        let mut session = Session::new(scene, false, Cache::of_user());
-        session.poll(self.size);
-        let mut live = LiveView::new(Gpu::headless()?, &session.scene.view, Arc::new(|| ()));
-        let quality = live.draft_quality(&session.scene.view);
-        let mut report = Report {
-            adapter: live.renderer.gpu.adapter.name.clone(),
-            size: self.size.into(),
-            error_px: quality.error_px * f64::from(quality.pixel_size),
-            render_scale: 1.0 / f64::from(quality.pixel_size),
-            frames: self.frames,
-            ..Report::default()
-        };
+        let mut rig = Rig::new(Session::new(scene, false, Cache::of_user()), self.size)?;
+        let adapter = rig.live.renderer.gpu.adapter.name.clone();
+        let mut report = Report { adapter, size: self.size.into(), frames: self.frames, ..Report::default() };
+        rig.until(|live| live.moving_quality().is_some() && live.renderer.stats.blocks > 0)?;
+        report.first_picture_s = start.elapsed().as_secs_f64();
+        rig.until(LiveView::is_loaded)?;
+        report.loaded_s = start.elapsed().as_secs_f64();
 
-        let mut first_picture = None;
-        while !(first_picture.is_some() && live.is_loaded()) {
-            self.frame(&mut session, &mut live)?;
-            first_picture = first_picture.or((live.renderer.stats.blocks > 0).then(|| start.elapsed()));
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        (report.first_picture_s, report.loaded_s) =
-            (first_picture.unwrap_or_default().as_secs_f64(), start.elapsed().as_secs_f64());
+        let site = rig.site()?;
+        let bounds = site.survey()?;
+        rig.until(|live| live.is_sharp() && live.is_loaded())?;
+        let jumped = Instant::now();
+        rig.go(route::close_up(&site, bounds, &rig.session.scene.view)?)?;
+        rig.until(LiveView::is_loaded)?;
+        report.jump_loaded_s = jumped.elapsed().as_secs_f64();
 
-        self.travel(&mut session, &mut live, &mut report)?;
-        self.time_passes(&mut session, &mut live, &mut report)?;
-        report.peak_memory_mib = peak_memory_mib();
+        let ends = self.camera.ends(&self.inputs.coords(&site)?)?;
+        rig.go(self.camera_at(0.0, ends, &rig.session, &site, bounds)?)?;
+        rig.until(LiveView::is_loaded)?;
+        rig.live.pacing.times_all = true;
+        self.travel(&mut rig, ends, bounds, &mut report)?;
+        rig.go(self.camera_at(0.5, ends, &rig.session, &site, bounds)?)?;
+        rest(&mut rig, &mut report)?;
+        report.peak_memory_mib = memory_mib("VmHWM");
         if self.json { print(serde_json::to_value(report)?) } else { print(report) }
     }
 
-    /// Goes over the route again in a few frames, and rests in its middle.
-    fn time_passes(&self, session: &mut Session, live: &mut LiveView, report: &mut Report) -> Result<()> {
-        let site = session.site().cloned().ok_or(escarp_data::Error::NoElevation)?;
-        let bounds = site.survey()?;
-        live.renderer.pass_times = Some(PassTimes::new());
-        for share in [0.9, 0.8, 0.7, 0.6, 0.5] {
-            session.apply(Edit::SetCamera(Some(self.camera_at(share, session, &site, bounds)?)));
-            while self.frame(session, live).map(|()| !live.is_loaded())? {
-                std::thread::sleep(Duration::from_millis(5));
-            }
-        }
-        report.passes_moving_ms = medians_ms(live.renderer.pass_times.replace(PassTimes::new()));
-        let stopped = Instant::now();
-        while !live.is_finished() {
-            self.frame(session, live)?;
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        report.finished_s = stopped.elapsed().as_secs_f64();
-        report.passes_at_rest_ms = medians_ms(live.renderer.pass_times.take());
-        Ok(())
-    }
-
-    fn camera_at(&self, share: f64, session: &Session, site: &Site, bounds: Bounds) -> Result<Camera> {
+    fn camera_at(
+        &self,
+        share: f64,
+        ends: Option<[DVec3; 2]>,
+        session: &Session,
+        site: &Site,
+        bounds: Bounds,
+    ) -> Result<Camera> {
         let view = &session.scene.view;
-        Ok(match self.camera.ends(&self.inputs.coords(site)?)? {
+        Ok(match ends {
             Some([eye, target]) => route::circling(eye, target, view, share),
             None => self.route.camera(site, bounds, view, self.size, share)?,
         })
     }
 
-    fn frame(&self, session: &mut Session, live: &mut LiveView) -> Result<()> {
-        session.poll(self.size);
-        if let Some(site) = session.site().cloned() {
-            live.frame(&site, &session.scene, self.size).into_iter().for_each(|fault| session.refuse(fault));
-            live.renderer.gpu.finish()?;
-        }
-        match session.faults.pop() {
-            Some(fault) => Err(fault.into()),
-            None if session.site().is_none() && !session.is_opening() => bail!(escarp_data::Error::NoElevation),
-            None => Ok(()),
-        }
-    }
-
-    fn travel(&self, session: &mut Session, live: &mut LiveView, report: &mut Report) -> Result<()> {
-        let site = session.site().cloned().ok_or(escarp_data::Error::NoElevation)?;
-        let bounds = site.survey()?;
-        let (mut times_ms, mut triangles) = (Vec::new(), Vec::new());
-
+    fn travel(&self, rig: &mut Rig, ends: Option<[DVec3; 2]>, bounds: Bounds, report: &mut Report) -> Result<()> {
+        let (site, mut frames, mut passes) = (rig.site()?, Vec::new(), PassTimes::new());
         for frame in 1..=self.frames {
-            let share = f64::from(frame) / f64::from(self.frames);
-            let camera = self.camera_at(share, session, &site, bounds)?;
-            session.apply(Edit::SetCamera(Some(camera)));
+            let camera =
+                self.camera_at(f64::from(frame) / f64::from(self.frames), ends, &rig.session, &site, bounds)?;
             let start = Instant::now();
-            self.frame(session, live)?;
-            times_ms.push(start.elapsed().as_secs_f64() * 1000.0);
-            triangles.push(live.renderer.stats.triangles as f64 + live.renderer.stats.object_triangles as f64);
-            let depths = live.canvas().read_depths(&live.renderer.gpu)?;
-            let camera = live.drawn_viewpoint().map_or(camera, |drawn| drawn.camera);
-            let viewpoint = Viewpoint::new(camera, &session.scene.view, live.canvas().size);
-            report.frames_with_holes += u32::from(holes::any(&depths, &viewpoint, site.extent(), bounds));
+            let quality = rig.go(camera)?;
+            let (time, live) = (start.elapsed(), &rig.live);
+            frames.push(Frame { time, quality, stats: live.renderer.stats });
+            live.pacing.passes.iter().for_each(|(pass, times)| passes.entry(pass).or_default().extend(times));
+
+            let depths = live.eyes()[0].canvas.read_depths(&live.renderer.gpu)?;
+            let drawn = live.drawn_viewpoint().unwrap_or(Viewpoint::new(camera, &rig.session.scene.view, self.size));
+            let has_hole = holes::any(&depths, &drawn.reduced(quality.pixel_size), site.extent(), bounds);
+            report.frames_with_holes += u32::from(has_hole);
+            if frame * 10 / self.frames > (frame - 1) * 10 / self.frames {
+                report.memory_along_route_mib.extend(memory_mib("VmRSS").map(f64::round));
+            }
         }
-        (report.frame_median_ms, report.frame_p99_ms) = (percentile(&mut times_ms, 50), percentile(&mut times_ms, 99));
-        report.triangles_median = percentile(&mut triangles, 50);
+        report.sum_up(&frames);
+        report.passes_moving_ms = medians_ms(&passes);
         Ok(())
     }
+}
+
+fn rest(rig: &mut Rig, report: &mut Report) -> Result<()> {
+    let stopped = Instant::now();
+    rig.until(LiveView::is_sharp)?;
+    report.sharp_s = stopped.elapsed().as_secs_f64();
+    rig.live.pacing.passes.clear();
+    let steps: Vec<Duration> = rig.until(LiveView::is_finished)?;
+    report.finished_s = stopped.elapsed().as_secs_f64();
+    report.rest_step_p99_ms = report::percentile(steps.into_iter().map(report::ms), 99);
+    report.passes_at_rest_ms = medians_ms(&rig.live.pacing.passes);
+    Ok(())
 }

@@ -54,3 +54,10 @@ pub fn circling(eye: DVec3, target: DVec3, view: &View, share: f64) -> Camera {
     let eye = target + (eye - target).rotate_z(TAU * share);
     Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, view, UVec2::ONE).looking_at(target).camera
 }
+
+/// Looks north at the middle of the site from 3 km off, 20° above the level.
+pub fn close_up(site: &Site, bounds: Bounds, view: &View) -> escarp_data::Result<Camera> {
+    let middle = site.extent().center();
+    let target = middle.extend(site.probe(middle)?.unwrap_or(bounds.high.into()));
+    Ok(circling(target + DVec3::NEG_Y.rotate_x(-20_f64.to_radians()) * 3000.0, target, view, 0.0))
+}

@@ -42,6 +42,8 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         }
     }
 
+    theme::section(ui, "While moving", false, |ui| balance(ui, &mut view.frame_ms));
+
     // The point in the middle of the picture keeps its place as exaggeration changes.
     if view.exaggeration != session.scene.view.exaggeration
         && let Some((camera, anchor)) = session.scene.camera.zip(controls.anchor(session, live))
@@ -50,6 +52,14 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         session.apply(Edit::SetCamera(Some(after.holding(anchor, before.relative(anchor)).camera)));
     }
     [Edit::SetView(view), Edit::SetLook(look), Edit::SetSun(sun)].into_iter().for_each(|edit| session.apply(edit));
+}
+
+fn balance(ui: &mut egui::Ui, frame_ms: &mut f64) {
+    ui.radio_value(frame_ms, 16.0, "Smoothest: 60 frames a second");
+    ui.radio_value(frame_ms, 33.0, "Smooth: 30 frames a second");
+    ui.radio_value(frame_ms, 66.0, "Sharper: 15 frames a second");
+    ui.radio_value(frame_ms, 125.0, "Sharpest: 8 frames a second");
+    ui.radio_value(frame_ms, 0.0, "Full quality, however slow");
 }
 
 fn debug_views(ui: &mut egui::Ui, shown: &mut DebugView) {

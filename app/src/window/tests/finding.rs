@@ -151,7 +151,7 @@ fn a_dense_screen_has_lines_as_wide_and_clicks_as_true() {
         desk.settle();
         desk.wait_until(|desk| desk.window().live.is_finished());
         let live = &desk.window().live;
-        let colors = live.canvas().read_picture(&live.renderer.gpu)().unwrap();
+        let colors = live.eyes()[0].canvas.read_picture(&live.renderer.gpu)().unwrap();
         colors.iter().filter(|[red, _, blue]| *red > 200 && *blue < 110).count() as f32 / (scale * scale)
     };
     let (plain, dense) = (inked(1.0), inked(2.0));

@@ -15,7 +15,7 @@ pub use rasters::{
 
 /// GDAL's share of the memory budget. It takes all of that only for files in wide strips.
 pub const BLOCK_CACHE_BYTES: usize = 48 << 20;
-const TILED_CACHE_BYTES: usize = 16 << 20;
+pub const TILED_CACHE_BYTES: usize = 16 << 20;
 
 /// GDAL has no switch for the network, and a file can refer to a URL. A proxy of a kind that does not
 /// exist fails every request before a name is looked up.

@@ -1,0 +1,80 @@
+//! A session and a live view, run as the window runs them.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use escarp_data::Error::NoElevation;
+use escarp_data::scene::{Camera, Edit};
+use escarp_data::site::Site;
+use escarp_render::{Gpu, Quality};
+use glam::UVec2;
+
+use crate::live::LiveView;
+use crate::session::Session;
+
+/// How long it waits for news that brings no wake.
+const CHECK_EVERY: Duration = Duration::from_millis(10);
+
+pub struct Rig {
+    pub live: LiveView,
+    pub session: Session,
+    size: UVec2,
+    wakes: Receiver<()>,
+}
+
+impl Rig {
+    pub fn new(mut session: Session, size: UVec2) -> Result<Self> {
+        session.poll(size);
+        let (wake, wakes) = mpsc::sync_channel(1);
+        let live = LiveView::new(Gpu::headless()?, &session.scene.view, Arc::new(move || _ = wake.try_send(())));
+        Ok(Self { live, session, size, wakes })
+    }
+
+    pub fn site(&self) -> Result<Arc<Site>> {
+        Ok(self.session.site().cloned().ok_or(NoElevation)?)
+    }
+
+    /// Returns once the device has drawn the view from there.
+    pub fn go(&mut self, camera: Camera) -> Result<Quality> {
+        self.session.apply(Edit::SetCamera(Some(camera)));
+        loop {
+            self.frame()?;
+            match self.live.moving_quality() {
+                Some(quality) => return Ok(quality),
+                None => self.wait(),
+            }
+        }
+    }
+
+    /// Gives the time of each frame that it took.
+    pub fn until(&mut self, is_done: impl Fn(&LiveView) -> bool) -> Result<Vec<Duration>> {
+        let mut times = Vec::new();
+        while !is_done(&self.live) {
+            self.wait();
+            let start = Instant::now();
+            self.frame()?;
+            times.push(start.elapsed());
+        }
+        Ok(times)
+    }
+
+    fn wait(&self) {
+        self.wakes.recv_timeout(self.live.next_due().map_or(CHECK_EVERY, |due| due.min(CHECK_EVERY))).ok();
+    }
+
+    fn frame(&mut self) -> Result<()> {
+        let Self { session, live, size, .. } = self;
+        session.poll(*size);
+        if let Some(site) = session.site().cloned() {
+            live.frame(&site, &session.scene, *size).into_iter().for_each(|fault| session.refuse(fault));
+            live.renderer.gpu.finish()?;
+        }
+        match session.faults.pop() {
+            Some(fault) => Err(fault.into()),
+            None if session.site().is_none() && !session.is_opening() => bail!(NoElevation),
+            None => Ok(()),
+        }
+    }
+}

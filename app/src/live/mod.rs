@@ -1,0 +1,333 @@
+//! A view that follows a changing scene: governed frames while anything moves, better pictures in short steps
+//! once it rests, and then no drawing at all.
+
+mod eyes;
+mod governor;
+mod pacing;
+mod stage;
+mod tradeoff;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use escarp_data::Error;
+use escarp_data::paging::{Received, Wake};
+use escarp_data::pyramid::TileSource;
+use escarp_data::scene::{Preset, Scene, View};
+use escarp_data::site::Site;
+use escarp_data::source::RESPITE;
+use escarp_render::{Gpu, Pace, Quality, Renderer, Shot, Task, Viewpoint};
+pub use eyes::Eye;
+use eyes::Eyes;
+use glam::{DVec3, UVec2};
+use governor::Governor;
+use pacing::Pacing;
+use stage::Stage;
+pub use tradeoff::error_px;
+use tradeoff::{Subject, triangles_at_one_pixel};
+
+use crate::export::Layout;
+use crate::navigation::{above_ground, clearance_m};
+
+/// A pause shorter than this is part of a movement.
+const REST: Duration = Duration::from_millis(150);
+/// How long the device works on a resting picture before the window has its turn.
+const STEP: Duration = Duration::from_millis(70);
+/// While tiles arrive under a still camera, the picture is redrawn no more often than this.
+const REFRESH: Duration = Duration::from_millis(400);
+/// The last picture stays this long while the tiles of a changed item load, so that its map does not blink.
+const HOLD: Duration = Duration::from_millis(700);
+/// The most tiles that a moving frame uploads.
+const MOST_UPLOADS: usize = 6;
+/// From nearer than this many of its cells, the ground is a blur without detail textures.
+const BLURRED_CELLS: f64 = 25.0;
+
+pub struct LiveView {
+    pub renderer: Renderer,
+    pub shows_overlay: bool,
+    /// Flat, or one of the two that are stereo.
+    pub layout: Layout,
+    pub pacing: Pacing,
+    governor: Governor,
+    eyes: Eyes,
+    shown: Option<Shown>,
+    stage: Stage,
+    /// The eye that the stage has come to, and whether the device has begun on it.
+    turn: (usize, bool),
+    /// What the renderer has selected for, unless tiles have come since.
+    selected: Option<(Viewpoint, Quality)>,
+    /// When a moving frame was last drawn, and whether it lacks tiles that have come since.
+    drawn: Option<(Instant, bool)>,
+    changed_at: Instant,
+    /// Since when the last picture has been held.
+    held_at: Option<Instant>,
+    /// When a server last failed, until all of its tiles have come.
+    offline_at: Option<Instant>,
+}
+
+/// What the view is a picture of.
+struct Shown {
+    site: Arc<Site>,
+    scene: Scene,
+    viewpoint: Viewpoint,
+    velocity: DVec3,
+    shows_overlay: bool,
+    layout: Layout,
+    is_prepared: bool,
+    /// Of its moving frame.
+    quality: Quality,
+}
+
+impl LiveView {
+    pub fn new(gpu: Gpu, view: &View, wake: Wake) -> Self {
+        Self {
+            renderer: Renderer::new(gpu, view, wake),
+            shows_overlay: false,
+            layout: Layout::Flat,
+            pacing: Pacing::default(),
+            governor: Governor::default(),
+            eyes: Eyes::default(),
+            shown: None,
+            stage: Stage::Moving,
+            turn: (0, false),
+            selected: None,
+            drawn: None,
+            changed_at: Instant::now(),
+            held_at: None,
+            offline_at: None,
+        }
+    }
+
+    pub fn eyes(&self) -> &[Eye] {
+        self.eyes.shown()
+    }
+
+    pub fn drawn_viewpoint(&self) -> Option<Viewpoint> {
+        self.shown.as_ref().map(|shown| shown.viewpoint)
+    }
+
+    /// The size of the picture that the renderer last selected for.
+    pub fn selected_size(&self) -> UVec2 {
+        self.selected.map_or(UVec2::ONE, |(viewpoint, _)| viewpoint.piece.size)
+    }
+
+    /// That of the last moving frame, once it has been drawn.
+    pub fn moving_quality(&self) -> Option<Quality> {
+        self.shown.as_ref().filter(|_| self.drawn.is_some()).map(|shown| shown.quality)
+    }
+
+    /// Whether the last frame was of this scene, or it has no camera to draw with.
+    pub fn is_of(&self, scene: &Scene) -> bool {
+        scene.camera.is_none() || self.shown.as_ref().is_some_and(|shown| shown.scene == *scene)
+    }
+
+    /// Whether the pass has ended, and the view rests and lacks no tile at its full size.
+    pub fn is_loaded(&self) -> bool {
+        let has_tiles = self.stage > Stage::Moving && self.renderer.stats.missing_tiles == 0;
+        has_tiles && self.shown.as_ref().is_some_and(|shown| shown.is_prepared)
+    }
+
+    /// If so, later frames try again.
+    pub fn is_offline(&self) -> bool {
+        self.offline_at.is_some()
+    }
+
+    pub fn is_moving(&self) -> bool {
+        self.stage == Stage::Moving
+    }
+
+    pub fn is_sharp(&self) -> bool {
+        self.stage > Stage::Sharp
+    }
+
+    /// Whether the picture is as good as it will get.
+    pub fn is_finished(&self) -> bool {
+        self.stage == Stage::FINISHED
+    }
+
+    /// How soon a frame would have work, if no tile or pipeline comes first to wake it.
+    pub fn next_due(&self) -> Option<Duration> {
+        match self.stage {
+            _ if self.is_finished() => None,
+            _ if self.turn.1 || (self.is_sharp() && self.is_loaded()) => Some(Duration::ZERO),
+            Stage::Moving => Some(REST.checked_sub(self.changed_at.elapsed()).unwrap_or(REFRESH)),
+            _ => Some(REFRESH),
+        }
+    }
+
+    /// Does one frame's work, and gives the faults of any tiles that failed to load.
+    pub fn frame(&mut self, site: &Arc<Site>, scene: &Scene, size: UVec2) -> Vec<Error> {
+        let Some(camera) = scene.camera else { return Vec::new() };
+        let start = Instant::now();
+        let most = if self.is_of(scene) { usize::MAX } else { MOST_UPLOADS };
+        let received = self.renderer.receive_up_to(most, Duration::ZERO);
+        let has_new_tiles = self.takes_in(&received, site);
+        // The ground as it is loaded may stand higher than the data that placed the camera.
+        let viewpoint = above_ground(Viewpoint::new(camera, &scene.view, size), &|at| self.renderer.height(site, at));
+        let has_changed = self.follow(site, scene, viewpoint, has_new_tiles);
+        let Some(shown) = self.shown.take() else { return received.failures };
+
+        self.pacing.start(&mut self.renderer, has_changed);
+        if self.stage == Stage::Moving {
+            self.draw_moving(&shown);
+        }
+        let is_drawn = self.stage == Stage::Moving && self.drawn.is_some();
+        if self.stage > Stage::Moving {
+            self.refine(&shown);
+        }
+        if self.pacing.stop(&mut self.renderer) && has_changed && is_drawn {
+            let subject = self.subject(site, scene, &viewpoint, Some(shown.quality));
+            self.governor.observe(&subject, self.pacing.parts(start, subject.is_software));
+        }
+        self.shown = Some(shown);
+        received.failures
+    }
+
+    /// Keeps track of servers that fail. True if the tiles to be had are not those of the last selection.
+    fn takes_in(&mut self, received: &Received, site: &Arc<Site>) -> bool {
+        let mut has_new_tiles = received.count > 0 || !received.failures.is_empty();
+        if received.failures.iter().any(|fault| matches!(fault, Error::Offline { .. })) {
+            self.offline_at = Some(Instant::now());
+        }
+        let is_new_site = self.shown.as_ref().is_none_or(|shown| !Arc::ptr_eq(&shown.site, site));
+        if is_new_site || self.offline_at.is_some_and(|at| at.elapsed() > RESPITE) {
+            has_new_tiles |= self.renderer.forgive_failures();
+            let is_over = is_new_site || (!has_new_tiles && self.is_loaded());
+            self.offline_at.take_if(|_| is_over);
+        }
+        has_new_tiles
+    }
+
+    /// Goes back to the stage that a change or new tiles call for. True if the scene or the viewpoint has changed.
+    fn follow(&mut self, site: &Arc<Site>, scene: &Scene, viewpoint: Viewpoint, has_new_tiles: bool) -> bool {
+        let (is_prepared, shows_overlay, layout) = (site.preparation().is_none(), self.shows_overlay, self.layout);
+        let same = self.shown.as_mut().filter(|it| {
+            Arc::ptr_eq(&it.site, site)
+                && (&it.scene, it.viewpoint, it.shows_overlay, it.layout) == (scene, viewpoint, shows_overlay, layout)
+        });
+        if let Some(shown) = same {
+            if has_new_tiles | (std::mem::replace(&mut shown.is_prepared, is_prepared) != is_prepared) {
+                let sharpened = Stage::Sharp.next(scene.look.preset == Preset::Natural);
+                self.stage = if self.stage > sharpened { sharpened } else { self.stage };
+                (self.selected, self.turn, self.drawn) = (None, (0, false), self.drawn.map(|(at, _)| (at, true)));
+            }
+            return false;
+        }
+        let paint = |site: &Site| site.paint.as_ref().map(|paint| paint.id());
+        let is_still = |it: &&Shown| it.viewpoint == viewpoint && Arc::ptr_eq(&it.site.heights, &site.heights);
+        let still = self.shown.as_ref().filter(is_still);
+        self.held_at = still.and_then(|it| self.held_at.or((paint(&it.site) != paint(site)).then(Instant::now)));
+        let moved = self.drawn_viewpoint().map_or(DVec3::ZERO, |drawn| viewpoint.camera.eye - drawn.camera.eye);
+        let velocity = moved / self.changed_at.elapsed().as_secs_f64().max(1e-3);
+        let quality = self.governor.quality(&self.subject(site, scene, &viewpoint, None));
+        let (site, scene) = (site.clone(), scene.clone());
+        self.shown = Some(Shown { site, scene, viewpoint, velocity, shows_overlay, layout, is_prepared, quality });
+        (self.stage, self.changed_at) = (Stage::Moving, Instant::now());
+        (self.selected, self.turn, self.drawn) = (None, (0, false), None);
+        true
+    }
+
+    /// `drawn` is the quality that the renderer's figures are of.
+    fn subject(&self, site: &Site, scene: &Scene, viewpoint: &Viewpoint, drawn: Option<Quality>) -> Subject {
+        let (eye, stats) = (viewpoint.camera.eye, &self.renderer.stats);
+        let is_low = |ground: f64| eye.z - ground < BLURRED_CELLS * site.grid.cell_m;
+        Subject {
+            view: scene.view,
+            screen_px: viewpoint.size.as_dvec2().element_product(),
+            triangles: drawn.map_or(0.0, |quality| triangles_at_one_pixel(stats.triangles, &quality)),
+            is_natural: scene.look.preset == Preset::Natural,
+            has_objects: stats.has_objects,
+            is_bare: site.imagery.is_none() || self.renderer.height(site, eye.truncate()).is_some_and(is_low),
+            is_software: self.renderer.gpu.is_software(),
+        }
+    }
+
+    /// The one eye's, or the left's and the right's.
+    fn viewpoints(&self, shown: &Shown, quality: Quality) -> Vec<Viewpoint> {
+        let viewpoint = shown.viewpoint.reduced(quality.pixel_size);
+        if !shown.layout.is_stereo() || shown.scene.view.orthographic {
+            return vec![viewpoint];
+        }
+        let height = |at| self.renderer.height(&shown.site, at);
+        viewpoint.eyes(clearance_m(&viewpoint, shown.site.extent(), &height), 1.0).into()
+    }
+
+    fn select<'a>(&mut self, shown: &'a Shown, eye: &Viewpoint, quality: Quality) -> Shot<'a> {
+        let Shown { site, scene, velocity, shows_overlay, .. } = shown;
+        let shot = Shot {
+            site,
+            scene,
+            viewpoint: eye.whole(),
+            quality,
+            velocity: Some(*velocity),
+            shows_overlay: *shows_overlay,
+        };
+        if self.selected.replace((*eye, quality)) != Some((*eye, quality)) {
+            self.renderer.select(&shot);
+        }
+        shot
+    }
+
+    /// Draws a governed frame if one is due, and moves on to the next stage if the view has come to rest.
+    fn draw_moving(&mut self, shown: &Shown) {
+        let (quality, viewpoints) = (shown.quality, self.viewpoints(shown, shown.quality));
+        let had_ground = self.renderer.stats.blocks > 0;
+        if self.selected.is_none() {
+            self.select(shown, &viewpoints[0], quality);
+        }
+        let lacks_tiles = self.renderer.stats.missing_tiles > 0;
+        if self.held_at.is_some_and(|at| at.elapsed() < HOLD && lacks_tiles) {
+            return;
+        }
+        self.held_at = None;
+        let is_due =
+            |(at, is_stale): (Instant, bool)| is_stale && (!had_ground || !lacks_tiles || at.elapsed() > REFRESH);
+        if self.drawn.is_none_or(is_due) {
+            for (index, viewpoint) in viewpoints.iter().enumerate() {
+                let shot = self.select(shown, viewpoint, quality);
+                let eye = &mut self.eyes.fitted(&self.renderer.gpu, &viewpoints, quality.pixel_size)[index];
+                if !self.renderer.begin(&shot, &eye.canvas, Task::Sample(0), Pace::AtOnce) {
+                    return self.drawn = None;
+                }
+                self.renderer.proceed(None);
+                self.renderer.label_rects().clone_into(&mut eye.labels);
+            }
+            self.eyes.show(quality.pixel_size);
+            self.drawn = Some((Instant::now(), false));
+        } else if !lacks_tiles && self.changed_at.elapsed() >= REST {
+            self.stage = Stage::Sharp;
+        }
+    }
+
+    /// Works on the picture at rest for one step.
+    fn refine(&mut self, shown: &Shown) {
+        let start = Instant::now();
+        while !self.is_finished() && (shown.is_prepared || self.stage == Stage::Sharp) {
+            let (quality, task) = (self.stage.quality(&shown.scene.view, shown.quality), self.stage.task());
+            let viewpoints = self.viewpoints(shown, quality);
+            // The surfels settle on the last eye's view, and serve both.
+            let index = if matches!(task, Task::Sample(_)) { self.turn.0 } else { viewpoints.len() - 1 };
+            if !self.turn.1 {
+                let shot = self.select(shown, &viewpoints[index], quality);
+                let canvas = &self.eyes.fitted(&self.renderer.gpu, &viewpoints, 1)[index].canvas;
+                if self.renderer.stats.missing_tiles > 0 || !self.renderer.begin(&shot, canvas, task, Pace::InSlices) {
+                    return;
+                }
+            }
+            self.turn.1 = !self.renderer.proceed(Some(STEP.saturating_sub(start.elapsed())));
+            if !self.turn.1 {
+                self.turn.0 = (index + 1) % viewpoints.len();
+                if self.turn.0 == 0 {
+                    self.stage = self.stage.next(shown.scene.look.preset == Preset::Natural);
+                    self.eyes.show(1);
+                    if task == Task::Sample(0) {
+                        crate::allocator::trim();
+                    }
+                }
+            }
+            if start.elapsed() > STEP || !self.renderer.gpu.is_software() {
+                return;
+            }
+        }
+    }
+}
