@@ -1,8 +1,12 @@
 # `make run FILES="dem.tif photo.tif"` opens your own data.
 CARGO ?= cargo
 PICTURE := $(CURDIR)/escarp-demo.png
+# `make bench SAMPLES=51817` takes ten times the data, and 45 GB of disk.
+SAMPLES ?= 16385
+BUILT := $(or $(CARGO_TARGET_DIR),target)
+SITE ?= $(BUILT)/bench-site-$(SAMPLES)
 
-.PHONY: run build test lint
+.PHONY: run build test lint bench
 
 run: build
 	@if [ "$$(uname)" = Darwin ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -25,4 +29,10 @@ lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --workspace --all-targets -- --deny warnings
 	.ci/check-layers
-	shellcheck .ci/run .ci/check-layers installer/*.sh
+	shellcheck .ci/run .ci/check-layers benchmark/run installer/*.sh
+
+bench:
+	@installer/dependencies.sh run bench
+	$(CARGO) build --release --locked --workspace --bins --examples
+	[ -f "$(SITE)/objects.shp" ] || "$(BUILT)/release/examples/large_site" "$(SITE)" $(SAMPLES)
+	benchmark/run "$(BUILT)/release/escarp" "$(SITE)"

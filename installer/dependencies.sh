@@ -2,6 +2,7 @@
 # Installs the missing system packages of the named groups:
 #   run         to build and run Escarp
 #   test        to drive the window, serve remote data and convert and check files in tests
+#   bench       to convert the benchmark's data and time its commands
 #   lint        to check the shell scripts
 #   acceptance  to run the black-box checks, which are written in Python
 # apt is tested. The lists for dnf and brew are not.
@@ -13,16 +14,19 @@ packages() {
             echo build-essential pkg-config libgdal-dev libvulkan1 mesa-vulkan-drivers
             echo libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 ;;
         apt-get:test) echo xvfb xdotool nginx-light openssl gdal-bin zip ffmpeg ;;
+        apt-get:bench) echo gdal-bin time ;;
         apt-get:lint | brew:lint) echo shellcheck ;;
         apt-get:acceptance) echo python3-gdal python3-numpy python3-scipy ;;
         dnf:run)
             echo gcc pkgconf-pkg-config gdal-devel vulkan-loader mesa-vulkan-drivers
             echo libX11-xcb libXcursor libXi libxkbcommon-x11 ;;
         dnf:test) echo xorg-x11-server-Xvfb xdotool nginx openssl gdal gdal-python-tools zip ffmpeg ;;
+        dnf:bench) echo gdal time ;;
         dnf:lint) echo ShellCheck ;;
         dnf:acceptance) echo python3-gdal python3-numpy python3-scipy ;;
         brew:run) echo pkgconf gdal ;;
         brew:test) echo nginx openssl ffmpeg ;;
+        brew:bench) echo gnu-time ;;
         brew:acceptance) echo numpy scipy ;;
         *) echo "There is no group of packages named $2." >&2 && return 2 ;;
     esac

@@ -67,6 +67,21 @@ fn bench_crosses_a_site_with_no_hole() {
 }
 
 #[test]
+fn bench_reports_the_quality_that_a_target_leads_to() {
+    let place = Place::new();
+    place.dem("dem.tif", Square::new(600, 4.0), hill);
+    let bench = |frame_ms: f64| {
+        let words = "bench dem.tif --frames 30 --size 320x180 --set look.preset=hillshade --set view.error_px=2";
+        let report = place.json(&format!("{words} --set view.frame_ms={frame_ms}"));
+        ["render_scale", "error_px", "triangles_median"].map(|key| report[key].as_f64().unwrap())
+    };
+    // No machine draws a frame in a nanosecond.
+    let (ungoverned, hurried) = (bench(0.0), bench(1e-6));
+    assert_eq!(ungoverned[..2], [1.0, 2.0]);
+    assert!(hurried[0] < 1.0 && hurried[1] > 2.0 && hurried[2] < ungoverned[2], "{hurried:?}");
+}
+
+#[test]
 fn prepared_tiles_serve_whatever_else_is_opened_with_them() {
     let place = Place::new();
     place.dem("dem.tif", Square::new(1100, 10.0), hill);

@@ -83,7 +83,7 @@ fn an_orbit_keeps_its_point_in_the_middle_and_the_sun_moves_the_shade() {
         "film dem.tif photo.tif --size 160x100 --seconds 1 --fps 5 {}",
         aim([0.0, -700.0, 1500.0], [0.0, 0.0, 700.0])
     );
-    place.succeed(&format!("{words} {UNLIT} --orbit -o round"));
+    place.succeed(&format!("{words} {UNLIT} --set view.error_px=0.25 --orbit -o round"));
     assert!((0..5).all(|it| frame(&place, "round", it).middle_of(is_red).distance(DVec2::new(80.0, 50.0)) < 0.7));
     place.succeed(&format!("{words} --set look.preset=hillshade --set sun.azimuth=100 --sun-to 260,26 -o day"));
     let eastern_lead = |number| {

@@ -15,12 +15,16 @@ use super::tradeoff::Subject;
 const SAMPLES: usize = 5;
 /// The loss that it is worth to save a factor e of time, above the target.
 const LATENESS: f64 = 40.0;
-/// Another quality is taken to be this much slower than predicted, and must still lose this much less.
-const CAUTION: f64 = 1.08;
+/// The current quality, a quicker one and a slower one are judged as if they took this much of their predicted time.
+const CAUTION: [f64; 3] = [0.96, 1.04, 1.14];
+/// How much less another quality must lose.
 const LEAST_GAIN: f64 = 0.3;
+/// The weight of the latest judgement in a rate, while the quality stays the same.
+const FRESHNESS: f64 = 0.35;
 /// In judgements.
 const LEAST_PATIENCE: u32 = 2;
 const MOST_PATIENCE: u32 = 64;
+const RISE_ON_TRIAL: u32 = 12;
 
 #[derive(Default)]
 pub struct Governor {
@@ -33,8 +37,9 @@ pub struct Governor {
     /// For how many judgements a better quality has been within reach, and for how many it must be.
     waited: u32,
     patience: u32,
-    /// Judgements since the last change, if that was a rise.
-    since_rise: Option<u32>,
+    /// Judgements since the last change, and whether that was a rise.
+    steady_for: u32,
+    has_risen: bool,
 }
 
 impl Governor {
@@ -70,7 +75,10 @@ impl Governor {
             let middle = samples.len() / 2;
             let median = *samples.select_nth_unstable_by(middle, f64::total_cmp).1;
             match work.iter().find(|(pass, amount)| pass == name && *amount > 0.0) {
-                Some((_, amount)) => drop(self.rates.insert(name, median / amount)),
+                Some((_, amount)) => {
+                    let rate = self.rates.entry(name).or_default();
+                    *rate += (median / amount - *rate) * FRESHNESS.max(1.0 / f64::from(self.steady_for + 1));
+                }
                 None => fixed_ms += median,
             }
             samples.clear();
@@ -85,27 +93,27 @@ impl Governor {
         let rates = subject.work(&current).map(|(pass, _)| self.rates.get(pass).copied().unwrap_or(usual));
         let time_ms =
             |it: &Quality| subject.work(it).iter().zip(rates).map(|((_, work), rate)| work * rate).sum::<f64>();
-        let score = |it: &Quality, caution: f64| {
-            let lateness = (caution * (fixed_ms + time_ms(it)) / subject.view.frame_ms).ln().max(0.0);
-            subject.loss(it) + LATENESS * lateness
+        let current_ms = time_ms(&current);
+        let score = |it: &Quality| {
+            let time_ms = time_ms(it);
+            let caution = CAUTION[if *it == current { 0 } else { 1 + usize::from(time_ms > current_ms) }];
+            subject.loss(it) + LATENESS * (caution * (fixed_ms + time_ms) / subject.view.frame_ms).ln().max(0.0)
         };
-        let scored = subject.choices().map(|it| (score(&it, CAUTION), it));
-        let best = scored.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 < score(&current, 1.0) - LEAST_GAIN);
-        self.since_rise = self.since_rise.map(|count| count + 1);
+        let scored = subject.choices().map(|it| (score(&it), it));
+        let best = scored.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 < score(&current) - LEAST_GAIN);
+        self.steady_for = self.steady_for.saturating_add(1);
         let Some((_, best)) = best else { return self.waited = 0 };
-        let is_rise = time_ms(&best) > time_ms(&current);
+        let (is_rise, patience) = (time_ms(&best) > current_ms, self.patience.max(LEAST_PATIENCE));
         self.waited += 1;
-        if is_rise && self.waited < self.patience.max(LEAST_PATIENCE) {
+        if is_rise && self.waited < patience {
             return;
         }
-        self.patience = match self.since_rise {
-            Some(count) if !is_rise && count <= 2 * LEAST_PATIENCE => {
-                (2 * self.patience.max(LEAST_PATIENCE)).min(MOST_PATIENCE)
-            }
-            Some(count) if count > MOST_PATIENCE => LEAST_PATIENCE,
-            _ => self.patience,
-        };
-        (self.chosen, self.waited, self.since_rise) = (Some(best), 0, is_rise.then_some(0));
+        if self.has_risen && !is_rise {
+            // A rise that held for long was right, and the view has changed since.
+            self.patience =
+                if self.steady_for <= RISE_ON_TRIAL { MOST_PATIENCE.min(2 * patience) } else { patience / 2 };
+        }
+        (self.chosen, self.waited, self.steady_for, self.has_risen) = (Some(best), 0, 0, is_rise);
     }
 }
 

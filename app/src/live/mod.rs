@@ -150,7 +150,9 @@ impl LiveView {
         match self.stage {
             _ if self.is_finished() => None,
             _ if self.turn.1 || (self.is_sharp() && self.is_loaded()) => Some(Duration::ZERO),
-            Stage::Moving => Some(REST.checked_sub(self.changed_at.elapsed()).unwrap_or(REFRESH)),
+            Stage::Moving if self.drawn.is_some() && self.renderer.stats.missing_tiles == 0 => {
+                Some(REST.saturating_sub(self.changed_at.elapsed()))
+            }
             _ => Some(REFRESH),
         }
     }
