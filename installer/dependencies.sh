@@ -13,14 +13,14 @@ packages() {
         apt-get:run)
             echo build-essential pkg-config libgdal-dev libvulkan1 mesa-vulkan-drivers
             echo libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 ;;
-        apt-get:test) echo xvfb xdotool nginx-light openssl gdal-bin zip ffmpeg ;;
+        apt-get:test) echo xvfb xdotool xclip nginx-light openssl gdal-bin zip ffmpeg ;;
         apt-get:bench) echo gdal-bin time ;;
         apt-get:lint | brew:lint) echo shellcheck ;;
         apt-get:acceptance) echo python3-gdal python3-numpy python3-scipy ;;
         dnf:run)
             echo gcc pkgconf-pkg-config gdal-devel vulkan-loader mesa-vulkan-drivers
             echo libX11-xcb libXcursor libXi libxkbcommon-x11 ;;
-        dnf:test) echo xorg-x11-server-Xvfb xdotool nginx openssl gdal gdal-python-tools zip ffmpeg ;;
+        dnf:test) echo xorg-x11-server-Xvfb xdotool xclip nginx openssl gdal gdal-python-tools zip ffmpeg ;;
         dnf:bench) echo gdal time ;;
         dnf:lint) echo ShellCheck ;;
         dnf:acceptance) echo python3-gdal python3-numpy python3-scipy ;;

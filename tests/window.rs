@@ -124,3 +124,19 @@ fn a_click_places_a_model_and_its_handle_and_keys_move_duplicate_and_delete_it()
     assert!(slab(&doubled).len() > slab(&moved).len() * 19 / 10);
     assert_eq!(slab(&desktop.until_changed("key Delete", &doubled)), slab(&moved));
 }
+
+#[test]
+fn the_view_is_copied_to_the_desktops_clipboard() {
+    let place = Place::new();
+    place.dem("dem.tif", Square::new(200, 10.0), hill);
+    let mut desktop = Desktop::open(&place, "dem.tif --set look.preset=hillshade");
+    let shown = desktop.after("mousemove 500 300");
+    assert!(desktop.try_to("key ctrl+p"));
+    desktop.wait_until(|| {
+        let mut paste = Command::new("xclip");
+        let pasted = paste.args(["-selection", "clipboard", "-t", "image/png", "-o"]).env("DISPLAY", &desktop.display);
+        let pasted = pasted.output().unwrap();
+        std::fs::write(place.path("pasted.png"), pasted.stdout).is_ok() && pasted.status.success()
+    });
+    assert!(Picture::open(&place.path("pasted.png")).share_unlike(&shown, 8) < 0.01);
+}

@@ -6,7 +6,7 @@ use escarp_data::paging::{Pager, Received, Wake, Windows};
 use escarp_data::scene::View;
 use escarp_data::source::BLOCK_CACHE_BYTES;
 use escarp_data::space::Rect;
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, UVec2};
 
 use crate::device::Atlas;
 use crate::light::Reach;
@@ -63,6 +63,7 @@ pub struct Renderer {
     pub(crate) objects: Objects,
     walls: Vec<Wall>,
     is_uploaded: bool,
+    drawn_size: UVec2,
     opening: Opening,
 }
 
@@ -75,7 +76,7 @@ enum Opening {
 }
 
 impl Renderer {
-    /// `wake` is called from another thread whenever a tile has loaded.
+    /// `wake` is called from another thread whenever a tile has loaded or a pipeline is compiled.
     pub fn new(gpu: Gpu, view: &View, wake: Wake) -> Self {
         let tile_bytes = ((view.memory_mib as usize) << 20) - BLOCK_CACHE_BYTES;
         let field_bytes = tile_bytes / FIELD_PARTS;
@@ -95,6 +96,7 @@ impl Renderer {
             objects: Objects::default(),
             walls: Vec::new(),
             is_uploaded: false,
+            drawn_size: UVec2::ONE,
             opening: Opening::GroundAlone,
             gpu,
         }
@@ -211,6 +213,15 @@ impl Renderer {
         self.labels.placed = lettering.clone();
     }
 
+    pub fn is_compiling(&self) -> bool {
+        self.stage.pipelines.is_compiling()
+    }
+
+    /// The size of the picture that the last frame was begun for.
+    pub fn drawn_size(&self) -> UVec2 {
+        self.drawn_size
+    }
+
     /// Where the labels of the last frame lie on its [`Canvas::label_sheet`].
     pub fn label_rects(&self) -> &[Rect] {
         &self.stage.labels.rects
@@ -236,10 +247,11 @@ impl Renderer {
         if !std::mem::replace(&mut self.is_uploaded, true) {
             let mut drape = Drape::new(&ground, &self.selection, &self.mesh);
             self.strokes.build(&mut drape, shot);
+            self.drawn_size = shot.viewpoint.size;
             if shot.velocity.is_some() {
                 self.labels.place(shot, &mut drape, &self.objects);
             }
-            walls(&mut drape, &shot.site.edge, &shot.viewpoint, &mut self.walls);
+            walls(&mut drape, shot, &mut self.walls);
             let texel_shift = shot.site.imagery.as_ref().map_or(DVec2::ZERO, |imagery| imagery.sources.texel_shift);
             stage.terrain.prepare(gpu, &ground, texel_shift, &self.selection, &self.mesh, self.windows.as_ref());
             stage.walls.fill(gpu, &self.walls);

@@ -106,11 +106,6 @@ impl LiveView {
         self.shown.as_ref().map(|shown| shown.viewpoint)
     }
 
-    /// The size of the picture that the renderer last selected for.
-    pub fn selected_size(&self) -> UVec2 {
-        self.selected.map_or(UVec2::ONE, |(viewpoint, _)| viewpoint.piece.size)
-    }
-
     /// That of the last moving frame, once it has been drawn.
     pub fn moving_quality(&self) -> Option<Quality> {
         self.shown.as_ref().filter(|_| self.drawn.is_some()).map(|shown| shown.quality)
@@ -132,10 +127,6 @@ impl LiveView {
         self.offline_at.is_some()
     }
 
-    pub fn is_moving(&self) -> bool {
-        self.stage == Stage::Moving
-    }
-
     pub fn is_sharp(&self) -> bool {
         self.stage > Stage::Sharp
     }
@@ -149,7 +140,9 @@ impl LiveView {
     pub fn next_due(&self) -> Option<Duration> {
         match self.stage {
             _ if self.is_finished() => None,
-            _ if self.turn.1 || (self.is_sharp() && self.is_loaded()) => Some(Duration::ZERO),
+            _ if self.renderer.is_compiling() && !self.turn.1 => Some(REFRESH),
+            Stage::Sharp if self.renderer.stats.missing_tiles == 0 => Some(Duration::ZERO),
+            _ if self.turn.1 || self.is_loaded() => Some(Duration::ZERO),
             Stage::Moving if self.drawn.is_some() && self.renderer.stats.missing_tiles == 0 => {
                 Some(REST.saturating_sub(self.changed_at.elapsed()))
             }
@@ -210,8 +203,10 @@ impl LiveView {
         if let Some(shown) = same {
             if has_new_tiles | (std::mem::replace(&mut shown.is_prepared, is_prepared) != is_prepared) {
                 let sharpened = Stage::Sharp.next(scene.look.preset == Preset::Natural);
-                self.stage = if self.stage > sharpened { sharpened } else { self.stage };
-                (self.selected, self.turn, self.drawn) = (None, (0, false), self.drawn.map(|(at, _)| (at, true)));
+                if self.stage > sharpened {
+                    (self.stage, self.turn.0) = (sharpened, 0);
+                }
+                (self.selected, self.turn.1, self.drawn) = (None, false, self.drawn.map(|(at, _)| (at, true)));
             }
             return false;
         }

@@ -5,7 +5,7 @@ use escarp_render::{Quality, Spared};
 use itertools::iproduct;
 
 /// For each size of pixel, from one of the screen's to four.
-const BLUR: [f64; 4] = [0.0, 3.0, 6.0, 11.0];
+const BLUR: [f64; 4] = [0.0, 3.0, 6.0, 14.0];
 pub const LARGEST_PIXEL: u32 = BLUR.len() as u32;
 const ERRORS_PX: [f64; 8] = [0.0, 2.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0];
 /// The count of triangles falls as this power of the screen error.

@@ -5,7 +5,7 @@ use eframe::egui::{self, KeyboardShortcut, Modal};
 use super::commands::TABLE;
 use super::theme;
 
-const GESTURES: [(&str, &[(&str, &str)]); 4] = [
+const GESTURES: [(&str, &[(&str, &str)]); 5] = [
     (
         "Orbiting",
         &[("Drag", "Move the ground"), ("Right-drag, Shift+drag", "Turn and tilt"), ("Wheel, double click", "Zoom")],
@@ -26,6 +26,7 @@ const GESTURES: [(&str, &[(&str, &str)]); 4] = [
             ("Esc", "Put the tool down, or close the card"),
         ],
     ),
+    ("The film's timeline", &[("K", "Add a keyframe"), ("R", "Record"), ("P", "Play")]),
 ];
 
 /// False once it has been closed.

@@ -47,9 +47,6 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
     }
     let faults = live.frame(&site, &timeline.posed(&session.scene), size);
     faults.into_iter().for_each(|fault| session.refuse(fault));
-    // Smoothing the edges of the widgets costs a software driver a good part of a frame.
-    let is_hurried = live.is_moving() && live.renderer.gpu.is_software();
-    ui.tessellation_options_mut(|options| options.feathering = !is_hurried);
     presenter.iter_mut().for_each(|it| it.paint(ui, rect, live));
     // What is drawn over the view would be seen by one eye alone.
     if live.layout != Layout::SideBySide {
@@ -80,7 +77,7 @@ fn pick(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
     if let Some(at) = view.interact_pointer_pos().filter(|_| view.clicked() && controls.mode != Mode::Walk) {
         (identify.click, placing.selected, way.camera.is_open) = (None, None, false);
         tools.select(None);
-        match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.selected_size()) {
+        match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.renderer.drawn_size()) {
             Some(Thing::Item(id)) => tools.select(Some(id)),
             Some(Thing::Model { layer, copy }) => placing.selected = Some((layer, copy)),
             Some(Thing::Feature { layer, row }) => identify.click = Some((screen.surface(at), Some((layer, row)))),

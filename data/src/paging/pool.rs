@@ -5,7 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::pyramid::TileId;
 
 /// Tiles that are no longer wanted stay only while the pool is no fuller than this.
-const IDLE_PERCENT: usize = 70;
+const IDLE_PERCENT: usize = 55;
+/// Those wanted in so many of the last plans are not idle. A stereo view plans for each eye in turn.
+const GRACE_ROUNDS: u64 = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Want {
@@ -115,7 +117,9 @@ impl<T> Pool<T> {
         while self.used_bytes + bytes > self.budget_bytes / 100 * IDLE_PERCENT {
             // The finest go first among equals, since coarser tiles stand in for them.
             let idle = self.entries.iter().filter(|(id, _)| !self.admitted.contains_key(id));
-            let Some((_, _, oldest)) = idle.map(|(id, entry)| (entry.round, id.key.level, *id)).min() else { break };
+            let must_go = |round: u64| round + GRACE_ROUNDS < self.round || self.used_bytes + bytes > self.budget_bytes;
+            let oldest = idle.map(|(id, entry)| (entry.round, id.key.level, *id)).min();
+            let Some((_, _, oldest)) = oldest.filter(|&(round, ..)| must_go(round)) else { break };
             self.remove(oldest);
         }
         self.used_bytes += bytes;

@@ -36,7 +36,9 @@ impl LinePass {
     }
 
     pub fn prepare(&mut self, gpu: &Gpu, strokes: &[Stroke]) {
-        self.strokes.fill(gpu, strokes);
+        // Past some millions, the lowest are left out.
+        let most = (1 << gpu.device.limits().max_storage_buffer_binding_size.ilog2()) / size_of::<Stroke>();
+        self.strokes.fill(gpu, &strokes[strokes.len().saturating_sub(most)..]);
         self.has_dashes = self.has_dashes || strokes.iter().any(|it| it.dash_px > 0.0);
     }
 

@@ -100,6 +100,11 @@ impl Pipelines {
         self.compilers.fetch(&mut self.compute, (entry, &[]), switches, build)
     }
 
+    pub fn is_compiling(&self) -> bool {
+        let lacks_render = self.render.values().any(|it| it.get().is_none());
+        lacks_render || self.compute.values().any(|it| it.get().is_none())
+    }
+
     /// Waits for all that have been asked for.
     pub fn wait(&mut self) {
         let threads = self.compilers.threads.drain(..);

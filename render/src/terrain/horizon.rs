@@ -73,11 +73,17 @@ impl Horizon {
     pub fn raise<const N: usize>(&mut self, extent: &Extent, lines: impl Iterator<Item = [DVec3; N]>) {
         let Some((plane, outline)) = self.plane.and_then(|it| Some((it, it.outline(extent)?))) else { return };
         for line in lines {
-            for &[a, b] in line.map(|point| plane.project(point)).array_windows() {
+            let line = line.map(|point| plane.project(point));
+            for &[a, b] in line.array_windows() {
                 let (left, right) = if a.x < b.x { (a, b) } else { (b, a) };
                 let rate = (right.y - left.y) / (right.x - left.x).max(1e-6);
                 for bearing in between(left.x, right.x).filter(|&it| !self.is_breached[it]) {
-                    self.skyline[bearing] = self.skyline[bearing].max(left.y + (bearing as f32 - left.x) * rate);
+                    let rise = left.y + (bearing as f32 - left.x) * rate;
+                    if rise > self.skyline[bearing] {
+                        // A notch between two bearings lowers both.
+                        let beside = line.iter().filter(|point| (point.x - bearing as f32).abs() < 1.0);
+                        self.skyline[bearing] = self.skyline[bearing].max(beside.fold(rise, |low, it| low.min(it.y)));
+                    }
                 }
             }
         }
@@ -160,4 +166,28 @@ fn ring_of(distance: f64) -> usize {
 
 fn span(values: [f64; 4]) -> [f64; 2] {
     [values.into_iter().fold(f64::MAX, f64::min), values.into_iter().fold(f64::MIN, f64::max)]
+}
+
+#[cfg(test)]
+mod tests {
+    use escarp_data::scene::{Camera, View};
+    use glam::UVec2;
+
+    use super::*;
+
+    #[test]
+    fn a_slit_narrower_than_a_bearing_shows_what_is_behind_it() {
+        let camera = Camera { eye: DVec3::ZERO, heading: 0.0, pitch: 0.0 };
+        let (viewpoint, mut horizon) =
+            (Viewpoint::new(camera, &View::default(), UVec2::splat(4000)), Horizon::default());
+        horizon.begin(&viewpoint, 2.0, true);
+        let wall = [(-90.0, 30.0), (10.0, 30.0), (10.01, 0.0), (10.02, 30.0), (90.0, 30.0)]
+            .map(|(x, z)| DVec3::new(x, 100.0, z));
+        horizon.raise(
+            &Extent { min: DVec3::new(-90.0, 100.0, 0.0), max: DVec3::new(90.0, 100.0, 30.0) },
+            [wall].into_iter(),
+        );
+        let post = |x: f64| Extent { min: DVec3::new(x - 0.1, 1000.0, 0.0), max: DVec3::new(x + 0.1, 1001.0, 50.0) };
+        assert!(horizon.hides_next(&post(-100.0)) && !horizon.hides_next(&post(100.1)));
+    }
 }

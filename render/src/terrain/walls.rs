@@ -4,10 +4,12 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec3};
 
 use super::drape::{Drape, is_ground};
-use crate::Viewpoint;
+use crate::Shot;
 
 /// Walls stand this many base cells inside the edge, so that the ground always overlaps their tops.
 const TUCK: f64 = 0.04;
+/// In a reduced picture they stand in by this many pixels more, since its coarse texels fray the edge.
+const REDUCED_TUCK_PX: f64 = 0.3;
 
 /// An upright strip, seen only from outside.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -17,14 +19,17 @@ pub struct Wall {
     ends: [[f32; 4]; 2],
 }
 
-pub fn walls(drape: &mut Drape, edge: &[[DVec2; 2]], viewpoint: &Viewpoint, into: &mut Vec<Wall>) {
+pub fn walls(drape: &mut Drape, shot: &Shot, into: &mut Vec<Wall>) {
+    let (edge, viewpoint) = (&shot.site.edge, &shot.viewpoint);
     into.clear();
     let Some(root) = drape.selection.root() else { return };
     let ground = drape.ground;
     let (grid, floor) = (ground.grid, f64::from(ground.floor(viewpoint.exaggeration)));
     let eye = grid.to_grid(viewpoint.camera.eye.truncate());
-    let end = |point: DVec3| {
-        let top = viewpoint.relative(grid.to_scene(point.truncate()).extend(point.z));
+    let tuck = if shot.quality.pixel_size > 1 { REDUCED_TUCK_PX / viewpoint.focal_px } else { 0.0 };
+    let end = |point: DVec3, inward: DVec2| {
+        let at = point.truncate() + inward * tuck * eye.distance(point.truncate());
+        let top = viewpoint.relative(grid.to_scene(at).extend(point.z));
         top.extend((point.z - floor) * viewpoint.exaggeration).as_vec4().to_array()
     };
     for &[from, to] in edge {
@@ -39,7 +44,7 @@ pub fn walls(drape: &mut Drape, edge: &[[DVec2; 2]], viewpoint: &Viewpoint, into
                 let behind = pair[0].midpoint(pair[1]).truncate() + within;
                 is_ground(ground, block, behind) || ground.height(behind).is_some()
             });
-            into.extend(solid.map(|pair| Wall { ends: [end(pair[0]), end(pair[1])] }));
+            into.extend(solid.map(|pair| Wall { ends: [end(pair[0], inward), end(pair[1], inward)] }));
         });
     }
 }
