@@ -56,6 +56,8 @@ pub struct LiveView {
     turn: (usize, bool),
     /// What the renderer has selected for, unless tiles have come since.
     selected: Option<(Viewpoint, Quality)>,
+    /// When it did so, and how many tiles have come since.
+    since_selection: (Instant, usize),
     /// When a moving frame was last drawn, and whether it lacks tiles that have come since.
     drawn: Option<(Instant, bool)>,
     changed_at: Instant,
@@ -91,6 +93,7 @@ impl LiveView {
             stage: Stage::Moving,
             turn: (0, false),
             selected: None,
+            since_selection: (Instant::now(), 0),
             drawn: None,
             changed_at: Instant::now(),
             held_at: None,
@@ -160,7 +163,13 @@ impl LiveView {
         // The ground as it is loaded may stand higher than the data that placed the camera.
         let viewpoint = above_ground(Viewpoint::new(camera, &scene.view, size), &|at| self.renderer.height(site, at));
         let has_changed = self.follow(site, scene, viewpoint, has_new_tiles);
-        let Some(shown) = self.shown.take() else { return received.failures };
+        // Selecting again takes the loaders' time, so it waits until a good part of what was asked for has come.
+        self.since_selection.1 += received.total();
+        let ((selected_at, arrived), missing) = (self.since_selection, self.renderer.stats.missing_tiles);
+        let awaits_tiles = self.drawn.is_some() && 2 * arrived < missing && selected_at.elapsed() < REFRESH;
+        let Some(shown) = self.shown.take_if(|_| !awaits_tiles || self.renderer.stats.blocks == 0) else {
+            return received.failures;
+        };
 
         self.pacing.start(&mut self.renderer, has_changed);
         if self.stage == Stage::Moving {
@@ -180,7 +189,7 @@ impl LiveView {
 
     /// Keeps track of servers that fail. True if the tiles to be had are not those of the last selection.
     fn takes_in(&mut self, received: &Received, site: &Arc<Site>) -> bool {
-        let mut has_new_tiles = received.count > 0 || !received.failures.is_empty();
+        let mut has_new_tiles = received.total() > 0;
         if received.failures.iter().any(|fault| matches!(fault, Error::Offline { .. })) {
             self.offline_at = Some(Instant::now());
         }
@@ -261,6 +270,7 @@ impl LiveView {
         };
         if self.selected.replace((*eye, quality)) != Some((*eye, quality)) {
             self.renderer.select(&shot);
+            self.since_selection = (Instant::now(), 0);
         }
         shot
     }

@@ -112,7 +112,9 @@ impl Window {
         theme::apply(context);
         std::thread::spawn(escarp_data::vector::load_fonts);
         let context = context.clone();
-        let wake = Arc::new(move || context.request_repaint());
+        // On a software driver, a repaint for every tile would leave no time to load them.
+        let delay = if gpu.is_software() { CHECK_EVERY } else { Duration::ZERO };
+        let wake = Arc::new(move || context.request_repaint_after(delay));
         session.watch_files(wake.clone());
         let mut live = LiveView::new(gpu, &session.scene.view, wake.clone());
         live.pacing.counts_gaps = true;

@@ -13,7 +13,7 @@ use crate::pyramid::{Tile, TileId, TileSource};
 use crate::{Error, Result, core_count, give_way_to_frames};
 
 /// Workers pause with this many tiles uncollected. That bounds the memory outside the pool.
-const MOST_WAITING: usize = 16;
+const MOST_WAITING: usize = 24;
 
 pub struct Arrival {
     pub id: TileId,

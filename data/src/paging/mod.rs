@@ -71,7 +71,8 @@ impl<T> Pager<T> {
         for Arrival { id, is_final, tile } in self.loader.collect(most, patience) {
             match tile {
                 Ok(tile) => {
-                    received.count += usize::from(self.pool.insert(id, bytes(&tile), || settle(tile)));
+                    let is_taken = self.pool.insert(id, bytes(&tile), || settle(tile));
+                    *if is_taken { &mut received.count } else { &mut received.declined } += 1;
                     if is_final {
                         self.stand_ins.remove(&id)
                     } else {
@@ -92,5 +93,48 @@ impl<T> Pager<T> {
 pub struct Received {
     /// How many tiles became resident.
     pub count: usize,
+    /// How many proved too large for the room that was left. The next plan allows for them.
+    pub declined: usize,
     pub failures: Vec<Error>,
+}
+
+impl Received {
+    /// How many tiles are no longer awaited.
+    pub fn total(&self) -> usize {
+        self.count + self.declined + self.failures.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pyramid::{ImageTile, PyramidId, RasterTile};
+    use crate::space::TileKey;
+
+    struct Blanks;
+
+    impl TileSource for Blanks {
+        fn id(&self) -> PyramidId {
+            PyramidId(0)
+        }
+
+        fn is_final(&self, _: TileKey) -> bool {
+            true
+        }
+
+        fn load(&self, _: TileKey) -> crate::Result<Tile> {
+            Ok(ImageTile::blank().into_tile())
+        }
+    }
+
+    #[test]
+    fn a_tile_that_proves_too_large_is_news_and_is_not_awaited_again() {
+        let (mut pager, sources) = (Pager::new(10, Arc::new(|| ())), [Arc::new(Blanks) as _]);
+        let wanted = [Want { id: TileId { pyramid: PyramidId(0), key: TileKey { level: 0, x: 0, y: 0 } }, bytes: 5 }];
+        assert_eq!(pager.request(&wanted, &sources).missing.len(), 1);
+        let received = pager.receive(Duration::from_secs(180), |_| 20, drop);
+        assert_eq!((received.count, received.total()), (0, 1));
+        let plan = pager.request(&wanted, &sources);
+        assert_eq!((plan.missing.len(), plan.refused), (0, 1));
+    }
 }

@@ -64,7 +64,13 @@ impl Gpu {
 
     /// What to ask of an adapter for a device that the renderer will share.
     pub fn requirements(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
-        let memory_hints = wgpu::MemoryHints::MemoryUsage;
+        // A software device's memory is the process's, and only whole blocks of it are ever handed back.
+        let memory_hints = match adapter.get_info().device_type {
+            wgpu::DeviceType::Cpu => {
+                wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 4 << 20..8 << 20 }
+            }
+            _ => wgpu::MemoryHints::MemoryUsage,
+        };
         wgpu::DeviceDescriptor {
             label: Some("escarp"),
             required_limits: adapter.limits(),

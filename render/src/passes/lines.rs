@@ -10,7 +10,7 @@ use crate::vectors::Stroke;
 use crate::{Canvas, Gpu};
 
 /// The strokes in one draw. Their corners can be counted in 16 bits.
-const BATCH: u16 = 8192;
+const BATCH: u16 = 4096;
 
 const RECIPE: Recipe = Recipe {
     shader: shaders::LINES,

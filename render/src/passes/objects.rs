@@ -18,7 +18,7 @@ use crate::vectors::{Drawn, Objects};
 use crate::{Canvas, Gpu, Shot};
 
 /// About how many triangles a software driver is given at a time.
-const SOFTWARE_BATCH: usize = 32_000;
+const SOFTWARE_BATCH: usize = 10_000;
 
 /// See `Instance` in `shaders/instance.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]

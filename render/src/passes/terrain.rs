@@ -16,7 +16,7 @@ use crate::terrain::{BLOCK_SAMPLES, Block, Ground, Mesh, Selection, Tiles};
 use crate::{Canvas, Gpu, Shot};
 
 /// The blocks that a software driver is given at a time.
-const SOFTWARE_BATCH: usize = 64;
+const SOFTWARE_BATCH: usize = 24;
 /// Those of a whole block come first, and then those of a halved one.
 const INDICES: [Range<u32>; 2] = [0..WHOLE, WHOLE..WHOLE + WHOLE / 4];
 const WHOLE: u32 = 6 * (BLOCK_CELLS * BLOCK_CELLS) as u32;

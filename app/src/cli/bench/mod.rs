@@ -121,6 +121,7 @@ fn rest(rig: &mut Rig, report: &mut Report) -> Result<()> {
     rig.live.pacing.passes.clear();
     let steps: Vec<Duration> = rig.until(LiveView::is_finished)?;
     report.finished_s = stopped.elapsed().as_secs_f64();
+    report.refused_tiles = rig.live.renderer.stats.refused_tiles;
     report.rest_step_p99_ms = report::percentile(steps.into_iter().map(report::ms), 99);
     report.passes_at_rest_ms = medians_ms(&rig.live.pacing.passes);
     // A pass that moving frames went without took no time.

@@ -51,6 +51,8 @@ pub struct Report {
     pub finished_s: f64,
     /// How long the window would wait for its turn between those two.
     pub rest_step_p99_ms: f64,
+    /// Those that the finished picture wanted, and that `view.memory_mib` had no room for.
+    pub refused_tiles: usize,
     /// Known on Linux only.
     pub peak_memory_mib: Option<f64>,
     /// After each tenth of the route.
