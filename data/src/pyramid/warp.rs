@@ -127,7 +127,9 @@ impl Warp {
             let upper = &self.controls[y / SPACING * self.across..];
             line.clear();
             line.extend((0..self.across).map(|x| upper[x].lerp(upper[x + self.across], share(y))));
-            values.extend((0..self.side).map(|x| value(line[x / SPACING].lerp(line[x / SPACING + 1], share(x)))));
+            for x in 0..self.side {
+                values.push(value(line[x / SPACING].lerp(line[x / SPACING + 1], share(x))));
+            }
         }
         values
     }

@@ -8,7 +8,7 @@ use crate::Shot;
 
 /// Walls stand this many base cells inside the edge, so that the ground always overlaps their tops.
 const TUCK: f64 = 0.04;
-/// In a reduced picture they stand in by this many pixels more, since its coarse texels fray the edge.
+/// In a reduced picture they stand in by this many pixels more, if the ground is cut by a mask, whose coarse texels fray it.
 const REDUCED_TUCK_PX: f64 = 0.3;
 
 /// An upright strip, seen only from outside.
@@ -26,7 +26,8 @@ pub fn walls(drape: &mut Drape, shot: &Shot, into: &mut Vec<Wall>) {
     let ground = drape.ground;
     let (grid, floor) = (ground.grid, f64::from(ground.floor(viewpoint.exaggeration)));
     let eye = grid.to_grid(viewpoint.camera.eye.truncate());
-    let tuck = if shot.quality.pixel_size > 1 { REDUCED_TUCK_PX / viewpoint.focal_px } else { 0.0 };
+    let is_frayed = shot.quality.pixel_size > 1 && ground.bounds().is_some_and(|it| it.has_voids());
+    let tuck = if is_frayed { REDUCED_TUCK_PX / viewpoint.focal_px } else { 0.0 };
     let end = |point: DVec3, inward: DVec2| {
         let at = point.truncate() + inward * tuck * eye.distance(point.truncate());
         let top = viewpoint.relative(grid.to_scene(at).extend(point.z));
