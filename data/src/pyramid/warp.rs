@@ -127,9 +127,7 @@ impl Warp {
             let upper = &self.controls[y / SPACING * self.across..];
             line.clear();
             line.extend((0..self.across).map(|x| upper[x].lerp(upper[x + self.across], share(y))));
-            for x in 0..self.side {
-                values.push(value(line[x / SPACING].lerp(line[x / SPACING + 1], share(x))));
-            }
+            values.extend((0..self.side).map(|x| value(line[x / SPACING].lerp(line[x / SPACING + 1], share(x)))));
         }
         values
     }

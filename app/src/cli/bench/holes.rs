@@ -9,12 +9,15 @@ use glam::{DVec2, DVec3};
 pub fn any(depths: &[f32], viewpoint: &Viewpoint, extent: Rect, bounds: Bounds) -> bool {
     let width = viewpoint.size.x as usize;
     let is_over_site = extent.contains(viewpoint.camera.eye.truncate());
+    // The rim of the ground is drawn only to within a pixel.
+    let pixel_m = |at: DVec2| viewpoint.relative(at.extend(bounds.low.into())).length() / viewpoint.focal_px;
+    let is_well_inside = |at: DVec2| extent.grown(-pixel_m(at)).contains(at);
     let mut has_ground_above = vec![false; width];
     depths.iter().enumerate().any(|(index, &depth)| {
         let (column, row) = (index % width, index / width);
         has_ground_above[column] |= depth > 0.0;
         let ray = || viewpoint.ray(DVec2::new(column as f64, row as f64) + 0.5);
-        let is_inside_at = |height: f32| descent(viewpoint, ray(), height.into()).is_some_and(|at| extent.contains(at));
+        let is_inside_at = |height: f32| descent(viewpoint, ray(), height.into()).is_some_and(is_well_inside);
         // A ray that goes in by the top of the box and out by its floor has crossed the ground.
         let crosses_ground = || is_inside_at(bounds.low) && (is_over_site || is_inside_at(bounds.high));
         depth == 0.0 && ((is_over_site && has_ground_above[column]) || crosses_ground())

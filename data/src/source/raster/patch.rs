@@ -70,7 +70,6 @@ impl<T: Sample> Patch<T> {
     }
 }
 
-#[inline(always)]
 fn split(point: DVec2) -> (IVec2, Vec2) {
     // Truncation is much quicker than `floor` without SSE4, and agrees with it above zero.
     const LIFT: i32 = 1 << 16;
@@ -85,13 +84,7 @@ impl Patch<f32> {
         2.0 * self.at(edge) - self.at(2 * edge - index)
     }
 
-    #[cold]
-    fn continued_about(&self, cell: IVec2) -> [Vec4; 4] {
-        [-1, 0, 1, 2].map(|y| [-1, 0, 1, 2].map(|x| self.continued(cell + IVec2::new(x, y))).into())
-    }
-
     /// NaN in a void's cell; beside one, the valid neighbours share its weight.
-    #[inline(never)]
     pub fn bilinear(&self, point: DVec2) -> f64 {
         if self.at(split(point + 0.5).0).is_nan() {
             return f64::NAN;
@@ -124,7 +117,6 @@ impl Sample for f32 {
     }
 
     /// Catmull-Rom, because bilinear resampling prints a moiré grid on the shading.
-    #[inline(always)]
     fn interpolate(patch: &Patch<Self>, point: DVec2) -> Self {
         let weights = |t: f32| {
             let cubic = Vec4::new(-0.5, 1.5, -1.5, 0.5) * t + Vec4::new(1.0, -2.5, 2.0, -0.5);
@@ -135,10 +127,9 @@ impl Sample for f32 {
         let rows: [Vec4; 4] = if is_interior {
             let width = patch.size.x as usize;
             let first = (cell.y as usize - 1) * width + cell.x as usize - 1;
-            let row = |down: usize| Vec4::from_slice(&patch.values[first + down * width..][..4]);
-            [row(0), row(1), row(2), row(3)]
+            std::array::from_fn(|row| Vec4::from_slice(&patch.values[first + row * width..]))
         } else {
-            patch.continued_about(cell)
+            [-1, 0, 1, 2].map(|y| [-1, 0, 1, 2].map(|x| patch.continued(cell + IVec2::new(x, y))).into())
         };
         // Summing differences keeps level ground exactly level.
         let (base, down) = (rows[1].y, weights(within.y));
