@@ -6,7 +6,7 @@ SAMPLES ?= 16385
 BUILT := $(or $(CARGO_TARGET_DIR),target)
 SITE ?= $(BUILT)/bench-site-$(SAMPLES)
 
-.PHONY: run build test lint bench
+.PHONY: run build test lint bench deb archive check-packages screenshots
 
 run: build
 	@if [ "$$(uname)" = Darwin ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -29,10 +29,23 @@ lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --workspace --all-targets -- --deny warnings
 	.ci/check-layers
-	shellcheck .ci/run .ci/check-layers benchmark/run installer/*.sh
+	shellcheck .ci/run .ci/check-layers benchmark/run docs/screenshots.sh installer/*.sh installer/*/*.sh
 
 bench:
 	@installer/dependencies.sh run bench
 	$(CARGO) build --release --locked --workspace --bins --examples
 	[ -f "$(SITE)/objects.shp" ] || "$(BUILT)/release/examples/large_site" "$(SITE)" $(SAMPLES)
 	benchmark/run "$(BUILT)/release/escarp" "$(SITE)"
+
+deb archive: build
+	@installer/dependencies.sh package
+	installer/linux/$@.sh "$(BUILT)/release/escarp" dist
+
+# Needs root, for debootstrap and chroot.
+check-packages: deb archive
+	@installer/dependencies.sh check
+	installer/linux/check.sh dist
+
+screenshots: build
+	@installer/dependencies.sh pictures
+	docs/screenshots.sh "$(BUILT)/release/escarp"

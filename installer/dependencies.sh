@@ -3,6 +3,9 @@
 #   run         to build and run Escarp
 #   test        to drive the window, serve remote data and convert and check files in tests
 #   bench       to convert the benchmark's data and time its commands
+#   package     to build the packages
+#   check       to try the packages in clean roots
+#   pictures    to remake the manual's pictures
 #   lint        to check the shell scripts
 #   acceptance  to run the black-box checks, which are written in Python
 # apt is tested. The lists for dnf and brew are not.
@@ -15,6 +18,9 @@ packages() {
             echo libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 ;;
         apt-get:test) echo xvfb xdotool xclip nginx-light openssl gdal-bin zip ffmpeg ;;
         apt-get:bench) echo gdal-bin time ;;
+        apt-get:package) echo dpkg-dev jq patchelf xz-utils ;;
+        apt-get:check) echo debootstrap desktop-file-utils gdal-bin lintian xdotool xvfb ;;
+        apt-get:pictures) echo xvfb xdotool ffmpeg librsvg2-bin ;;
         apt-get:lint | brew:lint) echo shellcheck ;;
         apt-get:acceptance) echo python3-gdal python3-numpy python3-scipy ;;
         dnf:run)
@@ -28,7 +34,7 @@ packages() {
         brew:test) echo nginx openssl ffmpeg ;;
         brew:bench) echo gnu-time ;;
         brew:acceptance) echo numpy scipy ;;
-        *) echo "There is no group of packages named $2." >&2 && return 2 ;;
+        *) echo "There is no group of packages named $2 for $1." >&2 && return 2 ;;
     esac
 }
 

@@ -30,5 +30,6 @@ mod stereo;
 mod study;
 mod surface;
 mod tables;
+mod upkeep;
 mod vectors;
 mod window;

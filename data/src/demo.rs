@@ -1,13 +1,15 @@
 //! The demo that ships inside the binary: Colorado's Elk Mountains, with a trail, a lake, a forest and a hut that are made up.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::pyramid::Cache;
 use crate::scene::{Edit, Scene, Setting};
 use crate::{Error, Result};
 
 pub const CREDIT: &str = "Elevation: USGS 3DEP. The trail, lake, forest and hut are made up.";
+/// Within the cache.
+const FOLDER: &str = "demo";
 
 macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../demo/", $name)).as_slice())),*] };
@@ -35,7 +37,7 @@ const SETTINGS: [&str; 6] = [
 
 /// Unpacks the demo into the cache, so that it opens like any user's data, and lists its layers.
 pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
-    let folder = cache.workable().map_err(Error::cache)?.join("demo");
+    let folder = cache.workable().map_err(Error::cache)?.join(FOLDER);
     let write = || -> std::io::Result<()> {
         std::fs::create_dir_all(&folder)?;
         for (name, bytes) in FILES {
@@ -51,6 +53,15 @@ pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
     write().map_err(Error::cache)?;
     let layers = FILES.iter().filter(|(name, _)| !name.ends_with(".prj") && !name.ends_with(".shx"));
     Ok(layers.map(|(name, _)| folder.join(name)).collect())
+}
+
+/// A project that was saved from the demo outlasts the cache.
+pub(crate) fn restore(scene: &Scene, cache: &Cache) {
+    let is_ours = |path: &Path| FILES.iter().any(|(name, _)| path.ends_with(Path::new(FOLDER).join(name)));
+    if scene.layers.iter().any(|layer| is_ours(&layer.path) && !layer.path.exists()) {
+        // If it fails, the layers say that their files are missing.
+        unpack(cache).ok();
+    }
 }
 
 pub fn scene(cache: &Cache) -> Result<Scene> {

@@ -2,42 +2,42 @@
 
 mod bar;
 mod bench;
+mod cache;
+mod doctor;
 mod film;
 mod finish;
 mod info;
 mod inputs;
 mod measure;
 mod model;
+mod opening;
 mod prepare;
 mod probe;
+mod reference;
 mod render;
 mod save;
 mod values;
 
-use std::sync::Arc;
-
 use clap::{Parser, Subcommand};
-use escarp_data::pyramid::Cache;
-use escarp_data::scene::{Scene, project};
-use escarp_data::site::Site;
-use inputs::Inputs;
 
-use crate::home::Home;
-use crate::session::Session;
+const EPILOGUE: &str = "\
+Examples:
+  escarp dem.tif photo.tif roads.shp
+  escarp render dem.tif photo.tif -o view.png --set view.exaggeration=1.5
 
-/// Fly and walk over terrain, imagery and vectors of any size. With no command, opens the window.
+The exit status is 0 when done, 1 for bad input or a failed job, and 2 for wrong usage. ESCARP_CACHE_DIR moves the \
+tile cache. The manual comes with each package, in doc/escarp; docs/command-line.md there lists the keys of --set.";
+
+/// Fly and walk over terrain, imagery and vectors of any size
+///
+/// With no command, opens the window. Each file's role is worked out from its contents.
 #[derive(Parser)]
-#[command(name = "escarp", version, args_conflicts_with_subcommands = true)]
+#[command(name = "escarp", version, args_conflicts_with_subcommands = true, after_long_help = EPILOGUE)]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    inputs: Inputs,
-    #[command(flatten)]
-    camera: inputs::CameraFlags,
-    /// The window's size [default: 1280x800]
-    #[arg(long, value_name = "WxH", value_parser = values::size)]
-    size: Option<glam::UVec2>,
+    opening: opening::Opening,
 }
 
 #[derive(Subcommand)]
@@ -66,6 +66,14 @@ enum Command {
     Save(save::Save),
     /// Fly a fixed route, and report times and memory
     Bench(bench::Bench),
+    /// Show the tile cache's folder and size, or clear it
+    Cache(cache::Caching),
+    /// Check the graphics adapter, GDAL, PROJ, ffmpeg and the cache
+    Doctor(doctor::Doctor),
+    /// Print the completions for a shell
+    Completions(reference::Completions),
+    /// Write the man pages
+    Man(reference::Man),
 }
 
 impl Cli {
@@ -83,25 +91,12 @@ impl Cli {
             Some(Command::Viewshed(command)) => command.run(),
             Some(Command::Contours(command)) => command.run(),
             Some(Command::Measure(command)) => command.run(),
-            None => self.open_window(),
+            Some(Command::Cache(command)) => command.run(),
+            Some(Command::Doctor(command)) => command.run(),
+            Some(Command::Completions(command)) => command.run(),
+            Some(Command::Man(command)) => command.run(),
+            None => self.opening.run(),
         }
-    }
-
-    fn open_window(self) -> anyhow::Result<()> {
-        let (Self { mut inputs, camera, size, .. }, home) = (self, Home::of_user());
-        let last = home.recent().into_iter().next().filter(|it| inputs.is_bare() && !camera.is_aimed() && it.exists());
-        let fault = last.as_ref().and_then(|last| project::read(last).err());
-        inputs.files.extend(last.filter(|_| fault.is_none()));
-        let mut scene = inputs.scene()?;
-        camera.set_fov(&mut scene)?;
-        if camera.is_aimed() {
-            let aim = |site: &Arc<Site>, scene: &Scene| camera.aim(site, scene, &inputs.coords(site)?);
-            scene.camera = inputs.with_site(&mut scene, aim)?;
-        }
-        let mut session = Session::new(scene, inputs.is_demo(), Cache::of_user());
-        session.ledger.bind(inputs.files.into_iter().find(|path| project::is_project(path)));
-        session.faults.extend(fault);
-        crate::window::run(session, home, size)
     }
 }
 

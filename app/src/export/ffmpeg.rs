@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use escarp_data::pyramid::Progress;
 
 use super::frames::{Frames, PATTERN};
@@ -15,23 +15,40 @@ use super::frames::{Frames, PATTERN};
 const ENCODING: &str = "-vf scale=out_color_matrix=bt709:out_range=tv,format=yuv420p -c:v libx264 -crf 17 \
     -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -movflags +faststart -f mp4";
 
+/// Why no MP4 can be made on this machine.
+#[derive(Debug, thiserror::Error)]
+pub enum Lack {
+    #[error("ffmpeg is not on the PATH")]
+    Program,
+    #[error("this ffmpeg has no libx264")]
+    Encoder,
+}
+
 fn ffmpeg() -> Command {
     let mut command = Command::new("ffmpeg");
     command.args(["-hide_banner", "-loglevel", "error"]).stdin(Stdio::null());
+    // CREATE_NO_WINDOW, without which it would open a console.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0000);
     command
+}
+
+/// That of an ffmpeg that can make an MP4.
+pub fn version() -> Result<String, Lack> {
+    let ask = |flag| ffmpeg().arg(flag).output().map(|it| String::from_utf8_lossy(&it.stdout).into_owned());
+    if !ask("-encoders").or(Err(Lack::Program))?.contains(" libx264 ") {
+        return Err(Lack::Encoder);
+    }
+    Ok(ask("-version").or(Err(Lack::Program))?.split_whitespace().nth(2).unwrap_or("?").into())
 }
 
 /// Fails if no MP4 can be made on this machine.
 pub fn check() -> Result<()> {
-    let listed = ffmpeg().arg("-encoders").output().ok();
-    let listed =
-        listed.context("an MP4 needs ffmpeg, which is not on the PATH; install it, or export numbered frames")?;
-    let has_encoder = String::from_utf8_lossy(&listed.stdout).contains(" libx264 ");
-    ensure!(
-        has_encoder,
-        "this ffmpeg has no libx264 to encode an MP4; install one that has, or export numbered frames"
-    );
-    Ok(())
+    match version() {
+        Ok(_) => Ok(()),
+        Err(Lack::Program) => bail!("an MP4 needs ffmpeg, which is not on the PATH; install it, or export numbered frames"),
+        Err(lack) => bail!("{lack} to encode an MP4; install one that has, or export numbered frames"),
+    }
 }
 
 pub fn encode(frames: &Frames, numbers: Range<u32>, fps: u32, path: &Path, progress: &Progress) -> Result<()> {

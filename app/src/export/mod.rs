@@ -3,7 +3,7 @@
 mod bundle;
 mod draft;
 mod easel;
-mod ffmpeg;
+pub mod ffmpeg;
 mod film;
 mod frames;
 mod model;

@@ -2,6 +2,7 @@
 
 mod address;
 mod attributes;
+mod cache;
 mod chores;
 mod commands;
 mod controls;
@@ -12,6 +13,7 @@ mod identify;
 mod job;
 mod layers;
 mod look;
+mod native;
 mod notices;
 mod overlay;
 mod placing;
@@ -35,49 +37,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use eframe::egui::{self, CentralPanel, Frame, Panel};
-use eframe::egui_wgpu::WgpuSetup;
 use escarp_render::Gpu;
-use glam::UVec2;
+pub use native::run;
 
 use crate::export::Subject;
 use crate::home::Home;
 use crate::live::LiveView;
 use crate::session::{Session, Studies};
 
-const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 /// How often the window looks in on work that other threads are doing.
 const CHECK_EVERY: Duration = Duration::from_millis(40);
 const RETRY_EVERY: Duration = Duration::from_secs(1);
-
-pub fn run(mut session: Session, home: Home, size: Option<UVec2>) -> anyhow::Result<()> {
-    let size = size.unwrap_or(DEFAULT_SIZE);
-    // The files open while the window does.
-    session.poll(size);
-    let viewport = egui::ViewportBuilder::default().with_app_id("escarp").with_min_inner_size([640.0, 400.0]);
-    let mut options =
-        eframe::NativeOptions { viewport: viewport.with_inner_size(size.as_vec2().to_array()), ..Default::default() };
-    options.wgpu_options.surface.desired_maximum_frame_latency = Some(1);
-    if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
-        setup.instance_descriptor.backends = Gpu::instance_descriptor().backends;
-        setup.device_descriptor = Arc::new(Gpu::requirements);
-    }
-    let rescue = rescue::Rescue::default();
-    let create = |context: &eframe::CreationContext| {
-        let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
-        let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
-        let mut window = Window::new(session, &context.egui_ctx, gpu, home.clone());
-        (window.presenter, window.rescue) = (Some(present::Presenter::new(state)), rescue.clone());
-        Ok(Box::new(window) as Box<dyn eframe::App>)
-    };
-    rescue.around(&home, || {
-        eframe::run_native("Escarp", options, Box::new(create)).map_err(|error| match error {
-            eframe::Error::Wgpu(cause) => escarp_render::Error::NoAdapter(cause.to_string()).into(),
-            _ => {
-                anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png")
-            }
-        })
-    })
-}
 
 struct Window {
     session: Session,
@@ -95,6 +65,7 @@ struct Window {
     identify: identify::Identify,
     placing: placing::Placing,
     address: address::Address,
+    cache: cache::CacheDialog,
     tools: tools::Tools,
     way: way::Way,
     project: project::Project,
@@ -132,6 +103,7 @@ impl Window {
             identify: Default::default(),
             placing: Default::default(),
             address: Default::default(),
+            cache: Default::default(),
             tools: Default::default(),
             way: Default::default(),
             exports: exports::Exports::new(home.clone()),
@@ -168,6 +140,7 @@ impl Window {
         self.session.is_opening()
             || self.screenshots.is_busy()
             || self.project.is_busy()
+            || self.cache.errand.is_running()
             || self.exports.is_busy()
             || self.timeline.is_busy()
             || self.way.revisit.0.is_running()
@@ -202,6 +175,7 @@ impl eframe::App for Window {
         commands::hear_keys(ui, self, frame);
         self.shows_shortcuts = self.shows_shortcuts && shortcuts::show(ui);
         self.address.show(ui, &mut self.session, &mut self.project);
+        self.cache.show(ui, &self.session.cache);
         Panel::top("toolbar").frame(theme::bar(ui)).show(ui, |ui| toolbar::show(ui, self, frame));
         Panel::bottom("status").frame(theme::bar(ui)).show(ui, |ui| status::show(ui, self));
         Panel::left("layers").frame(theme::side(ui)).default_size(262.0).min_size(240.0).show(ui, |ui| {

@@ -51,6 +51,9 @@ fn file_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         group.iter().for_each(|command| command.button(ui, window, frame));
     }
     ui.separator();
+    if ui.button("Tile cache…").on_hover_text("See what Escarp keeps on disk, and clear it").clicked() {
+        window.cache.open(&window.session.cache);
+    }
     Command::Quit.button(ui, window, frame);
 }
 

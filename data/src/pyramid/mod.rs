@@ -25,7 +25,7 @@ mod warp;
 use std::fmt::Debug;
 
 pub use bounds::Bounds;
-pub use cache::Cache;
+pub use cache::{Cache, CacheUsage};
 pub use coverage::Coverage;
 pub use heights::{HeightTile, Surface, TILE_SAMPLES};
 pub use imagery::ImageTile;

@@ -35,7 +35,7 @@ impl Store {
     /// `None` if there is no such store, or it is damaged.
     pub fn open(cache: &Cache, id: PyramidId) -> Option<Self> {
         let path = cache.find(id)?;
-        let mut file = File::open(&path).ok()?;
+        let mut file = Cache::hold(&path).ok()?;
         let end = file.seek(SeekFrom::End(-4)).ok()?;
         let length = u32::from_le_bytes(read_at(&mut file, end, 4).ok()?.try_into().ok()?);
         let index = read_at(&mut file, end.checked_sub(length.into())?, length).ok()?;

@@ -65,6 +65,7 @@ impl Opened {
 
     /// The layers that `faults` name are refused unread.
     fn without(faults: &[Error], scene: &Scene, cache: &Cache, earlier: &Self) -> Self {
+        crate::demo::restore(scene, cache);
         let mut readings = Readings::new(cache, &earlier.readings);
         let open = |layer: &Layer| {
             let (stamp, known) = (Stamps::of([&layer.path]), faults.iter().find(|it| it.path() == Some(&layer.path)));

@@ -160,3 +160,17 @@ fn a_dense_screen_has_lines_as_wide_and_clicks_as_true() {
     desk.click(&[[-200.0, 100.0]]);
     assert!(desk.item().points[0].distance(CENTER + DVec2::new(-200.0, 100.0)) < 1.0);
 }
+
+#[test]
+fn the_cache_is_shown_and_cleared_under_an_open_scene() {
+    let folder = site();
+    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
+    let stale = folder.path().join("cache/0.escarp-tiles");
+    std::fs::create_dir_all(folder.path().join("cache")).and(std::fs::write(&stale, vec![0; 3 << 20])).unwrap();
+    ["File", "Tile cache…"].into_iter().for_each(|label| desk.press(label));
+    assert!(desk.shows("It holds 3."));
+    desk.press("Clear");
+    assert!(desk.shows("Freed 3.00 MiB") && !stale.exists());
+    desk.press("Close");
+    assert!(!desk.shows("It holds") && desk.window().session.opened.errors().next().is_none());
+}

@@ -1,6 +1,8 @@
 //! GDAL's process-wide settings, and the few calls that its safe wrapper lacks.
 
+mod carried;
 mod contours;
+mod libraries;
 mod rasters;
 
 use std::ffi::CStr;
@@ -9,6 +11,7 @@ use std::sync::Once;
 pub use contours::trace_contours;
 use gdal::errors::GdalError;
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
+pub use libraries::Libraries;
 pub use rasters::{
     create_like, files_of, fill_nodata, fit_control_points, read_interleaved, set_xmp, warped, write_rows,
 };
@@ -27,6 +30,9 @@ pub fn initialise() {
     ONCE.call_once(|| {
         // Errors come back as values, and are reported with the name of their file.
         gdal::config::set_error_handler(|_, _, _| {});
+        if let Some(folder) = carried::folder() {
+            carried::adopt(&folder).expect("a path holds no NUL");
+        }
         let options = [
             ("GDAL_CACHEMAX", (TILED_CACHE_BYTES >> 20).to_string()),
             ("GTIFF_REPORT_COMPD_CS", "YES".into()),

@@ -1,0 +1,41 @@
+//! `escarp cache`: where the tile cache is and what it holds, and clearing it.
+
+use anyhow::{Context, Result};
+use escarp_data::pyramid::Cache;
+use indicatif::HumanBytes;
+
+use super::print;
+
+#[derive(clap::Args)]
+pub struct Caching {
+    /// Remove all that is not in use; it is made again when it is needed
+    #[arg(long)]
+    clear: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Caching {
+    pub fn run(self) -> Result<()> {
+        let cache = Cache::of_user();
+        let folder = cache.folder().display().to_string();
+        let freed = self.clear.then(|| cache.clear()).transpose();
+        let freed = freed.with_context(|| format!("{folder} cannot be cleared"))?;
+        let usage = cache.usage().with_context(|| format!("{folder} cannot be read"))?;
+        if self.json {
+            return print(serde_json::json!({
+                "folder": folder,
+                "files": usage.files,
+                "bytes": usage.bytes,
+                "bytes_in_use": usage.bytes_in_use,
+                "limit_bytes": Cache::LIMIT_BYTES,
+                "freed_bytes": freed,
+            }));
+        }
+        print(format_args!("Folder  {folder}"))?;
+        let sizes = [("Freed", freed), ("Holds", Some(usage.bytes)), ("In use", Some(usage.bytes_in_use))];
+        let mut sizes = sizes.into_iter().chain([("Limit", Some(Cache::LIMIT_BYTES))]);
+        sizes.try_for_each(|(name, bytes)| bytes.map_or(Ok(()), |it| print(format_args!("{name:7} {}", HumanBytes(it)))))
+    }
+}

@@ -1,0 +1,37 @@
+//! `escarp completions` and `escarp man`: the command line's own definition, for shells and for `man`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::CommandFactory;
+
+use super::{Cli, print};
+
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell that will read them
+    shell: clap_complete::Shell,
+}
+
+#[derive(clap::Args)]
+pub struct Man {
+    /// Where to write a page for each command, such as ~/.local/share/man/man1
+    #[arg(short, long, value_name = "FOLDER")]
+    output: PathBuf,
+}
+
+impl Completions {
+    pub fn run(self) -> Result<()> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "escarp", &mut script);
+        print(String::from_utf8(script)?)
+    }
+}
+
+impl Man {
+    pub fn run(self) -> Result<()> {
+        let written =
+            std::fs::create_dir_all(&self.output).and_then(|()| clap_mangen::generate_to(Cli::command(), &self.output));
+        written.with_context(|| format!("{} cannot be written", self.output.display()))
+    }
+}

@@ -1,0 +1,84 @@
+//! The dialog that shows the tile cache, and clears it.
+
+use std::io;
+
+use eframe::egui::{self, Button, Modal};
+use escarp_data::pyramid::{Cache, CacheUsage};
+use indicatif::HumanBytes;
+
+use super::job::Errand;
+use super::theme;
+
+const PURPOSE: &str = "Escarp keeps the coarse levels of each raster here, so that it opens faster the next time. \
+                       Clearing them loses none of your work, and leaves those that are in use.";
+
+#[derive(Default)]
+pub struct CacheDialog {
+    is_open: bool,
+    pub errand: Errand<io::Result<Report>>,
+    report: Option<io::Result<Report>>,
+}
+
+pub struct Report {
+    usage: CacheUsage,
+    freed_bytes: Option<u64>,
+}
+
+impl CacheDialog {
+    pub fn open(&mut self, cache: &Cache) {
+        (self.is_open, self.report) = (true, None);
+        self.look(cache.clone(), false);
+    }
+
+    fn look(&mut self, cache: Cache, clears: bool) {
+        self.errand.send(move || {
+            let freed_bytes = clears.then(|| cache.clear()).transpose()?;
+            Ok(Report { usage: cache.usage()?, freed_bytes })
+        });
+    }
+
+    pub fn show(&mut self, ui: &egui::Ui, cache: &Cache) {
+        self.report = self.errand.receive(ui).or(self.report.take());
+        if !self.is_open {
+            return;
+        }
+        let dialog = Modal::new(ui.make_persistent_id("cache")).frame(theme::dialog(ui)).show(ui, |ui| {
+            ui.set_width(420.0);
+            ui.heading("Tile cache");
+            ui.colored_label(theme::ASIDE, PURPOSE);
+            ui.add(egui::Label::new(cache.folder().display().to_string()).selectable(true));
+            let spare_bytes = match &self.report {
+                Some(Ok(report)) => report.show(ui),
+                Some(Err(fault)) => {
+                    ui.colored_label(ui.visuals().error_fg_color, fault.to_string());
+                    0
+                }
+                None => 0,
+            };
+            ui.add_space(6.0);
+            let can_clear = spare_bytes > 0 && !self.errand.is_running();
+            ui.horizontal(|ui| {
+                if ui.add_enabled(can_clear, Button::new("Clear")).clicked() {
+                    self.look(cache.clone(), true);
+                }
+                ui.button("Close").clicked()
+            })
+            .inner
+        });
+        self.is_open = !dialog.inner && !dialog.should_close();
+    }
+}
+
+impl Report {
+    /// Gives the bytes that could be freed.
+    fn show(&self, ui: &mut egui::Ui) -> u64 {
+        let CacheUsage { bytes, bytes_in_use, .. } = self.usage;
+        let [held, limit, used] = [bytes, Cache::LIMIT_BYTES, bytes_in_use].map(HumanBytes);
+        ui.add(egui::ProgressBar::new(bytes as f32 / Cache::LIMIT_BYTES as f32).desired_height(8.0));
+        ui.label(format!("It holds {held} of at most {limit}, and {used} is in use."));
+        if let Some(freed) = self.freed_bytes {
+            ui.strong(format!("Freed {}.", HumanBytes(freed)));
+        }
+        bytes - bytes_in_use
+    }
+}
