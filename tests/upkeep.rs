@@ -48,7 +48,10 @@ fn the_doctor_gives_each_fault_its_remedy() {
 fn data_beside_the_program_is_used_whatever_the_environment_says() {
     let place = Place::new();
     place.tool("mkdir -p bin share/escarp");
-    place.tool(&format!("ln -s {}/proj share/escarp", place.tool("pkg-config --variable prefix proj").trim().to_owned() + "/share"));
+    place.tool(&format!(
+        "ln -s {}/proj share/escarp",
+        place.tool("pkg-config --variable prefix proj").trim().to_owned() + "/share"
+    ));
     place.tool(&format!("cp {ESCARP} bin"));
     let (status, check) = check(&place, place.path("bin/escarp").to_str().unwrap(), &[("PROJ_DATA", ".")], "PROJ");
     assert!(status == 0 && check["found"].to_string().contains("Escarp's own"), "{check}");

@@ -36,6 +36,7 @@ impl Caching {
         print(format_args!("Folder  {folder}"))?;
         let sizes = [("Freed", freed), ("Holds", Some(usage.bytes)), ("In use", Some(usage.bytes_in_use))];
         let mut sizes = sizes.into_iter().chain([("Limit", Some(Cache::LIMIT_BYTES))]);
-        sizes.try_for_each(|(name, bytes)| bytes.map_or(Ok(()), |it| print(format_args!("{name:7} {}", HumanBytes(it)))))
+        sizes
+            .try_for_each(|(name, bytes)| bytes.map_or(Ok(()), |it| print(format_args!("{name:7} {}", HumanBytes(it)))))
     }
 }

@@ -46,7 +46,9 @@ pub fn version() -> Result<String, Lack> {
 pub fn check() -> Result<()> {
     match version() {
         Ok(_) => Ok(()),
-        Err(Lack::Program) => bail!("an MP4 needs ffmpeg, which is not on the PATH; install it, or export numbered frames"),
+        Err(Lack::Program) => {
+            bail!("an MP4 needs ffmpeg, which is not on the PATH; install it, or export numbered frames")
+        }
         Err(lack) => bail!("{lack} to encode an MP4; install one that has, or export numbered frames"),
     }
 }

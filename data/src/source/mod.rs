@@ -16,8 +16,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use contents::layers_in;
-pub use driver::{BLOCK_CACHE_BYTES, Libraries};
 pub(crate) use driver::TILED_CACHE_BYTES;
+pub use driver::{BLOCK_CACHE_BYTES, Libraries};
 pub(crate) use feature::number;
 pub use feature::{Feature, Part};
 pub use model::{CadLayer, Model};

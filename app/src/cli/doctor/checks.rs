@@ -45,7 +45,11 @@ fn adapter() -> Check {
     let wgpu::AdapterInfo { name, backend, driver_info, .. } = &gpu.adapter;
     let found = format!("{name}, by {backend:?} {driver_info}").trim_end().to_owned();
     if gpu.is_software() {
-        Check::warning("adapter", found, "The CPU draws, which is slow. If there is a graphics card, install its driver.")
+        Check::warning(
+            "adapter",
+            found,
+            "The CPU draws, which is slow. If there is a graphics card, install its driver.",
+        )
     } else {
         Check::ok("adapter", found)
     }

@@ -6,7 +6,8 @@ use glam::DVec2;
 use crate::space::{Crs, Transform};
 
 /// The drivers of the formats that the manual names.
-const DRIVERS: &str = "GTiff,MEM,VRT,PNG,JPEG,netCDF,WMS,ESRI Shapefile,GPKG,GeoJSON,CSV,KML,GPX,GML,FlatGeobuf,OpenFileGDB";
+const DRIVERS: &str =
+    "GTiff,MEM,VRT,PNG,JPEG,netCDF,WMS,ESRI Shapefile,GPKG,GeoJSON,CSV,KML,GPX,GML,FlatGeobuf,OpenFileGDB";
 const CODECS: [&str; 3] = ["DEFLATE", "ZSTD", "JPEG"];
 
 pub struct Libraries {
