@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Palette, Placement, Style};
+use super::{Color, Palette, Placement, Style, Unit};
 use crate::source::{host, is_web_map, without_query};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -135,87 +135,5 @@ pub enum Role {
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Unit {
-    #[serde(rename = "m", alias = "metre", alias = "meter", alias = "metres", alias = "meters")]
-    Metre,
-    #[serde(rename = "km", alias = "kilometre", alias = "kilometer")]
-    Kilometre,
-    #[serde(rename = "dm", alias = "decimetre", alias = "decimeter")]
-    Decimetre,
-    #[serde(rename = "cm", alias = "centimetre", alias = "centimeter")]
-    Centimetre,
-    #[serde(rename = "mm", alias = "millimetre", alias = "millimeter")]
-    Millimetre,
-    #[serde(rename = "in", alias = "inch", alias = "inches")]
-    Inch,
-    #[serde(rename = "ft", alias = "foot", alias = "feet", alias = "international foot", alias = "international feet")]
-    Foot,
-    #[serde(rename = "us-ft", alias = "us survey foot", alias = "us survey feet", alias = "ftus", alias = "foot_us")]
-    SurveyFoot,
-}
-
-impl Unit {
-    /// Reads the names that files use for units.
-    pub fn named(name: &str) -> Option<Self> {
-        let name = name.trim().to_lowercase();
-        [&name, name.strip_suffix('s').filter(|it| it.len() > 2).unwrap_or_default()]
-            .into_iter()
-            .find_map(|it| toml::Value::from(it).try_into().ok())
-    }
-
-    /// The one of those that maps use that is this long.
-    pub(crate) fn of_length(metres: f64) -> Option<Self> {
-        [Self::Metre, Self::Foot, Self::SurveyFoot].into_iter().find(|unit| (unit.metres() - metres).abs() < 1e-8)
-    }
-
-    pub fn metres(self) -> f64 {
-        match self {
-            Self::Metre => 1.0,
-            Self::Kilometre => 1000.0,
-            Self::Decimetre => 0.1,
-            Self::Centimetre => 0.01,
-            Self::Millimetre => 0.001,
-            Self::Inch => 0.0254,
-            Self::Foot => 0.3048,
-            Self::SurveyFoot => 1200.0 / 3937.0,
-        }
-    }
-}
-
-/// An sRGB colour, written `#rrggbb`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Color(pub [u8; 3]);
-
-impl TryFrom<String> for Color {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let digits = text.strip_prefix('#').filter(|d| d.len() == 6 && d.bytes().all(|b| b.is_ascii_hexdigit()));
-        let value = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok());
-        let [_, rgb @ ..] = value.ok_or(format!("\"{text}\" is not a colour like #ff6a2b"))?.to_be_bytes();
-        Ok(Self(rgb))
-    }
-}
-
-impl From<Color> for String {
-    fn from(Color([r, g, b]): Color) -> Self {
-        format!("#{r:02x}{g:02x}{b:02x}")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn units_are_known_by_the_names_that_files_give_them() {
-        let lengths =
-            ["US survey feet", "Centimeters", "dm", "km", "ftUS", "K"].map(|it| Unit::named(it).map(Unit::metres));
-        assert_eq!(lengths, [Some(1200.0 / 3937.0), Some(0.01), Some(0.1), Some(1000.0), Some(1200.0 / 3937.0), None]);
     }
 }

@@ -2,11 +2,14 @@
 
 mod bookmark;
 mod camera;
+mod clock;
+mod color;
 mod edit;
 mod film;
 mod history;
 mod item;
 mod layer;
+mod length;
 mod limits;
 mod look;
 mod palette;
@@ -16,24 +19,29 @@ mod style;
 mod sun;
 #[cfg(test)]
 mod tests;
+mod tool;
 mod units;
 
 use std::path::PathBuf;
 
 pub use bookmark::Bookmark;
 pub use camera::Camera;
+pub use clock::{ClockTime, Day, Zone};
+pub use color::Color;
 pub use edit::Edit;
 pub use film::{Film, Keyframe};
 pub use history::History;
-pub use item::{Day, Item, ItemId, Measure, Sighting, Tool};
-pub use layer::{Color, Layer, LayerId, Role, Unit};
+pub use item::{Item, ItemId};
+pub use layer::{Layer, LayerId, Role};
+pub use length::Unit;
 pub use limits::within_limits;
 pub use look::{DebugView, Look, Preset, Sky, View};
 pub use palette::Palette;
 use serde::{Deserialize, Serialize};
 pub use settings::Setting;
 pub use style::{Altitude, Placement, Style, Symbol};
-pub use sun::{ClockTime, Sun, Zone};
+pub use sun::Sun;
+pub use tool::{Measure, Sighting, Tool};
 pub use units::{Quantity, Units};
 
 use crate::source::is_url;

@@ -2,13 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use jiff::civil::DateTime;
-use jiff::fmt::temporal::{DateTimeParser, Pieces};
-use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Serialize};
 use solar_positioning::time::JulianDate;
 use solar_positioning::{Location, RefractionCorrection, SolarPositions, delta_t};
 
+use super::{ClockTime, Zone};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,69 +51,6 @@ impl Sun {
             })
             .map_err(|error| fault(&error))?;
         Ok([position.azimuth(), position.elevation_angle()])
-    }
-}
-
-/// A date and time as a clock on the wall shows them, written `2026-06-21 14:30`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct ClockTime(pub DateTime);
-
-impl ClockTime {
-    pub const YEARS: RangeInclusive<i16> = 1..=2999;
-}
-
-impl TryFrom<String> for ClockTime {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let wrong = || format!("\"{text}\" is not a date and time like 2026-06-21 14:30, before the year 3000");
-        let pieces = Pieces::parse(&text).map_err(|_| wrong())?;
-        if pieces.offset().is_some() || pieces.time_zone_annotation().is_some() {
-            return Err(format!("\"{text}\" names a zone; give that as sun.zone"));
-        }
-        let time = pieces.time().filter(|_| Self::YEARS.contains(&pieces.date().year())).ok_or_else(wrong)?;
-        Ok(Self(pieces.date().to_datetime(time)))
-    }
-}
-
-impl From<ClockTime> for String {
-    fn from(ClockTime(time): ClockTime) -> Self {
-        time.strftime("%Y-%m-%d %H:%M:%S").to_string()
-    }
-}
-
-/// A time zone, written as its IANA name or as an offset from UTC.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Zone {
-    name: String,
-    rules: TimeZone,
-}
-
-impl Zone {
-    pub fn of_longitude(longitude: f64) -> Self {
-        let hours = (longitude / 15.0).round().clamp(-12.0, 12.0) as i8;
-        Self { name: format!("{hours:+03}:00"), rules: TimeZone::fixed(Offset::constant(hours)) }
-    }
-}
-
-impl TryFrom<String> for Zone {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        // POSIX would read "UTC+2" as two hours behind, which is never what is meant.
-        let is_posix = name.starts_with(char::is_alphabetic) && name.contains(char::is_numeric) && !name.contains('/');
-        match DateTimeParser::new().parse_time_zone(&name) {
-            Ok(rules) if !is_posix => Ok(Self { name, rules }),
-            _ => Err(format!("\"{name}\" is not a time zone like America/Denver, UTC or -07:00")),
-        }
-    }
-}
-
-impl From<Zone> for String {
-    fn from(zone: Zone) -> Self {
-        zone.name
     }
 }
 

@@ -1,0 +1,130 @@
+//! The kinds of item, each with its own settings.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Day, Palette};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "tool", rename_all = "snake_case")]
+pub enum Tool {
+    Point,
+    Line,
+    Polygon,
+    Mast {
+        height_m: f64,
+    },
+    Distance,
+    Area,
+    Profile,
+    /// From the first point to the second.
+    Sight(Sighting),
+    /// Each point is an observer.
+    Viewshed {
+        radius_m: f64,
+        #[serde(flatten)]
+        sighting: Sighting,
+    },
+    Coloring {
+        measure: Measure,
+        /// In degrees or metres, rising.
+        breaks: Vec<f64>,
+        palette: Palette,
+    },
+    Contours {
+        interval_m: f64,
+        /// Every nth line is an index line.
+        index_every: u32,
+    },
+    Flood {
+        level_m: f64,
+    },
+    CutFill {
+        level_m: f64,
+        /// The name of a DEM, which takes the place of the level.
+        against: Option<String>,
+    },
+    SunHours {
+        date: Day,
+        radius_m: f64,
+        buildings: bool,
+    },
+}
+
+/// How an observer looks at a target. Heights count from the surface under each.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub observer_m: f64,
+    pub target_m: f64,
+    pub curvature: bool,
+    /// The share of the Earth's curvature that a ray follows.
+    pub refraction: f64,
+    pub buildings: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Measure {
+    Slope,
+    Aspect,
+    Elevation,
+}
+
+impl Default for Sighting {
+    /// A standing person looks at the ground, through the air that surveyors assume.
+    fn default() -> Self {
+        Self { observer_m: 1.7, target_m: 0.0, curvature: true, refraction: 0.13, buildings: false }
+    }
+}
+
+impl Tool {
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Point => "Point",
+            Self::Line => "Line",
+            Self::Polygon => "Polygon",
+            Self::Mast { .. } => "Mast",
+            Self::Distance => "Distance",
+            Self::Area => "Area",
+            Self::Profile => "Profile",
+            Self::Sight(_) => "Line of sight",
+            Self::Viewshed { .. } => "Viewshed",
+            Self::Coloring { measure: Measure::Slope, .. } => "Slope",
+            Self::Coloring { measure: Measure::Aspect, .. } => "Aspect",
+            Self::Coloring { measure: Measure::Elevation, .. } => "Elevation",
+            Self::Contours { .. } => "Contours",
+            Self::Flood { .. } => "Flood",
+            Self::CutFill { .. } => "Cut and fill",
+            Self::SunHours { .. } => "Sun hours",
+        }
+    }
+
+    /// How many points it takes.
+    pub fn points(&self) -> RangeInclusive<usize> {
+        match self {
+            Self::Coloring { .. } | Self::Contours { .. } => 0..=0,
+            Self::Point | Self::Mast { .. } | Self::Flood { .. } | Self::SunHours { .. } => 1..=1,
+            Self::Viewshed { .. } => 1..=64,
+            Self::Sight(_) => 2..=2,
+            Self::Line | Self::Distance | Self::Profile => 2..=100_000,
+            Self::Polygon | Self::Area | Self::CutFill { .. } => 3..=2000,
+        }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        matches!(self, Self::Polygon | Self::Area | Self::CutFill { .. })
+    }
+
+    pub fn is_drawing(&self) -> bool {
+        matches!(self, Self::Point | Self::Line | Self::Polygon | Self::Mast { .. })
+    }
+
+    pub fn has_buildings(&self) -> bool {
+        match self {
+            Self::Sight(sighting) | Self::Viewshed { sighting, .. } => sighting.buildings,
+            Self::SunHours { buildings, .. } => *buildings,
+            _ => false,
+        }
+    }
+}
