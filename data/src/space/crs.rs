@@ -1,10 +1,7 @@
-//! Coordinate reference systems, and transforms between them, as values that threads can share.
+//! Coordinate reference systems, as values that threads can share.
 
-use std::sync::Arc;
-
-use gdal::spatial_ref::{AxisMappingStrategy, CoordTransform, SpatialRef};
+use gdal::spatial_ref::{AxisMappingStrategy, SpatialRef};
 use glam::DVec2;
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::source::driver;
@@ -131,57 +128,4 @@ pub(crate) fn parse_definition(text: &str) -> Result<SpatialRef> {
 
 fn crs_error(error: gdal::errors::GdalError) -> Error {
     Error::Crs(driver::explain(&error))
-}
-
-/// Moves points from one CRS to another.
-#[derive(Clone)]
-pub struct Transform(Option<Arc<Mutex<Handle>>>);
-
-struct Handle(CoordTransform);
-
-// SAFETY: GDAL attaches a transformation to the calling thread's PROJ context on every use, so it
-// may change threads. The mutex keeps two from using it at once.
-unsafe impl Send for Handle {}
-
-impl Transform {
-    pub fn new(from: &Crs, to: &Crs) -> Result<Self> {
-        if from == to {
-            return Ok(Self(None));
-        }
-        let handle = CoordTransform::new(&from.reference()?, &to.reference()?).map_err(|_| {
-            Error::Crs(match to.geographic() {
-                Some(_) => format!("there is no way to convert {} to {}", from.label(), to.label()),
-                None => format!("it is in {}, but the ground does not say where on Earth it lies", from.label()),
-            })
-        })?;
-        Ok(Self(Some(Arc::new(Mutex::new(Handle(handle))))))
-    }
-
-    /// A point that has no place in the other CRS becomes NaN.
-    pub fn apply(&self, points: &mut [DVec2]) {
-        let Some(handle) = &self.0 else { return };
-        let (mut xs, mut ys): (Vec<f64>, Vec<f64>) = points.iter().map(|point| (point.x, point.y)).unzip();
-        let mut succeeded = vec![0; points.len()];
-        // SAFETY: the handle is live and locked, and each array holds as many values as are named.
-        // The safe wrapper is no use here: it fails a whole batch for one point.
-        unsafe {
-            gdal_sys::OCTTransformEx(
-                handle.lock().0.to_c_hct(),
-                points.len() as i32,
-                xs.as_mut_ptr(),
-                ys.as_mut_ptr(),
-                std::ptr::null_mut(),
-                succeeded.as_mut_ptr(),
-            );
-        }
-        for (index, point) in points.iter_mut().enumerate() {
-            *point = if succeeded[index] == 0 { DVec2::NAN } else { DVec2::new(xs[index], ys[index]) };
-        }
-    }
-
-    pub fn point(&self, point: DVec2) -> DVec2 {
-        let mut points = [point];
-        self.apply(&mut points);
-        points[0]
-    }
 }

@@ -3,7 +3,7 @@
 use glam::{DMat2, DVec2};
 use serde::{Deserialize, Serialize};
 
-use super::{Crs, Rect, Transform};
+use super::{Crs, MapCoords, Rect, Transform};
 use crate::source::Raster;
 use crate::{Error, Result};
 
@@ -100,46 +100,4 @@ pub(crate) fn slope_of(map: impl Fn(DVec2) -> DVec2, at: DVec2) -> DMat2 {
 fn is_true_to_scale(slope: DMat2) -> bool {
     let is_unit = |axis: DVec2| (axis.length() - 1.0).abs() <= SCALE_TOLERANCE;
     is_unit(slope.x_axis) && is_unit(slope.y_axis) && slope.determinant() > 0.0
-}
-
-/// Converts between some CRS's coordinates and the scene's. Points with no place become NaN.
-#[derive(Clone)]
-pub struct MapCoords {
-    frame_from_map: Transform,
-    map_from_frame: Transform,
-    unit_m: f64,
-    pub crs: Crs,
-    pub label: String,
-    pub is_geographic: bool,
-}
-
-impl MapCoords {
-    pub fn new(frame: &Frame, crs: &Crs) -> Result<Self> {
-        Ok(Self {
-            frame_from_map: Transform::new(crs, &frame.crs)?,
-            map_from_frame: Transform::new(&frame.crs, crs)?,
-            unit_m: frame.crs.metres_per_unit().unwrap_or(1.0),
-            crs: crs.clone(),
-            label: crs.label(),
-            is_geographic: crs.is_geographic(),
-        })
-    }
-
-    pub fn to_scene(&self, in_map: DVec2) -> DVec2 {
-        self.frame_from_map.point(in_map) * self.unit_m
-    }
-
-    pub fn to_map(&self, in_scene: DVec2) -> DVec2 {
-        self.map_from_frame.point(in_scene / self.unit_m)
-    }
-
-    pub fn all_to_scene(&self, points: &mut [DVec2]) {
-        self.frame_from_map.apply(points);
-        points.iter_mut().for_each(|point| *point *= self.unit_m);
-    }
-
-    pub fn all_to_map(&self, points: &mut [DVec2]) {
-        points.iter_mut().for_each(|point| *point /= self.unit_m);
-        self.map_from_frame.apply(points);
-    }
 }

@@ -8,13 +8,15 @@ mod crs;
 mod frame;
 mod grid;
 mod rect;
+mod transform;
 
+pub use crs::Crs;
 pub(crate) use crs::parse_definition;
-pub use crs::{Crs, Transform};
-pub use frame::{Frame, MapCoords, WIDEST_SCENE_M};
+pub use frame::{Frame, WIDEST_SCENE_M};
 pub(crate) use frame::{cell_for, slope_of};
 pub use grid::{BLOCK_CELLS, BLOCK_TIERS, Grid, TILE_CELLS, TileKey};
 pub use rect::Rect;
+pub use transform::{MapCoords, Transform};
 
 /// The Earth's mean radius (IUGG).
 pub const EARTH_RADIUS_M: f64 = 6_371_008.8;

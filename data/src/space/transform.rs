@@ -1,0 +1,106 @@
+//! Moving points between coordinate systems through PROJ, and between any of them and the scene.
+
+use std::sync::Arc;
+
+use gdal::spatial_ref::CoordTransform;
+use glam::DVec2;
+use parking_lot::Mutex;
+
+use super::{Crs, Frame};
+use crate::{Error, Result};
+
+/// Moves points from one CRS to another.
+#[derive(Clone)]
+pub struct Transform(Option<Arc<Mutex<Handle>>>);
+
+struct Handle(CoordTransform);
+
+// SAFETY: GDAL attaches a transformation to the calling thread's PROJ context on every use, so it
+// may change threads. The mutex keeps two from using it at once.
+unsafe impl Send for Handle {}
+
+impl Transform {
+    pub fn new(from: &Crs, to: &Crs) -> Result<Self> {
+        if from == to {
+            return Ok(Self(None));
+        }
+        let handle = CoordTransform::new(&from.reference()?, &to.reference()?).map_err(|_| {
+            Error::Crs(match to.geographic() {
+                Some(_) => format!("there is no way to convert {} to {}", from.label(), to.label()),
+                None => format!("it is in {}, but the ground does not say where on Earth it lies", from.label()),
+            })
+        })?;
+        Ok(Self(Some(Arc::new(Mutex::new(Handle(handle))))))
+    }
+
+    /// A point that has no place in the other CRS becomes NaN.
+    pub fn apply(&self, points: &mut [DVec2]) {
+        let Some(handle) = &self.0 else { return };
+        let (mut xs, mut ys): (Vec<f64>, Vec<f64>) = points.iter().map(|point| (point.x, point.y)).unzip();
+        let mut succeeded = vec![0; points.len()];
+        // SAFETY: the handle is live and locked, and each array holds as many values as are named.
+        // The safe wrapper is no use here: it fails a whole batch for one point.
+        unsafe {
+            gdal_sys::OCTTransformEx(
+                handle.lock().0.to_c_hct(),
+                points.len() as i32,
+                xs.as_mut_ptr(),
+                ys.as_mut_ptr(),
+                std::ptr::null_mut(),
+                succeeded.as_mut_ptr(),
+            );
+        }
+        for (index, point) in points.iter_mut().enumerate() {
+            *point = if succeeded[index] == 0 { DVec2::NAN } else { DVec2::new(xs[index], ys[index]) };
+        }
+    }
+
+    pub fn point(&self, point: DVec2) -> DVec2 {
+        let mut points = [point];
+        self.apply(&mut points);
+        points[0]
+    }
+}
+
+/// Converts between some CRS's coordinates and the scene's. Points with no place become NaN.
+#[derive(Clone)]
+pub struct MapCoords {
+    frame_from_map: Transform,
+    map_from_frame: Transform,
+    /// Of the frame's CRS.
+    pub(super) unit_m: f64,
+    pub crs: Crs,
+    pub label: String,
+    pub is_geographic: bool,
+}
+
+impl MapCoords {
+    pub fn new(frame: &Frame, crs: &Crs) -> Result<Self> {
+        Ok(Self {
+            frame_from_map: Transform::new(crs, &frame.crs)?,
+            map_from_frame: Transform::new(&frame.crs, crs)?,
+            unit_m: frame.crs.metres_per_unit().unwrap_or(1.0),
+            crs: crs.clone(),
+            label: crs.label(),
+            is_geographic: crs.is_geographic(),
+        })
+    }
+
+    pub fn to_scene(&self, in_map: DVec2) -> DVec2 {
+        self.frame_from_map.point(in_map) * self.unit_m
+    }
+
+    pub fn to_map(&self, in_scene: DVec2) -> DVec2 {
+        self.map_from_frame.point(in_scene / self.unit_m)
+    }
+
+    pub fn all_to_scene(&self, points: &mut [DVec2]) {
+        self.frame_from_map.apply(points);
+        points.iter_mut().for_each(|point| *point *= self.unit_m);
+    }
+
+    pub fn all_to_map(&self, points: &mut [DVec2]) {
+        points.iter_mut().for_each(|point| *point /= self.unit_m);
+        self.map_from_frame.apply(points);
+    }
+}
