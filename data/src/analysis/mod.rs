@@ -14,6 +14,7 @@ mod flood;
 mod key;
 mod map;
 mod net;
+mod outcome;
 mod outline;
 mod section;
 mod sight;
@@ -31,39 +32,17 @@ pub use dress::dress;
 use glam::DVec2;
 pub use key::{Class, Key};
 pub use map::Map;
+pub use outcome::{Figure, Outcome};
 pub use section::Station;
 pub use sight::{Seen, Sightline};
 use terrain::Terrain;
 pub use tin::Tin;
 
 use crate::pyramid::Progress;
-use crate::scene::{Item, Measure, Quantity, Scene, Tool};
+use crate::scene::{Item, Measure, Scene, Tool};
 use crate::site::{Heights, Opened, Site};
 use crate::space::Rect;
 use crate::{Error, Result};
-
-#[derive(Default)]
-pub struct Outcome {
-    /// The names of the DEMs that were read, with the finest one's cell.
-    pub dem: String,
-    pub figures: Vec<Figure>,
-    /// What the figures leave out.
-    pub remarks: Vec<String>,
-    pub map: Option<Arc<Map>>,
-    /// The ground along its line, if it has one.
-    pub section: Vec<Station>,
-    pub sightline: Option<Sightline>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Figure {
-    /// Its name in JSON and in a shapefile, which allows ten letters.
-    pub key: &'static str,
-    pub label: &'static str,
-    pub quantity: Quantity,
-    /// Metric. NaN is unknown.
-    pub value: f64,
-}
 
 /// An item, with all that it is worked out from.
 #[derive(Clone, Copy)]
@@ -72,30 +51,6 @@ pub struct Study<'a> {
     pub scene: &'a Scene,
     pub opened: &'a Opened,
     pub progress: &'a Progress,
-}
-
-impl Outcome {
-    pub fn figure(&self, key: &str) -> Option<f64> {
-        self.figures.iter().find(|figure| figure.key == key).map(|figure| figure.value)
-    }
-
-    fn of(terrain: &Terrain) -> Self {
-        Self { dem: terrain.name.clone(), ..Self::default() }
-    }
-
-    fn with(mut self, key: &'static str, label: &'static str, quantity: Quantity, value: f64) -> Self {
-        self.figures.push(Figure { key, label, quantity, value });
-        self
-    }
-
-    fn noting(mut self, applies: bool, remark: &str) -> Self {
-        self.remarks.extend(applies.then(|| remark.into()));
-        self
-    }
-
-    fn mapped(self, map: Map) -> Self {
-        Self { map: Some(Arc::new(map)), ..self }
-    }
 }
 
 impl<'a> Study<'a> {

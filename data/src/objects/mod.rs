@@ -4,6 +4,7 @@
 //! inherited, so the renderer may draw them in any order. A [`Group`] holds the instances of one
 //! tile or one model.
 
+mod bounds;
 mod buildings;
 mod group;
 mod hierarchy;
@@ -12,9 +13,9 @@ mod mesh;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use bounds::Bounds3;
 pub use buildings::{BAY_M, BLOCK, CUBE, STOREY_M};
 pub(crate) use buildings::{Building, Faces};
-use glam::DVec3;
 pub use group::{Group, Instance};
 pub use hierarchy::{Hierarchy, Node};
 pub use material::{Material, Picture, Species};
@@ -24,37 +25,4 @@ pub use mesh::{Level, Mesh, Vertex};
 fn serial() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
-/// An axis-aligned box.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bounds3 {
-    pub min: DVec3,
-    pub max: DVec3,
-}
-
-impl Bounds3 {
-    /// Of the finite points.
-    pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
-        let empty = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
-        let finite = points.into_iter().filter(|point| point.is_finite());
-        finite.fold(empty, |held, point| Self { min: held.min.min(point), max: held.max.max(point) })
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.min.x > self.max.x
-    }
-
-    pub fn center(self) -> DVec3 {
-        self.min.midpoint(self.max)
-    }
-
-    pub fn size(self) -> DVec3 {
-        self.max - self.min
-    }
-
-    /// Bit n of a corner's index says whether it is at the far end of axis n.
-    pub fn corners(self) -> [DVec3; 8] {
-        std::array::from_fn(|index| DVec3::select([1, 2, 4].map(|bit| index & bit != 0).into(), self.max, self.min))
-    }
 }
