@@ -63,8 +63,7 @@ impl Wash for Contours {
 
     fn paint(&self, key: TileKey, texels: Lattice) -> Result<(Vec<[u8; 4]>, bool)> {
         let coverage = self.heights.coverage();
-        let mut column = (key.level..coverage.root.level).map(|level| key.ancestor(level));
-        let tile = column.find(|&tile| coverage.has(tile)).unwrap_or(coverage.root);
+        let tile = coverage.at_or_above(key).unwrap_or(coverage.root);
         let (surface, corners) = (self.heights.tile(tile)?.surface, texels.side + 1);
         let in_tile = |x: usize, y: usize| (texels.point(x, y) - texels.step / 2.0 - tile.corner()) / tile.cell();
         let heights: Vec<_> =

@@ -9,10 +9,7 @@ use super::refusal;
 use crate::Result;
 use crate::pyramid::Lattice;
 use crate::space::{Grid, Rect, TileKey};
-use crate::vector::Wash;
-
-/// A fill's edge lies under its outline.
-const FILL_CELL_M: f64 = 0.125;
+use crate::vector::{FILL_CELL_M, Wash};
 
 #[derive(Clone, Debug)]
 pub struct Outline {

@@ -65,7 +65,7 @@ impl Terrain {
 
     fn of(opened: &Opened, grid: Grid, laid: Vec<Laid>, area: Rect) -> Self {
         let sources = Sources::new(grid, laid);
-        let in_grid = Rect::around(area.corners().map(|at| grid.to_grid(at))).grown(0.5);
+        let in_grid = grid.rect_to_grid(area).grown(0.5);
         let footprints = sources.laid.iter().zip(&sources.coverage.footprints);
         let near: Vec<_> = footprints.filter(|(_, (rect, _))| rect.overlaps(in_grid)).collect();
         let net = Net::over(grid, near.iter().map(|(_, (_, level))| *level).min().unwrap_or(0), area);

@@ -3,6 +3,7 @@
 use glam::{IVec2, UVec2, Vec2};
 use tiny_skia::{FillRule, Paint, PathBuilder, Pixmap, Transform};
 
+use crate::pyramid::over;
 use crate::vector::{Block, ink};
 
 pub(super) const INK: [u8; 3] = [28, 32, 38];
@@ -74,7 +75,8 @@ impl Card {
             let at = at + corner.round().as_ivec2();
             if at.min_element() >= 0 && at.cmplt(size).all() {
                 let [red, green, blue] = INK.map(|it| (u32::from(it) * u32::from(alpha) / 255) as u8);
-                lay([red, green, blue, alpha], &mut pixels[(at.y * size.x + at.x) as usize]);
+                let below = &mut pixels[(at.y * size.x + at.x) as usize];
+                *below = over([red, green, blue, alpha], *below);
             }
         }
     }
@@ -84,11 +86,6 @@ impl Card {
         let mut lines = self.pixels.data().as_chunks().0.chunks(self.pixels.width() as usize);
         let line = usize::try_from(y as i32 - self.corner.y).ok().and_then(|index| lines.nth(index));
         let own = line.into_iter().flatten().skip(-self.corner.x.min(0) as usize);
-        own.zip(row.iter_mut().skip(self.corner.x.max(0) as usize)).for_each(|(&over, under)| lay(over, under));
+        own.zip(row.iter_mut().skip(self.corner.x.max(0) as usize)).for_each(|(&top, below)| *below = over(top, *below));
     }
-}
-
-fn lay(over: [u8; 4], under: &mut [u8; 4]) {
-    let kept = |it: u8| ((u32::from(it) * u32::from(255 - over[3]) + 127) / 255) as u8;
-    *under = std::array::from_fn(|channel| over[channel].saturating_add(kept(under[channel])));
 }

@@ -30,6 +30,11 @@ impl Coverage {
         self.finest_level(key).is_some() && (key == self.root || self.depth(key.parent()) > 0)
     }
 
+    /// The tile itself if it exists, or else the finest above it that does.
+    pub(crate) fn at_or_above(&self, key: TileKey) -> Option<TileKey> {
+        (key.level..=self.root.level).map(|level| key.ancestor(level)).find(|&tile| self.has(tile))
+    }
+
     pub fn children(&self, key: TileKey) -> impl Iterator<Item = TileKey> {
         key.children().into_iter().filter(|&child| self.has(child))
     }

@@ -67,6 +67,8 @@ fn faded(color: [u8; 4], share: f32) -> [u8; 4] {
     color.map(|channel| (f32::from(channel) * share + 0.5) as u8)
 }
 
+/// Of premultiplied colours.
+#[inline]
 pub fn over(top: [u8; 4], below: [u8; 4]) -> [u8; 4] {
     let showing = u32::from(u8::MAX - top[3]);
     std::array::from_fn(|channel| {

@@ -12,7 +12,7 @@ use super::sources::Sources;
 use super::texels::TEXELS;
 use crate::source::{BLOCK_CACHE_BYTES, TILED_CACHE_BYTES};
 use crate::space::TileKey;
-use crate::{Result, core_count};
+use crate::{Result, core_count, in_parallel};
 
 /// Neighbouring leaves share source blocks. So each thread goes row by row down a band of a square this many
 /// levels above the leaves, and the band is so narrow that three rows of its blocks stay in GDAL's cache.
@@ -77,10 +77,6 @@ pub(super) fn run<T: RasterTile>(
     // A thread whose strips did not stay in GDAL's cache would decompress them again for every tile.
     let rows_that_fit =
         sources.strip_row_bytes().map_or(usize::MAX, |bytes| BLOCK_CACHE_BYTES / (bytes * (TEXELS + 32)));
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..rows_that_fit.clamp(1, core_count())).map(|_| scope.spawn(work)).collect();
-        threads
-            .into_iter()
-            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+    let threads = vec![(); rows_that_fit.clamp(1, core_count())];
+    in_parallel(&threads, |()| work()).into_iter().collect()
 }

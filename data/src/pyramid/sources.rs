@@ -62,7 +62,7 @@ pub struct Sources {
 impl Sources {
     pub(crate) fn new(grid: Grid, laid: Vec<Laid>) -> Self {
         let footprint = |laid: &Laid| {
-            let in_grid = Rect::around(laid.footprint.grown(1.1 * laid.blend_m).corners().map(|at| grid.to_grid(at)));
+            let in_grid = grid.rect_to_grid(laid.footprint.grown(1.1 * laid.blend_m));
             (in_grid.intersection(grid.rect()), grid.level_for(laid.cell_m()))
         };
         let coverage = Coverage { root: grid.root(), footprints: laid.iter().map(footprint).collect() };

@@ -174,8 +174,7 @@ impl Site {
             if fills.transpose()?.is_some() {
                 // A filler is bent to meet the void's rim as tiles are cut.
                 let (at, coverage) = (self.grid.to_grid(in_scene), self.heights.coverage());
-                let keys = (coverage.finest()..=coverage.root.level).map(|level| TileKey::containing(level, at));
-                let leaf = { keys }.find(|&key| coverage.has(key)).unwrap_or(coverage.root);
+                let leaf = coverage.at_or_above(TileKey::containing(coverage.finest(), at)).unwrap_or(coverage.root);
                 return Ok(Some((self.heights.tile(leaf)?.surface.height((at - leaf.corner()) / leaf.cell()), true)));
             }
         }

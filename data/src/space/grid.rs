@@ -92,7 +92,7 @@ impl Grid {
         // Rounding in a geotransform must not add a row of tiles.
         const SLACK: f64 = 1e-3;
         let lattice = Self { origin: frame.sample.into(), cell_m: frame.cell_m, size: DVec2::ZERO };
-        let cells = Rect::around(in_scene.corners().map(|corner| lattice.to_grid(corner)));
+        let cells = lattice.rect_to_grid(in_scene);
         let (first, last) = ((cells.min + SLACK).floor(), (cells.max - SLACK).ceil());
         Self { origin: lattice.to_scene(first), size: (last - first).max(DVec2::ONE), ..lattice }
     }
@@ -103,6 +103,10 @@ impl Grid {
 
     pub fn to_scene(&self, in_grid: DVec2) -> DVec2 {
         self.origin + in_grid * DVec2::new(self.cell_m, -self.cell_m)
+    }
+
+    pub(crate) fn rect_to_grid(&self, in_scene: Rect) -> Rect {
+        Rect::around(in_scene.corners().map(|corner| self.to_grid(corner)))
     }
 
     pub fn rect_to_scene(&self, in_grid: Rect) -> Rect {

@@ -29,7 +29,7 @@ pub(crate) use lettering::{Block, ink};
 pub use lettering::{Sprite, load_fonts};
 pub use lines::{Lines, Segment};
 pub use paint::PaintPyramid;
-pub(crate) use paint::Wash;
+pub(crate) use paint::{FILL_CELL_M, Wash};
 pub use rules::Rules;
 pub use sketch::{Sketch, Trace};
 pub use solids::{ModelSymbol, Solids};

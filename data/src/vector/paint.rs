@@ -17,7 +17,7 @@ use crate::space::{Grid, Rect, TileKey};
 /// A shore is drawn where the share of water is a half, which places it to about a tenth of this.
 const SHORE_CELL_M: f64 = 1.0;
 /// A fill's edge lies under its outline.
-const FILL_CELL_M: f64 = 0.125;
+pub const FILL_CELL_M: f64 = 0.125;
 const BAND_CELL_M: f64 = 0.015;
 /// The length of a dash, and of the gap after it, in widths of the line.
 const DASH: f64 = 3.0;
@@ -75,11 +75,8 @@ impl PaintPyramid {
         };
         let coats: Vec<_> = layers.iter().filter(|layer| layer.style.water == is_water).filter_map(coat).collect();
         let footprint = |(vectors, coat): &(Arc<Vectors>, Coat)| {
-            let corners = vectors.features.footprint.grown(coat.width_m.unwrap_or(0.0) + grid.cell_m).corners();
-            (
-                Rect::around(corners.map(|at| grid.to_grid(at))).intersection(grid.rect()),
-                grid.level_for(coat.leaf_cell_m),
-            )
+            let in_scene = vectors.footprint().grown(coat.width_m.unwrap_or(0.0) + grid.cell_m);
+            (grid.rect_to_grid(in_scene).intersection(grid.rect()), grid.level_for(coat.leaf_cell_m))
         };
         let footprints = washes.iter().map(|wash| wash.footprint()).chain(coats.iter().map(footprint)).collect();
         let coverage = Coverage { root: grid.root(), footprints };

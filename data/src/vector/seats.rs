@@ -3,9 +3,9 @@
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
+use crate::Result;
 use crate::pyramid::{HeightTile, Pyramid, Surface};
 use crate::space::TileKey;
-use crate::{Error, Result};
 
 pub struct Seats<'a> {
     heights: &'a Pyramid<HeightTile>,
@@ -22,16 +22,14 @@ impl<'a> Seats<'a> {
     pub fn height(&mut self, in_scene: DVec2) -> Option<f64> {
         let (grid, coverage) = (self.heights.sources.grid, self.heights.coverage());
         let at = Some(grid.to_grid(in_scene)).filter(|&at| grid.rect().contains(at))?;
-        let mut column =
-            (self.level..=coverage.root.level).map(|level| TileKey::containing(level, at.min(grid.size - 1e-6)));
-        let key = column.find(|&key| coverage.has(key))?;
+        let key = coverage.at_or_above(TileKey::containing(self.level, at.min(grid.size - 1e-6)))?;
         let surface = self.loaded.entry(key).or_insert_with(|| Ok(self.heights.tile(key)?.surface)).as_ref().ok()?;
         let in_tile = (at - key.corner()) / key.cell();
         surface.is_ground(in_tile).then(|| surface.height(in_tile))
     }
 
     /// Fails if any tile did.
-    pub fn finish(self) -> Result<(), Error> {
+    pub fn finish(self) -> Result<()> {
         self.loaded.into_values().try_for_each(|surface| surface.map(drop))
     }
 }
