@@ -68,7 +68,7 @@ impl Plot {
             Source::Table(table) => {
                 let heights =
                     table.sample.iter().filter(|it| it.altitude.is_none()).flat_map(|it| it.points()).map(|at| at.z);
-                let z_unit_m = table.vertical.stated_m(&open.layer).or(crs.metres_per_unit()).unwrap_or(1.0);
+                let z_unit_m = table.vertical.z_unit_m(&open.layer, &crs);
                 (Some(MARGIN_M), heights.filter(|z| *z != 0.0 && z.abs() < 1e9).map(|z| z * z_unit_m).reduce(f64::min))
             }
             Source::Model(model) => {

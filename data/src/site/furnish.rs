@@ -51,7 +51,7 @@ impl Site {
         }
         let rules = Rules::of_table(&open.layer, &table, self.frame.true_north)?;
         open.findings.notes.extend(rules.note(&table));
-        let z_unit_m = table.vertical.stated_m(&open.layer).or(chosen.crs.metres_per_unit()).unwrap_or(1.0);
+        let z_unit_m = table.vertical.z_unit_m(&open.layer, &chosen.crs);
         Ok((Features::of_table(table, chosen, z_unit_m, self.extent()), rules))
     }
 

@@ -37,8 +37,7 @@ pub struct SitedModel {
 impl SitedModel {
     pub(super) fn new(model: Arc<Model>, open: &mut OpenLayer, site: &Site, before: Option<&Self>) -> Result<Self> {
         let (layer, key) = (&open.layer, open.layer.key());
-        let saved_off = || model.layers.iter().filter(|it| !it.is_on).map(|it| it.name.clone()).collect();
-        let hidden_layers = layer.hidden_layers.clone().unwrap_or_else(saved_off);
+        let hidden_layers = model.hidden_layers(layer);
         if let Some(name) = hidden_layers.iter().find(|&name| model.layers.iter().all(|it| it.name != *name)) {
             let names: Vec<_> = model.layers.iter().map(|it| it.name.as_str()).collect();
             return Err(Error::file(
@@ -98,8 +97,7 @@ impl SitedModel {
     fn unplaced(layer: LayerId, model: Arc<Model>, hidden_layers: Vec<String>) -> Self {
         let bounds = if model.pieces.is_empty() { model.bounds() } else { model.face_bounds() };
         let base = bounds.center().with_z(bounds.min.z);
-        let shown = model.pieces.iter().filter(|piece| hidden_layers.iter().all(|name| *name != *piece.layer));
-        let instances = shown.filter_map(|piece| {
+        let instances = model.shown_pieces(&hidden_layers).filter_map(|piece| {
             Instance::new(piece.mesh.clone(), DAffine3::from_translation(-base) * piece.model_from_mesh, piece.tint, 0)
         });
         Self {

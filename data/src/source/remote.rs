@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use gdal::config::{clear_config_option, set_config_option};
 use parking_lot::Mutex;
+use quick_xml::escape::partial_escape;
 
 use super::driver;
 use crate::scene::Layer;
@@ -75,7 +76,7 @@ pub fn web_map_address(layer: &Layer) -> PathBuf {
     }
     let origin = if url.contains("{-y}") { "bottom" } else { "top" };
     let url = url.replace("{-y}", "{y}").replace("{s}", "a").replace('{', "${");
-    let url = url.replace('&', "&amp;").replace('<', "&lt;");
+    let url = partial_escape(url);
     let (low, high) = (-HALF_WORLD_M, HALF_WORLD_M);
     format!(
         "<GDAL_WMS><Service name=\"TMS\"><ServerUrl>{url}</ServerUrl></Service>\

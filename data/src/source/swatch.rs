@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use gdal::raster::ResampleAlg;
 
-use super::driver;
 use super::raster::open_dataset;
+use super::{driver, has_extension};
 use crate::{Error, Result};
 
 const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tif", "tiff"];
@@ -13,9 +13,7 @@ const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tif", "tiff"];
 /// The picture in a folder that has this stem, in any case.
 pub fn find_swatch(folder: &Path, stem: &str) -> Result<Option<PathBuf>> {
     let is_wanted = |path: &PathBuf| {
-        let is_picture =
-            path.extension().is_some_and(|found| EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it)));
-        is_picture && path.file_stem().is_some_and(|found| found.eq_ignore_ascii_case(stem))
+        has_extension(path, &EXTENSIONS) && path.file_stem().is_some_and(|found| found.eq_ignore_ascii_case(stem))
     };
     let entries = std::fs::read_dir(folder).map_err(|error| Error::materials(Error::file(folder, error)))?;
     Ok(entries.flatten().map(|entry| entry.path()).filter(is_wanted).min())

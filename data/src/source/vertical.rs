@@ -5,6 +5,7 @@ use gdal_sys::OGRAxisOrientation::OAO_Down;
 
 use super::Findings;
 use crate::scene::{Layer, Unit};
+use crate::space::Crs;
 
 /// What a CRS says of heights.
 #[derive(Clone, Debug, Default)]
@@ -26,12 +27,13 @@ impl Vertical {
         }
     }
 
-    /// The height of a unit if the layer or the CRS states it, which is negative for depths.
-    pub fn stated_m(&self, layer: &Layer) -> Option<f64> {
-        layer.height_unit.map(Unit::metres).or(self.unit_m).map(|unit_m| unit_m * self.sign())
+    /// The height of a unit of a shape's Z, which is negative for depths. Unless it is stated, it is that of `crs`.
+    pub fn z_unit_m(&self, layer: &Layer, crs: &Crs) -> f64 {
+        let stated_m = layer.height_unit.map(Unit::metres).or(self.unit_m).map(|unit_m| unit_m * self.sign());
+        stated_m.or_else(|| crs.metres_per_unit()).unwrap_or(1.0)
     }
 
-    /// The same, by the best guess. `label` is what the band or the field that holds the heights calls its unit.
+    /// The same of the band or the field that holds a DEM's heights, which calls its unit `label`.
     pub fn unit_m(&self, label: &str, layer: &Layer, findings: &mut Findings) -> f64 {
         let way_out = format!("if not, set {}.height_unit", layer.key());
         let (unit_m, why) = if let Some(unit) = layer.height_unit {

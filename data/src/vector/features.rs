@@ -98,8 +98,7 @@ impl Features {
                 })
             }
             Origin::Drawing { model, hidden_layers, copies, ground_z } => {
-                let shown =
-                    (0..).zip(&model.linework).filter(|(_, feature)| !hidden_layers.contains(&feature.values[0]));
+                let shown = model.shown_linework(hidden_layers);
                 shown.flat_map(|it| copies.iter().map(move |copy| (it, copy))).try_for_each(|((row, feature), copy)| {
                     let is_flat =
                         [0.0, *ground_z].iter().any(|level| feature.points().all(|at| (at.z - level).abs() < LEVEL));

@@ -1,7 +1,7 @@
 //! A layer's style with its defaults worked out and its fields found: all that decides its marks.
 
 use crate::scene::{Altitude, Layer, Palette, Symbol};
-use crate::source::Table;
+use crate::source::{Feature, Model, Table};
 use crate::{Error, Result};
 
 const HEIGHT_FIELDS: [&str; 8] =
@@ -35,8 +35,7 @@ impl Rules {
             None => Ok(default),
             Some("") => Ok(None),
             Some(name) => table.field(name).map(Some).ok_or_else(|| {
-                let names: Vec<_> = table.fields.iter().map(|field| field.name.as_str()).collect();
-                Error::file(&layer.path, format!("it has no field {name}; its fields are: {}", names.join(", ")))
+                Error::file(&layer.path, format!("it has no field {name}; its fields are: {}", table.field_names()))
             }),
         };
         let values = |field: usize| table.sample.iter().filter_map(move |feature| feature.text(Some(field)));
@@ -93,7 +92,7 @@ impl Rules {
             color_by: None,
             altitude: layer.style.altitude,
             offset_m: layer.style.offset_m.unwrap_or(0.0),
-            label: (layer.style.label.as_deref() != Some("")).then_some(2),
+            label: (layer.style.label.as_deref() != Some("")).then_some(Model::TEXT_FIELD),
             symbol: Symbol::Flat,
             symbol_field: None,
             height_field: None,
@@ -136,7 +135,7 @@ fn default_symbol(layer: &Layer, table: &Table, has_heights: bool) -> Symbol {
         name.split(|it: char| !it.is_alphabetic()).any(|word| words.contains(&word.trim_end_matches('s')))
     };
     // Faces in space, as of a multipatch, are a building already.
-    let is_sloped = |feature: &crate::source::Feature| {
+    let is_sloped = |feature: &Feature| {
         feature.parts.len() > 1 && feature.points().zip(feature.points().skip(1)).any(|(a, b)| a.z != b.z)
     };
     let are_footprints = table.has_polygons() && !layer.style.water && !table.sample.iter().any(is_sloped);

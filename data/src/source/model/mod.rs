@@ -65,6 +65,9 @@ type Cause = String;
 
 impl Model {
     pub const FIELDS: [&str; 3] = ["Layer", "Entity", "Text"];
+    /// Places among those.
+    pub(crate) const LAYER_FIELD: usize = 0;
+    pub(crate) const TEXT_FIELD: usize = 2;
 
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
@@ -104,6 +107,21 @@ impl Model {
 
     pub fn is_empty(&self) -> bool {
         self.pieces.is_empty() && self.linework.is_empty()
+    }
+
+    /// The drawing's layers that are switched off: those that were set, or else those that it was saved with.
+    pub(crate) fn hidden_layers(&self, layer: &Layer) -> Vec<String> {
+        let saved_off = || self.layers.iter().filter(|it| !it.is_on).map(|it| it.name.clone()).collect();
+        layer.hidden_layers.clone().unwrap_or_else(saved_off)
+    }
+
+    pub(crate) fn shown_pieces(&self, hidden_layers: &[String]) -> impl Iterator<Item = &Piece> {
+        self.pieces.iter().filter(move |piece| hidden_layers.iter().all(|name| *name != *piece.layer))
+    }
+
+    /// Each with its row.
+    pub(crate) fn shown_linework(&self, hidden_layers: &[String]) -> impl Iterator<Item = (u32, &Feature)> {
+        (0..).zip(&self.linework).filter(move |(_, it)| !hidden_layers.contains(&it.values[Self::LAYER_FIELD]))
     }
 
     fn skip(&mut self, kind: &str) {

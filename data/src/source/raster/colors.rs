@@ -5,8 +5,8 @@ use gdal::errors::Result;
 use gdal::raster::ColorInterpretation::{AlphaBand, BlueBand, GreenBand, RedBand};
 use glam::UVec2;
 
-use super::Sheet;
 use super::patch::Window;
+use super::sheet::{Sheet, has_mask};
 use super::survey::Survey;
 use crate::scene::{Layer, Palette};
 use crate::source::{Findings, driver, has_extension};
@@ -81,9 +81,8 @@ impl ColorCoding {
             let entry = |index| table.entry_as_rgb(index).map_or([0; 4], |c| [c.r, c.g, c.b, c.a].map(|v| v as u8));
             coding.tones = Tones::Palette((0..table.entry_count()).map(entry).collect());
         }
-        let flags = band.mask_flags()?;
         if !matches!(self.alpha, Alpha::Band { .. }) {
-            coding.alpha = if flags.is_per_dataset() && !flags.is_alpha() { Alpha::Mask } else { Alpha::Opaque };
+            coding.alpha = if has_mask(&band)? { Alpha::Mask } else { Alpha::Opaque };
         }
         Ok(coding)
     }

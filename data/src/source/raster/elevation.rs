@@ -8,8 +8,8 @@ use gdal::raster::ColorInterpretation::AlphaBand;
 use gdal::raster::GdalDataType;
 use glam::UVec2;
 
-use super::Sheet;
 use super::patch::Window;
+use super::sheet::{Sheet, has_mask};
 use super::survey::{is_void_mark, void_mark};
 use crate::scene::{Layer, Unit};
 use crate::source::Findings;
@@ -45,7 +45,7 @@ impl HeightCoding {
         let tag = band.no_data_value().filter(is_kept);
         let nodata = [layer.nodata, tag].map(|value| value.map_or(f32::NAN, |it| it as f32));
         let alpha_band = sheet.band_named(AlphaBand).filter(|&alpha| alpha != index && layer.alpha != Some(false));
-        let has_mask = band.mask_flags().map(|flags| flags.is_per_dataset() && !flags.is_alpha())?;
+        let has_mask = has_mask(&band)?;
         let marks = nodata.iter().filter(|it| !it.is_nan()).map(|it| format!("{it:?}"));
         let marks: Vec<_> = marks.chain((has_mask || alpha_band.is_some()).then(|| "its mask".into())).collect();
         findings.notes.push(match marks.len() {

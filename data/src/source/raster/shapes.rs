@@ -18,8 +18,7 @@ impl Mosaic {
         let usual = table.height_field().filter(|_| !has_z);
         let field = layer.style.height_field.as_deref().map_or(usual, |name| table.field(name));
         if field.is_none() && (!has_z || layer.style.height_field.as_ref().is_some_and(|name| !name.is_empty())) {
-            let names: Vec<_> = table.fields.iter().map(|field| field.name.as_str()).collect();
-            let cause = format!("set {key}.height_field to the field that holds its heights: {}", names.join(", "));
+            let cause = format!("set {key}.height_field to the field that holds its heights: {}", table.field_names());
             return Err(Error::unsettled(&layer.path, cause));
         }
         let from = field.map_or("their Z".into(), |field| format!("the field {}", table.fields[field].name));
@@ -58,10 +57,9 @@ impl Mosaic {
         // A drawing calls feet and survey feet alike.
         let across = Some(unit_m / map_unit_m).filter(|ratio| (ratio - 1.0).abs() > 1e-5).unwrap_or(1.0);
         let map_from_model = model.map_from_model.unwrap_or(DAffine3::from_scale(DVec3::new(across, across, unit_m)));
-        let saved_off = || model.layers.iter().filter(|it| !it.is_on).map(|it| it.name.clone()).collect();
-        let hidden: Vec<String> = layer.hidden_layers.clone().unwrap_or_else(saved_off);
+        let hidden = model.hidden_layers(layer);
         let mut shapes = Shapes::new(1.0);
-        for piece in model.pieces.iter().filter(|piece| hidden.iter().all(|name| *name != *piece.layer)) {
+        for piece in model.shown_pieces(&hidden) {
             let map_from_mesh = map_from_model * piece.model_from_mesh;
             shapes
                 .faces
@@ -69,8 +67,8 @@ impl Mosaic {
         }
         // What lies wholly at zero is the drawing's frame and notes.
         let is_raised =
-            |feature: &&Feature| feature.points().any(|at| at.z != 0.0) && !hidden.contains(&feature.values[0]);
-        for mut feature in model.linework.iter().filter(is_raised).cloned() {
+            |feature: &&Feature| feature.points().any(|at| at.z != 0.0);
+        for mut feature in model.shown_linework(&hidden).map(|(_, feature)| feature).filter(is_raised).cloned() {
             feature.points_mut().for_each(|at| *at = map_from_model.transform_point3(*at));
             shapes.add(feature, false);
         }

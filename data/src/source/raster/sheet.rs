@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gdal::raster::ColorInterpretation;
+use gdal::raster::{ColorInterpretation, RasterBand};
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags, Metadata};
 use glam::UVec2;
 
@@ -132,6 +132,11 @@ impl Sheet {
             sketch_side: (!self.has_overviews()).then_some(if is_costly { COSTLY_SKETCH_SIDE } else { SKETCH_SIDE }),
         }
     }
+}
+
+/// Whether its file has a mask that all bands share, and that is not one of them.
+pub fn has_mask(band: &RasterBand) -> gdal::errors::Result<bool> {
+    band.mask_flags().map(|flags| flags.is_per_dataset() && !flags.is_alpha())
 }
 
 /// Fails with GDAL's words.

@@ -5,11 +5,11 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gdal::{Dataset, DriverManager, Metadata};
 
-use super::Sheet;
+use super::sheet::{Sheet, has_mask};
 use crate::pyramid::{Cache, PyramidId};
 use crate::source::{Stamps, driver};
 use crate::{Error, Result};
@@ -42,7 +42,7 @@ pub fn tiled_copy(sheet: &Sheet, cache: &Cache) -> Result<Option<PathBuf>> {
         && ["", "DEFLATE", "LZW", "ZSTD"].contains(&compression.as_str())
         && width >= sheet.size.x as usize
         && band.metadata_item("NBITS", "IMAGE_STRUCTURE").is_none()
-        && !band.mask_flags().is_ok_and(|flags| flags.is_per_dataset() && !flags.is_alpha())
+        && !has_mask(&band).unwrap_or(false)
         && sheet.address.is_file();
     if bytes > LARGEST_BLOCK && !can_stream {
         let way_out = "save it in tiles, as gdal_translate -co TILED=YES does";
@@ -57,7 +57,7 @@ pub fn tiled_copy(sheet: &Sheet, cache: &Cache) -> Result<Option<PathBuf>> {
 }
 
 impl Blocks {
-    fn copy(&self, sheet: &Sheet, into: &std::path::Path) -> Result<()> {
+    fn copy(&self, sheet: &Sheet, into: &Path) -> Result<()> {
         let (size, band_count) = (sheet.size.as_usizevec2(), sheet.dataset.raster_count());
         let damaged = |cause: io::Error| Error::damaged(&sheet.path, cause);
         let tiff = DriverManager::get_driver_by_name("GTiff").map_err(Error::cache)?;

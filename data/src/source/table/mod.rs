@@ -148,6 +148,11 @@ impl Table {
         position(|a, b| a == b).or_else(|| position(str::eq_ignore_ascii_case))
     }
 
+    /// As a message lists them.
+    pub(crate) fn field_names(&self) -> String {
+        self.fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ")
+    }
+
     /// The one that is named as if it held heights.
     pub(super) fn height_field(&self) -> Option<usize> {
         columns::of_heights(self.fields.iter().map(|field| field.name.as_str()))

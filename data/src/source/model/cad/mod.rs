@@ -37,7 +37,8 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
     let blocks = block::read_all(&mut document, model)?;
     inserts::expand(&blocks, &document, model)?;
 
-    let used = model.pieces.iter().map(|piece| &*piece.layer).chain(model.linework.iter().map(|it| &*it.values[0]));
+    let of_linework = model.linework.iter().map(|it| &*it.values[Model::LAYER_FIELD]);
+    let used = model.pieces.iter().map(|piece| &*piece.layer).chain(of_linework);
     let layer = |name: &str| CadLayer { name: name.to_owned(), is_on: !off.contains(name) };
     model.layers = used.collect::<BTreeSet<_>>().into_iter().map(layer).collect();
     Ok(())
