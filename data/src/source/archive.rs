@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::{driver, has_extension, remote};
 
@@ -16,17 +16,24 @@ pub fn is_archive(path: &Path) -> bool {
 /// The name by which GDAL finds a file, a member of a zip file or a URL.
 pub fn address(path: &Path) -> PathBuf {
     match path.ancestors().skip(1).find(|it| is_archive(it)) {
-        Some(archive) => root(archive).join(path.strip_prefix(archive).unwrap_or(path)),
+        Some(archive) => {
+            // A member's name has forward slashes on every system, so `join` will not do.
+            let member = path.strip_prefix(archive).unwrap_or(path).to_string_lossy().replace(MAIN_SEPARATOR, "/");
+            format!("{}/{member}", root(archive).display()).into()
+        }
         None => remote::address(path).unwrap_or_else(|| path.to_owned()),
     }
 }
 
 /// The reverse of [`address`], for what is on this machine.
 pub fn path_at(address: &Path) -> PathBuf {
-    match address.to_str().filter(|text| text.starts_with("/vsizip/{")) {
-        Some(text) => text.replace("/vsizip/{", "").replace("}/", "/").into(),
-        None => address.to_owned(),
-    }
+    let Some(text) = address.to_str().filter(|text| text.starts_with("/vsizip/{")) else { return address.to_owned() };
+    // A folder's own name may end in a brace.
+    let unbraced = |piece: &str| match piece.strip_suffix("}/") {
+        Some(archive) if has_extension(Path::new(archive), &["zip"]) => format!("{archive}/"),
+        _ => piece.to_owned(),
+    };
+    text.replace("/vsizip/{", "").split_inclusive("}/").map(unbraced).collect::<String>().into()
 }
 
 fn root(archive: &Path) -> PathBuf {
@@ -109,5 +116,23 @@ impl Drop for Reader {
     fn drop(&mut self) {
         // SAFETY: the file is open, and is not used again.
         unsafe { gdal_sys::VSIFCloseL(self.0) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_members_address_has_forward_slashes() {
+        let member: PathBuf = ["all.zip", "2024", "tiles.zip", "north", "dem.tif"].iter().collect();
+        assert_eq!(address(&member).as_os_str(), "/vsizip/{/vsizip/{all.zip}/2024/tiles.zip}/north/dem.tif");
+    }
+
+    #[test]
+    fn an_address_leads_back_to_its_path() {
+        for path in ["dem.tif", "all.zip/2024/tiles.ZIP/dem.tif", "{draft}/all.zip/{old}/dem.tif"].map(Path::new) {
+            assert_eq!(path_at(&address(path)), path);
+        }
     }
 }

@@ -162,7 +162,7 @@ pub fn write_rows(
             data,
             width,
             height,
-            kind as u32,
+            kind as gdal_sys::GDALDataType::Type,
             count,
             bands.as_mut_ptr(),
             count * value_bytes,
