@@ -54,19 +54,41 @@ fn joined(folder: &Path, path: &Path) -> PathBuf {
 pub fn text(scene: &Scene, path: &Path) -> Result<String> {
     let (mut scene, folder) = (scene.clone(), folder_of(path)?);
     for path in scene.local_paths() {
-        let whole = path.file_name().map_or(path.canonicalize().ok(), |name| Some(folder_of(path).ok()?.join(name)));
+        let whole = path.file_name().map_or(resolved(path), |name| Some(folder_of(path).ok()?.join(name)));
         let whole = whole.unwrap_or(path.clone());
-        let relative = pathdiff::diff_paths(&whole, &folder).unwrap_or(whole);
-        *path = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into();
+        *path = with_slashes(&pathdiff::diff_paths(&whole, &folder).unwrap_or(whole));
     }
+    scene.layers.iter_mut().flat_map(|layer| &mut layer.parts).for_each(|part| *part = with_slashes(part));
     toml::to_string(&File { format: FORMAT, scene: &scene }).map_err(|error| Error::file(path, error))
 }
 
-/// With links followed, as they are when `..` is.
+/// Every system reads these.
+fn with_slashes(path: &Path) -> PathBuf {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into()
+}
+
+/// With links followed, as they are when `..` is. Its end may be missing, or lie within a zip file.
 fn folder_of(path: &Path) -> Result<PathBuf> {
     let whole = std::path::absolute(path).map_err(|error| Error::file(path, error))?;
     let folder = whole.parent().unwrap_or(&whole);
-    Ok(folder.canonicalize().unwrap_or(folder.to_owned()))
+    let through = |start: &Path| Some(resolved(start)?.join(folder.strip_prefix(start).ok()?));
+    Ok(folder.ancestors().find_map(through).unwrap_or(folder.to_owned()))
+}
+
+/// The whole path of something that exists, with no link in it.
+pub(super) fn resolved(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().map(without_verbatim_prefix)
+}
+
+/// Windows resolves `C:\maps` to `\\?\C:\maps`, which equals no path that a user gives, and takes no forward slash.
+fn without_verbatim_prefix(path: PathBuf) -> PathBuf {
+    match path.to_str().and_then(|text| text.strip_prefix(r"\\?\")) {
+        Some(on_drive) if on_drive.get(1..2) == Some(":") => on_drive.into(),
+        rest => match rest.and_then(|rest| rest.strip_prefix(r"UNC\")) {
+            Some(on_server) => format!(r"\\{on_server}").into(),
+            None => path,
+        },
+    }
 }
 
 fn parse(bytes: &[u8]) -> Result<Scene, String> {
@@ -121,4 +143,30 @@ fn check_list<E>(
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_paths_are_spelled_as_users_give_them() {
+        let plain = |path: &str| without_verbatim_prefix(path.into()).into_os_string();
+        assert_eq!(plain(r"\\?\C:\maps"), r"C:\maps");
+        assert_eq!(plain(r"\\?\UNC\office\maps"), r"\\office\maps");
+        assert_eq!(plain(r"\\?\Volume{7}\maps"), r"\\?\Volume{7}\maps");
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_zips_member_is_relative_to_the_project_in_a_linked_folder() {
+        let place = tempfile::tempdir().unwrap();
+        let (folder, link) = (place.path().join("folder"), place.path().join("link"));
+        std::fs::create_dir(&folder).unwrap();
+        std::os::unix::fs::symlink(&folder, &link).unwrap();
+        std::fs::write(folder.join("all.zip"), "").unwrap();
+        let scene = Scene { layers: vec![Layer::of(&link.join("all.zip/2024/roads.shp"))], ..Scene::default() };
+        let saved = parse(text(&scene, &link.join("site.escarp")).unwrap().as_bytes()).unwrap();
+        assert_eq!(saved.layers[0].path, Path::new("all.zip/2024/roads.shp"));
+    }
 }

@@ -114,7 +114,7 @@ proptest! {
     #[test]
     fn any_edits_are_undone_redone_saved_and_opened_without_loss(before in steps(), steps in steps()) {
         let folder = tempfile::tempdir().unwrap();
-        let (folder, mut scene) = (folder.path().canonicalize().unwrap(), Scene::default());
+        let (folder, mut scene) = (project::resolved(folder.path()).unwrap(), Scene::default());
         before.into_iter().for_each(|step| take(step, &folder, &mut scene, &mut History::default()));
         let (first, mut history) = (scene.clone(), History::new(&scene));
         steps.into_iter().for_each(|step| take(step, &folder, &mut scene, &mut history));
