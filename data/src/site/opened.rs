@@ -1,5 +1,6 @@
 //! A scene's files, opened or refused.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::readings::Readings;
@@ -130,12 +131,11 @@ impl Opened {
             .collect()
     }
 
-    /// The credits of the layers that are shown.
+    /// The credits of the layers that are shown, each once.
     pub fn attributions(&self) -> Vec<&str> {
-        let mut all: Vec<_> =
-            self.layers.iter().filter(|it| it.is_shown()).filter_map(OpenLayer::attribution).collect();
-        all.dedup();
-        all
+        let mut seen = HashSet::new();
+        let all = self.layers.iter().filter(|it| it.is_shown()).filter_map(OpenLayer::attribution);
+        all.filter(|&credit| seen.insert(credit)).collect()
     }
 }
 
@@ -177,5 +177,23 @@ impl OpenLayer {
     /// Gives the value, or marks the layer as refused.
     pub(super) fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.source = Err(error)).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_credit_that_layers_share_is_given_once() {
+        let open = |credit: &str| OpenLayer {
+            layer: Layer { visible: true, attribution: Some(credit.into()), ..Layer::default() },
+            source: Ok(Source::Model(Arc::default())),
+            findings: Findings::default(),
+            aside: None,
+            stamp: Stamps::default(),
+        };
+        let opened = Opened { layers: ["USGS", "ESA", "USGS"].map(open).into(), ..Opened::default() };
+        assert_eq!(opened.attributions(), ["USGS", "ESA"]);
     }
 }
