@@ -52,6 +52,7 @@ fn wash(site: &Site, item: &Item, outcome: Option<&Outcome>, units: Units, scale
     })
 }
 
+/// Adds one item's lines and labels to a sketch.
 struct Pencil<'a> {
     sketch: &'a mut Sketch,
     grid: Grid,

@@ -11,7 +11,7 @@ use glam::{DVec2, Vec4};
 use super::cells::{OUTSIDE, UNKNOWN};
 use super::sweep::{Line, between};
 
-/// On each side of the middle one.
+/// On each side of the middle ray.
 const FEWEST_RAYS: f64 = 1024.0;
 /// Ground this many cells from the observer is underfoot, and hides nothing.
 const UNDERFOOT: f64 = 0.01;

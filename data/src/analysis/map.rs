@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Key;
 use super::cells::{self, Cells};
 use super::net::{Net, SIDE, block_of, index_of, samples_of};
-use crate::pyramid::{Lattice, Progress};
+use crate::pyramid::{Lattice, Progress, Texels};
 use crate::space::{Rect, TileKey};
 use crate::vector::Wash;
 use crate::{Result, in_parallel};
@@ -140,6 +140,6 @@ impl Wash for Tinted {
         let points =
             Lattice { first: texels.first - texels.step / 4.0, step: texels.step / 2.0, side: 2 * texels.side };
         let colors = self.map.sample(points)?.into_iter().map(self.key.painter(self.opacity)).collect();
-        Ok((crate::pyramid::Texels { side: points.side, values: colors }.halved().values, true))
+        Ok((Texels { side: points.side, values: colors }.halved().values, true))
     }
 }

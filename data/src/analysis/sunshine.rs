@@ -16,13 +16,15 @@ use crate::scene::{ClockTime, Quantity, Sun};
 use crate::space::EARTH_RADIUS_M;
 use crate::{Result, core_count, in_parallel};
 
-pub const LONGEST_RADIUS: f64 = 2048.0;
+/// In cells.
+const LONGEST_RADIUS: f64 = 2048.0;
 const MOMENTS_PER_HOUR: i16 = 6;
 /// What is allowed for buildings over the highest ground.
 const TALLEST_M: f64 = 1000.0;
 /// Below any ground, and still a number that can be interpolated.
 const NO_SHADOW: f32 = -1e6;
 
+/// The ground that is asked about.
 struct Disc<'a> {
     terrain: &'a Terrain,
     /// In net coordinates.

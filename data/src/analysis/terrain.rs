@@ -16,7 +16,7 @@ use crate::site::{Heights, OpenLayer, Opened, Site};
 use crate::source::{Mosaic, Patch, Placed, Window};
 use crate::space::{Grid, Rect};
 
-/// 64 MiB of them.
+/// Blocks, which come to 64 MiB.
 const MOST_KEPT: usize = 1024;
 /// A square 65,536 on a side.
 const MOST_SAMPLES: f64 = 4_294_967_296.0;

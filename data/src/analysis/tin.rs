@@ -8,7 +8,7 @@ use glam::{DVec3, I64Vec2, IVec2};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spade::{DelaunayTriangulation, Point2, Triangulation};
 
-use super::net::{SIDE, block_of};
+use super::net::{Net, SIDE, block_of};
 use super::refusal;
 use super::terrain::Terrain;
 use crate::pyramid::Progress;
@@ -46,7 +46,7 @@ impl Tin {
             )));
         }
         let (mut tin, mut indices, mut strip) = (Self::default(), FxHashMap::default(), Strip::default());
-        let blocks = super::net::Net { last: net.last - 1, ..net }.blocks();
+        let blocks = Net { last: net.last - 1, ..net }.blocks();
         progress.begin(blocks.len());
         for row in blocks.chunk_by(|a, b| a.y == b.y) {
             strip = Strip::read(&terrain, row, &strip)?;

@@ -11,7 +11,8 @@ use crate::pyramid::Progress;
 use crate::scene::{Quantity, Sighting};
 use crate::{Result, in_parallel};
 
-pub const LONGEST_RADIUS: f64 = 8192.0;
+/// In cells.
+const LONGEST_RADIUS: f64 = 8192.0;
 
 pub fn cast(study: Study, radius_m: f64, sighting: &Sighting) -> Result<Outcome> {
     let (site, points) = (study.site()?, &study.item.points);

@@ -78,6 +78,7 @@ impl Furniture {
     }
 }
 
+/// Makes the cards of one picture.
 struct Press {
     /// In pixels.
     unit: f32,

@@ -14,7 +14,7 @@ use crate::source::{driver, has_extension};
 use crate::space::Crs;
 use crate::{Error, Result};
 
-/// That may wait for the encoder.
+/// Drawing pauses while this many rows wait for the encoder.
 const WAITING_ROWS: usize = 64;
 const INCH_M: f64 = 0.0254;
 

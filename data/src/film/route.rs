@@ -6,17 +6,18 @@
 use glam::DVec3;
 
 use super::curve::{Curve, smoothed};
-use crate::scene::{Camera, ClockTime, Film, Scene, Sun};
+use crate::scene::{Camera, ClockTime, Film, Scene, Sun, View};
 use crate::site::Site;
 use crate::{Error, Result};
 
-const WARNING_SECS: f64 = 1.0;
+/// How far each way in time a lift is spread.
+const SPREAD_SECS: f64 = 1.0;
 /// The lift is found for this many moments in that time.
 const STEPS: usize = 20;
 /// The ground is probed at each cell along the way, but about this often in all at most.
 const MOST_PROBES: f64 = 200_000.0;
 const LEAST_CLEARANCE_M: f64 = 1.0;
-const STEP_SECS: f64 = WARNING_SECS / STEPS as f64;
+const STEP_SECS: f64 = SPREAD_SECS / STEPS as f64;
 
 pub struct Route {
     pub duration_secs: f64,
@@ -95,7 +96,7 @@ impl Route {
         let [before, after] = [0, 1].map(|next| self.lifts_m[step as usize + next]);
         let eye = self.eye.at(secs) + DVec3::Z * (before + (after - before) * step.fract());
         let camera = Camera { eye, heading: aim.x.rem_euclid(360.0), pitch: aim.y.clamp(-90.0, 90.0) };
-        let fov = aim.z.exp().clamp(*crate::scene::View::FOV.start(), *crate::scene::View::FOV.end());
+        let fov = aim.z.exp().clamp(*View::FOV.start(), *View::FOV.end());
         Pose { camera, fov, sun: self.sun(secs) }
     }
 

@@ -1,3 +1,5 @@
+//! Routes flown over a made-up ridge.
+
 use glam::{DVec2, DVec3};
 
 use super::{Route, hold, orbit};

@@ -1,3 +1,5 @@
+//! Tiles merged from made-up heights, against what the samples themselves give.
+
 use glam::DVec2;
 
 use super::*;

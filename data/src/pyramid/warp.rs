@@ -1,7 +1,8 @@
 //! Resampling a source onto a tile's lattice.
 //!
 //! PROJ places a sparse net of control points in the source, and the points between them are
-//! interpolated, unless the net tears, as at a pole or a seam. Where the lattice falls on the source's own pixels, they are copied unchanged.
+//! interpolated, unless the net tears, as at a pole or a seam. Where the lattice falls on the source's
+//! own pixels, they are copied unchanged.
 
 use glam::{DMat2, DVec2, IVec2};
 

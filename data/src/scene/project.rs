@@ -11,7 +11,7 @@ use crate::source::{has_extension, layers_in};
 use crate::{Error, Result};
 
 pub const EXTENSION: &str = "escarp";
-/// The second only adds keys to the first: items, bookmarks, the film, and three of the view.
+/// Format 1 has only keys that this has too, so both are read alike.
 const FORMAT: i64 = 2;
 
 #[derive(Serialize)]

@@ -1,3 +1,5 @@
+//! Edits in any order, through undo, a project file and a change of frame.
+
 use std::path::Path;
 
 use glam::{DVec2, DVec3};

@@ -27,7 +27,8 @@ struct Plot {
     is_web_map: bool,
 }
 
-/// The ground's frame, its heights and its colour. It spans the widest layer, and all that lie near that. A web map counts only if it is alone.
+/// The ground's frame, its heights and its colour. It spans the widest layer, and all that lie near that.
+/// A web map counts only if it is alone.
 pub fn ground(layers: &mut [OpenLayer]) -> Option<(Frame, [Laid; 2])> {
     let mut plots: Vec<_> =
         layers.iter_mut().filter(|it| it.is_shown()).filter_map(|it| it.attempt(Plot::of(it))?).collect();

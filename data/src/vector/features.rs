@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec2, DVec3};
 
 use crate::Result;
+use crate::objects::Bounds3;
 use crate::scene::Altitude;
 use crate::source::{Feature, Model, Part, Table};
 use crate::space::{MapCoords, Rect};
@@ -40,7 +41,7 @@ impl Features {
 
     /// `copies` take the drawing to the scene. What lies wholly at `ground_z`, or at zero, is draped.
     pub fn of_drawing(model: Arc<Model>, hidden_layers: Vec<String>, copies: Vec<DAffine3>, ground_z: f64) -> Self {
-        let corners = crate::objects::Bounds3::around(model.linework.iter().flat_map(Feature::points)).corners();
+        let corners = Bounds3::around(model.linework.iter().flat_map(Feature::points)).corners();
         let footprint =
             Rect::around(copies.iter().flat_map(|copy| corners.map(|at| copy.transform_point3(at).truncate())));
         let fingerprint = format!("{} {hidden_layers:?} {copies:?}", model.fingerprint);

@@ -1,4 +1,6 @@
-//! Text shaped and rasterised, with its halo. DejaVu Sans is built in, and the system's fonts serve the scripts that it lacks.
+//! Text shaped and rasterised, with its halo.
+//!
+//! DejaVu Sans is built in, and the system's fonts serve the scripts that it lacks.
 
 use std::sync::{Arc, LazyLock};
 

@@ -97,6 +97,7 @@ impl Solids {
     }
 }
 
+/// A tile's objects as they are gathered.
 struct Yard<'a, 'b> {
     cut: &'a mut Cut<'b>,
     origin: DVec2,

@@ -15,7 +15,7 @@ use crate::source::driver;
 use crate::space::MapCoords;
 use crate::{Error, Result};
 
-/// That of the file that a tool's result is written to.
+/// Of the file that a tool's result is written to.
 pub fn extension(tool: &Tool) -> &'static str {
     match tool {
         Tool::Profile => "csv",
@@ -56,7 +56,7 @@ fn fault_of(path: &Path) -> impl Fn(gdal::errors::GdalError) -> Error {
     move |error| Error::unwritten(path, driver::explain(&error))
 }
 
-/// A full disk may show only now.
+/// Dropping a file would hide a full disk, which may show only as it closes.
 fn close(file: gdal::Dataset, path: &Path) -> Result<()> {
     driver::checked(|| file.close().is_ok()).map_err(|cause| Error::unwritten(path, cause))
 }

@@ -9,7 +9,7 @@ use glam::DVec2;
 
 use super::{close, fault_of};
 use crate::Result;
-use crate::analysis::{Outcome, Study};
+use crate::analysis::{Outcome, Seen, Study};
 use crate::scene::{Item, Tool};
 use crate::space::MapCoords;
 
@@ -27,7 +27,7 @@ pub fn item(item: &Item, outcome: &Outcome, coords: &MapCoords, path: &Path) -> 
     whole.fields.extend((!outcome.dem.is_empty()).then(|| ("dem", text(&outcome.dem))));
     let Some(sightline) = &outcome.sightline else { return write([Ok(whole)], kind_of(item), coords, path) };
     let mut first = 0;
-    let stretch = |run: &[crate::analysis::Seen]| {
+    let stretch = |run: &[Seen]| {
         let last = (first + run.len()).min(outcome.section.len() - 1);
         let points = [std::mem::replace(&mut first, last), last].map(|station| outcome.section[station].at).into();
         let seen = [("ground", text(run[0].word())), ("target", text(sightline.verdict.word()))];

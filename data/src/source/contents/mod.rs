@@ -26,7 +26,8 @@ const SIDE_FILES: [&str; 23] = [
 /// GDAL would open some of these as pictures.
 const DOCUMENTS: [&str; 7] = ["pdf", "htm", "html", "gif", "bmp", "md", "escarp"];
 
-/// Bottom first, whatever the order of the paths. This reads headers. What cannot be read gets a layer all the same, which says why when it is opened.
+/// Bottom first, whatever the order of the paths. This reads headers. What cannot be read gets a layer all the same,
+/// which says why when it is opened.
 pub fn layers_in(paths: &[PathBuf]) -> Vec<Layer> {
     let mut paths: Vec<_> = paths.iter().filter(|path| !is_side_file(path, paths)).cloned().collect();
     paths.sort();

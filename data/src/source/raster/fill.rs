@@ -10,6 +10,7 @@ use glam::{DAffine2, DVec2, UVec2};
 use super::patch::Window;
 use super::{Content, Pixels, Raster, Sampling};
 use crate::source::driver;
+use crate::space::Rect;
 use crate::{Error, Result};
 
 /// A larger DEM is interpolated at this many samples a side, and the rims of its voids are met when tiles are cut.
@@ -46,7 +47,7 @@ impl Raster {
                 return Ok(vec![[0; 4]; size.element_product() as usize]);
             };
             let scale = interpolated.as_ref().map_or(DVec2::ONE, |it| it.size.as_dvec2() / dem.size.as_dvec2());
-            let near = crate::space::Rect::around(
+            let near = Rect::around(
                 [window.corner, window.corner + window.size].map(|it| it.as_dvec2() * scale),
             );
             let fill = interpolated.as_ref().map(|it| it.heights(near, Sampling::EVERY_PIXEL)).transpose()?.flatten();
