@@ -86,6 +86,7 @@ impl Card {
         let mut lines = self.pixels.data().as_chunks().0.chunks(self.pixels.width() as usize);
         let line = usize::try_from(y as i32 - self.corner.y).ok().and_then(|index| lines.nth(index));
         let own = line.into_iter().flatten().skip(-self.corner.x.min(0) as usize);
-        own.zip(row.iter_mut().skip(self.corner.x.max(0) as usize)).for_each(|(&top, below)| *below = over(top, *below));
+        own.zip(row.iter_mut().skip(self.corner.x.max(0) as usize))
+            .for_each(|(&top, below)| *below = over(top, *below));
     }
 }

@@ -47,9 +47,7 @@ impl Raster {
                 return Ok(vec![[0; 4]; size.element_product() as usize]);
             };
             let scale = interpolated.as_ref().map_or(DVec2::ONE, |it| it.size.as_dvec2() / dem.size.as_dvec2());
-            let near = Rect::around(
-                [window.corner, window.corner + window.size].map(|it| it.as_dvec2() * scale),
-            );
+            let near = Rect::around([window.corner, window.corner + window.size].map(|it| it.as_dvec2() * scale));
             let fill = interpolated.as_ref().map(|it| it.heights(near, Sampling::EVERY_PIXEL)).transpose()?.flatten();
             let is_filled = |pixel: DVec2| {
                 fill.as_ref().is_none_or(|it| !it.at(it.locate(pixel * scale).round().as_ivec2()).is_nan())

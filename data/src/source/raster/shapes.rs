@@ -66,8 +66,7 @@ impl Mosaic {
                 .extend(piece.mesh.faces().map(|face| face.map(|at| map_from_mesh.transform_point3(at.as_dvec3()))));
         }
         // What lies wholly at zero is the drawing's frame and notes.
-        let is_raised =
-            |feature: &&Feature| feature.points().any(|at| at.z != 0.0);
+        let is_raised = |feature: &&Feature| feature.points().any(|at| at.z != 0.0);
         for mut feature in model.shown_linework(&hidden).map(|(_, feature)| feature).filter(is_raised).cloned() {
             feature.points_mut().for_each(|at| *at = map_from_model.transform_point3(*at));
             shapes.add(feature, false);
