@@ -27,7 +27,8 @@ struct Plot {
     is_web_map: bool,
 }
 
-/// The ground's frame, its heights and its colour. It spans the widest layer, and all that lie near that. A web map counts only if it is alone.
+/// The ground's frame, its heights and its colour. It spans the widest layer, and all that lie near that.
+/// A web map counts only if it is alone.
 pub fn ground(layers: &mut [OpenLayer]) -> Option<(Frame, [Laid; 2])> {
     let mut plots: Vec<_> =
         layers.iter_mut().filter(|it| it.is_shown()).filter_map(|it| it.attempt(Plot::of(it))?).collect();
@@ -68,7 +69,7 @@ impl Plot {
             Source::Table(table) => {
                 let heights =
                     table.sample.iter().filter(|it| it.altitude.is_none()).flat_map(|it| it.points()).map(|at| at.z);
-                let z_unit_m = table.vertical.stated_m(&open.layer).or(crs.metres_per_unit()).unwrap_or(1.0);
+                let z_unit_m = table.vertical.z_unit_m(&open.layer, &crs);
                 (Some(MARGIN_M), heights.filter(|z| *z != 0.0 && z.abs() < 1e9).map(|z| z * z_unit_m).reduce(f64::min))
             }
             Source::Model(model) => {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec2, DVec3};
 
 use crate::Result;
+use crate::objects::Bounds3;
 use crate::scene::Altitude;
 use crate::source::{Feature, Model, Part, Table};
 use crate::space::{MapCoords, Rect};
@@ -40,7 +41,7 @@ impl Features {
 
     /// `copies` take the drawing to the scene. What lies wholly at `ground_z`, or at zero, is draped.
     pub fn of_drawing(model: Arc<Model>, hidden_layers: Vec<String>, copies: Vec<DAffine3>, ground_z: f64) -> Self {
-        let corners = crate::objects::Bounds3::around(model.linework.iter().flat_map(Feature::points)).corners();
+        let corners = Bounds3::around(model.linework.iter().flat_map(Feature::points)).corners();
         let footprint =
             Rect::around(copies.iter().flat_map(|copy| corners.map(|at| copy.transform_point3(at).truncate())));
         let fingerprint = format!("{} {hidden_layers:?} {copies:?}", model.fingerprint);
@@ -98,8 +99,7 @@ impl Features {
                 })
             }
             Origin::Drawing { model, hidden_layers, copies, ground_z } => {
-                let shown =
-                    (0..).zip(&model.linework).filter(|(_, feature)| !hidden_layers.contains(&feature.values[0]));
+                let shown = model.shown_linework(hidden_layers);
                 shown.flat_map(|it| copies.iter().map(move |copy| (it, copy))).try_for_each(|((row, feature), copy)| {
                     let is_flat =
                         [0.0, *ground_z].iter().any(|level| feature.points().all(|at| (at.z - level).abs() < LEVEL));
