@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use eframe::egui::{self, ComboBox, DragValue, RichText};
+use eframe::egui::{self, ComboBox, DragValue, Key, KeyboardShortcut, Modifiers, RichText};
 use escarp_data::scene::{ClockTime, Color, Unit, Units};
 use escarp_data::site::Site;
 use escarp_data::source::Table;
@@ -197,4 +197,14 @@ pub fn eye(ui: &mut egui::Ui, visible: &mut bool, name: &str) {
 /// The cross at the end of one. True if it was clicked.
 pub fn remover(ui: &mut egui::Ui, help: &str) -> bool {
     ui.add(egui::Button::new(RichText::new("×").size(16.0)).frame(false)).on_hover_text(help).clicked()
+}
+
+/// A card's Delete button. True if it was clicked, or its key was pressed.
+pub fn deleter(ui: &mut egui::Ui, help: &str) -> bool {
+    // The key that a Mac's keyboard calls Delete is Backspace.
+    let is_mac = ui.ctx().os().is_mac();
+    let hears_backspace = is_mac && ui.is_enabled() && !ui.text_edit_focused();
+    let shortcut = KeyboardShortcut::new(Modifiers::NONE, Key::Delete);
+    super::commands::action(ui, egui::Button::new("Delete"), help, shortcut)
+        || (hears_backspace && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Backspace)))
 }

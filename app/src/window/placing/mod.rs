@@ -8,6 +8,7 @@ use escarp_data::site::SitedModel;
 use handles::Handles;
 
 use super::screen::Screen;
+use super::{commands, fields};
 use crate::session::Session;
 
 #[derive(Default)]
@@ -63,18 +64,13 @@ impl Placing {
         let stays = screen.card(&layer.name, |ui| {
             typed(ui, placement, screen.site.coords.is_geographic);
             ui.horizontal(|ui| {
-                duplicates = super::commands::action(
+                duplicates = commands::action(
                     ui,
                     egui::Button::new("Duplicate"),
                     "Put a copy beside it",
                     KeyboardShortcut::new(Modifiers::COMMAND, Key::D),
                 );
-                deletes = super::commands::action(
-                    ui,
-                    egui::Button::new("Delete"),
-                    "Remove this copy",
-                    KeyboardShortcut::new(Modifiers::NONE, Key::Delete),
-                );
+                deletes = fields::deleter(ui, "Remove this copy");
             });
         });
         if duplicates && let Some(stance) = model.stance(*placement, screen.site, |_| Some(0.0)) {

@@ -1,5 +1,7 @@
 use std::f64::consts::PI;
 
+use eframe::egui::os::OperatingSystem;
+
 use super::*;
 
 const NONE: Modifiers = Modifiers::NONE;
@@ -176,4 +178,17 @@ fn a_job_is_cancelled_and_run_again() {
     assert!(desk.shows("Cancelled") && !desk.shows("Sunrise to sunset"));
     desk.press("Run again");
     assert!(desk.shows("Sunrise to sunset"));
+}
+
+#[test]
+fn backspace_deletes_an_item_on_a_mac_alone() {
+    let folder = site();
+    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
+    desk.pick_up("Mast");
+    desk.click(&[[0.0, 0.0]]);
+    for (system, left) in [(OperatingSystem::Windows, 1), (OperatingSystem::Mac, 0)] {
+        desk.harness.ctx.set_os(system);
+        desk.key(NONE, Key::Backspace);
+        assert_eq!(desk.scene().items.len(), left);
+    }
 }

@@ -1,6 +1,6 @@
 //! The card of the selected item: its name, its settings, its result, and what can be done with it.
 
-use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers, ProgressBar, RichText, TextEdit};
+use eframe::egui::{self, ProgressBar, RichText, TextEdit};
 use escarp_data::Error;
 use escarp_data::analysis::Outcome;
 use escarp_data::scene::{Edit, Item, Sighting, Tool, Units};
@@ -10,7 +10,7 @@ use super::pen::Pen;
 use super::{handles, settings};
 use crate::session::Session;
 use crate::window::project::Asked;
-use crate::window::{Window, commands, fields, screen, theme};
+use crate::window::{Window, fields, screen, theme};
 
 /// False once it has been closed.
 pub fn show(view: &egui::Response, window: &mut Window) -> bool {
@@ -139,8 +139,7 @@ fn actions(ui: &mut egui::Ui, item: &Item, window: &mut Window) {
         if ui.button("Export…").clicked() {
             project.ask_for(Asked::Item(item.id), session);
         }
-        let delete = KeyboardShortcut::new(Modifiers::NONE, Key::Delete);
-        if commands::action(ui, Button::new("Delete"), "Remove it from the scene", delete) {
+        if fields::deleter(ui, "Remove it from the scene") {
             session.apply(Edit::RemoveItem(item.id));
         }
     });
