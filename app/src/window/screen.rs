@@ -65,6 +65,10 @@ pub fn card(view: &Response, title: &str, contents: impl FnOnce(&mut egui::Ui)) 
     let card = card.pivot(egui::Align2::RIGHT_TOP).fixed_pos(view.rect.right_top() + egui::vec2(-12.0, 12.0));
     card.open(&mut is_open).collapsible(false).resizable(false).default_width(CARD_WIDTH).show(&view.ctx, |ui| {
         ui.set_width(CARD_WIDTH);
+        // A dialog takes the pointer by itself, but not the keys of the card's buttons.
+        if is_modal {
+            ui.disable();
+        }
         egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, contents);
     });
     is_open && (is_modal || !view.ctx.input(|input| input.key_pressed(egui::Key::Escape)))

@@ -192,3 +192,17 @@ fn backspace_deletes_an_item_on_a_mac_alone() {
         assert_eq!(desk.scene().items.len(), left);
     }
 }
+
+#[test]
+fn a_card_hears_no_key_from_behind_a_dialog() {
+    let folder = site();
+    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
+    desk.pick_up("Mast");
+    desk.click(&[[0.0, 0.0]]);
+    desk.key(NONE, Key::F1);
+    desk.key(NONE, Key::Delete);
+    assert_eq!(desk.scene().items.len(), 1);
+    desk.key(NONE, Key::Escape);
+    desk.key(NONE, Key::Delete);
+    assert!(desk.scene().items.is_empty());
+}
