@@ -50,11 +50,12 @@ impl Files {
                 ),
             };
             let kinds: Vec<_> = kinds.iter().flat_map(|kind| [kind.to_lowercase(), kind.to_uppercase()]).collect();
-            let choice = dialog
-                .set_title(title)
-                .add_filter("Files that Escarp reads", &kinds)
-                .add_filter("All files", &["*"])
-                .pick_files();
+            let mut dialog = dialog.set_title(title);
+            // macOS joins all filters into one and has no wildcard, so any filter would put other files out of reach.
+            if !cfg!(target_os = "macos") {
+                dialog = dialog.add_filter("Files that Escarp reads", &kinds).add_filter("All files", &["*"]);
+            }
+            let choice = dialog.pick_files();
             awaited(async { choice.await.unwrap_or_default() })
         };
         self.dialog = Some((waiting, purpose));
