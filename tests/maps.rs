@@ -137,3 +137,25 @@ fn a_top_down_view_has_no_perspective() {
     let misses = picture.points.iter().enumerate().map(|(index, at)| at.truncate().distance(on_plan(index)) / pixel_m);
     assert!(misses.fold(0.0, f64::max) < 0.1 && picture.ground().count() > 50_000 && picture.worst_error(hill) < 10.0);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_study_that_is_stopped_leaves_no_scratch_folder() {
+    let place = Place::new();
+    place.dem("dem.tif", Square::new(2000, 1.0), hill);
+    let keys = "tool = 'sun_hours'; date = '2026-06-21'; radius_m = 1000; buildings = false";
+    place.project("dem.tif", keys, &[[0.0, 0.0]]);
+    std::fs::create_dir(place.path("out")).unwrap();
+    let mut child = place.command("measure item.escarp --item it -o out/sun.tif").spawn().unwrap();
+    while place.listing("out").is_empty() {
+        assert!(child.try_wait().unwrap().is_none() || !place.listing("out").is_empty(), "it failed before it began");
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    if child.try_wait().unwrap().is_none() {
+        place.tool(&format!("kill -INT {}", child.id()));
+    }
+    // A quick machine may finish first.
+    let status = child.wait().unwrap();
+    assert_eq!(status.code(), Some(if place.path("out/sun.tif").exists() { 0 } else { 1 }));
+    assert!(place.listing("out").iter().all(|name| name.starts_with("sun")));
+}

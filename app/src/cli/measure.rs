@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use escarp_data::analysis::{Outcome, Study, export};
-use escarp_data::pyramid::Progress;
 use escarp_data::scene::{Edit, Item, Scene, Sighting, Tool, within_limits};
 use escarp_data::source::has_extension;
 use escarp_data::space::MapCoords;
@@ -15,7 +14,7 @@ use super::{bar, print, values};
 use crate::export::Bundle;
 
 #[derive(clap::Args)]
-struct Common {
+struct StudyFlags {
     #[command(flatten)]
     inputs: Inputs,
     /// The file to write: .csv for a profile, .tif for a map, .shp for shapes
@@ -29,7 +28,7 @@ struct Common {
 #[derive(clap::Args)]
 pub struct Profile {
     #[command(flatten)]
-    common: Common,
+    flags: StudyFlags,
     /// A point of the line; give two or more, in order
     #[arg(long, value_name = "X,Y", value_parser = values::numbers::<2>, allow_hyphen_values = true, required = true)]
     at: Vec<[f64; 2]>,
@@ -41,7 +40,7 @@ pub struct Profile {
 #[derive(clap::Args)]
 pub struct Viewshed {
     #[command(flatten)]
-    common: Common,
+    flags: StudyFlags,
     /// An observer; with several, each cell counts those that see it
     #[arg(long, value_name = "X,Y", value_parser = values::numbers::<2>, allow_hyphen_values = true, required = true)]
     at: Vec<[f64; 2]>,
@@ -68,7 +67,7 @@ pub struct Viewshed {
 #[derive(clap::Args)]
 pub struct Contours {
     #[command(flatten)]
-    common: Common,
+    flags: StudyFlags,
     /// The height between lines
     #[arg(long, value_name = "METRES", value_parser = values::length, requires = "output")]
     interval: f64,
@@ -80,7 +79,7 @@ pub struct Contours {
 #[derive(clap::Args)]
 pub struct Measure {
     #[command(flatten)]
-    common: Common,
+    flags: StudyFlags,
     /// The name of an item in the project
     #[arg(long, value_name = "NAME")]
     item: String,
@@ -88,7 +87,7 @@ pub struct Measure {
 
 impl Profile {
     pub fn run(self) -> Result<()> {
-        self.common.run(self.step, |_, coords| Ok(Item::new(Tool::Profile, places(&self.at, coords)?)))
+        self.flags.run(self.step, |_, coords| Ok(Item::new(Tool::Profile, places(&self.at, coords)?)))
     }
 }
 
@@ -97,20 +96,20 @@ impl Viewshed {
         let Self { observer_height: observer_m, target_height: target_m, refraction, buildings, .. } = self;
         let sighting = Sighting { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
         let tool = Tool::Viewshed { radius_m: self.radius.unwrap_or(*Item::RADIUS_M.end()), sighting };
-        self.common.run(None, |_, coords| Ok(Item::new(tool, places(&self.at, coords)?)))
+        self.flags.run(None, |_, coords| Ok(Item::new(tool, places(&self.at, coords)?)))
     }
 }
 
 impl Contours {
     pub fn run(self) -> Result<()> {
         let tool = Tool::Contours { interval_m: self.interval, index_every: self.index_every };
-        self.common.run(None, |_, _| Ok(Item::new(tool, Vec::new())))
+        self.flags.run(None, |_, _| Ok(Item::new(tool, Vec::new())))
     }
 }
 
 impl Measure {
     pub fn run(self) -> Result<()> {
-        self.common.run(None, |scene, _| {
+        self.flags.run(None, |scene, _| {
             let names: Vec<_> = scene.items.iter().map(|item| item.name.as_str()).collect();
             let count = names.iter().filter(|name| **name == self.item).count();
             ensure!(count < 2, "{count} items are called {}; rename all but one", self.item);
@@ -124,10 +123,10 @@ fn places(at: &[[f64; 2]], coords: &MapCoords) -> Result<Vec<glam::DVec2>> {
     at.iter().map(|&at| in_scene(coords, at)).collect()
 }
 
-impl Common {
+impl StudyFlags {
     fn run(&self, step_m: Option<f64>, item: impl FnOnce(&Scene, &MapCoords) -> Result<Item>) -> Result<()> {
         self.inputs.with_opened(&mut self.inputs.scene()?, |opened, site, scene| {
-            let (coords, progress) = (self.inputs.coords(site)?, Progress::default());
+            let coords = self.inputs.coords(site)?;
             let item = item(scene, &coords)?;
             within_limits(Edit::SetItem(item.clone())).map_err(|cause| usage(&item.name.to_lowercase(), cause))?;
             let extension = export::extension(&item.tool);
@@ -137,20 +136,16 @@ impl Common {
                 ensure!(is_named_well, usage("--output", format!("end the name in .{extension}")));
                 Bundle::new(scene, path)
             };
-            let (bundle, study) = (
-                self.output.as_ref().map(bundle).transpose()?,
-                Study { item: &item, scene, opened, progress: &progress },
-            );
-            let outcome = bar::during(
-                item.tool.title(),
-                || progress.share(),
-                || -> Result<_> {
-                    let outcome = step_m.map_or_else(|| study.run(), |step_m| study.profile(step_m))?;
-                    bundle.iter().try_for_each(|bundle| export::write(study, &outcome, &coords, &bundle.draft()))?;
-                    Ok(outcome)
-                },
-            )?;
-            bundle.map(Bundle::publish).transpose()?;
+            let outcome = bar::stoppable(item.tool.title(), |progress| {
+                let bundle = self.output.as_ref().map(bundle).transpose()?;
+                let study = Study { item: &item, scene, opened, progress };
+                let outcome = step_m.map_or_else(|| study.run(), |step_m| study.profile(step_m))?;
+                if let Some(bundle) = bundle {
+                    export::write(study, &outcome, &coords, &bundle.draft())?;
+                    bundle.publish()?;
+                }
+                Ok(outcome)
+            })?;
             if self.json { print(json(&outcome)) } else { print(text(&outcome, scene)) }
         })
     }
