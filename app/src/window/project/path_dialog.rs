@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use eframe::egui::{self, Key, Modal, TextEdit};
 use escarp_data::export::Format;
+use escarp_data::scene::project::is_project;
 
 use super::Asked;
 use crate::session::Session;
@@ -35,6 +36,7 @@ impl PathDialog {
         let is_picture = matches!(self.asked, Asked::Export(Output::Picture(_) | Output::Bookmarks(_)));
         match self.asked.extension(session) {
             _ if is_picture && Format::of(&path).is_some() => path,
+            _ if self.asked == Asked::Project && is_project(&path) => path,
             Some(wanted) if path.extension().is_none_or(|own| own != wanted) && !path.is_dir() => {
                 path.with_added_extension(wanted)
             }

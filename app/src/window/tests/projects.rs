@@ -50,6 +50,14 @@ fn work_is_saved_asked_about_and_opened_again_from_the_recent_list() {
 }
 
 #[test]
+fn a_projects_extension_may_be_in_capitals() {
+    let folder = site();
+    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
+    desk.save_as("SITE.ESCARP");
+    assert_eq!(desk.window().session.ledger.path, Some(folder.path().join("SITE.ESCARP")));
+}
+
+#[test]
 fn a_save_that_fails_loses_nothing() {
     let folder = site();
     let mut desk = Desk::open(folder.path(), &["dem.tif"]);
