@@ -1,6 +1,7 @@
 //! Messages over the view. Faults stay until they are dismissed or mended; good news goes by itself.
 
 use std::fmt::Display;
+use std::io::Write;
 use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Align2, Frame, RichText};
@@ -23,7 +24,7 @@ struct Notice {
 
 impl Notices {
     pub fn tell(&mut self, text: String) {
-        eprintln!("{text}");
+        log(&text);
         self.0.push(Notice { text, expires: Some(Instant::now() + LINGER), refusal: None });
     }
 
@@ -40,7 +41,7 @@ impl Notices {
 
     fn add_fault(&mut self, text: String, refusal: Option<Error>) {
         if self.0.iter().all(|notice| notice.text != text) {
-            eprintln!("error: {text}");
+            log(&format!("error: {text}"));
             self.0.push(Notice { text, expires: None, refusal });
         }
     }
@@ -71,4 +72,10 @@ impl Notice {
         ui.label(RichText::new(&self.text).color(ui.visuals().error_fg_color));
         ui.button("Dismiss").clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape))
     }
+}
+
+/// The window may outlive the terminal that started it, and `eprintln!` would then panic.
+fn log(line: &str) {
+    // The test runner captures only what the macros print.
+    if cfg!(test) { eprintln!("{line}") } else { _ = writeln!(std::io::stderr(), "{line}") }
 }

@@ -56,7 +56,7 @@ fn colors(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic) {
     if traits.band_count > 1 {
         row(ui, if layer.ramp.is_some() { "Band" } else { "Bands" }, |ui| {
             let mut bands = layer.bands.clone().unwrap_or(traits.bands.clone());
-            bands.resize(if layer.ramp.is_some() { 1 } else { 3 }, bands[0]);
+            bands.resize(if layer.ramp.is_some() { 1 } else { 3 }, bands.first().copied().unwrap_or(1));
             let mut band = |band| ui.add(DragValue::new(band).range(1..=traits.band_count).speed(0.02)).changed();
             if bands.iter_mut().fold(false, |has_changed, it| band(it) | has_changed) {
                 layer.bands = Some(bands);

@@ -49,7 +49,7 @@ fn overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
         row(ui, "Scale", |ui| number(ui, &mut layer.height_scale, &|it| Layer::HEIGHT_SCALE.contains(it)));
         row(ui, "Offset", |ui| number(ui, &mut layer.height_offset, &|it| Layer::HEIGHT_OFFSET.contains(it)));
         if open.mosaic().is_some_and(|mosaic| mosaic.traits.band_count > 1) {
-            let shown = layer.bands.as_ref().map(|bands| bands[0].to_string());
+            let shown = layer.bands.as_ref().and_then(|bands| bands.first()).map(usize::to_string);
             row(ui, "Band", |ui| _ = typed(ui, &mut layer.bands, shown, "1", |text| Some(vec![text.parse().ok()?])));
         }
     }
