@@ -35,19 +35,19 @@ fn an_mp4_has_the_films_frames_rate_and_colours_and_a_job_resumes() {
     );
     place.succeed(&format!("{film} -o site.escarp"));
     let words = "film site.escarp --fps 12 --size 128x72 --samples 1";
-    std::fs::create_dir(place.path("50%d:x")).unwrap();
+    // ffmpeg would read a pattern and a protocol into this name. Windows allows no colon in one.
+    let odd = if cfg!(windows) { "50%d" } else { "50%d:x" };
+    std::fs::create_dir(place.path(odd)).unwrap();
     assert!(
-        place
-            .succeed(&format!("{words} --frames 0-9 -o 50%d:x/a.mp4.frames/"))
-            .contains("Rendered 10 of the film's 30")
+        place.succeed(&format!("{words} --frames 0-9 -o {odd}/a.mp4.frames/")).contains("Rendered 10 of the film's 30")
     );
-    assert!(place.succeed(&format!("{words} -o 50%d:x/a.mp4")).contains("Rendered 20 of"));
-    assert_eq!(place.listing("50%d:x"), ["a.mp4"]);
+    assert!(place.succeed(&format!("{words} -o {odd}/a.mp4")).contains("Rendered 20 of"));
+    assert_eq!(place.listing(odd), ["a.mp4"]);
     let entries = "stream=codec_name,width,height,r_frame_rate,nb_read_frames";
     let probed =
-        place.tool(&format!("ffprobe -v error -count_frames -show_entries {entries} -of csv=p=0 file:50%d:x/a.mp4"));
+        place.tool(&format!("ffprobe -v error -count_frames -show_entries {entries} -of csv=p=0 file:{odd}/a.mp4"));
     assert_eq!(probed.trim(), "h264,128,72,12/1,30");
-    place.tool("ffmpeg -v error -i file:50%d:x/a.mp4 -frames:v 1 first.png");
+    place.tool(&format!("ffmpeg -v error -i file:{odd}/a.mp4 -frames:v 1 first.png"));
     let color = Picture::open(&place.path("first.png")).colors[5000];
     assert!(color.iter().zip([200, 40, 60]).all(|(found, truth)| found.abs_diff(truth) <= 4), "{color:?}");
 
