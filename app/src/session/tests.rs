@@ -1,4 +1,5 @@
 use escarp_data::scene::Style;
+use escarp_data::site::Heights;
 
 use super::*;
 
