@@ -64,10 +64,8 @@ fn contours_of_a_cone_are_circles_with_every_fifth_an_index_line() {
     let ((lines, crs), mut levels) = (place.features("lines.shp"), Vec::new());
     for (points, fields) in lines {
         let height_m: f64 = fields["height_m"].as_str().unwrap().parse().unwrap();
-        let inner = points.iter().filter(|at| at.abs().max_element() < 398.0 && at.y < 298.0);
-        assert!(
-            inner.into_iter().all(|&at| (cone(at) - height_m).abs() < 0.02) && points.iter().all(|at| at.y < 301.0)
-        );
+        let mut inner = points.iter().filter(|at| at.abs().max_element() < 398.0 && at.y < 298.0);
+        assert!(inner.all(|&at| (cone(at) - height_m).abs() < 0.02) && points.iter().all(|at| at.y < 301.0));
         assert_eq!(fields["is_index"] == "1", height_m % 100.0 == 0.0);
         levels.push(height_m as i32);
     }

@@ -59,7 +59,7 @@ fn a_void_is_its_own_size_from_near_and_from_far() {
 fn neighbouring_dems_meet_with_no_seam() {
     let place = Place::new();
     for (name, x) in [("west.tif", -500.0), ("east.tif", 500.0)] {
-        place.dem(name, Square { middle: DVec2::new(x, 0.0), ..Square::new(100, 10.0) }, hill);
+        place.dem(name, Square::new(100, 10.0).at(x, 0.0), hill);
     }
     let picture = place.render(&format!("west.tif east.tif {UNLIT}"), [0.0, -20.0, 1200.0], [0.0, 0.0, 700.0]);
     assert_eq!(picture.ground().filter(|(point, _)| (point.z - hill(point.truncate())).abs() < 3.0).count(), 320 * 200);

@@ -1,18 +1,15 @@
 //! Project files: what they keep, and the ways that editors save them.
 
-use crate::place::{CENTER, Picture, Place};
+use crate::place::{Place, aim};
 
 #[test]
 fn a_project_gives_the_same_picture_after_a_move_and_any_editor() {
     let place = Place::level(100);
     place.table("wells.csv", "name", &[("POINT(10 20)", "Ölquelle")]);
-    let camera = format!("--eye {},{},900 --target {},{},100", CENTER.x, CENTER.y - 700.0, CENTER.x, CENTER.y);
+    let camera = aim([0.0, -700.0, 900.0], [0.0, 0.0, 100.0]);
     let words =
         format!("dem.tif photo.tif wells.csv --set layers.photo.opacity=0.4 --set look.preset=hillshade {camera}");
-    let picture = |words: &str| {
-        place.succeed(&format!("render {words} --size 160x100 -o view.png"));
-        Picture::open(&place.path("view.png"))
-    };
+    let picture = |words: &str| place.picture(&format!("{words} --size 160x100"), "view.png");
     let truth = picture(&words);
     place.succeed(&format!("save {words} -o site.escarp"));
     std::fs::create_dir(place.path("moved")).unwrap();

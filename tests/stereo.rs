@@ -19,10 +19,10 @@ fn spotted(spot: DVec2) -> Place {
 #[test]
 fn the_eyes_differ_by_the_parallax_of_the_distance_and_never_in_height() {
     let words = format!("dem.tif photo.tif {UNLIT} {}", aim([0.0, -800.0, 300.0], [0.0, -500.0, 100.0]));
-    for (north, layout) in [(-640.0, "side-by-side"), (0.0, "side-by-side")] {
+    for north in [-640.0, 0.0] {
         let place = spotted(DVec2::Y * north);
         let [left, right] =
-            place.picture(&format!("{words} --layout {layout} --size 1200x500 --fov 60"), "a.png").halves();
+            place.picture(&format!("{words} --layout side-by-side --size 1200x500 --fov 60"), "a.png").halves();
         let shift = right.middle_of(is_red) - left.middle_of(is_red);
         // The horizon is 10 px apart, and what is 300 m along the axis not at all.
         let distance_m = DVec2::new(north + 800.0, -200.0).dot(DVec2::new(300.0, -200.0).normalize());

@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use crate::place::Place;
+use crate::place::{Place, Square};
 
 const MAGENTA: &str = "--set layers.wells.color=#ff00ff --set layers.wells.label=";
 
@@ -38,8 +38,7 @@ fn a_doubtful_spreadsheet_names_the_cause_and_the_key() {
     let place = Place::new();
     let complaint = |contents: &[u8], settings: &str| {
         place.write("wells.csv", contents);
-        let (_, message) = place.fail(&format!("render wells.csv {settings} -o a.png --size 32x32"));
-        message
+        place.fail(&format!("render wells.csv {settings} -o a.png --size 32x32")).1
     };
     assert!(complaint(b"x,y\n\"560,100\",\"200,050\"\n", "").contains("560,100 on line 2"));
     assert!(complaint(b"lon,lat\n-121,76,46,85\n", "").contains("line 2 has more values"));
@@ -122,7 +121,7 @@ fn a_shapefile_that_is_cut_short_gives_what_it_has_and_counts_the_rest() {
 #[test]
 fn a_zip_gives_a_layer_for_each_thing_in_it() {
     let place = Place::new();
-    place.dem("pack/grids/dem.tif", crate::place::Square::new(20, 10.0), |_| 5.0);
+    place.dem("pack/grids/dem.tif", Square::new(20, 10.0), |_| 5.0);
     place.lines("pack/road.shp", [vec![DVec2::ZERO, DVec2::ONE]]);
     place.write("pack/._road.shp", "twin");
     std::fs::remove_file(place.path("pack/road.shx")).unwrap();
