@@ -1,4 +1,4 @@
-// The texels of every resident tile: relief, imagery and water.
+// The texels of every resident tile: relief, imagery, water and paint.
 
 @group(0) @binding(10) var atlas: texture_2d_array<f32>;
 @group(0) @binding(11) var trilinear: sampler;

@@ -1,7 +1,7 @@
 //! Draws a site. It knows nothing of windows, and reads no files itself.
 //!
-//! Each frame, `terrain` selects blocks for a [`Viewpoint`] from the tiles in residency, meshes
-//! them, and `vectors` chooses the lines, labels and objects, all on the CPU. The passes then fill a G-buffer and light it.
+//! Each frame, on the CPU, `terrain` selects and meshes blocks for a [`Viewpoint`] from the resident tiles, and
+//! `vectors` chooses the lines, labels and objects. The passes then fill a G-buffer and light it.
 
 mod device;
 mod light;

@@ -1,3 +1,5 @@
+//! What each way of moving promises, on made-up ground.
+
 use escarp_data::pyramid::Bounds;
 use escarp_data::scene::View;
 use escarp_data::space::Rect;

@@ -62,7 +62,7 @@ impl Studies {
         Self { wake, done: HashMap::new(), running: None, dressed: None }
     }
 
-    /// The latest, which is that of the item as it was if [`Self::is_current`] says so.
+    /// The latest. The item may have changed since, unless [`Self::is_current`] says otherwise.
     pub fn result(&self, id: ItemId) -> Option<&Result<Arc<Outcome>>> {
         self.done.get(&id).map(|(_, result)| result)
     }

@@ -1,3 +1,5 @@
+//! A session's files as they are added, fail, change and go.
+
 use escarp_data::scene::Style;
 use escarp_data::site::Heights;
 

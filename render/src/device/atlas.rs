@@ -1,4 +1,4 @@
-//! One array texture whose layers hold the texels of every resident tile, relief and imagery alike.
+//! One array texture whose layers hold the texels of every resident tile, whatever its kind.
 
 use escarp_data::pyramid::{MIP_COUNT, TEXELS, Texels};
 use glam::UVec3;

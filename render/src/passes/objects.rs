@@ -32,6 +32,7 @@ struct Instance {
 const MESHES: Recipe = Recipe {
     shader: shaders::OBJECTS,
     instance: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Unorm8x4],
+    // No shader reads the last attribute. It is the padding that gives a vertex its size.
     vertex: &wgpu::vertex_attr_array![4 => Float32x3, 5 => Snorm8x4, 6 => Float32x2, 7 => Unorm8x4, 8 => Uint32],
     faces: Faces::TwoSidedList,
     targets: G_BUFFER,

@@ -1,3 +1,5 @@
+//! Pictures, films and models, exported from the window.
+
 use super::*;
 
 const NONE: Modifiers = Modifiers::NONE;

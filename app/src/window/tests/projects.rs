@@ -1,3 +1,5 @@
+//! Saving, relinking and recovering a project.
+
 use eframe::egui::{ViewportEvent, ViewportId};
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Each tool, from the first click to the exported file.
+
 use std::f64::consts::PI;
 
 use eframe::egui::os::OperatingSystem;
