@@ -60,6 +60,20 @@ impl Gpu {
         }
     }
 
+    /// An array of RGBA layers of this size, each given as its mips from the largest down to one texel.
+    pub(crate) fn mipped_layers(
+        &self,
+        label: &str,
+        size: UVec3,
+        layers: impl IntoIterator<Item = Vec<Vec<[u8; 4]>>>,
+    ) -> TextureView {
+        let view = self.texture(label, TextureFormat::Rgba8Unorm, size, size.x.ilog2() + 1, TextureUsages::COPY_DST);
+        for (layer, mips) in (0..).zip(layers) {
+            (0..).zip(mips).for_each(|(mip, texels)| self.write_texels(&view, layer, mip, &texels));
+        }
+        view
+    }
+
     pub(crate) fn write_texel<T: Pod>(&self, view: &TextureView, UVec2 { x, y }: UVec2, texel: T) {
         let place =
             wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z: 0 }, ..view.texture().as_image_copy() };

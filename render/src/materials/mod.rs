@@ -15,7 +15,6 @@ use glam::{DVec3, UVec3, Vec3, Vec4};
 pub use plane::SIDE;
 pub use swatch::STEEPEST_DETAIL;
 use swatch::Swatch;
-use wgpu::{TextureFormat, TextureUsages};
 
 use crate::Gpu;
 use crate::device::first_layers;
@@ -66,8 +65,7 @@ pub struct Materials {
 
 impl Materials {
     pub fn new(gpu: &Gpu, wake: Wake) -> Self {
-        let blank = gpu.texture("details", TextureFormat::Rgba8Unorm, UVec3::ONE, 1, TextureUsages::COPY_DST);
-        gpu.write_texels(&blank, 0, 0, &[[128_u8; 4]]);
+        let blank = gpu.mipped_layers("details", UVec3::ONE, [vec![vec![[128; 4]]]]);
         let uniforms = Uniforms { colors: MATERIALS.map(|(_, color)| color.extend(0.0)), ..Zeroable::zeroed() };
         let sampler = gpu.trilinear(wgpu::AddressMode::Repeat);
         Self { textures: first_layers(&blank, 1), sampler, uniforms, asked: None, making: None, wake }
@@ -77,7 +75,11 @@ impl Materials {
         if self.asked.as_ref() != Some(folder) && self.making.is_none() {
             self.asked = Some(folder.clone());
             let (folder, wake) = (folder.clone(), self.wake.clone());
-            self.making = Some(std::thread::spawn(move || (make(folder.as_deref()), wake()).0));
+            self.making = Some(std::thread::spawn(move || {
+                let made = make(folder.as_deref());
+                wake();
+                made
+            }));
         }
     }
 
@@ -90,11 +92,7 @@ impl Materials {
         let made = self.making.take_if(|making| making.is_finished())?.join();
         Some(made.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|Made { uniforms, layers }| {
             let size = UVec3::new(SIDE as u32, SIDE as u32, layers.len() as u32);
-            self.textures =
-                gpu.texture("details", TextureFormat::Rgba8Unorm, size, SIDE.ilog2() + 1, TextureUsages::COPY_DST);
-            for (layer, mips) in (0..).zip(layers) {
-                (0..).zip(mips).for_each(|(mip, texels)| gpu.write_texels(&self.textures, layer, mip, &texels));
-            }
+            self.textures = gpu.mipped_layers("details", size, layers);
             self.uniforms = uniforms;
         }))
     }

@@ -32,7 +32,7 @@ struct Instance {
 const MESHES: Recipe = Recipe {
     shader: shaders::OBJECTS,
     instance: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Unorm8x4],
-    // No shader reads the last attribute. It is the padding that gives a vertex its size.
+    // No shader reads the last attribute. It is listed because the stride is taken from the attributes.
     vertex: &wgpu::vertex_attr_array![4 => Float32x3, 5 => Snorm8x4, 6 => Float32x2, 7 => Unorm8x4, 8 => Uint32],
     faces: Faces::TwoSidedList,
     targets: G_BUFFER,
@@ -42,7 +42,7 @@ const TREES: Recipe = Recipe { shader: shaders::TREES, ..MESHES };
 
 /// What draws share a pipeline and its textures. A picture is by its serial number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Finish {
+enum Shading {
     Facade,
     Plain,
     Textured { is_cut_out: bool, picture: u64 },
@@ -50,7 +50,7 @@ enum Finish {
 }
 
 struct Draw {
-    finish: Finish,
+    shading: Shading,
     indices: Range<u32>,
     first_vertex: i32,
     instances: Range<u32>,
@@ -68,8 +68,7 @@ pub struct ObjectPass {
 
 impl ObjectPass {
     pub fn new(gpu: &Gpu) -> Self {
-        let white = gpu.texture("white", TextureFormat::Rgba8Unorm, UVec3::ONE, 1, TextureUsages::COPY_DST);
-        gpu.write_texels(&white, 0, 0, &[[255_u8; 4]]);
+        let white = gpu.mipped_layers("white", UVec3::ONE, [vec![vec![[255; 4]]]]);
         let (trees, instances) = (first_layers(&white, 1), GrowingBuffer::new(gpu, BufferUsages::VERTEX));
         Self { arena: Arena::new(gpu), trees, white, pictures: FxHashMap::default(), instances, draws: Vec::new() }
     }
@@ -84,16 +83,7 @@ impl ObjectPass {
         let groups: Vec<_> = placed.map(|(group, to)| (group, to.as_affine3(), to.inverse().as_affine3())).collect();
         let fits = self.arena.update(gpu, &groups);
         if self.trees.texture().width() == 1 && self.arena.has_trees() {
-            self.trees = gpu.texture(
-                "trees",
-                TextureFormat::Rgba8Unorm,
-                trees::SIZE,
-                trees::SIZE.x.ilog2() + 1,
-                TextureUsages::COPY_DST,
-            );
-            for (layer, mips) in (0..).zip(trees::layers()) {
-                (0..).zip(mips).for_each(|(mip, texels)| gpu.write_texels(&self.trees, layer, mip, &texels));
-            }
+            self.trees = gpu.mipped_layers("trees", trees::SIZE, trees::layers());
         }
         // A picture that only this still holds belongs to a model that has gone.
         self.pictures.retain(|_, (picture, _)| Arc::strong_count(picture) > 1);
@@ -101,21 +91,21 @@ impl ObjectPass {
         let mut drawn: Vec<_> = objects
             .drawn(shot, horizon)
             .into_iter()
-            .map(|it| ((self.finish(gpu, &it), it.mesh.serial, it.level), it))
+            .map(|it| ((self.shading(gpu, &it), it.mesh.serial, it.level), it))
             .collect();
         drawn.sort_unstable_by(|(a, near), (b, far)| a.cmp(b).then(near.distance.total_cmp(&far.distance)));
         self.instances.fill(gpu, &drawn.iter().map(|(_, drawn)| instance(drawn)).collect::<Vec<_>>());
         self.draws.clear();
         let mut first = 0;
         for same in drawn.chunk_by(|a, b| a.0 == b.0) {
-            let ((finish, _, level), Drawn { mesh, .. }) = &same[0];
+            let ((shading, _, level), Drawn { mesh, .. }) = &same[0];
             let count = mesh.levels[*level].indices.len();
             for batch in same.chunks((3 * SOFTWARE_BATCH).div_ceil(count)) {
                 let instances = first..first + batch.len() as u32;
                 first = instances.end;
                 self.draws.extend(self.arena.mesh(mesh).map(|place| {
                     let indices = place.first_indices[*level]..place.first_indices[*level] + count as u32;
-                    Draw { finish: *finish, indices, first_vertex: place.first_vertex, instances }
+                    Draw { shading: *shading, indices, first_vertex: place.first_vertex, instances }
                 }));
             }
         }
@@ -123,11 +113,11 @@ impl ObjectPass {
     }
 
     /// Uploads its picture, if that is new.
-    fn finish(&mut self, gpu: &Gpu, drawn: &Drawn) -> Finish {
+    fn shading(&mut self, gpu: &Gpu, drawn: &Drawn) -> Shading {
         match &drawn.mesh.material {
-            Material::Plain => Finish::Plain,
-            Material::Facade { .. } => Finish::Facade,
-            Material::Foliage(_) => Finish::Foliage,
+            Material::Plain => Shading::Plain,
+            Material::Facade { .. } => Shading::Facade,
+            Material::Foliage(_) => Shading::Foliage,
             Material::Textured { picture, is_cut_out } => {
                 self.pictures.entry(picture.serial).or_insert_with(|| {
                     let (size, mips) = (picture.size.extend(1), picture.mips.len() as u32);
@@ -135,7 +125,7 @@ impl ObjectPass {
                     (0..).zip(&picture.mips).for_each(|(mip, texels)| gpu.write_texels(&view, 0, mip, texels));
                     (picture.clone(), view)
                 });
-                Finish::Textured { is_cut_out: *is_cut_out && picture.has_holes, picture: picture.serial }
+                Shading::Textured { is_cut_out: *is_cut_out && picture.has_holes, picture: picture.serial }
             }
         }
     }
@@ -150,21 +140,21 @@ impl ObjectPass {
         let (most, mut triangles) = (if recorder.gpu.is_software() { SOFTWARE_BATCH } else { usize::MAX }, 0);
         let same_pass = |a: &Draw, b: &Draw| {
             triangles += a.triangles();
-            let goes_on = a.finish == b.finish && triangles < most;
+            let goes_on = a.shading == b.shading && triangles < most;
             triangles *= usize::from(goes_on);
             goes_on
         };
         for draws in self.draws.chunk_by(same_pass) {
-            let finish = draws[0].finish;
-            if let Finish::Textured { picture, .. } = finish {
+            let shading = draws[0].shading;
+            if let Shading::Textured { picture, .. } = shading {
                 recorder.offer_textures([("picture", &self.pictures[&picture].1)]);
             }
             let switches = [
-                ("IS_FACADE", finish == Finish::Facade),
-                ("IS_TEXTURED", matches!(finish, Finish::Textured { .. })),
-                ("IS_CUT_OUT", matches!(finish, Finish::Textured { is_cut_out: true, .. })),
+                ("IS_FACADE", shading == Shading::Facade),
+                ("IS_TEXTURED", matches!(shading, Shading::Textured { .. })),
+                ("IS_CUT_OUT", matches!(shading, Shading::Textured { is_cut_out: true, .. })),
             ];
-            let program = if finish == Finish::Foliage {
+            let program = if shading == Shading::Foliage {
                 recorder.program(&TREES, &[])
             } else {
                 recorder.program(&MESHES, &switches)
