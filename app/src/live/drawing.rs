@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use escarp_data::scene::Preset;
 use escarp_render::{Pace, Quality, Shot, Task, Viewpoint};
 
-use super::{LiveView, REFRESH, REST, Shown, Stage};
+use super::{Drawn, LiveView, REFRESH, REST, Shown, Stage};
 use crate::navigation::clearance_m;
 
 /// How long the device works on a resting picture before the window has its turn.
@@ -36,7 +36,7 @@ impl LiveView {
         };
         if self.selected.replace((*eye, quality)) != Some((*eye, quality)) {
             self.renderer.select(&shot);
-            self.since_selection = (Instant::now(), 0);
+            (self.selected_at, self.arrived) = (Instant::now(), 0);
         }
         shot
     }
@@ -53,20 +53,20 @@ impl LiveView {
             return;
         }
         self.held_at = None;
-        let is_due =
-            |(at, is_stale): (Instant, bool)| is_stale && (!had_ground || !lacks_tiles || at.elapsed() > REFRESH);
+        let is_due = |Drawn { at, is_stale }| is_stale && (!had_ground || !lacks_tiles || at.elapsed() > REFRESH);
         if self.drawn.is_none_or(is_due) {
             for (index, viewpoint) in viewpoints.iter().enumerate() {
                 let shot = self.select(shown, viewpoint, quality);
                 let eye = &mut self.eyes.fitted(&self.renderer.gpu, &viewpoints, quality.pixel_size)[index];
                 if !self.renderer.begin(&shot, &eye.canvas, Task::Sample(0), Pace::AtOnce) {
-                    return self.drawn = None;
+                    self.drawn = None;
+                    return;
                 }
                 self.renderer.proceed(None);
                 self.renderer.label_rects().clone_into(&mut eye.labels);
             }
             self.eyes.show(quality.pixel_size);
-            self.drawn = Some((Instant::now(), false));
+            self.drawn = Some(Drawn { at: Instant::now(), is_stale: false });
         } else if !lacks_tiles && self.changed_at.elapsed() >= REST {
             self.stage = Stage::Sharp;
         }
@@ -79,18 +79,18 @@ impl LiveView {
             let (quality, task) = (self.stage.quality(&shown.scene.view, shown.quality), self.stage.task());
             let viewpoints = self.viewpoints(shown, quality);
             // The surfels settle on the last eye's view, and serve both.
-            let index = if matches!(task, Task::Sample(_)) { self.turn.0 } else { viewpoints.len() - 1 };
-            if !self.turn.1 {
+            let index = if matches!(task, Task::Sample(_)) { self.turn.eye } else { viewpoints.len() - 1 };
+            if !self.turn.has_begun {
                 let shot = self.select(shown, &viewpoints[index], quality);
                 let canvas = &self.eyes.fitted(&self.renderer.gpu, &viewpoints, 1)[index].canvas;
                 if self.renderer.stats.missing_tiles > 0 || !self.renderer.begin(&shot, canvas, task, Pace::InSlices) {
                     return;
                 }
             }
-            self.turn.1 = !self.renderer.proceed(Some(STEP.saturating_sub(start.elapsed())));
-            if !self.turn.1 {
-                self.turn.0 = (index + 1) % viewpoints.len();
-                if self.turn.0 == 0 {
+            self.turn.has_begun = !self.renderer.proceed(Some(STEP.saturating_sub(start.elapsed())));
+            if !self.turn.has_begun {
+                self.turn.eye = (index + 1) % viewpoints.len();
+                if self.turn.eye == 0 {
                     self.stage = self.stage.next(shown.scene.look.preset == Preset::Natural);
                     self.eyes.show(1);
                     if task == Task::Sample(0) {

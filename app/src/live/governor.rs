@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use escarp_render::{Quality, Spared};
 
-use super::tradeoff::Subject;
+use super::tradeoff::Workload;
 
 /// How many timed frames make one judgement.
 const SAMPLES: usize = 5;
@@ -43,34 +43,34 @@ pub struct Governor {
 }
 
 impl Governor {
-    pub fn quality(&self, subject: &Subject) -> Quality {
+    pub fn quality(&self, workload: &Workload) -> Quality {
         let lean =
             Spared { surfels: true, detail_textures: true, object_shadows: true, object_halvings: 0, crowded_lines: 2 };
         match self.chosen {
-            _ if subject.view.frame_ms == 0.0 => subject.best(),
-            Some(it) => subject.quality(it.pixel_size, super::tradeoff::error_px(&it), it.light_stride, it.spared),
-            None if subject.is_software => subject.quality(3, 12.0, 2, lean),
-            None => subject.best(),
+            _ if workload.view.frame_ms == 0.0 => workload.best(),
+            Some(it) => workload.quality(it.pixel_size, super::tradeoff::error_px(&it), it.light_stride, it.spared),
+            None if workload.is_software => workload.quality(3, 12.0, 2, lean),
+            None => workload.best(),
         }
     }
 
     /// Takes the milliseconds of the parts of a frame that had the current quality. A part that is no pass counts
     /// as a fixed cost.
-    pub fn observe(&mut self, subject: &Subject, parts: impl IntoIterator<Item = (&'static str, f64)>) {
-        if subject.view.frame_ms == 0.0 {
+    pub fn observe(&mut self, workload: &Workload, parts: impl IntoIterator<Item = (&'static str, f64)>) {
+        if workload.view.frame_ms == 0.0 {
             return;
         }
         parts.into_iter().for_each(|(name, ms)| self.samples.entry(name).or_default().push(ms));
         self.sample_count += 1;
         if self.sample_count == SAMPLES {
-            let fixed_ms = self.learn(subject);
-            self.judge(subject, fixed_ms);
+            let fixed_ms = self.learn(workload);
+            self.judge(workload, fixed_ms);
         }
     }
 
     /// Turns the samples into rates, and gives the time that no choice changes.
-    fn learn(&mut self, subject: &Subject) -> f64 {
-        let (work, mut fixed_ms) = (subject.work(&self.quality(subject)), 0.0);
+    fn learn(&mut self, workload: &Workload) -> f64 {
+        let (work, mut fixed_ms) = (workload.work(&self.quality(workload)), 0.0);
         for (name, samples) in self.samples.iter_mut().filter(|(_, samples)| !samples.is_empty()) {
             let middle = samples.len() / 2;
             let median = *samples.select_nth_unstable_by(middle, f64::total_cmp).1;
@@ -87,19 +87,19 @@ impl Governor {
         fixed_ms
     }
 
-    fn judge(&mut self, subject: &Subject, fixed_ms: f64) {
-        let current = self.quality(subject);
+    fn judge(&mut self, workload: &Workload, fixed_ms: f64) {
+        let current = self.quality(workload);
         let usual = self.rates.get("lighting").copied().unwrap_or(0.0);
-        let rates = subject.work(&current).map(|(pass, _)| self.rates.get(pass).copied().unwrap_or(usual));
+        let rates = workload.work(&current).map(|(pass, _)| self.rates.get(pass).copied().unwrap_or(usual));
         let time_ms =
-            |it: &Quality| subject.work(it).iter().zip(rates).map(|((_, work), rate)| work * rate).sum::<f64>();
+            |it: &Quality| workload.work(it).iter().zip(rates).map(|((_, work), rate)| work * rate).sum::<f64>();
         let current_ms = time_ms(&current);
         let score = |it: &Quality| {
             let time_ms = time_ms(it);
             let caution = CAUTION[if *it == current { 0 } else { 1 + usize::from(time_ms > current_ms) }];
-            subject.loss(it) + LATENESS * (caution * (fixed_ms + time_ms) / subject.view.frame_ms).ln().max(0.0)
+            workload.loss(it) + LATENESS * (caution * (fixed_ms + time_ms) / workload.view.frame_ms).ln().max(0.0)
         };
-        let scored = subject.choices().map(|it| (score(&it), it));
+        let scored = workload.choices().map(|it| (score(&it), it));
         let best = scored.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 < score(&current) - LEAST_GAIN);
         self.steady_for = self.steady_for.saturating_add(1);
         let Some((_, best)) = best else { return self.waited = 0 };
@@ -124,9 +124,9 @@ mod tests {
     use super::*;
     use crate::live::tradeoff::error_px;
 
-    fn subject(frame_ms: f64, is_software: bool) -> Subject {
+    fn workload(frame_ms: f64, is_software: bool) -> Workload {
         let view = View { frame_ms, ..View::default() };
-        Subject {
+        Workload {
             view,
             screen_px: 1e6,
             triangles: 6e5,
@@ -138,13 +138,13 @@ mod tests {
     }
 
     /// Flies an adapter whose passes are each a factor off the model's, with noise and a stall now and then.
-    fn fly(subject: &Subject, frames: usize, ms_for: impl Fn(&str, f64) -> f64) -> Vec<(Quality, f64)> {
+    fn fly(workload: &Workload, frames: usize, ms_for: impl Fn(&str, f64) -> f64) -> Vec<(Quality, f64)> {
         let (mut governor, mut random) = (Governor::default(), fastrand::Rng::with_seed(1));
         let frame = |index: usize| {
-            let quality = governor.quality(subject);
+            let quality = governor.quality(workload);
             let noise = if index.is_multiple_of(37) { 6.0 } else { 0.85 + 0.3 * random.f64() };
-            let parts = subject.work(&quality).map(|(pass, work)| (pass, ms_for(pass, work)));
-            governor.observe(subject, parts.map(|(pass, ms)| (pass, ms * noise)));
+            let parts = workload.work(&quality).map(|(pass, work)| (pass, ms_for(pass, work)));
+            governor.observe(workload, parts.map(|(pass, ms)| (pass, ms * noise)));
             (quality, parts.iter().map(|(_, ms)| ms).sum())
         };
         (0..frames).map(frame).collect()
@@ -157,7 +157,8 @@ mod tests {
     #[test]
     fn it_settles_near_the_target_and_stays() {
         for (frame_ms, rate) in [(33.0, 1e-4), (100.0, 1e-4), (33.0, 2e-5), (16.0, 1e-5)] {
-            let frames = fly(&subject(frame_ms, rate > 5e-5), 2000, |pass, work| work * rate * pass.len() as f64 / 8.0);
+            let frames =
+                fly(&workload(frame_ms, rate > 5e-5), 2000, |pass, work| work * rate * pass.len() as f64 / 8.0);
             assert!(changes(&frames[200..]) <= 3, "{} changes at {frame_ms} ms", changes(&frames[200..]));
             assert!(frames[200..].iter().all(|(_, ms)| (0.6..1.15).contains(&(ms / frame_ms))), "{frame_ms} ms");
         }
@@ -166,7 +167,7 @@ mod tests {
     #[test]
     fn a_rise_that_keeps_failing_is_tried_ever_more_rarely() {
         // Past some amount of work the lighting falls off a cliff, which no rate predicts.
-        let frames = fly(&subject(60.0, true), 4000, |pass, work| {
+        let frames = fly(&workload(60.0, true), 4000, |pass, work| {
             work * if pass == "lighting" && work > 9e4 { 2e-3 } else { 6e-5 }
         });
         let late = frames[1000..].iter().filter(|(_, ms)| *ms > 70.0).count();
@@ -177,7 +178,7 @@ mod tests {
     fn it_gives_up_what_costs_most_here() {
         let last = |slow: &'static str| {
             let ms_for = |pass: &str, work: f64| work * if pass.starts_with(slow) { 3e-4 } else { 1e-6 };
-            fly(&subject(33.0, false), 300, ms_for)[299].0
+            fly(&workload(33.0, false), 300, ms_for)[299].0
         };
         let (without_surfels, with_few_objects) = (last("surfel"), last("objects"));
         assert!(without_surfels.spared.surfels && without_surfels.pixel_size == 1 && error_px(&without_surfels) == 1.0);
@@ -186,8 +187,8 @@ mod tests {
 
     #[test]
     fn a_fast_adapter_and_a_target_of_zero_give_up_nothing() {
-        for (subject, rate) in [(subject(33.0, false), 5e-7), (subject(0.0, true), 1e-3)] {
-            assert!(fly(&subject, 200, |_, work| work * rate).iter().all(|(it, _)| *it == subject.best()));
+        for (workload, rate) in [(workload(33.0, false), 5e-7), (workload(0.0, true), 1e-3)] {
+            assert!(fly(&workload, 200, |_, work| work * rate).iter().all(|(it, _)| *it == workload.best()));
         }
     }
 }

@@ -25,7 +25,7 @@ use governor::Governor;
 use pacing::Pacing;
 use stage::Stage;
 pub use tradeoff::error_px;
-use tradeoff::{Subject, triangles_at_one_pixel};
+use tradeoff::{Workload, triangles_at_one_pixel};
 
 use crate::export::Layout;
 use crate::navigation::above_ground;
@@ -49,19 +49,34 @@ pub struct LiveView {
     eyes: Eyes,
     shown: Option<Shown>,
     stage: Stage,
-    /// The eye that the stage has come to, and whether the device has begun on it.
-    turn: (usize, bool),
+    turn: Turn,
     /// What the renderer has selected for, unless tiles have come since.
     selected: Option<(Viewpoint, Quality)>,
-    /// When it did so, and how many tiles have come since.
-    since_selection: (Instant, usize),
-    /// When a moving frame was last drawn, and whether it lacks tiles that have come since.
-    drawn: Option<(Instant, bool)>,
+    selected_at: Instant,
+    /// How many tiles have come since then.
+    arrived: usize,
+    drawn: Option<Drawn>,
     changed_at: Instant,
     /// Since when the last picture has been held.
     held_at: Option<Instant>,
     /// When a server last failed, until all of its tiles have come.
     offline_at: Option<Instant>,
+}
+
+/// How far a stage has come.
+#[derive(Default)]
+struct Turn {
+    eye: usize,
+    /// Whether the device has begun on that eye.
+    has_begun: bool,
+}
+
+/// The last moving frame.
+#[derive(Clone, Copy)]
+struct Drawn {
+    at: Instant,
+    /// Whether it lacks tiles that have come since.
+    is_stale: bool,
 }
 
 /// What the view is a picture of.
@@ -88,9 +103,10 @@ impl LiveView {
             eyes: Eyes::default(),
             shown: None,
             stage: Stage::Moving,
-            turn: (0, false),
+            turn: Turn::default(),
             selected: None,
-            since_selection: (Instant::now(), 0),
+            selected_at: Instant::now(),
+            arrived: 0,
             drawn: None,
             changed_at: Instant::now(),
             held_at: None,
@@ -140,9 +156,9 @@ impl LiveView {
     pub fn next_due(&self) -> Option<Duration> {
         match self.stage {
             _ if self.is_finished() => None,
-            _ if self.renderer.is_compiling() && !self.turn.1 => Some(REFRESH),
+            _ if self.renderer.is_compiling() && !self.turn.has_begun => Some(REFRESH),
             Stage::Sharp if self.renderer.stats.missing_tiles == 0 => Some(Duration::ZERO),
-            _ if self.turn.1 || self.is_loaded() => Some(Duration::ZERO),
+            _ if self.turn.has_begun || self.is_loaded() => Some(Duration::ZERO),
             Stage::Moving if self.drawn.is_some() && self.renderer.stats.missing_tiles == 0 => {
                 Some(REST.saturating_sub(self.changed_at.elapsed()))
             }
@@ -161,9 +177,9 @@ impl LiveView {
         let viewpoint = above_ground(Viewpoint::new(camera, &scene.view, size), &|at| self.renderer.height(site, at));
         let has_changed = self.follow(site, scene, viewpoint, has_new_tiles);
         // Selecting again takes the loaders' time, so it waits until a good part of what was asked for has come.
-        self.since_selection.1 += received.total();
-        let ((selected_at, arrived), missing) = (self.since_selection, self.renderer.stats.missing_tiles);
-        let awaits_tiles = self.drawn.is_some() && 2 * arrived < missing && selected_at.elapsed() < REFRESH;
+        self.arrived += received.total();
+        let lacks_most = 2 * self.arrived < self.renderer.stats.missing_tiles;
+        let awaits_tiles = self.drawn.is_some() && lacks_most && self.selected_at.elapsed() < REFRESH;
         let Some(shown) = self.shown.take_if(|_| !awaits_tiles || self.renderer.stats.blocks == 0) else {
             return received.failures;
         };
@@ -177,8 +193,8 @@ impl LiveView {
             self.refine(&shown);
         }
         if self.pacing.stop(&mut self.renderer) && has_changed && is_drawn {
-            let subject = self.subject(site, scene, &viewpoint, Some(shown.quality));
-            self.governor.observe(&subject, self.pacing.parts(start, subject.is_software));
+            let workload = self.workload(site, scene, &viewpoint, Some(shown.quality));
+            self.governor.observe(&workload, self.pacing.parts(start, workload.is_software));
         }
         self.shown = Some(shown);
         received.failures
@@ -210,9 +226,10 @@ impl LiveView {
             if has_new_tiles | (std::mem::replace(&mut shown.is_prepared, is_prepared) != is_prepared) {
                 let sharpened = Stage::Sharp.next(scene.look.preset == Preset::Natural);
                 if self.stage > sharpened {
-                    (self.stage, self.turn.0) = (sharpened, 0);
+                    (self.stage, self.turn.eye) = (sharpened, 0);
                 }
-                (self.selected, self.turn.1, self.drawn) = (None, false, self.drawn.map(|(at, _)| (at, true)));
+                (self.selected, self.turn.has_begun, self.drawn) =
+                    (None, false, self.drawn.map(|it| Drawn { is_stale: true, ..it }));
             }
             return false;
         }
@@ -222,19 +239,19 @@ impl LiveView {
         self.held_at = still.and_then(|it| self.held_at.or((paint(&it.site) != paint(site)).then(Instant::now)));
         let moved = self.drawn_viewpoint().map_or(DVec3::ZERO, |drawn| viewpoint.camera.eye - drawn.camera.eye);
         let velocity = moved / self.changed_at.elapsed().as_secs_f64().max(1e-3);
-        let quality = self.governor.quality(&self.subject(site, scene, &viewpoint, None));
+        let quality = self.governor.quality(&self.workload(site, scene, &viewpoint, None));
         let (site, scene) = (site.clone(), scene.clone());
         self.shown = Some(Shown { site, scene, viewpoint, velocity, shows_overlay, layout, is_prepared, quality });
         (self.stage, self.changed_at) = (Stage::Moving, Instant::now());
-        (self.selected, self.turn, self.drawn) = (None, (0, false), None);
+        (self.selected, self.turn, self.drawn) = (None, Turn::default(), None);
         true
     }
 
     /// `drawn` is the quality that the renderer's figures are of.
-    fn subject(&self, site: &Site, scene: &Scene, viewpoint: &Viewpoint, drawn: Option<Quality>) -> Subject {
+    fn workload(&self, site: &Site, scene: &Scene, viewpoint: &Viewpoint, drawn: Option<Quality>) -> Workload {
         let (eye, stats) = (viewpoint.camera.eye, &self.renderer.stats);
         let is_low = |ground: f64| eye.z - ground < BLURRED_CELLS * site.grid.cell_m;
-        Subject {
+        Workload {
             view: scene.view,
             screen_px: viewpoint.size.as_dvec2().element_product(),
             triangles: drawn.map_or(0.0, |quality| triangles_at_one_pixel(stats.triangles, &quality)),

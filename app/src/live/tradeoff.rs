@@ -15,7 +15,7 @@ const HARDWARE_TAPS: u32 = 8;
 
 /// What a view holds, as far as that decides costs and benefits.
 #[derive(Clone, Copy)]
-pub struct Subject {
+pub struct Workload {
     pub view: View,
     pub screen_px: f64,
     /// How many there would be at one pixel of error.
@@ -36,7 +36,7 @@ pub fn triangles_at_one_pixel(triangles: usize, quality: &Quality) -> f64 {
     triangles as f64 * error_px(quality).powf(THINNING)
 }
 
-impl Subject {
+impl Workload {
     /// All that one sample can show.
     pub fn best(&self) -> Quality {
         Quality { samples: 1, taps: if self.is_software { 1 } else { HARDWARE_TAPS }, ..Quality::full(&self.view) }

@@ -22,13 +22,21 @@ const WIDTH: usize = TILE_SAMPLES + TILE_CELLS / 2;
 pub struct Field {
     pub heights: TextureView,
     pub pages: TextureView,
-    /// For each layer that is in use, the serial number of its tile and the last update that needed it.
-    layers: Vec<(u64, u64)>,
+    layers: Vec<Layer>,
     updates: u64,
     /// The tiles that it is to hold, by their places in the table.
     admitted: FxHashMap<usize, TileKey>,
     /// The entries of the table that are not blank.
     written: FxHashMap<usize, [u32; 4]>,
+}
+
+/// A layer of the heights that has been used.
+#[derive(Default)]
+struct Layer {
+    /// That of its tile.
+    serial: u64,
+    /// The last update that needed it.
+    needed_in: u64,
 }
 
 impl Field {
@@ -70,8 +78,8 @@ impl Field {
         };
         let admitted = std::mem::take(&mut self.admitted);
         let tiles = admitted.iter().filter_map(loaded);
-        for layer in self.layers.iter_mut().filter(|(serial, _)| tiles.clone().any(|(.., it)| it.serial == *serial)) {
-            layer.1 = self.updates;
+        for layer in self.layers.iter_mut().filter(|layer| tiles.clone().any(|(.., it)| it.serial == layer.serial)) {
+            layer.needed_in = self.updates;
         }
 
         let write = |table: &TextureView, page: usize, entry: [u32; 4]| {
@@ -80,10 +88,12 @@ impl Field {
         let is_gone = |page: &usize, _: &mut _| admitted.get_key_value(page).and_then(loaded).is_none();
         self.written.extract_if(is_gone).for_each(|(page, _)| write(&self.pages, page, [0; 4]));
         for (page, key, surface, relief) in tiles {
-            let held = self.layers.iter().position(|(serial, _)| *serial == relief.serial);
+            let held = self.layers.iter().position(|layer| layer.serial == relief.serial);
             if held.is_none() && key != ground.grid.root() {
                 let Some(left) = most_uploads.checked_sub(1) else {
-                    self.written.remove(&page).inspect(|_| write(&self.pages, page, [0; 4]));
+                    if self.written.remove(&page).is_some() {
+                        write(&self.pages, page, [0; 4]);
+                    }
                     continue;
                 };
                 most_uploads = left;
@@ -109,13 +119,13 @@ impl Field {
 
     /// Reuses a layer before it opens a new one, since a tile is quick to upload again.
     fn upload(&mut self, gpu: &Gpu, serial: u64, surface: &Surface) -> usize {
-        let unused = (0..self.layers.len()).filter(|&layer| self.layers[layer].1 < self.updates);
-        let layer = unused.min_by_key(|&layer| self.layers[layer].1).unwrap_or(self.layers.len());
+        let unused = (0..self.layers.len()).filter(|&layer| self.layers[layer].needed_in < self.updates);
+        let layer = unused.min_by_key(|&layer| self.layers[layer].needed_in).unwrap_or(self.layers.len());
         if layer == self.layers.len() {
-            self.layers.push((0, 0));
+            self.layers.push(Layer::default());
             self.heights = first_layers(&self.heights, self.layers.len() as u32);
         }
-        self.layers[layer] = (serial, self.updates);
+        self.layers[layer] = Layer { serial, needed_in: self.updates };
         gpu.write_texels(&self.heights, layer as u32, 0, with_greatest_heights(surface).as_flattened());
         layer
     }

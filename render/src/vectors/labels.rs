@@ -3,6 +3,7 @@
 //! One that is shown keeps its turn, and is given more leeway than one that is not, so none flickers.
 //! Sizes are in a style's pixels, so that a poster has the same labels as a small picture of it.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use escarp_data::pyramid::TileId;
@@ -36,6 +37,19 @@ struct Candidate {
     label: Placed,
     rect: Rect,
     relative: DVec3,
+    rank: f32,
+    /// Zero for an item's label, and then by layer from the top.
+    order: usize,
+    /// Whether it must wait for those that are shown already. An item's never does.
+    is_new: bool,
+}
+
+impl Candidate {
+    fn turn_against(&self, other: &Self) -> Ordering {
+        let by_layer = (self.is_new, self.order).cmp(&(other.is_new, other.order));
+        let by_distance = || self.relative.length_squared().total_cmp(&other.relative.length_squared());
+        by_layer.then(other.rank.total_cmp(&self.rank)).then_with(by_distance)
+    }
 }
 
 impl Labels {
@@ -55,22 +69,23 @@ impl Labels {
         let shown: FxHashMap<_, _> = self.placed.0.drain(..).map(|label| (label.identity, label.sprite)).collect();
         let ground = drape.ground;
         let sketched = shot.site.sketch.labels.iter().filter_map(|label| project(label, None, shot, drape));
-        let mut candidates: Vec<_> = sketched.map(|it| (false, 0, 0.0, it)).collect();
+        let mut candidates: Vec<_> = sketched.map(|it| Candidate { rank: 0.0, ..it }).collect();
         for (order, tiles) in (1..).zip(self.tiles.chunk_by(|a, b| a.1 == b.1)) {
             for &(tile, layer) in tiles {
                 let Some(Content::Labels(labels)) = ground.vector(tile).map(|tile| &tile.content) else { continue };
-                let ranked =
-                    labels.iter().filter_map(|label| Some((label.rank, project(label, Some(layer), shot, drape)?)));
-                candidates.extend(ranked.map(|(rank, it)| (!shown.contains_key(&it.label.identity), order, rank, it)));
+                let seen = labels.iter().filter_map(|label| project(label, Some(layer), shot, drape));
+                candidates.extend(seen.map(|it| Candidate {
+                    order,
+                    is_new: !shown.contains_key(&it.label.identity),
+                    ..it
+                }));
             }
         }
-        let distance = |it: &Candidate| it.relative.length_squared();
-        candidates.sort_by(|a, b| {
-            (a.0, a.1).cmp(&(b.0, b.1)).then(b.2.total_cmp(&a.2)).then(distance(&a.3).total_cmp(&distance(&b.3)))
-        });
+        candidates.sort_by(Candidate::turn_against);
 
         let (viewpoint, mut chosen) = (&shot.viewpoint, Vec::new());
-        for (is_new, _, _, it) in candidates {
+        for it in candidates {
+            let is_new = it.is_new;
             let feature = |of: &Candidate| (of.label.identity.0, of.label.identity.1);
             let crowds = |other: &Candidate| {
                 let is_repeat = feature(other) == feature(&it)
@@ -86,8 +101,8 @@ impl Labels {
         }
         let scale = shot.site.pixel_scale as f32;
         self.placed.0.extend(chosen.into_iter().map(|Candidate { label, .. }| {
-            let known = [&label.sprite].into_iter().chain(shown.get(&label.identity));
-            let known = { known }.find(|it| it.is_scaled(&label.sprite, scale)).cloned();
+            let mut sprites = [&label.sprite].into_iter().chain(shown.get(&label.identity));
+            let known = sprites.find(|it| it.is_scaled(&label.sprite, scale)).cloned();
             Placed { sprite: known.unwrap_or_else(|| Arc::new(label.sprite.scaled(scale))), ..label }
         }));
     }
@@ -100,9 +115,16 @@ fn project(label: &Label, layer: Option<LayerId>, shot: &Shot, drape: &mut Drape
     let seat = if label.is_seated { drape.height(foot).or(unseen)? } else { 0.0 };
     let identity = (layer, label.row, [label.at.x, label.at.y].map(f64::to_bits));
     let (at, sprite, size) = (label.at + DVec3::Z * seat, label.sprite.clone(), label.sprite.size.as_dvec2());
-    let label = Placed { at, is_raised: label.is_raised, sprite, opacity: 1.0, identity };
-    let min = label.corner(shot, size * shot.style_px())? / shot.style_px();
+    let placed = Placed { at, is_raised: label.is_raised, sprite, opacity: 1.0, identity };
+    let min = placed.corner(shot, size * shot.style_px())? / shot.style_px();
     let is_whole =
         min.min_element() >= 0.0 && (min + size).cmple(shot.viewpoint.size.as_dvec2() / shot.style_px()).all();
-    is_whole.then(|| Candidate { label, rect: Rect { min, max: min + size }, relative: shot.viewpoint.relative(at) })
+    is_whole.then(|| Candidate {
+        label: placed,
+        rect: Rect { min, max: min + size },
+        relative: shot.viewpoint.relative(at),
+        rank: label.rank,
+        order: 0,
+        is_new: false,
+    })
 }

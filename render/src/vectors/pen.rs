@@ -198,8 +198,10 @@ impl Pen {
         let (width_px, strength) = match self.width_m {
             _ if segment.is_dot => (self.point_px, 1.0),
             Some(width_m) => ((width_m / m_per_px).min(*Style::WIDTH_PX.end()), 1.0),
-            None => Some(room_px.clamp(self.least_width_px, self.width_px))
-                .map(|width_px| (width_px, (room_px / width_px).min(1.0)))?,
+            None => {
+                let width_px = room_px.clamp(self.least_width_px, self.width_px);
+                (width_px, (room_px / width_px).min(1.0))
+            }
         };
 
         let in_front = |end: DVec4| if end.z < NEAR_M { a.lerp(b, (NEAR_M - a.z) / (b.z - a.z)) } else { end };
