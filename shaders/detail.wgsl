@@ -8,6 +8,7 @@
 // last layer is noise.
 @group(0) @binding(41) var details: texture_2d_array<f32>;
 
+const NOISE_LAYER = 2u * MATERIAL_COUNT;
 // A band begins to show when its tile is this wide.
 const SMALLEST_TILE_PX = 36.0;
 
@@ -32,7 +33,7 @@ const FROM_ABOVE = mat2x3(1.0, 0.0, 0.0, 0.0, 1.0, 0.0);
 fn ground_noise(place: vec3<f32>, width_m: f32) -> vec4<f32> {
     var noise = vec4(0.0);
     for (var band = 1u; band <= 4u; band++) {
-        noise = noise.yzwx + band_texel(2u * MATERIAL_COUNT, band, place, FROM_ABOVE, width_m) * (0.5 + 0.12 * f32(band));
+        noise = noise.yzwx + band_texel(NOISE_LAYER, band, place, FROM_ABOVE, width_m) * (0.5 + 0.12 * f32(band));
     }
     return noise;
 }

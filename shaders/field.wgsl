@@ -9,7 +9,6 @@
 // how many levels coarser that is.
 @group(0) @binding(31) var pages: texture_2d<u32>;
 
-const TILE_TIERS = 8u;
 const MOST_STEPS = 240;
 // Half the angle of a shadow's soft edge, in radians: the sun's own radius, and the glare about it.
 const PENUMBRA = 0.012;

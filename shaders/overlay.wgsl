@@ -11,6 +11,6 @@ fn with_overlay(color: vec3<f32>, cell: vec2<f32>, relief_uv: vec2<f32>, level: 
     var shown = mix(color, hue, 0.55);
     shown *= 1.0 - 0.35 * on_lines(vec3(cell, cell.x - cell.y), 0.5);
     shown *= 1.0 - 0.8 * on_lines(cell.xyy / f32(BLOCK_CELLS), 1.0);
-    let in_tile = (relief_uv - 0.5) * TEXELS / f32(BLOCK_CELLS * BLOCK_CELLS) + 0.5;
+    let in_tile = (relief_uv - 0.5) * TEXELS / f32(TILE_CELLS) + 0.5;
     return mix(shown, vec3(1.0), on_lines(in_tile.xyy, 4.0) * f32(is_in_window));
 }

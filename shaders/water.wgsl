@@ -28,10 +28,9 @@ fn water_at(pixel: Pixel, ray: vec3<f32>) -> Water {
 
 fn rippled(relative: vec3<f32>) -> vec3<f32> {
     let width_m = footprint_m(relative, vec3(0.0, 0.0, 1.0));
-    let noise = 2u * MATERIAL_COUNT;
-    let waves = band_texel(noise, 1u, relative, FROM_ABOVE, width_m).xy + 0.5 * band_texel(noise, 2u, relative, FROM_ABOVE, width_m).zw;
+    let waves = band_texel(NOISE_LAYER, 1u, relative, FROM_ABOVE, width_m).xy + 0.5 * band_texel(NOISE_LAYER, 2u, relative, FROM_ABOVE, width_m).zw;
     // The wind ruffles some stretches and leaves others calm.
-    let wind = saturate(0.6 + 1.5 * band_texel(noise, 4u, relative, FROM_ABOVE, width_m).x);
+    let wind = saturate(0.6 + 1.5 * band_texel(NOISE_LAYER, 4u, relative, FROM_ABOVE, width_m).x);
     return normalize(vec3(waves * wind * RIPPLE_SLOPE, 1.0));
 }
 

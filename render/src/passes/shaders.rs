@@ -71,6 +71,7 @@ impl Shader {
         ];
         let counts = [
             ("BLOCK_CELLS", BLOCK_CELLS as u32),
+            ("TILE_TIERS", TILE_CELLS.ilog2()),
             ("GROUND", Canvas::GROUND),
             ("WALL", Canvas::WALL),
             ("OBJECT", Canvas::OBJECT),

@@ -17,6 +17,9 @@ pub const GRID_LISTS: u32 = 1 << 17;
 pub const CELLS_PER_SURFEL: u32 = 3 * 3 * 2;
 /// The workgroups that cast rays lie in this many rows.
 pub const JOB_ROWS: u32 = 10;
+/// The sizes of `Surfel` in `shaders/surfel_pool.wgsl` and of `Disc` in `shaders/surfel_grid.wgsl`.
+const SURFEL_BYTES: u32 = 80;
+const DISC_BYTES: u32 = 48;
 const TILE_PX: u32 = 16;
 /// Depths under this many of the finest cells count as one.
 const NEAR_CELLS: f64 = 12.0;
@@ -65,8 +68,8 @@ impl Surfels {
         let storage = |bytes: u32| gpu.buffer(bytes as usize, BufferUsages::STORAGE);
         Self {
             view: gpu.uniforms::<Uniforms>(),
-            pool: storage(80 * SURFEL_COUNT),
-            discs: storage(48 * SURFEL_COUNT),
+            pool: storage(SURFEL_BYTES * SURFEL_COUNT),
+            discs: storage(DISC_BYTES * SURFEL_COUNT),
             heads: storage(4 * GRID_LISTS),
             links: storage(4 * CELLS_PER_SURFEL * SURFEL_COUNT),
             jobs: storage(8 + 8 * SURFEL_COUNT),
