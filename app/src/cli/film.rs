@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use escarp_data::film::{follow, hold, line_named, orbit, tour};
 use escarp_data::scene::{ClockTime, Edit, Film, Scene, Sun, project, within_limits};
 use escarp_data::site::Site;
+use escarp_data::source::has_extension;
 use glam::UVec2;
 
 use super::finish::{self, FinishFlags};
@@ -14,8 +15,6 @@ use super::print;
 use super::values::{self, within};
 use crate::export::{Reel, Share, write_project};
 use crate::navigation::overview;
-
-const USUAL_SECS: f64 = 20.0;
 
 #[derive(clap::Args)]
 pub struct Filming {
@@ -59,7 +58,7 @@ struct Plan {
     #[arg(long, group = "way")]
     tour: bool,
     /// How far above the ground to follow the line, in metres
-    #[arg(long, value_name = "M", default_value_t = 150.0, value_parser = within(1.0..=20_000.0), requires = "follow")]
+    #[arg(long, value_name = "M", default_value_t = Reel::USUAL_FOLLOWING_M, value_parser = within(Reel::FOLLOWING_M), requires = "follow")]
     height: f64,
     /// How long the film lasts
     #[arg(long, value_name = "S", value_parser = within(0.1..=*Film::SECS.end()))]
@@ -94,7 +93,7 @@ impl Filming {
     pub fn run(self) -> Result<()> {
         let (reel, share) =
             (Reel { picture: self.finish.picture(self.size), fps: self.fps }, self.frames.or(self.part));
-        let is_mp4 = self.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("mp4"));
+        let is_mp4 = has_extension(&self.output, &["mp4"]);
         let is_folder = self.output.extension().is_none()
             || self.output.is_dir()
             || self.output.to_string_lossy().ends_with(std::path::is_separator);
@@ -125,7 +124,7 @@ impl Filming {
 
     fn film(&self, site: &Site, scene: &Scene, size: UVec2) -> Result<Film> {
         let (plan, coords, fov) = (&self.plan, self.inputs.coords(site)?, scene.view.fov);
-        let (bounds, secs) = (site.survey()?, plan.seconds.unwrap_or(USUAL_SECS));
+        let (bounds, secs) = (site.survey()?, plan.seconds.unwrap_or(Reel::USUAL_SECS));
         let camera = match self.camera.aim(site, scene, &coords)?.or(scene.camera) {
             Some(camera) => camera,
             None => overview(site.extent(), bounds, &scene.view, size),

@@ -52,7 +52,7 @@ impl FinishFlags {
     pub fn picture(&self, size: Option<UVec2>) -> Picture {
         let Self { layout, stereo_strength, samples, scale, legend, north, credits, .. } = *self;
         let usual = match layout {
-            Layout::Panorama => UVec2::new(4096, 2048),
+            Layout::Panorama => Picture::USUAL_PANORAMA,
             _ => Picture::default().size * UVec2::new(layout.columns(), 1),
         };
         let furniture =

@@ -11,6 +11,7 @@ use escarp_data::space::{Crs, MapCoords};
 use escarp_data::{Error, demo};
 use escarp_render::Viewpoint;
 use glam::{DVec2, DVec3, UVec2};
+use itertools::Itertools;
 
 use super::values::numbers;
 use crate::navigation::at_same_scale;
@@ -156,7 +157,7 @@ pub fn usage(what: &str, cause: String) -> Error {
 }
 
 pub fn paths(scene: &Scene) -> String {
-    scene.layers.iter().map(|layer| layer.path.display().to_string()).collect::<Vec<_>>().join(", ")
+    scene.layers.iter().map(|layer| layer.path.display()).join(", ")
 }
 
 pub fn in_scene(coords: &MapCoords, [x, y]: [f64; 2]) -> Result<DVec2> {

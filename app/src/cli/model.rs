@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use escarp_data::source::has_extension;
 use escarp_data::space::Rect;
 
 use super::inputs::{Inputs, in_scene};
@@ -41,8 +42,7 @@ pub struct Modelling {
 }
 
 fn model_path(text: &str) -> Result<PathBuf, &'static str> {
-    let is_known = |kind: &&str| Path::new(text).extension().is_some_and(|it| it.eq_ignore_ascii_case(kind));
-    ["glb", "stl"].into_iter().find(is_known).map(|_| text.into()).ok_or("end the name in .glb or .stl")
+    has_extension(Path::new(text), &["glb", "stl"]).then(|| text.into()).ok_or("end the name in .glb or .stl")
 }
 
 impl Modelling {

@@ -11,11 +11,14 @@ use glam::DVec2;
 
 use super::subject::Set;
 use super::{Layout, Picture, Rows, panorama};
+use crate::navigation::probes;
 
 /// More of the left eye's picture than this waits for the right's on disk.
 const MOST_HELD_BYTES: usize = 64 << 20;
 /// The farthest ground is this grey in a depth map, and the sky is black.
 const FAR_GREY: f64 = 16.0;
+/// A depth map's range is probed at this many places along each side.
+const DEPTH_PROBES: u32 = 48;
 
 /// Takes each row of a view, with its depths if there are any.
 type DeepRows<'a> = &'a mut dyn FnMut(&[[u8; 4]], &[f32]) -> Result<()>;
@@ -76,10 +79,7 @@ impl<'a> Easel<'a> {
 
     /// Of the nearest ground and the farthest, if the picture has a depth map.
     pub fn depth_range_m(&self) -> Option<[f64; 2]> {
-        const PROBES: u32 = 48;
-        let shares = (0..PROBES * PROBES).filter(|_| self.picture.layout == Layout::Depth);
-        let shares =
-            shares.map(|index| DVec2::new((index % PROBES).into(), (index / PROBES).into()) / f64::from(PROBES - 1));
+        let shares = probes(DEPTH_PROBES).filter(|_| self.picture.layout == Layout::Depth);
         let distances_m = shares.filter_map(|share| self.distance_m(share)).map(|it| [it, it]);
         distances_m.reduce(|range, it| [range[0].min(it[0]), range[1].max(it[1])])
     }

@@ -47,6 +47,11 @@ pub enum Share {
 
 impl Reel {
     pub const FPS: RangeInclusive<u32> = 1..=120;
+    /// The length of a film that is laid out with none stated.
+    pub const USUAL_SECS: f64 = 20.0;
+    /// How far above the ground a line is followed.
+    pub const FOLLOWING_M: RangeInclusive<f64> = 1.0..=20_000.0;
+    pub const USUAL_FOLLOWING_M: f64 = 150.0;
 
     pub fn frame_count(&self, film: &Film) -> u32 {
         ((film.duration_secs() * f64::from(self.fps)).round() as u32).max(1)

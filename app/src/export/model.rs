@@ -9,6 +9,7 @@ use escarp_data::analysis::Tin;
 use escarp_data::export::{Format, Print, Sheet, Texture, Yard, write_glb, write_stl};
 use escarp_data::scene::{Camera, Preset, Quantity, Sun, Units};
 use escarp_data::site::Site;
+use escarp_data::source::has_extension;
 use escarp_data::space::Rect;
 use escarp_data::vector::Kind;
 use escarp_render::{Finish, Lettering, Sitting, Viewpoint};
@@ -92,7 +93,7 @@ impl Studio<'_> {
         let error_m = model.error_for(area, &site, scene.view.units);
         let (tin, mut yard, mut size_mm) =
             (Tin::of(&self.subject.opened, area, error_m, self.progress)?, Yard::default(), None);
-        if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("stl")) {
+        if has_extension(path, &["stl"]) {
             let print = Print { width_mm: model.width_mm, base_mm: model.base_mm, exaggeration };
             size_mm = Some(write_stl(&tin, print, &bundle.draft())?.to_array());
         } else {

@@ -91,6 +91,7 @@ impl Picture {
     pub const SIDE: RangeInclusive<u32> = 1..=30_000;
     /// Of one that is held in memory whole.
     pub const LARGEST_HELD: u32 = 8192;
+    pub const USUAL_PANORAMA: UVec2 = UVec2::new(4096, 2048);
     pub const WIDEST_PANORAMA: u32 = 16_384;
     pub const DPI: RangeInclusive<u16> = 10..=4800;
     pub const SAMPLES: RangeInclusive<u32> = 1..=Finish::MOST_SAMPLES;

@@ -4,7 +4,7 @@ use escarp_data::pyramid::Bounds;
 use escarp_data::scene::{Camera, View};
 use escarp_data::space::Rect;
 use escarp_render::Viewpoint;
-use glam::{DVec3, UVec2};
+use glam::{DVec2, DVec3, UVec2};
 
 const HEADING: f64 = 18.0;
 const PITCH: f64 = -33.0;
@@ -46,4 +46,9 @@ pub fn overview_from(heading: f64, extent: Rect, bounds: Bounds, view: &View, si
 /// Moves `to` so that a point is in the middle of its picture, and as large as it looks from `from`.
 pub fn at_same_scale(from: Viewpoint, to: Viewpoint, point: DVec3) -> Viewpoint {
     to.holding(point, to.camera.forward() * from.relative(point).length() * to.focal_px / from.focal_px)
+}
+
+/// `side` by `side` even shares of a rectangle, from corner to corner, at which to probe what it holds.
+pub fn probes(side: u32) -> impl Iterator<Item = DVec2> {
+    (0..side * side).map(move |index| DVec2::new((index % side).into(), (index / side).into()) / f64::from(side - 1))
 }

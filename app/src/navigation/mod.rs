@@ -10,7 +10,7 @@ use escarp_data::space::Rect;
 use escarp_render::Viewpoint;
 pub use first_person::{EYE_HEIGHT_M, Stride, fly, look, stand, walk};
 pub use flight::Flight;
-pub use framing::{at_same_scale, overview, overview_from};
+pub use framing::{at_same_scale, overview, overview_from, probes};
 use glam::DVec2;
 pub use orbit::{Grab, rotate, zoom};
 

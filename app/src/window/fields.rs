@@ -3,11 +3,21 @@
 use std::ops::RangeInclusive;
 
 use eframe::egui::{self, ComboBox, DragValue, Key, KeyboardShortcut, Modifiers, RichText};
-use escarp_data::scene::{ClockTime, Color, Unit, Units};
+use escarp_data::scene::{ClockTime, Color, Palette, Unit, Units};
 use escarp_data::site::Site;
 use escarp_data::source::Table;
 use glam::DVec2;
 use jiff::civil::Date;
+
+/// All but the first are ramps.
+pub const PALETTES: [(Palette, &str); 6] = [
+    (Palette::Categories, "Categories"),
+    (Palette::Viridis, "Viridis"),
+    (Palette::Magma, "Magma"),
+    (Palette::Blues, "Blues"),
+    (Palette::Reds, "Reds"),
+    (Palette::Spectral, "Spectral"),
+];
 
 pub fn row(ui: &mut egui::Ui, label: &str, contents: impl FnOnce(&mut egui::Ui)) {
     ui.label(label);

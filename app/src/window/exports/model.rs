@@ -3,10 +3,10 @@
 use eframe::egui::{self, DragValue};
 use escarp_data::scene::Quantity;
 use escarp_data::space::Rect;
-use glam::DVec2;
 
 use super::{Offer, Output, Settings, Sketch};
 use crate::export::{Model, Subject};
+use crate::navigation::probes;
 use crate::window::Window;
 use crate::window::fields::{labelled, length, pick, row};
 
@@ -23,9 +23,8 @@ impl Areas {
     /// The ground in view, all of it, and the bounds of each outline that has been drawn.
     pub fn of(Window { session, live, .. }: &Window) -> Self {
         let Some((site, viewpoint)) = session.site().zip(live.drawn_viewpoint()) else { return Self::default() };
-        let shares = (0..PROBES * PROBES)
-            .map(|it| DVec2::new((it % PROBES).into(), (it / PROBES).into()) / f64::from(PROBES - 1));
-        let seen = shares.filter_map(|share| live.renderer.pick(site, &viewpoint, share * viewpoint.size.as_dvec2()));
+        let seen =
+            probes(PROBES).filter_map(|share| live.renderer.pick(site, &viewpoint, share * viewpoint.size.as_dvec2()));
         let own = [
             (Rect::around(seen.map(|at| at.truncate())), "What is in view".into()),
             (site.extent(), "The whole site".into()),

@@ -44,7 +44,7 @@ pub fn layout(ui: &mut egui::Ui, picture: &mut Picture, layouts: &[(Layout, &str
         if let Some(layout) = choice(ui, &picture.layout, layouts) {
             // Each view keeps its shape.
             picture.size = match (picture.layout, layout) {
-                (_, Layout::Panorama) => UVec2::new(4096, 2048),
+                (_, Layout::Panorama) => Picture::USUAL_PANORAMA,
                 _ => picture.view_size() * UVec2::new(layout.columns(), 1),
             };
             picture.layout = layout;

@@ -6,8 +6,8 @@ use escarp_data::site::Opened;
 use escarp_data::source::{Mosaic, Position};
 use escarp_data::vector::Legend;
 
-use super::style::{PALETTES, legend};
-use crate::window::fields::{choice, number_on_release, pick, reset, row, typed};
+use super::style::legend;
+use crate::window::fields::{PALETTES, choice, number_on_release, pick, reset, row, typed};
 
 pub fn show(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic, opened: &Opened, is_unfolded: bool) {
     let is_dem = mosaic.main().role() == Role::Elevation;

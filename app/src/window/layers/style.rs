@@ -1,22 +1,15 @@
 //! The settings of a table's layer, and its legend.
 
-use eframe::egui::{self, Color32, Sense};
+use eframe::egui::{self, Sense};
 use escarp_data::scene::{Altitude, Palette, Style, Symbol};
 use escarp_data::source::Table;
 use escarp_data::vector::{Legend, Rules, VectorLayer};
 
 use super::Request;
-use crate::window::fields::{choice, color, field, number, reset, row};
+use crate::window::fields::{PALETTES, choice, color, field, number, pick, reset, row};
+use crate::window::theme;
 
 const LEGEND_ROWS: usize = 12;
-pub const PALETTES: [(Palette, &str); 6] = [
-    (Palette::Categories, "Categories"),
-    (Palette::Viridis, "Viridis"),
-    (Palette::Magma, "Magma"),
-    (Palette::Blues, "Blues"),
-    (Palette::Reds, "Reds"),
-    (Palette::Spectral, "Spectral"),
-];
 
 pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) -> Option<Request> {
     let (rules, mut request) = (&layer.vectors.rules, None);
@@ -143,7 +136,7 @@ pub fn altitude(ui: &mut egui::Ui, style: &mut Style) {
         (Some(Altitude::AboveGround), "Above ground"),
         (Some(Altitude::Absolute), "Its own Z"),
     ];
-    row(ui, "Altitude", |ui| style.altitude = choice(ui, &style.altitude, &altitudes).unwrap_or(style.altitude));
+    row(ui, "Altitude", |ui| pick(ui, &mut style.altitude, &altitudes));
     if style.altitude.is_some_and(|altitude| altitude != Altitude::Draped) {
         row(ui, "Offset", |ui| _ = number(ui, &mut style.offset_m, 0.0, Style::OFFSET_M, " m"));
     }
@@ -153,10 +146,10 @@ pub fn legend(ui: &mut egui::Ui, legend: &Legend) {
     let rows = legend.rows();
     ui.scope(|ui| {
         (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (1.0, 16.0);
-        for &([red, green, blue], ref value) in rows.iter().take(LEGEND_ROWS) {
+        for &(shown, ref value) in rows.iter().take(LEGEND_ROWS) {
             ui.horizontal(|ui| {
                 let (swatch, _) = ui.allocate_exact_size(egui::vec2(22.0, 13.0), Sense::hover());
-                ui.painter().rect_filled(swatch, 2.0, Color32::from_rgb(red, green, blue));
+                ui.painter().rect_filled(swatch, 2.0, theme::color(shown));
                 ui.add(egui::Label::new(value).truncate());
             });
         }

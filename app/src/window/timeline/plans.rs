@@ -6,10 +6,9 @@ use escarp_data::film::{follow, hold, line_named, orbit, tour};
 use escarp_data::scene::{ClockTime, Film, Role, Scene, Sun};
 use jiff::civil::date;
 
+use crate::export::Reel;
 use crate::window::job::Errand;
 use crate::window::{Window, fields};
-
-const USUAL_SECS: f64 = 20.0;
 
 pub struct Plans {
     height_m: f64,
@@ -18,7 +17,7 @@ pub struct Plans {
 
 impl Default for Plans {
     fn default() -> Self {
-        Self { height_m: 150.0, following: Errand::default() }
+        Self { height_m: Reel::USUAL_FOLLOWING_M, following: Errand::default() }
     }
 }
 
@@ -54,19 +53,23 @@ fn choices(ui: &mut egui::Ui, window: &mut Window, film: &Film) -> Option<Film> 
     if offer(ui, camera.is_some(), "Orbit the middle of the view") {
         made = camera
             .zip(controls.anchor(session, live))
-            .map(|(from, about)| orbit(from, about.truncate(), USUAL_SECS, fov));
+            .map(|(from, about)| orbit(from, about.truncate(), Reel::USUAL_SECS, fov));
     }
     if offer(ui, tour(&scene.bookmarks).keyframes.len() > 1, "Tour the bookmarks") {
         made = Some(tour(&scene.bookmarks));
     }
     if offer(ui, camera.is_some(), "Move the sun through a day") {
-        made = if film.keyframes.len() > 1 { Some(film.clone()) } else { camera.map(|it| hold(it, USUAL_SECS, fov)) };
+        made = if film.keyframes.len() > 1 {
+            Some(film.clone())
+        } else {
+            camera.map(|it| hold(it, Reel::USUAL_SECS, fov))
+        };
         let [dawn, dusk] = daylight(scene, site.frame.place);
         made.iter_mut().for_each(|film| film.sweep_sun(dawn.clone(), dusk.clone()));
     }
     ui.separator();
     egui::Grid::new("follow").show(ui, |ui| {
-        fields::length(ui, "Follow a line at", &mut plans.height_m, 1.0..=20_000.0, scene.view.units);
+        fields::length(ui, "Follow a line at", &mut plans.height_m, Reel::FOLLOWING_M, scene.view.units);
     });
     let is_drawn = |id| {
         site.vector_layer(id)

@@ -1,18 +1,10 @@
 //! The rows of each tool's settings.
 
 use eframe::egui::{self, DragValue};
-use escarp_data::scene::{Item, Look, Measure, Palette, Role, Sighting, Tool, Units};
+use escarp_data::scene::{Item, Look, Measure, Role, Sighting, Tool, Units};
 
 use crate::session::Session;
 use crate::window::fields::{self, labelled, length, row};
-
-const PALETTES: [(Palette, &str); 5] = [
-    (Palette::Spectral, "Spectral"),
-    (Palette::Viridis, "Viridis"),
-    (Palette::Magma, "Magma"),
-    (Palette::Blues, "Blues"),
-    (Palette::Reds, "Reds"),
-];
 
 pub fn show(ui: &mut egui::Ui, item: &mut Item, session: &Session) {
     let units = session.scene.view.units;
@@ -31,7 +23,7 @@ pub fn show(ui: &mut egui::Ui, item: &mut Item, session: &Session) {
         Tool::Coloring { measure, breaks, palette } => {
             class_breaks(ui, *measure, breaks, units);
             if *measure != Measure::Aspect {
-                row(ui, "Colours", |ui| fields::pick(ui, palette, &PALETTES));
+                row(ui, "Colours", |ui| fields::pick(ui, palette, &fields::PALETTES[1..]));
             }
         }
         Tool::Contours { interval_m, index_every } => {

@@ -63,8 +63,7 @@ impl Pilot<'_> {
     pub fn frame(&mut self, area: Rect) {
         let Some(((from, _), site)) = self.now().zip(self.session.site()) else { return };
         let area = area.union(Rect::around([area.center()]).grown(NARROWEST_M.max(10.0 * site.grid.cell_m) / 2.0));
-        let places =
-            (0..81).map(|index| area.min + area.size() * DVec2::new((index % 9).into(), (index / 9).into()) / 8.0);
+        let places = navigation::probes(9).map(|share| area.min + area.size() * share);
         let mut bounds = Bounds::EMPTY;
         for height in places.filter_map(|at| self.height(at)) {
             (bounds.low, bounds.high) = (bounds.low.min(height as f32), bounds.high.max(height as f32));
