@@ -38,7 +38,9 @@ pub fn stoppable<T>(doing: &'static str, work: impl FnOnce(&Progress) -> Result<
         flag::register(signal, is_stopped.clone())?;
     }
     let share = || {
-        is_stopped.load(Ordering::Relaxed).then(|| progress.cancel());
+        if is_stopped.load(Ordering::Relaxed) {
+            progress.cancel();
+        }
         progress.share()
     };
     during(doing, share, || work(&progress))

@@ -146,7 +146,9 @@ impl Filming {
             film.keyframes.len() > 1,
             "there is no film; open a project with one, or give --orbit, --follow, --tour or --sun-to"
         );
-        plan.seconds.into_iter().for_each(|secs| film.stretch_to(secs));
+        if let Some(secs) = plan.seconds {
+            film.stretch_to(secs);
+        }
         if let Some(to) = &plan.sun_to {
             let to = Sun { zone: scene.sun.zone.clone(), ..to.clone() };
             let timed = to.time.is_none() || scene.sun.time.is_some();

@@ -82,17 +82,13 @@ impl Inputs {
             work(&opened, site, scene)
         });
         for open in &opened.layers {
-            opened
-                .warnings(open)
-                .iter()
-                .for_each(|warning| eprintln!("warning: {}: {warning}", open.layer.path.display()));
+            for warning in opened.warnings(open) {
+                eprintln!("warning: {}: {warning}", open.layer.path.display());
+            }
         }
-        opened
-            .site
-            .iter()
-            .filter(|_| outcome.is_ok())
-            .filter_map(|site| site.caveat())
-            .for_each(|it| eprintln!("warning: {it}"));
+        if let Some(caveat) = opened.site.as_ref().filter(|_| outcome.is_ok()).and_then(|site| site.caveat()) {
+            eprintln!("warning: {caveat}");
+        }
         outcome
     }
 

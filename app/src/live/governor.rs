@@ -102,7 +102,10 @@ impl Governor {
         let scored = workload.choices().map(|it| (score(&it), it));
         let best = scored.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 < score(&current) - LEAST_GAIN);
         self.steady_for = self.steady_for.saturating_add(1);
-        let Some((_, best)) = best else { return self.waited = 0 };
+        let Some((_, best)) = best else {
+            self.waited = 0;
+            return;
+        };
         let (is_rise, patience) = (time_ms(&best) > current_ms, self.patience.max(LEAST_PATIENCE));
         self.waited += 1;
         if is_rise && self.waited < patience {

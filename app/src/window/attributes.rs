@@ -39,7 +39,8 @@ impl Attributes {
         let Some((open, Ok(Source::Table(table)))) =
             self.layer.and_then(|id| opened.layer(id)).map(|open| (open, &open.source))
         else {
-            return self.layer = None;
+            self.layer = None;
+            return;
         };
         let query = (Arc::as_ptr(table).addr(), open.layer.style.filter.clone().unwrap_or_default());
         let (counted, filter) = (table.clone(), query.1.clone());

@@ -41,7 +41,9 @@ impl Identify {
         {
             Some((_, Ok(Some(found)))) => {
                 self.feature = Some(found.feature);
-                click.0.and_then(|at| screen.point(at)).into_iter().for_each(|at| screen.ring(ui, at));
+                if let Some(at) = click.0.and_then(|at| screen.point(at)) {
+                    screen.ring(ui, at);
+                }
                 let stays = screen.card(&found.title, |ui| {
                     list(ui, &found.values);
                     if let Some(path) = found.path.as_ref().filter(|_| ui.button("Profile along it").clicked()) {

@@ -24,7 +24,9 @@ impl<T: Send + 'static> Errand<T> {
     }
 
     pub fn receive(&mut self, ui: &egui::Ui) -> Option<T> {
-        self.0.iter().for_each(|_| ui.request_repaint_after(super::CHECK_EVERY));
+        if self.is_running() {
+            ui.request_repaint_after(super::CHECK_EVERY);
+        }
         let thread = self.0.take_if(|thread| thread.is_finished())?;
         Some(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }

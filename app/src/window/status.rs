@@ -23,7 +23,9 @@ pub fn show(ui: &mut egui::Ui, window: &Window) {
             let missing = window.live.renderer.stats.missing_tiles;
             let study = window.studies.running().map(|(item, progress)| (item.name.as_str(), progress));
             if let Some((doing, progress)) = window.chores.running().or(study) {
-                ui.small_button("Cancel").clicked().then(|| progress.cancel());
+                if ui.small_button("Cancel").clicked() {
+                    progress.cancel();
+                }
                 ui.add(ProgressBar::new(progress.share()).desired_width(140.0).desired_height(8.0));
                 ui.label(doing);
             } else if window.session.is_opening() {

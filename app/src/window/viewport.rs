@@ -47,7 +47,9 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
     }
     let faults = live.frame(&site, &timeline.posed(&session.scene), size);
     faults.into_iter().for_each(|fault| session.refuse(fault));
-    presenter.iter_mut().for_each(|it| it.paint(ui, rect, live));
+    if let Some(presenter) = presenter {
+        presenter.paint(ui, rect, live);
+    }
     // What is drawn over the view would be seen by one eye alone.
     if live.layout != Layout::SideBySide {
         if !tools.takes_clicks() {
@@ -58,7 +60,9 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
     }
     let credits = window.session.opened.attributions().join(" · ");
     for (text, corner) in [(site.caveat().map(sentence), Align2::CENTER_TOP), (Some(credits), Align2::LEFT_BOTTOM)] {
-        text.into_iter().filter(|text| !text.is_empty()).for_each(|text| placard(ui, rect, corner, text));
+        if let Some(text) = text.filter(|text| !text.is_empty()) {
+            placard(ui, rect, corner, text);
+        }
     }
     if ui.input(|input| !input.raw.hovered_files.is_empty()) {
         ui.painter().rect_filled(rect, 0.0, Color32::from_black_alpha(150));

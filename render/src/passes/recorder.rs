@@ -90,7 +90,8 @@ impl<'a> Recorder<'a> {
     /// The shader must count its rows of workgroups from `globals.first_group`.
     pub fn dispatch(&mut self, shader: Shader, entry: &'static str, switches: Switches, groups: UVec2) {
         let Some(Compiled { pipeline, bindings }) = self.pipelines.compute(shader, entry, switches) else {
-            return self.lacks_pipelines = true;
+            self.lacks_pipelines = true;
+            return;
         };
         let (group, pipeline) =
             (bind(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources), pipeline.clone());

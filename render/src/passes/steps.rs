@@ -46,7 +46,9 @@ impl Steps {
         let start = Instant::now();
         while let Some(step) = self.queue.pop_front() {
             let submitted = Instant::now();
-            step.first_group.inspect(|&group| Globals::set_first_group(gpu, globals, group));
+            if let Some(group) = step.first_group {
+                Globals::set_first_group(gpu, globals, group);
+            }
             gpu.queue.submit([step.commands]);
             if times.is_some() || (budget.is_some() && !self.queue.is_empty()) {
                 // A lost device is reported by whoever waits for the frame.

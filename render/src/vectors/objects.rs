@@ -74,7 +74,9 @@ impl Objects {
         let mut height = |at| Some(site.grid.to_grid(at)).and_then(|at| drape.height(at).or_else(|| ground.height(at)));
         for (model, layer) in site.models.iter().filter_map(|model| Some((model, shot.scene.layer(model.layer)?))) {
             for (copy, stance) in model.stances(layer, site, &mut height).into_iter().enumerate() {
-                stance.into_iter().for_each(|stance| self.add(&model.group, stance, layer.id, Some(copy)));
+                if let Some(stance) = stance {
+                    self.add(&model.group, stance, layer.id, Some(copy));
+                }
             }
         }
     }

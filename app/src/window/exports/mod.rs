@@ -139,7 +139,9 @@ pub fn show(ui: &egui::Ui, window: &mut Window) {
     let (home, kept) = (home.clone(), settings.clone());
     // Settings that cannot be kept are no reason to stop an export.
     keeping.ask(ui, settings.clone(), move || _ = home.write(REMEMBERED, &kept));
-    asked.into_iter().for_each(|output| project.ask_for(Asked::Export(output), session));
+    if let Some(output) = asked {
+        project.ask_for(Asked::Export(output), session);
+    }
     dialog.take_if(|_| copies || modal.inner || modal.should_close());
     if copies {
         outputs::copy(ui, settings.picture.clone(), window);

@@ -21,7 +21,9 @@ pub fn form(ui: &mut egui::Ui, settings: &mut Settings, scene: &Scene, view_size
         let papers = [(None, "In pixels")].into_iter().chain(Paper::NAMED.map(|(paper, name)| (Some(paper), name)));
         row(ui, "Size", |ui| {
             pick(ui, paper, &papers.collect::<Vec<_>>());
-            paper.is_some().then(|| ui.checkbox(is_portrait, "Portrait"));
+            if paper.is_some() {
+                ui.checkbox(is_portrait, "Portrait");
+            }
         });
         picture.dpi = paper.map(|_| picture.dpi.unwrap_or(Paper::USUAL_DPI));
         match paper.zip(picture.dpi.as_mut()) {
@@ -78,7 +80,8 @@ pub fn finish(ui: &mut egui::Ui, picture: &mut Picture, has_alpha: bool, has_sca
     picture.is_transparent &= has_alpha;
     row(ui, "Sky", |ui| _ = ui.add_enabled(has_alpha, egui::Checkbox::new(&mut picture.is_transparent, "Transparent")));
     if picture.layout == Layout::Panorama {
-        return picture.furniture = Furniture::default();
+        picture.furniture = Furniture::default();
+        return;
     }
     let Furniture { title, legend, north, scale_bar, credits } = &mut picture.furniture;
     let label = ui.label("Title");
@@ -87,6 +90,8 @@ pub fn finish(ui: &mut egui::Ui, picture: &mut Picture, has_alpha: bool, has_sca
     row(ui, "Add", |ui| _ = [ui.checkbox(legend, "Legend"), ui.checkbox(north, "North arrow")]);
     row(ui, "", |ui| {
         ui.checkbox(credits, "Credits");
-        has_scale_bar.then(|| ui.checkbox(scale_bar, "Scale bar"));
+        if has_scale_bar {
+            ui.checkbox(scale_bar, "Scale bar");
+        }
     });
 }

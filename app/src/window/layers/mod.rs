@@ -49,15 +49,17 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
                 Some(Request::Replace(shown)) => session.apply(Edit::MoveLayer { layer: layer.id, onto: shown }),
                 None => {}
             }
-            edit.or((changed != layer).then_some(Edit::SetLayer(changed)))
-                .into_iter()
-                .for_each(|edit| session.apply(edit));
+            if let Some(edit) = edit.or((changed != layer).then_some(Edit::SetLayer(changed))) {
+                session.apply(edit);
+            }
         });
     }
     if session.scene.layers.is_empty() {
         ui.weak("None yet");
     }
-    zoomed.into_iter().for_each(|area| window.pilot().frame(area));
+    if let Some(area) = zoomed {
+        window.pilot().frame(area);
+    }
 }
 
 fn title(

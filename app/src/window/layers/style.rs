@@ -21,10 +21,14 @@ pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorL
         if !style.water {
             row(ui, "Colour", |ui| {
                 color(ui, &mut style.color, layer.color);
-                is_flat.then(|| number(ui, &mut style.opacity, 1.0, Style::SHARE, "").on_hover_text("Opacity"));
+                if is_flat {
+                    number(ui, &mut style.opacity, 1.0, Style::SHARE, "").on_hover_text("Opacity");
+                }
             });
             row(ui, "Colour by", |ui| field(ui, &mut style.color_by, rules.color_by.map(|it| it.0), table));
-            rules.color_by.into_iter().for_each(|(_, current)| row(ui, "Palette", |ui| palette(ui, style, current)));
+            if let Some((_, current)) = rules.color_by {
+                row(ui, "Palette", |ui| palette(ui, style, current));
+            }
             if is_flat {
                 flat(ui, style, table, layer)
             } else {
@@ -39,12 +43,9 @@ pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorL
             });
         }
     });
-    layer
-        .vectors
-        .catalog_if_read()
-        .and_then(|catalog| catalog.legend.as_ref())
-        .into_iter()
-        .for_each(|it| legend(ui, it));
+    if let Some(it) = layer.vectors.catalog_if_read().and_then(|catalog| catalog.legend.as_ref()) {
+        legend(ui, it);
+    }
     let title = if style.filter.is_some() { "Attribute table (filtered)" } else { "Attribute table" };
     request.or(ui.button(title).clicked().then_some(Request::Attributes))
 }

@@ -41,9 +41,9 @@ impl Handles {
         for (from, to) in
             (0..8).flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit))).filter(|(from, to)| from != to)
         {
-            corners[from]
-                .zip(corners[to])
-                .map(|ends| painter.line_segment(ends.into(), Stroke::new(1.2, Color32::from_white_alpha(200))));
+            if let Some(ends) = corners[from].zip(corners[to]) {
+                painter.line_segment(ends.into(), Stroke::new(1.2, Color32::from_white_alpha(200)));
+            }
         }
         let Some(middle) = point(DVec3::ZERO) else { return };
         let handles = [

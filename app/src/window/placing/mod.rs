@@ -53,10 +53,16 @@ impl Placing {
     pub fn show(&mut self, ui: &egui::Ui, screen: &Screen, session: &mut Session) {
         let selected =
             self.selected.and_then(|(id, copy)| Some((screen.site.model(id)?, session.scene.layer(id)?.clone(), copy)));
-        let Some((model, layer, copy)) = selected else { return self.selected = None };
+        let Some((model, layer, copy)) = selected else {
+            self.selected = None;
+            return;
+        };
         let before = editable(model, &layer, screen);
         let mut placements = before.clone();
-        let Some(placement) = placements.get_mut(copy) else { return self.selected = None };
+        let Some(placement) = placements.get_mut(copy) else {
+            self.selected = None;
+            return;
+        };
         if let Some(stance) = screen.renderer.stance(layer.id, copy) {
             self.handles.show(ui, screen, model.bounds, stance, placement);
         }
@@ -79,7 +85,9 @@ impl Placing {
             placements.push(placement);
             self.selected = Some((layer.id, placements.len() - 1));
         } else if deletes || !stays {
-            deletes.then(|| placements.remove(copy));
+            if deletes {
+                placements.remove(copy);
+            }
             self.selected = None;
         }
         if placements != before {

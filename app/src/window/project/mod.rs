@@ -160,7 +160,9 @@ fn finish_saving(Window { project, session, notices, .. }: &mut Window) {
             notices.tell(format!("Saved {}", path.display()));
             (session.ledger.saved, session.is_demo) = (Some(scene), false);
             session.ledger.bind(Some(path));
-            intent.into_iter().for_each(|intent| project.intend(intent, session));
+            if let Some(intent) = intent {
+                project.intend(intent, session);
+            }
         }
         Err(fault) => notices.fail(fault),
     }

@@ -56,11 +56,9 @@ impl Timeline {
     /// The scene as it is shown.
     pub fn posed<'a>(&self, scene: &'a Scene) -> Cow<'a, Scene> {
         let mut scene = Cow::Borrowed(scene);
-        self.pose
-            .clone()
-            .filter(|it| scene.camera == Some(it.camera))
-            .into_iter()
-            .for_each(|it| it.take(scene.to_mut()));
+        if let Some(it) = self.pose.clone().filter(|it| scene.camera == Some(it.camera)) {
+            it.take(scene.to_mut());
+        }
         scene
     }
 
@@ -72,8 +70,11 @@ impl Timeline {
 pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     if !window.timeline.is_open || window.session.site().is_none() {
         let Timeline { playing_since, pose, recording, .. } = &mut window.timeline;
-        recording.take().into_iter().for_each(|it| window.session.apply(Edit::SetFilm(it.film())));
-        return (*playing_since, *pose) = (None, None);
+        if let Some(it) = recording.take() {
+            window.session.apply(Edit::SetFilm(it.film()));
+        }
+        (*playing_since, *pose) = (None, None);
+        return;
     }
     let mut film = window.session.scene.film.clone();
     window.timeline.selected.take_if(|index| *index >= film.keyframes.len());
@@ -128,7 +129,9 @@ fn transport(ui: &mut egui::Ui, window: &mut Window, film: &mut Film) {
             None if is_pressed => timeline.recording = Some(Recording::new(now, film.clone())),
             None => {}
         }
-        timeline.recording.iter().for_each(|_| ui.request_repaint_after_secs(0.1));
+        if timeline.recording.is_some() {
+            ui.request_repaint_after_secs(0.1);
+        }
     });
 }
 
@@ -190,7 +193,9 @@ fn run(ui: &egui::Ui, Window { timeline, session, controls, notices, .. }: &mut 
         _ if !timeline.must_seek && timeline.playing_since.is_none() => {}
         None => timeline.playing_since = timeline.playing_since.map(|_| now - timeline.secs),
         Some(Err(fault)) => {
-            is_film.then(|| notices.fail(fault));
+            if is_film {
+                notices.fail(fault);
+            }
             (timeline.playing_since, timeline.must_seek) = (None, false);
         }
         Some(Ok(route)) => {

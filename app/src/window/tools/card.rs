@@ -43,7 +43,9 @@ fn edit(ui: &mut egui::Ui, before: &Item, session: &mut Session) {
         raise_observers(&item, *old, *new, session);
     }
     session.apply(Edit::SetItem(item));
-    moved.into_iter().for_each(|to| handles::shift(before.points[0], to, session));
+    if let Some(to) = moved {
+        handles::shift(before.points[0], to, session);
+    }
 }
 
 /// One that looks from the top of a mast goes on doing so.
@@ -143,5 +145,7 @@ fn actions(ui: &mut egui::Ui, item: &Item, window: &mut Window) {
             session.apply(Edit::RemoveItem(item.id));
         }
     });
-    area.into_iter().filter(|area| !area.is_empty()).for_each(|area| window.pilot().frame(area));
+    if let Some(area) = area.filter(|area| !area.is_empty()) {
+        window.pilot().frame(area);
+    }
 }

@@ -18,7 +18,8 @@ pub fn show(ui: &mut egui::Ui, Window { tools, session, studies, .. }: &mut Wind
     let item = tools.selected.and_then(|id| session.scene.item(id));
     let tool = tools.pen.as_ref().and_then(|pen| pen.tool(session)).or(item.map(|item| &item.tool));
     if !matches!(tool, Some(Tool::Profile | Tool::Sight(_))) {
-        return tools.marked = None;
+        tools.marked = None;
+        return;
     }
     let panel = Panel::bottom("chart").frame(theme::side(ui)).resizable(true).default_size(190.0).min_size(110.0);
     panel.show(ui, |ui| match item.and_then(|item| Some((item, studies.outcome(item.id)?))) {
@@ -152,5 +153,7 @@ pub fn mark(ui: &egui::Ui, screen: &Screen, marked: &mut Option<usize>, section:
             ui.request_repaint();
         }
     }
-    marked.and_then(|index| screen.on_ground(section.get(index)?.at)).into_iter().for_each(|at| screen.ring(ui, at));
+    if let Some(at) = marked.and_then(|index| screen.on_ground(section.get(index)?.at)) {
+        screen.ring(ui, at);
+    }
 }

@@ -32,7 +32,10 @@ impl Pen {
 }
 
 pub fn follow(ui: &egui::Ui, screen: &Screen, tools: &mut Tools, session: &mut Session) {
-    let Some((tool, points)) = tools.pen.as_ref().and_then(|pen| pen.parts(session)) else { return tools.pen = None };
+    let Some((tool, points)) = tools.pen.as_ref().and_then(|pen| pen.parts(session)) else {
+        tools.pen = None;
+        return;
+    };
     let (tool, points, view) = (tool.clone(), points.to_vec(), screen.view);
     view.clone().on_hover_cursor(CursorIcon::Crosshair);
     let shown: Vec<_> = points.iter().filter_map(|&at| screen.on_ground(at)).collect();
@@ -63,7 +66,8 @@ fn put(at: DVec2, screen: &Screen, tools: &mut Tools, session: &mut Session) {
         Some(Pen::New(tool, mut points)) => {
             points.push(at);
             if points.len() < *tool.points().start() {
-                return tools.pen = Some(Pen::New(tool, points));
+                tools.pen = Some(Pen::New(tool, points));
+                return;
             }
             let heights: Vec<_> = points.iter().filter_map(|&at| screen.renderer.height(screen.site, at)).collect();
             tools.add(tool, points, &heights, session);

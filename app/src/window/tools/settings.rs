@@ -87,7 +87,9 @@ fn class_breaks(ui: &mut egui::Ui, measure: Measure, breaks: &mut Vec<f64>, unit
     let label = ui.label(format!("Breaks,{suffix}"));
     fields::typed(ui, &mut typed, Some(shown.join(", ")), "5, 15, 30", parse).labelled_by(label.id);
     ui.end_row();
-    typed.into_iter().for_each(|typed| *breaks = typed);
+    if let Some(typed) = typed {
+        *breaks = typed;
+    }
 }
 
 /// Set apart by spaces or semicolons, or by commas. Among semicolons, a comma is a decimal mark.

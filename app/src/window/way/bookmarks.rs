@@ -27,9 +27,9 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
                 |ui| {
                     ui.add(TextEdit::singleline(&mut bookmark.name).desired_width(170.0));
                     if ui.button("Update to this view").clicked() {
-                        Bookmark::of(&window.session.scene, bookmark.name.clone())
-                            .into_iter()
-                            .for_each(|now| *bookmark = now);
+                        if let Some(now) = Bookmark::of(&window.session.scene, bookmark.name.clone()) {
+                            *bookmark = now;
+                        }
                         ui.close();
                     }
                 },
@@ -44,6 +44,8 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         ui.push_id(index, |ui| ui.horizontal(line).inner).inner
     });
     window.session.apply(Edit::SetBookmarks(bookmarks));
-    visited.iter().for_each(|bookmark| window.pilot().visit(bookmark));
+    if let Some(bookmark) = &visited {
+        window.pilot().visit(bookmark);
+    }
     Command::Bookmark.button(ui, window, frame);
 }

@@ -48,6 +48,8 @@ pub fn field(ui: &mut egui::Ui, window: &mut Window) {
 impl GoTo {
     pub fn mark(&mut self, ui: &egui::Ui, screen: &Screen) {
         self.found.take_if(|_| screen.view.clicked());
-        self.found.and_then(|at| screen.on_ground(at)).into_iter().for_each(|at| screen.ring(ui, at));
+        if let Some(at) = self.found.and_then(|at| screen.on_ground(at)) {
+            screen.ring(ui, at);
+        }
     }
 }

@@ -38,6 +38,8 @@ pub fn show(ui: &mut egui::Ui, view: &egui::Response, window: &mut Window) {
     if compass::show(ui, beside, bearing) {
         window.pilot().face_north();
     }
-    clicked.into_iter().for_each(|at| window.pilot().go_to(at, f64::INFINITY));
+    if let Some(at) = clicked {
+        window.pilot().go_to(at, f64::INFINITY);
+    }
     camera::show(ui, view, window);
 }

@@ -55,7 +55,9 @@ impl Pilot<'_> {
     }
 
     pub fn frame_all(&mut self) {
-        self.live.drawn_viewpoint().into_iter().for_each(|drawn| self.session.frame_all(drawn.size));
+        if let Some(drawn) = self.live.drawn_viewpoint() {
+            self.session.frame_all(drawn.size);
+        }
         self.controls.enter(Mode::Orbit);
     }
 
