@@ -11,6 +11,7 @@ use escarp_data::space::{Crs, MapCoords};
 use escarp_data::{Error, demo};
 use escarp_render::Viewpoint;
 use glam::{DVec2, DVec3, UVec2};
+use itertools::Itertools;
 
 use super::values::numbers;
 use crate::navigation::at_same_scale;
@@ -81,17 +82,13 @@ impl Inputs {
             work(&opened, site, scene)
         });
         for open in &opened.layers {
-            opened
-                .warnings(open)
-                .iter()
-                .for_each(|warning| eprintln!("warning: {}: {warning}", open.layer.path.display()));
+            for warning in opened.warnings(open) {
+                eprintln!("warning: {}: {warning}", open.layer.path.display());
+            }
         }
-        opened
-            .site
-            .iter()
-            .filter(|_| outcome.is_ok())
-            .filter_map(|site| site.caveat())
-            .for_each(|it| eprintln!("warning: {it}"));
+        if let Some(caveat) = opened.site.as_ref().filter(|_| outcome.is_ok()).and_then(|site| site.caveat()) {
+            eprintln!("warning: {caveat}");
+        }
         outcome
     }
 
@@ -156,7 +153,7 @@ pub fn usage(what: &str, cause: String) -> Error {
 }
 
 pub fn paths(scene: &Scene) -> String {
-    scene.layers.iter().map(|layer| layer.path.display().to_string()).collect::<Vec<_>>().join(", ")
+    scene.layers.iter().map(|layer| layer.path.display()).join(", ")
 }
 
 pub fn in_scene(coords: &MapCoords, [x, y]: [f64; 2]) -> Result<DVec2> {

@@ -1,4 +1,7 @@
+//! A session's files as they are added, fail, change and go.
+
 use escarp_data::scene::Style;
+use escarp_data::site::Heights;
 
 use super::*;
 

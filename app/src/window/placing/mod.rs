@@ -8,6 +8,7 @@ use escarp_data::site::SitedModel;
 use handles::Handles;
 
 use super::screen::Screen;
+use super::{commands, fields};
 use crate::session::Session;
 
 #[derive(Default)]
@@ -52,10 +53,16 @@ impl Placing {
     pub fn show(&mut self, ui: &egui::Ui, screen: &Screen, session: &mut Session) {
         let selected =
             self.selected.and_then(|(id, copy)| Some((screen.site.model(id)?, session.scene.layer(id)?.clone(), copy)));
-        let Some((model, layer, copy)) = selected else { return self.selected = None };
+        let Some((model, layer, copy)) = selected else {
+            self.selected = None;
+            return;
+        };
         let before = editable(model, &layer, screen);
         let mut placements = before.clone();
-        let Some(placement) = placements.get_mut(copy) else { return self.selected = None };
+        let Some(placement) = placements.get_mut(copy) else {
+            self.selected = None;
+            return;
+        };
         if let Some(stance) = screen.renderer.stance(layer.id, copy) {
             self.handles.show(ui, screen, model.bounds, stance, placement);
         }
@@ -63,18 +70,13 @@ impl Placing {
         let stays = screen.card(&layer.name, |ui| {
             typed(ui, placement, screen.site.coords.is_geographic);
             ui.horizontal(|ui| {
-                duplicates = super::commands::action(
+                duplicates = commands::action(
                     ui,
                     egui::Button::new("Duplicate"),
                     "Put a copy beside it",
                     KeyboardShortcut::new(Modifiers::COMMAND, Key::D),
                 );
-                deletes = super::commands::action(
-                    ui,
-                    egui::Button::new("Delete"),
-                    "Remove this copy",
-                    KeyboardShortcut::new(Modifiers::NONE, Key::Delete),
-                );
+                deletes = fields::deleter(ui, "Remove this copy");
             });
         });
         if duplicates && let Some(stance) = model.stance(*placement, screen.site, |_| Some(0.0)) {
@@ -83,7 +85,9 @@ impl Placing {
             placements.push(placement);
             self.selected = Some((layer.id, placements.len() - 1));
         } else if deletes || !stays {
-            deletes.then(|| placements.remove(copy));
+            if deletes {
+                placements.remove(copy);
+            }
             self.selected = None;
         }
         if placements != before {

@@ -1,3 +1,5 @@
+//! Saving, relinking and recovering a project.
+
 use eframe::egui::{ViewportEvent, ViewportId};
 
 use super::*;
@@ -47,6 +49,14 @@ fn work_is_saved_asked_about_and_opened_again_from_the_recent_list() {
     assert_eq!(desk.scene().items, saved.items);
     assert_ne!(project::read(&folder.path().join("second.escarp")).unwrap().items, saved.items);
     assert!(!desk.window().session.has_unsaved());
+}
+
+#[test]
+fn a_projects_extension_may_be_in_capitals() {
+    let folder = site();
+    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
+    desk.save_as("SITE.ESCARP");
+    assert_eq!(desk.window().session.ledger.path, Some(folder.path().join("SITE.ESCARP")));
 }
 
 #[test]

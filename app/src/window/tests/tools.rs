@@ -1,4 +1,8 @@
+//! Each tool, from the first click to the exported file.
+
 use std::f64::consts::PI;
+
+use eframe::egui::os::OperatingSystem;
 
 use super::*;
 
@@ -176,4 +180,31 @@ fn a_job_is_cancelled_and_run_again() {
     assert!(desk.shows("Cancelled") && !desk.shows("Sunrise to sunset"));
     desk.press("Run again");
     assert!(desk.shows("Sunrise to sunset"));
+}
+
+#[test]
+fn backspace_deletes_an_item_on_a_mac_alone() {
+    let folder = site();
+    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
+    desk.pick_up("Mast");
+    desk.click(&[[0.0, 0.0]]);
+    for (system, left) in [(OperatingSystem::Windows, 1), (OperatingSystem::Mac, 0)] {
+        desk.harness.ctx.set_os(system);
+        desk.key(NONE, Key::Backspace);
+        assert_eq!(desk.scene().items.len(), left);
+    }
+}
+
+#[test]
+fn a_card_hears_no_key_from_behind_a_dialog() {
+    let folder = site();
+    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
+    desk.pick_up("Mast");
+    desk.click(&[[0.0, 0.0]]);
+    desk.key(NONE, Key::F1);
+    desk.key(NONE, Key::Delete);
+    assert_eq!(desk.scene().items.len(), 1);
+    desk.key(NONE, Key::Escape);
+    desk.key(NONE, Key::Delete);
+    assert!(desk.scene().items.is_empty());
 }

@@ -1,6 +1,6 @@
 //! The card of the selected item: its name, its settings, its result, and what can be done with it.
 
-use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers, ProgressBar, RichText, TextEdit};
+use eframe::egui::{self, ProgressBar, RichText, TextEdit};
 use escarp_data::Error;
 use escarp_data::analysis::Outcome;
 use escarp_data::scene::{Edit, Item, Sighting, Tool, Units};
@@ -10,7 +10,7 @@ use super::pen::Pen;
 use super::{handles, settings};
 use crate::session::Session;
 use crate::window::project::Asked;
-use crate::window::{Window, commands, fields, screen, theme};
+use crate::window::{Window, fields, screen, theme};
 
 /// False once it has been closed.
 pub fn show(view: &egui::Response, window: &mut Window) -> bool {
@@ -43,7 +43,9 @@ fn edit(ui: &mut egui::Ui, before: &Item, session: &mut Session) {
         raise_observers(&item, *old, *new, session);
     }
     session.apply(Edit::SetItem(item));
-    moved.into_iter().for_each(|to| handles::shift(before.points[0], to, session));
+    if let Some(to) = moved {
+        handles::shift(before.points[0], to, session);
+    }
 }
 
 /// One that looks from the top of a mast goes on doing so.
@@ -139,10 +141,11 @@ fn actions(ui: &mut egui::Ui, item: &Item, window: &mut Window) {
         if ui.button("Export…").clicked() {
             project.ask_for(Asked::Item(item.id), session);
         }
-        let delete = KeyboardShortcut::new(Modifiers::NONE, Key::Delete);
-        if commands::action(ui, Button::new("Delete"), "Remove it from the scene", delete) {
+        if fields::deleter(ui, "Remove it from the scene") {
             session.apply(Edit::RemoveItem(item.id));
         }
     });
-    area.into_iter().filter(|area| !area.is_empty()).for_each(|area| window.pilot().frame(area));
+    if let Some(area) = area.filter(|area| !area.is_empty()) {
+        window.pilot().frame(area);
+    }
 }

@@ -1,18 +1,10 @@
 //! The rows of each tool's settings.
 
 use eframe::egui::{self, DragValue};
-use escarp_data::scene::{Item, Look, Measure, Palette, Role, Sighting, Tool, Units};
+use escarp_data::scene::{Item, Look, Measure, Role, Sighting, Tool, Units};
 
 use crate::session::Session;
 use crate::window::fields::{self, labelled, length, row};
-
-const PALETTES: [(Palette, &str); 5] = [
-    (Palette::Spectral, "Spectral"),
-    (Palette::Viridis, "Viridis"),
-    (Palette::Magma, "Magma"),
-    (Palette::Blues, "Blues"),
-    (Palette::Reds, "Reds"),
-];
 
 pub fn show(ui: &mut egui::Ui, item: &mut Item, session: &Session) {
     let units = session.scene.view.units;
@@ -31,7 +23,7 @@ pub fn show(ui: &mut egui::Ui, item: &mut Item, session: &Session) {
         Tool::Coloring { measure, breaks, palette } => {
             class_breaks(ui, *measure, breaks, units);
             if *measure != Measure::Aspect {
-                row(ui, "Colours", |ui| fields::pick(ui, palette, &PALETTES));
+                row(ui, "Colours", |ui| fields::pick(ui, palette, &fields::PALETTES[1..]));
             }
         }
         Tool::Contours { interval_m, index_every } => {
@@ -95,7 +87,9 @@ fn class_breaks(ui: &mut egui::Ui, measure: Measure, breaks: &mut Vec<f64>, unit
     let label = ui.label(format!("Breaks,{suffix}"));
     fields::typed(ui, &mut typed, Some(shown.join(", ")), "5, 15, 30", parse).labelled_by(label.id);
     ui.end_row();
-    typed.into_iter().for_each(|typed| *breaks = typed);
+    if let Some(typed) = typed {
+        *breaks = typed;
+    }
 }
 
 /// Set apart by spaces or semicolons, or by commas. Among semicolons, a comma is a decimal mark.
