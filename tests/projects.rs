@@ -35,6 +35,7 @@ fn a_project_that_cannot_be_read_whole_says_why() {
         ("visible = true", "visible = true\nnodta = 0", "no key nodta"),
         ("visible = true", "visible = 1", "its layer \"dem\" is not sound"),
         ("exaggeration = 1.0", "exaggeration = 0.0", "not between"),
+        ("[view]", "[camera]\neye = [nan, 0, 0]\nheading = 0\npitch = 0\n[view]", "NaN is not between"),
     ];
     for (sound, edited, cause) in edits {
         place.write("site.escarp", text.replace(sound, edited));

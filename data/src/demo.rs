@@ -1,4 +1,5 @@
-//! The demo that ships inside the binary: Colorado's Elk Mountains, with a trail, a lake, a forest and a hut that are made up.
+//! The demo that ships inside the binary: Colorado's Elk Mountains, with a trail, a lake, a forest and a hut
+//! that are made up.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

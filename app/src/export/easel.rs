@@ -99,7 +99,7 @@ impl<'a> Easel<'a> {
         }
         let notes = Notes {
             legend,
-            north: site.north_at(site.extent().nearest(camera.eye.truncate())) - camera.heading,
+            north: site.north_near(camera.eye.truncate()) - camera.heading,
             ruler: furniture.scale_bar.then(|| self.ruler()).flatten(),
             credits,
             units: self.sitting.scene.view.units,

@@ -103,8 +103,7 @@ impl Studio<'_> {
             let ((size, area), jpeg) = (Model::plan_of(tin.area(), model.texture_px), bundle.draft());
             Sheet { format: Format::Jpeg, size, ..Sheet::default() }
                 .write(&jpeg, |rows| self.plan(area, size, false, rows))?;
-            let texture =
-                Texture { jpeg: std::fs::read(jpeg)?, area, credits: self.subject.opened.attributions().join(" · ") };
+            let texture = Texture { jpeg: std::fs::read(jpeg)?, area, credits: self.subject.opened.credits() };
             write_glb(&tin, &texture, &yard, &site.frame, exaggeration, &bundle.draft())?;
         }
         bundle.publish()?;

@@ -61,7 +61,7 @@ impl Subject {
         Ok(Set {
             legend: legend_of(opened, &site, &items, scene.view.units)?,
             site: dress(&site, &worked, scene.view.units, scale),
-            credits: opened.attributions().join(" · "),
+            credits: opened.credits(),
         })
     }
 }

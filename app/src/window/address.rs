@@ -31,7 +31,7 @@ impl Address {
                 let adds = ui.add_enabled(is_sound, theme::main_button("Add")).clicked()
                     || (is_sound && ui.input(|input| input.key_pressed(Key::Enter)));
                 if adds {
-                    project.intend(Intent::Open(vec![url.trim().into()], false), session);
+                    project.intend(Intent::Open { paths: vec![url.trim().into()], starts_anew: false }, session);
                 }
                 ui.button("Cancel").clicked() || adds
             })

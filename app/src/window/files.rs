@@ -88,7 +88,7 @@ impl Files {
                     session.apply(Edit::SetLayer(layer));
                 }
                 Purpose::Open | Purpose::Add | Purpose::Folder => {
-                    project.intend(Intent::Open(paths, purpose == Purpose::Open), session);
+                    project.intend(Intent::Open { paths, starts_anew: purpose == Purpose::Open }, session);
                 }
                 Purpose::ToRead | Purpose::ToWrite => {
                     project.dialog.iter_mut().for_each(|dialog| dialog.text = paths[0].display().to_string());

@@ -41,7 +41,7 @@ fn file_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
             for path in recent {
                 let name = path.file_stem().unwrap_or_default().display().to_string();
                 if ui.button(name).on_hover_text(path.display().to_string()).clicked() {
-                    window.project.intend(Intent::Open(vec![path], true), &mut window.session);
+                    window.project.intend(Intent::Open { paths: vec![path], starts_anew: true }, &mut window.session);
                 }
             }
         });

@@ -58,7 +58,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
         tools::show(ui, &response, window);
         way::show(ui, &response, window);
     }
-    let credits = window.session.opened.attributions().join(" · ");
+    let credits = window.session.opened.credits();
     for (text, corner) in [(site.caveat().map(sentence), Align2::CENTER_TOP), (Some(credits), Align2::LEFT_BOTTOM)] {
         if let Some(text) = text.filter(|text| !text.is_empty()) {
             placard(ui, rect, corner, text);

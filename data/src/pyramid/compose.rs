@@ -6,8 +6,9 @@
 
 use multiversion::multiversion;
 
+use super::lattice::Lattice;
 use super::sources::{Laid, Sources};
-use super::warp::{Lattice, Warp};
+use super::warp::Warp;
 use crate::Result;
 use crate::source::{Placed, Sampling};
 use crate::space::TileKey;

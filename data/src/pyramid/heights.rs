@@ -10,12 +10,12 @@ use glam::{DVec2, UVec2};
 use super::Tile;
 use super::bounds::{Bounds, BoundsTree};
 use super::compose::{Composed, has_voids};
+use super::lattice::Lattice;
 use super::raster::RasterTile;
 use super::relief::{APRONED, NO_GROUND, relief};
 use super::sources::Sources;
 use super::terraces::Terraces;
 use super::texels::{BORDER, TEXELS, Texels};
-use super::warp::Lattice;
 use crate::Result;
 use crate::space::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS, TileKey};
 

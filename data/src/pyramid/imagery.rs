@@ -1,10 +1,11 @@
 //! A tile of imagery: every picture that covers it, composited in layer order.
 
 use super::Tile;
+use super::lattice::Lattice;
 use super::raster::RasterTile;
 use super::sources::{Laid, Sources};
 use super::texels::{TEXELS, Texels};
-use super::warp::{Lattice, Warp};
+use super::warp::Warp;
 use crate::Result;
 use crate::space::TileKey;
 

@@ -7,7 +7,8 @@ use glam::DVec2;
 
 use super::Coverage;
 use super::compose::Composed;
-use super::warp::{Lattice, Warp};
+use super::lattice::Lattice;
+use super::warp::Warp;
 use crate::Result;
 use crate::source::{Placed, Sampling};
 use crate::space::{Grid, Rect, TileKey};

@@ -6,48 +6,14 @@
 
 use glam::{DMat2, DVec2, IVec2};
 
-use super::texels::{BORDER, TEXELS};
+use super::Lattice;
 use crate::source::{Patch, Placed, Sample};
-use crate::space::{Grid, Rect, TileKey};
+use crate::space::{Grid, Rect};
 
 /// Control points are 2⁴ points apart. Over sixteen 90 m cells a projection bends by centimetres.
 const SPACING_BITS: u32 = 4;
 /// How far from a pixel's centre, in pixels, a point may lie and still take its value unchanged.
 const ALIGNED: f64 = 1e-3;
-
-/// A square of evenly spaced points, in grid coordinates.
-#[derive(Clone, Copy)]
-pub struct Lattice {
-    pub first: DVec2,
-    pub step: f64,
-    pub side: usize,
-}
-
-impl Lattice {
-    /// The middles of a tile's texels, with those of its border.
-    pub fn of_texels(key: TileKey) -> Self {
-        Self { first: key.corner() + (0.5 - BORDER as f64) * key.cell(), step: key.cell(), side: TEXELS }
-    }
-
-    pub fn point(self, x: usize, y: usize) -> DVec2 {
-        self.first + DVec2::new(x as f64, y as f64) * self.step
-    }
-
-    /// With more points all round.
-    pub fn grown(self, margin: usize) -> Self {
-        Self { first: self.first - margin as f64 * self.step, side: self.side + 2 * margin, ..self }
-    }
-
-    /// The values at its points, less those of a margin.
-    pub fn cropped(self, values: &[f32], margin: usize) -> Vec<f32> {
-        let kept = margin..self.side - margin;
-        kept.clone().map(|y| &values[y * self.side..][kept.clone()]).collect::<Vec<_>>().concat()
-    }
-
-    pub fn rect(self) -> Rect {
-        Rect { min: self.first, max: self.point(self.side - 1, self.side - 1) }
-    }
-}
 
 pub struct Warp {
     side: usize,

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Edit, Film, Item, Keyframe, Layer, Look, Placement, Sighting, Style, Sun, Tool, View};
+use super::{Camera, Edit, Film, Item, Keyframe, Layer, Look, Placement, Sighting, Style, Sun, Tool, View};
 
 type Limited = Vec<(Option<f64>, RangeInclusive<f64>)>;
 
@@ -71,14 +71,19 @@ fn sun_limits(sun: &Sun) -> Limited {
     vec![(Some(sun.azimuth), Sun::AZIMUTH), (Some(sun.elevation), Sun::ELEVATION)]
 }
 
+fn camera_limits(camera: &Camera) -> Limited {
+    let free = camera.eye.extend(camera.heading).to_array().map(|it| (Some(it), -1e9..=1e9));
+    free.into_iter().chain([(Some(camera.pitch), -90.0..=90.0)]).collect()
+}
+
 fn film_limits(film: &Film) -> Result<Limited, String> {
     if film.keyframes.len() > Film::MOST_KEYFRAMES || !film.keyframes.is_sorted_by(|a, b| a.secs < b.secs) {
         return Err(format!("the film's keyframes must follow each other, and be at most {}", Film::MOST_KEYFRAMES));
     }
     let mut limited = vec![(Some(film.clearance_m), Film::CLEARANCE_M)];
     for Keyframe { secs, fov, camera, sun } in &film.keyframes {
-        limited.extend([(Some(*secs), Film::SECS), (Some(*fov), View::FOV), (Some(camera.pitch), -90.0..=90.0)]);
-        limited.extend(camera.eye.extend(camera.heading).to_array().map(|it| (Some(it), -1e9..=1e9)));
+        limited.extend([(Some(*secs), Film::SECS), (Some(*fov), View::FOV)]);
+        limited.extend(camera_limits(camera));
         limited.extend(sun.iter().flat_map(sun_limits));
     }
     Ok(limited)
@@ -104,6 +109,7 @@ pub fn within_limits(edit: Edit) -> Result<Edit, String> {
             (look.snow_line_m, Look::HEIGHT_M),
             (look.water_level_m, Look::HEIGHT_M),
         ],
+        Edit::SetCamera(Some(camera)) => camera_limits(camera),
         Edit::SetSun(sun) => sun_limits(sun),
         Edit::SetFilm(film) => film_limits(film)?,
         Edit::SetLayer(layer) => layer_limits(layer),

@@ -112,6 +112,8 @@ fn parse(bytes: &[u8]) -> Result<Scene, String> {
     let sections = [Edit::SetView(scene.view), Edit::SetLook(scene.look.clone()), Edit::SetSun(scene.sun.clone())];
     let edits = sections.into_iter().chain(scene.layers.iter().cloned().map(Edit::SetLayer));
     let edits = edits.chain(scene.items.iter().cloned().map(Edit::SetItem)).chain([Edit::SetFilm(scene.film.clone())]);
+    let cameras = scene.bookmarks.iter().map(|it| it.camera).chain(scene.camera);
+    let edits = edits.chain(cameras.map(|camera| Edit::SetCamera(Some(camera))));
     let mut edits = edits.chain(scene.bookmarks.iter().map(|it| Edit::SetView(it.view(scene.view))));
     edits.try_for_each(|edit| within_limits(edit).map(drop))?;
     Ok(scene)

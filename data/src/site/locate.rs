@@ -29,6 +29,11 @@ impl Site {
         self.degrees().map(uphill_of_latitude).filter(|it| it.is_finite()).unwrap_or(self.frame.true_north)
     }
 
+    /// The same for a point that may be off the site, where the projection need not hold.
+    pub fn north_near(&self, at: DVec2) -> f64 {
+        self.north_at(self.extent().nearest(at))
+    }
+
     /// Degrees clockwise from true north, from 0 to 360.
     pub fn bearing(&self, from: DVec2, to: DVec2) -> f64 {
         ((to.x - from.x).atan2(to.y - from.y).to_degrees() - self.north_at(from)).rem_euclid(360.0)

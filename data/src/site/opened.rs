@@ -138,6 +138,11 @@ impl Opened {
         let all = self.layers.iter().filter(|it| it.is_shown()).filter_map(OpenLayer::attribution);
         all.filter(|&credit| seen.insert(credit)).collect()
     }
+
+    /// The attributions as one line.
+    pub fn credits(&self) -> String {
+        self.attributions().join(" · ")
+    }
 }
 
 impl OpenLayer {

@@ -22,8 +22,7 @@ use crate::session::Session;
 
 /// What would lose unsaved work.
 pub enum Intent {
-    /// Files, and whether they start a new scene.
-    Open(Vec<PathBuf>, bool),
+    Open { paths: Vec<PathBuf>, starts_anew: bool },
     Quit,
 }
 
@@ -67,8 +66,8 @@ impl Project {
     /// Does it, once any unsaved work that it would lose has been saved or given up.
     pub fn intend(&mut self, intent: Intent, session: &mut Session) {
         let replaces = match &intent {
-            Intent::Open(paths, is_anew) => {
-                *is_anew || session.is_demo || paths.iter().any(|it| project::is_project(it))
+            Intent::Open { paths, starts_anew } => {
+                *starts_anew || session.is_demo || paths.iter().any(|it| project::is_project(it))
             }
             Intent::Quit => true,
         };
@@ -77,7 +76,7 @@ impl Project {
 
     fn carry_out(&mut self, intent: Intent, session: &mut Session) {
         match intent {
-            Intent::Open(paths, is_anew) => session.add_files(paths, is_anew),
+            Intent::Open { paths, starts_anew } => session.add_files(paths, starts_anew),
             Intent::Quit => self.may_quit = true,
         }
     }

@@ -2,7 +2,6 @@
 
 use super::*;
 
-const NONE: Modifiers = Modifiers::NONE;
 const COMMAND: Modifiers = Modifiers::COMMAND;
 
 impl Desk {

@@ -1,8 +1,8 @@
+//! Finding the way about the scene and the window.
+
 use eframe::egui::{MouseWheelSource, MouseWheelUnit, TouchPhase};
 
 use super::*;
-
-const NONE: Modifiers = Modifiers::NONE;
 
 impl Desk {
     pub(super) fn camera(&self) -> Camera {

@@ -23,6 +23,7 @@ use super::Window;
 use crate::home::Home;
 use crate::session::Session;
 
+const NONE: Modifiers = Modifiers::NONE;
 /// On the meridian of UTM zone 10N, where grid north is true north.
 const CENTER: DVec2 = DVec2::new(500_000.0, 5_200_000.0);
 /// Long enough for the busiest machine; it only keeps a broken test from hanging.

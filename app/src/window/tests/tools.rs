@@ -6,7 +6,6 @@ use eframe::egui::os::OperatingSystem;
 
 use super::*;
 
-const NONE: Modifiers = Modifiers::NONE;
 const ABOUT_THE_CONE: [[f64; 2]; 4] = [[50.0, -250.0], [550.0, -250.0], [550.0, 250.0], [50.0, 250.0]];
 
 #[test]

@@ -43,7 +43,7 @@ pub fn show(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
     if let Some((at, above_m, is_seated)) = this.wanted.take_if(|_| is_known) {
         camera.eye = at.extend(ground_m.filter(|_| is_seated).unwrap_or(0.0) + above_m);
     }
-    let north = site.north_at(site.extent().nearest(at));
+    let north = site.north_near(at);
     let mut above_m = this.wanted.map_or(camera.eye.z - ground_m.unwrap_or(0.0), |(_, above_m, _)| above_m);
     let (mut bearing, mut focal_mm) = ((camera.heading - north).rem_euclid(360.0), focal_length(lens.fov));
     this.is_open = card(view, "Camera", |ui| {

@@ -34,7 +34,7 @@ pub fn show(ui: &mut egui::Ui, view: &egui::Response, window: &mut Window) {
     let corner = view.rect.min + egui::vec2(12.0, 12.0);
     let (inset, clicked) = way.inset.show(ui, corner, &screen);
     let beside = if inset.width() > 0.0 { inset.right_top() + egui::vec2(8.0, 0.0) } else { corner };
-    let bearing = viewpoint.camera.heading - site.north_at(site.extent().nearest(viewpoint.camera.eye.truncate()));
+    let bearing = viewpoint.camera.heading - site.north_near(viewpoint.camera.eye.truncate());
     if compass::show(ui, beside, bearing) {
         window.pilot().face_north();
     }

@@ -77,7 +77,7 @@ impl Pilot<'_> {
 
     pub fn face_north(&mut self) {
         let Some(((from, anchor), site)) = self.now().zip(self.session.site()) else { return };
-        let turn = site.north_at(site.extent().nearest(anchor.truncate())) - from.camera.heading;
+        let turn = site.north_near(anchor.truncate()) - from.camera.heading;
         self.fly_to(navigation::rotate(from, anchor, turn, 0.0).camera);
     }
 
