@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Remakes docs/images, by following the tutorial in the real window on a virtual display: screenshots.sh ESCARP.
+set -euo pipefail
+escarp=$(realpath "$1")
+images=$(realpath "$(dirname "$0")/images")
+home=$(mktemp -d)
+trap 'jobs -p | xargs --no-run-if-empty kill; wait; rm -r "$home"' EXIT
+cd "$home"
+export XDG_DATA_HOME=$home/data ESCARP_CACHE_DIR=$home/cache
+unset WAYLAND_DISPLAY
+
+# keep NAME FFMPEG-INPUT...
+keep() {
+    ffmpeg -nostdin -loglevel error -y "${@:2}" -frames:v 1 -pix_fmt yuvj444p -q:v 4 "$images/$1.jpg"
+}
+
+# Escarp uses next to no CPU once its picture is finished.
+rest() {
+    local before=-100 ticks
+    while ticks=$(awk '{ print $14 + $15 }' "/proc/$window/stat") && [ $((ticks - before)) -gt 25 ]; do
+        before=$ticks
+        sleep 2
+    done
+}
+
+shoot() {
+    rest
+    keep "$1" -f x11grab -draw_mouse 0 -i "$DISPLAY"
+}
+
+click() {
+    xdotool mousemove "$1" "$2" sleep 0.7 click 1 sleep 1.5
+}
+
+press() {
+    xdotool key "$1" sleep 1.5
+}
+
+enter() {
+    press ctrl+a
+    xdotool type -- "$1"
+    press Return
+}
+
+# fill X Y TEXT
+fill() {
+    click "$1" "$2"
+    enter "$3"
+}
+
+# render NAME FLAG...
+render() {
+    "$escarp" render elk.escarp "${@:2}" -o "$1.png"
+    keep "$1" -i "$1.png"
+}
+
+coproc Xvfb -displayfd 1 -screen 0 1280x800x24 2>/dev/null
+read -r display <&"${COPROC[0]}"
+export DISPLAY=:$display
+"$escarp" --demo --size 1280x800 &
+window=$!
+xdotool search --sync --onlyvisible --name Escarp windowfocus --sync
+shoot window
+
+press c
+fill 1150 131 '38.9425, -107.0568'
+fill 1125 161 170
+fill 1110 191 312
+fill 1110 221 -8
+shoot camera
