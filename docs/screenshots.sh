@@ -67,4 +67,62 @@ fill 1150 131 '38.9425, -107.0568'
 fill 1125 161 170
 fill 1110 191 312
 fill 1110 221 -8
+fill 188 613 205
+fill 188 665 34
+press ctrl+b
 shoot camera
+
+press Escape
+press 3
+click 1066 668
+shoot walk
+
+press 1
+press f
+rest
+click 195 47
+click 654 372
+fill 1150 160 '38.9506, -107.1140'
+rest
+click 1040 299
+shoot viewshed
+
+press Escape
+click 19 107
+rest
+click 930 374
+click 1040 163
+rest
+xdotool mousemove 760 690 sleep 1
+shoot profile
+
+press Escape
+click 50 488
+rest
+press ctrl+e
+fill 1002 452 'The Elk Mountains'
+click 983 481
+shoot export
+
+press Escape
+press t
+click 547 697
+click 600 667
+rest
+click 700 737
+shoot film
+
+press ctrl+s
+xdotool type elk
+press Return
+rest
+press ctrl+q
+wait "$window"
+
+render demo --bookmark 'View 1' --size 1760x720
+render poster --coords EPSG:4326 --eye -107.135,38.900,9000 --target -107.103,38.962,2900 --size 1280x800 \
+    --set items.Viewshed.visible=true --title 'Who can see the mast' --legend --north --scale-bar --credits
+hut=(--coords EPSG:4326 --eye '-107.05940,38.94586,2819.2' --target '-107.05935,38.9460,2819' --size 800x450
+    --set sun.azimuth=310 --set sun.elevation=40 --set layers.summits.visible=false --set layers.illustrative-trail.visible=false)
+render bleeding-off "${hut[@]}" --set look.color_bleeding=false
+render bleeding-on "${hut[@]}"

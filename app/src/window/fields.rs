@@ -83,12 +83,12 @@ pub fn typed<T>(
 ) -> egui::Response {
     let id = ui.make_persistent_id("typed");
     let mut text = ui.data(|data| data.get_temp(id)).unwrap_or(shown.unwrap_or_default());
-    let is_sound = text.trim().is_empty() || parse(text.trim()).is_some();
-    let color = (!is_sound).then(|| ui.visuals().error_fg_color);
+    let is_sound = |text: &str| text.trim().is_empty() || parse(text.trim()).is_some();
+    let color = (!is_sound(&text)).then(|| ui.visuals().error_fg_color);
     let edit = egui::TextEdit::singleline(&mut text).id(id).hint_text(hint).text_color_opt(color);
     let response = ui.add(edit);
     let is_typing = response.has_focus();
-    if response.lost_focus() && is_sound {
+    if response.lost_focus() && is_sound(&text) {
         *setting = Some(text.trim()).filter(|text| !text.is_empty()).and_then(parse);
     }
     ui.data_mut(|data| if is_typing { _ = data.insert_temp(id, text) } else { data.remove::<String>(id) });

@@ -27,6 +27,7 @@ pub fn apply(context: &egui::Context) {
         style.interaction.selectable_labels = false;
         // An animation would redraw the whole window many times, which a software driver feels.
         style.animation_time = 0.0;
+        style.visuals.text_cursor.blink = false;
         style.text_styles.insert(TextStyle::Small, egui::FontId::proportional(11.5));
         let visuals = &mut style.visuals;
         (visuals.panel_fill, visuals.window_fill) = (PANEL, PANEL);

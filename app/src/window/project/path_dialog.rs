@@ -28,6 +28,13 @@ impl PathDialog {
         Self { text, asked, looked_up: None, overtaken }
     }
 
+    fn exists(&mut self, session: &Session) -> bool {
+        if self.looked_up.as_ref().is_none_or(|(text, _)| *text != self.text) {
+            self.looked_up = Some((self.text.clone(), self.asked.exists(&self.path(session), session)));
+        }
+        self.looked_up.as_ref().is_some_and(|(_, exists)| *exists)
+    }
+
     /// With the home folder for a leading `~`, and the extension if it was left out.
     fn path(&self, session: &Session) -> PathBuf {
         let typed = PathBuf::from(self.text.trim().trim_matches('"'));
@@ -49,18 +56,21 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     let Window { project, session, files, .. } = window;
     let Some(dialog) = &mut project.dialog else { return };
     let (asked, is_new) = (dialog.asked, dialog.looked_up.is_none());
-    if dialog.looked_up.as_ref().is_none_or(|(text, _)| *text != dialog.text) {
-        dialog.looked_up = Some((dialog.text.clone(), asked.exists(&dialog.path(session), session)));
-    }
-    let exists = dialog.looked_up.as_ref().is_some_and(|(_, exists)| *exists);
     let (is_read, [title, verb]) = (asked.extension(session).is_none(), asked.words(session));
-    let is_sound = !dialog.text.trim().is_empty() && (exists || !is_read);
     let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog(ui)).show(ui, |ui| {
         ui.set_width(520.0_f32.min(ui.content_rect().width() - 60.0));
         let heading = ui.heading(title);
         let field = ui.add(TextEdit::singleline(&mut dialog.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
         if is_new {
             select_stem(&field, &dialog.text);
+        }
+        let exists = dialog.exists(session);
+        let is_sound = !dialog.text.trim().is_empty() && (exists || !is_read);
+        let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        // A name and its Enter can come in one slow frame, before the warning has been seen.
+        let is_unwarned = exists && !is_read && field.changed();
+        if is_entered {
+            field.request_focus();
         }
         let remark = match (is_read, exists) {
             (true, false) => "There is no such file.",
@@ -72,9 +82,9 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         };
         ui.colored_label(ui.visuals().warn_fg_color, remark);
         let buttons = ui.horizontal(|ui| {
-            let is_entered = field.lost_focus() && !field.changed() && ui.input(|input| input.key_pressed(Key::Enter));
             let verb = if exists && !is_read { "Replace" } else { verb };
-            let agrees = ui.add_enabled(is_sound, theme::main_button(verb)).clicked() || (is_sound && is_entered);
+            let is_clicked = ui.add_enabled(is_sound, theme::main_button(verb)).clicked();
+            let agrees = is_clicked || (is_sound && is_entered && !is_unwarned);
             if ui.button("Browse…").clicked() {
                 files.browse(frame, &dialog.path(session), if is_read { Purpose::ToRead } else { Purpose::ToWrite });
             }

@@ -52,6 +52,27 @@ fn work_is_saved_asked_about_and_opened_again_from_the_recent_list() {
 }
 
 #[test]
+fn a_name_and_its_enter_in_one_frame_save_but_replace_nothing_unwarned() {
+    let folder = site();
+    let (new, old) = (folder.path().join("new.escarp"), folder.path().join("old.escarp"));
+    std::fs::write(&old, "kept").unwrap();
+    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
+    for path in [&new, &old] {
+        desk.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+        desk.key(Modifiers::COMMAND, Key::A);
+        let enter =
+            |pressed| Event::Key { key: Key::Enter, physical_key: None, pressed, repeat: false, modifiers: NONE };
+        desk.harness.input_mut().events.extend([Event::Text(path.display().to_string()), enter(true), enter(false)]);
+        desk.settle();
+    }
+    assert!(project::read(&new).is_ok());
+    assert!(desk.shows("will be replaced"));
+    assert_eq!(std::fs::read_to_string(&old).unwrap(), "kept");
+    desk.key(NONE, Key::Enter);
+    assert!(project::read(&old).is_ok());
+}
+
+#[test]
 fn a_projects_extension_may_be_in_capitals() {
     let folder = site();
     let mut desk = Desk::open(folder.path(), &["dem.tif"]);

@@ -1,7 +1,7 @@
 //! The chart of a profile or a line of sight, and the marker that ties it to the view.
 
 use eframe::egui::{self, Color32, Panel};
-use egui_plot::{Line, LineStyle, Plot, PlotUi, Points, VLine};
+use egui_plot::{Line, LineStyle, Plot, PlotUi, Points, VLine, uniform_grid_spacer};
 use escarp_data::analysis::{Outcome, Seen, Station};
 use escarp_data::scene::{Item, Quantity, Tool, Units};
 
@@ -49,6 +49,8 @@ fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, pointed
         .show_crosshair(false)
         .grid_color(Color32::from_gray(80))
         .grid_spacing(16.0..=120.0)
+        // Powers of ten alone can leave so low a chart with one label.
+        .y_grid_spacer(uniform_grid_spacer(|axis| [Units::Metric.round(2.4 * axis.base_step_size); 3]))
         .y_axis_min_width(52.0)
         .set_margin_fraction(egui::vec2(0.01, 0.12))
         .x_axis_formatter(|mark, _| format!("{}{along_suffix}", mark.value as f32))
