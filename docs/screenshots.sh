@@ -97,6 +97,7 @@ xdotool mousemove 760 690 sleep 1
 shoot profile
 
 press Escape
+click 19 107
 click 50 488
 rest
 press ctrl+e
@@ -119,7 +120,7 @@ rest
 press ctrl+q
 wait "$window"
 
-render demo --bookmark 'View 1' --size 1760x720
+render demo --bookmark 'View 1' --size 1760x800 --set sun.azimuth=245 --set sun.elevation=26
 render poster --coords EPSG:4326 --eye -107.135,38.900,9000 --target -107.103,38.962,2900 --size 1280x800 \
     --set items.Viewshed.visible=true --title 'Who can see the mast' --legend --north --scale-bar --credits
 hut=(--coords EPSG:4326 --eye '-107.05940,38.94586,2819.2' --target '-107.05935,38.9460,2819' --size 800x450
