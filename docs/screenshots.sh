@@ -36,16 +36,12 @@ press() {
     xdotool key "$1" sleep 1.5
 }
 
-enter() {
-    press ctrl+a
-    xdotool type -- "$1"
-    press Return
-}
-
 # fill X Y TEXT
 fill() {
     click "$1" "$2"
-    enter "$3"
+    press ctrl+a
+    xdotool type -- "$3"
+    press Return
 }
 
 # render NAME FLAG...
