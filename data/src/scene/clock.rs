@@ -1,4 +1,4 @@
-//! Dates, times and zones as settings and projects spell them. What could be misread is refused.
+//! Dates, times and time zones as settings and projects write them. Ambiguous forms are refused.
 
 use std::ops::RangeInclusive;
 
@@ -27,7 +27,7 @@ impl From<Day> for String {
     }
 }
 
-/// A date and time as a clock on the wall shows them, written `2026-06-21 14:30`.
+/// A local date and time with no time zone, written `2026-06-21 14:30`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct ClockTime(pub DateTime);
@@ -40,12 +40,12 @@ impl TryFrom<String> for ClockTime {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let wrong = || format!("\"{text}\" is not a date and time like 2026-06-21 14:30, before the year 3000");
-        let pieces = Pieces::parse(&text).map_err(|_| wrong())?;
+        let invalid = || format!("\"{text}\" is not a date and time like 2026-06-21 14:30, before the year 3000");
+        let pieces = Pieces::parse(&text).map_err(|_| invalid())?;
         if pieces.offset().is_some() || pieces.time_zone_annotation().is_some() {
             return Err(format!("\"{text}\" names a zone; give that as sun.zone"));
         }
-        let time = pieces.time().filter(|_| Self::YEARS.contains(&pieces.date().year())).ok_or_else(wrong)?;
+        let time = pieces.time().filter(|_| Self::YEARS.contains(&pieces.date().year())).ok_or_else(invalid)?;
         Ok(Self(pieces.date().to_datetime(time)))
     }
 }

@@ -1,4 +1,4 @@
-//! A colour as settings and projects spell it.
+//! A colour as settings and projects write it.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,8 @@ impl TryFrom<String> for Color {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let digits = text.strip_prefix('#').filter(|d| d.len() == 6 && d.bytes().all(|b| b.is_ascii_hexdigit()));
+        let digits =
+            text.strip_prefix('#').filter(|hex| hex.len() == 6 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
         let value = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok());
         let [_, rgb @ ..] = value.ok_or(format!("\"{text}\" is not a colour like #ff6a2b"))?.to_be_bytes();
         Ok(Self(rgb))

@@ -1,4 +1,4 @@
-//! An item: something that the analyst drew or asked of the terrain. Its result is never stored.
+//! An item: a shape that the user drew, or a measurement or analysis of the terrain. Results are never stored.
 
 use std::ops::RangeInclusive;
 
@@ -13,13 +13,13 @@ pub struct ItemId(pub u32);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
     pub id: ItemId,
-    /// A drawing's is its label.
+    /// The name in the list. A point, line, polygon or mast also shows it as a label.
     pub name: String,
     #[serde(flatten)]
     pub tool: Tool,
     pub visible: bool,
     pub color: Color,
-    /// Of its map.
+    /// The opacity of the item's fill or result raster, from 0 to 1.
     pub opacity: f64,
     /// In scene coordinates. A polygon's first point is not repeated.
     pub points: Vec<DVec2>,
@@ -32,7 +32,7 @@ impl Item {
     pub const INTERVAL_M: RangeInclusive<f64> = 0.01..=10_000.0;
     pub const INDEX_EVERY: RangeInclusive<f64> = 1.0..=100.0;
     pub const MOST_BREAKS: usize = 24;
-    /// So many of any script fit the 254 bytes of a shapefile's field.
+    /// In characters. At up to four bytes each, a name fits the 254 bytes of a shapefile's field.
     pub const LONGEST_NAME: usize = 63;
 
     /// A visible item that is named after its tool, and has yet to be given an id.
@@ -56,12 +56,12 @@ impl Item {
         format!("items.{}", super::settings::quoted(&self.name))
     }
 
-    /// Its points in turn, with the first again if it is a polygon.
+    /// The points in order. For a polygon, the first point is repeated at the end.
     pub fn path(&self) -> Vec<DVec2> {
         self.points.iter().chain(self.points.first().filter(|_| self.tool.is_closed())).copied().collect()
     }
 
-    /// Whether the two have the same result, however they are named and drawn.
+    /// Whether both items have the same result. Their names and styles may differ.
     pub fn asks_like(&self, other: &Self) -> bool {
         self.points == other.points
             && match (&self.tool, &other.tool) {

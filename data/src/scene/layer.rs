@@ -12,13 +12,13 @@ use crate::source::{host, is_web_map, without_query};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LayerId(pub u32);
 
-/// Where a field is `None`, Escarp works the value out from the file.
+/// A data source and its settings. Where a field is `None`, Escarp takes the value from the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layer {
     pub id: LayerId,
     pub name: String,
     pub path: PathBuf,
-    /// The one to read, of a file that holds several.
+    /// The table to read, if the file holds several.
     pub table: Option<String>,
     /// The tiles of a mosaic, within the folder or zip file at `path`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -28,43 +28,44 @@ pub struct Layer {
     pub crs: Option<String>,
     pub height_unit: Option<Unit>,
     pub nodata: Option<f64>,
-    /// The width of a cell, for a heightmap that does not say where it lies or a DEM that is made from shapes.
+    /// The cell size, for a heightmap with no georeference or a DEM that is interpolated from features.
     pub cell_size_m: Option<f64>,
-    /// What the band's numbers are multiplied by, in place of the file's own scale.
+    /// The factor that converts the band's values to heights. It replaces the file's own scale.
     pub height_scale: Option<f64>,
-    /// What is then added, in place of the file's own offset.
+    /// The offset that is added after scaling. It replaces the file's own offset.
     pub height_offset: Option<f64>,
-    /// The raster to read, of a file that holds several.
+    /// The subdataset to read, if the file holds several.
     pub variable: Option<String>,
-    /// One band, or those of red, green and blue, counted from 1.
+    /// One band number, or three for red, green and blue. Bands are counted from 1.
     pub bands: Option<Vec<usize>>,
-    /// The values that are darkest and lightest, or at the ends of the ramp.
+    /// The band values that map to black and white, or to the two ends of the colour ramp.
     pub stretch: Option<[f64; 2]>,
-    /// The colours that one band is drawn through.
+    /// The colour ramp for a single band.
     pub ramp: Option<Palette>,
-    /// Whether a picture's last band is its opacity.
+    /// Whether the imagery's last band is an alpha band.
     pub alpha: Option<bool>,
     /// Whether a DEM's voids are interpolated.
     pub fill_voids: Option<bool>,
-    /// The name of the layer whose heights fill them first.
+    /// The name of a DEM whose heights fill the voids, before any are interpolated. In a document this is always
+    /// `None`, since the layer's entry refers to that DEM by id.
     pub fill_from: Option<String>,
-    /// Whether filled ground is tinted, as it is by default.
+    /// Whether filled voids are tinted. By default they are.
     pub mark_fill: Option<bool>,
-    /// The finest zoom level that is asked of a web map.
+    /// The highest zoom level to request from a web map.
     pub max_zoom: Option<u8>,
     pub attribution: Option<String>,
-    /// Of the text in a shapefile or a CSV file.
+    /// The text encoding of a shapefile or a CSV file.
     pub encoding: Option<String>,
     /// The columns of a CSV file that hold its coordinates.
     pub x_field: Option<String>,
     pub y_field: Option<String>,
     /// The unit of a drawing's or a model's coordinates.
     pub unit: Option<Unit>,
-    /// Whether an OBJ's third axis is up, and not its second.
+    /// Whether an OBJ file has Z up. By default it has Y up.
     pub z_up: Option<bool>,
     /// The layers of a drawing that are switched off.
     pub hidden_layers: Option<Vec<String>>,
-    /// Where copies of a model stand, in place of its own position.
+    /// Where copies of a model are placed. They replace the model's own position.
     pub placements: Option<Vec<Placement>>,
     #[serde(flatten)]
     pub style: Style,
@@ -78,11 +79,11 @@ impl Layer {
 
     /// A visible layer that is named after its file, and has yet to be given an id.
     pub fn of(path: &Path) -> Self {
-        let whole = path.canonicalize().ok().filter(|it| it.is_dir());
-        let file = whole.as_deref().unwrap_or(without_query(path));
+        let folder = path.canonicalize().ok().filter(|resolved| resolved.is_dir());
+        let file = folder.as_deref().unwrap_or(without_query(path));
         let name = match file.file_stem() {
             _ if is_web_map(path) => host(path).map(AsRef::as_ref),
-            _ if whole.is_some() => file.file_name(),
+            _ if folder.is_some() => file.file_name(),
             // An ArcInfo grid is a folder of files that always have the same names.
             Some(stem) if stem == "hdr" => file.parent().and_then(Path::file_name),
             stem => stem,
@@ -96,20 +97,20 @@ impl Layer {
         format!("layers.{}", super::settings::quoted(&self.name))
     }
 
-    /// The colour that was set, or one that stands out on ground and differs from its neighbours'.
+    /// The colour that was set, or a bright default that differs from those of the layers added just before.
     pub fn line_color(&self) -> Color {
         const PALETTE: [[u8; 3]; 5] = [[255, 106, 43], [255, 214, 51], [236, 72, 168], [56, 200, 255], [255, 255, 255]];
         self.style.color.unwrap_or(Color(PALETTE[self.id.0 as usize % PALETTE.len()]))
     }
 
-    /// Whether the two would open as the same data, however they are drawn.
+    /// Whether both layers open as the same data. Their styles may differ.
     pub fn reads_like(&self, other: &Self) -> bool {
-        let reading = |layer: &Self| {
-            let is_surface = layer.role == Some(Role::Elevation);
-            let Style { filter, height_field, .. } = if is_surface { layer.style.clone() } else { Style::default() };
+        let read_settings = |layer: &Self| {
+            let is_elevation = layer.role == Some(Role::Elevation);
+            let Style { filter, height_field, .. } = if is_elevation { layer.style.clone() } else { Style::default() };
             Self {
                 visible: true,
-                hidden_layers: layer.hidden_layers.clone().filter(|_| is_surface),
+                hidden_layers: layer.hidden_layers.clone().filter(|_| is_elevation),
                 placements: None,
                 fill_voids: None,
                 fill_from: None,
@@ -119,7 +120,7 @@ impl Layer {
                 ..layer.clone()
             }
         };
-        reading(self) == reading(other)
+        read_settings(self) == read_settings(other)
     }
 }
 

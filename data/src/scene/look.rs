@@ -50,21 +50,21 @@ impl Default for View {
     }
 }
 
-/// All but the preset belong to [`Preset::Natural`].
+/// Lighting, fog and surface settings. Every field but `preset` applies only to [`Preset::Natural`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Look {
     pub preset: Preset,
     pub sky: Sky,
-    /// How much of a photograph is lit afresh; the rest keeps the light that it was taken in.
+    /// How much the scene's light replaces the light that is already in the imagery, from 0 to 1.
     pub relight: f64,
-    /// Whether lit ground lights the ground that faces it.
+    /// Whether light bounces from sunlit surfaces onto those that face them.
     pub color_bleeding: bool,
     /// The strength of the haze and of both fogs; 0 is off.
     pub fog: f64,
-    /// The distance at which an even fog leaves 2% of the ground's contrast.
+    /// The visibility in a uniform fog: the distance at which 2% of the contrast is left.
     pub visibility_km: Option<f64>,
-    /// The true height up to which fog fills the valleys.
+    /// The height up to which fog fills the valleys, before exaggeration.
     pub valley_fog_top_m: Option<f64>,
     pub valley_fog_visibility_km: f64,
     /// The strength of the detail textures. At 0, ground with no imagery takes the elevation ramp.
@@ -73,7 +73,7 @@ pub struct Look {
     pub materials: Option<PathBuf>,
     /// Where snow begins on ground with no imagery. With none, the latitude decides.
     pub snow_line_m: Option<f64>,
-    /// The true height below which the ground is under water.
+    /// The height of the water surface, before exaggeration.
     pub water_level_m: Option<f64>,
     pub debug: DebugView,
 }
@@ -113,7 +113,7 @@ pub enum Preset {
     Natural,
     /// Colours shaded by slope alone.
     Hillshade,
-    /// The sources' own colours.
+    /// The colours of the source data, with no shading.
     Unlit,
 }
 
@@ -121,18 +121,18 @@ pub enum Preset {
 #[serde(rename_all = "lowercase")]
 pub enum Sky {
     Clear,
-    /// Equally bright all over, with no sun.
+    /// A uniformly bright sky with no sun.
     Overcast,
 }
 
-/// Light is shown at half its value, in sRGB, with no fog or tone mapping.
+/// Views for checking the lighting. They show irradiance at half its value, in sRGB, with no fog or tone mapping.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DebugView {
     Off,
     /// Each surfel as a disc of its own colour and light.
     Surfels,
-    /// The light that the ground receives from other ground.
+    /// Only the light that has bounced off other surfaces.
     Bounce,
     /// All the light that the ground receives.
     Irradiance,

@@ -1,4 +1,4 @@
-//! The sets of colours that values are drawn through.
+//! Colour ramps for numbers, and a palette for categories.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,18 +17,18 @@ pub enum Palette {
 impl Palette {
     pub fn category(index: usize) -> [u8; 3] {
         // Steps of the golden ratio keep each new hue far from all before it.
-        let further = || colorous::SINEBOW.eval_continuous((index as f64 * 0.618_034).fract());
-        colorous::TABLEAU10.get(index).copied().unwrap_or_else(further).as_array()
+        let generated = || colorous::SINEBOW.eval_continuous((index as f64 * 0.618_034).fract());
+        colorous::TABLEAU10.get(index).copied().unwrap_or_else(generated).as_array()
     }
 
-    /// `share` runs from 0 to 1 along the ramp.
-    pub fn at(self, share: f64) -> [u8; 3] {
+    /// The ramp's colour at a position from 0 to 1.
+    pub fn at(self, position: f64) -> [u8; 3] {
         let color = match self {
-            Self::Viridis | Self::Categories => colorous::VIRIDIS.eval_continuous(share),
-            Self::Magma => colorous::MAGMA.eval_continuous(share),
-            Self::Blues => colorous::BLUES.eval_continuous(share),
-            Self::Reds => colorous::REDS.eval_continuous(share),
-            Self::Spectral => colorous::SPECTRAL.eval_continuous(1.0 - share),
+            Self::Viridis | Self::Categories => colorous::VIRIDIS.eval_continuous(position),
+            Self::Magma => colorous::MAGMA.eval_continuous(position),
+            Self::Blues => colorous::BLUES.eval_continuous(position),
+            Self::Reds => colorous::REDS.eval_continuous(position),
+            Self::Spectral => colorous::SPECTRAL.eval_continuous(1.0 - position),
         };
         color.as_array()
     }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Color, Palette};
 
-/// What is `None` takes a default, which may follow from the layer's name and fields. A field's
-/// name that is empty turns such a default off.
+/// A setting that is `None` takes a default, which Escarp may choose from the layer's name and attribute fields.
+/// An empty field name turns such a default off.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Style {
@@ -17,9 +17,9 @@ pub struct Style {
     pub color: Option<Color>,
     pub color_by: Option<String>,
     pub palette: Option<Palette>,
-    /// Of imagery, lines, points and fills. Objects are always opaque.
+    /// The opacity of imagery, lines, points and fills. 3D objects are always opaque.
     pub opacity: Option<f64>,
-    /// A width that is set holds at every distance; the default thins where lines crowd.
+    /// The line width on the screen. If unset, lines get thinner where they are dense.
     pub width_px: Option<f64>,
     /// A width on the ground, in place of one on the screen.
     pub width_m: Option<f64>,
@@ -30,7 +30,7 @@ pub struct Style {
     /// Whether polygons are drawn as water.
     pub water: bool,
     pub altitude: Option<Altitude>,
-    /// Added to the height of whatever is not draped.
+    /// A vertical offset for features that are not draped.
     pub offset_m: Option<f64>,
     pub label: Option<String>,
     pub label_px: Option<f64>,
@@ -62,7 +62,7 @@ impl Style {
     pub const DEFAULT_POINT_PX: f64 = 9.0;
     pub const DEFAULT_LABEL_PX: f64 = 15.0;
 
-    /// Fills that carry a value are stronger, so that their colours can be told apart.
+    /// The fill opacity, or its default. That is higher for fills coloured by a field, so that classes are distinct.
     pub fn fill_share(&self) -> f64 {
         self.fill_opacity.unwrap_or(if self.color_by.is_some() { 0.75 } else { 0.3 })
     }
@@ -72,7 +72,7 @@ impl Style {
 #[serde(rename_all = "snake_case")]
 pub enum Altitude {
     Draped,
-    /// A vertex's Z counts from the ground below it.
+    /// A vertex's Z is its height above the ground.
     AboveGround,
     Absolute,
 }
@@ -101,7 +101,7 @@ impl Symbol {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Placement {
-    /// The middle of its base, in the base DEM's CRS.
+    /// The centre of the model's base, in the base DEM's CRS.
     pub at: [f64; 2],
     #[serde(default)]
     pub lift_m: f64,

@@ -1,4 +1,4 @@
-//! Where the sun stands: by its angles, or by the clock at the site.
+//! The sun's position: from an azimuth and an elevation, or from the local time at the site.
 
 use std::ops::RangeInclusive;
 
@@ -16,14 +16,14 @@ pub struct Sun {
     pub azimuth: f64,
     /// Degrees above the horizon.
     pub elevation: f64,
-    /// If set, it decides the two angles.
+    /// The local time. If set, it replaces `azimuth` and `elevation`.
     pub time: Option<ClockTime>,
-    /// With none, the whole hours of the site's longitude.
+    /// The time zone of `time`. If unset, the site's longitude gives an offset in whole hours.
     pub zone: Option<Zone>,
 }
 
 impl Default for Sun {
-    /// Low and from the side of the opening view, which is what shows relief.
+    /// A low sun from the side of the opening view, which shows relief well.
     fn default() -> Self {
         Self { azimuth: 262.0, elevation: 26.0, time: None, zone: None }
     }
@@ -38,18 +38,19 @@ impl Sun {
     pub fn angles(&self, place: Option<[f64; 2]>) -> Result<[f64; 2]> {
         const JULIAN_DATE_OF_1970: f64 = 2_440_587.5;
         let Some(ClockTime(time)) = self.time else { return Ok([self.azimuth, self.elevation]) };
-        let fault = |cause: &dyn std::fmt::Display| Error::Setting { key: "sun.time".into(), cause: cause.to_string() };
-        let [longitude, latitude] =
-            place.ok_or_else(|| fault(&"the ground has no place on Earth; set sun.azimuth and sun.elevation"))?;
+        let invalid_time =
+            |cause: &dyn std::fmt::Display| Error::Setting { key: "sun.time".into(), cause: cause.to_string() };
+        let [longitude, latitude] = place
+            .ok_or_else(|| invalid_time(&"the ground has no place on Earth; set sun.azimuth and sun.elevation"))?;
         let zone = self.zone.clone().unwrap_or_else(|| Zone::of_longitude(longitude));
-        let seconds = zone.rules.to_timestamp(time).map_err(|error| fault(&error))?.as_second();
+        let seconds = zone.rules.to_timestamp(time).map_err(|error| invalid_time(&error))?.as_second();
         let position = delta_t::estimate(time.year().into())
             .and_then(|delta_t| JulianDate::new(JULIAN_DATE_OF_1970 + seconds as f64 / 86_400.0, delta_t))
             .and_then(|date| {
-                let air = Some(RefractionCorrection::standard());
-                SolarPositions::new().at_from_julian(date, Location { latitude, longitude }, 0.0, air)
+                let refraction = Some(RefractionCorrection::standard());
+                SolarPositions::new().at_from_julian(date, Location { latitude, longitude }, 0.0, refraction)
             })
-            .map_err(|error| fault(&error))?;
+            .map_err(|error| invalid_time(&error))?;
         Ok([position.azimuth(), position.elevation_angle()])
     }
 }
@@ -67,7 +68,7 @@ mod tests {
 
     /// The worked example in Reda and Andreas's report on the algorithm (NREL/TP-560-34302).
     #[test]
-    fn the_sun_stands_where_nrel_says() {
+    fn the_sun_position_matches_the_nrel_example() {
         let same_moment = [
             ("12:30:30", Some("-07:00")),
             ("13:30:30", Some("America/Denver")),
@@ -81,7 +82,7 @@ mod tests {
     }
 
     #[test]
-    fn what_could_be_misread_is_refused() {
+    fn ambiguous_times_and_zones_are_refused() {
         for time in ["2026-06-21", "14:30", "2026-02-30 12:00", "2026-06-21T14:30+02:00", "21/06/2026 14:30"] {
             assert!(ClockTime::try_from(time.to_owned()).is_err(), "{time}");
         }

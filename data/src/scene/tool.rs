@@ -18,7 +18,7 @@ pub enum Tool {
     Distance,
     Area,
     Profile,
-    /// From the first point to the second.
+    /// A line of sight from the first point to the second.
     Sight(Sighting),
     /// Each point is an observer.
     Viewshed {
@@ -28,7 +28,7 @@ pub enum Tool {
     },
     Coloring {
         measure: Measure,
-        /// In degrees or metres, rising.
+        /// The class breaks in ascending order, in degrees or metres.
         breaks: Vec<f64>,
         palette: Palette,
     },
@@ -42,7 +42,8 @@ pub enum Tool {
     },
     CutFill {
         level_m: f64,
-        /// The name of a DEM, which takes the place of the level.
+        /// The name of a DEM to compare with, in place of `level_m`. In a document this is always `None`, since the
+        /// item's entry refers to that DEM by id.
         against: Option<String>,
     },
     SunHours {
@@ -52,13 +53,13 @@ pub enum Tool {
     },
 }
 
-/// How an observer looks at a target. Heights count from the surface under each.
+/// The settings of a line of sight or a viewshed. Heights are measured from the surface under each point.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sighting {
     pub observer_m: f64,
     pub target_m: f64,
     pub curvature: bool,
-    /// The share of the Earth's curvature that a ray follows.
+    /// The refraction coefficient: the ratio of a ray's curvature to the Earth's.
     pub refraction: f64,
     pub buildings: bool,
 }
@@ -72,7 +73,7 @@ pub enum Measure {
 }
 
 impl Default for Sighting {
-    /// A standing person looks at the ground, through the air that surveyors assume.
+    /// A standing person looks at the ground, with the refraction coefficient that surveyors use.
     fn default() -> Self {
         Self { observer_m: 1.7, target_m: 0.0, curvature: true, refraction: 0.13, buildings: false }
     }

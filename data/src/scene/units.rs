@@ -1,4 +1,4 @@
-//! How figures are read out. All that is stored or exported is metric.
+//! Metric and imperial units for display. Everything that is stored or exported is metric.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,9 +29,10 @@ pub enum Quantity {
 }
 
 impl Units {
-    /// The unit to read a value in: its size, its suffix, and how many decimals are worth showing.
+    /// The unit in which to show a value: its size in SI units, its suffix, and the number of decimals.
     pub fn unit(self, quantity: Quantity, value: f64) -> (f64, &'static str, usize) {
-        let (foot_m, size) = (Unit::Foot.metres(), value.abs());
+        let foot_m = Unit::Foot.metres();
+        let size = value.abs();
         match (self, quantity) {
             (Self::Metric, Quantity::Distance) if size >= 10_000.0 => (1000.0, " km", 2),
             (Self::Metric, Quantity::Distance | Quantity::Height) => (1.0, " m", 1),
@@ -60,7 +61,7 @@ impl Units {
         (size, suffix)
     }
 
-    /// A metric value in words. NaN is unknown.
+    /// Formats a metric value in these units. NaN is shown as "unknown".
     pub fn show(self, quantity: Quantity, value: f64) -> String {
         if value.is_nan() {
             return "unknown".into();
@@ -69,15 +70,16 @@ impl Units {
         let mut digits = format!("{:.decimals$}", value.abs() / size);
         let whole = digits.find('.').unwrap_or(digits.len());
         (3..whole).step_by(3).for_each(|from_point| digits.insert(whole - from_point, ','));
-        let is_negative = value < 0.0 && digits.contains(|it| ('1'..='9').contains(&it));
+        let is_negative = value < 0.0 && digits.contains(|digit| ('1'..='9').contains(&digit));
         format!("{}{digits}{suffix}", if is_negative { "-" } else { "" })
     }
 
-    /// The step of 1, 2 or 5 times a power of ten in these units that is nearest to a length.
+    /// Rounds a length to the nearest 1, 2 or 5 times a power of ten in these units. The result is in metres.
     pub fn round(self, length_m: f64) -> f64 {
-        let (unit_m, power) = (self.height().0, (length_m / self.height().0).log10());
-        let miss = |step: &f64| (step.log10() + power.floor() - power).abs();
-        let step = [1.0, 2.0, 5.0, 10.0].into_iter().min_by(|a, b| miss(a).total_cmp(&miss(b))).unwrap_or(1.0);
+        let (unit_m, _) = self.height();
+        let power = (length_m / unit_m).log10();
+        let error = |step: &f64| (step.log10() + power.floor() - power).abs();
+        let step = [1.0, 2.0, 5.0, 10.0].into_iter().min_by(|a, b| error(a).total_cmp(&error(b))).unwrap_or(1.0);
         step * 10_f64.powf(power.floor()) * unit_m
     }
 }
@@ -87,7 +89,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn figures_read_in_either_system() {
+    fn values_are_formatted_in_metric_and_imperial_units() {
         let both = |quantity, value| [Units::Metric, Units::Imperial].map(|units| units.show(quantity, value));
         assert_eq!(both(Quantity::Height, -1234.44), ["-1,234.4 m", "-4,050.0 ft"]);
         assert_eq!(both(Quantity::Distance, 42_195.0), ["42.20 km", "26.22 mi"]);
