@@ -1,94 +1,96 @@
-//! Films: their frames, ranges of them, resuming, and the MP4.
+//! The `film` command: frames, frame ranges, resuming, camera paths and MP4 encoding.
 
 use glam::DVec2;
 
 use crate::picture::is_red;
 use crate::place::{CENTER, Picture, Place, Square, UNLIT, aim, hill};
 
-fn frame(place: &Place, folder: &str, number: usize) -> Picture {
-    Picture::open(&place.path(&format!("{folder}/frame-{number:06}.png")))
+fn frame(dir: &Place, folder: &str, number: usize) -> Picture {
+    Picture::open(&dir.path(&format!("{folder}/frame-{number:06}.png")))
 }
 
 #[test]
-fn two_half_ranges_join_with_no_step_and_no_frame_pops() {
-    let place = Place::new();
-    place.dem("dem.tif", Square::new(600, 4.0), |at| hill(at) + 5.0 * (at.x / 19.0).sin() * (at.y / 27.0).cos());
-    place.table("way.csv", "name", &[("LINESTRING(0 -700,0 -660)", "Way"), ("POINT(0 0)", "Summit")]);
-    let words = "film dem.tif way.csv --follow way --height 200 --seconds 1 --fps 16 --size 240x136 --samples 4";
-    place.succeed(&format!("{words} -o whole"));
-    place.succeed(&format!("{words} -o halves --part 2/2"));
-    assert_eq!(place.listing("halves").len(), 1 + 8);
-    place.succeed(&format!("{words} -o halves --frames 0-7"));
-    let steps: Vec<_> =
-        (1..16).map(|it| frame(&place, "halves", it).distance(&frame(&place, "halves", it - 1))).collect();
-    assert!(steps.windows(2).all(|it| (0.75..1.33).contains(&(it[1] / it[0]))), "{steps:?}");
-    assert!(frame(&place, "halves", 8).share_unlike(&frame(&place, "whole", 8), 3) < 0.01);
+fn two_separately_rendered_frame_ranges_join_smoothly() {
+    let dir = Place::new();
+    dir.dem("dem.tif", Square::new(600, 4.0), |pos| hill(pos) + 5.0 * (pos.x / 19.0).sin() * (pos.y / 27.0).cos());
+    dir.table("way.csv", "name", &[("LINESTRING(0 -700,0 -660)", "Way"), ("POINT(0 0)", "Summit")]);
+    let args = "film dem.tif way.csv --follow way --height 200 --seconds 1 --fps 16 --size 240x136 --samples 4";
+    dir.succeed(&format!("{args} -o whole"));
+    dir.succeed(&format!("{args} -o halves --part 2/2"));
+    assert_eq!(dir.listing("halves").len(), 1 + 8);
+    dir.succeed(&format!("{args} -o halves --frames 0-7"));
+    let change_before = |number| frame(&dir, "halves", number).distance(&frame(&dir, "halves", number - 1));
+    let changes: Vec<_> = (1..16).map(change_before).collect();
+    // A jump at the join, or a sudden change of detail, would make one change much larger than its neighbour.
+    assert!(changes.windows(2).all(|pair| (0.75..1.33).contains(&(pair[1] / pair[0]))), "{changes:?}");
+    assert!(frame(&dir, "halves", 8).share_unlike(&frame(&dir, "whole", 8), 3) < 0.01);
 }
 
 #[test]
-fn an_mp4_has_the_films_frames_rate_and_colours_and_a_job_resumes() {
-    let place = Place::level(0);
-    place.raster("photo.tif", Square::new(100, 20.0), |_| [200_u8, 40, 60]);
+fn an_mp4_has_the_right_frame_count_rate_and_colours_and_a_partial_export_resumes() {
+    let dir = Place::level(0);
+    dir.raster("photo.tif", Square::new(100, 20.0), |_| [200_u8, 40, 60]);
     let film = format!(
         "film dem.tif photo.tif {UNLIT} --orbit --seconds 2.5 {}",
         aim([0.0, -100.0, 600.0], [0.0, 0.0, 100.0])
     );
-    place.succeed(&format!("{film} -o site.escarp"));
-    let words = "film site.escarp --fps 12 --size 128x72 --samples 1";
-    // ffmpeg would read a pattern and a protocol into this name. Windows allows no colon in one.
-    let odd = if cfg!(windows) { "50%d" } else { "50%d:x" };
-    std::fs::create_dir(place.path(odd)).unwrap();
-    assert!(
-        place.succeed(&format!("{words} --frames 0-9 -o {odd}/a.mp4.frames/")).contains("Rendered 10 of the film's 30")
-    );
-    assert!(place.succeed(&format!("{words} -o {odd}/a.mp4")).contains("Rendered 20 of"));
-    assert_eq!(place.listing(odd), ["a.mp4"]);
+    dir.succeed(&format!("{film} -o site.escarp"));
+    let args = "film site.escarp --fps 12 --size 128x72 --samples 1";
+    // ffmpeg could misread this name as a file pattern (%d) and a protocol (:). Windows allows no colon in a name.
+    let odd_name = if cfg!(windows) { "50%d" } else { "50%d:x" };
+    std::fs::create_dir(dir.path(odd_name)).unwrap();
+    let first_run = dir.succeed(&format!("{args} --frames 0-9 -o {odd_name}/a.mp4.frames/"));
+    assert!(first_run.contains("Rendered 10 of the film's 30"));
+    assert!(dir.succeed(&format!("{args} -o {odd_name}/a.mp4")).contains("Rendered 20 of"));
+    assert_eq!(dir.listing(odd_name), ["a.mp4"]);
     let entries = "stream=codec_name,width,height,r_frame_rate,nb_read_frames";
-    let probed =
-        place.tool(&format!("ffprobe -v error -count_frames -show_entries {entries} -of csv=p=0 file:{odd}/a.mp4"));
-    assert_eq!(probed.trim(), "h264,128,72,12/1,30");
-    place.tool(&format!("ffmpeg -v error -i file:{odd}/a.mp4 -frames:v 1 first.png"));
-    let color = Picture::open(&place.path("first.png")).colors[5000];
-    assert!(color.iter().zip([200, 40, 60]).all(|(found, truth)| found.abs_diff(truth) <= 4), "{color:?}");
+    let stream_info =
+        dir.tool(&format!("ffprobe -v error -count_frames -show_entries {entries} -of csv=p=0 file:{odd_name}/a.mp4"));
+    assert_eq!(stream_info.trim(), "h264,128,72,12/1,30");
+    dir.tool(&format!("ffmpeg -v error -i file:{odd_name}/a.mp4 -frames:v 1 first.png"));
+    let color = Picture::open(&dir.path("first.png")).colors[5000];
+    assert!(color.iter().zip([200, 40, 60]).all(|(actual, expected)| actual.abs_diff(expected) <= 4), "{color:?}");
 
-    place.succeed(&format!("{words} --frames 3-3 -o kept"));
-    assert!(place.fail(&format!("{words} --set look.preset=hillshade -o kept")).1.contains("of another film"));
-    assert!(place.fail(&format!("{words} --frames 30-40 -o kept")).1.contains("from 0 to 29"));
-    let absent = place.command(&format!("{words} -o b.mp4")).env("PATH", "").output().unwrap();
-    assert!(String::from_utf8(absent.stderr).unwrap().contains("needs ffmpeg") && !place.path("b.mp4.frames").exists());
+    dir.succeed(&format!("{args} --frames 3-3 -o kept"));
+    assert!(dir.fail(&format!("{args} --set look.preset=hillshade -o kept")).1.contains("of another film"));
+    assert!(dir.fail(&format!("{args} --frames 30-40 -o kept")).1.contains("from 0 to 29"));
+    let no_ffmpeg = dir.command(&format!("{args} -o b.mp4")).env("PATH", "").output().unwrap();
+    assert!(
+        String::from_utf8(no_ffmpeg.stderr).unwrap().contains("needs ffmpeg") && !dir.path("b.mp4.frames").exists()
+    );
 }
 
 #[test]
-fn a_gpx_track_is_followed_at_its_height() {
-    let place = Place::new();
-    place.dem("dem.tif", Square::new(200, 10.0), hill);
-    place.lines("walk.shp", [vec![DVec2::new(-800.0, -500.0), DVec2::new(0.0, -500.0), DVec2::new(0.0, 300.0)]]);
-    place.tool("ogr2ogr -t_srs EPSG:4326 -nlt MULTILINESTRING -dsco GPX_USE_EXTENSIONS=YES -f GPX hike.gpx walk.shp");
-    place.succeed("film dem.tif hike.gpx --follow hike --height 2 --seconds 100 -o site.escarp");
-    let film = escarp_data::scene::project::read(&place.path("site.escarp")).unwrap().film;
-    for (index, at, heading) in [(100, DVec2::new(-400.0, -500.0), 90.0), (300, DVec2::new(0.0, -100.0), 0.0)] {
+fn the_camera_follows_a_gpx_track_at_the_given_height() {
+    let dir = Place::new();
+    dir.dem("dem.tif", Square::new(200, 10.0), hill);
+    dir.lines("walk.shp", [vec![DVec2::new(-800.0, -500.0), DVec2::new(0.0, -500.0), DVec2::new(0.0, 300.0)]]);
+    dir.tool("ogr2ogr -t_srs EPSG:4326 -nlt MULTILINESTRING -dsco GPX_USE_EXTENSIONS=YES -f GPX hike.gpx walk.shp");
+    dir.succeed("film dem.tif hike.gpx --follow hike --height 2 --seconds 100 -o site.escarp");
+    let film = escarp_data::scene::project::read(&dir.path("site.escarp")).unwrap().film;
+    for (index, pos, heading) in [(100, DVec2::new(-400.0, -500.0), 90.0), (300, DVec2::new(0.0, -100.0), 0.0)] {
         let camera = film.keyframes[index].camera;
-        assert!(camera.eye.distance((CENTER + at).extend(hill(at) + 2.0)) < 0.3, "{camera:?}");
+        assert!(camera.eye.distance((CENTER + pos).extend(hill(pos) + 2.0)) < 0.3, "{camera:?}");
         assert!((camera.heading - heading).abs() < 0.1 && film.keyframes[index].secs == index as f64 / 4.0);
     }
-    assert!(place.fail("film dem.tif hike.gpx --follow hik -o a.mp4").1.contains("there are: hike"));
+    assert!(dir.fail("film dem.tif hike.gpx --follow hik -o a.mp4").1.contains("there are: hike"));
 }
 
 #[test]
-fn an_orbit_keeps_its_point_in_the_middle_and_the_sun_moves_the_shade() {
-    let place = Place::new();
-    place.dem("dem.tif", Square::new(200, 10.0), hill);
-    place.raster("photo.tif", Square::new(400, 5.0), |at| if at.length() < 30.0 { [255_u8, 0, 0] } else { [120; 3] });
-    let words = format!(
+fn an_orbit_keeps_its_target_centred_and_a_moving_sun_moves_the_shading() {
+    let dir = Place::new();
+    dir.dem("dem.tif", Square::new(200, 10.0), hill);
+    dir.raster("photo.tif", Square::new(400, 5.0), |pos| if pos.length() < 30.0 { [255_u8, 0, 0] } else { [120; 3] });
+    let args = format!(
         "film dem.tif photo.tif --size 160x100 --seconds 1 --fps 5 {}",
         aim([0.0, -700.0, 1500.0], [0.0, 0.0, 700.0])
     );
-    place.succeed(&format!("{words} {UNLIT} --set view.error_px=0.25 --orbit -o round"));
-    assert!((0..5).all(|it| frame(&place, "round", it).middle_of(is_red).distance(DVec2::new(80.0, 50.0)) < 0.7));
-    place.succeed(&format!("{words} --set look.preset=hillshade --set sun.azimuth=100 --sun-to 260,26 -o day"));
-    let eastern_lead = |number| {
-        let [west, east] = frame(&place, "day", number).halves().map(|half| half.pixels(|it| it[1] > 125).len());
+    dir.succeed(&format!("{args} {UNLIT} --set view.error_px=0.25 --orbit -o round"));
+    assert!((0..5).all(|number| frame(&dir, "round", number).middle_of(is_red).distance(DVec2::new(80.0, 50.0)) < 0.7));
+    dir.succeed(&format!("{args} --set look.preset=hillshade --set sun.azimuth=100 --sun-to 260,26 -o day"));
+    let lit_east_minus_west = |number| {
+        let [west, east] = frame(&dir, "day", number).halves().map(|half| half.pixels(|color| color[1] > 125).len());
         east as i32 - west as i32
     };
-    assert!(eastern_lead(0) > 0 && eastern_lead(4) < 0);
+    assert!(lit_east_minus_west(0) > 0 && lit_east_minus_west(4) < 0);
 }

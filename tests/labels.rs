@@ -1,4 +1,4 @@
-//! Labels: where they stand, and when they give way.
+//! Labels: placement, collisions, occlusion and missing glyphs.
 
 use glam::DVec2;
 
@@ -6,41 +6,43 @@ use crate::place::{Picture, Place, Square, UNLIT};
 
 const WORDS: &str = "dem.tif photo.tif names.csv --set layers.names.point_px=0";
 
-fn letters(picture: &Picture) -> Vec<DVec2> {
-    picture.pixels(|color| color.iter().all(|&it| it > 190))
+/// The near-white pixels, which are the text of the labels.
+fn letters(image: &Picture) -> Vec<DVec2> {
+    image.pixels(|color| color.iter().all(|&channel| channel > 190))
 }
 
 #[test]
-fn a_label_stands_over_its_point_in_a_halo_and_those_that_collide_give_way() {
-    let place = Place::level(120);
+fn a_label_is_drawn_above_its_point_with_a_halo_and_colliding_labels_are_dropped() {
+    let dir = Place::level(120);
     let draw = |points: &[&str]| {
-        place.table("names.csv", "name", &points.iter().map(|&point| (point, "Хижина ΑΩ")).collect::<Vec<_>>());
-        place.plan(WORDS, 1.0)
+        dir.table("names.csv", "name", &points.iter().map(|&point| (point, "Хижина ΑΩ")).collect::<Vec<_>>());
+        dir.plan(WORDS, 1.0)
     };
-    let one = draw(&["POINT(0 0)"]);
-    let middle = letters(&one).iter().sum::<DVec2>() / letters(&one).len() as f64;
-    assert!((middle.x - 160.0).abs() < 8.0 && (78.0..92.0).contains(&middle.y), "{middle}");
-    assert!(one.pixels(|[red, ..]| red < 60).len() > letters(&one).len());
-    assert_eq!(draw(&["POINT(0 0)", "POINT(45 3)", "POINT(-45 -3)"]).colors, one.colors);
-    assert_eq!(letters(&draw(&["POINT(0 0)", "POINT(0 50)"])).len(), 2 * letters(&one).len());
+    let single = draw(&["POINT(0 0)"]);
+    let center = letters(&single).iter().sum::<DVec2>() / letters(&single).len() as f64;
+    assert!((center.x - 160.0).abs() < 8.0 && (78.0..92.0).contains(&center.y), "{center}");
+    // The dark pixels are the halo.
+    assert!(single.pixels(|[red, ..]| red < 60).len() > letters(&single).len());
+    assert_eq!(draw(&["POINT(0 0)", "POINT(45 3)", "POINT(-45 -3)"]).colors, single.colors);
+    assert_eq!(letters(&draw(&["POINT(0 0)", "POINT(0 50)"])).len(), 2 * letters(&single).len());
 }
 
 #[test]
 fn a_hill_hides_the_label_behind_it() {
-    let place = Place::level(120);
-    place.dem("dem.tif", Square::new(200, 10.0), |at| 100.0 + (60.0 - at.y.abs() / 2.0).max(0.0));
-    place.table("names.csv", "name", &[("POINT(0 400)", "Hamlet")]);
-    let from_height = |z| {
-        let draw = |more| place.render(&format!("{WORDS} {UNLIT} {more}"), [0.0, -400.0, z], [0.0, 400.0, 100.0]);
+    let dir = Place::level(120);
+    dir.dem("dem.tif", Square::new(200, 10.0), |pos| 100.0 + (60.0 - pos.y.abs() / 2.0).max(0.0));
+    dir.table("names.csv", "name", &[("POINT(0 400)", "Hamlet")]);
+    let label_coverage = |eye_z| {
+        let draw = |flags| dir.render(&format!("{WORDS} {UNLIT} {flags}"), [0.0, -400.0, eye_z], [0.0, 400.0, 100.0]);
         draw("").share_unlike(&draw("--set layers.names.visible=false"), 20)
     };
-    assert_eq!(from_height(180.0), 0.0);
-    assert!(from_height(260.0) > 0.001);
+    assert_eq!(label_coverage(180.0), 0.0);
+    assert!(label_coverage(260.0) > 0.001);
 }
 
 #[test]
-fn letters_that_no_font_has_are_reported() {
-    let place = Place::level(120);
-    place.table("names.csv", "name", &[("POINT(0 0)", "Zürich"), ("POINT(0 9)", "\u{10fff0}")]);
-    assert!(place.findings("names.csv dem.tif").contains("letters of \\\"\u{10fff0}"));
+fn characters_missing_from_every_font_are_reported() {
+    let dir = Place::level(120);
+    dir.table("names.csv", "name", &[("POINT(0 0)", "Zürich"), ("POINT(0 9)", "\u{10fff0}")]);
+    assert!(dir.findings("names.csv dem.tif").contains("letters of \\\"\u{10fff0}"));
 }

@@ -1,4 +1,4 @@
-//! End-to-end tests: each runs the built program as a user would, on files that it makes.
+//! End-to-end tests. Nearly all run the built program as a user would, on files that the test generates.
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail as the test does")]
 
 mod commands;

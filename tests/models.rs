@@ -1,72 +1,72 @@
-//! OBJ and glTF: their textures, and their copies on the ground.
+//! OBJ and glTF models: their textures, and their placement on the terrain.
 
 use glam::{DVec2, DVec3};
 
 use crate::place::{CENTER, Place, Square, UNLIT};
 
-/// A table with y up: a top 4 by 2 at a height of 3, whose texture is red to the west and blue to the east, on one leg.
+/// A y-up OBJ of a one-legged table. The top is 4 by 2 at a height of 3, textured red in the west and blue in the east.
 const TABLE: &str =
     "mtllib table.mtl\nusemtl cloth\nv -2 3 -1\nv 2 3 -1\nv 2 3 1\nv -2 3 1\nv -0.2 0 0\nv 0.2 0 0\nv 0 2.9 0
 vt 0 1\nvt 1 1\nvt 1 0\nvt 0 0\nf 1/1 2/2 3/3 4/4\nf 5/1 6/1 7/1\n";
 
-fn with_table(place: Place) -> Place {
-    place.write("table.obj", TABLE);
-    place.write("table.mtl", "newmtl cloth\nmap_Kd cloth.png\n");
-    let mut encoder = png::Encoder::new(std::fs::File::create(place.path("cloth.png")).unwrap(), 8, 1);
+fn with_table(dir: Place) -> Place {
+    dir.write("table.obj", TABLE);
+    dir.write("table.mtl", "newmtl cloth\nmap_Kd cloth.png\n");
+    let mut encoder = png::Encoder::new(std::fs::File::create(dir.path("cloth.png")).unwrap(), 8, 1);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header().unwrap().write_image_data(&[[255, 0, 0].repeat(4), [0, 0, 255].repeat(4)].concat()).unwrap();
-    place
+    dir
 }
 
-fn placed(name: &str, at: DVec2, more: &str) -> String {
-    format!("--set layers.{name}.placements=[{{at=[{},{}]{more}}}]", CENTER.x + at.x, CENTER.y + at.y)
+/// The flag that places one instance of a model. Each of the `extra_keys` must begin with a comma.
+fn placed(name: &str, offset: DVec2, extra_keys: &str) -> String {
+    format!("--set layers.{name}.placements=[{{at=[{},{}]{extra_keys}}}]", CENTER.x + offset.x, CENTER.y + offset.y)
 }
 
 #[test]
-fn a_copy_takes_its_place_heading_scale_and_lift_and_keeps_its_texture() {
-    let place = with_table(Place::level(0));
-    let picture = place.plan(
+fn a_placed_model_has_its_position_heading_scale_lift_and_texture() {
+    let dir = with_table(Place::level(0));
+    let image = dir.plan(
         &format!("dem.tif table.obj {}", placed("table", DVec2::new(10.0, 5.0), ",heading=90,scale=5,lift_m=2")),
         0.25,
     );
-    let [min, max] = picture.bounds_above(116.9);
+    let [min, max] = image.bounds_above(116.9);
     assert!(
         min.abs_diff_eq(DVec3::new(5.0, -5.0, 117.0), 0.4) && max.abs_diff_eq(DVec3::new(15.0, 15.0, 117.0), 0.4),
         "{min} {max}"
     );
-    assert_eq!([picture.color_at(10.0, 10.0), picture.color_at(10.0, 0.0)], [[255, 0, 0], [0, 0, 255]]);
-    std::fs::remove_file(place.path("cloth.png")).unwrap();
-    assert!(place.findings("table.obj").contains("cloth.png cannot be read"));
+    assert_eq!([image.color_at(10.0, 10.0), image.color_at(10.0, 0.0)], [[255, 0, 0], [0, 0, 255]]);
+    std::fs::remove_file(dir.path("cloth.png")).unwrap();
+    assert!(dir.findings("table.obj").contains("cloth.png cannot be read"));
 }
 
 #[test]
-fn a_copy_stays_seated_on_the_mesh_at_any_detail_and_exaggeration() {
-    let place = with_table(Place::new());
-    place.dem("dem.tif", Square::new(400, 5.0), |at| 100.0 + 6.0 * (at.x / 17.0).sin() * (at.y / 23.0).cos());
-    let at = DVec2::new(28.0, 3.0);
-    let mut seats = Vec::new();
-    for words in ["--set view.error_px=0.5", "--set view.error_px=64", "--set view.exaggeration=4"] {
-        // The lattice of the mesh shows only from afar.
+fn a_placed_model_rests_on_the_terrain_mesh_at_any_detail_and_exaggeration() {
+    let dir = with_table(Place::new());
+    dir.dem("dem.tif", Square::new(400, 5.0), |pos| 100.0 + 6.0 * (pos.x / 17.0).sin() * (pos.y / 23.0).cos());
+    let pos = DVec2::new(28.0, 3.0);
+    let mut ground_heights = Vec::new();
+    for args in ["--set view.error_px=0.5", "--set view.error_px=64", "--set view.exaggeration=4"] {
+        // The camera is far away, because only then is the terrain mesh coarser than the DEM.
         let view = |files: &str| {
-            place.render(&format!("{files} {UNLIT} --fov 0.5 {words}"), [at.x, at.y, 4000.0], [at.x, at.y, 0.0])
+            dir.render(&format!("{files} {UNLIT} --fov 0.5 {args}"), [pos.x, pos.y, 4000.0], [pos.x, pos.y, 0.0])
         };
-        let ground = view("dem.tif")
-            .ground()
-            .map(|it| it.0)
-            .min_by(|a, b| a.truncate().distance(at).total_cmp(&b.truncate().distance(at)))
-            .unwrap();
-        let with_table = view(&format!("dem.tif table.obj {}", placed("table", at, "")));
-        let top = with_table.ground().map(|it| it.0).find(|it| it.truncate().distance(at) < 0.5).unwrap();
-        assert!((top.z - 3.0 - ground.z).abs() < 0.1, "{words}: {} over {}", top.z, ground.z);
-        seats.push(ground.z);
+        let distance = |point: &DVec3| point.truncate().distance(pos);
+        let without_table = view("dem.tif");
+        let ground_points = without_table.ground().map(|(point, _)| point);
+        let ground = ground_points.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap();
+        let with_table = view(&format!("dem.tif table.obj {}", placed("table", pos, "")));
+        let top = with_table.ground().map(|(point, _)| point).find(|point| distance(point) < 0.5).unwrap();
+        assert!((top.z - 3.0 - ground.z).abs() < 0.1, "{args}: {} over {}", top.z, ground.z);
+        ground_heights.push(ground.z);
     }
-    assert!((seats[0] - seats[1]).abs() > 0.2, "the coarse mesh is elsewhere: {seats:?}");
+    assert!((ground_heights[0] - ground_heights[1]).abs() > 0.2, "the coarse mesh is elsewhere: {ground_heights:?}");
 }
 
 #[test]
-fn a_gltf_model_stands_at_every_point_of_a_layer() {
-    let place = Place::level(0);
-    // A square roof one unit up, and a triangle down to the ground; its node doubles its width.
+fn a_gltf_model_is_placed_at_every_point_of_a_layer() {
+    let dir = Place::level(0);
+    // The mesh is a square roof one unit up and a triangle down to the ground. The glTF node doubles its width.
     let corners: [[f32; 3]; 9] = [
         [-1., 1., -1.],
         [1., 1., -1.],
@@ -78,7 +78,7 @@ fn a_gltf_model_stands_at_every_point_of_a_layer() {
         [1., 1., 0.],
         [-1., 1., 0.],
     ];
-    place.write("shed.bin", corners.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>());
+    dir.write("shed.bin", corners.as_flattened().iter().flat_map(|coord| coord.to_le_bytes()).collect::<Vec<_>>());
     let document = serde_json::json!({
         "asset": { "version": "2.0" },
         "scenes": [{ "nodes": [0] }],
@@ -89,13 +89,13 @@ fn a_gltf_model_stands_at_every_point_of_a_layer() {
         "bufferViews": [{ "buffer": 0, "byteLength": 108 }],
         "buffers": [{ "uri": "shed.bin", "byteLength": 108 }],
     });
-    place.write("shed.gltf", document.to_string());
-    place.table("sites.csv", "height", &[("POINT(-50 0)", "5"), ("POINT(50 0)", "10")]);
-    let picture = place.plan("dem.tif sites.csv --set layers.sites.model=shed.gltf", 0.5);
-    let [min, max] = picture.bounds_above(104.9);
+    dir.write("shed.gltf", document.to_string());
+    dir.table("sites.csv", "height", &[("POINT(-50 0)", "5"), ("POINT(50 0)", "10")]);
+    let image = dir.plan("dem.tif sites.csv --set layers.sites.model=shed.gltf", 0.5);
+    let [min, max] = image.bounds_above(104.9);
     assert!(
         min.abs_diff_eq(DVec3::new(-60.0, -10.0, 105.0), 0.8) && max.abs_diff_eq(DVec3::new(70.0, 10.0, 110.0), 0.8),
         "{min} {max}"
     );
-    assert_eq!(picture.color_at(50.0, 0.0), [0, 255, 0]);
+    assert_eq!(image.color_at(50.0, 0.0), [0, 255, 0]);
 }

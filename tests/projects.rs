@@ -1,35 +1,35 @@
-//! Project files: what they keep, and the ways that editors save them.
+//! Project files: what they store, their format versions, and the encodings in which text editors save them.
 
 use crate::place::{Place, aim};
 
 #[test]
-fn a_project_gives_the_same_picture_after_a_move_and_any_editor() {
-    let place = Place::level(100);
-    place.table("wells.csv", "name", &[("POINT(10 20)", "Ölquelle")]);
+fn a_project_renders_the_same_after_it_is_moved_or_saved_in_another_encoding() {
+    let dir = Place::level(100);
+    dir.table("wells.csv", "name", &[("POINT(10 20)", "Ölquelle")]);
     let camera = aim([0.0, -700.0, 900.0], [0.0, 0.0, 100.0]);
-    let words =
+    let args =
         format!("dem.tif photo.tif wells.csv --set layers.photo.opacity=0.4 --set look.preset=hillshade {camera}");
-    let picture = |words: &str| place.picture(&format!("{words} --size 160x100"), "view.png");
-    let truth = picture(&words);
-    place.succeed(&format!("save {words} -o site.escarp"));
-    std::fs::create_dir(place.path("moved")).unwrap();
+    let render = |args: &str| dir.picture(&format!("{args} --size 160x100"), "view.png");
+    let expected = render(&args);
+    dir.succeed(&format!("save {args} -o site.escarp"));
+    std::fs::create_dir(dir.path("moved")).unwrap();
     for name in ["dem.tif", "photo.tif", "wells.csv", "site.escarp"] {
-        std::fs::rename(place.path(name), place.path("moved").join(name)).unwrap();
+        std::fs::rename(dir.path(name), dir.path("moved").join(name)).unwrap();
     }
-    let text = std::fs::read_to_string(place.path("moved/site.escarp")).unwrap();
-    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [text.clone().into_bytes(), text.replace('\n', "\r").into_bytes(), windows.into_bytes(), wide] {
-        place.write("moved/site.escarp", bytes);
-        assert_eq!(picture("moved/site.escarp").share_unlike(&truth, 0), 0.0);
+    let text = std::fs::read_to_string(dir.path("moved/site.escarp")).unwrap();
+    let bom_and_crlf = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16 = bom_and_crlf.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [text.clone().into_bytes(), text.replace('\n', "\r").into_bytes(), bom_and_crlf.into_bytes(), utf16] {
+        dir.write("moved/site.escarp", bytes);
+        assert_eq!(render("moved/site.escarp").share_unlike(&expected, 0), 0.0);
     }
 }
 
 #[test]
-fn a_project_that_cannot_be_read_whole_says_why() {
-    let place = Place::level(100);
-    place.succeed("save dem.tif -o site.escarp");
-    let text = std::fs::read_to_string(place.path("site.escarp")).unwrap();
+fn an_invalid_project_is_rejected_with_the_cause() {
+    let dir = Place::level(100);
+    dir.succeed("save dem.tif -o site.escarp");
+    let text = std::fs::read_to_string(dir.path("site.escarp")).unwrap();
     let edits = [
         ("format = 2", "format = 3", "newer Escarp"),
         ("visible = true", "visible = true\nnodta = 0", "no key nodta"),
@@ -37,25 +37,25 @@ fn a_project_that_cannot_be_read_whole_says_why() {
         ("exaggeration = 1.0", "exaggeration = 0.0", "not between"),
         ("[view]", "[camera]\neye = [nan, 0, 0]\nheading = 0\npitch = 0\n[view]", "NaN is not between"),
     ];
-    for (sound, edited, cause) in edits {
-        place.write("site.escarp", text.replace(sound, edited));
-        let (status, message) = place.fail("info site.escarp");
+    for (valid, invalid, cause) in edits {
+        dir.write("site.escarp", text.replace(valid, invalid));
+        let (status, message) = dir.fail("info site.escarp");
         assert!(status == 1 && message.contains(cause), "{message}");
     }
 }
 
 #[test]
-fn a_project_of_each_format_opens_whole() {
-    let place = Place::level(100);
-    place.table("wells.csv", "name", &[("POINT(10 20)", "Well")]);
+fn a_project_of_each_format_version_opens_without_loss() {
+    let dir = Place::level(100);
+    dir.table("wells.csv", "name", &[("POINT(10 20)", "Well")]);
     for fixture in [include_str!("fixtures/format-1.escarp"), include_str!("fixtures/format-2.escarp")] {
-        place.write("first.escarp", fixture);
-        place.succeed("save first.escarp -o again.escarp");
-        let again = std::fs::read_to_string(place.path("again.escarp")).unwrap();
-        // The frame's text follows the version of PROJ.
-        let is_kept = |line: &str| again.lines().any(|it| it == line) || line.starts_with("format");
-        let kept = fixture.split("\n\n").filter(|section| !section.starts_with("[frame]"));
-        assert_eq!(kept.flat_map(str::lines).find(|line| !is_kept(line)), None);
+        dir.write("first.escarp", fixture);
+        dir.succeed("save first.escarp -o again.escarp");
+        let resaved = std::fs::read_to_string(dir.path("again.escarp")).unwrap();
+        let is_kept = |line: &str| resaved.lines().any(|saved_line| saved_line == line) || line.starts_with("format");
+        // The text of the [frame] section depends on the version of PROJ.
+        let sections = fixture.split("\n\n").filter(|section| !section.starts_with("[frame]"));
+        assert_eq!(sections.flat_map(str::lines).find(|line| !is_kept(line)), None);
     }
-    assert_eq!(place.json("measure first.escarp --item Flood --set items.Flood.level_m=107")["deepest_m"], 7.0);
+    assert_eq!(dir.json("measure first.escarp --item Flood --set items.Flood.level_m=107")["deepest_m"], 7.0);
 }

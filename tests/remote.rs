@@ -1,51 +1,47 @@
-//! Data at a URL, from a real server.
+//! Remote data (COGs, S3, XYZ tiles and WMS), fetched from an nginx server on the loopback interface.
 
 use crate::place::{CENTER, Place, Square, UNLIT, hill};
 use crate::server::Server;
 
-/// With `cog.tif`, which is level at 500 m but for a slope and a hill.
-fn served(side: usize) -> (Place, Server) {
-    let place = Place::new();
-    place.dem("plain.tif", Square::new(side, 5.0), hill);
-    place.tool("gdal_translate -of COG -co COMPRESS=NONE -co BLOCKSIZE=128 plain.tif cog.tif");
-    let server = Server::start(&place);
-    (place, server)
+/// Serves a DEM of the hill, `size` cells wide, as the ordinary GeoTIFF `plain.tif` and the COG `cog.tif`.
+fn served(size: usize) -> (Place, Server) {
+    let dir = Place::new();
+    dir.dem("plain.tif", Square::new(size, 5.0), hill);
+    dir.tool("gdal_translate -of COG -co COMPRESS=NONE -co BLOCKSIZE=128 plain.tif cog.tif");
+    let server = Server::start(&dir);
+    (dir, server)
 }
 
 #[test]
 fn a_view_of_a_remote_dem_fetches_a_small_part_of_it() {
-    let (place, server) = served(4096);
-    let seen = place.render(&format!("{} {UNLIT}", server.url("cog.tif")), [0.0, -300.0, 1500.0], [0.0, 0.0, 600.0]);
-    assert!(seen.is_all_ground() && seen.worst_error(hill) < 4.0);
-    assert!(
-        server.bytes_sent() * 5 < std::fs::metadata(place.path("cog.tif")).unwrap().len(),
-        "{}",
-        server.bytes_sent()
-    );
-    assert!(place.fail(&format!("info {}", server.url("plain.tif"))).1.contains("not cloud-optimised"));
+    let (dir, server) = served(4096);
+    let image = dir.render(&format!("{} {UNLIT}", server.url("cog.tif")), [0.0, -300.0, 1500.0], [0.0, 0.0, 600.0]);
+    assert!(image.is_all_ground() && image.worst_error(hill) < 4.0);
+    assert!(server.bytes_sent() * 5 < std::fs::metadata(dir.path("cog.tif")).unwrap().len(), "{}", server.bytes_sent());
+    assert!(dir.fail(&format!("info {}", server.url("plain.tif"))).1.contains("not cloud-optimised"));
 }
 
 #[test]
 fn https_s3_and_slow_or_flaky_servers_give_the_same_height() {
-    let (place, server) = served(256);
-    place.dem("bucket/key.tif", Square::new(256, 5.0), hill);
-    let truth = place.probe("cog.tif", 120.0, 45.0).unwrap();
-    let secure = format!("https://127.0.0.1:{}/cog.tif?token=a.b", server.secure_port);
-    for url in [secure, "s3://bucket/key.tif".into(), server.url("slow/cog.tif"), server.url("flaky/cog.tif")] {
-        let mut command = place.command(&format!("probe {url} --json --at {},{}", CENTER.x + 120.0, CENTER.y + 45.0));
+    let (dir, server) = served(256);
+    dir.dem("bucket/key.tif", Square::new(256, 5.0), hill);
+    let expected = dir.probe("cog.tif", 120.0, 45.0).unwrap();
+    let https_url = format!("https://127.0.0.1:{}/cog.tif?token=a.b", server.secure_port);
+    for url in [https_url, "s3://bucket/key.tif".into(), server.url("slow/cog.tif"), server.url("flaky/cog.tif")] {
+        let mut command = dir.command(&format!("probe {url} --json --at {},{}", CENTER.x + 120.0, CENTER.y + 45.0));
         command
             .envs(["CURL_CA_BUNDLE", "SSL_CERT_FILE"].map(|key| (key, "certificate.pem")))
             .env("AWS_S3_ENDPOINT", format!("127.0.0.1:{}", server.port));
         let output = command.envs([("AWS_HTTPS", "NO"), ("AWS_VIRTUAL_HOSTING", "FALSE")]).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        assert_eq!(serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["height_m"], truth, "{url}");
+        assert_eq!(serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["height_m"], expected, "{url}");
     }
     assert!(server.log().contains("503 /flaky"), "it was tried again");
 }
 
 #[test]
-fn a_server_that_fails_or_ignores_ranges_is_named() {
-    let (place, server) = served(512);
+fn a_server_that_fails_or_ignores_range_requests_is_reported_with_its_url() {
+    let (dir, server) = served(512);
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let cases = [
         (server.url("whole/cog.tif"), "cannot send parts"),
@@ -55,43 +51,43 @@ fn a_server_that_fails_or_ignores_ranges_is_named() {
     ];
     for (url, cause) in cases {
         let output =
-            place.command(&format!("render {url} -o a.png")).env("GDAL_HTTP_LOW_SPEED_TIME", "1").output().unwrap();
+            dir.command(&format!("render {url} -o a.png")).env("GDAL_HTTP_LOW_SPEED_TIME", "1").output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(1) && message.contains(&url) && message.contains(cause), "{message}");
     }
 }
 
 #[test]
-fn xyz_and_wms_imagery_drape_with_their_credit() {
-    let place = Place::level(100);
-    place.raster("two.tif", Square::new(400, 10.0), |at| if at.x < 0.0 { [200_u8, 0, 0] } else { [0, 0, 200] });
-    place.tool("gdal2tiles.py --xyz -z 9-14 -w none two.tif tiles");
-    place.raster("green.tif", Square::new(512, 1.0), |_| [0_u8, 150, 0]);
-    place.tool("gdal_translate green.tif map.png");
-    let server = Server::start(&place);
+fn xyz_and_wms_imagery_is_draped_and_attributed() {
+    let dir = Place::level(100);
+    dir.raster("two.tif", Square::new(400, 10.0), |pos| if pos.x < 0.0 { [200_u8, 0, 0] } else { [0, 0, 200] });
+    dir.tool("gdal2tiles.py --xyz -z 9-14 -w none two.tif tiles");
+    dir.raster("green.tif", Square::new(512, 1.0), |_| [0_u8, 150, 0]);
+    dir.tool("gdal_translate green.tif map.png");
+    let server = Server::start(&dir);
     let xyz = server.url("tiles/{z}/{x}/{y}.png");
     for pixel_m in [8.0, 1.0] {
-        let seen = place.plan(&format!("dem.tif {xyz}"), pixel_m);
-        assert_eq!([seen.color_at(-40.0, 0.0), seen.color_at(40.0, 0.0)], [[200, 0, 0], [0, 0, 200]], "{pixel_m}");
+        let image = dir.plan(&format!("dem.tif {xyz}"), pixel_m);
+        assert_eq!([image.color_at(-40.0, 0.0), image.color_at(40.0, 0.0)], [[200, 0, 0], [0, 0, 200]], "{pixel_m}");
     }
-    assert_eq!(place.json(&format!("info {xyz}"))["layers"][0]["attribution"], "127.0.0.1");
-    place.write("outage", "");
-    assert!(place.fail(&format!("render dem.tif {xyz} -o a.png --size 64x64")).1.contains("cannot be fetched"));
+    assert_eq!(dir.json(&format!("info {xyz}"))["layers"][0]["attribution"], "127.0.0.1");
+    dir.write("outage", "");
+    assert!(dir.fail(&format!("render dem.tif {xyz} -o a.png --size 64x64")).1.contains("cannot be fetched"));
 
-    let seen = place.plan(&format!("dem.tif {}", server.url("wms?SERVICE=WMS&LAYERS=soil")), 4.0);
-    assert_eq!(seen.color_at(0.0, 0.0), [0, 150, 0]);
+    let image = dir.plan(&format!("dem.tif {}", server.url("wms?SERVICE=WMS&LAYERS=soil")), 4.0);
+    assert_eq!(image.color_at(0.0, 0.0), [0, 150, 0]);
     assert!(server.log().to_lowercase().contains("request=getmap"));
 }
 
 #[test]
 fn a_file_that_refers_to_a_url_fetches_nothing() {
-    let (place, server) = served(64);
-    place.tool("gdal_translate -of VRT cog.tif local.vrt");
-    let local = std::fs::read_to_string(place.path("local.vrt")).unwrap();
-    place.write("far.vrt", local.replace(r#""1">cog.tif"#, &format!(r#""0">/vsicurl/{}"#, server.url("cog.tif"))));
+    let (dir, server) = served(64);
+    dir.tool("gdal_translate -of VRT cog.tif local.vrt");
+    let local = std::fs::read_to_string(dir.path("local.vrt")).unwrap();
+    dir.write("far.vrt", local.replace(r#""1">cog.tif"#, &format!(r#""0">/vsicurl/{}"#, server.url("cog.tif"))));
     let crs = format!(r#"{{"type":"link","properties":{{"href":"{}"}}}}"#, server.url("crs"));
-    place.write("far.geojson", format!(r#"{{"type":"Point","crs":{crs},"coordinates":[1,2]}}"#));
-    assert_eq!(place.fail("render far.vrt -o a.png").0, 1);
-    place.succeed("info far.geojson");
+    dir.write("far.geojson", format!(r#"{{"type":"Point","crs":{crs},"coordinates":[1,2]}}"#));
+    assert_eq!(dir.fail("render far.vrt -o a.png").0, 1);
+    dir.succeed("info far.geojson");
     assert_eq!(server.log(), "");
 }

@@ -1,10 +1,13 @@
-//! nginx on loopback, serving a place's files well and badly.
+//! An nginx server on the loopback interface. It serves a test's directory, and simulates faulty servers.
 
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
 
 use crate::place::Place;
 
+/// The nginx locations. `/slow/` limits the rate, `/whole/` ignores range requests and `/down/` always fails.
+/// `/tiles/` fails while a file named `outage` exists, `/flaky/` fails the second request on each connection, and
+/// `/wms` answers every request with `map.png`.
 const PLACES: &str = r"
     location / { }
     location /slow/ { limit_rate 100k; alias ./; }
@@ -14,6 +17,7 @@ const PLACES: &str = r"
     location /flaky/ { if ($connection_requests = 2) { return 503; } alias ./; }
     location /wms { try_files /map.png =404; }";
 
+/// A running nginx process, which is stopped on drop.
 pub struct Server {
     nginx: Child,
     log: std::path::PathBuf,
@@ -22,15 +26,17 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start(place: &Place) -> Self {
+    /// Starts nginx on two free ports, for HTTP and HTTPS. The self-signed certificate is written to `certificate.pem`.
+    pub fn start(dir: &Place) -> Self {
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [port, secure_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
-        place.tool(
+        dir.tool(
             "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem -subj /CN=127.0.0.1 \
              -addext subjectAltName=IP:127.0.0.1",
         );
-        let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|it| format!("{it}_temp_path scratch;"));
-        place.write(
+        let temp_paths =
+            ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|module| format!("{module}_temp_path scratch;"));
+        dir.write(
             "nginx.conf",
             format!(
                 "daemon off; master_process off; pid nginx.pid; error_log errors.log; events {{ }}
@@ -39,26 +45,26 @@ impl Server {
                      ssl_certificate certificate.pem; ssl_certificate_key key.pem;
                      server {{ listen 127.0.0.1:{port}; listen 127.0.0.1:{secure_port} ssl; {PLACES} }}
                  }}",
-                scratch.concat()
+                temp_paths.concat()
             ),
         );
-        // Debian keeps it off an ordinary user's path.
+        // On Debian, nginx is not on an ordinary user's PATH.
         let program = if std::path::Path::new("/usr/sbin/nginx").exists() { "/usr/sbin/nginx" } else { "nginx" };
-        let mut nginx = place.program(program);
-        nginx.arg("-p").arg(place.path("")).args(["-c", "nginx.conf", "-e", "errors.log"]).stdout(Stdio::null());
+        let mut nginx = dir.program(program);
+        nginx.arg("-p").arg(dir.path("")).args(["-c", "nginx.conf", "-e", "errors.log"]).stdout(Stdio::null());
         let mut nginx = nginx.spawn().unwrap();
         while TcpStream::connect(("127.0.0.1", secure_port)).is_err() {
             assert!(nginx.try_wait().unwrap().is_none(), "nginx did not start");
             std::thread::yield_now();
         }
-        Self { nginx, log: place.path("access.log"), port, secure_port }
+        Self { nginx, log: dir.path("access.log"), port, secure_port }
     }
 
     pub fn url(&self, path: &str) -> String {
         format!("http://127.0.0.1:{}/{path}", self.port)
     }
 
-    /// A line for each request: the bytes sent, the status and the path.
+    /// The access log, with one line for each request: the bytes sent, the status and the path.
     pub fn log(&self) -> String {
         std::fs::read_to_string(&self.log).unwrap()
     }

@@ -1,4 +1,4 @@
-//! Making a place's rasters, shapefiles and tables.
+//! Writes the input files of a test: GeoTIFFs, shapefiles and CSV files.
 
 use gdal::DriverManager;
 use gdal::raster::{Buffer, GdalType, RasterCreationOptions};
@@ -8,93 +8,108 @@ use shapefile::PolygonRing::{Inner, Outer};
 
 use super::{CENTER, Place, UTM};
 
-/// A square raster, with its middle as an offset from [`CENTER`].
+/// The position, size and resolution of a square, north-up raster.
 #[derive(Clone, Copy)]
 pub struct Square {
+    /// The raster's centre, as an offset in metres from [`CENTER`].
     pub middle: DVec2,
+    /// The number of cells along each side.
     pub side: usize,
+    /// The width of one cell, in metres.
     pub cell: f64,
 }
 
 impl Square {
-    pub const fn new(side: usize, cell: f64) -> Self {
-        Self { middle: DVec2::ZERO, side, cell }
+    /// A grid of `size` by `size` cells, centred on [`CENTER`].
+    pub const fn new(size: usize, cell_size_m: f64) -> Self {
+        Self { middle: DVec2::ZERO, side: size, cell: cell_size_m }
     }
 
+    /// The same grid, centred on an offset from [`CENTER`].
     pub const fn at(self, x: f64, y: f64) -> Self {
         Self { middle: DVec2::new(x, y), ..self }
     }
 }
 
 impl Place {
+    /// Writes a tiled GeoTIFF. `values_at` maps a cell centre's offset from [`CENTER`] to its value in each band.
     pub fn raster<T: GdalType + Copy, const BANDS: usize>(
         &self,
         name: &str,
-        square: Square,
-        value: impl Fn(DVec2) -> [T; BANDS],
+        grid: Square,
+        values_at: impl Fn(DVec2) -> [T; BANDS],
     ) {
-        let Square { middle, side, cell } = square;
+        let size = grid.side;
+        let cell_m = grid.cell;
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        let corner = middle + DVec2::new(-0.5, 0.5) * side as f64 * cell;
-        let (driver, options) =
-            (DriverManager::get_driver_by_name("GTiff").unwrap(), RasterCreationOptions::from_iter(["TILED=YES"]));
+        let top_left = grid.middle + DVec2::new(-0.5, 0.5) * size as f64 * cell_m;
+        let driver = DriverManager::get_driver_by_name("GTiff").unwrap();
+        let options = RasterCreationOptions::from_iter(["TILED=YES"]);
         let mut dataset =
-            driver.create_with_band_type_with_options::<T, _>(self.path(name), side, side, BANDS, &options).unwrap();
-        dataset.set_geo_transform(&[CENTER.x + corner.x, cell, 0.0, CENTER.y + corner.y, 0.0, -cell]).unwrap();
+            driver.create_with_band_type_with_options::<T, _>(self.path(name), size, size, BANDS, &options).unwrap();
+        dataset.set_geo_transform(&[CENTER.x + top_left.x, cell_m, 0.0, CENTER.y + top_left.y, 0.0, -cell_m]).unwrap();
         dataset.set_spatial_ref(&SpatialRef::from_epsg(UTM).unwrap()).unwrap();
-        let place =
-            |index: usize| corner + DVec2::new((index % side) as f64 + 0.5, -((index / side) as f64) - 0.5) * cell;
+        let cell_center = |index: usize| {
+            let column = (index % size) as f64;
+            let row = (index / size) as f64;
+            top_left + DVec2::new(column + 0.5, -row - 0.5) * cell_m
+        };
         for band in 0..BANDS {
-            let values = (0..side * side).map(|index| value(place(index))[band]).collect();
-            dataset
-                .rasterband(band + 1)
-                .unwrap()
-                .write((0, 0), (side, side), &mut Buffer::new((side, side), values))
-                .unwrap();
+            let values = (0..size * size).map(|index| values_at(cell_center(index))[band]).collect();
+            let mut buffer = Buffer::new((size, size), values);
+            dataset.rasterband(band + 1).unwrap().write((0, 0), (size, size), &mut buffer).unwrap();
         }
     }
 
-    pub fn dem(&self, name: &str, square: Square, height: impl Fn(DVec2) -> f64) {
-        self.raster(name, square, |at| [height(at) as f32]);
+    /// Writes a single-band Float32 GeoTIFF. A height of NaN makes a void.
+    pub fn dem(&self, name: &str, grid: Square, height_at: impl Fn(DVec2) -> f64) {
+        self.raster(name, grid, |pos| [height_at(pos) as f32]);
     }
 
+    /// Writes a polyline shapefile. Vertices are offsets from [`CENTER`].
     pub fn lines(&self, name: &str, lines: impl IntoIterator<Item = Vec<DVec2>>) {
         self.shapes(name, lines.into_iter().map(|line| shapefile::Polyline::new(on_map(line))));
     }
 
-    /// Each polygon's first ring is its outline, and the others are holes.
+    /// Writes a polygon shapefile. Each polygon's first ring is its exterior, and any further rings are holes.
     pub fn polygons(&self, name: &str, polygons: impl IntoIterator<Item = Vec<Vec<DVec2>>>) {
-        let ring = |(index, ring)| if index == 0 { Outer(on_map(ring)) } else { Inner(on_map(ring)) };
-        let polygon = |rings: Vec<_>| shapefile::Polygon::with_rings(rings.into_iter().enumerate().map(ring).collect());
-        self.shapes(name, polygons.into_iter().map(polygon));
+        let to_ring = |(index, ring)| if index == 0 { Outer(on_map(ring)) } else { Inner(on_map(ring)) };
+        let to_polygon =
+            |rings: Vec<_>| shapefile::Polygon::with_rings(rings.into_iter().enumerate().map(to_ring).collect());
+        self.shapes(name, polygons.into_iter().map(to_polygon));
     }
 
+    /// Writes the .shp, .shx and .prj files, but no .dbf.
     fn shapes(&self, name: &str, shapes: impl Iterator<Item = impl shapefile::record::EsriShape>) {
         shapefile::ShapeWriter::from_path(self.path(name)).unwrap().write_shapes(&shapes.collect::<Vec<_>>()).unwrap();
-        std::fs::write(self.path(name).with_extension("prj"), SpatialRef::from_epsg(UTM).unwrap().to_wkt().unwrap())
-            .unwrap();
+        let crs_wkt = SpatialRef::from_epsg(UTM).unwrap().to_wkt().unwrap();
+        std::fs::write(self.path(name).with_extension("prj"), crs_wkt).unwrap();
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         std::fs::write(self.path(name), contents).unwrap();
     }
 
-    /// A CSV file, whose first column is WKT in offsets from [`CENTER`]. `header` names the others.
+    /// Writes a CSV file whose first column is WKT. `header` names the other columns.
+    ///
+    /// Each row is a geometry, given in offsets from [`CENTER`], and the comma-separated values of the other columns.
     pub fn table(&self, name: &str, header: &str, rows: &[(&str, &str)]) {
-        let moved = |vertex: &str| {
-            let (start, end) = (vertex.rfind('(').map_or(0, |at| at + 1), vertex.find(')').unwrap_or(vertex.len()));
-            let numbers = vertex[start..end].split_whitespace().zip(CENTER.extend(0.0).to_array());
-            let numbers: Vec<_> =
-                numbers.map(|(it, origin)| (it.parse::<f64>().unwrap() + origin).to_string()).collect();
-            format!("{}{}{}", &vertex[..start], numbers.join(" "), &vertex[end..])
+        // The text between two commas of WKT is one vertex, perhaps with a keyword and brackets around it.
+        let vertex_in_map_coords = |vertex: &str| {
+            let start = vertex.rfind('(').map_or(0, |bracket| bracket + 1);
+            let end = vertex.find(')').unwrap_or(vertex.len());
+            let offsets = vertex[start..end].split_whitespace().zip(CENTER.extend(0.0).to_array());
+            let coords: Vec<_> =
+                offsets.map(|(offset, origin)| (offset.parse::<f64>().unwrap() + origin).to_string()).collect();
+            format!("{}{}{}", &vertex[..start], coords.join(" "), &vertex[end..])
         };
-        let row = |(wkt, values): &(&str, &str)| {
-            format!("\"{}\",{values}\n", wkt.split(',').map(moved).collect::<Vec<_>>().join(","))
+        let format_row = |(wkt, values): &(&str, &str)| {
+            format!("\"{}\",{values}\n", wkt.split(',').map(vertex_in_map_coords).collect::<Vec<_>>().join(","))
         };
-        self.write(name, format!("wkt,{header}\n{}", rows.iter().map(row).collect::<String>()));
+        self.write(name, format!("wkt,{header}\n{}", rows.iter().map(format_row).collect::<String>()));
     }
 }
 
 fn on_map(offsets: Vec<DVec2>) -> Vec<shapefile::Point> {
-    offsets.into_iter().map(|at| shapefile::Point::new(CENTER.x + at.x, CENTER.y + at.y)).collect()
+    offsets.into_iter().map(|offset| shapefile::Point::new(CENTER.x + offset.x, CENTER.y + offset.y)).collect()
 }

@@ -1,4 +1,7 @@
-//! A temporary folder with made-up data in it, and the program to run there.
+//! [`TestDir`]: a temporary directory in which a test generates its data and runs the program.
+//!
+//! Tests give positions as offsets in metres from [`CENTER`]. They give a command line as one string, which is split at
+//! whitespace with no shell quoting.
 
 mod files;
 
@@ -13,27 +16,33 @@ pub use crate::picture::{Picture, linear};
 
 /// The origin of the tests' offsets, in UTM zone 10N.
 pub const CENTER: DVec2 = DVec2::new(560_000.0, 5_200_000.0);
+/// The EPSG code of WGS 84 / UTM zone 10N.
 pub const UTM: u32 = 32610;
+/// Flags that turn off lighting and the Earth's curvature, so that colours and positions are easy to predict.
 pub const UNLIT: &str = "--set look.preset=unlit --set view.curvature=false";
 
-pub fn hill(at: DVec2) -> f64 {
-    500.0 + 0.1 * at.x + 200.0 * (-at.length_squared() / 300.0_f64.powi(2)).exp()
+/// The height of a Gaussian hill, 200 m tall, on a plane that rises to the east. The height at the centre is 700 m.
+pub fn hill(pos: DVec2) -> f64 {
+    500.0 + 0.1 * pos.x + 200.0 * (-pos.length_squared() / 300.0_f64.powi(2)).exp()
 }
 
-pub fn slope(at: DVec2) -> f64 {
-    300.0 + 0.2 * at.x - 0.1 * at.y
+/// The height of a tilted plane, which is 300 m at the centre.
+pub fn slope(pos: DVec2) -> f64 {
+    300.0 + 0.2 * pos.x - 0.1 * pos.y
 }
 
-/// The flags of a camera, from offsets from [`CENTER`].
+/// The `--eye` and `--target` flags for two offsets from [`CENTER`].
 pub fn aim(eye: [f64; 3], target: [f64; 3]) -> String {
     let [eye, target] = [eye, target].map(|[x, y, z]| format!("{},{},{z}", CENTER.x + x, CENTER.y + y));
     format!("--eye {eye} --target {target}")
 }
 
-pub fn is_near(found: Option<f64>, truth: f64, tolerance: f64) -> bool {
-    found.is_some_and(|found| (found - truth).abs() <= tolerance)
+/// Whether there is a value, and it is within an absolute tolerance of `expected`.
+pub fn is_near(actual: Option<f64>, expected: f64, tolerance: f64) -> bool {
+    actual.is_some_and(|actual| (actual - expected).abs() <= tolerance)
 }
 
+/// A temporary directory that is the program's working directory and home. Dropping the value deletes the directory.
 pub struct Place(tempfile::TempDir);
 
 impl Place {
@@ -41,63 +50,65 @@ impl Place {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// With `dem.tif`, level at 100 m and 2 km wide, and `photo.tif` all of one grey.
+    /// A directory with `dem.tif`, flat at 100 m and 2 km wide, and `photo.tif`, a uniform grey over the same extent.
     pub fn level(grey: u8) -> Self {
-        let place = Self::new();
-        place.dem("dem.tif", Square::new(200, 10.0), |_| 100.0);
-        place.raster("photo.tif", Square::new(100, 20.0), |_| [grey; 3]);
-        place
+        let dir = Self::new();
+        dir.dem("dem.tif", Square::new(200, 10.0), |_| 100.0);
+        dir.raster("photo.tif", Square::new(100, 20.0), |_| [grey; 3]);
+        dir
     }
 
-    /// Unlit and from straight above, where one pixel is `pixel_m` on ground at 100 m.
-    pub fn plan(&self, words: &str, pixel_m: f64) -> Picture {
-        let height = 100.0 * pixel_m / 2.0_f64.to_radians().tan();
-        self.render(&format!("{words} {UNLIT} --fov 4"), [0.0, 0.0, 100.0 + height], [0.0; 3])
+    /// Renders an unlit view from straight above, in which a pixel covers `pixel_m` metres of terrain at 100 m.
+    pub fn plan(&self, args: &str, pixel_m: f64) -> Picture {
+        // Half the image height is 100 px, and half the field of view is 2°.
+        let distance_m = 100.0 * pixel_m / 2.0_f64.to_radians().tan();
+        self.render(&format!("{args} {UNLIT} --fov 4"), [0.0, 0.0, 100.0 + distance_m], [0.0; 3])
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    /// Runs another program here, such as one of GDAL's, and gives what it prints.
-    pub fn tool(&self, words: &str) -> String {
-        let mut words = words.split_whitespace();
-        let output = self.program(words.next().unwrap()).args(words).output().unwrap();
+    /// Runs another program, such as a GDAL utility, asserts that it succeeds, and returns its stdout.
+    pub fn tool(&self, command_line: &str) -> String {
+        let mut args = command_line.split_whitespace();
+        let output = self.program(args.next().unwrap()).args(args).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// The height at an offset from [`CENTER`].
-    pub fn probe(&self, words: &str, x: f64, y: f64) -> Option<f64> {
-        self.json(&format!("probe {words} --coords EPSG:{UTM} --at {},{}", CENTER.x + x, CENTER.y + y))["height_m"]
-            .as_f64()
+    /// The height that `escarp probe` reports at an offset from [`CENTER`], or `None` where there is no data.
+    pub fn probe(&self, args: &str, x: f64, y: f64) -> Option<f64> {
+        let report = self.json(&format!("probe {args} --coords EPSG:{UTM} --at {},{}", CENTER.x + x, CENTER.y + y));
+        report["height_m"].as_f64()
     }
 
-    /// Each layer's name and role.
-    pub fn roles(&self, words: &str) -> Vec<String> {
-        let report = self.json(&format!("info {words}"));
-        let role = |layer: &serde_json::Value| format!("{} {}", layer["name"], layer["role"]).replace('"', "");
-        report["layers"].as_array().unwrap().iter().map(role).collect()
+    /// The name and role of each layer that `escarp info` reports, such as `dem elevation`.
+    pub fn roles(&self, args: &str) -> Vec<String> {
+        let report = self.json(&format!("info {args}"));
+        let name_and_role = |layer: &serde_json::Value| format!("{} {}", layer["name"], layer["role"]).replace('"', "");
+        report["layers"].as_array().unwrap().iter().map(name_and_role).collect()
     }
 
-    /// Everything that `info` says of the layers.
-    pub fn findings(&self, words: &str) -> String {
-        self.json(&format!("info {words}"))["layers"].to_string()
+    /// All that `escarp info` reports about the layers, including warnings, as JSON text.
+    pub fn findings(&self, args: &str) -> String {
+        self.json(&format!("info {args}"))["layers"].to_string()
     }
 
-    pub fn command(&self, words: &str) -> Command {
+    /// Builds a command that runs Escarp in this directory.
+    pub fn command(&self, args: &str) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_escarp"));
-        command.args(words.split_whitespace());
+        command.args(args.split_whitespace());
         command
     }
 
-    /// It runs here, with a home and a cache of its own, and no display, proxy or cloud account.
+    /// Builds a command that runs in this directory, with its own home and cache, and no display, proxy or AWS account.
     pub fn program(&self, name: &str) -> Command {
         let mut command = Command::new(name);
         command.current_dir(self.0.path()).env("ESCARP_CACHE_DIR", self.path("cache"));
         command.env("HOME", self.0.path()).env("TMPDIR", self.0.path());
-        let is_unwanted = |key: &str| key.starts_with("AWS_") || key.to_lowercase().ends_with("_proxy");
-        for key in std::env::vars().map(|(key, _)| key).filter(|key| is_unwanted(key)) {
+        let is_aws_or_proxy = |key: &str| key.starts_with("AWS_") || key.to_lowercase().ends_with("_proxy");
+        for key in std::env::vars().map(|(key, _)| key).filter(|key| is_aws_or_proxy(key)) {
             command.env_remove(key);
         }
         command
@@ -112,43 +123,46 @@ impl Place {
         self.tool(&format!("zip -r {name} {folder}"));
     }
 
-    /// What the last picture's positions file holds.
+    /// Reads `view.tif`, which `--positions` wrote: the map position and height shown at each pixel.
     pub fn positions(&self) -> Vec<DVec3> {
         read_bands(&self.path("view.tif")).1.into_iter().map(DVec3::from).collect()
     }
 
-    pub fn succeed(&self, words: &str) -> String {
-        let Output { status, stdout, stderr } = self.command(words).output().unwrap();
-        assert!(status.success(), "{words}: {}", String::from_utf8_lossy(&stderr));
+    /// Runs Escarp, asserts that it succeeds, and returns its stdout.
+    pub fn succeed(&self, args: &str) -> String {
+        let Output { status, stdout, stderr } = self.command(args).output().unwrap();
+        assert!(status.success(), "{args}: {}", String::from_utf8_lossy(&stderr));
         String::from_utf8(stdout).unwrap()
     }
 
-    pub fn json(&self, words: &str) -> serde_json::Value {
-        serde_json::from_str(&self.succeed(&format!("{words} --json"))).unwrap()
+    /// Runs Escarp with `--json`, asserts that it succeeds, and parses its stdout.
+    pub fn json(&self, args: &str) -> serde_json::Value {
+        serde_json::from_str(&self.succeed(&format!("{args} --json"))).unwrap()
     }
 
-    /// The exit status and the message.
-    pub fn fail(&self, words: &str) -> (i32, String) {
-        let output = self.command(words).output().unwrap();
+    /// Runs Escarp and returns its exit status and stderr, whether it succeeds or fails.
+    pub fn fail(&self, args: &str) -> (i32, String) {
+        let output = self.command(args).output().unwrap();
         (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
     }
 
-    /// Renders to a file, and reads that.
-    pub fn picture(&self, words: &str, name: &str) -> Picture {
-        self.succeed(&format!("render {words} -o {name}"));
+    /// Renders to the named file and reads its colours. The result has no positions.
+    pub fn picture(&self, args: &str, name: &str) -> Picture {
+        self.succeed(&format!("render {args} -o {name}"));
         Picture::open(&self.path(name))
     }
 
-    /// The names in a folder here, hidden ones too, in order.
+    /// The sorted file names in a subdirectory, including hidden files.
     pub fn listing(&self, folder: &str) -> Vec<String> {
-        let names = std::fs::read_dir(self.path(folder)).unwrap().map(|it| it.unwrap().file_name().into_string());
-        names.map(Result::unwrap).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        let entries = std::fs::read_dir(self.path(folder)).unwrap();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
-    /// Renders with the eye and the target given as offsets from [`CENTER`].
-    pub fn render(&self, words: &str, eye: [f64; 3], target: [f64; 3]) -> Picture {
-        let size = if words.contains("--size") { "" } else { "--size 320x200" };
-        self.succeed(&format!("render {words} {size} -o view.png --positions view.tif {}", aim(eye, target)));
+    /// Renders colours and positions, at 320x200 unless `args` gives a size. The camera is in offsets from [`CENTER`].
+    pub fn render(&self, args: &str, eye: [f64; 3], target: [f64; 3]) -> Picture {
+        let size = if args.contains("--size") { "" } else { "--size 320x200" };
+        self.succeed(&format!("render {args} {size} -o view.png --positions view.tif {}", aim(eye, target)));
         let points = self.positions().into_iter().map(|point| point - CENTER.extend(0.0));
         Picture { points: points.collect(), ..Picture::open(&self.path("view.png")) }
     }
