@@ -1,10 +1,11 @@
-//! Pictures, films and models, exported from the window.
+//! Exporting images, videos and 3D models from the window.
 
 use super::*;
 
 const COMMAND: Modifiers = Modifiers::COMMAND;
 
 impl Desk {
+    /// Presses the export button, and enters a file name in the dialog with this title. Returns the file's path.
     fn export_to(&mut self, title: &str, name: &str) -> PathBuf {
         self.press("Export…");
         self.fill(title, self.folder.join(name).to_str().unwrap());
@@ -19,99 +20,102 @@ impl Desk {
 }
 
 #[test]
-fn a_picture_is_exported_as_set_and_gives_its_view_back_and_the_settings_are_remembered() {
+fn an_image_export_uses_its_settings_stores_its_view_and_remembers_the_settings() {
     let folder = site();
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
-    let camera = desk.camera();
-    desk.key(COMMAND, Key::E);
-    desk.fill("Width", "300");
-    desk.fill("Height", "200");
-    desk.press("Transparent");
-    let file = gdal::Dataset::open(desk.export_to("Export the picture as", "view.tif")).unwrap();
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let camera = app.camera();
+    app.key(COMMAND, Key::E);
+    app.fill("Width", "300");
+    app.fill("Height", "200");
+    app.press("Transparent");
+    let file = gdal::Dataset::open(app.export_to("Export the picture as", "view.tif")).unwrap();
     assert_eq!((file.raster_size(), file.raster_count()), ((300, 200), 4));
-    desk.slide(400.0);
-    desk.key(COMMAND, Key::I);
-    desk.fill("Take the view", folder.path().join("view.tif").to_str().unwrap());
-    assert_eq!(desk.camera(), camera);
-    drop(desk);
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
-    desk.key(COMMAND, Key::E);
-    assert!(desk.shows("300 x 200 pixels"));
+    app.slide(400.0);
+    app.key(COMMAND, Key::I);
+    app.fill("Take the view", folder.path().join("view.tif").to_str().unwrap());
+    assert_eq!(app.camera(), camera);
+    drop(app);
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    app.key(COMMAND, Key::E);
+    assert!(app.shows("300 x 200 pixels"));
 }
 
 #[test]
 fn an_export_is_cancelled_from_the_status_bar() {
     let folder = site();
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
-    desk.key(COMMAND, Key::E);
-    ["Width", "Height"].into_iter().for_each(|side| desk.fill(side, "30000"));
-    desk.press("Export…");
-    desk.type_in("Export the picture as", folder.path().join("poster.png").to_str().unwrap());
-    desk.harness.key_press(Key::Enter);
-    desk.wait_until(|desk| desk.shows("Exporting poster.png"));
-    desk.press("Cancel");
-    assert!(desk.shows("The export was cancelled") && !folder.path().join("poster.png").exists());
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    app.key(COMMAND, Key::E);
+    ["Width", "Height"].into_iter().for_each(|side| app.fill(side, "30000"));
+    app.press("Export…");
+    app.type_in("Export the picture as", folder.path().join("poster.png").to_str().unwrap());
+    app.harness.key_press(Key::Enter);
+    app.wait_until(|app| app.shows("Exporting poster.png"));
+    app.press("Cancel");
+    assert!(app.shows("The export was cancelled") && !folder.path().join("poster.png").exists());
 }
 
 #[test]
-fn keyframes_make_a_film_that_plays_and_exports() {
+fn keyframes_make_an_animation_that_plays_and_exports() {
     let folder = site();
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
-    let start = desk.camera();
-    desk.key(NONE, Key::T);
-    desk.key(NONE, Key::K);
-    desk.slide(400.0);
-    desk.press("Add keyframe");
-    desk.harness.key_press(Key::P);
-    desk.wait_until(|desk| desk.window().timeline.is_playing() && desk.window().timeline.secs >= 2.0);
-    assert!((desk.camera().eye.x - start.eye.x - 200.0).abs() < 20.0);
-    desk.wait_until(|desk| !desk.window().timeline.is_playing());
-    desk.press("Keyframe 1");
-    assert_eq!(desk.camera(), start);
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let start = app.camera();
+    app.key(NONE, Key::T);
+    app.key(NONE, Key::K);
+    app.slide(400.0);
+    app.press("Add keyframe");
+    app.harness.key_press(Key::P);
+    app.wait_until(|app| app.window().timeline.is_playing() && app.window().timeline.secs >= 2.0);
+    assert!((app.camera().eye.x - start.eye.x - 200.0).abs() < 20.0);
+    app.wait_until(|app| !app.window().timeline.is_playing());
+    app.press("Keyframe 1");
+    assert_eq!(app.camera(), start);
 
-    desk.key(COMMAND, Key::M);
-    [("Width", "64"), ("Height", "36"), ("Frame rate", "2")].into_iter().for_each(|(label, it)| desk.fill(label, it));
-    assert!(desk.shows("8 frames") && desk.export_to("Export the film as", "film.mp4").exists());
-    desk.press("Remove");
-    assert_eq!(desk.scene().film.keyframes.len(), 1);
-    desk.key(COMMAND, Key::Z);
-    assert_eq!(desk.scene().film.duration_secs(), 4.0);
+    app.key(COMMAND, Key::M);
+    for (label, text) in [("Width", "64"), ("Height", "36"), ("Frame rate", "2")] {
+        app.fill(label, text);
+    }
+    assert!(app.shows("8 frames") && app.export_to("Export the film as", "film.mp4").exists());
+    app.press("Remove");
+    assert_eq!(app.scene().film.keyframes.len(), 1);
+    app.key(COMMAND, Key::Z);
+    assert_eq!(app.scene().film.duration_secs(), 4.0);
 }
 
 #[test]
-fn a_flight_is_recorded_and_a_line_is_followed() {
+fn keyframes_can_be_recorded_from_the_camera_or_made_along_a_line() {
     let folder = site();
-    let mut desk = Desk::open(folder.path(), &["dem.tif", "road.csv"]);
-    let (start, ends) = (desk.camera().eye, |desk: &Desk| {
-        let keyframes = &desk.scene().film.keyframes;
+    let mut app = Desk::open(folder.path(), &["dem.tif", "road.csv"]);
+    let start = app.camera().eye;
+    let first_and_last_eye = |app: &Desk| {
+        let keyframes = &app.scene().film.keyframes;
         [&keyframes[0], keyframes.last().unwrap()].map(|keyframe| keyframe.camera.eye)
-    });
-    desk.key(NONE, Key::T);
-    desk.press("Record");
-    [100.0; 3].into_iter().for_each(|east_m| desk.slide(east_m));
-    desk.press("Stop");
-    assert_eq!(ends(&desk), [start, start + glam::DVec3::X * 300.0]);
-    desk.press("Make");
-    desk.press("Follow road");
-    let [first, last] = ends(&desk).map(|eye| eye - CENTER.extend(0.0));
+    };
+    app.key(NONE, Key::T);
+    app.press("Record");
+    [100.0; 3].into_iter().for_each(|east_m| app.slide(east_m));
+    app.press("Stop");
+    assert_eq!(first_and_last_eye(&app), [start, start + glam::DVec3::X * 300.0]);
+    app.press("Make");
+    app.press("Follow road");
+    let [first, last] = first_and_last_eye(&app).map(|eye| eye - CENTER.extend(0.0));
     assert!(first.distance([-300.0, -300.0, 250.0].into()) < 1.0 && last.distance([300.0, 0.0, 350.0].into()) < 1.0);
-    assert_eq!(desk.camera().eye, ends(&desk)[0]);
+    assert_eq!(app.camera().eye, first_and_last_eye(&app)[0]);
 }
 
 #[test]
-fn a_model_is_of_the_ground_in_view_and_stereo_has_two_eyes() {
+fn a_model_export_covers_the_visible_terrain_and_stereo_modes_draw_two_views() {
     let folder = site();
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
-    desk.key(COMMAND | Modifiers::SHIFT, Key::E);
-    desk.fill("Texture", "64");
-    let (model, ..) = gltf::import(desk.export_to("Export the model as", "site.glb")).unwrap();
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    app.key(COMMAND | Modifiers::SHIFT, Key::E);
+    app.fill("Texture", "64");
+    let (model, ..) = gltf::import(app.export_to("Export the model as", "site.glb")).unwrap();
     let bounds = model.meshes().next().unwrap().primitives().next().unwrap().bounding_box();
     assert!((1400.0..1700.0).contains(&(2.0 * bounds.max[2])) && bounds.max[1] == 100.0, "{bounds:?}");
 
-    let width = desk.window().live.drawn_viewpoint().unwrap().size.x;
+    let width = app.window().live.drawn_viewpoint().unwrap().size.x;
     for (key, eyes, columns) in [(Key::Num5, 2, 2), (Key::Num6, 2, 1), (Key::Num6, 1, 1)] {
-        desk.key(NONE, key);
-        let live = &desk.window().live;
+        app.key(NONE, key);
+        let live = &app.window().live;
         assert_eq!((live.eyes().len(), live.drawn_viewpoint().unwrap().size.x), (eyes, width.div_ceil(columns)));
     }
 }

@@ -1,4 +1,4 @@
-//! The whole window with no display, used through its widgets, its keys and its pointer.
+//! Tests of the whole window. They need no display: egui_kittest operates the widgets, the keys and the pointer.
 
 mod exports;
 mod finding;
@@ -24,17 +24,17 @@ use crate::home::Home;
 use crate::session::Session;
 
 const NONE: Modifiers = Modifiers::NONE;
-/// On the meridian of UTM zone 10N, where grid north is true north.
+/// The origin of the tests' offsets. It is on the central meridian of UTM zone 10N, where grid north is true north.
 const CENTER: DVec2 = DVec2::new(500_000.0, 5_200_000.0);
-/// Long enough for the busiest machine; it only keeps a broken test from hanging.
+/// This limit only keeps a broken test from hanging, so it is long enough for a very busy machine.
 const GIVE_UP: Duration = Duration::from_secs(180);
 
-/// A plain at 100 m, with a cone 100 m high on it that is 300 m east of the middle and 200 m in radius.
-fn ground(at: DVec2) -> f64 {
-    100.0 + (100.0 - at.distance(DVec2::X * 300.0) / 2.0).max(0.0)
+/// The height of a plain at 100 m with a cone on it. The cone is 100 m tall, 200 m in radius and 300 m east of centre.
+fn ground(pos: DVec2) -> f64 {
+    100.0 + (100.0 - pos.distance(DVec2::X * 300.0) / 2.0).max(0.0)
 }
 
-/// With `dem.tif`, 2 km wide, and a road across it.
+/// Creates a temporary folder with `dem.tif`, which is 2 km wide, and `road.csv`, which holds one road.
 fn site() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let tiff = gdal::DriverManager::get_driver_by_name("GTiff").unwrap();
@@ -49,13 +49,14 @@ fn site() -> tempfile::TempDir {
     folder
 }
 
+/// The window in a test harness, with methods that do what a user would.
 struct Desk {
     harness: Harness<'static, Option<Window>>,
     folder: PathBuf,
 }
 
 impl Desk {
-    /// Files look down on the middle of the site, and a project has its own camera.
+    /// Opens files from `folder`. The camera looks down on the centre of the site, unless a project supplies its own.
     fn open(folder: &Path, files: &[&str]) -> Self {
         let paths: Vec<_> = files.iter().map(|name| folder.join(name)).collect();
         let (project, layers) = project::and_layers(&paths).unwrap();
@@ -66,18 +67,21 @@ impl Desk {
         scene.apply(Edit::AddLayers(layers));
         let mut session = Some(Session::new(scene, false, Cache::at(folder.join("cache"))));
         session.as_mut().unwrap().ledger.bind(paths.into_iter().find(|path| project::is_project(path)));
-        let (home, mut frame) = (Home(folder.join("home")), eframe::Frame::_new_kittest());
+        let home = Home(folder.join("home"));
+        let mut frame = eframe::Frame::_new_kittest();
+        // The window needs an egui context, so the first frame creates it.
         let show = move |ui: &mut eframe::egui::Ui, window: &mut Option<Window>| match window {
             Some(window) => window.ui(ui, &mut frame),
             None => {
-                *window = session.take().map(|it| Window::new(it, ui.ctx(), Gpu::headless().unwrap(), home.clone()))
+                *window =
+                    session.take().map(|session| Window::new(session, ui.ctx(), Gpu::headless().unwrap(), home.clone()))
             }
         };
         let harness = Harness::builder().with_size([1200.0, 800.0]).with_step_dt(0.1).with_accessibility_check(false);
-        let mut desk =
+        let mut app =
             Self { harness: harness.allow_missing_glyphs().build_ui_state(show, None), folder: folder.into() };
-        desk.settle();
-        desk
+        app.settle();
+        app
     }
 
     fn window(&self) -> &Window {
@@ -101,20 +105,22 @@ impl Desk {
         }
     }
 
-    /// Runs until no job or flight is left, and the view has its tiles.
+    /// Runs frames until all background work and camera animation have ended, and the view's tiles are loaded.
     fn settle(&mut self) {
         for _ in 0..2 {
             self.harness.run_steps(2);
-            self.wait_until(|desk| {
-                let Window { session, live, controls, .. } = desk.window();
-                !desk.window().is_working()
+            self.wait_until(|app| {
+                let Window { session, live, controls, .. } = app.window();
+                !app.window().is_working()
                     && controls.flight.is_none()
                     && (session.site().is_none() || live.is_loaded())
             });
         }
     }
 
-    /// Of several with one label, the last is the one on top.
+    /// Clicks a button, radio button or checkbox. An exact label is preferred to a partial match.
+    ///
+    /// If several controls match, the last is used, because it is drawn on top.
     fn press(&mut self, label: &str) {
         let is_control = |node: &egui_kittest::Node| {
             matches!(node.accesskit_node().role(), Role::Button | Role::RadioButton | Role::CheckBox)
@@ -127,6 +133,7 @@ impl Desk {
         self.settle();
     }
 
+    /// Clicks a tool's button in the toolbar.
     fn pick_up(&mut self, tool: &str) {
         self.harness.get_all_by_role_and_label(Role::Button, tool).next().unwrap().click();
         self.settle();
@@ -137,11 +144,13 @@ impl Desk {
         self.settle();
     }
 
+    /// Replaces a field's text and presses Enter.
     fn fill(&mut self, label: &str, text: &str) {
         self.type_in(label, text);
         self.key(Modifiers::NONE, Key::Enter);
     }
 
+    /// Replaces a field's text, without pressing Enter.
     fn type_in(&mut self, label: &str, text: &str) {
         let is_field =
             |node: &egui_kittest::Node| matches!(node.accesskit_node().role(), Role::TextInput | Role::SpinButton);
@@ -152,13 +161,16 @@ impl Desk {
         self.harness.step();
     }
 
-    /// Where the ground at an offset from [`CENTER`] is in the window.
+    /// The window position at which the terrain at an offset from [`CENTER`] is drawn.
     fn spot(&self, [x, y]: [f64; 2]) -> Pos2 {
-        let (at, viewpoint) = (DVec2::new(x, y), self.window().live.drawn_viewpoint().unwrap());
-        let pixel = viewpoint.pixel(viewpoint.in_view(viewpoint.relative((CENTER + at).extend(ground(at))))).as_vec2();
+        let offset = DVec2::new(x, y);
+        let viewpoint = self.window().live.drawn_viewpoint().unwrap();
+        let scene_pos = (CENTER + offset).extend(ground(offset));
+        let pixel = viewpoint.pixel(viewpoint.in_view(viewpoint.relative(scene_pos))).as_vec2();
         self.harness.get_by_label("3D view").rect().min + vec2(pixel.x, pixel.y) / self.harness.ctx.pixels_per_point()
     }
 
+    /// Moves the pointer to `pos`, and presses or releases a button there.
     fn button(&mut self, pos: Pos2, button: PointerButton, pressed: bool) {
         self.harness.hover_at(pos);
         self.harness.event(Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE });
@@ -170,23 +182,30 @@ impl Desk {
         self.settle();
     }
 
-    fn click(&mut self, places: &[[f64; 2]]) {
-        places.iter().for_each(|&at| self.click_at(self.spot(at)));
+    /// Clicks the terrain at each offset from [`CENTER`], in order.
+    fn click(&mut self, offsets: &[[f64; 2]]) {
+        offsets.iter().for_each(|&offset| self.click_at(self.spot(offset)));
     }
 
+    /// Whether any widget's label contains the text.
     fn shows(&self, text: &str) -> bool {
         self.harness.query_all_by_label_contains(text).next().is_some()
     }
 
-    /// The selected item's figure is within a share of the truth, and is on its card.
+    /// Asserts that a statistic of the selected item is within a relative tolerance of `expected`, and is displayed.
     #[track_caller]
-    fn assert_figure(&self, key: &str, truth: f64, share: f64) {
-        let figures = &self.window().studies.outcome(self.item().id).unwrap().figures;
-        let figure = figures.iter().find(|figure| figure.key == key).unwrap();
-        assert!((figure.value - truth).abs() <= share * truth.abs(), "{key} is {}, not {truth}", figure.value);
-        assert!(self.shows(&self.scene().view.units.show(figure.quantity, figure.value)));
+    fn assert_figure(&self, key: &str, expected: f64, tolerance: f64) {
+        let statistics = &self.window().studies.outcome(self.item().id).unwrap().figures;
+        let statistic = statistics.iter().find(|statistic| statistic.key == key).unwrap();
+        assert!(
+            (statistic.value - expected).abs() <= tolerance * expected.abs(),
+            "{key} is {}, not {expected}",
+            statistic.value
+        );
+        assert!(self.shows(&self.scene().view.units.show(statistic.quantity, statistic.value)));
     }
 
+    /// Exports the selected item, and opens the exported file with GDAL.
     fn export(&mut self, name: &str) -> gdal::Dataset {
         self.press("Export…");
         self.fill("Export as", self.folder.join(name).to_str().unwrap());
@@ -196,14 +215,18 @@ impl Desk {
 
 /// A GeoTIFF's value at an offset from [`CENTER`].
 fn value(file: &gdal::Dataset, [x, y]: [f64; 2]) -> f64 {
-    let [left, cell, _, top, ..] = file.geo_transform().unwrap();
-    let pixel = (((CENTER.x + x - left) / cell) as isize, ((top - CENTER.y - y) / cell) as isize);
-    file.rasterband(1).unwrap().read_as::<f64>(pixel, (1, 1), (1, 1), None).unwrap()[(0, 0)]
+    let [left, cell_m, _, top, ..] = file.geo_transform().unwrap();
+    let column = ((CENTER.x + x - left) / cell_m) as isize;
+    let row = ((top - CENTER.y - y) / cell_m) as isize;
+    file.rasterband(1).unwrap().read_as::<f64>((column, row), (1, 1), (1, 1), None).unwrap()[(0, 0)]
 }
 
-/// A field of each feature, in a file that has the site's CRS.
+/// The value of a field in each feature. Also asserts that the file has the site's CRS.
 fn column(file: gdal::Dataset, name: &str) -> Vec<String> {
     let mut layer = file.into_layer(0).unwrap();
     assert_eq!(layer.spatial_ref().unwrap().name().unwrap(), "WGS 84 / UTM zone 10N");
-    layer.features().map(|it| it.field_as_string(it.field_index(name).unwrap()).unwrap().unwrap_or_default()).collect()
+    layer
+        .features()
+        .map(|feature| feature.field_as_string(feature.field_index(name).unwrap()).unwrap().unwrap_or_default())
+        .collect()
 }

@@ -23,128 +23,132 @@ impl Desk {
 }
 
 #[test]
-fn work_is_saved_asked_about_and_opened_again_from_the_recent_list() {
+fn unsaved_changes_prompt_a_save_and_a_project_reopens_from_the_recent_list() {
     let folder = site();
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
-    desk.key(Modifiers::NONE, Key::F);
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    app.key(Modifiers::NONE, Key::F);
+    // Moving the camera does not count as an edit.
     assert!(
-        !desk.window().session.has_unsaved() && !desk.window().session.ledger.history.can_undo(),
+        !app.window().session.has_unsaved() && !app.window().session.ledger.history.can_undo(),
         "looking is no work"
     );
-    desk.add_mast();
-    desk.close();
-    desk.press("Cancel");
-    desk.save_as("first");
-    let saved = desk.scene().clone();
+    app.add_mast();
+    app.close();
+    app.press("Cancel");
+    app.save_as("first");
+    let saved = app.scene().clone();
     assert_eq!(project::read(&folder.path().join("first.escarp")).unwrap().items, saved.items);
 
-    desk.wait_until(|desk| desk.window().project.recent.len() == 1);
-    desk.save_as("second");
-    desk.fill("Height", "80");
-    desk.press("File");
-    desk.press("Open recent");
-    desk.press("first");
-    assert!(desk.shows("second has changes"));
-    desk.press("Save");
-    assert_eq!(desk.scene().items, saved.items);
+    app.wait_until(|app| app.window().project.recent.len() == 1);
+    app.save_as("second");
+    app.fill("Height", "80");
+    app.press("File");
+    app.press("Open recent");
+    app.press("first");
+    assert!(app.shows("second has changes"));
+    app.press("Save");
+    assert_eq!(app.scene().items, saved.items);
     assert_ne!(project::read(&folder.path().join("second.escarp")).unwrap().items, saved.items);
-    assert!(!desk.window().session.has_unsaved());
+    assert!(!app.window().session.has_unsaved());
 }
 
 #[test]
-fn a_name_and_its_enter_in_one_frame_save_but_replace_nothing_unwarned() {
+fn a_name_and_enter_in_the_same_frame_save_a_new_file_but_warn_before_overwriting() {
     let folder = site();
-    let (new, old) = (folder.path().join("new.escarp"), folder.path().join("old.escarp"));
+    let new = folder.path().join("new.escarp");
+    let old = folder.path().join("old.escarp");
     std::fs::write(&old, "kept").unwrap();
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
     for path in [&new, &old] {
-        desk.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
-        desk.key(Modifiers::COMMAND, Key::A);
+        app.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+        app.key(Modifiers::COMMAND, Key::A);
         let enter =
             |pressed| Event::Key { key: Key::Enter, physical_key: None, pressed, repeat: false, modifiers: NONE };
-        desk.harness.input_mut().events.extend([Event::Text(path.display().to_string()), enter(true), enter(false)]);
-        desk.settle();
+        app.harness.input_mut().events.extend([Event::Text(path.display().to_string()), enter(true), enter(false)]);
+        app.settle();
     }
     assert!(project::read(&new).is_ok());
-    assert!(desk.shows("will be replaced"));
+    assert!(app.shows("will be replaced"));
     assert_eq!(std::fs::read_to_string(&old).unwrap(), "kept");
-    desk.key(NONE, Key::Enter);
+    app.key(NONE, Key::Enter);
     assert!(project::read(&old).is_ok());
 }
 
 #[test]
-fn a_projects_extension_may_be_in_capitals() {
+fn a_project_extension_may_be_upper_case() {
     let folder = site();
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
-    desk.save_as("SITE.ESCARP");
-    assert_eq!(desk.window().session.ledger.path, Some(folder.path().join("SITE.ESCARP")));
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    app.save_as("SITE.ESCARP");
+    assert_eq!(app.window().session.ledger.path, Some(folder.path().join("SITE.ESCARP")));
 }
 
 #[test]
-fn a_save_that_fails_loses_nothing() {
+fn a_failed_save_keeps_the_window_open_with_its_unsaved_changes() {
     let folder = site();
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
-    desk.add_mast();
-    desk.close();
-    desk.press("Save");
-    desk.fill("Save the project as", folder.path().join("nowhere/site").to_str().unwrap());
-    assert!(desk.shows("there is no folder") && desk.window().session.has_unsaved() && !desk.window().project.may_quit);
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    app.add_mast();
+    app.close();
+    app.press("Save");
+    app.fill("Save the project as", folder.path().join("nowhere/site").to_str().unwrap());
+    assert!(app.shows("there is no folder") && app.window().session.has_unsaved() && !app.window().project.may_quit);
 }
 
 #[test]
 fn missing_files_keep_their_layers_and_one_relink_finds_them_all() {
     let folder = site();
-    let mut desk = Desk::open(folder.path(), &["dem.tif", "road.csv"]);
-    desk.add_mast();
-    desk.save_as("site");
-    let saved = desk.scene().clone();
-    drop(desk);
+    let mut app = Desk::open(folder.path(), &["dem.tif", "road.csv"]);
+    app.add_mast();
+    app.save_as("site");
+    let saved = app.scene().clone();
+    drop(app);
     std::fs::create_dir(folder.path().join("moved")).unwrap();
     for name in ["dem.tif", "road.csv"] {
         std::fs::rename(folder.path().join(name), folder.path().join("moved").join(name)).unwrap();
     }
-    let mut desk = Desk::open(folder.path(), &["site.escarp"]);
-    assert_eq!((desk.scene().layers.len(), desk.window().session.opened.errors().count()), (2, 2));
-    desk.press("Relink");
-    desk.fill("Where is the file", folder.path().join("moved/dem.tif").to_str().unwrap());
-    assert_eq!(desk.window().session.opened.errors().count(), 0);
-    assert_eq!((&desk.scene().items, desk.scene().camera), (&saved.items, saved.camera));
+    let mut app = Desk::open(folder.path(), &["site.escarp"]);
+    assert_eq!((app.scene().layers.len(), app.window().session.opened.errors().count()), (2, 2));
+    app.press("Relink");
+    app.fill("Where is the file", folder.path().join("moved/dem.tif").to_str().unwrap());
+    assert_eq!(app.window().session.opened.errors().count(), 0);
+    assert_eq!((&app.scene().items, app.scene().camera), (&saved.items, saved.camera));
 }
 
 #[test]
-fn work_that_a_window_left_unsaved_is_offered_to_the_next() {
+fn unsaved_work_is_offered_for_recovery_in_the_next_window() {
     let folder = site();
     let home = Home(folder.path().join("home"));
-    let mut desk = Desk::open(folder.path(), &["dem.tif"]);
-    desk.save_as("site");
-    desk.add_mast();
-    let left = desk.scene().clone();
-    desk.wait_until(|_| std::fs::read_dir(home.0.join("recovery")).is_ok_and(|files| files.count() == 2));
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    app.save_as("site");
+    app.add_mast();
+    let unsaved = app.scene().clone();
+    app.wait_until(|_| std::fs::read_dir(home.0.join("recovery")).is_ok_and(|files| files.count() == 2));
+    // The recovery file of a window that is still open is not offered to other windows.
     assert!(Orphan::find(&home).is_none(), "a window that is open keeps its own");
-    drop(desk);
+    drop(app);
 
-    let mut desk = Desk::open(folder.path(), &["road.csv"]);
-    desk.press("Recover");
-    assert!(desk.scene().items == left.items && desk.window().session.has_unsaved());
-    assert_eq!(desk.window().session.ledger.path, Some(folder.path().join("site.escarp")));
-    desk.close();
-    desk.press("Don't save");
-    drop(desk);
+    let mut app = Desk::open(folder.path(), &["road.csv"]);
+    app.press("Recover");
+    assert!(app.scene().items == unsaved.items && app.window().session.has_unsaved());
+    assert_eq!(app.window().session.ledger.path, Some(folder.path().join("site.escarp")));
+    app.close();
+    app.press("Don't save");
+    drop(app);
     assert!(Orphan::find(&home).is_none());
 }
 
 #[test]
-fn a_save_takes_what_is_being_typed_and_asks_before_it_replaces_a_newer_file() {
+fn saving_commits_the_field_being_edited_and_asks_before_overwriting_a_newer_file() {
     let folder = site();
-    let (mut desk, path) = (Desk::open(folder.path(), &["dem.tif"]), folder.path().join("site.escarp"));
-    desk.add_mast();
-    desk.save_as("site");
-    desk.type_in("Height", "100 ft");
-    desk.key(Modifiers::COMMAND, Key::S);
+    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let path = folder.path().join("site.escarp");
+    app.add_mast();
+    app.save_as("site");
+    app.type_in("Height", "100 ft");
+    app.key(Modifiers::COMMAND, Key::S);
     assert_eq!(project::read(&path).unwrap().items[0].tool, escarp_data::scene::Tool::Mast { height_m: 30.48 });
 
     let later = std::time::SystemTime::now() + Duration::from_secs(9);
     std::fs::File::options().write(true).open(&path).unwrap().set_modified(later).unwrap();
-    desk.key(Modifiers::COMMAND, Key::S);
-    assert!(desk.shows("Something else has changed this file"));
+    app.key(Modifiers::COMMAND, Key::S);
+    assert!(app.shows("Something else has changed this file"));
 }
