@@ -11,7 +11,7 @@ const EXAMPLES: &str = "A cloud-optimised GeoTIFF: https://… or s3://…\n\
                         XYZ tiles: https://…/{z}/{x}/{y}.png\n\
                         WMS: https://…?SERVICE=WMS&LAYERS=…";
 
-/// What has been typed, while the dialog is open.
+/// Holds the typed URL while the dialog is open, and `None` while it is closed.
 #[derive(Default)]
 pub struct Address(Option<String>);
 
@@ -26,14 +26,14 @@ impl Address {
             ui.heading("Add from a URL");
             ui.weak(EXAMPLES);
             ui.add(TextEdit::singleline(url).desired_width(460.0)).request_focus();
-            let is_sound = is_url(url.trim().as_ref());
+            let is_valid = is_url(url.trim().as_ref());
             ui.horizontal(|ui| {
-                let adds = ui.add_enabled(is_sound, theme::main_button("Add")).clicked()
-                    || (is_sound && ui.input(|input| input.key_pressed(Key::Enter)));
-                if adds {
+                let is_confirmed = ui.add_enabled(is_valid, theme::main_button("Add")).clicked()
+                    || (is_valid && ui.input(|input| input.key_pressed(Key::Enter)));
+                if is_confirmed {
                     project.intend(Intent::Open { paths: vec![url.trim().into()], starts_anew: false }, session);
                 }
-                ui.button("Cancel").clicked() || adds
+                ui.button("Cancel").clicked() || is_confirmed
             })
             .inner
         });

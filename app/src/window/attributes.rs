@@ -1,4 +1,5 @@
-//! The attribute table. Its filter is the layer's, and so governs what is drawn.
+//! The attribute table. Rows are read a page at a time on another thread. The table's filter is the layer's own filter,
+//! so it also controls which features are drawn.
 
 use std::sync::Arc;
 
@@ -11,11 +12,11 @@ use escarp_data::source::{Feature, Source, Table};
 use super::job::Job;
 use crate::session::Session;
 
-/// Two pages are held: the one at the top of the view, and the next.
+/// Rows in a page. Two pages are kept in memory: the page of the first visible row, and the next page.
 const PAGE: usize = 200;
 const ROW_HEIGHT: f32 = 19.0;
 
-/// The table by its address, and the filter.
+/// The table's memory address, which identifies it, and the filter expression.
 type Query = (usize, String);
 
 #[derive(Default)]
@@ -25,15 +26,18 @@ pub struct Attributes {
     page: usize,
     count: Job<Query, Result<usize>>,
     rows: Job<(Query, usize), Result<Vec<Feature>>>,
+    /// The identified row that the table last scrolled to, so that it scrolls there only once.
     scrolled_to: Option<u32>,
 }
 
 impl Attributes {
     pub fn open(&mut self, layer: &Layer) {
-        (self.layer, self.typed, self.page) = (Some(layer.id), layer.style.filter.clone().unwrap_or_default(), 0);
+        self.layer = Some(layer.id);
+        self.typed = layer.style.filter.clone().unwrap_or_default();
+        self.page = 0;
     }
 
-    /// `identified` is the feature that was last clicked in the view.
+    /// `identified` is the layer and row of the feature that was last clicked in the 3D view.
     pub fn show(&mut self, ui: &mut egui::Ui, session: &mut Session, identified: Option<(LayerId, u32)>) {
         let opened = session.opened.clone();
         let Some((open, Ok(Source::Table(table)))) =
@@ -43,10 +47,10 @@ impl Attributes {
             return;
         };
         let query = (Arc::as_ptr(table).addr(), open.layer.style.filter.clone().unwrap_or_default());
-        let (counted, filter) = (table.clone(), query.1.clone());
-        let count =
-            self.count.ask(ui, query.clone(), move || counted.count(&filter)).filter(|(asked, _)| *asked == query);
-        let count = count.and_then(|(_, count)| count.clone().ok());
+        let task_table = table.clone();
+        let filter = query.1.clone();
+        let latest = self.count.ask(ui, query.clone(), move || task_table.count(&filter));
+        let count = latest.filter(|(key, _)| *key == query).and_then(|(_, count)| count.clone().ok());
         ui.horizontal(|ui| {
             ui.strong(&open.layer.name);
             ui.weak(count.map_or("counting…".into(), |count| format!("{count} features")));
@@ -57,7 +61,7 @@ impl Attributes {
                 if ui.add(field.desired_width(ui.available_width())).lost_focus()
                     && let Some(mut layer) = session.scene.layer(open.layer.id).cloned()
                 {
-                    layer.style.filter = Some(self.typed.trim().to_owned()).filter(|it| !it.is_empty());
+                    layer.style.filter = Some(self.typed.trim().to_owned()).filter(|text| !text.is_empty());
                     session.apply(Edit::SetLayer(layer));
                 }
             });
@@ -69,11 +73,14 @@ impl Attributes {
     }
 
     fn grid(&mut self, ui: &mut egui::Ui, table: &Arc<Table>, query: Query, count: usize, selected: Option<u32>) {
-        let (read, filter, first) = (table.clone(), query.1.clone(), self.page * PAGE);
-        let held = self.rows.ask(ui, (query.clone(), first), move || read.rows(&filter, first..first + 2 * PAGE));
-        let held = held
-            .filter(|((asked, _), _)| *asked == query)
-            .and_then(|((_, first), rows)| Some((*first, rows.as_ref().ok()?)));
+        let task_table = table.clone();
+        let filter = query.1.clone();
+        let first_row = self.page * PAGE;
+        let read_rows = move || task_table.rows(&filter, first_row..first_row + 2 * PAGE);
+        let latest = self.rows.ask(ui, (query.clone(), first_row), read_rows);
+        let loaded = latest
+            .filter(|((key, _), _)| *key == query)
+            .and_then(|((_, first_loaded), rows)| Some((*first_loaded, rows.as_ref().ok()?)));
         let columns = Column::initial(140.0).at_least(40.0).clip(true);
         let mut grid = TableBuilder::new(ui)
             .id_salt(query.0)
@@ -84,25 +91,24 @@ impl Attributes {
         if let Some(row) = selected.filter(|_| std::mem::replace(&mut self.scrolled_to, selected) != selected) {
             grid = grid.animate_scrolling(false).scroll_to_row(row as usize, Some(Align::Center));
         }
-        let mut top = usize::MAX;
-        let titles = |mut row: egui_extras::TableRow| {
+        let mut first_visible = usize::MAX;
+        let header = |mut row: egui_extras::TableRow| {
             table.fields.iter().for_each(|field| _ = row.col(|ui| _ = ui.strong(&field.name)))
         };
-        grid.header(ROW_HEIGHT, titles).body(|body| {
+        grid.header(ROW_HEIGHT, header).body(|body| {
             body.rows(ROW_HEIGHT, count, |mut row| {
-                top = top.min(row.index());
+                first_visible = first_visible.min(row.index());
                 row.set_selected(selected == Some(row.index() as u32));
-                let feature = held.and_then(|(first, rows)| rows.get(row.index().checked_sub(first)?));
+                let feature = loaded.and_then(|(first_loaded, rows)| rows.get(row.index().checked_sub(first_loaded)?));
                 for field in 0..table.fields.len() {
                     row.col(|ui| {
-                        _ = ui.add(
-                            egui::Label::new(feature.map_or("…", |it| &it.values[field])).truncate().selectable(true),
-                        )
+                        let text = feature.map_or("…", |feature| &feature.values[field]);
+                        ui.add(egui::Label::new(text).truncate().selectable(true));
                     });
                 }
             });
         });
-        if top < count && std::mem::replace(&mut self.page, top / PAGE) != self.page {
+        if first_visible < count && std::mem::replace(&mut self.page, first_visible / PAGE) != self.page {
             ui.request_repaint();
         }
     }

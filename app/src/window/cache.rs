@@ -1,4 +1,4 @@
-//! The dialog that shows the tile cache, and clears it.
+//! The dialog that shows the disk usage of the tile cache, and clears the cache.
 
 use std::io;
 
@@ -26,13 +26,15 @@ pub struct Report {
 
 impl CacheDialog {
     pub fn open(&mut self, cache: &Cache) {
-        (self.is_open, self.report) = (true, None);
+        self.is_open = true;
+        self.report = None;
         self.look(cache.clone(), false);
     }
 
-    fn look(&mut self, cache: Cache, clears: bool) {
+    /// Measures the cache on another thread, optionally after clearing it.
+    fn look(&mut self, cache: Cache, clear_first: bool) {
         self.errand.send(move || {
-            let freed_bytes = clears.then(|| cache.clear()).transpose()?;
+            let freed_bytes = clear_first.then(|| cache.clear()).transpose()?;
             Ok(Report { usage: cache.usage()?, freed_bytes })
         });
     }
@@ -47,16 +49,16 @@ impl CacheDialog {
             ui.heading("Tile cache");
             ui.colored_label(theme::ASIDE, PURPOSE);
             ui.add(egui::Label::new(cache.folder().display().to_string()).selectable(true));
-            let spare_bytes = match &self.report {
+            let clearable_bytes = match &self.report {
                 Some(Ok(report)) => report.show(ui),
-                Some(Err(fault)) => {
-                    ui.colored_label(ui.visuals().error_fg_color, fault.to_string());
+                Some(Err(error)) => {
+                    ui.colored_label(ui.visuals().error_fg_color, error.to_string());
                     0
                 }
                 None => 0,
             };
             ui.add_space(6.0);
-            let can_clear = spare_bytes > 0 && !self.errand.is_running();
+            let can_clear = clearable_bytes > 0 && !self.errand.is_running();
             ui.horizontal(|ui| {
                 if ui.add_enabled(can_clear, Button::new("Clear")).clicked() {
                     self.look(cache.clone(), true);
@@ -70,12 +72,12 @@ impl CacheDialog {
 }
 
 impl Report {
-    /// Gives the bytes that could be freed.
+    /// Returns the number of bytes that clearing would free.
     fn show(&self, ui: &mut egui::Ui) -> u64 {
         let CacheUsage { bytes, bytes_in_use, .. } = self.usage;
-        let [held, limit, used] = [bytes, Cache::LIMIT_BYTES, bytes_in_use].map(HumanBytes);
+        let [total, limit, in_use] = [bytes, Cache::LIMIT_BYTES, bytes_in_use].map(HumanBytes);
         ui.add(egui::ProgressBar::new(bytes as f32 / Cache::LIMIT_BYTES as f32).desired_height(8.0));
-        ui.label(format!("It holds {held} of at most {limit}, and {used} is in use."));
+        ui.label(format!("It holds {total} of at most {limit}, and {in_use} is in use."));
         if let Some(freed) = self.freed_bytes {
             ui.strong(format!("Freed {}.", HumanBytes(freed)));
         }

@@ -1,4 +1,5 @@
-//! Exports that run while the window goes on. Each shows in the status bar, and ends in a notice.
+//! Exports that run in the background, each on its own thread. The status bar shows the progress of the oldest, and
+//! each ends with a notice.
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -19,22 +20,26 @@ struct Chore {
 }
 
 impl Chores {
-    /// `work` gives the news to tell.
-    pub fn start(&mut self, doing: String, work: impl FnOnce(&Progress) -> Result<String> + Send + 'static) {
+    /// `description` is for the status bar. `work` returns the message to show on success.
+    pub fn start(&mut self, description: String, work: impl FnOnce(&Progress) -> Result<String> + Send + 'static) {
         let progress = Arc::<Progress>::default();
-        self.0.push(Chore { doing, progress: progress.clone(), thread: std::thread::spawn(move || work(&progress)) });
+        let thread_progress = progress.clone();
+        let thread = std::thread::spawn(move || work(&thread_progress));
+        self.0.push(Chore { doing: description, progress, thread });
     }
 
+    /// The description and progress of the oldest export.
     pub fn running(&self) -> Option<(&str, &Progress)> {
-        self.0.first().map(|chore| (chore.doing.as_str(), &*chore.progress))
+        self.0.first().map(|task| (task.doing.as_str(), &*task.progress))
     }
 
+    /// Removes the finished exports, and adds a notice for each.
     pub fn report(&mut self, notices: &mut Notices) {
-        for chore in self.0.extract_if(.., |chore| chore.thread.is_finished()) {
-            match chore.thread.join().unwrap_or(Err(Error::Bug("exporting").into())) {
-                Ok(news) => notices.tell(news),
-                Err(_) if chore.progress.check().is_err() => notices.tell("The export was cancelled".into()),
-                Err(fault) => notices.fail(fault),
+        for task in self.0.extract_if(.., |task| task.thread.is_finished()) {
+            match task.thread.join().unwrap_or(Err(Error::Bug("exporting").into())) {
+                Ok(message) => notices.tell(message),
+                Err(_) if task.progress.check().is_err() => notices.tell("The export was cancelled".into()),
+                Err(error) => notices.fail(error),
             }
         }
     }
@@ -42,7 +47,7 @@ impl Chores {
 
 impl Drop for Chores {
     fn drop(&mut self) {
-        self.0.iter().for_each(|chore| chore.progress.cancel());
-        self.0.drain(..).for_each(|chore| drop(chore.thread.join()));
+        self.0.iter().for_each(|task| task.progress.cancel());
+        self.0.drain(..).for_each(|task| drop(task.thread.join()));
     }
 }

@@ -1,4 +1,4 @@
-//! What the toolbar, the menus and the keys can ask for. The shortcut sheet is made from the same table.
+//! The commands of the toolbar, the menus and the keyboard. The shortcuts dialog is built from the same table.
 
 use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers};
 
@@ -42,7 +42,8 @@ const PLAIN: Modifiers = Modifiers::NONE;
 const COMMAND: Modifiers = Modifiers::COMMAND;
 const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
-/// Each with its label, its help and its key. One with Shift comes before the same key without, which would take it.
+/// Each command with its label, tooltip and shortcut. A shortcut with Shift must come before the same shortcut without
+/// Shift, because egui ignores an extra Shift when it matches keys.
 pub const TABLE: [(Command, &str, &str, Modifiers, Key); 30] = [
     (Command::Open, "Open…", "Open a project, or start a new scene from files", COMMAND, Key::O),
     (Command::Add, "Add files…", "Add elevation, imagery, vectors or drawings", COMMAND, Key::L),
@@ -113,24 +114,25 @@ pub const TABLE: [(Command, &str, &str, Modifiers, Key); 30] = [
 ];
 
 impl Command {
-    /// Shows a button, and does the command if it is clicked.
+    /// Shows the command's button, and runs the command if the button is clicked.
     pub fn button(self, ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         let &(_, label, help, modifiers, key) = TABLE.iter().find(|row| row.0 == self).expect("each has a row");
         let shortcut = ui.format_shortcut(&KeyboardShortcut::new(modifiers, key));
         let button = self.is_on(window).map_or(Button::new(label), |is_on| Button::selectable(is_on, label));
         let is_in_menu = egui::containers::menu::is_in_menu(ui);
-        let response =
-            ui.add_enabled(self.is_possible(window), if is_in_menu { button.shortcut_text(&shortcut) } else { button });
+        let button = if is_in_menu { button.shortcut_text(&shortcut) } else { button };
+        let response = ui.add_enabled(self.is_possible(window), button);
         if response.on_hover_text(format!("{help} ({shortcut})")).clicked() {
             self.run(ui, window, frame);
         }
     }
 
+    /// The state of a toggle or a mode. `None` for a command that has no state.
     fn is_on(self, window: &Window) -> Option<bool> {
-        let is_plan = window.session.scene.view.orthographic;
+        let is_top_down = window.session.scene.view.orthographic;
         match self {
-            Self::Enter(mode) => Some(window.controls.mode == mode && !is_plan),
-            Self::Plan => Some(is_plan),
+            Self::Enter(mode) => Some(window.controls.mode == mode && !is_top_down),
+            Self::Plan => Some(is_top_down),
             Self::Inset => Some(!window.way.inset.is_hidden),
             Self::Timeline => Some(window.timeline.is_open),
             Self::Stereo(layout) => Some(window.live.layout == layout),
@@ -201,13 +203,14 @@ impl Command {
     }
 }
 
-/// While text is typed, only saving and the function keys are heard.
+/// Runs the commands whose shortcuts were pressed. During text input, only saving and the function keys work.
 pub fn hear_keys(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let (is_typing, is_modal) = (ui.text_edit_focused(), ui.memory(|memory| memory.top_modal_layer().is_some()));
-    let rows = TABLE.iter().map(|&(command, .., modifiers, key)| (command, modifiers, key));
-    for (command, modifiers, key) in rows.chain([(Command::Redo, COMMAND, Key::Y)]) {
-        let is_heard = !is_modal && (!is_typing || matches!(key, Key::S | Key::F1 | Key::F3 | Key::F12));
-        let presses = if is_heard { ui.input_mut(|input| input.count_and_consume_key(modifiers, key)) } else { 0 };
+    let is_typing = ui.text_edit_focused();
+    let is_modal_open = ui.memory(|memory| memory.top_modal_layer().is_some());
+    let bindings = TABLE.iter().map(|&(command, .., modifiers, key)| (command, modifiers, key));
+    for (command, modifiers, key) in bindings.chain([(Command::Redo, COMMAND, Key::Y)]) {
+        let is_active = !is_modal_open && (!is_typing || matches!(key, Key::S | Key::F1 | Key::F3 | Key::F12));
+        let presses = if is_active { ui.input_mut(|input| input.count_and_consume_key(modifiers, key)) } else { 0 };
         for _ in 0..presses {
             if is_typing && key == Key::S {
                 ui.memory_mut(|memory| memory.stop_text_input());
@@ -223,7 +226,7 @@ pub fn hear_keys(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     }
 }
 
-/// A button of a card, whose key works while the card shows.
+/// Shows a button whose shortcut works only while the button is shown. True if it was clicked or its key was pressed.
 pub fn action(ui: &mut egui::Ui, button: Button, help: &str, shortcut: KeyboardShortcut) -> bool {
     let is_clicked = ui.add(button).on_hover_text(format!("{help} ({})", ui.format_shortcut(&shortcut))).clicked();
     is_clicked

@@ -1,4 +1,4 @@
-//! The mouse and the keys, turned into navigation.
+//! Turns mouse, trackpad and keyboard input into camera movement. The geometry is in `crate::navigation`.
 
 use eframe::egui::{self, CursorIcon, Key, PointerButton, Response};
 use escarp_data::scene::{Camera, Edit};
@@ -12,11 +12,11 @@ use crate::session::Session;
 
 const DEGREES_PER_POINT: f64 = 0.3;
 const ZOOM_PER_POINT: f64 = 0.004;
-/// The farthest that the camera backs away, in widths of the site.
+/// The farthest that the camera can zoom out, in multiples of the site's diagonal.
 const FARTHEST: f64 = 5.0;
-/// Only the lens of a plan is longer than this many heights of the picture.
+/// A focal length above this many image heights identifies the top-down view, which uses a very long lens.
 const PLAN_LENS: f64 = 500.0;
-/// After a slow frame, the keys move the camera no further than in one this long.
+/// Limits the time step of keyboard movement, so that a slow frame does not make the camera jump.
 const LONGEST_STEP_SECS: f32 = 0.25;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -30,24 +30,26 @@ pub enum Mode {
 #[derive(Default)]
 pub struct Controls {
     pub mode: Mode,
-    /// The ground under the cursor, at the height of the finest loaded data.
+    /// The terrain point under the cursor, with its height from the finest loaded data.
     pub under_cursor: Option<DVec3>,
-    /// With the time at which it began.
+    /// The camera animation in progress, and its start on egui's clock in seconds (`None` until its first frame).
     pub flight: Option<(Flight, Option<f64>)>,
-    /// In walking mode, the view orbits until a place to stand has been clicked.
+    /// Whether the user has clicked a place to stand in walk mode. Until then, the camera orbits.
     is_standing: bool,
     drag: Option<Drag>,
 }
 
 #[derive(Clone, Copy)]
 enum Drag {
+    /// Pans so that the grabbed terrain point stays under the cursor.
     Slide(Grab),
-    /// About a point, from the pixel where the cursor last was.
+    /// Orbits a pivot point. Also holds the cursor's previous pixel.
     Turn(DVec3, DVec2),
+    /// Rotates the camera in place. Holds the cursor's previous pixel.
     Look(DVec2),
 }
 
-/// The loaded ground, as navigation asks about it.
+/// Answers navigation's height and picking queries from the terrain tiles that are loaded.
 struct Ground<'a> {
     site: &'a Site,
     renderer: &'a Renderer,
@@ -59,6 +61,7 @@ impl Controls {
         *self = Self { mode, is_standing: self.is_standing && mode == self.mode, ..Self::default() };
     }
 
+    /// The usage hint for the status bar.
     pub fn hint(&self) -> &'static str {
         match self.mode {
             Mode::Orbit => "Drag to move · right-drag to turn · scroll to zoom",
@@ -68,28 +71,32 @@ impl Controls {
         }
     }
 
-    /// The point that the view is about: the ground underfoot, or that in the middle of the picture.
+    /// The point that the view focuses on: the terrain below the camera when flying or walking, and otherwise the
+    /// terrain at the centre of the view.
     pub fn anchor(&self, session: &Session, live: &LiveView) -> Option<DVec3> {
-        let (ground, viewpoint) = (Ground::of(session, live)?, live.drawn_viewpoint()?);
+        let terrain = Ground::of(session, live)?;
+        let viewpoint = live.drawn_viewpoint()?;
         let eye = viewpoint.camera.eye.truncate();
-        let underfoot = ground.height(eye).filter(|_| self.mode != Mode::Orbit).map(|height| eye.extend(height));
-        Some(underfoot.unwrap_or_else(|| ground.pivot(&viewpoint, viewpoint.size.as_dvec2() / 2.0)))
+        let below_eye = terrain.height(eye).filter(|_| self.mode != Mode::Orbit).map(|height| eye.extend(height));
+        Some(below_eye.unwrap_or_else(|| terrain.pivot(&viewpoint, viewpoint.size.as_dvec2() / 2.0)))
     }
 
-    /// Without `has_clicks`, as while a tool takes them, only drags, the wheel and the keys steer.
-    pub fn steer(&mut self, view: &Response, session: &mut Session, live: &LiveView, size: UVec2, has_clicks: bool) {
-        let Some((ground, camera)) = Ground::of(session, live).zip(session.scene.camera) else { return };
-        // Side by side, either eye's picture can be grabbed.
-        let grabbed = view.ctx.input(|input| input.pointer.press_origin()).or(view.hover_pos());
-        let is_in_second = live.layout.columns() > 1 && grabbed.is_some_and(|at| at.x > view.rect.center().x);
-        let left = if is_in_second { view.rect.center().x } else { view.rect.min.x };
-        let to_pixel = |at: egui::Pos2| DVec2::new((at.x - left).into(), (at.y - view.rect.min.y).into()) * scale(view);
+    /// Moves the camera by this frame's input. `use_clicks` is false while a tool takes the clicks, which leaves drags,
+    /// the wheel and the keys.
+    pub fn steer(&mut self, view: &Response, session: &mut Session, live: &LiveView, size: UVec2, use_clicks: bool) {
+        let Some((terrain, camera)) = Ground::of(session, live).zip(session.scene.camera) else { return };
+        // In side-by-side stereo, the user can drag either eye's image.
+        let pointer = view.ctx.input(|input| input.pointer.press_origin()).or(view.hover_pos());
+        let is_in_right_half = live.layout.columns() > 1 && pointer.is_some_and(|pos| pos.x > view.rect.center().x);
+        let left = if is_in_right_half { view.rect.center().x } else { view.rect.min.x };
+        let to_pixel =
+            |pos: egui::Pos2| DVec2::new((pos.x - left).into(), (pos.y - view.rect.min.y).into()) * scale(view);
         let start = Viewpoint::new(camera, &session.scene.view, size);
         let cursor = view.hover_pos().or(view.interact_pointer_pos()).map(to_pixel);
-        let picked = cursor.and_then(|pixel| ground.renderer.pick(ground.site, &start, pixel));
-        let under_cursor = picked.map(|point| point.with_z(ground.height(point.truncate()).unwrap_or(point.z)));
+        let picked = cursor.and_then(|pixel| terrain.renderer.pick(terrain.site, &start, pixel));
+        let under_cursor = picked.map(|point| point.with_z(terrain.height(point.truncate()).unwrap_or(point.z)));
         if std::mem::replace(&mut self.under_cursor, under_cursor) != under_cursor {
-            // The status bar has been drawn already.
+            // The status bar shows this point, and was drawn earlier in this frame.
             view.ctx.request_repaint();
         }
 
@@ -98,49 +105,53 @@ impl Controls {
         }
         if view.drag_started() {
             let pressed = view.ctx.input(|input| input.pointer.press_origin()).map(to_pixel);
-            self.drag = pressed.map(|pixel| self.start_drag(view, &ground, start, pixel));
+            self.drag = pressed.map(|pixel| self.start_drag(view, &terrain, start, pixel));
         }
         let mut next = cursor.map_or(start, |pixel| self.continue_drag(view, start, pixel));
         self.drag = self.drag.filter(|_| view.dragged());
 
-        let (stride, heights) = (stride(view), |at| ground.height(at));
+        let movement = stride(view);
+        let height_at = |position| terrain.height(position);
         if self.mode == Mode::Walk {
             view.clone().on_hover_cursor(CursorIcon::Crosshair);
-            if let Some(feet) = under_cursor.filter(|_| has_clicks && view.clicked()) {
-                (next, self.is_standing) = (navigation::stand(next, feet, &heights), true);
+            if let Some(feet) = under_cursor.filter(|_| use_clicks && view.clicked()) {
+                next = navigation::stand(next, feet, &height_at);
+                self.is_standing = true;
             }
         }
         if let Some(pixel) = cursor.filter(|_| !self.is_standing && self.drag.is_none()) {
-            next = scrolled(view, &ground, next, pixel, has_clicks && view.double_clicked());
+            next = scrolled(view, &terrain, next, pixel, use_clicks && view.double_clicked());
         }
         next = match self.mode {
             _ if self.is_standing => {
-                navigation::walk(next, stride, &heights, |from, to| live.renderer.is_walled(from, to))
+                navigation::walk(next, movement, &height_at, |from, to| live.renderer.is_walled(from, to))
             }
-            Mode::Fly => navigation::fly(next, stride, ground.clearance_m(&next), &heights),
-            _ => navigation::above_ground(next, &heights),
+            Mode::Fly => navigation::fly(next, movement, terrain.clearance_m(&next), &height_at),
+            _ => navigation::above_ground(next, &height_at),
         };
         session.apply(Edit::SetCamera(Some(next.camera)));
     }
 
-    /// Where a flight has come to. Any steering ends it.
+    /// Advances the camera animation, if any, and returns its current camera. Any user input cancels the animation.
     fn flown(&mut self, view: &Response) -> Option<Camera> {
-        let (now, scroll) = view.ctx.input(|input| (input.time, input.smooth_scroll_delta()));
-        let is_steered =
+        let now = view.ctx.input(|input| input.time);
+        let scroll = view.ctx.input(|input| input.smooth_scroll_delta());
+        let is_interrupted =
             view.dragged() || (view.hovered() && scroll != egui::Vec2::ZERO) || stride(view).direction != DVec3::ZERO;
-        let (flight, began) = self.flight.take().filter(|_| !is_steered)?;
-        let began = began.unwrap_or(now);
-        self.flight = (now - began < flight.duration_secs()).then_some((flight, Some(began)));
+        let (flight, start_time) = self.flight.take().filter(|_| !is_interrupted)?;
+        let start_time = start_time.unwrap_or(now);
+        let elapsed_secs = now - start_time;
+        self.flight = (elapsed_secs < flight.duration_secs()).then_some((flight, Some(start_time)));
         view.ctx.request_repaint();
-        Some(flight.after(now - began))
+        Some(flight.after(elapsed_secs))
     }
 
-    fn start_drag(&self, view: &Response, ground: &Ground, viewpoint: Viewpoint, pixel: DVec2) -> Drag {
-        let turns = !view.drag_started_by(PointerButton::Primary) || view.ctx.input(|input| input.modifiers.any());
+    fn start_drag(&self, view: &Response, terrain: &Ground, viewpoint: Viewpoint, pixel: DVec2) -> Drag {
+        let is_orbit = !view.drag_started_by(PointerButton::Primary) || view.ctx.input(|input| input.modifiers.any());
         match self.mode {
             _ if self.is_standing || self.mode == Mode::Fly => Drag::Look(pixel),
-            _ if turns => Drag::Turn(ground.pivot(&viewpoint, pixel), pixel),
-            _ => Drag::Slide(Grab::new(viewpoint, pixel, ground.pivot(&viewpoint, pixel))),
+            _ if is_orbit => Drag::Turn(terrain.pivot(&viewpoint, pixel), pixel),
+            _ => Drag::Slide(Grab::new(viewpoint, pixel, terrain.pivot(&viewpoint, pixel))),
         }
     }
 
@@ -150,11 +161,11 @@ impl Controls {
                 view.ctx.set_cursor_icon(CursorIcon::Grabbing);
                 grab.dragged_to(pixel)
             }
-            Some(Drag::Turn(pivot, last)) if pixel != *last => {
-                let by = (pixel - std::mem::replace(last, pixel)) / scale(view) * DEGREES_PER_POINT;
-                turned(viewpoint, *pivot, by)
+            Some(Drag::Turn(pivot, previous)) if pixel != *previous => {
+                let degrees = (pixel - std::mem::replace(previous, pixel)) / scale(view) * DEGREES_PER_POINT;
+                turned(viewpoint, *pivot, degrees)
             }
-            Some(Drag::Look(last)) => navigation::look(viewpoint, pixel - std::mem::replace(last, pixel)),
+            Some(Drag::Look(previous)) => navigation::look(viewpoint, pixel - std::mem::replace(previous, pixel)),
             _ => viewpoint,
         }
     }
@@ -164,36 +175,42 @@ fn scale(view: &Response) -> f64 {
     view.ctx.pixels_per_point().into()
 }
 
-/// A plan, which looks straight down, does not tilt.
-fn turned(viewpoint: Viewpoint, pivot: DVec3, by: DVec2) -> Viewpoint {
-    let is_plan = viewpoint.camera.pitch == -90.0 && viewpoint.focal_px > PLAN_LENS * f64::from(viewpoint.size.y);
-    navigation::rotate(viewpoint, pivot, by.x, if is_plan { 0.0 } else { -by.y })
+/// Orbits `pivot`: `degrees.x` turns and `degrees.y` tilts. The top-down view turns but does not tilt.
+fn turned(viewpoint: Viewpoint, pivot: DVec3, degrees: DVec2) -> Viewpoint {
+    let is_top_down = viewpoint.camera.pitch == -90.0 && viewpoint.focal_px > PLAN_LENS * f64::from(viewpoint.size.y);
+    navigation::rotate(viewpoint, pivot, degrees.x, if is_top_down { 0.0 } else { -degrees.y })
 }
 
-/// The wheel, and a trackpad's two fingers.
-fn scrolled(view: &Response, ground: &Ground, viewpoint: Viewpoint, pixel: DVec2, jumps: bool) -> Viewpoint {
-    let (scroll, pinch, twist, tilts) =
-        view.ctx.input(|it| (it.smooth_scroll_delta(), it.zoom_delta(), it.rotation_delta(), it.modifiers.alt));
-    // Fingers never move quite along one axis.
-    let (across, up) = if scroll.x.abs() > scroll.y.abs() { (scroll.x, 0.0) } else { (0.0, scroll.y) };
-    let (tilt, zoom) = if tilts { (up, 0.0) } else { (0.0, up) };
-    let turn = DVec2::new(across.into(), tilt.into()) * DEGREES_PER_POINT - DVec2::X * f64::from(twist.to_degrees());
-    let factor = if jumps { 0.4 } else { 1.0 } * (-f64::from(zoom) * ZOOM_PER_POINT).exp() / f64::from(pinch);
-    if (turn, factor) == (DVec2::ZERO, 1.0) {
+/// Applies the mouse wheel, two-finger trackpad gestures and the zoom of a double click.
+fn scrolled(view: &Response, terrain: &Ground, viewpoint: Viewpoint, pixel: DVec2, double_clicked: bool) -> Viewpoint {
+    let scroll = view.ctx.input(|input| input.smooth_scroll_delta());
+    let pinch = view.ctx.input(|input| input.zoom_delta());
+    let twist = view.ctx.input(|input| input.rotation_delta());
+    let is_alt_down = view.ctx.input(|input| input.modifiers.alt);
+    // Keep only the dominant axis, because fingers never move exactly along one.
+    let is_horizontal = scroll.x.abs() > scroll.y.abs();
+    let horizontal = if is_horizontal { scroll.x } else { 0.0 };
+    let vertical = if is_horizontal { 0.0 } else { scroll.y };
+    let tilt = if is_alt_down { vertical } else { 0.0 };
+    let zoom = if is_alt_down { 0.0 } else { vertical };
+    let degrees =
+        DVec2::new(horizontal.into(), tilt.into()) * DEGREES_PER_POINT - DVec2::X * f64::from(twist.to_degrees());
+    let click_factor = if double_clicked { 0.4 } else { 1.0 };
+    let distance_factor = click_factor * (-f64::from(zoom) * ZOOM_PER_POINT).exp() / f64::from(pinch);
+    if degrees == DVec2::ZERO && distance_factor == 1.0 {
         return viewpoint;
     }
-    let (pivot, lens) = (ground.pivot(&viewpoint, pixel), (viewpoint.focal_px / f64::from(viewpoint.size.y)).max(1.0));
-    navigation::zoom(
-        turned(viewpoint, pivot, turn),
-        pivot,
-        factor,
-        FARTHEST * lens * ground.site.extent().size().length(),
-    )
+    let pivot = terrain.pivot(&viewpoint, pixel);
+    // A long lens needs a greater distance to show the whole site.
+    let lens_factor = (viewpoint.focal_px / f64::from(viewpoint.size.y)).max(1.0);
+    let max_distance_m = FARTHEST * lens_factor * terrain.site.extent().size().length();
+    navigation::zoom(turned(viewpoint, pivot, degrees), pivot, distance_factor, max_distance_m)
 }
 
+/// Reads the movement keys, and requests a repaint while they move the camera.
 fn stride(view: &Response) -> Stride {
     let is_typing = view.ctx.text_edit_focused();
-    let stride = view.ctx.input(|input| {
+    let movement = view.ctx.input(|input| {
         let held = |keys: &[Key]| {
             f64::from(!is_typing && !input.modifiers.command && keys.iter().any(|&key| input.key_down(key)))
         };
@@ -208,10 +225,10 @@ fn stride(view: &Response) -> Stride {
             duration_secs: input.stable_dt.min(LONGEST_STEP_SECS).into(),
         }
     });
-    if stride.direction != DVec3::ZERO {
+    if movement.direction != DVec3::ZERO {
         view.ctx.request_repaint();
     }
-    stride
+    movement
 }
 
 impl<'a> Ground<'a> {
@@ -220,20 +237,22 @@ impl<'a> Ground<'a> {
         Some(Self { site: session.site()?, renderer: &live.renderer, middle_height })
     }
 
-    fn height(&self, at: DVec2) -> Option<f64> {
-        self.renderer.height(self.site, at)
+    fn height(&self, position: DVec2) -> Option<f64> {
+        self.renderer.height(self.site, position)
     }
 
-    /// The ground at a pixel; over the sky, a point on its ray as far off as the middle of the site.
+    /// The terrain point at a pixel. For a sky pixel, a point on its ray at the distance of the site's centre, limited
+    /// to 30 times the camera's clearance.
     fn pivot(&self, viewpoint: &Viewpoint, pixel: DVec2) -> DVec3 {
         self.renderer.pick(self.site, viewpoint, pixel).unwrap_or_else(|| {
-            let middle = viewpoint.relative(self.site.extent().center().extend(self.middle_height));
-            viewpoint
-                .in_scene(viewpoint.ray(pixel).normalize() * middle.length().min(30.0 * self.clearance_m(viewpoint)))
+            let site_center = viewpoint.relative(self.site.extent().center().extend(self.middle_height));
+            let distance_m = site_center.length().min(30.0 * self.clearance_m(viewpoint));
+            viewpoint.in_scene(viewpoint.ray(pixel).normalize() * distance_m)
         })
     }
 
     fn clearance_m(&self, viewpoint: &Viewpoint) -> f64 {
-        navigation::clearance_m(viewpoint, self.site.extent(), &|at| self.height(at).or(Some(self.middle_height)))
+        let height_at = |position| self.height(position).or(Some(self.middle_height));
+        navigation::clearance_m(viewpoint, self.site.extent(), &height_at)
     }
 }

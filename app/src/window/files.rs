@@ -1,4 +1,4 @@
-//! Files that arrive by dialog or by drop.
+//! The system's file dialogs, and files dropped on the window. One dialog at a time is awaited on another thread.
 
 use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
@@ -17,51 +17,57 @@ pub struct Files {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// The files start a new scene.
+    /// Files that start a new scene.
     Open,
+    /// Files to add to the current scene.
     Add,
-    /// A folder to add.
+    /// A folder to add to the current scene.
     Folder,
     /// A folder of detail textures.
     Materials,
-    /// A model to stand at each point of a layer.
+    /// A model to place at each point of a layer.
     Symbol(LayerId),
-    /// For the dialog that asks for one file's name.
+    /// An existing file, for the path dialog's text field.
     ToRead,
+    /// A file to write, for the path dialog's text field.
     ToWrite,
 }
 
 impl Files {
+    /// Opens a system dialog, unless one is already open.
     pub fn ask(&mut self, frame: &eframe::Frame, purpose: Purpose) {
         if self.dialog.is_some() {
             return;
         }
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame);
-        let waiting = if matches!(purpose, Purpose::Materials | Purpose::Folder) {
+        let thread = if matches!(purpose, Purpose::Materials | Purpose::Folder) {
             let title = if purpose == Purpose::Folder { "Add a folder" } else { "Choose a folder of textures" };
             awaited(dialog.set_title(title).pick_folder())
         } else {
-            let (title, kinds) = match purpose {
-                Purpose::Symbol(_) => ("Choose a model", MODEL_EXTENSIONS.to_vec()),
-                _ => (
-                    if purpose == Purpose::Open { "Open" } else { "Add to the scene" },
-                    [&RASTER_EXTENSIONS[..], &VECTOR_EXTENSIONS, &MODEL_EXTENSIONS, &["zip", project::EXTENSION]]
-                        .concat(),
-                ),
+            let title = match purpose {
+                Purpose::Symbol(_) => "Choose a model",
+                Purpose::Open => "Open",
+                _ => "Add to the scene",
             };
-            let kinds: Vec<_> = kinds.iter().flat_map(|kind| [kind.to_lowercase(), kind.to_uppercase()]).collect();
+            let extensions = match purpose {
+                Purpose::Symbol(_) => MODEL_EXTENSIONS.to_vec(),
+                _ => [&RASTER_EXTENSIONS[..], &VECTOR_EXTENSIONS, &MODEL_EXTENSIONS, &["zip", project::EXTENSION]]
+                    .concat(),
+            };
+            let extensions: Vec<_> =
+                extensions.iter().flat_map(|extension| [extension.to_lowercase(), extension.to_uppercase()]).collect();
             let mut dialog = dialog.set_title(title);
-            // macOS joins all filters into one and has no wildcard, so any filter would put other files out of reach.
+            // macOS merges all filters and has no wildcard, so any filter would make other files impossible to choose.
             if !cfg!(target_os = "macos") {
-                dialog = dialog.add_filter("Files that Escarp reads", &kinds).add_filter("All files", &["*"]);
+                dialog = dialog.add_filter("Files that Escarp reads", &extensions).add_filter("All files", &["*"]);
             }
             let choice = dialog.pick_files();
             awaited(async { choice.await.unwrap_or_default() })
         };
-        self.dialog = Some((waiting, purpose));
+        self.dialog = Some((thread, purpose));
     }
 
-    /// Starts at a path that was typed.
+    /// Opens a system dialog for one file, starting at the path that is typed in the path dialog.
     pub fn browse(&mut self, frame: &eframe::Frame, start: &Path, purpose: Purpose) {
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame).set_directory(start.parent().unwrap_or(start));
         let dialog = dialog.set_file_name(start.file_name().unwrap_or_default().to_string_lossy());
@@ -71,10 +77,11 @@ impl Files {
         });
     }
 
+    /// Handles the result of a closed dialog, and any dropped files.
     pub fn receive(&mut self, ui: &egui::Ui, session: &mut Session, project: &mut Project) {
         let dropped = ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
-        let answered = self.dialog.take_if(|(dialog, _)| dialog.is_finished());
-        let chosen = answered.map(|(dialog, purpose)| (dialog.join().unwrap_or_default(), purpose));
+        let finished = self.dialog.take_if(|(thread, _)| thread.is_finished());
+        let chosen = finished.map(|(thread, purpose)| (thread.join().unwrap_or_default(), purpose));
         for (mut paths, purpose) in chosen.into_iter().chain([(dropped, Purpose::Add)]) {
             match purpose {
                 _ if paths.is_empty() => {}
@@ -83,8 +90,9 @@ impl Files {
                 }
                 Purpose::Symbol(id) => {
                     let Some(mut layer) = session.scene.layer(id).cloned() else { continue };
-                    (layer.style.symbol, layer.style.model, layer.style.symbol_field) =
-                        (Some(Symbol::Model), paths.pop(), None);
+                    layer.style.symbol = Some(Symbol::Model);
+                    layer.style.model = paths.pop();
+                    layer.style.symbol_field = None;
                     session.apply(Edit::SetLayer(layer));
                 }
                 Purpose::Open | Purpose::Add | Purpose::Folder => {
@@ -101,6 +109,7 @@ impl Files {
     }
 }
 
+/// Waits for a dialog on a new thread, which returns the chosen paths.
 fn awaited<T: IntoIterator<Item = rfd::FileHandle>>(
     choice: impl Future<Output = T> + Send + 'static,
 ) -> JoinHandle<Vec<PathBuf>> {

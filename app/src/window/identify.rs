@@ -1,4 +1,4 @@
-//! The card that says what a clicked feature is.
+//! The identify tool: a card with the attributes of the clicked feature, which are read on another thread.
 
 use eframe::egui;
 use escarp_data::Result;
@@ -12,22 +12,24 @@ use super::screen::Screen;
 use super::tools::Tools;
 use crate::session::Session;
 
-/// A click: the point of the scene, and the line, dot or object there. With none, a fill may be.
+/// The clicked scene point, and the layer and row of the line, point or object that was picked there. If none was
+/// picked, the scene point is tested against the polygon fills.
 type Click = (Option<DVec3>, Option<(LayerId, u32)>);
 
 struct Found {
     feature: (LayerId, u32),
     title: String,
     values: Vec<(String, String)>,
-    /// The line or ring that was clicked.
+    /// The line or polygon ring that was clicked, if a profile can be made from it.
     path: Option<Vec<DVec2>>,
 }
 
 #[derive(Default)]
 pub struct Identify {
     pub click: Option<Click>,
-    /// The layer and the row of the feature on the card.
+    /// The layer and row of the feature that the card shows.
     pub feature: Option<(LayerId, u32)>,
+    /// Keyed by the click and the site's memory address.
     job: Job<(Click, usize), Result<Option<Found>>>,
 }
 
@@ -35,25 +37,26 @@ impl Identify {
     pub fn show(&mut self, ui: &egui::Ui, screen: &Screen, session: &mut Session, tools: &mut Tools) {
         self.feature = None;
         let Some(click) = self.click else { return };
-        let (opened, site) = (session.opened.clone(), screen.site.clone());
-        let question = (click, std::sync::Arc::as_ptr(&site).addr());
-        match self.job.ask(ui, question, move || look_up(click, &opened, &site)).filter(|(asked, _)| *asked == question)
-        {
+        let opened = session.opened.clone();
+        let site = screen.site.clone();
+        let key = (click, std::sync::Arc::as_ptr(&site).addr());
+        let latest = self.job.ask(ui, key, move || look_up(click, &opened, &site));
+        match latest.filter(|(result_key, _)| *result_key == key) {
             Some((_, Ok(Some(found)))) => {
                 self.feature = Some(found.feature);
-                if let Some(at) = click.0.and_then(|at| screen.point(at)) {
-                    screen.ring(ui, at);
+                if let Some(pos) = click.0.and_then(|point| screen.point(point)) {
+                    screen.ring(ui, pos);
                 }
-                let stays = screen.card(&found.title, |ui| {
+                let is_open = screen.card(&found.title, |ui| {
                     list(ui, &found.values);
                     if let Some(path) = found.path.as_ref().filter(|_| ui.button("Profile along it").clicked()) {
                         tools.add(Tool::Profile, path.clone(), &[], session);
                     }
                 });
-                self.click.take_if(|_| !stays || tools.selected.is_some());
+                self.click.take_if(|_| !is_open || tools.selected.is_some());
             }
-            Some((_, nothing)) => {
-                session.faults.extend(nothing.as_ref().err().cloned());
+            Some((_, empty_or_error)) => {
+                session.faults.extend(empty_or_error.as_ref().err().cloned());
                 self.click = None;
             }
             None => {}
@@ -74,26 +77,28 @@ fn list(ui: &mut egui::Ui, values: &[(String, String)]) {
     }
 }
 
-fn look_up((at, mut feature): Click, opened: &Opened, site: &Site) -> Result<Option<Found>> {
+fn look_up((point, mut feature): Click, opened: &Opened, site: &Site) -> Result<Option<Found>> {
     for layer in site.vectors.iter().rev() {
-        if let (None, Some(at)) = (feature, at) {
-            feature = layer.vectors.catalog()?.area_at(at.truncate())?.map(|row| (layer.id, row));
+        if feature.is_none()
+            && let Some(point) = point
+        {
+            feature = layer.vectors.catalog()?.area_at(point.truncate())?.map(|row| (layer.id, row));
         }
     }
-    let Some(((id, row), open)) = feature.and_then(|feature| Some((feature, opened.layer(feature.0)?))) else {
-        return Ok(None);
-    };
-    let (names, found): (Vec<String>, _) = match &open.source {
+    let Some((id, row)) = feature else { return Ok(None) };
+    let Some(open) = opened.layer(id) else { return Ok(None) };
+    let (names, record): (Vec<String>, _) = match &open.source {
         Ok(Source::Table(table)) => {
-            let rows =
-                table.rows(open.layer.style.filter.as_deref().unwrap_or_default(), row as usize..row as usize + 1)?;
+            let filter = open.layer.style.filter.as_deref().unwrap_or_default();
+            let rows = table.rows(filter, row as usize..row as usize + 1)?;
             (table.fields.iter().map(|field| field.name.clone()).collect(), rows.into_iter().next())
         }
         Ok(Source::Model(model)) => (Model::FIELDS.map(String::from).into(), model.linework.get(row as usize).cloned()),
         _ => return Ok(None),
     };
-    let values = |values: Vec<String>| names.into_iter().zip(values).filter(|(_, value)| !value.is_empty()).collect();
-    let path = site.vector_layer(id).zip(at).map(|(layer, at)| layer.vectors.path_near(row, at.truncate()));
+    let path = site.vector_layer(id).zip(point).map(|(layer, point)| layer.vectors.path_near(row, point.truncate()));
     let path = path.transpose()?.flatten().filter(|path| Tool::Profile.points().contains(&path.len()));
-    Ok(found.map(|it| Found { feature: (id, row), title: open.layer.name.clone(), values: values(it.values), path }))
+    let Some(record) = record else { return Ok(None) };
+    let values = names.into_iter().zip(record.values).filter(|(_, value)| !value.is_empty()).collect();
+    Ok(Some(Found { feature: (id, row), title: open.layer.name.clone(), values, path }))
 }

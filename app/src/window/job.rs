@@ -1,10 +1,10 @@
-//! Work that reads files, done on another thread while the window goes on.
+//! Background tasks of the window. Work that reads files runs on another thread, so that the window stays responsive.
 
 use std::thread::JoinHandle;
 
 use eframe::egui;
 
-/// Work whose result is taken once.
+/// At most one background thread, whose result is taken once.
 pub struct Errand<T>(Option<JoinHandle<T>>);
 
 impl<T> Default for Errand<T> {
@@ -18,11 +18,12 @@ impl<T: Send + 'static> Errand<T> {
         self.0.is_some()
     }
 
-    /// Starts `work`, unless other work is running.
+    /// Starts `work`, unless an earlier result has yet to be taken, in which case `work` is dropped.
     pub fn send(&mut self, work: impl FnOnce() -> T + Send + 'static) {
         self.0.get_or_insert_with(|| std::thread::spawn(work));
     }
 
+    /// Takes the result if it is ready, and schedules a repaint to poll again. A panic in the task is resumed here.
     pub fn receive(&mut self, ui: &egui::Ui) -> Option<T> {
         if self.is_running() {
             ui.request_repaint_after(super::CHECK_EVERY);
@@ -33,37 +34,39 @@ impl<T: Send + 'static> Errand<T> {
 }
 
 impl<T> Drop for Errand<T> {
-    /// GDAL must not be in use on another thread when the process ends.
+    /// Waits for the thread, because GDAL must not be in use on another thread when the process exits.
     fn drop(&mut self) {
         self.0.take().map(JoinHandle::join);
     }
 }
 
-/// The answer `T` to the latest question `Q`.
-pub struct Job<Q, T> {
+/// Computes a result `T` for the most recently requested key `K`, one task at a time, and caches the last result.
+pub struct Job<K, T> {
     errand: Errand<T>,
-    asked: Option<Q>,
-    done: Option<(Q, T)>,
+    /// The key of the running task.
+    asked: Option<K>,
+    done: Option<(K, T)>,
 }
 
-impl<Q, T> Default for Job<Q, T> {
+impl<K, T> Default for Job<K, T> {
     fn default() -> Self {
         Self { errand: Errand::default(), asked: None, done: None }
     }
 }
 
-impl<Q: PartialEq, T: Send + 'static> Job<Q, T> {
+impl<K: PartialEq, T: Send + 'static> Job<K, T> {
     pub fn is_running(&self) -> bool {
         self.errand.is_running()
     }
 
-    /// Starts `work` unless its question has been answered. Meanwhile it gives the last answer, with its own question.
-    pub fn ask(&mut self, ui: &egui::Ui, question: Q, work: impl FnOnce() -> T + Send + 'static) -> Option<&(Q, T)> {
-        if let Some(answer) = self.errand.receive(ui) {
-            self.done = self.asked.take().map(|asked| (asked, answer));
+    /// Starts `work`, unless the result for `key` is cached or a task is running. Returns the last result with its key,
+    /// which may differ from `key`. Call this on every frame.
+    pub fn ask(&mut self, ui: &egui::Ui, key: K, work: impl FnOnce() -> T + Send + 'static) -> Option<&(K, T)> {
+        if let Some(result) = self.errand.receive(ui) {
+            self.done = self.asked.take().map(|finished_key| (finished_key, result));
         }
-        if self.done.as_ref().is_none_or(|(answered, _)| *answered != question) {
-            self.asked.get_or_insert(question);
+        if self.done.as_ref().is_none_or(|(cached_key, _)| *cached_key != key) {
+            self.asked.get_or_insert(key);
             self.errand.send(work);
             ui.request_repaint_after(super::CHECK_EVERY);
         }

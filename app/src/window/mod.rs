@@ -1,4 +1,4 @@
-//! The window. [`Window`] owns the state; each panel is a file, and changes the scene by edits.
+//! The main window. [`Window`] owns the state. Each panel has its own file, and changes the scene only through edits.
 
 mod address;
 mod attributes;
@@ -45,21 +45,22 @@ use crate::home::Home;
 use crate::live::LiveView;
 use crate::session::{Session, Studies};
 
-/// How often the window looks in on work that other threads are doing.
+/// How often the window polls work that runs on other threads.
 const CHECK_EVERY: Duration = Duration::from_millis(40);
+/// How often the window repaints while remote tiles cannot be fetched, so that they are requested again.
 const RETRY_EVERY: Duration = Duration::from_secs(1);
 
 struct Window {
     session: Session,
     studies: Studies,
     live: LiveView,
-    /// With none, as in tests, the picture is drawn and not shown.
+    /// `None` in tests, where the view is rendered but not displayed.
     presenter: Option<present::Presenter>,
     controls: controls::Controls,
     files: files::Files,
     screenshots: screenshot::Screenshots,
     notices: notices::Notices,
-    /// The layer whose settings are shown.
+    /// The layer whose settings are expanded in the layer list.
     unfolded: Option<escarp_data::scene::LayerId>,
     attributes: attributes::Attributes,
     identify: identify::Identify,
@@ -73,7 +74,8 @@ struct Window {
     timeline: timeline::Timeline,
     chores: chores::Chores,
     shows_shortcuts: bool,
-    /// A save that waits until this pass, when the field that was being typed in has been taken.
+    /// A save that was requested during text input, and the egui pass number at which to run it. By that pass the
+    /// text field has committed its value.
     after_typing: Option<(commands::Command, u64)>,
     rescue: rescue::Rescue,
 }
@@ -83,9 +85,9 @@ impl Window {
         theme::apply(context);
         std::thread::spawn(escarp_data::vector::load_fonts);
         let context = context.clone();
-        // On a software driver, a repaint for every tile would leave no time to load them.
-        let delay = if gpu.is_software() { CHECK_EVERY } else { Duration::ZERO };
-        let wake = Arc::new(move || context.request_repaint_after(delay));
+        // On a software driver, a repaint for every loaded tile would leave no CPU time for loading tiles.
+        let repaint_delay = if gpu.is_software() { CHECK_EVERY } else { Duration::ZERO };
+        let wake = Arc::new(move || context.request_repaint_after(repaint_delay));
         session.watch_files(wake.clone());
         let mut live = LiveView::new(gpu, &session.scene.view, wake.clone());
         live.pacing.counts_gaps = true;
@@ -120,22 +122,24 @@ impl Window {
         way::Pilot { session: &mut self.session, live: &self.live, controls: &mut self.controls }
     }
 
-    /// The scene as it is shown, with the results that are up to date.
+    /// A snapshot of the scene as it is displayed, with the analysis results that are up to date.
     fn subject(&self) -> Subject {
         let Self { session, studies, timeline, .. } = self;
-        let current = session.scene.items.iter().filter(|item| studies.is_current(item, session));
-        let outcomes = current.filter_map(|item| Some((item.id, studies.outcome(item.id)?.clone()))).collect();
+        let current_items = session.scene.items.iter().filter(|item| studies.is_current(item, session));
+        let outcomes = current_items.filter_map(|item| Some((item.id, studies.outcome(item.id)?.clone()))).collect();
         let scene = timeline.posed(&session.scene).into_owned();
         Subject { scene, opened: session.opened.clone(), cache: session.cache.clone(), outcomes }
     }
 
-    /// The view has room for one.
+    /// Closes every card (a floating panel over the 3D view), because the view has room for only one.
     fn close_cards(&mut self) {
         self.tools.select(None);
-        (self.identify.click, self.placing.selected, self.way.camera.is_open) = (None, None, false);
+        self.identify.click = None;
+        self.placing.selected = None;
+        self.way.camera.is_open = false;
     }
 
-    /// Whether other threads will have more to show.
+    /// Whether any background work is running whose result the window must display.
     fn is_working(&self) -> bool {
         self.session.is_opening()
             || self.screenshots.is_busy()
@@ -162,7 +166,7 @@ impl Window {
 }
 
 impl eframe::App for Window {
-    /// The panels have no fill of their own, since a software driver clears much faster than it fills.
+    /// The clear colour is the panels' background, because a software driver clears much faster than it fills shapes.
     fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
         theme::PANEL.to_normalized_gamma_f32()
     }
@@ -188,9 +192,9 @@ impl eframe::App for Window {
             panel.show(ui, |ui| self.attributes.show(ui, &mut self.session, self.identify.feature));
         }
         tools::show_chart(ui, self);
-        let view = CentralPanel::default().frame(Frame::new()).show(ui, |ui| viewport::show(ui, self));
+        let viewport = CentralPanel::default().frame(Frame::new()).show(ui, |ui| viewport::show(ui, self));
 
-        // A drag, or a name as it is typed, is one step.
+        // Record an undo step only between interactions, so that a whole drag or a whole typed name is one step.
         if !ui.input(|input| input.pointer.any_down()) && !ui.text_edit_focused() {
             self.session.ledger.history.record(&self.session.scene);
         }
@@ -203,17 +207,20 @@ impl eframe::App for Window {
             self.screenshots.advance(&self.live, &self.timeline.posed(&self.session.scene), &mut self.notices);
         }
         self.notices.follow(&mut self.session);
-        self.notices.show(ui, view.response.rect);
+        self.notices.show(ui, viewport.response.rect);
         if self.live.shows_overlay {
-            overlay::show(ui, view.response.rect, &self.live);
+            overlay::show(ui, viewport.response.rect, &self.live);
         }
         let has_site = self.session.site().is_some();
         if has_site && !self.live.is_of(&self.timeline.posed(&self.session.scene)) {
-            // A card or a handle has changed the scene since it was drawn.
+            // A card or a drag handle changed the scene after this frame was rendered.
             ui.request_repaint();
         }
-        let checks = [self.is_working().then_some(CHECK_EVERY), self.live.is_offline().then_some(RETRY_EVERY)];
-        let due = self.live.next_due().filter(|_| has_site);
-        checks.into_iter().chain([due]).flatten().for_each(|delay| ui.request_repaint_after(delay));
+        let repaint_delays = [
+            self.is_working().then_some(CHECK_EVERY),
+            self.live.is_offline().then_some(RETRY_EVERY),
+            self.live.next_due().filter(|_| has_site),
+        ];
+        repaint_delays.into_iter().flatten().for_each(|delay| ui.request_repaint_after(delay));
     }
 }

@@ -1,4 +1,4 @@
-//! The platform's window, and the graphics device that it shares with the renderer.
+//! Creates the operating system's window, and the graphics device that egui shares with the renderer.
 
 use std::sync::Arc;
 
@@ -14,20 +14,22 @@ use crate::session::Session;
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 const ICON: &[u8] = include_bytes!("../../icon/escarp.png");
 
+/// Opens the window, and returns when it has closed.
 pub fn run(mut session: Session, home: Home, size: Option<UVec2>) -> anyhow::Result<()> {
     let size = size.unwrap_or(DEFAULT_SIZE);
-    // The files open while the window does.
+    // Start loading the files in parallel with the creation of the window.
     session.poll(size);
-    let rescue = rescue::Rescue::default();
-    let create = |context: &eframe::CreationContext| {
+    let recovery = rescue::Rescue::default();
+    let create_app = |context: &eframe::CreationContext| {
         let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
         let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
         let mut window = Window::new(session, &context.egui_ctx, gpu, home.clone());
-        (window.presenter, window.rescue) = (Some(present::Presenter::new(state)), rescue.clone());
+        window.presenter = Some(present::Presenter::new(state));
+        window.rescue = recovery.clone();
         Ok(Box::new(window) as Box<dyn eframe::App>)
     };
-    rescue.around(&home, || {
-        eframe::run_native("Escarp", options(size), Box::new(create)).map_err(|error| match error {
+    recovery.around(&home, || {
+        eframe::run_native("Escarp", options(size), Box::new(create_app)).map_err(|error| match error {
             eframe::Error::Wgpu(cause) => escarp_render::Error::NoAdapter(cause.to_string()).into(),
             _ => {
                 anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png")
@@ -38,7 +40,7 @@ pub fn run(mut session: Session, home: Home, size: Option<UVec2>) -> anyhow::Res
 
 fn options(size: UVec2) -> eframe::NativeOptions {
     let viewport = egui::ViewportBuilder::default()
-        // The name of the desktop entry.
+        // The id must match the name of the Linux desktop entry.
         .with_app_id("escarp")
         .with_icon(eframe::icon_data::from_png_bytes(ICON).expect("the icon is a PNG"))
         .with_min_inner_size([640.0, 400.0])

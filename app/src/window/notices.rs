@@ -1,4 +1,4 @@
-//! Messages over the view. Faults stay until they are dismissed or mended; good news goes by itself.
+//! Messages shown over the 3D view. An error stays until it is dismissed or fixed. Other messages expire.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -9,6 +9,7 @@ use escarp_data::Error;
 
 use crate::session::Session;
 
+/// How long a message that is not an error stays visible.
 const LINGER: Duration = Duration::from_secs(6);
 
 #[derive(Default)]
@@ -16,9 +17,9 @@ pub struct Notices(Vec<Notice>);
 
 struct Notice {
     text: String,
-    /// `None` for a fault.
+    /// `None` for an error, which does not expire.
     expires: Option<Instant>,
-    /// What keeps a layer from opening, if that is what it tells.
+    /// The error that stops a layer from opening, if the notice reports such an error.
     refusal: Option<Error>,
 }
 
@@ -28,40 +29,45 @@ impl Notices {
         self.0.push(Notice { text, expires: Some(Instant::now() + LINGER), refusal: None });
     }
 
-    pub fn fail(&mut self, fault: impl Display) {
-        self.add_fault(format!("{fault:#}"), None);
+    pub fn fail(&mut self, error: impl Display) {
+        self.add_fault(format!("{error:#}"), None);
     }
 
-    /// Takes the session's new faults, and withdraws those that are over.
+    /// Adds the session's new errors, and removes the layer errors that no longer apply.
     pub fn follow(&mut self, session: &mut Session) {
-        let stands = |fault: &Error| session.opened.errors().any(|it| it == fault);
-        self.0.retain(|notice| notice.refusal.as_ref().is_none_or(stands));
-        session.faults.drain(..).for_each(|fault| self.add_fault(fault.to_string(), Some(fault).filter(stands)));
-    }
-
-    fn add_fault(&mut self, text: String, refusal: Option<Error>) {
-        if self.0.iter().all(|notice| notice.text != text) {
-            log(&format!("error: {text}"));
-            self.0.push(Notice { text, expires: None, refusal });
+        let still_applies = |error: &Error| session.opened.errors().any(|current| current == error);
+        self.0.retain(|notice| notice.refusal.as_ref().is_none_or(still_applies));
+        for error in session.faults.drain(..) {
+            self.add_fault(error.to_string(), Some(error).filter(still_applies));
         }
     }
 
-    pub fn show(&mut self, ui: &egui::Ui, view: egui::Rect) {
+    fn add_fault(&mut self, text: String, layer_error: Option<Error>) {
+        if self.0.iter().all(|notice| notice.text != text) {
+            log(&format!("error: {text}"));
+            self.0.push(Notice { text, expires: None, refusal: layer_error });
+        }
+    }
+
+    pub fn show(&mut self, ui: &egui::Ui, view_rect: egui::Rect) {
         self.0.retain(|notice| notice.expires.is_none_or(|expires| Instant::now() < expires));
         if self.0.is_empty() {
             return;
         }
         let area = egui::Area::new(ui.make_persistent_id("notices"))
             .pivot(Align2::RIGHT_BOTTOM)
-            .fixed_pos(view.max - egui::vec2(12.0, 12.0));
+            .fixed_pos(view_rect.max - egui::vec2(12.0, 12.0));
         area.show(ui, |ui| {
-            self.0.retain(|notice| !Frame::popup(ui.style()).inner_margin(10).show(ui, |ui| notice.show(ui)).inner)
+            self.0.retain(|notice| {
+                let is_dismissed = Frame::popup(ui.style()).inner_margin(10).show(ui, |ui| notice.show(ui)).inner;
+                !is_dismissed
+            })
         });
     }
 }
 
 impl Notice {
-    /// True if it was dismissed.
+    /// Returns true if the user dismissed the notice.
     fn show(&self, ui: &mut egui::Ui) -> bool {
         ui.set_width(420.0);
         if let Some(expires) = self.expires {
@@ -74,7 +80,7 @@ impl Notice {
     }
 }
 
-/// The window may outlive the terminal that started it, and `eprintln!` would then panic.
+/// Writes to stderr and ignores failure. `eprintln!` would panic if the window outlives the terminal that started it.
 fn log(line: &str) {
     // The test runner captures only what the macros print.
     if cfg!(test) { eprintln!("{line}") } else { _ = writeln!(std::io::stderr(), "{line}") }

@@ -1,17 +1,17 @@
-//! The developer's figures, shown with the wireframe.
+//! The developer overlay: rendering statistics that are shown together with the wireframe.
 
 use eframe::egui::{self, Frame};
 
 use crate::live::{LiveView, error_px};
 
-pub fn show(ui: &egui::Ui, view: egui::Rect, live: &LiveView) {
+pub fn show(ui: &egui::Ui, view_rect: egui::Rect, live: &LiveView) {
     let stats = live.renderer.stats;
     let mib = |bytes: usize| bytes >> 20;
     let lines = [
         live.renderer.gpu.adapter.name.clone(),
         format!("frame      {:.0} ms", live.pacing.frame_time.as_secs_f64() * 1000.0),
-        live.moving_quality().map_or(String::new(), |it| {
-            format!("moving     1/{} size, {:.0} px of error", it.pixel_size, error_px(&it))
+        live.moving_quality().map_or(String::new(), |quality| {
+            format!("moving     1/{} size, {:.0} px of error", quality.pixel_size, error_px(&quality))
         }),
         format!("triangles  {} in {} blocks", stats.triangles, stats.blocks),
         format!("objects    {} triangles", stats.object_triangles),
@@ -24,10 +24,10 @@ pub fn show(ui: &egui::Ui, view: egui::Rect, live: &LiveView) {
         "Hue is level; white outlines the windows' tiles.".into(),
     ];
     egui::Area::new(ui.make_persistent_id("overlay"))
-        .fixed_pos(view.min + egui::vec2(10.0, 10.0))
+        .fixed_pos(view_rect.min + egui::vec2(10.0, 10.0))
         .interactable(false)
         .show(ui, |ui| {
-            Frame::popup(ui.style())
-                .show(ui, |ui| ui.add(egui::Label::new(egui::RichText::new(lines.join("\n")).monospace()).extend()));
+            let label = egui::Label::new(egui::RichText::new(lines.join("\n")).monospace()).extend();
+            Frame::popup(ui.style()).show(ui, |ui| ui.add(label));
         });
 }

@@ -1,6 +1,6 @@
-//! Putting the live view's pictures in the window.
+//! Draws the live view's rendered images into the window.
 //!
-//! They are drawn by a pipeline of their own, because egui's costs a software driver more than the whole scene.
+//! A dedicated pipeline draws them, because on a software driver egui's pipeline costs more than the whole scene.
 
 use eframe::egui::{self, Color32, PaintCallbackInfo, TextureId};
 use eframe::egui_wgpu::{Callback, CallbackResources, CallbackTrait, RenderState};
@@ -10,7 +10,8 @@ use wgpu::{ColorWrites, FilterMode, TextureView};
 use crate::export::Layout;
 use crate::live::{Eye, LiveView};
 
-/// For a picture with no glasses, and for the left eye and the right of an anaglyph. With no alpha, a tint adds.
+/// The colour write mask and the label tint for a normal image, an anaglyph's left eye and an anaglyph's right eye.
+/// The last tint has zero alpha, so egui adds it to the left eye's labels.
 const CHANNELS: [(ColorWrites, Color32); 3] = [
     (ColorWrites::ALL, Color32::WHITE),
     (ColorWrites::RED, Color32::RED),
@@ -19,16 +20,19 @@ const CHANNELS: [(ColorWrites, Color32); 3] = [
 
 pub struct Presenter {
     state: RenderState,
+    /// One for each entry of [`CHANNELS`].
     pipelines: [wgpu::RenderPipeline; 3],
-    /// For a picture at its own size, and for one that is enlarged.
+    /// Nearest for an image at full resolution, and linear for an image that is scaled up.
     samplers: [wgpu::Sampler; 2],
+    /// Each eye's label texture, with the id under which egui knows it.
     label_sheets: Vec<(TextureView, TextureId)>,
 }
 
+/// An egui paint callback that draws one eye's image as a quad.
 struct Slide {
     pipeline: wgpu::RenderPipeline,
     resources: wgpu::BindGroup,
-    /// In the window's pixels. It may overhang.
+    /// In physical pixels of the window. The quad may extend beyond the clip rectangle.
     place: egui::Rect,
 }
 
@@ -46,7 +50,8 @@ impl Presenter {
         let module = &state.device.create_shader_module(wgpu::include_wgsl!("../../../shaders/present.wgsl"));
         let pipeline = |(write_mask, _)| {
             let targets = &[Some(wgpu::ColorTargetState { write_mask, ..state.target_format.into() })];
-            let (entry_point, compilation_options) = (None, wgpu::PipelineCompilationOptions::default());
+            let entry_point = None;
+            let compilation_options = wgpu::PipelineCompilationOptions::default();
             state.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some("present"),
                 layout: None,
@@ -74,66 +79,70 @@ impl Presenter {
                 ..Default::default()
             })
         };
-        let (pipelines, samplers) = (CHANNELS.map(pipeline), [FilterMode::Nearest, FilterMode::Linear].map(sampler));
+        let pipelines = CHANNELS.map(pipeline);
+        let samplers = [FilterMode::Nearest, FilterMode::Linear].map(sampler);
         Self { state, pipelines, samplers, label_sheets: Vec::new() }
     }
 
+    /// Draws each eye's image into `rect`, and its labels on top.
     pub fn paint(&mut self, ui: &egui::Ui, rect: egui::Rect, live: &LiveView) {
-        let (eyes, scale) = (live.eyes(), ui.pixels_per_point());
+        let eyes = live.eyes();
+        let pixels_per_point = ui.pixels_per_point();
         self.register(eyes);
         let halves = <[_; 2]>::from(rect.split_left_right_at_fraction(0.5));
         for (index, eye) in eyes.iter().enumerate() {
-            let (frame, channels) = match live.layout {
+            let (eye_rect, channel_index) = match live.layout {
                 Layout::SideBySide if eyes.len() > 1 => (halves[index], 0),
                 Layout::Anaglyph if eyes.len() > 1 => (rect, 1 + index),
                 _ => (rect, 0),
             };
-            let (span, painter) = (f64::from(eye.pixel_size), ui.painter().with_clip_rect(frame));
-            let (whole, corner) = (eye.canvas.size.as_dvec2() * span, (frame.min * scale).round().to_vec2());
-            let in_window =
-                |ends: [DVec2; 2]| between(ends.map(|it| it - eye.piece.rect().min * span)).translate(corner);
-            painter
-                .add(Callback::new_paint_callback(frame, self.slide(eye, channels, in_window([DVec2::ZERO, whole]))));
-            for (ends, (_, sheet)) in
-                eye.labels.iter().map(|it| [it.min, it.max]).zip(self.label_sheets.get(index).into_iter().cycle())
-            {
-                painter.image(
-                    *sheet,
-                    in_window(ends) / scale,
-                    between(ends.map(|it| it / whole)),
-                    CHANNELS[channels].1,
-                );
+            let upscale = f64::from(eye.pixel_size);
+            let painter = ui.painter().with_clip_rect(eye_rect);
+            let full_size_px = eye.canvas.size.as_dvec2() * upscale;
+            let origin_px = (eye_rect.min * pixels_per_point).round().to_vec2();
+            let to_window_px = |corners: [DVec2; 2]| {
+                between(corners.map(|corner| corner - eye.piece.rect().min * upscale)).translate(origin_px)
+            };
+            let callback = self.slide(eye, channel_index, to_window_px([DVec2::ZERO, full_size_px]));
+            painter.add(Callback::new_paint_callback(eye_rect, callback));
+
+            let Some((_, label_texture)) = self.label_sheets.get(index) else { continue };
+            for label in &eye.labels {
+                let corners = [label.min, label.max];
+                let uv = between(corners.map(|corner| corner / full_size_px));
+                painter.image(*label_texture, to_window_px(corners) / pixels_per_point, uv, CHANNELS[channel_index].1);
             }
         }
     }
 
+    /// Registers the eyes' label textures with egui when they change. None is registered while there are no labels.
     fn register(&mut self, eyes: &[Eye]) {
-        let sheets = eyes
-            .iter()
-            .filter_map(|eye| eye.canvas.label_sheet.as_ref().filter(|_| eyes.iter().any(|it| !it.labels.is_empty())));
-        if !self.label_sheets.iter().map(|(view, _)| view).eq(sheets.clone()) {
-            let mut egui = self.state.renderer.write();
-            self.label_sheets.drain(..).for_each(|(_, outdated)| egui.free_texture(&outdated));
+        let has_labels = eyes.iter().any(|eye| !eye.labels.is_empty());
+        let textures = eyes.iter().filter_map(|eye| eye.canvas.label_sheet.as_ref().filter(|_| has_labels));
+        if !self.label_sheets.iter().map(|(view, _)| view).eq(textures.clone()) {
+            let mut egui_renderer = self.state.renderer.write();
+            self.label_sheets.drain(..).for_each(|(_, outdated)| egui_renderer.free_texture(&outdated));
             let register = |view: &TextureView| {
-                (view.clone(), egui.register_native_texture(&self.state.device, view, FilterMode::Nearest))
+                (view.clone(), egui_renderer.register_native_texture(&self.state.device, view, FilterMode::Nearest))
             };
-            self.label_sheets.extend(sheets.map(register));
+            self.label_sheets.extend(textures.map(register));
         }
     }
 
-    fn slide(&self, eye: &Eye, channels: usize, place: egui::Rect) -> Slide {
-        let (pipeline, sampler) = (self.pipelines[channels].clone(), &self.samplers[usize::from(eye.pixel_size > 1)]);
+    fn slide(&self, eye: &Eye, channel_index: usize, rect_px: egui::Rect) -> Slide {
+        let pipeline = self.pipelines[channel_index].clone();
+        let sampler = &self.samplers[usize::from(eye.pixel_size > 1)];
         let entries = &[
             wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&eye.canvas.picture) },
             wgpu::BindGroupEntry { binding: 1, resource: wgpu::BindingResource::Sampler(sampler) },
         ];
         let layout = &pipeline.get_bind_group_layout(0);
-        let resources =
+        let bind_group =
             self.state.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
-        Slide { pipeline, resources, place }
+        Slide { pipeline, resources: bind_group, place: rect_px }
     }
 }
 
-fn between(ends: [DVec2; 2]) -> egui::Rect {
-    ends.map(|it| egui::Pos2::from(it.as_vec2().to_array())).into()
+fn between(corners: [DVec2; 2]) -> egui::Rect {
+    corners.map(|corner| egui::Pos2::from(corner.as_vec2().to_array())).into()
 }

@@ -1,4 +1,4 @@
-//! Saving the scene when the graphics device is lost or the window fails, and opening it again.
+//! Crash recovery. If the graphics device is lost or the window panics, the scene is saved and opened in a new process.
 
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,32 +12,35 @@ use escarp_render::Gpu;
 use crate::export::write_project;
 use crate::home::Home;
 
-/// A window that fails sooner would only fail again.
+/// A window that fails sooner than this is not restarted, because it would probably fail again.
 const SHORTEST_LIFE: Duration = Duration::from_secs(15);
 
+/// A copy of the latest scene and its device, shared between the window and the code that outlives the window.
 #[derive(Clone, Default)]
 pub struct Rescue(Rc<RefCell<Option<(Scene, Gpu)>>>);
 
 impl Rescue {
-    /// Keeps the latest scene. True if the device has failed.
+    /// Stores a copy of the scene if it has changed. Returns true if the device has failed.
     pub fn follow(&self, scene: &Scene, gpu: &Gpu) -> bool {
-        let mut kept = self.0.borrow_mut();
-        if kept.as_ref().is_none_or(|(kept, _)| kept != scene) {
-            *kept = Some((scene.clone(), gpu.clone()));
+        let mut snapshot = self.0.borrow_mut();
+        if snapshot.as_ref().is_none_or(|(stored, _)| stored != scene) {
+            *snapshot = Some((scene.clone(), gpu.clone()));
         }
         gpu.fault().is_some()
     }
 
-    /// The window shares its device with egui, so a new device takes a new process.
-    pub fn around(&self, home: &Home, window: impl FnOnce() -> Result<()>) -> Result<()> {
-        let (start, outcome) = (Instant::now(), catch_unwind(AssertUnwindSafe(window)));
-        let kept = self.0.take();
-        let cause = match (kept.as_ref().and_then(|(_, gpu)| gpu.fault()), outcome) {
-            (Some(fault), _) => fault.to_string(),
-            (None, Ok(outcome)) => return outcome,
+    /// Runs the window, and recovers if it fails. egui shares the device, so a new device requires a new process.
+    pub fn around(&self, home: &Home, run_window: impl FnOnce() -> Result<()>) -> Result<()> {
+        let start = Instant::now();
+        let outcome = catch_unwind(AssertUnwindSafe(run_window));
+        let snapshot = self.0.take();
+        let device_error = snapshot.as_ref().and_then(|(_, gpu)| gpu.fault());
+        let cause = match (device_error, outcome) {
+            (Some(error), _) => error.to_string(),
+            (None, Ok(result)) => return result,
             (None, Err(_)) => "the window failed".into(),
         };
-        let Some((scene, _)) = kept else { bail!(cause) };
+        let Some((scene, _)) = snapshot else { bail!(cause) };
         let path = home.0.join("rescued.escarp");
         std::fs::create_dir_all(&home.0).context(cause.clone())?;
         write_project(&scene, &path).context(cause.clone())?;

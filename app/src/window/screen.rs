@@ -1,4 +1,5 @@
-//! The 3D view as the tools see it: between egui's points, the picture's pixels and the scene.
+//! What tools need to work in the 3D view: conversions between egui points, image pixels and scene coordinates, and
+//! cards. A card is a floating panel in the view's top right corner.
 
 use eframe::egui::{self, Color32, Pos2, Response, Stroke};
 use escarp_data::site::Site;
@@ -7,6 +8,7 @@ use glam::{DVec2, DVec3};
 
 const CARD_WIDTH: f32 = 272.0;
 
+/// The 3D view of the current frame: its egui response, and what is needed to project and pick.
 pub struct Screen<'a> {
     pub view: &'a Response,
     pub viewpoint: Viewpoint,
@@ -19,37 +21,39 @@ impl Screen<'_> {
         self.view.ctx.pixels_per_point().into()
     }
 
-    pub fn pixel(&self, at: Pos2) -> DVec2 {
-        DVec2::new((at.x - self.view.rect.min.x).into(), (at.y - self.view.rect.min.y).into()) * self.scale()
+    /// Converts a window position in points to a pixel of the rendered image.
+    pub fn pixel(&self, pos: Pos2) -> DVec2 {
+        DVec2::new((pos.x - self.view.rect.min.x).into(), (pos.y - self.view.rect.min.y).into()) * self.scale()
     }
 
-    /// `None` behind the eye.
+    /// Projects a scene point to a window position. `None` if the point is behind the camera.
     pub fn point(&self, in_scene: DVec3) -> Option<Pos2> {
-        let in_view = Some(self.viewpoint.in_view(self.viewpoint.relative(in_scene))).filter(|it| it.z > 0.1)?;
-        Some(self.view.rect.min + egui::Vec2::from((self.viewpoint.pixel(in_view) / self.scale()).as_vec2().to_array()))
+        let in_view = Some(self.viewpoint.in_view(self.viewpoint.relative(in_scene))).filter(|point| point.z > 0.1)?;
+        let offset = (self.viewpoint.pixel(in_view) / self.scale()).as_vec2();
+        Some(self.view.rect.min + egui::Vec2::from(offset.to_array()))
     }
 
-    pub fn ground(&self, at: Pos2) -> Option<DVec3> {
-        self.renderer.pick(self.site, &self.viewpoint, self.pixel(at))
+    /// The terrain point at a window position.
+    pub fn ground(&self, pos: Pos2) -> Option<DVec3> {
+        self.renderer.pick(self.site, &self.viewpoint, self.pixel(pos))
     }
 
-    /// The object at a point of the window, or else the ground.
-    pub fn surface(&self, at: Pos2) -> Option<DVec3> {
-        self.renderer
-            .pick_object(self.site, &self.viewpoint, self.pixel(at))
-            .map(|(point, _)| point)
-            .or(self.ground(at))
+    /// The point on an object at a window position, or else the terrain point.
+    pub fn surface(&self, pos: Pos2) -> Option<DVec3> {
+        let object_hit = self.renderer.pick_object(self.site, &self.viewpoint, self.pixel(pos));
+        object_hit.map(|(point, _)| point).or(self.ground(pos))
     }
 
-    /// Where a place on the ground is in the window.
-    pub fn on_ground(&self, at: DVec2) -> Option<Pos2> {
-        self.point(at.extend(self.renderer.height(self.site, at)?))
+    /// Projects a horizontal scene position, at the terrain's height, to a window position.
+    pub fn on_ground(&self, in_scene: DVec2) -> Option<Pos2> {
+        self.point(in_scene.extend(self.renderer.height(self.site, in_scene)?))
     }
 
-    pub fn ring(&self, ui: &egui::Ui, at: Pos2) {
+    /// Draws a white ring with a dark outline, which is visible on any background.
+    pub fn ring(&self, ui: &egui::Ui, center: Pos2) {
         let painter = ui.painter().with_clip_rect(self.view.rect);
-        painter.circle_stroke(at, 9.0, Stroke::new(4.0, Color32::from_black_alpha(160)));
-        painter.circle_stroke(at, 9.5, Stroke::new(2.0, Color32::WHITE));
+        painter.circle_stroke(center, 9.0, Stroke::new(4.0, Color32::from_black_alpha(160)));
+        painter.circle_stroke(center, 9.5, Stroke::new(2.0, Color32::WHITE));
     }
 
     pub fn card(&self, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
@@ -57,19 +61,20 @@ impl Screen<'_> {
     }
 }
 
-/// A card in the view's top right corner. False once it has been closed.
+/// Shows a card in the view's top right corner. Returns false when the user closes it.
 pub fn card(view: &Response, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
-    let (mut is_open, room) = (true, (view.rect.height() - 70.0).max(60.0));
-    let is_modal = view.ctx.memory(|memory| memory.top_modal_layer().is_some());
+    let mut is_open = true;
+    let max_height = (view.rect.height() - 70.0).max(60.0);
+    let is_modal_open = view.ctx.memory(|memory| memory.top_modal_layer().is_some());
     let card = egui::Window::new(egui::RichText::new(title).size(14.0)).id(egui::Id::unique(("card", title)));
     let card = card.pivot(egui::Align2::RIGHT_TOP).fixed_pos(view.rect.right_top() + egui::vec2(-12.0, 12.0));
     card.open(&mut is_open).collapsible(false).resizable(false).default_width(CARD_WIDTH).show(&view.ctx, |ui| {
         ui.set_width(CARD_WIDTH);
-        // A dialog takes the pointer by itself, but not the keys of the card's buttons.
-        if is_modal {
+        // A modal dialog blocks the pointer, but not the shortcuts of the card's buttons.
+        if is_modal_open {
             ui.disable();
         }
-        egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, contents);
+        egui::ScrollArea::vertical().max_height(max_height).min_scrolled_height(max_height).show(ui, contents);
     });
-    is_open && (is_modal || !view.ctx.input(|input| input.key_pressed(egui::Key::Escape)))
+    is_open && (is_modal_open || !view.ctx.input(|input| input.key_pressed(egui::Key::Escape)))
 }

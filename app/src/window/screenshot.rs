@@ -1,4 +1,4 @@
-//! Saving the view: it waits for the finished picture, and writes it on another thread.
+//! Screenshots. A request waits until the view is fully refined, and the file is then written on another thread.
 
 use std::path::PathBuf;
 use std::thread::JoinHandle;
@@ -14,7 +14,7 @@ use crate::live::LiveView;
 
 #[derive(Default)]
 pub struct Screenshots {
-    /// While this is set the camera holds still.
+    /// Whether a request is waiting for the view to be refined. The camera controls are disabled meanwhile.
     pub is_waiting: bool,
     saving: Option<JoinHandle<Result<PathBuf>>>,
 }
@@ -28,52 +28,57 @@ impl Screenshots {
         self.is_waiting || self.saving.is_some()
     }
 
+    /// Reports a finished save, and starts the requested one once the view is ready.
     pub fn advance(&mut self, live: &LiveView, scene: &Scene, notices: &mut Notices) {
         match self.saving.take_if(|saving| saving.is_finished()).map(JoinHandle::join) {
             Some(Ok(Ok(path))) => notices.tell(format!("Saved {}", path.display())),
-            Some(Ok(Err(fault))) => notices.fail(fault),
+            Some(Ok(Err(error))) => notices.fail(error),
             Some(Err(panic)) => std::panic::resume_unwind(panic),
             None => {}
         }
         if self.is_waiting && self.saving.is_none() && live.is_finished() {
             let gpu = &live.renderer.gpu;
-            let eyes: Vec<_> =
-                live.eyes().iter().map(|it| (it.canvas.read_picture(gpu), it.canvas.size.x, it.piece)).collect();
-            let (size, layout, scene) = (live.eyes()[0].piece.size, live.layout, scene.clone());
+            let readbacks: Vec<_> =
+                live.eyes().iter().map(|eye| (eye.canvas.read_picture(gpu), eye.canvas.size.x, eye.piece)).collect();
+            let size = live.eyes()[0].piece.size;
+            let layout = live.layout;
+            let scene = scene.clone();
             self.is_waiting = false;
             self.saving = Some(std::thread::spawn(move || {
-                let mut views = Vec::new();
-                for (read, width, piece) in eyes {
-                    let shown = |row: &[[u8; 3]]| row[piece.corner.x as usize..][..size.x as usize].to_vec();
-                    let colors = read()?.chunks(width as usize).flat_map(shown).collect::<Vec<_>>();
-                    views.push(colors.into_iter().map(|[red, green, blue]| [red, green, blue, 255]).collect());
+                let mut eye_images = Vec::new();
+                for (read_pixels, target_width, region) in readbacks {
+                    let crop = |row: &[[u8; 3]]| row[region.corner.x as usize..][..size.x as usize].to_vec();
+                    let colors = read_pixels()?.chunks(target_width as usize).flat_map(crop).collect::<Vec<_>>();
+                    eye_images.push(colors.into_iter().map(|[red, green, blue]| [red, green, blue, 255]).collect());
                 }
-                save(&views, size, layout, &scene)
+                save(&eye_images, size, layout, &scene)
             }));
         }
     }
 }
 
 impl Drop for Screenshots {
-    /// A picture that is being written is finished before the program ends.
+    /// Waits for a screenshot that is being written, so that the program does not exit first.
     fn drop(&mut self) {
         self.saving.take().map(JoinHandle::join);
     }
 }
 
-/// Writes to the first free name in the user's pictures, or else in the working folder.
-fn save(views: &[Vec<[u8; 4]>], size: UVec2, layout: Layout, scene: &Scene) -> Result<PathBuf> {
-    let pictures = directories::UserDirs::new().and_then(|folders| Some(folders.picture_dir()?.to_owned()));
-    let folder = pictures.filter(|folder| folder.is_dir()).map_or_else(std::env::current_dir, Ok)?;
-    let mut names = (1..=u32::MAX).map(|number| folder.join(format!("escarp-{number:03}.png")));
-    let path = names.find(|path| !path.exists()).context("no name is free for a screenshot")?;
-    let (bundle, xmp) = (Bundle::new(scene, &path)?, StoredView::of(scene).map(|stored| stored.xmp(None)));
-    let sheet = Sheet { size: size * UVec2::new(layout.columns(), 1), xmp, ..Sheet::default() };
-    let [first, last] = [0, views.len() - 1].map(|eye| views[eye].chunks(size.x as usize));
-    sheet.write::<anyhow::Error>(&bundle.draft(), |rows| {
-        first
-            .zip(last)
-            .try_for_each(|(left, right)| if views.len() > 1 { rows(&layout.join(left, right)) } else { rows(left) })
+/// Writes to the first unused file name in the user's pictures folder, or else in the working folder.
+fn save(eye_images: &[Vec<[u8; 4]>], size: UVec2, layout: Layout, scene: &Scene) -> Result<PathBuf> {
+    let pictures_folder = directories::UserDirs::new().and_then(|folders| Some(folders.picture_dir()?.to_owned()));
+    let folder = pictures_folder.filter(|folder| folder.is_dir()).map_or_else(std::env::current_dir, Ok)?;
+    let mut candidates = (1..=u32::MAX).map(|number| folder.join(format!("escarp-{number:03}.png")));
+    let path = candidates.find(|path| !path.exists()).context("no name is free for a screenshot")?;
+    let output = Bundle::new(scene, &path)?;
+    let xmp = StoredView::of(scene).map(|stored| stored.xmp(None));
+    let writer = Sheet { size: size * UVec2::new(layout.columns(), 1), xmp, ..Sheet::default() };
+    let [left_rows, right_rows] = [0, eye_images.len() - 1].map(|eye| eye_images[eye].chunks(size.x as usize));
+    let is_stereo = eye_images.len() > 1;
+    writer.write::<anyhow::Error>(&output.draft(), |write_row| {
+        left_rows.zip(right_rows).try_for_each(|(left, right)| {
+            if is_stereo { write_row(&layout.join(left, right)) } else { write_row(left) }
+        })
     })?;
-    bundle.publish().map(|()| path)
+    output.publish().map(|()| path)
 }

@@ -1,4 +1,4 @@
-//! The sheet of keys and gestures.
+//! The dialog that lists keyboard shortcuts and mouse gestures.
 
 use eframe::egui::{self, KeyboardShortcut, Modal};
 
@@ -29,11 +29,11 @@ const GESTURES: [(&str, &[(&str, &str)]); 5] = [
     ("The film's timeline", &[("K", "Add a keyframe"), ("R", "Record"), ("P", "Play")]),
 ];
 
-/// False once it has been closed.
+/// Returns false when the user closes the dialog.
 pub fn show(ui: &egui::Ui) -> bool {
-    let row = |ui: &mut egui::Ui, keys: &str, what: &str| {
+    let row = |ui: &mut egui::Ui, keys: &str, description: &str| {
         ui.strong(keys);
-        ui.label(what);
+        ui.label(description);
         ui.end_row();
     };
     let lists = |ui: &mut egui::Ui| {
@@ -47,17 +47,17 @@ pub fn show(ui: &egui::Ui) -> bool {
             for (title, gestures) in GESTURES {
                 theme::heading(ui, title);
                 ui.end_row();
-                gestures.iter().for_each(|(gesture, what)| row(ui, gesture, what));
+                gestures.iter().for_each(|(gesture, description)| row(ui, gesture, description));
             }
         });
     };
-    let room = ui.content_rect().size() - egui::vec2(60.0, 130.0);
-    let sheet = Modal::new(ui.make_persistent_id("shortcuts")).frame(theme::dialog(ui)).show(ui, |ui| {
+    let max_size = ui.content_rect().size() - egui::vec2(60.0, 130.0);
+    let dialog = Modal::new(ui.make_persistent_id("shortcuts")).frame(theme::dialog(ui)).show(ui, |ui| {
         ui.heading("Keys and gestures");
-        let area = egui::ScrollArea::both().max_width(room.x).max_height(room.y);
-        let area = area.min_scrolled_width(room.x).min_scrolled_height(room.y);
+        let area = egui::ScrollArea::both().max_width(max_size.x).max_height(max_size.y);
+        let area = area.min_scrolled_width(max_size.x).min_scrolled_height(max_size.y);
         area.show(ui, |ui| ui.horizontal_top(lists));
         ui.button("Close").clicked()
     });
-    !sheet.inner && !sheet.should_close()
+    !dialog.inner && !dialog.should_close()
 }

@@ -1,21 +1,22 @@
-//! A calm dark theme, so that the ground is the brightest thing in the window.
+//! The window's dark theme, which leaves the terrain as the brightest thing on screen.
 
 use eframe::egui::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
 use eframe::egui::{self, Color32, Frame, Margin, RichText, Stroke, TextStyle};
 
+/// The background of the timeline track and of the export preview.
 pub const VOID: Color32 = Color32::from_rgb(20, 22, 26);
 pub const PANEL: Color32 = Color32::from_rgb(30, 33, 38);
 pub const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
-/// For small print that must still be read.
+/// For secondary text that must stay easy to read.
 pub const ASIDE: Color32 = Color32::from_gray(160);
 
 pub fn apply(context: &egui::Context) {
-    // egui's own font has few symbols and scripts.
-    let last = InsertFontFamily { family: egui::FontFamily::Proportional, priority: FontPriority::Lowest };
+    // Add a fallback font, because egui's default font covers few symbols and scripts.
+    let fallback = InsertFontFamily { family: egui::FontFamily::Proportional, priority: FontPriority::Lowest };
     context.add_font(FontInsert::new(
         "DejaVu",
         egui::FontData::from_static(dejavu::sans_condensed::regular()),
-        vec![last],
+        vec![fallback],
     ));
     context.set_theme(egui::Theme::Dark);
     context.global_style_mut(|style| {
@@ -25,13 +26,15 @@ pub fn apply(context: &egui::Context) {
         style.spacing.text_edit_width = 118.0;
         style.spacing.scroll = egui::style::ScrollStyle::solid();
         style.interaction.selectable_labels = false;
-        // An animation would redraw the whole window many times, which a software driver feels.
+        // An animation would redraw the whole window many times, which is slow on a software driver.
         style.animation_time = 0.0;
         style.visuals.text_cursor.blink = false;
         style.text_styles.insert(TextStyle::Small, egui::FontId::proportional(11.5));
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill) = (PANEL, PANEL);
-        (visuals.selection.bg_fill, visuals.selection.stroke) = (ACCENT, Stroke::new(1.0, Color32::WHITE));
+        visuals.panel_fill = PANEL;
+        visuals.window_fill = PANEL;
+        visuals.selection.bg_fill = ACCENT;
+        visuals.selection.stroke = Stroke::new(1.0, Color32::WHITE);
         visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(205);
         visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(220);
         visuals.widgets.inactive.weak_bg_fill = Color32::from_rgb(47, 51, 59);
@@ -52,7 +55,7 @@ pub fn dialog(ui: &egui::Ui) -> Frame {
     Frame::popup(ui.style()).inner_margin(18)
 }
 
-/// The one of a dialog's buttons that Enter presses.
+/// A dialog's highlighted default button. The caller handles the Enter key.
 pub fn main_button(label: &str) -> egui::Button<'_> {
     egui::Button::new(RichText::new(label).color(Color32::WHITE)).fill(ACCENT)
 }
@@ -65,7 +68,7 @@ pub fn heading(ui: &mut egui::Ui, text: &str) {
     ui.label(small_capitals(text));
 }
 
-/// A part of a panel that folds away.
+/// A collapsible section of a panel.
 pub fn section(ui: &mut egui::Ui, title: &str, starts_open: bool, contents: impl FnOnce(&mut egui::Ui)) {
     ui.separator();
     egui::CollapsingHeader::new(small_capitals(title)).default_open(starts_open).show_unindented(ui, contents);
@@ -75,8 +78,8 @@ fn small_capitals(text: &str) -> RichText {
     RichText::new(text.to_uppercase()).small().weak().extra_letter_spacing(1.0)
 }
 
-/// A finding as it is shown on its own.
+/// Capitalises the first letter, so that an error or a warning can be shown as a sentence.
 pub fn sentence(text: String) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    let mut chars = text.chars();
+    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
 }

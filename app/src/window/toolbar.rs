@@ -1,4 +1,4 @@
-//! The top bar: the menus, the ways to move, and under them the tools.
+//! The top bar: a row of menus and navigation modes, and below it a row of tools.
 
 use eframe::egui::{self, Align, Button, Layout};
 use escarp_data::scene::{Edit, Units, View};
@@ -29,8 +29,8 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
             way::go_to_field(ui, window);
         });
     });
-    let has_tools = window.session.site().is_some() && window.live.layout != export::Layout::SideBySide;
-    ui.add_enabled_ui(has_tools, |ui| tools::bar(ui, window));
+    let tools_enabled = window.session.site().is_some() && window.live.layout != export::Layout::SideBySide;
+    ui.add_enabled_ui(tools_enabled, |ui| tools::bar(ui, window));
 }
 
 fn file_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {

@@ -1,4 +1,4 @@
-//! The 3D view: runs the live view for one frame, and takes the clicks on it.
+//! The 3D view: renders one frame of the live view, draws the overlays, and handles clicks.
 
 use eframe::egui::emath::GuiRounding;
 use eframe::egui::{self, Align2, Color32, FontId, Sense};
@@ -19,10 +19,8 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
     if session.scene.view.orthographic {
         live.layout = Layout::Flat;
     }
-    let size = (Vec2::new(rect.width() / live.layout.columns() as f32, rect.height()) * ui.pixels_per_point())
-        .round()
-        .as_uvec2()
-        .max(UVec2::ONE);
+    let eye_size_points = Vec2::new(rect.width() / live.layout.columns() as f32, rect.height());
+    let size = (eye_size_points * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
     if session.poll(size) {
         controls.enter(Mode::Orbit);
     }
@@ -45,12 +43,12 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
     if !screenshots.is_waiting && !timeline.is_playing() {
         controls.steer(&response, session, live, size, !tools.takes_clicks());
     }
-    let faults = live.frame(&site, &timeline.posed(&session.scene), size);
-    faults.into_iter().for_each(|fault| session.refuse(fault));
+    let errors = live.frame(&site, &timeline.posed(&session.scene), size);
+    errors.into_iter().for_each(|error| session.refuse(error));
     if let Some(presenter) = presenter {
         presenter.paint(ui, rect, live);
     }
-    // What is drawn over the view would be seen by one eye alone.
+    // In side-by-side stereo, only one eye would see the overlays.
     if live.layout != Layout::SideBySide {
         if !tools.takes_clicks() {
             pick(ui, &response, window);
@@ -70,7 +68,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window) {
     }
 }
 
-/// A click chooses the item, the model or the feature under it.
+/// Selects the item, model or feature under a click, and shows the card of the selected model or feature.
 fn pick(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
     let Window { session, live, controls, identify, placing, tools, way, .. } = window;
     let Some((site, viewpoint)) = session.site().cloned().zip(live.drawn_viewpoint()) else { return };
@@ -78,14 +76,16 @@ fn pick(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
     if placing.await_click(&screen, session) {
         return;
     }
-    if let Some(at) = view.interact_pointer_pos().filter(|_| view.clicked() && controls.mode != Mode::Walk) {
-        (identify.click, placing.selected, way.camera.is_open) = (None, None, false);
+    if let Some(pos) = view.interact_pointer_pos().filter(|_| view.clicked() && controls.mode != Mode::Walk) {
+        identify.click = None;
+        placing.selected = None;
+        way.camera.is_open = false;
         tools.select(None);
-        match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(at), live.renderer.drawn_size()) {
+        match live.renderer.pick_thing(&site, &viewpoint, screen.pixel(pos), live.renderer.drawn_size()) {
             Some(Thing::Item(id)) => tools.select(Some(id)),
             Some(Thing::Model { layer, copy }) => placing.selected = Some((layer, copy)),
-            Some(Thing::Feature { layer, row }) => identify.click = Some((screen.surface(at), Some((layer, row)))),
-            None => identify.click = Some((screen.surface(at), None)),
+            Some(Thing::Feature { layer, row }) => identify.click = Some((screen.surface(pos), Some((layer, row)))),
+            None => identify.click = Some((screen.surface(pos), None)),
         }
     }
     identify.click.take_if(|_| placing.selected.is_some());
@@ -93,9 +93,10 @@ fn pick(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
     identify.show(ui, &screen, session, tools);
 }
 
-fn placard(ui: &egui::Ui, view: egui::Rect, corner: Align2, text: String) {
-    let lines = ui.painter().layout(text, FontId::proportional(13.0), Color32::WHITE, view.width() - 40.0);
-    let place = corner.align_size_within_rect(lines.size(), view.shrink(12.0));
-    ui.painter().rect_filled(place.expand2(egui::vec2(7.0, 4.0)), 4.0, Color32::from_black_alpha(170));
-    ui.painter().galley(place.min, lines, Color32::WHITE);
+/// Draws white text on a dark box, aligned within the view.
+fn placard(ui: &egui::Ui, view_rect: egui::Rect, align: Align2, text: String) {
+    let galley = ui.painter().layout(text, FontId::proportional(13.0), Color32::WHITE, view_rect.width() - 40.0);
+    let text_rect = align.align_size_within_rect(galley.size(), view_rect.shrink(12.0));
+    ui.painter().rect_filled(text_rect.expand2(egui::vec2(7.0, 4.0)), 4.0, Color32::from_black_alpha(170));
+    ui.painter().galley(text_rect.min, galley, Color32::WHITE);
 }
