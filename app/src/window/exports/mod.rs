@@ -1,4 +1,4 @@
-//! The dialog that exports a picture, a film or a model: a preview, and settings that are remembered.
+//! The dialog that exports an image, a film or a 3D model. It shows a preview, and keeps its settings between runs.
 
 mod film;
 mod model;
@@ -18,6 +18,7 @@ use super::{Window, theme};
 use crate::export::{Model, Paper, Picture, Reel};
 use crate::home::Home;
 
+/// The name under which the settings are stored in the user's data folder.
 const REMEMBERED: &str = "exports";
 const FORM_WIDTH: f32 = 300.0;
 
@@ -44,7 +45,8 @@ struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let picture = Picture { furniture: Furniture { credits: true, ..Furniture::default() }, ..Picture::default() };
-        let (reel, model) = (Reel { picture: picture.clone(), ..Reel::default() }, Model::default());
+        let reel = Reel { picture: picture.clone(), ..Reel::default() };
+        let model = Model::default();
         Self { picture, format: Format::Png, paper: None, is_portrait: false, reel, is_mp4: true, model, is_stl: false }
     }
 }
@@ -52,6 +54,7 @@ impl Default for Settings {
 pub struct Exports {
     home: Home,
     settings: Settings,
+    /// Writes the settings to disk whenever they change.
     keeping: Job<Settings, ()>,
     dialog: Option<Dialog>,
 }
@@ -59,12 +62,12 @@ pub struct Exports {
 struct Dialog {
     kind: Kind,
     preview: Preview,
-    /// The moment of the film that is previewed.
+    /// The time in the film that the preview shows.
     secs: f64,
     areas: model::Areas,
 }
 
-/// What a form has to show and to offer, or why nothing can be exported as it is set.
+/// What a form returns: the preview to draw, the output to write and a summary, or else why the settings are invalid.
 type Offer = Result<(Sketch, Output, String), String>;
 
 impl Exports {
@@ -79,28 +82,31 @@ impl Exports {
 
 pub fn open(kind: Kind, window: &mut Window) {
     window.timeline.pause();
-    let (preview, areas) = (Preview::new(window.subject()), model::Areas::of(window));
+    let preview = Preview::new(window.subject());
+    let areas = model::Areas::of(window);
     window.exports.dialog = Some(Dialog { kind, preview, secs: window.timeline.secs, areas });
 }
 
 pub fn show(ui: &egui::Ui, window: &mut Window) {
-    let Window { exports: Exports { home, settings, keeping, dialog }, project, session, live, .. } = window;
+    let Window { exports, project, session, live, .. } = window;
+    let Exports { home, settings, keeping: save_task, dialog } = exports;
     let Some(Dialog { kind, preview, secs, areas }) = dialog.as_mut().filter(|_| project.dialog.is_none()) else {
         return;
     };
-    let (scene, room) =
-        (preview.subject.scene.clone(), ui.content_rect().size() - egui::vec2(FORM_WIDTH + 110.0, 170.0));
+    let scene = preview.subject.scene.clone();
+    let available_size = ui.content_rect().size() - egui::vec2(FORM_WIDTH + 110.0, 170.0);
     let view_size = live.drawn_viewpoint().map_or(glam::UVec2::ONE, |drawn| drawn.size);
-    let (mut asked, mut copies) = (None, false);
+    let mut requested_output = None;
+    let mut copy_clicked = false;
     let modal = Modal::new(ui.make_persistent_id("export")).frame(theme::dialog(ui)).show(ui, |ui| {
         ui.heading(match kind {
             Kind::Picture => "Export a picture",
             Kind::Film => "Export the film",
             Kind::Model => "Export a 3D model",
         });
-        let size = room.min(egui::vec2(640.0, 430.0));
+        let size = available_size.min(egui::vec2(640.0, 430.0));
         let columns = ui.horizontal_top(|ui| {
-            let place = ui.allocate_exact_size(size, egui::Sense::hover()).0;
+            let preview_rect = ui.allocate_exact_size(size, egui::Sense::hover()).0;
             ui.add_space(8.0);
             let form = |ui: &mut egui::Ui| match kind {
                 Kind::Picture => picture::form(ui, settings, &scene, view_size),
@@ -109,41 +115,45 @@ pub fn show(ui: &egui::Ui, window: &mut Window) {
             };
             let grid =
                 |ui: &mut egui::Ui| egui::Grid::new("form").num_columns(2).min_col_width(84.0).show(ui, form).inner;
-            let offer = ui.vertical(|ui| {
+            let form_column = ui.vertical(|ui| {
                 ui.set_width(FORM_WIDTH);
                 egui::ScrollArea::vertical().max_height(size.y).min_scrolled_height(size.y).show(ui, grid).inner
             });
-            preview.show(ui, place, offer.inner.as_ref().ok().map(|(sketch, ..)| sketch));
-            offer.inner
+            preview.show(ui, preview_rect, form_column.inner.as_ref().ok().map(|(image, ..)| image));
+            form_column.inner
         });
-        let offer: Offer = columns.inner;
-        match &offer {
+        let form_result: Offer = columns.inner;
+        match &form_result {
             Ok((.., summary)) => ui.colored_label(theme::ASIDE, summary),
             Err(cause) => ui.colored_label(ui.visuals().warn_fg_color, theme::sentence(cause.clone())),
         };
-        let output = offer.ok().map(|(_, output, _)| output);
+        let output = form_result.ok().map(|(_, output, _)| output);
         let buttons = ui.horizontal(|ui| {
-            asked = output.filter(|_| ui.add(theme::main_button("Export…")).clicked());
+            requested_output = output.filter(|_| ui.add(theme::main_button("Export…")).clicked());
             if let Some(Output::Picture(format)) = output {
-                let all = ui.add_enabled(!scene.bookmarks.is_empty(), egui::Button::new("Export all bookmarks…"));
+                let export_all =
+                    ui.add_enabled(!scene.bookmarks.is_empty(), egui::Button::new("Export all bookmarks…"));
                 let help = "One picture of each. {bookmark} in the title stands for its name";
-                asked = asked.or(all.on_hover_text(help).clicked().then_some(Output::Bookmarks(format)));
-                let is_held = settings.picture.size.max_element() <= Picture::LARGEST_HELD;
-                let copy = ui.add_enabled(is_held, egui::Button::new("Copy to the clipboard"));
-                copies = copy.on_disabled_hover_text("The clipboard takes at most 8,192 pixels a side").clicked();
+                if export_all.on_hover_text(help).clicked() {
+                    requested_output.get_or_insert(Output::Bookmarks(format));
+                }
+                let fits_in_memory = settings.picture.size.max_element() <= Picture::LARGEST_HELD;
+                let copy = ui.add_enabled(fits_in_memory, egui::Button::new("Copy to the clipboard"));
+                copy_clicked = copy.on_disabled_hover_text("The clipboard takes at most 8,192 pixels a side").clicked();
             }
             ui.button("Close").clicked()
         });
         buttons.inner
     });
-    let (home, kept) = (home.clone(), settings.clone());
-    // Settings that cannot be kept are no reason to stop an export.
-    keeping.ask(ui, settings.clone(), move || _ = home.write(REMEMBERED, &kept));
-    if let Some(output) = asked {
+    let home = home.clone();
+    let settings_to_save = settings.clone();
+    // A failure to save the settings is ignored, because it must not stop an export.
+    save_task.ask(ui, settings.clone(), move || _ = home.write(REMEMBERED, &settings_to_save));
+    if let Some(output) = requested_output {
         project.ask_for(Asked::Export(output), session);
     }
-    dialog.take_if(|_| copies || modal.inner || modal.should_close());
-    if copies {
+    dialog.take_if(|_| copy_clicked || modal.inner || modal.should_close());
+    if copy_clicked {
         outputs::copy(ui, settings.picture.clone(), window);
     }
 }

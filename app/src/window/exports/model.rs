@@ -1,4 +1,4 @@
-//! The settings of a 3D model, and the areas that it can be of.
+//! The export dialog's form for a 3D model, and the list of areas that can be exported.
 
 use eframe::egui::{self, DragValue};
 use escarp_data::scene::Quantity;
@@ -10,7 +10,7 @@ use crate::navigation::probes;
 use crate::window::Window;
 use crate::window::fields::{labelled, length, pick, row};
 
-/// The view is probed at this many places along each side.
+/// The visible area is estimated by picking the terrain on a grid with this many points along each side of the view.
 const PROBES: u32 = 17;
 
 #[derive(Default)]
@@ -20,19 +20,19 @@ pub struct Areas {
 }
 
 impl Areas {
-    /// The ground in view, all of it, and the bounds of each outline that has been drawn.
+    /// The visible area, the whole site and the bounding box of each closed item, all clipped to the site.
     pub fn of(Window { session, live, .. }: &Window) -> Self {
         let Some((site, viewpoint)) = session.site().zip(live.drawn_viewpoint()) else { return Self::default() };
-        let seen =
-            probes(PROBES).filter_map(|share| live.renderer.pick(site, &viewpoint, share * viewpoint.size.as_dvec2()));
-        let own = [
-            (Rect::around(seen.map(|at| at.truncate())), "What is in view".into()),
+        let visible_points = probes(PROBES)
+            .filter_map(|fraction| live.renderer.pick(site, &viewpoint, fraction * viewpoint.size.as_dvec2()));
+        let standard_areas = [
+            (Rect::around(visible_points.map(|point| point.truncate())), "What is in view".into()),
             (site.extent(), "The whole site".into()),
         ];
-        let outlines = session.scene.items.iter().filter(|item| item.tool.is_closed());
+        let closed_items = session.scene.items.iter().filter(|item| item.tool.is_closed());
+        let item_areas = closed_items.map(|item| (Rect::around(item.points.iter().copied()), item.name.clone()));
         let areas =
-            own.into_iter().chain(outlines.map(|item| (Rect::around(item.points.iter().copied()), item.name.clone())));
-        let areas = areas.map(|(area, name)| (area.intersection(site.extent()), name));
+            standard_areas.into_iter().chain(item_areas).map(|(area, name)| (area.intersection(site.extent()), name));
         Self { named: areas.filter(|(area, _)| area.size().min_element() > 0.0).collect(), chosen: 0 }
     }
 }
@@ -40,15 +40,19 @@ impl Areas {
 pub fn form(
     ui: &mut egui::Ui,
     Settings { model, is_stl, .. }: &mut Settings,
-    subject: &Subject,
+    input: &Subject,
     areas: &mut Areas,
 ) -> Offer {
-    let (scene, site) = (&subject.scene, subject.site().map_err(|fault| fault.to_string())?);
+    let scene = &input.scene;
+    let site = input.site().map_err(|error| error.to_string())?;
     row(ui, "Format", |ui| pick(ui, is_stl, &[(false, "glTF"), (true, "STL, to print")]));
     let names: Vec<_> = areas.named.iter().map(|(_, name)| name.as_str()).enumerate().collect();
     row(ui, "Area", |ui| pick(ui, &mut areas.chosen, &names));
-    let (area, units) = (areas.named.get(areas.chosen).ok_or("there is no ground")?.0, scene.view.units);
-    let (mut error_m, mut is_automatic) = (model.error_for(area, site, units), model.error_m.is_none());
+    let area = areas.named.get(areas.chosen).ok_or("there is no ground")?.0;
+    let units = scene.view.units;
+    let mut error_m = model.error_for(area, site, units);
+    let mut is_automatic = model.error_m.is_none();
+    // Editing the value turns the automatic choice off.
     is_automatic &= !length(ui, "Greatest error", &mut error_m, Model::ERROR_M, units);
     row(ui, "", |ui| _ = ui.checkbox(&mut is_automatic, "To suit the area"));
     model.error_m = (!is_automatic).then_some(error_m);

@@ -1,4 +1,4 @@
-//! Starting an export as it was set, as a chore.
+//! The kinds of export output, and the functions that start an export or a clipboard copy in the background.
 
 use std::path::PathBuf;
 
@@ -21,6 +21,7 @@ pub enum Output {
 }
 
 impl Output {
+    /// The title of the path dialog.
     pub fn title(self) -> &'static str {
         match self {
             Self::Picture(_) => "Export the picture as",
@@ -31,6 +32,7 @@ impl Output {
         }
     }
 
+    /// The suggested file name, without an extension.
     pub fn stem(self) -> &'static str {
         match self {
             Self::Picture(_) => "picture",
@@ -41,7 +43,7 @@ impl Output {
         }
     }
 
-    /// Empty for a folder.
+    /// The file extension, which is empty if the output is a folder.
     pub fn extension(self) -> &'static str {
         match self {
             Self::Picture(format) | Self::Bookmarks(format) => format.extensions()[0],
@@ -53,42 +55,44 @@ impl Output {
     }
 }
 
+/// Closes the export dialog, and starts the export with the dialog's settings.
 pub fn start(output: Output, path: PathBuf, window: &mut Window) {
-    let Settings { picture, reel, model, .. } = window.exports.settings.clone();
+    let Settings { picture, reel: video, model, .. } = window.exports.settings.clone();
     window.exports.dialog = None;
-    in_studio(format!("Exporting {}", path.file_name().unwrap_or_default().display()), window, move |studio| {
+    in_studio(format!("Exporting {}", path.file_name().unwrap_or_default().display()), window, move |exporter| {
         let name = path.display();
         Ok(match output {
-            Output::Picture(_) => studio.save(&picture, &path, None).map(|()| format!("Exported {name}"))?,
+            Output::Picture(_) => exporter.save(&picture, &path, None).map(|()| format!("Exported {name}"))?,
             Output::Bookmarks(_) => {
-                let count = studio.save_bookmarks(&picture, &path)?.len();
+                let count = exporter.save_bookmarks(&picture, &path)?.len();
                 format!("Exported {count} pictures to {}", path.parent().unwrap_or(&path).display())
             }
-            Output::Mp4 => studio.save_mp4(&reel, Share::All, &path, None).map(|_| format!("Exported {name}"))?,
+            Output::Mp4 => exporter.save_mp4(&video, Share::All, &path, None).map(|_| format!("Exported {name}"))?,
             Output::Frames => {
-                studio.save_frames(&reel, Share::All, &path).map(|_| format!("Exported the frames to {name}"))?
+                exporter.save_frames(&video, Share::All, &path).map(|_| format!("Exported the frames to {name}"))?
             }
             Output::Model { area, .. } => {
-                format!(
-                    "Exported {name}: {}",
-                    studio.save_model(&model, area, &path)?.words(studio.subject.scene.view.units)
-                )
+                let report = exporter.save_model(&model, area, &path)?;
+                format!("Exported {name}: {}", report.words(exporter.subject.scene.view.units))
             }
         })
     });
 }
 
-/// At the size that it has in the window.
+/// Copies the 3D view to the clipboard, at the size that it has in the window.
 pub fn copy_view(ui: &egui::Ui, window: &mut Window) {
-    let (Some(drawn), layout) = (window.live.drawn_viewpoint(), window.live.layout) else { return };
-    let (size, scale) = (drawn.size.with_x(drawn.size.x * layout.columns()), Some(ui.pixels_per_point().into()));
+    let Some(drawn) = window.live.drawn_viewpoint() else { return };
+    let layout = window.live.layout;
+    let size = drawn.size.with_x(drawn.size.x * layout.columns());
+    let scale = Some(ui.pixels_per_point().into());
     copy(ui, Picture { size, scale, layout, ..Picture::default() }, window);
 }
 
-pub fn copy(ui: &egui::Ui, picture: Picture, window: &mut Window) {
+/// Renders an image in the background, and copies it to the clipboard.
+pub fn copy(ui: &egui::Ui, options: Picture, window: &mut Window) {
     let context = ui.ctx().clone();
-    in_studio("Copying the picture".into(), window, move |studio| {
-        context.copy_image(image(picture.size, &studio.paint(&picture)?));
+    in_studio("Copying the picture".into(), window, move |exporter| {
+        context.copy_image(image(options.size, &exporter.paint(&options)?));
         Ok("Copied the picture".into())
     });
 }
@@ -97,10 +101,15 @@ pub fn image(size: glam::UVec2, colors: &[[u8; 4]]) -> ColorImage {
     ColorImage::from_rgba_premultiplied(size.as_usizevec2().into(), colors.as_flattened())
 }
 
-fn in_studio(doing: String, window: &mut Window, work: impl FnOnce(&mut Studio) -> Result<String> + Send + 'static) {
-    let subject = window.subject();
-    window.chores.start(doing, move |progress| {
-        let renderer = &mut Studio::renderer(&subject.scene.view)?;
-        work(&mut Studio { subject, renderer, progress })
+/// Runs `work` in the export queue, with a snapshot of the scene and a renderer of its own.
+fn in_studio(
+    description: String,
+    window: &mut Window,
+    work: impl FnOnce(&mut Studio) -> Result<String> + Send + 'static,
+) {
+    let input = window.subject();
+    window.chores.start(description, move |progress| {
+        let renderer = &mut Studio::renderer(&input.scene.view)?;
+        work(&mut Studio { subject: input, renderer, progress })
     });
 }

@@ -1,4 +1,4 @@
-//! The settings of a picture, and those that it shares with a film.
+//! The export dialog's form for an image, and the rows that it shares with the form for a film.
 
 use eframe::egui::{self, DragValue, TextEdit};
 use escarp_data::export::{Format, Furniture};
@@ -11,12 +11,14 @@ use crate::window::fields::{choice, labelled, number, pick, reset, row};
 
 pub fn form(ui: &mut egui::Ui, settings: &mut Settings, scene: &Scene, view_size: UVec2) -> Offer {
     let Settings { picture, format, paper, is_portrait, .. } = settings;
-    let tiff = if scene.view.orthographic && picture.layout == Layout::Flat { "GeoTIFF" } else { "TIFF" };
-    row(ui, "Format", |ui| pick(ui, format, &[(Format::Png, "PNG"), (Format::Jpeg, "JPEG"), (Format::Tiff, tiff)]));
+    let tiff_label = if scene.view.orthographic && picture.layout == Layout::Flat { "GeoTIFF" } else { "TIFF" };
+    let formats = [(Format::Png, "PNG"), (Format::Jpeg, "JPEG"), (Format::Tiff, tiff_label)];
+    row(ui, "Format", |ui| pick(ui, format, &formats));
     layout(ui, picture, &Layout::NAMED);
     if picture.layout == Layout::Panorama {
         labelled(ui, "Width", DragValue::new(&mut picture.size.x).range(2..=Picture::WIDEST_PANORAMA).suffix(" px"));
-        (picture.size, picture.dpi) = (UVec2::new(2, 1) * (picture.size.x / 2), None);
+        picture.size = UVec2::new(2, 1) * (picture.size.x / 2);
+        picture.dpi = None;
     } else {
         let papers = [(None, "In pixels")].into_iter().chain(Paper::NAMED.map(|(paper, name)| (Some(paper), name)));
         row(ui, "Size", |ui| {
@@ -44,9 +46,9 @@ pub fn form(ui: &mut egui::Ui, settings: &mut Settings, scene: &Scene, view_size
 pub fn layout(ui: &mut egui::Ui, picture: &mut Picture, layouts: &[(Layout, &str)]) {
     row(ui, "Layout", |ui| {
         if let Some(layout) = choice(ui, &picture.layout, layouts) {
-            // Each view keeps its shape.
-            picture.size = match (picture.layout, layout) {
-                (_, Layout::Panorama) => Picture::USUAL_PANORAMA,
+            // Each eye's view keeps its size, so the image's width changes with the number of columns.
+            picture.size = match layout {
+                Layout::Panorama => Picture::USUAL_PANORAMA,
                 _ => picture.view_size() * UVec2::new(layout.columns(), 1),
             };
             picture.layout = layout;
@@ -58,23 +60,27 @@ pub fn layout(ui: &mut egui::Ui, picture: &mut Picture, layouts: &[(Layout, &str
     }
 }
 
-pub fn pixels(ui: &mut egui::Ui, picture: &mut Picture, largest: u32, view_size: Option<UVec2>) {
-    let usual = [([1280, 720], "HD"), ([1920, 1080], "Full HD"), ([3840, 2160], "4K"), ([7680, 4320], "8K")];
-    let sizes =
-        view_size.map(|size| (size, "As the view")).into_iter().chain(usual.map(|(size, name)| (size.into(), name)));
-    let (mut sizes, current): (Vec<_>, _) = (sizes.collect(), picture.view_size());
-    sizes.extend(sizes.iter().all(|(size, _)| *size != current).then_some((current, "Custom")));
+/// The rows for a size in pixels. `view_size`, if given, is offered as a preset.
+pub fn pixels(ui: &mut egui::Ui, picture: &mut Picture, max_side: u32, view_size: Option<UVec2>) {
+    let standard = [([1280, 720], "HD"), ([1920, 1080], "Full HD"), ([3840, 2160], "4K"), ([7680, 4320], "8K")];
+    let view_preset = view_size.map(|size| (size, "As the view"));
+    let mut presets: Vec<_> = view_preset.into_iter().chain(standard.map(|(size, name)| (size.into(), name))).collect();
+    let current = picture.view_size();
+    if presets.iter().all(|(size, _)| *size != current) {
+        presets.push((current, "Custom"));
+    }
     let columns = UVec2::new(picture.layout.columns(), 1);
-    row(ui, "Preset", |ui| choice(ui, &current, &sizes).into_iter().for_each(|size| picture.size = size * columns));
-    labelled(ui, "Width", DragValue::new(&mut picture.size.x).range(1..=largest).suffix(" px"));
-    labelled(ui, "Height", DragValue::new(&mut picture.size.y).range(1..=largest).suffix(" px"));
+    row(ui, "Preset", |ui| choice(ui, &current, &presets).into_iter().for_each(|size| picture.size = size * columns));
+    labelled(ui, "Width", DragValue::new(&mut picture.size.x).range(1..=max_side).suffix(" px"));
+    labelled(ui, "Height", DragValue::new(&mut picture.size.y).range(1..=max_side).suffix(" px"));
 }
 
+/// The rows for antialiasing, symbol scale, transparency and decorations.
 pub fn finish(ui: &mut egui::Ui, picture: &mut Picture, has_alpha: bool, has_scale_bar: bool) {
     labelled(ui, "Samples", DragValue::new(&mut picture.samples).range(Picture::SAMPLES).speed(0.1).suffix(" a pixel"));
-    let suited = picture.style_scale();
+    let style_scale = picture.style_scale();
     row(ui, "Lines, labels", |ui| {
-        number(ui, &mut picture.scale, (suited * 100.0).round() / 100.0, Picture::SCALE, " ×");
+        number(ui, &mut picture.scale, (style_scale * 100.0).round() / 100.0, Picture::SCALE, " ×");
         reset(ui, &mut picture.scale);
     });
     picture.is_transparent &= has_alpha;

@@ -1,4 +1,4 @@
-//! A small picture of what would be exported, drawn by the same studio on another thread.
+//! The export dialog's preview: a small image that the real exporter renders on another thread.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -15,67 +15,71 @@ use crate::export::{Model, Picture, Studio, Subject};
 use crate::window::job::Job;
 use crate::window::theme;
 
+/// The side of one square of the checkerboard, in points.
 const CHEQUER: f32 = 10.0;
 
+/// Describes the image that the preview must show.
 #[derive(Clone, PartialEq)]
 pub enum Sketch {
-    /// With a time, of that moment of the film.
+    /// An image with these options. For a film, also the time of the frame in seconds.
     Picture(Picture, Option<f64>),
-    Plan {
-        area: Rect,
-        has_objects: bool,
-    },
+    /// A top-down view of the area of a 3D model.
+    Plan { area: Rect, has_objects: bool },
 }
 
 pub struct Preview {
     pub subject: Subject,
+    /// Created by the first preview task, and reused by the later ones.
     renderer: Arc<Mutex<Option<Renderer>>>,
     progress: Arc<Progress>,
     job: Job<Sketch, Result<TextureHandle>>,
 }
 
 impl Preview {
-    pub fn new(subject: Subject) -> Self {
-        Self { subject, renderer: Arc::default(), progress: Arc::default(), job: Job::default() }
+    pub fn new(input: Subject) -> Self {
+        Self { subject: input, renderer: Arc::default(), progress: Arc::default(), job: Job::default() }
     }
 
     pub fn is_busy(&self) -> bool {
         self.job.is_running()
     }
 
-    pub fn show(&mut self, ui: &egui::Ui, place: egui::Rect, sketch: Option<&Sketch>) {
-        let painter = ui.painter().with_clip_rect(place);
-        painter.rect_filled(place, 4.0, theme::VOID);
-        let Some(sketch) = sketch.cloned() else { return };
-        let room =
-            UVec2::from(<[f32; 2]>::from(place.size() * ui.pixels_per_point()).map(|side| side.max(16.0) as u32));
-        let (subject, kept, progress) = (self.subject.clone(), self.renderer.clone(), self.progress.clone());
-        let (context, asked) = (ui.ctx().clone(), sketch.clone());
+    pub fn show(&mut self, ui: &egui::Ui, rect: egui::Rect, requested: Option<&Sketch>) {
+        let painter = ui.painter().with_clip_rect(rect);
+        painter.rect_filled(rect, 4.0, theme::VOID);
+        let Some(requested) = requested.cloned() else { return };
+        let size_px = <[f32; 2]>::from(rect.size() * ui.pixels_per_point());
+        let max_size = UVec2::from(size_px.map(|side| side.max(16.0) as u32));
+        let input = self.subject.clone();
+        let cached_renderer = self.renderer.clone();
+        let progress = self.progress.clone();
+        let context = ui.ctx().clone();
+        let to_render = requested.clone();
         let work = move || {
-            let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
-            let renderer = kept.take().map_or_else(|| Studio::renderer(&subject.scene.view), Ok)?;
-            let (size, colors) =
-                draw(&asked, room, Studio { subject, renderer: kept.insert(renderer), progress: &progress })?;
+            let mut slot = cached_renderer.lock().unwrap_or_else(PoisonError::into_inner);
+            let renderer = slot.take().map_or_else(|| Studio::renderer(&input.scene.view), Ok)?;
+            let exporter = Studio { subject: input, renderer: slot.insert(renderer), progress: &progress };
+            let (size, colors) = draw(&to_render, max_size, exporter)?;
             Ok(context.load_texture("preview", image(size, &colors), egui::TextureOptions::LINEAR))
         };
-        let answer = self.job.ask(ui, sketch.clone(), work);
+        let latest = self.job.ask(ui, requested.clone(), work);
         let caption = |text: String, color| {
-            let lines = painter.layout(text, FontId::proportional(14.0), color, place.width() - 40.0);
-            let at = Align2::CENTER_CENTER.align_size_within_rect(lines.size(), place);
-            painter.rect_filled(at.expand(6.0), 4.0, Color32::from_black_alpha(170));
-            painter.galley(at.min, lines, color);
+            let galley = painter.layout(text, FontId::proportional(14.0), color, rect.width() - 40.0);
+            let text_rect = Align2::CENTER_CENTER.align_size_within_rect(galley.size(), rect);
+            painter.rect_filled(text_rect.expand(6.0), 4.0, Color32::from_black_alpha(170));
+            painter.galley(text_rect.min, galley, color);
         };
-        match answer {
+        match latest {
             Some((_, Ok(texture))) => {
-                let size = texture.resolution_vec2() * (place.size() / texture.resolution_vec2()).min_elem();
-                let shown = egui::Rect::from_center_size(place.center(), size);
-                chequer(&painter.with_clip_rect(shown), shown);
-                egui::Image::new(texture).paint_at(ui, shown);
+                let size = texture.resolution_vec2() * (rect.size() / texture.resolution_vec2()).min_elem();
+                let image_rect = egui::Rect::from_center_size(rect.center(), size);
+                chequer(&painter.with_clip_rect(image_rect), image_rect);
+                egui::Image::new(texture).paint_at(ui, image_rect);
             }
-            Some((_, Err(fault))) => caption(theme::sentence(format!("{fault:#}")), ui.visuals().error_fg_color),
+            Some((_, Err(error))) => caption(theme::sentence(format!("{error:#}")), ui.visuals().error_fg_color),
             None => {}
         }
-        if answer.is_none_or(|(answered, _)| *answered != sketch) {
+        if latest.is_none_or(|(rendered, _)| *rendered != requested) {
             caption("Drawing the preview…".into(), Color32::WHITE);
         }
     }
@@ -87,20 +91,21 @@ impl Drop for Preview {
     }
 }
 
-fn draw(sketch: &Sketch, room: UVec2, mut studio: Studio) -> Result<(UVec2, Vec<[u8; 4]>)> {
-    match *sketch {
-        Sketch::Picture(ref picture, secs) => {
+/// Returns the size and the RGBA pixels of the preview.
+fn draw(requested: &Sketch, max_size: UVec2, mut exporter: Studio) -> Result<(UVec2, Vec<[u8; 4]>)> {
+    match *requested {
+        Sketch::Picture(ref options, secs) => {
             if let Some(secs) = secs {
-                Route::new(&studio.subject.scene.film, studio.subject.site()?)?
-                    .pose(secs)
-                    .take(&mut studio.subject.scene);
+                let route = Route::new(&exporter.subject.scene.film, exporter.subject.site()?)?;
+                route.pose(secs).take(&mut exporter.subject.scene);
             }
-            let picture = picture.reduced(room);
-            Ok((picture.size, studio.paint(&picture)?))
+            let options = options.reduced(max_size);
+            Ok((options.size, exporter.paint(&options)?))
         }
         Sketch::Plan { area, has_objects } => {
-            let ((size, area), mut colors) = (Model::plan_of(area, room.max_element()), Vec::new());
-            studio.plan(area, size, has_objects, &mut |row| {
+            let (size, area) = Model::plan_of(area, max_size.max_element());
+            let mut colors = Vec::new();
+            exporter.plan(area, size, has_objects, &mut |row| {
                 colors.extend(row);
                 Ok(())
             })?;
@@ -109,12 +114,12 @@ fn draw(sketch: &Sketch, room: UVec2, mut studio: Studio) -> Result<(UVec2, Vec<
     }
 }
 
-/// It shows through a transparent sky.
-fn chequer(painter: &egui::Painter, place: egui::Rect) {
-    let [columns, rows] = [place.width(), place.height()].map(|side| (side / CHEQUER).ceil() as u32);
-    painter.rect_filled(place, 0.0, Color32::from_gray(200));
+/// Paints the checkerboard that shows through a transparent sky.
+fn chequer(painter: &egui::Painter, rect: egui::Rect) {
+    let [columns, rows] = [rect.width(), rect.height()].map(|side| (side / CHEQUER).ceil() as u32);
+    painter.rect_filled(rect, 0.0, Color32::from_gray(200));
     for (x, y) in (0..rows).flat_map(|y| (y % 2..columns).step_by(2).map(move |x| (x, y))) {
-        let corner = place.min + egui::vec2(x as f32, y as f32) * CHEQUER;
+        let corner = rect.min + egui::vec2(x as f32, y as f32) * CHEQUER;
         painter.rect_filled(
             egui::Rect::from_min_size(corner, egui::Vec2::splat(CHEQUER)),
             0.0,
