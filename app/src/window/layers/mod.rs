@@ -1,4 +1,4 @@
-//! The layer list, topmost first. Click a name for its settings, and drag it to reorder.
+//! The layer list, topmost layer first. Click a name to expand its settings, and drag a name to reorder the layers.
 
 mod model;
 mod raster;
@@ -15,37 +15,39 @@ use super::files::Purpose;
 use super::project::Asked;
 use super::{Window, fields, theme};
 
-/// What a layer's settings ask of the rest of the window.
+/// An action that a layer's settings request from the rest of the window.
 enum Request {
     Attributes,
+    /// Choose the model file to use as the layer's point symbol.
     Model,
+    /// Place a copy of the model at the next click.
     Place,
     Reopen,
     Relink,
     Zoom,
-    /// To be shown in place of this other DEM.
+    /// Show this DEM in place of the given DEM, which hides it.
     Replace(LayerId),
 }
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let Window { session, unfolded, attributes, placing, files, project, .. } = window;
-    let mut zoomed = None;
+    let Window { session, unfolded: expanded, attributes, placing, files, project, .. } = window;
+    let mut zoom_area = None;
     theme::heading(ui, "Layers");
     let opened = session.opened.clone();
     let mut rows: Vec<_> = session.scene.layers.iter().map(|layer| (layer.clone(), opened.layer(layer.id))).collect();
-    // Vectors always lie on imagery, and imagery on the ground.
+    // Sort into drawing order: vectors are always above imagery, and imagery is always above elevation.
     rows.sort_by_key(|(_, open)| open.and_then(OpenLayer::role));
     for (layer, open) in rows.into_iter().rev() {
         let mut changed = layer.clone();
         ui.push_id(layer.id, |ui| {
-            let edit = title(ui, &mut changed, open, unfolded);
-            match open.and_then(|open| settings(ui, &mut changed, open, &opened, *unfolded == Some(layer.id))) {
+            let edit = title(ui, &mut changed, open, expanded);
+            match open.and_then(|open| settings(ui, &mut changed, open, &opened, *expanded == Some(layer.id))) {
                 Some(Request::Attributes) => attributes.open(&layer),
                 Some(Request::Model) => files.ask(frame, Purpose::Symbol(layer.id)),
                 Some(Request::Place) => placing.awaited = Some(layer.id),
                 Some(Request::Reopen) => session.reopen(),
                 Some(Request::Relink) => project.ask_for(Asked::Source(layer.id), session),
-                Some(Request::Zoom) => zoomed = opened.extent_of(&layer),
+                Some(Request::Zoom) => zoom_area = opened.extent_of(&layer),
                 Some(Request::Replace(shown)) => session.apply(Edit::MoveLayer { layer: layer.id, onto: shown }),
                 None => {}
             }
@@ -57,24 +59,27 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     if session.scene.layers.is_empty() {
         ui.weak("None yet");
     }
-    if let Some(area) = zoomed {
+    if let Some(area) = zoom_area {
         window.pilot().frame(area);
     }
 }
 
+/// The layer's row in the list. Returns an edit if the user removed the layer or dropped another layer on it.
 fn title(
     ui: &mut egui::Ui,
     layer: &mut Layer,
     open: Option<&OpenLayer>,
-    unfolded: &mut Option<LayerId>,
+    expanded: &mut Option<LayerId>,
 ) -> Option<Edit> {
-    let (role, id, mut edit) = (open.and_then(OpenLayer::role), layer.id, None);
+    let role = open.and_then(OpenLayer::role);
+    let id = layer.id;
+    let mut edit = None;
     let line = ui.horizontal(|ui| {
         fields::eye(ui, &mut layer.visible, &layer.name);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             edit = fields::remover(ui, "Remove from the scene").then_some(Edit::RemoveLayer(id));
-            let arrow = egui::Button::new(if *unfolded == Some(id) { "▾" } else { "▸" }).frame(false);
-            let toggles = ui.add(arrow).on_hover_text("Settings").clicked();
+            let arrow = egui::Button::new(if *expanded == Some(id) { "▾" } else { "▸" }).frame(false);
+            let arrow_clicked = ui.add(arrow).on_hover_text("Settings").clicked();
             let state = match (open, role) {
                 (Some(open), _) if open.aside == Some(Aside::Unplaced) => "skipped".into(),
                 (_, Some(role)) => role.to_string(),
@@ -89,8 +94,8 @@ fn title(
                     .sense(Sense::click_and_drag());
                 let name = ui.add(name).on_hover_text(layer.path.display().to_string());
                 name.dnd_set_drag_payload(id);
-                if toggles || name.clicked() {
-                    *unfolded = Some(id).filter(|_| *unfolded != Some(id));
+                if arrow_clicked || name.clicked() {
+                    *expanded = Some(id).filter(|_| *expanded != Some(id));
                 }
             });
         });
@@ -101,44 +106,46 @@ fn title(
     edit.or(line.response.dnd_release_payload::<LayerId>().map(|moved| Edit::MoveLayer { layer: *moved, onto: id }))
 }
 
-/// These follow the layer as it was last opened, so they stay while it opens again with what they set.
+/// The layer's warnings and settings. They are chosen by how the layer was last opened, so they stay visible while
+/// a changed setting makes the layer reopen.
 fn settings(
     ui: &mut egui::Ui,
     layer: &mut Layer,
     open: &OpenLayer,
     opened: &Opened,
-    is_unfolded: bool,
+    is_expanded: bool,
 ) -> Option<Request> {
     let site = opened.site.as_deref();
-    let (vectors, model) = (site.and_then(|it| it.vector_layer(layer.id)), site.and_then(|it| it.model(layer.id)));
-    let inset = egui::Frame::new().inner_margin(egui::Margin { left: 8, ..Default::default() });
+    let vectors = site.and_then(|site| site.vector_layer(layer.id));
+    let model = site.and_then(|site| site.model(layer.id));
+    let indent = egui::Frame::new().inner_margin(egui::Margin { left: 8, ..Default::default() });
     let contents = |ui: &mut egui::Ui| {
-        let can_zoom = is_unfolded && layer.visible && open.source.is_ok() && open.aside.is_none();
+        let can_zoom = is_expanded && layer.visible && open.source.is_ok() && open.aside.is_none();
         let zoom = (can_zoom && ui.button("Zoom to layer").clicked()).then_some(Request::Zoom);
-        let asked = remarks(ui, layer, open, opened).or(zoom);
-        let request = match (&open.source, vectors, model) {
-            (Ok(Source::Table(table)), Some(vectors), _) if is_unfolded => {
+        let general_action = remarks(ui, layer, open, opened).or(zoom);
+        let settings_action = match (&open.source, vectors, model) {
+            (Ok(Source::Table(table)), Some(vectors), _) if is_expanded => {
                 style::show(ui, &mut layer.style, table, vectors)
             }
-            (_, _, Some(model)) if is_unfolded => model::show(ui, layer, model),
+            (_, _, Some(model)) if is_expanded => model::show(ui, layer, model),
             (Ok(Source::Raster(mosaic)), ..) if open.aside != Some(Aside::Unplaced) => {
-                raster::show(ui, layer, mosaic, opened, is_unfolded);
+                raster::show(ui, layer, mosaic, opened, is_expanded);
                 None
             }
             _ => None,
         };
-        if is_unfolded || matches!(open.source, Err(Error::Unsettled { .. })) {
+        if is_expanded || matches!(open.source, Err(Error::Unsettled { .. })) {
             source::show(ui, layer, open);
         }
-        asked.or(request)
+        general_action.or(settings_action)
     };
-    inset.show(ui, contents).inner
+    indent.show(ui, contents).inner
 }
 
-/// What is wrong or in doubt, each with the button that settles it.
+/// The layer's warnings and errors, with buttons that resolve them.
 fn remarks(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer, opened: &Opened) -> Option<Request> {
     for warning in opened.warnings(open) {
-        // The panel has a control for each key.
+        // Remove the layer's prefix from setting keys, because the panel has a control for each setting.
         let warning = theme::sentence(warning.replace(&format!("{}.", layer.key()), ""));
         ui.label(RichText::new(format!("⚠ {warning}")).small().color(ui.visuals().warn_fg_color));
     }
@@ -147,8 +154,8 @@ fn remarks(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer, opened: &Open
         layer.nodata = Some(hint.value);
     }
     match (&open.source, open.aside) {
-        (Err(fault), _) => {
-            let cause = fault.to_string().replacen(&format!("{}: ", layer.path.display()), "", 1);
+        (Err(error), _) => {
+            let cause = error.to_string().replacen(&format!("{}: ", layer.path.display()), "", 1);
             let cause = theme::sentence(cause.replace(&format!("{}.", layer.key()), ""));
             ui.label(RichText::new(cause).small().color(ui.visuals().error_fg_color));
             let buttons = [("Try again", Request::Reopen), ("Relink…", Request::Relink)];

@@ -1,4 +1,4 @@
-//! The settings of a drawing or a model: its unit, its copies and its own layers.
+//! The settings of a CAD drawing or a 3D model: its unit, its placed copies and the layers inside the file.
 
 use eframe::egui;
 use escarp_data::scene::Layer;
@@ -22,11 +22,11 @@ pub fn show(ui: &mut egui::Ui, layer: &mut Layer, sited: &SitedModel) -> Option<
     });
     egui::ScrollArea::vertical().id_salt("layers").max_height(220.0).min_scrolled_height(220.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for name in sited.model.layers.iter().map(|it| &it.name) {
+        for name in sited.model.layers.iter().map(|sublayer| &sublayer.name) {
             let mut is_on = !layer.hidden_layers.as_ref().unwrap_or(&sited.hidden_layers).contains(name);
             if ui.checkbox(&mut is_on, name).changed() {
                 let hidden = layer.hidden_layers.get_or_insert_with(|| sited.hidden_layers.clone());
-                hidden.retain(|it| it != name);
+                hidden.retain(|hidden_name| hidden_name != name);
                 hidden.extend((!is_on).then(|| name.clone()));
             }
         }

@@ -1,4 +1,4 @@
-//! The settings of a DEM or a picture.
+//! The settings of a raster layer: a DEM or imagery.
 
 use eframe::egui::{self, DragValue};
 use escarp_data::scene::{Layer, Palette, Role, Style};
@@ -9,7 +9,7 @@ use escarp_data::vector::Legend;
 use super::style::legend;
 use crate::window::fields::{PALETTES, choice, number_on_release, pick, reset, row, typed};
 
-pub fn show(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic, opened: &Opened, is_unfolded: bool) {
+pub fn show(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic, opened: &Opened, is_expanded: bool) {
     let is_dem = mosaic.main().role() == Role::Elevation;
     if is_dem && mosaic.position == Position::Bare {
         ui.horizontal(|ui| {
@@ -19,26 +19,30 @@ pub fn show(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic, opened: &Open
                 .on_hover_text("The height of one step of the pixels' values");
         });
     }
-    if is_unfolded {
+    if is_expanded {
         let grid = egui::Grid::new("raster").num_columns(2).min_col_width(62.0);
         grid.show(ui, |ui| if is_dem { voids(ui, layer, opened) } else { colors(ui, layer, mosaic) });
     }
-    if let Some((palette, [low, high])) = layer.ramp.filter(|it| *it != Palette::Categories).zip(mosaic.traits.stretch)
-    {
+    let ramp = layer.ramp.filter(|palette| *palette != Palette::Categories);
+    if let Some((palette, [low, high])) = ramp.zip(mosaic.traits.stretch) {
         legend(ui, &Legend::Ramp { palette, low: low.into(), high: high.into() });
     }
 }
 
+/// The rows that choose how a DEM's voids are filled. Each option is a pair: whether to interpolate, and the name of
+/// the DEM to fill from.
 fn voids(ui: &mut egui::Ui, layer: &mut Layer, opened: &Opened) {
-    let others = opened.layers.iter().filter(|it| it.layer.id != layer.id && it.role() == Some(Role::Elevation));
-    let others: Vec<_> =
-        others.map(|it| ((false, Some(it.layer.name.clone())), format!("From {}", it.layer.name))).collect();
-    let own = [((false, None), "Left as holes"), ((true, None), "Interpolated")];
-    let options: Vec<_> = own.into_iter().chain(others.iter().map(|(it, name)| (it.clone(), name.as_str()))).collect();
+    let other_dems =
+        opened.layers.iter().filter(|open| open.layer.id != layer.id && open.role() == Some(Role::Elevation));
+    let dem_options: Vec<_> =
+        other_dems.map(|dem| ((false, Some(dem.layer.name.clone())), format!("From {}", dem.layer.name))).collect();
+    let mut options = vec![((false, None), "Left as holes"), ((true, None), "Interpolated")];
+    options.extend(dem_options.iter().map(|(option, label)| (option.clone(), label.as_str())));
     let current = (layer.fill_voids == Some(true) && layer.fill_from.is_none(), layer.fill_from.clone());
     row(ui, "Voids", |ui| {
-        if let Some((interpolates, from)) = choice(ui, &current, &options) {
-            (layer.fill_voids, layer.fill_from) = (interpolates.then_some(true), from);
+        if let Some((interpolate, fill_from)) = choice(ui, &current, &options) {
+            layer.fill_voids = interpolate.then_some(true);
+            layer.fill_from = fill_from;
         }
     });
     if current != (false, None) {
@@ -51,14 +55,18 @@ fn voids(ui: &mut egui::Ui, layer: &mut Layer, opened: &Opened) {
 fn colors(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic) {
     let traits = &mosaic.traits;
     row(ui, "Opacity", |ui| _ = number_on_release(ui, &mut layer.style.opacity, 1.0, Style::SHARE, ""));
-    let ramps: Vec<_> = [(None, "None")].into_iter().chain(PALETTES.map(|(it, name)| (Some(it), name))).collect();
+    let ramps: Vec<_> =
+        [(None, "None")].into_iter().chain(PALETTES.map(|(palette, name)| (Some(palette), name))).collect();
     row(ui, "Ramp", |ui| pick(ui, &mut layer.ramp, &ramps));
     if traits.band_count > 1 {
         row(ui, if layer.ramp.is_some() { "Band" } else { "Bands" }, |ui| {
             let mut bands = layer.bands.clone().unwrap_or(traits.bands.clone());
             bands.resize(if layer.ramp.is_some() { 1 } else { 3 }, bands.first().copied().unwrap_or(1));
-            let mut band = |band| ui.add(DragValue::new(band).range(1..=traits.band_count).speed(0.02)).changed();
-            if bands.iter_mut().fold(false, |has_changed, it| band(it) | has_changed) {
+            let mut has_changed = false;
+            for band in &mut bands {
+                has_changed |= ui.add(DragValue::new(band).range(1..=traits.band_count).speed(0.02)).changed();
+            }
+            if has_changed {
                 layer.bands = Some(bands);
             }
             reset(ui, &mut layer.bands);
@@ -67,9 +75,9 @@ fn colors(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic) {
         row(ui, "Last band", |ui| pick(ui, &mut layer.alpha, &alphas));
     }
     row(ui, "Stretch", |ui| {
-        let ([low, high], shown) =
-            (traits.stretch.unwrap_or([0.0, 255.0]), layer.stretch.map(|[low, high]| format!("{low} to {high}")));
-        typed(ui, &mut layer.stretch, shown, &format!("{low} to {high}"), |text| {
+        let [low, high] = traits.stretch.unwrap_or([0.0, 255.0]);
+        let current_text = layer.stretch.map(|[low, high]| format!("{low} to {high}"));
+        typed(ui, &mut layer.stretch, current_text, &format!("{low} to {high}"), |text| {
             let (low, high) = text.split_once("to")?;
             Some([low.trim().parse().ok()?, high.trim().parse().ok()?])
         });

@@ -1,4 +1,4 @@
-//! How a layer's file is read: what was assumed and why, and a control that overrides each.
+//! The "How it is read" section of a layer: what Escarp assumed about the file and why, and controls to override that.
 
 use eframe::egui::{self, RichText};
 use escarp_data::scene::{Layer, Role};
@@ -20,18 +20,20 @@ pub fn show(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
 }
 
 fn overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
-    let (is_table, is_model) =
-        (has_extension(&layer.path, &VECTOR_EXTENSIONS), has_extension(&layer.path, &MODEL_EXTENSIONS));
-    let is_shapes = (is_table || is_model) && open.mosaic().is_none_or(|mosaic| mosaic.traits.band_count == 0);
+    let is_table = has_extension(&layer.path, &VECTOR_EXTENSIONS);
+    let is_model = has_extension(&layer.path, &MODEL_EXTENSIONS);
+    // Whether the file holds geometry and no raster bands. Such a file can be elevation, but not imagery.
+    let is_geometry = (is_table || is_model) && open.mosaic().is_none_or(|mosaic| mosaic.traits.band_count == 0);
     let roles = [(None, "Automatic"), (Some(Role::Elevation), "Elevation"), (Some(Role::Imagery), "Imagery")];
-    row(ui, "Role", |ui| pick(ui, &mut layer.role, &roles[..if is_shapes { 2 } else { 3 }]));
-    // Finding a label parses the CRS, which is too slow for every frame.
-    let label =
-        |crs: &Crs| ui.data_mut(|it| it.get_temp_mut_or_insert_with(egui::Id::unique(crs), || crs.label()).clone());
-    let crs = open.source.as_ref().ok().and_then(Source::crs).map(label);
+    row(ui, "Role", |ui| pick(ui, &mut layer.role, &roles[..if is_geometry { 2 } else { 3 }]));
+    // The label is cached, because making it parses the CRS, which is too slow to do on every frame.
+    let cached_label =
+        |crs: &Crs| ui.data_mut(|data| data.get_temp_mut_or_insert_with(egui::Id::unique(crs), || crs.label()).clone());
+    let crs = open.source.as_ref().ok().and_then(Source::crs).map(cached_label);
     row(ui, "CRS", |ui| text(ui, &mut layer.crs, crs.as_deref().unwrap_or("EPSG:…")));
     let number = |ui: &mut egui::Ui, setting: &mut Option<f64>, is_allowed: &dyn Fn(&f64) -> bool| {
-        typed(ui, setting, setting.map(|it| it.to_string()), "Automatic", |text| text.parse().ok().filter(is_allowed));
+        let current_text = setting.map(|value| value.to_string());
+        typed(ui, setting, current_text, "Automatic", |text| text.parse().ok().filter(is_allowed));
     };
     let is_dem = open.role().or(layer.role) == Some(Role::Elevation);
     if is_model && is_dem {
@@ -39,27 +41,29 @@ fn overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
     } else if is_dem || is_table {
         row(ui, "Height unit", |ui| unit(ui, &mut layer.height_unit));
     }
-    if is_shapes && is_dem {
-        row(ui, "Cell size, m", |ui| number(ui, &mut layer.cell_size_m, &|it| Layer::CELL_SIZE_M.contains(it)));
+    if is_geometry && is_dem {
+        row(ui, "Cell size, m", |ui| number(ui, &mut layer.cell_size_m, &|size| Layer::CELL_SIZE_M.contains(size)));
         if is_table {
             row(ui, "Height field", |ui| text(ui, &mut layer.style.height_field, "Automatic"));
         }
     }
     if is_dem {
-        row(ui, "Scale", |ui| number(ui, &mut layer.height_scale, &|it| Layer::HEIGHT_SCALE.contains(it)));
-        row(ui, "Offset", |ui| number(ui, &mut layer.height_offset, &|it| Layer::HEIGHT_OFFSET.contains(it)));
+        row(ui, "Scale", |ui| number(ui, &mut layer.height_scale, &|scale| Layer::HEIGHT_SCALE.contains(scale)));
+        row(ui, "Offset", |ui| number(ui, &mut layer.height_offset, &|offset| Layer::HEIGHT_OFFSET.contains(offset)));
         if open.mosaic().is_some_and(|mosaic| mosaic.traits.band_count > 1) {
-            let shown = layer.bands.as_ref().and_then(|bands| bands.first()).map(usize::to_string);
-            row(ui, "Band", |ui| _ = typed(ui, &mut layer.bands, shown, "1", |text| Some(vec![text.parse().ok()?])));
+            let current_text = layer.bands.as_ref().and_then(|bands| bands.first()).map(usize::to_string);
+            row(ui, "Band", |ui| {
+                typed(ui, &mut layer.bands, current_text, "1", |text| Some(vec![text.parse().ok()?]));
+            });
         }
     }
     if is_web_map(&layer.path) {
-        let (shown, is_zoom) =
-            (layer.max_zoom.map(|it| it.to_string()), |it: &u8| Layer::ZOOM.contains(&f64::from(*it)));
+        let current_text = layer.max_zoom.map(|zoom| zoom.to_string());
+        let is_valid_zoom = |zoom: &u8| Layer::ZOOM.contains(&f64::from(*zoom));
         row(ui, "Finest zoom", |ui| {
-            typed(ui, &mut layer.max_zoom, shown, "19", |text| text.parse().ok().filter(is_zoom));
+            typed(ui, &mut layer.max_zoom, current_text, "19", |text| text.parse().ok().filter(is_valid_zoom));
         });
-    } else if is_dem || !is_shapes {
+    } else if is_dem || !is_geometry {
         row(ui, "No data", |ui| number(ui, &mut layer.nodata, &|_| true));
     }
     if has_extension(&layer.path, &["shp", "csv", "tsv", "txt"]) {
@@ -69,7 +73,7 @@ fn overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) {
         row(ui, "X column", |ui| text(ui, &mut layer.x_field, "Automatic"));
         row(ui, "Y column", |ui| text(ui, &mut layer.y_field, "Automatic"));
     }
-    if has_extension(&layer.path, &["nc", "nc4", "h5", "hdf", "he5"]) || (open.source.is_err() && !is_shapes) {
+    if has_extension(&layer.path, &["nc", "nc4", "h5", "hdf", "he5"]) || (open.source.is_err() && !is_geometry) {
         row(ui, "Variable", |ui| text(ui, &mut layer.variable, "Automatic"));
     }
     if is_url(&layer.path) || open.attribution().is_some() {

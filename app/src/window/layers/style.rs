@@ -1,4 +1,4 @@
-//! The settings of a table's layer, and its legend.
+//! The style settings of a vector layer, and its legend.
 
 use eframe::egui::{self, Sense};
 use escarp_data::scene::{Altitude, Palette, Style, Symbol};
@@ -12,7 +12,8 @@ use crate::window::theme;
 const LEGEND_ROWS: usize = 12;
 
 pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) -> Option<Request> {
-    let (rules, mut request) = (&layer.vectors.rules, None);
+    let rules = &layer.vectors.rules;
+    let mut request = None;
     let is_flat = rules.symbol == Symbol::Flat && rules.symbol_field.is_none();
     egui::Grid::new("style").num_columns(2).min_col_width(62.0).show(ui, |ui| {
         if table.has_points() || table.has_polygons() {
@@ -25,7 +26,8 @@ pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorL
                     number(ui, &mut style.opacity, 1.0, Style::SHARE, "").on_hover_text("Opacity");
                 }
             });
-            row(ui, "Colour by", |ui| field(ui, &mut style.color_by, rules.color_by.map(|it| it.0), table));
+            let color_by_index = rules.color_by.map(|(index, _)| index);
+            row(ui, "Colour by", |ui| field(ui, &mut style.color_by, color_by_index, table));
             if let Some((_, current)) = rules.color_by {
                 row(ui, "Palette", |ui| palette(ui, style, current));
             }
@@ -43,37 +45,42 @@ pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorL
             });
         }
     });
-    if let Some(it) = layer.vectors.catalog_if_read().and_then(|catalog| catalog.legend.as_ref()) {
-        legend(ui, it);
+    if let Some(layer_legend) = layer.vectors.catalog_if_read().and_then(|index| index.legend.as_ref()) {
+        legend(ui, layer_legend);
     }
     let title = if style.filter.is_some() { "Attribute table (filtered)" } else { "Attribute table" };
     request.or(ui.button(title).clicked().then_some(Request::Attributes))
 }
 
+/// The "Draw as" combo box. Each option is a pair: the symbol, and whether the layer is drawn as water.
 fn symbol(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) -> Option<Request> {
-    let of_points = [
+    let point_options = [
         (Symbol::Flat, "Dots"),
         (Symbol::Building, "Boxes"),
         (Symbol::Tree, "Trees"),
         (Symbol::Conifer, "Conifers"),
         (Symbol::Model, "A model…"),
     ];
-    let of_polygons =
+    let polygon_options =
         [((Symbol::Flat, false), "Fills"), ((Symbol::Building, false), "Buildings"), ((Symbol::Flat, true), "Water")];
     let options = if table.has_points() {
-        of_points.map(|(it, name)| ((it, false), name)).to_vec()
+        point_options.map(|(symbol, name)| ((symbol, false), name)).to_vec()
     } else {
-        of_polygons.to_vec()
+        polygon_options.to_vec()
     };
     let options: Vec<_> = options
         .into_iter()
-        .map(|(it, name)| (Some(it), name))
+        .map(|(option, name)| (Some(option), name))
         .chain(rules.symbol_field.map(|_| (None, "As a field says")))
         .collect();
-    match choice(ui, &rules.symbol_field.is_none().then_some((rules.symbol, style.water)), &options)?? {
+    let current = rules.symbol_field.is_none().then_some((rules.symbol, style.water));
+    match choice(ui, &current, &options).flatten()? {
         (Symbol::Model, _) => return Some(Request::Model),
         (symbol, water) => {
-            (style.symbol, style.water, style.model, style.symbol_field) = (Some(symbol), water, None, None)
+            style.symbol = Some(symbol);
+            style.water = water;
+            style.model = None;
+            style.symbol_field = None;
         }
     }
     None
@@ -83,15 +90,16 @@ fn palette(ui: &mut egui::Ui, style: &mut Style, current: Palette) {
     style.palette = choice(ui, &current, &PALETTES).or(style.palette);
 }
 
+/// The rows for features that are drawn as dots, lines and fills.
 fn flat(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) {
     if table.has_points() {
         row(ui, "Dot size", |ui| _ = number(ui, &mut style.point_px, Style::DEFAULT_POINT_PX, Style::WIDTH_PX, " px"));
     }
     if table.has_polygons() {
-        let share = style.fill_share();
+        let fill_opacity = style.fill_share();
         row(ui, "Fill", |ui| {
             color(ui, &mut style.fill_color, layer.color);
-            number(ui, &mut style.fill_opacity, share, Style::SHARE, "").on_hover_text("The fill's opacity");
+            number(ui, &mut style.fill_opacity, fill_opacity, Style::SHARE, "").on_hover_text("The fill's opacity");
         });
     }
     if table.has_lines() || table.has_polygons() {
@@ -109,6 +117,7 @@ fn flat(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer
     }
 }
 
+/// The rows for features that are drawn as 3D objects.
 fn objects(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) {
     row(ui, "Height from", |ui| field(ui, &mut style.height_field, rules.height_field, table));
     if rules.height_field.is_some() {
@@ -146,11 +155,12 @@ pub fn altitude(ui: &mut egui::Ui, style: &mut Style) {
 pub fn legend(ui: &mut egui::Ui, legend: &Legend) {
     let rows = legend.rows();
     ui.scope(|ui| {
-        (ui.spacing_mut().item_spacing.y, ui.spacing_mut().interact_size.y) = (1.0, 16.0);
-        for &(shown, ref value) in rows.iter().take(LEGEND_ROWS) {
+        ui.spacing_mut().item_spacing.y = 1.0;
+        ui.spacing_mut().interact_size.y = 16.0;
+        for &(rgb, ref value) in rows.iter().take(LEGEND_ROWS) {
             ui.horizontal(|ui| {
                 let (swatch, _) = ui.allocate_exact_size(egui::vec2(22.0, 13.0), Sense::hover());
-                ui.painter().rect_filled(swatch, 2.0, theme::color(shown));
+                ui.painter().rect_filled(swatch, 2.0, theme::color(rgb));
                 ui.add(egui::Label::new(value).truncate());
             });
         }
