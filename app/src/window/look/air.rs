@@ -1,4 +1,4 @@
-//! The sky, the haze and the two fogs.
+//! The controls for the sky, haze, fog and valley fog.
 
 use std::ops::RangeInclusive;
 
@@ -7,7 +7,7 @@ use escarp_data::scene::{Look, Sky};
 
 use super::sliders;
 
-pub fn show(ui: &mut egui::Ui, look: &mut Look, heights: RangeInclusive<f64>) {
+pub fn show(ui: &mut egui::Ui, look: &mut Look, height_range: RangeInclusive<f64>) {
     ui.horizontal(|ui| {
         ui.selectable_value(&mut look.sky, Sky::Clear, "Clear");
         ui.selectable_value(&mut look.sky, Sky::Overcast, "Overcast");
@@ -17,7 +17,7 @@ pub fn show(ui: &mut egui::Ui, look: &mut Look, heights: RangeInclusive<f64>) {
     if let Some(km) = sliders::optional(ui, "Fog, with visibility", &mut look.visibility_km, 20.0) {
         ui.add(visibility(km));
     }
-    sliders::height(ui, "Valley fog, up to", &mut look.valley_fog_top_m, heights, 0.3);
+    sliders::height(ui, "Valley fog, up to", &mut look.valley_fog_top_m, height_range, 0.3);
     if look.valley_fog_top_m.is_some() {
         ui.label("Visibility in the valley");
         ui.add(visibility(&mut look.valley_fog_visibility_km));

@@ -1,4 +1,4 @@
-//! The ground's surface: bounced light, detail textures, snow and water.
+//! The controls for the terrain's surface: bounced light, detail textures, snow and water.
 
 use std::ops::RangeInclusive;
 
@@ -7,7 +7,7 @@ use escarp_data::scene::Look;
 
 use super::sliders;
 
-pub fn show(ui: &mut egui::Ui, look: &mut Look, heights: RangeInclusive<f64>, choose_textures: impl FnOnce()) {
+pub fn show(ui: &mut egui::Ui, look: &mut Look, height_range: RangeInclusive<f64>, choose_textures: impl FnOnce()) {
     ui.checkbox(&mut look.color_bleeding, "Colour bleeding")
         .on_hover_text("Lit ground lights the ground that faces it");
     ui.label("Relighting of imagery").on_hover_text("Lower this for a photo with strong shadows of its own");
@@ -21,6 +21,6 @@ pub fn show(ui: &mut egui::Ui, look: &mut Look, heights: RangeInclusive<f64>, ch
         }
         look.materials.take_if(|folder| ui.button("Reset").on_hover_text(folder.display().to_string()).clicked());
     });
-    sliders::height(ui, "Snow, down to", &mut look.snow_line_m, heights.clone(), 0.6);
-    sliders::height(ui, "Water, up to", &mut look.water_level_m, heights, 0.2);
+    sliders::height(ui, "Snow, down to", &mut look.snow_line_m, height_range.clone(), 0.6);
+    sliders::height(ui, "Water, up to", &mut look.water_level_m, height_range, 0.2);
 }

@@ -1,4 +1,4 @@
-//! The controls for how the scene looks: its shape, the sun, the air and the ground's surface.
+//! The controls for the scene's appearance: exaggeration, sun, atmosphere, terrain surface and frame rate.
 
 mod air;
 mod ground;
@@ -16,8 +16,8 @@ use super::{Window, theme};
 pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     let Window { session, controls, live, files, .. } = window;
     let Scene { mut view, mut look, mut sun, .. } = session.scene.clone();
-    let place = session.scene.frame.as_ref().and_then(|frame| frame.place);
-    let heights = session.bounds.map_or(0.0..=1000.0, |bounds| bounds.low.into()..=bounds.high.into());
+    let lon_lat = session.scene.frame.as_ref().and_then(|frame| frame.place);
+    let height_range = session.bounds.map_or(0.0..=1000.0, |bounds| bounds.low.into()..=bounds.high.into());
     ui.spacing_mut().slider_width = (ui.available_width() - 82.0).max(60.0);
 
     ui.horizontal(|ui| {
@@ -30,12 +30,12 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     ui.add(sliders::plain(&mut view.exaggeration, 0.25..=20.0, " ×").logarithmic(true).max_decimals(2));
     ui.checkbox(&mut view.curvature, "Earth's curvature");
     if look.preset != Preset::Unlit {
-        theme::section(ui, "Sun", true, |ui| sun::show(ui, &mut sun, place));
+        theme::section(ui, "Sun", true, |ui| sun::show(ui, &mut sun, lon_lat));
     }
     if look.preset == Preset::Natural {
-        theme::section(ui, "Sky and fog", false, |ui| air::show(ui, &mut look, heights.clone()));
+        theme::section(ui, "Sky and fog", false, |ui| air::show(ui, &mut look, height_range.clone()));
         theme::section(ui, "Ground and water", false, |ui| {
-            ground::show(ui, &mut look, heights, || files.ask(frame, Purpose::Materials));
+            ground::show(ui, &mut look, height_range, || files.ask(frame, Purpose::Materials));
         });
         if live.shows_overlay {
             theme::section(ui, "Debug view", true, |ui| debug_views(ui, &mut look.debug));
@@ -44,7 +44,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
 
     theme::section(ui, "While moving", false, |ui| balance(ui, &mut view.frame_ms));
 
-    // The point in the middle of the picture keeps its place as exaggeration changes.
+    // When the exaggeration changes, move the camera so that the view's anchor point stays at the same pixel.
     if view.exaggeration != session.scene.view.exaggeration
         && let Some((camera, anchor)) = session.scene.camera.zip(controls.anchor(session, live))
     {
@@ -54,6 +54,7 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     [Edit::SetView(view), Edit::SetLook(look), Edit::SetSun(sun)].into_iter().for_each(|edit| session.apply(edit));
 }
 
+/// Chooses the target frame time while the camera moves. Zero means that quality is never reduced.
 fn balance(ui: &mut egui::Ui, frame_ms: &mut f64) {
     ui.radio_value(frame_ms, 16.0, "Smoothest: 60 frames a second");
     ui.radio_value(frame_ms, 33.0, "Smooth: 30 frames a second");
@@ -62,9 +63,9 @@ fn balance(ui: &mut egui::Ui, frame_ms: &mut f64) {
     ui.radio_value(frame_ms, 0.0, "Full quality, however slow");
 }
 
-fn debug_views(ui: &mut egui::Ui, shown: &mut DebugView) {
-    ui.radio_value(shown, DebugView::Off, "Off");
-    ui.radio_value(shown, DebugView::Surfels, "Surfels");
-    ui.radio_value(shown, DebugView::Bounce, "Bounced light");
-    ui.radio_value(shown, DebugView::Irradiance, "All light");
+fn debug_views(ui: &mut egui::Ui, selected: &mut DebugView) {
+    ui.radio_value(selected, DebugView::Off, "Off");
+    ui.radio_value(selected, DebugView::Surfels, "Surfels");
+    ui.radio_value(selected, DebugView::Bounce, "Bounced light");
+    ui.radio_value(selected, DebugView::Irradiance, "All light");
 }

@@ -1,4 +1,4 @@
-//! The sun, by its angles or by the clock at the site.
+//! The controls for the sun, which is set either by azimuth and elevation or by the site's local date and time.
 
 use eframe::egui::{self, Button, RichText, Slider, TextEdit};
 use escarp_data::scene::{ClockTime, Sun, Zone};
@@ -7,19 +7,19 @@ use jiff::civil::Time;
 use super::sliders;
 use crate::window::fields::calendar;
 
-/// `place` is the site's longitude and latitude, if it has any.
-pub fn show(ui: &mut egui::Ui, sun: &mut Sun, place: Option<[f64; 2]>) {
-    let [azimuth, elevation] = sun.angles(place).unwrap_or([sun.azimuth, sun.elevation]);
+/// `lon_lat` is the site's longitude and latitude, if the site is georeferenced.
+pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
+    let [azimuth, elevation] = sun.angles(lon_lat).unwrap_or([sun.azimuth, sun.elevation]);
     ui.horizontal(|ui| {
         if ui.selectable_label(sun.time.is_none(), "Angles").clicked() {
             *sun = Sun { azimuth, elevation, time: None, ..sun.clone() };
         }
-        let by_clock = ui.add_enabled(place.is_some(), Button::selectable(sun.time.is_some(), "Date and time"));
+        let by_clock = ui.add_enabled(lon_lat.is_some(), Button::selectable(sun.time.is_some(), "Date and time"));
         if by_clock.on_disabled_hover_text("The ground has no place on Earth").clicked() {
             sun.time.get_or_insert_with(|| ClockTime(jiff::ZonedDateTime::now().date().at(15, 0, 0, 0)));
         }
     });
-    if let Some((ClockTime(time), [longitude, _])) = sun.time.as_mut().zip(place) {
+    if let Some((ClockTime(time), [longitude, _])) = sun.time.as_mut().zip(lon_lat) {
         *time = calendar(ui, time.date()).to_datetime(clock(ui, time.time()));
         zone(ui, &mut sun.zone, longitude);
         ui.weak(format!("Bearing {azimuth:.1}°, height {elevation:.1}°"));
@@ -42,17 +42,18 @@ fn clock(ui: &mut egui::Ui, time: Time) -> Time {
     if ui.add(slider).changed() { time_of(minutes) } else { time }
 }
 
-/// Text that is no zone stays in the box, with the reason, until it is mended.
+/// The time zone field. Invalid text stays in the field, with the reason below it, until the user corrects it.
 fn zone(ui: &mut egui::Ui, zone: &mut Option<Zone>, longitude: f64) {
     let id = ui.make_persistent_id("zone");
     let mut text =
         ui.data(|data| data.get_temp(id)).unwrap_or_else(|| zone.clone().map_or(String::new(), String::from));
     let hint = format!("Time zone: {}", String::from(Zone::of_longitude(longitude)));
     let field = ui.add(TextEdit::singleline(&mut text).hint_text(hint).desired_width(f32::INFINITY));
-    match Some(text.trim()).filter(|name| !name.is_empty()).map(|name| Zone::try_from(name.to_owned())).transpose() {
-        Ok(typed) if field.changed() => *zone = typed,
-        Err(fault) if !field.has_focus() => {
-            drop(ui.label(RichText::new(fault).small().color(ui.visuals().warn_fg_color)))
+    let name = Some(text.trim()).filter(|name| !name.is_empty());
+    match name.map(|name| Zone::try_from(name.to_owned())).transpose() {
+        Ok(parsed) if field.changed() => *zone = parsed,
+        Err(error) if !field.has_focus() => {
+            drop(ui.label(RichText::new(error).small().color(ui.visuals().warn_fg_color)))
         }
         _ => {}
     }
