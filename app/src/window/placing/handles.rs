@@ -1,4 +1,4 @@
-//! The box about a selected copy, and the four handles that move, turn, scale and lift it.
+//! The gizmo of the selected copy of a model: its bounding box, and four handles that move, rotate, scale and lift it.
 
 use eframe::egui::{self, Align2, Color32, CursorIcon, FontId, Pos2, Sense, Stroke};
 use escarp_data::objects::Bounds3;
@@ -9,7 +9,7 @@ use crate::window::screen::Screen;
 use crate::window::theme::ACCENT;
 
 const RADIUS: f32 = 10.0;
-/// However small the model looks, its handles stand this far from its middle.
+/// However small the model appears, the outer handles are at least this far from its origin. In egui points.
 const LEAST_SPREAD: f32 = 34.0;
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq)]
@@ -22,7 +22,7 @@ enum Handle {
 
 #[derive(Default)]
 pub struct Handles {
-    /// The placement and the middle of its base when the drag began, and where the pointer was.
+    /// At the start of the drag: the placement, the model's origin in the scene, and the pointer's position.
     start: Option<(Placement, DVec3, Pos2)>,
 }
 
@@ -32,73 +32,78 @@ impl Handles {
         ui: &egui::Ui,
         screen: &Screen,
         bounds: Bounds3,
-        stance: DAffine3,
+        scene_from_model: DAffine3,
         placement: &mut Placement,
     ) {
         let painter = ui.painter_at(screen.view.rect);
-        let point = |in_group: DVec3| screen.point(stance.transform_point3(in_group));
-        let corners = bounds.corners().map(point);
-        for (from, to) in
-            (0..8).flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit))).filter(|(from, to)| from != to)
-        {
+        let project = |in_model: DVec3| screen.point(scene_from_model.transform_point3(in_model));
+        let corners = bounds.corners().map(project);
+        // A box edge joins two corners whose indices differ in one bit.
+        let edges = (0..8).flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit))).filter(|(from, to)| from != to);
+        for (from, to) in edges {
             if let Some(ends) = corners[from].zip(corners[to]) {
                 painter.line_segment(ends.into(), Stroke::new(1.2, Color32::from_white_alpha(200)));
             }
         }
-        let Some(middle) = point(DVec3::ZERO) else { return };
+        let Some(origin) = project(DVec3::ZERO) else { return };
         let handles = [
             (Handle::Move, DVec3::ZERO, "✚", "Drag to move"),
             (Handle::Turn, DVec3::Y * bounds.max.y * 1.3, "↻", "Drag to turn"),
             (Handle::Scale, bounds.min.with_x(bounds.max.x), "⇲", "Drag to scale"),
             (Handle::Lift, DVec3::Z * bounds.max.z.max(1e-3), "↕", "Drag to raise or sink"),
         ];
-        for (handle, in_group, icon, help) in handles {
-            let Some(away) = point(in_group).map(|at| at - middle) else { continue };
-            let at = middle + away.normalized() * away.length().max(LEAST_SPREAD);
-            let grip = egui::Rect::from_center_size(at, egui::Vec2::splat(2.4 * RADIUS)).intersect(screen.view.rect);
+        for (handle, in_model, icon, help) in handles {
+            let Some(offset) = project(in_model).map(|pos| pos - origin) else { continue };
+            let center = origin + offset.normalized() * offset.length().max(LEAST_SPREAD);
+            let hit_rect =
+                egui::Rect::from_center_size(center, egui::Vec2::splat(2.4 * RADIUS)).intersect(screen.view.rect);
             let response = ui
-                .interact(grip, egui::Id::unique(handle), Sense::drag())
+                .interact(hit_rect, egui::Id::unique(handle), Sense::drag())
                 .on_hover_text(help)
                 .on_hover_cursor(CursorIcon::Grab);
-            painter.circle(at, RADIUS + f32::from(response.hovered()), ACCENT, Stroke::new(1.5, Color32::WHITE));
-            painter.text(at, Align2::CENTER_CENTER, icon, FontId::proportional(12.0), Color32::WHITE);
+            painter.circle(center, RADIUS + f32::from(response.hovered()), ACCENT, Stroke::new(1.5, Color32::WHITE));
+            painter.text(center, Align2::CENTER_CENTER, icon, FontId::proportional(12.0), Color32::WHITE);
             if response.drag_started() {
-                self.start =
-                    ui.input(|input| input.pointer.press_origin()).map(|at| (*placement, stance.translation, at));
+                let press_pos = ui.input(|input| input.pointer.press_origin());
+                self.start = press_pos.map(|pos| (*placement, scene_from_model.translation, pos));
             }
-            // The last of a movement may come in the same frame as the release.
-            let is_held = response.dragged() || response.drag_stopped();
-            if let Some((start, now)) = self.start.zip(response.interact_pointer_pos()).filter(|_| is_held) {
-                *placement = dragged(handle, screen, start, now).unwrap_or(*placement);
+            // The end of the pointer's movement may arrive in the same frame as the button's release.
+            let is_dragging = response.dragged() || response.drag_stopped();
+            if let Some((start, pointer)) = self.start.zip(response.interact_pointer_pos()).filter(|_| is_dragging) {
+                *placement = dragged(handle, screen, start, pointer).unwrap_or(*placement);
             }
         }
     }
 }
 
+/// The placement after a handle is dragged from the window position `from` to `to`.
 fn dragged(
     handle: Handle,
     screen: &Screen,
     (start, base, from): (Placement, DVec3, Pos2),
     to: Pos2,
 ) -> Option<Placement> {
-    let (viewpoint, middle) = (&screen.viewpoint, screen.point(base)?);
+    let viewpoint = &screen.viewpoint;
+    let base_pos = screen.point(base)?;
     let relative = viewpoint.relative(base);
-    // From the base to where the pointer meets the level plane through it.
-    let outward = |at: Pos2| -> Option<DVec2> {
-        let ray = viewpoint.ray(screen.pixel(at));
-        Some(relative.z / ray.z).filter(|share| *share > 0.0).map(|share| (ray * share - relative).truncate())
+    // The vector from the model's base to where the pointer's ray meets the horizontal plane through that base.
+    let offset_on_plane = |pos: Pos2| -> Option<DVec2> {
+        let ray = viewpoint.ray(screen.pixel(pos));
+        let along_ray = Some(relative.z / ray.z).filter(|along_ray| *along_ray > 0.0)?;
+        Some((ray * along_ray - relative).truncate())
     };
     Some(match handle {
         Handle::Move => {
-            let under = screen.point(base - DVec3::Z * start.lift_m)?;
-            Placement { at: screen.site.coords.to_map(screen.ground(under + (to - from))?.truncate()).into(), ..start }
+            let terrain_pos = screen.point(base - DVec3::Z * start.lift_m)?;
+            let target = screen.ground(terrain_pos + (to - from))?;
+            Placement { at: screen.site.coords.to_map(target.truncate()).into(), ..start }
         }
-        Handle::Turn => Placement {
-            heading: (start.heading - outward(from)?.angle_to(outward(to)?).to_degrees()).rem_euclid(360.0),
-            ..start
-        },
+        Handle::Turn => {
+            let degrees = offset_on_plane(from)?.angle_to(offset_on_plane(to)?).to_degrees();
+            Placement { heading: (start.heading - degrees).rem_euclid(360.0), ..start }
+        }
         Handle::Scale => {
-            let scale = start.scale * f64::from(to.distance(middle) / from.distance(middle).max(1.0));
+            let scale = start.scale * f64::from(to.distance(base_pos) / from.distance(base_pos).max(1.0));
             Placement { scale: scale.clamp(*Placement::SCALE.start(), *Placement::SCALE.end()), ..start }
         }
         Handle::Lift => {

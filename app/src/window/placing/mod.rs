@@ -1,4 +1,4 @@
-//! Placing copies of a model: by a click, by handles, and by typed values.
+//! Places copies of a model on the terrain: by a click, with a gizmo, or by typed values.
 
 mod handles;
 
@@ -13,43 +13,46 @@ use crate::session::Session;
 
 #[derive(Default)]
 pub struct Placing {
-    /// A layer, and one of its copies.
+    /// The selected model's layer, and the index of the copy in that layer's placements.
     pub selected: Option<(LayerId, usize)>,
-    /// The layer of which the next click puts a copy on the ground.
+    /// The layer that gets a new copy at the next click on the terrain.
     pub awaited: Option<LayerId>,
     handles: Handles,
 }
 
 impl Placing {
-    /// True while a click on the ground is taken for placing.
+    /// Prompts for a click if the user asked to place a copy, or if a model has no position yet, and places the copy.
+    /// Returns true if placing uses this frame's clicks.
     pub fn await_click(&mut self, screen: &Screen, session: &mut Session) -> bool {
         let layer_of = |model: &SitedModel| session.scene.layer(model.layer);
-        let is_homeless = |model: &&SitedModel| {
-            model.own_place.is_none() && layer_of(model).is_some_and(|it| it.placements.is_none())
+        let is_unplaced = |model: &&SitedModel| {
+            model.own_place.is_none() && layer_of(model).is_some_and(|layer| layer.placements.is_none())
         };
-        let model = self.awaited.and_then(|id| screen.site.model(id)).or(screen.site.models.iter().find(is_homeless));
+        let model = self.awaited.and_then(|id| screen.site.model(id)).or(screen.site.models.iter().find(is_unplaced));
         let Some((model, layer)) = model.and_then(|model| Some((model, layer_of(model)?.clone()))) else {
             return false;
         };
         screen.view.clone().on_hover_cursor(CursorIcon::Crosshair);
-        let goes_on = screen.card(&layer.name, |ui| _ = ui.label("Click the ground to place it"));
+        let is_card_open = screen.card(&layer.name, |ui| _ = ui.label("Click the ground to place it"));
         let clicked =
-            screen.view.interact_pointer_pos().filter(|_| screen.view.clicked()).and_then(|at| screen.ground(at));
+            screen.view.interact_pointer_pos().filter(|_| screen.view.clicked()).and_then(|pos| screen.ground(pos));
         let mut placements = layer.placements.clone().unwrap_or_default();
         match clicked {
-            Some(ground) => {
-                let like = placements.last().copied().unwrap_or(Placement::at(ground.truncate()));
-                placements.push(Placement { at: screen.site.coords.to_map(ground.truncate()).into(), ..like });
+            Some(point) => {
+                let template = placements.last().copied().unwrap_or(Placement::at(point.truncate()));
+                placements.push(Placement { at: screen.site.coords.to_map(point.truncate()).into(), ..template });
             }
-            None if goes_on => return true,
-            None if is_homeless(&model) => placements = model.placements(&layer, screen.site),
+            None if is_card_open => return true,
+            None if is_unplaced(&model) => placements = model.placements(&layer, screen.site),
             None => return self.awaited.take().is_some(),
         }
-        (self.selected, self.awaited) = (Some((layer.id, placements.len() - 1)), None);
+        self.selected = Some((layer.id, placements.len() - 1));
+        self.awaited = None;
         session.apply(Edit::SetLayer(Layer { placements: Some(placements), ..layer }));
         true
     }
 
+    /// Shows the gizmo and the card of the selected copy, and applies their changes.
     pub fn show(&mut self, ui: &egui::Ui, screen: &Screen, session: &mut Session) {
         let selected =
             self.selected.and_then(|(id, copy)| Some((screen.site.model(id)?, session.scene.layer(id)?.clone(), copy)));
@@ -63,29 +66,30 @@ impl Placing {
             self.selected = None;
             return;
         };
-        if let Some(stance) = screen.renderer.stance(layer.id, copy) {
-            self.handles.show(ui, screen, model.bounds, stance, placement);
+        if let Some(scene_from_model) = screen.renderer.stance(layer.id, copy) {
+            self.handles.show(ui, screen, model.bounds, scene_from_model, placement);
         }
-        let (mut duplicates, mut deletes) = (false, false);
-        let stays = screen.card(&layer.name, |ui| {
+        let mut duplicate_clicked = false;
+        let mut delete_clicked = false;
+        let is_card_open = screen.card(&layer.name, |ui| {
             typed(ui, placement, screen.site.coords.is_geographic);
             ui.horizontal(|ui| {
-                duplicates = commands::action(
+                duplicate_clicked = commands::action(
                     ui,
                     egui::Button::new("Duplicate"),
                     "Put a copy beside it",
                     KeyboardShortcut::new(Modifiers::COMMAND, Key::D),
                 );
-                deletes = fields::deleter(ui, "Remove this copy");
+                delete_clicked = fields::deleter(ui, "Remove this copy");
             });
         });
-        if duplicates && let Some(stance) = model.stance(*placement, screen.site, |_| Some(0.0)) {
-            let beside = stance.transform_point3(glam::DVec3::X * model.bounds.size().x * 1.2);
+        if duplicate_clicked && let Some(scene_from_model) = model.stance(*placement, screen.site, |_| Some(0.0)) {
+            let beside = scene_from_model.transform_point3(glam::DVec3::X * model.bounds.size().x * 1.2);
             let placement = Placement { at: screen.site.coords.to_map(beside.truncate()).into(), ..*placement };
             placements.push(placement);
             self.selected = Some((layer.id, placements.len() - 1));
-        } else if deletes || !stays {
-            if deletes {
+        } else if delete_clicked || !is_card_open {
+            if delete_clicked {
                 placements.remove(copy);
             }
             self.selected = None;
@@ -96,23 +100,26 @@ impl Placing {
     }
 }
 
-/// A drawing at its own place is given the lift that keeps its height when it is first moved.
+/// The layer's placements. A drawing that is still at its georeferenced position gets the lift above the terrain that
+/// matches its current height, so that the first edit does not drop it onto the terrain.
 fn editable(model: &SitedModel, layer: &Layer, screen: &Screen) -> Vec<Placement> {
     let mut placements = model.placements(layer, screen.site);
-    if let Some(own) = model.own_place.filter(|_| layer.placements.is_none()) {
-        let seated = model.stance(placements[0], screen.site, |at| screen.renderer.height(screen.site, at));
-        placements[0].lift_m = seated.map_or(0.0, |seated| own.translation.z - seated.translation.z);
+    if let Some(georeferenced) = model.own_place.filter(|_| layer.placements.is_none()) {
+        let on_terrain = model.stance(placements[0], screen.site, |point| screen.renderer.height(screen.site, point));
+        placements[0].lift_m =
+            on_terrain.map_or(0.0, |on_terrain| georeferenced.translation.z - on_terrain.translation.z);
     }
     placements
 }
 
 fn typed(ui: &mut egui::Ui, placement: &mut Placement, is_geographic: bool) {
-    let ([east, north], step, decimals) =
-        if is_geographic { (["Longitude", "Latitude"], 1e-6, 7) } else { (["Easting", "Northing"], 0.1, 2) };
+    let [x_label, y_label] = if is_geographic { ["Longitude", "Latitude"] } else { ["Easting", "Northing"] };
+    let step = if is_geographic { 1e-6 } else { 0.1 };
+    let decimals = if is_geographic { 7 } else { 2 };
     let Placement { at: [x, y], lift_m, heading, scale } = placement;
     let fields = [
-        (east, DragValue::new(x).speed(step).max_decimals(decimals).range(-1e9..=1e9)),
-        (north, DragValue::new(y).speed(step).max_decimals(decimals).range(-1e9..=1e9)),
+        (x_label, DragValue::new(x).speed(step).max_decimals(decimals).range(-1e9..=1e9)),
+        (y_label, DragValue::new(y).speed(step).max_decimals(decimals).range(-1e9..=1e9)),
         ("Above ground", DragValue::new(lift_m).speed(0.05).max_decimals(2).suffix(" m").range(Style::OFFSET_M)),
         ("Heading", DragValue::new(heading).speed(0.5).max_decimals(1).suffix("°").range(Placement::HEADING)),
         ("Scale", DragValue::new(scale).speed(0.01).max_decimals(4).suffix(" ×").range(Placement::SCALE)),
