@@ -1,4 +1,4 @@
-//! The scene as a file: saving it, asking before it is lost, and recovering it.
+//! The project file: saving, autosaving, prompting before unsaved changes are lost, and recovery after a crash.
 
 mod path_dialog;
 mod prompts;
@@ -20,7 +20,7 @@ use crate::export::write_project;
 use crate::home::{Autosave, Home, Orphan};
 use crate::session::Session;
 
-/// What would lose unsaved work.
+/// An action that can discard unsaved changes, and so may need the user's confirmation.
 pub enum Intent {
     Open { paths: Vec<PathBuf>, starts_anew: bool },
     Quit,
@@ -31,19 +31,23 @@ pub struct Project {
     pub dialog: Option<PathDialog>,
     home: Home,
     autosave: Autosave,
-    /// It waits for an answer, and then perhaps for a save.
+    /// The action that waits for the answer to the unsaved-changes prompt, and then perhaps for a save to finish.
     intent: Option<Intent>,
+    /// The scene that is being saved, its path, and the thread that writes it.
     saving: Option<(Scene, PathBuf, JoinHandle<Result<()>>)>,
+    /// Adds the project's path to the list of recent projects, and reads that list.
     listing: Job<Option<PathBuf>, Vec<PathBuf>>,
+    /// The search, at startup, for an autosave that an earlier run left behind.
     search: Option<JoinHandle<Option<Orphan>>>,
     orphan: Option<Orphan>,
+    /// Set once the window may close without a further prompt.
     pub may_quit: bool,
     title: String,
 }
 
 impl Project {
     pub fn new(home: Home) -> Self {
-        let searched = home.clone();
+        let thread_home = home.clone();
         Self {
             recent: Vec::new(),
             dialog: None,
@@ -52,7 +56,7 @@ impl Project {
             intent: None,
             saving: None,
             listing: Job::default(),
-            search: Some(std::thread::spawn(move || Orphan::find(&searched))),
+            search: Some(std::thread::spawn(move || Orphan::find(&thread_home))),
             orphan: None,
             may_quit: false,
             title: String::new(),
@@ -63,24 +67,29 @@ impl Project {
         self.saving.is_some() || self.search.is_some()
     }
 
-    /// Does it, once any unsaved work that it would lose has been saved or given up.
-    pub fn intend(&mut self, intent: Intent, session: &mut Session) {
-        let replaces = match &intent {
+    /// Performs the action at once, or, if it would discard unsaved changes, after the user saves or discards them.
+    pub fn intend(&mut self, action: Intent, session: &mut Session) {
+        let discards_scene = match &action {
             Intent::Open { paths, starts_anew } => {
-                *starts_anew || session.is_demo || paths.iter().any(|it| project::is_project(it))
+                *starts_anew || session.is_demo || paths.iter().any(|path| project::is_project(path))
             }
             Intent::Quit => true,
         };
-        if replaces && session.has_unsaved() { self.intent = Some(intent) } else { self.carry_out(intent, session) }
+        if discards_scene && session.has_unsaved() {
+            self.intent = Some(action)
+        } else {
+            self.carry_out(action, session)
+        }
     }
 
-    fn carry_out(&mut self, intent: Intent, session: &mut Session) {
-        match intent {
+    fn carry_out(&mut self, action: Intent, session: &mut Session) {
+        match action {
             Intent::Open { paths, starts_anew } => session.add_files(paths, starts_anew),
             Intent::Quit => self.may_quit = true,
         }
     }
 
+    /// Saves to the project's file. Asks for a path if there is none, or if another program has changed the file.
     pub fn save(&mut self, session: &Session) {
         match session.ledger.path.clone().filter(|_| self.saving.is_some() || !session.ledger.is_overtaken()) {
             Some(path) => self.save_as(path, session),
@@ -89,16 +98,19 @@ impl Project {
     }
 
     fn save_as(&mut self, path: PathBuf, session: &Session) {
-        let (scene, file, earlier) = (session.scene.clone(), path.clone(), self.saving.take());
+        let scene = session.scene.clone();
+        let file = path.clone();
+        let previous_save = self.saving.take();
         let thread = std::thread::spawn(move || {
-            earlier.map(|(.., thread)| thread.join());
+            // Saves must reach the disk in order.
+            previous_save.map(|(.., thread)| thread.join());
             write_project(&scene, &file)
         });
         self.saving = Some((session.scene.clone(), path, thread));
     }
 
-    pub fn ask_for(&mut self, asked: Asked, session: &Session) {
-        self.dialog = Some(PathDialog::new(asked, session));
+    pub fn ask_for(&mut self, purpose: Asked, session: &Session) {
+        self.dialog = Some(PathDialog::new(purpose, session));
     }
 }
 
@@ -108,6 +120,7 @@ impl Drop for Project {
     }
 }
 
+/// Shows the path dialog or a prompt, and updates the recent projects, the autosave and the window's title.
 pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     finish_saving(window);
     let Window { project, session, .. } = window;
@@ -124,7 +137,7 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     } else if project.intent.is_some() && project.saving.is_none() {
         match prompts::unsaved(ui, &name) {
             Some(Answer::Yes) => project.save(session),
-            Some(Answer::No) => project.intent.take().into_iter().for_each(|intent| project.carry_out(intent, session)),
+            Some(Answer::No) => project.intent.take().into_iter().for_each(|action| project.carry_out(action, session)),
             Some(Answer::Later) => project.intent = None,
             None => {}
         }
@@ -133,15 +146,16 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     }
 
     let Window { project, session, notices, .. } = window;
-    let (path, home) = (session.ledger.path.clone(), project.home.clone());
-    let list = move || path.and_then(|path| home.remember(&path).ok()).unwrap_or_else(|| home.recent());
-    if let Some((_, recent)) = project.listing.ask(ui, session.ledger.path.clone(), list) {
+    let path = session.ledger.path.clone();
+    let home = project.home.clone();
+    let update_recent = move || path.and_then(|path| home.remember(&path).ok()).unwrap_or_else(|| home.recent());
+    if let Some((_, recent)) = project.listing.ask(ui, session.ledger.path.clone(), update_recent) {
         project.recent.clone_from(recent);
     }
     let unsaved = (session.has_unsaved() && !project.may_quit).then_some((&session.scene, &session.ledger.path));
     let title = format!("{}{name} - Escarp", if unsaved.is_some() { "*" } else { "" });
-    if let Err(fault) = project.autosave.keep(unsaved) {
-        notices.fail(fault);
+    if let Err(error) = project.autosave.keep(unsaved) {
+        notices.fail(error);
     }
     if project.may_quit {
         ui.send_viewport_cmd(ViewportCommand::Close);
@@ -153,17 +167,18 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
 
 fn finish_saving(Window { project, session, notices, .. }: &mut Window) {
     let Some((scene, path, thread)) = project.saving.take_if(|(.., thread)| thread.is_finished()) else { return };
-    let intent = project.intent.take();
+    let pending_action = project.intent.take();
     match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
         Ok(()) => {
             notices.tell(format!("Saved {}", path.display()));
-            (session.ledger.saved, session.is_demo) = (Some(scene), false);
+            session.ledger.saved = Some(scene);
+            session.is_demo = false;
             session.ledger.bind(Some(path));
-            if let Some(intent) = intent {
-                project.intend(intent, session);
+            if let Some(action) = pending_action {
+                project.intend(action, session);
             }
         }
-        Err(fault) => notices.fail(fault),
+        Err(error) => notices.fail(error),
     }
 }
 
@@ -171,10 +186,10 @@ fn offer_recovery(ui: &egui::Ui, project: &mut Project, session: &mut Session) {
     if let Some(search) = project.search.take_if(|search| search.is_finished()) {
         project.orphan = search.join().unwrap_or_default();
     }
-    let Some(answer) = project.orphan.as_ref().and_then(|orphan| prompts::recovery(ui, orphan)) else { return };
-    let Some(orphan) = project.orphan.take().filter(|_| answer != Answer::Later) else { return };
+    let Some(answer) = project.orphan.as_ref().and_then(|file| prompts::recovery(ui, file)) else { return };
+    let Some(file) = project.orphan.take().filter(|_| answer != Answer::Later) else { return };
     if answer == Answer::Yes {
-        session.recover(orphan.scene.clone(), orphan.path.clone(), orphan.written);
+        session.recover(file.scene.clone(), file.path.clone(), file.written);
     }
-    orphan.discard();
+    file.discard();
 }

@@ -1,4 +1,5 @@
-//! The dialog that asks for one file's name. It works where the system has no file dialog, and offers that too.
+//! The dialog in which the user types a file path. It works on systems with no file dialog, and its Browse button opens
+//! the system's dialog where there is one.
 
 use std::path::PathBuf;
 
@@ -15,17 +16,17 @@ use crate::window::{Window, theme};
 pub struct PathDialog {
     pub text: String,
     asked: Asked,
-    /// The text that was last looked up, and whether its file exists.
+    /// The text that was last checked, and whether its file exists. This avoids a disk access on every frame.
     looked_up: Option<(String, bool)>,
-    /// The project's own file, if that holds changes that the scene lacks.
+    /// The project's own path, if another program has changed that file since it was opened or saved.
     overtaken: Option<String>,
 }
 
 impl PathDialog {
-    pub fn new(asked: Asked, session: &Session) -> Self {
-        let text = asked.suggestion(session).display().to_string();
-        let overtaken = (asked == Asked::Project && session.ledger.is_overtaken()).then(|| text.clone());
-        Self { text, asked, looked_up: None, overtaken }
+    pub fn new(purpose: Asked, session: &Session) -> Self {
+        let text = purpose.suggestion(session).display().to_string();
+        let changed_on_disk = (purpose == Asked::Project && session.ledger.is_overtaken()).then(|| text.clone());
+        Self { text, asked: purpose, looked_up: None, overtaken: changed_on_disk }
     }
 
     fn exists(&mut self, session: &Session) -> bool {
@@ -35,7 +36,7 @@ impl PathDialog {
         self.looked_up.as_ref().is_some_and(|(_, exists)| *exists)
     }
 
-    /// With the home folder for a leading `~`, and the extension if it was left out.
+    /// The typed path, with a leading `~` expanded to the home folder, and the extension added if it is missing.
     fn path(&self, session: &Session) -> PathBuf {
         let typed = PathBuf::from(self.text.trim().trim_matches('"'));
         let in_home = typed.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
@@ -44,8 +45,8 @@ impl PathDialog {
         match self.asked.extension(session) {
             _ if is_picture && Format::of(&path).is_some() => path,
             _ if self.asked == Asked::Project && is_project(&path) => path,
-            Some(wanted) if path.extension().is_none_or(|own| own != wanted) && !path.is_dir() => {
-                path.with_added_extension(wanted)
+            Some(required) if path.extension().is_none_or(|extension| extension != required) && !path.is_dir() => {
+                path.with_added_extension(required)
             }
             _ => path,
         }
@@ -55,24 +56,26 @@ impl PathDialog {
 pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     let Window { project, session, files, .. } = window;
     let Some(dialog) = &mut project.dialog else { return };
-    let (asked, is_new) = (dialog.asked, dialog.looked_up.is_none());
-    let (is_read, [title, verb]) = (asked.extension(session).is_none(), asked.words(session));
+    let purpose = dialog.asked;
+    let is_first_frame = dialog.looked_up.is_none();
+    let is_input = purpose.extension(session).is_none();
+    let [title, button_label] = purpose.words(session);
     let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog(ui)).show(ui, |ui| {
         ui.set_width(520.0_f32.min(ui.content_rect().width() - 60.0));
         let heading = ui.heading(title);
         let field = ui.add(TextEdit::singleline(&mut dialog.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
-        if is_new {
+        if is_first_frame {
             select_stem(&field, &dialog.text);
         }
         let exists = dialog.exists(session);
-        let is_sound = !dialog.text.trim().is_empty() && (exists || !is_read);
+        let is_valid = !dialog.text.trim().is_empty() && (exists || !is_input);
         let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-        // A name and its Enter can come in one slow frame, before the warning has been seen.
-        let is_unwarned = exists && !is_read && field.changed();
+        // In a slow frame, the typed name and Enter can arrive together, before the user sees the overwrite warning.
+        let is_warning_unseen = exists && !is_input && field.changed();
         if is_entered {
             field.request_focus();
         }
-        let remark = match (is_read, exists) {
+        let warning = match (is_input, exists) {
             (true, false) => "There is no such file.",
             _ if dialog.overtaken.as_ref() == Some(&dialog.text) => {
                 "Something else has changed this file meanwhile. Choose another name to keep both."
@@ -80,32 +83,34 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
             (false, true) => "A file of that name exists, and will be replaced.",
             _ => "",
         };
-        ui.colored_label(ui.visuals().warn_fg_color, remark);
+        ui.colored_label(ui.visuals().warn_fg_color, warning);
         let buttons = ui.horizontal(|ui| {
-            let verb = if exists && !is_read { "Replace" } else { verb };
-            let is_clicked = ui.add_enabled(is_sound, theme::main_button(verb)).clicked();
-            let agrees = is_clicked || (is_sound && is_entered && !is_unwarned);
+            let button_label = if exists && !is_input { "Replace" } else { button_label };
+            let is_clicked = ui.add_enabled(is_valid, theme::main_button(button_label)).clicked();
+            let is_confirmed = is_clicked || (is_valid && is_entered && !is_warning_unseen);
             if ui.button("Browse…").clicked() {
-                files.browse(frame, &dialog.path(session), if is_read { Purpose::ToRead } else { Purpose::ToWrite });
+                files.browse(frame, &dialog.path(session), if is_input { Purpose::ToRead } else { Purpose::ToWrite });
             }
-            (agrees, ui.button("Cancel").clicked())
+            (is_confirmed, ui.button("Cancel").clicked())
         });
         buttons.inner
     });
-    let ((agrees, cancels), path) = (modal.inner, dialog.path(session));
-    if agrees {
+    let (is_confirmed, is_cancelled) = modal.inner;
+    let path = dialog.path(session);
+    if is_confirmed {
         project.dialog = None;
-        asked.carry_out(path, window);
-    } else if cancels || modal.should_close() {
-        (project.dialog, project.intent) = (None, None);
+        purpose.carry_out(path, window);
+    } else if is_cancelled || modal.should_close() {
+        project.dialog = None;
+        project.intent = None;
     }
 }
 
-/// Typing then replaces the name, and keeps the folder and the extension.
+/// Selects the file stem, so that typing replaces the name but keeps the folder and the extension.
 fn select_stem(field: &egui::Response, text: &str) {
-    let start = text.rfind(std::path::is_separator).map_or(0, |at| at + 1);
+    let start = text.rfind(std::path::is_separator).map_or(0, |separator| separator + 1);
     let end = text.rfind('.').filter(|&dot| dot > start).unwrap_or(text.len());
-    let [start, end] = [start, end].map(|at| egui::text::CCursor::new(text[..at].chars().count()));
+    let [start, end] = [start, end].map(|byte_offset| egui::text::CCursor::new(text[..byte_offset].chars().count()));
     let mut state = TextEdit::load_state(&field.ctx, field.id).unwrap_or_default();
     state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
     state.store(&field.ctx, field.id);

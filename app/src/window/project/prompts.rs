@@ -1,4 +1,4 @@
-//! The questions about work that is not saved.
+//! The prompts about unsaved changes: whether to save them, and whether to recover them after a crash.
 
 use eframe::egui::{self, Button, Modal};
 
@@ -17,9 +17,9 @@ pub fn unsaved(ui: &egui::Ui, name: &str) -> Option<Answer> {
     ask(ui, "Save your work?", &text, ["Save", "Don't save", "Cancel"])
 }
 
-pub fn recovery(ui: &egui::Ui, orphan: &Orphan) -> Option<Answer> {
-    let name = orphan.path.as_ref().map_or("an untitled project".into(), |path| path.display().to_string());
-    let ago = match orphan.written.elapsed().unwrap_or_default().as_secs() / 60 {
+pub fn recovery(ui: &egui::Ui, file: &Orphan) -> Option<Answer> {
+    let name = file.path.as_ref().map_or("an untitled project".into(), |path| path.display().to_string());
+    let ago = match file.written.elapsed().unwrap_or_default().as_secs() / 60 {
         ..2 => "a moment".into(),
         minutes @ ..120 => format!("{minutes} minutes"),
         minutes @ ..2880 => format!("{} hours", minutes / 60),
@@ -29,6 +29,7 @@ pub fn recovery(ui: &egui::Ui, orphan: &Orphan) -> Option<Answer> {
     ask(ui, "Recover your work?", &text, ["Recover", "Discard", "Ask next time"])
 }
 
+/// Shows a modal dialog with three buttons. Enter answers `Yes`, and closing the dialog answers `Later`.
 fn ask(ui: &egui::Ui, title: &str, text: &str, [yes, no, later]: [&str; 3]) -> Option<Answer> {
     let dialog = Modal::new(ui.make_persistent_id(title)).frame(theme::dialog(ui)).show(ui, |ui| {
         ui.set_width(400.0);
@@ -43,5 +44,6 @@ fn ask(ui: &egui::Ui, title: &str, text: &str, [yes, no, later]: [&str; 3]) -> O
         ui.horizontal(|ui| buttons.map(|(button, answer)| ui.add(button).clicked().then_some(answer))).inner
     });
     let by_key = ui.input(|input| input.key_pressed(egui::Key::Enter)).then_some(Answer::Yes);
-    dialog.inner.into_iter().flatten().next().or(by_key).or(dialog.should_close().then_some(Answer::Later))
+    let by_button = dialog.inner.into_iter().flatten().next();
+    by_button.or(by_key).or(dialog.should_close().then_some(Answer::Later))
 }

@@ -1,4 +1,4 @@
-//! What a file's name may be asked for, and what is then done with it.
+//! The purposes for which the path dialog is opened, and what each does with the chosen path.
 
 use std::path::{Path, PathBuf};
 
@@ -15,18 +15,21 @@ use crate::window::exports::{self, Output};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Asked {
+    /// Save the project.
     Project,
+    /// Export one item or its analysis result.
     Item(ItemId),
+    /// Export all drawn items.
     Drawings,
-    /// Where a layer's file now is.
+    /// Relink a layer to the new location of its file.
     Source(LayerId),
-    /// A picture to take the view from.
+    /// Restore the view that is stored in an exported image.
     View,
     Export(Output),
 }
 
 impl Asked {
-    /// The dialog's title, and its button.
+    /// The dialog's title and the label of its main button.
     pub(super) fn words(self, session: &Session) -> [&'static str; 2] {
         match (self, self.extension(session)) {
             (Self::Project, _) => ["Save the project as", "Save"],
@@ -40,7 +43,7 @@ impl Asked {
         }
     }
 
-    /// `None` for a file that is to be read.
+    /// The extension of the file to write. `None` if the file is to be read.
     pub(super) fn extension(self, session: &Session) -> Option<&'static str> {
         match self {
             Self::Project => Some(project::EXTENSION),
@@ -51,32 +54,37 @@ impl Asked {
         }
     }
 
+    /// Whether the file to read exists, or whether writing would replace any file.
     pub(super) fn exists(self, path: &Path, session: &Session) -> bool {
         match self {
             Self::Drawings => export::drawing_files(path).iter().any(|file| file.exists()),
             Self::Export(Output::Bookmarks(_)) => {
-                bookmark_paths(&session.scene.bookmarks, path).iter().any(|it| it.exists())
+                bookmark_paths(&session.scene.bookmarks, path).iter().any(|file| file.exists())
             }
             Self::Export(Output::Frames) => false,
             _ => path.exists() || is_url(path),
         }
     }
 
-    /// Beside the project, or else in the working folder if that is not the root.
+    /// The initial path. Its folder is the project's, or else the working folder, or the home folder if the working
+    /// folder is the root.
     pub(super) fn suggestion(self, session: &Session) -> PathBuf {
-        let (scene, own) = (&session.scene, session.ledger.path.as_deref().and_then(|it| std::path::absolute(it).ok()));
-        let name = match (self, &own) {
+        let scene = &session.scene;
+        let project_path = session.ledger.path.as_deref().and_then(|path| std::path::absolute(path).ok());
+        let name = match (self, &project_path) {
             (Self::Source(id), _) => return scene.layer(id).map(|layer| layer.path.clone()).unwrap_or_default(),
-            (Self::Project, Some(own)) => return own.clone(),
+            (Self::Project, Some(path)) => return path.clone(),
             (Self::Project, None) => "project",
             (Self::Drawings, _) => "drawings",
             (Self::View, _) => "picture",
             (Self::Export(output), _) => output.stem(),
             (Self::Item(id), _) => scene.item(id).map_or("", |item| &item.name),
         };
-        let stem = Some(slug(name)).filter(|it| !it.is_empty()).unwrap_or("item".into());
-        let working = || std::env::current_dir().ok().filter(|it| it.parent().is_some()).or_else(std::env::home_dir);
-        let folder = own.and_then(|own| Some(own.parent()?.to_owned())).or_else(working).unwrap_or_default();
+        let stem = Some(slug(name)).filter(|stem| !stem.is_empty()).unwrap_or("item".into());
+        let fallback_folder =
+            || std::env::current_dir().ok().filter(|folder| folder.parent().is_some()).or_else(std::env::home_dir);
+        let project_folder = project_path.and_then(|path| Some(path.parent()?.to_owned()));
+        let folder = project_folder.or_else(fallback_folder).unwrap_or_default();
         folder.join(stem).with_extension(self.extension(session).unwrap_or("png"))
     }
 
@@ -90,40 +98,42 @@ impl Asked {
             Self::Item(id) => Some(id),
             Self::Drawings => None,
         };
-        let (scene, opened) = (session.scene.clone(), session.opened.clone());
+        let scene = session.scene.clone();
+        let opened = session.opened.clone();
         let item = id.and_then(|id| scene.item(id));
-        let known =
+        let cached_result =
             item.filter(|item| studies.is_current(item, session)).and_then(|item| studies.outcome(item.id)).cloned();
         chores.start(format!("Exporting {}", path.file_name().unwrap_or_default().display()), move |progress| {
-            let (bundle, coords) =
-                (Bundle::new(&scene, &path)?, &opened.site.as_ref().context(Error::NoElevation)?.coords);
+            let output = Bundle::new(&scene, &path)?;
+            let coords = &opened.site.as_ref().context(Error::NoElevation)?.coords;
             let written = match id.and_then(|id| scene.item(id)) {
                 Some(item) => {
-                    let study = Study { item, scene: &scene, opened: &opened, progress };
-                    let outcome = known.map_or_else(|| study.run().map(Into::into), Ok)?;
-                    export::write(study, &outcome, coords, &bundle.draft()).map(|()| path.display().to_string())?
+                    let analysis = Study { item, scene: &scene, opened: &opened, progress };
+                    let result = cached_result.map_or_else(|| analysis.run().map(Into::into), Ok)?;
+                    export::write(analysis, &result, coords, &output.draft()).map(|()| path.display().to_string())?
                 }
                 None => {
-                    export::drawings(&scene.items, coords, &bundle.draft())?;
+                    export::drawings(&scene.items, coords, &output.draft())?;
                     format!("{}-*.shp", path.with_extension("").display())
                 }
             };
-            bundle.publish().map(|()| format!("Exported {written}"))
+            output.publish().map(|()| format!("Exported {written}"))
         });
     }
 }
 
-/// Other layers that cannot be opened are looked for where the same move would have put them.
-fn relink(id: LayerId, path: &Path, session: &mut Session) {
-    let Some(old) = session.scene.layer(id).map(|layer| layer.path.clone()) else { return };
-    let is_lost = |layer: &&Layer| session.opened.layer(layer.id).is_some_and(|open| open.source.is_err());
-    let moved = |layer: &Layer| {
-        let mut folders = old.ancestors().zip(path.ancestors()).skip(1);
-        let alike =
-            |(from, to): (&Path, &Path)| Some(to.join(layer.path.strip_prefix(from).ok()?)).filter(|it| it.exists());
-        let path = if layer.path == old { path.to_owned() } else { folders.find_map(alike)? };
+/// Points a layer at `new_path`. Other layers that failed to open are relinked too, if their files moved the same way.
+fn relink(id: LayerId, new_path: &Path, session: &mut Session) {
+    let Some(old_path) = session.scene.layer(id).map(|layer| layer.path.clone()) else { return };
+    let has_failed = |layer: &&Layer| session.opened.layer(layer.id).is_some_and(|open| open.source.is_err());
+    let relink_edit = |layer: &Layer| {
+        let mut folder_pairs = old_path.ancestors().zip(new_path.ancestors()).skip(1);
+        let find_moved = |(old_folder, new_folder): (&Path, &Path)| {
+            Some(new_folder.join(layer.path.strip_prefix(old_folder).ok()?)).filter(|candidate| candidate.exists())
+        };
+        let path = if layer.path == old_path { new_path.to_owned() } else { folder_pairs.find_map(find_moved)? };
         Some(Edit::SetLayer(Layer { path, ..layer.clone() }))
     };
-    let edits: Vec<_> = session.scene.layers.iter().filter(is_lost).filter_map(moved).collect();
+    let edits: Vec<_> = session.scene.layers.iter().filter(has_failed).filter_map(relink_edit).collect();
     edits.into_iter().for_each(|edit| session.apply(edit));
 }
