@@ -1,6 +1,7 @@
-//! The film's panel: playing it, adding keyframes, and recording a flight.
+//! The timeline panel: plays the film, edits its keyframes, and records the camera's movement.
 //!
-//! Playing moves the scene's camera. The lens and the sun of that moment are only shown, so playing is no edit.
+//! Playback moves the scene's camera. The film's field of view and sun are applied only to the displayed copy of the
+//! scene, so playback does not count as an edit.
 
 mod plans;
 mod recording;
@@ -20,22 +21,24 @@ use super::exports::Kind;
 use super::job::Job;
 use super::{Window, fields, theme};
 
-/// A keyframe that is added at the end comes this long after the last.
+/// The time between the last keyframe and a new keyframe that is added at the end.
 const GAP_SECS: f64 = 4.0;
 
 #[derive(Default)]
 pub struct Timeline {
     pub is_open: bool,
-    /// Where the playhead is.
+    /// The playhead's time in the film.
     pub secs: f64,
-    /// The clock's time at the start of the film.
+    /// During playback, the time on egui's clock, in seconds, that corresponds to the start of the film.
     playing_since: Option<f64>,
-    /// Whether the camera has yet to be taken to the playhead.
+    /// Whether the camera still has to be moved to the playhead.
     must_seek: bool,
-    /// It holds until the camera is moved from it.
+    /// The film's pose at the playhead. It applies only while the scene's camera equals the pose's camera.
     pose: Option<Pose>,
+    /// The index of the selected keyframe.
     selected: Option<usize>,
     recording: Option<Recording>,
+    /// The camera's path, keyed by the film and the elevation data that the path must clear.
     route: Job<(Film, PyramidId), escarp_data::Result<Route>>,
     plans: plans::Plans,
 }
@@ -53,27 +56,30 @@ impl Timeline {
         self.playing_since = None;
     }
 
-    /// The scene as it is shown.
+    /// The scene as it is displayed: with the film's pose applied, unless the user has moved the camera since.
     pub fn posed<'a>(&self, scene: &'a Scene) -> Cow<'a, Scene> {
         let mut scene = Cow::Borrowed(scene);
-        if let Some(it) = self.pose.clone().filter(|it| scene.camera == Some(it.camera)) {
-            it.take(scene.to_mut());
+        if let Some(pose) = self.pose.clone().filter(|pose| scene.camera == Some(pose.camera)) {
+            pose.take(scene.to_mut());
         }
         scene
     }
 
     fn seek(&mut self, secs: f64) {
-        (self.secs, self.must_seek, self.playing_since) = (secs, true, None);
+        self.secs = secs;
+        self.must_seek = true;
+        self.playing_since = None;
     }
 }
 
 pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     if !window.timeline.is_open || window.session.site().is_none() {
         let Timeline { playing_since, pose, recording, .. } = &mut window.timeline;
-        if let Some(it) = recording.take() {
-            window.session.apply(Edit::SetFilm(it.film()));
+        if let Some(finished) = recording.take() {
+            window.session.apply(Edit::SetFilm(finished.film()));
         }
-        (*playing_since, *pose) = (None, None);
+        *playing_since = None;
+        *pose = None;
         return;
     }
     let mut film = window.session.scene.film.clone();
@@ -99,33 +105,41 @@ pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     run(ui, window);
 }
 
+/// The Play, Add keyframe and Record buttons.
 fn transport(ui: &mut egui::Ui, window: &mut Window, film: &mut Film) {
-    let (now, key) = (ui.input(|input| input.time), |key| KeyboardShortcut::new(Modifiers::NONE, key));
-    let (scene, timeline) = (window.timeline.posed(&window.session.scene).into_owned(), &mut window.timeline);
-    let wide = |label| Button::new(label).min_size(egui::vec2(64.0, 0.0));
-    let play = wide(if timeline.is_playing() { "Pause" } else { "Play" });
-    let may_play = film.keyframes.len() > 1 && timeline.recording.is_none();
-    if ui.add_enabled_ui(may_play, |ui| action(ui, play, "Play the film in the view", key(Key::P))).inner {
+    let now = ui.input(|input| input.time);
+    let key = |key| KeyboardShortcut::new(Modifiers::NONE, key);
+    let scene = window.timeline.posed(&window.session.scene).into_owned();
+    let timeline = &mut window.timeline;
+    let wide_button = |label| Button::new(label).min_size(egui::vec2(64.0, 0.0));
+    let play = wide_button(if timeline.is_playing() { "Pause" } else { "Play" });
+    let can_play = film.keyframes.len() > 1 && timeline.recording.is_none();
+    if ui.add_enabled_ui(can_play, |ui| action(ui, play, "Play the film in the view", key(Key::P))).inner {
         timeline.secs = if timeline.secs < film.duration_secs() { timeline.secs } else { 0.0 };
-        (timeline.playing_since, timeline.selected) = (timeline.playing_since.xor(Some(now - timeline.secs)), None);
+        timeline.playing_since = if timeline.is_playing() { None } else { Some(now - timeline.secs) };
+        timeline.selected = None;
     }
     ui.add_enabled_ui(!scene.view.orthographic && !timeline.is_playing(), |ui| {
         let is_full =
             film.keyframes.len() >= Film::MOST_KEYFRAMES || film.duration_secs() + GAP_SECS > *Film::SECS.end();
         let help = "Keep this view at the playhead, or after the last";
-        let adds = |ui: &mut egui::Ui| action(ui, Button::new("Add keyframe"), help, key(Key::K));
-        if ui.add_enabled_ui(timeline.recording.is_none() && !is_full, adds).inner {
+        let add_button = |ui: &mut egui::Ui| action(ui, Button::new("Add keyframe"), help, key(Key::K));
+        if ui.add_enabled_ui(timeline.recording.is_none() && !is_full, add_button).inner {
             if timeline.secs >= film.duration_secs() {
                 timeline.secs = film.keyframes.last().map_or(0.0, |last| last.secs + GAP_SECS);
             }
             timeline.selected = keep(&scene, timeline.secs, film);
         }
-        let record =
-            wide(if timeline.recording.is_some() { "Stop" } else { "Record" }).selected(timeline.recording.is_some());
+        let is_recording = timeline.recording.is_some();
+        let record = wide_button(if is_recording { "Stop" } else { "Record" }).selected(is_recording);
         let is_pressed = action(ui, record, "Record the camera as you move it, in place of the film", key(Key::R));
-        let is_over = timeline.recording.as_mut().is_some_and(|recording| !recording.follow(&scene, now));
-        match timeline.recording.take_if(|_| is_pressed || is_over) {
-            Some(recording) => (*film, timeline.secs, timeline.selected) = (recording.film(), 0.0, None),
+        let must_stop = timeline.recording.as_mut().is_some_and(|recording| !recording.follow(&scene, now));
+        match timeline.recording.take_if(|_| is_pressed || must_stop) {
+            Some(recording) => {
+                *film = recording.film();
+                timeline.secs = 0.0;
+                timeline.selected = None;
+            }
             None if is_pressed => timeline.recording = Some(Recording::new(now, film.clone())),
             None => {}
         }
@@ -135,7 +149,8 @@ fn transport(ui: &mut egui::Ui, window: &mut Window, film: &mut Film) {
     });
 }
 
-/// Gives the new keyframe's place. The sun starts to move once two keyframes have different ones.
+/// Inserts the scene's view as a keyframe, and returns its index. Sun animation is turned on once two keyframes have
+/// different suns.
 fn keep(scene: &Scene, secs: f64, film: &mut Film) -> Option<usize> {
     let index =
         film.insert(Keyframe { secs, fov: scene.view.fov, camera: scene.camera?, sun: Some(scene.sun.clone()) });
@@ -156,7 +171,7 @@ fn settings(ui: &mut egui::Ui, film: &mut Film, view: View) {
     ui.checkbox(&mut film.moves_sun, "Move the sun as in the keyframes");
 }
 
-/// The buttons of the one that is selected.
+/// The Remove and Update buttons for the selected keyframe.
 fn keyframe(ui: &mut egui::Ui, Window { timeline, session, .. }: &mut Window, film: &mut Film) {
     let Some(index) = timeline.selected.filter(|_| ui.available_width() > 190.0) else { return };
     ui.separator();
@@ -170,7 +185,7 @@ fn keyframe(ui: &mut egui::Ui, Window { timeline, session, .. }: &mut Window, fi
     }
 }
 
-/// Makes a keyframe's view the scene's own, so that it can be changed.
+/// Applies a keyframe's view to the scene itself, so that the user can adjust the view.
 fn visit(film: &Film, index: usize, window: &mut Window) {
     let Keyframe { fov, camera, sun, .. } = film.keyframes[index].clone();
     let view = View { fov, orthographic: false, ..window.session.scene.view };
@@ -183,20 +198,23 @@ fn visit(film: &Film, index: usize, window: &mut Window) {
     window.timeline.pose = None;
 }
 
-/// Takes the camera to the playhead, once the route is known.
+/// Advances playback, and moves the camera to the playhead. Playback waits until the route has been computed.
 fn run(ui: &egui::Ui, Window { timeline, session, controls, notices, .. }: &mut Window) {
-    let (film, now) = (session.scene.film.clone(), ui.input(|input| input.time));
+    let film = session.scene.film.clone();
+    let now = ui.input(|input| input.time);
     let Some(site) = session.site().cloned() else { return };
-    let (question, is_film) = ((film.clone(), site.heights.id()), film.keyframes.len() > 1);
-    let answer = timeline.route.ask(ui, question.clone(), move || Route::new(&film, &site));
-    match answer.filter(|(answered, _)| *answered == question).map(|(_, route)| route) {
+    let key = (film.clone(), site.heights.id());
+    let is_playable = film.keyframes.len() > 1;
+    let latest = timeline.route.ask(ui, key.clone(), move || Route::new(&film, &site));
+    match latest.filter(|(result_key, _)| *result_key == key).map(|(_, route)| route) {
         _ if !timeline.must_seek && timeline.playing_since.is_none() => {}
         None => timeline.playing_since = timeline.playing_since.map(|_| now - timeline.secs),
-        Some(Err(fault)) => {
-            if is_film {
-                notices.fail(fault);
+        Some(Err(error)) => {
+            if is_playable {
+                notices.fail(error);
             }
-            (timeline.playing_since, timeline.must_seek) = (None, false);
+            timeline.playing_since = None;
+            timeline.must_seek = false;
         }
         Some(Ok(route)) => {
             timeline.secs = timeline.playing_since.map_or(timeline.secs, |since| now - since).min(route.duration_secs);
@@ -205,7 +223,8 @@ fn run(ui: &egui::Ui, Window { timeline, session, controls, notices, .. }: &mut 
             controls.enter(Mode::Orbit);
             session.apply(Edit::SetView(View { orthographic: false, ..session.scene.view }));
             session.apply(Edit::SetCamera(Some(pose.camera)));
-            (timeline.pose, timeline.must_seek) = (Some(pose), false);
+            timeline.pose = Some(pose);
+            timeline.must_seek = false;
             ui.request_repaint();
         }
     }

@@ -1,4 +1,4 @@
-//! The menu that lays out a whole film: round a point, along a line, through the bookmarks, or over a day.
+//! The Make menu, which generates a film: an orbit, a tour of the bookmarks, a day of sun, or a flight along a line.
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{self, Button};
@@ -11,6 +11,7 @@ use crate::window::job::Errand;
 use crate::window::{Window, fields};
 
 pub struct Plans {
+    /// The height above the terrain at which the camera follows a line.
     height_m: f64,
     following: Errand<escarp_data::Result<Film>>,
 }
@@ -27,77 +28,87 @@ impl Plans {
     }
 }
 
-/// Numbers can be typed in such a menu.
+/// A menu that stays open when it is clicked, so that the user can type numbers in it.
 pub fn lasting(ui: &mut egui::Ui, label: &str, contents: impl FnOnce(&mut egui::Ui)) {
     let config = MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
     MenuButton::new(label).config(config).ui(ui, contents);
 }
 
 pub fn menu(ui: &mut egui::Ui, window: &mut Window, film: &mut Film) {
-    let mut made = None;
-    lasting(ui, "Make", |ui| made = choices(ui, window, film));
-    let followed = window.timeline.plans.following.receive(ui).transpose();
-    if let Some(made) = made.or(followed.map_err(|fault| window.notices.fail(fault)).ok().flatten()) {
-        (*film, window.timeline.selected) = (made, None);
+    let mut generated = None;
+    lasting(ui, "Make", |ui| generated = choices(ui, window, film));
+    let task_result = window.timeline.plans.following.receive(ui);
+    let from_task = task_result.and_then(|result| result.map_err(|error| window.notices.fail(error)).ok());
+    if let Some(generated) = generated.or(from_task) {
+        *film = generated;
+        window.timeline.selected = None;
         window.timeline.seek(0.0);
     }
 }
 
+/// Returns the film for the entry that was clicked. A film that follows a line arrives later, from a background task.
 fn choices(ui: &mut egui::Ui, window: &mut Window, film: &Film) -> Option<Film> {
     let Window { session, live, controls, timeline, .. } = window;
-    let (scene, site, plans) = (&session.scene, session.site()?, &mut timeline.plans);
-    let (camera, fov, mut made) = (scene.camera.filter(|_| !scene.view.orthographic), scene.view.fov, None);
-    let offer = |ui: &mut egui::Ui, is_possible, label: &str| {
-        ui.add_enabled(is_possible, Button::new(label)).clicked().then(|| ui.close()).is_some()
+    let scene = &session.scene;
+    let site = session.site()?;
+    let presets = &mut timeline.plans;
+    let camera = scene.camera.filter(|_| !scene.view.orthographic);
+    let fov = scene.view.fov;
+    let mut generated = None;
+    let menu_item = |ui: &mut egui::Ui, is_enabled, label: &str| {
+        ui.add_enabled(is_enabled, Button::new(label)).clicked().then(|| ui.close()).is_some()
     };
-    if offer(ui, camera.is_some(), "Orbit the middle of the view") {
-        made = camera
+    if menu_item(ui, camera.is_some(), "Orbit the middle of the view") {
+        generated = camera
             .zip(controls.anchor(session, live))
-            .map(|(from, about)| orbit(from, about.truncate(), Reel::USUAL_SECS, fov));
+            .map(|(start, center)| orbit(start, center.truncate(), Reel::USUAL_SECS, fov));
     }
-    if offer(ui, tour(&scene.bookmarks).keyframes.len() > 1, "Tour the bookmarks") {
-        made = Some(tour(&scene.bookmarks));
+    if menu_item(ui, tour(&scene.bookmarks).keyframes.len() > 1, "Tour the bookmarks") {
+        generated = Some(tour(&scene.bookmarks));
     }
-    if offer(ui, camera.is_some(), "Move the sun through a day") {
-        made = if film.keyframes.len() > 1 {
+    if menu_item(ui, camera.is_some(), "Move the sun through a day") {
+        generated = if film.keyframes.len() > 1 {
             Some(film.clone())
         } else {
-            camera.map(|it| hold(it, Reel::USUAL_SECS, fov))
+            camera.map(|camera| hold(camera, Reel::USUAL_SECS, fov))
         };
-        let [dawn, dusk] = daylight(scene, site.frame.place);
-        made.iter_mut().for_each(|film| film.sweep_sun(dawn.clone(), dusk.clone()));
+        let [sunrise, sunset] = daylight(scene, site.frame.place);
+        generated.iter_mut().for_each(|film| film.sweep_sun(sunrise.clone(), sunset.clone()));
     }
     ui.separator();
     egui::Grid::new("follow").show(ui, |ui| {
-        fields::length(ui, "Follow a line at", &mut plans.height_m, Reel::FOLLOWING_M, scene.view.units);
+        fields::length(ui, "Follow a line at", &mut presets.height_m, Reel::FOLLOWING_M, scene.view.units);
     });
-    let is_drawn = |id| {
+    let has_lines = |id| {
         site.vector_layer(id)
-            .and_then(|it| it.vectors.catalog_if_read())
-            .is_some_and(|it| it.has_lines_in(site.extent()))
+            .and_then(|layer| layer.vectors.catalog_if_read())
+            .is_some_and(|index| index.has_lines_in(site.extent()))
     };
-    let layers = scene
-        .layers
-        .iter()
-        .filter(|it| is_drawn(it.id) && session.opened.layer(it.id).and_then(|it| it.role()) != Some(Role::Model));
-    let items = scene.items.iter().filter(|item| item.points.len() > 1).map(|item| &item.name);
-    for name in items.chain(layers.map(|layer| &layer.name)) {
-        if offer(ui, !plans.is_busy(), &format!("Follow {name}")) {
-            let (name, scene, site, height_m) = (name.clone(), scene.clone(), site.clone(), plans.height_m);
-            plans.following.send(move || follow(&line_named(&name, &scene, &site)?, &site, height_m, None, fov));
+    let is_model = |id| session.opened.layer(id).and_then(|open| open.role()) == Some(Role::Model);
+    let line_layers = scene.layers.iter().filter(|layer| has_lines(layer.id) && !is_model(layer.id));
+    let item_names = scene.items.iter().filter(|item| item.points.len() > 1).map(|item| &item.name);
+    for name in item_names.chain(line_layers.map(|layer| &layer.name)) {
+        if menu_item(ui, !presets.is_busy(), &format!("Follow {name}")) {
+            let name = name.clone();
+            let scene = scene.clone();
+            let site = site.clone();
+            let height_m = presets.height_m;
+            presets.following.send(move || follow(&line_named(&name, &scene, &site)?, &site, height_m, None, fov));
         }
     }
-    made
+    generated
 }
 
-/// The first sun and the last of the scene's day, or else of an equinox. Ground with no place has one from east to west.
-fn daylight(scene: &Scene, place: Option<[f64; 2]>) -> [Sun; 2] {
+/// The sun at sunrise and at sunset, to the nearest ten minutes of daylight, on the scene's date or else on an equinox.
+/// With no geographic location or no daylight, the sun moves from east to west at a fixed elevation.
+fn daylight(scene: &Scene, lon_lat: Option<[f64; 2]>) -> [Sun; 2] {
     let day = scene.sun.time.map_or(date(2026, 3, 20), |ClockTime(time)| time.date());
-    let at = |step: i16| Sun {
+    let sun_at_step = |step: i16| Sun {
         time: Some(ClockTime(day.at((step / 6) as i8, (step % 6) as i8 * 10, 0, 0))),
         ..scene.sun.clone()
     };
-    let mut up = (0..24 * 6).map(at).filter(|sun| sun.angles(place).is_ok_and(|[_, elevation]| elevation > 0.0));
-    let level = || [100.0, 260.0].map(|azimuth| Sun { azimuth, elevation: 20.0, ..Sun::default() });
-    up.next().zip(up.next_back()).map_or_else(level, Into::into)
+    let is_above_horizon = |sun: &Sun| sun.angles(lon_lat).is_ok_and(|[_, elevation]| elevation > 0.0);
+    let mut daytime = (0..24 * 6).map(sun_at_step).filter(is_above_horizon);
+    let fallback = || [100.0, 260.0].map(|azimuth| Sun { azimuth, elevation: 20.0, ..Sun::default() });
+    daytime.next().zip(daytime.next_back()).map_or_else(fallback, Into::into)
 }

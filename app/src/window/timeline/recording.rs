@@ -1,43 +1,46 @@
-//! Keyframes taken from the camera as it is flown.
+//! Records a film by sampling the camera into keyframes while the user moves it.
 
 use escarp_data::scene::{Film, Keyframe, Scene};
 
-/// Fewer would lose turns, and more would keep the shake of a hand.
+/// The time between samples. A longer interval would miss turns, and a shorter one would record hand shake.
 const EVERY_SECS: f64 = 0.5;
 
 pub struct Recording {
+    /// The start of the recording on egui's clock, in seconds.
     since: f64,
     keyframes: Vec<Keyframe>,
-    /// It stays if the camera is never moved.
+    /// The film from before the recording, which is kept if the camera never moves.
     earlier: Film,
 }
 
 impl Recording {
-    pub fn new(now: f64, earlier: Film) -> Self {
-        Self { since: now, keyframes: Vec::new(), earlier }
+    pub fn new(now: f64, previous_film: Film) -> Self {
+        Self { since: now, keyframes: Vec::new(), earlier: previous_film }
     }
 
-    /// False once no more can be taken.
+    /// Adds a keyframe if one is due. Returns false if the film is full or the view is orthographic.
     pub fn follow(&mut self, scene: &Scene, now: f64) -> bool {
         let secs = now - self.since;
-        let has_room =
+        let can_record =
             self.keyframes.len() < Film::MOST_KEYFRAMES && Film::SECS.contains(&secs) && !scene.view.orthographic;
-        let is_due = has_room && self.keyframes.last().is_none_or(|last| secs - last.secs >= EVERY_SECS);
+        let is_due = can_record && self.keyframes.last().is_none_or(|last| secs - last.secs >= EVERY_SECS);
         self.keyframes.extend(scene.camera.filter(|_| is_due).map(|camera| Keyframe {
             secs,
             fov: scene.view.fov,
             camera,
             sun: None,
         }));
-        has_room
+        can_record
     }
 
-    /// Without the waits before the first move and after the last.
+    /// The recorded film, without the idle time before the first movement and after the last.
     pub fn film(self) -> Film {
-        let moves = |pair: &[Keyframe]| (pair[0].camera, pair[0].fov) != (pair[1].camera, pair[1].fov);
-        let ends = self.keyframes.windows(2).position(moves).zip(self.keyframes.windows(2).rposition(moves));
-        let Some((first, last)) = ends else { return self.earlier };
-        let shifted = |it: &Keyframe| Keyframe { secs: it.secs - self.keyframes[first].secs, ..it.clone() };
+        let has_moved = |pair: &[Keyframe]| pair[0].camera != pair[1].camera || pair[0].fov != pair[1].fov;
+        let first_move = self.keyframes.windows(2).position(has_moved);
+        let last_move = self.keyframes.windows(2).rposition(has_moved);
+        let Some((first, last)) = first_move.zip(last_move) else { return self.earlier };
+        let start_secs = self.keyframes[first].secs;
+        let shifted = |keyframe: &Keyframe| Keyframe { secs: keyframe.secs - start_secs, ..keyframe.clone() };
         Film { keyframes: self.keyframes[first..last + 2].iter().map(shifted).collect(), ..Film::default() }
     }
 }

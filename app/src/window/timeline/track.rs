@@ -1,4 +1,4 @@
-//! The ruler of the film: click or drag to move the playhead, and drag a keyframe to change its time.
+//! The timeline's track. Click or drag to move the playhead, and drag a keyframe to change its time.
 
 use eframe::egui::{self, Align2, Color32, FontId, Sense, Shape, Stroke, pos2, vec2};
 use escarp_data::scene::{Film, Units};
@@ -8,16 +8,18 @@ use crate::window::theme;
 
 const HEIGHT: f32 = 44.0;
 const MARGIN: f32 = 10.0;
+/// The largest radius of a keyframe's diamond marker, in points.
 const DIAMOND: f32 = 6.0;
-/// The least time between two keyframes that a drag leaves.
+/// A drag keeps neighbouring keyframes at least this far apart.
 const LEAST_GAP_SECS: f64 = 0.05;
 const PLAYHEAD: Color32 = Color32::from_rgb(255, 176, 60);
 
-/// Gives the keyframe that was just clicked.
+/// Returns the index of the keyframe that the user clicked or began to drag in this frame.
 pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Option<usize> {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::click_and_drag());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Timeline"));
-    let (painter, inner) = (ui.painter_at(rect), rect.shrink2(vec2(MARGIN, 0.0)));
+    let painter = ui.painter_at(rect);
+    let inner = rect.shrink2(vec2(MARGIN, 0.0));
     painter.rect_filled(rect, 4.0, theme::VOID);
     if timeline.recording.is_some() || film.keyframes.is_empty() {
         let hint = match timeline.recording {
@@ -27,12 +29,12 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Opti
         painter.text(rect.center(), Align2::CENTER_CENTER, hint, FontId::proportional(13.0), theme::ASIDE);
         return None;
     }
-    // The scale holds while the last keyframe is dragged.
+    // Freeze the time scale while a button is down. Otherwise, dragging the last keyframe would rescale the track.
     let fitting_secs = (film.duration_secs() * 1.1).max(10.0);
-    let is_held = ui.input(|input| input.pointer.any_down());
+    let is_pointer_down = ui.input(|input| input.pointer.any_down());
     let span_secs = ui.data_mut(|data| {
         let span_secs = data.get_temp_mut_or(response.id, fitting_secs);
-        *span_secs = if is_held { *span_secs } else { fitting_secs };
+        *span_secs = if is_pointer_down { *span_secs } else { fitting_secs };
         *span_secs
     });
     let x_of = |secs: f64| inner.min.x + inner.width() * (secs / span_secs) as f32;
@@ -41,27 +43,31 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Opti
     let step_secs = Units::Metric.round(span_secs * 80.0 / f64::from(inner.width().max(80.0)));
     for secs in (0..).map(|tick| f64::from(tick) * step_secs).take_while(|&secs| secs + step_secs / 2.0 <= span_secs) {
         painter.vline(x_of(secs), rect.min.y..=rect.min.y + 14.0, Stroke::new(1.0, Color32::from_gray(80)));
-        let (corner, label) = (pos2(x_of(secs) + 4.0, rect.min.y + 2.0), format!("{} s", secs as f32));
+        let corner = pos2(x_of(secs) + 4.0, rect.min.y + 2.0);
+        let label = format!("{} s", secs as f32);
         painter.text(corner, Align2::LEFT_TOP, label, FontId::proportional(11.0), theme::ASIDE);
     }
-    let (y, count, mut clicked) = (rect.min.y + 30.0, film.keyframes.len(), None);
+    let y = rect.min.y + 30.0;
+    let count = film.keyframes.len();
+    let mut clicked = None;
     painter.hline(x_of(0.0)..=x_of(film.duration_secs()), y, Stroke::new(4.0, theme::ACCENT));
     let radius = (inner.width() / count as f32 / 2.5).min(DIAMOND);
-    // Too many to tell apart show as the line alone.
+    // If the markers would be too small to tell apart, only the line is drawn.
     for index in (0..count).filter(|_| radius >= 2.0) {
-        let at = pos2(x_of(film.keyframes[index].secs), y);
-        let handle = egui::Rect::from_center_size(at, vec2(2.0 * radius + 2.0, 20.0));
-        let handle = ui.interact(handle, response.id.with(index), Sense::click_and_drag());
+        let center = pos2(x_of(film.keyframes[index].secs), y);
+        let hit_rect = egui::Rect::from_center_size(center, vec2(2.0 * radius + 2.0, 20.0));
+        let handle = ui.interact(hit_rect, response.id.with(index), Sense::click_and_drag());
         handle.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Keyframe {}", index + 1)));
         if let Some(pointer) = handle.interact_pointer_pos().filter(|_| handle.dragged()) {
-            let earliest = index.checked_sub(1).map_or(0.0, |it| film.keyframes[it].secs + LEAST_GAP_SECS);
-            let latest = film.keyframes.get(index + 1).map_or(*Film::SECS.end(), |it| it.secs - LEAST_GAP_SECS);
+            let earliest = index.checked_sub(1).map_or(0.0, |previous| film.keyframes[previous].secs + LEAST_GAP_SECS);
+            let latest = film.keyframes.get(index + 1).map_or(*Film::SECS.end(), |next| next.secs - LEAST_GAP_SECS);
             let keyframe = &mut film.keyframes[index];
             keyframe.secs = if earliest <= latest { secs_at(pointer.x).clamp(earliest, latest) } else { keyframe.secs };
         }
         if handle.clicked() || handle.dragged() {
-            (timeline.selected, timeline.secs, timeline.playing_since) =
-                (Some(index), film.keyframes[index].secs, None);
+            timeline.selected = Some(index);
+            timeline.secs = film.keyframes[index].secs;
+            timeline.playing_since = None;
             clicked = (handle.clicked() || handle.drag_started()).then_some(index);
         }
         let color = if timeline.selected == Some(index) {
@@ -69,7 +75,8 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Opti
         } else {
             Color32::from_gray(if handle.hovered() { 255 } else { 205 })
         };
-        let corners = [vec2(0.0, -1.0), vec2(1.0, 0.0), vec2(0.0, 1.0), vec2(-1.0, 0.0)].map(|it| at + it * radius);
+        let directions = [vec2(0.0, -1.0), vec2(1.0, 0.0), vec2(0.0, 1.0), vec2(-1.0, 0.0)];
+        let corners = directions.map(|direction| center + direction * radius);
         painter.add(Shape::convex_polygon(corners.into(), color, Stroke::NONE));
     }
     if let Some(pointer) = response.interact_pointer_pos() {
