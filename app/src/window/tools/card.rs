@@ -1,4 +1,4 @@
-//! The card of the selected item: its name, its settings, its result, and what can be done with it.
+//! The card of the selected item: its name, settings, result and action buttons.
 
 use eframe::egui::{self, ProgressBar, RichText, TextEdit};
 use escarp_data::Error;
@@ -12,7 +12,7 @@ use crate::session::Session;
 use crate::window::project::Asked;
 use crate::window::{Window, fields, screen, theme};
 
-/// False once it has been closed.
+/// Returns false when the user closes the card, or if no item is selected.
 pub fn show(view: &egui::Response, window: &mut Window) -> bool {
     let Some(before) = window.tools.selected.and_then(|id| window.session.scene.item(id)).cloned() else {
         return false;
@@ -28,7 +28,8 @@ pub fn show(view: &egui::Response, window: &mut Window) -> bool {
 }
 
 fn edit(ui: &mut egui::Ui, before: &Item, session: &mut Session) {
-    let (mut item, Some(site)) = (before.clone(), session.site().cloned()) else { return };
+    let mut item = before.clone();
+    let Some(site) = session.site().cloned() else { return };
     ui.horizontal(|ui| {
         if !matches!(item.tool, Tool::Coloring { .. } | Tool::SunHours { .. } | Tool::CutFill { .. } | Tool::Sight(_)) {
             ui.color_edit_button_srgb(&mut item.color.0).on_hover_text("Colour");
@@ -37,22 +38,23 @@ fn edit(ui: &mut egui::Ui, before: &Item, session: &mut Session) {
         let name = ui.add(name.desired_width(f32::INFINITY));
         name.widget_info(|| egui::WidgetInfo::labeled(egui::Role::TextInput, true, "Name"));
     });
-    let moved = if let [at] = item.points[..] { fields::place(ui, "Position", &site, Some(at), 0.0) } else { None };
+    let new_position =
+        if let [point] = item.points[..] { fields::place(ui, "Position", &site, Some(point), 0.0) } else { None };
     egui::Grid::new("settings").min_row_height(0.0).show(ui, |ui| settings::show(ui, &mut item, session));
     if let (Tool::Mast { height_m: old }, Tool::Mast { height_m: new }) = (&before.tool, &item.tool) {
         raise_observers(&item, *old, *new, session);
     }
     session.apply(Edit::SetItem(item));
-    if let Some(to) = moved {
-        handles::shift(before.points[0], to, session);
+    if let Some(position) = new_position {
+        handles::shift(before.points[0], position, session);
     }
 }
 
-/// One that looks from the top of a mast goes on doing so.
+/// Keeps the observer of a viewshed at the top of its mast when the mast's height changes.
 fn raise_observers(mast: &Item, old_m: f64, new_m: f64, session: &mut Session) {
-    let on_it: Vec<_> =
-        session.scene.items.iter().filter(|it| old_m != new_m && it.points == mast.points).cloned().collect();
-    for mut item in on_it {
+    let at_mast: Vec<_> =
+        session.scene.items.iter().filter(|item| old_m != new_m && item.points == mast.points).cloned().collect();
+    for mut item in at_mast {
         if let Tool::Viewshed { sighting, .. } = &mut item.tool
             && sighting.observer_m == old_m
         {
@@ -66,9 +68,9 @@ fn result(ui: &mut egui::Ui, item: &Item, Window { studies, session, .. }: &mut 
     let is_current = studies.is_current(item, session);
     match studies.result(item.id) {
         Some(Ok(outcome)) => _ = ui.add_enabled_ui(is_current, |ui| figures(ui, outcome, session.scene.view.units)),
-        Some(Err(fault)) if is_current => {
-            ui.colored_label(ui.visuals().warn_fg_color, theme::sentence(fault.to_string()));
-            if !matches!(fault, Error::Analysis(_) | Error::NoElevation) && ui.button("Run again").clicked() {
+        Some(Err(error)) if is_current => {
+            ui.colored_label(ui.visuals().warn_fg_color, theme::sentence(error.to_string()));
+            if !matches!(error, Error::Analysis(_) | Error::NoElevation) && ui.button("Run again").clicked() {
                 studies.forget(item.id);
             }
         }
@@ -79,22 +81,21 @@ fn result(ui: &mut egui::Ui, item: &Item, Window { studies, session, .. }: &mut 
     }
 }
 
-fn figures(ui: &mut egui::Ui, outcome: &Outcome, units: Units) {
-    if let Some(sightline) = &outcome.sightline {
+fn figures(ui: &mut egui::Ui, result: &Outcome, units: Units) {
+    if let Some(sightline) = &result.sightline {
         let verdict = RichText::new(format!("The target is {}", sightline.verdict.word())).size(15.0);
         ui.label(verdict.color(theme::color(sightline.verdict.color())));
     }
     egui::Grid::new("figures").min_row_height(16.0).show(ui, |ui| {
-        for figure in &outcome.figures {
-            ui.label(figure.label);
-            ui.add(
-                egui::Label::new(RichText::new(units.show(figure.quantity, figure.value)).strong()).selectable(true),
-            );
+        for statistic in &result.figures {
+            ui.label(statistic.label);
+            let value = RichText::new(units.show(statistic.quantity, statistic.value)).strong();
+            ui.add(egui::Label::new(value).selectable(true));
             ui.end_row();
         }
     });
-    let dem = Some(format!("from {}", outcome.dem)).filter(|_| !outcome.dem.is_empty());
-    for remark in outcome.remarks.iter().cloned().chain(dem) {
+    let dem_note = Some(format!("from {}", result.dem)).filter(|_| !result.dem.is_empty());
+    for remark in result.remarks.iter().cloned().chain(dem_note) {
         ui.label(RichText::new(theme::sentence(remark)).small().color(theme::ASIDE));
     }
 }
@@ -111,12 +112,12 @@ fn actions(ui: &mut egui::Ui, item: &Item, window: &mut Window) {
         tools.pen.take_if(|_| ui.add(theme::main_button("Finish")).clicked());
         return;
     }
-    let mut area = None;
+    let mut zoom_area = None;
     ui.horizontal_wrapped(|ui| {
         match item.tool {
             Tool::Mast { height_m } if ui.button("Who can see it").clicked() => {
-                let usual = Sighting::default();
-                let sighting = Sighting { observer_m: height_m, target_m: usual.observer_m, ..usual };
+                let defaults = Sighting::default();
+                let sighting = Sighting { observer_m: height_m, target_m: defaults.observer_m, ..defaults };
                 tools.add(Tool::Viewshed { radius_m: 0.0, sighting }, item.points.clone(), &[], session);
             }
             Tool::Line | Tool::Distance | Tool::Polygon if ui.button("Profile along it").clicked() => {
@@ -124,8 +125,8 @@ fn actions(ui: &mut egui::Ui, item: &Item, window: &mut Window) {
             }
             _ => {}
         }
-        let more = if is_viewshed { "Add an observer" } else { "Add points" };
-        if item.points.len() < handles::MOST.min(*item.tool.points().end()) && ui.button(more).clicked() {
+        let add_label = if is_viewshed { "Add an observer" } else { "Add points" };
+        if item.points.len() < handles::MOST.min(*item.tool.points().end()) && ui.button(add_label).clicked() {
             tools.pen = Some(Pen::Extending(item.id));
         }
         if !item.points.is_empty() && ui.button("Zoom to").clicked() {
@@ -134,7 +135,7 @@ fn actions(ui: &mut egui::Ui, item: &Item, window: &mut Window) {
                 Tool::Mast { height_m } => 3.0 * height_m,
                 _ => 0.0,
             };
-            area = session
+            zoom_area = session
                 .site()
                 .map(|site| Rect::around(item.points.iter().copied()).grown(margin_m).intersection(site.extent()));
         }
@@ -145,7 +146,7 @@ fn actions(ui: &mut egui::Ui, item: &Item, window: &mut Window) {
             session.apply(Edit::RemoveItem(item.id));
         }
     });
-    if let Some(area) = area.filter(|area| !area.is_empty()) {
+    if let Some(area) = zoom_area.filter(|area| !area.is_empty()) {
         window.pilot().frame(area);
     }
 }

@@ -1,4 +1,5 @@
-//! The chart of a profile or a line of sight, and the marker that ties it to the view.
+//! The chart of a profile or a line of sight, and the marker that shows the same station in the 3D view.
+//! A station is one height sample along the line.
 
 use eframe::egui::{self, Color32, Panel};
 use egui_plot::{Line, LineStyle, Plot, PlotUi, Points, VLine, uniform_grid_spacer};
@@ -8,15 +9,15 @@ use escarp_data::scene::{Item, Quantity, Tool, Units};
 use crate::window::screen::Screen;
 use crate::window::{Window, theme};
 
-/// The stations of a longer line are drawn as the lowest and the highest of this many groups.
+/// A line with more stations is split into this many groups, and only each group's lowest and highest are drawn.
 const MOST_GROUPS: usize = 1500;
-/// How near to the line the pointer marks it, in points.
+/// The pointer marks a station within this distance in the 3D view. In egui points.
 const NEAR: f32 = 14.0;
 
-/// The panel opens as the tool is picked up, so that the ground does not shift between two clicks.
+/// The panel opens as soon as the tool is chosen, so that the 3D view does not resize between two clicks.
 pub fn show(ui: &mut egui::Ui, Window { tools, session, studies, .. }: &mut Window) {
     let item = tools.selected.and_then(|id| session.scene.item(id));
-    let tool = tools.pen.as_ref().and_then(|pen| pen.tool(session)).or(item.map(|item| &item.tool));
+    let tool = tools.pen.as_ref().and_then(|digitizer| digitizer.tool(session)).or(item.map(|item| &item.tool));
     if !matches!(tool, Some(Tool::Profile | Tool::Sight(_))) {
         tools.marked = None;
         return;
@@ -28,11 +29,12 @@ pub fn show(ui: &mut egui::Ui, Window { tools, session, studies, .. }: &mut Wind
     });
 }
 
-fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, pointed: &mut Option<usize>) {
+fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, hovered: &mut Option<usize>) {
     let section = &outcome.section;
-    let (along_unit_m, along_suffix, _) = units.unit(Quantity::Distance, section.last().map_or(0.0, |it| it.along_m));
+    let length_m = section.last().map_or(0.0, |station| station.along_m);
+    let (along_unit_m, along_suffix, _) = units.unit(Quantity::Distance, length_m);
     let chart = Chart { outcome, unit_m: [along_unit_m, units.height().0], color: item.color.0 };
-    let marked = pointed.filter(|&index| index < section.len());
+    let marked = hovered.filter(|&index| index < section.len());
     ui.horizontal(|ui| {
         ui.strong(&item.name);
         ui.label(
@@ -49,7 +51,7 @@ fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, pointed
         .show_crosshair(false)
         .grid_color(Color32::from_gray(80))
         .grid_spacing(16.0..=120.0)
-        // Powers of ten alone can leave so low a chart with one label.
+        // The default spacing, in powers of ten, can leave such a short chart with only one label.
         .y_grid_spacer(uniform_grid_spacer(|axis| [Units::Metric.round(2.4 * axis.base_step_size); 3]))
         .y_axis_min_width(52.0)
         .set_margin_fraction(egui::vec2(0.01, 0.12))
@@ -57,16 +59,17 @@ fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, pointed
         .y_axis_formatter(|mark, _| format!("{}{}", mark.value as f32, units.height().1));
     let shown = plot.show(ui, |plot| chart.draw(plot, marked));
     shown.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Chart"));
-    let along_m = shown.response.hover_pos().map(|at| shown.transform.value_from_position(at).x * along_unit_m);
-    *pointed = along_m.map(|along_m| section.partition_point(|it| it.along_m < along_m).min(section.len() - 1));
-    if along_m.is_some() && *pointed != marked {
+    let along_m = shown.response.hover_pos().map(|pos| shown.transform.value_from_position(pos).x * along_unit_m);
+    *hovered =
+        along_m.map(|along_m| section.partition_point(|station| station.along_m < along_m).min(section.len() - 1));
+    if along_m.is_some() && *hovered != marked {
         ui.request_repaint();
     }
 }
 
 struct Chart<'a> {
     outcome: &'a Outcome,
-    /// Of each axis.
+    /// Metres in one unit of the distance axis and of the height axis.
     unit_m: [f64; 2],
     color: [u8; 3],
 }
@@ -78,19 +81,22 @@ impl Chart<'_> {
 
     fn draw(&self, plot: &mut PlotUi, marked: Option<usize>) {
         let Outcome { section, sightline, .. } = self.outcome;
-        let (length_m, group) = (section[section.len() - 1].along_m, section.len().div_ceil(MOST_GROUPS));
+        let length_m = section[section.len() - 1].along_m;
+        let group_size = section.len().div_ceil(MOST_GROUPS);
         let floor = plot.plot_bounds().min()[1];
-        // A void is a gap.
+        // A station in a DEM void has no colour, which leaves a gap in the line.
         let color = |index: usize| {
-            let color = sightline.as_ref().map_or(self.color, |it| it.ground[index].color());
+            let color = sightline.as_ref().map_or(self.color, |sightline| sightline.ground[index].color());
             (!section[index].height_m.is_nan()).then_some(color)
         };
-        let (indices, mut first): (Vec<_>, _) = ((0..section.len()).collect(), 0);
+        let indices: Vec<_> = (0..section.len()).collect();
+        let mut first = 0;
         for run in indices.chunk_by(|&a, &b| color(a) == color(b)) {
             let stations = &section[first..section.len().min(first + run.len() + 1)];
             if let Some(color) = color(first).map(theme::color) {
-                let points =
-                    extremes(stations, group).map(|it| self.point(it.along_m, it.height_m)).collect::<Vec<_>>();
+                let points: Vec<_> = extremes(stations, group_size)
+                    .map(|station| self.point(station.along_m, station.height_m))
+                    .collect();
                 plot.line(
                     Line::new("", points)
                         .color(color)
@@ -102,37 +108,39 @@ impl Chart<'_> {
             }
             first += run.len();
         }
-        if let Some(sightline) = sightline.as_ref().filter(|it| !it.ends[1].z.is_nan()) {
+        if let Some(sightline) = sightline.as_ref().filter(|sightline| !sightline.ends[1].z.is_nan()) {
             let ray = (0..=64)
                 .map(|step| f64::from(step) / 64.0)
-                .map(|share| self.point(share * length_m, sightline.height_m(share)));
+                .map(|fraction| self.point(fraction * length_m, sightline.height_m(fraction)));
             let style = if sightline.verdict == Seen::Visible { LineStyle::Solid } else { LineStyle::dashed_loose() };
             plot.line(Line::new("", ray.collect::<Vec<_>>()).color(Color32::WHITE).style(style).allow_hover(false));
         }
         if let Some(station) = marked.map(|index| section[index]) {
-            let at = self.point(station.along_m, station.height_m);
-            plot.vline(VLine::new("", at[0]).color(Color32::from_gray(150)).allow_hover(false));
-            let dots: Vec<_> = [at].into_iter().filter(|at| !at[1].is_nan()).collect();
+            let marker = self.point(station.along_m, station.height_m);
+            plot.vline(VLine::new("", marker[0]).color(Color32::from_gray(150)).allow_hover(false));
+            let dots: Vec<_> = [marker].into_iter().filter(|[_, height]| !height.is_nan()).collect();
             plot.points(Points::new("", dots).radius(4.0).color(Color32::WHITE).allow_hover(false));
         }
     }
 }
 
-/// The lowest and the highest of each group that are known, in their order, and the last.
-fn extremes(stations: &[Station], group: usize) -> impl Iterator<Item = &Station> {
-    let of_group = stations.chunks(group).flat_map(|group| {
-        let known = || group.iter().filter(|it| !it.height_m.is_nan());
+/// Thins the stations to the lowest and highest of each group, in order along the line, and then the last station.
+/// Stations with no height are skipped.
+fn extremes(stations: &[Station], group_size: usize) -> impl Iterator<Item = &Station> {
+    let group_extremes = stations.chunks(group_size).flat_map(|group| {
+        let valid = || group.iter().filter(|station| !station.height_m.is_nan());
         let by_height = |a: &&Station, b: &&Station| a.height_m.total_cmp(&b.height_m);
-        let mut pair: Vec<_> = known().min_by(by_height).into_iter().chain(known().max_by(by_height)).collect();
+        let mut pair: Vec<_> = valid().min_by(by_height).into_iter().chain(valid().max_by(by_height)).collect();
         pair.sort_by(|a, b| a.along_m.total_cmp(&b.along_m));
-        pair.dedup_by_key(|it| it.along_m);
+        pair.dedup_by_key(|station| station.along_m);
         pair
     });
-    of_group.chain(stations.last().filter(move |it| group > 1 && !it.height_m.is_nan()))
+    group_extremes.chain(stations.last().filter(move |last| group_size > 1 && !last.height_m.is_nan()))
 }
 
 fn reading(section: &[Station], index: usize, units: Units) -> String {
-    let (before, after) = (section[index.saturating_sub(1)], section[(index + 1).min(section.len() - 1)]);
+    let before = section[index.saturating_sub(1)];
+    let after = section[(index + 1).min(section.len() - 1)];
     let grade = 100.0 * (after.height_m - before.height_m) / (after.along_m - before.along_m);
     let readings = [
         (Quantity::Distance, section[index].along_m),
@@ -143,19 +151,19 @@ fn reading(section: &[Station], index: usize, units: Units) -> String {
     format!("At {along}: height {height}, grade {grade}")
 }
 
-/// Marks the station that the chart's pointer is on, or else the one that the view's is near.
+/// Draws a ring at the marked station in the 3D view. A pointer over that view marks the station nearest to it.
 pub fn mark(ui: &egui::Ui, screen: &Screen, marked: &mut Option<usize>, section: &[Station]) {
     if let Some(pointer) = screen.view.hover_pos() {
-        let distance = |index: usize| Some((index, screen.point(section[index].point())?.distance(pointer)));
-        let near = (0..section.len()).step_by(section.len().div_ceil(MOST_GROUPS).max(1)).filter_map(distance);
-        *marked =
-            near.filter(|(_, distance)| *distance < NEAR).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index);
+        let with_distance = |index: usize| Some((index, screen.point(section[index].point())?.distance(pointer)));
+        let step = section.len().div_ceil(MOST_GROUPS).max(1);
+        let near = (0..section.len()).step_by(step).filter_map(with_distance).filter(|(_, distance)| *distance < NEAR);
+        *marked = near.min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(index, _)| index);
         if marked.is_some() && ui.input(|input| input.pointer.delta() != egui::Vec2::ZERO) {
-            // The chart has been drawn already.
+            // The chart shows the marked station too, and was drawn earlier in this frame.
             ui.request_repaint();
         }
     }
-    if let Some(at) = marked.and_then(|index| screen.on_ground(section.get(index)?.at)) {
-        screen.ring(ui, at);
+    if let Some(pos) = marked.and_then(|index| screen.on_ground(section.get(index)?.at)) {
+        screen.ring(ui, pos);
     }
 }

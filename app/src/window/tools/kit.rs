@@ -1,21 +1,25 @@
-//! The tools that are offered, and the settings that each starts with.
+//! The list of tools in the toolbar, and the default settings of each.
 
 use escarp_data::scene::{Day, Measure, Palette, Sighting, Tool};
 
 use crate::session::Session;
 
+/// The default class breaks of a slope map, in degrees.
 const SLOPE_BREAKS: [f64; 7] = [2.0, 5.0, 10.0, 15.0, 22.0, 30.0, 45.0];
-/// The radii that new items start near, at most, in cells.
+/// The default radius of a viewshed, in DEM cells, before it is limited to the site's size and rounded.
 const VIEWSHED_CELLS: f64 = 1500.0;
+/// The default radius of a sun-hours map, in DEM cells, before it is limited to the site's size and rounded.
 const SUN_CELLS: f64 = 400.0;
 
-/// Each with its help. What depends on the site is zero until it is [`fitted`].
+/// The toolbar's groups of tools, each tool with its tooltip. Settings that depend on the site are zero until
+/// [`with_site_defaults`] fills them in.
 pub fn groups() -> [Vec<(Tool, &'static str)>; 5] {
     let coloring = |measure, breaks| {
         let palette = if measure == Measure::Slope { Palette::Reds } else { Palette::Spectral };
         Tool::Coloring { measure, breaks, palette }
     };
-    let (sighting, date) = (Sighting::default(), Day(jiff::civil::Date::ZERO));
+    let sighting = Sighting::default();
+    let date = Day(jiff::civil::Date::ZERO);
     [
         vec![
             (Tool::Point, "Draw a point with a label"),
@@ -38,7 +42,7 @@ pub fn groups() -> [Vec<(Tool, &'static str)>; 5] {
         vec![
             (coloring(Measure::Slope, SLOPE_BREAKS.into()), "Colour the ground by its steepness"),
             (
-                coloring(Measure::Aspect, (0..8).map(|it| 22.5 + 45.0 * f64::from(it)).collect()),
+                coloring(Measure::Aspect, (0..8).map(|octant| 22.5 + 45.0 * f64::from(octant)).collect()),
                 "Colour the ground by the way it faces",
             ),
             (coloring(Measure::Elevation, Vec::new()), "Colour the ground by its height"),
@@ -52,12 +56,15 @@ pub fn groups() -> [Vec<(Tool, &'static str)>; 5] {
     ]
 }
 
-/// `heights` are those of the ground where its points were put.
+/// Fills in the settings that depend on the site. `heights` are the terrain heights at the item's points, in metres.
 pub fn fitted(mut tool: Tool, heights: &[f64], session: &Session) -> Tool {
     let Some((site, bounds)) = session.site().zip(session.bounds) else { return tool };
-    let (units, low, high) = (session.scene.view.units, f64::from(bounds.low), f64::from(bounds.high));
-    let (relief_m, width_m) = ((high - low).max(1.0), site.extent().size().max_element());
-    let whole = |height_m: f64| (height_m / units.height().0).round() * units.height().0;
+    let units = session.scene.view.units;
+    let low = f64::from(bounds.low);
+    let high = f64::from(bounds.high);
+    let relief_m = (high - low).max(1.0);
+    let width_m = site.extent().size().max_element();
+    let round_to_unit = |height_m: f64| (height_m / units.height().0).round() * units.height().0;
     let mean_m = heights.iter().sum::<f64>() / heights.len().max(1) as f64;
     match &mut tool {
         Tool::Viewshed { radius_m, .. } => {
@@ -69,13 +76,12 @@ pub fn fitted(mut tool: Tool, heights: &[f64], session: &Session) -> Tool {
         }
         Tool::Coloring { measure: Measure::Elevation, breaks, .. } => {
             let step_m = units.round(relief_m / 8.0);
-            *breaks = ((low / step_m).floor() as i32 + 1..(high / step_m).ceil() as i32)
-                .map(|it| f64::from(it) * step_m)
-                .collect();
+            let steps = (low / step_m).floor() as i32 + 1..(high / step_m).ceil() as i32;
+            *breaks = steps.map(|step| f64::from(step) * step_m).collect();
         }
         Tool::Contours { interval_m, .. } => *interval_m = units.round(relief_m / 35.0),
-        Tool::Flood { level_m } => *level_m = whole(mean_m + units.round(relief_m / 40.0).max(1.0)),
-        Tool::CutFill { level_m, .. } => *level_m = whole(mean_m),
+        Tool::Flood { level_m } => *level_m = round_to_unit(mean_m + units.round(relief_m / 40.0).max(1.0)),
+        Tool::CutFill { level_m, .. } => *level_m = round_to_unit(mean_m),
         _ => {}
     }
     tool

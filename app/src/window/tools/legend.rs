@@ -1,4 +1,4 @@
-//! The legend of the selected item's map, or else of the latest that shows.
+//! The legend over the 3D view. It describes the selected item's result, or else the newest visible item with a legend.
 
 use eframe::egui::{self, Align2, Color32, FontId, Rect, Stroke, StrokeKind, vec2};
 use escarp_data::export::Entry;
@@ -9,31 +9,32 @@ use crate::window::theme;
 
 const ROW: f32 = 17.0;
 const MARGIN: f32 = 8.0;
-/// Above the credits.
+/// The legend's distance from the bottom of the view, in points, which leaves room for the credits.
 const LIFT: f32 = 38.0;
 
-pub fn show(ui: &egui::Ui, view: Rect, selected: Option<ItemId>, session: &Session, studies: &Studies) {
+pub fn show(ui: &egui::Ui, view_rect: Rect, selected: Option<ItemId>, session: &Session, analyses: &Studies) {
     let scene = &session.scene;
     let items = selected.and_then(|id| scene.item(id)).into_iter().chain(scene.items.iter().rev());
-    let keyed = |item: &Item| {
-        let Entry { title, rows, .. } = Entry::of_item(item, studies.outcome(item.id)?, scene.view.units)?;
+    let legend_of = |item: &Item| {
+        let Entry { title, rows, .. } = Entry::of_item(item, analyses.outcome(item.id)?, scene.view.units)?;
         Some((title?, rows))
     };
-    let Some((title, rows)) = items.filter(|item| item.visible).find_map(keyed) else { return };
+    let Some((title, rows)) = items.filter(|item| item.visible).find_map(legend_of) else { return };
     let rows = [(None, title)].into_iter().chain(rows.into_iter().map(|(color, label)| (Some(color), label)));
 
-    let painter = ui.painter().with_clip_rect(view);
-    let lettered = |(color, text)| (color, painter.layout_no_wrap(text, FontId::proportional(12.0), Color32::WHITE));
-    let rows: Vec<_> = rows.map(lettered).collect();
-    let size = vec2(rows.iter().map(|(_, text)| text.size().x).fold(0.0, f32::max) + 22.0, ROW * rows.len() as f32);
-    let place = Align2::LEFT_BOTTOM.anchor_size(view.left_bottom() + vec2(12.0 + MARGIN, -LIFT - MARGIN), size);
-    painter.rect_filled(place.expand(MARGIN), 4.0, Color32::from_black_alpha(190));
+    let painter = ui.painter().with_clip_rect(view_rect);
+    let lay_out = |(color, text)| (color, painter.layout_no_wrap(text, FontId::proportional(12.0), Color32::WHITE));
+    let rows: Vec<_> = rows.map(lay_out).collect();
+    let text_width = rows.iter().map(|(_, text)| text.size().x).fold(0.0, f32::max);
+    let size = vec2(text_width + 22.0, ROW * rows.len() as f32);
+    let rect = Align2::LEFT_BOTTOM.anchor_size(view_rect.left_bottom() + vec2(12.0 + MARGIN, -LIFT - MARGIN), size);
+    painter.rect_filled(rect.expand(MARGIN), 4.0, Color32::from_black_alpha(190));
     for (index, (color, text)) in rows.into_iter().enumerate() {
-        let corner = place.min + vec2(0.0, ROW * index as f32 + 1.0);
+        let corner = rect.min + vec2(0.0, ROW * index as f32 + 1.0);
         if let Some(color) = color.map(theme::color) {
-            let (swatch, rim) =
-                (Rect::from_min_size(corner, vec2(15.0, 13.0)), Stroke::new(1.0, Color32::from_gray(110)));
-            painter.rect(swatch, 2.0, color, rim, StrokeKind::Inside);
+            let swatch = Rect::from_min_size(corner, vec2(15.0, 13.0));
+            let border = Stroke::new(1.0, Color32::from_gray(110));
+            painter.rect(swatch, 2.0, color, border, StrokeKind::Inside);
         }
         painter.galley(corner + vec2(if color.is_some() { 22.0 } else { 0.0 }, 0.0), text, Color32::WHITE);
     }

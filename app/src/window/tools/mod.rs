@@ -1,5 +1,5 @@
-//! The analyst's tools. One is picked up from the bar, its points are put on the ground, and the item that it makes
-//! has a card.
+//! The drawing, measuring and analysis tools. The user chooses a tool in the toolbar and clicks its points on the
+//! terrain. That adds an item to the scene, whose settings and results appear on a card.
 
 mod card;
 mod chart;
@@ -24,9 +24,9 @@ use crate::session::Session;
 #[derive(Default)]
 pub struct Tools {
     pub selected: Option<ItemId>,
-    /// While there is one, clicks on the ground are its points.
+    /// The active digitizer. While it is set, each click on the terrain adds a point.
     pen: Option<Pen>,
-    /// The station of the selected item that the pointer is on, in the chart or in the view.
+    /// The index of the selected item's profile station that is under the pointer, in the chart or in the 3D view.
     marked: Option<usize>,
 }
 
@@ -39,13 +39,14 @@ impl Tools {
         *self = Self { selected: id, ..Self::default() };
     }
 
-    /// Adds an item with the settings that suit the site, and selects it.
+    /// Adds an item with defaults that suit the site, and selects it. `heights` are the terrain heights at `points`.
     pub fn add(&mut self, tool: Tool, points: Vec<DVec2>, heights: &[f64], session: &mut Session) {
         let item = Item::new(kit::fitted(tool, heights, session), points);
-        // One map of the whole site hides another.
-        let is_whole = |it: &Item| matches!(it.tool, Tool::Coloring { .. });
-        let hidden: Vec<_> = session.scene.items.iter().filter(|it| is_whole(it) && is_whole(&item)).cloned().collect();
-        hidden.into_iter().for_each(|old| session.apply(Edit::SetItem(Item { visible: false, ..old })));
+        // A colouring covers the whole site, so a new one hides the existing ones.
+        let is_coloring = |item: &Item| matches!(item.tool, Tool::Coloring { .. });
+        let to_hide: Vec<_> =
+            session.scene.items.iter().filter(|other| is_coloring(other) && is_coloring(&item)).cloned().collect();
+        to_hide.into_iter().for_each(|old| session.apply(Edit::SetItem(Item { visible: false, ..old })));
         session.apply(Edit::AddItem(item));
         self.select(session.scene.items.last().map(|item| item.id));
     }
@@ -57,42 +58,40 @@ pub fn bar(ui: &mut egui::Ui, window: &mut Window) {
         for (index, group) in kit::groups().into_iter().enumerate() {
             ui.add_space(if index > 0 { 14.0 } else { 0.0 });
             for (tool, help) in group {
-                let is_held = window
-                    .tools
-                    .pen
-                    .as_ref()
-                    .is_some_and(|pen| pen.tool(&window.session).map(Tool::title) == Some(tool.title()));
-                if ui.add(Button::new(tool.title()).selected(is_held)).on_hover_text(help).clicked() {
+                let active_tool = window.tools.pen.as_ref().and_then(|digitizer| digitizer.tool(&window.session));
+                let is_active = active_tool.map(Tool::title) == Some(tool.title());
+                if ui.add(Button::new(tool.title()).selected(is_active)).on_hover_text(help).clicked() {
                     window.close_cards();
-                    pick_up(tool, is_held, window);
+                    pick_up(tool, is_active, window);
                 }
             }
         }
     });
 }
 
-fn pick_up(tool: Tool, is_held: bool, Window { tools, session, .. }: &mut Window) {
+/// Adds the item at once if the tool needs no points. Otherwise starts digitizing, unless the tool was already active.
+fn pick_up(tool: Tool, was_active: bool, Window { tools, session, .. }: &mut Window) {
     if *tool.points().end() == 0 {
         tools.add(tool, Vec::new(), &[], session);
-    } else if !is_held {
+    } else if !was_active {
         tools.pen = Some(Pen::New(tool, Vec::new()));
     }
 }
 
-/// Shows what lies over the view.
+/// Shows the tools' overlays on the 3D view: the digitizer, the legend, and the selected item's handles and card.
 pub fn show(ui: &mut egui::Ui, view: &egui::Response, window: &mut Window) {
     let Window { session, live, tools, studies, .. } = window;
     let Some((site, viewpoint)) = session.site().cloned().zip(live.drawn_viewpoint()) else { return };
     let screen = Screen { view, viewpoint, site: &site, renderer: &live.renderer };
-    let was_drawing = tools.takes_clicks();
+    let was_digitizing = tools.takes_clicks();
     tools.selected.take_if(|id| session.scene.item(*id).is_none());
     pen::follow(ui, &screen, tools, session);
     legend::show(ui, view.rect, tools.selected, session, studies);
     let Some(item) = tools.selected.and_then(|id| session.scene.item(id)).cloned() else { return };
-    chart::mark(ui, &screen, &mut tools.marked, studies.outcome(item.id).map_or(&[], |it| &it.section));
+    chart::mark(ui, &screen, &mut tools.marked, studies.outcome(item.id).map_or(&[], |result| &result.section));
     handles::show(ui, &screen, &item, !tools.takes_clicks(), session);
-    // The key that puts the pen down must not close the card too.
-    if !card::show(view, window) && (!was_drawing || window.tools.takes_clicks()) {
+    // The Escape press that ends digitizing must not also close the card.
+    if !card::show(view, window) && (!was_digitizing || window.tools.takes_clicks()) {
         window.tools.select(None);
     }
 }

@@ -1,4 +1,4 @@
-//! Putting a tool's points on the ground, by clicks or by typing.
+//! Digitizing: collects a tool's points from clicks on the terrain or from typed coordinates.
 
 use eframe::egui::{self, Color32, CursorIcon, Key, Pos2, Stroke};
 use escarp_data::scene::{Edit, ItemId, Tool};
@@ -9,12 +9,13 @@ use crate::session::Session;
 use crate::window::fields;
 use crate::window::screen::Screen;
 
-/// A click this many points from an item's point is on it.
+/// A click within this distance of an item's vertex snaps to that vertex. In egui points.
 const SNAP: f32 = 8.0;
 
 pub enum Pen {
-    /// With too few points yet to be an item.
+    /// A tool and its points so far, which are still too few to make an item.
     New(Tool, Vec<DVec2>),
+    /// Adds points to an existing item.
     Extending(ItemId),
 }
 
@@ -31,81 +32,93 @@ impl Pen {
     }
 }
 
+/// Draws the active digitizer and handles this frame's input, which may add a point or end digitizing.
 pub fn follow(ui: &egui::Ui, screen: &Screen, tools: &mut Tools, session: &mut Session) {
-    let Some((tool, points)) = tools.pen.as_ref().and_then(|pen| pen.parts(session)) else {
+    let Some((tool, points)) = tools.pen.as_ref().and_then(|digitizer| digitizer.parts(session)) else {
         tools.pen = None;
         return;
     };
-    let (tool, points, view) = (tool.clone(), points.to_vec(), screen.view);
+    let tool = tool.clone();
+    let points = points.to_vec();
+    let view = screen.view;
     view.clone().on_hover_cursor(CursorIcon::Crosshair);
-    let shown: Vec<_> = points.iter().filter_map(|&at| screen.on_ground(at)).collect();
-    let (mut typed, is_new) = (None, matches!(tools.pen, Some(Pen::New(..))));
-    band(ui, screen, &tool, &shown, is_new);
-    let is_entered =
-        !ui.text_edit_focused() && ui.input(|it| it.key_pressed(Key::Enter) || it.key_pressed(Key::Escape));
-    let is_closed = is_new
+    let projected: Vec<_> = points.iter().filter_map(|&point| screen.on_ground(point)).collect();
+    let is_new = matches!(tools.pen, Some(Pen::New(..)));
+    band(ui, screen, &tool, &projected, is_new);
+    let finish_key_pressed =
+        !ui.text_edit_focused() && ui.input(|input| input.key_pressed(Key::Enter) || input.key_pressed(Key::Escape));
+    let mut typed_point = None;
+    let is_card_closed = is_new
         && !screen.card(tool.title(), |ui| {
             ui.label(prompt(&tool, points.len()));
-            typed = fields::place(ui, "Or type it", screen.site, None, 0.0);
+            typed_point = fields::place(ui, "Or type it", screen.site, None, 0.0);
         });
 
     let click = view.interact_pointer_pos().filter(|_| view.clicked());
-    let is_on =
+    let is_clicked =
         |point: Option<&Pos2>| click.zip(point).is_some_and(|(click, point)| click.distance(*point) < SNAP / 2.0);
-    let is_again = is_on(shown.last()) || (tool.is_closed() && is_on(shown.first()));
-    let next = typed.or_else(|| click.filter(|_| !is_again).and_then(|at| snapped(at, screen, session)));
-    if let Some(at) = next.filter(|at| !points.contains(at)) {
-        put(at, screen, tools, session);
-    } else if is_closed || (!is_new && (is_entered || is_again || view.secondary_clicked())) {
+    // A second click on the last vertex, or a click on a polygon's first vertex, ends the item.
+    let is_end_clicked = is_clicked(projected.last()) || (tool.is_closed() && is_clicked(projected.first()));
+    let next = typed_point.or_else(|| click.filter(|_| !is_end_clicked).and_then(|pos| snapped(pos, screen, session)));
+    if let Some(point) = next.filter(|point| !points.contains(point)) {
+        put(point, screen, tools, session);
+    } else if is_card_closed || (!is_new && (finish_key_pressed || is_end_clicked || view.secondary_clicked())) {
         tools.pen = None;
     }
 }
 
-fn put(at: DVec2, screen: &Screen, tools: &mut Tools, session: &mut Session) {
+/// Adds a point, and creates the item once it has enough. Digitizing continues if the item accepts more points.
+fn put(point: DVec2, screen: &Screen, tools: &mut Tools, session: &mut Session) {
     match tools.pen.take() {
         Some(Pen::New(tool, mut points)) => {
-            points.push(at);
+            points.push(point);
             if points.len() < *tool.points().start() {
                 tools.pen = Some(Pen::New(tool, points));
                 return;
             }
-            let heights: Vec<_> = points.iter().filter_map(|&at| screen.renderer.height(screen.site, at)).collect();
+            let heights: Vec<_> =
+                points.iter().filter_map(|&vertex| screen.renderer.height(screen.site, vertex)).collect();
             tools.add(tool, points, &heights, session);
         }
         Some(Pen::Extending(id)) => {
             let Some(mut item) = session.scene.item(id).cloned() else { return };
-            item.points.push(at);
+            item.points.push(point);
             session.apply(Edit::SetItem(item));
         }
         None => {}
     }
     let item = tools.selected.and_then(|id| session.scene.item(id));
-    let goes_on =
-        item.filter(|it| it.points.len() < *it.tool.points().end() && !matches!(it.tool, Tool::Viewshed { .. }));
-    tools.pen = goes_on.map(|item| Pen::Extending(item.id));
+    let unfinished = item
+        .filter(|item| item.points.len() < *item.tool.points().end() && !matches!(item.tool, Tool::Viewshed { .. }));
+    tools.pen = unfinished.map(|item| Pen::Extending(item.id));
 }
 
-/// The point of an item that is under the pointer, or else the building or the ground.
-fn snapped(at: Pos2, screen: &Screen, session: &Session) -> Option<DVec2> {
+/// The item vertex near the pointer, or else the point on the object or terrain under the pointer.
+fn snapped(pointer: Pos2, screen: &Screen, session: &Session) -> Option<DVec2> {
     let items = session.scene.items.iter().filter(|item| item.visible && item.points.len() <= super::handles::MOST);
-    let is_near = |&point: &DVec2| screen.on_ground(point).is_some_and(|shown| shown.distance(at) < SNAP);
-    items.flat_map(|item| item.points.iter().copied()).find(is_near).or_else(|| Some(screen.surface(at)?.truncate()))
+    let is_near = |&vertex: &DVec2| screen.on_ground(vertex).is_some_and(|pos| pos.distance(pointer) < SNAP);
+    let near_vertex = items.flat_map(|item| item.points.iter().copied()).find(is_near);
+    near_vertex.or_else(|| Some(screen.surface(pointer)?.truncate()))
 }
 
-/// The line to the pointer, and the points that are in no item yet.
-fn band(ui: &egui::Ui, screen: &Screen, tool: &Tool, shown: &[Pos2], is_new: bool) {
-    let (painter, stroke) = (ui.painter().with_clip_rect(screen.view.rect), Stroke::new(1.5, Color32::WHITE));
-    let pending = &shown[if is_new { 0 } else { shown.len().saturating_sub(1) }..];
-    let closing = shown.first().filter(|_| tool.is_closed() && shown.len() > 1);
+/// Draws the dashed line to the pointer, and the points that do not belong to an item yet.
+fn band(ui: &egui::Ui, screen: &Screen, tool: &Tool, projected: &[Pos2], is_new: bool) {
+    let painter = ui.painter().with_clip_rect(screen.view.rect);
+    let stroke = Stroke::new(1.5, Color32::WHITE);
+    let first_pending = if is_new { 0 } else { projected.len().saturating_sub(1) };
+    let pending = &projected[first_pending..];
+    let closing = projected.first().filter(|_| tool.is_closed() && projected.len() > 1);
     let path: Vec<_> = pending.iter().copied().chain(screen.view.hover_pos()).chain(closing.copied()).collect();
-    if !matches!(tool, Tool::Viewshed { .. }) && path.iter().all(|at| at.distance(screen.view.rect.center()) < 1e4) {
+    // A line to a point far outside the window would have too many dashes.
+    let is_near_view = path.iter().all(|pos| pos.distance(screen.view.rect.center()) < 1e4);
+    if !matches!(tool, Tool::Viewshed { .. }) && is_near_view {
         painter.extend(egui::Shape::dashed_line(&path, stroke, 6.0, 4.0));
     }
-    pending.iter().filter(|_| is_new).for_each(|&at| super::handles::dot(&painter, at, false));
+    pending.iter().filter(|_| is_new).for_each(|&pos| super::handles::dot(&painter, pos, false));
 }
 
-fn prompt(tool: &Tool, count: usize) -> &'static str {
-    match (tool, count) {
+fn prompt(tool: &Tool, point_count: usize) -> &'static str {
+    match (tool, point_count) {
         (Tool::Sight(_) | Tool::Viewshed { .. }, 0) => "Click where the observer stands.",
         (Tool::Sight(_), _) => "Click the target.",
         (Tool::Flood { .. }, _) => "Click a place that the water reaches.",

@@ -1,4 +1,4 @@
-//! The rows of each tool's settings.
+//! The rows of each tool's settings on the item's card.
 
 use eframe::egui::{self, DragValue};
 use escarp_data::scene::{Item, Look, Measure, Role, Sighting, Tool, Units};
@@ -70,17 +70,17 @@ fn surface(ui: &mut egui::Ui, buildings: &mut bool) {
 }
 
 fn class_breaks(ui: &mut egui::Ui, measure: Measure, breaks: &mut Vec<f64>, units: Units) {
-    let ((size, suffix), range) = match measure {
+    let ((unit_size, suffix), range) = match measure {
         Measure::Slope => ((1.0, " °"), 0.0..=90.0),
         Measure::Aspect => ((1.0, " °"), 0.0..=360.0),
         Measure::Elevation => (units.height(), Look::HEIGHT_M),
     };
-    let shown: Vec<_> = breaks.iter().map(|it| ((it / size * 1e3).round() / 1e3).to_string()).collect();
+    let shown: Vec<_> = breaks.iter().map(|value| ((value / unit_size * 1e3).round() / 1e3).to_string()).collect();
     let parse = |text: &str| {
-        let mut breaks = numbers(text)?.into_iter().map(|it| it * size).collect::<Vec<_>>();
+        let mut breaks = numbers(text)?.into_iter().map(|value| value * unit_size).collect::<Vec<_>>();
         breaks.sort_by(f64::total_cmp);
         breaks.dedup();
-        (breaks.len() <= Item::MOST_BREAKS && breaks.iter().all(|it| range.contains(it))).then_some(breaks)
+        (breaks.len() <= Item::MOST_BREAKS && breaks.iter().all(|value| range.contains(value))).then_some(breaks)
     };
     let mut typed = None;
     ui.spacing_mut().text_edit_width = 190.0;
@@ -92,7 +92,7 @@ fn class_breaks(ui: &mut egui::Ui, measure: Measure, breaks: &mut Vec<f64>, unit
     }
 }
 
-/// Set apart by spaces or semicolons, or by commas. Among semicolons, a comma is a decimal mark.
+/// Parses numbers separated by spaces, commas or semicolons. If the text has a semicolon, a comma is a decimal mark.
 fn numbers(text: &str) -> Option<Vec<f64>> {
     let text = text.replace(',', if text.contains(';') { "." } else { " " });
     text.split([' ', ';']).filter(|word| !word.is_empty()).map(|word| word.parse().ok()).collect()
