@@ -1,4 +1,4 @@
-//! The card on which a camera is typed in, as for a photograph that is to be matched.
+//! The card for typing the camera's position, direction and focal length, for example to match a photograph.
 
 use eframe::egui::{self, DragValue};
 use escarp_data::Result;
@@ -10,19 +10,21 @@ use crate::window::job::Job;
 use crate::window::screen::card;
 use crate::window::{Window, fields};
 
-/// The height of a frame of 35 mm film, whose focal lengths these are.
+/// The height of a 35 mm film frame. Focal lengths are shown as 35 mm equivalents.
 const FRAME_MM: f64 = 24.0;
 
 #[derive(Default)]
 pub struct CameraCard {
     pub is_open: bool,
-    /// A place and a height, with whether that counts from the ground. They wait for the height of the ground there.
+    /// A typed position that waits for the terrain height there: the position, the height in metres, and whether that
+    /// height is above the terrain (true) or above sea level (false).
     wanted: Option<(DVec2, f64, bool)>,
+    /// Reads the terrain height at a position from the source files.
     ground: Job<DVec2, Result<Option<f64>>>,
 }
 
 impl CameraCard {
-    /// False while a place that was typed waits for the height of its ground.
+    /// False while a typed position waits for its terrain height.
     pub fn is_placed(&self) -> bool {
         self.wanted.is_none()
     }
@@ -35,52 +37,55 @@ pub fn show(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
     else {
         return;
     };
-    let (this, mut lens) = (&mut way.camera, session.scene.view);
-    let (at, probed) = (this.wanted.map_or(camera.eye.truncate(), |(at, ..)| at), site.clone());
-    let answer = this.ground.ask(ui, at, move || probed.probe(at));
-    let (is_known, ground_m) =
-        (answer.is_some_and(|(asked, _)| *asked == at), answer.and_then(|(_, it)| *it.as_ref().ok()?));
-    if let Some((at, above_m, is_seated)) = this.wanted.take_if(|_| is_known) {
-        camera.eye = at.extend(ground_m.filter(|_| is_seated).unwrap_or(0.0) + above_m);
+    let state = &mut way.camera;
+    let mut view_settings = session.scene.view;
+    let position = state.wanted.map_or(camera.eye.truncate(), |(position, ..)| position);
+    let task_site = site.clone();
+    let latest = state.ground.ask(ui, position, move || task_site.probe(position));
+    let is_height_current = latest.is_some_and(|(probed, _)| *probed == position);
+    let terrain_m = latest.and_then(|(_, height)| *height.as_ref().ok()?);
+    if let Some((position, above_m, is_above_terrain)) = state.wanted.take_if(|_| is_height_current) {
+        camera.eye = position.extend(terrain_m.filter(|_| is_above_terrain).unwrap_or(0.0) + above_m);
     }
-    let north = site.north_near(at);
-    let mut above_m = this.wanted.map_or(camera.eye.z - ground_m.unwrap_or(0.0), |(_, above_m, _)| above_m);
-    let (mut bearing, mut focal_mm) = ((camera.heading - north).rem_euclid(360.0), focal_length(lens.fov));
-    this.is_open = card(view, "Camera", |ui| {
-        let moved = fields::place(ui, "Position", &site, Some(at), site.extent().size().max_element());
+    let north = site.north_near(position);
+    let mut above_m = state.wanted.map_or(camera.eye.z - terrain_m.unwrap_or(0.0), |(_, above_m, _)| above_m);
+    let mut bearing = (camera.heading - north).rem_euclid(360.0);
+    let mut focal_mm = focal_length(view_settings.fov);
+    state.is_open = card(view, "Camera", |ui| {
+        let new_position = fields::place(ui, "Position", &site, Some(position), site.extent().size().max_element());
         egui::Grid::new("camera").show(ui, |ui| {
-            let label = if ground_m.is_some() { "Above ground" } else { "Above sea level" };
-            if fields::length(ui, label, &mut above_m, 0.0..=*Item::RADIUS_M.end(), lens.units) || moved.is_some() {
-                this.wanted = Some((moved.unwrap_or(at), above_m, ground_m.is_some()));
+            let label = if terrain_m.is_some() { "Above ground" } else { "Above sea level" };
+            let height_changed =
+                fields::length(ui, label, &mut above_m, 0.0..=*Item::RADIUS_M.end(), view_settings.units);
+            if height_changed || new_position.is_some() {
+                state.wanted = Some((new_position.unwrap_or(position), above_m, terrain_m.is_some()));
             }
             if fields::labelled(ui, "Bearing", angle(&mut bearing, -360.0..=360.0)) {
                 camera.heading = bearing + north;
             }
             fields::labelled(ui, "Pitch", angle(&mut camera.pitch, -89.9..=89.9));
-            let lenses = focal_length(*View::FOV.end())..=focal_length(*View::FOV.start());
-            if fields::labelled(
-                ui,
-                "Focal length",
-                DragValue::new(&mut focal_mm).range(lenses).max_decimals(1).suffix(" mm"),
-            ) {
-                lens.fov =
-                    (2.0 * (FRAME_MM / 2.0 / focal_mm).atan().to_degrees()).clamp(*View::FOV.start(), *View::FOV.end());
+            let focal_range = focal_length(*View::FOV.end())..=focal_length(*View::FOV.start());
+            let focal_field = DragValue::new(&mut focal_mm).range(focal_range).max_decimals(1).suffix(" mm");
+            if fields::labelled(ui, "Focal length", focal_field) {
+                let fov = 2.0 * (FRAME_MM / 2.0 / focal_mm).atan().to_degrees();
+                view_settings.fov = fov.clamp(*View::FOV.start(), *View::FOV.end());
             }
         });
         ui.weak("Bearing is from true north. The lens is that of a 35 mm camera.");
     });
-    if !this.is_placed() {
+    if !state.is_placed() {
         ui.request_repaint();
         controls.enter(Mode::Fly);
     }
     session.apply(Edit::SetCamera(Some(camera)));
-    session.apply(Edit::SetView(lens));
+    session.apply(Edit::SetView(view_settings));
 }
 
 fn angle(degrees: &mut f64, range: std::ops::RangeInclusive<f64>) -> DragValue<'_> {
     DragValue::new(degrees).range(range).speed(0.25).max_decimals(1).suffix("°")
 }
 
+/// The focal length in millimetres for a vertical field of view in degrees.
 fn focal_length(fov: f64) -> f64 {
     FRAME_MM / 2.0 / (fov.to_radians() / 2.0).tan()
 }

@@ -1,4 +1,4 @@
-//! Finding your way: the inset, the compass, bookmarks, and places and cameras that are typed.
+//! Navigation widgets: the map inset, the compass, bookmarks, and fields for a typed coordinate or camera.
 
 mod bookmarks;
 mod camera;
@@ -25,7 +25,7 @@ pub struct Way {
     pub revisit: revisit::Revisit,
 }
 
-/// Shows what lies over the view, and moves the camera as it asks.
+/// Shows the navigation widgets over the 3D view, and moves the camera when they are used.
 pub fn show(ui: &mut egui::Ui, view: &egui::Response, window: &mut Window) {
     let Window { session, live, way, .. } = window;
     let Some((site, viewpoint)) = session.site().cloned().zip(live.drawn_viewpoint()) else { return };
@@ -33,13 +33,13 @@ pub fn show(ui: &mut egui::Ui, view: &egui::Response, window: &mut Window) {
     way.go_to.mark(ui, &screen);
     let corner = view.rect.min + egui::vec2(12.0, 12.0);
     let (inset, clicked) = way.inset.show(ui, corner, &screen);
-    let beside = if inset.width() > 0.0 { inset.right_top() + egui::vec2(8.0, 0.0) } else { corner };
+    let compass_corner = if inset.width() > 0.0 { inset.right_top() + egui::vec2(8.0, 0.0) } else { corner };
     let bearing = viewpoint.camera.heading - site.north_near(viewpoint.camera.eye.truncate());
-    if compass::show(ui, beside, bearing) {
+    if compass::show(ui, compass_corner, bearing) {
         window.pilot().face_north();
     }
-    if let Some(at) = clicked {
-        window.pilot().go_to(at, f64::INFINITY);
+    if let Some(position) = clicked {
+        window.pilot().go_to(position, f64::INFINITY);
     }
     camera::show(ui, view, window);
 }

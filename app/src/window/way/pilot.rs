@@ -1,4 +1,4 @@
-//! Taking the camera somewhere, for all that offers to.
+//! The camera moves that commands and widgets request: framing an area, facing north, going to a point or a bookmark.
 
 use escarp_data::pyramid::Bounds;
 use escarp_data::scene::{Bookmark, Camera, Edit, View};
@@ -11,8 +11,9 @@ use crate::navigation::{self, overview_from};
 use crate::session::Session;
 use crate::window::controls::{Controls, Mode};
 
-/// The least that is framed, so that a point has some ground about it.
+/// The smallest width of a framed area, so that a single point is shown with some terrain around it.
 const NARROWEST_M: f64 = 60.0;
+/// The camera's pitch, in degrees, after it leaves the top-down view.
 const PITCH_AFTER_PLAN: f64 = -45.0;
 
 pub struct Pilot<'a> {
@@ -22,17 +23,18 @@ pub struct Pilot<'a> {
 }
 
 impl Pilot<'_> {
-    /// The view as the scene now has it, and the point that it is about.
+    /// The scene's current viewpoint, and the point that the view focuses on.
     fn now(&self) -> Option<(Viewpoint, DVec3)> {
         let scene = &self.session.scene;
         let viewpoint = Viewpoint::new(scene.camera?, &scene.view, self.live.drawn_viewpoint()?.size);
         Some((viewpoint, self.controls.anchor(self.session, self.live)?))
     }
 
-    fn height(&self, at: DVec2) -> Option<f64> {
-        self.live.renderer.height(self.session.site()?, at)
+    fn height(&self, position: DVec2) -> Option<f64> {
+        self.live.renderer.height(self.session.site()?, position)
     }
 
+    /// Switches the navigation mode, and leaves the top-down view.
     pub fn enter(&mut self, mode: Mode) {
         self.project(false);
         self.controls.enter(mode);
@@ -42,11 +44,12 @@ impl Pilot<'_> {
         self.project(true);
     }
 
+    /// Switches between the top-down and the perspective view, and keeps the anchor point at the same scale.
     fn project(&mut self, orthographic: bool) {
         let view = View { orthographic, ..self.session.scene.view };
         let Some((from, anchor)) = self.now().filter(|_| view != self.session.scene.view) else { return };
-        let is_standing = self.controls.mode == Mode::Walk;
-        let from = if is_standing { navigation::zoom(from, anchor, 100.0, f64::INFINITY) } else { from };
+        let is_walking = self.controls.mode == Mode::Walk;
+        let from = if is_walking { navigation::zoom(from, anchor, 100.0, f64::INFINITY) } else { from };
         let heading = if orthographic { 0.0 } else { from.camera.heading };
         let to = Viewpoint::new(Camera { heading, pitch: PITCH_AFTER_PLAN, ..from.camera }, &view, from.size);
         self.controls.enter(Mode::Orbit);
@@ -61,43 +64,54 @@ impl Pilot<'_> {
         self.controls.enter(Mode::Orbit);
     }
 
-    /// Flies to show an area, facing the same way.
+    /// Flies to a view of the whole area, and keeps the camera's heading.
     pub fn frame(&mut self, area: Rect) {
-        let Some(((from, _), site)) = self.now().zip(self.session.site()) else { return };
-        let area = area.union(Rect::around([area.center()]).grown(NARROWEST_M.max(10.0 * site.grid.cell_m) / 2.0));
-        let places = navigation::probes(9).map(|share| area.min + area.size() * share);
+        let Some((from, _)) = self.now() else { return };
+        let Some(site) = self.session.site() else { return };
+        let min_width_m = NARROWEST_M.max(10.0 * site.grid.cell_m);
+        let area = area.union(Rect::around([area.center()]).grown(min_width_m / 2.0));
+        let samples = navigation::probes(9).map(|fraction| area.min + area.size() * fraction);
         let mut bounds = Bounds::EMPTY;
-        for height in places.filter_map(|at| self.height(at)) {
-            (bounds.low, bounds.high) = (bounds.low.min(height as f32), bounds.high.max(height as f32));
+        for height in samples.filter_map(|position| self.height(position)) {
+            bounds.low = bounds.low.min(height as f32);
+            bounds.high = bounds.high.max(height as f32);
         }
-        let Some(bounds) = Some(bounds).filter(|it| !it.is_empty()).or(self.session.bounds) else { return };
+        let Some(bounds) = Some(bounds).filter(|bounds| !bounds.is_empty()).or(self.session.bounds) else { return };
         self.controls.enter(Mode::Orbit);
         self.fly_to(overview_from(from.camera.heading, area, bounds, &self.session.scene.view, from.size));
     }
 
     pub fn face_north(&mut self) {
-        let Some(((from, anchor), site)) = self.now().zip(self.session.site()) else { return };
+        let Some((from, anchor)) = self.now() else { return };
+        let Some(site) = self.session.site() else { return };
         let turn = site.north_near(anchor.truncate()) - from.camera.heading;
         self.fly_to(navigation::rotate(from, anchor, turn, 0.0).camera);
     }
 
-    /// Makes a place the one that the view is about, with no more than `widest_m` across the picture.
-    pub fn go_to(&mut self, at: DVec2, widest_m: f64) {
+    /// Flies so that `position` becomes the view's anchor point. In orbit mode, also zooms in until the view is at most
+    /// `max_width_m` wide.
+    pub fn go_to(&mut self, position: DVec2, max_width_m: f64) {
         let Some((from, anchor)) = self.now() else { return };
-        let (point, relative) = (at.extend(self.height(at).unwrap_or(anchor.z)), from.relative(anchor));
-        let farthest_m = if self.controls.mode == Mode::Orbit {
-            widest_m * from.focal_px / f64::from(from.size.x)
+        let point = position.extend(self.height(position).unwrap_or(anchor.z));
+        let relative = from.relative(anchor);
+        let max_distance_m = if self.controls.mode == Mode::Orbit {
+            max_width_m * from.focal_px / f64::from(from.size.x)
         } else {
             f64::INFINITY
         };
-        self.fly_to(from.holding(point, relative.clamp_length_max(farthest_m)).camera);
+        self.fly_to(from.holding(point, relative.clamp_length_max(max_distance_m)).camera);
     }
 
+    /// Applies a bookmark. The camera flies there, or jumps there if the projection changes.
     pub fn visit(&mut self, bookmark: &Bookmark) {
-        let is_cut = self.session.scene.view.orthographic != bookmark.orthographic;
+        let changes_projection = self.session.scene.view.orthographic != bookmark.orthographic;
         bookmark.edits(&self.session.scene).into_iter().for_each(|edit| self.session.apply(edit));
         self.controls.enter(Mode::Orbit);
-        if is_cut { self.session.apply(Edit::SetCamera(Some(bookmark.camera))) } else { self.fly_to(bookmark.camera) }
+        if changes_projection {
+            self.session.apply(Edit::SetCamera(Some(bookmark.camera)));
+        } else {
+            self.fly_to(bookmark.camera);
+        }
     }
 
     fn fly_to(&mut self, to: Camera) {

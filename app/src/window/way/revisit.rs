@@ -1,4 +1,4 @@
-//! Going back to the view that a picture was exported from.
+//! Restores the view that is stored in an exported image's metadata. The file is read on another thread.
 
 use std::path::PathBuf;
 
@@ -18,6 +18,7 @@ impl Revisit {
     }
 }
 
+/// Applies the stored view and sun once the file has been read.
 pub fn follow(ui: &egui::Ui, window: &mut Window) {
     match window.way.revisit.0.receive(ui).zip(window.session.site()) {
         Some((Ok(stored), site)) => {
@@ -25,7 +26,7 @@ pub fn follow(ui: &egui::Ui, window: &mut Window) {
             window.pilot().visit(&bookmark);
             window.session.apply(Edit::SetSun(stored.sun));
         }
-        Some((Err(fault), _)) => window.notices.fail(fault),
+        Some((Err(error), _)) => window.notices.fail(error),
         None => {}
     }
 }
