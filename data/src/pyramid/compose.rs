@@ -1,8 +1,9 @@
-//! The heights of several DEMs on one lattice.
+//! Composites the heights of several DEMs on one point grid.
 //!
-//! The finest wins wherever it has data, and keeps every sample. So that no cliff stands at its edge or
-//! round its voids, the ground beneath is bent to meet it: their difference is carried outward ring by
-//! ring, and fades. A sample depends only on those within that reach, so neighbouring tiles agree.
+//! The finest DEM has priority wherever it has data, and its samples are never changed. To avoid a step at its edge
+//! and around its voids, the coarser DEMs are blended towards it: the height difference is propagated outward one
+//! ring of samples at a time, and fades with distance. A sample depends only on samples within that blend distance,
+//! so neighbouring tiles agree.
 
 use multiversion::multiversion;
 
@@ -13,118 +14,134 @@ use crate::Result;
 use crate::source::{Placed, Sampling};
 use crate::space::TileKey;
 
-/// The width, in cells, of the ramp that marks a source's edge. Where two sources meet, their
-/// ramps add up to one.
+/// The width, in cells, of the edge ramp: a value that rises from 0 outside a source's edge to 1 inside the edge.
+/// Where two sources meet, their ramps add up to 1, so the join is not treated as an edge.
 pub const EDGE_RAMP: f32 = 4.0;
-/// In samples.
+/// The limit on a blend distance, in samples.
 const LONGEST_REACH: usize = 96;
-/// How far into a void its filler is bent, in the DEM's cells.
+/// The distance into a void over which the fill source is blended towards the DEM, in the DEM's cells.
 const FILL_REACH: f64 = 24.0;
 
 pub struct Composed {
-    /// NaN where there is no ground.
+    /// Heights in rows. NaN where there is no data.
     pub samples: Vec<f32>,
-    /// Each sample's place on the edge ramp, if an edge is near.
+    /// The value of the edge ramp at each sample. `None` if no edge is near.
     pub inside: Option<Vec<f32>>,
 }
 
 struct Composer<'a> {
     sources: &'a Sources,
     lattice: Lattice,
+    /// The sum of the edge ramps of the DEMs read so far, for each sample. Empty until an edge is found.
     inside: Vec<f32>,
+    /// Whether a single DEM covers the whole point grid, with no edge near.
     is_within_one: bool,
-    /// Heights run on a little past an edge that nothing meets, so that it can cut through cells.
+    /// The index and height of each sample just outside a DEM's edge. These heights are used where no other DEM has
+    /// data, so that the terrain's edge can cut through cells.
     overrun: Vec<(usize, f32)>,
 }
 
 impl Composed {
-    pub fn of(sources: &Sources, key: TileKey, lattice: Lattice) -> Result<Self> {
-        Self::from(sources, |lattice| sources.within(key, lattice).collect(), lattice, true)
+    /// Composites the DEMs for the tile `key`, extending heights just past their edges.
+    pub fn of(sources: &Sources, key: TileKey, points: Lattice) -> Result<Self> {
+        Self::from(sources, |points| sources.within(key, points).collect(), points, true)
     }
 
-    /// `near` gives the rasters about a lattice, each with whether to read it sparsely.
+    /// `inputs_near` lists the rasters near a point grid, each with whether to read that raster sparsely.
+    /// If `extends_edges`, heights continue for one sample past an edge where no other DEM has data.
     pub fn from<'a>(
         sources: &Sources,
-        near: impl Fn(Lattice) -> Vec<(&'a Laid, bool)>,
-        lattice: Lattice,
-        overruns: bool,
+        inputs_near: impl Fn(Lattice) -> Vec<(&'a Laid, bool)>,
+        points: Lattice,
+        extends_edges: bool,
     ) -> Result<Self> {
-        let bends = near(lattice).into_iter().map(|(laid, _)| reaches(sources, laid, lattice));
-        let margin = bends.map(|[blend, fill]| blend + fill).max().unwrap_or(0);
-        let wide = lattice.grown(margin);
-        let mut composer =
-            Composer { sources, lattice: wide, inside: Vec::new(), is_within_one: false, overrun: Vec::new() };
-        let mut samples = composer.tiers(&near(wide))?;
-        for (at, height) in composer.overrun.into_iter().filter(|_| overruns) {
-            samples[at] = if samples[at].is_nan() { height } else { samples[at] };
+        let blend_distances = inputs_near(points).into_iter().map(|(input, _)| reaches(sources, input, points));
+        let margin = blend_distances.map(|[tier_blend, fill_blend]| tier_blend + fill_blend).max().unwrap_or(0);
+        let padded = points.grown(margin);
+        let mut compositor =
+            Composer { sources, lattice: padded, inside: Vec::new(), is_within_one: false, overrun: Vec::new() };
+        let mut samples = compositor.tiers(&inputs_near(padded))?;
+        for (index, height) in compositor.overrun.into_iter().filter(|_| extends_edges) {
+            samples[index] = if samples[index].is_nan() { height } else { samples[index] };
         }
-        let inside = Some(composer.inside).filter(|it| !it.is_empty() && !composer.is_within_one);
-        let crop = |values: Vec<f32>| if margin == 0 { values } else { wide.cropped(&values, margin) };
-        Ok(Self { samples: crop(samples), inside: inside.map(crop) })
+        let ramp = Some(compositor.inside).filter(|ramp| !ramp.is_empty() && !compositor.is_within_one);
+        let crop = |values: Vec<f32>| if margin == 0 { values } else { padded.cropped(&values, margin) };
+        Ok(Self { samples: crop(samples), inside: ramp.map(crop) })
     }
 }
 
-/// How many samples of a lattice the lower tiers are bent over, and how many a filler is.
-fn reaches(sources: &Sources, laid: &Laid, lattice: Lattice) -> [usize; 2] {
-    let fill_m = if laid.fillers.is_empty() { 0.0 } else { FILL_REACH * laid.placed.cell_m(laid.footprint.center()) };
-    [laid.blend_m, fill_m].map(|reach_m| ((reach_m / (sources.grid.cell_m * lattice.step)) as usize).min(LONGEST_REACH))
+/// The two blend distances of a DEM, in samples of `points`: for the lower tiers, and for the DEM's fill sources.
+fn reaches(sources: &Sources, input: &Laid, points: Lattice) -> [usize; 2] {
+    let fill_m =
+        if input.fillers.is_empty() { 0.0 } else { FILL_REACH * input.placed.cell_m(input.footprint.center()) };
+    let spacing_m = sources.grid.cell_m * points.step;
+    [input.blend_m, fill_m].map(|distance_m| ((distance_m / spacing_m) as usize).min(LONGEST_REACH))
 }
 
 impl Composer<'_> {
-    /// Lower tiers are read only if they could show.
-    fn tiers(&mut self, near: &[(&Laid, bool)]) -> Result<Vec<f32>> {
-        let first_of_top = near.partition_point(|(laid, _)| Some(laid.tier) < near.last().map(|it| it.0.tier));
-        let ((lower, top), mut samples) = (near.split_at(first_of_top), Vec::new());
-        for &(laid, is_sparse) in top.iter().rev() {
-            let heights = self.heights(laid, is_sparse)?;
+    /// Composites `inputs`, which are sorted by tier. Lower tiers are read only if the top tier may leave gaps.
+    fn tiers(&mut self, inputs: &[(&Laid, bool)]) -> Result<Vec<f32>> {
+        let top_tier = inputs.last().map(|(input, _)| input.tier);
+        let top_start = inputs.partition_point(|(input, _)| Some(input.tier) < top_tier);
+        let (lower, top) = inputs.split_at(top_start);
+        let mut samples = Vec::new();
+        for &(input, is_sparse) in top.iter().rev() {
+            let heights = self.heights(input, is_sparse)?;
             if samples.is_empty() { samples = heights } else { underlay(&mut samples, &heights) }
         }
         samples.resize(self.lattice.side * self.lattice.side, f32::NAN);
         if !lower.is_empty() && (has_voids(&samples) || !self.is_within_one) {
-            let reach = top.iter().map(|(laid, _)| reaches(self.sources, laid, self.lattice)[0]).max().unwrap_or(0);
-            meet(&mut samples, &self.tiers(lower)?, self.lattice.side, reach);
+            let blend_distances = top.iter().map(|(input, _)| reaches(self.sources, input, self.lattice)[0]);
+            let blend_distance = blend_distances.max().unwrap_or(0);
+            meet(&mut samples, &self.tiers(lower)?, self.lattice.side, blend_distance);
         }
         Ok(samples)
     }
 
-    /// Empty if the DEM has none here.
-    fn heights(&mut self, laid: &Laid, is_sparse: bool) -> Result<Vec<f32>> {
-        let warp = Warp::new(&laid.placed, &self.sources.grid, self.lattice);
-        let mut heights = read(&laid.placed, &warp, self.sources.sampling(&warp, is_sparse))?;
-        if !laid.fillers.is_empty() && has_voids(&heights) {
-            let mut filling = vec![f32::NAN; heights.len()];
-            for filler in &laid.fillers {
-                underlay(&mut filling, &self.filling(filler)?);
+    /// Reads one DEM, fills its voids and adds its edge ramp. The result is empty if the DEM has no pixels here.
+    fn heights(&mut self, input: &Laid, is_sparse: bool) -> Result<Vec<f32>> {
+        let warp = Warp::new(&input.placed, &self.sources.grid, self.lattice);
+        let mut heights = read(&input.placed, &warp, self.sources.sampling(&warp, is_sparse))?;
+        if !input.fillers.is_empty() && has_voids(&heights) {
+            let mut fill_heights = vec![f32::NAN; heights.len()];
+            for filler in &input.fillers {
+                underlay(&mut fill_heights, &self.filling(filler)?);
             }
-            meet(&mut heights, &filling, self.lattice.side, reaches(self.sources, laid, self.lattice)[1]);
+            meet(&mut heights, &fill_heights, self.lattice.side, reaches(self.sources, input, self.lattice)[1]);
         }
-        let Some(depths) = warp.depths_inside(laid.placed.solid, EDGE_RAMP) else {
+        let Some(edge_distances) = warp.depths_inside(input.placed.solid, EDGE_RAMP) else {
             self.is_within_one = true;
             return Ok(heights);
         };
-        self.inside.resize(depths.len(), 0.0);
-        for (at, (height, depth)) in heights.iter_mut().zip(depths).enumerate() {
-            self.inside[at] += (0.5 + (depth + 0.5) / EDGE_RAMP).clamp(0.0, 1.0);
-            if depth <= -0.5 {
-                self.overrun.extend((depth > -1.5).then_some((at, *height)));
+        self.inside.resize(edge_distances.len(), 0.0);
+        for (index, (height, edge_distance)) in heights.iter_mut().zip(edge_distances).enumerate() {
+            self.inside[index] += (0.5 + (edge_distance + 0.5) / EDGE_RAMP).clamp(0.0, 1.0);
+            if edge_distance <= -0.5 {
+                self.overrun.extend((edge_distance > -1.5).then_some((index, *height)));
                 *height = f32::NAN;
             }
         }
         Ok(heights)
     }
 
+    /// Reads a raster that fills voids. Samples more than 1.5 steps outside that raster are NaN.
     fn filling(&self, filler: &Placed) -> Result<Vec<f32>> {
         let warp = Warp::new(filler, &self.sources.grid, self.lattice);
         let step = Some(warp.pixels_per_step()).filter(|&step| step >= 2.0).unwrap_or(1.0);
         let mut heights = read(filler, &warp, Sampling { step, is_stand_in: false })?;
-        let depths = warp.depths_inside(filler.raster.pixel_rect(), 0.0).unwrap_or_default();
-        heights.iter_mut().zip(depths).filter(|(_, depth)| *depth < -1.5).for_each(|(height, _)| *height = f32::NAN);
+        let edge_distances = warp.depths_inside(filler.raster.pixel_rect(), 0.0).unwrap_or_default();
+        for (height, edge_distance) in heights.iter_mut().zip(edge_distances) {
+            if edge_distance < -1.5 {
+                *height = f32::NAN;
+            }
+        }
         Ok(heights)
     }
 }
 
-fn read(placed: &Placed, warp: &Warp, sampling: Sampling) -> Result<Vec<f32>> {
-    Ok(placed.raster.heights(warp.pixels(sampling.step), sampling)?.map_or(Vec::new(), |patch| warp.resample(&patch)))
+fn read(source: &Placed, warp: &Warp, sampling: Sampling) -> Result<Vec<f32>> {
+    let patch = source.raster.heights(warp.pixels(sampling.step), sampling)?;
+    Ok(patch.map_or(Vec::new(), |patch| warp.resample(&patch)))
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -132,32 +149,38 @@ pub(super) fn has_voids(samples: &[f32]) -> bool {
     samples.iter().fold(false, |any, sample| any | sample.is_nan())
 }
 
+/// Replaces each NaN in `top` with the value from `under`.
 fn underlay(top: &mut [f32], under: &[f32]) {
     top.iter_mut().zip(under).for_each(|(top, under)| *top = if top.is_nan() { *under } else { *top });
 }
 
-/// Fills the gaps in `top` from `under`, bent over `reach` samples to meet it.
-fn meet(top: &mut [f32], under: &[f32], side: usize, reach: usize) {
-    let about = |at: usize| {
-        let along = |middle: usize| middle.saturating_sub(1)..(middle + 2).min(side);
-        along(at / side).flat_map(move |y| along(at % side).map(move |x| y * side + x))
+/// Fills the voids in `top` from `under`. Within `blend_distance` samples of valid data, the filled heights are
+/// shifted towards `top`, so that there is no step. Both slices are squares with `side` samples in a row.
+fn meet(top: &mut [f32], under: &[f32], side: usize, blend_distance: usize) {
+    // The indices of the 3x3 samples centred on `index`.
+    let neighbors = |index: usize| {
+        let range_around = |middle: usize| middle.saturating_sub(1)..(middle + 2).min(side);
+        range_around(index / side).flat_map(move |y| range_around(index % side).map(move |x| y * side + x))
     };
     let mut differences: Vec<f32> = top.iter().zip(under).map(|(top, under)| top - under).collect();
-    let is_rim = |&at: &usize| top[at].is_nan() && about(at).any(|it| !differences[it].is_nan());
-    let mut ring: Vec<usize> = (0..top.len()).filter(is_rim).collect();
-    for distance in 1..=reach {
-        ring.retain(|&at| !under[at].is_nan());
-        let mean = |&at: &usize| {
-            let known = about(at).map(|it| differences[it]).filter(|it| !it.is_nan());
-            let (sum, count) = known.fold((0.0, 0.0), |(sum, count), it| (sum + it, count + 1.0));
+    let is_on_void_edge =
+        |&index: &usize| top[index].is_nan() && neighbors(index).any(|neighbor| !differences[neighbor].is_nan());
+    let mut ring: Vec<usize> = (0..top.len()).filter(is_on_void_edge).collect();
+    for distance in 1..=blend_distance {
+        ring.retain(|&index| !under[index].is_nan());
+        let mean_difference = |&index: &usize| {
+            let valid = neighbors(index).map(|neighbor| differences[neighbor]).filter(|value| !value.is_nan());
+            let (sum, count) = valid.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
             sum / count
         };
-        let means: Vec<f32> = ring.iter().map(mean).collect();
-        let left = 1.0 - distance as f32 / (reach + 1) as f32;
-        for (&at, difference) in ring.iter().zip(means) {
-            (differences[at], top[at]) = (difference, under[at] + difference * left * left * (3.0 - 2.0 * left));
+        let means: Vec<f32> = ring.iter().map(mean_difference).collect();
+        let fade = 1.0 - distance as f32 / (blend_distance + 1) as f32;
+        for (&index, difference) in ring.iter().zip(means) {
+            differences[index] = difference;
+            // The difference is weighted by smoothstep(fade).
+            top[index] = under[index] + difference * fade * fade * (3.0 - 2.0 * fade);
         }
-        ring = ring.iter().flat_map(|&at| about(at)).filter(|&at| top[at].is_nan()).collect();
+        ring = ring.iter().flat_map(|&index| neighbors(index)).filter(|&index| top[index].is_nan()).collect();
         ring.sort_unstable();
         ring.dedup();
     }

@@ -1,7 +1,7 @@
-//! A tile of the ground: samples for the mesh, and filtered slopes for shading.
+//! A tile of terrain: height samples for the mesh, and a filtered slope map for shading.
 //!
-//! Coarse tiles keep every other sample unchanged, so a vertex is on the true ground at every
-//! level. That would alias as shading, so slopes are averaged up the pyramid separately.
+//! A coarse tile keeps every second sample of its children unchanged, so vertices have their true heights at every
+//! level. Shading from those samples would alias, so slopes are averaged up the pyramid separately.
 
 use std::collections::VecDeque;
 
@@ -19,26 +19,28 @@ use super::texels::{BORDER, TEXELS, Texels};
 use crate::Result;
 use crate::space::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS, TileKey};
 
-/// Samples along a tile's side. Neighbours share their edges.
+/// The number of height samples along a tile's side. Neighbouring tiles share their edge samples.
 pub const TILE_SAMPLES: usize = TILE_CELLS + 1;
 
 pub struct HeightTile {
+    /// The height samples and the bounds of the tile's blocks.
     pub surface: Surface,
-    /// For each cell: its slope to the east, its slope to the north, its share of ground and its convexity.
+    /// The slope map. Each texel holds a cell's eastward slope, northward slope, data coverage and convexity.
     pub relief: Texels,
 }
 
-/// The part of a [`HeightTile`] that stays in main memory.
+/// The heights and block bounds of a [`HeightTile`]. Unlike the slope map, these stay in main memory.
 #[derive(Clone, PartialEq)]
 pub struct Surface {
     /// Voids hold the nearest valid height, so that triangles can cross them.
     heights: Vec<f32>,
     bounds: Box<BoundsTree>,
-    /// Whether each cell is ground; empty if all are.
+    /// Whether each cell has data. Empty if all cells have data.
     is_ground: Vec<bool>,
 }
 
 impl Surface {
+    /// The size in memory of a tile with no voids.
     pub const BYTES: usize = TILE_SAMPLES * TILE_SAMPLES * 4 + size_of::<BoundsTree>();
 
     pub fn bytes(&self) -> usize {
@@ -49,105 +51,116 @@ impl Surface {
         &self.heights[y * TILE_SAMPLES..][..TILE_SAMPLES]
     }
 
-    /// The bilinear surface at a place given in this tile's cells, across voids too.
-    pub fn height(&self, at: DVec2) -> f64 {
-        let cell = Self::cell(at);
-        let (x, y, within) = (cell.x as usize, cell.y as usize, at - cell.as_dvec2());
-        let along = |row: &[f32]| f64::from(row[x]) + within.x * f64::from(row[x + 1] - row[x]);
-        let (upper, lower) = (along(self.row(y)), along(self.row(y + 1)));
-        upper + within.y * (lower - upper)
+    /// The bilinearly interpolated height at a position given in this tile's cells. In a void, the result comes from
+    /// the nearest valid heights.
+    pub fn height(&self, position: DVec2) -> f64 {
+        let cell = Self::cell(position);
+        let x = cell.x as usize;
+        let y = cell.y as usize;
+        let in_cell = position - cell.as_dvec2();
+        let interpolate_row = |row: &[f32]| f64::from(row[x]) + in_cell.x * f64::from(row[x + 1] - row[x]);
+        let upper = interpolate_row(self.row(y));
+        let lower = interpolate_row(self.row(y + 1));
+        upper + in_cell.y * (lower - upper)
     }
 
-    pub fn is_ground(&self, at: DVec2) -> bool {
-        let cell = Self::cell(at);
+    /// Whether there is data at a position given in this tile's cells.
+    pub fn is_ground(&self, position: DVec2) -> bool {
+        let cell = Self::cell(position);
         self.is_ground.get(cell.y as usize * TILE_CELLS + cell.x as usize).copied().unwrap_or(true)
     }
 
-    fn cell(at: DVec2) -> UVec2 {
-        at.as_uvec2().min(UVec2::splat(TILE_CELLS as u32 - 1))
+    fn cell(position: DVec2) -> UVec2 {
+        position.as_uvec2().min(UVec2::splat(TILE_CELLS as u32 - 1))
     }
 
+    /// The bounds of the whole tile.
     pub fn whole_bounds(&self) -> Bounds {
         self.bounds.get(BLOCK_TIERS as usize, UVec2::ZERO)
     }
 
-    /// The bounds of a block within this tile. One finer than the tile follows its bilinear surface.
+    /// The bounds of a block within this tile, whose key is `tile`. For a block finer than the tile's samples, the
+    /// bounds are those of the bilinear surface.
     pub fn bounds(&self, tile: TileKey, block: TileKey) -> Bounds {
         let corner = ((block.corner() - tile.corner()) / tile.cell()).as_uvec2();
         let tier = block.level + BLOCK_TIERS - tile.level;
-        let held = tier.max(0) as usize;
-        let bounds = self.bounds.get(held, corner / (BLOCK_CELLS << held) as u32);
+        let stored_tier = tier.max(0) as usize;
+        let bounds = self.bounds.get(stored_tier, corner / (BLOCK_CELLS << stored_tier) as u32);
         if tier >= 0 || bounds.is_empty() {
             return bounds;
         }
         let cells = (block.span() / tile.cell()) as usize;
-        let mut part = Bounds::of_cells(&self.heights, corner, cells.max(1), bounds.has_voids()).subdivided(-tier);
+        let mut fine = Bounds::of_cells(&self.heights, corner, cells.max(1), bounds.has_voids()).subdivided(-tier);
         if cells == 0 {
-            let corners = block.rect().corners().map(|at| self.height((at - tile.corner()) / tile.cell()) as f32);
-            part.low = corners.into_iter().fold(f32::INFINITY, f32::min);
-            part.high = corners.into_iter().fold(f32::NEG_INFINITY, f32::max);
+            let height_at = |in_grid: DVec2| self.height((in_grid - tile.corner()) / tile.cell()) as f32;
+            let corner_heights = block.rect().corners().map(height_at);
+            fine.low = corner_heights.into_iter().fold(f32::INFINITY, f32::min);
+            fine.high = corner_heights.into_iter().fold(f32::NEG_INFINITY, f32::max);
         }
-        part
+        fine
     }
 }
 
 impl HeightTile {
-    /// A leaf whose samples, given by their place in the grid, come from a function; NaN is a void.
+    /// Builds a leaf tile by evaluating `height` at each sample's grid coordinates. NaN marks a void.
     pub fn from_fn(key: TileKey, cell_m: f64, height: impl Fn(DVec2) -> f32) -> Self {
-        let lattice = Self::lattice(key);
+        let points = Self::lattice(key);
         let samples: Vec<_> =
-            (0..APRONED * APRONED).map(|at| height(lattice.point(at % APRONED, at / APRONED))).collect();
+            (0..APRONED * APRONED).map(|index| height(points.point(index % APRONED, index / APRONED))).collect();
         Self::from_samples(&samples, &samples, None, cell_m * key.cell())
     }
 
-    /// The samples with their apron.
+    /// The positions of a tile's samples, including the border that the slope map needs.
     fn lattice(key: TileKey) -> Lattice {
         Lattice { first: key.corner(), step: key.cell(), side: TILE_SAMPLES }.grown(BORDER)
     }
 
-    /// Slopes are those of `shaded`. `inside` holds each sample's place on the edge ramp, if an edge is near.
-    fn from_samples(aproned: &[f32], shaded: &[f32], inside: Option<&[f32]>, cell_m: f64) -> Self {
-        let relief = relief(shaded, inside, cell_m as f32);
+    /// The mesh uses `heights` and the slope map uses `shading_heights`. `edge_ramp` is the value of the edge ramp at
+    /// each sample, if an edge is near. All three include the border.
+    fn from_samples(heights: &[f32], shading_heights: &[f32], edge_ramp: Option<&[f32]>, cell_m: f64) -> Self {
+        let slopes = relief(shading_heights, edge_ramp, cell_m as f32);
         let mut samples = Vec::with_capacity(TILE_SAMPLES * TILE_SAMPLES);
-        for row in aproned.chunks_exact(APRONED).skip(BORDER).take(TILE_SAMPLES) {
+        for row in heights.chunks_exact(APRONED).skip(BORDER).take(TILE_SAMPLES) {
             samples.extend_from_slice(&row[BORDER..][..TILE_SAMPLES]);
         }
         let filled = has_voids(&samples).then(|| filled(samples.clone()));
-        let is_solid = |x: usize, y: usize| {
-            let row = |down| &relief.values[(BORDER + y * BLOCK_CELLS + down) * TEXELS + BORDER + x * BLOCK_CELLS..];
-            let shared = (0..BLOCK_CELLS)
-                .flat_map(|down| &row(down)[..BLOCK_CELLS])
-                .fold(u32::MAX, |all, &it| all & u32::from_le_bytes(it));
-            shared.to_le_bytes()[2] == u8::MAX
+        let has_full_coverage = |x: usize, y: usize| {
+            let row = |dy| &slopes.values[(BORDER + y * BLOCK_CELLS + dy) * TEXELS + BORDER + x * BLOCK_CELLS..];
+            let common_bits = (0..BLOCK_CELLS)
+                .flat_map(|dy| &row(dy)[..BLOCK_CELLS])
+                .fold(u32::MAX, |bits, &texel| bits & u32::from_le_bytes(texel));
+            // The third channel is the data coverage.
+            common_bits.to_le_bytes()[2] == u8::MAX
         };
-        let bounds = Box::new(BoundsTree::measure(&samples, filled.as_ref().unwrap_or(&samples), is_solid));
-        Self::assemble(filled.unwrap_or(samples), bounds, relief)
+        let bounds = Box::new(BoundsTree::measure(&samples, filled.as_ref().unwrap_or(&samples), has_full_coverage));
+        Self::assemble(filled.unwrap_or(samples), bounds, slopes)
     }
 
-    fn assemble(heights: Vec<f32>, bounds: Box<BoundsTree>, relief: Texels) -> Self {
+    /// Builds a tile from its parts. A cell counts as having data if its coverage in `slopes` is at least a half.
+    fn assemble(heights: Vec<f32>, bounds: Box<BoundsTree>, slopes: Texels) -> Self {
         let mut surface = Surface { heights, bounds, is_ground: Vec::new() };
         if surface.whole_bounds().has_voids() {
-            let rows = relief.values.chunks_exact(TEXELS).skip(BORDER).take(TILE_CELLS);
+            let rows = slopes.values.chunks_exact(TEXELS).skip(BORDER).take(TILE_CELLS);
             surface.is_ground =
                 rows.flat_map(|row| &row[BORDER..][..TILE_CELLS]).map(|texel| texel[2] >= 128).collect();
         }
-        Self { surface, relief }
+        Self { surface, relief: slopes }
     }
 }
 
 impl RasterTile for HeightTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
         let cell_m = sources.grid.cell_m * key.cell();
-        let steps_m = sources.within(key, Self::lattice(key)).map(|(laid, _)| laid.placed.raster.height_step_m);
-        let terraces = Terraces::new(steps_m.reduce(f64::min).unwrap_or(0.0), cell_m);
-        let lattice = Self::lattice(key).grown(terraces.reach());
-        let Composed { samples, inside } = Composed::of(sources, key, lattice)?;
-        let mut tile = if terraces.reach() == 0 {
-            Self::from_samples(&samples, &samples, inside.as_deref(), cell_m)
+        let steps_m = sources.within(key, Self::lattice(key)).map(|(input, _)| input.placed.raster.height_step_m);
+        let filter = Terraces::new(steps_m.reduce(f64::min).unwrap_or(0.0), cell_m);
+        let points = Self::lattice(key).grown(filter.reach());
+        let Composed { samples, inside: ramp } = Composed::of(sources, key, points)?;
+        let mut tile = if filter.reach() == 0 {
+            Self::from_samples(&samples, &samples, ramp.as_deref(), cell_m)
         } else {
-            let crop = |values: &[f32]| lattice.cropped(values, terraces.reach());
-            let shaded = terraces.smoothed(&samples, lattice.side);
-            Self::from_samples(&crop(&samples), &crop(&shaded), inside.as_deref().map(crop).as_deref(), cell_m)
+            let crop = |values: &[f32]| points.cropped(values, filter.reach());
+            let smoothed = filter.smoothed(&samples, points.side);
+            Self::from_samples(&crop(&samples), &crop(&smoothed), ramp.as_deref().map(crop).as_deref(), cell_m)
         };
         if sources.coverage.depth(key) > 0 {
             tile.surface.bounds.allow_for_unseen();
@@ -170,10 +183,11 @@ impl RasterTile for HeightTile {
         const HALF: usize = TILE_CELLS / 2;
         for y in 0..=HALF {
             let row = &mut self.surface.heights[(y + quadrant / 2 * HALF) * TILE_SAMPLES + quadrant % 2 * HALF..];
-            // Two children may fill a shared void differently; the greater wins in any order.
-            row.iter_mut()
-                .zip(child.surface.row(2 * y).iter().step_by(2))
-                .for_each(|(into, &from)| *into = into.max(from));
+            // Two children may fill a void on their shared edge differently. Taking the maximum gives the same result
+            // in any merge order.
+            for (height, &child_height) in row.iter_mut().zip(child.surface.row(2 * y).iter().step_by(2)) {
+                *height = height.max(child_height);
+            }
         }
     }
 
@@ -189,10 +203,10 @@ impl RasterTile for HeightTile {
 
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (heights, rest) = bytes.split_at_checked(TILE_SAMPLES * TILE_SAMPLES * 4)?;
-        let (bounds, relief) = rest.split_at_checked(size_of::<BoundsTree>())?;
-        let relief = Some(relief.as_chunks().0).filter(|texels| texels.len() == TEXELS * TEXELS)?;
+        let (bounds, slopes) = rest.split_at_checked(size_of::<BoundsTree>())?;
+        let slopes = Some(slopes.as_chunks().0).filter(|texels| texels.len() == TEXELS * TEXELS)?;
         let bounds = Box::new(bytemuck::pod_read_unaligned(bounds));
-        Some(Self::assemble(bytemuck::pod_collect_to_vec(heights), bounds, Texels::new(relief.to_vec())))
+        Some(Self::assemble(bytemuck::pod_collect_to_vec(heights), bounds, Texels::new(slopes.to_vec())))
     }
 
     fn into_tile(self) -> Tile {
@@ -200,18 +214,20 @@ impl RasterTile for HeightTile {
     }
 }
 
-/// Spreads valid heights outward, breadth first. With none at all, nothing is drawn, and zero will do.
+/// Fills voids by spreading valid heights outward, breadth first. A tile with no valid height is never drawn, and is
+/// filled with zeros.
 fn filled(mut heights: Vec<f32>) -> Vec<f32> {
-    let mut front: VecDeque<usize> = (0..heights.len()).filter(|&at| !heights[at].is_nan()).collect();
-    if front.is_empty() {
+    let mut queue: VecDeque<usize> = (0..heights.len()).filter(|&index| !heights[index].is_nan()).collect();
+    if queue.is_empty() {
         heights.fill(0.0);
     }
-    while let Some(at) = front.pop_front() {
-        let (x, y) = (at % TILE_SAMPLES, at / TILE_SAMPLES);
+    while let Some(index) = queue.pop_front() {
+        let x = index % TILE_SAMPLES;
+        let y = index / TILE_SAMPLES;
         for (x, y) in [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)] {
             if x < TILE_SAMPLES && y < TILE_SAMPLES && heights[y * TILE_SAMPLES + x].is_nan() {
-                heights[y * TILE_SAMPLES + x] = heights[at];
-                front.push_back(y * TILE_SAMPLES + x);
+                heights[y * TILE_SAMPLES + x] = heights[index];
+                queue.push_back(y * TILE_SAMPLES + x);
             }
         }
     }

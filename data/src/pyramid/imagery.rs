@@ -1,4 +1,4 @@
-//! A tile of imagery: every picture that covers it, composited in layer order.
+//! A tile of imagery: all the image rasters that cover the tile, composited in layer order.
 
 use super::Tile;
 use super::lattice::Lattice;
@@ -9,33 +9,36 @@ use super::warp::Warp;
 use crate::Result;
 use crate::space::TileKey;
 
-/// sRGB with premultiplied alpha.
+/// A tile of sRGB texels with premultiplied alpha.
 pub struct ImageTile(pub Texels);
 
 impl RasterTile for ImageTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
-        let mut lattice = Lattice::of_texels(key);
-        lattice.first += sources.texel_shift;
-        let mut below: Option<Vec<[u8; 4]>> = None;
-        for (Laid { placed, opacity, .. }, is_sparse) in sources.within(key, lattice) {
-            let warp = Warp::new(placed, &sources.grid, lattice);
+        let mut points = Lattice::of_texels(key);
+        points.first += sources.texel_shift;
+        let mut composite: Option<Vec<[u8; 4]>> = None;
+        for (Laid { placed: projected, opacity, .. }, is_sparse) in sources.within(key, points) {
+            let warp = Warp::new(projected, &sources.grid, points);
             let sampling = sources.sampling(&warp, is_sparse);
-            let Some(patch) = placed.raster.colors(warp.pixels(sampling.step), sampling)? else { continue };
+            let Some(patch) = projected.raster.colors(warp.pixels(sampling.step), sampling)? else { continue };
             let mut colors = warp.resample(&patch);
-            let depths = warp.depths_inside(placed.raster.pixel_rect().union(placed.solid), 1.0).unwrap_or_default();
-            for (index, (color, depth)) in colors.iter_mut().zip(depths).enumerate() {
-                // A picture that reaches the ground's edge runs on past it, or the edge would fade.
-                let is_off_grid = !sources.grid.rect().contains(lattice.point(index % TEXELS, index / TEXELS));
-                let share = (depth + if is_off_grid { 2.0 } else { 0.5 }).clamp(0.0, 1.0);
-                *color = faded(*color, share);
+            let extent = projected.raster.pixel_rect().union(projected.solid);
+            let edge_distances = warp.depths_inside(extent, 1.0).unwrap_or_default();
+            for (index, (color, edge_distance)) in colors.iter_mut().zip(edge_distances).enumerate() {
+                // Imagery that reaches the terrain's edge is extended past that edge, which would otherwise fade.
+                let is_off_grid = !sources.grid.rect().contains(points.point(index % TEXELS, index / TEXELS));
+                let coverage = (edge_distance + if is_off_grid { 2.0 } else { 0.5 }).clamp(0.0, 1.0);
+                *color = faded(*color, coverage);
             }
             if *opacity < 1.0 {
                 colors.iter_mut().for_each(|color| *color = faded(*color, *opacity as f32));
             }
-            colors.iter_mut().zip(below.iter().flatten()).for_each(|(color, below)| *color = over(*color, *below));
-            below = Some(colors);
+            for (color, below) in colors.iter_mut().zip(composite.iter().flatten()) {
+                *color = over(*color, *below);
+            }
+            composite = Some(colors);
         }
-        Ok(below.map_or_else(Self::blank, |colors| Self(Texels::new(colors))))
+        Ok(composite.map_or_else(Self::blank, |colors| Self(Texels::new(colors))))
     }
 
     fn blank() -> Self {
@@ -64,15 +67,16 @@ impl RasterTile for ImageTile {
     }
 }
 
-fn faded(color: [u8; 4], share: f32) -> [u8; 4] {
-    color.map(|channel| (f32::from(channel) * share + 0.5) as u8)
+/// Multiplies a premultiplied colour by an opacity from 0 to 1.
+fn faded(color: [u8; 4], opacity: f32) -> [u8; 4] {
+    color.map(|channel| (f32::from(channel) * opacity + 0.5) as u8)
 }
 
-/// Of premultiplied colours.
+/// Composites two premultiplied colours with the Porter-Duff "over" operator.
 #[inline]
 pub fn over(top: [u8; 4], below: [u8; 4]) -> [u8; 4] {
-    let showing = u32::from(u8::MAX - top[3]);
+    let transparency = u32::from(u8::MAX - top[3]);
     std::array::from_fn(|channel| {
-        top[channel].saturating_add(((u32::from(below[channel]) * showing + 127) / 255) as u8)
+        top[channel].saturating_add(((u32::from(below[channel]) * transparency + 127) / 255) as u8)
     })
 }

@@ -5,16 +5,19 @@ use glam::DVec2;
 use super::texels::{BORDER, TEXELS};
 use crate::space::{Rect, TileKey};
 
-/// A square of evenly spaced points, in grid coordinates.
+/// A square grid of evenly spaced points, in the site's grid coordinates (base cells).
 #[derive(Clone, Copy)]
 pub struct Lattice {
+    /// The position of point (0, 0).
     pub first: DVec2,
+    /// The distance between neighbouring points.
     pub step: f64,
+    /// The number of points along a side.
     pub side: usize,
 }
 
 impl Lattice {
-    /// The middles of a tile's texels, with those of its border.
+    /// The centres of a tile's texels, including the border texels.
     pub fn of_texels(key: TileKey) -> Self {
         Self { first: key.corner() + (0.5 - BORDER as f64) * key.cell(), step: key.cell(), side: TEXELS }
     }
@@ -23,12 +26,12 @@ impl Lattice {
         self.first + DVec2::new(x as f64, y as f64) * self.step
     }
 
-    /// With more points all round.
+    /// The same grid with `margin` more points on every side.
     pub fn grown(self, margin: usize) -> Self {
         Self { first: self.first - margin as f64 * self.step, side: self.side + 2 * margin, ..self }
     }
 
-    /// The values at its points, less those of a margin.
+    /// Takes one value for each point, and removes `margin` rows or columns from every side.
     pub fn cropped(self, values: &[f32], margin: usize) -> Vec<f32> {
         let kept = margin..self.side - margin;
         kept.clone().map(|y| &values[y * self.side..][kept.clone()]).collect::<Vec<_>>().concat()

@@ -1,8 +1,9 @@
-//! Sources cut into quadtrees of tiles: one for heights and one for imagery. Vectors make their own.
+//! Tile pyramids (quadtrees of tiles) built from raster sources: one for heights and one for imagery.
+//! The `vector` module builds its own pyramids.
 //!
-//! A raster pyramid's leaves are read from the sources, and every other tile is the merge of its
-//! four children. One [pass](Pyramid::prepare) stores the merged levels in the [`Cache`]; until it
-//! ends, a sparse read stands in for them.
+//! A raster pyramid's leaves are read from the sources, and every other tile is merged from its four children.
+//! The [build pass](Pyramid::prepare) stores the merged levels in the [`Cache`]. Until that pass ends, coarse tiles
+//! are provisional: they come from a sparse read, which uses overviews or skips pixels.
 
 mod bounds;
 mod cache;
@@ -43,37 +44,40 @@ use crate::Result;
 use crate::space::TileKey;
 use crate::vector::VectorTile;
 
-/// Names a pyramid by all that goes into it, so that equal ids mean equal tiles.
+/// A hash of all the inputs of a pyramid, so that equal ids mean equal tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PyramidId(pub u64);
 
 impl PyramidId {
-    pub(crate) fn of(ingredients: impl Debug) -> Self {
-        Self(twox_hash::XxHash3_64::oneshot(format!("{ingredients:?}").as_bytes()))
+    /// Hashes the `Debug` text of `inputs`.
+    pub(crate) fn of(inputs: impl Debug) -> Self {
+        Self(twox_hash::XxHash3_64::oneshot(format!("{inputs:?}").as_bytes()))
     }
 }
 
+/// Identifies one tile of one pyramid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TileId {
     pub pyramid: PyramidId,
     pub key: TileKey,
 }
 
+/// A loaded tile of any kind.
 pub enum Tile {
     Heights(HeightTile),
     Image {
         tile: ImageTile,
-        /// Whether it is known to be the same all over, so that finer tiles would add nothing.
+        /// Whether the tile is known to have a uniform colour, so that finer tiles would add no detail.
         is_even: bool,
     },
     Vector(VectorTile),
 }
 
-/// A pyramid of any kind, as the pager sees it.
+/// The interface through which the pager loads tiles from a pyramid of any kind.
 pub trait TileSource: Send + Sync {
     fn id(&self) -> PyramidId;
 
-    /// Whether loading this tile now gives its final form, and not a stand-in.
+    /// Whether loading this tile now gives the final tile rather than a provisional tile.
     fn is_final(&self, key: TileKey) -> bool;
 
     fn load(&self, key: TileKey) -> Result<Tile>;

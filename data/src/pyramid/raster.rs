@@ -1,4 +1,5 @@
-//! A pyramid of heights or of imagery, and where each of its tiles comes from.
+//! A pyramid of heights or imagery. A tile is loaded from the disk cache, read from the sources, or merged from its
+//! children.
 
 use std::marker::PhantomData;
 use std::sync::OnceLock;
@@ -12,52 +13,58 @@ use super::{Cache, Coverage, Progress, PyramidId, Tile, TileSource, pass};
 use crate::space::{Frame, Grid, TileKey};
 use crate::{Error, Result};
 
-/// Raise this whenever a stored tile's meaning or layout changes.
+/// Increase this whenever the meaning or layout of a stored tile changes.
 const TILE_FORMAT: u32 = 5;
-/// No tile has this key. It holds what the pass found suspect in each source, for the runs that skip the pass.
+/// A key that no tile has. Under this key the store holds each input's suspected nodata value (NaN if none), so that
+/// runs which skip the build pass can still report those values.
 const SUSPECTS: TileKey = TileKey { level: i32::MIN, x: 0, y: 0 };
 
+/// A kind of tile that a [`Pyramid`] can read, merge and store.
 pub trait RasterTile: Sized + Send + 'static {
-    /// Reads a leaf; for any other tile, a stand-in from a sparse read.
+    /// Reads a tile directly from the sources. A leaf is exact, and any other tile comes from a sparse read.
     fn read(sources: &Sources, key: TileKey) -> Result<Self>;
 
-    /// A parent before any child is absorbed.
+    /// An empty parent tile, ready for children to be merged into it.
     fn blank() -> Self;
 
-    /// The order in which children are absorbed makes no difference.
+    /// Merges a child into one quadrant of this tile. The order of the children must not affect the result.
     fn absorb(&mut self, quadrant: usize, child: &Self);
 
+    /// Completes a parent tile after all its children have been merged.
     fn finished(self) -> Self;
 
     fn to_bytes(&self) -> Vec<u8>;
 
+    /// The inverse of [`Self::to_bytes`]. `None` if `bytes` has the wrong length.
     fn from_bytes(bytes: &[u8]) -> Option<Self>;
 
     fn into_tile(self) -> Tile;
 }
 
+/// A sparse quadtree of tiles of type `T`, built from rasters.
 pub struct Pyramid<T> {
     pub sources: Sources,
+    /// The progress of the build pass.
     pub progress: Progress,
     id: PyramidId,
     cache: Cache,
     store: OnceLock<Store>,
-    /// Held for the length of a pass, so that a second caller waits for the first.
+    /// Locked during the build pass, so that a second caller waits for the first.
     pass: Mutex<()>,
     tile: PhantomData<fn() -> T>,
 }
 
 impl<T: RasterTile> Pyramid<T> {
-    pub(crate) fn new(frame: &Frame, grid: Grid, rasters: Vec<Laid>, cache: &Cache) -> Self {
-        let fingerprints: Vec<_> = rasters.iter().map(Laid::fingerprint).collect();
+    pub(crate) fn new(frame: &Frame, grid: Grid, inputs: Vec<Laid>, cache: &Cache) -> Self {
+        let fingerprints: Vec<_> = inputs.iter().map(Laid::fingerprint).collect();
         let id = PyramidId::of((TILE_FORMAT, &frame.crs, grid, fingerprints));
         let store = Store::open(cache, id).map_or_else(OnceLock::new, OnceLock::from);
-        let suspects: Vec<f32> =
-            bytemuck::pod_collect_to_vec(&store.get().and_then(|it| it.get(SUSPECTS)).unwrap_or_default());
-        for (laid, suspect) in rasters.iter().zip(suspects).filter(|(_, suspect)| !suspect.is_nan()) {
-            laid.placed.raster.suspect.get_or_init(|| suspect);
+        let nodata_bytes = store.get().and_then(|store| store.get(SUSPECTS)).unwrap_or_default();
+        let suspected_nodata: Vec<f32> = bytemuck::pod_collect_to_vec(&nodata_bytes);
+        for (input, value) in inputs.iter().zip(suspected_nodata).filter(|(_, value)| !value.is_nan()) {
+            input.placed.raster.suspect.get_or_init(|| value);
         }
-        let sources = Sources::new(grid, rasters);
+        let sources = Sources::new(grid, inputs);
         Self {
             sources,
             progress: Progress::default(),
@@ -73,24 +80,26 @@ impl<T: RasterTile> Pyramid<T> {
         &self.sources.coverage
     }
 
-    /// Tiles this near the leaves cost little to make afresh, unless the file is in wide strips.
+    /// Whether the build pass stores this tile. The two finest levels are cheap to recompute, so they are stored only
+    /// if a source file is in wide strips.
     fn is_stored(&self, key: TileKey) -> bool {
         self.coverage().depth(key) >= 2 || self.sources.strip_row_bytes().is_some()
     }
 
+    /// Whether every tile is final, so that [`Self::prepare`] has nothing to do.
     pub fn is_prepared(&self) -> bool {
         self.is_final(self.coverage().root)
     }
 
-    /// Reads the sources once, on all cores, and stores the coarse levels.
+    /// Runs the build pass, which reads the sources once, on all cores, and stores the coarse levels in the cache.
     pub fn prepare(&self) -> Result<()> {
-        let _turn = self.pass.lock();
+        let _guard = self.pass.lock();
         if self.is_prepared() {
             return Ok(());
         }
-        let store = self.stored().inspect_err(|fault| {
-            // With nowhere to keep the coarse levels, the view goes on without them.
-            self.sources.has_no_pass.store(matches!(fault, Error::Cache(_)), Relaxed);
+        let store = self.stored().inspect_err(|error| {
+            // If the cache cannot store the coarse levels, the view continues with sparse reads.
+            self.sources.has_no_pass.store(matches!(error, Error::Cache(_)), Relaxed);
         })?;
         self.store.get_or_init(|| store);
         Ok(())
@@ -98,13 +107,15 @@ impl<T: RasterTile> Pyramid<T> {
 
     fn stored(&self) -> Result<Store> {
         let writer = Store::create(&self.cache)?;
-        let keep = |key, tile: &T| if self.is_stored(key) { writer.put(key, &tile.to_bytes()) } else { Ok(()) };
-        pass::run(&self.sources, &self.progress, keep)?;
-        let suspect = |laid: &Laid| laid.placed.raster.suspect.get().copied().unwrap_or(f32::NAN);
-        writer.put(SUSPECTS, bytemuck::cast_slice(&self.sources.laid.iter().map(suspect).collect::<Vec<_>>()))?;
+        let write_tile = |key, tile: &T| if self.is_stored(key) { writer.put(key, &tile.to_bytes()) } else { Ok(()) };
+        pass::run(&self.sources, &self.progress, write_tile)?;
+        let nodata_of = |input: &Laid| input.placed.raster.suspect.get().copied().unwrap_or(f32::NAN);
+        let suspected_nodata: Vec<_> = self.sources.laid.iter().map(nodata_of).collect();
+        writer.put(SUSPECTS, bytemuck::cast_slice(&suspected_nodata))?;
         writer.finish(self.id)
     }
 
+    /// Loads a tile. Before the build pass ends, a coarse tile may be provisional: see [`TileSource::is_final`].
     pub fn tile(&self, key: TileKey) -> Result<T> {
         let stored = self.store.get().and_then(|store| T::from_bytes(&store.get(key)?));
         if let Some(tile) = stored {

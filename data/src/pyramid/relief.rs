@@ -1,58 +1,64 @@
-//! The texels that shade a tile of heights: each cell's two slopes, its share of ground and its convexity.
+//! The slope map that shades a height tile. Each texel holds one cell's eastward slope, northward slope, data coverage
+//! and convexity.
 
 use multiversion::multiversion;
 
 use super::compose::EDGE_RAMP;
 use super::texels::{TEXELS, Texels};
 
-/// A slope g is stored as g / (|g| + this), which spends a byte's steps on gentle ground and still
-/// reaches a cliff.
+/// A slope g is encoded as g / (|g| + SLOPE_SOFTNESS). That gives most of a byte's precision to gentle slopes, and can
+/// still represent a cliff.
 pub const SLOPE_SOFTNESS: f32 = 0.4;
-/// Samples along a side with the apron that the texels' border needs.
+/// The number of height samples along a tile's side, including the samples for the texture's border.
 pub const APRONED: usize = TEXELS + 1;
+/// The texel of a cell with no data: flat, with zero coverage.
 pub const NO_GROUND: [u8; 4] = [128, 128, 0, 128];
 
 type Row = [f32; APRONED];
 
-/// A cell is ground where all four of its corners are, and so far as it lies inside the sources.
-pub fn relief(aproned: &[f32], inside: Option<&[f32]>, cell_m: f32) -> Texels {
-    let (rows, mut values) = (aproned.as_chunks::<APRONED>().0, Vec::<[u8; 4]>::with_capacity(TEXELS * TEXELS));
+/// Computes the slope map from heights that include the border. A cell's coverage is zero if any of its corners is a
+/// void. Otherwise the coverage is the fraction of the cell inside the sources, which `edge_ramp` gives.
+pub fn relief(heights: &[f32], edge_ramp: Option<&[f32]>, cell_m: f32) -> Texels {
+    let rows = heights.as_chunks::<APRONED>().0;
+    let mut values = Vec::<[u8; 4]>::with_capacity(TEXELS * TEXELS);
     for y in 0..TEXELS {
-        let about = [y.saturating_sub(1), y, y + 1, (y + 2).min(TEXELS)].map(|y| &rows[y]);
-        values.extend_from_slice(bytemuck::cast_slice(&texel_row(about, cell_m)));
+        let nearby_rows = [y.saturating_sub(1), y, y + 1, (y + 2).min(TEXELS)].map(|y| &rows[y]);
+        values.extend_from_slice(bytemuck::cast_slice(&texel_row(nearby_rows, cell_m)));
     }
-    let ramps = inside.unwrap_or_default().as_chunks::<APRONED>().0;
-    for (row, [upper, lower]) in values.chunks_exact_mut(TEXELS).zip(ramps.array_windows()) {
-        for (x, [_, _, share, _]) in row.iter_mut().enumerate() {
-            let depth = ((upper[x] + upper[x + 1] + lower[x] + lower[x + 1]) / 4.0 - 0.5) * EDGE_RAMP;
-            *share = u8::min(*share, (depth * 255.0 + 0.5) as u8);
+    let ramp_rows = edge_ramp.unwrap_or_default().as_chunks::<APRONED>().0;
+    for (row, [upper, lower]) in values.chunks_exact_mut(TEXELS).zip(ramp_rows.array_windows()) {
+        for (x, [_, _, coverage, _]) in row.iter_mut().enumerate() {
+            let mean_ramp = (upper[x] + upper[x + 1] + lower[x] + lower[x + 1]) / 4.0;
+            let fraction_inside = (mean_ramp - 0.5) * EDGE_RAMP;
+            *coverage = u8::min(*coverage, (fraction_inside * 255.0 + 0.5) as u8);
         }
     }
     Texels::new(values)
 }
 
-/// The cells between the middle two rows.
+/// The packed texels of the cells between the middle two of four consecutive rows of heights.
 #[multiversion(targets("x86_64+avx2"))]
 fn texel_row(rows: [&Row; 4], cell_m: f32) -> [u32; TEXELS] {
     let [above, upper, lower, below] = rows;
-    // How far each cell stands above those diagonally about it, as the sum of four differences.
-    let mut bulges = [0.0; TEXELS];
+    // Convexity is the sum, over a cell's four corners, of the height above the next sample diagonally outward.
+    let mut convexities = [0.0; TEXELS];
     for x in 1..TEXELS - 1 {
-        let bulge = (upper[x] - above[x - 1])
+        let convexity = (upper[x] - above[x - 1])
             + (upper[x + 1] - above[x + 2])
             + (lower[x] - below[x - 1])
             + (lower[x + 1] - below[x + 2]);
-        bulges[x] = if bulge.is_nan() { 0.0 } else { bulge };
+        convexities[x] = if convexity.is_nan() { 0.0 } else { convexity };
     }
-    // Adding 2²³ leaves the rounded value in the low bits, with none of a cast's range checks.
     let softness = 2.0 * cell_m * SLOPE_SOFTNESS;
-    let byte = |rise: f32| (rise / (rise.abs() + softness) * 127.0 + (128.0 + 8_388_608.0)).to_bits() & 0xff;
+    // Adding 2²³ leaves the rounded value in the float's low bits, which avoids the range checks of a cast.
+    let encode = |rise: f32| (rise / (rise.abs() + softness) * 127.0 + (128.0 + 8_388_608.0)).to_bits() & 0xff;
     let mut texels = [0; TEXELS];
     for x in 0..TEXELS {
-        let (a, b, c, d) = (upper[x], upper[x + 1], lower[x], lower[x + 1]);
-        let (east, north) = ((b - a) + (d - c), (a - c) + (b - d));
-        let ground = byte(east) | byte(north) << 8 | 0xff << 16 | byte(bulges[x]) << 24;
-        texels[x] = (if east.is_nan() { u32::from_le_bytes(NO_GROUND) } else { ground }).to_le();
+        // Each rise is the sum over two opposite sides of the cell. Both are NaN if any corner is a void.
+        let east_rise = (upper[x + 1] - upper[x]) + (lower[x + 1] - lower[x]);
+        let north_rise = (upper[x] - lower[x]) + (upper[x + 1] - lower[x + 1]);
+        let texel = encode(east_rise) | encode(north_rise) << 8 | 0xff << 16 | encode(convexities[x]) << 24;
+        texels[x] = (if east_rise.is_nan() { u32::from_le_bytes(NO_GROUND) } else { texel }).to_le();
     }
     texels
 }

@@ -1,4 +1,4 @@
-//! The rasters that a pyramid is cut from, and how they lie on its grid.
+//! The rasters that a pyramid is built from, and their positions on the pyramid's grid.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,103 +13,112 @@ use crate::Result;
 use crate::source::{Placed, Sampling};
 use crate::space::{Grid, Rect, TileKey};
 
-/// A raster, with how it meets the others.
+/// One input raster of a pyramid, with the settings for combining it with the other inputs.
 #[derive(Clone)]
 pub struct Laid {
+    /// The raster, with its transform to scene coordinates.
     pub placed: Arc<Placed>,
-    /// What it covers, in scene coordinates.
+    /// The raster's bounds in scene coordinates.
     pub footprint: Rect,
     pub opacity: f64,
-    /// DEMs of about one cell size share a tier, and finer ones have higher tiers.
+    /// The DEM's priority. DEMs with similar cell sizes share a tier, and finer DEMs have higher tiers.
     pub tier: usize,
-    /// How far from this DEM the lower tiers are bent to meet it.
+    /// The distance from this DEM's data over which lower tiers are blended towards its heights.
     pub blend_m: f64,
-    /// What fills its voids, the most trusted first.
+    /// The rasters that fill this DEM's voids, in order of priority.
     pub fillers: Vec<Arc<Placed>>,
 }
 
 impl Laid {
-    pub(crate) fn new(placed: Placed, footprint: Rect) -> Self {
-        Self { placed: Arc::new(placed), footprint, opacity: 1.0, tier: 0, blend_m: 0.0, fillers: Vec::new() }
+    pub(crate) fn new(raster: Placed, footprint: Rect) -> Self {
+        Self { placed: Arc::new(raster), footprint, opacity: 1.0, tier: 0, blend_m: 0.0, fillers: Vec::new() }
     }
 
-    /// The cell that it is cut at.
+    /// The cell size at which the raster is sampled. A very small DEM is sampled more finely than its pixels.
     fn cell_m(&self) -> f64 {
         self.placed.cell_m(self.footprint.center()) / self.placed.raster.subdivision()
     }
 
+    /// Text that changes whenever this input would give different tiles.
     pub(super) fn fingerprint(&self) -> String {
         let rasters: Vec<_> = self.rasters().map(|raster| &raster.fingerprint).collect();
         format!("{rasters:?} {} {} {}", self.opacity, self.tier, self.blend_m)
     }
 
+    /// The raster itself, then its fill sources.
     fn rasters(&self) -> impl Iterator<Item = &crate::source::Raster> {
-        [&self.placed].into_iter().chain(&self.fillers).map(|placed| &*placed.raster)
+        [&self.placed].into_iter().chain(&self.fillers).map(|projected| &*projected.raster)
     }
 }
 
+/// All the inputs of one pyramid.
 pub struct Sources {
     pub grid: Grid,
     pub coverage: Coverage,
-    /// How far imagery tiles lie from their keys, in base cells. It is under half a texel, and puts
-    /// the texels on the finest picture's own pixels, which resampling would blur.
+    /// The offset of imagery tiles from the positions that their keys give, in base cells. The offset is under half a
+    /// texel. It aligns the texels with the pixels of the finest image, which resampling would otherwise blur.
     pub texel_shift: DVec2,
-    /// The topmost last.
+    /// The input rasters in drawing order, with the topmost last.
     pub laid: Vec<Laid>,
-    /// Whether coarse tiles are read for good from overviews, or by skipping pixels. So it is with a remote source.
+    /// Whether the pyramid has no build pass, so that coarse tiles always come from sparse reads. True if a source is
+    /// remote, or if the cache cannot be written.
     pub(super) has_no_pass: AtomicBool,
 }
 
 impl Sources {
-    pub(crate) fn new(grid: Grid, laid: Vec<Laid>) -> Self {
-        let footprint = |laid: &Laid| {
-            let in_grid = grid.rect_to_grid(laid.footprint.grown(1.1 * laid.blend_m));
-            (in_grid.intersection(grid.rect()), grid.level_for(laid.cell_m()))
+    pub(crate) fn new(grid: Grid, inputs: Vec<Laid>) -> Self {
+        let footprint = |input: &Laid| {
+            let in_grid = grid.rect_to_grid(input.footprint.grown(1.1 * input.blend_m));
+            (in_grid.intersection(grid.rect()), grid.level_for(input.cell_m()))
         };
-        let coverage = Coverage { root: grid.root(), footprints: laid.iter().map(footprint).collect() };
-        let finest = laid.iter().zip(&coverage.footprints).rev().min_by_key(|(_, (_, level))| *level);
-        let texel_shift = finest.map(|(laid, &(_, level))| {
-            let texel = TileKey { level, x: 0, y: 0 }.cell();
-            let first_corner = grid.to_grid(laid.placed.outline[0]) / texel - 0.5;
-            (first_corner - (first_corner + 0.501).floor()) * texel
+        let coverage = Coverage { root: grid.root(), footprints: inputs.iter().map(footprint).collect() };
+        let finest = inputs.iter().zip(&coverage.footprints).rev().min_by_key(|(_, (_, level))| *level);
+        let texel_shift = finest.map(|(input, &(_, level))| {
+            let texel_size = TileKey { level, x: 0, y: 0 }.cell();
+            let first_corner = grid.to_grid(input.placed.outline[0]) / texel_size - 0.5;
+            (first_corner - (first_corner + 0.501).floor()) * texel_size
         });
-        let has_no_pass = laid.iter().flat_map(Laid::rasters).any(|raster| raster.layout.is_remote).into();
+        let has_remote_source = inputs.iter().flat_map(Laid::rasters).any(|raster| raster.layout.is_remote);
         Self {
             grid,
             coverage,
-            texel_shift: texel_shift.filter(|it| it.is_finite()).unwrap_or_default(),
-            laid,
-            has_no_pass,
+            texel_shift: texel_shift.filter(|shift| shift.is_finite()).unwrap_or_default(),
+            laid: inputs,
+            has_no_pass: has_remote_source.into(),
         }
     }
 
-    /// The rasters near a tile's lattice, each with whether the tile is too coarse to read it whole.
-    pub(super) fn within(&self, key: TileKey, lattice: Lattice) -> impl Iterator<Item = (&Laid, bool)> {
+    /// The inputs that overlap a tile's sample points. Each comes with a flag that is true if the input is finer than
+    /// the tile, and so must be read sparsely.
+    pub(super) fn within(&self, key: TileKey, points: Lattice) -> impl Iterator<Item = (&Laid, bool)> {
         let is_leaf = self.coverage.depth(key) == 0;
-        let rasters = self.laid.iter().zip(&self.coverage.footprints);
-        // A finer raster that only touches a leaf's apron is left out: reading it could cost any amount.
-        let near =
-            rasters.filter(move |(_, (rect, level))| rect.overlaps(lattice.rect()) && !(is_leaf && *level < key.level));
-        near.map(move |(laid, (_, level))| (laid, *level < key.level))
+        let inputs = self.laid.iter().zip(&self.coverage.footprints);
+        // A finer raster that overlaps only a leaf's border is skipped, because the cost of reading it is unbounded.
+        let overlapping =
+            inputs.filter(move |(_, (rect, level))| rect.overlaps(points.rect()) && !(is_leaf && *level < key.level));
+        overlapping.map(move |(input, (_, level))| (input, *level < key.level))
     }
 
-    /// The heights of the DEMs that are no finer than `level`, from every pixel. NaN in a void and past the edge.
-    pub(crate) fn heights(&self, level: i32, lattice: Lattice) -> Result<Vec<f32>> {
-        let near = |lattice: Lattice| {
-            let rasters = self.laid.iter().zip(&self.coverage.footprints);
-            let near = rasters.filter(|(_, (rect, own))| rect.grown(1.0).overlaps(lattice.rect()) && *own >= level);
-            near.map(|(laid, _)| (laid, false)).collect()
+    /// Heights at `points` from the DEMs that are no finer than `level`, read at full resolution. NaN in voids and
+    /// outside the DEMs.
+    pub(crate) fn heights(&self, level: i32, points: Lattice) -> Result<Vec<f32>> {
+        let inputs_near = |points: Lattice| {
+            let inputs = self.laid.iter().zip(&self.coverage.footprints);
+            let overlapping = inputs
+                .filter(|(_, (rect, input_level))| rect.grown(1.0).overlaps(points.rect()) && *input_level >= level);
+            overlapping.map(|(input, _)| (input, false)).collect()
         };
-        Ok(Composed::from(self, near, lattice, false)?.samples)
+        Ok(Composed::from(self, inputs_near, points, false)?.samples)
     }
 
+    /// How to read a raster for `warp`: every pixel, or about one pixel for each point if `is_sparse`.
     pub(super) fn sampling(&self, warp: &Warp, is_sparse: bool) -> Sampling {
         let sparse = || Sampling { step: warp.pixels_per_step(), is_stand_in: !self.has_no_pass.load(Relaxed) };
         if is_sparse { sparse() } else { Sampling::EVERY_PIXEL }
     }
 
-    /// If any raster is in wide strips, the size of a row across all that are.
+    /// The total size of one row of each raster that is stored in wide strips. `None` if there is no such raster.
     pub(super) fn strip_row_bytes(&self) -> Option<usize> {
-        self.laid.iter().filter_map(|laid| laid.placed.raster.layout.strip_row_bytes).reduce(usize::saturating_add)
+        self.laid.iter().filter_map(|input| input.placed.raster.layout.strip_row_bytes).reduce(usize::saturating_add)
     }
 }

@@ -1,6 +1,7 @@
-//! One pyramid's stored tiles: zstd frames end to end, then their index, then the index's length.
+//! The cache file that stores one pyramid's tiles.
 //!
-//! Every frame carries a checksum.
+//! The file holds one zstd frame per tile, then the index as another zstd frame, then that frame's length as a
+//! little-endian `u32`. Every frame has a checksum.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -15,11 +16,13 @@ use super::{Cache, PyramidId};
 use crate::space::TileKey;
 use crate::{Error, Result};
 
+/// The position of one tile's frame in the file, in bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Record {
     start: u64,
     length: u32,
+    /// The tile's level, x and y.
     key: [i32; 3],
 }
 
@@ -32,13 +35,13 @@ pub struct Store {
 pub struct Writer(Mutex<(NamedTempFile, Vec<Record>)>);
 
 impl Store {
-    /// `None` if there is no such store, or it is damaged.
+    /// `None` if the cache has no file for `id`, or if the file's index is damaged.
     pub fn open(cache: &Cache, id: PyramidId) -> Option<Self> {
         let path = cache.find(id)?;
         let mut file = Cache::hold(&path).ok()?;
-        let end = file.seek(SeekFrom::End(-4)).ok()?;
-        let length = u32::from_le_bytes(read_at(&mut file, end, 4).ok()?.try_into().ok()?);
-        let index = read_at(&mut file, end.checked_sub(length.into())?, length).ok()?;
+        let index_end = file.seek(SeekFrom::End(-4)).ok()?;
+        let index_length = u32::from_le_bytes(read_at(&mut file, index_end, 4).ok()?.try_into().ok()?);
+        let index = read_at(&mut file, index_end.checked_sub(index_length.into())?, index_length).ok()?;
         Some(Self::new(path, file, bytemuck::pod_collect_to_vec(&zstd::decode_all(&*index).ok()?)))
     }
 
@@ -50,7 +53,7 @@ impl Store {
         Ok(Writer(Mutex::new((cache.draft()?, Vec::new()))))
     }
 
-    /// `None` if the tile is absent or damaged. Damage also retires the file, so the next run rebuilds it.
+    /// `None` if the tile is absent or damaged. A damaged file is deleted, so that the next run rebuilds it.
     pub fn get(&self, key: TileKey) -> Option<Vec<u8>> {
         let record = self.index.get(&[key.level, key.x, key.y])?;
         let frame = read_at(&mut self.file.lock(), record.start, record.length);
@@ -68,6 +71,7 @@ impl Writer {
         file.write_all(&frame).map_err(Error::cache)
     }
 
+    /// Writes the index, and adds the file to the cache under `id`.
     pub fn finish(self, id: PyramidId) -> Result<Store> {
         let (mut file, records) = self.0.into_inner();
         let index = compress(bytemuck::cast_slice(&records)).map_err(Error::cache)?;

@@ -1,12 +1,12 @@
-//! Takes the terraces out of the shading of a DEM whose heights are rounded to whole steps.
+//! Removes terracing from the shading of a DEM whose heights are quantized, for example to whole metres.
 //!
-//! The heights are split into octaves by ever wider blurs (the à trous wavelet transform). From
-//! each octave as much is removed as rounding could have put there, so real relief, which is
-//! larger, keeps its shape. Only slopes are made from the result; the mesh stays on the data.
+//! The heights are split into octaves by blurs of increasing width (the à trous wavelet transform). Each octave is
+//! reduced by at most the amount that rounding could have added, so real relief, which is larger, keeps its shape.
+//! Only the slope map uses the result. The mesh keeps the original heights.
 
-/// The slope of a ripple that can no longer be seen, even under a low sun.
+/// Terracing with a slope below this is invisible even under a low sun, and is not filtered.
 const UNSEEN_SLOPE: f32 = 0.012;
-/// The most that rounding adds to one octave, in steps.
+/// The greatest amplitude that rounding adds to one octave, as a fraction of the height step.
 const RIPPLE: f32 = 0.4;
 const MOST_OCTAVES: usize = 5;
 
@@ -17,25 +17,27 @@ pub struct Terraces {
 }
 
 impl Terraces {
+    /// `step_m` is the step to which the heights are rounded. A step of zero gives a filter that changes nothing.
     pub fn new(step_m: f64, cell_m: f64) -> Self {
-        let is_seen = |octave: &usize| (step_m / cell_m) as f32 / (1 << octave) as f32 > UNSEEN_SLOPE;
-        Self { step_m: step_m as f32, octaves: (0..MOST_OCTAVES).take_while(is_seen).count() }
+        let is_visible = |octave: &usize| (step_m / cell_m) as f32 / (1 << octave) as f32 > UNSEEN_SLOPE;
+        Self { step_m: step_m as f32, octaves: (0..MOST_OCTAVES).take_while(is_visible).count() }
     }
 
-    /// How many samples about a place its smoothed height depends on.
+    /// The filter's radius in samples. A smoothed height depends only on the samples within this distance.
     pub fn reach(self) -> usize {
         (1 << self.octaves) - 1
     }
 
     /// Smooths a square of heights. Voids, which are NaN, stay voids and do not spread.
     pub fn smoothed(self, heights: &[f32], side: usize) -> Vec<f32> {
-        let (mut smooth, mut blurred) = (heights.to_vec(), heights.to_vec());
-        let ripple = RIPPLE * self.step_m;
-        for gap in (0..self.octaves).map(|octave| 1 << octave) {
-            // A row's ends blur into the next row, but no further than `reach`, which is cut off.
-            let wider = blur(&blur(&blurred, gap), gap * side);
+        let mut smooth = heights.to_vec();
+        let mut blurred = heights.to_vec();
+        let max_change_m = RIPPLE * self.step_m;
+        for stride in (0..self.octaves).map(|octave| 1 << octave) {
+            // The end of a row blurs into the next row, but only within the filter's radius, which the caller crops.
+            let wider = blur(&blur(&blurred, stride), stride * side);
             for (height, (fine, coarse)) in smooth.iter_mut().zip(blurred.iter().zip(&wider)) {
-                *height -= (fine - coarse).clamp(-ripple, ripple);
+                *height -= (fine - coarse).clamp(-max_change_m, max_change_m);
             }
             blurred = wider;
         }
@@ -43,11 +45,12 @@ impl Terraces {
     }
 }
 
-fn blur(values: &[f32], gap: usize) -> Vec<f32> {
+/// Applies the kernel [1, 2, 1] / 4 with taps `stride` apart. A value is unchanged if any tap is NaN.
+fn blur(values: &[f32], stride: usize) -> Vec<f32> {
     let mut blurred = values.to_vec();
-    for (value, (before, after)) in blurred[gap..].iter_mut().zip(values.iter().zip(&values[2 * gap..])) {
-        let bend = (before - *value) + (after - *value);
-        *value += if bend.is_nan() { 0.0 } else { bend / 4.0 };
+    for (value, (before, after)) in blurred[stride..].iter_mut().zip(values.iter().zip(&values[2 * stride..])) {
+        let second_difference = (before - *value) + (after - *value);
+        *value += if second_difference.is_nan() { 0.0 } else { second_difference / 4.0 };
     }
     blurred
 }
@@ -58,15 +61,15 @@ mod tests {
 
     const SIDE: usize = 120;
 
-    /// The slopes along the middle of a row, in 2 m cells.
+    /// Rounds a profile to whole metres on 2 m cells, filters it, and returns the slopes along the middle of a row.
     fn slopes(height: impl Fn(f32) -> f32) -> Vec<f32> {
-        let rounded: Vec<_> = (0..SIDE * SIDE).map(|at| height((at % SIDE) as f32 * 2.0).round()).collect();
+        let rounded: Vec<_> = (0..SIDE * SIDE).map(|index| height((index % SIDE) as f32 * 2.0).round()).collect();
         let smooth = Terraces::new(1.0, 2.0).smoothed(&rounded, SIDE);
         smooth[60 * SIDE..][31..SIDE - 31].windows(2).map(|pair| (pair[1] - pair[0]) / 2.0).collect()
     }
 
     #[test]
-    fn an_even_slope_comes_back_even() {
+    fn a_constant_slope_is_recovered_from_rounded_heights() {
         for grade in [0.02, 0.07, 0.3] {
             assert!(slopes(|x| grade * x).iter().all(|slope| (slope - grade).abs() < 0.004), "{grade}");
         }

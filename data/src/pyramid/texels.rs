@@ -1,15 +1,16 @@
-//! A tile's square of four-byte texels, with a border so that filtering has no seams.
+//! The texture of a tile: a square of four-byte texels, with a border so that filtering leaves no seams.
 
 use multiversion::multiversion;
 
 use crate::space::TILE_CELLS;
 
-/// Texels beyond each edge of the tile; the smallest mip keeps one of them.
+/// The width of the border outside each edge of the tile, in texels. In the smallest mip level it is one texel.
 pub const BORDER: usize = 1 << (MIP_COUNT - 1);
 pub const MIP_COUNT: usize = 3;
-/// Texels along a side, border included.
+/// The number of texels along a side of a tile, including both borders.
 pub const TEXELS: usize = TILE_CELLS + 2 * BORDER;
 
+/// One mip level of a tile's texture: `side` rows of `side` texels.
 #[derive(Clone, PartialEq)]
 pub struct Texels {
     pub side: usize,
@@ -17,7 +18,7 @@ pub struct Texels {
 }
 
 impl Texels {
-    /// The size on the graphics device, with mips.
+    /// The size of a tile's texture on the GPU, including all mip levels.
     pub const MIPPED_BYTES: usize = TEXELS * TEXELS * 4 * 21 / 16;
 
     pub(crate) fn new(values: Vec<[u8; 4]>) -> Self {
@@ -28,48 +29,54 @@ impl Texels {
         Self::new(vec![value; TEXELS * TEXELS])
     }
 
-    /// The next mip: the mean of each two by two.
+    /// The next mip level, in which each texel is the mean of 2x2 texels.
     pub fn halved(&self) -> Self {
         let mut values = vec![[0; 4]; self.values.len() / 4];
-        for (into, rows) in values.chunks_exact_mut(self.side / 2).zip(self.values.chunks_exact(2 * self.side)) {
-            halve(rows, into);
+        let row_pairs = self.values.chunks_exact(2 * self.side);
+        for (output_row, row_pair) in values.chunks_exact_mut(self.side / 2).zip(row_pairs) {
+            halve(row_pair, output_row);
         }
         Self { side: self.side / 2, values }
     }
 
-    /// Makes one quadrant equal to a child's first mip, so that a change of level cannot be seen.
-    /// The child's border is too narrow to fill the parent's, so its outer texels repeat.
+    /// Sets one quadrant to the child's half-size mip level, so that a change of level is not visible.
+    /// The halved border of the child fills only half of the parent's border, so the outermost texels are repeated.
     pub(super) fn absorb(&mut self, quadrant: usize, child: &Self) {
         const HALF: usize = TEXELS / 2;
         const GAP: usize = BORDER / 2;
-        let (is_east, is_south) = (quadrant % 2 == 1, quadrant / 2 == 1);
+        let is_east = quadrant % 2 == 1;
+        let is_south = quadrant / 2 == 1;
         for y in 0..HALF {
-            let source = if is_south { (y + GAP).min(HALF - 1) } else { y.saturating_sub(GAP) };
-            let into = &mut self.values[(y + usize::from(is_south) * HALF) * TEXELS + usize::from(is_east) * HALF..];
-            let mut half = [[0; 4]; GAP + HALF + GAP];
-            halve(&child.values[2 * source * TEXELS..][..2 * TEXELS], &mut half[GAP..][..HALF]);
-            let (first, last) = (half[GAP], half[GAP + HALF - 1]);
-            half[..GAP].fill(first);
-            half[GAP + HALF..].fill(last);
-            into[..HALF].copy_from_slice(&half[usize::from(is_east) * 2 * GAP..][..HALF]);
+            let source_y = if is_south { (y + GAP).min(HALF - 1) } else { y.saturating_sub(GAP) };
+            let mut padded_row = [[0; 4]; GAP + HALF + GAP];
+            halve(&child.values[2 * source_y * TEXELS..][..2 * TEXELS], &mut padded_row[GAP..][..HALF]);
+            let first = padded_row[GAP];
+            let last = padded_row[GAP + HALF - 1];
+            padded_row[..GAP].fill(first);
+            padded_row[GAP + HALF..].fill(last);
+            let start = (y + usize::from(is_south) * HALF) * TEXELS + usize::from(is_east) * HALF;
+            self.values[start..][..HALF].copy_from_slice(&padded_row[usize::from(is_east) * 2 * GAP..][..HALF]);
         }
     }
 }
 
-/// Makes one row of two.
+/// Downsamples two consecutive rows into one row of half the width.
 #[multiversion(targets("x86_64+avx2"))]
-fn halve(rows: &[[u8; 4]], into: &mut [[u8; 4]]) {
-    let (upper, lower) = rows.as_chunks::<2>().0.split_at(into.len());
-    for (texel, (&[a, b], &[c, d])) in into.iter_mut().zip(upper.iter().zip(lower)) {
+fn halve(row_pair: &[[u8; 4]], output: &mut [[u8; 4]]) {
+    let (upper, lower) = row_pair.as_chunks::<2>().0.split_at(output.len());
+    for (texel, (&[a, b], &[c, d])) in output.iter_mut().zip(upper.iter().zip(lower)) {
         *texel = mean([a, b, c, d]);
     }
 }
 
-/// Works on two channels at a time, each in its own half of a word.
+/// The rounded mean of four texels. Two channels are summed at a time, one in each 16-bit half of a `u32`.
 #[inline(always)]
 fn mean(texels: [[u8; 4]; 4]) -> [u8; 4] {
     const EVEN: u32 = 0x00ff_00ff;
     let words = texels.map(u32::from_le_bytes);
-    let lanes = |shift: u32| ((words.iter().map(|word| (word >> shift) & EVEN).sum::<u32>() + 0x0002_0002) >> 2) & EVEN;
-    (lanes(0) | (lanes(8) << 8)).to_le_bytes()
+    let channel_pair_mean = |shift: u32| {
+        let sums = words.iter().map(|word| (word >> shift) & EVEN).sum::<u32>();
+        ((sums + 0x0002_0002) >> 2) & EVEN
+    };
+    (channel_pair_mean(0) | (channel_pair_mean(8) << 8)).to_le_bytes()
 }

@@ -1,8 +1,8 @@
-//! Resampling a source onto a tile's lattice.
+//! Resamples a source raster onto a tile's point grid.
 //!
-//! PROJ places a sparse net of control points in the source, and the points between them are
-//! interpolated, unless the net tears, as at a pole or a seam. Where the lattice falls on the source's
-//! own pixels, they are copied unchanged.
+//! PROJ transforms a sparse grid of control points into the source, and the points between them are interpolated.
+//! Where the transform is discontinuous, as at a pole or the antimeridian, PROJ transforms every point. Where the
+//! points coincide with the source's pixel centres, the pixels are copied unchanged.
 
 use glam::{DMat2, DVec2, IVec2};
 
@@ -10,57 +10,70 @@ use super::Lattice;
 use crate::source::{Patch, Placed, Sample};
 use crate::space::{Grid, Rect};
 
-/// Control points are 2⁴ points apart. Over sixteen 90 m cells a projection bends by centimetres.
+/// Control points are 2⁴ points apart. Over sixteen 90 m cells, a projection deviates from linear by centimetres.
 const SPACING_BITS: u32 = 4;
-/// How far from a pixel's centre, in pixels, a point may lie and still take its value unchanged.
+/// The greatest distance from a pixel's centre, in pixels, at which a point takes that pixel's value unchanged.
 const ALIGNED: f64 = 1e-3;
 
+/// The mapping from the points of a [`PointGrid`] to the pixel coordinates of one source raster.
 pub struct Warp {
+    /// The number of points along a side of the point grid.
     side: usize,
+    /// The base 2 logarithm of the distance between control points, in points.
     spacing_bits: u32,
-    /// The pixels that one step along each axis of the lattice crosses, at a typical point.
+    /// The change in pixel coordinates for one step along each axis of the point grid, at a typical point.
     slope: DMat2,
-    /// Control points along a side.
+    /// The number of control points along a side.
     across: usize,
-    /// In the source's pixel coordinates.
+    /// The control points in the source's pixel coordinates, row by row.
     controls: Vec<DVec2>,
 }
 
 impl Warp {
-    pub fn new(source: &Placed, grid: &Grid, lattice: Lattice) -> Self {
-        let sparse = Self::spaced(source, grid, lattice, SPACING_BITS);
-        if sparse.is_torn() { Self::spaced(source, grid, lattice, 0) } else { sparse }
+    pub fn new(source: &Placed, grid: &Grid, points: Lattice) -> Self {
+        let sparse = Self::spaced(source, grid, points, SPACING_BITS);
+        if sparse.is_torn() { Self::spaced(source, grid, points, 0) } else { sparse }
     }
 
-    fn spaced(source: &Placed, grid: &Grid, lattice: Lattice, spacing_bits: u32) -> Self {
-        let (spacing, across) = (1 << spacing_bits, (lattice.side >> spacing_bits) + 2);
-        let control = |at: usize| grid.to_scene(lattice.point(at % across * spacing, at / across * spacing));
+    fn spaced(source: &Placed, grid: &Grid, points: Lattice, spacing_bits: u32) -> Self {
+        let spacing = 1 << spacing_bits;
+        let across = (points.side >> spacing_bits) + 2;
+        let control = |index: usize| grid.to_scene(points.point(index % across * spacing, index / across * spacing));
         let mut controls: Vec<_> = (0..across * across).map(control).collect();
         source.all_to_pixels(&mut controls);
-        let slope = |at: usize| DMat2::from_cols(controls[at + 1] - controls[at], controls[at + across] - controls[at]);
-        let mut slopes: Vec<_> = (0..controls.len() - across).map(slope).filter(|it| it.is_finite()).collect();
-        slopes.sort_by(|a, b| a.determinant().abs().total_cmp(&b.determinant().abs()));
-        let slope = slopes.get(slopes.len() / 2).map_or(DMat2::IDENTITY, |slope| *slope / spacing as f64);
-        Self { side: lattice.side, spacing_bits, slope, across, controls }
-    }
-
-    /// Whether interpolation would misplace a point by more than about an eighth of a step, or lose it.
-    fn is_torn(&self) -> bool {
-        let (most, across) = (self.pixels_per_step(), self.across);
-        let is_bent = |at: usize, stride: usize| {
-            let three = [at - stride, at, at + stride].map(|at| self.controls[at]);
-            let bend = (three[0] + three[2] - 2.0 * three[1]).length();
-            bend > most || (bend.is_nan() && three.iter().any(|it| it.is_finite()))
+        let jacobian_at = |index: usize| {
+            DMat2::from_cols(controls[index + 1] - controls[index], controls[index + across] - controls[index])
         };
-        let places = (0..across).flat_map(|line| (1..across - 1).map(move |along| (line, along)));
-        { places }.any(|(line, along)| is_bent(line * across + along, 1) || is_bent(along * across + line, across))
+        let mut jacobians: Vec<_> =
+            (0..controls.len() - across).map(jacobian_at).filter(|jacobian| jacobian.is_finite()).collect();
+        jacobians.sort_by(|a, b| a.determinant().abs().total_cmp(&b.determinant().abs()));
+        let median = jacobians.get(jacobians.len() / 2).map_or(DMat2::IDENTITY, |jacobian| *jacobian / spacing as f64);
+        Self { side: points.side, spacing_bits, slope: median, across, controls }
     }
 
+    /// Whether interpolation would misplace a point by more than about an eighth of a step, or would give no position
+    /// for a point that has a valid position.
+    fn is_torn(&self) -> bool {
+        let tolerance = self.pixels_per_step();
+        let across = self.across;
+        let is_nonlinear = |index: usize, stride: usize| {
+            let triple = [index - stride, index, index + stride].map(|index| self.controls[index]);
+            let second_difference = (triple[0] + triple[2] - 2.0 * triple[1]).length();
+            second_difference > tolerance
+                || (second_difference.is_nan() && triple.iter().any(|control| control.is_finite()))
+        };
+        // Each line is tested both as a row and as a column.
+        let mut interior = (0..across).flat_map(|line| (1..across - 1).map(move |along| (line, along)));
+        interior
+            .any(|(line, along)| is_nonlinear(line * across + along, 1) || is_nonlinear(along * across + line, across))
+    }
+
+    /// The number of source pixels between neighbouring points, along the denser axis. At least 1.
     pub fn pixels_per_step(&self) -> f64 {
         self.slope.x_axis.length().min(self.slope.y_axis.length()).max(1.0)
     }
 
-    /// The part of the source that is needed, if one pixel in every `step` is read.
+    /// The rectangle of source pixels that resampling needs, when one pixel in every `step` is read.
     pub fn pixels(&self, step: f64) -> Rect {
         match self.first_pixel() {
             Some(first) => Rect { min: first.as_dvec2(), max: first.as_dvec2() + self.side as f64 },
@@ -68,44 +81,44 @@ impl Warp {
         }
     }
 
-    /// The pixel at the lattice's first point, if the lattice is the source's own.
+    /// The source pixel at the first point, if the points coincide with the centres of consecutive source pixels.
     fn first_pixel(&self) -> Option<IVec2> {
         let first = self.controls[0].floor();
-        let centre = |at: usize| {
-            first
-                + 0.5
-                + DVec2::new((at % self.across) as f64, (at / self.across) as f64) * f64::from(1 << self.spacing_bits)
+        let aligned_position = |index: usize| {
+            let control_xy = DVec2::new((index % self.across) as f64, (index / self.across) as f64);
+            first + 0.5 + control_xy * f64::from(1 << self.spacing_bits)
         };
-        let is_aligned = self.controls.iter().enumerate().all(|(at, control)| control.abs_diff_eq(centre(at), ALIGNED));
+        let mut controls = self.controls.iter().enumerate();
+        let is_aligned = controls.all(|(index, control)| control.abs_diff_eq(aligned_position(index), ALIGNED));
         is_aligned.then(|| first.as_ivec2())
     }
 
-    /// Maps the source's pixel coordinates of every point, row by row.
-    fn map<T>(&self, value: impl Fn(DVec2) -> T) -> Vec<T> {
+    /// Calls `value_at` with the source pixel coordinates of every point, row by row, and collects the results.
+    fn map<T>(&self, value_at: impl Fn(DVec2) -> T) -> Vec<T> {
         if self.spacing_bits == 0 {
             let rows = self.controls.chunks_exact(self.across).take(self.side);
-            return rows.flat_map(|row| &row[..self.side]).map(|&pixel| value(pixel)).collect();
+            return rows.flat_map(|row| &row[..self.side]).map(|&pixel| value_at(pixel)).collect();
         }
         const SPACING: usize = 1 << SPACING_BITS;
-        let share = |at: usize| (at % SPACING) as f64 / SPACING as f64;
+        let fraction = |index: usize| (index % SPACING) as f64 / SPACING as f64;
         let mut values = Vec::with_capacity(self.side * self.side);
-        let mut line = Vec::with_capacity(self.across);
+        let mut row = Vec::with_capacity(self.across);
         for y in 0..self.side {
             let upper = &self.controls[y / SPACING * self.across..];
-            line.clear();
-            line.extend((0..self.across).map(|x| upper[x].lerp(upper[x + self.across], share(y))));
-            values.extend((0..self.side).map(|x| value(line[x / SPACING].lerp(line[x / SPACING + 1], share(x)))));
+            row.clear();
+            row.extend((0..self.across).map(|x| upper[x].lerp(upper[x + self.across], fraction(y))));
+            values.extend((0..self.side).map(|x| value_at(row[x / SPACING].lerp(row[x / SPACING + 1], fraction(x)))));
         }
         values
     }
 
-    /// Past the source's edge, its outermost pixels repeat.
+    /// Samples `patch` at every point, row by row. Outside the source, its edge pixels are repeated.
     pub fn resample<T: Sample>(&self, patch: &Patch<T>) -> Vec<T> {
         let Some(first) = self.first_pixel().filter(|_| patch.size == patch.window.size) else {
             let last = patch.size.as_dvec2() - 1.0;
-            let located = |pixel: DVec2| patch.locate(pixel).max(DVec2::ZERO).min(last);
+            let in_patch = |pixel: DVec2| patch.locate(pixel).max(DVec2::ZERO).min(last);
             return self
-                .map(|pixel| if pixel.is_finite() { T::interpolate(patch, located(pixel)) } else { T::NOTHING });
+                .map(|pixel| if pixel.is_finite() { T::interpolate(patch, in_patch(pixel)) } else { T::NOTHING });
         };
         if patch.values.len() == self.side * self.side {
             return patch.values.clone();
@@ -116,15 +129,15 @@ impl Warp {
             .collect()
     }
 
-    /// How far each point lies inside a rectangle of the source, in steps of the lattice; `None`
-    /// if all are deeper than `margin`.
+    /// The signed distance from each point to the nearest edge of a rectangle of source pixels, in steps of the point
+    /// grid. Distances are positive inside the rectangle. `None` if every point is more than `margin` inside.
     pub fn depths_inside(&self, pixels: Rect, margin: f32) -> Option<Vec<f32>> {
-        let by_rows = self.slope.transpose();
-        let steps_per_pixel = DVec2::new(by_rows.x_axis.length(), by_rows.y_axis.length()).recip();
-        let depth = |pixel: DVec2| {
-            let depths = (pixel - pixels.min).min(pixels.max - pixel) * steps_per_pixel;
-            if depths.is_finite() { depths.min_element() as f32 } else { f32::MIN }
+        let transposed = self.slope.transpose();
+        let steps_per_pixel = DVec2::new(transposed.x_axis.length(), transposed.y_axis.length()).recip();
+        let edge_distance = |pixel: DVec2| {
+            let per_axis = (pixel - pixels.min).min(pixels.max - pixel) * steps_per_pixel;
+            if per_axis.is_finite() { per_axis.min_element() as f32 } else { f32::MIN }
         };
-        self.controls.iter().any(|&control| depth(control) <= margin).then(|| self.map(depth))
+        self.controls.iter().any(|&control| edge_distance(control) <= margin).then(|| self.map(edge_distance))
     }
 }

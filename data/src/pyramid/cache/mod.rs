@@ -1,4 +1,4 @@
-//! The folder that holds stored pyramids. Anything in it may be deleted at any time.
+//! The disk cache: a folder of stored pyramids. Any file in the folder may be deleted at any time.
 
 mod upkeep;
 
@@ -17,81 +17,86 @@ use crate::{Error, Result};
 const FINISHED: &str = "escarp-tiles";
 const UNFINISHED: &str = "escarp-partial";
 
+/// The location of the disk cache. Several processes may share one cache.
 #[derive(Clone, Debug)]
 pub struct Cache {
     folder: PathBuf,
 }
 
 impl Cache {
-    /// Past this, the least recently used files go.
+    /// When the cache grows past this size, the least recently used files are deleted.
     pub const LIMIT_BYTES: u64 = 10 << 30;
 
     pub fn at(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into() }
     }
 
-    /// `ESCARP_CACHE_DIR`, or else the platform's usual place.
+    /// The user's cache: the folder in `ESCARP_CACHE_DIR`, or else the platform's default cache folder.
     pub fn of_user() -> Self {
-        let chosen = std::env::var_os("ESCARP_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let usual = || directories::ProjectDirs::from("", "", "Escarp").map(|folders| folders.cache_dir().to_owned());
-        Self::at(chosen.or_else(usual).unwrap_or_else(spare))
+        let configured = std::env::var_os("ESCARP_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let platform_default =
+            || directories::ProjectDirs::from("", "", "Escarp").map(|folders| folders.cache_dir().to_owned());
+        Self::at(configured.or_else(platform_default).unwrap_or_else(spare))
     }
 
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// Fails if nothing can be stored in the folder.
+    /// Creates the folder if necessary, and fails if the folder is not writable.
     pub fn check(&self) -> std::io::Result<()> {
         is_writable(&self.folder)
     }
 
-    /// The folder or, if that cannot be written, one for this user among the system's temporary files.
+    /// The cache folder if it is writable, or else a per-user fallback folder in the system's temporary folder.
     pub(crate) fn workable(&self) -> std::io::Result<PathBuf> {
         self.check()
             .map(|()| self.folder.clone())
-            .or_else(|fault| is_writable(&spare()).map(|()| spare()).map_err(|_| fault))
+            .or_else(|error| is_writable(&spare()).map(|()| spare()).map_err(|_| error))
     }
 
-    /// Marks it as the last to have been used. A read-only cache still serves.
+    /// Finds the file for `id` and marks that file as the most recently used. A read-only cache is searched too,
+    /// before the fallback folder.
     pub(super) fn find(&self, id: PyramidId) -> Option<PathBuf> {
-        let spare = self.check().is_err().then(spare);
-        let path =
-            [self.folder.clone()].into_iter().chain(spare).map(|it| it.join(name_of(id))).find(|it| it.is_file())?;
+        let fallback = self.check().is_err().then(spare);
+        let folders = [self.folder.clone()].into_iter().chain(fallback);
+        let path = folders.map(|folder| folder.join(name_of(id))).find(|path| path.is_file())?;
         File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now())).ok();
         Some(path)
     }
 
-    /// A file to write, which is removed unless it is kept.
+    /// Creates a temporary file to write. The file is deleted on drop unless it is passed to [`Self::commit`].
     pub(super) fn draft(&self) -> Result<NamedTempFile> {
-        self.workable().and_then(|it| NamedTempFile::with_suffix_in(format!(".{UNFINISHED}"), it)).map_err(Error::cache)
+        let folder = self.workable().map_err(Error::cache)?;
+        NamedTempFile::with_suffix_in(format!(".{UNFINISHED}"), folder).map_err(Error::cache)
     }
 
-    /// Opens a file to read. While it is open, clearing and trimming leave it.
+    /// Opens a file for reading, with a shared lock. Clearing and trimming the cache skip locked files.
     pub(super) fn hold(path: &Path) -> std::io::Result<File> {
-        // Some network file systems have no locks.
+        // A failure to lock is ignored, because some network file systems have no locks.
         File::open(path).inspect(|file| _ = file.lock_shared())
     }
 
-    /// Renames a whole draft, so that a kill or a second process never leaves half of one. The file is [held](Self::hold).
-    pub(super) fn keep(draft: NamedTempFile, id: PyramidId) -> Result<(PathBuf, File)> {
-        let path = draft.path().with_file_name(name_of(id));
-        draft.as_file().lock_shared().ok();
-        let file = draft.persist(&path).map_err(Error::cache)?;
+    /// Renames a complete temporary file to its final name, then trims the cache. The rename is atomic, so a killed or
+    /// concurrent process never leaves a partial file under that name. The returned file holds a shared lock.
+    pub(super) fn keep(temp_file: NamedTempFile, id: PyramidId) -> Result<(PathBuf, File)> {
+        let path = temp_file.path().with_file_name(name_of(id));
+        temp_file.as_file().lock_shared().ok();
+        let file = temp_file.persist(&path).map_err(Error::cache)?;
         path.parent().into_iter().for_each(|folder| Self::at(folder).trim_to(Self::LIMIT_BYTES));
         Ok((path, file))
     }
 
-    /// The file of this name, which `write` makes if there is none. Its readers open it by name, and so it is held
-    /// until the program ends.
+    /// The path of the cached file for `id`. If the file does not exist, `write` creates it. Callers open the file by
+    /// path, so the file stays locked until the program ends.
     pub(crate) fn file(&self, id: PyramidId, write: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         static HELD: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
         let (path, file) = match self.find(id).and_then(|path| Self::hold(&path).ok().map(|file| (path, file))) {
             Some(found) => found,
             None => {
-                let draft = self.draft()?;
-                write(draft.path())?;
-                Self::keep(draft, id)?
+                let temp_file = self.draft()?;
+                write(temp_file.path())?;
+                Self::keep(temp_file, id)?
             }
         };
         HELD.lock().insert(path.clone(), file);
@@ -103,8 +108,9 @@ fn name_of(id: PyramidId) -> String {
     format!("{:016x}.{FINISHED}", id.0)
 }
 
+/// A folder in the system's temporary folder, named after a hash of the user's home folder.
 fn spare() -> PathBuf {
-    let home = directories::BaseDirs::new().map(|it| it.home_dir().to_owned());
+    let home = directories::BaseDirs::new().map(|folders| folders.home_dir().to_owned());
     std::env::temp_dir().join(format!("escarp-{:016x}", PyramidId::of(home).0))
 }
 

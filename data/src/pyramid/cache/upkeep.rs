@@ -1,6 +1,6 @@
-//! Measuring the cache, and making room in it. Only Escarp's own files are ever counted or removed.
+//! Measures the disk cache and deletes files from it. Only Escarp's own files are counted or deleted.
 //!
-//! Whoever reads a file holds a shared lock on it, and a locked file stays.
+//! A process that reads a file holds a shared lock on that file, and locked files are never deleted.
 
 use std::fs::{DirEntry, File, TryLockError};
 use std::io;
@@ -9,14 +9,15 @@ use std::time::{Duration, SystemTime};
 
 use super::{Cache, FINISHED, UNFINISHED};
 
-/// A file that has not grown for this long was left by a process that was killed.
+/// A partial file that has not been modified for this long is assumed to come from a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
+/// The number and total size of Escarp's files in the cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct CacheUsage {
     pub files: usize,
     pub bytes: u64,
-    /// The part of them that some Escarp is reading or writing.
+    /// The part of `bytes` in files that an Escarp process is reading or writing.
     pub bytes_in_use: u64,
 }
 
@@ -37,26 +38,27 @@ impl Cache {
         })
     }
 
-    /// Removes every file that is not in use, and gives the bytes that were freed.
+    /// Deletes every file that is not in use, and returns the number of bytes freed.
     pub fn clear(&self) -> io::Result<u64> {
         self.entries()?.iter().map(Entry::release).sum()
     }
 
-    /// Removes abandoned files, and the least recently used pyramids but never the newest.
-    pub(super) fn trim_to(&self, cap_bytes: u64) {
-        let mut kept_bytes = 0;
+    /// Deletes abandoned partial files, and the least recently used pyramids beyond `limit_bytes`. The most recently
+    /// used pyramid is always kept.
+    pub(super) fn trim_to(&self, limit_bytes: u64) {
+        let mut total_bytes = 0;
         for entry in self.entries().unwrap_or_default() {
-            kept_bytes += if entry.is_finished { entry.bytes } else { 0 };
-            if !entry.is_finished || kept_bytes > cap_bytes.max(entry.bytes) {
+            total_bytes += if entry.is_finished { entry.bytes } else { 0 };
+            if !entry.is_finished || total_bytes > limit_bytes.max(entry.bytes) {
                 entry.release().ok();
             }
         }
     }
 
-    /// The last to have been used comes first.
+    /// Escarp's files in the cache, the most recently used first.
     fn entries(&self) -> io::Result<Vec<Entry>> {
         let mut entries: Vec<_> = match std::fs::read_dir(&self.folder) {
-            Err(fault) if fault.kind() == io::ErrorKind::NotFound => Vec::new(),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             listing => listing?.flatten().filter_map(Entry::of).collect(),
         };
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.used));
@@ -65,30 +67,32 @@ impl Cache {
 }
 
 impl Entry {
-    fn of(found: DirEntry) -> Option<Self> {
-        let (path, file) = (found.path(), found.metadata().ok().filter(|it| it.is_file())?);
-        let kind = path.extension().filter(|&it| it == FINISHED || it == UNFINISHED)?;
-        Some(Self { is_finished: kind == FINISHED, used: file.modified().ok()?, bytes: file.len(), path })
+    /// `None` if the directory entry is not one of Escarp's cache files.
+    fn of(dir_entry: DirEntry) -> Option<Self> {
+        let path = dir_entry.path();
+        let metadata = dir_entry.metadata().ok().filter(|metadata| metadata.is_file())?;
+        let extension = path.extension().filter(|&extension| extension == FINISHED || extension == UNFINISHED)?;
+        Some(Self { is_finished: extension == FINISHED, used: metadata.modified().ok()?, bytes: metadata.len(), path })
     }
 
     fn is_in_use(&self) -> bool {
         if self.is_finished {
             File::open(&self.path).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
         } else {
-            // A draft has no lock, since on Windows one would keep out its own writer.
+            // A partial file is not locked, because on Windows a lock would block the file's own writer.
             self.used.elapsed().unwrap_or_default() <= ABANDONED_AFTER
         }
     }
 
-    /// Removes it unless it is in use, and gives the bytes that were freed.
+    /// Deletes the file unless it is in use, and returns the number of bytes freed.
     fn release(&self) -> io::Result<u64> {
         if self.is_in_use() {
             return Ok(0);
         }
         match std::fs::remove_file(&self.path) {
-            // Another process was quicker.
-            Err(fault) if fault.kind() == io::ErrorKind::NotFound => Ok(0),
-            outcome => outcome.map(|()| self.bytes),
+            // Another process deleted the file first.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),
+            result => result.map(|()| self.bytes),
         }
     }
 }
@@ -97,7 +101,7 @@ impl Entry {
 mod tests {
     use super::*;
 
-    /// Each file has 100 bytes and an age in hours.
+    /// Creates a cache of 100-byte files, each given by its name and its age in hours.
     fn cache_of(files: &[(&str, u64)]) -> (tempfile::TempDir, Cache) {
         let folder = tempfile::tempdir().unwrap();
         for (name, hours) in files {
@@ -119,20 +123,20 @@ mod tests {
     ];
 
     fn gone(cache: &Cache) -> Vec<&'static str> {
-        FILES.iter().map(|it| it.0).filter(|name| !cache.folder().join(name).exists()).collect()
+        FILES.iter().map(|&(name, _)| name).filter(|name| !cache.folder().join(name).exists()).collect()
     }
 
     #[test]
-    fn trimming_removes_the_oldest_of_its_own_files_only() {
+    fn trimming_deletes_only_the_oldest_and_abandoned_cache_files() {
         let (_folder, cache) = cache_of(&FILES);
         cache.trim_to(250);
         assert_eq!(gone(&cache), ["oldest.escarp-tiles", "killed.escarp-partial"]);
     }
 
     #[test]
-    fn clearing_spares_what_is_in_use_and_what_is_not_its_own() {
+    fn clearing_keeps_files_in_use_and_unrelated_files() {
         let (folder, cache) = cache_of(&FILES);
-        let _read = Cache::hold(&folder.path().join("older.escarp-tiles")).unwrap();
+        let _lock = Cache::hold(&folder.path().join("older.escarp-tiles")).unwrap();
         assert_eq!(cache.usage().unwrap(), CacheUsage { files: 5, bytes: 500, bytes_in_use: 200 });
         assert_eq!(cache.clear().unwrap(), 300);
         assert_eq!(gone(&cache), ["new.escarp-tiles", "oldest.escarp-tiles", "killed.escarp-partial"]);
