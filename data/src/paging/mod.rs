@@ -1,7 +1,7 @@
-//! Keeping the tiles that a view wants in memory, inside one budget.
+//! Keeps the tiles that a view needs in memory, within a memory budget.
 //!
-//! Each frame makes a fresh list of [`Want`]s, most needed first. The [`Pool`] admits as many as
-//! fit, and worker threads load those that it lacks.
+//! Each frame makes a new list of [`WantedTile`]s, highest priority first. The [`Pool`] admits as many as fit its
+//! budget, and worker threads load the admitted tiles that are not resident yet.
 
 mod loader;
 mod pool;
@@ -25,6 +25,7 @@ pub type Wake = Arc<dyn Fn() + Send + Sync>;
 pub struct Pager<T> {
     pub pool: Pool<T>,
     loader: Loader,
+    /// The resident tiles that are provisional, and must be reloaded once their final versions exist.
     stand_ins: FxHashSet<TileId>,
 }
 
@@ -33,12 +34,12 @@ impl<T> Pager<T> {
         Self { pool: Pool::new(budget_bytes), loader: Loader::new(wake), stand_ins: FxHashSet::default() }
     }
 
-    /// From here on, tiles load in the time that frames leave.
+    /// Lowers the priority of the loader threads, so that loading does not slow down rendering.
     pub fn give_way_to_frames(&self) {
         self.loader.give_way_to_frames();
     }
 
-    /// Replaces all earlier requests. A stand-in is loaded again once its final form exists.
+    /// Replaces all earlier requests with `wanted`. A provisional tile is reloaded once its final version exists.
     pub fn request(&mut self, wanted: &[Want], sources: &[Arc<dyn TileSource>]) -> Plan {
         let source = |id: TileId| sources.iter().find(|source| source.id() == id.pyramid);
         self.stand_ins.retain(|&id| self.pool.get(id).is_some());
@@ -48,36 +49,39 @@ impl<T> Pager<T> {
         plan
     }
 
-    /// Takes in what has been loaded, waiting up to `patience` for the first tile. `bytes` says what
-    /// a tile will cost, and `settle` makes it resident once there is room.
+    /// Moves loaded tiles into the pool, waiting up to `timeout` for the first tile. `size_of_tile` gives the bytes
+    /// that a tile will use. `make_resident` converts the tile once the pool has made room for it.
     pub fn receive(
         &mut self,
-        patience: Duration,
-        bytes: impl Fn(&Tile) -> usize,
-        settle: impl FnMut(Tile) -> T,
+        timeout: Duration,
+        size_of_tile: impl Fn(&Tile) -> usize,
+        make_resident: impl FnMut(Tile) -> T,
     ) -> Received {
-        self.receive_up_to(usize::MAX, patience, bytes, settle)
+        self.receive_up_to(usize::MAX, timeout, size_of_tile, make_resident)
     }
 
-    /// The same, but leaves any tiles past the `most`th for the next time.
+    /// Like [`Self::receive`], but handles at most `max_count` tiles and leaves the rest for the next call.
     pub fn receive_up_to(
         &mut self,
-        most: usize,
-        patience: Duration,
-        bytes: impl Fn(&Tile) -> usize,
-        mut settle: impl FnMut(Tile) -> T,
+        max_count: usize,
+        timeout: Duration,
+        size_of_tile: impl Fn(&Tile) -> usize,
+        mut make_resident: impl FnMut(Tile) -> T,
     ) -> Received {
         let mut received = Received::default();
-        for Arrival { id, is_final, tile } in self.loader.collect(most, patience) {
+        for Arrival { id, is_final, tile } in self.loader.collect(max_count, timeout) {
             match tile {
                 Ok(tile) => {
-                    let is_taken = self.pool.insert(id, bytes(&tile), || settle(tile));
-                    *if is_taken { &mut received.count } else { &mut received.declined } += 1;
-                    if is_final {
-                        self.stand_ins.remove(&id)
+                    if self.pool.insert(id, size_of_tile(&tile), || make_resident(tile)) {
+                        received.count += 1;
                     } else {
-                        self.stand_ins.insert(id)
-                    };
+                        received.declined += 1;
+                    }
+                    if is_final {
+                        self.stand_ins.remove(&id);
+                    } else {
+                        self.stand_ins.insert(id);
+                    }
                 }
                 Err(error) => {
                     self.pool.fail(id);
@@ -89,17 +93,18 @@ impl<T> Pager<T> {
     }
 }
 
+/// The outcome of one call to [`Pager::receive`].
 #[derive(Default)]
 pub struct Received {
-    /// How many tiles became resident.
+    /// The number of tiles that became resident.
     pub count: usize,
-    /// How many proved too large for the room that was left. The next plan allows for them.
+    /// The number of tiles that were too large for the remaining budget. The next plan uses their actual sizes.
     pub declined: usize,
     pub failures: Vec<Error>,
 }
 
 impl Received {
-    /// How many tiles are no longer awaited.
+    /// The number of loads that finished, whether or not the tiles became resident.
     pub fn total(&self) -> usize {
         self.count + self.declined + self.failures.len()
     }
@@ -128,8 +133,9 @@ mod tests {
     }
 
     #[test]
-    fn a_tile_that_proves_too_large_is_news_and_is_not_awaited_again() {
-        let (mut pager, sources) = (Pager::new(10, Arc::new(|| ())), [Arc::new(Blanks) as _]);
+    fn an_oversized_tile_is_reported_and_not_requested_again() {
+        let mut pager = Pager::new(10, Arc::new(|| ()));
+        let sources = [Arc::new(Blanks) as _];
         let wanted = [Want { id: TileId { pyramid: PyramidId(0), key: TileKey { level: 0, x: 0, y: 0 } }, bytes: 5 }];
         assert_eq!(pager.request(&wanted, &sources).missing.len(), 1);
         let received = pager.receive(Duration::from_secs(180), |_| 20, drop);

@@ -1,45 +1,52 @@
-//! Resident tiles under a budget, with the least recently wanted leaving first.
+//! The resident tiles, kept within a memory budget. The least recently wanted tiles are evicted first.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::pyramid::TileId;
 
-/// Tiles that are no longer wanted stay only while the pool is no fuller than this.
+/// Tiles that are no longer wanted are evicted when the pool uses more than this percentage of its budget.
 const IDLE_PERCENT: usize = 55;
-/// Those wanted in so many of the last plans are not idle. A stereo view plans for each eye in turn.
+/// A tile admitted within this many plans before the current plan is evicted only to stay within the full budget.
+/// This protects stereo views, which make a plan for each eye in turn.
 const GRACE_ROUNDS: u64 = 3;
 
+/// A tile that a view needs.
 #[derive(Clone, Copy, Debug)]
 pub struct Want {
     pub id: TileId,
-    /// What the tile is expected to cost.
+    /// The estimated size of the tile once it is resident.
     pub bytes: usize,
 }
 
+/// The result of fitting a list of wanted tiles into the budget.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
-    /// The admitted tiles that must be loaded, most needed first.
+    /// The admitted tiles that must be loaded, highest priority first.
     pub missing: Vec<TileId>,
-    /// How many of the wanted tiles the budget has no room for.
+    /// The number of wanted tiles that did not fit in the budget.
     pub refused: usize,
 }
 
 struct Entry<T> {
     tile: T,
     bytes: usize,
-    /// The last round that admitted it.
+    /// The number of the last plan that admitted the tile.
     round: u64,
 }
 
+/// Resident tiles of type `T`. Each plan admits a set of tiles, which reserves memory for them and protects them from
+/// eviction until the next plan.
 pub struct Pool<T> {
     budget_bytes: usize,
     used_bytes: usize,
+    /// The number of plans made so far.
     round: u64,
     entries: FxHashMap<TileId, Entry<T>>,
-    /// This round's tiles, and the room that each is promised.
+    /// The tiles that the current plan admits, with the bytes reserved for each.
     admitted: FxHashMap<TileId, usize>,
+    /// The part of the budget that is not reserved for admitted tiles.
     spare_bytes: usize,
-    /// The true cost of tiles that proved too large for the room that they had.
+    /// The actual sizes of admitted tiles that did not fit once they were loaded.
     oversized: FxHashMap<TileId, usize>,
     failed: FxHashSet<TileId>,
 }
@@ -74,19 +81,21 @@ impl<T> Pool<T> {
         self.entries.len()
     }
 
-    /// Admits the longest start of `wanted` that fits. Admitted tiles stay until the next plan.
+    /// Admits the longest prefix of `wanted` that fits in the budget. A resident tile is listed for reloading if
+    /// `is_outdated` returns true for it.
     pub fn plan(&mut self, wanted: &[Want], is_outdated: impl Fn(TileId) -> bool) -> Plan {
         self.round += 1;
         self.admitted.clear();
         self.spare_bytes = self.budget_bytes;
         let mut plan = Plan::default();
         for (rank, &Want { id, bytes }) in wanted.iter().enumerate() {
-            let (entry, has_failed) = (self.entries.get_mut(&id), self.failed.contains(&id));
+            let entry = self.entries.get_mut(&id);
+            let has_failed = self.failed.contains(&id);
             if self.admitted.contains_key(&id) || (has_failed && entry.is_none()) {
                 continue;
             }
-            let known = self.oversized.get(&id).copied().or(entry.as_ref().map(|entry| entry.bytes));
-            let bytes = known.unwrap_or(bytes);
+            let actual_bytes = self.oversized.get(&id).copied().or(entry.as_ref().map(|entry| entry.bytes));
+            let bytes = actual_bytes.unwrap_or(bytes);
             if bytes > self.spare_bytes {
                 plan.refused = wanted.len() - rank;
                 break;
@@ -96,43 +105,47 @@ impl<T> Pool<T> {
             if entry.is_none() || (is_outdated(id) && !has_failed) {
                 plan.missing.push(id);
             }
-            entry.into_iter().for_each(|entry| entry.round = self.round);
+            if let Some(entry) = entry {
+                entry.round = self.round;
+            }
         }
         plan
     }
 
-    /// Makes room and then calls `make`, unless that would take room promised to admitted tiles.
-    pub fn insert(&mut self, id: TileId, bytes: usize, make: impl FnOnce() -> T) -> bool {
-        let promised = self.admitted.get(&id).copied();
-        let Some(spare_bytes) = (self.spare_bytes + promised.unwrap_or(0)).checked_sub(bytes) else {
-            if promised.is_some() {
+    /// Evicts tiles to make room, then stores the result of `make_tile`. Returns false, without calling `make_tile`,
+    /// if the tile would need memory that is reserved for other admitted tiles.
+    pub fn insert(&mut self, id: TileId, bytes: usize, make_tile: impl FnOnce() -> T) -> bool {
+        let reserved_bytes = self.admitted.get(&id).copied();
+        let Some(remaining_bytes) = (self.spare_bytes + reserved_bytes.unwrap_or(0)).checked_sub(bytes) else {
+            if reserved_bytes.is_some() {
                 self.oversized.insert(id, bytes);
             }
             return false;
         };
-        self.spare_bytes = spare_bytes;
+        self.spare_bytes = remaining_bytes;
         self.admitted.insert(id, bytes);
         self.oversized.remove(&id);
         self.remove(id);
         while self.used_bytes + bytes > self.budget_bytes / 100 * IDLE_PERCENT {
-            // The finest go first among equals, since coarser tiles stand in for them.
-            let idle = self.entries.iter().filter(|(id, _)| !self.admitted.contains_key(id));
-            let must_go = |round: u64| round + GRACE_ROUNDS < self.round || self.used_bytes + bytes > self.budget_bytes;
-            let oldest = idle.map(|(id, entry)| (entry.round, id.key.level, *id)).min();
-            let Some((_, _, oldest)) = oldest.filter(|&(round, ..)| must_go(round)) else { break };
+            let evictable = self.entries.iter().filter(|(id, _)| !self.admitted.contains_key(id));
+            let is_over_budget = self.used_bytes + bytes > self.budget_bytes;
+            let must_evict = |last_plan: u64| last_plan + GRACE_ROUNDS < self.round || is_over_budget;
+            // Among tiles of equal age the finest is evicted first, because a coarser tile can be drawn in its place.
+            let oldest = evictable.map(|(id, entry)| (entry.round, id.key.level, *id)).min();
+            let Some((_, _, oldest)) = oldest.filter(|&(last_plan, ..)| must_evict(last_plan)) else { break };
             self.remove(oldest);
         }
         self.used_bytes += bytes;
-        self.entries.insert(id, Entry { tile: make(), bytes, round: self.round });
+        self.entries.insert(id, Entry { tile: make_tile(), bytes, round: self.round });
         true
     }
 
-    /// The tile will not be asked for again, until failures are forgiven.
+    /// Records that a tile failed to load. The tile is not requested again until [`Self::clear_failures`] is called.
     pub fn fail(&mut self, id: TileId) {
         self.failed.insert(id);
     }
 
-    /// False if there were none.
+    /// Allows failed tiles to be requested again. Returns whether any tile had failed.
     pub fn forgive(&mut self) -> bool {
         !std::mem::take(&mut self.failed).is_empty()
     }
