@@ -1,6 +1,6 @@
-//! A tile of labels: the highest in rank of each of its squares, lettered.
+//! Builds a tile of labels. The tile is divided into squares, and the highest-ranked label in each is rasterised.
 //!
-//! A label that leads a square also leads its quarter of it, so coming nearer only ever adds labels.
+//! The best label of a square is also the best of the child square that contains it, so zooming in only adds labels.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,35 +14,46 @@ use crate::scene::Altitude;
 
 const SQUARES_ACROSS: f64 = 8.0;
 
+/// A rasterised label and its anchor.
 #[derive(Clone)]
 pub struct Label {
-    /// In scene coordinates.
+    /// The anchor's position in scene coordinates.
     pub at: DVec3,
-    /// Whether its height counts from the ground.
+    /// Whether the anchor's height is relative to the terrain.
     pub is_seated: bool,
-    /// Whether it stands over its place, and not on it.
+    /// Whether the text is drawn above the anchor rather than centred on it.
     pub is_raised: bool,
+    /// The label's priority. When two labels collide, the label with the higher rank is shown.
     pub rank: f32,
+    /// The row of the source feature.
     pub row: u32,
     pub sprite: Arc<Sprite>,
 }
 
-/// Also says whether these are all that there are.
-pub(super) fn cut(cut: &Cut, size_px: f32) -> Result<(Vec<Label>, bool)> {
-    let (mut leaders, mut count) = (BTreeMap::<_, Mark<Tag>>::new(), 0);
-    for mark in cut.catalog.tags.near(cut.area, 0.0) {
-        let mark = mark?;
-        let at = mark.shape.at.truncate();
-        let square = ((at - cut.area.min) / cut.area.size() * SQUARES_ACROSS).as_ivec2().to_array();
-        count += usize::from(cut.owns(at));
-        if cut.owns(at) && leaders.get(&square).is_none_or(|leader| leader.shape.rank < mark.shape.rank) {
-            leaders.insert(square, mark);
+/// Builds the labels of a tile. The flag is true if no label in the tile's area was omitted.
+pub(super) fn cut(query: &Cut, size_px: f32) -> Result<(Vec<Label>, bool)> {
+    let mut best_by_square = BTreeMap::<_, Mark<Tag>>::new();
+    let mut count = 0;
+    for anchor in query.catalog.tags.near(query.area, 0.0) {
+        let anchor = anchor?;
+        let position = anchor.shape.at.truncate();
+        if !query.owns(position) {
+            continue;
+        }
+        count += 1;
+        let square = ((position - query.area.min) / query.area.size() * SQUARES_ACROSS).as_ivec2().to_array();
+        if best_by_square.get(&square).is_none_or(|best| best.shape.rank < anchor.shape.rank) {
+            best_by_square.insert(square, anchor);
         }
     }
-    let label = |Mark { row, altitude, shape: Tag { at, text, rank, is_raised }, .. }| {
-        let sprite = Arc::new(Sprite::of(&text, size_px));
-        Label { at, is_seated: altitude != Altitude::Absolute, is_raised, rank, row, sprite }
+    let rasterize = |anchor: Mark<Tag>| Label {
+        at: anchor.shape.at,
+        is_seated: anchor.altitude != Altitude::Absolute,
+        is_raised: anchor.shape.is_raised,
+        rank: anchor.shape.rank,
+        row: anchor.row,
+        sprite: Arc::new(Sprite::of(&anchor.shape.text, size_px)),
     };
-    let is_whole = leaders.len() == count;
-    Ok((leaders.into_values().map(label).collect(), is_whole))
+    let has_all_labels = best_by_square.len() == count;
+    Ok((best_by_square.into_values().map(rasterize).collect(), has_all_labels))
 }

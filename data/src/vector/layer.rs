@@ -1,4 +1,4 @@
-//! One layer's features with their rules, and the pyramids that its style calls for.
+//! A vector layer: its features, its resolved style, and the tile pyramids that the style needs.
 
 use std::sync::{Arc, OnceLock};
 
@@ -13,8 +13,9 @@ use crate::scene::{Color, Layer, LayerId, Style};
 use crate::source::Part;
 use crate::space::{Grid, Rect};
 
-/// The features of one layer, with the rules that they are read by.
+/// The features of one layer with their resolved style, and the primitive index that is built from both on first use.
 pub struct Vectors {
+    /// The style that decides which primitives each feature becomes.
     pub rules: Rules,
     pub(crate) id: PyramidId,
     pub(super) features: Features,
@@ -24,93 +25,106 @@ pub struct Vectors {
 }
 
 impl Vectors {
-    pub(crate) fn new(features: Features, rules: Rules, heights: &Arc<Pyramid<HeightTile>>, cache: &Cache) -> Self {
-        let id = PyramidId::of((&features.fingerprint, &rules, heights.id()));
-        Self { rules, id, features, heights: heights.clone(), cache: cache.clone(), catalog: OnceLock::new() }
+    pub(crate) fn new(features: Features, style: Rules, heights: &Arc<Pyramid<HeightTile>>, cache: &Cache) -> Self {
+        let id = PyramidId::of((&features.fingerprint, &style, heights.id()));
+        Self { rules: style, id, features, heights: heights.clone(), cache: cache.clone(), catalog: OnceLock::new() }
     }
 
     pub(super) fn grid(&self) -> Grid {
         self.heights.sources.grid
     }
 
-    /// The first call reads the file, and any other waits for that.
+    /// The first call reads the whole file and builds the index. Concurrent calls wait for the first to finish.
     pub fn catalog(&self) -> Result<&Catalog> {
         self.catalog.get_or_init(|| marking::catalog(self)).as_ref().map_err(Clone::clone)
     }
 
-    /// Of a feature's lines and rings, the one that passes nearest to a place in the scene.
-    pub fn path_near(&self, row: u32, at: DVec2) -> Result<Option<Vec<DVec2>>> {
-        let miss = |path: &Vec<DVec2>| {
-            Euclidean.distance(&path.iter().map(DVec2::to_array).collect::<LineString>(), &Point::new(at.x, at.y))
+    /// The line or polygon ring of the feature at `row` that passes nearest to a point in the scene.
+    pub fn path_near(&self, row: u32, point: DVec2) -> Result<Option<Vec<DVec2>>> {
+        let distance = |path: &Vec<DVec2>| {
+            let line: LineString = path.iter().map(DVec2::to_array).collect();
+            Euclidean.distance(&line, &Point::new(point.x, point.y))
         };
         let paths = self.features.paths(&self.rules.filter, row)?.into_iter();
-        let sound = paths.filter(|path| path.len() > 1 && path.iter().all(|at| at.is_finite()));
-        Ok(sound.min_by(|a, b| miss(a).total_cmp(&miss(b))))
+        let valid = paths.filter(|path| path.len() > 1 && path.iter().all(|vertex| vertex.is_finite()));
+        Ok(valid.min_by(|a, b| distance(a).total_cmp(&distance(b))))
     }
 
-    /// The longest feature's lines, end to end as a track's segments are, or its outline. This reads them all.
+    /// The path of the longest feature. A feature's lines and exterior rings are joined end to end, like the segments
+    /// of a GPS track. This reads every feature.
     pub fn longest_path(&self) -> Result<Option<Vec<DVec2>>> {
-        let mut longest = (0.0, None);
+        let mut longest_path = None;
+        let mut longest_m = 0.0;
         self.features.for_each(&self.rules.filter, &[], |_, feature| {
             let lines = feature.parts.iter().filter_map(|part| match part {
                 Part::Line(points) => Some(points),
                 Part::Polygon(rings) => rings.first(),
                 _ => None,
             });
-            let path: Vec<_> = lines.flatten().map(|at| at.truncate()).filter(|at| at.is_finite()).collect();
+            let path: Vec<_> = lines.flatten().map(|point| point.truncate()).filter(|xy| xy.is_finite()).collect();
             let length_m: f64 = path.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
-            if length_m > longest.0 {
-                longest = (length_m, Some(path));
+            if length_m > longest_m {
+                longest_m = length_m;
+                longest_path = Some(path);
             }
             Ok(())
         })?;
-        Ok(longest.1)
+        Ok(longest_path)
     }
 
-    /// Bounds all of them, in scene coordinates.
+    /// The bounds of all the features, in scene coordinates.
     pub fn footprint(&self) -> Rect {
         self.features.footprint
     }
 
+    /// The primitive index, if it has been built successfully. This never blocks.
     pub fn catalog_if_read(&self) -> Option<&Catalog> {
         self.catalog.get()?.as_ref().ok()
     }
 }
 
-/// A layer's features with the style that they were opened with.
+/// A loaded vector layer, with a copy of the style that the layer had when it was loaded.
 #[derive(Clone)]
 pub struct VectorLayer {
     pub id: LayerId,
+    /// The layer's features.
     pub vectors: Arc<Vectors>,
     pub style: Style,
+    /// The layer's line colour.
     pub color: Color,
+    /// The pyramid of lines, then the pyramids of labels and of solids if the layer can have them.
     pub pyramids: Vec<Arc<VectorPyramid>>,
 }
 
 impl VectorLayer {
-    /// `symbol` is the model that stands at its points, if one does.
+    /// `symbol` is the 3D model to place at each point feature, if the style names a model.
     pub(crate) fn new(layer: &Layer, vectors: Arc<Vectors>, symbol: Option<ModelSymbol>) -> Self {
-        let (style, rules) = (&layer.style, &vectors.rules);
+        let style = &layer.style;
+        let resolved = &vectors.rules;
         let lines = Kind::Lines {
             are_painted: style.width_m.is_some(),
             has_outlines: style.width_px != Some(0.0) && !style.water,
         };
         let labels =
-            rules.label.map(|_| Kind::Labels { size_px: style.label_px.unwrap_or(Style::DEFAULT_LABEL_PX) as f32 });
-        let solids = rules.may_stand.then_some(Kind::Solids { color: style.color, symbol });
+            resolved.label.map(|_| Kind::Labels { size_px: style.label_px.unwrap_or(Style::DEFAULT_LABEL_PX) as f32 });
+        let solids = resolved.may_stand.then_some(Kind::Solids { color: style.color, symbol });
         let pyramid = |kind| VectorPyramid::new(&vectors, kind);
         let pyramids = [Some(lines), labels, solids].into_iter().flatten().map(pyramid).collect();
         Self { id: layer.id, style: style.clone(), color: layer.line_color(), pyramids, vectors }
     }
 
-    /// All of its objects that may reach into an area, in their own shapes and on the finest ground.
+    /// All the layer's objects that may overlap `area`, at full detail and placed on the finest terrain level.
+    /// `None` if the layer has no pyramid of solids.
     pub(crate) fn solids_over(&self, area: Rect) -> Result<Option<Solids>> {
-        let Some(Kind::Solids { color, symbol }) = self.pyramids.last().map(|it| &it.kind) else { return Ok(None) };
-        let (catalog, heights) = (self.vectors.catalog()?, &self.vectors.heights);
-        let area = area.grown(solids::overhang_m(catalog.fringe, symbol.as_ref()).into());
-        let seats = Seats::new(heights, heights.coverage().finest());
-        let mut cut = Cut { catalog, grid: self.vectors.grid(), area, cell_m: 0.0, is_leaf: true, seats };
-        let (solids, _) = Solids::cut(&mut cut, *color, symbol.as_ref())?;
-        cut.seats.finish().map(|()| Some(solids))
+        let last_kind = self.pyramids.last().map(|pyramid| &pyramid.kind);
+        let Some(Kind::Solids { color, symbol }) = last_kind else { return Ok(None) };
+        let index = self.vectors.catalog()?;
+        let heights = &self.vectors.heights;
+        let area = area.grown(solids::overhang_m(index.fringe, symbol.as_ref()).into());
+        let sampler = Seats::new(heights, heights.coverage().finest());
+        let grid = self.vectors.grid();
+        let mut query = Cut { catalog: index, grid, area, cell_m: 0.0, is_leaf: true, seats: sampler };
+        let (solids, _) = Solids::cut(&mut query, *color, symbol.as_ref())?;
+        query.seats.finish().map(|()| Some(solids))
     }
 }

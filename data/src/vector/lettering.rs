@@ -1,6 +1,6 @@
-//! Text shaped and rasterised, with its halo.
+//! Shapes and rasterises text, and adds a halo for labels.
 //!
-//! DejaVu Sans is built in, and the system's fonts serve the scripts that it lacks.
+//! DejaVu Sans is built in. The system's fonts are the fallback for scripts that DejaVu Sans lacks.
 
 use std::sync::{Arc, LazyLock};
 
@@ -8,16 +8,19 @@ use cosmic_text::{Align, Attrs, Buffer, Family, FontSystem, Metrics, Shaping, Sw
 use glam::{IVec2, UVec2, Vec2};
 use parking_lot::Mutex;
 
+/// Longer labels are truncated and end in an ellipsis.
 const MOST_CHARACTERS: usize = 120;
-/// Lines wrap at this many times the size of the type.
+/// Labels wrap at this multiple of the font size.
 const WIDEST: f32 = 16.0;
-/// A halo costs the fourth power of the size of its type.
+/// The limit on a scaled font size. The cost of drawing a halo grows with the fourth power of the font size.
 const LARGEST_PX: f32 = 400.0;
+/// The line height as a multiple of the font size.
 const LEADING: f32 = 1.15;
 
+/// A rasterised label with its halo.
 pub struct Sprite {
     pub size: UVec2,
-    /// Rows of how fully the letters cover each pixel, and how fully the halo does.
+    /// The glyph coverage and the halo coverage of each pixel, row by row.
     pub texels: Vec<[u8; 2]>,
     text: String,
     size_px: f32,
@@ -27,35 +30,36 @@ impl Sprite {
     pub(crate) fn of(text: &str, size_px: f32) -> Self {
         let text: String =
             text.chars().take(MOST_CHARACTERS).chain(text.chars().nth(MOST_CHARACTERS).map(|_| '…')).collect();
-        let (ink, _) = ink(&text, label_block(size_px));
-        let radius = 0.6 * (size_px / 12.0).min(1.0) + size_px / 13.0;
-        let reach = radius.ceil() as i32 + 1;
-        let corners = ink.iter().map(|&(at, _)| (at, at)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        let (min, max) = corners.unwrap_or_default();
-        let size = max - min + 2 * reach + 1;
+        let (glyph_pixels, _) = ink(&text, label_block(size_px));
+        let halo_radius = 0.6 * (size_px / 12.0).min(1.0) + size_px / 13.0;
+        let padding = halo_radius.ceil() as i32 + 1;
+        let pixel_bounds = glyph_pixels.iter().map(|&(pixel, _)| (pixel, pixel));
+        let (min, max) = pixel_bounds.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+        let size = max - min + 2 * padding + 1;
         let mut texels = vec![[0_u8; 2]; size.element_product() as usize];
-        let pen: Vec<_> = (-reach..=reach)
-            .flat_map(|y| (-reach..=reach).map(move |x| IVec2::new(x, y)))
-            .map(|by| (by.y * size.x + by.x, (radius + 1.0 - by.as_vec2().length()).min(1.0)))
-            .filter(|&(_, strength)| strength > 0.0)
+        // An antialiased disc, as pairs of an index offset and a weight. The halo is the text dilated by this disc.
+        let halo_kernel: Vec<_> = (-padding..=padding)
+            .flat_map(|y| (-padding..=padding).map(move |x| IVec2::new(x, y)))
+            .map(|offset| (offset.y * size.x + offset.x, (halo_radius + 1.0 - offset.as_vec2().length()).min(1.0)))
+            .filter(|&(_, weight)| weight > 0.0)
             .collect();
-        for (at, alpha) in ink {
-            let index = (at - min + reach).dot(IVec2::new(1, size.x));
+        for (pixel, alpha) in glyph_pixels {
+            let index = (pixel - min + padding).dot(IVec2::new(1, size.x));
             texels[index as usize][0] = texels[index as usize][0].saturating_add(alpha);
-            for &(by, strength) in &pen {
-                let halo = &mut texels[(index + by) as usize][1];
-                *halo = (*halo).max((f32::from(alpha.saturating_mul(2)) * strength) as u8);
+            for &(offset, weight) in &halo_kernel {
+                let halo = &mut texels[(index + offset) as usize][1];
+                *halo = (*halo).max((f32::from(alpha.saturating_mul(2)) * weight) as u8);
             }
         }
         Self { size: size.as_uvec2(), texels, text, size_px }
     }
 
-    /// The same text, lettered anew.
+    /// Rasterises the same text again, with the font size multiplied by `scale`.
     pub fn scaled(&self, scale: f32) -> Self {
         Self::of(&self.text, self.scaled_px(scale))
     }
 
-    /// Whether it is what [`Self::scaled`] would make of another.
+    /// Whether this sprite equals `other.scaled(scale)`. This check does no rasterising.
     pub fn is_scaled(&self, other: &Self, scale: f32) -> bool {
         self.size_px == other.scaled_px(scale) && self.text == other.text
     }
@@ -65,7 +69,7 @@ impl Sprite {
     }
 }
 
-/// How text is set.
+/// The font size, wrapping and alignment of a piece of text.
 #[derive(Clone, Copy)]
 pub(crate) struct Block {
     pub size_px: f32,
@@ -80,42 +84,43 @@ fn label_block(size_px: f32) -> Block {
 }
 
 static FONTS: LazyLock<Mutex<(FontSystem, SwashCache)>> = LazyLock::new(|| {
-    let own = fontdb::Source::Binary(Arc::new(dejavu::sans_condensed::regular()));
-    Mutex::new((FontSystem::new_with_fonts([own]), SwashCache::new()))
+    let built_in = fontdb::Source::Binary(Arc::new(dejavu::sans_condensed::regular()));
+    Mutex::new((FontSystem::new_with_fonts([built_in]), SwashCache::new()))
 });
 
-/// Finds the system's fonts now, so that the first label need not wait for that.
+/// Loads the system's fonts in advance, so that the first label does not wait for them.
 pub fn load_fonts() {
     LazyLock::force(&FONTS);
 }
 
-/// Whether some font has each of its letters.
+/// Whether the available fonts have a glyph for every character of a label.
 pub(super) fn can_letter(text: &str) -> bool {
     let text: String = text.chars().take(MOST_CHARACTERS).collect();
     let buffer = shaped(&text, label_block(16.0), &mut FONTS.lock().0);
     buffer.layout_runs().flat_map(|run| run.glyphs).all(|glyph| glyph.glyph_id != 0)
 }
 
-fn shaped(text: &str, block: Block, fonts: &mut FontSystem) -> Buffer {
-    let line_px = block.size_px * LEADING;
-    let mut buffer = Buffer::new_empty(Metrics::new(block.size_px, line_px));
-    buffer.set_size(Some(block.width_px), Some((f32::from(block.most_lines) + 0.2) * line_px));
-    let face = Attrs::new()
+fn shaped(text: &str, layout: Block, fonts: &mut FontSystem) -> Buffer {
+    let line_px = layout.size_px * LEADING;
+    let mut buffer = Buffer::new_empty(Metrics::new(layout.size_px, line_px));
+    buffer.set_size(Some(layout.width_px), Some((f32::from(layout.most_lines) + 0.2) * line_px));
+    let font = Attrs::new()
         .family(Family::Name("DejaVu Sans"))
         .stretch(cosmic_text::Stretch::SemiCondensed)
         .weight(Weight::NORMAL);
-    buffer.set_text(text, &face, Shaping::Advanced, Some(if block.is_centred { Align::Center } else { Align::Left }));
+    buffer.set_text(text, &font, Shaping::Advanced, Some(if layout.is_centred { Align::Center } else { Align::Left }));
     buffer.shape_until_scroll(fonts, false);
     buffer
 }
 
-/// The pixels that the letters cover, and the size of their lines.
-pub(crate) fn ink(text: &str, block: Block) -> (Vec<(IVec2, u8)>, Vec2) {
-    let ((fonts, glyphs), mut ink) = (&mut *FONTS.lock(), Vec::new());
-    let mut buffer = shaped(text, block, fonts);
-    buffer.draw(fonts, glyphs, cosmic_text::Color::rgb(255, 255, 255), |x, y, _, _, color| {
-        ink.extend((color.a() > 0).then_some((IVec2::new(x, y), color.a())));
+/// Rasterises text. Returns the position and alpha of each covered pixel, and the size of the laid-out text in pixels.
+pub(crate) fn ink(text: &str, layout: Block) -> (Vec<(IVec2, u8)>, Vec2) {
+    let (fonts, glyph_cache) = &mut *FONTS.lock();
+    let mut pixels = Vec::new();
+    let mut buffer = shaped(text, layout, fonts);
+    buffer.draw(fonts, glyph_cache, cosmic_text::Color::rgb(255, 255, 255), |x, y, _, _, color| {
+        pixels.extend((color.a() > 0).then_some((IVec2::new(x, y), color.a())));
     });
-    let ends = buffer.layout_runs().map(|run| Vec2::new(run.line_w, run.line_top + run.line_height));
-    (ink, ends.fold(Vec2::ZERO, Vec2::max))
+    let line_ends = buffer.layout_runs().map(|run| Vec2::new(run.line_w, run.line_top + run.line_height));
+    (pixels, line_ends.fold(Vec2::ZERO, Vec2::max))
 }

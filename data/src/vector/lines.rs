@@ -1,4 +1,4 @@
-//! A tile of lines and dots, simplified for its level.
+//! Builds a tile of lines and dots. Lines are simplified and dots are thinned to suit the tile's level.
 
 use geo::{LineString, Simplify};
 use glam::{DVec2, DVec3};
@@ -10,107 +10,116 @@ use crate::Result;
 use crate::scene::Altitude;
 use crate::space::Rect;
 
-/// How far a simplified line may stray, in its tile's cells.
+/// The greatest distance between a simplified line and the original, in the tile's cells.
 const TOLERANCE: f64 = 0.4;
-/// A line above the ground takes the ground's height this often, in cells.
+/// A line with heights relative to the terrain samples the terrain at this interval, in the tile's cells.
 const SEAT_SPACING: f64 = 2.0;
-/// Of the dots in a square this many cells wide, one is kept.
+/// Dots are thinned to one in each square of this width, in the tile's cells.
 const DOT_SPACING: f64 = 2.0;
 
-/// This many lines across the place where they lie are never a crowd.
+/// Up to this many lines across the extent of a tile's lines do not count towards [`Lines::crowding`].
 const FEW_LINES: f64 = 5.0;
 
+/// The lines and dots of one tile.
 #[derive(Default)]
 pub struct Lines {
     pub segments: Vec<Segment>,
-    /// How many lines a walk of one metre would cross, where they lie, beyond the few that are never a crowd.
+    /// The line density: about how many lines per metre a transect of the segments' extent would cross, not counting
+    /// the first few lines. The renderer thins and fades dense lines.
     pub crowding: f64,
 }
 
+/// A straight piece of a line, or a dot.
 #[derive(Clone, Copy)]
 pub struct Segment {
-    /// In grid coordinates, clipped to the tile.
+    /// The end points in grid coordinates, clipped to the tile.
     pub ends: [DVec2; 2],
-    /// True heights; NaN if it is draped.
+    /// The absolute heights of the ends, in metres. NaN if the segment is draped.
     pub heights: [f32; 2],
-    /// How far along its line each end is.
+    /// The distance of each end from the start of the whole line.
     pub along_m: [f32; 2],
+    /// The row of the source feature.
     pub row: u32,
     pub color: Option<[u8; 3]>,
     pub is_dot: bool,
 }
 
 impl Lines {
-    pub(super) fn cut(cut: &mut Cut, are_painted: bool, has_outlines: bool) -> Result<Self> {
-        let tolerance = if cut.is_leaf { 0.0 } else { TOLERANCE * cut.cell_m };
-        let (mut lines, mut dotted) = (Self::default(), FxHashSet::default());
-        for mark in cut.catalog.runs.near(cut.area, tolerance) {
-            let mark = mark?;
-            match mark.shape.points[..] {
-                [at] if cut.is_leaf || dotted.insert((at / (DOT_SPACING * cut.cell_m)).floor().as_i64vec3()) => {
-                    lines.push(cut, &mark, [at; 2], [0.0; 2]);
+    pub(super) fn cut(query: &mut Cut, are_painted: bool, has_outlines: bool) -> Result<Self> {
+        let tolerance = if query.is_leaf { 0.0 } else { TOLERANCE * query.cell_m };
+        let mut lines = Self::default();
+        let mut squares_with_dot = FxHashSet::default();
+        for polyline in query.catalog.runs.near(query.area, tolerance) {
+            let polyline = polyline?;
+            if let [point] = polyline.shape.points[..] {
+                let square = (point / (DOT_SPACING * query.cell_m)).floor().as_i64vec3();
+                if query.is_leaf || squares_with_dot.insert(square) {
+                    lines.push(query, &polyline, [point; 2], [0.0; 2]);
                 }
-                [_] => {}
-                _ if (are_painted && mark.altitude == Altitude::Draped) || (mark.shape.is_outline && !has_outlines) => {
-                }
-                _ => lines.add(cut, &mark, tolerance),
+                continue;
+            }
+            let is_painted = are_painted && polyline.altitude == Altitude::Draped;
+            let is_hidden_outline = polyline.shape.is_outline && !has_outlines;
+            if !is_painted && !is_hidden_outline {
+                lines.add(query, &polyline, tolerance);
             }
         }
         lines.segments.shrink_to_fit();
-        let length: f64 = lines.segments.iter().map(|it| it.ends[0].distance(it.ends[1])).sum();
-        let span = Rect::around(lines.segments.iter().flat_map(|it| it.ends)).size().max_element().max(1e-9);
-        lines.crowding = (length / span - FEW_LINES).max(0.0) / (span * cut.grid.cell_m);
+        let length: f64 = lines.segments.iter().map(|segment| segment.ends[0].distance(segment.ends[1])).sum();
+        let extent = Rect::around(lines.segments.iter().flat_map(|segment| segment.ends));
+        let span = extent.size().max_element().max(1e-9);
+        lines.crowding = (length / span - FEW_LINES).max(0.0) / (span * query.grid.cell_m);
         Ok(lines)
     }
 
-    /// Whole runs are simplified before they are clipped, so neighbouring tiles agree.
-    fn add(&mut self, cut: &mut Cut, mark: &Mark<Run>, tolerance: f64) {
-        let points = &mark.shape.points;
-        let step = |(along_m, last): &mut (f64, DVec3), &at: &DVec3| {
-            *along_m += std::mem::replace(last, at).distance(at);
+    /// Simplifies a polyline and then clips it to the tile. In that order, neighbouring tiles keep the same vertices.
+    fn add(&mut self, query: &mut Cut, polyline: &Mark<Run>, tolerance: f64) {
+        let points = &polyline.shape.points;
+        let accumulate = |(along_m, previous): &mut (f64, DVec3), &point: &DVec3| {
+            *along_m += std::mem::replace(previous, point).distance(point);
             Some(*along_m)
         };
-        let along_m: Vec<_> = points.iter().scan((mark.shape.along_m, points[0]), step).collect();
-        let mut kept = points.iter().map(|at| [at.x, at.y]).collect::<LineString>().simplify_idx(tolerance);
-        if mark.altitude != Altitude::Draped {
-            kept.extend(
-                along_m
-                    .iter()
-                    .zip(points)
-                    .map(|(&along, at)| [along, at.z])
-                    .collect::<LineString>()
-                    .simplify_idx(tolerance),
-            );
+        let along_m: Vec<_> = points.iter().scan((polyline.shape.along_m, points[0]), accumulate).collect();
+        let plan_view: LineString = points.iter().map(|point| [point.x, point.y]).collect();
+        let mut kept = plan_view.simplify_idx(tolerance);
+        if polyline.altitude != Altitude::Draped {
+            // Also keep the vertices that the vertical profile needs.
+            let profile: LineString = along_m.iter().zip(points).map(|(&along, point)| [along, point.z]).collect();
+            kept.extend(profile.simplify_idx(tolerance));
             kept.sort_unstable();
             kept.dedup();
         }
         for pair in kept.windows(2) {
-            let (from, to) = (points[pair[0]], points[pair[1]]);
-            let Some([enter, leave]) = cut.area.clip_shares([from.truncate(), to.truncate()]) else { continue };
-            let cells = from.truncate().distance(to.truncate()) * (leave - enter) / cut.cell_m;
-            let steps = if mark.altitude == Altitude::AboveGround { (cells / SEAT_SPACING) as u32 + 1 } else { 1 };
+            let from = points[pair[0]];
+            let to = points[pair[1]];
+            let Some([enter, leave]) = query.area.clip_shares([from.truncate(), to.truncate()]) else { continue };
+            let cells = from.truncate().distance(to.truncate()) * (leave - enter) / query.cell_m;
+            let steps = if polyline.altitude == Altitude::AboveGround { (cells / SEAT_SPACING) as u32 + 1 } else { 1 };
             for index in 0..steps {
-                let shares = [index, index + 1].map(|it| enter + (leave - enter) * f64::from(it) / f64::from(steps));
-                let along_m = shares.map(|share| along_m[pair[0]] + share * (along_m[pair[1]] - along_m[pair[0]]));
-                self.push(cut, mark, shares.map(|share| from.lerp(to, share)), along_m);
+                let fractions =
+                    [index, index + 1].map(|step| enter + (leave - enter) * f64::from(step) / f64::from(steps));
+                let ends_along_m =
+                    fractions.map(|fraction| along_m[pair[0]] + fraction * (along_m[pair[1]] - along_m[pair[0]]));
+                self.push(query, polyline, fractions.map(|fraction| from.lerp(to, fraction)), ends_along_m);
             }
         }
     }
 
-    fn push(&mut self, cut: &mut Cut, mark: &Mark<Run>, ends: [DVec3; 2], along_m: [f64; 2]) {
-        let heights = ends.map(|at| match mark.altitude {
+    /// Adds one segment. A segment with heights relative to the terrain is dropped if an end has no terrain under it.
+    fn push(&mut self, query: &mut Cut, polyline: &Mark<Run>, ends: [DVec3; 2], along_m: [f64; 2]) {
+        let heights = ends.map(|end| match polyline.altitude {
             Altitude::Draped => Some(f64::NAN),
-            Altitude::AboveGround => cut.seats.height(at.truncate()).map(|ground| ground + at.z),
-            Altitude::Absolute => Some(at.z),
+            Altitude::AboveGround => query.seats.height(end.truncate()).map(|terrain_height| terrain_height + end.z),
+            Altitude::Absolute => Some(end.z),
         });
         let [Some(first), Some(last)] = heights else { return };
         self.segments.push(Segment {
-            ends: ends.map(|at| cut.grid.to_grid(at.truncate())),
+            ends: ends.map(|end| query.grid.to_grid(end.truncate())),
             heights: [first as f32, last as f32],
-            along_m: along_m.map(|it| it as f32),
-            row: mark.row,
-            color: mark.color,
-            is_dot: mark.shape.points.len() == 1,
+            along_m: along_m.map(|distance_m| distance_m as f32),
+            row: polyline.row,
+            color: polyline.color,
+            is_dot: polyline.shape.points.len() == 1,
         });
     }
 }

@@ -1,7 +1,8 @@
-//! Features on their way to the screen.
+//! Converts vector features into tiles that the renderer can draw.
 //!
-//! A layer's [`Rules`] turn each feature into marks: runs of line, areas, labels and solids. One
-//! pass spools those into a [`Catalog`], from which a pyramid for each kind cuts its tiles.
+//! A layer's [`ResolvedStyle`] turns each feature into primitives: polylines, filled areas, label anchors and solids
+//! (3D objects). One pass over the features writes the primitives to a [`PrimitiveIndex`]. Each kind of tile has its
+//! own pyramid, which builds tiles on demand by querying that index.
 
 mod catalog;
 mod features;

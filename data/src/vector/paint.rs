@@ -1,6 +1,6 @@
-//! Fills, and lines with a width on the ground, painted into tiles that drape like imagery.
+//! Rasterises polygon fills, lines with a width in metres, and overlays into tiles that are draped like imagery.
 //!
-//! A tile with no edge in it is a leaf, so the pyramid is deep only along edges.
+//! A tile that contains no edge is uniform and needs no children, so the pyramid is deep only along edges.
 
 use std::sync::Arc;
 
@@ -14,42 +14,48 @@ use crate::pyramid::{BORDER, Coverage, ImageTile, Lattice, PyramidId, TEXELS, Te
 use crate::scene::Altitude;
 use crate::space::{Grid, Rect, TileKey};
 
-/// A shore is drawn where the share of water is a half, which places it to about a tenth of this.
+/// The finest texel size for water. The shoreline is drawn where the water coverage is one half, which locates the
+/// shoreline to about a tenth of a texel.
 const SHORE_CELL_M: f64 = 1.0;
-/// A fill's edge lies under its outline.
+/// The finest texel size for fills. It can be coarser than for lines, because the outline hides a fill's edge.
 pub const FILL_CELL_M: f64 = 0.125;
+/// The finest texel size for lines with a width in metres.
 const BAND_CELL_M: f64 = 0.015;
-/// The length of a dash, and of the gap after it, in widths of the line.
+/// The length of a dash, and of the gap after it, as a multiple of the line's width.
 const DASH: f64 = 3.0;
 
+/// A pyramid of image tiles that are rasterised on demand from vector layers and overlays.
 pub struct PaintPyramid {
     pub coverage: Coverage,
     id: PyramidId,
     grid: Grid,
-    /// These lie under the coats.
+    /// The overlays, which are painted first and so appear under the layers.
     washes: Vec<Box<dyn Wash>>,
     coats: Vec<(Arc<Vectors>, Coat)>,
 }
 
-/// Paint that comes from no layer. Its `Debug` text changes whenever its tiles would.
+/// Paints draped content that does not come from a vector layer, such as an analysis result. The `Debug` text is hashed
+/// into the pyramid's id, so it must change whenever the painted tiles would change.
 pub(crate) trait Wash: std::fmt::Debug + Send + Sync {
-    /// Its bounds in grid coordinates, and the level that holds all of its detail.
+    /// The overlay's bounds in grid coordinates, and the level that shows its full detail.
     fn footprint(&self) -> (Rect, i32);
 
+    /// Whether painting this tile now gives the final result rather than a provisional result.
     fn is_final(&self, _: TileKey) -> bool {
         true
     }
 
-    /// Premultiplied colours at the middles of a tile's texels, and whether finer tiles could show more.
+    /// Returns the premultiplied colours at a tile's texel centres, and whether finer tiles could show more detail.
     fn paint(&self, key: TileKey, texels: Lattice) -> Result<(Vec<[u8; 4]>, bool)>;
 }
 
-/// One layer's paint.
+/// The style with which one layer is painted.
 #[derive(Debug)]
 struct Coat {
     color: [u8; 3],
     fill_color: Option<[u8; 3]>,
     opacity: f64,
+    /// The opacity of fills, which is multiplied by `opacity`.
     fill_share: f64,
     width_m: Option<f64>,
     is_dashed: bool,
@@ -57,31 +63,40 @@ struct Coat {
 }
 
 impl PaintPyramid {
-    /// Of the layers that are water, or else of those that are not. `None` if they paint nothing.
-    pub(crate) fn new(layers: &[VectorLayer], washes: Vec<Box<dyn Wash>>, is_water: bool, grid: Grid) -> Option<Self> {
-        let coat = |layer: &VectorLayer| {
+    /// Builds the pyramid for the water layers if `is_water`, or else for all other layers. `None` if there is nothing
+    /// to paint.
+    pub(crate) fn new(
+        layers: &[VectorLayer],
+        overlays: Vec<Box<dyn Wash>>,
+        is_water: bool,
+        grid: Grid,
+    ) -> Option<Self> {
+        let with_paint = |layer: &VectorLayer| {
             let style = &layer.style;
-            let coat = Coat {
+            let paint = Coat {
                 color: layer.color.0,
-                fill_color: style.fill_color.map(|it| it.0),
+                fill_color: style.fill_color.map(|color| color.0),
                 opacity: if is_water { 1.0 } else { style.opacity.unwrap_or(1.0) },
                 fill_share: if is_water { 1.0 } else { style.fill_share() },
                 width_m: style.width_m,
                 is_dashed: style.dash_px.is_some_and(|dash| dash > 0.0),
                 leaf_cell_m: if is_water { SHORE_CELL_M } else { style.width_m.map_or(FILL_CELL_M, |_| BAND_CELL_M) },
             };
-            ((layer.vectors.rules.may_fill && coat.fill_share > 0.0) || coat.width_m.is_some())
-                .then(|| (layer.vectors.clone(), coat))
+            let has_fills = layer.vectors.rules.may_fill && paint.fill_share > 0.0;
+            (has_fills || paint.width_m.is_some()).then(|| (layer.vectors.clone(), paint))
         };
-        let coats: Vec<_> = layers.iter().filter(|layer| layer.style.water == is_water).filter_map(coat).collect();
-        let footprint = |(vectors, coat): &(Arc<Vectors>, Coat)| {
-            let in_scene = vectors.footprint().grown(coat.width_m.unwrap_or(0.0) + grid.cell_m);
-            (grid.rect_to_grid(in_scene).intersection(grid.rect()), grid.level_for(coat.leaf_cell_m))
+        let painted: Vec<_> =
+            layers.iter().filter(|layer| layer.style.water == is_water).filter_map(with_paint).collect();
+        let layer_footprint = |(vectors, paint): &(Arc<Vectors>, Coat)| {
+            let in_scene = vectors.footprint().grown(paint.width_m.unwrap_or(0.0) + grid.cell_m);
+            (grid.rect_to_grid(in_scene).intersection(grid.rect()), grid.level_for(paint.leaf_cell_m))
         };
-        let footprints = washes.iter().map(|wash| wash.footprint()).chain(coats.iter().map(footprint)).collect();
+        let overlay_footprints = overlays.iter().map(|overlay| overlay.footprint());
+        let footprints = overlay_footprints.chain(painted.iter().map(layer_footprint)).collect();
         let coverage = Coverage { root: grid.root(), footprints };
-        let id = PyramidId::of((coats.iter().map(|(vectors, coat)| (vectors.id, coat)).collect::<Vec<_>>(), &washes));
-        (!coverage.footprints.is_empty()).then_some(Self { coverage, id, grid, washes, coats })
+        let layer_inputs: Vec<_> = painted.iter().map(|(vectors, paint)| (vectors.id, paint)).collect();
+        let id = PyramidId::of((layer_inputs, &overlays));
+        (!coverage.footprints.is_empty()).then_some(Self { coverage, id, grid, washes: overlays, coats: painted })
     }
 }
 
@@ -91,110 +106,120 @@ impl TileSource for PaintPyramid {
     }
 
     fn is_final(&self, key: TileKey) -> bool {
-        self.washes.iter().all(|wash| wash.is_final(key))
+        self.washes.iter().all(|overlay| overlay.is_final(key))
     }
 
     fn load(&self, key: TileKey) -> Result<Tile> {
-        let mut sheet = Sheet {
+        let mut painter = Sheet {
             pixels: Pixmap::new(TEXELS as u32, TEXELS as u32).expect("a tile has a size"),
             area: self.grid.rect_to_scene(key.rect().grown(BORDER as f64 * key.cell())),
             texel_m: key.cell() * self.grid.cell_m,
             has_edges: false,
         };
-        let texels = Lattice::of_texels(key);
-        for wash in self.washes.iter().filter(|wash| wash.footprint().0.overlaps(texels.rect())) {
-            let (colors, has_edges) = wash.paint(key, texels)?;
-            let below = sheet.pixels.data_mut().as_chunks_mut().0.iter_mut();
-            below.zip(colors).for_each(|(below, color)| *below = over(color, *below));
-            sheet.has_edges |= has_edges;
+        let texel_centers = Lattice::of_texels(key);
+        for overlay in self.washes.iter().filter(|overlay| overlay.footprint().0.overlaps(texel_centers.rect())) {
+            let (colors, has_edges) = overlay.paint(key, texel_centers)?;
+            let pixels = painter.pixels.data_mut().as_chunks_mut().0.iter_mut();
+            pixels.zip(colors).for_each(|(pixel, color)| *pixel = over(color, *pixel));
+            painter.has_edges |= has_edges;
         }
-        for (vectors, coat) in &self.coats {
-            let (catalog, least_m) = (vectors.catalog()?, sheet.texel_m / 4.0);
-            sheet.has_edges |= catalog.areas.sizes(sheet.area).any(|size_m| size_m < least_m);
-            catalog.areas.near(sheet.area, least_m).try_for_each(|mark| mark.map(|mark| sheet.fill(&mark, coat)))?;
-            if let Some(width_m) = coat.width_m {
-                catalog
-                    .runs
-                    .near(sheet.area.grown(width_m), 0.0)
-                    .try_for_each(|mark| mark.map(|mark| sheet.band(&mark, coat, width_m)))?;
+        for (vectors, style) in &self.coats {
+            let index = vectors.catalog()?;
+            let min_size_m = painter.texel_m / 4.0;
+            // Areas too small to paint in this tile will appear in finer tiles.
+            painter.has_edges |= index.areas.sizes(painter.area).any(|size_m| size_m < min_size_m);
+            for area in index.areas.near(painter.area, min_size_m) {
+                painter.fill(&area?, style);
+            }
+            if let Some(width_m) = style.width_m {
+                for polyline in index.runs.near(painter.area.grown(width_m), 0.0) {
+                    painter.band(&polyline?, style, width_m);
+                }
             }
         }
-        let texels = Texels::new(sheet.pixels.data().as_chunks().0.to_vec());
-        Ok(Tile::Image { tile: ImageTile(texels), is_even: !sheet.has_edges })
+        let texels = Texels::new(painter.pixels.data().as_chunks().0.to_vec());
+        Ok(Tile::Image { tile: ImageTile(texels), is_even: !painter.has_edges })
     }
 }
 
-/// Shapes are clipped in f64 before they are painted in f32.
+/// Rasterises shapes into one tile. Shapes are clipped in f64 first, because the rasteriser has only f32 precision.
 struct Sheet {
     pixels: Pixmap,
-    /// In scene coordinates.
+    /// The bounds of the tile and its border, in scene coordinates.
     area: Rect,
     texel_m: f64,
+    /// Whether finer tiles could show more detail.
     has_edges: bool,
 }
 
 impl Sheet {
+    /// Appends a subpath to `path`, converting the points from scene coordinates to texels.
     fn trace(&self, path: &mut PathBuilder, points: impl IntoIterator<Item = DVec2>) {
-        for (index, at) in points.into_iter().enumerate() {
-            let [x, y] =
-                (DVec2::new(at.x - self.area.min.x, self.area.max.y - at.y) / self.texel_m).as_vec2().to_array();
+        for (index, point) in points.into_iter().enumerate() {
+            let from_top_left = DVec2::new(point.x - self.area.min.x, self.area.max.y - point.y);
+            let [x, y] = (from_top_left / self.texel_m).as_vec2().to_array();
             if index == 0 { path.move_to(x, y) } else { path.line_to(x, y) }
         }
     }
 
-    fn fill(&mut self, mark: &Mark<Area>, coat: &Coat) {
+    fn fill(&mut self, polygon: &Mark<Area>, style: &Coat) {
         let mut path = PathBuilder::new();
-        for ring in &mark.shape.rings {
+        for ring in &polygon.shape.rings {
             let mut sides = ring.iter().zip(ring.iter().cycle().skip(1));
             self.has_edges = self.has_edges || sides.any(|(&from, &to)| self.area.clip([from, to]).is_some());
             self.trace(&mut path, self.area.grown(self.texel_m).clip_ring(ring));
             path.close();
         }
-        let share = coat.opacity * if mark.shape.is_hatch { 1.0 } else { coat.fill_share };
-        let paint = paint(mark.color.or(coat.fill_color).unwrap_or(coat.color), share);
-        path.finish()
-            .into_iter()
-            .for_each(|path| self.pixels.fill_path(&path, &paint, FillRule::EvenOdd, Transform::identity(), None));
+        let opacity = style.opacity * if polygon.shape.is_hatch { 1.0 } else { style.fill_share };
+        let paint = paint(polygon.color.or(style.fill_color).unwrap_or(style.color), opacity);
+        if let Some(path) = path.finish() {
+            self.pixels.fill_path(&path, &paint, FillRule::EvenOdd, Transform::identity(), None);
+        }
     }
 
-    fn band(&mut self, mark: &Mark<Run>, coat: &Coat, width_m: f64) {
-        let (mut path, mut along_m, dash_m) = (PathBuilder::new(), mark.shape.along_m, DASH * width_m);
-        let is_dashed = coat.is_dashed && dash_m > self.texel_m;
-        for ends in mark.shape.points.windows(2).filter(|_| mark.altitude == Altitude::Draped) {
-            let [from, to] = [ends[0].truncate(), ends[1].truncate()];
+    /// Strokes a polyline with a width in metres. A polyline that is not draped paints nothing.
+    fn band(&mut self, polyline: &Mark<Run>, style: &Coat, width_m: f64) {
+        let mut path = PathBuilder::new();
+        let mut along_m = polyline.shape.along_m;
+        let dash_m = DASH * width_m;
+        let is_dashed = style.is_dashed && dash_m > self.texel_m;
+        for ends in polyline.shape.points.windows(2).filter(|_| polyline.altitude == Altitude::Draped) {
+            let from = ends[0].truncate();
+            let to = ends[1].truncate();
             let length_m = from.distance(to);
-            if let Some(shares) = self.area.grown(width_m / 2.0 + self.texel_m).clip_shares([from, to]) {
-                let [enter, leave] = shares.map(|share| along_m + share * length_m);
-                let dashes =
-                    ((enter / dash_m / 2.0) as i64..=(leave / dash_m / 2.0) as i64).map(|it| 2.0 * it as f64 * dash_m);
+            if let Some(fractions) = self.area.grown(width_m / 2.0 + self.texel_m).clip_shares([from, to]) {
+                // Distances are measured along the whole line, so that dashes continue across segments and tiles.
+                let [enter_m, leave_m] = fractions.map(|fraction| along_m + fraction * length_m);
                 let spans: Vec<_> = if is_dashed {
-                    dashes.map(|it| [it.max(enter), (it + dash_m).min(leave)]).collect()
+                    let dash_indices = (enter_m / dash_m / 2.0) as i64..=(leave_m / dash_m / 2.0) as i64;
+                    let dash_starts = dash_indices.map(|index| 2.0 * index as f64 * dash_m);
+                    dash_starts.map(|start_m| [start_m.max(enter_m), (start_m + dash_m).min(leave_m)]).collect()
                 } else {
-                    vec![[enter, leave]]
+                    vec![[enter_m, leave_m]]
                 };
                 for span in spans.into_iter().filter(|[start, end]| start < end) {
-                    self.trace(&mut path, span.map(|at_m| from.move_towards(to, at_m - along_m)));
+                    self.trace(&mut path, span.map(|distance_m| from.move_towards(to, distance_m - along_m)));
                 }
                 self.has_edges = true;
             }
             along_m += length_m;
         }
         let line_cap = if is_dashed { LineCap::Butt } else { LineCap::Round };
-        let pen = Stroke {
+        let stroke = Stroke {
             width: (width_m / self.texel_m) as f32,
             line_cap,
             line_join: LineJoin::Round,
             ..Stroke::default()
         };
-        let paint = paint(mark.color.unwrap_or(coat.color), coat.opacity);
-        path.finish()
-            .into_iter()
-            .for_each(|path| self.pixels.stroke_path(&path, &paint, &pen, Transform::identity(), None));
+        let paint = paint(polyline.color.unwrap_or(style.color), style.opacity);
+        if let Some(path) = path.finish() {
+            self.pixels.stroke_path(&path, &paint, &stroke, Transform::identity(), None);
+        }
     }
 }
 
-fn paint([red, green, blue]: [u8; 3], share: f64) -> Paint<'static> {
+fn paint([red, green, blue]: [u8; 3], opacity: f64) -> Paint<'static> {
     let mut paint = Paint::default();
-    paint.set_color_rgba8(red, green, blue, (share * 255.0 + 0.5) as u8);
+    paint.set_color_rgba8(red, green, blue, (opacity * 255.0 + 0.5) as u8);
     paint
 }

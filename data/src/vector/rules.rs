@@ -1,4 +1,4 @@
-//! A layer's style with its defaults worked out and its fields found: all that decides its marks.
+//! Resolves a layer's style against its data: applies the defaults, guesses unset options, and finds the named fields.
 
 use crate::scene::{Altitude, Layer, Palette, Symbol};
 use crate::source::{Feature, Model, Table};
@@ -8,30 +8,40 @@ const HEIGHT_FIELDS: [&str; 8] =
     ["height", "height_m", "hgt", "building_h", "bldg_heigh", "bldgheight", "tree_heigh", "hoehe"];
 const HEADING_FIELDS: [&str; 4] = ["heading", "bearing", "azimuth", "rotation"];
 
-/// Fields are by their index.
+/// The style settings that decide which primitives a feature becomes. Attribute fields are given by their index.
 #[derive(Clone, Debug)]
 pub struct Rules {
+    /// An OGR attribute filter. Empty if all features are shown.
     pub filter: String,
+    /// The field that sets each feature's colour, and the palette to use.
     pub color_by: Option<(usize, Palette)>,
     pub altitude: Option<Altitude>,
+    /// Added to the Z values of features that are not draped.
     pub offset_m: f64,
+    /// The field that holds the label text.
     pub label: Option<usize>,
+    /// The default symbol, for features that do not determine their own.
     pub symbol: Symbol,
     pub symbol_field: Option<usize>,
     pub height_field: Option<usize>,
+    /// Converts the values of `height_field` to metres.
     pub height_factor: f64,
+    /// The height of objects that have no usable height of their own.
     pub height_m: Option<f64>,
     pub heading_field: Option<usize>,
-    /// Where true north lies, in degrees clockwise from the frame's y axis.
+    /// The direction of true north, in degrees clockwise from the scene's y axis.
     pub(super) true_north: f64,
+    /// Whether any feature can become a 3D object.
     pub(super) may_stand: bool,
+    /// Whether any feature can become a draped fill.
     pub(super) may_fill: bool,
 }
 
 impl Rules {
     pub(crate) fn of_table(layer: &Layer, table: &Table, true_north: f64) -> Result<Self> {
         let style = &layer.style;
-        let field = |set: &Option<String>, default: Option<usize>| match set.as_deref() {
+        // An unset option takes the default field, and an empty name selects no field.
+        let resolve_field = |option: &Option<String>, default: Option<usize>| match option.as_deref() {
             None => Ok(default),
             Some("") => Ok(None),
             Some(name) => table.field(name).map(Some).ok_or_else(|| {
@@ -39,23 +49,24 @@ impl Rules {
             }),
         };
         let values = |field: usize| table.sample.iter().filter_map(move |feature| feature.text(Some(field)));
-        let holds = |field: usize, test: fn(&str) -> bool| values(field).next().is_some() && values(field).all(test);
-        let numbers = |field: usize| table.sample.iter().filter_map(|feature| feature.number(Some(field))).count();
-        let is_numeric = |field: usize| table.fields[field].is_number || 2 * numbers(field) > values(field).count();
-        let first_of =
+        let all_values_match =
+            |field: usize, test: fn(&str) -> bool| values(field).next().is_some() && values(field).all(test);
+        let number_count = |field: usize| table.sample.iter().filter_map(|feature| feature.number(Some(field))).count();
+        let is_numeric =
+            |field: usize| table.fields[field].is_number || 2 * number_count(field) > values(field).count();
+        let first_numeric_field =
             |names: &[&str]| names.iter().filter_map(|name| table.field(name)).find(|&field| is_numeric(field));
 
-        let height_field = field(&style.height_field, first_of(&HEIGHT_FIELDS))?;
-        let names_symbols =
-            |&field: &usize| holds(field, |value| Symbol::named(value).is_some_and(|it| it != Symbol::Model));
-        let is_open = style.symbol.is_none() && style.model.is_none();
-        let symbol_field = field(
-            &style.symbol_field,
-            (0..table.fields.len()).find(names_symbols).filter(|_| is_open && table.has_points()),
-        )?;
+        let height_field = resolve_field(&style.height_field, first_numeric_field(&HEIGHT_FIELDS))?;
+        let is_symbol_name = |value: &str| Symbol::named(value).is_some_and(|symbol| symbol != Symbol::Model);
+        let is_symbol_unset = style.symbol.is_none() && style.model.is_none();
+        let guessed_symbol_field = (0..table.fields.len())
+            .find(|&field| all_values_match(field, is_symbol_name))
+            .filter(|_| is_symbol_unset && table.has_points());
+        let symbol_field = resolve_field(&style.symbol_field, guessed_symbol_field)?;
         let symbol = style.symbol.unwrap_or_else(|| default_symbol(layer, table, height_field.is_some()));
         let is_flat = symbol == Symbol::Flat && symbol_field.is_none();
-        let place_name = table
+        let guessed_label_field = table
             .field("name")
             .filter(|_| is_flat && table.has_points() && !table.has_lines() && !table.has_polygons());
         let palette =
@@ -66,20 +77,21 @@ impl Rules {
         }
         let filter = style.filter.clone().unwrap_or_default();
         if !filter.trim().is_empty() {
+            // Requesting no rows checks the filter, so that an invalid filter is reported when the layer is loaded.
             table.rows(&filter, 0..0)?;
         }
         Ok(Self {
             filter,
-            color_by: field(&style.color_by, None)?.map(|field| (field, palette(field))),
+            color_by: resolve_field(&style.color_by, None)?.map(|field| (field, palette(field))),
             altitude: if style.water { Some(Altitude::Draped) } else { style.altitude },
             offset_m: style.offset_m.unwrap_or(0.0),
-            label: field(&style.label, place_name)?,
+            label: resolve_field(&style.label, guessed_label_field)?,
             symbol,
             symbol_field,
             height_field,
             height_factor: style.height_factor.unwrap_or(1.0),
             height_m: style.height_m,
-            heading_field: field(&style.heading_field, first_of(&HEADING_FIELDS))?,
+            heading_field: resolve_field(&style.heading_field, first_numeric_field(&HEADING_FIELDS))?,
             true_north,
             may_stand: !is_flat || table.may_have_polygons,
             may_fill: table.may_have_polygons && symbol != Symbol::Building,
@@ -105,13 +117,13 @@ impl Rules {
         }
     }
 
-    /// The fields that are read.
+    /// The indices of the attribute fields that this style reads.
     pub(super) fn fields(&self) -> Vec<usize> {
         let color = self.color_by.map(|(field, _)| field);
         [color, self.label, self.symbol_field, self.height_field, self.heading_field].into_iter().flatten().collect()
     }
 
-    /// What was decided about the objects, for the user to check.
+    /// A message that tells the user which symbol and height were chosen for 3D objects. `None` for a flat layer.
     pub(crate) fn note(&self, table: &Table) -> Option<String> {
         let name = |field: usize| &table.fields[field].name;
         let what = match (self.symbol_field, self.symbol) {
@@ -129,22 +141,24 @@ impl Rules {
     }
 }
 
+/// Guesses a layer's symbol from its geometry type, the words in its name, and whether it has a height field.
 fn default_symbol(layer: &Layer, table: &Table, has_heights: bool) -> Symbol {
     let name = layer.name.rsplit('/').next().unwrap_or_default().to_lowercase();
-    let says = |words: &[&str]| {
-        name.split(|it: char| !it.is_alphabetic()).any(|word| words.contains(&word.trim_end_matches('s')))
+    let name_has_word = |words: &[&str]| {
+        let mut name_words = name.split(|character: char| !character.is_alphabetic());
+        name_words.any(|word| words.contains(&word.trim_end_matches('s')))
     };
-    // Faces in space, as of a multipatch, are a building already.
-    let is_sloped = |feature: &Feature| {
+    // A feature made of 3D faces, such as a multipatch, is already a building and must not be extruded.
+    let has_3d_faces = |feature: &Feature| {
         feature.parts.len() > 1 && feature.points().zip(feature.points().skip(1)).any(|(a, b)| a.z != b.z)
     };
-    let are_footprints = table.has_polygons() && !layer.style.water && !table.sample.iter().any(is_sloped);
+    let are_footprints = table.has_polygons() && !layer.style.water && !table.sample.iter().any(has_3d_faces);
     match (are_footprints, table.has_points()) {
         _ if layer.style.model.is_some() => Symbol::Model,
-        (true, _) if has_heights || says(&["building", "footprint"]) => Symbol::Building,
-        (false, true) if says(&["conifer", "pine", "spruce", "fir"]) => Symbol::Conifer,
-        (false, true) if says(&["tree", "forest"]) => Symbol::Tree,
-        (false, true) if says(&["building"]) => Symbol::Building,
+        (true, _) if has_heights || name_has_word(&["building", "footprint"]) => Symbol::Building,
+        (false, true) if name_has_word(&["conifer", "pine", "spruce", "fir"]) => Symbol::Conifer,
+        (false, true) if name_has_word(&["tree", "forest"]) => Symbol::Tree,
+        (false, true) if name_has_word(&["building"]) => Symbol::Building,
         _ => Symbol::Flat,
     }
 }

@@ -1,4 +1,5 @@
-//! The ground at one level of the pyramid, for seating what a tile of that level holds.
+//! Samples terrain heights from one level of the height pyramid. A vector tile uses the level that matches its own,
+//! so that its contents rest on the terrain that is drawn with it.
 
 use glam::DVec2;
 use rustc_hash::FxHashMap;
@@ -10,6 +11,7 @@ use crate::space::TileKey;
 pub struct Seats<'a> {
     heights: &'a Pyramid<HeightTile>,
     level: i32,
+    /// The result of loading each height tile that has been sampled.
     loaded: FxHashMap<TileKey, Result<Surface>>,
 }
 
@@ -18,18 +20,19 @@ impl<'a> Seats<'a> {
         Self { heights, level, loaded: FxHashMap::default() }
     }
 
-    /// `None` over a void, outside the ground, or where a tile fails.
+    /// The terrain height at a point. `None` in a void, outside the terrain, or if the height tile failed to load.
     pub fn height(&mut self, in_scene: DVec2) -> Option<f64> {
-        let (grid, coverage) = (self.heights.sources.grid, self.heights.coverage());
-        let at = Some(grid.to_grid(in_scene)).filter(|&at| grid.rect().contains(at))?;
-        let key = coverage.at_or_above(TileKey::containing(self.level, at.min(grid.size - 1e-6)))?;
-        let surface = self.loaded.entry(key).or_insert_with(|| Ok(self.heights.tile(key)?.surface)).as_ref().ok()?;
-        let in_tile = (at - key.corner()) / key.cell();
-        surface.is_ground(in_tile).then(|| surface.height(in_tile))
+        let grid = self.heights.sources.grid;
+        let coverage = self.heights.coverage();
+        let in_grid = Some(grid.to_grid(in_scene)).filter(|&point| grid.rect().contains(point))?;
+        let key = coverage.at_or_above(TileKey::containing(self.level, in_grid.min(grid.size - 1e-6)))?;
+        let samples = self.loaded.entry(key).or_insert_with(|| Ok(self.heights.tile(key)?.surface)).as_ref().ok()?;
+        let in_tile = (in_grid - key.corner()) / key.cell();
+        samples.is_ground(in_tile).then(|| samples.height(in_tile))
     }
 
-    /// Fails if any tile did.
+    /// Returns an error if any height tile failed to load.
     pub fn finish(self) -> Result<()> {
-        self.loaded.into_values().try_for_each(|surface| surface.map(drop))
+        self.loaded.into_values().try_for_each(|result| result.map(drop))
     }
 }

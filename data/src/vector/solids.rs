@@ -1,6 +1,6 @@
-//! A tile of objects, seated on the ground of its own level.
+//! Builds a tile of solids (3D objects), placed on the terrain of the same pyramid level.
 //!
-//! What is too small to see at that level is left out, and a footprint a few pixels wide becomes a box.
+//! Objects that are too small to see at that level are omitted, and a footprint a few pixels wide becomes a box.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -17,34 +17,38 @@ use crate::scene::{Altitude, Color, Symbol};
 use crate::source::Model;
 use crate::space::Rect;
 
-/// Across the heading, and along it.
+/// The size of a building placed at a point: its width across the heading, and its length along the heading.
 pub const BOX_SIZE_M: DVec2 = DVec2::new(10.0, 14.0);
-/// In the tile's cells: the smallest object that it holds, and the smallest that has its own shape.
+/// Objects smaller than this, in the tile's cells, are omitted.
 const SMALLEST: f64 = 0.15;
+/// Footprints smaller than this, in the tile's cells, are drawn as boxes.
 const SMALLEST_SHAPE: f64 = 1.5;
-/// A tile that is no leaf holds about this many of its largest objects at most.
+/// The approximate limit on the instances in a tile that is not a leaf. The largest objects are kept.
 const MOST_OBJECTS: usize = 20_000;
-/// Footprints are merged into a mesh for each of these squares, which is then culled as one.
+/// A tile is divided into this many squares along a side. The footprints in a square are merged into one mesh, which
+/// is culled as a unit.
 const SQUARES_ACROSS: f64 = 8.0;
 
 const WALLS: [[u8; 3]; 6] =
     [[190, 181, 166], [176, 161, 138], [152, 114, 94], [182, 179, 174], [166, 146, 122], [146, 141, 135]];
 const ROOFS: [[u8; 3]; 4] = [[112, 110, 112], [128, 96, 84], [94, 96, 103], [136, 131, 124]];
 
+/// The 3D objects of one tile.
 pub struct Solids {
-    /// In scene coordinates, at height zero.
+    /// The origin of `group` in scene coordinates. The origin's height is zero.
     pub origin: DVec2,
     pub group: Arc<Group>,
 }
 
-/// A model as the symbol of a point layer.
+/// A 3D model that is used as the symbol of a point layer.
 #[derive(Clone)]
 pub struct ModelSymbol {
     pub(crate) model: Arc<Model>,
-    /// Puts the middle of its base at the origin, and its top at one.
+    /// Moves the centre of the model's base to the origin, and scales the model to a height of one.
     unit_from_model: DAffine3,
+    /// The model's unscaled height, used for features that state no height.
     own_height_m: f64,
-    /// Its width over its height.
+    /// The horizontal diagonal of the model's bounds, divided by the model's height.
     spread: f32,
 }
 
@@ -58,7 +62,8 @@ impl ModelSymbol {
     /// `None` if the model has no faces, or no height.
     pub(crate) fn new(model: Arc<Model>) -> Option<Self> {
         let bounds = Some(model.face_bounds()).filter(|bounds| bounds.size().z > 0.0)?;
-        let (size, base) = (bounds.size(), bounds.center().with_z(bounds.min.z));
+        let size = bounds.size();
+        let base = bounds.center().with_z(bounds.min.z);
         Some(Self {
             unit_from_model: DAffine3::from_scale(DVec3::splat(1.0 / size.z)) * DAffine3::from_translation(-base),
             own_height_m: size.z * model.unit_m.unwrap_or(1.0),
@@ -68,180 +73,192 @@ impl ModelSymbol {
     }
 }
 
-/// How far from its place an object of a layer may reach.
-pub(super) fn overhang_m(fringe: Fringe, symbol: Option<&ModelSymbol>) -> f32 {
-    fringe.overhang_m.max(fringe.lift_m * symbol.map_or(1.0, |it| it.spread))
+/// The greatest horizontal distance that any of a layer's objects may extend from its anchor point.
+pub(super) fn overhang_m(margin: Fringe, symbol: Option<&ModelSymbol>) -> f32 {
+    margin.overhang_m.max(margin.lift_m * symbol.map_or(1.0, |symbol| symbol.spread))
 }
 
 impl Solids {
-    /// Also says whether all of the objects are there in their own shapes.
-    pub(super) fn cut(cut: &mut Cut, color: Option<Color>, symbol: Option<&ModelSymbol>) -> Result<(Self, bool)> {
-        let spool = &cut.catalog.solids;
-        let mut sizes: Vec<f64> = spool.sizes(cut.area).collect();
-        let (count, most) = (sizes.len(), MOST_OBJECTS / symbol.map_or(1, |it| it.model.pieces.len()));
-        let crowded_m =
-            if count > most { sizes.select_nth_unstable_by(most, |a, b| b.total_cmp(a)).1.next_up() } else { 0.0 };
-        let least_m = if cut.is_leaf { 0.0 } else { crowded_m.max(SMALLEST * cut.cell_m) };
-        let is_whole = sizes.iter().all(|&size_m| size_m >= least_m.max(SMALLEST_SHAPE * cut.cell_m));
+    /// Builds the objects of a tile. The flag is true if no object is small enough to be omitted or replaced by a box.
+    pub(super) fn cut(query: &mut Cut, color: Option<Color>, symbol: Option<&ModelSymbol>) -> Result<(Self, bool)> {
+        let spool = &query.catalog.solids;
+        let mut sizes: Vec<f64> = spool.sizes(query.area).collect();
+        let max_count = MOST_OBJECTS / symbol.map_or(1, |symbol| symbol.model.pieces.len());
+        // The smallest size that keeps the number of objects within the limit.
+        let cutoff_m = if sizes.len() > max_count {
+            sizes.select_nth_unstable_by(max_count, |a, b| b.total_cmp(a)).1.next_up()
+        } else {
+            0.0
+        };
+        let min_size_m = if query.is_leaf { 0.0 } else { cutoff_m.max(SMALLEST * query.cell_m) };
+        let has_all_shapes = sizes.iter().all(|&size_m| size_m >= min_size_m.max(SMALLEST_SHAPE * query.cell_m));
 
-        let marks = spool.near(cut.area, least_m);
-        let mut yard =
-            Yard { origin: cut.area.center(), cut, color, symbol, instances: Vec::new(), meshes: BTreeMap::new() };
-        marks.into_iter().try_for_each(|mark| mark.map(|mark| _ = yard.add(&mark)))?;
-        let Yard { origin, mut instances, meshes, .. } = yard;
-        for ((_, is_facade), faces) in meshes {
-            let mesh = faces.mesh(if is_facade { Material::Facade { is_stretched: false } } else { Material::Plain });
+        let solids = spool.near(query.area, min_size_m);
+        let origin = query.area.center();
+        let mut builder = Yard { origin, cut: query, color, symbol, instances: Vec::new(), meshes: BTreeMap::new() };
+        for solid in solids {
+            builder.add(&solid?);
+        }
+        let Yard { mut instances, meshes, .. } = builder;
+        for ((_, is_facade), mesh_builder) in meshes {
+            let material = if is_facade { Material::Facade { is_stretched: false } } else { Material::Plain };
+            let mesh = mesh_builder.mesh(material);
             instances.extend(mesh.and_then(|mesh| Instance::new(Arc::new(mesh), DAffine3::IDENTITY, [255; 3], 0)));
         }
-        Ok((Self { origin, group: Arc::new(Group::new(instances)) }, is_whole))
+        Ok((Self { origin, group: Arc::new(Group::new(instances)) }, has_all_shapes))
     }
 }
 
-/// A tile's objects as they are gathered.
+/// Collects the instances and merged meshes of one tile.
 struct Yard<'a, 'b> {
     cut: &'a mut Cut<'b>,
     origin: DVec2,
     color: Option<Color>,
     symbol: Option<&'a ModelSymbol>,
     instances: Vec<Instance>,
-    /// By square, and by whether they have facades.
+    /// The merged meshes, keyed by their square of the tile and by whether they use the facade material.
     meshes: BTreeMap<([i32; 2], bool), Faces>,
 }
 
 impl Yard<'_, '_> {
-    /// `None` if it is a neighbour's, or has no ground to stand on.
-    fn add(&mut self, mark: &Mark<Solid>) -> Option<()> {
-        let at = Some(mark.shape.at.truncate()).filter(|&at| self.cut.owns(at))?;
-        let color = mark.color.or(self.color.map(|it| it.0));
-        let pick = |colors: &[[u8; 3]], salt| colors[(luck(at, salt) * colors.len() as f64) as usize];
-        let (wall, roof) =
-            (color.unwrap_or(pick(&WALLS, 1)), color.map_or(pick(&ROOFS, 2), |it| it.map(|it| it - it / 6)));
-        match &mark.shape.form {
+    /// Adds one object. Returns `None` if the object is skipped, as when it belongs to a neighbouring tile or has no
+    /// terrain under it.
+    fn add(&mut self, solid: &Mark<Solid>) -> Option<()> {
+        let position = Some(solid.shape.at.truncate()).filter(|&position| self.cut.owns(position))?;
+        let color = solid.color.or(self.color.map(|color| color.0));
+        let pick = |colors: &[[u8; 3]], seed| colors[(luck(position, seed) * colors.len() as f64) as usize];
+        let darken = |color: [u8; 3]| color.map(|channel| channel - channel / 6);
+        let wall_color = color.unwrap_or(pick(&WALLS, 1));
+        let roof_color = color.map_or(pick(&ROOFS, 2), darken);
+        match &solid.shape.form {
             &Form::Symbol { symbol: Symbol::Building, height_m, heading } => {
-                let [across, along] =
-                    [DVec2::X, DVec2::Y].map(|axis| DVec2::from_angle(-heading.to_radians()).rotate(axis * BOX_SIZE_M));
-                self.block(mark, at, [across, along], height_m?, wall)
+                let rotation = DVec2::from_angle(-heading.to_radians());
+                let sides = [DVec2::X, DVec2::Y].map(|axis| rotation.rotate(axis * BOX_SIZE_M));
+                self.block(solid, position, sides, height_m?, wall_color)
             }
             &Form::Symbol { symbol: Symbol::Model, height_m, heading } => {
                 let symbol = self.symbol?;
-                let stance =
-                    self.stance(mark, height_m.unwrap_or(symbol.own_height_m), heading)? * symbol.unit_from_model;
-                for piece in &symbol.model.pieces {
-                    self.instances.extend(Instance::new(
-                        piece.mesh.clone(),
-                        stance * piece.model_from_mesh,
-                        color.unwrap_or(piece.tint),
-                        mark.row,
-                    ));
+                let group_from_unit = self.stance(solid, height_m.unwrap_or(symbol.own_height_m), heading)?;
+                let group_from_model = group_from_unit * symbol.unit_from_model;
+                for part in &symbol.model.pieces {
+                    let group_from_mesh = group_from_model * part.model_from_mesh;
+                    let tint = color.unwrap_or(part.tint);
+                    self.instances.extend(Instance::new(part.mesh.clone(), group_from_mesh, tint, solid.row));
                 }
                 Some(())
             }
             &Form::Symbol { symbol, height_m, .. } => {
                 let species = if symbol == Symbol::Conifer { Species::Conifer } else { Species::Broadleaf };
-                let stance = self.stance(mark, height_m?, 0.0)?;
-                self.instances.push(Instance::new(
-                    Mesh::tree(species),
-                    stance,
-                    color.unwrap_or(leaves(species, at)),
-                    mark.row,
-                )?);
+                let group_from_mesh = self.stance(solid, height_m?, 0.0)?;
+                let tint = color.unwrap_or(leaves(species, position));
+                self.instances.push(Instance::new(Mesh::tree(species), group_from_mesh, tint, solid.row)?);
                 Some(())
             }
+            // A small building is replaced by a box over the minimum rotated rectangle of its footprint.
             Form::Footprint { rings, height_m }
                 if Rect::around(rings[0].iter().copied()).size().max_element().max(*height_m)
                     < SMALLEST_SHAPE * self.cut.cell_m
                     && !self.cut.is_leaf =>
             {
-                let outline: LineString = rings[0].iter().map(|corner| (corner - at).to_array()).collect();
+                let outline: LineString = rings[0].iter().map(|corner| (corner - position).to_array()).collect();
+                let rectangle = outline.minimum_rotated_rect()?;
                 let corners: Vec<_> =
-                    outline.minimum_rotated_rect()?.exterior().coords().map(|it| DVec2::new(it.x, it.y)).collect();
-                self.block(
-                    mark,
-                    at + corners[0].midpoint(corners[2]),
-                    [corners[1] - corners[0], corners[3] - corners[0]],
-                    *height_m,
-                    wall,
-                )
+                    rectangle.exterior().coords().map(|corner| DVec2::new(corner.x, corner.y)).collect();
+                let center = position + corners[0].midpoint(corners[2]);
+                let sides = [corners[1] - corners[0], corners[3] - corners[0]];
+                self.block(solid, center, sides, *height_m, wall_color)
             }
             Form::Footprint { rings, height_m } => {
-                let levels = self.levels(mark, &rings[0], *height_m)?;
+                let [bottom, base, top] = self.levels(solid, &rings[0], *height_m)?;
                 let rings: Vec<_> =
                     rings.iter().map(|ring| ring.iter().map(|corner| corner - self.origin).collect()).collect();
-                let faces = self.meshes.entry((self.square(at), true)).or_default();
-                let ground = |at: DVec2| {
-                    self.cut
-                        .seats
-                        .height(at + self.origin)
-                        .filter(|_| mark.altitude == Altitude::Draped)
-                        .unwrap_or(levels[1])
+                let building = Building {
+                    rings: &rings,
+                    levels: [bottom, base, top],
+                    wall: wall_color,
+                    roof: roof_color,
+                    row: solid.row,
                 };
-                faces.building(&Building { rings: &rings, levels, wall, roof, row: mark.row }, ground);
+                let mesh_builder = self.meshes.entry((self.square(position), true)).or_default();
+                let terrain_height = |in_group: DVec2| {
+                    let height = self.cut.seats.height(in_group + self.origin);
+                    height.filter(|_| solid.altitude == Altitude::Draped).unwrap_or(base)
+                };
+                mesh_builder.building(&building, terrain_height);
                 Some(())
             }
             Form::Faces(polygons) => {
-                let offset = self.origin.extend(mark.shape.at.z - self.base(mark)?);
-                let faces = self.meshes.entry((self.square(at), false)).or_default();
+                let offset = self.origin.extend(solid.shape.at.z - self.base(solid)?);
+                let mesh_builder = self.meshes.entry((self.square(position), false)).or_default();
                 for rings in polygons {
                     let rings: Vec<_> =
                         rings.iter().map(|ring| ring.iter().map(|corner| corner - offset).collect()).collect();
-                    faces.polygon(&rings, (color.unwrap_or(WALLS[0]), mark.row));
+                    mesh_builder.polygon(&rings, (color.unwrap_or(WALLS[0]), solid.row));
                 }
                 Some(())
             }
         }
     }
 
-    fn square(&self, at: DVec2) -> [i32; 2] {
-        ((at - self.cut.area.min) / self.cut.area.size() * SQUARES_ACROSS).as_ivec2().to_array()
+    /// The square of the tile that contains a position in the scene.
+    fn square(&self, position: DVec2) -> [i32; 2] {
+        ((position - self.cut.area.min) / self.cut.area.size() * SQUARES_ACROSS).as_ivec2().to_array()
     }
 
-    fn base(&mut self, mark: &Mark<Solid>) -> Option<f64> {
-        let at = mark.shape.at;
-        Some(at.z + if mark.altitude == Altitude::Absolute { 0.0 } else { self.cut.seats.height(at.truncate())? })
+    /// The absolute height of an object's base. `None` if the object needs a terrain height and there is none.
+    fn base(&mut self, solid: &Mark<Solid>) -> Option<f64> {
+        let base = solid.shape.at;
+        Some(base.z + if solid.altitude == Altitude::Absolute { 0.0 } else { self.cut.seats.height(base.truncate())? })
     }
 
-    /// Of something one unit tall.
-    fn stance(&mut self, mark: &Mark<Solid>, height_m: f64, heading: f64) -> Option<DAffine3> {
-        let place = (mark.shape.at.truncate() - self.origin).extend(self.base(mark)?);
-        Some(DAffine3::from_mat3_translation(DMat3::from_rotation_z(-heading.to_radians()) * height_m, place))
+    /// The transform that scales a mesh one unit tall to `height_m`, turns it to `heading` and moves it to the object's
+    /// base.
+    fn stance(&mut self, solid: &Mark<Solid>, height_m: f64, heading: f64) -> Option<DAffine3> {
+        let translation = (solid.shape.at.truncate() - self.origin).extend(self.base(solid)?);
+        Some(DAffine3::from_mat3_translation(DMat3::from_rotation_z(-heading.to_radians()) * height_m, translation))
     }
 
-    /// Where the walls end, where the height counts from, and the roof. On the ground, the height counts
-    /// from the mean of the corners, the roof clears the highest, and the walls run on below the lowest.
-    fn levels(&mut self, mark: &Mark<Solid>, outline: &[DVec2], height_m: f64) -> Option<[f64; 3]> {
-        if mark.altitude != Altitude::Draped {
-            return self.base(mark).map(|base| [base, base, base + height_m]);
+    /// The heights of a building's wall bottom, base and roof. `height_m` is measured from the base.
+    ///
+    /// For a draped building, the base is the mean terrain height at the corners. The roof is above the highest corner,
+    /// and the walls extend below the lowest corner.
+    fn levels(&mut self, solid: &Mark<Solid>, outline: &[DVec2], height_m: f64) -> Option<[f64; 3]> {
+        if solid.altitude != Altitude::Draped {
+            return self.base(solid).map(|base| [base, base, base + height_m]);
         }
-        let corners: Vec<_> = outline[1..].iter().filter_map(|&at| self.cut.seats.height(at)).collect();
-        let (low, high) = (corners.iter().copied().reduce(f64::min)?, corners.iter().copied().reduce(f64::max)?);
-        let base = corners.iter().sum::<f64>() / corners.len() as f64;
-        // The drawn ground may be coarser than this, and may dip between two corners.
+        let corner_heights: Vec<_> = outline[1..].iter().filter_map(|&corner| self.cut.seats.height(corner)).collect();
+        let low = corner_heights.iter().copied().reduce(f64::min)?;
+        let high = corner_heights.iter().copied().reduce(f64::max)?;
+        let base = corner_heights.iter().sum::<f64>() / corner_heights.len() as f64;
+        // The walls need a skirt, because the drawn terrain may be coarser than this level or dip between two corners.
         let skirt_m = 2.0 + self.cut.cell_m + Rect::around(outline.iter().copied()).size().max_element() / 4.0;
         Some([low - skirt_m, base, (base + height_m).max(high + 0.1)])
     }
 
+    /// Adds a box-shaped building, given the centre of its base and the vectors of its two horizontal sides.
     fn block(
         &mut self,
-        mark: &Mark<Solid>,
-        at: DVec2,
+        solid: &Mark<Solid>,
+        center: DVec2,
         [across, along]: [DVec2; 2],
         height_m: f64,
         tint: [u8; 3],
     ) -> Option<()> {
         let outline = [(1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0), (1.0, -1.0), (1.0, 1.0)]
-            .map(|(x, y)| at + (across * x + along * y) / 2.0);
-        let [_, base, top] = self.levels(mark, &outline, height_m)?;
+            .map(|(x, y)| center + (across * x + along * y) / 2.0);
+        let [_, base, top] = self.levels(solid, &outline, height_m)?;
         let axes = DMat3::from_cols(across.extend(0.0), along.extend(0.0), DVec3::Z * (top - base));
-        let stance = DAffine3::from_mat3_translation(axes, (at - self.origin).extend(base));
-        self.instances.push(Instance::new(BLOCK.clone(), stance, tint, mark.row)?);
+        let group_from_mesh = DAffine3::from_mat3_translation(axes, (center - self.origin).extend(base));
+        self.instances.push(Instance::new(BLOCK.clone(), group_from_mesh, tint, solid.row)?);
         Some(())
     }
 }
 
-fn leaves(species: Species, at: DVec2) -> [u8; 3] {
+/// A tree's default sRGB colour: a shade of green that varies with the tree's position.
+fn leaves(species: Species, position: DVec2) -> [u8; 3] {
     let (dark, light) = match species {
         Species::Broadleaf => (DVec3::new(66.0, 98.0, 54.0), DVec3::new(98.0, 118.0, 60.0)),
         Species::Conifer => (DVec3::new(52.0, 82.0, 58.0), DVec3::new(82.0, 102.0, 60.0)),
     };
-    dark.lerp(light, luck(at, 3)).to_array().map(|it| it as u8)
+    dark.lerp(light, luck(position, 3)).to_array().map(|channel| channel as u8)
 }

@@ -1,4 +1,5 @@
-//! Records parked in a temporary file. Only their envelopes and offsets stay in memory, in an R-tree.
+//! A spool: records that are written once to a temporary file, then queried by area. Only each record's envelope
+//! (bounding rectangle), size and file offset stay in memory, in an R-tree.
 
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
@@ -14,11 +15,12 @@ use crate::pyramid::Cache;
 use crate::space::Rect;
 use crate::{Error, Result};
 
+/// The position of one record in the file, in bytes.
 #[derive(Clone, Copy)]
 struct Entry {
     start: u64,
     length: u32,
-    /// How large the thing is, by which coarse tiles pass it over unread.
+    /// The size of the record's geometry. Coarse tiles use the size to skip small records without reading them.
     size_m: f32,
 }
 
@@ -38,7 +40,7 @@ pub struct Spool<T> {
 
 impl<T: Serialize> SpoolWriter<T> {
     pub fn new(cache: &Cache) -> Result<Self> {
-        // The system's temporary folder is often in memory.
+        // The file goes in the cache folder, because the system's temporary folder is often held in memory.
         let file = cache.workable().and_then(tempfile::tempfile_in);
         Ok(Self { file: BufWriter::new(file.map_err(Error::cache)?), entries: Vec::new(), record: PhantomData })
     }
@@ -61,17 +63,17 @@ impl<T: DeserializeOwned> Spool<T> {
     fn entries(&self, area: Rect) -> impl Iterator<Item = Entry> {
         self.entries
             .locate_in_envelope_intersecting(AABB::from_corners(area.min.into(), area.max.into()))
-            .map(|it| it.data)
+            .map(|envelope| envelope.data)
     }
 
-    /// Of the records whose envelopes meet `area`.
+    /// The geometry sizes, in metres, of the records whose envelopes intersect `area`. This does not read the file.
     pub fn sizes(&self, area: Rect) -> impl Iterator<Item = f64> {
         self.entries(area).map(|entry| entry.size_m.into())
     }
 
-    /// The records whose envelopes meet `area` and that are at least this large, in the order in which they were put.
-    pub fn near(&self, area: Rect, least_size_m: f64) -> impl Iterator<Item = Result<T>> {
-        let mut entries: Vec<_> = self.entries(area).filter(|entry| f64::from(entry.size_m) >= least_size_m).collect();
+    /// Reads the records whose envelopes intersect `area` and whose size is at least `min_size_m`, in written order.
+    pub fn near(&self, area: Rect, min_size_m: f64) -> impl Iterator<Item = Result<T>> {
+        let mut entries: Vec<_> = self.entries(area).filter(|entry| f64::from(entry.size_m) >= min_size_m).collect();
         entries.sort_by_key(|entry| entry.start);
         entries
             .into_iter()
@@ -79,9 +81,11 @@ impl<T: DeserializeOwned> Spool<T> {
     }
 
     fn read(&self, entry: Entry) -> io::Result<Vec<u8>> {
-        let (mut file, mut bytes) = (self.file.lock(), vec![0; entry.length as usize]);
-        let here = file.stream_position()?;
-        file.seek_relative(entry.start as i64 - here as i64)?;
+        let mut file = self.file.lock();
+        let mut bytes = vec![0; entry.length as usize];
+        // A relative seek keeps the reader's buffer, which an absolute seek would discard.
+        let position = file.stream_position()?;
+        file.seek_relative(entry.start as i64 - position as i64)?;
         file.read_exact(&mut bytes).map(|()| bytes)
     }
 }

@@ -1,4 +1,4 @@
-//! A pyramid of one kind of a layer's marks. Each tile is cut from the catalog when it is asked for.
+//! A pyramid of one kind of a layer's primitives. Each tile is built on demand by querying the primitive index.
 
 use std::sync::Arc;
 
@@ -11,9 +11,10 @@ use crate::pyramid::{Coverage, PyramidId, Tile, TileSource};
 use crate::scene::Color;
 use crate::space::{Grid, Rect, TileKey};
 
-/// Tiles whose cells are this small hold every mark in full, and are the leaves.
+/// Tiles with cells this small are the leaves. A leaf holds every primitive at full detail.
 const LEAF_CELL_M: f64 = 0.25;
 
+/// The tiles of one [`VectorKind`] for one layer.
 pub struct VectorPyramid {
     pub coverage: Coverage,
     pub kind: Kind,
@@ -29,52 +30,57 @@ impl VectorPyramid {
     }
 }
 
+/// What a [`VectorPyramid`] holds, with the style settings that affect its tiles.
 #[derive(Debug)]
 pub enum Kind {
     Lines {
-        /// Whether draped lines are left to the paint, as those with a width in metres are.
+        /// Whether draped lines are omitted because the paint pyramid draws them. True if the width is in metres.
         are_painted: bool,
+        /// Whether polygon outlines are included.
         has_outlines: bool,
     },
     Labels {
         size_px: f32,
     },
     Solids {
+        /// 3D objects: buildings, trees, models and polygons that are not draped.
         color: Option<Color>,
         symbol: Option<ModelSymbol>,
     },
 }
 
-/// A tile stands for all that is under it, until all of its children replace it.
+/// A tile represents its whole area. The tile is drawn until all its children are loaded and replace it.
 pub struct VectorTile {
     pub content: Content,
-    /// Which children hold anything. All are false if this tile is as good as they would be.
+    /// Which children have content. All are false if the children would add no detail to this tile.
     pub children: [bool; 4],
+    /// How far the contents may extend beyond the tile's terrain.
     pub fringe: Fringe,
 }
 
+/// The contents of a [`VectorTile`], with one variant for each [`VectorKind`].
 pub enum Content {
     Lines(Lines),
     Labels(Vec<Label>),
     Solids(Solids),
 }
 
-/// How far a layer's marks may lie from the ground of their tile.
+/// How far a layer's primitives may extend beyond the terrain of their tile. Culling adds this to a tile's bounds.
 #[derive(Clone, Copy, Debug)]
 pub struct Fringe {
-    /// The lowest and highest of the true heights that marks state; an empty range if none does.
+    /// The minimum and maximum heights of primitives with absolute heights. An empty range if there are none.
     pub heights: [f32; 2],
-    /// Above or below the ground.
+    /// The greatest distance of a primitive above or below the terrain.
     pub lift_m: f32,
-    /// Past the tile's edge.
+    /// The greatest horizontal distance of a primitive past its tile's edge.
     pub overhang_m: f32,
 }
 
-/// One tile's share of a layer.
+/// The area and resolution of a tile to build, with access to the layer's primitives and the terrain heights.
 pub(super) struct Cut<'a> {
     pub catalog: &'a Catalog,
     pub grid: Grid,
-    /// In scene coordinates.
+    /// The tile's bounds in scene coordinates.
     pub area: Rect,
     pub cell_m: f64,
     pub is_leaf: bool,
@@ -91,36 +97,45 @@ impl TileSource for VectorPyramid {
     }
 
     fn load(&self, key: TileKey) -> Result<Tile> {
-        let (catalog, grid) = (self.vectors.catalog()?, self.vectors.grid());
+        let index = self.vectors.catalog()?;
+        let grid = self.vectors.grid();
         let area = |key: TileKey| grid.rect_to_scene(key.rect());
-        let (is_leaf, seats) = (self.coverage.depth(key) == 0, Seats::new(&self.vectors.heights, key.level));
-        let mut cut = Cut { catalog, grid, area: area(key), cell_m: key.cell() * grid.cell_m, is_leaf, seats };
-        let mut fringe = catalog.fringe;
-        let (content, is_whole) = match &self.kind {
+        let mut query = Cut {
+            catalog: index,
+            grid,
+            area: area(key),
+            cell_m: key.cell() * grid.cell_m,
+            is_leaf: self.coverage.depth(key) == 0,
+            seats: Seats::new(&self.vectors.heights, key.level),
+        };
+        let mut margin = index.fringe;
+        let (content, has_full_detail) = match &self.kind {
             Kind::Lines { are_painted, has_outlines } => {
-                (Content::Lines(Lines::cut(&mut cut, *are_painted, *has_outlines)?), false)
+                (Content::Lines(Lines::cut(&mut query, *are_painted, *has_outlines)?), false)
             }
             Kind::Labels { size_px } => {
-                labels::cut(&cut, *size_px).map(|(labels, is_whole)| (Content::Labels(labels), is_whole))?
+                let (labels, has_all_labels) = labels::cut(&query, *size_px)?;
+                (Content::Labels(labels), has_all_labels)
             }
             Kind::Solids { color, symbol } => {
-                let (solids, is_whole) = Solids::cut(&mut cut, *color, symbol.as_ref())?;
-                fringe.overhang_m = solids::overhang_m(fringe, symbol.as_ref());
-                (Content::Solids(solids), is_whole && self.vectors.heights.coverage().depth(key) == 0)
+                let (solids, has_all_shapes) = Solids::cut(&mut query, *color, symbol.as_ref())?;
+                margin.overhang_m = solids::overhang_m(margin, symbol.as_ref());
+                // If finer terrain exists, the children would place the same objects more accurately.
+                (Content::Solids(solids), has_all_shapes && self.vectors.heights.coverage().depth(key) == 0)
             }
         };
-        let holds_any = |child: TileKey| match self.kind {
-            Kind::Lines { .. } => catalog.runs.sizes(area(child)).next().is_some(),
-            Kind::Labels { .. } => catalog.tags.sizes(area(child)).next().is_some(),
-            Kind::Solids { .. } => catalog.solids.sizes(area(child)).next().is_some(),
+        let has_content = |child: TileKey| match self.kind {
+            Kind::Lines { .. } => index.runs.sizes(area(child)).next().is_some(),
+            Kind::Labels { .. } => index.tags.sizes(area(child)).next().is_some(),
+            Kind::Solids { .. } => index.solids.sizes(area(child)).next().is_some(),
         };
-        let children = key.children().map(|child| !is_whole && self.coverage.has(child) && holds_any(child));
-        cut.seats.finish().map(|()| Tile::Vector(VectorTile { content, children, fringe }))
+        let children = key.children().map(|child| !has_full_detail && self.coverage.has(child) && has_content(child));
+        query.seats.finish().map(|()| Tile::Vector(VectorTile { content, children, fringe: margin }))
     }
 }
 
 impl Cut<'_> {
-    /// Whether a place belongs to this tile, and so to none of its neighbours.
+    /// Whether a point belongs to this tile. A point on a shared edge belongs to exactly one tile.
     pub fn owns(&self, in_scene: DVec2) -> bool {
         self.area.contains(in_scene) && in_scene.x != self.area.max.x && in_scene.y != self.area.min.y
     }
