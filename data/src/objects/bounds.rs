@@ -1,4 +1,4 @@
-//! An axis-aligned box.
+//! An axis-aligned bounding box in three dimensions.
 
 use glam::DVec3;
 
@@ -9,11 +9,11 @@ pub struct Bounds3 {
 }
 
 impl Bounds3 {
-    /// Of the finite points.
+    /// The smallest box that contains the finite points. Other points are ignored.
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
         let empty = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
         let finite = points.into_iter().filter(|point| point.is_finite());
-        finite.fold(empty, |held, point| Self { min: held.min.min(point), max: held.max.max(point) })
+        finite.fold(empty, |bounds, point| Self { min: bounds.min.min(point), max: bounds.max.max(point) })
     }
 
     pub fn is_empty(self) -> bool {
@@ -28,7 +28,7 @@ impl Bounds3 {
         self.max - self.min
     }
 
-    /// Bit n of a corner's index says whether it is at the far end of axis n.
+    /// The eight corners. Bit n of a corner's index is set if the corner has the maximum coordinate on axis n.
     pub fn corners(self) -> [DVec3; 8] {
         std::array::from_fn(|index| DVec3::select([1, 2, 4].map(|bit| index & bit != 0).into(), self.max, self.min))
     }

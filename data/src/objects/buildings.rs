@@ -1,4 +1,4 @@
-//! Meshes made from polygons: extruded footprints, surfaces in space, and the box.
+//! Meshes made from polygons: extruded building footprints, 3D polygons, and unit boxes.
 
 use std::sync::{Arc, LazyLock};
 
@@ -6,40 +6,43 @@ use glam::{DVec2, DVec3, Vec2};
 
 use super::{Material, Mesh, Vertex};
 
-/// A wall has the whole numbers of bays and storeys that come nearest to these.
+/// The nominal width of a bay (one column of windows). A wall is divided into a whole number of bays.
 pub const BAY_M: f64 = 3.4;
+/// The nominal height of a storey. A wall is divided into a whole number of storeys.
 pub const STOREY_M: f64 = 3.2;
 
-/// A building one unit each way on the middle of its base, with walls that run on a unit below.
+/// A unit cube with facades, whose origin is the centre of its base. The walls extend one unit below the base.
 pub static BLOCK: LazyLock<Arc<Mesh>> =
     LazyLock::new(|| unit_box(-1.0, Material::Facade { is_stretched: true }, [150, 148, 150]));
-/// The same from its base up, and plain.
+/// A plain white unit cube, whose origin is the centre of its base.
 pub static CUBE: LazyLock<Arc<Mesh>> = LazyLock::new(|| unit_box(0.0, Material::Plain, [255; 3]));
 
-fn unit_box(bottom: f64, material: Material, roof: [u8; 3]) -> Arc<Mesh> {
-    let mut faces = Faces::default();
+fn unit_box(bottom: f64, material: Material, roof_color: [u8; 3]) -> Arc<Mesh> {
+    let mut builder = Faces::default();
     let ring = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5)].map(DVec2::from);
     for side in ring.windows(2) {
-        faces.wall([side[0], side[1]], [bottom, 1.0], DVec2::new, ([255; 3], 0));
+        builder.wall([side[0], side[1]], [bottom, 1.0], DVec2::new, ([255; 3], 0));
     }
-    faces.polygon(&[ring.map(|corner| corner.extend(1.0)).into()], (roof, 0));
-    Arc::new(faces.mesh(material).expect("a box has an area"))
+    builder.polygon(&[ring.map(|corner| corner.extend(1.0)).into()], (roof_color, 0));
+    Arc::new(builder.mesh(material).expect("a box has an area"))
 }
 
-/// Heights and places are from the mesh's origin.
+/// A footprint to extrude. Positions and heights are relative to the mesh's origin.
 pub struct Building<'a> {
-    /// Closed.
+    /// The exterior ring, then the holes. Each ring's last point repeats its first.
     pub rings: &'a [Vec<DVec2>],
-    /// Where the walls end, where the first storey begins, and the roof.
+    /// The heights of the bottom of the walls, the floor of the first storey, and the roof.
     pub levels: [f64; 3],
     pub wall: [u8; 3],
     pub roof: [u8; 3],
+    /// The row of the source feature.
     pub row: u32,
 }
 
-/// A colour and a row.
+/// A face's sRGB colour, and the row of its source feature.
 type Finish = ([u8; 3], u32);
 
+/// Collects walls and polygons into one mesh.
 #[derive(Default)]
 pub struct Faces {
     vertices: Vec<Vertex>,
@@ -47,47 +50,54 @@ pub struct Faces {
 }
 
 impl Faces {
+    /// `None` if no triangle has an area.
     pub fn mesh(self, material: Material) -> Option<Mesh> {
         Mesh::new(self.vertices, &self.indices, material)
     }
 
-    pub fn building(&mut self, building: &Building, mut ground: impl FnMut(DVec2) -> f64) {
+    /// Adds a building's walls and flat roof. `terrain_height` gives the height of the terrain at a position.
+    pub fn building(&mut self, building: &Building, mut terrain_height: impl FnMut(DVec2) -> f64) {
         let [bottom, base, top] = building.levels;
         let storey_m = (top - base) / ((top - base) / STOREY_M).round().max(1.0);
         for side in building.rings.iter().flat_map(|ring| ring.windows(2)) {
             let bays = (side[0].distance(side[1]) / BAY_M + 0.3).floor();
-            // On a slope, each wall's windows begin at the first storey that clears the ground.
-            let buried = ((ground(side[0]).max(ground(side[1])) - base) / storey_m - 0.3).ceil();
-            let uv = |end: f64, z: f64| DVec2::new(end * bays, (z - base) / storey_m - buried);
+            // On a slope, each wall's windows begin at the first storey that is above the terrain.
+            let highest_terrain = terrain_height(side[0]).max(terrain_height(side[1]));
+            let buried_storeys = ((highest_terrain - base) / storey_m - 0.3).ceil();
+            let uv = |end: f64, z: f64| DVec2::new(end * bays, (z - base) / storey_m - buried_storeys);
             self.wall([side[0], side[1]], [bottom, top], uv, (building.wall, building.row));
         }
-        let roof: Vec<_> = building.rings.iter().map(|ring| ring.iter().map(|at| at.extend(top)).collect()).collect();
+        let at_roof_height = |ring: &Vec<DVec2>| ring.iter().map(|corner| corner.extend(top)).collect();
+        let roof: Vec<_> = building.rings.iter().map(at_roof_height).collect();
         self.polygon(&roof, (building.roof, building.row));
     }
 
-    /// `uv` takes the end, 0 or 1, and the height.
-    fn wall(&mut self, ends: [DVec2; 2], heights: [f64; 2], uv: impl Fn(f64, f64) -> DVec2, finish: Finish) {
+    /// Adds a vertical quad. `uv` gives a corner's texture coordinates from its end (0 or 1) and its height.
+    fn wall(&mut self, ends: [DVec2; 2], heights: [f64; 2], uv: impl Fn(f64, f64) -> DVec2, attributes: Finish) {
         let normal = -(ends[1] - ends[0]).perp().extend(0.0);
         self.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| self.vertices.len() as u32 + corner));
         for (end, z) in [(0, heights[0]), (1, heights[0]), (1, heights[1]), (0, heights[1])] {
-            self.vertices.push(vertex(ends[end].extend(z), normal, uv(end as f64, z).as_vec2(), finish));
+            self.vertices.push(vertex(ends[end].extend(z), normal, uv(end as f64, z).as_vec2(), attributes));
         }
     }
 
-    /// Closed rings in any plane: an outline, and its holes.
-    pub fn polygon(&mut self, rings: &[Vec<DVec3>], finish: Finish) {
+    /// Triangulates and adds a polygon in any plane. `rings` are closed: the exterior ring, then the holes.
+    pub fn polygon(&mut self, rings: &[Vec<DVec3>], attributes: Finish) {
         let outline = &rings[0];
         let normal: DVec3 = outline.windows(2).map(|side| (side[0] - outline[0]).cross(side[1] - outline[0])).sum();
-        let Some((across, up)) = normal.try_normalize().map(|it| it.any_orthonormal_pair()) else { return };
+        let Some((u_axis, v_axis)) = normal.try_normalize().map(|unit| unit.any_orthonormal_pair()) else { return };
         let corners = || rings.iter().flat_map(|ring| &ring[1..]);
-        let starts = rings.iter().scan(0, |count, ring| Some(std::mem::replace(count, *count + ring.len() as u32 - 1)));
-        let (holes, mut triangles): (Vec<_>, _) = (starts.skip(1).collect(), Vec::new());
-        earcut::Earcut::new().earcut(corners().map(|at| [at.dot(across), at.dot(up)]), &holes, &mut triangles);
+        let ring_starts =
+            rings.iter().scan(0, |count, ring| Some(std::mem::replace(count, *count + ring.len() as u32 - 1)));
+        let hole_starts: Vec<_> = ring_starts.skip(1).collect();
+        let in_plane = corners().map(|corner| [corner.dot(u_axis), corner.dot(v_axis)]);
+        let mut triangles = Vec::new();
+        earcut::Earcut::new().earcut(in_plane, &hole_starts, &mut triangles);
         self.indices.extend(triangles.into_iter().map(|corner: u32| self.vertices.len() as u32 + corner));
-        self.vertices.extend(corners().map(|&at| vertex(at, normal, Vec2::ZERO, finish)));
+        self.vertices.extend(corners().map(|&corner| vertex(corner, normal, Vec2::ZERO, attributes)));
     }
 }
 
-fn vertex(at: DVec3, normal: DVec3, uv: Vec2, (color, row): Finish) -> Vertex {
-    Vertex { uv, row, ..Vertex::new(at.as_vec3(), color).facing(normal.as_vec3()) }
+fn vertex(position: DVec3, normal: DVec3, uv: Vec2, (color, row): Finish) -> Vertex {
+    Vertex { uv, row, ..Vertex::new(position.as_vec3(), color).facing(normal.as_vec3()) }
 }

@@ -1,4 +1,4 @@
-//! Instances that share one origin, and that are paged, placed and traced together.
+//! Groups of mesh instances that share one origin, and are paged, positioned and ray traced together.
 
 use std::sync::Arc;
 
@@ -6,26 +6,28 @@ use glam::{Affine3, DAffine3, Vec3};
 
 use super::{Hierarchy, Material, Mesh};
 
+/// One placement of a mesh in an [`InstanceGroup`].
 #[derive(Clone)]
 pub struct Instance {
     pub mesh: Arc<Mesh>,
     pub group_from_mesh: Affine3,
     pub mesh_from_group: Affine3,
-    /// sRGB.
+    /// An sRGB colour that multiplies the mesh's colours.
     pub tint: [u8; 3],
-    /// The feature that it stands for.
+    /// The row of the feature that the instance represents.
     pub row: u32,
 }
 
 impl Instance {
-    /// `None` if the transform leaves nothing to see.
+    /// `None` if the transform is not finite or has no inverse.
     pub fn new(mesh: Arc<Mesh>, mut group_from_mesh: DAffine3, tint: [u8; 3], row: u32) -> Option<Self> {
-        // Drawings flatten blocks with a scale of zero, which has no inverse.
+        // CAD drawings flatten blocks with a Z scale of zero, which has no inverse. A tiny scale is used instead.
         let axes = &mut group_from_mesh.matrix3;
         if axes.z_axis.length() < 1e-6 * axes.x_axis.length() {
             axes.z_axis = axes.x_axis.cross(axes.y_axis).normalize() * 1e-6 * axes.x_axis.length();
         }
-        let [group_from_mesh, mesh_from_group] = [group_from_mesh, group_from_mesh.inverse()].map(|it| it.as_affine3());
+        let mesh_from_group = group_from_mesh.inverse().as_affine3();
+        let group_from_mesh = group_from_mesh.as_affine3();
         (group_from_mesh.is_finite() && mesh_from_group.is_finite()).then_some(Self {
             mesh,
             group_from_mesh,
@@ -35,43 +37,48 @@ impl Instance {
         })
     }
 
-    /// Whether it stops a walker and a line of sight, as all but a tree do.
+    /// Whether the instance blocks walking and lines of sight. True for everything except trees.
     pub fn is_solid(&self) -> bool {
         !matches!(self.mesh.material, Material::Foliage(_))
     }
 }
 
 pub struct Group {
+    /// A unique id, by which the renderer tracks what it has uploaded.
     pub serial: u64,
-    /// In the order of the hierarchy, which has one in each leaf.
+    /// The instances in the order of the BVH's leaves. Each leaf holds one instance.
     pub instances: Vec<Instance>,
+    /// The bounding volume hierarchy over `instances`.
     pub hierarchy: Hierarchy,
 }
 
 impl Group {
     pub fn new(mut instances: Vec<Instance>) -> Self {
-        let hierarchy = Hierarchy::over(&mut instances, 1, |it| it.mesh.hierarchy.bounds_through(it.group_from_mesh));
+        let bounds = |instance: &Instance| instance.mesh.hierarchy.bounds_through(instance.group_from_mesh);
+        let hierarchy = Hierarchy::over(&mut instances, 1, bounds);
         Self { serial: super::serial(), instances, hierarchy }
     }
 
-    /// In main memory, with the meshes that it alone uses.
+    /// The size in main memory, including the meshes that are not shared.
     pub fn bytes(&self) -> usize {
-        let own = self.instances.iter().filter(|it| Arc::strong_count(&it.mesh) == 1).map(|it| it.mesh.bytes());
-        size_of_val(&self.instances[..]) + size_of_val(&self.hierarchy.nodes[..]) + own.sum::<usize>()
+        let meshes = self.instances.iter().map(|instance| &instance.mesh);
+        let mesh_bytes: usize = meshes.filter(|mesh| Arc::strong_count(mesh) == 1).map(|mesh| mesh.bytes()).sum();
+        size_of_val(&self.instances[..]) + size_of_val(&self.hierarchy.nodes[..]) + mesh_bytes
     }
 
-    /// The nearest thing that a ray meets: how many lengths of `direction` away, and its row.
+    /// The nearest intersection with a ray: its distance in multiples of `direction`, and the row of the feature hit.
     pub fn hit(&self, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
         self.hit_among(|_| true, origin, direction)
     }
 
-    /// The same, of the instances that count.
-    pub fn hit_among(&self, counts: fn(&Instance) -> bool, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
+    /// Like [`Self::raycast`], but tests only the instances for which `filter` returns true.
+    pub fn hit_among(&self, filter: fn(&Instance) -> bool, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
         let hits = self.hierarchy.along(origin, direction).filter_map(|index| {
-            let Instance { mesh, mesh_from_group, row, .. } = Some(&self.instances[index]).filter(|it| counts(it))?;
-            let hit =
-                mesh.hit(mesh_from_group.transform_point3(origin), mesh_from_group.transform_vector3(direction))?;
-            Some((hit.0, row + hit.1))
+            let instance = Some(&self.instances[index]).filter(|instance| filter(instance))?;
+            let origin_in_mesh = instance.mesh_from_group.transform_point3(origin);
+            let direction_in_mesh = instance.mesh_from_group.transform_vector3(direction);
+            let (distance, vertex_row) = instance.mesh.hit(origin_in_mesh, direction_in_mesh)?;
+            Some((distance, instance.row + vertex_row))
         });
         hits.min_by(|a, b| a.0.total_cmp(&b.0))
     }

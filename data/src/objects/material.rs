@@ -1,4 +1,5 @@
-//! What a mesh's surface is made of. Vertices' colours and an instance's tint multiply it.
+//! Materials and texture images for meshes. A material's colour is multiplied by the vertex colour and the instance's
+//! tint.
 
 use std::sync::Arc;
 
@@ -6,56 +7,63 @@ use glam::{UVec2, Vec2};
 use image::imageops::{FilterType, resize};
 use image::{DynamicImage, RgbaImage};
 
+/// Texture images are scaled down to at most this width and height, in texels.
 const LARGEST_SIDE: u32 = 2048;
 
 #[derive(Clone)]
 pub enum Material {
     Plain,
     Textured {
+        /// The colour texture.
         picture: Arc<Picture>,
-        /// Whether the clear parts of the picture are holes.
+        /// Whether transparent texels are holes in the surface (alpha testing).
         is_cut_out: bool,
     },
-    /// Windows on whatever is upright. Texture coordinates count bays and storeys; if `is_stretched`,
-    /// they run from 0 to 1, and the instance's size says how many that is.
+    /// A building surface, with windows on its vertical faces. Texture coordinates count bays and storeys.
     Facade {
+        /// If true, texture coordinates run from 0 to 1 instead, and the instance's size gives the bays and storeys.
         is_stretched: bool,
     },
-    /// A tree one unit tall, drawn from pictures of it.
+    /// A tree one unit tall, drawn as an impostor: a quad that shows a pre-rendered image.
     Foliage(Species),
 }
 
+/// The kind of tree that [`Material::Foliage`] draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Species {
     Broadleaf,
     Conifer,
 }
 
+/// A texture with its mip levels, in main memory.
 pub struct Picture {
+    /// A unique id, by which the renderer tracks what it has uploaded.
     pub serial: u64,
     pub size: UVec2,
-    /// Rows of sRGB with alpha, at each size down to one texel.
+    /// The mip levels from full size down to one texel. Each holds rows of sRGB texels with alpha.
     pub mips: Vec<Vec<[u8; 4]>>,
+    /// Whether any texel is more than half transparent.
     pub has_holes: bool,
 }
 
 impl Picture {
-    /// `None` if it is empty.
+    /// `None` if the image is empty.
     pub fn new(image: DynamicImage) -> Option<Self> {
-        let whole = UVec2::new(image.width(), image.height());
-        let size = Some(whole.min(UVec2::splat(LARGEST_SIDE))).filter(|size| size.min_element() > 0)?;
-        let first = resize(&image.into_rgba8(), size.x, size.y, FilterType::Triangle);
-        let halved = |mip: &RgbaImage| {
+        let original_size = UVec2::new(image.width(), image.height());
+        let size = Some(original_size.min(UVec2::splat(LARGEST_SIDE))).filter(|size| size.min_element() > 0)?;
+        let first_mip = resize(&image.into_rgba8(), size.x, size.y, FilterType::Triangle);
+        let next_mip = |mip: &RgbaImage| {
             let [width, height] = [mip.width(), mip.height()].map(|side| (side / 2).max(1));
             (mip.len() > 4).then(|| resize(mip, width, height, FilterType::Triangle))
         };
         let mips: Vec<Vec<[u8; 4]>> =
-            std::iter::successors(Some(first), halved).map(|mip| mip.as_chunks().0.to_vec()).collect();
+            std::iter::successors(Some(first_mip), next_mip).map(|mip| mip.as_chunks().0.to_vec()).collect();
         Some(Self { serial: super::serial(), size, has_holes: mips[0].iter().any(|texel| texel[3] < 128), mips })
     }
 
+    /// The nearest texel of the full-size image. Texture coordinates wrap.
     pub fn texel(&self, uv: Vec2) -> [u8; 4] {
-        let at = (uv.rem_euclid(Vec2::ONE) * self.size.as_vec2()).as_uvec2().min(self.size - 1);
-        self.mips[0][(at.y * self.size.x + at.x) as usize]
+        let position = (uv.rem_euclid(Vec2::ONE) * self.size.as_vec2()).as_uvec2().min(self.size - 1);
+        self.mips[0][(position.y * self.size.x + position.x) as usize]
     }
 }

@@ -1,8 +1,8 @@
-//! Things that stand on the ground.
+//! 3D objects on the terrain, such as buildings, trees and imported models.
 //!
-//! An [`Instance`] names its [`Mesh`] and its transform, and a mesh its [`Material`]; nothing is
-//! inherited, so the renderer may draw them in any order. A [`Group`] holds the instances of one
-//! tile or one model.
+//! An [`Instance`] refers to a [`Mesh`] and has its own transform, and a mesh has its own [`Material`]. No state is
+//! inherited as in a scene graph, so the renderer may draw instances in any order. An [`InstanceGroup`] holds the
+//! instances of one tile or one model.
 
 mod bounds;
 mod buildings;
@@ -21,7 +21,7 @@ pub use hierarchy::{Hierarchy, Node};
 pub use material::{Material, Picture, Species};
 pub use mesh::{Level, Mesh, Vertex};
 
-/// A number that nothing else has had, by which the renderer knows what it has uploaded.
+/// A new id that is unique in this process. The renderer uses these ids to track what it has uploaded.
 fn serial() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
