@@ -1,21 +1,22 @@
-//! Keeping glibc's allocator from holding memory that is no longer in use. Elsewhere this does nothing.
+//! Makes glibc's allocator return unused memory to the operating system. Does nothing with other C libraries.
 
-/// Left to itself, it keeps each thread's freed tiles from the system, and from the other threads.
+/// Sets the allocator's parameters. With its defaults, glibc keeps the tiles that a thread frees in that thread's
+/// arena, where neither the operating system nor other threads can use the memory.
 pub fn tune() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only sets parameters of the allocator.
+    // SAFETY: `mallopt` only sets parameters of the allocator.
     unsafe {
-        // Above the size of a tile, since mapping each afresh would cost the pyramid pass a third of its time.
+        // The threshold is above the size of a tile: one mmap per tile would cost the pyramid pass a third of its time.
         libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
         libc::mallopt(libc::M_ARENA_MAX, 2);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 20 << 20);
     }
 }
 
-/// Hands the gaps in the heap back to the system, which takes some milliseconds.
+/// Returns the heap's free pages to the operating system. Takes a few milliseconds.
 pub fn trim() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it touches only free memory.
+    // SAFETY: `malloc_trim` touches only free memory.
     unsafe {
         libc::malloc_trim(0);
     }

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    // Where there is no desktop, Mesa's device chooser prints an error that is none.
+    // Without a desktop session, Mesa's device selection layer prints a harmless error. Disable that layer.
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
         // SAFETY: no other thread exists yet to read the environment.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
@@ -24,8 +24,8 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
-            let is_usage = matches!(error.downcast_ref(), Some(escarp_data::Error::Setting { .. }));
-            ExitCode::from(if is_usage { 2 } else { 1 })
+            let is_usage_error = matches!(error.downcast_ref(), Some(escarp_data::Error::Setting { .. }));
+            ExitCode::from(if is_usage_error { 2 } else { 1 })
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A progress bar, which shows only if standard error is a terminal, and the signals that stop a job.
+//! Runs a job with a progress bar, and lets signals cancel it. The bar shows only if standard error is a terminal.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,35 +13,38 @@ use signal_hook::flag;
 
 const STEPS: f32 = 1000.0;
 
-/// `share` runs from 0 to 1.
-pub fn during<T>(doing: &'static str, share: impl Fn() -> f32 + Send, work: impl FnOnce() -> T) -> T {
+/// Runs `work` while another thread updates a progress bar. `fraction_done` returns a value from 0 to 1.
+pub fn during<T>(label: &'static str, fraction_done: impl Fn() -> f32 + Send, work: impl FnOnce() -> T) -> T {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("the template is sound");
-    let bar = ProgressBar::new(STEPS as u64).with_style(style).with_message(doing);
-    let (running, ended) = mpsc::channel::<()>();
+    let bar = ProgressBar::new(STEPS as u64).with_style(style).with_message(label);
+    let (sender, receiver) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
-                bar.set_position((share() * STEPS) as u64);
+            while receiver.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+                bar.set_position((fraction_done() * STEPS) as u64);
             }
             bar.finish_and_clear();
         });
-        let _running = running;
+        // Dropping the sender stops the bar's thread, whether `work` returns or panics.
+        let _sender = sender;
         work()
     })
 }
 
-/// Ctrl+C or a request to terminate cancels the work, so that it leaves no scratch file. A second ends the program.
-pub fn stoppable<T>(doing: &'static str, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T> {
-    let (progress, is_stopped) = (Progress::default(), Arc::<AtomicBool>::default());
+/// Runs `work` with a progress bar. The first SIGINT (Ctrl+C) or SIGTERM cancels the work, which can then remove its
+/// temporary files. A second signal ends the process at once.
+pub fn stoppable<T>(label: &'static str, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T> {
+    let progress = Progress::default();
+    let is_signalled = Arc::<AtomicBool>::default();
     for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, is_stopped.clone())?;
-        flag::register(signal, is_stopped.clone())?;
+        flag::register_conditional_default(signal, is_signalled.clone())?;
+        flag::register(signal, is_signalled.clone())?;
     }
-    let share = || {
-        if is_stopped.load(Ordering::Relaxed) {
+    let poll_progress = || {
+        if is_signalled.load(Ordering::Relaxed) {
             progress.cancel();
         }
         progress.share()
     };
-    during(doing, share, || work(&progress))
+    during(label, poll_progress, || work(&progress))
 }

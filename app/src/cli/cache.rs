@@ -1,4 +1,4 @@
-//! `escarp cache`: where the tile cache is and what it holds, and clearing it.
+//! `escarp cache`: prints the tile cache's folder and size, and optionally clears the cache.
 
 use anyhow::{Context, Result};
 use escarp_data::pyramid::Cache;
@@ -34,9 +34,17 @@ impl Caching {
             }));
         }
         print(format_args!("Folder  {folder}"))?;
-        let sizes = [("Freed", freed), ("Holds", Some(usage.bytes)), ("In use", Some(usage.bytes_in_use))];
-        let mut sizes = sizes.into_iter().chain([("Limit", Some(Cache::LIMIT_BYTES))]);
-        sizes
-            .try_for_each(|(name, bytes)| bytes.map_or(Ok(()), |it| print(format_args!("{name:7} {}", HumanBytes(it)))))
+        let sizes = [
+            ("Freed", freed),
+            ("Holds", Some(usage.bytes)),
+            ("In use", Some(usage.bytes_in_use)),
+            ("Limit", Some(Cache::LIMIT_BYTES)),
+        ];
+        for (label, bytes) in sizes {
+            if let Some(bytes) = bytes {
+                print(format_args!("{label:7} {}", HumanBytes(bytes)))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,5 @@
-//! `escarp film`: a project's film, or one laid out by flags, as an MP4, as frames, or saved in a project.
+//! `escarp film`: takes the project's film, or generates one from the flags. Writes the film as an MP4 or as numbered
+//! frames, or saves its keyframes in a project.
 
 use std::path::PathBuf;
 
@@ -68,8 +69,8 @@ struct Plan {
     sun_to: Option<Sun>,
 }
 
-fn pair(text: &str, between: char) -> Option<(u32, u32)> {
-    text.split_once(between).and_then(|(first, second)| first.trim().parse().ok().zip(second.trim().parse().ok()))
+fn pair(text: &str, separator: char) -> Option<(u32, u32)> {
+    text.split_once(separator).and_then(|(first, second)| first.trim().parse().ok().zip(second.trim().parse().ok()))
 }
 
 fn range(text: &str) -> Result<Share, &'static str> {
@@ -78,8 +79,8 @@ fn range(text: &str) -> Result<Share, &'static str> {
 }
 
 fn part(text: &str) -> Result<Share, &'static str> {
-    let share = pair(text, '/').filter(|&(nth, parts)| (1..=parts).contains(&nth));
-    share.map(|(nth, parts)| Share::Part(nth, parts)).ok_or("give a part like 3/8, counted from 1")
+    let part = pair(text, '/').filter(|&(nth, parts)| (1..=parts).contains(&nth));
+    part.map(|(nth, parts)| Share::Part(nth, parts)).ok_or("give a part like 3/8, counted from 1")
 }
 
 fn sun(text: &str) -> Result<Sun, String> {
@@ -91,8 +92,8 @@ fn sun(text: &str) -> Result<Sun, String> {
 
 impl Filming {
     pub fn run(self) -> Result<()> {
-        let (reel, share) =
-            (Reel { picture: self.finish.picture(self.size), fps: self.fps }, self.frames.or(self.part));
+        let video = Reel { picture: self.finish.picture(self.size), fps: self.fps };
+        let frame_range = self.frames.or(self.part).unwrap_or_default();
         let is_mp4 = has_extension(&self.output, &["mp4"]);
         let is_folder = self.output.extension().is_none()
             || self.output.is_dir()
@@ -101,59 +102,64 @@ impl Filming {
             let cause = "end it in .mp4, or with no --frames-in end it in .escarp or name a folder";
             return Err(usage("--output", cause.into()).into());
         }
-        reel.check(is_mp4).map_err(|cause| usage("the film", cause))?;
+        video.check(is_mp4).map_err(|cause| usage("the film", cause))?;
         let mut scene = self.inputs.scene()?;
+        // Films always use perspective, so a camera saved for an orthographic view is dropped.
         scene.camera.take_if(|_| scene.view.orthographic);
         scene.view.orthographic = false;
         self.camera.set_fov(&mut scene)?;
-        self.inputs.with_opened(&mut scene, |opened, site, scene| {
-            let mut subject = finish::subject(scene, opened);
-            let film = self.film(site, scene, reel.picture.view_size())?;
-            subject.scene.apply(within_limits(Edit::SetFilm(film)).map_err(|cause| usage("the film", cause))?);
+        self.inputs.with_opened(&mut scene, |loaded, site, scene| {
+            let mut input = finish::subject(scene, loaded);
+            let film = self.film(site, scene, video.picture.view_size())?;
+            input.scene.apply(within_limits(Edit::SetFilm(film)).map_err(|cause| usage("the film", cause))?);
             if project::is_project(&self.output) {
-                return write_project(&subject.scene, &self.output);
+                return write_project(&input.scene, &self.output);
             }
-            let (count, share) = (reel.frame_count(&subject.scene.film), share.unwrap_or_default());
-            let rendered = finish::in_studio("Filming", subject, |studio| match is_mp4 {
-                true => studio.save_mp4(&reel, share, &self.output, self.frames_in.as_deref()),
-                false => studio.save_frames(&reel, share, &self.output),
+            let total = video.frame_count(&input.scene.film);
+            let rendered = finish::in_studio("Filming", input, |exporter| match is_mp4 {
+                true => exporter.save_mp4(&video, frame_range, &self.output, self.frames_in.as_deref()),
+                false => exporter.save_frames(&video, frame_range, &self.output),
             })?;
-            print(format_args!("Rendered {rendered} of the film's {count} frames, for {}", self.output.display()))
+            print(format_args!("Rendered {rendered} of the film's {total} frames, for {}", self.output.display()))
         })
     }
 
+    /// Generates the keyframes that the flags ask for, or else takes the project's film.
     fn film(&self, site: &Site, scene: &Scene, size: UVec2) -> Result<Film> {
-        let (plan, coords, fov) = (&self.plan, self.inputs.coords(site)?, scene.view.fov);
-        let (bounds, secs) = (site.survey()?, plan.seconds.unwrap_or(Reel::USUAL_SECS));
-        let camera = match self.camera.aim(site, scene, &coords)?.or(scene.camera) {
+        let flags = &self.plan;
+        let transform = self.inputs.coords(site)?;
+        let fov = scene.view.fov;
+        let bounds = site.survey()?;
+        let duration_secs = flags.seconds.unwrap_or(Reel::USUAL_SECS);
+        let camera = match self.camera.aim(site, scene, &transform)?.or(scene.camera) {
             Some(camera) => camera,
             None => overview(site.extent(), bounds, &scene.view, size),
         };
-        let mut film = match &plan.follow {
-            Some(name) => follow(&line_named(name, scene, site)?, site, plan.height, plan.seconds, fov)?,
-            None if plan.orbit => {
-                let target = self.camera.ends(&coords)?.map(|[_, target]| target.truncate());
-                orbit(camera, target.unwrap_or(site.extent().center()), secs, fov)
+        let mut film = match &flags.follow {
+            Some(name) => follow(&line_named(name, scene, site)?, site, flags.height, flags.seconds, fov)?,
+            None if flags.orbit => {
+                let target = self.camera.ends(&transform)?.map(|[_, target]| target.truncate());
+                orbit(camera, target.unwrap_or(site.extent().center()), duration_secs, fov)
             }
-            None if plan.tour => tour(&scene.bookmarks),
-            None if plan.sun_to.is_some() && (scene.film.keyframes.len() < 2 || self.camera.is_aimed()) => {
-                hold(camera, secs, fov)
+            None if flags.tour => tour(&scene.bookmarks),
+            None if flags.sun_to.is_some() && (scene.film.keyframes.len() < 2 || self.camera.is_aimed()) => {
+                hold(camera, duration_secs, fov)
             }
             None => scene.film.clone(),
         };
-        ensure!(!plan.tour || film.keyframes.len() > 1, "a tour needs two bookmarks that are not top-down");
+        ensure!(!flags.tour || film.keyframes.len() > 1, "a tour needs two bookmarks that are not top-down");
         ensure!(
             film.keyframes.len() > 1,
             "there is no film; open a project with one, or give --orbit, --follow, --tour or --sun-to"
         );
-        if let Some(secs) = plan.seconds {
+        if let Some(secs) = flags.seconds {
             film.stretch_to(secs);
         }
-        if let Some(to) = &plan.sun_to {
-            let to = Sun { zone: scene.sun.zone.clone(), ..to.clone() };
-            let timed = to.time.is_none() || scene.sun.time.is_some();
-            ensure!(timed, usage("--sun-to", "a time needs one to start from; set sun.time".into()));
-            film.sweep_sun(scene.sun.clone(), to);
+        if let Some(end_sun) = &flags.sun_to {
+            let end_sun = Sun { zone: scene.sun.zone.clone(), ..end_sun.clone() };
+            let lacks_start_time = end_sun.time.is_some() && scene.sun.time.is_none();
+            ensure!(!lacks_start_time, usage("--sun-to", "a time needs one to start from; set sun.time".into()));
+            film.sweep_sun(scene.sun.clone(), end_sun);
         }
         Ok(film)
     }

@@ -1,4 +1,4 @@
-//! The flags that pictures and films share, and the studio that they are made in.
+//! The flags that `render` and `film` share, and the setup of the [`Exporter`] that the export commands use.
 
 use std::sync::Arc;
 
@@ -49,25 +49,36 @@ pub struct FinishFlags {
 }
 
 impl FinishFlags {
+    /// The image options that these flags give. With no `size`, the default size for the layout is used.
     pub fn picture(&self, size: Option<UVec2>) -> Picture {
         let Self { layout, stereo_strength, samples, scale, legend, north, credits, .. } = *self;
-        let usual = match layout {
+        let default_size = match layout {
             Layout::Panorama => Picture::USUAL_PANORAMA,
             _ => Picture::default().size * UVec2::new(layout.columns(), 1),
         };
-        let furniture =
+        let decorations =
             Furniture { title: self.title.clone().unwrap_or_default(), legend, north, credits, scale_bar: false };
-        let (size, tile_px, is_transparent) = (size.unwrap_or(usual), self.tile, self.transparent);
-        Picture { size, dpi: None, samples, scale, tile_px, is_transparent, layout, stereo_strength, furniture }
+        Picture {
+            size: size.unwrap_or(default_size),
+            dpi: None,
+            samples,
+            scale,
+            tile_px: self.tile,
+            is_transparent: self.transparent,
+            layout,
+            stereo_strength,
+            furniture: decorations,
+        }
     }
 }
 
-pub fn subject(scene: &Scene, opened: &Arc<Opened>) -> Subject {
-    Subject { scene: scene.clone(), opened: opened.clone(), cache: Cache::of_user(), outcomes: Default::default() }
+pub fn subject(scene: &Scene, loaded: &Arc<Opened>) -> Subject {
+    Subject { scene: scene.clone(), opened: loaded.clone(), cache: Cache::of_user(), outcomes: Default::default() }
 }
 
-pub fn in_studio<T>(doing: &'static str, subject: Subject, work: impl FnOnce(&mut Studio) -> Result<T>) -> Result<T> {
-    prepare::with_progress(subject.site()?)?;
-    let renderer = &mut Studio::renderer(&subject.scene.view)?;
-    bar::stoppable(doing, |progress| work(&mut Studio { subject, renderer, progress }))
+/// Builds the pyramids, and then runs `work` on an exporter, with a progress bar. Signals cancel `work`.
+pub fn in_studio<T>(label: &'static str, input: Subject, work: impl FnOnce(&mut Studio) -> Result<T>) -> Result<T> {
+    prepare::with_progress(input.site()?)?;
+    let renderer = &mut Studio::renderer(&input.scene.view)?;
+    bar::stoppable(label, |progress| work(&mut Studio { subject: input, renderer, progress }))
 }

@@ -1,4 +1,4 @@
-//! `escarp info`: what each file was taken to be, and why.
+//! `escarp info`: prints the role and CRS that were detected for each file, and the reasons.
 
 use std::fmt;
 
@@ -28,16 +28,18 @@ struct LayerReport {
     role: Role,
     crs: Option<String>,
     is_shown: bool,
-    /// A raster's columns and rows.
+    /// For a raster: the number of columns and rows.
     size: Option<[u32; 2]>,
     attribution: Option<String>,
-    /// A table's count, its fields' names, and their values in its first feature.
+    /// For a vector layer: the number of features.
     features: Option<usize>,
+    /// For a vector layer: the names of the attribute fields.
     fields: Option<Vec<String>>,
+    /// For a vector layer: the attribute values of the first feature.
     first_values: Option<Vec<String>>,
-    /// A drawing's.
+    /// For a CAD drawing: the names of its layers.
     drawing_layers: Option<Vec<String>>,
-    /// A model's least and greatest corners, in its own coordinates.
+    /// For a model: the minimum and maximum corners of its bounding box, in the model's own coordinates.
     bounds: Option<[[f64; 3]; 2]>,
     notes: Vec<String>,
     warnings: Vec<String>,
@@ -55,14 +57,16 @@ struct FrameReport {
 
 impl Info {
     pub fn run(self) -> Result<()> {
-        let opened = self.inputs.open(&self.inputs.scene()?)?;
+        let loaded = self.inputs.open(&self.inputs.scene()?)?;
         let mut layers = Vec::new();
-        for open in &opened.layers {
-            let vectors = opened.site.as_ref().and_then(|site| site.vector_layer(open.layer.id));
-            vectors.map(|layer| layer.vectors.catalog()).transpose()?;
-            layers.extend(LayerReport::of(open, opened.warnings(open))?);
+        for open_layer in &loaded.layers {
+            // Building the index reads every feature, which can add warnings or fail.
+            if let Some(layer) = loaded.site.as_ref().and_then(|site| site.vector_layer(open_layer.layer.id)) {
+                layer.vectors.catalog()?;
+            }
+            layers.extend(LayerReport::of(open_layer, loaded.warnings(open_layer))?);
         }
-        let frame = opened.site.as_deref().map(FrameReport::of);
+        let frame = loaded.site.as_deref().map(FrameReport::of);
         if self.json {
             return print(serde_json::json!({ "layers": layers, "frame": frame }));
         }
@@ -72,8 +76,9 @@ impl Info {
 }
 
 impl LayerReport {
-    fn of(open: &OpenLayer, warnings: Vec<String>) -> Result<Option<Self>> {
-        let OpenLayer { layer, source: Ok(source), findings, .. } = open else { return Ok(None) };
+    /// Returns `None` for a layer that failed to open.
+    fn of(open_layer: &OpenLayer, warnings: Vec<String>) -> Result<Option<Self>> {
+        let OpenLayer { layer, source: Ok(source), findings, .. } = open_layer else { return Ok(None) };
         let table = if let Source::Table(table) = source { Some(table) } else { None };
         let model = if let Source::Model(model) = source { Some(model) } else { None };
         Ok(Some(Self {
@@ -82,14 +87,17 @@ impl LayerReport {
             path: layer.path.display().to_string(),
             role: source.role(),
             crs: source.crs().map(|crs| crs.label()),
-            is_shown: layer.visible && open.aside.is_none(),
-            size: open.mosaic().map(|mosaic| mosaic.main().size.into()),
-            attribution: open.attribution().map(str::to_owned),
+            is_shown: layer.visible && open_layer.aside.is_none(),
+            size: open_layer.mosaic().map(|mosaic| mosaic.main().size.into()),
+            attribution: open_layer.attribution().map(str::to_owned),
             features: table.map(|table| table.count("")).transpose()?,
-            fields: table.map(|table| table.fields.iter().map(|it| it.name.clone()).collect()),
+            fields: table.map(|table| table.fields.iter().map(|field| field.name.clone()).collect()),
             first_values: table.and_then(|table| table.sample.first()).map(|feature| feature.values.clone()),
-            drawing_layers: model.map(|model| model.layers.iter().map(|it| it.name.clone()).collect()),
-            bounds: model.filter(|it| !it.is_empty()).map(|it| it.bounds()).map(|it| [it.min.into(), it.max.into()]),
+            drawing_layers: model.map(|model| model.layers.iter().map(|cad_layer| cad_layer.name.clone()).collect()),
+            bounds: model
+                .filter(|model| !model.is_empty())
+                .map(|model| model.bounds())
+                .map(|bounds| [bounds.min.into(), bounds.max.into()]),
             notes: findings.notes.clone(),
             warnings,
         }))
@@ -106,7 +114,9 @@ impl fmt::Display for LayerReport {
         for (title, names) in
             [("fields", &self.fields), ("first ", &self.first_values), ("layers", &self.drawing_layers)]
         {
-            names.iter().filter(|it| !it.is_empty()).try_for_each(|it| writeln!(f, "  {title}   {}", it.join(", ")))?;
+            if let Some(names) = names.as_ref().filter(|names| !names.is_empty()) {
+                writeln!(f, "  {title}   {}", names.join(", "))?;
+            }
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "  found    {note}"))?;
         self.warnings.iter().try_for_each(|warning| writeln!(f, "  warning  {warning}"))
@@ -115,8 +125,13 @@ impl fmt::Display for LayerReport {
 
 impl FrameReport {
     fn of(site: &Site) -> Self {
-        let (crs, coords) = (site.frame.crs.label(), site.coords.label.clone());
-        Self { crs, coords, cell_size_m: site.grid.cell_m, size_m: site.extent().size().into(), warning: site.caveat() }
+        Self {
+            crs: site.frame.crs.label(),
+            coords: site.coords.label.clone(),
+            cell_size_m: site.grid.cell_m,
+            size_m: site.extent().size().into(),
+            warning: site.caveat(),
+        }
     }
 }
 

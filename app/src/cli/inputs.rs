@@ -34,64 +34,69 @@ impl Inputs {
         self.files.is_empty()
     }
 
-    /// Whether nothing at all was asked for.
+    /// Whether the command line gives no files and no settings.
     pub fn is_bare(&self) -> bool {
         self.files.is_empty() && self.settings.is_empty()
     }
 
+    /// Builds the scene from the files (or the demo, if there are none), and applies each `--set`.
     pub fn scene(&self) -> Result<Scene> {
         let (project, layers) = project::and_layers(&self.files)?;
         let mut scene = if self.is_demo() { demo::scene(&Cache::of_user())? } else { project.unwrap_or_default() };
         scene.apply(Edit::AddLayers(layers));
-        let was_plan = scene.view.orthographic;
+        let was_orthographic = scene.view.orthographic;
         for setting in &self.settings {
             scene.apply(setting.edit(&scene)?);
         }
-        scene.camera.take_if(|_| scene.view.orthographic != was_plan);
+        // A saved camera suits only the projection that it was saved with.
+        scene.camera.take_if(|_| scene.view.orthographic != was_orthographic);
         Ok(scene)
     }
 
-    /// Fails if any file does.
+    /// Opens the scene's layers. Fails if any layer cannot be opened.
     pub fn open(&self, scene: &Scene) -> Result<Opened> {
-        let opened = Opened::new(scene, &Cache::of_user(), &Opened::default());
-        let errors: Vec<_> = opened.errors().map(Error::to_string).collect();
+        let loaded = Opened::new(scene, &Cache::of_user(), &Opened::default());
+        let errors: Vec<_> = loaded.errors().map(Error::to_string).collect();
         ensure!(errors.is_empty(), errors.join("\nerror: "));
-        Ok(opened)
+        Ok(loaded)
     }
 
-    /// Runs `work` on the site, and then prints the warnings, some of which it may have found. Fails if
-    /// any file does, or if there is nothing to show.
+    /// Opens the layers and runs `work` on the site. Warnings are printed afterwards, because `work` may discover
+    /// more of them. Fails if any layer cannot be opened, or if there is nothing to show.
     pub fn with_site<T>(&self, scene: &mut Scene, work: impl FnOnce(&Arc<Site>, &Scene) -> Result<T>) -> Result<T> {
         self.with_opened(scene, |_, site, scene| work(site, scene))
     }
 
-    /// The same, for work that needs the layers too.
+    /// Like [`Self::with_site`], but also passes the loaded layers to `work`.
     pub fn with_opened<T>(
         &self,
         scene: &mut Scene,
         work: impl FnOnce(&Arc<Opened>, &Arc<Site>, &Scene) -> Result<T>,
     ) -> Result<T> {
-        let opened = Arc::new(self.open(scene)?);
-        let outcome = opened.site.as_ref().ok_or(Error::NoElevation).with_context(|| paths(scene)).and_then(|site| {
+        let loaded = Arc::new(self.open(scene)?);
+        let site = loaded.site.as_ref().ok_or(Error::NoElevation).with_context(|| paths(scene));
+        let result = site.and_then(|site| {
+            // Fail early if the sun's position cannot be computed for this site.
             scene.sun.angles(site.frame.place)?;
             scene.apply(Edit::SetView(View {
                 curvature: scene.view.curvature && site.frame.is_true_to_scale,
                 ..scene.view
             }));
             scene.apply(Edit::SetFrame(Some(site.frame.clone())));
-            work(&opened, site, scene)
+            work(&loaded, site, scene)
         });
-        for open in &opened.layers {
-            for warning in opened.warnings(open) {
-                eprintln!("warning: {}: {warning}", open.layer.path.display());
+        for open_layer in &loaded.layers {
+            for warning in loaded.warnings(open_layer) {
+                eprintln!("warning: {}: {warning}", open_layer.layer.path.display());
             }
         }
-        if let Some(caveat) = opened.site.as_ref().filter(|_| outcome.is_ok()).and_then(|site| site.caveat()) {
-            eprintln!("warning: {caveat}");
+        if let Some(warning) = loaded.site.as_ref().filter(|_| result.is_ok()).and_then(|site| site.caveat()) {
+            eprintln!("warning: {warning}");
         }
-        outcome
+        result
     }
 
+    /// The transform between the scene and the CRS of `--coords`, which defaults to the base DEM's CRS.
     pub fn coords(&self, site: &Site) -> Result<MapCoords> {
         Ok(MapCoords::new(&site.frame, self.coords.as_ref().unwrap_or(&site.frame.map_crs))?)
     }
@@ -111,10 +116,12 @@ pub struct CameraFlags {
 }
 
 impl CameraFlags {
+    /// Whether `--eye` and `--target` were given.
     pub fn is_aimed(&self) -> bool {
         self.eye.is_some()
     }
 
+    /// Applies `--fov`, if given, with the same validation as `--set view.fov`.
     pub fn set_fov(&self, scene: &mut Scene) -> Result<()> {
         if let Some(fov) = self.fov {
             let setting: Setting = format!("view.fov={fov}").parse().map_err(anyhow::Error::msg)?;
@@ -123,41 +130,49 @@ impl CameraFlags {
         Ok(())
     }
 
-    /// The eye and the target, in the scene.
-    pub fn ends(&self, coords: &MapCoords) -> Result<Option<[DVec3; 2]>> {
+    /// `--eye` and `--target` in scene coordinates, if they were given.
+    pub fn ends(&self, transform: &MapCoords) -> Result<Option<[DVec3; 2]>> {
         let Some((eye, target)) = self.eye.zip(self.target) else { return Ok(None) };
-        let place = |[x, y, z]: [f64; 3]| -> Result<DVec3> { Ok(in_scene(coords, [x, y])?.extend(z)) };
+        let to_scene = |[x, y, z]: [f64; 3]| -> Result<DVec3> { Ok(in_scene(transform, [x, y])?.extend(z)) };
         ensure!(eye != target, "--eye and --target are the same point");
-        Ok(Some([place(eye)?, place(target)?]))
+        Ok(Some([to_scene(eye)?, to_scene(target)?]))
     }
 
-    /// The camera that the flags give, if they give one.
-    pub fn aim(&self, site: &Site, scene: &Scene, coords: &MapCoords) -> Result<Option<Camera>> {
-        let Some([eye, target]) = self.ends(coords)? else { return Ok(None) };
+    /// The camera at `--eye` that looks at `--target`, if they were given.
+    pub fn aim(&self, site: &Site, scene: &Scene, transform: &MapCoords) -> Result<Option<Camera>> {
+        let Some([eye, target]) = self.ends(transform)? else { return Ok(None) };
         let extent = site.extent();
         if !extent.grown(extent.size().max_element()).contains(target.truncate()) {
             eprintln!(
                 "warning: --target is far from the data; X,Y are read in {}, unless --coords says otherwise",
-                coords.label
+                transform.label
             );
         }
-        let through = |view| Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, &view, UVec2::ONE);
-        let aimed = through(View { orthographic: false, ..scene.view }).looking_at(target);
-        Ok(Some(if scene.view.orthographic { at_same_scale(aimed, through(scene.view), target) } else { aimed }.camera))
+        let viewpoint_for = |view| Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, &view, UVec2::ONE);
+        let perspective = viewpoint_for(View { orthographic: false, ..scene.view }).looking_at(target);
+        let viewpoint = if scene.view.orthographic {
+            at_same_scale(perspective, viewpoint_for(scene.view), target)
+        } else {
+            perspective
+        };
+        Ok(Some(viewpoint.camera))
     }
 }
 
-/// A fault in the flags, which has an exit status of its own.
-pub fn usage(what: &str, cause: String) -> Error {
-    Error::Setting { key: what.into(), cause }
+/// An error in the command line's flags. `main` exits with status 2 for these, and 1 for other errors.
+pub fn usage(key: &str, cause: String) -> Error {
+    Error::Setting { key: key.into(), cause }
 }
 
+/// The paths of the scene's layers, separated by commas, for an error message.
 pub fn paths(scene: &Scene) -> String {
     scene.layers.iter().map(|layer| layer.path.display()).join(", ")
 }
 
-pub fn in_scene(coords: &MapCoords, [x, y]: [f64; 2]) -> Result<DVec2> {
-    let point = coords.to_scene(DVec2::new(x, y));
-    ensure!(point.is_finite(), "{x},{y} is not a place near the data in {}; X is easting or longitude", coords.label);
+/// Converts a point from the command line to scene coordinates. Fails if the point cannot be projected.
+pub fn in_scene(transform: &MapCoords, [x, y]: [f64; 2]) -> Result<DVec2> {
+    let point = transform.to_scene(DVec2::new(x, y));
+    let crs = &transform.label;
+    ensure!(point.is_finite(), "{x},{y} is not a place near the data in {crs}; X is easting or longitude");
     Ok(point)
 }

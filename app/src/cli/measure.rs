@@ -1,4 +1,4 @@
-//! The commands that measure the terrain: `profile`, `viewshed`, `contours`, and `measure` for a project's own items.
+//! The analysis commands: `profile`, `viewshed`, `contours`, and `measure`, which runs an item saved in a project.
 
 use std::path::PathBuf;
 
@@ -87,7 +87,7 @@ pub struct Measure {
 
 impl Profile {
     pub fn run(self) -> Result<()> {
-        self.flags.run(self.step, |_, coords| Ok(Item::new(Tool::Profile, places(&self.at, coords)?)))
+        self.flags.run(self.step, |_, transform| Ok(Item::new(Tool::Profile, places(&self.at, transform)?)))
     }
 }
 
@@ -96,7 +96,7 @@ impl Viewshed {
         let Self { observer_height: observer_m, target_height: target_m, refraction, buildings, .. } = self;
         let sighting = Sighting { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
         let tool = Tool::Viewshed { radius_m: self.radius.unwrap_or(*Item::RADIUS_M.end()), sighting };
-        self.flags.run(None, |_, coords| Ok(Item::new(tool, places(&self.at, coords)?)))
+        self.flags.run(None, |_, transform| Ok(Item::new(tool, places(&self.at, transform)?)))
     }
 }
 
@@ -119,50 +119,55 @@ impl Measure {
     }
 }
 
-fn places(at: &[[f64; 2]], coords: &MapCoords) -> Result<Vec<glam::DVec2>> {
-    at.iter().map(|&at| in_scene(coords, at)).collect()
+fn places(points: &[[f64; 2]], transform: &MapCoords) -> Result<Vec<glam::DVec2>> {
+    points.iter().map(|&point| in_scene(transform, point)).collect()
 }
 
 impl StudyFlags {
-    fn run(&self, step_m: Option<f64>, item: impl FnOnce(&Scene, &MapCoords) -> Result<Item>) -> Result<()> {
-        self.inputs.with_opened(&mut self.inputs.scene()?, |opened, site, scene| {
-            let coords = self.inputs.coords(site)?;
-            let item = item(scene, &coords)?;
+    /// Runs the analysis of the item that `make_item` returns, writes `--output` if given, and prints the statistics.
+    /// `step_m` is only for profiles, and sets the distance between stations.
+    fn run(&self, step_m: Option<f64>, make_item: impl FnOnce(&Scene, &MapCoords) -> Result<Item>) -> Result<()> {
+        self.inputs.with_opened(&mut self.inputs.scene()?, |loaded, site, scene| {
+            let transform = self.inputs.coords(site)?;
+            let item = make_item(scene, &transform)?;
             within_limits(Edit::SetItem(item.clone())).map_err(|cause| usage(&item.name.to_lowercase(), cause))?;
             let extension = export::extension(&item.tool);
-            let bundle = |path: &PathBuf| {
-                let is_named_well =
+            let create_output = |path: &PathBuf| {
+                let has_right_extension =
                     has_extension(path, &[extension]) || (extension == "tif" && has_extension(path, &["tiff"]));
-                ensure!(is_named_well, usage("--output", format!("end the name in .{extension}")));
+                ensure!(has_right_extension, usage("--output", format!("end the name in .{extension}")));
                 Bundle::new(scene, path)
             };
-            let outcome = bar::stoppable(item.tool.title(), |progress| {
-                let bundle = self.output.as_ref().map(bundle).transpose()?;
-                let study = Study { item: &item, scene, opened, progress };
-                let outcome = step_m.map_or_else(|| study.run(), |step_m| study.profile(step_m))?;
-                if let Some(bundle) = bundle {
-                    export::write(study, &outcome, &coords, &bundle.draft())?;
-                    bundle.publish()?;
+            let result = bar::stoppable(item.tool.title(), |progress| {
+                let output = self.output.as_ref().map(create_output).transpose()?;
+                let analysis = Study { item: &item, scene, opened: loaded, progress };
+                let result = step_m.map_or_else(|| analysis.run(), |step_m| analysis.profile(step_m))?;
+                if let Some(output) = output {
+                    export::write(analysis, &result, &transform, &output.draft())?;
+                    output.publish()?;
                 }
-                Ok(outcome)
+                Ok(result)
             })?;
-            if self.json { print(json(&outcome)) } else { print(text(&outcome, scene)) }
+            if self.json { print(json(&result)) } else { print(text(&result, scene)) }
         })
     }
 }
 
-/// What is unknown is null.
-fn json(outcome: &Outcome) -> Value {
-    let figures = outcome.figures.iter().map(|figure| (figure.key, Value::from(figure.value)));
-    let verdict = outcome.sightline.iter().map(|sightline| ("target", sightline.verdict.word().into()));
-    let about = [("dem", outcome.dem.as_str().into()), ("remarks", outcome.remarks.clone().into())];
-    figures.chain(verdict).chain(about).collect()
+/// The result as one JSON object. A statistic whose value is unknown is null.
+fn json(result: &Outcome) -> Value {
+    let statistics = result.figures.iter().map(|statistic| (statistic.key, Value::from(statistic.value)));
+    let visibility = result.sightline.iter().map(|sightline| ("target", sightline.verdict.word().into()));
+    let metadata = [("dem", result.dem.as_str().into()), ("remarks", result.remarks.clone().into())];
+    statistics.chain(visibility).chain(metadata).collect()
 }
 
-fn text(outcome: &Outcome, scene: &Scene) -> String {
-    let figures = outcome.figures.iter().map(|it| (it.label, scene.view.units.show(it.quantity, it.value)));
-    let verdict = outcome.sightline.iter().map(|sightline| ("Target", sightline.verdict.word().into()));
-    let remarks = outcome.remarks.iter().map(|remark| ("Note", remark.clone()));
-    let rows = [("DEM", outcome.dem.clone())].into_iter().chain(verdict).chain(figures).chain(remarks);
+/// The result as a table of labels and values, in the scene's display units.
+fn text(result: &Outcome, scene: &Scene) -> String {
+    let units = scene.view.units;
+    let statistics =
+        result.figures.iter().map(|statistic| (statistic.label, units.show(statistic.quantity, statistic.value)));
+    let visibility = result.sightline.iter().map(|sightline| ("Target", sightline.verdict.word().into()));
+    let remarks = result.remarks.iter().map(|remark| ("Note", remark.clone()));
+    let rows = [("DEM", result.dem.clone())].into_iter().chain(visibility).chain(statistics).chain(remarks);
     rows.map(|(label, value)| format!("{label:<21}{value}")).collect::<Vec<_>>().join("\n")
 }

@@ -1,4 +1,6 @@
-//! The command line: one file for each command.
+//! The command line, with one file for each command.
+//!
+//! clap turns the doc comments on its structs, fields and variants into the text of `--help`.
 
 mod bar;
 mod bench;
@@ -79,28 +81,28 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
         match self.command {
-            Some(Command::Render(command)) => command.run(),
-            Some(Command::Film(command)) => command.run(),
-            Some(Command::Model(command)) => command.run(),
-            Some(Command::Probe(command)) => command.run(),
-            Some(Command::Info(command)) => command.run(),
-            Some(Command::Prepare(command)) => command.run(),
-            Some(Command::Save(command)) => command.run(),
-            Some(Command::Bench(command)) => command.run(),
-            Some(Command::Profile(command)) => command.run(),
-            Some(Command::Viewshed(command)) => command.run(),
-            Some(Command::Contours(command)) => command.run(),
-            Some(Command::Measure(command)) => command.run(),
-            Some(Command::Cache(command)) => command.run(),
-            Some(Command::Doctor(command)) => command.run(),
-            Some(Command::Completions(command)) => command.run(),
-            Some(Command::Man(command)) => command.run(),
+            Some(Command::Render(args)) => args.run(),
+            Some(Command::Film(args)) => args.run(),
+            Some(Command::Model(args)) => args.run(),
+            Some(Command::Probe(args)) => args.run(),
+            Some(Command::Info(args)) => args.run(),
+            Some(Command::Prepare(args)) => args.run(),
+            Some(Command::Save(args)) => args.run(),
+            Some(Command::Bench(args)) => args.run(),
+            Some(Command::Profile(args)) => args.run(),
+            Some(Command::Viewshed(args)) => args.run(),
+            Some(Command::Contours(args)) => args.run(),
+            Some(Command::Measure(args)) => args.run(),
+            Some(Command::Cache(args)) => args.run(),
+            Some(Command::Doctor(args)) => args.run(),
+            Some(Command::Completions(args)) => args.run(),
+            Some(Command::Man(args)) => args.run(),
             None => self.opening.run(),
         }
     }
 }
 
-/// Writes a line to standard output. A closed pipe is an error, where `println!` would panic.
+/// Writes a line to standard output. Returns an error if the pipe is closed, where `println!` would panic.
 fn print(text: impl std::fmt::Display) -> anyhow::Result<()> {
     use std::io::Write;
     Ok(writeln!(std::io::stdout(), "{text}")?)

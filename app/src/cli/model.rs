@@ -1,4 +1,4 @@
-//! `escarp model`: an area as glTF or STL.
+//! `escarp model`: exports an area of the terrain as glTF or STL.
 
 use std::path::{Path, PathBuf};
 
@@ -47,15 +47,22 @@ fn model_path(text: &str) -> Result<PathBuf, &'static str> {
 
 impl Modelling {
     pub fn run(self) -> Result<()> {
-        let Self { error: error_m, texture: texture_px, width: width_mm, base: base_mm, .. } = self;
-        let model = Model { error_m, texture_px, has_objects: !self.no_objects, width_mm, base_mm };
-        self.inputs.with_opened(&mut self.inputs.scene()?, |opened, site, scene| {
-            let coords = self.inputs.coords(site)?;
-            let corners = self.area.iter().flat_map(|&[a, b, c, d]| [[a, b], [c, b], [a, d], [c, d]]);
-            let corners = corners.map(|corner| in_scene(&coords, corner)).collect::<Result<Vec<_>>>()?;
+        let options = Model {
+            error_m: self.error,
+            texture_px: self.texture,
+            has_objects: !self.no_objects,
+            width_mm: self.width,
+            base_mm: self.base,
+        };
+        self.inputs.with_opened(&mut self.inputs.scene()?, |loaded, site, scene| {
+            let transform = self.inputs.coords(site)?;
+            // All four corners are projected, because the map's axes may be rotated against the scene's.
+            let corners = self.area.iter().flat_map(|&[x0, y0, x1, y1]| [[x0, y0], [x1, y0], [x0, y1], [x1, y1]]);
+            let corners = corners.map(|corner| in_scene(&transform, corner)).collect::<Result<Vec<_>>>()?;
             let area = if corners.is_empty() { site.extent() } else { Rect::around(corners) };
-            let subject = finish::subject(scene, opened);
-            let report = finish::in_studio("Modelling", subject, |it| it.save_model(&model, area, &self.output))?;
+            let input = finish::subject(scene, loaded);
+            let report =
+                finish::in_studio("Modelling", input, |exporter| exporter.save_model(&options, area, &self.output))?;
             print(if self.json { serde_json::to_string(&report)? } else { report.words(scene.view.units) })
         })
     }

@@ -36,18 +36,20 @@ impl Opening {
         if self.from_desktop {
             leave_console();
         }
-        let home = Home::of_user();
-        let outcome = self.session(&home).and_then(|session| crate::window::run(session, home, self.size));
-        if let Some(fault) = outcome.as_ref().err().filter(|_| self.from_desktop) {
-            let text = format!("Escarp cannot go on: {fault:#}\n\nIn a terminal, escarp doctor may say more.");
+        let user_data = Home::of_user();
+        let result = self.session(&user_data).and_then(|session| crate::window::run(session, user_data, self.size));
+        if self.from_desktop
+            && let Err(error) = &result
+        {
+            let text = format!("Escarp cannot go on: {error:#}\n\nIn a terminal, escarp doctor may say more.");
             let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error);
             dialog.set_title("Escarp").set_description(text).show();
         }
-        outcome
+        result
     }
 
-    fn session(&mut self, home: &Home) -> Result<Session> {
-        let fault = self.choose_files(home);
+    fn session(&mut self, user_data: &Home) -> Result<Session> {
+        let project_error = self.choose_files(user_data);
         let Self { inputs, camera, .. } = self;
         let mut scene = inputs.scene()?;
         camera.set_fov(&mut scene)?;
@@ -57,24 +59,29 @@ impl Opening {
         }
         let mut session = Session::new(scene, inputs.is_demo(), Cache::of_user());
         session.ledger.bind(inputs.files.iter().find(|path| project::is_project(path)).cloned());
-        session.faults.extend(fault);
+        session.faults.extend(project_error);
         Ok(session)
     }
 
-    /// Takes the last project if nothing was asked for. One that cannot be read is left out, and its fault given,
-    /// unless it was typed in a terminal.
-    fn choose_files(&mut self, home: &Home) -> Option<Error> {
-        let resumes = self.inputs.is_bare() && !self.camera.is_aimed() && !self.demo;
+    /// Adds the most recent project to the files, if the command line asks for nothing.
+    ///
+    /// If a project cannot be read, it is removed from the files and its error is returned, for the window to show.
+    /// The exception is a project named in a terminal: that stays in the files, so that the command fails.
+    fn choose_files(&mut self, user_data: &Home) -> Option<Error> {
+        let should_resume = self.inputs.is_bare() && !self.camera.is_aimed() && !self.demo;
         let files = &mut self.inputs.files;
-        files.extend(home.recent().into_iter().next().filter(|last| resumes && last.exists()));
+        files.extend(user_data.recent().into_iter().next().filter(|latest| should_resume && latest.exists()));
+        if !should_resume && !self.from_desktop {
+            return None;
+        }
         let projects: Vec<_> = files.iter().filter(|path| project::is_project(path)).cloned().collect();
-        let fault = (resumes || self.from_desktop).then(|| project::and_layers(&projects).err())??;
+        let error = project::and_layers(&projects).err()?;
         files.retain(|path| !project::is_project(path));
-        Some(fault)
+        Some(error)
     }
 }
 
-/// Windows opens a console for any program that can print to one.
+/// Closes the console window that Windows opens for every console program. Does nothing on other systems.
 fn leave_console() {
     #[cfg(windows)]
     {

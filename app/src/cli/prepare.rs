@@ -1,4 +1,4 @@
-//! `escarp prepare`: runs the pyramid pass now, so that nothing has to wait for it later.
+//! `escarp prepare`: builds the tile pyramids in the cache ahead of time, so that later runs need not wait for them.
 
 use anyhow::Result;
 use escarp_data::Error;
@@ -24,18 +24,19 @@ impl Prepare {
         let was_ready = self.inputs.with_site(&mut self.inputs.scene()?, |site, _| {
             let was_ready = site.preparation().is_none();
             with_progress(site)?;
-            Ok(site.survey().map(|_| was_ready)?)
+            site.survey()?;
+            Ok(was_ready)
         })?;
-        let cache = cache.folder().display().to_string();
+        let folder = cache.folder().display().to_string();
         match was_ready {
-            _ if self.json => print(serde_json::json!({ "cache": cache, "was_ready": was_ready })),
+            _ if self.json => print(serde_json::json!({ "cache": folder, "was_ready": was_ready })),
             true => print("Nothing needed preparing."),
-            false => print(format_args!("Prepared, in {cache}")),
+            false => print(format_args!("Prepared, in {folder}")),
         }
     }
 }
 
-/// Prepares the site, with a progress bar if standard error is a terminal.
+/// Builds the site's pyramids, with a progress bar if standard error is a terminal.
 pub fn with_progress(site: &Site) -> Result<()> {
     Ok(bar::during("Preparing", || site.preparation().unwrap_or(1.0), || site.prepare())?)
 }

@@ -1,4 +1,4 @@
-//! `escarp probe`: the height at one place, from the finest data.
+//! `escarp probe`: prints the terrain's height at one point, read from the sources at full resolution.
 
 use anyhow::{Context, Result};
 use escarp_data::Error;
@@ -28,10 +28,12 @@ impl Probe {
     }
 
     fn report(&self, site: &Site) -> Result<()> {
-        let place = in_scene(&self.inputs.coords(site)?, self.at)?;
-        let (sounding, is_calibrated) = (site.sounding(place)?, site.heights_are == Heights::Measured);
-        // Heights are f32 throughout, so further digits would be noise.
-        let (height_m, is_filled) = (sounding.map(|it| (it.0 * 1e4).round() / 1e4), sounding.is_some_and(|it| it.1));
+        let point = in_scene(&self.inputs.coords(site)?, self.at)?;
+        let sample = site.sounding(point)?;
+        let is_calibrated = site.heights_are == Heights::Measured;
+        // Heights are stored as f32, so more than four decimals would be noise.
+        let height_m = sample.map(|(height_m, _)| (height_m * 1e4).round() / 1e4);
+        let is_filled = sample.is_some_and(|(_, is_filled)| is_filled);
         match height_m {
             _ if self.json => print(
                 serde_json::json!({ "height_m": height_m, "is_filled": is_filled, "is_calibrated": is_calibrated }),
@@ -39,7 +41,7 @@ impl Probe {
             Some(height) if !is_calibrated => print(format_args!("{height:.2}, uncalibrated")),
             Some(height_m) if is_filled => print(format_args!("{height_m:.2} m, made up to fill a void")),
             Some(height_m) => print(format_args!("{height_m:.2} m")),
-            None if site.extent().contains(place) => print("no height: the place is in a void"),
+            None if site.extent().contains(point) => print("no height: the place is in a void"),
             None => print("no height: the place is outside the elevation"),
         }
     }

@@ -1,4 +1,4 @@
-//! `escarp completions` and `escarp man`: the command line's own definition, for shells and for `man`.
+//! `escarp completions` and `escarp man`: shell completions and man pages, generated from the clap definitions.
 
 use std::path::PathBuf;
 

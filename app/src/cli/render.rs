@@ -1,4 +1,4 @@
-//! `escarp render`: a finished picture, or one of each bookmark.
+//! `escarp render`: renders one image at full quality, or one image for each bookmark.
 
 use std::path::{Path, PathBuf};
 
@@ -58,48 +58,56 @@ fn picture_path(text: &str) -> Result<PathBuf, &'static str> {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let (picture, mut scene) = (self.picture()?, self.inputs.scene()?);
+        let options = self.picture()?;
+        let mut scene = self.inputs.scene()?;
         self.camera.set_fov(&mut scene)?;
-        self.inputs.with_opened(&mut scene, |opened, site, scene| {
-            let (mut subject, coords) = (finish::subject(scene, opened), self.inputs.coords(site)?);
-            subject.scene.camera = self.camera.aim(site, scene, &coords)?.or(scene.camera);
-            self.take_view(&mut subject)?;
-            // A folder that cannot be written fails before the work.
+        self.inputs.with_opened(&mut scene, |loaded, site, scene| {
+            let mut input = finish::subject(scene, loaded);
+            let transform = self.inputs.coords(site)?;
+            input.scene.camera = self.camera.aim(site, scene, &transform)?.or(scene.camera);
+            self.take_view(&mut input)?;
+            // Check that the output can be written before the slow work starts.
             Bundle::new(scene, &self.output)?;
             if self.bookmarks {
                 ensure!(!scene.bookmarks.is_empty(), "there are no bookmarks; open a project that has some");
-                let paths = finish::in_studio("Rendering", subject, |it| it.save_bookmarks(&picture, &self.output))?;
+                let paths =
+                    finish::in_studio("Rendering", input, |exporter| exporter.save_bookmarks(&options, &self.output))?;
                 return paths.iter().try_for_each(|path| print(path.display()));
             }
             let format = Format::of(&self.output).unwrap_or_default();
-            picture.check(&subject.scene.view, format).map_err(|cause| usage("the picture", cause))?;
-            let positions = self.positions.as_deref().map(|path| (path, &coords));
-            finish::in_studio("Rendering", subject, |studio| studio.save(&picture, &self.output, positions))
+            options.check(&input.scene.view, format).map_err(|cause| usage("the picture", cause))?;
+            let positions = self.positions.as_deref().map(|path| (path, &transform));
+            finish::in_studio("Rendering", input, |exporter| exporter.save(&options, &self.output, positions))
         })
     }
 
     fn picture(&self) -> Result<Picture> {
         let dpi = self.dpi.or(self.paper.map(|_| Paper::USUAL_DPI));
-        let on_paper = self.paper.zip(dpi).map(|(paper, dpi)| paper.pixels(dpi, self.portrait));
-        let mut picture = Picture { dpi, ..self.finish.picture(self.size.or(on_paper)) };
-        picture.size.x -= on_paper.map_or(0, |size| size.x % picture.layout.columns());
-        picture.furniture.scale_bar = self.scale_bar;
-        let is_held = picture.layout == Layout::Flat && picture.size.max_element() <= Picture::LARGEST_HELD;
-        let refusal = || usage("--positions", "they are for one flat view, of at most 8,192 pixels a side".into());
-        if self.positions.is_none() || is_held { Ok(picture) } else { Err(refusal().into()) }
+        let paper_px = self.paper.zip(dpi).map(|(paper, dpi)| paper.pixels(dpi, self.portrait));
+        let mut options = Picture { dpi, ..self.finish.picture(self.size.or(paper_px)) };
+        // A width that comes from a paper size is rounded down, so that side-by-side views are equally wide.
+        options.size.x -= paper_px.map_or(0, |size| size.x % options.layout.columns());
+        options.furniture.scale_bar = self.scale_bar;
+        let supports_positions = options.layout == Layout::Flat && options.size.max_element() <= Picture::LARGEST_HELD;
+        if self.positions.is_some() && !supports_positions {
+            let cause = "they are for one flat view, of at most 8,192 pixels a side";
+            return Err(usage("--positions", cause.into()).into());
+        }
+        Ok(options)
     }
 
-    fn take_view(&self, subject: &mut Subject) -> Result<()> {
+    /// Applies `--bookmark` or `--view-from`, and then `--fov`, which overrides their field of view.
+    fn take_view(&self, input: &mut Subject) -> Result<()> {
         if let Some(name) = &self.bookmark {
-            let bookmarks = subject.scene.bookmarks.clone();
+            let bookmarks = input.scene.bookmarks.clone();
             let names: Vec<_> = bookmarks.iter().map(|bookmark| bookmark.name.as_str()).collect();
-            let unknown = || format!("no bookmark is called {name}; there are: {}", names.join(", "));
-            subject.visit(bookmarks.iter().find(|bookmark| bookmark.name == *name).with_context(unknown)?)?;
+            let not_found = || format!("no bookmark is called {name}; there are: {}", names.join(", "));
+            input.visit(bookmarks.iter().find(|bookmark| bookmark.name == *name).with_context(not_found)?)?;
         } else if let Some(path) = &self.view_from {
             let stored = StoredView::read(path)?;
-            subject.visit(&stored.bookmark_in(&subject.site()?.frame))?;
-            subject.scene.apply(Edit::SetSun(stored.sun));
+            input.visit(&stored.bookmark_in(&input.site()?.frame))?;
+            input.scene.apply(Edit::SetSun(stored.sun));
         }
-        self.camera.set_fov(&mut subject.scene)
+        self.camera.set_fov(&mut input.scene)
     }
 }

@@ -1,4 +1,4 @@
-//! `escarp save`: keeps what was set about some files, as a project that any command opens.
+//! `escarp save`: writes the given files, settings and camera as a project, which any command can open.
 
 use std::path::{Path, PathBuf};
 

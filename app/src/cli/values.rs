@@ -8,26 +8,30 @@ use glam::UVec2;
 
 use crate::export::Picture;
 
+/// Parses exactly `N` finite numbers, separated by commas.
 pub fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
-    let number = |part: &str| part.trim().parse().ok().filter(|number: &f64| number.is_finite());
-    let numbers: Option<Vec<f64>> = text.split(',').map(number).collect();
+    let parse_number = |part: &str| part.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    let numbers: Option<Vec<f64>> = text.split(',').map(parse_number).collect();
     numbers.and_then(|numbers| numbers.try_into().ok()).ok_or(format!("give {N} numbers with commas between them"))
 }
 
+/// Parses `WxH` for an image that is held in memory whole.
 pub fn size(text: &str) -> Result<UVec2, String> {
     size_to(Picture::LARGEST_HELD, text)
 }
 
+/// Parses `WxH` for an image that is streamed to a file, and so may be larger.
 pub fn poster_size(text: &str) -> Result<UVec2, String> {
     size_to(*Picture::SIDE.end(), text)
 }
 
-fn size_to(largest: u32, text: &str) -> Result<UVec2, String> {
-    let side = |part: &str| part.trim().parse().ok().filter(|side| (1..=largest).contains(side));
+fn size_to(max_side: u32, text: &str) -> Result<UVec2, String> {
+    let side = |part: &str| part.trim().parse().ok().filter(|side| (1..=max_side).contains(side));
     let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
-    size.ok_or(format!("give a size like 1920x1080, at most {largest} a side"))
+    size.ok_or(format!("give a size like 1920x1080, at most {max_side} a side"))
 }
 
+/// Returns a parser that accepts only numbers in `range`.
 pub fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone
 where
     T: FromStr + PartialOrd + Display + Clone,
@@ -38,6 +42,7 @@ where
     }
 }
 
+/// Parses a positive length in metres.
 pub fn length(text: &str) -> Result<f64, &'static str> {
     text.trim().parse().ok().filter(|length: &f64| length.is_normal() && *length > 0.0).ok_or("give metres, above zero")
 }

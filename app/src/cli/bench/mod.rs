@@ -1,4 +1,5 @@
-//! `escarp bench`: the window's own session and live view, driven along a route with no window.
+//! `escarp bench`: moves the camera along a route and reports times and memory use.
+//! Runs the same session and live view as the window does, but on a headless device.
 
 mod holes;
 mod report;
@@ -47,63 +48,76 @@ impl Bench {
         let start = Instant::now();
         let mut scene = self.inputs.scene()?;
         self.camera.set_fov(&mut scene)?;
-        let mut rig = Rig::new(Session::new(scene, false, Cache::of_user()), self.size)?;
-        let adapter = rig.live.renderer.gpu.adapter.name.clone();
+        let mut harness = Rig::new(Session::new(scene, false, Cache::of_user()), self.size)?;
+        let adapter = harness.live.renderer.gpu.adapter.name.clone();
         let mut report = Report { adapter, size: self.size.into(), frames: self.frames, ..Report::default() };
-        rig.until(|live| live.moving_quality().is_some() && live.renderer.stats.blocks > 0)?;
+        harness.until(|live| live.moving_quality().is_some() && live.renderer.stats.blocks > 0)?;
         report.first_picture_s = start.elapsed().as_secs_f64();
-        rig.until(LiveView::is_loaded)?;
+        harness.until(LiveView::is_loaded)?;
         report.loaded_s = start.elapsed().as_secs_f64();
 
-        let site = rig.site()?;
+        let site = harness.site()?;
         let bounds = site.survey()?;
-        rig.until(|live| live.is_sharp() && live.is_loaded())?;
-        let jumped = Instant::now();
-        rig.go(route::close_up(&site, bounds, &rig.session.scene.view)?)?;
-        rig.until(LiveView::is_loaded)?;
-        report.jump_loaded_s = jumped.elapsed().as_secs_f64();
+        harness.until(|live| live.is_sharp() && live.is_loaded())?;
+        let jump_start = Instant::now();
+        harness.go(route::close_up(&site, bounds, &harness.session.scene.view)?)?;
+        harness.until(LiveView::is_loaded)?;
+        report.jump_loaded_s = jump_start.elapsed().as_secs_f64();
 
-        let ends = self.camera.ends(&self.inputs.coords(&site)?)?;
-        rig.go(self.camera_at(0.0, ends, &rig.session, &site, bounds)?)?;
-        rig.until(LiveView::is_loaded)?;
-        self.travel(&mut rig, ends, bounds, &mut report)?;
-        rig.go(self.camera_at(0.5, ends, &rig.session, &site, bounds)?)?;
-        rest(&mut rig, &mut report)?;
+        let eye_target = self.camera.ends(&self.inputs.coords(&site)?)?;
+        harness.go(self.camera_at(0.0, eye_target, &harness.session, &site, bounds)?)?;
+        harness.until(LiveView::is_loaded)?;
+        self.travel(&mut harness, eye_target, bounds, &mut report)?;
+        harness.go(self.camera_at(0.5, eye_target, &harness.session, &site, bounds)?)?;
+        rest(&mut harness, &mut report)?;
         report.peak_memory_mib = memory_mib("VmHWM");
         if self.json { print(serde_json::to_value(report)?) } else { print(report) }
     }
 
+    /// The camera at `fraction` (0 to 1) of the route. With `eye_target`, the route is a circle around the target.
     fn camera_at(
         &self,
-        share: f64,
-        ends: Option<[DVec3; 2]>,
+        fraction: f64,
+        eye_target: Option<[DVec3; 2]>,
         session: &Session,
         site: &Site,
         bounds: Bounds,
     ) -> Result<Camera> {
         let view = &session.scene.view;
-        Ok(match ends {
-            Some([eye, target]) => route::circling(eye, target, view, share),
-            None => self.route.camera(site, bounds, view, self.size, share)?,
+        Ok(match eye_target {
+            Some([eye, target]) => route::circling(eye, target, view, fraction),
+            None => self.route.camera(site, bounds, view, self.size, fraction)?,
         })
     }
 
-    fn travel(&self, rig: &mut Rig, ends: Option<[DVec3; 2]>, bounds: Bounds, report: &mut Report) -> Result<()> {
-        let (site, mut frames, mut passes) = (rig.site()?, Vec::new(), PassTimes::new());
+    /// Draws each frame of the route, and records times, holes and memory use in `report`.
+    fn travel(
+        &self,
+        harness: &mut Rig,
+        eye_target: Option<[DVec3; 2]>,
+        bounds: Bounds,
+        report: &mut Report,
+    ) -> Result<()> {
+        let site = harness.site()?;
+        let mut frames = Vec::new();
+        let mut passes = PassTimes::new();
         for frame in 1..=self.frames {
-            let camera =
-                self.camera_at(f64::from(frame) / f64::from(self.frames), ends, &rig.session, &site, bounds)?;
+            let fraction = f64::from(frame) / f64::from(self.frames);
+            let camera = self.camera_at(fraction, eye_target, &harness.session, &site, bounds)?;
             let start = Instant::now();
-            let quality = rig.go(camera)?;
-            let (time, live) = (start.elapsed(), &rig.live);
+            let quality = harness.go(camera)?;
+            let time = start.elapsed();
+            let live = &harness.live;
             frames.push(Frame { time, quality, stats: live.renderer.stats });
             live.pacing.passes.iter().for_each(|(pass, times)| passes.entry(pass).or_default().extend(times));
 
             let depths = live.eyes()[0].canvas.read_depths(&live.renderer.gpu)?;
-            let drawn = live.drawn_viewpoint().unwrap_or(Viewpoint::new(camera, &rig.session.scene.view, self.size));
-            let has_hole = holes::any(&depths, &drawn.reduced(quality.pixel_size), site.extent(), bounds);
+            let viewpoint =
+                live.drawn_viewpoint().unwrap_or(Viewpoint::new(camera, &harness.session.scene.view, self.size));
+            let has_hole = holes::any(&depths, &viewpoint.reduced(quality.pixel_size), site.extent(), bounds);
             report.frames_with_holes += u32::from(has_hole);
-            if frame * 10 / self.frames > (frame - 1) * 10 / self.frames {
+            let completes_a_tenth = frame * 10 / self.frames > (frame - 1) * 10 / self.frames;
+            if completes_a_tenth {
                 report.memory_along_route_mib.extend(memory_mib("VmRSS").map(f64::round));
             }
         }
@@ -113,18 +127,19 @@ impl Bench {
     }
 }
 
-fn rest(rig: &mut Rig, report: &mut Report) -> Result<()> {
-    let stopped = Instant::now();
-    rig.live.pacing.times_all = true;
-    rig.until(LiveView::is_sharp)?;
-    report.sharp_s = stopped.elapsed().as_secs_f64();
-    rig.live.pacing.passes.clear();
-    let steps: Vec<Duration> = rig.until(LiveView::is_finished)?;
-    report.finished_s = stopped.elapsed().as_secs_f64();
-    report.refused_tiles = rig.live.renderer.stats.refused_tiles;
-    report.rest_step_p99_ms = report::percentile(steps.into_iter().map(report::ms), 99);
-    report.passes_at_rest_ms = medians_ms(&rig.live.pacing.passes);
-    // A pass that moving frames went without took no time.
+/// Measures how the image is refined once the camera has stopped.
+fn rest(harness: &mut Rig, report: &mut Report) -> Result<()> {
+    let stop_time = Instant::now();
+    harness.live.pacing.times_all = true;
+    harness.until(LiveView::is_sharp)?;
+    report.sharp_s = stop_time.elapsed().as_secs_f64();
+    harness.live.pacing.passes.clear();
+    let step_times: Vec<Duration> = harness.until(LiveView::is_finished)?;
+    report.finished_s = stop_time.elapsed().as_secs_f64();
+    report.refused_tiles = harness.live.renderer.stats.refused_tiles;
+    report.rest_step_p99_ms = report::percentile(step_times.into_iter().map(report::ms), 99);
+    report.passes_at_rest_ms = medians_ms(&harness.live.pacing.passes);
+    // Report 0 ms for each pass that the moving frames skipped.
     for pass in report.passes_at_rest_ms.keys() {
         report.passes_moving_ms.entry(pass).or_default();
     }

@@ -1,4 +1,4 @@
-//! The benchmark's figures.
+//! The benchmark's results, and their output as text. The report's field names are the keys that users see.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::live::error_px;
 
+/// The measurements of one frame of the route.
 pub struct Frame {
     pub time: Duration,
     pub quality: Quality,
@@ -21,19 +22,19 @@ pub struct Frame {
 pub struct Report {
     pub adapter: String,
     pub size: [u32; 2],
-    /// The median screen error of frames in motion, in pixels of `size`.
+    /// The median screen-space error of moving frames, in pixels at the full `size`.
     pub error_px: f64,
-    /// The median share of `size` at which they are drawn.
+    /// The median resolution of moving frames, as a fraction of `size`.
     pub render_scale: f64,
-    /// What else most of them went without.
+    /// The rendering features that were turned off or reduced in most moving frames.
     pub spared: Vec<&'static str>,
-    /// How often the governor changed its mind.
+    /// How many times the quality changed from one frame to the next.
     pub quality_changes: usize,
-    /// From the start to the first frame that shows the ground.
+    /// Seconds from the start to the first frame that shows terrain.
     pub first_picture_s: f64,
-    /// From the start until the pass has ended and the opening view lacks no tile at full size.
+    /// Seconds from the start until the pyramids are built and the first view has all its tiles for full resolution.
     pub loaded_s: f64,
-    /// The same, from a jump to 3 km from the middle of the site.
+    /// Seconds until all tiles are loaded, after the camera jumps to 3 km from the centre of the site.
     pub jump_loaded_s: f64,
     pub frames: u32,
     pub frame_median_ms: f64,
@@ -41,49 +42,52 @@ pub struct Report {
     pub triangles_median: f64,
     pub strokes_median: f64,
     pub selection_median_ms: f64,
-    /// A void in the data counts as a hole.
+    /// The number of frames with missing terrain pixels. A void in the DEM also counts as a hole.
     pub frames_with_holes: u32,
-    /// The median time of each pass on the device, when it is run alone. `prepare` is the CPU's part.
+    /// The median time of each pass on the device, with the pass run alone. The `prepare` entry is CPU time.
     pub passes_moving_ms: BTreeMap<&'static str, f64>,
     pub passes_at_rest_ms: BTreeMap<&'static str, f64>,
-    /// From coming to rest until the picture has its full size, and until it is as good as it gets.
+    /// Seconds from when the camera stops until the image has full resolution.
     pub sharp_s: f64,
+    /// Seconds from when the camera stops until the image is fully refined.
     pub finished_s: f64,
-    /// How long the window would wait for its turn between those two.
+    /// The 99th percentile of the refinement steps between `sharp_s` and `finished_s`. Each step blocks the window.
     pub rest_step_p99_ms: f64,
-    /// Those that the finished picture wanted, and that `view.memory_mib` had no room for.
+    /// The number of tiles that the refined image requested, but that did not fit in `view.memory_mib`.
     pub refused_tiles: usize,
-    /// Known on Linux only.
+    /// The peak resident memory. Available on Linux only.
     pub peak_memory_mib: Option<f64>,
-    /// After each tenth of the route.
+    /// The resident memory after each tenth of the route.
     pub memory_along_route_mib: Vec<f64>,
 }
 
 impl Report {
+    /// Fills in the statistics of the moving frames. `frames` must not be empty.
     pub fn sum_up(&mut self, frames: &[Frame]) {
-        let median = |of: &dyn Fn(&Frame) -> f64| percentile(frames.iter().map(of), 50);
-        self.frame_median_ms = median(&|it| ms(it.time));
-        self.frame_p99_ms = percentile(frames.iter().map(|it| ms(it.time)), 99);
-        self.triangles_median = median(&|it| (it.stats.triangles + it.stats.object_triangles) as f64);
-        self.strokes_median = median(&|it| it.stats.strokes as f64);
-        self.selection_median_ms = median(&|it| ms(it.stats.selection_time));
-        self.error_px = median(&|it| error_px(&it.quality));
-        self.render_scale = median(&|it| f64::from(it.quality.pixel_size).recip());
-        self.quality_changes = frames.chunk_by(|a, b| a.quality == b.quality).count() - 1;
-        let mostly = |lacks: fn(Spared) -> bool| median(&|it| lacks(it.quality.spared).into()) > 0.0;
-        let parts = [
-            ("surfels", mostly(|it| it.surfels)),
-            ("detail_textures", mostly(|it| it.detail_textures)),
-            ("object_shadows", mostly(|it| it.object_shadows)),
-            ("small_objects", mostly(|it| it.object_halvings > 0)),
-            ("crowded_lines", mostly(|it| it.crowded_lines > 0)),
+        let median = |metric: &dyn Fn(&Frame) -> f64| percentile(frames.iter().map(metric), 50);
+        self.frame_median_ms = median(&|frame| ms(frame.time));
+        self.frame_p99_ms = percentile(frames.iter().map(|frame| ms(frame.time)), 99);
+        self.triangles_median = median(&|frame| (frame.stats.triangles + frame.stats.object_triangles) as f64);
+        self.strokes_median = median(&|frame| frame.stats.strokes as f64);
+        self.selection_median_ms = median(&|frame| ms(frame.stats.selection_time));
+        self.error_px = median(&|frame| error_px(&frame.quality));
+        self.render_scale = median(&|frame| f64::from(frame.quality.pixel_size).recip());
+        self.quality_changes = frames.chunk_by(|previous, next| previous.quality == next.quality).count() - 1;
+        let in_most_frames = |is_cut: fn(Spared) -> bool| median(&|frame| is_cut(frame.quality.spared).into()) > 0.0;
+        let features = [
+            ("surfels", in_most_frames(|cuts| cuts.surfels)),
+            ("detail_textures", in_most_frames(|cuts| cuts.detail_textures)),
+            ("object_shadows", in_most_frames(|cuts| cuts.object_shadows)),
+            ("small_objects", in_most_frames(|cuts| cuts.object_halvings > 0)),
+            ("crowded_lines", in_most_frames(|cuts| cuts.crowded_lines > 0)),
         ];
-        self.spared = parts.into_iter().filter_map(|(name, is_spared)| is_spared.then_some(name)).collect();
+        self.spared = features.into_iter().filter_map(|(name, is_cut)| is_cut.then_some(name)).collect();
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        /// One line for each value. The keys of nested objects are joined with dots.
         fn lines(name: &str, value: &Value) -> Vec<String> {
             match (value, value.as_f64()) {
                 (Value::Object(fields), _) => fields
@@ -102,18 +106,19 @@ pub fn ms(time: Duration) -> f64 {
     time.as_secs_f64() * 1000.0
 }
 
+/// The median time of each pass that ran at least once.
 pub fn medians_ms(passes: &PassTimes) -> BTreeMap<&'static str, f64> {
-    let run = passes.iter().filter(|(_, times)| !times.is_empty());
-    run.map(|(&name, times)| (name, percentile(times.iter().copied().map(ms), 50))).collect()
+    let timed_passes = passes.iter().filter(|(_, times)| !times.is_empty());
+    timed_passes.map(|(&name, times)| (name, percentile(times.iter().copied().map(ms), 50))).collect()
 }
 
-/// Zero if there are no values.
+/// Returns zero if there are no values.
 pub fn percentile(values: impl Iterator<Item = f64>, percent: usize) -> f64 {
     let sorted: Vec<_> = values.sorted_by(f64::total_cmp).collect();
     sorted.get(sorted.len() * percent / 100).copied().unwrap_or(0.0)
 }
 
-/// A field of the process's status, such as `VmHWM`.
+/// Reads a memory field of `/proc/self/status`, such as `VmHWM`. Returns `None` on systems without that file.
 pub fn memory_mib(field: &str) -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kib = status.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().nth(1)?;

@@ -1,4 +1,4 @@
-//! A session and a live view, run as the window runs them.
+//! Drives a session and a live view as the window's event loop does, but on a headless device.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
@@ -14,7 +14,7 @@ use glam::UVec2;
 use crate::live::LiveView;
 use crate::session::Session;
 
-/// How long it waits for news that brings no wake.
+/// The longest wait between polls. Some events, such as a layer that has finished opening, send no wake-up.
 const CHECK_EVERY: Duration = Duration::from_millis(10);
 
 pub struct Rig {
@@ -27,8 +27,8 @@ pub struct Rig {
 impl Rig {
     pub fn new(mut session: Session, size: UVec2) -> Result<Self> {
         session.poll(size);
-        let (wake, wakes) = mpsc::sync_channel(1);
-        let live = LiveView::new(Gpu::headless()?, &session.scene.view, Arc::new(move || _ = wake.try_send(())));
+        let (sender, wakes) = mpsc::sync_channel(1);
+        let live = LiveView::new(Gpu::headless()?, &session.scene.view, Arc::new(move || _ = sender.try_send(())));
         Ok(Self { live, session, size, wakes })
     }
 
@@ -36,7 +36,7 @@ impl Rig {
         Ok(self.session.site().cloned().ok_or(NoElevation)?)
     }
 
-    /// Returns once the device has drawn the view from there.
+    /// Moves the camera, and blocks until the device has drawn the new view. Returns the quality of that frame.
     pub fn go(&mut self, camera: Camera) -> Result<Quality> {
         self.session.apply(Edit::SetCamera(Some(camera)));
         loop {
@@ -48,7 +48,7 @@ impl Rig {
         }
     }
 
-    /// Gives the time of each frame that it took.
+    /// Draws frames until `is_done` is true. Returns the time that each frame took.
     pub fn until(&mut self, is_done: impl Fn(&LiveView) -> bool) -> Result<Vec<Duration>> {
         let mut times = Vec::new();
         while !is_done(&self.live) {
@@ -68,11 +68,11 @@ impl Rig {
         let Self { session, live, size, .. } = self;
         session.poll(*size);
         if let Some(site) = session.site().cloned() {
-            live.frame(&site, &session.scene, *size).into_iter().for_each(|fault| session.refuse(fault));
+            live.frame(&site, &session.scene, *size).into_iter().for_each(|error| session.refuse(error));
             live.renderer.gpu.finish()?;
         }
         match session.faults.pop() {
-            Some(fault) => Err(fault.into()),
+            Some(error) => Err(error.into()),
             None if session.site().is_none() && !session.is_opening() => bail!(NoElevation),
             None => Ok(()),
         }

@@ -1,4 +1,4 @@
-//! The benchmark's routes. Each covers the whole site, whatever its size and the number of frames.
+//! The benchmark's camera routes. Each route spans the whole site, for any site size and any number of frames.
 
 use std::f64::consts::TAU;
 
@@ -21,43 +21,46 @@ pub enum Route {
 }
 
 impl Route {
-    /// The camera when `share` of the route is done.
+    /// The camera at `fraction` (0 to 1) of the route.
     pub fn camera(
         self,
         site: &Site,
         bounds: Bounds,
         view: &View,
         size: UVec2,
-        share: f64,
+        fraction: f64,
     ) -> escarp_data::Result<Camera> {
         let extent = site.extent();
-        let place = extent.min.lerp(extent.max, 0.02 + 0.96 * share);
-        let onward = extent.size().x.atan2(extent.size().y).to_degrees();
-        let high = f64::from(bounds.high);
+        let position = extent.min.lerp(extent.max, 0.02 + 0.96 * fraction);
+        let diagonal_heading = extent.size().x.atan2(extent.size().y).to_degrees();
+        let max_height_m = f64::from(bounds.high);
         Ok(match self {
             Self::Orbit => {
-                overview_from(overview(extent, bounds, view, size).heading + 360.0 * share, extent, bounds, view, size)
+                let start_heading = overview(extent, bounds, view, size).heading;
+                overview_from(start_heading + 360.0 * fraction, extent, bounds, view, size)
             }
             Self::Fly => {
-                let eye = place.extend(high + extent.size().max_element() / 100.0);
-                Camera { eye, heading: onward + 30.0 * (TAU * share).sin(), pitch: -20.0 }
+                let eye = position.extend(max_height_m + extent.size().max_element() / 100.0);
+                Camera { eye, heading: diagonal_heading + 30.0 * (TAU * fraction).sin(), pitch: -20.0 }
             }
             Self::Walk => {
-                let eye = place.extend(site.probe(place)?.unwrap_or(high) + EYE_HEIGHT_M / view.exaggeration);
-                Camera { eye, heading: onward + 720.0 * share, pitch: -3.0 }
+                let terrain_m = site.probe(position)?.unwrap_or(max_height_m);
+                let eye = position.extend(terrain_m + EYE_HEIGHT_M / view.exaggeration);
+                Camera { eye, heading: diagonal_heading + 720.0 * fraction, pitch: -3.0 }
             }
         })
     }
 }
 
-pub fn circling(eye: DVec3, target: DVec3, view: &View, share: f64) -> Camera {
-    let eye = target + (eye - target).rotate_z(TAU * share);
+/// A camera that looks at `target`, after `eye` has been rotated around it by `fraction` of a full turn.
+pub fn circling(eye: DVec3, target: DVec3, view: &View, fraction: f64) -> Camera {
+    let eye = target + (eye - target).rotate_z(TAU * fraction);
     Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, view, UVec2::ONE).looking_at(target).camera
 }
 
-/// Looks north at the middle of the site from 3 km off, 20° above the level.
+/// A camera that looks north at the centre of the site, from 3 km away and 20° above the horizontal.
 pub fn close_up(site: &Site, bounds: Bounds, view: &View) -> escarp_data::Result<Camera> {
-    let middle = site.extent().center();
-    let target = middle.extend(site.probe(middle)?.unwrap_or(bounds.high.into()));
+    let center = site.extent().center();
+    let target = center.extend(site.probe(center)?.unwrap_or(bounds.high.into()));
     Ok(circling(target + DVec3::NEG_Y.rotate_x(-20_f64.to_radians()) * 3000.0, target, view, 0.0))
 }

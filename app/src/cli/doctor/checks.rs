@@ -1,4 +1,4 @@
-//! Each check, with its remedy in the terms of this platform.
+//! The checks that `escarp doctor` runs. A check that fails suggests a remedy for the current platform.
 
 use std::io::Write;
 
@@ -28,19 +28,20 @@ fn by_platform(linux: &'static str, windows: &'static str, macos: &'static str) 
 }
 
 fn adapter() -> Check {
-    let is_chosen = ["WGPU_BACKEND", "VK_ICD_FILENAMES", "VK_DRIVER_FILES"].into_iter().any(is_set);
-    let install = by_platform(
+    let is_choice_restricted = ["WGPU_BACKEND", "VK_ICD_FILENAMES", "VK_DRIVER_FILES"].into_iter().any(is_set);
+    let install_remedy = by_platform(
         "Install a Vulkan driver: your card's own, or Mesa's (Debian: apt install mesa-vulkan-drivers).",
         "Update the graphics driver to one with DirectX 12 or Vulkan.",
         "Update macOS; Escarp needs Metal.",
     );
-    let unset = "Unset WGPU_BACKEND, VK_ICD_FILENAMES and VK_DRIVER_FILES, which limit the choice, and try again.";
+    let unset_remedy =
+        "Unset WGPU_BACKEND, VK_ICD_FILENAMES and VK_DRIVER_FILES, which limit the choice, and try again.";
     let gpu = match Gpu::headless() {
         Ok(gpu) => gpu,
         Err(escarp_render::Error::NoAdapter(cause)) => {
-            return Check::fault("adapter", cause, if is_chosen { unset } else { install });
+            return Check::fault("adapter", cause, if is_choice_restricted { unset_remedy } else { install_remedy });
         }
-        Err(fault) => return Check::fault("adapter", fault.to_string(), install),
+        Err(error) => return Check::fault("adapter", error.to_string(), install_remedy),
     };
     let wgpu::AdapterInfo { name, backend, driver_info, .. } = &gpu.adapter;
     let found = format!("{name}, by {backend:?} {driver_info}").trim_end().to_owned();
@@ -55,30 +56,31 @@ fn adapter() -> Check {
     }
 }
 
+/// Says whether GDAL and PROJ were bundled with Escarp or come from the system.
 fn origin(libraries: &Libraries) -> &'static str {
     if libraries.are_carried { "Escarp's own" } else { "the system's" }
 }
 
 fn gdal(libraries: &Libraries) -> Check {
     let found = format!("{}, {}", libraries.gdal_version, origin(libraries));
-    let lacks = format!("{found}, lacks {}", libraries.missing_formats.join(", "));
+    let incomplete = format!("{found}, lacks {}", libraries.missing_formats.join(", "));
     let remedy = "Unset GDAL_SKIP and OGR_SKIP, or install a full build of GDAL with its plugins.";
     match &libraries.missing_formats[..] {
         [] => Check::ok("GDAL", found),
-        missing if missing.iter().any(|it| it == "GTiff") => Check::fault("GDAL", lacks, remedy),
-        _ => Check::warning("GDAL", lacks, remedy),
+        missing if missing.iter().any(|format| format == "GTiff") => Check::fault("GDAL", incomplete, remedy),
+        _ => Check::warning("GDAL", incomplete, remedy),
     }
 }
 
 fn proj(libraries: &Libraries) -> Check {
     let found = format!("{}, {}", libraries.proj_version, origin(libraries));
-    let Some(fault) = &libraries.proj_fault else { return Check::ok("PROJ", found) };
+    let Some(error) = &libraries.proj_fault else { return Check::ok("PROJ", found) };
     let remedy = match ["PROJ_DATA", "PROJ_LIB"].into_iter().any(is_set) {
         _ if libraries.are_carried => "Its data is damaged. Install Escarp again.",
         true => "Unset PROJ_DATA and PROJ_LIB, or point them at the folder with this version's proj.db.",
         false => "Install PROJ's data (Debian: apt install proj-data). If Escarp came with it, install Escarp again.",
     };
-    Check::fault("PROJ", format!("{found}: {fault}"), remedy)
+    Check::fault("PROJ", format!("{found}: {error}"), remedy)
 }
 
 fn encoder() -> Check {
@@ -89,20 +91,20 @@ fn encoder() -> Check {
     );
     match ffmpeg::version() {
         Ok(version) => Check::ok("ffmpeg", format!("{version}, with libx264")),
-        Err(lack) => Check::warning("ffmpeg", lack.to_string(), remedy),
+        Err(error) => Check::warning("ffmpeg", error.to_string(), remedy),
     }
 }
 
 fn cache() -> Check {
     let cache = Cache::of_user();
     let folder = cache.folder().display();
-    // An empty file can be made on a full disk.
-    let fill = |()| tempfile::tempfile_in(cache.folder())?.write_all(&vec![0; 1 << 20]);
-    match cache.check().and_then(fill).and_then(|()| cache.usage()) {
+    // Write 1 MiB, because creating an empty file succeeds even on a full disk.
+    let write_test_file = |()| tempfile::tempfile_in(cache.folder())?.write_all(&vec![0; 1 << 20]);
+    match cache.check().and_then(write_test_file).and_then(|()| cache.usage()) {
         Ok(usage) => Check::ok("cache", format!("{folder} holds {}", HumanBytes(usage.bytes))),
-        Err(fault) => Check::warning(
+        Err(error) => Check::warning(
             "cache",
-            format!("{folder} cannot be written: {fault}"),
+            format!("{folder} cannot be written: {error}"),
             "Free some space, or set ESCARP_CACHE_DIR to a folder of your own.",
         ),
     }
@@ -110,20 +112,21 @@ fn cache() -> Check {
 
 fn display() -> Check {
     let remedy = "The commands work without one. For the window, start Escarp from a desktop.";
-    match [("WAYLAND_DISPLAY", "Wayland"), ("DISPLAY", "X11")].into_iter().find(|(key, _)| is_set(key)) {
-        Some((_, kind)) => Check::ok("display", kind.into()),
+    match [("WAYLAND_DISPLAY", "Wayland"), ("DISPLAY", "X11")].into_iter().find(|(variable, _)| is_set(variable)) {
+        Some((_, protocol)) => Check::ok("display", protocol.into()),
         None => Check::warning("display", "neither DISPLAY nor WAYLAND_DISPLAY is set".into(), remedy),
     }
 }
 
 fn dialogs() -> Check {
-    let has = |key, default: &str, name| {
-        let folders = std::env::var_os(key).filter(|it| !it.is_empty()).unwrap_or(default.into());
-        std::env::split_paths(&folders).any(|folder| folder.join(name).is_file())
+    let is_on_search_path = |variable, default: &str, file| {
+        let folders = std::env::var_os(variable).filter(|value| !value.is_empty()).unwrap_or(default.into());
+        std::env::split_paths(&folders).any(|folder| folder.join(file).is_file())
     };
-    if has("XDG_DATA_DIRS", "/usr/local/share:/usr/share", "dbus-1/services/org.freedesktop.portal.Desktop.service") {
+    let portal_service = "dbus-1/services/org.freedesktop.portal.Desktop.service";
+    if is_on_search_path("XDG_DATA_DIRS", "/usr/local/share:/usr/share", portal_service) {
         Check::ok("dialogs", "the desktop portal is installed".into())
-    } else if has("PATH", "", "zenity") {
+    } else if is_on_search_path("PATH", "", "zenity") {
         Check::ok("dialogs", "zenity is installed".into())
     } else {
         let remedy = "Install xdg-desktop-portal-gtk or zenity. Until then, drop files on the window.";
@@ -131,6 +134,7 @@ fn dialogs() -> Check {
     }
 }
 
-fn is_set(key: &str) -> bool {
-    std::env::var_os(key).is_some_and(|value| !value.is_empty())
+/// Whether an environment variable is set and not empty.
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
 }

@@ -1,4 +1,4 @@
-//! `escarp doctor`: tries each thing that Escarp needs of this machine, and says how to mend what fails.
+//! `escarp doctor`: checks everything that Escarp needs from this machine, and says how to fix what fails.
 
 mod checks;
 
@@ -15,10 +15,12 @@ pub struct Doctor {
     json: bool,
 }
 
+/// The result of one check.
 #[derive(Serialize)]
 struct Check {
     name: &'static str,
     status: Status,
+    /// What was detected: a version, a device or an error message.
     found: String,
     remedy: Option<&'static str>,
 }
@@ -27,8 +29,9 @@ struct Check {
 #[serde(rename_all = "lowercase")]
 enum Status {
     Ok,
-    /// Something is slow or cannot be done, and the rest works.
+    /// One feature is slow or unavailable, but the rest of Escarp works.
     Warning,
+    /// Escarp cannot work until the problem is fixed.
     Fault,
 }
 
@@ -48,7 +51,8 @@ impl Check {
 
 impl Doctor {
     pub fn run(self) -> Result<()> {
-        let (version, checks) = (env!("CARGO_PKG_VERSION"), checks::all());
+        let version = env!("CARGO_PKG_VERSION");
+        let checks = checks::all();
         if self.json {
             print(serde_json::json!({ "version": version, "checks": checks }))?;
         } else {
