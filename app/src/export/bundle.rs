@@ -1,4 +1,5 @@
-//! An output with side files, such as a shapefile. All are written in a folder of their own, and then moved into place.
+//! Writes an output that may have sidecar files, such as a shapefile. All the files are written in a temporary folder,
+//! and moved into place once they are complete. The scene's input files are never overwritten.
 
 use std::path::{Path, PathBuf};
 
@@ -9,21 +10,23 @@ use tempfile::TempDir;
 
 use super::draft::{failure, folder_for};
 
+/// An output that is being written. Dropping it without [`Self::commit`] deletes the temporary folder.
 pub struct Bundle {
     scratch: TempDir,
     path: PathBuf,
     inputs: Vec<PathBuf>,
 }
 
-/// Fails if a file is one that the scene reads.
+/// Fails if `path` is one of the files that the scene reads.
 pub fn spare_inputs(scene: &Scene, path: &Path) -> Result<()> {
     spare(&inputs(scene), path)
 }
 
 fn inputs(scene: &Scene) -> Vec<PathBuf> {
-    let files =
-        |it: &Layer| it.parts.iter().map(|part| it.path.join(part)).chain([it.path.clone()]).collect::<Vec<_>>();
-    scene.layers.iter().flat_map(files).filter_map(|file| file.canonicalize().ok()).collect()
+    let files_of = |layer: &Layer| {
+        layer.parts.iter().map(|part| layer.path.join(part)).chain([layer.path.clone()]).collect::<Vec<_>>()
+    };
+    scene.layers.iter().flat_map(files_of).filter_map(|file| file.canonicalize().ok()).collect()
 }
 
 fn spare(inputs: &[PathBuf], path: &Path) -> Result<()> {
@@ -34,26 +37,28 @@ fn spare(inputs: &[PathBuf], path: &Path) -> Result<()> {
 
 impl Bundle {
     pub fn new(scene: &Scene, path: &Path) -> Result<Self> {
-        let (inputs, is) = (inputs(scene), |kind| has_extension(path, &[kind]));
-        spare(&inputs, path)?;
-        // Both keep their CRS in a side file of the same name.
-        let rival = match path.with_extension("prj").exists() {
-            _ if is("csv") => Some(path.with_extension("shp")),
-            true if is("shp") && !path.exists() => Some(path.with_extension("csv")),
+        let input_paths = inputs(scene);
+        let is_format = |extension| has_extension(path, &[extension]);
+        spare(&input_paths, path)?;
+        // A CSV file and a shapefile with the same stem would both store their CRS in the same .prj file.
+        let conflict = match path.with_extension("prj").exists() {
+            _ if is_format("csv") => Some(path.with_extension("shp")),
+            true if is_format("shp") && !path.exists() => Some(path.with_extension("csv")),
             _ => None,
         };
-        if let Some(rival) = rival.filter(|rival| rival.exists()) {
-            bail!("{}: its .prj file would be that of {}; choose another name", path.display(), rival.display());
+        if let Some(conflict) = conflict.filter(|conflict| conflict.exists()) {
+            bail!("{}: its .prj file would be that of {}; choose another name", path.display(), conflict.display());
         }
-        let scratch = tempfile::Builder::new().prefix(".escarp").tempdir_in(folder_for(path)?);
-        Ok(Self { scratch: scratch.with_context(|| failure(path))?, path: path.to_owned(), inputs })
+        let temp_dir = tempfile::Builder::new().prefix(".escarp").tempdir_in(folder_for(path)?);
+        Ok(Self { scratch: temp_dir.with_context(|| failure(path))?, path: path.to_owned(), inputs: input_paths })
     }
 
-    /// Where to write the main file.
+    /// The temporary path at which to write the main file. Sidecar files go beside it.
     pub fn draft(&self) -> PathBuf {
         self.scratch.path().join(self.path.file_name().unwrap_or_default())
     }
 
+    /// Moves every written file to the output's folder, and deletes the sidecar files left from an older output.
     pub fn publish(self) -> Result<()> {
         let names =
             std::fs::read_dir(&self.scratch)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
@@ -61,19 +66,21 @@ impl Bundle {
         for name in &names {
             let path = self.path.with_file_name(name);
             std::fs::rename(self.scratch.path().join(name), &path).with_context(|| failure(&path))?;
-            // GDAL may have just written one of these itself, for a CRS that the file cannot hold.
-            let is_fresh = |side: &PathBuf| names.iter().any(|name| side.file_name() == Some(name.as_os_str()));
-            for side in side_files(&path).into_iter().filter(|side| !is_fresh(side)) {
-                _ = std::fs::remove_file(side);
+            // Keep a sidecar that is part of this output. GDAL writes one for a CRS that the main file cannot store.
+            let is_new = |sidecar: &PathBuf| names.iter().any(|name| sidecar.file_name() == Some(name.as_os_str()));
+            for sidecar in side_files(&path).into_iter().filter(|sidecar| !is_new(sidecar)) {
+                _ = std::fs::remove_file(sidecar);
             }
         }
         Ok(())
     }
 }
 
-/// What other programs leave beside a file, and would take to be about its successor.
+/// The indexes, overviews and metadata that other programs may have written beside `path`. If those stayed when the
+/// file is replaced, the programs would apply them to the new file.
 fn side_files(path: &Path) -> Vec<PathBuf> {
-    let (in_place, added): (&[&str], &[&str]) = if has_extension(path, &["shp"]) {
+    // Some extensions replace the file's own (a.tfw), and some are appended to it (a.tif.ovr).
+    let (replacing, appended): (&[&str], &[&str]) = if has_extension(path, &["shp"]) {
         (&["qix", "sbn", "sbx", "qpj"], &["xml"])
     } else if has_extension(path, &["tif"]) {
         (&["tfw"], &["aux.xml", "ovr"])
@@ -82,8 +89,8 @@ fn side_files(path: &Path) -> Vec<PathBuf> {
     } else {
         (&[], &[])
     };
-    let in_place = in_place.iter().map(|side| path.with_extension(side));
-    in_place.chain(added.iter().map(|side| path.with_added_extension(side))).collect()
+    let replacing = replacing.iter().map(|extension| path.with_extension(extension));
+    replacing.chain(appended.iter().map(|extension| path.with_added_extension(extension))).collect()
 }
 
 #[cfg(test)]
@@ -91,20 +98,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn old_side_files_go_and_new_ones_stay() {
+    fn stale_sidecar_files_are_deleted_and_new_ones_are_kept() {
         let folder = tempfile::tempdir().unwrap();
         for name in ["a.tif", "b.TIF", "c.tiff"] {
             let path = folder.path().join(name);
-            let [notes, overviews] = ["aux.xml", "ovr"].map(|side| path.with_added_extension(side));
-            for side in [&notes, &overviews] {
-                std::fs::write(side, "old").unwrap();
+            let [metadata, overviews] = ["aux.xml", "ovr"].map(|extension| path.with_added_extension(extension));
+            for sidecar in [&metadata, &overviews] {
+                std::fs::write(sidecar, "old").unwrap();
             }
-            let bundle = Bundle::new(&Scene::default(), &path).unwrap();
-            for file in [bundle.draft(), bundle.draft().with_added_extension("aux.xml")] {
+            let output = Bundle::new(&Scene::default(), &path).unwrap();
+            for file in [output.draft(), output.draft().with_added_extension("aux.xml")] {
                 std::fs::write(file, "new").unwrap();
             }
-            bundle.publish().unwrap();
-            assert!(std::fs::read(notes).unwrap() == b"new" && !overviews.exists(), "{name}");
+            output.publish().unwrap();
+            assert!(std::fs::read(metadata).unwrap() == b"new" && !overviews.exists(), "{name}");
         }
     }
 }

@@ -1,4 +1,5 @@
-//! An output file that takes its name only when it is whole, so a failure harms no earlier one.
+//! Writes one file atomically: under a temporary name, which is changed to the final name once the file is complete.
+//! A failed write therefore leaves an existing file intact.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
+/// An output file that is being written. Dropping it without [`Self::commit`] deletes the temporary file.
 pub struct Draft {
     file: NamedTempFile,
     path: PathBuf,
@@ -14,22 +16,23 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(path: &Path) -> Result<Self> {
-        // Created like any other file, because a temporary one could be read by its owner alone.
+        // `File::create_new` gives the normal permissions. tempfile's default would let only the owner read the file.
         let file = tempfile::Builder::new().prefix(".escarp").make_in(folder_for(path)?, |path| File::create_new(path));
         Ok(Self { file: file.with_context(|| failure(path))?, path: path.to_owned() })
     }
 
-    pub fn write(&mut self, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+    pub fn write(&mut self, write_contents: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
         let mut writer = BufWriter::new(self.file.as_file());
-        fill(&mut writer).and_then(|()| Ok(writer.flush()?)).with_context(|| failure(&self.path))
+        write_contents(&mut writer).and_then(|()| Ok(writer.flush()?)).with_context(|| failure(&self.path))
     }
 
+    /// Renames the temporary file to its final path, replacing any file there.
     pub fn publish(self) -> Result<()> {
         self.file.persist(&self.path).map(drop).with_context(|| failure(&self.path))
     }
 }
 
-/// Fails if no file could have this name.
+/// The folder of an output file. Fails if that folder does not exist, or if `path` is itself a folder.
 pub fn folder_for(path: &Path) -> Result<&Path> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     ensure!(folder.is_dir(), "{}: there is no folder {}", path.display(), folder.display());

@@ -1,4 +1,5 @@
-//! One picture in its layout, with its furniture on it, as a stream of rows.
+//! Composes one exported image. Renders the views that its layout needs (single, stereo, depth or panorama), draws
+//! the decorations over them, and streams out the rows.
 
 use std::io::{Read, Seek, Write};
 
@@ -13,22 +14,22 @@ use super::subject::Set;
 use super::{Layout, Picture, Rows, panorama};
 use crate::navigation::probes;
 
-/// More of the left eye's picture than this waits for the right's on disk.
+/// The left eye's image is buffered while the right eye's is rendered. Above this size, the buffer is a temporary file.
 const MOST_HELD_BYTES: usize = 64 << 20;
-/// The farthest ground is this grey in a depth map, and the sky is black.
+/// The grey level (of 255) of the farthest terrain in a depth map. The sky is 0.
 const FAR_GREY: f64 = 16.0;
-/// A depth map's range is probed at this many places along each side.
+/// A depth map's range is estimated from a grid with this many points along each side of the image.
 const DEPTH_PROBES: u32 = 48;
 
-/// Takes each row of a view, with its depths if there are any.
+/// A callback that receives each row of a view: its colours, and its depths (empty if none were requested).
 type DeepRows<'a> = &'a mut dyn FnMut(&[[u8; 4]], &[f32]) -> Result<()>;
 
 pub struct Easel<'a> {
     pub sitting: Sitting<'a>,
     pub viewpoint: Viewpoint,
-    /// How near the ground comes, which sets the eyes apart.
+    /// The distance from the camera to the terrain below it. Sets the separation of the eyes in stereo.
     pub clearance_m: f64,
-    /// Of a flat picture once it is drawn, if the sitting's finish has any.
+    /// The depth buffer, filled by [`Self::draw`] if the layout is `Flat` and the render's options ask for depths.
     pub depths: Vec<f32>,
     picture: &'a Picture,
     set: &'a Set,
@@ -37,31 +38,40 @@ pub struct Easel<'a> {
 impl<'a> Easel<'a> {
     pub fn new(
         renderer: &'a mut Renderer,
-        set: &'a Set,
+        prepared: &'a Set,
         scene: &'a Scene,
         camera: Camera,
-        picture: &'a Picture,
+        options: &'a Picture,
         progress: &'a Progress,
     ) -> Result<Self> {
-        let (site, mut viewpoint) = (&set.site, Viewpoint::new(camera, &scene.view, picture.view_size()));
-        let (below, bounds) = (site.extent().nearest(camera.eye.truncate()), site.survey()?);
-        let below =
-            viewpoint.relative(below.extend(site.probe(below)?.unwrap_or(bounds.low.midpoint(bounds.high).into())));
-        viewpoint.plan_m = Some(-below.z).filter(|&distance_m| scene.view.orthographic && distance_m > 0.0);
-        let sitting = Sitting { renderer, site, scene, finish: picture.finish(), progress };
-        Ok(Self { sitting, viewpoint, clearance_m: below.length(), depths: Vec::new(), picture, set })
+        let site = &prepared.site;
+        let mut viewpoint = Viewpoint::new(camera, &scene.view, options.view_size());
+        let below_camera = site.extent().nearest(camera.eye.truncate());
+        let bounds = site.survey()?;
+        let height_m = site.probe(below_camera)?.unwrap_or(bounds.low.midpoint(bounds.high).into());
+        let to_terrain = viewpoint.relative(below_camera.extend(height_m));
+        viewpoint.plan_m = Some(-to_terrain.z).filter(|&distance_m| scene.view.orthographic && distance_m > 0.0);
+        Ok(Self {
+            sitting: Sitting { renderer, site, scene, finish: options.finish(), progress },
+            viewpoint,
+            clearance_m: to_terrain.length(),
+            depths: Vec::new(),
+            picture: options,
+            set: prepared,
+        })
     }
 
-    /// How far drawing such a picture advances the progress.
-    pub fn steps(picture: &Picture) -> usize {
-        let pixels = match picture.layout {
-            Layout::Panorama => panorama::drawn_pixels(picture.size),
-            layout => picture.view_size().element_product() as usize * (1 + usize::from(layout.is_stereo())),
+    /// The number of progress steps that drawing one image takes: one for each sample of each rendered pixel.
+    pub fn steps(options: &Picture) -> usize {
+        let pixels = match options.layout {
+            Layout::Panorama => panorama::drawn_pixels(options.size),
+            layout => options.view_size().element_product() as usize * (1 + usize::from(layout.is_stereo())),
         };
-        pixels * picture.samples as usize
+        pixels * options.samples as usize
     }
 
-    /// Until it is drawn, its ground can then be measured.
+    /// Places the labels. From this call until [`Self::draw`], the renderer can pick this view's terrain, which the
+    /// depth range and the scale bar need. A panorama places its labels later, for each cube face.
     pub fn letter(&mut self) -> Result<Lettering> {
         Ok(if self.picture.layout == Layout::Panorama {
             Lettering::default()
@@ -70,86 +80,96 @@ impl<'a> Easel<'a> {
         })
     }
 
-    /// Along the view's axis, to the ground at a share of the way across and down the picture.
-    fn distance_m(&self, share: DVec2) -> Option<f64> {
-        let Self { sitting, viewpoint, .. } = self;
-        let ground = sitting.renderer.pick(sitting.site, viewpoint, share * viewpoint.size.as_dvec2())?;
-        Some(viewpoint.in_view(viewpoint.relative(ground)).z)
+    /// The distance along the view axis to the terrain at `uv`, which runs from 0 to 1 across and down the image.
+    fn distance_m(&self, uv: DVec2) -> Option<f64> {
+        let Self { sitting: render, viewpoint, .. } = self;
+        let hit = render.renderer.pick(render.site, viewpoint, uv * viewpoint.size.as_dvec2())?;
+        Some(viewpoint.in_view(viewpoint.relative(hit)).z)
     }
 
-    /// Of the nearest ground and the farthest, if the picture has a depth map.
+    /// The distances to the nearest and the farthest terrain. `None` unless the layout is `Depth` and terrain is seen.
     pub fn depth_range_m(&self) -> Option<[f64; 2]> {
-        let shares = probes(DEPTH_PROBES).filter(|_| self.picture.layout == Layout::Depth);
-        let distances_m = shares.filter_map(|share| self.distance_m(share)).map(|it| [it, it]);
-        distances_m.reduce(|range, it| [range[0].min(it[0]), range[1].max(it[1])])
+        let uvs = probes(DEPTH_PROBES).filter(|_| self.picture.layout == Layout::Depth);
+        let ranges_m = uvs.filter_map(|uv| self.distance_m(uv)).map(|distance_m| [distance_m, distance_m]);
+        ranges_m.reduce(|range, next| [range[0].min(next[0]), range[1].max(next[1])])
     }
 
+    /// In a perspective view the scale varies, so the scale bar is measured at one point, and says which.
     fn ruler(&self) -> Option<Ruler> {
-        let ruler = |distance_m: f64, place| Ruler { m_per_px: distance_m / self.viewpoint.focal_px, place };
-        let at = |(down, place)| Some(ruler(self.distance_m(DVec2::new(0.5, down))?, Some(place)));
-        let in_perspective = || [(0.5, "at the centre"), (0.9, "in the foreground")].into_iter().find_map(at);
-        self.viewpoint.plan_m.map(|distance_m| ruler(distance_m, None)).or_else(in_perspective)
+        let bar_at_distance = |distance_m: f64, place| Ruler { m_per_px: distance_m / self.viewpoint.focal_px, place };
+        let bar_at_row = |(v, place)| Some(bar_at_distance(self.distance_m(DVec2::new(0.5, v))?, Some(place)));
+        let in_perspective = || [(0.5, "at the centre"), (0.9, "in the foreground")].into_iter().find_map(bar_at_row);
+        self.viewpoint.plan_m.map(|distance_m| bar_at_distance(distance_m, None)).or_else(in_perspective)
     }
 
+    /// Lays out the title, legend, north arrow, scale bar and credits.
     fn cards(&self) -> Vec<Card> {
-        let (Set { site, legend, credits }, furniture, camera) =
-            (self.set, &self.picture.furniture, self.viewpoint.camera);
-        if furniture.is_bare() {
+        let Set { site, legend, credits } = self.set;
+        let decorations = &self.picture.furniture;
+        let camera = self.viewpoint.camera;
+        if decorations.is_bare() {
             return Vec::new();
         }
-        let notes = Notes {
+        let data = Notes {
             legend,
             north: site.north_near(camera.eye.truncate()) - camera.heading,
-            ruler: furniture.scale_bar.then(|| self.ruler()).flatten(),
+            ruler: decorations.scale_bar.then(|| self.ruler()).flatten(),
             credits,
             units: self.sitting.scene.view.units,
         };
-        furniture.set(&notes, self.viewpoint.size)
+        decorations.set(&data, self.viewpoint.size)
     }
 
-    /// A picture that `follows` the last one closely, as in a film, takes over its light.
-    pub fn draw(&mut self, lettering: &Lettering, follows: bool, rows: Rows) -> Result<()> {
-        let (layout, cards, range_m) = (self.picture.layout, self.cards(), self.depth_range_m());
-        let Self { sitting, viewpoint, depths: kept, .. } = self;
-        let mut view = |viewpoint: Viewpoint, follows, take: DeepRows| {
-            let (width, mut ys) = (viewpoint.piece.size.x as usize, 0..);
-            sitting.light(viewpoint.whole(), follows)?;
-            sitting.draw(viewpoint, lettering, |Band { mut colors, depths, .. }| {
-                let mut depths = depths.chunks(width);
-                colors.chunks_mut(width).zip(&mut ys).try_for_each(|(row, y)| {
-                    cards.iter().for_each(|card| card.lay_on(row, y));
-                    take(row, depths.next().unwrap_or_default())
+    /// Renders the image, and passes each row to `write_row`. Set `reuse_light` if the view is close to the previous
+    /// one, as in a film: the indirect light then continues from that view's, and is not computed from scratch.
+    pub fn draw(&mut self, labels: &Lettering, reuse_light: bool, write_row: Rows) -> Result<()> {
+        let layout = self.picture.layout;
+        let overlays = self.cards();
+        let range_m = self.depth_range_m();
+        let Self { sitting: render, viewpoint, depths: depth_buffer, .. } = self;
+        let mut draw_view = |viewpoint: Viewpoint, reuse_light, on_row: DeepRows| {
+            let width = viewpoint.piece.size.x as usize;
+            let mut row_numbers = 0..;
+            render.light(viewpoint.whole(), reuse_light)?;
+            render.draw(viewpoint, labels, |Band { mut colors, depths, .. }| {
+                let mut depth_rows = depths.chunks(width);
+                colors.chunks_mut(width).zip(&mut row_numbers).try_for_each(|(row, y)| {
+                    overlays.iter().for_each(|overlay| overlay.lay_on(row, y));
+                    on_row(row, depth_rows.next().unwrap_or_default())
                 })
             })
         };
         match layout {
-            Layout::Flat => view(*viewpoint, follows, &mut |row, depths| {
-                kept.extend(depths);
-                rows(row)
+            Layout::Flat => draw_view(*viewpoint, reuse_light, &mut |row, depths| {
+                depth_buffer.extend(depths);
+                write_row(row)
             }),
-            Layout::Depth => view(*viewpoint, follows, &mut |row, depths| {
-                rows(&layout.join(row, &depths.iter().map(|&depth| grey(depth, range_m)).collect::<Vec<_>>()))
+            Layout::Depth => draw_view(*viewpoint, reuse_light, &mut |row, depths| {
+                let depth_row: Vec<_> = depths.iter().map(|&depth| grey(depth, range_m)).collect();
+                write_row(&layout.join(row, &depth_row))
             }),
             Layout::SideBySide | Layout::Anaglyph => {
                 let [left, right] = viewpoint.eyes(self.clearance_m, self.picture.stereo_strength);
-                let (mut spool, mut first) =
-                    (tempfile::spooled_tempfile(MOST_HELD_BYTES), vec![[0; 4]; viewpoint.size.x as usize]);
-                view(left, follows, &mut |row, _| Ok(spool.write_all(row.as_flattened())?))?;
-                spool.rewind()?;
-                view(right, true, &mut |row, _| {
-                    spool.read_exact(first.as_flattened_mut())?;
-                    rows(&layout.join(&first, row))
+                let mut left_image = tempfile::spooled_tempfile(MOST_HELD_BYTES);
+                let mut left_row = vec![[0; 4]; viewpoint.size.x as usize];
+                draw_view(left, reuse_light, &mut |row, _| Ok(left_image.write_all(row.as_flattened())?))?;
+                left_image.rewind()?;
+                draw_view(right, true, &mut |right_row, _| {
+                    left_image.read_exact(left_row.as_flattened_mut())?;
+                    write_row(&layout.join(&left_row, right_row))
                 })
             }
-            Layout::Panorama => panorama::draw(sitting, viewpoint.camera, self.picture.size, rows),
+            Layout::Panorama => panorama::draw(render, viewpoint.camera, self.picture.size, write_row),
         }
     }
 }
 
-/// It runs with the inverse of the distance, as parallax does.
+/// A depth map's colour for one depth. The grey level is linear in inverse distance, as parallax is.
 fn grey(depth: f32, range_m: Option<[f64; 2]>) -> [u8; 4] {
-    let ([near, far], own) = (range_m.unwrap_or([1.0, 1e6]).map(f64::recip), Viewpoint::distance_m(depth).recip());
-    let nearness = ((own - far) / (near - far).max(1e-4 * far)).clamp(0.0, 1.0);
-    let level = if own > 0.0 { (FAR_GREY + (255.0 - FAR_GREY) * nearness).round() as u8 } else { 0 };
+    let [inverse_near, inverse_far] = range_m.unwrap_or([1.0, 1e6]).map(f64::recip);
+    let inverse_distance = Viewpoint::distance_m(depth).recip();
+    let inverse_span = (inverse_near - inverse_far).max(1e-4 * inverse_far);
+    let nearness = ((inverse_distance - inverse_far) / inverse_span).clamp(0.0, 1.0);
+    let level = if inverse_distance > 0.0 { (FAR_GREY + (255.0 - FAR_GREY) * nearness).round() as u8 } else { 0 };
     [level, level, level, 255]
 }

@@ -1,4 +1,4 @@
-//! Numbered frames into an MP4, by the user's own ffmpeg.
+//! Encodes numbered frames as an MP4, by running the ffmpeg that is on the user's PATH.
 
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Seek};
@@ -11,11 +11,11 @@ use escarp_data::pyramid::Progress;
 
 use super::frames::{Frames, PATTERN};
 
-/// H.264 that any player shows in the frames' own colours.
+/// H.264 in a pixel format that every player supports, tagged so that players reproduce the frames' sRGB colours.
 const ENCODING: &str = "-vf scale=out_color_matrix=bt709:out_range=tv,format=yuv420p -c:v libx264 -crf 17 \
     -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -movflags +faststart -f mp4";
 
-/// Why no MP4 can be made on this machine.
+/// The reason why this machine cannot encode an MP4.
 #[derive(Debug, thiserror::Error)]
 pub enum Lack {
     #[error("ffmpeg is not on the PATH")]
@@ -27,54 +27,63 @@ pub enum Lack {
 fn ffmpeg() -> Command {
     let mut command = Command::new("ffmpeg");
     command.args(["-hide_banner", "-loglevel", "error"]).stdin(Stdio::null());
-    // CREATE_NO_WINDOW, without which it would open a console.
+    // CREATE_NO_WINDOW: without this flag, ffmpeg would open a console window.
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0000);
     command
 }
 
-/// That of an ffmpeg that can make an MP4.
+/// The version of the installed ffmpeg. Fails if ffmpeg is missing or has no H.264 encoder.
 pub fn version() -> Result<String, Lack> {
-    let ask = |flag| ffmpeg().arg(flag).output().map(|it| String::from_utf8_lossy(&it.stdout).into_owned());
-    if !ask("-encoders").or(Err(Lack::Program))?.contains(" libx264 ") {
+    let stdout_of =
+        |flag| ffmpeg().arg(flag).output().map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
+    if !stdout_of("-encoders").or(Err(Lack::Program))?.contains(" libx264 ") {
         return Err(Lack::Encoder);
     }
-    Ok(ask("-version").or(Err(Lack::Program))?.split_whitespace().nth(2).unwrap_or("?").into())
+    Ok(stdout_of("-version").or(Err(Lack::Program))?.split_whitespace().nth(2).unwrap_or("?").into())
 }
 
-/// Fails if no MP4 can be made on this machine.
+/// Fails, with advice for the user, if this machine cannot encode an MP4.
 pub fn check() -> Result<()> {
     match version() {
         Ok(_) => Ok(()),
         Err(Lack::Program) => {
             bail!("an MP4 needs ffmpeg, which is not on the PATH; install it, or export numbered frames")
         }
-        Err(lack) => bail!("{lack} to encode an MP4; install one that has, or export numbered frames"),
+        Err(error) => bail!("{error} to encode an MP4; install one that has, or export numbered frames"),
     }
 }
 
+/// Encodes the frames with these `numbers` to `path`. Cancelling `progress` kills ffmpeg.
 pub fn encode(frames: &Frames, numbers: Range<u32>, fps: u32, path: &Path, progress: &Progress) -> Result<()> {
-    // ffmpeg reads patterns and protocols into names, so it gets no folder of the user's, and an explicit protocol.
-    let (mut output, mut log) = (OsString::from("file:"), tempfile::tempfile()?);
+    // ffmpeg interprets `%` patterns and `protocol:` prefixes in paths. To keep the user's paths literal, ffmpeg runs
+    // inside the frames' folder, and the output has an explicit `file:` protocol.
+    let mut output = OsString::from("file:");
+    let mut log = tempfile::tempfile()?;
     output.push(std::path::absolute(path)?);
     let input = format!("-framerate {fps} -start_number {} -i {PATTERN} -frames:v {}", numbers.start, numbers.len());
     let mut command = ffmpeg();
     command.current_dir(&frames.folder).args(["-xerror", "-progress", "pipe:1"]);
     command.args(input.split(' ').chain(ENCODING.split_whitespace())).arg(output);
     let mut child = command.stdout(Stdio::piped()).stderr(log.try_clone()?).spawn().context("ffmpeg cannot be run")?;
-    let mut done = 0;
+    let mut encoded = 0;
     progress.begin(numbers.len());
-    for line in child.stdout.take().into_iter().flat_map(|it| BufReader::new(it).lines().map_while(Result::ok)) {
+    let stdout = child.stdout.take();
+    for line in stdout.into_iter().flat_map(|stdout| BufReader::new(stdout).lines().map_while(Result::ok)) {
         if progress.check().is_err() {
             _ = child.kill();
-        } else if let Some(count) = line.strip_prefix("frame=").and_then(|it| it.trim().parse::<usize>().ok()) {
-            progress.advance(count.saturating_sub(std::mem::replace(&mut done, count)));
+        } else if let Some(count) = line.strip_prefix("frame=").and_then(|count| count.trim().parse::<usize>().ok()) {
+            progress.advance(count.saturating_sub(encoded));
+            encoded = count;
         }
     }
-    let (status, mut words) = (child.wait()?, Vec::new());
+    let status = child.wait()?;
     progress.check()?;
-    log.rewind().and_then(|()| log.read_to_end(&mut words))?;
-    let (folder, words) = (frames.folder.display(), String::from_utf8_lossy(&words));
-    ensure!(status.success() && done == numbers.len(), "ffmpeg failed on the frames in {folder}: {}", words.trim());
+    let mut stderr = Vec::new();
+    log.rewind().and_then(|()| log.read_to_end(&mut stderr))?;
+    let folder = frames.folder.display();
+    let stderr = String::from_utf8_lossy(&stderr);
+    let succeeded = status.success() && encoded == numbers.len();
+    ensure!(succeeded, "ffmpeg failed on the frames in {folder}: {}", stderr.trim());
     Ok(())
 }

@@ -1,7 +1,7 @@
-//! A scene's film as numbered frames or an MP4.
+//! Renders a scene's film as numbered frames or as an MP4.
 //!
-//! A frame depends on its number alone, but for the noise of its bounced light, so any range can be rendered
-//! apart. Labels are chosen on a steady beat, and fade from one beat's to the next.
+//! Apart from the noise in its indirect light, a frame depends only on its number, so any range of frames can be
+//! rendered separately. Labels are placed at fixed intervals of time, and cross-fade from one placement to the next.
 
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
@@ -19,8 +19,10 @@ use super::frames::Frames;
 use super::subject::Set;
 use super::{Bundle, Layout, Picture, Studio, ffmpeg};
 
+/// The time between two label placements.
 const BEAT_SECS: f64 = 0.5;
 
+/// The options of a video export.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reel {
@@ -34,22 +36,22 @@ impl Default for Reel {
     }
 }
 
-/// Which of a film's frames to make.
+/// Which of a film's frames to render.
 #[derive(Clone, Copy, Default)]
 pub enum Share {
     #[default]
     All,
-    /// The first and the last, counted from zero.
+    /// The first and the last frame, inclusive and counted from zero.
     Between(u32, u32),
-    /// The nth of so many equal parts, counted from one.
+    /// `Part(n, count)` is the nth of `count` equal parts, counted from one.
     Part(u32, u32),
 }
 
 impl Reel {
     pub const FPS: RangeInclusive<u32> = 1..=120;
-    /// The length of a film that is laid out with none stated.
+    /// The duration of a generated film, if the user gives none.
     pub const USUAL_SECS: f64 = 20.0;
-    /// How far above the ground a line is followed.
+    /// The allowed heights above the terrain for a camera that follows a line.
     pub const FOLLOWING_M: RangeInclusive<f64> = 1.0..=20_000.0;
     pub const USUAL_FOLLOWING_M: f64 = 150.0;
 
@@ -57,7 +59,7 @@ impl Reel {
         ((film.duration_secs() * f64::from(self.fps)).round() as u32).max(1)
     }
 
-    /// Says why it cannot be made, if it cannot.
+    /// Validates the options. The error is a message for the user.
     pub fn check(&self, is_mp4: bool) -> Result<(), String> {
         let Picture { size, layout, is_transparent, furniture, .. } = &self.picture;
         self.picture.check(&View::default(), Format::Png)?;
@@ -75,93 +77,109 @@ impl Reel {
         Err(cause.into())
     }
 
-    fn numbers(&self, film: &Film, share: Share) -> Result<Range<u32>> {
+    fn numbers(&self, film: &Film, range: Share) -> Result<Range<u32>> {
         let count = self.frame_count(film);
-        Ok(match share {
+        Ok(match range {
             Share::All => 0..count,
             Share::Between(first, last) => {
                 ensure!(first < count, "the film's frames are numbered from 0 to {}", count - 1);
                 first..last.min(count - 1) + 1
             }
             Share::Part(nth, parts) => {
-                let end = |nth: u32| (u64::from(count) * u64::from(nth) / u64::from(parts)) as u32;
-                end(nth - 1)..end(nth)
+                let end_of_part = |nth: u32| (u64::from(count) * u64::from(nth) / u64::from(parts)) as u32;
+                end_of_part(nth - 1)..end_of_part(nth)
             }
         })
     }
 }
 
 impl Studio<'_> {
-    /// Renders those that the folder lacks, and gives how many those were.
-    pub fn save_frames(&mut self, reel: &Reel, share: Share, folder: &Path) -> Result<usize> {
-        reel.check(false).map_err(anyhow::Error::msg)?;
-        let (route, numbers) = (self.route()?, reel.numbers(&self.subject.scene.film, share)?);
-        self.shoot(reel, &route, numbers, &Frames::open(folder, &self.subject.scene, reel, false)?)
+    /// Renders the frames in `range` that are not yet in `folder`. Returns how many were rendered.
+    pub fn save_frames(&mut self, video: &Reel, range: Share, folder: &Path) -> Result<usize> {
+        video.check(false).map_err(anyhow::Error::msg)?;
+        let route = self.route()?;
+        let numbers = video.numbers(&self.subject.scene.film, range)?;
+        self.shoot(video, &route, numbers, &Frames::open(folder, &self.subject.scene, video, false)?)
     }
 
-    /// With no folder for them, the frames are kept beside the file until it is whole.
-    pub fn save_mp4(&mut self, reel: &Reel, share: Share, path: &Path, folder: Option<&Path>) -> Result<usize> {
-        reel.check(true).map_err(anyhow::Error::msg)?;
+    /// Renders the missing frames into `folder`, and encodes them as an MP4. Returns how many were rendered.
+    /// With no `folder`, the frames go in a temporary folder beside `path`, which is removed once the MP4 is complete.
+    pub fn save_mp4(&mut self, video: &Reel, range: Share, path: &Path, folder: Option<&Path>) -> Result<usize> {
+        video.check(true).map_err(anyhow::Error::msg)?;
         ffmpeg::check()?;
-        let (scene, scratch) = (&self.subject.scene, path.with_added_extension("frames"));
-        let (route, numbers) = (self.route()?, reel.numbers(&scene.film, share)?);
+        let scene = &self.subject.scene;
+        let temp_folder = path.with_added_extension("frames");
+        let route = self.route()?;
+        let numbers = video.numbers(&scene.film, range)?;
         ensure!(!numbers.is_empty(), "that part of the film has no frame; cut it into fewer");
+        // Check that the output can be written before the slow work starts.
         Bundle::new(scene, path)?;
-        let frames = Frames::open(folder.unwrap_or(&scratch), scene, reel, folder.is_none())?;
-        let rendered = self.shoot(reel, &route, numbers.clone(), &frames)?;
-        let bundle = Bundle::new(&self.subject.scene, path)?;
-        ffmpeg::encode(&frames, numbers, reel.fps, &bundle.draft(), self.progress)?;
-        bundle.publish()?;
-        if folder.is_none() { frames.remove().map(|()| rendered) } else { Ok(rendered) }
+        let frames = Frames::open(folder.unwrap_or(&temp_folder), scene, video, folder.is_none())?;
+        let rendered = self.shoot(video, &route, numbers.clone(), &frames)?;
+        let output = Bundle::new(&self.subject.scene, path)?;
+        ffmpeg::encode(&frames, numbers, video.fps, &output.draft(), self.progress)?;
+        output.publish()?;
+        if folder.is_none() {
+            frames.remove()?;
+        }
+        Ok(rendered)
     }
 
     fn route(&self) -> Result<Route> {
         Ok(Route::new(&self.subject.scene.film, self.subject.site()?)?)
     }
 
-    fn shoot(&mut self, reel: &Reel, route: &Route, numbers: Range<u32>, frames: &Frames) -> Result<usize> {
-        let wanted: Vec<_> = numbers.filter(|&number| !frames.path(number).exists()).collect();
-        let (picture, mut beats, mut last) = (&reel.picture, BTreeMap::<u32, Lettering>::new(), None);
-        let set = self.subject.dress(picture.style_scale(), self.progress)?;
-        let sheet = Sheet { size: picture.size, has_alpha: picture.is_transparent, ..Sheet::default() };
-        // Eyes that moved apart and together would make the ground swell and shrink.
-        let moments = (0..9).map(|eighth| route.duration_secs * f64::from(eighth) / 8.0);
-        let clearances_m = moments.map(|secs| self.at(secs, route, &set, picture, |easel| Ok(easel.clearance_m)));
+    fn shoot(&mut self, video: &Reel, route: &Route, numbers: Range<u32>, frames: &Frames) -> Result<usize> {
+        let missing: Vec<_> = numbers.filter(|&number| !frames.path(number).exists()).collect();
+        let options = &video.picture;
+        let mut labels_by_interval = BTreeMap::<u32, Lettering>::new();
+        let mut previous_number = None;
+        let prepared = self.subject.dress(options.style_scale(), self.progress)?;
+        let writer = Sheet { size: options.size, has_alpha: options.is_transparent, ..Sheet::default() };
+        // All frames use one stereo separation, from the median clearance at nine times. If the separation varied, the
+        // terrain would seem to grow and shrink.
+        let sample_times = (0..9).map(|eighth| route.duration_secs * f64::from(eighth) / 8.0);
+        let clearances_m =
+            sample_times.map(|secs| self.at(secs, route, &prepared, options, |composer| Ok(composer.clearance_m)));
         let mut clearances_m = clearances_m.collect::<Result<Vec<_>>>()?;
-        let usual_m = *clearances_m.select_nth_unstable_by(4, f64::total_cmp).1;
-        self.progress.begin(wanted.len() * Easel::steps(picture));
-        for &number in &wanted {
-            let secs = f64::from(number) / f64::from(reel.fps);
-            let beat = (secs / BEAT_SECS) as u32;
-            beats.retain(|&known, _| known >= beat);
-            for beat in [beat, beat + 1] {
-                if let std::collections::btree_map::Entry::Vacant(unknown) = beats.entry(beat) {
-                    unknown.insert(self.at(f64::from(beat) * BEAT_SECS, route, &set, picture, |easel| easel.letter())?);
+        let median_clearance_m = *clearances_m.select_nth_unstable_by(4, f64::total_cmp).1;
+        self.progress.begin(missing.len() * Easel::steps(options));
+        for &number in &missing {
+            let secs = f64::from(number) / f64::from(video.fps);
+            let interval = (secs / BEAT_SECS) as u32;
+            labels_by_interval.retain(|&cached, _| cached >= interval);
+            for needed in [interval, interval + 1] {
+                if let std::collections::btree_map::Entry::Vacant(entry) = labels_by_interval.entry(needed) {
+                    let start_secs = f64::from(needed) * BEAT_SECS;
+                    entry.insert(self.at(start_secs, route, &prepared, options, |composer| composer.letter())?);
                 }
             }
-            let lettering = beats[&beat].toward(&beats[&(beat + 1)], (secs / BEAT_SECS).fract());
-            let follows = last.replace(number).is_some_and(|last| last + 1 == number);
-            let bundle = Bundle::new(&self.subject.scene, &frames.path(number))?;
-            self.at(secs, route, &set, picture, |easel| {
-                easel.clearance_m = usual_m;
-                sheet.write(&bundle.draft(), |rows| easel.draw(&lettering, follows, rows))
+            let fade = (secs / BEAT_SECS).fract();
+            let labels = labels_by_interval[&interval].toward(&labels_by_interval[&(interval + 1)], fade);
+            let is_consecutive = previous_number.replace(number).is_some_and(|previous| previous + 1 == number);
+            let output = Bundle::new(&self.subject.scene, &frames.path(number))?;
+            self.at(secs, route, &prepared, options, |composer| {
+                composer.clearance_m = median_clearance_m;
+                writer.write(&output.draft(), |write_row| composer.draw(&labels, is_consecutive, write_row))
             })?;
-            bundle.publish()?;
+            output.publish()?;
         }
-        Ok(wanted.len())
+        Ok(missing.len())
     }
 
+    /// Runs `work` on a composer whose camera and sun are those of the film at `secs`.
     fn at<T>(
         &mut self,
         secs: f64,
         route: &Route,
-        set: &Set,
-        picture: &Picture,
+        prepared: &Set,
+        options: &Picture,
         work: impl FnOnce(&mut Easel) -> Result<T>,
     ) -> Result<T> {
-        let (mut scene, pose) = (self.subject.scene.clone(), route.pose(secs));
+        let mut scene = self.subject.scene.clone();
+        let pose = route.pose(secs);
         let camera = pose.camera;
         pose.take(&mut scene);
-        work(&mut Easel::new(self.renderer, set, &scene, camera, picture, self.progress)?)
+        work(&mut Easel::new(self.renderer, prepared, &scene, camera, options, self.progress)?)
     }
 }

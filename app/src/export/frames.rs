@@ -1,5 +1,5 @@
-//! A folder of one film's numbered frames. Any number of machines may fill it at once, since each frame takes its
-//! name only when it is whole. A slate in it says which film they are of.
+//! A folder that holds the numbered frames of one film. Each frame is written atomically, so several machines can
+//! render into the folder at once. A manifest file in the folder identifies the film and its settings.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use super::draft::failure;
 use super::{Draft, Reel};
 
 const SLATE: &str = "film.json";
-/// As ffmpeg reads it.
+/// The file name of a frame, in ffmpeg's pattern syntax.
 pub const PATTERN: &str = "frame-%06d.png";
 
 pub struct Frames {
@@ -19,21 +19,23 @@ pub struct Frames {
 }
 
 impl Frames {
-    /// Frames of another film are an error, unless the folder `is_scratch`; then they are removed.
-    pub fn open(folder: &Path, scene: &Scene, reel: &Reel, is_scratch: bool) -> Result<Self> {
-        let (frames, slate) = (Self { folder: folder.to_owned() }, slate(scene, reel)?);
+    /// Creates or reopens the folder, and writes the manifest. Frames from a different film are an error, unless the
+    /// folder `is_temporary`, in which case they are deleted.
+    pub fn open(folder: &Path, scene: &Scene, video: &Reel, is_temporary: bool) -> Result<Self> {
+        let frames = Self { folder: folder.to_owned() };
+        let manifest = slate(scene, video)?;
         std::fs::create_dir_all(folder).with_context(|| failure(folder))?;
-        if frames.files()?.next().is_some() && std::fs::read(folder.join(SLATE)).ok() != Some(slate.clone()) {
+        if frames.files()?.next().is_some() && std::fs::read(folder.join(SLATE)).ok() != Some(manifest.clone()) {
             ensure!(
-                is_scratch,
+                is_temporary,
                 "{}: its frames are of another film, or have other settings; remove them, or choose another folder",
                 folder.display()
             );
             frames.files()?.try_for_each(std::fs::remove_file)?;
         }
-        let mut draft = Draft::new(&folder.join(SLATE))?;
-        draft.write(|file| Ok(file.write_all(&slate)?))?;
-        draft.publish().map(|()| frames)
+        let mut output = Draft::new(&folder.join(SLATE))?;
+        output.write(|file| Ok(file.write_all(&manifest)?))?;
+        output.publish().map(|()| frames)
     }
 
     pub fn path(&self, number: u32) -> PathBuf {
@@ -48,7 +50,7 @@ impl Frames {
         Ok(std::fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path()).filter(is_frame))
     }
 
-    /// Whatever else is in the folder stays.
+    /// Deletes the frames and the manifest, and then the folder if it is empty. Other files are kept.
     pub fn remove(self) -> Result<()> {
         self.files()?.chain([self.folder.join(SLATE)]).try_for_each(std::fs::remove_file)?;
         _ = std::fs::remove_dir(&self.folder);
@@ -56,16 +58,18 @@ impl Frames {
     }
 }
 
-/// It is the same on every machine, wherever that keeps the files: they count by name and length.
-fn slate(scene: &Scene, reel: &Reel) -> Result<Vec<u8>> {
+/// The contents of the manifest. Input files are identified by name and length, not by path, so that the manifest is
+/// the same on every machine.
+fn slate(scene: &Scene, video: &Reel) -> Result<Vec<u8>> {
     let view = View { memory_mib: 0, ..scene.view };
-    let mut shown = Scene { frame: None, camera: None, bookmarks: Vec::new(), view, ..scene.clone() };
-    for path in shown.local_paths() {
-        let length = path.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+    let mut portable = Scene { frame: None, camera: None, bookmarks: Vec::new(), view, ..scene.clone() };
+    for path in portable.local_paths() {
+        let length = path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
         *path = format!("{} {length:?}", path.file_name().unwrap_or_default().display()).into();
     }
-    let fingerprint = format!("{:016x}", twox_hash::XxHash3_64::oneshot(&serde_json::to_vec(&(shown, reel))?));
-    let (size, frames) = (reel.picture.size, reel.frame_count(&scene.film));
-    let slate = serde_json::json!({ "size": size, "fps": reel.fps, "frames": frames, "fingerprint": fingerprint });
-    Ok(serde_json::to_vec_pretty(&slate)?)
+    let fingerprint = format!("{:016x}", twox_hash::XxHash3_64::oneshot(&serde_json::to_vec(&(portable, video))?));
+    let size = video.picture.size;
+    let frames = video.frame_count(&scene.film);
+    let manifest = serde_json::json!({ "size": size, "fps": video.fps, "frames": frames, "fingerprint": fingerprint });
+    Ok(serde_json::to_vec_pretty(&manifest)?)
 }

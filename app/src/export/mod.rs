@@ -1,4 +1,5 @@
-//! What leaves Escarp as a file. A [`Studio`] makes pictures, films and models for the commands and the window alike.
+//! Exports images, videos, 3D models and projects. The command line and the window both use the same [`Exporter`].
+//! Every output is written under a temporary name, and renamed when it is complete.
 
 mod bundle;
 mod draft;
@@ -28,21 +29,23 @@ pub use picture::{Layout, Picture};
 pub use studio::{Studio, bookmark_paths};
 pub use subject::Subject;
 
-/// Takes each row of a picture in turn, in premultiplied sRGB.
+/// A callback that receives an image's rows from top to bottom, in premultiplied sRGB.
 type Rows<'a> = &'a mut dyn FnMut(&[[u8; 4]]) -> Result<()>;
 
+/// Saves a scene as a project file, atomically.
 pub fn write_project(scene: &Scene, path: &Path) -> Result<()> {
-    let (text, mut draft) = (project::text(scene, path)?, Draft::new(path)?);
-    draft.write(|file| {
+    let text = project::text(scene, path)?;
+    let mut output = Draft::new(path)?;
+    output.write(|file| {
         file.write_all(text.as_bytes()).and_then(|()| file.flush())?;
-        // After a power cut, the new name could otherwise be on a file with nothing in it.
+        // Sync before the rename. Otherwise a power cut could leave an empty file under the final name.
         Ok(file.get_ref().sync_all()?)
     })?;
-    draft.publish()
+    output.publish()
 }
 
-/// The words of a name, as part of a file's.
+/// Makes a name safe for use in a file name: lower-case words joined by hyphens, at most 48 characters.
 pub fn slug(name: &str) -> String {
-    let words = name.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(48).collect()
 }

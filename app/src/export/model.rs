@@ -1,4 +1,4 @@
-//! An area as a 3D model: glTF with a plan of the ground as its texture, or STL.
+//! Exports an area as a 3D model: an STL solid, or a glTF that is textured with a top-down render of the terrain.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -18,20 +18,24 @@ use serde::{Deserialize, Serialize};
 
 use super::{Bundle, Rows, Studio};
 
-/// With no error stated, it is about this share of the area's longer side.
+/// The default vertical error, as a fraction of the area's longer side. The result is rounded.
 const USUAL_ERROR: f64 = 1.0 / 5000.0;
-/// A plan's lens is this many times as long as the plan is wide.
+/// The camera of a top-down render is above the terrain by this multiple of the area's longer side.
 const PLAN_LENS: f64 = 600.0;
 
+/// The options of a glTF or STL export.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Model {
+    /// The maximum vertical distance between the mesh and the DEM. With `None`, [`Self::error_for`] chooses it.
     pub error_m: Option<f64>,
-    /// Of glTF: the longer side of its texture, and whether it has buildings, trees and models.
+    /// glTF only: the longer side of the texture.
     pub texture_px: u32,
+    /// glTF only: whether buildings, trees and models are included.
     pub has_objects: bool,
-    /// Of STL: its longer side, and its thickness under the lowest ground.
+    /// STL only: the longer side of the solid.
     pub width_mm: f64,
+    /// STL only: the thickness below the lowest point of the terrain.
     pub base_mm: f64,
 }
 
@@ -41,6 +45,7 @@ impl Default for Model {
     }
 }
 
+/// A summary of an exported model. The field names are the keys of `escarp model --json`.
 #[derive(Serialize)]
 pub struct Report {
     pub triangles: usize,
@@ -57,18 +62,20 @@ impl Model {
     pub const WIDTH_MM: RangeInclusive<f64> = 10.0..=5000.0;
     pub const BASE_MM: RangeInclusive<f64> = 0.1..=500.0;
 
-    /// Unless it is stated, it is too coarse to keep the steps of a DEM whose heights are rounded.
+    /// The maximum vertical error to use for `area`. The default is at least the step to which the DEM's heights are
+    /// rounded, so that the mesh does not reproduce those steps as terraces.
     pub fn error_for(&self, area: Rect, site: &Site, units: Units) -> f64 {
-        let usual_m = units.round(area.intersection(site.extent()).size().max_element() * USUAL_ERROR);
-        self.error_m.unwrap_or(usual_m.max(site.height_step_m()).max(*Self::ERROR_M.start()))
+        let default_m = units.round(area.intersection(site.extent()).size().max_element() * USUAL_ERROR);
+        self.error_m.unwrap_or(default_m.max(site.height_step_m()).max(*Self::ERROR_M.start()))
     }
 
-    /// The size in pixels of an area's plan, and the ground that those cover.
+    /// The size in pixels of a top-down image of `area`, and the area that the image covers. The pixels are square, so
+    /// the covered area can be slightly larger than `area`.
     pub fn plan_of(area: Rect, longest_px: u32) -> (UVec2, Rect) {
         let pixel_m = area.size().max_element() / f64::from(longest_px);
         let size = (area.size() / pixel_m - 1e-6).ceil().as_uvec2().max(UVec2::ONE);
-        let half = size.as_dvec2() * pixel_m / 2.0;
-        (size, Rect { min: area.center() - half, max: area.center() + half })
+        let half_size_m = size.as_dvec2() * pixel_m / 2.0;
+        (size, Rect { min: area.center() - half_size_m, max: area.center() + half_size_m })
     }
 }
 
@@ -77,63 +84,80 @@ impl Report {
         let triangles = units.show(Quantity::Count, (self.triangles + self.object_triangles) as f64);
         let (unit_m, unit) = units.height();
         let size = self.size_mm.map_or(String::new(), |[x, y, z]| format!("{x:.1} x {y:.1} x {z:.1} mm, "));
-        format!(
-            "{size}{triangles} triangles, within {}{unit} of {}",
-            (self.error_m / unit_m * 1e3).ceil() / 1e3,
-            self.dem
-        )
+        let error = (self.error_m / unit_m * 1e3).ceil() / 1e3;
+        format!("{size}{triangles} triangles, within {error}{unit} of {}", self.dem)
     }
 }
 
 impl Studio<'_> {
-    /// The file is STL if its name says so, and otherwise binary glTF.
-    pub fn save_model(&mut self, model: &Model, area: Rect, path: &Path) -> Result<Report> {
-        let (scene, site) = (self.subject.scene.clone(), Arc::clone(self.subject.site()?));
-        let (bundle, exaggeration) = (Bundle::new(&scene, path)?, scene.view.exaggeration);
-        let error_m = model.error_for(area, &site, scene.view.units);
-        let (tin, mut yard, mut size_mm) =
-            (Tin::of(&self.subject.opened, area, error_m, self.progress)?, Yard::default(), None);
+    /// Writes `area` as STL if `path` ends in `.stl`, and otherwise as binary glTF.
+    pub fn save_model(&mut self, options: &Model, area: Rect, path: &Path) -> Result<Report> {
+        let scene = self.subject.scene.clone();
+        let site = Arc::clone(self.subject.site()?);
+        let output = Bundle::new(&scene, path)?;
+        let exaggeration = scene.view.exaggeration;
+        let error_m = options.error_for(area, &site, scene.view.units);
+        let tin = Tin::of(&self.subject.opened, area, error_m, self.progress)?;
+        let mut objects = Yard::default();
+        let mut size_mm = None;
         if has_extension(path, &["stl"]) {
-            let print = Print { width_mm: model.width_mm, base_mm: model.base_mm, exaggeration };
-            size_mm = Some(write_stl(&tin, print, &bundle.draft())?.to_array());
+            let stl_options = Print { width_mm: options.width_mm, base_mm: options.base_mm, exaggeration };
+            size_mm = Some(write_stl(&tin, stl_options, &output.draft())?.to_array());
         } else {
-            if model.has_objects {
-                yard = Yard::over(&tin, &site, &scene, error_m, self.progress)?;
+            if options.has_objects {
+                objects = Yard::over(&tin, &site, &scene, error_m, self.progress)?;
             }
-            let ((size, area), jpeg) = (Model::plan_of(tin.area(), model.texture_px), bundle.draft());
+            let (size, area) = Model::plan_of(tin.area(), options.texture_px);
+            // The texture is written to the output's temporary path and read back. The glTF then overwrites it.
+            let jpeg_path = output.draft();
             Sheet { format: Format::Jpeg, size, ..Sheet::default() }
-                .write(&jpeg, |rows| self.plan(area, size, false, rows))?;
-            let texture = Texture { jpeg: std::fs::read(jpeg)?, area, credits: self.subject.opened.credits() };
-            write_glb(&tin, &texture, &yard, &site.frame, exaggeration, &bundle.draft())?;
+                .write(&jpeg_path, |write_row| self.plan(area, size, false, write_row))?;
+            let texture = Texture { jpeg: std::fs::read(jpeg_path)?, area, credits: self.subject.opened.credits() };
+            write_glb(&tin, &texture, &objects, &site.frame, exaggeration, &output.draft())?;
         }
-        bundle.publish()?;
-        let (triangles, object_triangles) = (tin.triangles.len(), yard.triangle_count);
-        Ok(Report { triangles, object_triangles, error_m: tin.error_m, dem: tin.dem, size_mm })
+        output.publish()?;
+        Ok(Report {
+            triangles: tin.triangles.len(),
+            object_triangles: objects.triangle_count,
+            error_m: tin.error_m,
+            dem: tin.dem,
+            size_mm,
+        })
     }
 
-    /// The ground from above with no labels, and with little light in it, since a model's viewer brings its own.
-    pub fn plan(&mut self, area: Rect, size: UVec2, has_objects: bool, rows: Rows) -> Result<()> {
-        let mut site = self.subject.dress((f64::from(size.max_element()) / 2048.0).max(0.5), self.progress)?.site;
+    /// Renders `area` orthographically from above, without labels. The shading is kept weak, because the program that
+    /// displays the model applies its own lighting.
+    pub fn plan(&mut self, area: Rect, size: UVec2, has_objects: bool, write_row: Rows) -> Result<()> {
+        let style_scale = (f64::from(size.max_element()) / 2048.0).max(0.5);
+        let mut site = self.subject.dress(style_scale, self.progress)?.site;
         let is_kept =
             |kind: &Kind| matches!(kind, Kind::Lines { .. }) || (has_objects && matches!(kind, Kind::Solids { .. }));
         site.vectors.iter_mut().for_each(|layer| layer.pyramids.retain(|pyramid| is_kept(&pyramid.kind)));
         site.models.retain(|_| has_objects);
         let mut scene = self.subject.scene.clone();
-        (scene.view.orthographic, scene.view.exaggeration, scene.look.fog, scene.look.relight) = (true, 1.0, 0.0, 0.0);
+        scene.view.orthographic = true;
+        scene.view.exaggeration = 1.0;
+        scene.look.fog = 0.0;
+        scene.look.relight = 0.0;
         scene.sun = Sun { azimuth: 315.0, elevation: 62.0, ..Sun::default() };
-        scene.look.preset = if scene.look.preset == Preset::Hillshade { Preset::Unlit } else { scene.look.preset };
+        if scene.look.preset == Preset::Hillshade {
+            scene.look.preset = Preset::Unlit;
+        }
 
-        let (bounds, distance_m) = (site.survey()?, PLAN_LENS * area.size().max_element());
+        let bounds = site.survey()?;
+        let distance_m = PLAN_LENS * area.size().max_element();
         let height_m = site.probe(area.center())?.unwrap_or(bounds.low.midpoint(bounds.high).into());
         let camera = Camera { eye: area.center().extend(height_m + distance_m), heading: 0.0, pitch: -90.0 };
         let mut viewpoint = Viewpoint::new(camera, &scene.view, size);
-        (viewpoint.focal_px, viewpoint.plan_m) = (PLAN_LENS * f64::from(size.max_element()), Some(distance_m));
-        let finish = Finish { samples: 4, ..Finish::default() };
-        self.progress.begin(size.element_product() as usize * finish.samples as usize);
-        let mut sitting =
-            Sitting { renderer: self.renderer, site: &site, scene: &scene, finish, progress: self.progress };
-        sitting.light(viewpoint, false)?;
-        sitting
-            .draw(viewpoint, &Lettering::default(), |band| band.colors.chunks(size.x as usize).try_for_each(&mut *rows))
+        viewpoint.focal_px = PLAN_LENS * f64::from(size.max_element());
+        viewpoint.plan_m = Some(distance_m);
+        let options = Finish { samples: 4, ..Finish::default() };
+        self.progress.begin(size.element_product() as usize * options.samples as usize);
+        let mut render =
+            Sitting { renderer: self.renderer, site: &site, scene: &scene, finish: options, progress: self.progress };
+        render.light(viewpoint, false)?;
+        render.draw(viewpoint, &Lettering::default(), |band| {
+            band.colors.chunks(size.x as usize).try_for_each(&mut *write_row)
+        })
     }
 }

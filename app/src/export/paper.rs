@@ -1,4 +1,4 @@
-//! Sizes of paper.
+//! Paper sizes for printed images, and their conversion to pixels.
 
 use std::str::FromStr;
 
@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 const INCH_MM: f64 = 25.4;
 
-/// Its width and height in millimetres.
+/// A paper's width and height in millimetres.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Paper([f64; 2]);
 
 impl Paper {
-    /// Each lies on its long side.
+    /// The standard sizes, in landscape orientation.
     pub const NAMED: [(Self, &str); 9] = [
         (Self([210.0, 148.0]), "A5"),
         (Self([297.0, 210.0]), "A4"),
@@ -26,6 +26,7 @@ impl Paper {
     ];
     pub const USUAL_DPI: u16 = 300;
 
+    /// The paper's size in pixels. With `is_portrait`, the shorter side becomes the width.
     pub fn pixels(self, dpi: u16, is_portrait: bool) -> UVec2 {
         let size = (DVec2::from(self.0) / INCH_MM * f64::from(dpi)).round().as_uvec2();
         if is_portrait { UVec2::new(size.min_element(), size.max_element()) } else { size }
@@ -37,13 +38,13 @@ impl FromStr for Paper {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let text = text.trim().to_lowercase();
-        let measured = |(suffix, unit_mm): (&str, f64)| {
+        let parse_in_unit = |(suffix, unit_mm): (&str, f64)| {
             let (width, height) = text.strip_suffix(suffix)?.split_once('x')?;
-            let side = |it: &str| it.trim().parse().ok().filter(|side: &f64| side.is_normal() && *side > 0.0);
+            let side = |number: &str| number.trim().parse().ok().filter(|side: &f64| side.is_normal() && *side > 0.0);
             Some(Self([side(width)? * unit_mm, side(height)? * unit_mm]))
         };
         let named = Self::NAMED.iter().find(|(_, name)| name.eq_ignore_ascii_case(&text)).map(|&(paper, _)| paper);
-        let paper = named.or_else(|| [("mm", 1.0), ("cm", 10.0), ("in", INCH_MM)].into_iter().find_map(measured));
+        let paper = named.or_else(|| [("mm", 1.0), ("cm", 10.0), ("in", INCH_MM)].into_iter().find_map(parse_in_unit));
         paper.ok_or("give A0 to A5, letter, legal or tabloid, or a size like 600x400mm or 36x24in")
     }
 }

@@ -1,4 +1,4 @@
-//! What is asked of a picture, or of each frame of a film.
+//! The options of an exported image, or of each frame of a video, with their limits and validation.
 
 use std::ops::RangeInclusive;
 
@@ -8,8 +8,9 @@ use escarp_render::Finish;
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-/// A style's pixel is this part of an inch on paper, or else one pixel of a picture with this many.
+/// Styles give line widths and text sizes in *style pixels*. On paper, there are this many style pixels to the inch.
 const STYLE_DPI: f64 = 96.0;
+/// With no DPI, a style pixel is one image pixel in images of up to this many pixels, and grows in larger images.
 const STYLE_PIXELS: f64 = 1920.0 * 1080.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -41,32 +42,36 @@ impl Layout {
         matches!(self, Self::SideBySide | Self::Anaglyph)
     }
 
-    /// How many views lie across the picture.
+    /// The number of views that are placed side by side in the image.
     pub fn columns(self) -> u32 {
         if matches!(self, Self::SideBySide | Self::Depth) { 2 } else { 1 }
     }
 
-    /// A row of the picture from that of each of its two views.
+    /// Combines one row from each of the two views into one row of the image.
     pub fn join(self, left: &[[u8; 4]], right: &[[u8; 4]]) -> Vec<[u8; 4]> {
-        let mixed = |(left, right): (&[u8; 4], &[u8; 4])| [left[0], right[1], right[2], left[3].max(right[3])];
-        if self == Self::Anaglyph { left.iter().zip(right).map(mixed).collect() } else { [left, right].concat() }
+        let anaglyph = |(left, right): (&[u8; 4], &[u8; 4])| [left[0], right[1], right[2], left[3].max(right[3])];
+        if self == Self::Anaglyph { left.iter().zip(right).map(anaglyph).collect() } else { [left, right].concat() }
     }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Picture {
-    /// Of the whole file.
+    /// The size of the whole image in pixels, including both views of a side-by-side layout.
     pub size: UVec2,
     pub dpi: Option<u16>,
+    /// The number of antialiasing samples per pixel.
     pub samples: u32,
-    /// The picture's pixels for each of a style's. With none, it suits the size.
+    /// Image pixels per style pixel. With `None`, [`Self::style_scale`] derives it from the DPI or the size.
     pub scale: Option<f64>,
+    /// The longest side of the pieces in which the image is rendered.
     #[serde(skip)]
     pub tile_px: u32,
     pub is_transparent: bool,
     pub layout: Layout,
+    /// A multiplier for the separation of the eyes.
     pub stereo_strength: f64,
+    /// The title, legend, north arrow, scale bar and credits.
     pub furniture: Furniture,
 }
 
@@ -89,7 +94,7 @@ impl Default for Picture {
 
 impl Picture {
     pub const SIDE: RangeInclusive<u32> = 1..=30_000;
-    /// Of one that is held in memory whole.
+    /// The longest side of an image that must be held in memory whole, and cannot be streamed in rows.
     pub const LARGEST_HELD: u32 = 8192;
     pub const USUAL_PANORAMA: UVec2 = UVec2::new(4096, 2048);
     pub const WIDEST_PANORAMA: u32 = 16_384;
@@ -98,9 +103,10 @@ impl Picture {
     pub const SCALE: RangeInclusive<f64> = 0.1..=32.0;
     pub const STEREO_STRENGTH: RangeInclusive<f64> = 0.1..=4.0;
 
-    /// Says why it cannot be made, if it cannot.
+    /// Validates the options for this view and file format. The error is a message for the user.
     pub fn check(&self, view: &View, format: Format) -> Result<(), String> {
-        let (UVec2 { x: width, y: height }, is_panorama) = (self.size, self.layout == Layout::Panorama);
+        let UVec2 { x: width, y: height } = self.size;
+        let is_panorama = self.layout == Layout::Panorama;
         let is_in_range = Self::SAMPLES.contains(&self.samples)
             && self.dpi.is_none_or(|dpi| Self::DPI.contains(&dpi))
             && self.scale.is_none_or(|scale| Self::SCALE.contains(&scale))
@@ -124,16 +130,18 @@ impl Picture {
         })
     }
 
-    /// Of each view in it.
+    /// The size of one view, which is half as wide as the image in a side-by-side layout.
     pub fn view_size(&self) -> UVec2 {
         self.size.with_x(self.size.x / self.layout.columns())
     }
 
+    /// Image pixels per style pixel: the factor by which lines and labels are enlarged.
     pub fn style_scale(&self) -> f64 {
-        // A panorama is looked at a part at a time.
-        let seen = self.view_size().as_dvec2() / if self.layout == Layout::Panorama { 3.0 } else { 1.0 };
-        let on_screen = (seen.element_product() / STYLE_PIXELS).sqrt().max(1.0);
-        self.scale.unwrap_or(self.dpi.map_or(on_screen, |dpi| (f64::from(dpi) / STYLE_DPI).min(*Self::SCALE.end())))
+        // A panorama viewer shows about a third of the image's width at a time.
+        let visible_size = self.view_size().as_dvec2() / if self.layout == Layout::Panorama { 3.0 } else { 1.0 };
+        let screen_scale = (visible_size.element_product() / STYLE_PIXELS).sqrt().max(1.0);
+        let print_scale = self.dpi.map(|dpi| (f64::from(dpi) / STYLE_DPI).min(*Self::SCALE.end()));
+        self.scale.or(print_scale).unwrap_or(screen_scale)
     }
 
     pub fn finish(&self) -> Finish {
@@ -141,9 +149,9 @@ impl Picture {
         Finish { samples: self.samples, tile_px: self.tile_px, has_clear_sky: self.is_transparent, has_depths }
     }
 
-    /// The same picture as it would look shrunk to fit a size, and quick to draw.
-    pub fn reduced(&self, room: UVec2) -> Self {
-        let ratio = (room.as_dvec2() / self.size.as_dvec2()).min_element().min(1.0);
+    /// Options for a quick preview: the same image, scaled down to fit `max_size`, with few samples.
+    pub fn reduced(&self, max_size: UVec2) -> Self {
+        let ratio = (max_size.as_dvec2() / self.size.as_dvec2()).min_element().min(1.0);
         let size = (self.size.as_dvec2() * ratio / 2.0).round().as_uvec2().max(UVec2::ONE) * 2;
         Self { size, scale: Some(self.style_scale() * ratio), samples: self.samples.min(3), ..self.clone() }
     }

@@ -1,4 +1,4 @@
-//! What an export is of: a copy of the scene that later edits do not reach, with its files open.
+//! The input of an export: a snapshot of the scene, which later edits do not change, and its loaded layers.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,11 +16,11 @@ pub struct Subject {
     pub scene: Scene,
     pub opened: Arc<Opened>,
     pub cache: Cache,
-    /// Those that are known already.
+    /// The analysis results that are already computed. [`Self::prepare`] adds the missing ones.
     pub outcomes: HashMap<ItemId, Arc<Outcome>>,
 }
 
-/// A subject that is ready to draw.
+/// What an export draws: the site with the analysis items overlaid, and the contents of the legend and the credits.
 pub struct Set {
     pub site: Site,
     pub legend: Vec<Entry>,
@@ -32,6 +32,7 @@ impl Subject {
         self.opened.site.as_ref().ok_or(Error::NoElevation)
     }
 
+    /// Restores a bookmark in the scene, and reloads the layers if the bookmark changes them.
     pub fn visit(&mut self, bookmark: &Bookmark) -> Result<()> {
         bookmark.restore(&mut self.scene);
         if !self.opened.is_current(&self.scene) {
@@ -42,26 +43,27 @@ impl Subject {
         Ok(())
     }
 
-    /// Waits for the pyramid pass, and works out each item that is shown. Fails if any item or layer does.
-    pub(super) fn dress(&mut self, scale: f64, progress: &Progress) -> Result<Set> {
+    /// Waits for the pyramids to be built, and runs the analysis of each visible item. Fails if any item or layer
+    /// fails. `style_scale` is the number of image pixels per style pixel.
+    pub(super) fn dress(&mut self, style_scale: f64, progress: &Progress) -> Result<Set> {
         let site = self.site()?.clone();
         site.prepare()?;
         site.survey()?;
-        let Self { scene, opened, outcomes, .. } = self;
-        let shown: Vec<_> = scene.items.iter().filter(|item| item.visible).collect();
-        for &item in &shown {
-            if let std::collections::hash_map::Entry::Vacant(unknown) = outcomes.entry(item.id) {
-                unknown
-                    .insert(Study { item, scene, opened, progress }.run_for_view().with_context(|| item.key())?.into());
+        let Self { scene, opened: loaded, outcomes: results, .. } = self;
+        let visible_items: Vec<_> = scene.items.iter().filter(|item| item.visible).collect();
+        for &item in &visible_items {
+            if let std::collections::hash_map::Entry::Vacant(entry) = results.entry(item.id) {
+                let analysis = Study { item, scene, opened: loaded, progress };
+                entry.insert(analysis.run_for_view().with_context(|| item.key())?.into());
             }
         }
         site.vectors.iter().try_for_each(|layer| layer.vectors.catalog().map(drop))?;
-        let items: Vec<_> = shown.iter().map(|&item| (item, &*outcomes[&item.id])).collect();
-        let worked: Vec<_> = items.iter().map(|&(item, outcome)| (item, Some(outcome))).collect();
+        let items: Vec<_> = visible_items.iter().map(|&item| (item, &*results[&item.id])).collect();
+        let overlays: Vec<_> = items.iter().map(|&(item, result)| (item, Some(result))).collect();
         Ok(Set {
-            legend: legend_of(opened, &site, &items, scene.view.units)?,
-            site: dress(&site, &worked, scene.view.units, scale),
-            credits: opened.credits(),
+            legend: legend_of(loaded, &site, &items, scene.view.units)?,
+            site: dress(&site, &overlays, scene.view.units, style_scale),
+            credits: loaded.credits(),
         })
     }
 }
