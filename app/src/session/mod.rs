@@ -1,4 +1,4 @@
-//! A scene being worked on: it takes edits at once, and opens its files on other threads.
+//! The [`Session`]: a scene that is being edited. Edits apply at once, and layers are loaded on background threads.
 
 mod ledger;
 mod opening;
@@ -27,21 +27,23 @@ use watch::Watch;
 use crate::navigation::overview;
 
 pub struct Session {
-    /// Change it through [`Self::apply`].
+    /// Change the scene only through [`Self::apply`].
     pub scene: Scene,
     pub ledger: Ledger,
+    /// The most recently loaded layers. They lag behind `scene` while a load is running.
     pub opened: Arc<Opened>,
+    /// The height range of the terrain, once a site is loaded.
     pub bounds: Option<Bounds>,
-    /// What has gone wrong, for whoever shows it to take.
+    /// Errors that have not been shown yet. The caller removes them as it shows them.
     pub faults: Vec<Error>,
-    /// The user's first files replace the demo, where later ones join the scene.
+    /// Whether the scene is the demo. The user's first files replace the demo; later files are added to the scene.
     pub is_demo: bool,
     replaced: Option<Replaced>,
     pub cache: Cache,
-    /// How many threads have yet to tell what they found or opened.
+    /// The number of background threads that have not yet sent their `Discovered` or `Loaded` event.
     awaited: usize,
     must_reopen: bool,
-    /// Whether files were added since the view last framed the data.
+    /// Whether files were added since the camera was last fitted to the data.
     has_new_files: bool,
     watch: Option<Watch>,
     news: (Sender<News>, Receiver<News>),
@@ -68,7 +70,7 @@ impl Session {
         }
     }
 
-    /// From here on, files that change are opened again.
+    /// Starts watching the layers' files, so that any file that changes is reloaded.
     pub fn watch_files(&mut self, wake: Wake) {
         self.watch.insert(Watch::new(wake)).follow(&self.opened);
     }
@@ -81,7 +83,7 @@ impl Session {
         self.awaited > 0
     }
 
-    /// Whether the site is that of the scene as it now is.
+    /// Whether the loaded layers and the site's frame are up to date with the scene.
     pub fn is_settled(&self) -> bool {
         self.opened.is_current(&self.scene) && self.site().map(|site| &site.frame) == self.scene.frame.as_ref()
     }
@@ -90,39 +92,46 @@ impl Session {
         self.ledger.has_unsaved(&self.scene)
     }
 
-    /// Takes up a scene that was never saved.
+    /// Replaces the scene with unsaved work from a recovery file, which was written at the time `written`.
     pub fn recover(&mut self, scene: Scene, path: Option<PathBuf>, written: SystemTime) {
         self.ledger = Ledger { saved: None, as_of: Some(written), ..Ledger::new(&scene, path) };
-        (self.scene, self.is_demo, self.replaced, self.must_reopen) = (scene, false, None, true);
+        self.scene = scene;
+        self.is_demo = false;
+        self.replaced = None;
+        self.must_reopen = true;
     }
 
     pub fn apply(&mut self, edit: Edit) {
-        // Heights on a new scale, or rid of a pit 10 km deep, are other ground, which needs a view of its own.
-        let scale = |it: &Layer| (it.cell_size_m, it.height_scale, it.height_offset, it.height_unit);
+        // Reframe the camera: a new cell size, height scale or nodata value can move the terrain out of view.
+        let scaling = |layer: &Layer| (layer.cell_size_m, layer.height_scale, layer.height_offset, layer.height_unit);
         if let Edit::SetLayer(new) = &edit
             && let Some(old) = self.opened.layer(new.id).filter(|old| old.role() == Some(Role::Elevation))
-            && (scale(&old.layer) != scale(new) || old.void_hint().is_some_and(|hint| new.nodata == Some(hint.value)))
+            && (scaling(&old.layer) != scaling(new)
+                || old.void_hint().is_some_and(|hint| new.nodata == Some(hint.value)))
         {
             self.scene.apply(Edit::SetCamera(None));
         }
         self.scene.apply(edit);
     }
 
-    /// Opens again the files that failed or have changed.
+    /// Makes the next [`Self::poll`] reload the files that failed to open or have changed.
     pub fn reopen(&mut self) {
         self.must_reopen = true;
     }
 
-    /// Reports a fault of a tile or a pass. A layer that cannot be read is hidden, and keeps its settings.
-    pub fn refuse(&mut self, fault: Error) {
-        let is_its = |open: &&OpenLayer| Some(&*open.layer.path) == fault.path();
-        let opened = self.opened.clone();
-        match opened.layers.iter().find(is_its).filter(|_| !matches!(fault, Error::Offline { .. })) {
-            Some(open) if open.is_outdated() => return self.reopen(),
-            Some(open) => self.hide(&open.layer),
+    /// Handles an error from loading a tile or building a pyramid. If the layer's file has changed on disk, the layer
+    /// is reloaded. Otherwise the error is queued, and the layer is hidden (keeping its settings) unless it is offline.
+    pub fn refuse(&mut self, error: Error) {
+        let is_failed_layer = |open_layer: &&OpenLayer| Some(&*open_layer.layer.path) == error.path();
+        let loaded = self.opened.clone();
+        match loaded.layers.iter().find(is_failed_layer).filter(|_| !matches!(error, Error::Offline { .. })) {
+            Some(open_layer) if open_layer.is_outdated() => return self.reopen(),
+            Some(open_layer) => self.hide(&open_layer.layer),
             None => {}
         }
-        self.faults.extend((fault != Error::Cancelled).then_some(fault));
+        if error != Error::Cancelled {
+            self.faults.push(error);
+        }
     }
 
     fn hide(&mut self, layer: &Layer) {
@@ -131,6 +140,7 @@ impl Session {
         }
     }
 
+    /// Moves the camera so that the whole site fits in a viewport of `size` pixels.
     pub fn frame_all(&mut self, size: UVec2) {
         let camera =
             self.site().zip(self.bounds).map(|(site, bounds)| overview(site.extent(), bounds, &self.scene.view, size));

@@ -1,4 +1,4 @@
-//! Finding and opening a session's files on other threads, and taking in what those tell.
+//! Discovers and loads a session's files on background threads, and applies the events that those threads send.
 
 use std::mem::{replace, take};
 use std::path::PathBuf;
@@ -12,21 +12,24 @@ use glam::UVec2;
 
 use super::{Ledger, Session, Watch};
 
+/// A message from a background thread to the session.
 pub enum News {
-    /// With the bounds of the ground, if there is any.
+    /// The layers are loaded. Includes the terrain's height range, if there is a site.
     Opened(Opened, Option<Bounds>),
+    /// Building the pyramids failed. The thread has already sent `Loaded`.
     Fault(Error),
+    /// The paths that the user added have been searched for a project and layers.
     Found(Result<Box<Found>>),
 }
 
-/// What the user's files came to.
+/// The project and the layers that were found among the paths that the user added.
 pub struct Found {
     project: Option<(Scene, PathBuf)>,
     layers: Vec<Layer>,
     starts_anew: bool,
 }
 
-/// The scene to go back to if none of the files that replaced it will open.
+/// The previous scene, which is restored if none of the files that replaced it can be opened.
 pub struct Replaced {
     scene: Scene,
     ledger: Ledger,
@@ -34,31 +37,35 @@ pub struct Replaced {
 }
 
 impl Session {
-    /// Adds files to the scene, or starts a new one with them and the same look.
-    pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_anew: bool) {
-        self.spawn(move |tell| {
+    /// Adds files to the scene. With `starts_new_scene`, they form a new scene, which keeps the view, look and sun.
+    pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_new_scene: bool) {
+        self.spawn(move |send| {
             let found = Error::catching("looking through files", || project::and_layers(&paths));
-            let path = paths.into_iter().find(|path| project::is_project(path));
-            let found = found.map(|(scene, layers)| Found { project: scene.zip(path), layers, starts_anew });
-            tell(News::Found(found.map(Box::new)));
+            let project_path = paths.into_iter().find(|path| project::is_project(path));
+            let found = found.map(|(scene, layers)| Found {
+                project: scene.zip(project_path),
+                layers,
+                starts_anew: starts_new_scene,
+            });
+            send(News::Found(found.map(Box::new)));
         });
     }
 
-    /// Takes in what the threads have done, and starts one if the layers have changed. True if the
-    /// view was moved to frame new ground in a picture of this size.
+    /// Applies the background threads' events, and starts a new load if the layers have changed. Returns true if the
+    /// camera was moved to fit new terrain in a viewport of `size` pixels.
     pub fn poll(&mut self, size: UVec2) -> bool {
-        let mut has_framed = false;
-        while let Ok(news) = self.news.1.try_recv() {
-            self.awaited -= usize::from(!matches!(news, News::Fault(_)));
-            match news {
-                News::Opened(opened, bounds) => {
+        let mut has_moved_camera = false;
+        while let Ok(event) = self.news.1.try_recv() {
+            self.awaited -= usize::from(!matches!(event, News::Fault(_)));
+            match event {
+                News::Opened(loaded, bounds) => {
                     let before = self.scene.clone();
-                    has_framed |= self.adopt(opened, bounds, size);
+                    has_moved_camera |= self.adopt(loaded, bounds, size);
                     self.ledger.absorb(&before, &self.scene);
                 }
-                News::Fault(fault) => self.refuse(fault),
+                News::Fault(error) => self.refuse(error),
                 News::Found(Ok(found)) => self.admit(*found),
-                News::Found(Err(fault)) => self.faults.push(fault),
+                News::Found(Err(error)) => self.faults.push(error),
             }
         }
         self.must_reopen |= self.watch.as_ref().is_some_and(Watch::take_news);
@@ -66,63 +73,76 @@ impl Session {
             self.open();
         }
         self.threads.retain(|thread| !thread.is_finished());
-        has_framed
+        has_moved_camera
     }
 
-    /// Adds the layers to the scene, or starts a new one with them.
-    fn admit(&mut self, Found { project, layers, starts_anew }: Found) {
-        (self.has_new_files, self.must_reopen) = (!layers.is_empty(), true);
-        if project.is_none() && !starts_anew && !self.is_demo {
+    /// Adds the discovered layers to the scene, or starts a new scene with them.
+    fn admit(&mut self, Found { project, layers, starts_anew: starts_new_scene }: Found) {
+        self.has_new_files = !layers.is_empty();
+        self.must_reopen = true;
+        if project.is_none() && !starts_new_scene && !self.is_demo {
             return self.apply(Edit::AddLayers(layers));
         }
         let Scene { view, look, sun, .. } = self.scene.clone();
         let (scene, path) = project.unzip();
         let mut scene = scene.unwrap_or(Scene { view, look, sun, ..Scene::default() });
-        let mut ledger = Ledger::new(&scene, path);
+        let mut save_state = Ledger::new(&scene, path);
         scene.apply(Edit::AddLayers(layers));
-        // A project stands even if its files are missing, and files that are only looked at are no unsaved work.
-        let is_project = ledger.path.is_some();
+        let is_project = save_state.path.is_some();
+        // Files that are opened without a project do not count as unsaved work.
         if !is_project {
-            ledger = Ledger::new(&scene, None);
+            save_state = Ledger::new(&scene, None);
         }
-        let old = Replaced {
+        let previous = Replaced {
             scene: replace(&mut self.scene, scene),
-            ledger: replace(&mut self.ledger, ledger),
+            ledger: replace(&mut self.ledger, save_state),
             is_demo: take(&mut self.is_demo),
         };
-        self.replaced = self.replaced.take().or(Some(old)).filter(|_| !is_project);
+        // A project stays open even if all its files are missing, so it needs no scene to fall back to.
+        self.replaced = self.replaced.take().or(Some(previous)).filter(|_| !is_project);
     }
 
-    /// Reports a layer that has newly failed, and undoes the change that made it fail, if one did.
-    fn report(&mut self, open: &OpenLayer) {
-        let Err(fault) = &open.source else { return };
-        let before = self.opened.layer(open.layer.id).filter(|it| it.layer.path == open.layer.path);
-        if before.is_some_and(|it| it.source.as_ref().err() == Some(fault)) {
+    /// Queues a layer's error, unless the previous load had the same one. If a change to the layer's settings caused
+    /// the error, reverts that change.
+    fn report(&mut self, open_layer: &OpenLayer) {
+        let Err(error) = &open_layer.source else { return };
+        let layer = &open_layer.layer;
+        let previous = self.opened.layer(layer.id).filter(|previous| previous.layer.path == layer.path);
+        if previous.is_some_and(|previous| previous.source.as_ref().err() == Some(error)) {
             return;
         }
-        let sound = before.filter(|it| it.source.is_ok() && !it.is_outdated()).map(|it| it.layer.clone());
-        if let Some(sound) = sound.filter(|_| matches!(fault, Error::File { .. }))
-            && self.scene.layer(open.layer.id) == Some(&open.layer)
+        let working_settings = previous
+            .filter(|previous| previous.source.is_ok() && !previous.is_outdated())
+            .map(|previous| previous.layer.clone());
+        if let Some(working_settings) = working_settings
+            && matches!(error, Error::File { .. })
+            && self.scene.layer(layer.id) == Some(layer)
         {
-            self.apply(Edit::SetLayer(sound));
+            self.apply(Edit::SetLayer(working_settings));
         }
-        self.faults.push(fault.clone());
+        self.faults.push(error.clone());
     }
 
-    /// Takes up the opened files, unless the scene has moved on since. True if the view was moved to frame them.
-    fn adopt(&mut self, opened: Opened, bounds: Option<Bounds>, size: UVec2) -> bool {
-        let asked = self.scene.layers.clone();
-        opened.layers.iter().for_each(|open| self.report(open));
-        let has_nothing =
-            opened.layers.iter().all(|it| matches!(it.source, Err(Error::File { .. } | Error::Offline { .. })));
-        if let Some(old) = self.replaced.take_if(|_| has_nothing && opened.is_current(&self.scene)) {
-            (self.scene, self.ledger, self.is_demo) = (old.scene, old.ledger, old.is_demo);
+    /// Makes `loaded` the session's layers, unless the scene has since changed in a way that needs another load.
+    /// Returns true if the camera was moved to fit the new terrain.
+    fn adopt(&mut self, loaded: Opened, bounds: Option<Bounds>, size: UVec2) -> bool {
+        let requested = self.scene.layers.clone();
+        loaded.layers.iter().for_each(|open_layer| self.report(open_layer));
+        let has_failed =
+            |open_layer: &OpenLayer| matches!(open_layer.source, Err(Error::File { .. } | Error::Offline { .. }));
+        let have_all_failed = loaded.layers.iter().all(has_failed);
+        if let Some(previous) = self.replaced.take_if(|_| have_all_failed && loaded.is_current(&self.scene)) {
+            self.scene = previous.scene;
+            self.ledger = previous.ledger;
+            self.is_demo = previous.is_demo;
         }
-        // While a style is dragged, each opening is a little out of date, and still worth showing.
-        let is_usable = asked == self.scene.layers
-            && opened.layers.len() == asked.len()
-            && opened.layers.iter().zip(&self.scene.layers).all(|(open, layer)| open.layer.reads_like(layer));
-        let (kept, dropped) = if is_usable { (&opened, &*self.opened) } else { (&*self.opened, &opened) };
+        // Styles are not compared. While the user drags a style's slider, every load is slightly out of date, but is
+        // still worth showing.
+        let is_usable = requested == self.scene.layers
+            && loaded.layers.len() == requested.len()
+            && loaded.layers.iter().zip(&self.scene.layers).all(|(opened, layer)| opened.layer.reads_like(layer));
+        let kept = if is_usable { &loaded } else { &*self.opened };
+        let dropped = if is_usable { &*self.opened } else { &loaded };
         if let Some(site) = &dropped.site {
             site.cancel_preparation(kept.site.as_deref());
         }
@@ -130,70 +150,79 @@ impl Session {
             return false;
         }
 
-        let before = self.site().cloned();
-        (self.opened, self.bounds, self.replaced) = (Arc::new(opened), bounds, None);
-        if let Some(watch) = &self.watch {
-            watch.follow(&self.opened);
+        let previous_site = self.site().cloned();
+        self.opened = Arc::new(loaded);
+        self.bounds = bounds;
+        self.replaced = None;
+        if let Some(watcher) = &self.watch {
+            watcher.follow(&self.opened);
         }
-        self.move_to_site(before, size)
+        self.move_to_site(previous_site, size)
     }
 
-    /// Gives the scene the new site's frame, and frames the site if the view would otherwise miss it.
-    fn move_to_site(&mut self, before: Option<Arc<Site>>, size: UVec2) -> bool {
+    /// Sets the scene's coordinate frame to the new site's. Fits the camera to the site if the site might otherwise be
+    /// out of view, and returns true if so.
+    fn move_to_site(&mut self, previous_site: Option<Arc<Site>>, size: UVec2) -> bool {
         let Some(site) = self.site().cloned() else { return false };
         let is_flat = |site: &Site| site.heights_are == Heights::Absent;
-        // A project's camera is in the project's frame, whatever was shown before.
-        let is_elsewhere = |old: &Arc<Site>| {
-            let is_moved = old.frame.crs != site.frame.crs || !old.extent().overlaps(site.extent());
-            (is_moved || is_flat(old) != is_flat(&site)) && self.scene.frame.as_ref().is_none_or(|it| *it == old.frame)
+        let needs_new_camera = |old: &Arc<Site>| {
+            let has_moved = old.frame.crs != site.frame.crs || !old.extent().overlaps(site.extent());
+            // A project that has just been opened brings its own frame and camera, which must be kept.
+            let is_camera_from_old_site = self.scene.frame.as_ref().is_none_or(|frame| *frame == old.frame);
+            (has_moved || is_flat(old) != is_flat(&site)) && is_camera_from_old_site
         };
-        let has_grown = before.as_ref().is_none_or(|old| old.extent().union(site.extent()) != old.extent());
-        let frames = before.as_ref().is_some_and(is_elsewhere)
+        let has_grown = previous_site.as_ref().is_none_or(|old| old.extent().union(site.extent()) != old.extent());
+        let should_fit_camera = previous_site.as_ref().is_some_and(needs_new_camera)
             || (take(&mut self.has_new_files) && has_grown)
             || self.scene.camera.is_none();
-        if before.is_none_or(|old| old.frame.is_true_to_scale) != site.frame.is_true_to_scale {
+        if previous_site.is_none_or(|old| old.frame.is_true_to_scale) != site.frame.is_true_to_scale {
             self.apply(Edit::SetView(View { curvature: site.frame.is_true_to_scale, ..self.scene.view }));
         }
         self.apply(Edit::SetFrame(Some(site.frame.clone())));
-        if frames {
+        if should_fit_camera {
             self.frame_all(size);
         }
-        frames
+        should_fit_camera
     }
 
+    /// Loads the scene's layers on a new thread, which then goes on to build the pyramids at low priority.
     fn open(&mut self) {
-        let (scene, earlier, cache) = (self.scene.clone(), self.opened.clone(), self.cache.clone());
-        self.spawn(move |tell| {
-            let (opened, bounds) = Opened::surveyed(&scene, &cache, &earlier);
-            let site = opened.site.clone();
-            tell(News::Opened(opened, bounds));
+        let scene = self.scene.clone();
+        let previous = self.opened.clone();
+        let cache = self.cache.clone();
+        self.spawn(move |send| {
+            let (loaded, bounds) = Opened::surveyed(&scene, &cache, &previous);
+            let site = loaded.site.clone();
+            send(News::Opened(loaded, bounds));
             escarp_data::give_way_to_frames();
             let Some(site) = site else { return };
-            // The compass needs this, and PROJ is slow to find it.
+            // Create and cache the transform to longitude and latitude here. The compass needs it, and PROJ is slow.
             _ = site.degrees();
-            if let Err(fault) = Error::catching("preparing tiles", || site.prepare()) {
-                tell(News::Fault(fault));
+            if let Err(error) = Error::catching("preparing tiles", || site.prepare()) {
+                send(News::Fault(error));
             }
         });
     }
 
+    /// Runs `work` on a new thread. `work` must send exactly one `Discovered` or `Loaded` event.
     fn spawn(&mut self, work: impl FnOnce(&dyn Fn(News)) + Send + 'static) {
-        let news = self.news.0.clone();
+        let sender = self.news.0.clone();
         self.awaited += 1;
-        // The session outlives its threads, so no message is lost.
-        self.threads.push(std::thread::spawn(move || work(&|message| drop(news.send(message)))));
+        // The session joins its threads when it is dropped, so sending cannot fail.
+        self.threads.push(std::thread::spawn(move || work(&|event| drop(sender.send(event)))));
     }
 }
 
 impl Drop for Session {
+    /// Cancels all pyramid building, including that of loads that are still running, and joins the threads.
     fn drop(&mut self) {
         if let Some(site) = self.site() {
             site.cancel_preparation(None);
         }
-        while let Some(Ok(news)) = self.is_opening().then(|| self.news.1.recv()) {
-            self.awaited -= usize::from(!matches!(news, News::Fault(_)));
-            if let News::Opened(opened, _) = news
-                && let Some(site) = &opened.site
+        while let Some(Ok(event)) = self.is_opening().then(|| self.news.1.recv()) {
+            self.awaited -= usize::from(!matches!(event, News::Fault(_)));
+            if let News::Opened(loaded, _) = event
+                && let Some(site) = &loaded.site
             {
                 site.cancel_preparation(None);
             }

@@ -1,4 +1,4 @@
-//! Noticing that a scene's files have changed, come or gone.
+//! Detects when a scene's files are changed, created or deleted, by polling them on a background thread.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -8,7 +8,7 @@ use std::time::Duration;
 use escarp_data::paging::Wake;
 use escarp_data::site::{OpenLayer, Opened};
 
-/// Asking works on network drives too, where a system's notifications do not.
+/// The files are polled because the system's change notifications do not work on network drives.
 const ASK_EVERY: Duration = Duration::from_secs(2);
 
 pub struct Watch {
@@ -18,30 +18,33 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(wake: Wake) -> Self {
-        let ((watched, changes), has_news) = (mpsc::channel::<Weak<Opened>>(), Arc::<AtomicBool>::default());
-        let flag = has_news.clone();
+        let (sender, receiver) = mpsc::channel::<Weak<Opened>>();
+        let has_changes = Arc::<AtomicBool>::default();
+        let thread_has_changes = has_changes.clone();
         std::thread::spawn(move || {
-            let mut opened = Weak::new();
+            let mut watched = Weak::new();
             loop {
-                match changes.recv_timeout(ASK_EVERY) {
-                    Ok(newer) => opened = newer,
+                match receiver.recv_timeout(ASK_EVERY) {
+                    Ok(newer) => watched = newer,
                     Err(RecvTimeoutError::Disconnected) => return,
                     Err(RecvTimeoutError::Timeout) => {
-                        if opened.upgrade().is_some_and(|it| it.layers.iter().any(OpenLayer::is_outdated)) {
-                            flag.store(true, Ordering::Relaxed);
+                        if watched.upgrade().is_some_and(|loaded| loaded.layers.iter().any(OpenLayer::is_outdated)) {
+                            thread_has_changes.store(true, Ordering::Relaxed);
                             wake();
                         }
                     }
                 }
             }
         });
-        Self { watched, has_news }
+        Self { watched: sender, has_news: has_changes }
     }
 
-    pub fn follow(&self, opened: &Arc<Opened>) {
-        self.watched.send(Arc::downgrade(opened)).ok();
+    /// Watches the files of these layers, in place of any that were watched before.
+    pub fn follow(&self, loaded: &Arc<Opened>) {
+        self.watched.send(Arc::downgrade(loaded)).ok();
     }
 
+    /// Whether a change was detected since the last call.
     pub fn take_news(&self) -> bool {
         self.has_news.swap(false, Ordering::Relaxed)
     }
