@@ -1,4 +1,5 @@
-//! What Escarp keeps for a user between runs, in the platform's folder for data.
+//! The data that Escarp keeps for a user between runs: recent projects, settings and crash recovery files.
+//! All of it is stored in the platform's user data folder.
 
 mod recovery;
 
@@ -13,6 +14,7 @@ use crate::export::Draft;
 
 const MOST_RECENT: usize = 10;
 
+/// The path of the user data folder.
 #[derive(Clone)]
 pub struct Home(pub PathBuf);
 
@@ -22,12 +24,12 @@ impl Home {
         Self(folders.map_or_else(|| std::env::temp_dir().join("escarp"), |folders| folders.data_dir().to_owned()))
     }
 
-    /// The projects that were last opened or saved, the latest first.
+    /// The projects that were most recently opened or saved, newest first.
     pub fn recent(&self) -> Vec<PathBuf> {
         self.read("recent")
     }
 
-    /// Gives the new list.
+    /// Moves a project to the top of the recent projects, and returns the updated list.
     pub fn remember(&self, project: &Path) -> Result<Vec<PathBuf>> {
         let project = std::path::absolute(project)?;
         let others = self.recent().into_iter().filter(|other| *other != project);
@@ -35,16 +37,17 @@ impl Home {
         self.write("recent", &recent).map(|()| recent)
     }
 
-    /// What was last written under a name, or else the default.
+    /// Reads `<name>.json`. Returns the default value if the file is missing or invalid.
     pub fn read<T: DeserializeOwned + Default>(&self, name: &str) -> T {
-        std::fs::read(self.file(name)).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default()
+        std::fs::read(self.file(name)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
     }
 
+    /// Writes `<name>.json` atomically.
     pub fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
         std::fs::create_dir_all(&self.0)?;
-        let mut draft = Draft::new(&self.file(name))?;
-        draft.write(|file| Ok(serde_json::to_writer_pretty(file, value)?))?;
-        draft.publish()
+        let mut output = Draft::new(&self.file(name))?;
+        output.write(|file| Ok(serde_json::to_writer_pretty(file, value)?))?;
+        output.publish()
     }
 
     fn file(&self, name: &str) -> PathBuf {

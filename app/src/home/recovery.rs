@@ -1,7 +1,7 @@
-//! Unsaved work, kept on disk in case the program ends without warning.
+//! Crash recovery: unsaved work is kept on disk in case the program ends unexpectedly.
 //!
-//! Each window writes a project of its own, and locks a file beside it that names the user's. A project whose lock is
-//! free was left by a window that is gone.
+//! Each window autosaves to its own project file. It also holds a lock on a `.lock` file beside that project, which
+//! contains the path of the user's project. If the lock is free, the window that wrote the files is no longer running.
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
@@ -16,23 +16,25 @@ use escarp_data::scene::{Scene, project};
 use super::Home;
 use crate::export::write_project;
 
-/// Changes closer together than this are written as one.
+/// Changes that are closer together than this are combined into one write.
 const PAUSE: Duration = Duration::from_millis(500);
 
-/// A scene, and the file that it belongs in.
+/// A scene, and the path of the user's project file if it has one.
 type Work = (Scene, Option<PathBuf>);
 
+/// Writes one window's unsaved work to its recovery file, on a background thread.
 pub struct Autosave {
-    /// `None` says that nothing is unsaved.
+    /// Sending `None` means that nothing is unsaved, so the recovery file is deleted.
     orders: Option<Sender<Option<Work>>>,
     faults: Receiver<anyhow::Error>,
     thread: Option<JoinHandle<()>>,
     kept: Option<Work>,
 }
 
-/// Work that an earlier window left.
+/// Unsaved work from a window that is no longer running.
 pub struct Orphan {
     pub scene: Scene,
+    /// The path of the user's project file, if the scene had one.
     pub path: Option<PathBuf>,
     pub written: SystemTime,
     file: PathBuf,
@@ -40,37 +42,42 @@ pub struct Orphan {
 }
 
 impl Autosave {
-    pub fn new(home: &Home) -> Self {
+    pub fn new(user_data: &Home) -> Self {
         let name = format!("{}-{}.escarp", jiff::Timestamp::now().as_nanosecond(), std::process::id());
-        let (file, (orders, taken), (fault, faults)) = (folder(home).join(name), mpsc::channel(), mpsc::channel());
+        let file = folder(user_data).join(name);
+        let (request_sender, requests) = mpsc::channel();
+        let (error_sender, errors) = mpsc::channel();
         let thread = std::thread::spawn(move || {
             let mut lock = None;
-            while let Ok(first) = taken.recv() {
-                match std::iter::from_fn(|| taken.recv_timeout(PAUSE).ok()).take(8).last().unwrap_or(first) {
-                    Some(work) => _ = write(&work, &file, &mut lock).map_err(|error| fault.send(error)),
+            while let Ok(first) = requests.recv() {
+                // Wait for a pause in the changes, but skip at most 8, so that continuous editing is still saved.
+                let latest = std::iter::from_fn(|| requests.recv_timeout(PAUSE).ok()).take(8).last().unwrap_or(first);
+                match latest {
+                    Some(work) => _ = write(&work, &file, &mut lock).map_err(|error| error_sender.send(error)),
                     None => lock.take().into_iter().for_each(|_| remove(&file)),
                 }
             }
         });
-        Self { orders: Some(orders), faults, thread: Some(thread), kept: None }
+        Self { orders: Some(request_sender), faults: errors, thread: Some(thread), kept: None }
     }
 
-    /// Keeps this work, or with none drops what was kept. It fails if an earlier write did.
+    /// Queues `work` to be written if it has changed. `None` deletes the recovery file.
+    /// Returns the error of an earlier write, if one failed.
     pub fn keep(&mut self, work: Option<(&Scene, &Option<PathBuf>)>) -> Result<()> {
-        let is_same = match (&self.kept, work) {
-            (Some((kept, its_path)), Some((scene, path))) => kept.is_same_work(scene) && its_path == path,
-            (kept, work) => kept.is_none() && work.is_none(),
+        let is_unchanged = match (&self.kept, work) {
+            (Some((last_scene, last_path)), Some((scene, path))) => last_scene.is_same_work(scene) && last_path == path,
+            (last_sent, work) => last_sent.is_none() && work.is_none(),
         };
-        if !is_same {
+        if !is_unchanged {
             self.kept = work.map(|(scene, path)| (scene.clone(), path.clone()));
-            self.orders.iter().for_each(|orders| _ = orders.send(self.kept.clone()));
+            self.orders.iter().for_each(|sender| _ = sender.send(self.kept.clone()));
         }
-        self.faults.try_recv().map_or(Ok(()), |fault| Err(fault.context("unsaved work is not safe from a crash")))
+        self.faults.try_recv().map_or(Ok(()), |error| Err(error.context("unsaved work is not safe from a crash")))
     }
 }
 
 impl Drop for Autosave {
-    /// The last order is carried out.
+    /// Closes the channel, and waits for the thread to carry out the last request.
     fn drop(&mut self) {
         self.orders = None;
         self.thread.take().map(JoinHandle::join);
@@ -78,17 +85,21 @@ impl Drop for Autosave {
 }
 
 impl Orphan {
-    /// The latest of those that can be read.
-    pub fn find(home: &Home) -> Option<Self> {
-        let files = std::fs::read_dir(folder(home)).ok()?.flatten().map(|entry| entry.path());
-        files.filter(|file| project::is_project(file)).filter_map(Self::at).max_by_key(|orphan| orphan.written)
+    /// The newest recovery file that is unlocked and readable.
+    pub fn find(user_data: &Home) -> Option<Self> {
+        let files = std::fs::read_dir(folder(user_data)).ok()?.flatten().map(|entry| entry.path());
+        files.filter(|file| project::is_project(file)).filter_map(Self::at).max_by_key(|recovery| recovery.written)
     }
 
+    /// Returns `None` if a running window holds the file's lock, or if the file cannot be read.
     fn at(file: PathBuf) -> Option<Self> {
-        let (mut lock, mut named) = (File::open(file.with_extension("lock")).ok()?, String::new());
-        lock.try_lock().ok().and(lock.read_to_string(&mut named).ok())?;
-        let (scene, written) = (project::read(&file).ok()?, file.metadata().and_then(|it| it.modified()).ok()?);
-        Some(Self { scene, path: (!named.is_empty()).then(|| named.into()), written, file, _lock: lock })
+        let mut lock = File::open(file.with_extension("lock")).ok()?;
+        let mut project_path = String::new();
+        lock.try_lock().ok().and(lock.read_to_string(&mut project_path).ok())?;
+        let scene = project::read(&file).ok()?;
+        let written = file.metadata().and_then(|metadata| metadata.modified()).ok()?;
+        let path = (!project_path.is_empty()).then(|| project_path.into());
+        Some(Self { scene, path, written, file, _lock: lock })
     }
 
     pub fn discard(self) {
@@ -96,18 +107,23 @@ impl Orphan {
     }
 }
 
-fn folder(home: &Home) -> PathBuf {
-    home.0.join("recovery")
+fn folder(user_data: &Home) -> PathBuf {
+    user_data.0.join("recovery")
 }
 
+/// Writes the recovery file. The first call also creates the lock file and locks it.
 fn write((scene, path): &Work, file: &Path, lock: &mut Option<File>) -> Result<()> {
     std::fs::create_dir_all(file.parent().unwrap_or(file))?;
     let lock = match lock {
         Some(lock) => lock,
-        None => lock.insert(File::create(file.with_extension("lock")).and_then(|it| it.lock().map(|()| it))?),
+        None => {
+            let lock_file = File::create(file.with_extension("lock"))?;
+            lock_file.lock()?;
+            lock.insert(lock_file)
+        }
     };
-    let named = path.as_deref().map(std::path::absolute).transpose()?.unwrap_or_default();
-    lock.set_len(0).and(lock.rewind()).and(lock.write_all(named.to_string_lossy().as_bytes()))?;
+    let project_path = path.as_deref().map(std::path::absolute).transpose()?.unwrap_or_default();
+    lock.set_len(0).and(lock.rewind()).and(lock.write_all(project_path.to_string_lossy().as_bytes()))?;
     write_project(scene, file)
 }
 
