@@ -1,4 +1,4 @@
-//! Moving the camera through a scene's [`Film`](crate::scene::Film), and the ready-made ways to lay one out.
+//! Camera animation: interpolates the keyframes of a [`Film`](crate::scene::Film), and generates common kinds of film.
 
 mod curve;
 mod plans;

@@ -1,18 +1,19 @@
-//! Routes flown over a made-up ridge.
+//! Tests of camera routes over a synthetic ridge.
 
 use glam::{DVec2, DVec3};
 
 use super::{Route, hold, orbit};
 use crate::scene::{Camera, Film, Keyframe, Sun};
 
-fn ridge(at: DVec3) -> f64 {
-    400.0 * (-((at.x - 1000.0) / 60.0).powi(2)).exp()
+fn ridge(point: DVec3) -> f64 {
+    400.0 * (-((point.x - 1000.0) / 60.0).powi(2)).exp()
 }
 
 fn route(film: &Film) -> Route {
-    Route::over(film, Some([0.0, 50.0]), 5.0, |at| Ok(Some(ridge(at)))).unwrap()
+    Route::over(film, Some([0.0, 50.0]), 5.0, |point| Ok(Some(ridge(point)))).unwrap()
 }
 
+/// Each stop is a keyframe's time in seconds, its x coordinate and its heading.
 fn film(stops: &[(f64, f64, f64)]) -> Film {
     let keyframe = |&(secs, x, heading): &(f64, f64, f64)| {
         let camera = Camera { eye: DVec3::new(x, 0.0, 100.0), heading, pitch: -10.0 };
@@ -22,27 +23,29 @@ fn film(stops: &[(f64, f64, f64)]) -> Film {
 }
 
 #[test]
-fn the_camera_clears_a_ridge_between_keyframes_and_never_jerks() {
+fn the_camera_clears_a_ridge_between_keyframes_and_moves_smoothly() {
     let route = route(&film(&[(0.0, 0.0, 350.0), (10.0, 2000.0, 10.0), (13.0, 2100.0, 40.0)]));
     let cameras: Vec<_> = (0..=1300).map(|step| route.pose(f64::from(step) / 100.0).camera).collect();
-    assert!(cameras.iter().all(|it| it.eye.z - ridge(it.eye) > 29.5));
+    assert!(cameras.iter().all(|camera| camera.eye.z - ridge(camera.eye) > 29.5));
     assert!(cameras[1000].eye.distance(DVec3::new(2000.0, 0.0, 100.0)) < 1e-6);
-    assert!(cameras[..1000].iter().all(|it| !(10.001..349.999).contains(&it.heading)), "it turns the shorter way");
-    let speeds: Vec<_> = cameras.windows(2).map(|it| (it[1].eye - it[0].eye) * 100.0).collect();
-    assert!(speeds[0].length() < 1.0 && speeds[1299].length() < 1.0);
-    assert!(speeds.windows(2).all(|it| (it[1].x - it[0].x).abs() < 2.0 && (it[1].z - it[0].z).abs() < 20.0));
+    let is_near_north = |camera: &Camera| !(10.001..349.999).contains(&camera.heading);
+    assert!(cameras[..1000].iter().all(is_near_north), "the camera turns the shorter way");
+    let velocities: Vec<_> = cameras.windows(2).map(|pair| (pair[1].eye - pair[0].eye) * 100.0).collect();
+    assert!(velocities[0].length() < 1.0 && velocities[1299].length() < 1.0);
+    let mut velocity_changes = velocities.windows(2).map(|pair| pair[1] - pair[0]);
+    assert!(velocity_changes.all(|change| change.x.abs() < 2.0 && change.z.abs() < 20.0));
 }
 
 #[test]
-fn a_pause_between_two_moves_stands_still() {
+fn the_camera_is_stationary_between_two_keyframes_at_the_same_position() {
     let route = route(&film(&[(0.0, -900.0, 0.0), (2.0, 0.0, 0.0), (6.0, 0.0, 0.0), (7.0, 300.0, 0.0)]));
     assert!((20..=60).all(|tenth| route.pose(f64::from(tenth) / 10.0).camera.eye == DVec3::Z * 100.0));
 }
 
 #[test]
-fn an_orbit_is_round_and_faces_its_middle() {
-    let from = Camera { eye: DVec3::new(0.0, -500.0, 300.0), heading: 0.0, pitch: -30.0 };
-    let route = route(&orbit(from, DVec2::ZERO, 12.0, 45.0));
+fn an_orbit_is_circular_and_faces_its_center() {
+    let start = Camera { eye: DVec3::new(0.0, -500.0, 300.0), heading: 0.0, pitch: -30.0 };
+    let route = route(&orbit(start, DVec2::ZERO, 12.0, 45.0));
     for Camera { eye, heading, .. } in (0..240).map(|step| route.pose(f64::from(step) / 20.0).camera) {
         let inward = DVec2::from_angle(-heading.to_radians()).rotate(DVec2::Y);
         assert!((eye.truncate() + 500.0 * inward).length() < 1.0, "{eye} at {heading}");
@@ -50,12 +53,12 @@ fn an_orbit_is_round_and_faces_its_middle() {
 }
 
 #[test]
-fn the_sun_follows_the_clock_or_its_angles() {
-    let at = |time: &str| Sun { time: Some(time.to_owned().try_into().unwrap()), ..Sun::default() };
+fn the_sun_is_interpolated_by_clock_time_or_by_angles() {
+    let sun_at = |time: &str| Sun { time: Some(time.to_owned().try_into().unwrap()), ..Sun::default() };
     let mut film = hold(film(&[(0.0, 0.0, 0.0)]).keyframes[0].camera, 8.0, 45.0);
-    film.sweep_sun(at("2026-06-21 06:00"), at("2026-06-21 18:00"));
-    assert_eq!(route(&film).pose(2.0).sun, Some(at("2026-06-21 09:00")));
-    let toward = |azimuth, elevation| Sun { azimuth, elevation, ..Sun::default() };
-    film.sweep_sun(toward(340.0, 10.0), toward(60.0, 30.0));
-    assert_eq!(route(&film).pose(4.0).sun, Some(toward(20.0, 20.0)));
+    film.sweep_sun(sun_at("2026-06-21 06:00"), sun_at("2026-06-21 18:00"));
+    assert_eq!(route(&film).pose(2.0).sun, Some(sun_at("2026-06-21 09:00")));
+    let sun_from = |azimuth, elevation| Sun { azimuth, elevation, ..Sun::default() };
+    film.sweep_sun(sun_from(340.0, 10.0), sun_from(60.0, 30.0));
+    assert_eq!(route(&film).pose(4.0).sun, Some(sun_from(20.0, 20.0)));
 }
