@@ -1,4 +1,4 @@
-//! Coordinate reference systems, as values that threads can share.
+//! Coordinate reference systems. A CRS is stored as WKT text, because GDAL's handles cannot be shared between threads.
 
 use gdal::spatial_ref::{AxisMappingStrategy, SpatialRef};
 use glam::DVec2;
@@ -7,16 +7,16 @@ use serde::{Deserialize, Serialize};
 use crate::source::driver;
 use crate::{Error, Result};
 
-/// A horizontal CRS, held as WKT. It has no vertical part, so no transform can shift a height.
+/// A horizontal CRS, stored as WKT. The vertical component is removed, so that no transform can change a height.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Crs(String);
 
 impl Crs {
-    /// The system of what does not say where on Earth it lies.
+    /// The WKT of the local CRS that is given to data with no georeferencing.
     pub(crate) const UNPLACED: &str = r#"LOCAL_CS["Unplaced",UNIT["metre",1]]"#;
 
-    /// Whether a point could be a longitude and a latitude, even in grads.
+    /// Whether a point is in the range of a longitude and a latitude, in degrees or in grads.
     pub(crate) fn may_be_degrees(point: DVec2) -> bool {
         point.x.abs() <= 400.0 && point.y.abs() <= 100.0
     }
@@ -25,39 +25,43 @@ impl Crs {
         &self.0
     }
 
-    /// Reads an authority's code such as `EPSG:4326`, WKT, or a PROJ string.
+    /// Parses an authority code such as `EPSG:4326`, WKT, or a PROJ string.
     pub fn parse(text: &str) -> Result<Self> {
         Self::of(&parse_definition(text)?)
     }
 
+    /// The horizontal component of a GDAL spatial reference.
     pub(crate) fn of(reference: &SpatialRef) -> Result<Self> {
-        let flat = reference.clone();
-        // SAFETY: `flat` owns a live handle.
-        unsafe { gdal_sys::OSRDemoteTo2D(flat.to_c_hsrs(), std::ptr::null()) };
+        let horizontal = reference.clone();
+        // SAFETY: `horizontal` owns a live handle.
+        unsafe { gdal_sys::OSRDemoteTo2D(horizontal.to_c_hsrs(), std::ptr::null()) };
         let export = |format: &std::ffi::CStr| {
-            let (options, mut text) = ([format.as_ptr(), std::ptr::null()], std::ptr::null_mut());
-            // SAFETY: as above; `options` ends in null, and the text that GDAL allocates is checked
-            // for null, copied, and freed once.
+            let options = [format.as_ptr(), std::ptr::null()];
+            let mut text = std::ptr::null_mut();
+            // SAFETY: `horizontal` owns a live handle, and `options` ends in null. The text that GDAL allocates is
+            // checked for null, copied, and freed once.
             unsafe {
-                gdal_sys::OSRExportToWktEx(flat.to_c_hsrs(), &mut text, options.as_ptr());
+                gdal_sys::OSRExportToWktEx(horizontal.to_c_hsrs(), &mut text, options.as_ptr());
                 let wkt = (!text.is_null()).then(|| std::ffi::CStr::from_ptr(text).to_string_lossy().into_owned());
                 gdal_sys::VSIFree(text.cast());
                 wkt.filter(|wkt| !wkt.is_empty())
             }
         };
-        // The text is compared, and names cached tiles. In the later form WGS 84 is a datum or an ensemble,
-        // by which files PROJ met before, so that form is only for what the earlier cannot say.
+        // The WKT must be stable, because it is compared and is part of cache keys. In WKT2:2019, PROJ writes WGS 84 as
+        // a datum or as an ensemble, depending on which files it has read before. That version is therefore used only
+        // for a CRS that WKT2:2015 cannot express.
         let wkt = export(c"FORMAT=WKT2_2015").or_else(|| export(c"FORMAT=WKT2_2019"));
         wkt.map(Self).ok_or_else(|| Error::Crs("the coordinate system is empty".into()))
     }
 
+    /// Creates a GDAL spatial reference, with easting or longitude as the first axis.
     pub(crate) fn reference(&self) -> Result<SpatialRef> {
         let mut reference = SpatialRef::from_wkt(&self.0).map_err(crs_error)?;
         reference.set_axis_mapping_strategy(AxisMappingStrategy::TraditionalGisOrder);
         Ok(reference)
     }
 
-    /// The authority's code if there is one, or else the name.
+    /// A short name to display: the authority code, such as `EPSG:27700`, or else the CRS's name.
     pub fn label(&self) -> String {
         let reference = self.reference().ok();
         let label = reference.and_then(|reference| reference.authority().ok().or_else(|| reference.name()));
@@ -68,22 +72,23 @@ impl Crs {
         self.reference().is_ok_and(|reference| reference.is_geographic())
     }
 
-    /// The length of the unit, unless it is an angle.
+    /// The length of the CRS's linear unit. `None` for a geographic CRS.
     pub fn metres_per_unit(&self) -> Option<f64> {
         let reference = self.reference().ok()?;
         (!reference.is_geographic()).then(|| reference.linear_units())
     }
 
-    /// Longitude and latitude on the same datum. A building site's own system has none.
+    /// The geographic CRS on the same datum. `None` for a local engineering CRS, such as a building site's grid.
     pub fn geographic(&self) -> Option<Self> {
         let reference = self.reference().ok().filter(|reference| !reference.is_local())?;
         Self::of(&reference.geog_cs().ok()?).ok()
     }
 
-    /// A point of this geographic CRS, which may count grads or start from Paris, in the usual terms.
+    /// Converts a point in this geographic CRS to degrees, with longitude from Greenwich. The CRS itself may use grads,
+    /// or another prime meridian such as Paris.
     pub(crate) fn degrees_from_greenwich(&self, point: DVec2) -> Result<DVec2> {
         let reference = self.reference()?;
-        // SAFETY: `reference` owns a live handle, and GDAL takes null for the name that is not wanted.
+        // SAFETY: `reference` owns a live handle, and GDAL accepts null for the output of the meridian's name.
         let meridian = unsafe { gdal_sys::OSRGetPrimeMeridian(reference.to_c_hsrs(), std::ptr::null_mut()) };
         let degrees = point * reference.angular_units().to_degrees();
         Ok(degrees.with_x((degrees.x + meridian + 180.0).rem_euclid(360.0) - 180.0))
@@ -114,11 +119,11 @@ impl Crs {
     }
 }
 
-/// Reads a definition whole, with its vertical part if it has one.
+/// Parses a CRS definition, and keeps its vertical component if it has one.
 pub(crate) fn parse_definition(text: &str) -> Result<SpatialRef> {
     driver::initialise();
     let text = text.trim_start_matches('\u{feff}').trim();
-    // GDAL would fetch a URL, and the network is used only for data that the user names.
+    // Reject URLs, which GDAL would fetch. Escarp uses the network only for data that the user names.
     let reference = (!text.starts_with("http")).then(|| SpatialRef::from_definition(text).ok());
     reference.flatten().ok_or_else(|| {
         let start: String = text.chars().take(40).collect();

@@ -1,4 +1,4 @@
-//! The scene's one flat frame in metres, and how it is chosen from the base DEM.
+//! The scene's planar coordinate frame, in metres, and how that frame is chosen from the base DEM.
 
 use glam::{DMat2, DVec2};
 use serde::{Deserialize, Serialize};
@@ -7,37 +7,41 @@ use super::{Crs, MapCoords, Rect, Transform};
 use crate::source::Raster;
 use crate::{Error, Result};
 
-/// Beyond this width no flat frame is true to scale within about 1%.
+/// The greatest width at which a planar frame can be true to scale within about 1%.
 pub const WIDEST_SCENE_M: f64 = 2_000_000.0;
+/// A DEM's own projection is used only if its scale factor is within this distance of 1.
 const SCALE_TOLERANCE: f64 = 0.01;
 
+/// The projection and the sample grid that all of a scene's layers are placed in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
-    /// Scene coordinates are this CRS's, converted to metres.
+    /// The projected or local CRS of the scene. Scene coordinates are its coordinates, converted to metres.
     pub crs: Crs,
-    /// The base DEM's own CRS, in which coordinates are shown and typed.
+    /// The base DEM's own CRS, in which the user sees and enters coordinates.
     pub map_crs: Crs,
-    /// One sample of the lattice, in scene coordinates.
+    /// The position of one of the base DEM's samples, in scene coordinates. The grid is aligned with this point.
     pub sample: [f64; 2],
+    /// The distance between the grid's samples.
     pub cell_m: f64,
-    /// Where true north lies at the base DEM's centre, in degrees clockwise from the y axis.
+    /// The direction of true north at the base DEM's centre, in degrees clockwise from the y axis.
     pub true_north: f64,
-    /// The longitude and latitude of that centre in degrees, if the CRS is tied to the Earth.
+    /// The longitude and latitude of the base DEM's centre, in degrees. `None` for a local CRS.
     pub place: Option<[f64; 2]>,
-    /// False for a DEM that is wider than [`WIDEST_SCENE_M`], which is shown as a flat map.
+    /// False if the DEM is wider than [`MAX_TRUE_SCALE_WIDTH_M`]. Such a DEM is shown as a flat map.
     pub is_true_to_scale: bool,
 }
 
 impl Frame {
-    /// The DEM's own CRS if that is projected and true to scale, or else a projection centred on it.
+    /// Chooses the frame for a base DEM. Uses the DEM's own CRS if that is projected and true to scale, and otherwise
+    /// a projection centred on the DEM.
     pub fn of(dem: &Raster) -> Result<Self> {
         Self::choose(dem).map_err(|error| Error::file(&dem.path, error))
     }
 
     fn choose(dem: &Raster) -> Result<Self> {
         let center = dem.map_from_pixel.transform_point2(dem.sample_rect().center());
-        let in_map =
-            |steps| dem.sample_rect().ring(steps).into_iter().map(|at| dem.map_from_pixel.transform_point2(at));
+        let boundary_in_map =
+            |steps| dem.sample_rect().ring(steps).into_iter().map(|pixel| dem.map_from_pixel.transform_point2(pixel));
         let mut frame = Self {
             crs: dem.crs.clone(),
             map_crs: dem.crs.clone(),
@@ -48,56 +52,60 @@ impl Frame {
             is_true_to_scale: true,
         };
         if let Some(geographic) = dem.crs.geographic() {
-            let place = Transform::new(&dem.crs, &geographic)?.point(center);
-            if !place.is_finite() || place.y.abs() > 100.0 {
+            let lon_lat = Transform::new(&dem.crs, &geographic)?.point(center);
+            if !lon_lat.is_finite() || lon_lat.y.abs() > 100.0 {
                 let label = dem.crs.label();
                 return Err(Error::Crs(format!("its coordinates lie outside {label}; set the layer's crs")));
             }
-            frame.place = Some(geographic.degrees_from_greenwich(place)?.into());
-            let local = geographic.local_projection(place)?;
+            frame.place = Some(geographic.degrees_from_greenwich(lon_lat)?.into());
+            let local = geographic.local_projection(lon_lat)?;
             let local_from_map = Transform::new(&dem.crs, &local)?;
-            let ring: Vec<_> = in_map(8).map(|at| local_from_map.point(at)).collect();
-            frame.is_true_to_scale =
-                ring.iter().all(|point| point.is_finite()) && Rect::around(ring).size().max_element() <= WIDEST_SCENE_M;
-            let slope = |at| slope_of(|point| local_from_map.point(point), at);
-            let is_true = |unit_m: f64| in_map(2).all(|at| is_true_to_scale(slope(at) / unit_m));
+            let boundary: Vec<_> = boundary_in_map(8).map(|point| local_from_map.point(point)).collect();
+            frame.is_true_to_scale = boundary.iter().all(|point| point.is_finite())
+                && Rect::around(boundary).size().max_element() <= WIDEST_SCENE_M;
+            let jacobian_at = |in_map| slope_of(|point| local_from_map.point(point), in_map);
+            let is_dem_crs_true =
+                |unit_m: f64| boundary_in_map(2).all(|point| is_true_to_scale(jacobian_at(point) / unit_m));
             match dem.crs.metres_per_unit() {
-                Some(unit_m) if !frame.is_true_to_scale || is_true(unit_m) => {
-                    let north = slope(center).inverse() * DVec2::Y;
+                // Keep the DEM's projection if it is true to scale, or if no projection could be.
+                Some(unit_m) if !frame.is_true_to_scale || is_dem_crs_true(unit_m) => {
+                    let north = jacobian_at(center).inverse() * DVec2::Y;
                     frame.true_north = north.x.atan2(north.y).to_degrees();
                 }
-                None if !frame.is_true_to_scale => frame.crs = geographic.world_projection(place)?,
+                None if !frame.is_true_to_scale => frame.crs = geographic.world_projection(lon_lat)?,
                 _ => frame.crs = local,
             }
         }
 
-        let coords = MapCoords::new(&frame, &dem.crs)?;
-        let to_scene = |pixel| coords.to_scene(dem.map_from_pixel.transform_point2(pixel));
-        // Differences of large coordinates round; the geotransform does not.
-        let cell = match frame.crs == dem.crs {
-            true => dem.map_from_pixel.matrix2 * coords.unit_m,
+        let transform = MapCoords::new(&frame, &dem.crs)?;
+        let to_scene = |pixel| transform.to_scene(dem.map_from_pixel.transform_point2(pixel));
+        // Use the geotransform where possible, because finite differences of large coordinates have rounding errors.
+        let pixel_axes = match frame.crs == dem.crs {
+            true => dem.map_from_pixel.matrix2 * transform.unit_m,
             false => slope_of(to_scene, dem.sample_rect().center()),
         };
-        frame.cell_m = cell_for(cell, coords.is_geographic) / dem.subdivision();
+        frame.cell_m = cell_for(pixel_axes, transform.is_geographic) / dem.subdivision();
         frame.sample = to_scene(dem.sample_rect().min).into();
         Ok(frame)
     }
 }
 
-/// The shorter side of a pixel. Towards a pole, one in degrees is narrower than any detail that it holds.
-pub(crate) fn cell_for(pixel: DMat2, is_geographic: bool) -> f64 {
-    let sides = DVec2::new(pixel.x_axis.length(), pixel.y_axis.length());
+/// The cell size that preserves a raster's detail: the shorter side of its pixel, whose sides are the columns of
+/// `pixel_axes`. Geographic pixels become narrow near the poles without holding more detail, so for those the result is
+/// at least a third of the pixel's height.
+pub(crate) fn cell_for(pixel_axes: DMat2, is_geographic: bool) -> f64 {
+    let sides = DVec2::new(pixel_axes.x_axis.length(), pixel_axes.y_axis.length());
     sides.min_element().max(if is_geographic { sides.y / 3.0 } else { 0.0 })
 }
 
-/// What a step of one unit along each axis becomes under `map`.
-pub(crate) fn slope_of(map: impl Fn(DVec2) -> DVec2, at: DVec2) -> DMat2 {
-    let step = |axis: DVec2| map(at + axis / 2.0) - map(at - axis / 2.0);
+/// The Jacobian of `transform` at `point`, from central differences with a step of one unit.
+pub(crate) fn slope_of(transform: impl Fn(DVec2) -> DVec2, point: DVec2) -> DMat2 {
+    let step = |axis: DVec2| transform(point + axis / 2.0) - transform(point - axis / 2.0);
     DMat2::from_cols(step(DVec2::X), step(DVec2::Y))
 }
 
-/// Mirrored axes, as in a south-and-west CRS, do not count as true.
-fn is_true_to_scale(slope: DMat2) -> bool {
+/// Whether a Jacobian preserves length along both axes. Mirrored axes, as in a south-and-west CRS, do not count.
+fn is_true_to_scale(matrix: DMat2) -> bool {
     let is_unit = |axis: DVec2| (axis.length() - 1.0).abs() <= SCALE_TOLERANCE;
-    is_unit(slope.x_axis) && is_unit(slope.y_axis) && slope.determinant() > 0.0
+    is_unit(matrix.x_axis) && is_unit(matrix.y_axis) && matrix.determinant() > 0.0
 }

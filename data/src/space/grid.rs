@@ -1,21 +1,21 @@
-//! The lattice of samples, and the quadtree of tiles over it.
+//! The scene's regular grid of height samples, and the quadtree of tiles that covers it.
 
 use glam::{DVec2, IVec2};
 
 use super::{Frame, Rect};
 
-/// Cells along a tile's side.
+/// The number of cells along a tile's side.
 pub const TILE_CELLS: usize = 256;
-/// Cells along a block's side.
+/// The number of cells along the side of a block, which is the unit in which terrain is selected and meshed.
 pub const BLOCK_CELLS: usize = 16;
-/// How many times a tile halves before its parts are blocks of its own cells.
+/// The number of quadtree levels between a tile and the blocks that have the same cell size.
 pub const BLOCK_TIERS: i32 = (TILE_CELLS / BLOCK_CELLS).ilog2() as i32;
 
-/// A square of the quadtree. At `level` n it is as wide as 256 cells of 2ⁿ base cells each;
-/// levels below zero hold what is finer than the base DEM.
+/// A node of the quadtree. A tile at `level` n is 256 cells wide, and each of its cells is 2ⁿ base DEM cells wide.
+/// Negative levels hold data that is finer than the base DEM. `x` increases eastwards and `y` southwards.
 ///
-/// A block is named by the key of the tile that has the same outline, so its own cells are
-/// [`BLOCK_TIERS`] levels coarser than its key's.
+/// A block is identified by the key of the tile that covers the same square. A block has fewer cells than a tile, so
+/// its cells are [`BLOCK_TIERS`] levels coarser than its key's level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TileKey {
     pub level: i32,
@@ -24,9 +24,10 @@ pub struct TileKey {
 }
 
 impl TileKey {
+    /// The tile at `level` that contains a point in grid coordinates.
     pub fn containing(level: i32, in_grid: DVec2) -> Self {
-        let at = (in_grid / Self { level, x: 0, y: 0 }.span()).floor().as_ivec2();
-        Self { level, x: at.x, y: at.y }
+        let index = (in_grid / Self { level, x: 0, y: 0 }.span()).floor().as_ivec2();
+        Self { level, x: index.x, y: index.y }
     }
 
     pub fn xy(self) -> IVec2 {
@@ -35,7 +36,7 @@ impl TileKey {
 
     /// The width of one of the tile's cells, in base cells.
     pub fn cell(self) -> f64 {
-        // Sets the exponent directly: this is called in the innermost loops of selection.
+        // Computes 2^level by setting the exponent bits, because block selection calls this in its innermost loops.
         f64::from_bits(((1023 + self.level) as u64) << 52)
     }
 
@@ -49,52 +50,61 @@ impl TileKey {
         self.xy().as_dvec2() * self.span()
     }
 
+    /// The tile's extent, in grid coordinates.
     pub fn rect(self) -> Rect {
         Rect { min: self.corner(), max: self.corner() + self.span() }
     }
 
-    pub fn offset(self, by: IVec2) -> Self {
-        Self { x: self.x + by.x, y: self.y + by.y, ..self }
+    /// The tile on the same level that is `delta` tiles away.
+    pub fn offset(self, delta: IVec2) -> Self {
+        Self { x: self.x + delta.x, y: self.y + delta.y, ..self }
     }
 
+    /// The tile at `level` that contains this one. `level` must not be finer than this tile's.
     pub fn ancestor(self, level: i32) -> Self {
-        let up = (level - self.level).min(31);
-        Self { level, x: self.x >> up, y: self.y >> up }
+        let shift = (level - self.level).min(31);
+        Self { level, x: self.x >> shift, y: self.y >> shift }
     }
 
     pub fn parent(self) -> Self {
         self.ancestor(self.level + 1)
     }
 
-    /// In the order of their [`Self::quadrant`]s.
+    /// The four children, in the order of [`Self::quadrant`].
     pub fn children(self) -> [Self; 4] {
-        [0, 1, 2, 3].map(|q| Self { level: self.level - 1, x: 2 * self.x + q % 2, y: 2 * self.y + q / 2 })
+        [0, 1, 2, 3].map(|quadrant| Self {
+            level: self.level - 1,
+            x: 2 * self.x + quadrant % 2,
+            y: 2 * self.y + quadrant / 2,
+        })
     }
 
-    /// The place in the parent: 0 north-west, 1 north-east, 2 south-west, 3 south-east.
+    /// The tile's position in its parent: 0 north-west, 1 north-east, 2 south-west, 3 south-east.
     pub fn quadrant(self) -> usize {
         ((self.x & 1) + 2 * (self.y & 1)) as usize
     }
 }
 
-/// The part of the frame's lattice that holds the ground.
+/// The rectangle of the frame's sample grid that covers the terrain.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
     /// The north-west sample, in scene coordinates.
     pub origin: DVec2,
     pub cell_m: f64,
-    /// Cells from the first sample to the last.
+    /// The number of cells from the first sample to the last, along each axis.
     pub size: DVec2,
 }
 
 impl Grid {
+    /// The smallest grid that is aligned with the frame's samples and covers a rectangle in scene coordinates.
     pub fn covering(frame: &Frame, in_scene: Rect) -> Self {
-        // Rounding in a geotransform must not add a row of tiles.
+        // The tolerance in cells. Without it, a rounding error in a geotransform could add a whole row of tiles.
         const SLACK: f64 = 1e-3;
-        let lattice = Self { origin: frame.sample.into(), cell_m: frame.cell_m, size: DVec2::ZERO };
-        let cells = lattice.rect_to_grid(in_scene);
-        let (first, last) = ((cells.min + SLACK).floor(), (cells.max - SLACK).ceil());
-        Self { origin: lattice.to_scene(first), size: (last - first).max(DVec2::ONE), ..lattice }
+        let aligned = Self { origin: frame.sample.into(), cell_m: frame.cell_m, size: DVec2::ZERO };
+        let cells = aligned.rect_to_grid(in_scene);
+        let first = (cells.min + SLACK).floor();
+        let last = (cells.max - SLACK).ceil();
+        Self { origin: aligned.to_scene(first), size: (last - first).max(DVec2::ONE), ..aligned }
     }
 
     pub fn to_grid(&self, in_scene: DVec2) -> DVec2 {
@@ -110,30 +120,31 @@ impl Grid {
     }
 
     pub fn rect_to_scene(&self, in_grid: Rect) -> Rect {
-        let (north_west, south_east) = (self.to_scene(in_grid.min), self.to_scene(in_grid.max));
+        let north_west = self.to_scene(in_grid.min);
+        let south_east = self.to_scene(in_grid.max);
         Rect { min: north_west.min(south_east), max: north_west.max(south_east) }
     }
 
-    /// All of the grid, in grid coordinates.
+    /// The grid's extent, in grid coordinates.
     pub fn rect(&self) -> Rect {
         Rect { min: DVec2::ZERO, max: self.size }
     }
 
-    /// The one tile that covers everything.
+    /// The root of the quadtree: the tile that covers the whole grid.
     pub fn root(&self) -> TileKey {
         let level = (self.size.max_element() / TILE_CELLS as f64).log2().ceil().max(0.0);
         TileKey { level: level as i32, x: 0, y: 0 }
     }
 
-    /// The coarsest level that loses no detail of a source with such cells.
+    /// The coarsest level that keeps all the detail of a source whose cells are `cell_m` wide.
     pub fn level_for(&self, cell_m: f64) -> i32 {
-        // Cells a few percent finer than a level's are not worth four times the tiles.
+        // In levels. A source that is only a few percent finer than a level is not worth four times as many tiles.
         const TOLERANCE: f64 = 0.1;
         let level = ((cell_m / self.cell_m).log2() + TOLERANCE).floor() as i32;
         level.clamp(self.finest_level(), self.root().level)
     }
 
-    /// The depth at which the quadtree ends, so that a vertex anywhere in it fits an `i32`.
+    /// The finest level of the quadtree. The depth is limited so that the coordinates of every vertex fit in an `i32`.
     pub fn finest_level(&self) -> i32 {
         self.root().level - 26
     }

@@ -1,7 +1,7 @@
-//! The three coordinate spaces, and the ways between them.
+//! The three coordinate spaces, and the conversions between them.
 //!
 //! - *Map* coordinates are in some [`Crs`], easting or longitude first.
-//! - *Scene* coordinates are metres in the [`Frame`]: x east, y north, z up.
+//! - *Scene* coordinates are metres in the [`LocalFrame`]: x east, y north, z up.
 //! - *Grid* coordinates count the base DEM's cells east and south from the [`Grid`]'s corner.
 
 mod crs;

@@ -1,4 +1,4 @@
-//! An axis-aligned rectangle.
+//! An axis-aligned rectangle, and the clipping of segments and polygons to it.
 
 use glam::{DAffine2, DVec2};
 
@@ -9,9 +9,10 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// Contains no point. Its union with any rectangle is that rectangle.
     pub const EMPTY: Self = Self { min: DVec2::INFINITY, max: DVec2::NEG_INFINITY };
 
-    /// The least rectangle that holds the finite ones among `points`.
+    /// The bounding rectangle of `points`. Points that are not finite are ignored.
     pub fn around(points: impl IntoIterator<Item = DVec2>) -> Self {
         let finite = points.into_iter().filter(|point| point.is_finite());
         finite.fold(Self::EMPTY, |rect, point| rect.union(Self { min: point, max: point }))
@@ -25,6 +26,7 @@ impl Rect {
         Self { min: self.min.max(other.min), max: self.max.min(other.max) }
     }
 
+    /// Moves each side outwards by `margin`, or inwards if `margin` is negative.
     pub fn grown(self, margin: f64) -> Self {
         Self { min: self.min - margin, max: self.max + margin }
     }
@@ -33,7 +35,7 @@ impl Rect {
         self.min.cmpgt(self.max).any()
     }
 
-    /// Whether the two share more than an edge.
+    /// Whether the interiors intersect. Rectangles that only touch do not overlap.
     pub fn overlaps(self, other: Self) -> bool {
         self.min.cmplt(other.max).all() && other.min.cmplt(self.max).all()
     }
@@ -50,25 +52,26 @@ impl Rect {
         self.size().max(DVec2::ZERO).element_product()
     }
 
-    /// The bounds of its image.
-    pub fn mapped(self, by: DAffine2) -> Self {
-        Self::around(self.corners().map(|corner| by.transform_point2(corner)))
+    /// The bounding rectangle of this rectangle after an affine transform.
+    pub fn mapped(self, transform: DAffine2) -> Self {
+        Self::around(self.corners().map(|corner| transform.transform_point2(corner)))
     }
 
     pub fn center(self) -> DVec2 {
         self.min.midpoint(self.max)
     }
 
+    /// The point in the rectangle that is closest to `point`.
     pub fn nearest(self, point: DVec2) -> DVec2 {
         point.max(self.min).min(self.max)
     }
 
-    /// In turn from `min`, along x first.
+    /// The corners in order around the rectangle, starting at `min` and moving along x first.
     pub fn corners(self) -> [DVec2; 4] {
         [self.min, self.min.with_x(self.max.x), self.max, self.min.with_y(self.max.y)]
     }
 
-    /// A closed ring with `steps` segments on each side.
+    /// The boundary as a closed ring, with each side divided into `steps` segments.
     pub fn ring(self, steps: usize) -> Vec<DVec2> {
         let corners = self.corners();
         let point = |index: usize| {
@@ -78,36 +81,42 @@ impl Rect {
         (0..=4 * steps).map(point).collect()
     }
 
-    /// The part of a ring's inside that lies in the rectangle (Sutherland and Hodgman's method).
+    /// Clips a polygon ring to the rectangle, by the Sutherland-Hodgman algorithm.
     pub fn clip_ring(self, ring: &[DVec2]) -> Vec<DVec2> {
         let sides = [(0, self.min, 1.0), (1, self.min, 1.0), (0, self.max, -1.0), (1, self.max, -1.0)];
         sides.into_iter().fold(ring.to_vec(), |ring, (axis, corner, inward)| {
-            let depth = |point: DVec2| (point[axis] - corner[axis]) * inward;
-            let kept = |(&from, &to): (&DVec2, &DVec2)| {
-                let crosses = (depth(from) < 0.0) != (depth(to) < 0.0);
+            // Signed distance from this side: positive inside the rectangle.
+            let distance = |point: DVec2| (point[axis] - corner[axis]) * inward;
+            let clip_edge = |(&from, &to): (&DVec2, &DVec2)| {
+                let crosses = (distance(from) < 0.0) != (distance(to) < 0.0);
                 [
-                    (depth(from) >= 0.0).then_some(from),
-                    crosses.then(|| from.lerp(to, depth(from) / (depth(from) - depth(to)))),
+                    (distance(from) >= 0.0).then_some(from),
+                    crosses.then(|| from.lerp(to, distance(from) / (distance(from) - distance(to)))),
                 ]
             };
-            ring.iter().zip(ring.iter().cycle().skip(1)).flat_map(kept).flatten().collect()
+            ring.iter().zip(ring.iter().cycle().skip(1)).flat_map(clip_edge).flatten().collect()
         })
     }
 
-    /// The part of a segment that lies inside.
+    /// The part of a segment that is inside the rectangle, if any.
     pub fn clip(self, [from, to]: [DVec2; 2]) -> Option<[DVec2; 2]> {
-        self.clip_shares([from, to]).map(|shares| shares.map(|share| from + (to - from) * share))
+        self.clip_shares([from, to]).map(|fractions| fractions.map(|fraction| from + (to - from) * fraction))
     }
 
-    /// How far along a segment it enters and leaves (Liang and Barsky's method).
+    /// The fractions (0 to 1) along a segment at which it enters and leaves the rectangle, by the Liang-Barsky
+    /// algorithm. Returns `None` if the segment misses the rectangle.
     pub fn clip_shares(self, [from, to]: [DVec2; 2]) -> Option<[f64; 2]> {
-        let along = to - from;
-        let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
+        let direction = to - from;
+        let mut enter = 0.0_f64;
+        let mut leave = 1.0_f64;
         for axis in 0..2 {
-            let (to_min, to_max) = (self.min[axis] - from[axis], self.max[axis] - from[axis]);
-            if along[axis] != 0.0 {
-                let (a, b) = (to_min / along[axis], to_max / along[axis]);
-                (enter, leave) = (enter.max(a.min(b)), leave.min(a.max(b)));
+            let to_min = self.min[axis] - from[axis];
+            let to_max = self.max[axis] - from[axis];
+            if direction[axis] != 0.0 {
+                let at_min = to_min / direction[axis];
+                let at_max = to_max / direction[axis];
+                enter = enter.max(at_min.min(at_max));
+                leave = leave.min(at_min.max(at_max));
             } else if to_min > 0.0 || to_max < 0.0 {
                 return None;
             }

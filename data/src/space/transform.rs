@@ -1,4 +1,4 @@
-//! Moving points between coordinate systems through PROJ, and between any of them and the scene.
+//! Transforms points with PROJ: between two CRSs, and between a CRS and scene coordinates.
 
 use std::sync::Arc;
 
@@ -9,14 +9,14 @@ use parking_lot::Mutex;
 use super::{Crs, Frame};
 use crate::{Error, Result};
 
-/// Moves points from one CRS to another.
+/// Transforms points from one CRS to another. If the two are equal, PROJ is not used.
 #[derive(Clone)]
 pub struct Transform(Option<Arc<Mutex<Handle>>>);
 
 struct Handle(CoordTransform);
 
-// SAFETY: GDAL attaches a transformation to the calling thread's PROJ context on every use, so it
-// may change threads. The mutex keeps two from using it at once.
+// SAFETY: GDAL attaches a transformation to the calling thread's PROJ context on every use, so the transformation
+// can move between threads. The mutex prevents two threads from using it at once.
 unsafe impl Send for Handle {}
 
 impl Transform {
@@ -33,13 +33,13 @@ impl Transform {
         Ok(Self(Some(Arc::new(Mutex::new(Handle(handle))))))
     }
 
-    /// A point that has no place in the other CRS becomes NaN.
+    /// Transforms points in place. A point that cannot be transformed becomes NaN.
     pub fn apply(&self, points: &mut [DVec2]) {
         let Some(handle) = &self.0 else { return };
         let (mut xs, mut ys): (Vec<f64>, Vec<f64>) = points.iter().map(|point| (point.x, point.y)).unzip();
         let mut succeeded = vec![0; points.len()];
-        // SAFETY: the handle is live and locked, and each array holds as many values as are named.
-        // The safe wrapper is no use here: it fails a whole batch for one point.
+        // SAFETY: the handle is live and locked, and each array holds `points.len()` values.
+        // The gdal crate's safe wrapper is not used, because it fails the whole batch if one point fails.
         unsafe {
             gdal_sys::OCTTransformEx(
                 handle.lock().0.to_c_hct(),
@@ -55,6 +55,7 @@ impl Transform {
         }
     }
 
+    /// Transforms one point. Returns NaN if the point cannot be transformed.
     pub fn point(&self, point: DVec2) -> DVec2 {
         let mut points = [point];
         self.apply(&mut points);
@@ -62,14 +63,16 @@ impl Transform {
     }
 }
 
-/// Converts between some CRS's coordinates and the scene's. Points with no place become NaN.
+/// Converts between map coordinates in one CRS and scene coordinates. A point that cannot be converted becomes NaN.
 #[derive(Clone)]
 pub struct MapCoords {
     frame_from_map: Transform,
     map_from_frame: Transform,
-    /// Of the frame's CRS.
+    /// Metres per unit of the frame's CRS.
     pub(super) unit_m: f64,
+    /// The CRS of the map coordinates.
     pub crs: Crs,
+    /// The display name of `crs`; see [`Crs::label`].
     pub label: String,
     pub is_geographic: bool,
 }
