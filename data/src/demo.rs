@@ -1,5 +1,5 @@
-//! The demo that ships inside the binary: Colorado's Elk Mountains, with a trail, a lake, a forest and a hut
-//! that are made up.
+//! The demo scene, whose files are embedded in the binary: a DEM of Colorado's Elk Mountains, with a fictional trail,
+//! lake, forest and hut.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,8 +8,9 @@ use crate::pyramid::Cache;
 use crate::scene::{Edit, Scene, Setting};
 use crate::{Error, Result};
 
+/// The attribution of the demo's DEM.
 pub const CREDIT: &str = "Elevation: USGS 3DEP. The trail, lake, forest and hut are made up.";
-/// Within the cache.
+/// The subfolder of the cache into which the demo is unpacked.
 const FOLDER: &str = "demo";
 
 macro_rules! embedded {
@@ -36,14 +37,14 @@ const SETTINGS: [&str; 6] = [
     "layers.illustrative-trail.color=#ff6a2b",
 ];
 
-/// Unpacks the demo into the cache, so that it opens like any user's data, and lists its layers.
+/// Writes the demo's files into the cache, so that they open like any other data. Returns the path of each layer.
 pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
     let folder = cache.workable().map_err(Error::cache)?.join(FOLDER);
     let write = || -> std::io::Result<()> {
         std::fs::create_dir_all(&folder)?;
         for (name, bytes) in FILES {
-            // An untouched file keeps its time stamp, and with it its cached tiles.
-            if !std::fs::read(folder.join(name)).is_ok_and(|found| found == bytes) {
+            // Identical files are not rewritten: a new modification time would invalidate their cached tiles.
+            if !std::fs::read(folder.join(name)).is_ok_and(|existing| existing == bytes) {
                 let mut file = tempfile::NamedTempFile::new_in(&folder)?;
                 file.write_all(bytes)?;
                 file.persist(folder.join(name))?;
@@ -56,15 +57,17 @@ pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
     Ok(layers.map(|(name, _)| folder.join(name)).collect())
 }
 
-/// A project that was saved from the demo outlasts the cache.
+/// Unpacks the demo again if the scene uses demo files that are missing. That happens when a project was saved from the
+/// demo and the cache was then cleared.
 pub(crate) fn restore(scene: &Scene, cache: &Cache) {
-    let is_ours = |path: &Path| FILES.iter().any(|(name, _)| path.ends_with(Path::new(FOLDER).join(name)));
-    if scene.layers.iter().any(|layer| is_ours(&layer.path) && !layer.path.exists()) {
-        // If it fails, the layers say that their files are missing.
+    let is_demo_file = |path: &Path| FILES.iter().any(|(name, _)| path.ends_with(Path::new(FOLDER).join(name)));
+    if scene.layers.iter().any(|layer| is_demo_file(&layer.path) && !layer.path.exists()) {
+        // An error can be ignored here, because the layers will report their missing files.
         unpack(cache).ok();
     }
 }
 
+/// Unpacks the demo, and returns its scene with the layers styled.
 pub fn scene(cache: &Cache) -> Result<Scene> {
     let mut scene = Scene::default();
     scene.apply(Edit::AddLayers(crate::source::layers_in(&unpack(cache)?)));

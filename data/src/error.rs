@@ -1,4 +1,4 @@
-//! What can go wrong, in words that name the file, the cause and the way out.
+//! The crate's error type. A message names the file, the cause and, where possible, the remedy.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -7,26 +7,33 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
+    /// A file cannot be read or written, or its contents are invalid.
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: String },
-    /// A setting of the file's layer would let it open.
+    /// A file cannot be opened with its layer's current settings, but the user can fix that by changing a setting.
     #[error("{}: {cause}", path.display())]
     Unsettled { path: PathBuf, cause: String },
+    /// A remote source cannot be reached.
     #[error("{}: it cannot be fetched ({cause}); check the URL and the connection", path.display())]
     Offline { path: PathBuf, cause: String },
+    /// A setting or a command-line flag has an unknown key or an invalid value.
     #[error("cannot set {key}: {cause}")]
     Setting { key: String, cause: String },
+    /// A CRS is invalid, or there is no transform between two CRSs.
     #[error("{0}")]
     Crs(String),
+    /// The tile cache cannot be written.
     #[error("cannot write the tile cache: {0}; free some space or set ESCARP_CACHE_DIR")]
     Cache(String),
     #[error("there is no elevation; add an elevation file, such as a GeoTIFF DEM")]
     NoElevation,
-    /// An item cannot be worked out as it stands.
+    /// An analysis or a film cannot be computed from its current inputs.
     #[error("{0}")]
     Analysis(String),
+    /// The terrain materials that `look.materials` names cannot be loaded.
     #[error("{0} (in look.materials)")]
     Materials(String),
+    /// An internal failure, such as a caught panic. The text says what Escarp was doing.
     #[error("Escarp failed while {0}, which is a fault in it; please report it")]
     Bug(&'static str),
     #[error("cancelled")]
@@ -34,6 +41,7 @@ pub enum Error {
 }
 
 impl Error {
+    /// Creates an [`Error::File`].
     pub fn file(path: &Path, cause: impl Display) -> Self {
         Self::File { path: path.to_owned(), cause: cause.to_string() }
     }
@@ -46,34 +54,38 @@ impl Error {
         Self::file(path, format!("the file is damaged or cut short; fetch it again ({cause})"))
     }
 
-    /// It names the file alone, which may be in a scratch folder.
+    /// A write error. The message gives only the file name, because the path may be in a temporary folder.
     pub(crate) fn unwritten(path: &Path, cause: impl Display) -> Self {
         Self::file(path.file_name().map_or(path, Path::new), format!("it cannot be written ({cause})"))
     }
 
-    /// A fault of a tile, as one of the mosaic in this folder.
+    /// Turns an error about one file in a mosaic's `folder` into an error about the mosaic, which names that file in
+    /// its cause. Other errors are returned unchanged.
     pub(crate) fn within(self, folder: &Path) -> Self {
-        let tile = self.path().and_then(|path| path.strip_prefix(folder).ok()).filter(|it| it.file_name().is_some());
+        let relative_path = self.path().and_then(|path| path.strip_prefix(folder).ok());
+        let tile = relative_path.filter(|path| path.file_name().is_some());
         match (&self, tile) {
             (Self::File { cause, .. }, Some(tile)) => Self::file(folder, format!("{}: {cause}", tile.display())),
             _ => self,
         }
     }
 
-    /// A panic would otherwise leave those who wait for `work` waiting for ever.
-    pub fn catching<T>(doing: &'static str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or(Err(Self::Bug(doing)))
+    /// Runs `work`, and turns a panic into [`Error::Bug`], so that threads that wait for the result do not hang.
+    /// `activity` completes the sentence "Escarp failed while ...".
+    pub fn catching<T>(activity: &'static str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or(Err(Self::Bug(activity)))
     }
 
     pub(crate) fn cache(cause: impl Display) -> Self {
         Self::Cache(cause.to_string())
     }
 
+    /// Creates an [`Error::Materials`].
     pub fn materials(cause: impl Display) -> Self {
         Self::Materials(cause.to_string())
     }
 
-    /// The layer's file that is at fault, if one is.
+    /// The path or URL that the error is about, if there is one.
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File { path, .. } | Self::Unsettled { path, .. } | Self::Offline { path, .. } => Some(path),

@@ -1,10 +1,15 @@
-//! Everything Escarp knows about a place, with no window and no graphics device.
+//! Escarp's geospatial data: reading, tiling, analysis and export. Needs no window and no graphics device.
 //!
-//! Data flows one way. A [`scene::Scene`] names files; each opens as a [`source`]; a
-//! [`site::Site`] places the sources in one [`space`] and cuts them into a [`pyramid`] of tiles;
-//! features become [`vector`] tiles and [`objects`]; [`paging`] keeps the tiles that a view wants in memory.
-//! [`analysis`] measures the terrain from the sources themselves. [`film`] moves the camera, and [`export`] writes
-//! pictures and models.
+//! Data flows in one direction:
+//!
+//! 1. A [`scene::Scene`] lists the files and their settings.
+//! 2. Each file is opened as a [`source`].
+//! 3. A [`site::Site`] projects the sources into one coordinate [`space`], and cuts rasters into a [`pyramid`] of
+//!    tiles. Features become [`vector`] tiles and 3D [`objects`].
+//! 4. [`paging`] keeps the tiles that a view needs in memory.
+//!
+//! [`analysis`] measures the terrain directly from the sources. [`film`] animates the camera, and [`export`] writes
+//! images and 3D models.
 
 pub mod analysis;
 pub mod demo;

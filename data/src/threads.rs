@@ -1,24 +1,28 @@
-//! Sharing work among the cores.
+//! A parallel map over all CPU cores, and thread priorities.
 
-/// How many threads share a job that should use every core.
+/// The number of threads to start for a job that should use every core.
 pub fn core_count() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Maps on all cores, and keeps the order.
+/// Applies `work` to each item, with one thread per core. The results are in the order of the items.
 pub fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     std::thread::scope(|scope| {
-        let shares = items.chunks(items.len().div_ceil(core_count()).max(1));
-        let threads: Vec<_> = shares.map(|share| scope.spawn(|| share.iter().map(&work).collect::<Vec<_>>())).collect();
-        threads.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        let chunks = items.chunks(items.len().div_ceil(core_count()).max(1));
+        let threads: Vec<_> = chunks.map(|chunk| scope.spawn(|| chunk.iter().map(&work).collect::<Vec<_>>())).collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     })
 }
 
-/// Lets frames come before the calling thread and those that it starts, which matters where the CPU draws them too.
+/// Lowers the priority of the calling thread and of the threads that it later starts, so that rendering is scheduled
+/// first. This matters most with a software renderer, which competes for the same cores. Has an effect only on Linux.
 pub fn give_way_to_frames() {
-    // Elsewhere niceness belongs to the whole process.
+    // On other systems, `nice` applies to the whole process.
     #[cfg(target_os = "linux")]
-    // SAFETY: it only changes how this thread is scheduled.
+    // SAFETY: `nice` only changes how this thread is scheduled.
     unsafe {
         libc::nice(15);
     }
