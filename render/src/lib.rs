@@ -1,7 +1,7 @@
-//! Draws a site. It knows nothing of windows, and reads no files itself.
+//! Renders a site. This crate has no window code and reads no files itself.
 //!
-//! Each frame, on the CPU, `terrain` selects and meshes blocks for a [`Viewpoint`] from the resident tiles, and
-//! `vectors` chooses the lines, labels and objects. The passes then fill a G-buffer and light it.
+//! In each frame, on the CPU, `terrain` selects and meshes blocks for a [`Viewpoint`] from the resident tiles, and
+//! `vectors` selects the lines, labels and objects. The GPU passes then fill a G-buffer and light it.
 
 mod device;
 mod light;
@@ -28,6 +28,7 @@ pub use still::Still;
 pub use vectors::{Lettering, Thing};
 pub use viewpoint::{Piece, Viewpoint};
 
+/// A failure to create the graphics device or to render an image.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

@@ -1,4 +1,4 @@
-//! Questions about what the renderer last selected: what lies under a pixel, and where the ground is.
+//! Picking and height queries. They run on the CPU, against what the renderer last selected.
 
 use escarp_data::objects::Instance;
 use escarp_data::scene::LayerId;
@@ -9,44 +9,52 @@ use crate::terrain::{Drape, Ground};
 use crate::{Renderer, Thing, Viewpoint};
 
 impl Renderer {
-    /// The ground under a pixel of the shot that was last selected, in scene coordinates.
+    /// The terrain point under a pixel of the last selected frame, in scene coordinates.
     pub fn pick(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<DVec3> {
         Drape::new(&Ground::of(site, &self.pager.pool), &self.selection, &self.mesh)
             .hit(viewpoint, viewpoint.ray(pixel))
     }
 
-    /// The first object behind a pixel that the ground does not hide, with the point of the scene where it is met.
+    /// The nearest object under a pixel, unless the terrain hides it, with the hit point in scene coordinates.
     pub fn pick_object(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<(DVec3, Thing)> {
-        let (depth, thing) = self.objects.hit(viewpoint, viewpoint.ray(pixel), |_| true)?;
-        let is_nearer = |ground| depth < viewpoint.in_view(viewpoint.relative(ground)).z;
+        let (depth, target) = self.objects.hit(viewpoint, viewpoint.ray(pixel), |_| true)?;
+        let is_in_front_of = |terrain_point| depth < viewpoint.in_view(viewpoint.relative(terrain_point)).z;
         self.pick(site, viewpoint, pixel)
-            .is_none_or(is_nearer)
-            .then(|| (viewpoint.in_scene(viewpoint.ray(pixel) * depth), thing))
+            .is_none_or(is_in_front_of)
+            .then(|| (viewpoint.in_scene(viewpoint.ray(pixel) * depth), target))
     }
 
-    /// The line, dot or object at a pixel. `drawn` is the size of the picture that was last drawn.
-    pub fn pick_thing(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2, drawn: glam::UVec2) -> Option<Thing> {
+    /// The line, dot or object at a pixel. `drawn_size` is the size of the last frame, which may be downscaled.
+    pub fn pick_thing(
+        &self,
+        site: &Site,
+        viewpoint: &Viewpoint,
+        pixel: DVec2,
+        drawn_size: glam::UVec2,
+    ) -> Option<Thing> {
         const LEEWAY_PX: f64 = 4.0;
-        let (object, scale) =
-            (self.pick_object(site, viewpoint, pixel), f64::from(drawn.y) / f64::from(viewpoint.size.y));
-        // Ground seen at a low angle is much farther off a few pixels up.
-        let surface = object.map(|it| it.0).or_else(|| self.pick(site, viewpoint, pixel - DVec2::Y * 2.0 * LEEWAY_PX));
-        let farthest_m = surface.map_or(f64::INFINITY, |at| 1.02 * viewpoint.in_view(viewpoint.relative(at)).z);
-        self.strokes.pick(pixel * scale, (LEEWAY_PX * scale) as f32, farthest_m).or(object.map(|it| it.1))
+        let object = self.pick_object(site, viewpoint, pixel);
+        let scale = f64::from(drawn_size.y) / f64::from(viewpoint.size.y);
+        // The terrain is sampled above the cursor: at a grazing angle, a line a few pixels up is much farther away.
+        let pixel_above = pixel - DVec2::Y * 2.0 * LEEWAY_PX;
+        let surface = object.map(|(point, _)| point).or_else(|| self.pick(site, viewpoint, pixel_above));
+        let max_depth_m = surface.map_or(f64::INFINITY, |point| 1.02 * viewpoint.in_view(viewpoint.relative(point)).z);
+        let stroke = self.strokes.pick(pixel * scale, (LEEWAY_PX * scale) as f32, max_depth_m);
+        stroke.or(object.map(|(_, target)| target))
     }
 
-    /// Whether a building or a model stands between the eye and a relative point.
+    /// Whether a building or a model is between the eye and a point in relative coordinates. Trees do not count.
     pub fn is_walled(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
-        self.objects.hit(viewpoint, relative, Instance::is_solid).is_some_and(|(share, _)| share < 1.0)
+        self.objects.hit(viewpoint, relative, Instance::is_solid).is_some_and(|(fraction, _)| fraction < 1.0)
     }
 
-    /// Where one copy of a model is drawn: the transform from its group to the scene.
+    /// The transform from model to scene coordinates with which one copy of a model is drawn.
     pub fn stance(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
         self.objects.stance(layer, copy)
     }
 
-    /// The finest loaded height at a place in the scene; `None` over a void or outside.
-    pub fn height(&self, site: &Site, in_scene: DVec2) -> Option<f64> {
-        Ground::of(site, &self.pager.pool).height(site.grid.to_grid(in_scene))
+    /// The finest loaded height at a position in scene coordinates. `None` over a void or outside the terrain.
+    pub fn height(&self, site: &Site, scene_pos: DVec2) -> Option<f64> {
+        Ground::of(site, &self.pager.pool).height(site.grid.to_grid(scene_pos))
     }
 }

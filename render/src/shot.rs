@@ -1,4 +1,4 @@
-//! What a picture is of, and how well it is drawn.
+//! The input of one frame: what to draw, from which viewpoint, and at what quality.
 
 use escarp_data::scene::{Camera, Preset, Scene, View};
 use escarp_data::site::Site;
@@ -6,88 +6,104 @@ use glam::DVec3;
 
 use crate::Viewpoint;
 
-/// Texels then look between 0.7 and 1.4 pixels wide.
+/// The maximum on-screen width of a texel. With this value, texels are between 0.7 and 1.4 pixels wide.
 pub const TEXEL_PX: f64 = std::f64::consts::SQRT_2;
 
+/// The settings that trade image quality against frame time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quality {
+    /// The maximum screen-space error of the terrain mesh, in pixels of the rendered image.
     pub error_px: f64,
-    /// How many jittered samples make the picture.
+    /// The number of jittered samples that are averaged for each pixel.
     pub samples: u32,
-    /// How many of the screen's pixels one of the picture's spans. Lines keep their width on the screen.
+    /// The downscale factor: the width of one rendered pixel, in screen pixels. Lines keep their width on screen.
     pub pixel_size: u32,
-    /// The most samples of a photo to take along a pixel's footprint.
+    /// The maximum number of anisotropic filtering samples of the imagery for one pixel.
     pub taps: u32,
-    /// Shadows are found at every nth pixel of the picture, and ambient light at every 2nth.
+    /// With a stride of n, shadows are computed at every nth pixel, and ambient light at every 2nth.
     pub light_stride: u32,
-    /// A frame's budget of surfel rays, for each tile of the screen. With none, surfels stay as they are.
+    /// The budget of surfel rays in one frame, for each screen tile. With zero, the surfels are not updated.
     pub rays_per_tile: u32,
+    /// The effects that are skipped or reduced to save time.
     pub spared: Spared,
 }
 
-/// What a hurried picture goes without.
+/// The effects that a frame skips or reduces to save time. The default cuts nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Spared {
-    /// Every surface then has the ambient light of an open slope.
+    /// Skips the surfels. Every surface then receives the ambient light of an unoccluded slope.
     pub surfels: bool,
-    /// The ground keeps its materials' colours.
+    /// Skips the detail textures. The terrain keeps the colours of its materials.
     pub detail_textures: bool,
-    /// With their reflections and the light that they block.
+    /// Skips the shadows of objects, and also their reflections and their occlusion of ambient light.
     pub object_shadows: bool,
-    /// Objects are simplified and left out as if they were this many halvings smaller.
+    /// A level of detail bias: objects are simplified and culled as if their size were halved this many times.
     pub object_halvings: u8,
-    /// From 0 for none to 3 for the most: where lines crowd, some are left out and the rest are the stronger.
+    /// How much dense lines are thinned out, from 0 (none) to 3. Some are skipped, and the rest are drawn stronger.
     pub crowded_lines: u8,
 }
 
 impl Quality {
-    /// After this many frames at full quality, surfels have settled from any change.
+    /// The surfels converge from any change within this many frames at full quality.
     pub const SETTLING_FRAMES: u32 = 20;
+    /// The number of samples for each pixel at full quality.
     pub const FULL_SAMPLES: u32 = 8;
 
+    /// The best quality, with the mesh error that `view` asks for.
     pub fn full(view: &View) -> Self {
-        let samples = Self::FULL_SAMPLES;
-        let (error_px, spared) = (view.error_px, Spared::default());
-        Self { error_px, samples, pixel_size: 1, taps: 3, light_stride: 1, rays_per_tile: 12, spared }
+        Self {
+            error_px: view.error_px,
+            samples: Self::FULL_SAMPLES,
+            pixel_size: 1,
+            taps: 3,
+            light_stride: 1,
+            rays_per_tile: 12,
+            spared: Spared::default(),
+        }
     }
 
-    /// Many samples average a texture themselves, so each may read a sharper mip.
+    /// The maximum anisotropy. Averaging several samples filters the texture too, so each can read a sharper mip.
     pub(crate) fn anisotropy(self) -> f32 {
         if self.samples > 1 { 6.0 } else { 2.0 }
     }
 
-    /// With one sample, a tile reaches its first mip just as its parent, which equals that, takes over.
+    /// The mip level bias. With one sample, a tile reaches mip 1 exactly when its parent replaces it. Mip 1 has the
+    /// same texels as the parent, so the switch is invisible.
     pub(crate) fn mip_bias(self) -> f32 {
         if self.samples > 1 { -0.5 } else { TEXEL_PX.log2() as f32 }
     }
 }
 
-/// Everything that decides a picture.
+/// All the inputs that determine a frame.
 #[derive(Clone, Copy)]
 pub struct Shot<'a> {
     pub site: &'a Site,
     pub scene: &'a Scene,
     pub viewpoint: Viewpoint,
     pub quality: Quality,
-    /// The camera's, in metres a second. With none, as for a still, no windows are kept and labels stay where they are.
+    /// The camera's velocity, in metres per second. With `None`, as in an export, no tiles are prefetched and the
+    /// labels are not placed again.
     pub velocity: Option<DVec3>,
-    /// Whether to show the wireframe, the levels and the windows.
+    /// Whether to show the debug overlay: the wireframe, the tile levels and the prefetch rings.
     pub shows_overlay: bool,
 }
 
 impl Shot<'_> {
-    /// Where a time cannot place the sun, its angles do; those who set a time report that.
+    /// The unit vector toward the sun, in scene coordinates. If the sun's position cannot be computed from its time,
+    /// its azimuth and elevation settings are used. The code that sets the time reports that error.
     pub(crate) fn toward_sun(&self) -> DVec3 {
-        let (sun, frame) = (&self.scene.sun, &self.site.frame);
+        let sun = &self.scene.sun;
+        let frame = &self.site.frame;
         let [azimuth, elevation] = sun.angles(frame.place).unwrap_or([sun.azimuth, sun.elevation]);
         Camera { eye: DVec3::ZERO, heading: azimuth + frame.true_north, pitch: elevation }.forward()
     }
 
+    /// Whether the scene uses the `natural` preset, which is the only one with shadows, surfels and a physical sky.
     pub fn is_natural(&self) -> bool {
         self.scene.look.preset == Preset::Natural
     }
 
-    /// How many of the picture's pixels one of a style's spans.
+    /// The number of rendered pixels in one style pixel, which is the unit of line widths and label sizes.
     pub(crate) fn style_px(&self) -> f64 {
         self.site.pixel_scale / f64::from(self.quality.pixel_size)
     }

@@ -1,8 +1,9 @@
-//! Finished pictures of any size: every tile loaded and every sample drawn, a band of pieces at a time.
+//! Renders final-quality images of any size, with every tile loaded and every sample drawn. An image is produced in
+//! horizontal bands, and each band is drawn as one or more overlapping regions.
 //!
-//! Labels are placed and surfels settled once, on a small picture of the whole view, so that no piece
-//! differs from its neighbour. A piece whose tiles do not fit the budget is split, where a moving view
-//! would be coarsened. So the picture does not depend on what happened to be loaded.
+//! Labels are placed and surfels are converged once, on a small preview of the whole view, so that neighbouring
+//! regions match. If the tiles of a region exceed the memory budget, the region is split, whereas a live view would
+//! lower its detail. The image therefore does not depend on which tiles were loaded before.
 
 use std::time::Duration;
 
@@ -15,21 +16,25 @@ use crate::passes::tile_px;
 use crate::vectors::widest_stroke_px;
 use crate::{Canvas, Error, Lettering, Piece, Quality, Renderer, Shot, Viewpoint};
 
+/// A region whose longest side is this short is not split further.
 const SMALLEST_PIECE: u32 = 32;
-/// 64 MiB of colours.
+/// Limits the colours of one band to 64 MiB.
 const MOST_BAND_PIXELS: u32 = 1 << 24;
-/// How far from a pixel its light is blended from.
+/// A pixel's lighting is blended from pixels up to this far away.
 const LIGHT_REACH_PX: u32 = 8;
-/// Surfels that follow a moving view need only this many frames for each picture.
+/// The number of surfel updates for an image that continues from a nearby view, such as a frame of a video.
 const FOLLOWING_FRAMES: u32 = 4;
 
+/// The options of a [`TiledRender`].
 #[derive(Clone, Copy)]
 pub struct Finish {
-    /// For each pixel. The picture's ten bits hold the mean of no more than [`Self::MOST_SAMPLES`].
+    /// The number of samples for each pixel. The 10-bit target can average no more than [`Self::MAX_SAMPLES`].
     pub samples: u32,
-    /// The longest side that is drawn at once.
+    /// The longest side of a region that is drawn at once.
     pub tile_px: u32,
+    /// Whether the sky is left transparent.
     pub has_clear_sky: bool,
+    /// Whether each band includes a depth for each pixel.
     pub has_depths: bool,
 }
 
@@ -43,61 +48,66 @@ impl Default for Finish {
     }
 }
 
-/// Some whole rows of a picture.
+/// A run of whole rows of an image.
 pub struct Band {
     /// Premultiplied sRGB.
     pub colors: Vec<[u8; 4]>,
-    /// As [`Canvas::read_depths`] gives them, if the finish asks for any.
+    /// Depths in the encoding of [`RenderTarget::read_depths`]. Empty unless [`TiledOptions::has_depths`] is set.
     pub depths: Vec<f32>,
     place: Piece,
 }
 
+/// Renders one image. Call [`Self::place_labels`], [`Self::converge_light`] and then [`Self::draw`].
 pub struct Sitting<'a> {
     pub renderer: &'a mut Renderer,
     pub site: &'a Site,
     pub scene: &'a Scene,
+    /// The options for the image.
     pub finish: Finish,
-    /// It advances by one for each sample of each pixel.
+    /// Advances by one for each sample of each pixel, and lets the caller cancel.
     pub progress: &'a Progress,
 }
 
 impl<'a> Sitting<'a> {
-    /// Chooses a view's labels. Afterwards the renderer can pick its ground.
+    /// Places the labels for a viewpoint. Afterwards, the renderer can pick the terrain from that viewpoint.
     pub fn letter(&mut self, viewpoint: Viewpoint) -> Result<Lettering, Error> {
-        let shot = self.load_small(viewpoint)?;
-        Ok(self.renderer.place_labels(&shot))
+        let request = self.load_small(viewpoint)?;
+        Ok(self.renderer.place_labels(&request))
     }
 
-    /// Settles the bounced light of a view: afresh, or on from the last if this one `follows` it closely.
-    pub fn light(&mut self, viewpoint: Viewpoint, follows: bool) -> Result<(), Error> {
+    /// Converges the indirect light for a viewpoint. Set `is_incremental` if the viewpoint is close to the previous
+    /// one: the surfels are then kept, and need fewer updates.
+    pub fn light(&mut self, viewpoint: Viewpoint, is_incremental: bool) -> Result<(), Error> {
         if !self.shot(viewpoint).is_natural() {
             return Ok(());
         }
-        let shot = self.load_small(viewpoint)?;
-        let canvas = Canvas::new(&self.renderer.gpu, shot.viewpoint.size);
-        self.renderer.spread_surfels(&shot, &canvas, follows);
-        for _ in 0..if follows { FOLLOWING_FRAMES } else { Quality::SETTLING_FRAMES } {
-            self.renderer.settle(&shot, &canvas);
+        let request = self.load_small(viewpoint)?;
+        let target = Canvas::new(&self.renderer.gpu, request.viewpoint.size);
+        self.renderer.spread_surfels(&request, &target, is_incremental);
+        let frame_count = if is_incremental { FOLLOWING_FRAMES } else { Quality::SETTLING_FRAMES };
+        for _ in 0..frame_count {
+            self.renderer.settle(&request, &target);
             self.renderer.gpu.finish()?;
             self.progress.check()?;
         }
         Ok(())
     }
 
-    /// Hands over the viewpoint's piece from the top down, in the light that was last settled.
+    /// Draws the viewpoint's region with the last converged light, and passes each band to `on_band`, top band first.
     pub fn draw<E: From<Error>>(
         &mut self,
         viewpoint: Viewpoint,
-        lettering: &Lettering,
-        mut take: impl FnMut(Band) -> Result<(), E>,
+        labels: &Lettering,
+        mut on_band: impl FnMut(Band) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.renderer.hold_labels(lettering);
+        self.renderer.hold_labels(labels);
         let Piece { corner, size } = viewpoint.piece;
-        let tallest = (MOST_BAND_PIXELS / size.x).min(self.finish.tile_px);
-        let height = size.y.div_ceil(size.y.div_ceil(tallest));
-        for top in (0..size.y).step_by(height as usize) {
-            let size = size.with_y(height.min(size.y - top));
-            take(self.band(viewpoint, Piece { corner: corner + IVec2::Y * top as i32, size })?)?;
+        let max_band_height = (MOST_BAND_PIXELS / size.x).min(self.finish.tile_px);
+        let band_count = size.y.div_ceil(max_band_height);
+        let band_height = size.y.div_ceil(band_count);
+        for top in (0..size.y).step_by(band_height as usize) {
+            let size = size.with_y(band_height.min(size.y - top));
+            on_band(self.band(viewpoint, Piece { corner: corner + IVec2::Y * top as i32, size })?)?;
         }
         Ok(())
     }
@@ -107,36 +117,39 @@ impl<'a> Sitting<'a> {
         Shot { site: self.site, scene: self.scene, viewpoint, quality, velocity: None, shows_overlay: false }
     }
 
-    /// It cannot be split, so it alone is coarsened if it does not fit.
+    /// Loads the tiles for a small preview of the whole view. The preview cannot be split into regions, so its detail
+    /// is lowered until its tiles fit the memory budget.
     fn load_small(&mut self, viewpoint: Viewpoint) -> Result<Shot<'a>, Error> {
-        for (pixels_per_tile, error_px) in [(4, 0.5), (4, 1.0), (4, 2.0), (2, 2.0), (1, 2.0)] {
-            let pixel_size = tile_px(viewpoint.size) / pixels_per_tile;
-            let mut shot = self.shot(viewpoint.reduced(pixel_size));
-            shot.quality = Quality { pixel_size, error_px, samples: 1, ..shot.quality };
-            if self.load(&shot)? {
-                return Ok(shot);
+        for (pixels_per_surfel_tile, error_px) in [(4, 0.5), (4, 1.0), (4, 2.0), (2, 2.0), (1, 2.0)] {
+            let pixel_size = tile_px(viewpoint.size) / pixels_per_surfel_tile;
+            let mut request = self.shot(viewpoint.reduced(pixel_size));
+            request.quality = Quality { pixel_size, error_px, samples: 1, ..request.quality };
+            if self.load(&request)? {
+                return Ok(request);
             }
         }
         Err(Error::OverBudget)
     }
 
-    fn band(&mut self, viewpoint: Viewpoint, place: Piece) -> Result<Band, Error> {
-        let count = place.size.element_product() as usize;
-        let depths = vec![0.0; if self.finish.has_depths { count } else { 0 }];
-        let (mut band, mut shot) = (Band { colors: vec![[0; 4]; count], depths, place }, self.shot(viewpoint));
-        shot.quality.rays_per_tile = 0;
-        // A line reads the depth at its middle, which may lie outside a piece that shows its side.
-        let overlap = LIGHT_REACH_PX + (widest_stroke_px(&shot) / 2.0).ceil() as u32;
-        let mut pieces = vec![place];
-        while let Some(piece) = pieces.pop() {
-            // An even corner keeps ambient light on the same pixels as in the whole picture.
-            let corner = (piece.corner - overlap as i32).max(IVec2::ZERO) & !1;
-            let end = (piece.corner.as_uvec2() + piece.size + overlap).min(viewpoint.size);
-            shot.viewpoint.piece = Piece { corner, size: end - corner.as_uvec2() };
-            if piece.size.max_element() <= self.finish.tile_px && self.load(&shot)? {
-                self.draw_piece(&shot, piece, &mut band)?;
-            } else if piece.size.max_element() > SMALLEST_PIECE {
-                pieces.extend(halves(piece));
+    /// Draws one band, splitting it into regions until each is small enough and its tiles fit the memory budget.
+    fn band(&mut self, viewpoint: Viewpoint, band_region: Piece) -> Result<Band, Error> {
+        let pixel_count = band_region.size.element_product() as usize;
+        let depths = vec![0.0; if self.finish.has_depths { pixel_count } else { 0 }];
+        let mut band = Band { colors: vec![[0; 4]; pixel_count], depths, place: band_region };
+        let mut request = self.shot(viewpoint);
+        request.quality.rays_per_tile = 0;
+        // A line is depth tested at its centre, which can be outside a region that shows the line's edge.
+        let overlap = LIGHT_REACH_PX + (widest_stroke_px(&request) / 2.0).ceil() as u32;
+        let mut pending = vec![band_region];
+        while let Some(region) = pending.pop() {
+            // With an even corner, ambient light is computed at the same pixels as in the whole image.
+            let corner = (region.corner - overlap as i32).max(IVec2::ZERO) & !1;
+            let end = (region.corner.as_uvec2() + region.size + overlap).min(viewpoint.size);
+            request.viewpoint.piece = Piece { corner, size: end - corner.as_uvec2() };
+            if region.size.max_element() <= self.finish.tile_px && self.load(&request)? {
+                self.draw_piece(&request, region, &mut band)?;
+            } else if region.size.max_element() > SMALLEST_PIECE {
+                pending.extend(halves(region));
             } else {
                 return Err(Error::OverBudget);
             }
@@ -144,36 +157,39 @@ impl<'a> Sitting<'a> {
         Ok(band)
     }
 
-    fn draw_piece(&mut self, shot: &Shot, kept: Piece, band: &mut Band) -> Result<(), Error> {
-        let (gpu, drawn) = (self.renderer.gpu.clone(), shot.viewpoint.piece);
-        let canvas = if self.finish.has_clear_sky { Canvas::clear } else { Canvas::new }(&gpu, drawn.size);
+    /// Draws the request's region, and copies its `kept` part, which excludes the overlap, into the band.
+    fn draw_piece(&mut self, request: &Shot, kept: Piece, band: &mut Band) -> Result<(), Error> {
+        let gpu = self.renderer.gpu.clone();
+        let drawn = request.viewpoint.piece;
+        let create_target = if self.finish.has_clear_sky { Canvas::clear } else { Canvas::new };
+        let target = create_target(&gpu, drawn.size);
         for sample in 0..self.finish.samples {
             self.progress.check()?;
-            self.renderer.draw(shot, &canvas, sample);
+            self.renderer.draw(request, &target, sample);
             if self.renderer.stats.lacks_objects {
                 return Err(Error::TooManyObjects);
             }
             if sample == 0 && self.finish.has_depths {
-                paste(&canvas.read_depths(&gpu)?, drawn, kept, &mut band.depths, band.place);
+                paste(&target.read_depths(&gpu)?, drawn, kept, &mut band.depths, band.place);
             }
             gpu.finish()?;
             self.progress.advance(kept.size.element_product() as usize);
         }
-        paste(&canvas.read_colors(&gpu)?, drawn, kept, &mut band.colors, band.place);
+        paste(&target.read_colors(&gpu)?, drawn, kept, &mut band.colors, band.place);
         Ok(())
     }
 
-    /// Loads all that a shot wants. False if that does not fit.
-    fn load(&mut self, shot: &Shot) -> Result<bool, Error> {
+    /// Loads every tile that a frame needs. Returns false if the tiles do not fit the memory budget.
+    fn load(&mut self, request: &Shot) -> Result<bool, Error> {
         loop {
             self.progress.check()?;
-            self.renderer.select(shot);
+            self.renderer.select(request);
             let stats = self.renderer.stats;
             if stats.refused_tiles > 0 || stats.missing_tiles == 0 {
                 return Ok(stats.refused_tiles == 0);
             }
             let mut arrived = 0;
-            // Selecting again is worth its time only when a good part of what was asked for has come.
+            // Selection is slow, so it is repeated only after half of the missing tiles have arrived, or on a timeout.
             while arrived < stats.missing_tiles.div_ceil(2) {
                 let received = self.renderer.receive(Duration::from_millis(50));
                 if let Some(failure) = received.failures.into_iter().next() {
@@ -188,21 +204,23 @@ impl<'a> Sitting<'a> {
     }
 }
 
-fn halves(piece: Piece) -> [Piece; 2] {
-    let axis = if piece.size.x >= piece.size.y { UVec2::X } else { UVec2::Y };
-    let cut = axis * (piece.size / 2);
-    let first = Piece { size: piece.size * (1 - axis) + cut, ..piece };
-    [Piece { corner: piece.corner + cut.as_ivec2(), size: piece.size - cut }, first]
+/// Splits a region across its longer side. The top or left half comes last, so that a stack pops it first.
+fn halves(region: Piece) -> [Piece; 2] {
+    let axis = if region.size.x >= region.size.y { UVec2::X } else { UVec2::Y };
+    let offset = axis * (region.size / 2);
+    let first = Piece { size: region.size * (1 - axis) + offset, ..region };
+    let second = Piece { corner: region.corner + offset.as_ivec2(), size: region.size - offset };
+    [second, first]
 }
 
-/// Copies the part `kept` of the pixels of `drawn` to its place among those of `band`.
-fn paste<T: Copy>(pixels: &[T], drawn: Piece, kept: Piece, into: &mut [T], band: Piece) {
-    let start = |within: Piece, row: u32| {
-        let corner = (kept.corner - within.corner).as_uvec2();
-        ((corner.y + row) * within.size.x + corner.x) as usize
+/// Copies the pixels of the `kept` region between two buffers, each of which covers its own region of the image.
+fn paste<T: Copy>(source: &[T], source_region: Piece, kept: Piece, destination: &mut [T], destination_region: Piece) {
+    let row_start = |buffer_region: Piece, row: u32| {
+        let corner = (kept.corner - buffer_region.corner).as_uvec2();
+        ((corner.y + row) * buffer_region.size.x + corner.x) as usize
     };
     for row in 0..kept.size.y {
-        let from = &pixels[start(drawn, row)..][..kept.size.x as usize];
-        into[start(band, row)..][..from.len()].copy_from_slice(from);
+        let pixels = &source[row_start(source_region, row)..][..kept.size.x as usize];
+        destination[row_start(destination_region, row)..][..pixels.len()].copy_from_slice(pixels);
     }
 }

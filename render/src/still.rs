@@ -1,4 +1,4 @@
-//! A finished picture that is held whole, with the ground behind each pixel.
+//! A final-quality image that is held whole in memory, with a depth for each pixel.
 
 use escarp_data::pyramid::Progress;
 use escarp_data::scene::Scene;
@@ -9,27 +9,29 @@ use crate::{Error, Finish, Renderer, Sitting, Viewpoint};
 
 pub struct Still {
     pub viewpoint: Viewpoint,
-    /// Rows of sRGB.
+    /// sRGB colours, row by row from the top.
     pub colors: Vec<[u8; 3]>,
     depths: Vec<f32>,
 }
 
 impl Still {
+    /// Renders a viewpoint with the default [`TiledOptions`], waiting for every tile to load.
     pub fn render(renderer: &mut Renderer, site: &Site, scene: &Scene, viewpoint: Viewpoint) -> Result<Self, Error> {
-        let (finish, progress) = (Finish { has_depths: true, ..Finish::default() }, &Progress::default());
-        let mut sitting = Sitting { renderer, site, scene, finish, progress };
-        let mut still = Self { viewpoint, colors: Vec::new(), depths: Vec::new() };
-        let lettering = sitting.letter(viewpoint)?;
-        sitting.light(viewpoint, false)?;
-        sitting.draw::<Error>(viewpoint, &lettering, |band| {
-            still.colors.extend(band.colors.into_iter().map(|[red, green, blue, _]| [red, green, blue]));
-            still.depths.extend(band.depths);
+        let options = Finish { has_depths: true, ..Finish::default() };
+        let progress = &Progress::default();
+        let mut tiled = Sitting { renderer, site, scene, finish: options, progress };
+        let mut image = Self { viewpoint, colors: Vec::new(), depths: Vec::new() };
+        let labels = tiled.letter(viewpoint)?;
+        tiled.light(viewpoint, false)?;
+        tiled.draw::<Error>(viewpoint, &labels, |band| {
+            image.colors.extend(band.colors.into_iter().map(|[red, green, blue, _]| [red, green, blue]));
+            image.depths.extend(band.depths);
             Ok(())
         })?;
-        Ok(still)
+        Ok(image)
     }
 
-    /// The ground or object that was rasterised at a pixel's centre, in scene coordinates; NaN where there is none.
+    /// The point of the terrain or object at a pixel's centre, in scene coordinates. NaN where there is neither.
     pub fn position(&self, pixel: UVec2) -> DVec3 {
         self.viewpoint.position(pixel, self.depths[(pixel.y * self.viewpoint.size.x + pixel.x) as usize])
     }
