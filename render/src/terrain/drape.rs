@@ -1,4 +1,7 @@
-//! Laying straight segments on the drawn mesh, and finding where a ray meets it.
+//! Queries against the drawn terrain mesh: draping segments, sampling heights and casting rays.
+//!
+//! Every query drapes a segment, which is split wherever it crosses a triangle edge, so the results match the drawn
+//! triangles exactly.
 
 use escarp_data::space::BLOCK_CELLS;
 use glam::{DVec2, DVec3};
@@ -8,124 +11,146 @@ use super::mesh::{Mesh, height_at};
 use super::selection::{Block, Selection};
 use crate::Viewpoint;
 
-/// Splits segments wherever they cross a triangle's side, so that they lie on the mesh exactly.
+/// Answers queries against one frame's mesh.
 pub struct Drape<'a> {
     pub ground: &'a Ground<'a>,
     pub selection: &'a Selection,
     mesh: &'a Mesh,
+    /// Scratch space: where a segment crosses triangle edges, as fractions of its length.
     crossings: Vec<f64>,
+    /// Scratch space: the draped points of a segment within one block.
     points: Vec<DVec3>,
 }
 
 impl<'a> Drape<'a> {
-    pub fn new(ground: &'a Ground<'a>, selection: &'a Selection, mesh: &'a Mesh) -> Self {
-        Self { ground, selection, mesh, crossings: Vec::new(), points: Vec::new() }
+    pub fn new(terrain: &'a Ground<'a>, selection: &'a Selection, mesh: &'a Mesh) -> Self {
+        Self { ground: terrain, selection, mesh, crossings: Vec::new(), points: Vec::new() }
     }
 
-    /// Calls `visit` for each drawn block under a segment that lies within `node`, in order along
-    /// the segment. The points are grid coordinates with true heights.
+    /// Drapes a segment, which must be inside `node`, over the mesh. Calls `visit` for each drawn block under the
+    /// segment, in order, with the draped points in that block: grid coordinates with unexaggerated heights.
     pub fn lay(&mut self, node: usize, segment: [DVec2; 2], visit: &mut impl FnMut(&Block, &[DVec3])) {
         self.lay_where(node, segment, &|_, _| true, visit);
     }
 
-    /// The same, but passing over the blocks that `matters` turns down, given their parts of the segment.
+    /// Like [`Self::drape`], but skips a block if `filter` returns false for the block and its part of the segment.
     fn lay_where(
         &mut self,
         node: usize,
         [from, to]: [DVec2; 2],
-        matters: &impl Fn(&Block, [DVec2; 2]) -> bool,
+        filter: &impl Fn(&Block, [DVec2; 2]) -> bool,
         visit: &mut impl FnMut(&Block, &[DVec3]),
     ) {
-        if !matters(self.selection.block(node), [from, to]) {
+        if !filter(self.selection.block(node), [from, to]) {
             return;
         }
         if self.selection.is_drawn(node) {
             self.cross_cells(node, from, to);
             return visit(self.selection.block(node), &self.points);
         }
-        let middle = self.selection.block(node).key.rect().center();
-        let cut = |axis: usize| {
-            let is_crossed = (from[axis] - middle[axis]) * (to[axis] - middle[axis]) < 0.0;
-            if is_crossed { (middle[axis] - from[axis]) / (to[axis] - from[axis]) } else { 1.0 }
+        let center = self.selection.block(node).key.rect().center();
+        // The fraction of the segment at which it crosses the block's centre on one axis, or 1 if it does not cross.
+        let crossing = |axis: usize| {
+            let is_crossed = (from[axis] - center[axis]) * (to[axis] - center[axis]) < 0.0;
+            if is_crossed { (center[axis] - from[axis]) / (to[axis] - from[axis]) } else { 1.0 }
         };
-        let (x, y) = (cut(0), cut(1));
-        for (start, end) in [(0.0, x.min(y)), (x.min(y), x.max(y)), (x.max(y), 1.0)] {
+        let crossing_x = crossing(0);
+        let crossing_y = crossing(1);
+        let first = crossing_x.min(crossing_y);
+        let second = crossing_x.max(crossing_y);
+        for (start, end) in [(0.0, first), (first, second), (second, 1.0)] {
             if start < end {
                 let part = [from.lerp(to, start), from.lerp(to, end)];
-                let quadrant = part[0].midpoint(part[1]).cmpge(middle).bitmask() as usize;
+                let quadrant = part[0].midpoint(part[1]).cmpge(center).bitmask() as usize;
                 if let Some(child) = self.selection.child(node, quadrant) {
-                    self.lay_where(child, part, matters, visit);
+                    self.lay_where(child, part, filter, visit);
                 }
             }
         }
     }
 
+    /// Fills `self.points` with a segment's ends and its crossings of the triangle edges of one drawn block.
     fn cross_cells(&mut self, node: usize, from: DVec2, to: DVec2) {
         let key = self.selection.block(node).key;
         let [start, end] = [from, to].map(|point| (point - key.corner()) * (BLOCK_CELLS as f64 / key.span()));
         self.crossings.clear();
         self.crossings.extend([0.0, 1.0]);
-        // The sides of triangles are where x, y or their difference is a whole number.
-        for (a, b) in [(start.x, end.x), (start.y, end.y), (start.x - start.y + 32.0, end.x - end.y + 32.0)] {
-            let wholes = a.min(b) as i32 + 1..=a.max(b) as i32;
-            self.crossings.extend(wholes.map(|whole| (f64::from(whole) - a) / (b - a)).filter(|&share| share < 1.0));
+        // Triangle edges are where x, y or x - y is a whole number. Adding 32 keeps x - y positive, so that the casts
+        // round down.
+        for (first, last) in [(start.x, end.x), (start.y, end.y), (start.x - start.y + 32.0, end.x - end.y + 32.0)] {
+            let edges = first.min(last) as i32 + 1..=first.max(last) as i32;
+            let fractions = edges.map(|edge| (f64::from(edge) - first) / (last - first));
+            self.crossings.extend(fractions.filter(|&fraction| fraction < 1.0));
         }
         self.crossings.sort_unstable_by(f64::total_cmp);
         let heights = self.mesh.heights_of(node);
-        let point = |&share: &f64| from.lerp(to, share).extend(height_at(heights, start.lerp(end, share)));
+        let point = |&fraction: &f64| from.lerp(to, fraction).extend(height_at(heights, start.lerp(end, fraction)));
         self.points.clear();
         self.points.extend(self.crossings.iter().map(point));
     }
 
-    /// The true height at which a place in the grid is drawn; `None` if it is out of view or no ground.
-    pub fn height(&mut self, at: DVec2) -> Option<f64> {
-        let (ground, mut height) = (self.ground, None);
-        let root = self.selection.root().filter(|_| ground.grid.rect().contains(at))?;
-        self.lay(root, [at; 2], &mut |block, points| height = is_ground(ground, block, at).then_some(points[0].z));
+    /// The unexaggerated height of the mesh at a position in grid coordinates. `None` over a void or a culled block.
+    pub fn height(&mut self, grid_pos: DVec2) -> Option<f64> {
+        let terrain = self.ground;
+        let root = self.selection.root().filter(|_| terrain.grid.rect().contains(grid_pos))?;
+        let mut height = None;
+        self.lay(root, [grid_pos; 2], &mut |block, points| {
+            height = is_ground(terrain, block, grid_pos).then_some(points[0].z);
+        });
         height
     }
 
-    /// Whether drawn ground lies between the eye and a relative point.
+    /// Whether the mesh is between the eye and a point in relative coordinates.
     pub fn hides(&mut self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
-        let (ground, eye, reach) = (self.ground, viewpoint.camera.eye.truncate(), relative.truncate().length());
-        let grid = ground.grid;
+        let terrain = self.ground;
+        let grid = terrain.grid;
+        let eye = viewpoint.camera.eye.truncate();
+        let horizontal_m = relative.truncate().length();
         let track = grid.rect().clip([eye, eye + relative.truncate()].map(|end| grid.to_grid(end)));
-        let Some((root, track)) = self.selection.root().zip(track).filter(|_| reach > 1e-3) else { return false };
-        let sight = |at: DVec2| viewpoint.in_scene(relative * grid.to_scene(at).distance(eye) / reach).z;
-        let may_block = |block: &Block, [from, to]: [DVec2; 2]| {
-            [from, from.midpoint(to), to].into_iter().any(|at| sight(at) < f64::from(block.bounds.high))
+        let Some(root) = self.selection.root() else { return false };
+        let Some(track) = track.filter(|_| horizontal_m > 1e-3) else { return false };
+        let ray_height =
+            |grid_pos: DVec2| viewpoint.in_scene(relative * grid.to_scene(grid_pos).distance(eye) / horizontal_m).z;
+        let may_occlude = |block: &Block, [from, to]: [DVec2; 2]| {
+            let highest = f64::from(block.bounds.high);
+            [from, from.midpoint(to), to].into_iter().any(|grid_pos| ray_height(grid_pos) < highest)
         };
         let mut is_hidden = false;
-        self.lay_where(root, track, &may_block, &mut |block, points| {
-            is_hidden = is_hidden
-                || points.iter().any(|at| at.z > sight(at.truncate()) && is_ground(ground, block, at.truncate()));
+        self.lay_where(root, track, &may_occlude, &mut |block, points| {
+            let occludes =
+                |point: &DVec3| point.z > ray_height(point.truncate()) && is_ground(terrain, block, point.truncate());
+            is_hidden = is_hidden || points.iter().any(occludes);
         });
         is_hidden
     }
 
-    /// The first drawn ground along a ray from the eye, in scene coordinates.
+    /// The first point where a ray from the eye hits the mesh, in scene coordinates. `ray` is in relative coordinates.
     pub fn hit(&mut self, viewpoint: &Viewpoint, ray: DVec3) -> Option<DVec3> {
-        let (ground, root) = (self.ground, self.selection.root()?);
-        let grid = ground.grid;
-        // A plumb ray has no track on the map, so it is tilted by a hair.
-        let ray =
-            if ray.truncate().length() < 1e-7 * ray.length() { ray + DVec3::X * 1e-7 * ray.length() } else { ray };
-        let (eye, heading) = (viewpoint.camera.eye.truncate(), ray.truncate().normalize());
-        let reach = eye.distance(grid.origin) + grid.size.length() * grid.cell_m;
-        let track = grid.rect().clip([grid.to_grid(eye), grid.to_grid(eye + heading * reach)])?;
+        let terrain = self.ground;
+        let root = self.selection.root()?;
+        let grid = terrain.grid;
+        // A vertical ray has no horizontal track to drape, so it is tilted very slightly.
+        let is_vertical = ray.truncate().length() < 1e-7 * ray.length();
+        let ray = if is_vertical { ray + DVec3::X * 1e-7 * ray.length() } else { ray };
+        let eye = viewpoint.camera.eye.truncate();
+        let heading = ray.truncate().normalize();
+        let max_distance_m = eye.distance(grid.origin) + grid.size.length() * grid.cell_m;
+        let track = grid.rect().clip([grid.to_grid(eye), grid.to_grid(eye + heading * max_distance_m)])?;
 
-        let in_scene = |point: DVec3| grid.to_scene(point.truncate()).extend(point.z);
+        let to_scene = |point: DVec3| grid.to_scene(point.truncate()).extend(point.z);
+        // The height of the ray above a draped point.
         let clearance = |point: DVec3| {
-            let relative = viewpoint.relative(in_scene(point));
+            let relative = viewpoint.relative(to_scene(point));
             relative.truncate().length() * ray.z / ray.truncate().length() - relative.z
         };
         let mut hit = None;
         self.lay(root, track, &mut |block, points| {
             for pair in points.windows(2) {
-                let (before, after) = (clearance(pair[0]), clearance(pair[1]));
+                let before = clearance(pair[0]);
+                let after = clearance(pair[1]);
                 if hit.is_none() && before > 0.0 && after <= 0.0 {
                     let point = pair[0].lerp(pair[1], before / (before - after));
-                    hit = is_ground(ground, block, point.truncate()).then(|| in_scene(point));
+                    hit = is_ground(terrain, block, point.truncate()).then(|| to_scene(point));
                 }
             }
         });
@@ -133,8 +158,8 @@ impl<'a> Drape<'a> {
     }
 }
 
-/// Whether a block draws the ground at a place in the grid.
-pub fn is_ground(ground: &Ground, block: &Block, at: DVec2) -> bool {
-    let in_tile = (at - block.heights.corner()) / block.heights.cell();
-    !block.bounds.has_voids() || ground.surface(block.heights).is_some_and(|surface| surface.is_ground(in_tile))
+/// Whether a block has terrain, and not a void, at a position in grid coordinates.
+pub fn is_ground(terrain: &Ground, block: &Block, grid_pos: DVec2) -> bool {
+    let tile_pos = (grid_pos - block.heights.corner()) / block.heights.cell();
+    !block.bounds.has_voids() || terrain.surface(block.heights).is_some_and(|samples| samples.is_ground(tile_pos))
 }

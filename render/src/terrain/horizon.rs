@@ -1,9 +1,11 @@
-//! The skyline of the ground that has been selected so far, and so what lies hidden behind it.
+//! Horizon occlusion culling: tracks the skyline of the terrain selected so far, and tests boxes against it.
 //!
-//! Everything is projected onto an upright plane ahead of the eye, where straight lines stay straight. A ray
-//! that passes under any line on the ground has already met the ground, unless it slipped in through a void.
-//! Blocks come nearest first, so each is tested against nearer ground alone. Objects come later, and are
-//! tested against the skyline as it stood at their distance.
+//! Points are projected onto a vertical plane ahead of the eye, where straight lines stay straight. On that plane, x
+//! is a *bearing* (a column of the skyline), and y is a *slope* (height over distance ahead). A ray that passes under
+//! any line on the terrain has already hit the terrain, unless it went below the surface through a void.
+//!
+//! Blocks are added nearest first, so each block is tested only against nearer terrain. Objects are tested
+//! afterwards, against the skyline of the terrain that is nearer than they are.
 
 use std::ops::Range;
 
@@ -11,42 +13,47 @@ use glam::{DVec2, DVec3, Vec2};
 
 use crate::viewpoint::{Extent, NEAR_M, Viewpoint};
 
-/// The skyline is known along this many bearings, which span the piece.
+/// The number of columns in the skyline. They span the width of the drawn region.
 const BEARINGS: usize = 256;
+/// The number of distance rings, each of which stores a skyline. Their radii grow geometrically from one metre.
 const RINGS: usize = 80;
 const RINGS_PER_DOUBLING: f64 = 4.0;
+/// A skyline that hides nothing.
 const OPEN: Skyline = [f32::MIN; BEARINGS];
 
-/// Rise over distance ahead.
+/// For each bearing, the greatest slope from the eye to the terrain.
 type Skyline = [f32; BEARINGS];
 
 pub struct Horizon {
-    /// `None` if nothing counts as hidden.
+    /// `None` if occlusion culling is disabled for this view.
     plane: Option<Plane>,
     skyline: Skyline,
-    /// Past a void, a bearing's skyline rises no more.
+    /// Whether each bearing has crossed a void. The skyline of such a bearing is not raised again.
     is_breached: [bool; BEARINGS],
-    /// The skyline of the ground within each distance.
+    /// For each ring, the skyline of the terrain inside its radius. Complete only after [`Self::finish`].
     rings: Vec<Skyline>,
 }
 
+/// The vertical plane that points are projected onto.
 #[derive(Clone, Copy)]
 struct Plane {
+    /// The camera's horizontal forward direction, as a unit vector.
     ahead: DVec2,
-    /// Its product with a place, over the distance ahead, is the bearing.
+    /// A point's bearing is its dot product with this vector, divided by its distance ahead.
     across: DVec2,
-    /// The rise of the piece's top, and how far below the skyline a hidden thing must be.
+    /// The slope of the top of the drawn region.
     top: f64,
+    /// How far below the skyline a box must be to count as hidden, in radians.
     margin: f64,
 }
 
-/// Where a box lies on the plane.
+/// The range of bearings and the range of distances ahead that a box covers, each as a minimum and a maximum.
 struct Outline {
     bearings: [f64; 2],
     distances: [f64; 2],
 }
 
-/// It allocates nothing until it is begun.
+/// The default horizon allocates nothing, so `std::mem::take` is cheap. [`Horizon::begin`] allocates the rings.
 impl Default for Horizon {
     fn default() -> Self {
         Self { plane: None, skyline: OPEN, is_breached: [false; BEARINGS], rings: Vec::new() }
@@ -54,107 +61,124 @@ impl Default for Horizon {
 }
 
 impl Horizon {
-    /// With an eye under the ground, or a view that reaches straight down or up, nothing is hidden.
-    pub fn begin(&mut self, viewpoint: &Viewpoint, margin_px: f64, is_above_ground: bool) {
+    /// Clears the horizon for a new view. Culling is disabled if the eye is under the terrain, or if the view
+    /// includes nearly vertical rays.
+    pub fn begin(&mut self, viewpoint: &Viewpoint, margin_px: f64, is_above_terrain: bool) {
         let right = viewpoint.camera.right().truncate();
-        let (ahead, rays) = (right.perp(), viewpoint.piece.rect().grown(2.0).corners().map(|it| viewpoint.ray(it)));
-        let looks_out = rays.iter().all(|ray| ray.truncate().dot(ahead) > 0.1);
-        let rays = rays.map(|ray| ray / ray.truncate().dot(ahead));
-        let [left, far_right] = span(rays.map(|ray| ray.truncate().dot(right)));
-        let across = (right - ahead * left) * ((BEARINGS - 1) as f64 / (far_right - left));
-        let (top, margin) = (span(rays.map(|ray| ray.z))[1], margin_px / viewpoint.focal_px);
-        self.plane = (looks_out && is_above_ground).then_some(Plane { ahead, across, top, margin });
-        (self.skyline, self.is_breached) = (OPEN, [false; BEARINGS]);
+        let ahead = right.perp();
+        let corner_rays = viewpoint.piece.rect().grown(2.0).corners().map(|corner| viewpoint.ray(corner));
+        let all_rays_point_ahead = corner_rays.iter().all(|ray| ray.truncate().dot(ahead) > 0.1);
+        let corners_on_plane = corner_rays.map(|ray| ray / ray.truncate().dot(ahead));
+        let [left_edge, right_edge] = span(corners_on_plane.map(|corner| corner.truncate().dot(right)));
+        let across = (right - ahead * left_edge) * ((BEARINGS - 1) as f64 / (right_edge - left_edge));
+        let [_, top] = span(corners_on_plane.map(|corner| corner.z));
+        let margin = margin_px / viewpoint.focal_px;
+        self.plane = (all_rays_point_ahead && is_above_terrain).then_some(Plane { ahead, across, top, margin });
+        self.skyline = OPEN;
+        self.is_breached = [false; BEARINGS];
         self.rings.clear();
         self.rings.resize(RINGS, OPEN);
     }
 
-    /// Adds lines through relative points on the ground, all of which lie within `extent`.
-    pub fn raise<const N: usize>(&mut self, extent: &Extent, lines: impl Iterator<Item = [DVec3; N]>) {
-        let Some((plane, outline)) = self.plane.and_then(|it| Some((it, it.outline(extent)?))) else { return };
-        for line in lines {
-            let line = line.map(|point| plane.project(point));
-            for &[a, b] in line.array_windows() {
-                let (left, right) = if a.x < b.x { (a, b) } else { (b, a) };
-                let rate = (right.y - left.y) / (right.x - left.x).max(1e-6);
-                for bearing in between(left.x, right.x).filter(|&it| !self.is_breached[it]) {
-                    let rise = left.y + (bearing as f32 - left.x) * rate;
-                    if rise > self.skyline[bearing] {
-                        // A notch between two bearings lowers both.
-                        let beside = line.iter().filter(|point| (point.x - bearing as f32).abs() < 1.0);
-                        self.skyline[bearing] = self.skyline[bearing].max(beside.fold(rise, |low, it| low.min(it.y)));
+    /// Raises the skyline by polylines on the terrain. Their points are in relative coordinates, inside `aabb`.
+    pub fn raise<const N: usize>(&mut self, aabb: &Extent, polylines: impl Iterator<Item = [DVec3; N]>) {
+        let Some(plane) = self.plane else { return };
+        let Some(footprint) = plane.outline(aabb) else { return };
+        for polyline in polylines {
+            let projected = polyline.map(|point| plane.project(point));
+            for &[start, end] in projected.array_windows() {
+                let (left, right) = if start.x < end.x { (start, end) } else { (end, start) };
+                let slope_per_bearing = (right.y - left.y) / (right.x - left.x).max(1e-6);
+                for bearing in between(left.x, right.x).filter(|&bearing| !self.is_breached[bearing]) {
+                    let slope = left.y + (bearing as f32 - left.x) * slope_per_bearing;
+                    if slope > self.skyline[bearing] {
+                        // A notch between two bearings must lower both, or the view through it would be culled.
+                        let nearby = projected.iter().filter(|point| (point.x - bearing as f32).abs() < 1.0);
+                        let lowest_slope = nearby.fold(slope, |lowest, point| lowest.min(point.y));
+                        self.skyline[bearing] = self.skyline[bearing].max(lowest_slope);
                     }
                 }
             }
         }
-        if let Some(ring) = self.rings.get_mut(ring_of(outline.distances[1]) + 1) {
-            let [left, right] = outline.bearings.map(|it| it as f32);
+        if let Some(ring) = self.rings.get_mut(ring_of(footprint.distances[1]) + 1) {
+            let [left, right] = footprint.bearings.map(|bearing| bearing as f32);
             between(left, right).for_each(|bearing| ring[bearing] = ring[bearing].max(self.skyline[bearing]));
         }
     }
 
-    /// Adds ground that is out of the picture, by the floor of its box. Where that is above the view, it hides all.
-    pub fn raise_over(&mut self, extent: &Extent) {
-        let [a, b, c, d] = extent.area().corners().map(|at| at.extend(extent.min.z));
-        self.raise(extent, [[a, c], [b, d]].into_iter());
+    /// Raises the skyline by the two diagonals of the bottom of a box. This is used for terrain outside the frustum:
+    /// terrain that is above the top of the view hides everything behind it.
+    pub fn raise_over(&mut self, aabb: &Extent) {
+        let corners = aabb.area().corners().map(|corner| corner.extend(aabb.min.z));
+        let diagonals = [[corners[0], corners[2]], [corners[1], corners[3]]];
+        self.raise(aabb, diagonals.into_iter());
     }
 
-    pub fn breach(&mut self, extent: &Extent) {
+    /// Stops the skyline from rising along the bearings of a box that contains a void.
+    pub fn breach(&mut self, aabb: &Extent) {
         let Some(plane) = self.plane else { return };
-        self.is_breached[plane.outline(extent).map_or(0..BEARINGS, |it| it.about())].fill(true);
+        let bearings = plane.outline(aabb).map_or(0..BEARINGS, |footprint| footprint.about());
+        self.is_breached[bearings].fill(true);
     }
 
-    /// Whether a box is behind all that has been added, which must be nearer.
-    pub fn hides_next(&self, extent: &Extent) -> bool {
-        self.hides_behind(extent, |_| &self.skyline)
+    /// During the traversal: whether the terrain added so far hides a box. All of that terrain must be nearer.
+    pub fn hides_next(&self, aabb: &Extent) -> bool {
+        self.hides_behind(aabb, |_| &self.skyline)
     }
 
-    /// From here on, nothing raises it and no block is hidden.
+    /// Ends the traversal, and merges each ring's skyline into the farther rings. Afterwards the skyline cannot be
+    /// raised, and [`Self::occludes_next_block`] returns false.
     pub fn end(&mut self) {
         let mut nearer = OPEN;
         for ring in &mut self.rings {
             nearer.iter_mut().zip(&*ring).for_each(|(nearer, own)| *nearer = nearer.max(*own));
             *ring = nearer;
         }
-        (self.skyline, self.is_breached) = (OPEN, [true; BEARINGS]);
+        self.skyline = OPEN;
+        self.is_breached = [true; BEARINGS];
     }
 
-    /// Whether a box at any distance is hidden, once the selection has ended.
-    pub fn hides(&self, extent: &Extent) -> bool {
-        self.hides_behind(extent, |distance| &self.rings[ring_of(distance).min(RINGS - 1)])
+    /// After [`Self::finish`]: whether the terrain hides a box, which may be at any distance.
+    pub fn hides(&self, aabb: &Extent) -> bool {
+        self.hides_behind(aabb, |distance| &self.rings[ring_of(distance).min(RINGS - 1)])
     }
 
-    fn hides_behind<'a>(&self, extent: &Extent, skyline_at: impl FnOnce(f64) -> &'a Skyline) -> bool {
-        let Some((plane, outline)) = self.plane.and_then(|it| Some((it, it.outline(extent)?))) else { return false };
-        let [near, far] = outline.distances;
-        let top = (extent.max.z / near).max(extent.max.z / far).min(plane.top);
-        let needed = (top + plane.margin * (1.0 + top * top)) as f32;
-        let bearings = outline.about();
-        !bearings.is_empty() && skyline_at(near)[bearings].iter().all(|&rise| rise > needed)
+    /// Whether a box is entirely below the skyline that `skyline_at` returns for the box's nearest distance.
+    fn hides_behind<'a>(&self, aabb: &Extent, skyline_at: impl FnOnce(f64) -> &'a Skyline) -> bool {
+        let Some(plane) = self.plane else { return false };
+        let Some(footprint) = plane.outline(aabb) else { return false };
+        let [near, far] = footprint.distances;
+        let top_slope = (aabb.max.z / near).max(aabb.max.z / far).min(plane.top);
+        // The margin is an angle. The derivative of the tangent converts it to a slope.
+        let required_slope = (top_slope + plane.margin * (1.0 + top_slope * top_slope)) as f32;
+        let bearings = footprint.about();
+        !bearings.is_empty() && skyline_at(near)[bearings].iter().all(|&slope| slope > required_slope)
     }
 }
 
 impl Plane {
-    /// The bearing and the rise.
+    /// The bearing (x) and the slope (y) of a point in relative coordinates.
     fn project(&self, point: DVec3) -> Vec2 {
         (DVec2::new(point.truncate().dot(self.across), point.z) / point.truncate().dot(self.ahead)).as_vec2()
     }
 
-    /// `None` unless all of the box is ahead.
-    fn outline(&self, extent: &Extent) -> Option<Outline> {
-        let corners = extent.area().corners();
-        let distances = Some(span(corners.map(|at| at.dot(self.ahead)))).filter(|[near, _]| *near > NEAR_M)?;
-        Some(Outline { bearings: span(corners.map(|at| at.dot(self.across) / at.dot(self.ahead))), distances })
+    /// The bearings and distances that a box covers. `None` unless the whole box is ahead of the eye.
+    fn outline(&self, aabb: &Extent) -> Option<Outline> {
+        let corners = aabb.area().corners();
+        let distances = Some(span(corners.map(|corner| corner.dot(self.ahead)))).filter(|[near, _]| *near > NEAR_M)?;
+        let bearings = span(corners.map(|corner| corner.dot(self.across) / corner.dot(self.ahead)));
+        Some(Outline { bearings, distances })
     }
 }
 
 impl Outline {
-    /// The bearings that cross it, and one more on each side.
+    /// The bearings that cross the box, and one more on each side.
     fn about(&self) -> Range<usize> {
         between(self.bearings[0] as f32 - 1.0, self.bearings[1] as f32 + 1.0)
     }
 }
 
+/// The whole-number bearings that are greater than `left` and at most `right`, clamped to the skyline.
 fn between(left: f32, right: f32) -> Range<usize> {
     let after = |bearing: f32| ((bearing + 1.0) as usize).min(BEARINGS);
     after(left)..after(right)
@@ -176,17 +200,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_slit_narrower_than_a_bearing_shows_what_is_behind_it() {
+    fn a_box_behind_a_slit_narrower_than_one_bearing_is_not_culled() {
         let camera = Camera { eye: DVec3::ZERO, heading: 0.0, pitch: 0.0 };
-        let (viewpoint, mut horizon) =
-            (Viewpoint::new(camera, &View::default(), UVec2::splat(4000)), Horizon::default());
+        let viewpoint = Viewpoint::new(camera, &View::default(), UVec2::splat(4000));
+        let mut horizon = Horizon::default();
         horizon.begin(&viewpoint, 2.0, true);
         let wall = [(-90.0, 30.0), (10.0, 30.0), (10.01, 0.0), (10.02, 30.0), (90.0, 30.0)]
             .map(|(x, z)| DVec3::new(x, 100.0, z));
-        horizon.raise(
-            &Extent { min: DVec3::new(-90.0, 100.0, 0.0), max: DVec3::new(90.0, 100.0, 30.0) },
-            [wall].into_iter(),
-        );
+        let wall_aabb = Extent { min: DVec3::new(-90.0, 100.0, 0.0), max: DVec3::new(90.0, 100.0, 30.0) };
+        horizon.raise(&wall_aabb, [wall].into_iter());
         let post = |x: f64| Extent { min: DVec3::new(x - 0.1, 1000.0, 0.0), max: DVec3::new(x + 0.1, 1001.0, 50.0) };
         assert!(horizon.hides_next(&post(-100.0)) && !horizon.hides_next(&post(100.1)));
     }

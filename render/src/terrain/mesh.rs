@@ -1,8 +1,8 @@
-//! The heights of the drawn blocks: sampled, morphed, and stitched to their neighbours.
+//! Builds the vertex heights of the drawn blocks: sampled from tiles, geomorphed, and stitched to their neighbours.
 //!
-//! Where two blocks meet, the coarser owns the edge and the finer copies it. The finer block's
-//! spare edge vertices then collapse onto the owner's, because a vertex that merely lies on
-//! another triangle's side leaves pinholes when it is rasterised.
+//! Where two blocks meet, the coarser block owns the edge and the finer block copies its heights. The vertex shader
+//! then collapses the finer block's extra edge vertices onto the owner's, because a T-junction leaves pinholes when
+//! it is rasterised.
 
 use escarp_data::pyramid::Surface;
 use escarp_data::space::{BLOCK_CELLS, BLOCK_TIERS};
@@ -12,31 +12,34 @@ use rustc_hash::FxHashMap;
 use super::ground::Ground;
 use super::selection::{Block, SIDES, Selection};
 
-/// Vertices along a block's side.
+/// The number of vertices along one side of a block.
 pub const BLOCK_SAMPLES: usize = BLOCK_CELLS + 1;
 const LAST: usize = BLOCK_CELLS;
 
+/// The unexaggerated heights of a block's vertices, indexed by row and then by column.
 pub type BlockHeights = [[f32; BLOCK_SAMPLES]; BLOCK_SAMPLES];
 
-/// One entry for each of [`Selection::drawn`], in that order.
+/// The stitched mesh. The public vectors have one entry for each node of [`BlockSelection::drawn`], in that order.
 #[derive(Default)]
 pub struct Mesh {
     pub heights: Vec<BlockHeights>,
-    /// For each side, how many times the spacing of vertices doubles in its owner.
+    /// For each side of a block, log2 of the edge owner's vertex spacing over this block's. Zero if it owns the edge.
     pub steps: Vec<[u8; 4]>,
-    /// For each node of the selection, its entry here.
+    /// The index of the entry for each node of the selection.
     entries: Vec<usize>,
+    /// Scratch space: the height of each block corner, keyed by the bits of its grid coordinates.
     corners: FxHashMap<[u64; 2], f32>,
+    /// Scratch space: the drawn nodes in stitching order.
     coarsest_first: Vec<usize>,
 }
 
 impl Mesh {
-    pub fn build(&mut self, selection: &Selection, ground: &Ground) {
+    pub fn build(&mut self, selection: &Selection, terrain: &Ground) {
         self.heights.clear();
         self.heights.extend(
             selection
                 .blocks()
-                .map(|block| shape(block, ground.surface(block.heights).expect("selection takes only loaded tiles"))),
+                .map(|block| shape(block, terrain.surface(block.heights).expect("selection takes only loaded tiles"))),
         );
         self.steps.clear();
         self.steps.resize(selection.drawn.len(), [0; 4]);
@@ -51,8 +54,9 @@ impl Mesh {
         &self.heights[self.entries[node]]
     }
 
+    /// Makes neighbouring blocks agree on their shared corners and edges. Coarser blocks are processed first.
     fn stitch(&mut self, selection: &Selection) {
-        // Of two blocks of a level, the one nearer its parent's shape counts as coarser.
+        // Of two blocks at the same level, the block with the smaller morph factor counts as the coarser.
         let rank = |node: usize| {
             let block = selection.block(node);
             (-block.key.level, block.morph.to_bits(), block.key)
@@ -61,8 +65,9 @@ impl Mesh {
         self.coarsest_first.sort_unstable_by_key(|&node| rank(node));
         self.corners.clear();
         for &node in &self.coarsest_first {
-            let (key, entry) = (selection.block(node).key, self.entries[node]);
-            // Blocks that touch only at a corner must agree there too.
+            let key = selection.block(node).key;
+            let entry = self.entries[node];
+            // Blocks that touch only at a corner must have the same height there too.
             for (corner, (x, y)) in key.rect().corners().into_iter().zip([(0, 0), (LAST, 0), (LAST, LAST), (0, LAST)]) {
                 let height = &mut self.heights[entry][y][x];
                 *height = *self.corners.entry(corner.to_array().map(f64::to_bits)).or_insert(*height);
@@ -72,21 +77,23 @@ impl Mesh {
                 else {
                     continue;
                 };
-                let step = selection.block(owner).key.level - key.level;
-                let along = if outward.x == 0 { key.x } else { key.y };
-                let first = (along & ((1 << step) - 1)) as usize * BLOCK_CELLS;
+                let level_difference = selection.block(owner).key.level - key.level;
+                let spacing_ratio: usize = 1 << level_difference;
+                let key_along_edge = if outward.x == 0 { key.x } else { key.y };
+                // The position of this block's first vertex along the owner's edge, in this block's cells.
+                let start = (key_along_edge & ((1 << level_difference) - 1)) as usize * BLOCK_CELLS;
                 for index in 0..BLOCK_SAMPLES {
-                    let theirs = |index: usize| {
-                        let (x, y) = on_side(-outward, index.min(LAST));
+                    let owner_height = |owner_index: usize| {
+                        let (x, y) = on_side(-outward, owner_index.min(LAST));
                         self.heights[self.entries[owner]][y][x]
                     };
-                    let (before, share) =
-                        ((first + index) >> step, (index & ((1 << step) - 1)) as f32 / (1 << step) as f32);
-                    let height = theirs(before) + share * (theirs(before + 1) - theirs(before));
+                    let before = (start + index) >> level_difference;
+                    let fraction = (index & (spacing_ratio - 1)) as f32 / spacing_ratio as f32;
+                    let height = owner_height(before) + fraction * (owner_height(before + 1) - owner_height(before));
                     let (x, y) = on_side(outward, index);
                     self.heights[entry][y][x] = height;
                 }
-                self.steps[entry][side] = step as u8 + u8::from(selection.block(owner).is_halved());
+                self.steps[entry][side] = level_difference as u8 + u8::from(selection.block(owner).is_halved());
             }
             if selection.block(node).is_halved() {
                 morph(&mut self.heights[entry], 0.0);
@@ -95,24 +102,26 @@ impl Mesh {
     }
 }
 
-/// The column and row of a vertex on the side that faces `outward`.
+/// The column and row of the vertex at `index` along the side that faces `outward`.
 pub(super) fn on_side(outward: IVec2, index: usize) -> (usize, usize) {
-    let place = |sign: i32| [0, index, LAST][(sign + 1) as usize];
-    (place(outward.x), place(outward.y))
+    let coordinate = |sign: i32| [0, index, LAST][(sign + 1) as usize];
+    (coordinate(outward.x), coordinate(outward.y))
 }
 
-pub(super) fn shape(block: &Block, surface: &Surface) -> BlockHeights {
+/// A block's geomorphed vertex heights before stitching, from the samples of its height tile.
+pub(super) fn shape(block: &Block, samples: &Surface) -> BlockHeights {
     let corner = (block.key.corner() - block.heights.corner()) / block.heights.cell();
-    let tier = block.key.level + BLOCK_TIERS - block.heights.level;
-    let mut heights: BlockHeights = if tier >= 0 {
+    // The vertex spacing, in tile cells, is 2 to this power. Vertices closer than the samples are interpolated.
+    let spacing_log2 = block.key.level + BLOCK_TIERS - block.heights.level;
+    let mut heights: BlockHeights = if spacing_log2 >= 0 {
         std::array::from_fn(|y| {
-            let row = &surface.row(corner.y as usize + (y << tier))[corner.x as usize..];
-            std::array::from_fn(|x| row[x << tier])
+            let row = &samples.row(corner.y as usize + (y << spacing_log2))[corner.x as usize..];
+            std::array::from_fn(|x| row[x << spacing_log2])
         })
     } else {
-        let step = 2.0_f64.powi(tier);
+        let spacing = 2.0_f64.powi(spacing_log2);
         std::array::from_fn(|y| {
-            std::array::from_fn(|x| surface.height(corner + DVec2::new(x as f64, y as f64) * step) as f32)
+            std::array::from_fn(|x| samples.height(corner + DVec2::new(x as f64, y as f64) * spacing) as f32)
         })
     };
     if block.morph < 1.0 {
@@ -121,21 +130,30 @@ pub(super) fn shape(block: &Block, surface: &Surface) -> BlockHeights {
     heights
 }
 
-/// The parent has the even vertices. Each other one goes `share` of the way from midway between two of those.
-fn morph(heights: &mut BlockHeights, share: f32) {
+/// Blends the heights from the parent's shape, at `factor` 0, to the block's own shape, at 1. The parent has only the
+/// even vertices, so on its mesh each other vertex is midway between two even vertices.
+fn morph(heights: &mut BlockHeights, factor: f32) {
     for y in 0..BLOCK_SAMPLES {
-        let (above, below) = (heights[y & !1], heights[(y + 1) & !1]);
+        let even_row_above = heights[y & !1];
+        let even_row_below = heights[(y + 1) & !1];
         for (x, height) in heights[y].iter_mut().enumerate() {
-            let on_parent = (above[x & !1] + below[(x + 1) & !1]) / 2.0;
-            *height = on_parent + share * (*height - on_parent);
+            let on_parent = (even_row_above[x & !1] + even_row_below[(x + 1) & !1]) / 2.0;
+            *height = on_parent + factor * (*height - on_parent);
         }
     }
 }
 
-/// The height of a block's triangles at a place given in its cells.
-pub(super) fn height_at(heights: &BlockHeights, at: DVec2) -> f64 {
-    let (x, y) = ((at.x as usize).min(LAST - 1), (at.y as usize).min(LAST - 1));
-    let (u, v) = (at.x - x as f64, at.y - y as f64);
-    let [a, b, c, d] = [heights[y][x], heights[y][x + 1], heights[y + 1][x], heights[y + 1][x + 1]].map(f64::from);
-    a + u * (b - a) + v * (c - a) + u.min(v) * (a - b - c + d)
+/// The height of a block's triangles at a position given in the block's cells. Each cell is split into two triangles
+/// along its diagonal from north-west to south-east.
+pub(super) fn height_at(heights: &BlockHeights, position: DVec2) -> f64 {
+    let x = (position.x as usize).min(LAST - 1);
+    let y = (position.y as usize).min(LAST - 1);
+    let u = position.x - x as f64;
+    let v = position.y - y as f64;
+    let north_west = f64::from(heights[y][x]);
+    let north_east = f64::from(heights[y][x + 1]);
+    let south_west = f64::from(heights[y + 1][x]);
+    let south_east = f64::from(heights[y + 1][x + 1]);
+    let twist = north_west - north_east - south_west + south_east;
+    north_west + u * (north_east - north_west) + v * (south_west - north_west) + u.min(v) * twist
 }

@@ -1,4 +1,4 @@
-//! What to draw, worked out with no graphics device. `docs/architecture.md` explains the method.
+//! Selects and meshes the terrain blocks to draw, on the CPU. `docs/architecture.md` explains the method.
 
 mod drape;
 mod ground;

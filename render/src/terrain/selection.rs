@@ -1,7 +1,7 @@
 //! Block selection: a pure function of the viewpoint and of which tiles are loaded.
 //!
-//! The quadtree is split, nearest child first, while a block's *urge* exceeds one. Blocks that are out of the
-//! picture, or behind the ground in front, are left out.
+//! The quadtree is traversed nearest child first, and a block is split while its *split priority* exceeds 1. Blocks
+//! that are outside the frustum, or hidden behind nearer terrain, are culled.
 
 use escarp_data::pyramid::Bounds;
 use escarp_data::space::{BLOCK_CELLS, TileKey};
@@ -13,38 +13,43 @@ use super::walk::Walk;
 use super::wanted::Wanted;
 use crate::viewpoint::Viewpoint;
 
-/// Neighbours differ by at most this many levels, so that a block's corners are always vertices
-/// of the coarser blocks beside it.
+/// Neighbouring blocks differ by at most this many levels, so that a block's corners are always vertices of the
+/// coarser blocks beside it.
 pub const GREATEST_STEP: i32 = 2;
 
-/// North, east, south and west.
+/// The outward direction of each side of a block, in grid coordinates: north, east, south and west.
 pub const SIDES: [IVec2; 4] = [IVec2::NEG_Y, IVec2::X, IVec2::Y, IVec2::NEG_X];
 
+/// The level of detail limits. A block that exceeds either limit is split.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detail {
-    /// The greatest screen error of the mesh.
+    /// The maximum screen-space error of the mesh.
     pub error_px: f64,
-    /// The largest that a texel may look while there are finer ones.
+    /// The maximum on-screen size of a texel, wherever finer texels exist.
     pub texel_px: f64,
 }
 
+/// A visible node of the terrain quadtree. Unless it is split, it is drawn as a mesh of 17x17 vertices.
 #[derive(Clone, Copy, Debug)]
 pub struct Block {
     pub key: TileKey,
-    /// The loaded tiles that it is drawn from.
+    /// The resident height tile that the block is drawn from.
     pub heights: TileKey,
-    /// In the order of [`Ground::drapes`].
+    /// The resident tiles that texture the block, in the order of [`ResidentTerrain::draped_pyramids`].
     pub draped: [Option<TileKey>; 3],
     pub bounds: Bounds,
+    /// The distance from the eye to the block's bounding box, in metres.
     pub distance: f64,
-    /// 0 while it has its parent's shape, 1 once it has its own.
+    /// The geomorph factor: 0 when the block has its parent's shape, and 1 when it has its own.
     pub morph: f32,
+    /// How far the block exceeds the [`LodThresholds`], as a ratio. Above 1, the block is split.
     pub(super) urge: f64,
+    /// If the block is split, the node index of the first of its four consecutive children.
     pub(super) first_child: Option<usize>,
 }
 
 impl Block {
-    /// With its parent's shape, it needs only every other vertex.
+    /// Whether the block has exactly its parent's shape, and so is drawn with only every second vertex.
     pub fn is_halved(&self) -> bool {
         self.morph == 0.0
     }
@@ -54,9 +59,10 @@ impl Block {
     }
 }
 
-/// The quadtree, with every block that was visited, split and culled ones too.
+/// The part of the quadtree that the last traversal visited. A *node* is an index into this tree.
 #[derive(Default)]
 pub struct Selection {
+    /// Every visited block, including split blocks. A culled block is `None`. The root is first.
     nodes: Vec<Option<Block>>,
     /// The nodes that are drawn, nearest first.
     pub drawn: Vec<usize>,
@@ -64,22 +70,23 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn select(&mut self, ground: &Ground, viewpoint: &Viewpoint, detail: Detail, wanted: &mut Wanted) {
+    /// Replaces the selection with the blocks for `viewpoint`, and adds the tiles that they need to `requests`.
+    pub fn select(&mut self, terrain: &Ground, viewpoint: &Viewpoint, thresholds: Detail, requests: &mut Wanted) {
         self.nodes.clear();
         self.drawn.clear();
-        let root = ground.grid.root();
-        wanted.pin(&ground.heights, root);
-        ground.drapes().iter().flatten().for_each(|tiles| wanted.pin(tiles, root));
-        if ground.bounds().is_none() {
+        let root = terrain.grid.root();
+        requests.pin(&terrain.heights, root);
+        terrain.drapes().iter().flatten().for_each(|tiles| requests.pin(tiles, root));
+        if terrain.bounds().is_none() {
             return;
         }
-        let mut walk = Walk::new(ground, viewpoint, detail, wanted, std::mem::take(&mut self.horizon));
-        let draped = ground.drapes().map(|tiles| ground.pool.get(tiles?.id(root)).map(|_| root));
-        self.nodes.push(walk.block(root, root, draped, f64::INFINITY));
-        self.refine(0, &mut walk);
-        walk.horizon.end();
-        self.balance(&mut walk);
-        self.horizon = walk.horizon;
+        let mut traversal = Walk::new(terrain, viewpoint, thresholds, requests, std::mem::take(&mut self.horizon));
+        let draped = terrain.drapes().map(|tiles| terrain.pool.get(tiles?.id(root)).map(|_| root));
+        self.nodes.push(traversal.block(root, root, draped, f64::INFINITY));
+        self.refine(0, &mut traversal);
+        traversal.horizon.end();
+        self.balance(&mut traversal);
+        self.horizon = traversal.horizon;
 
         let mut drawn: Vec<_> = std::mem::take(&mut self.drawn);
         drawn.extend((0..self.nodes.len()).filter(|&node| self.nodes[node].is_some() && self.is_drawn(node)));
@@ -87,43 +94,46 @@ impl Selection {
         self.drawn = drawn;
     }
 
-    fn refine(&mut self, node: usize, walk: &mut Walk) {
+    /// Splits a node recursively until its blocks meet the thresholds, and adds those blocks to the horizon.
+    fn refine(&mut self, node: usize, traversal: &mut Walk) {
         match self.nodes[node] {
-            Some(block) if block.urge > 1.0 => self.split(node, walk, Self::refine),
-            Some(block) => walk.lay(&block),
+            Some(block) if block.urge > 1.0 => self.split(node, traversal, Self::refine),
+            Some(block) => traversal.lay(&block),
             None => {}
         }
     }
 
-    /// Each child goes to `then` before the next is looked at, and none comes before one that could hide it.
-    fn split(&mut self, node: usize, walk: &mut Walk, then: fn(&mut Self, usize, &mut Walk)) {
-        let (parent, first) = (*self.block(node), self.nodes.len());
-        self.nodes[node] = Some(Block { first_child: Some(first), ..parent });
+    /// Evaluates a node's children from front to back. Each child is passed to `visit` before the next is evaluated,
+    /// so that a nearer child can occlude a farther child.
+    fn split(&mut self, node: usize, traversal: &mut Walk, visit: fn(&mut Self, usize, &mut Walk)) {
+        let parent = *self.block(node);
+        let first_child = self.nodes.len();
+        self.nodes[node] = Some(Block { first_child: Some(first_child), ..parent });
         self.nodes.extend([None; 4]);
-        let nearest = walk.eye.cmpge(parent.key.rect().center()).bitmask() as usize;
-        for quadrant in (0..4).map(|turn| turn ^ nearest) {
+        let nearest_quadrant = traversal.eye.cmpge(parent.key.rect().center()).bitmask() as usize;
+        for quadrant in (0..4).map(|index| index ^ nearest_quadrant) {
             let key = parent.key.children()[quadrant];
-            self.nodes[first + quadrant] = walk.block(key, parent.heights, parent.draped, parent.urge);
-            then(self, first + quadrant, walk);
+            self.nodes[first_child + quadrant] = traversal.block(key, parent.heights, parent.draped, parent.urge);
+            visit(self, first_child + quadrant, traversal);
         }
     }
 
-    /// Splits blocks that are too coarse for a neighbour.
-    fn balance(&mut self, walk: &mut Walk) {
-        let mut next = 0;
-        while next < self.nodes.len() {
-            if let Some(Block { key, first_child: None, .. }) = self.nodes[next] {
-                // Only the parent's outer sides can face anything coarser than a sibling.
+    /// Splits every block that is more than [`MAX_LEVEL_DIFFERENCE`] levels coarser than a neighbour.
+    fn balance(&mut self, traversal: &mut Walk) {
+        let mut node = 0;
+        while node < self.nodes.len() {
+            if let Some(Block { key, first_child: None, .. }) = self.nodes[node] {
+                // Only the two sides on the parent's boundary can have a coarser neighbour. The others face siblings.
                 let outward = (key.xy() & 1) * 2 - 1;
                 for side in [outward.with_y(0), outward.with_x(0)] {
                     while let Some(coarse) = self.drawn_over(key.offset(side))
                         && self.block(coarse).key.level > key.level + GREATEST_STEP
                     {
-                        self.split(coarse, walk, |_, _, _| ());
+                        self.split(coarse, traversal, |_, _, _| ());
                     }
                 }
             }
-            next += 1;
+            node += 1;
         }
     }
 
@@ -132,20 +142,22 @@ impl Selection {
     }
 
     /// # Panics
-    /// If the node was culled. This type hands out no such node.
+    /// Panics if the node was culled. No method of this type returns a culled node.
     pub fn block(&self, node: usize) -> &Block {
         self.nodes[node].as_ref().expect("the node is visible")
     }
 
+    /// The drawn blocks, nearest first.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         self.drawn.iter().map(|&node| self.block(node))
     }
 
+    /// The root node. `None` if no terrain is loaded or visible.
     pub fn root(&self) -> Option<usize> {
         self.nodes.first()?.map(|_| 0)
     }
 
-    /// `None` if the block is not split, or that child is out of view.
+    /// The child node in a quadrant. `None` if the block is not split, or if that child is culled.
     pub fn child(&self, node: usize, quadrant: usize) -> Option<usize> {
         Some(self.block(node).first_child? + quadrant).filter(|&child| self.nodes[child].is_some())
     }
@@ -154,7 +166,7 @@ impl Selection {
         self.block(node).first_child.is_none()
     }
 
-    /// The node with this key, or else the drawn block that contains it.
+    /// The node with this key, or else the drawn node that contains the key. `None` if that area is culled.
     pub fn node_over(&self, key: TileKey) -> Option<usize> {
         let mut node = self.root().filter(|&root| key.ancestor(self.block(root).key.level) == self.block(root).key)?;
         while !self.is_drawn(node) && self.block(node).key.level > key.level {
@@ -163,7 +175,7 @@ impl Selection {
         Some(node)
     }
 
-    /// The drawn block that is this square or contains it.
+    /// The drawn node that has this key or contains it. `None` if that area is culled or split more finely.
     pub fn drawn_over(&self, key: TileKey) -> Option<usize> {
         self.node_over(key).filter(|&node| self.is_drawn(node))
     }

@@ -1,4 +1,4 @@
-//! Selection, stitching and paging as properties, on a made-up site with no files and no device.
+//! Property tests of selection, stitching and paging, on a synthetic terrain that needs no files and no GPU.
 
 use std::sync::LazyLock;
 
@@ -21,9 +21,10 @@ use crate::residency::{HEIGHTS_BYTES, Resident, Slots};
 
 const GRID: Grid = Grid { origin: DVec2::new(4e5, 5e6), cell_m: 10.0, size: DVec2::new(1536.0, 1280.0) };
 
-/// A level lake beside rough hills, so that neighbours want very different levels.
-fn height(at: DVec2) -> f32 {
-    let hills = 400.0 * (at.x / 130.0).sin() * (at.y / 170.0).cos() + 25.0 * (at.x / 9.0).sin() * (at.y / 7.0).sin();
+/// A flat lake beside rough hills, so that neighbouring blocks need very different levels of detail.
+fn height(position: DVec2) -> f32 {
+    let DVec2 { x, y } = position;
+    let hills = 400.0 * (x / 130.0).sin() * (y / 170.0).cos() + 25.0 * (x / 9.0).sin() * (y / 7.0).sin();
     hills.max(0.0) as f32
 }
 
@@ -31,18 +32,19 @@ static COVERAGE: LazyLock<Coverage> =
     LazyLock::new(|| Coverage { root: GRID.root(), footprints: vec![(GRID.rect(), 0)] });
 
 static SURFACES: LazyLock<FxHashMap<TileKey, Surface>> = LazyLock::new(|| {
-    fn build(key: TileKey, all: &mut FxHashMap<TileKey, Surface>) -> HeightTile {
+    fn build(key: TileKey, samples_by_key: &mut FxHashMap<TileKey, Surface>) -> HeightTile {
         let mut tile = if key.level == 0 { HeightTile::from_fn(key, GRID.cell_m, height) } else { HeightTile::blank() };
-        COVERAGE.children(key).for_each(|child| tile.absorb(child.quadrant(), &build(child, all)));
+        COVERAGE.children(key).for_each(|child| tile.absorb(child.quadrant(), &build(child, samples_by_key)));
         let tile = tile.finished();
-        all.insert(key, tile.surface.clone());
+        samples_by_key.insert(key, tile.surface.clone());
         tile
     }
-    let mut all = FxHashMap::default();
-    build(GRID.root(), &mut all);
-    all
+    let mut samples_by_key = FxHashMap::default();
+    build(GRID.root(), &mut samples_by_key);
+    samples_by_key
 });
 
+/// The renderer's CPU-side terrain state. Each test decides when a tile loads.
 struct World {
     pool: Pool<Resident>,
     slots: Slots,
@@ -70,14 +72,16 @@ impl World {
         world
     }
 
+    /// Selects and meshes one frame, and returns the pool's plan of which tiles to load.
     fn frame(&mut self, viewpoint: &Viewpoint, error_px: f64) -> Plan {
-        let (ground, mut wanted) = (ground(&self.pool), Wanted::default());
-        let under = GRID.to_grid(viewpoint.camera.eye.truncate());
-        self.windows = Windows::new(&GRID, under, DVec2::new(900.0, -40.0), 10.0);
-        wanted.pin_windows(&ground.heights, &self.windows);
-        self.selection.select(&ground, viewpoint, Detail { error_px, texel_px: 1.4 }, &mut wanted);
-        self.mesh.build(&self.selection, &ground);
-        self.pool.plan(wanted.in_order(), |_| false)
+        let terrain = ground(&self.pool);
+        let mut requests = Wanted::default();
+        let eye = GRID.to_grid(viewpoint.camera.eye.truncate());
+        self.windows = Windows::new(&GRID, eye, DVec2::new(900.0, -40.0), 10.0);
+        requests.pin_windows(&terrain.heights, &self.windows);
+        self.selection.select(&terrain, viewpoint, Detail { error_px, texel_px: 1.4 }, &mut requests);
+        self.mesh.build(&self.selection, &terrain);
+        self.pool.plan(requests.in_order(), |_| false)
     }
 
     fn load(&mut self, key: TileKey) {
@@ -88,6 +92,7 @@ impl World {
         });
     }
 
+    /// Runs frames, and loads the tiles that they request, until no tile is missing.
     fn settle(&mut self, viewpoint: &Viewpoint, error_px: f64) {
         for _ in 0..20 {
             match self.frame(viewpoint, error_px).missing {
@@ -98,27 +103,29 @@ impl World {
         panic!("paging does not settle");
     }
 
-    /// The blocks over a place in the grid, each with the height that it draws there.
-    fn drawn_at(&self, at: DVec2) -> Vec<f64> {
-        let over = self.selection.blocks().zip(&self.mesh.heights).filter(|(block, _)| block.key.rect().contains(at));
-        over.map(|(block, heights)| {
-            height_at(heights, (at - block.key.corner()) / block.key.span() * BLOCK_CELLS as f64)
-        })
-        .collect()
+    /// The mesh height at a position in grid coordinates, once for each drawn block that contains the position.
+    fn drawn_at(&self, grid_pos: DVec2) -> Vec<f64> {
+        let blocks = self.selection.blocks().zip(&self.mesh.heights);
+        blocks
+            .filter(|(block, _)| block.key.rect().contains(grid_pos))
+            .map(|(block, heights)| {
+                height_at(heights, (grid_pos - block.key.corner()) / block.key.span() * BLOCK_CELLS as f64)
+            })
+            .collect()
     }
 
-    /// By following the ray over the drawn triangles.
+    /// Whether the mesh hides a point. This casts a ray over the drawn triangles, and does not use the horizon.
     fn hides(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
         Drape::new(&ground(&self.pool), &self.selection, &self.mesh).hides(viewpoint, relative)
     }
 
-    /// The vertices that the shader leaves on one side of a block.
+    /// The vertices on one side of a block that remain after the vertex shader has collapsed the edge.
     fn edge(&self, entry: usize, side: usize) -> Vec<DVec3> {
         let block = self.selection.block(self.selection.drawn[entry]);
         let key = block.key;
         let vertex = |(x, y): (usize, usize)| {
-            let place = key.corner() + DVec2::new(x as f64, y as f64) * key.span() / BLOCK_CELLS as f64;
-            place.extend(self.mesh.heights[entry][y][x].into())
+            let grid_pos = key.corner() + DVec2::new(x as f64, y as f64) * key.span() / BLOCK_CELLS as f64;
+            grid_pos.extend(self.mesh.heights[entry][y][x].into())
         };
         (0..BLOCK_SAMPLES)
             .step_by(1 << self.mesh.steps[entry][side].max(block.is_halved().into()))
@@ -131,38 +138,43 @@ impl World {
             self.selection.drawn.iter().enumerate().map(|(entry, &node)| (node, entry)).collect();
         for (entry, block) in self.selection.blocks().enumerate() {
             for (side, outward) in SIDES.into_iter().enumerate() {
-                let Some(other) = self.selection.drawn_over(block.key.offset(outward)) else { continue };
-                let (ours, theirs) = (self.edge(entry, side), self.edge(entries[&other], (side + 2) % 4));
-                assert!(theirs.windows(ours.len()).any(|part| part == ours), "a crack beside {:?}", block.key);
+                let Some(neighbor) = self.selection.drawn_over(block.key.offset(outward)) else { continue };
+                let edge = self.edge(entry, side);
+                let neighbor_edge = self.edge(entries[&neighbor], (side + 2) % 4);
+                assert!(neighbor_edge.windows(edge.len()).any(|part| part == edge), "a crack beside {:?}", block.key);
             }
         }
     }
 }
 
-/// Points of the true ground that are within the picture, most of them near the camera. None is on a block's edge.
+/// Points of the full-resolution terrain inside the frustum, in grid and in relative coordinates. They follow a spiral
+/// around the camera, so most are near the camera and none is on a block's edge.
 fn visible_points(viewpoint: &Viewpoint) -> impl Iterator<Item = (DVec2, DVec3)> {
     let eye = GRID.to_grid(viewpoint.camera.eye.truncate());
     let spiral = (0..1500).map(move |turn| eye + DVec2::from_angle(f64::from(turn) * 2.4) * 0.3 * 1.006_f64.powi(turn));
-    spiral.filter(|&at| GRID.rect().contains(at)).filter_map(|at| {
-        let key = TileKey::containing(0, at);
-        let relative = viewpoint.relative(GRID.to_scene(at).extend(SURFACES[&key].height(at - key.corner())));
-        let in_view = viewpoint.in_view(relative);
-        (in_view.z > 1.0 && viewpoint.piece.rect().contains(viewpoint.pixel(in_view))).then_some((at, relative))
+    spiral.filter(|&grid_pos| GRID.rect().contains(grid_pos)).filter_map(|grid_pos| {
+        let key = TileKey::containing(0, grid_pos);
+        let height = SURFACES[&key].height(grid_pos - key.corner());
+        let relative = viewpoint.relative(GRID.to_scene(grid_pos).extend(height));
+        let view_pos = viewpoint.in_view(relative);
+        let is_in_frustum = view_pos.z > 1.0 && viewpoint.piece.rect().contains(viewpoint.pixel(view_pos));
+        is_in_frustum.then_some((grid_pos, relative))
     })
 }
 
 fn viewpoints() -> impl Strategy<Value = Viewpoint> {
     (1.0..1535.0, 1.0..1279.0, 1.0..8.5_f64, 0.0..360.0, -60.0..0.0, 1.0..3.0).prop_map(
-        |(x, y, lift, heading, pitch, exaggeration)| {
-            let at = DVec2::new(x, y);
-            let camera = Camera { eye: GRID.to_scene(at).extend(f64::from(height(at)) + lift.exp()), heading, pitch };
+        |(x, y, log_clearance, heading, pitch, exaggeration)| {
+            let grid_pos = DVec2::new(x, y);
+            let eye = GRID.to_scene(grid_pos).extend(f64::from(height(grid_pos)) + log_clearance.exp());
+            let camera = Camera { eye, heading, pitch };
             Viewpoint::new(camera, &View { exaggeration, ..View::default() }, UVec2::new(400, 240))
         },
     )
 }
 
 #[test]
-fn the_land_behind_a_hill_is_neither_drawn_nor_loaded() {
+fn terrain_behind_a_hill_is_neither_drawn_nor_loaded() {
     let camera = Camera { eye: GRID.to_scene(DVec2::new(5.0, 20.0)).extend(30.0), heading: 90.0, pitch: 0.0 };
     let viewpoint = Viewpoint::new(camera, &View { fov: 10.0, ..View::default() }, UVec2::new(400, 240));
     let mut world = World::new(64);
@@ -183,19 +195,19 @@ proptest! {
     ) {
         let mut world = World::new(budget_tiles);
         let mut in_flight = Vec::new();
-        for (step, (which, fails)) in arrivals.into_iter().enumerate() {
+        for (step, (arrival, fails)) in arrivals.into_iter().enumerate() {
             let viewpoint = &views[step / 12];
             in_flight.extend(world.frame(viewpoint, 4.0).missing);
             if step % 4 == 3 {
-                for (at, relative) in visible_points(viewpoint) {
-                    let count = world.drawn_at(at).len();
-                    prop_assert!(count == 1 || (count == 0 && world.hides(viewpoint, relative)), "at {}", at);
+                for (grid_pos, relative) in visible_points(viewpoint) {
+                    let count = world.drawn_at(grid_pos).len();
+                    prop_assert!(count == 1 || (count == 0 && world.hides(viewpoint, relative)), "at {}", grid_pos);
                 }
                 world.assert_watertight();
             }
-            // Tiles that an earlier view asked for keep arriving, too.
+            // Tiles that the previous view requested can arrive too.
             if !in_flight.is_empty() {
-                let id = in_flight.swap_remove(which.index(in_flight.len()));
+                let id = in_flight.swap_remove(arrival.index(in_flight.len()));
                 if fails { world.pool.fail(id) } else { world.load(id.key) }
             }
             prop_assert!(world.pool.used_bytes() <= budget_tiles * HEIGHTS_BYTES);
@@ -204,13 +216,13 @@ proptest! {
     }
 
     #[test]
-    fn the_windows_stay_resident_in_a_pool_too_small_for_the_view(views in prop::collection::vec(viewpoints(), 4)) {
+    fn prefetch_rings_stay_resident_in_a_pool_too_small_for_the_view(views in prop::collection::vec(viewpoints(), 4)) {
         let mut world = World::new(9 + 9 + 4 + 1);
         for viewpoint in &views {
             world.settle(viewpoint, 4.0);
-            SURFACES.keys().for_each(|&stray| world.load(stray));
-            let under = GRID.to_grid(viewpoint.camera.eye.truncate());
-            prop_assert!((0..=3).all(|level| world.windows.contains(TileKey::containing(level, under))));
+            SURFACES.keys().for_each(|&key| world.load(key));
+            let eye = GRID.to_grid(viewpoint.camera.eye.truncate());
+            prop_assert!((0..=3).all(|level| world.windows.contains(TileKey::containing(level, eye))));
             prop_assert!(world.windows.tiles(&COVERAGE).all(|key| ground(&world.pool).surface(key).is_some()));
         }
     }
@@ -219,25 +231,29 @@ proptest! {
     fn the_loaded_mesh_is_within_its_screen_error(viewpoint in viewpoints(), error_px in 1.0..6.0) {
         let mut world = World::new(64);
         world.settle(&viewpoint, error_px);
-        for (at, truth) in visible_points(&viewpoint) {
-            let Some(&height) = world.drawn_at(at).first() else {
-                prop_assert!(world.hides(&viewpoint, truth), "at {}", at);
+        for (grid_pos, exact) in visible_points(&viewpoint) {
+            let Some(&height) = world.drawn_at(grid_pos).first() else {
+                prop_assert!(world.hides(&viewpoint, exact), "at {}", grid_pos);
                 continue;
             };
-            let drawn = viewpoint.relative(GRID.to_scene(at).extend(height));
-            prop_assert!((drawn.z - truth.z).abs() * viewpoint.focal_px / truth.length() <= error_px * 1.1, "at {}", at);
+            let drawn = viewpoint.relative(GRID.to_scene(grid_pos).extend(height));
+            let actual_error_px = (drawn.z - exact.z).abs() * viewpoint.focal_px / exact.length();
+            prop_assert!(actual_error_px <= error_px * 1.1, "at {}", grid_pos);
         }
     }
 
     #[test]
-    fn an_object_is_left_out_only_if_the_ground_hides_its_top(viewpoint in viewpoints(), height_m in 1.0..300.0_f32) {
+    fn an_object_is_culled_only_if_the_terrain_hides_its_top(viewpoint in viewpoints(), height_m in 1.0..300.0_f32) {
         let mut world = World::new(64);
         world.settle(&viewpoint, 2.0);
-        for (at, foot) in visible_points(&viewpoint) {
-            let (place, base) = (GRID.to_scene(at), viewpoint.in_scene(foot).z as f32);
-            let extent = viewpoint.extent(escarp_data::space::Rect { min: place, max: place }, base, base + height_m);
-            let shows = viewpoint.frustum(0.0).meets(&crate::viewpoint::Extent { min: extent.max, ..extent });
-            prop_assert!(!(shows && world.selection.horizon.hides(&extent)) || world.hides(&viewpoint, extent.max));
+        for (grid_pos, relative) in visible_points(&viewpoint) {
+            let scene_pos = GRID.to_scene(grid_pos);
+            let base = viewpoint.in_scene(relative).z as f32;
+            let area = escarp_data::space::Rect { min: scene_pos, max: scene_pos };
+            let aabb = viewpoint.extent(area, base, base + height_m);
+            let top = crate::viewpoint::Extent { min: aabb.max, ..aabb };
+            let is_culled = viewpoint.frustum(0.0).meets(&top) && world.selection.horizon.hides(&aabb);
+            prop_assert!(!is_culled || world.hides(&viewpoint, aabb.max));
         }
     }
 
@@ -245,18 +261,22 @@ proptest! {
     fn a_picked_point_is_on_its_ray_and_on_the_mesh(viewpoint in viewpoints(), x in 0.0..400.0, y in 0.0..240.0) {
         let mut world = World::new(64);
         world.settle(&viewpoint, 2.0);
-        let (ground, pixel) = (ground(&world.pool), DVec2::new(x, y));
-        if let Some(hit) = Drape::new(&ground, &world.selection, &world.mesh).hit(&viewpoint, viewpoint.ray(pixel)) {
+        let terrain = ground(&world.pool);
+        let pixel = DVec2::new(x, y);
+        if let Some(hit) = Drape::new(&terrain, &world.selection, &world.mesh).hit(&viewpoint, viewpoint.ray(pixel)) {
             prop_assert!(viewpoint.pixel(viewpoint.in_view(viewpoint.relative(hit))).distance(pixel) < 0.05);
             prop_assert!((world.drawn_at(GRID.to_grid(hit.truncate()))[0] - hit.z).abs() < 1e-3);
         }
     }
 
     #[test]
-    fn a_split_starts_from_the_parents_shape_and_keeps_within_the_threshold(parent in 1.0..5.0, urge in 0.0..0.999) {
-        prop_assert!(morph(1.0 + 1e-9, urge) < 1e-5);
-        prop_assert!(morph(parent + 0.01, 1.0 - 1e-9) > 0.9999);
-        let share = f64::from(morph(parent, urge));
-        prop_assert!((1.0 - share) * parent + share * urge <= 1.0 + 1e-6);
+    fn a_morph_starts_at_the_parents_shape_and_stays_within_the_error_threshold(
+        parent_priority in 1.0..5.0,
+        priority in 0.0..0.999,
+    ) {
+        prop_assert!(morph(1.0 + 1e-9, priority) < 1e-5);
+        prop_assert!(morph(parent_priority + 0.01, 1.0 - 1e-9) > 0.9999);
+        let factor = f64::from(morph(parent_priority, priority));
+        prop_assert!((1.0 - factor) * parent_priority + factor * priority <= 1.0 + 1e-6);
     }
 }

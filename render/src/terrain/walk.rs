@@ -1,8 +1,8 @@
-//! Judging one block: whether it shows, which tiles it is drawn from, and how much it wants to split.
+//! Evaluates one block of the quadtree: its visibility, the tiles that it is drawn from, and its split priority.
 //!
-//! Its *urge* is the greater of its screen error over the threshold, and its width on screen over what one
-//! tile's texels can cover. A block never waits for a tile: it asks for it, and meanwhile uses the best loaded
-//! ancestor.
+//! The *split priority* is the larger of two ratios: the block's screen-space error over the error threshold, and the
+//! on-screen size of its texels over the texel threshold. A block never waits for a tile. It requests the tile, and
+//! is drawn from the finest resident ancestor until the tile arrives.
 
 use escarp_data::pyramid::{Bounds, Surface};
 use escarp_data::space::{BLOCK_CELLS, BLOCK_TIERS, TileKey};
@@ -15,20 +15,22 @@ use super::selection::{Block, Detail};
 use super::wanted::Wanted;
 use crate::viewpoint::{Extent, Frustum, Viewpoint};
 
-/// A block with less error than this is exact enough from any distance.
+/// A smaller mesh error counts as zero, so that it causes no split at any distance.
 const NEGLIGIBLE_M: f64 = 0.001;
-/// The children of a block have their own shape by the time its urge is this far above one.
+/// A block's children have fully morphed to their own shape once its split priority is this far above 1.
 const MORPH_SPAN: f64 = 0.3;
-/// The rows of a block's vertices that raise the skyline. Stitching may move the outermost.
+/// The vertex rows of a block that are added to the horizon. Edge rows are excluded, because stitching can move them.
 const SKYLINE_ROWS: [usize; 4] = [2, 6, 10, 14];
 
+/// The state shared by all blocks during one traversal of the quadtree.
 pub struct Walk<'a> {
     pub horizon: Horizon,
-    /// In grid coordinates.
+    /// The position of the eye, in grid coordinates.
     pub eye: DVec2,
     ground: &'a Ground<'a>,
     viewpoint: &'a Viewpoint,
     frustum: Frustum,
+    /// The unexaggerated height of the bottom of the skirts.
     floor: f32,
     detail: Detail,
     wanted: &'a mut Wanted,
@@ -36,119 +38,130 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn new(
-        ground: &'a Ground,
+        terrain: &'a Ground,
         viewpoint: &'a Viewpoint,
-        detail: Detail,
-        wanted: &'a mut Wanted,
+        thresholds: Detail,
+        requests: &'a mut Wanted,
         mut horizon: Horizon,
     ) -> Self {
-        let (eye, floor) = (ground.grid.to_grid(viewpoint.camera.eye.truncate()), ground.floor(viewpoint.exaggeration));
-        let is_above_ground = viewpoint.camera.eye.z > ground.height(eye).unwrap_or(floor.into());
-        horizon.begin(viewpoint, 2.0 + detail.error_px / 2.0, is_above_ground);
-        // A stitched edge can stand out of its block's bounds by up to the screen error.
+        let eye = terrain.grid.to_grid(viewpoint.camera.eye.truncate());
+        let skirt_bottom = terrain.floor(viewpoint.exaggeration);
+        let is_above_terrain = viewpoint.camera.eye.z > terrain.height(eye).unwrap_or(skirt_bottom.into());
+        horizon.begin(viewpoint, 2.0 + thresholds.error_px / 2.0, is_above_terrain);
         Self {
             horizon,
             eye,
-            ground,
+            ground: terrain,
             viewpoint,
-            frustum: viewpoint.frustum(2.0 + detail.error_px),
-            floor,
-            detail,
-            wanted,
+            // A stitched edge can extend beyond its block's bounds by up to the screen-space error.
+            frustum: viewpoint.frustum(2.0 + thresholds.error_px),
+            floor: skirt_bottom,
+            detail: thresholds,
+            wanted: requests,
         }
     }
 
-    /// Describes a block, given the tiles and the urge of its parent. `None` if nothing of it shows.
+    /// Evaluates a block, given its parent's tiles and split priority. Returns `None` if the block is culled or empty.
     pub fn block(
         &mut self,
         key: TileKey,
-        heights: TileKey,
-        draped: [Option<TileKey>; 3],
-        parent_urge: f64,
+        parent_height_tile: TileKey,
+        parent_draped: [Option<TileKey>; 3],
+        parent_priority: f64,
     ) -> Option<Block> {
-        let (grid, drapes) = (self.ground.grid, self.ground.drapes());
-        let Some(finest_heights) = self.ground.heights.coverage.finest_level(key) else {
+        let grid = self.ground.grid;
+        let draped_pyramids = self.ground.drapes();
+        let Some(finest_height_level) = self.ground.heights.coverage.finest_level(key) else {
             self.leave_gap(key);
             return None;
         };
-        let (mut bounds, extent) = self.sight(key, heights, self.ground.surface(heights)?)?;
-        let px_per_cell = grid.cell_m * self.viewpoint.focal_px / extent.distance();
+        let (mut bounds, aabb) = self.sight(key, parent_height_tile, self.ground.surface(parent_height_tile)?)?;
+        let px_per_cell = grid.cell_m * self.viewpoint.focal_px / aabb.distance();
 
         let texel_level = (self.detail.texel_px / px_per_cell).log2().floor() as i32;
         let level = texel_level.clamp(key.level, key.level + BLOCK_TIERS);
-        let draped = [0, 1, 2].map(|it| Some(self.refine(&drapes[it]?, draped[it]?, key, level, px_per_cell)));
-        let coarser = heights;
-        let heights = self.refine(&self.ground.heights, heights, key, level, px_per_cell);
-        let mut distance = extent.distance();
-        if heights != coarser {
-            let (finer, extent) = self.sight(key, heights, self.ground.surface(heights)?)?;
-            (bounds, distance) = (finer, extent.distance());
+        let draped = [0, 1, 2]
+            .map(|index| Some(self.refine(&draped_pyramids[index]?, parent_draped[index]?, key, level, px_per_cell)));
+        let height_tile = self.refine(&self.ground.heights, parent_height_tile, key, level, px_per_cell);
+        let mut distance = aabb.distance();
+        if height_tile != parent_height_tile {
+            let (finer_bounds, finer_aabb) = self.sight(key, height_tile, self.ground.surface(height_tile)?)?;
+            bounds = finer_bounds;
+            distance = finer_aabb.distance();
         }
 
-        let uneven = drapes.iter().zip(draped).filter_map(|(tiles, tile)| {
+        // A uniform tile gains nothing from finer texels, so its pyramid causes no split.
+        let non_uniform_pyramids = draped_pyramids.iter().zip(draped).filter_map(|(tiles, tile)| {
             tiles.filter(|tiles| tile.is_some_and(|tile| !self.ground.is_even(tiles.id(tile))))
         });
-        let finest_draped = uneven.filter_map(|tiles| tiles.coverage.finest_level(key));
-        let has_finer_texels = finest_draped.fold(finest_heights, i32::min) < key.level;
+        let finest_draped_levels = non_uniform_pyramids.filter_map(|tiles| tiles.coverage.finest_level(key));
+        let has_finer_texels = finest_draped_levels.fold(finest_height_level, i32::min) < key.level;
         let texel_m = if has_finer_texels { key.cell() * grid.cell_m } else { 0.0 };
-        let urge_at = |key: TileKey, error: f32, texel_m: f64| {
-            let error_m = self.error_m(key, error, bounds.has_voids(), finest_heights);
+        let priority_of = |key: TileKey, error: f32, texel_m: f64| {
+            let error_m = self.error_m(key, error, bounds.has_voids(), finest_height_level);
             (error_m / self.detail.error_px).max(texel_m / self.detail.texel_px) * self.viewpoint.focal_px / distance
         };
-        let urge = if key.level > grid.finest_level() { urge_at(key, bounds.error, texel_m) } else { 0.0 };
-        // The parent split for its worst part, which may be elsewhere.
-        let morph = morph(parent_urge.min(urge_at(key.parent(), bounds.parent_error(), 2.0 * texel_m)), urge);
-        Some(Block { key, heights, draped, bounds, distance, morph, urge, first_child: None })
+        let priority = if key.level > grid.finest_level() { priority_of(key, bounds.error, texel_m) } else { 0.0 };
+        // The parent may have split because of another quadrant, so its priority is measured again over this block.
+        let local_parent_priority = priority_of(key.parent(), bounds.parent_error(), 2.0 * texel_m);
+        let morph = morph(parent_priority.min(local_parent_priority), priority);
+        Some(Block { key, heights: height_tile, draped, bounds, distance, morph, urge: priority, first_child: None })
     }
 
-    /// Takes a block that is drawn into the skyline.
+    /// Adds a drawn block to the horizon, so that it occludes the blocks behind it.
     pub fn lay(&mut self, block: &Block) {
-        let (grid, viewpoint) = (self.ground.grid, self.viewpoint);
-        let extent = viewpoint.extent(grid.rect_to_scene(block.key.rect()), block.bounds.low, block.bounds.high);
-        let Some(surface) = self.ground.surface(block.heights).filter(|_| !block.bounds.has_voids()) else {
-            return self.horizon.breach(&extent);
+        let grid = self.ground.grid;
+        let viewpoint = self.viewpoint;
+        let aabb = viewpoint.extent(grid.rect_to_scene(block.key.rect()), block.bounds.low, block.bounds.high);
+        let Some(samples) = self.ground.surface(block.heights).filter(|_| !block.bounds.has_voids()) else {
+            return self.horizon.breach(&aabb);
         };
-        let (heights, step) = (shape(block, surface), block.key.span() / BLOCK_CELLS as f64);
-        let away = (block.key.rect().center() - self.eye).abs();
+        let heights = shape(block, samples);
+        let spacing = block.key.span() / BLOCK_CELLS as f64;
+        let offset_from_eye = (block.key.rect().center() - self.eye).abs();
         let vertex = |row: usize, along: usize| {
-            let (x, y) = if away.x > away.y { (row, along) } else { (along, row) };
-            let at = grid.to_scene(block.key.corner() + DVec2::new(x as f64, y as f64) * step);
-            viewpoint.relative(at.extend(heights[y][x].into()))
+            // Rows are taken along the grid axis that runs most nearly across the line of sight.
+            let (x, y) = if offset_from_eye.x > offset_from_eye.y { (row, along) } else { (along, row) };
+            let scene_pos = grid.to_scene(block.key.corner() + DVec2::new(x as f64, y as f64) * spacing);
+            viewpoint.relative(scene_pos.extend(heights[y][x].into()))
         };
-        let line = |row| -> [DVec3; BLOCK_SAMPLES] { std::array::from_fn(|along| vertex(row, along)) };
-        self.horizon.raise(&extent, SKYLINE_ROWS.into_iter().map(line));
+        let polyline = |row| -> [DVec3; BLOCK_SAMPLES] { std::array::from_fn(|along| vertex(row, along)) };
+        self.horizon.raise(&aabb, SKYLINE_ROWS.into_iter().map(polyline));
     }
 
-    /// Notes a block with no ground, where rays may slip under the rest.
+    /// Tells the horizon of a block that has no terrain, through which a ray can pass under the terrain behind it.
     fn leave_gap(&mut self, key: TileKey) {
         let grid = self.ground.grid;
-        if let Some(whole) = self.ground.bounds().filter(|_| key.corner().cmplt(grid.size).all()) {
-            let extent = self.viewpoint.extent(grid.rect_to_scene(key.rect()), whole.low, whole.high);
-            if self.frustum.meets(&extent) {
-                self.horizon.breach(&extent);
+        if let Some(site_bounds) = self.ground.bounds().filter(|_| key.corner().cmplt(grid.size).all()) {
+            let aabb = self.viewpoint.extent(grid.rect_to_scene(key.rect()), site_bounds.low, site_bounds.high);
+            if self.frustum.meets(&aabb) {
+                self.horizon.breach(&aabb);
             }
         }
     }
 
-    fn sight(&mut self, key: TileKey, tile: TileKey, surface: &Surface) -> Option<(Bounds, Extent)> {
-        let bounds = surface.bounds(tile, key);
+    /// A block's height bounds and bounding box according to the samples of `tile`. Returns `None` if the block is
+    /// empty, outside the frustum or behind the horizon. Empty and out-of-frustum blocks also update the horizon.
+    fn sight(&mut self, key: TileKey, tile: TileKey, samples: &Surface) -> Option<(Bounds, Extent)> {
+        let bounds = samples.bounds(tile, key);
         if bounds.is_empty() {
             self.leave_gap(key);
             return None;
         }
         let grid = &self.ground.grid;
         let area = grid.rect_to_scene(key.rect());
-        let extent = self.viewpoint.extent(area, bounds.low, bounds.high);
-        let may_have_wall = bounds.has_voids() || key.x == 0 || key.y == 0 || key.rect().max.cmpge(grid.size).any();
-        let with_wall = if may_have_wall { self.viewpoint.extent(area, self.floor, bounds.high) } else { extent };
-        let is_in_picture = self.frustum.meets(&with_wall);
-        if !is_in_picture && !bounds.has_voids() {
-            self.horizon.raise_over(&extent);
+        let aabb = self.viewpoint.extent(area, bounds.low, bounds.high);
+        let may_have_skirt = bounds.has_voids() || key.x == 0 || key.y == 0 || key.rect().max.cmpge(grid.size).any();
+        let aabb_with_skirt = if may_have_skirt { self.viewpoint.extent(area, self.floor, bounds.high) } else { aabb };
+        let is_in_frustum = self.frustum.meets(&aabb_with_skirt);
+        if !is_in_frustum && !bounds.has_voids() {
+            self.horizon.raise_over(&aabb);
         }
-        (is_in_picture && !self.horizon.hides_next(&extent)).then_some((bounds, extent))
+        (is_in_frustum && !self.horizon.hides_next(&aabb)).then_some((bounds, aabb))
     }
 
-    /// Descends from a loaded tile toward the one at `level` over the block, as far as is loaded.
+    /// Descends from a resident `tile` toward the tile at `level` that contains `block`, requesting each tile on the
+    /// way. Returns the finest resident tile that it reaches.
     fn refine(&mut self, tiles: &Tiles, mut tile: TileKey, block: TileKey, level: i32, px_per_cell: f64) -> TileKey {
         while tile.level > level {
             let child = block.ancestor(tile.level - 1);
@@ -164,13 +177,13 @@ impl<'a> Walk<'a> {
         tile
     }
 
-    /// The error as it is drawn.
-    fn error_m(&self, key: TileKey, error: f32, has_voids: bool, finest_heights: i32) -> f64 {
+    /// A block's mesh error as drawn, in metres: the measured `error` with exaggeration, curvature and voids included.
+    fn error_m(&self, key: TileKey, error: f32, has_voids: bool, finest_height_level: i32) -> f64 {
         let cell_m = key.span() / BLOCK_CELLS as f64 * self.ground.grid.cell_m;
-        // A cell's diagonal is a chord of the Earth's curve.
+        // A cell's diagonal is a straight chord, which passes below the Earth's curved surface.
         let error_m = f64::from(error) * self.viewpoint.exaggeration + self.viewpoint.bend * cell_m * cell_m / 2.0;
-        // Each level fills voids afresh, which the measured error cannot allow for.
-        let is_refilled = has_voids && key.level + BLOCK_TIERS > finest_heights;
+        // Each level fills its voids separately, and the measured error does not include that difference.
+        let is_refilled = has_voids && key.level + BLOCK_TIERS > finest_height_level;
         match error_m {
             _ if is_refilled => error_m.max(cell_m / 2.0),
             ..NEGLIGIBLE_M => 0.0,
@@ -179,13 +192,14 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// How far a block has moved from its parent's shape to its own. It starts at none when the parent
-/// has just split and is whole before the block itself splits, so nothing pops; and it is never
-/// less than keeps the blend of the two errors within the threshold.
-pub(super) fn morph(parent_urge: f64, urge: f64) -> f32 {
-    if urge >= 1.0 {
+/// A block's geomorph factor, from 0 (its parent's shape) to 1 (its own), given the two split priorities.
+///
+/// The factor is 0 when the parent has just split, and reaches 1 before the block itself splits, so no vertex jumps.
+/// It is always large enough to keep the blend of the two errors within the threshold.
+pub(super) fn morph(parent_priority: f64, priority: f64) -> f32 {
+    if priority >= 1.0 {
         return 1.0;
     }
-    let excess = (parent_urge - 1.0).clamp(0.0, MORPH_SPAN);
-    (excess / MORPH_SPAN.min(excess + 1.0 - urge)) as f32
+    let excess = (parent_priority - 1.0).clamp(0.0, MORPH_SPAN);
+    (excess / MORPH_SPAN.min(excess + 1.0 - priority)) as f32
 }

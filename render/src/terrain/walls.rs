@@ -1,4 +1,4 @@
-//! The walls that close the ground's outer edge, so that it reads as a solid block.
+//! Builds the skirts: vertical faces along the terrain's outer edge, which make the terrain look like a solid block.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec3};
@@ -6,46 +6,49 @@ use glam::{DVec2, DVec3};
 use super::drape::{Drape, is_ground};
 use crate::Shot;
 
-/// Walls stand this many base cells inside the edge, so that the ground always overlaps their tops.
+/// Skirts are inset from the edge by this many base cells, so that the terrain always covers their tops.
 const TUCK: f64 = 0.04;
-/// In a reduced picture they stand in by this many pixels more, if the ground is cut by a mask, whose coarse texels fray it.
+/// The extra inset in a downscaled frame, in pixels. It applies if the terrain has voids, because the coarse texels of
+/// the void mask make the edge ragged.
 const REDUCED_TUCK_PX: f64 = 0.3;
 
-/// An upright strip, seen only from outside.
+/// One vertical quad of a skirt, visible only from outside the terrain.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Wall {
-    /// Each end's top in relative coordinates, and the height of the wall there.
+    /// For each end: the top vertex in relative coordinates, and then the height of the skirt below it.
     ends: [[f32; 4]; 2],
 }
 
-pub fn walls(drape: &mut Drape, shot: &Shot, into: &mut Vec<Wall>) {
-    let (edge, viewpoint) = (&shot.site.edge, &shot.viewpoint);
-    into.clear();
-    let Some(root) = drape.selection.root() else { return };
-    let ground = drape.ground;
-    let (grid, floor) = (ground.grid, f64::from(ground.floor(viewpoint.exaggeration)));
+/// Replaces `skirts` with the quads that face the eye. Their tops follow the drawn mesh.
+pub fn walls(mesh_query: &mut Drape, request: &Shot, skirts: &mut Vec<Wall>) {
+    let viewpoint = &request.viewpoint;
+    skirts.clear();
+    let Some(root) = mesh_query.selection.root() else { return };
+    let terrain = mesh_query.ground;
+    let grid = terrain.grid;
+    let bottom = f64::from(terrain.floor(viewpoint.exaggeration));
     let eye = grid.to_grid(viewpoint.camera.eye.truncate());
-    let is_frayed = shot.quality.pixel_size > 1 && ground.bounds().is_some_and(|it| it.has_voids());
-    let tuck = if is_frayed { REDUCED_TUCK_PX / viewpoint.focal_px } else { 0.0 };
+    let has_ragged_edge = request.quality.pixel_size > 1 && terrain.bounds().is_some_and(|bounds| bounds.has_voids());
+    let inset_per_distance = if has_ragged_edge { REDUCED_TUCK_PX / viewpoint.focal_px } else { 0.0 };
     let end = |point: DVec3, inward: DVec2| {
-        let at = point.truncate() + inward * tuck * eye.distance(point.truncate());
-        let top = viewpoint.relative(grid.to_scene(at).extend(point.z));
-        top.extend((point.z - floor) * viewpoint.exaggeration).as_vec4().to_array()
+        let grid_pos = point.truncate() + inward * inset_per_distance * eye.distance(point.truncate());
+        let top = viewpoint.relative(grid.to_scene(grid_pos).extend(point.z));
+        top.extend((point.z - bottom) * viewpoint.exaggeration).as_vec4().to_array()
     };
-    for &[from, to] in edge {
+    for &[from, to] in &request.site.edge {
         let inward = (to - from).normalize().perp();
-        let is_facing = (eye - from).dot(inward) < 0.0;
-        let tucked = grid.rect().clip([from + inward * TUCK, to + inward * TUCK]);
-        let Some(segment) = tucked.filter(|_| is_facing) else { continue };
-        drape.lay(root, segment, &mut |block, points| {
-            // The texel on the edge itself is only partly ground.
-            let within = inward * 1.5 * block.heights.cell();
-            let solid = points.windows(2).filter(|pair| {
-                let behind = pair[0].midpoint(pair[1]).truncate() + within;
-                is_ground(ground, block, behind) || ground.height(behind).is_some()
+        let faces_eye = (eye - from).dot(inward) < 0.0;
+        let inset_segment = grid.rect().clip([from + inward * TUCK, to + inward * TUCK]);
+        let Some(segment) = inset_segment.filter(|_| faces_eye) else { continue };
+        mesh_query.lay(root, segment, &mut |block, points| {
+            // The mask texel on the edge is only partly terrain, so the test for a void is made farther inside.
+            let probe_offset = inward * 1.5 * block.heights.cell();
+            let under_terrain = points.windows(2).filter(|pair| {
+                let probe = pair[0].midpoint(pair[1]).truncate() + probe_offset;
+                is_ground(terrain, block, probe) || terrain.height(probe).is_some()
             });
-            into.extend(solid.map(|pair| Wall { ends: [end(pair[0], inward), end(pair[1], inward)] }));
+            skirts.extend(under_terrain.map(|pair| Wall { ends: [end(pair[0], inward), end(pair[1], inward)] }));
         });
     }
 }

@@ -1,4 +1,4 @@
-//! The tiles that a frame wants, gathered and put in order of need.
+//! Collects the tiles that a frame requests, and sorts them by priority for the pager.
 
 use escarp_data::paging::{Want, Windows};
 use escarp_data::pyramid::TileId;
@@ -9,7 +9,9 @@ use super::ground::Tiles;
 
 #[derive(Default)]
 pub struct Wanted {
+    /// The priority and the expected size in bytes of each requested tile.
     needs: FxHashMap<TileId, (f64, usize)>,
+    /// Scratch space for sorting, kept to reuse its allocation.
     ranked: Vec<(f64, Want)>,
     in_order: Vec<Want>,
 }
@@ -19,27 +21,30 @@ impl Wanted {
         self.needs.clear();
     }
 
-    /// `cell_px` is how large the tile's cells look. A parent's look larger than its child's, so a
-    /// pool that takes the largest first coarsens the whole view evenly when it is full.
+    /// Requests a tile. Its priority is `cell_px`, the on-screen size of its cells. A parent's cells are larger than
+    /// its children's, so a full pool lowers the detail of the whole view evenly.
     pub fn add(&mut self, tiles: &Tiles, key: TileKey, cell_px: f64) {
-        let (need, _) = self.needs.entry(tiles.id(key)).or_insert((cell_px, tiles.bytes));
-        *need = need.max(cell_px);
+        let (priority, _) = self.needs.entry(tiles.id(key)).or_insert((cell_px, tiles.bytes));
+        *priority = priority.max(cell_px);
     }
 
-    /// Puts a tile before all that the view asks for.
+    /// Requests a tile with the highest priority, ahead of every tile requested with [`Self::add`].
     pub fn pin(&mut self, tiles: &Tiles, key: TileKey) {
         self.add(tiles, key, f64::INFINITY);
     }
 
-    pub fn pin_windows(&mut self, tiles: &Tiles, windows: &Windows) {
-        windows.tiles(tiles.coverage).for_each(|key| self.pin(tiles, key));
+    pub fn pin_windows(&mut self, tiles: &Tiles, rings: &Windows) {
+        rings.tiles(tiles.coverage).for_each(|key| self.pin(tiles, key));
     }
 
+    /// The requests, highest priority first. Among equal priorities, coarser tiles come first.
     pub fn in_order(&mut self) -> &[Want] {
         self.ranked.clear();
-        self.ranked.extend(self.needs.iter().map(|(&id, &(need, bytes))| (need, Want { id, bytes })));
-        let rank = |want: &Want| (want.id.key.level, want.bytes, want.id);
-        self.ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| rank(&b.1).cmp(&rank(&a.1))));
+        self.ranked.extend(self.needs.iter().map(|(&id, &(priority, bytes))| (priority, Want { id, bytes })));
+        let tie_breaker = |want: &Want| (want.id.key.level, want.bytes, want.id);
+        self.ranked.sort_unstable_by(|(priority_a, want_a), (priority_b, want_b)| {
+            priority_b.total_cmp(priority_a).then_with(|| tie_breaker(want_b).cmp(&tie_breaker(want_a)))
+        });
         self.in_order.clear();
         self.in_order.extend(self.ranked.iter().map(|&(_, want)| want));
         &self.in_order
