@@ -1,7 +1,7 @@
-//! Choosing the tiles of a vector pyramid.
+//! Selects and culls the tiles of a vector pyramid.
 //!
-//! A tile is replaced only when all of its children have loaded, those out of view too. So nothing is
-//! drawn twice or missed, and turning the head never brings back a coarser tile.
+//! A tile is replaced by its children only when all of them are resident, including those out of view. Therefore no
+//! feature is drawn twice or missed, and turning the camera never brings back a coarser tile.
 
 use escarp_data::pyramid::{TileId, TileSource};
 use escarp_data::space::{BLOCK_TIERS, TileKey};
@@ -11,7 +11,7 @@ use crate::Viewpoint;
 use crate::residency::VECTOR_BYTES;
 use crate::terrain::{Ground, Selection, Tiles, Wanted};
 
-/// What the view shows of the ground, and the list that the tiles of all else join.
+/// The result of terrain selection, against which other tiles are culled, and the list to which their requests go.
 pub struct Sight<'a> {
     pub ground: &'a Ground<'a>,
     pub selection: &'a Selection,
@@ -20,49 +20,53 @@ pub struct Sight<'a> {
 }
 
 impl Sight<'_> {
-    /// The loaded tiles whose cells look no larger than `cell_px`, as far as there are such. They
-    /// reach past the view by `reach` times the height of what they hold.
-    pub fn cover(&mut self, pyramid: &VectorPyramid, cell_px: f64, reach: f64) -> Vec<TileId> {
+    /// Selects resident tiles that cover the view, and requests finer tiles wherever cells are larger than
+    /// `max_cell_px` on screen. A tile out of view is kept if it is within `margin_per_height` times the height of its
+    /// contents from the frustum.
+    pub fn cover(&mut self, pyramid: &VectorPyramid, max_cell_px: f64, margin_per_height: f64) -> Vec<TileId> {
         let tiles = Tiles { pyramid: pyramid.id(), coverage: &pyramid.coverage, bytes: VECTOR_BYTES };
-        // The ground comes first: the first vector tile reads its whole file.
-        let mut open: Vec<_> = self.ground.bounds().map(|_| tiles.coverage.root).into_iter().collect();
-        open.iter().for_each(|&root| self.wanted.pin(&tiles, root));
-        let mut shown = Vec::new();
-        while let Some(key) = open.pop() {
+        // Nothing is requested until the terrain has loaded, because the first vector tile reads the whole file.
+        let mut pending: Vec<_> = self.ground.bounds().map(|_| tiles.coverage.root).into_iter().collect();
+        pending.iter().for_each(|&root| self.wanted.pin(&tiles, root));
+        let mut selected = Vec::new();
+        while let Some(key) = pending.pop() {
             let Some(tile) = self.ground.vector(tiles.id(key)) else { continue };
-            let Some(distance) = self.distance(key, tile.fringe, reach) else { continue };
-            let looks_px = key.cell() * self.ground.grid.cell_m * self.viewpoint.focal_px / distance;
+            let Some(distance) = self.distance(key, tile.fringe, margin_per_height) else { continue };
+            let cell_px = key.cell() * self.ground.grid.cell_m * self.viewpoint.focal_px / distance;
             let children =
-                key.children().into_iter().filter(|child| looks_px > cell_px && tile.children[child.quadrant()]);
-            children.clone().for_each(|child| self.wanted.add(&tiles, child, looks_px / 2.0));
-            if children.clone().next().is_some()
-                && children.clone().all(|child| self.ground.vector(tiles.id(child)).is_some())
-            {
-                open.extend(children);
+                key.children().into_iter().filter(|child| cell_px > max_cell_px && tile.children[child.quadrant()]);
+            children.clone().for_each(|child| self.wanted.add(&tiles, child, cell_px / 2.0));
+            let needs_children = children.clone().next().is_some();
+            if needs_children && children.clone().all(|child| self.ground.vector(tiles.id(child)).is_some()) {
+                pending.extend(children);
             } else {
-                shown.push(tiles.id(key));
+                selected.push(tiles.id(key));
             }
         }
-        shown
+        selected
     }
 
-    /// From the eye to the nearest of what a tile may hold; `None` if none of that can matter.
+    /// The distance from the eye to the bounding box of a tile's contents, in metres. `None` if the tile is culled.
     fn distance(
         &self,
         key: TileKey,
         Fringe { heights: [low, high], lift_m, overhang_m }: Fringe,
-        reach: f64,
+        margin_per_height: f64,
     ) -> Option<f64> {
-        let (ground, root) = (self.ground, self.ground.grid.root());
-        let in_view = self.selection.node_over(key).map(|node| self.selection.block(node).bounds);
-        let leaves_ground = lift_m > 0.0 || low <= high;
-        let block = key.ancestor(key.level.max(root.level - BLOCK_TIERS));
-        let bounds = in_view.or_else(|| Some(ground.surface(root).filter(|_| leaves_ground)?.bounds(root, block)))?;
-        let (low, high) = (low.min(bounds.low) - lift_m, high.max(bounds.high) + lift_m);
-        let area = ground.grid.rect_to_scene(key.rect()).grown(overhang_m.into());
-        let wide = area.grown(reach * f64::from(lift_m) * self.viewpoint.exaggeration);
-        let matters = low <= high
-            && (in_view.is_some() || self.viewpoint.frustum(32.0).meets(&self.viewpoint.extent(wide, low, high)));
-        matters.then(|| self.viewpoint.extent(area, low, high).distance())
+        let terrain = self.ground;
+        let root = terrain.grid.root();
+        let visible_bounds = self.selection.node_over(key).map(|node| self.selection.block(node).bounds);
+        // Contents that are not draped can be visible over culled terrain, whose bounds then come from the root tile.
+        let has_own_heights = lift_m > 0.0 || low <= high;
+        let root_block = key.ancestor(key.level.max(root.level - BLOCK_TIERS));
+        let root_bounds = || Some(terrain.surface(root).filter(|_| has_own_heights)?.bounds(root, root_block));
+        let bounds = visible_bounds.or_else(root_bounds)?;
+        let low = low.min(bounds.low) - lift_m;
+        let high = high.max(bounds.high) + lift_m;
+        let area = terrain.grid.rect_to_scene(key.rect()).grown(overhang_m.into());
+        let padded_area = area.grown(margin_per_height * f64::from(lift_m) * self.viewpoint.exaggeration);
+        let is_in_frustum = || self.viewpoint.frustum(32.0).meets(&self.viewpoint.extent(padded_area, low, high));
+        let is_needed = low <= high && (visible_bounds.is_some() || is_in_frustum());
+        is_needed.then(|| self.viewpoint.extent(area, low, high).distance())
     }
 }

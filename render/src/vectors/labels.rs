@@ -1,7 +1,8 @@
-//! Placing labels: in order of rank, each where it collides with none before it and can be seen.
+//! Greedy label placement. Labels are tried in priority order, and each is placed if it is visible and does not
+//! collide with a label placed before it.
 //!
-//! One that is shown keeps its turn, and is given more leeway than one that is not, so none flickers.
-//! Sizes are in a style's pixels, so that a poster has the same labels as a small picture of it.
+//! To prevent flicker, a label that was shown in the previous frame is tried before new labels, and with looser tests.
+//! Sizes are in style pixels, so a view has the same labels at every export resolution.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -18,13 +19,13 @@ use super::{Objects, Sight};
 use crate::Shot;
 use crate::terrain::Drape;
 
-/// The largest that a label tile's cell may look.
+/// The maximum on-screen size of a cell of a label tile.
 const CELL_PX: f64 = 2.5;
-/// For a label that is not shown, and for one that is: the gap that it needs about it, and how far
-/// above its place the eye must be able to see.
+/// The empty margin required around a label: first for a new label, then for a label that is already shown.
 const GAP_PX: [f64; 2] = [7.0, 0.0];
+/// How far above the anchor the occlusion test is made: first for a new label, then for a label that is already shown.
 const PEEK_PX: [f64; 2] = [3.0, 7.0];
-/// The nearest that one feature's label is repeated.
+/// The minimum distance between two labels of the same feature.
 const REPEAT_PX: f64 = 380.0;
 
 #[derive(Default)]
@@ -33,18 +34,23 @@ pub struct Labels {
     pub placed: Lettering,
 }
 
+/// A label that is on screen and has not been tested for collisions or occlusion yet.
 struct Candidate {
     label: Placed,
+    /// The label's rectangle, in style pixels.
     rect: Rect,
+    /// The anchor, in relative coordinates.
     relative: DVec3,
+    /// The priority within the label's layer. A higher rank is tried first.
     rank: f32,
-    /// Zero for an item's label, and then by layer from the top.
+    /// Zero for an item's label. Otherwise the position of the label's layer, counted from 1 at the top.
     order: usize,
-    /// Whether it must wait for those that are shown already. An item's never does.
+    /// Whether the label was absent from the previous frame. Always false for an item's label.
     is_new: bool,
 }
 
 impl Candidate {
+    /// The order in which labels are tried: shown before new, then by layer, then by rank, then nearest first.
     fn turn_against(&self, other: &Self) -> Ordering {
         let by_layer = (self.is_new, self.order).cmp(&(other.is_new, other.order));
         let by_distance = || self.relative.length_squared().total_cmp(&other.relative.length_squared());
@@ -53,76 +59,90 @@ impl Candidate {
 }
 
 impl Labels {
-    /// Chooses the tiles of each layer, top layer first.
-    pub fn select(&mut self, shot: &Shot, sight: &mut Sight) {
+    /// Selects the label tiles of each layer, top layer first.
+    pub fn select(&mut self, request: &Shot, cull: &mut Sight) {
         self.tiles.clear();
-        for layer in shot.site.vectors.iter().rev() {
+        for layer in request.site.vectors.iter().rev() {
             for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, Kind::Labels { .. })) {
-                let tiles = sight.cover(pyramid, CELL_PX * shot.style_px(), 0.0);
+                let tiles = cull.cover(pyramid, CELL_PX * request.style_px(), 0.0);
                 self.tiles.extend(tiles.into_iter().map(|tile| (tile, layer.id)));
             }
         }
     }
 
-    /// The shot must be of a whole picture.
-    pub fn place(&mut self, shot: &Shot, drape: &mut Drape, objects: &Objects) {
-        let shown: FxHashMap<_, _> = self.placed.0.drain(..).map(|label| (label.identity, label.sprite)).collect();
-        let ground = drape.ground;
-        let sketched = shot.site.sketch.labels.iter().filter_map(|label| project(label, None, shot, drape));
-        let mut candidates: Vec<_> = sketched.map(|it| Candidate { rank: 0.0, ..it }).collect();
-        for (order, tiles) in (1..).zip(self.tiles.chunk_by(|a, b| a.1 == b.1)) {
+    /// Replaces the layout with one for this frame. The request's viewpoint must cover the whole image, not a region.
+    pub fn place(&mut self, request: &Shot, mesh_query: &mut Drape, objects: &Objects) {
+        let previous: FxHashMap<_, _> = self.placed.0.drain(..).map(|label| (label.identity, label.sprite)).collect();
+        let terrain = mesh_query.ground;
+        let item_labels =
+            request.site.sketch.labels.iter().filter_map(|label| project(label, None, request, mesh_query));
+        let mut candidates: Vec<_> = item_labels.map(|candidate| Candidate { rank: 0.0, ..candidate }).collect();
+        let tiles_by_layer = self.tiles.chunk_by(|(_, layer_a), (_, layer_b)| layer_a == layer_b);
+        for (order, tiles) in (1..).zip(tiles_by_layer) {
             for &(tile, layer) in tiles {
-                let Some(Content::Labels(labels)) = ground.vector(tile).map(|tile| &tile.content) else { continue };
-                let seen = labels.iter().filter_map(|label| project(label, Some(layer), shot, drape));
-                candidates.extend(seen.map(|it| Candidate {
+                let Some(Content::Labels(labels)) = terrain.vector(tile).map(|tile| &tile.content) else { continue };
+                let on_screen = labels.iter().filter_map(|label| project(label, Some(layer), request, mesh_query));
+                candidates.extend(on_screen.map(|candidate| Candidate {
                     order,
-                    is_new: !shown.contains_key(&it.label.identity),
-                    ..it
+                    is_new: !previous.contains_key(&candidate.label.identity),
+                    ..candidate
                 }));
             }
         }
         candidates.sort_by(Candidate::turn_against);
 
-        let (viewpoint, mut chosen) = (&shot.viewpoint, Vec::new());
-        for it in candidates {
-            let is_new = it.is_new;
-            let feature = |of: &Candidate| (of.label.identity.0, of.label.identity.1);
-            let crowds = |other: &Candidate| {
-                let is_repeat = feature(other) == feature(&it)
-                    && other.rect.center().distance(it.rect.center()) < REPEAT_PX * if is_new { 1.0 } else { 0.7 };
-                is_repeat || other.rect.overlaps(it.rect.grown(GAP_PX[usize::from(!is_new)]))
+        let viewpoint = &request.viewpoint;
+        let feature_of = |candidate: &Candidate| {
+            let (layer, row, _) = candidate.label.identity;
+            (layer, row)
+        };
+        let mut chosen = Vec::new();
+        for candidate in candidates {
+            let gap_px = GAP_PX[usize::from(!candidate.is_new)];
+            let probe_offset_px = PEEK_PX[usize::from(!candidate.is_new)];
+            let min_repeat_px = REPEAT_PX * if candidate.is_new { 1.0 } else { 0.7 };
+            let collides = |other: &Candidate| {
+                let is_repeat = feature_of(other) == feature_of(&candidate)
+                    && other.rect.center().distance(candidate.rect.center()) < min_repeat_px;
+                is_repeat || other.rect.overlaps(candidate.rect.grown(gap_px))
             };
-            let px_m = it.relative.length() / viewpoint.focal_px * shot.style_px();
-            let peek = it.relative + DVec3::Z * PEEK_PX[usize::from(!is_new)] * px_m;
-            let is_behind_object = || objects.hit(viewpoint, peek, |_| true).is_some_and(|(share, _)| share < 0.95);
-            if !chosen.iter().any(crowds) && !drape.hides(viewpoint, peek) && !is_behind_object() {
-                chosen.push(it);
+            let m_per_style_px = candidate.relative.length() / viewpoint.focal_px * request.style_px();
+            let probe = candidate.relative + DVec3::Z * probe_offset_px * m_per_style_px;
+            let is_behind_object =
+                || objects.hit(viewpoint, probe, |_| true).is_some_and(|(fraction, _)| fraction < 0.95);
+            if !chosen.iter().any(collides) && !mesh_query.hides(viewpoint, probe) && !is_behind_object() {
+                chosen.push(candidate);
             }
         }
-        let scale = shot.site.pixel_scale as f32;
+        let scale = request.site.pixel_scale as f32;
         self.placed.0.extend(chosen.into_iter().map(|Candidate { label, .. }| {
-            let mut sprites = [&label.sprite].into_iter().chain(shown.get(&label.identity));
-            let known = sprites.find(|it| it.is_scaled(&label.sprite, scale)).cloned();
-            Placed { sprite: known.unwrap_or_else(|| Arc::new(label.sprite.scaled(scale))), ..label }
+            // The text is rasterised again only if neither the tile's sprite nor the previous frame's has this scale.
+            let mut sprites = [&label.sprite].into_iter().chain(previous.get(&label.identity));
+            let reusable = sprites.find(|sprite| sprite.is_scaled(&label.sprite, scale)).cloned();
+            Placed { sprite: reusable.unwrap_or_else(|| Arc::new(label.sprite.scaled(scale))), ..label }
         }));
     }
 }
 
-fn project(label: &Label, layer: Option<LayerId>, shot: &Shot, drape: &mut Drape) -> Option<Candidate> {
-    let foot = shot.site.grid.to_grid(label.at.truncate());
-    // One that stands high may show though its foot does not.
-    let unseen = (label.at.z > 0.0).then(|| drape.ground.height(foot)).flatten();
-    let seat = if label.is_seated { drape.height(foot).or(unseen)? } else { 0.0 };
-    let identity = (layer, label.row, [label.at.x, label.at.y].map(f64::to_bits));
-    let (at, sprite, size) = (label.at + DVec3::Z * seat, label.sprite.clone(), label.sprite.size.as_dvec2());
-    let placed = Placed { at, is_raised: label.is_raised, sprite, opacity: 1.0, identity };
-    let min = placed.corner(shot, size * shot.style_px())? / shot.style_px();
-    let is_whole =
-        min.min_element() >= 0.0 && (min + size).cmple(shot.viewpoint.size.as_dvec2() / shot.style_px()).all();
-    is_whole.then(|| Candidate {
+/// Projects a label to the screen. Returns `None` unless the label is entirely inside the image, or if it needs a
+/// terrain height that is not available.
+fn project(label: &Label, layer: Option<LayerId>, request: &Shot, mesh_query: &mut Drape) -> Option<Candidate> {
+    let grid_pos = request.site.grid.to_grid(label.at.truncate());
+    // A label above the terrain can be visible although the block under it is culled.
+    let fallback_height = (label.at.z > 0.0).then(|| mesh_query.ground.height(grid_pos)).flatten();
+    let base_height = if label.is_seated { mesh_query.height(grid_pos).or(fallback_height)? } else { 0.0 };
+    let key = (layer, label.row, [label.at.x, label.at.y].map(f64::to_bits));
+    let anchor = label.at + DVec3::Z * base_height;
+    let sprite = label.sprite.clone();
+    let size = label.sprite.size.as_dvec2();
+    let placed = Placed { at: anchor, is_raised: label.is_raised, sprite, opacity: 1.0, identity: key };
+    let min = placed.corner(request, size * request.style_px())? / request.style_px();
+    let image_size = request.viewpoint.size.as_dvec2() / request.style_px();
+    let is_inside_image = min.min_element() >= 0.0 && (min + size).cmple(image_size).all();
+    is_inside_image.then(|| Candidate {
         label: placed,
         rect: Rect { min, max: min + size },
-        relative: shot.viewpoint.relative(at),
+        relative: request.viewpoint.relative(anchor),
         rank: label.rank,
         order: 0,
         is_new: false,

@@ -1,4 +1,4 @@
-//! Which lines, labels and objects a view shows, worked out with no graphics device.
+//! Selects the lines, labels and objects that a view shows. All of this runs on the CPU.
 
 mod cover;
 mod labels;
@@ -15,18 +15,13 @@ pub(crate) use objects::{Drawn, Objects};
 pub(crate) use pen::{Stroke, widest_stroke_px};
 pub(crate) use strokes::Strokes;
 
-/// What lies under a pixel.
+/// The feature, model or item that picking found under a pixel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Thing {
-    /// By its place among the features that pass the layer's filter.
-    Feature {
-        layer: LayerId,
-        row: u32,
-    },
-    /// One copy of a model.
-    Model {
-        layer: LayerId,
-        copy: usize,
-    },
+    /// A vector feature. `row` is its index among the features that pass the layer's filter.
+    Feature { layer: LayerId, row: u32 },
+    /// One placed copy of a model. `copy` is its index among the layer's copies.
+    Model { layer: LayerId, copy: usize },
+    /// An item of the scene, such as a measurement.
     Item(ItemId),
 }

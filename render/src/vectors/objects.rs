@@ -1,6 +1,7 @@
-//! The groups of objects about a view, and the instances of them that are drawn.
+//! Selects the groups of 3D objects in and near a view, culls their instances, and chooses each instance's level of
+//! detail.
 //!
-//! *Offset* coordinates are true metres from the eye, before exaggeration and curvature.
+//! *Offset* coordinates are metres from the eye along the scene's axes, before exaggeration and curvature.
 
 use std::sync::Arc;
 
@@ -14,33 +15,38 @@ use super::{Sight, Thing};
 use crate::terrain::{Drape, Horizon};
 use crate::{Shot, Viewpoint};
 
-/// The largest that an object tile's cell may look.
+/// The maximum on-screen size of a cell of an object tile.
 const CELL_PX: f64 = 4.0;
-/// Objects out of view are kept within this many times their height, which is their shadow under a sun 5° up.
+/// Objects out of view are kept within this many times their height: the length of a shadow at 5° sun elevation.
 const SHADOW_REACH: f64 = 11.5;
-/// How far a simplified mesh may stray.
+/// The maximum screen-space error of a simplified mesh.
 const ERROR_PX: f32 = 0.7;
-/// A mesh that looks smaller than the first is a box of its mean colour, and under the second nothing.
+/// A mesh that is smaller than this on screen is drawn as a box of its mean colour.
 const IMPOSTOR_PX: f32 = 3.0;
+/// An instance that is smaller than this on screen is not drawn.
 const UNSEEN_PX: f64 = 0.3;
 
-/// A group in its place.
+/// A group of instances with its position in the scene.
 pub struct Stood {
     pub group: Arc<Group>,
     pub scene_from_group: DAffine3,
     layer: LayerId,
-    /// Which of a model's copies it is.
+    /// The index of this copy of a model. `None` if the group comes from a vector tile.
     copy: Option<usize>,
 }
 
+/// One visible instance, ready for the object pass.
 pub struct Drawn<'a> {
     pub mesh: &'a Arc<Mesh>,
+    /// The index of the mesh's level of detail.
     pub level: usize,
     pub offset_from_mesh: Affine3,
     pub tint: [u8; 3],
+    /// The distance from the eye to the instance's bounding box, in metres.
     pub distance: f32,
 }
 
+/// The groups of objects that a frame draws or casts rays against.
 #[derive(Default)]
 pub struct Objects {
     pub stood: Vec<Stood>,
@@ -53,13 +59,15 @@ impl Stood {
 }
 
 impl Objects {
-    pub fn select(&mut self, shot: &Shot, sight: &mut Sight) {
+    /// Replaces the groups with those of the vector layers' solids. [`Self::place_models`] adds the models.
+    pub fn select(&mut self, request: &Shot, cull: &mut Sight) {
         self.stood.clear();
-        let reach = if shot.is_natural() && !shot.quality.spared.object_shadows { SHADOW_REACH } else { 0.0 };
-        for layer in &shot.site.vectors {
+        let casts_shadows = request.is_natural() && !request.quality.spared.object_shadows;
+        let margin_per_height = if casts_shadows { SHADOW_REACH } else { 0.0 };
+        for layer in &request.site.vectors {
             for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, Kind::Solids { .. })) {
-                for tile in sight.cover(pyramid, CELL_PX * coarseness(shot), reach) {
-                    let Some(Content::Solids(solids)) = sight.ground.vector(tile).map(|tile| &tile.content) else {
+                for tile in cull.cover(pyramid, CELL_PX * coarseness(request), margin_per_height) {
+                    let Some(Content::Solids(solids)) = cull.ground.vector(tile).map(|tile| &tile.content) else {
                         continue;
                     };
                     self.add(&solids.group, DAffine3::from_translation(solids.origin.extend(0.0)), layer.id, None);
@@ -68,92 +76,103 @@ impl Objects {
         }
     }
 
-    /// Seats the placed models on the ground as it is drawn, or where that is out of view as it is loaded.
-    pub fn seat_models(&mut self, shot: &Shot, drape: &mut Drape) {
-        let (site, ground) = (shot.site, drape.ground);
-        let mut height = |at| Some(site.grid.to_grid(at)).and_then(|at| drape.height(at).or_else(|| ground.height(at)));
-        for (model, layer) in site.models.iter().filter_map(|model| Some((model, shot.scene.layer(model.layer)?))) {
-            for (copy, stance) in model.stances(layer, site, &mut height).into_iter().enumerate() {
-                if let Some(stance) = stance {
-                    self.add(&model.group, stance, layer.id, Some(copy));
+    /// Adds each copy of each model, placed on the drawn mesh. Where the mesh is culled, the loaded heights are used.
+    pub fn seat_models(&mut self, request: &Shot, mesh_query: &mut Drape) {
+        let site = request.site;
+        let terrain = mesh_query.ground;
+        let mut height = |scene_pos| {
+            let grid_pos = site.grid.to_grid(scene_pos);
+            mesh_query.height(grid_pos).or_else(|| terrain.height(grid_pos))
+        };
+        for (model, layer) in site.models.iter().filter_map(|model| Some((model, request.scene.layer(model.layer)?))) {
+            for (copy, transform) in model.stances(layer, site, &mut height).into_iter().enumerate() {
+                if let Some(scene_from_group) = transform {
+                    self.add(&model.group, scene_from_group, layer.id, Some(copy));
                 }
             }
         }
     }
 
     fn add(&mut self, group: &Arc<Group>, scene_from_group: DAffine3, layer: LayerId, copy: Option<usize>) {
-        self.stood.extend((!group.instances.is_empty()).then(|| Stood {
-            group: group.clone(),
-            scene_from_group,
-            layer,
-            copy,
-        }));
+        if !group.instances.is_empty() {
+            self.stood.push(Stood { group: group.clone(), scene_from_group, layer, copy });
+        }
     }
 
-    /// The instances in view, each at the coarsest level that its screen error allows.
-    pub fn drawn(&self, shot: &Shot, horizon: &Horizon) -> Vec<Drawn<'_>> {
-        let viewpoint = &shot.viewpoint;
-        let (frustum, mut drawn) = (viewpoint.frustum(2.0), Vec::new());
-        let px_per_m = viewpoint.focal_px * viewpoint.exaggeration.max(1.0) / coarseness(shot);
-        for stood in &self.stood {
-            let (place, distance) = (stood.scene_from_group, std::cell::Cell::new(0.0));
-            let is_seen = |node: &Node| {
-                let middle = place.transform_point3(node.min.midpoint(node.max).as_dvec3());
-                let half = place.matrix3.abs() * (node.max - node.min).as_dvec3() / 2.0;
-                let area = Rect { min: (middle - half).truncate(), max: (middle + half).truncate() };
-                let extent = viewpoint.extent(area, (middle.z - half.z) as f32, (middle.z + half.z) as f32);
-                distance.set(extent.distance());
-                let is_large = 2.0 * half.length() * px_per_m > UNSEEN_PX * distance.get();
-                is_large && frustum.meets(&extent) && !horizon.hides(&extent)
+    /// The visible instances, each at the coarsest level of detail that its screen-space error allows.
+    pub fn drawn(&self, request: &Shot, horizon: &Horizon) -> Vec<Drawn<'_>> {
+        let viewpoint = &request.viewpoint;
+        let frustum = viewpoint.frustum(2.0);
+        // The on-screen size of one metre at a distance of one metre.
+        let px_per_m = viewpoint.focal_px * viewpoint.exaggeration.max(1.0) / coarseness(request);
+        let mut visible = Vec::new();
+        for placed in &self.stood {
+            let scene_from_group = placed.scene_from_group;
+            // The distance of the node that was tested last, which is the leaf of the instance that the search yields.
+            let distance = std::cell::Cell::new(0.0);
+            let is_visible = |node: &Node| {
+                let center = scene_from_group.transform_point3(node.min.midpoint(node.max).as_dvec3());
+                let half_size = scene_from_group.matrix3.abs() * (node.max - node.min).as_dvec3() / 2.0;
+                let min = center - half_size;
+                let max = center + half_size;
+                let area = Rect { min: min.truncate(), max: max.truncate() };
+                let aabb = viewpoint.extent(area, min.z as f32, max.z as f32);
+                distance.set(aabb.distance());
+                let is_large_enough = 2.0 * half_size.length() * px_per_m > UNSEEN_PX * distance.get();
+                is_large_enough && frustum.meets(&aabb) && !horizon.hides(&aabb)
             };
-            let offset_from_group = stood.offset_from_group(viewpoint).as_affine3();
-            for index in stood.group.hierarchy.search(is_seen) {
-                drawn.push(detail(
-                    &stood.group.instances[index],
-                    offset_from_group,
-                    distance.get() as f32,
-                    px_per_m as f32,
-                ));
+            let offset_from_group = placed.offset_from_group(viewpoint).as_affine3();
+            for index in placed.group.hierarchy.search(is_visible) {
+                let instance = &placed.group.instances[index];
+                visible.push(detail(instance, offset_from_group, distance.get() as f32, px_per_m as f32));
             }
         }
-        drawn
+        visible
     }
 
-    /// The first thing that counts on the way from the eye through a relative point, and how many times as far off
-    /// as that it is.
-    pub fn hit(&self, viewpoint: &Viewpoint, relative: DVec3, counts: fn(&Instance) -> bool) -> Option<(f64, Thing)> {
-        let hits = self.stood.iter().filter_map(|stood| {
-            // The ray is taken as straight through the group, with the Earth's drop as it is there.
-            let middle =
-                stood.scene_from_group.transform_point3(stood.group.hierarchy.bounds().center()) - viewpoint.camera.eye;
-            let passing = relative * (middle.dot(relative) / relative.length_squared()).max(1e-6);
-            let direction = (viewpoint.in_scene(passing) - viewpoint.camera.eye) * relative.length() / passing.length();
-            let group_from_offset = stood.offset_from_group(viewpoint).inverse();
-            let (share, row) = stood.group.hit_among(
-                counts,
+    /// Casts a ray from the eye through the point `relative`, against the instances that `filter` accepts. Returns
+    /// the nearest hit, with its distance as a multiple of the distance to `relative`.
+    pub fn hit(&self, viewpoint: &Viewpoint, relative: DVec3, filter: fn(&Instance) -> bool) -> Option<(f64, Thing)> {
+        let hits = self.stood.iter().filter_map(|placed| {
+            // Curvature bends the ray in scene coordinates. It is approximated by the straight line from the eye
+            // through the ray's closest point to the group's centre.
+            let center = placed.scene_from_group.transform_point3(placed.group.hierarchy.bounds().center());
+            let to_center = center - viewpoint.camera.eye;
+            let closest = relative * (to_center.dot(relative) / relative.length_squared()).max(1e-6);
+            let direction = (viewpoint.in_scene(closest) - viewpoint.camera.eye) * relative.length() / closest.length();
+            let group_from_offset = placed.offset_from_group(viewpoint).inverse();
+            let (fraction, row) = placed.group.hit_among(
+                filter,
                 group_from_offset.translation.as_vec3(),
                 group_from_offset.transform_vector3(direction).as_vec3(),
             )?;
-            let layer = stood.layer;
-            Some((share.into(), stood.copy.map_or(Thing::Feature { layer, row }, |copy| Thing::Model { layer, copy })))
+            let layer = placed.layer;
+            let target = placed.copy.map_or(Thing::Feature { layer, row }, |copy| Thing::Model { layer, copy });
+            Some((f64::from(fraction), target))
         });
-        hits.min_by(|a: &(f64, _), b| a.0.total_cmp(&b.0))
+        hits.min_by(|(fraction_a, _), (fraction_b, _)| fraction_a.total_cmp(fraction_b))
     }
 
+    /// The transform from model to scene coordinates of one copy of a model.
     pub fn stance(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
-        self.stood.iter().find(|it| (it.layer, it.copy) == (layer, Some(copy))).map(|it| it.scene_from_group)
+        let placed = self.stood.iter().find(|placed| placed.layer == layer && placed.copy == Some(copy))?;
+        Some(placed.scene_from_group)
     }
 }
 
-fn coarseness(shot: &Shot) -> f64 {
-    f64::from(shot.quality.spared.object_halvings).exp2()
+/// The factor by which the quality cuts reduce an object's on-screen size when its level of detail is chosen.
+fn coarseness(request: &Shot) -> f64 {
+    f64::from(request.quality.spared.object_halvings).exp2()
 }
 
+/// Chooses how to draw an instance: as one of its mesh's levels of detail, or as a box if it is very small on screen.
 fn detail(instance: &Instance, offset_from_group: Affine3, distance: f32, px_per_m: f32) -> Drawn<'_> {
-    let (mesh, offset_from_mesh, tint) = (&instance.mesh, offset_from_group * instance.group_from_mesh, instance.tint);
+    let mesh = &instance.mesh;
+    let tint = instance.tint;
+    let offset_from_mesh = offset_from_group * instance.group_from_mesh;
     let axes = offset_from_mesh.matrix3;
-    let px_per_unit =
-        [axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3::length).into_iter().fold(0.0, f32::max) * px_per_m / distance;
+    let max_scale = [axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3::length).into_iter().fold(0.0, f32::max);
+    let px_per_unit = max_scale * px_per_m / distance;
     let bounds = mesh.hierarchy.bounds();
     let size = bounds.size().as_vec3();
     let is_complex = mesh.triangles.len() > CUBE.triangles.len() && !matches!(mesh.material, Material::Facade { .. });

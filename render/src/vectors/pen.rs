@@ -1,4 +1,5 @@
-//! How a layer's lines are drawn: a segment is laid on the mesh and projected here, in f64.
+//! Turns line segments into screen-space strokes. Each segment is draped over the mesh, projected in f64, clipped,
+//! and given a width and an opacity that decrease where lines are dense.
 
 use bytemuck::{Pod, Zeroable};
 use escarp_data::scene::Style;
@@ -9,69 +10,79 @@ use crate::Shot;
 use crate::terrain::{Block, Drape, Ground, is_ground};
 use crate::viewpoint::{NEAR_M, Viewpoint};
 
-/// How far a stroke may cut a corner of the mesh.
+/// The maximum screen-space error allowed when a draped line is simplified.
 const SHORTCUT_PX: f64 = 0.3;
-/// Lines thin and then fade to keep their ink under this share of the picture about them.
+/// Dense lines become thinner and then fade, so that they cover at most this fraction of the image around them.
 const MOST_INK: f64 = 0.14;
-/// Far ground is rarely seen flatter than this sine, because hills face the viewer.
+/// The lower limit of the sine of the angle at which terrain is assumed to be seen. Distant terrain is rarely seen at
+/// a smaller angle, because its visible slopes face the viewer.
 const FLATTEST: f64 = 0.08;
-/// A drawing's lines are many and close, so by default they are finer, and they may crowd more.
+/// A CAD drawing has many lines close together, so its lines are thinner by default and may cover more of the image.
 const DRAWING_WIDTH_PX: f64 = 1.4;
 const DRAWING_INK: f64 = 0.5;
 
-/// Sizes are in the picture's pixels.
+/// The resolved style of a layer's or an item's lines and dots. Sizes are in pixels of the rendered image.
 #[derive(Clone, Copy)]
 pub(super) struct Pen {
     color: [u8; 3],
-    /// Whether a feature's own colour gives way to that.
+    /// Whether `color` overrides a feature's own colour.
     insists: bool,
     opacity: f64,
     width_px: f64,
-    /// The width that crowded lines may thin to.
+    /// The width below which dense lines fade instead of becoming thinner.
     least_width_px: f64,
+    /// The maximum fraction of the image that dense lines may cover.
     most_ink: f64,
+    /// If set, lines have this width in the scene, and `width_px` is ignored.
     width_m: Option<f64>,
+    /// The length of a dash, or zero for a solid line.
     dash_px: f64,
+    /// The diameter of a dot.
     point_px: f64,
-    /// How many times farther than usual a line may stray. A draft's lines are as rough as its mesh allows.
+    /// A factor on the simplification tolerances. It is above 1 in single-sample frames that have a coarse mesh.
     pub roughness: f64,
-    /// Where lines have room for only a share of their width, that share to half this power of them is drawn.
+    /// If lines have room for only a fraction f of their width, f^(`thinning` / 2) of the features are drawn.
     thinning: i32,
 }
 
-/// See `Stroke` in `shaders/lines.wgsl`.
+/// A line segment or a dot in screen space. The layout matches `Stroke` in `shaders/lines.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Stroke {
+    /// For each end: x and y in pixels of the drawn region, the depth, and the distance along the line in metres.
     pub(super) ends: [[f32; 4]; 2],
     pub(super) width_px: f32,
+    /// The length of a dash. Zero means a solid line, and a negative value means a dot.
     pub(crate) dash_px: f32,
     color: [u8; 4],
     padding: u32,
 }
 
-/// No line or dot of a shot is wider.
-pub fn widest_stroke_px(shot: &Shot) -> f64 {
-    let of_layers = shot.site.vectors.iter().map(|layer| Pen::of(layer, shot));
-    let pens = of_layers.chain(shot.site.sketch.traces.iter().map(|trace| Pen::of_trace(trace, shot)));
-    let widest = |pen: Pen| pen.point_px.max(pen.width_m.map_or(pen.width_px, |_| *Style::WIDTH_PX.end()));
-    pens.map(widest).fold(0.0, f64::max)
+/// An upper bound on the width of every line and dot in a frame.
+pub fn widest_stroke_px(request: &Shot) -> f64 {
+    let layer_styles = request.site.vectors.iter().map(|layer| Pen::of(layer, request));
+    let item_styles = request.site.sketch.traces.iter().map(|line| Pen::of_trace(line, request));
+    let max_width = |style: Pen| style.point_px.max(style.width_m.map_or(style.width_px, |_| *Style::WIDTH_PX.end()));
+    layer_styles.chain(item_styles).map(max_width).fold(0.0, f64::max)
 }
 
-/// Joins up points that are in line on the map, as far as their heights stay within `leeway_m`.
-fn straighten(points: &[DVec3], leeway_m: f64, mut emit: impl FnMut(DVec3, DVec3)) {
-    let (mut start, mut last) = (points[0], points[0]);
-    // The slopes from `start` that pass close enough to every point so far.
+/// Simplifies the height profile of `points`, which are collinear on the map. Calls `emit` with the ends of each
+/// merged segment. Every skipped point is within `tolerance_m` of its segment vertically.
+fn straighten(points: &[DVec3], tolerance_m: f64, mut emit: impl FnMut(DVec3, DVec3)) {
+    let mut start = points[0];
+    let mut last = points[0];
+    // The range of slopes from `start` that pass within the tolerance of every point so far.
     let mut allowed = f64::NEG_INFINITY..=f64::INFINITY;
     for &point in &points[1..] {
-        let slope = |start: DVec3, lift: f64| {
-            (point.z + lift - start.z) / point.truncate().distance(start.truncate()).max(1e-12)
+        let slope = |start: DVec3, offset_m: f64| {
+            (point.z + offset_m - start.z) / point.truncate().distance(start.truncate()).max(1e-12)
         };
         if !allowed.contains(&slope(start, 0.0)) {
             emit(start, last);
-            (start, allowed) = (last, f64::NEG_INFINITY..=f64::INFINITY);
+            start = last;
+            allowed = f64::NEG_INFINITY..=f64::INFINITY;
         }
-        allowed = allowed.start().max(slope(start, -leeway_m))..=allowed.end().min(slope(start, leeway_m));
+        allowed = allowed.start().max(slope(start, -tolerance_m))..=allowed.end().min(slope(start, tolerance_m));
         last = point;
     }
     if start != last {
@@ -80,29 +91,35 @@ fn straighten(points: &[DVec3], leeway_m: f64, mut emit: impl FnMut(DVec3, DVec3
 }
 
 impl Pen {
-    pub fn of(layer: &VectorLayer, shot: &Shot) -> Self {
-        let (style, is_drawing) = (&layer.style, shot.site.model(layer.id).is_some());
-        let px = |set: Option<f64>, default: f64| set.unwrap_or(default) * shot.style_px();
-        let (width_px, most_ink) =
-            if is_drawing { (DRAWING_WIDTH_PX, DRAWING_INK) } else { (Style::DEFAULT_WIDTH_PX, MOST_INK) };
+    pub fn of(layer: &VectorLayer, request: &Shot) -> Self {
+        let style = &layer.style;
+        let is_drawing = request.site.model(layer.id).is_some();
+        let px = |setting: Option<f64>, default: f64| setting.unwrap_or(default) * request.style_px();
+        let default_width_px = if is_drawing { DRAWING_WIDTH_PX } else { Style::DEFAULT_WIDTH_PX };
         Self {
             color: layer.color.0,
             insists: style.color.is_some() && layer.vectors.rules.color_by.is_none(),
             opacity: style.opacity.unwrap_or(1.0),
-            width_px: px(style.width_px, width_px),
+            width_px: px(style.width_px, default_width_px),
             least_width_px: px(style.width_px, 1.0),
-            most_ink,
+            most_ink: if is_drawing { DRAWING_INK } else { MOST_INK },
             width_m: style.width_m,
             dash_px: px(style.dash_px, 0.0),
             point_px: px(style.point_px, if is_drawing { 4.0 } else { Style::DEFAULT_POINT_PX }),
-            roughness: if shot.quality.samples == 1 { (shot.quality.error_px / 3.0).clamp(1.0, 2.0) } else { 1.0 },
-            thinning: shot.quality.spared.crowded_lines.into(),
+            roughness: if request.quality.samples == 1 {
+                (request.quality.error_px / 3.0).clamp(1.0, 2.0)
+            } else {
+                1.0
+            },
+            thinning: request.quality.spared.crowded_lines.into(),
         }
     }
 
-    pub fn of_trace(trace: &Trace, shot: &Shot) -> Self {
-        let [width_px, dash_px, point_px] =
-            [trace.width_px, trace.dash_px, Style::DEFAULT_POINT_PX].map(|px| px * shot.style_px());
+    /// The style of a line that belongs to a scene item.
+    pub fn of_trace(line: &Trace, request: &Shot) -> Self {
+        let width_px = line.width_px * request.style_px();
+        let dash_px = line.dash_px * request.style_px();
+        let point_px = Style::DEFAULT_POINT_PX * request.style_px();
         Self {
             color: [255; 3],
             insists: false,
@@ -118,109 +135,119 @@ impl Pen {
         }
     }
 
-    /// A draped segment must lie within `node`, and is not drawn if there is none.
+    /// Appends the strokes of one segment to `strokes`. `lines_per_m` is the density of the lines around the segment.
+    /// A draped segment must be inside `node`, and is skipped if `node` is `None`.
     pub fn draw(
         &self,
         segment: &Segment,
         lines_per_m: f64,
         node: Option<usize>,
-        drape: &mut Drape,
+        mesh_query: &mut Drape,
         viewpoint: &Viewpoint,
         strokes: &mut Vec<Stroke>,
     ) {
-        let ground = drape.ground;
-        let share = node
-            .map_or(1.0, |node| self.share_drawn(segment, lines_per_m, drape.selection.block(node), ground, viewpoint));
-        // Multiples of the golden ratio spread the features evenly, and each keeps its turn from frame to frame.
-        if f64::from(segment.row.wrapping_mul(0x9e37_79b9)) > share * f64::from(u32::MAX) {
+        let terrain = mesh_query.ground;
+        let kept_fraction = node.map_or(1.0, |node| {
+            self.share_drawn(segment, lines_per_m, mesh_query.selection.block(node), terrain, viewpoint)
+        });
+        // Fibonacci hashing spreads the kept features evenly, and keeps the same features from frame to frame.
+        if f64::from(segment.row.wrapping_mul(0x9e37_79b9)) > kept_fraction * f64::from(u32::MAX) {
             return;
         }
         let mut emit = |ends: [DVec3; 2]| {
-            let span = segment.ends[0].distance(segment.ends[1]);
+            let length = segment.ends[0].distance(segment.ends[1]);
             let [first_m, last_m] = segment.along_m.map(f64::from);
             let ends = [0, 1].map(|end| {
-                let share = if span > 0.0 { ends[end].truncate().distance(segment.ends[0]) / span } else { end as f64 };
-                let relative = viewpoint.relative(ground.grid.to_scene(ends[end].truncate()).extend(ends[end].z));
-                relative.extend(first_m + share * (last_m - first_m))
+                let grid_pos = ends[end].truncate();
+                let fraction = if length > 0.0 { grid_pos.distance(segment.ends[0]) / length } else { end as f64 };
+                let relative = viewpoint.relative(terrain.grid.to_scene(grid_pos).extend(ends[end].z));
+                relative.extend(first_m + fraction * (last_m - first_m))
             });
-            strokes.extend(self.stroke(ends, segment, lines_per_m * share, viewpoint));
+            strokes.extend(self.stroke(ends, segment, lines_per_m * kept_fraction, viewpoint));
         };
         if !segment.heights[0].is_nan() {
             emit([0, 1].map(|end| segment.ends[end].extend(segment.heights[end].into())));
         } else if let Some(node) = node {
-            drape.lay(node, segment.ends, &mut |block, points| {
-                let leeway_m =
+            mesh_query.lay(node, segment.ends, &mut |block, points| {
+                let tolerance_m =
                     SHORTCUT_PX * self.roughness * block.distance / viewpoint.focal_px / viewpoint.exaggeration;
-                let is_solid = |a: DVec3, b: DVec3| is_ground(ground, block, a.midpoint(b).truncate());
-                if segment.is_dot && is_solid(points[0], points[0]) {
+                let is_on_terrain = |from: DVec3, to: DVec3| is_ground(terrain, block, from.midpoint(to).truncate());
+                if segment.is_dot && is_on_terrain(points[0], points[0]) {
                     emit([points[0]; 2]);
                 }
                 points
-                    .chunk_by(|&a, &b| is_solid(a, b))
-                    .for_each(|run| straighten(run, leeway_m, |from, to| emit([from, to])));
+                    .chunk_by(|&from, &to| is_on_terrain(from, to))
+                    .for_each(|run| straighten(run, tolerance_m, |from, to| emit([from, to])));
             });
         }
     }
 
-    /// The width that keeps the ink of lines about a relative point within its share.
-    fn room_px(&self, at: DVec3, lines_per_m: f64, viewpoint: &Viewpoint) -> f64 {
-        let distance = at.length();
-        self.most_ink * viewpoint.focal_px / (lines_per_m * distance) * (at.z.abs() / distance).max(FLATTEST)
+    /// The line width at which the lines around a point, in relative coordinates, reach the maximum coverage.
+    fn room_px(&self, relative: DVec3, lines_per_m: f64, viewpoint: &Viewpoint) -> f64 {
+        let distance = relative.length();
+        let foreshortening = (relative.z.abs() / distance).max(FLATTEST);
+        self.most_ink * viewpoint.focal_px / (lines_per_m * distance) * foreshortening
     }
 
-    /// The share of the features about a segment that are drawn at all.
+    /// The fraction of the features around a segment that are drawn. `block` is the block that contains the segment.
     fn share_drawn(
         &self,
         segment: &Segment,
         lines_per_m: f64,
-        over: &Block,
-        ground: &Ground,
+        block: &Block,
+        terrain: &Ground,
         viewpoint: &Viewpoint,
     ) -> f64 {
         if self.thinning == 0 || segment.is_dot || self.width_m.is_some() {
             return 1.0;
         }
-        let at = ground.grid.to_scene(segment.ends[0]).extend(over.bounds.low.midpoint(over.bounds.high).into());
-        (self.room_px(viewpoint.relative(at), lines_per_m, viewpoint) / self.width_px)
-            .min(1.0)
-            .sqrt()
-            .powi(self.thinning)
+        let height = block.bounds.low.midpoint(block.bounds.high);
+        let scene_pos = terrain.grid.to_scene(segment.ends[0]).extend(height.into());
+        let available_px = self.room_px(viewpoint.relative(scene_pos), lines_per_m, viewpoint);
+        (available_px / self.width_px).min(1.0).sqrt().powi(self.thinning)
     }
 
-    /// Each end is relative, with its distance along the line.
+    /// Projects and clips part of a segment. Each end has relative coordinates in xyz, and its distance along the
+    /// line in w. Returns `None` if the stroke is out of view or too faint to see.
     fn stroke(&self, ends: [DVec4; 2], segment: &Segment, lines_per_m: f64, viewpoint: &Viewpoint) -> Option<Stroke> {
-        let [a, b] = ends.map(|end| viewpoint.in_view(end.truncate()).extend(end.w));
-        if a.z.max(b.z) <= NEAR_M {
+        let [from, to] = ends.map(|end| viewpoint.in_view(end.truncate()).extend(end.w));
+        if from.z.max(to.z) <= NEAR_M {
             return None;
         }
         let middle = ends[0].midpoint(ends[1]).truncate();
-        let (m_per_px, room_px) = (middle.length() / viewpoint.focal_px, self.room_px(middle, lines_per_m, viewpoint));
-        let (width_px, strength) = match self.width_m {
+        let m_per_px = middle.length() / viewpoint.focal_px;
+        let available_px = self.room_px(middle, lines_per_m, viewpoint);
+        let (width_px, fade) = match self.width_m {
             _ if segment.is_dot => (self.point_px, 1.0),
             Some(width_m) => ((width_m / m_per_px).min(*Style::WIDTH_PX.end()), 1.0),
             None => {
-                let width_px = room_px.clamp(self.least_width_px, self.width_px);
-                (width_px, (room_px / width_px).min(1.0))
+                let width_px = available_px.clamp(self.least_width_px, self.width_px);
+                (width_px, (available_px / width_px).min(1.0))
             }
         };
 
-        let in_front = |end: DVec4| if end.z < NEAR_M { a.lerp(b, (NEAR_M - a.z) / (b.z - a.z)) } else { end };
-        // Depth is linear on the screen, and so is anything else once multiplied by it.
-        let [a, b] = [a, b]
-            .map(in_front)
-            .map(|end| DVec4::from((viewpoint.pixel(end.truncate()), DVec2::new(1.0, end.w) * NEAR_M / end.z)));
-        let piece = viewpoint.piece.rect();
-        let shares = piece.grown(width_px).clip_shares([a, b].map(|end| DVec2::new(end.x, end.y)))?;
+        let clip_to_near_plane =
+            |end: DVec4| if end.z < NEAR_M { from.lerp(to, (NEAR_M - from.z) / (to.z - from.z)) } else { end };
+        // For perspective-correct clipping, the distance along the line is multiplied by the depth. Both the depth
+        // and that product are linear in screen space.
+        let project =
+            |end: DVec4| DVec4::from((viewpoint.pixel(end.truncate()), DVec2::new(1.0, end.w) * NEAR_M / end.z));
+        let [from, to] = [from, to].map(clip_to_near_plane).map(project);
+        let region = viewpoint.piece.rect();
+        let fractions = region.grown(width_px).clip_shares([from, to].map(|end| DVec2::new(end.x, end.y)))?;
+        let clipped_end = |fraction: f64| {
+            let end = from.lerp(to, fraction);
+            DVec4::new(end.x - region.min.x, end.y - region.min.y, end.z, end.w / end.z).as_vec4().to_array()
+        };
         let [red, green, blue] = segment.color.filter(|_| !self.insists).unwrap_or(self.color);
-        Some(Stroke {
-            ends: shares
-                .map(|share| a.lerp(b, share))
-                .map(|it| DVec4::new(it.x - piece.min.x, it.y - piece.min.y, it.z, it.w / it.z).as_vec4().into()),
+        let alpha = (fade * self.opacity * 255.0) as u8;
+        let stroke = Stroke {
+            ends: fractions.map(clipped_end),
             width_px: width_px as f32,
             dash_px: if segment.is_dot { -1.0 } else { self.dash_px as f32 },
-            color: [red, green, blue, (strength * self.opacity * 255.0) as u8],
+            color: [red, green, blue, alpha],
             padding: 0,
-        })
-        .filter(|stroke| stroke.color[3] > 2 && width_px > 0.0)
+        };
+        (alpha > 2 && width_px > 0.0).then_some(stroke)
     }
 }

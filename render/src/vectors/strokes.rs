@@ -1,6 +1,6 @@
-//! Lines and dots as strokes on the screen.
+//! Collects a frame's lines and dots as screen-space strokes, and picks among them.
 //!
-//! The line pass gives them their width in pixels, so it is the same across a slope, along it, and from tile to tile.
+//! The line pass applies the width in pixels, so a line's width does not vary with the slope or from tile to tile.
 
 use escarp_data::pyramid::TileId;
 use escarp_data::scene::LayerId;
@@ -13,83 +13,89 @@ use crate::Shot;
 use crate::terrain::Drape;
 use crate::viewpoint::NEAR_M;
 
-/// The largest that a line tile's cell may look.
+/// The maximum on-screen size of a cell of a line tile.
 const CELL_PX: f64 = 1.5;
 
 #[derive(Default)]
 pub struct Strokes {
     tiles: Vec<(TileId, LayerId, Pen)>,
     pub strokes: Vec<Stroke>,
-    /// What each stroke is of.
+    /// The feature or item that each stroke belongs to, in the order of `strokes`.
     owners: Vec<Thing>,
 }
 
 impl Strokes {
-    /// Chooses the tiles of each layer, bottom layer first.
-    pub fn select(&mut self, shot: &Shot, sight: &mut Sight) {
+    /// Selects the line tiles of each layer, bottom layer first.
+    pub fn select(&mut self, request: &Shot, cull: &mut Sight) {
         self.tiles.clear();
-        for layer in &shot.site.vectors {
+        for layer in &request.site.vectors {
             for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, Kind::Lines { .. })) {
-                let pen = Pen::of(layer, shot);
-                self.tiles.extend(
-                    sight.cover(pyramid, CELL_PX * pen.roughness, 0.0).into_iter().map(|tile| (tile, layer.id, pen)),
-                );
+                let style = Pen::of(layer, request);
+                let tiles = cull.cover(pyramid, CELL_PX * style.roughness, 0.0);
+                self.tiles.extend(tiles.into_iter().map(|tile| (tile, layer.id, style)));
             }
         }
     }
 
-    pub fn build(&mut self, drape: &mut Drape, shot: &Shot) {
+    /// Builds the strokes of the selected tiles, and then those of the scene's items, which are drawn on top.
+    pub fn build(&mut self, mesh_query: &mut Drape, request: &Shot) {
         self.strokes.clear();
         self.owners.clear();
-        let (ground, viewpoint) = (drape.ground, &shot.viewpoint);
+        let terrain = mesh_query.ground;
+        let viewpoint = &request.viewpoint;
         let lines_of =
-            |tile| if let Content::Lines(lines) = &ground.vector(tile)?.content { Some(lines) } else { None };
-        // A poster's tiles are too small to hold a crowd, so it asks those that a screen would show.
-        let coarser = shot.style_px().log2().round().max(0.0) as i32;
-        for (tile, layer, pen) in &self.tiles {
+            |tile| if let Content::Lines(lines) = &terrain.vector(tile)?.content { Some(lines) } else { None };
+        // A high-resolution export selects tiles that are too small to measure line density. The density is read
+        // from the ancestor that would be selected at screen resolution.
+        let max_levels_up = request.style_px().log2().round().max(0.0) as i32;
+        for (tile, layer, style) in &self.tiles {
             let Some(lines) = lines_of(*tile) else { continue };
-            let wider = (0..=coarser)
+            let ancestor_lines = (0..=max_levels_up)
                 .rev()
-                .find_map(|up| lines_of(TileId { key: tile.key.ancestor(tile.key.level + up), ..*tile }));
-            let crowding = wider.unwrap_or(lines).crowding;
-            let node = drape.selection.node_over(tile.key);
+                .find_map(|levels_up| lines_of(TileId { key: tile.key.ancestor(tile.key.level + levels_up), ..*tile }));
+            let lines_per_m = ancestor_lines.unwrap_or(lines).crowding;
+            let node = mesh_query.selection.node_over(tile.key);
             for segment in &lines.segments {
-                pen.draw(segment, crowding, node, drape, viewpoint, &mut self.strokes);
+                style.draw(segment, lines_per_m, node, mesh_query, viewpoint, &mut self.strokes);
                 self.owners.resize(self.strokes.len(), Thing::Feature { layer: *layer, row: segment.row });
             }
         }
-        for trace in &shot.site.sketch.traces {
-            let pen = Pen::of_trace(trace, shot);
-            for segment in &trace.segments {
-                if let Some(segment) = on_ground(*segment, trace.is_seated, drape) {
-                    pen.draw(&segment, 0.0, drape.selection.root(), drape, viewpoint, &mut self.strokes);
+        for line in &request.site.sketch.traces {
+            let style = Pen::of_trace(line, request);
+            for segment in &line.segments {
+                if let Some(segment) = on_ground(*segment, line.is_seated, mesh_query) {
+                    style.draw(&segment, 0.0, mesh_query.selection.root(), mesh_query, viewpoint, &mut self.strokes);
                 }
             }
-            self.owners.resize(self.strokes.len(), Thing::Item(trace.item));
+            self.owners.resize(self.strokes.len(), Thing::Item(line.item));
         }
     }
 
-    /// The topmost stroke within `leeway_px` of a pixel, of those no farther along the view's axis than `farthest_m`.
-    pub fn pick(&self, pixel: DVec2, leeway_px: f32, farthest_m: f64) -> Option<Thing> {
+    /// The owner of the topmost stroke within `tolerance_px` of a pixel. Strokes farther than `max_depth_m` along the
+    /// view axis are ignored.
+    pub fn pick(&self, pixel: DVec2, tolerance_px: f32, max_depth_m: f64) -> Option<Thing> {
+        let pixel = pixel.as_vec2();
         let is_hit = |(stroke, _): &(&Stroke, _)| {
             let [from, to] = stroke.ends.map(Vec4::from);
-            let (start, along) = (from.truncate().truncate(), (to - from).truncate().truncate());
-            let share = ((pixel.as_vec2() - start).dot(along) / along.length_squared().max(1e-9)).clamp(0.0, 1.0);
-            let nearest = from.lerp(to, share);
-            Vec2::new(nearest.x, nearest.y).distance(pixel.as_vec2()) < stroke.width_px / 2.0 + leeway_px
-                && NEAR_M / f64::from(nearest.z) < farthest_m
+            let start = from.truncate().truncate();
+            let direction = (to - from).truncate().truncate();
+            let fraction = ((pixel - start).dot(direction) / direction.length_squared().max(1e-9)).clamp(0.0, 1.0);
+            let nearest = from.lerp(to, fraction);
+            Vec2::new(nearest.x, nearest.y).distance(pixel) < stroke.width_px / 2.0 + tolerance_px
+                && NEAR_M / f64::from(nearest.z) < max_depth_m
         };
-        self.strokes.iter().zip(&self.owners).rfind(is_hit).map(|(_, &thing)| thing)
+        self.strokes.iter().zip(&self.owners).rfind(is_hit).map(|(_, &owner)| owner)
     }
 }
 
-/// A sketch's segment as a tile would hold it: clipped if it is draped, and with true heights if it is not.
-fn on_ground(mut segment: Segment, is_seated: bool, drape: &mut Drape) -> Option<Segment> {
+/// Converts an item's segment to the form that tiles use. A draped segment is clipped to the grid, and heights that
+/// are relative to the terrain become absolute. Returns `None` if the segment needs terrain where there is none.
+fn on_ground(mut segment: Segment, is_relative_to_terrain: bool, mesh_query: &mut Drape) -> Option<Segment> {
     if segment.heights[0].is_nan() {
-        segment.ends = drape.ground.grid.rect().clip(segment.ends)?;
-    } else if is_seated {
-        for (height, at) in segment.heights.iter_mut().zip(segment.ends) {
-            *height += drape.height(at).or_else(|| drape.ground.height(at))? as f32;
+        segment.ends = mesh_query.ground.grid.rect().clip(segment.ends)?;
+    } else if is_relative_to_terrain {
+        for (height, grid_pos) in segment.heights.iter_mut().zip(segment.ends) {
+            *height += mesh_query.height(grid_pos).or_else(|| mesh_query.ground.height(grid_pos))? as f32;
         }
     }
     Some(segment)
