@@ -1,47 +1,54 @@
-//! A clear atmosphere: Rayleigh and Mie scattering, ozone, and light scattered many times.
+//! A clear atmosphere, with Rayleigh and Mie scattering, ozone absorption and multiple scattering.
 //!
-//! The method, and nearly the gases' coefficients, are those of Hillaire's "A Scalable and Production Ready
-//! Sky and Atmosphere Rendering Technique" (2020). Sunlight above the air is one, and radiance is
-//! given times π. Positions are kilometres from the Earth's centre.
+//! The method is from Hillaire's "A Scalable and Production Ready Sky and Atmosphere Rendering Technique" (2020), and
+//! the coefficients of the gases are close to that paper's. The sun's irradiance above the atmosphere is 1, and
+//! radiance is multiplied by π. Positions are in kilometres from the Earth's centre.
 
 use std::f32::consts::{PI, TAU};
 use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3};
 
+/// The Rayleigh scattering coefficient at sea level, for red, green and blue.
 pub const RAYLEIGH_PER_M: Vec3 = Vec3::new(6.5e-6, 13.558e-6, 31.5e-6);
+/// The scale height of the air: its density falls by a factor of e over this height.
 pub const RAYLEIGH_HEIGHT_M: f32 = 8000.0;
-/// An aerosol depth of 0.05: a clear day inland.
+/// The aerosol extinction coefficient at sea level. It gives an optical depth of 0.05, as on a clear day inland.
 pub const MIE_PER_M: f32 = 42e-6;
+/// The scale height of the aerosols.
 pub const MIE_HEIGHT_M: f32 = 1200.0;
 const MIE_ALBEDO: f32 = 0.9;
+/// The parameter g of the Henyey-Greenstein phase function.
 const MIE_FORWARDNESS: f32 = 0.72;
-/// Ozone absorbs most near 600 nm, which a screen's red stands for. The paper's 680 nm turns dusk magenta.
+/// The peak ozone absorption coefficient. Red is taken at about 600 nm, which is a display's red and where ozone
+/// absorbs most. The paper's 680 nm makes dusk magenta.
 const OZONE_PER_M: Vec3 = Vec3::new(1.9e-6, 1.881e-6, 0.1e-6);
 const GROUND_ALBEDO: f32 = 0.25;
 const GROUND_KM: f32 = 6371.0;
 const TOP_KM: f32 = 80.0;
-/// The sky is always that of this height, so that it does not change as the camera climbs.
+/// The sky is always computed for this position, 600 m up, so that it does not change as the camera climbs.
 const OBSERVER: Vec3 = Vec3::new(0.0, 0.0, GROUND_KM + 0.6);
 
-/// The sunlight that reaches the ground.
+/// The direct sunlight that reaches the observer.
 pub fn sunlight(toward_sun: Vec3) -> Vec3 {
     TRANSMITTANCE.at(OBSERVER, toward_sun)
 }
 
+/// The radiance of the sky in a direction, without the sun's disc.
 pub fn sky(direction: Vec3, toward_sun: Vec3) -> Vec3 {
     let cosine = direction.dot(toward_sun);
-    let rayleigh = 3.0 / 16.0 * (1.0 + cosine * cosine);
+    let rayleigh_phase = 3.0 / 16.0 * (1.0 + cosine * cosine);
     let g = MIE_FORWARDNESS;
-    let mie = (1.0 - g * g) / (4.0 * (1.0 + g * g - 2.0 * g * cosine).powf(1.5));
-    let scattered = |at: Vec3, air: &Air| {
-        let once = (air.rayleigh * rayleigh + air.mie * mie) * TRANSMITTANCE.at(at, toward_sun);
-        once + (air.rayleigh + air.mie) * MANY_SCATTERINGS.at(at, toward_sun)
+    let mie_phase = (1.0 - g * g) / (4.0 * (1.0 + g * g - 2.0 * g * cosine).powf(1.5));
+    let in_scattering = |point: Vec3, air: &Air| {
+        let single = (air.rayleigh * rayleigh_phase + air.mie * mie_phase) * TRANSMITTANCE.at(point, toward_sun);
+        single + (air.rayleigh + air.mie) * MANY_SCATTERINGS.at(point, toward_sun)
     };
-    gather(OBSERVER, direction, 24, scattered).0
+    let (radiance, _) = gather(OBSERVER, direction, 24, in_scattering);
+    radiance
 }
 
-/// Coefficients for a kilometre.
+/// The scattering and extinction coefficients at one point, per kilometre.
 struct Air {
     rayleigh: Vec3,
     mie: f32,
@@ -58,7 +65,7 @@ impl Air {
     }
 }
 
-/// How far a ray goes through the air, and whether it ends on the ground.
+/// The length of a ray within the atmosphere, in kilometres, and whether the ray ends on the Earth's surface.
 fn path(from: Vec3, direction: Vec3) -> (f32, bool) {
     let along = from.dot(direction);
     let half_chord = |radius: f32| (along * along - (from.length() - radius) * (from.length() + radius)).sqrt();
@@ -68,71 +75,83 @@ fn path(from: Vec3, direction: Vec3) -> (f32, bool) {
     }
 }
 
-/// Sums what `scattered` sends back along a ray, and gives the ray's transmittance too.
-fn gather(from: Vec3, direction: Vec3, steps: u32, scattered: impl Fn(Vec3, &Air) -> Vec3) -> (Vec3, Vec3) {
-    let length = path(from, direction).0;
+/// Integrates `in_scattering` along a ray, in steps that grow with distance. Returns the radiance that reaches
+/// `from`, and the transmittance of the whole ray.
+fn gather(from: Vec3, direction: Vec3, steps: u32, in_scattering: impl Fn(Vec3, &Air) -> Vec3) -> (Vec3, Vec3) {
+    let (length, _) = path(from, direction);
     let distance = |step: u32| length * (step as f32 / steps as f32).powi(2);
-    (0..steps).fold((Vec3::ZERO, Vec3::ONE), |(sum, transmittance), step| {
-        let at = from + direction * distance(step).midpoint(distance(step + 1));
-        let air = Air::at(at);
-        let through = (air.extinction * (distance(step) - distance(step + 1))).exp();
-        (sum + transmittance * scattered(at, &air) * (1.0 - through) / air.extinction, transmittance * through)
-    })
+    let mut radiance = Vec3::ZERO;
+    let mut transmittance = Vec3::ONE;
+    for step in 0..steps {
+        let point = from + direction * distance(step).midpoint(distance(step + 1));
+        let air = Air::at(point);
+        let step_transmittance = (air.extinction * (distance(step) - distance(step + 1))).exp();
+        radiance += transmittance * in_scattering(point, &air) * (1.0 - step_transmittance) / air.extinction;
+        transmittance *= step_transmittance;
+    }
+    (radiance, transmittance)
 }
 
+/// The fraction of the sunlight that reaches a point.
 static TRANSMITTANCE: LazyLock<Table<64, 24>> = LazyLock::new(|| {
-    Table::new(|at, toward_sun| match path(at, toward_sun) {
+    Table::new(|point, toward_sun| match path(point, toward_sun) {
         (_, true) => Vec3::ZERO,
-        _ => gather(at, toward_sun, 24, |_, _| Vec3::ZERO).1,
+        _ => gather(point, toward_sun, 24, |_, _| Vec3::ZERO).1,
     })
 });
 
-/// The mean radiance from all round a point. Each scattering hands on the same share of the last, so
-/// they sum as a geometric series.
+/// The mean radiance of scattered light that arrives at a point from all directions. Each order of scattering is
+/// taken as a fixed fraction of the previous order, so the orders sum as a geometric series.
 static MANY_SCATTERINGS: LazyLock<Table<32, 8>> = LazyLock::new(|| {
     const DIRECTIONS: u32 = 20;
-    Table::new(|at, toward_sun| {
-        let (mut second, mut handed_on) = (Vec3::ZERO, Vec3::ZERO);
+    Table::new(|point, toward_sun| {
+        let mut second_order = Vec3::ZERO;
+        let mut transfer = Vec3::ZERO;
         for index in 0..DIRECTIONS {
+            // A Fibonacci spiral spreads the directions evenly over the sphere.
             let up = 1.0 - (2 * index + 1) as f32 / DIRECTIONS as f32;
             let direction = (Vec2::from_angle(index as f32 * TAU * 0.618_034) * (1.0 - up * up).sqrt()).extend(up);
-            let sunlit =
-                |at: Vec3, air: &Air| (air.rayleigh + air.mie) * TRANSMITTANCE.at(at, toward_sun) * PI / (2.0 * TAU);
-            let (scattered, transmittance) = gather(at, direction, 10, sunlit);
-            second += scattered;
-            if let (length, true) = path(at, direction) {
-                let ground = at + direction * length;
-                let lit = TRANSMITTANCE.at(ground, toward_sun) * ground.normalize().dot(toward_sun).max(0.0);
-                second += transmittance * GROUND_ALBEDO * lit;
+            let isotropic_scattering = |sample: Vec3, air: &Air| {
+                (air.rayleigh + air.mie) * TRANSMITTANCE.at(sample, toward_sun) * PI / (2.0 * TAU)
+            };
+            let (scattered, transmittance) = gather(point, direction, 10, isotropic_scattering);
+            second_order += scattered;
+            if let (length, true) = path(point, direction) {
+                let hit = point + direction * length;
+                let irradiance = TRANSMITTANCE.at(hit, toward_sun) * hit.normalize().dot(toward_sun).max(0.0);
+                second_order += transmittance * GROUND_ALBEDO * irradiance;
             }
-            handed_on += gather(at, direction, 10, |_, air| air.rayleigh + air.mie).0;
+            transfer += gather(point, direction, 10, |_, air| air.rayleigh + air.mie).0;
         }
-        second / (DIRECTIONS as f32 - handed_on)
+        second_order / (DIRECTIONS as f32 - transfer)
     })
 });
 
-/// A colour for each height and each elevation of the sun, closest near the ground and the horizon.
-struct Table<const SUNS: usize, const HEIGHTS: usize>(Vec<[Vec3; SUNS]>);
+/// A lookup table of colours by height and sun elevation. Entries are densest near the ground and near the horizon.
+struct Table<const ELEVATIONS: usize, const HEIGHTS: usize>(Vec<[Vec3; ELEVATIONS]>);
 
-impl<const SUNS: usize, const HEIGHTS: usize> Table<SUNS, HEIGHTS> {
+impl<const ELEVATIONS: usize, const HEIGHTS: usize> Table<ELEVATIONS, HEIGHTS> {
+    /// Fills the table by calling `value` with a position and the direction toward the sun.
     fn new(value: impl Fn(Vec3, Vec3) -> Vec3) -> Self {
-        let entry = |sun: usize, height: usize| {
-            let root = 2.0 * sun as f32 / (SUNS - 1) as f32 - 1.0;
-            let (up, height_km) = (root * root.abs(), TOP_KM * (height as f32 / (HEIGHTS - 1) as f32).powi(2));
-            value(Vec3::Z * (GROUND_KM + height_km.max(0.02)), Vec3::new((1.0 - up * up).sqrt(), 0.0, up))
+        let entry = |column: usize, row: usize| {
+            let signed_root = 2.0 * column as f32 / (ELEVATIONS - 1) as f32 - 1.0;
+            let sine = signed_root * signed_root.abs();
+            let height_km = TOP_KM * (row as f32 / (HEIGHTS - 1) as f32).powi(2);
+            value(Vec3::Z * (GROUND_KM + height_km.max(0.02)), Vec3::new((1.0 - sine * sine).sqrt(), 0.0, sine))
         };
-        Self((0..HEIGHTS).map(|height| std::array::from_fn(|sun| entry(sun, height))).collect())
+        Self((0..HEIGHTS).map(|row| std::array::from_fn(|column| entry(column, row))).collect())
     }
 
+    /// Samples the table with bilinear interpolation.
     fn at(&self, point: Vec3, toward_sun: Vec3) -> Vec3 {
-        let split = |share: f32, count: usize| {
-            let place = share.clamp(0.0, 0.9999) * (count - 1) as f32;
-            (place as usize, place.fract())
+        let index_and_fraction = |coordinate: f32, count: usize| {
+            let position = coordinate.clamp(0.0, 0.9999) * (count - 1) as f32;
+            (position as usize, position.fract())
         };
-        let up = point.dot(toward_sun) / point.length();
-        let (x, across) = split(0.5 + 0.5 * up.abs().sqrt().copysign(up), SUNS);
-        let (y, down) = split(((point.length() - GROUND_KM).max(0.0) / TOP_KM).sqrt(), HEIGHTS);
-        let row = |y: usize| self.0[y][x].lerp(self.0[y][x + 1], across);
-        row(y).lerp(row(y + 1), down)
+        let sine = point.dot(toward_sun) / point.length();
+        let (x, x_fraction) = index_and_fraction(0.5 + 0.5 * sine.abs().sqrt().copysign(sine), ELEVATIONS);
+        let (y, y_fraction) = index_and_fraction(((point.length() - GROUND_KM).max(0.0) / TOP_KM).sqrt(), HEIGHTS);
+        let row = |y: usize| self.0[y][x].lerp(self.0[y][x + 1], x_fraction);
+        row(y).lerp(row(y + 1), y_fraction)
     }
 }

@@ -1,4 +1,4 @@
-//! The sun and the sky as the picture shows them: white balanced, and exposed by the sun's height alone.
+//! The light of the sun and the sky, after white balance and exposure. Exposure depends only on the sun's elevation.
 
 use std::f32::consts::PI;
 use std::sync::LazyLock;
@@ -8,29 +8,33 @@ use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use super::atmosphere;
 
-/// Columns run round from the sun, and rows from the nadir to the zenith; see `sky_radiance` in the shaders.
+/// Columns go from the sun's azimuth to the opposite azimuth, and rows go from the nadir to the zenith. See
+/// `sky_radiance` in the shaders.
 pub const SKY_TABLE_SIZE: UVec2 = UVec2::new(32, 49);
 const HORIZON_ROW: u32 = SKY_TABLE_SIZE.y / 2;
-/// Under a sun of this elevation, level ground shows its own colour.
+/// The sun elevation that defines the white balance and exposure: horizontal terrain then shows exactly its albedo.
 const REFERENCE_DEGREES: f32 = 35.0;
-/// How fully the exposure follows the light, so that dusk is darker than noon and still shows the ground.
+/// The exponent with which exposure compensates for the light level. Below 1, dusk is darker than noon, but the
+/// terrain stays visible.
 const ADAPTATION: f32 = 0.82;
 const GREATEST_GAIN: f32 = 120.0;
-/// A print has less range than the eye, so the sky is brighter than life, and shadows keep their detail.
+/// The sky is brighter than in nature by this factor. A print has less dynamic range than the eye, and shadows would
+/// otherwise lose their detail.
 const SKY_LIFT: f32 = 1.5;
-/// The lowest sky is a dull band, which would be drawn out over all that lies below the horizon.
-/// So the horizon takes the colour of the sky this many radians above it.
+/// The horizon takes the colour of the sky this many radians above it. The lowest sky is a dull band, whose colour
+/// would otherwise fill everything below the horizon.
 const MURK_ANGLE: f32 = 0.045;
+/// The uniform radiance of an overcast sky.
 const OVERCAST: f32 = 0.8;
-/// After dusk the ground can still be made out.
+/// The radiance added to the sky after sunset, so that the terrain stays visible.
 const NIGHT: Vec3 = Vec3::new(0.014, 0.022, 0.045);
 
 pub struct Daylight {
-    /// On a surface that faces the sun.
+    /// The direct irradiance on a surface that faces the sun.
     pub sun: Vec3,
-    /// Row by row.
+    /// The table of sky radiance, row by row. Its size is [`SKY_TABLE_SIZE`].
     pub sky: Vec<Vec3>,
-    /// For each channel, the sky's light on a surface as a quadratic form of its normal and one.
+    /// For each colour channel, a matrix M such that the sky's irradiance on a surface is nᵀMn, with n = (normal, 1).
     pub sky_on: [Mat4; 3],
     toward_sun: Vec3,
 }
@@ -38,83 +42,92 @@ pub struct Daylight {
 impl Daylight {
     pub fn new(sky: Sky, toward_sun: Vec3) -> Self {
         static REFERENCE: LazyLock<Daylight> = LazyLock::new(|| {
-            let (up, level) = REFERENCE_DEGREES.to_radians().sin_cos();
-            Daylight::unexposed(Vec3::new(level, 0.0, up))
+            let (sine, cosine) = REFERENCE_DEGREES.to_radians().sin_cos();
+            Daylight::unexposed(Vec3::new(cosine, 0.0, sine))
         });
         if sky == Sky::Overcast {
-            return Self::of(
-                toward_sun,
-                Vec3::ZERO,
-                vec![Vec3::splat(OVERCAST); SKY_TABLE_SIZE.element_product() as usize],
-            );
+            let radiances = vec![Vec3::splat(OVERCAST); SKY_TABLE_SIZE.element_product() as usize];
+            return Self::of(toward_sun, Vec3::ZERO, radiances);
         }
         let clear = Self::unexposed(toward_sun);
-        let gain = (REFERENCE.metered() / clear.metered()).powf(ADAPTATION).min(GREATEST_GAIN) / REFERENCE.on_level();
+        let exposure = (REFERENCE.metered() / clear.metered()).powf(ADAPTATION).min(GREATEST_GAIN);
+        let gain = exposure / REFERENCE.on_level();
         let night = NIGHT * (-toward_sun.z / 0.15).clamp(0.0, 1.0);
         Self::of(toward_sun, clear.sun * gain, clear.sky.iter().map(|radiance| radiance * gain + night).collect())
     }
 
+    /// Clear daylight before white balance and exposure.
     fn unexposed(toward_sun: Vec3) -> Self {
         let sun = Vec3::new(toward_sun.truncate().length(), 0.0, toward_sun.z);
         let entry = |column: u32, row: u32| {
             let direction = direction(column as f32, row as f32);
-            // Endless haze has the colour of the horizon at the same angle from the sun.
+            // Below the horizon, the table holds the colour of infinitely deep haze. That is the colour of the
+            // horizon at the same angle from the sun.
             let cosine = (direction.dot(sun) / sun.x.max(0.01)).clamp(-1.0, 1.0);
-            let seen =
+            let sampled =
                 if row >= HORIZON_ROW { direction } else { Vec3::new(cosine, (1.0 - cosine * cosine).sqrt(), 0.0) };
-            SKY_LIFT * atmosphere::sky(seen.with_z(seen.z.hypot(MURK_ANGLE)).normalize(), sun)
+            SKY_LIFT * atmosphere::sky(sampled.with_z(sampled.z.hypot(MURK_ANGLE)).normalize(), sun)
         };
         let sky = (0..SKY_TABLE_SIZE.y).flat_map(|row| (0..SKY_TABLE_SIZE.x).map(move |column| entry(column, row)));
         Self::of(toward_sun, atmosphere::sunlight(sun), sky.collect())
     }
 
-    /// Ramamoorthi and Hanrahan's result: max(μ, 0) acts on a sky much as 3/32 + μ/2 + 15μ²/32 does.
+    /// Integrates the upper half of the sky table into irradiance matrices. By Ramamoorthi and Hanrahan's result, the
+    /// clamped cosine max(μ, 0) can be replaced by 3/32 + μ/2 + 15μ²/32 in that integral with little error.
     fn of(toward_sun: Vec3, sun: Vec3, sky: Vec<Vec3>) -> Self {
         let sunward = toward_sun.truncate().normalize_or(Vec2::X);
-        let mut sky_on = [Mat4::ZERO; 3];
+        let mut matrices = [Mat4::ZERO; 3];
         for (row, radiances) in (0..).zip(sky.chunks_exact(SKY_TABLE_SIZE.x as usize)).skip(HORIZON_ROW as usize) {
             for (column, radiance) in (0..).zip(radiances) {
-                let (x, y) = (column as f32, row as f32);
-                let [first, last] = [-0.5, 0.5].map(|half| direction(x + half, HORIZON_ROW as f32));
-                let solid_angle =
-                    first.angle_between(last) * (direction(x, y + 0.5).z - direction(x, y - 0.5).z.max(0.0));
+                let x = column as f32;
+                let y = row as f32;
+                let [left_edge, right_edge] = [-0.5, 0.5].map(|offset| direction(x + offset, HORIZON_ROW as f32));
+                let z_span = direction(x, y + 0.5).z - direction(x, y - 0.5).z.max(0.0);
+                let solid_angle = left_edge.angle_between(right_edge) * z_span;
+                // The sky is symmetric about the sun's azimuth, so each entry represents two directions.
                 for side in [1.0, -1.0] {
                     let local = direction(x, y);
-                    let from = sunward.rotate(Vec2::new(local.x, side * local.y)).extend(local.z);
-                    let outer = |axis: f32| (from * axis * 15.0 / 32.0).extend(axis / 4.0);
-                    let form =
-                        Mat4::from_cols(outer(from.x), outer(from.y), outer(from.z), (from / 4.0).extend(3.0 / 32.0));
-                    sky_on
-                        .iter_mut()
-                        .zip(radiance.to_array())
-                        .for_each(|(sum, it)| *sum += form * (it * solid_angle / PI));
+                    let toward_sky = sunward.rotate(Vec2::new(local.x, side * local.y)).extend(local.z);
+                    let matrix_column = |component: f32| (toward_sky * component * 15.0 / 32.0).extend(component / 4.0);
+                    let matrix = Mat4::from_cols(
+                        matrix_column(toward_sky.x),
+                        matrix_column(toward_sky.y),
+                        matrix_column(toward_sky.z),
+                        (toward_sky / 4.0).extend(3.0 / 32.0),
+                    );
+                    for (sum, channel_radiance) in matrices.iter_mut().zip(radiance.to_array()) {
+                        *sum += matrix * (channel_radiance * solid_angle / PI);
+                    }
                 }
             }
         }
-        Self { sun, sky, sky_on, toward_sun }
+        Self { sun, sky, sky_on: matrices, toward_sun }
     }
 
     fn sky_irradiance(&self, normal: Vec3) -> Vec3 {
         let normal: Vec4 = normal.extend(1.0);
-        Vec3::from(self.sky_on.map(|form| normal.dot(form * normal)))
+        Vec3::from(self.sky_on.map(|matrix| normal.dot(matrix * normal)))
     }
 
+    /// The irradiance from the sun and the sky on a horizontal surface.
     pub fn on_level(&self) -> Vec3 {
         self.sun * self.toward_sun.z.max(0.0) + self.sky_irradiance(Vec3::Z)
     }
 
-    /// Slopes that face a low sun are far brighter than level ground, and must not burn out.
+    /// The light level that exposure is based on. It includes part of the direct sun, because slopes that face a low
+    /// sun are much brighter than horizontal terrain and must not be overexposed.
     fn metered(&self) -> f32 {
         (self.on_level() + 0.2 * self.sun).element_sum().max(1e-9)
     }
 }
 
-/// The direction of a place in the table, with the sun toward x.
+/// The direction of a position in the sky table, in axes where the sun's azimuth is along +x.
 fn direction(column: f32, row: f32) -> Vec3 {
-    let place = (Vec2::new(column, row) / (SKY_TABLE_SIZE - 1).as_vec2()).clamp(Vec2::ZERO, Vec2::ONE);
-    let (cosine, root) = (1.0 - 2.0 * place.x * place.x, 2.0 * place.y - 1.0);
-    let up = root * root.abs();
-    (Vec2::new(cosine, (1.0 - cosine * cosine).sqrt()) * (1.0 - up * up).sqrt()).extend(up)
+    let uv = (Vec2::new(column, row) / (SKY_TABLE_SIZE - 1).as_vec2()).clamp(Vec2::ZERO, Vec2::ONE);
+    let cos_azimuth = 1.0 - 2.0 * uv.x * uv.x;
+    let signed_root = 2.0 * uv.y - 1.0;
+    let up = signed_root * signed_root.abs();
+    (Vec2::new(cos_azimuth, (1.0 - cos_azimuth * cos_azimuth).sqrt()) * (1.0 - up * up).sqrt()).extend(up)
 }
 
 #[cfg(test)]
@@ -122,12 +135,12 @@ mod tests {
     use super::*;
 
     fn clear(elevation: f32) -> Daylight {
-        let (up, level) = elevation.to_radians().sin_cos();
-        Daylight::new(Sky::Clear, Vec3::new(0.0, -level, up))
+        let (sine, cosine) = elevation.to_radians().sin_cos();
+        Daylight::new(Sky::Clear, Vec3::new(0.0, -cosine, sine))
     }
 
     #[test]
-    fn an_even_sky_lights_a_slope_by_the_share_of_it_in_sight() {
+    fn overcast_irradiance_on_a_slope_is_proportional_to_the_visible_sky() {
         let overcast = Daylight::new(Sky::Overcast, Vec3::Z);
         for tilt in [0.0_f32, 0.5, 1.0, 1.5] {
             let received = overcast.sky_irradiance(Vec3::new(tilt.sin(), 0.0, tilt.cos())).x / OVERCAST;
@@ -138,12 +151,12 @@ mod tests {
     #[test]
     fn the_sky_gives_a_small_part_of_noon_light_and_is_blue() {
         let noon = clear(60.0);
-        let share = noon.sky_irradiance(Vec3::Z) / noon.on_level();
-        assert!((0.1..0.25).contains(&share.y) && share.z > 1.5 * share.x, "{share}");
+        let fraction = noon.sky_irradiance(Vec3::Z) / noon.on_level();
+        assert!((0.1..0.25).contains(&fraction.y) && fraction.z > 1.5 * fraction.x, "{fraction}");
     }
 
     #[test]
-    fn the_sun_reddens_and_the_ground_darkens_until_night() {
+    fn a_lower_sun_is_redder_and_the_terrain_is_darker_but_never_black() {
         let days = [90.0, 35.0, 10.0, 2.0, -3.0, -30.0].map(clear);
         assert!(days.windows(2).all(|pair| pair[0].on_level().y > pair[1].on_level().y && pair[1].on_level().y > 0.01));
         assert!(days[1].on_level().abs_diff_eq(Vec3::ONE, 0.01));

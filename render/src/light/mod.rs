@@ -1,4 +1,4 @@
-//! Light, as far as it is worked out with no graphics device. `docs/light.md` explains the method.
+//! The CPU side of lighting: the sun, the sky, and the tiles that rays read. `docs/light.md` explains the method.
 
 mod atmosphere;
 mod daylight;

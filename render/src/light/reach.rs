@@ -1,8 +1,9 @@
-//! The tiles that a view's rays read, in view or not.
+//! Finds and requests the tiles that shadow, bounce and reflection rays read, including tiles that are out of view.
 //!
-//! A ray starts at a level fixed by the distance from the eye, and moves up a level each time that it
-//! has come [`RAY_REACH`] cells. So each level is needed a few cells beyond the ground in view, the
-//! root reaches every ridge, and light does not depend on what else is loaded.
+//! A ray starts at a pyramid level that depends on its distance from the eye, and moves to the next coarser level
+//! each time it has travelled [`RAY_CELLS_PER_LEVEL`] cells. Each level is therefore needed only for a short distance
+//! beyond the visible terrain, the root tile covers every distant ridge, and lighting does not depend on which other
+//! tiles are loaded.
 
 use std::collections::BTreeMap;
 
@@ -13,98 +14,113 @@ use crate::Shot;
 use crate::passes::tile_px;
 use crate::vectors::Sight;
 
+/// How many cells a ray travels at one pyramid level before it moves to the next coarser level.
 pub const RAY_REACH: f64 = 48.0;
-/// The largest that a cell looks where a shadow ray starts, and along a ray mirrored in water.
+/// The maximum on-screen size of a cell where a shadow ray starts.
 pub const SHADOW_CELL_PX: f64 = 2.9;
+/// The maximum on-screen size of a cell along a ray that water reflects.
 pub const MIRROR_CELL_PX: f64 = 5.0;
-/// The fewest cells across a surfel's tile where its rays start.
+/// The minimum number of cells across a surfel's screen tile, at the level where the surfel's rays start.
 pub const CELLS_PER_TILE: f64 = 2.5;
 
 #[derive(Default)]
 pub struct Reach {
-    /// Each tile of heights, and whether rays read its colour too.
+    /// Each height tile that rays read, and whether they also read its imagery.
     pub tiles: BTreeMap<TileKey, bool>,
 }
 
-/// The part of each tile that rays start from, and the largest that a base cell looks there.
+/// For each tile: the area that rays start from, in grid coordinates, and the largest on-screen size of a base cell
+/// in that area, in pixels.
 type Starts = BTreeMap<TileKey, (Rect, f64)>;
 
 impl Reach {
-    pub fn of(shot: &Shot, mut sight: Sight) -> Self {
-        let (mut reach, view, quality) = (Self::default(), &mut sight, shot.quality);
-        // Grid rows run south.
-        let sunward = shot.toward_sun().truncate().normalize_or_zero() * DVec2::new(RAY_REACH, -RAY_REACH);
-        let sunward = Rect::around([DVec2::ZERO, sunward]).grown(2.0);
-        reach.spread(view, view.drawn(SHADOW_CELL_PX * f64::from(quality.light_stride)), sunward, false);
-        if shot.moves_surfels() {
-            let tile_px = f64::from(tile_px(shot.viewpoint.size * quality.pixel_size)) / f64::from(quality.pixel_size);
-            // A bounced ray goes any way, and a shadow ray on from where it lands.
-            reach.spread(view, view.drawn(tile_px / CELLS_PER_TILE), sunward.grown(RAY_REACH), true);
+    pub fn of(request: &Shot, mut cull: Sight) -> Self {
+        let mut ray_tiles = Self::default();
+        let cull = &mut cull;
+        let quality = request.quality;
+        // The y axis is flipped because grid rows run south.
+        let sunward = request.toward_sun().truncate().normalize_or_zero() * DVec2::new(RAY_REACH, -RAY_REACH);
+        let shadow_margin = Rect::around([DVec2::ZERO, sunward]).grown(2.0);
+        ray_tiles.spread(cull, cull.drawn(SHADOW_CELL_PX * f64::from(quality.light_stride)), shadow_margin, false);
+        if request.moves_surfels() {
+            let screen_size = request.viewpoint.size * quality.pixel_size;
+            let surfel_tile_px = f64::from(tile_px(screen_size)) / f64::from(quality.pixel_size);
+            // A bounce ray can go in any direction, and a shadow ray continues from the point that it hits.
+            ray_tiles.spread(cull, cull.drawn(surfel_tile_px / CELLS_PER_TILE), shadow_margin.grown(RAY_REACH), true);
         }
-        if shot.has_water() {
-            reach.spread(view, view.mirrored(shot.scene.look.water_level_m), sunward, true);
+        if request.has_water() {
+            ray_tiles.spread(cull, cull.mirrored(request.scene.look.water_level_m), shadow_margin, true);
         }
-        reach
+        ray_tiles
     }
 
-    /// `margin` is how far beyond its start a ray reads each level, in that level's cells.
-    fn spread(&mut self, view: &mut Sight, mut starts: Starts, margin: Rect, has_color: bool) {
-        let ground = view.ground;
-        // Keys sort by level, finest first.
-        while let Some((key, (area, px_per_cell))) = starts.pop_first() {
+    /// Adds and requests the tiles that rays from `origins` read, at their starting levels and at all coarser levels.
+    /// `margin` is how far beyond its origin a ray reads each level, in that level's cells.
+    fn spread(&mut self, cull: &mut Sight, mut origins: Starts, margin: Rect, reads_imagery: bool) {
+        let terrain = cull.ground;
+        // Keys sort by level, finest first, so each tile is processed after all of its children.
+        while let Some((key, (area, px_per_cell))) = origins.pop_first() {
             let corners = [area.min + margin.min * key.cell(), area.max + margin.max * key.cell() - 1e-6];
             let [first, last] = corners.map(|corner| TileKey::containing(key.level, corner));
-            let near = (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| TileKey { x, y, ..key }));
-            for near in near.filter(|&near| ground.heights.coverage.has(near)) {
-                *self.tiles.entry(near).or_default() |= has_color;
-                let cell_px = near.cell() * px_per_cell / 2.0;
-                view.wanted.add(&ground.heights, near, cell_px);
-                if let Some((imagery, image)) = ground.imagery.zip(ground.image_over(near)).filter(|_| has_color) {
-                    view.wanted.add(&imagery, image, cell_px);
+            let in_range = (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| TileKey { x, y, ..key }));
+            for tile in in_range.filter(|&tile| terrain.heights.coverage.has(tile)) {
+                *self.tiles.entry(tile).or_default() |= reads_imagery;
+                let cell_px = tile.cell() * px_per_cell / 2.0;
+                cull.wanted.add(&terrain.heights, tile, cell_px);
+                if let Some((imagery, image)) = terrain.imagery.zip(terrain.image_over(tile)).filter(|_| reads_imagery)
+                {
+                    cull.wanted.add(&imagery, image, cell_px);
                 }
             }
-            if key.level < ground.grid.root().level {
-                include(&mut starts, key.parent(), area, px_per_cell);
+            if key.level < terrain.grid.root().level {
+                include(&mut origins, key.parent(), area, px_per_cell);
             }
         }
     }
 }
 
 impl Sight<'_> {
-    /// The drawn ground, by the tiles whose cells look no larger than `cell_px` there.
+    /// The drawn blocks as ray origins, each at the coarsest level whose cells are at most `cell_px` on screen, but
+    /// never finer than the block's own level.
     fn drawn(&self, cell_px: f64) -> Starts {
-        let (grid, mut starts) = (self.ground.grid, Starts::new());
+        let grid = self.ground.grid;
+        let mut origins = Starts::new();
         for block in self.selection.blocks() {
             let px_per_cell = grid.cell_m * self.viewpoint.focal_px / block.distance;
             let level = ((cell_px / px_per_cell).log2().floor() as i32).clamp(block.key.level, grid.root().level);
-            include(&mut starts, block.key.ancestor(level), block.key.rect(), px_per_cell);
+            include(&mut origins, block.key.ancestor(level), block.key.rect(), px_per_cell);
         }
-        starts
+        origins
     }
 
-    /// Whatever water at any height of the site could mirror into view.
+    /// The tiles that water could reflect into the view, for water at any height of the site, as ray origins.
     fn mirrored(&self, water_level: Option<f64>) -> Starts {
-        let (Self { ground, viewpoint, .. }, mut starts) = (self, Starts::new());
-        let Some(bounds) = ground.bounds() else { return starts };
+        let terrain = self.ground;
+        let viewpoint = self.viewpoint;
+        let mut origins = Starts::new();
+        let Some(bounds) = terrain.bounds() else { return origins };
         let highest = bounds.high.max(water_level.unwrap_or(f64::MIN) as f32);
-        // Ripples scatter the rays a little.
+        let lowest_reflection = 2.0 * bounds.low - highest;
+        // The frustum is widened because ripples deflect the reflected rays.
         let frustum = viewpoint.frustum(viewpoint.focal_px / 20.0);
-        let mut open = vec![ground.grid.root()];
-        while let Some(key) = open.pop() {
-            let extent = viewpoint.extent(ground.grid.rect_to_scene(key.rect()), 2.0 * bounds.low - highest, highest);
-            if frustum.meets(&extent) {
-                let px_per_cell = ground.grid.cell_m * viewpoint.focal_px / extent.distance();
-                starts.insert(key, (key.rect(), px_per_cell));
-                open.extend(
-                    ground.heights.coverage.children(key).filter(|_| key.cell() * px_per_cell > MIRROR_CELL_PX),
-                );
+        let mut pending = vec![terrain.grid.root()];
+        while let Some(key) = pending.pop() {
+            let aabb = viewpoint.extent(terrain.grid.rect_to_scene(key.rect()), lowest_reflection, highest);
+            if frustum.meets(&aabb) {
+                let px_per_cell = terrain.grid.cell_m * viewpoint.focal_px / aabb.distance();
+                origins.insert(key, (key.rect(), px_per_cell));
+                if key.cell() * px_per_cell > MIRROR_CELL_PX {
+                    pending.extend(terrain.heights.coverage.children(key));
+                }
             }
         }
-        starts
+        origins
     }
 }
 
-fn include(starts: &mut Starts, key: TileKey, area: Rect, px_per_cell: f64) {
-    let held = starts.entry(key).or_insert((area, px_per_cell));
-    *held = (held.0.union(area), held.1.max(px_per_cell));
+/// Adds an area of ray origins to a tile, merging it with the area that the tile already has.
+fn include(origins: &mut Starts, key: TileKey, area: Rect, px_per_cell: f64) {
+    let (merged_area, max_px_per_cell) = origins.entry(key).or_insert((area, px_per_cell));
+    *merged_area = merged_area.union(area);
+    *max_px_per_cell = max_px_per_cell.max(px_per_cell);
 }
