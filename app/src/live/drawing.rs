@@ -1,4 +1,4 @@
-//! What each stage of a live view draws.
+//! Draws a live view's moving frames, and the steps that refine the image at rest.
 
 use std::time::{Duration, Instant};
 
@@ -8,25 +8,27 @@ use escarp_render::{Pace, Quality, Shot, Task, Viewpoint};
 use super::{Drawn, LiveView, REFRESH, REST, Shown, Stage};
 use crate::navigation::clearance_m;
 
-/// How long the device works on a resting picture before the window has its turn.
+/// How long the device works on refinement before control returns to the window.
 const STEP: Duration = Duration::from_millis(70);
-/// The last picture stays this long while the tiles of a changed item load, so that its map does not blink.
+/// The previous image stays on screen for up to this long while the tiles of a changed item load, so that the item's
+/// result raster does not blink.
 const HOLD: Duration = Duration::from_millis(700);
 
 impl LiveView {
-    /// The one eye's, or the left's and the right's.
-    fn viewpoints(&self, shown: &Shown, quality: Quality) -> Vec<Viewpoint> {
-        let viewpoint = shown.viewpoint.reduced(quality.pixel_size);
-        if !shown.layout.is_stereo() || shown.scene.view.orthographic {
+    /// The viewpoints to draw at this quality: a single viewpoint, or the left and right of a stereo pair.
+    fn viewpoints(&self, inputs: &Shown, quality: Quality) -> Vec<Viewpoint> {
+        let viewpoint = inputs.viewpoint.reduced(quality.pixel_size);
+        if !inputs.layout.is_stereo() || inputs.scene.view.orthographic {
             return vec![viewpoint];
         }
-        let height = |at| self.renderer.height(&shown.site, at);
-        viewpoint.eyes(clearance_m(&viewpoint, shown.site.extent(), &height), 1.0).into()
+        let terrain_height = |scene_pos| self.renderer.height(&inputs.site, scene_pos);
+        viewpoint.eyes(clearance_m(&viewpoint, inputs.site.extent(), &terrain_height), 1.0).into()
     }
 
-    fn select<'a>(&mut self, shown: &'a Shown, eye: &Viewpoint, quality: Quality) -> Shot<'a> {
-        let Shown { site, scene, velocity, shows_overlay, .. } = shown;
-        let shot = Shot {
+    /// Builds the frame request for one eye, and runs the renderer's selection unless it is already up to date.
+    fn select<'a>(&mut self, inputs: &'a Shown, eye: &Viewpoint, quality: Quality) -> Shot<'a> {
+        let Shown { site, scene, velocity, shows_overlay, .. } = inputs;
+        let request = Shot {
             site,
             scene,
             viewpoint: eye.whole(),
@@ -35,30 +37,33 @@ impl LiveView {
             shows_overlay: *shows_overlay,
         };
         if self.selected.replace((*eye, quality)) != Some((*eye, quality)) {
-            self.renderer.select(&shot);
-            (self.selected_at, self.arrived) = (Instant::now(), 0);
+            self.renderer.select(&request);
+            self.selected_at = Instant::now();
+            self.arrived = 0;
         }
-        shot
+        request
     }
 
-    /// Draws a governed frame if one is due, and moves on to the next stage if the view has come to rest.
-    pub(super) fn draw_moving(&mut self, shown: &Shown) {
-        let (quality, viewpoints) = (shown.quality, self.viewpoints(shown, shown.quality));
-        let had_ground = self.renderer.stats.blocks > 0;
+    /// Draws a moving frame if one is due. Otherwise starts refinement, if the view is at rest and has all its tiles.
+    pub(super) fn draw_moving(&mut self, inputs: &Shown) {
+        let quality = inputs.quality;
+        let viewpoints = self.viewpoints(inputs, quality);
+        let had_terrain = self.renderer.stats.blocks > 0;
         if self.selected.is_none() {
-            self.select(shown, &viewpoints[0], quality);
+            self.select(inputs, &viewpoints[0], quality);
         }
         let lacks_tiles = self.renderer.stats.missing_tiles > 0;
-        if self.held_at.is_some_and(|at| at.elapsed() < HOLD && lacks_tiles) {
+        if self.held_at.is_some_and(|held_at| held_at.elapsed() < HOLD && lacks_tiles) {
             return;
         }
         self.held_at = None;
-        let is_due = |Drawn { at, is_stale }| is_stale && (!had_ground || !lacks_tiles || at.elapsed() > REFRESH);
-        if self.drawn.is_none_or(is_due) {
+        let needs_redraw =
+            |frame: Drawn| frame.is_stale && (!had_terrain || !lacks_tiles || frame.at.elapsed() > REFRESH);
+        if self.drawn.is_none_or(needs_redraw) {
             for (index, viewpoint) in viewpoints.iter().enumerate() {
-                let shot = self.select(shown, viewpoint, quality);
+                let request = self.select(inputs, viewpoint, quality);
                 let eye = &mut self.eyes.fitted(&self.renderer.gpu, &viewpoints, quality.pixel_size)[index];
-                if !self.renderer.begin(&shot, &eye.canvas, Task::Sample(0), Pace::AtOnce) {
+                if !self.renderer.begin(&request, &eye.canvas, Task::Sample(0), Pace::AtOnce) {
                     self.drawn = None;
                     return;
                 }
@@ -72,18 +77,20 @@ impl LiveView {
         }
     }
 
-    /// Works on the picture at rest for one step.
-    pub(super) fn refine(&mut self, shown: &Shown) {
+    /// Advances refinement: for about [`REFINEMENT_BUDGET`] on a software driver, or by one frame on a hardware GPU.
+    pub(super) fn refine(&mut self, inputs: &Shown) {
         let start = Instant::now();
-        while !self.is_finished() && (shown.is_prepared || self.stage == Stage::Sharp) {
-            let (quality, task) = (self.stage.quality(&shown.scene.view, shown.quality), self.stage.task());
-            let viewpoints = self.viewpoints(shown, quality);
-            // The surfels settle on the last eye's view, and serve both.
-            let index = if matches!(task, Task::Sample(_)) { self.turn.eye } else { viewpoints.len() - 1 };
+        while !self.is_finished() && (inputs.is_prepared || self.stage == Stage::Sharp) {
+            let quality = self.stage.quality(&inputs.scene.view, inputs.quality);
+            let step = self.stage.task();
+            let viewpoints = self.viewpoints(inputs, quality);
+            // The surfels are updated from the last eye's view only, and both eyes use them.
+            let index = if matches!(step, Task::Sample(_)) { self.turn.eye } else { viewpoints.len() - 1 };
             if !self.turn.has_begun {
-                let shot = self.select(shown, &viewpoints[index], quality);
-                let canvas = &self.eyes.fitted(&self.renderer.gpu, &viewpoints, 1)[index].canvas;
-                if self.renderer.stats.missing_tiles > 0 || !self.renderer.begin(&shot, canvas, task, Pace::InSlices) {
+                let request = self.select(inputs, &viewpoints[index], quality);
+                let target = &self.eyes.fitted(&self.renderer.gpu, &viewpoints, 1)[index].canvas;
+                if self.renderer.stats.missing_tiles > 0 || !self.renderer.begin(&request, target, step, Pace::InSlices)
+                {
                     return;
                 }
             }
@@ -91,9 +98,9 @@ impl LiveView {
             if !self.turn.has_begun {
                 self.turn.eye = (index + 1) % viewpoints.len();
                 if self.turn.eye == 0 {
-                    self.stage = self.stage.next(shown.scene.look.preset == Preset::Natural);
+                    self.stage = self.stage.next(inputs.scene.look.preset == Preset::Natural);
                     self.eyes.show(1);
-                    if task == Task::Sample(0) {
+                    if step == Task::Sample(0) {
                         crate::allocator::trim();
                     }
                 }

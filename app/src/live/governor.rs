@@ -1,9 +1,9 @@
-//! Holds the time of moving frames near a target.
+//! Chooses the quality of moving frames, to keep their duration near a target.
 //!
-//! It times each pass, and so learns how fast this adapter does each kind of work in this view. From that it
-//! predicts the time of every quality, and takes the one that loses least within the target. Three things keep it
-//! steady: it judges by medians, a change must win by a margin, and each rise that has to be taken back doubles the
-//! wait before the next.
+//! From the measured time of each pass, the governor learns how fast this adapter does each kind of work in this
+//! view. It then predicts the frame time of every quality, and chooses the quality with the least visual loss within
+//! the target. Three rules prevent oscillation: it uses median times, a new quality must win by a margin, and each
+//! *upgrade* (a change to a slower quality) that is soon reverted doubles the wait before the next upgrade.
 
 use std::collections::BTreeMap;
 
@@ -11,51 +11,60 @@ use escarp_render::{Quality, Spared};
 
 use super::tradeoff::Workload;
 
-/// How many timed frames make one judgement.
+/// The governor evaluates its choice once for each batch of this many timed frames.
 const SAMPLES: usize = 5;
-/// The loss that it is worth to save a factor e of time, above the target.
+/// The penalty, in units of visual loss, for each factor of e by which the frame time exceeds the target.
 const LATENESS: f64 = 40.0;
-/// The current quality, a quicker one and a slower one are judged as if they took this much of their predicted time.
+/// Hysteresis factors on the predicted time: for the current quality, for a faster one, and for a slower one.
 const CAUTION: [f64; 3] = [0.96, 1.04, 1.14];
-/// How much less another quality must lose.
+/// Another quality replaces the current quality only if its score is lower by more than this margin.
 const LEAST_GAIN: f64 = 0.3;
-/// The weight of the latest judgement in a rate, while the quality stays the same.
+/// The weight of the latest batch in the moving average of a rate. The weight is higher just after a quality change.
 const FRESHNESS: f64 = 0.35;
-/// In judgements.
+/// The limits of the wait before an upgrade, in batches.
 const LEAST_PATIENCE: u32 = 2;
 const MOST_PATIENCE: u32 = 64;
+/// An upgrade that is reverted within this many batches counts as a mistake.
 const RISE_ON_TRIAL: u32 = 12;
 
 #[derive(Default)]
 pub struct Governor {
+    /// `None` until the governor first changes the quality.
     chosen: Option<Quality>,
-    /// The milliseconds of each part of the frames since the last judgement.
+    /// The measured milliseconds of each part of the frames in the current batch.
     samples: BTreeMap<&'static str, Vec<f64>>,
+    /// The number of frames in the current batch.
     sample_count: usize,
-    /// Milliseconds for a unit of each pass's work.
+    /// For each pass, the milliseconds that one unit of work takes.
     rates: BTreeMap<&'static str, f64>,
-    /// For how many judgements a better quality has been within reach, and for how many it must be.
+    /// The number of consecutive batches in which another quality has scored better.
     waited: u32,
+    /// The number of such batches that an upgrade requires.
     patience: u32,
-    /// Judgements since the last change, and whether that was a rise.
+    /// The number of batches since the quality last changed.
     steady_for: u32,
+    /// Whether the last change was an upgrade.
     has_risen: bool,
 }
 
 impl Governor {
+    /// The quality for the next moving frame. A target of 0 ms turns the governor off.
     pub fn quality(&self, workload: &Workload) -> Quality {
-        let lean =
+        let initial_software_cuts =
             Spared { surfels: true, detail_textures: true, object_shadows: true, object_halvings: 0, crowded_lines: 2 };
         match self.chosen {
             _ if workload.view.frame_ms == 0.0 => workload.best(),
-            Some(it) => workload.quality(it.pixel_size, super::tradeoff::error_px(&it), it.light_stride, it.spared),
-            None if workload.is_software => workload.quality(3, 12.0, 2, lean),
+            Some(chosen) => {
+                let error_px = super::tradeoff::error_px(&chosen);
+                workload.quality(chosen.pixel_size, error_px, chosen.light_stride, chosen.spared)
+            }
+            None if workload.is_software => workload.quality(3, 12.0, 2, initial_software_cuts),
             None => workload.best(),
         }
     }
 
-    /// Takes the milliseconds of the parts of a frame that had the current quality. A part that is no pass counts
-    /// as a fixed cost.
+    /// Records the milliseconds of each part of a frame that was drawn at the current quality. A part for which
+    /// [`Workload::work`] predicts no work counts as a fixed cost.
     pub fn observe(&mut self, workload: &Workload, parts: impl IntoIterator<Item = (&'static str, f64)>) {
         if workload.view.frame_ms == 0.0 {
             return;
@@ -68,16 +77,18 @@ impl Governor {
         }
     }
 
-    /// Turns the samples into rates, and gives the time that no choice changes.
+    /// Updates the rates from the batch, and clears the batch. Returns the fixed cost of a frame, in milliseconds.
     fn learn(&mut self, workload: &Workload) -> f64 {
-        let (work, mut fixed_ms) = (workload.work(&self.quality(workload)), 0.0);
+        let work = workload.work(&self.quality(workload));
+        let mut fixed_ms = 0.0;
         for (name, samples) in self.samples.iter_mut().filter(|(_, samples)| !samples.is_empty()) {
             let middle = samples.len() / 2;
             let median = *samples.select_nth_unstable_by(middle, f64::total_cmp).1;
             match work.iter().find(|(pass, amount)| pass == name && *amount > 0.0) {
                 Some((_, amount)) => {
                     let rate = self.rates.entry(name).or_default();
-                    *rate += (median / amount - *rate) * FRESHNESS.max(1.0 / f64::from(self.steady_for + 1));
+                    let weight = FRESHNESS.max(1.0 / f64::from(self.steady_for + 1));
+                    *rate += (median / amount - *rate) * weight;
                 }
                 None => fixed_ms += median,
             }
@@ -87,36 +98,46 @@ impl Governor {
         fixed_ms
     }
 
+    /// Scores every quality by its visual loss plus a penalty for exceeding the target, and may switch to the best.
     fn judge(&mut self, workload: &Workload, fixed_ms: f64) {
         let current = self.quality(workload);
-        let usual = self.rates.get("lighting").copied().unwrap_or(0.0);
-        let rates = workload.work(&current).map(|(pass, _)| self.rates.get(pass).copied().unwrap_or(usual));
-        let time_ms =
-            |it: &Quality| workload.work(it).iter().zip(rates).map(|((_, work), rate)| work * rate).sum::<f64>();
-        let current_ms = time_ms(&current);
-        let score = |it: &Quality| {
-            let time_ms = time_ms(it);
-            let caution = CAUTION[if *it == current { 0 } else { 1 + usize::from(time_ms > current_ms) }];
-            workload.loss(it) + LATENESS * (caution * (fixed_ms + time_ms) / workload.view.frame_ms).ln().max(0.0)
+        // A pass that has not been measured is assumed to run at the rate of the lighting pass.
+        let default_rate = self.rates.get("lighting").copied().unwrap_or(0.0);
+        let rates = workload.work(&current).map(|(pass, _)| self.rates.get(pass).copied().unwrap_or(default_rate));
+        let predict_ms = |quality: &Quality| {
+            workload.work(quality).iter().zip(rates).map(|((_, work), rate)| work * rate).sum::<f64>()
         };
-        let scored = workload.choices().map(|it| (score(&it), it));
-        let best = scored.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 < score(&current) - LEAST_GAIN);
+        let current_ms = predict_ms(&current);
+        let score = |quality: &Quality| {
+            let predicted_ms = predict_ms(quality);
+            let hysteresis = CAUTION[if *quality == current { 0 } else { 1 + usize::from(predicted_ms > current_ms) }];
+            let ratio_to_target = hysteresis * (fixed_ms + predicted_ms) / workload.view.frame_ms;
+            workload.loss(quality) + LATENESS * ratio_to_target.ln().max(0.0)
+        };
+        let best = workload
+            .choices()
+            .map(|quality| (score(&quality), quality))
+            .min_by(|(score_a, _), (score_b, _)| score_a.total_cmp(score_b))
+            .filter(|(best_score, _)| *best_score < score(&current) - LEAST_GAIN);
         self.steady_for = self.steady_for.saturating_add(1);
         let Some((_, best)) = best else {
             self.waited = 0;
             return;
         };
-        let (is_rise, patience) = (time_ms(&best) > current_ms, self.patience.max(LEAST_PATIENCE));
+        let is_upgrade = predict_ms(&best) > current_ms;
+        let delay = self.patience.max(LEAST_PATIENCE);
         self.waited += 1;
-        if is_rise && self.waited < patience {
+        if is_upgrade && self.waited < delay {
             return;
         }
-        if self.has_risen && !is_rise {
-            // A rise that held for long was right, and the view has changed since.
-            self.patience =
-                if self.steady_for <= RISE_ON_TRIAL { MOST_PATIENCE.min(2 * patience) } else { patience / 2 };
+        if self.has_risen && !is_upgrade {
+            // An upgrade that lasted beyond its trial was correct: it is reverted only because the view has changed.
+            self.patience = if self.steady_for <= RISE_ON_TRIAL { MOST_PATIENCE.min(2 * delay) } else { delay / 2 };
         }
-        (self.chosen, self.waited, self.steady_for, self.has_risen) = (Some(best), 0, 0, is_rise);
+        self.chosen = Some(best);
+        self.waited = 0;
+        self.steady_for = 0;
+        self.has_risen = is_upgrade;
     }
 }
 
@@ -140,9 +161,11 @@ mod tests {
         }
     }
 
-    /// Flies an adapter whose passes are each a factor off the model's, with noise and a stall now and then.
+    /// Runs the governor on a simulated adapter, where `ms_for` gives a pass's time from its work. The measurements
+    /// have noise and occasional stalls. Returns each frame's quality and its milliseconds without noise.
     fn fly(workload: &Workload, frames: usize, ms_for: impl Fn(&str, f64) -> f64) -> Vec<(Quality, f64)> {
-        let (mut governor, mut random) = (Governor::default(), fastrand::Rng::with_seed(1));
+        let mut governor = Governor::default();
+        let mut random = fastrand::Rng::with_seed(1);
         let frame = |index: usize| {
             let quality = governor.quality(workload);
             let noise = if index.is_multiple_of(37) { 6.0 } else { 0.85 + 0.3 * random.f64() };
@@ -154,11 +177,11 @@ mod tests {
     }
 
     fn changes(frames: &[(Quality, f64)]) -> usize {
-        frames.chunk_by(|a, b| a.0 == b.0).count() - 1
+        frames.chunk_by(|(quality, _), (next_quality, _)| quality == next_quality).count() - 1
     }
 
     #[test]
-    fn it_settles_near_the_target_and_stays() {
+    fn frame_time_converges_near_the_target_and_the_quality_stays_stable() {
         for (frame_ms, rate) in [(33.0, 1e-4), (100.0, 1e-4), (33.0, 2e-5), (16.0, 1e-5)] {
             let frames =
                 fly(&workload(frame_ms, rate > 5e-5), 2000, |pass, work| work * rate * pass.len() as f64 / 8.0);
@@ -168,8 +191,8 @@ mod tests {
     }
 
     #[test]
-    fn a_rise_that_keeps_failing_is_tried_ever_more_rarely() {
-        // Past some amount of work the lighting falls off a cliff, which no rate predicts.
+    fn an_upgrade_that_keeps_failing_is_retried_less_and_less_often() {
+        // Above a threshold of work, lighting suddenly becomes much slower, which a linear rate cannot predict.
         let frames = fly(&workload(60.0, true), 4000, |pass, work| {
             work * if pass == "lighting" && work > 9e4 { 2e-3 } else { 6e-5 }
         });
@@ -178,20 +201,21 @@ mod tests {
     }
 
     #[test]
-    fn it_gives_up_what_costs_most_here() {
-        let last = |slow: &'static str| {
-            let ms_for = |pass: &str, work: f64| work * if pass.starts_with(slow) { 3e-4 } else { 1e-6 };
+    fn the_governor_cuts_the_effect_that_is_slowest_on_this_adapter() {
+        let final_quality = |slow_pass: &'static str| {
+            let ms_for = |pass: &str, work: f64| work * if pass.starts_with(slow_pass) { 3e-4 } else { 1e-6 };
             fly(&workload(33.0, false), 300, ms_for)[299].0
         };
-        let (without_surfels, with_few_objects) = (last("surfel"), last("objects"));
-        assert!(without_surfels.spared.surfels && without_surfels.pixel_size == 1 && error_px(&without_surfels) == 1.0);
-        assert!(!with_few_objects.spared.surfels);
+        let slow_surfels = final_quality("surfel");
+        let slow_objects = final_quality("objects");
+        assert!(slow_surfels.spared.surfels && slow_surfels.pixel_size == 1 && error_px(&slow_surfels) == 1.0);
+        assert!(!slow_objects.spared.surfels);
     }
 
     #[test]
-    fn a_fast_adapter_and_a_target_of_zero_give_up_nothing() {
+    fn a_fast_adapter_or_a_target_of_zero_keeps_the_best_quality() {
         for (workload, rate) in [(workload(33.0, false), 5e-7), (workload(0.0, true), 1e-3)] {
-            assert!(fly(&workload, 200, |_, work| work * rate).iter().all(|(it, _)| *it == workload.best()));
+            assert!(fly(&workload, 200, |_, work| work * rate).iter().all(|(quality, _)| *quality == workload.best()));
         }
     }
 }

@@ -1,5 +1,5 @@
-//! A view that follows a changing scene: governed frames while anything moves, better pictures in short steps
-//! once it rests, and then no drawing at all.
+//! The interactive view. While the scene or the camera changes, it draws *moving* frames at a quality that the
+//! governor chooses. Once the changes stop, it refines the image in short steps, and then stops drawing.
 
 mod drawing;
 mod eyes;
@@ -30,19 +30,21 @@ use tradeoff::{Workload, triangles_at_one_pixel};
 use crate::export::Layout;
 use crate::navigation::above_ground;
 
-/// A pause shorter than this is part of a movement.
+/// Refinement starts when nothing has changed for this long. A shorter pause counts as part of a movement.
 const REST: Duration = Duration::from_millis(150);
-/// While tiles arrive under a still camera, the picture is redrawn no more often than this.
+/// The minimum time between redraws while tiles arrive and the camera is still.
 const REFRESH: Duration = Duration::from_millis(400);
-/// The most tiles that a moving frame uploads.
+/// The maximum number of tiles that one moving frame uploads.
 const MOST_UPLOADS: usize = 6;
-/// From nearer than this many of its cells, the ground is a blur without detail textures.
+/// When the eye is fewer than this many DEM cells above the terrain, the terrain is blurry without detail textures.
 const BLURRED_CELLS: f64 = 25.0;
 
+/// Keeps a rendered image up to date with a scene. Call [`Self::frame`] once for each frame of the window.
 pub struct LiveView {
     pub renderer: Renderer,
+    /// Whether to draw the debug overlay.
     pub shows_overlay: bool,
-    /// Flat, or one of the two that are stereo.
+    /// Either flat or one of the two stereo layouts.
     pub layout: Layout,
     pub pacing: Pacing,
     governor: Governor,
@@ -50,36 +52,39 @@ pub struct LiveView {
     shown: Option<Shown>,
     stage: Stage,
     turn: Turn,
-    /// What the renderer has selected for, unless tiles have come since.
+    /// The viewpoint and quality of the renderer's selection. `None` if the selection is out of date.
     selected: Option<(Viewpoint, Quality)>,
     selected_at: Instant,
-    /// How many tiles have come since then.
+    /// The number of tiles that have arrived since the last selection.
     arrived: usize,
+    /// `None` until a moving frame has been drawn for the current inputs.
     drawn: Option<Drawn>,
+    /// When the inputs last changed.
     changed_at: Instant,
-    /// Since when the last picture has been held.
+    /// When the view began to keep its previous image on screen, while the tiles of changed paint load.
     held_at: Option<Instant>,
-    /// When a server last failed, until all of its tiles have come.
+    /// When a server last failed. Cleared once all tiles have loaded, or when the site changes.
     offline_at: Option<Instant>,
 }
 
-/// How far a stage has come.
+/// The progress within the current refinement stage.
 #[derive(Default)]
 struct Turn {
+    /// The index of the eye that is being drawn.
     eye: usize,
-    /// Whether the device has begun on that eye.
+    /// Whether that eye's frame is recorded and only partly submitted.
     has_begun: bool,
 }
 
-/// The last moving frame.
+/// The state of the last moving frame.
 #[derive(Clone, Copy)]
 struct Drawn {
     at: Instant,
-    /// Whether it lacks tiles that have come since.
+    /// Whether tiles have arrived since the frame was drawn.
     is_stale: bool,
 }
 
-/// What the view is a picture of.
+/// The inputs of the current image. They are compared with each new frame's inputs to detect a change.
 struct Shown {
     site: Arc<Site>,
     scene: Scene,
@@ -87,8 +92,9 @@ struct Shown {
     velocity: DVec3,
     shows_overlay: bool,
     layout: Layout,
+    /// Whether the site has finished building its pyramids.
     is_prepared: bool,
-    /// Of its moving frame.
+    /// The quality of the moving frame for these inputs.
     quality: Quality,
 }
 
@@ -114,45 +120,48 @@ impl LiveView {
         }
     }
 
+    /// The render targets to display: one, or two in stereo. Empty until the first frame is drawn.
     pub fn eyes(&self) -> &[Eye] {
         self.eyes.shown()
     }
 
     pub fn drawn_viewpoint(&self) -> Option<Viewpoint> {
-        self.shown.as_ref().map(|shown| shown.viewpoint)
+        self.shown.as_ref().map(|inputs| inputs.viewpoint)
     }
 
-    /// That of the last moving frame, once it has been drawn.
+    /// The quality of the last moving frame. `None` until that frame has been drawn.
     pub fn moving_quality(&self) -> Option<Quality> {
-        self.shown.as_ref().filter(|_| self.drawn.is_some()).map(|shown| shown.quality)
+        self.shown.as_ref().filter(|_| self.drawn.is_some()).map(|inputs| inputs.quality)
     }
 
-    /// Whether the last frame was of this scene, or it has no camera to draw with.
+    /// Whether the last frame was of this scene. Also true if the scene has no camera, and so nothing to draw.
     pub fn is_of(&self, scene: &Scene) -> bool {
-        scene.camera.is_none() || self.shown.as_ref().is_some_and(|shown| shown.scene == *scene)
+        scene.camera.is_none() || self.shown.as_ref().is_some_and(|inputs| inputs.scene == *scene)
     }
 
-    /// Whether the pass has ended, and the view rests and lacks no tile at its full size.
+    /// Whether the pyramids are built, the view is at rest, and every tile for the full-resolution image is loaded.
     pub fn is_loaded(&self) -> bool {
         let has_tiles = self.stage > Stage::Moving && self.renderer.stats.missing_tiles == 0;
-        has_tiles && self.shown.as_ref().is_some_and(|shown| shown.is_prepared)
+        has_tiles && self.shown.as_ref().is_some_and(|inputs| inputs.is_prepared)
     }
 
-    /// If so, later frames try again.
+    /// Whether a server has failed to supply tiles. Later frames retry those tiles.
     pub fn is_offline(&self) -> bool {
         self.offline_at.is_some()
     }
 
+    /// Whether refinement has drawn an image at the screen's full resolution.
     pub fn is_sharp(&self) -> bool {
         self.stage > Stage::Sharp
     }
 
-    /// Whether the picture is as good as it will get.
+    /// Whether refinement is complete, so that the image will not improve further.
     pub fn is_finished(&self) -> bool {
         self.stage == Stage::FINISHED
     }
 
-    /// How soon a frame would have work, if no tile or pipeline comes first to wake it.
+    /// The time until [`Self::frame`] next has work, unless a tile or a pipeline wakes the caller sooner. `None` if
+    /// the image is finished.
     pub fn next_due(&self) -> Option<Duration> {
         match self.stage {
             _ if self.is_finished() => None,
@@ -166,98 +175,121 @@ impl LiveView {
         }
     }
 
-    /// Does one frame's work, and gives the faults of any tiles that failed to load.
+    /// Does one frame's work, and returns the errors of any tiles that failed to load.
     pub fn frame(&mut self, site: &Arc<Site>, scene: &Scene, size: UVec2) -> Vec<Error> {
         let Some(camera) = scene.camera else { return Vec::new() };
         let start = Instant::now();
-        let most = if self.is_of(scene) { usize::MAX } else { MOST_UPLOADS };
-        let received = self.renderer.receive_up_to(most, Duration::ZERO);
+        let max_uploads = if self.is_of(scene) { usize::MAX } else { MOST_UPLOADS };
+        let received = self.renderer.receive_up_to(max_uploads, Duration::ZERO);
         let has_new_tiles = self.takes_in(&received, site);
-        // The ground as it is loaded may stand higher than the data that placed the camera.
-        let viewpoint = above_ground(Viewpoint::new(camera, &scene.view, size), &|at| self.renderer.height(site, at));
+        // The loaded terrain can be higher than the data that the camera was positioned from.
+        let terrain_height = |scene_pos| self.renderer.height(site, scene_pos);
+        let viewpoint = above_ground(Viewpoint::new(camera, &scene.view, size), &terrain_height);
         let has_changed = self.follow(site, scene, viewpoint, has_new_tiles);
-        // Selecting again takes the loaders' time, so it waits until a good part of what was asked for has come.
+        // Selection takes CPU time from the loader threads, so it waits until half of the missing tiles have arrived.
         self.arrived += received.total();
-        let lacks_most = 2 * self.arrived < self.renderer.stats.missing_tiles;
-        let awaits_tiles = self.drawn.is_some() && lacks_most && self.selected_at.elapsed() < REFRESH;
-        let Some(shown) = self.shown.take_if(|_| !awaits_tiles || self.renderer.stats.blocks == 0) else {
+        let lacks_most_tiles = 2 * self.arrived < self.renderer.stats.missing_tiles;
+        let awaits_tiles = self.drawn.is_some() && lacks_most_tiles && self.selected_at.elapsed() < REFRESH;
+        let Some(inputs) = self.shown.take_if(|_| !awaits_tiles || self.renderer.stats.blocks == 0) else {
             return received.failures;
         };
 
         self.pacing.start(&mut self.renderer, has_changed);
         if self.stage == Stage::Moving {
-            self.draw_moving(&shown);
+            self.draw_moving(&inputs);
         }
-        let is_drawn = self.stage == Stage::Moving && self.drawn.is_some();
+        let has_moving_frame = self.stage == Stage::Moving && self.drawn.is_some();
         if self.stage > Stage::Moving {
-            self.refine(&shown);
+            self.refine(&inputs);
         }
-        if self.pacing.stop(&mut self.renderer) && has_changed && is_drawn {
-            let workload = self.workload(site, scene, &viewpoint, Some(shown.quality));
+        let was_timed = self.pacing.stop(&mut self.renderer);
+        if was_timed && has_changed && has_moving_frame {
+            let workload = self.workload(site, scene, &viewpoint, Some(inputs.quality));
             self.governor.observe(&workload, self.pacing.parts(start, workload.is_software));
         }
-        self.shown = Some(shown);
+        self.shown = Some(inputs);
         received.failures
     }
 
-    /// Keeps track of servers that fail. True if the tiles to be had are not those of the last selection.
+    /// Tracks server failures, and allows failed tiles to be retried after a delay or for a new site. Returns true if
+    /// tiles have arrived or can be retried, which makes the selection out of date.
     fn takes_in(&mut self, received: &Received, site: &Arc<Site>) -> bool {
         let mut has_new_tiles = received.total() > 0;
-        if received.failures.iter().any(|fault| matches!(fault, Error::Offline { .. })) {
+        if received.failures.iter().any(|error| matches!(error, Error::Offline { .. })) {
             self.offline_at = Some(Instant::now());
         }
-        let is_new_site = self.shown.as_ref().is_none_or(|shown| !Arc::ptr_eq(&shown.site, site));
-        if is_new_site || self.offline_at.is_some_and(|at| at.elapsed() > RESPITE) {
+        let is_new_site = self.shown.as_ref().is_none_or(|inputs| !Arc::ptr_eq(&inputs.site, site));
+        if is_new_site || self.offline_at.is_some_and(|failed_at| failed_at.elapsed() > RESPITE) {
             has_new_tiles |= self.renderer.forgive_failures();
-            let is_over = is_new_site || (!has_new_tiles && self.is_loaded());
-            self.offline_at.take_if(|_| is_over);
+            if is_new_site || (!has_new_tiles && self.is_loaded()) {
+                self.offline_at = None;
+            }
         }
         has_new_tiles
     }
 
-    /// Goes back to the stage that a change or new tiles call for. True if the scene or the viewpoint has changed.
+    /// Stores the new inputs, and restarts refinement as far back as needed: from the start if the inputs changed, or
+    /// from the first full-quality stage if only tiles arrived. Returns true if the inputs changed.
     fn follow(&mut self, site: &Arc<Site>, scene: &Scene, viewpoint: Viewpoint, has_new_tiles: bool) -> bool {
-        let (is_prepared, shows_overlay, layout) = (site.preparation().is_none(), self.shows_overlay, self.layout);
-        let same = self.shown.as_mut().filter(|it| {
-            Arc::ptr_eq(&it.site, site)
-                && (&it.scene, it.viewpoint, it.shows_overlay, it.layout) == (scene, viewpoint, shows_overlay, layout)
+        let is_prepared = site.preparation().is_none();
+        let shows_overlay = self.shows_overlay;
+        let layout = self.layout;
+        let unchanged = self.shown.as_mut().filter(|inputs| {
+            Arc::ptr_eq(&inputs.site, site)
+                && inputs.scene == *scene
+                && inputs.viewpoint == viewpoint
+                && inputs.shows_overlay == shows_overlay
+                && inputs.layout == layout
         });
-        if let Some(shown) = same {
-            if has_new_tiles | (std::mem::replace(&mut shown.is_prepared, is_prepared) != is_prepared) {
-                let sharpened = Stage::Sharp.next(scene.look.preset == Preset::Natural);
-                if self.stage > sharpened {
-                    (self.stage, self.turn.eye) = (sharpened, 0);
+        if let Some(inputs) = unchanged {
+            let was_prepared = std::mem::replace(&mut inputs.is_prepared, is_prepared);
+            if has_new_tiles || was_prepared != is_prepared {
+                let first_full_quality = Stage::Sharp.next(scene.look.preset == Preset::Natural);
+                if self.stage > first_full_quality {
+                    self.stage = first_full_quality;
+                    self.turn.eye = 0;
                 }
-                (self.selected, self.turn.has_begun, self.drawn) =
-                    (None, false, self.drawn.map(|it| Drawn { is_stale: true, ..it }));
+                self.selected = None;
+                self.turn.has_begun = false;
+                self.drawn = self.drawn.map(|frame| Drawn { is_stale: true, ..frame });
             }
             return false;
         }
-        let paint = |site: &Site| site.paint.as_ref().map(|paint| paint.id());
-        let is_still = |it: &&Shown| it.viewpoint == viewpoint && Arc::ptr_eq(&it.site.heights, &site.heights);
-        let still = self.shown.as_ref().filter(is_still);
-        self.held_at = still.and_then(|it| self.held_at.or((paint(&it.site) != paint(site)).then(Instant::now)));
+        // If the paint changes while the camera and the terrain do not, the previous image is held on screen.
+        let paint_id = |site: &Site| site.paint.as_ref().map(|paint| paint.id());
+        let has_same_view =
+            |previous: &&Shown| previous.viewpoint == viewpoint && Arc::ptr_eq(&previous.site.heights, &site.heights);
+        self.held_at = self.shown.as_ref().filter(has_same_view).and_then(|previous| {
+            let has_new_paint = paint_id(&previous.site) != paint_id(site);
+            self.held_at.or(has_new_paint.then(Instant::now))
+        });
         let moved = self.drawn_viewpoint().map_or(DVec3::ZERO, |drawn| viewpoint.camera.eye - drawn.camera.eye);
         let velocity = moved / self.changed_at.elapsed().as_secs_f64().max(1e-3);
         let quality = self.governor.quality(&self.workload(site, scene, &viewpoint, None));
-        let (site, scene) = (site.clone(), scene.clone());
+        let site = site.clone();
+        let scene = scene.clone();
         self.shown = Some(Shown { site, scene, viewpoint, velocity, shows_overlay, layout, is_prepared, quality });
-        (self.stage, self.changed_at) = (Stage::Moving, Instant::now());
-        (self.selected, self.turn, self.drawn) = (None, Turn::default(), None);
+        self.stage = Stage::Moving;
+        self.changed_at = Instant::now();
+        self.selected = None;
+        self.turn = Turn::default();
+        self.drawn = None;
         true
     }
 
-    /// `drawn` is the quality that the renderer's figures are of.
-    fn workload(&self, site: &Site, scene: &Scene, viewpoint: &Viewpoint, drawn: Option<Quality>) -> Workload {
-        let (eye, stats) = (viewpoint.camera.eye, &self.renderer.stats);
-        let is_low = |ground: f64| eye.z - ground < BLURRED_CELLS * site.grid.cell_m;
+    /// Describes the view for the governor. `drawn_quality` is the quality at which the renderer's statistics were
+    /// measured. Without it, the triangle count is zero.
+    fn workload(&self, site: &Site, scene: &Scene, viewpoint: &Viewpoint, drawn_quality: Option<Quality>) -> Workload {
+        let eye = viewpoint.camera.eye;
+        let stats = &self.renderer.stats;
+        let is_near_eye = |terrain_height: f64| eye.z - terrain_height < BLURRED_CELLS * site.grid.cell_m;
         Workload {
             view: scene.view,
             screen_px: viewpoint.size.as_dvec2().element_product(),
-            triangles: drawn.map_or(0.0, |quality| triangles_at_one_pixel(stats.triangles, &quality)),
+            triangles: drawn_quality.map_or(0.0, |quality| triangles_at_one_pixel(stats.triangles, &quality)),
             is_natural: scene.look.preset == Preset::Natural,
             has_objects: stats.has_objects,
-            is_bare: site.imagery.is_none() || self.renderer.height(site, eye.truncate()).is_some_and(is_low),
+            is_bare: site.imagery.is_none() || self.renderer.height(site, eye.truncate()).is_some_and(is_near_eye),
             is_software: self.renderer.gpu.is_software(),
         }
     }

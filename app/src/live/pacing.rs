@@ -1,32 +1,34 @@
-//! Timing the frames of a live view for the governor.
+//! Measures the duration of a live view's frames, pass by pass, for the governor.
 
 use std::time::{Duration, Instant};
 
 use escarp_render::{PassTimes, Renderer};
 
-/// Timing a pass makes a GPU wait, so it is done in one frame of this many.
+/// Timing the passes stalls a hardware GPU, so only one moving frame in this many is timed.
 const HARDWARE_PERIOD: u32 = 6;
-/// A longer gap between frames is a pause, and not the window's own work.
+/// A longer gap between two frames counts as idle time, and not as the window's work.
 const LONGEST_GAP: Duration = Duration::from_millis(120);
 
 #[derive(Default)]
 pub struct Pacing {
-    /// If set, every frame is timed.
+    /// If set, every frame is timed, including the frames of refinement.
     pub times_all: bool,
-    /// Whether the time between frames goes on showing them, as it does in a window.
+    /// Whether the gaps between frames count as frame time. A window spends them on its interface and on presenting.
     pub counts_gaps: bool,
-    /// The passes of the frames since the last moving one began.
+    /// The duration of each pass, since the last moving frame began.
     pub passes: PassTimes,
-    /// How long the last moving frame that was timed took, the gap before it included.
+    /// The duration of the last timed moving frame, including the gap before it.
     pub frame_time: Duration,
+    /// The number of moving frames so far.
     frames: u32,
+    /// When the last timed moving frame ended.
     ended: Option<Instant>,
-    /// The latest gaps. The least of them holds no waiting for input.
+    /// The most recent gaps. Their minimum is used, because the longer gaps include waiting for input.
     gaps: [Duration; 4],
 }
 
 impl Pacing {
-    /// Lends the renderer the list of times, if this frame is to be timed.
+    /// Begins a frame. If the frame is to be timed, moves `passes` into the renderer, which appends to it.
     pub fn start(&mut self, renderer: &mut Renderer, is_moving: bool) {
         self.frames += u32::from(is_moving);
         let is_due = renderer.gpu.is_software() || self.frames.is_multiple_of(HARDWARE_PERIOD);
@@ -36,24 +38,26 @@ impl Pacing {
         renderer.pass_times = (self.times_all || (is_moving && is_due)).then(|| std::mem::take(&mut self.passes));
     }
 
-    /// Takes the list back. False if the frame was not timed.
+    /// Moves `passes` back from the renderer. Returns false if the frame was not timed.
     pub fn stop(&mut self, renderer: &mut Renderer) -> bool {
         renderer.pass_times.take().map(|passes| self.passes = passes).is_some()
     }
 
-    /// Ends a timed moving frame that began at `start`, and gives its parts in milliseconds.
+    /// Ends a timed moving frame that began at `start`. Returns the milliseconds of each pass, of the CPU work
+    /// ("prepare") and of the gap between frames ("window").
     pub fn parts(&mut self, start: Instant, is_software: bool) -> impl Iterator<Item = (&'static str, f64)> {
         let gap = self.ended.replace(Instant::now()).map(|ended| start - ended);
-        // On a GPU the gap is mostly the wait for the display.
+        // On a hardware GPU the gap is mostly the wait for vertical sync, so it is not counted.
         if let Some(gap) = gap.filter(|&gap| gap < LONGEST_GAP && self.counts_gaps && is_software) {
             self.gaps[self.frames as usize % self.gaps.len()] = gap;
         }
-        let (window, own) = (self.gaps.into_iter().min().unwrap_or_default(), start.elapsed());
-        let on_device: Duration = self.passes.values().flatten().sum();
-        self.passes.entry("prepare").or_default().push(own.saturating_sub(on_device));
-        self.frame_time = window + own;
+        let window_time = self.gaps.into_iter().min().unwrap_or_default();
+        let render_time = start.elapsed();
+        let device_time: Duration = self.passes.values().flatten().sum();
+        self.passes.entry("prepare").or_default().push(render_time.saturating_sub(device_time));
+        self.frame_time = window_time + render_time;
         let passes = self.passes.iter().filter(|(_, times)| !times.is_empty());
-        let parts = passes.map(|(&name, times)| (name, times.iter().sum())).chain([("window", window)]);
+        let parts = passes.map(|(&name, times)| (name, times.iter().sum())).chain([("window", window_time)]);
         parts.map(|(name, time)| (name, time.as_secs_f64() * 1000.0))
     }
 }

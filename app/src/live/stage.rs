@@ -1,24 +1,27 @@
-//! The stages by which a live view goes from a moving frame to the finished picture.
+//! The stages of progressive refinement, from a moving frame to the finished image.
 
 use escarp_data::scene::View;
 use escarp_render::{Quality, Spared, Task};
 
 use super::tradeoff::error_px;
 
+/// The stage that a live view is working on. Later stages compare as greater.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Stage {
+    /// Frames at the quality that the governor chooses.
     Moving,
-    /// The quickest picture that has all of the screen's pixels.
+    /// The fastest frame that has the screen's full resolution.
     Sharp,
-    /// One sample at full quality is shown while the surfels settle, and they have had this many frames.
+    /// One full-quality sample is displayed while the surfels converge. The number counts their frames so far.
     Settling(u32),
-    /// With this many samples drawn.
+    /// Full-quality samples are accumulated. The number counts the samples drawn so far.
     Full(u32),
 }
 
 impl Stage {
     pub const FINISHED: Self = Self::Full(Quality::FULL_SAMPLES);
 
+    /// The stage after this one. `Moving` does not advance here: the live view leaves it when it comes to rest.
     pub fn next(self, is_natural: bool) -> Self {
         match self {
             Self::Moving => self,
@@ -29,7 +32,7 @@ impl Stage {
         }
     }
 
-    /// No stage is worse in any way than the `moving` frames before it.
+    /// The quality of this stage. It is never lower, in any respect, than the quality of the `moving` frames.
     pub fn quality(self, view: &View, moving: Quality) -> Quality {
         match self {
             Self::Moving => moving,

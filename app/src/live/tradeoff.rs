@@ -1,88 +1,101 @@
-//! The qualities that a moving frame may have: how much work each is, and how much worse it looks.
+//! The governor's model of a moving frame: the qualities to choose from, the work that each takes, and the visual
+//! loss that each causes.
 
 use escarp_data::scene::View;
 use escarp_render::{Quality, Spared};
 use itertools::iproduct;
 
-/// For each size of pixel, from one of the screen's to four.
+/// The visual loss of each downscale factor, from 1 to 4.
 const BLUR: [f64; 4] = [0.0, 3.0, 6.0, 14.0];
 pub const LARGEST_PIXEL: u32 = BLUR.len() as u32;
+/// The mesh errors to choose from, in screen pixels. A value below the view's own `error_px` is raised to that.
 const ERRORS_PX: [f64; 8] = [0.0, 2.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0];
-/// The count of triangles falls as this power of the screen error.
+/// The triangle count is inversely proportional to the mesh error raised to this power.
 const THINNING: f64 = 1.2;
-/// With one sample a picture, taps alone filter a photo seen at a low angle.
+/// The anisotropic filtering taps on a hardware GPU. A moving frame has one sample for each pixel, so only the taps
+/// filter imagery that is seen at a grazing angle.
 const HARDWARE_TAPS: u32 = 8;
 
-/// What a view holds, as far as that decides costs and benefits.
+/// The properties of a view that determine the cost and the visual loss of each quality.
 #[derive(Clone, Copy)]
 pub struct Workload {
     pub view: View,
+    /// The number of pixels in the view, at the screen's resolution.
     pub screen_px: f64,
-    /// How many there would be at one pixel of error.
+    /// The estimated number of terrain triangles at a mesh error of one screen pixel.
     pub triangles: f64,
     pub is_natural: bool,
     pub has_objects: bool,
-    /// Whether the ground has no photo, or is so near that its photo is a blur.
+    /// Whether the terrain has no imagery, or is so near that its imagery is blurry.
     pub is_bare: bool,
+    /// Whether the adapter is a software driver.
     pub is_software: bool,
 }
 
-/// In the screen's pixels.
+/// A quality's mesh error, converted from rendered pixels to screen pixels.
 pub fn error_px(quality: &Quality) -> f64 {
     quality.error_px * f64::from(quality.pixel_size)
 }
 
+/// Estimates the triangle count at a mesh error of one screen pixel, from the count drawn at `quality`.
 pub fn triangles_at_one_pixel(triangles: usize, quality: &Quality) -> f64 {
     triangles as f64 * error_px(quality).powf(THINNING)
 }
 
 impl Workload {
-    /// All that one sample can show.
+    /// The best quality that has one sample for each pixel.
     pub fn best(&self) -> Quality {
         Quality { samples: 1, taps: if self.is_software { 1 } else { HARDWARE_TAPS }, ..Quality::full(&self.view) }
     }
 
-    pub fn quality(&self, pixel_size: u32, error_px: f64, light_stride: u32, spared: Spared) -> Quality {
+    /// The quality of a moving frame with these settings. `error_px` is in screen pixels.
+    pub fn quality(&self, pixel_size: u32, error_px: f64, light_stride: u32, cuts: Spared) -> Quality {
         let error_px = error_px.max(self.view.error_px) / f64::from(pixel_size);
         let rays_per_tile = if self.is_software { 1 } else { self.best().rays_per_tile };
-        Quality { pixel_size, error_px, light_stride, spared, rays_per_tile, ..self.best() }
+        Quality { pixel_size, error_px, light_stride, spared: cuts, rays_per_tile, ..self.best() }
     }
 
+    /// Every quality that the governor may choose. Cuts to lighting or objects that the view lacks are left out.
     pub fn choices(&self) -> impl Iterator<Item = Quality> {
-        let either = |matters: bool| [false, true].into_iter().take(1 + usize::from(matters));
-        let (of_light, halvings) = (either(self.is_natural), 0..if self.has_objects { 3 } else { 1 });
-        let spared = iproduct!(of_light.clone(), of_light, either(self.has_objects), halvings, 0..4).map(|it| {
-            let (surfels, detail_textures, object_shadows, object_halvings, crowded_lines) = it;
+        let flag_values = |is_relevant: bool| [false, true].into_iter().take(1 + usize::from(is_relevant));
+        let lighting_flags = flag_values(self.is_natural);
+        let object_flags = flag_values(self.has_objects);
+        let halvings = 0..if self.has_objects { 3 } else { 1 };
+        let all_cuts = iproduct!(lighting_flags.clone(), lighting_flags, object_flags, halvings, 0..4).map(|values| {
+            let (surfels, detail_textures, object_shadows, object_halvings, crowded_lines) = values;
             Spared { surfels, detail_textures, object_shadows, object_halvings, crowded_lines }
         });
-        iproduct!(1..=LARGEST_PIXEL, ERRORS_PX, [1, 2, 4], spared)
-            .map(|(pixel_size, error_px, stride, spared)| self.quality(pixel_size, error_px, stride, spared))
+        iproduct!(1..=LARGEST_PIXEL, ERRORS_PX, [1, 2, 4], all_cuts)
+            .map(|(pixel_size, error_px, stride, cuts)| self.quality(pixel_size, error_px, stride, cuts))
     }
 
-    /// The weights are judgements, made by looking at frames. With nothing given up it is zero.
+    /// How much worse a quality looks than the best, which has a loss of zero. The weights were chosen by eye.
     pub fn loss(&self, quality: &Quality) -> f64 {
-        let Quality { pixel_size, light_stride, spared, .. } = *quality;
-        let of_light = 0.2 * f64::from((light_stride - 1) * pixel_size)
-            + 1.2 * f64::from(spared.surfels)
-            + if self.is_bare { 5.0 } else { 0.8 } * f64::from(spared.detail_textures);
-        let of_objects = 1.5 * f64::from(spared.object_shadows) + 1.5 * f64::from(spared.object_halvings);
-        let of_objects = if self.has_objects { of_objects } else { 0.0 };
-        let of_mesh = 0.18 * (error_px(quality) - self.view.error_px).max(0.0).powf(1.2);
-        BLUR[pixel_size as usize - 1] + of_mesh + of_light + of_objects + 0.7 * f64::from(spared.crowded_lines)
+        let Quality { pixel_size, light_stride, spared: cuts, .. } = *quality;
+        let detail_weight = if self.is_bare { 5.0 } else { 0.8 };
+        let lighting_loss = 0.2 * f64::from((light_stride - 1) * pixel_size)
+            + 1.2 * f64::from(cuts.surfels)
+            + detail_weight * f64::from(cuts.detail_textures);
+        let object_loss = 1.5 * f64::from(cuts.object_shadows) + 1.5 * f64::from(cuts.object_halvings);
+        let object_loss = if self.has_objects { object_loss } else { 0.0 };
+        let mesh_loss = 0.18 * (error_px(quality) - self.view.error_px).max(0.0).powf(1.2);
+        let line_loss = 0.7 * f64::from(cuts.crowded_lines);
+        BLUR[pixel_size as usize - 1] + mesh_loss + lighting_loss + object_loss + line_loss
     }
 
-    /// Each pass's work, in units that a typical adapter does at about one rate: a pixel lit in full is one.
+    /// The estimated work of each pass. One unit is the work of fully lighting one pixel, so on a typical adapter a
+    /// unit takes about the same time in every pass.
     pub fn work(&self, quality: &Quality) -> [(&'static str, f64); 10] {
-        let Quality { pixel_size, light_stride, spared, .. } = *quality;
+        let Quality { pixel_size, light_stride, spared: cuts, .. } = *quality;
         let pixels = self.screen_px / f64::from(pixel_size.pow(2));
         let triangles = self.triangles / error_px(quality).powf(THINNING);
-        let objects = f64::from(self.has_objects) / f64::from(pixel_size << spared.object_halvings);
-        let strokes = self.screen_px / f64::from(pixel_size).sqrt() / 2.5_f64.powi(spared.crowded_lines.into());
-        let rays = if self.has_objects && !spared.object_shadows { 4.0 } else { 1.0 };
+        let objects = f64::from(self.has_objects) / f64::from(pixel_size << cuts.object_halvings);
+        let strokes = self.screen_px / f64::from(pixel_size).sqrt() / 2.5_f64.powi(cuts.crowded_lines.into());
+        let ray_cost = if self.has_objects && !cuts.object_shadows { 4.0 } else { 1.0 };
         let shadows = f64::from(self.is_natural) * pixels / f64::from(light_stride.pow(2));
-        let surfels = f64::from(self.is_natural && !spared.surfels) * self.screen_px;
+        let surfels = f64::from(self.is_natural && !cuts.surfels) * self.screen_px;
         let lighting = match self.is_natural {
-            true => 0.4 + 0.45 * f64::from(!spared.detail_textures) + 0.15 * f64::from(!spared.surfels),
+            true => 0.4 + 0.45 * f64::from(!cuts.detail_textures) + 0.15 * f64::from(!cuts.surfels),
             false => 0.15,
         };
         [
@@ -90,11 +103,11 @@ impl Workload {
             ("terrain", 0.3 * pixels + 2.0 * triangles),
             ("objects", 0.05 * self.screen_px * objects),
             ("lines", 0.2 * strokes),
-            ("shadows", 1.3 * shadows * rays),
+            ("shadows", 1.3 * shadows * ray_cost),
             ("surfel_grid", 0.05 * surfels),
             ("surfel_spawn", 0.15 * surfels),
-            ("surfel_rays", 0.12 * surfels * rays.sqrt()),
-            ("surfel_gather", 2.5 * shadows * f64::from(!spared.surfels)),
+            ("surfel_rays", 0.12 * surfels * ray_cost.sqrt()),
+            ("surfel_gather", 2.5 * shadows * f64::from(!cuts.surfels)),
             ("lighting", pixels * lighting),
         ]
     }
