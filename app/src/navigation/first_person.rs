@@ -1,4 +1,4 @@
-//! Flying and walking.
+//! First-person navigation: looking around, flying and walking.
 
 use escarp_data::scene::Camera;
 use escarp_render::Viewpoint;
@@ -6,81 +6,88 @@ use glam::{DVec2, DVec3};
 
 use super::{Heights, STEEPEST_PITCH, above_ground};
 
+/// The height of a walker's eye above the terrain.
 pub const EYE_HEIGHT_M: f64 = 1.7;
+/// Collisions are tested at eye height and again this far below it, so that low walls stop the walker too.
 const EYE_TO_HIP_M: f64 = 0.8;
-/// How near the walker comes to a wall ahead.
+/// The closest that the walker comes to a wall ahead.
 const ELBOW_ROOM_M: f64 = 0.4;
 const WALKING_M_PER_S: f64 = 1.5;
-/// Flight covers this many times its height above the ground in a second.
+/// The flying speed, in metres per second, for each metre of height above the terrain.
 const HEIGHTS_PER_S: f64 = 1.0;
 const SLOWEST_FLIGHT_M_PER_S: f64 = 8.0;
+/// The factor on the speed while [`MoveInput::is_fast`] is set.
 const HURRY: f64 = 4.0;
 
-/// What the keys ask for during one frame.
+/// The movement that the keys request during one frame.
 #[derive(Clone, Copy)]
 pub struct Stride {
-    /// Right, forward and up.
+    /// The components to the right, forward and up. The length of the vector is ignored.
     pub direction: DVec3,
     pub hurries: bool,
     pub duration_secs: f64,
 }
 
 impl Stride {
+    /// The distance moved, as a vector, given the three axes of movement and a speed in metres per second.
     fn travel(self, right: DVec3, forward: DVec3, up: DVec3, speed: f64) -> DVec3 {
         let direction = right * self.direction.x + forward * self.direction.y + up * self.direction.z;
         direction.normalize_or_zero() * speed * self.duration_secs * if self.hurries { HURRY } else { 1.0 }
     }
 }
 
-/// Turns the head by as much as the cursor has moved across the picture.
+/// Turns the camera in proportion to the distance that the cursor has moved.
 pub fn look(viewpoint: Viewpoint, moved_px: DVec2) -> Viewpoint {
-    let (Camera { eye, heading, pitch }, by) = (viewpoint.camera, moved_px * (1.5 / viewpoint.focal_px).to_degrees());
-    let pitch = (pitch - by.y).clamp(-STEEPEST_PITCH, STEEPEST_PITCH);
-    viewpoint.with_camera(Camera { eye, heading: (heading + by.x).rem_euclid(360.0), pitch })
+    let Camera { eye, heading, pitch } = viewpoint.camera;
+    let turn_degrees = moved_px * (1.5 / viewpoint.focal_px).to_degrees();
+    let pitch = (pitch - turn_degrees.y).clamp(-STEEPEST_PITCH, STEEPEST_PITCH);
+    viewpoint.with_camera(Camera { eye, heading: (heading + turn_degrees.x).rem_euclid(360.0), pitch })
 }
 
-/// `clearance_m` is how far the eye is from the ground, as it is drawn.
-pub fn fly(viewpoint: Viewpoint, stride: Stride, clearance_m: f64, ground: &impl Heights) -> Viewpoint {
+/// Flies for one frame. The speed is proportional to `clearance_m`, the eye's distance from the exaggerated terrain.
+pub fn fly(viewpoint: Viewpoint, input: Stride, clearance_m: f64, terrain_height: &impl Heights) -> Viewpoint {
     let camera = viewpoint.camera;
     let speed = (clearance_m * HEIGHTS_PER_S).max(SLOWEST_FLIGHT_M_PER_S);
-    let travel = stride.travel(camera.right(), camera.forward(), DVec3::Z, speed);
+    let travel = input.travel(camera.right(), camera.forward(), DVec3::Z, speed);
     let eye = camera.eye + travel.with_z(travel.z / viewpoint.exaggeration);
-    above_ground(viewpoint.with_camera(Camera { eye, ..camera }), ground)
+    above_ground(viewpoint.with_camera(Camera { eye, ..camera }), terrain_height)
 }
 
-/// The walker stops at a void and at the edge of the data, and slides along a wall. `is_walled` says whether
-/// one stands between an eye and a relative point.
+/// Walks for one frame. The walker stops at a void and at the edge of the data, and slides along walls. `is_blocked`
+/// tells whether an obstacle is between a viewpoint's eye and a point in relative coordinates.
 pub fn walk(
     viewpoint: Viewpoint,
-    stride: Stride,
-    ground: &impl Heights,
-    is_walled: impl Fn(&Viewpoint, DVec3) -> bool,
+    input: Stride,
+    terrain_height: &impl Heights,
+    is_blocked: impl Fn(&Viewpoint, DVec3) -> bool,
 ) -> Viewpoint {
     let camera = viewpoint.camera;
-    let travel = stride.travel(camera.right(), DVec3::Z.cross(camera.right()), DVec3::ZERO, WALKING_M_PER_S).truncate();
+    let travel = input.travel(camera.right(), DVec3::Z.cross(camera.right()), DVec3::ZERO, WALKING_M_PER_S).truncate();
     let hips =
         viewpoint.with_camera(Camera { eye: camera.eye - DVec3::Z * EYE_TO_HIP_M / viewpoint.exaggeration, ..camera });
-    let is_free = |step: &DVec2| {
-        let reach = (step + step.normalize_or_zero() * ELBOW_ROOM_M).extend(0.0);
-        *step == DVec2::ZERO || ![&viewpoint, &hips].into_iter().any(|from| is_walled(from, reach))
+    let is_clear = |step: &DVec2| {
+        let probe = (step + step.normalize_or_zero() * ELBOW_ROOM_M).extend(0.0);
+        *step == DVec2::ZERO || ![&viewpoint, &hips].into_iter().any(|from| is_blocked(from, probe))
     };
-    let turned = |degrees: f64| DVec2::from_angle(degrees.to_radians()).rotate(travel) * degrees.to_radians().cos();
-    let step = [0.0, 25.0, -25.0, 50.0, -50.0].into_iter().map(turned).find(is_free).unwrap_or_default();
-    let places = [camera.eye.truncate() + step, camera.eye.truncate()];
-    let feet = places.into_iter().find_map(|place| Some(place.extend(ground(place)?)));
+    // To slide along a wall, the movement is projected onto directions farther and farther to each side.
+    let deflected = |degrees: f64| DVec2::from_angle(degrees.to_radians()).rotate(travel) * degrees.to_radians().cos();
+    let step = [0.0, 25.0, -25.0, 50.0, -50.0].into_iter().map(deflected).find(is_clear).unwrap_or_default();
+    let positions = [camera.eye.truncate() + step, camera.eye.truncate()];
+    let feet = positions.into_iter().find_map(|position| Some(position.extend(terrain_height(position)?)));
     feet.map_or(viewpoint, |feet| viewpoint.with_camera(Camera { eye: eye_over(feet, &viewpoint), ..camera }))
 }
 
-/// Stands on a point of the ground, facing the same way, and looking up if a hillside is in the way.
-pub fn stand(viewpoint: Viewpoint, feet: DVec3, ground: &impl Heights) -> Viewpoint {
+/// Puts the walker on the terrain point `feet`, with the same heading. The pitch follows the slope ahead, so that the
+/// walker looks up a hillside and not into it.
+pub fn stand(viewpoint: Viewpoint, feet: DVec3, terrain_height: &impl Heights) -> Viewpoint {
     const AHEAD_M: f64 = 60.0;
     let ahead = feet + DVec3::Z.cross(viewpoint.camera.right()) * AHEAD_M;
-    let rise = ground(ahead.truncate()).map_or(0.0, |height| (height - feet.z) * viewpoint.exaggeration);
+    let rise = terrain_height(ahead.truncate()).map_or(0.0, |height| (height - feet.z) * viewpoint.exaggeration);
     let pitch = (rise / AHEAD_M).atan().to_degrees().max(-5.0);
     viewpoint.with_camera(Camera { eye: eye_over(feet, &viewpoint), pitch, ..viewpoint.camera })
 }
 
-/// Exaggeration raises the hills, and not the walker.
+/// The eye position of a walker at `feet`. Exaggeration is divided out, so that the walker's height is not scaled.
 fn eye_over(feet: DVec3, viewpoint: &Viewpoint) -> DVec3 {
     feet + DVec3::Z * EYE_HEIGHT_M / viewpoint.exaggeration
 }

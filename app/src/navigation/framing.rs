@@ -1,4 +1,4 @@
-//! The opening view: all of the data, from the south and above.
+//! Positions the camera to frame an area. The initial view shows all of the data, obliquely from the south.
 
 use escarp_data::pyramid::Bounds;
 use escarp_data::scene::{Camera, View};
@@ -8,47 +8,54 @@ use glam::{DVec2, DVec3, UVec2};
 
 const HEADING: f64 = 18.0;
 const PITCH: f64 = -33.0;
-/// The share of the picture that the data's box spans.
+/// The fraction of the image that the data's bounding box spans.
 const FILL: f64 = 0.96;
 
+/// A camera that frames `extent` and its range of heights, with the default heading. An orthographic view is north up.
 pub fn overview(extent: Rect, bounds: Bounds, view: &View, size: UVec2) -> Camera {
     overview_from(if view.orthographic { 0.0 } else { HEADING }, extent, bounds, view, size)
 }
 
+/// A camera with this heading that frames `extent` and its range of heights, in an image of `size` pixels.
 pub fn overview_from(heading: f64, extent: Rect, bounds: Bounds, view: &View, size: UVec2) -> Camera {
-    let level =
-        Viewpoint::new(Camera { eye: DVec3::ZERO, heading, pitch: PITCH }, &View { curvature: false, ..*view }, size);
+    // The eye position is solved without curvature, in the view coordinates of a camera at the origin.
+    let flat_view = View { curvature: false, ..*view };
+    let at_origin = Viewpoint::new(Camera { eye: DVec3::ZERO, heading, pitch: PITCH }, &flat_view, size);
     let corners = [bounds.low, bounds.high].map(|height| extent.corners().map(|corner| corner.extend(height.into())));
-    let corners = corners.as_flattened().iter().map(|&corner| level.in_view(level.relative(corner)));
-    let slopes = size.as_dvec2() / 2.0 / level.focal_px * FILL;
-    // On each axis, the two sides of the view slide in until they touch the box. They meet at the eye.
-    let [across, down] = [0, 1].map(|axis| {
-        let touch =
-            |sign: f64| corners.clone().map(|at| sign * at[axis] - slopes[axis] * at.z).fold(f64::MIN, f64::max);
-        let (one, other) = (touch(1.0), touch(-1.0));
-        ((one - other) / 2.0, -(one + other) / 2.0 / slopes[axis])
+    let corners = corners.as_flattened().iter().map(|&corner| at_origin.in_view(at_origin.relative(corner)));
+    let tan_half_fov = size.as_dvec2() / 2.0 / at_origin.focal_px * FILL;
+    // On each axis, the two opposite frustum planes are moved inward until they touch the box. The line where they
+    // intersect gives the eye's coordinate on that axis, and its z.
+    let [(eye_x, z_to_fit_width), (eye_y, z_to_fit_height)] = [0, 1].map(|axis| {
+        let plane_offset = |sign: f64| {
+            corners.clone().map(|corner| sign * corner[axis] - tan_half_fov[axis] * corner.z).fold(f64::MIN, f64::max)
+        };
+        let positive = plane_offset(1.0);
+        let negative = plane_offset(-1.0);
+        ((positive - negative) / 2.0, -(positive + negative) / 2.0 / tan_half_fov[axis])
     });
-    let camera = level.camera;
-    let mut in_view = DVec3::new(across.0, down.0, across.1.min(down.1));
-    // The axis with room to spare is now seen from further back, which moves it off centre.
+    let camera = at_origin.camera;
+    let mut eye_in_view = DVec3::new(eye_x, eye_y, z_to_fit_width.min(z_to_fit_height));
+    // On one axis the eye is farther back than the fit requires, so the box is off centre. A few iterations centre it.
     for _ in 0..3 {
-        let shown = Rect::around(corners.clone().map(|at| (at - in_view).truncate() / (at - in_view).z));
-        let nearest = corners.clone().map(|at| at.z - in_view.z).fold(f64::MAX, f64::min);
-        in_view += (shown.center() * nearest).extend(0.0);
+        let from_eye = corners.clone().map(|corner| corner - eye_in_view);
+        let projected = Rect::around(from_eye.clone().map(|corner| corner.truncate() / corner.z));
+        let nearest_z = from_eye.map(|corner| corner.z).fold(f64::MAX, f64::min);
+        eye_in_view += (projected.center() * nearest_z).extend(0.0);
     }
-    let eye = camera.right() * in_view.x - camera.up() * in_view.y + camera.forward() * in_view.z;
-    let flat = level.with_camera(Camera { eye: level.in_scene(eye), ..camera });
-    // Curvature would lower the whole site, so the eye comes down with it.
+    let eye = camera.right() * eye_in_view.x - camera.up() * eye_in_view.y + camera.forward() * eye_in_view.z;
+    let flat = at_origin.with_camera(Camera { eye: at_origin.in_scene(eye), ..camera });
+    // Curvature lowers the whole site, so the eye is lowered by the same amount.
     let center = extent.center().extend(bounds.low.into());
     Viewpoint::new(flat.camera, view, size).holding(center, flat.relative(center)).camera
 }
 
-/// Moves `to` so that a point is in the middle of its picture, and as large as it looks from `from`.
+/// Moves `to` so that `point` is at the centre of its image, at the same on-screen scale as it has in `from`.
 pub fn at_same_scale(from: Viewpoint, to: Viewpoint, point: DVec3) -> Viewpoint {
     to.holding(point, to.camera.forward() * from.relative(point).length() * to.focal_px / from.focal_px)
 }
 
-/// `side` by `side` even shares of a rectangle, from corner to corner, at which to probe what it holds.
+/// A regular grid of `side` by `side` points on the unit square, including its edges, for sampling a rectangle.
 pub fn probes(side: u32) -> impl Iterator<Item = DVec2> {
     (0..side * side).map(move |index| DVec2::new((index % side).into(), (index / side).into()) / f64::from(side - 1))
 }

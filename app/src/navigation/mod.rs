@@ -1,4 +1,4 @@
-//! The ways to move the camera. Each takes a viewpoint and gives the next, with no window in sight.
+//! Camera navigation. Each movement is a function from one viewpoint to the next, and needs no window.
 
 mod first_person;
 mod flight;
@@ -14,25 +14,29 @@ pub use framing::{at_same_scale, overview, overview_from, probes};
 use glam::DVec2;
 pub use orbit::{Grab, rotate, zoom};
 
-/// The nearest that an orbiting or flying camera comes to the ground, as it is drawn.
+/// The minimum height of an orbiting or flying camera above the terrain, after exaggeration.
 const LEAST_CLEARANCE_M: f64 = 1.5;
 const STEEPEST_PITCH: f64 = 89.9;
 
-/// The true height of the ground at a place in the scene, if there is ground there.
+/// A function from a position in scene coordinates to the unexaggerated terrain height, or `None` if there is none.
 pub trait Heights: Fn(DVec2) -> Option<f64> {}
 
 impl<F: Fn(DVec2) -> Option<f64>> Heights for F {}
 
-pub fn above_ground(viewpoint: Viewpoint, ground: &impl Heights) -> Viewpoint {
+/// Raises the camera, if necessary, to at least [`MIN_CLEARANCE_M`] above the terrain.
+pub fn above_ground(viewpoint: Viewpoint, terrain_height: &impl Heights) -> Viewpoint {
     let eye = viewpoint.camera.eye;
-    let least = ground(eye.truncate()).map_or(eye.z, |height| height + LEAST_CLEARANCE_M / viewpoint.exaggeration);
-    viewpoint.with_camera(Camera { eye: eye.with_z(eye.z.max(least)), ..viewpoint.camera })
+    let min_clearance = LEAST_CLEARANCE_M / viewpoint.exaggeration;
+    let min_z = terrain_height(eye.truncate()).map_or(eye.z, |height| height + min_clearance);
+    viewpoint.with_camera(Camera { eye: eye.with_z(eye.z.max(min_z)), ..viewpoint.camera })
 }
 
-/// From the eye to the ground below it, or to the nearest edge. A void is as high as the middle of the site.
-pub fn clearance_m(viewpoint: &Viewpoint, site: Rect, ground: &impl Heights) -> f64 {
-    let nearest = site.nearest(viewpoint.camera.eye.truncate());
-    viewpoint.relative(nearest.extend(ground(nearest).or_else(|| ground(site.center())).unwrap_or(0.0))).length()
+/// The distance from the eye to the terrain below it, or to the nearest edge of the site if the eye is outside. Over
+/// a void, the height at the centre of the site is used.
+pub fn clearance_m(viewpoint: &Viewpoint, site_extent: Rect, terrain_height: &impl Heights) -> f64 {
+    let nearest = site_extent.nearest(viewpoint.camera.eye.truncate());
+    let height = terrain_height(nearest).or_else(|| terrain_height(site_extent.center())).unwrap_or(0.0);
+    viewpoint.relative(nearest.extend(height)).length()
 }
 
 #[cfg(test)]

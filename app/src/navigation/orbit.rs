@@ -1,4 +1,4 @@
-//! Moving by the ground: drag it, turn about it, zoom toward it.
+//! Orbit navigation: pan by dragging a terrain point, rotate around it, and zoom toward it.
 
 use escarp_data::scene::Camera;
 use escarp_render::Viewpoint;
@@ -6,44 +6,50 @@ use glam::{DQuat, DVec2, DVec3};
 
 use super::STEEPEST_PITCH;
 
-/// Below this angle under the level, a pixel spans so much ground that holding it would fling the view.
+/// The minimum angle below the horizontal at which a dragged point follows the cursor exactly. At a smaller angle,
+/// one pixel spans so much terrain that the camera would jump.
 const SHALLOWEST: f64 = 7.0_f64.to_radians();
+/// Zooming in stops at this distance from the pivot.
 const NEAREST_M: f64 = 2.0;
 
-/// A point of the ground, held by the cursor.
+/// A pan in progress, which keeps a terrain point under the cursor.
 #[derive(Clone, Copy)]
 pub struct Grab {
+    /// The viewpoint when the drag began.
     start: Viewpoint,
+    /// The cursor position when the drag began.
     pixel: DVec2,
+    /// The dragged point, in scene coordinates.
     point: DVec3,
-    /// How far below the eye the plane lies in which the ground slides.
+    /// The depth below the eye of the horizontal plane in which the point is dragged.
     depth_m: f64,
 }
 
 impl Grab {
     pub fn new(start: Viewpoint, pixel: DVec2, point: DVec3) -> Self {
         let relative = start.relative(point);
-        // A hillside level with the eye, or above it, is dragged as if it lay a little below.
+        // A point that is level with the eye, or above it, is dragged as if it were slightly below the eye.
         Self { start, pixel, point, depth_m: (-relative.z).max(relative.length() * SHALLOWEST.sin() / 4.0) }
     }
 
+    /// The viewpoint for the cursor's current position.
     pub fn dragged_to(&self, pixel: DVec2) -> Viewpoint {
         let slide = self.reach(pixel) - self.reach(self.pixel);
         self.start.holding(self.point, self.start.relative(self.point) + slide.extend(0.0))
     }
 
-    /// Where a pixel's ray meets the plane. Toward the horizon the distance grows no faster than it
-    /// does at [`SHALLOWEST`], and above the horizon it stops.
+    /// The horizontal offset from the eye at which a pixel's ray hits the drag plane. Below [`MIN_DRAG_ANGLE`] the
+    /// distance is extrapolated linearly in the angle, and it stops growing at that same angle above the horizon.
     fn reach(&self, pixel: DVec2) -> DVec2 {
         let ray = self.start.ray(pixel);
-        let dip = (-ray.z).atan2(ray.truncate().length()).max(-SHALLOWEST);
-        let held = dip.max(SHALLOWEST);
-        let distance = 1.0 / held.tan() + (held - dip) / SHALLOWEST.sin().powi(2);
+        let depression = (-ray.z).atan2(ray.truncate().length()).max(-SHALLOWEST);
+        let clamped = depression.max(SHALLOWEST);
+        let distance = 1.0 / clamped.tan() + (clamped - depression) / SHALLOWEST.sin().powi(2);
         ray.truncate().normalize_or_zero() * distance * self.depth_m
     }
 }
 
-/// Swings the camera about a point, which keeps its place in the picture.
+/// Orbits the camera around `pivot`, which stays at the same pixel. The two angles are in degrees.
 pub fn rotate(viewpoint: Viewpoint, pivot: DVec3, heading_by: f64, pitch_by: f64) -> Viewpoint {
     let old = viewpoint.camera;
     let pitch = (old.pitch + pitch_by).clamp(old.pitch.min(-STEEPEST_PITCH), old.pitch.max(30.0));
@@ -53,10 +59,10 @@ pub fn rotate(viewpoint: Viewpoint, pivot: DVec3, heading_by: f64, pitch_by: f64
     turned.holding(pivot, turn * tilt * viewpoint.relative(pivot))
 }
 
-/// Multiplies the distance to a point, which keeps its place in the picture.
+/// Multiplies the camera's distance from `pivot` by `factor`. The pivot stays at the same pixel.
 pub fn zoom(viewpoint: Viewpoint, pivot: DVec3, factor: f64, farthest_m: f64) -> Viewpoint {
     let relative = viewpoint.relative(pivot);
     let distance = relative.length();
-    let wanted = (distance * factor).clamp(NEAREST_M.min(distance), farthest_m.max(distance));
-    viewpoint.holding(pivot, relative.normalize_or_zero() * wanted)
+    let new_distance = (distance * factor).clamp(NEAREST_M.min(distance), farthest_m.max(distance));
+    viewpoint.holding(pivot, relative.normalize_or_zero() * new_distance)
 }
