@@ -1,91 +1,99 @@
-// Detail textures: the grain of the ground, below the resolution of its data.
+// Detail textures, which give the terrain colour and normals below the resolution of its data.
 //
-// A material is laid in bands, each several times the size of the last. A pixel takes three: the
-// finest fades in while its tiles are still too large on the screen for a repeat to show, and the
-// coarsest fades out as it blurs. Texels are ratios to their mean, so the ground keeps its colour.
+// A material's texture is tiled at several scales, called bands, each several times larger than the last. A pixel
+// samples three bands. The finest fades in while its tiles are still too large on the screen for repetition to show,
+// and the coarsest fades out as it blurs. Texels are ratios to the texture's mean, so the terrain keeps its colour.
 
-// Red and green over their means, and two slopes. Each material has a near and a far layer; the
-// last layer is noise.
+// A texel holds red and green as departures from their means, and two slopes. Each material has a near and a far
+// layer. The last layer is noise.
 @group(0) @binding(41) var details: texture_2d_array<f32>;
 
 const NOISE_LAYER = 2u * MATERIAL_COUNT;
-// A band begins to show when its tile is this wide.
-const SMALLEST_TILE_PX = 36.0;
+// A band begins to show when its tile is this wide on the screen.
+const MIN_TILE_PX = 36.0;
 
-struct Grain {
+struct SurfaceDetail {
     albedo: vec3<f32>,
     normal: vec3<f32>,
 }
 
-// `place` is relative, but for the Earth's curve, and `axes` are the texture's.
-fn band_texel(layer: u32, band: u32, place: vec3<f32>, axes: mat2x3<f32>, width_m: f32) -> vec4<f32> {
-    let tiles = light.materials.bands[band];
-    let straight = (place / tiles.w + tiles.xyz) * axes;
-    // A slow wave bends the rows of tiles, which the eye would otherwise pick out.
-    let bent = straight + 0.3 * sin(straight.yx * (6.2831853 / BAND_PERIOD) * vec2(10.0, 7.0));
-    let mip = log2(width_m / tiles.w * DETAIL_SIDE) + globals.mip_bias;
-    return (textureSampleLevel(details, repeating, bent, layer, max(mip, 0.0)) * 255.0 - 128.0) / 127.0;
+// Returns values from -1 to 1. `position` is relative, without the Earth's curvature. `axes` are the directions of the
+// texture's u and v.
+fn sample_band(layer: u32, band: u32, position: vec3<f32>, axes: mat2x3<f32>, filter_width_m: f32) -> vec4<f32> {
+    let tiling = light.materials.bands[band];
+    let uv = (position / tiling.w + tiling.xyz) * axes;
+    // A long wave bends the rows of tiles, which would otherwise be easy to see.
+    let warped_uv = uv + 0.3 * sin(uv.yx * (6.2831853 / BAND_PERIOD) * vec2(10.0, 7.0));
+    let mip = log2(filter_width_m / tiling.w * DETAIL_TEXTURE_SIZE) + globals.mip_bias;
+    return (textureSampleLevel(details, repeating, warped_uv, layer, max(mip, 0.0)) * 255.0 - 128.0) / 127.0;
 }
 
-const FROM_ABOVE = mat2x3(1.0, 0.0, 0.0, 0.0, 1.0, 0.0);
+// The axes of a texture that is projected from above.
+const TOP_DOWN_AXES = mat2x3(1.0, 0.0, 0.0, 0.0, 1.0, 0.0);
 
-// Fixed to the ground at every distance, unlike the bands of a material.
-fn ground_noise(place: vec3<f32>, width_m: f32) -> vec4<f32> {
+// The noise uses the same bands at every distance, unlike a material, so it stays fixed to the terrain.
+fn terrain_noise(position: vec3<f32>, filter_width_m: f32) -> vec4<f32> {
     var noise = vec4(0.0);
     for (var band = 1u; band <= 4u; band++) {
-        noise = noise.yzwx + band_texel(NOISE_LAYER, band, place, FROM_ABOVE, width_m) * (0.5 + 0.12 * f32(band));
+        let texel = sample_band(NOISE_LAYER, band, position, TOP_DOWN_AXES, filter_width_m);
+        noise = noise.yzwx + texel * (0.5 + 0.12 * f32(band));
     }
     return noise;
 }
 
-// Steep ground is textured from the side that it faces, so nothing is stretched.
+// Steep terrain is textured from the side that it faces, so the texture is not stretched.
 fn texture_axes(normal: vec3<f32>, noise: vec4<f32>) -> mat2x3<f32> {
     let facing = abs(normal) + vec3(noise.w * 0.12, 0.0, noise.z * 0.12);
-    let is_side = max(facing.x, facing.y) > facing.z;
-    let across = select(vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0), is_side && facing.x > facing.y);
-    return mat2x3(across, select(vec3(0.0, 1.0, 0.0), vec3(0.0, 0.0, 1.0), is_side));
+    let is_steep = max(facing.x, facing.y) > facing.z;
+    let u_axis = select(vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0), is_steep && facing.x > facing.y);
+    return mat2x3(u_axis, select(vec3(0.0, 1.0, 0.0), vec3(0.0, 0.0, 1.0), is_steep));
 }
 
-fn uncurved(relative: vec3<f32>) -> vec3<f32> {
-    return vec3(relative.xy, relative.z + globals.bend * dot(relative.xy, relative.xy));
+fn without_curvature(relative: vec3<f32>) -> vec3<f32> {
+    return vec3(relative.xy, relative.z + globals.curvature_per_m * dot(relative.xy, relative.xy));
 }
 
-// The width of the filter that suits a pixel's footprint on a surface.
+// The width of the texture filter that suits a pixel's footprint on a surface.
 fn footprint_m(relative: vec3<f32>, normal: vec3<f32>) -> f32 {
     let distance = length(relative);
-    let squareness = max(abs(dot(normal, relative)) / distance, 0.01);
-    return distance / globals.focal_px * max(1.0, 1.0 / (squareness * globals.anisotropy));
+    let cos_incidence = max(abs(dot(normal, relative)) / distance, 0.01);
+    return distance / globals.focal_px * max(1.0, 1.0 / (cos_incidence * globals.anisotropy));
 }
 
-fn grain(pixel: Pixel, photo: vec4<f32>) -> Grain {
-    let place = uncurved(pixel.relative);
+// The albedo and the normal of a terrain pixel, with its material's detail textures applied.
+fn terrain_detail(pixel: Pixel, imagery: vec4<f32>) -> SurfaceDetail {
+    let position = without_curvature(pixel.relative);
     let height = true_height(pixel.relative);
     let pixel_m = length(pixel.relative) / globals.focal_px;
-    let width_m = footprint_m(pixel.relative, pixel.normal);
-    let noise = ground_noise(place, width_m);
-    let crest = convexity(pixel.data);
-    let claim = claims(height, pixel.normal, crest, photo, noise);
-    let material = material_of(claim);
+    let filter_width_m = footprint_m(pixel.relative, pixel.normal);
+    let noise = terrain_noise(position, filter_width_m);
+    let convexity = unpack_convexity(pixel.data);
+    let scores = material_scores(height, pixel.normal, convexity, imagery, noise);
+    let material = choose_material(scores);
     let axes = texture_axes(pixel.normal, noise);
-    let data_cell_m = cell_width(globals.levels.x);
+    let dem_cell_m = cell_width_m(globals.level_range.x);
 
-    let faded = clamp(log2(pixel_m * SMALLEST_TILE_PX / light.materials.bands[0].w) / log2(BAND_RATIO), -1.0, f32(BAND_COUNT) - 3.01);
-    var ratio = vec3(1.0);
+    // Bands up to this fractional index are too small on the screen to show.
+    let band_at_min_size = log2(pixel_m * MIN_TILE_PX / light.materials.bands[0].w) / log2(BAND_RATIO);
+    let cutoff = clamp(band_at_min_size, -1.0, f32(BAND_COUNT) - 3.01);
+    var albedo_ratio = vec3(1.0);
     var slope = vec2(0.0);
-    for (var band = u32(faded + 1.0); band < u32(faded + 1.0) + 3u; band++) {
+    for (var band = u32(cutoff + 1.0); band < u32(cutoff + 1.0) + 3u; band++) {
         let tile_m = light.materials.bands[band].w;
-        // Where the data has detail of its own, none is invented.
-        let under_photo = 1.0 - photo.a * smoothstep(10.0, 60.0, tile_m / photo_texel_m(pixel.data));
-        let under_heights = 1.0 - smoothstep(8.0, 80.0, tile_m / data_cell_m);
-        let strength = saturate(f32(band) - faded) * saturate(faded + 3.0 - f32(band)) * under_photo * light.detail;
+        // A band fades out at scales where the imagery or the DEM has detail of its own.
+        let imagery_fade = 1.0 - imagery.a * smoothstep(10.0, 60.0, tile_m / unpack_imagery_texel_m(pixel.data));
+        let dem_fade = 1.0 - smoothstep(8.0, 80.0, tile_m / dem_cell_m);
+        let distance_fade = saturate(f32(band) - cutoff) * saturate(cutoff + 3.0 - f32(band));
+        let strength = distance_fade * imagery_fade * light.detail_strength;
         let layer = 2u * material + min(band, 1u);
-        let texel = band_texel(layer, band, place, axes, width_m) * strength;
-        let tint = vec3(texel.xy, dot(texel.xy, light.materials.blues[layer].xy));
-        ratio *= max(1.0 + tint * mix(0.5, 1.0, under_heights), vec3(0.0));
-        slope += texel.zw * STEEPEST_DETAIL * under_heights;
+        let texel = sample_band(layer, band, position, axes, filter_width_m) * strength;
+        let tint = vec3(texel.xy, dot(texel.xy, light.materials.blue_weights[layer].xy));
+        albedo_ratio *= max(1.0 + tint * mix(0.5, 1.0, dem_fade), vec3(0.0));
+        slope += texel.zw * MAX_DETAIL_SLOPE * dem_fade;
     }
     let tilt = axes * slope;
     let normal = normalize(pixel.normal * (1.0 + dot(tilt, pixel.normal)) - tilt);
     let blur = clamp(0.035 * log2(1.0 + pixel_m), 0.015, 0.2);
-    return Grain(cover_color(height, pixel.normal, crest, photo, claim, noise, blur) * ratio, normal);
+    let albedo = cover_albedo(height, pixel.normal, convexity, imagery, scores, noise, blur);
+    return SurfaceDetail(albedo * albedo_ratio, normal);
 }

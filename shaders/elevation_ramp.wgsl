@@ -1,8 +1,8 @@
-// The colour of ground that has no imagery: valley green through straw and umber to pale stone.
+// The sRGB colour of terrain that has no imagery: a ramp from valley green through straw and brown to pale stone.
 
 fn elevation_color(height: f32) -> vec3<f32> {
     let range = globals.height_range;
-    // Nearly level ground keeps to the foot of the ramp, and does not turn its puddles into peaks.
+    // Nearly flat terrain uses only the bottom of the ramp, so that small bumps are not coloured like peaks.
     let stop = 5.0 * (height - range.x) / max(range.y - range.x, 60.0);
     var color = vec3(0.31, 0.44, 0.29);
     color = mix(color, vec3(0.45, 0.54, 0.33), saturate(stop));

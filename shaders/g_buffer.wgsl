@@ -1,36 +1,37 @@
-// What an opaque surface writes for the lighting pass.
+// The layout of the G-buffer, which opaque surfaces write and the lighting passes read.
 
 struct GBuffer {
-    // Premultiplied sRGB. Ground shows its materials or the elevation ramp through it.
+    // Premultiplied sRGB. Where terrain is not opaque here, its materials or the elevation ramp show through.
     @location(0) color: vec4<f32>,
-    // The packed normal; and the kind of surface in the low byte, with that kind's own data above.
+    // x: the packed normal. y: the kind of surface in the low byte, and that kind's own data in the other three.
     @location(1) surface: vec2<u32>,
 }
 
-fn g_buffer(color: vec4<f32>, normal: vec3<f32>, kind: u32, data: u32) -> GBuffer {
+// `kind` is one of the `SURFACE_` constants.
+fn pack_g_buffer(color: vec4<f32>, normal: vec3<f32>, kind: u32, data: u32) -> GBuffer {
     return GBuffer(color, vec2(pack_normal(normal), kind | (data << 8u)));
 }
 
-// The ground's data: how much of the pixel is water, the size of its photo's texels, and its relief's convexity.
-fn ground_data(water: f32, texel_m: f32, convexity: f32) -> u32 {
-    return pack4x8unorm(vec4(water, (log2(texel_m) * 8.0 + 128.0) / 255.0, convexity, 0.0));
+// The data of a terrain pixel: the fraction that is water, the size of the imagery's texels, and the convexity.
+fn pack_terrain_data(water_coverage: f32, imagery_texel_m: f32, convexity: f32) -> u32 {
+    return pack4x8unorm(vec4(water_coverage, (log2(imagery_texel_m) * 8.0 + 128.0) / 255.0, convexity, 0.0));
 }
 
-// An object's data: how glossy it is.
-fn gloss(data: u32) -> f32 {
+// The data of an object's pixel is its glossiness, from 0 to 1.
+fn unpack_gloss(data: u32) -> f32 {
     return f32(data) / 255.0;
 }
 
-fn water_share(data: u32) -> f32 {
+fn unpack_water_coverage(data: u32) -> f32 {
     return f32(data & 255u) / 255.0;
 }
 
-fn photo_texel_m(data: u32) -> f32 {
+fn unpack_imagery_texel_m(data: u32) -> f32 {
     return exp2(f32((data >> 8u) & 255u) / 8.0 - 16.0);
 }
 
-// From -1 in a gully to 1 on a crest.
-fn convexity(data: u32) -> f32 {
+// Convexity runs from -1 in a gully to 1 on a crest.
+fn unpack_convexity(data: u32) -> f32 {
     return (f32(data >> 16u) - 128.0) / 127.0;
 }
 

@@ -1,105 +1,117 @@
-// What every pass knows about the frame. "Relative" positions are metres from the eye, x east,
-// y north and z up, after exaggeration and curvature.
+// The per-frame uniforms that every pass reads, and conversions between coordinate spaces.
+//
+// - A "relative" position is in metres from the eye, with x east, y north and z up, after vertical exaggeration and
+//   the Earth's curvature are applied.
+// - An "offset" position has the same origin and axes, before exaggeration and curvature. Objects are stored this way.
+// - A "true height" is an elevation in metres, without exaggeration or curvature.
+// - The "vertex grid" is the integer grid on which all terrain vertices lie. Its x runs east and its y runs south.
 
 struct Globals {
     clip_from_relative: mat4x4<f32>,
-    // The ray through a pixel, scaled to reach one metre along the view's axis.
+    // The view ray through the region's top left corner. A view ray is scaled to reach one metre along the view axis.
     ray_at_corner: vec3<f32>,
     focal_px: f32,
+    // The change in the view ray from one column of pixels to the next.
     ray_per_column: vec3<f32>,
     exaggeration: f32,
+    // The change in the view ray from one row of pixels to the next.
     ray_per_row: vec3<f32>,
-    // The ground drops by this times the square of its distance.
-    bend: f32,
+    // The Earth's curvature lowers a point by this factor times the square of its horizontal distance from the eye.
+    curvature_per_m: f32,
     toward_sun: vec3<f32>,
     preset: u32,
-    // The point of the vertex lattice nearest the eye, and where that is from the eye.
+    // The point of the vertex grid nearest the eye, and its horizontal position relative to the eye.
     anchor: vec2<i32>,
     anchor_from_eye: vec2<f32>,
-    // The eye's true height, and what f32 drops of it.
+    // x: the eye's true height, rounded to f32. y: the remainder that the rounding lost.
     eye_height: vec2<f32>,
-    // The true heights of the lowest and the highest ground.
+    // The true heights of the lowest and the highest terrain.
     height_range: vec2<f32>,
-    // The part of the whole picture that is being drawn, in pixels.
-    piece_corner: vec2<f32>,
-    piece_size: vec2<f32>,
-    // The bounds of the site, relative to the eye: west, south, east and north.
-    site: vec4<f32>,
-    // How far this sample lies from each pixel's centre.
+    // The region of the whole image that is being drawn, in pixels.
+    region_origin: vec2<f32>,
+    region_size: vec2<f32>,
+    // The west, south, east and north bounds of the site, relative to the eye.
+    site_bounds: vec4<f32>,
+    // The offset of this sample from each pixel's centre, in pixels.
     jitter: vec2<f32>,
-    // The finest and the coarsest level of heights. A cell at level n is 2ⁿ steps of the lattice.
-    levels: vec2<u32>,
+    // The finest and the coarsest level of the height pyramid. A cell at level n is 2ⁿ steps of the vertex grid wide.
+    level_range: vec2<u32>,
+    // The length of one step of the vertex grid.
     vertex_unit_m: f32,
     // How many times longer than wide a pixel's footprint may be before a coarser mip is read.
     anisotropy: f32,
     mip_bias: f32,
+    // The screen-space error that is allowed in the terrain mesh.
     error_px: f32,
-    // The most samples of a photo to take along a pixel's footprint.
-    taps: f32,
-    // Shadows are found at every nth pixel, and ambient light at every 2nth.
+    // The maximum number of imagery samples to take along a pixel's footprint.
+    max_imagery_taps: f32,
+    // With a stride of n, shadows are computed at every nth pixel, and ambient light at every (2n)th.
     light_stride: i32,
-    // The step that the heights are rounded to.
+    // The step to which the DEM's heights are rounded.
     height_step_m: f32,
-    // Where in the arena the objects begin; zero if there are none.
-    objects: u32,
-    // With parallel rays, the distance below the eye at which they meet those of the lens; or else zero.
-    plan_m: f32,
+    // The address of the top-level BVH in `geometry`, or zero if there are no objects.
+    top_bvh_address: u32,
+    // In an orthographic view, the distance below the eye at which its scale equals that of the perspective
+    // projection. Zero in a perspective view.
+    ortho_distance_m: f32,
     // The row of workgroups at which this slice of a compute pass starts.
-    first_group: u32,
+    first_workgroup_row: u32,
 }
 
 override HAS_OBJECTS = false;
 
 @group(0) @binding(0) var<uniform> globals: Globals;
+// A trilinear sampler that wraps at the texture's edges.
 @group(0) @binding(42) var repeating: sampler;
 
-// An invocation's place in the whole pass, with workgroups of 8x8.
-fn unsliced(id: vec3<u32>) -> vec2<u32> {
-    return id.xy + vec2(0u, 8u * globals.first_group);
+// Converts an invocation's id in the current slice to its id in the whole pass. Workgroups must be 8x8.
+fn id_in_pass(id_in_slice: vec3<u32>) -> vec2<u32> {
+    return id_in_slice.xy + vec2(0u, 8u * globals.first_workgroup_row);
 }
 
 fn ray_through(pixel: vec2<f32>) -> vec3<f32> {
     return globals.ray_at_corner + pixel.x * globals.ray_per_column + pixel.y * globals.ray_per_row;
 }
 
-// What a plan scales a point by, across and along the map, to cancel the perspective at its height.
-fn plan_spread(relative: vec3<f32>) -> vec3<f32> {
-    return vec3(vec2(select(1.0, -relative.z / globals.plan_m, globals.plan_m > 0.0)), 1.0);
+// The scale in x and y that cancels the perspective at a point's height in an orthographic view. Otherwise it is 1.
+fn ortho_scale(relative: vec3<f32>) -> vec3<f32> {
+    return vec3(vec2(select(1.0, -relative.z / globals.ortho_distance_m, globals.ortho_distance_m > 0.0)), 1.0);
 }
 
-fn clip_of(relative: vec3<f32>) -> vec4<f32> {
-    return globals.clip_from_relative * vec4(relative * plan_spread(relative), 1.0);
+fn project_to_clip(relative: vec3<f32>) -> vec4<f32> {
+    return globals.clip_from_relative * vec4(relative * ortho_scale(relative), 1.0);
 }
 
 fn true_height(relative: vec3<f32>) -> f32 {
-    let rise = relative.z + globals.bend * dot(relative.xy, relative.xy);
-    return globals.eye_height.x + rise / globals.exaggeration;
+    let above_eye = relative.z + globals.curvature_per_m * dot(relative.xy, relative.xy);
+    return globals.eye_height.x + above_eye / globals.exaggeration;
 }
 
-fn relative_at(xy: vec2<f32>, height: f32) -> vec3<f32> {
-    let rise = (height - globals.eye_height.x - globals.eye_height.y) * globals.exaggeration;
-    return vec3(xy, rise - globals.bend * dot(xy, xy));
+// The relative position of the point at a true height over `xy`.
+fn relative_at_height(xy: vec2<f32>, height: f32) -> vec3<f32> {
+    let above_eye = (height - globals.eye_height.x - globals.eye_height.y) * globals.exaggeration;
+    return vec3(xy, above_eye - globals.curvature_per_m * dot(xy, xy));
 }
 
-// Objects are held in "offset" coordinates: true metres from the eye, before exaggeration and curvature.
-fn relative_of_offset(offset: vec3<f32>) -> vec3<f32> {
-    return vec3(offset.xy, offset.z * globals.exaggeration - globals.bend * dot(offset.xy, offset.xy));
+fn relative_from_offset(offset: vec3<f32>) -> vec3<f32> {
+    return vec3(offset.xy, offset.z * globals.exaggeration - globals.curvature_per_m * dot(offset.xy, offset.xy));
 }
 
-fn offset_of(relative: vec3<f32>) -> vec3<f32> {
-    return vec3(relative.xy, (relative.z + globals.bend * dot(relative.xy, relative.xy)) / globals.exaggeration);
+fn offset_from_relative(relative: vec3<f32>) -> vec3<f32> {
+    let above_eye = relative.z + globals.curvature_per_m * dot(relative.xy, relative.xy);
+    return vec3(relative.xy, above_eye / globals.exaggeration);
 }
 
-// A normal in offset coordinates, as it is drawn.
-fn drawn_normal(normal: vec3<f32>) -> vec3<f32> {
+// Applies the vertical exaggeration to a normal in offset coordinates.
+fn exaggerated_normal(normal: vec3<f32>) -> vec3<f32> {
     return normalize(vec3(normal.xy, normal.z / globals.exaggeration));
 }
 
-// Steps of the vertex lattice from its anchor, east and south.
-fn lattice_from_anchor(xy: vec2<f32>) -> vec2<f32> {
+// Converts a relative position to steps of the vertex grid, east and south of the anchor.
+fn grid_steps_from_anchor(xy: vec2<f32>) -> vec2<f32> {
     return (xy - globals.anchor_from_eye) * vec2(1.0, -1.0) / globals.vertex_unit_m;
 }
 
-fn relative_of_lattice(point: vec2<i32>) -> vec2<f32> {
+fn relative_from_vertex_grid(point: vec2<i32>) -> vec2<f32> {
     return vec2<f32>(point - globals.anchor) * vec2(1.0, -1.0) * globals.vertex_unit_m + globals.anchor_from_eye;
 }

@@ -1,39 +1,40 @@
-// Labels: light letters in a dark halo.
+// Draws labels as light text with a dark halo. Each label is one quad that shows a sprite rasterised on the CPU.
 
-// Two texels a word, each the letters' coverage and the halo's.
-@group(0) @binding(1) var<storage> letters: array<u32>;
+// Each word holds two texels. A texel is one byte of text coverage and one byte of halo coverage.
+@group(0) @binding(1) var<storage> label_texels: array<u32>;
 
-const HALO = vec4(0.06, 0.07, 0.09, 1.0) * 0.78;
+const HALO_COLOR = vec4(0.06, 0.07, 0.09, 1.0) * 0.78;
 
-struct Label {
-    // Its corner, and the size of the target.
-    @location(0) frame: vec4<f32>,
-    // Its width and height in texels, and its first texel.
+struct LabelInstance {
+    // xy: the label's top left corner. zw: the size of the render target. Both are in screen pixels.
+    @location(0) corner_and_target_size: vec4<f32>,
+    // xy: the sprite's width and height in texels. z: the index of its first texel.
     @location(1) sprite: vec3<u32>,
-    // Its relative place, and its opacity.
-    @location(2) place: vec4<f32>,
+    // xyz: the relative position of the labelled point. w: the label's opacity.
+    @location(2) relative_and_opacity: vec4<f32>,
 }
 
 struct Fragment {
     @builtin(position) clip: vec4<f32>,
-    // The corner, and the opacity.
-    @location(0) @interpolate(flat) corner: vec3<f32>,
+    @location(0) @interpolate(flat) corner_and_opacity: vec3<f32>,
     @location(1) @interpolate(flat) sprite: vec3<u32>,
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) index: u32, label: Label) -> Fragment {
-    let pixel = label.frame.xy + vec2<f32>(vec2(index >> 1u, index & 1u) * label.sprite.xy);
-    let clip = (pixel / label.frame.zw * 2.0 - 1.0) * vec2(1.0, -1.0);
-    // Only fog that hides a place hides its name.
-    let opacity = label.place.w * smoothstep(0.02, 0.15, clarity(label.place.xyz));
-    return Fragment(vec4(clip, 0.0, 1.0), vec3(label.frame.xy, opacity), label.sprite);
+fn vertex(@builtin(vertex_index) index: u32, label: LabelInstance) -> Fragment {
+    let corner = label.corner_and_target_size.xy;
+    let pixel = corner + vec2<f32>(vec2(index >> 1u, index & 1u) * label.sprite.xy);
+    let clip = (pixel / label.corner_and_target_size.zw * 2.0 - 1.0) * vec2(1.0, -1.0);
+    // A label fades only when fog nearly hides the labelled point.
+    let fog_fade = smoothstep(0.02, 0.15, air_transmittance(label.relative_and_opacity.xyz));
+    let opacity = label.relative_and_opacity.w * fog_fade;
+    return Fragment(vec4(clip, 0.0, 1.0), vec3(corner, opacity), label.sprite);
 }
 
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4<f32> {
-    let at = min(vec2<u32>(max(in.clip.xy - in.corner.xy, vec2(0.0))), in.sprite.xy - 1u);
-    let texel = in.sprite.z + at.y * in.sprite.x + at.x;
-    let coverage = unpack4x8unorm(letters[texel / 2u] >> (texel % 2u * 16u)).xy;
-    return mix(HALO * coverage.y, vec4(1.0), pow(coverage.x, 0.7)) * in.corner.z;
+    let texel = min(vec2<u32>(max(in.clip.xy - in.corner_and_opacity.xy, vec2(0.0))), in.sprite.xy - 1u);
+    let index = in.sprite.z + texel.y * in.sprite.x + texel.x;
+    let coverage = unpack4x8unorm(label_texels[index / 2u] >> (index % 2u * 16u)).xy;
+    return mix(HALO_COLOR * coverage.y, vec4(1.0), pow(coverage.x, 0.7)) * in.corner_and_opacity.z;
 }

@@ -1,78 +1,82 @@
-// The sun and the sky, and the settings of the look.
+// The uniforms for the sun, the sky, fog and materials, and the lighting function that every surface uses.
 //
-// Light is linear and already exposed: it is the value that a white surface shows, so irradiance is
-// divided by π.
+// Light is linear, with the exposure already applied. Its unit is the value that a white surface shows, so every
+// irradiance here is already divided by π.
 
-struct Materials {
+struct MaterialUniforms {
     // Each material's mean albedo.
-    colors: array<vec4<f32>, MATERIAL_COUNT>,
-    // For each layer of the detail textures, how blue follows from red and green.
-    blues: array<vec4<f32>, 2 * MATERIAL_COUNT>,
-    // For each band, where the eye lies in its tiles, and their width in metres.
+    albedos: array<vec4<f32>, MATERIAL_COUNT>,
+    // For each layer of the detail textures, the weights that reconstruct blue from red and green.
+    blue_weights: array<vec4<f32>, 2 * MATERIAL_COUNT>,
+    // For each band of the detail textures, xyz is the eye's position in tiles, and w is a tile's width in metres.
     bands: array<vec4<f32>, BAND_COUNT>,
 }
 
-struct Light {
-    // For each channel, the sky's light on an open surface as a quadratic form of its normal.
-    sky_on: array<mat4x4<f32>, 3>,
-    // On a surface that faces the sun.
-    sun: vec3<f32>,
-    // The share of a photo that is lit afresh.
+struct LightUniforms {
+    // For each colour channel, the sky's irradiance on an unoccluded surface, as a quadratic form of the normal.
+    sky_irradiance: array<mat4x4<f32>, 3>,
+    // The irradiance on a surface that faces the sun.
+    sun_irradiance: vec3<f32>,
+    // From 0, where imagery keeps the lighting that it was captured in, to 1, where it is fully lit by the scene.
     relight: f32,
-    // Sun and sky on open, level ground.
-    on_level: vec3<f32>,
-    // The strength of the air's own haze.
+    // The irradiance from the sun and the sky on unoccluded, horizontal terrain.
+    horizontal_irradiance: vec3<f32>,
+    // The factor on the extinction of clear air.
     haze: f32,
-    // Extinction in a metre, of the even fog and of the valley fog.
-    fog: f32,
-    valley_fog: f32,
-    // True heights.
+    // The extinction coefficients of the uniform fog and the valley fog.
+    fog_per_m: f32,
+    valley_fog_per_m: f32,
+    // These two, like `snow_line`, are true heights.
     valley_fog_top: f32,
     water_level: f32,
-    // The level direction in which the ground gets least sun, as long as that matters to snow.
+    // The horizontal direction of the slopes that get least sun. Its length is 1, and shrinks to 0 at the equator.
     poleward: vec2<f32>,
     snow_line: f32,
-    detail: f32,
-    materials: Materials,
+    detail_strength: f32,
+    materials: MaterialUniforms,
 }
 
-@group(0) @binding(20) var<uniform> light: Light;
+@group(0) @binding(20) var<uniform> light: LightUniforms;
 @group(0) @binding(21) var sky_table: texture_2d<f32>;
-@group(0) @binding(22) var bilinear: sampler;
+@group(0) @binding(22) var sky_sampler: sampler;
 
-// Past the edge of the data, the land is taken to be level and of this albedo.
-const UNKNOWN_ALBEDO = 0.16;
+// Beyond the edge of the data, the land is assumed to be flat and to have this albedo.
+const OFF_SITE_ALBEDO = 0.16;
 
-// Without the sun's disc. Below the horizon it is the colour of endless haze.
+// The sky's radiance, without the sun's disc. Below the horizon it is the colour of infinitely deep haze.
 fn sky_radiance(direction: vec3<f32>) -> vec3<f32> {
     let sunward = globals.toward_sun.xy;
-    let cosine = dot(direction.xy, sunward) * inverseSqrt(max(dot(direction.xy, direction.xy) * dot(sunward, sunward), 1e-12));
-    // Square roots crowd the table's entries toward the sun and the horizon.
-    let place = vec2(sqrt(saturate(0.5 - 0.5 * cosine)), 0.5 + 0.5 * sign(direction.z) * sqrt(abs(direction.z)));
-    return textureSampleLevel(sky_table, bilinear, (place * (SKY_TABLE_SIZE - 1.0) + 0.5) / SKY_TABLE_SIZE, 0.0).rgb;
+    let lengths_squared = max(dot(direction.xy, direction.xy) * dot(sunward, sunward), 1e-12);
+    let cos_azimuth = dot(direction.xy, sunward) * inverseSqrt(lengths_squared);
+    // The square roots concentrate the table's entries near the sun and the horizon.
+    let uv = vec2(sqrt(saturate(0.5 - 0.5 * cos_azimuth)), 0.5 + 0.5 * sign(direction.z) * sqrt(abs(direction.z)));
+    return textureSampleLevel(sky_table, sky_sampler, (uv * (SKY_TABLE_SIZE - 1.0) + 0.5) / SKY_TABLE_SIZE, 0.0).rgb;
 }
 
 fn sky_irradiance(normal: vec3<f32>) -> vec3<f32> {
-    let n = vec4(normal, 1.0);
-    return max(vec3(dot(n, light.sky_on[0] * n), dot(n, light.sky_on[1] * n), dot(n, light.sky_on[2] * n)), vec3(0.0));
+    let homogeneous = vec4(normal, 1.0);
+    let red = dot(homogeneous, light.sky_irradiance[0] * homogeneous);
+    let green = dot(homogeneous, light.sky_irradiance[1] * homogeneous);
+    let blue = dot(homogeneous, light.sky_irradiance[2] * homogeneous);
+    return max(vec3(red, green, blue), vec3(0.0));
 }
 
-// Ambient light is held as the light bounced from the ground, and the share of the sky's light that
-// is not blocked. This is that of a slope with nothing about it.
-fn open_ambient(normal: vec3<f32>) -> vec4<f32> {
-    return vec4(UNKNOWN_ALBEDO * light.on_level * (0.5 - 0.5 * normal.z), 1.0);
+// The ambient light on a slope with nothing around it. In every ambient value, rgb is the light bounced from other
+// surfaces, and alpha is the fraction of the sky's light that is not blocked.
+fn unoccluded_ambient(normal: vec3<f32>) -> vec4<f32> {
+    return vec4(OFF_SITE_ALBEDO * light.horizontal_irradiance * (0.5 - 0.5 * normal.z), 1.0);
 }
 
-// Where a ray from the eye comes down to the water level; the last part is 1 if it does, and else 0.
-fn water_level_along(ray: vec3<f32>) -> vec4<f32> {
-    let drop = (globals.eye_height.x - light.water_level) * globals.exaggeration;
-    let discriminant = ray.z * ray.z - 4.0 * globals.bend * dot(ray.xy, ray.xy) * drop;
-    let surface = ray * (2.0 * drop / max(sqrt(max(discriminant, 0.0)) - ray.z, 1e-9));
-    return vec4(surface, f32(drop > 0.0 && discriminant > 0.0 && ray.z < 0.0));
+// xyz: the relative position at which a ray from the eye descends to the water level. w: 1 if it does, otherwise 0.
+fn intersect_water_level(ray: vec3<f32>) -> vec4<f32> {
+    let eye_above_water = (globals.eye_height.x - light.water_level) * globals.exaggeration;
+    let discriminant = ray.z * ray.z - 4.0 * globals.curvature_per_m * dot(ray.xy, ray.xy) * eye_above_water;
+    let relative = ray * (2.0 * eye_above_water / max(sqrt(max(discriminant, 0.0)) - ray.z, 1e-9));
+    return vec4(relative, f32(eye_above_water > 0.0 && discriminant > 0.0 && ray.z < 0.0));
 }
 
-// The one lighting function, for every surface.
-fn irradiance(normal: vec3<f32>, sun_share: f32, ambient: vec4<f32>) -> vec3<f32> {
-    let sun = light.sun * max(dot(normal, globals.toward_sun), 0.0) * sun_share;
+// The total irradiance from the sun, the sky and bounced light.
+fn irradiance(normal: vec3<f32>, sun_visibility: f32, ambient: vec4<f32>) -> vec3<f32> {
+    let sun = light.sun_irradiance * max(dot(normal, globals.toward_sun), 0.0) * sun_visibility;
     return sun + sky_irradiance(normal) * ambient.a + ambient.rgb;
 }

@@ -1,112 +1,122 @@
-// The picture in the natural preset: materials, light, water and air, and then the tone mapper.
+// Shades the G-buffer in the natural preset: materials, light, water, atmosphere, and then tone mapping.
 
-override HAS_DETAIL = false;
-override HAS_GRAIN = false;
+override HAS_MATERIALS = false;
+override HAS_DETAIL_TEXTURES = false;
 override HAS_SURFELS = false;
 override HAS_WATER = false;
 override SHOWS_BOUNCE = false;
 override SHOWS_IRRADIANCE = false;
 
 @group(0) @binding(5) var shadows: texture_2d<u32>;
-@group(0) @binding(6) var ambients: texture_2d<u32>;
+@group(0) @binding(6) var ambient_light: texture_2d<u32>;
 
-// Shadows and ambient light are found once a picture, and not at every pixel. A sample takes them
-// from the four texels about it, so far as those lie on the same surface.
-fn texel_weight(place: vec2<f32>, at: vec2<i32>, depth: f32, depth_bits: u32) -> f32 {
-    let nearness = 1.02 - abs(place - vec2<f32>(at));
-    let step = abs(bitcast<f32>(depth_bits) - depth) / max(depth, 1e-20) + 0.01;
-    return nearness.x * nearness.y / (step * step);
+// Shadows and ambient light are computed once per image, and not at every pixel. Each sample interpolates the four
+// texels around it. This is the weight of one texel, which is low if the texel's depth shows it is on another surface.
+fn upsample_weight(position: vec2<f32>, texel: vec2<i32>, depth: f32, texel_depth_bits: u32) -> f32 {
+    let nearness = 1.02 - abs(position - vec2<f32>(texel));
+    let depth_difference = abs(bitcast<f32>(texel_depth_bits) - depth) / max(depth, 1e-20) + 0.01;
+    return nearness.x * nearness.y / (depth_difference * depth_difference);
 }
 
-fn corner(place: vec2<f32>, index: i32, stride: i32) -> vec2<i32> {
-    return clamp(vec2<i32>(floor(place)) + vec2(index & 1, index >> 1u), vec2(0), (vec2<i32>(globals.piece_size) - 1) / stride);
+// One of the four texels around `position`, in a texture that has a texel for every `stride` pixels.
+fn neighbor_texel(position: vec2<f32>, index: i32, stride: i32) -> vec2<i32> {
+    let last_texel = (vec2<i32>(globals.region_size) - 1) / stride;
+    return clamp(vec2<i32>(floor(position)) + vec2(index & 1, index >> 1u), vec2(0), last_texel);
 }
 
-fn shadow_at(at: vec2<i32>, depth: f32) -> f32 {
-    let place = max(vec2<f32>(at) + globals.jitter, vec2(0.0)) / f32(globals.light_stride);
+fn upsample_sun_visibility(coords: vec2<i32>, depth: f32) -> f32 {
+    let position = max(vec2<f32>(coords) + globals.jitter, vec2(0.0)) / f32(globals.light_stride);
+    // x: the weighted sum. y: the total weight.
     var sum = vec2(0.0);
     for (var index = 0; index < 4; index++) {
-        let texel = corner(place, index, globals.light_stride);
+        let texel = neighbor_texel(position, index, globals.light_stride);
         let word = textureLoad(shadows, texel, 0).x;
-        sum += vec2(f32(word & 255u) / 255.0, 1.0) * texel_weight(place, texel, depth, word & ~255u);
+        sum += vec2(f32(word & 255u) / 255.0, 1.0) * upsample_weight(position, texel, depth, word & ~255u);
     }
     return sum.x / sum.y;
 }
 
-fn ambient_at(at: vec2<i32>, depth: f32) -> vec4<f32> {
-    let place = vec2<f32>(at) / f32(2 * globals.light_stride);
+fn upsample_ambient(coords: vec2<i32>, depth: f32) -> vec4<f32> {
+    let position = vec2<f32>(coords) / f32(2 * globals.light_stride);
     var sum = vec4(0.0);
-    var total = 0.0;
+    var total_weight = 0.0;
     for (var index = 0; index < 4; index++) {
-        let texel = corner(place, index, 2 * globals.light_stride);
-        let words = textureLoad(ambients, texel, 0);
-        let weight = texel_weight(place, texel, depth, words.x);
+        let texel = neighbor_texel(position, index, 2 * globals.light_stride);
+        let words = textureLoad(ambient_light, texel, 0);
+        let weight = upsample_weight(position, texel, depth, words.x);
         sum += vec4(unpack2x16float(words.y), unpack2x16float(words.z)) * weight;
-        total += weight;
+        total_weight += weight;
     }
-    return sum / total;
+    return sum / total_weight;
 }
 
-fn surface_radiance(pixel: Pixel, photo: vec4<f32>, sun: f32, ambient: vec4<f32>) -> vec3<f32> {
-    var surface = Grain(mix(linear_from_srgb(elevation_color(true_height(pixel.relative))), photo.rgb, photo.a), pixel.normal);
-    if HAS_DETAIL {
-        if HAS_GRAIN {
-            surface = grain(pixel, photo);
+// `color` is the G-buffer's colour, converted to linear with straight alpha.
+fn surface_radiance(pixel: Pixel, color: vec4<f32>, sun_visibility: f32, ambient: vec4<f32>) -> vec3<f32> {
+    let ramp_color = linear_from_srgb(elevation_color(true_height(pixel.relative)));
+    var surface = SurfaceDetail(mix(ramp_color, color.rgb, color.a), pixel.normal);
+    if HAS_MATERIALS {
+        if HAS_DETAIL_TEXTURES {
+            surface = terrain_detail(pixel, color);
         } else {
-            surface.albedo = cover_of(true_height(pixel.relative), pixel.normal, convexity(pixel.data), photo);
+            let height = true_height(pixel.relative);
+            surface.albedo = mean_cover_albedo(height, pixel.normal, unpack_convexity(pixel.data), color);
         }
-        if pixel.kind != GROUND {
-            surface = Grain(photo.rgb, pixel.normal);
+        if pixel.kind != SURFACE_TERRAIN {
+            surface = SurfaceDetail(color.rgb, pixel.normal);
         }
     }
-    // A stone may face the sun on a slope that does not.
-    let reached = sun * smoothstep(-0.06, 0.04, dot(pixel.normal, globals.toward_sun));
-    let as_taken = (1.0 - light.relight) * photo.a * f32(pixel.kind <= WALL);
-    var radiance = surface.albedo * mix(irradiance(surface.normal, reached, ambient), light.on_level, as_taken);
+    // A stone in a detail texture may face the sun on a slope that does not. The stone must stay in shadow.
+    let sunlit = sun_visibility * smoothstep(-0.06, 0.04, dot(pixel.normal, globals.toward_sun));
+    // Imagery on terrain and skirts keeps this fraction of the lighting that it was captured in.
+    let prelit = (1.0 - light.relight) * color.a * f32(pixel.kind <= SURFACE_SKIRT);
+    let received = mix(irradiance(surface.normal, sunlit, ambient), light.horizontal_irradiance, prelit);
+    var radiance = surface.albedo * received;
     if HAS_OBJECTS {
-        let view = normalize(pixel.relative);
-        let fresnel = 0.1 + 0.9 * pow(1.0 - saturate(-dot(view, pixel.normal)), 5.0);
-        let mirrored = reflect(view, pixel.normal);
-        let beyond = select(2.0 * ambient.rgb, sky_radiance(mirrored) * ambient.a, mirrored.z > 0.0);
-        radiance += f32(pixel.kind == OBJECT) * gloss(pixel.data) * fresnel * beyond;
-        // Light comes through leaves as well as off them.
-        radiance += f32(pixel.kind == FOLIAGE) * surface.albedo * light.on_level * 0.12;
+        let view_direction = normalize(pixel.relative);
+        let fresnel = 0.1 + 0.9 * pow(1.0 - saturate(-dot(view_direction, pixel.normal)), 5.0);
+        let reflected = reflect(view_direction, pixel.normal);
+        let reflection = select(2.0 * ambient.rgb, sky_radiance(reflected) * ambient.a, reflected.z > 0.0);
+        radiance += f32(pixel.kind == SURFACE_OBJECT) * unpack_gloss(pixel.data) * fresnel * reflection;
+        // Leaves transmit light as well as reflecting it.
+        radiance += f32(pixel.kind == SURFACE_FOLIAGE) * surface.albedo * light.horizontal_irradiance * 0.12;
     }
     return radiance;
 }
 
-// Half a level of noise, which breaks up bands in the sky (Jimenez's interleaved gradient).
+// Up to half an eight-bit step of Jimenez's interleaved gradient noise, which hides banding in the sky.
 fn dither(pixel: vec2<f32>) -> f32 {
     return (fract(52.9829189 * fract(dot(pixel, vec2(0.06711056, 0.00583715)))) - 0.5) / 255.0;
 }
 
 @fragment
 fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
-    let at = vec2<i32>(position.xy);
-    let pixel = pixel_at(at);
-    let sun = shadow_at(at, pixel.depth);
-    var ambient = open_ambient(pixel.normal);
+    let coords = vec2<i32>(position.xy);
+    let pixel = read_pixel(coords);
+    let sun_visibility = upsample_sun_visibility(coords, pixel.depth);
+    var ambient = unoccluded_ambient(pixel.normal);
     if HAS_SURFELS {
-        ambient = ambient_at(at, pixel.depth);
+        ambient = upsample_ambient(coords, pixel.depth);
     }
     if SHOWS_BOUNCE || SHOWS_IRRADIANCE {
-        let shown = select(ambient.rgb, irradiance(pixel.normal, sun, ambient), SHOWS_IRRADIANCE);
-        return vec4(srgb_from_linear(shown / 2.0) * f32(pixel.depth > 0.0), 1.0);
+        let debug_light = select(ambient.rgb, irradiance(pixel.normal, sun_visibility, ambient), SHOWS_IRRADIANCE);
+        return vec4(srgb_from_linear(debug_light / 2.0) * f32(pixel.depth > 0.0), 1.0);
     }
 
     let ray = ray_through(position.xy);
-    var radiance = surface_radiance(pixel, unmultiplied(textureLoad(colors, at, 0)), sun, ambient);
+    let color = linear_from_premultiplied(textureLoad(colors, coords, 0));
+    var radiance = surface_radiance(pixel, color, sun_visibility, ambient);
     var relative = pixel.relative;
     var is_sky = pixel.depth == 0.0;
     if HAS_WATER {
         let water = water_at(pixel, ray);
-        if water.share > 0.0 {
-            let bed = select(radiance, DEEP_WATER * light.on_level, is_sky);
-            radiance = mix(bed, water_radiance(water, bed, sun), water.share);
+        if water.coverage > 0.0 {
+            let bed_radiance = select(radiance, DEEP_WATER_ALBEDO * light.horizontal_irradiance, is_sky);
+            radiance = mix(bed_radiance, water_radiance(water, bed_radiance, sun_visibility), water.coverage);
             relative = water.relative;
             is_sky = false;
         }
     }
-    let seen = through_air(radiance, relative, ray, is_sky);
-    return with_ink(srgb_from_linear(tone_mapped(seen)) + dither(position.xy + globals.piece_corner), at, is_sky);
+    let radiance_at_eye = apply_atmosphere(radiance, relative, ray, is_sky);
+    let srgb = srgb_from_linear(tone_map(radiance_at_eye)) + dither(position.xy + globals.region_origin);
+    return composite_annotations(srgb, coords, is_sky);
 }

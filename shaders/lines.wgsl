@@ -1,20 +1,21 @@
-// Strokes: capsules of a width in pixels, hidden where the ground hides their middle line.
+// Draws strokes as capsules whose width is in pixels. A fragment is hidden where the nearest point of its stroke's
+// centreline is hidden.
 //
-// An ordinary depth test would cut off the near half of any line seen at a low angle.
+// An ordinary depth test would cut off the near half of any line that is seen at a low angle.
 
 override HAS_DASHES = false;
 
 @group(0) @binding(1) var depths: texture_depth_2d;
 
-// Depths within this many pixels' width of each other count as the same place.
-const SAME_PLACE_PX = 3.0;
+// Two depths count as equal if they differ by less than the width of this many pixels at that distance.
+const DEPTH_TOLERANCE_PX = 3.0;
 
 struct Stroke {
-    // Each end's pixel, its depth, and its distance along the line.
+    // For each end, xy is the pixel, z is the depth, and w is the distance along the line in metres.
     start: vec4<f32>,
     end: vec4<f32>,
-    // The width, and the length of a dash: zero for none, and negative for a dot.
-    size_px: vec2<f32>,
+    // x: the width. y: the length of a dash, which is zero for a solid line and negative for a point marker.
+    width_and_dash_px: vec2<f32>,
     color: u32,
 }
 
@@ -24,14 +25,16 @@ struct Fragment {
     @builtin(position) clip: vec4<f32>,
     @location(0) @interpolate(flat) start: vec4<f32>,
     @location(1) @interpolate(flat) end: vec4<f32>,
-    // How far from its middle line it has any ink, and the dash.
-    @location(2) @interpolate(flat) size_px: vec2<f32>,
+    // x: the distance from the centreline at which coverage falls to zero. y: the length of a dash, as in `Stroke`.
+    @location(2) @interpolate(flat) radius_and_dash_px: vec2<f32>,
     @location(3) color: vec4<f32>,
 }
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let stroke = strokes[index / 4u];
+    let width_px = stroke.width_and_dash_px.x;
+    let dash_px = stroke.width_and_dash_px.y;
     let color = unpack4x8unorm(stroke.color);
     let span = stroke.end.xy - stroke.start.xy;
     let along = select(vec2(1.0, 0.0), normalize(span), dot(span, span) > 1e-8);
@@ -39,51 +42,56 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     let tip = select(stroke.start, stroke.end, is_end);
     let outward = select(-along, along, is_end) + vec2(-along.y, along.x) * (f32(index & 1u) * 2.0 - 1.0);
     // A line thinner than a pixel is drawn one pixel wide, and fainter.
-    let reach_px = max(stroke.size_px.x, 1.0) / 2.0 + 0.5;
-    let clip = ((tip.xy + outward * reach_px) / globals.piece_size * 2.0 - 1.0) * vec2(1.0, -1.0);
-    let opacity = color.a * min(stroke.size_px.x, 1.0) * clarity(ray_through(tip.xy) * NEAR_M / tip.z);
-    return Fragment(vec4(clip, 0.0, 1.0), stroke.start, stroke.end, vec2(reach_px, stroke.size_px.y), vec4(color.rgb, opacity));
+    let radius_px = max(width_px, 1.0) / 2.0 + 0.5;
+    let clip = ((tip.xy + outward * radius_px) / globals.region_size * 2.0 - 1.0) * vec2(1.0, -1.0);
+    let opacity = color.a * min(width_px, 1.0) * air_transmittance(ray_through(tip.xy) * NEAR_M / tip.z);
+    return Fragment(vec4(clip, 0.0, 1.0), stroke.start, stroke.end, vec2(radius_px, dash_px), vec4(color.rgb, opacity));
 }
 
-// Dashes are a power of two metres long, so they stay put on the ground as the eye moves.
-fn dashed(in: Fragment, share: f32, depth: f32) -> f32 {
+// The dash pattern's coverage at a `fraction` of the way along the stroke on the screen. A dash's length in metres is a
+// power of two, so dashes stay fixed to the terrain as the eye moves.
+fn dash_coverage(in: Fragment, fraction: f32, depth: f32) -> f32 {
     let length_m = in.end.w - in.start.w;
-    let along_m = in.start.w + length_m * share * in.end.z / depth;
-    let m_per_px = max(length_m * in.start.z * in.end.z / (depth * depth * max(distance(in.start.xy, in.end.xy), 1e-4)), 1e-6);
-    let dash_m = exp2(round(log2(max(in.size_px.y, 1.0) * m_per_px)));
+    let length_px = max(distance(in.start.xy, in.end.xy), 1e-4);
+    let along_m = in.start.w + length_m * fraction * in.end.z / depth;
+    let m_per_px = max(length_m * in.start.z * in.end.z / (depth * depth * length_px), 1e-6);
+    let dash_m = exp2(round(log2(max(in.radius_and_dash_px.y, 1.0) * m_per_px)));
     return saturate((abs(fract(along_m / dash_m / 2.0) - 0.5) - 0.25) * 2.0 * dash_m / m_per_px + 0.5);
 }
 
 fn depth_at(pixel: vec2<f32>) -> f32 {
-    return textureLoad(depths, vec2<i32>(clamp(pixel, vec2(0.0), globals.piece_size - 1.0)), 0);
+    return textureLoad(depths, vec2<i32>(clamp(pixel, vec2(0.0), globals.region_size - 1.0)), 0);
 }
 
-// On open ground, some pixel about a point shows ground that is farther off than the point.
-fn is_in_sight(point: vec3<f32>) -> bool {
-    // Beside a coarser block the triangles stray from the heights that lines are laid on.
-    let lift = 1.25 + globals.error_px / 4.0;
-    let above = min(depth_at(point.xy + vec2(-1.0, -lift)), depth_at(point.xy + vec2(1.0, -lift)));
+// A point, given as a pixel and a depth, is visible if some nearby pixel shows a surface that is no nearer than it.
+fn is_point_visible(point: vec3<f32>) -> bool {
+    // Beside a coarser block, the drawn triangles differ from the heights on which lines are draped.
+    let upward_px = 1.25 + globals.error_px / 4.0;
+    let above = min(depth_at(point.xy + vec2(-1.0, -upward_px)), depth_at(point.xy + vec2(1.0, -upward_px)));
     let farthest = min(above, depth_at(point.xy + vec2(0.0, 1.0)));
-    return farthest <= point.z * (1.0 + SAME_PLACE_PX / globals.focal_px);
+    return farthest <= point.z * (1.0 + DEPTH_TOLERANCE_PX / globals.focal_px);
 }
 
-struct Ink {
+struct LineOutput {
     @location(0) color: vec4<f32>,
+    // The depth test keeps the fragment that covers the pixel most.
     @builtin(frag_depth) coverage: f32,
 }
 
 @fragment
-fn fragment(in: Fragment) -> Ink {
+fn fragment(in: Fragment) -> LineOutput {
+    let radius_px = in.radius_and_dash_px.x;
     let span = (in.end - in.start).xyz;
-    let beyond = dot(in.clip.xy - in.start.xy, span.xy) / max(dot(span.xy, span.xy), 1e-8);
-    let nearest = in.start.xyz + saturate(beyond) * span;
-    let inside_px = in.size_px.x - distance(in.clip.xy, nearest.xy);
-    let coverage = saturate(inside_px) * select(1.0, dashed(in, beyond, nearest.z), HAS_DASHES && in.size_px.y > 0.0);
-    let rim = f32(in.size_px.y < 0.0) * saturate(0.28 * in.size_px.x + 0.5 - inside_px);
-    if coverage <= 0.0 || !is_in_sight(nearest) {
+    let fraction = dot(in.clip.xy - in.start.xy, span.xy) / max(dot(span.xy, span.xy), 1e-8);
+    let nearest = in.start.xyz + saturate(fraction) * span;
+    let inside_px = radius_px - distance(in.clip.xy, nearest.xy);
+    let dash = select(1.0, dash_coverage(in, fraction, nearest.z), HAS_DASHES && in.radius_and_dash_px.y > 0.0);
+    let coverage = saturate(inside_px) * dash;
+    let marker_outline = f32(in.radius_and_dash_px.y < 0.0) * saturate(0.28 * radius_px + 0.5 - inside_px);
+    if coverage <= 0.0 || !is_point_visible(nearest) {
         discard;
     }
-    // Coarse steps of opacity let the upper of two layers win, though haze dims the two differently.
-    let rank = coverage * ceil(in.color.a * 4.0) / 4.0;
-    return Ink(vec4(in.color.rgb * (1.0 - 0.8 * rim), 1.0) * coverage * in.color.a, rank);
+    // Opacity is rounded to quarters so that the upper of two layers wins, even where haze dims the two differently.
+    let priority = coverage * ceil(in.color.a * 4.0) / 4.0;
+    return LineOutput(vec4(in.color.rgb * (1.0 - 0.8 * marker_outline), 1.0) * coverage * in.color.a, priority);
 }

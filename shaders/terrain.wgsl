@@ -1,117 +1,129 @@
-// Blocks of terrain. Heights come ready from the CPU; normals and colours come per pixel from the
-// atlas, so neither depends on the mesh.
+// Draws blocks of terrain into the G-buffer. The CPU supplies each vertex's final height. Normals and colours are read
+// per pixel from the atlas, so neither depends on the mesh.
 
-override IS_MASKED = false;
-override HAS_PHOTO = false;
-override HAS_TAPS = false;
+override HAS_VOIDS = false;
+override HAS_IMAGERY = false;
+override HAS_MULTIPLE_TAPS = false;
 override HAS_WATER = false;
 override HAS_PAINT = false;
 override SHOWS_OVERLAY = false;
 
+// The true height of every vertex, block by block.
 @group(0) @binding(1) var<storage> heights: array<f32>;
 
 const BLOCK_SAMPLES = BLOCK_CELLS + 1u;
 
-struct Block {
-    // The north-west vertex on the lattice, the step to the next, and the block's place in `heights`.
-    @location(0) lattice: vec4<i32>,
-    // How many levels coarser the neighbour is to the north, east, south and west.
-    @location(1) steps: vec4<u32>,
-    // Texture coordinates at the corner, their change across a cell, and the layer or -1.
-    @location(2) relief: vec4<f32>,
-    @location(3) image: vec4<f32>,
+struct BlockInstance {
+    // xy: the north-west vertex on the vertex grid. z: the grid steps between vertices. w: the block's index in
+    // `heights`.
+    @location(0) placement: vec4<i32>,
+    // How many levels coarser the neighbouring block is to the north, east, south and west.
+    @location(1) neighbor_levels: vec4<u32>,
+    // These four map the block into the atlas. xy: the texture coordinates at the block's corner. z: their change
+    // across one cell. w: the layer, or -1 if there is none.
+    @location(2) slope_map: vec4<f32>,
+    @location(3) imagery: vec4<f32>,
     @location(4) water: vec4<f32>,
     @location(5) paint: vec4<f32>,
-    // The level, and whether the block's tile is in a window.
+    // For the debug overlay. x: the block's level. y: 1 if its tile is in the prefetch rings.
     @location(6) overlay: vec2<i32>,
 }
 
 struct Fragment {
     @builtin(position) clip: vec4<f32>,
-    // The place in the block, in cells; the true height; and the width of a cell.
-    @location(0) place: vec4<f32>,
-    @location(1) @interpolate(flat) relief: vec4<f32>,
-    @location(2) @interpolate(flat) image: vec4<f32>,
+    // xy: the position in the block, in cells. z: the true height. w: the width of a cell in metres.
+    @location(0) in_block: vec4<f32>,
+    @location(1) @interpolate(flat) slope_map: vec4<f32>,
+    @location(2) @interpolate(flat) imagery: vec4<f32>,
     @location(3) @interpolate(flat) water: vec4<f32>,
     @location(4) @interpolate(flat) paint: vec4<f32>,
     @location(5) @interpolate(flat) overlay: vec2<i32>,
 }
 
-// Moves a vertex on a side onto the nearest one that the coarser neighbour has too.
-fn collapsed(at: vec2<u32>, steps: vec4<u32>) -> vec2<u32> {
-    let first = select(vec2(0u), steps.xw, at.yx == vec2(0u));
-    let step = select(first, steps.zy, at.yx == vec2(BLOCK_CELLS));
-    return ((at + ((vec2(1u) << step) >> vec2(1u))) >> step) << step;
+// Moves a vertex on a block's edge onto the nearest vertex that the coarser neighbour shares, which prevents cracks.
+fn stitch_edge_vertex(vertex_xy: vec2<u32>, neighbor_levels: vec4<u32>) -> vec2<u32> {
+    let north_west_shift = select(vec2(0u), neighbor_levels.xw, vertex_xy.yx == vec2(0u));
+    let shift = select(north_west_shift, neighbor_levels.zy, vertex_xy.yx == vec2(BLOCK_CELLS));
+    return ((vertex_xy + ((vec2(1u) << shift) >> vec2(1u))) >> shift) << shift;
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) index: u32, block: Block) -> Fragment {
-    let at = collapsed(vec2(index % BLOCK_SAMPLES, index / BLOCK_SAMPLES), block.steps);
-    let height = heights[(u32(block.lattice.w) * BLOCK_SAMPLES + at.y) * BLOCK_SAMPLES + at.x];
-    let relative = relative_at(relative_of_lattice(block.lattice.xy + vec2<i32>(at) * block.lattice.z), height);
-    let place = vec4(vec2<f32>(at), height, f32(block.lattice.z) * globals.vertex_unit_m);
-    let clip = clip_of(relative);
-    return Fragment(clip, place, block.relief, block.image, block.water, block.paint, block.overlay);
+fn vertex(@builtin(vertex_index) index: u32, block: BlockInstance) -> Fragment {
+    let vertex_xy = stitch_edge_vertex(vec2(index % BLOCK_SAMPLES, index / BLOCK_SAMPLES), block.neighbor_levels);
+    let height = heights[(u32(block.placement.w) * BLOCK_SAMPLES + vertex_xy.y) * BLOCK_SAMPLES + vertex_xy.x];
+    let grid_point = block.placement.xy + vec2<i32>(vertex_xy) * block.placement.z;
+    let relative = relative_at_height(relative_from_vertex_grid(grid_point), height);
+    let in_block = vec4(vec2<f32>(vertex_xy), height, f32(block.placement.z) * globals.vertex_unit_m);
+    let clip = project_to_clip(relative);
+    return Fragment(clip, in_block, block.slope_map, block.imagery, block.water, block.paint, block.overlay);
 }
 
-// A pixel's footprint, in cells: its long axis, and its width across that.
-fn footprint(cell: vec2<f32>) -> vec3<f32> {
-    let across = dpdx(cell);
-    let down = dpdy(cell);
-    let long = select(across, down, dot(down, down) > dot(across, across));
-    return vec3(long, abs(across.x * down.y - across.y * down.x) / max(length(long), 1e-12));
+// A pixel's footprint, in cells. xy: its major axis. z: its width across that axis.
+fn pixel_footprint(cell: vec2<f32>) -> vec3<f32> {
+    let per_column = dpdx(cell);
+    let per_row = dpdy(cell);
+    let major_axis = select(per_column, per_row, dot(per_row, per_row) > dot(per_column, per_column));
+    let area = abs(per_column.x * per_row.y - per_column.y * per_row.x);
+    return vec3(major_axis, area / max(length(major_axis), 1e-12));
 }
 
-fn texel(tile: vec4<f32>, cell: vec2<f32>, width: f32) -> vec4<f32> {
-    let mip = clamp(log2(width * tile.z * TEXELS + 1e-6) + globals.mip_bias, 0.0, LAST_MIP);
-    return textureSampleLevel(atlas, trilinear, tile.xy + cell * tile.z, i32(tile.w), mip);
+// `mapping` is one of the block's atlas mappings, and `filter_width` is in cells.
+fn sample_tile(mapping: vec4<f32>, cell: vec2<f32>, filter_width: f32) -> vec4<f32> {
+    let mip = clamp(log2(filter_width * mapping.z * TILE_TEXELS + 1e-6) + globals.mip_bias, 0.0, LAST_MIP);
+    return textureSampleLevel(atlas, trilinear, mapping.xy + cell * mapping.z, i32(mapping.w), mip);
 }
 
-// Anisotropic filtering, written out so that every adapter does the same, within the tile's border.
-fn photo(tile: vec4<f32>, cell: vec2<f32>, pixel: vec3<f32>) -> vec4<f32> {
-    let long = length(pixel.xy);
-    let width = max(pixel.z, long / (globals.anisotropy * globals.taps));
-    let taps = clamp(ceil(long / (width * globals.anisotropy) - 0.01), 1.0, globals.taps);
-    let axis = pixel.xy * min(1.0, 2.0 * BORDER / (long * tile.z * TEXELS + 1e-6));
+// Anisotropic filtering is written out so that every adapter gives the same result, and stays within the tile's border.
+fn sample_tile_anisotropic(mapping: vec4<f32>, cell: vec2<f32>, footprint: vec3<f32>) -> vec4<f32> {
+    let major_length = length(footprint.xy);
+    let filter_width = max(footprint.z, major_length / (globals.anisotropy * globals.max_imagery_taps));
+    let taps = clamp(ceil(major_length / (filter_width * globals.anisotropy) - 0.01), 1.0, globals.max_imagery_taps);
+    let axis = footprint.xy * min(1.0, 2.0 * TILE_BORDER / (major_length * mapping.z * TILE_TEXELS + 1e-6));
     var sum = vec4(0.0);
     for (var tap = 0.5; tap < taps; tap += 1.0) {
-        sum += texel(tile, cell + axis * (tap / taps - 0.5), width);
+        sum += sample_tile(mapping, cell + axis * (tap / taps - 0.5), filter_width);
     }
     return sum / taps;
 }
 
 @fragment
 fn fragment(in: Fragment) -> GBuffer {
-    let cell = in.place.xy;
-    let pixel = footprint(cell);
-    let width = max(pixel.z, length(pixel.xy) / globals.anisotropy);
-    let relief = texel(in.relief, cell, width);
+    let cell = in.in_block.xy;
+    let footprint = pixel_footprint(cell);
+    let filter_width = max(footprint.z, length(footprint.xy) / globals.anisotropy);
+    // xy: the encoded slope. z: the coverage, which is zero in a void. w: the convexity.
+    let slope_texel = sample_tile(in.slope_map, cell, filter_width);
     var color = vec4(0.0);
-    if HAS_PHOTO {
-        if !HAS_TAPS {
-            color = texel(in.image, cell, width) * f32(in.image.w >= 0.0);
-        } else if in.image.w >= 0.0 {
-            color = photo(in.image, cell, pixel);
+    if HAS_IMAGERY {
+        if !HAS_MULTIPLE_TAPS {
+            color = sample_tile(in.imagery, cell, filter_width) * f32(in.imagery.w >= 0.0);
+        } else if in.imagery.w >= 0.0 {
+            color = sample_tile_anisotropic(in.imagery, cell, footprint);
         }
     }
     if HAS_PAINT {
-        let paint = texel(in.paint, cell, width) * f32(in.paint.w >= 0.0);
+        let paint = sample_tile(in.paint, cell, filter_width) * f32(in.paint.w >= 0.0);
         color = paint + (1.0 - paint.a) * color;
     }
-    var water = 0.0;
+    var water_coverage = 0.0;
     if HAS_WATER {
-        // A magnified shore is sharpened back to a pixel's width.
-        let sharpness = max(1.0, 1.0 / (width * in.water.z * TEXELS + 1e-3));
-        water = saturate((texel(in.water, cell, width).a - 0.5) * sharpness + 0.5) * f32(in.water.w >= 0.0);
+        // A magnified shoreline is sharpened back to the width of one pixel.
+        let sharpness = max(1.0, 1.0 / (filter_width * in.water.z * TILE_TEXELS + 1e-3));
+        let mask = sample_tile(in.water, cell, filter_width).a;
+        water_coverage = saturate((mask - 0.5) * sharpness + 0.5) * f32(in.water.w >= 0.0);
     }
     if SHOWS_OVERLAY {
-        let plain = color.rgb + (1.0 - color.a) * elevation_color(in.place.z);
-        color = vec4(with_overlay(plain, cell, in.relief.xy + cell * in.relief.z, in.overlay.x, in.overlay.y != 0), 1.0);
+        let base_color = color.rgb + (1.0 - color.a) * elevation_color(in.in_block.z);
+        let slope_map_uv = in.slope_map.xy + cell * in.slope_map.z;
+        color = vec4(apply_debug_overlay(base_color, cell, slope_map_uv, in.overlay.x, in.overlay.y != 0), 1.0);
     }
-    if IS_MASKED {
-        if relief.z < 0.5 {
+    if HAS_VOIDS {
+        if slope_texel.z < 0.5 {
             discard;
         }
     }
-    return g_buffer(color, relief_normal(relief), GROUND, ground_data(water, in.place.w / (in.image.z * TEXELS + 1e-9), relief.w));
+    let normal = normal_from_slope_map(slope_texel);
+    let imagery_texel_m = in.in_block.w / (in.imagery.z * TILE_TEXELS + 1e-9);
+    let data = pack_terrain_data(water_coverage, imagery_texel_m, slope_texel.w);
+    return pack_g_buffer(color, normal, SURFACE_TERRAIN, data);
 }

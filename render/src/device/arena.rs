@@ -1,7 +1,7 @@
-//! One buffer that holds every mesh and group in use, for drawing and for rays alike.
-//! `shaders/trace.wgsl` describes the layout.
+//! One buffer that holds every mesh and instance group in use. Both the rasteriser and the ray tracer read it.
+//! `shaders/object_rays.wgsl` describes the layout.
 //!
-//! It is filled from the front. When it is full it is emptied, and what is still in use is put back.
+//! The buffer is filled from the front. When it is full it is emptied, and whatever is still in use is written again.
 
 use bytemuck::Pod;
 use escarp_data::objects::{CUBE, Group, Hierarchy, Material, Mesh, Species};
@@ -11,25 +11,29 @@ use wgpu::BufferUsages;
 
 use super::Gpu;
 
-/// Addresses count these.
+/// Addresses in the buffer count units of this size.
 const UNIT_BYTES: usize = 16;
 const FIRST_BYTES: usize = 1 << 16;
 const MOST_BYTES: u64 = 1 << 30;
 
+/// Where a mesh is in the buffer.
 pub struct MeshPlace {
+    /// The address of the mesh's BVH header.
     address: u32,
     pub first_vertex: i32,
-    /// Of each level.
+    /// The first index of each level of detail.
     pub first_indices: Vec<u32>,
 }
 
 pub struct Arena {
     pub buffer: wgpu::Buffer,
-    /// The address of the group of all groups; zero if there are none.
+    /// The address of the BVH over all groups, or zero if there are no groups.
     pub top: u32,
+    /// The address of the first free unit.
     used: u32,
-    /// By serial number.
+    /// The meshes in the buffer, by serial number.
     meshes: FxHashMap<u64, MeshPlace>,
+    /// The address of each group's BVH header, by serial number.
     groups: FxHashMap<u64, u32>,
 }
 
@@ -51,10 +55,10 @@ impl Arena {
         [Species::Broadleaf, Species::Conifer].into_iter().any(|species| self.mesh(&Mesh::tree(species)).is_some())
     }
 
-    /// Makes these groups, each with its transforms to and from offset coordinates, the ones that rays meet.
-    /// False if they do not fit the largest buffer that the device has; then rays meet none.
+    /// Uploads the groups that rays can hit. Each comes with its transforms to and from offset coordinates.
+    /// Returns false if they do not fit in the device's largest buffer. Rays then hit no objects.
     pub fn update(&mut self, gpu: &Gpu, groups: &[(&Group, Affine3, Affine3)]) -> bool {
-        let most = gpu.device.limits().max_storage_buffer_binding_size.min(MOST_BYTES) as usize;
+        let max_bytes = gpu.device.limits().max_storage_buffer_binding_size.min(MOST_BYTES) as usize;
         self.top = 0;
         if groups.is_empty() || self.fill(gpu, groups).is_some() {
             return true;
@@ -63,39 +67,41 @@ impl Arena {
         loop {
             *self = Self::of_size(gpu, bytes);
             let fits = self.fill(gpu, groups).is_some();
-            // With little room to spare, it would soon be emptied again.
-            if bytes == most || (fits && self.used as usize * UNIT_BYTES < bytes * 2 / 3) {
+            // A nearly full buffer would soon be emptied again, so it grows until a third is free.
+            if bytes == max_bytes || (fits && self.used as usize * UNIT_BYTES < bytes * 2 / 3) {
                 return fits;
             }
-            bytes = (bytes * 2).min(most);
+            bytes = (bytes * 2).min(max_bytes);
         }
     }
 
+    /// Like the `write` methods below, this returns `None` if the buffer is full.
     fn fill(&mut self, gpu: &Gpu, groups: &[(&Group, Affine3, Affine3)]) -> Option<()> {
         self.put_mesh(gpu, &CUBE)?;
-        let mut members = groups.iter().map(|it| Some((it, self.put_group(gpu, it.0)?))).collect::<Option<Vec<_>>>()?;
-        let hierarchy = Hierarchy::over(&mut members, 1, |((group, offset_from_group, _), _)| {
+        let mut addressed =
+            groups.iter().map(|placed| Some((placed, self.put_group(gpu, placed.0)?))).collect::<Option<Vec<_>>>()?;
+        let bvh = Hierarchy::over(&mut addressed, 1, |((group, offset_from_group, _), _)| {
             group.hierarchy.bounds_through(*offset_from_group)
         });
-        let members: Vec<_> = members
+        let items: Vec<_> = addressed
             .into_iter()
             .map(|((.., group_from_offset), address)| member(*group_from_offset, address, [255; 3]))
             .collect();
-        // It is written anew each time, so its room is not kept.
-        let used = self.used;
-        self.top = self.put_tree(gpu, &hierarchy, &members, [0; 2])?;
-        self.used = used;
+        // The top-level BVH is rewritten in every update, so the next update may reuse its space.
+        let used_before = self.used;
+        self.top = self.put_tree(gpu, &bvh, &items, [0; 2])?;
+        self.used = used_before;
         Some(())
     }
 
     fn put_group(&mut self, gpu: &Gpu, group: &Group) -> Option<u32> {
         if !self.groups.contains_key(&group.serial) {
-            let members = group
-                .instances
-                .iter()
-                .map(|it| Some(member(it.mesh_from_group, self.put_mesh(gpu, &it.mesh)?, it.tint)));
-            let members = members.collect::<Option<Vec<_>>>()?;
-            let address = self.put_tree(gpu, &group.hierarchy, &members, [0; 2])?;
+            let mut items = Vec::with_capacity(group.instances.len());
+            for instance in &group.instances {
+                let mesh_address = self.put_mesh(gpu, &instance.mesh)?;
+                items.push(member(instance.mesh_from_group, mesh_address, instance.tint));
+            }
+            let address = self.put_tree(gpu, &group.hierarchy, &items, [0; 2])?;
             self.groups.insert(group.serial, address);
         }
         Some(self.groups[&group.serial])
@@ -104,6 +110,7 @@ impl Arena {
     fn put_mesh(&mut self, gpu: &Gpu, mesh: &Mesh) -> Option<u32> {
         if self.mesh(mesh).is_none() {
             let vertices = self.put(gpu, &mesh.vertices)?;
+            // A unit holds four indices, or half of a vertex.
             let first_indices =
                 mesh.levels.iter().map(|level| Some(4 * self.put(gpu, &level.indices)?)).collect::<Option<_>>()?;
             let species = if let Material::Foliage(species) = mesh.material { species as u32 + 1 } else { 0 };
@@ -113,20 +120,24 @@ impl Arena {
         Some(self.mesh(mesh)?.address)
     }
 
+    /// Writes a BVH's nodes, items and header, and returns the header's address.
     fn put_tree<T: Pod>(
         &mut self,
         gpu: &Gpu,
-        hierarchy: &Hierarchy,
+        bvh: &Hierarchy,
         items: &[T],
-        [vertices, species]: [u32; 2],
+        [vertices_address, species]: [u32; 2],
     ) -> Option<u32> {
-        let (nodes, items) = (self.put(gpu, &hierarchy.nodes)?, self.put(gpu, items)?);
-        self.put(gpu, &[nodes, items, vertices, species])
+        let nodes_address = self.put(gpu, &bvh.nodes)?;
+        let items_address = self.put(gpu, items)?;
+        self.put(gpu, &[nodes_address, items_address, vertices_address, species])
     }
 
-    /// Every address is even, so that vertices and nodes lie on whole multiples of their size.
+    /// Appends items and returns their address. Every address is even, so that vertices and nodes are aligned to their
+    /// size of two units.
     fn put<T: Pod>(&mut self, gpu: &Gpu, items: &[T]) -> Option<u32> {
-        let (address, end) = (self.used, self.used as usize + size_of_val(items).div_ceil(2 * UNIT_BYTES) * 2);
+        let address = self.used;
+        let end = address as usize + size_of_val(items).div_ceil(2 * UNIT_BYTES) * 2;
         (end * UNIT_BYTES <= self.buffer.size() as usize).then(|| {
             gpu.queue.write_buffer(&self.buffer, u64::from(address) * UNIT_BYTES as u64, bytemuck::cast_slice(items));
             self.used = end as u32;
@@ -139,6 +150,7 @@ pub fn rows(affine: Affine3) -> [Vec4; 3] {
     [0, 1, 2].map(|row| affine.matrix3.row(row).extend(affine.translation[row]))
 }
 
+/// Packs a group or an instance as an item of the BVH above it. `address` is that of its own BVH header.
 fn member(inner_from_outer: Affine3, address: u32, [red, green, blue]: [u8; 3]) -> [[u32; 4]; 4] {
     let [x, y, z] = rows(inner_from_outer).map(bytemuck::cast);
     [x, y, z, [address, u32::from_le_bytes([red, green, blue, 255]), 0, 0]]

@@ -1,4 +1,4 @@
-//! One array texture whose layers hold the texels of every resident tile, whatever its kind.
+//! One texture array whose layers hold the texels of every resident tile, of any kind.
 
 use escarp_data::pyramid::{MIP_COUNT, TEXELS, Texels};
 use glam::UVec3;
@@ -14,7 +14,7 @@ pub struct Atlas {
 }
 
 impl Atlas {
-    /// The most that a pool may hold if the atlas is never to run out of layers.
+    /// The largest budget for the tile pool, in bytes, at which the atlas can never run out of layers.
     pub fn greatest_budget(gpu: &Gpu) -> usize {
         gpu.device.limits().max_texture_array_layers as usize * Texels::MIPPED_BYTES
     }
@@ -29,6 +29,7 @@ impl Atlas {
         }
     }
 
+    /// Writes a tile's texels and their mips to a free layer.
     pub fn upload(&mut self, gpu: &Gpu, texels: Texels) -> Slot {
         let slot = self.slots.take();
         self.view = first_layers(&self.view, self.slots.opened());

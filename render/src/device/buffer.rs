@@ -1,12 +1,13 @@
-//! Buffers, and one that is refilled every frame and reallocated only when it must grow.
+//! Creating buffers on the device.
 
 use bytemuck::Pod;
 
 use super::Gpu;
 
+/// A buffer that is refilled in every frame, and reallocated only when it must grow.
 pub struct GrowingBuffer {
     pub buffer: wgpu::Buffer,
-    /// How many items it holds.
+    /// The number of items that the buffer holds.
     pub count: u32,
 }
 
@@ -26,9 +27,10 @@ impl GrowingBuffer {
 }
 
 impl Gpu {
-    /// One that can be written and cleared, and that has `usage` besides.
+    /// Creates a buffer that has `usage`, and that can also be written and cleared.
     pub(crate) fn buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        let (size, usage) = (bytes as u64, usage | wgpu::BufferUsages::COPY_DST);
+        let size = bytes as u64;
+        let usage = usage | wgpu::BufferUsages::COPY_DST;
         self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
     }
 

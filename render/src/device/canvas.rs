@@ -1,4 +1,4 @@
-//! What the renderer draws into: the picture, and the G-buffer behind it.
+//! The textures that a frame is drawn into, and reading them back.
 
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages, TextureView};
@@ -7,57 +7,62 @@ use super::Gpu;
 use super::readback::Readback;
 use crate::Error;
 
+/// The final image, with the G-buffer and the other textures that are used to draw it.
 pub struct Canvas {
+    /// The size of the image, in pixels.
     pub size: UVec2,
-    /// sRGB values. Ten bits keep the average of many samples within an eight-bit step.
+    /// The final image, in sRGB. It normally has ten bits per channel, which keep the mean of many samples accurate to
+    /// an eight-bit step.
     pub picture: TextureView,
-    /// If the picture is smaller than the screen: the labels alone, premultiplied, at the screen's size.
+    /// The labels alone, premultiplied, at the screen's resolution. It exists only if the image has a lower resolution.
     pub label_sheet: Option<TextureView>,
     pub(crate) depth: TextureView,
-    /// Premultiplied sRGB.
+    /// The G-buffer's colour, in premultiplied sRGB.
     pub(crate) color: TextureView,
-    /// The packed normal, and the kind of surface with its data.
+    /// The G-buffer's packed normal, and the kind of surface with its data.
     pub(crate) surface: TextureView,
-    /// Lines, premultiplied.
+    /// Lines and labels, premultiplied.
     pub(crate) ink: TextureView,
-    /// How fully each pixel's line covers it.
+    /// The line pass's depth buffer, which holds how fully a line covers each pixel.
     pub(crate) ink_coverage: TextureView,
     shadows: TextureView,
-    /// At half the size.
+    /// The ambient light, at half the resolution.
     ambient: TextureView,
 }
 
 impl Canvas {
     pub(crate) const PICTURE: TextureFormat = TextureFormat::Rgb10a2Unorm;
     pub(crate) const CLEAR_PICTURE: TextureFormat = TextureFormat::Rgba16Float;
-    /// The one that a software driver copies to a window fastest.
+    /// This is the format that a software driver copies to a window fastest.
     pub(crate) const REDUCED_PICTURE: TextureFormat = TextureFormat::Bgra8Unorm;
     pub(crate) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
     pub(crate) const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
     pub(crate) const SURFACE: TextureFormat = TextureFormat::Rg32Uint;
     pub(crate) const INK_COVERAGE: TextureFormat = TextureFormat::Depth16Unorm;
 
-    /// Kinds of surface. The sky is none.
+    // The kinds of surface in the G-buffer. The sky is zero.
     pub(crate) const GROUND: u32 = 1;
     pub(crate) const WALL: u32 = 2;
     pub(crate) const OBJECT: u32 = 3;
     pub(crate) const FOLIAGE: u32 = 4;
 
+    /// Creates a target at the screen's resolution, with an opaque sky.
     pub fn new(gpu: &Gpu, size: UVec2) -> Self {
         Self::of(gpu, size, Self::PICTURE)
     }
 
-    /// One whose pixels each span `pixel_size` of the screen's. If that is more than one, it takes a single sample.
+    /// Creates a target whose pixels are each `pixel_size` screen pixels wide. If that is more than one, the target
+    /// takes only one sample per pixel.
     pub fn reduced(gpu: &Gpu, size: UVec2, pixel_size: u32) -> Self {
         if pixel_size == 1 {
             return Self::new(gpu, size);
         }
-        let sheet =
+        let labels =
             gpu.texture("labels", Self::COLOR, (size * pixel_size).extend(1), 1, TextureUsages::RENDER_ATTACHMENT);
-        Self { label_sheet: Some(sheet), ..Self::of(gpu, size, Self::REDUCED_PICTURE) }
+        Self { label_sheet: Some(labels), ..Self::of(gpu, size, Self::REDUCED_PICTURE) }
     }
 
-    /// One on which the sky is left transparent.
+    /// Creates a target in which the sky is transparent.
     pub(crate) fn clear(gpu: &Gpu, size: UVec2) -> Self {
         Self::of(gpu, size, Self::CLEAR_PICTURE)
     }
@@ -66,49 +71,52 @@ impl Canvas {
         self.picture.texture().format() == Self::CLEAR_PICTURE
     }
 
-    fn of(gpu: &Gpu, size: UVec2, picture: TextureFormat) -> Self {
-        let drawn = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
-        let target = |label, format| gpu.texture(label, format, size.extend(1), 1, drawn);
-        let computed =
+    fn of(gpu: &Gpu, size: UVec2, image_format: TextureFormat) -> Self {
+        let attachment_usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
+        let attachment = |label, format| gpu.texture(label, format, size.extend(1), 1, attachment_usage);
+        let storage =
             |label, format, size: UVec2| gpu.texture(label, format, size.extend(1), 1, TextureUsages::STORAGE_BINDING);
         Self {
             size,
-            picture: target("picture", picture),
+            picture: attachment("image", image_format),
             label_sheet: None,
-            depth: target("depth", Self::DEPTH),
-            color: target("color", Self::COLOR),
-            surface: target("surface", Self::SURFACE),
-            ink: target("ink", Self::COLOR),
-            ink_coverage: target("ink coverage", Self::INK_COVERAGE),
-            shadows: computed("shadows", TextureFormat::R32Uint, size),
-            ambient: computed("ambient", TextureFormat::Rgba32Uint, (size + 1) / 2),
+            depth: attachment("depth", Self::DEPTH),
+            color: attachment("color", Self::COLOR),
+            surface: attachment("surface", Self::SURFACE),
+            ink: attachment("annotations", Self::COLOR),
+            ink_coverage: attachment("line coverage", Self::INK_COVERAGE),
+            shadows: storage("shadows", TextureFormat::R32Uint, size),
+            ambient: storage("ambient", TextureFormat::Rgba32Uint, (size + 1) / 2),
         }
     }
 
-    /// By the names that the shaders know them by.
+    /// The textures that shaders read or write, each with its name in WGSL.
     pub(crate) fn named_views(&self) -> [(&'static str, &TextureView); 8] {
         [
             ("depths", &self.depth),
             ("colors", &self.color),
             ("surfaces", &self.surface),
-            ("inks", &self.ink),
+            ("annotations", &self.ink),
             ("shadows", &self.shadows),
             ("shadows_out", &self.shadows),
-            ("ambients", &self.ambient),
+            ("ambient_light", &self.ambient),
             ("ambient_out", &self.ambient),
         ]
     }
 
-    /// Copies the picture as it is now. Calling the result, on any thread, waits for its rows of sRGB.
+    /// Starts a copy of the current image. The returned function, which may be called on any thread, waits for the
+    /// copy and returns its sRGB pixels row by row.
     pub fn read_picture(&self, gpu: &Gpu) -> impl FnOnce() -> Result<Vec<[u8; 3]>, Error> + Send + use<> {
         let is_reduced = self.picture.texture().format() == Self::REDUCED_PICTURE;
-        let (shifts, most) = if is_reduced { ([16, 8, 0], 255) } else { ([0, 10, 20], 1023) };
-        let unpack = move |word: u32| shifts.map(|shift| ((((word >> shift) & most) * 255 + most / 2) / most) as u8);
-        let words = Readback::start(gpu, self.picture.texture());
-        move || Ok(words.wait()?.into_iter().map(unpack).collect())
+        let shifts = if is_reduced { [16, 8, 0] } else { [0, 10, 20] };
+        let channel_max = if is_reduced { 255 } else { 1023 };
+        let to_byte = move |channel: u32| ((channel * 255 + channel_max / 2) / channel_max) as u8;
+        let unpack = move |word: u32| shifts.map(|shift| to_byte((word >> shift) & channel_max));
+        let readback = Readback::start(gpu, self.picture.texture());
+        move || Ok(readback.wait()?.into_iter().map(unpack).collect())
     }
 
-    /// Waits for the device, and gives rows of premultiplied sRGB.
+    /// Waits for the device, and returns the image's premultiplied sRGB pixels row by row.
     pub(crate) fn read_colors(&self, gpu: &Gpu) -> Result<Vec<[u8; 4]>, Error> {
         if !self.is_clear() {
             let opaque = |[red, green, blue]: [u8; 3]| [red, green, blue, 255];
@@ -118,8 +126,8 @@ impl Canvas {
         Ok(Readback::start(gpu, self.picture.texture()).wait()?.into_iter().map(unpack).collect())
     }
 
-    /// Waits for the device, and gives the depth of the ground at each pixel: negated where an object is
-    /// drawn, and zero where neither is.
+    /// Waits for the device, and returns each pixel's depth. It is positive for terrain, negated for an object, and
+    /// zero for anything else.
     pub fn read_depths(&self, gpu: &Gpu) -> Result<Vec<f32>, Error> {
         let surfaces = Readback::<[u32; 2]>::start(gpu, self.surface.texture()).wait()?;
         let depths = Readback::<f32>::start(gpu, self.depth.texture()).wait()?.into_iter().zip(surfaces);

@@ -1,4 +1,4 @@
-//! The graphics device, and the memory on it.
+//! The graphics device, and the buffers and textures that the renderer keeps on it.
 
 mod arena;
 mod atlas;
@@ -20,32 +20,35 @@ pub(crate) use texture::first_layers;
 
 use crate::Error;
 
+/// A wgpu device with its queue. Clones share the device, and its error state.
 #[derive(Clone)]
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub adapter: wgpu::AdapterInfo,
+    /// The message of the device's first error.
     fault: Arc<OnceLock<String>>,
-    /// How many bytes of texels have been written.
+    /// The total bytes of texels that have been written.
     written: Arc<AtomicUsize>,
 }
 
 impl Gpu {
-    /// From here on, a failure of the device is a [`Self::fault`] and not a panic.
+    /// Wraps a device. From then on, a device error is reported by [`Self::error`] and does not panic.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue, adapter: wgpu::AdapterInfo) -> Self {
-        let fault = Arc::<OnceLock<String>>::default();
-        let (lost, failed) = (fault.clone(), fault.clone());
-        device.set_device_lost_callback(move |_, cause| _ = lost.set(format!("it was lost. {cause}")));
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = failed.set(error.to_string())));
-        Self { device, queue, adapter, fault, written: Arc::default() }
+        let first_error = Arc::<OnceLock<String>>::default();
+        let on_lost = first_error.clone();
+        let on_error = first_error.clone();
+        device.set_device_lost_callback(move |_, cause| _ = on_lost.set(format!("it was lost. {cause}")));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.set(error.to_string())));
+        Self { device, queue, adapter, fault: first_error, written: Arc::default() }
     }
 
-    /// Nothing drawn after the first can be trusted.
+    /// The device's first error, if it has had one. Nothing that is drawn after an error can be trusted.
     pub fn fault(&self) -> Option<Error> {
         self.fault.get().map(|cause| Error::Device(cause.trim().into()))
     }
 
-    /// The best adapter that needs no window.
+    /// Opens the best adapter, without a window.
     pub fn headless() -> Result<Self, Error> {
         let instance = wgpu::Instance::new(Self::instance_descriptor());
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
@@ -56,15 +59,16 @@ impl Gpu {
         Ok(Self::new(device, queue, adapter.get_info()))
     }
 
-    /// OpenGL is left out, since it has no storage buffers in vertex shaders on many drivers.
+    /// The wgpu instance's settings. OpenGL is excluded, since many of its drivers have no storage buffers in vertex
+    /// shaders.
     pub fn instance_descriptor() -> wgpu::InstanceDescriptor {
         let backends = wgpu::Backends::PRIMARY;
         wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() }.with_env()
     }
 
-    /// What to ask of an adapter for a device that the renderer will share.
+    /// The descriptor with which to request a device that the renderer will use.
     pub fn requirements(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
-        // A software device's memory is the process's, and only whole blocks of it are ever handed back.
+        // A software device uses the process's own memory, and frees only whole blocks, so its blocks are kept small.
         let memory_hints = match adapter.get_info().device_type {
             wgpu::DeviceType::Cpu => {
                 wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 4 << 20..8 << 20 }
@@ -79,6 +83,7 @@ impl Gpu {
         }
     }
 
+    /// Whether the adapter renders on the CPU, as lavapipe does.
     pub fn is_software(&self) -> bool {
         self.adapter.device_type == wgpu::DeviceType::Cpu
     }
@@ -89,7 +94,7 @@ impl Gpu {
         let wait = std::panic::AssertUnwindSafe(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
         let outcome = self.fault.get().is_none().then(|| std::panic::catch_unwind(wait).ok()).flatten();
         match (self.fault(), outcome) {
-            (Some(fault), _) => Err(fault),
+            (Some(error), _) => Err(error),
             (None, Some(Ok(_))) => Ok(()),
             (None, Some(Err(error))) => Err(Error::Device(error.to_string())),
             (None, None) => Err(Error::Device("it stopped answering".into())),

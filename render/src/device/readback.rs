@@ -1,4 +1,4 @@
-//! A texture on its way back to main memory.
+//! Copies a texture from the device to main memory.
 
 use std::marker::PhantomData;
 
@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use super::Gpu;
 use crate::Error;
 
-/// `T` is one texel.
+/// A copy in progress. `T` is the type of one texel.
 pub struct Readback<T> {
     gpu: Gpu,
     buffer: wgpu::Buffer,
@@ -36,13 +36,15 @@ impl<T: Pod> Readback<T> {
         Self { gpu: gpu.clone(), buffer, row_bytes, texel: PhantomData }
     }
 
+    /// Waits for the device, and returns the texels row by row.
     pub fn wait(self) -> Result<Vec<T>, Error> {
-        let (mapped, outcome) = std::sync::mpsc::channel();
-        self.buffer.map_async(wgpu::MapMode::Read, .., move |result| drop(mapped.send(result)));
+        let (sender, receiver) = std::sync::mpsc::channel();
+        self.buffer.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
         self.gpu.finish()?;
-        let fault = |error: &dyn std::error::Error| Error::Device(error.to_string());
-        outcome.recv().map_err(|error| fault(&error))?.map_err(|error| fault(&error))?;
-        let bytes = self.buffer.get_mapped_range(..).map_err(|error| fault(&error))?;
+        let device_error = |error: &dyn std::error::Error| Error::Device(error.to_string());
+        let map_result = receiver.recv().map_err(|error| device_error(&error))?;
+        map_result.map_err(|error| device_error(&error))?;
+        let bytes = self.buffer.get_mapped_range(..).map_err(|error| device_error(&error))?;
         let rows = bytes.chunks_exact(padded(self.row_bytes) as usize);
         Ok(rows.flat_map(|row| bytemuck::cast_slice::<u8, T>(&row[..self.row_bytes as usize])).copied().collect())
     }

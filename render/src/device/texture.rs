@@ -1,4 +1,4 @@
-//! Making and filling textures and samplers.
+//! Creating and writing textures, and creating samplers.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -8,23 +8,24 @@ use wgpu::{TextureFormat, TextureUsages, TextureView};
 
 use super::Gpu;
 
-/// Texels wait in a copy until the device has taken them, and a software device shares the process's memory.
+/// Written texels stay in a staging buffer until the device has copied them. A software device keeps that buffer in the
+/// process's memory, so its queue is flushed after this many bytes.
 const MOST_STAGED_BYTES: usize = 2 << 20;
 
 impl Gpu {
-    /// A texture that shaders read, and that has `usage` besides. `size.z` counts its layers.
+    /// Creates a texture that has `usage`, and that shaders can also read. `size.z` is the number of layers.
     pub(crate) fn texture(
         &self,
         label: &str,
         format: TextureFormat,
         size: UVec3,
-        mips: u32,
+        mip_level_count: u32,
         usage: TextureUsages,
     ) -> TextureView {
         let texture = self.device.create_texture(&wgpu::TextureDescriptor {
             label: Some(label),
             size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: size.z },
-            mip_level_count: mips,
+            mip_level_count,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
             format,
@@ -52,15 +53,15 @@ impl Gpu {
             },
             wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
         );
-        let before = self.written.fetch_add(size_of_val(texels), Relaxed);
-        if self.is_software() && before % MOST_STAGED_BYTES + size_of_val(texels) >= MOST_STAGED_BYTES {
+        let written_before = self.written.fetch_add(size_of_val(texels), Relaxed);
+        if self.is_software() && written_before % MOST_STAGED_BYTES + size_of_val(texels) >= MOST_STAGED_BYTES {
             self.queue.submit([]);
-            // A lost device is reported by whoever waits for the frame.
+            // A lost device is reported later, by the caller that waits for the frame.
             self.finish().ok();
         }
     }
 
-    /// An array of RGBA layers of this size, each given as its mips from the largest down to one texel.
+    /// Creates and fills an RGBA texture array. Each layer is given as its mips, from the largest down to one texel.
     pub(crate) fn mipped_layers(
         &self,
         label: &str,
@@ -75,15 +76,15 @@ impl Gpu {
     }
 
     pub(crate) fn write_texel<T: Pod>(&self, view: &TextureView, UVec2 { x, y }: UVec2, texel: T) {
-        let place =
+        let destination =
             wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z: 0 }, ..view.texture().as_image_copy() };
-        self.queue.write_texture(place, bytemuck::bytes_of(&texel), Default::default(), Default::default());
+        self.queue.write_texture(destination, bytemuck::bytes_of(&texel), Default::default(), Default::default());
     }
 
-    pub(crate) fn trilinear(&self, edges: wgpu::AddressMode) -> wgpu::Sampler {
+    pub(crate) fn trilinear(&self, address_mode: wgpu::AddressMode) -> wgpu::Sampler {
         self.device.create_sampler(&wgpu::SamplerDescriptor {
-            address_mode_u: edges,
-            address_mode_v: edges,
+            address_mode_u: address_mode,
+            address_mode_v: address_mode,
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
             mipmap_filter: wgpu::MipmapFilterMode::Linear,
@@ -92,7 +93,8 @@ impl Gpu {
     }
 }
 
-/// Binding a layer commits its memory, so an array's view holds only those that have been used.
+/// A view of a texture array's first `count` layers. Binding a layer commits its memory, so views leave out the layers
+/// that have never been used.
 pub fn first_layers(view: &TextureView, count: u32) -> TextureView {
     let dimension = Some(wgpu::TextureViewDimension::D2Array);
     view.texture().create_view(&wgpu::TextureViewDescriptor {

@@ -1,4 +1,4 @@
-//! The sun, the sky and the look's settings on the device. `shaders/light.wgsl` says what each means.
+//! Uploads the sun, the sky and the look's settings to the device. `shaders/light.wgsl` documents each field.
 
 use bytemuck::{Pod, Zeroable};
 use escarp_data::scene::{Preset, Sky};
@@ -10,13 +10,15 @@ use super::Recorder;
 use crate::light::{Daylight, SKY_TABLE_SIZE};
 use crate::{Gpu, Shot, materials};
 
-/// Koschmieder's constant: -ln 0.02.
+/// The optical depth at the visibility distance, where 2% of the contrast is left. It is Koschmieder's constant,
+/// -ln 0.02.
 const DEPTH_AT_VISIBILITY: f64 = 3.912;
-/// The air of a day on which one would go out to take the picture is clearer than the average.
+/// Haze is scaled by this factor, because landscapes are photographed on days that are clearer than average.
 const HAZE: f64 = 0.6;
-/// Below any ground.
+/// The water level when there is no water. It is below any terrain.
 const NOWHERE_M: f64 = -1e6;
 
+/// Mirrors `LightUniforms` in `shaders/light.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Uniforms {
@@ -35,10 +37,12 @@ struct Uniforms {
     materials: materials::Uniforms,
 }
 
+/// The uniform buffer, sky table and sampler that `shaders/light.wgsl` reads.
 pub struct DaylightUniforms {
     buffer: wgpu::Buffer,
     sky_table: wgpu::TextureView,
     sampler: wgpu::Sampler,
+    /// The daylight that was last computed, with the sky and the sun's direction that it is for.
     known: Option<((Sky, Vec3), Daylight)>,
 }
 
@@ -58,22 +62,24 @@ impl DaylightUniforms {
         }
     }
 
-    pub fn update(&mut self, gpu: &Gpu, shot: &Shot, materials: materials::Uniforms) {
-        let (look, frame) = (&shot.scene.look, &shot.site.frame);
+    pub fn update(&mut self, gpu: &Gpu, request: &Shot, materials: materials::Uniforms) {
+        let look = &request.scene.look;
+        let frame = &request.site.frame;
         let mut uniforms =
             Uniforms { water_level: look.water_level_m.unwrap_or(NOWHERE_M) as f32, materials, ..Zeroable::zeroed() };
         if look.preset == Preset::Natural {
-            let weather = (look.sky, shot.toward_sun().as_vec3());
-            self.known.take_if(|(known, _)| *known != weather);
+            let toward_sun = request.toward_sun().as_vec3();
+            let key = (look.sky, toward_sun);
+            self.known.take_if(|(cached_key, _)| *cached_key != key);
             let (_, daylight) = self.known.get_or_insert_with(|| {
-                let daylight = Daylight::new(weather.0, weather.1);
+                let daylight = Daylight::new(look.sky, toward_sun);
                 let texels: Vec<_> = daylight
                     .sky
                     .iter()
-                    .map(|it| it.extend(1.0).to_array().map(|it| f16::from_f32(it).to_bits()))
+                    .map(|radiance| radiance.extend(1.0).to_array().map(|channel| f16::from_f32(channel).to_bits()))
                     .collect();
                 gpu.write_texels(&self.sky_table, 0, 0, &texels);
-                (weather, daylight)
+                (key, daylight)
             });
             let extinction = |visibility_km: f64| (look.fog * DEPTH_AT_VISIBILITY / (visibility_km * 1000.0)) as f32;
             let latitude = frame.place.map(|[_, latitude]| latitude);
@@ -99,14 +105,15 @@ impl DaylightUniforms {
     pub fn offer<'a>(&'a self, recorder: &mut Recorder<'a>) {
         recorder.offer_buffers([("light", &self.buffer)]);
         recorder.offer_textures([("sky_table", &self.sky_table)]);
-        recorder.offer_sampler("bilinear", &self.sampler);
+        recorder.offer_sampler("sky_sampler", &self.sampler);
     }
 }
 
-/// Roughly where snow lies in early summer. It is a look, and no model of any climate.
+/// A rough height of the snow line in early summer. It is chosen for appearance, and is not a climate model.
 fn snow_line_m(latitude: f64) -> f64 {
     const BY_TENS_OF_DEGREES: [f64; 10] = [4900.0, 5100.0, 5400.0, 5100.0, 3800.0, 2100.0, 1400.0, 800.0, 200.0, 0.0];
-    let place = (latitude.abs() / 10.0).min(8.999);
-    let (below, above) = (BY_TENS_OF_DEGREES[place as usize], BY_TENS_OF_DEGREES[place as usize + 1]);
-    below + (above - below) * place.fract()
+    let index = (latitude.abs() / 10.0).min(8.999);
+    let equatorward = BY_TENS_OF_DEGREES[index as usize];
+    let poleward = BY_TENS_OF_DEGREES[index as usize + 1];
+    equatorward + (poleward - equatorward) * index.fract()
 }

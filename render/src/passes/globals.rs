@@ -1,4 +1,4 @@
-//! The uniforms of one sample of one frame. `shaders/globals.wgsl` says what each means.
+//! The uniforms of one sample of one frame. `shaders/globals.wgsl` documents each field.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec4, IVec2, Mat4, Vec2, Vec3, Vec4};
@@ -42,9 +42,11 @@ pub struct Globals {
 }
 
 impl Globals {
-    pub fn new(shot: &Shot, ground: &Ground, jitter: DVec2, objects: u32) -> Self {
-        let Shot { site, scene, viewpoint, quality, .. } = shot;
-        let (grid, eye) = (&site.grid, viewpoint.camera.eye);
+    /// `jitter` is the sample's offset from each pixel's centre, in pixels.
+    pub fn new(request: &Shot, terrain: &Ground, jitter: DVec2, top_bvh_address: u32) -> Self {
+        let Shot { site, scene, viewpoint, quality, .. } = request;
+        let grid = &site.grid;
+        let eye = viewpoint.camera.eye;
         let unit = vertex_unit(grid);
         let anchor = (grid.rect().nearest(grid.to_grid(eye.truncate())) / unit).round();
         let corner = viewpoint.piece.rect().min;
@@ -58,11 +60,11 @@ impl Globals {
             exaggeration: viewpoint.exaggeration as f32,
             ray_per_row: (ray(DVec2::Y) - ray(DVec2::ZERO)).as_vec3(),
             bend: viewpoint.bend as f32,
-            toward_sun: shot.toward_sun().as_vec3(),
+            toward_sun: request.toward_sun().as_vec3(),
             anchor: anchor.as_ivec2(),
             anchor_from_eye: (grid.to_scene(anchor * unit) - eye.truncate()).as_vec2(),
             eye_height: Vec2::new(eye.z as f32, (eye.z - f64::from(eye.z as f32)) as f32),
-            height_range: ground.bounds().map_or(Vec2::ZERO, |bounds| Vec2::new(bounds.low, bounds.high)),
+            height_range: terrain.bounds().map_or(Vec2::ZERO, |bounds| Vec2::new(bounds.low, bounds.high)),
             piece_corner: corner.as_vec2(),
             piece_size: viewpoint.piece.size.as_vec2(),
             vertex_unit_m: (unit * grid.cell_m) as f32,
@@ -77,14 +79,15 @@ impl Globals {
             jitter: jitter.as_vec2(),
             levels: [site.heights.coverage().finest(), grid.root().level]
                 .map(|level| lattice_level(grid, level).unwrap_or(0)),
-            objects,
+            objects: top_bvh_address,
             plan_m: viewpoint.plan_m.unwrap_or(0.0) as f32,
             first_group: 0,
             padding: [0; 2],
         }
     }
 
-    pub fn set_first_group(gpu: &Gpu, globals: &wgpu::Buffer, group: u32) {
-        gpu.queue.write_buffer(globals, std::mem::offset_of!(Self, first_group) as u64, bytemuck::bytes_of(&group));
+    /// Updates the one field that changes between the slices of a compute pass.
+    pub fn set_first_group(gpu: &Gpu, globals: &wgpu::Buffer, row: u32) {
+        gpu.queue.write_buffer(globals, std::mem::offset_of!(Self, first_group) as u64, bytemuck::bytes_of(&row));
     }
 }

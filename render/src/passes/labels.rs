@@ -1,5 +1,5 @@
-//! Draws the placed labels over the lines, in the ink target; or, where the picture is smaller than the screen, on a
-//! sheet of their own that keeps them sharp.
+//! Draws the placed labels over the lines, in the annotation texture. If the image has a lower resolution than the
+//! screen, the labels go to a separate, full-resolution texture, which keeps them sharp.
 
 use bytemuck::{Pod, Zeroable};
 use escarp_data::space::Rect;
@@ -11,11 +11,11 @@ use super::{Recorder, shaders};
 use crate::device::GrowingBuffer;
 use crate::{Canvas, Gpu, Lettering, Shot};
 
-/// See `Label` in `shaders/labels.wgsl`.
+/// Mirrors `LabelInstance` in `shaders/labels.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Instance {
-    /// Its top left corner and the target's size, in the screen's pixels.
+    /// The label's top left corner and the render target's size, in screen pixels.
     frame: [Vec2; 2],
     size: UVec2,
     first_texel: u32,
@@ -38,8 +38,9 @@ const RECIPE: Recipe = Recipe {
 pub struct LabelPass {
     instances: GrowingBuffer,
     texels: GrowingBuffer,
-    /// In the screen's pixels.
+    /// The rectangle of each drawn label, in screen pixels.
     pub rects: Vec<Rect>,
+    /// The CPU copies of `instances` and `texels`, kept to reuse their allocations.
     listed: (Vec<Instance>, Vec<[u8; 2]>),
 }
 
@@ -53,24 +54,26 @@ impl LabelPass {
         }
     }
 
-    pub fn prepare(&mut self, gpu: &Gpu, lettering: &Lettering, shot: &Shot) {
-        let (viewpoint, span, (instances, texels)) =
-            (&shot.viewpoint, f64::from(shot.quality.pixel_size), &mut self.listed);
-        let target = Rect { min: DVec2::ZERO, max: viewpoint.piece.size.as_dvec2() * span };
+    pub fn prepare(&mut self, gpu: &Gpu, layout: &Lettering, request: &Shot) {
+        let viewpoint = &request.viewpoint;
+        let pixel_size = f64::from(request.quality.pixel_size);
+        let (instances, texels) = &mut self.listed;
+        let target_rect = Rect { min: DVec2::ZERO, max: viewpoint.piece.size.as_dvec2() * pixel_size };
         self.rects.clear();
         instances.clear();
         texels.clear();
-        for label in &lettering.0 {
+        for label in &layout.0 {
             let size = label.sprite.size.as_dvec2();
-            // On whole pixels the letters stay sharp.
-            let corner =
-                label.corner(shot, size / span).map(|it| ((it - viewpoint.piece.rect().min) * span + 0.5).floor());
-            let Some(rect) = corner.map(|min| Rect { min, max: min + size }).filter(|&it| target.overlaps(it)) else {
+            let Some(corner) = label.corner(request, size / pixel_size) else { continue };
+            // Rounding the corner to a whole pixel keeps the text sharp.
+            let min = ((corner - viewpoint.piece.rect().min) * pixel_size + 0.5).floor();
+            let rect = Rect { min, max: min + size };
+            if !target_rect.overlaps(rect) {
                 continue;
-            };
+            }
             self.rects.push(rect);
             instances.push(Instance {
-                frame: [rect.min.as_vec2(), target.max.as_vec2()],
+                frame: [rect.min.as_vec2(), target_rect.max.as_vec2()],
                 size: label.sprite.size,
                 first_texel: texels.len() as u32,
                 relative: viewpoint.relative(label.at).as_vec3(),
@@ -78,18 +81,19 @@ impl LabelPass {
             });
             texels.extend_from_slice(&label.sprite.texels);
         }
+        // The shader reads two texels from each word.
         texels.resize(texels.len().next_multiple_of(2), [0; 2]);
         self.instances.fill(gpu, instances);
         self.texels.fill(gpu, texels);
     }
 
-    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, canvas: &Canvas) {
+    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, target: &Canvas) {
         if self.instances.count > 0 {
-            recorder.offer_buffers([("letters", &self.texels.buffer)]);
-            let Some(program) = recorder.program(&RECIPE, &[]) else { return };
-            let sheet = canvas.label_sheet.as_ref();
-            let mut pass = recorder.begin(&[sheet.unwrap_or(&canvas.ink)], None, sheet.is_some());
-            program.set(&mut pass);
+            recorder.offer_buffers([("label_texels", &self.texels.buffer)]);
+            let Some(pipeline) = recorder.program(&RECIPE, &[]) else { return };
+            let label_texture = target.label_sheet.as_ref();
+            let mut pass = recorder.begin(&[label_texture.unwrap_or(&target.ink)], None, label_texture.is_some());
+            pipeline.set(&mut pass);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
             pass.draw(0..4, 0..self.instances.count);
         }

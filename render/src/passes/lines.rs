@@ -1,7 +1,7 @@
-//! Draws strokes into the ink target, which is laid over the picture.
+//! Draws strokes into the annotation texture, which is later laid over the image.
 //!
 //! Blending would darken every joint, where two strokes overlap. So each fragment writes its
-//! coverage as its depth, and the depth test keeps the one that covers the pixel most.
+//! coverage as its depth, and the depth test keeps the fragment that covers the pixel most.
 
 use super::pipeline::{Faces, Recipe, opaque};
 use super::{Recorder, shaders};
@@ -9,7 +9,7 @@ use crate::device::GrowingBuffer;
 use crate::vectors::Stroke;
 use crate::{Canvas, Gpu};
 
-/// The strokes in one draw. Their corners can be counted in 16 bits.
+/// The number of strokes in one draw. It is small enough for 16-bit indices.
 const BATCH: u16 = 4096;
 
 const RECIPE: Recipe = Recipe {
@@ -21,11 +21,11 @@ const RECIPE: Recipe = Recipe {
     depth: Some(Canvas::INK_COVERAGE),
 };
 
-/// Strokes are not instances, because a software driver pays for each instance as for a draw.
+/// Strokes are not instanced, because on a software driver each instance costs as much as a draw call.
 pub struct LinePass {
     indices: wgpu::Buffer,
     strokes: GrowingBuffer,
-    /// It stays set, so that dashes coming in and out of view need no other pipeline.
+    /// Once set, this stays set, so that the pipeline does not change as dashed lines enter and leave the view.
     has_dashes: bool,
 }
 
@@ -36,24 +36,21 @@ impl LinePass {
     }
 
     pub fn prepare(&mut self, gpu: &Gpu, strokes: &[Stroke]) {
-        // Past some millions, the lowest are left out.
-        let most = (1 << gpu.device.limits().max_storage_buffer_binding_size.ilog2()) / size_of::<Stroke>();
-        self.strokes.fill(gpu, &strokes[strokes.len().saturating_sub(most)..]);
-        self.has_dashes = self.has_dashes || strokes.iter().any(|it| it.dash_px > 0.0);
+        // Beyond the device's limit of some millions, the first strokes are dropped. Those are the bottom layers.
+        let max_strokes = (1 << gpu.device.limits().max_storage_buffer_binding_size.ilog2()) / size_of::<Stroke>();
+        self.strokes.fill(gpu, &strokes[strokes.len().saturating_sub(max_strokes)..]);
+        self.has_dashes = self.has_dashes || strokes.iter().any(|stroke| stroke.dash_px > 0.0);
     }
 
-    /// Clears the ink first.
-    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, canvas: &Canvas) {
+    /// Clears the annotation texture, even if there are no strokes, and then draws the strokes.
+    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, target: &Canvas) {
         recorder.offer_buffers([("strokes", &self.strokes.buffer)]);
-        let (Some(program), count) =
-            (recorder.program(&RECIPE, &[("HAS_DASHES", self.has_dashes)]), self.strokes.count)
-        else {
-            return;
-        };
+        let Some(pipeline) = recorder.program(&RECIPE, &[("HAS_DASHES", self.has_dashes)]) else { return };
+        let count = self.strokes.count;
         for first in (0..count.max(1)).step_by(BATCH.into()) {
             recorder.end_batch();
-            let mut pass = recorder.begin(&[&canvas.ink], Some(&canvas.ink_coverage), first == 0);
-            program.set(&mut pass);
+            let mut pass = recorder.begin(&[&target.ink], Some(&target.ink_coverage), first == 0);
+            pipeline.set(&mut pass);
             pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
             pass.draw_indexed(0..6 * (count - first).min(BATCH.into()), 4 * first as i32, 0..1);
         }

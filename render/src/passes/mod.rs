@@ -1,4 +1,5 @@
-//! The passes, in the order in which they run: terrain, walls, objects, surfels, lines, labels, and the picture's.
+//! The render and compute passes. They run in this order: terrain, skirts, objects, surfels, lines, labels, shadows,
+//! ambient light and shading.
 
 mod daylight;
 mod globals;

@@ -1,4 +1,5 @@
-//! Draws objects into the G-buffer: sorted by material, instanced by mesh and level, nearest first.
+//! Draws objects into the G-buffer. Draws are sorted by material and instanced by mesh and level of detail, with the
+//! nearest instances first.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,15 +18,16 @@ use crate::terrain::Horizon;
 use crate::vectors::{Drawn, Objects};
 use crate::{Canvas, Gpu, Shot};
 
-/// About how many triangles a software driver is given at a time.
+/// A software driver is given about this many triangles in each submission.
 const SOFTWARE_BATCH: usize = 10_000;
 
-/// See `Instance` in `shaders/instance.wgsl`.
+/// Mirrors `ObjectInstance` in `shaders/instance.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Instance {
     rows: [[f32; 4]; 3],
     tint: [u8; 3],
+    /// 255 for a conifer or a stretched facade, and otherwise 0.
     variant: u8,
 }
 
@@ -40,7 +42,7 @@ const MESHES: Recipe = Recipe {
 };
 const TREES: Recipe = Recipe { shader: shaders::TREES, ..MESHES };
 
-/// What draws share a pipeline and its textures. A picture is by its serial number.
+/// Draws with equal shading share a pipeline and its textures. A texture is identified by its serial number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Shading {
     Facade,
@@ -58,9 +60,10 @@ struct Draw {
 
 pub struct ObjectPass {
     pub arena: Arena,
-    /// Blank until a tree is first about.
+    /// The tree impostors. The texture is a 1x1 placeholder until the first tree is loaded.
     trees: TextureView,
     white: TextureView,
+    /// The models' uploaded textures, by serial number.
     pictures: FxHashMap<u64, (Arc<Picture>, TextureView)>,
     instances: GrowingBuffer,
     draws: Vec<Draw>,
@@ -69,7 +72,8 @@ pub struct ObjectPass {
 impl ObjectPass {
     pub fn new(gpu: &Gpu) -> Self {
         let white = gpu.mipped_layers("white", UVec3::ONE, [vec![vec![[255; 4]]]]);
-        let (trees, instances) = (first_layers(&white, 1), GrowingBuffer::new(gpu, BufferUsages::VERTEX));
+        let trees = first_layers(&white, 1);
+        let instances = GrowingBuffer::new(gpu, BufferUsages::VERTEX);
         Self { arena: Arena::new(gpu), trees, white, pictures: FxHashMap::default(), instances, draws: Vec::new() }
     }
 
@@ -77,98 +81,112 @@ impl ObjectPass {
         self.draws.iter().map(Draw::triangles).sum()
     }
 
-    /// False if the objects do not fit the device.
-    pub fn prepare(&mut self, gpu: &Gpu, objects: &Objects, shot: &Shot, horizon: &Horizon) -> bool {
-        let placed = objects.stood.iter().map(|stood| (&*stood.group, stood.offset_from_group(&shot.viewpoint)));
-        let groups: Vec<_> = placed.map(|(group, to)| (group, to.as_affine3(), to.inverse().as_affine3())).collect();
+    /// Uploads the objects and lists their draws. Returns false if they do not fit in the device's largest buffer.
+    pub fn prepare(&mut self, gpu: &Gpu, objects: &Objects, request: &Shot, horizon: &Horizon) -> bool {
+        let groups: Vec<_> = objects
+            .stood
+            .iter()
+            .map(|placed| {
+                let offset_from_group = placed.offset_from_group(&request.viewpoint);
+                (&*placed.group, offset_from_group.as_affine3(), offset_from_group.inverse().as_affine3())
+            })
+            .collect();
         let fits = self.arena.update(gpu, &groups);
         if self.trees.texture().width() == 1 && self.arena.has_trees() {
             self.trees = gpu.mipped_layers("trees", trees::SIZE, trees::layers());
         }
-        // A picture that only this still holds belongs to a model that has gone.
-        self.pictures.retain(|_, (picture, _)| Arc::strong_count(picture) > 1);
+        // If this pass holds the only reference to an image, its model has been removed.
+        self.pictures.retain(|_, (image, _)| Arc::strong_count(image) > 1);
 
-        let mut drawn: Vec<_> = objects
-            .drawn(shot, horizon)
+        let mut visible: Vec<_> = objects
+            .drawn(request, horizon)
             .into_iter()
-            .map(|it| ((self.shading(gpu, &it), it.mesh.serial, it.level), it))
+            .map(|object| ((self.shading(gpu, &object), object.mesh.serial, object.level), object))
             .collect();
-        drawn.sort_unstable_by(|(a, near), (b, far)| a.cmp(b).then(near.distance.total_cmp(&far.distance)));
-        self.instances.fill(gpu, &drawn.iter().map(|(_, drawn)| instance(drawn)).collect::<Vec<_>>());
+        visible.sort_unstable_by(|(key, object), (other_key, other)| {
+            key.cmp(other_key).then(object.distance.total_cmp(&other.distance))
+        });
+        self.instances.fill(gpu, &visible.iter().map(|(_, object)| instance(object)).collect::<Vec<_>>());
         self.draws.clear();
-        let mut first = 0;
-        for same in drawn.chunk_by(|a, b| a.0 == b.0) {
-            let ((shading, _, level), Drawn { mesh, .. }) = &same[0];
-            let count = mesh.levels[*level].indices.len();
-            for batch in same.chunks((3 * SOFTWARE_BATCH).div_ceil(count)) {
-                let instances = first..first + batch.len() as u32;
-                first = instances.end;
-                self.draws.extend(self.arena.mesh(mesh).map(|place| {
-                    let indices = place.first_indices[*level]..place.first_indices[*level] + count as u32;
-                    Draw { shading: *shading, indices, first_vertex: place.first_vertex, instances }
+        let mut first_instance = 0;
+        for same_mesh in visible.chunk_by(|(key, _), (next_key, _)| key == next_key) {
+            let ((shading, _, level), Drawn { mesh, .. }) = &same_mesh[0];
+            let index_count = mesh.levels[*level].indices.len();
+            for batch in same_mesh.chunks((3 * SOFTWARE_BATCH).div_ceil(index_count)) {
+                let instances = first_instance..first_instance + batch.len() as u32;
+                first_instance = instances.end;
+                self.draws.extend(self.arena.mesh(mesh).map(|allocation| {
+                    let first_index = allocation.first_indices[*level];
+                    let indices = first_index..first_index + index_count as u32;
+                    Draw { shading: *shading, indices, first_vertex: allocation.first_vertex, instances }
                 }));
             }
         }
         fits
     }
 
-    /// Uploads its picture, if that is new.
-    fn shading(&mut self, gpu: &Gpu, drawn: &Drawn) -> Shading {
-        match &drawn.mesh.material {
+    /// Returns an object's shading, and uploads its texture if that is not yet on the device.
+    fn shading(&mut self, gpu: &Gpu, object: &Drawn) -> Shading {
+        match &object.mesh.material {
             Material::Plain => Shading::Plain,
             Material::Facade { .. } => Shading::Facade,
             Material::Foliage(_) => Shading::Foliage,
-            Material::Textured { picture, is_cut_out } => {
-                self.pictures.entry(picture.serial).or_insert_with(|| {
-                    let (size, mips) = (picture.size.extend(1), picture.mips.len() as u32);
-                    let view = gpu.texture("picture", TextureFormat::Rgba8Unorm, size, mips, TextureUsages::COPY_DST);
-                    (0..).zip(&picture.mips).for_each(|(mip, texels)| gpu.write_texels(&view, 0, mip, texels));
-                    (picture.clone(), view)
+            Material::Textured { picture: image, is_cut_out } => {
+                self.pictures.entry(image.serial).or_insert_with(|| {
+                    let size = image.size.extend(1);
+                    let mip_count = image.mips.len() as u32;
+                    let view =
+                        gpu.texture("model", TextureFormat::Rgba8Unorm, size, mip_count, TextureUsages::COPY_DST);
+                    (0..).zip(&image.mips).for_each(|(mip, texels)| gpu.write_texels(&view, 0, mip, texels));
+                    (image.clone(), view)
                 });
-                Shading::Textured { is_cut_out: *is_cut_out && picture.has_holes, picture: picture.serial }
+                Shading::Textured { is_cut_out: *is_cut_out && image.has_holes, picture: image.serial }
             }
         }
     }
 
-    pub fn offer<'a>(&'a self, recorder: &mut Recorder<'a>, shot: &Shot) {
-        recorder.has_objects = self.arena.top != 0 && !shot.quality.spared.object_shadows;
-        recorder.offer_buffers([("arena", &self.arena.buffer)]);
-        recorder.offer_textures([("tree_views", &self.trees), ("picture", &self.white)]);
+    pub fn offer<'a>(&'a self, recorder: &mut Recorder<'a>, request: &Shot) {
+        recorder.has_objects = self.arena.top != 0 && !request.quality.spared.object_shadows;
+        recorder.offer_buffers([("geometry", &self.arena.buffer)]);
+        recorder.offer_textures([("tree_impostors", &self.trees), ("color_texture", &self.white)]);
     }
 
-    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, canvas: &Canvas) {
-        let (most, mut triangles) = (if recorder.gpu.is_software() { SOFTWARE_BATCH } else { usize::MAX }, 0);
-        let same_pass = |a: &Draw, b: &Draw| {
-            triangles += a.triangles();
-            let goes_on = a.shading == b.shading && triangles < most;
-            triangles *= usize::from(goes_on);
-            goes_on
-        };
-        for draws in self.draws.chunk_by(same_pass) {
-            let shading = draws[0].shading;
-            if let Shading::Textured { picture, .. } = shading {
-                recorder.offer_textures([("picture", &self.pictures[&picture].1)]);
+    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, target: &Canvas) {
+        let max_triangles = if recorder.gpu.is_software() { SOFTWARE_BATCH } else { usize::MAX };
+        let mut triangles_in_pass = 0;
+        let share_a_pass = |draw: &Draw, next: &Draw| {
+            triangles_in_pass += draw.triangles();
+            let continues = draw.shading == next.shading && triangles_in_pass < max_triangles;
+            if !continues {
+                triangles_in_pass = 0;
             }
-            let switches = [
+            continues
+        };
+        for draws in self.draws.chunk_by(share_a_pass) {
+            let shading = draws[0].shading;
+            if let Shading::Textured { picture: serial, .. } = shading {
+                recorder.offer_textures([("color_texture", &self.pictures[&serial].1)]);
+            }
+            let overrides = [
                 ("IS_FACADE", shading == Shading::Facade),
                 ("IS_TEXTURED", matches!(shading, Shading::Textured { .. })),
-                ("IS_CUT_OUT", matches!(shading, Shading::Textured { is_cut_out: true, .. })),
+                ("IS_ALPHA_TESTED", matches!(shading, Shading::Textured { is_cut_out: true, .. })),
             ];
-            let program = if shading == Shading::Foliage {
+            let pipeline = if shading == Shading::Foliage {
                 recorder.program(&TREES, &[])
             } else {
-                recorder.program(&MESHES, &switches)
+                recorder.program(&MESHES, &overrides)
             };
-            let Some(program) = program else { continue };
+            let Some(pipeline) = pipeline else { continue };
             recorder.end_batch();
-            let mut pass = recorder.begin_g_buffer(canvas, false);
-            program.set(&mut pass);
+            let mut pass = recorder.begin_g_buffer(target, false);
+            pipeline.set(&mut pass);
             pass.set_index_buffer(self.arena.buffer.slice(..), wgpu::IndexFormat::Uint32);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
             pass.set_vertex_buffer(1, self.arena.buffer.slice(..));
-            draws
-                .iter()
-                .for_each(|draw| pass.draw_indexed(draw.indices.clone(), draw.first_vertex, draw.instances.clone()));
+            for draw in draws {
+                pass.draw_indexed(draw.indices.clone(), draw.first_vertex, draw.instances.clone());
+            }
         }
     }
 }
@@ -179,12 +197,12 @@ impl Draw {
     }
 }
 
-fn instance(drawn: &Drawn) -> Instance {
-    let is_second =
-        matches!(drawn.mesh.material, Material::Facade { is_stretched: true } | Material::Foliage(Species::Conifer));
+fn instance(object: &Drawn) -> Instance {
+    let is_second_variant =
+        matches!(object.mesh.material, Material::Facade { is_stretched: true } | Material::Foliage(Species::Conifer));
     Instance {
-        rows: rows(drawn.offset_from_mesh).map(Into::into),
-        tint: drawn.tint,
-        variant: 255 * u8::from(is_second),
+        rows: rows(object.offset_from_mesh).map(Into::into),
+        tint: object.tint,
+        variant: 255 * u8::from(is_second_variant),
     }
 }

@@ -1,4 +1,4 @@
-//! From the G-buffer to the picture: shadows, ambient light, and the pass that lights each pixel.
+//! The passes that turn the G-buffer into the final image: shadows, ambient light, and the shading of each pixel.
 
 use escarp_data::scene::{DebugView, Preset};
 use wgpu::BlendFactor;
@@ -7,9 +7,10 @@ use super::pipeline::{Faces, Recipe, opaque};
 use super::{Recorder, shaders};
 use crate::{Canvas, Shot};
 
-/// Slices are whole rows of the tiles that a software driver works in.
+/// The shading pass is sliced at multiples of this height, which is that of the tiles that a software driver works in.
 const BAND_PX: u32 = 64;
 
+/// Blends a sample into the running mean. The blend constant is the sample's weight.
 const MIX: wgpu::BlendComponent = wgpu::BlendComponent {
     src_factor: BlendFactor::Constant,
     dst_factor: BlendFactor::OneMinusConstant,
@@ -29,60 +30,57 @@ const PLAIN: Recipe = Recipe {
     depth: None,
 };
 const CLEAR: Recipe = Recipe { targets: &[mixing(Canvas::CLEAR_PICTURE)], ..PLAIN };
-/// A picture of one sample needs no blending, which a software driver feels.
+/// An image of one sample needs no blending, which is slow on a software driver.
 const SINGLE: Recipe = Recipe { targets: &[Some(opaque(Canvas::PICTURE))], ..PLAIN };
 const REDUCED: Recipe = Recipe { targets: &[Some(opaque(Canvas::REDUCED_PICTURE))], ..PLAIN };
 
-/// Finds the shadows and the ambient light, which all samples of a picture share.
-pub fn gather_light(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas) {
-    let groups = |stride: u32| canvas.size.map(|side| side.div_ceil(8 * stride));
-    recorder.dispatch(
-        shaders::SHADOWS,
-        "cast_shadows",
-        &[("HAS_OBJECTS", recorder.has_objects)],
-        groups(shot.quality.light_stride),
-    );
+/// Computes the shadows and the ambient light, which all samples of an image share.
+pub fn gather_light(recorder: &mut Recorder, request: &Shot, target: &Canvas) {
+    let workgroups = |stride: u32| target.size.map(|side| side.div_ceil(8 * stride));
+    let has_objects = ("HAS_OBJECTS", recorder.has_objects);
+    recorder.dispatch(shaders::SHADOWS, "cast_shadows", &[has_objects], workgroups(request.quality.light_stride));
     recorder.lap("shadows");
-    if shot.quality.spared.surfels {
+    if request.quality.spared.surfels {
         return;
     }
-    let switches =
-        [("HAS_OBJECTS", recorder.has_objects), ("SHOWS_SURFELS", shot.scene.look.debug == DebugView::Surfels)];
-    recorder.dispatch(shaders::AMBIENT, "gather", &switches, groups(2 * shot.quality.light_stride));
+    let overrides = [has_objects, ("SHOWS_SURFELS", request.scene.look.debug == DebugView::Surfels)];
+    recorder.dispatch(shaders::AMBIENT, "gather_ambient", &overrides, workgroups(2 * request.quality.light_stride));
     recorder.lap("surfel_gather");
 }
 
-/// The picture becomes the mean of samples 0 to `sample`.
-pub fn draw(recorder: &mut Recorder, shot: &Shot, canvas: &Canvas, sample: u32) {
-    let look = &shot.scene.look;
-    let recipe = match canvas.picture.texture().format() {
+/// Shades one sample and blends it in, so that the image becomes the mean of samples 0 to `sample`.
+pub fn draw(recorder: &mut Recorder, request: &Shot, target: &Canvas, sample: u32) {
+    let look = &request.scene.look;
+    let desc = match target.picture.texture().format() {
         Canvas::CLEAR_PICTURE => CLEAR,
         Canvas::REDUCED_PICTURE => REDUCED,
-        _ if sample == 0 && shot.quality.samples == 1 => SINGLE,
+        _ if sample == 0 && request.quality.samples == 1 => SINGLE,
         _ => PLAIN,
     };
-    let clear = ("HAS_CLEAR_SKY", canvas.is_clear());
-    let switches = [
-        clear,
-        ("HAS_DETAIL", look.detail > 0.0),
-        ("HAS_GRAIN", !shot.quality.spared.detail_textures),
-        ("HAS_SURFELS", !shot.quality.spared.surfels),
+    let has_transparent_sky = ("HAS_TRANSPARENT_SKY", target.is_clear());
+    let overrides = [
+        has_transparent_sky,
+        ("HAS_MATERIALS", look.detail > 0.0),
+        ("HAS_DETAIL_TEXTURES", !request.quality.spared.detail_textures),
+        ("HAS_SURFELS", !request.quality.spared.surfels),
         ("HAS_FOG", look.visibility_km.or(look.valley_fog_top_m).is_some()),
-        ("HAS_WATER", shot.has_water()),
+        ("HAS_WATER", request.has_water()),
         ("HAS_OBJECTS", recorder.has_objects),
         ("SHOWS_BOUNCE", matches!(look.debug, DebugView::Bounce | DebugView::Surfels)),
         ("SHOWS_IRRADIANCE", look.debug == DebugView::Irradiance),
     ];
-    let program = match look.preset {
-        Preset::Natural => recorder.program(&Recipe { shader: shaders::LIGHTING, ..recipe }, &switches),
-        Preset::Hillshade | Preset::Unlit => recorder.program(&recipe, &[clear]),
+    let pipeline = match look.preset {
+        Preset::Natural => recorder.program(&Recipe { shader: shaders::LIGHTING, ..desc }, &overrides),
+        Preset::Hillshade | Preset::Unlit => recorder.program(&desc, &[has_transparent_sky]),
     };
-    let (Some(program), weight) = (program, 1.0 / f64::from(sample + 1)) else { return };
-    recorder.in_slices(canvas.size.y.div_ceil(BAND_PX), |recorder, bands| {
-        let mut pass = recorder.begin(&[&canvas.picture], None, false);
-        program.set(&mut pass);
-        let [top, bottom] = [bands.start, bands.end].map(|band| canvas.size.y.min(band * BAND_PX));
-        pass.set_scissor_rect(0, top, canvas.size.x, bottom - top);
+    let Some(pipeline) = pipeline else { return };
+    let weight = 1.0 / f64::from(sample + 1);
+    recorder.in_slices(target.size.y.div_ceil(BAND_PX), |recorder, bands| {
+        let mut pass = recorder.begin(&[&target.picture], None, false);
+        pipeline.set(&mut pass);
+        let top = target.size.y.min(bands.start * BAND_PX);
+        let bottom = target.size.y.min(bands.end * BAND_PX);
+        pass.set_scissor_rect(0, top, target.size.x, bottom - top);
         pass.set_blend_constant(wgpu::Color { r: weight, g: weight, b: weight, a: weight });
         pass.draw(0..3, 0..1);
     });

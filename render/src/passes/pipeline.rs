@@ -1,4 +1,4 @@
-//! Pipelines. Each is compiled on a thread of its own when it is first asked for.
+//! A cache of render and compute pipelines. Each pipeline is compiled on its own thread when it is first requested.
 
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
@@ -10,46 +10,51 @@ use wgpu::naga;
 use super::shaders::Shader;
 use crate::{Canvas, Gpu};
 
-/// A pipeline that draws, from the entry points `vertex` and `fragment`.
+/// Describes a render pipeline. The shader's entry points must be named `vertex` and `fragment`.
 #[derive(Clone, Copy)]
 pub struct Recipe {
     pub shader: Shader,
-    /// The tightly packed attributes of an instance.
+    /// The tightly packed attributes of an instance, in vertex buffer 0.
     pub instance: &'static [wgpu::VertexAttribute],
+    /// The tightly packed attributes of a vertex, in vertex buffer 1.
     pub vertex: &'static [wgpu::VertexAttribute],
     pub faces: Faces,
     pub targets: &'static [Option<wgpu::ColorTargetState>],
-    /// The greater value wins, and the later of two equal ones.
+    /// The depth buffer's format, if there is one. The depth test is `GreaterEqual`.
     pub depth: Option<wgpu::TextureFormat>,
 }
 
+/// A pipeline's primitive topology and face culling.
 #[derive(Clone, Copy)]
 pub enum Faces {
-    /// One to an instance, seen from the front.
+    /// One triangle strip for each instance, with back faces culled.
     Strip,
-    /// Seen from the front. A software driver does a long list much faster than many strips.
+    /// A triangle list with back faces culled. A software driver draws a long list much faster than many strips.
     List,
     TwoSidedList,
 }
 
 pub const G_BUFFER: &[Option<wgpu::ColorTargetState>] = &[Some(opaque(Canvas::COLOR)), Some(opaque(Canvas::SURFACE))];
 
+/// A colour target with no blending.
 pub const fn opaque(format: wgpu::TextureFormat) -> wgpu::ColorTargetState {
     wgpu::ColorTargetState { format, blend: None, write_mask: wgpu::ColorWrites::ALL }
 }
 
-/// Each of a shader's `override` switches, and whether it is on.
+/// The name and the value of each of a shader's boolean `override` constants.
 pub type Switches<'a> = &'a [(&'static str, bool)];
 
 pub struct Compiled<P> {
     pub pipeline: P,
-    /// The number and the name of each resource that it uses.
+    /// The binding number and the WGSL name of each resource that the pipeline uses.
     pub bindings: Vec<(u32, String)>,
 }
 
-/// A shader and its targets, or an entry point; and a bit for each of its switches.
+/// The second part has one bit for each `override` constant.
 type Variant = (Name, u32);
+/// A render pipeline's shader name and colour targets, or a compute pipeline's entry point and no targets.
 type Name = (&'static str, &'static [Option<wgpu::ColorTargetState>]);
+/// A pipeline's cell is empty while the pipeline is being compiled.
 type Shelf<P> = FxHashMap<Variant, Arc<OnceLock<Compiled<P>>>>;
 
 pub struct Pipelines {
@@ -70,42 +75,42 @@ impl Pipelines {
         Self { render: Shelf::default(), compute: Shelf::default(), compilers }
     }
 
-    /// `None` until it is compiled.
-    pub fn render(&mut self, recipe: Recipe, switches: Switches) -> Option<&Compiled<wgpu::RenderPipeline>> {
-        let build = move |gpu: &Gpu, switches: Switches| {
-            let entries = ["vertex", "fragment"];
-            compile(gpu, recipe.shader, &entries, switches, |module, options| recipe.build(gpu, module, options))
+    /// Returns `None` until the pipeline has been compiled.
+    pub fn render(&mut self, desc: Recipe, overrides: Switches) -> Option<&Compiled<wgpu::RenderPipeline>> {
+        let build = move |gpu: &Gpu, overrides: Switches| {
+            let entry_points = ["vertex", "fragment"];
+            compile(gpu, desc.shader, &entry_points, overrides, |module, options| desc.build(gpu, module, options))
         };
-        self.compilers.fetch(&mut self.render, (recipe.shader.name, recipe.targets), switches, build)
+        self.compilers.fetch(&mut self.render, (desc.shader.name, desc.targets), overrides, build)
     }
 
+    /// Returns `None` until the pipeline has been compiled. `entry_point` must be unique among all shaders.
     pub fn compute(
         &mut self,
         shader: Shader,
-        entry: &'static str,
-        switches: Switches,
+        entry_point: &'static str,
+        overrides: Switches,
     ) -> Option<&Compiled<wgpu::ComputePipeline>> {
-        let build = move |gpu: &Gpu, switches: Switches| {
-            compile(gpu, shader, &[entry], switches, |module, compilation_options| {
+        let build = move |gpu: &Gpu, overrides: Switches| {
+            compile(gpu, shader, &[entry_point], overrides, |module, compilation_options| {
                 gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                    label: Some(entry),
+                    label: Some(entry_point),
                     layout: None,
                     module,
-                    entry_point: Some(entry),
+                    entry_point: Some(entry_point),
                     compilation_options,
                     cache: None,
                 })
             })
         };
-        self.compilers.fetch(&mut self.compute, (entry, &[]), switches, build)
+        self.compilers.fetch(&mut self.compute, (entry_point, &[]), overrides, build)
     }
 
     pub fn is_compiling(&self) -> bool {
-        let lacks_render = self.render.values().any(|it| it.get().is_none());
-        lacks_render || self.compute.values().any(|it| it.get().is_none())
+        self.render.values().any(|cell| cell.get().is_none()) || self.compute.values().any(|cell| cell.get().is_none())
     }
 
-    /// Waits for all that have been asked for.
+    /// Blocks until every requested pipeline has been compiled.
     pub fn wait(&mut self) {
         let threads = self.compilers.threads.drain(..);
         threads.for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
@@ -113,31 +118,35 @@ impl Pipelines {
 }
 
 impl Drop for Compilers {
-    /// The driver must not be in use on another thread when the process ends.
+    /// Joins the threads, because the driver must not be in use on another thread when the process exits.
     fn drop(&mut self) {
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }
 }
 
 impl Compilers {
+    /// Returns the pipeline if it is ready. The first request starts a thread that runs `build`.
     fn fetch<'a, P: Send + Sync + 'static>(
         &mut self,
-        shelf: &'a mut Shelf<P>,
+        cache: &'a mut Shelf<P>,
         name: Name,
-        switches: Switches,
+        overrides: Switches,
         build: impl FnOnce(&Gpu, Switches) -> Compiled<P> + Send + 'static,
     ) -> Option<&'a Compiled<P>> {
-        let bits = switches.iter().fold(0, |bits, &(_, is_on)| bits << 1 | u32::from(is_on));
-        let start = || {
-            let place = Arc::<OnceLock<_>>::default();
-            let (filled, gpu, wake, switches) = (place.clone(), self.gpu.clone(), self.wake.clone(), switches.to_vec());
+        let override_bits = overrides.iter().fold(0, |bits, &(_, is_on)| bits << 1 | u32::from(is_on));
+        let start_compiling = || {
+            let cell = Arc::<OnceLock<_>>::default();
+            let cell_to_fill = cell.clone();
+            let gpu = self.gpu.clone();
+            let wake = self.wake.clone();
+            let overrides = overrides.to_vec();
             self.threads.push(std::thread::spawn(move || {
-                filled.get_or_init(|| build(&gpu, &switches));
+                cell_to_fill.get_or_init(|| build(&gpu, &overrides));
                 wake();
             }));
-            place
+            cell
         };
-        shelf.entry((name, bits)).or_insert_with(start).get()
+        cache.entry((name, override_bits)).or_insert_with(start_compiling).get()
     }
 }
 
@@ -192,32 +201,33 @@ impl Recipe {
 fn compile<P>(
     gpu: &Gpu,
     shader: Shader,
-    entries: &[&str],
-    switches: Switches,
+    entry_points: &[&str],
+    overrides: Switches,
     build: impl FnOnce(&wgpu::ShaderModule, wgpu::PipelineCompilationOptions) -> P,
 ) -> Compiled<P> {
     let source = shader.source();
-    let bindings = bindings(&source, entries).unwrap_or_else(|fault| panic!("{}: {fault}", shader.name));
+    let bindings = bindings(&source, entry_points).unwrap_or_else(|error| panic!("{}: {error}", shader.name));
     let source = wgpu::ShaderSource::Wgsl(source.into());
     let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(shader.name), source });
-    let constants: Vec<_> = switches.iter().map(|&(name, is_on)| (name, is_on.into())).collect();
+    let constants: Vec<_> = overrides.iter().map(|&(name, is_on)| (name, is_on.into())).collect();
     Compiled {
         pipeline: build(&module, wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() }),
         bindings,
     }
 }
 
-/// The resources that some entry points use; or why the source is not valid WGSL on every adapter.
-pub fn bindings(source: &str, entries: &[&str]) -> Result<Vec<(u32, String)>, String> {
+/// Validates WGSL source, and returns the binding number and the name of each resource that the entry points use.
+/// The error explains why the source is not valid on every adapter.
+pub fn bindings(source: &str, entry_points: &[&str]) -> Result<Vec<(u32, String)>, String> {
     let module = naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string(source))?;
     let mut validator =
         naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::SHADER_FLOAT16_IN_FLOAT32);
-    let facts = validator.validate(&module).map_err(|error| error.emit_to_string(source))?;
-    let chosen =
-        || (0..module.entry_points.len()).filter(|&index| entries.contains(&&*module.entry_points[index].name));
+    let info = validator.validate(&module).map_err(|error| error.emit_to_string(source))?;
+    let entry_indices =
+        || (0..module.entry_points.len()).filter(|&index| entry_points.contains(&&*module.entry_points[index].name));
     let used = module
         .global_variables
         .iter()
-        .filter(|(it, _)| chosen().any(|index| !facts.get_entry_point(index)[*it].is_empty()));
+        .filter(|(handle, _)| entry_indices().any(|index| !info.get_entry_point(index)[*handle].is_empty()));
     Ok(used.filter_map(|(_, variable)| Some((variable.binding?.binding, variable.name.clone()?))).collect())
 }

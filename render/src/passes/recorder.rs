@@ -1,5 +1,7 @@
-//! Records one frame's passes. Resources are offered once, by the names that the shaders give them,
-//! and each pipeline is bound to those that it uses. A later offer of a name replaces an earlier.
+//! Records one frame's passes into a queue of submissions.
+//!
+//! Each resource is registered once, under its name in WGSL, and each pipeline is bound to the resources that it uses.
+//! Registering a name again replaces the earlier resource.
 
 use std::ops::Range;
 
@@ -11,34 +13,37 @@ use super::shaders::Shader;
 use super::steps::{Step, Steps};
 use crate::{Canvas, Gpu};
 
-/// Into how many parts a slow pass is cut.
+/// The number of slices into which a slow pass is split.
 const SLICES: u32 = 24;
 
-/// How a frame is to be handed to the device.
+/// How a frame's commands are submitted to the device.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pace {
+    /// Each pass is submitted whole.
     AtOnce,
-    /// On a software driver, in steps so short that a window can answer between them.
+    /// On a software driver, slow passes are split into slices so short that a window can handle input between them.
+    /// On a GPU this is the same as `AtOnce`.
     InSlices,
 }
 
 pub struct Recorder<'a> {
     pub gpu: &'a Gpu,
     pub encoder: wgpu::CommandEncoder,
-    /// Whether rays have objects to meet. Until they do, the larger shaders are not compiled.
+    /// Whether rays are traced against objects. The larger shaders that do so are compiled only once this is set.
     pub has_objects: bool,
     pipelines: &'a mut Pipelines,
     resources: Vec<(&'static str, BindingResource<'a>)>,
     steps: &'a mut Steps,
     slices: u32,
     is_timed: bool,
-    /// What the encoder's step will need.
+    /// The first row of workgroups, if the encoder holds a slice of a compute pass.
     first_group: Option<u32>,
+    /// Whether the encoder holds anything to submit.
     has_work: bool,
     lacks_pipelines: bool,
 }
 
-/// A render pipeline with its resources.
+/// A render pipeline and the bind group of its resources.
 pub struct Program(wgpu::RenderPipeline, wgpu::BindGroup);
 
 impl Program {
@@ -49,17 +54,23 @@ impl Program {
 }
 
 impl<'a> Recorder<'a> {
-    /// Replaces the `steps`. If it `is_timed`, no step holds two passes.
-    pub fn new(gpu: &'a Gpu, pipelines: &'a mut Pipelines, steps: &'a mut Steps, pace: Pace, is_timed: bool) -> Self {
-        steps.clear();
+    /// Empties the queue of `submissions`. If `is_timed`, no submission holds more than one timed pass.
+    pub fn new(
+        gpu: &'a Gpu,
+        pipelines: &'a mut Pipelines,
+        submissions: &'a mut Steps,
+        mode: Pace,
+        is_timed: bool,
+    ) -> Self {
+        submissions.clear();
         Self {
             gpu,
             encoder: gpu.device.create_command_encoder(&Default::default()),
             has_objects: false,
             pipelines,
             resources: Vec::with_capacity(32),
-            steps,
-            slices: if pace == Pace::InSlices && gpu.is_software() { SLICES } else { 1 },
+            steps: submissions,
+            slices: if mode == Pace::InSlices && gpu.is_software() { SLICES } else { 1 },
             is_timed,
             first_group: None,
             has_work: false,
@@ -79,43 +90,47 @@ impl<'a> Recorder<'a> {
         self.resources.push((name, BindingResource::Sampler(sampler)));
     }
 
-    /// `None` if it is still being compiled. The frame is then void.
-    pub fn program(&mut self, recipe: &Recipe, switches: Switches) -> Option<Program> {
-        let compiled = self.pipelines.render(*recipe, switches);
+    /// Returns `None` if the pipeline is still being compiled. The whole frame is then discarded.
+    pub fn program(&mut self, desc: &Recipe, overrides: Switches) -> Option<Program> {
+        let compiled = self.pipelines.render(*desc, overrides);
         self.lacks_pipelines |= compiled.is_none();
         let Compiled { pipeline, bindings } = compiled?;
-        Some(Program(pipeline.clone(), bind(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources)))
+        let bind_group = bind(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources);
+        Some(Program(pipeline.clone(), bind_group))
     }
 
-    /// The shader must count its rows of workgroups from `globals.first_group`.
-    pub fn dispatch(&mut self, shader: Shader, entry: &'static str, switches: Switches, groups: UVec2) {
-        let Some(Compiled { pipeline, bindings }) = self.pipelines.compute(shader, entry, switches) else {
+    /// Records a compute pass. The pass may be split into slices, so the shader must count its rows of workgroups from
+    /// `globals.first_workgroup_row`.
+    pub fn dispatch(&mut self, shader: Shader, entry_point: &'static str, overrides: Switches, workgroups: UVec2) {
+        let Some(Compiled { pipeline, bindings }) = self.pipelines.compute(shader, entry_point, overrides) else {
             self.lacks_pipelines = true;
             return;
         };
-        let (group, pipeline) =
-            (bind(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources), pipeline.clone());
-        self.in_slices(groups.y, |recorder, rows| {
-            (recorder.first_group, recorder.has_work) = ((recorder.slices > 1).then_some(rows.start), true);
+        let bind_group = bind(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources);
+        let pipeline = pipeline.clone();
+        self.in_slices(workgroups.y, |recorder, rows| {
+            recorder.first_group = (recorder.slices > 1).then_some(rows.start);
+            recorder.has_work = true;
             let mut pass = recorder.encoder.begin_compute_pass(&Default::default());
             pass.set_pipeline(&pipeline);
-            pass.set_bind_group(0, &group, &[]);
-            pass.dispatch_workgroups(groups.x, rows.end - rows.start, 1);
+            pass.set_bind_group(0, &bind_group, &[]);
+            pass.dispatch_workgroups(workgroups.x, rows.end - rows.start, 1);
         });
     }
 
-    /// Has `record` do some rows at a time, each in a step of its own, or else all at once.
-    pub fn in_slices(&mut self, rows: u32, mut record: impl FnMut(&mut Self, Range<u32>)) {
-        let height = rows.div_ceil(self.slices);
-        for top in (0..rows).step_by(height as usize) {
+    /// Calls `record` for each slice of the rows, and starts a new submission for each slice. If the frame is not
+    /// sliced, there is one call for all the rows.
+    pub fn in_slices(&mut self, row_count: u32, mut record: impl FnMut(&mut Self, Range<u32>)) {
+        let rows_per_slice = row_count.div_ceil(self.slices);
+        for first_row in (0..row_count).step_by(rows_per_slice as usize) {
             if self.slices > 1 {
                 self.cut(None);
             }
-            record(self, top..rows.min(top + height));
+            record(self, first_row..row_count.min(first_row + rows_per_slice));
         }
     }
 
-    /// Starts a pass whose attachments are cleared to zero, or else kept.
+    /// Begins a render pass with at most two colour attachments. If `clears`, all attachments are cleared to zero.
     pub fn begin(
         &mut self,
         colors: &[&TextureView],
@@ -126,7 +141,7 @@ impl<'a> Recorder<'a> {
             let load = if clears { wgpu::LoadOp::Clear(V::default()) } else { wgpu::LoadOp::Load };
             wgpu::Operations { load, store: wgpu::StoreOp::Store }
         }
-        let color = |&view| {
+        let color_attachment = |&view| {
             Some(wgpu::RenderPassColorAttachment {
                 view,
                 depth_slice: None,
@@ -141,41 +156,42 @@ impl<'a> Recorder<'a> {
         });
         self.has_work = true;
         self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[0, 1].map(|index| colors.get(index).and_then(color))[..colors.len()],
+            color_attachments: &[0, 1].map(|index| colors.get(index).and_then(color_attachment))[..colors.len()],
             depth_stencil_attachment: depth,
             ..Default::default()
         })
     }
 
-    pub fn begin_g_buffer(&mut self, canvas: &Canvas, clears: bool) -> wgpu::RenderPass<'_> {
-        self.begin(&[&canvas.color, &canvas.surface], Some(&canvas.depth), clears)
+    pub fn begin_g_buffer(&mut self, target: &Canvas, clears: bool) -> wgpu::RenderPass<'_> {
+        self.begin(&[&target.color, &target.surface], Some(&target.depth), clears)
     }
 
-    /// A software driver holds the triangles of all the passes in one submission at once.
+    /// Ends the submission on a software driver, which holds all the triangles of a submission in memory at once.
     pub fn end_batch(&mut self) {
         if self.gpu.is_software() {
             self.cut(None);
         }
     }
 
-    fn cut(&mut self, ends: Option<&'static str>) {
+    /// Queues the encoder's commands, if it has any, and starts a new encoder.
+    fn cut(&mut self, ends_pass: Option<&'static str>) {
         if std::mem::take(&mut self.has_work) {
-            let fresh = self.gpu.device.create_command_encoder(&Default::default());
-            let commands = std::mem::replace(&mut self.encoder, fresh).finish();
-            self.steps.push(Step { commands, first_group: self.first_group.take(), ends });
+            let new_encoder = self.gpu.device.create_command_encoder(&Default::default());
+            let commands = std::mem::replace(&mut self.encoder, new_encoder).finish();
+            self.steps.push(Step { commands, first_group: self.first_group.take(), ends: ends_pass });
         }
     }
 
-    /// Ends the pass of this name.
+    /// In a timed frame, ends the current pass. Its time is reported under `name`.
     pub fn lap(&mut self, name: &'static str) {
-        // An empty step takes the time of the uploads that go with it.
+        // Even an empty submission is timed, because pending uploads go with it.
         self.has_work |= self.is_timed;
         if self.is_timed {
             self.cut(Some(name));
         }
     }
 
-    /// False, with no steps, if some pipeline is still being compiled.
+    /// Queues the last submission. If a pipeline is still being compiled, empties the queue and returns false.
     pub fn finish(mut self) -> bool {
         self.cut(None);
         if self.lacks_pipelines {
@@ -189,11 +205,11 @@ fn bind(
     gpu: &Gpu,
     layout: &wgpu::BindGroupLayout,
     used: &[(u32, String)],
-    offered: &[(&str, BindingResource)],
+    registered: &[(&str, BindingResource)],
 ) -> wgpu::BindGroup {
     let entry = |(binding, name): &(u32, String)| {
-        let (_, resource) =
-            offered.iter().rfind(|(it, _)| it == name).unwrap_or_else(|| panic!("{name} was not offered"));
+        let latest = registered.iter().rfind(|(registered_name, _)| registered_name == name);
+        let (_, resource) = latest.unwrap_or_else(|| panic!("{name} was not registered"));
         wgpu::BindGroupEntry { binding: *binding, resource: resource.clone() }
     };
     gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {

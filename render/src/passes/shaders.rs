@@ -1,4 +1,4 @@
-//! The embedded WGSL, joined into modules. Constants that Rust shares are written in from here.
+//! The embedded WGSL files, concatenated into shader modules. Constants that Rust and WGSL share are prepended here.
 
 use escarp_data::objects::{BAY_M, STOREY_M};
 use escarp_data::pyramid::{BORDER, MIP_COUNT, SLOPE_SOFTNESS, TEXELS};
@@ -9,6 +9,7 @@ use super::surfels;
 use crate::viewpoint::NEAR_M;
 use crate::{Canvas, device, light, materials};
 
+/// A shader module: `globals.wgsl`, the files that the shader uses, and the file that has the shader's name.
 #[derive(Clone, Copy)]
 pub struct Shader {
     pub name: &'static str,
@@ -28,62 +29,67 @@ macro_rules! shader {
     };
 }
 
-pub const TERRAIN: Shader = shader!("terrain" uses "g_buffer" "atlas" "elevation_ramp" "overlay");
-pub const WALLS: Shader = shader!("walls" uses "g_buffer");
+pub const TERRAIN: Shader = shader!("terrain" uses "g_buffer" "atlas" "elevation_ramp" "debug_overlay");
+pub const WALLS: Shader = shader!("skirts" uses "g_buffer");
 pub const OBJECTS: Shader = shader!("objects" uses "g_buffer" "instance" "facade");
-pub const TREES: Shader = shader!("trees" uses "g_buffer" "instance" "tree_views");
-pub const LABELS: Shader = shader!("labels" uses "light" "air");
-pub const LINES: Shader = shader!("lines" uses "light" "air");
-pub const PLAIN: Shader = shader!("plain" uses "g_buffer" "pixels" "picture" "light" "elevation_ramp");
-pub const SHADOWS: Shader = shader!("shadows" uses "g_buffer" "pixels" "atlas" "field" "light" "tree_views" "trace");
-pub const SURFEL_UPKEEP: Shader = shader!("surfel_upkeep" uses "g_buffer" "pixels" "color" "light" "elevation_ramp" "cover" "surfel_grid" "surfel_pool");
+pub const TREES: Shader = shader!("trees" uses "g_buffer" "instance" "tree_impostors");
+pub const LABELS: Shader = shader!("labels" uses "light" "fog");
+pub const LINES: Shader = shader!("lines" uses "light" "fog");
+pub const PLAIN: Shader = shader!("map_shading" uses "g_buffer" "g_buffer_read" "fullscreen" "light" "elevation_ramp");
+pub const SHADOWS: Shader = shader!("shadows" uses
+    "g_buffer" "g_buffer_read" "atlas" "heightfield" "light" "tree_impostors" "object_rays");
+pub const SURFEL_UPKEEP: Shader = shader!("surfel_coverage" uses
+    "g_buffer" "g_buffer_read" "color" "light" "elevation_ramp" "land_cover" "surfel_grid" "surfel_pool");
 pub const SURFEL_RAYS: Shader = shader!("surfel_rays" uses
-    "g_buffer" "atlas" "field" "color" "light" "elevation_ramp" "cover" "tree_views" "trace" "surfel_grid" "surfel_pool");
-pub const AMBIENT: Shader = shader!("ambient" uses "g_buffer" "pixels" "light" "surfel_grid");
+    "g_buffer" "atlas" "heightfield" "color" "light" "elevation_ramp" "land_cover" "tree_impostors" "object_rays"
+    "surfel_grid" "surfel_pool");
+pub const AMBIENT: Shader = shader!("ambient" uses "g_buffer" "g_buffer_read" "light" "surfel_grid");
 pub const LIGHTING: Shader = shader!("lighting" uses
-    "g_buffer" "pixels" "picture" "atlas" "field" "color" "light" "air" "elevation_ramp" "cover" "detail" "tree_views" "trace" "water");
+    "g_buffer" "g_buffer_read" "fullscreen" "atlas" "heightfield" "color" "light" "fog" "elevation_ramp" "land_cover"
+    "detail" "tree_impostors" "object_rays" "water");
 
 impl Shader {
+    /// The module's complete WGSL source, starting with the shared constants.
     pub fn source(self) -> String {
         let floats = [
-            ("TEXELS", TEXELS as f64),
-            ("BORDER", BORDER as f64),
+            ("TILE_TEXELS", TEXELS as f64),
+            ("TILE_BORDER", BORDER as f64),
             ("LAST_MIP", (MIP_COUNT - 1) as f64),
             ("SLOPE_SOFTNESS", SLOPE_SOFTNESS.into()),
             ("NEAR_M", NEAR_M),
             ("VOID_HEIGHT", device::VOID_HEIGHT.into()),
-            ("RAY_REACH", light::RAY_REACH),
+            ("RAY_CELLS_PER_LEVEL", light::RAY_REACH),
             ("SHADOW_CELL_PX", light::SHADOW_CELL_PX),
-            ("MIRROR_CELL_PX", light::MIRROR_CELL_PX),
-            ("CELLS_PER_TILE", light::CELLS_PER_TILE),
+            ("REFLECTION_CELL_PX", light::MIRROR_CELL_PX),
+            ("CELLS_PER_SCREEN_TILE", light::CELLS_PER_TILE),
             ("RAYLEIGH_HEIGHT_M", light::RAYLEIGH_HEIGHT_M.into()),
             ("MIE_PER_M", light::MIE_PER_M.into()),
             ("MIE_HEIGHT_M", light::MIE_HEIGHT_M.into()),
-            ("DETAIL_SIDE", materials::SIDE as f64),
-            ("STEEPEST_DETAIL", materials::STEEPEST_DETAIL.into()),
+            ("DETAIL_TEXTURE_SIZE", materials::SIDE as f64),
+            ("MAX_DETAIL_SLOPE", materials::STEEPEST_DETAIL.into()),
             ("BAY_M", BAY_M),
             ("STOREY_M", STOREY_M),
-            ("TREE_REACH", materials::trees::REACH.into()),
-            ("TREE_SIDE", materials::trees::SIZE.x.into()),
-            ("TREE_VIEWS", materials::trees::VIEWS.into()),
+            ("IMPOSTOR_HALF_WIDTH", materials::trees::REACH.into()),
+            ("IMPOSTOR_TEXELS", materials::trees::SIZE.x.into()),
+            ("IMPOSTOR_VIEWS", materials::trees::VIEWS.into()),
             ("BAND_RATIO", materials::BAND_RATIO),
             ("BAND_PERIOD", materials::BAND_PERIOD),
         ];
-        let counts = [
+        let integers = [
             ("BLOCK_CELLS", BLOCK_CELLS as u32),
             ("TILE_TIERS", TILE_CELLS.ilog2()),
-            ("GROUND", Canvas::GROUND),
-            ("WALL", Canvas::WALL),
-            ("OBJECT", Canvas::OBJECT),
-            ("FOLIAGE", Canvas::FOLIAGE),
-            ("HILLSHADE", Preset::Hillshade as u32),
-            ("PAGES_ACROSS", device::PAGES_ACROSS),
+            ("SURFACE_TERRAIN", Canvas::GROUND),
+            ("SURFACE_SKIRT", Canvas::WALL),
+            ("SURFACE_OBJECT", Canvas::OBJECT),
+            ("SURFACE_FOLIAGE", Canvas::FOLIAGE),
+            ("PRESET_HILLSHADE", Preset::Hillshade as u32),
+            ("PAGE_TABLE_WIDTH", device::PAGES_ACROSS),
             ("MATERIAL_COUNT", materials::MATERIALS.len() as u32),
             ("BAND_COUNT", materials::BAND_COUNT as u32),
             ("SURFEL_COUNT", surfels::SURFEL_COUNT),
             ("JOB_ROWS", surfels::JOB_ROWS),
-            ("MOST_TILES", surfels::MOST_TILES),
-            ("GRID_LISTS", surfels::GRID_LISTS),
+            ("MAX_SCREEN_TILES", surfels::MOST_TILES),
+            ("GRID_BUCKETS", surfels::GRID_LISTS),
             ("CELLS_PER_SURFEL", surfels::CELLS_PER_SURFEL),
         ];
         let mut constants = vec![
@@ -92,10 +98,10 @@ impl Shader {
             format!("SKY_TABLE_SIZE = vec2{:?}", <(_, _)>::from(light::SKY_TABLE_SIZE.as_vec2())),
         ];
         constants.extend(floats.map(|(name, value)| format!("{name} = {value:?}")));
-        constants.extend(counts.map(|(name, value)| format!("{name} = {value}u")));
-        constants.extend(
-            (0..).zip(materials::MATERIALS).map(|(index, (name, _))| format!("{} = {index}u", name.to_uppercase())),
-        );
+        constants.extend(integers.map(|(name, value)| format!("{name} = {value}u")));
+        for (index, (material, _)) in materials::MATERIALS.into_iter().enumerate() {
+            constants.push(format!("{} = {index}u", material.to_uppercase()));
+        }
         let constants: String = constants.iter().map(|constant| format!("const {constant};\n")).collect();
         constants + &self.parts.concat()
     }
@@ -110,12 +116,12 @@ mod tests {
 
     #[test]
     fn every_shader_is_valid() {
-        let faults: String =
-            ALL.iter().filter_map(|it| super::super::pipeline::bindings(&it.source(), &[]).err()).collect();
-        assert!(faults.is_empty(), "{faults}");
+        let errors: String =
+            ALL.iter().filter_map(|shader| super::super::pipeline::bindings(&shader.source(), &[]).err()).collect();
+        assert!(errors.is_empty(), "{errors}");
     }
 
-    /// Lavapipe in Mesa 22.3 can crash on a shader that reads a fourth.
+    /// Lavapipe in Mesa 22.3 can crash on a shader that reads a fourth uniform buffer.
     #[test]
     fn no_shader_has_more_than_three_uniform_buffers() {
         assert!(ALL.iter().all(|shader| shader.source().matches("var<uniform>").count() <= 3));

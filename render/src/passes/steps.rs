@@ -1,4 +1,4 @@
-//! A recorded frame as a queue of submissions, so that a slow device can do it a little at a time.
+//! A recorded frame as a queue of submissions, so that a slow device can render it a little at a time.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
@@ -6,27 +6,27 @@ use std::time::{Duration, Instant};
 use super::Globals;
 use crate::Gpu;
 
-/// How long each pass took, each time that it ran.
+/// The duration of every run of each pass, by the pass's name.
 pub type PassTimes = BTreeMap<&'static str, Vec<Duration>>;
 
 pub struct Step {
     pub commands: wgpu::CommandBuffer,
-    /// If it is a slice of a compute pass, the row of workgroups that it starts at.
+    /// The first row of workgroups, if this submission is a slice of a compute pass.
     pub first_group: Option<u32>,
-    /// The pass that ends with it.
+    /// The name of the timed pass that ends with this submission.
     pub ends: Option<&'static str>,
 }
 
 #[derive(Default)]
 pub struct Steps {
     queue: VecDeque<Step>,
-    /// On the pass that is under way.
+    /// The time spent so far on the current pass.
     spent: Duration,
 }
 
 impl Steps {
-    pub fn push(&mut self, step: Step) {
-        self.queue.push_back(step);
+    pub fn push(&mut self, submission: Step) {
+        self.queue.push_back(submission);
     }
 
     pub fn clear(&mut self) {
@@ -34,8 +34,8 @@ impl Steps {
         self.spent = Duration::ZERO;
     }
 
-    /// Submits steps until `budget` is used up, and says whether that was all. With a budget or with `times`,
-    /// each is waited for.
+    /// Submits from the queue until `budget` is used up, and returns whether the queue is empty. With a budget or with
+    /// `times`, it waits for the device after each submission, so that the time can be measured.
     pub fn submit(
         &mut self,
         gpu: &Gpu,
@@ -44,18 +44,18 @@ impl Steps {
         mut times: Option<&mut PassTimes>,
     ) -> bool {
         let start = Instant::now();
-        while let Some(step) = self.queue.pop_front() {
-            let submitted = Instant::now();
-            if let Some(group) = step.first_group {
-                Globals::set_first_group(gpu, globals, group);
+        while let Some(submission) = self.queue.pop_front() {
+            let submitted_at = Instant::now();
+            if let Some(row) = submission.first_group {
+                Globals::set_first_group(gpu, globals, row);
             }
-            gpu.queue.submit([step.commands]);
+            gpu.queue.submit([submission.commands]);
             if times.is_some() || (budget.is_some() && !self.queue.is_empty()) {
-                // A lost device is reported by whoever waits for the frame.
+                // A lost device is reported later, by the caller that waits for the frame.
                 gpu.finish().ok();
             }
-            self.spent += submitted.elapsed();
-            if let Some((times, pass)) = times.as_mut().zip(step.ends) {
+            self.spent += submitted_at.elapsed();
+            if let Some((times, pass)) = times.as_mut().zip(submission.ends) {
                 times.entry(pass).or_default().push(std::mem::take(&mut self.spent));
             }
             if budget.is_some_and(|budget| start.elapsed() > budget) {

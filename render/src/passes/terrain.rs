@@ -1,4 +1,4 @@
-//! Draws the blocks into the G-buffer: one shared list of indices, instanced, nearest first.
+//! Draws the terrain's blocks into the G-buffer, nearest first. Every block is an instance of one shared index list.
 
 use std::ops::Range;
 
@@ -15,24 +15,25 @@ use crate::device::GrowingBuffer;
 use crate::terrain::{BLOCK_SAMPLES, Block, Ground, Mesh, Selection, Tiles};
 use crate::{Canvas, Gpu, Shot};
 
-/// The blocks that a software driver is given at a time.
+/// A software driver is given this many blocks in each submission.
 const SOFTWARE_BATCH: usize = 24;
-/// Those of a whole block come first, and then those of a halved one.
+/// The ranges of the index buffer for a full-resolution block and for a half-resolution block.
 const INDICES: [Range<u32>; 2] = [0..WHOLE, WHOLE..WHOLE + WHOLE / 4];
 const WHOLE: u32 = 6 * (BLOCK_CELLS * BLOCK_CELLS) as u32;
 
-/// Vertices lie on whole multiples of this many base cells. Blocks that share one therefore give
-/// it the same integer, and the same f32 once the camera's is subtracted.
+/// The step of the vertex grid, in base cells. Every vertex lies on a whole multiple of it. Blocks that share a vertex
+/// therefore give it the same integer coordinates, and the same f32 once the camera's coordinates are subtracted.
 pub fn vertex_unit(grid: &Grid) -> f64 {
     TileKey { level: grid.finest_level(), x: 0, y: 0 }.span() / BLOCK_CELLS as f64
 }
 
-/// A level as the shaders count it: its cells are 2ⁿ vertex units wide. `None` if they are narrower than one.
+/// Converts a pyramid level to the shaders' level n, whose cells are 2ⁿ steps of the vertex grid wide. Returns `None`
+/// if the level's cells are narrower than one step.
 pub fn lattice_level(grid: &Grid, level: i32) -> Option<u32> {
     (level - grid.finest_level() - BLOCK_TIERS).try_into().ok()
 }
 
-/// See `Block` in `shaders/terrain.wgsl`.
+/// Mirrors `BlockInstance` in `shaders/terrain.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Instance {
@@ -56,7 +57,7 @@ const RECIPE: Recipe = Recipe {
     depth: Some(Canvas::DEPTH),
 };
 
-/// What the blocks of one draw share.
+/// Blocks with equal keys are drawn in one call.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Kind {
     batch: usize,
@@ -68,22 +69,23 @@ pub struct TerrainPass {
     indices: wgpu::Buffer,
     instances: GrowingBuffer,
     heights: GrowingBuffer,
-    /// Of each instance, with its entry in the mesh.
+    /// Each instance's draw key, and its block's index in the selection and the mesh.
     kinds: Vec<(Kind, usize)>,
+    /// The CPU copy of `instances`, kept to reuse its allocation.
     listed: Vec<Instance>,
 }
 
 impl TerrainPass {
     pub fn new(gpu: &Gpu) -> Self {
-        // Cells split from north-west to south-east, as on the CPU.
+        // Each cell is split along its north-west to south-east diagonal, as in the mesh on the CPU.
         let corners = [(0, 1), (1, 1), (0, 0), (0, 0), (1, 1), (1, 0)];
-        let cells = |stride: usize| {
+        let block_indices = |stride: usize| {
             let starts = (0..BLOCK_CELLS).step_by(stride);
-            let firsts = starts.clone().flat_map(move |y| starts.clone().map(move |x| y * BLOCK_SAMPLES + x));
-            firsts.flat_map(move |first| corners.map(|(x, y)| (first + (y * BLOCK_SAMPLES + x) * stride) as u16))
+            let origins = starts.clone().flat_map(move |y| starts.clone().map(move |x| y * BLOCK_SAMPLES + x));
+            origins.flat_map(move |origin| corners.map(|(x, y)| (origin + (y * BLOCK_SAMPLES + x) * stride) as u16))
         };
         Self {
-            indices: gpu.indices(cells(1).chain(cells(2))),
+            indices: gpu.indices(block_indices(1).chain(block_indices(2))),
             instances: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
             heights: GrowingBuffer::new(gpu, BufferUsages::STORAGE),
             kinds: Vec::new(),
@@ -91,36 +93,40 @@ impl TerrainPass {
         }
     }
 
+    /// Uploads the selected blocks. `imagery_shift` moves the imagery, in base cells. `prefetch_rings` is used only by
+    /// the debug overlay.
     pub fn prepare(
         &mut self,
         gpu: &Gpu,
-        ground: &Ground,
-        texel_shift: DVec2,
+        terrain: &Ground,
+        imagery_shift: DVec2,
         selection: &Selection,
         mesh: &Mesh,
-        windows: Option<&Windows>,
+        prefetch_rings: Option<&Windows>,
     ) {
-        let unit = vertex_unit(&ground.grid);
-        let instance = |&(_, entry): &(Kind, usize)| {
-            let block = selection.block(selection.drawn[entry]);
+        let unit = vertex_unit(&terrain.grid);
+        let instance = |&(_, index): &(Kind, usize)| {
+            let block = selection.block(selection.drawn[index]);
             let corner = (block.key.corner() / unit).as_ivec2();
             let step = (block.key.span() / BLOCK_CELLS as f64 / unit) as i32;
             Instance {
-                lattice: [corner.x, corner.y, step, entry as i32],
-                steps: mesh.steps[entry],
-                relief: place_in_atlas(ground, Some((ground.heights, block.heights)), block.key, DVec2::ZERO),
-                image: place_in_atlas(ground, ground.imagery.zip(block.draped[0]), block.key, texel_shift),
-                water: place_in_atlas(ground, ground.water.zip(block.draped[1]), block.key, DVec2::ZERO),
-                paint: place_in_atlas(ground, ground.paint.zip(block.draped[2]), block.key, DVec2::ZERO),
-                overlay: [block.key.level, windows.is_some_and(|windows| windows.contains(block.heights)).into()],
+                lattice: [corner.x, corner.y, step, index as i32],
+                steps: mesh.steps[index],
+                relief: place_in_atlas(terrain, Some((terrain.heights, block.heights)), block.key, DVec2::ZERO),
+                image: place_in_atlas(terrain, terrain.imagery.zip(block.draped[0]), block.key, imagery_shift),
+                water: place_in_atlas(terrain, terrain.water.zip(block.draped[1]), block.key, DVec2::ZERO),
+                paint: place_in_atlas(terrain, terrain.paint.zip(block.draped[2]), block.key, DVec2::ZERO),
+                overlay: [block.key.level, prefetch_rings.is_some_and(|rings| rings.contains(block.heights)).into()],
             }
         };
-        let batch = if gpu.is_software() { SOFTWARE_BATCH } else { usize::MAX };
-        let kind = |(entry, it): (usize, &Block)| {
-            (Kind { batch: entry / batch, has_voids: it.bounds.has_voids(), is_halved: it.is_halved() }, entry)
+        let batch_size = if gpu.is_software() { SOFTWARE_BATCH } else { usize::MAX };
+        let keyed = |(index, block): (usize, &Block)| {
+            let key =
+                Kind { batch: index / batch_size, has_voids: block.bounds.has_voids(), is_halved: block.is_halved() };
+            (key, index)
         };
         self.kinds.clear();
-        self.kinds.extend(selection.blocks().enumerate().map(kind));
+        self.kinds.extend(selection.blocks().enumerate().map(keyed));
         self.kinds.sort_unstable();
         self.listed.clear();
         self.listed.extend(self.kinds.iter().map(instance));
@@ -128,46 +134,51 @@ impl TerrainPass {
         self.heights.fill(gpu, mesh.heights.as_flattened());
     }
 
-    /// Clears the G-buffer first.
-    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, shot: &Shot, canvas: &Canvas) {
+    /// Clears the G-buffer, and then draws the blocks.
+    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, request: &Shot, target: &Canvas) {
         recorder.offer_buffers([("heights", &self.heights.buffer)]);
-        // A shader that can discard loses the early depth test, so only blocks with voids use one.
-        let programs = [false, true].map(|is_masked| {
-            let switches = [
-                ("IS_MASKED", is_masked),
-                ("HAS_PHOTO", shot.site.imagery.is_some()),
-                ("HAS_TAPS", shot.quality.taps > 1),
-                ("HAS_WATER", shot.site.water.is_some()),
-                ("HAS_PAINT", shot.site.paint.is_some()),
-                ("SHOWS_OVERLAY", shot.shows_overlay),
+        // A shader that can discard loses the early depth test, so only blocks with voids use such a shader.
+        let pipelines = [false, true].map(|has_voids| {
+            let overrides = [
+                ("HAS_VOIDS", has_voids),
+                ("HAS_IMAGERY", request.site.imagery.is_some()),
+                ("HAS_MULTIPLE_TAPS", request.quality.taps > 1),
+                ("HAS_WATER", request.site.water.is_some()),
+                ("HAS_PAINT", request.site.paint.is_some()),
+                ("SHOWS_OVERLAY", request.shows_overlay),
             ];
-            recorder.program(&RECIPE, &switches)
+            recorder.program(&RECIPE, &overrides)
         });
-        let [Some(solid), Some(masked)] = programs else { return };
-        let mut first = 0;
-        for batch in self.kinds.chunk_by(|a, b| a.0.batch == b.0.batch).chain(self.kinds.is_empty().then_some(&[][..]))
-        {
+        let [Some(without_voids), Some(with_voids)] = pipelines else { return };
+        let batches = self.kinds.chunk_by(|(key, _), (next_key, _)| key.batch == next_key.batch);
+        // With no blocks, an empty batch still clears the G-buffer.
+        let empty_batch = self.kinds.is_empty().then_some(&[][..]);
+        let mut first_instance = 0;
+        for batch in batches.chain(empty_batch) {
             recorder.end_batch();
-            let mut pass = recorder.begin_g_buffer(canvas, first == 0);
+            let mut pass = recorder.begin_g_buffer(target, first_instance == 0);
             pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
-            for alike in batch.chunk_by(|a, b| a.0 == b.0) {
-                let (Kind { has_voids, is_halved, .. }, end) = (alike[0].0, first + alike.len() as u32);
-                if has_voids { &masked } else { &solid }.set(&mut pass);
-                pass.draw_indexed(INDICES[usize::from(is_halved)].clone(), 0, first..end);
-                first = end;
+            for same_key in batch.chunk_by(|(key, _), (next_key, _)| key == next_key) {
+                let (key, _) = same_key[0];
+                let end_instance = first_instance + same_key.len() as u32;
+                let pipeline = if key.has_voids { &with_voids } else { &without_voids };
+                pipeline.set(&mut pass);
+                pass.draw_indexed(INDICES[usize::from(key.is_halved)].clone(), 0, first_instance..end_instance);
+                first_instance = end_instance;
             }
         }
     }
 }
 
-/// The texture coordinates of a block's corner, their change across one cell, and the layer or -1.
-fn place_in_atlas(ground: &Ground, tile: Option<(Tiles, TileKey)>, block: TileKey, shift: DVec2) -> [f32; 4] {
-    let place = |(tiles, tile): (Tiles, TileKey)| {
-        let layer = ground.pool.get(tiles.id(tile))?.layer()?;
+/// Maps a block onto a tile in the atlas. Returns the texture coordinates of the block's corner, their change across
+/// one cell, and the tile's layer, which is -1 if the tile is not resident.
+fn place_in_atlas(terrain: &Ground, tile: Option<(Tiles, TileKey)>, block: TileKey, shift: DVec2) -> [f32; 4] {
+    let mapping = |(tiles, tile): (Tiles, TileKey)| {
+        let layer = terrain.pool.get(tiles.id(tile))?.layer()?;
         let corner = ((block.corner() - tile.corner() - shift) / tile.cell() + BORDER as f64) / TEXELS as f64;
         let step = block.span() / BLOCK_CELLS as f64 / tile.cell() / TEXELS as f64;
         Some([corner.x as f32, corner.y as f32, step as f32, layer as f32])
     };
-    tile.and_then(place).unwrap_or([0.0, 0.0, 0.0, -1.0])
+    tile.and_then(mapping).unwrap_or([0.0, 0.0, 0.0, -1.0])
 }

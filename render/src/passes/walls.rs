@@ -1,4 +1,4 @@
-//! Draws the walls round the ground's edge into the G-buffer.
+//! Draws skirts into the G-buffer. A skirt is a vertical face that closes the terrain's outer edge.
 
 use super::pipeline::{Faces, G_BUFFER, Recipe};
 use super::{Recorder, shaders};
@@ -14,10 +14,10 @@ const RECIPE: Recipe = Recipe {
     depth: Some(Canvas::DEPTH),
 };
 
-pub fn draw_walls(recorder: &mut Recorder, canvas: &Canvas, walls: &GrowingBuffer) {
-    let Some(program) = recorder.program(&RECIPE, &[]).filter(|_| walls.count > 0) else { return };
-    let mut pass = recorder.begin_g_buffer(canvas, false);
-    program.set(&mut pass);
-    pass.set_vertex_buffer(0, walls.buffer.slice(..));
-    pass.draw(0..4, 0..walls.count);
+pub fn draw_walls(recorder: &mut Recorder, target: &Canvas, skirts: &GrowingBuffer) {
+    let Some(pipeline) = recorder.program(&RECIPE, &[]).filter(|_| skirts.count > 0) else { return };
+    let mut pass = recorder.begin_g_buffer(target, false);
+    pipeline.set(&mut pass);
+    pass.set_vertex_buffer(0, skirts.buffer.slice(..));
+    pass.draw(0..4, 0..skirts.count);
 }
