@@ -1,4 +1,4 @@
-//! The ground's five materials, as textures that are made on another thread when first wanted.
+//! The detail textures of the terrain's five materials. They are built on another thread when first requested.
 
 mod generate;
 mod plane;
@@ -19,7 +19,7 @@ use swatch::Swatch;
 use crate::Gpu;
 use crate::device::first_layers;
 
-/// In the order in which they lie on one another, each with its mean albedo.
+/// Each material's name and mean albedo. A later material covers an earlier one.
 pub const MATERIALS: [(&str, Vec3); 5] = [
     ("grass", Vec3::new(0.125, 0.165, 0.055)),
     ("soil", Vec3::new(0.215, 0.170, 0.105)),
@@ -29,15 +29,16 @@ pub const MATERIALS: [(&str, Vec3); 5] = [
 ];
 const COUNT: usize = MATERIALS.len();
 
+/// The number of bands. A band is one of the scales at which the textures are tiled.
 pub const BAND_COUNT: usize = 7;
-/// The width of the finest band's tile.
+/// The width of a tile in the finest band.
 const NEAR_TILE_M: f64 = 2.0;
-/// Not a whole number, so that two bands never repeat together.
+/// The ratio between the tile widths of successive bands. It is not a whole number, so two bands never repeat together.
 pub const BAND_RATIO: f64 = 5.7;
-/// After this many tiles a band's waves repeat too, so the eye's place can wrap.
+/// The waves that warp a band repeat after this many tiles, so the eye's position can wrap around at that distance.
 pub const BAND_PERIOD: f64 = 43.0;
 
-/// See `Materials` in `shaders/light.wgsl`.
+/// Mirrors `MaterialUniforms` in `shaders/light.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Uniforms {
@@ -53,11 +54,11 @@ struct Made {
 }
 
 pub struct Materials {
-    /// Blank until they have been made.
+    /// The texture array. It is a 1x1 placeholder until the textures have been built.
     pub textures: wgpu::TextureView,
     pub sampler: wgpu::Sampler,
     uniforms: Uniforms,
-    /// The user's folder, if any, of the textures that were last asked for.
+    /// The user's folder, if any, in the last request. The outer `None` means that there has been no request.
     asked: Option<Option<PathBuf>>,
     making: Option<JoinHandle<Result<Made>>>,
     wake: Wake,
@@ -71,14 +72,16 @@ impl Materials {
         Self { textures: first_layers(&blank, 1), sampler, uniforms, asked: None, making: None, wake }
     }
 
+    /// Starts building the textures for `folder`, unless they were the last requested or a build is in progress.
     pub fn request(&mut self, folder: &Option<PathBuf>) {
         if self.asked.as_ref() != Some(folder) && self.making.is_none() {
             self.asked = Some(folder.clone());
-            let (folder, wake) = (folder.clone(), self.wake.clone());
+            let folder = folder.clone();
+            let wake = self.wake.clone();
             self.making = Some(std::thread::spawn(move || {
-                let made = make(folder.as_deref());
+                let built = make(folder.as_deref());
                 wake();
-                made
+                built
             }));
         }
     }
@@ -87,10 +90,11 @@ impl Materials {
         self.making.is_some()
     }
 
-    /// Uploads the textures if they have just been made.
+    /// Uploads the textures if their build has just ended, and returns its result. Otherwise returns `None`.
     pub fn receive(&mut self, gpu: &Gpu) -> Option<Result<()>> {
-        let made = self.making.take_if(|making| making.is_finished())?.join();
-        Some(made.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map(|Made { uniforms, layers }| {
+        let joined = self.making.take_if(|thread| thread.is_finished())?.join();
+        let built = joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Some(built.map(|Made { uniforms, layers }| {
             let size = UVec3::new(SIDE as u32, SIDE as u32, layers.len() as u32);
             self.textures = gpu.mipped_layers("details", size, layers);
             self.uniforms = uniforms;
@@ -108,47 +112,52 @@ impl Materials {
 }
 
 impl Drop for Materials {
-    /// GDAL must not be in use on another thread when the process ends.
+    /// Joins the thread, because GDAL must not be in use on another thread when the process exits.
     fn drop(&mut self) {
         self.making.take().map(JoinHandle::join);
     }
 }
 
+/// Builds a near and a far layer for each material, and one layer of noise. A file in `folder` replaces a near layer.
 fn make(folder: Option<&Path>) -> Result<Made> {
-    let mut made = Made { uniforms: Uniforms::zeroed(), layers: Vec::new() };
-    let mut has_own = false;
-    for (index, ((name, color), [near, far])) in MATERIALS.into_iter().zip(generate::RECIPES).enumerate() {
-        let own = folder.map(|folder| Swatch::read(folder, name)).transpose()?.flatten();
-        has_own |= own.is_some();
-        made.uniforms.colors[index] = own.as_ref().map_or(color, Swatch::mean).extend(0.0);
+    let mut built = Made { uniforms: Uniforms::zeroed(), layers: Vec::new() };
+    let mut has_user_texture = false;
+    for (index, ((name, albedo), [generate_near, generate_far])) in
+        MATERIALS.into_iter().zip(generate::RECIPES).enumerate()
+    {
+        let user_texture = folder.map(|folder| Swatch::read(folder, name)).transpose()?.flatten();
+        has_user_texture |= user_texture.is_some();
+        built.uniforms.colors[index] = user_texture.as_ref().map_or(albedo, Swatch::mean).extend(0.0);
         let random = &mut fastrand::Rng::with_seed(index as u64);
-        for swatch in [own.unwrap_or_else(|| near(random)), far(random)] {
-            let (texels, blue) = swatch.packed();
-            made.uniforms.blues[made.layers.len()] = blue.extend(0.0).extend(0.0);
-            made.layers.push(with_mips(texels));
+        for texture in [user_texture.unwrap_or_else(|| generate_near(random)), generate_far(random)] {
+            let (texels, blue_weights) = texture.packed();
+            built.uniforms.blues[built.layers.len()] = blue_weights.extend(0.0).extend(0.0);
+            built.layers.push(with_mips(texels));
         }
     }
-    made.layers.push(with_mips(generate::noise()));
-    match folder.filter(|_| !has_own) {
+    built.layers.push(with_mips(generate::noise()));
+    match folder.filter(|_| !has_user_texture) {
         Some(folder) => {
             let names = MATERIALS.map(|(name, _)| name).join(", ");
             Err(Error::materials(Error::file(folder, format!("it holds no PNG, JPEG or TIFF named {names}"))))
         }
-        None => Ok(made),
+        None => Ok(built),
     }
 }
 
-/// Values from -1 to 1 as bytes, at every size.
+/// Builds every mip of a square texture, and converts its values from the range -1 to 1 into bytes.
 fn with_mips(texels: Vec<Vec4>) -> Vec<Vec<[u8; 4]>> {
     let halved = |mip: &Vec<Vec4>| {
         let side = mip.len().isqrt();
-        let mean = |at: usize| (mip[at] + mip[at + 1] + mip[at + side] + mip[at + side + 1]) / 4.0;
-        (side > 1)
-            .then(|| (0..side * side / 4).map(|at| mean(at / (side / 2) * 2 * side + at % (side / 2) * 2)).collect())
+        let half = side / 2;
+        let mean_of_four = |index: usize| {
+            let first = index / half * 2 * side + index % half * 2;
+            (mip[first] + mip[first + 1] + mip[first + side] + mip[first + side + 1]) / 4.0
+        };
+        (side > 1).then(|| (0..side * side / 4).map(mean_of_four).collect())
     };
-    let bytes =
-        |mip: Vec<Vec4>| mip.into_iter().map(|texel| (texel * 127.0 + 128.5).to_array().map(|it| it as u8)).collect();
-    std::iter::successors(Some(texels), halved).map(bytes).collect()
+    let to_bytes = |texel: Vec4| (texel * 127.0 + 128.5).to_array().map(|value| value as u8);
+    std::iter::successors(Some(texels), halved).map(|mip| mip.into_iter().map(to_bytes).collect()).collect()
 }
 
 #[cfg(test)]
@@ -156,13 +165,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_texture_averages_to_no_change_and_tiles_with_no_seam() {
+    fn every_texture_has_a_neutral_mean_and_tiles_without_a_seam() {
         for mips in make(None).unwrap().layers {
             assert!(mips[mips.len() - 1][0].iter().all(|mean| mean.abs_diff(128) <= 1), "{:?}", mips.last());
-            let step = |a: usize, b: usize| {
-                mips[0].chunks(SIDE).map(|row| u32::from(row[a][1].abs_diff(row[b][1]))).sum::<u32>()
+            let column_difference = |left: usize, right: usize| {
+                mips[0].chunks(SIDE).map(|row| u32::from(row[left][1].abs_diff(row[right][1]))).sum::<u32>()
             };
-            assert!(step(SIDE - 1, 0) <= (1..SIDE).map(|x| step(x - 1, x)).max().unwrap() * 11 / 10);
+            let max_interior_difference = (1..SIDE).map(|x| column_difference(x - 1, x)).max().unwrap();
+            assert!(column_difference(SIDE - 1, 0) <= max_interior_difference * 11 / 10);
         }
     }
 }
