@@ -1,33 +1,38 @@
-//! One feature of a table or a drawing, in a form that owes nothing to its file.
+//! A feature of a vector file or a CAD drawing, in a form that does not depend on the file format.
 
 use glam::DVec3;
 
 use crate::scene::{Altitude, Color};
 
+/// One single-part geometry of a feature.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Part {
     Point(DVec3),
     Line(Vec<DVec3>),
-    /// Closed rings: the outline, and then the holes.
+    /// Closed rings: the exterior ring, and then the holes.
     Polygon(Vec<Vec<DVec3>>),
-    /// The corners of triangles that are filled solid, with no outline.
+    /// A solid fill with no outline, as a triangle list: three vertices for each triangle.
     Hatch(Vec<DVec3>),
-    /// Where a drawing's text stands.
+    /// The insertion point of a text in a drawing.
     Text(DVec3),
 }
 
+/// Geometries and their attribute values.
 #[derive(Clone, Debug, Default)]
 pub struct Feature {
+    /// The geometries. A multi-part feature has several.
     pub parts: Vec<Part>,
-    /// One for each field. Those that are null, or were not asked for, are empty.
+    /// One attribute value for each field. A value is empty if it is null or was not requested.
     pub values: Vec<String>,
-    /// These three are what the file itself says, if it does.
+    /// The colour, if the file specifies one.
     pub color: Option<Color>,
+    /// The altitude mode, if the file specifies one.
     pub altitude: Option<Altitude>,
+    /// The extrusion height, if the file specifies one.
     pub height_m: Option<f64>,
-    /// Whether its record cannot be read, which leaves it with no parts.
+    /// Whether the feature's record could not be read. A damaged feature has no geometries.
     pub is_damaged: bool,
-    /// Whether its Z is zero only for want of one.
+    /// Whether the geometry is 2D, so that its Z values of zero are not real heights.
     pub lacks_z: bool,
 }
 
@@ -60,21 +65,25 @@ impl Feature {
         self.parts.iter_mut().flat_map(Part::points_mut)
     }
 
-    /// Whether some of its text was not in the encoding that it was read in.
+    /// Whether an attribute value contains bytes that were invalid in the encoding used to read it.
     pub fn is_garbled(&self) -> bool {
         self.values.iter().any(|text| text.contains(char::REPLACEMENT_CHARACTER))
     }
 
+    /// The trimmed value of a field. `None` if no field is given, or if the value is empty.
     pub fn text(&self, field: Option<usize>) -> Option<&str> {
         Some(self.values.get(field?)?.trim()).filter(|text| !text.is_empty())
     }
 
+    /// The value of a field, parsed as a number.
     pub fn number(&self, field: Option<usize>) -> Option<f64> {
         number(self.text(field)?)
     }
 }
 
-/// A number as people store one in text: `12.5`, `12,5` or `12.5 m`. `1,200` could be either of two, so is none.
+/// Parses a number that is stored as text, such as `12.5`, `12,5` or `12.5 m`.
+///
+/// Returns `None` for `1,200`, because the comma could be a decimal mark or a thousands separator.
 pub fn number(text: &str) -> Option<f64> {
     let text = text.trim().trim_end_matches(['m', '°']).trim_end();
     let is_ambiguous = text.split_once(',').is_some_and(|(_, decimals)| decimals.len() == 3);
@@ -86,7 +95,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_are_read_as_people_write_them_or_not_at_all() {
+    fn common_number_formats_parse_and_ambiguous_ones_do_not() {
         assert!([" 12.5", "12,5", "12.50 m", "1.25e1"].iter().all(|text| number(text) == Some(12.5)));
         assert!(["", "1,200", "40 ft", "12 km", "NaN", "1.200,5"].iter().all(|text| number(text).is_none()));
     }

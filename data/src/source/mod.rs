@@ -1,4 +1,4 @@
-//! Users' files, opened and understood: what each holds, where it lies, and how to read it.
+//! Opens the user's files. A source knows what its file contains, how it is georeferenced, and how to read it.
 
 mod archive;
 mod contents;
@@ -43,14 +43,18 @@ pub const VECTOR_EXTENSIONS: [&str; 12] =
     ["shp", "gpkg", "geojson", "json", "kml", "kmz", "gpx", "csv", "tsv", "fgb", "gml", "gdb"];
 pub const MODEL_EXTENSIONS: [&str; 5] = ["dxf", "dwg", "glb", "gltf", "obj"];
 
+/// The opened data of one layer.
 #[derive(Clone)]
 pub enum Source {
+    /// A DEM or imagery, from one file or from many tiles.
     Raster(Arc<Mosaic>),
+    /// One layer of a vector file.
     Table(Arc<Table>),
+    /// A CAD drawing or a 3D model.
     Model(Arc<Model>),
 }
 
-/// What was worked out about a file, for the user to check.
+/// The decisions and guesses that were made while opening a file, for the user to check.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
     /// What was decided, and why.
@@ -60,12 +64,12 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// Adds those that are new.
+    /// Appends the notes and warnings of `other`, leaving out duplicates.
     pub(crate) fn merge(&mut self, other: Self) {
-        for (known, found) in [(&mut self.notes, other.notes), (&mut self.warnings, other.warnings)] {
-            for text in found {
-                if !known.contains(&text) {
-                    known.push(text);
+        for (messages, new_messages) in [(&mut self.notes, other.notes), (&mut self.warnings, other.warnings)] {
+            for message in new_messages {
+                if !messages.contains(&message) {
+                    messages.push(message);
                 }
             }
         }
@@ -73,24 +77,26 @@ impl Findings {
 }
 
 impl Source {
-    /// Reads a model whole; of most other files, little more than the header.
+    /// Opens a layer's file. A model is read completely; for most other files, little more than the header is read.
     pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
         let path = &layer.path;
         contents::check(layer)?;
-        let raster = || Mosaic::open(layer, cache).map(|mosaic| Self::Raster(Arc::new(mosaic)));
-        let table = || Table::open(layer).map(|table| Self::Table(Arc::new(table)));
+        let open_raster = || Mosaic::open(layer, cache).map(|mosaic| Self::Raster(Arc::new(mosaic)));
+        let open_table = || Table::open(layer).map(|table| Self::Table(Arc::new(table)));
         let source = match layer.role {
-            _ if !layer.parts.is_empty() || layer.variable.is_some() || is_web_map(path) => raster()?,
+            _ if !layer.parts.is_empty() || layer.variable.is_some() || is_web_map(path) => open_raster()?,
             _ if has_extension(path, &MODEL_EXTENSIONS) => Self::Model(Arc::new(Model::open(layer)?)),
-            Some(Role::Vector) => table()?,
-            // A GeoPackage may hold tiles and no features, and text may be a grid.
-            _ if has_extension(path, &["gpkg", "txt"]) => table().or_else(|fault| raster().map_err(|_| fault))?,
-            _ if has_extension(path, &VECTOR_EXTENSIONS) => table()?,
-            _ => raster()?,
+            Some(Role::Vector) => open_table()?,
+            // A GeoPackage may contain only raster tiles, and a text file may be an ASCII grid.
+            _ if has_extension(path, &["gpkg", "txt"]) => {
+                open_table().or_else(|table_error| open_raster().map_err(|_| table_error))?
+            }
+            _ if has_extension(path, &VECTOR_EXTENSIONS) => open_table()?,
+            _ => open_raster()?,
         };
         match (layer.role, source) {
-            (Some(Role::Elevation), Self::Table(it)) => Ok(Self::Raster(Arc::new(Mosaic::of_table(&it, layer)?))),
-            (Some(Role::Elevation), Self::Model(it)) => Ok(Self::Raster(Arc::new(Mosaic::of_model(&it, layer)?))),
+            (Some(Role::Elevation), Self::Table(table)) => Ok(Self::Raster(Arc::new(Mosaic::of_table(&table, layer)?))),
+            (Some(Role::Elevation), Self::Model(model)) => Ok(Self::Raster(Arc::new(Mosaic::of_model(&model, layer)?))),
             (Some(role), source) if role != source.role() => {
                 Err(Error::file(path, format!("its role is {}, and cannot be {role}", source.role())))
             }
@@ -106,7 +112,7 @@ impl Source {
         }
     }
 
-    /// `None` if the file states none, and none was set.
+    /// The CRS, or `None` if neither the file nor the layer's settings give one.
     pub fn crs(&self) -> Option<&Crs> {
         match self {
             Self::Raster(mosaic) => (mosaic.position == Position::Known).then(|| &mosaic.main().crs),
@@ -115,18 +121,20 @@ impl Source {
         }
     }
 
-    /// The bounds in the file's own coordinates, or those that a drawing's GEODATA gives.
+    /// The bounds in the file's own coordinates. For a drawing with GEODATA, the bounds in map coordinates.
     pub fn extent(&self) -> Rect {
         match self {
             Self::Raster(mosaic) => mosaic.extent(),
             Self::Table(table) => table.extent,
             Self::Model(model) => {
                 let map_from_model = model.map_from_model.unwrap_or_default();
-                Rect::around(model.bounds().corners().map(|at| map_from_model.transform_point3(at).truncate()))
+                let corners = model.bounds().corners();
+                Rect::around(corners.map(|corner| map_from_model.transform_point3(corner).truncate()))
             }
         }
     }
 
+    /// The notes and warnings from opening the file.
     pub fn findings(&self) -> &Findings {
         match self {
             Self::Raster(mosaic) => &mosaic.findings,
@@ -135,6 +143,7 @@ impl Source {
         }
     }
 
+    /// The versions of the files at the time when they were opened.
     pub fn stamps(&self) -> &Stamps {
         match self {
             Self::Raster(mosaic) => &mosaic.stamps,
@@ -144,11 +153,14 @@ impl Source {
     }
 }
 
-pub fn has_extension(path: &Path, any_of: &[&str]) -> bool {
-    let found = without_query(path).extension();
-    found.is_some_and(|found| any_of.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+/// Whether the path has one of the extensions, ignoring case and the query string of a URL.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let Some(extension) = without_query(path).extension() else { return false };
+    extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted))
 }
 
+/// Removes the query string from a URL. A local path is returned unchanged.
 pub(crate) fn without_query(path: &Path) -> &Path {
-    path.to_str().filter(|_| is_url(path)).and_then(|url| url.split_once('?')).map_or(path, |(file, _)| file.as_ref())
+    let url = path.to_str().filter(|_| is_url(path));
+    url.and_then(|url| url.split_once('?')).map_or(path, |(before_query, _)| before_query.as_ref())
 }

@@ -1,4 +1,4 @@
-//! Data at a URL. GDAL is kept off the network until one is opened.
+//! Remote files and web map services. GDAL's network access is disabled until the first URL is opened.
 
 use std::path::{Path, PathBuf};
 use std::sync::Once;
@@ -12,33 +12,36 @@ use super::driver;
 use crate::scene::Layer;
 use crate::{Error, Result};
 
-/// The pauses before the second and third tries.
+/// The delays before the second and the third attempt.
 const PAUSES: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(1200)];
-/// How long a server that has failed every try is left alone.
+/// How long no requests are sent to a server after every attempt has failed.
 pub const RESPITE: Duration = Duration::from_secs(5);
+/// The finest zoom level of a web map, unless the layer sets `max_zoom`.
 const DEFAULT_ZOOM: u8 = 19;
 /// Half the width of the world in Web Mercator.
 const HALF_WORLD_M: f64 = 20_037_508.342_789_244;
 
-/// The environment overrides these. A transfer may be slow, but not silent.
+/// GDAL's HTTP options. Environment variables override them. A slow transfer continues; a stalled transfer times out.
 const OPTIONS: [(&str, &str); 7] = [
     ("GDAL_HTTP_CONNECTTIMEOUT", "8"),
     ("GDAL_HTTP_LOW_SPEED_TIME", "8"),
     ("GDAL_HTTP_LOW_SPEED_LIMIT", "100"),
-    // A busy server may refuse the second request of every try, so each request is repeated by itself too.
+    // A busy server may refuse the second request of every attempt, so GDAL also retries each single request.
     ("GDAL_HTTP_MAX_RETRY", "1"),
     ("GDAL_HTTP_RETRY_DELAY", "0.3"),
     ("GDAL_HTTP_USERAGENT", concat!("Escarp/", env!("CARGO_PKG_VERSION"))),
     ("GDAL_ENABLE_WMS_CACHE", "NO"),
 ];
 
+/// Whether the path is an HTTP, HTTPS or S3 URL.
 pub fn is_url(path: &Path) -> bool {
     path.to_str().is_some_and(|text| ["http://", "https://", "s3://"].iter().any(|scheme| text.starts_with(scheme)))
 }
 
-/// Whether it names an XYZ or a WMS service, and not a file.
+/// Whether the path is the URL of an XYZ tile service or a WMS service, rather than of a file.
 pub fn is_web_map(path: &Path) -> bool {
-    is_url(path) && (is_xyz(path) || parameter(path, "service").is_some_and(|it| it.eq_ignore_ascii_case("wms")))
+    let is_wms = || parameter(path, "service").is_some_and(|service| service.eq_ignore_ascii_case("wms"));
+    is_url(path) && (is_xyz(path) || is_wms())
 }
 
 fn is_xyz(url: &Path) -> bool {
@@ -46,38 +49,43 @@ fn is_xyz(url: &Path) -> bool {
 }
 
 fn parameter<'a>(url: &'a Path, name: &str) -> Option<&'a str> {
-    let pairs = url.to_str()?.split_once('?')?.1.split('&').filter_map(|pair| pair.split_once('='));
+    let (_, query) = url.to_str()?.split_once('?')?;
+    let pairs = query.split('&').filter_map(|pair| pair.split_once('='));
     pairs.filter(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value).next()
 }
 
-/// With no user name, password or port.
+/// The host name of a URL, without the user name, password or port.
 pub fn host(url: &Path) -> Option<&str> {
-    url.to_str()?.split('/').nth(2)?.rsplit('@').next()?.split([':', '?']).next()
+    let authority = url.to_str()?.split('/').nth(2)?;
+    authority.rsplit('@').next()?.split([':', '?']).next()
 }
 
-/// The name by which GDAL reads ranges of the file at a URL.
+/// The GDAL path that reads a URL by range requests, or `None` for a local path. Enables network access.
 pub fn address(path: &Path) -> Option<PathBuf> {
     let url = path.to_str().filter(|_| is_url(path))?;
     go_online();
     Some(url.strip_prefix("s3://").map_or_else(|| format!("/vsicurl/{url}"), |key| format!("/vsis3/{key}")).into())
 }
 
-/// A description of the service, which GDAL opens as one raster.
+/// A service description that GDAL's WMS driver opens as one raster. Enables network access.
 pub fn web_map_address(layer: &Layer) -> PathBuf {
     go_online();
-    let (url, zoom) = (layer.path.to_string_lossy(), layer.max_zoom.unwrap_or(DEFAULT_ZOOM));
+    let url = layer.path.to_string_lossy();
+    let zoom = layer.max_zoom.unwrap_or(DEFAULT_ZOOM);
     if !is_xyz(&layer.path) {
-        let asks_what_there_is = parameter(&layer.path, "layers").is_none();
+        // Without a `layers` parameter, GDAL lists the service's layers, and no defaults are added.
+        let lists_layers = parameter(&layer.path, "layers").is_none();
         let pixel_deg = (360.0 / 256.0 / f64::from(zoom).exp2()).to_string();
         let defaults =
             [("format", "image/png"), ("transparent", "TRUE"), ("tilesize", "512"), ("minresolution", &pixel_deg)];
-        let lacking = defaults.iter().filter(|(name, _)| parameter(&layer.path, name).is_none() && !asks_what_there_is);
-        return lacking.fold(format!("WMS:{url}"), |url, (name, value)| format!("{url}&{name}={value}")).into();
+        let missing = defaults.iter().filter(|(name, _)| parameter(&layer.path, name).is_none() && !lists_layers);
+        return missing.fold(format!("WMS:{url}"), |url, (name, value)| format!("{url}&{name}={value}")).into();
     }
     let origin = if url.contains("{-y}") { "bottom" } else { "top" };
     let url = url.replace("{-y}", "{y}").replace("{s}", "a").replace('{', "${");
     let url = partial_escape(url);
-    let (low, high) = (-HALF_WORLD_M, HALF_WORLD_M);
+    let low = -HALF_WORLD_M;
+    let high = HALF_WORLD_M;
     format!(
         "<GDAL_WMS><Service name=\"TMS\"><ServerUrl>{url}</ServerUrl></Service>\
          <DataWindow><UpperLeftX>{low}</UpperLeftX><UpperLeftY>{high}</UpperLeftY>\
@@ -89,14 +97,16 @@ pub fn web_map_address(layer: &Layer) -> PathBuf {
     .into()
 }
 
+/// Sets the HTTP options, and removes the invalid proxy that blocks GDAL's network access.
 fn go_online() {
     static ONCE: Once = Once::new();
     driver::initialise();
     ONCE.call_once(|| {
         let is_set = |key: &str| std::env::var_os(key).is_some();
-        let has_file = directories::BaseDirs::new().is_some_and(|it| it.home_dir().join(".aws/credentials").exists());
-        let has_credentials = has_file || ["AWS_ACCESS_KEY_ID", "AWS_PROFILE"].into_iter().any(is_set);
-        // GDAL would otherwise look for credentials at a cloud machine's metadata address.
+        let has_credentials_file =
+            directories::BaseDirs::new().is_some_and(|dirs| dirs.home_dir().join(".aws/credentials").exists());
+        let has_credentials = has_credentials_file || ["AWS_ACCESS_KEY_ID", "AWS_PROFILE"].into_iter().any(is_set);
+        // Without this option, GDAL would ask the cloud instance metadata service for credentials.
         let anonymous = (!has_credentials).then_some(("AWS_NO_SIGN_REQUEST", "YES"));
         for (key, value) in OPTIONS.into_iter().chain(anonymous).filter(|(key, _)| !is_set(key)) {
             set_config_option(key, value).expect("the options hold no NUL");
@@ -105,29 +115,32 @@ fn go_online() {
     });
 }
 
-/// The way to one URL, which remembers a failure so that the reads queued behind it fail at once.
+/// Retries reads of one URL. It remembers a failure, so that reads that were queued behind it fail immediately.
 pub struct Link {
     url: PathBuf,
+    /// The time and the error of the last read that failed on every attempt.
     failure: Mutex<Option<(Instant, Error)>>,
 }
 
 impl Link {
+    /// Returns `None` for a local path.
     pub fn to(path: &Path) -> Option<Self> {
         is_url(path).then(|| Self { url: path.to_owned(), failure: Mutex::default() })
     }
 
-    /// `attempt` fails with GDAL's words.
+    /// Calls `attempt` up to three times, until it succeeds. The error of `attempt` is GDAL's message.
     pub fn with_retries<T>(&self, attempt: impl Fn() -> Result<T, String>) -> Result<T> {
-        let mut pauses = PAUSES.into_iter();
+        let mut delays = PAUSES.into_iter();
         loop {
-            if let Some((_, fault)) = self.failure.lock().as_ref().filter(|(at, _)| at.elapsed() < RESPITE) {
-                return Err(fault.clone());
+            if let Some((_, error)) = self.failure.lock().as_ref().filter(|(time, _)| time.elapsed() < RESPITE) {
+                return Err(error.clone());
             }
             let cause = match attempt() {
                 Ok(value) => return Ok(value),
                 Err(cause) => cause,
             };
-            // SAFETY: it takes no argument. GDAL would remember that the file was missing.
+            // GDAL would otherwise remember that the file was missing, and not send the request again.
+            // SAFETY: the function takes no arguments.
             unsafe { gdal_sys::VSICurlClearCache() };
             if cause.contains("Range downloading not supported") {
                 return Err(Error::file(
@@ -135,16 +148,16 @@ impl Link {
                     "its server cannot send parts of a file; download it, and open that",
                 ));
             }
-            let Some(pause) = pauses.next() else {
+            let Some(delay) = delays.next() else {
                 let cause = cause.lines().find(|line| line.contains("error")).or(cause.lines().next());
-                // A server's own page of explanation is of no use here.
+                // Remove the server's HTML or XML error page from the message.
                 let cause = cause.and_then(|line| line.split(", error: <").next());
-                let fault =
+                let error =
                     Error::Offline { path: self.url.clone(), cause: cause.unwrap_or("no answer").trim().into() };
-                *self.failure.lock() = Some((Instant::now(), fault.clone()));
-                return Err(fault);
+                *self.failure.lock() = Some((Instant::now(), error.clone()));
+                return Err(error);
             };
-            std::thread::sleep(pause);
+            std::thread::sleep(delay);
         }
     }
 }

@@ -1,45 +1,47 @@
-//! The versions of the files that a source was read from.
+//! Records the size and timestamps of a source's files, to detect when they change.
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
-/// Its debug form changes whenever any of the files does.
+/// Files with their versions. The `Debug` text changes whenever a file does, so it is used in cache keys.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stamps(Vec<(PathBuf, Option<String>)>);
 
 impl Stamps {
-    /// A member of a zip file is stamped by the zip file, and a URL not at all.
+    /// Records the current versions. A member of a zip file has the version of the zip file. URLs are left out.
     pub fn of(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let on_disk =
-            |path: &Path| path.ancestors().find(|it| it.is_file() || (*it == path && it.is_dir()))?.canonicalize().ok();
-        let mut files: Vec<_> = paths.into_iter().filter_map(|path| on_disk(path.as_ref())).collect();
+        let file_on_disk = |path: &Path| {
+            let exists = |ancestor: &&Path| ancestor.is_file() || (*ancestor == path && ancestor.is_dir());
+            path.ancestors().find(exists)?.canonicalize().ok()
+        };
+        let mut files: Vec<_> = paths.into_iter().filter_map(|path| file_on_disk(path.as_ref())).collect();
         files.dedup();
         Self(files.into_iter().map(|file| (file.clone(), version(&file))).collect())
     }
 
-    pub fn extend(&mut self, more: Self) {
-        self.0.extend(more.0);
+    pub fn extend(&mut self, other: Self) {
+        self.0.extend(other.0);
     }
 
-    /// The first file that has changed or gone.
+    /// The first file that has changed or been deleted since its version was recorded.
     pub fn outdated(&self) -> Option<&Path> {
-        self.0.iter().find(|(file, then)| version(file) != *then).map(|(file, _)| &**file)
+        self.0.iter().find(|(file, recorded)| version(file) != *recorded).map(|(file, _)| &**file)
     }
 }
 
 fn version(path: &Path) -> Option<String> {
-    let file = std::fs::metadata(path).ok()?;
-    Some(format!("{} {:?} {:?}", file.len(), file.modified().ok(), last_change(&file)))
+    let metadata = std::fs::metadata(path).ok()?;
+    Some(format!("{} {:?} {:?}", metadata.len(), metadata.modified().ok(), last_change(&metadata)))
 }
 
-/// Copying and unzipping can set a file's time of modification back, but not this.
+/// The inode change time. Copying and unzipping can restore an old modification time, but cannot restore this time.
 #[cfg(unix)]
-fn last_change(file: &Metadata) -> impl std::fmt::Debug + use<> {
+fn last_change(metadata: &Metadata) -> impl std::fmt::Debug + use<> {
     use std::os::unix::fs::MetadataExt;
-    (file.ctime(), file.ctime_nsec())
+    (metadata.ctime(), metadata.ctime_nsec())
 }
 
 #[cfg(not(unix))]
-fn last_change(file: &Metadata) -> impl std::fmt::Debug + use<> {
-    file.created().ok()
+fn last_change(metadata: &Metadata) -> impl std::fmt::Debug + use<> {
+    metadata.created().ok()
 }
