@@ -1,4 +1,4 @@
-//! The files in a folder or a zip file, and in those within it.
+//! Lists the files in a folder or a zip file, recursively.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -7,34 +7,42 @@ use crate::source::{archive, has_extension};
 use crate::{Error, Result};
 
 const MOST_FILES: usize = 100_000;
-/// A zip file can hold itself.
+/// Nesting is limited because a zip file can contain itself.
 const MOST_NESTED_ARCHIVES: usize = 2;
 
+/// Whether the path is a zip file or a folder. A file geodatabase is a dataset, so it does not count as a folder.
 pub fn is_container(path: &Path) -> bool {
     archive::is_archive(path) || (path.is_dir() && !has_extension(path, &["gdb"]))
 }
 
-/// In order. Datasets that are folders themselves appear once.
+/// The files in a container, sorted by path. A dataset that consists of a folder appears once.
 pub fn files_in(container: &Path) -> Result<Vec<PathBuf>> {
-    let (mut files, mut open, mut seen) = (Vec::new(), vec![container.to_owned()], 0);
-    while let Some(next) = open.pop() {
-        let found = match entries(&next) {
-            Ok(found) => found,
-            Err(cause) if next == container => return Err(Error::file(container, cause)),
+    let mut files = Vec::new();
+    let mut pending = vec![container.to_owned()];
+    let mut entry_count = 0;
+    while let Some(current) = pending.pop() {
+        let children = match entries(&current) {
+            Ok(children) => children,
+            Err(cause) if current == container => return Err(Error::file(container, cause)),
+            // An unreadable nested container is listed as a file.
             Err(_) => {
-                files.push(next);
+                files.push(current);
                 continue;
             }
         };
-        seen += found.len();
-        if seen > MOST_FILES {
+        entry_count += children.len();
+        if entry_count > MOST_FILES {
             let cause = format!("it holds more than {MOST_FILES} files, which is the limit; open a part of it");
             return Err(Error::file(container, cause));
         }
-        for path in found.into_iter().filter(|path| !path.strip_prefix(&next).unwrap_or(path).iter().any(is_hidden)) {
-            let depth = path.ancestors().filter(|it| archive::is_archive(it)).count();
-            let may_enter = is_container(&path) && depth <= MOST_NESTED_ARCHIVES;
-            if may_enter { &mut open } else { &mut files }.push(path);
+        let is_visible = |path: &PathBuf| !path.strip_prefix(&current).unwrap_or(path).iter().any(is_hidden);
+        for path in children.into_iter().filter(is_visible) {
+            let archive_depth = path.ancestors().filter(|ancestor| archive::is_archive(ancestor)).count();
+            if is_container(&path) && archive_depth <= MOST_NESTED_ARCHIVES {
+                pending.push(path);
+            } else {
+                files.push(path);
+            }
         }
     }
     let mut files: Vec<_> = files.iter().filter_map(|path| dataset_of(path)).map(Path::to_owned).collect();
@@ -48,18 +56,20 @@ fn entries(container: &Path) -> Result<Vec<PathBuf>, String> {
         return archive::members(container);
     }
     let paths = std::fs::read_dir(container).map_err(|error| error.to_string())?.flatten().map(|entry| entry.path());
-    // A link to a folder may lead in a circle.
+    // Symbolic links to folders are skipped because they may form a cycle.
     Ok(paths.filter(|path| !(path.is_symlink() && path.is_dir())).collect())
 }
 
-/// macOS adds a file of its own, whose name begins with a dot, for each real one.
+/// Hidden files are skipped. For each real file, macOS adds a metadata file whose name begins with a dot.
 fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
 }
 
-/// A file geodatabase is opened by its folder, and an ArcInfo grid by its header.
+/// The path that opens the dataset to which a file belongs.
+///
+/// A file geodatabase is opened by its folder. An ArcInfo grid is opened by `hdr.adf`; its other files give `None`.
 fn dataset_of(path: &Path) -> Option<&Path> {
     let is_header = path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("hdr"));
-    let geodatabase = path.ancestors().find(|it| has_extension(it, &["gdb"]));
+    let geodatabase = path.ancestors().find(|ancestor| has_extension(ancestor, &["gdb"]));
     geodatabase.or((is_header || !has_extension(path, &["adf"])).then_some(path))
 }

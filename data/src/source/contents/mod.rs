@@ -1,4 +1,4 @@
-//! The layers that a user's files, folders, zip files and URLs come to.
+//! Turns the files, folders, zip files and URLs that a user opens into layers.
 
 mod listing;
 mod tiling;
@@ -17,41 +17,45 @@ use crate::scene::Layer;
 use crate::space::EARTH_RADIUS_M;
 use crate::{Error, Result, in_parallel};
 
-/// Up to this many rasters that are named one by one keep a layer each.
+/// Up to this many individually opened rasters get one layer each. More than this are grouped into mosaics.
 const MOST_LOOSE_RASTERS: usize = 16;
 const SIDE_FILES: [&str; 23] = [
     "shx", "dbf", "prj", "cpg", "qpj", "qix", "sbn", "sbx", "tfw", "tifw", "pgw", "jgw", "j2w", "wld", "ovr", "rrd",
     "msk", "aux", "xml", "hdr", "stx", "mtl", "csvt",
 ];
-/// GDAL would open some of these as pictures.
+/// Extensions of documents, which are ignored in a folder. GDAL would open some of them as rasters.
 const DOCUMENTS: [&str; 7] = ["pdf", "htm", "html", "gif", "bmp", "md", "escarp"];
 
-/// Bottom first, whatever the order of the paths. This reads headers. What cannot be read gets a layer all the same,
-/// which says why when it is opened.
+/// Creates the layers for some paths, bottom layer first. The order of the paths has no effect.
+///
+/// This reads file headers. An unreadable file still gets a layer, which reports the error when it is opened.
 pub fn layers_in(paths: &[PathBuf]) -> Vec<Layer> {
     let mut paths: Vec<_> = paths.iter().filter(|path| !is_side_file(path, paths)).cloned().collect();
     paths.sort();
     paths.dedup();
     let (containers, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_container(path));
-    let (rasters, mut files): (Vec<_>, Vec<_>) = files.into_iter().partition(|it| may_be_raster(it) && !is_url(it));
+    let (rasters, mut files): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|path| may_be_raster(path) && !is_url(path));
     let mut layers = Vec::new();
     if rasters.len() > MOST_LOOSE_RASTERS {
         let rasters: Vec<_> = rasters.iter().map(|path| std::path::absolute(path).unwrap_or(path.clone())).collect();
-        let shared = rasters[0].ancestors().find(|folder| rasters.iter().all(|path| path.starts_with(folder)));
-        layers = raster_layers(shared.unwrap_or(Path::new("")), &rasters, |_| true);
+        let common_folder = rasters[0].ancestors().find(|folder| rasters.iter().all(|path| path.starts_with(folder)));
+        layers = raster_layers(common_folder.unwrap_or(Path::new("")), &rasters, |_| true);
     } else {
         files.extend(rasters);
     }
     layers.extend(files.iter().flat_map(|path| layers_of_file(Layer::of(path))));
     for container in &containers {
-        layers.extend(contents(container).ok().filter(|it| !it.is_empty()).unwrap_or(vec![Layer::of(container)]));
+        let found = contents(container).ok().filter(|found| !found.is_empty());
+        layers.extend(found.unwrap_or(vec![Layer::of(container)]));
     }
-    // Of two rasters one is nearly always the DEM, and their order does not matter.
+    // With only two rasters, one is nearly always the DEM, so their order does not matter.
     let has_many_rasters = layers.iter().filter(|layer| may_be_raster(&layer.path)).count() > 2;
     layers.sort_by_cached_key(|layer| {
-        // Vectors take the first default colours. Bare earth lies over a surface model, and a picture over a wider one.
-        let (is_vector, is_dsm) =
-            (has_extension(&layer.path, &VECTOR_EXTENSIONS), layer.name.to_lowercase().contains("dsm"));
+        // Vector layers come first, so that they get the first default colours. A bare-earth DEM goes above a
+        // surface model (DSM), and a smaller raster goes above a larger raster.
+        let is_vector = has_extension(&layer.path, &VECTOR_EXTENSIONS);
+        let is_dsm = layer.name.to_lowercase().contains("dsm");
         let area = has_many_rasters.then(|| area_rank(layer)).flatten().unwrap_or(i32::MAX);
         (!is_vector, !is_web_map(&layer.path), !is_dsm, std::cmp::Reverse(area), layer.path.clone())
     });
@@ -59,22 +63,24 @@ pub fn layers_in(paths: &[PathBuf]) -> Vec<Layer> {
     layers
 }
 
-/// It rises by one as a local raster's area doubles.
+/// The base-2 logarithm of a local raster's approximate area in square metres. `None` for other layers.
 fn area_rank(layer: &Layer) -> Option<i32> {
     let path = layer.parts.first().map_or(layer.path.clone(), |part| layer.path.join(part));
-    let sheet = (may_be_raster(&path) && !is_url(&path)).then(|| Sheet::open(&path, layer).ok())??;
-    let reference = &sheet.place.reference;
-    let unit_m = if reference.is_geographic() { EARTH_RADIUS_M.to_radians() } else { reference.linear_units() };
-    Some((sheet.place.extent(sheet.size).area() * unit_m * unit_m * layer.parts.len().max(1) as f64).log2() as i32)
+    let file = (may_be_raster(&path) && !is_url(&path)).then(|| Sheet::open(&path, layer).ok())??;
+    let spatial_ref = &file.place.reference;
+    let unit_m = if spatial_ref.is_geographic() { EARTH_RADIUS_M.to_radians() } else { spatial_ref.linear_units() };
+    let file_area_m2 = file.place.extent(file.size).area() * unit_m * unit_m;
+    let file_count = layer.parts.len().max(1);
+    Some((file_area_m2 * file_count as f64).log2() as i32)
 }
 
-/// Fails if a layer's path leads to nothing that could be opened.
+/// Fails if a layer's path is missing, is an empty file, is a model in a zip file, or is a container with no data.
 pub(super) fn check(layer: &Layer) -> Result<()> {
     let path = &layer.path;
     if !is_url(path) {
-        let file = path.ancestors().find(|it| archive::is_archive(it) && it.exists()).unwrap_or(path);
-        let found = std::fs::metadata(file).map_err(|error| Error::file(path, error))?;
-        if found.is_file() && found.len() == 0 {
+        let file = path.ancestors().find(|ancestor| archive::is_archive(ancestor) && ancestor.exists()).unwrap_or(path);
+        let metadata = std::fs::metadata(file).map_err(|error| Error::file(path, error))?;
+        if metadata.is_file() && metadata.len() == 0 {
             return Err(Error::file(path, "the file is empty; download or export it again"));
         }
         if file != path && has_extension(path, &MODEL_EXTENSIONS) {
@@ -92,69 +98,77 @@ fn contents(container: &Path) -> Result<Vec<Layer>> {
     let mut files = files_in(container)?;
     files.retain(|path| !has_extension(path, &SIDE_FILES) && !has_extension(path, &DOCUMENTS));
     let (rasters, mut others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| may_be_raster(path));
-    // These are as often notes about the data.
+    // Files of these types are often metadata, so they are kept only if they contain geometries.
     others.retain(|path| !has_extension(path, &["csv", "tsv", "json"]) || Table::is_one(path));
     let is_data = |path: &Path| has_extension(path, &RASTER_EXTENSIONS) || archive::is_archive(path);
     let mut layers = raster_layers(container, &rasters, is_data);
     layers.extend(others.iter().flat_map(|path| layers_of_file(Layer::of(path))));
     if archive::is_archive(container) {
-        let (name, is_alone) = (Layer::of(container).name, layers.len() == 1);
+        let name = Layer::of(container).name;
+        let is_only_layer = layers.len() == 1;
         for layer in layers.iter_mut().filter(|layer| layer.parts.is_empty()) {
-            layer.name = if is_alone { name.clone() } else { format!("{name}/{}", layer.name) };
+            layer.name = if is_only_layer { name.clone() } else { format!("{name}/{}", layer.name) };
         }
     }
     Ok(layers)
 }
 
-/// Files that do not open are dropped, unless `must_open` says that they should have.
+/// Creates one layer for each mosaic or single raster among `files`.
+///
+/// A file that cannot be opened gets a layer only if `must_open` is true for it, so that its error is reported.
 fn raster_layers(folder: &Path, files: &[PathBuf], must_open: impl Fn(&Path) -> bool) -> Vec<Layer> {
-    let candidates = in_parallel(files, |path| Sheet::open(path, &Layer::default()).map(|it| Candidate::of(&it)).ok());
-    // A virtual raster's parts are not layers of their own, nor are the files that accompany another.
-    let claimed: HashSet<_> = candidates.iter().flatten().flat_map(|it| it.other_files.clone()).collect();
-    let (mut sound, mut layers) = (Vec::new(), Vec::new());
-    for (path, candidate) in files.iter().zip(candidates).filter(|(path, _)| !claimed.contains(*path)) {
+    let candidates =
+        in_parallel(files, |path| Sheet::open(path, &Layer::default()).map(|file| Candidate::of(&file)).ok());
+    // Sidecar files and the source files of a VRT do not get their own layers.
+    let dependencies: HashSet<_> =
+        candidates.iter().flatten().flat_map(|candidate| candidate.other_files.clone()).collect();
+    let mut readable = Vec::new();
+    let mut layers = Vec::new();
+    for (path, candidate) in files.iter().zip(candidates).filter(|(path, _)| !dependencies.contains(*path)) {
         match candidate {
-            Some(candidate) => sound.push(candidate),
+            Some(candidate) => readable.push(candidate),
             None => layers.extend(must_open(path).then(|| Layer::of(path))),
         }
     }
-    let groups = tiling::mosaics(sound);
+    let groups = tiling::mosaics(readable);
     let mosaic_count = groups.iter().filter(|group| group.len() > 1).count();
     layers.extend(groups.iter().map(|group| {
-        let (first, whole) = (Layer::of(&group[0]), Layer::of(folder));
+        let first_layer = Layer::of(&group[0]);
+        let folder_layer = Layer::of(folder);
         let parts = group.iter().map(|path| path.strip_prefix(folder).unwrap_or(path).to_owned()).collect();
         match (group.len(), mosaic_count) {
-            (1, _) => first,
-            (_, 1) => Layer { parts, ..whole },
-            _ => Layer { parts, name: format!("{}/{}", whole.name, first.name), ..whole },
+            (1, _) => first_layer,
+            (_, 1) => Layer { parts, ..folder_layer },
+            _ => Layer { parts, name: format!("{}/{}", folder_layer.name, first_layer.name), ..folder_layer },
         }
     }));
     layers
 }
 
-/// One layer for each table and each raster, if the file holds several.
-fn layers_of_file(whole: Layer) -> Vec<Layer> {
-    let may_hold_several = has_extension(&whole.path, &["gpkg", "kml", "kmz", "gpx", "gml", "gdb"]);
-    let tables = may_hold_several.then(|| Table::names_in(&whole.path).ok()).flatten().unwrap_or_default();
-    let rasters = if has_extension(&whole.path, &["gpkg"]) { Sheet::names_in(&whole.path) } else { Vec::new() };
-    let part = |name: &str| Layer { name: format!("{}/{name}", whole.name), ..whole.clone() };
-    let tables = tables.iter().map(|name| Layer { table: Some(name.clone()), ..part(name) });
-    let rasters = rasters.iter().map(|name| Layer { variable: Some(name.clone()), ..part(name) });
-    let parts: Vec<_> = tables.chain(rasters).collect();
-    if parts.len() > 1 { parts } else { vec![whole] }
+/// Creates one layer for each table and each raster if the file contains several. Otherwise returns `file_layer`.
+fn layers_of_file(file_layer: Layer) -> Vec<Layer> {
+    let path = &file_layer.path;
+    let may_hold_several = has_extension(path, &["gpkg", "kml", "kmz", "gpx", "gml", "gdb"]);
+    let tables = may_hold_several.then(|| Table::names_in(path).ok()).flatten().unwrap_or_default();
+    let rasters = if has_extension(path, &["gpkg"]) { Sheet::names_in(path) } else { Vec::new() };
+    let sublayer = |name: &str| Layer { name: format!("{}/{name}", file_layer.name), ..file_layer.clone() };
+    let tables = tables.iter().map(|name| Layer { table: Some(name.clone()), ..sublayer(name) });
+    let rasters = rasters.iter().map(|name| Layer { variable: Some(name.clone()), ..sublayer(name) });
+    let sublayers: Vec<_> = tables.chain(rasters).collect();
+    if sublayers.len() > 1 { sublayers } else { vec![file_layer] }
 }
 
 fn may_be_raster(path: &Path) -> bool {
     !has_extension(path, &VECTOR_EXTENSIONS) && !has_extension(path, &MODEL_EXTENSIONS)
 }
 
-/// Whether `path` only accompanies another of the files, as when a whole shapefile is dropped.
-fn is_side_file(path: &Path, among: &[PathBuf]) -> bool {
-    let accompanies = |main: &PathBuf| {
-        let prefix = format!("{}.", main.with_extension("").display());
-        !has_extension(main, &SIDE_FILES) && path.to_string_lossy().starts_with(&prefix)
+/// Whether `path` is a sidecar of another file in `all_paths`, as when all the files of a shapefile are opened.
+fn is_side_file(path: &Path, all_paths: &[PathBuf]) -> bool {
+    let is_main_file = |other: &PathBuf| {
+        let prefix = format!("{}.", other.with_extension("").display());
+        !has_extension(other, &SIDE_FILES) && path.to_string_lossy().starts_with(&prefix)
     };
-    has_extension(path, &SIDE_FILES) && among.iter().any(accompanies)
+    has_extension(path, &SIDE_FILES) && all_paths.iter().any(is_main_file)
 }
 
 #[cfg(test)]
@@ -162,7 +176,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn side_files_join_their_main_file() {
+    fn sidecar_files_get_no_layer_if_their_main_file_is_opened() {
         let names = |paths: &[&str]| {
             let paths: Vec<_> = paths.iter().map(PathBuf::from).collect();
             layers_in(&paths).into_iter().map(|layer| layer.name).collect::<Vec<_>>()

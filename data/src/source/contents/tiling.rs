@@ -1,4 +1,4 @@
-//! Which of a folder's rasters are tiles of one mosaic: those of one kind that lie side by side.
+//! Groups a folder's rasters into mosaics. The tiles of a mosaic have the same format and cover different areas.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,61 +6,65 @@ use std::path::{Path, PathBuf};
 use crate::source::raster::Sheet;
 use crate::space::{Crs, Rect};
 
-/// Two rasters that share this much of the smaller are versions of one place, and not neighbours.
+/// Two rasters cover the same area, and are not adjacent tiles, if they overlap by this fraction of the smaller raster.
 const SAME_PLACE: f64 = 0.8;
 
+/// A raster file that may be a tile of a mosaic.
 pub struct Candidate {
     path: PathBuf,
-    /// Those that it reads, beside itself.
+    /// The other files that GDAL reads for this raster: sidecar files and the sources of a VRT.
     pub other_files: Vec<PathBuf>,
-    /// `None` for one that does not say where it lies.
+    /// `None` if the raster is not georeferenced.
     kind: Option<Kind>,
     crs: Option<Crs>,
     extent: Rect,
 }
 
+/// The properties that all tiles of a mosaic share.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Kind {
     band_count: usize,
     has_palette: bool,
     is_of_bytes: bool,
-    /// In steps of about a fifth.
+    /// The pixel height on a logarithmic scale. One step is a change of about 19%.
     row_height: i32,
 }
 
 impl Candidate {
-    pub fn of(sheet: &Sheet) -> Self {
-        let place = &sheet.place;
-        let kind = Kind {
-            band_count: sheet.dataset.raster_count(),
-            has_palette: sheet.has_palette,
-            is_of_bytes: sheet.bits == 8,
-            row_height: (place.map_from_pixel.y_axis.length().log2() * 4.0).round() as i32,
+    pub fn of(file: &Sheet) -> Self {
+        let georeference = &file.place;
+        let format = Kind {
+            band_count: file.dataset.raster_count(),
+            has_palette: file.has_palette,
+            is_of_bytes: file.bits == 8,
+            row_height: (georeference.map_from_pixel.y_axis.length().log2() * 4.0).round() as i32,
         };
         Self {
-            path: sheet.path.clone(),
-            other_files: sheet.files().into_iter().filter(|file| *file != sheet.path).collect(),
-            kind: (place.position != crate::source::Position::Bare).then_some(kind),
-            crs: Crs::of(&place.reference).ok(),
-            extent: place.extent(sheet.size),
+            path: file.path.clone(),
+            other_files: file.files().into_iter().filter(|path| *path != file.path).collect(),
+            kind: (georeference.position != crate::source::Position::Bare).then_some(format),
+            crs: Crs::of(&georeference.reference).ok(),
+            extent: georeference.extent(file.size),
         }
     }
 
     fn repeats(&self, other: &Self) -> bool {
-        let smaller = self.extent.area().min(other.extent.area());
-        self.extent.intersection(other.extent).area() > SAME_PLACE * smaller && self.crs == other.crs
+        let smaller_area = self.extent.area().min(other.extent.area());
+        self.extent.intersection(other.extent).area() > SAME_PLACE * smaller_area && self.crs == other.crs
     }
 }
 
-/// Every file, in groups.
+/// Returns the paths of each mosaic. A file that belongs to no mosaic is a group by itself.
 pub fn mosaics(candidates: Vec<Candidate>) -> Vec<Vec<PathBuf>> {
     let mut groups = Vec::new();
-    for alike in grouped(&candidates, |it| it.kind) {
-        // What sets two versions of a place apart, such as `dtm` and `dsm`, sets their mosaics apart too.
-        let telling: BTreeSet<_> = repeats(&alike).flat_map(|[a, b]| &words(&a.path) ^ &words(&b.path)).collect();
-        for version in grouped(alike, |it| &words(&it.path) & &telling) {
-            let paths = version.iter().map(|it| it.path.clone());
-            if version[0].kind.is_none() || repeats(&version).next().is_some() {
+    for same_format in grouped(&candidates, |candidate| candidate.kind) {
+        // Where two files cover the same area, the words that differ in their paths (such as `dtm` and `dsm`) name
+        // different products. Each product is a separate mosaic.
+        let product_words: BTreeSet<_> =
+            repeats(&same_format).flat_map(|[a, b]| &words(&a.path) ^ &words(&b.path)).collect();
+        for product in grouped(same_format, |candidate| &words(&candidate.path) & &product_words) {
+            let paths = product.iter().map(|candidate| candidate.path.clone());
+            if product[0].kind.is_none() || repeats(&product).next().is_some() {
                 groups.extend(paths.map(|path| vec![path]));
             } else {
                 groups.push(paths.collect());
@@ -71,22 +75,25 @@ pub fn mosaics(candidates: Vec<Candidate>) -> Vec<Vec<PathBuf>> {
 }
 
 fn grouped<'a, K: Ord>(
-    all: impl IntoIterator<Item = &'a Candidate>,
+    candidates: impl IntoIterator<Item = &'a Candidate>,
     key: impl Fn(&Candidate) -> K,
 ) -> Vec<Vec<&'a Candidate>> {
     let mut groups: BTreeMap<K, Vec<_>> = BTreeMap::new();
-    all.into_iter().for_each(|it| groups.entry(key(it)).or_default().push(it));
+    for candidate in candidates {
+        groups.entry(key(candidate)).or_default().push(candidate);
+    }
     groups.into_values().collect()
 }
 
-fn repeats<'a>(all: &'a [&'a Candidate]) -> impl Iterator<Item = [&'a Candidate; 2]> {
-    let pairs = all.iter().enumerate().flat_map(|(index, &one)| all[..index].iter().map(move |&other| [one, other]));
-    pairs.filter(|[one, other]| one.repeats(other))
+/// The pairs of candidates that cover the same area.
+fn repeats<'a>(candidates: &'a [&'a Candidate]) -> impl Iterator<Item = [&'a Candidate; 2]> {
+    let pairs = candidates.iter().enumerate().flat_map(|(index, &a)| candidates[..index].iter().map(move |&b| [a, b]));
+    pairs.filter(|[a, b]| a.repeats(b))
 }
 
-/// The runs of letters and the runs of digits.
+/// Splits a path into its sequences of letters and its sequences of digits, in lower case.
 fn words(path: &Path) -> BTreeSet<String> {
     let text = path.to_string_lossy().to_lowercase();
-    let runs = |is_in: fn(char) -> bool| text.split(move |it| !is_in(it)).map(str::to_owned);
-    runs(char::is_alphabetic).chain(runs(char::is_numeric)).collect()
+    let sequences = |belongs: fn(char) -> bool| text.split(move |character| !belongs(character)).map(str::to_owned);
+    sequences(char::is_alphabetic).chain(sequences(char::is_numeric)).collect()
 }
