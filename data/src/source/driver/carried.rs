@@ -1,20 +1,22 @@
-//! The data of a GDAL and a PROJ that travel with the program, as they do in all packages but Debian's.
+//! Finds the GDAL and PROJ data files that are bundled with the program. All packages except Debian's bundle them.
 
 use std::path::{Path, PathBuf};
 
 use gdal::cpl::CslStringList;
 
-/// From the program's own folder.
+/// The bundled data folder, relative to the folder of the executable.
 const FOLDER: &str = if cfg!(target_os = "macos") { "../Resources" } else { "../share/escarp" };
 
+/// The bundled data folder, if this installation has one.
 pub fn folder() -> Option<PathBuf> {
     let program = std::env::current_exe().ok()?;
-    // Only macOS gives the link that a program was started through.
+    // On macOS, `current_exe` does not resolve a symbolic link through which the program was started.
     let program = if cfg!(target_os = "macos") { program.canonicalize().ok()? } else { program };
     Some(program.parent()?.join(FOLDER)).filter(|folder| folder.join("proj/proj.db").is_file())
 }
 
-/// It overrides the environment, which may name the files and plugins of another version.
+/// Makes GDAL and PROJ use the bundled data. This overrides environment variables, which may point to the data and
+/// plugins of another version.
 pub fn adopt(folder: &Path) -> gdal::errors::Result<()> {
     gdal::config::set_config_option("GDAL_DATA", &folder.join("gdal").to_string_lossy())?;
     gdal::config::set_config_option("GDAL_DRIVER_PATH", "disable")?;

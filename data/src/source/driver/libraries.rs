@@ -1,48 +1,57 @@
-//! What the GDAL and the PROJ that were loaded are, and what they can do.
+//! Reports the versions of the loaded GDAL and PROJ libraries, and checks that they have the required features.
 
 use gdal::{DriverManager, Metadata};
 use glam::DVec2;
 
 use crate::space::{Crs, Transform};
 
-/// The drivers of the formats that the manual names.
+/// The GDAL drivers for the formats that the manual lists.
 const DRIVERS: &str =
     "GTiff,MEM,VRT,PNG,JPEG,netCDF,WMS,ESRI Shapefile,GPKG,GeoJSON,CSV,KML,GPX,GML,FlatGeobuf,OpenFileGDB";
 const CODECS: [&str; 3] = ["DEFLATE", "ZSTD", "JPEG"];
 
+/// The versions and the capabilities of GDAL and PROJ.
 pub struct Libraries {
     pub gdal_version: String,
     pub proj_version: String,
-    /// Whether they came with the program, and not with the system.
+    /// Whether the libraries are bundled with the program, rather than installed on the system.
     pub are_carried: bool,
+    /// The required drivers and TIFF codecs that GDAL lacks.
     pub missing_formats: Vec<String>,
-    /// Why PROJ cannot take a point from one EPSG system to another.
+    /// The error, if PROJ fails to transform a test point between two EPSG coordinate systems.
     pub proj_fault: Option<String>,
 }
 
 impl Libraries {
+    /// Queries the loaded libraries.
     pub fn examine() -> Self {
         super::initialise();
-        let [mut major, mut minor, mut patch] = [0; 3];
-        // SAFETY: it writes one integer through each pointer.
+        let mut major = 0;
+        let mut minor = 0;
+        let mut patch = 0;
+        // SAFETY: the function writes one integer through each pointer.
         unsafe { gdal_sys::OSRGetPROJVersion(&mut major, &mut minor, &mut patch) };
         let driver = |name| DriverManager::get_driver_by_name(name).ok();
-        let options = driver("GTiff").and_then(|it| it.metadata_item("DMD_CREATIONOPTIONLIST", "")).unwrap_or_default();
-        let drivers = DRIVERS.split(',').filter(|name| driver(name).is_none()).map(String::from);
-        let codecs = CODECS.iter().filter(|it| !options.contains(&format!(">{it}<"))).map(|it| format!("{it} in TIFF"));
+        let tiff_options =
+            driver("GTiff").and_then(|tiff| tiff.metadata_item("DMD_CREATIONOPTIONLIST", "")).unwrap_or_default();
+        let missing_drivers = DRIVERS.split(',').filter(|name| driver(name).is_none()).map(String::from);
+        let missing_codecs = CODECS
+            .iter()
+            .filter(|codec| !tiff_options.contains(&format!(">{codec}<")))
+            .map(|codec| format!("{codec} in TIFF"));
         Self {
             gdal_version: gdal::version::VersionInfo::release_name(),
             proj_version: format!("{major}.{minor}.{patch}"),
             are_carried: super::carried::folder().is_some(),
-            missing_formats: drivers.chain(codecs).collect(),
-            proj_fault: project_a_point().err().map(|fault| fault.to_string()),
+            missing_formats: missing_drivers.chain(missing_codecs).collect(),
+            proj_fault: project_a_point().err().map(|error| error.to_string()),
         }
     }
 }
 
-/// By definition, a UTM zone's meridian meets the equator at 500 km east.
+/// Transforms a known point: by definition, a UTM zone's central meridian meets the equator at an easting of 500 km.
 fn project_a_point() -> crate::Result<()> {
     let to_utm = Transform::new(&Crs::parse("EPSG:4326")?, &Crs::parse("EPSG:32631")?)?;
-    let is_right = to_utm.point(DVec2::new(3.0, 0.0)).distance(DVec2::new(500_000.0, 0.0)) < 0.001;
-    is_right.then_some(()).ok_or_else(|| crate::Error::Crs("it puts a known point in the wrong place".into()))
+    let is_correct = to_utm.point(DVec2::new(3.0, 0.0)).distance(DVec2::new(500_000.0, 0.0)) < 0.001;
+    is_correct.then_some(()).ok_or_else(|| crate::Error::Crs("it puts a known point in the wrong place".into()))
 }

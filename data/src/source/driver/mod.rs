@@ -1,4 +1,4 @@
-//! GDAL's process-wide settings, and the few calls that its safe wrapper lacks.
+//! GDAL's process-wide configuration, and safe wrappers for the few calls that the `gdal` crate lacks.
 
 mod carried;
 mod contours;
@@ -16,19 +16,23 @@ pub use rasters::{
     create_like, files_of, fill_nodata, fit_control_points, read_interleaved, set_xmp, warped, write_rows,
 };
 
-/// GDAL's share of the memory budget. It takes all of that only for files in wide strips.
+/// The memory budget for GDAL's block cache. All of it is used only for files that are stored in wide strips.
 pub const BLOCK_CACHE_BYTES: usize = 48 << 20;
+/// The size of GDAL's block cache until a file with wide strips is opened.
 pub const TILED_CACHE_BYTES: usize = 16 << 20;
 
-/// GDAL has no switch for the network, and a file can refer to a URL. A proxy of a kind that does not
-/// exist fails every request before a name is looked up.
+/// The options that are used to block network access.
+///
+/// A local file can refer to a URL, and GDAL has no option that disables the network. A proxy with an unknown scheme
+/// makes every request fail before any DNS lookup.
 pub const PROXY_KEYS: [&str; 2] = ["GDAL_HTTP_PROXY", "GDAL_HTTPS_PROXY"];
 const NO_NETWORK: &str = "no-network://escarp";
 
+/// Configures GDAL. Only the first call has an effect.
 pub fn initialise() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        // Errors come back as values, and are reported with the name of their file.
+        // GDAL must not print errors. They are returned as values, and reported with the name of the file.
         gdal::config::set_error_handler(|_, _, _| {});
         if let Some(folder) = carried::folder() {
             carried::adopt(&folder).expect("a path holds no NUL");
@@ -36,45 +40,49 @@ pub fn initialise() {
         let options = [
             ("GDAL_CACHEMAX", (TILED_CACHE_BYTES >> 20).to_string()),
             ("GTIFF_REPORT_COMPD_CS", "YES".into()),
-            // Nothing is written beside a user's file, such as the index of a gzipped one.
+            // GDAL must not write next to the user's files, as it would to save the index of a gzip file.
             ("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO".into()),
-            // A JPEG that is cut short is otherwise padded with grey.
+            // Without this option, a truncated JPEG is padded with grey.
             ("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE".into()),
         ];
         for (key, value) in options.into_iter().chain(PROXY_KEYS.map(|key| (key, NO_NETWORK.into()))) {
             gdal::config::set_config_option(key, &value).expect("the options hold no NUL");
         }
-        // SAFETY: it only sets a flag, which has arcs handed over as lines.
+        // SAFETY: the function only sets a flag, which makes OGR convert curves to line strings.
         unsafe { gdal_sys::OGRSetNonLinearGeometriesEnabledFlag(0) };
     });
 }
 
+/// Enlarges GDAL's block cache to the full budget, which files in wide strips need.
 pub fn make_room_for_strips() {
-    // SAFETY: it only sets a limit, under GDAL's own lock.
+    // SAFETY: the function only sets a limit, under GDAL's own lock.
     unsafe { gdal_sys::GDALSetCacheMax64(BLOCK_CACHE_BYTES as i64) };
 }
 
-/// An uncompressed TIFF that `open` opens is read in place, which makes a sparse read several
-/// times quicker and a dense one slower.
+/// Calls `open` with direct I/O enabled, so that an uncompressed TIFF is read without the block cache.
+///
+/// This makes subsampled reads several times faster, and full-resolution reads slower.
 pub fn bypassing_block_cache<T>(open: impl FnOnce() -> T) -> T {
     with_option("GTIFF_DIRECT_IO", "YES", open)
 }
 
-/// Sets an option for this thread, while `work` runs.
+/// Sets a GDAL configuration option for this thread while `work` runs.
 pub fn with_option<T>(key: &str, value: &str, work: impl FnOnce() -> T) -> T {
     gdal::config::set_thread_local_config_option(key, value).expect("the option holds no NUL");
-    let done = work();
+    let result = work();
     gdal::config::clear_thread_local_config_option(key).expect("the option holds no NUL");
-    done
+    result
 }
 
-/// Fails with GDAL's words if `succeeds` does not, or if GDAL reports a failure meanwhile.
-pub fn checked(succeeds: impl FnOnce() -> bool) -> Result<(), String> {
-    // SAFETY: it takes no argument, and touches only this thread's last error.
+/// Runs `call`. Fails with GDAL's last error message if `call` returns false, or if GDAL reports a failure during it.
+pub fn checked(call: impl FnOnce() -> bool) -> Result<(), String> {
+    // SAFETY: the function takes no arguments, and accesses only this thread's last error.
     unsafe { gdal_sys::CPLErrorReset() };
-    let has_succeeded = succeeds();
-    // SAFETY: as above. The message is a C string that lasts until this thread's next error.
-    let (class, message) = unsafe { (gdal_sys::CPLGetLastErrorType(), CStr::from_ptr(gdal_sys::CPLGetLastErrorMsg())) };
+    let has_succeeded = call();
+    // SAFETY: as above.
+    let class = unsafe { gdal_sys::CPLGetLastErrorType() };
+    // SAFETY: the message is a C string that stays valid until this thread's next error.
+    let message = unsafe { CStr::from_ptr(gdal_sys::CPLGetLastErrorMsg()) };
     if has_succeeded && class < gdal_sys::CPLErr::CE_Failure {
         Ok(())
     } else {
@@ -82,29 +90,30 @@ pub fn checked(succeeds: impl FnOnce() -> bool) -> Result<(), String> {
     }
 }
 
-/// Reads features in turn. The wrapper's iterator cannot seek, and takes a fault for the end.
+/// Reads features in sequence. The `gdal` crate's iterator cannot seek, and treats an error as the end of the layer.
 pub struct Cursor {
     layer: OwnedLayer,
     is_past_the_end: bool,
 }
 
 impl Cursor {
-    pub fn new(mut layer: OwnedLayer, first: usize) -> Self {
+    /// Starts at the feature with index `first_index`.
+    pub fn new(mut layer: OwnedLayer, first_index: usize) -> Self {
         layer.reset_feature_reading();
-        // SAFETY: the handle is live.
+        // SAFETY: the handle is valid.
         let is_past_the_end =
-            first > 0 && unsafe { gdal_sys::OGR_L_SetNextByIndex(layer.c_layer(), first as i64) } != 0;
+            first_index > 0 && unsafe { gdal_sys::OGR_L_SetNextByIndex(layer.c_layer(), first_index as i64) } != 0;
         Self { layer, is_past_the_end }
     }
 
-    /// With a fault, there may still be a feature that lacks its shape or its values.
+    /// Reads and converts the next feature. An error may come with a feature that lacks its geometry or attributes.
     pub fn next<T>(&mut self, convert: impl FnOnce(&Feature) -> T) -> (Option<T>, Result<(), String>) {
         let mut feature = None;
         let outcome = checked(|| {
-            // SAFETY: the handle is live, and a feature that is not null is ours to own.
+            // SAFETY: the layer's handle is valid, and the caller owns the feature that OGR returns.
             feature = unsafe {
-                let found = gdal_sys::OGR_L_GetNextFeature(self.layer.c_layer());
-                (!found.is_null()).then(|| Feature::from_c_feature(self.layer.defn(), found))
+                let handle = gdal_sys::OGR_L_GetNextFeature(self.layer.c_layer());
+                (!handle.is_null()).then(|| Feature::from_c_feature(self.layer.defn(), handle))
             };
             true
         });
@@ -112,7 +121,7 @@ impl Cursor {
     }
 }
 
-/// GDAL's own words, without the wrapper's.
+/// GDAL's error message, without the text that the `gdal` crate adds. A blocked network request gets its own message.
 pub fn explain(error: &GdalError) -> String {
     match error {
         _ if error.to_string().contains(NO_NETWORK) => {
