@@ -1,9 +1,12 @@
-//! How good a lone band's claim to hold heights is, for when another on the same ground disagrees with it.
+//! Estimates how likely a single-band raster is to be a DEM, from its file name, data type and values.
+//!
+//! When two single-band rasters cover the same area and their values differ greatly, the likelier one is the DEM.
 
 use gdal::raster::GdalDataType;
 
 use super::Sheet;
 
+/// Words in a file name that suggest heights.
 const HEIGHT_WORDS: [&str; 14] = [
     "dem",
     "dtm",
@@ -20,6 +23,7 @@ const HEIGHT_WORDS: [&str; 14] = [
     "bathy",
     "bathymetry",
 ];
+/// Words in a file name that suggest something other than terrain heights.
 const OTHER_WORDS: [&str; 22] = [
     "slope",
     "aspect",
@@ -45,39 +49,45 @@ const OTHER_WORDS: [&str; 22] = [
     "ndsm",
 ];
 
-/// The weakest first.
+/// The evidence that a band contains heights, ordered from the least likely to the most likely.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
+    /// The file name suggests another quantity, such as slope.
     NamedOtherwise,
-    /// Between -1 and 1, like an index.
+    /// Floats between -1 and 1, like a vegetation index.
     Ratios,
+    /// 8-bit values, like a greyscale image.
     Bytes,
-    /// As a sensor's counts are.
+    /// Unsigned 16-bit integers, like a sensor's counts.
     Unsigned,
-    /// Between -1 and 360, like slopes and bearings.
+    /// Floats between -1 and 360, like slope and aspect.
     Angles,
+    /// Signed 16-bit integers.
     Signed,
+    /// Any other values.
     Measurements,
+    /// The file name suggests heights.
     NamedHeights,
-    /// By a unit, a vertical CRS or the user.
+    /// A height unit, a vertical CRS or the user declares that the band contains heights.
     #[default]
     Stated,
 }
 
 impl Claim {
-    /// Of a band that states nothing. `numbers` are some of its own.
-    pub fn of(sheet: &Sheet, band_type: GdalDataType, numbers: &[f32]) -> Self {
-        let name = sheet.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let by_word = |word| {
-            let of_heights = HEIGHT_WORDS.contains(&word).then_some(Self::NamedHeights);
-            of_heights.or(OTHER_WORDS.contains(&word).then_some(Self::NamedOtherwise))
+    /// Rates a band that is not declared to contain heights. `raw_values` is a sample of its values.
+    pub fn of(file: &Sheet, band_type: GdalDataType, raw_values: &[f32]) -> Self {
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let from_word = |word| {
+            let as_heights = HEIGHT_WORDS.contains(&word).then_some(Self::NamedHeights);
+            as_heights.or(OTHER_WORDS.contains(&word).then_some(Self::NamedOtherwise))
         };
-        let are_within = |most: f32| numbers.iter().all(|it| it.is_nan() || (-1.0..=most).contains(it));
-        // The last word that tells is the noun: `dem_slope`, but `north_slope_dem`.
-        name.rsplit(|it: char| !it.is_alphabetic()).find_map(by_word).unwrap_or_else(|| match band_type.bits() {
+        let are_up_to = |max: f32| raw_values.iter().all(|value| value.is_nan() || (-1.0..=max).contains(value));
+        // The last recognised word decides: `dem_slope` is a slope raster, but `north_slope_dem` is a DEM.
+        let from_name = name.rsplit(|character: char| !character.is_alphabetic()).find_map(from_word);
+        from_name.unwrap_or_else(|| match band_type.bits() {
             8 => Self::Bytes,
-            _ if band_type.is_floating() && are_within(1.0) => Self::Ratios,
-            _ if band_type.is_floating() && are_within(360.0) => Self::Angles,
+            _ if band_type.is_floating() && are_up_to(1.0) => Self::Ratios,
+            _ if band_type.is_floating() && are_up_to(360.0) => Self::Angles,
             16 if band_type.is_signed() => Self::Signed,
             16 => Self::Unsigned,
             _ => Self::Measurements,

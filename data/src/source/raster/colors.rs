@@ -1,4 +1,4 @@
-//! How a raster's bands become colours.
+//! Converts a raster's bands to colours: directly, through a palette, or by a contrast stretch or a colour ramp.
 
 use gdal::Dataset;
 use gdal::errors::Result;
@@ -11,74 +11,90 @@ use super::survey::Survey;
 use crate::scene::{Layer, Palette};
 use crate::source::{Findings, driver, has_extension};
 
-/// Of a true alpha band's pixels, at least this share are clear or opaque.
+/// In a real alpha band, at least this fraction of the pixels are fully transparent or fully opaque.
 const LEAST_EXTREME_SHARE: f64 = 0.25;
 
+/// How colours are stored in one file.
 #[derive(Clone, Debug)]
 pub struct ColorCoding {
-    /// The bands that hold red, green and blue; all the same for grey, a ramp or a palette.
+    /// The bands for red, green and blue. All three are the same for greyscale, a ramp or a palette.
     pub bands: [usize; 3],
     tones: Tones,
     alpha: Alpha,
-    /// A pixel is empty where all three bands hold this.
+    /// A pixel is transparent if all three bands have this value.
     nodata: Option<f32>,
 }
 
+/// How band values are mapped to colours.
 #[derive(Clone, Debug)]
 enum Tones {
+    /// The values are 8-bit colour channels.
     Bytes,
+    /// The values are indices into this colour table.
     Palette(Vec<[u8; 4]>),
+    /// This range of values is stretched from black to white.
     Stretch([f32; 2]),
+    /// This range of values is stretched over a colour ramp.
     Ramp([f32; 2], Palette),
 }
 
+/// Where a pixel's opacity comes from.
 #[derive(Clone, Copy, Debug)]
 enum Alpha {
     Opaque,
     Mask,
-    Band { index: usize, opaque: f32 },
+    /// An alpha band, with the value that means fully opaque.
+    Band {
+        index: usize,
+        opaque: f32,
+    },
 }
 
 impl ColorCoding {
-    /// The choices that all sheets of a layer share, made from the first.
-    pub fn of(sheet: &Sheet, layer: &Layer, survey: &Survey, findings: &mut Findings) -> Result<Self> {
-        let count = sheet.dataset.raster_count();
-        let (bands, why) = match (layer.bands.as_deref(), [RedBand, GreenBand, BlueBand].map(|it| sheet.band_named(it)))
-        {
+    /// Chooses the settings that all files of a layer share, from its first file.
+    pub fn of(file: &Sheet, layer: &Layer, stats: &Survey, report: &mut Findings) -> Result<Self> {
+        let count = file.dataset.raster_count();
+        let named_bands = [RedBand, GreenBand, BlueBand].map(|channel| file.band_named(channel));
+        let (bands, reason) = match (layer.bands.as_deref(), named_bands) {
             (Some(&[red, green, blue]), _) if layer.ramp.is_none() => ([red, green, blue], "as set"),
             (Some(&[only, ..]), _) => ([only; 3], "as set"),
             _ if count < 3 || layer.ramp.is_some() => ([1; 3], "as it is the first"),
             (_, [Some(red), Some(green), Some(blue)]) => ([red, green, blue], "as the file names them"),
             _ => ([1, 2, 3], "as the file names none"),
         };
-        findings.notes.extend((count > 1).then(|| match bands {
+        report.notes.extend((count > 1).then(|| match bands {
             [red, green, blue] if bands != [red; 3] => {
-                format!("red, green and blue are bands {red}, {green} and {blue} of {count}, {why}")
+                format!("red, green and blue are bands {red}, {green} and {blue} of {count}, {reason}")
             }
-            [only, ..] => format!("band {only} of {count} is shown, {why}"),
+            [only, ..] => format!("band {only} of {count} is shown, {reason}"),
         }));
-        let alpha = alpha_band(sheet, layer, survey, findings).filter(|(index, _)| !bands.contains(index));
+        let alpha = alpha_band(file, layer, stats, report).filter(|(index, _)| !bands.contains(index));
         let alpha = alpha.map_or(Alpha::Opaque, |(index, opaque)| Alpha::Band { index, opaque });
-        let mut coding = Self { bands, tones: Tones::Bytes, alpha, nodata: None }.for_sheet(sheet, layer)?;
-        findings.notes.extend(coding.nodata.map(|value| format!("pixels of {value:?} are clear")));
-        let is_as_stored = sheet.has_palette || (sheet.bits == 8 && layer.stretch.is_none());
-        if !is_as_stored || layer.ramp.is_some() {
-            let [low, high] = layer.stretch.map_or_else(|| coding.tonal_range(survey), |it| it.map(|it| it as f32));
-            let why = if layer.stretch.is_some() { "as set" } else { "their 2nd and 98th percentiles" };
+        let mut coding = Self { bands, tones: Tones::Bytes, alpha, nodata: None }.for_sheet(file, layer)?;
+        report.notes.extend(coding.nodata.map(|value| format!("pixels of {value:?} are clear")));
+        let needs_no_stretch = file.has_palette || (file.bits == 8 && layer.stretch.is_none());
+        if !needs_no_stretch || layer.ramp.is_some() {
+            let [low, high] =
+                layer.stretch.map_or_else(|| coding.tonal_range(stats), |range| range.map(|value| value as f32));
+            let reason = if layer.stretch.is_some() { "as set" } else { "their 2nd and 98th percentiles" };
             if layer.ramp != Some(Palette::Categories) {
-                findings.notes.push(format!("values are stretched from {low} to {high}, {why}"));
+                report.notes.push(format!("values are stretched from {low} to {high}, {reason}"));
             }
             coding.tones = layer.ramp.map_or(Tones::Stretch([low, high]), |ramp| Tones::Ramp([low, high], ramp));
         }
         Ok(coding)
     }
 
-    /// The same, with one sheet's own palette, mask and nodata value.
-    pub fn for_sheet(&self, sheet: &Sheet, layer: &Layer) -> Result<Self> {
-        let band = sheet.dataset.rasterband(self.bands[0])?;
-        let mut coding = Self { nodata: layer.nodata.or(band.no_data_value()).map(|it| it as f32), ..self.clone() };
+    /// These settings, combined with one file's own palette, mask and nodata value.
+    pub fn for_sheet(&self, file: &Sheet, layer: &Layer) -> Result<Self> {
+        let band = file.dataset.rasterband(self.bands[0])?;
+        let nodata = layer.nodata.or(band.no_data_value()).map(|value| value as f32);
+        let mut coding = Self { nodata, ..self.clone() };
         if let Some(table) = band.color_table().filter(|_| layer.ramp.is_none()) {
-            let entry = |index| table.entry_as_rgb(index).map_or([0; 4], |c| [c.r, c.g, c.b, c.a].map(|v| v as u8));
+            let entry = |index| {
+                let Some(color) = table.entry_as_rgb(index) else { return [0; 4] };
+                [color.r, color.g, color.b, color.a].map(|channel| channel as u8)
+            };
             coding.tones = Tones::Palette((0..table.entry_count()).map(entry).collect());
         }
         if !matches!(self.alpha, Alpha::Band { .. }) {
@@ -87,24 +103,25 @@ impl ColorCoding {
         Ok(coding)
     }
 
-    /// The values that are darkest and lightest, if they are stretched.
+    /// The lowest and highest values of the contrast stretch, if there is one.
     pub fn stretch(&self) -> Option<[f32; 2]> {
         if let Tones::Stretch(range) | Tones::Ramp(range, _) = self.tones { Some(range) } else { None }
     }
 
-    /// Whether nothing in the file could say that a pixel is empty.
+    /// Whether the image has no nodata value, mask, alpha band, palette or ramp.
     pub fn is_solid(&self) -> bool {
         self.nodata.is_none() && matches!((self.alpha, &self.tones), (Alpha::Opaque, Tones::Bytes | Tones::Stretch(_)))
     }
 
-    /// sRGB with premultiplied alpha.
+    /// Reads colours as sRGB with premultiplied alpha.
     pub fn read(&self, dataset: &Dataset, window: Window, size: UVec2) -> Result<Vec<[u8; 4]>> {
-        let band = |index: usize| window.read::<f32>(&dataset.rasterband(index)?, size);
+        let read_band = |index: usize| window.read::<f32>(&dataset.rasterband(index)?, size);
         let [red, green, blue] = self.bands;
-        let one_band = |color: &dyn Fn(f32) -> [u8; 4]| -> Result<Vec<_>> {
-            Ok(band(red)?.into_iter().map(|it| if self.is_empty([it; 3]) { [0; 4] } else { color(it) }).collect())
+        let map_single_band = |to_color: &dyn Fn(f32) -> [u8; 4]| -> Result<Vec<_>> {
+            let values = read_band(red)?.into_iter();
+            Ok(values.map(|value| if self.is_empty([value; 3]) { [0; 4] } else { to_color(value) }).collect())
         };
-        let tone = |value: f32, [black, white]: [f32; 2]| ((value - black) / (white - black) * 255.0 + 0.5) as u8;
+        let to_byte = |value: f32, [black, white]: [f32; 2]| ((value - black) / (white - black) * 255.0 + 0.5) as u8;
         let mut colors = match &self.tones {
             Tones::Bytes => {
                 let mut colors = driver::read_interleaved(dataset, &self.bands, window, size)?;
@@ -114,71 +131,79 @@ impl ColorCoding {
                 }
                 colors
             }
-            Tones::Palette(palette) => one_band(&|it| palette.get(it as usize).map_or([0; 4], |&c| faded(c, c[3])))?,
-            Tones::Ramp(_, Palette::Categories) => one_band(&|it| opaque(Palette::category(it.abs() as usize)))?,
+            Tones::Palette(palette) => {
+                map_single_band(&|value| palette.get(value as usize).map_or([0; 4], |&color| faded(color, color[3])))?
+            }
+            Tones::Ramp(_, Palette::Categories) => {
+                map_single_band(&|value| opaque(Palette::category(value.abs() as usize)))?
+            }
             &Tones::Ramp(range, palette) => {
-                let steps: [_; 256] = std::array::from_fn(|step| opaque(palette.at(step as f64 / 255.0)));
-                one_band(&|it| steps[usize::from(tone(it, range))])?
+                let ramp: [_; 256] = std::array::from_fn(|step| opaque(palette.at(step as f64 / 255.0)));
+                map_single_band(&|value| ramp[usize::from(to_byte(value, range))])?
             }
             &Tones::Stretch(range) => {
-                let color = |((r, g), b)| match self.is_empty([r, g, b]) {
+                let to_color = |((r, g), b)| match self.is_empty([r, g, b]) {
                     true => [0; 4],
-                    false => opaque([r, g, b].map(|it| tone(it, range))),
+                    false => opaque([r, g, b].map(|value| to_byte(value, range))),
                 };
-                band(red)?.into_iter().zip(band(green)?).zip(band(blue)?).map(color).collect()
+                read_band(red)?.into_iter().zip(read_band(green)?).zip(read_band(blue)?).map(to_color).collect()
             }
         };
         let alphas = match self.alpha {
             Alpha::Opaque => Vec::new(),
             Alpha::Mask => window.read(&dataset.rasterband(red)?.open_mask_band()?, size)?,
-            Alpha::Band { index, opaque } => band(index)?.into_iter().map(|it| tone(it, [0.0, opaque])).collect(),
+            Alpha::Band { index, opaque } => {
+                read_band(index)?.into_iter().map(|value| to_byte(value, [0.0, opaque])).collect()
+            }
         };
         colors.iter_mut().zip(alphas).for_each(|(color, alpha)| *color = faded(*color, alpha.min(color[3])));
         Ok(colors)
     }
 
-    /// The lowest float counts too, under whatever tag.
+    /// Whether a pixel is nodata. NaN and huge values, such as `f32::MIN`, count as nodata whatever the file declares.
     fn is_empty(&self, values: [f32; 3]) -> bool {
         values.iter().all(|&value| value.is_nan() || value.abs() > 1e30 || Some(value) == self.nodata)
     }
 
-    /// The 2nd and 98th percentiles, shared by the bands so that hues are kept.
-    fn tonal_range(&self, survey: &Survey) -> [f32; 2] {
-        let alphas = if let Alpha::Band { index, .. } = self.alpha { survey.values(index) } else { Vec::new() };
-        let shown = |band| {
-            let values = survey.values(band).into_iter().enumerate();
-            values.filter(|&(at, it)| !self.is_empty([it; 3]) && alphas.get(at) != Some(&0.0)).map(|(_, it)| it)
-        };
-        let mut values: Vec<_> = self.bands.into_iter().flat_map(shown).collect();
+    /// The 2nd and 98th percentiles of the visible pixels. All bands share one range, so that hues are preserved.
+    fn tonal_range(&self, stats: &Survey) -> [f32; 2] {
+        let alphas = if let Alpha::Band { index, .. } = self.alpha { stats.values(index) } else { Vec::new() };
+        let is_visible = |&(index, value): &(usize, f32)| !self.is_empty([value; 3]) && alphas.get(index) != Some(&0.0);
+        let visible_values =
+            |band| stats.values(band).into_iter().enumerate().filter(is_visible).map(|(_, value)| value);
+        let mut values: Vec<_> = self.bands.into_iter().flat_map(visible_values).collect();
         values.sort_unstable_by(f32::total_cmp);
-        let [black, white] = [2, 98].map(|share| values.get(values.len() * share / 100).copied().unwrap_or(0.0));
+        let [black, white] = [2, 98].map(|percent| values.get(values.len() * percent / 100).copied().unwrap_or(0.0));
         if black < white { [black, white] } else { [black - 1.0, white + 1.0] }
     }
 }
 
-/// Its number and its opaque value. Programs often call any fourth band alpha, though it holds infrared.
-fn alpha_band(sheet: &Sheet, layer: &Layer, survey: &Survey, findings: &mut Findings) -> Option<(usize, f32)> {
-    let last = (layer.alpha == Some(true)).then(|| sheet.dataset.raster_count());
-    let index = sheet.band_named(AlphaBand).or(last).filter(|_| layer.alpha != Some(false))?;
-    let values = survey.values(index);
-    let most = values.iter().copied().fold(0.0, f32::max);
-    let extreme_count = values.iter().filter(|&&it| it == 0.0 || it == most).count();
-    let is_graded = (extreme_count as f64) < LEAST_EXTREME_SHARE * values.len() as f64;
-    if is_graded && index == 4 && layer.alpha.is_none() && !has_extension(&sheet.path, &["png", "webp"]) {
+/// The number of the alpha band, and the value in it that means fully opaque.
+///
+/// Programs often label any fourth band as alpha even when it contains infrared, so its values are checked.
+fn alpha_band(file: &Sheet, layer: &Layer, stats: &Survey, report: &mut Findings) -> Option<(usize, f32)> {
+    let last_band = (layer.alpha == Some(true)).then(|| file.dataset.raster_count());
+    let index = file.band_named(AlphaBand).or(last_band).filter(|_| layer.alpha != Some(false))?;
+    let values = stats.values(index);
+    let max_value = values.iter().copied().fold(0.0, f32::max);
+    let extreme_count = values.iter().filter(|&&value| value == 0.0 || value == max_value).count();
+    let varies_smoothly = (extreme_count as f64) < LEAST_EXTREME_SHARE * values.len() as f64;
+    if varies_smoothly && index == 4 && layer.alpha.is_none() && !has_extension(&file.path, &["png", "webp"]) {
         let key = layer.key();
-        findings.warnings.push(format!(
+        report.warnings.push(format!(
             "band 4 is called alpha but varies like infrared, so it is ignored; if it is opacity, set {key}.alpha=true"
         ));
         return None;
     }
-    findings.notes.push(format!("band {index} is its opacity"));
-    Some((index, if sheet.bits == 8 || most == 0.0 { 255.0 } else { most }))
+    report.notes.push(format!("band {index} is its opacity"));
+    Some((index, if file.bits == 8 || max_value == 0.0 { 255.0 } else { max_value }))
 }
 
 fn opaque([red, green, blue]: [u8; 3]) -> [u8; 4] {
     [red, green, blue, u8::MAX]
 }
 
+/// Replaces a colour's alpha, and multiplies its other channels by the new alpha.
 fn faded([r, g, b, _]: [u8; 4], alpha: u8) -> [u8; 4] {
     [r, g, b, 255].map(|channel| ((u32::from(channel) * u32::from(alpha) + 127) / 255) as u8)
 }

@@ -1,4 +1,4 @@
-//! Ground made up for a DEM's voids, and a picture that shows where it is.
+//! Fills a DEM's voids by interpolation, and makes an overlay that shows where the voids are.
 
 use std::sync::Arc;
 
@@ -13,93 +13,99 @@ use crate::source::driver;
 use crate::space::Rect;
 use crate::{Error, Result};
 
-/// A larger DEM is interpolated at this many samples a side, and the rims of its voids are met when tiles are cut.
+/// A larger DEM is filled at this many samples on its longer side. The fill is matched to the edges of the voids
+/// later, when tiles are built.
 const FILLED_SIDE: f64 = 2048.0;
-/// Violet, which no ground is, at 40% and premultiplied.
+/// Violet, which no real terrain has, at 40% opacity with premultiplied alpha.
 const MARK: [u8; 4] = [68, 24, 96, 102];
 
 impl Raster {
-    /// This DEM with no voids inside its convex hull. The first call makes it.
+    /// This DEM with the voids inside the convex hull of its data filled. The result is computed on the first call.
     pub(crate) fn interpolated(&self) -> Result<Arc<Self>> {
         self.interpolated.get_or_init(|| self.interpolate().map(Arc::new)).clone()
     }
 
     fn interpolate(&self) -> Result<Self> {
         let step = (f64::from(self.size.max_element()) / FILLED_SIDE).max(1.0);
-        let known = self.heights(self.pixel_rect(), Sampling { step, is_stand_in: false })?;
-        let known = known.ok_or_else(|| Error::file(&self.path, "only elevation has voids to fill"))?;
-        let mut heights = filled(&known.values, known.size).map_err(|cause| Error::file(&self.path, cause))?;
-        let width = known.size.x as usize;
-        for (row, span) in heights.chunks_exact_mut(width).zip(hull_spans(&known.values, width)) {
-            (0..).zip(row).filter(|(x, _)| !span.contains(&f64::from(*x))).for_each(|(_, it)| *it = f32::NAN);
+        let patch = self.heights(self.pixel_rect(), Sampling { step, is_stand_in: false })?;
+        let patch = patch.ok_or_else(|| Error::file(&self.path, "only elevation has voids to fill"))?;
+        let mut heights = filled(&patch.values, patch.size).map_err(|cause| Error::file(&self.path, cause))?;
+        let width = patch.size.x as usize;
+        for (row, span) in heights.chunks_exact_mut(width).zip(hull_spans(&patch.values, width)) {
+            let outside_hull = (0..).zip(row).filter(|(x, _)| !span.contains(&f64::from(*x)));
+            outside_hull.for_each(|(_, height)| *height = f32::NAN);
         }
-        let map_from_pixel = self.map_from_pixel * DAffine2::from_scale(self.size.as_dvec2() / known.size.as_dvec2());
-        let (origin, content) =
-            (format!("filled {}", self.fingerprint), Content::Heights(Pixels::held(heights, known.size)));
-        Ok(Self::new(&self.path, self.crs.clone(), map_from_pixel, known.size, &origin, content))
+        let map_from_pixel = self.map_from_pixel * DAffine2::from_scale(self.size.as_dvec2() / patch.size.as_dvec2());
+        let content_id = format!("filled {}", self.fingerprint);
+        let content = Content::Heights(Pixels::held(heights, patch.size));
+        Ok(Self::new(&self.path, self.crs.clone(), map_from_pixel, patch.size, &content_id, content))
     }
 
-    /// A tint over this DEM's voids; with `interpolated`, over those that it fills.
-    pub(crate) fn void_marks(self: &Arc<Self>, interpolated: Option<Arc<Self>>) -> Self {
-        let (dem, origin) = (self.clone(), format!("voids {} {}", self.fingerprint, interpolated.is_some()));
+    /// Imagery that tints this DEM's voids. If `filled_dem` is given, only the voids that it fills are tinted.
+    pub(crate) fn void_marks(self: &Arc<Self>, filled_dem: Option<Arc<Self>>) -> Self {
+        let dem = self.clone();
+        let content_id = format!("voids {} {}", self.fingerprint, filled_dem.is_some());
         let read = move |window: Window, size: UVec2| {
             let Content::Heights(heights) = &dem.content else {
                 return Ok(vec![[0; 4]; size.element_product() as usize]);
             };
-            let scale = interpolated.as_ref().map_or(DVec2::ONE, |it| it.size.as_dvec2() / dem.size.as_dvec2());
-            let near = Rect::around([window.corner, window.corner + window.size].map(|it| it.as_dvec2() * scale));
-            let fill = interpolated.as_ref().map(|it| it.heights(near, Sampling::EVERY_PIXEL)).transpose()?.flatten();
+            // The filled DEM may have a lower resolution than the original.
+            let scale = filled_dem.as_ref().map_or(DVec2::ONE, |fill| fill.size.as_dvec2() / dem.size.as_dvec2());
+            let corners = [window.corner, window.corner + window.size];
+            let in_fill = Rect::around(corners.map(|corner| corner.as_dvec2() * scale));
+            let fill_patch =
+                filled_dem.as_ref().map(|fill| fill.heights(in_fill, Sampling::EVERY_PIXEL)).transpose()?.flatten();
             let is_filled = |pixel: DVec2| {
-                fill.as_ref().is_none_or(|it| !it.at(it.locate(pixel * scale).round().as_ivec2()).is_nan())
+                fill_patch
+                    .as_ref()
+                    .is_none_or(|patch| !patch.at(patch.locate(pixel * scale).round().as_ivec2()).is_nan())
             };
-            let marked =
-                |(height, pixel): (f32, DVec2)| if height.is_nan() && is_filled(pixel) { MARK } else { [0; 4] };
-            Ok((heights.read)(window, size)?.into_iter().zip(window.centres(size)).map(marked).collect())
+            let tint = |(height, pixel): (f32, DVec2)| if height.is_nan() && is_filled(pixel) { MARK } else { [0; 4] };
+            Ok((heights.read)(window, size)?.into_iter().zip(window.centres(size)).map(tint).collect())
         };
         let content = Content::Colors(Pixels::new(read));
-        let marks = Self::new(&self.path, self.crs.clone(), self.map_from_pixel, self.size, &origin, content);
-        Self { layout: self.layout, ..marks }
+        let overlay = Self::new(&self.path, self.crs.clone(), self.map_from_pixel, self.size, &content_id, content);
+        Self { layout: self.layout, ..overlay }
     }
 }
 
-/// By inverse distance from each void's rim, and then smoothed.
+/// Fills NaN heights with GDAL: inverse distance weighting from the edge of each void, followed by smoothing.
 fn filled(heights: &[f32], size: UVec2) -> Result<Vec<f32>, String> {
     const SMOOTHINGS: i32 = 24;
     let size = (size.x as usize, size.y as usize);
     let fill = || -> gdal::errors::Result<_> {
         let dataset =
             DriverManager::get_driver_by_name("MEM")?.create_with_band_type::<f32, _>("", size.0, size.1, 2)?;
-        let (mut band, mut mask) = (dataset.rasterband(1)?, dataset.rasterband(2)?);
-        let each = |value: fn(f32) -> f32| Buffer::new(size, heights.iter().copied().map(value).collect());
-        band.write((0, 0), size, &mut each(|it| if it.is_nan() { 0.0 } else { it }))?;
-        mask.write((0, 0), size, &mut each(|it| if it.is_nan() { 0.0 } else { 255.0 }))?;
+        let mut band = dataset.rasterband(1)?;
+        let mut mask = dataset.rasterband(2)?;
+        let to_buffer = |convert: fn(f32) -> f32| Buffer::new(size, heights.iter().copied().map(convert).collect());
+        band.write((0, 0), size, &mut to_buffer(|height| if height.is_nan() { 0.0 } else { height }))?;
+        mask.write((0, 0), size, &mut to_buffer(|height| if height.is_nan() { 0.0 } else { 255.0 }))?;
         let outcome = driver::fill_nodata(&band, &mask, SMOOTHINGS);
         Ok(outcome.and(Ok(band.read_band_as::<f32>()?.into_shape_and_vec().1)))
     };
     fill().map_err(|error| driver::explain(&error))?
 }
 
-/// The columns of each row that lie within the convex hull of the known heights.
+/// For each row, the range of columns that is inside the convex hull of the valid heights.
 fn hull_spans(heights: &[f32], width: usize) -> impl Iterator<Item = std::ops::RangeInclusive<f64>> {
-    let ends = heights.chunks_exact(width).enumerate().flat_map(|(y, row)| {
-        let ends = [row.iter().position(|it| !it.is_nan()), row.iter().rposition(|it| !it.is_nan())];
-        ends.into_iter().flatten().map(move |x| (x as f64, y as f64))
+    let row_ends = heights.chunks_exact(width).enumerate().flat_map(|(y, row)| {
+        let first = row.iter().position(|height| !height.is_nan());
+        let last = row.iter().rposition(|height| !height.is_nan());
+        [first, last].into_iter().flatten().map(move |x| (x as f64, y as f64))
     });
-    let hull = ends.collect::<MultiPoint>().convex_hull();
+    let hull = row_ends.collect::<MultiPoint>().convex_hull();
     (0..).map(move |y| {
-        let crossing = |side: geo::Line| {
-            let share = if side.dy() == 0.0 && side.start.y == f64::from(y) {
+        let crossing_x = |edge: geo::Line| {
+            let fraction = if edge.dy() == 0.0 && edge.start.y == f64::from(y) {
                 0.0
             } else {
-                (f64::from(y) - side.start.y) / side.dy()
+                (f64::from(y) - edge.start.y) / edge.dy()
             };
-            (0.0..=1.0).contains(&share).then(|| side.start.x + share * side.dx())
+            (0.0..=1.0).contains(&fraction).then(|| edge.start.x + fraction * edge.dx())
         };
-        let (low, high) = hull
-            .exterior()
-            .lines()
-            .filter_map(crossing)
-            .fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
-        low - 0.5..=high + 0.5
+        let crossings = hull.exterior().lines().filter_map(crossing_x);
+        let (min_x, max_x) = crossings.fold((f64::MAX, f64::MIN), |(min_x, max_x), x| (min_x.min(x), max_x.max(x)));
+        min_x - 0.5..=max_x + 0.5
     })
 }

@@ -1,4 +1,4 @@
-//! Where a raster lies, as its file or its layer says.
+//! Finds a raster's geotransform and CRS, from its file and its layer's settings.
 
 use gdal::Dataset;
 use gdal::spatial_ref::SpatialRef;
@@ -8,60 +8,66 @@ use crate::scene::Layer;
 use crate::source::driver;
 use crate::space::{Crs, Rect, parse_definition};
 
+/// How completely a raster is georeferenced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
+    /// The raster has a geotransform and a CRS.
     Known,
-    /// It has coordinates, but no system that they could be in.
+    /// The raster has a geotransform, but no CRS that fits its coordinates.
     Unstated,
-    /// It has no coordinates either.
+    /// The raster has neither a geotransform nor a CRS.
     Bare,
 }
 
 pub struct Georeference {
     pub map_from_pixel: DAffine2,
-    /// That of [`Crs::UNPLACED`], unless the position is known.
+    /// The raster's CRS, or [`Crs::UNREFERENCED_WKT`] if its CRS is not known.
     pub reference: SpatialRef,
     pub position: Position,
 }
 
 impl Georeference {
     pub fn of(dataset: &Dataset, layer: &Layer) -> Result<Self, String> {
-        let unplaced = || parse_definition(Crs::UNPLACED).map_err(|error| error.to_string());
+        let placeholder_crs = || parse_definition(Crs::UNPLACED).map_err(|error| error.to_string());
         let Some(map_from_pixel) = geotransform(dataset) else {
             if layer.crs.is_some() {
                 return Err("it has no coordinates for that system; give it a world file".into());
             }
-            let (cell, rows) = (layer.cell_size_m.unwrap_or(1.0), dataset.raster_size().1 as f64);
-            let map_from_pixel = affine([0.0, cell, 0.0, rows * cell, 0.0, -cell]);
-            return Ok(Self { map_from_pixel, reference: unplaced()?, position: Position::Bare });
+            let cell_m = layer.cell_size_m.unwrap_or(1.0);
+            let rows = dataset.raster_size().1 as f64;
+            let map_from_pixel = affine([0.0, cell_m, 0.0, rows * cell_m, 0.0, -cell_m]);
+            return Ok(Self { map_from_pixel, reference: placeholder_crs()?, position: Position::Bare });
         };
         if layer.cell_size_m.is_some() {
             return Err(format!("it states its own cell size; leave {}.cell_size_m unset", layer.key()));
         }
         let (width, height) = dataset.raster_size();
-        let middle = map_from_pixel.transform_point2(DVec2::new(width as f64, height as f64) / 2.0);
-        let stated = dataset.spatial_ref().ok().or_else(|| dataset.gcp_spatial_ref());
-        let stated = stated.filter(|it| !it.is_local() && (!it.is_geographic() || Crs::may_be_degrees(middle)));
-        let set = layer.crs.as_deref().map(parse_definition).transpose().map_err(|error| error.to_string())?;
-        Ok(match set.or(stated) {
-            Some(reference) => Self { map_from_pixel, reference, position: Position::Known },
-            None => Self { map_from_pixel, reference: unplaced()?, position: Position::Unstated },
+        let centre = map_from_pixel.transform_point2(DVec2::new(width as f64, height as f64) / 2.0);
+        let file_crs = dataset.spatial_ref().ok().or_else(|| dataset.gcp_spatial_ref());
+        // A local CRS is ignored, and so is a geographic CRS if the coordinates cannot be degrees.
+        let file_crs = file_crs.filter(|crs| !crs.is_local() && (!crs.is_geographic() || Crs::may_be_degrees(centre)));
+        let layer_crs = layer.crs.as_deref().map(parse_definition).transpose().map_err(|error| error.to_string())?;
+        Ok(match layer_crs.or(file_crs) {
+            Some(spatial_ref) => Self { map_from_pixel, reference: spatial_ref, position: Position::Known },
+            None => Self { map_from_pixel, reference: placeholder_crs()?, position: Position::Unstated },
         })
     }
 
-    /// In map coordinates.
+    /// The extent of a raster of `size` pixels, in map coordinates.
     pub fn extent(&self, size: UVec2) -> Rect {
         Rect { min: DVec2::ZERO, max: size.as_dvec2() }.mapped(self.map_from_pixel)
     }
 }
 
-/// The file's own, or one that fits its control points to a quarter of a pixel.
+/// The file's geotransform, or else a geotransform that fits its ground control points to a quarter of a pixel.
 pub fn geotransform(dataset: &Dataset) -> Option<DAffine2> {
-    let stated = dataset.geo_transform().ok().or_else(|| driver::fit_control_points(dataset)).map(affine);
-    // Several drivers give the identity where they have nothing.
-    stated.filter(|it| it.is_finite() && it.matrix2.determinant() != 0.0 && *it != DAffine2::IDENTITY)
+    let transform = dataset.geo_transform().ok().or_else(|| driver::fit_control_points(dataset)).map(affine)?;
+    // Several drivers return the identity for a file that has no geotransform.
+    let is_valid = transform.is_finite() && transform.matrix2.determinant() != 0.0 && transform != DAffine2::IDENTITY;
+    is_valid.then_some(transform)
 }
 
+/// Converts the six coefficients of a GDAL geotransform.
 fn affine([x, xx, xy, y, yx, yy]: [f64; 6]) -> DAffine2 {
     DAffine2::from_cols_array(&[xx, yx, xy, yy, x, y])
 }

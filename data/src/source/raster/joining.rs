@@ -1,4 +1,4 @@
-//! Setting sheets side by side on the lattices that they share.
+//! Joins the files that share a pixel grid into larger rasters, so that they are read without resampling.
 
 use glam::{DAffine2, DVec2, UVec2};
 
@@ -6,11 +6,12 @@ use super::patch::Window;
 use super::sheet::LONGEST_SIDE;
 use crate::space::{Crs, Rect};
 
-/// How far a sheet's corners may lie from a lattice's, in pixels.
+/// The largest distance, in pixels, between a file's corners and the pixel corners of a grid that it shares.
 const ALIGNED: f64 = 0.02;
-/// A lattice is split until its sheets fill this much of it, so that the gaps cost little.
+/// A joined raster is split until its files cover this fraction of it, so that the gaps between them cost little.
 const LEAST_FILL: f64 = 1.0 / 8.0;
 
+/// The pixel grid of one file.
 pub struct Outline {
     pub crs: Crs,
     pub is_geographic: bool,
@@ -18,63 +19,69 @@ pub struct Outline {
     pub size: UVec2,
 }
 
+/// The pixel grid of a raster that is joined from one or more files.
 pub struct Joined {
     pub crs: Crs,
     pub map_from_pixel: DAffine2,
     pub size: UVec2,
-    /// Each sheet's index and its place.
+    /// The index of each file, and the window that it covers in the joined raster.
     pub windows: Vec<(usize, Window)>,
 }
 
+/// The index of a file, and its bounds in the pixel coordinates of its group's reference grid.
 type Member = (usize, Rect);
 
-/// The one with the most pixels comes first.
-pub fn join(outlines: &[Outline]) -> Vec<Joined> {
-    let mut lattices: Vec<(&Outline, Vec<Member>)> = Vec::new();
-    for (index, outline) in outlines.iter().enumerate() {
-        match lattices.iter_mut().find_map(|(first, members)| Some((first.place_of(outline)?, members))) {
-            Some((place, members)) => members.push((index, place)),
-            None => lattices.push((outline, vec![(index, Rect { min: DVec2::ZERO, max: outline.size.as_dvec2() })])),
+/// Joins files into as few rasters as possible. The raster with the most pixels comes first.
+pub fn join(grids: &[Outline]) -> Vec<Joined> {
+    // The grid of the first file in each group is the reference grid of that group.
+    let mut groups: Vec<(&Outline, Vec<Member>)> = Vec::new();
+    for (index, grid) in grids.iter().enumerate() {
+        match groups.iter_mut().find_map(|(reference, members)| Some((reference.place_of(grid)?, members))) {
+            Some((rect, members)) => members.push((index, rect)),
+            None => groups.push((grid, vec![(index, Rect { min: DVec2::ZERO, max: grid.size.as_dvec2() })])),
         }
     }
     let mut joined = Vec::new();
-    while let Some((first, mut members)) = lattices.pop() {
-        let bounds = members.iter().map(|it| it.1).fold(Rect::EMPTY, Rect::union);
-        let is_dense = members.iter().map(|it| it.1.area()).sum::<f64>() >= LEAST_FILL * bounds.area();
+    while let Some((reference, mut members)) = groups.pop() {
+        let bounds = members.iter().map(|&(_, rect)| rect).fold(Rect::EMPTY, Rect::union);
+        let is_dense = members.iter().map(|(_, rect)| rect.area()).sum::<f64>() >= LEAST_FILL * bounds.area();
         if members.len() > 1 && (!is_dense || bounds.size().max_element() > f64::from(LONGEST_SIDE)) {
+            // Split the group at the middle of its longer side.
             let axis = bounds.size().max_position();
-            members.sort_by(|a, b| a.1.min[axis].total_cmp(&b.1.min[axis]));
-            let cut = members.partition_point(|it| it.1.min[axis] < bounds.center()[axis]).clamp(1, members.len() - 1);
-            lattices.extend([(first, members.split_off(cut)), (first, members)]);
+            members.sort_by(|(_, a), (_, b)| a.min[axis].total_cmp(&b.min[axis]));
+            let middle = members.partition_point(|(_, rect)| rect.min[axis] < bounds.center()[axis]);
+            let second_half = members.split_off(middle.clamp(1, members.len() - 1));
+            groups.extend([(reference, second_half), (reference, members)]);
             continue;
         }
-        members.sort_by_key(|it| it.0);
-        let window =
-            |place: Rect| Window { corner: (place.min - bounds.min).as_uvec2(), size: place.size().as_uvec2() };
+        members.sort_by_key(|&(index, _)| index);
+        let window = |rect: Rect| Window { corner: (rect.min - bounds.min).as_uvec2(), size: rect.size().as_uvec2() };
         joined.push(Joined {
-            crs: first.crs.clone(),
-            map_from_pixel: first.map_from_pixel * DAffine2::from_translation(bounds.min),
+            crs: reference.crs.clone(),
+            map_from_pixel: reference.map_from_pixel * DAffine2::from_translation(bounds.min),
             size: bounds.size().as_uvec2(),
-            windows: members.into_iter().map(|(index, place)| (index, window(place))).collect(),
+            windows: members.into_iter().map(|(index, rect)| (index, window(rect))).collect(),
         });
     }
-    joined.sort_by_key(|it| (std::cmp::Reverse(it.size.as_u64vec2().element_product()), it.windows[0].0));
+    joined.sort_by_key(|grid| (std::cmp::Reverse(grid.size.as_u64vec2().element_product()), grid.windows[0].0));
     joined
 }
 
 impl Outline {
-    /// Another's place in this one's pixels, if they share a lattice.
+    /// The bounds of `other` in this grid's pixel coordinates, if both have the same CRS and their pixels are aligned.
     fn place_of(&self, other: &Self) -> Option<Rect> {
         let mut map_from_other = other.map_from_pixel;
         if self.is_geographic {
-            // Its neighbour may lie across the antimeridian.
-            let east = &mut map_from_other.translation.x;
-            *east -= ((*east - self.map_from_pixel.translation.x) / 360.0).round() * 360.0;
+            // Adjacent files may be on opposite sides of the antimeridian.
+            let longitude = &mut map_from_other.translation.x;
+            *longitude -= ((*longitude - self.map_from_pixel.translation.x) / 360.0).round() * 360.0;
         }
-        let from_other = self.map_from_pixel.inverse() * map_from_other;
-        let (own, corner) = (Rect { min: DVec2::ZERO, max: other.size.as_dvec2() }, from_other.translation.round());
-        let is_aligned =
-            own.corners().iter().all(|&at| from_other.transform_point2(at).abs_diff_eq(corner + at, ALIGNED));
-        (is_aligned && self.crs == other.crs).then(|| Rect { min: corner, max: corner + own.max })
+        let self_from_other = self.map_from_pixel.inverse() * map_from_other;
+        let other_rect = Rect { min: DVec2::ZERO, max: other.size.as_dvec2() };
+        let offset = self_from_other.translation.round();
+        let is_on_grid =
+            |&corner: &DVec2| self_from_other.transform_point2(corner).abs_diff_eq(offset + corner, ALIGNED);
+        let is_aligned = other_rect.corners().iter().all(is_on_grid);
+        (is_aligned && self.crs == other.crs).then(|| Rect { min: offset, max: offset + other_rect.max })
     }
 }

@@ -1,7 +1,7 @@
-//! Heights or colours on a lattice, which any thread can read windows of.
+//! Rasters of heights or colours, from which any thread can read windows.
 //!
-//! A file is a [`Sheet`]. A layer's sheets are joined into as few [`Raster`]s as their lattices
-//! allow, which is nearly always one, and those are its [`Mosaic`].
+//! Each file is a [`RasterFile`]. The files of a layer that share a pixel grid are joined into one [`Raster`].
+//! A layer nearly always has a single raster. All the rasters of a layer are its [`Mosaic`].
 
 mod claim;
 mod colors;
@@ -37,56 +37,65 @@ use crate::Result;
 use crate::scene::Role;
 use crate::space::{Crs, Rect};
 
-/// Samples along the longer side of a sketch.
+/// The default number of samples along the longer side of a preview: a subsampled read of a whole raster.
 const SKETCH_SIDE: u32 = 1024;
-/// A tile at a pole spans every longitude. Past this many pixels, it skips columns.
+/// A read that would return more pixels than this skips columns. A tile at a pole needs this limit, because it spans
+/// every longitude.
 const LARGEST_PATCH: u32 = 1 << 24;
 
+/// A georeferenced grid of heights or colours, which are read on demand.
 pub struct Raster {
-    /// Of its layer.
+    /// The path of the raster's layer.
     pub path: PathBuf,
+    /// The width and height in pixels.
     pub size: UVec2,
     pub crs: Crs,
-    /// Pixel coordinates run from the outer corner of the first pixel.
+    /// The geotransform. Pixel coordinates start at the outer corner of the first pixel.
     pub map_from_pixel: DAffine2,
-    /// Whether the file says nothing of where it lies, as a heightmap or its picture may.
+    /// Whether the file has no georeferencing at all, like a plain heightmap or its texture.
     pub is_bare: bool,
-    /// What a DEM's heights are rounded to; zero if they are not.
+    /// The step to which a DEM's heights are rounded, or zero if they are not rounded.
     pub height_step_m: f64,
     pub(crate) layout: Layout,
-    /// Text that changes whenever the values that are read would.
+    /// Text for cache keys. It changes whenever the pixel values would change.
     pub(crate) fingerprint: String,
-    /// A number that was read as a height, and looks like the mark of a void.
+    /// A value that was read as a height, but looks like an undeclared nodata value.
     pub(crate) suspect: Arc<OnceLock<f32>>,
     content: Content,
+    /// This DEM with its voids filled, computed on first use.
     interpolated: OnceLock<Result<Arc<Self>>>,
 }
 
-/// What reading costs.
+/// The properties of a raster's storage that determine the cost of reading it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Layout {
-    /// If the file is stored in strips so wide that it is best read in whole rows, a row's size.
+    /// The size of one row, if the file is stored in strips so wide that it is best read in whole rows.
     pub strip_row_bytes: Option<usize>,
     pub is_remote: bool,
-    /// If there are no overviews, the side of the sketch that stands in for them.
+    /// The longer side of the preview that is used in place of overviews. `None` if no preview is needed.
     sketch_side: Option<u32>,
 }
 
 impl Layout {
-    /// That of two sheets together. Overviews are of no use then, as a coarse tile would open every file again.
+    /// The layout of a mosaic of two files. A mosaic always uses a preview, because reading a coarse tile from
+    /// overviews would open every file again.
     fn beside(self, other: Self) -> Self {
-        let side = |it: Self| it.sketch_side.unwrap_or(SKETCH_SIDE);
+        let preview_side = |layout: Self| layout.sketch_side.unwrap_or(SKETCH_SIDE);
         let strip_row_bytes = self.strip_row_bytes.max(other.strip_row_bytes);
-        Self { strip_row_bytes, is_remote: self.is_remote, sketch_side: Some(side(self).min(side(other))) }
+        Self {
+            strip_row_bytes,
+            is_remote: self.is_remote,
+            sketch_side: Some(preview_side(self).min(preview_side(other))),
+        }
     }
 }
 
-/// How closely pixels are wanted.
+/// The resolution that a read needs.
 #[derive(Clone, Copy)]
 pub(crate) struct Sampling {
-    /// At least one in this many.
+    /// The largest acceptable distance between samples, in pixels.
     pub step: f64,
-    /// Whether a much coarser sketch will do.
+    /// Whether the result is provisional, so that a preview is acceptable even if it is much coarser than `step`.
     pub is_stand_in: bool,
 }
 
@@ -99,12 +108,12 @@ enum Content {
     Colors(Pixels<[u8; 4]>),
 }
 
-/// Reads a window as so many values, skipping pixels if that is fewer.
+/// Reads a window into a buffer of the given size. Pixels are skipped if that size is smaller than the window.
 type Read<T> = dyn Fn(Window, UVec2) -> Result<Vec<T>> + Send + Sync;
 
 struct Pixels<T> {
     read: Box<Read<T>>,
-    /// A sparse read of the whole.
+    /// A subsampled read of the whole raster, made on first use.
     sketch: Mutex<Option<Arc<Patch<T>>>>,
 }
 
@@ -115,19 +124,19 @@ impl<T> Pixels<T> {
 }
 
 impl Pixels<f32> {
-    /// From rows of heights in memory.
+    /// Reads from heights in memory, which are in row-major order.
     fn held(values: Vec<f32>, size: UVec2) -> Self {
-        let all = Patch { values, size, window: Window { corner: UVec2::ZERO, size } };
-        Self::new(move |window, size| Ok(window.centres(size).map(|pixel| all.at(pixel.as_ivec2())).collect()))
+        let patch = Patch { values, size, window: Window { corner: UVec2::ZERO, size } };
+        Self::new(move |window, size| Ok(window.centres(size).map(|pixel| patch.at(pixel.as_ivec2())).collect()))
     }
 }
 
 impl Raster {
-    /// `origin` is text that changes whenever `content` would.
-    fn new(path: &Path, crs: Crs, map_from_pixel: DAffine2, size: UVec2, origin: &str, content: Content) -> Self {
+    /// `content_id` is text that changes whenever the values of `content` would change.
+    fn new(path: &Path, crs: Crs, map_from_pixel: DAffine2, size: UVec2, content_id: &str, content: Content) -> Self {
         Self {
             path: path.to_owned(),
-            fingerprint: format!("{origin} {crs:?} {map_from_pixel:?} {size}"),
+            fingerprint: format!("{content_id} {crs:?} {map_from_pixel:?} {size}"),
             size,
             crs,
             map_from_pixel,
@@ -140,18 +149,19 @@ impl Raster {
         }
     }
 
-    /// Level ground whose outermost samples span a rectangle.
+    /// A DEM of constant height, whose outermost samples are on the edges of `in_map`.
     pub(crate) fn level(path: &Path, crs: Crs, in_map: Rect, height_m: f32) -> Self {
         const CELLS: f64 = 256.0;
         let cells = (in_map.size() / in_map.size().max_element() * CELLS).round().max(DVec2::ONE);
-        let pixel = in_map.size() / cells * DVec2::new(1.0, -1.0);
-        let map_from_pixel = DAffine2::from_scale_angle_translation(pixel, 0.0, in_map.corners()[3] - pixel / 2.0);
+        let pixel_size = in_map.size() / cells * DVec2::new(1.0, -1.0);
+        let top_left = in_map.corners()[3] - pixel_size / 2.0;
+        let map_from_pixel = DAffine2::from_scale_angle_translation(pixel_size, 0.0, top_left);
         let heights = Pixels::new(move |_, size: UVec2| Ok(vec![height_m; size.element_product() as usize]));
-        let origin = format!("level {height_m}");
-        Self::new(path, crs, map_from_pixel, cells.as_uvec2() + 1, &origin, Content::Heights(heights))
+        let content_id = format!("level {height_m}");
+        Self::new(path, crs, map_from_pixel, cells.as_uvec2() + 1, &content_id, Content::Heights(heights))
     }
 
-    /// A picture of one colour that lies on this raster.
+    /// Imagery of a single colour, on the same pixel grid as this raster.
     pub(crate) fn painted(&self, color: [u8; 4]) -> Self {
         let colors = Pixels::new(move |_, size: UVec2| Ok(vec![color; size.element_product() as usize]));
         Self::new(
@@ -171,8 +181,9 @@ impl Raster {
         }
     }
 
-    /// How many cells each pixel of a DEM is cut into along a side. The edge of the ground is drawn to
-    /// within about a cell, which would show on one of only a few.
+    /// The number of grid cells along each side of one pixel. It is above 1 only for a DEM of very few pixels.
+    ///
+    /// The edge of the terrain is accurate to about one cell, and that error would be visible on such a DEM.
     pub(crate) fn subdivision(&self) -> f64 {
         let is_tiny = self.role() == Role::Elevation && self.size.max_element() < 32;
         if is_tiny { (128 / self.size.max_element().next_power_of_two()).into() } else { 1.0 }
@@ -183,39 +194,41 @@ impl Raster {
         Rect { min: DVec2::ZERO, max: self.size.as_dvec2() }
     }
 
-    /// The rectangle through the outermost samples, in pixel coordinates. A lone row or column spans its pixels.
+    /// The rectangle through the centres of the outermost pixels, in pixel coordinates.
+    ///
+    /// Along an axis that has only one pixel, the rectangle spans that whole pixel.
     pub fn sample_rect(&self) -> Rect {
         let inset = (self.size.as_dvec2() - 1.0).min(DVec2::splat(0.5));
         Rect { min: inset, max: self.size.as_dvec2() - inset }
     }
 
-    /// The heights about `pixels`. Imagery has none.
+    /// Reads the heights that cover `pixels`. Returns `None` for imagery, or if `pixels` is outside the raster.
     pub(crate) fn heights(&self, pixels: Rect, sampling: Sampling) -> Result<Option<Arc<Patch<f32>>>> {
         if let Content::Heights(heights) = &self.content { self.patch(heights, pixels, sampling) } else { Ok(None) }
     }
 
-    /// The colours about `pixels`. A DEM has none.
+    /// Reads the colours that cover `pixels`. Returns `None` for a DEM, or if `pixels` is outside the raster.
     pub(crate) fn colors(&self, pixels: Rect, sampling: Sampling) -> Result<Option<Arc<Patch<[u8; 4]>>>> {
         if let Content::Colors(colors) = &self.content { self.patch(colors, pixels, sampling) } else { Ok(None) }
     }
 
-    fn patch<T>(&self, from: &Pixels<T>, pixels: Rect, sampling: Sampling) -> Result<Option<Arc<Patch<T>>>> {
+    fn patch<T>(&self, reader: &Pixels<T>, pixels: Rect, sampling: Sampling) -> Result<Option<Arc<Patch<T>>>> {
         let read = |window: Window, step: f64| {
             let size = (window.size.as_dvec2() / step).ceil().as_uvec2();
             let size = size.with_x(size.x.min(LARGEST_PATCH / size.y).max(1));
-            Ok(Arc::new(Patch { values: (from.read)(window, size)?, size, window }))
+            Ok(Arc::new(Patch { values: (reader.read)(window, size)?, size, window }))
         };
         if !pixels.overlaps(self.pixel_rect()) {
             return Ok(None);
         }
-        let sketch_step = self.layout.sketch_side.map(|side| f64::from(self.size.max_element()) / f64::from(side));
-        let will_do = |&step: &f64| sampling.step > 1.0 && (sampling.is_stand_in || step <= sampling.step);
-        if let Some(step) = sketch_step.filter(will_do) {
-            let mut sketch = from.sketch.lock();
-            if sketch.is_none() {
-                *sketch = Some(read(Window { corner: UVec2::ZERO, size: self.size }, step.max(1.0))?);
+        let preview_step = self.layout.sketch_side.map(|side| f64::from(self.size.max_element()) / f64::from(side));
+        let is_acceptable = |&step: &f64| sampling.step > 1.0 && (sampling.is_stand_in || step <= sampling.step);
+        if let Some(step) = preview_step.filter(is_acceptable) {
+            let mut preview = reader.sketch.lock();
+            if preview.is_none() {
+                *preview = Some(read(Window { corner: UVec2::ZERO, size: self.size }, step.max(1.0))?);
             }
-            return Ok(sketch.clone());
+            return Ok(preview.clone());
         }
         let pixels = pixels.intersection(self.pixel_rect());
         let corner = pixels.min.floor().as_uvec2();

@@ -10,52 +10,62 @@ use crate::scene::Layer;
 use crate::source::{Findings, Stamps};
 use crate::space::Rect;
 
+/// An opened raster layer.
 pub struct Mosaic {
-    /// One for each lattice, the largest first. There is at least one.
+    /// One raster for each pixel grid, with the largest first. There is at least one.
     pub rasters: Vec<Arc<Raster>>,
+    /// How completely the first file is georeferenced.
     pub position: Position,
+    /// The properties of the files, and the settings that were chosen for them.
     pub traits: Traits,
+    /// The notes and warnings from opening the files.
     pub findings: Findings,
+    /// The versions of the files at the time when they were opened.
     pub stamps: Stamps,
 }
 
-/// What the files are like, and what was chosen for them.
+/// The properties of a mosaic's files, and the settings that were chosen for them.
 #[derive(Default)]
 pub struct Traits {
     pub band_count: usize,
+    /// The bands that are read, numbered from 1: one for a DEM, and red, green and blue for imagery.
     pub bands: Vec<usize>,
+    /// The lowest and highest values of the contrast stretch, if imagery is stretched.
     pub stretch: Option<[f32; 2]>,
+    /// The file's copyright notice, or else the host name of a remote source.
     pub attribution: Option<String>,
     pub(crate) claim: Claim,
-    /// If it was made from a drawing, the unit that the drawing was taken to be in.
+    /// For a DEM made from a drawing whose layer sets no unit, the length of the unit that was used.
     pub(crate) drawing_unit_m: Option<f64>,
+    /// The value that fills the corners of a file, if it looks like a collar (a border with no data).
     pub(super) collar: Option<VoidHint>,
 }
 
 impl Mosaic {
     pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
-        Opening::new(layer, cache).and_then(Opening::finish).map_err(|fault| fault.within(&layer.path))
+        Opening::new(layer, cache).and_then(Opening::finish).map_err(|error| error.within(&layer.path))
     }
 
+    /// The raster with the most pixels.
     pub fn main(&self) -> &Arc<Raster> {
         &self.rasters[0]
     }
 
     pub(crate) fn has(&self, raster: &Raster) -> bool {
-        self.rasters.iter().any(|own| own.fingerprint == raster.fingerprint)
+        self.rasters.iter().any(|member| member.fingerprint == raster.fingerprint)
     }
 
-    /// Of the rasters in the main one's CRS.
+    /// The combined extent, in map coordinates, of the rasters that have the same CRS as the main raster.
     pub fn extent(&self) -> Rect {
-        let alike = self.rasters.iter().filter(|raster| raster.crs == self.main().crs);
-        alike.map(|raster| raster.pixel_rect().mapped(raster.map_from_pixel)).fold(Rect::EMPTY, Rect::union)
+        let in_main_crs = self.rasters.iter().filter(|raster| raster.crs == self.main().crs);
+        in_main_crs.map(|raster| raster.pixel_rect().mapped(raster.map_from_pixel)).fold(Rect::EMPTY, Rect::union)
     }
 
-    /// A mark that only a later read meets is found then.
+    /// A value that is probably an undeclared nodata value. Every read looks for one, so a hint may appear later.
     pub fn void_hint(&self) -> Option<VoidHint> {
-        let hint = |&mark: &f32| VoidHint {
-            value: mark.into(),
-            why: format!("{mark} is read as a height, but looks like a void"),
+        let hint = |&value: &f32| VoidHint {
+            value: value.into(),
+            why: format!("{value} is read as a height, but looks like a void"),
         };
         self.main().suspect.get().map(hint).or(self.traits.collar.clone()).filter(|_| self.position != Position::Bare)
     }

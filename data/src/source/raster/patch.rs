@@ -1,4 +1,4 @@
-//! A rectangle of a raster's pixels in memory, and values between them.
+//! A rectangle of a raster's pixels in memory, and interpolation between them.
 
 use gdal::raster::{GdalType, RasterBand};
 use glam::{DVec2, IVec2, UVec2, Vec2, Vec4};
@@ -11,80 +11,87 @@ pub struct Window {
 }
 
 impl Window {
-    /// Small windows spread evenly over a band, `across` by `across` of them.
-    pub fn spots(band: &RasterBand, across: u32, side: u32) -> impl Iterator<Item = Self> + use<> {
-        let whole = UVec2::new(band.x_size() as u32, band.y_size() as u32);
-        let size = (whole / across).clamp(UVec2::ONE, UVec2::splat(side));
-        let corner = move |spot| (whole - size) * (2 * UVec2::new(spot % across, spot / across) + 1) / (2 * across);
-        (0..across * across).map(move |spot| Self { corner: corner(spot), size })
+    /// Returns `count` x `count` windows that are spread evenly over a band. Each is at most `max_side` pixels square.
+    pub fn spots(band: &RasterBand, count: u32, max_side: u32) -> impl Iterator<Item = Self> + use<> {
+        let band_size = UVec2::new(band.x_size() as u32, band.y_size() as u32);
+        let size = (band_size / count).clamp(UVec2::ONE, UVec2::splat(max_side));
+        (0..count * count).map(move |index| {
+            let cell = UVec2::new(index % count, index / count);
+            Self { corner: (band_size - size) * (2 * cell + 1) / (2 * count), size }
+        })
     }
 
-    /// The pixel coordinates at which `size` values of this window lie, row by row.
+    /// The pixel coordinates of the samples, row by row, when this window is read into a buffer of `size`.
     pub fn centres(self, size: UVec2) -> impl Iterator<Item = DVec2> {
         let step = self.size.as_dvec2() / size.as_dvec2();
-        let places = (0..size.y).flat_map(move |y| (0..size.x).map(move |x| UVec2::new(x, y)));
-        places.map(move |at| self.corner.as_dvec2() + (at.as_dvec2() + 0.5) * step)
+        let indices = (0..size.y).flat_map(move |y| (0..size.x).map(move |x| UVec2::new(x, y)));
+        indices.map(move |index| self.corner.as_dvec2() + (index.as_dvec2() + 0.5) * step)
     }
 
-    /// Reads this window of one band as `size` values, skipping pixels if that is fewer.
+    /// Reads this window of one band into a buffer of `size`. Pixels are skipped if `size` is smaller than the window.
     pub fn read<T: GdalType + Copy>(self, band: &RasterBand, size: UVec2) -> gdal::errors::Result<Vec<T>> {
-        let pair = |v: UVec2| (v.x as usize, v.y as usize);
+        let to_tuple = |size: UVec2| (size.x as usize, size.y as usize);
         let corner = (self.corner.x as isize, self.corner.y as isize);
-        Ok(band.read_as(corner, pair(self.size), pair(size), None)?.into_shape_and_vec().1)
+        Ok(band.read_as(corner, to_tuple(self.size), to_tuple(size), None)?.into_shape_and_vec().1)
     }
 }
 
+/// The values that were read from a window, possibly at a reduced resolution.
 pub struct Patch<T> {
+    /// The values in row-major order.
     pub values: Vec<T>,
     pub size: UVec2,
-    /// The part of the raster that the values stand for.
+    /// The part of the raster that the values cover.
     pub window: Window,
 }
 
 impl<T: Copy> Patch<T> {
-    /// Converts the raster's pixel coordinates to ones in which the values lie on whole numbers.
+    /// Converts the raster's pixel coordinates to patch coordinates, in which the samples are at whole numbers.
     pub fn locate(&self, pixel: DVec2) -> DVec2 {
         (pixel - self.window.corner.as_dvec2()) * (self.size.as_dvec2() / self.window.size.as_dvec2()) - 0.5
     }
 
-    /// The edge repeats outward.
+    /// The value at an index, which is clamped to the edge of the patch.
     pub fn at(&self, index: IVec2) -> T {
         let index = index.max(IVec2::ZERO).min(self.size.as_ivec2() - 1);
         self.values[index.y as usize * self.size.x as usize + index.x as usize]
     }
 
-    /// The four values about a located point, each with its bilinear weight.
+    /// The four values around a point in patch coordinates, each with its bilinear weight.
     fn corners(&self, point: DVec2) -> [(T, f32); 4] {
-        let (cell, within) = split(point);
+        let (cell, fraction) = split(point);
         [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| {
-            let weight = (Vec2::new(1.0 - x as f32, 1.0 - y as f32) - within).abs();
+            let weight = (Vec2::new(1.0 - x as f32, 1.0 - y as f32) - fraction).abs();
             (self.at(cell + IVec2::new(x, y)), weight.x * weight.y)
         })
     }
 }
 
 impl<T: Sample> Patch<T> {
-    /// The same window as more values.
+    /// Interpolates the same window at a larger size.
     pub fn enlarged(&self, size: UVec2) -> Vec<T> {
         self.window.centres(size).map(|pixel| T::interpolate(self, self.locate(pixel))).collect()
     }
 }
 
+/// Splits a point into its floor and its fractional part.
 fn split(point: DVec2) -> (IVec2, Vec2) {
-    // Truncation is much quicker than `floor` without SSE4, and agrees with it above zero.
+    // Without SSE4, truncation is much faster than `floor`. They agree for positive numbers, so a bias is added first.
     const LIFT: i32 = 1 << 16;
     let cell = (point + f64::from(LIFT)).as_ivec2() - LIFT;
     (cell, (point - cell.as_dvec2()).as_vec2())
 }
 
 impl Patch<f32> {
-    /// Past the edge, the slope at the edge goes on.
+    /// The value at an index. Outside the patch, it is extrapolated so that the slope at the edge continues.
     fn continued(&self, index: IVec2) -> f32 {
         let edge = index.max(IVec2::ZERO).min(self.size.as_ivec2() - 1);
         2.0 * self.at(edge) - self.at(2 * edge - index)
     }
 
-    /// NaN in a void's cell; beside one, the valid neighbours share its weight.
+    /// Interpolates at a point in patch coordinates.
+    ///
+    /// Returns NaN if the nearest sample is a void. Otherwise voids are left out, and the weights are normalised.
     pub fn bilinear(&self, point: DVec2) -> f64 {
         if self.at(split(point + 0.5).0).is_nan() {
             return f64::NAN;
@@ -94,18 +101,21 @@ impl Patch<f32> {
         sums.x / sums.y
     }
 
-    /// Whether [`Self::bilinear`] has all of the samples that it would blend, and so holds none level.
+    /// Whether all samples that [`Self::bilinear`] would blend are valid. Leaving out a void flattens the slope.
     pub fn surrounds(&self, point: DVec2) -> bool {
         self.corners(point).into_iter().all(|(height, weight)| !height.is_nan() || weight < 1e-6)
     }
 }
 
-/// What a raster's pixels become: heights in metres, or colours.
+/// The type of a decoded pixel: a height in metres, or a colour.
 pub trait Sample: Copy + Send + Sync + 'static {
+    /// The value of a pixel that has no data.
     const NOTHING: Self;
 
+    /// Whether this pixel has no data.
     fn is_nothing(&self) -> bool;
 
+    /// Interpolates at a point in patch coordinates.
     fn interpolate(patch: &Patch<Self>, point: DVec2) -> Self;
 }
 
@@ -116,13 +126,13 @@ impl Sample for f32 {
         self.is_nan()
     }
 
-    /// Catmull-Rom, because bilinear resampling prints a moiré grid on the shading.
+    /// Uses Catmull-Rom, because bilinear resampling leaves a moiré grid in the shading. Next to a void, uses bilinear.
     fn interpolate(patch: &Patch<Self>, point: DVec2) -> Self {
         let weights = |t: f32| {
             let cubic = Vec4::new(-0.5, 1.5, -1.5, 0.5) * t + Vec4::new(1.0, -2.5, 2.0, -0.5);
             (cubic * t + Vec4::new(-0.5, 0.0, 0.5, 0.0)) * t + Vec4::Y
         };
-        let (cell, within) = split(point);
+        let (cell, fraction) = split(point);
         let is_interior = cell.cmpge(IVec2::ONE).all() && (cell + 2).cmplt(patch.size.as_ivec2()).all();
         let rows: [Vec4; 4] = if is_interior {
             let width = patch.size.x as usize;
@@ -131,10 +141,11 @@ impl Sample for f32 {
         } else {
             [-1, 0, 1, 2].map(|y| [-1, 0, 1, 2].map(|x| patch.continued(cell + IVec2::new(x, y))).into())
         };
-        // Summing differences keeps level ground exactly level.
-        let (base, down) = (rows[1].y, weights(within.y));
-        let column_sums: Vec4 = (0..4).map(|row| (rows[row] - base) * down[row]).sum();
-        let height = base + column_sums.dot(weights(within.x));
+        // Summing differences from a base height keeps flat terrain exactly flat.
+        let base = rows[1].y;
+        let row_weights = weights(fraction.y);
+        let column_sums: Vec4 = (0..4).map(|row| (rows[row] - base) * row_weights[row]).sum();
+        let height = base + column_sums.dot(weights(fraction.x));
         if height.is_nan() { patch.bilinear(point) as f32 } else { height }
     }
 }

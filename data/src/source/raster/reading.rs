@@ -1,4 +1,4 @@
-//! Reading a window of a raster from the sheets that it crosses.
+//! Reads a window of a raster from the files that it overlaps, with a pool of open GDAL datasets.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,14 +14,15 @@ use crate::source::driver;
 use crate::source::remote::{self, Link};
 use crate::{Error, Result};
 
-/// Of one layer. Each costs a file descriptor.
+/// The number of idle datasets that one layer keeps open. Each uses a file descriptor.
 const MOST_IDLE: usize = 24;
-/// Where a web map has no tile, one this many zoom levels coarser may stand in.
+/// The number of zoom levels to try, including the requested level, where a web map has no tile.
 const COARSER_TRIES: u32 = 7;
 
+/// Reads a window of a dataset into a buffer of the given size, as heights or colours.
 pub type Decode<T> = Box<dyn Fn(&Dataset, Window, UVec2) -> gdal::errors::Result<Vec<T>> + Send + Sync>;
 
-/// A sheet, as much of it as reading needs.
+/// What is needed to open one file of a mosaic and decode its pixels.
 pub struct Part<T> {
     pub path: PathBuf,
     pub address: PathBuf,
@@ -29,11 +30,13 @@ pub struct Part<T> {
     pub decode: Decode<T>,
 }
 
-/// A layer's open files. A dataset serves one thread at a time, so each reader takes its own.
+/// A layer's open GDAL datasets. Only one thread at a time may use a dataset, so each read takes one from the pool.
 pub struct Files {
+    /// The path of the layer.
     path: PathBuf,
+    /// `None` for local files.
     link: Option<Link>,
-    /// The most recently used last.
+    /// Each unused dataset with its GDAL path and the thread that last used it. The most recently used is last.
     idle: Mutex<Vec<(PathBuf, ThreadId, Dataset)>>,
 }
 
@@ -42,87 +45,97 @@ impl Files {
         Arc::new(Self { path: path.to_owned(), link: Link::to(path), idle: Mutex::default() })
     }
 
-    pub fn keep(&self, address: &Path, dataset: Dataset) {
+    /// Puts a dataset into the pool. If the pool is full, the least recently used dataset is closed.
+    pub fn keep(&self, gdal_path: &Path, dataset: Dataset) {
         let mut idle = self.idle.lock();
-        idle.push((address.to_owned(), thread::current().id(), dataset));
+        idle.push((gdal_path.to_owned(), thread::current().id(), dataset));
         let _closed = (idle.len() > MOST_IDLE).then(|| idle.remove(0));
     }
 
-    /// GDAL caches blocks for each dataset, so a thread gets back the one that it had if it can.
-    fn take(&self, address: &Path) -> Option<Dataset> {
-        let (mut idle, thread) = (self.idle.lock(), thread::current().id());
-        let alike: Vec<_> = (0..idle.len()).filter(|&at| idle[at].0.as_os_str() == address.as_os_str()).collect();
-        let at = *alike.iter().find(|&&at| idle[at].1 == thread).or(alike.first())?;
-        Some(idle.remove(at).2)
+    /// Takes a dataset from the pool. GDAL caches blocks per dataset, so this prefers one that this thread last used.
+    fn take(&self, gdal_path: &Path) -> Option<Dataset> {
+        let mut idle = self.idle.lock();
+        let thread = thread::current().id();
+        let same_file: Vec<_> =
+            (0..idle.len()).filter(|&index| idle[index].0.as_os_str() == gdal_path.as_os_str()).collect();
+        let index = *same_file.iter().find(|&&index| idle[index].1 == thread).or(same_file.first())?;
+        Some(idle.remove(index).2)
     }
 
-    /// Where sheets overlap, the later wins if it has a value.
-    pub fn read<T: Sample>(&self, parts: &[(Window, Arc<Part<T>>)], window: Window, size: UVec2) -> Result<Vec<T>> {
+    /// Reads `window` of a joined raster into a buffer of `size`. `files` gives each file's window in that raster.
+    ///
+    /// Where files overlap, the later file is used unless its pixel is nodata.
+    pub fn read<T: Sample>(&self, files: &[(Window, Arc<Part<T>>)], window: Window, size: UVec2) -> Result<Vec<T>> {
         let step = window.size.as_dvec2() / size.as_dvec2();
         let mut values = Vec::new();
-        for (place, part) in parts {
-            // The values whose centres lie on this sheet, and the pixels that they stand for.
-            let [first, end] = [place.corner, place.corner + place.size].map(|edge| {
-                ((edge.as_dvec2() - window.corner.as_dvec2()) / step).round().max(DVec2::ZERO).as_uvec2().min(size)
+        for (file_window, file) in files {
+            // The range of output values whose centres are inside this file.
+            let [first, end] = [file_window.corner, file_window.corner + file_window.size].map(|edge| {
+                let in_output = (edge.as_dvec2() - window.corner.as_dvec2()) / step;
+                in_output.round().max(DVec2::ZERO).as_uvec2().min(size)
             });
             if first.cmpge(end).any() {
                 continue;
             }
-            let [from, to] = [first, end].map(|at| {
-                (window.corner + (at.as_dvec2() * step).round().as_uvec2()).saturating_sub(place.corner).min(place.size)
+            // The range of the file's pixels that those values cover.
+            let [first_pixel, end_pixel] = [first, end].map(|in_output| {
+                let in_raster = window.corner + (in_output.as_dvec2() * step).round().as_uvec2();
+                in_raster.saturating_sub(file_window.corner).min(file_window.size)
             });
-            let from = from.min(place.size - 1);
-            let pixels = Window { corner: from, size: to.max(from + 1) - from };
-            let found = self.read_part(part, pixels, end - first)?;
+            let first_pixel = first_pixel.min(file_window.size - 1);
+            let pixels = Window { corner: first_pixel, size: end_pixel.max(first_pixel + 1) - first_pixel };
+            let file_values = self.read_part(file, pixels, end - first)?;
             if values.is_empty() && end - first == size {
-                values = found;
+                values = file_values;
                 continue;
             }
             values.resize(size.element_product() as usize, T::NOTHING);
-            for (y, row) in (first.y..).zip(found.chunks_exact((end.x - first.x) as usize)) {
-                let into = values[(y * size.x + first.x) as usize..].iter_mut().zip(row);
-                into.filter(|(_, value)| !value.is_nothing()).for_each(|(into, value)| *into = *value);
+            for (y, row) in (first.y..).zip(file_values.chunks_exact((end.x - first.x) as usize)) {
+                let pairs = values[(y * size.x + first.x) as usize..].iter_mut().zip(row);
+                pairs.filter(|(_, value)| !value.is_nothing()).for_each(|(output, value)| *output = *value);
             }
         }
         values.resize(size.element_product() as usize, T::NOTHING);
         Ok(values)
     }
 
-    fn read_part<T: Sample>(&self, part: &Part<T>, window: Window, size: UVec2) -> Result<Vec<T>> {
-        let Some(link) = &self.link else {
-            return self.attempt(part, window, size).map_err(|cause| self.fault(part, cause));
+    /// Reads from one file. Remote reads are retried, and an empty web map tile is replaced from a coarser zoom level.
+    fn read_part<T: Sample>(&self, file: &Part<T>, window: Window, size: UVec2) -> Result<Vec<T>> {
+        let Some(endpoint) = &self.link else {
+            return self.attempt(file, window, size).map_err(|cause| self.fault(file, cause));
         };
-        let tries = if remote::is_web_map(&self.path) { COARSER_TRIES } else { 1 };
-        let mut values = link.with_retries(|| self.attempt(part, window, size))?;
-        for coarser in (1..tries).map(|halvings| (size >> halvings).max(UVec2::ONE)) {
+        let level_count = if remote::is_web_map(&self.path) { COARSER_TRIES } else { 1 };
+        let mut values = endpoint.with_retries(|| self.attempt(file, window, size))?;
+        for coarse_size in (1..level_count).map(|level| (size >> level).max(UVec2::ONE)) {
             if !values.iter().all(T::is_nothing) {
                 break;
             }
-            let patch = link.with_retries(|| self.attempt(part, window, coarser))?;
-            values = super::Patch { values: patch, size: coarser, window }.enlarged(size);
+            let coarse_values = endpoint.with_retries(|| self.attempt(file, window, coarse_size))?;
+            values = super::Patch { values: coarse_values, size: coarse_size, window }.enlarged(size);
         }
         Ok(values)
     }
 
-    /// A dataset that has failed is not used again.
-    fn attempt<T>(&self, part: &Part<T>, window: Window, size: UVec2) -> Result<Vec<T>, String> {
-        let is_sparse = size != window.size && !part.has_overviews && self.link.is_none();
-        let direct = is_sparse.then(|| driver::bypassing_block_cache(|| open_dataset(&part.address)).ok()).flatten();
-        let is_kept = direct.is_none();
-        let dataset = direct.or_else(|| self.take(&part.address)).map_or_else(|| open_dataset(&part.address), Ok)?;
-        let values = (part.decode)(&dataset, window, size).map_err(|error| driver::explain(&error))?;
-        if is_kept {
-            self.keep(&part.address, dataset);
+    /// Makes one attempt to read. If the read fails, the dataset is closed instead of being returned to the pool.
+    fn attempt<T>(&self, file: &Part<T>, window: Window, size: UVec2) -> Result<Vec<T>, String> {
+        let use_direct_io = size != window.size && !file.has_overviews && self.link.is_none();
+        let direct =
+            use_direct_io.then(|| driver::bypassing_block_cache(|| open_dataset(&file.address)).ok()).flatten();
+        let is_pooled = direct.is_none();
+        let dataset = direct.or_else(|| self.take(&file.address)).map_or_else(|| open_dataset(&file.address), Ok)?;
+        let values = (file.decode)(&dataset, window, size).map_err(|error| driver::explain(&error))?;
+        if is_pooled {
+            self.keep(&file.address, dataset);
         }
         Ok(values)
     }
 
-    fn fault<T>(&self, part: &Part<T>, cause: String) -> Error {
-        let is_gone = !part.path.ancestors().any(Path::is_file) && !part.path.is_dir();
-        let fault = match is_gone {
-            true => Error::file(&part.path, "the file is gone; put it back, or remove its layer"),
-            false => Error::damaged(&part.path, cause),
+    fn fault<T>(&self, file: &Part<T>, cause: String) -> Error {
+        let is_missing = !file.path.ancestors().any(Path::is_file) && !file.path.is_dir();
+        let error = match is_missing {
+            true => Error::file(&file.path, "the file is gone; put it back, or remove its layer"),
+            false => Error::damaged(&file.path, cause),
         };
-        fault.within(&self.path)
+        error.within(&self.path)
     }
 }

@@ -1,4 +1,4 @@
-//! One raster file, with its header read.
+//! Opens one raster file with GDAL, and reads its header.
 
 use std::path::{Path, PathBuf};
 
@@ -13,74 +13,87 @@ use crate::source::remote::{self, Link};
 use crate::source::{Findings, archive, driver};
 use crate::{Error, Result};
 
-/// Pixels along a side of a file or a mosaic on this machine.
+/// The largest width or height, in pixels, of a local file or of a joined raster.
 pub const LONGEST_SIDE: u32 = 2_000_000;
-/// The side of a sketch where each sample costs the decompression of a block.
+/// The longer side of the preview of a file in which each sample requires a block to be decompressed.
 const COSTLY_SKETCH_SIDE: u32 = 24;
-/// Blocks wider than this make a tile cost far more than its own pixels.
+/// Wider blocks are treated as strips: reading one tile from them decodes far more pixels than the tile has.
 const WIDEST_HANDY_BLOCK: usize = 2048;
-/// A remote file with no overviews must be fetched whole for its first picture, so it may be only this wide.
+/// The largest width or height of a remote file with no overviews, which must be downloaded whole to show anything.
 const WIDEST_PLAIN_REMOTE: u32 = 2048;
+/// The names of subdatasets, such as netCDF variables, that usually contain heights.
 const HEIGHT_VARIABLES: [&str; 9] = ["elevation", "elev", "height", "z", "dem", "dtm", "topo", "orog", "altitude"];
 
 pub struct Sheet {
     pub path: PathBuf,
-    /// What GDAL opens to read its pixels.
+    /// The name that GDAL opens to read the pixels: a path, a subdataset name, or an XML description.
     pub address: PathBuf,
     pub dataset: Dataset,
     pub size: UVec2,
     pub place: Georeference,
     pub has_palette: bool,
-    /// Of a value of the first band.
+    /// The number of bits in a value of the first band.
     pub bits: u8,
     pub findings: Findings,
 }
 
 impl Sheet {
-    /// Errors name `path`, which for a mosaic is not the layer's.
+    /// Errors refer to `path`, which for a tile of a mosaic differs from the layer's path.
     pub fn open(path: &Path, layer: &Layer) -> Result<Self> {
         let fail = |cause: String| Error::file(path, cause);
         let unreadable =
             |cause| fail(format!("it is not a raster, a vector file or a model that can be read ({cause})"));
-        let open = |address: &Path| match Link::to(path) {
-            Some(link) => link.with_retries(|| open_dataset(address)),
-            None => open_dataset(address).map_err(unreadable),
+        let open = |gdal_path: &Path| match Link::to(path) {
+            Some(endpoint) => endpoint.with_retries(|| open_dataset(gdal_path)),
+            None => open_dataset(gdal_path).map_err(unreadable),
         };
-        let mut findings = Findings::default();
-        let mut address =
+        let mut report = Findings::default();
+        let mut gdal_path =
             if remote::is_web_map(path) { remote::web_map_address(layer) } else { archive::address(path) };
-        let mut dataset = open(&address)?;
+        let mut dataset = open(&gdal_path)?;
         if dataset.raster_count() == 0 {
-            address = variable(&dataset, path, layer, &mut findings)?;
-            dataset = open(&address)?;
+            gdal_path = variable(&dataset, path, layer, &mut report)?;
+            dataset = open(&gdal_path)?;
         }
         let band = dataset.rasterband(1).map_err(|error| fail(driver::explain(&error)))?;
-        let (has_palette, bits) = (band.color_table().is_some(), band.band_type().bits());
+        let has_palette = band.color_table().is_some();
+        let bits = band.band_type().bits();
+        // If no geotransform fits the ground control points, the file is read through a VRT that warps it.
         if geotransform(&dataset).is_none() && !dataset.gcps().is_empty() {
             let flags = match dataset.raster_count() {
                 _ if has_palette => "-tps -r near -dstalpha",
                 1 => "-tps -r cubic -ot Float32 -dstnodata nan",
                 _ => "-tps -r cubic -dstalpha",
             };
-            let unfit = |cause| fail(format!("its control points do not place it ({cause}); give it a world file"));
-            address = driver::warped(&dataset, flags).map_err(unfit)?.into();
-            dataset = open(&address)?;
-            findings.notes.push("it is bent through its control points, by a thin-plate spline".into());
+            let warp_error =
+                |cause| fail(format!("its control points do not place it ({cause}); give it a world file"));
+            gdal_path = driver::warped(&dataset, flags).map_err(warp_error)?.into();
+            dataset = open(&gdal_path)?;
+            report.notes.push("it is bent through its control points, by a thin-plate spline".into());
         }
         let (width, height) = dataset.raster_size();
         let size = UVec2::new(width as u32, height as u32);
         if size.max_element() > LONGEST_SIDE && !remote::is_url(path) {
             return Err(fail(format!("it is {width} x {height} pixels, and the limit is {LONGEST_SIDE} a side")));
         }
-        let place = Georeference::of(&dataset, layer).map_err(fail)?;
-        let sheet = Self { path: path.to_owned(), address, dataset, size, place, has_palette, bits, findings };
-        if remote::is_url(path) && !sheet.has_overviews() && size.max_element() > WIDEST_PLAIN_REMOTE {
+        let georeference = Georeference::of(&dataset, layer).map_err(fail)?;
+        let file = Self {
+            path: path.to_owned(),
+            address: gdal_path,
+            dataset,
+            size,
+            place: georeference,
+            has_palette,
+            bits,
+            findings: report,
+        };
+        if remote::is_url(path) && !file.has_overviews() && size.max_element() > WIDEST_PLAIN_REMOTE {
             return Err(fail("it has no overviews, so it is not cloud-optimised; download it, and open that".into()));
         }
-        Ok(sheet)
+        Ok(file)
     }
 
-    /// The rasters in a file that may hold any number of them.
+    /// The names of the rasters in a file that can contain any number of them, such as a GeoPackage.
     pub fn names_in(path: &Path) -> Vec<String> {
         let Ok(dataset) = open_dataset(&archive::address(path)) else { return Vec::new() };
         match dataset.raster_count() {
@@ -89,13 +102,14 @@ impl Sheet {
         }
     }
 
-    /// All that it reads, side files and a virtual raster's parts included.
+    /// Every file that GDAL reads for this raster, including sidecar files and the sources of a VRT.
     pub fn files(&self) -> Vec<PathBuf> {
-        let listed = (!remote::is_url(&self.path)).then(|| driver::files_of(&self.dataset));
-        [self.path.clone()].into_iter().chain(listed.iter().flatten().map(|it| archive::path_at(it))).collect()
+        let gdal_paths = (!remote::is_url(&self.path)).then(|| driver::files_of(&self.dataset));
+        let listed = gdal_paths.iter().flatten().map(|gdal_path| archive::path_at(gdal_path));
+        [self.path.clone()].into_iter().chain(listed).collect()
     }
 
-    /// With the reason for it.
+    /// Decides whether the raster is elevation or imagery. Also returns the reason, for the user.
     pub fn role(&self, layer: &Layer) -> (Role, &'static str) {
         let bands = self.dataset.rasterbands().flatten();
         let band_count = bands.filter(|band| band.color_interpretation() != ColorInterpretation::AlphaBand).count();
@@ -109,20 +123,24 @@ impl Sheet {
         }
     }
 
+    /// The number, from 1, of the first band that has this colour interpretation.
     pub fn band_named(&self, wanted: ColorInterpretation) -> Option<usize> {
-        self.dataset.rasterbands().flatten().position(|band| band.color_interpretation() == wanted).map(|at| at + 1)
+        let index = self.dataset.rasterbands().flatten().position(|band| band.color_interpretation() == wanted)?;
+        Some(index + 1)
     }
 
     fn has_overviews(&self) -> bool {
         self.dataset.rasterband(1).and_then(|band| band.overview_count()).is_ok_and(|count| count > 0)
     }
 
-    /// `pixels` is the dataset that they are read from.
-    pub(crate) fn layout(&self, pixels: &Dataset) -> Layout {
-        let (block_width, block_height) = pixels.rasterband(1).map_or((1, 1), |band| band.block_size());
-        let is_compressed = pixels.metadata_item("COMPRESSION", "IMAGE_STRUCTURE").is_some();
+    /// Describes how the pixels are stored, and enlarges GDAL's block cache if they are in wide strips.
+    ///
+    /// `dataset` is the dataset that the pixels are read from: this file, or its tiled copy.
+    pub(crate) fn layout(&self, dataset: &Dataset) -> Layout {
+        let (block_width, block_height) = dataset.rasterband(1).map_or((1, 1), |band| band.block_size());
+        let is_compressed = dataset.metadata_item("COMPRESSION", "IMAGE_STRUCTURE").is_some();
         let is_costly = is_compressed && block_height > 16 && self.size.as_dvec2().element_product() > 4096.0 * 4096.0;
-        let row_bytes = self.size.x as usize * pixels.raster_count() * usize::from(self.bits / 8);
+        let row_bytes = self.size.x as usize * dataset.raster_count() * usize::from(self.bits / 8);
         if block_width > WIDEST_HANDY_BLOCK {
             driver::make_room_for_strips();
         }
@@ -134,57 +152,59 @@ impl Sheet {
     }
 }
 
-/// Whether its file has a mask that all bands share, and that is not one of them.
+/// Whether the band has a per-dataset mask that is not an alpha band.
 pub fn has_mask(band: &RasterBand) -> gdal::errors::Result<bool> {
     band.mask_flags().map(|flags| flags.is_per_dataset() && !flags.is_alpha())
 }
 
-/// Fails with GDAL's words.
-pub fn open_dataset(address: &Path) -> Result<Dataset, String> {
+/// Opens a raster dataset. The error is GDAL's message.
+pub fn open_dataset(gdal_path: &Path) -> Result<Dataset, String> {
     driver::initialise();
     let open_flags = GdalOpenFlags::GDAL_OF_RASTER | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
-    let open = || Dataset::open_ex(address, DatasetOptions { open_flags, ..Default::default() });
-    // A server is asked for no side files. In a folder of tiles, asking for each is quicker than a listing.
-    let is_remote = ["/vsicurl", "/vsis3"].iter().any(|prefix| address.starts_with(prefix));
+    let open = || Dataset::open_ex(gdal_path, DatasetOptions { open_flags, ..Default::default() });
+    // Sidecar files are never requested from a server. In a large local folder, looking for each sidecar file by
+    // name is faster than listing the folder.
+    let is_remote = ["/vsicurl", "/vsis3"].iter().any(|prefix| gdal_path.starts_with(prefix));
     let (key, value) =
         if is_remote { ("GDAL_DISABLE_READDIR_ON_OPEN", "EMPTY_DIR") } else { ("GDAL_READDIR_LIMIT_ON_OPEN", "100") };
     driver::with_option(key, value, open).map_err(|error| driver::explain(&error))
 }
 
-/// The names and addresses of the rasters in a file that holds several, as netCDF may.
+/// The name and the GDAL path of each subdataset, such as a netCDF variable or a WMS layer.
 fn variables(dataset: &Dataset) -> Vec<(String, PathBuf)> {
-    let variable = |item: &String| {
-        let (_, address) = item.split_once("_NAME=")?;
-        let name = match address.split_once("LAYERS=") {
+    let parse = |item: &String| {
+        let (_, gdal_path) = item.split_once("_NAME=")?;
+        let name = match gdal_path.split_once("LAYERS=") {
             Some((_, rest)) => rest.split('&').next(),
-            None => address.rsplit([':', '/']).next(),
+            None => gdal_path.rsplit([':', '/']).next(),
         };
-        Some((name?.into(), address.into()))
+        Some((name?.into(), gdal_path.into()))
     };
-    dataset.metadata_domain("SUBDATASETS").unwrap_or_default().iter().filter_map(variable).collect()
+    dataset.metadata_domain("SUBDATASETS").unwrap_or_default().iter().filter_map(parse).collect()
 }
 
-/// The address of the one to read.
-fn variable(dataset: &Dataset, path: &Path, layer: &Layer, findings: &mut Findings) -> Result<PathBuf> {
-    let (names, addresses): (Vec<_>, Vec<_>) = variables(dataset).into_iter().unzip();
-    let all = names.join(", ");
+/// The GDAL path of the subdataset to read: the layer's `variable`, or else a subdataset with a name for heights, or
+/// else the only subdataset.
+fn variable(dataset: &Dataset, path: &Path, layer: &Layer, report: &mut Findings) -> Result<PathBuf> {
+    let (names, gdal_paths): (Vec<_>, Vec<_>) = variables(dataset).into_iter().unzip();
+    let name_list = names.join(", ");
     if remote::is_web_map(path) {
-        return Err(Error::file(path, format!("add &LAYERS= to the URL, with one of: {all}")));
+        return Err(Error::file(path, format!("add &LAYERS= to the URL, with one of: {name_list}")));
     }
-    let is_of_heights = |name: &String| HEIGHT_VARIABLES.contains(&name.to_lowercase().as_str());
+    let is_height_name = |name: &String| HEIGHT_VARIABLES.contains(&name.to_lowercase().as_str());
     let chosen = match &layer.variable {
-        Some(set) => names.iter().position(|name| name == set),
-        None => names.iter().position(is_of_heights).or((names.len() == 1).then_some(0)),
+        Some(requested) => names.iter().position(|name| name == requested),
+        None => names.iter().position(is_height_name).or((names.len() == 1).then_some(0)),
     };
     let Some(chosen) = chosen else {
         return Err(match names.len() {
             0 => Error::file(path, "it holds no raster"),
             _ => Error::unsettled(
                 path,
-                format!("it holds several rasters; set {}.variable to one of: {all}", layer.key()),
+                format!("it holds several rasters; set {}.variable to one of: {name_list}", layer.key()),
             ),
         });
     };
-    findings.notes.push(format!("{} is read, of its variables {all}", names[chosen]));
-    Ok(addresses[chosen].clone())
+    report.notes.push(format!("{} is read, of its variables {name_list}", names[chosen]));
+    Ok(gdal_paths[chosen].clone())
 }

@@ -1,7 +1,7 @@
-//! A DEM made from contour lines, spot heights or the faces of a CAD surface.
+//! Makes a DEM from contour lines, spot heights or the faces of a CAD surface.
 //!
-//! Faces keep their own planes, and the highest wins. Points and lines are interpolated between their
-//! natural neighbours, which passes through every one and keeps an even slope even.
+//! Faces are rasterised, and the highest face is used where they overlap. Points and lines use natural neighbour
+//! interpolation, which passes through every input point and keeps a constant slope constant.
 
 use std::sync::Arc;
 
@@ -16,16 +16,18 @@ use crate::source::{Feature, Findings, Part, Stamps};
 use crate::space::{Crs, EARTH_RADIUS_M, Rect};
 use crate::{Error, Result, in_parallel};
 
+/// The number of cells on the DEM's longer side, unless the layer sets a cell size.
 const DEFAULT_SIDE: f64 = 768.0;
 const LONGEST_SIDE: f64 = 4096.0;
-/// A line gets a vertex at least once in this many cells, so that no neighbour is found across it.
+/// Lines are densified to this vertex spacing, in cells, so that no natural neighbour is found across a line.
 const LINE_STEP: f64 = 2.0;
 
-/// In map coordinates, with heights in units of `unit_m`.
+/// The geometries from which a DEM is made, in map coordinates.
 pub struct Shapes {
-    /// A spot height is a line of one vertex.
+    /// A spot height is stored as a line of one vertex.
     lines: Vec<Vec<DVec3>>,
     pub faces: Vec<[DVec3; 3]>,
+    /// Metres of height per unit of Z.
     unit_m: f64,
 }
 
@@ -34,9 +36,11 @@ impl Shapes {
         Self { lines: Vec::new(), faces: Vec::new(), unit_m }
     }
 
+    /// Adds a feature's geometries, except those with invalid coordinates. With `may_be_faces`, triangles are faces.
     pub fn add(&mut self, feature: Feature, may_be_faces: bool) {
-        for part in feature.parts.into_iter().filter(|part| part.points().all(|at| at.abs().max_element() < 1e9)) {
-            match part {
+        let is_valid = |geometry: &Part| geometry.points().all(|point| point.abs().max_element() < 1e9);
+        for geometry in feature.parts.into_iter().filter(is_valid) {
+            match geometry {
                 Part::Point(point) => self.lines.push(vec![point]),
                 Part::Line(line) => self.lines.push(line),
                 Part::Polygon(rings) => match rings[0][..] {
@@ -48,112 +52,126 @@ impl Shapes {
         }
     }
 
+    /// Makes the DEM. If there are any faces, the points and lines are ignored.
+    ///
+    /// `content_id` is text that changes whenever the geometries would change.
     pub fn into_mosaic(
         mut self,
         layer: &Layer,
         crs: Option<Crs>,
-        origin: &str,
-        mut findings: Findings,
-        stamps: Stamps,
+        content_id: &str,
+        mut report: Findings,
+        versions: Stamps,
     ) -> Result<Mosaic> {
-        let suspect = self.calibrate(layer);
+        let suspected_nodata = self.calibrate(layer);
         if !self.faces.is_empty() {
             self.lines.clear();
         }
-        let extent = Rect::around(self.vertices().map(|at| at.truncate()));
+        let extent = Rect::around(self.vertices().map(|vertex| vertex.truncate()));
         if extent.area() == 0.0 {
             return Err(Error::file(&layer.path, "a DEM needs heights at three places that are not in line"));
         }
         let unit_m = match crs.as_ref().map(Crs::metres_per_unit) {
+            // The CRS is geographic, so the unit is a degree.
             Some(None) => DVec2::new(extent.center().y.to_radians().cos(), 1.0) * EARTH_RADIUS_M.to_radians(),
-            stated => DVec2::splat(stated.flatten().unwrap_or(1.0)),
+            crs_unit_m => DVec2::splat(crs_unit_m.flatten().unwrap_or(1.0)),
         };
         let width_m = (extent.size() * unit_m).max_element();
         let cell_m = layer.cell_size_m.unwrap_or(width_m / DEFAULT_SIDE);
         if width_m / cell_m > LONGEST_SIDE {
-            let least_m = width_m / LONGEST_SIDE;
-            return Err(Error::file(&layer.path, format!("its cells can be no smaller than {least_m:.3} m")));
+            let min_cell_m = width_m / LONGEST_SIDE;
+            return Err(Error::file(&layer.path, format!("its cells can be no smaller than {min_cell_m:.3} m")));
         }
-        let (pixel, size) =
-            (cell_m / unit_m * DVec2::new(1.0, -1.0), (extent.size() * unit_m / cell_m + 1.001).as_uvec2());
-        let map_from_sample = DAffine2::from_scale_angle_translation(pixel, 0.0, extent.corners()[3]);
+        let pixel_size = cell_m / unit_m * DVec2::new(1.0, -1.0);
+        let size = (extent.size() * unit_m / cell_m + 1.001).as_uvec2();
+        let map_from_sample = DAffine2::from_scale_angle_translation(pixel_size, 0.0, extent.corners()[3]);
         let sample_from_map = map_from_sample.inverse();
-        self.vertices().for_each(|at| *at = sample_from_map.transform_point2(at.truncate()).extend(at.z));
-        let (heights, from) = match self.faces.len() {
+        for vertex in self.vertices() {
+            *vertex = sample_from_map.transform_point2(vertex.truncate()).extend(vertex.z);
+        }
+        let (heights, inputs) = match self.faces.len() {
             0 => (self.interpolated(size).map_err(|cause| Error::file(&layer.path, cause))?, "points and lines"),
             _ => (self.rasterised(size), "faces"),
         };
-        findings
-            .notes
-            .insert(0, format!("elevation, made from its {from} in cells of {cell_m:.3} m, because that role was set"));
+        let note = format!("elevation, made from its {inputs} in cells of {cell_m:.3} m, because that role was set");
+        report.notes.insert(0, note);
         let position = if crs.is_some() { Position::Known } else { Position::Unstated };
-        let (crs, content) =
-            (crs.map_or_else(|| Crs::parse(Crs::UNPLACED), Ok)?, Content::Heights(Pixels::held(heights, size)));
+        let crs = crs.map_or_else(|| Crs::parse(Crs::UNPLACED), Ok)?;
+        let content = Content::Heights(Pixels::held(heights, size));
         let map_from_pixel = map_from_sample * DAffine2::from_translation(DVec2::splat(-0.5));
-        let origin = format!("{origin} {:?}", [layer.nodata, layer.height_scale, layer.height_offset]);
-        let raster = Raster::new(&layer.path, crs, map_from_pixel, size, &origin, content);
-        suspect.map(|mark| raster.suspect.set(mark));
-        Ok(Mosaic { rasters: vec![Arc::new(raster)], position, traits: Traits::default(), findings, stamps })
+        let content_id = format!("{content_id} {:?}", [layer.nodata, layer.height_scale, layer.height_offset]);
+        let raster = Raster::new(&layer.path, crs, map_from_pixel, size, &content_id, content);
+        suspected_nodata.map(|value| raster.suspect.set(value));
+        let rasters = vec![Arc::new(raster)];
+        Ok(Mosaic { rasters, position, traits: Traits::default(), findings: report, stamps: versions })
     }
 
-    /// Drops the voids and turns heights into metres. Gives a height that looks like the mark of a void.
+    /// Removes nodata vertices and converts heights to metres. Returns a raw height that looks like nodata, if any.
     fn calibrate(&mut self, layer: &Layer) -> Option<f32> {
-        let is_height = |at: &DVec3| layer.nodata.is_none_or(|mark| at.z as f32 != mark as f32);
-        self.lines.iter_mut().for_each(|line| line.retain(is_height));
+        let has_height = |vertex: &DVec3| layer.nodata.is_none_or(|nodata| vertex.z as f32 != nodata as f32);
+        self.lines.iter_mut().for_each(|line| line.retain(has_height));
         self.lines.retain(|line| !line.is_empty());
-        self.faces.retain(|face| face.iter().all(is_height));
-        let (scale, offset, unit_m) =
-            (layer.height_scale.unwrap_or(1.0), layer.height_offset.unwrap_or(0.0), self.unit_m);
-        let numbers: Vec<_> = self.vertices().map(|at| at.z as f32).collect();
-        self.vertices().for_each(|at| at.z = (at.z * scale + offset) * unit_m);
-        void_mark(&numbers, scale * unit_m)
+        self.faces.retain(|face| face.iter().all(has_height));
+        let scale = layer.height_scale.unwrap_or(1.0);
+        let offset = layer.height_offset.unwrap_or(0.0);
+        let unit_m = self.unit_m;
+        let raw_values: Vec<_> = self.vertices().map(|vertex| vertex.z as f32).collect();
+        self.vertices().for_each(|vertex| vertex.z = (vertex.z * scale + offset) * unit_m);
+        void_mark(&raw_values, scale * unit_m)
     }
 
     fn vertices(&mut self) -> impl Iterator<Item = &mut DVec3> {
         self.lines.iter_mut().flatten().chain(self.faces.as_flattened_mut())
     }
 
+    /// The height of the highest face at each sample, or NaN. The vertices must be in sample coordinates.
     fn rasterised(&self, size: UVec2) -> Vec<f32> {
         let mut heights = vec![f32::NAN; size.element_product() as usize];
         for face in &self.faces {
-            let [a, b, c] = face.map(|at| at.truncate());
-            let (bounds, area) = (Rect::around([a, b, c]).grown(1e-3), (b - a).perp_dot(c - a));
-            let (first, last) = (bounds.min.ceil().as_uvec2(), bounds.max.as_uvec2().min(size - 1));
+            let [a, b, c] = face.map(|vertex| vertex.truncate());
+            let bounds = Rect::around([a, b, c]).grown(1e-3);
+            let twice_area = (b - a).perp_dot(c - a);
+            let first = bounds.min.ceil().as_uvec2();
+            let last = bounds.max.as_uvec2().min(size - 1);
             for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
-                let at = UVec2::new(x, y).as_dvec2();
-                let weights =
-                    DVec3::new((b - at).perp_dot(c - at), (c - at).perp_dot(a - at), (a - at).perp_dot(b - at)) / area;
-                if area.abs() > 1e-9 && weights.min_element() > -1e-6 {
+                let sample = UVec2::new(x, y).as_dvec2();
+                let edge_function = |start: DVec2, end: DVec2| (start - sample).perp_dot(end - sample);
+                let barycentric =
+                    DVec3::new(edge_function(b, c), edge_function(c, a), edge_function(a, b)) / twice_area;
+                if twice_area.abs() > 1e-9 && barycentric.min_element() > -1e-6 {
                     let height = &mut heights[(y * size.x + x) as usize];
-                    *height = height.max(weights.dot(face.map(|at| at.z).into()) as f32);
+                    *height = height.max(barycentric.dot(face.map(|vertex| vertex.z).into()) as f32);
                 }
             }
         }
         heights
     }
 
+    /// The interpolated height at each sample, or NaN outside the convex hull. Vertices must be in sample coordinates.
     fn interpolated(&self, size: UVec2) -> Result<Vec<f32>, spade::InsertionError> {
-        let mut spots: Vec<_> = self.lines.iter().filter_map(|line| line.last().copied().map(Spot::new)).collect();
+        let mut points: Vec<_> = self.lines.iter().filter_map(|line| line.last().copied().map(Spot::new)).collect();
         for ends in self.lines.iter().flat_map(|line| line.windows(2)) {
             let steps = (ends[0].truncate().distance(ends[1].truncate()) / LINE_STEP).ceil();
-            spots.extend((0..steps as u32).map(|step| Spot::new(ends[0].lerp(ends[1], f64::from(step) / steps))));
+            points.extend((0..steps as u32).map(|step| Spot::new(ends[0].lerp(ends[1], f64::from(step) / steps))));
         }
-        let triangles = DelaunayTriangulation::<Spot>::bulk_load(spots)?;
-        let row = |&y: &u32| {
-            let neighbours = triangles.natural_neighbor();
-            let height = |x: u32| neighbours.interpolate(|spot| spot.data().0.z, Point2::new(x.into(), y.into()));
-            (0..size.x).map(|x| height(x).map_or(f32::NAN, |it| it as f32)).collect::<Vec<_>>()
+        let triangulation = DelaunayTriangulation::<Spot>::bulk_load(points)?;
+        let interpolate_row = |&y: &u32| {
+            let neighbours = triangulation.natural_neighbor();
+            let height_at =
+                |x: u32| neighbours.interpolate(|vertex| vertex.data().0.z, Point2::new(x.into(), y.into()));
+            (0..size.x).map(|x| height_at(x).map_or(f32::NAN, |height| height as f32)).collect::<Vec<_>>()
         };
-        Ok(in_parallel(&(0..size.y).collect::<Vec<_>>(), row).concat())
+        Ok(in_parallel(&(0..size.y).collect::<Vec<_>>(), interpolate_row).concat())
     }
 }
 
+/// A vertex of the triangulation, in sample coordinates, with its height.
 struct Spot(DVec3);
 
 impl Spot {
-    /// Rounded, so that what lies on the lattice's edge is not a hair inside it.
-    fn new(at: DVec3) -> Self {
-        Self(((at.truncate() * 4096.0).round() / 4096.0).extend(at.z))
+    /// Rounds the position, so that rounding error cannot move a point on the grid's edge slightly inside the grid.
+    fn new(position: DVec3) -> Self {
+        Self(((position.truncate() * 4096.0).round() / 4096.0).extend(position.z))
     }
 }
 
