@@ -1,4 +1,4 @@
-//! glTF, text or binary: triangles with their base colours and textures.
+//! Reads glTF and GLB files: triangles with their base colours and base colour textures.
 
 use std::sync::Arc;
 
@@ -14,11 +14,13 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
     let path = model.path.clone();
     let gltf::Gltf { document, blob } = gltf::Gltf::open(&path).map_err(unreadable)?;
     let primitives = document.meshes().flat_map(|mesh| mesh.primitives());
-    let corners = primitives.filter_map(|it| it.indices().or(it.get(&gltf::Semantic::Positions))).map(|it| it.count());
-    within(corners.sum::<usize>() / 3, MOST_TRIANGLES, "triangles")?;
+    let vertex_accessors =
+        primitives.filter_map(|primitive| primitive.indices().or(primitive.get(&gltf::Semantic::Positions)));
+    let corner_count: usize = vertex_accessors.map(|accessor| accessor.count()).sum();
+    within(corner_count / 3, MOST_TRIANGLES, "triangles")?;
     let buffers = gltf::import_buffers(&document, path.parent(), blob).map_err(unreadable)?;
 
-    let mut picture = |image: gltf::Image| {
+    let mut load_image = |image: gltf::Image| {
         let decoded = gltf::image::Data::from_source(image.source(), path.parent(), &buffers);
         let name = if let Source::Uri { uri, .. } = image.source() {
             uri.chars().take(60).collect()
@@ -29,85 +31,104 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
             |error: &gltf::Error| model.findings.warnings.push(format!("its texture {name} cannot be read ({error})"));
         Picture::new(rgba(decoded.inspect_err(warn).ok()?)?).map(Arc::new)
     };
-    let pictures: Vec<_> = document.images().map(&mut picture).collect();
+    let images: Vec<_> = document.images().map(&mut load_image).collect();
     let mut meshes = Vec::new();
     for mesh in document.meshes() {
-        let mut convert = |primitive| {
-            let mesh = convert(&primitive, &buffers, &pictures);
-            mesh.is_none().then(|| model.skip(&format!("{:?}", primitive.mode())));
+        let mut load_primitive = |primitive| {
+            let mesh = convert(&primitive, &buffers, &images);
+            if mesh.is_none() {
+                model.skip(&format!("{:?}", primitive.mode()));
+            }
             mesh.map(Arc::new)
         };
-        meshes.push(mesh.primitives().filter_map(&mut convert).collect::<Vec<_>>());
+        meshes.push(mesh.primitives().filter_map(&mut load_primitive).collect::<Vec<_>>());
     }
 
     let roots = document.default_scene().or(document.scenes().next()).into_iter().flat_map(|scene| scene.nodes());
-    let (mut open, mut visited): (Vec<_>, _) = (roots.map(|node| (node, Z_UP_FROM_Y_UP)).collect(), 0);
-    while let Some((node, model_from_parent)) = open.pop() {
-        visited += 1;
-        within(visited, MOST_PIECES, "nodes")?;
-        let model_from_mesh =
-            model_from_parent * DAffine3::from_mat4(Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4());
+    let mut pending: Vec<_> = roots.map(|node| (node, Z_UP_FROM_Y_UP)).collect();
+    let mut node_count = 0;
+    while let Some((node, model_from_parent)) = pending.pop() {
+        node_count += 1;
+        within(node_count, MOST_PIECES, "nodes")?;
+        let parent_from_mesh = DAffine3::from_mat4(Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4());
+        let model_from_mesh = model_from_parent * parent_from_mesh;
         for mesh in node.mesh().iter().flat_map(|mesh| &meshes[mesh.index()]) {
             model.add(Piece { mesh: mesh.clone(), model_from_mesh, tint: [255; 3], layer: "".into() })?;
         }
-        open.extend(node.children().map(|child| (child, model_from_mesh)));
+        pending.extend(node.children().map(|child| (child, model_from_mesh)));
     }
     model.unit_m = Some(1.0);
     Ok(())
 }
 
+/// Converts a primitive to a mesh. Returns `None` if the primitive has no triangles.
 fn convert(
     primitive: &gltf::Primitive,
     buffers: &[gltf::buffer::Data],
-    pictures: &[Option<Arc<Picture>>],
+    images: &[Option<Arc<Picture>>],
 ) -> Option<Mesh> {
     let reader = primitive.reader(|buffer| Some(&buffers.get(buffer.index())?.0[..]));
-    let (material, surface) = (primitive.material(), primitive.material().pbr_metallic_roughness());
-    let srgb = |linear: [f32; 3]| {
-        let factor = Vec3::from_slice(&surface.base_color_factor());
-        (Vec3::from(linear) * factor).to_array().map(|it| (it.powf(1.0 / 2.2) * 255.0 + 0.5) as u8)
+    let material = primitive.material();
+    let pbr = material.pbr_metallic_roughness();
+    let to_srgb = |linear: [f32; 3]| {
+        let factor = Vec3::from_slice(&pbr.base_color_factor());
+        (Vec3::from(linear) * factor).to_array().map(|channel| (channel.powf(1.0 / 2.2) * 255.0 + 0.5) as u8)
     };
-    let mut vertices: Vec<_> = reader.read_positions()?.map(|at| Vertex::new(at.into(), srgb([1.0; 3]))).collect();
-    for (vertex, color) in vertices.iter_mut().zip(reader.read_colors(0).into_iter().flat_map(|it| it.into_rgb_f32())) {
-        *vertex = Vertex::new(vertex.position, srgb(color));
+    let mut vertices: Vec<_> =
+        reader.read_positions()?.map(|position| Vertex::new(position.into(), to_srgb([1.0; 3]))).collect();
+    let colors = reader.read_colors(0).into_iter().flat_map(|colors| colors.into_rgb_f32());
+    for (vertex, color) in vertices.iter_mut().zip(colors) {
+        *vertex = Vertex::new(vertex.position, to_srgb(color));
     }
     for (vertex, normal) in vertices.iter_mut().zip(reader.read_normals().into_iter().flatten()) {
         *vertex = vertex.facing(normal.into());
     }
-    let texture = surface.base_color_texture();
+    let texture = pbr.base_color_texture();
     if let Some(texture) = &texture {
-        let shift = texture.texture_transform().map_or(Affine2::IDENTITY, |it| {
-            Affine2::from_scale_angle_translation(it.scale().into(), -it.rotation(), it.offset().into())
+        let uv_transform = texture.texture_transform().map_or(Affine2::IDENTITY, |transform| {
+            Affine2::from_scale_angle_translation(
+                transform.scale().into(),
+                -transform.rotation(),
+                transform.offset().into(),
+            )
         });
-        let places = reader.read_tex_coords(texture.tex_coord()).into_iter().flat_map(|it| it.into_f32());
-        vertices.iter_mut().zip(places).for_each(|(vertex, uv)| vertex.uv = shift.transform_point2(Vec2::from(uv)));
+        let uvs = reader.read_tex_coords(texture.tex_coord()).into_iter().flat_map(|uvs| uvs.into_f32());
+        for (vertex, uv) in vertices.iter_mut().zip(uvs) {
+            vertex.uv = uv_transform.transform_point2(Vec2::from(uv));
+        }
     }
-    let corners: Vec<u32> =
-        reader.read_indices().map_or_else(|| (0..vertices.len() as u32).collect(), |it| it.into_u32().collect());
+    let corners: Vec<u32> = match reader.read_indices() {
+        Some(indices) => indices.into_u32().collect(),
+        None => (0..vertices.len() as u32).collect(),
+    };
     let indices = match primitive.mode() {
         gltf::mesh::Mode::Triangles => corners,
         gltf::mesh::Mode::TriangleStrip => corners.windows(3).flatten().copied().collect(),
-        gltf::mesh::Mode::TriangleFan => corners.windows(2).skip(1).flat_map(|it| [corners[0], it[0], it[1]]).collect(),
+        gltf::mesh::Mode::TriangleFan => {
+            corners.windows(2).skip(1).flat_map(|edge| [corners[0], edge[0], edge[1]]).collect()
+        }
         _ => return None,
     };
-    let picture = texture.and_then(|texture| pictures[texture.texture().source().index()].clone());
+    let image = texture.and_then(|texture| images[texture.texture().source().index()].clone());
     let is_cut_out = material.alpha_mode() != AlphaMode::Opaque;
-    Mesh::new(vertices, &indices, picture.map_or(Material::Plain, |picture| Material::Textured { picture, is_cut_out }))
+    let material = image.map_or(Material::Plain, |image| Material::Textured { picture: image, is_cut_out });
+    Mesh::new(vertices, &indices, material)
 }
 
+/// Converts a decoded image to the `image` crate's type. Floating-point images are not supported.
 fn rgba(gltf::image::Data { pixels, format, width, height }: gltf::image::Data) -> Option<image::DynamicImage> {
     use gltf::image::Format;
     use image::{DynamicImage as Image, ImageBuffer as Buffer};
-    let wide = || bytemuck::pod_collect_to_vec(&pixels);
+    let pixels_u16 = || bytemuck::pod_collect_to_vec(&pixels);
     match format {
         Format::R8 => Buffer::from_raw(width, height, pixels).map(Image::ImageLuma8),
         Format::R8G8 => Buffer::from_raw(width, height, pixels).map(Image::ImageLumaA8),
         Format::R8G8B8 => Buffer::from_raw(width, height, pixels).map(Image::ImageRgb8),
         Format::R8G8B8A8 => Buffer::from_raw(width, height, pixels).map(Image::ImageRgba8),
-        Format::R16 => Buffer::from_raw(width, height, wide()).map(Image::ImageLuma16),
-        Format::R16G16 => Buffer::from_raw(width, height, wide()).map(Image::ImageLumaA16),
-        Format::R16G16B16 => Buffer::from_raw(width, height, wide()).map(Image::ImageRgb16),
-        Format::R16G16B16A16 => Buffer::from_raw(width, height, wide()).map(Image::ImageRgba16),
+        Format::R16 => Buffer::from_raw(width, height, pixels_u16()).map(Image::ImageLuma16),
+        Format::R16G16 => Buffer::from_raw(width, height, pixels_u16()).map(Image::ImageLumaA16),
+        Format::R16G16B16 => Buffer::from_raw(width, height, pixels_u16()).map(Image::ImageRgb16),
+        Format::R16G16B16A16 => Buffer::from_raw(width, height, pixels_u16()).map(Image::ImageRgba16),
         Format::R32G32B32FLOAT | Format::R32G32B32A32FLOAT => None,
     }
 }

@@ -1,4 +1,4 @@
-//! Drawings and 3D models, read whole into shared meshes and their instances.
+//! Reads CAD drawings and 3D models completely into memory, as shared meshes and their instances.
 
 mod cad;
 mod gltf;
@@ -16,70 +16,77 @@ use crate::scene::Layer;
 use crate::space::Crs;
 use crate::{Error, Result};
 
-/// Of one file, before instancing. Their hierarchy must fit one buffer on any adapter.
+/// The limit for one file, before instancing. The BVH of the triangles must fit in one buffer on any graphics adapter.
 const MOST_TRIANGLES: usize = 800_000;
 const MOST_PIECES: usize = 200_000;
 
 const Z_UP_FROM_Y_UP: DAffine3 =
     DAffine3 { matrix3: DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y), translation: DVec3::ZERO };
 
-/// All is in the file's own units, with z up.
+/// A CAD drawing or a 3D model. All coordinates are in the file's own units, with Z up.
 #[derive(Default)]
 pub struct Model {
     pub path: PathBuf,
+    /// The mesh instances.
     pub pieces: Vec<Piece>,
-    /// A drawing's lines, hatches and text. Each has the values of [`Self::FIELDS`].
+    /// A drawing's lines, hatches and text. Each feature has a value for each of [`Self::FIELDS`].
     pub linework: Vec<Feature>,
-    /// The layers of a drawing that have anything on them.
+    /// The CAD layers that are not empty.
     pub layers: Vec<CadLayer>,
-    /// The length of the unit that the file states.
+    /// The length of the file's unit, if the file gives one.
     pub unit_m: Option<f64>,
     pub crs: Option<Crs>,
-    /// From GEODATA: to the CRS's coordinates, with heights in metres.
+    /// The transform that a drawing's GEODATA gives. Its result is in the CRS's coordinates, with heights in metres.
     pub map_from_model: Option<DAffine3>,
+    /// The notes and warnings from reading the file.
     pub findings: Findings,
+    /// The version of the file at the time when it was read.
     pub stamps: Stamps,
-    /// Text that changes whenever the model would.
+    /// Text for cache keys. It changes whenever the model would change.
     pub(crate) fingerprint: String,
-    /// How many things of each type were left out.
+    /// For each type of entity or primitive, how many were skipped because they cannot be drawn.
     skipped: BTreeMap<String, usize>,
 }
 
+/// One instance of a mesh in a model.
 pub struct Piece {
     pub mesh: Arc<Mesh>,
     pub model_from_mesh: DAffine3,
+    /// The colour by which the mesh's own colours are multiplied.
     pub tint: [u8; 3],
-    /// The drawing's layer; empty in other models.
+    /// The name of the CAD layer. It is empty in glTF and OBJ models.
     pub layer: Arc<str>,
 }
 
+/// A layer inside a CAD drawing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CadLayer {
     pub name: String,
-    /// As the drawing was saved.
+    /// Whether the layer was on, and not frozen, when the drawing was saved.
     pub is_on: bool,
 }
 
-/// Why a file cannot be read.
+/// The reason why a file cannot be read, as a message for the user.
 type Cause = String;
 
 impl Model {
+    /// The names of the attribute fields of the linework.
     pub const FIELDS: [&str; 3] = ["Layer", "Entity", "Text"];
-    /// Places among those.
+    /// Indices into [`Self::FIELDS`].
     pub(crate) const LAYER_FIELD: usize = 0;
     pub(crate) const TEXT_FIELD: usize = 2;
 
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
-        let stamps = Stamps::of([path]);
-        let fingerprint = format!("{stamps:?} {:?}", layer.z_up);
-        let mut model = Self { path: path.clone(), fingerprint, stamps, ..Self::default() };
+        let versions = Stamps::of([path]);
+        let fingerprint = format!("{versions:?} {:?}", layer.z_up);
+        let mut model = Self { path: path.clone(), fingerprint, stamps: versions, ..Self::default() };
         let read = || match path {
             _ if has_extension(path, &["dxf", "dwg"]) => cad::read(&mut model),
             _ if has_extension(path, &["obj"]) => obj::read(&mut model, layer.z_up),
             _ => gltf::read(&mut model),
         };
-        // The readers index into whatever the file gives them.
+        // The parsers use indices from the file without checking them, so a damaged file can cause a panic.
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
             .unwrap_or_else(|_| Err("it is damaged; export it again".into()))
             .map_err(|cause| Error::file(path, cause))?;
@@ -91,7 +98,7 @@ impl Model {
     }
 
     fn report(&mut self) {
-        let triangles: usize = self.pieces.iter().map(|piece| piece.mesh.triangles.len()).sum();
+        let triangles: usize = self.pieces.iter().map(|part| part.mesh.triangles.len()).sum();
         let counts = format!("{triangles} triangles, and {} lines, hatches and texts", self.linework.len());
         self.findings.notes.insert(0, format!("model, because it holds {counts}"));
         if !self.skipped.is_empty() {
@@ -109,52 +116,56 @@ impl Model {
         self.pieces.is_empty() && self.linework.is_empty()
     }
 
-    /// The drawing's layers that are switched off: those that were set, or else those that it was saved with.
+    /// The names of the hidden CAD layers: the layer's `hidden_layers`, or else those that were off in the drawing.
     pub(crate) fn hidden_layers(&self, layer: &Layer) -> Vec<String> {
-        let saved_off = || self.layers.iter().filter(|it| !it.is_on).map(|it| it.name.clone()).collect();
-        layer.hidden_layers.clone().unwrap_or_else(saved_off)
+        let saved_as_off = self.layers.iter().filter(|cad_layer| !cad_layer.is_on);
+        layer.hidden_layers.clone().unwrap_or_else(|| saved_as_off.map(|cad_layer| cad_layer.name.clone()).collect())
     }
 
     pub(crate) fn shown_pieces(&self, hidden_layers: &[String]) -> impl Iterator<Item = &Piece> {
-        self.pieces.iter().filter(move |piece| hidden_layers.iter().all(|name| *name != *piece.layer))
+        self.pieces.iter().filter(move |part| hidden_layers.iter().all(|name| *name != *part.layer))
     }
 
-    /// Each with its row.
+    /// The features that are not on hidden CAD layers, each with its index in the linework.
     pub(crate) fn shown_linework(&self, hidden_layers: &[String]) -> impl Iterator<Item = (u32, &Feature)> {
-        (0..).zip(&self.linework).filter(move |(_, it)| !hidden_layers.contains(&it.values[Self::LAYER_FIELD]))
+        let features = (0..).zip(&self.linework);
+        features.filter(move |(_, feature)| !hidden_layers.contains(&feature.values[Self::LAYER_FIELD]))
     }
 
     fn skip(&mut self, kind: &str) {
         *self.skipped.entry(kind.to_owned()).or_default() += 1;
     }
 
-    fn add(&mut self, piece: Piece) -> Result<(), Cause> {
-        self.pieces.push(piece);
+    fn add(&mut self, part: Piece) -> Result<(), Cause> {
+        self.pieces.push(part);
         within(self.pieces.len(), MOST_PIECES, "instances")
     }
 
-    /// Every vertex of the faces, or an even sample if they are very many.
+    /// The vertices of all mesh instances, in model coordinates. Above 20 million, an even sample of them.
     pub fn corners(&self) -> impl Iterator<Item = DVec3> {
         const MOST: usize = 20_000_000;
-        let count: usize = self.pieces.iter().map(|piece| piece.mesh.vertices.len()).sum();
-        self.pieces.iter().flat_map(move |piece| {
-            let vertices = piece.mesh.vertices.iter().step_by(count.div_ceil(MOST));
-            vertices.map(|vertex| piece.model_from_mesh.transform_point3(vertex.position.as_dvec3()))
+        let count: usize = self.pieces.iter().map(|part| part.mesh.vertices.len()).sum();
+        self.pieces.iter().flat_map(move |part| {
+            let vertices = part.mesh.vertices.iter().step_by(count.div_ceil(MOST));
+            vertices.map(|vertex| part.model_from_mesh.transform_point3(vertex.position.as_dvec3()))
         })
     }
 
+    /// The bounds of the meshes, without the linework.
     pub fn face_bounds(&self) -> Bounds3 {
         Bounds3::around(self.corners())
     }
 
+    /// The bounds of the meshes and the linework.
     pub fn bounds(&self) -> Bounds3 {
         Bounds3::around(self.corners().chain(self.linework.iter().flat_map(Feature::points)))
     }
 }
 
-fn within(count: usize, limit: usize, things: &str) -> Result<(), Cause> {
+/// Fails if `count` exceeds `limit`. `counted` names what is counted, for the message.
+fn within(count: usize, limit: usize, counted: &str) -> Result<(), Cause> {
     if count > limit {
-        Err(format!("it comes to more than {limit} {things}, which is the limit; split or simplify it"))
+        Err(format!("it comes to more than {limit} {counted}, which is the limit; split or simplify it"))
     } else {
         Ok(())
     }

@@ -1,5 +1,6 @@
-//! DXF and DWG. acadrust parses the file and tessellates each entity; Escarp expands the blocks, so
-//! that their faces become instances and their size is known before any is expanded.
+//! Reads DXF and DWG drawings. The acadrust crate parses the file and tessellates each entity.
+//!
+//! Escarp expands the blocks itself, so that their meshes are instanced and the total size is known in advance.
 
 mod block;
 mod geodata;
@@ -25,26 +26,26 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
         DxfReader::from_file(&model.path).and_then(DxfReader::read)
     };
     let mut document = document.map_err(|error| format!("it is not a whole drawing; export it again ({error})"))?;
-    let mut faults = document.notifications.iter().filter(|it| it.notification_type == NotificationType::Error);
-    // Auxiliary objects hold no geometry.
-    let fault = faults.find(|it| !it.message.starts_with("Preserved auxiliary object"));
-    model.findings.warnings.extend(fault.map(|first| format!("part of it is damaged ({})", first.message)));
+    let mut errors = document.notifications.iter().filter(|notice| notice.notification_type == NotificationType::Error);
+    // Errors in auxiliary objects are ignored, because those objects contain no geometry.
+    let first_error = errors.find(|error| !error.message.starts_with("Preserved auxiliary object"));
+    model.findings.warnings.extend(first_error.map(|error| format!("part of it is damaged ({})", error.message)));
     model.unit_m = unit_m(document.header.insertion_units);
     geodata::read(&document, model);
 
     let is_off = |layer: &&acadrust::tables::Layer| layer.flags.off || layer.flags.frozen;
-    let off: BTreeSet<_> = document.layers.iter().filter(is_off).map(|layer| layer.name.clone()).collect();
+    let off_layers: BTreeSet<_> = document.layers.iter().filter(is_off).map(|layer| layer.name.clone()).collect();
     let blocks = block::read_all(&mut document, model)?;
     inserts::expand(&blocks, &document, model)?;
 
-    let of_linework = model.linework.iter().map(|it| &*it.values[Model::LAYER_FIELD]);
-    let used = model.pieces.iter().map(|piece| &*piece.layer).chain(of_linework);
-    let layer = |name: &str| CadLayer { name: name.to_owned(), is_on: !off.contains(name) };
-    model.layers = used.collect::<BTreeSet<_>>().into_iter().map(layer).collect();
+    let linework_layers = model.linework.iter().map(|feature| &*feature.values[Model::LAYER_FIELD]);
+    let used_layers: BTreeSet<_> = model.pieces.iter().map(|part| &*part.layer).chain(linework_layers).collect();
+    let cad_layer = |name: &str| CadLayer { name: name.to_owned(), is_on: !off_layers.contains(name) };
+    model.layers = used_layers.into_iter().map(cad_layer).collect();
     Ok(())
 }
 
-/// By the codes of `$INSUNITS`.
+/// The length in metres of the unit that has this `$INSUNITS` code.
 fn unit_m(code: i16) -> Option<f64> {
     Some(match code {
         1 => 0.0254,

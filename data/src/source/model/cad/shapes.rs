@@ -1,4 +1,4 @@
-//! One entity, tessellated.
+//! Tessellates one CAD entity into triangles, lines, hatches and text, with acadrust's renderer.
 
 use acadrust::render::{CompileOptions, DrawPath, StandardVisualStyle, VisualStyleRequest, compile};
 use acadrust::types::Handle;
@@ -10,48 +10,50 @@ use crate::source::Part;
 
 #[derive(Default)]
 pub struct Shapes {
-    /// Of its faces' triangles, each with its normal or zero.
+    /// The entity's 3D faces as a triangle list. Each vertex has its normal, or zero if it has no normal.
     pub corners: Vec<(DVec3, Vec3)>,
     pub parts: Vec<Part>,
-    /// As of a dimension or a leader.
+    /// The text of an entity such as a dimension or a leader, with its position.
     pub texts: Vec<(String, DVec3)>,
-    /// Whether it had faces, but none with an area.
+    /// Whether the entity had faces, but all of them had zero area.
     pub is_degenerate: bool,
 }
 
 impl Shapes {
     pub fn of(document: &mut CadDocument, handle: Handle) -> Self {
-        // acadrust draws model space, so that is made to hold the one entity.
+        // acadrust tessellates all of model space, so model space is changed to contain only this entity.
         document.block_records.get_mut(MODEL_SPACE).into_iter().for_each(|space| space.entity_handles = vec![handle]);
         let visual_style = VisualStyleRequest::Standard(StandardVisualStyle::Realistic);
         let scene = compile(document, &CompileOptions { visual_style, ..CompileOptions::default() });
         let Some(entity) = document.get_entity(handle) else { return Self::default() };
 
-        let points = |points: Vec<_>| points.into_iter().map(point).collect::<Vec<_>>();
+        let convert_points = |points: Vec<_>| points.into_iter().map(point).collect::<Vec<_>>();
         let texts = scene.glyphs.into_iter().map(|run| (run.text, point(run.anchor))).collect();
         let mut shapes = Self { texts, ..Self::default() };
         for fill in scene.fills.into_iter().filter(|fill| !fill.background && !fill.triangles.is_empty()) {
             if is_body(entity) {
-                let normals =
-                    fill.normals.into_iter().map(|it| point(it).as_vec3()).chain(std::iter::repeat(Vec3::ZERO));
-                shapes.corners.extend(points(fill.triangles).into_iter().zip(normals));
+                let normals = fill.normals.into_iter().map(|normal| point(normal).as_vec3());
+                let normals = normals.chain(std::iter::repeat(Vec3::ZERO));
+                shapes.corners.extend(convert_points(fill.triangles).into_iter().zip(normals));
             } else {
-                shapes.parts.push(Part::Hatch(points(fill.triangles)));
+                shapes.parts.push(Part::Hatch(convert_points(fill.triangles)));
             }
         }
-        for stroke in scene.strokes.into_iter().filter(|it| shapes.corners.is_empty() && it.path != DrawPath::Infinite)
-        {
-            let mut line = points(stroke.points);
-            line.extend(line.first().copied().filter(|first| stroke.closed && Some(first) != line.last()));
-            shapes.parts.extend(
-                line.first().copied().map(|first| if stroke.dot { Part::Point(first) } else { Part::Line(line) }),
-            );
+        // The edges of an entity that has faces are not drawn.
+        let has_faces = !shapes.corners.is_empty();
+        for stroke in scene.strokes.into_iter().filter(|stroke| !has_faces && stroke.path != DrawPath::Infinite) {
+            let mut line = convert_points(stroke.points);
+            let Some(&first) = line.first() else { continue };
+            if stroke.closed && Some(&first) != line.last() {
+                line.push(first);
+            }
+            shapes.parts.push(if stroke.dot { Part::Point(first) } else { Part::Line(line) });
         }
-        if let Some(by) = thickness(entity).filter(|by| *by != DVec3::ZERO) {
-            shapes.extrude(by, matches!(entity, EntityType::Circle(_)));
+        if let Some(offset) = thickness(entity).filter(|offset| *offset != DVec3::ZERO) {
+            shapes.extrude(offset, matches!(entity, EntityType::Circle(_)));
         }
-        let is_flat = |[(a, _), (b, _), (c, _)]: &[(DVec3, Vec3); 3]| (b - a).cross(c - a) == DVec3::ZERO;
-        if !shapes.corners.is_empty() && shapes.corners.as_chunks().0.iter().all(is_flat) {
+        let has_no_area = |[(a, _), (b, _), (c, _)]: &[(DVec3, Vec3); 3]| (b - a).cross(c - a) == DVec3::ZERO;
+        if !shapes.corners.is_empty() && shapes.corners.as_chunks().0.iter().all(has_no_area) {
             shapes = Self { is_degenerate: true, ..Self::default() };
         }
         shapes
@@ -61,10 +63,10 @@ impl Shapes {
         self.corners.is_empty() && self.parts.is_empty() && self.texts.is_empty()
     }
 
-    /// Lines become walls, and fills become prisms.
-    fn extrude(&mut self, by: DVec3, has_caps: bool) {
-        let wall = |a: DVec3, b: DVec3| [a, b, b + by, a, b + by, a + by];
-        let caps = |[a, b, c]: [DVec3; 3]| [a, b, c, a + by, b + by, c + by];
+    /// Extrudes lines into walls, and hatches into prisms. With `has_caps`, a line also gets a top and a bottom.
+    fn extrude(&mut self, offset: DVec3, has_caps: bool) {
+        let wall = |a: DVec3, b: DVec3| [a, b, b + offset, a, b + offset, a + offset];
+        let caps = |[a, b, c]: [DVec3; 3]| [a, b, c, a + offset, b + offset, c + offset];
         for part in std::mem::take(&mut self.parts) {
             let faces: Vec<_> = match part {
                 Part::Line(line) => {
@@ -79,12 +81,12 @@ impl Shapes {
                     .collect(),
                 _ => Vec::new(),
             };
-            self.corners.extend(faces.into_iter().flatten().map(|at| (at, Vec3::ZERO)));
+            self.corners.extend(faces.into_iter().flatten().map(|position| (position, Vec3::ZERO)));
         }
     }
 }
 
-/// Whether its fills are faces in space, and not marks on a plan.
+/// Whether the entity's fills are 3D faces, rather than hatches in a plan.
 fn is_body(entity: &EntityType) -> bool {
     use EntityType::{Body, Face3D, Mesh, PolyfaceMesh, PolygonMesh, Region, Solid3D, Surface};
     matches!(
@@ -93,14 +95,15 @@ fn is_body(entity: &EntityType) -> bool {
     )
 }
 
+/// The vector along which the entity's thickness property extrudes it.
 fn thickness(entity: &EntityType) -> Option<DVec3> {
     let (normal, thickness) = match entity {
-        EntityType::Line(it) => (it.normal, it.thickness),
-        EntityType::Arc(it) => (it.normal, it.thickness),
-        EntityType::Circle(it) => (it.normal, it.thickness),
-        EntityType::LwPolyline(it) => (it.normal, it.thickness),
-        EntityType::Polyline2D(it) => (it.normal, it.thickness),
-        EntityType::Solid(it) => (it.normal, it.thickness),
+        EntityType::Line(line) => (line.normal, line.thickness),
+        EntityType::Arc(arc) => (arc.normal, arc.thickness),
+        EntityType::Circle(circle) => (circle.normal, circle.thickness),
+        EntityType::LwPolyline(polyline) => (polyline.normal, polyline.thickness),
+        EntityType::Polyline2D(polyline) => (polyline.normal, polyline.thickness),
+        EntityType::Solid(solid) => (solid.normal, solid.thickness),
         _ => return None,
     };
     Some(point(normal).normalize_or_zero() * thickness)
