@@ -1,4 +1,4 @@
-//! A shapefile's .dbf and .cpg files, where GDAL needs help with them.
+//! Handles problems in a shapefile's .dbf and .cpg files that GDAL does not handle.
 
 use std::fs::OpenOptions;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -10,7 +10,7 @@ use gdal::vector::OwnedLayer;
 use crate::scene::Layer;
 use crate::source::archive::Reader;
 
-/// A .dbf file with fewer rows than there are shapes. GDAL would stop at its end.
+/// A .dbf file that has fewer rows than the shapefile has shapes. GDAL would stop reading after the last row.
 pub struct Shortfall {
     rows: u64,
     shapes: u64,
@@ -19,24 +19,30 @@ pub struct Shortfall {
 }
 
 impl Shortfall {
+    /// Returns `None` if the shapefile's .dbf file is complete, missing or unreadable.
     pub fn of(shapefile: &Path) -> Option<Self> {
-        let (mut table, mut head) = (Reader::beside(shapefile, "dbf")?, [0; 12]);
-        table.read_exact(&mut head).ok()?;
-        let number = |bytes: &[u8]| bytes.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte));
-        let [stated, header_bytes, row_bytes] = [&head[4..8], &head[8..10], &head[10..]].map(number);
-        let rows = table.length().checked_sub(header_bytes)?.checked_div(row_bytes)?.min(stated);
-        let shapes = Reader::beside(shapefile, "shx").map_or(stated, |it| it.length().saturating_sub(100) / 8);
+        let mut dbf = Reader::beside(shapefile, "dbf")?;
+        let mut header = [0; 12];
+        dbf.read_exact(&mut header).ok()?;
+        let little_endian = |bytes: &[u8]| bytes.iter().rev().fold(0, |sum, &byte| sum << 8 | u64::from(byte));
+        let stated_rows = little_endian(&header[4..8]);
+        let header_bytes = little_endian(&header[8..10]);
+        let row_bytes = little_endian(&header[10..]);
+        let rows = dbf.length().checked_sub(header_bytes)?.checked_div(row_bytes)?.min(stated_rows);
+        // An .shx file has a header of 100 bytes, and then 8 bytes for each shape.
+        let shapes = Reader::beside(shapefile, "shx").map_or(stated_rows, |shx| shx.length().saturating_sub(100) / 8);
         (rows < shapes).then_some(Self { rows, shapes, header_bytes, row_bytes })
     }
 
-    /// Adds blank rows to the table of a copy.
+    /// Adds blank rows to the .dbf file of a copy of the shapefile, until there is a row for each shape.
     pub fn pad(&self, copy: &Path) -> io::Result<()> {
-        let mut table = OpenOptions::new().write(true).open(copy.with_extension("dbf"))?;
+        let mut dbf = OpenOptions::new().write(true).open(copy.with_extension("dbf"))?;
+        // Remove any incomplete last row first, and then extend the file with zeros.
         for rows in [self.rows, self.shapes] {
-            table.set_len(self.header_bytes + rows * self.row_bytes)?;
+            dbf.set_len(self.header_bytes + rows * self.row_bytes)?;
         }
-        table.seek(SeekFrom::Start(4))?;
-        table.write_all(&(self.shapes as u32).to_le_bytes())
+        dbf.seek(SeekFrom::Start(4))?;
+        dbf.write_all(&(self.shapes as u32).to_le_bytes())
     }
 
     pub fn warning(&self) -> String {
@@ -44,13 +50,14 @@ impl Shortfall {
     }
 }
 
-/// ArcGIS writes `ANSI 1250` or `OEM 850` for what GDAL calls `CP1250` or `CP850`.
+/// Translates the .cpg file of ArcGIS, which writes `ANSI 1250` or `OEM 850` where GDAL expects `CP1250` or `CP850`.
 pub fn code_page(shapefile: &Path) -> Option<String> {
     let text = io::read_to_string(Reader::beside(shapefile, "cpg")?.take(64)).ok()?;
     let (_, number) = text.trim().split_once(' ').filter(|(kind, _)| ["ANSI", "OEM"].contains(kind))?;
     Some(format!("CP{}", number.parse::<u16>().ok()?))
 }
 
+/// A note that tells the user which text encoding is used, and why.
 pub fn encoding_note(shapefile: &OwnedLayer, layer: &Layer) -> String {
     let item = |key| shapefile.metadata_item(key, "SHAPEFILE").filter(|name| !name.is_empty());
     match (&layer.encoding, item("ENCODING_FROM_CPG"), item("ENCODING_FROM_LDID")) {

@@ -1,11 +1,11 @@
-//! The columns of a table that say where its rows lie, by the names that people give them.
+//! Finds the coordinate and height columns of a table from their names.
 
 use csv::StringRecord;
 use gdal::vector::Geometry;
 
 use crate::scene::Layer;
 
-/// The surest first, here and below.
+/// In each of these lists of column names, the most reliable name comes first.
 const LONGITUDES: [&str; 6] = ["longitude", "lon", "long", "lng", "longitud", "längengrad"];
 const LATITUDES: [&str; 4] = ["latitude", "lat", "latitud", "breitengrad"];
 const ON_A_MAP: [[&str; 2]; 6] = [
@@ -18,7 +18,7 @@ const ON_A_MAP: [[&str; 2]; 6] = [
 ];
 const HEIGHTS: [&str; 12] =
     ["elevation", "elev", "ele", "contour", "contourele", "altitude", "alt", "level", "height", "hoehe", "höhe", "z"];
-/// Words that may stand beside those names.
+/// Words that are ignored when they come before or after those names.
 const FILLERS: [&str; 19] = [
     "point",
     "coord",
@@ -41,6 +41,7 @@ const FILLERS: [&str; 19] = [
     "dms",
 ];
 
+/// The indices of the columns that contain each row's geometry.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Columns {
     Wkt(usize),
@@ -48,48 +49,59 @@ pub enum Columns {
 }
 
 impl Columns {
-    /// `None` if the row is no header. `below` is the row after it.
-    pub fn in_header(row: &StringRecord, below: Option<&StringRecord>, layer: &Layer) -> Option<Self> {
-        let named = |words: &[&str]| position(row.iter(), words);
-        let point = |[x, y]: [usize; 2]| {
+    /// Finds the geometry columns that `row` names, or returns `None` if it is not a header.
+    ///
+    /// If the row names both a WKT column and X and Y columns, the WKT column is used if it is valid in `next_row`.
+    pub fn in_header(row: &StringRecord, next_row: Option<&StringRecord>, layer: &Layer) -> Option<Self> {
+        let find = |words: &[&str]| position(row.iter(), words);
+        let point_columns = |[x, y]: [usize; 2]| {
             let is_in_degrees = position([&row[x]], &LONGITUDES).is_some();
-            Self::Point { x, y, z: named(&["z"]), is_in_degrees }
+            Self::Point { x, y, z: find(&["z"]), is_in_degrees }
         };
         if let (Some(x), Some(y)) = (&layer.x_field, &layer.y_field) {
-            let [x, y] = [x, y].map(|name| row.iter().position(|it| it.to_lowercase() == name.to_lowercase()));
-            return Some(point([x?, y?]));
+            let [x, y] = [x, y].map(|name| row.iter().position(|cell| cell.to_lowercase() == name.to_lowercase()));
+            return Some(point_columns([x?, y?]));
         }
-        let pair = |x: &[&str], y: &[&str]| Some([named(x)?, named(y)?]);
-        let pair = pair(&LONGITUDES, &LATITUDES).or_else(|| ON_A_MAP.iter().find_map(|&[x, y]| pair(&[x], &[y])));
-        let holds_wkt = |&at: &usize| below.and_then(|it| it.get(at)).is_some_and(|it| Geometry::from_wkt(it).is_ok());
-        let wkt = named(&["wkt", "geometry", "geom", "thegeom"]).filter(|at| pair.is_none() || holds_wkt(at));
-        wkt.map(Self::Wkt).or(pair.map(point))
+        let find_pair = |x_names: &[&str], y_names: &[&str]| Some([find(x_names)?, find(y_names)?]);
+        let xy =
+            find_pair(&LONGITUDES, &LATITUDES).or_else(|| ON_A_MAP.iter().find_map(|&[x, y]| find_pair(&[x], &[y])));
+        let contains_wkt = |&column: &usize| {
+            next_row.and_then(|next_row| next_row.get(column)).is_some_and(|cell| Geometry::from_wkt(cell).is_ok())
+        };
+        let wkt = find(&["wkt", "geometry", "geom", "thegeom"]).filter(|column| xy.is_none() || contains_wkt(column));
+        wkt.map(Self::Wkt).or(xy.map(point_columns))
     }
 }
 
-/// The one that is likeliest to hold heights.
+/// The index of the column whose name most suggests heights.
 pub fn of_heights<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<usize> {
     position(names, &HEIGHTS)
 }
 
-/// Whether a name like `Longitude (°W)` says that its numbers count backward.
+/// Whether a name like `Longitude (°W)` says that the column's values increase to the west or to the south.
 pub fn counts_backward(name: &str) -> bool {
     let name = name.to_lowercase();
-    let mut words = name.split_once(['(', '[']).unwrap_or_default().1.split(|it: char| !it.is_alphabetic());
+    let (_, after_bracket) = name.split_once(['(', '[']).unwrap_or_default();
+    let mut words = after_bracket.split(|character: char| !character.is_alphabetic());
     words.rfind(|word| !word.is_empty()).is_some_and(|word| ["s", "w", "south", "west"].contains(&word))
         && !name.contains('/')
 }
 
-/// `Longitude (deg)`, `decimalLongitude` and `GPS_LONGITUDE` are all `longitude`.
+/// The index of the name that matches the earliest of `words`.
+///
+/// Case, punctuation, brackets and filler words are ignored. For example, `Longitude (deg)`, `decimalLongitude` and
+/// `GPS_LONGITUDE` all match `longitude`.
 fn position<'a>(names: impl IntoIterator<Item = &'a str>, words: &[&str]) -> Option<usize> {
-    let core = |name: &str| -> String {
+    let normalise = |name: &str| -> String {
         let name = name.split(['(', '[']).next().unwrap_or_default().to_lowercase();
-        name.split(|it: char| !it.is_alphabetic()).filter(|word| !FILLERS.contains(word)).collect()
+        name.split(|character: char| !character.is_alphabetic()).filter(|word| !FILLERS.contains(word)).collect()
     };
-    let cores: Vec<_> = names.into_iter().map(core).collect();
+    let names: Vec<_> = names.into_iter().map(normalise).collect();
     let is_filler = |text: &str| text.is_empty() || (text.len() > 1 && FILLERS.contains(&text));
     words.iter().find_map(|word| {
-        let fits = |&at: &usize| cores[at].split_once(word).is_some_and(|(a, b)| is_filler(a) && is_filler(b));
-        (0..cores.len()).filter(fits).min_by_key(|&at| cores[at].len())
+        let is_match = |&index: &usize| {
+            names[index].split_once(word).is_some_and(|(prefix, suffix)| is_filler(prefix) && is_filler(suffix))
+        };
+        (0..names.len()).filter(is_match).min_by_key(|&index| names[index].len())
     })
 }

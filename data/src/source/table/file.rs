@@ -1,4 +1,4 @@
-//! Finding and opening the tables of a vector file, as users really save one.
+//! Finds and opens the tables of a vector file. CSV files and damaged shapefiles are read through a temporary copy.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,81 +17,87 @@ use crate::source::remote::Link;
 use crate::source::{Findings, driver, has_extension};
 use crate::{Error, Result};
 
-/// Where GDAL finds one table.
+/// What is needed to open one table with OGR.
 #[derive(Clone, Default)]
 pub struct Address {
+    /// The table's name, made unique within its file.
     pub name: String,
-    /// Whether its columns are named as longitude and latitude.
+    /// Whether the table is a CSV file whose coordinate columns are named as longitude and latitude.
     pub is_in_degrees: bool,
+    /// Whether the table is a CSV file with X and Y columns.
     pub has_only_points: bool,
     pub findings: Findings,
     file: PathBuf,
     options: Vec<String>,
+    /// The index of the OGR layer in the dataset.
     index: usize,
-    /// Holds a mended copy, if the user's file cannot be read as it is.
+    /// The temporary folder of the converted or repaired copy, if the user's file cannot be read directly.
     copy: Option<Arc<TempDir>>,
 }
 
 impl Address {
-    /// The tables that have shapes. Of several, those that are empty are left out.
+    /// Finds the tables that have a geometry field. If there are several, those with no geometries are left out.
     pub fn all_in(layer: &Layer) -> Result<Vec<Self>> {
         let path = &layer.path;
-        let mut whole = Self { file: archive::address(path), ..Self::default() };
+        let mut template = Self { file: archive::address(path), ..Self::default() };
         if spreadsheet::is_one(path) {
-            let folder = whole.folder_for_copy(path)?;
-            let Converted { file, is_in_degrees, has_only_points, findings } = spreadsheet::convert(layer, &folder)?;
-            let options = spreadsheet::OPTIONS.map(String::from).into();
-            whole = Self {
+            let folder = template.folder_for_copy(path)?;
+            let Converted { file, is_in_degrees, has_only_points, findings: report } =
+                spreadsheet::convert(layer, &folder)?;
+            template = Self {
                 file: format!("CSV:{}", file.display()).into(),
-                options,
+                options: spreadsheet::OPTIONS.map(String::from).into(),
                 is_in_degrees,
                 has_only_points,
-                findings,
-                ..whole
+                findings: report,
+                ..template
             };
         } else if has_extension(path, &["shp"]) {
-            let set = layer.encoding.as_ref().map(|_| header::encoding(layer)).transpose()?;
-            let encoding = set.map(|it| it.name().into()).or_else(|| code_page(path));
-            whole.options.extend(encoding.map(|name| format!("ENCODING={name}")));
-            let shortfall = Shortfall::of(path);
-            if shortfall.is_some() || whole.dataset(path).is_err() {
-                let folder = whole.folder_for_copy(path)?;
+            let layer_encoding = layer.encoding.as_ref().map(|_| header::encoding(layer)).transpose()?;
+            let encoding = layer_encoding.map(|encoding| encoding.name().into()).or_else(|| code_page(path));
+            template.options.extend(encoding.map(|name| format!("ENCODING={name}")));
+            let truncated_dbf = Shortfall::of(path);
+            if truncated_dbf.is_some() || template.dataset(path).is_err() {
+                let folder = template.folder_for_copy(path)?;
                 let copy = copy_with_index(path, &folder);
-                let copy = copy.and_then(|copy| shortfall.iter().try_for_each(|it| it.pad(&copy)).map(|()| copy));
-                // If this fails too, the first fault shows again below.
-                whole.file = copy.unwrap_or(whole.file);
-                whole.findings.warnings.extend(shortfall.map(|it| it.warning()));
+                let copy = copy.and_then(|copy| truncated_dbf.iter().try_for_each(|dbf| dbf.pad(&copy)).map(|()| copy));
+                // If the repair fails, the original file is opened again below, which reports its error.
+                template.file = copy.unwrap_or(template.file);
+                template.findings.warnings.extend(truncated_dbf.map(|dbf| dbf.warning()));
             }
         }
-        let dataset = whole.dataset(path)?;
-        let is_wanted = |(_, layer): &(usize, gdal::vector::Layer)| {
-            let repeats_a_line = has_extension(path, &["gpx"]) && layer.name().ends_with("_points");
-            layer.defn().geom_fields().next().is_some() && !repeats_a_line
+        let dataset = template.dataset(path)?;
+        let is_wanted = |(_, ogr_layer): &(usize, gdal::vector::Layer)| {
+            // In a GPX file, `track_points` and `route_points` repeat the vertices of the tracks and routes.
+            let repeats_a_line = has_extension(path, &["gpx"]) && ogr_layer.name().ends_with("_points");
+            ogr_layer.defn().geom_fields().next().is_some() && !repeats_a_line
         };
-        let mut layers: Vec<_> = dataset.layers().enumerate().filter(is_wanted).collect();
-        if layers.len() > 1 {
-            layers.retain_mut(|(_, layer)| {
-                layer.features().any(|it| it.geometry().is_some_and(|it| it.has_gdal_ptr() && !it.is_empty()))
-            });
+        let mut ogr_layers: Vec<_> = dataset.layers().enumerate().filter(is_wanted).collect();
+        if ogr_layers.len() > 1 {
+            let has_geometry = |feature: gdal::vector::Feature| {
+                feature.geometry().is_some_and(|geometry| geometry.has_gdal_ptr() && !geometry.is_empty())
+            };
+            ogr_layers.retain_mut(|(_, ogr_layer)| ogr_layer.features().any(has_geometry));
         }
-        let mut found: Vec<Self> = Vec::new();
-        for (index, layer) in layers {
+        let mut tables: Vec<Self> = Vec::new();
+        for (index, ogr_layer) in ogr_layers {
+            let base_name = ogr_layer.name();
             let mut names =
-                (1..).map(|count| if count == 1 { layer.name() } else { format!("{} {count}", layer.name()) });
-            let name = names.find(|name| found.iter().all(|other| other.name != *name)).unwrap_or_default();
-            found.push(Self { name, index, ..whole.clone() });
+                (1..).map(|number| if number == 1 { base_name.clone() } else { format!("{base_name} {number}") });
+            let name = names.find(|name| tables.iter().all(|other| other.name != *name)).unwrap_or_default();
+            tables.push(Self { name, index, ..template.clone() });
         }
-        Ok(found)
+        Ok(tables)
     }
 
-    /// `path` is the file as the user knows it.
+    /// Opens the table. `path` is the user's original file, to which errors refer.
     pub fn open(&self, path: &Path) -> Result<OwnedLayer> {
         self.dataset(path)?.into_layer(self.index).map_err(|error| Error::file(path, driver::explain(&error)))
     }
 
     fn folder_for_copy(&mut self, path: &Path) -> Result<PathBuf> {
-        let folder =
-            tempfile::tempdir().map_err(|it| Error::file(path, format!("a working copy cannot be made: {it}")))?;
+        let folder = tempfile::tempdir()
+            .map_err(|error| Error::file(path, format!("a working copy cannot be made: {error}")))?;
         Ok(self.copy.insert(Arc::new(folder)).path().to_owned())
     }
 
@@ -104,7 +110,7 @@ impl Address {
             Dataset::open_ex(&self.file, options).map_err(|error| driver::explain(&error))
         };
         let unreadable =
-            |it| Error::file(path, format!("it is not a whole vector file; fetch or export it again ({it})"));
-        Link::to(path).map_or_else(|| open().map_err(unreadable), |link| link.with_retries(open))
+            |cause| Error::file(path, format!("it is not a whole vector file; fetch or export it again ({cause})"));
+        Link::to(path).map_or_else(|| open().map_err(unreadable), |endpoint| endpoint.with_retries(open))
     }
 }

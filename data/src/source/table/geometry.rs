@@ -1,18 +1,18 @@
-//! OGR's geometries as parts.
+//! Converts OGR's geometries to Escarp's single-part geometries.
 
-use gdal::vector::{Geometry, OGRwkbGeometryType as Kind, geometry_type_flatten};
+use gdal::vector::{Geometry as OgrGeometry, OGRwkbGeometryType as WkbType, geometry_type_flatten};
 use glam::DVec3;
 
 use crate::source::Part;
 
-/// Collections and surfaces are taken apart, and empty parts are left out.
-pub fn add_parts(geometry: &Geometry, parts: &mut Vec<Part>) {
+/// Appends a geometry to `parts`. Collections and surfaces are split into their parts, and empty parts are left out.
+pub fn add_parts(geometry: &OgrGeometry, parts: &mut Vec<Part>) {
     let children = (0..geometry.geometry_count()).map(|index| geometry.get_geometry(index));
     match geometry_type_flatten(geometry.geometry_type()) {
         _ if geometry.is_empty() => {}
-        Kind::wkbPoint => parts.push(Part::Point(geometry.get_point(0).into())),
-        Kind::wkbLineString => parts.push(Part::Line(points(geometry))),
-        Kind::wkbPolygon | Kind::wkbTriangle => {
+        WkbType::wkbPoint => parts.push(Part::Point(geometry.get_point(0).into())),
+        WkbType::wkbLineString => parts.push(Part::Line(points(geometry))),
+        WkbType::wkbPolygon | WkbType::wkbTriangle => {
             let rings: Vec<_> = children.map(|ring| closed(points(&ring))).filter(|ring| ring.len() > 3).collect();
             parts.extend((!rings.is_empty()).then_some(Part::Polygon(rings)));
         }
@@ -20,7 +20,7 @@ pub fn add_parts(geometry: &Geometry, parts: &mut Vec<Part>) {
     }
 }
 
-fn points(line: &Geometry) -> Vec<DVec3> {
+fn points(line: &OgrGeometry) -> Vec<DVec3> {
     (0..line.point_count()).map(|index| line.get_point(index as i32).into()).collect()
 }
 

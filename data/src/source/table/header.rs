@@ -1,4 +1,4 @@
-//! How a CSV file is laid out: its encoding, separator, header and decimal mark.
+//! Detects the layout of a CSV file: its separator, header row and decimal mark.
 
 use std::io::Read;
 
@@ -13,18 +13,21 @@ use crate::source::archive::Reader;
 use crate::{Error, Result};
 
 const SEPARATORS: [(u8, &str); 4] = [(b',', "commas"), (b';', "semicolons"), (b'\t', "tabs"), (b'|', "bars")];
-/// Titles and notes may take this many rows above the header.
+/// The number of rows of titles and notes that are allowed above the header.
 const MOST_ROWS_ABOVE: usize = 30;
-/// The header lies within this many bytes of the start.
+/// The header is searched for in this many bytes at the start of the file.
 const HEAD_BYTES: u64 = 1 << 18;
 
+/// The header row of a CSV file, and the layout that it implies.
 pub struct Header {
+    /// The separator, and its name for messages.
     pub separator: (u8, &'static str),
     pub names: StringRecord,
     pub columns: Columns,
     rows_above: usize,
 }
 
+/// The text encoding that the layer sets, or UTF-8.
 pub fn encoding(layer: &Layer) -> Result<&'static Encoding> {
     let label = layer.encoding.as_deref().unwrap_or("UTF-8");
     let unknown =
@@ -32,8 +35,8 @@ pub fn encoding(layer: &Layer) -> Result<&'static Encoding> {
     Encoding::for_label(label.as_bytes()).ok_or_else(unknown)
 }
 
-fn rows(layer: &Layer, separator: u8, most_bytes: u64) -> Result<impl Iterator<Item = Result<StringRecord>>> {
-    let bytes = Reader::open(&layer.path).map_err(|error| Error::file(&layer.path, error))?.take(most_bytes);
+fn rows(layer: &Layer, separator: u8, max_bytes: u64) -> Result<impl Iterator<Item = Result<StringRecord>>> {
+    let bytes = Reader::open(&layer.path).map_err(|error| Error::file(&layer.path, error))?.take(max_bytes);
     let text = DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding(layer)?))
         .bom_override(true)
@@ -44,7 +47,7 @@ fn rows(layer: &Layer, separator: u8, most_bytes: u64) -> Result<impl Iterator<I
     Ok(rows.into_records().map(|row| row.map(unpadded).map_err(|error| Error::damaged(&layer.path, error))))
 }
 
-/// Exports of fixed-width fields pad them with NULs, where OGR would take the line to end.
+/// Removes NUL characters. Some programs pad fixed-width fields with them, and OGR treats NUL as the end of the line.
 fn unpadded(row: StringRecord) -> StringRecord {
     if !row.as_slice().contains('\0') {
         return row;
@@ -55,66 +58,78 @@ fn unpadded(row: StringRecord) -> StringRecord {
 }
 
 impl Header {
-    /// The first row that names coordinates, under any separator.
+    /// Finds the first row that names coordinate columns, trying each separator.
+    ///
+    /// If several separators find the same row, the separator that gives the most columns is used.
     pub fn of(layer: &Layer) -> Result<Self> {
-        let mut found = Vec::new();
+        let mut candidates = Vec::new();
         for separator in SEPARATORS {
             let rows: Vec<_> = rows(layer, separator.0, HEAD_BYTES)?.take(MOST_ROWS_ABOVE + 2).flatten().collect();
-            found.extend(rows.iter().enumerate().take(MOST_ROWS_ABOVE + 1).find_map(|(rows_above, names)| {
+            candidates.extend(rows.iter().enumerate().take(MOST_ROWS_ABOVE + 1).find_map(|(rows_above, names)| {
                 let columns = Columns::in_header(names, rows.get(rows_above + 1), layer)?;
                 Some(Self { separator, rows_above, columns, names: names.clone() })
             }));
         }
-        found.into_iter().min_by_key(|it| (it.rows_above, std::cmp::Reverse(it.names.len()))).ok_or_else(|| {
+        let best =
+            candidates.into_iter().min_by_key(|header| (header.rows_above, std::cmp::Reverse(header.names.len())));
+        best.ok_or_else(|| {
             let key = layer.key();
-            let way_out = format!("call two columns x and y, or lon and lat, or set {key}.x_field and {key}.y_field");
-            Error::unsettled(&layer.path, format!("no row at its top names coordinates; {way_out}"))
+            let advice = format!("call two columns x and y, or lon and lat, or set {key}.x_field and {key}.y_field");
+            Error::unsettled(&layer.path, format!("no row at its top names coordinates; {advice}"))
         })
     }
 
+    /// The rows below the header, except blank rows.
     pub fn rows(&self, layer: &Layer) -> Result<impl Iterator<Item = Result<StringRecord>>> {
         let is_blank = |row: &Result<StringRecord>| row.as_ref().is_ok_and(|row| row.iter().all(str::is_empty));
         Ok(rows(layer, self.separator.0, u64::MAX)?.skip(self.rows_above + 1).filter(move |row| !is_blank(row)))
     }
 
-    /// Those of coordinates and heights.
+    /// The indices of the columns that contain coordinates or heights.
     pub fn numeric_columns(&self) -> Vec<usize> {
         let point = if let Columns::Point { x, y, z, .. } = self.columns { [Some(x), Some(y), z] } else { [None; 3] };
         point.into_iter().chain([of_heights(&self.names)]).flatten().collect()
     }
 
-    /// The one that those columns show. Failing that, a comma is one only where it separates nothing else.
+    /// Detects the decimal mark from the first unambiguous number in the coordinate and height columns.
+    ///
+    /// If all numbers are ambiguous, like `1,234`, the comma is assumed to be the decimal mark. That case is an error
+    /// if commas also separate the columns, unless the coordinates are degrees.
     pub fn decimal_mark(&self, layer: &Layer) -> Result<char> {
-        let (mut doubtful, mut has_points) = (None, false);
+        let mut first_ambiguous = None;
+        let mut has_dots = false;
         let columns = self.numeric_columns();
         for row in self.rows(layer)? {
             let row = row?;
-            for text in columns.iter().filter_map(|&at| row.get(at)).filter(|it| coordinate(it, '.').is_some()) {
+            let cells = columns.iter().filter_map(|&column| row.get(column));
+            for text in cells.filter(|cell| coordinate(cell, '.').is_some()) {
                 match decimal_mark(text) {
                     Some(mark) => return Ok(mark),
-                    None if text.contains(',') => _ = doubtful.get_or_insert((line_of(&row), text.to_owned())),
-                    None => has_points |= text.contains('.'),
+                    None if text.contains(',') => _ = first_ambiguous.get_or_insert((line_of(&row), text.to_owned())),
+                    None => has_dots |= text.contains('.'),
                 }
             }
         }
-        match (self.separator.0, doubtful) {
+        match (self.separator.0, first_ambiguous) {
             (b',', Some((line, text))) if !self.is_in_degrees() => {
                 let cause = format!("{text} on line {line} may have a decimal comma or a comma for thousands");
                 Err(Error::file(&layer.path, format!("{cause}; save it with decimal points and no groups")))
             }
             (_, Some(_)) => Ok(','),
-            (separator, None) => Ok(if separator == b';' && !has_points { ',' } else { '.' }),
+            (separator, None) => Ok(if separator == b';' && !has_dots { ',' } else { '.' }),
         }
     }
 
-    /// Why a row cannot be trusted to be one, if it cannot.
+    /// An error message if the row is malformed: it has an unclosed quote, or more values than the header has names.
     pub fn fault_in(&self, row: &StringRecord) -> Option<String> {
         let (separator, name) = self.separator;
-        let is_a_row = |line: &str| {
-            let has_number = |at| line.split(char::from(separator)).nth(at).and_then(|it| coordinate(it.trim(), '.'));
-            matches!(self.columns, Columns::Point { x, y, .. } if has_number(x).and(has_number(y)).is_some())
+        // After an unclosed quote, the following data rows become lines inside one cell.
+        let is_data_row = |line: &str| {
+            let number_in =
+                |column| line.split(char::from(separator)).nth(column).and_then(|cell| coordinate(cell.trim(), '.'));
+            matches!(self.columns, Columns::Point { x, y, .. } if number_in(x).and(number_in(y)).is_some())
         };
-        if row.iter().any(|cell| cell.split(['\n', '\r']).skip(1).any(is_a_row)) {
+        if row.iter().any(|cell| cell.split(['\n', '\r']).skip(1).any(is_data_row)) {
             return Some(format!("a quote on line {} is not closed; close it or remove it", line_of(row)));
         }
         row.iter().skip(self.names.len()).any(|cell| !cell.is_empty()).then(|| {
@@ -130,6 +145,7 @@ impl Header {
     }
 }
 
+/// The line number of a row in its file, counted from 1.
 pub fn line_of(row: &StringRecord) -> u64 {
     row.position().map_or(0, |position| position.line().max(position.record() + 1))
 }

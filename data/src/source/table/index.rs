@@ -1,6 +1,6 @@
-//! A new .shx for a shapefile whose own is missing or damaged.
+//! Rebuilds the .shx index of a shapefile, if it is missing or damaged.
 //!
-//! GDAL can rebuild one, but writes it beside the user's file, and gives up if that is cut short.
+//! GDAL can rebuild the index too, but it writes next to the user's file, and fails if the .shp file is truncated.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 
 use crate::source::archive::Reader;
 
+/// The size of the header, in both the .shp file and the .shx file.
 const HEADER_BYTES: usize = 100;
+/// The number that every .shp file starts with.
 const FILE_CODE: u32 = 9994;
 
-/// Gives the copy, which is in `folder`.
+/// Copies a shapefile into `folder`, writes a new index for the copy, and returns the path of the copy.
 pub fn copy_with_index(path: &Path, folder: &Path) -> io::Result<PathBuf> {
     let copy = folder.join("copy.shp");
     for extension in ["shp", "dbf", "prj", "cpg"] {
@@ -19,40 +21,43 @@ pub fn copy_with_index(path: &Path, folder: &Path) -> io::Result<PathBuf> {
             io::copy(&mut file, &mut File::create(copy.with_extension(extension))?)?;
         }
     }
-    let mut shapes = BufReader::new(File::open(&copy)?);
+    let mut shp = BufReader::new(File::open(&copy)?);
     let mut header = [0; HEADER_BYTES];
-    shapes.read_exact(&mut header)?;
-    let number = |bytes: &[u8], at: usize| u32::from_be_bytes(std::array::from_fn(|byte| bytes[at + byte]));
-    if number(&header, 0) != FILE_CODE {
+    shp.read_exact(&mut header)?;
+    let read_u32 = |bytes: &[u8], start: usize| u32::from_be_bytes(std::array::from_fn(|byte| bytes[start + byte]));
+    if read_u32(&header, 0) != FILE_CODE {
         return Err(io::Error::other("it is not a shapefile"));
     }
-    // Offsets and lengths count pairs of bytes.
-    let (mut records, mut offset, mut head) = (Vec::new(), HEADER_BYTES as u32 / 2, [0; 8]);
-    while offset < number(&header, 24) {
-        let length =
-            shapes.read_exact(&mut head).map(|()| number(&head, 4)).ok().filter(|it| (2..1 << 30).contains(it));
-        let Some(length) = length else {
-            // What is lost is listed too, so that it is counted when it is read.
-            records.resize(
-                row_count(&copy).max(records.len() + 1),
-                [shapes.seek(io::SeekFrom::End(0))? as u32 / 2 + 1, 2],
-            );
+    // All offsets and lengths are in 16-bit words.
+    let file_length = read_u32(&header, 24);
+    let mut records = Vec::new();
+    let mut offset = HEADER_BYTES as u32 / 2;
+    let mut record_header = [0; 8];
+    while offset < file_length {
+        let length = shp.read_exact(&mut record_header).map(|()| read_u32(&record_header, 4)).ok();
+        let Some(length) = length.filter(|length| (2..1 << 30).contains(length)) else {
+            // The lost records get entries that point past the end, so that reading counts them as damaged.
+            let record_count = row_count(&copy).max(records.len() + 1);
+            let past_the_end = shp.seek(io::SeekFrom::End(0))? as u32 / 2 + 1;
+            records.resize(record_count, [past_the_end, 2]);
             break;
         };
         records.push([offset, length]);
-        shapes.seek_relative(2 * i64::from(length))?;
+        shp.seek_relative(2 * i64::from(length))?;
         offset = offset.saturating_add(4 + length);
     }
-    header[24..28].copy_from_slice(&(HEADER_BYTES as u32 / 2 + 4 * records.len() as u32).to_be_bytes());
+    let index_length = HEADER_BYTES as u32 / 2 + 4 * records.len() as u32;
+    header[24..28].copy_from_slice(&index_length.to_be_bytes());
     let index = header.into_iter().chain(records.iter().flatten().flat_map(|number| number.to_be_bytes()));
     std::fs::write(copy.with_extension("shx"), index.collect::<Vec<_>>())?;
     Ok(copy)
 }
 
-/// Of the .dbf file, as far as its size bears that out.
+/// The number of rows that the .dbf header states, or zero. It is capped at the file's size, as it may be damaged.
 fn row_count(shapefile: &Path) -> usize {
-    let mut head = [0; 8];
-    let size =
-        File::open(shapefile.with_extension("dbf")).and_then(|mut it| it.read_exact(&mut head).and(it.metadata()));
-    size.map_or(0, |it| it.len().min(u32::from_le_bytes([head[4], head[5], head[6], head[7]]).into()) as usize)
+    let mut header = [0; 8];
+    let metadata =
+        File::open(shapefile.with_extension("dbf")).and_then(|mut dbf| dbf.read_exact(&mut header).and(dbf.metadata()));
+    let stated_rows = u32::from_le_bytes([header[4], header[5], header[6], header[7]]);
+    metadata.map_or(0, |metadata| metadata.len().min(stated_rows.into()) as usize)
 }

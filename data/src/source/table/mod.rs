@@ -1,4 +1,4 @@
-//! One table of a vector file, opened through OGR: its fields, its CRS and a sample of its features.
+//! Opens one table (an OGR layer) of a vector file, and reads its fields, its CRS and a sample of its features.
 
 mod attributes;
 mod columns;
@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use coordinates::coordinate;
 use file::Address;
-use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as Kind, OwnedLayer, geometry_type_flatten};
+use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as WkbType, OwnedLayer, geometry_type_flatten};
 use glam::DVec2;
 
 use super::archive::Reader;
@@ -24,45 +24,51 @@ use crate::scene::Layer;
 use crate::space::{Crs, Rect, parse_definition};
 use crate::{Error, Result};
 
-/// How many features are looked at to choose a layer's defaults.
+/// The number of features that are read to choose a layer's defaults.
 const SAMPLE: usize = 200;
-/// The index of that many takes about 1 GiB.
+/// The spatial index of this many features takes about 1 GiB.
 const MOST_FEATURES: u64 = 20_000_000;
 
+/// One layer of a vector file. Its features are read on demand.
 pub struct Table {
     pub path: PathBuf,
     pub crs: Option<Crs>,
     pub(crate) vertical: Vertical,
-    /// In the file's own coordinates.
+    /// The bounds of the features, in the file's own coordinates.
     pub extent: Rect,
     pub fields: Vec<Field>,
     /// The first few features.
     pub sample: Vec<Feature>,
-    /// Whether the file allows polygons, though the sample may have none.
+    /// Whether the table's geometry type allows polygons, even if the sample has none.
     pub may_have_polygons: bool,
+    /// The notes and warnings from opening the file.
     pub findings: Findings,
+    /// The versions of the files at the time when they were opened.
     pub stamps: Stamps,
-    /// Text that changes whenever the features would.
+    /// Text for cache keys. It changes whenever the features would change.
     pub(crate) fingerprint: String,
     address: Address,
-    /// How many records the file says that it has, if it says.
+    /// The number of features, if OGR knows it without reading them all.
     stated_count: Option<u64>,
 }
 
+/// A column of an attribute table.
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
+    /// Whether the field's type is integer or real.
     pub is_number: bool,
-    /// Where OGR has its text.
+    /// The index of the OGR field that contains this field's text.
     column: usize,
 }
 
 impl Table {
+    /// The names of the tables in a file that have geometries.
     pub fn names_in(path: &Path) -> Result<Vec<String>> {
-        Ok(Address::all_in(&Layer::of(path))?.into_iter().map(|address| address.name).collect())
+        Ok(Address::all_in(&Layer::of(path))?.into_iter().map(|locator| locator.name).collect())
     }
 
-    /// Whether a file holds shapes at all.
+    /// Whether a file contains a table with geometries or coordinates.
     pub(super) fn is_one(path: &Path) -> bool {
         match spreadsheet::is_one(path) {
             true => header::Header::of(&Layer::of(path)).is_ok(),
@@ -72,52 +78,54 @@ impl Table {
 
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
-        let sides = ["dbf", "DBF", "prj", "PRJ", "cpg", "CPG"].map(|extension| path.with_extension(extension));
-        let stamps = Stamps::of([path].into_iter().chain(&sides));
-        let is_wanted = |address: &Address| layer.table.as_ref().is_none_or(|name| *name == address.name);
-        let address = Address::all_in(layer)?.into_iter().find(is_wanted).ok_or_else(|| match &layer.table {
+        let sidecars = ["dbf", "DBF", "prj", "PRJ", "cpg", "CPG"].map(|extension| path.with_extension(extension));
+        let versions = Stamps::of([path].into_iter().chain(&sidecars));
+        let is_wanted = |locator: &Address| layer.table.as_ref().is_none_or(|name| *name == locator.name);
+        let locator = Address::all_in(layer)?.into_iter().find(is_wanted).ok_or_else(|| match &layer.table {
             Some(name) => Error::file(path, format!("it has no table named {name}")),
             None => Error::file(path, "it holds no points, lines or polygons"),
         })?;
-        let source = address.open(path)?;
-        let stated_count = source.try_feature_count();
+        let ogr_layer = locator.open(path)?;
+        let stated_count = ogr_layer.try_feature_count();
         within_limit(stated_count, path)?;
-        let corners = source.get_extent().map(|it| [DVec2::new(it.MinX, it.MinY), DVec2::new(it.MaxX, it.MaxY)]);
-        let extent = corners.map_or(Rect::EMPTY, Rect::around);
-        let kind = geometry_type_flatten(source.defn().geometry_type());
-        let reference = layer.crs.as_deref().and_then(|it| parse_definition(it).ok()).or_else(|| source.spatial_ref());
+        let extent = ogr_layer.get_extent().map_or(Rect::EMPTY, |envelope| {
+            Rect::around([DVec2::new(envelope.MinX, envelope.MinY), DVec2::new(envelope.MaxX, envelope.MaxY)])
+        });
+        let geometry_type = geometry_type_flatten(ogr_layer.defn().geometry_type());
+        let point_and_line_types =
+            [WkbType::wkbPoint, WkbType::wkbMultiPoint, WkbType::wkbLineString, WkbType::wkbMultiLineString];
+        let layer_crs = layer.crs.as_deref().and_then(|definition| parse_definition(definition).ok());
+        let spatial_ref = layer_crs.or_else(|| ogr_layer.spatial_ref());
         let mut table = Self {
             path: path.clone(),
-            vertical: reference.as_ref().map(Vertical::of).unwrap_or_default(),
-            crs: crs_of(&source, layer, address.is_in_degrees, extent).map_err(|error| Error::file(path, error))?,
+            vertical: spatial_ref.as_ref().map(Vertical::of).unwrap_or_default(),
+            crs: crs_of(&ogr_layer, layer, locator.is_in_degrees, extent).map_err(|error| Error::file(path, error))?,
             extent,
-            fields: fields_of(&source, spreadsheet::is_one(path)),
+            fields: fields_of(&ogr_layer, spreadsheet::is_one(path)),
             sample: Vec::new(),
-            may_have_polygons: ![Kind::wkbPoint, Kind::wkbMultiPoint, Kind::wkbLineString, Kind::wkbMultiLineString]
-                .contains(&kind)
-                && !address.has_only_points,
-            findings: address.findings.clone(),
+            may_have_polygons: !point_and_line_types.contains(&geometry_type) && !locator.has_only_points,
+            findings: locator.findings.clone(),
             fingerprint: format!(
-                "{stamps:?} {:?}",
-                (path, &address.name, &layer.encoding, &layer.x_field, &layer.y_field)
+                "{versions:?} {:?}",
+                (path, &locator.name, &layer.encoding, &layer.x_field, &layer.y_field)
             ),
-            stamps,
-            address,
+            stamps: versions,
+            address: locator,
             stated_count,
         };
         let has_dbf = has_extension(path, &["shp"]) && Reader::beside(path, "dbf").is_some();
         if has_dbf && !table.fields.is_empty() {
-            table.findings.notes.push(attributes::encoding_note(&source, layer));
+            table.findings.notes.push(attributes::encoding_note(&ogr_layer, layer));
         } else if has_dbf {
             table.findings.warnings.push("its .dbf file is empty or damaged, so it has no attributes".into());
         }
-        table.sample = table.rows_of(source, 0..SAMPLE)?;
+        table.sample = table.rows_of(ogr_layer, 0..SAMPLE)?;
         let kinds = [(table.has_points(), "points"), (table.has_lines(), "lines"), (table.has_polygons(), "polygons")];
-        match kinds.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect::<Vec<_>>().join(" and ") {
-            kinds if kinds.is_empty() && table.extent.is_empty() => {
-                table.findings.warnings.push("no feature has a shape".into())
-            }
-            kinds => table.findings.notes.insert(0, format!("vector, because it holds {kinds}")),
+        let kinds: Vec<_> = kinds.iter().filter(|(is_present, _)| *is_present).map(|(_, name)| *name).collect();
+        if kinds.is_empty() && table.extent.is_empty() {
+            table.findings.warnings.push("no feature has a shape".into());
+        } else {
+            table.findings.notes.insert(0, format!("vector, because it holds {}", kinds.join(" and ")));
         }
         if has_dbf && table.sample.iter().any(Feature::is_garbled) {
             table.findings.warnings.push(spreadsheet::garbled(layer));
@@ -129,31 +137,34 @@ impl Table {
         self.sample.iter().flat_map(|feature| &feature.parts).any(is_kind)
     }
 
+    /// Whether the sample contains a point.
     pub fn has_points(&self) -> bool {
         self.has(|part| matches!(part, Part::Point(_)))
     }
 
+    /// Whether the sample contains a line.
     pub fn has_lines(&self) -> bool {
         self.has(|part| matches!(part, Part::Line(_)))
     }
 
+    /// Whether the sample contains a polygon.
     pub fn has_polygons(&self) -> bool {
         self.has(|part| matches!(part, Part::Polygon(_)))
     }
 
-    /// The field of this very name, or else the one that differs only in case.
+    /// The index of the field with exactly this name, or else of a field whose name differs only in case.
     pub fn field(&self, name: &str) -> Option<usize> {
         let position =
             |is_same: fn(&str, &str) -> bool| self.fields.iter().position(|field| is_same(&field.name, name));
         position(|a, b| a == b).or_else(|| position(str::eq_ignore_ascii_case))
     }
 
-    /// As a message lists them.
+    /// The names of the fields, separated by commas, for a message.
     pub(crate) fn field_names(&self) -> String {
         self.fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ")
     }
 
-    /// The one that is named as if it held heights.
+    /// The index of the field whose name most suggests heights.
     pub(super) fn height_field(&self) -> Option<usize> {
         columns::of_heights(self.fields.iter().map(|field| field.name.as_str()))
     }
@@ -165,23 +176,28 @@ fn within_limit(count: Option<u64>, path: &Path) -> Result<()> {
     if count > Some(MOST_FEATURES) { Err(too_many()) } else { Ok(()) }
 }
 
-/// Coordinates that cannot be degrees are not, whatever the file says; GeoJSON always says that they are.
-fn crs_of(source: &OwnedLayer, layer: &Layer, is_in_degrees: bool, extent: Rect) -> Result<Option<Crs>> {
-    let stated =
-        source.spatial_ref().filter(|it| !it.is_local() && !it.name().is_some_and(|it| it.starts_with("Undefined")));
-    let stated = stated.as_ref().map(Crs::of).or(is_in_degrees.then(|| Crs::parse("EPSG:4326"))).transpose()?;
-    let stated = stated
+/// The CRS from the layer's settings, or else from the file, or else WGS 84 if the columns are longitude and latitude.
+///
+/// A geographic CRS from the file is ignored if the coordinates cannot be degrees. GeoJSON claims degrees by default.
+fn crs_of(ogr_layer: &OwnedLayer, layer: &Layer, is_in_degrees: bool, extent: Rect) -> Result<Option<Crs>> {
+    let spatial_ref = ogr_layer.spatial_ref().filter(|spatial_ref| {
+        !spatial_ref.is_local() && !spatial_ref.name().is_some_and(|name| name.starts_with("Undefined"))
+    });
+    let file_crs = spatial_ref.as_ref().map(Crs::of).or(is_in_degrees.then(|| Crs::parse("EPSG:4326"))).transpose()?;
+    let file_crs = file_crs
         .filter(|crs| !crs.is_geographic() || extent.is_empty() || Crs::may_be_degrees(extent.nearest(DVec2::ZERO)));
-    Ok(layer.crs.as_deref().map(Crs::parse).transpose()?.or(stated))
+    Ok(layer.crs.as_deref().map(Crs::parse).transpose()?.or(file_crs))
 }
 
-/// OGR follows each typed column of a CSV file with a twin that holds its text.
-fn fields_of(source: &OwnedLayer, has_twins: bool) -> Vec<Field> {
+/// Lists the attribute fields. In a CSV file, OGR follows each typed field with a field `<name>_original` that contains
+/// the original text. Each such pair becomes one field.
+fn fields_of(ogr_layer: &OwnedLayer, is_csv: bool) -> Vec<Field> {
     use OGRFieldType::{OFTInteger, OFTInteger64, OFTReal};
     let mut fields: Vec<Field> = Vec::new();
-    for (column, found) in source.defn().fields().enumerate() {
-        let (name, is_number) = (found.name(), [OFTInteger, OFTInteger64, OFTReal].contains(&found.field_type()));
-        match fields.last_mut().filter(|last| has_twins && name.strip_suffix("_original") == Some(&last.name)) {
+    for (column, ogr_field) in ogr_layer.defn().fields().enumerate() {
+        let name = ogr_field.name();
+        let is_number = [OFTInteger, OFTInteger64, OFTReal].contains(&ogr_field.field_type());
+        match fields.last_mut().filter(|last| is_csv && name.strip_suffix("_original") == Some(&last.name)) {
             Some(typed) => typed.column = column,
             None => fields.push(Field { name, is_number, column }),
         }

@@ -1,4 +1,6 @@
-//! A table's features, filtered and read in turn. A shapefile's damaged records keep their places among them.
+//! Reads a table's features in sequence, with an attribute filter.
+//!
+//! A damaged record of a shapefile is returned as an empty feature, so that the other features keep their indices.
 
 use std::ops::Range;
 
@@ -10,54 +12,59 @@ use crate::source::{Feature, Part, driver, has_extension};
 use crate::{Error, Result};
 
 impl Table {
+    /// Opens the OGR layer with an attribute filter, which is an SQL `WHERE` condition. An empty filter passes all.
     fn filtered(&self, filter: &str) -> Result<OwnedLayer> {
-        let mut source = self.address.open(&self.path)?;
+        let mut ogr_layer = self.address.open(&self.path)?;
         if !filter.trim().is_empty() {
-            // A GeoPackage finds a fault in it only when a feature is read.
-            driver::checked(|| source.set_attribute_filter(filter).map(|()| _ = source.features().next()).is_ok())
-                .map_err(|cause| {
-                    let cause = cause.lines().next().filter(|it| !it.contains("SELECT")).unwrap_or("check its names");
-                    let cause = cause.trim_end_matches(". Occurred around :");
-                    Error::file(
-                        &self.path,
-                        format!("the filter \"{filter}\" is no condition like height > 10 AND kind = 'tree' ({cause})"),
-                    )
-                })?;
+            // One feature is read, because the GeoPackage driver detects an invalid filter only on reading.
+            let apply_filter =
+                || ogr_layer.set_attribute_filter(filter).map(|()| _ = ogr_layer.features().next()).is_ok();
+            driver::checked(apply_filter).map_err(|cause| {
+                let cause = cause.lines().next().filter(|line| !line.contains("SELECT")).unwrap_or("check its names");
+                let cause = cause.trim_end_matches(". Occurred around :");
+                Error::file(
+                    &self.path,
+                    format!("the filter \"{filter}\" is no condition like height > 10 AND kind = 'tree' ({cause})"),
+                )
+            })?;
         }
-        Ok(source)
+        Ok(ogr_layer)
     }
 
-    /// How many features pass a filter.
+    /// The number of features that pass a filter.
     pub fn count(&self, filter: &str) -> Result<usize> {
         Ok(self.filtered(filter)?.feature_count() as usize)
     }
 
-    /// Some of the features that pass a filter, by their place among those.
+    /// A range of the features that pass a filter, with all their values. `rows` indexes the filtered features.
     pub fn rows(&self, filter: &str, rows: Range<usize>) -> Result<Vec<Feature>> {
         self.rows_of(self.filtered(filter)?, rows)
     }
 
-    pub(super) fn rows_of(&self, source: OwnedLayer, rows: Range<usize>) -> Result<Vec<Feature>> {
-        let all: Vec<_> = (0..self.fields.len()).collect();
-        self.stream(source, rows.start, &all).take(rows.len()).collect()
+    pub(super) fn rows_of(&self, ogr_layer: OwnedLayer, rows: Range<usize>) -> Result<Vec<Feature>> {
+        let all_fields: Vec<_> = (0..self.fields.len()).collect();
+        self.stream(ogr_layer, rows.start, &all_fields).take(rows.len()).collect()
     }
 
-    /// The features that pass a filter, in the file's own coordinates, with the values of some fields.
+    /// The features that pass a filter, in the file's own coordinates. Only the values of `fields` are read.
     pub fn features(&self, filter: &str, fields: &[usize]) -> Result<impl Iterator<Item = Result<Feature>>> {
         Ok(self.stream(self.filtered(filter)?, 0, fields))
     }
 
-    fn stream(&self, source: OwnedLayer, first: usize, fields: &[usize]) -> impl Iterator<Item = Result<Feature>> {
-        let (mut cursor, mut next_record, mut lost) = (driver::Cursor::new(source, first), first as u64, None);
-        // Each record of a shapefile stands alone, so damage to one leaves the others readable.
+    fn stream(&self, ogr_layer: OwnedLayer, first: usize, fields: &[usize]) -> impl Iterator<Item = Result<Feature>> {
+        let mut cursor = driver::Cursor::new(ogr_layer, first);
+        let mut next_record = first as u64;
+        // The records that remain after OGR has failed to return a feature. Each is returned as damaged.
+        let mut lost_records = None;
+        // The records of a shapefile are independent, so damage to one is not an error for the whole file.
         let stated_count = self.stated_count.filter(|_| has_extension(&self.path, &["shp"]));
         let damaged =
             || Ok(Feature { is_damaged: true, values: vec![String::new(); self.fields.len()], ..Feature::default() });
         std::iter::from_fn(move || {
-            if lost.is_none() {
-                let (feature, outcome) = cursor.next(|found| {
-                    next_record = found.fid().map_or(next_record, |record| record + 1);
-                    self.feature(found, fields)
+            if lost_records.is_none() {
+                let (feature, outcome) = cursor.next(|ogr_feature| {
+                    next_record = ogr_feature.fid().map_or(next_record, |record| record + 1);
+                    self.feature(ogr_feature, fields)
                 });
                 match (outcome, stated_count, feature) {
                     (Ok(()), _, feature) => return feature.map(Ok),
@@ -65,29 +72,29 @@ impl Table {
                     (Err(_), _, Some(feature)) => {
                         return Some(Ok(Feature { is_damaged: feature.parts.is_empty(), ..feature }));
                     }
-                    (Err(_), Some(count), None) => lost = Some(next_record..count),
+                    (Err(_), Some(count), None) => lost_records = Some(next_record..count),
                 }
             }
-            lost.as_mut()?.next().map(|_| damaged())
+            lost_records.as_mut()?.next().map(|_| damaged())
         })
     }
 
-    fn feature(&self, found: &gdal::vector::Feature, fields: &[usize]) -> Feature {
+    fn feature(&self, ogr_feature: &gdal::vector::Feature, fields: &[usize]) -> Feature {
         let text = |field: usize| {
             let column = self.fields[field].column;
-            let text = found.field_as_string(column).ok()?.filter(|text| !text.is_empty())?;
-            // OGR pads a real number to its column's width.
-            let number = self.fields[field].is_number.then(|| found.field(column).ok()??.into_real()).flatten();
+            let text = ogr_feature.field_as_string(column).ok()?.filter(|text| !text.is_empty())?;
+            // A real number is formatted again, because OGR pads its text to the width of the column.
+            let number = self.fields[field].is_number.then(|| ogr_feature.field(column).ok()??.into_real()).flatten();
             Some(number.map_or(text, |number| number.to_string()))
         };
         let mut feature = Feature { values: vec![String::new(); self.fields.len()], ..Feature::default() };
         fields.iter().for_each(|&field| feature.values[field] = text(field).unwrap_or_default());
-        if let Some(geometry) = found.geometry().filter(|geometry| geometry.has_gdal_ptr()) {
+        if let Some(geometry) = ogr_feature.geometry().filter(|geometry| geometry.has_gdal_ptr()) {
             geometry::add_parts(geometry, &mut feature.parts);
             feature.lacks_z = !gdal::vector::geometry_type_has_z(geometry.geometry_type());
         }
         if has_extension(&self.path, &["gpx"]) {
-            // A receiver's heights stray by tens of metres, which would bury half of a track.
+            // GPS heights have errors of tens of metres, which would put half of a track under the terrain.
             feature.altitude = Some(Altitude::Draped);
         } else if has_extension(&self.path, &["kml", "kmz"]) {
             let value = |name| self.field(name).and_then(text).unwrap_or_default();

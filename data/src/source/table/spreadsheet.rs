@@ -1,4 +1,6 @@
-//! CSV as spreadsheets save it, written again in the one form that OGR is sure to read rightly.
+//! Rewrites a CSV file, as spreadsheets save it, in a standard form that OGR always reads correctly.
+//!
+//! The copy is UTF-8, with commas as separators, decimal points, and each row's geometry in a WKT column.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,18 +16,19 @@ use crate::source::archive::Reader;
 use crate::source::{Findings, has_extension};
 use crate::{Error, Result};
 
-/// For the converted file.
+/// OGR's open options for the converted file.
 pub const OPTIONS: [&str; 5] = [
     "HEADERS=YES",
     "KEEP_GEOM_COLUMNS=NO",
     "AUTODETECT_TYPE=YES",
     "AUTODETECT_SIZE_LIMIT=0",
-    // Filters compare numbers, but a code like 007 is shown as it was written.
+    // Filters need typed numbers, but a code such as 007 must be shown as it was written, so OGR keeps both forms.
     "KEEP_SOURCE_COLUMNS=YES",
 ];
-/// What the row of a column's sum is called.
+/// Words that label a row of column totals.
 const TOTALS: [&str; 5] = ["total", "sum", "gesamt", "somme", "grand total"];
 
+/// The converted copy of a CSV file, and what was detected in the original.
 pub struct Converted {
     pub file: PathBuf,
     pub is_in_degrees: bool,
@@ -37,68 +40,78 @@ pub fn is_one(path: &Path) -> bool {
     has_extension(path, &["csv", "tsv", "txt"])
 }
 
-/// Writes the file into `folder`, with each row's shape as WKT.
+/// Writes the converted copy of a layer's CSV file into `folder`.
 pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
-    let (header, file) = (Header::of(layer)?, folder.join("copy.csv"));
-    let unwritten = |error: io::Error| Error::file(&layer.path, format!("a working copy cannot be made: {error}"));
-    if let Some(mut crs) = Reader::beside(&layer.path, "prj") {
+    let header = Header::of(layer)?;
+    let file = folder.join("copy.csv");
+    let write_error = |error: io::Error| Error::file(&layer.path, format!("a working copy cannot be made: {error}"));
+    if let Some(mut prj) = Reader::beside(&layer.path, "prj") {
         std::fs::File::create(file.with_extension("prj"))
-            .and_then(|mut it| io::copy(&mut crs, &mut it))
-            .map_err(unwritten)?;
+            .and_then(|mut prj_copy| io::copy(&mut prj, &mut prj_copy))
+            .map_err(write_error)?;
     }
-    let mut copy =
-        WriterBuilder::new().quote_style(QuoteStyle::Always).from_path(&file).map_err(|it| unwritten(it.into()))?;
-    let is_kept = |&at: &usize| !header.names[at].is_empty() && header.columns != Columns::Wkt(at);
-    let kept: Vec<_> = (0..header.names.len()).filter(is_kept).collect();
-    copy.write_record(["WKT"].into_iter().chain(kept.iter().map(|&at| &header.names[at])))
-        .map_err(|it| unwritten(it.into()))?;
+    let writer = WriterBuilder::new().quote_style(QuoteStyle::Always).from_path(&file);
+    let mut writer = writer.map_err(|error| write_error(error.into()))?;
+    let is_kept = |&column: &usize| !header.names[column].is_empty() && header.columns != Columns::Wkt(column);
+    let kept_columns: Vec<_> = (0..header.names.len()).filter(is_kept).collect();
+    let names = ["WKT"].into_iter().chain(kept_columns.iter().map(|&column| &header.names[column]));
+    writer.write_record(names).map_err(|error| write_error(error.into()))?;
 
-    let (mark, mut unread, mut is_garbled) =
-        (header.decimal_mark(layer)?, None, header.names.as_slice().contains('\u{fffd}'));
-    let (numeric, mut sum) = (header.numeric_columns(), DVec2::ZERO);
-    let is_backward: Vec<_> = header.names.iter().map(|name| header.is_in_degrees() && counts_backward(name)).collect();
+    let mark = header.decimal_mark(layer)?;
+    let numeric_columns = header.numeric_columns();
+    let is_west_or_south: Vec<_> =
+        header.names.iter().map(|name| header.is_in_degrees() && counts_backward(name)).collect();
+    let mut first_line_without_point = None;
+    let mut is_garbled = header.names.as_slice().contains('\u{fffd}');
+    let mut coordinate_sum = DVec2::ZERO;
     for row in header.rows(layer)? {
         let row = row?;
-        super::within_limit(row.position().map(|it| it.record()), &layer.path)?;
+        super::within_limit(row.position().map(|position| position.record()), &layer.path)?;
         if let Some(cause) = header.fault_in(&row) {
             return Err(Error::file(&layer.path, cause));
         }
-        let number = |at: usize| coordinate(row.get(at)?, mark).map(|it| if is_backward[at] { -it.abs() } else { it });
-        let cell = |at: usize| match numeric.contains(&at).then(|| number(at)).flatten() {
-            Some(number) => number.to_string(),
-            None => with_decimal_point(row.get(at).unwrap_or_default(), mark),
+        let number_in = |column: usize| {
+            let value = coordinate(row.get(column)?, mark)?;
+            Some(if is_west_or_south[column] { -value.abs() } else { value })
         };
-        let shape = match header.columns {
-            Columns::Wkt(at) => Some(row.get(at).unwrap_or_default().to_owned()),
+        let convert_cell = |column: usize| match numeric_columns.contains(&column).then(|| number_in(column)).flatten()
+        {
+            Some(number) => number.to_string(),
+            None => with_decimal_point(row.get(column).unwrap_or_default(), mark),
+        };
+        let wkt = match header.columns {
+            Columns::Wkt(column) => Some(row.get(column).unwrap_or_default().to_owned()),
             Columns::Point { x, y, z, .. } => {
-                let point = number(x).zip(number(y)).map(DVec2::from);
-                let is_sum = point.is_some_and(|at| at.distance(sum) < 1e-4 * sum.length());
+                let point = number_in(x).zip(number_in(y)).map(DVec2::from);
+                // Skip a row of totals: it has a label such as "Total", and its coordinates are the sums so far.
+                let is_sum = point.is_some_and(|point| point.distance(coordinate_sum) < 1e-4 * coordinate_sum.length());
                 if is_sum && row.iter().any(|cell| TOTALS.iter().any(|word| cell.to_lowercase().starts_with(word))) {
                     continue;
                 }
-                sum += point.unwrap_or_default();
-                let z = z.and_then(number).map_or(String::new(), |z| format!(" {z}"));
-                point.map(|at| format!("POINT({} {}{z})", at.x, at.y))
+                coordinate_sum += point.unwrap_or_default();
+                let z = z.and_then(number_in).map_or(String::new(), |z| format!(" {z}"));
+                point.map(|point| format!("POINT({} {}{z})", point.x, point.y))
             }
         };
-        unread = unread.or(shape.is_none().then(|| line_of(&row)));
+        first_line_without_point = first_line_without_point.or(wkt.is_none().then(|| line_of(&row)));
         is_garbled |= row.as_slice().contains('\u{fffd}');
-        let cells = [shape.unwrap_or_default()].into_iter().chain(kept.iter().copied().map(cell));
-        copy.write_record(cells).map_err(|error| unwritten(error.into()))?;
+        let cells = [wkt.unwrap_or_default()].into_iter().chain(kept_columns.iter().copied().map(convert_cell));
+        writer.write_record(cells).map_err(|error| write_error(error.into()))?;
     }
-    copy.flush().map_err(unwritten)?;
+    writer.flush().map_err(write_error)?;
 
-    let place = match header.columns {
-        Columns::Wkt(at) => format!("shapes are in {}", &header.names[at]),
+    let geometry_note = match header.columns {
+        Columns::Wkt(column) => format!("shapes are in {}", &header.names[column]),
         Columns::Point { x, y, .. } => format!("points are at {} and {}", &header.names[x], &header.names[y]),
     };
-    let why = if layer.encoding.is_some() { "as set" } else { "unless a byte-order mark says otherwise" };
+    let reason = if layer.encoding.is_some() { "as set" } else { "unless a byte-order mark says otherwise" };
     let notes = vec![
-        format!("{place}; columns are separated by {}, and the decimal mark is \"{mark}\"", header.separator.1),
-        format!("text is in {}, {why}", encoding(layer)?.name()),
+        format!("{geometry_note}; columns are separated by {}, and the decimal mark is \"{mark}\"", header.separator.1),
+        format!("text is in {}, {reason}", encoding(layer)?.name()),
     ];
-    let unread = unread.map(|line| format!("line {line} is the first that has no coordinates"));
-    let warnings = unread.into_iter().chain(is_garbled.then(|| garbled(layer))).collect();
+    let missing_point_warning =
+        first_line_without_point.map(|line| format!("line {line} is the first that has no coordinates"));
+    let warnings = missing_point_warning.into_iter().chain(is_garbled.then(|| garbled(layer))).collect();
     Ok(Converted {
         file,
         is_in_degrees: header.is_in_degrees(),
@@ -107,6 +120,7 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
     })
 }
 
+/// The warning for text that is invalid in the encoding that was used to read it.
 pub fn garbled(layer: &Layer) -> String {
     format!("some of its letters cannot be read; set {}.encoding, such as to windows-1252", layer.key())
 }
