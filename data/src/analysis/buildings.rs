@@ -1,4 +1,4 @@
-//! The roofs of the buildings and models that are shown, as heights. Trees are left out.
+//! Rasterises the roofs of the visible buildings and models into a block of heights. Trees are left out.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ pub struct Buildings {
     models: Vec<(Arc<Group>, DAffine3)>,
 }
 
-/// Text that changes whenever they would.
+/// Text that changes whenever the buildings or models change.
 pub fn fingerprint(site: &Site, scene: &Scene) -> String {
     let layers: Vec<_> = site.vectors.iter().map(|layer| (layer.vectors.id, &layer.style.model)).collect();
     let models: Vec<_> = site.models.iter().map(|model| (model.group.serial, scene.layer(model.layer))).collect();
@@ -28,37 +28,40 @@ impl Buildings {
     pub fn of(site: &Arc<Site>, scene: &Scene) -> Self {
         let mut models = Vec::new();
         for (model, layer) in site.models.iter().filter_map(|model| Some((model, scene.layer(model.layer)?))) {
-            // A DEM that cannot be read fails the job when its blocks are.
-            let stances = model.stances(layer, site, |at| site.probe(at).ok()?);
-            models.extend(stances.into_iter().flatten().map(|stance| (model.group.clone(), stance)));
+            // A read error is ignored here, because the analysis reports it when it reads the DEM's blocks.
+            let transforms = model.stances(layer, site, |point| site.probe(point).ok()?);
+            models.extend(transforms.into_iter().flatten().map(|transform| (model.group.clone(), transform)));
         }
         Self { site: site.clone(), models }
     }
 
-    /// The groups that may reach into an area of the scene, each with its transform to that. These hold trees too.
+    /// The instance groups that may overlap `area`, each with its transform to the scene. They include trees.
     pub fn groups_over(&self, area: Rect) -> Result<Vec<(Arc<Group>, DAffine3)>> {
         let mut groups = self.models.clone();
         for layer in &self.site.vectors {
             let solids = layer.solids_over(area)?;
-            groups.extend(solids.map(|it| (it.group, DAffine3::from_translation(it.origin.extend(0.0)))));
+            groups.extend(solids.map(|solids| (solids.group, DAffine3::from_translation(solids.origin.extend(0.0)))));
         }
         Ok(groups)
     }
 
-    /// Lifts each sample to the highest face over it. A void stays one.
-    pub fn raise(&self, heights: &mut [f32], lattice: Lattice) -> Result<()> {
-        let (grid, area) = (self.site.grid, self.site.grid.rect_to_scene(lattice.rect()));
-        let in_lattice = |at: DVec3| ((grid.to_grid(at.truncate()) - lattice.first) / lattice.step).extend(at.z);
-        for (group, stance) in self.groups_over(area)? {
+    /// Raises the height at each of `points` to the highest face above it. A void stays a void.
+    pub fn raise(&self, heights: &mut [f32], points: Lattice) -> Result<()> {
+        let grid = self.site.grid;
+        let area = grid.rect_to_scene(points.rect());
+        let to_block =
+            |in_scene: DVec3| ((grid.to_grid(in_scene.truncate()) - points.first) / points.step).extend(in_scene.z);
+        for (group, scene_from_group) in self.groups_over(area)? {
             for instance in group.instances.iter().filter(|instance| instance.is_solid()) {
-                let place =
-                    |at: glam::Vec3| stance.transform_point3(instance.group_from_mesh.transform_point3(at).into());
-                let corners = instance.mesh.hierarchy.bounds().corners().map(|at| place(at.as_vec3()).truncate());
-                if Rect::around(corners).overlaps(area) {
+                let to_scene = |in_mesh: glam::Vec3| {
+                    scene_from_group.transform_point3(instance.group_from_mesh.transform_point3(in_mesh).into())
+                };
+                let corners = instance.mesh.hierarchy.bounds().corners();
+                if Rect::around(corners.map(|corner| to_scene(corner.as_vec3()).truncate())).overlaps(area) {
                     instance
                         .mesh
                         .faces()
-                        .for_each(|face| stamp(face.map(place).map(in_lattice), heights, lattice.side));
+                        .for_each(|face| stamp(face.map(to_scene).map(to_block), heights, points.side));
                 }
             }
         }
@@ -66,19 +69,26 @@ impl Buildings {
     }
 }
 
+/// Raises the heights under a triangle to its surface. The triangle's x and y are in samples of the `side` by `side`
+/// block.
 fn stamp([a, b, c]: [DVec3; 3], heights: &mut [f32], side: usize) {
-    let (ab, ac) = ((b - a).truncate(), (c - a).truncate());
-    let (bounds, doubled_area) = (Rect::around([a, b, c].map(DVec3::truncate)), ab.perp_dot(ac));
+    let ab = (b - a).truncate();
+    let ac = (c - a).truncate();
+    let doubled_area = ab.perp_dot(ac);
     if doubled_area.abs() < 1e-9 {
         return;
     }
-    let (first, last) = (bounds.min.ceil().max(DVec2::ZERO), bounds.max.floor().min(DVec2::splat(side as f64 - 1.0)));
+    let bounds = Rect::around([a, b, c].map(DVec3::truncate));
+    let first = bounds.min.ceil().max(DVec2::ZERO);
+    let last = bounds.max.floor().min(DVec2::splat(side as f64 - 1.0));
     for y in first.y as i64..=last.y as i64 {
         for x in first.x as i64..=last.x as i64 {
             let from_a = DVec2::new(x as f64, y as f64) - a.truncate();
-            let (u, v) = (from_a.perp_dot(ac) / doubled_area, ab.perp_dot(from_a) / doubled_area);
-            let (roof, height) =
-                ((a.z + u * (b.z - a.z) + v * (c.z - a.z)) as f32, &mut heights[y as usize * side + x as usize]);
+            // Barycentric coordinates.
+            let u = from_a.perp_dot(ac) / doubled_area;
+            let v = ab.perp_dot(from_a) / doubled_area;
+            let roof = (a.z + u * (b.z - a.z) + v * (c.z - a.z)) as f32;
+            let height = &mut heights[y as usize * side + x as usize];
             if u.min(v).min(1.0 - u - v) >= -1e-6 && roof > *height {
                 *height = roof;
             }

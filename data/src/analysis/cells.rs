@@ -1,18 +1,21 @@
-//! A small count for each sample of a net. A block that is the same all over takes one byte.
+//! A sparse grid of one-byte counts, one for each sample. A block whose counts are all equal is stored as one byte.
 
 use glam::IVec2;
 use rustc_hash::FxHashMap;
 
 use super::net::{BLOCK_SAMPLES, SIDE, block_of, index_of};
 
-/// Nothing was asked of the sample.
+/// Marks a sample outside the analysed area.
 pub const OUTSIDE: u8 = 255;
+/// Marks a sample whose count is unknown because of a void or the edge of the DEM.
 pub const UNKNOWN: u8 = 254;
 
+/// The counts of each block. A block that is missing is all `OUTSIDE`.
 #[derive(Default)]
 pub struct Cells(FxHashMap<IVec2, Vec<u8>>);
 
 impl Cells {
+    /// A copy of a block's counts, row by row.
     pub fn block(&self, block: IVec2) -> Vec<u8> {
         let mut counts = self.0.get(&block).cloned().unwrap_or_default();
         widen(&mut counts);
@@ -27,38 +30,42 @@ impl Cells {
     /// Sets a run of samples that begins at `first` and goes along an axis.
     pub fn lay(&mut self, mut first: IVec2, axis: usize, mut counts: &[u8]) {
         while !counts.is_empty() {
-            let room = (SIDE - (first[axis] & (SIDE - 1))) as usize;
-            let (part, rest) = counts.split_at(room.min(counts.len()));
+            let left_in_block = (SIDE - (first[axis] & (SIDE - 1))) as usize;
+            let (part, rest) = counts.split_at(left_in_block.min(counts.len()));
             let block = self.0.entry(block_of(first)).or_default();
             widen(block);
-            let into = &mut block[index_of(first)..];
+            let target = &mut block[index_of(first)..];
             match axis {
-                0 => into[..part.len()].copy_from_slice(part),
-                _ => into.chunks_mut(SIDE as usize).zip(part).for_each(|(row, count)| row[0] = *count),
+                0 => target[..part.len()].copy_from_slice(part),
+                _ => target.chunks_mut(SIDE as usize).zip(part).for_each(|(row, count)| row[0] = *count),
             }
-            (first[axis], counts) = (first[axis] + room as i32, rest);
+            first[axis] += left_in_block as i32;
+            counts = rest;
         }
     }
 
-    /// A count that is known to be at least one stays known.
+    /// Adds the counts of `other`. Zero plus `UNKNOWN` is `UNKNOWN`, but a count of one or more stays known.
     pub fn add(&mut self, other: Self) {
         for (block, mut counts) in other.0 {
-            if let Some(mut known) = self.0.remove(&block) {
-                [&mut known, &mut counts].into_iter().for_each(widen);
-                counts.iter_mut().zip(known).for_each(|(count, known)| *count = sum(*count, known));
+            if let Some(mut existing) = self.0.remove(&block) {
+                widen(&mut existing);
+                widen(&mut counts);
+                counts.iter_mut().zip(existing).for_each(|(count, existing)| *count = sum(*count, existing));
             }
             self.put(block, counts);
         }
     }
 
-    /// How many samples have each count.
+    /// The number of samples that have each count.
     pub fn tally(&self) -> [f64; 256] {
-        let mut tally = [0_usize; 256];
+        let mut histogram = [0_usize; 256];
         for counts in self.0.values() {
-            let each = BLOCK_SAMPLES / counts.len();
-            counts.chunk_by(|a, b| a == b).for_each(|run| tally[usize::from(run[0])] += each * run.len());
+            let samples_per_byte = BLOCK_SAMPLES / counts.len();
+            for run in counts.chunk_by(|a, b| a == b) {
+                histogram[usize::from(run[0])] += samples_per_byte * run.len();
+            }
         }
-        tally.map(|count| count as f64)
+        histogram.map(|count| count as f64)
     }
 }
 
@@ -70,10 +77,12 @@ fn sum(a: u8, b: u8) -> u8 {
     }
 }
 
+/// Expands an empty or one-byte block to one byte for each sample.
 fn widen(counts: &mut Vec<u8>) {
     counts.resize(BLOCK_SAMPLES, counts.first().copied().unwrap_or(OUTSIDE));
 }
 
+/// Shrinks a block to one byte if all its counts are equal.
 fn narrow(counts: &mut Vec<u8>) {
     if counts[1..] == counts[..counts.len() - 1] {
         *counts = vec![counts[0]];

@@ -1,5 +1,7 @@
-//! Contours as they are drawn. Each tile is painted from the true samples at its own spacing, about a pixel apart,
-//! so the lines keep their place and their width at any distance. Exports are traced from every sample.
+//! Paints contour lines for display.
+//!
+//! Each tile is painted from unfiltered heights at the tile's own spacing, about one pixel apart, so the lines keep
+//! their position and width at any distance. Exported contours are traced separately, from every sample.
 
 use std::fmt;
 use std::sync::Arc;
@@ -16,33 +18,38 @@ use crate::space::{Rect, TileKey};
 use crate::vector::Wash;
 
 const MOST_LEVELS: f64 = 5000.0;
+/// The texel size of the finest contour tiles.
 const LEAF_CELL_M: f64 = 0.015;
-/// Of a plain line and of an index line, in texels.
+/// The widths of an intermediate contour and of an index contour, in texels.
 const WIDTHS: [f64; 2] = [1.1, 2.4];
-/// Lines fade out as they crowd from the second of these many widths apart to the first.
+/// Crowded contours fade out. They are invisible at the first spacing and opaque at the second, in line widths.
 const CROWDED: [f64; 2] = [1.6, 3.4];
-/// Ground that is exactly at a level counts as above it.
+/// Added to heights, so that terrain exactly at a contour level counts as above it.
 const HAIR_M: f64 = 1e-3;
 
 pub struct Contours {
     pub heights: Arc<Pyramid<HeightTile>>,
-    /// Of the plain lines and of the index lines.
+    /// The intervals of the intermediate contours and of the index contours.
     pub intervals_m: [f64; 2],
     pub color: [u8; 3],
     pub opacity: f64,
+    /// A multiplier for the line widths.
     pub scale: f64,
 }
 
-pub fn count(study: Study, interval_m: f64) -> Result<Outcome> {
-    let site = study.site()?;
-    let (bounds, terrain) = (site.survey()?, Terrain::new(study, site.extent())?);
+/// Checks that the interval gives a usable number of contour levels. The lines themselves are painted tile by tile.
+pub fn count(analysis: Study, interval_m: f64) -> Result<Outcome> {
+    let site = analysis.site()?;
+    let bounds = site.survey()?;
+    let dem = Terrain::new(analysis, site.extent())?;
     let relief_m = f64::from(bounds.high - bounds.low);
     if relief_m / interval_m > MOST_LEVELS {
-        let relief = study.scene.view.units.show(Quantity::Height, relief_m);
+        let relief = analysis.scene.view.units.show(Quantity::Height, relief_m);
         return Err(refusal(format!("that interval makes over {MOST_LEVELS} levels in {relief} of relief; widen it")));
     }
-    let [below, top] = [bounds.low, bounds.high].map(|height| (f64::from(height) / interval_m).floor());
-    Ok(Outcome::of(&terrain).noting(below == top, "no level of that interval crosses the ground"))
+    let level_below = |height: f32| (f64::from(height) / interval_m).floor();
+    let has_no_levels = level_below(bounds.low) == level_below(bounds.high);
+    Ok(Outcome::of(&dem).noting(has_no_levels, "no level of that interval crosses the ground"))
 }
 
 impl fmt::Debug for Contours {
@@ -64,32 +71,40 @@ impl Wash for Contours {
     fn paint(&self, key: TileKey, texels: Lattice) -> Result<(Vec<[u8; 4]>, bool)> {
         let coverage = self.heights.coverage();
         let tile = coverage.at_or_above(key).unwrap_or(coverage.root);
-        let (surface, corners) = (self.heights.tile(tile)?.surface, texels.side + 1);
+        let surface = self.heights.tile(tile)?.surface;
+        // Heights are sampled at the texels' corners.
+        let row_length = texels.side + 1;
         let in_tile = |x: usize, y: usize| (texels.point(x, y) - texels.step / 2.0 - tile.corner()) / tile.cell();
-        let heights: Vec<_> =
-            (0..corners * corners).map(|at| surface.height(in_tile(at % corners, at / corners))).collect();
+        let heights: Vec<_> = (0..row_length * row_length)
+            .map(|index| surface.height(in_tile(index % row_length, index / row_length)))
+            .collect();
         let color = |(x, y): (usize, usize)| {
-            let [a, b, c, d] = [0, 1, corners, corners + 1].map(|by| heights[y * corners + x + by]);
+            let [a, b, c, d] = [0, 1, row_length, row_length + 1].map(|offset| heights[y * row_length + x + offset]);
+            let height_m = (a + b + c + d) / 4.0 + HAIR_M;
             let rise_m = DVec2::new(b - a + d - c, c - a + d - b).length() / 2.0;
-            let ink =
-                if surface.is_ground(in_tile(x, y)) { self.ink((a + b + c + d) / 4.0 + HAIR_M, rise_m) } else { 0.0 };
-            premultiplied(self.color, self.opacity * ink)
+            let alpha = if surface.is_ground(in_tile(x, y)) { self.ink(height_m, rise_m) } else { 0.0 };
+            premultiplied(self.color, self.opacity * alpha)
         };
         let colors = (0..texels.side).flat_map(|y| (0..texels.side).map(move |x| (x, y))).map(color).collect();
         let level = |height_m: f64| ((height_m + HAIR_M) / self.intervals_m[0]).floor();
-        Ok((colors, coverage.depth(tile) > 0 || heights.iter().any(|&it| level(it) != level(heights[0]))))
+        let needs_finer_tiles =
+            coverage.depth(tile) > 0 || heights.iter().any(|&height_m| level(height_m) != level(heights[0]));
+        Ok((colors, needs_finer_tiles))
     }
 }
 
 impl Contours {
-    /// The share of a texel that lines cover, from its height and its rise over one texel.
+    /// The fraction of a texel that contours cover, given the texel's height and the rise across it.
     fn ink(&self, height_m: f64, rise_m: f64) -> f64 {
-        let ink = |interval_m: f64, width: f64| {
-            let (spacing, levels) = (interval_m / rise_m.max(1e-12), height_m / interval_m);
-            let strength = ((spacing / width - CROWDED[0]) / (CROWDED[1] - CROWDED[0])).clamp(0.0, 1.0);
-            strength * (width / 2.0 + 0.5 - (levels - levels.round()).abs() * spacing).clamp(0.0, 1.0)
+        // `width`, `spacing` and `distance` are in texels.
+        let coverage = |interval_m: f64, width: f64| {
+            let spacing = interval_m / rise_m.max(1e-12);
+            let level = height_m / interval_m;
+            let distance = (level - level.round()).abs() * spacing;
+            let fade = ((spacing / width - CROWDED[0]) / (CROWDED[1] - CROWDED[0])).clamp(0.0, 1.0);
+            fade * (width / 2.0 + 0.5 - distance).clamp(0.0, 1.0)
         };
-        let [plain, index] = [0, 1].map(|kind| ink(self.intervals_m[kind], WIDTHS[kind] * self.scale));
-        index.max(0.8 * plain)
+        let [intermediate, index] = [0, 1].map(|kind| coverage(self.intervals_m[kind], WIDTHS[kind] * self.scale));
+        index.max(0.8 * intermediate)
     }
 }

@@ -1,8 +1,8 @@
-//! The rays that find a quarter of a viewshed.
+//! Computes one 90° sector of a viewshed.
 //!
-//! Casting a ray to every cell costs the cube of the radius, and carrying one horizon from ring to ring, as
-//! `gdal_viewshed` does, blurs it at every step. Here a fan of true rays, at most a cell apart, advances a line at a
-//! time (after Franklin and Ray's R2), and a cell takes its horizon from the two beside it.
+//! Casting a ray to every cell costs the cube of the radius. Carrying one horizon from ring to ring, as
+//! `gdal_viewshed` does, blurs it at every step. Here a fan of straight rays, at most one cell apart, advances one scan
+//! line at a time (after Franklin and Ray's R2), and each cell interpolates its horizon from the two nearest rays.
 
 use std::ops::Range;
 
@@ -11,142 +11,178 @@ use glam::{DVec2, Vec4};
 use super::cells::{OUTSIDE, UNKNOWN};
 use super::sweep::{Line, between};
 
-/// On each side of the middle ray.
+/// The smallest number of rays on each side of a sector's middle ray.
 const FEWEST_RAYS: f64 = 1024.0;
-/// Ground this many cells from the observer is underfoot, and hides nothing.
+/// A scan line nearer to the observer than this many cells hides nothing.
 const UNDERFOOT: f64 = 0.01;
-/// Below any slope, and still a number that can be interpolated.
+/// A horizon below any slope. It is finite so that it can be interpolated.
 const OPEN: f32 = -1e30;
-/// Most ground is hidden, which one comparison shows for this many samples or rays together.
+/// Samples and rays are processed in chunks of this size. Most terrain is hidden, and one comparison can show that for
+/// a whole chunk.
 const RUN: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Eye {
-    /// In net coordinates.
+    /// In sample coordinates.
     pub at: DVec2,
+    /// The height of the eye above the vertical datum.
     pub height_m: f32,
+    /// The height of the targets above the terrain.
     pub target_m: f32,
     /// In cells.
     pub radius: f64,
-    /// The ground drops by this times the square of its distance in cells.
+    /// Earth curvature lowers the terrain by this many metres times its squared distance in cells.
     pub bend: f32,
 }
 
 impl Eye {
-    /// How far a line's share of the quarter and of the circle reaches each way.
+    /// Half the length, in cells, of the part of a scan line that is inside both the sector and the radius.
     pub fn half_width(&self, axis: usize, along: i32) -> f64 {
         let distance = (f64::from(along) - self.at[axis]).abs();
         distance.min((self.radius * self.radius - distance * distance).max(0.0).sqrt())
     }
 }
 
-/// Slopes are rises over distances along the axis.
+/// The state of one sector's rays during a sweep. A slope is metres of rise per cell of distance along the sweep axis.
 pub struct Fan<'a> {
     eye: &'a Eye,
     axis: usize,
     /// The steepest slope that each ray has met.
     horizons: Vec<f32>,
-    /// Whether each has crossed a void, and whether any has.
+    /// Whether each ray has crossed a void.
     is_blind: Vec<bool>,
+    /// Whether any ray has crossed a void.
     has_blind: bool,
-    /// Of the line that it has come to.
+    /// The slope from the eye to each sample of the current scan line.
     slopes: Vec<f32>,
+    /// Whether the current scan line has any void.
     has_voids: bool,
-    /// The place of the first ray among that line's samples, and how many samples apart the rays are.
+    /// Where the first ray crosses the current scan line, as a fractional sample index.
     first_ray: f64,
+    /// The distance between rays on the current scan line, in samples.
     spacing: f64,
 }
 
 impl<'a> Fan<'a> {
-    pub fn new(eye: &'a Eye, axis: usize) -> Self {
-        let rays = 2 * eye.radius.ceil().max(FEWEST_RAYS) as usize + 1;
-        let (horizons, is_blind, slopes) = (vec![OPEN; rays], vec![false; rays], Vec::new());
-        Self { eye, axis, horizons, is_blind, has_blind: false, slopes, has_voids: false, first_ray: 0.0, spacing: 1.0 }
+    pub fn new(observer: &'a Eye, axis: usize) -> Self {
+        let ray_count = 2 * observer.radius.ceil().max(FEWEST_RAYS) as usize + 1;
+        Self {
+            eye: observer,
+            axis,
+            horizons: vec![OPEN; ray_count],
+            is_blind: vec![false; ray_count],
+            has_blind: false,
+            slopes: Vec::new(),
+            has_voids: false,
+            first_ray: 0.0,
+            spacing: 1.0,
+        }
     }
 
-    /// Judges a line's samples by the ground before it, and then raises the horizons to it.
+    /// Tests a scan line's samples against the horizons so far, then raises the horizons to the line's terrain.
+    ///
+    /// `counts` receives one value for each sample: 1 if visible, 0 if hidden, or else `UNKNOWN` or `OUTSIDE`.
     pub fn advance(&mut self, line: Line, counts: &mut Vec<u8>) {
-        let (eye, axis) = (self.eye, self.axis);
-        let (middle, half) = (eye.at[1 - axis] - f64::from(line.first), eye.half_width(axis, line.along));
-        let distance = (f64::from(line.along) - eye.at[axis]).abs();
-        let (per_cell, level_m) = (distance.recip() as f32, eye.height_m + eye.bend * (distance * distance) as f32);
-        let slope = |(at, height): (usize, &f32)| {
-            (height - level_m - eye.bend * (at as i32 as f32 - middle as f32).powi(2)) * per_cell
+        let observer = self.eye;
+        let axis = self.axis;
+        // Where the middle ray crosses the line, as a fractional sample index.
+        let middle = observer.at[1 - axis] - f64::from(line.first);
+        let half_width = observer.half_width(axis, line.along);
+        let distance = (f64::from(line.along) - observer.at[axis]).abs();
+        let inverse_distance = distance.recip() as f32;
+        let eye_level_m = observer.height_m + observer.bend * (distance * distance) as f32;
+        let slope = |(index, height): (usize, &f32)| {
+            (height - eye_level_m - observer.bend * (index as i32 as f32 - middle as f32).powi(2)) * inverse_distance
         };
         self.slopes.clear();
         self.slopes.extend(line.heights.iter().enumerate().map(slope));
         self.has_voids = self.slopes.iter().fold(false, |any, slope| any | slope.is_nan());
-        (self.first_ray, self.spacing) = (middle - distance, distance / (self.horizons.len() / 2) as f64);
+        self.first_ray = middle - distance;
+        self.spacing = distance / (self.horizons.len() / 2) as f64;
 
         counts.clear();
         counts.resize(self.slopes.len(), OUTSIDE);
-        // The diagonals belong to the quarters of the first axis.
-        let own = if axis == 1 && half == distance { half - 1e-6 } else { half };
-        let [first, end] =
-            [(middle - own).ceil(), (middle + own).floor() + 1.0].map(|at| (at as usize).min(counts.len()));
-        runs(first..end).for_each(|samples| self.judge(samples.clone(), eye.target_m * per_cell, &mut counts[samples]));
+        // Samples on the diagonals belong to the sectors of axis 0, so that they are counted only once.
+        let owned_half_width = if axis == 1 && half_width == distance { half_width - 1e-6 } else { half_width };
+        let first = ((middle - owned_half_width).ceil() as usize).min(counts.len());
+        let end = (((middle + owned_half_width).floor() + 1.0) as usize).min(counts.len());
+        let target_slope_offset = observer.target_m * inverse_distance;
+        runs(first..end).for_each(|samples| self.judge(samples.clone(), target_slope_offset, &mut counts[samples]));
         if distance >= UNDERFOOT {
-            let [from, to] = [-half, half].map(|by| self.ray_at(middle + by));
-            runs(spanned(from - 1.0, to + 1.0, self.horizons.len())).for_each(|rays| self.raise(rays));
+            let from_ray = self.ray_at(middle - half_width);
+            let to_ray = self.ray_at(middle + half_width);
+            runs(spanned(from_ray - 1.0, to_ray + 1.0, self.horizons.len())).for_each(|rays| self.raise(rays));
         }
     }
 
+    /// Converts a fractional sample index on the current scan line to a fractional ray index.
     fn ray_at(&self, sample: f64) -> f64 {
         (sample - self.first_ray) / self.spacing
     }
 
-    fn judge(&self, samples: Range<usize>, lift: f32, counts: &mut [u8]) {
-        let [from, to] = [samples.start, samples.end - 1].map(|sample| self.ray_at(sample as f64));
+    /// Writes the visibility of one chunk of samples. `slope_offset` is the slope that the target's height adds.
+    fn judge(&self, samples: Range<usize>, slope_offset: f32, counts: &mut [u8]) {
+        let from_ray = self.ray_at(samples.start as f64);
+        let to_ray = self.ray_at((samples.end - 1) as f64);
         let slopes = &self.slopes[samples.clone()];
-        if !self.has_voids && highest(slopes) + lift < lowest(&self.horizons[spanned(from, to, self.horizons.len())]) {
+        let rays = spanned(from_ray, to_ray, self.horizons.len());
+        if !self.has_voids && highest(slopes) + slope_offset < lowest(&self.horizons[rays]) {
             return counts.fill(0);
         }
-        let judged = counts.iter_mut().zip(slopes).zip(between(&self.horizons, from, self.spacing.recip()));
-        judged.for_each(|((count, slope), horizon)| *count = if slope + lift < horizon { 0 } else { 1 });
+        let horizons = between(&self.horizons, from_ray, self.spacing.recip());
+        let tests = counts.iter_mut().zip(slopes).zip(horizons);
+        tests.for_each(|((count, slope), horizon)| *count = if slope + slope_offset < horizon { 0 } else { 1 });
         if self.has_voids || self.has_blind {
-            let is_unknown =
-                |at: usize| self.slopes[at].is_nan() || self.is_blind[(self.ray_at(at as f64) + 0.5) as usize];
+            let is_unknown = |sample: usize| {
+                self.slopes[sample].is_nan() || self.is_blind[(self.ray_at(sample as f64) + 0.5) as usize]
+            };
             samples
                 .zip(counts)
-                .filter(|(at, count)| **count == 1 && is_unknown(*at))
+                .filter(|(sample, count)| **count == 1 && is_unknown(*sample))
                 .for_each(|(_, count)| *count = UNKNOWN);
         }
     }
 
+    /// Raises the horizons of one chunk of rays to the terrain of the current scan line.
     fn raise(&mut self, rays: Range<usize>) {
-        let [from, to] = [rays.start, rays.end - 1].map(|ray| self.first_ray + ray as f64 * self.spacing);
-        let (horizons, count) = (&mut self.horizons[rays.clone()], self.slopes.len());
-        let is_whole = !self.has_voids && from >= 0.0 && to <= (count - 1) as f64;
-        if is_whole && highest(&self.slopes[spanned(from, to, count)]) <= lowest(horizons) {
+        let from_sample = self.first_ray + rays.start as f64 * self.spacing;
+        let to_sample = self.first_ray + (rays.end - 1) as f64 * self.spacing;
+        let horizons = &mut self.horizons[rays.clone()];
+        let sample_count = self.slopes.len();
+        let is_all_known = !self.has_voids && from_sample >= 0.0 && to_sample <= (sample_count - 1) as f64;
+        if is_all_known && highest(&self.slopes[spanned(from_sample, to_sample, sample_count)]) <= lowest(horizons) {
             return;
         }
-        let fan = horizons.iter_mut().zip(&mut self.is_blind[rays]);
-        for ((horizon, is_blind), slope) in fan.zip(between(&self.slopes, from, self.spacing)) {
+        let ray_states = horizons.iter_mut().zip(&mut self.is_blind[rays]);
+        for ((horizon, has_crossed_void), slope) in ray_states.zip(between(&self.slopes, from_sample, self.spacing)) {
             *horizon = if slope > *horizon { slope } else { *horizon };
             if slope.is_nan() {
-                (*is_blind, self.has_blind) = (true, true);
+                *has_crossed_void = true;
+                self.has_blind = true;
             }
         }
     }
 }
 
-fn runs(all: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    all.clone().step_by(RUN).map(move |first| first..all.end.min(first + RUN))
+fn runs(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(RUN).map(move |first| first..range.end.min(first + RUN))
 }
 
-/// The indices, of so many, that the places from one to another lie between.
+/// The indices, limited to `count`, that interpolation reads between the fractional indices `from` and `to`.
 fn spanned(from: f64, to: f64, count: usize) -> Range<usize> {
     (from as usize).min(count)..(to as usize + 2).min(count)
 }
 
+/// The maximum, computed four values at a time with SIMD.
 fn highest(values: &[f32]) -> f32 {
-    let (fours, rest) = values.as_chunks();
-    let most = fours.iter().fold(Vec4::NEG_INFINITY, |most, &four| most.max(Vec4::from_array(four)));
-    rest.iter().copied().fold(most.max_element(), f32::max)
+    let (groups, rest) = values.as_chunks();
+    let max = groups.iter().fold(Vec4::NEG_INFINITY, |max, &group| max.max(Vec4::from_array(group)));
+    rest.iter().copied().fold(max.max_element(), f32::max)
 }
 
+/// The minimum, computed four values at a time with SIMD.
 fn lowest(values: &[f32]) -> f32 {
-    let (fours, rest) = values.as_chunks();
-    let least = fours.iter().fold(Vec4::INFINITY, |least, &four| least.min(Vec4::from_array(four)));
-    rest.iter().copied().fold(least.min_element(), f32::min)
+    let (groups, rest) = values.as_chunks();
+    let min = groups.iter().fold(Vec4::INFINITY, |min, &group| min.min(Vec4::from_array(group)));
+    rest.iter().copied().fold(min.min_element(), f32::min)
 }

@@ -1,7 +1,7 @@
-//! The water that stands at a level and is connected to a point, from side to side of the cells.
+//! Flood fill: the samples below a water level that are 4-connected to a point.
 //!
-//! It spreads a block at a time. Where it meets a void or the edge it may go on, so a second spread marks as
-//! unknown all that it could reach that way.
+//! The fill advances one block at a time. Water that meets a void or the edge of the DEM might continue there, so a
+//! second fill marks as unknown all the low terrain that it could reach that way.
 
 use glam::IVec2;
 use rustc_hash::FxHashMap;
@@ -21,89 +21,101 @@ struct Flood<'a> {
     level_m: f32,
     progress: &'a Progress,
     cells: Cells,
-    /// The sum and the greatest of the depths.
+    /// Each sample's state: `WET`, `UNKNOWN`, or `OUTSIDE` if no fill has reached it.
+    /// The sum of the wet samples' depths.
     depths_m: f64,
     deepest_m: f32,
 }
 
-/// Its map is the depth of the water.
-pub fn fill(study: Study, level_m: f64) -> Result<Outcome> {
-    let (at, level_m) = (study.item.points[0], level_m as f32);
-    let terrain = Terrain::new(study, study.site()?.extent())?.bounded()?.keeping();
-    let (net, ground_m) = (terrain.net, study.footing(&terrain, at, "the point")?);
-    study.progress.begin(net.blocks().len());
+/// Floods the terrain from the item's point up to `level_m`. The result's raster is the water depth.
+pub fn fill(analysis: Study, level_m: f64) -> Result<Outcome> {
+    let point = analysis.item.points[0];
+    let level_m = level_m as f32;
+    let dem = Terrain::new(analysis, analysis.site()?.extent())?.bounded()?.keeping();
+    let sample_grid = dem.net;
+    let ground_m = analysis.footing(&dem, point, "the point")?;
+    analysis.progress.begin(sample_grid.blocks().len());
     let mut flood = Flood {
-        terrain: &terrain,
+        terrain: &dem,
         level_m,
-        progress: study.progress,
+        progress: analysis.progress,
         cells: Cells::default(),
         depths_m: 0.0,
         deepest_m: 0.0,
     };
-    let leaks = flood.spread(vec![net.to_net(at).round().as_ivec2().clamp(net.first, net.last)], WET)?;
-    let is_open = !leaks.is_empty();
+    let seed = sample_grid.to_net(point).round().as_ivec2().clamp(sample_grid.first, sample_grid.last);
+    let leaks = flood.spread(vec![seed], WET)?;
+    let has_leaks = !leaks.is_empty();
     flood.spread(leaks, UNKNOWN)?;
 
-    let Flood { cells, depths_m, deepest_m, .. } = flood;
-    let (wet, outcome) = (cells.tally()[usize::from(WET)], Outcome::of(&terrain));
-    let terrain = Terrain::new(study, study.site()?.extent())?;
+    let states = flood.cells;
+    let wet_count = states.tally()[usize::from(WET)];
+    let area_m2 = wet_count * sample_grid.cell_m2();
+    let volume_m3 = flood.depths_m * sample_grid.cell_m2();
+    let result = Outcome::of(&dem);
+    // The raster outlives the fill, so it gets a reader with no block cache.
+    let dem = Terrain::new(analysis, analysis.site()?.extent())?;
     let depths = move |block: IVec2| {
         let depth = |(state, height): (u8, &f32)| match state {
             WET => level_m - height,
             OUTSIDE if !height.is_nan() => 0.0,
             _ => f32::NAN,
         };
-        Ok(cells.block(block).into_iter().zip(terrain.block(block)?.iter()).map(depth).collect())
+        Ok(states.block(block).into_iter().zip(dem.block(block)?.iter()).map(depth).collect())
     };
-    Ok(outcome
-        .with("area_m2", if is_open { "Area, at least" } else { "Area" }, Quantity::Area, wet * net.cell_m2())
-        .with(
-            "volume_m3",
-            if is_open { "Volume, at least" } else { "Volume" },
-            Quantity::Volume,
-            depths_m * net.cell_m2(),
-        )
-        .with("deepest_m", "Greatest depth", Quantity::Height, deepest_m.into())
+    Ok(result
+        .with("area_m2", if has_leaks { "Area, at least" } else { "Area" }, Quantity::Area, area_m2)
+        .with("volume_m3", if has_leaks { "Volume, at least" } else { "Volume" }, Quantity::Volume, volume_m3)
+        .with("deepest_m", "Greatest depth", Quantity::Height, flood.deepest_m.into())
         .with("ground_m", "Ground at the point", Quantity::Height, ground_m)
-        .noting(wet == 0.0, "the point is above the level")
-        .noting(is_open, "the water reaches a void or the edge; the low ground that it may reach from there is unknown")
-        .mapped(Map::new(net, depths)))
+        .noting(wet_count == 0.0, "the point is above the level")
+        .noting(
+            has_leaks,
+            "the water reaches a void or the edge; the low ground that it may reach from there is unknown",
+        )
+        .mapped(Map::new(sample_grid, depths)))
 }
 
 impl Flood<'_> {
-    /// Marks all that is connected to the seeds. Water stops at unknown ground, and gives the samples where it did.
-    fn spread(&mut self, seeds: Vec<IVec2>, mark: u8) -> Result<Vec<IVec2>> {
-        // A ring of samples stands for all that is past the edge.
-        let net = Net { first: self.terrain.net.first - 1, last: self.terrain.net.last + 1, ..self.terrain.net };
-        let (mut waiting, mut leaks) = (FxHashMap::<IVec2, Vec<IVec2>>::default(), Vec::new());
-        seeds.into_iter().for_each(|seed| waiting.entry(block_of(seed)).or_default().push(seed));
-        while let Some((block, mut open)) = waiting.extract_if(|_, _| true).next() {
+    /// Sets `new_state` on every unvisited sample that is below the level and connected to the seeds.
+    ///
+    /// A `WET` fill stops at samples of unknown height, and returns them. An `UNKNOWN` fill passes through them.
+    fn spread(&mut self, seeds: Vec<IVec2>, new_state: u8) -> Result<Vec<IVec2>> {
+        // One extra ring of samples represents everything beyond the edge of the DEM.
+        let padded = Net { first: self.terrain.net.first - 1, last: self.terrain.net.last + 1, ..self.terrain.net };
+        let mut pending_by_block = FxHashMap::<IVec2, Vec<IVec2>>::default();
+        let mut leaks = Vec::new();
+        seeds.into_iter().for_each(|seed| pending_by_block.entry(block_of(seed)).or_default().push(seed));
+        while let Some((block, mut stack)) = pending_by_block.extract_if(|_, _| true).next() {
             let mut states = self.cells.block(block);
-            open.retain(|&at| states[index_of(at)] == OUTSIDE);
-            if open.is_empty() {
+            stack.retain(|&sample| states[index_of(sample)] == OUTSIDE);
+            if stack.is_empty() {
                 continue;
             }
             self.progress.check()?;
-            self.progress.advance(states.iter().all(|&state| state == OUTSIDE).into());
+            let is_first_visit = states.iter().all(|&state| state == OUTSIDE);
+            self.progress.advance(is_first_visit.into());
             let heights = self.terrain.block(block)?;
-            while let Some(at) = open.pop() {
-                let (state, depth_m) = (&mut states[index_of(at)], self.level_m - heights[index_of(at)]);
+            while let Some(sample) = stack.pop() {
+                let state = &mut states[index_of(sample)];
+                let depth_m = self.level_m - heights[index_of(sample)];
                 if *state != OUTSIDE || depth_m <= 0.0 {
                     continue;
                 }
-                if mark == WET && depth_m.is_nan() {
-                    leaks.push(at);
+                if new_state == WET && depth_m.is_nan() {
+                    leaks.push(sample);
                     continue;
                 }
-                *state = mark;
-                if mark == WET {
-                    (self.depths_m, self.deepest_m) = (self.depths_m + f64::from(depth_m), self.deepest_m.max(depth_m));
+                *state = new_state;
+                if new_state == WET {
+                    self.depths_m += f64::from(depth_m);
+                    self.deepest_m = self.deepest_m.max(depth_m);
                 }
-                for next in [IVec2::Y, -IVec2::Y, IVec2::X, -IVec2::X].map(|step| at + step) {
+                for next in [IVec2::Y, -IVec2::Y, IVec2::X, -IVec2::X].map(|step| sample + step) {
                     match block_of(next) {
-                        _ if !net.contains(next) => {}
-                        same if same == block => open.extend((states[index_of(next)] == OUTSIDE).then_some(next)),
-                        other => waiting.entry(other).or_default().push(next),
+                        _ if !padded.contains(next) => {}
+                        same if same == block => stack.extend((states[index_of(next)] == OUTSIDE).then_some(next)),
+                        other => pending_by_block.entry(other).or_default().push(next),
                     }
                 }
             }

@@ -1,4 +1,4 @@
-//! The classes that a map is drawn in, which are also its legend.
+//! Classifies the values of a result raster into colours. The classes are also the rows of its legend.
 
 use super::Outcome;
 use super::map::OUTSIDE;
@@ -10,125 +10,129 @@ const FILL: [u8; 3] = [38, 110, 220];
 const SHADE: [u8; 3] = [20, 14, 44];
 const WINDS: [&str; 8] = ["North", "North-east", "East", "South-east", "South", "South-west", "West", "North-west"];
 
+/// The colour classes of one result raster.
 #[derive(Debug)]
 pub struct Key {
-    /// The lowest first.
+    /// In ascending order of value.
     pub classes: Vec<Class>,
 }
 
+/// A range of values, with its colour and legend label.
 #[derive(Debug)]
 pub struct Class {
-    /// It holds the values from the last class's end up to this.
+    /// The exclusive upper bound. The class begins at the upper bound of the previous class.
     pub below: f64,
     pub color: [u8; 3],
-    /// A share of the item's opacity.
+    /// A multiplier for the item's opacity.
     pub strength: f64,
     pub label: String,
 }
 
 impl Key {
+    /// The colour of samples whose value is unknown.
     pub const UNKNOWN: [u8; 3] = [150, 150, 156];
 
-    /// `None` if the item has no map.
-    pub fn of(item: &Item, outcome: &Outcome, units: Units) -> Option<Self> {
+    /// The classes for an item's result. `None` if the item's tool makes no raster.
+    pub fn of(item: &Item, result: &Outcome, units: Units) -> Option<Self> {
         let class = |below, color, strength, label: &str| Class { below, color, strength, label: label.into() };
-        let figure = |key| outcome.figure(key).filter(|value| *value > 0.0).unwrap_or(1.0);
+        let positive_statistic = |key| result.figure(key).filter(|value| *value > 0.0).unwrap_or(1.0);
         let classes = match &item.tool {
             Tool::Viewshed { .. } => {
-                let count = item.points.len();
-                let seen = |by: usize| match count {
+                let observer_count = item.points.len();
+                let visible_class = |seen_by: usize| match observer_count {
                     1 => class(1.5, item.color.0, 1.0, "Visible"),
                     _ => class(
-                        by as f64 + 0.5,
-                        Palette::Viridis.at(0.55 + 0.45 * (by - 1) as f64 / (count - 1) as f64),
+                        seen_by as f64 + 0.5,
+                        Palette::Viridis.at(0.55 + 0.45 * (seen_by - 1) as f64 / (observer_count - 1) as f64),
                         1.3,
-                        &format!("Seen by {by}"),
+                        &format!("Seen by {seen_by}"),
                     ),
                 };
-                [class(0.5, SHADE, 0.75, "Hidden")].into_iter().chain((1..=count).map(seen)).collect()
+                [class(0.5, SHADE, 0.75, "Hidden")].into_iter().chain((1..=observer_count).map(visible_class)).collect()
             }
             Tool::Coloring { measure: Measure::Aspect, breaks, .. } => {
-                let level = class(f64::from(LEVEL) / 2.0, [225; 3], 1.0, "Level");
-                [level].into_iter().chain(sectors(breaks)).collect()
+                let flat = class(f64::from(LEVEL) / 2.0, [225; 3], 1.0, "Level");
+                [flat].into_iter().chain(sectors(breaks)).collect()
             }
             Tool::Coloring { measure, breaks, palette } => {
                 let quantity = if *measure == Measure::Slope { Quantity::Angle } else { Quantity::Height };
-                steps(breaks, units, quantity, |share| palette.at(share))
+                steps(breaks, units, quantity, |fraction| palette.at(fraction))
             }
             Tool::Flood { .. } => {
-                let step_m = units.round(figure("deepest_m") / 4.0);
-                let breaks: Vec<_> =
-                    (1..8).map(|it| f64::from(it) * step_m).filter(|it| *it < figure("deepest_m")).collect();
-                let deepening = |share: f64| mixed([190, 232, 255], item.color.0, 0.35 + share);
+                let deepest_m = positive_statistic("deepest_m");
+                let step_m = units.round(deepest_m / 4.0);
+                let breaks = (1..8).map(|index| f64::from(index) * step_m);
+                let breaks: Vec<_> = breaks.filter(|depth_m| *depth_m < deepest_m).collect();
+                let water_color = |fraction: f64| mixed([190, 232, 255], item.color.0, 0.35 + fraction);
                 [class(1e-30, [0; 3], 0.0, "Dry")]
                     .into_iter()
-                    .chain(steps(&breaks, units, Quantity::Height, deepening))
+                    .chain(steps(&breaks, units, Quantity::Height, water_color))
                     .collect()
             }
             Tool::CutFill { .. } => {
-                let step_m = units.round(figure("deepest_m") / 3.0);
-                let side = |sign: f64, index: i32| {
-                    let [low, high] = [index, index + 1].map(|it| f64::from(it) * step_m);
+                let step_m = units.round(positive_statistic("deepest_m") / 3.0);
+                // `sign` is negative for cut. `index` runs from 0 for the shallowest class to 2 for the deepest.
+                let depth_class = |sign: f64, index: i32| {
+                    let low_m = f64::from(index) * step_m;
+                    let high_m = f64::from(index + 1) * step_m;
                     let (word, color) = if sign < 0.0 { ("Cut", CUT) } else { ("Fill", FILL) };
-                    let range = span(
-                        Some(low).filter(|_| index > 0),
-                        Some(high).filter(|_| index < 2),
-                        units,
-                        Quantity::Height,
-                    );
+                    let range =
+                        span((index > 0).then_some(low_m), (index < 2).then_some(high_m), units, Quantity::Height);
                     let below = if sign < 0.0 {
-                        -low
+                        -low_m
                     } else if index < 2 {
-                        high
+                        high_m
                     } else {
                         f64::INFINITY
                     };
-                    class(
-                        below,
-                        mixed([255; 3], color, f64::from(index + 1) / 3.0),
-                        1.2,
-                        &format!("{word} {}", range.to_lowercase()),
-                    )
+                    let color = mixed([255; 3], color, f64::from(index + 1) / 3.0);
+                    class(below, color, 1.2, &format!("{word} {}", range.to_lowercase()))
                 };
-                (0..3).rev().map(|index| side(-1.0, index)).chain((0..3).map(|index| side(1.0, index))).collect()
+                let cut_classes = (0..3).rev().map(|index| depth_class(-1.0, index));
+                let fill_classes = (0..3).map(|index| depth_class(1.0, index));
+                cut_classes.chain(fill_classes).collect()
             }
             Tool::SunHours { .. } => {
-                let step_h = (figure("daylight_h") / 9.0).ceil();
-                let breaks: Vec<_> =
-                    (1..9).map(|it| f64::from(it) * step_h).filter(|it| *it < figure("daylight_h")).collect();
-                steps(&breaks, units, Quantity::Hours, |share| Palette::Magma.at(0.12 + 0.86 * share))
+                let daylight_h = positive_statistic("daylight_h");
+                let step_h = (daylight_h / 9.0).ceil();
+                let breaks = (1..9).map(|index| f64::from(index) * step_h);
+                let breaks: Vec<_> = breaks.filter(|hours| *hours < daylight_h).collect();
+                steps(&breaks, units, Quantity::Hours, |fraction| Palette::Magma.at(0.12 + 0.86 * fraction))
             }
             _ => return None,
         };
         Some(Self { classes })
     }
 
-    /// From a value to its premultiplied colour.
+    /// Returns a function from a raster value to its premultiplied colour.
     pub(super) fn painter(&self, opacity: f64) -> impl Fn(f32) -> [u8; 4] {
-        let ends: Vec<_> = self.classes.iter().map(|class| class.below as f32).collect();
-        let colors: Vec<_> = self.classes.iter().map(|it| premultiplied(it.color, opacity * it.strength)).collect();
+        let upper_bounds: Vec<_> = self.classes.iter().map(|class| class.below as f32).collect();
+        let colors: Vec<_> =
+            self.classes.iter().map(|class| premultiplied(class.color, opacity * class.strength)).collect();
         let unknown = premultiplied(Self::UNKNOWN, opacity.max(0.7));
         move |value| match value {
             OUTSIDE => [0; 4],
             _ if value.is_nan() => unknown,
-            _ => colors[ends.partition_point(|&end| end <= value).min(ends.len() - 1)],
+            _ => colors[upper_bounds.partition_point(|&bound| bound <= value).min(upper_bounds.len() - 1)],
         }
     }
 }
 
-/// A class below each break and one above the last. `shade` takes a class's share of the way through them.
-fn steps(breaks: &[f64], units: Units, quantity: Quantity, shade: impl Fn(f64) -> [u8; 3]) -> Vec<Class> {
+/// Makes one class below each break and one above the last. `color_at` takes 0 for the first class and 1 for the last.
+fn steps(breaks: &[f64], units: Units, quantity: Quantity, color_at: impl Fn(f64) -> [u8; 3]) -> Vec<Class> {
     let class = |index: usize| {
-        let (from, to) = (index.checked_sub(1).map(|before| breaks[before]), breaks.get(index).copied());
-        let color = shade(index as f64 / breaks.len().max(1) as f64);
+        let from = index.checked_sub(1).map(|previous| breaks[previous]);
+        let to = breaks.get(index).copied();
+        let color = color_at(index as f64 / breaks.len().max(1) as f64);
         Class { below: to.unwrap_or(f64::INFINITY), color, strength: 1.0, label: span(from, to, units, quantity) }
     };
     (0..=breaks.len()).map(class).collect()
 }
 
-/// The same round a circle, where the first and the last are one.
+/// Makes classes of compass direction. The first and last classes are the two parts of the sector that spans 0°.
 fn sectors(breaks: &[f64]) -> Vec<Class> {
-    let [first, last] = [breaks.first(), breaks.last()].map(|it| it.copied().unwrap_or(0.0));
+    let first = breaks.first().copied().unwrap_or(0.0);
+    let last = breaks.last().copied().unwrap_or(0.0);
     let class = |index: usize| {
         let is_wrapped = index == 0 || index == breaks.len();
         let [from, to] = if is_wrapped { [last, first + 360.0] } else { [breaks[index - 1], breaks[index]] };
@@ -144,9 +148,11 @@ fn sectors(breaks: &[f64]) -> Vec<Class> {
     (0..=breaks.len()).map(class).collect()
 }
 
+/// The legend label for a range of metric values. `None` is an open end.
 fn span(from: Option<f64>, to: Option<f64>, units: Units, quantity: Quantity) -> String {
-    let (size, suffix, _) = units.unit(quantity, 0.0);
-    match [from, to].map(|it| it.map(|it| (it / size * 100.0).round() / 100.0)) {
+    let (unit_size, suffix, _) = units.unit(quantity, 0.0);
+    let in_units = |value: f64| (value / unit_size * 100.0).round() / 100.0;
+    match [from.map(in_units), to.map(in_units)] {
         [Some(from), Some(to)] => format!("{from} to {to}{suffix}"),
         [None, Some(to)] => format!("Under {to}{suffix}"),
         [Some(from), None] => format!("Over {from}{suffix}"),
@@ -154,9 +160,12 @@ fn span(from: Option<f64>, to: Option<f64>, units: Units, quantity: Quantity) ->
     }
 }
 
-/// A share above one goes on toward black.
-fn mixed(from: [u8; 3], to: [u8; 3], share: f64) -> [u8; 3] {
-    [0, 1, 2].map(|it| (f64::from(from[it]) + (f64::from(to[it]) - f64::from(from[it])) * share) as u8)
+/// Interpolates between two colours. A `fraction` above 1 extrapolates, which darkens a light-to-dark ramp further.
+fn mixed(from: [u8; 3], to: [u8; 3], fraction: f64) -> [u8; 3] {
+    [0, 1, 2].map(|channel| {
+        let start = f64::from(from[channel]);
+        (start + (f64::from(to[channel]) - start) * fraction) as u8
+    })
 }
 
 pub(super) fn premultiplied([red, green, blue]: [u8; 3], opacity: f64) -> [u8; 4] {

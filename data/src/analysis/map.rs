@@ -1,4 +1,4 @@
-//! A result with a value for each sample, which is made a block at a time as it is drawn or exported.
+//! The raster result of an analysis. Its values are computed one block at a time, when it is drawn or exported.
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -15,43 +15,46 @@ use crate::space::{Rect, TileKey};
 use crate::vector::Wash;
 use crate::{Result, in_parallel};
 
-/// The value of a sample that nothing was asked of. NaN is one that is unknown.
+/// The value of a sample outside the analysed area. An unknown value is NaN.
 pub const OUTSIDE: f32 = f32::NEG_INFINITY;
-/// The most samples along a side of an overview.
+/// The largest number of samples along a side of the overview.
 const OVERVIEW_SIDE: u32 = 2048;
-/// Tiles go this many levels below the samples, which keeps their edges crisp.
+/// Painted tiles go this many levels finer than the samples, which keeps the edges of the cells sharp.
 const FINER_LEVELS: i32 = 2;
 
 type Values = dyn Fn(IVec2) -> Result<Vec<f32>> + Send + Sync;
 
+/// A raster with one value for each sample of an analysis.
 pub struct Map {
     pub(super) net: Net,
-    /// Its values, if they are counts.
+    /// The values as bytes, if they are counts.
     pub(super) counts: Option<Arc<Cells>>,
+    /// Unique to this raster. It is the `Debug` text, which identifies the painted tiles.
     serial: u64,
     values: Box<Values>,
-    /// Every nth sample each way, unchanged.
+    /// Every nth sample in each direction, not averaged, by block.
     overview: OnceLock<FxHashMap<IVec2, Vec<f32>>>,
 }
 
 impl Map {
-    pub(super) fn new(net: Net, values: impl Fn(IVec2) -> Result<Vec<f32>> + Send + Sync + 'static) -> Self {
+    pub(super) fn new(sample_grid: Net, values: impl Fn(IVec2) -> Result<Vec<f32>> + Send + Sync + 'static) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let serial = NEXT.fetch_add(1, Ordering::Relaxed);
-        Self { net, counts: None, serial, values: Box::new(values), overview: OnceLock::new() }
+        Self { net: sample_grid, counts: None, serial, values: Box::new(values), overview: OnceLock::new() }
     }
 
-    pub(super) fn of_counts(net: Net, cells: Cells) -> Self {
-        let cells = Arc::new(cells);
-        Self { counts: Some(cells.clone()), ..Self::of_amounts(net, cells, 1.0) }
+    pub(super) fn of_counts(sample_grid: Net, counts: Cells) -> Self {
+        let counts = Arc::new(counts);
+        Self { counts: Some(counts.clone()), ..Self::of_amounts(sample_grid, counts, 1.0) }
     }
 
-    /// Each count stands for this much.
-    pub(super) fn of_amounts(net: Net, cells: Arc<Cells>, each: f32) -> Self {
-        let mut amounts: [f32; 256] = std::array::from_fn(|count| count as f32 * each);
-        (amounts[usize::from(cells::UNKNOWN)], amounts[usize::from(cells::OUTSIDE)]) = (f32::NAN, OUTSIDE);
-        Self::new(net, move |block| {
-            Ok(cells.block(block).into_iter().map(|count| amounts[usize::from(count)]).collect())
+    /// A raster whose values are the counts times `scale`.
+    pub(super) fn of_amounts(sample_grid: Net, counts: Arc<Cells>, scale: f32) -> Self {
+        let mut value_of_count: [f32; 256] = std::array::from_fn(|count| count as f32 * scale);
+        value_of_count[usize::from(cells::UNKNOWN)] = f32::NAN;
+        value_of_count[usize::from(cells::OUTSIDE)] = OUTSIDE;
+        Self::new(sample_grid, move |block| {
+            Ok(counts.block(block).into_iter().map(|count| value_of_count[usize::from(count)]).collect())
         })
     }
 
@@ -63,47 +66,57 @@ impl Map {
         Ok(self.block(block_of(sample))?[index_of(sample)])
     }
 
-    /// How many samples apart the overview's are.
+    /// The spacing of the overview's samples, in full-resolution samples. It is a power of two.
     fn stride(&self) -> i32 {
         ((self.net.size().max_element() as u32 - 1).div_ceil(OVERVIEW_SIDE).next_power_of_two() as i32).min(SIDE)
     }
 
-    /// Reads all of it once, so that its coarse tiles are quick to paint.
+    /// Computes the whole raster once and keeps an overview, so that coarse tiles are quick to paint.
     pub(super) fn survey(&self, progress: &Progress) -> Result<()> {
-        let (blocks, stride) = (self.net.blocks(), self.stride());
-        let thinned = |&block: &IVec2| {
+        let blocks = self.net.blocks();
+        let stride = self.stride();
+        let subsample = |&block: &IVec2| {
             progress.step()?;
-            let kept = samples_of(block).zip(self.block(block)?).filter(|(at, _)| *at & (stride - 1) == IVec2::ZERO);
+            let samples = samples_of(block).zip(self.block(block)?);
+            let kept = samples.filter(|(sample, _)| *sample & (stride - 1) == IVec2::ZERO);
             Ok((block, kept.map(|(_, value)| value).collect()))
         };
         progress.begin(blocks.len());
-        let overview = in_parallel(&blocks, thinned).into_iter().collect::<Result<_>>()?;
+        let overview = in_parallel(&blocks, subsample).into_iter().collect::<Result<_>>()?;
         self.overview.get_or_init(|| overview);
         Ok(())
     }
 
-    /// The value of the sample that is nearest to each point, or of the overview's if the points are as far apart.
+    /// The value of the nearest sample to each point. The overview is used if the points are at least half its spacing
+    /// apart, or if it holds every sample.
     fn sample(&self, points: Lattice) -> Result<Vec<f32>> {
-        let (net, mut read) = (self.net, FxHashMap::default());
-        let is_sparse = 2.0 * points.step / net.cell() >= self.stride().into() || self.stride() == 1;
+        let sample_grid = self.net;
+        let is_sparse = 2.0 * points.step / sample_grid.cell() >= self.stride().into() || self.stride() == 1;
         let overview = self.overview.get().filter(|_| is_sparse);
         let stride = if overview.is_some() { self.stride() } else { 1 };
+        // The nearest sample's coordinate on one axis for each column or row of points. `None` is outside the raster.
         let nearest = |axis: usize| -> Vec<Option<i32>> {
-            let at = |index: usize| points.point(index, index)[axis] / net.cell();
-            let is_on = |at: &f64| (net.first[axis]..=net.last[axis]).contains(&(at.round() as i32));
-            let snapped = |at: f64| ((at / f64::from(stride)).round() as i32 * stride).min(net.last[axis] & -stride);
-            (0..points.side).map(|index| Some(at(index)).filter(is_on).map(snapped)).collect()
+            let position = |index: usize| points.point(index, index)[axis] / sample_grid.cell();
+            let range = sample_grid.first[axis]..=sample_grid.last[axis];
+            let is_inside = |position: &f64| range.contains(&(position.round() as i32));
+            let last_kept = sample_grid.last[axis] & -stride;
+            let snap = |position: f64| ((position / f64::from(stride)).round() as i32 * stride).min(last_kept);
+            (0..points.side).map(|index| Some(position(index)).filter(is_inside).map(snap)).collect()
         };
-        let (columns, mut values) = (nearest(0), Vec::with_capacity(points.side * points.side));
+        let columns = nearest(0);
+        let mut values = Vec::with_capacity(points.side * points.side);
+        // Without the overview, the current row of full-resolution blocks is cached here.
+        let mut cached_blocks = FxHashMap::default();
         for y in nearest(1) {
             for run in columns.chunk_by(|a, b| a.map(|x| x / SIDE) == b.map(|x| x / SIDE)) {
                 let block = run[0].zip(y).map(|(x, y)| block_of(IVec2::new(x, y)));
-                if let Some(block) = block.filter(|block| overview.is_none() && !read.contains_key(block)) {
-                    read.retain(|held: &IVec2, _| held.y == block.y);
-                    read.insert(block, self.block(block)?);
+                if let Some(block) = block.filter(|block| overview.is_none() && !cached_blocks.contains_key(block)) {
+                    cached_blocks.retain(|cached: &IVec2, _| cached.y == block.y);
+                    cached_blocks.insert(block, self.block(block)?);
                 }
-                let held = block.and_then(|block| overview.unwrap_or(&read).get(&block));
-                let row = held.zip(y).map(|(held, y)| &held[(y % SIDE / stride * (SIDE / stride)) as usize..]);
+                let block_values = block.and_then(|block| overview.unwrap_or(&cached_blocks).get(&block));
+                let row_start = |y: i32| (y % SIDE / stride * (SIDE / stride)) as usize;
+                let row = block_values.zip(y).map(|(block_values, y)| &block_values[row_start(y)..]);
                 values.extend(
                     run.iter().map(|x| row.zip(*x).map_or(OUTSIDE, |(row, x)| row[(x % SIDE / stride) as usize])),
                 );
@@ -119,7 +132,7 @@ impl fmt::Debug for Map {
     }
 }
 
-/// A map in the colours of a key.
+/// Paints a result raster in the colours of its classification.
 #[derive(Debug)]
 pub struct Tinted {
     pub map: Arc<Map>,
@@ -135,7 +148,8 @@ impl Wash for Tinted {
         (rect.intersection(grid.rect()), (level - FINER_LEVELS).max(grid.finest_level()))
     }
 
-    /// Each texel is the mean of the colours at four points. A mean of values would be in no class that is there.
+    /// Each texel is the mean of the colours at four points. Averaging the values instead could give a class that none
+    /// of the four is in.
     fn paint(&self, _: TileKey, texels: Lattice) -> Result<(Vec<[u8; 4]>, bool)> {
         let points =
             Lattice { first: texels.first - texels.step / 4.0, step: texels.step / 2.0, side: 2 * texels.side };

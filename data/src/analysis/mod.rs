@@ -1,7 +1,7 @@
-//! Working out a scene's items.
+//! Computes the results of a scene's items: measurements, viewsheds, floods, contours and so on.
 //!
-//! Every result comes from a [`terrain`] of the sources' own samples, and never from the pyramid, so it
-//! does not depend on a view. NaN is unknown throughout, and what depends on an unknown is unknown.
+//! Every analysis reads the DEMs' own samples through a `DemReader`, not the pyramid, so its result does not depend on
+//! the view. NaN means unknown throughout, and a value that depends on an unknown value is also unknown.
 
 mod buildings;
 mod cells;
@@ -44,7 +44,7 @@ use crate::site::{Heights, Opened, Site};
 use crate::space::Rect;
 use crate::{Error, Result};
 
-/// An item, with all that it is worked out from.
+/// An item to analyse, with all the inputs that its result is computed from.
 #[derive(Clone, Copy)]
 pub struct Study<'a> {
     pub item: &'a Item,
@@ -54,9 +54,10 @@ pub struct Study<'a> {
 }
 
 impl<'a> Study<'a> {
-    /// The item must be [within its limits](crate::scene::within_limits).
+    /// Computes the item's result. The item must be [within its limits](crate::scene::within_limits).
     pub fn run(self) -> Result<Outcome> {
-        let (site, tool) = (self.site()?, &self.item.tool);
+        let site = self.site()?;
+        let tool = &self.item.tool;
         let needs_heights = !tool.is_drawing() && !matches!(tool, Tool::Distance | Tool::Area);
         if site.heights_are == Heights::Absent && needs_heights {
             return Err(Error::NoElevation);
@@ -65,7 +66,7 @@ impl<'a> Study<'a> {
         if !site.frame.is_true_to_scale && needs_scale && !tool.is_drawing() {
             return Err(refusal("the ground is too wide for its distances to be true; open a part of it to measure"));
         }
-        let outcome = match tool {
+        let result = match tool {
             Tool::Point | Tool::Mast { .. } => section::spot(self),
             Tool::Line | Tool::Polygon => Ok(Outcome::default()),
             Tool::Distance | Tool::Profile => section::measure(self, None),
@@ -79,30 +80,33 @@ impl<'a> Study<'a> {
             Tool::SunHours { date, radius_m, .. } => sunshine::count(self, date.0, *radius_m),
         };
         let is_uncalibrated = site.heights_are == Heights::Uncalibrated;
-        Ok(outcome?.noting(is_uncalibrated, "the heightmap has no scale set, so these are not true metres"))
+        Ok(result?.noting(is_uncalibrated, "the heightmap has no scale set, so these are not true metres"))
     }
 
-    /// The same, with its map made ready to draw.
+    /// Like [`Self::run`], but also builds the overview of the result's raster, which makes it quick to draw.
     pub fn run_for_view(self) -> Result<Outcome> {
-        let outcome = self.run()?;
-        outcome.map.iter().try_for_each(|map| map.survey(self.progress)).map(|()| outcome)
+        let result = self.run()?;
+        if let Some(raster) = &result.map {
+            raster.survey(self.progress)?;
+        }
+        Ok(result)
     }
 
-    /// Of a line, with this far between the stations of its section in place of one cell.
+    /// Measures the item's line, with profile stations `step_m` apart instead of one cell apart.
     pub fn profile(self, step_m: f64) -> Result<Outcome> {
         section::measure(self, Some(step_m))
     }
 
-    /// Text that changes whenever the data that the item is worked out from would.
+    /// A fingerprint of the input data: text that changes whenever the data that the analysis reads changes.
     pub fn sources(self) -> String {
         let Ok(site) = self.site() else { return String::new() };
         let buildings = self.item.tool.has_buildings().then(|| buildings::fingerprint(site, self.scene));
-        let second = match &self.item.tool {
+        let design_dem = match &self.item.tool {
             Tool::CutFill { against: Some(name), .. } => terrain::named(self.opened, name).ok(),
             _ => None,
         };
-        let second = second.map(|mosaic| &mosaic.main().fingerprint);
-        format!("{:?} {buildings:?} {second:?}", crate::pyramid::TileSource::id(&*site.heights))
+        let design_dem = design_dem.map(|mosaic| &mosaic.main().fingerprint);
+        format!("{:?} {buildings:?} {design_dem:?}", crate::pyramid::TileSource::id(&*site.heights))
     }
 
     fn site(self) -> Result<&'a Arc<Site>> {
@@ -114,11 +118,15 @@ impl<'a> Study<'a> {
         Rect::around(self.item.points.iter().copied())
     }
 
-    /// The height at a place that the item cannot do without.
-    fn footing(self, terrain: &Terrain, at: DVec2, what: &str) -> Result<f64> {
-        let address = self.site()?.address(at);
-        let unknown = || refusal(format!("{what} at {address} is in a void or past the edge of {}", terrain.name));
-        Some(terrain.sounder().height(at)?).filter(|height| !height.is_nan()).ok_or_else(unknown)
+    /// The height at a point that the analysis needs, or an error if the point is in a void or off the DEM.
+    /// `point_name` names the point in that error.
+    fn footing(self, dem: &Terrain, point: DVec2, point_name: &str) -> Result<f64> {
+        let address = self.site()?.address(point);
+        let height_m = dem.sounder().height(point)?;
+        if height_m.is_nan() {
+            return Err(refusal(format!("{point_name} at {address} is in a void or past the edge of {}", dem.name)));
+        }
+        Ok(height_m)
     }
 }
 

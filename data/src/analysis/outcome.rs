@@ -1,4 +1,4 @@
-//! What a study finds: figures, remarks, and perhaps a map or a section.
+//! The result of an analysis: statistics, remarks, and optionally a raster or a profile.
 
 use std::sync::Arc;
 
@@ -6,36 +6,44 @@ use super::terrain::Terrain;
 use super::{Map, Sightline, Station};
 use crate::scene::Quantity;
 
+/// Everything that one analysis computed.
 #[derive(Default)]
 pub struct Outcome {
-    /// The names of the DEMs that were read, with the finest one's cell.
+    /// The names of the DEMs that were read, with the cell size of the finest.
     pub dem: String,
+    /// The statistics, in display order.
     pub figures: Vec<Figure>,
-    /// What the figures leave out.
+    /// Notes for the user on the limits of the result, such as voids in the area.
     pub remarks: Vec<String>,
+    /// The raster, for tools that compute a value at each sample.
     pub map: Option<Arc<Map>>,
-    /// The ground along its line, if it has one.
+    /// The elevation profile along the item's line. Empty for other items.
     pub section: Vec<Station>,
+    /// The result of a line-of-sight item.
     pub sightline: Option<Sightline>,
 }
 
+/// One named number in a result, such as an area or a volume.
 #[derive(Clone, Copy, Debug)]
 pub struct Figure {
-    /// Its name in JSON and in a shapefile, which allows ten letters.
+    /// The field name in JSON and in shapefiles. Shapefiles allow at most ten characters.
     pub key: &'static str,
+    /// The name shown to the user.
     pub label: &'static str,
     pub quantity: Quantity,
-    /// Metric. NaN is unknown.
+    /// In metric units. NaN if unknown.
     pub value: f64,
 }
 
 impl Outcome {
+    /// The value of the statistic with this key.
     pub fn figure(&self, key: &str) -> Option<f64> {
-        self.figures.iter().find(|figure| figure.key == key).map(|figure| figure.value)
+        self.figures.iter().find(|statistic| statistic.key == key).map(|statistic| statistic.value)
     }
 
-    pub(super) fn of(terrain: &Terrain) -> Self {
-        Self { dem: terrain.name.clone(), ..Self::default() }
+    /// An empty result that names the DEMs of `dem`.
+    pub(super) fn of(dem: &Terrain) -> Self {
+        Self { dem: dem.name.clone(), ..Self::default() }
     }
 
     pub(super) fn with(mut self, key: &'static str, label: &'static str, quantity: Quantity, value: f64) -> Self {
@@ -48,7 +56,7 @@ impl Outcome {
         self
     }
 
-    pub(super) fn mapped(self, map: Map) -> Self {
-        Self { map: Some(Arc::new(map)), ..self }
+    pub(super) fn mapped(self, raster: Map) -> Self {
+        Self { map: Some(Arc::new(raster)), ..self }
     }
 }

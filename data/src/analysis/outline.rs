@@ -1,4 +1,4 @@
-//! A polygon that was drawn: its area, its share of each cell, and its fill.
+//! A polygon drawn by the user: its area, its coverage of each cell, and its coloured fill.
 
 use geo::{Area, Polygon, Validation};
 use glam::DVec2;
@@ -18,6 +18,7 @@ pub struct Outline {
     ring: Vec<DVec2>,
 }
 
+/// Paints the inside of a polygon in one colour.
 #[derive(Debug)]
 pub struct Fill {
     pub outline: Outline,
@@ -27,7 +28,7 @@ pub struct Fill {
 
 impl Outline {
     pub fn new(grid: Grid, in_scene: &[DVec2]) -> Self {
-        Self { grid, ring: in_scene.iter().map(|&at| grid.to_grid(at)).collect() }
+        Self { grid, ring: in_scene.iter().map(|&point| grid.to_grid(point)).collect() }
     }
 
     fn sides(&self) -> impl Iterator<Item = [DVec2; 2]> {
@@ -41,20 +42,22 @@ impl Outline {
     pub fn area_m2(&self) -> Result<f64> {
         let polygon = Polygon::new(self.ring.iter().map(DVec2::to_array).collect(), Vec::new());
         let area_m2 = polygon.unsigned_area() * self.grid.cell_m.powi(2);
-        let is_sound = polygon.is_valid() && area_m2 > 0.0;
-        is_sound.then_some(area_m2).ok_or_else(|| refusal("the outline crosses itself or has no inside; move a corner"))
+        let is_valid = polygon.is_valid() && area_m2 > 0.0;
+        is_valid.then_some(area_m2).ok_or_else(|| refusal("the outline crosses itself or has no inside; move a corner"))
     }
 
-    /// Whether all of it is over the grid's cells.
+    /// Whether the whole polygon is over the cells of the site's grid.
     pub fn is_on_grid(&self) -> bool {
-        self.ring.iter().all(|&at| self.grid.rect().grown(0.5).contains(at))
+        self.ring.iter().all(|&vertex| self.grid.rect().grown(0.5).contains(vertex))
     }
 
-    /// How much of the square about each point is inside, in 255ths. It is clipped in f64, and then filled in f32.
-    pub fn shares(&self, lattice: Lattice) -> Vec<u8> {
-        let (mut path, side) = (PathBuilder::new(), lattice.side as u32);
-        for (index, at) in lattice.rect().grown(lattice.step).clip_ring(&self.ring).into_iter().enumerate() {
-            let [x, y] = ((at - lattice.first) / lattice.step + 0.5).as_vec2().to_array();
+    /// How much of the cell around each of `points` is inside the polygon, from 0 to 255. The polygon is clipped in f64
+    /// first, because the rasteriser works in f32.
+    pub fn shares(&self, points: Lattice) -> Vec<u8> {
+        let mut path = PathBuilder::new();
+        let side = points.side as u32;
+        for (index, vertex) in points.rect().grown(points.step).clip_ring(&self.ring).into_iter().enumerate() {
+            let [x, y] = ((vertex - points.first) / points.step + 0.5).as_vec2().to_array();
             if index == 0 { path.move_to(x, y) } else { path.line_to(x, y) }
         }
         let mut mask = Mask::new(side, side).expect("a lattice has a size");
@@ -70,8 +73,8 @@ impl Wash for Fill {
     }
 
     fn paint(&self, _: TileKey, texels: Lattice) -> Result<(Vec<[u8; 4]>, bool)> {
-        let color = |share: u8| premultiplied(self.color, self.opacity * f64::from(share) / 255.0);
-        let has_edges = self.outline.sides().any(|side| texels.rect().clip(side).is_some());
+        let color = |coverage: u8| premultiplied(self.color, self.opacity * f64::from(coverage) / 255.0);
+        let has_edges = self.outline.sides().any(|edge| texels.rect().clip(edge).is_some());
         Ok((self.outline.shares(texels).into_iter().map(color).collect(), has_edges))
     }
 }

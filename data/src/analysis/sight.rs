@@ -1,4 +1,4 @@
-//! Whether one place can be seen from another.
+//! Line of sight: whether a target can be seen from an observer.
 
 use glam::DVec3;
 
@@ -11,26 +11,32 @@ use crate::space::EARTH_RADIUS_M;
 
 const STATIONS_PER_CELL: f64 = 4.0;
 
+/// Whether a point can be seen from the observer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Seen {
     Visible,
     Hidden,
+    /// No known terrain hides the point, but the line to it crosses a void or the edge of the DEM.
     Unknown,
 }
 
+/// The result of a line-of-sight analysis.
 pub struct Sightline {
-    /// The eye and the target. The target's height is NaN if it has no ground.
+    /// The eye and the target, in scene coordinates. The target's height is NaN in a void or outside the DEM.
     pub ends: [DVec3; 2],
+    /// The visibility of the target.
     pub verdict: Seen,
-    /// The share of the way at which the ray meets the ground, or else a void; one if it meets neither.
+    /// The fraction of the ray's length before it meets the terrain, or a void if the verdict is unknown. 1 if the ray
+    /// meets neither.
     pub clear_share: f64,
-    /// Of the ground at each station.
+    /// The visibility of the terrain at each station of the profile.
     pub ground: Vec<Seen>,
-    /// How far the middle of the ray sags toward the ground, on a chart of true heights.
+    /// How far Earth curvature and refraction lower the middle of the ray, when it is plotted against true heights.
     sag_m: f64,
 }
 
 impl Seen {
+    /// The lower-case name that reports and exported files use.
     pub fn word(self) -> &'static str {
         match self {
             Self::Visible => "visible",
@@ -39,6 +45,7 @@ impl Seen {
         }
     }
 
+    /// The sRGB colour in which terrain of this visibility is drawn.
     pub fn color(self) -> [u8; 3] {
         match self {
             Self::Visible => [70, 235, 110],
@@ -49,62 +56,75 @@ impl Seen {
 }
 
 impl Sightline {
-    /// The true height of the ray, a share of the way along.
-    pub fn height_m(&self, share: f64) -> f64 {
-        self.ends[0].lerp(self.ends[1], share).z - 4.0 * self.sag_m * share * (1.0 - share)
+    /// The true height of the ray at a fraction of its length, from 0 at the eye to 1 at the target.
+    pub fn height_m(&self, fraction: f64) -> f64 {
+        self.ends[0].lerp(self.ends[1], fraction).z - 4.0 * self.sag_m * fraction * (1.0 - fraction)
     }
 }
 
-/// The ground drops from an observer's level by this times the square of its distance.
-pub fn drop_per_m2(sighting: &Sighting) -> f64 {
-    if sighting.curvature { (1.0 - sighting.refraction) / (2.0 * EARTH_RADIUS_M) } else { 0.0 }
+/// Earth curvature, reduced by refraction: terrain drops below the observer's horizontal plane by this factor times
+/// the square of its distance in metres.
+pub fn drop_per_m2(options: &Sighting) -> f64 {
+    if options.curvature { (1.0 - options.refraction) / (2.0 * EARTH_RADIUS_M) } else { 0.0 }
 }
 
-pub fn look(study: Study, sighting: &Sighting) -> Result<Outcome> {
-    let (terrain, points) = (Terrain::new(study, study.bounds())?, &study.item.points);
-    let eye_m = study.footing(&terrain, points[0], "the observer")? + sighting.observer_m;
-    let mut section = stations(&terrain, points, terrain.net.cell_m() / STATIONS_PER_CELL, study.progress)?;
-    // Ground that is held level beside a void would make a step, which hides what lies behind it.
-    let mut sounder = terrain.sounder();
-    for station in section.iter_mut().filter(|station| station.along_m > terrain.net.cell_m()) {
-        station.height_m = if sounder.is_firm(station.at)? { station.height_m } else { f64::NAN };
+/// Tests the line of sight from the item's first point to its second.
+pub fn look(analysis: Study, options: &Sighting) -> Result<Outcome> {
+    let dem = Terrain::new(analysis, analysis.bounds())?;
+    let points = &analysis.item.points;
+    let eye_m = analysis.footing(&dem, points[0], "the observer")? + options.observer_m;
+    let mut section = stations(&dem, points, dem.net.cell_m() / STATIONS_PER_CELL, analysis.progress)?;
+    // Next to a void, the sampler extends the nearest height. That would make a false step, which hides the terrain
+    // behind it, so those stations become unknown.
+    let mut sampler = dem.sounder();
+    for station in section.iter_mut().filter(|station| station.along_m > dem.net.cell_m()) {
+        station.height_m = if sampler.is_firm(station.at)? { station.height_m } else { f64::NAN };
     }
     let [_, between @ .., target] = &section[..] else { return Err(refusal("the two ends are at one place")) };
-    let slope =
-        |it: &Station, lift_m: f64| (it.height_m + lift_m - eye_m) / it.along_m - drop_per_m2(sighting) * it.along_m;
+    // The slope from the eye to a point `offset_m` above a station.
+    let slope_to = |station: &Station, offset_m: f64| {
+        (station.height_m + offset_m - eye_m) / station.along_m - drop_per_m2(options) * station.along_m
+    };
 
-    let (mut horizon, mut is_blind, mut ground) = (f64::NEG_INFINITY, false, vec![Seen::Visible]);
-    let judge = |slope: f64, horizon: f64, is_blind: bool| match slope < horizon {
+    // The horizon is the steepest slope so far.
+    let mut horizon = f64::NEG_INFINITY;
+    let mut has_crossed_void = false;
+    let mut ground = vec![Seen::Visible];
+    let visibility = |slope: f64, horizon: f64, has_crossed_void: bool| match slope < horizon {
         true => Seen::Hidden,
-        false if is_blind || slope.is_nan() => Seen::Unknown,
+        false if has_crossed_void || slope.is_nan() => Seen::Unknown,
         false => Seen::Visible,
     };
-    for slope in between.iter().map(|station| slope(station, 0.0)) {
-        ground.push(judge(slope, horizon, is_blind));
-        (horizon, is_blind) = (horizon.max(slope), is_blind || slope.is_nan());
+    for slope in between.iter().map(|station| slope_to(station, 0.0)) {
+        ground.push(visibility(slope, horizon, has_crossed_void));
+        horizon = horizon.max(slope);
+        has_crossed_void |= slope.is_nan();
     }
-    ground.push(judge(slope(target, 0.0), horizon, is_blind));
+    ground.push(visibility(slope_to(target, 0.0), horizon, has_crossed_void));
 
-    let aim = slope(target, sighting.target_m);
-    let verdict = judge(aim, horizon, is_blind);
-    let stop = between.iter().find(|it| slope(it, 0.0) > aim || (verdict == Seen::Unknown && it.height_m.is_nan()));
+    let target_slope = slope_to(target, options.target_m);
+    let verdict = visibility(target_slope, horizon, has_crossed_void);
+    let obstacle = between.iter().find(|station| {
+        slope_to(station, 0.0) > target_slope || (verdict == Seen::Unknown && station.height_m.is_nan())
+    });
     let sightline = Sightline {
-        ends: [points[0].extend(eye_m), points[1].extend(target.height_m + sighting.target_m)],
+        ends: [points[0].extend(eye_m), points[1].extend(target.height_m + options.target_m)],
         verdict,
-        clear_share: stop.map_or(1.0, |stop| stop.along_m / target.along_m),
+        clear_share: obstacle.map_or(1.0, |obstacle| obstacle.along_m / target.along_m),
         ground,
-        sag_m: drop_per_m2(sighting) * target.along_m * target.along_m / 4.0,
+        sag_m: drop_per_m2(options) * target.along_m * target.along_m / 4.0,
     };
-    let mut outcome = Outcome::of(&terrain)
+    let mut result = Outcome::of(&dem)
         .with("map_m", "Map distance", Quantity::Distance, target.along_m)
-        .with("bearing", "Bearing", Quantity::Angle, study.site()?.bearing(points[0], points[1]))
-        .with("angle", "Angle above level", Quantity::Angle, aim.atan().to_degrees());
+        .with("bearing", "Bearing", Quantity::Angle, analysis.site()?.bearing(points[0], points[1]))
+        .with("angle", "Angle above level", Quantity::Angle, target_slope.atan().to_degrees());
     if verdict == Seen::Hidden {
-        let needed_m = if is_blind { f64::NAN } else { sighting.target_m + (horizon - aim) * target.along_m };
-        outcome = outcome
+        let needed_m =
+            if has_crossed_void { f64::NAN } else { options.target_m + (horizon - target_slope) * target.along_m };
+        result = result
             .with("blocked_m", "Blocked after", Quantity::Distance, sightline.clear_share * target.along_m)
             .with("needed_m", "Target seen if", Quantity::Height, needed_m);
     }
-    let outcome = outcome.noting(verdict == Seen::Unknown, "the line crosses a void or the edge of the DEM");
-    Ok(Outcome { section, sightline: Some(sightline), ..outcome })
+    let result = result.noting(verdict == Seen::Unknown, "the line crosses a void or the edge of the DEM");
+    Ok(Outcome { section, sightline: Some(sightline), ..result })
 }

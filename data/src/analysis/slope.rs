@@ -1,4 +1,4 @@
-//! Slope and aspect, by Horn's differences over each sample's eight neighbours; and the heights themselves.
+//! Slope, aspect and elevation rasters. Slope and aspect use Horn's method, over each sample's eight neighbours.
 
 use glam::{IVec2, Vec2};
 
@@ -8,44 +8,52 @@ use super::{Map, Outcome, Study};
 use crate::Result;
 use crate::scene::Measure;
 
-/// The aspect of ground that faces no way.
+/// The aspect value of flat terrain.
 pub const LEVEL: f32 = -1.0;
-/// A step of height, over a cell, that makes a false slope of about a degree and a half.
+/// Heights rounded to more than this fraction of the cell size get a remark. Such a step makes a false slope of about
+/// 1.5 degrees.
 const COARSE_ROUNDING: f64 = 0.05;
 
-/// Degrees from the level, degrees clockwise from true north, or metres. A sample beside a void has no slope.
-pub fn color(study: Study, measure: Measure) -> Result<Outcome> {
-    let site = study.site()?.clone();
-    let terrain = Terrain::new(study, site.extent())?.bounded()?;
-    let (net, outcome) = (terrain.net, Outcome::of(&terrain));
-    let (step_m, is_derived) = (site.height_step_m(), measure != Measure::Elevation);
-    let rounding = format!("its heights are rounded to {} m, so gentle ground shows as steps", step_m as f32);
-    let outcome = outcome.noting(is_derived && step_m / net.cell_m() > COARSE_ROUNDING, &rounding);
+/// Makes a raster of slope in degrees, aspect in degrees clockwise from true north, or elevation in metres. A sample
+/// next to a void has no slope or aspect.
+pub fn color(analysis: Study, attribute: Measure) -> Result<Outcome> {
+    let site = analysis.site()?.clone();
+    let dem = Terrain::new(analysis, site.extent())?.bounded()?;
+    let sample_grid = dem.net;
+    let step_m = site.height_step_m();
+    let shows_rounding = attribute != Measure::Elevation && step_m / sample_grid.cell_m() > COARSE_ROUNDING;
+    let remark = format!("its heights are rounded to {} m, so gentle ground shows as steps", step_m as f32);
+    let result = Outcome::of(&dem).noting(shows_rounding, &remark);
     let values = move |block: IVec2| {
-        if measure == Measure::Elevation {
-            return terrain.aproned(block, 0);
+        if attribute == Measure::Elevation {
+            return dem.aproned(block, 0);
         }
-        let heights = terrain.aproned(block, 1)?;
-        let rises = neighbourhoods(&heights).map(|about| rise(about) / net.cell_m() as f32);
-        if measure == Measure::Slope {
-            return Ok(rises.map(|rise| rise.length().atan().to_degrees()).collect());
+        let heights = dem.aproned(block, 1)?;
+        let gradients = neighbourhoods(&heights).map(|window| rise(window) / sample_grid.cell_m() as f32);
+        if attribute == Measure::Slope {
+            return Ok(gradients.map(|gradient| gradient.length().atan().to_degrees()).collect());
         }
-        // North turns evenly across a block.
-        let north_at = |by: IVec2| site.north_at(net.to_scene(((block + by) * SIDE).as_dvec2())) as f32;
-        let north = north_at(IVec2::ZERO);
-        let turn =
-            Vec2::new(north_at(IVec2::X), north_at(IVec2::Y)).map(|it| (it - north + 180.0).rem_euclid(360.0) - 180.0);
-        let aspect = |(index, rise): (i32, Vec2)| {
-            let north = north + turn.dot(IVec2::new(index % SIDE, index / SIDE).as_vec2()) / SIDE as f32;
-            if rise == Vec2::ZERO { LEVEL } else { ((-rise.x).atan2(-rise.y).to_degrees() - north).rem_euclid(360.0) }
+        // The direction of true north is interpolated linearly across the block.
+        let north_at = |offset: IVec2| site.north_at(sample_grid.to_scene(((block + offset) * SIDE).as_dvec2())) as f32;
+        let corner_north = north_at(IVec2::ZERO);
+        let north_change = Vec2::new(north_at(IVec2::X), north_at(IVec2::Y))
+            .map(|north| (north - corner_north + 180.0).rem_euclid(360.0) - 180.0);
+        let aspect = |(index, gradient): (i32, Vec2)| {
+            if gradient == Vec2::ZERO {
+                return LEVEL;
+            }
+            let north = corner_north + north_change.dot(IVec2::new(index % SIDE, index / SIDE).as_vec2()) / SIDE as f32;
+            let downhill = (-gradient.x).atan2(-gradient.y).to_degrees();
+            (downhill - north).rem_euclid(360.0)
         };
-        Ok((0..).zip(rises).map(aspect).collect())
+        Ok((0..).zip(gradients).map(aspect).collect())
     };
-    Ok(outcome.mapped(Map::new(net, values)))
+    Ok(result.mapped(Map::new(sample_grid, values)))
 }
 
-/// Over one cell, to the east and to the north. Differences come first, so that high ground loses no digits.
-fn rise(about: [[f32; 3]; 3]) -> Vec2 {
-    let [[a, b, c], [d, _, f], [g, h, i]] = about.map(|row| row.map(|height| height - about[1][1]));
+/// The rise over one cell to the east and to the north, by Horn's formula. The centre height is subtracted first, so
+/// that large heights lose no precision.
+fn rise(window: [[f32; 3]; 3]) -> Vec2 {
+    let [[a, b, c], [d, _, f], [g, h, i]] = window.map(|row| row.map(|height| height - window[1][1]));
     Vec2::new((c - a) + 2.0 * (f - d) + (i - g), (a - g) + 2.0 * (b - h) + (c - i)) / 8.0
 }

@@ -1,7 +1,7 @@
-//! How long the sun reaches the ground in a day.
+//! The hours of direct sun that the terrain receives in one day.
 //!
-//! For each moment, parallel rays a cell apart sweep in from the sun's side, and each carries the height of the
-//! top of the shadow. They start as far off as the highest ground could cast one.
+//! At each time step, parallel rays one cell apart sweep in from the sun's side, and each ray carries the height of
+//! the top of the shadow. The rays start at the greatest distance from which the highest terrain could cast a shadow.
 
 use glam::DVec2;
 use jiff::civil::Date;
@@ -16,130 +16,158 @@ use crate::scene::{ClockTime, Quantity, Sun};
 use crate::space::EARTH_RADIUS_M;
 use crate::{Result, core_count, in_parallel};
 
-/// In cells.
+/// The largest radius that is accepted, in cells.
 const LONGEST_RADIUS: f64 = 2048.0;
 const MOMENTS_PER_HOUR: i16 = 6;
-/// What is allowed for buildings over the highest ground.
+/// The height allowed for buildings above the highest terrain.
 const TALLEST_M: f64 = 1000.0;
-/// Below any ground, and still a number that can be interpolated.
+/// A shadow height below any terrain. It is finite so that it can be interpolated.
 const NO_SHADOW: f32 = -1e6;
 
-/// The ground that is asked about.
+/// The circular area in which sun hours are counted.
 struct Disc<'a> {
     terrain: &'a Terrain,
-    /// In net coordinates.
+    /// In sample coordinates.
     middle: DVec2,
+    /// In cells.
     radius: f64,
+    /// An upper bound on the height range of the whole site, which limits the length of shadows.
     relief_m: f64,
 }
 
-/// The sun at one moment.
+/// The sweep of the sun's rays at one time step.
 struct Beam {
+    /// The grid axis that is closest to the direction of the rays.
     axis: usize,
-    /// The lines that it crosses, from the sun's side.
+    /// The positions on `axis` of the scan lines that the rays cross, starting from the sun's side.
     stops: Vec<i32>,
-    /// How far it moves across for each cell along its axis.
+    /// How many cells a ray moves sideways for each cell along `axis`.
     skew: f64,
-    /// How far it falls from one line to the next; not above zero if the sun is down.
+    /// How far a ray descends from one scan line to the next. Zero or negative if the sun is down.
     fall_m: f32,
 }
 
-pub fn count(study: Study, date: Date, radius_m: f64) -> Result<Outcome> {
-    let (site, at) = (study.site()?, study.item.points[0]);
-    let place = site.degrees().map(|degrees| degrees.to_map(at).to_array());
-    let place = place.ok_or_else(|| refusal("the ground has no place on Earth; set its layer's crs"))?;
-    let area = study.bounds().grown(radius_m);
-    let mut terrain = Terrain::new(study, area)?.keeping();
-    let (net, radius) = (terrain.net, radius_m / terrain.net.cell_m());
+/// Counts the hours of sun on `date` within `radius_m` of the item's point. The result's raster is in hours.
+pub fn count(analysis: Study, date: Date, radius_m: f64) -> Result<Outcome> {
+    let site = analysis.site()?;
+    let center = analysis.item.points[0];
+    let lon_lat = site.degrees().map(|geographic| geographic.to_map(center).to_array());
+    let lon_lat = lon_lat.ok_or_else(|| refusal("the ground has no place on Earth; set its layer's crs"))?;
+    let area = analysis.bounds().grown(radius_m);
+    let mut dem = Terrain::new(analysis, area)?.keeping();
+    let sample_grid = dem.net;
+    let radius = radius_m / sample_grid.cell_m();
     if radius > LONGEST_RADIUS {
-        let longest = study.scene.view.units.show(Quantity::Distance, LONGEST_RADIUS * net.cell_m());
-        return Err(refusal(format!("sun hours reach {LONGEST_RADIUS} cells, which is {longest} of {}", terrain.name)));
+        let longest = analysis.scene.view.units.show(Quantity::Distance, LONGEST_RADIUS * sample_grid.cell_m());
+        return Err(refusal(format!("sun hours reach {LONGEST_RADIUS} cells, which is {longest} of {}", dem.name)));
     }
-    study.footing(&terrain, at, "the middle")?;
-    terrain.net = Net::over(net.grid, net.level, site.extent());
-    // Until the pass has run, the bounds are those of a sparse read, and could miss a peak.
+    analysis.footing(&dem, center, "the middle")?;
+    // Terrain outside the circle casts shadows into it, so the reader covers the whole site.
+    dem.net = Net::over(sample_grid.grid, sample_grid.level, site.extent());
+    // Until the pyramid is built, the height range comes from a sparse read and could miss a peak.
     let bounds = site.heights.is_prepared().then(|| site.survey()).transpose()?;
-    let relief_m = bounds.map_or(f64::INFINITY, |it| f64::from(it.high - it.low));
-    let relief_m = relief_m + if study.item.tool.has_buildings() { TALLEST_M } else { 0.0 };
-    let disc = Disc { terrain: &terrain, middle: net.to_net(at), radius, relief_m };
+    let relief_m = bounds.map_or(f64::INFINITY, |bounds| f64::from(bounds.high - bounds.low));
+    let relief_m = relief_m + if analysis.item.tool.has_buildings() { TALLEST_M } else { 0.0 };
+    let circle = Disc { terrain: &dem, middle: sample_grid.to_net(center), radius, relief_m };
 
-    let mut beams = Vec::new();
-    for moment in 0..24 * MOMENTS_PER_HOUR {
-        let minutes = (60 * moment + 30) / MOMENTS_PER_HOUR;
+    let mut sweeps = Vec::new();
+    for time_step in 0..24 * MOMENTS_PER_HOUR {
+        // The middle of the time step, from midnight.
+        let minutes = (60 * time_step + 30) / MOMENTS_PER_HOUR;
         let time = Some(ClockTime(date.at((minutes / 60) as i8, (minutes % 60) as i8, 0, 0)));
-        let [azimuth, elevation] = Sun { time, ..Sun::default() }.angles(Some(place))?;
-        beams.extend((elevation > 0.0).then(|| disc.beam(azimuth + site.north_at(at), elevation)));
+        let [azimuth, elevation] = Sun { time, ..Sun::default() }.angles(Some(lon_lat))?;
+        if elevation > 0.0 {
+            sweeps.push(circle.beam(azimuth + site.north_at(center), elevation));
+        }
     }
-    let hours_each = 1.0 / f64::from(MOMENTS_PER_HOUR);
-    let daylight_h = beams.len() as f64 * hours_each;
-    // A polar night has a map too.
-    beams.extend(beams.is_empty().then(|| disc.beam(0.0, -45.0)));
-    study.progress.begin(beams.iter().map(|beam| beam.stops.len()).sum());
-    let mut cells = Cells::default();
-    for together in beams.chunks(core_count()) {
-        in_parallel(together, |beam| disc.light(beam, study.progress))
-            .into_iter()
-            .try_for_each(|lit| lit.map(|lit| cells.add(lit)))?;
+    let hours_per_step = 1.0 / f64::from(MOMENTS_PER_HOUR);
+    let daylight_h = sweeps.len() as f64 * hours_per_step;
+    if sweeps.is_empty() {
+        // In a polar night, one sweep with the sun below the horizon gives a raster of zeros.
+        sweeps.push(circle.beam(0.0, -45.0));
+    }
+    analysis.progress.begin(sweeps.iter().map(|rays| rays.stops.len()).sum());
+    let mut lit_steps = Cells::default();
+    for batch in sweeps.chunks(core_count()) {
+        for lit in in_parallel(batch, |rays| circle.light(rays, analysis.progress)) {
+            lit_steps.add(lit?);
+        }
     }
 
-    let tally = &cells.tally()[..UNKNOWN.into()];
-    let moments: f64 = (0..).zip(tally).map(|(moments, count)| f64::from(moments) * count).sum();
-    let (sample, map) = (disc.middle.round().as_ivec2(), Map::of_amounts(net, cells.into(), hours_each as f32));
-    Ok(Outcome::of(&terrain)
-        .with("middle_h", "At the point", Quantity::Hours, map.value(sample)?.into())
-        .with("mean_h", "Mean", Quantity::Hours, moments / tally.iter().sum::<f64>() * hours_each)
+    let histogram = &lit_steps.tally()[..UNKNOWN.into()];
+    let total_steps: f64 = (0..).zip(histogram).map(|(steps, sample_count)| f64::from(steps) * sample_count).sum();
+    let center_sample = circle.middle.round().as_ivec2();
+    let raster = Map::of_amounts(sample_grid, lit_steps.into(), hours_per_step as f32);
+    Ok(Outcome::of(&dem)
+        .with("middle_h", "At the point", Quantity::Hours, raster.value(center_sample)?.into())
+        .with("mean_h", "Mean", Quantity::Hours, total_steps / histogram.iter().sum::<f64>() * hours_per_step)
         .with("daylight_h", "Sunrise to sunset", Quantity::Hours, daylight_h)
         .noting(true, "shade from voids and from past the edge of the DEM is unknown, and is not counted")
-        .mapped(map))
+        .mapped(raster))
 }
 
 impl Disc<'_> {
-    /// `heading` is clockwise from the frame's y axis.
+    /// Plans the sweep for one position of the sun. Angles are in degrees, with `heading` clockwise from the frame's
+    /// y axis.
     fn beam(&self, heading: f64, elevation: f64) -> Beam {
-        let (net, (east, north)) = (self.terrain.net, heading.to_radians().sin_cos());
-        let (toward, axis) = (DVec2::new(east, -north), usize::from(north.abs() > east.abs()));
-        let fall_m = elevation.to_radians().tan() * net.cell_m() / toward[axis].abs();
-        let reach = self.radius + if fall_m > 0.0 { self.relief_m / fall_m } else { 0.0 } + 1.0;
-        let sign = toward[axis].signum();
-        let ends = [reach, -self.radius]
-            .map(|cells| ((self.middle[axis] + sign * cells) as i32).clamp(net.first[axis], net.last[axis]));
-        let stops = (0..=(ends[0] - ends[1]).abs()).map(|step| ends[0] - sign as i32 * step).collect();
-        Beam { axis, stops, skew: toward[1 - axis] / toward[axis], fall_m: fall_m as f32 }
+        let sample_grid = self.terrain.net;
+        let (east, north) = heading.to_radians().sin_cos();
+        let toward_sun = DVec2::new(east, -north);
+        let axis = usize::from(north.abs() > east.abs());
+        let fall_m = elevation.to_radians().tan() * sample_grid.cell_m() / toward_sun[axis].abs();
+        let longest_shadow_cells = if fall_m > 0.0 { self.relief_m / fall_m } else { 0.0 };
+        let sign = toward_sun[axis].signum();
+        let line_at = |cells_toward_sun: f64| {
+            ((self.middle[axis] + sign * cells_toward_sun) as i32)
+                .clamp(sample_grid.first[axis], sample_grid.last[axis])
+        };
+        let first_line = line_at(self.radius + longest_shadow_cells + 1.0);
+        let last_line = line_at(-self.radius);
+        Beam {
+            axis,
+            stops: (0..=(first_line - last_line).abs()).map(|step| first_line - sign as i32 * step).collect(),
+            skew: toward_sun[1 - axis] / toward_sun[axis],
+            fall_m: fall_m as f32,
+        }
     }
 
-    /// One where the beam lights the disc, and zero where it does not.
-    fn light(&self, beam: &Beam, progress: &Progress) -> Result<Cells> {
-        let &Beam { axis, skew, fall_m, .. } = beam;
-        let half = (self.radius * skew.hypot(1.0)).ceil() + 2.0;
-        let from_middle = |along: i32| f64::from(along) - self.middle[axis];
-        let first_ray = |along: i32| self.middle[1 - axis] + skew * from_middle(along) - half;
-        // Heights count from the plane that is level at the middle, as the sun's elevation does.
-        let bend = self.terrain.net.cell_m2() / (2.0 * EARTH_RADIUS_M);
-        let (mut shadows, mut cells) = (vec![NO_SHADOW; 2 * half as usize + 1], Cells::default());
-        let (mut heights, mut counts) = (Vec::new(), Vec::new());
+    /// Runs one sweep. Within the circle, a sample counts 1 if it is lit and 0 if it is in shadow.
+    fn light(&self, rays: &Beam, progress: &Progress) -> Result<Cells> {
+        let &Beam { axis, skew, fall_m, .. } = rays;
+        let half_width = (self.radius * skew.hypot(1.0)).ceil() + 2.0;
+        let from_center = |along: i32| f64::from(along) - self.middle[axis];
+        let first_ray = |along: i32| self.middle[1 - axis] + skew * from_center(along) - half_width;
+        // Heights are measured from the horizontal plane at the centre, as the sun's elevation is. Earth curvature
+        // lowers them by this many metres times the squared distance in cells.
+        let curvature = self.terrain.net.cell_m2() / (2.0 * EARTH_RADIUS_M);
+        let mut shadows = vec![NO_SHADOW; 2 * half_width as usize + 1];
+        let mut lit = Cells::default();
+        let mut heights = Vec::new();
+        let mut counts = Vec::new();
         let visit = |line: Line| {
-            let along2 = from_middle(line.along).powi(2);
-            let distance2 = |across: i32| along2 + (f64::from(across) - self.middle[1 - axis]).powi(2);
+            let along_squared = from_center(line.along).powi(2);
+            let distance_squared = |across: i32| along_squared + (f64::from(across) - self.middle[1 - axis]).powi(2);
+            let lowered = |(across, height): (i32, &f32)| height - (curvature * distance_squared(across)) as f32;
             heights.clear();
-            heights.extend((line.first..).zip(line.heights).map(|(at, height)| height - (bend * distance2(at)) as f32));
+            heights.extend((line.first..).zip(line.heights).map(lowered));
             shadows.iter_mut().for_each(|shadow| *shadow -= fall_m);
             let offset = first_ray(line.along) - f64::from(line.first);
-            if along2 <= self.radius * self.radius {
+            if along_squared <= self.radius * self.radius {
                 let count = |((index, &height), shadow): ((i32, &f32), f32)| match height {
-                    _ if distance2(line.first + index) > self.radius * self.radius => OUTSIDE,
+                    _ if distance_squared(line.first + index) > self.radius * self.radius => OUTSIDE,
                     _ if height.is_nan() => UNKNOWN,
                     _ => u8::from(fall_m > 0.0 && height >= shadow),
                 };
                 counts.clear();
                 counts.extend((0..).zip(&heights).zip(between(&shadows, -offset, 1.0)).map(count));
-                cells.lay(line.sample(axis, line.first), 1 - axis, &counts);
+                lit.lay(line.sample(axis, line.first), 1 - axis, &counts);
             }
             shadows
                 .iter_mut()
                 .zip(between(&heights, offset, 1.0))
                 .for_each(|(shadow, height)| *shadow = shadow.max(height));
         };
-        let span = |along| [first_ray(along), first_ray(along) + 2.0 * half];
-        sweep(self.terrain, axis, &beam.stops, span, progress, visit).map(|()| cells)
+        let span = |along| [first_ray(along), first_ray(along) + 2.0 * half_width];
+        sweep(self.terrain, axis, &rays.stops, span, progress, visit).map(|()| lit)
     }
 }

@@ -1,4 +1,6 @@
-//! Passing over a terrain one column or row at a time, with only a strip of blocks in memory.
+//! Reads a DEM one column or row at a time, keeping only one strip of blocks in memory.
+//!
+//! A sweep advances *along* one axis (0 is x, 1 is y), and each of its scan lines runs *across* it, on the other axis.
 
 use glam::IVec2;
 
@@ -7,18 +9,18 @@ use super::terrain::Terrain;
 use crate::Result;
 use crate::pyramid::Progress;
 
-/// Part of one column or row.
+/// The heights of part of one column or row.
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
-    /// Its place on the axis of the sweep.
+    /// The line's sample coordinate on the sweep axis.
     pub along: i32,
-    /// The place of its first sample on the other axis.
+    /// The coordinate of the line's first sample on the other axis.
     pub first: i32,
     pub heights: &'a [f32],
 }
 
 impl Line<'_> {
-    /// The net coordinates of one of its samples, in a sweep along `axis`.
+    /// The sample coordinates of the line's sample at `across`, in a sweep along `axis`.
     pub fn sample(&self, axis: usize, across: i32) -> IVec2 {
         on(axis, self.along, across)
     }
@@ -28,53 +30,69 @@ fn on(axis: usize, along: i32, across: i32) -> IVec2 {
     if axis == 0 { IVec2::new(along, across) } else { IVec2::new(across, along) }
 }
 
-/// The values at evenly spaced places along a line, interpolated. Beside a void or past an end, each is the nearer
-/// sample's. Places are stepped in fixed point, since turning a float into an index would take most of the time.
+/// Interpolates `values` linearly at the fractional indices `first`, `first + step` and so on, without end.
+///
+/// Next to a void or an end of the slice, the result is the nearest sample, which is NaN outside the slice. The index
+/// advances in fixed point, because converting a float to an index would take most of the time.
 #[inline]
 pub fn between(values: &[f32], first: f64, step: f64) -> impl Iterator<Item = f32> {
     const BITS: u32 = 30;
     const ONE: i64 = 1 << BITS;
-    let [mut next, step] = [first, step].map(|it| (it * ONE as f64) as i64);
+    let mut next_position = (first * ONE as f64) as i64;
+    let step = (step * ONE as f64) as i64;
     std::iter::repeat_with(move || {
-        let place = next;
-        next += step;
-        let at = |place: i64| values.get((place >> BITS) as usize).copied().unwrap_or(f32::NAN);
-        let (before, after) = (at(place), at(place + ONE));
-        let found = before + (after - before) * ((place & (ONE - 1)) as i32 as f32 / ONE as f32);
-        if found.is_nan() { at(place + ONE / 2) } else { found }
+        let position = next_position;
+        next_position += step;
+        let value_at = |position: i64| values.get((position >> BITS) as usize).copied().unwrap_or(f32::NAN);
+        let before = value_at(position);
+        let after = value_at(position + ONE);
+        let fraction = (position & (ONE - 1)) as i32 as f32 / ONE as f32;
+        let interpolated = before + (after - before) * fraction;
+        if interpolated.is_nan() { value_at(position + ONE / 2) } else { interpolated }
     })
 }
 
-/// Visits the lines at `stops` on an axis, in that order. `span` gives the first and last place that is wanted of
-/// each, and what lies off the net is left out. Each line is a step of `progress`.
+/// Visits the scan lines at `line_positions` on `axis`, in that order.
+///
+/// `span` gives the first and last coordinate to read across each line. Samples outside the sample grid are left out.
+/// Each line counts as one step of `progress`.
 pub fn sweep(
-    terrain: &Terrain,
+    dem: &Terrain,
     axis: usize,
-    stops: &[i32],
+    line_positions: &[i32],
     span: impl Fn(i32) -> [f64; 2],
     progress: &Progress,
     mut visit: impl FnMut(Line),
 ) -> Result<()> {
-    let (net, side, mut strip) = (terrain.net, SIDE as usize, Vec::new());
-    let span = |along: i32| {
+    let sample_grid = dem.net;
+    let side = SIDE as usize;
+    let mut strip = Vec::new();
+    let clipped_span = |along: i32| {
         let [first, last] = span(along);
-        ((first.floor() as i32).max(net.first[1 - axis]), (last.ceil() as i32).min(net.last[1 - axis]))
+        let first = (first.floor() as i32).max(sample_grid.first[1 - axis]);
+        let last = (last.ceil() as i32).min(sample_grid.last[1 - axis]);
+        (first, last)
     };
-    for run in stops.chunk_by(|a, b| a / SIDE == b / SIDE) {
-        let lines: Vec<_> = run.iter().map(|&along| (along, span(along))).filter(|(_, (a, b))| a <= b).collect();
-        progress.advance(run.len());
-        let ends = lines.iter().map(|&(_, span)| span).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        let Some(blocks) = ends.map(|(first, last)| first / SIDE..last / SIDE + 1) else { continue };
-        let (origin, width) = (blocks.start * SIDE, blocks.len() * side);
+    for strip_positions in line_positions.chunk_by(|a, b| a / SIDE == b / SIDE) {
+        let lines = strip_positions.iter().map(|&along| (along, clipped_span(along)));
+        let lines: Vec<_> = lines.filter(|(_, (first, last))| first <= last).collect();
+        progress.advance(strip_positions.len());
+        let strip_span = lines.iter().map(|&(_, span)| span).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let Some(blocks) = strip_span.map(|(first, last)| first / SIDE..last / SIDE + 1) else { continue };
+        let origin = blocks.start * SIDE;
+        let width = blocks.len() * side;
         strip.resize(width * side, f32::NAN);
-        for (count, across) in blocks.enumerate() {
+        for (block_index, across) in blocks.enumerate() {
             progress.check()?;
-            let block = terrain.block(on(axis, run[0] / SIDE, across))?;
-            for (line, into) in strip.chunks_exact_mut(width).enumerate() {
-                let into = &mut into[count * side..][..side];
+            let block = dem.block(on(axis, strip_positions[0] / SIDE, across))?;
+            for (line_index, line) in strip.chunks_exact_mut(width).enumerate() {
+                let part = &mut line[block_index * side..][..side];
                 match axis {
-                    0 => into.iter_mut().zip(block.chunks_exact(side)).for_each(|(into, row)| *into = row[line]),
-                    _ => into.copy_from_slice(&block[line * side..][..side]),
+                    0 => part
+                        .iter_mut()
+                        .zip(block.chunks_exact(side))
+                        .for_each(|(height, row)| *height = row[line_index]),
+                    _ => part.copy_from_slice(&block[line_index * side..][..side]),
                 }
             }
         }

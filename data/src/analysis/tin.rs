@@ -1,8 +1,8 @@
-//! The ground as few triangles as keep every sample within a stated height of them.
+//! Simplifies the terrain to a triangulated irregular network (TIN) with a bounded vertical error.
 //!
-//! Each block is a Delaunay triangulation, refined by adding the worst sample of every triangle that strays
-//! (Garland and Heckbert, 1995). A block's sides are simplified from their own samples alone, so neighbours
-//! agree on them, and the whole has no crack.
+//! Each block is a Delaunay triangulation, refined by inserting the worst sample of every triangle whose error is too
+//! large (Garland and Heckbert, 1995). A block's edges are simplified from their own samples alone, so neighbouring
+//! blocks agree on them and the mesh has no cracks.
 
 use glam::{DVec3, I64Vec2, IVec2};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,52 +16,58 @@ use crate::site::{Heights, Opened};
 use crate::space::Rect;
 use crate::{Error, Result, in_parallel};
 
-/// A void is taken as a pit this deep, which makes the triangles follow its rim.
+/// A void is triangulated as a pit of this height, which makes the triangles follow the void's boundary.
 const PIT_M: f32 = -1e9;
 
+/// A triangulated irregular network: the terrain of a rectangular area as one triangle mesh.
 #[derive(Default)]
 pub struct Tin {
-    /// In scene coordinates. One in a void has a height of NaN.
+    /// In scene coordinates. A vertex in a void has a height of NaN.
     pub vertices: Vec<DVec3>,
-    /// Anticlockwise from above. Together they cover a rectangle.
+    /// Vertex indices, anticlockwise from above. Together the triangles cover a rectangle.
     pub triangles: Vec<[u32; 3]>,
-    /// The farthest that any sample lies above or below them.
+    /// The largest vertical distance from any DEM sample to the mesh.
     pub error_m: f64,
-    /// The DEMs that were read.
+    /// The names of the DEMs that were read.
     pub dem: String,
 }
 
 impl Tin {
-    /// Of a model: its ground and its objects together.
+    /// The limit for an exported 3D model, counting terrain and objects together.
     pub const MOST_TRIANGLES: usize = 4_000_000;
 
-    pub fn of(opened: &Opened, area: Rect, error_m: f64, progress: &Progress) -> Result<Self> {
-        let site = opened.site.as_ref().filter(|site| site.heights_are != Heights::Absent).ok_or(Error::NoElevation)?;
-        let terrain = Terrain::bare(opened, site, area).bounded()?;
-        let net = terrain.net;
-        if net.size().min_element() < 2 || !area.overlaps(site.extent()) {
+    /// Triangulates `area` of the scene so that no sample is more than `max_error_m` above or below the mesh.
+    pub fn of(loaded: &Opened, area: Rect, max_error_m: f64, progress: &Progress) -> Result<Self> {
+        let site = loaded.site.as_ref().filter(|site| site.heights_are != Heights::Absent).ok_or(Error::NoElevation)?;
+        let dem = Terrain::bare(loaded, site, area).bounded()?;
+        let sample_grid = dem.net;
+        if sample_grid.size().min_element() < 2 || !area.overlaps(site.extent()) {
             return Err(refusal(format!(
                 "the area holds no cell of the ground, which is about {}",
                 site.address(site.extent().center())
             )));
         }
-        let (mut tin, mut indices, mut strip) = (Self::default(), FxHashMap::default(), Strip::default());
-        let blocks = Net { last: net.last - 1, ..net }.blocks();
+        let mut tin = Self::default();
+        let mut vertex_indices = FxHashMap::default();
+        let mut strip = Strip::default();
+        let blocks = Net { last: sample_grid.last - 1, ..sample_grid }.blocks();
         progress.begin(blocks.len());
         for row in blocks.chunk_by(|a, b| a.y == b.y) {
-            strip = Strip::read(&terrain, row, &strip)?;
-            indices.retain(|at: &IVec2, _| at.y >= strip.first.y);
-            for patch in in_parallel(row, |&block| progress.step().map(|()| strip.simplify(block, error_m))) {
-                let (triangles, error_m) = patch?;
-                let mut index_of = |at: IVec2| {
-                    *indices.entry(at).or_insert_with(|| {
-                        let height = Some(strip.height(at)).filter(|&it| it > f64::from(PIT_M)).unwrap_or(f64::NAN);
-                        tin.vertices.push(net.to_scene(at.as_dvec2()).extend(height));
+            strip = Strip::read(&dem, row, &strip)?;
+            vertex_indices.retain(|sample: &IVec2, _| sample.y >= strip.first.y);
+            for block_mesh in in_parallel(row, |&block| progress.step().map(|()| strip.simplify(block, max_error_m))) {
+                let (triangles, error_m) = block_mesh?;
+                let mut vertex_index = |sample: IVec2| {
+                    *vertex_indices.entry(sample).or_insert_with(|| {
+                        let height = strip.height(sample);
+                        let height = if height > f64::from(PIT_M) { height } else { f64::NAN };
+                        tin.vertices.push(sample_grid.to_scene(sample.as_dvec2()).extend(height));
                         tin.vertices.len() as u32 - 1
                     })
                 };
-                // Rows run south, which mirrors a triangle.
-                let triangles: Vec<_> = triangles.into_iter().map(|[a, b, c]| [a, c, b].map(&mut index_of)).collect();
+                // Sample rows run south and the scene's y runs north, so the winding order is reversed.
+                let triangles: Vec<_> =
+                    triangles.into_iter().map(|[a, b, c]| [a, c, b].map(&mut vertex_index)).collect();
                 tin.triangles.extend(triangles);
                 tin.error_m = tin.error_m.max(error_m);
             }
@@ -72,27 +78,29 @@ impl Tin {
             }
         }
         if tin.solid().next().is_none() {
-            return Err(refusal(format!("the area is all a void of {}", terrain.name)));
+            return Err(refusal(format!("the area is all a void of {}", dem.name)));
         }
-        Ok(Self { dem: terrain.name, ..tin })
+        Ok(Self { dem: dem.name, ..tin })
     }
 
-    /// The triangles that touch no void.
+    /// The triangles that have no vertex in a void.
     pub fn solid(&self) -> impl Iterator<Item = [u32; 3]> {
-        self.triangles.iter().copied().filter(|it| it.iter().all(|&index| self.vertices[index as usize].is_finite()))
+        let has_height = |&index: &u32| self.vertices[index as usize].is_finite();
+        self.triangles.iter().copied().filter(move |triangle| triangle.iter().all(has_height))
     }
 
-    /// Of all that it covers.
+    /// The rectangle that the mesh covers, in scene coordinates.
     pub fn area(&self) -> Rect {
-        Rect::around(self.vertices.iter().map(|at| at.truncate()))
+        Rect::around(self.vertices.iter().map(|vertex| vertex.truncate()))
     }
 
+    /// The height of the lowest vertex.
     pub fn lowest_m(&self) -> f64 {
-        self.vertices.iter().map(|at| at.z).fold(f64::INFINITY, f64::min)
+        self.vertices.iter().map(|vertex| vertex.z).fold(f64::INFINITY, f64::min)
     }
 }
 
-/// The samples of one row of blocks, with those along their far sides.
+/// The heights of one row of blocks, including the samples on their south and east edges.
 #[derive(Default)]
 struct Strip {
     first: IVec2,
@@ -101,81 +109,102 @@ struct Strip {
 }
 
 impl Strip {
-    /// A warped DEM may give a sample a little differently for two blocks, so each is taken only once.
-    fn read(terrain: &Terrain, blocks: &[IVec2], above: &Self) -> Result<Self> {
-        let [first, last] = [blocks[0], blocks[blocks.len() - 1] + 1].map(|it| it * SIDE);
-        let [first, last] = [first, last].map(|it| it.clamp(terrain.net.first, terrain.net.last));
-        let read = in_parallel(blocks, |&block| terrain.aproned(block, 1)).into_iter().collect::<Result<Vec<_>>>()?;
-        let height = |at: IVec2| {
-            let column = ((block_of(at).x - blocks[0].x) as usize).min(blocks.len() - 1);
-            let within = at - blocks[column] * SIDE + 1;
-            let own = Some(read[column][(within.y * (SIDE + 2) + within.x) as usize]).filter(|it| it.is_finite());
-            if at.y == first.y && !above.heights.is_empty() { above.height(at) as f32 } else { own.unwrap_or(PIT_M) }
+    /// Reads a row of blocks. A reprojected DEM can give slightly different heights for one sample in two blocks, so
+    /// each sample is taken from one block only, and the top row is copied from the strip `above`.
+    fn read(dem: &Terrain, blocks: &[IVec2], above: &Self) -> Result<Self> {
+        let first = (blocks[0] * SIDE).clamp(dem.net.first, dem.net.last);
+        let last = ((blocks[blocks.len() - 1] + 1) * SIDE).clamp(dem.net.first, dem.net.last);
+        let block_heights =
+            in_parallel(blocks, |&block| dem.aproned(block, 1)).into_iter().collect::<Result<Vec<_>>>()?;
+        let height = |sample: IVec2| {
+            let column = ((block_of(sample).x - blocks[0].x) as usize).min(blocks.len() - 1);
+            let in_block = sample - blocks[column] * SIDE + 1;
+            let height = block_heights[column][(in_block.y * (SIDE + 2) + in_block.x) as usize];
+            if sample.y == first.y && !above.heights.is_empty() {
+                above.height(sample) as f32
+            } else if height.is_finite() {
+                height
+            } else {
+                PIT_M
+            }
         };
         let samples = (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y)));
         Ok(Self { first, last, heights: samples.map(height).collect() })
     }
 
-    fn height(&self, at: IVec2) -> f64 {
-        let within = at - self.first;
-        self.heights[(within.y * (self.last.x - self.first.x + 1) + within.x) as usize].into()
+    fn height(&self, sample: IVec2) -> f64 {
+        let in_strip = sample - self.first;
+        self.heights[(in_strip.y * (self.last.x - self.first.x + 1) + in_strip.x) as usize].into()
     }
 
-    /// A block's triangles, and the error that is left in them.
-    fn simplify(&self, block: IVec2, error_m: f64) -> (Vec<[IVec2; 3]>, f64) {
-        let [min, max] = [block, block + 1].map(|it| (it * SIDE).clamp(self.first, self.last));
-        let (east, south) = (min.with_x(max.x), min.with_y(max.y));
-        let mut wanted = vec![min, east, south, max];
-        for side in [[min, east], [south, max], [min, south], [east, max]] {
-            self.split(side, error_m, &mut wanted);
+    /// Returns a block's triangles, and the largest error that remains in them.
+    fn simplify(&self, block: IVec2, max_error_m: f64) -> (Vec<[IVec2; 3]>, f64) {
+        let min = (block * SIDE).clamp(self.first, self.last);
+        let max = ((block + 1) * SIDE).clamp(self.first, self.last);
+        let north_east = min.with_x(max.x);
+        let south_west = min.with_y(max.y);
+        let mut to_insert = vec![min, north_east, south_west, max];
+        for edge in [[min, north_east], [south_west, max], [min, south_west], [north_east, max]] {
+            self.split(edge, max_error_m, &mut to_insert);
         }
-        let (mut mesh, mut sound, mut worst_m) =
-            (DelaunayTriangulation::<Point2<f64>>::new(), FxHashSet::default(), 0.0);
+        let mut mesh = DelaunayTriangulation::<Point2<f64>>::new();
+        let mut accepted = FxHashSet::default();
         loop {
-            for at in wanted.drain(..) {
-                mesh.insert(Point2::new(at.x.into(), at.y.into())).expect("it is a whole number");
+            for sample in to_insert.drain(..) {
+                mesh.insert(Point2::new(sample.x.into(), sample.y.into())).expect("it is a whole number");
             }
-            let corners =
-                mesh.inner_faces().map(|face| face.positions().map(|at| IVec2::new(at.x as i32, at.y as i32)));
-            let triangles: Vec<_> = corners.collect();
+            let to_sample = |point: Point2<f64>| IVec2::new(point.x as i32, point.y as i32);
+            let triangles: Vec<_> = mesh.inner_faces().map(|face| face.positions().map(to_sample)).collect();
             for &triangle in &triangles {
-                if !sound.contains(&triangle) {
+                if !accepted.contains(&triangle) {
                     match self.worst(triangle, [min, max]) {
-                        (miss_m, at) if miss_m > error_m => wanted.push(at),
-                        _ => _ = sound.insert(triangle),
+                        (error_m, sample) if error_m > max_error_m => to_insert.push(sample),
+                        _ => _ = accepted.insert(triangle),
                     }
                 }
             }
-            if wanted.is_empty() {
-                triangles.iter().for_each(|&it| worst_m = self.worst(it, [min - 1, max + 1]).0.max(worst_m));
-                return (triangles, worst_m);
+            if to_insert.is_empty() {
+                // The wider bounds include the samples on the block's edges.
+                let errors_m = triangles.iter().map(|&triangle| self.worst(triangle, [min - 1, max + 1]).0);
+                let remaining_error_m = errors_m.fold(0.0, f64::max);
+                return (triangles, remaining_error_m);
             }
         }
     }
 
-    /// Douglas and Peucker's method, along a row or a column.
-    fn split(&self, [from, to]: [IVec2; 2], error_m: f64, kept: &mut Vec<IVec2>) {
-        let (step, count, start_m) = ((to - from).signum(), (to - from).element_sum(), self.height(from));
-        let slope = (self.height(to) - start_m) / f64::from(count);
-        let miss = |index: i32| ((self.height(from + step * index) - start_m - slope * f64::from(index)).abs(), index);
-        if let Some((_, index)) = (1..count).map(miss).max_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 > error_m) {
-            let at = from + step * index;
-            kept.push(at);
-            [[from, at], [at, to]].into_iter().for_each(|half| self.split(half, error_m, kept));
+    /// Simplifies part of a row or column by the Douglas-Peucker method, and adds the samples that it keeps to `kept`.
+    fn split(&self, [from, to]: [IVec2; 2], max_error_m: f64, kept: &mut Vec<IVec2>) {
+        let step = (to - from).signum();
+        let step_count = (to - from).element_sum();
+        let start_m = self.height(from);
+        let slope = (self.height(to) - start_m) / f64::from(step_count);
+        let error_at = |index: i32| (self.height(from + step * index) - start_m - slope * f64::from(index)).abs();
+        let worst = (1..step_count).map(|index| (error_at(index), index)).max_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some((_, index)) = worst.filter(|&(error_m, _)| error_m > max_error_m) {
+            let sample = from + step * index;
+            kept.push(sample);
+            self.split([from, sample], max_error_m, kept);
+            self.split([sample, to], max_error_m, kept);
         }
     }
 
-    /// The sample that is farthest from a triangle, of those strictly between two corners.
+    /// Returns a triangle's largest vertical error and the sample that has it. Only samples strictly between `min` and
+    /// `max` count.
     fn worst(&self, corners: [IVec2; 3], [min, max]: [IVec2; 2]) -> (f64, IVec2) {
-        let ([a, b, c], heights) = (corners, DVec3::from(corners.map(|at| self.height(at))));
-        let (first, last) = (a.min(b).min(c).max(min + 1), a.max(b).max(c).min(max - 1));
-        let side = |from: IVec2, to: IVec2, at: IVec2| I64Vec2::from(to - from).perp_dot((at - from).into()) as f64;
-        let (doubled_area, mut worst) = (side(a, b, c), (0.0, a));
-        for at in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y))) {
-            let weights = DVec3::new(side(b, c, at), side(c, a, at), side(a, b, at));
-            if weights.min_element() >= 0.0 && !corners.contains(&at) {
-                let miss_m = (weights.dot(heights - self.height(at)) / doubled_area).abs();
-                worst = if miss_m > worst.0 { (miss_m, at) } else { worst };
+        let [a, b, c] = corners;
+        let heights = DVec3::from(corners.map(|corner| self.height(corner)));
+        let first = a.min(b).min(c).max(min + 1);
+        let last = a.max(b).max(c).min(max - 1);
+        let edge_function =
+            |from: IVec2, to: IVec2, point: IVec2| I64Vec2::from(to - from).perp_dot((point - from).into()) as f64;
+        let doubled_area = edge_function(a, b, c);
+        let mut worst = (0.0, a);
+        for sample in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y))) {
+            let weights =
+                DVec3::new(edge_function(b, c, sample), edge_function(c, a, sample), edge_function(a, b, sample));
+            if weights.min_element() >= 0.0 && !corners.contains(&sample) {
+                let error_m = (weights.dot(heights - self.height(sample)) / doubled_area).abs();
+                worst = if error_m > worst.0 { (error_m, sample) } else { worst };
             }
         }
         worst

@@ -1,4 +1,4 @@
-//! An item's result as files that other programs open. All figures in them are metric.
+//! Writes analysis results as GeoTIFF, CSV or shapefile. All measurements in the files are metric.
 
 mod raster;
 mod shapes;
@@ -15,7 +15,7 @@ use crate::source::driver;
 use crate::space::MapCoords;
 use crate::{Error, Result};
 
-/// Of the file that a tool's result is written to.
+/// The file extension of the format that a tool's result is written in.
 pub fn extension(tool: &Tool) -> &'static str {
     match tool {
         Tool::Profile => "csv",
@@ -28,35 +28,38 @@ pub fn extension(tool: &Tool) -> &'static str {
     }
 }
 
-/// Writes a file, and the side files of its format. Vectors are in `coords`, and rasters on the samples that they
-/// were worked out on.
-pub fn write(study: Study, outcome: &Outcome, coords: &MapCoords, path: &Path) -> Result<()> {
-    let (site, item) = (study.site()?, study.item);
-    let about = [("DEM", &*outcome.dem), ("ITEM", &item.name)];
-    match (&item.tool, &outcome.map) {
-        (_, Some(map)) => raster::write(map, &site.frame, &about, path, study.progress),
-        (Tool::Profile, _) => stations::write(item, outcome, coords, path),
+/// Writes a result to `path`, with any sidecar files of its format. Vectors are written in the CRS of `coords`, and
+/// rasters on the grid that they were computed on.
+pub fn write(analysis: Study, result: &Outcome, coords: &MapCoords, path: &Path) -> Result<()> {
+    let site = analysis.site()?;
+    let item = analysis.item;
+    let metadata = [("DEM", &*result.dem), ("ITEM", &item.name)];
+    match (&item.tool, &result.map) {
+        (_, Some(result_raster)) => raster::write(result_raster, &site.frame, &metadata, path, analysis.progress),
+        (Tool::Profile, _) => stations::write(item, result, coords, path),
         (&Tool::Contours { interval_m, index_every }, _) => {
-            // GDAL traces a band, so the terrain is first made one.
-            let terrain = Terrain::new(study, site.extent())?.bounded()?;
-            let scratch =
+            // GDAL traces contours from a raster band, so the heights are first written to a temporary GeoTIFF.
+            let dem = Terrain::new(analysis, site.extent())?.bounded()?;
+            let temp_dir =
                 tempfile::tempdir_in(path.parent().unwrap_or(path)).map_err(|error| Error::unwritten(path, error))?;
-            let (heights, lines) = (scratch.path().join("heights.tif"), scratch.path().join("lines.shp"));
-            let map = Map::new(terrain.net, move |block| terrain.aproned(block, 0));
-            raster::write(&map, &site.frame, &[], &heights, study.progress)?;
-            let traced = driver::trace_contours(&heights, &lines, interval_m, study.progress);
-            study.progress.check().and(traced.map_err(|cause| Error::unwritten(path, cause)))?;
-            shapes::contours(study, &lines, (interval_m, index_every), &outcome.dem, coords, path)
+            let heights_path = temp_dir.path().join("heights.tif");
+            let lines_path = temp_dir.path().join("lines.shp");
+            let heights = Map::new(dem.net, move |block| dem.aproned(block, 0));
+            raster::write(&heights, &site.frame, &[], &heights_path, analysis.progress)?;
+            let traced = driver::trace_contours(&heights_path, &lines_path, interval_m, analysis.progress);
+            analysis.progress.check().and(traced.map_err(|cause| Error::unwritten(path, cause)))?;
+            shapes::contours(analysis, &lines_path, (interval_m, index_every), &result.dem, coords, path)
         }
-        _ => shapes::item(item, outcome, coords, path),
+        _ => shapes::item(item, result, coords, path),
     }
 }
 
+/// Returns a function that turns a GDAL error into an error about writing `path`.
 fn fault_of(path: &Path) -> impl Fn(gdal::errors::GdalError) -> Error {
     move |error| Error::unwritten(path, driver::explain(&error))
 }
 
-/// Dropping a file would hide a full disk, which may show only as it closes.
+/// Closes a dataset and reports any error. A full disk may show only on closing, and dropping would ignore that.
 fn close(file: gdal::Dataset, path: &Path) -> Result<()> {
     driver::checked(|| file.close().is_ok()).map_err(|cause| Error::unwritten(path, cause))
 }

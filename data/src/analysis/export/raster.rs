@@ -1,4 +1,5 @@
-//! A map as a GeoTIFF, a row of blocks at a time. What is unknown or was not asked is no data.
+//! Writes a result raster as a GeoTIFF, one row of blocks at a time. Samples that are unknown or outside the analysed
+//! area become nodata.
 
 use std::path::Path;
 
@@ -16,69 +17,77 @@ use crate::{Result, in_parallel};
 
 const NO_VALUE: f32 = -99_999.0;
 
-/// `about` is the file's metadata.
-pub fn write(map: &Map, frame: &Frame, about: &[(&str, &str)], path: &Path, progress: &Progress) -> Result<()> {
-    let Some(cells) = &map.counts else {
-        let known = |value: f32| if value.is_finite() { value } else { NO_VALUE };
-        let values = |block| Ok(map.block(block)?.into_iter().map(known).collect());
-        return write_as(map.net, NO_VALUE, values, create::<f32>(map, frame, about, path)?, path, progress);
+/// Writes counts as bytes, and other values as 32-bit floats.
+pub fn write(raster: &Map, frame: &Frame, metadata: &[(&str, &str)], path: &Path, progress: &Progress) -> Result<()> {
+    let Some(counts) = &raster.counts else {
+        let or_nodata = |value: f32| if value.is_finite() { value } else { NO_VALUE };
+        let values = |block| Ok(raster.block(block)?.into_iter().map(or_nodata).collect());
+        return write_as(raster.net, NO_VALUE, values, create::<f32>(raster, frame, metadata, path)?, path, progress);
     };
-    let values =
-        |block| Ok(cells.block(block).into_iter().map(|it| if it == UNKNOWN { OUTSIDE } else { it }).collect());
-    write_as(map.net, OUTSIDE, values, create::<u8>(map, frame, about, path)?, path, progress)
+    let or_nodata = |count: u8| if count == UNKNOWN { OUTSIDE } else { count };
+    let values = |block| Ok(counts.block(block).into_iter().map(or_nodata).collect());
+    write_as(raster.net, OUTSIDE, values, create::<u8>(raster, frame, metadata, path)?, path, progress)
 }
 
-fn create<T: GdalType>(map: &Map, frame: &Frame, about: &[(&str, &str)], path: &Path) -> Result<Dataset> {
-    let (net, reference) = (map.net, frame.crs.reference()?);
-    let (size, unit_m) = (net.size().as_usizevec2(), frame.crs.metres_per_unit().unwrap_or(1.0));
-    let (corner, cell) = (net.to_scene(net.first.as_dvec2() - 0.5) / unit_m, net.cell_m() / unit_m);
-    let packing: &[_] =
-        if map.counts.is_some() { &["COMPRESS=PACKBITS"] } else { &["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"] };
-    let options = ["TILED=YES", "BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS"].iter().chain(packing).copied();
+fn create<T: GdalType>(raster: &Map, frame: &Frame, metadata: &[(&str, &str)], path: &Path) -> Result<Dataset> {
+    let sample_grid = raster.net;
+    let reference = frame.crs.reference()?;
+    let size = sample_grid.size().as_usizevec2();
+    let unit_m = frame.crs.metres_per_unit().unwrap_or(1.0);
+    let corner = sample_grid.to_scene(sample_grid.first.as_dvec2() - 0.5) / unit_m;
+    let cell = sample_grid.cell_m() / unit_m;
+    let compression: &[_] =
+        if raster.counts.is_some() { &["COMPRESS=PACKBITS"] } else { &["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"] };
+    let options = ["TILED=YES", "BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS"].iter().chain(compression).copied();
     let create = || {
         let tiff = DriverManager::get_driver_by_name("GTiff")?;
         let options = RasterCreationOptions::from_iter(options);
         let mut file = tiff.create_with_band_type_with_options::<T, _>(path, size.x, size.y, 1, &options)?;
         file.set_geo_transform(&[corner.x, cell, 0.0, corner.y, 0.0, -cell])?;
         file.set_spatial_ref(&reference)?;
-        about.iter().try_for_each(|(key, value)| file.set_metadata_item(key, &value.replace('\0', ""), ""))?;
+        metadata.iter().try_for_each(|(key, value)| file.set_metadata_item(key, &value.replace('\0', ""), ""))?;
         Ok(file)
     };
     create().map_err(fault_of(path))
 }
 
 fn write_as<T: GdalType + Copy + Into<f64> + Send + Sync>(
-    net: Net,
-    nothing: T,
-    values: impl Fn(IVec2) -> Result<Vec<T>> + Sync,
+    sample_grid: Net,
+    nodata: T,
+    block_values: impl Fn(IVec2) -> Result<Vec<T>> + Sync,
     mut file: Dataset,
     path: &Path,
     progress: &Progress,
 ) -> Result<()> {
-    /// The height of the file's tiles. One that is written in parts would be packed and stored again for each.
+    /// The height of the file's tiles. A tile written in parts would be compressed and stored again for each part.
     const TILE_ROWS: usize = 256;
-    let blocks = net.blocks();
-    let (width, mut rows, mut written) = (net.size().x as usize, Vec::new(), 0);
+    let blocks = sample_grid.blocks();
+    let width = sample_grid.size().x as usize;
+    let mut pending = Vec::new();
+    let mut rows_written = 0;
     progress.begin(blocks.len());
-    file.rasterband(1).and_then(|mut band| band.set_no_data_value(Some(nothing.into()))).map_err(fault_of(path))?;
-    for band in blocks.chunk_by(|a, b| a.y == b.y) {
-        let values = in_parallel(band, |&block| progress.step().and_then(|()| values(block)))
+    file.rasterband(1).and_then(|mut band| band.set_no_data_value(Some(nodata.into()))).map_err(fault_of(path))?;
+    for block_row in blocks.chunk_by(|a, b| a.y == b.y) {
+        let values = in_parallel(block_row, |&block| progress.step().and_then(|()| block_values(block)))
             .into_iter()
             .collect::<Result<Vec<_>>>()?;
-        let last_row = net.last.y.min((band[0].y + 1) * SIDE - 1);
-        for y in net.first.y.max(band[0].y * SIDE)..=last_row {
-            for (block, values) in band.iter().zip(&values) {
-                let [first, last] =
-                    [net.first, net.last].map(|end| (end.x - block.x * SIDE).clamp(0, SIDE - 1) as usize);
-                rows.extend_from_slice(&values[(y % SIDE * SIDE) as usize..][first..=last]);
+        let first_row = sample_grid.first.y.max(block_row[0].y * SIDE);
+        let last_row = sample_grid.last.y.min((block_row[0].y + 1) * SIDE - 1);
+        for y in first_row..=last_row {
+            for (block, values) in block_row.iter().zip(&values) {
+                let column_in_block = |x: i32| (x - block.x * SIDE).clamp(0, SIDE - 1) as usize;
+                let columns = column_in_block(sample_grid.first.x)..=column_in_block(sample_grid.last.x);
+                pending.extend_from_slice(&values[(y % SIDE * SIDE) as usize..][columns]);
             }
-            if rows.len() == TILE_ROWS * width || y == net.last.y {
-                let size = (width, rows.len() / width);
-                let mut buffer = Buffer::new(size, rows);
-                let outcome = file.rasterband(1).and_then(|mut band| band.write((0, written), size, &mut buffer));
-                outcome.and_then(|()| file.flush_cache()).map_err(fault_of(path))?;
-                (rows, written) = (buffer.into_shape_and_vec().1, written + size.1 as isize);
-                rows.clear();
+            if pending.len() == TILE_ROWS * width || y == sample_grid.last.y {
+                let row_count = pending.len() / width;
+                let size = (width, row_count);
+                let mut buffer = Buffer::new(size, pending);
+                let written = file.rasterband(1).and_then(|mut band| band.write((0, rows_written), size, &mut buffer));
+                written.and_then(|()| file.flush_cache()).map_err(fault_of(path))?;
+                rows_written += row_count as isize;
+                pending = buffer.into_shape_and_vec().1;
+                pending.clear();
             }
         }
     }

@@ -1,8 +1,8 @@
-//! Items and contours as shapefiles, with their text in UTF-8.
+//! Writes items and contours as shapefiles, with text encoded in UTF-8.
 
 use std::path::{Path, PathBuf};
 
-use gdal::vector::OGRwkbGeometryType::{self as Kind, wkbLineString, wkbLinearRing, wkbPoint, wkbPolygon};
+use gdal::vector::OGRwkbGeometryType::{self as GeometryType, wkbLineString, wkbLinearRing, wkbPoint, wkbPolygon};
 use gdal::vector::{Feature, FieldDefn, FieldValue, Geometry, LayerAccess, LayerOptions};
 use gdal::{Dataset, DriverManager};
 use glam::DVec2;
@@ -16,59 +16,68 @@ use crate::space::MapCoords;
 struct Shape {
     /// In scene coordinates.
     points: Vec<DVec2>,
-    /// Every shape of a file has the same. A number that is NaN is left empty.
+    /// All features of one file must have the same fields. A NaN is written as an empty value.
     fields: Vec<(&'static str, FieldValue)>,
 }
 
-/// One shape with its figures; or of a line of sight, one for each stretch of ground that is seen alike.
-pub fn item(item: &Item, outcome: &Outcome, coords: &MapCoords, path: &Path) -> Result<()> {
+/// Writes one feature with the item's statistics as fields. A line of sight gets one feature for each stretch of
+/// terrain that has the same visibility.
+pub fn item(item: &Item, result: &Outcome, coords: &MapCoords, path: &Path) -> Result<()> {
     let mut whole = drawn(item);
-    whole.fields.extend(outcome.figures.iter().map(|figure| (figure.key, FieldValue::RealValue(figure.value))));
-    whole.fields.extend((!outcome.dem.is_empty()).then(|| ("dem", text(&outcome.dem))));
-    let Some(sightline) = &outcome.sightline else { return write([Ok(whole)], kind_of(item), coords, path) };
+    whole.fields.extend(result.figures.iter().map(|statistic| (statistic.key, FieldValue::RealValue(statistic.value))));
+    whole.fields.extend((!result.dem.is_empty()).then(|| ("dem", text(&result.dem))));
+    let Some(sightline) = &result.sightline else { return write([Ok(whole)], kind_of(item), coords, path) };
     let mut first = 0;
     let stretch = |run: &[Seen]| {
-        let last = (first + run.len()).min(outcome.section.len() - 1);
-        let points = [std::mem::replace(&mut first, last), last].map(|station| outcome.section[station].at).into();
-        let seen = [("ground", text(run[0].word())), ("target", text(sightline.verdict.word()))];
-        Ok(Shape { points, fields: whole.fields.iter().cloned().chain(seen).collect() })
+        let last = (first + run.len()).min(result.section.len() - 1);
+        let points = vec![result.section[first].at, result.section[last].at];
+        first = last;
+        let visibility = [("ground", text(run[0].word())), ("target", text(sightline.verdict.word()))];
+        Ok(Shape { points, fields: whole.fields.iter().cloned().chain(visibility).collect() })
     };
     write(sightline.ground.chunk_by(|a, b| a == b).map(stretch), wkbLineString, coords, path)
 }
 
-/// A shapefile holds one kind of shape, so `site.shp` stands for those of its points, its lines and its polygons.
+/// The files that drawings are written to. A shapefile holds one geometry type, so `site.shp` becomes
+/// `site-points.shp`, `site-lines.shp` and `site-polygons.shp`.
 pub fn drawing_files(path: &Path) -> [PathBuf; 3] {
     let stem = path.file_stem().unwrap_or_default().display();
     ["points", "lines", "polygons"].map(|kind| path.with_file_name(format!("{stem}-{kind}.shp")))
 }
 
-/// Writes those of the [`drawing_files`] that have any shape.
+/// Writes the drawings among `items` to the [`drawing_files`]. A file that would be empty is not written.
 pub fn drawings(items: &[Item], coords: &MapCoords, path: &Path) -> Result<()> {
     for (kind, path) in [wkbPoint, wkbLineString, wkbPolygon].into_iter().zip(drawing_files(path)) {
-        let mut alike = items.iter().filter(|item| item.tool.is_drawing() && kind_of(item) == kind).peekable();
-        alike.peek().is_some().then(|| write(alike.map(drawn).map(Ok), kind, coords, &path)).transpose()?;
+        let mut matching = items.iter().filter(|item| item.tool.is_drawing() && kind_of(item) == kind).peekable();
+        if matching.peek().is_some() {
+            write(matching.map(drawn).map(Ok), kind, coords, &path)?;
+        }
     }
     Ok(())
 }
 
-/// From those that GDAL traced, in the frame's CRS. `levels` is the interval, and how many make an index line's.
+/// Rewrites the contours that GDAL traced into `traced_path`, which are in the frame's CRS, with Escarp's fields.
+/// Every `index_every`th level is an index contour.
 pub fn contours(
-    study: Study,
-    traced: &Path,
-    levels: (f64, u32),
-    dem: &str,
+    analysis: Study,
+    traced_path: &Path,
+    (interval_m, index_every): (f64, u32),
+    dem_name: &str,
     coords: &MapCoords,
     path: &Path,
 ) -> Result<()> {
-    let unit_m = study.site()?.frame.crs.metres_per_unit().unwrap_or(1.0);
-    let mut lines = Dataset::open(traced).and_then(|file| file.into_layer(0)).map_err(fault_of(path))?;
-    study.progress.begin(lines.feature_count() as usize);
+    let unit_m = analysis.site()?.frame.crs.metres_per_unit().unwrap_or(1.0);
+    let mut lines = Dataset::open(traced_path).and_then(|file| file.into_layer(0)).map_err(fault_of(path))?;
+    analysis.progress.begin(lines.feature_count() as usize);
     let shape = |line: Feature| {
-        study.progress.step()?;
-        let (height_m, mut points) = (line.field_as_double(0).map_err(fault_of(path))?.unwrap_or(f64::NAN), Vec::new());
-        line.geometry().map(|geometry| geometry.get_points(&mut points));
-        let is_index = (height_m / levels.0).round() % f64::from(levels.1) == 0.0;
-        let fields = [FieldValue::RealValue(height_m), FieldValue::IntegerValue(is_index.into()), text(dem)];
+        analysis.progress.step()?;
+        let height_m = line.field_as_double(0).map_err(fault_of(path))?.unwrap_or(f64::NAN);
+        let mut points = Vec::new();
+        if let Some(geometry) = line.geometry() {
+            geometry.get_points(&mut points);
+        }
+        let is_index = (height_m / interval_m).round() % f64::from(index_every) == 0.0;
+        let fields = [FieldValue::RealValue(height_m), FieldValue::IntegerValue(is_index.into()), text(dem_name)];
         Ok(Shape {
             points: points.into_iter().map(|(x, y, _)| DVec2::new(x, y) * unit_m).collect(),
             fields: ["height_m", "is_index", "dem"].into_iter().zip(fields).collect(),
@@ -77,7 +86,7 @@ pub fn contours(
     write(lines.features().map(shape), wkbLineString, coords, path)
 }
 
-fn kind_of(item: &Item) -> Kind::Type {
+fn kind_of(item: &Item) -> GeometryType::Type {
     match item.points.len() {
         1 => wkbPoint,
         _ if item.tool.is_closed() => wkbPolygon,
@@ -85,10 +94,12 @@ fn kind_of(item: &Item) -> Kind::Type {
     }
 }
 
-fn text(words: &str) -> FieldValue {
-    FieldValue::StringValue(words.replace('\0', ""))
+/// GDAL takes C strings, so NUL characters are removed.
+fn text(value: &str) -> FieldValue {
+    FieldValue::StringValue(value.replace('\0', ""))
 }
 
+/// An item's geometry, with the fields that need no analysis.
 fn drawn(item: &Item) -> Shape {
     let mut fields = vec![("name", text(&item.name)), ("color", text(&String::from(item.color)))];
     let height_m = if let Tool::Mast { height_m } = item.tool { height_m } else { f64::NAN };
@@ -98,40 +109,42 @@ fn drawn(item: &Item) -> Shape {
 
 fn write(
     shapes: impl IntoIterator<Item = Result<Shape>>,
-    kind: Kind::Type,
+    kind: GeometryType::Type,
     coords: &MapCoords,
     path: &Path,
 ) -> Result<()> {
-    let (reference, fault) = (coords.crs.reference()?, fault_of(path));
+    let reference = coords.crs.reference()?;
+    let to_error = fault_of(path);
     let driver = DriverManager::get_driver_by_name("ESRI Shapefile");
-    let mut file = driver.and_then(|driver| driver.create_vector_only(path)).map_err(&fault)?;
+    let mut file = driver.and_then(|driver| driver.create_vector_only(path)).map_err(&to_error)?;
     let options = LayerOptions { name: "shapes", srs: Some(&reference), ty: kind, options: Some(&["ENCODING=UTF-8"]) };
-    let layer = file.create_layer(options).map_err(&fault)?;
-    for (count, shape) in shapes.into_iter().enumerate() {
+    let layer = file.create_layer(options).map_err(&to_error)?;
+    for (shape_index, shape) in shapes.into_iter().enumerate() {
         let Shape { mut points, fields } = shape?;
         coords.all_to_map(&mut points);
-        let add = || {
-            for (name, value) in fields.iter().filter(|_| count == 0) {
+        let add_feature = || {
+            // The first feature defines the file's fields.
+            for (name, value) in fields.iter().filter(|_| shape_index == 0) {
                 FieldDefn::new(name, value.ogr_field_type())?.add_to_layer(&layer)?;
             }
             let mut feature = Feature::new(layer.defn())?;
             feature.set_geometry(geometry(&points, kind)?)?;
-            let is_known = |value: &FieldValue| !matches!(value, FieldValue::RealValue(it) if it.is_nan());
+            let is_known = |value: &FieldValue| !matches!(value, FieldValue::RealValue(number) if number.is_nan());
             for (index, (_, value)) in fields.iter().enumerate().filter(|(_, (_, value))| is_known(value)) {
                 feature.set_field(index, value)?;
             }
             feature.create(&layer)
         };
-        add().map_err(&fault)?;
+        add_feature().map_err(&to_error)?;
     }
     close(file, path)
 }
 
-fn geometry(points: &[DVec2], kind: Kind::Type) -> gdal::errors::Result<Geometry> {
+fn geometry(points: &[DVec2], kind: GeometryType::Type) -> gdal::errors::Result<Geometry> {
     let mut geometry = Geometry::empty(kind)?;
     match kind {
-        Kind::wkbPolygon => geometry.add_geometry(self::geometry(points, wkbLinearRing)?)?,
-        _ => points.iter().for_each(|at| geometry.add_point_2d((at.x, at.y))),
+        GeometryType::wkbPolygon => geometry.add_geometry(self::geometry(points, wkbLinearRing)?)?,
+        _ => points.iter().for_each(|point| geometry.add_point_2d((point.x, point.y))),
     }
     Ok(geometry)
 }

@@ -1,4 +1,4 @@
-//! A profile as CSV. The `.csvt` and `.prj` files beside it tell GDAL which columns are the place, and in what CRS.
+//! Writes a profile as CSV. The `.csvt` and `.prj` sidecar files tell GDAL the coordinate columns and their CRS.
 
 use std::io::Write;
 use std::path::Path;
@@ -8,6 +8,7 @@ use crate::scene::Item;
 use crate::space::MapCoords;
 use crate::{Error, Result};
 
+/// Each column's name and its `.csvt` type.
 const COLUMNS: [(&str, &str); 7] = [
     ("distance_m", "Real"),
     ("x", "CoordX"),
@@ -18,21 +19,21 @@ const COLUMNS: [(&str, &str); 7] = [
     ("dem", "String"),
 ];
 
-pub fn write(item: &Item, outcome: &Outcome, coords: &MapCoords, path: &Path) -> Result<()> {
-    let mut places: Vec<_> = outcome.section.iter().map(|station| station.at).collect();
-    coords.all_to_map(&mut places);
-    let texts = [&coords.label, &item.name, &outcome.dem].map(|text| as_text(text));
+pub fn write(item: &Item, result: &Outcome, coords: &MapCoords, path: &Path) -> Result<()> {
+    let mut positions: Vec<_> = result.section.iter().map(|station| station.at).collect();
+    coords.all_to_map(&mut positions);
+    let texts = [&coords.label, &item.name, &result.dem].map(|text| as_text(text));
     let number =
         |value: f64, decimals: usize| if value.is_nan() { String::new() } else { format!("{value:.decimals$}") };
     let decimals = if coords.is_geographic { 8 } else { 3 };
     let write = || -> std::io::Result<()> {
         let mut file = std::fs::File::create(path)?;
-        // Without the mark, Excel reads UTF-8 as the system's code page.
+        // Without a byte order mark, Excel reads UTF-8 as the system's code page.
         file.write_all("\u{feff}".as_bytes())?;
         let mut table = csv::Writer::from_writer(file);
         table.write_record(COLUMNS.map(|(name, _)| name))?;
-        for (station, at) in outcome.section.iter().zip(places) {
-            let numbers = [(station.along_m, 3), (at.x, decimals), (at.y, decimals), (station.height_m, 3)];
+        for (station, position) in result.section.iter().zip(positions) {
+            let numbers = [(station.along_m, 3), (position.x, decimals), (position.y, decimals), (station.height_m, 3)];
             table.write_record(numbers.map(|(value, decimals)| number(value, decimals)).iter().chain(&texts))?;
         }
         table.flush()?;
@@ -42,12 +43,12 @@ pub fn write(item: &Item, outcome: &Outcome, coords: &MapCoords, path: &Path) ->
     write().map_err(|error| Error::unwritten(path, error))
 }
 
-/// A spreadsheet takes for a formula, a number or a date what does not begin with a letter, unless an apostrophe
-/// comes first. One that splits at semicolons or tabs does the same with what follows those.
+/// Puts an apostrophe before text that does not begin with a letter, so that a spreadsheet does not read it as a
+/// formula, number or date. Some spreadsheets split at semicolons, tabs or line ends, so each such part is escaped.
 fn as_text(text: &str) -> String {
-    let guarded = |part: &str| {
+    let escape = |part: &str| {
         let is_plain = part.trim_start_matches(' ').chars().next().is_none_or(char::is_alphabetic);
         if is_plain { part.into() } else { format!("'{part}") }
     };
-    text.split_inclusive([';', '\t', '\n', '\r']).map(guarded).collect()
+    text.split_inclusive([';', '\t', '\n', '\r']).map(escape).collect()
 }
