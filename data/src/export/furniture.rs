@@ -1,6 +1,7 @@
-//! What a picture carries in its corners: a title, a north arrow, a legend, and a scale bar over the credits.
+//! Lays out the map decorations in the corners of an exported image: title, north arrow, legend, scale bar and credits.
 //!
-//! Sizes are in units, of which a picture is 1,600 by 900, or as many in another shape.
+//! Sizes are in layout units, which scale with the image. A 16:9 image measures 1,600 by 900 units, and an image of
+//! another shape has the same area in units.
 
 use std::f32::consts::TAU;
 
@@ -21,66 +22,79 @@ const LONGEST_BAR: f64 = 300.0;
 const RIM: [u8; 3] = [110; 3];
 const WHITE: [u8; 3] = [255; 3];
 
+/// Which decorations an image has.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Furniture {
+    /// A blank title is not drawn.
     pub title: String,
     pub legend: bool,
+    /// The north arrow.
     pub north: bool,
     pub scale_bar: bool,
     pub credits: bool,
 }
 
-/// What the furniture tells of one picture.
+/// The content of one image's decorations.
 pub struct Notes<'a> {
     pub legend: &'a [Entry],
-    /// Degrees clockwise from the top of the picture.
+    /// The direction of north, in degrees clockwise from the top of the image.
     pub north: f64,
+    /// The scale for the scale bar. `None` if the image has no meaningful scale.
     pub ruler: Option<Ruler>,
     pub credits: &'a str,
     pub units: Units,
 }
 
+/// The scale of an image.
 pub struct Ruler {
     pub m_per_px: f64,
-    /// Where that is so, unless it is everywhere.
+    /// A caption that says where in the image the scale is true. `None` if it is true everywhere.
     pub place: Option<&'static str>,
 }
 
 impl Furniture {
+    /// Whether no decoration is turned on.
     pub fn is_bare(&self) -> bool {
         *self == Self::default()
     }
 
-    pub fn set(&self, notes: &Notes, size: UVec2) -> Vec<Card> {
+    /// Renders the decorations that are turned on, and positions them in an image of `size` pixels.
+    pub fn set(&self, data: &Notes, size: UVec2) -> Vec<Card> {
         let size = size.as_vec2();
-        // A narrow picture must still hold them.
+        // The unit shrinks in a narrow or short image, so that the decorations still fit.
         let unit = (size.element_product().sqrt() / 1200.0).min(size.x / 900.0).min(size.y / 400.0);
-        let (mut room, press) = ([Vec2::splat(MARGIN * unit), size - MARGIN * unit], Press { unit });
-        let (space, mut cards) = (room[1] - room[0], Vec::new());
+        let painter = Press { unit };
+        let mut bounds = [Vec2::splat(MARGIN * unit), size - MARGIN * unit];
+        let available = bounds[1] - bounds[0];
+        let mut boxes = Vec::new();
         if !self.title.trim().is_empty() {
-            cards.push(press.words(self.title.trim(), 36.0, space.x * 0.8, 1.4 * PADDING).within(room, Vec2::ZERO));
+            let title = painter.words(self.title.trim(), 36.0, available.x * 0.8, 1.4 * PADDING);
+            boxes.push(title.within(bounds, Vec2::ZERO));
         }
         if self.north {
-            cards.push(press.north(notes.north as f32).within(room, Vec2::X));
+            boxes.push(painter.north(data.north as f32).within(bounds, Vec2::X));
         }
-        if self.legend && !notes.legend.is_empty() {
-            cards.push(press.legend(notes.legend, space * Vec2::new(0.48, 0.72)).within(room, Vec2::Y));
+        if self.legend && !data.legend.is_empty() {
+            boxes.push(painter.legend(data.legend, available * Vec2::new(0.48, 0.72)).within(bounds, Vec2::Y));
         }
-        if self.credits && !notes.credits.is_empty() {
-            let card = press.words(notes.credits, 12.0, space.x * 0.48, PADDING / 2.0).within(room, Vec2::ONE);
-            room[1].y -= card.size().y + 8.0 * unit;
-            cards.push(card);
+        if self.credits && !data.credits.is_empty() {
+            let credits =
+                painter.words(data.credits, 12.0, available.x * 0.48, PADDING / 2.0).within(bounds, Vec2::ONE);
+            // The scale bar goes above the credits.
+            bounds[1].y -= credits.size().y + 8.0 * unit;
+            boxes.push(credits);
         }
-        let ruler = notes.ruler.as_ref().filter(|_| self.scale_bar);
-        cards.extend(ruler.map(|ruler| press.scale_bar(ruler, notes.units).within(room, Vec2::ONE)));
-        cards
+        if let Some(scale) = data.ruler.as_ref().filter(|_| self.scale_bar) {
+            boxes.push(painter.scale_bar(scale, data.units).within(bounds, Vec2::ONE));
+        }
+        boxes
     }
 }
 
-/// Makes the cards of one picture.
+/// Renders the decorations of one image.
 struct Press {
-    /// In pixels.
+    /// The size of one layout unit, in pixels.
     unit: f32,
 }
 
@@ -93,103 +107,127 @@ impl Press {
         Text::new(text, SMALL_TYPE * self.unit, 260.0 * self.unit, 2)
     }
 
-    fn words(&self, words: &str, size: f32, width_px: f32, padding: f32) -> Card {
+    /// A box of wrapped text. `font_size` and `padding` are in layout units.
+    fn words(&self, text: &str, font_size: f32, max_width_px: f32, padding: f32) -> Card {
         let padding = Vec2::new(1.3, 0.8) * padding * self.unit;
-        let text = Text::new(words, size * self.unit, width_px - 2.0 * padding.x, 6);
-        let mut card = self.card(text.size + 2.0 * padding);
-        card.write(&text, padding);
-        card
+        let text = Text::new(text, font_size * self.unit, max_width_px - 2.0 * padding.x, 6);
+        let mut overlay = self.card(text.size + 2.0 * padding);
+        overlay.write(&text, padding);
+        overlay
     }
 
     fn north(&self, degrees: f32) -> Card {
-        let (radius, letter) = (38.0 * self.unit, Text::new("N", 16.0 * self.unit, 99.0 * self.unit, 1));
-        let mut card = Card::new(Vec2::splat(2.0 * radius), radius);
-        let at = |x: f32, y: f32| radius + Vec2::from_angle(degrees.to_radians()).rotate(Vec2::new(x, y)) * self.unit;
-        card.polygon(&[at(0.0, -15.0), at(12.0, 26.0), at(0.0, 17.0), at(-12.0, 26.0)], INK);
-        card.polygon(&[at(0.0, -10.0), at(9.4, 22.3), at(0.0, 15.3)], WHITE);
-        card.write(&letter, at(0.0, -25.5) - letter.size / 2.0);
-        card
+        let radius = 38.0 * self.unit;
+        let letter = Text::new("N", 16.0 * self.unit, 99.0 * self.unit, 1);
+        let mut overlay = Card::new(Vec2::splat(2.0 * radius), radius);
+        let rotation = Vec2::from_angle(degrees.to_radians());
+        let point = |x: f32, y: f32| radius + rotation.rotate(Vec2::new(x, y)) * self.unit;
+        overlay.polygon(&[point(0.0, -15.0), point(12.0, 26.0), point(0.0, 17.0), point(-12.0, 26.0)], INK);
+        overlay.polygon(&[point(0.0, -10.0), point(9.4, 22.3), point(0.0, 15.3)], WHITE);
+        overlay.write(&letter, point(0.0, -25.5) - letter.size / 2.0);
+        overlay
     }
 
-    fn scale_bar(&self, ruler: &Ruler, units: Units) -> Card {
-        let (length_m, parts, label) = round_length(LONGEST_BAR * f64::from(self.unit) * ruler.m_per_px, units);
-        let [zero, end, place] = ["0", &label, ruler.place.unwrap_or("")].map(|text| self.small(text));
-        let (bar, padding) = (Vec2::new((length_m / ruler.m_per_px) as f32, 7.0 * self.unit), PADDING * self.unit);
-        let corner = Vec2::new(padding + zero.size.x / 2.0, 0.7 * padding + end.size.y + 3.0 * self.unit);
-        let below = corner + Vec2::Y * (bar.y + 5.0 * self.unit);
-        let width = (bar.x + end.size.x / 2.0).max(place.size.x);
-        let height = ruler.place.map_or(0.0, |_| place.size.y);
-        let mut card = self.card(below + Vec2::new(width + padding, height + 0.6 * padding));
-        card.rect(corner, bar, INK);
-        let (part, rim) = (Vec2::X * bar.x / parts as f32, self.unit);
-        for index in (1..parts).step_by(2) {
-            let end_rim = if index + 1 == parts { rim } else { 0.0 };
-            card.rect(
-                corner + part * index as f32 + Vec2::Y * rim,
-                Vec2::new(part.x - end_rim, bar.y - 2.0 * rim),
+    fn scale_bar(&self, scale: &Ruler, units: Units) -> Card {
+        let (length_m, segment_count, label) = round_length(LONGEST_BAR * f64::from(self.unit) * scale.m_per_px, units);
+        let zero_label = self.small("0");
+        let end_label = self.small(&label);
+        let caption = self.small(scale.place.unwrap_or(""));
+        let bar_size = Vec2::new((length_m / scale.m_per_px) as f32, 7.0 * self.unit);
+        let padding = PADDING * self.unit;
+        let bar_corner =
+            Vec2::new(padding + zero_label.size.x / 2.0, 0.7 * padding + end_label.size.y + 3.0 * self.unit);
+        let caption_corner = bar_corner + Vec2::Y * (bar_size.y + 5.0 * self.unit);
+        let width = (bar_size.x + end_label.size.x / 2.0).max(caption.size.x);
+        let caption_height = scale.place.map_or(0.0, |_| caption.size.y);
+        let mut overlay = self.card(caption_corner + Vec2::new(width + padding, caption_height + 0.6 * padding));
+        overlay.rect(bar_corner, bar_size, INK);
+        // Every second segment is white, inside a dark border.
+        let segment = Vec2::X * bar_size.x / segment_count as f32;
+        let border = self.unit;
+        for index in (1..segment_count).step_by(2) {
+            let end_border = if index + 1 == segment_count { border } else { 0.0 };
+            overlay.rect(
+                bar_corner + segment * index as f32 + Vec2::Y * border,
+                Vec2::new(segment.x - end_border, bar_size.y - 2.0 * border),
                 WHITE,
             );
         }
-        card.write(&zero, Vec2::new(padding, 0.7 * padding));
-        card.write(&end, Vec2::new(corner.x + bar.x - end.size.x / 2.0, 0.7 * padding));
-        card.write(&place, below);
-        card
+        overlay.write(&zero_label, Vec2::new(padding, 0.7 * padding));
+        overlay.write(&end_label, Vec2::new(bar_corner.x + bar_size.x - end_label.size.x / 2.0, 0.7 * padding));
+        overlay.write(&caption, caption_corner);
+        overlay
     }
 
-    /// Rows flow into as many columns as there is room for.
-    fn legend(&self, entries: &[Entry], room: Vec2) -> Card {
-        let (padding, indent) = (PADDING * self.unit, (SWATCH.x + 8.0) * self.unit);
+    /// The legend. Its rows flow into as many columns as fit in `max_size`, and "and more" replaces the rest.
+    fn legend(&self, entries: &[Entry], max_size: Vec2) -> Card {
+        let padding = PADDING * self.unit;
+        let indent = (SWATCH.x + 8.0) * self.unit;
+        // A title line has no swatch.
         let lines = entries.iter().flat_map(|entry| {
             let rows = entry.rows.iter().map(|(color, label)| (Some((entry.sign, *color)), label));
             let lines = entry.title.iter().map(|title| (None, title)).chain(rows);
-            lines.enumerate().map(|(index, (color, label))| (index == 0, color, label))
+            lines.enumerate().map(|(index, (swatch, label))| (index == 0, swatch, label))
         });
-        let (mut at, mut end, mut set) = (Vec2::splat(padding), Vec2::ZERO, Vec::new());
-        for (is_first, color, label) in lines {
+        let mut cursor = Vec2::splat(padding);
+        let mut content_max = Vec2::ZERO;
+        let mut placed_lines = Vec::new();
+        for (starts_entry, swatch, label) in lines {
             let text = self.small(label);
-            let size = text.size + Vec2::X * color.map_or(0.0, |_| indent);
-            at.y += if is_first && color.is_none() && at.y > padding { 8.0 * self.unit } else { 0.0 };
-            if at.y + size.y > room.y && end.x + padding + size.x > room.x {
-                let more = self.small("and more");
-                end = end.max(at + more.size);
-                set.push((at, None, more));
-                break;
-            } else if at.y + size.y > room.y {
-                at = Vec2::new(end.x + 1.5 * padding, padding);
+            let size = text.size + Vec2::X * swatch.map_or(0.0, |_| indent);
+            if starts_entry && swatch.is_none() && cursor.y > padding {
+                cursor.y += 8.0 * self.unit;
             }
-            set.push((at, color, text));
-            (end, at) = (end.max(at + size), at + Vec2::Y * (size.y + 4.0 * self.unit));
+            let is_column_full = cursor.y + size.y > max_size.y;
+            if is_column_full && content_max.x + padding + size.x > max_size.x {
+                let more = self.small("and more");
+                content_max = content_max.max(cursor + more.size);
+                placed_lines.push((cursor, None, more));
+                break;
+            } else if is_column_full {
+                cursor = Vec2::new(content_max.x + 1.5 * padding, padding);
+            }
+            placed_lines.push((cursor, swatch, text));
+            content_max = content_max.max(cursor + size);
+            cursor += Vec2::Y * (size.y + 4.0 * self.unit);
         }
-        let mut card = self.card(end + padding);
-        for (at, color, text) in set {
-            color.into_iter().for_each(|(sign, color)| self.swatch(&mut card, at + Vec2::Y * self.unit, sign, color));
-            card.write(&text, at + Vec2::X * color.map_or(0.0, |_| indent));
+        let mut overlay = self.card(content_max + padding);
+        for (corner, swatch, text) in placed_lines {
+            if let Some((symbol, color)) = swatch {
+                self.swatch(&mut overlay, corner + Vec2::Y * self.unit, symbol, color);
+            }
+            overlay.write(&text, corner + Vec2::X * swatch.map_or(0.0, |_| indent));
         }
-        card
+        overlay
     }
 
-    fn swatch(&self, card: &mut Card, corner: Vec2, sign: Sign, color: [u8; 3]) {
-        let middle = corner + SWATCH * self.unit / 2.0;
+    /// Draws a legend symbol: first in the border colour, then slightly smaller in its own colour.
+    fn swatch(&self, overlay: &mut Card, corner: Vec2, symbol: Sign, color: [u8; 3]) {
+        let center = corner + SWATCH * self.unit / 2.0;
+        let size = if symbol == Sign::Line { SWATCH.with_y(5.0) } else { SWATCH };
         for (inset, color) in [(0.0, RIM), (0.8, color)] {
-            let half = (if sign == Sign::Line { SWATCH.with_y(5.0) } else { SWATCH } / 2.0 - inset) * self.unit;
-            let round = |step: u8| middle + Vec2::from_angle(f32::from(step) * TAU / 24.0) * (half.y - self.unit);
-            match sign {
-                Sign::Dot => card.polygon(&(0..24).map(round).collect::<Vec<_>>(), color),
-                Sign::Fill | Sign::Line => card.rect(middle - half, 2.0 * half, color),
+            let half_size = (size / 2.0 - inset) * self.unit;
+            let circle_point =
+                |step: u8| center + Vec2::from_angle(f32::from(step) * TAU / 24.0) * (half_size.y - self.unit);
+            match symbol {
+                Sign::Dot => overlay.polygon(&(0..24).map(circle_point).collect::<Vec<_>>(), color),
+                Sign::Fill | Sign::Line => overlay.rect(center - half_size, 2.0 * half_size, color),
             }
         }
     }
 }
 
-/// The longest round length within one: in metres, the parts that it divides into, and in words.
-fn round_length(longest_m: f64, units: Units) -> (f64, u32, String) {
-    let probe_m = if units == Units::Metric { 10.0 * longest_m } else { longest_m };
-    let (unit_m, suffix, _) = units.unit(Quantity::Distance, probe_m);
-    let power = (longest_m / unit_m).log10().floor();
-    let fits = |(step, _): &(f64, u32)| step * 10_f64.powf(power) * unit_m <= longest_m;
-    let (step, parts) = [(5.0, 5), (2.0, 4)].into_iter().find(fits).unwrap_or((1.0, 5));
-    let (length, decimals) = (step * 10_f64.powf(power), -power.min(0.0) as usize);
-    (length * unit_m, parts, format!("{length:.decimals$}{suffix}"))
+/// The longest round length (1, 2 or 5 times a power of ten) up to `max_m`. Returns the length in metres, the number of
+/// segments to divide it into, and its label.
+fn round_length(max_m: f64, units: Units) -> (f64, u32, String) {
+    let unit_choice_m = if units == Units::Metric { 10.0 * max_m } else { max_m };
+    let (unit_m, suffix, _) = units.unit(Quantity::Distance, unit_choice_m);
+    let power = (max_m / unit_m).log10().floor();
+    let fits = |(digit, _): &(f64, u32)| digit * 10_f64.powf(power) * unit_m <= max_m;
+    let (digit, segment_count) = [(5.0, 5), (2.0, 4)].into_iter().find(fits).unwrap_or((1.0, 5));
+    let length = digit * 10_f64.powf(power);
+    let decimals = -power.min(0.0) as usize;
+    (length * unit_m, segment_count, format!("{length:.decimals$}{suffix}"))
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! The ground and its objects as binary glTF: in metres with y up, from the middle of the area at its lowest height.
+//! Writes the terrain and its objects as binary glTF. Coordinates are in metres with y up, and the origin is the centre
+//! of the area at its lowest height.
 
 use std::fs::File;
 use std::io::{BufWriter, Cursor, Write};
@@ -16,25 +17,27 @@ use crate::analysis::Tin;
 use crate::space::{Frame, Rect};
 use crate::{Error, Result};
 
-// OpenGL's numbers, which glTF keeps.
+// OpenGL constants, which glTF reuses.
 const UNSIGNED_INT: u32 = 5125;
 const FLOAT: u32 = 5126;
 const ARRAY_BUFFER: u32 = 34962;
 const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 const CLAMP_TO_EDGE: u32 = 33071;
 
-/// A plan of the ground, with north up.
+/// The terrain's texture: an orthographic image from above, with north up.
 pub struct Texture {
     pub jpeg: Vec<u8>,
-    /// What it shows, in scene coordinates.
+    /// The area that the image shows, in scene coordinates.
     pub area: Rect,
+    /// Attribution for the data, which becomes the file's copyright text.
     pub credits: String,
 }
 
+/// Writes a `.glb` file. The vertical `exaggeration` is stored as the nodes' scale, so the vertices keep true heights.
 pub fn write_glb(
     tin: &Tin,
     texture: &Texture,
-    yard: &Yard,
+    objects: &Yard,
     frame: &Frame,
     exaggeration: f64,
     path: &Path,
@@ -43,9 +46,16 @@ pub fn write_glb(
     let write = || -> Written {
         let mut file = Builder { origin, ..Builder::default() };
         let mut meshes = vec![json!({ "name": "Ground", "primitives": [file.ground(tin, texture)] })];
-        let objects = yard.batches.values().map(|batch| file.objects(batch)).collect::<Result<Vec<_>, _>>()?;
-        meshes.extend((!objects.is_empty()).then(|| json!({ "name": "Objects", "primitives": objects })));
-        let node = |(index, mesh): (usize, &Value)| json!({ "name": mesh["name"], "mesh": index, "scale": [1, exaggeration, 1] });
+        let primitives = objects.batches.values().map(|batch| file.objects(batch)).collect::<Result<Vec<_>, _>>()?;
+        meshes.extend((!primitives.is_empty()).then(|| json!({ "name": "Objects", "primitives": primitives })));
+        let node = |(index, mesh): (usize, &Value)| {
+            let scale = json!([1, exaggeration, 1]);
+            json!({ "name": mesh["name"], "mesh": index, "scale": scale })
+        };
+        // The first image is the terrain's, and is clamped. The others are the objects', and repeat.
+        let samplers = [json!({ "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE }), json!({})];
+        let textures: Vec<_> =
+            (0..file.images.len()).map(|image| json!({ "source": image, "sampler": image.min(1) })).collect();
         let mut asset = json!({
             "version": "2.0",
             "generator": concat!("Escarp ", env!("CARGO_PKG_VERSION")),
@@ -61,14 +71,14 @@ pub fn write_glb(
             "nodes": meshes.iter().enumerate().map(node).collect::<Vec<_>>(),
             "meshes": meshes,
             "materials": file.materials,
-            "textures": (0..file.images.len()).map(|it| json!({ "source": it, "sampler": it.min(1) })).collect::<Vec<_>>(),
-            "samplers": &[json!({ "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE }), json!({})][..file.images.len().min(2)],
+            "textures": textures,
+            "samplers": &samplers[..file.images.len().min(2)],
             "images": file.images,
             "accessors": file.accessors,
             "bufferViews": file.views,
             "buffers": [{ "byteLength": file.bytes.len() }],
         });
-        // The writer works out the length.
+        // `Glb::to_writer` computes the length.
         let header = Header { magic: *b"glTF", version: 2, length: 0 };
         let mut writer = BufWriter::new(File::create(path)?);
         Glb { header, json: serde_json::to_vec(&json)?.into(), bin: Some(file.bytes.into()) }.to_writer(&mut writer)?;
@@ -77,6 +87,7 @@ pub fn write_glb(
     write().map_err(|cause| Error::unwritten(path, cause))
 }
 
+/// Collects the binary buffer, and the JSON arrays that describe it.
 #[derive(Default)]
 struct Builder {
     origin: DVec3,
@@ -87,60 +98,66 @@ struct Builder {
     materials: Vec<Value>,
 }
 
+/// Appends a value and returns its index.
 fn pushed(list: &mut Vec<Value>, value: Value) -> usize {
     list.push(value);
     list.len() - 1
 }
 
-fn y_up(it: DVec3) -> Vec3 {
-    DVec3::new(it.x, it.z, -it.y).as_vec3()
+/// Converts from the scene's z-up axes to glTF's y-up axes.
+fn y_up(vector: DVec3) -> Vec3 {
+    DVec3::new(vector.x, vector.z, -vector.y).as_vec3()
 }
 
 impl Builder {
     fn ground(&mut self, tin: &Tin, texture: &Texture) -> Value {
-        let (mut known, mut places, mut normals) = (vec![None; tin.vertices.len()], Vec::new(), Vec::new());
+        let mut new_indices = vec![None; tin.vertices.len()];
+        let mut positions = Vec::new();
+        let mut normals = Vec::new();
         let mut indices = Vec::new();
         for corners in tin.solid() {
-            let [a, b, c] = corners.map(|it| tin.vertices[it as usize]);
+            let [a, b, c] = corners.map(|corner| tin.vertices[corner as usize]);
             for corner in corners {
-                let index = *known[corner as usize].get_or_insert_with(|| {
-                    places.push(tin.vertices[corner as usize]);
+                let index = *new_indices[corner as usize].get_or_insert_with(|| {
+                    positions.push(tin.vertices[corner as usize]);
                     normals.push(DVec3::ZERO);
-                    places.len() - 1
+                    positions.len() - 1
                 });
                 normals[index] += (b - a).cross(c - a);
                 indices.push(index as u32);
             }
         }
         let top_left = DVec2::new(texture.area.min.x, texture.area.max.y);
-        let uvs = places.iter().map(|at| ((at.truncate() - top_left).abs() / texture.area.size()).as_vec2());
+        let uv = |position: &DVec3| ((position.truncate() - top_left).abs() / texture.area.size()).as_vec2();
         let attributes = json!({
-            "POSITION": self.positions(&places),
-            "NORMAL": self.vectors(&normals.iter().map(|it| y_up(it.normalize())).collect::<Vec<_>>()),
-            "TEXCOORD_0": self.vectors(&uvs.collect::<Vec<_>>()),
+            "POSITION": self.positions(&positions),
+            "NORMAL": self.vectors(&normals.iter().map(|normal| y_up(normal.normalize())).collect::<Vec<_>>()),
+            "TEXCOORD_0": self.vectors(&positions.iter().map(uv).collect::<Vec<_>>()),
         });
         let image = self.image(&texture.jpeg, "image/jpeg");
         self.primitive(attributes, &indices, Some(image), json!({ "name": "Ground" }))
     }
 
-    /// They have no normals, which makes each face flat.
+    /// Adds one batch of objects. No normals are written, so viewers shade each face flat.
     fn objects(&mut self, batch: &Batch) -> Result<Value, image::ImageError> {
-        let linear = |it: f32| if it > 0.040_45 { ((it + 0.055) / 1.055).powf(2.4).min(1.0) } else { it / 12.92 };
-        let colors: Vec<_> = batch.colors.iter().map(|color| color.map(linear)).collect();
+        let to_linear =
+            |srgb: f32| if srgb > 0.040_45 { ((srgb + 0.055) / 1.055).powf(2.4).min(1.0) } else { srgb / 12.92 };
+        let colors: Vec<_> = batch.colors.iter().map(|color| color.map(to_linear)).collect();
         let mut attributes = json!({ "POSITION": self.positions(&batch.places), "COLOR_0": self.vectors(&colors) });
-        let (mut material, mut image) = (json!({ "doubleSided": true }), None);
-        if let Some((picture, is_cut_out)) = &batch.picture {
-            let (mut png, texels, size) = (Cursor::new(Vec::new()), picture.mips[0].as_flattened(), picture.size);
+        let mut material = json!({ "doubleSided": true });
+        let mut image = None;
+        if let Some((texture, is_alpha_masked)) = &batch.picture {
+            let mut png = Cursor::new(Vec::new());
             image::write_buffer_with_format(
                 &mut png,
-                texels,
-                size.x,
-                size.y,
+                texture.mips[0].as_flattened(),
+                texture.size.x,
+                texture.size.y,
                 image::ColorType::Rgba8,
                 image::ImageFormat::Png,
             )?;
             attributes["TEXCOORD_0"] = self.vectors(&batch.uvs).into();
-            material["alphaMode"] = if *is_cut_out { "MASK" } else { "OPAQUE" }.into();
+            material["alphaMode"] = if *is_alpha_masked { "MASK" } else { "OPAQUE" }.into();
             image = Some(self.image(png.get_ref(), "image/png"));
         }
         Ok(self.primitive(attributes, &batch.indices, image, material))
@@ -156,14 +173,14 @@ impl Builder {
     }
 
     fn positions(&mut self, in_scene: &[DVec3]) -> usize {
-        let positions: Vec<_> = in_scene.iter().map(|&at| y_up(at - self.origin)).collect();
+        let positions: Vec<_> = in_scene.iter().map(|&position| y_up(position - self.origin)).collect();
         let index = self.vectors(&positions);
         self.accessors[index]["min"] = json!(positions.iter().copied().reduce(Vec3::min));
         self.accessors[index]["max"] = json!(positions.iter().copied().reduce(Vec3::max));
         index
     }
 
-    /// Of two or three floats each.
+    /// Adds a vertex attribute of two or three floats for each vertex, and returns its accessor's index.
     fn vectors<T: Pod>(&mut self, values: &[T]) -> usize {
         self.accessor(values, FLOAT, format!("VEC{}", size_of::<T>() / size_of::<f32>()), ARRAY_BUFFER)
     }
@@ -175,9 +192,9 @@ impl Builder {
         pushed(&mut self.accessors, accessor)
     }
 
-    fn image(&mut self, bytes: &[u8], kind: &str) -> usize {
+    fn image(&mut self, bytes: &[u8], mime_type: &str) -> usize {
         let view = self.view(bytes);
-        pushed(&mut self.images, json!({ "bufferView": view, "mimeType": kind }))
+        pushed(&mut self.images, json!({ "bufferView": view, "mimeType": mime_type }))
     }
 
     fn view(&mut self, bytes: &[u8]) -> usize {

@@ -1,4 +1,5 @@
-//! A JPEG from a stream of rows. Its encoder asks for them in order, and for the last again to fill a block.
+//! Encodes a JPEG from a stream of rows. The encoder asks for the rows in order, and repeats the last row to fill its
+//! final block.
 
 use std::cell::{Cell, RefCell};
 use std::fs::File;
@@ -14,18 +15,29 @@ use super::sheet::Written;
 const QUALITY: u8 = 92;
 const XMP_MARK: &str = "http://ns.adobe.com/xap/1.0/\0";
 
-pub fn write(sheet: &Sheet, path: &Path, rows: impl Iterator<Item = Vec<u8>>) -> Written {
-    let (mut file, has_run_dry) = (BufWriter::new(File::create(path)?), &Cell::new(false));
-    let mut encoder = Encoder::new(Fused { file: &mut file, has_run_dry }, QUALITY);
-    // Thin coloured lines would blur with less.
+pub fn write(image: &Sheet, path: &Path, rows: impl Iterator<Item = Vec<u8>>) -> Written {
+    let mut file = BufWriter::new(File::create(path)?);
+    let rows_ended_early = &Cell::new(false);
+    let mut encoder = Encoder::new(Fused { file: &mut file, has_run_dry: rows_ended_early }, QUALITY);
+    // Chroma subsampling would blur thin coloured lines.
     encoder.set_sampling_factor(SamplingFactor::F_1_1);
-    sheet.dpi.into_iter().for_each(|dpi| encoder.set_density(PixelDensity::dpi(dpi)));
-    sheet.xmp.iter().try_for_each(|xmp| encoder.add_app_segment(1, format!("{XMP_MARK}{xmp}").into_bytes()))?;
-    let held = RefCell::new(vec![0; 3 * sheet.size.x as usize]);
-    encoder.encode_image(Rows { size: sheet.size, rows: RefCell::new(rows), next: Cell::new(0), held, has_run_dry })?;
+    if let Some(dpi) = image.dpi {
+        encoder.set_density(PixelDensity::dpi(dpi));
+    }
+    if let Some(xmp) = &image.xmp {
+        encoder.add_app_segment(1, format!("{XMP_MARK}{xmp}").into_bytes())?;
+    }
+    encoder.encode_image(Rows {
+        size: image.size,
+        rows: RefCell::new(rows),
+        next: Cell::new(0),
+        held: RefCell::new(vec![0; 3 * image.size.x as usize]),
+        has_run_dry: rows_ended_early,
+    })?;
     Ok(file.flush()?)
 }
 
+/// Presents a stream of RGB rows as the image that the encoder reads.
 struct Rows<'a, I> {
     size: UVec2,
     rows: RefCell<I>,
@@ -59,7 +71,7 @@ impl<I: Iterator<Item = Vec<u8>>> ImageBuffer for Rows<'_, I> {
     }
 }
 
-/// Only a write can stop the encoder, so this fails once the rows have ended early.
+/// A writer that fails once the rows have ended early. A failed write is the only way to stop the encoder.
 struct Fused<'a, W> {
     file: W,
     has_run_dry: &'a Cell<bool>,

@@ -1,4 +1,4 @@
-//! What the colours of a scene stand for.
+//! Builds the legend: what the colours of a scene's layers and items mean.
 
 use crate::Result;
 use crate::analysis::{Key, Outcome};
@@ -8,23 +8,29 @@ use crate::vector::{Legend, Sign};
 
 const WATER: [u8; 3] = [74, 116, 150];
 
+/// The part of the legend for one layer or item.
 pub struct Entry {
+    /// `None` for an entry of a single colour, whose one row holds the name.
     pub title: Option<String>,
+    /// The shape of the colour swatches.
     pub sign: Sign,
+    /// Each row's sRGB colour and label.
     pub rows: Vec<([u8; 3], String)>,
 }
 
 impl Entry {
-    /// `None` if the item has no colours to explain.
-    pub fn of_item(item: &Item, outcome: &Outcome, units: Units) -> Option<Self> {
+    /// The entry for an analysis item. `None` if the item has no colours to explain.
+    pub fn of_item(item: &Item, result: &Outcome, units: Units) -> Option<Self> {
         if let Tool::Contours { interval_m, .. } = item.tool {
             let label = format!("{}, every {}", item.name, units.show(Quantity::Height, interval_m));
             return Some(Self::plain(Sign::Line, item.color.0, label));
         }
         let mut rows = Vec::new();
-        for class in Key::of(item, outcome, units)?.classes.into_iter().filter(|class| class.strength > 0.0) {
+        for class in Key::of(item, result, units)?.classes.into_iter().filter(|class| class.strength > 0.0) {
             let row = (class.color, class.label);
-            rows.extend((!rows.contains(&row)).then_some(row));
+            if !rows.contains(&row) {
+                rows.push(row);
+            }
         }
         rows.push((Key::UNKNOWN, "Unknown".into()));
         Some(Self { title: Some(item.name.clone()), sign: Sign::Fill, rows })
@@ -35,16 +41,16 @@ impl Entry {
         let titled = |sign, legend: &Legend| Self { title: Some(layer.name.clone()), sign, rows: legend.rows() };
         let Some(vectors) = site.vector_layer(layer.id).filter(|_| site.model(layer.id).is_none()) else {
             let stretch = open.shown(Role::Imagery).and_then(|mosaic| mosaic.traits.stretch);
-            let ramp = layer.ramp.filter(|it| *it != Palette::Categories).zip(stretch);
+            let ramp = layer.ramp.filter(|palette| *palette != Palette::Categories).zip(stretch);
             return Ok(ramp.map(|(palette, [low, high])| {
                 titled(Sign::Fill, &Legend::Ramp { palette, low: low.into(), high: high.into() })
             }));
         };
-        let catalog = vectors.vectors.catalog()?;
+        let index = vectors.vectors.catalog()?;
         let color = if layer.style.water { WATER } else { vectors.color.0 };
-        let sign = catalog.sign_in(site.extent());
-        let by_value = catalog.legend.as_ref().map(|legend| titled(sign.unwrap_or(Sign::Fill), legend));
-        Ok(by_value.or(sign.map(|sign| Self::plain(sign, color, layer.name.clone()))))
+        let symbol = index.sign_in(site.extent());
+        let by_value = index.legend.as_ref().map(|legend| titled(symbol.unwrap_or(Sign::Fill), legend));
+        Ok(by_value.or(symbol.map(|symbol| Self::plain(symbol, color, layer.name.clone()))))
     }
 
     fn plain(sign: Sign, color: [u8; 3], label: String) -> Self {
@@ -52,11 +58,11 @@ impl Entry {
     }
 }
 
-/// Of the layers that are shown and of these items, the top first. Entries of one row come before the others.
-pub fn legend_of(opened: &Opened, site: &Site, items: &[(&Item, &Outcome)], units: Units) -> Result<Vec<Entry>> {
+/// The legend of `items` and of the layers that are shown, topmost first. Untitled entries come before titled entries.
+pub fn legend_of(loaded: &Opened, site: &Site, items: &[(&Item, &Outcome)], units: Units) -> Result<Vec<Entry>> {
     let mut entries: Vec<_> =
-        items.iter().rev().filter_map(|(item, outcome)| Entry::of_item(item, outcome, units)).collect();
-    for open in opened.layers.iter().rev() {
+        items.iter().rev().filter_map(|(item, result)| Entry::of_item(item, result, units)).collect();
+    for open in loaded.layers.iter().rev() {
         entries.extend(Entry::of_layer(open, site)?);
     }
     entries.sort_by_key(|entry| entry.title.is_some());

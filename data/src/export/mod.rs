@@ -1,4 +1,4 @@
-//! The files that readers are given: pictures with their furniture, and 3D models.
+//! Writers for exported files: images with their map decorations, and 3D models.
 
 mod card;
 mod furniture;

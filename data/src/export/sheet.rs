@@ -1,4 +1,5 @@
-//! A picture's file. Rows go to its encoder as they are drawn, so it is never held whole.
+//! Writes PNG, JPEG and TIFF images. Rows stream to an encoder thread as they are drawn, so the whole image is never in
+//! memory.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -20,6 +21,7 @@ const INCH_M: f64 = 0.0254;
 
 pub(super) type Written = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
+/// The file format of an exported image.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
@@ -30,11 +32,12 @@ pub enum Format {
 }
 
 impl Format {
+    /// The format that a path's extension names.
     pub fn of(path: &Path) -> Option<Self> {
         [Self::Png, Self::Jpeg, Self::Tiff].into_iter().find(|format| has_extension(path, format.extensions()))
     }
 
-    /// The usual one first.
+    /// The format's file extensions, with the default first.
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
             Self::Png => &["png"],
@@ -44,26 +47,28 @@ impl Format {
     }
 }
 
+/// Where an exported image is on the map.
 pub struct Georeference {
     pub crs: Crs,
-    /// From the top left corner.
+    /// Pixel coordinates count from the image's top left corner.
     pub scene_from_pixel: DAffine2,
 }
 
+/// The format, size and metadata of an image to write.
 #[derive(Default)]
 pub struct Sheet {
     pub format: Format,
     pub size: UVec2,
-    /// A JPEG has none.
+    /// Must be false for a JPEG.
     pub has_alpha: bool,
     pub dpi: Option<u16>,
     pub xmp: Option<String>,
-    /// Only a TIFF keeps it.
+    /// Written only to a TIFF.
     pub georeference: Option<Georeference>,
 }
 
 impl Sheet {
-    /// `draw` hands over each row of premultiplied sRGB, from the top.
+    /// Writes the image. `draw` must call its argument with each row of premultiplied sRGB, from the top.
     pub fn write<E: From<Error>>(
         &self,
         path: &Path,
@@ -92,11 +97,13 @@ impl Sheet {
         if self.has_alpha { 4 } else { 3 }
     }
 
+    /// Converts a premultiplied row to the file's bytes: RGB, or RGBA with straight alpha.
     fn bytes(&self, row: &[[u8; 4]]) -> Vec<u8> {
         let straight = |&[red, green, blue, alpha]: &[u8; 4]| {
-            let whole =
-                |it: u8| ((u32::from(it) * 255 + u32::from(alpha) / 2) / u32::from(alpha.max(1))).min(255) as u8;
-            [whole(red), whole(green), whole(blue), alpha]
+            let unpremultiply = |channel: u8| {
+                ((u32::from(channel) * 255 + u32::from(alpha) / 2) / u32::from(alpha.max(1))).min(255) as u8
+            };
+            [unpremultiply(red), unpremultiply(green), unpremultiply(blue), alpha]
         };
         match self.has_alpha {
             true => row.iter().flat_map(straight).collect(),
@@ -109,8 +116,10 @@ impl Sheet {
         let mut encoder = png::Encoder::new(&mut file, self.size.x, self.size.y);
         encoder.set_color(if self.has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        let per_m = self.dpi.map(|dpi| (f64::from(dpi) / INCH_M).round() as u32);
-        encoder.set_pixel_dims(per_m.map(|it| png::PixelDimensions { xppu: it, yppu: it, unit: png::Unit::Meter }));
+        encoder.set_pixel_dims(self.dpi.map(|dpi| {
+            let pixels_per_m = (f64::from(dpi) / INCH_M).round() as u32;
+            png::PixelDimensions { xppu: pixels_per_m, yppu: pixels_per_m, unit: png::Unit::Meter }
+        }));
         self.xmp.iter().try_for_each(|xmp| encoder.add_itxt_chunk("XML:com.adobe.xmp".into(), xmp.clone()))?;
         let mut writer = encoder.write_header()?;
         let mut stream = writer.stream_writer_with_size(1 << 18)?;
@@ -123,8 +132,10 @@ impl Sheet {
     fn tiff(&self, path: &Path, mut rows: impl Iterator<Item = Vec<u8>>) -> Written {
         const STRIP_ROWS: usize = 16;
         driver::initialise();
-        let (size, channels, strip) = (self.size.as_usizevec2(), self.channels(), format!("BLOCKYSIZE={STRIP_ROWS}"));
-        let options = ["PHOTOMETRIC=RGB", "COMPRESS=DEFLATE", "PREDICTOR=2", "BIGTIFF=IF_SAFER", &strip];
+        let size = self.size.as_usizevec2();
+        let channels = self.channels();
+        let strip_option = format!("BLOCKYSIZE={STRIP_ROWS}");
+        let options = ["PHOTOMETRIC=RGB", "COMPRESS=DEFLATE", "PREDICTOR=2", "BIGTIFF=IF_SAFER", &strip_option];
         let options =
             RasterCreationOptions::from_iter(options.into_iter().chain(self.has_alpha.then_some("ALPHA=YES")));
         let tiff = DriverManager::get_driver_by_name("GTiff")?;
@@ -132,17 +143,20 @@ impl Sheet {
         let mut file = created.map_err(|error| driver::explain(&error))?;
         if let Some(Georeference { crs, scene_from_pixel }) = &self.georeference {
             let unit_m = crs.metres_per_unit().unwrap_or(1.0);
-            let [across, down, corner] = scene_from_pixel.to_cols_array_2d().map(|it| it.map(|it| it / unit_m));
+            let [across, down, corner] =
+                scene_from_pixel.to_cols_array_2d().map(|column| column.map(|metres| metres / unit_m));
             file.set_geo_transform(&[corner[0], across[0], down[0], corner[1], across[1], down[1]])?;
             file.set_spatial_ref(&crs.reference()?)?;
         }
         if let Some(dpi) = self.dpi.map(|dpi| dpi.to_string()) {
-            let inches = [("XRESOLUTION", &*dpi), ("YRESOLUTION", &dpi), ("RESOLUTIONUNIT", "2")];
-            inches.iter().try_for_each(|(tag, value)| file.set_metadata_item(&format!("TIFFTAG_{tag}"), value, ""))?;
+            // Resolution unit 2 is the inch.
+            let tags = [("XRESOLUTION", &*dpi), ("YRESOLUTION", &dpi), ("RESOLUTIONUNIT", "2")];
+            tags.iter().try_for_each(|(tag, value)| file.set_metadata_item(&format!("TIFFTAG_{tag}"), value, ""))?;
         }
         self.xmp.iter().try_for_each(|xmp| driver::set_xmp(&file, xmp))?;
         for top in (0..size.y).step_by(STRIP_ROWS) {
-            let (strip, end) = (rows.by_ref().take(STRIP_ROWS).collect::<Vec<_>>(), size.y.min(top + STRIP_ROWS));
+            let strip: Vec<_> = rows.by_ref().take(STRIP_ROWS).collect();
+            let end = size.y.min(top + STRIP_ROWS);
             if strip.len() < end - top {
                 return Err(Error::Cancelled.into());
             }

@@ -1,4 +1,4 @@
-//! The view that a picture was taken from, kept in it as JSON within XMP.
+//! Stores the view that an image was rendered from in the image's XMP metadata, as JSON, and reads it back.
 
 use std::path::Path;
 
@@ -15,26 +15,27 @@ use crate::{Error, Result};
 
 const TAG: &str = "escarp:View";
 
+/// The camera and sun of an exported image, with the frame that the camera's coordinates are in.
 #[derive(Serialize, Deserialize)]
 pub struct StoredView {
     pub frame: Frame,
     pub view: Bookmark,
     pub sun: Sun,
-    /// How far off the white and the darkest grey of a depth map are.
+    /// For a depth map, the distances that white and the darkest grey represent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub depth_m: Option<[f64; 2]>,
 }
 
 impl StoredView {
-    /// `None` if the scene has no frame or no camera.
+    /// The scene's current view. `None` if the scene has no frame or no camera.
     pub fn of(scene: &Scene) -> Option<Self> {
         let view = Bookmark::of(scene, String::new())?;
         Some(Self { frame: scene.frame.clone()?, view, sun: scene.sun.clone(), depth_m: None })
     }
 
-    /// With the size of a `panorama`, viewers know the picture for one.
+    /// The XMP packet. If `panorama` gives the image's size, the packet has the tags that panorama viewers look for.
     pub fn xmp(&self, panorama: Option<UVec2>) -> String {
-        let sphere = |UVec2 { x, y }| {
+        let panorama_tags = |UVec2 { x, y }| {
             let heading = (self.view.camera.heading - self.frame.true_north).rem_euclid(360.0);
             format!(
                 " xmlns:GPano=\"http://ns.google.com/photos/1.0/panorama/\" GPano:ProjectionType=\"equirectangular\" \
@@ -49,29 +50,30 @@ impl StoredView {
             "<x:xmpmeta xmlns:x=\"adobe:ns:meta/\"><rdf:RDF xmlns:rdf=\"http://www.w3.org/1999/02/22-rdf-syntax-ns#\">\
              <rdf:Description rdf:about=\"\" xmlns:escarp=\"urn:escarp:view:1\"{}><{TAG}>{}</{TAG}></rdf:Description>\
              </rdf:RDF></x:xmpmeta>",
-            panorama.map(sphere).unwrap_or_default(),
+            panorama.map(panorama_tags).unwrap_or_default(),
             partial_escape(json),
         )
     }
 
+    /// Reads and validates the view in an image that Escarp exported.
     pub fn read(path: &Path) -> Result<Self> {
         driver::initialise();
         std::fs::metadata(path).map_err(|error| Error::file(path, error))?;
-        let xmp = Dataset::open(path).ok().and_then(|picture| picture.metadata_domain("xml:XMP")?.pop());
-        let none = || Error::file(path, "it holds no view; only a picture that Escarp exported does");
-        let json = xmp.as_deref().and_then(text_of_tag).ok_or_else(none)?;
-        let unsound = |cause: String| Error::file(path, format!("its view is not sound: {cause}"));
-        let stored: Self = serde_json::from_str(&json).map_err(|error| unsound(error.to_string()))?;
+        let xmp = Dataset::open(path).ok().and_then(|image| image.metadata_domain("xml:XMP")?.pop());
+        let no_view = || Error::file(path, "it holds no view; only a picture that Escarp exported does");
+        let json = xmp.as_deref().and_then(text_of_tag).ok_or_else(no_view)?;
+        let invalid = |cause: String| Error::file(path, format!("its view is not sound: {cause}"));
+        let stored: Self = serde_json::from_str(&json).map_err(|error| invalid(error.to_string()))?;
         let edits = [Edit::SetView(stored.view.view(Default::default())), Edit::SetSun(stored.sun.clone())];
-        edits.into_iter().try_for_each(|edit| within_limits(edit).map(drop)).map_err(unsound)?;
+        edits.into_iter().try_for_each(|edit| within_limits(edit).map(drop)).map_err(invalid)?;
         Ok(stored)
     }
 
-    /// The view as a bookmark of a scene, which may be in another frame.
+    /// The view as a bookmark, with its camera converted to `frame`.
     pub fn bookmark_in(&self, frame: &Frame) -> Bookmark {
-        let mut own = Scene { frame: Some(self.frame.clone()), camera: Some(self.view.camera), ..Scene::default() };
-        own.apply(Edit::SetFrame(Some(frame.clone())));
-        Bookmark { camera: own.camera.unwrap_or(self.view.camera), ..self.view.clone() }
+        let mut scene = Scene { frame: Some(self.frame.clone()), camera: Some(self.view.camera), ..Scene::default() };
+        scene.apply(Edit::SetFrame(Some(frame.clone())));
+        Bookmark { camera: scene.camera.unwrap_or(self.view.camera), ..self.view.clone() }
     }
 }
 
