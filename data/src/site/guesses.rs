@@ -1,4 +1,5 @@
-//! What one file cannot say of itself, and the files beside it can: a missing CRS, and a lone band's role.
+//! Infers what a raster does not state from the scene's other layers: a missing CRS, and whether a single band is a DEM
+//! or imagery.
 
 use super::readings::Readings;
 use super::roles::{Verdict, verdict};
@@ -7,35 +8,44 @@ use crate::scene::{Layer, Role, Unit};
 use crate::source::{Findings, Mosaic, Position, Source};
 use crate::space::{Crs, Rect};
 
-/// A pixel wider than this is not in degrees.
+/// A raster whose pixels are this wide or wider is not assumed to be in degrees.
 const WIDEST_DEGREES: f64 = 0.3;
 
-pub fn revise(layers: &mut [OpenLayer], readings: &mut Readings) {
+/// Guesses missing CRSs and uncertain roles, reopens the layers that change, and records a warning or note for each.
+pub fn revise(layers: &mut [OpenLayer], sources: &mut Readings) {
     let mut assumed: Vec<_> = layers.iter().map(|open| open.layer.clone()).collect();
     for index in 0..layers.len() {
-        let Some(mosaic) = layers[index].mosaic().filter(|it| it.position == Position::Unstated) else { continue };
-        let (layer, key) = (&mut assumed[index], layers[index].layer.key());
+        let Some(mosaic) = layers[index].mosaic().filter(|mosaic| mosaic.position == Position::Unstated) else {
+            continue;
+        };
+        let layer = &mut assumed[index];
+        let key = layers[index].layer.key();
         let guess = likely_crs(mosaic, layers);
-        let taken = guess.as_ref().map_or("metres with no place on Earth were taken".into(), |(crs, _, why)| {
-            format!("{} was taken, {why}", crs.label())
-        });
+        let assumption =
+            guess.as_ref().map_or("metres with no place on Earth were taken".into(), |(crs, _, reason)| {
+                format!("{} was taken, {reason}", crs.label())
+            });
         if let Some((crs, unit, _)) = guess {
-            (layer.crs, layer.unit) = (Some(crs.wkt().into()), unit.or(layer.unit));
-            reopen(&mut layers[index], layer, readings);
+            layer.crs = Some(crs.wkt().into());
+            layer.unit = unit.or(layer.unit);
+            reopen(&mut layers[index], layer, sources);
         }
-        let warning = format!("it states no coordinate system that fits it, so {taken}; if wrong, set {key}.crs");
+        let warning = format!("it states no coordinate system that fits it, so {assumption}; if wrong, set {key}.crs");
         layers[index].findings.warnings.push(warning);
     }
-    let verdicts: Vec<_> = layers.iter().map(|open| verdict(open, layers)).collect();
-    for ((open, layer), verdict) in layers.iter_mut().zip(assumed).zip(verdicts) {
+    let role_guesses: Vec<_> = layers.iter().map(|open| verdict(open, layers)).collect();
+    for ((open, layer), role_guess) in layers.iter_mut().zip(assumed).zip(role_guesses) {
         let key = layer.key();
-        match verdict {
+        match role_guess {
             Some(Verdict::Imagery { why, is_sure }) => {
+                // Reopening replaces the layer's report. Only the CRS warnings still apply to it as imagery.
                 let mut warnings = std::mem::take(&mut open.findings.warnings);
-                warnings.retain(|it| it.contains("coordinate system"));
-                warnings
-                    .extend((!is_sure).then(|| format!("it is draped, as {why}; if wrong, set {key}.role=elevation")));
-                reopen(open, &Layer { role: Some(Role::Imagery), ..layer }, readings);
+                warnings.retain(|warning| warning.contains("coordinate system"));
+                if !is_sure {
+                    warnings.push(format!("it is draped, as {why}; if wrong, set {key}.role=elevation"));
+                }
+                reopen(open, &Layer { role: Some(Role::Imagery), ..layer }, sources);
+                // The first note gives the reason for the role.
                 let notes = &mut open.findings.notes;
                 notes.splice(..notes.len().min(1), [format!("imagery, because {why}")]);
                 open.findings.merge(Findings { notes: Vec::new(), warnings });
@@ -49,53 +59,64 @@ pub fn revise(layers: &mut [OpenLayer], readings: &mut Readings) {
     set_aside_unplaced(layers);
 }
 
-fn reopen(open: &mut OpenLayer, assumed: &Layer, readings: &mut Readings) {
-    open.source = readings.open(assumed);
+fn reopen(open: &mut OpenLayer, assumed: &Layer, sources: &mut Readings) {
+    open.source = sources.open(assumed);
     open.findings = open.source.as_ref().map(|source| source.findings().clone()).unwrap_or_default();
 }
 
-/// With the unit that a drawing must be in to lie there, and the reason.
+/// Guesses a mosaic's CRS. In order of preference: the CRS of a layer that it then overlaps, WGS 84 if its coordinates
+/// look like degrees, or the projected CRS of a DEM.
+///
+/// Returns the CRS, the unit that a CAD drawing must be in for the guess to hold, and the reason to show the user.
 fn likely_crs(mosaic: &Mosaic, layers: &[OpenLayer]) -> Option<(Crs, Option<Unit>, String)> {
-    let mut stating: Vec<_> = layers.iter().filter_map(|it| Some((it, it.source.as_ref().ok()?))).collect();
-    stating.retain(|(_, source)| source.crs().is_some());
-    stating.sort_by_key(|(open, source)| (source.role(), open.layer.path.clone()));
+    let mut with_crs: Vec<_> = layers.iter().filter_map(|open| Some((open, open.source.as_ref().ok()?))).collect();
+    with_crs.retain(|(_, source)| source.crs().is_some());
+    with_crs.sort_by_key(|(open, source)| (source.role(), open.layer.path.clone()));
     let extent = mosaic.extent();
-    let lies_with = |&(open, source): &(&OpenLayer, &Source)| {
-        let (crs, why) = (source.crs()?.clone(), format!("as it then lies with {}", open.layer.name));
-        let meets = |scale: f64| {
+    let guess_from_overlap = |&(open, source): &(&OpenLayer, &Source)| {
+        let crs = source.crs()?.clone();
+        let reason = format!("as it then lies with {}", open.layer.name);
+        let overlaps_at = |scale: f64| {
             !source.extent().intersection(Rect { min: extent.min * scale, max: extent.max * scale }).is_empty()
         };
         let map_unit_m = crs.metres_per_unit().unwrap_or(1.0);
         match mosaic.traits.drawing_unit_m {
-            None => meets(1.0).then_some((crs, None, why)),
-            Some(_) if meets(1.0 / map_unit_m) => Some((crs, None, why)),
-            Some(unit_m) => meets(1.0 / unit_m).then(|| (crs, Unit::of_length(map_unit_m), why)),
+            None => overlaps_at(1.0).then_some((crs, None, reason)),
+            Some(_) if overlaps_at(1.0 / map_unit_m) => Some((crs, None, reason)),
+            Some(unit_m) => overlaps_at(1.0 / unit_m).then(|| (crs, Unit::of_length(map_unit_m), reason)),
         }
     };
-    let is_small = mosaic.main().map_from_pixel.x_axis.length() < WIDEST_DEGREES;
-    let is_in_degrees =
-        is_small && extent.corners().into_iter().all(Crs::may_be_degrees) && mosaic.traits.drawing_unit_m.is_none();
-    let degrees =
+    let has_small_pixels = mosaic.main().map_from_pixel.x_axis.length() < WIDEST_DEGREES;
+    let is_in_degrees = has_small_pixels
+        && extent.corners().into_iter().all(Crs::may_be_degrees)
+        && mosaic.traits.drawing_unit_m.is_none();
+    let guess_degrees =
         || Some((Crs::parse("EPSG:4326").ok().filter(|_| is_in_degrees)?, None, "as it looks like degrees".into()));
-    let of_ground = || {
-        let (open, source) = stating
+    let guess_from_dem = || {
+        let (open, source) = with_crs
             .first()
-            .filter(|(_, it)| it.role() == Role::Elevation && !it.crs().is_some_and(Crs::is_geographic))?;
+            .filter(|(_, source)| source.role() == Role::Elevation && !source.crs().is_some_and(Crs::is_geographic))?;
         Some((source.crs()?.clone(), None, format!("like {}", open.layer.name)))
     };
-    stating.iter().find_map(lies_with).or_else(degrees).or_else(of_ground)
+    with_crs.iter().find_map(guess_from_overlap).or_else(guess_degrees).or_else(guess_from_dem)
 }
 
+/// Skips the rasters that have no georeferencing, if any layer that is shown has a position. A vector layer counts as
+/// having one only if no heightmap without georeferencing is shown.
 fn set_aside_unplaced(layers: &mut [OpenLayer]) {
-    let is_bare = |open: &OpenLayer| open.mosaic().map(|mosaic| mosaic.position == Position::Bare);
+    let is_unreferenced = |open: &OpenLayer| open.mosaic().is_some_and(|mosaic| mosaic.position == Position::Bare);
     let shown = || layers.iter().filter(|open| open.is_shown());
-    let has_bare_dem = shown().any(|open| is_bare(open) == Some(true) && open.role() == Some(Role::Elevation));
-    let is_placed =
-        |open: &OpenLayer| is_bare(open).map_or(!has_bare_dem && open.role() == Some(Role::Vector), |it| !it);
-    if shown().any(is_placed) {
-        for open in layers.iter_mut().filter(|open| is_bare(open) == Some(true)) {
+    let has_heightmap = shown().any(|open| is_unreferenced(open) && open.role() == Some(Role::Elevation));
+    let has_position = |open: &OpenLayer| match open.mosaic() {
+        Some(mosaic) => mosaic.position != Position::Bare,
+        None => !has_heightmap && open.role() == Some(Role::Vector),
+    };
+    if shown().any(has_position) {
+        for open in layers.iter_mut().filter(|open| is_unreferenced(open)) {
             open.aside = Some(Aside::Unplaced);
-            open.findings.warnings = vec!["it is skipped, since it does not say where it lies and other files do; give it a world file, or open it alone".into()];
+            let warning = "it is skipped, since it does not say where it lies and other files do; \
+                           give it a world file, or open it alone";
+            open.findings.warnings = vec![warning.into()];
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Between the scene and the Earth: true north, and places as people type them.
+//! Relates the scene to the Earth: true north, bearings, and coordinates as text.
 
 use glam::DVec2;
 
@@ -6,84 +6,95 @@ use super::Site;
 use crate::source::coordinate;
 use crate::space::{Crs, MapCoords};
 
-/// Longer than any pair of coordinates.
+/// Only this many characters are searched for a separator, which is more than any pair of coordinates has.
 const LONGEST_TEXT: usize = 120;
 
 impl Site {
-    /// Longitude and latitude in WGS 84, or on another world in its own system. `None` if the ground has no place.
+    /// The conversion to longitude and latitude: in WGS 84 or, for another planet, in its own geographic CRS. `None` if
+    /// the site is not georeferenced.
     pub fn degrees(&self) -> Option<&MapCoords> {
-        let find = || {
-            let own = self.frame.crs.geographic()?;
-            Crs::parse("EPSG:4326").into_iter().chain([own]).find_map(|crs| MapCoords::new(&self.frame, &crs).ok())
+        let create = || {
+            let own_crs = self.frame.crs.geographic()?;
+            Crs::parse("EPSG:4326").into_iter().chain([own_crs]).find_map(|crs| MapCoords::new(&self.frame, &crs).ok())
         };
-        self.degrees.get_or_init(find).as_ref()
+        self.degrees.get_or_init(create).as_ref()
     }
 
-    /// Where true north lies at a place, in degrees clockwise from the frame's y axis.
-    pub fn north_at(&self, at: DVec2) -> f64 {
-        let uphill_of_latitude = |degrees: &MapCoords| {
-            let mut about = [DVec2::X, -DVec2::X, DVec2::Y, -DVec2::Y].map(|step| at + step);
-            degrees.all_to_map(&mut about);
-            (about[0].y - about[1].y).atan2(about[2].y - about[3].y).to_degrees()
+    /// The direction of true north at a point of the scene, in degrees clockwise from the frame's y axis.
+    pub fn north_at(&self, point: DVec2) -> f64 {
+        // North is the direction in which latitude increases fastest.
+        let latitude_gradient_angle = |geographic: &MapCoords| {
+            let mut neighbours = [DVec2::X, -DVec2::X, DVec2::Y, -DVec2::Y].map(|step| point + step);
+            geographic.all_to_map(&mut neighbours);
+            (neighbours[0].y - neighbours[1].y).atan2(neighbours[2].y - neighbours[3].y).to_degrees()
         };
-        self.degrees().map(uphill_of_latitude).filter(|it| it.is_finite()).unwrap_or(self.frame.true_north)
+        self.degrees().map(latitude_gradient_angle).filter(|angle| angle.is_finite()).unwrap_or(self.frame.true_north)
     }
 
-    /// The same for a point that may be off the site, where the projection need not hold.
-    pub fn north_near(&self, at: DVec2) -> f64 {
-        self.north_at(self.extent().nearest(at))
+    /// [`Self::north_at`] the nearest point of the site. Outside the site, the projection may not be valid.
+    pub fn north_near(&self, point: DVec2) -> f64 {
+        self.north_at(self.extent().nearest(point))
     }
 
-    /// Degrees clockwise from true north, from 0 to 360.
+    /// The bearing from one point of the scene to another, in degrees clockwise from true north, from 0 to 360.
     pub fn bearing(&self, from: DVec2, to: DVec2) -> f64 {
         ((to.x - from.x).atan2(to.y - from.y).to_degrees() - self.north_at(from)).rem_euclid(360.0)
     }
 
-    /// A place as text that [`Self::locate`] reads.
-    pub fn address(&self, at: DVec2) -> String {
-        let [x, y] = self.coords.to_map(at).to_array();
-        let side = |value: f64, [more, less]: [char; 2]| if value < 0.0 { less } else { more };
+    /// Formats a point of the scene in the base DEM's CRS, as text that [`Self::locate`] can parse.
+    pub fn address(&self, point: DVec2) -> String {
+        let [x, y] = self.coords.to_map(point).to_array();
+        let suffix = |value: f64, [positive, negative]: [char; 2]| if value < 0.0 { negative } else { positive };
         match self.coords.is_geographic {
-            true => format!("{:.6}° {}, {:.6}° {}", y.abs(), side(y, ['N', 'S']), x.abs(), side(x, ['E', 'W'])),
+            true => format!("{:.6}° {}, {:.6}° {}", y.abs(), suffix(y, ['N', 'S']), x.abs(), suffix(x, ['E', 'W'])),
             false => format!("{x:.1} E, {y:.1} N"),
         }
     }
 
-    /// Reads two coordinates: the base DEM's, or degrees in any spelling. Of the ways to read them, one that is on the
-    /// ground is taken, or else one within `margin_m` of it. Where either order would be, it is easting first, and
-    /// latitude first.
+    /// Parses a pair of coordinates, in the base DEM's CRS or in degrees of any notation, to a point of the scene.
+    ///
+    /// The text can often be read in several ways. An interpretation on the terrain is preferred, then one within
+    /// `margin_m` of it. If both axis orders fit, projected coordinates are easting first, and degrees latitude first.
     pub fn locate(&self, text: &str, margin_m: f64) -> Result<DVec2, String> {
-        let text = text.trim_matches(|it: char| it.is_whitespace() || "()[]".contains(it)).to_uppercase();
-        // With a semicolon between the two, a comma is a decimal one.
+        let is_padding = |character: char| character.is_whitespace() || "()[]".contains(character);
+        let text = text.trim_matches(is_padding).to_uppercase();
+        // If a semicolon separates the coordinates, a comma is a decimal separator.
         let text = if text.contains(';') { text.replace(',', ".") } else { text };
-        let is_break = |&(at, letter): &(usize, char)| {
-            at > 0
-                && (",;/NSEW".contains(letter) || letter.is_whitespace() || text[..at].ends_with(['N', 'S', 'E', 'W']))
+        let can_split_at = |&(index, character): &(usize, char)| {
+            let is_separator = ",;/NSEW".contains(character) || character.is_whitespace();
+            index > 0 && (is_separator || text[..index].ends_with(['N', 'S', 'E', 'W']))
         };
-        let halves = |(at, _)| [&text[..at], &text[at..]].map(|half| half.trim_matches([',', ';', '/', ' ', '\t']));
-        let pairs = text.char_indices().take(LONGEST_TEXT).filter(is_break).map(halves);
-        let places: Vec<_> = pairs.filter_map(|halves| self.readings(halves)).flatten().collect();
-        let within = |margin_m: f64| places.iter().copied().find(|&at| self.extent().grown(margin_m).contains(at));
+        let split =
+            |(index, _)| [&text[..index], &text[index..]].map(|half| half.trim_matches([',', ';', '/', ' ', '\t']));
+        let pairs = text.char_indices().take(LONGEST_TEXT).filter(can_split_at).map(split);
+        let candidates: Vec<_> = pairs.filter_map(|pair| self.readings(pair)).flatten().collect();
+        let within =
+            |margin_m: f64| candidates.iter().copied().find(|&point| self.extent().grown(margin_m).contains(point));
         within(self.grid.cell_m).or_else(|| within(margin_m)).ok_or_else(|| {
             let middle = self.address(self.extent().center());
-            match places.is_empty() {
+            match candidates.is_empty() {
                 true => format!("type two coordinates, such as {middle}, or degrees like 46°51'10\"N 121°45'37\"W"),
                 false => format!("that place is off the ground, whose middle is {middle} in {}", self.coords.label),
             }
         })
     }
 
-    /// The places that two numbers may be, the likeliest first.
+    /// The points of the scene that two coordinates could mean, the most likely first. `None` if either does not parse.
     fn readings(&self, [first, second]: [&str; 2]) -> Option<Vec<DVec2>> {
-        let (a, b) = (coordinate(first, '.')?, coordinate(second, '.')?);
+        let first_value = coordinate(first, '.')?;
+        let second_value = coordinate(second, '.')?;
         let is_x = |half: &str| half.starts_with(['E', 'W']) || half.ends_with(['E', 'W']);
         let is_y = |half: &str| half.contains(['N', 'S']);
-        let x_first = (!is_y(first) && !is_x(second)).then_some(DVec2::new(a, b));
-        let y_first = (!is_x(first) && !is_y(second)).then_some(DVec2::new(b, a));
-        let in_degrees = if self.coords.is_geographic { Some(&self.coords) } else { self.degrees() };
-        let as_degrees = [y_first, x_first].map(|at| Some(in_degrees?.to_scene(at.filter(|at| at.y.abs() <= 90.0)?)));
+        let x_first = (!is_y(first) && !is_x(second)).then_some(DVec2::new(first_value, second_value));
+        let y_first = (!is_x(first) && !is_y(second)).then_some(DVec2::new(second_value, first_value));
+        let geographic = if self.coords.is_geographic { Some(&self.coords) } else { self.degrees() };
+        let as_degrees = [y_first, x_first].map(|lon_lat| {
+            let lon_lat = lon_lat.filter(|lon_lat| lon_lat.y.abs() <= 90.0)?;
+            Some(geographic?.to_scene(lon_lat))
+        });
         let is_projected = !self.coords.is_geographic;
-        let as_map = [x_first, y_first].map(|at| at.filter(|_| is_projected).map(|at| self.coords.to_scene(at)));
-        Some(as_map.into_iter().chain(as_degrees).flatten().collect())
+        let as_projected =
+            [x_first, y_first].map(|point| point.filter(|_| is_projected).map(|point| self.coords.to_scene(point)));
+        Some(as_projected.into_iter().chain(as_degrees).flatten().collect())
     }
 }

@@ -1,4 +1,4 @@
-//! Saying how far from the ground a layer lies.
+//! Warns about a layer that is outside the terrain, with its distance and direction.
 
 use geo::{Bearing, Distance, Haversine, Point};
 use glam::DVec2;
@@ -8,36 +8,41 @@ use crate::space::{Crs, Frame, MapCoords, Rect, Transform, WIDEST_SCENE_M};
 
 const COMPASS: [&str; 8] = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
 
-/// `in_map` is the layer's bounds in `crs`.
-pub fn warn(open: &mut OpenLayer, frame: &Frame, ground: Rect, crs: &Crs, in_map: Rect) {
-    let way = nearby(frame, ground, crs, in_map).or_else(|| round_the_earth(frame, crs, in_map.center()));
-    let whereabouts =
-        way.map_or(format!("at coordinates that {} does not have", crs.label()), |(distance_m, bearing)| {
+/// Adds the warning to a layer. `terrain` is in scene coordinates, and `in_map` is the layer's bounds in `crs`.
+pub fn warn(open: &mut OpenLayer, frame: &Frame, terrain: Rect, crs: &Crs, in_map: Rect) {
+    let offset = nearby(frame, terrain, crs, in_map).or_else(|| round_the_earth(frame, crs, in_map.center()));
+    let location = match offset {
+        Some((distance_m, bearing)) => {
             let distance = match distance_m {
                 ..1000.0 => format!("{distance_m:.0} m"),
                 ..100_000.0 => format!("{:.1} km", distance_m / 1000.0),
                 _ => format!("{:.0} km", distance_m / 1000.0),
             };
             format!("{distance} to the {}", COMPASS[(bearing / 45.0).round().rem_euclid(8.0) as usize])
-        });
+        }
+        None => format!("at coordinates that {} does not have", crs.label()),
+    };
     let key = open.layer.key();
     open.findings.warnings.push(format!(
-        "it lies outside the ground, {whereabouts}, so nothing of it shows; if it should not, set {key}.crs"
+        "it lies outside the ground, {location}, so nothing of it shows; if it should not, set {key}.crs"
     ));
 }
 
-/// The gap between their edges, and its bearing.
-fn nearby(frame: &Frame, ground: Rect, crs: &Crs, in_map: Rect) -> Option<(f64, f64)> {
+/// The distance in metres and the bearing from the terrain's edge to the layer's edge, measured in the frame. `None` if
+/// the layer is too far away for the frame's projection.
+fn nearby(frame: &Frame, terrain: Rect, crs: &Crs, in_map: Rect) -> Option<(f64, f64)> {
     let coords = MapCoords::new(frame, crs).ok()?;
-    let bounds = Rect::around(in_map.ring(4).into_iter().map(|at| coords.to_scene(at)));
-    let nearest = bounds.nearest(ground.center());
-    let gap = nearest - ground.nearest(nearest);
+    let bounds = Rect::around(in_map.ring(4).into_iter().map(|point| coords.to_scene(point)));
+    let nearest = bounds.nearest(terrain.center());
+    let gap = nearest - terrain.nearest(nearest);
     let is_measurable = gap.length() < WIDEST_SCENE_M / 4.0 || (frame.place.is_none() && gap.is_finite());
     is_measurable.then(|| (gap.length(), gap.x.atan2(gap.y).to_degrees() - frame.true_north))
 }
 
-fn round_the_earth(frame: &Frame, crs: &Crs, middle: DVec2) -> Option<(f64, f64)> {
-    let there = Transform::new(crs, &Crs::parse("EPSG:4326").ok()?).ok()?.point(middle);
-    let (here, there) = (Point::from(frame.place?), (there.y.abs() <= 90.0).then(|| Point::new(there.x, there.y))?);
-    Some((Haversine.distance(here, there), Haversine.bearing(here, there)))
+/// The great-circle distance in metres and the bearing from the site to the layer's centre, which is in `crs`.
+fn round_the_earth(frame: &Frame, crs: &Crs, layer_center: DVec2) -> Option<(f64, f64)> {
+    let lon_lat = Transform::new(crs, &Crs::parse("EPSG:4326").ok()?).ok()?.point(layer_center);
+    let site = Point::from(frame.place?);
+    let layer = (lon_lat.y.abs() <= 90.0).then(|| Point::new(lon_lat.x, lon_lat.y))?;
+    Some((Haversine.distance(site, layer), Haversine.bearing(site, layer)))
 }

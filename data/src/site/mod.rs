@@ -1,4 +1,4 @@
-//! A scene with its files open: the sources in one frame, cut into pyramids.
+//! Opens a scene's layers and assembles them into a [`Site`]: all the sources in one local frame, tiled into pyramids.
 
 mod dems;
 mod flat;
@@ -26,71 +26,82 @@ use crate::space::{Frame, Grid, MapCoords, Rect, TileKey, WIDEST_SCENE_M};
 use crate::vector::{PaintPyramid, Sketch, VectorLayer};
 use crate::{Error, Result};
 
+/// The data of a scene's visible layers, ready to draw and analyse.
 #[derive(Clone)]
 pub struct Site {
     pub frame: Frame,
     pub grid: Grid,
+    /// Whether the heights are true elevations.
     pub heights_are: Heights,
-    /// To and from the base DEM's own CRS.
+    /// Converts between scene coordinates and the base DEM's own CRS.
     pub coords: MapCoords,
     pub heights: Arc<Pyramid<HeightTile>>,
     pub imagery: Option<Arc<Pyramid<ImageTile>>>,
+    /// The vector layers that are styled as water, rasterised into tiles.
     pub water: Option<Arc<PaintPyramid>>,
+    /// The other fills, wide lines and analysis rasters, rasterised into tiles that are draped over the imagery.
     pub paint: Option<Arc<PaintPyramid>>,
-    /// The ground's outer edge in grid coordinates, with the ground to the right of each segment
-    /// as seen from above.
+    /// The terrain's outer boundary in grid coordinates. Seen from above, the terrain is to the right of each segment.
     pub edge: Vec<[DVec2; 2]>,
-    /// The visible ones, bottom first. A drawing's linework is among the vectors.
+    /// The visible vector layers, bottom first. They include the linework of CAD drawings.
     pub vectors: Vec<VectorLayer>,
+    /// The visible 3D models and CAD drawings.
     pub models: Vec<SitedModel>,
-    /// The lines and labels of the scene's items, once it has been [dressed](crate::analysis::dress) in them.
+    /// The lines and labels of the scene's items. Empty until `analysis::overlay_items` adds them.
     pub sketch: Sketch,
-    /// How many pixels of the picture one of a style's pixels spans.
+    /// The number of image pixels for each pixel of a style.
     pub pixel_scale: f64,
+    /// The conversion to longitude and latitude, created on first use.
     degrees: Arc<OnceLock<Option<MapCoords>>>,
 }
 
-/// What a site's heights are worth.
+/// Whether a site's heights are true elevations.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Heights {
+    /// The heights come from DEMs with a known scale.
     Measured,
-    /// They are those of a bare heightmap whose scale has not been set.
+    /// The heights come from a heightmap with no georeferencing, whose cell size or height scale has not been set.
     Uncalibrated,
-    /// There is no DEM, and the ground is flat.
+    /// There is no DEM, and the terrain is flat.
     Absent,
 }
 
 impl Site {
+    /// Builds the site, and records each layer's errors and warnings in that layer. Pyramids that have not changed are
+    /// shared with `previous`. `None` if there is nothing to show.
     fn assemble(
         layers: &mut [OpenLayer],
-        frame: Option<&Frame>,
+        current_frame: Option<&Frame>,
         cache: &Cache,
-        earlier: Option<&Self>,
+        previous: Option<&Self>,
     ) -> Option<Self> {
-        let mut frame = base_frame(layers, frame);
+        let mut frame = base_frame(layers, current_frame);
         let mut dems = frame.as_ref().map(|frame| place_dems(layers, frame)).unwrap_or_default();
         let is_unscaled = |open: &OpenLayer| {
-            let is_bare = open.shown(Role::Elevation).is_some_and(|it| it.main().is_bare);
-            is_bare && (open.layer.cell_size_m.is_none() || open.layer.height_scale.is_none())
+            let is_heightmap = open.shown(Role::Elevation).is_some_and(|mosaic| mosaic.main().is_bare);
+            is_heightmap && (open.layer.cell_size_m.is_none() || open.layer.height_scale.is_none())
         };
         let mut heights_are = if layers.iter().any(is_unscaled) { Heights::Uncalibrated } else { Heights::Measured };
-        let mut pictures = Vec::new();
+        let mut images = Vec::new();
         if dems.is_empty() {
-            let (flat_frame, [ground, color]) = flat::ground(layers)?;
-            (frame, dems, pictures, heights_are) = (Some(flat_frame), vec![ground], vec![color], Heights::Absent);
+            let (flat_frame, [flat_dem, flat_color]) = flat::ground(layers)?;
+            frame = Some(flat_frame);
+            dems = vec![flat_dem];
+            images = vec![flat_color];
+            heights_are = Heights::Absent;
         }
-        let (frame, extent) = (frame?, dems.iter().map(|dem| dem.footprint).reduce(Rect::union)?);
+        let frame = frame?;
+        let extent = dems.iter().map(|dem| dem.footprint).reduce(Rect::union)?;
         let grid = Grid::covering(&frame, extent);
         let half_pixel_m = frame.cell_m / 2.0 * dems[0].placed.raster.subdivision();
-        let outer = extent.grown(if heights_are == Heights::Absent { 0.0 } else { half_pixel_m });
-        pictures.extend(pictures::place_pictures(layers, &dems, &frame, extent, outer));
+        let outer_extent = extent.grown(if heights_are == Heights::Absent { 0.0 } else { half_pixel_m });
+        images.extend(pictures::place_pictures(layers, &dems, &frame, extent, outer_extent));
         let edge = outer_edge(&dems, &grid);
-        let heights = shared(Pyramid::new(&frame, grid, dems, cache), earlier.map(|site| &site.heights));
-        let imagery = (!pictures.is_empty()).then(|| {
-            shared(Pyramid::new(&frame, grid, pictures, cache), earlier.and_then(|site| site.imagery.as_ref()))
+        let heights = shared(Pyramid::new(&frame, grid, dems, cache), previous.map(|site| &site.heights));
+        let imagery = (!images.is_empty()).then(|| {
+            shared(Pyramid::new(&frame, grid, images, cache), previous.and_then(|site| site.imagery.as_ref()))
         });
         let coords = MapCoords::new(&frame, &frame.map_crs).ok()?;
-        let (vectors, models) = (Vec::new(), Vec::new());
         let mut site = Self {
             frame,
             grid,
@@ -101,22 +112,23 @@ impl Site {
             water: None,
             paint: None,
             edge,
-            vectors,
-            models,
+            vectors: Vec::new(),
+            models: Vec::new(),
             sketch: Sketch::default(),
             pixel_scale: 1.0,
             degrees: Arc::default(),
         };
         for open in layers.iter_mut().filter(|open| open.is_shown()) {
-            let furnished = site.furnish(open, cache, earlier);
-            open.attempt(furnished);
+            let result = site.furnish(open, cache, previous);
+            open.attempt(result);
         }
-        [site.paint, site.water] =
-            [false, true].map(|is_water| PaintPyramid::new(&site.vectors, Vec::new(), is_water, grid).map(Arc::new));
+        let paint_pyramid = |is_water| PaintPyramid::new(&site.vectors, Vec::new(), is_water, grid).map(Arc::new);
+        site.paint = paint_pyramid(false);
+        site.water = paint_pyramid(true);
         Some(site)
     }
 
-    /// What the user should know of the whole, and not of one layer.
+    /// A warning for the user that concerns the whole site rather than one layer.
     pub fn caveat(&self) -> Option<String> {
         let width_km = WIDEST_SCENE_M / 1000.0;
         match self.heights_are {
@@ -128,16 +140,18 @@ impl Site {
         }
     }
 
-    /// The bounds of the ground, in scene coordinates.
+    /// The bounds of the terrain, in scene coordinates.
     pub fn extent(&self) -> Rect {
         self.grid.rect_to_scene(self.grid.rect())
     }
 
+    /// The height pyramid, and the imagery pyramid if there is one.
     pub fn raster_pyramids(&self) -> Vec<Arc<dyn TileSource>> {
         let imagery = self.imagery.iter().map(|imagery| imagery.clone() as _);
         [self.heights.clone() as _].into_iter().chain(imagery).collect()
     }
 
+    /// Every pyramid of the site: raster, paint and vector.
     pub fn pyramids(&self) -> Vec<Arc<dyn TileSource>> {
         let mut all = self.raster_pyramids();
         all.extend(self.water.iter().chain(&self.paint).map(|paint| paint.clone() as _));
@@ -158,62 +172,66 @@ impl Site {
         self.heights.sources.laid.iter().map(|dem| dem.placed.raster.height_step_m).fold(0.0, f64::max)
     }
 
-    /// The height from the finest DEM that has one there. This reads the files.
+    /// The height at a point, from the finest DEM that has data there. This reads the files.
     pub fn probe(&self, in_scene: DVec2) -> Result<Option<f64>> {
         Ok(self.sounding(in_scene)?.map(|(height_m, _)| height_m))
     }
 
-    /// The same, with whether it is made up to fill a void.
+    /// Like [`Self::probe`], but also returns whether the height comes from void filling.
     pub fn sounding(&self, in_scene: DVec2) -> Result<Option<(f64, bool)>> {
         for dem in self.heights.sources.laid.iter().rev() {
             if let Some(height_m) = dem.placed.height(in_scene)? {
                 return Ok(Some((height_m, false)));
             }
             let is_within = dem.placed.raster.pixel_rect().contains(dem.placed.to_pixel(in_scene));
-            let fills = dem.fillers.iter().filter(|_| is_within).find_map(|it| it.height(in_scene).transpose());
-            if fills.transpose()?.is_some() {
-                // A filler is bent to meet the void's rim as tiles are cut.
-                let (at, coverage) = (self.grid.to_grid(in_scene), self.heights.coverage());
-                let leaf = coverage.at_or_above(TileKey::containing(coverage.finest(), at)).unwrap_or(coverage.root);
-                return Ok(Some((self.heights.tile(leaf)?.surface.height((at - leaf.corner()) / leaf.cell()), true)));
+            let mut fillers = dem.fillers.iter().filter(|_| is_within);
+            let fill_height = fillers.find_map(|filler| filler.height(in_scene).transpose());
+            if fill_height.transpose()?.is_some() {
+                // The fill is adjusted to meet the void's boundary when tiles are made, so read the height from a tile.
+                let in_grid = self.grid.to_grid(in_scene);
+                let coverage = self.heights.coverage();
+                let leaf =
+                    coverage.at_or_above(TileKey::containing(coverage.finest(), in_grid)).unwrap_or(coverage.root);
+                let in_tile = (in_grid - leaf.corner()) / leaf.cell();
+                return Ok(Some((self.heights.tile(leaf)?.surface.height(in_tile), true)));
             }
         }
         Ok(None)
     }
 
-    /// The bounds of all the ground. This reads the files, sparsely if the pass has yet to run.
+    /// The height range of the whole terrain. This reads the files: only sparsely, if the pyramid is not built yet.
     pub fn survey(&self) -> Result<Bounds> {
-        let whole = || Ok(self.heights.tile(self.grid.root())?.surface.whole_bounds());
-        let mut bounds: Bounds = whole()?;
+        let root_bounds = || Ok(self.heights.tile(self.grid.root())?.surface.whole_bounds());
+        let mut bounds: Bounds = root_bounds()?;
         if bounds.is_empty() {
             // A sparse read can miss a small island.
-            bounds = self.heights.prepare().and_then(|()| whole())?;
+            bounds = self.heights.prepare().and_then(|()| root_bounds())?;
         }
-        let void = || {
+        let all_void_error = || {
             Error::file(
                 &self.heights.sources.laid[0].placed.raster.path,
                 "every cell is a void; check its nodata value",
             )
         };
-        if bounds.is_empty() { Err(void()) } else { Ok(bounds) }
+        if bounds.is_empty() { Err(all_void_error()) } else { Ok(bounds) }
     }
 
-    /// Runs the passes that have not run before.
+    /// Builds the height and imagery pyramids, unless they are already built.
     pub fn prepare(&self) -> Result<()> {
         self.heights.prepare()?;
         self.imagery.iter().try_for_each(|imagery| imagery.prepare())
     }
 
-    /// How far [`Self::prepare`] has come, from 0 to 1; `None` when nothing is left to do.
+    /// The progress of [`Self::prepare`], from 0 to 1. `None` when nothing is left to do.
     pub fn preparation(&self) -> Option<f32> {
         let heights = (self.heights.is_prepared(), self.heights.progress.share());
         let imagery = self.imagery.iter().map(|imagery| (imagery.is_prepared(), imagery.progress.share()));
-        let passes: Vec<_> = imagery.chain([heights]).collect();
-        let sum: f32 = passes.iter().map(|&(is_done, share)| if is_done { 1.0 } else { share }).sum();
-        passes.iter().any(|(is_done, _)| !is_done).then(|| sum / passes.len() as f32)
+        let builds: Vec<_> = imagery.chain([heights]).collect();
+        let sum: f32 = builds.iter().map(|&(is_done, fraction)| if is_done { 1.0 } else { fraction }).sum();
+        builds.iter().any(|(is_done, _)| !is_done).then(|| sum / builds.len() as f32)
     }
 
-    /// Stops the passes for good, but for those of pyramids that `successor` shares.
+    /// Permanently cancels the pyramid builds, except those of pyramids that `successor` shares.
     pub fn cancel_preparation(&self, successor: Option<&Self>) {
         let is_dropped = |id| successor.is_none_or(|site| site.pyramids().iter().all(|kept| kept.id() != id));
         if is_dropped(self.heights.id()) {
@@ -223,6 +241,7 @@ impl Site {
     }
 }
 
-fn shared<'a, P: TileSource + 'a>(pyramid: P, known: impl IntoIterator<Item = &'a Arc<P>>) -> Arc<P> {
-    known.into_iter().find(|known| known.id() == pyramid.id()).cloned().unwrap_or_else(|| Arc::new(pyramid))
+/// Returns the pyramid in `previous` that has the same id, so that its state is kept, or else the new `pyramid`.
+fn shared<'a, P: TileSource + 'a>(pyramid: P, previous: impl IntoIterator<Item = &'a Arc<P>>) -> Arc<P> {
+    previous.into_iter().find(|existing| existing.id() == pyramid.id()).cloned().unwrap_or_else(|| Arc::new(pyramid))
 }

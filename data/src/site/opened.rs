@@ -1,4 +1,4 @@
-//! A scene's files, opened or refused.
+//! Opens the files of a scene's layers, and keeps each layer's source or error.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -11,86 +11,89 @@ use crate::source::{Findings, Mosaic, Source, Stamps, VoidHint};
 use crate::space::Rect;
 use crate::{Error, Result};
 
-/// Each layer's file, opened or refused, and the site that the visible ones make.
+/// Each layer's source or error, and the site that is assembled from the visible layers.
 #[derive(Default)]
 pub struct Opened {
     pub layers: Vec<OpenLayer>,
     /// `None` while there is nothing to show.
     pub site: Option<Arc<Site>>,
+    /// Every source that was opened, with the settings used, so that the next load can reuse it.
     readings: Vec<(Layer, Source)>,
 }
 
+/// One layer of the scene, with the result of opening its file.
 pub struct OpenLayer {
-    /// As it was when it was opened.
+    /// The layer's settings at the time it was opened.
     pub layer: Layer,
     pub source: Result<Source>,
-    /// The file's own, and those about its place in the site.
+    /// Notes and warnings, both from the file itself and from placing it in the site.
     pub findings: Findings,
-    /// Why it is not drawn, though it is visible.
+    /// Why the layer is not drawn although it is visible.
     pub aside: Option<Aside>,
-    /// Of its path, which shows when a file that was refused has been mended.
+    /// The version of the file at the layer's path, which shows when a file that failed to open has changed.
     stamp: Stamps,
 }
 
+/// Why a visible layer is not drawn.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Aside {
-    /// It does not say where it lies, as others do.
+    /// The raster has no georeferencing, and other layers do.
     Unplaced,
-    /// This other DEM of the same ground is shown.
+    /// The DEM duplicates the DEM of this other layer, which is shown instead.
     Behind(LayerId),
 }
 
 impl Opened {
-    /// Opens the scene's layers. A file that fails leaves the others as they would be without it.
-    /// Whatever has not changed since `earlier` is shared with it.
-    pub fn new(scene: &Scene, cache: &Cache, earlier: &Self) -> Self {
-        Self::without(&[], scene, cache, earlier)
+    /// Opens the scene's layers. A file that fails to open does not affect the other layers. Data that has not changed
+    /// is shared with `previous`.
+    pub fn new(scene: &Scene, cache: &Cache, previous: &Self) -> Self {
+        Self::without(&[], scene, cache, previous)
     }
 
-    /// The same, with the bounds of the ground. A DEM whose heights cannot be read is refused too.
-    pub fn surveyed(scene: &Scene, cache: &Cache, earlier: &Self) -> (Self, Option<Bounds>) {
-        let mut faults = Vec::new();
+    /// Like [`Self::new`], but also returns the terrain's height range. A DEM whose heights cannot be read is marked as
+    /// failed, and the scene is opened again without it.
+    pub fn surveyed(scene: &Scene, cache: &Cache, previous: &Self) -> (Self, Option<Bounds>) {
+        let mut errors = Vec::new();
         loop {
             let attempt = Error::catching("opening the scene", || {
-                let opened = Self::without(&faults, scene, cache, earlier);
-                let bounds = opened.site.as_ref().map(|site| site.survey()).transpose()?;
-                Ok((opened, bounds))
+                let loaded = Self::without(&errors, scene, cache, previous);
+                let bounds = loaded.site.as_ref().map(|site| site.survey()).transpose()?;
+                Ok((loaded, bounds))
             });
             match attempt {
-                Ok(outcome) => return outcome,
-                Err(fault) if fault.path().is_some() && !faults.contains(&fault) => faults.push(fault),
-                Err(fault) => faults = scene.layers.iter().map(|layer| Error::file(&layer.path, &fault)).collect(),
+                Ok(result) => return result,
+                Err(error) if error.path().is_some() && !errors.contains(&error) => errors.push(error),
+                // An error that names no file, or that repeats, fails every layer.
+                Err(error) => errors = scene.layers.iter().map(|layer| Error::file(&layer.path, &error)).collect(),
             }
         }
     }
 
-    /// The layers that `faults` name are refused unread.
-    fn without(faults: &[Error], scene: &Scene, cache: &Cache, earlier: &Self) -> Self {
+    /// Opens the scene. A layer whose path is named in `errors` gets that error, and its file is not read.
+    fn without(errors: &[Error], scene: &Scene, cache: &Cache, previous: &Self) -> Self {
         crate::demo::restore(scene, cache);
-        let mut readings = Readings::new(cache, &earlier.readings);
+        let mut sources = Readings::new(cache, &previous.readings);
         let open = |layer: &Layer| {
-            let (stamp, known) = (Stamps::of([&layer.path]), faults.iter().find(|it| it.path() == Some(&layer.path)));
-            let source = known.cloned().map_or_else(|| readings.open(layer), Err);
+            let version = Stamps::of([&layer.path]);
+            let known_error = errors.iter().find(|error| error.path() == Some(&layer.path));
+            let source = known_error.cloned().map_or_else(|| sources.open(layer), Err);
             let findings = source.as_ref().map(|source| source.findings().clone()).unwrap_or_default();
-            OpenLayer { layer: layer.clone(), source, findings, aside: None, stamp }
+            OpenLayer { layer: layer.clone(), source, findings, aside: None, stamp: version }
         };
         let mut layers: Vec<_> = scene.layers.iter().map(open).collect();
-        guesses::revise(&mut layers, &mut readings);
-        let site = Site::assemble(&mut layers, scene.frame.as_ref(), cache, earlier.site.as_deref());
-        Self { layers, site: site.map(Arc::new), readings: readings.used }
+        guesses::revise(&mut layers, &mut sources);
+        let site = Site::assemble(&mut layers, scene.frame.as_ref(), cache, previous.site.as_deref());
+        Self { layers, site: site.map(Arc::new), readings: sources.used }
     }
 
-    /// Whether opening `scene` would give this again, were the files as they were.
+    /// Whether opening `scene` would give the same result, assuming that no file has changed.
     pub fn is_current(&self, scene: &Scene) -> bool {
         let is_same = |(open, layer): (&OpenLayer, &Layer)| {
-            // Faces are placed as they are drawn, but linework is cut into tiles.
+            // A model's faces are positioned at draw time, so moving it needs no reload. Linework is baked into tiles.
             let is_movable = matches!(&open.source, Ok(Source::Model(model)) if model.linework.is_empty());
-            let is_moved = is_movable && open.layer.placements.is_some() && layer.placements.is_some();
-            *layer
-                == Layer {
-                    placements: if is_moved { layer } else { &open.layer }.placements.clone(),
-                    ..open.layer.clone()
-                }
+            let ignores_placements = is_movable && open.layer.placements.is_some() && layer.placements.is_some();
+            let placements = if ignores_placements { &layer.placements } else { &open.layer.placements };
+            *layer == Layer { placements: placements.clone(), ..open.layer.clone() }
         };
         self.layers.len() == scene.layers.len() && self.layers.iter().zip(&scene.layers).all(is_same)
     }
@@ -99,43 +102,44 @@ impl Opened {
         self.layers.iter().find(|open| open.layer.id == id)
     }
 
-    /// Where a layer that is shown lies on the ground, in scene coordinates.
+    /// A layer's extent in scene coordinates, clipped to the terrain. `None` if nothing of the layer is shown.
     pub fn extent_of(&self, layer: &Layer) -> Option<Rect> {
-        let (site, open) = (self.site.as_deref()?, self.layer(layer.id)?);
-        let laid = site.heights.sources.laid.iter().chain(site.imagery.iter().flat_map(|it| &it.sources.laid));
-        let rasters = laid.filter(|laid| open.mosaic().is_some_and(|mosaic| mosaic.has(&laid.placed.raster)));
+        let site = self.site.as_deref()?;
+        let open = self.layer(layer.id)?;
+        let imagery_inputs = site.imagery.iter().flat_map(|imagery| &imagery.sources.laid);
+        let inputs = site.heights.sources.laid.iter().chain(imagery_inputs);
+        let rasters = inputs.filter(|input| open.mosaic().is_some_and(|mosaic| mosaic.has(&input.placed.raster)));
         let copies = site.model(layer.id).into_iter().flat_map(|model| {
-            let stances = model.stances(layer, site, |_| Some(0.0)).into_iter().flatten();
-            stances.map(|stance| Rect::around(model.bounds.corners().map(|at| stance.transform_point3(at).truncate())))
+            let transforms = model.stances(layer, site, |_| Some(0.0)).into_iter().flatten();
+            transforms.map(|transform| {
+                Rect::around(model.bounds.corners().map(|corner| transform.transform_point3(corner).truncate()))
+            })
         });
-        let features = site.vector_layer(layer.id).map(|it| it.vectors.footprint());
-        let whole = rasters.map(|laid| laid.footprint).chain(copies).chain(features).reduce(Rect::union)?;
-        Some(whole.intersection(site.extent())).filter(|it| !it.is_empty())
+        let features = site.vector_layer(layer.id).map(|vector_layer| vector_layer.vectors.footprint());
+        let extent = rasters.map(|input| input.footprint).chain(copies).chain(features).reduce(Rect::union)?;
+        Some(extent.intersection(site.extent())).filter(|clipped| !clipped.is_empty())
     }
 
+    /// The errors of the layers that failed.
     pub fn errors(&self) -> impl Iterator<Item = &Error> {
         self.layers.iter().filter_map(|open| open.source.as_ref().err())
     }
 
-    /// All that is known so far. Some are found only when a whole file is read.
+    /// A layer's warnings so far. Some warnings appear only after the whole file has been read.
     pub fn warnings(&self, open: &OpenLayer) -> Vec<String> {
-        let vectors = self.site.as_ref().and_then(|site| site.vector_layer(open.layer.id));
-        let late = vectors.and_then(|it| it.vectors.catalog_if_read()).map(|catalog| catalog.warnings.clone());
-        let hint =
-            |VoidHint { value, why }| format!("{why}; if it is no data, set {}.nodata={value}", open.layer.key());
-        open.findings
-            .warnings
-            .iter()
-            .cloned()
-            .chain(open.void_hint().map(hint))
-            .chain(late.unwrap_or_default())
-            .collect()
+        let vector_layer = self.site.as_ref().and_then(|site| site.vector_layer(open.layer.id));
+        let index = vector_layer.and_then(|vector_layer| vector_layer.vectors.catalog_if_read());
+        let feature_warnings = index.map(|index| index.warnings.clone()).unwrap_or_default();
+        let nodata_warning = open
+            .void_hint()
+            .map(|VoidHint { value, why }| format!("{why}; if it is no data, set {}.nodata={value}", open.layer.key()));
+        open.findings.warnings.iter().cloned().chain(nodata_warning).chain(feature_warnings).collect()
     }
 
-    /// The credits of the layers that are shown, each once.
+    /// The attributions of the layers that are shown, without duplicates.
     pub fn attributions(&self) -> Vec<&str> {
         let mut seen = HashSet::new();
-        let all = self.layers.iter().filter(|it| it.is_shown()).filter_map(OpenLayer::attribution);
+        let all = self.layers.iter().filter(|open| open.is_shown()).filter_map(OpenLayer::attribution);
         all.filter(|&credit| seen.insert(credit)).collect()
     }
 
@@ -146,15 +150,17 @@ impl Opened {
 }
 
 impl OpenLayer {
+    /// `None` if the layer failed.
     pub fn role(&self) -> Option<Role> {
         self.source.as_ref().ok().map(Source::role)
     }
 
+    /// The layer's rasters, if it opened as a raster source.
     pub fn mosaic(&self) -> Option<&Arc<Mosaic>> {
         if let Ok(Source::Raster(mosaic)) = &self.source { Some(mosaic) } else { None }
     }
 
-    /// Whether its files have changed, come or gone since it was opened.
+    /// Whether any of the layer's files has changed, appeared or disappeared since it was opened.
     pub fn is_outdated(&self) -> bool {
         match &self.source {
             Ok(source) => source.stamps().outdated().is_some(),
@@ -162,10 +168,12 @@ impl OpenLayer {
         }
     }
 
+    /// A value in the raster that looks like an undeclared nodata value.
     pub fn void_hint(&self) -> Option<VoidHint> {
         self.mosaic()?.void_hint()
     }
 
+    /// The attribution set on the layer, or else the one that its file states.
     pub fn attribution(&self) -> Option<&str> {
         let stated = || self.mosaic()?.traits.attribution.as_deref();
         self.layer.attribution.as_deref().or_else(stated).filter(|text| !text.is_empty())
@@ -175,12 +183,12 @@ impl OpenLayer {
         self.layer.visible && self.aside.is_none() && self.source.is_ok()
     }
 
-    /// Its rasters, if they are shown in this role.
+    /// The layer's rasters, if the layer is shown and has this role.
     pub(crate) fn shown(&self, role: Role) -> Option<Arc<Mosaic>> {
         self.mosaic().filter(|_| self.is_shown() && self.role() == Some(role)).cloned()
     }
 
-    /// Gives the value, or marks the layer as refused.
+    /// Returns the value of `result`, or stores its error and so marks the layer as failed.
     pub(super) fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.source = Err(error)).ok()
     }
@@ -191,7 +199,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_credit_that_layers_share_is_given_once() {
+    fn an_attribution_shared_by_two_layers_is_listed_once() {
         let open = |credit: &str| OpenLayer {
             layer: Layer { visible: true, attribution: Some(credit.into()), ..Layer::default() },
             source: Ok(Source::Model(Arc::default())),
@@ -199,7 +207,7 @@ mod tests {
             aside: None,
             stamp: Stamps::default(),
         };
-        let opened = Opened { layers: ["USGS", "ESA", "USGS"].map(open).into(), ..Opened::default() };
-        assert_eq!(opened.attributions(), ["USGS", "ESA"]);
+        let loaded = Opened { layers: ["USGS", "ESA", "USGS"].map(open).into(), ..Opened::default() };
+        assert_eq!(loaded.attributions(), ["USGS", "ESA"]);
     }
 }

@@ -1,4 +1,4 @@
-//! The files that have been read, kept so that a change to one layer does not read the others again.
+//! Reuses opened sources between loads, so that a change to one layer does not reopen the others.
 
 use crate::pyramid::Cache;
 use crate::scene::Layer;
@@ -7,22 +7,26 @@ use crate::{Error, Result};
 
 pub struct Readings<'a> {
     cache: &'a Cache,
+    /// The sources of the previous load, each with the layer settings that it was opened with.
     earlier: &'a [(Layer, Source)],
+    /// The sources of this load, to keep for the next.
     pub used: Vec<(Layer, Source)>,
 }
 
 impl<'a> Readings<'a> {
-    pub fn new(cache: &'a Cache, earlier: &'a [(Layer, Source)]) -> Self {
-        Self { cache, earlier, used: Vec::new() }
+    pub fn new(cache: &'a Cache, previous: &'a [(Layer, Source)]) -> Self {
+        Self { cache, earlier: previous, used: Vec::new() }
     }
 
+    /// Opens a layer's source, unless the previous load has one with the same read settings and unchanged files.
     pub fn open(&mut self, layer: &Layer) -> Result<Source> {
-        let is_same =
-            |(read, source): &&(Layer, Source)| read.reads_like(layer) && source.stamps().outdated().is_none();
-        let source = match self.earlier.iter().find(is_same) {
+        let is_reusable = |(cached_layer, source): &&(Layer, Source)| {
+            cached_layer.reads_like(layer) && source.stamps().outdated().is_none()
+        };
+        let source = match self.earlier.iter().find(is_reusable) {
             Some((_, source)) => source.clone(),
             None => Error::catching("opening a file", || Source::open(layer, self.cache))
-                .map_err(|fault| if fault.path().is_some() { fault } else { Error::file(&layer.path, fault) })?,
+                .map_err(|error| if error.path().is_some() { error } else { Error::file(&layer.path, error) })?,
         };
         self.used.push((layer.clone(), source.clone()));
         Ok(source)

@@ -1,4 +1,5 @@
-//! Which of several lone bands on one ground hold heights. The others are draped.
+//! Decides which of several overlapping single-band rasters are DEMs. A raster is draped as imagery when its values
+//! differ greatly from those of a raster that is more likely to be a DEM.
 
 use std::sync::Arc;
 
@@ -9,51 +10,60 @@ use crate::scene::Role;
 use crate::source::{Claim, Mosaic, Placed, Position};
 use crate::space::Frame;
 
-/// Two DEMs of one place differ by less, whatever their datums.
+/// Two DEMs of one place differ by less than this, whatever their vertical datums.
 const ALIKE_M: f64 = 110.0;
-/// A band with a poor claim holds heights only if it is as near as this to a DEM's.
+/// A raster that is unlikely to be a DEM counts as one only if its values are this close to a DEM's heights.
 const SAME_M: f64 = 3.0;
 
 pub enum Verdict {
+    /// Drape the raster as imagery. The user is warned unless the guess is certain.
     Imagery { why: String, is_sure: bool },
+    /// Keep the raster as a DEM, but warn the user.
     Doubtful { why: String },
 }
 
-/// `None` if nothing speaks against the role that a layer has.
+/// Compares a presumed DEM with the likeliest DEM that overlaps it. `None` if there is no reason to doubt its role.
 pub fn verdict(open: &OpenLayer, layers: &[OpenLayer]) -> Option<Verdict> {
-    let placed_dem = |it: &OpenLayer| {
-        it.mosaic().filter(|dem| dem.position != Position::Bare && it.role() == Some(Role::Elevation)).cloned()
+    let georeferenced_dem = |layer: &OpenLayer| {
+        layer.mosaic().filter(|dem| dem.position != Position::Bare && layer.role() == Some(Role::Elevation)).cloned()
     };
-    let own = placed_dem(open).filter(|it| it.traits.claim < Claim::Stated)?;
-    let claim = own.traits.claim;
-    let others = layers.iter().filter(|it| it.layer.id != open.layer.id).filter_map(|it| Some((it, placed_dem(it)?)));
-    let rivals = others.filter(|(_, other)| other.traits.claim >= claim);
-    let gaps = rivals.filter_map(|(it, other)| Some((&it.layer.name, other.traits.claim, median_gap_m(&own, &other)?)));
-    let (name, rival, gap_m) = gaps.max_by_key(|&(_, rival, _)| rival)?;
-    let why = format!("its values are about {gap_m:.0} m from the heights of {name}");
-    if claim < rival && claim < Claim::NamedHeights {
-        let is_sure = claim == Claim::NamedOtherwise || (claim <= Claim::Unsigned && rival >= Claim::NamedHeights);
-        (gap_m > if claim <= Claim::Bytes { SAME_M } else { ALIKE_M }).then_some(Verdict::Imagery { why, is_sure })
+    let dem = georeferenced_dem(open).filter(|dem| dem.traits.claim < Claim::Stated)?;
+    let likelihood = dem.traits.claim;
+    let compare = |other: &OpenLayer| {
+        let other_dem = georeferenced_dem(other).filter(|other_dem| other_dem.traits.claim >= likelihood)?;
+        Some((other_dem.traits.claim, median_gap_m(&dem, &other_dem)?))
+    };
+    let others = layers.iter().filter(|other| other.layer.id != open.layer.id);
+    let comparisons = others.filter_map(|other| Some((&other.layer.name, compare(other)?)));
+    let (name, (other_likelihood, difference_m)) = comparisons.max_by_key(|&(_, (likelihood, _))| likelihood)?;
+    let why = format!("its values are about {difference_m:.0} m from the heights of {name}");
+    if likelihood < other_likelihood && likelihood < Claim::NamedHeights {
+        let is_sure = likelihood == Claim::NamedOtherwise
+            || (likelihood <= Claim::Unsigned && other_likelihood >= Claim::NamedHeights);
+        let tolerance_m = if likelihood <= Claim::Bytes { SAME_M } else { ALIKE_M };
+        (difference_m > tolerance_m).then_some(Verdict::Imagery { why, is_sure })
     } else {
-        (gap_m > ALIKE_M).then_some(Verdict::Doubtful { why })
+        (difference_m > ALIKE_M).then_some(Verdict::Doubtful { why })
     }
 }
 
-/// `None` unless most of the smaller lies on the other.
-fn median_gap_m(one: &Arc<Mosaic>, other: &Arc<Mosaic>) -> Option<f64> {
+/// The median absolute difference between two rasters, on a small grid of points in their overlap. `None` unless they
+/// overlap by at least three quarters of the smaller one.
+fn median_gap_m(first: &Arc<Mosaic>, second: &Arc<Mosaic>) -> Option<f64> {
     const ACROSS: u32 = 5;
-    let frame = Frame::of(other.main()).ok()?;
-    let [one, other] = [one, other].map(|it| Placed::new(it.main().clone(), &frame).ok());
-    let (one, other) = (one?, other?);
-    let shared = one.extent().intersection(other.extent());
-    if shared.area() < 0.75 * one.extent().area().min(other.extent().area()) {
+    let frame = Frame::of(second.main()).ok()?;
+    let first = Placed::new(first.main().clone(), &frame).ok()?;
+    let second = Placed::new(second.main().clone(), &frame).ok()?;
+    let overlap = first.extent().intersection(second.extent());
+    if overlap.area() < 0.75 * first.extent().area().min(second.extent().area()) {
         return None;
     }
-    let place = |at: u32| {
-        shared.min + shared.size() * (DVec2::new((at % ACROSS).into(), (at / ACROSS).into()) + 0.5) / f64::from(ACROSS)
+    let sample_point = |index: u32| {
+        let cell = DVec2::new((index % ACROSS).into(), (index / ACROSS).into());
+        overlap.min + overlap.size() * (cell + 0.5) / f64::from(ACROSS)
     };
-    let gap = |at: DVec2| Some((one.height(at).ok()?? - other.height(at).ok()??).abs());
-    let mut gaps: Vec<_> = (0..ACROSS * ACROSS).map(place).filter_map(gap).collect();
-    gaps.sort_by(f64::total_cmp);
-    gaps.get(gaps.len() / 2).copied()
+    let difference = |point: DVec2| Some((first.height(point).ok()?? - second.height(point).ok()??).abs());
+    let mut differences: Vec<_> = (0..ACROSS * ACROSS).map(sample_point).filter_map(difference).collect();
+    differences.sort_by(f64::total_cmp);
+    differences.get(differences.len() / 2).copied()
 }

@@ -1,4 +1,4 @@
-//! A small map of the whole site, from its coarsest tiles.
+//! Draws a small map of the whole site from its root tiles.
 
 use glam::{DVec2, UVec2, Vec3};
 
@@ -10,27 +10,30 @@ const LOW: Vec3 = Vec3::new(104.0, 136.0, 96.0);
 const HIGH: Vec3 = Vec3::new(226.0, 216.0, 196.0);
 
 impl Site {
-    /// Its size, and its rows of sRGB with alpha: the imagery or a tint of height, shaded from the north-west.
+    /// Returns the thumbnail's size and its sRGB pixels with alpha, row by row. It shows the imagery, or a height tint
+    /// where there is none, hillshaded from the north-west.
     pub fn thumbnail(&self) -> Result<(UVec2, Vec<[u8; 4]>)> {
         let root = self.grid.root();
         let surface = self.heights.tile(root)?.surface;
-        let photo = self.imagery.as_ref().map(|imagery| imagery.tile(root)).transpose()?;
-        let (cells, bounds) = (self.grid.size / root.cell(), surface.whole_bounds());
-        let size = cells.ceil().as_uvec2();
-        // Gentle ground is shaded as strongly as mountains are.
+        let imagery = self.imagery.as_ref().map(|imagery| imagery.tile(root)).transpose()?;
+        let size_in_cells = self.grid.size / root.cell();
+        let bounds = surface.whole_bounds();
+        let size = size_in_cells.ceil().as_uvec2();
+        // The hillshade is scaled by the relief, so that gentle terrain is shaded as strongly as mountains.
         let relief_m = (bounds.high - bounds.low).max(1e-3);
-        let strength = cells.max_element() as f32 / relief_m / 14.0;
+        let strength = size_in_cells.max_element() as f32 / relief_m / 14.0;
         let color = |index: u32| {
-            let (x, y) = (index % size.x, index / size.x);
-            let at = (DVec2::new(x.into(), y.into()) + 0.5).min(cells);
-            let height = |by: f64| surface.height((at + by).min(cells)) as f32;
+            let x = index % size.x;
+            let y = index / size.x;
+            let center = (DVec2::new(x.into(), y.into()) + 0.5).min(size_in_cells);
+            let height = |diagonal_offset: f64| surface.height((center + diagonal_offset).min(size_in_cells)) as f32;
             let tint = LOW.lerp(HIGH, (height(0.0) - bounds.low) / relief_m);
-            let texel =
-                photo.as_ref().map_or([0; 4], |it| it.0.values[(y as usize + BORDER) * TEXELS + x as usize + BORDER]);
-            let [red, green, blue, share] = texel.map(f32::from);
+            let texel_index = (y as usize + BORDER) * TEXELS + x as usize + BORDER;
+            let texel = imagery.as_ref().map_or([0; 4], |tile| tile.0.values[texel_index]);
+            let [red, green, blue, alpha] = texel.map(f32::from);
             let shade = 1.0 + ((height(0.5) - height(-0.5)) * strength).clamp(-0.5, 0.3);
-            let color = (Vec3::new(red, green, blue) + tint * (1.0 - share / 255.0)) * shade;
-            if surface.is_ground(at) { color.extend(255.0).to_array().map(|it| it as u8) } else { [0; 4] }
+            let color = (Vec3::new(red, green, blue) + tint * (1.0 - alpha / 255.0)) * shade;
+            if surface.is_ground(center) { color.extend(255.0).to_array().map(|channel| channel as u8) } else { [0; 4] }
         };
         Ok((size, (0..size.element_product()).map(color).collect()))
     }
