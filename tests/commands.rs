@@ -2,24 +2,22 @@
 
 use glam::DVec2;
 
-use crate::place::{Place, Square, hill};
+use crate::test_dir::{SquareGrid, TestDir, hill_height};
 
 #[test]
 fn probe_interpolates_the_finest_dem_and_reports_no_height_in_voids() {
-    let dir = Place::new();
-    dir.dem(
-        "wide.tif",
-        Square::new(50, 30.0),
-        |pos| if pos.x < -600.0 { f64::NAN } else { 0.5 * pos.x + 0.25 * pos.y },
-    );
-    dir.dem("inset.tif", Square::new(100, 1.0), |pos| if pos.y > 20.0 { f64::NAN } else { 7.0 });
+    let dir = TestDir::new();
+    dir.write_dem("wide.tif", SquareGrid::new(50, 30.0), |pos| {
+        if pos.x < -600.0 { f64::NAN } else { 0.5 * pos.x + 0.25 * pos.y }
+    });
+    dir.write_dem("inset.tif", SquareGrid::new(100, 1.0), |pos| if pos.y > 20.0 { f64::NAN } else { 7.0 });
     for files in ["wide.tif inset.tif", "inset.tif wide.tif"] {
-        assert_eq!(dir.probe(files, 203.0, -118.0), Some(72.0));
-        assert_eq!(dir.probe(files, 3.0, 4.0), Some(7.0));
-        assert_eq!(dir.probe(files, 0.0, 40.0), Some(10.0), "a void in the inset shows what is under it");
+        assert_eq!(dir.probe_height(files, 203.0, -118.0), Some(72.0));
+        assert_eq!(dir.probe_height(files, 3.0, 4.0), Some(7.0));
+        assert_eq!(dir.probe_height(files, 0.0, 40.0), Some(10.0), "a void in the inset shows what is under it");
     }
-    assert_eq!(dir.probe("wide.tif", -700.0, 0.0), None);
-    assert_eq!(dir.probe("wide.tif", 751.0, 0.0), None);
+    assert_eq!(dir.probe_height("wide.tif", -700.0, 0.0), None);
+    assert_eq!(dir.probe_height("wide.tif", 751.0, 0.0), None);
 }
 
 #[test]
@@ -27,8 +25,8 @@ fn probe_accepts_negative_degrees_on_the_demo_dem() {
     // This is the centre of the cell in column 500 and row 300, which the test also reads through GDAL.
     let x = -107.146_111_111_23 + 500.5 * 9.259_259_3e-5;
     let y = 38.995_092_592_848 - 300.5 * 9.259_259_3e-5;
-    let dir = Place::new();
-    let height = dir.json(&format!("probe --at {x},{y}"))["height_m"].as_f64().unwrap();
+    let dir = TestDir::new();
+    let height = dir.run_json(&format!("probe --at {x},{y}"))["height_m"].as_f64().unwrap();
     let dem = gdal::Dataset::open(dir.path("cache/demo/elk-mountains.tif")).unwrap();
     let cell = dem.rasterband(1).unwrap().read_as::<f64>((500, 300), (1, 1), (1, 1), None).unwrap();
     assert!((height - cell.data()[0]).abs() < 0.01);
@@ -36,12 +34,12 @@ fn probe_accepts_negative_degrees_on_the_demo_dem() {
 
 #[test]
 fn info_reports_roles_keys_and_warnings() {
-    let dir = Place::new();
-    dir.dem("dem.v2.tif", Square::new(20, 10.0), hill);
-    dir.raster("far.tif", Square { middle: DVec2::splat(9e3), ..Square::new(20, 10.0) }, |_| [9_u8; 3]);
-    dir.lines("road.shp", [vec![DVec2::ZERO, DVec2::ONE]]);
+    let dir = TestDir::new();
+    dir.write_dem("dem.v2.tif", SquareGrid::new(20, 10.0), hill_height);
+    dir.write_raster("far.tif", SquareGrid { center: DVec2::splat(9e3), ..SquareGrid::new(20, 10.0) }, |_| [9_u8; 3]);
+    dir.write_lines("road.shp", [vec![DVec2::ZERO, DVec2::ONE]]);
     std::fs::remove_file(dir.path("road.prj")).unwrap();
-    let report = dir.json("info far.tif road.shp road.shx dem.v2.tif");
+    let report = dir.run_json("info far.tif road.shp road.shx dem.v2.tif");
     let [road, dem, far] = &report["layers"].as_array().unwrap()[..] else { panic!("{report}") };
     assert_eq!([&dem["role"], &far["role"], &road["role"]], ["elevation", "imagery", "vector"]);
     assert_eq!([&dem["key"], &dem["crs"]], ["layers.\"dem.v2\"", "EPSG:32610"]);
@@ -51,33 +49,33 @@ fn info_reports_roles_keys_and_warnings() {
 
 #[test]
 fn usage_errors_exit_with_status_two() {
-    let dir = Place::new();
-    let (status, message) = dir.fail("info --set look.fgo=0");
+    let dir = TestDir::new();
+    let (status, message) = dir.status_and_stderr("info --set look.fgo=0");
     assert!(status == 2 && message.contains("look.fog"), "{message}");
     for args in
         ["render -o a.png --size 30001x10", "render -o a.png --eye 1,2,3", "probe --at 1", "render -o a.png --fov 0"]
     {
-        assert_eq!(dir.fail(args).0, 2, "{args}");
+        assert_eq!(dir.status_and_stderr(args).0, 2, "{args}");
     }
 }
 
 #[test]
 fn bench_routes_have_no_frames_with_holes() {
-    let dir = Place::new();
-    dir.dem("dem.tif", Square::new(1100, 4.0), hill);
+    let dir = TestDir::new();
+    dir.write_dem("dem.tif", SquareGrid::new(1100, 4.0), hill_height);
     for route in ["fly", "walk"] {
-        let report = dir.json(&format!("bench dem.tif --route {route} --frames 12 --size 320x180"));
+        let report = dir.run_json(&format!("bench dem.tif --route {route} --frames 12 --size 320x180"));
         assert!(report["frames_with_holes"] == 0 && report["triangles_median"].as_f64().unwrap() > 0.0, "{report}");
     }
 }
 
 #[test]
 fn bench_reports_lower_quality_under_a_frame_time_target() {
-    let dir = Place::new();
-    dir.dem("dem.tif", Square::new(600, 4.0), hill);
+    let dir = TestDir::new();
+    dir.write_dem("dem.tif", SquareGrid::new(600, 4.0), hill_height);
     let bench = |frame_ms: f64| {
         let args = "bench dem.tif --frames 30 --size 320x180 --set look.preset=hillshade --set view.error_px=2";
-        let report = dir.json(&format!("{args} --set view.frame_ms={frame_ms}"));
+        let report = dir.run_json(&format!("{args} --set view.frame_ms={frame_ms}"));
         ["render_scale", "error_px", "triangles_median"].map(|key| report[key].as_f64().unwrap())
     };
     let no_target = bench(0.0);
@@ -89,14 +87,14 @@ fn bench_reports_lower_quality_under_a_frame_time_target() {
 
 #[test]
 fn prepared_tiles_stay_valid_when_vector_layers_are_added() {
-    let dir = Place::new();
-    dir.dem("dem.tif", Square::new(1100, 10.0), hill);
+    let dir = TestDir::new();
+    dir.write_dem("dem.tif", SquareGrid::new(1100, 10.0), hill_height);
     dir.write("spots.csv", "wkt,name\nPOINT(560000 5200000),a\n");
-    dir.tool("ogr2ogr -a_srs EPSG:32610 spots.shp spots.csv");
-    dir.tool("ogr2ogr -t_srs EPSG:4326 spots.gpkg spots.shp");
+    dir.run_tool("ogr2ogr -a_srs EPSG:32610 spots.shp spots.csv");
+    dir.run_tool("ogr2ogr -t_srs EPSG:4326 spots.gpkg spots.shp");
     dir.write("wells.csv", "lon,lat\n-122.2,46.95\n");
-    assert_eq!(dir.json("prepare dem.tif")["was_ready"], false);
+    assert_eq!(dir.run_json("prepare dem.tif")["was_ready"], false);
     for other in ["spots.shp", "spots.gpkg", "wells.csv"] {
-        assert_eq!(dir.json(&format!("prepare dem.tif {other}"))["was_ready"], true, "{other}");
+        assert_eq!(dir.run_json(&format!("prepare dem.tif {other}"))["was_ready"], true, "{other}");
     }
 }

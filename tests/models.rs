@@ -2,15 +2,15 @@
 
 use glam::{DVec2, DVec3};
 
-use crate::place::{CENTER, Place, Square, UNLIT};
+use crate::test_dir::{CENTER, SquareGrid, TestDir, UNLIT};
 
 /// A y-up OBJ of a one-legged table. The top is 4 by 2 at a height of 3, textured red in the west and blue in the east.
-const TABLE: &str =
+const TABLE_OBJ: &str =
     "mtllib table.mtl\nusemtl cloth\nv -2 3 -1\nv 2 3 -1\nv 2 3 1\nv -2 3 1\nv -0.2 0 0\nv 0.2 0 0\nv 0 2.9 0
 vt 0 1\nvt 1 1\nvt 1 0\nvt 0 0\nf 1/1 2/2 3/3 4/4\nf 5/1 6/1 7/1\n";
 
-fn with_table(dir: Place) -> Place {
-    dir.write("table.obj", TABLE);
+fn with_table_model(dir: TestDir) -> TestDir {
+    dir.write("table.obj", TABLE_OBJ);
     dir.write("table.mtl", "newmtl cloth\nmap_Kd cloth.png\n");
     let mut encoder = png::Encoder::new(std::fs::File::create(dir.path("cloth.png")).unwrap(), 8, 1);
     encoder.set_color(png::ColorType::Rgb);
@@ -19,15 +19,18 @@ fn with_table(dir: Place) -> Place {
 }
 
 /// The flag that places one instance of a model. Each of the `extra_keys` must begin with a comma.
-fn placed(name: &str, offset: DVec2, extra_keys: &str) -> String {
+fn placement_flag(name: &str, offset: DVec2, extra_keys: &str) -> String {
     format!("--set layers.{name}.placements=[{{at=[{},{}]{extra_keys}}}]", CENTER.x + offset.x, CENTER.y + offset.y)
 }
 
 #[test]
 fn a_placed_model_has_its_position_heading_scale_lift_and_texture() {
-    let dir = with_table(Place::level(0));
-    let image = dir.plan(
-        &format!("dem.tif table.obj {}", placed("table", DVec2::new(10.0, 5.0), ",heading=90,scale=5,lift_m=2")),
+    let dir = with_table_model(TestDir::with_flat_terrain(0));
+    let image = dir.render_top_down(
+        &format!(
+            "dem.tif table.obj {}",
+            placement_flag("table", DVec2::new(10.0, 5.0), ",heading=90,scale=5,lift_m=2")
+        ),
         0.25,
     );
     let [min, max] = image.bounds_above(116.9);
@@ -37,13 +40,15 @@ fn a_placed_model_has_its_position_heading_scale_lift_and_texture() {
     );
     assert_eq!([image.color_at(10.0, 10.0), image.color_at(10.0, 0.0)], [[255, 0, 0], [0, 0, 255]]);
     std::fs::remove_file(dir.path("cloth.png")).unwrap();
-    assert!(dir.findings("table.obj").contains("cloth.png cannot be read"));
+    assert!(dir.layer_report("table.obj").contains("cloth.png cannot be read"));
 }
 
 #[test]
 fn a_placed_model_rests_on_the_terrain_mesh_at_any_detail_and_exaggeration() {
-    let dir = with_table(Place::new());
-    dir.dem("dem.tif", Square::new(400, 5.0), |pos| 100.0 + 6.0 * (pos.x / 17.0).sin() * (pos.y / 23.0).cos());
+    let dir = with_table_model(TestDir::new());
+    dir.write_dem("dem.tif", SquareGrid::new(400, 5.0), |pos| {
+        100.0 + 6.0 * (pos.x / 17.0).sin() * (pos.y / 23.0).cos()
+    });
     let pos = DVec2::new(28.0, 3.0);
     let mut ground_heights = Vec::new();
     for args in ["--set view.error_px=0.5", "--set view.error_px=64", "--set view.exaggeration=4"] {
@@ -53,10 +58,10 @@ fn a_placed_model_rests_on_the_terrain_mesh_at_any_detail_and_exaggeration() {
         };
         let distance = |point: &DVec3| point.truncate().distance(pos);
         let without_table = view("dem.tif");
-        let ground_points = without_table.ground().map(|(point, _)| point);
+        let ground_points = without_table.surface_pixels().map(|(point, _)| point);
         let ground = ground_points.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap();
-        let with_table = view(&format!("dem.tif table.obj {}", placed("table", pos, "")));
-        let top = with_table.ground().map(|(point, _)| point).find(|point| distance(point) < 0.5).unwrap();
+        let with_table = view(&format!("dem.tif table.obj {}", placement_flag("table", pos, "")));
+        let top = with_table.surface_pixels().map(|(point, _)| point).find(|point| distance(point) < 0.5).unwrap();
         assert!((top.z - 3.0 - ground.z).abs() < 0.1, "{args}: {} over {}", top.z, ground.z);
         ground_heights.push(ground.z);
     }
@@ -65,7 +70,7 @@ fn a_placed_model_rests_on_the_terrain_mesh_at_any_detail_and_exaggeration() {
 
 #[test]
 fn a_gltf_model_is_placed_at_every_point_of_a_layer() {
-    let dir = Place::level(0);
+    let dir = TestDir::with_flat_terrain(0);
     // The mesh is a square roof one unit up and a triangle down to the ground. The glTF node doubles its width.
     let corners: [[f32; 3]; 9] = [
         [-1., 1., -1.],
@@ -90,8 +95,8 @@ fn a_gltf_model_is_placed_at_every_point_of_a_layer() {
         "buffers": [{ "uri": "shed.bin", "byteLength": 108 }],
     });
     dir.write("shed.gltf", document.to_string());
-    dir.table("sites.csv", "height", &[("POINT(-50 0)", "5"), ("POINT(50 0)", "10")]);
-    let image = dir.plan("dem.tif sites.csv --set layers.sites.model=shed.gltf", 0.5);
+    dir.write_wkt_csv("sites.csv", "height", &[("POINT(-50 0)", "5"), ("POINT(50 0)", "10")]);
+    let image = dir.render_top_down("dem.tif sites.csv --set layers.sites.model=shed.gltf", 0.5);
     let [min, max] = image.bounds_above(104.9);
     assert!(
         min.abs_diff_eq(DVec3::new(-60.0, -10.0, 105.0), 0.8) && max.abs_diff_eq(DVec3::new(70.0, 10.0, 110.0), 0.8),

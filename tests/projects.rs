@@ -1,17 +1,17 @@
 //! Project files: what they store, their format versions, and the encodings in which text editors save them.
 
-use crate::place::{Place, aim};
+use crate::test_dir::{TestDir, camera_flags};
 
 #[test]
 fn a_project_renders_the_same_after_it_is_moved_or_saved_in_another_encoding() {
-    let dir = Place::level(100);
-    dir.table("wells.csv", "name", &[("POINT(10 20)", "Ölquelle")]);
-    let camera = aim([0.0, -700.0, 900.0], [0.0, 0.0, 100.0]);
+    let dir = TestDir::with_flat_terrain(100);
+    dir.write_wkt_csv("wells.csv", "name", &[("POINT(10 20)", "Ölquelle")]);
+    let camera = camera_flags([0.0, -700.0, 900.0], [0.0, 0.0, 100.0]);
     let args =
         format!("dem.tif photo.tif wells.csv --set layers.photo.opacity=0.4 --set look.preset=hillshade {camera}");
-    let render = |args: &str| dir.picture(&format!("{args} --size 160x100"), "view.png");
+    let render = |args: &str| dir.render_to_file(&format!("{args} --size 160x100"), "view.png");
     let expected = render(&args);
-    dir.succeed(&format!("save {args} -o site.escarp"));
+    dir.run_ok(&format!("save {args} -o site.escarp"));
     std::fs::create_dir(dir.path("moved")).unwrap();
     for name in ["dem.tif", "photo.tif", "wells.csv", "site.escarp"] {
         std::fs::rename(dir.path(name), dir.path("moved").join(name)).unwrap();
@@ -21,14 +21,14 @@ fn a_project_renders_the_same_after_it_is_moved_or_saved_in_another_encoding() {
     let utf16 = bom_and_crlf.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [text.clone().into_bytes(), text.replace('\n', "\r").into_bytes(), bom_and_crlf.into_bytes(), utf16] {
         dir.write("moved/site.escarp", bytes);
-        assert_eq!(render("moved/site.escarp").share_unlike(&expected, 0), 0.0);
+        assert_eq!(render("moved/site.escarp").fraction_different(&expected, 0), 0.0);
     }
 }
 
 #[test]
 fn an_invalid_project_is_rejected_with_the_cause() {
-    let dir = Place::level(100);
-    dir.succeed("save dem.tif -o site.escarp");
+    let dir = TestDir::with_flat_terrain(100);
+    dir.run_ok("save dem.tif -o site.escarp");
     let text = std::fs::read_to_string(dir.path("site.escarp")).unwrap();
     let edits = [
         ("format = 2", "format = 3", "newer Escarp"),
@@ -39,23 +39,23 @@ fn an_invalid_project_is_rejected_with_the_cause() {
     ];
     for (valid, invalid, cause) in edits {
         dir.write("site.escarp", text.replace(valid, invalid));
-        let (status, message) = dir.fail("info site.escarp");
+        let (status, message) = dir.status_and_stderr("info site.escarp");
         assert!(status == 1 && message.contains(cause), "{message}");
     }
 }
 
 #[test]
 fn a_project_of_each_format_version_opens_without_loss() {
-    let dir = Place::level(100);
-    dir.table("wells.csv", "name", &[("POINT(10 20)", "Well")]);
+    let dir = TestDir::with_flat_terrain(100);
+    dir.write_wkt_csv("wells.csv", "name", &[("POINT(10 20)", "Well")]);
     for fixture in [include_str!("fixtures/format-1.escarp"), include_str!("fixtures/format-2.escarp")] {
         dir.write("first.escarp", fixture);
-        dir.succeed("save first.escarp -o again.escarp");
+        dir.run_ok("save first.escarp -o again.escarp");
         let resaved = std::fs::read_to_string(dir.path("again.escarp")).unwrap();
         let is_kept = |line: &str| resaved.lines().any(|saved_line| saved_line == line) || line.starts_with("format");
         // The text of the [frame] section depends on the version of PROJ.
         let sections = fixture.split("\n\n").filter(|section| !section.starts_with("[frame]"));
         assert_eq!(sections.flat_map(str::lines).find(|line| !is_kept(line)), None);
     }
-    assert_eq!(dir.json("measure first.escarp --item Flood --set items.Flood.level_m=107")["deepest_m"], 7.0);
+    assert_eq!(dir.run_json("measure first.escarp --item Flood --set items.Flood.level_m=107")["deepest_m"], 7.0);
 }

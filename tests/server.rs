@@ -3,12 +3,12 @@
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
 
-use crate::place::Place;
+use crate::test_dir::TestDir;
 
 /// The nginx locations. `/slow/` limits the rate, `/whole/` ignores range requests and `/down/` always fails.
 /// `/tiles/` fails while a file named `outage` exists, `/flaky/` fails the second request on each connection, and
 /// `/wms` answers every request with `map.png`.
-const PLACES: &str = r"
+const NGINX_LOCATIONS: &str = r"
     location / { }
     location /slow/ { limit_rate 100k; alias ./; }
     location /whole/ { max_ranges 0; alias ./; }
@@ -18,19 +18,19 @@ const PLACES: &str = r"
     location /wms { try_files /map.png =404; }";
 
 /// A running nginx process, which is stopped on drop.
-pub struct Server {
+pub struct TestServer {
     nginx: Child,
-    log: std::path::PathBuf,
+    log_path: std::path::PathBuf,
     pub port: u16,
-    pub secure_port: u16,
+    pub https_port: u16,
 }
 
-impl Server {
+impl TestServer {
     /// Starts nginx on two free ports, for HTTP and HTTPS. The self-signed certificate is written to `certificate.pem`.
-    pub fn start(dir: &Place) -> Self {
+    pub fn start(dir: &TestDir) -> Self {
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [port, secure_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
-        dir.tool(
+        dir.run_tool(
             "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem -subj /CN=127.0.0.1 \
              -addext subjectAltName=IP:127.0.0.1",
         );
@@ -43,21 +43,21 @@ impl Server {
                  http {{
                      {} root .; log_format sizes '$body_bytes_sent $status $request_uri'; access_log access.log sizes;
                      ssl_certificate certificate.pem; ssl_certificate_key key.pem;
-                     server {{ listen 127.0.0.1:{port}; listen 127.0.0.1:{secure_port} ssl; {PLACES} }}
+                     server {{ listen 127.0.0.1:{port}; listen 127.0.0.1:{secure_port} ssl; {NGINX_LOCATIONS} }}
                  }}",
                 temp_paths.concat()
             ),
         );
         // On Debian, nginx is not on an ordinary user's PATH.
         let program = if std::path::Path::new("/usr/sbin/nginx").exists() { "/usr/sbin/nginx" } else { "nginx" };
-        let mut nginx = dir.program(program);
+        let mut nginx = dir.isolated_command(program);
         nginx.arg("-p").arg(dir.path("")).args(["-c", "nginx.conf", "-e", "errors.log"]).stdout(Stdio::null());
         let mut nginx = nginx.spawn().unwrap();
         while TcpStream::connect(("127.0.0.1", secure_port)).is_err() {
             assert!(nginx.try_wait().unwrap().is_none(), "nginx did not start");
             std::thread::yield_now();
         }
-        Self { nginx, log: dir.path("access.log"), port, secure_port }
+        Self { nginx, log_path: dir.path("access.log"), port, https_port: secure_port }
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -66,7 +66,7 @@ impl Server {
 
     /// The access log, with one line for each request: the bytes sent, the status and the path.
     pub fn log(&self) -> String {
-        std::fs::read_to_string(&self.log).unwrap()
+        std::fs::read_to_string(&self.log_path).unwrap()
     }
 
     pub fn bytes_sent(&self) -> u64 {
@@ -74,7 +74,7 @@ impl Server {
     }
 }
 
-impl Drop for Server {
+impl Drop for TestServer {
     fn drop(&mut self) {
         self.nginx.kill().and_then(|()| self.nginx.wait()).unwrap();
     }

@@ -3,10 +3,10 @@
 mod allocator;
 mod cli;
 mod export;
-mod home;
 mod live;
 mod navigation;
 mod session;
+mod user_data;
 mod window;
 
 use std::process::ExitCode;

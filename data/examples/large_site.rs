@@ -13,20 +13,20 @@ use gdal::vector::{Feature, Geometry, LayerAccess, LayerOptions, OGRFieldType, O
 use gdal::{Dataset, DriverManager};
 use glam::{DVec2, IVec2, Vec2, Vec3};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+type ExampleResult<T> = std::result::Result<T, Box<dyn Error>>;
 
-const USUAL_SIDE: usize = 16_385;
+const DEFAULT_SIDE: usize = 16_385;
 const CELL_M: f64 = 10.0;
 const NORTH_WEST: DVec2 = DVec2::new(480_000.0, 5_330_000.0);
 /// The number of raster rows that are generated and written at a time.
-const STRIP: usize = 256;
+const STRIP_ROWS: usize = 256;
 /// The mountain function is evaluated only at every nth sample, and interpolated bilinearly in between.
-const COARSE: usize = 4;
+const COARSE_STEP: usize = 4;
 
-fn main() -> Result<()> {
+fn main() -> ExampleResult<()> {
     let mut args = std::env::args().skip(1);
     let folder = PathBuf::from(args.next().ok_or("usage: large_site FOLDER [SAMPLES_ACROSS]")?);
-    let side = args.next().map_or(Ok(USUAL_SIDE), |text| text.parse())?;
+    let side = args.next().map_or(Ok(DEFAULT_SIDE), |text| text.parse())?;
     let crs = SpatialRef::from_epsg(32610)?;
     std::fs::create_dir_all(&folder)?;
     write_rasters(&folder, side, &crs)?;
@@ -34,7 +34,7 @@ fn main() -> Result<()> {
 }
 
 /// A pseudo-random value from -1 to 1 for each integer point.
-fn speck(point: IVec2) -> f32 {
+fn hash_noise(point: IVec2) -> f32 {
     let mixed = (point.x as u32).wrapping_mul(0x9e37_79b9) ^ (point.y as u32).wrapping_mul(0x85eb_ca6b);
     ((mixed ^ mixed >> 15).wrapping_mul(0x2c1b_3c6d) >> 8) as f32 / 8_388_608.0 - 1.0
 }
@@ -44,7 +44,7 @@ fn noise(point: Vec2) -> f32 {
     let cell = point.floor().as_ivec2();
     let fraction = point - point.floor();
     let eased = fraction * fraction * (3.0 - 2.0 * fraction);
-    let row = |y| speck(cell + IVec2::new(0, y)) * (1.0 - eased.x) + speck(cell + IVec2::new(1, y)) * eased.x;
+    let row = |y| hash_noise(cell + IVec2::new(0, y)) * (1.0 - eased.x) + hash_noise(cell + IVec2::new(1, y)) * eased.x;
     row(0) * (1.0 - eased.y) + row(1) * eased.y
 }
 
@@ -66,7 +66,7 @@ fn color(height_m: f32, grain: f32) -> [u8; 3] {
     (below.lerp(above, ramp_position.fract()) + 9.0 * grain).to_array().map(|channel| channel as u8)
 }
 
-fn raster<T: GdalType>(path: &Path, side: usize, bands: usize, crs: &SpatialRef) -> Result<Dataset> {
+fn create_raster<T: GdalType>(path: &Path, side: usize, bands: usize, crs: &SpatialRef) -> ExampleResult<Dataset> {
     let options = RasterCreationOptions::from_iter(["TILED=YES", "BIGTIFF=IF_SAFER"]);
     let tiff = DriverManager::get_driver_by_name("GTiff")?;
     let mut file = tiff.create_with_band_type_with_options::<T, _>(path, side, side, bands, &options)?;
@@ -75,28 +75,28 @@ fn raster<T: GdalType>(path: &Path, side: usize, bands: usize, crs: &SpatialRef)
     Ok(file)
 }
 
-fn write_rasters(folder: &Path, side: usize, crs: &SpatialRef) -> Result<()> {
-    let mut dem = raster::<f32>(&folder.join("dem.tif"), side, 1, crs)?;
-    let mut image = raster::<u8>(&folder.join("image.tif"), side, 3, crs)?;
-    for top in (0..side).step_by(STRIP) {
-        let size = (side, STRIP.min(side - top));
-        let coarse_width = side / COARSE + 2;
+fn write_rasters(folder: &Path, side: usize, crs: &SpatialRef) -> ExampleResult<()> {
+    let mut dem = create_raster::<f32>(&folder.join("dem.tif"), side, 1, crs)?;
+    let mut image = create_raster::<u8>(&folder.join("image.tif"), side, 3, crs)?;
+    for top in (0..side).step_by(STRIP_ROWS) {
+        let size = (side, STRIP_ROWS.min(side - top));
+        let coarse_width = side / COARSE_STEP + 2;
         let coarse_height_m = |index: usize| {
-            let x = index % coarse_width * COARSE;
-            let y = top + index / coarse_width * COARSE;
+            let x = index % coarse_width * COARSE_STEP;
+            let y = top + index / coarse_width * COARSE_STEP;
             mountains_m(Vec2::new(x as f32, y as f32))
         };
-        let coarse: Vec<_> = (0..coarse_width * (STRIP / COARSE + 1)).map(coarse_height_m).collect();
+        let coarse: Vec<_> = (0..coarse_width * (STRIP_ROWS / COARSE_STEP + 1)).map(coarse_height_m).collect();
         let height_and_color = |(x, y): (usize, usize)| {
-            let [u, v] = [x, y].map(|coordinate| (coordinate % COARSE) as f32 / COARSE as f32);
+            let [u, v] = [x, y].map(|coordinate| (coordinate % COARSE_STEP) as f32 / COARSE_STEP as f32);
             let lerp_row = |row: usize| {
-                let left = row * coarse_width + x / COARSE;
+                let left = row * coarse_width + x / COARSE_STEP;
                 coarse[left] * (1.0 - u) + coarse[left + 1] * u
             };
-            let smooth_m = lerp_row(y / COARSE) * (1.0 - v) + lerp_row(y / COARSE + 1) * v;
+            let smooth_m = lerp_row(y / COARSE_STEP) * (1.0 - v) + lerp_row(y / COARSE_STEP + 1) * v;
             let pixel = IVec2::new(x as i32, (top + y) as i32);
             let detail = noise(pixel.as_vec2() / 2.7);
-            (smooth_m + detail * (0.7 + smooth_m / 700.0), color(smooth_m + 80.0 * detail, speck(pixel)))
+            (smooth_m + detail * (0.7 + smooth_m / 700.0), color(smooth_m + 80.0 * detail, hash_noise(pixel)))
         };
         let pixels = (0..size.1).flat_map(|y| (0..side).map(move |x| (x, y)));
         let (heights, colors): (Vec<_>, Vec<_>) = pixels.map(height_and_color).unzip();
@@ -110,11 +110,11 @@ fn write_rasters(folder: &Path, side: usize, crs: &SpatialRef) -> Result<()> {
     Ok(())
 }
 
-fn write_vectors(folder: &Path, side: usize, crs: &SpatialRef) -> Result<()> {
+fn write_vectors(folder: &Path, side: usize, crs: &SpatialRef) -> ExampleResult<()> {
     let width_m = side as f64 * CELL_M;
     let mut random = fastrand::Rng::with_seed(1);
     // Scales a count with the site's area.
-    let count = |default_count: f64| (default_count * (side as f64 / USUAL_SIDE as f64).powi(2)).ceil() as usize;
+    let count = |default_count: f64| (default_count * (side as f64 / DEFAULT_SIDE as f64).powi(2)).ceil() as usize;
     let random_point = |random: &mut fastrand::Rng| {
         NORTH_WEST + (DVec2::new(random.f64(), random.f64()) * 0.94 + 0.03) * DVec2::new(width_m, -width_m)
     };
@@ -143,7 +143,7 @@ fn write_shapes(
     geometry_type: OGRwkbGeometryType::Type,
     crs: &SpatialRef,
     shapes: impl Iterator<Item = (Vec<DVec2>, &'static str)>,
-) -> Result<()> {
+) -> ExampleResult<()> {
     let mut file = DriverManager::get_driver_by_name("ESRI Shapefile")?.create_vector_only(path)?;
     let layer = file.create_layer(LayerOptions { srs: Some(crs), ty: geometry_type, ..Default::default() })?;
     layer.create_defn_fields(&[("kind", OGRFieldType::OFTString)])?;

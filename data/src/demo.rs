@@ -39,7 +39,7 @@ const SETTINGS: [&str; 6] = [
 
 /// Writes the demo's files into the cache, so that they open like any other data. Returns the path of each layer.
 pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
-    let folder = cache.workable().map_err(Error::cache)?.join(FOLDER);
+    let folder = cache.writable_folder().map_err(Error::cache)?.join(FOLDER);
     let write = || -> std::io::Result<()> {
         std::fs::create_dir_all(&folder)?;
         for (name, bytes) in FILES {
@@ -59,7 +59,7 @@ pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
 
 /// Unpacks the demo again if the scene uses demo files that are missing. That happens when a project was saved from the
 /// demo and the cache was then cleared.
-pub(crate) fn restore(scene: &Scene, cache: &Cache) {
+pub(crate) fn unpack_if_missing(scene: &Scene, cache: &Cache) {
     let is_demo_file = |path: &Path| FILES.iter().any(|(name, _)| path.ends_with(Path::new(FOLDER).join(name)));
     if scene.layers.iter().any(|layer| is_demo_file(&layer.path) && !layer.path.exists()) {
         // An error can be ignored here, because the layers will report their missing files.

@@ -46,7 +46,7 @@ impl Error {
         Self::File { path: path.to_owned(), cause: cause.to_string() }
     }
 
-    pub(crate) fn unsettled(path: &Path, cause: impl Display) -> Self {
+    pub(crate) fn needs_setting(path: &Path, cause: impl Display) -> Self {
         Self::Unsettled { path: path.to_owned(), cause: cause.to_string() }
     }
 
@@ -55,13 +55,13 @@ impl Error {
     }
 
     /// A write error. The message gives only the file name, because the path may be in a temporary folder.
-    pub(crate) fn unwritten(path: &Path, cause: impl Display) -> Self {
+    pub(crate) fn write_failed(path: &Path, cause: impl Display) -> Self {
         Self::file(path.file_name().map_or(path, Path::new), format!("it cannot be written ({cause})"))
     }
 
     /// Turns an error about one file in a mosaic's `folder` into an error about the mosaic, which names that file in
     /// its cause. Other errors are returned unchanged.
-    pub(crate) fn within(self, folder: &Path) -> Self {
+    pub(crate) fn for_mosaic(self, folder: &Path) -> Self {
         let relative_path = self.path().and_then(|path| path.strip_prefix(folder).ok());
         let tile = relative_path.filter(|path| path.file_name().is_some());
         match (&self, tile) {
@@ -72,7 +72,7 @@ impl Error {
 
     /// Runs `work`, and turns a panic into [`Error::Bug`], so that threads that wait for the result do not hang.
     /// `activity` completes the sentence "Escarp failed while ...".
-    pub fn catching<T>(activity: &'static str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn catch_panic<T>(activity: &'static str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or(Err(Self::Bug(activity)))
     }
 

@@ -27,5 +27,5 @@ mod threads;
 pub mod vector;
 
 pub use error::{Error, Result};
-pub use threads::give_way_to_frames;
-use threads::{core_count, in_parallel};
+pub use threads::lower_thread_priority;
+use threads::{core_count, parallel_map};

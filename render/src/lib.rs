@@ -4,33 +4,33 @@
 //! `vectors` selects the lines, labels and objects. The GPU passes then fill a G-buffer and light it.
 
 mod device;
+mod frame_request;
+mod gpu_resources;
 mod light;
 mod materials;
 mod passes;
 mod picking;
+mod rendered_image;
 mod renderer;
 mod residency;
-mod shot;
-mod sitting;
-mod stage;
-mod still;
 mod terrain;
+mod tiled_render;
 mod vectors;
 mod viewpoint;
 
-pub use device::{Canvas, Gpu};
-pub use passes::{Pace, PassTimes};
+pub use device::{Gpu, RenderTarget};
+pub use frame_request::{FrameRequest, Quality, QualityCuts};
+pub use gpu_resources::FrameStep;
+pub use passes::{PassTimes, SubmitMode};
+pub use rendered_image::RenderedImage;
 pub use renderer::{Renderer, Stats};
-pub use shot::{Quality, Shot, Spared};
-pub use sitting::{Band, Finish, Sitting};
-pub use stage::Task;
-pub use still::Still;
-pub use vectors::{Lettering, Thing};
-pub use viewpoint::{Piece, Viewpoint};
+pub use tiled_render::{ImageBand, TiledOptions, TiledRender};
+pub use vectors::{LabelLayout, PickTarget};
+pub use viewpoint::{PixelRegion, Viewpoint};
 
 /// A failure to create the graphics device or to render an image.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum RenderError {
     #[error(transparent)]
     Data(#[from] escarp_data::Error),
     #[error("no graphics adapter works ({0}); install a Vulkan driver, such as Mesa's lavapipe")]

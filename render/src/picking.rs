@@ -5,56 +5,57 @@ use escarp_data::scene::LayerId;
 use escarp_data::site::Site;
 use glam::{DAffine3, DVec2, DVec3};
 
-use crate::terrain::{Drape, Ground};
-use crate::{Renderer, Thing, Viewpoint};
+use crate::terrain::{MeshQuery, ResidentTerrain};
+use crate::{PickTarget, Renderer, Viewpoint};
 
 impl Renderer {
     /// The terrain point under a pixel of the last selected frame, in scene coordinates.
-    pub fn pick(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<DVec3> {
-        Drape::new(&Ground::of(site, &self.pager.pool), &self.selection, &self.mesh)
-            .hit(viewpoint, viewpoint.ray(pixel))
+    pub fn pick_terrain(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<DVec3> {
+        MeshQuery::new(&ResidentTerrain::new(site, &self.pager.pool), &self.selection, &self.mesh)
+            .cast_ray(viewpoint, viewpoint.ray(pixel))
     }
 
     /// The nearest object under a pixel, unless the terrain hides it, with the hit point in scene coordinates.
-    pub fn pick_object(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<(DVec3, Thing)> {
-        let (depth, target) = self.objects.hit(viewpoint, viewpoint.ray(pixel), |_| true)?;
-        let is_in_front_of = |terrain_point| depth < viewpoint.in_view(viewpoint.relative(terrain_point)).z;
-        self.pick(site, viewpoint, pixel)
+    pub fn pick_object(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<(DVec3, PickTarget)> {
+        let (depth, target) = self.objects.cast_ray(viewpoint, viewpoint.ray(pixel), |_| true)?;
+        let is_in_front_of = |terrain_point| depth < viewpoint.to_view(viewpoint.to_relative(terrain_point)).z;
+        self.pick_terrain(site, viewpoint, pixel)
             .is_none_or(is_in_front_of)
-            .then(|| (viewpoint.in_scene(viewpoint.ray(pixel) * depth), target))
+            .then(|| (viewpoint.to_scene(viewpoint.ray(pixel) * depth), target))
     }
 
     /// The line, dot or object at a pixel. `drawn_size` is the size of the last frame, which may be downscaled.
-    pub fn pick_thing(
+    pub fn pick_target(
         &self,
         site: &Site,
         viewpoint: &Viewpoint,
         pixel: DVec2,
         drawn_size: glam::UVec2,
-    ) -> Option<Thing> {
+    ) -> Option<PickTarget> {
         const LEEWAY_PX: f64 = 4.0;
         let object = self.pick_object(site, viewpoint, pixel);
         let scale = f64::from(drawn_size.y) / f64::from(viewpoint.size.y);
         // The terrain is sampled above the cursor: at a grazing angle, a line a few pixels up is much farther away.
         let pixel_above = pixel - DVec2::Y * 2.0 * LEEWAY_PX;
-        let surface = object.map(|(point, _)| point).or_else(|| self.pick(site, viewpoint, pixel_above));
-        let max_depth_m = surface.map_or(f64::INFINITY, |point| 1.02 * viewpoint.in_view(viewpoint.relative(point)).z);
+        let surface = object.map(|(point, _)| point).or_else(|| self.pick_terrain(site, viewpoint, pixel_above));
+        let max_depth_m =
+            surface.map_or(f64::INFINITY, |point| 1.02 * viewpoint.to_view(viewpoint.to_relative(point)).z);
         let stroke = self.strokes.pick(pixel * scale, (LEEWAY_PX * scale) as f32, max_depth_m);
         stroke.or(object.map(|(_, target)| target))
     }
 
     /// Whether a building or a model is between the eye and a point in relative coordinates. Trees do not count.
-    pub fn is_walled(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
-        self.objects.hit(viewpoint, relative, Instance::is_solid).is_some_and(|(fraction, _)| fraction < 1.0)
+    pub fn is_blocked_by_object(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
+        self.objects.cast_ray(viewpoint, relative, Instance::is_solid).is_some_and(|(fraction, _)| fraction < 1.0)
     }
 
     /// The transform from model to scene coordinates with which one copy of a model is drawn.
-    pub fn stance(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
-        self.objects.stance(layer, copy)
+    pub fn model_transform(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
+        self.objects.model_transform(layer, copy)
     }
 
     /// The finest loaded height at a position in scene coordinates. `None` over a void or outside the terrain.
     pub fn height(&self, site: &Site, scene_pos: DVec2) -> Option<f64> {
-        Ground::of(site, &self.pager.pool).height(site.grid.to_grid(scene_pos))
+        ResidentTerrain::new(site, &self.pager.pool).height(site.grid.to_grid(scene_pos))
     }
 }

@@ -13,12 +13,12 @@ pub const NEAR_M: f64 = 0.05;
 
 /// A rectangle of an image, in pixels from the image's top left corner. It may extend beyond the image.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Piece {
+pub struct PixelRegion {
     pub corner: IVec2,
     pub size: UVec2,
 }
 
-impl Piece {
+impl PixelRegion {
     pub fn rect(self) -> Rect {
         Rect { min: self.corner.as_dvec2(), max: self.corner.as_dvec2() + self.size.as_dvec2() }
     }
@@ -31,7 +31,7 @@ pub struct Viewpoint {
     /// The size of the whole image, in pixels.
     pub size: UVec2,
     /// The region of the image that is drawn.
-    pub piece: Piece,
+    pub piece: PixelRegion,
     /// The focal length, in pixels.
     pub focal_px: f64,
     /// The factor by which heights are scaled.
@@ -53,7 +53,7 @@ impl Viewpoint {
         Self {
             camera,
             size,
-            piece: Piece { corner: IVec2::ZERO, size },
+            piece: PixelRegion { corner: IVec2::ZERO, size },
             focal_px: f64::from(size.y) / 2.0 / (fov.to_radians() / 2.0).tan(),
             exaggeration: view.exaggeration,
             bend: if view.curvature && !view.orthographic { 0.5 / EARTH_RADIUS_M } else { 0.0 },
@@ -67,50 +67,55 @@ impl Viewpoint {
     }
 
     /// The whole image at a lower resolution, in which each pixel is `factor` times as wide.
-    pub fn reduced(self, factor: u32) -> Self {
+    pub fn downscaled(self, factor: u32) -> Self {
         let size = self.size.map(|side| side.div_ceil(factor));
-        Self { size, piece: Piece { corner: IVec2::ZERO, size }, focal_px: self.focal_px / f64::from(factor), ..self }
+        Self {
+            size,
+            piece: PixelRegion { corner: IVec2::ZERO, size },
+            focal_px: self.focal_px / f64::from(factor),
+            ..self
+        }
     }
 
     /// The same viewpoint, with its region set to the whole image.
-    pub fn whole(self) -> Self {
-        Self { piece: Piece { corner: IVec2::ZERO, size: self.size }, ..self }
+    pub fn uncropped(self) -> Self {
+        Self { piece: PixelRegion { corner: IVec2::ZERO, size: self.size }, ..self }
     }
 
     /// The left and right viewpoints of a stereo image, for terrain that is at least `clearance_m` away.
     ///
     /// The two cameras are parallel. Each draws a shifted region of a wider image, which puts zero parallax at 1.5
     /// times `clearance_m`. At a `strength` of 1, the parallax at infinity is 1/60 of the image's width.
-    pub fn eyes(self, clearance_m: f64, strength: f64) -> [Self; 2] {
+    pub fn stereo_pair(self, clearance_m: f64, strength: f64) -> [Self; 2] {
         let parallax_px = 2.0 * (f64::from(self.size.x) * strength / 120.0).round().max(1.0);
         let half_baseline = self.camera.right() * parallax_px / 2.0 * 1.5 * clearance_m / self.focal_px;
         [(-half_baseline, parallax_px as i32), (half_baseline, 0)].map(|(offset, left_px)| Self {
             camera: Camera { eye: self.camera.eye + offset, ..self.camera },
             size: self.size + UVec2::X * parallax_px as u32,
-            piece: Piece { corner: IVec2::X * left_px, size: self.size },
+            piece: PixelRegion { corner: IVec2::X * left_px, size: self.size },
             ..self
         })
     }
 
     /// Turns the camera so that `target`, in scene coordinates, is at the centre of the image.
     pub fn looking_at(self, target: DVec3) -> Self {
-        self.with_camera(self.camera.facing(self.relative(target)))
+        self.with_camera(self.camera.facing(self.to_relative(target)))
     }
 
     /// Moves the camera, without turning it, so that the scene point `point` has the coordinates `relative`.
-    pub fn holding(self, point: DVec3, relative: DVec3) -> Self {
-        let eye = point - (self.in_scene(relative) - self.camera.eye);
+    pub fn with_point_at(self, point: DVec3, relative: DVec3) -> Self {
+        let eye = point - (self.to_scene(relative) - self.camera.eye);
         self.with_camera(Camera { eye, ..self.camera })
     }
 
     /// Converts scene coordinates to relative coordinates.
-    pub fn relative(&self, scene_pos: DVec3) -> DVec3 {
+    pub fn to_relative(&self, scene_pos: DVec3) -> DVec3 {
         let offset = scene_pos - self.camera.eye;
         offset.with_z(offset.z * self.exaggeration - self.bend * offset.truncate().length_squared())
     }
 
     /// Converts relative coordinates to scene coordinates.
-    pub fn in_scene(&self, relative: DVec3) -> DVec3 {
+    pub fn to_scene(&self, relative: DVec3) -> DVec3 {
         let true_dz = (relative.z + self.bend * relative.truncate().length_squared()) / self.exaggeration;
         self.camera.eye + relative.with_z(true_dz)
     }
@@ -121,12 +126,12 @@ impl Viewpoint {
     }
 
     /// Converts relative coordinates to view coordinates: right, down and forward from the eye.
-    pub fn in_view(&self, relative: DVec3) -> DVec3 {
+    pub fn to_view(&self, relative: DVec3) -> DVec3 {
         self.relative_from_view.transpose() * relative
     }
 
     /// Projects a point in view coordinates to a pixel position. The point must be in front of the eye.
-    pub fn pixel(&self, view_pos: DVec3) -> DVec2 {
+    pub fn project(&self, view_pos: DVec3) -> DVec2 {
         self.size.as_dvec2() / 2.0 + view_pos.truncate() * (self.focal_px / self.plan_m.unwrap_or(view_pos.z))
     }
 
@@ -136,11 +141,11 @@ impl Viewpoint {
     }
 
     /// The scene coordinates of the point at a pixel's centre that has this depth. NaN for the sky.
-    pub fn position(&self, pixel: UVec2, depth: f32) -> DVec3 {
+    pub fn unproject(&self, pixel: UVec2, depth: f32) -> DVec3 {
         let ray = self.ray(pixel.as_dvec2() + 0.5);
         let distance_m = Self::distance_m(depth);
         let relative = (ray * self.plan_m.unwrap_or(distance_m)).with_z(ray.z * distance_m);
-        if depth == 0.0 { DVec3::NAN } else { self.in_scene(relative) }
+        if depth == 0.0 { DVec3::NAN } else { self.to_scene(relative) }
     }
 
     /// The view-projection matrix of the drawn region, with each pixel sampled at `jitter` pixels from its centre.
@@ -158,7 +163,7 @@ impl Viewpoint {
     }
 
     /// The bounding box, in relative coordinates, of a scene `area` between two unexaggerated heights.
-    pub fn extent(&self, area: Rect, low: f32, high: f32) -> Extent {
+    pub fn relative_aabb(&self, area: Rect, low: f32, high: f32) -> RelativeAabb {
         let eye = self.camera.eye;
         let min = area.min - eye.truncate();
         let max = area.max - eye.truncate();
@@ -167,7 +172,7 @@ impl Viewpoint {
         let relative_z = |height: f32, offset: DVec2| {
             (f64::from(height) - eye.z) * self.exaggeration - self.bend * offset.length_squared()
         };
-        Extent { min: min.extend(relative_z(low, farthest)), max: max.extend(relative_z(high, nearest)) }
+        RelativeAabb { min: min.extend(relative_z(low, farthest)), max: max.extend(relative_z(high, nearest)) }
     }
 
     /// The frustum of the drawn region, widened by `margin_px` on every side.
@@ -176,18 +181,18 @@ impl Viewpoint {
         // extra margin where the terrain is 1% nearer or farther than `plan_m`.
         let margin_px = margin_px + self.plan_m.map_or(0.0, |_| self.size.as_dvec2().length() / 200.0);
         let rays = self.piece.rect().grown(margin_px).corners().map(|corner| self.ray(corner));
-        Frustum { inward: std::array::from_fn(|side| rays[side].cross(rays[(side + 1) % 4])) }
+        Frustum { inward_normals: std::array::from_fn(|side| rays[side].cross(rays[(side + 1) % 4])) }
     }
 }
 
 /// An axis-aligned bounding box in relative coordinates.
 #[derive(Clone, Copy, Debug)]
-pub struct Extent {
+pub struct RelativeAabb {
     pub min: DVec3,
     pub max: DVec3,
 }
 
-impl Extent {
+impl RelativeAabb {
     /// The horizontal footprint of the box.
     pub fn area(&self) -> Rect {
         Rect { min: self.min.truncate(), max: self.max.truncate() }
@@ -201,13 +206,13 @@ impl Extent {
 
 /// The four side planes of a view frustum, in relative coordinates. Every plane passes through the eye.
 pub struct Frustum {
-    inward: [DVec3; 4],
+    inward_normals: [DVec3; 4],
 }
 
 impl Frustum {
     /// A conservative test, which returns false only if the box is entirely outside one of the planes.
-    pub fn meets(&self, aabb: &Extent) -> bool {
-        self.inward.iter().all(|&normal| {
+    pub fn intersects(&self, aabb: &RelativeAabb) -> bool {
+        self.inward_normals.iter().all(|&normal| {
             let innermost_corner = DVec3::select(normal.cmpgt(DVec3::ZERO), aabb.max, aabb.min);
             innermost_corner.dot(normal) >= 0.0
         })

@@ -7,7 +7,7 @@ use indicatif::HumanBytes;
 use super::print;
 
 #[derive(clap::Args)]
-pub struct Caching {
+pub struct CacheArgs {
     /// Remove all that is not in use; it is made again when it is needed
     #[arg(long)]
     clear: bool,
@@ -16,7 +16,7 @@ pub struct Caching {
     json: bool,
 }
 
-impl Caching {
+impl CacheArgs {
     pub fn run(self) -> Result<()> {
         let cache = Cache::of_user();
         let folder = cache.folder().display().to_string();

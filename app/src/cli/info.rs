@@ -8,13 +8,13 @@ use escarp_data::site::{OpenLayer, Site};
 use escarp_data::source::Source;
 use serde::Serialize;
 
-use super::inputs::Inputs;
+use super::inputs::InputArgs;
 use super::print;
 
 #[derive(clap::Args)]
-pub struct Info {
+pub struct InfoArgs {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArgs,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -55,18 +55,18 @@ struct FrameReport {
     warning: Option<String>,
 }
 
-impl Info {
+impl InfoArgs {
     pub fn run(self) -> Result<()> {
-        let loaded = self.inputs.open(&self.inputs.scene()?)?;
+        let loaded = self.inputs.load_layers(&self.inputs.build_scene()?)?;
         let mut layers = Vec::new();
         for open_layer in &loaded.layers {
             // Building the index reads every feature, which can add warnings or fail.
             if let Some(layer) = loaded.site.as_ref().and_then(|site| site.vector_layer(open_layer.layer.id)) {
-                layer.vectors.catalog()?;
+                layer.vectors.primitive_index()?;
             }
-            layers.extend(LayerReport::of(open_layer, loaded.warnings(open_layer))?);
+            layers.extend(LayerReport::new(open_layer, loaded.warnings(open_layer))?);
         }
-        let frame = loaded.site.as_deref().map(FrameReport::of);
+        let frame = loaded.site.as_deref().map(FrameReport::new);
         if self.json {
             return print(serde_json::json!({ "layers": layers, "frame": frame }));
         }
@@ -77,7 +77,7 @@ impl Info {
 
 impl LayerReport {
     /// Returns `None` for a layer that failed to open.
-    fn of(open_layer: &OpenLayer, warnings: Vec<String>) -> Result<Option<Self>> {
+    fn new(open_layer: &OpenLayer, warnings: Vec<String>) -> Result<Option<Self>> {
         let OpenLayer { layer, source: Ok(source), findings, .. } = open_layer else { return Ok(None) };
         let table = if let Source::Table(table) = source { Some(table) } else { None };
         let model = if let Source::Model(model) = source { Some(model) } else { None };
@@ -124,7 +124,7 @@ impl fmt::Display for LayerReport {
 }
 
 impl FrameReport {
-    fn of(site: &Site) -> Self {
+    fn new(site: &Site) -> Self {
         Self {
             crs: site.frame.crs.label(),
             coords: site.coords.label.clone(),

@@ -3,20 +3,20 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use escarp_data::analysis::{Outcome, Study, export};
-use escarp_data::scene::{Edit, Item, Scene, Sighting, Tool, within_limits};
+use escarp_data::analysis::{Analysis, AnalysisResult, export};
+use escarp_data::scene::{Edit, Item, Scene, SightOptions, Tool, within_limits};
 use escarp_data::source::has_extension;
-use escarp_data::space::MapCoords;
+use escarp_data::space::MapTransform;
 use serde_json::Value;
 
-use super::inputs::{Inputs, in_scene, usage};
-use super::{bar, print, values};
-use crate::export::Bundle;
+use super::inputs::{InputArgs, point_to_scene, usage_error};
+use super::{print, progress_bar, values};
+use crate::export::AtomicFileSet;
 
 #[derive(clap::Args)]
-struct StudyFlags {
+struct AnalysisArgs {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArgs,
     /// The file to write: .csv for a profile, .tif for a map, .shp for shapes
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -26,9 +26,9 @@ struct StudyFlags {
 }
 
 #[derive(clap::Args)]
-pub struct Profile {
+pub struct ProfileArgs {
     #[command(flatten)]
-    flags: StudyFlags,
+    analysis: AnalysisArgs,
     /// A point of the line; give two or more, in order
     #[arg(long, value_name = "X,Y", value_parser = values::numbers::<2>, allow_hyphen_values = true, required = true)]
     at: Vec<[f64; 2]>,
@@ -38,9 +38,9 @@ pub struct Profile {
 }
 
 #[derive(clap::Args)]
-pub struct Viewshed {
+pub struct ViewshedArgs {
     #[command(flatten)]
-    flags: StudyFlags,
+    analysis: AnalysisArgs,
     /// An observer; with several, each cell counts those that see it
     #[arg(long, value_name = "X,Y", value_parser = values::numbers::<2>, allow_hyphen_values = true, required = true)]
     at: Vec<[f64; 2]>,
@@ -48,13 +48,13 @@ pub struct Viewshed {
     #[arg(long, value_name = "METRES", value_parser = values::length)]
     radius: Option<f64>,
     /// The observer's height above the surface
-    #[arg(long, value_name = "METRES", default_value_t = Sighting::default().observer_m)]
+    #[arg(long, value_name = "METRES", default_value_t = SightOptions::default().observer_m)]
     observer_height: f64,
     /// The target's height above the surface
-    #[arg(long, value_name = "METRES", default_value_t = Sighting::default().target_m)]
+    #[arg(long, value_name = "METRES", default_value_t = SightOptions::default().target_m)]
     target_height: f64,
     /// The share of the Earth's curvature that a ray follows
-    #[arg(long, value_name = "SHARE", default_value_t = Sighting::default().refraction, allow_hyphen_values = true)]
+    #[arg(long, value_name = "SHARE", default_value_t = SightOptions::default().refraction, allow_hyphen_values = true)]
     refraction: f64,
     /// Take the Earth to be flat
     #[arg(long)]
@@ -65,9 +65,9 @@ pub struct Viewshed {
 }
 
 #[derive(clap::Args)]
-pub struct Contours {
+pub struct ContoursArgs {
     #[command(flatten)]
-    flags: StudyFlags,
+    analysis: AnalysisArgs,
     /// The height between lines
     #[arg(long, value_name = "METRES", value_parser = values::length, requires = "output")]
     interval: f64,
@@ -77,39 +77,39 @@ pub struct Contours {
 }
 
 #[derive(clap::Args)]
-pub struct Measure {
+pub struct MeasureArgs {
     #[command(flatten)]
-    flags: StudyFlags,
+    analysis: AnalysisArgs,
     /// The name of an item in the project
     #[arg(long, value_name = "NAME")]
     item: String,
 }
 
-impl Profile {
+impl ProfileArgs {
     pub fn run(self) -> Result<()> {
-        self.flags.run(self.step, |_, transform| Ok(Item::new(Tool::Profile, places(&self.at, transform)?)))
+        self.analysis.run(self.step, |_, transform| Ok(Item::new(Tool::Profile, points_to_scene(&self.at, transform)?)))
     }
 }
 
-impl Viewshed {
+impl ViewshedArgs {
     pub fn run(self) -> Result<()> {
         let Self { observer_height: observer_m, target_height: target_m, refraction, buildings, .. } = self;
-        let sighting = Sighting { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
+        let sighting = SightOptions { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
         let tool = Tool::Viewshed { radius_m: self.radius.unwrap_or(*Item::RADIUS_M.end()), sighting };
-        self.flags.run(None, |_, transform| Ok(Item::new(tool, places(&self.at, transform)?)))
+        self.analysis.run(None, |_, transform| Ok(Item::new(tool, points_to_scene(&self.at, transform)?)))
     }
 }
 
-impl Contours {
+impl ContoursArgs {
     pub fn run(self) -> Result<()> {
         let tool = Tool::Contours { interval_m: self.interval, index_every: self.index_every };
-        self.flags.run(None, |_, _| Ok(Item::new(tool, Vec::new())))
+        self.analysis.run(None, |_, _| Ok(Item::new(tool, Vec::new())))
     }
 }
 
-impl Measure {
+impl MeasureArgs {
     pub fn run(self) -> Result<()> {
-        self.flags.run(None, |scene, _| {
+        self.analysis.run(None, |scene, _| {
             let names: Vec<_> = scene.items.iter().map(|item| item.name.as_str()).collect();
             let count = names.iter().filter(|name| **name == self.item).count();
             ensure!(count < 2, "{count} items are called {}; rename all but one", self.item);
@@ -119,54 +119,55 @@ impl Measure {
     }
 }
 
-fn places(points: &[[f64; 2]], transform: &MapCoords) -> Result<Vec<glam::DVec2>> {
-    points.iter().map(|&point| in_scene(transform, point)).collect()
+fn points_to_scene(points: &[[f64; 2]], transform: &MapTransform) -> Result<Vec<glam::DVec2>> {
+    points.iter().map(|&point| point_to_scene(transform, point)).collect()
 }
 
-impl StudyFlags {
+impl AnalysisArgs {
     /// Runs the analysis of the item that `make_item` returns, writes `--output` if given, and prints the statistics.
     /// `step_m` is only for profiles, and sets the distance between stations.
-    fn run(&self, step_m: Option<f64>, make_item: impl FnOnce(&Scene, &MapCoords) -> Result<Item>) -> Result<()> {
-        self.inputs.with_opened(&mut self.inputs.scene()?, |loaded, site, scene| {
-            let transform = self.inputs.coords(site)?;
+    fn run(&self, step_m: Option<f64>, make_item: impl FnOnce(&Scene, &MapTransform) -> Result<Item>) -> Result<()> {
+        self.inputs.with_loaded_layers(&mut self.inputs.build_scene()?, |loaded, site, scene| {
+            let transform = self.inputs.map_transform(site)?;
             let item = make_item(scene, &transform)?;
-            within_limits(Edit::SetItem(item.clone())).map_err(|cause| usage(&item.name.to_lowercase(), cause))?;
+            within_limits(Edit::SetItem(item.clone()))
+                .map_err(|cause| usage_error(&item.name.to_lowercase(), cause))?;
             let extension = export::extension(&item.tool);
             let create_output = |path: &PathBuf| {
                 let has_right_extension =
                     has_extension(path, &[extension]) || (extension == "tif" && has_extension(path, &["tiff"]));
-                ensure!(has_right_extension, usage("--output", format!("end the name in .{extension}")));
-                Bundle::new(scene, path)
+                ensure!(has_right_extension, usage_error("--output", format!("end the name in .{extension}")));
+                AtomicFileSet::new(scene, path)
             };
-            let result = bar::stoppable(item.tool.title(), |progress| {
+            let result = progress_bar::run_cancellable(item.tool.title(), |progress| {
                 let output = self.output.as_ref().map(create_output).transpose()?;
-                let analysis = Study { item: &item, scene, opened: loaded, progress };
+                let analysis = Analysis { item: &item, scene, opened: loaded, progress };
                 let result = step_m.map_or_else(|| analysis.run(), |step_m| analysis.profile(step_m))?;
                 if let Some(output) = output {
-                    export::write(analysis, &result, &transform, &output.draft())?;
-                    output.publish()?;
+                    export::write(analysis, &result, &transform, &output.temp_path())?;
+                    output.commit()?;
                 }
                 Ok(result)
             })?;
-            if self.json { print(json(&result)) } else { print(text(&result, scene)) }
+            if self.json { print(result_json(&result)) } else { print(result_table(&result, scene)) }
         })
     }
 }
 
 /// The result as one JSON object. A statistic whose value is unknown is null.
-fn json(result: &Outcome) -> Value {
+fn result_json(result: &AnalysisResult) -> Value {
     let statistics = result.figures.iter().map(|statistic| (statistic.key, Value::from(statistic.value)));
-    let visibility = result.sightline.iter().map(|sightline| ("target", sightline.verdict.word().into()));
+    let visibility = result.sightline.iter().map(|sightline| ("target", sightline.verdict.name().into()));
     let metadata = [("dem", result.dem.as_str().into()), ("remarks", result.remarks.clone().into())];
     statistics.chain(visibility).chain(metadata).collect()
 }
 
 /// The result as a table of labels and values, in the scene's display units.
-fn text(result: &Outcome, scene: &Scene) -> String {
+fn result_table(result: &AnalysisResult, scene: &Scene) -> String {
     let units = scene.view.units;
     let statistics =
-        result.figures.iter().map(|statistic| (statistic.label, units.show(statistic.quantity, statistic.value)));
-    let visibility = result.sightline.iter().map(|sightline| ("Target", sightline.verdict.word().into()));
+        result.figures.iter().map(|statistic| (statistic.label, units.format(statistic.quantity, statistic.value)));
+    let visibility = result.sightline.iter().map(|sightline| ("Target", sightline.verdict.name().into()));
     let remarks = result.remarks.iter().map(|remark| ("Note", remark.clone()));
     let rows = [("DEM", result.dem.clone())].into_iter().chain(visibility).chain(statistics).chain(remarks);
     rows.map(|(label, value)| format!("{label:<21}{value}")).collect::<Vec<_>>().join("\n")

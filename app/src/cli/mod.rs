@@ -2,27 +2,27 @@
 //!
 //! clap turns the doc comments on its structs, fields and variants into the text of `--help`.
 
-mod bar;
 mod bench;
 mod cache;
 mod doctor;
 mod film;
-mod finish;
+mod image_args;
 mod info;
 mod inputs;
 mod measure;
 mod model;
-mod opening;
 mod prepare;
 mod probe;
+mod progress_bar;
 mod reference;
 mod render;
 mod save;
 mod values;
+mod window;
 
 use clap::{Parser, Subcommand};
 
-const EPILOGUE: &str = "\
+const HELP_EPILOGUE: &str = "\
 Examples:
   escarp dem.tif photo.tif roads.shp
   escarp render dem.tif photo.tif -o view.png --set view.exaggeration=1.5
@@ -34,70 +34,70 @@ tile cache. The manual comes with each package, in doc/escarp; docs/command-line
 ///
 /// With no command, opens the window. Each file's role is worked out from its contents.
 #[derive(Parser)]
-#[command(name = "escarp", version, args_conflicts_with_subcommands = true, after_long_help = EPILOGUE)]
+#[command(name = "escarp", version, args_conflicts_with_subcommands = true, after_long_help = HELP_EPILOGUE)]
 pub struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CliCommand>,
     #[command(flatten)]
-    opening: opening::Opening,
+    window: window::WindowArgs,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Save a picture, with no window or display
-    Render(render::Render),
+    Render(render::RenderArgs),
     /// Render a fly-through, as an MP4 or numbered frames
-    Film(film::Filming),
+    Film(film::FilmArgs),
     /// Write an area as a 3D model, in glTF or STL
-    Model(model::Modelling),
+    Model(model::ModelArgs),
     /// Print the height of the ground at a place
-    Probe(probe::Probe),
+    Probe(probe::ProbeArgs),
     /// Measure the ground along a line, and write it as CSV
-    Profile(measure::Profile),
+    Profile(measure::ProfileArgs),
     /// Find what can be seen from a place, and write it as a GeoTIFF
-    Viewshed(measure::Viewshed),
+    Viewshed(measure::ViewshedArgs),
     /// Write contour lines as a shapefile
-    Contours(measure::Contours),
+    Contours(measure::ContoursArgs),
     /// Work out an item of a project, and export it
-    Measure(measure::Measure),
+    Measure(measure::MeasureArgs),
     /// Print what each file was taken to be, and why
-    Info(info::Info),
+    Info(info::InfoArgs),
     /// Build the tile cache ahead of time
-    Prepare(prepare::Prepare),
+    Prepare(prepare::PrepareArgs),
     /// Write the files, settings and camera as a project
-    Save(save::Save),
+    Save(save::SaveArgs),
     /// Fly a fixed route, and report times and memory
-    Bench(bench::Bench),
+    Bench(bench::BenchArgs),
     /// Show the tile cache's folder and size, or clear it
-    Cache(cache::Caching),
+    Cache(cache::CacheArgs),
     /// Check the graphics adapter, GDAL, PROJ, ffmpeg and the cache
-    Doctor(doctor::Doctor),
+    Doctor(doctor::DoctorArgs),
     /// Print the completions for a shell
-    Completions(reference::Completions),
+    Completions(reference::CompletionsArgs),
     /// Write the man pages
-    Man(reference::Man),
+    Man(reference::ManArgs),
 }
 
 impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
         match self.command {
-            Some(Command::Render(args)) => args.run(),
-            Some(Command::Film(args)) => args.run(),
-            Some(Command::Model(args)) => args.run(),
-            Some(Command::Probe(args)) => args.run(),
-            Some(Command::Info(args)) => args.run(),
-            Some(Command::Prepare(args)) => args.run(),
-            Some(Command::Save(args)) => args.run(),
-            Some(Command::Bench(args)) => args.run(),
-            Some(Command::Profile(args)) => args.run(),
-            Some(Command::Viewshed(args)) => args.run(),
-            Some(Command::Contours(args)) => args.run(),
-            Some(Command::Measure(args)) => args.run(),
-            Some(Command::Cache(args)) => args.run(),
-            Some(Command::Doctor(args)) => args.run(),
-            Some(Command::Completions(args)) => args.run(),
-            Some(Command::Man(args)) => args.run(),
-            None => self.opening.run(),
+            Some(CliCommand::Render(args)) => args.run(),
+            Some(CliCommand::Film(args)) => args.run(),
+            Some(CliCommand::Model(args)) => args.run(),
+            Some(CliCommand::Probe(args)) => args.run(),
+            Some(CliCommand::Info(args)) => args.run(),
+            Some(CliCommand::Prepare(args)) => args.run(),
+            Some(CliCommand::Save(args)) => args.run(),
+            Some(CliCommand::Bench(args)) => args.run(),
+            Some(CliCommand::Profile(args)) => args.run(),
+            Some(CliCommand::Viewshed(args)) => args.run(),
+            Some(CliCommand::Contours(args)) => args.run(),
+            Some(CliCommand::Measure(args)) => args.run(),
+            Some(CliCommand::Cache(args)) => args.run(),
+            Some(CliCommand::Doctor(args)) => args.run(),
+            Some(CliCommand::Completions(args)) => args.run(),
+            Some(CliCommand::Man(args)) => args.run(),
+            None => self.window.run(),
         }
     }
 }

@@ -5,26 +5,26 @@ use escarp_data::Error;
 use escarp_data::pyramid::Cache;
 use escarp_data::site::Site;
 
-use super::inputs::Inputs;
-use super::{bar, print};
+use super::inputs::InputArgs;
+use super::{print, progress_bar};
 
 #[derive(clap::Args)]
-pub struct Prepare {
+pub struct PrepareArgs {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArgs,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
-impl Prepare {
+impl PrepareArgs {
     pub fn run(self) -> Result<()> {
         let cache = Cache::of_user();
         cache.check().map_err(|error| Error::Cache(format!("{}: {error}", cache.folder().display())))?;
-        let was_ready = self.inputs.with_site(&mut self.inputs.scene()?, |site, _| {
-            let was_ready = site.preparation().is_none();
-            with_progress(site)?;
-            site.survey()?;
+        let was_ready = self.inputs.with_site(&mut self.inputs.build_scene()?, |site, _| {
+            let was_ready = site.preparation_progress().is_none();
+            build_pyramids(site)?;
+            site.height_range()?;
             Ok(was_ready)
         })?;
         let folder = cache.folder().display().to_string();
@@ -37,6 +37,6 @@ impl Prepare {
 }
 
 /// Builds the site's pyramids, with a progress bar if standard error is a terminal.
-pub fn with_progress(site: &Site) -> Result<()> {
-    Ok(bar::during("Preparing", || site.preparation().unwrap_or(1.0), || site.prepare())?)
+pub fn build_pyramids(site: &Site) -> Result<()> {
+    Ok(progress_bar::run_with_bar("Preparing", || site.preparation_progress().unwrap_or(1.0), || site.prepare())?)
 }

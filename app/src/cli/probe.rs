@@ -2,15 +2,15 @@
 
 use anyhow::{Context, Result};
 use escarp_data::Error;
-use escarp_data::site::{Heights, Site};
+use escarp_data::site::{ElevationStatus, Site};
 
-use super::inputs::{Inputs, in_scene, paths};
+use super::inputs::{InputArgs, layer_paths, point_to_scene};
 use super::{print, values};
 
 #[derive(clap::Args)]
-pub struct Probe {
+pub struct ProbeArgs {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArgs,
     /// The place
     #[arg(long, value_name = "X,Y", value_parser = values::numbers::<2>, allow_hyphen_values = true)]
     at: [f64; 2],
@@ -19,18 +19,18 @@ pub struct Probe {
     json: bool,
 }
 
-impl Probe {
+impl ProbeArgs {
     pub fn run(self) -> Result<()> {
-        self.inputs.with_site(&mut self.inputs.scene()?, |site, scene| match site.heights_are {
-            Heights::Absent => Err(Error::NoElevation).with_context(|| paths(scene)),
-            _ => self.report(site),
+        self.inputs.with_site(&mut self.inputs.build_scene()?, |site, scene| match site.heights_are {
+            ElevationStatus::Absent => Err(Error::NoElevation).with_context(|| layer_paths(scene)),
+            _ => self.print_height(site),
         })
     }
 
-    fn report(&self, site: &Site) -> Result<()> {
-        let point = in_scene(&self.inputs.coords(site)?, self.at)?;
-        let sample = site.sounding(point)?;
-        let is_calibrated = site.heights_are == Heights::Measured;
+    fn print_height(&self, site: &Site) -> Result<()> {
+        let point = point_to_scene(&self.inputs.map_transform(site)?, self.at)?;
+        let sample = site.sample_height(point)?;
+        let is_calibrated = site.heights_are == ElevationStatus::Measured;
         // Heights are stored as f32, so more than four decimals would be noise.
         let height_m = sample.map(|(height_m, _)| (height_m * 1e4).round() / 1e4);
         let is_filled = sample.is_some_and(|(_, is_filled)| is_filled);

@@ -8,19 +8,19 @@ use clap::CommandFactory;
 use super::{Cli, print};
 
 #[derive(clap::Args)]
-pub struct Completions {
+pub struct CompletionsArgs {
     /// The shell that will read them
     shell: clap_complete::Shell,
 }
 
 #[derive(clap::Args)]
-pub struct Man {
+pub struct ManArgs {
     /// Where to write a page for each command, such as ~/.local/share/man/man1
     #[arg(short, long, value_name = "FOLDER")]
     output: PathBuf,
 }
 
-impl Completions {
+impl CompletionsArgs {
     pub fn run(self) -> Result<()> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "escarp", &mut script);
@@ -28,7 +28,7 @@ impl Completions {
     }
 }
 
-impl Man {
+impl ManArgs {
     pub fn run(self) -> Result<()> {
         let written =
             std::fs::create_dir_all(&self.output).and_then(|()| clap_mangen::generate_to(Cli::command(), &self.output));

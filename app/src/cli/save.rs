@@ -5,30 +5,30 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use escarp_data::scene::{Scene, project};
 
-use super::inputs::{CameraFlags, Inputs};
+use super::inputs::{CameraArgs, InputArgs};
 use crate::export::write_project;
 
 #[derive(clap::Args)]
-pub struct Save {
+pub struct SaveArgs {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArgs,
     /// The project to write
-    #[arg(short, long, value_name = "FILE.escarp", value_parser = project_path)]
+    #[arg(short, long, value_name = "FILE.escarp", value_parser = parse_project_path)]
     output: PathBuf,
     #[command(flatten)]
-    camera: CameraFlags,
+    camera: CameraArgs,
 }
 
-fn project_path(text: &str) -> Result<PathBuf, &'static str> {
+fn parse_project_path(text: &str) -> Result<PathBuf, &'static str> {
     project::is_project(Path::new(text)).then(|| text.into()).ok_or("end the name in .escarp")
 }
 
-impl Save {
+impl SaveArgs {
     pub fn run(self) -> Result<()> {
-        let mut scene = self.inputs.scene()?;
-        self.camera.set_fov(&mut scene)?;
+        let mut scene = self.inputs.build_scene()?;
+        self.camera.apply_fov(&mut scene)?;
         self.inputs.with_site(&mut scene, |site, scene| {
-            let camera = self.camera.aim(site, scene, &self.inputs.coords(site)?)?.or(scene.camera);
+            let camera = self.camera.to_camera(site, scene, &self.inputs.map_transform(site)?)?.or(scene.camera);
             write_project(&Scene { camera, ..scene.clone() }, &self.output)
         })
     }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use glam::UVec2;
 
-use crate::export::Picture;
+use crate::export::ImageOptions;
 
 /// Parses exactly `N` finite numbers, separated by commas.
 pub fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
@@ -17,22 +17,22 @@ pub fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
 
 /// Parses `WxH` for an image that is held in memory whole.
 pub fn size(text: &str) -> Result<UVec2, String> {
-    size_to(Picture::LARGEST_HELD, text)
+    size_up_to(ImageOptions::MAX_IN_MEMORY_SIDE, text)
 }
 
 /// Parses `WxH` for an image that is streamed to a file, and so may be larger.
 pub fn poster_size(text: &str) -> Result<UVec2, String> {
-    size_to(*Picture::SIDE.end(), text)
+    size_up_to(*ImageOptions::SIDE.end(), text)
 }
 
-fn size_to(max_side: u32, text: &str) -> Result<UVec2, String> {
+fn size_up_to(max_side: u32, text: &str) -> Result<UVec2, String> {
     let side = |part: &str| part.trim().parse().ok().filter(|side| (1..=max_side).contains(side));
     let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
     size.ok_or(format!("give a size like 1920x1080, at most {max_side} a side"))
 }
 
 /// Returns a parser that accepts only numbers in `range`.
-pub fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone
+pub fn in_range<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone
 where
     T: FromStr + PartialOrd + Display + Clone,
 {

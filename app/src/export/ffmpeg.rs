@@ -9,22 +9,22 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use escarp_data::pyramid::Progress;
 
-use super::frames::{Frames, PATTERN};
+use super::frame_folder::{FRAME_PATTERN, FrameFolder};
 
 /// H.264 in a pixel format that every player supports, tagged so that players reproduce the frames' sRGB colours.
-const ENCODING: &str = "-vf scale=out_color_matrix=bt709:out_range=tv,format=yuv420p -c:v libx264 -crf 17 \
+const ENCODING_ARGS: &str = "-vf scale=out_color_matrix=bt709:out_range=tv,format=yuv420p -c:v libx264 -crf 17 \
     -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -movflags +faststart -f mp4";
 
 /// The reason why this machine cannot encode an MP4.
 #[derive(Debug, thiserror::Error)]
-pub enum Lack {
+pub enum FfmpegError {
     #[error("ffmpeg is not on the PATH")]
-    Program,
+    NotInstalled,
     #[error("this ffmpeg has no libx264")]
-    Encoder,
+    NoEncoder,
 }
 
-fn ffmpeg() -> Command {
+fn ffmpeg_command() -> Command {
     let mut command = Command::new("ffmpeg");
     command.args(["-hide_banner", "-loglevel", "error"]).stdin(Stdio::null());
     // CREATE_NO_WINDOW: without this flag, ffmpeg would open a console window.
@@ -34,20 +34,20 @@ fn ffmpeg() -> Command {
 }
 
 /// The version of the installed ffmpeg. Fails if ffmpeg is missing or has no H.264 encoder.
-pub fn version() -> Result<String, Lack> {
+pub fn version() -> Result<String, FfmpegError> {
     let stdout_of =
-        |flag| ffmpeg().arg(flag).output().map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
-    if !stdout_of("-encoders").or(Err(Lack::Program))?.contains(" libx264 ") {
-        return Err(Lack::Encoder);
+        |flag| ffmpeg_command().arg(flag).output().map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
+    if !stdout_of("-encoders").or(Err(FfmpegError::NotInstalled))?.contains(" libx264 ") {
+        return Err(FfmpegError::NoEncoder);
     }
-    Ok(stdout_of("-version").or(Err(Lack::Program))?.split_whitespace().nth(2).unwrap_or("?").into())
+    Ok(stdout_of("-version").or(Err(FfmpegError::NotInstalled))?.split_whitespace().nth(2).unwrap_or("?").into())
 }
 
 /// Fails, with advice for the user, if this machine cannot encode an MP4.
-pub fn check() -> Result<()> {
+pub fn ensure_available() -> Result<()> {
     match version() {
         Ok(_) => Ok(()),
-        Err(Lack::Program) => {
+        Err(FfmpegError::NotInstalled) => {
             bail!("an MP4 needs ffmpeg, which is not on the PATH; install it, or export numbered frames")
         }
         Err(error) => bail!("{error} to encode an MP4; install one that has, or export numbered frames"),
@@ -55,16 +55,17 @@ pub fn check() -> Result<()> {
 }
 
 /// Encodes the frames with these `numbers` to `path`. Cancelling `progress` kills ffmpeg.
-pub fn encode(frames: &Frames, numbers: Range<u32>, fps: u32, path: &Path, progress: &Progress) -> Result<()> {
+pub fn encode(frames: &FrameFolder, numbers: Range<u32>, fps: u32, path: &Path, progress: &Progress) -> Result<()> {
     // ffmpeg interprets `%` patterns and `protocol:` prefixes in paths. To keep the user's paths literal, ffmpeg runs
     // inside the frames' folder, and the output has an explicit `file:` protocol.
     let mut output = OsString::from("file:");
     let mut log = tempfile::tempfile()?;
     output.push(std::path::absolute(path)?);
-    let input = format!("-framerate {fps} -start_number {} -i {PATTERN} -frames:v {}", numbers.start, numbers.len());
-    let mut command = ffmpeg();
+    let input =
+        format!("-framerate {fps} -start_number {} -i {FRAME_PATTERN} -frames:v {}", numbers.start, numbers.len());
+    let mut command = ffmpeg_command();
     command.current_dir(&frames.folder).args(["-xerror", "-progress", "pipe:1"]);
-    command.args(input.split(' ').chain(ENCODING.split_whitespace())).arg(output);
+    command.args(input.split(' ').chain(ENCODING_ARGS.split_whitespace())).arg(output);
     let mut child = command.stdout(Stdio::piped()).stderr(log.try_clone()?).spawn().context("ffmpeg cannot be run")?;
     let mut encoded = 0;
     progress.begin(numbers.len());

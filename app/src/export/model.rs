@@ -6,27 +6,27 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use escarp_data::analysis::Tin;
-use escarp_data::export::{Format, Print, Sheet, Texture, Yard, write_glb, write_stl};
+use escarp_data::export::{Format, ImageWriter, MergedObjects, StlOptions, TerrainTexture, write_glb, write_stl};
 use escarp_data::scene::{Camera, Preset, Quantity, Sun, Units};
 use escarp_data::site::Site;
 use escarp_data::source::has_extension;
 use escarp_data::space::Rect;
-use escarp_data::vector::Kind;
-use escarp_render::{Finish, Lettering, Sitting, Viewpoint};
+use escarp_data::vector::VectorKind;
+use escarp_render::{LabelLayout, TiledOptions, TiledRender, Viewpoint};
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use super::{Bundle, Rows, Studio};
+use super::{AtomicFileSet, Exporter, RowSink};
 
 /// The default vertical error, as a fraction of the area's longer side. The result is rounded.
-const USUAL_ERROR: f64 = 1.0 / 5000.0;
+const DEFAULT_RELATIVE_ERROR: f64 = 1.0 / 5000.0;
 /// The camera of a top-down render is above the terrain by this multiple of the area's longer side.
-const PLAN_LENS: f64 = 600.0;
+const TOP_DOWN_DISTANCE_FACTOR: f64 = 600.0;
 
 /// The options of a glTF or STL export.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Model {
+pub struct ModelOptions {
     /// The maximum vertical distance between the mesh and the DEM. With `None`, [`Self::error_for`] chooses it.
     pub error_m: Option<f64>,
     /// glTF only: the longer side of the texture.
@@ -39,7 +39,7 @@ pub struct Model {
     pub base_mm: f64,
 }
 
-impl Default for Model {
+impl Default for ModelOptions {
     fn default() -> Self {
         Self { error_m: None, texture_px: 4096, has_objects: true, width_mm: 150.0, base_mm: 3.0 }
     }
@@ -47,7 +47,7 @@ impl Default for Model {
 
 /// A summary of an exported model. The field names are the keys of `escarp model --json`.
 #[derive(Serialize)]
-pub struct Report {
+pub struct ModelReport {
     pub triangles: usize,
     pub object_triangles: usize,
     pub error_m: f64,
@@ -56,7 +56,7 @@ pub struct Report {
     pub size_mm: Option<[f64; 3]>,
 }
 
-impl Model {
+impl ModelOptions {
     pub const ERROR_M: RangeInclusive<f64> = 0.001..=10_000.0;
     pub const TEXTURE_PX: RangeInclusive<u32> = 16..=16_384;
     pub const WIDTH_MM: RangeInclusive<f64> = 10.0..=5000.0;
@@ -65,13 +65,13 @@ impl Model {
     /// The maximum vertical error to use for `area`. The default is at least the step to which the DEM's heights are
     /// rounded, so that the mesh does not reproduce those steps as terraces.
     pub fn error_for(&self, area: Rect, site: &Site, units: Units) -> f64 {
-        let default_m = units.round(area.intersection(site.extent()).size().max_element() * USUAL_ERROR);
+        let default_m = units.round(area.intersection(site.extent()).size().max_element() * DEFAULT_RELATIVE_ERROR);
         self.error_m.unwrap_or(default_m.max(site.height_step_m()).max(*Self::ERROR_M.start()))
     }
 
     /// The size in pixels of a top-down image of `area`, and the area that the image covers. The pixels are square, so
     /// the covered area can be slightly larger than `area`.
-    pub fn plan_of(area: Rect, longest_px: u32) -> (UVec2, Rect) {
+    pub fn top_down_extent(area: Rect, longest_px: u32) -> (UVec2, Rect) {
         let pixel_m = area.size().max_element() / f64::from(longest_px);
         let size = (area.size() / pixel_m - 1e-6).ceil().as_uvec2().max(UVec2::ONE);
         let half_size_m = size.as_dvec2() * pixel_m / 2.0;
@@ -79,44 +79,45 @@ impl Model {
     }
 }
 
-impl Report {
-    pub fn words(&self, units: Units) -> String {
-        let triangles = units.show(Quantity::Count, (self.triangles + self.object_triangles) as f64);
-        let (unit_m, unit) = units.height();
+impl ModelReport {
+    pub fn summary(&self, units: Units) -> String {
+        let triangles = units.format(Quantity::Count, (self.triangles + self.object_triangles) as f64);
+        let (unit_m, unit) = units.height_unit();
         let size = self.size_mm.map_or(String::new(), |[x, y, z]| format!("{x:.1} x {y:.1} x {z:.1} mm, "));
         let error = (self.error_m / unit_m * 1e3).ceil() / 1e3;
         format!("{size}{triangles} triangles, within {error}{unit} of {}", self.dem)
     }
 }
 
-impl Studio<'_> {
+impl Exporter<'_> {
     /// Writes `area` as STL if `path` ends in `.stl`, and otherwise as binary glTF.
-    pub fn save_model(&mut self, options: &Model, area: Rect, path: &Path) -> Result<Report> {
-        let scene = self.subject.scene.clone();
-        let site = Arc::clone(self.subject.site()?);
-        let output = Bundle::new(&scene, path)?;
+    pub fn save_model(&mut self, options: &ModelOptions, area: Rect, path: &Path) -> Result<ModelReport> {
+        let scene = self.input.scene.clone();
+        let site = Arc::clone(self.input.site()?);
+        let output = AtomicFileSet::new(&scene, path)?;
         let exaggeration = scene.view.exaggeration;
         let error_m = options.error_for(area, &site, scene.view.units);
-        let tin = Tin::of(&self.subject.opened, area, error_m, self.progress)?;
-        let mut objects = Yard::default();
+        let tin = Tin::triangulate(&self.input.loaded, area, error_m, self.progress)?;
+        let mut objects = MergedObjects::default();
         let mut size_mm = None;
         if has_extension(path, &["stl"]) {
-            let stl_options = Print { width_mm: options.width_mm, base_mm: options.base_mm, exaggeration };
-            size_mm = Some(write_stl(&tin, stl_options, &output.draft())?.to_array());
+            let stl_options = StlOptions { width_mm: options.width_mm, base_mm: options.base_mm, exaggeration };
+            size_mm = Some(write_stl(&tin, stl_options, &output.temp_path())?.to_array());
         } else {
             if options.has_objects {
-                objects = Yard::over(&tin, &site, &scene, error_m, self.progress)?;
+                objects = MergedObjects::collect(&tin, &site, &scene, error_m, self.progress)?;
             }
-            let (size, area) = Model::plan_of(tin.area(), options.texture_px);
+            let (size, area) = ModelOptions::top_down_extent(tin.area(), options.texture_px);
             // The texture is written to the output's temporary path and read back. The glTF then overwrites it.
-            let jpeg_path = output.draft();
-            Sheet { format: Format::Jpeg, size, ..Sheet::default() }
-                .write(&jpeg_path, |write_row| self.plan(area, size, false, write_row))?;
-            let texture = Texture { jpeg: std::fs::read(jpeg_path)?, area, credits: self.subject.opened.credits() };
-            write_glb(&tin, &texture, &objects, &site.frame, exaggeration, &output.draft())?;
+            let jpeg_path = output.temp_path();
+            ImageWriter { format: Format::Jpeg, size, ..ImageWriter::default() }
+                .write(&jpeg_path, |write_row| self.render_top_down(area, size, false, write_row))?;
+            let texture =
+                TerrainTexture { jpeg: std::fs::read(jpeg_path)?, area, credits: self.input.loaded.credits() };
+            write_glb(&tin, &texture, &objects, &site.frame, exaggeration, &output.temp_path())?;
         }
-        output.publish()?;
-        Ok(Report {
+        output.commit()?;
+        Ok(ModelReport {
             triangles: tin.triangles.len(),
             object_triangles: objects.triangle_count,
             error_m: tin.error_m,
@@ -127,14 +128,15 @@ impl Studio<'_> {
 
     /// Renders `area` orthographically from above, without labels. The shading is kept weak, because the program that
     /// displays the model applies its own lighting.
-    pub fn plan(&mut self, area: Rect, size: UVec2, has_objects: bool, write_row: Rows) -> Result<()> {
+    pub fn render_top_down(&mut self, area: Rect, size: UVec2, has_objects: bool, write_row: RowSink) -> Result<()> {
         let style_scale = (f64::from(size.max_element()) / 2048.0).max(0.5);
-        let mut site = self.subject.dress(style_scale, self.progress)?.site;
-        let is_kept =
-            |kind: &Kind| matches!(kind, Kind::Lines { .. }) || (has_objects && matches!(kind, Kind::Solids { .. }));
+        let mut site = self.input.prepare(style_scale, self.progress)?.site;
+        let is_kept = |kind: &VectorKind| {
+            matches!(kind, VectorKind::Lines { .. }) || (has_objects && matches!(kind, VectorKind::Solids { .. }))
+        };
         site.vectors.iter_mut().for_each(|layer| layer.pyramids.retain(|pyramid| is_kept(&pyramid.kind)));
         site.models.retain(|_| has_objects);
-        let mut scene = self.subject.scene.clone();
+        let mut scene = self.input.scene.clone();
         scene.view.orthographic = true;
         scene.view.exaggeration = 1.0;
         scene.look.fog = 0.0;
@@ -144,19 +146,24 @@ impl Studio<'_> {
             scene.look.preset = Preset::Unlit;
         }
 
-        let bounds = site.survey()?;
-        let distance_m = PLAN_LENS * area.size().max_element();
+        let bounds = site.height_range()?;
+        let distance_m = TOP_DOWN_DISTANCE_FACTOR * area.size().max_element();
         let height_m = site.probe(area.center())?.unwrap_or(bounds.low.midpoint(bounds.high).into());
         let camera = Camera { eye: area.center().extend(height_m + distance_m), heading: 0.0, pitch: -90.0 };
         let mut viewpoint = Viewpoint::new(camera, &scene.view, size);
-        viewpoint.focal_px = PLAN_LENS * f64::from(size.max_element());
+        viewpoint.focal_px = TOP_DOWN_DISTANCE_FACTOR * f64::from(size.max_element());
         viewpoint.plan_m = Some(distance_m);
-        let options = Finish { samples: 4, ..Finish::default() };
+        let options = TiledOptions { samples: 4, ..TiledOptions::default() };
         self.progress.begin(size.element_product() as usize * options.samples as usize);
-        let mut render =
-            Sitting { renderer: self.renderer, site: &site, scene: &scene, finish: options, progress: self.progress };
-        render.light(viewpoint, false)?;
-        render.draw(viewpoint, &Lettering::default(), |band| {
+        let mut render = TiledRender {
+            renderer: self.renderer,
+            site: &site,
+            scene: &scene,
+            finish: options,
+            progress: self.progress,
+        };
+        render.converge_light(viewpoint, false)?;
+        render.draw(viewpoint, &LabelLayout::default(), |band| {
             band.colors.chunks(size.x as usize).try_for_each(&mut *write_row)
         })
     }

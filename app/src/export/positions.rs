@@ -4,19 +4,19 @@
 use std::io::{Seek, Write};
 
 use anyhow::Result;
-use escarp_data::space::MapCoords;
+use escarp_data::space::MapTransform;
 use escarp_render::Viewpoint;
 use glam::UVec2;
 use tiff::encoder::{TiffEncoder, colortype};
 
 /// `depths` is the depth buffer that was rendered from `viewpoint`.
-pub fn write(file: impl Write + Seek, viewpoint: &Viewpoint, depths: &[f32], transform: &MapCoords) -> Result<()> {
+pub fn write(file: impl Write + Seek, viewpoint: &Viewpoint, depths: &[f32], transform: &MapTransform) -> Result<()> {
     let size = viewpoint.size;
     let mut encoder = TiffEncoder::new(file)?;
     let mut image = encoder.new_image::<colortype::RGB64Float>(size.x, size.y)?;
     image.rows_per_strip(1)?;
     for (y, row_depths) in (0..).zip(depths.chunks(size.x as usize)) {
-        let position = |(x, &depth)| viewpoint.position(UVec2::new(x, y), depth).to_array();
+        let position = |(x, &depth)| viewpoint.unproject(UVec2::new(x, y), depth).to_array();
         let mut row: Vec<_> = (0..).zip(row_depths).map(position).collect();
         let is_surface = |[.., z]: &[f64; 3]| z.is_finite();
         let mut map_points: Vec<_> =

@@ -7,25 +7,25 @@
 
 use std::collections::BTreeMap;
 
-use escarp_render::{Quality, Spared};
+use escarp_render::{Quality, QualityCuts};
 
 use super::tradeoff::Workload;
 
 /// The governor evaluates its choice once for each batch of this many timed frames.
-const SAMPLES: usize = 5;
+const BATCH_FRAMES: usize = 5;
 /// The penalty, in units of visual loss, for each factor of e by which the frame time exceeds the target.
-const LATENESS: f64 = 40.0;
+const OVERRUN_PENALTY: f64 = 40.0;
 /// Hysteresis factors on the predicted time: for the current quality, for a faster one, and for a slower one.
-const CAUTION: [f64; 3] = [0.96, 1.04, 1.14];
+const HYSTERESIS: [f64; 3] = [0.96, 1.04, 1.14];
 /// Another quality replaces the current quality only if its score is lower by more than this margin.
-const LEAST_GAIN: f64 = 0.3;
+const MIN_IMPROVEMENT: f64 = 0.3;
 /// The weight of the latest batch in the moving average of a rate. The weight is higher just after a quality change.
-const FRESHNESS: f64 = 0.35;
+const RATE_SMOOTHING: f64 = 0.35;
 /// The limits of the wait before an upgrade, in batches.
-const LEAST_PATIENCE: u32 = 2;
-const MOST_PATIENCE: u32 = 64;
+const MIN_UPGRADE_DELAY: u32 = 2;
+const MAX_UPGRADE_DELAY: u32 = 64;
 /// An upgrade that is reverted within this many batches counts as a mistake.
-const RISE_ON_TRIAL: u32 = 12;
+const UPGRADE_TRIAL_BATCHES: u32 = 12;
 
 #[derive(Default)]
 pub struct Governor {
@@ -38,28 +38,33 @@ pub struct Governor {
     /// For each pass, the milliseconds that one unit of work takes.
     rates: BTreeMap<&'static str, f64>,
     /// The number of consecutive batches in which another quality has scored better.
-    waited: u32,
+    batches_waited: u32,
     /// The number of such batches that an upgrade requires.
-    patience: u32,
+    upgrade_delay: u32,
     /// The number of batches since the quality last changed.
-    steady_for: u32,
+    batches_since_change: u32,
     /// Whether the last change was an upgrade.
-    has_risen: bool,
+    last_change_was_upgrade: bool,
 }
 
 impl Governor {
     /// The quality for the next moving frame. A target of 0 ms turns the governor off.
     pub fn quality(&self, workload: &Workload) -> Quality {
-        let initial_software_cuts =
-            Spared { surfels: true, detail_textures: true, object_shadows: true, object_halvings: 0, crowded_lines: 2 };
+        let initial_software_cuts = QualityCuts {
+            surfels: true,
+            detail_textures: true,
+            object_shadows: true,
+            object_halvings: 0,
+            crowded_lines: 2,
+        };
         match self.chosen {
-            _ if workload.view.frame_ms == 0.0 => workload.best(),
+            _ if workload.view.frame_ms == 0.0 => workload.best_quality(),
             Some(chosen) => {
-                let error_px = super::tradeoff::error_px(&chosen);
+                let error_px = super::tradeoff::screen_error_px(&chosen);
                 workload.quality(chosen.pixel_size, error_px, chosen.light_stride, chosen.spared)
             }
             None if workload.is_software => workload.quality(3, 12.0, 2, initial_software_cuts),
-            None => workload.best(),
+            None => workload.best_quality(),
         }
     }
 
@@ -71,14 +76,14 @@ impl Governor {
         }
         parts.into_iter().for_each(|(name, ms)| self.samples.entry(name).or_default().push(ms));
         self.sample_count += 1;
-        if self.sample_count == SAMPLES {
-            let fixed_ms = self.learn(workload);
-            self.judge(workload, fixed_ms);
+        if self.sample_count == BATCH_FRAMES {
+            let fixed_ms = self.update_rates(workload);
+            self.choose_quality(workload, fixed_ms);
         }
     }
 
     /// Updates the rates from the batch, and clears the batch. Returns the fixed cost of a frame, in milliseconds.
-    fn learn(&mut self, workload: &Workload) -> f64 {
+    fn update_rates(&mut self, workload: &Workload) -> f64 {
         let work = workload.work(&self.quality(workload));
         let mut fixed_ms = 0.0;
         for (name, samples) in self.samples.iter_mut().filter(|(_, samples)| !samples.is_empty()) {
@@ -87,7 +92,7 @@ impl Governor {
             match work.iter().find(|(pass, amount)| pass == name && *amount > 0.0) {
                 Some((_, amount)) => {
                     let rate = self.rates.entry(name).or_default();
-                    let weight = FRESHNESS.max(1.0 / f64::from(self.steady_for + 1));
+                    let weight = RATE_SMOOTHING.max(1.0 / f64::from(self.batches_since_change + 1));
                     *rate += (median / amount - *rate) * weight;
                 }
                 None => fixed_ms += median,
@@ -99,7 +104,7 @@ impl Governor {
     }
 
     /// Scores every quality by its visual loss plus a penalty for exceeding the target, and may switch to the best.
-    fn judge(&mut self, workload: &Workload, fixed_ms: f64) {
+    fn choose_quality(&mut self, workload: &Workload, fixed_ms: f64) {
         let current = self.quality(workload);
         // A pass that has not been measured is assumed to run at the rate of the lighting pass.
         let default_rate = self.rates.get("lighting").copied().unwrap_or(0.0);
@@ -110,34 +115,39 @@ impl Governor {
         let current_ms = predict_ms(&current);
         let score = |quality: &Quality| {
             let predicted_ms = predict_ms(quality);
-            let hysteresis = CAUTION[if *quality == current { 0 } else { 1 + usize::from(predicted_ms > current_ms) }];
+            let hysteresis =
+                HYSTERESIS[if *quality == current { 0 } else { 1 + usize::from(predicted_ms > current_ms) }];
             let ratio_to_target = hysteresis * (fixed_ms + predicted_ms) / workload.view.frame_ms;
-            workload.loss(quality) + LATENESS * ratio_to_target.ln().max(0.0)
+            workload.loss(quality) + OVERRUN_PENALTY * ratio_to_target.ln().max(0.0)
         };
         let best = workload
             .choices()
             .map(|quality| (score(&quality), quality))
             .min_by(|(score_a, _), (score_b, _)| score_a.total_cmp(score_b))
-            .filter(|(best_score, _)| *best_score < score(&current) - LEAST_GAIN);
-        self.steady_for = self.steady_for.saturating_add(1);
+            .filter(|(best_score, _)| *best_score < score(&current) - MIN_IMPROVEMENT);
+        self.batches_since_change = self.batches_since_change.saturating_add(1);
         let Some((_, best)) = best else {
-            self.waited = 0;
+            self.batches_waited = 0;
             return;
         };
         let is_upgrade = predict_ms(&best) > current_ms;
-        let delay = self.patience.max(LEAST_PATIENCE);
-        self.waited += 1;
-        if is_upgrade && self.waited < delay {
+        let delay = self.upgrade_delay.max(MIN_UPGRADE_DELAY);
+        self.batches_waited += 1;
+        if is_upgrade && self.batches_waited < delay {
             return;
         }
-        if self.has_risen && !is_upgrade {
+        if self.last_change_was_upgrade && !is_upgrade {
             // An upgrade that lasted beyond its trial was correct: it is reverted only because the view has changed.
-            self.patience = if self.steady_for <= RISE_ON_TRIAL { MOST_PATIENCE.min(2 * delay) } else { delay / 2 };
+            self.upgrade_delay = if self.batches_since_change <= UPGRADE_TRIAL_BATCHES {
+                MAX_UPGRADE_DELAY.min(2 * delay)
+            } else {
+                delay / 2
+            };
         }
         self.chosen = Some(best);
-        self.waited = 0;
-        self.steady_for = 0;
-        self.has_risen = is_upgrade;
+        self.batches_waited = 0;
+        self.batches_since_change = 0;
+        self.last_change_was_upgrade = is_upgrade;
     }
 }
 
@@ -146,7 +156,7 @@ mod tests {
     use escarp_data::scene::View;
 
     use super::*;
-    use crate::live::tradeoff::error_px;
+    use crate::live::tradeoff::screen_error_px;
 
     fn workload(frame_ms: f64, is_software: bool) -> Workload {
         let view = View { frame_ms, ..View::default() };
@@ -156,14 +166,14 @@ mod tests {
             triangles: 6e5,
             is_natural: true,
             has_objects: true,
-            is_bare: false,
+            needs_detail_textures: false,
             is_software,
         }
     }
 
     /// Runs the governor on a simulated adapter, where `ms_for` gives a pass's time from its work. The measurements
     /// have noise and occasional stalls. Returns each frame's quality and its milliseconds without noise.
-    fn fly(workload: &Workload, frames: usize, ms_for: impl Fn(&str, f64) -> f64) -> Vec<(Quality, f64)> {
+    fn simulate(workload: &Workload, frames: usize, ms_for: impl Fn(&str, f64) -> f64) -> Vec<(Quality, f64)> {
         let mut governor = Governor::default();
         let mut random = fastrand::Rng::with_seed(1);
         let frame = |index: usize| {
@@ -184,7 +194,7 @@ mod tests {
     fn frame_time_converges_near_the_target_and_the_quality_stays_stable() {
         for (frame_ms, rate) in [(33.0, 1e-4), (100.0, 1e-4), (33.0, 2e-5), (16.0, 1e-5)] {
             let frames =
-                fly(&workload(frame_ms, rate > 5e-5), 2000, |pass, work| work * rate * pass.len() as f64 / 8.0);
+                simulate(&workload(frame_ms, rate > 5e-5), 2000, |pass, work| work * rate * pass.len() as f64 / 8.0);
             assert!(changes(&frames[200..]) <= 3, "{} changes at {frame_ms} ms", changes(&frames[200..]));
             assert!(frames[200..].iter().all(|(_, ms)| (0.6..1.15).contains(&(ms / frame_ms))), "{frame_ms} ms");
         }
@@ -193,7 +203,7 @@ mod tests {
     #[test]
     fn an_upgrade_that_keeps_failing_is_retried_less_and_less_often() {
         // Above a threshold of work, lighting suddenly becomes much slower, which a linear rate cannot predict.
-        let frames = fly(&workload(60.0, true), 4000, |pass, work| {
+        let frames = simulate(&workload(60.0, true), 4000, |pass, work| {
             work * if pass == "lighting" && work > 9e4 { 2e-3 } else { 6e-5 }
         });
         let late = frames[1000..].iter().filter(|(_, ms)| *ms > 70.0).count();
@@ -204,18 +214,22 @@ mod tests {
     fn the_governor_cuts_the_effect_that_is_slowest_on_this_adapter() {
         let final_quality = |slow_pass: &'static str| {
             let ms_for = |pass: &str, work: f64| work * if pass.starts_with(slow_pass) { 3e-4 } else { 1e-6 };
-            fly(&workload(33.0, false), 300, ms_for)[299].0
+            simulate(&workload(33.0, false), 300, ms_for)[299].0
         };
         let slow_surfels = final_quality("surfel");
         let slow_objects = final_quality("objects");
-        assert!(slow_surfels.spared.surfels && slow_surfels.pixel_size == 1 && error_px(&slow_surfels) == 1.0);
+        assert!(slow_surfels.spared.surfels && slow_surfels.pixel_size == 1 && screen_error_px(&slow_surfels) == 1.0);
         assert!(!slow_objects.spared.surfels);
     }
 
     #[test]
     fn a_fast_adapter_or_a_target_of_zero_keeps_the_best_quality() {
         for (workload, rate) in [(workload(33.0, false), 5e-7), (workload(0.0, true), 1e-3)] {
-            assert!(fly(&workload, 200, |_, work| work * rate).iter().all(|(quality, _)| *quality == workload.best()));
+            assert!(
+                simulate(&workload, 200, |_, work| work * rate)
+                    .iter()
+                    .all(|(quality, _)| *quality == workload.best_quality())
+            );
         }
     }
 }

@@ -2,16 +2,16 @@
 //! loss that each causes.
 
 use escarp_data::scene::View;
-use escarp_render::{Quality, Spared};
+use escarp_render::{Quality, QualityCuts};
 use itertools::iproduct;
 
 /// The visual loss of each downscale factor, from 1 to 4.
-const BLUR: [f64; 4] = [0.0, 3.0, 6.0, 14.0];
-pub const LARGEST_PIXEL: u32 = BLUR.len() as u32;
+const DOWNSCALE_LOSS: [f64; 4] = [0.0, 3.0, 6.0, 14.0];
+pub const MAX_PIXEL_SIZE: u32 = DOWNSCALE_LOSS.len() as u32;
 /// The mesh errors to choose from, in screen pixels. A value below the view's own `error_px` is raised to that.
 const ERRORS_PX: [f64; 8] = [0.0, 2.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0];
 /// The triangle count is inversely proportional to the mesh error raised to this power.
-const THINNING: f64 = 1.2;
+const TRIANGLE_EXPONENT: f64 = 1.2;
 /// The anisotropic filtering taps on a hardware GPU. A moving frame has one sample for each pixel, so only the taps
 /// filter imagery that is seen at a grazing angle.
 const HARDWARE_TAPS: u32 = 8;
@@ -27,32 +27,32 @@ pub struct Workload {
     pub is_natural: bool,
     pub has_objects: bool,
     /// Whether the terrain has no imagery, or is so near that its imagery is blurry.
-    pub is_bare: bool,
+    pub needs_detail_textures: bool,
     /// Whether the adapter is a software driver.
     pub is_software: bool,
 }
 
 /// A quality's mesh error, converted from rendered pixels to screen pixels.
-pub fn error_px(quality: &Quality) -> f64 {
+pub fn screen_error_px(quality: &Quality) -> f64 {
     quality.error_px * f64::from(quality.pixel_size)
 }
 
 /// Estimates the triangle count at a mesh error of one screen pixel, from the count drawn at `quality`.
 pub fn triangles_at_one_pixel(triangles: usize, quality: &Quality) -> f64 {
-    triangles as f64 * error_px(quality).powf(THINNING)
+    triangles as f64 * screen_error_px(quality).powf(TRIANGLE_EXPONENT)
 }
 
 impl Workload {
     /// The best quality that has one sample for each pixel.
-    pub fn best(&self) -> Quality {
+    pub fn best_quality(&self) -> Quality {
         Quality { samples: 1, taps: if self.is_software { 1 } else { HARDWARE_TAPS }, ..Quality::full(&self.view) }
     }
 
     /// The quality of a moving frame with these settings. `error_px` is in screen pixels.
-    pub fn quality(&self, pixel_size: u32, error_px: f64, light_stride: u32, cuts: Spared) -> Quality {
+    pub fn quality(&self, pixel_size: u32, error_px: f64, light_stride: u32, cuts: QualityCuts) -> Quality {
         let error_px = error_px.max(self.view.error_px) / f64::from(pixel_size);
-        let rays_per_tile = if self.is_software { 1 } else { self.best().rays_per_tile };
-        Quality { pixel_size, error_px, light_stride, spared: cuts, rays_per_tile, ..self.best() }
+        let rays_per_tile = if self.is_software { 1 } else { self.best_quality().rays_per_tile };
+        Quality { pixel_size, error_px, light_stride, spared: cuts, rays_per_tile, ..self.best_quality() }
     }
 
     /// Every quality that the governor may choose. Cuts to lighting or objects that the view lacks are left out.
@@ -63,24 +63,24 @@ impl Workload {
         let halvings = 0..if self.has_objects { 3 } else { 1 };
         let all_cuts = iproduct!(lighting_flags.clone(), lighting_flags, object_flags, halvings, 0..4).map(|values| {
             let (surfels, detail_textures, object_shadows, object_halvings, crowded_lines) = values;
-            Spared { surfels, detail_textures, object_shadows, object_halvings, crowded_lines }
+            QualityCuts { surfels, detail_textures, object_shadows, object_halvings, crowded_lines }
         });
-        iproduct!(1..=LARGEST_PIXEL, ERRORS_PX, [1, 2, 4], all_cuts)
+        iproduct!(1..=MAX_PIXEL_SIZE, ERRORS_PX, [1, 2, 4], all_cuts)
             .map(|(pixel_size, error_px, stride, cuts)| self.quality(pixel_size, error_px, stride, cuts))
     }
 
     /// How much worse a quality looks than the best, which has a loss of zero. The weights were chosen by eye.
     pub fn loss(&self, quality: &Quality) -> f64 {
         let Quality { pixel_size, light_stride, spared: cuts, .. } = *quality;
-        let detail_weight = if self.is_bare { 5.0 } else { 0.8 };
+        let detail_weight = if self.needs_detail_textures { 5.0 } else { 0.8 };
         let lighting_loss = 0.2 * f64::from((light_stride - 1) * pixel_size)
             + 1.2 * f64::from(cuts.surfels)
             + detail_weight * f64::from(cuts.detail_textures);
         let object_loss = 1.5 * f64::from(cuts.object_shadows) + 1.5 * f64::from(cuts.object_halvings);
         let object_loss = if self.has_objects { object_loss } else { 0.0 };
-        let mesh_loss = 0.18 * (error_px(quality) - self.view.error_px).max(0.0).powf(1.2);
+        let mesh_loss = 0.18 * (screen_error_px(quality) - self.view.error_px).max(0.0).powf(1.2);
         let line_loss = 0.7 * f64::from(cuts.crowded_lines);
-        BLUR[pixel_size as usize - 1] + mesh_loss + lighting_loss + object_loss + line_loss
+        DOWNSCALE_LOSS[pixel_size as usize - 1] + mesh_loss + lighting_loss + object_loss + line_loss
     }
 
     /// The estimated work of each pass. One unit is the work of fully lighting one pixel, so on a typical adapter a
@@ -88,7 +88,7 @@ impl Workload {
     pub fn work(&self, quality: &Quality) -> [(&'static str, f64); 10] {
         let Quality { pixel_size, light_stride, spared: cuts, .. } = *quality;
         let pixels = self.screen_px / f64::from(pixel_size.pow(2));
-        let triangles = self.triangles / error_px(quality).powf(THINNING);
+        let triangles = self.triangles / screen_error_px(quality).powf(TRIANGLE_EXPONENT);
         let objects = f64::from(self.has_objects) / f64::from(pixel_size << cuts.object_halvings);
         let strokes = self.screen_px / f64::from(pixel_size).sqrt() / 2.5_f64.powi(cuts.crowded_lines.into());
         let ray_cost = if self.has_objects && !cuts.object_shadows { 4.0 } else { 1.0 };

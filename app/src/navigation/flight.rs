@@ -4,7 +4,7 @@ use escarp_data::scene::Camera;
 use glam::DVec3;
 
 /// The height of the arc, as a fraction of the horizontal distance.
-const ARC: f64 = 0.2;
+const ARC_HEIGHT_FRACTION: f64 = 0.2;
 
 #[derive(Clone, Copy)]
 pub struct Flight {
@@ -19,7 +19,7 @@ impl Flight {
     }
 
     /// The camera `secs` after the start. The flight starts and ends at rest, and the heading turns the shorter way.
-    pub fn after(&self, secs: f64) -> Camera {
+    pub fn camera_at(&self, secs: f64) -> Camera {
         let Self { from, to } = *self;
         let time = secs / self.duration_secs();
         if time >= 1.0 {
@@ -29,7 +29,7 @@ impl Flight {
         let eased = time.powi(3) * (10.0 + time * (6.0 * time - 15.0));
         let travel = to.eye - from.eye;
         let turn = (to.heading - from.heading + 180.0).rem_euclid(360.0) - 180.0;
-        let arc_height = (ARC * travel.truncate().length() - travel.z.abs() / 2.0).max(0.0);
+        let arc_height = (ARC_HEIGHT_FRACTION * travel.truncate().length() - travel.z.abs() / 2.0).max(0.0);
         let lift = arc_height * 4.0 * eased * (1.0 - eased);
         Camera {
             eye: from.eye + travel * eased + DVec3::Z * lift,

@@ -6,20 +6,20 @@ use eframe::egui::{self, Button, Modal};
 use escarp_data::pyramid::{Cache, CacheUsage};
 use indicatif::HumanBytes;
 
-use super::job::Errand;
+use super::task::WindowTask;
 use super::theme;
 
-const PURPOSE: &str = "Escarp keeps the coarse levels of each raster here, so that it opens faster the next time. \
+const EXPLANATION: &str = "Escarp keeps the coarse levels of each raster here, so that it opens faster the next time. \
                        Clearing them loses none of your work, and leaves those that are in use.";
 
 #[derive(Default)]
 pub struct CacheDialog {
     is_open: bool,
-    pub errand: Errand<io::Result<Report>>,
-    report: Option<io::Result<Report>>,
+    pub task: WindowTask<io::Result<CacheReport>>,
+    report: Option<io::Result<CacheReport>>,
 }
 
-pub struct Report {
+pub struct CacheReport {
     usage: CacheUsage,
     freed_bytes: Option<u64>,
 }
@@ -28,26 +28,26 @@ impl CacheDialog {
     pub fn open(&mut self, cache: &Cache) {
         self.is_open = true;
         self.report = None;
-        self.look(cache.clone(), false);
+        self.start_measuring(cache.clone(), false);
     }
 
     /// Measures the cache on another thread, optionally after clearing it.
-    fn look(&mut self, cache: Cache, clear_first: bool) {
-        self.errand.send(move || {
+    fn start_measuring(&mut self, cache: Cache, clear_first: bool) {
+        self.task.start(move || {
             let freed_bytes = clear_first.then(|| cache.clear()).transpose()?;
-            Ok(Report { usage: cache.usage()?, freed_bytes })
+            Ok(CacheReport { usage: cache.usage()?, freed_bytes })
         });
     }
 
     pub fn show(&mut self, ui: &egui::Ui, cache: &Cache) {
-        self.report = self.errand.receive(ui).or(self.report.take());
+        self.report = self.task.poll(ui).or(self.report.take());
         if !self.is_open {
             return;
         }
-        let dialog = Modal::new(ui.make_persistent_id("cache")).frame(theme::dialog(ui)).show(ui, |ui| {
+        let dialog = Modal::new(ui.make_persistent_id("cache")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
             ui.set_width(420.0);
             ui.heading("Tile cache");
-            ui.colored_label(theme::ASIDE, PURPOSE);
+            ui.colored_label(theme::SECONDARY_TEXT, EXPLANATION);
             ui.add(egui::Label::new(cache.folder().display().to_string()).selectable(true));
             let clearable_bytes = match &self.report {
                 Some(Ok(report)) => report.show(ui),
@@ -58,10 +58,10 @@ impl CacheDialog {
                 None => 0,
             };
             ui.add_space(6.0);
-            let can_clear = clearable_bytes > 0 && !self.errand.is_running();
+            let can_clear = clearable_bytes > 0 && !self.task.is_running();
             ui.horizontal(|ui| {
                 if ui.add_enabled(can_clear, Button::new("Clear")).clicked() {
-                    self.look(cache.clone(), true);
+                    self.start_measuring(cache.clone(), true);
                 }
                 ui.button("Close").clicked()
             })
@@ -71,7 +71,7 @@ impl CacheDialog {
     }
 }
 
-impl Report {
+impl CacheReport {
     /// Returns the number of bytes that clearing would free.
     fn show(&self, ui: &mut egui::Ui) -> u64 {
         let CacheUsage { bytes, bytes_in_use, .. } = self.usage;

@@ -7,20 +7,20 @@ use escarp_render::{Renderer, Viewpoint};
 use glam::{DVec2, DVec3, UVec2};
 
 use crate::live::LiveView;
-use crate::navigation::{self, Flight, Grab, Stride};
+use crate::navigation::{self, Flight, Grab, MoveInput};
 use crate::session::Session;
 
 const DEGREES_PER_POINT: f64 = 0.3;
 const ZOOM_PER_POINT: f64 = 0.004;
 /// The farthest that the camera can zoom out, in multiples of the site's diagonal.
-const FARTHEST: f64 = 5.0;
+const MAX_ZOOM_OUT_DIAGONALS: f64 = 5.0;
 /// A focal length above this many image heights identifies the top-down view, which uses a very long lens.
-const PLAN_LENS: f64 = 500.0;
+const TOP_DOWN_FOCAL_RATIO: f64 = 500.0;
 /// Limits the time step of keyboard movement, so that a slow frame does not make the camera jump.
-const LONGEST_STEP_SECS: f32 = 0.25;
+const MAX_STEP_SECS: f32 = 0.25;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Mode {
+pub enum NavigationMode {
     #[default]
     Orbit,
     Fly,
@@ -28,79 +28,83 @@ pub enum Mode {
 }
 
 #[derive(Default)]
-pub struct Controls {
-    pub mode: Mode,
+pub struct CameraControls {
+    pub mode: NavigationMode,
     /// The terrain point under the cursor, with its height from the finest loaded data.
     pub under_cursor: Option<DVec3>,
     /// The camera animation in progress, and its start on egui's clock in seconds (`None` until its first frame).
     pub flight: Option<(Flight, Option<f64>)>,
     /// Whether the user has clicked a place to stand in walk mode. Until then, the camera orbits.
     is_standing: bool,
-    drag: Option<Drag>,
+    drag: Option<DragGesture>,
 }
 
 #[derive(Clone, Copy)]
-enum Drag {
+enum DragGesture {
     /// Pans so that the grabbed terrain point stays under the cursor.
-    Slide(Grab),
+    Pan(Grab),
     /// Orbits a pivot point. Also holds the cursor's previous pixel.
-    Turn(DVec3, DVec2),
+    Orbit(DVec3, DVec2),
     /// Rotates the camera in place. Holds the cursor's previous pixel.
     Look(DVec2),
 }
 
 /// Answers navigation's height and picking queries from the terrain tiles that are loaded.
-struct Ground<'a> {
+struct TerrainPicker<'a> {
     site: &'a Site,
     renderer: &'a Renderer,
     middle_height: f64,
 }
 
-impl Controls {
-    pub fn enter(&mut self, mode: Mode) {
+impl CameraControls {
+    pub fn set_mode(&mut self, mode: NavigationMode) {
         *self = Self { mode, is_standing: self.is_standing && mode == self.mode, ..Self::default() };
     }
 
     /// The usage hint for the status bar.
     pub fn hint(&self) -> &'static str {
         match self.mode {
-            Mode::Orbit => "Drag to move · right-drag to turn · scroll to zoom",
-            Mode::Fly => "WASD to fly · E and Q up and down · drag to look · Shift for speed",
-            Mode::Walk if self.is_standing => "WASD to walk · Shift to run · drag to look · click to stand there",
-            Mode::Walk => "Click the ground to stand there",
+            NavigationMode::Orbit => "Drag to move · right-drag to turn · scroll to zoom",
+            NavigationMode::Fly => "WASD to fly · E and Q up and down · drag to look · Shift for speed",
+            NavigationMode::Walk if self.is_standing => {
+                "WASD to walk · Shift to run · drag to look · click to stand there"
+            }
+            NavigationMode::Walk => "Click the ground to stand there",
         }
     }
 
     /// The point that the view focuses on: the terrain below the camera when flying or walking, and otherwise the
     /// terrain at the centre of the view.
     pub fn anchor(&self, session: &Session, live: &LiveView) -> Option<DVec3> {
-        let terrain = Ground::of(session, live)?;
+        let terrain = TerrainPicker::new(session, live)?;
         let viewpoint = live.drawn_viewpoint()?;
         let eye = viewpoint.camera.eye.truncate();
-        let below_eye = terrain.height(eye).filter(|_| self.mode != Mode::Orbit).map(|height| eye.extend(height));
+        let below_eye =
+            terrain.height(eye).filter(|_| self.mode != NavigationMode::Orbit).map(|height| eye.extend(height));
         Some(below_eye.unwrap_or_else(|| terrain.pivot(&viewpoint, viewpoint.size.as_dvec2() / 2.0)))
     }
 
     /// Moves the camera by this frame's input. `use_clicks` is false while a tool takes the clicks, which leaves drags,
     /// the wheel and the keys.
-    pub fn steer(&mut self, view: &Response, session: &mut Session, live: &LiveView, size: UVec2, use_clicks: bool) {
-        let Some((terrain, camera)) = Ground::of(session, live).zip(session.scene.camera) else { return };
+    pub fn update(&mut self, view: &Response, session: &mut Session, live: &LiveView, size: UVec2, use_clicks: bool) {
+        let Some((terrain, camera)) = TerrainPicker::new(session, live).zip(session.scene.camera) else { return };
         // In side-by-side stereo, the user can drag either eye's image.
         let pointer = view.ctx.input(|input| input.pointer.press_origin()).or(view.hover_pos());
         let is_in_right_half = live.layout.columns() > 1 && pointer.is_some_and(|pos| pos.x > view.rect.center().x);
         let left = if is_in_right_half { view.rect.center().x } else { view.rect.min.x };
-        let to_pixel =
-            |pos: egui::Pos2| DVec2::new((pos.x - left).into(), (pos.y - view.rect.min.y).into()) * scale(view);
+        let to_pixel = |pos: egui::Pos2| {
+            DVec2::new((pos.x - left).into(), (pos.y - view.rect.min.y).into()) * pixels_per_point(view)
+        };
         let start = Viewpoint::new(camera, &session.scene.view, size);
         let cursor = view.hover_pos().or(view.interact_pointer_pos()).map(to_pixel);
-        let picked = cursor.and_then(|pixel| terrain.renderer.pick(terrain.site, &start, pixel));
+        let picked = cursor.and_then(|pixel| terrain.renderer.pick_terrain(terrain.site, &start, pixel));
         let under_cursor = picked.map(|point| point.with_z(terrain.height(point.truncate()).unwrap_or(point.z)));
         if std::mem::replace(&mut self.under_cursor, under_cursor) != under_cursor {
             // The status bar shows this point, and was drawn earlier in this frame.
             view.ctx.request_repaint();
         }
 
-        if let Some(camera) = self.flown(view) {
+        if let Some(camera) = self.advance_flight(view) {
             return session.apply(Edit::SetCamera(Some(camera)));
         }
         if view.drag_started() {
@@ -110,9 +114,9 @@ impl Controls {
         let mut next = cursor.map_or(start, |pixel| self.continue_drag(view, start, pixel));
         self.drag = self.drag.filter(|_| view.dragged());
 
-        let movement = stride(view);
+        let movement = read_move_input(view);
         let height_at = |position| terrain.height(position);
-        if self.mode == Mode::Walk {
+        if self.mode == NavigationMode::Walk {
             view.clone().on_hover_cursor(CursorIcon::Crosshair);
             if let Some(feet) = under_cursor.filter(|_| use_clicks && view.clicked()) {
                 next = navigation::stand(next, feet, &height_at);
@@ -120,69 +124,79 @@ impl Controls {
             }
         }
         if let Some(pixel) = cursor.filter(|_| !self.is_standing && self.drag.is_none()) {
-            next = scrolled(view, &terrain, next, pixel, use_clicks && view.double_clicked());
+            next = apply_scroll(view, &terrain, next, pixel, use_clicks && view.double_clicked());
         }
         next = match self.mode {
             _ if self.is_standing => {
-                navigation::walk(next, movement, &height_at, |from, to| live.renderer.is_walled(from, to))
+                navigation::walk(next, movement, &height_at, |from, to| live.renderer.is_blocked_by_object(from, to))
             }
-            Mode::Fly => navigation::fly(next, movement, terrain.clearance_m(&next), &height_at),
-            _ => navigation::above_ground(next, &height_at),
+            NavigationMode::Fly => navigation::fly(next, movement, terrain.clearance_m(&next), &height_at),
+            _ => navigation::keep_above_terrain(next, &height_at),
         };
         session.apply(Edit::SetCamera(Some(next.camera)));
     }
 
     /// Advances the camera animation, if any, and returns its current camera. Any user input cancels the animation.
-    fn flown(&mut self, view: &Response) -> Option<Camera> {
+    fn advance_flight(&mut self, view: &Response) -> Option<Camera> {
         let now = view.ctx.input(|input| input.time);
         let scroll = view.ctx.input(|input| input.smooth_scroll_delta());
-        let is_interrupted =
-            view.dragged() || (view.hovered() && scroll != egui::Vec2::ZERO) || stride(view).direction != DVec3::ZERO;
+        let is_interrupted = view.dragged()
+            || (view.hovered() && scroll != egui::Vec2::ZERO)
+            || read_move_input(view).direction != DVec3::ZERO;
         let (flight, start_time) = self.flight.take().filter(|_| !is_interrupted)?;
         let start_time = start_time.unwrap_or(now);
         let elapsed_secs = now - start_time;
         self.flight = (elapsed_secs < flight.duration_secs()).then_some((flight, Some(start_time)));
         view.ctx.request_repaint();
-        Some(flight.after(elapsed_secs))
+        Some(flight.camera_at(elapsed_secs))
     }
 
-    fn start_drag(&self, view: &Response, terrain: &Ground, viewpoint: Viewpoint, pixel: DVec2) -> Drag {
+    fn start_drag(&self, view: &Response, terrain: &TerrainPicker, viewpoint: Viewpoint, pixel: DVec2) -> DragGesture {
         let is_orbit = !view.drag_started_by(PointerButton::Primary) || view.ctx.input(|input| input.modifiers.any());
         match self.mode {
-            _ if self.is_standing || self.mode == Mode::Fly => Drag::Look(pixel),
-            _ if is_orbit => Drag::Turn(terrain.pivot(&viewpoint, pixel), pixel),
-            _ => Drag::Slide(Grab::new(viewpoint, pixel, terrain.pivot(&viewpoint, pixel))),
+            _ if self.is_standing || self.mode == NavigationMode::Fly => DragGesture::Look(pixel),
+            _ if is_orbit => DragGesture::Orbit(terrain.pivot(&viewpoint, pixel), pixel),
+            _ => DragGesture::Pan(Grab::new(viewpoint, pixel, terrain.pivot(&viewpoint, pixel))),
         }
     }
 
     fn continue_drag(&mut self, view: &Response, viewpoint: Viewpoint, pixel: DVec2) -> Viewpoint {
         match &mut self.drag {
-            Some(Drag::Slide(grab)) => {
+            Some(DragGesture::Pan(grab)) => {
                 view.ctx.set_cursor_icon(CursorIcon::Grabbing);
                 grab.dragged_to(pixel)
             }
-            Some(Drag::Turn(pivot, previous)) if pixel != *previous => {
-                let degrees = (pixel - std::mem::replace(previous, pixel)) / scale(view) * DEGREES_PER_POINT;
-                turned(viewpoint, *pivot, degrees)
+            Some(DragGesture::Orbit(pivot, previous)) if pixel != *previous => {
+                let degrees = (pixel - std::mem::replace(previous, pixel)) / pixels_per_point(view) * DEGREES_PER_POINT;
+                orbit_around(viewpoint, *pivot, degrees)
             }
-            Some(Drag::Look(previous)) => navigation::look(viewpoint, pixel - std::mem::replace(previous, pixel)),
+            Some(DragGesture::Look(previous)) => {
+                navigation::look(viewpoint, pixel - std::mem::replace(previous, pixel))
+            }
             _ => viewpoint,
         }
     }
 }
 
-fn scale(view: &Response) -> f64 {
+fn pixels_per_point(view: &Response) -> f64 {
     view.ctx.pixels_per_point().into()
 }
 
 /// Orbits `pivot`: `degrees.x` turns and `degrees.y` tilts. The top-down view turns but does not tilt.
-fn turned(viewpoint: Viewpoint, pivot: DVec3, degrees: DVec2) -> Viewpoint {
-    let is_top_down = viewpoint.camera.pitch == -90.0 && viewpoint.focal_px > PLAN_LENS * f64::from(viewpoint.size.y);
+fn orbit_around(viewpoint: Viewpoint, pivot: DVec3, degrees: DVec2) -> Viewpoint {
+    let is_top_down =
+        viewpoint.camera.pitch == -90.0 && viewpoint.focal_px > TOP_DOWN_FOCAL_RATIO * f64::from(viewpoint.size.y);
     navigation::rotate(viewpoint, pivot, degrees.x, if is_top_down { 0.0 } else { -degrees.y })
 }
 
 /// Applies the mouse wheel, two-finger trackpad gestures and the zoom of a double click.
-fn scrolled(view: &Response, terrain: &Ground, viewpoint: Viewpoint, pixel: DVec2, double_clicked: bool) -> Viewpoint {
+fn apply_scroll(
+    view: &Response,
+    terrain: &TerrainPicker,
+    viewpoint: Viewpoint,
+    pixel: DVec2,
+    double_clicked: bool,
+) -> Viewpoint {
     let scroll = view.ctx.input(|input| input.smooth_scroll_delta());
     let pinch = view.ctx.input(|input| input.zoom_delta());
     let twist = view.ctx.input(|input| input.rotation_delta());
@@ -203,12 +217,12 @@ fn scrolled(view: &Response, terrain: &Ground, viewpoint: Viewpoint, pixel: DVec
     let pivot = terrain.pivot(&viewpoint, pixel);
     // A long lens needs a greater distance to show the whole site.
     let lens_factor = (viewpoint.focal_px / f64::from(viewpoint.size.y)).max(1.0);
-    let max_distance_m = FARTHEST * lens_factor * terrain.site.extent().size().length();
-    navigation::zoom(turned(viewpoint, pivot, degrees), pivot, distance_factor, max_distance_m)
+    let max_distance_m = MAX_ZOOM_OUT_DIAGONALS * lens_factor * terrain.site.extent().size().length();
+    navigation::zoom(orbit_around(viewpoint, pivot, degrees), pivot, distance_factor, max_distance_m)
 }
 
 /// Reads the movement keys, and requests a repaint while they move the camera.
-fn stride(view: &Response) -> Stride {
+fn read_move_input(view: &Response) -> MoveInput {
     let is_typing = view.ctx.text_edit_focused();
     let movement = view.ctx.input(|input| {
         let held = |keys: &[Key]| {
@@ -219,10 +233,10 @@ fn stride(view: &Response) -> Stride {
             held(&[Key::W, Key::ArrowUp]) - held(&[Key::S, Key::ArrowDown]),
             held(&[Key::E, Key::PageUp]) - held(&[Key::Q, Key::PageDown]),
         );
-        Stride {
+        MoveInput {
             direction,
-            hurries: input.modifiers.shift,
-            duration_secs: input.stable_dt.min(LONGEST_STEP_SECS).into(),
+            is_fast: input.modifiers.shift,
+            duration_secs: input.stable_dt.min(MAX_STEP_SECS).into(),
         }
     });
     if movement.direction != DVec3::ZERO {
@@ -231,8 +245,8 @@ fn stride(view: &Response) -> Stride {
     movement
 }
 
-impl<'a> Ground<'a> {
-    fn of(session: &'a Session, live: &'a LiveView) -> Option<Self> {
+impl<'a> TerrainPicker<'a> {
+    fn new(session: &'a Session, live: &'a LiveView) -> Option<Self> {
         let middle_height = session.bounds.map(|bounds| f64::from(bounds.low.midpoint(bounds.high)))?;
         Some(Self { site: session.site()?, renderer: &live.renderer, middle_height })
     }
@@ -244,10 +258,10 @@ impl<'a> Ground<'a> {
     /// The terrain point at a pixel. For a sky pixel, a point on its ray at the distance of the site's centre, limited
     /// to 30 times the camera's clearance.
     fn pivot(&self, viewpoint: &Viewpoint, pixel: DVec2) -> DVec3 {
-        self.renderer.pick(self.site, viewpoint, pixel).unwrap_or_else(|| {
-            let site_center = viewpoint.relative(self.site.extent().center().extend(self.middle_height));
+        self.renderer.pick_terrain(self.site, viewpoint, pixel).unwrap_or_else(|| {
+            let site_center = viewpoint.to_relative(self.site.extent().center().extend(self.middle_height));
             let distance_m = site_center.length().min(30.0 * self.clearance_m(viewpoint));
-            viewpoint.in_scene(viewpoint.ray(pixel).normalize() * distance_m)
+            viewpoint.to_scene(viewpoint.ray(pixel).normalize() * distance_m)
         })
     }
 

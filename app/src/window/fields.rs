@@ -27,7 +27,7 @@ pub fn row(ui: &mut egui::Ui, label: &str, contents: impl FnOnce(&mut egui::Ui))
     ui.end_row();
 }
 
-pub fn number(
+pub fn number_field(
     ui: &mut egui::Ui,
     setting: &mut Option<f64>,
     default: f64,
@@ -45,21 +45,21 @@ pub fn number(
     response
 }
 
-pub fn color(ui: &mut egui::Ui, setting: &mut Option<Color>, default: Color) {
+pub fn color_field(ui: &mut egui::Ui, setting: &mut Option<Color>, default: Color) {
     let Color(mut color) = setting.unwrap_or(default);
     if ui.color_edit_button_srgb(&mut color).changed() {
         *setting = Some(Color(color));
     }
-    reset(ui, setting);
+    reset_button(ui, setting);
 }
 
 /// A button that resets the setting to its default. It is shown only while the setting has a value.
-pub fn reset<T>(ui: &mut egui::Ui, setting: &mut Option<T>) {
+pub fn reset_button<T>(ui: &mut egui::Ui, setting: &mut Option<T>) {
     setting.take_if(|_| ui.add(egui::Button::new("↺").frame(false)).on_hover_text("Back to the default").clicked());
 }
 
 /// A combo box. Returns the option that the user chose in this frame.
-pub fn choice<T: PartialEq + Clone>(ui: &mut egui::Ui, current: &T, options: &[(T, &str)]) -> Option<T> {
+pub fn combo_box<T: PartialEq + Clone>(ui: &mut egui::Ui, current: &T, options: &[(T, &str)]) -> Option<T> {
     let name = options.iter().find(|(option, _)| option == current).map_or("", |(_, name)| name);
     let list = |ui: &mut egui::Ui| {
         let clicked = options.iter().filter(|(option, name)| ui.selectable_label(option == current, *name).clicked());
@@ -69,16 +69,16 @@ pub fn choice<T: PartialEq + Clone>(ui: &mut egui::Ui, current: &T, options: &[(
 }
 
 /// A combo box of a table's fields. Choosing "None" stores an empty name, which differs from an unset (automatic) one.
-pub fn field(ui: &mut egui::Ui, setting: &mut Option<String>, current: Option<usize>, table: &Table) {
+pub fn attribute_combo_box(ui: &mut egui::Ui, setting: &mut Option<String>, current: Option<usize>, table: &Table) {
     let fields = table.fields.iter().enumerate().map(|(index, field)| (Some(index), field.name.as_str()));
     let options: Vec<_> = [(None, "None")].into_iter().chain(fields).collect();
-    if let Some(chosen) = choice(ui, &current, &options) {
+    if let Some(chosen) = combo_box(ui, &current, &options) {
         *setting = Some(chosen.map_or(String::new(), |index| table.fields[index].name.clone()));
     }
 }
 
 /// A text field that commits when it loses focus, if `parse` accepts the text. Empty text unsets the setting.
-pub fn typed<T>(
+pub fn parsed_field<T>(
     ui: &mut egui::Ui,
     setting: &mut Option<T>,
     current_text: Option<String>,
@@ -99,12 +99,12 @@ pub fn typed<T>(
     response
 }
 
-pub fn text(ui: &mut egui::Ui, setting: &mut Option<String>, hint: &str) {
-    typed(ui, setting, setting.clone(), hint, |text| Some(text.into()));
+pub fn text_field(ui: &mut egui::Ui, setting: &mut Option<String>, hint: &str) {
+    parsed_field(ui, setting, setting.clone(), hint, |text| Some(text.into()));
 }
 
 /// A number field that commits only when a drag ends, for a setting that is too expensive to apply on every frame.
-pub fn number_on_release(
+pub fn number_field_on_release(
     ui: &mut egui::Ui,
     setting: &mut Option<f64>,
     default: f64,
@@ -113,7 +113,7 @@ pub fn number_on_release(
 ) -> egui::Response {
     let id = ui.next_auto_id().with("dragged");
     let mut value = ui.data(|data| data.get_temp(id)).unwrap_or(*setting);
-    let response = number(ui, &mut value, default, range, unit);
+    let response = number_field(ui, &mut value, default, range, unit);
     if response.dragged() {
         ui.data_mut(|data| data.insert_temp(id, value));
     } else {
@@ -123,7 +123,7 @@ pub fn number_on_release(
     response
 }
 
-pub fn unit(ui: &mut egui::Ui, setting: &mut Option<Unit>) {
+pub fn unit_combo_box(ui: &mut egui::Ui, setting: &mut Option<Unit>) {
     let units = [
         (None, "Automatic"),
         (Some(Unit::Metre), "Metres"),
@@ -135,18 +135,18 @@ pub fn unit(ui: &mut egui::Ui, setting: &mut Option<Unit>) {
         (Some(Unit::SurveyFoot), "US survey feet"),
         (Some(Unit::Inch), "Inches"),
     ];
-    pick(ui, setting, &units);
+    combo_box_value(ui, setting, &units);
 }
 
 /// A combo box that writes the chosen option to `setting`.
-pub fn pick<T: PartialEq + Clone>(ui: &mut egui::Ui, setting: &mut T, options: &[(T, &str)]) {
-    if let Some(chosen) = choice(ui, setting, options) {
+pub fn combo_box_value<T: PartialEq + Clone>(ui: &mut egui::Ui, setting: &mut T, options: &[(T, &str)]) {
+    if let Some(chosen) = combo_box(ui, setting, options) {
         *setting = chosen;
     }
 }
 
 /// Day, month and year fields. Returns the edited date, with the day limited to the length of the month.
-pub fn calendar(ui: &mut egui::Ui, date: Date) -> Date {
+pub fn date_field(ui: &mut egui::Ui, date: Date) -> Date {
     let mut year = date.year();
     let mut month = date.month();
     let mut day = date.day();
@@ -165,7 +165,7 @@ pub fn calendar(ui: &mut egui::Ui, date: Date) -> Date {
 }
 
 /// A grid row with a label and a number field. Returns true if the value changed.
-pub fn labelled(ui: &mut egui::Ui, label: &str, value: DragValue) -> bool {
+pub fn number_row(ui: &mut egui::Ui, label: &str, value: DragValue) -> bool {
     let label = ui.label(label);
     let response = ui.add(value.update_while_editing(false).clamp_existing_to_range(false)).labelled_by(label.id);
     ui.end_row();
@@ -174,13 +174,13 @@ pub fn labelled(ui: &mut egui::Ui, label: &str, value: DragValue) -> bool {
 
 /// A grid row for a length that is stored in metres, and shown and typed in the user's units. A typed unit suffix
 /// overrides those units. Returns true if the value changed.
-pub fn length(ui: &mut egui::Ui, label: &str, metres: &mut f64, range: RangeInclusive<f64>, units: Units) -> bool {
-    let (unit_m, suffix) = units.height();
+pub fn length_row(ui: &mut egui::Ui, label: &str, metres: &mut f64, range: RangeInclusive<f64>, units: Units) -> bool {
+    let (unit_m, suffix) = units.height_unit();
     let mut shown = *metres / unit_m;
     let limits = range.start() / unit_m..=range.end() / unit_m;
     let speed = if *range.start() < 0.0 { 0.1 } else { (shown.abs() / 100.0).max(0.01) };
     let parse = |text: &str| {
-        let mut known_units = [Units::Metric, Units::Imperial].map(Units::height).into_iter();
+        let mut known_units = [Units::Metric, Units::Imperial].map(Units::height_unit).into_iter();
         let with_suffix =
             known_units.find_map(|(size_m, suffix)| Some((text.trim().strip_suffix(suffix.trim())?, size_m)));
         let (digits, typed_unit_m) = with_suffix.unwrap_or((text, unit_m));
@@ -188,7 +188,7 @@ pub fn length(ui: &mut egui::Ui, label: &str, metres: &mut f64, range: RangeIncl
     };
     let value = DragValue::new(&mut shown).range(limits).speed(speed).suffix(suffix).custom_parser(parse);
     let value = value.custom_formatter(|value, _| ((value * 100.0).round() / 100.0).to_string());
-    let is_changed = labelled(ui, label, value);
+    let is_changed = number_row(ui, label, value);
     if is_changed {
         *metres = (shown * unit_m).clamp(*range.start(), *range.end());
     }
@@ -197,9 +197,15 @@ pub fn length(ui: &mut egui::Ui, label: &str, metres: &mut f64, range: RangeIncl
 
 /// A text field for a coordinate. Returns the scene position that the user entered in this frame, which may be up to
 /// `margin_m` outside the site. Invalid text stays in the field, with the reason below it.
-pub fn place(ui: &mut egui::Ui, label: &str, site: &Site, current: Option<DVec2>, margin_m: f64) -> Option<DVec2> {
+pub fn coordinate_field(
+    ui: &mut egui::Ui,
+    label: &str,
+    site: &Site,
+    current: Option<DVec2>,
+    margin_m: f64,
+) -> Option<DVec2> {
     let id = ui.make_persistent_id(label);
-    let shown = current.map(|position| site.address(position)).unwrap_or_default();
+    let shown = current.map(|position| site.format_position(position)).unwrap_or_default();
     let mut text: String = ui.data(|data| data.get_temp(id)).unwrap_or(shown.clone());
     let row = ui.horizontal(|ui| {
         let label = ui.label(label);
@@ -209,7 +215,7 @@ pub fn place(ui: &mut egui::Ui, label: &str, site: &Site, current: Option<DVec2>
     let is_entered = !row.inner.has_focus() && text != shown && !text.trim().is_empty();
     let parsed = is_entered.then(|| site.locate(&text, margin_m));
     if let Some(Err(error)) = &parsed {
-        ui.label(RichText::new(super::theme::sentence(error.clone())).small().color(ui.visuals().warn_fg_color));
+        ui.label(RichText::new(super::theme::capitalize(error.clone())).small().color(ui.visuals().warn_fg_color));
     }
     let keep_text = row.inner.has_focus() || matches!(parsed, Some(Err(_)));
     ui.data_mut(|data| if keep_text { _ = data.insert_temp(id, text) } else { data.remove::<String>(id) });
@@ -217,22 +223,22 @@ pub fn place(ui: &mut egui::Ui, label: &str, site: &Site, current: Option<DVec2>
 }
 
 /// The visibility checkbox at the start of a list row.
-pub fn eye(ui: &mut egui::Ui, visible: &mut bool, name: &str) {
+pub fn visibility_checkbox(ui: &mut egui::Ui, visible: &mut bool, name: &str) {
     let response = ui.checkbox(visible, "").on_hover_text("Show it");
     response.widget_info(|| egui::WidgetInfo::selected(egui::Role::CheckBox, true, *visible, format!("Show {name}")));
 }
 
 /// The × button at the end of a list row. Returns true if it was clicked.
-pub fn remover(ui: &mut egui::Ui, help: &str) -> bool {
+pub fn remove_button(ui: &mut egui::Ui, help: &str) -> bool {
     ui.add(egui::Button::new(RichText::new("×").size(16.0)).frame(false)).on_hover_text(help).clicked()
 }
 
 /// A card's Delete button. Returns true if it was clicked or the Delete key was pressed.
-pub fn deleter(ui: &mut egui::Ui, help: &str) -> bool {
+pub fn delete_button(ui: &mut egui::Ui, help: &str) -> bool {
     // The key labelled Delete on a Mac keyboard sends Backspace.
     let is_mac = ui.ctx().os().is_mac();
     let accepts_backspace = is_mac && ui.is_enabled() && !ui.text_edit_focused();
     let shortcut = KeyboardShortcut::new(Modifiers::NONE, Key::Delete);
-    super::commands::action(ui, egui::Button::new("Delete"), help, shortcut)
+    super::commands::shortcut_button(ui, egui::Button::new("Delete"), help, shortcut)
         || (accepts_backspace && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Backspace)))
 }

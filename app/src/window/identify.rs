@@ -3,20 +3,20 @@
 use eframe::egui;
 use escarp_data::Result;
 use escarp_data::scene::{LayerId, Tool};
-use escarp_data::site::{Opened, Site};
+use escarp_data::site::{LoadedLayers, Site};
 use escarp_data::source::{Model, Source};
 use glam::{DVec2, DVec3};
 
-use super::job::Job;
-use super::screen::Screen;
+use super::task::LatestTask;
 use super::tools::Tools;
+use super::viewport_context::ViewportContext;
 use crate::session::Session;
 
 /// The clicked scene point, and the layer and row of the line, point or object that was picked there. If none was
 /// picked, the scene point is tested against the polygon fills.
-type Click = (Option<DVec3>, Option<(LayerId, u32)>);
+type IdentifyClick = (Option<DVec3>, Option<(LayerId, u32)>);
 
-struct Found {
+struct IdentifiedFeature {
     feature: (LayerId, u32),
     title: String,
     values: Vec<(String, String)>,
@@ -25,30 +25,30 @@ struct Found {
 }
 
 #[derive(Default)]
-pub struct Identify {
-    pub click: Option<Click>,
+pub struct IdentifyTool {
+    pub click: Option<IdentifyClick>,
     /// The layer and row of the feature that the card shows.
     pub feature: Option<(LayerId, u32)>,
     /// Keyed by the click and the site's memory address.
-    job: Job<(Click, usize), Result<Option<Found>>>,
+    lookup: LatestTask<(IdentifyClick, usize), Result<Option<IdentifiedFeature>>>,
 }
 
-impl Identify {
-    pub fn show(&mut self, ui: &egui::Ui, screen: &Screen, session: &mut Session, tools: &mut Tools) {
+impl IdentifyTool {
+    pub fn show(&mut self, ui: &egui::Ui, screen: &ViewportContext, session: &mut Session, tools: &mut Tools) {
         self.feature = None;
         let Some(click) = self.click else { return };
-        let opened = session.opened.clone();
+        let opened = session.loaded.clone();
         let site = screen.site.clone();
         let key = (click, std::sync::Arc::as_ptr(&site).addr());
-        let latest = self.job.ask(ui, key, move || look_up(click, &opened, &site));
+        let latest = self.lookup.request(ui, key, move || find_feature(click, &opened, &site));
         match latest.filter(|(result_key, _)| *result_key == key) {
             Some((_, Ok(Some(found)))) => {
                 self.feature = Some(found.feature);
-                if let Some(pos) = click.0.and_then(|point| screen.point(point)) {
-                    screen.ring(ui, pos);
+                if let Some(pos) = click.0.and_then(|point| screen.project(point)) {
+                    screen.draw_ring(ui, pos);
                 }
-                let is_open = screen.card(&found.title, |ui| {
-                    list(ui, &found.values);
+                let is_open = screen.show_card(&found.title, |ui| {
+                    show_attributes(ui, &found.values);
                     if let Some(path) = found.path.as_ref().filter(|_| ui.button("Profile along it").clicked()) {
                         tools.add(Tool::Profile, path.clone(), &[], session);
                     }
@@ -56,7 +56,7 @@ impl Identify {
                 self.click.take_if(|_| !is_open || tools.selected.is_some());
             }
             Some((_, empty_or_error)) => {
-                session.faults.extend(empty_or_error.as_ref().err().cloned());
+                session.errors.extend(empty_or_error.as_ref().err().cloned());
                 self.click = None;
             }
             None => {}
@@ -64,7 +64,7 @@ impl Identify {
     }
 }
 
-fn list(ui: &mut egui::Ui, values: &[(String, String)]) {
+fn show_attributes(ui: &mut egui::Ui, values: &[(String, String)]) {
     egui::Grid::new("values").striped(true).max_col_width(150.0).show(ui, |ui| {
         for (name, value) in values {
             ui.weak(name);
@@ -77,12 +77,16 @@ fn list(ui: &mut egui::Ui, values: &[(String, String)]) {
     }
 }
 
-fn look_up((point, mut feature): Click, opened: &Opened, site: &Site) -> Result<Option<Found>> {
+fn find_feature(
+    (point, mut feature): IdentifyClick,
+    opened: &LoadedLayers,
+    site: &Site,
+) -> Result<Option<IdentifiedFeature>> {
     for layer in site.vectors.iter().rev() {
         if feature.is_none()
             && let Some(point) = point
         {
-            feature = layer.vectors.catalog()?.area_at(point.truncate())?.map(|row| (layer.id, row));
+            feature = layer.vectors.primitive_index()?.polygon_row_at(point.truncate())?.map(|row| (layer.id, row));
         }
     }
     let Some((id, row)) = feature else { return Ok(None) };
@@ -97,8 +101,8 @@ fn look_up((point, mut feature): Click, opened: &Opened, site: &Site) -> Result<
         _ => return Ok(None),
     };
     let path = site.vector_layer(id).zip(point).map(|(layer, point)| layer.vectors.path_near(row, point.truncate()));
-    let path = path.transpose()?.flatten().filter(|path| Tool::Profile.points().contains(&path.len()));
+    let path = path.transpose()?.flatten().filter(|path| Tool::Profile.point_count_range().contains(&path.len()));
     let Some(record) = record else { return Ok(None) };
     let values = names.into_iter().zip(record.values).filter(|(_, value)| !value.is_empty()).collect();
-    Ok(Some(Found { feature: (id, row), title: open.layer.name.clone(), values, path }))
+    Ok(Some(IdentifiedFeature { feature: (id, row), title: open.layer.name.clone(), values, path }))
 }

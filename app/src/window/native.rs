@@ -7,30 +7,30 @@ use eframe::egui_wgpu::WgpuSetup;
 use escarp_render::Gpu;
 use glam::UVec2;
 
-use super::{Window, present, rescue};
-use crate::home::Home;
+use super::{Window, crash_recovery, present};
 use crate::session::Session;
+use crate::user_data::UserData;
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 const ICON: &[u8] = include_bytes!("../../icon/escarp.png");
 
 /// Opens the window, and returns when it has closed.
-pub fn run(mut session: Session, home: Home, size: Option<UVec2>) -> anyhow::Result<()> {
+pub fn run(mut session: Session, home: UserData, size: Option<UVec2>) -> anyhow::Result<()> {
     let size = size.unwrap_or(DEFAULT_SIZE);
     // Start loading the files in parallel with the creation of the window.
     session.poll(size);
-    let recovery = rescue::Rescue::default();
+    let recovery = crash_recovery::CrashRecovery::default();
     let create_app = |context: &eframe::CreationContext| {
         let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
         let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
         let mut window = Window::new(session, &context.egui_ctx, gpu, home.clone());
         window.presenter = Some(present::Presenter::new(state));
-        window.rescue = recovery.clone();
+        window.crash_recovery = recovery.clone();
         Ok(Box::new(window) as Box<dyn eframe::App>)
     };
-    recovery.around(&home, || {
+    recovery.run_guarded(&home, || {
         eframe::run_native("Escarp", options(size), Box::new(create_app)).map_err(|error| match error {
-            eframe::Error::Wgpu(cause) => escarp_render::Error::NoAdapter(cause.to_string()).into(),
+            eframe::Error::Wgpu(cause) => escarp_render::RenderError::NoAdapter(cause.to_string()).into(),
             _ => {
                 anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png")
             }

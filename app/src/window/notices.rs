@@ -10,7 +10,7 @@ use escarp_data::Error;
 use crate::session::Session;
 
 /// How long a message that is not an error stays visible.
-const LINGER: Duration = Duration::from_secs(6);
+const INFO_DURATION: Duration = Duration::from_secs(6);
 
 #[derive(Default)]
 pub struct Notices(Vec<Notice>);
@@ -20,32 +20,32 @@ struct Notice {
     /// `None` for an error, which does not expire.
     expires: Option<Instant>,
     /// The error that stops a layer from opening, if the notice reports such an error.
-    refusal: Option<Error>,
+    layer_error: Option<Error>,
 }
 
 impl Notices {
-    pub fn tell(&mut self, text: String) {
+    pub fn info(&mut self, text: String) {
         log(&text);
-        self.0.push(Notice { text, expires: Some(Instant::now() + LINGER), refusal: None });
+        self.0.push(Notice { text, expires: Some(Instant::now() + INFO_DURATION), layer_error: None });
     }
 
-    pub fn fail(&mut self, error: impl Display) {
-        self.add_fault(format!("{error:#}"), None);
+    pub fn error(&mut self, error: impl Display) {
+        self.push_error(format!("{error:#}"), None);
     }
 
     /// Adds the session's new errors, and removes the layer errors that no longer apply.
-    pub fn follow(&mut self, session: &mut Session) {
-        let still_applies = |error: &Error| session.opened.errors().any(|current| current == error);
-        self.0.retain(|notice| notice.refusal.as_ref().is_none_or(still_applies));
-        for error in session.faults.drain(..) {
-            self.add_fault(error.to_string(), Some(error).filter(still_applies));
+    pub fn sync_errors(&mut self, session: &mut Session) {
+        let still_applies = |error: &Error| session.loaded.errors().any(|current| current == error);
+        self.0.retain(|notice| notice.layer_error.as_ref().is_none_or(still_applies));
+        for error in session.errors.drain(..) {
+            self.push_error(error.to_string(), Some(error).filter(still_applies));
         }
     }
 
-    fn add_fault(&mut self, text: String, layer_error: Option<Error>) {
+    fn push_error(&mut self, text: String, layer_error: Option<Error>) {
         if self.0.iter().all(|notice| notice.text != text) {
             log(&format!("error: {text}"));
-            self.0.push(Notice { text, expires: None, refusal: layer_error });
+            self.0.push(Notice { text, expires: None, layer_error });
         }
     }
 

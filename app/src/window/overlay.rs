@@ -2,16 +2,16 @@
 
 use eframe::egui::{self, Frame};
 
-use crate::live::{LiveView, error_px};
+use crate::live::{LiveView, screen_error_px};
 
 pub fn show(ui: &egui::Ui, view_rect: egui::Rect, live: &LiveView) {
     let stats = live.renderer.stats;
     let mib = |bytes: usize| bytes >> 20;
     let lines = [
         live.renderer.gpu.adapter.name.clone(),
-        format!("frame      {:.0} ms", live.pacing.frame_time.as_secs_f64() * 1000.0),
+        format!("frame      {:.0} ms", live.timer.frame_time.as_secs_f64() * 1000.0),
         live.moving_quality().map_or(String::new(), |quality| {
-            format!("moving     1/{} size, {:.0} px of error", quality.pixel_size, error_px(&quality))
+            format!("moving     1/{} size, {:.0} px of error", quality.pixel_size, screen_error_px(&quality))
         }),
         format!("triangles  {} in {} blocks", stats.triangles, stats.blocks),
         format!("objects    {} triangles", stats.object_triangles),

@@ -7,8 +7,8 @@ use eframe::egui_wgpu::{Callback, CallbackResources, CallbackTrait, RenderState}
 use glam::DVec2;
 use wgpu::{ColorWrites, FilterMode, TextureView};
 
-use crate::export::Layout;
-use crate::live::{Eye, LiveView};
+use crate::export::ImageLayout;
+use crate::live::{EyeTarget, LiveView};
 
 /// The colour write mask and the label tint for a normal image, an anaglyph's left eye and an anaglyph's right eye.
 /// The last tint has zero alpha, so egui adds it to the left eye's labels.
@@ -25,22 +25,29 @@ pub struct Presenter {
     /// Nearest for an image at full resolution, and linear for an image that is scaled up.
     samplers: [wgpu::Sampler; 2],
     /// Each eye's label texture, with the id under which egui knows it.
-    label_sheets: Vec<(TextureView, TextureId)>,
+    label_textures: Vec<(TextureView, TextureId)>,
 }
 
 /// An egui paint callback that draws one eye's image as a quad.
-struct Slide {
+struct BlitCallback {
     pipeline: wgpu::RenderPipeline,
-    resources: wgpu::BindGroup,
+    bind_group: wgpu::BindGroup,
     /// In physical pixels of the window. The quad may extend beyond the clip rectangle.
-    place: egui::Rect,
+    rect_px: egui::Rect,
 }
 
-impl CallbackTrait for Slide {
+impl CallbackTrait for BlitCallback {
     fn paint(&self, _: PaintCallbackInfo, pass: &mut wgpu::RenderPass<'static>, _: &CallbackResources) {
-        pass.set_viewport(self.place.min.x, self.place.min.y, self.place.width(), self.place.height(), 0.0, 1.0);
+        pass.set_viewport(
+            self.rect_px.min.x,
+            self.rect_px.min.y,
+            self.rect_px.width(),
+            self.rect_px.height(),
+            0.0,
+            1.0,
+        );
         pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &self.resources, &[]);
+        pass.set_bind_group(0, &self.bind_group, &[]);
         pass.draw(0..4, 0..1);
     }
 }
@@ -81,68 +88,68 @@ impl Presenter {
         };
         let pipelines = CHANNELS.map(pipeline);
         let samplers = [FilterMode::Nearest, FilterMode::Linear].map(sampler);
-        Self { state, pipelines, samplers, label_sheets: Vec::new() }
+        Self { state, pipelines, samplers, label_textures: Vec::new() }
     }
 
     /// Draws each eye's image into `rect`, and its labels on top.
     pub fn paint(&mut self, ui: &egui::Ui, rect: egui::Rect, live: &LiveView) {
-        let eyes = live.eyes();
+        let eyes = live.eye_targets();
         let pixels_per_point = ui.pixels_per_point();
-        self.register(eyes);
+        self.register_label_textures(eyes);
         let halves = <[_; 2]>::from(rect.split_left_right_at_fraction(0.5));
         for (index, eye) in eyes.iter().enumerate() {
             let (eye_rect, channel_index) = match live.layout {
-                Layout::SideBySide if eyes.len() > 1 => (halves[index], 0),
-                Layout::Anaglyph if eyes.len() > 1 => (rect, 1 + index),
+                ImageLayout::SideBySide if eyes.len() > 1 => (halves[index], 0),
+                ImageLayout::Anaglyph if eyes.len() > 1 => (rect, 1 + index),
                 _ => (rect, 0),
             };
             let upscale = f64::from(eye.pixel_size);
             let painter = ui.painter().with_clip_rect(eye_rect);
-            let full_size_px = eye.canvas.size.as_dvec2() * upscale;
+            let full_size_px = eye.target.size.as_dvec2() * upscale;
             let origin_px = (eye_rect.min * pixels_per_point).round().to_vec2();
             let to_window_px = |corners: [DVec2; 2]| {
-                between(corners.map(|corner| corner - eye.piece.rect().min * upscale)).translate(origin_px)
+                rect_from_corners(corners.map(|corner| corner - eye.region.rect().min * upscale)).translate(origin_px)
             };
-            let callback = self.slide(eye, channel_index, to_window_px([DVec2::ZERO, full_size_px]));
+            let callback = self.blit_callback(eye, channel_index, to_window_px([DVec2::ZERO, full_size_px]));
             painter.add(Callback::new_paint_callback(eye_rect, callback));
 
-            let Some((_, label_texture)) = self.label_sheets.get(index) else { continue };
-            for label in &eye.labels {
+            let Some((_, label_texture)) = self.label_textures.get(index) else { continue };
+            for label in &eye.label_rects {
                 let corners = [label.min, label.max];
-                let uv = between(corners.map(|corner| corner / full_size_px));
+                let uv = rect_from_corners(corners.map(|corner| corner / full_size_px));
                 painter.image(*label_texture, to_window_px(corners) / pixels_per_point, uv, CHANNELS[channel_index].1);
             }
         }
     }
 
     /// Registers the eyes' label textures with egui when they change. None is registered while there are no labels.
-    fn register(&mut self, eyes: &[Eye]) {
-        let has_labels = eyes.iter().any(|eye| !eye.labels.is_empty());
-        let textures = eyes.iter().filter_map(|eye| eye.canvas.label_sheet.as_ref().filter(|_| has_labels));
-        if !self.label_sheets.iter().map(|(view, _)| view).eq(textures.clone()) {
+    fn register_label_textures(&mut self, eyes: &[EyeTarget]) {
+        let has_labels = eyes.iter().any(|eye| !eye.label_rects.is_empty());
+        let textures = eyes.iter().filter_map(|eye| eye.target.label_sheet.as_ref().filter(|_| has_labels));
+        if !self.label_textures.iter().map(|(view, _)| view).eq(textures.clone()) {
             let mut egui_renderer = self.state.renderer.write();
-            self.label_sheets.drain(..).for_each(|(_, outdated)| egui_renderer.free_texture(&outdated));
+            self.label_textures.drain(..).for_each(|(_, outdated)| egui_renderer.free_texture(&outdated));
             let register = |view: &TextureView| {
                 (view.clone(), egui_renderer.register_native_texture(&self.state.device, view, FilterMode::Nearest))
             };
-            self.label_sheets.extend(textures.map(register));
+            self.label_textures.extend(textures.map(register));
         }
     }
 
-    fn slide(&self, eye: &Eye, channel_index: usize, rect_px: egui::Rect) -> Slide {
+    fn blit_callback(&self, eye: &EyeTarget, channel_index: usize, rect_px: egui::Rect) -> BlitCallback {
         let pipeline = self.pipelines[channel_index].clone();
         let sampler = &self.samplers[usize::from(eye.pixel_size > 1)];
         let entries = &[
-            wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&eye.canvas.picture) },
+            wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&eye.target.picture) },
             wgpu::BindGroupEntry { binding: 1, resource: wgpu::BindingResource::Sampler(sampler) },
         ];
         let layout = &pipeline.get_bind_group_layout(0);
         let bind_group =
             self.state.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
-        Slide { pipeline, resources: bind_group, place: rect_px }
+        BlitCallback { pipeline, bind_group, rect_px }
     }
 }
 
-fn between(corners: [DVec2; 2]) -> egui::Rect {
+fn rect_from_corners(corners: [DVec2; 2]) -> egui::Rect {
     corners.map(|corner| egui::Pos2::from(corner.as_vec2().to_array())).into()
 }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use anyhow::{Context, Result};
-use escarp_data::export::{Sheet, StoredView};
+use escarp_data::export::{ImageWriter, StoredView};
 use escarp_data::scene::Scene;
 use glam::UVec2;
 
 use super::notices::Notices;
-use crate::export::{Bundle, Layout};
+use crate::export::{AtomicFileSet, ImageLayout};
 use crate::live::LiveView;
 
 #[derive(Default)]
@@ -29,18 +29,21 @@ impl Screenshots {
     }
 
     /// Reports a finished save, and starts the requested one once the view is ready.
-    pub fn advance(&mut self, live: &LiveView, scene: &Scene, notices: &mut Notices) {
+    pub fn update(&mut self, live: &LiveView, scene: &Scene, notices: &mut Notices) {
         match self.saving.take_if(|saving| saving.is_finished()).map(JoinHandle::join) {
-            Some(Ok(Ok(path))) => notices.tell(format!("Saved {}", path.display())),
-            Some(Ok(Err(error))) => notices.fail(error),
+            Some(Ok(Ok(path))) => notices.info(format!("Saved {}", path.display())),
+            Some(Ok(Err(error))) => notices.error(error),
             Some(Err(panic)) => std::panic::resume_unwind(panic),
             None => {}
         }
         if self.is_waiting && self.saving.is_none() && live.is_finished() {
             let gpu = &live.renderer.gpu;
-            let readbacks: Vec<_> =
-                live.eyes().iter().map(|eye| (eye.canvas.read_picture(gpu), eye.canvas.size.x, eye.piece)).collect();
-            let size = live.eyes()[0].piece.size;
+            let readbacks: Vec<_> = live
+                .eye_targets()
+                .iter()
+                .map(|eye| (eye.target.read_image(gpu), eye.target.size.x, eye.region))
+                .collect();
+            let size = live.eye_targets()[0].region.size;
             let layout = live.layout;
             let scene = scene.clone();
             self.is_waiting = false;
@@ -65,20 +68,20 @@ impl Drop for Screenshots {
 }
 
 /// Writes to the first unused file name in the user's pictures folder, or else in the working folder.
-fn save(eye_images: &[Vec<[u8; 4]>], size: UVec2, layout: Layout, scene: &Scene) -> Result<PathBuf> {
+fn save(eye_images: &[Vec<[u8; 4]>], size: UVec2, layout: ImageLayout, scene: &Scene) -> Result<PathBuf> {
     let pictures_folder = directories::UserDirs::new().and_then(|folders| Some(folders.picture_dir()?.to_owned()));
     let folder = pictures_folder.filter(|folder| folder.is_dir()).map_or_else(std::env::current_dir, Ok)?;
     let mut candidates = (1..=u32::MAX).map(|number| folder.join(format!("escarp-{number:03}.png")));
     let path = candidates.find(|path| !path.exists()).context("no name is free for a screenshot")?;
-    let output = Bundle::new(scene, &path)?;
+    let output = AtomicFileSet::new(scene, &path)?;
     let xmp = StoredView::of(scene).map(|stored| stored.xmp(None));
-    let writer = Sheet { size: size * UVec2::new(layout.columns(), 1), xmp, ..Sheet::default() };
+    let writer = ImageWriter { size: size * UVec2::new(layout.columns(), 1), xmp, ..ImageWriter::default() };
     let [left_rows, right_rows] = [0, eye_images.len() - 1].map(|eye| eye_images[eye].chunks(size.x as usize));
     let is_stereo = eye_images.len() > 1;
-    writer.write::<anyhow::Error>(&output.draft(), |write_row| {
+    writer.write::<anyhow::Error>(&output.temp_path(), |write_row| {
         left_rows.zip(right_rows).try_for_each(|(left, right)| {
-            if is_stereo { write_row(&layout.join(left, right)) } else { write_row(left) }
+            if is_stereo { write_row(&layout.join_rows(left, right)) } else { write_row(left) }
         })
     })?;
-    output.publish().map(|()| path)
+    output.commit().map(|()| path)
 }

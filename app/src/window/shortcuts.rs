@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, KeyboardShortcut, Modal};
 
-use super::commands::TABLE;
+use super::commands::COMMAND_TABLE;
 use super::theme;
 
 const GESTURES: [(&str, &[(&str, &str)]); 5] = [
@@ -38,7 +38,7 @@ pub fn show(ui: &egui::Ui) -> bool {
     };
     let lists = |ui: &mut egui::Ui| {
         egui::Grid::new("keys").min_row_height(14.0).show(ui, |ui| {
-            for (_, _, help, modifiers, key) in TABLE {
+            for (_, _, help, modifiers, key) in COMMAND_TABLE {
                 row(ui, &ui.format_shortcut(&KeyboardShortcut::new(modifiers, key)), help);
             }
         });
@@ -52,7 +52,7 @@ pub fn show(ui: &egui::Ui) -> bool {
         });
     };
     let max_size = ui.content_rect().size() - egui::vec2(60.0, 130.0);
-    let dialog = Modal::new(ui.make_persistent_id("shortcuts")).frame(theme::dialog(ui)).show(ui, |ui| {
+    let dialog = Modal::new(ui.make_persistent_id("shortcuts")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
         ui.heading("Keys and gestures");
         let area = egui::ScrollArea::both().max_width(max_size.x).max_height(max_size.y);
         let area = area.min_scrolled_width(max_size.x).min_scrolled_height(max_size.y);

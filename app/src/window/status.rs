@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, Align, Layout, ProgressBar};
 use escarp_data::scene::{Quantity, Units};
-use escarp_data::site::{Heights, Site};
+use escarp_data::site::{ElevationStatus, Site};
 use glam::DVec3;
 
 use super::Window;
@@ -13,22 +13,22 @@ pub fn show(ui: &mut egui::Ui, window: &Window) {
         if let Some(site) = site {
             ui.weak(&site.coords.label);
             let units = window.session.scene.view.units;
-            ui.label(window.controls.under_cursor.map_or(String::new(), |point| place(site, point, units)));
+            ui.label(window.controls.under_cursor.map_or(String::new(), |point| format_position(site, point, units)));
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let missing_tiles = window.live.renderer.stats.missing_tiles;
-            let analysis = window.studies.running().map(|(item, progress)| (item.name.as_str(), progress));
-            if let Some((description, progress)) = window.chores.running().or(analysis) {
+            let analysis = window.analyses.running().map(|(item, progress)| (item.name.as_str(), progress));
+            if let Some((description, progress)) = window.export_queue.running().or(analysis) {
                 if ui.small_button("Cancel").clicked() {
                     progress.cancel();
                 }
-                ui.add(ProgressBar::new(progress.share()).desired_width(140.0).desired_height(8.0));
+                ui.add(ProgressBar::new(progress.fraction_done()).desired_width(140.0).desired_height(8.0));
                 ui.label(description);
-            } else if window.session.is_opening() {
+            } else if window.session.is_loading() {
                 ui.label("Opening…");
             } else if window.live.is_offline() {
                 ui.colored_label(ui.visuals().warn_fg_color, "Offline: some tiles are missing. Trying again…");
-            } else if let Some(fraction) = site.and_then(|site| site.preparation()) {
+            } else if let Some(fraction) = site.and_then(|site| site.preparation_progress()) {
                 ui.add(ProgressBar::new(fraction).desired_width(140.0).desired_height(8.0));
                 ui.label("Preparing detail");
             } else if window.screenshots.is_busy() {
@@ -42,11 +42,11 @@ pub fn show(ui: &mut egui::Ui, window: &Window) {
     });
 }
 
-fn place(site: &Site, point: DVec3, units: Units) -> String {
-    let coordinates = site.address(point.truncate());
+fn format_position(site: &Site, point: DVec3, units: Units) -> String {
+    let coordinates = site.format_position(point.truncate());
     match site.heights_are {
-        Heights::Measured => format!("{coordinates}     Height {}", units.show(Quantity::Height, point.z)),
-        Heights::Uncalibrated => format!("{coordinates}     Height {:.1}     Uncalibrated", point.z),
-        Heights::Absent => coordinates,
+        ElevationStatus::Measured => format!("{coordinates}     Height {}", units.format(Quantity::Height, point.z)),
+        ElevationStatus::Uncalibrated => format!("{coordinates}     Height {:.1}     Uncalibrated", point.z),
+        ElevationStatus::Absent => coordinates,
     }
 }

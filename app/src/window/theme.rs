@@ -4,11 +4,11 @@ use eframe::egui::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
 use eframe::egui::{self, Color32, Frame, Margin, RichText, Stroke, TextStyle};
 
 /// The background of the timeline track and of the export preview.
-pub const VOID: Color32 = Color32::from_rgb(20, 22, 26);
-pub const PANEL: Color32 = Color32::from_rgb(30, 33, 38);
+pub const DARK_BACKGROUND: Color32 = Color32::from_rgb(20, 22, 26);
+pub const PANEL_BACKGROUND: Color32 = Color32::from_rgb(30, 33, 38);
 pub const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
 /// For secondary text that must stay easy to read.
-pub const ASIDE: Color32 = Color32::from_gray(160);
+pub const SECONDARY_TEXT: Color32 = Color32::from_gray(160);
 
 pub fn apply(context: &egui::Context) {
     // Add a fallback font, because egui's default font covers few symbols and scripts.
@@ -31,8 +31,8 @@ pub fn apply(context: &egui::Context) {
         style.visuals.text_cursor.blink = false;
         style.text_styles.insert(TextStyle::Small, egui::FontId::proportional(11.5));
         let visuals = &mut style.visuals;
-        visuals.panel_fill = PANEL;
-        visuals.window_fill = PANEL;
+        visuals.panel_fill = PANEL_BACKGROUND;
+        visuals.window_fill = PANEL_BACKGROUND;
         visuals.selection.bg_fill = ACCENT;
         visuals.selection.stroke = Stroke::new(1.0, Color32::WHITE);
         visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(205);
@@ -43,20 +43,20 @@ pub fn apply(context: &egui::Context) {
     });
 }
 
-pub fn bar(ui: &egui::Ui) -> Frame {
+pub fn bar_frame(ui: &egui::Ui) -> Frame {
     Frame::side_top_panel(ui.style()).fill(Color32::TRANSPARENT).inner_margin(Margin::symmetric(10, 6))
 }
 
-pub fn side(ui: &egui::Ui) -> Frame {
+pub fn panel_frame(ui: &egui::Ui) -> Frame {
     Frame::side_top_panel(ui.style()).fill(Color32::TRANSPARENT).inner_margin(10)
 }
 
-pub fn dialog(ui: &egui::Ui) -> Frame {
+pub fn dialog_frame(ui: &egui::Ui) -> Frame {
     Frame::popup(ui.style()).inner_margin(18)
 }
 
 /// A dialog's highlighted default button. The caller handles the Enter key.
-pub fn main_button(label: &str) -> egui::Button<'_> {
+pub fn primary_button(label: &str) -> egui::Button<'_> {
     egui::Button::new(RichText::new(label).color(Color32::WHITE)).fill(ACCENT)
 }
 
@@ -79,7 +79,7 @@ fn small_capitals(text: &str) -> RichText {
 }
 
 /// Capitalises the first letter, so that an error or a warning can be shown as a sentence.
-pub fn sentence(text: String) -> String {
+pub fn capitalize(text: String) -> String {
     let mut chars = text.chars();
     chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
 }

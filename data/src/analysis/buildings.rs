@@ -5,16 +5,16 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec2, DVec3};
 
 use crate::Result;
-use crate::objects::Group;
-use crate::pyramid::Lattice;
+use crate::objects::InstanceGroup;
+use crate::pyramid::PointGrid;
 use crate::scene::Scene;
 use crate::site::Site;
 use crate::space::Rect;
 
-pub struct Buildings {
+pub struct BuildingHeights {
     site: Arc<Site>,
     /// Each copy of a model, with its transform to the scene.
-    models: Vec<(Arc<Group>, DAffine3)>,
+    models: Vec<(Arc<InstanceGroup>, DAffine3)>,
 }
 
 /// Text that changes whenever the buildings or models change.
@@ -24,44 +24,44 @@ pub fn fingerprint(site: &Site, scene: &Scene) -> String {
     format!("{layers:?} {models:?}")
 }
 
-impl Buildings {
-    pub fn of(site: &Arc<Site>, scene: &Scene) -> Self {
+impl BuildingHeights {
+    pub fn new(site: &Arc<Site>, scene: &Scene) -> Self {
         let mut models = Vec::new();
         for (model, layer) in site.models.iter().filter_map(|model| Some((model, scene.layer(model.layer)?))) {
             // A read error is ignored here, because the analysis reports it when it reads the DEM's blocks.
-            let transforms = model.stances(layer, site, |point| site.probe(point).ok()?);
+            let transforms = model.copy_transforms(layer, site, |point| site.probe(point).ok()?);
             models.extend(transforms.into_iter().flatten().map(|transform| (model.group.clone(), transform)));
         }
         Self { site: site.clone(), models }
     }
 
     /// The instance groups that may overlap `area`, each with its transform to the scene. They include trees.
-    pub fn groups_over(&self, area: Rect) -> Result<Vec<(Arc<Group>, DAffine3)>> {
+    pub fn groups_in(&self, area: Rect) -> Result<Vec<(Arc<InstanceGroup>, DAffine3)>> {
         let mut groups = self.models.clone();
         for layer in &self.site.vectors {
-            let solids = layer.solids_over(area)?;
+            let solids = layer.solids_in(area)?;
             groups.extend(solids.map(|solids| (solids.group, DAffine3::from_translation(solids.origin.extend(0.0)))));
         }
         Ok(groups)
     }
 
     /// Raises the height at each of `points` to the highest face above it. A void stays a void.
-    pub fn raise(&self, heights: &mut [f32], points: Lattice) -> Result<()> {
+    pub fn raise_heights(&self, heights: &mut [f32], points: PointGrid) -> Result<()> {
         let grid = self.site.grid;
         let area = grid.rect_to_scene(points.rect());
         let to_block =
-            |in_scene: DVec3| ((grid.to_grid(in_scene.truncate()) - points.first) / points.step).extend(in_scene.z);
-        for (group, scene_from_group) in self.groups_over(area)? {
+            |in_scene: DVec3| ((grid.to_grid(in_scene.truncate()) - points.origin) / points.step).extend(in_scene.z);
+        for (group, scene_from_group) in self.groups_in(area)? {
             for instance in group.instances.iter().filter(|instance| instance.is_solid()) {
                 let to_scene = |in_mesh: glam::Vec3| {
                     scene_from_group.transform_point3(instance.group_from_mesh.transform_point3(in_mesh).into())
                 };
                 let corners = instance.mesh.hierarchy.bounds().corners();
-                if Rect::around(corners.map(|corner| to_scene(corner.as_vec3()).truncate())).overlaps(area) {
+                if Rect::bounding(corners.map(|corner| to_scene(corner.as_vec3()).truncate())).overlaps(area) {
                     instance
                         .mesh
                         .faces()
-                        .for_each(|face| stamp(face.map(to_scene).map(to_block), heights, points.side));
+                        .for_each(|face| rasterize_triangle(face.map(to_scene).map(to_block), heights, points.side));
                 }
             }
         }
@@ -71,14 +71,14 @@ impl Buildings {
 
 /// Raises the heights under a triangle to its surface. The triangle's x and y are in samples of the `side` by `side`
 /// block.
-fn stamp([a, b, c]: [DVec3; 3], heights: &mut [f32], side: usize) {
+fn rasterize_triangle([a, b, c]: [DVec3; 3], heights: &mut [f32], side: usize) {
     let ab = (b - a).truncate();
     let ac = (c - a).truncate();
     let doubled_area = ab.perp_dot(ac);
     if doubled_area.abs() < 1e-9 {
         return;
     }
-    let bounds = Rect::around([a, b, c].map(DVec3::truncate));
+    let bounds = Rect::bounding([a, b, c].map(DVec3::truncate));
     let first = bounds.min.ceil().max(DVec2::ZERO);
     let last = bounds.max.floor().min(DVec2::splat(side as f64 - 1.0));
     for y in first.y as i64..=last.y as i64 {

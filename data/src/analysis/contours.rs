@@ -8,26 +8,26 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use super::key::premultiplied;
-use super::terrain::Terrain;
-use super::{Outcome, Study, refusal};
+use super::classification::premultiplied;
+use super::dem_reader::DemReader;
+use super::{Analysis, AnalysisResult, analysis_error};
 use crate::Result;
-use crate::pyramid::{HeightTile, Lattice, Pyramid, TileSource};
+use crate::pyramid::{HeightTile, PointGrid, Pyramid, TileSource};
 use crate::scene::Quantity;
 use crate::space::{Rect, TileKey};
-use crate::vector::Wash;
+use crate::vector::OverlayPainter;
 
-const MOST_LEVELS: f64 = 5000.0;
+const MAX_LEVELS: f64 = 5000.0;
 /// The texel size of the finest contour tiles.
 const LEAF_CELL_M: f64 = 0.015;
 /// The widths of an intermediate contour and of an index contour, in texels.
-const WIDTHS: [f64; 2] = [1.1, 2.4];
+const LINE_WIDTHS: [f64; 2] = [1.1, 2.4];
 /// Crowded contours fade out. They are invisible at the first spacing and opaque at the second, in line widths.
-const CROWDED: [f64; 2] = [1.6, 3.4];
+const FADE_SPACINGS: [f64; 2] = [1.6, 3.4];
 /// Added to heights, so that terrain exactly at a contour level counts as above it.
-const HAIR_M: f64 = 1e-3;
+const HEIGHT_EPSILON_M: f64 = 1e-3;
 
-pub struct Contours {
+pub struct ContourPainter {
     pub heights: Arc<Pyramid<HeightTile>>,
     /// The intervals of the intermediate contours and of the index contours.
     pub intervals_m: [f64; 2],
@@ -38,27 +38,29 @@ pub struct Contours {
 }
 
 /// Checks that the interval gives a usable number of contour levels. The lines themselves are painted tile by tile.
-pub fn count(analysis: Study, interval_m: f64) -> Result<Outcome> {
+pub fn check_interval(analysis: Analysis, interval_m: f64) -> Result<AnalysisResult> {
     let site = analysis.site()?;
-    let bounds = site.survey()?;
-    let dem = Terrain::new(analysis, site.extent())?;
+    let bounds = site.height_range()?;
+    let dem = DemReader::new(analysis, site.extent())?;
     let relief_m = f64::from(bounds.high - bounds.low);
-    if relief_m / interval_m > MOST_LEVELS {
-        let relief = analysis.scene.view.units.show(Quantity::Height, relief_m);
-        return Err(refusal(format!("that interval makes over {MOST_LEVELS} levels in {relief} of relief; widen it")));
+    if relief_m / interval_m > MAX_LEVELS {
+        let relief = analysis.scene.view.units.format(Quantity::Height, relief_m);
+        return Err(analysis_error(format!(
+            "that interval makes over {MAX_LEVELS} levels in {relief} of relief; widen it"
+        )));
     }
     let level_below = |height: f32| (f64::from(height) / interval_m).floor();
     let has_no_levels = level_below(bounds.low) == level_below(bounds.high);
-    Ok(Outcome::of(&dem).noting(has_no_levels, "no level of that interval crosses the ground"))
+    Ok(AnalysisResult::for_dem(&dem).with_remark_if(has_no_levels, "no level of that interval crosses the ground"))
 }
 
-impl fmt::Debug for Contours {
+impl fmt::Debug for ContourPainter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (self.heights.id(), self.intervals_m, self.color, self.opacity, self.scale).fmt(f)
     }
 }
 
-impl Wash for Contours {
+impl OverlayPainter for ContourPainter {
     fn footprint(&self) -> (Rect, i32) {
         let grid = self.heights.sources.grid;
         (grid.rect(), grid.level_for(LEAF_CELL_M))
@@ -68,9 +70,9 @@ impl Wash for Contours {
         self.heights.is_final(key)
     }
 
-    fn paint(&self, key: TileKey, texels: Lattice) -> Result<(Vec<[u8; 4]>, bool)> {
+    fn paint(&self, key: TileKey, texels: PointGrid) -> Result<(Vec<[u8; 4]>, bool)> {
         let coverage = self.heights.coverage();
-        let tile = coverage.at_or_above(key).unwrap_or(coverage.root);
+        let tile = coverage.nearest_existing_tile(key).unwrap_or(coverage.root);
         let surface = self.heights.tile(tile)?.surface;
         // Heights are sampled at the texels' corners.
         let row_length = texels.side + 1;
@@ -80,31 +82,31 @@ impl Wash for Contours {
             .collect();
         let color = |(x, y): (usize, usize)| {
             let [a, b, c, d] = [0, 1, row_length, row_length + 1].map(|offset| heights[y * row_length + x + offset]);
-            let height_m = (a + b + c + d) / 4.0 + HAIR_M;
+            let height_m = (a + b + c + d) / 4.0 + HEIGHT_EPSILON_M;
             let rise_m = DVec2::new(b - a + d - c, c - a + d - b).length() / 2.0;
-            let alpha = if surface.is_ground(in_tile(x, y)) { self.ink(height_m, rise_m) } else { 0.0 };
+            let alpha = if surface.has_data(in_tile(x, y)) { self.line_coverage(height_m, rise_m) } else { 0.0 };
             premultiplied(self.color, self.opacity * alpha)
         };
         let colors = (0..texels.side).flat_map(|y| (0..texels.side).map(move |x| (x, y))).map(color).collect();
-        let level = |height_m: f64| ((height_m + HAIR_M) / self.intervals_m[0]).floor();
+        let level = |height_m: f64| ((height_m + HEIGHT_EPSILON_M) / self.intervals_m[0]).floor();
         let needs_finer_tiles =
             coverage.depth(tile) > 0 || heights.iter().any(|&height_m| level(height_m) != level(heights[0]));
         Ok((colors, needs_finer_tiles))
     }
 }
 
-impl Contours {
+impl ContourPainter {
     /// The fraction of a texel that contours cover, given the texel's height and the rise across it.
-    fn ink(&self, height_m: f64, rise_m: f64) -> f64 {
+    fn line_coverage(&self, height_m: f64, rise_m: f64) -> f64 {
         // `width`, `spacing` and `distance` are in texels.
         let coverage = |interval_m: f64, width: f64| {
             let spacing = interval_m / rise_m.max(1e-12);
             let level = height_m / interval_m;
             let distance = (level - level.round()).abs() * spacing;
-            let fade = ((spacing / width - CROWDED[0]) / (CROWDED[1] - CROWDED[0])).clamp(0.0, 1.0);
+            let fade = ((spacing / width - FADE_SPACINGS[0]) / (FADE_SPACINGS[1] - FADE_SPACINGS[0])).clamp(0.0, 1.0);
             fade * (width / 2.0 + 0.5 - distance).clamp(0.0, 1.0)
         };
-        let [intermediate, index] = [0, 1].map(|kind| coverage(self.intervals_m[kind], WIDTHS[kind] * self.scale));
+        let [intermediate, index] = [0, 1].map(|kind| coverage(self.intervals_m[kind], LINE_WIDTHS[kind] * self.scale));
         index.max(0.8 * intermediate)
     }
 }

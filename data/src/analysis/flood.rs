@@ -6,55 +6,55 @@
 use glam::IVec2;
 use rustc_hash::FxHashMap;
 
-use super::cells::{Cells, OUTSIDE, UNKNOWN};
-use super::net::{Net, block_of, index_of};
-use super::terrain::Terrain;
-use super::{Map, Outcome, Study};
+use super::count_grid::{CountGrid, OUTSIDE, UNKNOWN};
+use super::dem_reader::DemReader;
+use super::sample_grid::{SampleGrid, block_of, index_in_block};
+use super::{Analysis, AnalysisResult, ResultRaster};
 use crate::Result;
 use crate::pyramid::Progress;
 use crate::scene::Quantity;
 
 const WET: u8 = 1;
 
-struct Flood<'a> {
-    terrain: &'a Terrain,
+struct FloodFill<'a> {
+    dem: &'a DemReader,
     level_m: f32,
     progress: &'a Progress,
-    cells: Cells,
+    states: CountGrid,
     /// Each sample's state: `WET`, `UNKNOWN`, or `OUTSIDE` if no fill has reached it.
     /// The sum of the wet samples' depths.
-    depths_m: f64,
-    deepest_m: f32,
+    depth_sum_m: f64,
+    max_depth_m: f32,
 }
 
 /// Floods the terrain from the item's point up to `level_m`. The result's raster is the water depth.
-pub fn fill(analysis: Study, level_m: f64) -> Result<Outcome> {
+pub fn compute(analysis: Analysis, level_m: f64) -> Result<AnalysisResult> {
     let point = analysis.item.points[0];
     let level_m = level_m as f32;
-    let dem = Terrain::new(analysis, analysis.site()?.extent())?.bounded()?.keeping();
-    let sample_grid = dem.net;
-    let ground_m = analysis.footing(&dem, point, "the point")?;
+    let dem = DemReader::new(analysis, analysis.site()?.extent())?.check_size()?.with_cache();
+    let sample_grid = dem.sample_grid;
+    let ground_m = analysis.required_height(&dem, point, "the point")?;
     analysis.progress.begin(sample_grid.blocks().len());
-    let mut flood = Flood {
-        terrain: &dem,
+    let mut flood = FloodFill {
+        dem: &dem,
         level_m,
         progress: analysis.progress,
-        cells: Cells::default(),
-        depths_m: 0.0,
-        deepest_m: 0.0,
+        states: CountGrid::default(),
+        depth_sum_m: 0.0,
+        max_depth_m: 0.0,
     };
-    let seed = sample_grid.to_net(point).round().as_ivec2().clamp(sample_grid.first, sample_grid.last);
-    let leaks = flood.spread(vec![seed], WET)?;
+    let seed = sample_grid.to_samples(point).round().as_ivec2().clamp(sample_grid.first, sample_grid.last);
+    let leaks = flood.fill_from(vec![seed], WET)?;
     let has_leaks = !leaks.is_empty();
-    flood.spread(leaks, UNKNOWN)?;
+    flood.fill_from(leaks, UNKNOWN)?;
 
-    let states = flood.cells;
-    let wet_count = states.tally()[usize::from(WET)];
+    let states = flood.states;
+    let wet_count = states.histogram()[usize::from(WET)];
     let area_m2 = wet_count * sample_grid.cell_m2();
-    let volume_m3 = flood.depths_m * sample_grid.cell_m2();
-    let result = Outcome::of(&dem);
+    let volume_m3 = flood.depth_sum_m * sample_grid.cell_m2();
+    let result = AnalysisResult::for_dem(&dem);
     // The raster outlives the fill, so it gets a reader with no block cache.
-    let dem = Terrain::new(analysis, analysis.site()?.extent())?;
+    let dem = DemReader::new(analysis, analysis.site()?.extent())?;
     let depths = move |block: IVec2| {
         let depth = |(state, height): (u8, &f32)| match state {
             WET => level_m - height,
@@ -64,41 +64,45 @@ pub fn fill(analysis: Study, level_m: f64) -> Result<Outcome> {
         Ok(states.block(block).into_iter().zip(dem.block(block)?.iter()).map(depth).collect())
     };
     Ok(result
-        .with("area_m2", if has_leaks { "Area, at least" } else { "Area" }, Quantity::Area, area_m2)
-        .with("volume_m3", if has_leaks { "Volume, at least" } else { "Volume" }, Quantity::Volume, volume_m3)
-        .with("deepest_m", "Greatest depth", Quantity::Height, flood.deepest_m.into())
-        .with("ground_m", "Ground at the point", Quantity::Height, ground_m)
-        .noting(wet_count == 0.0, "the point is above the level")
-        .noting(
+        .with_statistic("area_m2", if has_leaks { "Area, at least" } else { "Area" }, Quantity::Area, area_m2)
+        .with_statistic("volume_m3", if has_leaks { "Volume, at least" } else { "Volume" }, Quantity::Volume, volume_m3)
+        .with_statistic("deepest_m", "Greatest depth", Quantity::Height, flood.max_depth_m.into())
+        .with_statistic("ground_m", "Ground at the point", Quantity::Height, ground_m)
+        .with_remark_if(wet_count == 0.0, "the point is above the level")
+        .with_remark_if(
             has_leaks,
             "the water reaches a void or the edge; the low ground that it may reach from there is unknown",
         )
-        .mapped(Map::new(sample_grid, depths)))
+        .with_raster(ResultRaster::new(sample_grid, depths)))
 }
 
-impl Flood<'_> {
+impl FloodFill<'_> {
     /// Sets `new_state` on every unvisited sample that is below the level and connected to the seeds.
     ///
     /// A `WET` fill stops at samples of unknown height, and returns them. An `UNKNOWN` fill passes through them.
-    fn spread(&mut self, seeds: Vec<IVec2>, new_state: u8) -> Result<Vec<IVec2>> {
+    fn fill_from(&mut self, seeds: Vec<IVec2>, new_state: u8) -> Result<Vec<IVec2>> {
         // One extra ring of samples represents everything beyond the edge of the DEM.
-        let padded = Net { first: self.terrain.net.first - 1, last: self.terrain.net.last + 1, ..self.terrain.net };
+        let padded = SampleGrid {
+            first: self.dem.sample_grid.first - 1,
+            last: self.dem.sample_grid.last + 1,
+            ..self.dem.sample_grid
+        };
         let mut pending_by_block = FxHashMap::<IVec2, Vec<IVec2>>::default();
         let mut leaks = Vec::new();
         seeds.into_iter().for_each(|seed| pending_by_block.entry(block_of(seed)).or_default().push(seed));
         while let Some((block, mut stack)) = pending_by_block.extract_if(|_, _| true).next() {
-            let mut states = self.cells.block(block);
-            stack.retain(|&sample| states[index_of(sample)] == OUTSIDE);
+            let mut states = self.states.block(block);
+            stack.retain(|&sample| states[index_in_block(sample)] == OUTSIDE);
             if stack.is_empty() {
                 continue;
             }
             self.progress.check()?;
             let is_first_visit = states.iter().all(|&state| state == OUTSIDE);
             self.progress.advance(is_first_visit.into());
-            let heights = self.terrain.block(block)?;
+            let heights = self.dem.block(block)?;
             while let Some(sample) = stack.pop() {
-                let state = &mut states[index_of(sample)];
-                let depth_m = self.level_m - heights[index_of(sample)];
+                let state = &mut states[index_in_block(sample)];
+                let depth_m = self.level_m - heights[index_in_block(sample)];
                 if *state != OUTSIDE || depth_m <= 0.0 {
                     continue;
                 }
@@ -108,18 +112,20 @@ impl Flood<'_> {
                 }
                 *state = new_state;
                 if new_state == WET {
-                    self.depths_m += f64::from(depth_m);
-                    self.deepest_m = self.deepest_m.max(depth_m);
+                    self.depth_sum_m += f64::from(depth_m);
+                    self.max_depth_m = self.max_depth_m.max(depth_m);
                 }
                 for next in [IVec2::Y, -IVec2::Y, IVec2::X, -IVec2::X].map(|step| sample + step) {
                     match block_of(next) {
                         _ if !padded.contains(next) => {}
-                        same if same == block => stack.extend((states[index_of(next)] == OUTSIDE).then_some(next)),
+                        same if same == block => {
+                            stack.extend((states[index_in_block(next)] == OUTSIDE).then_some(next))
+                        }
                         other => pending_by_block.entry(other).or_default().push(next),
                     }
                 }
             }
-            self.cells.put(block, states);
+            self.states.set_block(block, states);
         }
         Ok(leaks)
     }

@@ -4,14 +4,14 @@
 
 use glam::IVec2;
 
-use super::net::SIDE;
-use super::terrain::Terrain;
+use super::dem_reader::DemReader;
+use super::sample_grid::BLOCK_SIDE;
 use crate::Result;
 use crate::pyramid::Progress;
 
 /// The heights of part of one column or row.
 #[derive(Clone, Copy)]
-pub struct Line<'a> {
+pub struct ScanLine<'a> {
     /// The line's sample coordinate on the sweep axis.
     pub along: i32,
     /// The coordinate of the line's first sample on the other axis.
@@ -19,14 +19,14 @@ pub struct Line<'a> {
     pub heights: &'a [f32],
 }
 
-impl Line<'_> {
+impl ScanLine<'_> {
     /// The sample coordinates of the line's sample at `across`, in a sweep along `axis`.
-    pub fn sample(&self, axis: usize, across: i32) -> IVec2 {
-        on(axis, self.along, across)
+    pub fn sample_at(&self, axis: usize, across: i32) -> IVec2 {
+        sample_coords(axis, self.along, across)
     }
 }
 
-fn on(axis: usize, along: i32, across: i32) -> IVec2 {
+fn sample_coords(axis: usize, along: i32, across: i32) -> IVec2 {
     if axis == 0 { IVec2::new(along, across) } else { IVec2::new(across, along) }
 }
 
@@ -35,15 +35,15 @@ fn on(axis: usize, along: i32, across: i32) -> IVec2 {
 /// Next to a void or an end of the slice, the result is the nearest sample, which is NaN outside the slice. The index
 /// advances in fixed point, because converting a float to an index would take most of the time.
 #[inline]
-pub fn between(values: &[f32], first: f64, step: f64) -> impl Iterator<Item = f32> {
-    const BITS: u32 = 30;
-    const ONE: i64 = 1 << BITS;
+pub fn interpolate_along(values: &[f32], first: f64, step: f64) -> impl Iterator<Item = f32> {
+    const FRACTION_BITS: u32 = 30;
+    const ONE: i64 = 1 << FRACTION_BITS;
     let mut next_position = (first * ONE as f64) as i64;
     let step = (step * ONE as f64) as i64;
     std::iter::repeat_with(move || {
         let position = next_position;
         next_position += step;
-        let value_at = |position: i64| values.get((position >> BITS) as usize).copied().unwrap_or(f32::NAN);
+        let value_at = |position: i64| values.get((position >> FRACTION_BITS) as usize).copied().unwrap_or(f32::NAN);
         let before = value_at(position);
         let after = value_at(position + ONE);
         let fraction = (position & (ONE - 1)) as i32 as f32 / ONE as f32;
@@ -57,15 +57,15 @@ pub fn between(values: &[f32], first: f64, step: f64) -> impl Iterator<Item = f3
 /// `span` gives the first and last coordinate to read across each line. Samples outside the sample grid are left out.
 /// Each line counts as one step of `progress`.
 pub fn sweep(
-    dem: &Terrain,
+    dem: &DemReader,
     axis: usize,
     line_positions: &[i32],
     span: impl Fn(i32) -> [f64; 2],
     progress: &Progress,
-    mut visit: impl FnMut(Line),
+    mut visit: impl FnMut(ScanLine),
 ) -> Result<()> {
-    let sample_grid = dem.net;
-    let side = SIDE as usize;
+    let sample_grid = dem.sample_grid;
+    let side = BLOCK_SIDE as usize;
     let mut strip = Vec::new();
     let clipped_span = |along: i32| {
         let [first, last] = span(along);
@@ -73,18 +73,18 @@ pub fn sweep(
         let last = (last.ceil() as i32).min(sample_grid.last[1 - axis]);
         (first, last)
     };
-    for strip_positions in line_positions.chunk_by(|a, b| a / SIDE == b / SIDE) {
+    for strip_positions in line_positions.chunk_by(|a, b| a / BLOCK_SIDE == b / BLOCK_SIDE) {
         let lines = strip_positions.iter().map(|&along| (along, clipped_span(along)));
         let lines: Vec<_> = lines.filter(|(_, (first, last))| first <= last).collect();
         progress.advance(strip_positions.len());
         let strip_span = lines.iter().map(|&(_, span)| span).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        let Some(blocks) = strip_span.map(|(first, last)| first / SIDE..last / SIDE + 1) else { continue };
-        let origin = blocks.start * SIDE;
+        let Some(blocks) = strip_span.map(|(first, last)| first / BLOCK_SIDE..last / BLOCK_SIDE + 1) else { continue };
+        let origin = blocks.start * BLOCK_SIDE;
         let width = blocks.len() * side;
         strip.resize(width * side, f32::NAN);
         for (block_index, across) in blocks.enumerate() {
             progress.check()?;
-            let block = dem.block(on(axis, strip_positions[0] / SIDE, across))?;
+            let block = dem.block(sample_coords(axis, strip_positions[0] / BLOCK_SIDE, across))?;
             for (line_index, line) in strip.chunks_exact_mut(width).enumerate() {
                 let part = &mut line[block_index * side..][..side];
                 match axis {
@@ -97,8 +97,8 @@ pub fn sweep(
             }
         }
         for (along, (first, last)) in lines {
-            let line = &strip[(along % SIDE) as usize * width..];
-            visit(Line { along, first, heights: &line[(first - origin) as usize..=(last - origin) as usize] });
+            let line = &strip[(along % BLOCK_SIDE) as usize * width..];
+            visit(ScanLine { along, first, heights: &line[(first - origin) as usize..=(last - origin) as usize] });
         }
     }
     Ok(())

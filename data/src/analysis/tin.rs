@@ -8,16 +8,16 @@ use glam::{DVec3, I64Vec2, IVec2};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spade::{DelaunayTriangulation, Point2, Triangulation};
 
-use super::net::{Net, SIDE, block_of};
-use super::refusal;
-use super::terrain::Terrain;
+use super::analysis_error;
+use super::dem_reader::DemReader;
+use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of};
 use crate::pyramid::Progress;
-use crate::site::{Heights, Opened};
+use crate::site::{ElevationStatus, LoadedLayers};
 use crate::space::Rect;
-use crate::{Error, Result, in_parallel};
+use crate::{Error, Result, parallel_map};
 
 /// A void is triangulated as a pit of this height, which makes the triangles follow the void's boundary.
-const PIT_M: f32 = -1e9;
+const VOID_HEIGHT_M: f32 = -1e9;
 
 /// A triangulated irregular network: the terrain of a rectangular area as one triangle mesh.
 #[derive(Default)]
@@ -34,33 +34,39 @@ pub struct Tin {
 
 impl Tin {
     /// The limit for an exported 3D model, counting terrain and objects together.
-    pub const MOST_TRIANGLES: usize = 4_000_000;
+    pub const MAX_TRIANGLES: usize = 4_000_000;
 
     /// Triangulates `area` of the scene so that no sample is more than `max_error_m` above or below the mesh.
-    pub fn of(loaded: &Opened, area: Rect, max_error_m: f64, progress: &Progress) -> Result<Self> {
-        let site = loaded.site.as_ref().filter(|site| site.heights_are != Heights::Absent).ok_or(Error::NoElevation)?;
-        let dem = Terrain::bare(loaded, site, area).bounded()?;
-        let sample_grid = dem.net;
+    pub fn triangulate(loaded: &LoadedLayers, area: Rect, max_error_m: f64, progress: &Progress) -> Result<Self> {
+        let site = loaded
+            .site
+            .as_ref()
+            .filter(|site| site.heights_are != ElevationStatus::Absent)
+            .ok_or(Error::NoElevation)?;
+        let dem = DemReader::without_buildings(loaded, site, area).check_size()?;
+        let sample_grid = dem.sample_grid;
         if sample_grid.size().min_element() < 2 || !area.overlaps(site.extent()) {
-            return Err(refusal(format!(
+            return Err(analysis_error(format!(
                 "the area holds no cell of the ground, which is about {}",
-                site.address(site.extent().center())
+                site.format_position(site.extent().center())
             )));
         }
         let mut tin = Self::default();
         let mut vertex_indices = FxHashMap::default();
-        let mut strip = Strip::default();
-        let blocks = Net { last: sample_grid.last - 1, ..sample_grid }.blocks();
+        let mut strip = HeightStrip::default();
+        let blocks = SampleGrid { last: sample_grid.last - 1, ..sample_grid }.blocks();
         progress.begin(blocks.len());
         for row in blocks.chunk_by(|a, b| a.y == b.y) {
-            strip = Strip::read(&dem, row, &strip)?;
+            strip = HeightStrip::read(&dem, row, &strip)?;
             vertex_indices.retain(|sample: &IVec2, _| sample.y >= strip.first.y);
-            for block_mesh in in_parallel(row, |&block| progress.step().map(|()| strip.simplify(block, max_error_m))) {
+            for block_mesh in
+                parallel_map(row, |&block| progress.step().map(|()| strip.triangulate_block(block, max_error_m)))
+            {
                 let (triangles, error_m) = block_mesh?;
                 let mut vertex_index = |sample: IVec2| {
                     *vertex_indices.entry(sample).or_insert_with(|| {
                         let height = strip.height(sample);
-                        let height = if height > f64::from(PIT_M) { height } else { f64::NAN };
+                        let height = if height > f64::from(VOID_HEIGHT_M) { height } else { f64::NAN };
                         tin.vertices.push(sample_grid.to_scene(sample.as_dvec2()).extend(height));
                         tin.vertices.len() as u32 - 1
                     })
@@ -71,27 +77,27 @@ impl Tin {
                 tin.triangles.extend(triangles);
                 tin.error_m = tin.error_m.max(error_m);
             }
-            if tin.triangles.len() > Self::MOST_TRIANGLES {
-                return Err(refusal(
+            if tin.triangles.len() > Self::MAX_TRIANGLES {
+                return Err(analysis_error(
                     "the ground needs over 4 million triangles; allow more error, or choose less of it",
                 ));
             }
         }
-        if tin.solid().next().is_none() {
-            return Err(refusal(format!("the area is all a void of {}", dem.name)));
+        if tin.valid_triangles().next().is_none() {
+            return Err(analysis_error(format!("the area is all a void of {}", dem.name)));
         }
         Ok(Self { dem: dem.name, ..tin })
     }
 
     /// The triangles that have no vertex in a void.
-    pub fn solid(&self) -> impl Iterator<Item = [u32; 3]> {
+    pub fn valid_triangles(&self) -> impl Iterator<Item = [u32; 3]> {
         let has_height = |&index: &u32| self.vertices[index as usize].is_finite();
         self.triangles.iter().copied().filter(move |triangle| triangle.iter().all(has_height))
     }
 
     /// The rectangle that the mesh covers, in scene coordinates.
     pub fn area(&self) -> Rect {
-        Rect::around(self.vertices.iter().map(|vertex| vertex.truncate()))
+        Rect::bounding(self.vertices.iter().map(|vertex| vertex.truncate()))
     }
 
     /// The height of the lowest vertex.
@@ -102,30 +108,30 @@ impl Tin {
 
 /// The heights of one row of blocks, including the samples on their south and east edges.
 #[derive(Default)]
-struct Strip {
+struct HeightStrip {
     first: IVec2,
     last: IVec2,
     heights: Vec<f32>,
 }
 
-impl Strip {
+impl HeightStrip {
     /// Reads a row of blocks. A reprojected DEM can give slightly different heights for one sample in two blocks, so
     /// each sample is taken from one block only, and the top row is copied from the strip `above`.
-    fn read(dem: &Terrain, blocks: &[IVec2], above: &Self) -> Result<Self> {
-        let first = (blocks[0] * SIDE).clamp(dem.net.first, dem.net.last);
-        let last = ((blocks[blocks.len() - 1] + 1) * SIDE).clamp(dem.net.first, dem.net.last);
+    fn read(dem: &DemReader, blocks: &[IVec2], above: &Self) -> Result<Self> {
+        let first = (blocks[0] * BLOCK_SIDE).clamp(dem.sample_grid.first, dem.sample_grid.last);
+        let last = ((blocks[blocks.len() - 1] + 1) * BLOCK_SIDE).clamp(dem.sample_grid.first, dem.sample_grid.last);
         let block_heights =
-            in_parallel(blocks, |&block| dem.aproned(block, 1)).into_iter().collect::<Result<Vec<_>>>()?;
+            parallel_map(blocks, |&block| dem.read_block(block, 1)).into_iter().collect::<Result<Vec<_>>>()?;
         let height = |sample: IVec2| {
             let column = ((block_of(sample).x - blocks[0].x) as usize).min(blocks.len() - 1);
-            let in_block = sample - blocks[column] * SIDE + 1;
-            let height = block_heights[column][(in_block.y * (SIDE + 2) + in_block.x) as usize];
+            let in_block = sample - blocks[column] * BLOCK_SIDE + 1;
+            let height = block_heights[column][(in_block.y * (BLOCK_SIDE + 2) + in_block.x) as usize];
             if sample.y == first.y && !above.heights.is_empty() {
                 above.height(sample) as f32
             } else if height.is_finite() {
                 height
             } else {
-                PIT_M
+                VOID_HEIGHT_M
             }
         };
         let samples = (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y)));
@@ -138,14 +144,14 @@ impl Strip {
     }
 
     /// Returns a block's triangles, and the largest error that remains in them.
-    fn simplify(&self, block: IVec2, max_error_m: f64) -> (Vec<[IVec2; 3]>, f64) {
-        let min = (block * SIDE).clamp(self.first, self.last);
-        let max = ((block + 1) * SIDE).clamp(self.first, self.last);
+    fn triangulate_block(&self, block: IVec2, max_error_m: f64) -> (Vec<[IVec2; 3]>, f64) {
+        let min = (block * BLOCK_SIDE).clamp(self.first, self.last);
+        let max = ((block + 1) * BLOCK_SIDE).clamp(self.first, self.last);
         let north_east = min.with_x(max.x);
         let south_west = min.with_y(max.y);
         let mut to_insert = vec![min, north_east, south_west, max];
         for edge in [[min, north_east], [south_west, max], [min, south_west], [north_east, max]] {
-            self.split(edge, max_error_m, &mut to_insert);
+            self.simplify_edge(edge, max_error_m, &mut to_insert);
         }
         let mut mesh = DelaunayTriangulation::<Point2<f64>>::new();
         let mut accepted = FxHashSet::default();
@@ -157,7 +163,7 @@ impl Strip {
             let triangles: Vec<_> = mesh.inner_faces().map(|face| face.positions().map(to_sample)).collect();
             for &triangle in &triangles {
                 if !accepted.contains(&triangle) {
-                    match self.worst(triangle, [min, max]) {
+                    match self.worst_sample(triangle, [min, max]) {
                         (error_m, sample) if error_m > max_error_m => to_insert.push(sample),
                         _ => _ = accepted.insert(triangle),
                     }
@@ -165,7 +171,7 @@ impl Strip {
             }
             if to_insert.is_empty() {
                 // The wider bounds include the samples on the block's edges.
-                let errors_m = triangles.iter().map(|&triangle| self.worst(triangle, [min - 1, max + 1]).0);
+                let errors_m = triangles.iter().map(|&triangle| self.worst_sample(triangle, [min - 1, max + 1]).0);
                 let remaining_error_m = errors_m.fold(0.0, f64::max);
                 return (triangles, remaining_error_m);
             }
@@ -173,7 +179,7 @@ impl Strip {
     }
 
     /// Simplifies part of a row or column by the Douglas-Peucker method, and adds the samples that it keeps to `kept`.
-    fn split(&self, [from, to]: [IVec2; 2], max_error_m: f64, kept: &mut Vec<IVec2>) {
+    fn simplify_edge(&self, [from, to]: [IVec2; 2], max_error_m: f64, kept: &mut Vec<IVec2>) {
         let step = (to - from).signum();
         let step_count = (to - from).element_sum();
         let start_m = self.height(from);
@@ -183,14 +189,14 @@ impl Strip {
         if let Some((_, index)) = worst.filter(|&(error_m, _)| error_m > max_error_m) {
             let sample = from + step * index;
             kept.push(sample);
-            self.split([from, sample], max_error_m, kept);
-            self.split([sample, to], max_error_m, kept);
+            self.simplify_edge([from, sample], max_error_m, kept);
+            self.simplify_edge([sample, to], max_error_m, kept);
         }
     }
 
     /// Returns a triangle's largest vertical error and the sample that has it. Only samples strictly between `min` and
     /// `max` count.
-    fn worst(&self, corners: [IVec2; 3], [min, max]: [IVec2; 2]) -> (f64, IVec2) {
+    fn worst_sample(&self, corners: [IVec2; 3], [min, max]: [IVec2; 2]) -> (f64, IVec2) {
         let [a, b, c] = corners;
         let heights = DVec3::from(corners.map(|corner| self.height(corner)));
         let first = a.min(b).min(c).max(min + 1);

@@ -1,69 +1,76 @@
 //! Builds the legend: what the colours of a scene's layers and items mean.
 
 use crate::Result;
-use crate::analysis::{Key, Outcome};
+use crate::analysis::{AnalysisResult, Classification};
 use crate::scene::{Item, Palette, Quantity, Role, Tool, Units};
-use crate::site::{OpenLayer, Opened, Site};
-use crate::vector::{Legend, Sign};
+use crate::site::{LoadedLayers, OpenLayer, Site};
+use crate::vector::{Legend, LegendSymbol};
 
-const WATER: [u8; 3] = [74, 116, 150];
+const WATER_COLOR: [u8; 3] = [74, 116, 150];
 
 /// The part of the legend for one layer or item.
-pub struct Entry {
+pub struct LegendEntry {
     /// `None` for an entry of a single colour, whose one row holds the name.
     pub title: Option<String>,
     /// The shape of the colour swatches.
-    pub sign: Sign,
+    pub sign: LegendSymbol,
     /// Each row's sRGB colour and label.
     pub rows: Vec<([u8; 3], String)>,
 }
 
-impl Entry {
+impl LegendEntry {
     /// The entry for an analysis item. `None` if the item has no colours to explain.
-    pub fn of_item(item: &Item, result: &Outcome, units: Units) -> Option<Self> {
+    pub fn for_item(item: &Item, result: &AnalysisResult, units: Units) -> Option<Self> {
         if let Tool::Contours { interval_m, .. } = item.tool {
-            let label = format!("{}, every {}", item.name, units.show(Quantity::Height, interval_m));
-            return Some(Self::plain(Sign::Line, item.color.0, label));
+            let label = format!("{}, every {}", item.name, units.format(Quantity::Height, interval_m));
+            return Some(Self::single_row(LegendSymbol::Line, item.color.0, label));
         }
         let mut rows = Vec::new();
-        for class in Key::of(item, result, units)?.classes.into_iter().filter(|class| class.strength > 0.0) {
+        for class in
+            Classification::for_item(item, result, units)?.classes.into_iter().filter(|class| class.strength > 0.0)
+        {
             let row = (class.color, class.label);
             if !rows.contains(&row) {
                 rows.push(row);
             }
         }
-        rows.push((Key::UNKNOWN, "Unknown".into()));
-        Some(Self { title: Some(item.name.clone()), sign: Sign::Fill, rows })
+        rows.push((Classification::UNKNOWN_COLOR, "Unknown".into()));
+        Some(Self { title: Some(item.name.clone()), sign: LegendSymbol::Fill, rows })
     }
 
-    fn of_layer(open: &OpenLayer, site: &Site) -> Result<Option<Self>> {
+    fn for_layer(open: &OpenLayer, site: &Site) -> Result<Option<Self>> {
         let layer = &open.layer;
         let titled = |sign, legend: &Legend| Self { title: Some(layer.name.clone()), sign, rows: legend.rows() };
         let Some(vectors) = site.vector_layer(layer.id).filter(|_| site.model(layer.id).is_none()) else {
-            let stretch = open.shown(Role::Imagery).and_then(|mosaic| mosaic.traits.stretch);
+            let stretch = open.shown_mosaic(Role::Imagery).and_then(|mosaic| mosaic.traits.stretch);
             let ramp = layer.ramp.filter(|palette| *palette != Palette::Categories).zip(stretch);
             return Ok(ramp.map(|(palette, [low, high])| {
-                titled(Sign::Fill, &Legend::Ramp { palette, low: low.into(), high: high.into() })
+                titled(LegendSymbol::Fill, &Legend::Ramp { palette, low: low.into(), high: high.into() })
             }));
         };
-        let index = vectors.vectors.catalog()?;
-        let color = if layer.style.water { WATER } else { vectors.color.0 };
-        let symbol = index.sign_in(site.extent());
-        let by_value = index.legend.as_ref().map(|legend| titled(symbol.unwrap_or(Sign::Fill), legend));
-        Ok(by_value.or(symbol.map(|symbol| Self::plain(symbol, color, layer.name.clone()))))
+        let index = vectors.vectors.primitive_index()?;
+        let color = if layer.style.water { WATER_COLOR } else { vectors.color.0 };
+        let symbol = index.legend_symbol_in(site.extent());
+        let by_value = index.legend.as_ref().map(|legend| titled(symbol.unwrap_or(LegendSymbol::Fill), legend));
+        Ok(by_value.or(symbol.map(|symbol| Self::single_row(symbol, color, layer.name.clone()))))
     }
 
-    fn plain(sign: Sign, color: [u8; 3], label: String) -> Self {
+    fn single_row(sign: LegendSymbol, color: [u8; 3], label: String) -> Self {
         Self { title: None, sign, rows: vec![(color, label)] }
     }
 }
 
 /// The legend of `items` and of the layers that are shown, topmost first. Untitled entries come before titled entries.
-pub fn legend_of(loaded: &Opened, site: &Site, items: &[(&Item, &Outcome)], units: Units) -> Result<Vec<Entry>> {
+pub fn legend_entries(
+    loaded: &LoadedLayers,
+    site: &Site,
+    items: &[(&Item, &AnalysisResult)],
+    units: Units,
+) -> Result<Vec<LegendEntry>> {
     let mut entries: Vec<_> =
-        items.iter().rev().filter_map(|(item, result)| Entry::of_item(item, result, units)).collect();
+        items.iter().rev().filter_map(|(item, result)| LegendEntry::for_item(item, result, units)).collect();
     for open in loaded.layers.iter().rev() {
-        entries.extend(Entry::of_layer(open, site)?);
+        entries.extend(LegendEntry::for_layer(open, site)?);
     }
     entries.sort_by_key(|entry| entry.title.is_some());
     Ok(entries)

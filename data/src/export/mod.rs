@@ -1,20 +1,20 @@
 //! Writers for exported files: images with their map decorations, and 3D models.
 
-mod card;
-mod furniture;
+mod decorations;
 mod glb;
+mod image_writer;
 mod jpeg;
 mod legend;
-mod sheet;
+mod merged_objects;
+mod overlay_box;
 mod stl;
-mod stored;
-mod yard;
+mod stored_view;
 
-pub use card::Card;
-pub use furniture::{Furniture, Notes, Ruler};
-pub use glb::{Texture, write_glb};
-pub use legend::{Entry, legend_of};
-pub use sheet::{Format, Georeference, Sheet};
-pub use stl::{Print, write_stl};
-pub use stored::StoredView;
-pub use yard::Yard;
+pub use decorations::{DecorationData, Decorations, ScaleBar};
+pub use glb::{TerrainTexture, write_glb};
+pub use image_writer::{Format, ImageGeoreference, ImageWriter};
+pub use legend::{LegendEntry, legend_entries};
+pub use merged_objects::MergedObjects;
+pub use overlay_box::OverlayBox;
+pub use stl::{StlOptions, write_stl};
+pub use stored_view::StoredView;

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// The dimensions of a 3D print.
 #[derive(Clone, Copy)]
-pub struct Print {
+pub struct StlOptions {
     /// The length of the longer side.
     pub width_mm: f64,
     /// The thickness of the base under the lowest terrain.
@@ -21,7 +21,7 @@ pub struct Print {
 }
 
 /// Writes the solid and returns its size in millimetres. Voids are set to the lowest terrain height.
-pub fn write_stl(tin: &Tin, options: Print, path: &Path) -> Result<DVec3> {
+pub fn write_stl(tin: &Tin, options: StlOptions, path: &Path) -> Result<DVec3> {
     let area = tin.area();
     let lowest_m = tin.lowest_m();
     let mm_per_m = options.width_mm / area.size().max_element();
@@ -56,6 +56,6 @@ pub fn write_stl(tin: &Tin, options: Print, path: &Path) -> Result<DVec3> {
         let facet_count = tin.triangles.len() + walls_and_base.len();
         stl_io::write_stl(&mut file, (0..facet_count).map(facet)).and_then(|()| file.flush())
     };
-    write().map_err(|error| Error::unwritten(path, error))?;
+    write().map_err(|error| Error::write_failed(path, error))?;
     Ok(surface.into_iter().fold(DVec3::ZERO, DVec3::max))
 }

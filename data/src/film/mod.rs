@@ -1,10 +1,10 @@
 //! Camera animation: interpolates the keyframes of a [`Film`](crate::scene::Film), and generates common kinds of film.
 
-mod curve;
-mod plans;
+mod generate;
 mod route;
+mod spline;
 #[cfg(test)]
 mod tests;
 
-pub use plans::{follow, hold, line_named, orbit, tour};
+pub use generate::{find_line, fixed_camera, follow_line, orbit, tour};
 pub use route::{Pose, Route};

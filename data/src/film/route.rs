@@ -7,26 +7,26 @@
 
 use glam::DVec3;
 
-use super::curve::{Curve, smoothed};
+use super::spline::{HermiteSpline, moving_average};
 use crate::scene::{Camera, ClockTime, Film, Keyframe, Scene, Sun, View};
 use crate::site::Site;
 use crate::{Error, Result};
 
 /// A required lift is spread this far backwards and forwards in time.
-const SPREAD_SECS: f64 = 1.0;
+const LIFT_SPREAD_SECS: f64 = 1.0;
 /// The number of time steps in [`LIFT_SPREAD_SECS`].
-const STEPS: usize = 20;
+const STEPS_PER_SPREAD: usize = 20;
 /// The approximate limit on terrain samples for a whole film. Below the limit, every cell on the route is sampled.
-const MOST_PROBES: f64 = 200_000.0;
-const LEAST_CLEARANCE_M: f64 = 1.0;
-const STEP_SECS: f64 = SPREAD_SECS / STEPS as f64;
+const MAX_TERRAIN_SAMPLES: f64 = 200_000.0;
+const MIN_CLEARANCE_M: f64 = 1.0;
+const STEP_SECS: f64 = LIFT_SPREAD_SECS / STEPS_PER_SPREAD as f64;
 
 /// A film's continuous camera path, with its field of view and sun.
 pub struct Route {
     pub duration_secs: f64,
-    eye: Curve,
+    eye: HermiteSpline,
     /// The heading, the pitch and the logarithm of the field of view.
-    aim: Curve,
+    aim: HermiteSpline,
     /// The height that is added to the eye at each time step.
     lifts_m: Vec<f64>,
     /// For each keyframe that sets the sun: its time, its sun, and that sun's azimuth and elevation.
@@ -45,7 +45,7 @@ pub struct Pose {
 
 impl Pose {
     /// Sets the scene's camera, field of view and sun from this pose, and selects the perspective projection.
-    pub fn take(self, scene: &mut Scene) {
+    pub fn apply_to(self, scene: &mut Scene) {
         scene.camera = Some(self.camera);
         scene.view.fov = self.fov;
         scene.view.orthographic = false;
@@ -58,10 +58,10 @@ impl Pose {
 impl Route {
     /// Builds the route. This reads terrain heights from the source files, so it can be slow.
     pub fn new(film: &Film, site: &Site) -> Result<Self> {
-        Self::over(film, site.frame.place, site.grid.cell_m, |point| site.probe(point.truncate()))
+        Self::with_terrain(film, site.frame.place, site.grid.cell_m, |point| site.probe(point.truncate()))
     }
 
-    pub(super) fn over(
+    pub(super) fn with_terrain(
         film: &Film,
         lon_lat: Option<[f64; 2]>,
         cell_m: f64,
@@ -88,27 +88,29 @@ impl Route {
                 suns.push((secs, sun.clone(), sun.angles(lon_lat)?));
             }
         }
-        let eye = Curve::new(eyes, film.eases);
-        let clearance = Curve::new(clearances, true);
+        let eye = HermiteSpline::new(eyes, film.eases);
+        let clearance = HermiteSpline::new(clearances, true);
         let duration_secs = film.duration_secs();
         let step_count = (duration_secs / STEP_SECS) as usize + 2;
         let required_lift_m = |step: usize| {
             let secs_at = |fraction: f64| (step as f64 - 0.5 + fraction) * STEP_SECS;
             let cells_crossed = eye.at(secs_at(0.0)).distance(eye.at(secs_at(1.0))) / cell_m;
-            let sample_count = (2.0 * cells_crossed).min(MOST_PROBES / step_count as f64).ceil().max(1.0);
+            let sample_count = (2.0 * cells_crossed).min(MAX_TERRAIN_SAMPLES / step_count as f64).ceil().max(1.0);
             let mut sample_times =
                 (0..sample_count as usize).map(|sample| secs_at((sample as f64 + 0.5) / sample_count));
             sample_times.try_fold(0.0, |lift_m: f64, secs| {
-                let clearance_m = clearance.at(secs).z.max(LEAST_CLEARANCE_M);
+                let clearance_m = clearance.at(secs).z.max(MIN_CLEARANCE_M);
                 let position = eye.at(secs);
                 Ok(terrain_height(position)?.map_or(lift_m, |height| lift_m.max(height + clearance_m - position.z)))
             })
         };
         let required_m = (0..step_count).map(required_lift_m).collect::<Result<Vec<_>>>()?;
-        let window = |step: usize| &required_m[step.saturating_sub(STEPS + 1)..step_count.min(step + STEPS + 2)];
+        let window = |step: usize| {
+            &required_m[step.saturating_sub(STEPS_PER_SPREAD + 1)..step_count.min(step + STEPS_PER_SPREAD + 2)]
+        };
         let spread_m: Vec<_> = (0..step_count).map(|step| window(step).iter().copied().fold(0.0, f64::max)).collect();
-        let lifts_m = smoothed(&smoothed(&spread_m, STEPS / 2), STEPS / 2);
-        Ok(Self { duration_secs, eye, aim: Curve::new(aims, film.eases), lifts_m, suns })
+        let lifts_m = moving_average(&moving_average(&spread_m, STEPS_PER_SPREAD / 2), STEPS_PER_SPREAD / 2);
+        Ok(Self { duration_secs, eye, aim: HermiteSpline::new(aims, film.eases), lifts_m, suns })
     }
 
     /// The pose at `secs`, which is clamped to the film's duration.

@@ -2,15 +2,15 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{Route, hold, orbit};
+use super::{Route, fixed_camera, orbit};
 use crate::scene::{Camera, Film, Keyframe, Sun};
 
-fn ridge(point: DVec3) -> f64 {
+fn ridge_height(point: DVec3) -> f64 {
     400.0 * (-((point.x - 1000.0) / 60.0).powi(2)).exp()
 }
 
 fn route(film: &Film) -> Route {
-    Route::over(film, Some([0.0, 50.0]), 5.0, |point| Ok(Some(ridge(point)))).unwrap()
+    Route::with_terrain(film, Some([0.0, 50.0]), 5.0, |point| Ok(Some(ridge_height(point)))).unwrap()
 }
 
 /// Each stop is a keyframe's time in seconds, its x coordinate and its heading.
@@ -26,7 +26,7 @@ fn film(stops: &[(f64, f64, f64)]) -> Film {
 fn the_camera_clears_a_ridge_between_keyframes_and_moves_smoothly() {
     let route = route(&film(&[(0.0, 0.0, 350.0), (10.0, 2000.0, 10.0), (13.0, 2100.0, 40.0)]));
     let cameras: Vec<_> = (0..=1300).map(|step| route.pose(f64::from(step) / 100.0).camera).collect();
-    assert!(cameras.iter().all(|camera| camera.eye.z - ridge(camera.eye) > 29.5));
+    assert!(cameras.iter().all(|camera| camera.eye.z - ridge_height(camera.eye) > 29.5));
     assert!(cameras[1000].eye.distance(DVec3::new(2000.0, 0.0, 100.0)) < 1e-6);
     let is_near_north = |camera: &Camera| !(10.001..349.999).contains(&camera.heading);
     assert!(cameras[..1000].iter().all(is_near_north), "the camera turns the shorter way");
@@ -55,7 +55,7 @@ fn an_orbit_is_circular_and_faces_its_center() {
 #[test]
 fn the_sun_is_interpolated_by_clock_time_or_by_angles() {
     let sun_at = |time: &str| Sun { time: Some(time.to_owned().try_into().unwrap()), ..Sun::default() };
-    let mut film = hold(film(&[(0.0, 0.0, 0.0)]).keyframes[0].camera, 8.0, 45.0);
+    let mut film = fixed_camera(film(&[(0.0, 0.0, 0.0)]).keyframes[0].camera, 8.0, 45.0);
     film.sweep_sun(sun_at("2026-06-21 06:00"), sun_at("2026-06-21 18:00"));
     assert_eq!(route(&film).pose(2.0).sun, Some(sun_at("2026-06-21 09:00")));
     let sun_from = |azimuth, elevation| Sun { azimuth, elevation, ..Sun::default() };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Affine3, DAffine3, Vec3};
 
-use super::{Hierarchy, Material, Mesh};
+use super::{Bvh, Material, Mesh};
 
 /// One placement of a mesh in an [`InstanceGroup`].
 #[derive(Clone)]
@@ -43,20 +43,20 @@ impl Instance {
     }
 }
 
-pub struct Group {
+pub struct InstanceGroup {
     /// A unique id, by which the renderer tracks what it has uploaded.
     pub serial: u64,
     /// The instances in the order of the BVH's leaves. Each leaf holds one instance.
     pub instances: Vec<Instance>,
     /// The bounding volume hierarchy over `instances`.
-    pub hierarchy: Hierarchy,
+    pub hierarchy: Bvh,
 }
 
-impl Group {
+impl InstanceGroup {
     pub fn new(mut instances: Vec<Instance>) -> Self {
-        let bounds = |instance: &Instance| instance.mesh.hierarchy.bounds_through(instance.group_from_mesh);
-        let hierarchy = Hierarchy::over(&mut instances, 1, bounds);
-        Self { serial: super::serial(), instances, hierarchy }
+        let bounds = |instance: &Instance| instance.mesh.hierarchy.transformed_bounds(instance.group_from_mesh);
+        let hierarchy = Bvh::build(&mut instances, 1, bounds);
+        Self { serial: super::next_serial(), instances, hierarchy }
     }
 
     /// The size in main memory, including the meshes that are not shared.
@@ -67,17 +67,17 @@ impl Group {
     }
 
     /// The nearest intersection with a ray: its distance in multiples of `direction`, and the row of the feature hit.
-    pub fn hit(&self, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
-        self.hit_among(|_| true, origin, direction)
+    pub fn raycast(&self, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
+        self.raycast_filtered(|_| true, origin, direction)
     }
 
     /// Like [`Self::raycast`], but tests only the instances for which `filter` returns true.
-    pub fn hit_among(&self, filter: fn(&Instance) -> bool, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
-        let hits = self.hierarchy.along(origin, direction).filter_map(|index| {
+    pub fn raycast_filtered(&self, filter: fn(&Instance) -> bool, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
+        let hits = self.hierarchy.items_along_ray(origin, direction).filter_map(|index| {
             let instance = Some(&self.instances[index]).filter(|instance| filter(instance))?;
             let origin_in_mesh = instance.mesh_from_group.transform_point3(origin);
             let direction_in_mesh = instance.mesh_from_group.transform_vector3(direction);
-            let (distance, vertex_row) = instance.mesh.hit(origin_in_mesh, direction_in_mesh)?;
+            let (distance, vertex_row) = instance.mesh.raycast(origin_in_mesh, direction_in_mesh)?;
             Some((distance, instance.row + vertex_row))
         });
         hits.min_by(|a, b| a.0.total_cmp(&b.0))

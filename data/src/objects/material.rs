@@ -8,14 +8,14 @@ use image::imageops::{FilterType, resize};
 use image::{DynamicImage, RgbaImage};
 
 /// Texture images are scaled down to at most this width and height, in texels.
-const LARGEST_SIDE: u32 = 2048;
+const MAX_TEXTURE_SIDE: u32 = 2048;
 
 #[derive(Clone)]
 pub enum Material {
     Plain,
     Textured {
         /// The colour texture.
-        picture: Arc<Picture>,
+        picture: Arc<TextureImage>,
         /// Whether transparent texels are holes in the surface (alpha testing).
         is_cut_out: bool,
     },
@@ -36,7 +36,7 @@ pub enum Species {
 }
 
 /// A texture with its mip levels, in main memory.
-pub struct Picture {
+pub struct TextureImage {
     /// A unique id, by which the renderer tracks what it has uploaded.
     pub serial: u64,
     pub size: UVec2,
@@ -46,11 +46,11 @@ pub struct Picture {
     pub has_holes: bool,
 }
 
-impl Picture {
+impl TextureImage {
     /// `None` if the image is empty.
     pub fn new(image: DynamicImage) -> Option<Self> {
         let original_size = UVec2::new(image.width(), image.height());
-        let size = Some(original_size.min(UVec2::splat(LARGEST_SIDE))).filter(|size| size.min_element() > 0)?;
+        let size = Some(original_size.min(UVec2::splat(MAX_TEXTURE_SIDE))).filter(|size| size.min_element() > 0)?;
         let first_mip = resize(&image.into_rgba8(), size.x, size.y, FilterType::Triangle);
         let next_mip = |mip: &RgbaImage| {
             let [width, height] = [mip.width(), mip.height()].map(|side| (side / 2).max(1));
@@ -58,7 +58,7 @@ impl Picture {
         };
         let mips: Vec<Vec<[u8; 4]>> =
             std::iter::successors(Some(first_mip), next_mip).map(|mip| mip.as_chunks().0.to_vec()).collect();
-        Some(Self { serial: super::serial(), size, has_holes: mips[0].iter().any(|texel| texel[3] < 128), mips })
+        Some(Self { serial: super::next_serial(), size, has_holes: mips[0].iter().any(|texel| texel[3] < 128), mips })
     }
 
     /// The nearest texel of the full-size image. Texture coordinates wrap.

@@ -6,10 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
-use super::{Hierarchy, Material, Species};
+use super::{Bvh, Material, Species};
 
 /// A mesh with fewer triangles than this is not worth simplifying.
-const SIMPLE_ENOUGH: usize = 48;
+const MIN_TRIANGLES_TO_SIMPLIFY: usize = 48;
 
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -30,14 +30,14 @@ impl Vertex {
     }
 
     /// The same vertex with the given normal, which need not have unit length.
-    pub fn facing(self, normal: Vec3) -> Self {
+    pub fn with_normal(self, normal: Vec3) -> Self {
         let scaled = (normal.normalize_or_zero() * 127.0).round().extend(0.0);
         Self { normal: scaled.to_array().map(|component| component as i8), ..self }
     }
 }
 
 /// One level of detail of a [`Mesh`]. All levels share the mesh's vertices.
-pub struct Level {
+pub struct MeshLod {
     pub indices: Vec<u32>,
     /// The geometric error relative to the full mesh, in the mesh's units.
     pub error: f32,
@@ -49,11 +49,11 @@ pub struct Mesh {
     pub material: Material,
     pub vertices: Vec<Vertex>,
     /// The levels of detail, starting with the full mesh.
-    pub levels: Vec<Level>,
+    pub levels: Vec<MeshLod>,
     /// Each triangle's three vertex indices and packed colour, in the order of the BVH's leaves.
     pub triangles: Vec<[u32; 4]>,
     /// The bounding volume hierarchy over `triangles`.
-    pub hierarchy: Hierarchy,
+    pub hierarchy: Bvh,
     /// The mean sRGB colour of the triangles, weighted by area.
     pub mean_color: [u8; 3],
 }
@@ -76,7 +76,7 @@ impl Mesh {
         let vertices = meshopt::remap_vertex_buffer(&vertices, count, &remap);
 
         let with_color = |&[a, b, c]: &[u32; 3]| {
-            let color = color_of([a, b, c].map(|index| vertices[index as usize]), &material);
+            let color = triangle_color([a, b, c].map(|index| vertices[index as usize]), &material);
             [a, b, c, u32::from_le_bytes(color)]
         };
         let mut triangles: Vec<_> = indices.as_chunks().0.iter().map(with_color).collect();
@@ -84,15 +84,15 @@ impl Mesh {
             glam::DVec4::from(triangle[3].to_le_bytes().map(f64::from)) * f64::from(area)
         };
         let color_sum: glam::DVec4 = triangles.iter().zip(&areas).map(weighted_color).sum();
-        let hierarchy = Hierarchy::over(&mut triangles, 4, |triangle| {
+        let hierarchy = Bvh::build(&mut triangles, 4, |triangle| {
             let [a, b, c] = [0, 1, 2].map(|corner| vertices[triangle[corner] as usize].position);
             [a.min(b).min(c), a.max(b).max(c)]
         });
         // Every alpha is 255, so the sum of the alphas is 255 times the sum of the weights.
         let mean_color = (color_sum.truncate() / color_sum.w * 255.0 + 0.5).to_array().map(|channel| channel as u8);
         // Facades are not simplified, because that would distort their rows of windows.
-        let levels = levels(&vertices, indices, !matches!(material, Material::Facade { .. }));
-        Some(Self { serial: super::serial(), material, vertices, levels, triangles, hierarchy, mean_color })
+        let levels = build_lods(&vertices, indices, !matches!(material, Material::Facade { .. }));
+        Some(Self { serial: super::next_serial(), material, vertices, levels, triangles, hierarchy, mean_color })
     }
 
     /// The shared mesh of a tree species: a quad that the shader turns to face the camera. The vertex positions are
@@ -129,7 +129,7 @@ impl Mesh {
 
     /// The nearest intersection with a ray: its distance in multiples of `direction`, and the triangle's
     /// [row](Vertex::row).
-    pub fn hit(&self, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
+    pub fn raycast(&self, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
         // The Möller-Trumbore ray-triangle intersection, with the paper's variable names p, q, u and v.
         let intersect = |index: usize| {
             let [a, b, c] = [0, 1, 2].map(|corner| self.vertices[self.triangles[index][corner] as usize]);
@@ -150,13 +150,17 @@ impl Mesh {
                 let offset_in_radii = (direction * distance - to_crown) / Vec3::new(radius, radius, 0.45);
                 (offset_in_radii.length() < 1.0 && distance > 0.0).then_some((distance, 0))
             }
-            _ => self.hierarchy.along(origin, direction).filter_map(intersect).min_by(|a, b| a.0.total_cmp(&b.0)),
+            _ => self
+                .hierarchy
+                .items_along_ray(origin, direction)
+                .filter_map(intersect)
+                .min_by(|a, b| a.0.total_cmp(&b.0)),
         }
     }
 }
 
 /// The mean of a triangle's vertex colours, multiplied by the texture at the triangle's centroid.
-fn color_of(corners: [Vertex; 3], material: &Material) -> [u8; 4] {
+fn triangle_color(corners: [Vertex; 3], material: &Material) -> [u8; 4] {
     let texel = match material {
         Material::Textured { picture: texture, .. } => {
             texture.texel(corners.iter().map(|corner| corner.uv).sum::<Vec2>() / 3.0)
@@ -172,20 +176,20 @@ fn color_of(corners: [Vertex; 3], material: &Material) -> [u8; 4] {
 
 /// Builds the levels of detail with Garland and Heckbert's quadric error metric. Each level has about a third of the
 /// triangles of the previous level.
-fn levels(vertices: &[Vertex], indices: Vec<u32>, may_simplify: bool) -> Vec<Level> {
+fn build_lods(vertices: &[Vertex], indices: Vec<u32>, may_simplify: bool) -> Vec<MeshLod> {
     let positions = VertexDataAdapter::new(bytemuck::cast_slice(vertices), size_of::<Vertex>(), 0)
         .expect("a vertex begins with its position");
-    let coarser = |level: &Level| {
+    let coarser = |level: &MeshLod| {
         let count = level.indices.len();
-        if !may_simplify || count < 3 * SIMPLE_ENOUGH {
+        if !may_simplify || count < 3 * MIN_TRIANGLES_TO_SIMPLIFY {
             return None;
         }
         let mut error = 0.0;
         let options = SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive;
         let indices = meshopt::simplify(&level.indices, &positions, count / 3, f32::MAX, options, Some(&mut error));
-        (1..count * 3 / 4).contains(&indices.len()).then_some(Level { indices, error: level.error + error })
+        (1..count * 3 / 4).contains(&indices.len()).then_some(MeshLod { indices, error: level.error + error })
     };
-    std::iter::successors(Some(Level { indices, error: 0.0 }), coarser).collect()
+    std::iter::successors(Some(MeshLod { indices, error: 0.0 }), coarser).collect()
 }
 
 #[cfg(test)]
@@ -222,9 +226,9 @@ mod tests {
         let mesh = dome(60);
         for xy in [Vec2::new(0.013, 0.4), Vec2::new(-0.77, 0.31), Vec2::new(0.9, -0.95)] {
             let height = 2.0 - xy.length_squared();
-            assert!((mesh.hit(xy.extend(5.0), Vec3::NEG_Z).unwrap().0 - (5.0 - height)).abs() < 1e-3);
-            assert!((mesh.hit(xy.extend(-1.0), Vec3::Z).unwrap().0 - (1.0 + height)).abs() < 1e-3);
+            assert!((mesh.raycast(xy.extend(5.0), Vec3::NEG_Z).unwrap().0 - (5.0 - height)).abs() < 1e-3);
+            assert!((mesh.raycast(xy.extend(-1.0), Vec3::Z).unwrap().0 - (1.0 + height)).abs() < 1e-3);
         }
-        assert_eq!(mesh.hit(Vec3::new(1.1, 0.0, 5.0), Vec3::NEG_Z), None);
+        assert_eq!(mesh.raycast(Vec3::new(1.1, 0.0, 5.0), Vec3::NEG_Z), None);
     }
 }

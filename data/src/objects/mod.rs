@@ -4,25 +4,25 @@
 //! inherited as in a scene graph, so the renderer may draw instances in any order. An [`InstanceGroup`] holds the
 //! instances of one tile or one model.
 
-mod bounds;
+mod aabb;
 mod buildings;
+mod bvh;
 mod group;
-mod hierarchy;
 mod material;
 mod mesh;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use bounds::Bounds3;
-pub use buildings::{BAY_M, BLOCK, CUBE, STOREY_M};
-pub(crate) use buildings::{Building, Faces};
-pub use group::{Group, Instance};
-pub use hierarchy::{Hierarchy, Node};
-pub use material::{Material, Picture, Species};
-pub use mesh::{Level, Mesh, Vertex};
+pub use aabb::Aabb;
+pub use buildings::{BAY_M, STOREY_M, UNIT_BUILDING, UNIT_CUBE};
+pub(crate) use buildings::{Building, PolygonMeshBuilder};
+pub use bvh::{Bvh, BvhNode};
+pub use group::{Instance, InstanceGroup};
+pub use material::{Material, Species, TextureImage};
+pub use mesh::{Mesh, MeshLod, Vertex};
 
 /// A new id that is unique in this process. The renderer uses these ids to track what it has uploaded.
-fn serial() -> u64 {
+fn next_serial() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }

@@ -8,15 +8,15 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
 
-use super::Wake;
+use super::WakeCallback;
 use crate::pyramid::{Tile, TileId, TileSource};
-use crate::{Error, Result, core_count, give_way_to_frames};
+use crate::{Error, Result, core_count, lower_thread_priority};
 
 /// Workers pause when this many loaded tiles are waiting to be collected. That limits the memory outside the pool.
-const MOST_WAITING: usize = 24;
+const MAX_UNCOLLECTED: usize = 24;
 
 /// The result of loading one tile.
-pub struct Arrival {
+pub struct TileLoadResult {
     pub id: TileId,
     /// False if the tile is provisional.
     pub is_final: bool,
@@ -24,69 +24,69 @@ pub struct Arrival {
 }
 
 #[derive(Default)]
-struct Queue {
+struct LoadQueue {
     requested: VecDeque<(TileId, Arc<dyn TileSource>)>,
     /// The tiles that are being loaded, or are loaded and not yet collected.
-    taken: FxHashSet<TileId>,
-    arrived: Vec<Arrival>,
+    in_flight: FxHashSet<TileId>,
+    completed: Vec<TileLoadResult>,
     /// Whether workers should lower their thread priority in favour of rendering.
-    serves_frames: bool,
+    is_low_priority: bool,
     is_closed: bool,
 }
 
 #[derive(Default)]
-struct Shared {
-    queue: Mutex<Queue>,
+struct LoaderState {
+    queue: Mutex<LoadQueue>,
     has_work: Condvar,
-    has_arrivals: Condvar,
+    has_results: Condvar,
 }
 
-pub struct Loader {
-    shared: Arc<Shared>,
+pub struct TileLoader {
+    shared: Arc<LoaderState>,
     workers: Vec<JoinHandle<()>>,
 }
 
-impl Loader {
-    pub fn new(wake: Wake) -> Self {
-        let shared = Arc::<Shared>::default();
+impl TileLoader {
+    pub fn new(wake: WakeCallback) -> Self {
+        let shared = Arc::<LoaderState>::default();
         let spawn = |_| {
             let shared = shared.clone();
             let wake = wake.clone();
-            std::thread::spawn(move || work(&shared, &*wake))
+            std::thread::spawn(move || run_worker(&shared, &*wake))
         };
         // There is one more worker than cores, so that the slow first read of a layer does not block other layers.
         Self { workers: (0..=core_count()).map(spawn).collect(), shared }
     }
 
-    pub fn give_way_to_frames(&self) {
-        self.shared.queue.lock().serves_frames = true;
+    pub fn lower_priority(&self) {
+        self.shared.queue.lock().is_low_priority = true;
     }
 
     /// Replaces the queue with `tiles`, highest priority first. Loads that have already started continue.
     pub fn request(&self, tiles: impl Iterator<Item = (TileId, Arc<dyn TileSource>)>) {
         let queue = &mut *self.shared.queue.lock();
         queue.requested.clear();
-        queue.requested.extend(tiles.filter(|(id, _)| !queue.taken.contains(id)));
+        queue.requested.extend(tiles.filter(|(id, _)| !queue.in_flight.contains(id)));
         self.shared.has_work.notify_all();
     }
 
     /// Returns up to `max_count` load results. If none is ready, waits up to `timeout` for the first.
-    pub fn collect(&self, max_count: usize, timeout: Duration) -> Vec<Arrival> {
+    pub fn collect(&self, max_count: usize, timeout: Duration) -> Vec<TileLoadResult> {
         let mut queue = self.shared.queue.lock();
-        if queue.arrived.is_empty() && !timeout.is_zero() {
-            self.shared.has_arrivals.wait_for(&mut queue, timeout);
+        if queue.completed.is_empty() && !timeout.is_zero() {
+            self.shared.has_results.wait_for(&mut queue, timeout);
         }
-        let count = queue.arrived.len().min(max_count);
-        let results: Vec<_> = queue.arrived.drain(..count).collect();
+        let count = queue.completed.len().min(max_count);
+        let results: Vec<_> = queue.completed.drain(..count).collect();
         for result in &results {
-            queue.taken.remove(&result.id);
+            queue.in_flight.remove(&result.id);
         }
         self.shared.has_work.notify_all();
         results
     }
 }
 
-impl Drop for Loader {
+impl Drop for TileLoader {
     /// Waits for the workers, because GDAL must not be in use on another thread when the process ends.
     fn drop(&mut self) {
         self.shared.queue.lock().is_closed = true;
@@ -95,25 +95,25 @@ impl Drop for Loader {
     }
 }
 
-fn work(shared: &Shared, wake: &dyn Fn()) {
+fn run_worker(shared: &LoaderState, wake: &dyn Fn()) {
     let mut queue = shared.queue.lock();
     let mut has_lowered_priority = false;
     while !queue.is_closed {
-        let next = if queue.arrived.len() < MOST_WAITING { queue.requested.pop_front() } else { None };
+        let next = if queue.completed.len() < MAX_UNCOLLECTED { queue.requested.pop_front() } else { None };
         let Some((id, source)) = next else {
             shared.has_work.wait(&mut queue);
             continue;
         };
-        queue.taken.insert(id);
-        if queue.serves_frames && !std::mem::replace(&mut has_lowered_priority, true) {
-            give_way_to_frames();
+        queue.in_flight.insert(id);
+        if queue.is_low_priority && !std::mem::replace(&mut has_lowered_priority, true) {
+            lower_thread_priority();
         }
         drop(queue);
         // Checked before loading, so that a build pass that ends during the load cannot mark a provisional tile final.
         let is_final = source.is_final(id.key);
-        let tile = Error::catching("loading a tile", || source.load(id.key));
-        shared.queue.lock().arrived.push(Arrival { id, is_final, tile });
-        shared.has_arrivals.notify_all();
+        let tile = Error::catch_panic("loading a tile", || source.load(id.key));
+        shared.queue.lock().completed.push(TileLoadResult { id, is_final, tile });
+        shared.has_results.notify_all();
         wake();
         queue = shared.queue.lock();
     }

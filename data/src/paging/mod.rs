@@ -5,45 +5,46 @@
 
 mod loader;
 mod pool;
-mod windows;
+mod prefetch;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use loader::{Arrival, Loader};
-pub use pool::{Plan, Pool, Want};
+use loader::{TileLoadResult, TileLoader};
+pub use pool::{LoadPlan, Pool, WantedTile};
+pub use prefetch::PrefetchRings;
 use rustc_hash::FxHashSet;
-pub use windows::Windows;
 
 use crate::Error;
 use crate::pyramid::{Tile, TileId, TileSource};
 
 /// Called from a worker thread when there is something new to show.
-pub type Wake = Arc<dyn Fn() + Send + Sync>;
+pub type WakeCallback = Arc<dyn Fn() + Send + Sync>;
 
 /// A [`Pool`] of tiles in their resident form `T`, and the threads that fill it.
 pub struct Pager<T> {
     pub pool: Pool<T>,
-    loader: Loader,
+    loader: TileLoader,
     /// The resident tiles that are provisional, and must be reloaded once their final versions exist.
-    stand_ins: FxHashSet<TileId>,
+    provisional: FxHashSet<TileId>,
 }
 
 impl<T> Pager<T> {
-    pub fn new(budget_bytes: usize, wake: Wake) -> Self {
-        Self { pool: Pool::new(budget_bytes), loader: Loader::new(wake), stand_ins: FxHashSet::default() }
+    pub fn new(budget_bytes: usize, wake: WakeCallback) -> Self {
+        Self { pool: Pool::new(budget_bytes), loader: TileLoader::new(wake), provisional: FxHashSet::default() }
     }
 
     /// Lowers the priority of the loader threads, so that loading does not slow down rendering.
-    pub fn give_way_to_frames(&self) {
-        self.loader.give_way_to_frames();
+    pub fn lower_loader_priority(&self) {
+        self.loader.lower_priority();
     }
 
     /// Replaces all earlier requests with `wanted`. A provisional tile is reloaded once its final version exists.
-    pub fn request(&mut self, wanted: &[Want], sources: &[Arc<dyn TileSource>]) -> Plan {
+    pub fn request(&mut self, wanted: &[WantedTile], sources: &[Arc<dyn TileSource>]) -> LoadPlan {
         let source = |id: TileId| sources.iter().find(|source| source.id() == id.pyramid);
-        self.stand_ins.retain(|&id| self.pool.get(id).is_some());
-        let is_outdated = |id| self.stand_ins.contains(&id) && source(id).is_some_and(|source| source.is_final(id.key));
+        self.provisional.retain(|&id| self.pool.get(id).is_some());
+        let is_outdated =
+            |id| self.provisional.contains(&id) && source(id).is_some_and(|source| source.is_final(id.key));
         let plan = self.pool.plan(wanted, is_outdated);
         self.loader.request(plan.missing.iter().filter_map(|&id| Some((id, source(id)?.clone()))));
         plan
@@ -56,7 +57,7 @@ impl<T> Pager<T> {
         timeout: Duration,
         size_of_tile: impl Fn(&Tile) -> usize,
         make_resident: impl FnMut(Tile) -> T,
-    ) -> Received {
+    ) -> ReceivedTiles {
         self.receive_up_to(usize::MAX, timeout, size_of_tile, make_resident)
     }
 
@@ -67,9 +68,9 @@ impl<T> Pager<T> {
         timeout: Duration,
         size_of_tile: impl Fn(&Tile) -> usize,
         mut make_resident: impl FnMut(Tile) -> T,
-    ) -> Received {
-        let mut received = Received::default();
-        for Arrival { id, is_final, tile } in self.loader.collect(max_count, timeout) {
+    ) -> ReceivedTiles {
+        let mut received = ReceivedTiles::default();
+        for TileLoadResult { id, is_final, tile } in self.loader.collect(max_count, timeout) {
             match tile {
                 Ok(tile) => {
                     if self.pool.insert(id, size_of_tile(&tile), || make_resident(tile)) {
@@ -78,13 +79,13 @@ impl<T> Pager<T> {
                         received.declined += 1;
                     }
                     if is_final {
-                        self.stand_ins.remove(&id);
+                        self.provisional.remove(&id);
                     } else {
-                        self.stand_ins.insert(id);
+                        self.provisional.insert(id);
                     }
                 }
                 Err(error) => {
-                    self.pool.fail(id);
+                    self.pool.mark_failed(id);
                     received.failures.push(error);
                 }
             }
@@ -95,7 +96,7 @@ impl<T> Pager<T> {
 
 /// The outcome of one call to [`Pager::receive`].
 #[derive(Default)]
-pub struct Received {
+pub struct ReceivedTiles {
     /// The number of tiles that became resident.
     pub count: usize,
     /// The number of tiles that were too large for the remaining budget. The next plan uses their actual sizes.
@@ -103,7 +104,7 @@ pub struct Received {
     pub failures: Vec<Error>,
 }
 
-impl Received {
+impl ReceivedTiles {
     /// The number of loads that finished, whether or not the tiles became resident.
     pub fn total(&self) -> usize {
         self.count + self.declined + self.failures.len()
@@ -116,9 +117,9 @@ mod tests {
     use crate::pyramid::{ImageTile, PyramidId, RasterTile};
     use crate::space::TileKey;
 
-    struct Blanks;
+    struct BlankTileSource;
 
-    impl TileSource for Blanks {
+    impl TileSource for BlankTileSource {
         fn id(&self) -> PyramidId {
             PyramidId(0)
         }
@@ -135,8 +136,9 @@ mod tests {
     #[test]
     fn an_oversized_tile_is_reported_and_not_requested_again() {
         let mut pager = Pager::new(10, Arc::new(|| ()));
-        let sources = [Arc::new(Blanks) as _];
-        let wanted = [Want { id: TileId { pyramid: PyramidId(0), key: TileKey { level: 0, x: 0, y: 0 } }, bytes: 5 }];
+        let sources = [Arc::new(BlankTileSource) as _];
+        let wanted =
+            [WantedTile { id: TileId { pyramid: PyramidId(0), key: TileKey { level: 0, x: 0, y: 0 } }, bytes: 5 }];
         assert_eq!(pager.request(&wanted, &sources).missing.len(), 1);
         let received = pager.receive(Duration::from_secs(180), |_| 20, drop);
         assert_eq!((received.count, received.total()), (0, 1));

@@ -22,7 +22,7 @@ const TIER_STARTS: [usize; TOP_TIER + 2] = [0, 256, 320, 336, 340, 341];
 /// The height range and geometric error of one block, in metres.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Bounds {
+pub struct HeightBounds {
     pub low: f32,
     pub high: f32,
     /// The greatest vertical distance between the block's mesh and the finest data. Never less than a child's error.
@@ -32,7 +32,7 @@ pub struct Bounds {
     voids: u32,
 }
 
-impl Bounds {
+impl HeightBounds {
     /// The bounds of a block with no data.
     pub const EMPTY: Self =
         Self { low: f32::INFINITY, high: f32::NEG_INFINITY, error: 0.0, parent_error: 0.0, voids: 1 };
@@ -58,10 +58,10 @@ impl Bounds {
 
     /// The bounds of the bilinear surface over a square of `cells` by `cells` cells. The error is for a mesh with two
     /// triangles in each cell.
-    pub(super) fn of_cells(heights: &[f32], corner: UVec2, cells: usize, has_voids: bool) -> Self {
+    pub(super) fn from_cells(heights: &[f32], corner: UVec2, cells: usize, has_voids: bool) -> Self {
         let row = |y: usize| &heights[(corner.y as usize + y) * TILE_SAMPLES + corner.x as usize..][..=cells];
-        let mut columns = Columns::<{ BLOCK_CELLS + 1 }>::new();
-        (0..cells).for_each(|y| columns.take(row(y), row(y + 1)));
+        let mut columns = ColumnExtremes::<{ BLOCK_CELLS + 1 }>::new();
+        (0..cells).for_each(|y| columns.add_row(row(y), row(y + 1)));
         columns.bounds(0, cells, has_voids)
     }
 
@@ -79,30 +79,30 @@ impl Bounds {
 
 /// The maximum of two values, or `current` if `value` is NaN. Unlike `f32::max`, this compiles to one instruction.
 /// For updating an array in place `f32::max` is faster, because this comparison compiles to a masked store.
-fn greater(value: f32, current: f32) -> f32 {
+fn fast_max(value: f32, current: f32) -> f32 {
     if value > current { value } else { current }
 }
 
-fn lesser(value: f32, current: f32) -> f32 {
+fn fast_min(value: f32, current: f32) -> f32 {
     if value < current { value } else { current }
 }
 
 /// The extreme values in each column, over several rows of cells.
-struct Columns<const N: usize> {
+struct ColumnExtremes<const N: usize> {
     low: [f32; N],
     high: [f32; N],
     /// The greatest twist of a cell in the column. With corners a, b above c, d, the twist is |a - b - c + d|.
     twist: [f32; N],
 }
 
-impl<const N: usize> Columns<N> {
+impl<const N: usize> ColumnExtremes<N> {
     fn new() -> Self {
         Self { low: [f32::INFINITY; N], high: [f32::NEG_INFINITY; N], twist: [0.0; N] }
     }
 
     /// Includes the row of cells between two rows of samples.
     #[inline(always)]
-    fn take(&mut self, upper: &[f32], lower: &[f32]) {
+    fn add_row(&mut self, upper: &[f32], lower: &[f32]) {
         for ((low, high), (&a, &b)) in self.low.iter_mut().zip(&mut self.high).zip(upper.iter().zip(lower)) {
             *low = low.min(a).min(b);
             *high = high.max(a).max(b);
@@ -114,12 +114,12 @@ impl<const N: usize> Columns<N> {
     }
 
     /// The bounds of the `cells` columns of cells that start at column `first`.
-    fn bounds(&self, first: usize, cells: usize, has_voids: bool) -> Bounds {
-        Bounds {
-            low: self.low[first..=first + cells].iter().fold(f32::INFINITY, |min, &low| lesser(low, min)),
-            high: self.high[first..=first + cells].iter().fold(f32::NEG_INFINITY, |max, &high| greater(high, max)),
+    fn bounds(&self, first: usize, cells: usize, has_voids: bool) -> HeightBounds {
+        HeightBounds {
+            low: self.low[first..=first + cells].iter().fold(f32::INFINITY, |min, &low| fast_min(low, min)),
+            high: self.high[first..=first + cells].iter().fold(f32::NEG_INFINITY, |max, &high| fast_max(high, max)),
             // Two triangles differ most from a bilinear cell at its centre, by a quarter of the cell's twist.
-            error: greatest(&self.twist[first..first + cells]) / 4.0,
+            error: max_or_zero(&self.twist[first..first + cells]) / 4.0,
             parent_error: 0.0,
             voids: has_voids.into(),
         }
@@ -127,40 +127,41 @@ impl<const N: usize> Columns<N> {
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn columns_of(rows: &[[f32; TILE_SAMPLES]]) -> Columns<TILE_SAMPLES> {
-    let mut columns = Columns::new();
+fn column_extremes(rows: &[[f32; TILE_SAMPLES]]) -> ColumnExtremes<TILE_SAMPLES> {
+    let mut columns = ColumnExtremes::new();
     for [upper, lower] in rows.array_windows() {
-        columns.take(upper, lower);
+        columns.add_row(upper, lower);
     }
     columns
 }
 
-fn greatest(values: &[f32]) -> f32 {
-    values.iter().fold(0.0, |max, &value| greater(value, max))
+fn max_or_zero(values: &[f32]) -> f32 {
+    values.iter().fold(0.0, |max, &value| fast_max(value, max))
 }
 
 /// The bounds of all the blocks of one tile, with the finest tier first.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct BoundsTree {
-    nodes: [Bounds; TIER_STARTS[TOP_TIER + 1]],
+    nodes: [HeightBounds; TIER_STARTS[TOP_TIER + 1]],
     /// The errors, over this tile only, of the four tiers above the tile's top tier.
-    above: [f32; TOP_TIER],
+    coarser_errors: [f32; TOP_TIER],
 }
 
 impl BoundsTree {
-    pub const EMPTY: Self = Self { nodes: [Bounds::EMPTY; TIER_STARTS[TOP_TIER + 1]], above: [0.0; TOP_TIER] };
+    pub const EMPTY: Self =
+        Self { nodes: [HeightBounds::EMPTY; TIER_STARTS[TOP_TIER + 1]], coarser_errors: [0.0; TOP_TIER] };
 
     fn index(tier: usize, x: usize, y: usize) -> usize {
         TIER_STARTS[tier] + y * (BLOCKS_ACROSS >> tier) + x
     }
 
     /// The (x, y) positions in a square of `across` by `across` blocks, row by row.
-    fn places(across: usize) -> impl Iterator<Item = (usize, usize)> {
+    fn positions(across: usize) -> impl Iterator<Item = (usize, usize)> {
         (0..across * across).map(move |index| (index % across, index / across))
     }
 
-    pub fn get(&self, tier: usize, position: UVec2) -> Bounds {
+    pub fn get(&self, tier: usize, position: UVec2) -> HeightBounds {
         self.nodes[Self::index(tier, position.x as usize, position.y as usize)]
     }
 
@@ -169,7 +170,7 @@ impl BoundsTree {
     pub fn measure(samples: &[f32], filled: &[f32], has_full_coverage: impl Fn(usize, usize) -> bool) -> Self {
         let mut tree = Self::EMPTY;
         for y in 0..BLOCKS_ACROSS {
-            let columns = columns_of(&samples.as_chunks().0[y * BLOCK_CELLS..][..=BLOCK_CELLS]);
+            let columns = column_extremes(&samples.as_chunks().0[y * BLOCK_CELLS..][..=BLOCK_CELLS]);
             for x in 0..BLOCKS_ACROSS {
                 let has_voids = !has_full_coverage(x, y);
                 tree.nodes[Self::index(0, x, y)] = columns.bounds(x * BLOCK_CELLS, BLOCK_CELLS, has_voids);
@@ -182,28 +183,29 @@ impl BoundsTree {
                 let errors = column_errors(samples, filled, y * cells, cells);
                 for x in 0..TILE_CELLS / cells {
                     tree.nodes[Self::index(tier - 1, x, y)].parent_error =
-                        greatest(&errors[x * cells..=(x + 1) * cells]);
+                        max_or_zero(&errors[x * cells..=(x + 1) * cells]);
                 }
             }
-            Self::places(BLOCKS_ACROSS >> tier).for_each(|(x, y)| tree.gather(tier, x, y));
+            Self::positions(BLOCKS_ACROSS >> tier).for_each(|(x, y)| tree.update_from_children(tier, x, y));
         }
         let coarser_tiers = [column_errors::<32>, column_errors::<64>, column_errors::<128>, column_errors::<256>];
-        tree.above = coarser_tiers.map(|column_errors| greatest(&column_errors(samples, filled, 0, TILE_CELLS)));
-        tree.nodes[Self::index(TOP_TIER, 0, 0)].parent_error = tree.above[0];
+        tree.coarser_errors =
+            coarser_tiers.map(|column_errors| max_or_zero(&column_errors(samples, filled, 0, TILE_CELLS)));
+        tree.nodes[Self::index(TOP_TIER, 0, 0)].parent_error = tree.coarser_errors[0];
         tree
     }
 
     /// Sets a block's bounds to the union of its four children.
-    fn gather(&mut self, tier: usize, x: usize, y: usize) {
-        let children = Self::places(2).map(|(dx, dy)| self.nodes[Self::index(tier - 1, 2 * x + dx, 2 * y + dy)]);
-        let initial = Bounds { voids: 0, ..Bounds::EMPTY };
-        self.nodes[Self::index(tier, x, y)] = children.fold(initial, Bounds::union);
+    fn update_from_children(&mut self, tier: usize, x: usize, y: usize) {
+        let children = Self::positions(2).map(|(dx, dy)| self.nodes[Self::index(tier - 1, 2 * x + dx, 2 * y + dy)]);
+        let initial = HeightBounds { voids: 0, ..HeightBounds::EMPTY };
+        self.nodes[Self::index(tier, x, y)] = children.fold(initial, HeightBounds::union);
     }
 
     /// Widens the bounds to cover the finer data that a sparse read skipped. The error of a tier 0 block is estimated
     /// as at least half the error of its parent block.
-    pub fn allow_for_unseen(&mut self) {
-        for (x, y) in Self::places(BLOCKS_ACROSS) {
+    pub fn widen_for_sparse_read(&mut self) {
+        for (x, y) in Self::positions(BLOCKS_ACROSS) {
             let estimated_error = self.nodes[Self::index(1, x / 2, y / 2)].error / 2.0;
             let node = &mut self.nodes[Self::index(0, x, y)];
             node.error = node.error.max(estimated_error);
@@ -215,22 +217,23 @@ impl BoundsTree {
     }
 
     /// Copies a child tile's blocks into one quadrant. Tier t + 1 of the child becomes tier t of this tile.
-    pub fn absorb(&mut self, quadrant: usize, child: &Self) {
+    pub fn merge_child(&mut self, quadrant: usize, child: &Self) {
         for tier in 0..TOP_TIER {
             let across = BLOCKS_ACROSS >> (tier + 1);
-            for (x, y) in Self::places(across) {
+            for (x, y) in Self::positions(across) {
                 let index = Self::index(tier, x + quadrant % 2 * across, y + quadrant / 2 * across);
                 self.nodes[index] = child.nodes[Self::index(tier + 1, x, y)];
             }
         }
-        self.gather(TOP_TIER, 0, 0);
+        self.update_from_children(TOP_TIER, 0, 0);
         // A cell of the coarsest tier is larger than a leaf tile, so no leaf measured its error. The tile's height
         // range is used as an upper bound.
         let tile_bounds = self.get(TOP_TIER, UVec2::ZERO);
-        for (index, error) in self.above.iter_mut().enumerate() {
-            *error = error.max(child.above.get(index + 1).copied().unwrap_or(tile_bounds.high - tile_bounds.low));
+        for (index, error) in self.coarser_errors.iter_mut().enumerate() {
+            *error =
+                error.max(child.coarser_errors.get(index + 1).copied().unwrap_or(tile_bounds.high - tile_bounds.low));
         }
-        self.nodes[Self::index(TOP_TIER, 0, 0)].parent_error = self.above[0];
+        self.nodes[Self::index(TOP_TIER, 0, 0)].parent_error = self.coarser_errors[0];
     }
 }
 
@@ -264,7 +267,7 @@ fn column_errors<const STRIDE: usize>(samples: &[f32], filled: &[f32], top: usiz
             let v = dy as f32 * per_sample;
             let true_heights = &samples[(y + dy) * TILE_SAMPLES..][..TILE_SAMPLES];
             for x in 0..TILE_SAMPLES {
-                let mesh_height = north_edge[x] + v * south_rise[x] + lesser(column_u[x], v) * twist[x];
+                let mesh_height = north_edge[x] + v * south_rise[x] + fast_min(column_u[x], v) * twist[x];
                 errors[x] = errors[x].max((true_heights[x] - mesh_height).abs());
             }
         }

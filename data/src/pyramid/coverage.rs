@@ -33,7 +33,7 @@ impl Coverage {
     }
 
     /// The tile itself if it exists, or else its nearest ancestor that exists.
-    pub(crate) fn at_or_above(&self, key: TileKey) -> Option<TileKey> {
+    pub(crate) fn nearest_existing_tile(&self, key: TileKey) -> Option<TileKey> {
         (key.level..=self.root.level).map(|level| key.ancestor(level)).find(|&tile| self.has(tile))
     }
 

@@ -8,13 +8,13 @@ use std::collections::VecDeque;
 use glam::{DVec2, UVec2};
 
 use super::Tile;
-use super::bounds::{Bounds, BoundsTree};
-use super::compose::{Composed, has_voids};
-use super::lattice::Lattice;
+use super::bounds::{BoundsTree, HeightBounds};
+use super::composite::{CompositeHeights, has_voids};
+use super::point_grid::PointGrid;
 use super::raster::RasterTile;
-use super::relief::{APRONED, NO_GROUND, relief};
+use super::slope_map::{BORDERED_SAMPLES, NODATA_TEXEL, slope_map};
 use super::sources::Sources;
-use super::terraces::Terraces;
+use super::terrace_filter::TerraceFilter;
 use super::texels::{BORDER, TEXELS, Texels};
 use crate::Result;
 use crate::space::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS, TileKey};
@@ -24,27 +24,27 @@ pub const TILE_SAMPLES: usize = TILE_CELLS + 1;
 
 pub struct HeightTile {
     /// The height samples and the bounds of the tile's blocks.
-    pub surface: Surface,
+    pub surface: HeightSamples,
     /// The slope map. Each texel holds a cell's eastward slope, northward slope, data coverage and convexity.
     pub relief: Texels,
 }
 
 /// The heights and block bounds of a [`HeightTile`]. Unlike the slope map, these stay in main memory.
 #[derive(Clone, PartialEq)]
-pub struct Surface {
+pub struct HeightSamples {
     /// Voids hold the nearest valid height, so that triangles can cross them.
     heights: Vec<f32>,
     bounds: Box<BoundsTree>,
     /// Whether each cell has data. Empty if all cells have data.
-    is_ground: Vec<bool>,
+    cell_has_data: Vec<bool>,
 }
 
-impl Surface {
+impl HeightSamples {
     /// The size in memory of a tile with no voids.
     pub const BYTES: usize = TILE_SAMPLES * TILE_SAMPLES * 4 + size_of::<BoundsTree>();
 
     pub fn bytes(&self) -> usize {
-        Self::BYTES + self.is_ground.len()
+        Self::BYTES + self.cell_has_data.len()
     }
 
     pub fn row(&self, y: usize) -> &[f32] {
@@ -54,7 +54,7 @@ impl Surface {
     /// The bilinearly interpolated height at a position given in this tile's cells. In a void, the result comes from
     /// the nearest valid heights.
     pub fn height(&self, position: DVec2) -> f64 {
-        let cell = Self::cell(position);
+        let cell = Self::cell_at(position);
         let x = cell.x as usize;
         let y = cell.y as usize;
         let in_cell = position - cell.as_dvec2();
@@ -65,23 +65,23 @@ impl Surface {
     }
 
     /// Whether there is data at a position given in this tile's cells.
-    pub fn is_ground(&self, position: DVec2) -> bool {
-        let cell = Self::cell(position);
-        self.is_ground.get(cell.y as usize * TILE_CELLS + cell.x as usize).copied().unwrap_or(true)
+    pub fn has_data(&self, position: DVec2) -> bool {
+        let cell = Self::cell_at(position);
+        self.cell_has_data.get(cell.y as usize * TILE_CELLS + cell.x as usize).copied().unwrap_or(true)
     }
 
-    fn cell(position: DVec2) -> UVec2 {
+    fn cell_at(position: DVec2) -> UVec2 {
         position.as_uvec2().min(UVec2::splat(TILE_CELLS as u32 - 1))
     }
 
     /// The bounds of the whole tile.
-    pub fn whole_bounds(&self) -> Bounds {
+    pub fn tile_bounds(&self) -> HeightBounds {
         self.bounds.get(BLOCK_TIERS as usize, UVec2::ZERO)
     }
 
     /// The bounds of a block within this tile, whose key is `tile`. For a block finer than the tile's samples, the
     /// bounds are those of the bilinear surface.
-    pub fn bounds(&self, tile: TileKey, block: TileKey) -> Bounds {
+    pub fn bounds(&self, tile: TileKey, block: TileKey) -> HeightBounds {
         let corner = ((block.corner() - tile.corner()) / tile.cell()).as_uvec2();
         let tier = block.level + BLOCK_TIERS - tile.level;
         let stored_tier = tier.max(0) as usize;
@@ -90,7 +90,8 @@ impl Surface {
             return bounds;
         }
         let cells = (block.span() / tile.cell()) as usize;
-        let mut fine = Bounds::of_cells(&self.heights, corner, cells.max(1), bounds.has_voids()).subdivided(-tier);
+        let mut fine =
+            HeightBounds::from_cells(&self.heights, corner, cells.max(1), bounds.has_voids()).subdivided(-tier);
         if cells == 0 {
             let height_at = |in_grid: DVec2| self.height((in_grid - tile.corner()) / tile.cell()) as f32;
             let corner_heights = block.rect().corners().map(height_at);
@@ -104,26 +105,27 @@ impl Surface {
 impl HeightTile {
     /// Builds a leaf tile by evaluating `height` at each sample's grid coordinates. NaN marks a void.
     pub fn from_fn(key: TileKey, cell_m: f64, height: impl Fn(DVec2) -> f32) -> Self {
-        let points = Self::lattice(key);
-        let samples: Vec<_> =
-            (0..APRONED * APRONED).map(|index| height(points.point(index % APRONED, index / APRONED))).collect();
+        let points = Self::sample_points(key);
+        let samples: Vec<_> = (0..BORDERED_SAMPLES * BORDERED_SAMPLES)
+            .map(|index| height(points.point(index % BORDERED_SAMPLES, index / BORDERED_SAMPLES)))
+            .collect();
         Self::from_samples(&samples, &samples, None, cell_m * key.cell())
     }
 
     /// The positions of a tile's samples, including the border that the slope map needs.
-    fn lattice(key: TileKey) -> Lattice {
-        Lattice { first: key.corner(), step: key.cell(), side: TILE_SAMPLES }.grown(BORDER)
+    fn sample_points(key: TileKey) -> PointGrid {
+        PointGrid { origin: key.corner(), step: key.cell(), side: TILE_SAMPLES }.grown(BORDER)
     }
 
     /// The mesh uses `heights` and the slope map uses `shading_heights`. `edge_ramp` is the value of the edge ramp at
     /// each sample, if an edge is near. All three include the border.
     fn from_samples(heights: &[f32], shading_heights: &[f32], edge_ramp: Option<&[f32]>, cell_m: f64) -> Self {
-        let slopes = relief(shading_heights, edge_ramp, cell_m as f32);
+        let slopes = slope_map(shading_heights, edge_ramp, cell_m as f32);
         let mut samples = Vec::with_capacity(TILE_SAMPLES * TILE_SAMPLES);
-        for row in heights.chunks_exact(APRONED).skip(BORDER).take(TILE_SAMPLES) {
+        for row in heights.chunks_exact(BORDERED_SAMPLES).skip(BORDER).take(TILE_SAMPLES) {
             samples.extend_from_slice(&row[BORDER..][..TILE_SAMPLES]);
         }
-        let filled = has_voids(&samples).then(|| filled(samples.clone()));
+        let filled = has_voids(&samples).then(|| fill_voids(samples.clone()));
         let has_full_coverage = |x: usize, y: usize| {
             let row = |dy| &slopes.values[(BORDER + y * BLOCK_CELLS + dy) * TEXELS + BORDER + x * BLOCK_CELLS..];
             let common_bits = (0..BLOCK_CELLS)
@@ -138,10 +140,10 @@ impl HeightTile {
 
     /// Builds a tile from its parts. A cell counts as having data if its coverage in `slopes` is at least a half.
     fn assemble(heights: Vec<f32>, bounds: Box<BoundsTree>, slopes: Texels) -> Self {
-        let mut surface = Surface { heights, bounds, is_ground: Vec::new() };
-        if surface.whole_bounds().has_voids() {
+        let mut surface = HeightSamples { heights, bounds, cell_has_data: Vec::new() };
+        if surface.tile_bounds().has_voids() {
             let rows = slopes.values.chunks_exact(TEXELS).skip(BORDER).take(TILE_CELLS);
-            surface.is_ground =
+            surface.cell_has_data =
                 rows.flat_map(|row| &row[BORDER..][..TILE_CELLS]).map(|texel| texel[2] >= 128).collect();
         }
         Self { surface, relief: slopes }
@@ -151,33 +153,34 @@ impl HeightTile {
 impl RasterTile for HeightTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
         let cell_m = sources.grid.cell_m * key.cell();
-        let steps_m = sources.within(key, Self::lattice(key)).map(|(input, _)| input.placed.raster.height_step_m);
-        let filter = Terraces::new(steps_m.reduce(f64::min).unwrap_or(0.0), cell_m);
-        let points = Self::lattice(key).grown(filter.reach());
-        let Composed { samples, inside: ramp } = Composed::of(sources, key, points)?;
-        let mut tile = if filter.reach() == 0 {
+        let steps_m =
+            sources.inputs_for_tile(key, Self::sample_points(key)).map(|(input, _)| input.placed.raster.height_step_m);
+        let filter = TerraceFilter::new(steps_m.reduce(f64::min).unwrap_or(0.0), cell_m);
+        let points = Self::sample_points(key).grown(filter.radius());
+        let CompositeHeights { samples, edge_ramp: ramp } = CompositeHeights::for_tile(sources, key, points)?;
+        let mut tile = if filter.radius() == 0 {
             Self::from_samples(&samples, &samples, ramp.as_deref(), cell_m)
         } else {
-            let crop = |values: &[f32]| points.cropped(values, filter.reach());
+            let crop = |values: &[f32]| points.crop_margin(values, filter.radius());
             let smoothed = filter.smoothed(&samples, points.side);
             Self::from_samples(&crop(&samples), &crop(&smoothed), ramp.as_deref().map(crop).as_deref(), cell_m)
         };
         if sources.coverage.depth(key) > 0 {
-            tile.surface.bounds.allow_for_unseen();
+            tile.surface.bounds.widen_for_sparse_read();
         }
         Ok(tile)
     }
 
     fn blank() -> Self {
         let heights = vec![f32::NAN; TILE_SAMPLES * TILE_SAMPLES];
-        let surface = Surface { heights, bounds: Box::new(BoundsTree::EMPTY), is_ground: Vec::new() };
-        Self { surface, relief: Texels::filled(NO_GROUND) }
+        let surface = HeightSamples { heights, bounds: Box::new(BoundsTree::EMPTY), cell_has_data: Vec::new() };
+        Self { surface, relief: Texels::filled(NODATA_TEXEL) }
     }
 
     fn absorb(&mut self, quadrant: usize, child: &Self) {
-        self.relief.absorb(quadrant, &child.relief);
-        self.surface.bounds.absorb(quadrant, &child.surface.bounds);
-        if child.surface.whole_bounds().is_empty() {
+        self.relief.merge_child(quadrant, &child.relief);
+        self.surface.bounds.merge_child(quadrant, &child.surface.bounds);
+        if child.surface.tile_bounds().is_empty() {
             return;
         }
         const HALF: usize = TILE_CELLS / 2;
@@ -192,12 +195,12 @@ impl RasterTile for HeightTile {
     }
 
     fn finished(self) -> Self {
-        let Surface { heights, bounds, .. } = self.surface;
-        Self::assemble(if has_voids(&heights) { filled(heights) } else { heights }, bounds, self.relief)
+        let HeightSamples { heights, bounds, .. } = self.surface;
+        Self::assemble(if has_voids(&heights) { fill_voids(heights) } else { heights }, bounds, self.relief)
     }
 
     fn to_bytes(&self) -> Vec<u8> {
-        let Surface { heights, bounds, .. } = &self.surface;
+        let HeightSamples { heights, bounds, .. } = &self.surface;
         [bytemuck::cast_slice(heights), bytemuck::bytes_of(&**bounds), self.relief.values.as_flattened()].concat()
     }
 
@@ -216,7 +219,7 @@ impl RasterTile for HeightTile {
 
 /// Fills voids by spreading valid heights outward, breadth first. A tile with no valid height is never drawn, and is
 /// filled with zeros.
-fn filled(mut heights: Vec<f32>) -> Vec<f32> {
+fn fill_voids(mut heights: Vec<f32>) -> Vec<f32> {
     let mut queue: VecDeque<usize> = (0..heights.len()).filter(|&index| !heights[index].is_nan()).collect();
     if queue.is_empty() {
         heights.fill(0.0);

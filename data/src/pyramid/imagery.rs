@@ -1,9 +1,9 @@
 //! A tile of imagery: all the image rasters that cover the tile, composited in layer order.
 
 use super::Tile;
-use super::lattice::Lattice;
+use super::point_grid::PointGrid;
 use super::raster::RasterTile;
-use super::sources::{Laid, Sources};
+use super::sources::{PyramidInput, Sources};
 use super::texels::{TEXELS, Texels};
 use super::warp::Warp;
 use crate::Result;
@@ -14,27 +14,29 @@ pub struct ImageTile(pub Texels);
 
 impl RasterTile for ImageTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
-        let mut points = Lattice::of_texels(key);
-        points.first += sources.texel_shift;
+        let mut points = PointGrid::texel_centers(key);
+        points.origin += sources.texel_shift;
         let mut composite: Option<Vec<[u8; 4]>> = None;
-        for (Laid { placed: projected, opacity, .. }, is_sparse) in sources.within(key, points) {
+        for (PyramidInput { placed: projected, opacity, .. }, is_sparse) in sources.inputs_for_tile(key, points) {
             let warp = Warp::new(projected, &sources.grid, points);
             let sampling = sources.sampling(&warp, is_sparse);
-            let Some(patch) = projected.raster.colors(warp.pixels(sampling.step), sampling)? else { continue };
+            let Some(patch) = projected.raster.read_colors(warp.source_rect(sampling.step), sampling)? else {
+                continue;
+            };
             let mut colors = warp.resample(&patch);
-            let extent = projected.raster.pixel_rect().union(projected.solid);
-            let edge_distances = warp.depths_inside(extent, 1.0).unwrap_or_default();
+            let extent = projected.raster.pixel_rect().union(projected.terrain_rect);
+            let edge_distances = warp.edge_distances(extent, 1.0).unwrap_or_default();
             for (index, (color, edge_distance)) in colors.iter_mut().zip(edge_distances).enumerate() {
                 // Imagery that reaches the terrain's edge is extended past that edge, which would otherwise fade.
                 let is_off_grid = !sources.grid.rect().contains(points.point(index % TEXELS, index / TEXELS));
                 let coverage = (edge_distance + if is_off_grid { 2.0 } else { 0.5 }).clamp(0.0, 1.0);
-                *color = faded(*color, coverage);
+                *color = with_opacity(*color, coverage);
             }
             if *opacity < 1.0 {
-                colors.iter_mut().for_each(|color| *color = faded(*color, *opacity as f32));
+                colors.iter_mut().for_each(|color| *color = with_opacity(*color, *opacity as f32));
             }
             for (color, below) in colors.iter_mut().zip(composite.iter().flatten()) {
-                *color = over(*color, *below);
+                *color = blend_over(*color, *below);
             }
             composite = Some(colors);
         }
@@ -46,7 +48,7 @@ impl RasterTile for ImageTile {
     }
 
     fn absorb(&mut self, quadrant: usize, child: &Self) {
-        self.0.absorb(quadrant, &child.0);
+        self.0.merge_child(quadrant, &child.0);
     }
 
     fn finished(self) -> Self {
@@ -68,13 +70,13 @@ impl RasterTile for ImageTile {
 }
 
 /// Multiplies a premultiplied colour by an opacity from 0 to 1.
-fn faded(color: [u8; 4], opacity: f32) -> [u8; 4] {
+fn with_opacity(color: [u8; 4], opacity: f32) -> [u8; 4] {
     color.map(|channel| (f32::from(channel) * opacity + 0.5) as u8)
 }
 
 /// Composites two premultiplied colours with the Porter-Duff "over" operator.
 #[inline]
-pub fn over(top: [u8; 4], below: [u8; 4]) -> [u8; 4] {
+pub fn blend_over(top: [u8; 4], below: [u8; 4]) -> [u8; 4] {
     let transparency = u32::from(u8::MAX - top[3]);
     std::array::from_fn(|channel| {
         top[channel].saturating_add(((u32::from(below[channel]) * transparency + 127) / 255) as u8)

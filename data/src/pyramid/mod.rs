@@ -6,19 +6,19 @@
 //! are provisional: they come from a sparse read, which uses overviews or skips pixels.
 
 mod bounds;
+mod build_pass;
 mod cache;
-mod compose;
+mod composite;
 mod coverage;
 mod heights;
 mod imagery;
-mod lattice;
-mod pass;
+mod point_grid;
 mod progress;
 mod raster;
-mod relief;
+mod slope_map;
 mod sources;
 mod store;
-mod terraces;
+mod terrace_filter;
 #[cfg(test)]
 mod tests;
 mod texels;
@@ -26,17 +26,17 @@ mod warp;
 
 use std::fmt::Debug;
 
-pub use bounds::Bounds;
+pub use bounds::HeightBounds;
 pub use cache::{Cache, CacheUsage};
 pub use coverage::Coverage;
-pub use heights::{HeightTile, Surface, TILE_SAMPLES};
+pub use heights::{HeightSamples, HeightTile, TILE_SAMPLES};
 pub use imagery::ImageTile;
-pub(crate) use imagery::over;
-pub(crate) use lattice::Lattice;
+pub(crate) use imagery::blend_over;
+pub(crate) use point_grid::PointGrid;
 pub use progress::Progress;
 pub use raster::{Pyramid, RasterTile};
-pub use relief::SLOPE_SOFTNESS;
-pub use sources::Laid;
+pub use slope_map::SLOPE_SOFTNESS;
+pub use sources::PyramidInput;
 pub(crate) use sources::Sources;
 pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
 
@@ -50,7 +50,7 @@ pub struct PyramidId(pub u64);
 
 impl PyramidId {
     /// Hashes the `Debug` text of `inputs`.
-    pub(crate) fn of(inputs: impl Debug) -> Self {
+    pub(crate) fn from_hash(inputs: impl Debug) -> Self {
         Self(twox_hash::XxHash3_64::oneshot(format!("{inputs:?}").as_bytes()))
     }
 }

@@ -15,7 +15,7 @@ pub struct Progress {
 
 impl Progress {
     /// The completed fraction of the current stage, from 0 to 1.
-    pub fn share(&self) -> f32 {
+    pub fn fraction_done(&self) -> f32 {
         (self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32).min(1.0)
     }
 

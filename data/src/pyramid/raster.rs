@@ -7,17 +7,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
-use super::sources::{Laid, Sources};
-use super::store::Store;
-use super::{Cache, Coverage, Progress, PyramidId, Tile, TileSource, pass};
-use crate::space::{Frame, Grid, TileKey};
+use super::sources::{PyramidInput, Sources};
+use super::store::TileStore;
+use super::{Cache, Coverage, Progress, PyramidId, Tile, TileSource, build_pass};
+use crate::space::{Grid, LocalFrame, TileKey};
 use crate::{Error, Result};
 
 /// Increase this whenever the meaning or layout of a stored tile changes.
 const TILE_FORMAT: u32 = 5;
 /// A key that no tile has. Under this key the store holds each input's suspected nodata value (NaN if none), so that
 /// runs which skip the build pass can still report those values.
-const SUSPECTS: TileKey = TileKey { level: i32::MIN, x: 0, y: 0 };
+const SUSPECTED_NODATA_KEY: TileKey = TileKey { level: i32::MIN, x: 0, y: 0 };
 
 /// A kind of tile that a [`Pyramid`] can read, merge and store.
 pub trait RasterTile: Sized + Send + 'static {
@@ -48,21 +48,21 @@ pub struct Pyramid<T> {
     pub progress: Progress,
     id: PyramidId,
     cache: Cache,
-    store: OnceLock<Store>,
+    store: OnceLock<TileStore>,
     /// Locked during the build pass, so that a second caller waits for the first.
-    pass: Mutex<()>,
+    build_lock: Mutex<()>,
     tile: PhantomData<fn() -> T>,
 }
 
 impl<T: RasterTile> Pyramid<T> {
-    pub(crate) fn new(frame: &Frame, grid: Grid, inputs: Vec<Laid>, cache: &Cache) -> Self {
-        let fingerprints: Vec<_> = inputs.iter().map(Laid::fingerprint).collect();
-        let id = PyramidId::of((TILE_FORMAT, &frame.crs, grid, fingerprints));
-        let store = Store::open(cache, id).map_or_else(OnceLock::new, OnceLock::from);
-        let nodata_bytes = store.get().and_then(|store| store.get(SUSPECTS)).unwrap_or_default();
+    pub(crate) fn new(frame: &LocalFrame, grid: Grid, inputs: Vec<PyramidInput>, cache: &Cache) -> Self {
+        let fingerprints: Vec<_> = inputs.iter().map(PyramidInput::fingerprint).collect();
+        let id = PyramidId::from_hash((TILE_FORMAT, &frame.crs, grid, fingerprints));
+        let store = TileStore::open(cache, id).map_or_else(OnceLock::new, OnceLock::from);
+        let nodata_bytes = store.get().and_then(|store| store.get(SUSPECTED_NODATA_KEY)).unwrap_or_default();
         let suspected_nodata: Vec<f32> = bytemuck::pod_collect_to_vec(&nodata_bytes);
         for (input, value) in inputs.iter().zip(suspected_nodata).filter(|(_, value)| !value.is_nan()) {
-            input.placed.raster.suspect.get_or_init(|| value);
+            input.placed.raster.suspected_nodata.get_or_init(|| value);
         }
         let sources = Sources::new(grid, inputs);
         Self {
@@ -71,7 +71,7 @@ impl<T: RasterTile> Pyramid<T> {
             id,
             cache: cache.clone(),
             store,
-            pass: Mutex::new(()),
+            build_lock: Mutex::new(()),
             tile: PhantomData,
         }
     }
@@ -93,25 +93,25 @@ impl<T: RasterTile> Pyramid<T> {
 
     /// Runs the build pass, which reads the sources once, on all cores, and stores the coarse levels in the cache.
     pub fn prepare(&self) -> Result<()> {
-        let _guard = self.pass.lock();
+        let _guard = self.build_lock.lock();
         if self.is_prepared() {
             return Ok(());
         }
-        let store = self.stored().inspect_err(|error| {
+        let store = self.build_store().inspect_err(|error| {
             // If the cache cannot store the coarse levels, the view continues with sparse reads.
-            self.sources.has_no_pass.store(matches!(error, Error::Cache(_)), Relaxed);
+            self.sources.skips_build_pass.store(matches!(error, Error::Cache(_)), Relaxed);
         })?;
         self.store.get_or_init(|| store);
         Ok(())
     }
 
-    fn stored(&self) -> Result<Store> {
-        let writer = Store::create(&self.cache)?;
+    fn build_store(&self) -> Result<TileStore> {
+        let writer = TileStore::create(&self.cache)?;
         let write_tile = |key, tile: &T| if self.is_stored(key) { writer.put(key, &tile.to_bytes()) } else { Ok(()) };
-        pass::run(&self.sources, &self.progress, write_tile)?;
-        let nodata_of = |input: &Laid| input.placed.raster.suspect.get().copied().unwrap_or(f32::NAN);
+        build_pass::run(&self.sources, &self.progress, write_tile)?;
+        let nodata_of = |input: &PyramidInput| input.placed.raster.suspected_nodata.get().copied().unwrap_or(f32::NAN);
         let suspected_nodata: Vec<_> = self.sources.laid.iter().map(nodata_of).collect();
-        writer.put(SUSPECTS, bytemuck::cast_slice(&suspected_nodata))?;
+        writer.put(SUSPECTED_NODATA_KEY, bytemuck::cast_slice(&suspected_nodata))?;
         writer.finish(self.id)
     }
 
@@ -121,7 +121,7 @@ impl<T: RasterTile> Pyramid<T> {
         if let Some(tile) = stored {
             return Ok(tile);
         }
-        if self.coverage().depth(key) == 0 || !self.is_final(key) || self.sources.has_no_pass.load(Relaxed) {
+        if self.coverage().depth(key) == 0 || !self.is_final(key) || self.sources.skips_build_pass.load(Relaxed) {
             return T::read(&self.sources, key);
         }
         let mut tile = T::blank();
@@ -139,7 +139,7 @@ impl<T: RasterTile> TileSource for Pyramid<T> {
 
     fn is_final(&self, key: TileKey) -> bool {
         self.store.get().is_some()
-            || self.sources.has_no_pass.load(Relaxed)
+            || self.sources.skips_build_pass.load(Relaxed)
             || self.coverage().depth(key) == 0
             || !self.is_stored(key)
     }

@@ -6,18 +6,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use glam::DVec2;
 
 use super::Coverage;
-use super::compose::Composed;
-use super::lattice::Lattice;
+use super::composite::CompositeHeights;
+use super::point_grid::PointGrid;
 use super::warp::Warp;
 use crate::Result;
-use crate::source::{Placed, Sampling};
+use crate::source::{ProjectedRaster, Sampling};
 use crate::space::{Grid, Rect, TileKey};
 
 /// One input raster of a pyramid, with the settings for combining it with the other inputs.
 #[derive(Clone)]
-pub struct Laid {
+pub struct PyramidInput {
     /// The raster, with its transform to scene coordinates.
-    pub placed: Arc<Placed>,
+    pub placed: Arc<ProjectedRaster>,
     /// The raster's bounds in scene coordinates.
     pub footprint: Rect,
     pub opacity: f64,
@@ -26,17 +26,17 @@ pub struct Laid {
     /// The distance from this DEM's data over which lower tiers are blended towards its heights.
     pub blend_m: f64,
     /// The rasters that fill this DEM's voids, in order of priority.
-    pub fillers: Vec<Arc<Placed>>,
+    pub fillers: Vec<Arc<ProjectedRaster>>,
 }
 
-impl Laid {
-    pub(crate) fn new(raster: Placed, footprint: Rect) -> Self {
+impl PyramidInput {
+    pub(crate) fn new(raster: ProjectedRaster, footprint: Rect) -> Self {
         Self { placed: Arc::new(raster), footprint, opacity: 1.0, tier: 0, blend_m: 0.0, fillers: Vec::new() }
     }
 
     /// The cell size at which the raster is sampled. A very small DEM is sampled more finely than its pixels.
     fn cell_m(&self) -> f64 {
-        self.placed.cell_m(self.footprint.center()) / self.placed.raster.subdivision()
+        self.placed.cell_m(self.footprint.center()) / self.placed.raster.cells_per_pixel()
     }
 
     /// Text that changes whenever this input would give different tiles.
@@ -59,15 +59,15 @@ pub struct Sources {
     /// texel. It aligns the texels with the pixels of the finest image, which resampling would otherwise blur.
     pub texel_shift: DVec2,
     /// The input rasters in drawing order, with the topmost last.
-    pub laid: Vec<Laid>,
+    pub laid: Vec<PyramidInput>,
     /// Whether the pyramid has no build pass, so that coarse tiles always come from sparse reads. True if a source is
     /// remote, or if the cache cannot be written.
-    pub(super) has_no_pass: AtomicBool,
+    pub(super) skips_build_pass: AtomicBool,
 }
 
 impl Sources {
-    pub(crate) fn new(grid: Grid, inputs: Vec<Laid>) -> Self {
-        let footprint = |input: &Laid| {
+    pub(crate) fn new(grid: Grid, inputs: Vec<PyramidInput>) -> Self {
+        let footprint = |input: &PyramidInput| {
             let in_grid = grid.rect_to_grid(input.footprint.grown(1.1 * input.blend_m));
             (in_grid.intersection(grid.rect()), grid.level_for(input.cell_m()))
         };
@@ -78,19 +78,23 @@ impl Sources {
             let first_corner = grid.to_grid(input.placed.outline[0]) / texel_size - 0.5;
             (first_corner - (first_corner + 0.501).floor()) * texel_size
         });
-        let has_remote_source = inputs.iter().flat_map(Laid::rasters).any(|raster| raster.layout.is_remote);
+        let has_remote_source = inputs.iter().flat_map(PyramidInput::rasters).any(|raster| raster.layout.is_remote);
         Self {
             grid,
             coverage,
             texel_shift: texel_shift.filter(|shift| shift.is_finite()).unwrap_or_default(),
             laid: inputs,
-            has_no_pass: has_remote_source.into(),
+            skips_build_pass: has_remote_source.into(),
         }
     }
 
     /// The inputs that overlap a tile's sample points. Each comes with a flag that is true if the input is finer than
     /// the tile, and so must be read sparsely.
-    pub(super) fn within(&self, key: TileKey, points: Lattice) -> impl Iterator<Item = (&Laid, bool)> {
+    pub(super) fn inputs_for_tile(
+        &self,
+        key: TileKey,
+        points: PointGrid,
+    ) -> impl Iterator<Item = (&PyramidInput, bool)> {
         let is_leaf = self.coverage.depth(key) == 0;
         let inputs = self.laid.iter().zip(&self.coverage.footprints);
         // A finer raster that overlaps only a leaf's border is skipped, because the cost of reading it is unbounded.
@@ -101,19 +105,19 @@ impl Sources {
 
     /// Heights at `points` from the DEMs that are no finer than `level`, read at full resolution. NaN in voids and
     /// outside the DEMs.
-    pub(crate) fn heights(&self, level: i32, points: Lattice) -> Result<Vec<f32>> {
-        let inputs_near = |points: Lattice| {
+    pub(crate) fn heights(&self, level: i32, points: PointGrid) -> Result<Vec<f32>> {
+        let inputs_near = |points: PointGrid| {
             let inputs = self.laid.iter().zip(&self.coverage.footprints);
             let overlapping = inputs
                 .filter(|(_, (rect, input_level))| rect.grown(1.0).overlaps(points.rect()) && *input_level >= level);
             overlapping.map(|(input, _)| (input, false)).collect()
         };
-        Ok(Composed::from(self, inputs_near, points, false)?.samples)
+        Ok(CompositeHeights::from_inputs(self, inputs_near, points, false)?.samples)
     }
 
     /// How to read a raster for `warp`: every pixel, or about one pixel for each point if `is_sparse`.
     pub(super) fn sampling(&self, warp: &Warp, is_sparse: bool) -> Sampling {
-        let sparse = || Sampling { step: warp.pixels_per_step(), is_stand_in: !self.has_no_pass.load(Relaxed) };
+        let sparse = || Sampling { step: warp.pixels_per_step(), is_provisional: !self.skips_build_pass.load(Relaxed) };
         if is_sparse { sparse() } else { Sampling::EVERY_PIXEL }
     }
 

@@ -19,38 +19,38 @@ use crate::{Error, Result};
 /// The position of one tile's frame in the file, in bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Record {
+struct TileRecord {
     start: u64,
     length: u32,
     /// The tile's level, x and y.
     key: [i32; 3],
 }
 
-pub struct Store {
+pub struct TileStore {
     path: PathBuf,
     file: Mutex<File>,
-    index: FxHashMap<[i32; 3], Record>,
+    index: FxHashMap<[i32; 3], TileRecord>,
 }
 
-pub struct Writer(Mutex<(NamedTempFile, Vec<Record>)>);
+pub struct TileStoreWriter(Mutex<(NamedTempFile, Vec<TileRecord>)>);
 
-impl Store {
+impl TileStore {
     /// `None` if the cache has no file for `id`, or if the file's index is damaged.
     pub fn open(cache: &Cache, id: PyramidId) -> Option<Self> {
         let path = cache.find(id)?;
-        let mut file = Cache::hold(&path).ok()?;
+        let mut file = Cache::open_locked(&path).ok()?;
         let index_end = file.seek(SeekFrom::End(-4)).ok()?;
         let index_length = u32::from_le_bytes(read_at(&mut file, index_end, 4).ok()?.try_into().ok()?);
         let index = read_at(&mut file, index_end.checked_sub(index_length.into())?, index_length).ok()?;
         Some(Self::new(path, file, bytemuck::pod_collect_to_vec(&zstd::decode_all(&*index).ok()?)))
     }
 
-    fn new(path: PathBuf, file: File, records: Vec<Record>) -> Self {
+    fn new(path: PathBuf, file: File, records: Vec<TileRecord>) -> Self {
         Self { path, file: Mutex::new(file), index: records.into_iter().map(|record| (record.key, record)).collect() }
     }
 
-    pub fn create(cache: &Cache) -> Result<Writer> {
-        Ok(Writer(Mutex::new((cache.draft()?, Vec::new()))))
+    pub fn create(cache: &Cache) -> Result<TileStoreWriter> {
+        Ok(TileStoreWriter(Mutex::new((cache.create_temp_file()?, Vec::new()))))
     }
 
     /// `None` if the tile is absent or damaged. A damaged file is deleted, so that the next run rebuilds it.
@@ -62,22 +62,22 @@ impl Store {
     }
 }
 
-impl Writer {
+impl TileStoreWriter {
     pub fn put(&self, key: TileKey, bytes: &[u8]) -> Result<()> {
         let frame = compress(bytes).map_err(Error::cache)?;
         let (file, records) = &mut *self.0.lock();
         let start = records.last().map_or(0, |last| last.start + u64::from(last.length));
-        records.push(Record { start, length: frame.len() as u32, key: [key.level, key.x, key.y] });
+        records.push(TileRecord { start, length: frame.len() as u32, key: [key.level, key.x, key.y] });
         file.write_all(&frame).map_err(Error::cache)
     }
 
     /// Writes the index, and adds the file to the cache under `id`.
-    pub fn finish(self, id: PyramidId) -> Result<Store> {
+    pub fn finish(self, id: PyramidId) -> Result<TileStore> {
         let (mut file, records) = self.0.into_inner();
         let index = compress(bytemuck::cast_slice(&records)).map_err(Error::cache)?;
         file.write_all(&[&index[..], &(index.len() as u32).to_le_bytes()].concat()).map_err(Error::cache)?;
-        let (path, file) = Cache::keep(file, id)?;
-        Ok(Store::new(path, file, records))
+        let (path, file) = Cache::commit(file, id)?;
+        Ok(TileStore::new(path, file, records))
     }
 }
 

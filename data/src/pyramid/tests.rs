@@ -6,7 +6,7 @@ use super::*;
 use crate::space::{BLOCK_CELLS, BLOCK_TIERS};
 
 /// Synthetic terrain: hills, fine noise, and a 90 m spike at (301, 77).
-fn rough(point: DVec2) -> f32 {
+fn rough_terrain(point: DVec2) -> f32 {
     let hills = 200.0 * (point.x / 140.0).sin() * (point.y / 90.0).cos();
     let noise = 3.0 * (point.x * 0.9 + point.y * point.y * 0.01).sin();
     let spike = if point == DVec2::new(301.0, 77.0) { 90.0 } else { 0.0 };
@@ -14,12 +14,12 @@ fn rough(point: DVec2) -> f32 {
 }
 
 /// Builds a tile from level 0 leaves, merging the quadrants of each parent in the given order.
-fn merged(key: TileKey, order: [usize; 4], height: &impl Fn(DVec2) -> f32) -> HeightTile {
+fn merged_tile(key: TileKey, order: [usize; 4], height: &impl Fn(DVec2) -> f32) -> HeightTile {
     if key.level == 0 {
         return HeightTile::from_fn(key, 10.0, height);
     }
     let mut tile = HeightTile::blank();
-    order.into_iter().for_each(|quadrant| tile.absorb(quadrant, &merged(key.children()[quadrant], order, height)));
+    order.into_iter().for_each(|quadrant| tile.absorb(quadrant, &merged_tile(key.children()[quadrant], order, height)));
     tile.finished()
 }
 
@@ -31,9 +31,10 @@ fn true_error(block: TileKey, cells: usize) -> f32 {
         let corner = (point / cell_size).floor() * cell_size;
         let in_cell = (point - corner) / cell_size;
         let middle_corner = if in_cell.x > in_cell.y { DVec2::X } else { DVec2::Y };
-        let [a, b, c] = [DVec2::ZERO, middle_corner, DVec2::ONE].map(|offset| rough(corner + offset * cell_size));
+        let [a, b, c] =
+            [DVec2::ZERO, middle_corner, DVec2::ONE].map(|offset| rough_terrain(corner + offset * cell_size));
         let mesh_height = a + in_cell.max_element() as f32 * (b - a) + in_cell.min_element() as f32 * (c - b);
-        (mesh_height - rough(point)).abs()
+        (mesh_height - rough_terrain(point)).abs()
     };
     let points = (0..=span).flat_map(|y| (0..=span).map(move |x| block.corner() + DVec2::new(x as f64, y as f64)));
     points.map(error_at).fold(0.0, f32::max)
@@ -42,7 +43,7 @@ fn true_error(block: TileKey, cells: usize) -> f32 {
 #[test]
 fn block_errors_of_a_coarse_tile_are_measured_against_the_finest_data() {
     let root = TileKey { level: 2, x: 0, y: 0 };
-    let tile = merged(root, [0, 1, 2, 3], &rough);
+    let tile = merged_tile(root, [0, 1, 2, 3], &rough_terrain);
     for point in [DVec2::new(301.0, 77.0), DVec2::new(900.0, 600.0)] {
         let mut max_true_error = 0.0_f32;
         for level in 1 - BLOCK_TIERS..=root.level {
@@ -58,18 +59,23 @@ fn block_errors_of_a_coarse_tile_are_measured_against_the_finest_data() {
         }
     }
     let spike_bounds = tile.surface.bounds(root, TileKey::containing(-2, DVec2::new(301.0, 77.0)));
-    assert_eq!(spike_bounds.high, rough(DVec2::new(301.0, 77.0)), "a peak that the tile skips is still in its bounds");
+    assert_eq!(
+        spike_bounds.high,
+        rough_terrain(DVec2::new(301.0, 77.0)),
+        "a peak that the tile skips is still in its bounds"
+    );
 }
 
 #[test]
 fn a_merged_tile_is_unchanged_by_merge_order_and_by_serialization() {
-    let with_void = |point: DVec2| if point.distance(DVec2::splat(250.0)) < 70.0 { f32::NAN } else { rough(point) };
+    let with_void =
+        |point: DVec2| if point.distance(DVec2::splat(250.0)) < 70.0 { f32::NAN } else { rough_terrain(point) };
     let root = TileKey { level: 1, x: 0, y: 0 };
-    let in_order = merged(root, [0, 1, 2, 3], &with_void);
-    let shuffled = merged(root, [3, 1, 0, 2], &with_void);
+    let in_order = merged_tile(root, [0, 1, 2, 3], &with_void);
+    let shuffled = merged_tile(root, [3, 1, 0, 2], &with_void);
     let restored = HeightTile::from_bytes(&shuffled.to_bytes()).unwrap();
     assert!(in_order.surface == restored.surface && in_order.relief == restored.relief);
-    assert!(!in_order.surface.is_ground(DVec2::splat(125.0)) && in_order.surface.is_ground(DVec2::new(125.0, 88.0)));
+    assert!(!in_order.surface.has_data(DVec2::splat(125.0)) && in_order.surface.has_data(DVec2::new(125.0, 88.0)));
 }
 
 #[test]

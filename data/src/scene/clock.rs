@@ -65,7 +65,7 @@ pub struct Zone {
 }
 
 impl Zone {
-    pub fn of_longitude(longitude: f64) -> Self {
+    pub fn from_longitude(longitude: f64) -> Self {
         let hours = (longitude / 15.0).round().clamp(-12.0, 12.0) as i8;
         Self { name: format!("{hours:+03}:00"), rules: TimeZone::fixed(Offset::constant(hours)) }
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use glam::DVec2;
 
 use super::{Bookmark, Camera, Film, Item, ItemId, Layer, LayerId, Look, Scene, Sun, View};
-use crate::space::{Frame, MapCoords};
+use crate::space::{LocalFrame, MapTransform};
 
 #[derive(Clone, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "edits are few, and each is applied at once")]
@@ -29,7 +29,7 @@ pub enum Edit {
     SetBookmarks(Vec<Bookmark>),
     SetFilm(Film),
     /// Items and cameras keep their places on Earth.
-    SetFrame(Option<Frame>),
+    SetFrame(Option<LocalFrame>),
     SetCamera(Option<Camera>),
     SetView(View),
     SetLook(Look),
@@ -81,7 +81,7 @@ impl Scene {
     }
 
     fn add_item(&mut self, item: Item) {
-        let stem: String = item.name.chars().take(Item::LONGEST_NAME - 6).collect();
+        let stem: String = item.name.chars().take(Item::MAX_NAME_CHARS - 6).collect();
         let mut names = [stem.clone()].into_iter().chain((2..).map(|count| format!("{stem} {count}")));
         let name = names.find(|name| self.items.iter().all(|old| old.name != *name)).unwrap_or_default();
         let id = (0..).map(ItemId).find(|&id| self.item(id).is_none()).unwrap_or_default();
@@ -89,8 +89,8 @@ impl Scene {
     }
 
     /// What has no place in the new frame keeps its numbers.
-    fn reproject(&mut self, old: &Frame, new: &Frame) {
-        let Some(Ok(coords)) = (old.crs != new.crs).then(|| MapCoords::new(old, &new.crs)) else { return };
+    fn reproject(&mut self, old: &LocalFrame, new: &LocalFrame) {
+        let Some(Ok(coords)) = (old.crs != new.crs).then(|| MapTransform::new(old, &new.crs)) else { return };
         let unit_m = new.crs.metres_per_unit().unwrap_or(1.0);
         let moved = |at: DVec2| Some(coords.to_map(at) * unit_m).filter(|it| it.is_finite()).unwrap_or(at);
         self.items.iter_mut().flat_map(|item| &mut item.points).for_each(|at| *at = moved(*at));
@@ -133,7 +133,7 @@ mod tests {
 
     fn names(paths: &[&str]) -> Vec<String> {
         let mut scene = Scene::default();
-        scene.apply(Edit::AddLayers(paths.iter().map(|path| Layer::of(path.as_ref())).collect()));
+        scene.apply(Edit::AddLayers(paths.iter().map(|path| Layer::from_path(path.as_ref())).collect()));
         scene.layers.into_iter().map(|layer| layer.name).collect()
     }
 

@@ -31,9 +31,9 @@ impl Item {
     pub const REFRACTION: RangeInclusive<f64> = -1.0..=1.0;
     pub const INTERVAL_M: RangeInclusive<f64> = 0.01..=10_000.0;
     pub const INDEX_EVERY: RangeInclusive<f64> = 1.0..=100.0;
-    pub const MOST_BREAKS: usize = 24;
+    pub const MAX_BREAKS: usize = 24;
     /// In characters. At up to four bytes each, a name fits the 254 bytes of a shapefile's field.
-    pub const LONGEST_NAME: usize = 63;
+    pub const MAX_NAME_CHARS: usize = 63;
 
     /// A visible item that is named after its tool, and has yet to be given an id.
     pub fn new(tool: Tool, points: Vec<DVec2>) -> Self {
@@ -62,7 +62,7 @@ impl Item {
     }
 
     /// Whether both items have the same result. Their names and styles may differ.
-    pub fn asks_like(&self, other: &Self) -> bool {
+    pub fn has_same_result(&self, other: &Self) -> bool {
         self.points == other.points
             && match (&self.tool, &other.tool) {
                 (Tool::Coloring { measure, .. }, Tool::Coloring { measure: other, .. }) => measure == other,

@@ -78,7 +78,7 @@ impl Layer {
     pub const ZOOM: RangeInclusive<f64> = 0.0..=22.0;
 
     /// A visible layer that is named after its file, and has yet to be given an id.
-    pub fn of(path: &Path) -> Self {
+    pub fn from_path(path: &Path) -> Self {
         let folder = path.canonicalize().ok().filter(|resolved| resolved.is_dir());
         let file = folder.as_deref().unwrap_or(without_query(path));
         let name = match file.file_stem() {
@@ -104,7 +104,7 @@ impl Layer {
     }
 
     /// Whether both layers open as the same data. Their styles may differ.
-    pub fn reads_like(&self, other: &Self) -> bool {
+    pub fn has_same_source(&self, other: &Self) -> bool {
         let read_settings = |layer: &Self| {
             let is_elevation = layer.role == Some(Role::Elevation);
             let Style { filter, height_field, .. } = if is_elevation { layer.style.clone() } else { Style::default() };

@@ -24,14 +24,14 @@ pub enum Unit {
 
 impl Unit {
     /// Reads the names that files use for units.
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         let name = name.trim().to_lowercase();
         let singular = name.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or_default();
         [&name, singular].into_iter().find_map(|spelling| toml::Value::from(spelling).try_into().ok())
     }
 
     /// The map unit (metre, foot or US survey foot) that has this length.
-    pub(crate) fn of_length(metres: f64) -> Option<Self> {
+    pub(crate) fn from_length(metres: f64) -> Option<Self> {
         [Self::Metre, Self::Foot, Self::SurveyFoot].into_iter().find(|unit| (unit.metres() - metres).abs() < 1e-8)
     }
 
@@ -55,8 +55,8 @@ mod tests {
 
     #[test]
     fn units_are_known_by_the_names_that_files_give_them() {
-        let lengths =
-            ["US survey feet", "Centimeters", "dm", "km", "ftUS", "K"].map(|name| Unit::named(name).map(Unit::metres));
+        let lengths = ["US survey feet", "Centimeters", "dm", "km", "ftUS", "K"]
+            .map(|name| Unit::from_name(name).map(Unit::metres));
         assert_eq!(lengths, [Some(1200.0 / 3937.0), Some(0.01), Some(0.1), Some(1000.0), Some(1200.0 / 3937.0), None]);
     }
 }

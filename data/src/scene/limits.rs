@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Camera, Edit, Film, Item, Keyframe, Layer, Look, Placement, Sighting, Style, Sun, Tool, View};
+use super::{Camera, Edit, Film, Item, Keyframe, Layer, Look, Placement, SightOptions, Style, Sun, Tool, View};
 
 type Limited = Vec<(Option<f64>, RangeInclusive<f64>)>;
 
@@ -13,8 +13,8 @@ fn layer_limits(layer: &Layer) -> Limited {
         (layer.height_scale, Layer::HEIGHT_SCALE),
         (layer.height_offset, Layer::HEIGHT_OFFSET),
         (layer.max_zoom.map(f64::from), Layer::ZOOM),
-        (style.opacity, Style::SHARE),
-        (style.fill_opacity, Style::SHARE),
+        (style.opacity, Style::OPACITY),
+        (style.fill_opacity, Style::OPACITY),
         (style.width_px, Style::WIDTH_PX),
         (style.point_px, Style::WIDTH_PX),
         (style.width_m, Style::WIDTH_M),
@@ -37,22 +37,22 @@ fn layer_limits(layer: &Layer) -> Limited {
 }
 
 fn item_limits(item: &Item) -> Result<Limited, String> {
-    let counts = item.tool.points();
+    let counts = item.tool.point_count_range();
     if !counts.contains(&item.points.len()) {
         return Err(format!("{} takes from {} to {} points", item.key(), counts.start(), counts.end()));
     }
-    if item.name.chars().count() > Item::LONGEST_NAME {
-        return Err(format!("the name of {} has over {} letters", item.key(), Item::LONGEST_NAME));
+    if item.name.chars().count() > Item::MAX_NAME_CHARS {
+        return Err(format!("the name of {} has over {} letters", item.key(), Item::MAX_NAME_CHARS));
     }
-    let of_sight = |it: &Sighting| {
+    let of_sight = |it: &SightOptions| {
         vec![(it.observer_m, Item::HEIGHT_M), (it.target_m, Item::HEIGHT_M), (it.refraction, Item::REFRACTION)]
     };
     let mut limited = match &item.tool {
         Tool::Mast { height_m } => vec![(*height_m, Item::HEIGHT_M)],
         Tool::Sight(sighting) => of_sight(sighting),
         Tool::Viewshed { radius_m, sighting } => [of_sight(sighting), vec![(*radius_m, Item::RADIUS_M)]].concat(),
-        Tool::Coloring { breaks, .. } if breaks.len() > Item::MOST_BREAKS || !breaks.is_sorted_by(|a, b| a < b) => {
-            return Err(format!("the breaks of {} must rise, and be at most {}", item.key(), Item::MOST_BREAKS));
+        Tool::Coloring { breaks, .. } if breaks.len() > Item::MAX_BREAKS || !breaks.is_sorted_by(|a, b| a < b) => {
+            return Err(format!("the breaks of {} must rise, and be at most {}", item.key(), Item::MAX_BREAKS));
         }
         Tool::Coloring { breaks, .. } => breaks.iter().map(|&it| (it, Look::HEIGHT_M)).collect(),
         Tool::Contours { interval_m, index_every } => {
@@ -62,7 +62,7 @@ fn item_limits(item: &Item) -> Result<Limited, String> {
         Tool::SunHours { radius_m, .. } => vec![(*radius_m, Item::RADIUS_M)],
         Tool::Point | Tool::Line | Tool::Polygon | Tool::Distance | Tool::Area | Tool::Profile => Vec::new(),
     };
-    limited.push((item.opacity, Style::SHARE));
+    limited.push((item.opacity, Style::OPACITY));
     limited.extend(item.points.iter().flat_map(|at| at.to_array()).map(|it| (it, -1e9..=1e9)));
     Ok(limited.into_iter().map(|(value, range)| (Some(value), range)).collect())
 }

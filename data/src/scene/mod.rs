@@ -41,17 +41,17 @@ use serde::{Deserialize, Serialize};
 pub use settings::Setting;
 pub use style::{Altitude, Placement, Style, Symbol};
 pub use sun::Sun;
-pub use tool::{Measure, Sighting, Tool};
+pub use tool::{SightOptions, TerrainAttribute, Tool};
 pub use units::{Quantity, Units};
 
 use crate::source::is_url;
-use crate::space::Frame;
+use crate::space::LocalFrame;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Scene {
     /// It lasts as long as the DEM that it was chosen for.
-    pub frame: Option<Frame>,
+    pub frame: Option<LocalFrame>,
     /// Later layers lie on top of earlier ones.
     pub layers: Vec<Layer>,
     /// With none, the view frames the data.

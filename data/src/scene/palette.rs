@@ -22,7 +22,7 @@ impl Palette {
     }
 
     /// The ramp's colour at a position from 0 to 1.
-    pub fn at(self, position: f64) -> [u8; 3] {
+    pub fn color_at(self, position: f64) -> [u8; 3] {
         let color = match self {
             Self::Viridis | Self::Categories => colorous::VIRIDIS.eval_continuous(position),
             Self::Magma => colorous::MAGMA.eval_continuous(position),

@@ -167,7 +167,7 @@ mod tests {
         std::fs::create_dir(&folder).unwrap();
         std::os::unix::fs::symlink(&folder, &link).unwrap();
         std::fs::write(folder.join("all.zip"), "").unwrap();
-        let scene = Scene { layers: vec![Layer::of(&link.join("all.zip/2024/roads.shp"))], ..Scene::default() };
+        let scene = Scene { layers: vec![Layer::from_path(&link.join("all.zip/2024/roads.shp"))], ..Scene::default() };
         let saved = parse(text(&scene, &link.join("site.escarp")).unwrap().as_bytes()).unwrap();
         assert_eq!(saved.layers[0].path, Path::new("all.zip/2024/roads.shp"));
     }

@@ -117,7 +117,7 @@ mod tests {
 
     fn set(text: &str) -> Result<Scene> {
         let mut scene = Scene::default();
-        scene.apply(Edit::AddLayers(["a=b v1.2.shp", "road.shp"].map(|name| Layer::of(name.as_ref())).into()));
+        scene.apply(Edit::AddLayers(["a=b v1.2.shp", "road.shp"].map(|name| Layer::from_path(name.as_ref())).into()));
         scene.apply(text.parse::<Setting>().unwrap().edit(&scene)?);
         Ok(scene)
     }

@@ -49,7 +49,7 @@ pub struct Style {
 }
 
 impl Style {
-    pub const SHARE: RangeInclusive<f64> = 0.0..=1.0;
+    pub const OPACITY: RangeInclusive<f64> = 0.0..=1.0;
     pub const WIDTH_PX: RangeInclusive<f64> = 0.0..=32.0;
     pub const WIDTH_M: RangeInclusive<f64> = 0.01..=10_000.0;
     pub const DASH_PX: RangeInclusive<f64> = 0.0..=200.0;
@@ -63,7 +63,7 @@ impl Style {
     pub const DEFAULT_LABEL_PX: f64 = 15.0;
 
     /// The fill opacity, or its default. That is higher for fills coloured by a field, so that classes are distinct.
-    pub fn fill_share(&self) -> f64 {
+    pub fn fill_opacity_or_default(&self) -> f64 {
         self.fill_opacity.unwrap_or(if self.color_by.is_some() { 0.75 } else { 0.3 })
     }
 }
@@ -92,7 +92,7 @@ pub enum Symbol {
 }
 
 impl Symbol {
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         toml::Value::from(name.trim().to_lowercase()).try_into().ok()
     }
 }

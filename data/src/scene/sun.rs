@@ -42,7 +42,7 @@ impl Sun {
             |cause: &dyn std::fmt::Display| Error::Setting { key: "sun.time".into(), cause: cause.to_string() };
         let [longitude, latitude] = place
             .ok_or_else(|| invalid_time(&"the ground has no place on Earth; set sun.azimuth and sun.elevation"))?;
-        let zone = self.zone.clone().unwrap_or_else(|| Zone::of_longitude(longitude));
+        let zone = self.zone.clone().unwrap_or_else(|| Zone::from_longitude(longitude));
         let seconds = zone.rules.to_timestamp(time).map_err(|error| invalid_time(&error))?.as_second();
         let position = delta_t::estimate(time.year().into())
             .and_then(|delta_t| JulianDate::new(JULIAN_DATE_OF_1970 + seconds as f64 / 86_400.0, delta_t))

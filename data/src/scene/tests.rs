@@ -9,9 +9,9 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::space::Crs;
 
-fn frame(code: u32) -> Frame {
+fn frame(code: u32) -> LocalFrame {
     let crs = Crs::parse(&format!("EPSG:{code}")).unwrap();
-    Frame {
+    LocalFrame {
         map_crs: crs.clone(),
         crs,
         sample: [0.5; 2],
@@ -24,7 +24,7 @@ fn frame(code: u32) -> Frame {
 
 fn items() -> impl Strategy<Value = Item> {
     let tools = (1.0..900.0, any::<bool>(), "\\PC{0,12}").prop_flat_map(|(size, buildings, name): (f64, _, String)| {
-        let sighting = Sighting { observer_m: size, buildings, ..Sighting::default() };
+        let sighting = SightOptions { observer_m: size, buildings, ..SightOptions::default() };
         prop::sample::select(vec![
             Tool::Point,
             Tool::Line,
@@ -35,7 +35,7 @@ fn items() -> impl Strategy<Value = Item> {
             Tool::Profile,
             Tool::Sight(sighting),
             Tool::Viewshed { radius_m: size, sighting },
-            Tool::Coloring { measure: Measure::Slope, breaks: vec![0.5, size], palette: Palette::Magma },
+            Tool::Coloring { measure: TerrainAttribute::Slope, breaks: vec![0.5, size], palette: Palette::Magma },
             Tool::Contours { interval_m: size, index_every: 4 },
             Tool::Flood { level_m: -size },
             Tool::CutFill { level_m: size, against: buildings.then_some(name) },
@@ -44,7 +44,7 @@ fn items() -> impl Strategy<Value = Item> {
     });
     let points = prop::collection::vec((4e5..7e5, 5e6..5.3e6).prop_map(DVec2::from), 3);
     (tools, points, 0..4_u32, "(?s).{0,20}").prop_map(|(tool, mut points, id, name)| {
-        points.truncate(*tool.points().end());
+        points.truncate(*tool.point_count_range().end());
         Item { id: ItemId(id), name, ..Item::new(tool, points) }
     })
 }
@@ -95,7 +95,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
 fn take(step: Step, folder: &Path, scene: &mut Scene, history: &mut History) {
     match step {
         Step::Edit(edit) => scene.apply(*edit),
-        Step::File(name) => scene.apply(Edit::AddLayers(vec![Layer::of(&folder.join(name))])),
+        Step::File(name) => scene.apply(Edit::AddLayers(vec![Layer::from_path(&folder.join(name))])),
         Step::Restyle(id, opacity) => {
             let style = Style { opacity: Some(opacity), ..Style::default() };
             let layer = scene.layer(LayerId(id)).map(|layer| Layer { style, visible: false, ..layer.clone() });

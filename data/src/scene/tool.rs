@@ -19,15 +19,15 @@ pub enum Tool {
     Area,
     Profile,
     /// A line of sight from the first point to the second.
-    Sight(Sighting),
+    Sight(SightOptions),
     /// Each point is an observer.
     Viewshed {
         radius_m: f64,
         #[serde(flatten)]
-        sighting: Sighting,
+        sighting: SightOptions,
     },
     Coloring {
-        measure: Measure,
+        measure: TerrainAttribute,
         /// The class breaks in ascending order, in degrees or metres.
         breaks: Vec<f64>,
         palette: Palette,
@@ -55,7 +55,7 @@ pub enum Tool {
 
 /// The settings of a line of sight or a viewshed. Heights are measured from the surface under each point.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct SightOptions {
     pub observer_m: f64,
     pub target_m: f64,
     pub curvature: bool,
@@ -66,13 +66,13 @@ pub struct Sighting {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Measure {
+pub enum TerrainAttribute {
     Slope,
     Aspect,
     Elevation,
 }
 
-impl Default for Sighting {
+impl Default for SightOptions {
     /// A standing person looks at the ground, with the refraction coefficient that surveyors use.
     fn default() -> Self {
         Self { observer_m: 1.7, target_m: 0.0, curvature: true, refraction: 0.13, buildings: false }
@@ -91,9 +91,9 @@ impl Tool {
             Self::Profile => "Profile",
             Self::Sight(_) => "Line of sight",
             Self::Viewshed { .. } => "Viewshed",
-            Self::Coloring { measure: Measure::Slope, .. } => "Slope",
-            Self::Coloring { measure: Measure::Aspect, .. } => "Aspect",
-            Self::Coloring { measure: Measure::Elevation, .. } => "Elevation",
+            Self::Coloring { measure: TerrainAttribute::Slope, .. } => "Slope",
+            Self::Coloring { measure: TerrainAttribute::Aspect, .. } => "Aspect",
+            Self::Coloring { measure: TerrainAttribute::Elevation, .. } => "Elevation",
             Self::Contours { .. } => "Contours",
             Self::Flood { .. } => "Flood",
             Self::CutFill { .. } => "Cut and fill",
@@ -102,7 +102,7 @@ impl Tool {
     }
 
     /// How many points it takes.
-    pub fn points(&self) -> RangeInclusive<usize> {
+    pub fn point_count_range(&self) -> RangeInclusive<usize> {
         match self {
             Self::Coloring { .. } | Self::Contours { .. } => 0..=0,
             Self::Point | Self::Mast { .. } | Self::Flood { .. } | Self::SunHours { .. } => 1..=1,
@@ -121,7 +121,7 @@ impl Tool {
         matches!(self, Self::Point | Self::Line | Self::Polygon | Self::Mast { .. })
     }
 
-    pub fn has_buildings(&self) -> bool {
+    pub fn includes_buildings(&self) -> bool {
         match self {
             Self::Sight(sighting) | Self::Viewshed { sighting, .. } => sighting.buildings,
             Self::SunHours { buildings, .. } => *buildings,

@@ -56,13 +56,13 @@ impl Units {
     }
 
     /// The size and the suffix of the unit of heights.
-    pub fn height(self) -> (f64, &'static str) {
+    pub fn height_unit(self) -> (f64, &'static str) {
         let (size, suffix, _) = self.unit(Quantity::Height, 0.0);
         (size, suffix)
     }
 
     /// Formats a metric value in these units. NaN is shown as "unknown".
-    pub fn show(self, quantity: Quantity, value: f64) -> String {
+    pub fn format(self, quantity: Quantity, value: f64) -> String {
         if value.is_nan() {
             return "unknown".into();
         }
@@ -76,7 +76,7 @@ impl Units {
 
     /// Rounds a length to the nearest 1, 2 or 5 times a power of ten in these units. The result is in metres.
     pub fn round(self, length_m: f64) -> f64 {
-        let (unit_m, _) = self.height();
+        let (unit_m, _) = self.height_unit();
         let power = (length_m / unit_m).log10();
         let error = |step: &f64| (step.log10() + power.floor() - power).abs();
         let step = [1.0, 2.0, 5.0, 10.0].into_iter().min_by(|a, b| error(a).total_cmp(&error(b))).unwrap_or(1.0);
@@ -90,7 +90,7 @@ mod tests {
 
     #[test]
     fn values_are_formatted_in_metric_and_imperial_units() {
-        let both = |quantity, value| [Units::Metric, Units::Imperial].map(|units| units.show(quantity, value));
+        let both = |quantity, value| [Units::Metric, Units::Imperial].map(|units| units.format(quantity, value));
         assert_eq!(both(Quantity::Height, -1234.44), ["-1,234.4 m", "-4,050.0 ft"]);
         assert_eq!(both(Quantity::Distance, 42_195.0), ["42.20 km", "26.22 mi"]);
         assert_eq!(both(Quantity::Area, 40_468.6), ["4.05 ha", "10.00 acres"]);

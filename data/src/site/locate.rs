@@ -3,32 +3,38 @@
 use glam::DVec2;
 
 use super::Site;
-use crate::source::coordinate;
-use crate::space::{Crs, MapCoords};
+use crate::source::parse_coordinate;
+use crate::space::{Crs, MapTransform};
 
 /// Only this many characters are searched for a separator, which is more than any pair of coordinates has.
-const LONGEST_TEXT: usize = 120;
+const MAX_COORDINATE_CHARS: usize = 120;
 
 impl Site {
     /// The conversion to longitude and latitude: in WGS 84 or, for another planet, in its own geographic CRS. `None` if
     /// the site is not georeferenced.
-    pub fn degrees(&self) -> Option<&MapCoords> {
+    pub fn geographic_coords(&self) -> Option<&MapTransform> {
         let create = || {
             let own_crs = self.frame.crs.geographic()?;
-            Crs::parse("EPSG:4326").into_iter().chain([own_crs]).find_map(|crs| MapCoords::new(&self.frame, &crs).ok())
+            Crs::parse("EPSG:4326")
+                .into_iter()
+                .chain([own_crs])
+                .find_map(|crs| MapTransform::new(&self.frame, &crs).ok())
         };
-        self.degrees.get_or_init(create).as_ref()
+        self.geographic_coords.get_or_init(create).as_ref()
     }
 
     /// The direction of true north at a point of the scene, in degrees clockwise from the frame's y axis.
     pub fn north_at(&self, point: DVec2) -> f64 {
         // North is the direction in which latitude increases fastest.
-        let latitude_gradient_angle = |geographic: &MapCoords| {
+        let latitude_gradient_angle = |geographic: &MapTransform| {
             let mut neighbours = [DVec2::X, -DVec2::X, DVec2::Y, -DVec2::Y].map(|step| point + step);
             geographic.all_to_map(&mut neighbours);
             (neighbours[0].y - neighbours[1].y).atan2(neighbours[2].y - neighbours[3].y).to_degrees()
         };
-        self.degrees().map(latitude_gradient_angle).filter(|angle| angle.is_finite()).unwrap_or(self.frame.true_north)
+        self.geographic_coords()
+            .map(latitude_gradient_angle)
+            .filter(|angle| angle.is_finite())
+            .unwrap_or(self.frame.true_north)
     }
 
     /// [`Self::north_at`] the nearest point of the site. Outside the site, the projection may not be valid.
@@ -42,7 +48,7 @@ impl Site {
     }
 
     /// Formats a point of the scene in the base DEM's CRS, as text that [`Self::locate`] can parse.
-    pub fn address(&self, point: DVec2) -> String {
+    pub fn format_position(&self, point: DVec2) -> String {
         let [x, y] = self.coords.to_map(point).to_array();
         let suffix = |value: f64, [positive, negative]: [char; 2]| if value < 0.0 { negative } else { positive };
         match self.coords.is_geographic {
@@ -66,12 +72,12 @@ impl Site {
         };
         let split =
             |(index, _)| [&text[..index], &text[index..]].map(|half| half.trim_matches([',', ';', '/', ' ', '\t']));
-        let pairs = text.char_indices().take(LONGEST_TEXT).filter(can_split_at).map(split);
-        let candidates: Vec<_> = pairs.filter_map(|pair| self.readings(pair)).flatten().collect();
+        let pairs = text.char_indices().take(MAX_COORDINATE_CHARS).filter(can_split_at).map(split);
+        let candidates: Vec<_> = pairs.filter_map(|pair| self.candidate_points(pair)).flatten().collect();
         let within =
             |margin_m: f64| candidates.iter().copied().find(|&point| self.extent().grown(margin_m).contains(point));
         within(self.grid.cell_m).or_else(|| within(margin_m)).ok_or_else(|| {
-            let middle = self.address(self.extent().center());
+            let middle = self.format_position(self.extent().center());
             match candidates.is_empty() {
                 true => format!("type two coordinates, such as {middle}, or degrees like 46°51'10\"N 121°45'37\"W"),
                 false => format!("that place is off the ground, whose middle is {middle} in {}", self.coords.label),
@@ -80,14 +86,14 @@ impl Site {
     }
 
     /// The points of the scene that two coordinates could mean, the most likely first. `None` if either does not parse.
-    fn readings(&self, [first, second]: [&str; 2]) -> Option<Vec<DVec2>> {
-        let first_value = coordinate(first, '.')?;
-        let second_value = coordinate(second, '.')?;
+    fn candidate_points(&self, [first, second]: [&str; 2]) -> Option<Vec<DVec2>> {
+        let first_value = parse_coordinate(first, '.')?;
+        let second_value = parse_coordinate(second, '.')?;
         let is_x = |half: &str| half.starts_with(['E', 'W']) || half.ends_with(['E', 'W']);
         let is_y = |half: &str| half.contains(['N', 'S']);
         let x_first = (!is_y(first) && !is_x(second)).then_some(DVec2::new(first_value, second_value));
         let y_first = (!is_x(first) && !is_y(second)).then_some(DVec2::new(second_value, first_value));
-        let geographic = if self.coords.is_geographic { Some(&self.coords) } else { self.degrees() };
+        let geographic = if self.coords.is_geographic { Some(&self.coords) } else { self.geographic_coords() };
         let as_degrees = [y_first, x_first].map(|lon_lat| {
             let lon_lat = lon_lat.filter(|lon_lat| lon_lat.y.abs() <= 90.0)?;
             Some(geographic?.to_scene(lon_lat))

@@ -1,40 +1,40 @@
 //! Opens a scene's layers and assembles them into a [`Site`]: all the sources in one local frame, tiled into pyramids.
 
 mod dems;
+mod extent_warnings;
 mod flat;
-mod furnish;
 mod guesses;
+mod imagery;
+mod loaded_layers;
 mod locate;
-mod misses;
 mod models;
-mod opened;
-mod pictures;
-mod readings;
+mod place_layer;
 mod roles;
+mod source_cache;
 mod thumbnail;
 
 use std::sync::{Arc, OnceLock};
 
 use dems::{base_frame, outer_edge, place_dems};
 use glam::DVec2;
-pub use models::SitedModel;
-pub use opened::{Aside, OpenLayer, Opened};
+pub use loaded_layers::{LoadedLayers, OpenLayer, SkipReason};
+pub use models::PlacedModel;
 
-use crate::pyramid::{Bounds, Cache, HeightTile, ImageTile, Pyramid, TileSource};
+use crate::pyramid::{Cache, HeightBounds, HeightTile, ImageTile, Pyramid, TileSource};
 use crate::scene::{LayerId, Role};
-use crate::space::{Frame, Grid, MapCoords, Rect, TileKey, WIDEST_SCENE_M};
-use crate::vector::{PaintPyramid, Sketch, VectorLayer};
+use crate::space::{Grid, LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform, Rect, TileKey};
+use crate::vector::{ItemOverlay, PaintPyramid, VectorLayer};
 use crate::{Error, Result};
 
 /// The data of a scene's visible layers, ready to draw and analyse.
 #[derive(Clone)]
 pub struct Site {
-    pub frame: Frame,
+    pub frame: LocalFrame,
     pub grid: Grid,
     /// Whether the heights are true elevations.
-    pub heights_are: Heights,
+    pub heights_are: ElevationStatus,
     /// Converts between scene coordinates and the base DEM's own CRS.
-    pub coords: MapCoords,
+    pub coords: MapTransform,
     pub heights: Arc<Pyramid<HeightTile>>,
     pub imagery: Option<Arc<Pyramid<ImageTile>>>,
     /// The vector layers that are styled as water, rasterised into tiles.
@@ -46,18 +46,18 @@ pub struct Site {
     /// The visible vector layers, bottom first. They include the linework of CAD drawings.
     pub vectors: Vec<VectorLayer>,
     /// The visible 3D models and CAD drawings.
-    pub models: Vec<SitedModel>,
+    pub models: Vec<PlacedModel>,
     /// The lines and labels of the scene's items. Empty until `analysis::overlay_items` adds them.
-    pub sketch: Sketch,
+    pub sketch: ItemOverlay,
     /// The number of image pixels for each pixel of a style.
     pub pixel_scale: f64,
     /// The conversion to longitude and latitude, created on first use.
-    degrees: Arc<OnceLock<Option<MapCoords>>>,
+    geographic_coords: Arc<OnceLock<Option<MapTransform>>>,
 }
 
 /// Whether a site's heights are true elevations.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Heights {
+pub enum ElevationStatus {
     /// The heights come from DEMs with a known scale.
     Measured,
     /// The heights come from a heightmap with no georeferencing, whose cell size or height scale has not been set.
@@ -71,37 +71,38 @@ impl Site {
     /// shared with `previous`. `None` if there is nothing to show.
     fn assemble(
         layers: &mut [OpenLayer],
-        current_frame: Option<&Frame>,
+        current_frame: Option<&LocalFrame>,
         cache: &Cache,
         previous: Option<&Self>,
     ) -> Option<Self> {
         let mut frame = base_frame(layers, current_frame);
         let mut dems = frame.as_ref().map(|frame| place_dems(layers, frame)).unwrap_or_default();
         let is_unscaled = |open: &OpenLayer| {
-            let is_heightmap = open.shown(Role::Elevation).is_some_and(|mosaic| mosaic.main().is_bare);
+            let is_heightmap = open.shown_mosaic(Role::Elevation).is_some_and(|mosaic| mosaic.main().is_bare);
             is_heightmap && (open.layer.cell_size_m.is_none() || open.layer.height_scale.is_none())
         };
-        let mut heights_are = if layers.iter().any(is_unscaled) { Heights::Uncalibrated } else { Heights::Measured };
+        let mut heights_are =
+            if layers.iter().any(is_unscaled) { ElevationStatus::Uncalibrated } else { ElevationStatus::Measured };
         let mut images = Vec::new();
         if dems.is_empty() {
-            let (flat_frame, [flat_dem, flat_color]) = flat::ground(layers)?;
+            let (flat_frame, [flat_dem, flat_color]) = flat::terrain_under(layers)?;
             frame = Some(flat_frame);
             dems = vec![flat_dem];
             images = vec![flat_color];
-            heights_are = Heights::Absent;
+            heights_are = ElevationStatus::Absent;
         }
         let frame = frame?;
         let extent = dems.iter().map(|dem| dem.footprint).reduce(Rect::union)?;
         let grid = Grid::covering(&frame, extent);
-        let half_pixel_m = frame.cell_m / 2.0 * dems[0].placed.raster.subdivision();
-        let outer_extent = extent.grown(if heights_are == Heights::Absent { 0.0 } else { half_pixel_m });
-        images.extend(pictures::place_pictures(layers, &dems, &frame, extent, outer_extent));
+        let half_pixel_m = frame.cell_m / 2.0 * dems[0].placed.raster.cells_per_pixel();
+        let outer_extent = extent.grown(if heights_are == ElevationStatus::Absent { 0.0 } else { half_pixel_m });
+        images.extend(imagery::place_imagery(layers, &dems, &frame, extent, outer_extent));
         let edge = outer_edge(&dems, &grid);
-        let heights = shared(Pyramid::new(&frame, grid, dems, cache), previous.map(|site| &site.heights));
+        let heights = reuse_if_same(Pyramid::new(&frame, grid, dems, cache), previous.map(|site| &site.heights));
         let imagery = (!images.is_empty()).then(|| {
-            shared(Pyramid::new(&frame, grid, images, cache), previous.and_then(|site| site.imagery.as_ref()))
+            reuse_if_same(Pyramid::new(&frame, grid, images, cache), previous.and_then(|site| site.imagery.as_ref()))
         });
-        let coords = MapCoords::new(&frame, &frame.map_crs).ok()?;
+        let coords = MapTransform::new(&frame, &frame.map_crs).ok()?;
         let mut site = Self {
             frame,
             grid,
@@ -114,13 +115,13 @@ impl Site {
             edge,
             vectors: Vec::new(),
             models: Vec::new(),
-            sketch: Sketch::default(),
+            sketch: ItemOverlay::default(),
             pixel_scale: 1.0,
-            degrees: Arc::default(),
+            geographic_coords: Arc::default(),
         };
         for open in layers.iter_mut().filter(|open| open.is_shown()) {
-            let result = site.furnish(open, cache, previous);
-            open.attempt(result);
+            let result = site.place_layer(open, cache, previous);
+            open.ok_or_record_error(result);
         }
         let paint_pyramid = |is_water| PaintPyramid::new(&site.vectors, Vec::new(), is_water, grid).map(Arc::new);
         site.paint = paint_pyramid(false);
@@ -130,9 +131,11 @@ impl Site {
 
     /// A warning for the user that concerns the whole site rather than one layer.
     pub fn caveat(&self) -> Option<String> {
-        let width_km = WIDEST_SCENE_M / 1000.0;
+        let width_km = MAX_TRUE_SCALE_WIDTH_M / 1000.0;
         match self.heights_are {
-            Heights::Absent => Some("there is no elevation, so the ground is flat; add a DEM to see its relief".into()),
+            ElevationStatus::Absent => {
+                Some("there is no elevation, so the ground is flat; add a DEM to see its relief".into())
+            }
             _ if self.frame.is_true_to_scale => None,
             _ => {
                 Some(format!("the ground is over {width_km} km wide, so it is a flat map whose distances are not true"))
@@ -163,7 +166,7 @@ impl Site {
         self.vectors.iter().find(|layer| layer.id == id)
     }
 
-    pub fn model(&self, id: LayerId) -> Option<&SitedModel> {
+    pub fn model(&self, id: LayerId) -> Option<&PlacedModel> {
         self.models.iter().find(|model| model.layer == id)
     }
 
@@ -174,11 +177,11 @@ impl Site {
 
     /// The height at a point, from the finest DEM that has data there. This reads the files.
     pub fn probe(&self, in_scene: DVec2) -> Result<Option<f64>> {
-        Ok(self.sounding(in_scene)?.map(|(height_m, _)| height_m))
+        Ok(self.sample_height(in_scene)?.map(|(height_m, _)| height_m))
     }
 
     /// Like [`Self::probe`], but also returns whether the height comes from void filling.
-    pub fn sounding(&self, in_scene: DVec2) -> Result<Option<(f64, bool)>> {
+    pub fn sample_height(&self, in_scene: DVec2) -> Result<Option<(f64, bool)>> {
         for dem in self.heights.sources.laid.iter().rev() {
             if let Some(height_m) = dem.placed.height(in_scene)? {
                 return Ok(Some((height_m, false)));
@@ -190,8 +193,9 @@ impl Site {
                 // The fill is adjusted to meet the void's boundary when tiles are made, so read the height from a tile.
                 let in_grid = self.grid.to_grid(in_scene);
                 let coverage = self.heights.coverage();
-                let leaf =
-                    coverage.at_or_above(TileKey::containing(coverage.finest(), in_grid)).unwrap_or(coverage.root);
+                let leaf = coverage
+                    .nearest_existing_tile(TileKey::containing(coverage.finest(), in_grid))
+                    .unwrap_or(coverage.root);
                 let in_tile = (in_grid - leaf.corner()) / leaf.cell();
                 return Ok(Some((self.heights.tile(leaf)?.surface.height(in_tile), true)));
             }
@@ -200,9 +204,9 @@ impl Site {
     }
 
     /// The height range of the whole terrain. This reads the files: only sparsely, if the pyramid is not built yet.
-    pub fn survey(&self) -> Result<Bounds> {
-        let root_bounds = || Ok(self.heights.tile(self.grid.root())?.surface.whole_bounds());
-        let mut bounds: Bounds = root_bounds()?;
+    pub fn height_range(&self) -> Result<HeightBounds> {
+        let root_bounds = || Ok(self.heights.tile(self.grid.root())?.surface.tile_bounds());
+        let mut bounds: HeightBounds = root_bounds()?;
         if bounds.is_empty() {
             // A sparse read can miss a small island.
             bounds = self.heights.prepare().and_then(|()| root_bounds())?;
@@ -223,9 +227,9 @@ impl Site {
     }
 
     /// The progress of [`Self::prepare`], from 0 to 1. `None` when nothing is left to do.
-    pub fn preparation(&self) -> Option<f32> {
-        let heights = (self.heights.is_prepared(), self.heights.progress.share());
-        let imagery = self.imagery.iter().map(|imagery| (imagery.is_prepared(), imagery.progress.share()));
+    pub fn preparation_progress(&self) -> Option<f32> {
+        let heights = (self.heights.is_prepared(), self.heights.progress.fraction_done());
+        let imagery = self.imagery.iter().map(|imagery| (imagery.is_prepared(), imagery.progress.fraction_done()));
         let builds: Vec<_> = imagery.chain([heights]).collect();
         let sum: f32 = builds.iter().map(|&(is_done, fraction)| if is_done { 1.0 } else { fraction }).sum();
         builds.iter().any(|(is_done, _)| !is_done).then(|| sum / builds.len() as f32)
@@ -242,6 +246,6 @@ impl Site {
 }
 
 /// Returns the pyramid in `previous` that has the same id, so that its state is kept, or else the new `pyramid`.
-fn shared<'a, P: TileSource + 'a>(pyramid: P, previous: impl IntoIterator<Item = &'a Arc<P>>) -> Arc<P> {
+fn reuse_if_same<'a, P: TileSource + 'a>(pyramid: P, previous: impl IntoIterator<Item = &'a Arc<P>>) -> Arc<P> {
     previous.into_iter().find(|existing| existing.id() == pyramid.id()).cloned().unwrap_or_else(|| Arc::new(pyramid))
 }

@@ -5,29 +5,29 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 
 use super::{OpenLayer, Site};
-use crate::objects::{Bounds3, Group, Instance};
+use crate::objects::{Aabb, Instance, InstanceGroup};
 use crate::scene::{Layer, LayerId, Placement, Unit};
 use crate::source::Model;
-use crate::space::{MapCoords, Rect, slope_of};
-use crate::vector::Features;
+use crate::space::{MapTransform, Rect, jacobian};
+use crate::vector::FeatureSource;
 use crate::{Error, Result};
 
 /// Candidate thicknesses of a model's bottom slice, as fractions of its height. The model rests on the first slice that
 /// spans half of its plan area, so a building does not rest on its lift pit. If no slice does, as for a tree, the model
 /// rests on the thinnest.
-const SOLES: [f64; 4] = [0.02, 0.05, 0.12, 0.25];
+const BOTTOM_SLICE_FRACTIONS: [f64; 4] = [0.02, 0.05, 0.12, 0.25];
 /// A drawing this many metres from its origin on both axes is assumed to be in the coordinates of some map.
-const MAP_SIZED_M: f64 = 10_000.0;
+const MIN_MAP_COORDINATE_M: f64 = 10_000.0;
 
 /// A model layer, prepared for drawing in a site.
 #[derive(Clone)]
-pub struct SitedModel {
+pub struct PlacedModel {
     pub layer: LayerId,
     pub model: Arc<Model>,
     /// The model's meshes, in the model's units, with the origin at the centre of its base.
-    pub group: Arc<Group>,
+    pub group: Arc<InstanceGroup>,
     /// The bounds of the faces, or of the linework if there are no faces, in the group's coordinates.
-    pub bounds: Bounds3,
+    pub bounds: Aabb,
     /// The transform from the group to the scene, if the model's own coordinates put it on the terrain. The layer's
     /// placements override it.
     pub own_place: Option<DAffine3>,
@@ -38,10 +38,10 @@ pub struct SitedModel {
     /// The length of one model unit.
     unit_m: f64,
     /// The points on which the model rests, in the group's coordinates.
-    feet: [DVec3; 8],
+    support_points: [DVec3; 8],
 }
 
-impl SitedModel {
+impl PlacedModel {
     /// Decides the model's unit and position, and records notes and warnings about them in `open`. The meshes of
     /// `previous` are reused if the model and its hidden layers are the same.
     pub(super) fn new(model: Arc<Model>, open: &mut OpenLayer, site: &Site, previous: Option<&Self>) -> Result<Self> {
@@ -64,13 +64,14 @@ impl SitedModel {
         placed.own_place = None;
 
         let crs = model.crs.as_ref().unwrap_or(&site.frame.map_crs);
-        let coords = MapCoords::new(&site.frame, crs).map_err(|error| Error::file(&model.path, error))?;
+        let coords = MapTransform::new(&site.frame, crs).map_err(|error| Error::file(&model.path, error))?;
         let is_on_terrain = |&(map_from_model, ..): &(DAffine3, f64, &str)| {
             let to_map = |corner: DVec3| map_from_model.transform_point3(corner + placed.base).truncate();
-            let in_map = Rect::around(placed.bounds.corners().map(to_map));
+            let in_map = Rect::bounding(placed.bounds.corners().map(to_map));
             // A huge drawing around its own origin can overlap the site by coincidence.
-            let is_coincidence = in_map.contains(DVec2::ZERO) && !site.meets(&coords, Rect::around([DVec2::ZERO]));
-            site.meets(&coords, in_map) && !is_coincidence
+            let is_coincidence =
+                in_map.contains(DVec2::ZERO) && !site.overlaps_terrain(&coords, Rect::bounding([DVec2::ZERO]));
+            site.overlaps_terrain(&coords, in_map) && !is_coincidence
         };
         let mut unit_reason = if layer.unit.is_some() {
             "as set"
@@ -79,16 +80,17 @@ impl SitedModel {
         } else {
             "as the file states none"
         };
-        if let Some((map_from_model, unit_m, reason)) = readings(&model, layer, &coords).into_iter().find(is_on_terrain)
+        if let Some((map_from_model, unit_m, reason)) =
+            candidate_georeferences(&model, layer, &coords).into_iter().find(is_on_terrain)
         {
             let map_from_group = map_from_model * DAffine3::from_translation(placed.base);
             placed.unit_m = unit_m;
             unit_reason = reason;
-            placed.own_place = Some(scene_from(map_from_group, &coords));
+            placed.own_place = Some(scene_from_group(map_from_group, &coords));
             open.findings.notes.push(format!("it lies on the ground by its own coordinates, in {}", coords.label));
         } else if layer.placements.is_none() {
             let has_map_coordinates = model.map_from_model.is_some()
-                || placed.base.truncate().abs().min_element() * placed.unit_m > MAP_SIZED_M;
+                || placed.base.truncate().abs().min_element() * placed.unit_m > MIN_MAP_COORDINATE_M;
             let crs_hint = if has_map_coordinates {
                 format!(", or {key}.crs if it is in another coordinate system")
             } else {
@@ -117,17 +119,17 @@ impl SitedModel {
     fn unplaced(layer: LayerId, model: Arc<Model>, hidden_layers: Vec<String>) -> Self {
         let bounds = if model.pieces.is_empty() { model.bounds() } else { model.face_bounds() };
         let base = bounds.center().with_z(bounds.min.z);
-        let instances = model.shown_pieces(&hidden_layers).filter_map(|part| {
+        let instances = model.visible_parts(&hidden_layers).filter_map(|part| {
             Instance::new(part.mesh.clone(), DAffine3::from_translation(-base) * part.model_from_mesh, part.tint, 0)
         });
         Self {
             layer,
-            group: Arc::new(Group::new(instances.collect())),
-            bounds: Bounds3 { min: bounds.min - base, max: bounds.max - base },
+            group: Arc::new(InstanceGroup::new(instances.collect())),
+            bounds: Aabb { min: bounds.min - base, max: bounds.max - base },
             own_place: None,
             base,
             unit_m: 1.0,
-            feet: feet(&model, bounds).map(|point| point - base),
+            support_points: support_points(&model, bounds).map(|point| point - base),
             hidden_layers,
             model,
         }
@@ -146,7 +148,7 @@ impl SitedModel {
 
     /// The transform from the group to the scene for each copy of the model.
     /// `None` for a copy with no terrain under it.
-    pub fn stances(
+    pub fn copy_transforms(
         &self,
         layer: &Layer,
         site: &Site,
@@ -155,7 +157,7 @@ impl SitedModel {
         match self.own_place.filter(|_| layer.placements.is_none()) {
             None => {
                 let placements = self.placements(layer, site).into_iter();
-                placements.map(|placement| self.stance(placement, site, &mut terrain_height)).collect()
+                placements.map(|placement| self.placement_transform(placement, site, &mut terrain_height)).collect()
             }
             own_place => vec![own_place],
         }
@@ -163,7 +165,7 @@ impl SitedModel {
 
     /// The transform from the group to the scene for one placement. The model rests on the lowest terrain under its
     /// support points, so that it never floats. `None` if there is no terrain under it.
-    pub fn stance(
+    pub fn placement_transform(
         &self,
         placement: Placement,
         site: &Site,
@@ -172,34 +174,36 @@ impl SitedModel {
         let rotation = DMat3::from_rotation_z(-(placement.heading + site.frame.true_north).to_radians());
         let axes = rotation * self.unit_m * placement.scale;
         let position = site.coords.to_scene(placement.at.into());
-        let supports = self.feet.iter().map(|point| position + (axes * *point).truncate());
+        let supports = self.support_points.iter().map(|point| position + (axes * *point).truncate());
         let lowest_terrain_m = supports.chain([position]).filter_map(terrain_height).reduce(f64::min)?;
-        let lowest_support_m = self.feet.iter().map(|point| point.z).fold(f64::INFINITY, f64::min) * axes.z_axis.z;
+        let lowest_support_m =
+            self.support_points.iter().map(|point| point.z).fold(f64::INFINITY, f64::min) * axes.z_axis.z;
         let height_m = lowest_terrain_m - lowest_support_m + placement.lift_m;
         Some(DAffine3::from_mat3_translation(axes, position.extend(height_m)))
     }
 
     /// The linework of every copy as vector features. `None` if the model has no linework.
-    pub(super) fn linework(&self, layer: &Layer, site: &Site) -> Option<Features> {
+    pub(super) fn linework(&self, layer: &Layer, site: &Site) -> Option<FeatureSource> {
         if self.model.linework.is_empty() {
             return None;
         }
         // A read error is ignored here, because it is reported when the DEM's tiles are loaded.
-        let transforms = self.stances(layer, site, |point| site.probe(point).ok()?);
+        let transforms = self.copy_transforms(layer, site, |point| site.probe(point).ok()?);
         let group_from_model = DAffine3::from_translation(-self.base);
         let copies = transforms.into_iter().flatten().map(|transform| transform * group_from_model).collect();
         let ground_z = if self.own_place.is_some() && layer.placements.is_none() { 0.0 } else { self.base.z };
-        Some(Features::of_drawing(self.model.clone(), self.hidden_layers.clone(), copies, ground_z))
+        Some(FeatureSource::from_drawing(self.model.clone(), self.hidden_layers.clone(), copies, ground_z))
     }
 }
 
 /// The outermost vertices of the model's bottom slice in eight directions, in the model's coordinates.
-fn feet(model: &Model, bounds: Bounds3) -> [DVec3; 8] {
-    let bottom_slice =
-        |fraction: f64| model.corners().filter(move |vertex| vertex.z <= bounds.min.z + fraction * bounds.size().z);
-    let plan_area = |bounds: Bounds3| bounds.size().truncate().element_product();
-    let spans_half = |&fraction: &f64| plan_area(Bounds3::around(bottom_slice(fraction))) >= plan_area(bounds) / 2.0;
-    let fraction = SOLES.into_iter().find(spans_half).unwrap_or(SOLES[0]);
+fn support_points(model: &Model, bounds: Aabb) -> [DVec3; 8] {
+    let bottom_slice = |fraction: f64| {
+        model.mesh_vertices().filter(move |vertex| vertex.z <= bounds.min.z + fraction * bounds.size().z)
+    };
+    let plan_area = |bounds: Aabb| bounds.size().truncate().element_product();
+    let spans_half = |&fraction: &f64| plan_area(Aabb::around(bottom_slice(fraction))) >= plan_area(bounds) / 2.0;
+    let fraction = BOTTOM_SLICE_FRACTIONS.into_iter().find(spans_half).unwrap_or(BOTTOM_SLICE_FRACTIONS[0]);
     std::array::from_fn(|octant| {
         // The direction also points down, so that of two vertices equally far out, the lower is chosen.
         let direction = DVec2::from_angle(octant as f64 * std::f64::consts::FRAC_PI_4).extend(-1.0);
@@ -211,7 +215,7 @@ fn feet(model: &Model, bounds: Bounds3) -> [DVec3; 8] {
 
 /// The ways to interpret a model's coordinates as map coordinates, the most trusted first. Each has the transform to
 /// the map (with heights in metres), the length of one model unit, and the reason to show the user.
-fn readings(model: &Model, layer: &Layer, coords: &MapCoords) -> Vec<(DAffine3, f64, &'static str)> {
+fn candidate_georeferences(model: &Model, layer: &Layer, coords: &MapTransform) -> Vec<(DAffine3, f64, &'static str)> {
     if let Some(map_from_model) = model.map_from_model {
         return vec![(map_from_model, map_from_model.z_axis.z, "as its GEODATA states")];
     }
@@ -234,9 +238,9 @@ fn readings(model: &Model, layer: &Layer, coords: &MapCoords) -> Vec<(DAffine3, 
 }
 
 /// Converts a transform to the map into a transform to the scene, treating the projection as linear across the model.
-fn scene_from(map_from_group: DAffine3, coords: &MapCoords) -> DAffine3 {
+fn scene_from_group(map_from_group: DAffine3, coords: &MapTransform) -> DAffine3 {
     let origin = map_from_group.translation.truncate();
-    let jacobian = slope_of(|point| coords.to_scene(point), origin);
+    let jacobian = jacobian(|point| coords.to_scene(point), origin);
     let axes = DMat3::from_cols(jacobian.x_axis.extend(0.0), jacobian.y_axis.extend(0.0), DVec3::Z);
     DAffine3::from_mat3_translation(
         axes * map_from_group.matrix3,

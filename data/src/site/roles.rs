@@ -7,63 +7,68 @@ use glam::DVec2;
 
 use super::OpenLayer;
 use crate::scene::Role;
-use crate::source::{Claim, Mosaic, Placed, Position};
-use crate::space::Frame;
+use crate::source::{DemLikelihood, GeorefStatus, Mosaic, ProjectedRaster};
+use crate::space::LocalFrame;
 
 /// Two DEMs of one place differ by less than this, whatever their vertical datums.
-const ALIKE_M: f64 = 110.0;
+const MAX_DEM_DIFFERENCE_M: f64 = 110.0;
 /// A raster that is unlikely to be a DEM counts as one only if its values are this close to a DEM's heights.
-const SAME_M: f64 = 3.0;
+const MAX_UNLIKELY_DEM_DIFFERENCE_M: f64 = 3.0;
 
-pub enum Verdict {
+pub enum RoleGuess {
     /// Drape the raster as imagery. The user is warned unless the guess is certain.
-    Imagery { why: String, is_sure: bool },
+    Imagery { reason: String, is_certain: bool },
     /// Keep the raster as a DEM, but warn the user.
-    Doubtful { why: String },
+    Doubtful { reason: String },
 }
 
 /// Compares a presumed DEM with the likeliest DEM that overlaps it. `None` if there is no reason to doubt its role.
-pub fn verdict(open: &OpenLayer, layers: &[OpenLayer]) -> Option<Verdict> {
+pub fn guess_role(open: &OpenLayer, layers: &[OpenLayer]) -> Option<RoleGuess> {
     let georeferenced_dem = |layer: &OpenLayer| {
-        layer.mosaic().filter(|dem| dem.position != Position::Bare && layer.role() == Some(Role::Elevation)).cloned()
+        layer
+            .mosaic()
+            .filter(|dem| dem.position != GeorefStatus::Bare && layer.role() == Some(Role::Elevation))
+            .cloned()
     };
-    let dem = georeferenced_dem(open).filter(|dem| dem.traits.claim < Claim::Stated)?;
-    let likelihood = dem.traits.claim;
+    let dem = georeferenced_dem(open).filter(|dem| dem.traits.dem_likelihood < DemLikelihood::Declared)?;
+    let likelihood = dem.traits.dem_likelihood;
     let compare = |other: &OpenLayer| {
-        let other_dem = georeferenced_dem(other).filter(|other_dem| other_dem.traits.claim >= likelihood)?;
-        Some((other_dem.traits.claim, median_gap_m(&dem, &other_dem)?))
+        let other_dem = georeferenced_dem(other).filter(|other_dem| other_dem.traits.dem_likelihood >= likelihood)?;
+        Some((other_dem.traits.dem_likelihood, median_difference_m(&dem, &other_dem)?))
     };
     let others = layers.iter().filter(|other| other.layer.id != open.layer.id);
     let comparisons = others.filter_map(|other| Some((&other.layer.name, compare(other)?)));
     let (name, (other_likelihood, difference_m)) = comparisons.max_by_key(|&(_, (likelihood, _))| likelihood)?;
-    let why = format!("its values are about {difference_m:.0} m from the heights of {name}");
-    if likelihood < other_likelihood && likelihood < Claim::NamedHeights {
-        let is_sure = likelihood == Claim::NamedOtherwise
-            || (likelihood <= Claim::Unsigned && other_likelihood >= Claim::NamedHeights);
-        let tolerance_m = if likelihood <= Claim::Bytes { SAME_M } else { ALIKE_M };
-        (difference_m > tolerance_m).then_some(Verdict::Imagery { why, is_sure })
+    let reason = format!("its values are about {difference_m:.0} m from the heights of {name}");
+    if likelihood < other_likelihood && likelihood < DemLikelihood::NamedAsHeights {
+        let is_certain = likelihood == DemLikelihood::NamedAsOtherData
+            || (likelihood <= DemLikelihood::Unsigned16 && other_likelihood >= DemLikelihood::NamedAsHeights);
+        let tolerance_m =
+            if likelihood <= DemLikelihood::Bytes { MAX_UNLIKELY_DEM_DIFFERENCE_M } else { MAX_DEM_DIFFERENCE_M };
+        (difference_m > tolerance_m).then_some(RoleGuess::Imagery { reason, is_certain })
     } else {
-        (difference_m > ALIKE_M).then_some(Verdict::Doubtful { why })
+        (difference_m > MAX_DEM_DIFFERENCE_M).then_some(RoleGuess::Doubtful { reason })
     }
 }
 
 /// The median absolute difference between two rasters, on a small grid of points in their overlap. `None` unless they
 /// overlap by at least three quarters of the smaller one.
-fn median_gap_m(first: &Arc<Mosaic>, second: &Arc<Mosaic>) -> Option<f64> {
-    const ACROSS: u32 = 5;
-    let frame = Frame::of(second.main()).ok()?;
-    let first = Placed::new(first.main().clone(), &frame).ok()?;
-    let second = Placed::new(second.main().clone(), &frame).ok()?;
+fn median_difference_m(first: &Arc<Mosaic>, second: &Arc<Mosaic>) -> Option<f64> {
+    const POINTS_PER_SIDE: u32 = 5;
+    let frame = LocalFrame::for_dem(second.main()).ok()?;
+    let first = ProjectedRaster::new(first.main().clone(), &frame).ok()?;
+    let second = ProjectedRaster::new(second.main().clone(), &frame).ok()?;
     let overlap = first.extent().intersection(second.extent());
     if overlap.area() < 0.75 * first.extent().area().min(second.extent().area()) {
         return None;
     }
     let sample_point = |index: u32| {
-        let cell = DVec2::new((index % ACROSS).into(), (index / ACROSS).into());
-        overlap.min + overlap.size() * (cell + 0.5) / f64::from(ACROSS)
+        let cell = DVec2::new((index % POINTS_PER_SIDE).into(), (index / POINTS_PER_SIDE).into());
+        overlap.min + overlap.size() * (cell + 0.5) / f64::from(POINTS_PER_SIDE)
     };
     let difference = |point: DVec2| Some((first.height(point).ok()?? - second.height(point).ok()??).abs());
-    let mut differences: Vec<_> = (0..ACROSS * ACROSS).map(sample_point).filter_map(difference).collect();
+    let mut differences: Vec<_> =
+        (0..POINTS_PER_SIDE * POINTS_PER_SIDE).map(sample_point).filter_map(difference).collect();
     differences.sort_by(f64::total_cmp);
     differences.get(differences.len() / 2).copied()
 }

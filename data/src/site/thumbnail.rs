@@ -6,8 +6,8 @@ use super::Site;
 use crate::Result;
 use crate::pyramid::{BORDER, TEXELS};
 
-const LOW: Vec3 = Vec3::new(104.0, 136.0, 96.0);
-const HIGH: Vec3 = Vec3::new(226.0, 216.0, 196.0);
+const LOW_TINT: Vec3 = Vec3::new(104.0, 136.0, 96.0);
+const HIGH_TINT: Vec3 = Vec3::new(226.0, 216.0, 196.0);
 
 impl Site {
     /// Returns the thumbnail's size and its sRGB pixels with alpha, row by row. It shows the imagery, or a height tint
@@ -17,7 +17,7 @@ impl Site {
         let surface = self.heights.tile(root)?.surface;
         let imagery = self.imagery.as_ref().map(|imagery| imagery.tile(root)).transpose()?;
         let size_in_cells = self.grid.size / root.cell();
-        let bounds = surface.whole_bounds();
+        let bounds = surface.tile_bounds();
         let size = size_in_cells.ceil().as_uvec2();
         // The hillshade is scaled by the relief, so that gentle terrain is shaded as strongly as mountains.
         let relief_m = (bounds.high - bounds.low).max(1e-3);
@@ -27,13 +27,13 @@ impl Site {
             let y = index / size.x;
             let center = (DVec2::new(x.into(), y.into()) + 0.5).min(size_in_cells);
             let height = |diagonal_offset: f64| surface.height((center + diagonal_offset).min(size_in_cells)) as f32;
-            let tint = LOW.lerp(HIGH, (height(0.0) - bounds.low) / relief_m);
+            let tint = LOW_TINT.lerp(HIGH_TINT, (height(0.0) - bounds.low) / relief_m);
             let texel_index = (y as usize + BORDER) * TEXELS + x as usize + BORDER;
             let texel = imagery.as_ref().map_or([0; 4], |tile| tile.0.values[texel_index]);
             let [red, green, blue, alpha] = texel.map(f32::from);
             let shade = 1.0 + ((height(0.5) - height(-0.5)) * strength).clamp(-0.5, 0.3);
             let color = (Vec3::new(red, green, blue) + tint * (1.0 - alpha / 255.0)) * shade;
-            if surface.is_ground(center) { color.extend(255.0).to_array().map(|channel| channel as u8) } else { [0; 4] }
+            if surface.has_data(center) { color.extend(255.0).to_array().map(|channel| channel as u8) } else { [0; 4] }
         };
         Ok((size, (0..size.element_product()).map(color).collect()))
     }

@@ -9,26 +9,26 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use super::{driver, has_extension, remote};
 
 /// The limit on the total uncompressed size of a zip file's members.
-const MOST_BYTES: u64 = 256 << 30;
+const MAX_UNCOMPRESSED_BYTES: u64 = 256 << 30;
 
 pub fn is_archive(path: &Path) -> bool {
     has_extension(path, &["zip"]) && !path.is_dir()
 }
 
 /// The path that GDAL needs to open a local file, a member of a zip file (`/vsizip/`) or a URL (`/vsicurl/`).
-pub fn address(path: &Path) -> PathBuf {
+pub fn to_gdal_path(path: &Path) -> PathBuf {
     match path.ancestors().skip(1).find(|ancestor| is_archive(ancestor)) {
         Some(archive) => {
             // A member's name has forward slashes on every system, so `Path::join` cannot be used.
             let member = path.strip_prefix(archive).unwrap_or(path).to_string_lossy().replace(MAIN_SEPARATOR, "/");
-            format!("{}/{member}", root(archive).display()).into()
+            format!("{}/{member}", vsizip_root(archive).display()).into()
         }
-        None => remote::address(path).unwrap_or_else(|| path.to_owned()),
+        None => remote::url_to_gdal_path(path).unwrap_or_else(|| path.to_owned()),
     }
 }
 
 /// Converts a GDAL path back to an ordinary path. This is the inverse of [`to_gdal_path`] for local files.
-pub fn path_at(gdal_path: &Path) -> PathBuf {
+pub fn from_gdal_path(gdal_path: &Path) -> PathBuf {
     let Some(text) = gdal_path.to_str().filter(|text| text.starts_with("/vsizip/{")) else {
         return gdal_path.to_owned();
     };
@@ -41,20 +41,20 @@ pub fn path_at(gdal_path: &Path) -> PathBuf {
 }
 
 /// The GDAL path of the top folder in a zip file.
-fn root(archive: &Path) -> PathBuf {
-    format!("/vsizip/{{{}}}", address(archive).display()).into()
+fn vsizip_root(archive: &Path) -> PathBuf {
+    format!("/vsizip/{{{}}}", to_gdal_path(archive).display()).into()
 }
 
 /// Converts a path for a call to GDAL's C API, and makes sure that GDAL is initialised.
-fn c_string(gdal_path: &Path) -> io::Result<CString> {
+fn to_c_path(gdal_path: &Path) -> io::Result<CString> {
     driver::initialise();
     Ok(CString::new(gdal_path.as_os_str().as_encoded_bytes())?)
 }
 
 /// The files in a zip file, at any depth.
-pub fn members(archive: &Path) -> Result<Vec<PathBuf>, String> {
-    const FOLDER: i32 = 0o040_000;
-    let root = c_string(&root(archive)).map_err(|error| error.to_string())?;
+pub fn list_members(archive: &Path) -> Result<Vec<PathBuf>, String> {
+    const DIRECTORY_MODE_BIT: i32 = 0o040_000;
+    let root = to_c_path(&vsizip_root(archive)).map_err(|error| error.to_string())?;
     let mut files = Vec::new();
     let mut total_bytes = 0_u64;
     // SAFETY: `root` is a C string. The listing is checked for null and closed once, and each entry
@@ -67,51 +67,51 @@ pub fn members(archive: &Path) -> Result<Vec<PathBuf>, String> {
         while let Some(entry) = gdal_sys::VSIGetNextDirEntry(listing).as_ref() {
             total_bytes = total_bytes.saturating_add(entry.nSize);
             let name = CStr::from_ptr(entry.pszName).to_string_lossy();
-            files.extend((entry.nMode & FOLDER == 0).then(|| archive.join(name.trim_start_matches('/'))));
+            files.extend((entry.nMode & DIRECTORY_MODE_BIT == 0).then(|| archive.join(name.trim_start_matches('/'))));
         }
         gdal_sys::VSICloseDir(listing);
     }
-    if total_bytes > MOST_BYTES {
+    if total_bytes > MAX_UNCOMPRESSED_BYTES {
         return Err(format!(
             "it expands to more than {} GiB, which is the limit; unzip what you need",
-            MOST_BYTES >> 30
+            MAX_UNCOMPRESSED_BYTES >> 30
         ));
     }
     Ok(files)
 }
 
 /// Reads a local file, a member of a zip file or a URL through GDAL's virtual file system (VSI).
-pub struct Reader(*mut gdal_sys::VSILFILE);
+pub struct VsiReader(*mut gdal_sys::VSILFILE);
 
-impl Reader {
+impl VsiReader {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let gdal_path = c_string(&address(path))?;
+        let gdal_path = to_c_path(&to_gdal_path(path))?;
         // SAFETY: both arguments are C strings.
         let file = unsafe { gdal_sys::VSIFOpenL(gdal_path.as_ptr(), c"rb".as_ptr()) };
         if file.is_null() { Err(io::Error::other("it cannot be read")) } else { Ok(Self(file)) }
     }
 
     /// Opens the sidecar file of `path` that has this extension, in lower or upper case.
-    pub fn beside(path: &Path, extension: &str) -> Option<Self> {
+    pub fn open_sidecar(path: &Path, extension: &str) -> Option<Self> {
         let spellings = [extension, &extension.to_uppercase()];
         spellings.iter().find_map(|spelling| Self::open(&path.with_extension(spelling)).ok())
     }
 
     /// The size of the file in bytes.
-    pub fn length(self) -> u64 {
-        const FROM_THE_END: i32 = 2;
+    pub fn size_bytes(self) -> u64 {
+        const SEEK_END: i32 = 2;
         // SAFETY: the file is open.
         unsafe {
-            gdal_sys::VSIFSeekL(self.0, 0, FROM_THE_END);
+            gdal_sys::VSIFSeekL(self.0, 0, SEEK_END);
             gdal_sys::VSIFTellL(self.0)
         }
     }
 }
 
-impl Read for Reader {
+impl Read for VsiReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut count = 0;
-        driver::checked(|| {
+        driver::call_checked(|| {
             // SAFETY: the file is open, and at most `buffer.len()` bytes are requested.
             count = unsafe { gdal_sys::VSIFReadL(buffer.as_mut_ptr().cast(), 1, buffer.len(), self.0) };
             true
@@ -121,7 +121,7 @@ impl Read for Reader {
     }
 }
 
-impl Drop for Reader {
+impl Drop for VsiReader {
     fn drop(&mut self) {
         // SAFETY: the file is open, and is not used again.
         unsafe { gdal_sys::VSIFCloseL(self.0) };
@@ -135,13 +135,13 @@ mod tests {
     #[test]
     fn gdal_path_of_a_zip_member_has_forward_slashes() {
         let member: PathBuf = ["all.zip", "2024", "tiles.zip", "north", "dem.tif"].iter().collect();
-        assert_eq!(address(&member).as_os_str(), "/vsizip/{/vsizip/{all.zip}/2024/tiles.zip}/north/dem.tif");
+        assert_eq!(to_gdal_path(&member).as_os_str(), "/vsizip/{/vsizip/{all.zip}/2024/tiles.zip}/north/dem.tif");
     }
 
     #[test]
     fn gdal_path_converts_back_to_the_original_path() {
         for path in ["dem.tif", "all.zip/2024/tiles.ZIP/dem.tif", "{draft}/all.zip/{old}/dem.tif"].map(Path::new) {
-            assert_eq!(path_at(&address(path)), path);
+            assert_eq!(from_gdal_path(&to_gdal_path(path)), path);
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::scene::{Altitude, Color};
 
 /// One single-part geometry of a feature.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Part {
+pub enum Geometry {
     Point(DVec3),
     Line(Vec<DVec3>),
     /// Closed rings: the exterior ring, and then the holes.
@@ -21,7 +21,7 @@ pub enum Part {
 #[derive(Clone, Debug, Default)]
 pub struct Feature {
     /// The geometries. A multi-part feature has several.
-    pub parts: Vec<Part>,
+    pub parts: Vec<Geometry>,
     /// One attribute value for each field. A value is empty if it is null or was not requested.
     pub values: Vec<String>,
     /// The colour, if the file specifies one.
@@ -36,7 +36,7 @@ pub struct Feature {
     pub lacks_z: bool,
 }
 
-impl Part {
+impl Geometry {
     pub fn points(&self) -> impl Iterator<Item = DVec3> {
         let (points, rings): (&[DVec3], &[Vec<DVec3>]) = match self {
             Self::Point(point) | Self::Text(point) => (std::slice::from_ref(point), &[]),
@@ -58,15 +58,15 @@ impl Part {
 
 impl Feature {
     pub fn points(&self) -> impl Iterator<Item = DVec3> {
-        self.parts.iter().flat_map(Part::points)
+        self.parts.iter().flat_map(Geometry::points)
     }
 
     pub fn points_mut(&mut self) -> impl Iterator<Item = &mut DVec3> {
-        self.parts.iter_mut().flat_map(Part::points_mut)
+        self.parts.iter_mut().flat_map(Geometry::points_mut)
     }
 
     /// Whether an attribute value contains bytes that were invalid in the encoding used to read it.
-    pub fn is_garbled(&self) -> bool {
+    pub fn has_encoding_errors(&self) -> bool {
         self.values.iter().any(|text| text.contains(char::REPLACEMENT_CHARACTER))
     }
 
@@ -77,14 +77,14 @@ impl Feature {
 
     /// The value of a field, parsed as a number.
     pub fn number(&self, field: Option<usize>) -> Option<f64> {
-        number(self.text(field)?)
+        parse_number(self.text(field)?)
     }
 }
 
 /// Parses a number that is stored as text, such as `12.5`, `12,5` or `12.5 m`.
 ///
 /// Returns `None` for `1,200`, because the comma could be a decimal mark or a thousands separator.
-pub fn number(text: &str) -> Option<f64> {
+pub fn parse_number(text: &str) -> Option<f64> {
     let text = text.trim().trim_end_matches(['m', '°']).trim_end();
     let is_ambiguous = text.split_once(',').is_some_and(|(_, decimals)| decimals.len() == 3);
     text.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite() && !is_ambiguous)
@@ -96,7 +96,7 @@ mod tests {
 
     #[test]
     fn common_number_formats_parse_and_ambiguous_ones_do_not() {
-        assert!([" 12.5", "12,5", "12.50 m", "1.25e1"].iter().all(|text| number(text) == Some(12.5)));
-        assert!(["", "1,200", "40 ft", "12 km", "NaN", "1.200,5"].iter().all(|text| number(text).is_none()));
+        assert!([" 12.5", "12,5", "12.50 m", "1.25e1"].iter().all(|text| parse_number(text) == Some(12.5)));
+        assert!(["", "1,200", "40 ft", "12 km", "NaN", "1.200,5"].iter().all(|text| parse_number(text).is_none()));
     }
 }

@@ -4,11 +4,11 @@ mod archive;
 mod contents;
 pub(crate) mod driver;
 mod feature;
+mod file_versions;
+mod material_texture;
 mod model;
 mod raster;
 mod remote;
-mod stamps;
-mod swatch;
 mod table;
 mod vertical;
 
@@ -18,17 +18,17 @@ use std::sync::Arc;
 pub use contents::layers_in;
 pub(crate) use driver::TILED_CACHE_BYTES;
 pub use driver::{BLOCK_CACHE_BYTES, Libraries};
-pub(crate) use feature::number;
-pub use feature::{Feature, Part};
+pub(crate) use feature::parse_number;
+pub use feature::{Feature, Geometry};
+pub use file_versions::FileVersions;
+pub use material_texture::{find_material_texture, read_material_texture};
 pub use model::{CadLayer, Model};
-pub(crate) use raster::{Claim, Patch, Sample, Sampling, Window};
-pub use raster::{Mosaic, Placed, Position, Raster, VoidHint};
+pub(crate) use raster::{DemLikelihood, Patch, PixelWindow, Sample, Sampling};
+pub use raster::{GeorefStatus, Mosaic, NodataHint, ProjectedRaster, Raster};
 pub(crate) use remote::host;
-pub use remote::{RESPITE, is_url, is_web_map};
-pub use stamps::Stamps;
-pub use swatch::{find_swatch, read_swatch};
-pub(crate) use table::coordinate;
-pub use table::{Field, Table};
+pub use remote::{RETRY_COOLDOWN, is_url, is_web_map};
+pub(crate) use table::parse_coordinate;
+pub use table::{AttributeField, Table};
 
 use crate::pyramid::Cache;
 use crate::scene::{Layer, Role};
@@ -56,14 +56,14 @@ pub enum Source {
 
 /// The decisions and guesses that were made while opening a file, for the user to check.
 #[derive(Clone, Debug, Default)]
-pub struct Findings {
+pub struct OpenReport {
     /// What was decided, and why.
     pub notes: Vec<String>,
     /// What had to be guessed, and how to correct it.
     pub warnings: Vec<String>,
 }
 
-impl Findings {
+impl OpenReport {
     /// Appends the notes and warnings of `other`, leaving out duplicates.
     pub(crate) fn merge(&mut self, other: Self) {
         for (messages, new_messages) in [(&mut self.notes, other.notes), (&mut self.warnings, other.warnings)] {
@@ -80,7 +80,7 @@ impl Source {
     /// Opens a layer's file. A model is read completely; for most other files, little more than the header is read.
     pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
         let path = &layer.path;
-        contents::check(layer)?;
+        contents::check_path(layer)?;
         let open_raster = || Mosaic::open(layer, cache).map(|mosaic| Self::Raster(Arc::new(mosaic)));
         let open_table = || Table::open(layer).map(|table| Self::Table(Arc::new(table)));
         let source = match layer.role {
@@ -95,8 +95,12 @@ impl Source {
             _ => open_raster()?,
         };
         match (layer.role, source) {
-            (Some(Role::Elevation), Self::Table(table)) => Ok(Self::Raster(Arc::new(Mosaic::of_table(&table, layer)?))),
-            (Some(Role::Elevation), Self::Model(model)) => Ok(Self::Raster(Arc::new(Mosaic::of_model(&model, layer)?))),
+            (Some(Role::Elevation), Self::Table(table)) => {
+                Ok(Self::Raster(Arc::new(Mosaic::from_table(&table, layer)?)))
+            }
+            (Some(Role::Elevation), Self::Model(model)) => {
+                Ok(Self::Raster(Arc::new(Mosaic::from_model(&model, layer)?)))
+            }
             (Some(role), source) if role != source.role() => {
                 Err(Error::file(path, format!("its role is {}, and cannot be {role}", source.role())))
             }
@@ -115,7 +119,7 @@ impl Source {
     /// The CRS, or `None` if neither the file nor the layer's settings give one.
     pub fn crs(&self) -> Option<&Crs> {
         match self {
-            Self::Raster(mosaic) => (mosaic.position == Position::Known).then(|| &mosaic.main().crs),
+            Self::Raster(mosaic) => (mosaic.position == GeorefStatus::Known).then(|| &mosaic.main().crs),
             Self::Table(table) => table.crs.as_ref(),
             Self::Model(model) => model.crs.as_ref(),
         }
@@ -129,13 +133,13 @@ impl Source {
             Self::Model(model) => {
                 let map_from_model = model.map_from_model.unwrap_or_default();
                 let corners = model.bounds().corners();
-                Rect::around(corners.map(|corner| map_from_model.transform_point3(corner).truncate()))
+                Rect::bounding(corners.map(|corner| map_from_model.transform_point3(corner).truncate()))
             }
         }
     }
 
     /// The notes and warnings from opening the file.
-    pub fn findings(&self) -> &Findings {
+    pub fn open_report(&self) -> &OpenReport {
         match self {
             Self::Raster(mosaic) => &mosaic.findings,
             Self::Table(table) => &table.findings,
@@ -144,7 +148,7 @@ impl Source {
     }
 
     /// The versions of the files at the time when they were opened.
-    pub fn stamps(&self) -> &Stamps {
+    pub fn file_versions(&self) -> &FileVersions {
         match self {
             Self::Raster(mosaic) => &mosaic.stamps,
             Self::Table(table) => &table.stamps,

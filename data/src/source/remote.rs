@@ -13,16 +13,16 @@ use crate::scene::Layer;
 use crate::{Error, Result};
 
 /// The delays before the second and the third attempt.
-const PAUSES: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(1200)];
+const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(1200)];
 /// How long no requests are sent to a server after every attempt has failed.
-pub const RESPITE: Duration = Duration::from_secs(5);
+pub const RETRY_COOLDOWN: Duration = Duration::from_secs(5);
 /// The finest zoom level of a web map, unless the layer sets `max_zoom`.
-const DEFAULT_ZOOM: u8 = 19;
+const DEFAULT_MAX_ZOOM: u8 = 19;
 /// Half the width of the world in Web Mercator.
 const HALF_WORLD_M: f64 = 20_037_508.342_789_244;
 
 /// GDAL's HTTP options. Environment variables override them. A slow transfer continues; a stalled transfer times out.
-const OPTIONS: [(&str, &str); 7] = [
+const HTTP_OPTIONS: [(&str, &str); 7] = [
     ("GDAL_HTTP_CONNECTTIMEOUT", "8"),
     ("GDAL_HTTP_LOW_SPEED_TIME", "8"),
     ("GDAL_HTTP_LOW_SPEED_LIMIT", "100"),
@@ -40,7 +40,7 @@ pub fn is_url(path: &Path) -> bool {
 
 /// Whether the path is the URL of an XYZ tile service or a WMS service, rather than of a file.
 pub fn is_web_map(path: &Path) -> bool {
-    let is_wms = || parameter(path, "service").is_some_and(|service| service.eq_ignore_ascii_case("wms"));
+    let is_wms = || query_parameter(path, "service").is_some_and(|service| service.eq_ignore_ascii_case("wms"));
     is_url(path) && (is_xyz(path) || is_wms())
 }
 
@@ -48,7 +48,7 @@ fn is_xyz(url: &Path) -> bool {
     url.to_string_lossy().contains("{z}")
 }
 
-fn parameter<'a>(url: &'a Path, name: &str) -> Option<&'a str> {
+fn query_parameter<'a>(url: &'a Path, name: &str) -> Option<&'a str> {
     let (_, query) = url.to_str()?.split_once('?')?;
     let pairs = query.split('&').filter_map(|pair| pair.split_once('='));
     pairs.filter(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value).next()
@@ -61,24 +61,24 @@ pub fn host(url: &Path) -> Option<&str> {
 }
 
 /// The GDAL path that reads a URL by range requests, or `None` for a local path. Enables network access.
-pub fn address(path: &Path) -> Option<PathBuf> {
+pub fn url_to_gdal_path(path: &Path) -> Option<PathBuf> {
     let url = path.to_str().filter(|_| is_url(path))?;
-    go_online();
+    enable_network();
     Some(url.strip_prefix("s3://").map_or_else(|| format!("/vsicurl/{url}"), |key| format!("/vsis3/{key}")).into())
 }
 
 /// A service description that GDAL's WMS driver opens as one raster. Enables network access.
-pub fn web_map_address(layer: &Layer) -> PathBuf {
-    go_online();
+pub fn web_map_description(layer: &Layer) -> PathBuf {
+    enable_network();
     let url = layer.path.to_string_lossy();
-    let zoom = layer.max_zoom.unwrap_or(DEFAULT_ZOOM);
+    let zoom = layer.max_zoom.unwrap_or(DEFAULT_MAX_ZOOM);
     if !is_xyz(&layer.path) {
         // Without a `layers` parameter, GDAL lists the service's layers, and no defaults are added.
-        let lists_layers = parameter(&layer.path, "layers").is_none();
+        let lists_layers = query_parameter(&layer.path, "layers").is_none();
         let pixel_deg = (360.0 / 256.0 / f64::from(zoom).exp2()).to_string();
         let defaults =
             [("format", "image/png"), ("transparent", "TRUE"), ("tilesize", "512"), ("minresolution", &pixel_deg)];
-        let missing = defaults.iter().filter(|(name, _)| parameter(&layer.path, name).is_none() && !lists_layers);
+        let missing = defaults.iter().filter(|(name, _)| query_parameter(&layer.path, name).is_none() && !lists_layers);
         return missing.fold(format!("WMS:{url}"), |url, (name, value)| format!("{url}&{name}={value}")).into();
     }
     let origin = if url.contains("{-y}") { "bottom" } else { "top" };
@@ -98,7 +98,7 @@ pub fn web_map_address(layer: &Layer) -> PathBuf {
 }
 
 /// Sets the HTTP options, and removes the invalid proxy that blocks GDAL's network access.
-fn go_online() {
+fn enable_network() {
     static ONCE: Once = Once::new();
     driver::initialise();
     ONCE.call_once(|| {
@@ -108,7 +108,7 @@ fn go_online() {
         let has_credentials = has_credentials_file || ["AWS_ACCESS_KEY_ID", "AWS_PROFILE"].into_iter().any(is_set);
         // Without this option, GDAL would ask the cloud instance metadata service for credentials.
         let anonymous = (!has_credentials).then_some(("AWS_NO_SIGN_REQUEST", "YES"));
-        for (key, value) in OPTIONS.into_iter().chain(anonymous).filter(|(key, _)| !is_set(key)) {
+        for (key, value) in HTTP_OPTIONS.into_iter().chain(anonymous).filter(|(key, _)| !is_set(key)) {
             set_config_option(key, value).expect("the options hold no NUL");
         }
         driver::PROXY_KEYS.into_iter().for_each(|key| clear_config_option(key).expect("the key holds no NUL"));
@@ -116,23 +116,25 @@ fn go_online() {
 }
 
 /// Retries reads of one URL. It remembers a failure, so that reads that were queued behind it fail immediately.
-pub struct Link {
+pub struct RemoteEndpoint {
     url: PathBuf,
     /// The time and the error of the last read that failed on every attempt.
-    failure: Mutex<Option<(Instant, Error)>>,
+    last_failure: Mutex<Option<(Instant, Error)>>,
 }
 
-impl Link {
+impl RemoteEndpoint {
     /// Returns `None` for a local path.
-    pub fn to(path: &Path) -> Option<Self> {
-        is_url(path).then(|| Self { url: path.to_owned(), failure: Mutex::default() })
+    pub fn for_url(path: &Path) -> Option<Self> {
+        is_url(path).then(|| Self { url: path.to_owned(), last_failure: Mutex::default() })
     }
 
     /// Calls `attempt` up to three times, until it succeeds. The error of `attempt` is GDAL's message.
     pub fn with_retries<T>(&self, attempt: impl Fn() -> Result<T, String>) -> Result<T> {
-        let mut delays = PAUSES.into_iter();
+        let mut delays = RETRY_DELAYS.into_iter();
         loop {
-            if let Some((_, error)) = self.failure.lock().as_ref().filter(|(time, _)| time.elapsed() < RESPITE) {
+            if let Some((_, error)) =
+                self.last_failure.lock().as_ref().filter(|(time, _)| time.elapsed() < RETRY_COOLDOWN)
+            {
                 return Err(error.clone());
             }
             let cause = match attempt() {
@@ -154,7 +156,7 @@ impl Link {
                 let cause = cause.and_then(|line| line.split(", error: <").next());
                 let error =
                     Error::Offline { path: self.url.clone(), cause: cause.unwrap_or("no answer").trim().into() };
-                *self.failure.lock() = Some((Instant::now(), error.clone()));
+                *self.last_failure.lock() = Some((Instant::now(), error.clone()));
                 return Err(error);
             };
             std::thread::sleep(delay);

@@ -3,28 +3,28 @@
 use gdal::spatial_ref::SpatialRef;
 use gdal_sys::OGRAxisOrientation::OAO_Down;
 
-use super::Findings;
+use super::OpenReport;
 use crate::scene::{Layer, Unit};
 use crate::space::Crs;
 
 /// The information in a CRS that is relevant to heights.
 #[derive(Clone, Debug, Default)]
-pub struct Vertical {
+pub struct VerticalCrs {
     /// The length of the vertical CRS's unit, if there is a vertical CRS.
     unit_m: Option<f64>,
     is_depth: bool,
     /// The name and the length in metres of the horizontal unit. `None` if that unit is the metre or an angle.
-    map_unit: Option<(String, f64)>,
+    horizontal_unit: Option<(String, f64)>,
 }
 
-impl Vertical {
-    pub fn of(spatial_ref: &SpatialRef) -> Self {
+impl VerticalCrs {
+    pub fn from_spatial_ref(spatial_ref: &SpatialRef) -> Self {
         let is_metric_or_angular = !spatial_ref.is_projected() || spatial_ref.linear_units() == 1.0;
         let horizontal_unit = || (spatial_ref.linear_units_name().unwrap_or_default(), spatial_ref.linear_units());
         Self {
             unit_m: spatial_ref.get_attr_value("VERT_CS|UNIT", 1).ok().flatten().and_then(|text| text.parse().ok()),
             is_depth: spatial_ref.axis_orientation("VERT_CS", 0).is_ok_and(|orientation| orientation == OAO_Down),
-            map_unit: (!is_metric_or_angular).then(horizontal_unit),
+            horizontal_unit: (!is_metric_or_angular).then(horizontal_unit),
         }
     }
 
@@ -39,15 +39,15 @@ impl Vertical {
     /// Metres of height per unit of the band or field that contains a DEM's heights; negative for depths.
     ///
     /// `label` is the name that the band or field gives its unit. The choice is explained in `report`.
-    pub fn unit_m(&self, label: &str, layer: &Layer, report: &mut Findings) -> f64 {
+    pub fn dem_unit_m(&self, label: &str, layer: &Layer, report: &mut OpenReport) -> f64 {
         let advice = format!("if not, set {}.height_unit", layer.key());
         let (unit_m, reason) = if let Some(unit) = layer.height_unit {
             (unit.metres(), "as set")
-        } else if let Some(unit) = Unit::named(label) {
+        } else if let Some(unit) = Unit::from_name(label) {
             (unit.metres(), "as the file states")
         } else if let Some(unit_m) = self.unit_m {
             (unit_m, "as the vertical CRS states")
-        } else if let Some((name, unit_m)) = &self.map_unit {
+        } else if let Some((name, unit_m)) = &self.horizontal_unit {
             report.warnings.push(format!("heights have no unit, so the map's was taken ({name}); {advice}"));
             (*unit_m, "like the map's coordinates")
         } else {

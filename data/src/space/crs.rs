@@ -14,7 +14,7 @@ pub struct Crs(String);
 
 impl Crs {
     /// The WKT of the local CRS that is given to data with no georeferencing.
-    pub(crate) const UNPLACED: &str = r#"LOCAL_CS["Unplaced",UNIT["metre",1]]"#;
+    pub(crate) const UNREFERENCED_WKT: &str = r#"LOCAL_CS["Unplaced",UNIT["metre",1]]"#;
 
     /// Whether a point is in the range of a longitude and a latitude, in degrees or in grads.
     pub(crate) fn may_be_degrees(point: DVec2) -> bool {
@@ -27,11 +27,11 @@ impl Crs {
 
     /// Parses an authority code such as `EPSG:4326`, WKT, or a PROJ string.
     pub fn parse(text: &str) -> Result<Self> {
-        Self::of(&parse_definition(text)?)
+        Self::from_spatial_ref(&parse_definition(text)?)
     }
 
     /// The horizontal component of a GDAL spatial reference.
-    pub(crate) fn of(reference: &SpatialRef) -> Result<Self> {
+    pub(crate) fn from_spatial_ref(reference: &SpatialRef) -> Result<Self> {
         let horizontal = reference.clone();
         // SAFETY: `horizontal` owns a live handle.
         unsafe { gdal_sys::OSRDemoteTo2D(horizontal.to_c_hsrs(), std::ptr::null()) };
@@ -55,7 +55,7 @@ impl Crs {
     }
 
     /// Creates a GDAL spatial reference, with easting or longitude as the first axis.
-    pub(crate) fn reference(&self) -> Result<SpatialRef> {
+    pub(crate) fn to_spatial_ref(&self) -> Result<SpatialRef> {
         let mut reference = SpatialRef::from_wkt(&self.0).map_err(crs_error)?;
         reference.set_axis_mapping_strategy(AxisMappingStrategy::TraditionalGisOrder);
         Ok(reference)
@@ -63,31 +63,31 @@ impl Crs {
 
     /// A short name to display: the authority code, such as `EPSG:27700`, or else the CRS's name.
     pub fn label(&self) -> String {
-        let reference = self.reference().ok();
+        let reference = self.to_spatial_ref().ok();
         let label = reference.and_then(|reference| reference.authority().ok().or_else(|| reference.name()));
         label.unwrap_or_else(|| "unnamed".into())
     }
 
     pub fn is_geographic(&self) -> bool {
-        self.reference().is_ok_and(|reference| reference.is_geographic())
+        self.to_spatial_ref().is_ok_and(|reference| reference.is_geographic())
     }
 
     /// The length of the CRS's linear unit. `None` for a geographic CRS.
     pub fn metres_per_unit(&self) -> Option<f64> {
-        let reference = self.reference().ok()?;
+        let reference = self.to_spatial_ref().ok()?;
         (!reference.is_geographic()).then(|| reference.linear_units())
     }
 
     /// The geographic CRS on the same datum. `None` for a local engineering CRS, such as a building site's grid.
     pub fn geographic(&self) -> Option<Self> {
-        let reference = self.reference().ok().filter(|reference| !reference.is_local())?;
-        Self::of(&reference.geog_cs().ok()?).ok()
+        let reference = self.to_spatial_ref().ok().filter(|reference| !reference.is_local())?;
+        Self::from_spatial_ref(&reference.geog_cs().ok()?).ok()
     }
 
     /// Converts a point in this geographic CRS to degrees, with longitude from Greenwich. The CRS itself may use grads,
     /// or another prime meridian such as Paris.
     pub(crate) fn degrees_from_greenwich(&self, point: DVec2) -> Result<DVec2> {
-        let reference = self.reference()?;
+        let reference = self.to_spatial_ref()?;
         // SAFETY: `reference` owns a live handle, and GDAL accepts null for the output of the meridian's name.
         let meridian = unsafe { gdal_sys::OSRGetPrimeMeridian(reference.to_c_hsrs(), std::ptr::null_mut()) };
         let degrees = point * reference.angular_units().to_degrees();
@@ -95,27 +95,27 @@ impl Crs {
     }
 
     /// An equirectangular projection of this geographic CRS, true to scale along the parallel of `center`.
-    pub(crate) fn world_projection(&self, center: DVec2) -> Result<Self> {
-        let reference = self.reference()?;
+    pub(crate) fn equirectangular_at(&self, center: DVec2) -> Result<Self> {
+        let reference = self.to_spatial_ref()?;
         let degrees = center * reference.angular_units().to_degrees();
         // SAFETY: `reference` owns a live handle, and the name is a C string.
         unsafe {
             gdal_sys::OSRSetProjCS(reference.to_c_hsrs(), c"Equirectangular".as_ptr());
             gdal_sys::OSRSetEquirectangular2(reference.to_c_hsrs(), 0.0, degrees.x, degrees.y, 0.0, 0.0);
         }
-        Self::of(&reference)
+        Self::from_spatial_ref(&reference)
     }
 
     /// A transverse Mercator projection of this geographic CRS, true to scale at `center`.
-    pub(crate) fn local_projection(&self, center: DVec2) -> Result<Self> {
-        let reference = self.reference()?;
+    pub(crate) fn transverse_mercator_at(&self, center: DVec2) -> Result<Self> {
+        let reference = self.to_spatial_ref()?;
         let degrees = center * reference.angular_units().to_degrees();
         // SAFETY: `reference` owns a live handle, and the name is a C string.
         unsafe {
             gdal_sys::OSRSetProjCS(reference.to_c_hsrs(), c"Local transverse Mercator".as_ptr());
             gdal_sys::OSRSetTM(reference.to_c_hsrs(), degrees.y, degrees.x, 1.0, 0.0, 0.0);
         }
-        Self::of(&reference)
+        Self::from_spatial_ref(&reference)
     }
 }
 
@@ -132,5 +132,5 @@ pub(crate) fn parse_definition(text: &str) -> Result<SpatialRef> {
 }
 
 fn crs_error(error: gdal::errors::GdalError) -> Error {
-    Error::Crs(driver::explain(&error))
+    Error::Crs(driver::error_message(&error))
 }

@@ -3,18 +3,18 @@
 use glam::{DMat2, DVec2};
 use serde::{Deserialize, Serialize};
 
-use super::{Crs, MapCoords, Rect, Transform};
+use super::{Crs, MapTransform, Rect, Transform};
 use crate::source::Raster;
 use crate::{Error, Result};
 
 /// The greatest width at which a planar frame can be true to scale within about 1%.
-pub const WIDEST_SCENE_M: f64 = 2_000_000.0;
+pub const MAX_TRUE_SCALE_WIDTH_M: f64 = 2_000_000.0;
 /// A DEM's own projection is used only if its scale factor is within this distance of 1.
 const SCALE_TOLERANCE: f64 = 0.01;
 
 /// The projection and the sample grid that all of a scene's layers are placed in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Frame {
+pub struct LocalFrame {
     /// The projected or local CRS of the scene. Scene coordinates are its coordinates, converted to metres.
     pub crs: Crs,
     /// The base DEM's own CRS, in which the user sees and enters coordinates.
@@ -31,10 +31,10 @@ pub struct Frame {
     pub is_true_to_scale: bool,
 }
 
-impl Frame {
+impl LocalFrame {
     /// Chooses the frame for a base DEM. Uses the DEM's own CRS if that is projected and true to scale, and otherwise
     /// a projection centred on the DEM.
-    pub fn of(dem: &Raster) -> Result<Self> {
+    pub fn for_dem(dem: &Raster) -> Result<Self> {
         Self::choose(dem).map_err(|error| Error::file(&dem.path, error))
     }
 
@@ -58,12 +58,12 @@ impl Frame {
                 return Err(Error::Crs(format!("its coordinates lie outside {label}; set the layer's crs")));
             }
             frame.place = Some(geographic.degrees_from_greenwich(lon_lat)?.into());
-            let local = geographic.local_projection(lon_lat)?;
+            let local = geographic.transverse_mercator_at(lon_lat)?;
             let local_from_map = Transform::new(&dem.crs, &local)?;
             let boundary: Vec<_> = boundary_in_map(8).map(|point| local_from_map.point(point)).collect();
             frame.is_true_to_scale = boundary.iter().all(|point| point.is_finite())
-                && Rect::around(boundary).size().max_element() <= WIDEST_SCENE_M;
-            let jacobian_at = |in_map| slope_of(|point| local_from_map.point(point), in_map);
+                && Rect::bounding(boundary).size().max_element() <= MAX_TRUE_SCALE_WIDTH_M;
+            let jacobian_at = |in_map| jacobian(|point| local_from_map.point(point), in_map);
             let is_dem_crs_true =
                 |unit_m: f64| boundary_in_map(2).all(|point| is_true_to_scale(jacobian_at(point) / unit_m));
             match dem.crs.metres_per_unit() {
@@ -72,19 +72,19 @@ impl Frame {
                     let north = jacobian_at(center).inverse() * DVec2::Y;
                     frame.true_north = north.x.atan2(north.y).to_degrees();
                 }
-                None if !frame.is_true_to_scale => frame.crs = geographic.world_projection(lon_lat)?,
+                None if !frame.is_true_to_scale => frame.crs = geographic.equirectangular_at(lon_lat)?,
                 _ => frame.crs = local,
             }
         }
 
-        let transform = MapCoords::new(&frame, &dem.crs)?;
+        let transform = MapTransform::new(&frame, &dem.crs)?;
         let to_scene = |pixel| transform.to_scene(dem.map_from_pixel.transform_point2(pixel));
         // Use the geotransform where possible, because finite differences of large coordinates have rounding errors.
         let pixel_axes = match frame.crs == dem.crs {
             true => dem.map_from_pixel.matrix2 * transform.unit_m,
-            false => slope_of(to_scene, dem.sample_rect().center()),
+            false => jacobian(to_scene, dem.sample_rect().center()),
         };
-        frame.cell_m = cell_for(pixel_axes, transform.is_geographic) / dem.subdivision();
+        frame.cell_m = cell_size_for_pixel(pixel_axes, transform.is_geographic) / dem.cells_per_pixel();
         frame.sample = to_scene(dem.sample_rect().min).into();
         Ok(frame)
     }
@@ -93,13 +93,13 @@ impl Frame {
 /// The cell size that preserves a raster's detail: the shorter side of its pixel, whose sides are the columns of
 /// `pixel_axes`. Geographic pixels become narrow near the poles without holding more detail, so for those the result is
 /// at least a third of the pixel's height.
-pub(crate) fn cell_for(pixel_axes: DMat2, is_geographic: bool) -> f64 {
+pub(crate) fn cell_size_for_pixel(pixel_axes: DMat2, is_geographic: bool) -> f64 {
     let sides = DVec2::new(pixel_axes.x_axis.length(), pixel_axes.y_axis.length());
     sides.min_element().max(if is_geographic { sides.y / 3.0 } else { 0.0 })
 }
 
 /// The Jacobian of `transform` at `point`, from central differences with a step of one unit.
-pub(crate) fn slope_of(transform: impl Fn(DVec2) -> DVec2, point: DVec2) -> DMat2 {
+pub(crate) fn jacobian(transform: impl Fn(DVec2) -> DVec2, point: DVec2) -> DMat2 {
     let step = |axis: DVec2| transform(point + axis / 2.0) - transform(point - axis / 2.0);
     DMat2::from_cols(step(DVec2::X), step(DVec2::Y))
 }

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, IVec2};
 
-use super::{Frame, Rect};
+use super::{LocalFrame, Rect};
 
 /// The number of cells along a tile's side.
 pub const TILE_CELLS: usize = 256;
@@ -97,13 +97,13 @@ pub struct Grid {
 
 impl Grid {
     /// The smallest grid that is aligned with the frame's samples and covers a rectangle in scene coordinates.
-    pub fn covering(frame: &Frame, in_scene: Rect) -> Self {
+    pub fn covering(frame: &LocalFrame, in_scene: Rect) -> Self {
         // The tolerance in cells. Without it, a rounding error in a geotransform could add a whole row of tiles.
-        const SLACK: f64 = 1e-3;
+        const TOLERANCE_CELLS: f64 = 1e-3;
         let aligned = Self { origin: frame.sample.into(), cell_m: frame.cell_m, size: DVec2::ZERO };
         let cells = aligned.rect_to_grid(in_scene);
-        let first = (cells.min + SLACK).floor();
-        let last = (cells.max - SLACK).ceil();
+        let first = (cells.min + TOLERANCE_CELLS).floor();
+        let last = (cells.max - TOLERANCE_CELLS).ceil();
         Self { origin: aligned.to_scene(first), size: (last - first).max(DVec2::ONE), ..aligned }
     }
 
@@ -116,7 +116,7 @@ impl Grid {
     }
 
     pub(crate) fn rect_to_grid(&self, in_scene: Rect) -> Rect {
-        Rect::around(in_scene.corners().map(|corner| self.to_grid(corner)))
+        Rect::bounding(in_scene.corners().map(|corner| self.to_grid(corner)))
     }
 
     pub fn rect_to_scene(&self, in_grid: Rect) -> Rect {

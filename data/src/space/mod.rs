@@ -12,11 +12,11 @@ mod transform;
 
 pub use crs::Crs;
 pub(crate) use crs::parse_definition;
-pub use frame::{Frame, WIDEST_SCENE_M};
-pub(crate) use frame::{cell_for, slope_of};
+pub use frame::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
+pub(crate) use frame::{cell_size_for_pixel, jacobian};
 pub use grid::{BLOCK_CELLS, BLOCK_TIERS, Grid, TILE_CELLS, TileKey};
 pub use rect::Rect;
-pub use transform::{MapCoords, Transform};
+pub use transform::{MapTransform, Transform};
 
 /// The Earth's mean radius (IUGG).
 pub const EARTH_RADIUS_M: f64 = 6_371_008.8;

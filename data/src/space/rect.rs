@@ -13,7 +13,7 @@ impl Rect {
     pub const EMPTY: Self = Self { min: DVec2::INFINITY, max: DVec2::NEG_INFINITY };
 
     /// The bounding rectangle of `points`. Points that are not finite are ignored.
-    pub fn around(points: impl IntoIterator<Item = DVec2>) -> Self {
+    pub fn bounding(points: impl IntoIterator<Item = DVec2>) -> Self {
         let finite = points.into_iter().filter(|point| point.is_finite());
         finite.fold(Self::EMPTY, |rect, point| rect.union(Self { min: point, max: point }))
     }
@@ -53,8 +53,8 @@ impl Rect {
     }
 
     /// The bounding rectangle of this rectangle after an affine transform.
-    pub fn mapped(self, transform: DAffine2) -> Self {
-        Self::around(self.corners().map(|corner| transform.transform_point2(corner)))
+    pub fn transformed(self, transform: DAffine2) -> Self {
+        Self::bounding(self.corners().map(|corner| transform.transform_point2(corner)))
     }
 
     pub fn center(self) -> DVec2 {
@@ -100,12 +100,12 @@ impl Rect {
 
     /// The part of a segment that is inside the rectangle, if any.
     pub fn clip(self, [from, to]: [DVec2; 2]) -> Option<[DVec2; 2]> {
-        self.clip_shares([from, to]).map(|fractions| fractions.map(|fraction| from + (to - from) * fraction))
+        self.clip_fractions([from, to]).map(|fractions| fractions.map(|fraction| from + (to - from) * fraction))
     }
 
     /// The fractions (0 to 1) along a segment at which it enters and leaves the rectangle, by the Liang-Barsky
     /// algorithm. Returns `None` if the segment misses the rectangle.
-    pub fn clip_shares(self, [from, to]: [DVec2; 2]) -> Option<[f64; 2]> {
+    pub fn clip_fractions(self, [from, to]: [DVec2; 2]) -> Option<[f64; 2]> {
         let direction = to - from;
         let mut enter = 0.0_f64;
         let mut leave = 1.0_f64;

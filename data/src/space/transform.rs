@@ -6,31 +6,31 @@ use gdal::spatial_ref::CoordTransform;
 use glam::DVec2;
 use parking_lot::Mutex;
 
-use super::{Crs, Frame};
+use super::{Crs, LocalFrame};
 use crate::{Error, Result};
 
 /// Transforms points from one CRS to another. If the two are equal, PROJ is not used.
 #[derive(Clone)]
-pub struct Transform(Option<Arc<Mutex<Handle>>>);
+pub struct Transform(Option<Arc<Mutex<GdalTransform>>>);
 
-struct Handle(CoordTransform);
+struct GdalTransform(CoordTransform);
 
 // SAFETY: GDAL attaches a transformation to the calling thread's PROJ context on every use, so the transformation
 // can move between threads. The mutex prevents two threads from using it at once.
-unsafe impl Send for Handle {}
+unsafe impl Send for GdalTransform {}
 
 impl Transform {
     pub fn new(from: &Crs, to: &Crs) -> Result<Self> {
         if from == to {
             return Ok(Self(None));
         }
-        let handle = CoordTransform::new(&from.reference()?, &to.reference()?).map_err(|_| {
+        let handle = CoordTransform::new(&from.to_spatial_ref()?, &to.to_spatial_ref()?).map_err(|_| {
             Error::Crs(match to.geographic() {
                 Some(_) => format!("there is no way to convert {} to {}", from.label(), to.label()),
                 None => format!("it is in {}, but the ground does not say where on Earth it lies", from.label()),
             })
         })?;
-        Ok(Self(Some(Arc::new(Mutex::new(Handle(handle))))))
+        Ok(Self(Some(Arc::new(Mutex::new(GdalTransform(handle))))))
     }
 
     /// Transforms points in place. A point that cannot be transformed becomes NaN.
@@ -65,7 +65,7 @@ impl Transform {
 
 /// Converts between map coordinates in one CRS and scene coordinates. A point that cannot be converted becomes NaN.
 #[derive(Clone)]
-pub struct MapCoords {
+pub struct MapTransform {
     frame_from_map: Transform,
     map_from_frame: Transform,
     /// Metres per unit of the frame's CRS.
@@ -77,8 +77,8 @@ pub struct MapCoords {
     pub is_geographic: bool,
 }
 
-impl MapCoords {
-    pub fn new(frame: &Frame, crs: &Crs) -> Result<Self> {
+impl MapTransform {
+    pub fn new(frame: &LocalFrame, crs: &Crs) -> Result<Self> {
         Ok(Self {
             frame_from_map: Transform::new(crs, &frame.crs)?,
             map_from_frame: Transform::new(&frame.crs, crs)?,

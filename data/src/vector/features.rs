@@ -5,61 +5,61 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec2, DVec3};
 
 use crate::Result;
-use crate::objects::Bounds3;
+use crate::objects::Aabb;
 use crate::scene::Altitude;
-use crate::source::{Feature, Model, Part, Table};
-use crate::space::{MapCoords, Rect};
+use crate::source::{Feature, Geometry, Model, Table};
+use crate::space::{MapTransform, Rect};
 
 /// A drawing's vertex is treated as being at an elevation if it is within this distance, in the drawing's units.
-const LEVEL: f64 = 1e-6;
+const ELEVATION_TOLERANCE: f64 = 1e-6;
 
-pub struct Features {
+pub struct FeatureSource {
     /// Text that changes whenever the features would change.
     pub fingerprint: String,
     /// The bounds of all the features, in scene coordinates.
     pub footprint: Rect,
-    origin: Origin,
+    origin: FeatureOrigin,
 }
 
-enum Origin {
-    Table { table: Arc<Table>, coords: MapCoords, z_unit_m: f64 },
+enum FeatureOrigin {
+    Table { table: Arc<Table>, coords: MapTransform, z_unit_m: f64 },
     Drawing { model: Arc<Model>, hidden_layers: Vec<String>, copies: Vec<DAffine3>, ground_z: f64 },
 }
 
-impl Features {
+impl FeatureSource {
     /// `site_bounds` is used as the footprint if the table's extent cannot be transformed to the scene reliably.
-    pub fn of_table(table: Arc<Table>, coords: MapCoords, z_unit_m: f64, site_bounds: Rect) -> Self {
+    pub fn from_table(table: Arc<Table>, coords: MapTransform, z_unit_m: f64, site_bounds: Rect) -> Self {
         let ring: Vec<_> = table.extent.ring(8).into_iter().map(|point| coords.to_scene(point)).collect();
-        let bounds = Rect::around(ring.iter().copied());
+        let bounds = Rect::bounding(ring.iter().copied());
         // An extent that spans the world may have no meaningful position in the scene's CRS.
         let is_reliable = ring.iter().all(|point| point.is_finite())
             && bounds.size().max_element() < 10.0 * site_bounds.size().max_element();
         // The margin covers the sides of the extent, which curve between the ring's points in another CRS.
         let footprint = if is_reliable { bounds.grown(bounds.size().max_element() / 50.0) } else { site_bounds };
         let fingerprint = format!("{} {:?} {z_unit_m}", table.fingerprint, coords.crs);
-        Self { fingerprint, footprint, origin: Origin::Table { table, coords, z_unit_m } }
+        Self { fingerprint, footprint, origin: FeatureOrigin::Table { table, coords, z_unit_m } }
     }
 
     /// `copies` holds one drawing-to-scene transform for each copy of the drawing. A feature is draped if all its
     /// vertices are at `ground_z`, or all are at zero.
-    pub fn of_drawing(model: Arc<Model>, hidden_layers: Vec<String>, copies: Vec<DAffine3>, ground_z: f64) -> Self {
-        let corners = Bounds3::around(model.linework.iter().flat_map(Feature::points)).corners();
+    pub fn from_drawing(model: Arc<Model>, hidden_layers: Vec<String>, copies: Vec<DAffine3>, ground_z: f64) -> Self {
+        let corners = Aabb::around(model.linework.iter().flat_map(Feature::points)).corners();
         let corners_in_scene = |copy: &DAffine3| corners.map(|corner| copy.transform_point3(corner).truncate());
-        let footprint = Rect::around(copies.iter().flat_map(corners_in_scene));
+        let footprint = Rect::bounding(copies.iter().flat_map(corners_in_scene));
         let fingerprint = format!("{} {hidden_layers:?} {copies:?}", model.fingerprint);
-        Self { fingerprint, footprint, origin: Origin::Drawing { model, hidden_layers, copies, ground_z } }
+        Self { fingerprint, footprint, origin: FeatureOrigin::Drawing { model, hidden_layers, copies, ground_z } }
     }
 
     pub fn table(&self) -> Option<&Table> {
-        if let Origin::Table { table, .. } = &self.origin { Some(table) } else { None }
+        if let FeatureOrigin::Table { table, .. } = &self.origin { Some(table) } else { None }
     }
 
     /// The lines and polygon rings of one feature, in 2D scene coordinates.
     pub fn paths(&self, filter: &str, row: u32) -> Result<Vec<Vec<DVec2>>> {
         let paths_of = |feature: &Feature| -> Vec<Vec<DVec3>> {
-            let paths = |part: &Part| match part {
-                Part::Line(points) => vec![points.clone()],
-                Part::Polygon(rings) => rings.clone(),
+            let paths = |part: &Geometry| match part {
+                Geometry::Line(points) => vec![points.clone()],
+                Geometry::Polygon(rings) => rings.clone(),
                 _ => Vec::new(),
             };
             feature.parts.iter().flat_map(paths).collect()
@@ -68,12 +68,12 @@ impl Features {
             path.iter().map(|&point| transform(point)).collect()
         };
         Ok(match &self.origin {
-            Origin::Table { table, coords, .. } => {
+            FeatureOrigin::Table { table, coords, .. } => {
                 let features = table.rows(filter, row as usize..row as usize + 1)?;
                 let paths = features.first().map(paths_of).unwrap_or_default();
                 paths.iter().map(|path| transformed(path, &|point| coords.to_scene(point.truncate()))).collect()
             }
-            Origin::Drawing { model, copies, .. } => {
+            FeatureOrigin::Drawing { model, copies, .. } => {
                 let paths = model.linework.get(row as usize).map(paths_of).unwrap_or_default();
                 let pairs = copies.iter().flat_map(|copy| paths.iter().map(move |path| (copy, path)));
                 pairs.map(|(copy, path)| transformed(path, &|point| copy.transform_point3(point).truncate())).collect()
@@ -90,7 +90,7 @@ impl Features {
         mut visit: impl FnMut(u32, Feature) -> Result<()>,
     ) -> Result<()> {
         match &self.origin {
-            Origin::Table { table, coords, z_unit_m } => {
+            FeatureOrigin::Table { table, coords, z_unit_m } => {
                 (0..).zip(table.features(filter, fields)?).try_for_each(|(row, feature)| {
                     let mut feature = feature?;
                     let mut positions: Vec<DVec2> = feature.points().map(|point| point.truncate()).collect();
@@ -105,11 +105,12 @@ impl Features {
                     visit(row, feature)
                 })
             }
-            Origin::Drawing { model, hidden_layers, copies, ground_z } => {
-                let shown = model.shown_linework(hidden_layers);
+            FeatureOrigin::Drawing { model, hidden_layers, copies, ground_z } => {
+                let shown = model.visible_linework(hidden_layers);
                 let mut placements = shown.flat_map(|entry| copies.iter().map(move |copy| (entry, copy)));
                 placements.try_for_each(|((row, feature), copy)| {
-                    let is_at_elevation = |z: &f64| feature.points().all(|point| (point.z - z).abs() < LEVEL);
+                    let is_at_elevation =
+                        |z: &f64| feature.points().all(|point| (point.z - z).abs() < ELEVATION_TOLERANCE);
                     let is_flat = [0.0, *ground_z].iter().any(is_at_elevation);
                     let mut feature = Feature {
                         altitude: Some(if is_flat { Altitude::Draped } else { Altitude::Absolute }),

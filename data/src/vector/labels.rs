@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::marks::{Mark, Tag};
-use super::{Cut, Sprite};
+use super::primitives::{LabelAnchor, Primitive};
+use super::{Sprite, TileQuery};
 use crate::Result;
 use crate::scene::Altitude;
 
@@ -31,12 +31,12 @@ pub struct Label {
 }
 
 /// Builds the labels of a tile. The flag is true if no label in the tile's area was omitted.
-pub(super) fn cut(query: &Cut, size_px: f32) -> Result<(Vec<Label>, bool)> {
-    let mut best_by_square = BTreeMap::<_, Mark<Tag>>::new();
+pub(super) fn build(query: &TileQuery, size_px: f32) -> Result<(Vec<Label>, bool)> {
+    let mut best_by_square = BTreeMap::<_, Primitive<LabelAnchor>>::new();
     let mut count = 0;
-    for anchor in query.catalog.tags.near(query.area, 0.0) {
+    for anchor in query.index.labels.query(query.area, 0.0) {
         let anchor = anchor?;
-        let position = anchor.shape.at.truncate();
+        let position = anchor.shape.position.truncate();
         if !query.owns(position) {
             continue;
         }
@@ -46,13 +46,13 @@ pub(super) fn cut(query: &Cut, size_px: f32) -> Result<(Vec<Label>, bool)> {
             best_by_square.insert(square, anchor);
         }
     }
-    let rasterize = |anchor: Mark<Tag>| Label {
-        at: anchor.shape.at,
+    let rasterize = |anchor: Primitive<LabelAnchor>| Label {
+        at: anchor.shape.position,
         is_seated: anchor.altitude != Altitude::Absolute,
         is_raised: anchor.shape.is_raised,
         rank: anchor.shape.rank,
         row: anchor.row,
-        sprite: Arc::new(Sprite::of(&anchor.shape.text, size_px)),
+        sprite: Arc::new(Sprite::new(&anchor.shape.text, size_px)),
     };
     let has_all_labels = best_by_square.len() == count;
     Ok((best_by_square.into_values().map(rasterize).collect(), has_all_labels))

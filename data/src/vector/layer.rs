@@ -5,29 +5,37 @@ use std::sync::{Arc, OnceLock};
 use geo::{Distance, Euclidean, LineString, Point};
 use glam::DVec2;
 
-use super::seats::Seats;
-use super::{Catalog, Cut, Features, Kind, ModelSymbol, Rules, Solids, VectorPyramid, marking, solids};
+use super::ground_sampler::GroundSampler;
+use super::{
+    FeatureSource, ModelSymbol, PrimitiveIndex, ResolvedStyle, Solids, TileQuery, VectorKind, VectorPyramid,
+    index_builder, solids,
+};
 use crate::Result;
 use crate::pyramid::{Cache, HeightTile, Pyramid, PyramidId, TileSource};
 use crate::scene::{Color, Layer, LayerId, Style};
-use crate::source::Part;
+use crate::source::Geometry;
 use crate::space::{Grid, Rect};
 
 /// The features of one layer with their resolved style, and the primitive index that is built from both on first use.
-pub struct Vectors {
+pub struct StyledFeatures {
     /// The style that decides which primitives each feature becomes.
-    pub rules: Rules,
+    pub rules: ResolvedStyle,
     pub(crate) id: PyramidId,
-    pub(super) features: Features,
+    pub(super) features: FeatureSource,
     pub(super) heights: Arc<Pyramid<HeightTile>>,
     pub(super) cache: Cache,
-    catalog: OnceLock<Result<Catalog>>,
+    index: OnceLock<Result<PrimitiveIndex>>,
 }
 
-impl Vectors {
-    pub(crate) fn new(features: Features, style: Rules, heights: &Arc<Pyramid<HeightTile>>, cache: &Cache) -> Self {
-        let id = PyramidId::of((&features.fingerprint, &style, heights.id()));
-        Self { rules: style, id, features, heights: heights.clone(), cache: cache.clone(), catalog: OnceLock::new() }
+impl StyledFeatures {
+    pub(crate) fn new(
+        features: FeatureSource,
+        style: ResolvedStyle,
+        heights: &Arc<Pyramid<HeightTile>>,
+        cache: &Cache,
+    ) -> Self {
+        let id = PyramidId::from_hash((&features.fingerprint, &style, heights.id()));
+        Self { rules: style, id, features, heights: heights.clone(), cache: cache.clone(), index: OnceLock::new() }
     }
 
     pub(super) fn grid(&self) -> Grid {
@@ -35,8 +43,8 @@ impl Vectors {
     }
 
     /// The first call reads the whole file and builds the index. Concurrent calls wait for the first to finish.
-    pub fn catalog(&self) -> Result<&Catalog> {
-        self.catalog.get_or_init(|| marking::catalog(self)).as_ref().map_err(Clone::clone)
+    pub fn primitive_index(&self) -> Result<&PrimitiveIndex> {
+        self.index.get_or_init(|| index_builder::build_index(self)).as_ref().map_err(Clone::clone)
     }
 
     /// The line or polygon ring of the feature at `row` that passes nearest to a point in the scene.
@@ -57,8 +65,8 @@ impl Vectors {
         let mut longest_m = 0.0;
         self.features.for_each(&self.rules.filter, &[], |_, feature| {
             let lines = feature.parts.iter().filter_map(|part| match part {
-                Part::Line(points) => Some(points),
-                Part::Polygon(rings) => rings.first(),
+                Geometry::Line(points) => Some(points),
+                Geometry::Polygon(rings) => rings.first(),
                 _ => None,
             });
             let path: Vec<_> = lines.flatten().map(|point| point.truncate()).filter(|xy| xy.is_finite()).collect();
@@ -78,8 +86,8 @@ impl Vectors {
     }
 
     /// The primitive index, if it has been built successfully. This never blocks.
-    pub fn catalog_if_read(&self) -> Option<&Catalog> {
-        self.catalog.get()?.as_ref().ok()
+    pub fn primitive_index_if_built(&self) -> Option<&PrimitiveIndex> {
+        self.index.get()?.as_ref().ok()
     }
 }
 
@@ -88,7 +96,7 @@ impl Vectors {
 pub struct VectorLayer {
     pub id: LayerId,
     /// The layer's features.
-    pub vectors: Arc<Vectors>,
+    pub vectors: Arc<StyledFeatures>,
     pub style: Style,
     /// The layer's line colour.
     pub color: Color,
@@ -98,16 +106,17 @@ pub struct VectorLayer {
 
 impl VectorLayer {
     /// `symbol` is the 3D model to place at each point feature, if the style names a model.
-    pub(crate) fn new(layer: &Layer, vectors: Arc<Vectors>, symbol: Option<ModelSymbol>) -> Self {
+    pub(crate) fn new(layer: &Layer, vectors: Arc<StyledFeatures>, symbol: Option<ModelSymbol>) -> Self {
         let style = &layer.style;
         let resolved = &vectors.rules;
-        let lines = Kind::Lines {
+        let lines = VectorKind::Lines {
             are_painted: style.width_m.is_some(),
             has_outlines: style.width_px != Some(0.0) && !style.water,
         };
-        let labels =
-            resolved.label.map(|_| Kind::Labels { size_px: style.label_px.unwrap_or(Style::DEFAULT_LABEL_PX) as f32 });
-        let solids = resolved.may_stand.then_some(Kind::Solids { color: style.color, symbol });
+        let labels = resolved
+            .label
+            .map(|_| VectorKind::Labels { size_px: style.label_px.unwrap_or(Style::DEFAULT_LABEL_PX) as f32 });
+        let solids = resolved.may_have_solids.then_some(VectorKind::Solids { color: style.color, symbol });
         let pyramid = |kind| VectorPyramid::new(&vectors, kind);
         let pyramids = [Some(lines), labels, solids].into_iter().flatten().map(pyramid).collect();
         Self { id: layer.id, style: style.clone(), color: layer.line_color(), pyramids, vectors }
@@ -115,16 +124,16 @@ impl VectorLayer {
 
     /// All the layer's objects that may overlap `area`, at full detail and placed on the finest terrain level.
     /// `None` if the layer has no pyramid of solids.
-    pub(crate) fn solids_over(&self, area: Rect) -> Result<Option<Solids>> {
+    pub(crate) fn solids_in(&self, area: Rect) -> Result<Option<Solids>> {
         let last_kind = self.pyramids.last().map(|pyramid| &pyramid.kind);
-        let Some(Kind::Solids { color, symbol }) = last_kind else { return Ok(None) };
-        let index = self.vectors.catalog()?;
+        let Some(VectorKind::Solids { color, symbol }) = last_kind else { return Ok(None) };
+        let index = self.vectors.primitive_index()?;
         let heights = &self.vectors.heights;
-        let area = area.grown(solids::overhang_m(index.fringe, symbol.as_ref()).into());
-        let sampler = Seats::new(heights, heights.coverage().finest());
+        let area = area.grown(solids::overhang_m(index.cull_margin, symbol.as_ref()).into());
+        let sampler = GroundSampler::new(heights, heights.coverage().finest());
         let grid = self.vectors.grid();
-        let mut query = Cut { catalog: index, grid, area, cell_m: 0.0, is_leaf: true, seats: sampler };
-        let (solids, _) = Solids::cut(&mut query, *color, symbol.as_ref())?;
-        query.seats.finish().map(|()| Some(solids))
+        let mut query = TileQuery { index, grid, area, cell_m: 0.0, is_leaf: true, ground: sampler };
+        let (solids, _) = Solids::build(&mut query, *color, symbol.as_ref())?;
+        query.ground.finish().map(|()| Some(solids))
     }
 }

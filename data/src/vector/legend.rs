@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use crate::Result;
 use crate::scene::Palette;
-use crate::source::{Table, number};
+use crate::source::{Table, parse_number};
 
 /// Only this many categories, the first in sorted order, get colours. The others are grey, like missing values.
-const MOST_CATEGORIES: usize = 1000;
-const MISSING: [u8; 3] = [150, 150, 150];
+const MAX_CATEGORIES: usize = 1000;
+const MISSING_COLOR: [u8; 3] = [150, 150, 150];
 
 /// The shape of a layer's colour swatch in a legend.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sign {
+pub enum LegendSymbol {
     Fill,
     Line,
     Dot,
@@ -28,14 +28,14 @@ pub enum Legend {
 
 impl Legend {
     /// Reads a field's values from the whole table, ignoring the layer's filter, so that filtering changes no colour.
-    pub(super) fn survey(table: &Table, field: usize, palette: Palette) -> Result<Self> {
+    pub(super) fn from_table(table: &Table, field: usize, palette: Palette) -> Result<Self> {
         let mut names = BTreeSet::new();
         let mut low = f64::INFINITY;
         let mut high = f64::NEG_INFINITY;
         for feature in table.features("", &[field])? {
             let Some(feature) = Some(feature?).filter(|feature| !feature.parts.is_empty()) else { continue };
             names.extend(feature.text(Some(field)).filter(|_| palette == Palette::Categories).map(str::to_owned));
-            if names.len() > MOST_CATEGORIES {
+            if names.len() > MAX_CATEGORIES {
                 names.pop_last();
             }
             if let Some(value) = feature.number(Some(field)) {
@@ -73,9 +73,9 @@ impl Legend {
             }
             Self::Ramp { palette, low, high } => {
                 let fraction = |value: f64| if high > low { (value - low) / (high - low) } else { 0.5 };
-                number(value).map(|value| palette.at(fraction(value)))
+                parse_number(value).map(|value| palette.color_at(fraction(value)))
             }
         };
-        color.unwrap_or(MISSING)
+        color.unwrap_or(MISSING_COLOR)
     }
 }

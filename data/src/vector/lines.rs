@@ -4,21 +4,21 @@ use geo::{LineString, Simplify};
 use glam::{DVec2, DVec3};
 use rustc_hash::FxHashSet;
 
-use super::Cut;
-use super::marks::{Mark, Run};
+use super::TileQuery;
+use super::primitives::{Polyline, Primitive};
 use crate::Result;
 use crate::scene::Altitude;
 use crate::space::Rect;
 
 /// The greatest distance between a simplified line and the original, in the tile's cells.
-const TOLERANCE: f64 = 0.4;
+const SIMPLIFY_TOLERANCE_CELLS: f64 = 0.4;
 /// A line with heights relative to the terrain samples the terrain at this interval, in the tile's cells.
-const SEAT_SPACING: f64 = 2.0;
+const GROUND_SAMPLE_SPACING_CELLS: f64 = 2.0;
 /// Dots are thinned to one in each square of this width, in the tile's cells.
-const DOT_SPACING: f64 = 2.0;
+const DOT_SPACING_CELLS: f64 = 2.0;
 
 /// Up to this many lines across the extent of a tile's lines do not count towards [`Lines::crowding`].
-const FEW_LINES: f64 = 5.0;
+const UNCROWDED_LINE_COUNT: f64 = 5.0;
 
 /// The lines and dots of one tile.
 #[derive(Default)]
@@ -45,35 +45,35 @@ pub struct Segment {
 }
 
 impl Lines {
-    pub(super) fn cut(query: &mut Cut, are_painted: bool, has_outlines: bool) -> Result<Self> {
-        let tolerance = if query.is_leaf { 0.0 } else { TOLERANCE * query.cell_m };
+    pub(super) fn build(query: &mut TileQuery, are_painted: bool, has_outlines: bool) -> Result<Self> {
+        let tolerance = if query.is_leaf { 0.0 } else { SIMPLIFY_TOLERANCE_CELLS * query.cell_m };
         let mut lines = Self::default();
         let mut squares_with_dot = FxHashSet::default();
-        for polyline in query.catalog.runs.near(query.area, tolerance) {
+        for polyline in query.index.polylines.query(query.area, tolerance) {
             let polyline = polyline?;
             if let [point] = polyline.shape.points[..] {
-                let square = (point / (DOT_SPACING * query.cell_m)).floor().as_i64vec3();
+                let square = (point / (DOT_SPACING_CELLS * query.cell_m)).floor().as_i64vec3();
                 if query.is_leaf || squares_with_dot.insert(square) {
-                    lines.push(query, &polyline, [point; 2], [0.0; 2]);
+                    lines.push_segment(query, &polyline, [point; 2], [0.0; 2]);
                 }
                 continue;
             }
             let is_painted = are_painted && polyline.altitude == Altitude::Draped;
             let is_hidden_outline = polyline.shape.is_outline && !has_outlines;
             if !is_painted && !is_hidden_outline {
-                lines.add(query, &polyline, tolerance);
+                lines.add_polyline(query, &polyline, tolerance);
             }
         }
         lines.segments.shrink_to_fit();
         let length: f64 = lines.segments.iter().map(|segment| segment.ends[0].distance(segment.ends[1])).sum();
-        let extent = Rect::around(lines.segments.iter().flat_map(|segment| segment.ends));
+        let extent = Rect::bounding(lines.segments.iter().flat_map(|segment| segment.ends));
         let span = extent.size().max_element().max(1e-9);
-        lines.crowding = (length / span - FEW_LINES).max(0.0) / (span * query.grid.cell_m);
+        lines.crowding = (length / span - UNCROWDED_LINE_COUNT).max(0.0) / (span * query.grid.cell_m);
         Ok(lines)
     }
 
     /// Simplifies a polyline and then clips it to the tile. In that order, neighbouring tiles keep the same vertices.
-    fn add(&mut self, query: &mut Cut, polyline: &Mark<Run>, tolerance: f64) {
+    fn add_polyline(&mut self, query: &mut TileQuery, polyline: &Primitive<Polyline>, tolerance: f64) {
         let points = &polyline.shape.points;
         let accumulate = |(along_m, previous): &mut (f64, DVec3), &point: &DVec3| {
             *along_m += std::mem::replace(previous, point).distance(point);
@@ -92,24 +92,34 @@ impl Lines {
         for pair in kept.windows(2) {
             let from = points[pair[0]];
             let to = points[pair[1]];
-            let Some([enter, leave]) = query.area.clip_shares([from.truncate(), to.truncate()]) else { continue };
+            let Some([enter, leave]) = query.area.clip_fractions([from.truncate(), to.truncate()]) else { continue };
             let cells = from.truncate().distance(to.truncate()) * (leave - enter) / query.cell_m;
-            let steps = if polyline.altitude == Altitude::AboveGround { (cells / SEAT_SPACING) as u32 + 1 } else { 1 };
+            let steps = if polyline.altitude == Altitude::AboveGround {
+                (cells / GROUND_SAMPLE_SPACING_CELLS) as u32 + 1
+            } else {
+                1
+            };
             for index in 0..steps {
                 let fractions =
                     [index, index + 1].map(|step| enter + (leave - enter) * f64::from(step) / f64::from(steps));
                 let ends_along_m =
                     fractions.map(|fraction| along_m[pair[0]] + fraction * (along_m[pair[1]] - along_m[pair[0]]));
-                self.push(query, polyline, fractions.map(|fraction| from.lerp(to, fraction)), ends_along_m);
+                self.push_segment(query, polyline, fractions.map(|fraction| from.lerp(to, fraction)), ends_along_m);
             }
         }
     }
 
     /// Adds one segment. A segment with heights relative to the terrain is dropped if an end has no terrain under it.
-    fn push(&mut self, query: &mut Cut, polyline: &Mark<Run>, ends: [DVec3; 2], along_m: [f64; 2]) {
+    fn push_segment(
+        &mut self,
+        query: &mut TileQuery,
+        polyline: &Primitive<Polyline>,
+        ends: [DVec3; 2],
+        along_m: [f64; 2],
+    ) {
         let heights = ends.map(|end| match polyline.altitude {
             Altitude::Draped => Some(f64::NAN),
-            Altitude::AboveGround => query.seats.height(end.truncate()).map(|terrain_height| terrain_height + end.z),
+            Altitude::AboveGround => query.ground.height(end.truncate()).map(|terrain_height| terrain_height + end.z),
             Altitude::Absolute => Some(end.z),
         });
         let [Some(first), Some(last)] = heights else { return };

@@ -4,35 +4,35 @@
 //! (3D objects). One pass over the features writes the primitives to a [`PrimitiveIndex`]. Each kind of tile has its
 //! own pyramid, which builds tiles on demand by querying that index.
 
-mod catalog;
 mod features;
+mod ground_sampler;
+mod index;
+mod index_builder;
+mod item_overlay;
 mod labels;
 mod layer;
 mod legend;
-mod lettering;
 mod lines;
-mod marking;
-mod marks;
 mod paint;
-mod rules;
-mod seats;
-mod sketch;
+mod primitives;
+mod resolved_style;
 mod solids;
 mod spool;
+mod text;
 mod tiles;
 
-pub use catalog::Catalog;
-pub(crate) use features::Features;
+pub(crate) use features::FeatureSource;
+pub use index::PrimitiveIndex;
+pub use item_overlay::{ItemOverlay, OverlayLine};
 pub use labels::Label;
-pub use layer::{VectorLayer, Vectors};
-pub use legend::{Legend, Sign};
-pub(crate) use lettering::{Block, ink};
-pub use lettering::{Sprite, load_fonts};
+pub use layer::{StyledFeatures, VectorLayer};
+pub use legend::{Legend, LegendSymbol};
 pub use lines::{Lines, Segment};
 pub use paint::PaintPyramid;
-pub(crate) use paint::{FILL_CELL_M, Wash};
-pub use rules::Rules;
-pub use sketch::{Sketch, Trace};
+pub(crate) use paint::{FILL_CELL_M, OverlayPainter};
+pub use resolved_style::ResolvedStyle;
 pub use solids::{ModelSymbol, Solids};
-use tiles::Cut;
-pub use tiles::{Content, Fringe, Kind, VectorPyramid, VectorTile};
+pub use text::{Sprite, load_fonts};
+pub(crate) use text::{TextLayout, rasterize_text};
+use tiles::TileQuery;
+pub use tiles::{CullMargin, VectorKind, VectorPayload, VectorPyramid, VectorTile};

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use glam::DVec2;
 use tiny_skia::{FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-use super::marks::{Area, Mark, Run};
-use super::{VectorLayer, Vectors};
+use super::primitives::{FilledArea, Polyline, Primitive};
+use super::{StyledFeatures, VectorLayer};
 use crate::Result;
-use crate::pyramid::{BORDER, Coverage, ImageTile, Lattice, PyramidId, TEXELS, Texels, Tile, TileSource, over};
+use crate::pyramid::{BORDER, Coverage, ImageTile, PointGrid, PyramidId, TEXELS, Texels, Tile, TileSource, blend_over};
 use crate::scene::Altitude;
 use crate::space::{Grid, Rect, TileKey};
 
@@ -20,9 +20,9 @@ const SHORE_CELL_M: f64 = 1.0;
 /// The finest texel size for fills. It can be coarser than for lines, because the outline hides a fill's edge.
 pub const FILL_CELL_M: f64 = 0.125;
 /// The finest texel size for lines with a width in metres.
-const BAND_CELL_M: f64 = 0.015;
+const STROKE_CELL_M: f64 = 0.015;
 /// The length of a dash, and of the gap after it, as a multiple of the line's width.
-const DASH: f64 = 3.0;
+const DASH_LENGTH_WIDTHS: f64 = 3.0;
 
 /// A pyramid of image tiles that are rasterised on demand from vector layers and overlays.
 pub struct PaintPyramid {
@@ -30,13 +30,13 @@ pub struct PaintPyramid {
     id: PyramidId,
     grid: Grid,
     /// The overlays, which are painted first and so appear under the layers.
-    washes: Vec<Box<dyn Wash>>,
-    coats: Vec<(Arc<Vectors>, Coat)>,
+    overlays: Vec<Box<dyn OverlayPainter>>,
+    layers: Vec<(Arc<StyledFeatures>, PaintStyle)>,
 }
 
 /// Paints draped content that does not come from a vector layer, such as an analysis result. The `Debug` text is hashed
 /// into the pyramid's id, so it must change whenever the painted tiles would change.
-pub(crate) trait Wash: std::fmt::Debug + Send + Sync {
+pub(crate) trait OverlayPainter: std::fmt::Debug + Send + Sync {
     /// The overlay's bounds in grid coordinates, and the level that shows its full detail.
     fn footprint(&self) -> (Rect, i32);
 
@@ -46,17 +46,17 @@ pub(crate) trait Wash: std::fmt::Debug + Send + Sync {
     }
 
     /// Returns the premultiplied colours at a tile's texel centres, and whether finer tiles could show more detail.
-    fn paint(&self, key: TileKey, texels: Lattice) -> Result<(Vec<[u8; 4]>, bool)>;
+    fn paint(&self, key: TileKey, texels: PointGrid) -> Result<(Vec<[u8; 4]>, bool)>;
 }
 
 /// The style with which one layer is painted.
 #[derive(Debug)]
-struct Coat {
+struct PaintStyle {
     color: [u8; 3],
     fill_color: Option<[u8; 3]>,
     opacity: f64,
     /// The opacity of fills, which is multiplied by `opacity`.
-    fill_share: f64,
+    fill_opacity: f64,
     width_m: Option<f64>,
     is_dashed: bool,
     leaf_cell_m: f64,
@@ -67,27 +67,27 @@ impl PaintPyramid {
     /// to paint.
     pub(crate) fn new(
         layers: &[VectorLayer],
-        overlays: Vec<Box<dyn Wash>>,
+        overlays: Vec<Box<dyn OverlayPainter>>,
         is_water: bool,
         grid: Grid,
     ) -> Option<Self> {
         let with_paint = |layer: &VectorLayer| {
             let style = &layer.style;
-            let paint = Coat {
+            let paint = PaintStyle {
                 color: layer.color.0,
                 fill_color: style.fill_color.map(|color| color.0),
                 opacity: if is_water { 1.0 } else { style.opacity.unwrap_or(1.0) },
-                fill_share: if is_water { 1.0 } else { style.fill_share() },
+                fill_opacity: if is_water { 1.0 } else { style.fill_opacity_or_default() },
                 width_m: style.width_m,
                 is_dashed: style.dash_px.is_some_and(|dash| dash > 0.0),
-                leaf_cell_m: if is_water { SHORE_CELL_M } else { style.width_m.map_or(FILL_CELL_M, |_| BAND_CELL_M) },
+                leaf_cell_m: if is_water { SHORE_CELL_M } else { style.width_m.map_or(FILL_CELL_M, |_| STROKE_CELL_M) },
             };
-            let has_fills = layer.vectors.rules.may_fill && paint.fill_share > 0.0;
+            let has_fills = layer.vectors.rules.may_have_fills && paint.fill_opacity > 0.0;
             (has_fills || paint.width_m.is_some()).then(|| (layer.vectors.clone(), paint))
         };
         let painted: Vec<_> =
             layers.iter().filter(|layer| layer.style.water == is_water).filter_map(with_paint).collect();
-        let layer_footprint = |(vectors, paint): &(Arc<Vectors>, Coat)| {
+        let layer_footprint = |(vectors, paint): &(Arc<StyledFeatures>, PaintStyle)| {
             let in_scene = vectors.footprint().grown(paint.width_m.unwrap_or(0.0) + grid.cell_m);
             (grid.rect_to_grid(in_scene).intersection(grid.rect()), grid.level_for(paint.leaf_cell_m))
         };
@@ -95,8 +95,8 @@ impl PaintPyramid {
         let footprints = overlay_footprints.chain(painted.iter().map(layer_footprint)).collect();
         let coverage = Coverage { root: grid.root(), footprints };
         let layer_inputs: Vec<_> = painted.iter().map(|(vectors, paint)| (vectors.id, paint)).collect();
-        let id = PyramidId::of((layer_inputs, &overlays));
-        (!coverage.footprints.is_empty()).then_some(Self { coverage, id, grid, washes: overlays, coats: painted })
+        let id = PyramidId::from_hash((layer_inputs, &overlays));
+        (!coverage.footprints.is_empty()).then_some(Self { coverage, id, grid, overlays, layers: painted })
     }
 }
 
@@ -106,34 +106,34 @@ impl TileSource for PaintPyramid {
     }
 
     fn is_final(&self, key: TileKey) -> bool {
-        self.washes.iter().all(|overlay| overlay.is_final(key))
+        self.overlays.iter().all(|overlay| overlay.is_final(key))
     }
 
     fn load(&self, key: TileKey) -> Result<Tile> {
-        let mut painter = Sheet {
+        let mut painter = TilePainter {
             pixels: Pixmap::new(TEXELS as u32, TEXELS as u32).expect("a tile has a size"),
             area: self.grid.rect_to_scene(key.rect().grown(BORDER as f64 * key.cell())),
             texel_m: key.cell() * self.grid.cell_m,
             has_edges: false,
         };
-        let texel_centers = Lattice::of_texels(key);
-        for overlay in self.washes.iter().filter(|overlay| overlay.footprint().0.overlaps(texel_centers.rect())) {
+        let texel_centers = PointGrid::texel_centers(key);
+        for overlay in self.overlays.iter().filter(|overlay| overlay.footprint().0.overlaps(texel_centers.rect())) {
             let (colors, has_edges) = overlay.paint(key, texel_centers)?;
             let pixels = painter.pixels.data_mut().as_chunks_mut().0.iter_mut();
-            pixels.zip(colors).for_each(|(pixel, color)| *pixel = over(color, *pixel));
+            pixels.zip(colors).for_each(|(pixel, color)| *pixel = blend_over(color, *pixel));
             painter.has_edges |= has_edges;
         }
-        for (vectors, style) in &self.coats {
-            let index = vectors.catalog()?;
+        for (vectors, style) in &self.layers {
+            let index = vectors.primitive_index()?;
             let min_size_m = painter.texel_m / 4.0;
             // Areas too small to paint in this tile will appear in finer tiles.
             painter.has_edges |= index.areas.sizes(painter.area).any(|size_m| size_m < min_size_m);
-            for area in index.areas.near(painter.area, min_size_m) {
+            for area in index.areas.query(painter.area, min_size_m) {
                 painter.fill(&area?, style);
             }
             if let Some(width_m) = style.width_m {
-                for polyline in index.runs.near(painter.area.grown(width_m), 0.0) {
-                    painter.band(&polyline?, style, width_m);
+                for polyline in index.polylines.query(painter.area.grown(width_m), 0.0) {
+                    painter.stroke(&polyline?, style, width_m);
                 }
             }
         }
@@ -143,7 +143,7 @@ impl TileSource for PaintPyramid {
 }
 
 /// Rasterises shapes into one tile. Shapes are clipped in f64 first, because the rasteriser has only f32 precision.
-struct Sheet {
+struct TilePainter {
     pixels: Pixmap,
     /// The bounds of the tile and its border, in scene coordinates.
     area: Rect,
@@ -152,9 +152,9 @@ struct Sheet {
     has_edges: bool,
 }
 
-impl Sheet {
+impl TilePainter {
     /// Appends a subpath to `path`, converting the points from scene coordinates to texels.
-    fn trace(&self, path: &mut PathBuilder, points: impl IntoIterator<Item = DVec2>) {
+    fn add_subpath(&self, path: &mut PathBuilder, points: impl IntoIterator<Item = DVec2>) {
         for (index, point) in points.into_iter().enumerate() {
             let from_top_left = DVec2::new(point.x - self.area.min.x, self.area.max.y - point.y);
             let [x, y] = (from_top_left / self.texel_m).as_vec2().to_array();
@@ -162,32 +162,32 @@ impl Sheet {
         }
     }
 
-    fn fill(&mut self, polygon: &Mark<Area>, style: &Coat) {
+    fn fill(&mut self, polygon: &Primitive<FilledArea>, style: &PaintStyle) {
         let mut path = PathBuilder::new();
         for ring in &polygon.shape.rings {
             let mut sides = ring.iter().zip(ring.iter().cycle().skip(1));
             self.has_edges = self.has_edges || sides.any(|(&from, &to)| self.area.clip([from, to]).is_some());
-            self.trace(&mut path, self.area.grown(self.texel_m).clip_ring(ring));
+            self.add_subpath(&mut path, self.area.grown(self.texel_m).clip_ring(ring));
             path.close();
         }
-        let opacity = style.opacity * if polygon.shape.is_hatch { 1.0 } else { style.fill_share };
-        let paint = paint(polygon.color.or(style.fill_color).unwrap_or(style.color), opacity);
+        let opacity = style.opacity * if polygon.shape.is_hatch { 1.0 } else { style.fill_opacity };
+        let paint = solid_paint(polygon.color.or(style.fill_color).unwrap_or(style.color), opacity);
         if let Some(path) = path.finish() {
             self.pixels.fill_path(&path, &paint, FillRule::EvenOdd, Transform::identity(), None);
         }
     }
 
     /// Strokes a polyline with a width in metres. A polyline that is not draped paints nothing.
-    fn band(&mut self, polyline: &Mark<Run>, style: &Coat, width_m: f64) {
+    fn stroke(&mut self, polyline: &Primitive<Polyline>, style: &PaintStyle, width_m: f64) {
         let mut path = PathBuilder::new();
         let mut along_m = polyline.shape.along_m;
-        let dash_m = DASH * width_m;
+        let dash_m = DASH_LENGTH_WIDTHS * width_m;
         let is_dashed = style.is_dashed && dash_m > self.texel_m;
         for ends in polyline.shape.points.windows(2).filter(|_| polyline.altitude == Altitude::Draped) {
             let from = ends[0].truncate();
             let to = ends[1].truncate();
             let length_m = from.distance(to);
-            if let Some(fractions) = self.area.grown(width_m / 2.0 + self.texel_m).clip_shares([from, to]) {
+            if let Some(fractions) = self.area.grown(width_m / 2.0 + self.texel_m).clip_fractions([from, to]) {
                 // Distances are measured along the whole line, so that dashes continue across segments and tiles.
                 let [enter_m, leave_m] = fractions.map(|fraction| along_m + fraction * length_m);
                 let spans: Vec<_> = if is_dashed {
@@ -198,7 +198,7 @@ impl Sheet {
                     vec![[enter_m, leave_m]]
                 };
                 for span in spans.into_iter().filter(|[start, end]| start < end) {
-                    self.trace(&mut path, span.map(|distance_m| from.move_towards(to, distance_m - along_m)));
+                    self.add_subpath(&mut path, span.map(|distance_m| from.move_towards(to, distance_m - along_m)));
                 }
                 self.has_edges = true;
             }
@@ -211,14 +211,14 @@ impl Sheet {
             line_join: LineJoin::Round,
             ..Stroke::default()
         };
-        let paint = paint(polyline.color.unwrap_or(style.color), style.opacity);
+        let paint = solid_paint(polyline.color.unwrap_or(style.color), style.opacity);
         if let Some(path) = path.finish() {
             self.pixels.stroke_path(&path, &paint, &stroke, Transform::identity(), None);
         }
     }
 }
 
-fn paint([red, green, blue]: [u8; 3], opacity: f64) -> Paint<'static> {
+fn solid_paint([red, green, blue]: [u8; 3], opacity: f64) -> Paint<'static> {
     let mut paint = Paint::default();
     paint.set_color_rgba8(red, green, blue, (opacity * 255.0 + 0.5) as u8);
     paint

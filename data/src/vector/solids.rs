@@ -9,35 +9,35 @@ use std::sync::Arc;
 use geo::{LineString, MinimumRotatedRect};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 
-use super::marks::{Form, Mark, Solid, luck};
-use super::{Cut, Fringe};
+use super::primitives::{Primitive, Solid, SolidShape, random_from_position};
+use super::{CullMargin, TileQuery};
 use crate::Result;
-use crate::objects::{BLOCK, Building, Faces, Group, Instance, Material, Mesh, Species};
+use crate::objects::{Building, Instance, InstanceGroup, Material, Mesh, PolygonMeshBuilder, Species, UNIT_BUILDING};
 use crate::scene::{Altitude, Color, Symbol};
 use crate::source::Model;
 use crate::space::Rect;
 
 /// The size of a building placed at a point: its width across the heading, and its length along the heading.
-pub const BOX_SIZE_M: DVec2 = DVec2::new(10.0, 14.0);
+pub const POINT_BUILDING_SIZE_M: DVec2 = DVec2::new(10.0, 14.0);
 /// Objects smaller than this, in the tile's cells, are omitted.
-const SMALLEST: f64 = 0.15;
+const MIN_OBJECT_CELLS: f64 = 0.15;
 /// Footprints smaller than this, in the tile's cells, are drawn as boxes.
-const SMALLEST_SHAPE: f64 = 1.5;
+const MIN_FOOTPRINT_CELLS: f64 = 1.5;
 /// The approximate limit on the instances in a tile that is not a leaf. The largest objects are kept.
-const MOST_OBJECTS: usize = 20_000;
+const MAX_OBJECTS: usize = 20_000;
 /// A tile is divided into this many squares along a side. The footprints in a square are merged into one mesh, which
 /// is culled as a unit.
 const SQUARES_ACROSS: f64 = 8.0;
 
-const WALLS: [[u8; 3]; 6] =
+const WALL_COLORS: [[u8; 3]; 6] =
     [[190, 181, 166], [176, 161, 138], [152, 114, 94], [182, 179, 174], [166, 146, 122], [146, 141, 135]];
-const ROOFS: [[u8; 3]; 4] = [[112, 110, 112], [128, 96, 84], [94, 96, 103], [136, 131, 124]];
+const ROOF_COLORS: [[u8; 3]; 4] = [[112, 110, 112], [128, 96, 84], [94, 96, 103], [136, 131, 124]];
 
 /// The 3D objects of one tile.
 pub struct Solids {
     /// The origin of `group` in scene coordinates. The origin's height is zero.
     pub origin: DVec2,
-    pub group: Arc<Group>,
+    pub group: Arc<InstanceGroup>,
 }
 
 /// A 3D model that is used as the symbol of a point layer.
@@ -47,9 +47,9 @@ pub struct ModelSymbol {
     /// Moves the centre of the model's base to the origin, and scales the model to a height of one.
     unit_from_model: DAffine3,
     /// The model's unscaled height, used for features that state no height.
-    own_height_m: f64,
+    natural_height_m: f64,
     /// The horizontal diagonal of the model's bounds, divided by the model's height.
-    spread: f32,
+    width_per_height: f32,
 }
 
 impl fmt::Debug for ModelSymbol {
@@ -66,79 +66,86 @@ impl ModelSymbol {
         let base = bounds.center().with_z(bounds.min.z);
         Some(Self {
             unit_from_model: DAffine3::from_scale(DVec3::splat(1.0 / size.z)) * DAffine3::from_translation(-base),
-            own_height_m: size.z * model.unit_m.unwrap_or(1.0),
-            spread: (size.truncate().length() / size.z) as f32,
+            natural_height_m: size.z * model.unit_m.unwrap_or(1.0),
+            width_per_height: (size.truncate().length() / size.z) as f32,
             model,
         })
     }
 }
 
 /// The greatest horizontal distance that any of a layer's objects may extend from its anchor point.
-pub(super) fn overhang_m(margin: Fringe, symbol: Option<&ModelSymbol>) -> f32 {
-    margin.overhang_m.max(margin.lift_m * symbol.map_or(1.0, |symbol| symbol.spread))
+pub(super) fn overhang_m(margin: CullMargin, symbol: Option<&ModelSymbol>) -> f32 {
+    margin.overhang_m.max(margin.lift_m * symbol.map_or(1.0, |symbol| symbol.width_per_height))
 }
 
 impl Solids {
     /// Builds the objects of a tile. The flag is true if no object is small enough to be omitted or replaced by a box.
-    pub(super) fn cut(query: &mut Cut, color: Option<Color>, symbol: Option<&ModelSymbol>) -> Result<(Self, bool)> {
-        let spool = &query.catalog.solids;
+    pub(super) fn build(
+        query: &mut TileQuery,
+        color: Option<Color>,
+        symbol: Option<&ModelSymbol>,
+    ) -> Result<(Self, bool)> {
+        let spool = &query.index.solids;
         let mut sizes: Vec<f64> = spool.sizes(query.area).collect();
-        let max_count = MOST_OBJECTS / symbol.map_or(1, |symbol| symbol.model.pieces.len());
+        let max_count = MAX_OBJECTS / symbol.map_or(1, |symbol| symbol.model.pieces.len());
         // The smallest size that keeps the number of objects within the limit.
         let cutoff_m = if sizes.len() > max_count {
             sizes.select_nth_unstable_by(max_count, |a, b| b.total_cmp(a)).1.next_up()
         } else {
             0.0
         };
-        let min_size_m = if query.is_leaf { 0.0 } else { cutoff_m.max(SMALLEST * query.cell_m) };
-        let has_all_shapes = sizes.iter().all(|&size_m| size_m >= min_size_m.max(SMALLEST_SHAPE * query.cell_m));
+        let min_size_m = if query.is_leaf { 0.0 } else { cutoff_m.max(MIN_OBJECT_CELLS * query.cell_m) };
+        let has_all_shapes = sizes.iter().all(|&size_m| size_m >= min_size_m.max(MIN_FOOTPRINT_CELLS * query.cell_m));
 
-        let solids = spool.near(query.area, min_size_m);
+        let solids = spool.query(query.area, min_size_m);
         let origin = query.area.center();
-        let mut builder = Yard { origin, cut: query, color, symbol, instances: Vec::new(), meshes: BTreeMap::new() };
+        let mut builder =
+            SolidsBuilder { origin, query, color, symbol, instances: Vec::new(), meshes: BTreeMap::new() };
         for solid in solids {
             builder.add(&solid?);
         }
-        let Yard { mut instances, meshes, .. } = builder;
+        let SolidsBuilder { mut instances, meshes, .. } = builder;
         for ((_, is_facade), mesh_builder) in meshes {
             let material = if is_facade { Material::Facade { is_stretched: false } } else { Material::Plain };
-            let mesh = mesh_builder.mesh(material);
+            let mesh = mesh_builder.build(material);
             instances.extend(mesh.and_then(|mesh| Instance::new(Arc::new(mesh), DAffine3::IDENTITY, [255; 3], 0)));
         }
-        Ok((Self { origin, group: Arc::new(Group::new(instances)) }, has_all_shapes))
+        Ok((Self { origin, group: Arc::new(InstanceGroup::new(instances)) }, has_all_shapes))
     }
 }
 
 /// Collects the instances and merged meshes of one tile.
-struct Yard<'a, 'b> {
-    cut: &'a mut Cut<'b>,
+struct SolidsBuilder<'a, 'b> {
+    query: &'a mut TileQuery<'b>,
     origin: DVec2,
     color: Option<Color>,
     symbol: Option<&'a ModelSymbol>,
     instances: Vec<Instance>,
     /// The merged meshes, keyed by their square of the tile and by whether they use the facade material.
-    meshes: BTreeMap<([i32; 2], bool), Faces>,
+    meshes: BTreeMap<([i32; 2], bool), PolygonMeshBuilder>,
 }
 
-impl Yard<'_, '_> {
+impl SolidsBuilder<'_, '_> {
     /// Adds one object. Returns `None` if the object is skipped, as when it belongs to a neighbouring tile or has no
     /// terrain under it.
-    fn add(&mut self, solid: &Mark<Solid>) -> Option<()> {
-        let position = Some(solid.shape.at.truncate()).filter(|&position| self.cut.owns(position))?;
+    fn add(&mut self, solid: &Primitive<Solid>) -> Option<()> {
+        let position = Some(solid.shape.position.truncate()).filter(|&position| self.query.owns(position))?;
         let color = solid.color.or(self.color.map(|color| color.0));
-        let pick = |colors: &[[u8; 3]], seed| colors[(luck(position, seed) * colors.len() as f64) as usize];
+        let pick =
+            |colors: &[[u8; 3]], seed| colors[(random_from_position(position, seed) * colors.len() as f64) as usize];
         let darken = |color: [u8; 3]| color.map(|channel| channel - channel / 6);
-        let wall_color = color.unwrap_or(pick(&WALLS, 1));
-        let roof_color = color.map_or(pick(&ROOFS, 2), darken);
-        match &solid.shape.form {
-            &Form::Symbol { symbol: Symbol::Building, height_m, heading } => {
+        let wall_color = color.unwrap_or(pick(&WALL_COLORS, 1));
+        let roof_color = color.map_or(pick(&ROOF_COLORS, 2), darken);
+        match &solid.shape.geometry {
+            &SolidShape::Symbol { symbol: Symbol::Building, height_m, heading } => {
                 let rotation = DVec2::from_angle(-heading.to_radians());
-                let sides = [DVec2::X, DVec2::Y].map(|axis| rotation.rotate(axis * BOX_SIZE_M));
-                self.block(solid, position, sides, height_m?, wall_color)
+                let sides = [DVec2::X, DVec2::Y].map(|axis| rotation.rotate(axis * POINT_BUILDING_SIZE_M));
+                self.add_box(solid, position, sides, height_m?, wall_color)
             }
-            &Form::Symbol { symbol: Symbol::Model, height_m, heading } => {
+            &SolidShape::Symbol { symbol: Symbol::Model, height_m, heading } => {
                 let symbol = self.symbol?;
-                let group_from_unit = self.stance(solid, height_m.unwrap_or(symbol.own_height_m), heading)?;
+                let group_from_unit =
+                    self.group_from_unit(solid, height_m.unwrap_or(symbol.natural_height_m), heading)?;
                 let group_from_model = group_from_unit * symbol.unit_from_model;
                 for part in &symbol.model.pieces {
                     let group_from_mesh = group_from_model * part.model_from_mesh;
@@ -147,18 +154,18 @@ impl Yard<'_, '_> {
                 }
                 Some(())
             }
-            &Form::Symbol { symbol, height_m, .. } => {
+            &SolidShape::Symbol { symbol, height_m, .. } => {
                 let species = if symbol == Symbol::Conifer { Species::Conifer } else { Species::Broadleaf };
-                let group_from_mesh = self.stance(solid, height_m?, 0.0)?;
-                let tint = color.unwrap_or(leaves(species, position));
+                let group_from_mesh = self.group_from_unit(solid, height_m?, 0.0)?;
+                let tint = color.unwrap_or(foliage_color(species, position));
                 self.instances.push(Instance::new(Mesh::tree(species), group_from_mesh, tint, solid.row)?);
                 Some(())
             }
             // A small building is replaced by a box over the minimum rotated rectangle of its footprint.
-            Form::Footprint { rings, height_m }
-                if Rect::around(rings[0].iter().copied()).size().max_element().max(*height_m)
-                    < SMALLEST_SHAPE * self.cut.cell_m
-                    && !self.cut.is_leaf =>
+            SolidShape::Footprint { rings, height_m }
+                if Rect::bounding(rings[0].iter().copied()).size().max_element().max(*height_m)
+                    < MIN_FOOTPRINT_CELLS * self.query.cell_m
+                    && !self.query.is_leaf =>
             {
                 let outline: LineString = rings[0].iter().map(|corner| (corner - position).to_array()).collect();
                 let rectangle = outline.minimum_rotated_rect()?;
@@ -166,34 +173,29 @@ impl Yard<'_, '_> {
                     rectangle.exterior().coords().map(|corner| DVec2::new(corner.x, corner.y)).collect();
                 let center = position + corners[0].midpoint(corners[2]);
                 let sides = [corners[1] - corners[0], corners[3] - corners[0]];
-                self.block(solid, center, sides, *height_m, wall_color)
+                self.add_box(solid, center, sides, *height_m, wall_color)
             }
-            Form::Footprint { rings, height_m } => {
-                let [bottom, base, top] = self.levels(solid, &rings[0], *height_m)?;
+            SolidShape::Footprint { rings, height_m } => {
+                let [bottom, base, top] = self.building_heights(solid, &rings[0], *height_m)?;
                 let rings: Vec<_> =
                     rings.iter().map(|ring| ring.iter().map(|corner| corner - self.origin).collect()).collect();
-                let building = Building {
-                    rings: &rings,
-                    levels: [bottom, base, top],
-                    wall: wall_color,
-                    roof: roof_color,
-                    row: solid.row,
-                };
-                let mesh_builder = self.meshes.entry((self.square(position), true)).or_default();
+                let building =
+                    Building { rings: &rings, heights: [bottom, base, top], wall_color, roof_color, row: solid.row };
+                let mesh_builder = self.meshes.entry((self.square_at(position), true)).or_default();
                 let terrain_height = |in_group: DVec2| {
-                    let height = self.cut.seats.height(in_group + self.origin);
+                    let height = self.query.ground.height(in_group + self.origin);
                     height.filter(|_| solid.altitude == Altitude::Draped).unwrap_or(base)
                 };
-                mesh_builder.building(&building, terrain_height);
+                mesh_builder.add_building(&building, terrain_height);
                 Some(())
             }
-            Form::Faces(polygons) => {
-                let offset = self.origin.extend(solid.shape.at.z - self.base(solid)?);
-                let mesh_builder = self.meshes.entry((self.square(position), false)).or_default();
+            SolidShape::Faces(polygons) => {
+                let offset = self.origin.extend(solid.shape.position.z - self.base_height(solid)?);
+                let mesh_builder = self.meshes.entry((self.square_at(position), false)).or_default();
                 for rings in polygons {
                     let rings: Vec<_> =
                         rings.iter().map(|ring| ring.iter().map(|corner| corner - offset).collect()).collect();
-                    mesh_builder.polygon(&rings, (color.unwrap_or(WALLS[0]), solid.row));
+                    mesh_builder.add_polygon(&rings, (color.unwrap_or(WALL_COLORS[0]), solid.row));
                 }
                 Some(())
             }
@@ -201,20 +203,23 @@ impl Yard<'_, '_> {
     }
 
     /// The square of the tile that contains a position in the scene.
-    fn square(&self, position: DVec2) -> [i32; 2] {
-        ((position - self.cut.area.min) / self.cut.area.size() * SQUARES_ACROSS).as_ivec2().to_array()
+    fn square_at(&self, position: DVec2) -> [i32; 2] {
+        ((position - self.query.area.min) / self.query.area.size() * SQUARES_ACROSS).as_ivec2().to_array()
     }
 
     /// The absolute height of an object's base. `None` if the object needs a terrain height and there is none.
-    fn base(&mut self, solid: &Mark<Solid>) -> Option<f64> {
-        let base = solid.shape.at;
-        Some(base.z + if solid.altitude == Altitude::Absolute { 0.0 } else { self.cut.seats.height(base.truncate())? })
+    fn base_height(&mut self, solid: &Primitive<Solid>) -> Option<f64> {
+        let base = solid.shape.position;
+        Some(
+            base.z
+                + if solid.altitude == Altitude::Absolute { 0.0 } else { self.query.ground.height(base.truncate())? },
+        )
     }
 
     /// The transform that scales a mesh one unit tall to `height_m`, turns it to `heading` and moves it to the object's
     /// base.
-    fn stance(&mut self, solid: &Mark<Solid>, height_m: f64, heading: f64) -> Option<DAffine3> {
-        let translation = (solid.shape.at.truncate() - self.origin).extend(self.base(solid)?);
+    fn group_from_unit(&mut self, solid: &Primitive<Solid>, height_m: f64, heading: f64) -> Option<DAffine3> {
+        let translation = (solid.shape.position.truncate() - self.origin).extend(self.base_height(solid)?);
         Some(DAffine3::from_mat3_translation(DMat3::from_rotation_z(-heading.to_radians()) * height_m, translation))
     }
 
@@ -222,23 +227,24 @@ impl Yard<'_, '_> {
     ///
     /// For a draped building, the base is the mean terrain height at the corners. The roof is above the highest corner,
     /// and the walls extend below the lowest corner.
-    fn levels(&mut self, solid: &Mark<Solid>, outline: &[DVec2], height_m: f64) -> Option<[f64; 3]> {
+    fn building_heights(&mut self, solid: &Primitive<Solid>, outline: &[DVec2], height_m: f64) -> Option<[f64; 3]> {
         if solid.altitude != Altitude::Draped {
-            return self.base(solid).map(|base| [base, base, base + height_m]);
+            return self.base_height(solid).map(|base| [base, base, base + height_m]);
         }
-        let corner_heights: Vec<_> = outline[1..].iter().filter_map(|&corner| self.cut.seats.height(corner)).collect();
+        let corner_heights: Vec<_> =
+            outline[1..].iter().filter_map(|&corner| self.query.ground.height(corner)).collect();
         let low = corner_heights.iter().copied().reduce(f64::min)?;
         let high = corner_heights.iter().copied().reduce(f64::max)?;
         let base = corner_heights.iter().sum::<f64>() / corner_heights.len() as f64;
         // The walls need a skirt, because the drawn terrain may be coarser than this level or dip between two corners.
-        let skirt_m = 2.0 + self.cut.cell_m + Rect::around(outline.iter().copied()).size().max_element() / 4.0;
+        let skirt_m = 2.0 + self.query.cell_m + Rect::bounding(outline.iter().copied()).size().max_element() / 4.0;
         Some([low - skirt_m, base, (base + height_m).max(high + 0.1)])
     }
 
     /// Adds a box-shaped building, given the centre of its base and the vectors of its two horizontal sides.
-    fn block(
+    fn add_box(
         &mut self,
-        solid: &Mark<Solid>,
+        solid: &Primitive<Solid>,
         center: DVec2,
         [across, along]: [DVec2; 2],
         height_m: f64,
@@ -246,19 +252,19 @@ impl Yard<'_, '_> {
     ) -> Option<()> {
         let outline = [(1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0), (1.0, -1.0), (1.0, 1.0)]
             .map(|(x, y)| center + (across * x + along * y) / 2.0);
-        let [_, base, top] = self.levels(solid, &outline, height_m)?;
+        let [_, base, top] = self.building_heights(solid, &outline, height_m)?;
         let axes = DMat3::from_cols(across.extend(0.0), along.extend(0.0), DVec3::Z * (top - base));
         let group_from_mesh = DAffine3::from_mat3_translation(axes, (center - self.origin).extend(base));
-        self.instances.push(Instance::new(BLOCK.clone(), group_from_mesh, tint, solid.row)?);
+        self.instances.push(Instance::new(UNIT_BUILDING.clone(), group_from_mesh, tint, solid.row)?);
         Some(())
     }
 }
 
 /// A tree's default sRGB colour: a shade of green that varies with the tree's position.
-fn leaves(species: Species, position: DVec2) -> [u8; 3] {
+fn foliage_color(species: Species, position: DVec2) -> [u8; 3] {
     let (dark, light) = match species {
         Species::Broadleaf => (DVec3::new(66.0, 98.0, 54.0), DVec3::new(98.0, 118.0, 60.0)),
         Species::Conifer => (DVec3::new(52.0, 82.0, 58.0), DVec3::new(82.0, 102.0, 60.0)),
     };
-    dark.lerp(light, luck(position, 3)).to_array().map(|channel| channel as u8)
+    dark.lerp(light, random_from_position(position, 3)).to_array().map(|channel| channel as u8)
 }

@@ -17,38 +17,38 @@ use crate::{Error, Result};
 
 /// The position of one record in the file, in bytes.
 #[derive(Clone, Copy)]
-struct Entry {
+struct SpoolEntry {
     start: u64,
     length: u32,
     /// The size of the record's geometry. Coarse tiles use the size to skip small records without reading them.
     size_m: f32,
 }
 
-type Envelope = GeomWithData<Rectangle<[f64; 2]>, Entry>;
+type SpoolEnvelope = GeomWithData<Rectangle<[f64; 2]>, SpoolEntry>;
 
 pub struct SpoolWriter<T> {
     file: BufWriter<File>,
-    entries: Vec<Envelope>,
+    entries: Vec<SpoolEnvelope>,
     record: PhantomData<fn(T)>,
 }
 
 pub struct Spool<T> {
     file: Mutex<BufReader<File>>,
-    entries: RTree<Envelope>,
+    entries: RTree<SpoolEnvelope>,
     record: PhantomData<fn() -> T>,
 }
 
 impl<T: Serialize> SpoolWriter<T> {
     pub fn new(cache: &Cache) -> Result<Self> {
         // The file goes in the cache folder, because the system's temporary folder is often held in memory.
-        let file = cache.workable().and_then(tempfile::tempfile_in);
+        let file = cache.writable_folder().and_then(tempfile::tempfile_in);
         Ok(Self { file: BufWriter::new(file.map_err(Error::cache)?), entries: Vec::new(), record: PhantomData })
     }
 
     pub fn put(&mut self, envelope: Rect, size_m: f64, record: &T) -> Result<()> {
         let bytes = postcard::to_allocvec(record).map_err(Error::cache)?;
         let start = self.entries.last().map_or(0, |last| last.data.start + u64::from(last.data.length));
-        let entry = Entry { start, length: bytes.len() as u32, size_m: size_m as f32 };
+        let entry = SpoolEntry { start, length: bytes.len() as u32, size_m: size_m as f32 };
         self.entries.push(GeomWithData::new(Rectangle::from_corners(envelope.min.into(), envelope.max.into()), entry));
         self.file.write_all(&bytes).map_err(Error::cache)
     }
@@ -60,7 +60,7 @@ impl<T: Serialize> SpoolWriter<T> {
 }
 
 impl<T: DeserializeOwned> Spool<T> {
-    fn entries(&self, area: Rect) -> impl Iterator<Item = Entry> {
+    fn entries(&self, area: Rect) -> impl Iterator<Item = SpoolEntry> {
         self.entries
             .locate_in_envelope_intersecting(AABB::from_corners(area.min.into(), area.max.into()))
             .map(|envelope| envelope.data)
@@ -72,7 +72,7 @@ impl<T: DeserializeOwned> Spool<T> {
     }
 
     /// Reads the records whose envelopes intersect `area` and whose size is at least `min_size_m`, in written order.
-    pub fn near(&self, area: Rect, min_size_m: f64) -> impl Iterator<Item = Result<T>> {
+    pub fn query(&self, area: Rect, min_size_m: f64) -> impl Iterator<Item = Result<T>> {
         let mut entries: Vec<_> = self.entries(area).filter(|entry| f64::from(entry.size_m) >= min_size_m).collect();
         entries.sort_by_key(|entry| entry.start);
         entries
@@ -80,7 +80,7 @@ impl<T: DeserializeOwned> Spool<T> {
             .map(|entry| postcard::from_bytes(&self.read(entry).map_err(Error::cache)?).map_err(Error::cache))
     }
 
-    fn read(&self, entry: Entry) -> io::Result<Vec<u8>> {
+    fn read(&self, entry: SpoolEntry) -> io::Result<Vec<u8>> {
         let mut file = self.file.lock();
         let mut bytes = vec![0; entry.length as usize];
         // A relative seek keeps the reader's buffer, which an absolute seek would discard.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::DVec2;
 
-use super::seats::Seats;
-use super::{Catalog, Label, Lines, ModelSymbol, Solids, Vectors, labels, solids};
+use super::ground_sampler::GroundSampler;
+use super::{Label, Lines, ModelSymbol, PrimitiveIndex, Solids, StyledFeatures, labels, solids};
 use crate::Result;
 use crate::pyramid::{Coverage, PyramidId, Tile, TileSource};
 use crate::scene::Color;
@@ -17,22 +17,22 @@ const LEAF_CELL_M: f64 = 0.25;
 /// The tiles of one [`VectorKind`] for one layer.
 pub struct VectorPyramid {
     pub coverage: Coverage,
-    pub kind: Kind,
+    pub kind: VectorKind,
     id: PyramidId,
-    vectors: Arc<Vectors>,
+    vectors: Arc<StyledFeatures>,
 }
 
 impl VectorPyramid {
-    pub(super) fn new(vectors: &Arc<Vectors>, kind: Kind) -> Arc<Self> {
+    pub(super) fn new(vectors: &Arc<StyledFeatures>, kind: VectorKind) -> Arc<Self> {
         let grid = vectors.grid();
         let coverage = Coverage { root: grid.root(), footprints: vec![(grid.rect(), grid.level_for(LEAF_CELL_M))] };
-        Arc::new(Self { coverage, id: PyramidId::of((vectors.id, &kind)), kind, vectors: vectors.clone() })
+        Arc::new(Self { coverage, id: PyramidId::from_hash((vectors.id, &kind)), kind, vectors: vectors.clone() })
     }
 }
 
 /// What a [`VectorPyramid`] holds, with the style settings that affect its tiles.
 #[derive(Debug)]
-pub enum Kind {
+pub enum VectorKind {
     Lines {
         /// Whether draped lines are omitted because the paint pyramid draws them. True if the width is in metres.
         are_painted: bool,
@@ -51,15 +51,15 @@ pub enum Kind {
 
 /// A tile represents its whole area. The tile is drawn until all its children are loaded and replace it.
 pub struct VectorTile {
-    pub content: Content,
+    pub content: VectorPayload,
     /// Which children have content. All are false if the children would add no detail to this tile.
     pub children: [bool; 4],
     /// How far the contents may extend beyond the tile's terrain.
-    pub fringe: Fringe,
+    pub fringe: CullMargin,
 }
 
 /// The contents of a [`VectorTile`], with one variant for each [`VectorKind`].
-pub enum Content {
+pub enum VectorPayload {
     Lines(Lines),
     Labels(Vec<Label>),
     Solids(Solids),
@@ -67,7 +67,7 @@ pub enum Content {
 
 /// How far a layer's primitives may extend beyond the terrain of their tile. Culling adds this to a tile's bounds.
 #[derive(Clone, Copy, Debug)]
-pub struct Fringe {
+pub struct CullMargin {
     /// The minimum and maximum heights of primitives with absolute heights. An empty range if there are none.
     pub heights: [f32; 2],
     /// The greatest distance of a primitive above or below the terrain.
@@ -77,14 +77,14 @@ pub struct Fringe {
 }
 
 /// The area and resolution of a tile to build, with access to the layer's primitives and the terrain heights.
-pub(super) struct Cut<'a> {
-    pub catalog: &'a Catalog,
+pub(super) struct TileQuery<'a> {
+    pub index: &'a PrimitiveIndex,
     pub grid: Grid,
     /// The tile's bounds in scene coordinates.
     pub area: Rect,
     pub cell_m: f64,
     pub is_leaf: bool,
-    pub seats: Seats<'a>,
+    pub ground: GroundSampler<'a>,
 }
 
 impl TileSource for VectorPyramid {
@@ -97,44 +97,44 @@ impl TileSource for VectorPyramid {
     }
 
     fn load(&self, key: TileKey) -> Result<Tile> {
-        let index = self.vectors.catalog()?;
+        let index = self.vectors.primitive_index()?;
         let grid = self.vectors.grid();
         let area = |key: TileKey| grid.rect_to_scene(key.rect());
-        let mut query = Cut {
-            catalog: index,
+        let mut query = TileQuery {
+            index,
             grid,
             area: area(key),
             cell_m: key.cell() * grid.cell_m,
             is_leaf: self.coverage.depth(key) == 0,
-            seats: Seats::new(&self.vectors.heights, key.level),
+            ground: GroundSampler::new(&self.vectors.heights, key.level),
         };
-        let mut margin = index.fringe;
+        let mut margin = index.cull_margin;
         let (content, has_full_detail) = match &self.kind {
-            Kind::Lines { are_painted, has_outlines } => {
-                (Content::Lines(Lines::cut(&mut query, *are_painted, *has_outlines)?), false)
+            VectorKind::Lines { are_painted, has_outlines } => {
+                (VectorPayload::Lines(Lines::build(&mut query, *are_painted, *has_outlines)?), false)
             }
-            Kind::Labels { size_px } => {
-                let (labels, has_all_labels) = labels::cut(&query, *size_px)?;
-                (Content::Labels(labels), has_all_labels)
+            VectorKind::Labels { size_px } => {
+                let (labels, has_all_labels) = labels::build(&query, *size_px)?;
+                (VectorPayload::Labels(labels), has_all_labels)
             }
-            Kind::Solids { color, symbol } => {
-                let (solids, has_all_shapes) = Solids::cut(&mut query, *color, symbol.as_ref())?;
+            VectorKind::Solids { color, symbol } => {
+                let (solids, has_all_shapes) = Solids::build(&mut query, *color, symbol.as_ref())?;
                 margin.overhang_m = solids::overhang_m(margin, symbol.as_ref());
                 // If finer terrain exists, the children would place the same objects more accurately.
-                (Content::Solids(solids), has_all_shapes && self.vectors.heights.coverage().depth(key) == 0)
+                (VectorPayload::Solids(solids), has_all_shapes && self.vectors.heights.coverage().depth(key) == 0)
             }
         };
         let has_content = |child: TileKey| match self.kind {
-            Kind::Lines { .. } => index.runs.sizes(area(child)).next().is_some(),
-            Kind::Labels { .. } => index.tags.sizes(area(child)).next().is_some(),
-            Kind::Solids { .. } => index.solids.sizes(area(child)).next().is_some(),
+            VectorKind::Lines { .. } => index.polylines.sizes(area(child)).next().is_some(),
+            VectorKind::Labels { .. } => index.labels.sizes(area(child)).next().is_some(),
+            VectorKind::Solids { .. } => index.solids.sizes(area(child)).next().is_some(),
         };
         let children = key.children().map(|child| !has_full_detail && self.coverage.has(child) && has_content(child));
-        query.seats.finish().map(|()| Tile::Vector(VectorTile { content, children, fringe: margin }))
+        query.ground.finish().map(|()| Tile::Vector(VectorTile { content, children, fringe: margin }))
     }
 }
 
-impl Cut<'_> {
+impl TileQuery<'_> {
     /// Whether a point belongs to this tile. A point on a shared edge belongs to exactly one tile.
     pub fn owns(&self, in_scene: DVec2) -> bool {
         self.area.contains(in_scene) && in_scene.x != self.area.max.x && in_scene.y != self.area.min.y

@@ -1,24 +1,24 @@
 //! The graphics device, and the buffers and textures that the renderer keeps on it.
 
-mod arena;
 mod atlas;
 mod buffer;
-mod canvas;
-mod field;
+mod geometry;
+mod heightfield;
 mod readback;
+mod render_target;
 mod texture;
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use arena::{Arena, rows};
 pub(crate) use atlas::Atlas;
 pub(crate) use buffer::GrowingBuffer;
-pub use canvas::Canvas;
-pub(crate) use field::{Field, PAGES_ACROSS, VOID_HEIGHT};
-pub(crate) use texture::first_layers;
+pub(crate) use geometry::{GeometryBuffer, affine_rows};
+pub(crate) use heightfield::{PAGE_TABLE_WIDTH, RayHeightfield, VOID_HEIGHT};
+pub use render_target::RenderTarget;
+pub(crate) use texture::view_of_first_layers;
 
-use crate::Error;
+use crate::RenderError;
 
 /// A wgpu device with its queue. Clones share the device, and its error state.
 #[derive(Clone)]
@@ -27,9 +27,9 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
     pub adapter: wgpu::AdapterInfo,
     /// The message of the device's first error.
-    fault: Arc<OnceLock<String>>,
+    first_error: Arc<OnceLock<String>>,
     /// The total bytes of texels that have been written.
-    written: Arc<AtomicUsize>,
+    texel_bytes_written: Arc<AtomicUsize>,
 }
 
 impl Gpu {
@@ -40,22 +40,22 @@ impl Gpu {
         let on_error = first_error.clone();
         device.set_device_lost_callback(move |_, cause| _ = on_lost.set(format!("it was lost. {cause}")));
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| _ = on_error.set(error.to_string())));
-        Self { device, queue, adapter, fault: first_error, written: Arc::default() }
+        Self { device, queue, adapter, first_error, texel_bytes_written: Arc::default() }
     }
 
     /// The device's first error, if it has had one. Nothing that is drawn after an error can be trusted.
-    pub fn fault(&self) -> Option<Error> {
-        self.fault.get().map(|cause| Error::Device(cause.trim().into()))
+    pub fn error(&self) -> Option<RenderError> {
+        self.first_error.get().map(|cause| RenderError::Device(cause.trim().into()))
     }
 
     /// Opens the best adapter, without a window.
-    pub fn headless() -> Result<Self, Error> {
+    pub fn headless() -> Result<Self, RenderError> {
         let instance = wgpu::Instance::new(Self::instance_descriptor());
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let adapter = instance.request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() });
-        let adapter = pollster::block_on(adapter).map_err(|error| Error::NoAdapter(error.to_string()))?;
+        let adapter = pollster::block_on(adapter).map_err(|error| RenderError::NoAdapter(error.to_string()))?;
         let device = pollster::block_on(adapter.request_device(&Self::requirements(&adapter)));
-        let (device, queue) = device.map_err(|error| Error::NoAdapter(error.to_string()))?;
+        let (device, queue) = device.map_err(|error| RenderError::NoAdapter(error.to_string()))?;
         Ok(Self::new(device, queue, adapter.get_info()))
     }
 
@@ -89,15 +89,15 @@ impl Gpu {
     }
 
     /// Blocks until all submitted work is done.
-    pub fn finish(&self) -> Result<(), Error> {
+    pub fn finish(&self) -> Result<(), RenderError> {
         // wgpu panics if the device is lost during the wait.
         let wait = std::panic::AssertUnwindSafe(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
-        let outcome = self.fault.get().is_none().then(|| std::panic::catch_unwind(wait).ok()).flatten();
-        match (self.fault(), outcome) {
+        let outcome = self.first_error.get().is_none().then(|| std::panic::catch_unwind(wait).ok()).flatten();
+        match (self.error(), outcome) {
             (Some(error), _) => Err(error),
             (None, Some(Ok(_))) => Ok(()),
-            (None, Some(Err(error))) => Err(Error::Device(error.to_string())),
-            (None, None) => Err(Error::Device("it stopped answering".into())),
+            (None, Some(Err(error))) => Err(RenderError::Device(error.to_string())),
+            (None, None) => Err(RenderError::Device("it stopped answering".into())),
         }
     }
 }

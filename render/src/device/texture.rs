@@ -10,11 +10,11 @@ use super::Gpu;
 
 /// Written texels stay in a staging buffer until the device has copied them. A software device keeps that buffer in the
 /// process's memory, so its queue is flushed after this many bytes.
-const MOST_STAGED_BYTES: usize = 2 << 20;
+const MAX_STAGED_BYTES: usize = 2 << 20;
 
 impl Gpu {
     /// Creates a texture that has `usage`, and that shaders can also read. `size.z` is the number of layers.
-    pub(crate) fn texture(
+    pub(crate) fn create_texture(
         &self,
         label: &str,
         format: TextureFormat,
@@ -53,8 +53,8 @@ impl Gpu {
             },
             wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
         );
-        let written_before = self.written.fetch_add(size_of_val(texels), Relaxed);
-        if self.is_software() && written_before % MOST_STAGED_BYTES + size_of_val(texels) >= MOST_STAGED_BYTES {
+        let written_before = self.texel_bytes_written.fetch_add(size_of_val(texels), Relaxed);
+        if self.is_software() && written_before % MAX_STAGED_BYTES + size_of_val(texels) >= MAX_STAGED_BYTES {
             self.queue.submit([]);
             // A lost device is reported later, by the caller that waits for the frame.
             self.finish().ok();
@@ -62,13 +62,14 @@ impl Gpu {
     }
 
     /// Creates and fills an RGBA texture array. Each layer is given as its mips, from the largest down to one texel.
-    pub(crate) fn mipped_layers(
+    pub(crate) fn create_mipmapped_array(
         &self,
         label: &str,
         size: UVec3,
         layers: impl IntoIterator<Item = Vec<Vec<[u8; 4]>>>,
     ) -> TextureView {
-        let view = self.texture(label, TextureFormat::Rgba8Unorm, size, size.x.ilog2() + 1, TextureUsages::COPY_DST);
+        let view =
+            self.create_texture(label, TextureFormat::Rgba8Unorm, size, size.x.ilog2() + 1, TextureUsages::COPY_DST);
         for (layer, mips) in (0..).zip(layers) {
             (0..).zip(mips).for_each(|(mip, texels)| self.write_texels(&view, layer, mip, &texels));
         }
@@ -81,7 +82,7 @@ impl Gpu {
         self.queue.write_texture(destination, bytemuck::bytes_of(&texel), Default::default(), Default::default());
     }
 
-    pub(crate) fn trilinear(&self, address_mode: wgpu::AddressMode) -> wgpu::Sampler {
+    pub(crate) fn create_trilinear_sampler(&self, address_mode: wgpu::AddressMode) -> wgpu::Sampler {
         self.device.create_sampler(&wgpu::SamplerDescriptor {
             address_mode_u: address_mode,
             address_mode_v: address_mode,
@@ -95,7 +96,7 @@ impl Gpu {
 
 /// A view of a texture array's first `count` layers. Binding a layer commits its memory, so views leave out the layers
 /// that have never been used.
-pub fn first_layers(view: &TextureView, count: u32) -> TextureView {
+pub fn view_of_first_layers(view: &TextureView, count: u32) -> TextureView {
     let dimension = Some(wgpu::TextureViewDimension::D2Array);
     view.texture().create_view(&wgpu::TextureViewDescriptor {
         dimension,

@@ -13,21 +13,21 @@ use super::atmosphere;
 pub const SKY_TABLE_SIZE: UVec2 = UVec2::new(32, 49);
 const HORIZON_ROW: u32 = SKY_TABLE_SIZE.y / 2;
 /// The sun elevation that defines the white balance and exposure: horizontal terrain then shows exactly its albedo.
-const REFERENCE_DEGREES: f32 = 35.0;
+const REFERENCE_ELEVATION_DEGREES: f32 = 35.0;
 /// The exponent with which exposure compensates for the light level. Below 1, dusk is darker than noon, but the
 /// terrain stays visible.
 const ADAPTATION: f32 = 0.82;
-const GREATEST_GAIN: f32 = 120.0;
+const MAX_EXPOSURE_GAIN: f32 = 120.0;
 /// The sky is brighter than in nature by this factor. A print has less dynamic range than the eye, and shadows would
 /// otherwise lose their detail.
-const SKY_LIFT: f32 = 1.5;
+const SKY_BRIGHTNESS: f32 = 1.5;
 /// The horizon takes the colour of the sky this many radians above it. The lowest sky is a dull band, whose colour
 /// would otherwise fill everything below the horizon.
-const MURK_ANGLE: f32 = 0.045;
+const HORIZON_SAMPLE_ANGLE: f32 = 0.045;
 /// The uniform radiance of an overcast sky.
-const OVERCAST: f32 = 0.8;
+const OVERCAST_RADIANCE: f32 = 0.8;
 /// The radiance added to the sky after sunset, so that the terrain stays visible.
-const NIGHT: Vec3 = Vec3::new(0.014, 0.022, 0.045);
+const NIGHT_RADIANCE: Vec3 = Vec3::new(0.014, 0.022, 0.045);
 
 pub struct Daylight {
     /// The direct irradiance on a surface that faces the sun.
@@ -35,25 +35,29 @@ pub struct Daylight {
     /// The table of sky radiance, row by row. Its size is [`SKY_TABLE_SIZE`].
     pub sky: Vec<Vec3>,
     /// For each colour channel, a matrix M such that the sky's irradiance on a surface is nᵀMn, with n = (normal, 1).
-    pub sky_on: [Mat4; 3],
+    pub sky_irradiance_matrices: [Mat4; 3],
     toward_sun: Vec3,
 }
 
 impl Daylight {
     pub fn new(sky: Sky, toward_sun: Vec3) -> Self {
         static REFERENCE: LazyLock<Daylight> = LazyLock::new(|| {
-            let (sine, cosine) = REFERENCE_DEGREES.to_radians().sin_cos();
+            let (sine, cosine) = REFERENCE_ELEVATION_DEGREES.to_radians().sin_cos();
             Daylight::unexposed(Vec3::new(cosine, 0.0, sine))
         });
         if sky == Sky::Overcast {
-            let radiances = vec![Vec3::splat(OVERCAST); SKY_TABLE_SIZE.element_product() as usize];
-            return Self::of(toward_sun, Vec3::ZERO, radiances);
+            let radiances = vec![Vec3::splat(OVERCAST_RADIANCE); SKY_TABLE_SIZE.element_product() as usize];
+            return Self::from_sky_table(toward_sun, Vec3::ZERO, radiances);
         }
         let clear = Self::unexposed(toward_sun);
-        let exposure = (REFERENCE.metered() / clear.metered()).powf(ADAPTATION).min(GREATEST_GAIN);
-        let gain = exposure / REFERENCE.on_level();
-        let night = NIGHT * (-toward_sun.z / 0.15).clamp(0.0, 1.0);
-        Self::of(toward_sun, clear.sun * gain, clear.sky.iter().map(|radiance| radiance * gain + night).collect())
+        let exposure = (REFERENCE.metered_light() / clear.metered_light()).powf(ADAPTATION).min(MAX_EXPOSURE_GAIN);
+        let gain = exposure / REFERENCE.horizontal_irradiance();
+        let night = NIGHT_RADIANCE * (-toward_sun.z / 0.15).clamp(0.0, 1.0);
+        Self::from_sky_table(
+            toward_sun,
+            clear.sun * gain,
+            clear.sky.iter().map(|radiance| radiance * gain + night).collect(),
+        )
     }
 
     /// Clear daylight before white balance and exposure.
@@ -66,15 +70,15 @@ impl Daylight {
             let cosine = (direction.dot(sun) / sun.x.max(0.01)).clamp(-1.0, 1.0);
             let sampled =
                 if row >= HORIZON_ROW { direction } else { Vec3::new(cosine, (1.0 - cosine * cosine).sqrt(), 0.0) };
-            SKY_LIFT * atmosphere::sky(sampled.with_z(sampled.z.hypot(MURK_ANGLE)).normalize(), sun)
+            SKY_BRIGHTNESS * atmosphere::sky(sampled.with_z(sampled.z.hypot(HORIZON_SAMPLE_ANGLE)).normalize(), sun)
         };
         let sky = (0..SKY_TABLE_SIZE.y).flat_map(|row| (0..SKY_TABLE_SIZE.x).map(move |column| entry(column, row)));
-        Self::of(toward_sun, atmosphere::sunlight(sun), sky.collect())
+        Self::from_sky_table(toward_sun, atmosphere::sunlight(sun), sky.collect())
     }
 
     /// Integrates the upper half of the sky table into irradiance matrices. By Ramamoorthi and Hanrahan's result, the
     /// clamped cosine max(μ, 0) can be replaced by 3/32 + μ/2 + 15μ²/32 in that integral with little error.
-    fn of(toward_sun: Vec3, sun: Vec3, sky: Vec<Vec3>) -> Self {
+    fn from_sky_table(toward_sun: Vec3, sun: Vec3, sky: Vec<Vec3>) -> Self {
         let sunward = toward_sun.truncate().normalize_or(Vec2::X);
         let mut matrices = [Mat4::ZERO; 3];
         for (row, radiances) in (0..).zip(sky.chunks_exact(SKY_TABLE_SIZE.x as usize)).skip(HORIZON_ROW as usize) {
@@ -101,23 +105,23 @@ impl Daylight {
                 }
             }
         }
-        Self { sun, sky, sky_on: matrices, toward_sun }
+        Self { sun, sky, sky_irradiance_matrices: matrices, toward_sun }
     }
 
     fn sky_irradiance(&self, normal: Vec3) -> Vec3 {
         let normal: Vec4 = normal.extend(1.0);
-        Vec3::from(self.sky_on.map(|matrix| normal.dot(matrix * normal)))
+        Vec3::from(self.sky_irradiance_matrices.map(|matrix| normal.dot(matrix * normal)))
     }
 
     /// The irradiance from the sun and the sky on a horizontal surface.
-    pub fn on_level(&self) -> Vec3 {
+    pub fn horizontal_irradiance(&self) -> Vec3 {
         self.sun * self.toward_sun.z.max(0.0) + self.sky_irradiance(Vec3::Z)
     }
 
     /// The light level that exposure is based on. It includes part of the direct sun, because slopes that face a low
     /// sun are much brighter than horizontal terrain and must not be overexposed.
-    fn metered(&self) -> f32 {
-        (self.on_level() + 0.2 * self.sun).element_sum().max(1e-9)
+    fn metered_light(&self) -> f32 {
+        (self.horizontal_irradiance() + 0.2 * self.sun).element_sum().max(1e-9)
     }
 }
 
@@ -143,7 +147,7 @@ mod tests {
     fn overcast_irradiance_on_a_slope_is_proportional_to_the_visible_sky() {
         let overcast = Daylight::new(Sky::Overcast, Vec3::Z);
         for tilt in [0.0_f32, 0.5, 1.0, 1.5] {
-            let received = overcast.sky_irradiance(Vec3::new(tilt.sin(), 0.0, tilt.cos())).x / OVERCAST;
+            let received = overcast.sky_irradiance(Vec3::new(tilt.sin(), 0.0, tilt.cos())).x / OVERCAST_RADIANCE;
             assert!((received - (1.0 + tilt.cos()) / 2.0).abs() < 0.01, "{received} at {tilt}");
         }
     }
@@ -151,15 +155,16 @@ mod tests {
     #[test]
     fn the_sky_gives_a_small_part_of_noon_light_and_is_blue() {
         let noon = clear(60.0);
-        let fraction = noon.sky_irradiance(Vec3::Z) / noon.on_level();
+        let fraction = noon.sky_irradiance(Vec3::Z) / noon.horizontal_irradiance();
         assert!((0.1..0.25).contains(&fraction.y) && fraction.z > 1.5 * fraction.x, "{fraction}");
     }
 
     #[test]
     fn a_lower_sun_is_redder_and_the_terrain_is_darker_but_never_black() {
         let days = [90.0, 35.0, 10.0, 2.0, -3.0, -30.0].map(clear);
-        assert!(days.windows(2).all(|pair| pair[0].on_level().y > pair[1].on_level().y && pair[1].on_level().y > 0.01));
-        assert!(days[1].on_level().abs_diff_eq(Vec3::ONE, 0.01));
+        assert!(days.windows(2).all(|pair| pair[0].horizontal_irradiance().y > pair[1].horizontal_irradiance().y
+            && pair[1].horizontal_irradiance().y > 0.01));
+        assert!(days[1].horizontal_irradiance().abs_diff_eq(Vec3::ONE, 0.01));
         assert!(days[3].sun.x > 4.0 * days[3].sun.z && days[4].sun == Vec3::ZERO);
         assert!(
             days[3].sky_irradiance(Vec3::NEG_Y).x > days[3].sky_irradiance(Vec3::Y).x,

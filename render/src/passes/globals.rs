@@ -3,9 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec4, IVec2, Mat4, Vec2, Vec3, Vec4};
 
-use super::terrain::{lattice_level, vertex_unit};
-use crate::terrain::Ground;
-use crate::{Gpu, Shot};
+use super::terrain::{shader_level, vertex_unit};
+use crate::terrain::ResidentTerrain;
+use crate::{FrameRequest, Gpu};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -16,35 +16,35 @@ pub struct Globals {
     ray_per_column: Vec3,
     exaggeration: f32,
     ray_per_row: Vec3,
-    bend: f32,
+    curvature_per_m: f32,
     toward_sun: Vec3,
     preset: u32,
     anchor: IVec2,
     anchor_from_eye: Vec2,
     eye_height: Vec2,
     height_range: Vec2,
-    piece_corner: Vec2,
-    piece_size: Vec2,
-    site: Vec4,
+    region_origin: Vec2,
+    region_size: Vec2,
+    site_bounds: Vec4,
     jitter: Vec2,
-    levels: [u32; 2],
+    level_range: [u32; 2],
     vertex_unit_m: f32,
     anisotropy: f32,
     mip_bias: f32,
     error_px: f32,
-    taps: f32,
+    max_imagery_taps: f32,
     light_stride: u32,
     height_step_m: f32,
-    objects: u32,
-    plan_m: f32,
-    first_group: u32,
+    top_bvh_address: u32,
+    ortho_distance_m: f32,
+    first_workgroup_row: u32,
     padding: [u32; 2],
 }
 
 impl Globals {
     /// `jitter` is the sample's offset from each pixel's centre, in pixels.
-    pub fn new(request: &Shot, terrain: &Ground, jitter: DVec2, top_bvh_address: u32) -> Self {
-        let Shot { site, scene, viewpoint, quality, .. } = request;
+    pub fn new(request: &FrameRequest, terrain: &ResidentTerrain, jitter: DVec2, top_bvh_address: u32) -> Self {
+        let FrameRequest { site, scene, viewpoint, quality, .. } = request;
         let grid = &site.grid;
         let eye = viewpoint.camera.eye;
         let unit = vertex_unit(grid);
@@ -59,35 +59,39 @@ impl Globals {
             ray_per_column: (ray(DVec2::X) - ray(DVec2::ZERO)).as_vec3(),
             exaggeration: viewpoint.exaggeration as f32,
             ray_per_row: (ray(DVec2::Y) - ray(DVec2::ZERO)).as_vec3(),
-            bend: viewpoint.bend as f32,
+            curvature_per_m: viewpoint.bend as f32,
             toward_sun: request.toward_sun().as_vec3(),
             anchor: anchor.as_ivec2(),
             anchor_from_eye: (grid.to_scene(anchor * unit) - eye.truncate()).as_vec2(),
             eye_height: Vec2::new(eye.z as f32, (eye.z - f64::from(eye.z as f32)) as f32),
             height_range: terrain.bounds().map_or(Vec2::ZERO, |bounds| Vec2::new(bounds.low, bounds.high)),
-            piece_corner: corner.as_vec2(),
-            piece_size: viewpoint.piece.size.as_vec2(),
+            region_origin: corner.as_vec2(),
+            region_size: viewpoint.piece.size.as_vec2(),
             vertex_unit_m: (unit * grid.cell_m) as f32,
             preset: scene.look.preset as u32,
             anisotropy: quality.anisotropy(),
             mip_bias: quality.mip_bias(),
             error_px: quality.error_px as f32,
-            taps: quality.taps as f32,
+            max_imagery_taps: quality.taps as f32,
             light_stride: quality.light_stride,
             height_step_m: site.height_step_m() as f32,
-            site: DVec4::from((extent.min - eye.truncate(), extent.max - eye.truncate())).as_vec4(),
+            site_bounds: DVec4::from((extent.min - eye.truncate(), extent.max - eye.truncate())).as_vec4(),
             jitter: jitter.as_vec2(),
-            levels: [site.heights.coverage().finest(), grid.root().level]
-                .map(|level| lattice_level(grid, level).unwrap_or(0)),
-            objects: top_bvh_address,
-            plan_m: viewpoint.plan_m.unwrap_or(0.0) as f32,
-            first_group: 0,
+            level_range: [site.heights.coverage().finest(), grid.root().level]
+                .map(|level| shader_level(grid, level).unwrap_or(0)),
+            top_bvh_address,
+            ortho_distance_m: viewpoint.plan_m.unwrap_or(0.0) as f32,
+            first_workgroup_row: 0,
             padding: [0; 2],
         }
     }
 
     /// Updates the one field that changes between the slices of a compute pass.
-    pub fn set_first_group(gpu: &Gpu, globals: &wgpu::Buffer, row: u32) {
-        gpu.queue.write_buffer(globals, std::mem::offset_of!(Self, first_group) as u64, bytemuck::bytes_of(&row));
+    pub fn set_first_workgroup_row(gpu: &Gpu, globals: &wgpu::Buffer, row: u32) {
+        gpu.queue.write_buffer(
+            globals,
+            std::mem::offset_of!(Self, first_workgroup_row) as u64,
+            bytemuck::bytes_of(&row),
+        );
     }
 }

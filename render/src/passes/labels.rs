@@ -6,33 +6,33 @@ use escarp_data::space::Rect;
 use glam::{DVec2, UVec2, Vec2, Vec3};
 use wgpu::BufferUsages;
 
-use super::pipeline::{Faces, Recipe, opaque};
-use super::{Recorder, shaders};
+use super::pipeline::{PipelineDesc, Topology, opaque_target};
+use super::{FrameRecorder, shaders};
 use crate::device::GrowingBuffer;
-use crate::{Canvas, Gpu, Lettering, Shot};
+use crate::{FrameRequest, Gpu, LabelLayout, RenderTarget};
 
 /// Mirrors `LabelInstance` in `shaders/labels.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Instance {
+struct LabelInstance {
     /// The label's top left corner and the render target's size, in screen pixels.
-    frame: [Vec2; 2],
+    corner_and_target_size: [Vec2; 2],
     size: UVec2,
     first_texel: u32,
     relative: Vec3,
     opacity: f32,
 }
 
-const RECIPE: Recipe = Recipe {
+const PIPELINE: PipelineDesc = PipelineDesc {
     shader: shaders::LABELS,
-    instance: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Uint32x3, 2 => Float32x4],
-    vertex: &[],
-    faces: Faces::Strip,
+    instance_attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Uint32x3, 2 => Float32x4],
+    vertex_attributes: &[],
+    topology: Topology::Strip,
     targets: &[Some(wgpu::ColorTargetState {
         blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-        ..opaque(Canvas::COLOR)
+        ..opaque_target(RenderTarget::COLOR_FORMAT)
     })],
-    depth: None,
+    depth_format: None,
 };
 
 pub struct LabelPass {
@@ -41,7 +41,7 @@ pub struct LabelPass {
     /// The rectangle of each drawn label, in screen pixels.
     pub rects: Vec<Rect>,
     /// The CPU copies of `instances` and `texels`, kept to reuse their allocations.
-    listed: (Vec<Instance>, Vec<[u8; 2]>),
+    staging: (Vec<LabelInstance>, Vec<[u8; 2]>),
 }
 
 impl LabelPass {
@@ -50,21 +50,21 @@ impl LabelPass {
             instances: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
             texels: GrowingBuffer::new(gpu, BufferUsages::STORAGE),
             rects: Vec::new(),
-            listed: Default::default(),
+            staging: Default::default(),
         }
     }
 
-    pub fn prepare(&mut self, gpu: &Gpu, layout: &Lettering, request: &Shot) {
+    pub fn prepare(&mut self, gpu: &Gpu, layout: &LabelLayout, request: &FrameRequest) {
         let viewpoint = &request.viewpoint;
         let pixel_size = f64::from(request.quality.pixel_size);
-        let (instances, texels) = &mut self.listed;
+        let (instances, texels) = &mut self.staging;
         let target_rect = Rect { min: DVec2::ZERO, max: viewpoint.piece.size.as_dvec2() * pixel_size };
         self.rects.clear();
         instances.clear();
         texels.clear();
         for label in &layout.0 {
             let size = label.sprite.size.as_dvec2();
-            let Some(corner) = label.corner(request, size / pixel_size) else { continue };
+            let Some(corner) = label.top_left(request, size / pixel_size) else { continue };
             // Rounding the corner to a whole pixel keeps the text sharp.
             let min = ((corner - viewpoint.piece.rect().min) * pixel_size + 0.5).floor();
             let rect = Rect { min, max: min + size };
@@ -72,11 +72,11 @@ impl LabelPass {
                 continue;
             }
             self.rects.push(rect);
-            instances.push(Instance {
-                frame: [rect.min.as_vec2(), target_rect.max.as_vec2()],
+            instances.push(LabelInstance {
+                corner_and_target_size: [rect.min.as_vec2(), target_rect.max.as_vec2()],
                 size: label.sprite.size,
                 first_texel: texels.len() as u32,
-                relative: viewpoint.relative(label.at).as_vec3(),
+                relative: viewpoint.to_relative(label.anchor).as_vec3(),
                 opacity: label.opacity,
             });
             texels.extend_from_slice(&label.sprite.texels);
@@ -87,13 +87,17 @@ impl LabelPass {
         self.texels.fill(gpu, texels);
     }
 
-    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, target: &Canvas) {
+    pub fn draw<'a>(&'a self, recorder: &mut FrameRecorder<'a>, target: &RenderTarget) {
         if self.instances.count > 0 {
-            recorder.offer_buffers([("label_texels", &self.texels.buffer)]);
-            let Some(pipeline) = recorder.program(&RECIPE, &[]) else { return };
+            recorder.register_buffers([("label_texels", &self.texels.buffer)]);
+            let Some(pipeline) = recorder.bound_pipeline(&PIPELINE, &[]) else { return };
             let label_texture = target.label_sheet.as_ref();
-            let mut pass = recorder.begin(&[label_texture.unwrap_or(&target.ink)], None, label_texture.is_some());
-            pipeline.set(&mut pass);
+            let mut pass = recorder.begin_render_pass(
+                &[label_texture.unwrap_or(&target.annotations)],
+                None,
+                label_texture.is_some(),
+            );
+            pipeline.bind(&mut pass);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
             pass.draw(0..4, 0..self.instances.count);
         }

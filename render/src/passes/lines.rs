@@ -3,22 +3,22 @@
 //! Blending would darken every joint, where two strokes overlap. So each fragment writes its
 //! coverage as its depth, and the depth test keeps the fragment that covers the pixel most.
 
-use super::pipeline::{Faces, Recipe, opaque};
-use super::{Recorder, shaders};
+use super::pipeline::{PipelineDesc, Topology, opaque_target};
+use super::{FrameRecorder, shaders};
 use crate::device::GrowingBuffer;
 use crate::vectors::Stroke;
-use crate::{Canvas, Gpu};
+use crate::{Gpu, RenderTarget};
 
 /// The number of strokes in one draw. It is small enough for 16-bit indices.
-const BATCH: u16 = 4096;
+const STROKES_PER_DRAW: u16 = 4096;
 
-const RECIPE: Recipe = Recipe {
+const PIPELINE: PipelineDesc = PipelineDesc {
     shader: shaders::LINES,
-    instance: &[],
-    vertex: &[],
-    faces: Faces::List,
-    targets: &[Some(opaque(Canvas::COLOR))],
-    depth: Some(Canvas::INK_COVERAGE),
+    instance_attributes: &[],
+    vertex_attributes: &[],
+    topology: Topology::List,
+    targets: &[Some(opaque_target(RenderTarget::COLOR_FORMAT))],
+    depth_format: Some(RenderTarget::LINE_COVERAGE_FORMAT),
 };
 
 /// Strokes are not instanced, because on a software driver each instance costs as much as a draw call.
@@ -31,7 +31,9 @@ pub struct LinePass {
 
 impl LinePass {
     pub fn new(gpu: &Gpu) -> Self {
-        let indices = gpu.indices((0..BATCH).flat_map(|stroke| [0, 1, 2, 2, 1, 3].map(|corner| 4 * stroke + corner)));
+        let indices = gpu.create_index_buffer(
+            (0..STROKES_PER_DRAW).flat_map(|stroke| [0, 1, 2, 2, 1, 3].map(|corner| 4 * stroke + corner)),
+        );
         Self { indices, strokes: GrowingBuffer::new(gpu, wgpu::BufferUsages::STORAGE), has_dashes: false }
     }
 
@@ -43,16 +45,16 @@ impl LinePass {
     }
 
     /// Clears the annotation texture, even if there are no strokes, and then draws the strokes.
-    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, target: &Canvas) {
-        recorder.offer_buffers([("strokes", &self.strokes.buffer)]);
-        let Some(pipeline) = recorder.program(&RECIPE, &[("HAS_DASHES", self.has_dashes)]) else { return };
+    pub fn draw<'a>(&'a self, recorder: &mut FrameRecorder<'a>, target: &RenderTarget) {
+        recorder.register_buffers([("strokes", &self.strokes.buffer)]);
+        let Some(pipeline) = recorder.bound_pipeline(&PIPELINE, &[("HAS_DASHES", self.has_dashes)]) else { return };
         let count = self.strokes.count;
-        for first in (0..count.max(1)).step_by(BATCH.into()) {
+        for first in (0..count.max(1)).step_by(STROKES_PER_DRAW.into()) {
             recorder.end_batch();
-            let mut pass = recorder.begin(&[&target.ink], Some(&target.ink_coverage), first == 0);
-            pipeline.set(&mut pass);
+            let mut pass = recorder.begin_render_pass(&[&target.annotations], Some(&target.line_coverage), first == 0);
+            pipeline.bind(&mut pass);
             pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
-            pass.draw_indexed(0..6 * (count - first).min(BATCH.into()), 4 * first as i32, 0..1);
+            pass.draw_indexed(0..6 * (count - first).min(STROKES_PER_DRAW.into()), 4 * first as i32, 0..1);
         }
     }
 }

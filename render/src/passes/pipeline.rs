@@ -3,30 +3,30 @@
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 
-use escarp_data::paging::Wake;
+use escarp_data::paging::WakeCallback;
 use rustc_hash::FxHashMap;
 use wgpu::naga;
 
 use super::shaders::Shader;
-use crate::{Canvas, Gpu};
+use crate::{Gpu, RenderTarget};
 
 /// Describes a render pipeline. The shader's entry points must be named `vertex` and `fragment`.
 #[derive(Clone, Copy)]
-pub struct Recipe {
+pub struct PipelineDesc {
     pub shader: Shader,
     /// The tightly packed attributes of an instance, in vertex buffer 0.
-    pub instance: &'static [wgpu::VertexAttribute],
+    pub instance_attributes: &'static [wgpu::VertexAttribute],
     /// The tightly packed attributes of a vertex, in vertex buffer 1.
-    pub vertex: &'static [wgpu::VertexAttribute],
-    pub faces: Faces,
+    pub vertex_attributes: &'static [wgpu::VertexAttribute],
+    pub topology: Topology,
     pub targets: &'static [Option<wgpu::ColorTargetState>],
     /// The depth buffer's format, if there is one. The depth test is `GreaterEqual`.
-    pub depth: Option<wgpu::TextureFormat>,
+    pub depth_format: Option<wgpu::TextureFormat>,
 }
 
 /// A pipeline's primitive topology and face culling.
 #[derive(Clone, Copy)]
-pub enum Faces {
+pub enum Topology {
     /// One triangle strip for each instance, with back faces culled.
     Strip,
     /// A triangle list with back faces culled. A software driver draws a long list much faster than many strips.
@@ -34,54 +34,59 @@ pub enum Faces {
     TwoSidedList,
 }
 
-pub const G_BUFFER: &[Option<wgpu::ColorTargetState>] = &[Some(opaque(Canvas::COLOR)), Some(opaque(Canvas::SURFACE))];
+pub const G_BUFFER_TARGETS: &[Option<wgpu::ColorTargetState>] =
+    &[Some(opaque_target(RenderTarget::COLOR_FORMAT)), Some(opaque_target(RenderTarget::SURFACE_FORMAT))];
 
 /// A colour target with no blending.
-pub const fn opaque(format: wgpu::TextureFormat) -> wgpu::ColorTargetState {
+pub const fn opaque_target(format: wgpu::TextureFormat) -> wgpu::ColorTargetState {
     wgpu::ColorTargetState { format, blend: None, write_mask: wgpu::ColorWrites::ALL }
 }
 
 /// The name and the value of each of a shader's boolean `override` constants.
-pub type Switches<'a> = &'a [(&'static str, bool)];
+pub type Overrides<'a> = &'a [(&'static str, bool)];
 
-pub struct Compiled<P> {
+pub struct CompiledPipeline<P> {
     pub pipeline: P,
     /// The binding number and the WGSL name of each resource that the pipeline uses.
     pub bindings: Vec<(u32, String)>,
 }
 
 /// The second part has one bit for each `override` constant.
-type Variant = (Name, u32);
+type PipelineKey = (PipelineName, u32);
 /// A render pipeline's shader name and colour targets, or a compute pipeline's entry point and no targets.
-type Name = (&'static str, &'static [Option<wgpu::ColorTargetState>]);
+type PipelineName = (&'static str, &'static [Option<wgpu::ColorTargetState>]);
 /// A pipeline's cell is empty while the pipeline is being compiled.
-type Shelf<P> = FxHashMap<Variant, Arc<OnceLock<Compiled<P>>>>;
+type PipelineMap<P> = FxHashMap<PipelineKey, Arc<OnceLock<CompiledPipeline<P>>>>;
 
-pub struct Pipelines {
-    render: Shelf<wgpu::RenderPipeline>,
-    compute: Shelf<wgpu::ComputePipeline>,
-    compilers: Compilers,
+pub struct PipelineCache {
+    render: PipelineMap<wgpu::RenderPipeline>,
+    compute: PipelineMap<wgpu::ComputePipeline>,
+    compilers: CompilerThreads,
 }
 
-struct Compilers {
+struct CompilerThreads {
     gpu: Gpu,
-    wake: Wake,
+    wake: WakeCallback,
     threads: Vec<JoinHandle<()>>,
 }
 
-impl Pipelines {
-    pub fn new(gpu: Gpu, wake: Wake) -> Self {
-        let compilers = Compilers { gpu, wake, threads: Vec::new() };
-        Self { render: Shelf::default(), compute: Shelf::default(), compilers }
+impl PipelineCache {
+    pub fn new(gpu: Gpu, wake: WakeCallback) -> Self {
+        let compilers = CompilerThreads { gpu, wake, threads: Vec::new() };
+        Self { render: PipelineMap::default(), compute: PipelineMap::default(), compilers }
     }
 
     /// Returns `None` until the pipeline has been compiled.
-    pub fn render(&mut self, desc: Recipe, overrides: Switches) -> Option<&Compiled<wgpu::RenderPipeline>> {
-        let build = move |gpu: &Gpu, overrides: Switches| {
+    pub fn render(
+        &mut self,
+        desc: PipelineDesc,
+        overrides: Overrides,
+    ) -> Option<&CompiledPipeline<wgpu::RenderPipeline>> {
+        let build = move |gpu: &Gpu, overrides: Overrides| {
             let entry_points = ["vertex", "fragment"];
             compile(gpu, desc.shader, &entry_points, overrides, |module, options| desc.build(gpu, module, options))
         };
-        self.compilers.fetch(&mut self.render, (desc.shader.name, desc.targets), overrides, build)
+        self.compilers.get_or_compile(&mut self.render, (desc.shader.name, desc.targets), overrides, build)
     }
 
     /// Returns `None` until the pipeline has been compiled. `entry_point` must be unique among all shaders.
@@ -89,9 +94,9 @@ impl Pipelines {
         &mut self,
         shader: Shader,
         entry_point: &'static str,
-        overrides: Switches,
-    ) -> Option<&Compiled<wgpu::ComputePipeline>> {
-        let build = move |gpu: &Gpu, overrides: Switches| {
+        overrides: Overrides,
+    ) -> Option<&CompiledPipeline<wgpu::ComputePipeline>> {
+        let build = move |gpu: &Gpu, overrides: Overrides| {
             compile(gpu, shader, &[entry_point], overrides, |module, compilation_options| {
                 gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                     label: Some(entry_point),
@@ -103,7 +108,7 @@ impl Pipelines {
                 })
             })
         };
-        self.compilers.fetch(&mut self.compute, (entry_point, &[]), overrides, build)
+        self.compilers.get_or_compile(&mut self.compute, (entry_point, &[]), overrides, build)
     }
 
     pub fn is_compiling(&self) -> bool {
@@ -117,22 +122,22 @@ impl Pipelines {
     }
 }
 
-impl Drop for Compilers {
+impl Drop for CompilerThreads {
     /// Joins the threads, because the driver must not be in use on another thread when the process exits.
     fn drop(&mut self) {
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }
 }
 
-impl Compilers {
+impl CompilerThreads {
     /// Returns the pipeline if it is ready. The first request starts a thread that runs `build`.
-    fn fetch<'a, P: Send + Sync + 'static>(
+    fn get_or_compile<'a, P: Send + Sync + 'static>(
         &mut self,
-        cache: &'a mut Shelf<P>,
-        name: Name,
-        overrides: Switches,
-        build: impl FnOnce(&Gpu, Switches) -> Compiled<P> + Send + 'static,
-    ) -> Option<&'a Compiled<P>> {
+        cache: &'a mut PipelineMap<P>,
+        name: PipelineName,
+        overrides: Overrides,
+        build: impl FnOnce(&Gpu, Overrides) -> CompiledPipeline<P> + Send + 'static,
+    ) -> Option<&'a CompiledPipeline<P>> {
         let override_bits = overrides.iter().fold(0, |bits, &(_, is_on)| bits << 1 | u32::from(is_on));
         let start_compiling = || {
             let cell = Arc::<OnceLock<_>>::default();
@@ -150,7 +155,7 @@ impl Compilers {
     }
 }
 
-impl Recipe {
+impl PipelineDesc {
     fn build(
         &self,
         gpu: &Gpu,
@@ -161,12 +166,14 @@ impl Recipe {
             let array_stride = attributes.last().map(|last| last.offset + last.format.size())?;
             Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
         };
-        let buffers =
-            [layout(self.instance, wgpu::VertexStepMode::Instance), layout(self.vertex, wgpu::VertexStepMode::Vertex)];
-        let (topology, cull_mode) = match self.faces {
-            Faces::Strip => (wgpu::PrimitiveTopology::TriangleStrip, Some(wgpu::Face::Back)),
-            Faces::List => (wgpu::PrimitiveTopology::TriangleList, Some(wgpu::Face::Back)),
-            Faces::TwoSidedList => (wgpu::PrimitiveTopology::TriangleList, None),
+        let buffers = [
+            layout(self.instance_attributes, wgpu::VertexStepMode::Instance),
+            layout(self.vertex_attributes, wgpu::VertexStepMode::Vertex),
+        ];
+        let (topology, cull_mode) = match self.topology {
+            Topology::Strip => (wgpu::PrimitiveTopology::TriangleStrip, Some(wgpu::Face::Back)),
+            Topology::List => (wgpu::PrimitiveTopology::TriangleList, Some(wgpu::Face::Back)),
+            Topology::TwoSidedList => (wgpu::PrimitiveTopology::TriangleList, None),
         };
         gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(self.shader.name),
@@ -178,7 +185,7 @@ impl Recipe {
                 buffers: &buffers,
             },
             primitive: wgpu::PrimitiveState { topology, cull_mode, ..Default::default() },
-            depth_stencil: self.depth.map(|format| wgpu::DepthStencilState {
+            depth_stencil: self.depth_format.map(|format| wgpu::DepthStencilState {
                 format,
                 depth_write_enabled: Some(true),
                 depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
@@ -202,15 +209,15 @@ fn compile<P>(
     gpu: &Gpu,
     shader: Shader,
     entry_points: &[&str],
-    overrides: Switches,
+    overrides: Overrides,
     build: impl FnOnce(&wgpu::ShaderModule, wgpu::PipelineCompilationOptions) -> P,
-) -> Compiled<P> {
+) -> CompiledPipeline<P> {
     let source = shader.source();
-    let bindings = bindings(&source, entry_points).unwrap_or_else(|error| panic!("{}: {error}", shader.name));
+    let bindings = used_bindings(&source, entry_points).unwrap_or_else(|error| panic!("{}: {error}", shader.name));
     let source = wgpu::ShaderSource::Wgsl(source.into());
     let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(shader.name), source });
     let constants: Vec<_> = overrides.iter().map(|&(name, is_on)| (name, is_on.into())).collect();
-    Compiled {
+    CompiledPipeline {
         pipeline: build(&module, wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() }),
         bindings,
     }
@@ -218,7 +225,7 @@ fn compile<P>(
 
 /// Validates WGSL source, and returns the binding number and the name of each resource that the entry points use.
 /// The error explains why the source is not valid on every adapter.
-pub fn bindings(source: &str, entry_points: &[&str]) -> Result<Vec<(u32, String)>, String> {
+pub fn used_bindings(source: &str, entry_points: &[&str]) -> Result<Vec<(u32, String)>, String> {
     let module = naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string(source))?;
     let mut validator =
         naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::SHADER_FLOAT16_IN_FLOAT32);

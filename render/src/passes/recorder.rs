@@ -8,17 +8,17 @@ use std::ops::Range;
 use glam::UVec2;
 use wgpu::{BindingResource, TextureView};
 
-use super::pipeline::{Compiled, Pipelines, Recipe, Switches};
+use super::pipeline::{CompiledPipeline, Overrides, PipelineCache, PipelineDesc};
 use super::shaders::Shader;
-use super::steps::{Step, Steps};
-use crate::{Canvas, Gpu};
+use super::submissions::{Submission, SubmissionQueue};
+use crate::{Gpu, RenderTarget};
 
 /// The number of slices into which a slow pass is split.
-const SLICES: u32 = 24;
+const SLICE_COUNT: u32 = 24;
 
 /// How a frame's commands are submitted to the device.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Pace {
+pub enum SubmitMode {
     /// Each pass is submitted whole.
     AtOnce,
     /// On a software driver, slow passes are split into slices so short that a window can handle input between them.
@@ -26,40 +26,40 @@ pub enum Pace {
     InSlices,
 }
 
-pub struct Recorder<'a> {
+pub struct FrameRecorder<'a> {
     pub gpu: &'a Gpu,
     pub encoder: wgpu::CommandEncoder,
     /// Whether rays are traced against objects. The larger shaders that do so are compiled only once this is set.
     pub has_objects: bool,
-    pipelines: &'a mut Pipelines,
+    pipelines: &'a mut PipelineCache,
     resources: Vec<(&'static str, BindingResource<'a>)>,
-    steps: &'a mut Steps,
-    slices: u32,
+    submissions: &'a mut SubmissionQueue,
+    slice_count: u32,
     is_timed: bool,
     /// The first row of workgroups, if the encoder holds a slice of a compute pass.
-    first_group: Option<u32>,
+    first_workgroup_row: Option<u32>,
     /// Whether the encoder holds anything to submit.
     has_work: bool,
     lacks_pipelines: bool,
 }
 
 /// A render pipeline and the bind group of its resources.
-pub struct Program(wgpu::RenderPipeline, wgpu::BindGroup);
+pub struct BoundPipeline(wgpu::RenderPipeline, wgpu::BindGroup);
 
-impl Program {
-    pub fn set(&self, pass: &mut wgpu::RenderPass) {
+impl BoundPipeline {
+    pub fn bind(&self, pass: &mut wgpu::RenderPass) {
         pass.set_pipeline(&self.0);
         pass.set_bind_group(0, &self.1, &[]);
     }
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> FrameRecorder<'a> {
     /// Empties the queue of `submissions`. If `is_timed`, no submission holds more than one timed pass.
     pub fn new(
         gpu: &'a Gpu,
-        pipelines: &'a mut Pipelines,
-        submissions: &'a mut Steps,
-        mode: Pace,
+        pipelines: &'a mut PipelineCache,
+        submissions: &'a mut SubmissionQueue,
+        mode: SubmitMode,
         is_timed: bool,
     ) -> Self {
         submissions.clear();
@@ -69,47 +69,48 @@ impl<'a> Recorder<'a> {
             has_objects: false,
             pipelines,
             resources: Vec::with_capacity(32),
-            steps: submissions,
-            slices: if mode == Pace::InSlices && gpu.is_software() { SLICES } else { 1 },
+            submissions,
+            slice_count: if mode == SubmitMode::InSlices && gpu.is_software() { SLICE_COUNT } else { 1 },
             is_timed,
-            first_group: None,
+            first_workgroup_row: None,
             has_work: false,
             lacks_pipelines: false,
         }
     }
 
-    pub fn offer_buffers(&mut self, buffers: impl IntoIterator<Item = (&'static str, &'a wgpu::Buffer)>) {
+    pub fn register_buffers(&mut self, buffers: impl IntoIterator<Item = (&'static str, &'a wgpu::Buffer)>) {
         self.resources.extend(buffers.into_iter().map(|(name, buffer)| (name, buffer.as_entire_binding())));
     }
 
-    pub fn offer_textures(&mut self, views: impl IntoIterator<Item = (&'static str, &'a TextureView)>) {
+    pub fn register_textures(&mut self, views: impl IntoIterator<Item = (&'static str, &'a TextureView)>) {
         self.resources.extend(views.into_iter().map(|(name, view)| (name, BindingResource::TextureView(view))));
     }
 
-    pub fn offer_sampler(&mut self, name: &'static str, sampler: &'a wgpu::Sampler) {
+    pub fn register_sampler(&mut self, name: &'static str, sampler: &'a wgpu::Sampler) {
         self.resources.push((name, BindingResource::Sampler(sampler)));
     }
 
     /// Returns `None` if the pipeline is still being compiled. The whole frame is then discarded.
-    pub fn program(&mut self, desc: &Recipe, overrides: Switches) -> Option<Program> {
+    pub fn bound_pipeline(&mut self, desc: &PipelineDesc, overrides: Overrides) -> Option<BoundPipeline> {
         let compiled = self.pipelines.render(*desc, overrides);
         self.lacks_pipelines |= compiled.is_none();
-        let Compiled { pipeline, bindings } = compiled?;
-        let bind_group = bind(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources);
-        Some(Program(pipeline.clone(), bind_group))
+        let CompiledPipeline { pipeline, bindings } = compiled?;
+        let bind_group = create_bind_group(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources);
+        Some(BoundPipeline(pipeline.clone(), bind_group))
     }
 
     /// Records a compute pass. The pass may be split into slices, so the shader must count its rows of workgroups from
     /// `globals.first_workgroup_row`.
-    pub fn dispatch(&mut self, shader: Shader, entry_point: &'static str, overrides: Switches, workgroups: UVec2) {
-        let Some(Compiled { pipeline, bindings }) = self.pipelines.compute(shader, entry_point, overrides) else {
+    pub fn dispatch(&mut self, shader: Shader, entry_point: &'static str, overrides: Overrides, workgroups: UVec2) {
+        let Some(CompiledPipeline { pipeline, bindings }) = self.pipelines.compute(shader, entry_point, overrides)
+        else {
             self.lacks_pipelines = true;
             return;
         };
-        let bind_group = bind(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources);
+        let bind_group = create_bind_group(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources);
         let pipeline = pipeline.clone();
-        self.in_slices(workgroups.y, |recorder, rows| {
-            recorder.first_group = (recorder.slices > 1).then_some(rows.start);
+        self.record_in_slices(workgroups.y, |recorder, rows| {
+            recorder.first_workgroup_row = (recorder.slice_count > 1).then_some(rows.start);
             recorder.has_work = true;
             let mut pass = recorder.encoder.begin_compute_pass(&Default::default());
             pass.set_pipeline(&pipeline);
@@ -120,18 +121,18 @@ impl<'a> Recorder<'a> {
 
     /// Calls `record` for each slice of the rows, and starts a new submission for each slice. If the frame is not
     /// sliced, there is one call for all the rows.
-    pub fn in_slices(&mut self, row_count: u32, mut record: impl FnMut(&mut Self, Range<u32>)) {
-        let rows_per_slice = row_count.div_ceil(self.slices);
+    pub fn record_in_slices(&mut self, row_count: u32, mut record: impl FnMut(&mut Self, Range<u32>)) {
+        let rows_per_slice = row_count.div_ceil(self.slice_count);
         for first_row in (0..row_count).step_by(rows_per_slice as usize) {
-            if self.slices > 1 {
-                self.cut(None);
+            if self.slice_count > 1 {
+                self.end_submission(None);
             }
             record(self, first_row..row_count.min(first_row + rows_per_slice));
         }
     }
 
     /// Begins a render pass with at most two colour attachments. If `clears`, all attachments are cleared to zero.
-    pub fn begin(
+    pub fn begin_render_pass(
         &mut self,
         colors: &[&TextureView],
         depth: Option<&TextureView>,
@@ -162,46 +163,50 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    pub fn begin_g_buffer(&mut self, target: &Canvas, clears: bool) -> wgpu::RenderPass<'_> {
-        self.begin(&[&target.color, &target.surface], Some(&target.depth), clears)
+    pub fn begin_g_buffer_pass(&mut self, target: &RenderTarget, clears: bool) -> wgpu::RenderPass<'_> {
+        self.begin_render_pass(&[&target.color, &target.surface], Some(&target.depth), clears)
     }
 
     /// Ends the submission on a software driver, which holds all the triangles of a submission in memory at once.
     pub fn end_batch(&mut self) {
         if self.gpu.is_software() {
-            self.cut(None);
+            self.end_submission(None);
         }
     }
 
     /// Queues the encoder's commands, if it has any, and starts a new encoder.
-    fn cut(&mut self, ends_pass: Option<&'static str>) {
+    fn end_submission(&mut self, ends_pass: Option<&'static str>) {
         if std::mem::take(&mut self.has_work) {
             let new_encoder = self.gpu.device.create_command_encoder(&Default::default());
             let commands = std::mem::replace(&mut self.encoder, new_encoder).finish();
-            self.steps.push(Step { commands, first_group: self.first_group.take(), ends: ends_pass });
+            self.submissions.push(Submission {
+                commands,
+                first_workgroup_row: self.first_workgroup_row.take(),
+                ends_pass,
+            });
         }
     }
 
     /// In a timed frame, ends the current pass. Its time is reported under `name`.
-    pub fn lap(&mut self, name: &'static str) {
+    pub fn end_timed_pass(&mut self, name: &'static str) {
         // Even an empty submission is timed, because pending uploads go with it.
         self.has_work |= self.is_timed;
         if self.is_timed {
-            self.cut(Some(name));
+            self.end_submission(Some(name));
         }
     }
 
     /// Queues the last submission. If a pipeline is still being compiled, empties the queue and returns false.
     pub fn finish(mut self) -> bool {
-        self.cut(None);
+        self.end_submission(None);
         if self.lacks_pipelines {
-            self.steps.clear();
+            self.submissions.clear();
         }
         !self.lacks_pipelines
     }
 }
 
-fn bind(
+fn create_bind_group(
     gpu: &Gpu,
     layout: &wgpu::BindGroupLayout,
     used: &[(u32, String)],

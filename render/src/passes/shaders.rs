@@ -7,7 +7,7 @@ use escarp_data::space::{BLOCK_CELLS, TILE_CELLS};
 
 use super::surfels;
 use crate::viewpoint::NEAR_M;
-use crate::{Canvas, device, light, materials};
+use crate::{RenderTarget, device, light, materials};
 
 /// A shader module: `globals.wgsl`, the files that the shader uses, and the file that has the shader's name.
 #[derive(Clone, Copy)]
@@ -30,15 +30,16 @@ macro_rules! shader {
 }
 
 pub const TERRAIN: Shader = shader!("terrain" uses "g_buffer" "atlas" "elevation_ramp" "debug_overlay");
-pub const WALLS: Shader = shader!("skirts" uses "g_buffer");
+pub const SKIRTS: Shader = shader!("skirts" uses "g_buffer");
 pub const OBJECTS: Shader = shader!("objects" uses "g_buffer" "instance" "facade");
 pub const TREES: Shader = shader!("trees" uses "g_buffer" "instance" "tree_impostors");
 pub const LABELS: Shader = shader!("labels" uses "light" "fog");
 pub const LINES: Shader = shader!("lines" uses "light" "fog");
-pub const PLAIN: Shader = shader!("map_shading" uses "g_buffer" "g_buffer_read" "fullscreen" "light" "elevation_ramp");
+pub const MAP_SHADING: Shader =
+    shader!("map_shading" uses "g_buffer" "g_buffer_read" "fullscreen" "light" "elevation_ramp");
 pub const SHADOWS: Shader = shader!("shadows" uses
     "g_buffer" "g_buffer_read" "atlas" "heightfield" "light" "tree_impostors" "object_rays");
-pub const SURFEL_UPKEEP: Shader = shader!("surfel_coverage" uses
+pub const SURFEL_COVERAGE: Shader = shader!("surfel_coverage" uses
     "g_buffer" "g_buffer_read" "color" "light" "elevation_ramp" "land_cover" "surfel_grid" "surfel_pool");
 pub const SURFEL_RAYS: Shader = shader!("surfel_rays" uses
     "g_buffer" "atlas" "heightfield" "color" "light" "elevation_ramp" "land_cover" "tree_impostors" "object_rays"
@@ -58,38 +59,38 @@ impl Shader {
             ("SLOPE_SOFTNESS", SLOPE_SOFTNESS.into()),
             ("NEAR_M", NEAR_M),
             ("VOID_HEIGHT", device::VOID_HEIGHT.into()),
-            ("RAY_CELLS_PER_LEVEL", light::RAY_REACH),
+            ("RAY_CELLS_PER_LEVEL", light::RAY_CELLS_PER_LEVEL),
             ("SHADOW_CELL_PX", light::SHADOW_CELL_PX),
-            ("REFLECTION_CELL_PX", light::MIRROR_CELL_PX),
-            ("CELLS_PER_SCREEN_TILE", light::CELLS_PER_TILE),
+            ("REFLECTION_CELL_PX", light::REFLECTION_CELL_PX),
+            ("CELLS_PER_SCREEN_TILE", light::CELLS_PER_SCREEN_TILE),
             ("RAYLEIGH_HEIGHT_M", light::RAYLEIGH_HEIGHT_M.into()),
             ("MIE_PER_M", light::MIE_PER_M.into()),
             ("MIE_HEIGHT_M", light::MIE_HEIGHT_M.into()),
-            ("DETAIL_TEXTURE_SIZE", materials::SIDE as f64),
-            ("MAX_DETAIL_SLOPE", materials::STEEPEST_DETAIL.into()),
+            ("DETAIL_TEXTURE_SIZE", materials::TEXTURE_SIZE as f64),
+            ("MAX_DETAIL_SLOPE", materials::MAX_DETAIL_SLOPE.into()),
             ("BAY_M", BAY_M),
             ("STOREY_M", STOREY_M),
-            ("IMPOSTOR_HALF_WIDTH", materials::trees::REACH.into()),
-            ("IMPOSTOR_TEXELS", materials::trees::SIZE.x.into()),
-            ("IMPOSTOR_VIEWS", materials::trees::VIEWS.into()),
+            ("IMPOSTOR_HALF_WIDTH", materials::trees::IMPOSTOR_HALF_WIDTH.into()),
+            ("IMPOSTOR_TEXELS", materials::trees::IMPOSTOR_SIZE.x.into()),
+            ("IMPOSTOR_VIEWS", materials::trees::IMPOSTOR_VIEWS.into()),
             ("BAND_RATIO", materials::BAND_RATIO),
             ("BAND_PERIOD", materials::BAND_PERIOD),
         ];
         let integers = [
             ("BLOCK_CELLS", BLOCK_CELLS as u32),
             ("TILE_TIERS", TILE_CELLS.ilog2()),
-            ("SURFACE_TERRAIN", Canvas::GROUND),
-            ("SURFACE_SKIRT", Canvas::WALL),
-            ("SURFACE_OBJECT", Canvas::OBJECT),
-            ("SURFACE_FOLIAGE", Canvas::FOLIAGE),
+            ("SURFACE_TERRAIN", RenderTarget::SURFACE_TERRAIN),
+            ("SURFACE_SKIRT", RenderTarget::SURFACE_SKIRT),
+            ("SURFACE_OBJECT", RenderTarget::SURFACE_OBJECT),
+            ("SURFACE_FOLIAGE", RenderTarget::SURFACE_FOLIAGE),
             ("PRESET_HILLSHADE", Preset::Hillshade as u32),
-            ("PAGE_TABLE_WIDTH", device::PAGES_ACROSS),
+            ("PAGE_TABLE_WIDTH", device::PAGE_TABLE_WIDTH),
             ("MATERIAL_COUNT", materials::MATERIALS.len() as u32),
             ("BAND_COUNT", materials::BAND_COUNT as u32),
             ("SURFEL_COUNT", surfels::SURFEL_COUNT),
             ("JOB_ROWS", surfels::JOB_ROWS),
-            ("MAX_SCREEN_TILES", surfels::MOST_TILES),
-            ("GRID_BUCKETS", surfels::GRID_LISTS),
+            ("MAX_SCREEN_TILES", surfels::MAX_SCREEN_TILES),
+            ("GRID_BUCKETS", surfels::GRID_BUCKETS),
             ("CELLS_PER_SURFEL", surfels::CELLS_PER_SURFEL),
         ];
         let mut constants = vec![
@@ -111,13 +112,27 @@ impl Shader {
 mod tests {
     use super::*;
 
-    const ALL: [Shader; 12] =
-        [TERRAIN, WALLS, OBJECTS, TREES, LABELS, LINES, PLAIN, SHADOWS, SURFEL_UPKEEP, SURFEL_RAYS, AMBIENT, LIGHTING];
+    const ALL: [Shader; 12] = [
+        TERRAIN,
+        SKIRTS,
+        OBJECTS,
+        TREES,
+        LABELS,
+        LINES,
+        MAP_SHADING,
+        SHADOWS,
+        SURFEL_COVERAGE,
+        SURFEL_RAYS,
+        AMBIENT,
+        LIGHTING,
+    ];
 
     #[test]
     fn every_shader_is_valid() {
-        let errors: String =
-            ALL.iter().filter_map(|shader| super::super::pipeline::bindings(&shader.source(), &[]).err()).collect();
+        let errors: String = ALL
+            .iter()
+            .filter_map(|shader| super::super::pipeline::used_bindings(&shader.source(), &[]).err())
+            .collect();
         assert!(errors.is_empty(), "{errors}");
     }
 

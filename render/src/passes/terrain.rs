@@ -3,23 +3,24 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use escarp_data::paging::Windows;
+use escarp_data::paging::PrefetchRings;
 use escarp_data::pyramid::{BORDER, TEXELS};
 use escarp_data::space::{BLOCK_CELLS, BLOCK_TIERS, Grid, TileKey};
 use glam::DVec2;
 use wgpu::BufferUsages;
 
-use super::pipeline::{Faces, G_BUFFER, Recipe};
-use super::{Recorder, shaders};
+use super::pipeline::{G_BUFFER_TARGETS, PipelineDesc, Topology};
+use super::{FrameRecorder, shaders};
 use crate::device::GrowingBuffer;
-use crate::terrain::{BLOCK_SAMPLES, Block, Ground, Mesh, Selection, Tiles};
-use crate::{Canvas, Gpu, Shot};
+use crate::terrain::{BLOCK_SAMPLES, BlockSelection, PyramidRef, ResidentTerrain, TerrainBlock, TerrainMesh};
+use crate::{FrameRequest, Gpu, RenderTarget};
 
 /// A software driver is given this many blocks in each submission.
-const SOFTWARE_BATCH: usize = 24;
+const SOFTWARE_BATCH_BLOCKS: usize = 24;
 /// The ranges of the index buffer for a full-resolution block and for a half-resolution block.
-const INDICES: [Range<u32>; 2] = [0..WHOLE, WHOLE..WHOLE + WHOLE / 4];
-const WHOLE: u32 = 6 * (BLOCK_CELLS * BLOCK_CELLS) as u32;
+const INDEX_RANGES: [Range<u32>; 2] =
+    [0..BLOCK_INDEX_COUNT, BLOCK_INDEX_COUNT..BLOCK_INDEX_COUNT + BLOCK_INDEX_COUNT / 4];
+const BLOCK_INDEX_COUNT: u32 = 6 * (BLOCK_CELLS * BLOCK_CELLS) as u32;
 
 /// The step of the vertex grid, in base cells. Every vertex lies on a whole multiple of it. Blocks that share a vertex
 /// therefore give it the same integer coordinates, and the same f32 once the camera's coordinates are subtracted.
@@ -29,40 +30,40 @@ pub fn vertex_unit(grid: &Grid) -> f64 {
 
 /// Converts a pyramid level to the shaders' level n, whose cells are 2ⁿ steps of the vertex grid wide. Returns `None`
 /// if the level's cells are narrower than one step.
-pub fn lattice_level(grid: &Grid, level: i32) -> Option<u32> {
+pub fn shader_level(grid: &Grid, level: i32) -> Option<u32> {
     (level - grid.finest_level() - BLOCK_TIERS).try_into().ok()
 }
 
 /// Mirrors `BlockInstance` in `shaders/terrain.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Instance {
-    lattice: [i32; 4],
-    steps: [u8; 4],
-    relief: [f32; 4],
-    image: [f32; 4],
+struct BlockInstance {
+    placement: [i32; 4],
+    neighbor_levels: [u8; 4],
+    slope_map: [f32; 4],
+    imagery: [f32; 4],
     water: [f32; 4],
     paint: [f32; 4],
     overlay: [i32; 2],
 }
 
-const RECIPE: Recipe = Recipe {
+const PIPELINE: PipelineDesc = PipelineDesc {
     shader: shaders::TERRAIN,
-    instance: &wgpu::vertex_attr_array![
+    instance_attributes: &wgpu::vertex_attr_array![
         0 => Sint32x4, 1 => Uint8x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Sint32x2
     ],
-    vertex: &[],
-    faces: Faces::List,
-    targets: G_BUFFER,
-    depth: Some(Canvas::DEPTH),
+    vertex_attributes: &[],
+    topology: Topology::List,
+    targets: G_BUFFER_TARGETS,
+    depth_format: Some(RenderTarget::DEPTH_FORMAT),
 };
 
 /// Blocks with equal keys are drawn in one call.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Kind {
+struct BlockDrawKey {
     batch: usize,
     has_voids: bool,
-    is_halved: bool,
+    is_half_resolution: bool,
 }
 
 pub struct TerrainPass {
@@ -70,9 +71,9 @@ pub struct TerrainPass {
     instances: GrowingBuffer,
     heights: GrowingBuffer,
     /// Each instance's draw key, and its block's index in the selection and the mesh.
-    kinds: Vec<(Kind, usize)>,
+    draw_order: Vec<(BlockDrawKey, usize)>,
     /// The CPU copy of `instances`, kept to reuse its allocation.
-    listed: Vec<Instance>,
+    staging: Vec<BlockInstance>,
 }
 
 impl TerrainPass {
@@ -85,11 +86,11 @@ impl TerrainPass {
             origins.flat_map(move |origin| corners.map(|(x, y)| (origin + (y * BLOCK_SAMPLES + x) * stride) as u16))
         };
         Self {
-            indices: gpu.indices(block_indices(1).chain(block_indices(2))),
+            indices: gpu.create_index_buffer(block_indices(1).chain(block_indices(2))),
             instances: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
             heights: GrowingBuffer::new(gpu, BufferUsages::STORAGE),
-            kinds: Vec::new(),
-            listed: Vec::new(),
+            draw_order: Vec::new(),
+            staging: Vec::new(),
         }
     }
 
@@ -98,45 +99,51 @@ impl TerrainPass {
     pub fn prepare(
         &mut self,
         gpu: &Gpu,
-        terrain: &Ground,
+        terrain: &ResidentTerrain,
         imagery_shift: DVec2,
-        selection: &Selection,
-        mesh: &Mesh,
-        prefetch_rings: Option<&Windows>,
+        selection: &BlockSelection,
+        mesh: &TerrainMesh,
+        prefetch_rings: Option<&PrefetchRings>,
     ) {
         let unit = vertex_unit(&terrain.grid);
-        let instance = |&(_, index): &(Kind, usize)| {
+        let instance = |&(_, index): &(BlockDrawKey, usize)| {
             let block = selection.block(selection.drawn[index]);
             let corner = (block.key.corner() / unit).as_ivec2();
             let step = (block.key.span() / BLOCK_CELLS as f64 / unit) as i32;
-            Instance {
-                lattice: [corner.x, corner.y, step, index as i32],
-                steps: mesh.steps[index],
-                relief: place_in_atlas(terrain, Some((terrain.heights, block.heights)), block.key, DVec2::ZERO),
-                image: place_in_atlas(terrain, terrain.imagery.zip(block.draped[0]), block.key, imagery_shift),
-                water: place_in_atlas(terrain, terrain.water.zip(block.draped[1]), block.key, DVec2::ZERO),
-                paint: place_in_atlas(terrain, terrain.paint.zip(block.draped[2]), block.key, DVec2::ZERO),
-                overlay: [block.key.level, prefetch_rings.is_some_and(|rings| rings.contains(block.heights)).into()],
+            BlockInstance {
+                placement: [corner.x, corner.y, step, index as i32],
+                neighbor_levels: mesh.edge_spacing_log2[index],
+                slope_map: atlas_mapping(terrain, Some((terrain.heights, block.height_tile)), block.key, DVec2::ZERO),
+                imagery: atlas_mapping(terrain, terrain.imagery.zip(block.draped_tiles[0]), block.key, imagery_shift),
+                water: atlas_mapping(terrain, terrain.water.zip(block.draped_tiles[1]), block.key, DVec2::ZERO),
+                paint: atlas_mapping(terrain, terrain.paint.zip(block.draped_tiles[2]), block.key, DVec2::ZERO),
+                overlay: [
+                    block.key.level,
+                    prefetch_rings.is_some_and(|rings| rings.contains(block.height_tile)).into(),
+                ],
             }
         };
-        let batch_size = if gpu.is_software() { SOFTWARE_BATCH } else { usize::MAX };
-        let keyed = |(index, block): (usize, &Block)| {
-            let key =
-                Kind { batch: index / batch_size, has_voids: block.bounds.has_voids(), is_halved: block.is_halved() };
+        let batch_size = if gpu.is_software() { SOFTWARE_BATCH_BLOCKS } else { usize::MAX };
+        let keyed = |(index, block): (usize, &TerrainBlock)| {
+            let key = BlockDrawKey {
+                batch: index / batch_size,
+                has_voids: block.bounds.has_voids(),
+                is_half_resolution: block.is_half_resolution(),
+            };
             (key, index)
         };
-        self.kinds.clear();
-        self.kinds.extend(selection.blocks().enumerate().map(keyed));
-        self.kinds.sort_unstable();
-        self.listed.clear();
-        self.listed.extend(self.kinds.iter().map(instance));
-        self.instances.fill(gpu, &self.listed);
+        self.draw_order.clear();
+        self.draw_order.extend(selection.blocks().enumerate().map(keyed));
+        self.draw_order.sort_unstable();
+        self.staging.clear();
+        self.staging.extend(self.draw_order.iter().map(instance));
+        self.instances.fill(gpu, &self.staging);
         self.heights.fill(gpu, mesh.heights.as_flattened());
     }
 
     /// Clears the G-buffer, and then draws the blocks.
-    pub fn draw<'a>(&'a self, recorder: &mut Recorder<'a>, request: &Shot, target: &Canvas) {
-        recorder.offer_buffers([("heights", &self.heights.buffer)]);
+    pub fn draw<'a>(&'a self, recorder: &mut FrameRecorder<'a>, request: &FrameRequest, target: &RenderTarget) {
+        recorder.register_buffers([("heights", &self.heights.buffer)]);
         // A shader that can discard loses the early depth test, so only blocks with voids use such a shader.
         let pipelines = [false, true].map(|has_voids| {
             let overrides = [
@@ -147,24 +154,28 @@ impl TerrainPass {
                 ("HAS_PAINT", request.site.paint.is_some()),
                 ("SHOWS_OVERLAY", request.shows_overlay),
             ];
-            recorder.program(&RECIPE, &overrides)
+            recorder.bound_pipeline(&PIPELINE, &overrides)
         });
         let [Some(without_voids), Some(with_voids)] = pipelines else { return };
-        let batches = self.kinds.chunk_by(|(key, _), (next_key, _)| key.batch == next_key.batch);
+        let batches = self.draw_order.chunk_by(|(key, _), (next_key, _)| key.batch == next_key.batch);
         // With no blocks, an empty batch still clears the G-buffer.
-        let empty_batch = self.kinds.is_empty().then_some(&[][..]);
+        let empty_batch = self.draw_order.is_empty().then_some(&[][..]);
         let mut first_instance = 0;
         for batch in batches.chain(empty_batch) {
             recorder.end_batch();
-            let mut pass = recorder.begin_g_buffer(target, first_instance == 0);
+            let mut pass = recorder.begin_g_buffer_pass(target, first_instance == 0);
             pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
             for same_key in batch.chunk_by(|(key, _), (next_key, _)| key == next_key) {
                 let (key, _) = same_key[0];
                 let end_instance = first_instance + same_key.len() as u32;
                 let pipeline = if key.has_voids { &with_voids } else { &without_voids };
-                pipeline.set(&mut pass);
-                pass.draw_indexed(INDICES[usize::from(key.is_halved)].clone(), 0, first_instance..end_instance);
+                pipeline.bind(&mut pass);
+                pass.draw_indexed(
+                    INDEX_RANGES[usize::from(key.is_half_resolution)].clone(),
+                    0,
+                    first_instance..end_instance,
+                );
                 first_instance = end_instance;
             }
         }
@@ -173,9 +184,14 @@ impl TerrainPass {
 
 /// Maps a block onto a tile in the atlas. Returns the texture coordinates of the block's corner, their change across
 /// one cell, and the tile's layer, which is -1 if the tile is not resident.
-fn place_in_atlas(terrain: &Ground, tile: Option<(Tiles, TileKey)>, block: TileKey, shift: DVec2) -> [f32; 4] {
-    let mapping = |(tiles, tile): (Tiles, TileKey)| {
-        let layer = terrain.pool.get(tiles.id(tile))?.layer()?;
+fn atlas_mapping(
+    terrain: &ResidentTerrain,
+    tile: Option<(PyramidRef, TileKey)>,
+    block: TileKey,
+    shift: DVec2,
+) -> [f32; 4] {
+    let mapping = |(tiles, tile): (PyramidRef, TileKey)| {
+        let layer = terrain.pool.get(tiles.id(tile))?.atlas_layer()?;
         let corner = ((block.corner() - tile.corner() - shift) / tile.cell() + BORDER as f64) / TEXELS as f64;
         let step = block.span() / BLOCK_CELLS as f64 / tile.cell() / TEXELS as f64;
         Some([corner.x as f32, corner.y as f32, step as f32, layer as f32])

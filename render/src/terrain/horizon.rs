@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use glam::{DVec2, DVec3, Vec2};
 
-use crate::viewpoint::{Extent, NEAR_M, Viewpoint};
+use crate::viewpoint::{NEAR_M, RelativeAabb, Viewpoint};
 
 /// The number of columns in the skyline. They span the width of the drawn region.
 const BEARINGS: usize = 256;
@@ -19,36 +19,36 @@ const BEARINGS: usize = 256;
 const RINGS: usize = 80;
 const RINGS_PER_DOUBLING: f64 = 4.0;
 /// A skyline that hides nothing.
-const OPEN: Skyline = [f32::MIN; BEARINGS];
+const EMPTY_SKYLINE: Skyline = [f32::MIN; BEARINGS];
 
 /// For each bearing, the greatest slope from the eye to the terrain.
 type Skyline = [f32; BEARINGS];
 
 pub struct Horizon {
     /// `None` if occlusion culling is disabled for this view.
-    plane: Option<Plane>,
+    plane: Option<HorizonPlane>,
     skyline: Skyline,
     /// Whether each bearing has crossed a void. The skyline of such a bearing is not raised again.
-    is_breached: [bool; BEARINGS],
+    has_void: [bool; BEARINGS],
     /// For each ring, the skyline of the terrain inside its radius. Complete only after [`Self::finish`].
     rings: Vec<Skyline>,
 }
 
 /// The vertical plane that points are projected onto.
 #[derive(Clone, Copy)]
-struct Plane {
+struct HorizonPlane {
     /// The camera's horizontal forward direction, as a unit vector.
     ahead: DVec2,
     /// A point's bearing is its dot product with this vector, divided by its distance ahead.
     across: DVec2,
     /// The slope of the top of the drawn region.
-    top: f64,
+    top_slope: f64,
     /// How far below the skyline a box must be to count as hidden, in radians.
     margin: f64,
 }
 
 /// The range of bearings and the range of distances ahead that a box covers, each as a minimum and a maximum.
-struct Outline {
+struct HorizonFootprint {
     bearings: [f64; 2],
     distances: [f64; 2],
 }
@@ -56,7 +56,7 @@ struct Outline {
 /// The default horizon allocates nothing, so `std::mem::take` is cheap. [`Horizon::begin`] allocates the rings.
 impl Default for Horizon {
     fn default() -> Self {
-        Self { plane: None, skyline: OPEN, is_breached: [false; BEARINGS], rings: Vec::new() }
+        Self { plane: None, skyline: EMPTY_SKYLINE, has_void: [false; BEARINGS], rings: Vec::new() }
     }
 }
 
@@ -69,27 +69,32 @@ impl Horizon {
         let corner_rays = viewpoint.piece.rect().grown(2.0).corners().map(|corner| viewpoint.ray(corner));
         let all_rays_point_ahead = corner_rays.iter().all(|ray| ray.truncate().dot(ahead) > 0.1);
         let corners_on_plane = corner_rays.map(|ray| ray / ray.truncate().dot(ahead));
-        let [left_edge, right_edge] = span(corners_on_plane.map(|corner| corner.truncate().dot(right)));
+        let [left_edge, right_edge] = min_max(corners_on_plane.map(|corner| corner.truncate().dot(right)));
         let across = (right - ahead * left_edge) * ((BEARINGS - 1) as f64 / (right_edge - left_edge));
-        let [_, top] = span(corners_on_plane.map(|corner| corner.z));
+        let [_, top] = min_max(corners_on_plane.map(|corner| corner.z));
         let margin = margin_px / viewpoint.focal_px;
-        self.plane = (all_rays_point_ahead && is_above_terrain).then_some(Plane { ahead, across, top, margin });
-        self.skyline = OPEN;
-        self.is_breached = [false; BEARINGS];
+        self.plane = (all_rays_point_ahead && is_above_terrain).then_some(HorizonPlane {
+            ahead,
+            across,
+            top_slope: top,
+            margin,
+        });
+        self.skyline = EMPTY_SKYLINE;
+        self.has_void = [false; BEARINGS];
         self.rings.clear();
-        self.rings.resize(RINGS, OPEN);
+        self.rings.resize(RINGS, EMPTY_SKYLINE);
     }
 
     /// Raises the skyline by polylines on the terrain. Their points are in relative coordinates, inside `aabb`.
-    pub fn raise<const N: usize>(&mut self, aabb: &Extent, polylines: impl Iterator<Item = [DVec3; N]>) {
+    pub fn raise<const N: usize>(&mut self, aabb: &RelativeAabb, polylines: impl Iterator<Item = [DVec3; N]>) {
         let Some(plane) = self.plane else { return };
-        let Some(footprint) = plane.outline(aabb) else { return };
+        let Some(footprint) = plane.footprint(aabb) else { return };
         for polyline in polylines {
             let projected = polyline.map(|point| plane.project(point));
             for &[start, end] in projected.array_windows() {
                 let (left, right) = if start.x < end.x { (start, end) } else { (end, start) };
                 let slope_per_bearing = (right.y - left.y) / (right.x - left.x).max(1e-6);
-                for bearing in between(left.x, right.x).filter(|&bearing| !self.is_breached[bearing]) {
+                for bearing in bearings_between(left.x, right.x).filter(|&bearing| !self.has_void[bearing]) {
                     let slope = left.y + (bearing as f32 - left.x) * slope_per_bearing;
                     if slope > self.skyline[bearing] {
                         // A notch between two bearings must lower both, or the view through it would be culled.
@@ -102,84 +107,85 @@ impl Horizon {
         }
         if let Some(ring) = self.rings.get_mut(ring_of(footprint.distances[1]) + 1) {
             let [left, right] = footprint.bearings.map(|bearing| bearing as f32);
-            between(left, right).for_each(|bearing| ring[bearing] = ring[bearing].max(self.skyline[bearing]));
+            bearings_between(left, right).for_each(|bearing| ring[bearing] = ring[bearing].max(self.skyline[bearing]));
         }
     }
 
     /// Raises the skyline by the two diagonals of the bottom of a box. This is used for terrain outside the frustum:
     /// terrain that is above the top of the view hides everything behind it.
-    pub fn raise_over(&mut self, aabb: &Extent) {
+    pub fn raise_by_box(&mut self, aabb: &RelativeAabb) {
         let corners = aabb.area().corners().map(|corner| corner.extend(aabb.min.z));
         let diagonals = [[corners[0], corners[2]], [corners[1], corners[3]]];
         self.raise(aabb, diagonals.into_iter());
     }
 
     /// Stops the skyline from rising along the bearings of a box that contains a void.
-    pub fn breach(&mut self, aabb: &Extent) {
+    pub fn add_void(&mut self, aabb: &RelativeAabb) {
         let Some(plane) = self.plane else { return };
-        let bearings = plane.outline(aabb).map_or(0..BEARINGS, |footprint| footprint.about());
-        self.is_breached[bearings].fill(true);
+        let bearings = plane.footprint(aabb).map_or(0..BEARINGS, |footprint| footprint.padded_bearings());
+        self.has_void[bearings].fill(true);
     }
 
     /// During the traversal: whether the terrain added so far hides a box. All of that terrain must be nearer.
-    pub fn hides_next(&self, aabb: &Extent) -> bool {
-        self.hides_behind(aabb, |_| &self.skyline)
+    pub fn occludes_next_block(&self, aabb: &RelativeAabb) -> bool {
+        self.is_below_skyline(aabb, |_| &self.skyline)
     }
 
     /// Ends the traversal, and merges each ring's skyline into the farther rings. Afterwards the skyline cannot be
     /// raised, and [`Self::occludes_next_block`] returns false.
-    pub fn end(&mut self) {
-        let mut nearer = OPEN;
+    pub fn finish(&mut self) {
+        let mut nearer = EMPTY_SKYLINE;
         for ring in &mut self.rings {
             nearer.iter_mut().zip(&*ring).for_each(|(nearer, own)| *nearer = nearer.max(*own));
             *ring = nearer;
         }
-        self.skyline = OPEN;
-        self.is_breached = [true; BEARINGS];
+        self.skyline = EMPTY_SKYLINE;
+        self.has_void = [true; BEARINGS];
     }
 
     /// After [`Self::finish`]: whether the terrain hides a box, which may be at any distance.
-    pub fn hides(&self, aabb: &Extent) -> bool {
-        self.hides_behind(aabb, |distance| &self.rings[ring_of(distance).min(RINGS - 1)])
+    pub fn occludes(&self, aabb: &RelativeAabb) -> bool {
+        self.is_below_skyline(aabb, |distance| &self.rings[ring_of(distance).min(RINGS - 1)])
     }
 
     /// Whether a box is entirely below the skyline that `skyline_at` returns for the box's nearest distance.
-    fn hides_behind<'a>(&self, aabb: &Extent, skyline_at: impl FnOnce(f64) -> &'a Skyline) -> bool {
+    fn is_below_skyline<'a>(&self, aabb: &RelativeAabb, skyline_at: impl FnOnce(f64) -> &'a Skyline) -> bool {
         let Some(plane) = self.plane else { return false };
-        let Some(footprint) = plane.outline(aabb) else { return false };
+        let Some(footprint) = plane.footprint(aabb) else { return false };
         let [near, far] = footprint.distances;
-        let top_slope = (aabb.max.z / near).max(aabb.max.z / far).min(plane.top);
+        let top_slope = (aabb.max.z / near).max(aabb.max.z / far).min(plane.top_slope);
         // The margin is an angle. The derivative of the tangent converts it to a slope.
         let required_slope = (top_slope + plane.margin * (1.0 + top_slope * top_slope)) as f32;
-        let bearings = footprint.about();
+        let bearings = footprint.padded_bearings();
         !bearings.is_empty() && skyline_at(near)[bearings].iter().all(|&slope| slope > required_slope)
     }
 }
 
-impl Plane {
+impl HorizonPlane {
     /// The bearing (x) and the slope (y) of a point in relative coordinates.
     fn project(&self, point: DVec3) -> Vec2 {
         (DVec2::new(point.truncate().dot(self.across), point.z) / point.truncate().dot(self.ahead)).as_vec2()
     }
 
     /// The bearings and distances that a box covers. `None` unless the whole box is ahead of the eye.
-    fn outline(&self, aabb: &Extent) -> Option<Outline> {
+    fn footprint(&self, aabb: &RelativeAabb) -> Option<HorizonFootprint> {
         let corners = aabb.area().corners();
-        let distances = Some(span(corners.map(|corner| corner.dot(self.ahead)))).filter(|[near, _]| *near > NEAR_M)?;
-        let bearings = span(corners.map(|corner| corner.dot(self.across) / corner.dot(self.ahead)));
-        Some(Outline { bearings, distances })
+        let distances =
+            Some(min_max(corners.map(|corner| corner.dot(self.ahead)))).filter(|[near, _]| *near > NEAR_M)?;
+        let bearings = min_max(corners.map(|corner| corner.dot(self.across) / corner.dot(self.ahead)));
+        Some(HorizonFootprint { bearings, distances })
     }
 }
 
-impl Outline {
+impl HorizonFootprint {
     /// The bearings that cross the box, and one more on each side.
-    fn about(&self) -> Range<usize> {
-        between(self.bearings[0] as f32 - 1.0, self.bearings[1] as f32 + 1.0)
+    fn padded_bearings(&self) -> Range<usize> {
+        bearings_between(self.bearings[0] as f32 - 1.0, self.bearings[1] as f32 + 1.0)
     }
 }
 
 /// The whole-number bearings that are greater than `left` and at most `right`, clamped to the skyline.
-fn between(left: f32, right: f32) -> Range<usize> {
+fn bearings_between(left: f32, right: f32) -> Range<usize> {
     let after = |bearing: f32| ((bearing + 1.0) as usize).min(BEARINGS);
     after(left)..after(right)
 }
@@ -188,7 +194,7 @@ fn ring_of(distance: f64) -> usize {
     (distance.log2() * RINGS_PER_DOUBLING) as usize
 }
 
-fn span(values: [f64; 4]) -> [f64; 2] {
+fn min_max(values: [f64; 4]) -> [f64; 2] {
     [values.into_iter().fold(f64::MAX, f64::min), values.into_iter().fold(f64::MIN, f64::max)]
 }
 
@@ -207,9 +213,10 @@ mod tests {
         horizon.begin(&viewpoint, 2.0, true);
         let wall = [(-90.0, 30.0), (10.0, 30.0), (10.01, 0.0), (10.02, 30.0), (90.0, 30.0)]
             .map(|(x, z)| DVec3::new(x, 100.0, z));
-        let wall_aabb = Extent { min: DVec3::new(-90.0, 100.0, 0.0), max: DVec3::new(90.0, 100.0, 30.0) };
+        let wall_aabb = RelativeAabb { min: DVec3::new(-90.0, 100.0, 0.0), max: DVec3::new(90.0, 100.0, 30.0) };
         horizon.raise(&wall_aabb, [wall].into_iter());
-        let post = |x: f64| Extent { min: DVec3::new(x - 0.1, 1000.0, 0.0), max: DVec3::new(x + 0.1, 1001.0, 50.0) };
-        assert!(horizon.hides_next(&post(-100.0)) && !horizon.hides_next(&post(100.1)));
+        let post =
+            |x: f64| RelativeAabb { min: DVec3::new(x - 0.1, 1000.0, 0.0), max: DVec3::new(x + 0.1, 1001.0, 50.0) };
+        assert!(horizon.occludes_next_block(&post(-100.0)) && !horizon.occludes_next_block(&post(100.1)));
     }
 }

@@ -4,13 +4,13 @@
 //! then collapses the finer block's extra edge vertices onto the owner's, because a T-junction leaves pinholes when
 //! it is rasterised.
 
-use escarp_data::pyramid::Surface;
+use escarp_data::pyramid::HeightSamples;
 use escarp_data::space::{BLOCK_CELLS, BLOCK_TIERS};
 use glam::{DVec2, IVec2};
 use rustc_hash::FxHashMap;
 
-use super::ground::Ground;
-use super::selection::{Block, SIDES, Selection};
+use super::resident::ResidentTerrain;
+use super::selection::{BlockSelection, SIDES, TerrainBlock};
 
 /// The number of vertices along one side of a block.
 pub const BLOCK_SAMPLES: usize = BLOCK_CELLS + 1;
@@ -21,41 +21,39 @@ pub type BlockHeights = [[f32; BLOCK_SAMPLES]; BLOCK_SAMPLES];
 
 /// The stitched mesh. The public vectors have one entry for each node of [`BlockSelection::drawn`], in that order.
 #[derive(Default)]
-pub struct Mesh {
+pub struct TerrainMesh {
     pub heights: Vec<BlockHeights>,
     /// For each side of a block, log2 of the edge owner's vertex spacing over this block's. Zero if it owns the edge.
-    pub steps: Vec<[u8; 4]>,
+    pub edge_spacing_log2: Vec<[u8; 4]>,
     /// The index of the entry for each node of the selection.
-    entries: Vec<usize>,
+    entry_of_node: Vec<usize>,
     /// Scratch space: the height of each block corner, keyed by the bits of its grid coordinates.
-    corners: FxHashMap<[u64; 2], f32>,
+    corner_heights: FxHashMap<[u64; 2], f32>,
     /// Scratch space: the drawn nodes in stitching order.
     coarsest_first: Vec<usize>,
 }
 
-impl Mesh {
-    pub fn build(&mut self, selection: &Selection, terrain: &Ground) {
+impl TerrainMesh {
+    pub fn build(&mut self, selection: &BlockSelection, terrain: &ResidentTerrain) {
         self.heights.clear();
-        self.heights.extend(
-            selection
-                .blocks()
-                .map(|block| shape(block, terrain.surface(block.heights).expect("selection takes only loaded tiles"))),
-        );
-        self.steps.clear();
-        self.steps.resize(selection.drawn.len(), [0; 4]);
-        self.entries.resize(selection.node_count(), 0);
+        self.heights.extend(selection.blocks().map(|block| {
+            block_heights(block, terrain.height_samples(block.height_tile).expect("selection takes only loaded tiles"))
+        }));
+        self.edge_spacing_log2.clear();
+        self.edge_spacing_log2.resize(selection.drawn.len(), [0; 4]);
+        self.entry_of_node.resize(selection.node_count(), 0);
         for (entry, &node) in selection.drawn.iter().enumerate() {
-            self.entries[node] = entry;
+            self.entry_of_node[node] = entry;
         }
         self.stitch(selection);
     }
 
     pub fn heights_of(&self, node: usize) -> &BlockHeights {
-        &self.heights[self.entries[node]]
+        &self.heights[self.entry_of_node[node]]
     }
 
     /// Makes neighbouring blocks agree on their shared corners and edges. Coarser blocks are processed first.
-    fn stitch(&mut self, selection: &Selection) {
+    fn stitch(&mut self, selection: &BlockSelection) {
         // Of two blocks at the same level, the block with the smaller morph factor counts as the coarser.
         let rank = |node: usize| {
             let block = selection.block(node);
@@ -63,17 +61,18 @@ impl Mesh {
         };
         self.coarsest_first.clone_from(&selection.drawn);
         self.coarsest_first.sort_unstable_by_key(|&node| rank(node));
-        self.corners.clear();
+        self.corner_heights.clear();
         for &node in &self.coarsest_first {
             let key = selection.block(node).key;
-            let entry = self.entries[node];
+            let entry = self.entry_of_node[node];
             // Blocks that touch only at a corner must have the same height there too.
             for (corner, (x, y)) in key.rect().corners().into_iter().zip([(0, 0), (LAST, 0), (LAST, LAST), (0, LAST)]) {
                 let height = &mut self.heights[entry][y][x];
-                *height = *self.corners.entry(corner.to_array().map(f64::to_bits)).or_insert(*height);
+                *height = *self.corner_heights.entry(corner.to_array().map(f64::to_bits)).or_insert(*height);
             }
             for (side, outward) in SIDES.into_iter().enumerate() {
-                let Some(owner) = selection.drawn_over(key.offset(outward)).filter(|&other| rank(other) < rank(node))
+                let Some(owner) =
+                    selection.drawn_containing(key.offset(outward)).filter(|&other| rank(other) < rank(node))
                 else {
                     continue;
                 };
@@ -84,35 +83,36 @@ impl Mesh {
                 let start = (key_along_edge & ((1 << level_difference) - 1)) as usize * BLOCK_CELLS;
                 for index in 0..BLOCK_SAMPLES {
                     let owner_height = |owner_index: usize| {
-                        let (x, y) = on_side(-outward, owner_index.min(LAST));
-                        self.heights[self.entries[owner]][y][x]
+                        let (x, y) = side_vertex(-outward, owner_index.min(LAST));
+                        self.heights[self.entry_of_node[owner]][y][x]
                     };
                     let before = (start + index) >> level_difference;
                     let fraction = (index & (spacing_ratio - 1)) as f32 / spacing_ratio as f32;
                     let height = owner_height(before) + fraction * (owner_height(before + 1) - owner_height(before));
-                    let (x, y) = on_side(outward, index);
+                    let (x, y) = side_vertex(outward, index);
                     self.heights[entry][y][x] = height;
                 }
-                self.steps[entry][side] = level_difference as u8 + u8::from(selection.block(owner).is_halved());
+                self.edge_spacing_log2[entry][side] =
+                    level_difference as u8 + u8::from(selection.block(owner).is_half_resolution());
             }
-            if selection.block(node).is_halved() {
-                morph(&mut self.heights[entry], 0.0);
+            if selection.block(node).is_half_resolution() {
+                apply_morph(&mut self.heights[entry], 0.0);
             }
         }
     }
 }
 
 /// The column and row of the vertex at `index` along the side that faces `outward`.
-pub(super) fn on_side(outward: IVec2, index: usize) -> (usize, usize) {
+pub(super) fn side_vertex(outward: IVec2, index: usize) -> (usize, usize) {
     let coordinate = |sign: i32| [0, index, LAST][(sign + 1) as usize];
     (coordinate(outward.x), coordinate(outward.y))
 }
 
 /// A block's geomorphed vertex heights before stitching, from the samples of its height tile.
-pub(super) fn shape(block: &Block, samples: &Surface) -> BlockHeights {
-    let corner = (block.key.corner() - block.heights.corner()) / block.heights.cell();
+pub(super) fn block_heights(block: &TerrainBlock, samples: &HeightSamples) -> BlockHeights {
+    let corner = (block.key.corner() - block.height_tile.corner()) / block.height_tile.cell();
     // The vertex spacing, in tile cells, is 2 to this power. Vertices closer than the samples are interpolated.
-    let spacing_log2 = block.key.level + BLOCK_TIERS - block.heights.level;
+    let spacing_log2 = block.key.level + BLOCK_TIERS - block.height_tile.level;
     let mut heights: BlockHeights = if spacing_log2 >= 0 {
         std::array::from_fn(|y| {
             let row = &samples.row(corner.y as usize + (y << spacing_log2))[corner.x as usize..];
@@ -125,14 +125,14 @@ pub(super) fn shape(block: &Block, samples: &Surface) -> BlockHeights {
         })
     };
     if block.morph < 1.0 {
-        morph(&mut heights, block.morph);
+        apply_morph(&mut heights, block.morph);
     }
     heights
 }
 
 /// Blends the heights from the parent's shape, at `factor` 0, to the block's own shape, at 1. The parent has only the
 /// even vertices, so on its mesh each other vertex is midway between two even vertices.
-fn morph(heights: &mut BlockHeights, factor: f32) {
+fn apply_morph(heights: &mut BlockHeights, factor: f32) {
     for y in 0..BLOCK_SAMPLES {
         let even_row_above = heights[y & !1];
         let even_row_below = heights[(y + 1) & !1];

@@ -1,20 +1,20 @@
 //! Selects and meshes the terrain blocks to draw, on the CPU. `docs/architecture.md` explains the method.
 
-mod drape;
-mod ground;
 mod horizon;
 mod mesh;
+mod mesh_query;
+mod requests;
+mod resident;
 mod selection;
+mod skirts;
 #[cfg(test)]
 mod tests;
-mod walk;
-mod walls;
-mod wanted;
+mod traversal;
 
-pub(crate) use drape::{Drape, is_ground};
-pub(crate) use ground::{Ground, Tiles};
 pub(crate) use horizon::Horizon;
-pub(crate) use mesh::{BLOCK_SAMPLES, Mesh};
-pub(crate) use selection::{Block, Detail, Selection};
-pub(crate) use walls::{Wall, walls};
-pub(crate) use wanted::Wanted;
+pub(crate) use mesh::{BLOCK_SAMPLES, TerrainMesh};
+pub(crate) use mesh_query::{MeshQuery, has_terrain_at};
+pub(crate) use requests::TileRequests;
+pub(crate) use resident::{PyramidRef, ResidentTerrain};
+pub(crate) use selection::{BlockSelection, LodThresholds, TerrainBlock};
+pub(crate) use skirts::{SkirtQuad, build_skirts};

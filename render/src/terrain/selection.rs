@@ -3,26 +3,26 @@
 //! The quadtree is traversed nearest child first, and a block is split while its *split priority* exceeds 1. Blocks
 //! that are outside the frustum, or hidden behind nearer terrain, are culled.
 
-use escarp_data::pyramid::Bounds;
+use escarp_data::pyramid::HeightBounds;
 use escarp_data::space::{BLOCK_CELLS, TileKey};
 use glam::IVec2;
 
-use super::ground::Ground;
 use super::horizon::Horizon;
-use super::walk::Walk;
-use super::wanted::Wanted;
+use super::requests::TileRequests;
+use super::resident::ResidentTerrain;
+use super::traversal::Traversal;
 use crate::viewpoint::Viewpoint;
 
 /// Neighbouring blocks differ by at most this many levels, so that a block's corners are always vertices of the
 /// coarser blocks beside it.
-pub const GREATEST_STEP: i32 = 2;
+pub const MAX_LEVEL_DIFFERENCE: i32 = 2;
 
 /// The outward direction of each side of a block, in grid coordinates: north, east, south and west.
 pub const SIDES: [IVec2; 4] = [IVec2::NEG_Y, IVec2::X, IVec2::Y, IVec2::NEG_X];
 
 /// The level of detail limits. A block that exceeds either limit is split.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Detail {
+pub struct LodThresholds {
     /// The maximum screen-space error of the mesh.
     pub error_px: f64,
     /// The maximum on-screen size of a texel, wherever finer texels exist.
@@ -31,60 +31,66 @@ pub struct Detail {
 
 /// A visible node of the terrain quadtree. Unless it is split, it is drawn as a mesh of 17x17 vertices.
 #[derive(Clone, Copy, Debug)]
-pub struct Block {
+pub struct TerrainBlock {
     pub key: TileKey,
     /// The resident height tile that the block is drawn from.
-    pub heights: TileKey,
+    pub height_tile: TileKey,
     /// The resident tiles that texture the block, in the order of [`ResidentTerrain::draped_pyramids`].
-    pub draped: [Option<TileKey>; 3],
-    pub bounds: Bounds,
+    pub draped_tiles: [Option<TileKey>; 3],
+    pub bounds: HeightBounds,
     /// The distance from the eye to the block's bounding box, in metres.
     pub distance: f64,
     /// The geomorph factor: 0 when the block has its parent's shape, and 1 when it has its own.
     pub morph: f32,
     /// How far the block exceeds the [`LodThresholds`], as a ratio. Above 1, the block is split.
-    pub(super) urge: f64,
+    pub(super) split_priority: f64,
     /// If the block is split, the node index of the first of its four consecutive children.
     pub(super) first_child: Option<usize>,
 }
 
-impl Block {
+impl TerrainBlock {
     /// Whether the block has exactly its parent's shape, and so is drawn with only every second vertex.
-    pub fn is_halved(&self) -> bool {
+    pub fn is_half_resolution(&self) -> bool {
         self.morph == 0.0
     }
 
-    pub fn triangles(&self) -> usize {
-        2 * (BLOCK_CELLS >> u8::from(self.is_halved())).pow(2)
+    pub fn triangle_count(&self) -> usize {
+        2 * (BLOCK_CELLS >> u8::from(self.is_half_resolution())).pow(2)
     }
 }
 
 /// The part of the quadtree that the last traversal visited. A *node* is an index into this tree.
 #[derive(Default)]
-pub struct Selection {
+pub struct BlockSelection {
     /// Every visited block, including split blocks. A culled block is `None`. The root is first.
-    nodes: Vec<Option<Block>>,
+    nodes: Vec<Option<TerrainBlock>>,
     /// The nodes that are drawn, nearest first.
     pub drawn: Vec<usize>,
     pub horizon: Horizon,
 }
 
-impl Selection {
+impl BlockSelection {
     /// Replaces the selection with the blocks for `viewpoint`, and adds the tiles that they need to `requests`.
-    pub fn select(&mut self, terrain: &Ground, viewpoint: &Viewpoint, thresholds: Detail, requests: &mut Wanted) {
+    pub fn select(
+        &mut self,
+        terrain: &ResidentTerrain,
+        viewpoint: &Viewpoint,
+        thresholds: LodThresholds,
+        requests: &mut TileRequests,
+    ) {
         self.nodes.clear();
         self.drawn.clear();
         let root = terrain.grid.root();
         requests.pin(&terrain.heights, root);
-        terrain.drapes().iter().flatten().for_each(|tiles| requests.pin(tiles, root));
+        terrain.draped_pyramids().iter().flatten().for_each(|tiles| requests.pin(tiles, root));
         if terrain.bounds().is_none() {
             return;
         }
-        let mut traversal = Walk::new(terrain, viewpoint, thresholds, requests, std::mem::take(&mut self.horizon));
-        let draped = terrain.drapes().map(|tiles| terrain.pool.get(tiles?.id(root)).map(|_| root));
-        self.nodes.push(traversal.block(root, root, draped, f64::INFINITY));
+        let mut traversal = Traversal::new(terrain, viewpoint, thresholds, requests, std::mem::take(&mut self.horizon));
+        let draped = terrain.draped_pyramids().map(|tiles| terrain.pool.get(tiles?.id(root)).map(|_| root));
+        self.nodes.push(traversal.evaluate(root, root, draped, f64::INFINITY));
         self.refine(0, &mut traversal);
-        traversal.horizon.end();
+        traversal.horizon.finish();
         self.balance(&mut traversal);
         self.horizon = traversal.horizon;
 
@@ -95,39 +101,40 @@ impl Selection {
     }
 
     /// Splits a node recursively until its blocks meet the thresholds, and adds those blocks to the horizon.
-    fn refine(&mut self, node: usize, traversal: &mut Walk) {
+    fn refine(&mut self, node: usize, traversal: &mut Traversal) {
         match self.nodes[node] {
-            Some(block) if block.urge > 1.0 => self.split(node, traversal, Self::refine),
-            Some(block) => traversal.lay(&block),
+            Some(block) if block.split_priority > 1.0 => self.split(node, traversal, Self::refine),
+            Some(block) => traversal.add_occluder(&block),
             None => {}
         }
     }
 
     /// Evaluates a node's children from front to back. Each child is passed to `visit` before the next is evaluated,
     /// so that a nearer child can occlude a farther child.
-    fn split(&mut self, node: usize, traversal: &mut Walk, visit: fn(&mut Self, usize, &mut Walk)) {
+    fn split(&mut self, node: usize, traversal: &mut Traversal, visit: fn(&mut Self, usize, &mut Traversal)) {
         let parent = *self.block(node);
         let first_child = self.nodes.len();
-        self.nodes[node] = Some(Block { first_child: Some(first_child), ..parent });
+        self.nodes[node] = Some(TerrainBlock { first_child: Some(first_child), ..parent });
         self.nodes.extend([None; 4]);
         let nearest_quadrant = traversal.eye.cmpge(parent.key.rect().center()).bitmask() as usize;
         for quadrant in (0..4).map(|index| index ^ nearest_quadrant) {
             let key = parent.key.children()[quadrant];
-            self.nodes[first_child + quadrant] = traversal.block(key, parent.heights, parent.draped, parent.urge);
+            self.nodes[first_child + quadrant] =
+                traversal.evaluate(key, parent.height_tile, parent.draped_tiles, parent.split_priority);
             visit(self, first_child + quadrant, traversal);
         }
     }
 
     /// Splits every block that is more than [`MAX_LEVEL_DIFFERENCE`] levels coarser than a neighbour.
-    fn balance(&mut self, traversal: &mut Walk) {
+    fn balance(&mut self, traversal: &mut Traversal) {
         let mut node = 0;
         while node < self.nodes.len() {
-            if let Some(Block { key, first_child: None, .. }) = self.nodes[node] {
+            if let Some(TerrainBlock { key, first_child: None, .. }) = self.nodes[node] {
                 // Only the two sides on the parent's boundary can have a coarser neighbour. The others face siblings.
                 let outward = (key.xy() & 1) * 2 - 1;
                 for side in [outward.with_y(0), outward.with_x(0)] {
-                    while let Some(coarse) = self.drawn_over(key.offset(side))
-                        && self.block(coarse).key.level > key.level + GREATEST_STEP
+                    while let Some(coarse) = self.drawn_containing(key.offset(side))
+                        && self.block(coarse).key.level > key.level + MAX_LEVEL_DIFFERENCE
                     {
                         self.split(coarse, traversal, |_, _, _| ());
                     }
@@ -143,12 +150,12 @@ impl Selection {
 
     /// # Panics
     /// Panics if the node was culled. No method of this type returns a culled node.
-    pub fn block(&self, node: usize) -> &Block {
+    pub fn block(&self, node: usize) -> &TerrainBlock {
         self.nodes[node].as_ref().expect("the node is visible")
     }
 
     /// The drawn blocks, nearest first.
-    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+    pub fn blocks(&self) -> impl Iterator<Item = &TerrainBlock> {
         self.drawn.iter().map(|&node| self.block(node))
     }
 
@@ -167,7 +174,7 @@ impl Selection {
     }
 
     /// The node with this key, or else the drawn node that contains the key. `None` if that area is culled.
-    pub fn node_over(&self, key: TileKey) -> Option<usize> {
+    pub fn node_containing(&self, key: TileKey) -> Option<usize> {
         let mut node = self.root().filter(|&root| key.ancestor(self.block(root).key.level) == self.block(root).key)?;
         while !self.is_drawn(node) && self.block(node).key.level > key.level {
             node = self.child(node, key.ancestor(self.block(node).key.level - 1).quadrant())?;
@@ -176,7 +183,7 @@ impl Selection {
     }
 
     /// The drawn node that has this key or contains it. `None` if that area is culled or split more finely.
-    pub fn drawn_over(&self, key: TileKey) -> Option<usize> {
-        self.node_over(key).filter(|&node| self.is_drawn(node))
+    pub fn drawn_containing(&self, key: TileKey) -> Option<usize> {
+        self.node_containing(key).filter(|&node| self.is_drawn(node))
     }
 }

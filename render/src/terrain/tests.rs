@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use escarp_data::paging::{Plan, Pool, Windows};
-use escarp_data::pyramid::{Coverage, HeightTile, PyramidId, RasterTile, Surface};
+use escarp_data::paging::{LoadPlan, Pool, PrefetchRings};
+use escarp_data::pyramid::{Coverage, HeightSamples, HeightTile, PyramidId, RasterTile};
 use escarp_data::scene::{Camera, View};
 use escarp_data::space::{BLOCK_CELLS, Grid, TileKey};
 use glam::{DVec2, DVec3, UVec2};
@@ -12,12 +12,12 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use rustc_hash::FxHashMap;
 
-use super::mesh::{height_at, on_side};
+use super::mesh::{height_at, side_vertex};
 use super::selection::SIDES;
-use super::walk::morph;
+use super::traversal::morph_factor;
 use super::*;
 use crate::Viewpoint;
-use crate::residency::{HEIGHTS_BYTES, Resident, Slots};
+use crate::residency::{HEIGHT_TILE_BYTES, ResidentTile, SlotAllocator};
 
 const GRID: Grid = Grid { origin: DVec2::new(4e5, 5e6), cell_m: 10.0, size: DVec2::new(1536.0, 1280.0) };
 
@@ -31,8 +31,8 @@ fn height(position: DVec2) -> f32 {
 static COVERAGE: LazyLock<Coverage> =
     LazyLock::new(|| Coverage { root: GRID.root(), footprints: vec![(GRID.rect(), 0)] });
 
-static SURFACES: LazyLock<FxHashMap<TileKey, Surface>> = LazyLock::new(|| {
-    fn build(key: TileKey, samples_by_key: &mut FxHashMap<TileKey, Surface>) -> HeightTile {
+static TILE_SAMPLES_BY_KEY: LazyLock<FxHashMap<TileKey, HeightSamples>> = LazyLock::new(|| {
+    fn build(key: TileKey, samples_by_key: &mut FxHashMap<TileKey, HeightSamples>) -> HeightTile {
         let mut tile = if key.level == 0 { HeightTile::from_fn(key, GRID.cell_m, height) } else { HeightTile::blank() };
         COVERAGE.children(key).for_each(|child| tile.absorb(child.quadrant(), &build(child, samples_by_key)));
         let tile = tile.finished();
@@ -45,55 +45,55 @@ static SURFACES: LazyLock<FxHashMap<TileKey, Surface>> = LazyLock::new(|| {
 });
 
 /// The renderer's CPU-side terrain state. Each test decides when a tile loads.
-struct World {
-    pool: Pool<Resident>,
-    slots: Slots,
-    selection: Selection,
-    mesh: Mesh,
-    windows: Windows,
+struct TerrainFixture {
+    pool: Pool<ResidentTile>,
+    slots: SlotAllocator,
+    selection: BlockSelection,
+    mesh: TerrainMesh,
+    rings: PrefetchRings,
 }
 
-fn ground(pool: &Pool<Resident>) -> Ground<'_> {
-    let heights = Tiles { pyramid: PyramidId(0), coverage: &COVERAGE, bytes: HEIGHTS_BYTES };
-    Ground { grid: GRID, heights, imagery: None, water: None, paint: None, pool }
+fn resident_terrain(pool: &Pool<ResidentTile>) -> ResidentTerrain<'_> {
+    let heights = PyramidRef { pyramid: PyramidId(0), coverage: &COVERAGE, tile_bytes: HEIGHT_TILE_BYTES };
+    ResidentTerrain { grid: GRID, heights, imagery: None, water: None, paint: None, pool }
 }
 
-impl World {
+impl TerrainFixture {
     fn new(budget_tiles: usize) -> Self {
-        let pool = Pool::new(budget_tiles * HEIGHTS_BYTES);
+        let pool = Pool::new(budget_tiles * HEIGHT_TILE_BYTES);
         let mut world = Self {
             pool,
-            slots: Slots::default(),
-            selection: Selection::default(),
-            mesh: Mesh::default(),
-            windows: Windows::default(),
+            slots: SlotAllocator::default(),
+            selection: BlockSelection::default(),
+            mesh: TerrainMesh::default(),
+            rings: PrefetchRings::default(),
         };
         world.load(GRID.root());
         world
     }
 
     /// Selects and meshes one frame, and returns the pool's plan of which tiles to load.
-    fn frame(&mut self, viewpoint: &Viewpoint, error_px: f64) -> Plan {
-        let terrain = ground(&self.pool);
-        let mut requests = Wanted::default();
+    fn frame(&mut self, viewpoint: &Viewpoint, error_px: f64) -> LoadPlan {
+        let terrain = resident_terrain(&self.pool);
+        let mut requests = TileRequests::default();
         let eye = GRID.to_grid(viewpoint.camera.eye.truncate());
-        self.windows = Windows::new(&GRID, eye, DVec2::new(900.0, -40.0), 10.0);
-        requests.pin_windows(&terrain.heights, &self.windows);
-        self.selection.select(&terrain, viewpoint, Detail { error_px, texel_px: 1.4 }, &mut requests);
+        self.rings = PrefetchRings::new(&GRID, eye, DVec2::new(900.0, -40.0), 10.0);
+        requests.pin_rings(&terrain.heights, &self.rings);
+        self.selection.select(&terrain, viewpoint, LodThresholds { error_px, texel_px: 1.4 }, &mut requests);
         self.mesh.build(&self.selection, &terrain);
-        self.pool.plan(requests.in_order(), |_| false)
+        self.pool.plan(requests.by_priority(), |_| false)
     }
 
     fn load(&mut self, key: TileKey) {
-        let id = ground(&self.pool).heights.id(key);
-        self.pool.insert(id, HEIGHTS_BYTES, || Resident::Heights {
-            surface: SURFACES[&key].clone(),
-            relief: self.slots.take(),
+        let id = resident_terrain(&self.pool).heights.id(key);
+        self.pool.insert(id, HEIGHT_TILE_BYTES, || ResidentTile::Heights {
+            samples: TILE_SAMPLES_BY_KEY[&key].clone(),
+            slope_map: self.slots.allocate(),
         });
     }
 
     /// Runs frames, and loads the tiles that they request, until no tile is missing.
-    fn settle(&mut self, viewpoint: &Viewpoint, error_px: f64) {
+    fn load_all_requested(&mut self, viewpoint: &Viewpoint, error_px: f64) {
         for _ in 0..20 {
             match self.frame(viewpoint, error_px).missing {
                 missing if missing.is_empty() => return,
@@ -104,7 +104,7 @@ impl World {
     }
 
     /// The mesh height at a position in grid coordinates, once for each drawn block that contains the position.
-    fn drawn_at(&self, grid_pos: DVec2) -> Vec<f64> {
+    fn drawn_heights_at(&self, grid_pos: DVec2) -> Vec<f64> {
         let blocks = self.selection.blocks().zip(&self.mesh.heights);
         blocks
             .filter(|(block, _)| block.key.rect().contains(grid_pos))
@@ -115,8 +115,8 @@ impl World {
     }
 
     /// Whether the mesh hides a point. This casts a ray over the drawn triangles, and does not use the horizon.
-    fn hides(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
-        Drape::new(&ground(&self.pool), &self.selection, &self.mesh).hides(viewpoint, relative)
+    fn occludes(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
+        MeshQuery::new(&resident_terrain(&self.pool), &self.selection, &self.mesh).occludes(viewpoint, relative)
     }
 
     /// The vertices on one side of a block that remain after the vertex shader has collapsed the edge.
@@ -128,8 +128,8 @@ impl World {
             grid_pos.extend(self.mesh.heights[entry][y][x].into())
         };
         (0..BLOCK_SAMPLES)
-            .step_by(1 << self.mesh.steps[entry][side].max(block.is_halved().into()))
-            .map(|index| vertex(on_side(SIDES[side], index)))
+            .step_by(1 << self.mesh.edge_spacing_log2[entry][side].max(block.is_half_resolution().into()))
+            .map(|index| vertex(side_vertex(SIDES[side], index)))
             .collect()
     }
 
@@ -138,7 +138,7 @@ impl World {
             self.selection.drawn.iter().enumerate().map(|(entry, &node)| (node, entry)).collect();
         for (entry, block) in self.selection.blocks().enumerate() {
             for (side, outward) in SIDES.into_iter().enumerate() {
-                let Some(neighbor) = self.selection.drawn_over(block.key.offset(outward)) else { continue };
+                let Some(neighbor) = self.selection.drawn_containing(block.key.offset(outward)) else { continue };
                 let edge = self.edge(entry, side);
                 let neighbor_edge = self.edge(entries[&neighbor], (side + 2) % 4);
                 assert!(neighbor_edge.windows(edge.len()).any(|part| part == edge), "a crack beside {:?}", block.key);
@@ -154,10 +154,10 @@ fn visible_points(viewpoint: &Viewpoint) -> impl Iterator<Item = (DVec2, DVec3)>
     let spiral = (0..1500).map(move |turn| eye + DVec2::from_angle(f64::from(turn) * 2.4) * 0.3 * 1.006_f64.powi(turn));
     spiral.filter(|&grid_pos| GRID.rect().contains(grid_pos)).filter_map(|grid_pos| {
         let key = TileKey::containing(0, grid_pos);
-        let height = SURFACES[&key].height(grid_pos - key.corner());
-        let relative = viewpoint.relative(GRID.to_scene(grid_pos).extend(height));
-        let view_pos = viewpoint.in_view(relative);
-        let is_in_frustum = view_pos.z > 1.0 && viewpoint.piece.rect().contains(viewpoint.pixel(view_pos));
+        let height = TILE_SAMPLES_BY_KEY[&key].height(grid_pos - key.corner());
+        let relative = viewpoint.to_relative(GRID.to_scene(grid_pos).extend(height));
+        let view_pos = viewpoint.to_view(relative);
+        let is_in_frustum = view_pos.z > 1.0 && viewpoint.piece.rect().contains(viewpoint.project(view_pos));
         is_in_frustum.then_some((grid_pos, relative))
     })
 }
@@ -177,11 +177,11 @@ fn viewpoints() -> impl Strategy<Value = Viewpoint> {
 fn terrain_behind_a_hill_is_neither_drawn_nor_loaded() {
     let camera = Camera { eye: GRID.to_scene(DVec2::new(5.0, 20.0)).extend(30.0), heading: 90.0, pitch: 0.0 };
     let viewpoint = Viewpoint::new(camera, &View { fov: 10.0, ..View::default() }, UVec2::new(400, 240));
-    let mut world = World::new(64);
-    world.settle(&viewpoint, 1.0);
-    assert_eq!(world.drawn_at(DVec2::new(10.3, 20.1)).len(), 1);
+    let mut world = TerrainFixture::new(64);
+    world.load_all_requested(&viewpoint, 1.0);
+    assert_eq!(world.drawn_heights_at(DVec2::new(10.3, 20.1)).len(), 1);
     assert!(world.selection.blocks().all(|block| block.key.corner().x < 512.0));
-    assert!(ground(&world.pool).surface(TileKey { level: 0, x: 4, y: 0 }).is_none());
+    assert!(resident_terrain(&world.pool).height_samples(TileKey { level: 0, x: 4, y: 0 }).is_none());
 }
 
 proptest! {
@@ -193,50 +193,50 @@ proptest! {
         arrivals in prop::collection::vec((any::<Index>(), prop::bool::weighted(0.25)), 24),
         budget_tiles in 2..40_usize,
     ) {
-        let mut world = World::new(budget_tiles);
+        let mut world = TerrainFixture::new(budget_tiles);
         let mut in_flight = Vec::new();
         for (step, (arrival, fails)) in arrivals.into_iter().enumerate() {
             let viewpoint = &views[step / 12];
             in_flight.extend(world.frame(viewpoint, 4.0).missing);
             if step % 4 == 3 {
                 for (grid_pos, relative) in visible_points(viewpoint) {
-                    let count = world.drawn_at(grid_pos).len();
-                    prop_assert!(count == 1 || (count == 0 && world.hides(viewpoint, relative)), "at {}", grid_pos);
+                    let count = world.drawn_heights_at(grid_pos).len();
+                    prop_assert!(count == 1 || (count == 0 && world.occludes(viewpoint, relative)), "at {}", grid_pos);
                 }
                 world.assert_watertight();
             }
             // Tiles that the previous view requested can arrive too.
             if !in_flight.is_empty() {
                 let id = in_flight.swap_remove(arrival.index(in_flight.len()));
-                if fails { world.pool.fail(id) } else { world.load(id.key) }
+                if fails { world.pool.mark_failed(id) } else { world.load(id.key) }
             }
-            prop_assert!(world.pool.used_bytes() <= budget_tiles * HEIGHTS_BYTES);
-            prop_assert!(world.slots.opened() as usize <= budget_tiles);
+            prop_assert!(world.pool.used_bytes() <= budget_tiles * HEIGHT_TILE_BYTES);
+            prop_assert!(world.slots.layer_count() as usize <= budget_tiles);
         }
     }
 
     #[test]
     fn prefetch_rings_stay_resident_in_a_pool_too_small_for_the_view(views in prop::collection::vec(viewpoints(), 4)) {
-        let mut world = World::new(9 + 9 + 4 + 1);
+        let mut world = TerrainFixture::new(9 + 9 + 4 + 1);
         for viewpoint in &views {
-            world.settle(viewpoint, 4.0);
-            SURFACES.keys().for_each(|&key| world.load(key));
+            world.load_all_requested(viewpoint, 4.0);
+            TILE_SAMPLES_BY_KEY.keys().for_each(|&key| world.load(key));
             let eye = GRID.to_grid(viewpoint.camera.eye.truncate());
-            prop_assert!((0..=3).all(|level| world.windows.contains(TileKey::containing(level, eye))));
-            prop_assert!(world.windows.tiles(&COVERAGE).all(|key| ground(&world.pool).surface(key).is_some()));
+            prop_assert!((0..=3).all(|level| world.rings.contains(TileKey::containing(level, eye))));
+            prop_assert!(world.rings.tiles(&COVERAGE).all(|key| resident_terrain(&world.pool).height_samples(key).is_some()));
         }
     }
 
     #[test]
     fn the_loaded_mesh_is_within_its_screen_error(viewpoint in viewpoints(), error_px in 1.0..6.0) {
-        let mut world = World::new(64);
-        world.settle(&viewpoint, error_px);
+        let mut world = TerrainFixture::new(64);
+        world.load_all_requested(&viewpoint, error_px);
         for (grid_pos, exact) in visible_points(&viewpoint) {
-            let Some(&height) = world.drawn_at(grid_pos).first() else {
-                prop_assert!(world.hides(&viewpoint, exact), "at {}", grid_pos);
+            let Some(&height) = world.drawn_heights_at(grid_pos).first() else {
+                prop_assert!(world.occludes(&viewpoint, exact), "at {}", grid_pos);
                 continue;
             };
-            let drawn = viewpoint.relative(GRID.to_scene(grid_pos).extend(height));
+            let drawn = viewpoint.to_relative(GRID.to_scene(grid_pos).extend(height));
             let actual_error_px = (drawn.z - exact.z).abs() * viewpoint.focal_px / exact.length();
             prop_assert!(actual_error_px <= error_px * 1.1, "at {}", grid_pos);
         }
@@ -244,28 +244,28 @@ proptest! {
 
     #[test]
     fn an_object_is_culled_only_if_the_terrain_hides_its_top(viewpoint in viewpoints(), height_m in 1.0..300.0_f32) {
-        let mut world = World::new(64);
-        world.settle(&viewpoint, 2.0);
+        let mut world = TerrainFixture::new(64);
+        world.load_all_requested(&viewpoint, 2.0);
         for (grid_pos, relative) in visible_points(&viewpoint) {
             let scene_pos = GRID.to_scene(grid_pos);
-            let base = viewpoint.in_scene(relative).z as f32;
+            let base = viewpoint.to_scene(relative).z as f32;
             let area = escarp_data::space::Rect { min: scene_pos, max: scene_pos };
-            let aabb = viewpoint.extent(area, base, base + height_m);
-            let top = crate::viewpoint::Extent { min: aabb.max, ..aabb };
-            let is_culled = viewpoint.frustum(0.0).meets(&top) && world.selection.horizon.hides(&aabb);
-            prop_assert!(!is_culled || world.hides(&viewpoint, aabb.max));
+            let aabb = viewpoint.relative_aabb(area, base, base + height_m);
+            let top = crate::viewpoint::RelativeAabb { min: aabb.max, ..aabb };
+            let is_culled = viewpoint.frustum(0.0).intersects(&top) && world.selection.horizon.occludes(&aabb);
+            prop_assert!(!is_culled || world.occludes(&viewpoint, aabb.max));
         }
     }
 
     #[test]
     fn a_picked_point_is_on_its_ray_and_on_the_mesh(viewpoint in viewpoints(), x in 0.0..400.0, y in 0.0..240.0) {
-        let mut world = World::new(64);
-        world.settle(&viewpoint, 2.0);
-        let terrain = ground(&world.pool);
+        let mut world = TerrainFixture::new(64);
+        world.load_all_requested(&viewpoint, 2.0);
+        let terrain = resident_terrain(&world.pool);
         let pixel = DVec2::new(x, y);
-        if let Some(hit) = Drape::new(&terrain, &world.selection, &world.mesh).hit(&viewpoint, viewpoint.ray(pixel)) {
-            prop_assert!(viewpoint.pixel(viewpoint.in_view(viewpoint.relative(hit))).distance(pixel) < 0.05);
-            prop_assert!((world.drawn_at(GRID.to_grid(hit.truncate()))[0] - hit.z).abs() < 1e-3);
+        if let Some(hit) = MeshQuery::new(&terrain, &world.selection, &world.mesh).cast_ray(&viewpoint, viewpoint.ray(pixel)) {
+            prop_assert!(viewpoint.project(viewpoint.to_view(viewpoint.to_relative(hit))).distance(pixel) < 0.05);
+            prop_assert!((world.drawn_heights_at(GRID.to_grid(hit.truncate()))[0] - hit.z).abs() < 1e-3);
         }
     }
 
@@ -274,9 +274,9 @@ proptest! {
         parent_priority in 1.0..5.0,
         priority in 0.0..0.999,
     ) {
-        prop_assert!(morph(1.0 + 1e-9, priority) < 1e-5);
-        prop_assert!(morph(parent_priority + 0.01, 1.0 - 1e-9) > 0.9999);
-        let factor = f64::from(morph(parent_priority, priority));
+        prop_assert!(morph_factor(1.0 + 1e-9, priority) < 1e-5);
+        prop_assert!(morph_factor(parent_priority + 0.01, 1.0 - 1e-9) > 0.9999);
+        let factor = f64::from(morph_factor(parent_priority, priority));
         prop_assert!((1.0 - factor) * parent_priority + factor * priority <= 1.0 + 1e-6);
     }
 }

@@ -10,33 +10,33 @@ use std::sync::Arc;
 use escarp_data::pyramid::TileId;
 use escarp_data::scene::LayerId;
 use escarp_data::space::Rect;
-use escarp_data::vector::{Content, Kind, Label};
+use escarp_data::vector::{Label, VectorKind, VectorPayload};
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
-use super::lettering::{Lettering, Placed};
-use super::{Objects, Sight};
-use crate::Shot;
-use crate::terrain::Drape;
+use super::label_layout::{LabelLayout, PlacedLabel};
+use super::{CullContext, ObjectSelection};
+use crate::FrameRequest;
+use crate::terrain::MeshQuery;
 
 /// The maximum on-screen size of a cell of a label tile.
-const CELL_PX: f64 = 2.5;
+const MAX_CELL_PX: f64 = 2.5;
 /// The empty margin required around a label: first for a new label, then for a label that is already shown.
 const GAP_PX: [f64; 2] = [7.0, 0.0];
 /// How far above the anchor the occlusion test is made: first for a new label, then for a label that is already shown.
-const PEEK_PX: [f64; 2] = [3.0, 7.0];
+const OCCLUSION_PROBE_PX: [f64; 2] = [3.0, 7.0];
 /// The minimum distance between two labels of the same feature.
-const REPEAT_PX: f64 = 380.0;
+const MIN_REPEAT_DISTANCE_PX: f64 = 380.0;
 
 #[derive(Default)]
-pub struct Labels {
+pub struct LabelPlacer {
     tiles: Vec<(TileId, LayerId)>,
-    pub placed: Lettering,
+    pub layout: LabelLayout,
 }
 
 /// A label that is on screen and has not been tested for collisions or occlusion yet.
-struct Candidate {
-    label: Placed,
+struct LabelCandidate {
+    label: PlacedLabel,
     /// The label's rectangle, in style pixels.
     rect: Rect,
     /// The anchor, in relative coordinates.
@@ -44,107 +44,114 @@ struct Candidate {
     /// The priority within the label's layer. A higher rank is tried first.
     rank: f32,
     /// Zero for an item's label. Otherwise the position of the label's layer, counted from 1 at the top.
-    order: usize,
+    layer_order: usize,
     /// Whether the label was absent from the previous frame. Always false for an item's label.
     is_new: bool,
 }
 
-impl Candidate {
+impl LabelCandidate {
     /// The order in which labels are tried: shown before new, then by layer, then by rank, then nearest first.
-    fn turn_against(&self, other: &Self) -> Ordering {
-        let by_layer = (self.is_new, self.order).cmp(&(other.is_new, other.order));
+    fn placement_order(&self, other: &Self) -> Ordering {
+        let by_layer = (self.is_new, self.layer_order).cmp(&(other.is_new, other.layer_order));
         let by_distance = || self.relative.length_squared().total_cmp(&other.relative.length_squared());
         by_layer.then(other.rank.total_cmp(&self.rank)).then_with(by_distance)
     }
 }
 
-impl Labels {
+impl LabelPlacer {
     /// Selects the label tiles of each layer, top layer first.
-    pub fn select(&mut self, request: &Shot, cull: &mut Sight) {
+    pub fn select(&mut self, request: &FrameRequest, cull: &mut CullContext) {
         self.tiles.clear();
         for layer in request.site.vectors.iter().rev() {
-            for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, Kind::Labels { .. })) {
-                let tiles = cull.cover(pyramid, CELL_PX * request.style_px(), 0.0);
+            for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, VectorKind::Labels { .. })) {
+                let tiles = cull.select_tiles(pyramid, MAX_CELL_PX * request.px_per_style_px(), 0.0);
                 self.tiles.extend(tiles.into_iter().map(|tile| (tile, layer.id)));
             }
         }
     }
 
     /// Replaces the layout with one for this frame. The request's viewpoint must cover the whole image, not a region.
-    pub fn place(&mut self, request: &Shot, mesh_query: &mut Drape, objects: &Objects) {
-        let previous: FxHashMap<_, _> = self.placed.0.drain(..).map(|label| (label.identity, label.sprite)).collect();
-        let terrain = mesh_query.ground;
+    pub fn place(&mut self, request: &FrameRequest, mesh_query: &mut MeshQuery, objects: &ObjectSelection) {
+        let previous: FxHashMap<_, _> = self.layout.0.drain(..).map(|label| (label.key, label.sprite)).collect();
+        let terrain = mesh_query.terrain;
         let item_labels =
             request.site.sketch.labels.iter().filter_map(|label| project(label, None, request, mesh_query));
-        let mut candidates: Vec<_> = item_labels.map(|candidate| Candidate { rank: 0.0, ..candidate }).collect();
+        let mut candidates: Vec<_> = item_labels.map(|candidate| LabelCandidate { rank: 0.0, ..candidate }).collect();
         let tiles_by_layer = self.tiles.chunk_by(|(_, layer_a), (_, layer_b)| layer_a == layer_b);
         for (order, tiles) in (1..).zip(tiles_by_layer) {
             for &(tile, layer) in tiles {
-                let Some(Content::Labels(labels)) = terrain.vector(tile).map(|tile| &tile.content) else { continue };
+                let Some(VectorPayload::Labels(labels)) = terrain.vector_tile(tile).map(|tile| &tile.content) else {
+                    continue;
+                };
                 let on_screen = labels.iter().filter_map(|label| project(label, Some(layer), request, mesh_query));
-                candidates.extend(on_screen.map(|candidate| Candidate {
-                    order,
-                    is_new: !previous.contains_key(&candidate.label.identity),
+                candidates.extend(on_screen.map(|candidate| LabelCandidate {
+                    layer_order: order,
+                    is_new: !previous.contains_key(&candidate.label.key),
                     ..candidate
                 }));
             }
         }
-        candidates.sort_by(Candidate::turn_against);
+        candidates.sort_by(LabelCandidate::placement_order);
 
         let viewpoint = &request.viewpoint;
-        let feature_of = |candidate: &Candidate| {
-            let (layer, row, _) = candidate.label.identity;
+        let feature_of = |candidate: &LabelCandidate| {
+            let (layer, row, _) = candidate.label.key;
             (layer, row)
         };
         let mut chosen = Vec::new();
         for candidate in candidates {
             let gap_px = GAP_PX[usize::from(!candidate.is_new)];
-            let probe_offset_px = PEEK_PX[usize::from(!candidate.is_new)];
-            let min_repeat_px = REPEAT_PX * if candidate.is_new { 1.0 } else { 0.7 };
-            let collides = |other: &Candidate| {
+            let probe_offset_px = OCCLUSION_PROBE_PX[usize::from(!candidate.is_new)];
+            let min_repeat_px = MIN_REPEAT_DISTANCE_PX * if candidate.is_new { 1.0 } else { 0.7 };
+            let collides = |other: &LabelCandidate| {
                 let is_repeat = feature_of(other) == feature_of(&candidate)
                     && other.rect.center().distance(candidate.rect.center()) < min_repeat_px;
                 is_repeat || other.rect.overlaps(candidate.rect.grown(gap_px))
             };
-            let m_per_style_px = candidate.relative.length() / viewpoint.focal_px * request.style_px();
+            let m_per_style_px = candidate.relative.length() / viewpoint.focal_px * request.px_per_style_px();
             let probe = candidate.relative + DVec3::Z * probe_offset_px * m_per_style_px;
             let is_behind_object =
-                || objects.hit(viewpoint, probe, |_| true).is_some_and(|(fraction, _)| fraction < 0.95);
-            if !chosen.iter().any(collides) && !mesh_query.hides(viewpoint, probe) && !is_behind_object() {
+                || objects.cast_ray(viewpoint, probe, |_| true).is_some_and(|(fraction, _)| fraction < 0.95);
+            if !chosen.iter().any(collides) && !mesh_query.occludes(viewpoint, probe) && !is_behind_object() {
                 chosen.push(candidate);
             }
         }
         let scale = request.site.pixel_scale as f32;
-        self.placed.0.extend(chosen.into_iter().map(|Candidate { label, .. }| {
+        self.layout.0.extend(chosen.into_iter().map(|LabelCandidate { label, .. }| {
             // The text is rasterised again only if neither the tile's sprite nor the previous frame's has this scale.
-            let mut sprites = [&label.sprite].into_iter().chain(previous.get(&label.identity));
+            let mut sprites = [&label.sprite].into_iter().chain(previous.get(&label.key));
             let reusable = sprites.find(|sprite| sprite.is_scaled(&label.sprite, scale)).cloned();
-            Placed { sprite: reusable.unwrap_or_else(|| Arc::new(label.sprite.scaled(scale))), ..label }
+            PlacedLabel { sprite: reusable.unwrap_or_else(|| Arc::new(label.sprite.scaled(scale))), ..label }
         }));
     }
 }
 
 /// Projects a label to the screen. Returns `None` unless the label is entirely inside the image, or if it needs a
 /// terrain height that is not available.
-fn project(label: &Label, layer: Option<LayerId>, request: &Shot, mesh_query: &mut Drape) -> Option<Candidate> {
+fn project(
+    label: &Label,
+    layer: Option<LayerId>,
+    request: &FrameRequest,
+    mesh_query: &mut MeshQuery,
+) -> Option<LabelCandidate> {
     let grid_pos = request.site.grid.to_grid(label.at.truncate());
     // A label above the terrain can be visible although the block under it is culled.
-    let fallback_height = (label.at.z > 0.0).then(|| mesh_query.ground.height(grid_pos)).flatten();
+    let fallback_height = (label.at.z > 0.0).then(|| mesh_query.terrain.height(grid_pos)).flatten();
     let base_height = if label.is_seated { mesh_query.height(grid_pos).or(fallback_height)? } else { 0.0 };
     let key = (layer, label.row, [label.at.x, label.at.y].map(f64::to_bits));
     let anchor = label.at + DVec3::Z * base_height;
     let sprite = label.sprite.clone();
     let size = label.sprite.size.as_dvec2();
-    let placed = Placed { at: anchor, is_raised: label.is_raised, sprite, opacity: 1.0, identity: key };
-    let min = placed.corner(request, size * request.style_px())? / request.style_px();
-    let image_size = request.viewpoint.size.as_dvec2() / request.style_px();
+    let placed = PlacedLabel { anchor, is_raised: label.is_raised, sprite, opacity: 1.0, key };
+    let min = placed.top_left(request, size * request.px_per_style_px())? / request.px_per_style_px();
+    let image_size = request.viewpoint.size.as_dvec2() / request.px_per_style_px();
     let is_inside_image = min.min_element() >= 0.0 && (min + size).cmple(image_size).all();
-    is_inside_image.then(|| Candidate {
+    is_inside_image.then(|| LabelCandidate {
         label: placed,
         rect: Rect { min, max: min + size },
-        relative: request.viewpoint.relative(anchor),
+        relative: request.viewpoint.to_relative(anchor),
         rank: label.rank,
-        order: 0,
+        layer_order: 0,
         is_new: false,
     })
 }

@@ -1,23 +1,23 @@
 //! Selects the lines, labels and objects that a view shows. All of this runs on the CPU.
 
-mod cover;
+mod cull;
+mod label_layout;
 mod labels;
-mod lettering;
+mod line_style;
 mod objects;
-mod pen;
 mod strokes;
 
-pub(crate) use cover::Sight;
+pub(crate) use cull::CullContext;
 use escarp_data::scene::{ItemId, LayerId};
-pub(crate) use labels::Labels;
-pub use lettering::Lettering;
-pub(crate) use objects::{Drawn, Objects};
-pub(crate) use pen::{Stroke, widest_stroke_px};
-pub(crate) use strokes::Strokes;
+pub use label_layout::LabelLayout;
+pub(crate) use labels::LabelPlacer;
+pub(crate) use line_style::{Stroke, max_stroke_width_px};
+pub(crate) use objects::{DrawInstance, ObjectSelection};
+pub(crate) use strokes::StrokeBuilder;
 
 /// The feature, model or item that picking found under a pixel.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Thing {
+pub enum PickTarget {
     /// A vector feature. `row` is its index among the features that pass the layer's filter.
     Feature { layer: LayerId, row: u32 },
     /// One placed copy of a model. `copy` is its index among the layer's copies.

@@ -5,30 +5,30 @@
 
 use std::sync::Arc;
 
-use escarp_data::objects::{CUBE, Group, Instance, Material, Mesh, Node};
+use escarp_data::objects::{BvhNode, Instance, InstanceGroup, Material, Mesh, UNIT_CUBE};
 use escarp_data::scene::LayerId;
 use escarp_data::space::Rect;
-use escarp_data::vector::{Content, Kind};
+use escarp_data::vector::{VectorKind, VectorPayload};
 use glam::{Affine3, DAffine3, DVec3, Vec3};
 
-use super::{Sight, Thing};
-use crate::terrain::{Drape, Horizon};
-use crate::{Shot, Viewpoint};
+use super::{CullContext, PickTarget};
+use crate::terrain::{Horizon, MeshQuery};
+use crate::{FrameRequest, Viewpoint};
 
 /// The maximum on-screen size of a cell of an object tile.
-const CELL_PX: f64 = 4.0;
+const MAX_CELL_PX: f64 = 4.0;
 /// Objects out of view are kept within this many times their height: the length of a shadow at 5° sun elevation.
-const SHADOW_REACH: f64 = 11.5;
+const SHADOW_LENGTH_PER_HEIGHT: f64 = 11.5;
 /// The maximum screen-space error of a simplified mesh.
-const ERROR_PX: f32 = 0.7;
+const MAX_ERROR_PX: f32 = 0.7;
 /// A mesh that is smaller than this on screen is drawn as a box of its mean colour.
 const IMPOSTOR_PX: f32 = 3.0;
 /// An instance that is smaller than this on screen is not drawn.
-const UNSEEN_PX: f64 = 0.3;
+const MIN_SIZE_PX: f64 = 0.3;
 
 /// A group of instances with its position in the scene.
-pub struct Stood {
-    pub group: Arc<Group>,
+pub struct PlacedGroup {
+    pub group: Arc<InstanceGroup>,
     pub scene_from_group: DAffine3,
     layer: LayerId,
     /// The index of this copy of a model. `None` if the group comes from a vector tile.
@@ -36,7 +36,7 @@ pub struct Stood {
 }
 
 /// One visible instance, ready for the object pass.
-pub struct Drawn<'a> {
+pub struct DrawInstance<'a> {
     pub mesh: &'a Arc<Mesh>,
     /// The index of the mesh's level of detail.
     pub level: usize,
@@ -48,26 +48,27 @@ pub struct Drawn<'a> {
 
 /// The groups of objects that a frame draws or casts rays against.
 #[derive(Default)]
-pub struct Objects {
-    pub stood: Vec<Stood>,
+pub struct ObjectSelection {
+    pub groups: Vec<PlacedGroup>,
 }
 
-impl Stood {
+impl PlacedGroup {
     pub fn offset_from_group(&self, viewpoint: &Viewpoint) -> DAffine3 {
         DAffine3::from_translation(-viewpoint.camera.eye) * self.scene_from_group
     }
 }
 
-impl Objects {
+impl ObjectSelection {
     /// Replaces the groups with those of the vector layers' solids. [`Self::place_models`] adds the models.
-    pub fn select(&mut self, request: &Shot, cull: &mut Sight) {
-        self.stood.clear();
+    pub fn select(&mut self, request: &FrameRequest, cull: &mut CullContext) {
+        self.groups.clear();
         let casts_shadows = request.is_natural() && !request.quality.spared.object_shadows;
-        let margin_per_height = if casts_shadows { SHADOW_REACH } else { 0.0 };
+        let margin_per_height = if casts_shadows { SHADOW_LENGTH_PER_HEIGHT } else { 0.0 };
         for layer in &request.site.vectors {
-            for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, Kind::Solids { .. })) {
-                for tile in cull.cover(pyramid, CELL_PX * coarseness(request), margin_per_height) {
-                    let Some(Content::Solids(solids)) = cull.ground.vector(tile).map(|tile| &tile.content) else {
+            for pyramid in layer.pyramids.iter().filter(|pyramid| matches!(pyramid.kind, VectorKind::Solids { .. })) {
+                for tile in cull.select_tiles(pyramid, MAX_CELL_PX * lod_bias_factor(request), margin_per_height) {
+                    let Some(VectorPayload::Solids(solids)) = cull.terrain.vector_tile(tile).map(|tile| &tile.content)
+                    else {
                         continue;
                     };
                     self.add(&solids.group, DAffine3::from_translation(solids.origin.extend(0.0)), layer.id, None);
@@ -77,15 +78,15 @@ impl Objects {
     }
 
     /// Adds each copy of each model, placed on the drawn mesh. Where the mesh is culled, the loaded heights are used.
-    pub fn seat_models(&mut self, request: &Shot, mesh_query: &mut Drape) {
+    pub fn place_models(&mut self, request: &FrameRequest, mesh_query: &mut MeshQuery) {
         let site = request.site;
-        let terrain = mesh_query.ground;
+        let terrain = mesh_query.terrain;
         let mut height = |scene_pos| {
             let grid_pos = site.grid.to_grid(scene_pos);
             mesh_query.height(grid_pos).or_else(|| terrain.height(grid_pos))
         };
         for (model, layer) in site.models.iter().filter_map(|model| Some((model, request.scene.layer(model.layer)?))) {
-            for (copy, transform) in model.stances(layer, site, &mut height).into_iter().enumerate() {
+            for (copy, transform) in model.copy_transforms(layer, site, &mut height).into_iter().enumerate() {
                 if let Some(scene_from_group) = transform {
                     self.add(&model.group, scene_from_group, layer.id, Some(copy));
                 }
@@ -93,38 +94,38 @@ impl Objects {
         }
     }
 
-    fn add(&mut self, group: &Arc<Group>, scene_from_group: DAffine3, layer: LayerId, copy: Option<usize>) {
+    fn add(&mut self, group: &Arc<InstanceGroup>, scene_from_group: DAffine3, layer: LayerId, copy: Option<usize>) {
         if !group.instances.is_empty() {
-            self.stood.push(Stood { group: group.clone(), scene_from_group, layer, copy });
+            self.groups.push(PlacedGroup { group: group.clone(), scene_from_group, layer, copy });
         }
     }
 
     /// The visible instances, each at the coarsest level of detail that its screen-space error allows.
-    pub fn drawn(&self, request: &Shot, horizon: &Horizon) -> Vec<Drawn<'_>> {
+    pub fn visible_instances(&self, request: &FrameRequest, horizon: &Horizon) -> Vec<DrawInstance<'_>> {
         let viewpoint = &request.viewpoint;
         let frustum = viewpoint.frustum(2.0);
         // The on-screen size of one metre at a distance of one metre.
-        let px_per_m = viewpoint.focal_px * viewpoint.exaggeration.max(1.0) / coarseness(request);
+        let px_per_m = viewpoint.focal_px * viewpoint.exaggeration.max(1.0) / lod_bias_factor(request);
         let mut visible = Vec::new();
-        for placed in &self.stood {
+        for placed in &self.groups {
             let scene_from_group = placed.scene_from_group;
             // The distance of the node that was tested last, which is the leaf of the instance that the search yields.
             let distance = std::cell::Cell::new(0.0);
-            let is_visible = |node: &Node| {
+            let is_visible = |node: &BvhNode| {
                 let center = scene_from_group.transform_point3(node.min.midpoint(node.max).as_dvec3());
                 let half_size = scene_from_group.matrix3.abs() * (node.max - node.min).as_dvec3() / 2.0;
                 let min = center - half_size;
                 let max = center + half_size;
                 let area = Rect { min: min.truncate(), max: max.truncate() };
-                let aabb = viewpoint.extent(area, min.z as f32, max.z as f32);
+                let aabb = viewpoint.relative_aabb(area, min.z as f32, max.z as f32);
                 distance.set(aabb.distance());
-                let is_large_enough = 2.0 * half_size.length() * px_per_m > UNSEEN_PX * distance.get();
-                is_large_enough && frustum.meets(&aabb) && !horizon.hides(&aabb)
+                let is_large_enough = 2.0 * half_size.length() * px_per_m > MIN_SIZE_PX * distance.get();
+                is_large_enough && frustum.intersects(&aabb) && !horizon.occludes(&aabb)
             };
             let offset_from_group = placed.offset_from_group(viewpoint).as_affine3();
             for index in placed.group.hierarchy.search(is_visible) {
                 let instance = &placed.group.instances[index];
-                visible.push(detail(instance, offset_from_group, distance.get() as f32, px_per_m as f32));
+                visible.push(choose_lod(instance, offset_from_group, distance.get() as f32, px_per_m as f32));
             }
         }
         visible
@@ -132,41 +133,47 @@ impl Objects {
 
     /// Casts a ray from the eye through the point `relative`, against the instances that `filter` accepts. Returns
     /// the nearest hit, with its distance as a multiple of the distance to `relative`.
-    pub fn hit(&self, viewpoint: &Viewpoint, relative: DVec3, filter: fn(&Instance) -> bool) -> Option<(f64, Thing)> {
-        let hits = self.stood.iter().filter_map(|placed| {
+    pub fn cast_ray(
+        &self,
+        viewpoint: &Viewpoint,
+        relative: DVec3,
+        filter: fn(&Instance) -> bool,
+    ) -> Option<(f64, PickTarget)> {
+        let hits = self.groups.iter().filter_map(|placed| {
             // Curvature bends the ray in scene coordinates. It is approximated by the straight line from the eye
             // through the ray's closest point to the group's centre.
             let center = placed.scene_from_group.transform_point3(placed.group.hierarchy.bounds().center());
             let to_center = center - viewpoint.camera.eye;
             let closest = relative * (to_center.dot(relative) / relative.length_squared()).max(1e-6);
-            let direction = (viewpoint.in_scene(closest) - viewpoint.camera.eye) * relative.length() / closest.length();
+            let direction = (viewpoint.to_scene(closest) - viewpoint.camera.eye) * relative.length() / closest.length();
             let group_from_offset = placed.offset_from_group(viewpoint).inverse();
-            let (fraction, row) = placed.group.hit_among(
+            let (fraction, row) = placed.group.raycast_filtered(
                 filter,
                 group_from_offset.translation.as_vec3(),
                 group_from_offset.transform_vector3(direction).as_vec3(),
             )?;
             let layer = placed.layer;
-            let target = placed.copy.map_or(Thing::Feature { layer, row }, |copy| Thing::Model { layer, copy });
+            let target =
+                placed.copy.map_or(PickTarget::Feature { layer, row }, |copy| PickTarget::Model { layer, copy });
             Some((f64::from(fraction), target))
         });
         hits.min_by(|(fraction_a, _), (fraction_b, _)| fraction_a.total_cmp(fraction_b))
     }
 
     /// The transform from model to scene coordinates of one copy of a model.
-    pub fn stance(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
-        let placed = self.stood.iter().find(|placed| placed.layer == layer && placed.copy == Some(copy))?;
+    pub fn model_transform(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
+        let placed = self.groups.iter().find(|placed| placed.layer == layer && placed.copy == Some(copy))?;
         Some(placed.scene_from_group)
     }
 }
 
 /// The factor by which the quality cuts reduce an object's on-screen size when its level of detail is chosen.
-fn coarseness(request: &Shot) -> f64 {
+fn lod_bias_factor(request: &FrameRequest) -> f64 {
     f64::from(request.quality.spared.object_halvings).exp2()
 }
 
 /// Chooses how to draw an instance: as one of its mesh's levels of detail, or as a box if it is very small on screen.
-fn detail(instance: &Instance, offset_from_group: Affine3, distance: f32, px_per_m: f32) -> Drawn<'_> {
+fn choose_lod(instance: &Instance, offset_from_group: Affine3, distance: f32, px_per_m: f32) -> DrawInstance<'_> {
     let mesh = &instance.mesh;
     let tint = instance.tint;
     let offset_from_mesh = offset_from_group * instance.group_from_mesh;
@@ -175,15 +182,22 @@ fn detail(instance: &Instance, offset_from_group: Affine3, distance: f32, px_per
     let px_per_unit = max_scale * px_per_m / distance;
     let bounds = mesh.hierarchy.bounds();
     let size = bounds.size().as_vec3();
-    let is_complex = mesh.triangles.len() > CUBE.triangles.len() && !matches!(mesh.material, Material::Facade { .. });
+    let is_complex =
+        mesh.triangles.len() > UNIT_CUBE.triangles.len() && !matches!(mesh.material, Material::Facade { .. });
     if is_complex && size.length() * px_per_unit < IMPOSTOR_PX {
         let base = bounds.center().with_z(bounds.min.z).as_vec3();
         let mesh_from_cube =
             Affine3::from_translation(base) * Affine3::from_scale(size.max(Vec3::splat(size.length() / 100.0)));
         let tint =
             [0, 1, 2].map(|channel| (u32::from(tint[channel]) * u32::from(mesh.mean_color[channel]) / 255) as u8);
-        return Drawn { mesh: &CUBE, level: 0, offset_from_mesh: offset_from_mesh * mesh_from_cube, tint, distance };
+        return DrawInstance {
+            mesh: &UNIT_CUBE,
+            level: 0,
+            offset_from_mesh: offset_from_mesh * mesh_from_cube,
+            tint,
+            distance,
+        };
     }
-    let level = mesh.levels.iter().rposition(|level| level.error * px_per_unit <= ERROR_PX).unwrap_or(0);
-    Drawn { mesh, level, offset_from_mesh, tint, distance }
+    let level = mesh.levels.iter().rposition(|level| level.error * px_per_unit <= MAX_ERROR_PX).unwrap_or(0);
+    DrawInstance { mesh, level, offset_from_mesh, tint, distance }
 }

@@ -1,18 +1,18 @@
 //! Detects holes in a rendered frame: pixels that must show terrain, but where nothing was drawn.
 //! Uses only the depth buffer and the site's bounding box.
 
-use escarp_data::pyramid::Bounds;
+use escarp_data::pyramid::HeightBounds;
 use escarp_data::space::Rect;
 use escarp_render::Viewpoint;
 use glam::{DVec2, DVec3};
 
 /// Whether the frame has a hole. `depths` has one value per pixel, in rows from the top: positive for terrain,
 /// negative for an object, and zero where nothing was drawn.
-pub fn any(depths: &[f32], viewpoint: &Viewpoint, extent: Rect, bounds: Bounds) -> bool {
+pub fn has_hole(depths: &[f32], viewpoint: &Viewpoint, extent: Rect, bounds: HeightBounds) -> bool {
     let width = viewpoint.size.x as usize;
     let is_over_site = extent.contains(viewpoint.camera.eye.truncate());
     // The terrain's outer edge is accurate only to one pixel, so points that near the edge do not count.
-    let pixel_m = |point: DVec2| viewpoint.relative(point.extend(bounds.low.into())).length() / viewpoint.focal_px;
+    let pixel_m = |point: DVec2| viewpoint.to_relative(point.extend(bounds.low.into())).length() / viewpoint.focal_px;
     let is_well_inside = |point: DVec2| extent.grown(-pixel_m(point)).contains(point);
     let mut has_terrain_above = vec![false; width];
     depths.iter().enumerate().any(|(index, &depth)| {
@@ -20,7 +20,7 @@ pub fn any(depths: &[f32], viewpoint: &Viewpoint, extent: Rect, bounds: Bounds) 
         let row = index / width;
         has_terrain_above[column] |= depth > 0.0;
         let ray = || viewpoint.ray(DVec2::new(column as f64, row as f64) + 0.5);
-        let is_inside_at = |height: f32| descent(viewpoint, ray(), height.into()).is_some_and(is_well_inside);
+        let is_inside_at = |height: f32| ray_at_height(viewpoint, ray(), height.into()).is_some_and(is_well_inside);
         // A ray that starts over the site or enters the box by its top, and leaves by its bottom, must hit terrain.
         let must_hit_terrain = || is_inside_at(bounds.low) && (is_over_site || is_inside_at(bounds.high));
         depth == 0.0 && ((is_over_site && has_terrain_above[column]) || must_hit_terrain())
@@ -29,11 +29,11 @@ pub fn any(depths: &[f32], viewpoint: &Viewpoint, extent: Rect, bounds: Bounds) 
 
 /// The scene position at which a ray first descends to `height`, which is in metres before exaggeration.
 /// The Earth's curvature makes this a quadratic equation.
-fn descent(viewpoint: &Viewpoint, ray: DVec3, height: f64) -> Option<DVec2> {
+fn ray_at_height(viewpoint: &Viewpoint, ray: DVec3, height: f64) -> Option<DVec2> {
     let drop = (viewpoint.camera.eye.z - height) * viewpoint.exaggeration;
     let discriminant = ray.z * ray.z - 4.0 * viewpoint.bend * ray.truncate().length_squared() * drop;
     let distance = 2.0 * drop / (discriminant.sqrt() - ray.z);
-    (distance > 0.0 && distance.is_finite()).then(|| viewpoint.in_scene(ray * distance).truncate())
+    (distance > 0.0 && distance.is_finite()).then(|| viewpoint.to_scene(ray * distance).truncate())
 }
 
 #[cfg(test)]
@@ -46,20 +46,20 @@ mod tests {
     #[test]
     fn a_missing_terrain_pixel_is_a_hole_and_the_sky_is_not() {
         let extent = Rect { min: DVec2::splat(-1e4), max: DVec2::splat(1e4) };
-        let mut bounds = Bounds::EMPTY;
+        let mut bounds = HeightBounds::EMPTY;
         bounds.low = 0.0;
         bounds.high = 50.0;
         let camera = Camera { eye: DVec3::Z * 100.0, heading: 0.0, pitch: 0.0 };
         let viewpoint = Viewpoint::new(camera, &View::default(), UVec2::splat(10));
         let complete: Vec<f32> = (0..100).map(|index| if index < 50 { 0.0 } else { 0.5 }).collect();
-        assert!(!any(&complete, &viewpoint, extent, bounds));
+        assert!(!has_hole(&complete, &viewpoint, extent, bounds));
         let mut with_tree_crown = complete.clone();
         with_tree_crown[12] = -0.5;
-        assert!(!any(&with_tree_crown, &viewpoint, extent, bounds), "sky shows under a tree");
+        assert!(!has_hole(&with_tree_crown, &viewpoint, extent, bounds), "sky shows under a tree");
         for missing in [52, 77] {
             let mut with_hole = complete.clone();
             with_hole[missing] = 0.0;
-            assert!(any(&with_hole, &viewpoint, extent, bounds));
+            assert!(has_hole(&with_hole, &viewpoint, extent, bounds));
         }
     }
 }

@@ -4,22 +4,22 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use escarp_render::{PassTimes, Quality, Spared, Stats};
+use escarp_render::{PassTimes, Quality, QualityCuts, Stats};
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::live::error_px;
+use crate::live::screen_error_px;
 
 /// The measurements of one frame of the route.
-pub struct Frame {
+pub struct BenchFrame {
     pub time: Duration,
     pub quality: Quality,
     pub stats: Stats,
 }
 
 #[derive(Default, Serialize)]
-pub struct Report {
+pub struct BenchReport {
     pub adapter: String,
     pub size: [u32; 2],
     /// The median screen-space error of moving frames, in pixels at the full `size`.
@@ -61,19 +61,20 @@ pub struct Report {
     pub memory_along_route_mib: Vec<f64>,
 }
 
-impl Report {
+impl BenchReport {
     /// Fills in the statistics of the moving frames. `frames` must not be empty.
-    pub fn sum_up(&mut self, frames: &[Frame]) {
-        let median = |metric: &dyn Fn(&Frame) -> f64| percentile(frames.iter().map(metric), 50);
-        self.frame_median_ms = median(&|frame| ms(frame.time));
-        self.frame_p99_ms = percentile(frames.iter().map(|frame| ms(frame.time)), 99);
+    pub fn summarize_frames(&mut self, frames: &[BenchFrame]) {
+        let median = |metric: &dyn Fn(&BenchFrame) -> f64| percentile(frames.iter().map(metric), 50);
+        self.frame_median_ms = median(&|frame| to_ms(frame.time));
+        self.frame_p99_ms = percentile(frames.iter().map(|frame| to_ms(frame.time)), 99);
         self.triangles_median = median(&|frame| (frame.stats.triangles + frame.stats.object_triangles) as f64);
         self.strokes_median = median(&|frame| frame.stats.strokes as f64);
-        self.selection_median_ms = median(&|frame| ms(frame.stats.selection_time));
-        self.error_px = median(&|frame| error_px(&frame.quality));
+        self.selection_median_ms = median(&|frame| to_ms(frame.stats.selection_time));
+        self.error_px = median(&|frame| screen_error_px(&frame.quality));
         self.render_scale = median(&|frame| f64::from(frame.quality.pixel_size).recip());
         self.quality_changes = frames.chunk_by(|previous, next| previous.quality == next.quality).count() - 1;
-        let in_most_frames = |is_cut: fn(Spared) -> bool| median(&|frame| is_cut(frame.quality.spared).into()) > 0.0;
+        let in_most_frames =
+            |is_cut: fn(QualityCuts) -> bool| median(&|frame| is_cut(frame.quality.spared).into()) > 0.0;
         let features = [
             ("surfels", in_most_frames(|cuts| cuts.surfels)),
             ("detail_textures", in_most_frames(|cuts| cuts.detail_textures)),
@@ -85,7 +86,7 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for BenchReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         /// One line for each value. The keys of nested objects are joined with dots.
         fn lines(name: &str, value: &Value) -> Vec<String> {
@@ -102,14 +103,14 @@ impl fmt::Display for Report {
     }
 }
 
-pub fn ms(time: Duration) -> f64 {
+pub fn to_ms(time: Duration) -> f64 {
     time.as_secs_f64() * 1000.0
 }
 
 /// The median time of each pass that ran at least once.
 pub fn medians_ms(passes: &PassTimes) -> BTreeMap<&'static str, f64> {
     let timed_passes = passes.iter().filter(|(_, times)| !times.is_empty());
-    timed_passes.map(|(&name, times)| (name, percentile(times.iter().copied().map(ms), 50))).collect()
+    timed_passes.map(|(&name, times)| (name, percentile(times.iter().copied().map(to_ms), 50))).collect()
 }
 
 /// Returns zero if there are no values.

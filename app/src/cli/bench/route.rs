@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use escarp_data::pyramid::Bounds;
+use escarp_data::pyramid::HeightBounds;
 use escarp_data::scene::{Camera, View};
 use escarp_data::site::Site;
 use escarp_render::Viewpoint;
@@ -11,7 +11,7 @@ use glam::{DVec3, UVec2};
 use crate::navigation::{EYE_HEIGHT_M, overview, overview_from};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Route {
+pub enum BenchRoute {
     /// Once round the whole site
     Orbit,
     /// From corner to corner, above the highest ground by a hundredth of the site's width
@@ -20,12 +20,12 @@ pub enum Route {
     Walk,
 }
 
-impl Route {
+impl BenchRoute {
     /// The camera at `fraction` (0 to 1) of the route.
     pub fn camera(
         self,
         site: &Site,
-        bounds: Bounds,
+        bounds: HeightBounds,
         view: &View,
         size: UVec2,
         fraction: f64,
@@ -53,14 +53,14 @@ impl Route {
 }
 
 /// A camera that looks at `target`, after `eye` has been rotated around it by `fraction` of a full turn.
-pub fn circling(eye: DVec3, target: DVec3, view: &View, fraction: f64) -> Camera {
+pub fn orbit_camera(eye: DVec3, target: DVec3, view: &View, fraction: f64) -> Camera {
     let eye = target + (eye - target).rotate_z(TAU * fraction);
     Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, view, UVec2::ONE).looking_at(target).camera
 }
 
 /// A camera that looks north at the centre of the site, from 3 km away and 20° above the horizontal.
-pub fn close_up(site: &Site, bounds: Bounds, view: &View) -> escarp_data::Result<Camera> {
+pub fn close_up_camera(site: &Site, bounds: HeightBounds, view: &View) -> escarp_data::Result<Camera> {
     let center = site.extent().center();
     let target = center.extend(site.probe(center)?.unwrap_or(bounds.high.into()));
-    Ok(circling(target + DVec3::NEG_Y.rotate_x(-20_f64.to_radians()) * 3000.0, target, view, 0.0))
+    Ok(orbit_camera(target + DVec3::NEG_Y.rotate_x(-20_f64.to_radians()) * 3000.0, target, view, 0.0))
 }

@@ -7,14 +7,15 @@ use escarp_data::source::Libraries;
 use escarp_render::Gpu;
 use indicatif::HumanBytes;
 
-use super::Check;
+use super::CheckResult;
 use crate::export::ffmpeg;
 
-pub fn all() -> Vec<Check> {
+pub fn run_all() -> Vec<CheckResult> {
     let libraries = Libraries::examine();
-    let mut checks = vec![adapter(), gdal(&libraries), proj(&libraries), encoder(), cache()];
+    let mut checks =
+        vec![check_adapter(), check_gdal(&libraries), check_proj(&libraries), check_ffmpeg(), check_cache()];
     if cfg!(target_os = "linux") {
-        checks.extend([display(), dialogs()]);
+        checks.extend([check_display(), check_file_dialogs()]);
     }
     checks
 }
@@ -27,8 +28,8 @@ fn by_platform(linux: &'static str, windows: &'static str, macos: &'static str) 
     }
 }
 
-fn adapter() -> Check {
-    let is_choice_restricted = ["WGPU_BACKEND", "VK_ICD_FILENAMES", "VK_DRIVER_FILES"].into_iter().any(is_set);
+fn check_adapter() -> CheckResult {
+    let is_choice_restricted = ["WGPU_BACKEND", "VK_ICD_FILENAMES", "VK_DRIVER_FILES"].into_iter().any(is_env_set);
     let install_remedy = by_platform(
         "Install a Vulkan driver: your card's own, or Mesa's (Debian: apt install mesa-vulkan-drivers).",
         "Update the graphics driver to one with DirectX 12 or Vulkan.",
@@ -38,71 +39,75 @@ fn adapter() -> Check {
         "Unset WGPU_BACKEND, VK_ICD_FILENAMES and VK_DRIVER_FILES, which limit the choice, and try again.";
     let gpu = match Gpu::headless() {
         Ok(gpu) => gpu,
-        Err(escarp_render::Error::NoAdapter(cause)) => {
-            return Check::fault("adapter", cause, if is_choice_restricted { unset_remedy } else { install_remedy });
+        Err(escarp_render::RenderError::NoAdapter(cause)) => {
+            return CheckResult::failure(
+                "adapter",
+                cause,
+                if is_choice_restricted { unset_remedy } else { install_remedy },
+            );
         }
-        Err(error) => return Check::fault("adapter", error.to_string(), install_remedy),
+        Err(error) => return CheckResult::failure("adapter", error.to_string(), install_remedy),
     };
     let wgpu::AdapterInfo { name, backend, driver_info, .. } = &gpu.adapter;
     let found = format!("{name}, by {backend:?} {driver_info}").trim_end().to_owned();
     if gpu.is_software() {
-        Check::warning(
+        CheckResult::warning(
             "adapter",
             found,
             "The CPU draws, which is slow. If there is a graphics card, install its driver.",
         )
     } else {
-        Check::ok("adapter", found)
+        CheckResult::ok("adapter", found)
     }
 }
 
 /// Says whether GDAL and PROJ were bundled with Escarp or come from the system.
-fn origin(libraries: &Libraries) -> &'static str {
+fn library_origin(libraries: &Libraries) -> &'static str {
     if libraries.are_carried { "Escarp's own" } else { "the system's" }
 }
 
-fn gdal(libraries: &Libraries) -> Check {
-    let found = format!("{}, {}", libraries.gdal_version, origin(libraries));
+fn check_gdal(libraries: &Libraries) -> CheckResult {
+    let found = format!("{}, {}", libraries.gdal_version, library_origin(libraries));
     let incomplete = format!("{found}, lacks {}", libraries.missing_formats.join(", "));
     let remedy = "Unset GDAL_SKIP and OGR_SKIP, or install a full build of GDAL with its plugins.";
     match &libraries.missing_formats[..] {
-        [] => Check::ok("GDAL", found),
-        missing if missing.iter().any(|format| format == "GTiff") => Check::fault("GDAL", incomplete, remedy),
-        _ => Check::warning("GDAL", incomplete, remedy),
+        [] => CheckResult::ok("GDAL", found),
+        missing if missing.iter().any(|format| format == "GTiff") => CheckResult::failure("GDAL", incomplete, remedy),
+        _ => CheckResult::warning("GDAL", incomplete, remedy),
     }
 }
 
-fn proj(libraries: &Libraries) -> Check {
-    let found = format!("{}, {}", libraries.proj_version, origin(libraries));
-    let Some(error) = &libraries.proj_fault else { return Check::ok("PROJ", found) };
-    let remedy = match ["PROJ_DATA", "PROJ_LIB"].into_iter().any(is_set) {
+fn check_proj(libraries: &Libraries) -> CheckResult {
+    let found = format!("{}, {}", libraries.proj_version, library_origin(libraries));
+    let Some(error) = &libraries.proj_fault else { return CheckResult::ok("PROJ", found) };
+    let remedy = match ["PROJ_DATA", "PROJ_LIB"].into_iter().any(is_env_set) {
         _ if libraries.are_carried => "Its data is damaged. Install Escarp again.",
         true => "Unset PROJ_DATA and PROJ_LIB, or point them at the folder with this version's proj.db.",
         false => "Install PROJ's data (Debian: apt install proj-data). If Escarp came with it, install Escarp again.",
     };
-    Check::fault("PROJ", format!("{found}: {error}"), remedy)
+    CheckResult::failure("PROJ", format!("{found}: {error}"), remedy)
 }
 
-fn encoder() -> Check {
+fn check_ffmpeg() -> CheckResult {
     let remedy = by_platform(
         "Only MP4s need it. Install it with libx264 (Debian: apt install ffmpeg).",
         "Only MP4s need it. Install it with: winget install ffmpeg",
         "Only MP4s need it. Install it with: brew install ffmpeg",
     );
     match ffmpeg::version() {
-        Ok(version) => Check::ok("ffmpeg", format!("{version}, with libx264")),
-        Err(error) => Check::warning("ffmpeg", error.to_string(), remedy),
+        Ok(version) => CheckResult::ok("ffmpeg", format!("{version}, with libx264")),
+        Err(error) => CheckResult::warning("ffmpeg", error.to_string(), remedy),
     }
 }
 
-fn cache() -> Check {
+fn check_cache() -> CheckResult {
     let cache = Cache::of_user();
     let folder = cache.folder().display();
     // Write 1 MiB, because creating an empty file succeeds even on a full disk.
     let write_test_file = |()| tempfile::tempfile_in(cache.folder())?.write_all(&vec![0; 1 << 20]);
     match cache.check().and_then(write_test_file).and_then(|()| cache.usage()) {
-        Ok(usage) => Check::ok("cache", format!("{folder} holds {}", HumanBytes(usage.bytes))),
-        Err(error) => Check::warning(
+        Ok(usage) => CheckResult::ok("cache", format!("{folder} holds {}", HumanBytes(usage.bytes))),
+        Err(error) => CheckResult::warning(
             "cache",
             format!("{folder} cannot be written: {error}"),
             "Free some space, or set ESCARP_CACHE_DIR to a folder of your own.",
@@ -110,31 +115,31 @@ fn cache() -> Check {
     }
 }
 
-fn display() -> Check {
+fn check_display() -> CheckResult {
     let remedy = "The commands work without one. For the window, start Escarp from a desktop.";
-    match [("WAYLAND_DISPLAY", "Wayland"), ("DISPLAY", "X11")].into_iter().find(|(variable, _)| is_set(variable)) {
-        Some((_, protocol)) => Check::ok("display", protocol.into()),
-        None => Check::warning("display", "neither DISPLAY nor WAYLAND_DISPLAY is set".into(), remedy),
+    match [("WAYLAND_DISPLAY", "Wayland"), ("DISPLAY", "X11")].into_iter().find(|(variable, _)| is_env_set(variable)) {
+        Some((_, protocol)) => CheckResult::ok("display", protocol.into()),
+        None => CheckResult::warning("display", "neither DISPLAY nor WAYLAND_DISPLAY is set".into(), remedy),
     }
 }
 
-fn dialogs() -> Check {
+fn check_file_dialogs() -> CheckResult {
     let is_on_search_path = |variable, default: &str, file| {
         let folders = std::env::var_os(variable).filter(|value| !value.is_empty()).unwrap_or(default.into());
         std::env::split_paths(&folders).any(|folder| folder.join(file).is_file())
     };
     let portal_service = "dbus-1/services/org.freedesktop.portal.Desktop.service";
     if is_on_search_path("XDG_DATA_DIRS", "/usr/local/share:/usr/share", portal_service) {
-        Check::ok("dialogs", "the desktop portal is installed".into())
+        CheckResult::ok("dialogs", "the desktop portal is installed".into())
     } else if is_on_search_path("PATH", "", "zenity") {
-        Check::ok("dialogs", "zenity is installed".into())
+        CheckResult::ok("dialogs", "zenity is installed".into())
     } else {
         let remedy = "Install xdg-desktop-portal-gtk or zenity. Until then, drop files on the window.";
-        Check::warning("dialogs", "nothing is installed that can browse for files".into(), remedy)
+        CheckResult::warning("dialogs", "nothing is installed that can browse for files".into(), remedy)
     }
 }
 
 /// Whether an environment variable is set and not empty.
-fn is_set(variable: &str) -> bool {
+fn is_env_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty())
 }

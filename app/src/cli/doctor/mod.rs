@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::print;
 
 #[derive(clap::Args)]
-pub struct Doctor {
+pub struct DoctorArgs {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -17,9 +17,9 @@ pub struct Doctor {
 
 /// The result of one check.
 #[derive(Serialize)]
-struct Check {
+struct CheckResult {
     name: &'static str,
-    status: Status,
+    status: CheckStatus,
     /// What was detected: a version, a device or an error message.
     found: String,
     remedy: Option<&'static str>,
@@ -27,7 +27,7 @@ struct Check {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Status {
+enum CheckStatus {
     Ok,
     /// One feature is slow or unavailable, but the rest of Escarp works.
     Warning,
@@ -35,39 +35,40 @@ enum Status {
     Fault,
 }
 
-impl Check {
+impl CheckResult {
     fn ok(name: &'static str, found: String) -> Self {
-        Self { name, status: Status::Ok, found, remedy: None }
+        Self { name, status: CheckStatus::Ok, found, remedy: None }
     }
 
     fn warning(name: &'static str, found: String, remedy: &'static str) -> Self {
-        Self { name, status: Status::Warning, found, remedy: Some(remedy) }
+        Self { name, status: CheckStatus::Warning, found, remedy: Some(remedy) }
     }
 
-    fn fault(name: &'static str, found: String, remedy: &'static str) -> Self {
-        Self { status: Status::Fault, ..Self::warning(name, found, remedy) }
+    fn failure(name: &'static str, found: String, remedy: &'static str) -> Self {
+        Self { status: CheckStatus::Fault, ..Self::warning(name, found, remedy) }
     }
 }
 
-impl Doctor {
+impl DoctorArgs {
     pub fn run(self) -> Result<()> {
         let version = env!("CARGO_PKG_VERSION");
-        let checks = checks::all();
+        let checks = checks::run_all();
         if self.json {
             print(serde_json::json!({ "version": version, "checks": checks }))?;
         } else {
             print(format_args!("Escarp {version} on {} {}\n", std::env::consts::OS, std::env::consts::ARCH))?;
-            for Check { name, status, found, remedy } in &checks {
+            for CheckResult { name, status, found, remedy } in &checks {
                 let status = match status {
-                    Status::Ok => "ok",
-                    Status::Warning => "warning",
-                    Status::Fault => "FAULT",
+                    CheckStatus::Ok => "ok",
+                    CheckStatus::Warning => "warning",
+                    CheckStatus::Fault => "FAULT",
                 };
                 print(format_args!("{status:8} {name:8} {found}"))?;
                 remedy.iter().try_for_each(|remedy| print(format_args!("{:17} {remedy}", "")))?;
             }
         }
-        let failed = checks.iter().filter(|check| check.status == Status::Fault).map(|check| check.name).join(", ");
+        let failed =
+            checks.iter().filter(|check| check.status == CheckStatus::Fault).map(|check| check.name).join(", ");
         ensure!(failed.is_empty(), "Escarp cannot work until this is mended: {failed}");
         Ok(())
     }

@@ -4,71 +4,79 @@ use eframe::egui::{self, DragValue};
 use escarp_data::scene::Quantity;
 use escarp_data::space::Rect;
 
-use super::{Offer, Output, Settings, Sketch};
-use crate::export::{Model, Subject};
-use crate::navigation::probes;
+use super::{ExportOutput, ExportSettings, FormResult, PreviewImage};
+use crate::export::{ExportInput, ModelOptions};
+use crate::navigation::unit_grid;
 use crate::window::Window;
-use crate::window::fields::{labelled, length, pick, row};
+use crate::window::fields::{combo_box_value, length_row, number_row, row};
 
 /// The visible area is estimated by picking the terrain on a grid with this many points along each side of the view.
-const PROBES: u32 = 17;
+const VIEW_SAMPLES_PER_SIDE: u32 = 17;
 
 #[derive(Default)]
-pub struct Areas {
-    named: Vec<(Rect, String)>,
-    chosen: usize,
+pub struct ExportAreas {
+    options: Vec<(Rect, String)>,
+    selected: usize,
 }
 
-impl Areas {
+impl ExportAreas {
     /// The visible area, the whole site and the bounding box of each closed item, all clipped to the site.
-    pub fn of(Window { session, live, .. }: &Window) -> Self {
+    pub fn new(Window { session, live, .. }: &Window) -> Self {
         let Some((site, viewpoint)) = session.site().zip(live.drawn_viewpoint()) else { return Self::default() };
-        let visible_points = probes(PROBES)
-            .filter_map(|fraction| live.renderer.pick(site, &viewpoint, fraction * viewpoint.size.as_dvec2()));
+        let visible_points = unit_grid(VIEW_SAMPLES_PER_SIDE)
+            .filter_map(|fraction| live.renderer.pick_terrain(site, &viewpoint, fraction * viewpoint.size.as_dvec2()));
         let standard_areas = [
-            (Rect::around(visible_points.map(|point| point.truncate())), "What is in view".into()),
+            (Rect::bounding(visible_points.map(|point| point.truncate())), "What is in view".into()),
             (site.extent(), "The whole site".into()),
         ];
         let closed_items = session.scene.items.iter().filter(|item| item.tool.is_closed());
-        let item_areas = closed_items.map(|item| (Rect::around(item.points.iter().copied()), item.name.clone()));
+        let item_areas = closed_items.map(|item| (Rect::bounding(item.points.iter().copied()), item.name.clone()));
         let areas =
             standard_areas.into_iter().chain(item_areas).map(|(area, name)| (area.intersection(site.extent()), name));
-        Self { named: areas.filter(|(area, _)| area.size().min_element() > 0.0).collect(), chosen: 0 }
+        Self { options: areas.filter(|(area, _)| area.size().min_element() > 0.0).collect(), selected: 0 }
     }
 }
 
 pub fn form(
     ui: &mut egui::Ui,
-    Settings { model, is_stl, .. }: &mut Settings,
-    input: &Subject,
-    areas: &mut Areas,
-) -> Offer {
+    ExportSettings { model, is_stl, .. }: &mut ExportSettings,
+    input: &ExportInput,
+    areas: &mut ExportAreas,
+) -> FormResult {
     let scene = &input.scene;
     let site = input.site().map_err(|error| error.to_string())?;
-    row(ui, "Format", |ui| pick(ui, is_stl, &[(false, "glTF"), (true, "STL, to print")]));
-    let names: Vec<_> = areas.named.iter().map(|(_, name)| name.as_str()).enumerate().collect();
-    row(ui, "Area", |ui| pick(ui, &mut areas.chosen, &names));
-    let area = areas.named.get(areas.chosen).ok_or("there is no ground")?.0;
+    row(ui, "Format", |ui| combo_box_value(ui, is_stl, &[(false, "glTF"), (true, "STL, to print")]));
+    let names: Vec<_> = areas.options.iter().map(|(_, name)| name.as_str()).enumerate().collect();
+    row(ui, "Area", |ui| combo_box_value(ui, &mut areas.selected, &names));
+    let area = areas.options.get(areas.selected).ok_or("there is no ground")?.0;
     let units = scene.view.units;
     let mut error_m = model.error_for(area, site, units);
     let mut is_automatic = model.error_m.is_none();
     // Editing the value turns the automatic choice off.
-    is_automatic &= !length(ui, "Greatest error", &mut error_m, Model::ERROR_M, units);
+    is_automatic &= !length_row(ui, "Greatest error", &mut error_m, ModelOptions::ERROR_M, units);
     row(ui, "", |ui| _ = ui.checkbox(&mut is_automatic, "To suit the area"));
     model.error_m = (!is_automatic).then_some(error_m);
     if *is_stl {
-        labelled(ui, "Longer side", DragValue::new(&mut model.width_mm).range(Model::WIDTH_MM).suffix(" mm"));
-        labelled(ui, "Base", DragValue::new(&mut model.base_mm).range(Model::BASE_MM).speed(0.1).suffix(" mm"));
+        number_row(ui, "Longer side", DragValue::new(&mut model.width_mm).range(ModelOptions::WIDTH_MM).suffix(" mm"));
+        number_row(
+            ui,
+            "Base",
+            DragValue::new(&mut model.base_mm).range(ModelOptions::BASE_MM).speed(0.1).suffix(" mm"),
+        );
     } else {
-        labelled(ui, "Texture", DragValue::new(&mut model.texture_px).range(Model::TEXTURE_PX).speed(8).suffix(" px"));
+        number_row(
+            ui,
+            "Texture",
+            DragValue::new(&mut model.texture_px).range(ModelOptions::TEXTURE_PX).speed(8).suffix(" px"),
+        );
         row(ui, "Objects", |ui| _ = ui.checkbox(&mut model.has_objects, "Buildings, trees, models"));
     }
-    let [width, depth] = area.size().to_array().map(|side| units.show(Quantity::Distance, side));
+    let [width, depth] = area.size().to_array().map(|side| units.format(Quantity::Distance, side));
     let summary = format!("{width} by {depth}, with heights {} times their size", scene.view.exaggeration);
     let summary = if scene.view.exaggeration == 1.0 { format!("{width} by {depth}") } else { summary };
     Ok((
-        Sketch::Plan { area, has_objects: model.has_objects && !*is_stl },
-        Output::Model { area, is_stl: *is_stl },
+        PreviewImage::TopDown { area, has_objects: model.has_objects && !*is_stl },
+        ExportOutput::Model { area, is_stl: *is_stl },
         summary,
     ))
 }

@@ -7,24 +7,24 @@ use eframe::egui::{self, ColorImage};
 use escarp_data::export::Format;
 use escarp_data::space::Rect;
 
-use super::Settings;
-use crate::export::{Picture, Share, Studio};
+use super::ExportSettings;
+use crate::export::{Exporter, FrameRange, ImageOptions};
 use crate::window::Window;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Output {
-    Picture(Format),
+pub enum ExportOutput {
+    Image(Format),
     Bookmarks(Format),
     Mp4,
     Frames,
     Model { area: Rect, is_stl: bool },
 }
 
-impl Output {
+impl ExportOutput {
     /// The title of the path dialog.
-    pub fn title(self) -> &'static str {
+    pub fn dialog_title(self) -> &'static str {
         match self {
-            Self::Picture(_) => "Export the picture as",
+            Self::Image(_) => "Export the picture as",
             Self::Bookmarks(_) => "Export each bookmark, with its name added to",
             Self::Mp4 => "Export the film as",
             Self::Frames => "Export the frames into the folder",
@@ -33,9 +33,9 @@ impl Output {
     }
 
     /// The suggested file name, without an extension.
-    pub fn stem(self) -> &'static str {
+    pub fn default_stem(self) -> &'static str {
         match self {
-            Self::Picture(_) => "picture",
+            Self::Image(_) => "picture",
             Self::Bookmarks(_) => "view",
             Self::Mp4 => "film",
             Self::Frames => "frames",
@@ -46,7 +46,7 @@ impl Output {
     /// The file extension, which is empty if the output is a folder.
     pub fn extension(self) -> &'static str {
         match self {
-            Self::Picture(format) | Self::Bookmarks(format) => format.extensions()[0],
+            Self::Image(format) | Self::Bookmarks(format) => format.extensions()[0],
             Self::Mp4 => "mp4",
             Self::Frames => "",
             Self::Model { is_stl: true, .. } => "stl",
@@ -56,24 +56,28 @@ impl Output {
 }
 
 /// Closes the export dialog, and starts the export with the dialog's settings.
-pub fn start(output: Output, path: PathBuf, window: &mut Window) {
-    let Settings { picture, reel: video, model, .. } = window.exports.settings.clone();
+pub fn start(output: ExportOutput, path: PathBuf, window: &mut Window) {
+    let ExportSettings { picture, reel: video, model, .. } = window.exports.settings.clone();
     window.exports.dialog = None;
-    in_studio(format!("Exporting {}", path.file_name().unwrap_or_default().display()), window, move |exporter| {
+    spawn_export(format!("Exporting {}", path.file_name().unwrap_or_default().display()), window, move |exporter| {
         let name = path.display();
         Ok(match output {
-            Output::Picture(_) => exporter.save(&picture, &path, None).map(|()| format!("Exported {name}"))?,
-            Output::Bookmarks(_) => {
+            ExportOutput::Image(_) => {
+                exporter.save_image(&picture, &path, None).map(|()| format!("Exported {name}"))?
+            }
+            ExportOutput::Bookmarks(_) => {
                 let count = exporter.save_bookmarks(&picture, &path)?.len();
                 format!("Exported {count} pictures to {}", path.parent().unwrap_or(&path).display())
             }
-            Output::Mp4 => exporter.save_mp4(&video, Share::All, &path, None).map(|_| format!("Exported {name}"))?,
-            Output::Frames => {
-                exporter.save_frames(&video, Share::All, &path).map(|_| format!("Exported the frames to {name}"))?
+            ExportOutput::Mp4 => {
+                exporter.save_mp4(&video, FrameRange::All, &path, None).map(|_| format!("Exported {name}"))?
             }
-            Output::Model { area, .. } => {
+            ExportOutput::Frames => exporter
+                .save_frames(&video, FrameRange::All, &path)
+                .map(|_| format!("Exported the frames to {name}"))?,
+            ExportOutput::Model { area, .. } => {
                 let report = exporter.save_model(&model, area, &path)?;
-                format!("Exported {name}: {}", report.words(exporter.subject.scene.view.units))
+                format!("Exported {name}: {}", report.summary(exporter.input.scene.view.units))
             }
         })
     });
@@ -85,31 +89,31 @@ pub fn copy_view(ui: &egui::Ui, window: &mut Window) {
     let layout = window.live.layout;
     let size = drawn.size.with_x(drawn.size.x * layout.columns());
     let scale = Some(ui.pixels_per_point().into());
-    copy(ui, Picture { size, scale, layout, ..Picture::default() }, window);
+    copy_to_clipboard(ui, ImageOptions { size, scale, layout, ..ImageOptions::default() }, window);
 }
 
 /// Renders an image in the background, and copies it to the clipboard.
-pub fn copy(ui: &egui::Ui, options: Picture, window: &mut Window) {
+pub fn copy_to_clipboard(ui: &egui::Ui, options: ImageOptions, window: &mut Window) {
     let context = ui.ctx().clone();
-    in_studio("Copying the picture".into(), window, move |exporter| {
-        context.copy_image(image(options.size, &exporter.paint(&options)?));
+    spawn_export("Copying the picture".into(), window, move |exporter| {
+        context.copy_image(to_color_image(options.size, &exporter.render_to_memory(&options)?));
         Ok("Copied the picture".into())
     });
 }
 
-pub fn image(size: glam::UVec2, colors: &[[u8; 4]]) -> ColorImage {
+pub fn to_color_image(size: glam::UVec2, colors: &[[u8; 4]]) -> ColorImage {
     ColorImage::from_rgba_premultiplied(size.as_usizevec2().into(), colors.as_flattened())
 }
 
 /// Runs `work` in the export queue, with a snapshot of the scene and a renderer of its own.
-fn in_studio(
+fn spawn_export(
     description: String,
     window: &mut Window,
-    work: impl FnOnce(&mut Studio) -> Result<String> + Send + 'static,
+    work: impl FnOnce(&mut Exporter) -> Result<String> + Send + 'static,
 ) {
-    let input = window.subject();
-    window.chores.start(description, move |progress| {
-        let renderer = &mut Studio::renderer(&input.scene.view)?;
-        work(&mut Studio { subject: input, renderer, progress })
+    let input = window.export_input();
+    window.export_queue.start(description, move |progress| {
+        let renderer = &mut Exporter::create_renderer(&input.scene.view)?;
+        work(&mut Exporter { input, renderer, progress })
     });
 }

@@ -2,22 +2,25 @@
 
 use eframe::egui;
 use escarp_data::scene::Layer;
-use escarp_data::site::SitedModel;
+use escarp_data::site::PlacedModel;
 
-use super::Request;
-use crate::window::fields::{row, unit};
+use super::LayerAction;
+use crate::window::fields::{row, unit_combo_box};
 
-pub fn show(ui: &mut egui::Ui, layer: &mut Layer, sited: &SitedModel) -> Option<Request> {
+pub fn show(ui: &mut egui::Ui, layer: &mut Layer, sited: &PlacedModel) -> Option<LayerAction> {
     egui::Grid::new("model").num_columns(2).min_col_width(62.0).show(ui, |ui| {
-        row(ui, "Unit", |ui| unit(ui, &mut layer.unit));
+        row(ui, "Unit", |ui| unit_combo_box(ui, &mut layer.unit));
         if !sited.model.linework.is_empty() {
-            super::style::altitude(ui, &mut layer.style);
+            super::style::altitude_rows(ui, &mut layer.style);
         }
     });
     let mut request = None;
     ui.horizontal(|ui| {
-        request =
-            ui.button("Place…").on_hover_text("Put a copy where you next click").clicked().then_some(Request::Place);
+        request = ui
+            .button("Place…")
+            .on_hover_text("Put a copy where you next click")
+            .clicked()
+            .then_some(LayerAction::PlaceCopy);
         layer.placements.take_if(|_| sited.own_place.is_some() && ui.button("Back to its own place").clicked());
     });
     egui::ScrollArea::vertical().id_salt("layers").max_height(220.0).min_scrolled_height(220.0).show(ui, |ui| {

@@ -3,57 +3,59 @@
 use eframe::egui::{self, Sense};
 use escarp_data::scene::{Altitude, Palette, Style, Symbol};
 use escarp_data::source::Table;
-use escarp_data::vector::{Legend, Rules, VectorLayer};
+use escarp_data::vector::{Legend, ResolvedStyle, VectorLayer};
 
-use super::Request;
-use crate::window::fields::{PALETTES, choice, color, field, number, pick, reset, row};
+use super::LayerAction;
+use crate::window::fields::{
+    PALETTES, attribute_combo_box, color_field, combo_box, combo_box_value, number_field, reset_button, row,
+};
 use crate::window::theme;
 
-const LEGEND_ROWS: usize = 12;
+const MAX_LEGEND_ROWS: usize = 12;
 
-pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) -> Option<Request> {
+pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) -> Option<LayerAction> {
     let rules = &layer.vectors.rules;
     let mut request = None;
     let is_flat = rules.symbol == Symbol::Flat && rules.symbol_field.is_none();
     egui::Grid::new("style").num_columns(2).min_col_width(62.0).show(ui, |ui| {
         if table.has_points() || table.has_polygons() {
-            row(ui, "Draw as", |ui| request = symbol(ui, style, rules, table));
+            row(ui, "Draw as", |ui| request = symbol_combo_box(ui, style, rules, table));
         }
         if !style.water {
             row(ui, "Colour", |ui| {
-                color(ui, &mut style.color, layer.color);
+                color_field(ui, &mut style.color, layer.color);
                 if is_flat {
-                    number(ui, &mut style.opacity, 1.0, Style::SHARE, "").on_hover_text("Opacity");
+                    number_field(ui, &mut style.opacity, 1.0, Style::OPACITY, "").on_hover_text("Opacity");
                 }
             });
             let color_by_index = rules.color_by.map(|(index, _)| index);
-            row(ui, "Colour by", |ui| field(ui, &mut style.color_by, color_by_index, table));
+            row(ui, "Colour by", |ui| attribute_combo_box(ui, &mut style.color_by, color_by_index, table));
             if let Some((_, current)) = rules.color_by {
-                row(ui, "Palette", |ui| palette(ui, style, current));
+                row(ui, "Palette", |ui| palette_combo_box(ui, style, current));
             }
             if is_flat {
-                flat(ui, style, table, layer)
+                flat_symbol_rows(ui, style, table, layer)
             } else {
-                objects(ui, style, rules, table)
+                object_rows(ui, style, rules, table)
             }
-            altitude(ui, style);
+            altitude_rows(ui, style);
         }
-        row(ui, "Label", |ui| field(ui, &mut style.label, rules.label, table));
+        row(ui, "Label", |ui| attribute_combo_box(ui, &mut style.label, rules.label, table));
         if rules.label.is_some() {
             row(ui, "Label size", |ui| {
-                _ = number(ui, &mut style.label_px, Style::DEFAULT_LABEL_PX, Style::LABEL_PX, " px")
+                _ = number_field(ui, &mut style.label_px, Style::DEFAULT_LABEL_PX, Style::LABEL_PX, " px")
             });
         }
     });
-    if let Some(layer_legend) = layer.vectors.catalog_if_read().and_then(|index| index.legend.as_ref()) {
-        legend(ui, layer_legend);
+    if let Some(layer_legend) = layer.vectors.primitive_index_if_built().and_then(|index| index.legend.as_ref()) {
+        show_legend(ui, layer_legend);
     }
     let title = if style.filter.is_some() { "Attribute table (filtered)" } else { "Attribute table" };
-    request.or(ui.button(title).clicked().then_some(Request::Attributes))
+    request.or(ui.button(title).clicked().then_some(LayerAction::OpenAttributes))
 }
 
 /// The "Draw as" combo box. Each option is a pair: the symbol, and whether the layer is drawn as water.
-fn symbol(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) -> Option<Request> {
+fn symbol_combo_box(ui: &mut egui::Ui, style: &mut Style, rules: &ResolvedStyle, table: &Table) -> Option<LayerAction> {
     let point_options = [
         (Symbol::Flat, "Dots"),
         (Symbol::Building, "Boxes"),
@@ -74,8 +76,8 @@ fn symbol(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) ->
         .chain(rules.symbol_field.map(|_| (None, "As a field says")))
         .collect();
     let current = rules.symbol_field.is_none().then_some((rules.symbol, style.water));
-    match choice(ui, &current, &options).flatten()? {
-        (Symbol::Model, _) => return Some(Request::Model),
+    match combo_box(ui, &current, &options).flatten()? {
+        (Symbol::Model, _) => return Some(LayerAction::ChooseModel),
         (symbol, water) => {
             style.symbol = Some(symbol);
             style.water = water;
@@ -86,85 +88,88 @@ fn symbol(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) ->
     None
 }
 
-fn palette(ui: &mut egui::Ui, style: &mut Style, current: Palette) {
-    style.palette = choice(ui, &current, &PALETTES).or(style.palette);
+fn palette_combo_box(ui: &mut egui::Ui, style: &mut Style, current: Palette) {
+    style.palette = combo_box(ui, &current, &PALETTES).or(style.palette);
 }
 
 /// The rows for features that are drawn as dots, lines and fills.
-fn flat(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) {
+fn flat_symbol_rows(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) {
     if table.has_points() {
-        row(ui, "Dot size", |ui| _ = number(ui, &mut style.point_px, Style::DEFAULT_POINT_PX, Style::WIDTH_PX, " px"));
+        row(ui, "Dot size", |ui| {
+            _ = number_field(ui, &mut style.point_px, Style::DEFAULT_POINT_PX, Style::WIDTH_PX, " px")
+        });
     }
     if table.has_polygons() {
-        let fill_opacity = style.fill_share();
+        let fill_opacity = style.fill_opacity_or_default();
         row(ui, "Fill", |ui| {
-            color(ui, &mut style.fill_color, layer.color);
-            number(ui, &mut style.fill_opacity, fill_opacity, Style::SHARE, "").on_hover_text("The fill's opacity");
+            color_field(ui, &mut style.fill_color, layer.color);
+            number_field(ui, &mut style.fill_opacity, fill_opacity, Style::OPACITY, "")
+                .on_hover_text("The fill's opacity");
         });
     }
     if table.has_lines() || table.has_polygons() {
         row(ui, "Width", |ui| {
             let is_metres = style.width_m.is_some();
             match is_metres {
-                true => number(ui, &mut style.width_m, 5.0, Style::WIDTH_M, " m"),
-                false => number(ui, &mut style.width_px, Style::DEFAULT_WIDTH_PX, Style::WIDTH_PX, " px"),
+                true => number_field(ui, &mut style.width_m, 5.0, Style::WIDTH_M, " m"),
+                false => number_field(ui, &mut style.width_px, Style::DEFAULT_WIDTH_PX, Style::WIDTH_PX, " px"),
             };
             if ui.selectable_label(is_metres, "m").on_hover_text("A width on the ground, in metres").clicked() {
                 style.width_m = (!is_metres).then_some(5.0);
             }
         });
-        row(ui, "Dashes", |ui| _ = number(ui, &mut style.dash_px, 0.0, Style::DASH_PX, " px"));
+        row(ui, "Dashes", |ui| _ = number_field(ui, &mut style.dash_px, 0.0, Style::DASH_PX, " px"));
     }
 }
 
 /// The rows for features that are drawn as 3D objects.
-fn objects(ui: &mut egui::Ui, style: &mut Style, rules: &Rules, table: &Table) {
-    row(ui, "Height from", |ui| field(ui, &mut style.height_field, rules.height_field, table));
+fn object_rows(ui: &mut egui::Ui, style: &mut Style, rules: &ResolvedStyle, table: &Table) {
+    row(ui, "Height from", |ui| attribute_combo_box(ui, &mut style.height_field, rules.height_field, table));
     if rules.height_field.is_some() {
         row(ui, "Times", |ui| {
-            _ = number(ui, &mut style.height_factor, 1.0, Style::HEIGHT_FACTOR, " m")
+            _ = number_field(ui, &mut style.height_factor, 1.0, Style::HEIGHT_FACTOR, " m")
                 .on_hover_text("Metres for each unit of the field")
         });
     }
     row(ui, if rules.height_field.is_some() { "If empty" } else { "Height" }, |ui| {
         if style.height_m.is_some() {
-            number(ui, &mut style.height_m, 10.0, Style::HEIGHT_M, " m");
-            reset(ui, &mut style.height_m);
+            number_field(ui, &mut style.height_m, 10.0, Style::HEIGHT_M, " m");
+            reset_button(ui, &mut style.height_m);
         } else if ui.button("Nominal").on_hover_text("A usual height for the symbol. Click to set another").clicked() {
             style.height_m = Some(10.0);
         }
     });
     if table.has_points() {
-        row(ui, "Heading from", |ui| field(ui, &mut style.heading_field, rules.heading_field, table));
+        row(ui, "Heading from", |ui| attribute_combo_box(ui, &mut style.heading_field, rules.heading_field, table));
     }
 }
 
-pub fn altitude(ui: &mut egui::Ui, style: &mut Style) {
+pub fn altitude_rows(ui: &mut egui::Ui, style: &mut Style) {
     let altitudes = [
         (None, "Automatic"),
         (Some(Altitude::Draped), "Draped"),
         (Some(Altitude::AboveGround), "Above ground"),
         (Some(Altitude::Absolute), "Its own Z"),
     ];
-    row(ui, "Altitude", |ui| pick(ui, &mut style.altitude, &altitudes));
+    row(ui, "Altitude", |ui| combo_box_value(ui, &mut style.altitude, &altitudes));
     if style.altitude.is_some_and(|altitude| altitude != Altitude::Draped) {
-        row(ui, "Offset", |ui| _ = number(ui, &mut style.offset_m, 0.0, Style::OFFSET_M, " m"));
+        row(ui, "Offset", |ui| _ = number_field(ui, &mut style.offset_m, 0.0, Style::OFFSET_M, " m"));
     }
 }
 
-pub fn legend(ui: &mut egui::Ui, legend: &Legend) {
+pub fn show_legend(ui: &mut egui::Ui, legend: &Legend) {
     let rows = legend.rows();
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.spacing_mut().interact_size.y = 16.0;
-        for &(rgb, ref value) in rows.iter().take(LEGEND_ROWS) {
+        for &(rgb, ref value) in rows.iter().take(MAX_LEGEND_ROWS) {
             ui.horizontal(|ui| {
                 let (swatch, _) = ui.allocate_exact_size(egui::vec2(22.0, 13.0), Sense::hover());
                 ui.painter().rect_filled(swatch, 2.0, theme::color(rgb));
                 ui.add(egui::Label::new(value).truncate());
             });
         }
-        if rows.len() > LEGEND_ROWS {
+        if rows.len() > MAX_LEGEND_ROWS {
             ui.weak("and more");
         }
     });

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use eframe::egui::{self, Slider, SliderClamping};
 
 /// A slider that clamps only the user's edits, because a value from the command line may be outside its range.
-pub fn plain<'a>(value: &'a mut f64, range: RangeInclusive<f64>, unit: &str) -> Slider<'a> {
+pub fn slider<'a>(value: &'a mut f64, range: RangeInclusive<f64>, unit: &str) -> Slider<'a> {
     Slider::new(value, range).suffix(unit).clamping(SliderClamping::Edits)
 }
 
@@ -18,8 +18,14 @@ pub fn optional<'a>(ui: &mut egui::Ui, label: &str, value: &'a mut Option<f64>, 
 }
 
 /// A checkbox and a slider for an optional height. The height starts at `fraction` of the way up the terrain's `range`.
-pub fn height(ui: &mut egui::Ui, label: &str, value: &mut Option<f64>, range: RangeInclusive<f64>, fraction: f64) {
+pub fn optional_height(
+    ui: &mut egui::Ui,
+    label: &str,
+    value: &mut Option<f64>,
+    range: RangeInclusive<f64>,
+    fraction: f64,
+) {
     if let Some(height) = optional(ui, label, value, egui::lerp(range.clone(), fraction).round()) {
-        ui.add(plain(height, range.start().floor()..=range.end().ceil(), " m").max_decimals(1));
+        ui.add(slider(height, range.start().floor()..=range.end().ceil(), " m").max_decimals(1));
     }
 }

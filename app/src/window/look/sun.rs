@@ -5,7 +5,7 @@ use escarp_data::scene::{ClockTime, Sun, Zone};
 use jiff::civil::Time;
 
 use super::sliders;
-use crate::window::fields::calendar;
+use crate::window::fields::date_field;
 
 /// `lon_lat` is the site's longitude and latitude, if the site is georeferenced.
 pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
@@ -20,18 +20,18 @@ pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
         }
     });
     if let Some((ClockTime(time), [longitude, _])) = sun.time.as_mut().zip(lon_lat) {
-        *time = calendar(ui, time.date()).to_datetime(clock(ui, time.time()));
-        zone(ui, &mut sun.zone, longitude);
+        *time = date_field(ui, time.date()).to_datetime(time_slider(ui, time.time()));
+        time_zone_field(ui, &mut sun.zone, longitude);
         ui.weak(format!("Bearing {azimuth:.1}°, height {elevation:.1}°"));
     } else {
         ui.label("Bearing");
-        ui.add(sliders::plain(&mut sun.azimuth, 0.0..=360.0, "°").max_decimals(0));
+        ui.add(sliders::slider(&mut sun.azimuth, 0.0..=360.0, "°").max_decimals(0));
         ui.label("Height");
-        ui.add(sliders::plain(&mut sun.elevation, -6.0..=90.0, "°").max_decimals(0));
+        ui.add(sliders::slider(&mut sun.elevation, -6.0..=90.0, "°").max_decimals(0));
     }
 }
 
-fn clock(ui: &mut egui::Ui, time: Time) -> Time {
+fn time_slider(ui: &mut egui::Ui, time: Time) -> Time {
     let minutes_of = |time: Time| 60 * i16::from(time.hour()) + i16::from(time.minute());
     let time_of = |minutes: i16| jiff::civil::time((minutes / 60 % 24) as i8, (minutes % 60) as i8, 0, 0);
     let mut minutes = minutes_of(time);
@@ -43,11 +43,11 @@ fn clock(ui: &mut egui::Ui, time: Time) -> Time {
 }
 
 /// The time zone field. Invalid text stays in the field, with the reason below it, until the user corrects it.
-fn zone(ui: &mut egui::Ui, zone: &mut Option<Zone>, longitude: f64) {
+fn time_zone_field(ui: &mut egui::Ui, zone: &mut Option<Zone>, longitude: f64) {
     let id = ui.make_persistent_id("zone");
     let mut text =
         ui.data(|data| data.get_temp(id)).unwrap_or_else(|| zone.clone().map_or(String::new(), String::from));
-    let hint = format!("Time zone: {}", String::from(Zone::of_longitude(longitude)));
+    let hint = format!("Time zone: {}", String::from(Zone::from_longitude(longitude)));
     let field = ui.add(TextEdit::singleline(&mut text).hint_text(hint).desired_width(f32::INFINITY));
     let name = Some(text.trim()).filter(|name| !name.is_empty());
     match name.map(|name| Zone::try_from(name.to_owned())).transpose() {

@@ -1,41 +1,45 @@
 //! Places copies of a model on the terrain: by a click, with a gizmo, or by typed values.
 
-mod handles;
+mod gizmo;
 
 use eframe::egui::{self, CursorIcon, DragValue, Key, KeyboardShortcut, Modifiers};
 use escarp_data::scene::{Edit, Layer, LayerId, Placement, Style};
-use escarp_data::site::SitedModel;
-use handles::Handles;
+use escarp_data::site::PlacedModel;
+use gizmo::Gizmo;
 
-use super::screen::Screen;
+use super::viewport_context::ViewportContext;
 use super::{commands, fields};
 use crate::session::Session;
 
 #[derive(Default)]
-pub struct Placing {
+pub struct ModelPlacer {
     /// The selected model's layer, and the index of the copy in that layer's placements.
     pub selected: Option<(LayerId, usize)>,
     /// The layer that gets a new copy at the next click on the terrain.
-    pub awaited: Option<LayerId>,
-    handles: Handles,
+    pub pending_layer: Option<LayerId>,
+    gizmo: Gizmo,
 }
 
-impl Placing {
+impl ModelPlacer {
     /// Prompts for a click if the user asked to place a copy, or if a model has no position yet, and places the copy.
     /// Returns true if placing uses this frame's clicks.
-    pub fn await_click(&mut self, screen: &Screen, session: &mut Session) -> bool {
-        let layer_of = |model: &SitedModel| session.scene.layer(model.layer);
-        let is_unplaced = |model: &&SitedModel| {
+    pub fn place_on_click(&mut self, screen: &ViewportContext, session: &mut Session) -> bool {
+        let layer_of = |model: &PlacedModel| session.scene.layer(model.layer);
+        let is_unplaced = |model: &&PlacedModel| {
             model.own_place.is_none() && layer_of(model).is_some_and(|layer| layer.placements.is_none())
         };
-        let model = self.awaited.and_then(|id| screen.site.model(id)).or(screen.site.models.iter().find(is_unplaced));
+        let model =
+            self.pending_layer.and_then(|id| screen.site.model(id)).or(screen.site.models.iter().find(is_unplaced));
         let Some((model, layer)) = model.and_then(|model| Some((model, layer_of(model)?.clone()))) else {
             return false;
         };
         screen.view.clone().on_hover_cursor(CursorIcon::Crosshair);
-        let is_card_open = screen.card(&layer.name, |ui| _ = ui.label("Click the ground to place it"));
-        let clicked =
-            screen.view.interact_pointer_pos().filter(|_| screen.view.clicked()).and_then(|pos| screen.ground(pos));
+        let is_card_open = screen.show_card(&layer.name, |ui| _ = ui.label("Click the ground to place it"));
+        let clicked = screen
+            .view
+            .interact_pointer_pos()
+            .filter(|_| screen.view.clicked())
+            .and_then(|pos| screen.pick_terrain(pos));
         let mut placements = layer.placements.clone().unwrap_or_default();
         match clicked {
             Some(point) => {
@@ -44,46 +48,48 @@ impl Placing {
             }
             None if is_card_open => return true,
             None if is_unplaced(&model) => placements = model.placements(&layer, screen.site),
-            None => return self.awaited.take().is_some(),
+            None => return self.pending_layer.take().is_some(),
         }
         self.selected = Some((layer.id, placements.len() - 1));
-        self.awaited = None;
+        self.pending_layer = None;
         session.apply(Edit::SetLayer(Layer { placements: Some(placements), ..layer }));
         true
     }
 
     /// Shows the gizmo and the card of the selected copy, and applies their changes.
-    pub fn show(&mut self, ui: &egui::Ui, screen: &Screen, session: &mut Session) {
+    pub fn show(&mut self, ui: &egui::Ui, screen: &ViewportContext, session: &mut Session) {
         let selected =
             self.selected.and_then(|(id, copy)| Some((screen.site.model(id)?, session.scene.layer(id)?.clone(), copy)));
         let Some((model, layer, copy)) = selected else {
             self.selected = None;
             return;
         };
-        let before = editable(model, &layer, screen);
+        let before = editable_placements(model, &layer, screen);
         let mut placements = before.clone();
         let Some(placement) = placements.get_mut(copy) else {
             self.selected = None;
             return;
         };
-        if let Some(scene_from_model) = screen.renderer.stance(layer.id, copy) {
-            self.handles.show(ui, screen, model.bounds, scene_from_model, placement);
+        if let Some(scene_from_model) = screen.renderer.model_transform(layer.id, copy) {
+            self.gizmo.show(ui, screen, model.bounds, scene_from_model, placement);
         }
         let mut duplicate_clicked = false;
         let mut delete_clicked = false;
-        let is_card_open = screen.card(&layer.name, |ui| {
-            typed(ui, placement, screen.site.coords.is_geographic);
+        let is_card_open = screen.show_card(&layer.name, |ui| {
+            placement_rows(ui, placement, screen.site.coords.is_geographic);
             ui.horizontal(|ui| {
-                duplicate_clicked = commands::action(
+                duplicate_clicked = commands::shortcut_button(
                     ui,
                     egui::Button::new("Duplicate"),
                     "Put a copy beside it",
                     KeyboardShortcut::new(Modifiers::COMMAND, Key::D),
                 );
-                delete_clicked = fields::deleter(ui, "Remove this copy");
+                delete_clicked = fields::delete_button(ui, "Remove this copy");
             });
         });
-        if duplicate_clicked && let Some(scene_from_model) = model.stance(*placement, screen.site, |_| Some(0.0)) {
+        if duplicate_clicked
+            && let Some(scene_from_model) = model.placement_transform(*placement, screen.site, |_| Some(0.0))
+        {
             let beside = scene_from_model.transform_point3(glam::DVec3::X * model.bounds.size().x * 1.2);
             let placement = Placement { at: screen.site.coords.to_map(beside.truncate()).into(), ..*placement };
             placements.push(placement);
@@ -102,17 +108,18 @@ impl Placing {
 
 /// The layer's placements. A drawing that is still at its georeferenced position gets the lift above the terrain that
 /// matches its current height, so that the first edit does not drop it onto the terrain.
-fn editable(model: &SitedModel, layer: &Layer, screen: &Screen) -> Vec<Placement> {
+fn editable_placements(model: &PlacedModel, layer: &Layer, screen: &ViewportContext) -> Vec<Placement> {
     let mut placements = model.placements(layer, screen.site);
     if let Some(georeferenced) = model.own_place.filter(|_| layer.placements.is_none()) {
-        let on_terrain = model.stance(placements[0], screen.site, |point| screen.renderer.height(screen.site, point));
+        let on_terrain =
+            model.placement_transform(placements[0], screen.site, |point| screen.renderer.height(screen.site, point));
         placements[0].lift_m =
             on_terrain.map_or(0.0, |on_terrain| georeferenced.translation.z - on_terrain.translation.z);
     }
     placements
 }
 
-fn typed(ui: &mut egui::Ui, placement: &mut Placement, is_geographic: bool) {
+fn placement_rows(ui: &mut egui::Ui, placement: &mut Placement, is_geographic: bool) {
     let [x_label, y_label] = if is_geographic { ["Longitude", "Latitude"] } else { ["Easting", "Northing"] };
     let step = if is_geographic { 1e-6 } else { 0.1 };
     let decimals = if is_geographic { 7 } else { 2 };

@@ -7,33 +7,34 @@ use eframe::egui::{self, Key, Modal, TextEdit};
 use escarp_data::export::Format;
 use escarp_data::scene::project::is_project;
 
-use super::Asked;
+use super::PathPurpose;
 use crate::session::Session;
-use crate::window::exports::Output;
-use crate::window::files::Purpose;
+use crate::window::exports::ExportOutput;
+use crate::window::file_dialogs::FileDialogPurpose;
 use crate::window::{Window, theme};
 
 pub struct PathDialog {
     pub text: String,
-    asked: Asked,
+    purpose: PathPurpose,
     /// The text that was last checked, and whether its file exists. This avoids a disk access on every frame.
-    looked_up: Option<(String, bool)>,
+    last_checked: Option<(String, bool)>,
     /// The project's own path, if another program has changed that file since it was opened or saved.
-    overtaken: Option<String>,
+    changed_on_disk: Option<String>,
 }
 
 impl PathDialog {
-    pub fn new(purpose: Asked, session: &Session) -> Self {
-        let text = purpose.suggestion(session).display().to_string();
-        let changed_on_disk = (purpose == Asked::Project && session.ledger.is_overtaken()).then(|| text.clone());
-        Self { text, asked: purpose, looked_up: None, overtaken: changed_on_disk }
+    pub fn new(purpose: PathPurpose, session: &Session) -> Self {
+        let text = purpose.suggested_path(session).display().to_string();
+        let changed_on_disk =
+            (purpose == PathPurpose::SaveProject && session.save_state.is_modified_externally()).then(|| text.clone());
+        Self { text, purpose, last_checked: None, changed_on_disk }
     }
 
     fn exists(&mut self, session: &Session) -> bool {
-        if self.looked_up.as_ref().is_none_or(|(text, _)| *text != self.text) {
-            self.looked_up = Some((self.text.clone(), self.asked.exists(&self.path(session), session)));
+        if self.last_checked.as_ref().is_none_or(|(text, _)| *text != self.text) {
+            self.last_checked = Some((self.text.clone(), self.purpose.exists(&self.path(session), session)));
         }
-        self.looked_up.as_ref().is_some_and(|(_, exists)| *exists)
+        self.last_checked.as_ref().is_some_and(|(_, exists)| *exists)
     }
 
     /// The typed path, with a leading `~` expanded to the home folder, and the extension added if it is missing.
@@ -41,10 +42,11 @@ impl PathDialog {
         let typed = PathBuf::from(self.text.trim().trim_matches('"'));
         let in_home = typed.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let path = in_home.unwrap_or(typed);
-        let is_picture = matches!(self.asked, Asked::Export(Output::Picture(_) | Output::Bookmarks(_)));
-        match self.asked.extension(session) {
-            _ if is_picture && Format::of(&path).is_some() => path,
-            _ if self.asked == Asked::Project && is_project(&path) => path,
+        let is_picture =
+            matches!(self.purpose, PathPurpose::Export(ExportOutput::Image(_) | ExportOutput::Bookmarks(_)));
+        match self.purpose.extension(session) {
+            _ if is_picture && Format::from_path(&path).is_some() => path,
+            _ if self.purpose == PathPurpose::SaveProject && is_project(&path) => path,
             Some(required) if path.extension().is_none_or(|extension| extension != required) && !path.is_dir() => {
                 path.with_added_extension(required)
             }
@@ -54,13 +56,13 @@ impl PathDialog {
 }
 
 pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let Window { project, session, files, .. } = window;
+    let Window { project, session, file_dialogs: files, .. } = window;
     let Some(dialog) = &mut project.dialog else { return };
-    let purpose = dialog.asked;
-    let is_first_frame = dialog.looked_up.is_none();
+    let purpose = dialog.purpose;
+    let is_first_frame = dialog.last_checked.is_none();
     let is_input = purpose.extension(session).is_none();
-    let [title, button_label] = purpose.words(session);
-    let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog(ui)).show(ui, |ui| {
+    let [title, button_label] = purpose.labels(session);
+    let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
         ui.set_width(520.0_f32.min(ui.content_rect().width() - 60.0));
         let heading = ui.heading(title);
         let field = ui.add(TextEdit::singleline(&mut dialog.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
@@ -77,7 +79,7 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         }
         let warning = match (is_input, exists) {
             (true, false) => "There is no such file.",
-            _ if dialog.overtaken.as_ref() == Some(&dialog.text) => {
+            _ if dialog.changed_on_disk.as_ref() == Some(&dialog.text) => {
                 "Something else has changed this file meanwhile. Choose another name to keep both."
             }
             (false, true) => "A file of that name exists, and will be replaced.",
@@ -86,10 +88,14 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         ui.colored_label(ui.visuals().warn_fg_color, warning);
         let buttons = ui.horizontal(|ui| {
             let button_label = if exists && !is_input { "Replace" } else { button_label };
-            let is_clicked = ui.add_enabled(is_valid, theme::main_button(button_label)).clicked();
+            let is_clicked = ui.add_enabled(is_valid, theme::primary_button(button_label)).clicked();
             let is_confirmed = is_clicked || (is_valid && is_entered && !is_warning_unseen);
             if ui.button("Browse…").clicked() {
-                files.browse(frame, &dialog.path(session), if is_input { Purpose::ToRead } else { Purpose::ToWrite });
+                files.browse(
+                    frame,
+                    &dialog.path(session),
+                    if is_input { FileDialogPurpose::BrowseInput } else { FileDialogPurpose::BrowseOutput },
+                );
             }
             (is_confirmed, ui.button("Cancel").clicked())
         });
@@ -99,10 +105,10 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
     let path = dialog.path(session);
     if is_confirmed {
         project.dialog = None;
-        purpose.carry_out(path, window);
+        purpose.perform(path, window);
     } else if is_cancelled || modal.should_close() {
         project.dialog = None;
-        project.intent = None;
+        project.pending_action = None;
     }
 }
 

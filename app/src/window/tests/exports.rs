@@ -4,15 +4,15 @@ use super::*;
 
 const COMMAND: Modifiers = Modifiers::COMMAND;
 
-impl Desk {
+impl TestApp {
     /// Presses the export button, and enters a file name in the dialog with this title. Returns the file's path.
     fn export_to(&mut self, title: &str, name: &str) -> PathBuf {
         self.press("Export…");
-        self.fill(title, self.folder.join(name).to_str().unwrap());
+        self.fill_field(title, self.folder.join(name).to_str().unwrap());
         self.folder.join(name)
     }
 
-    fn slide(&mut self, east_m: f64) {
+    fn move_camera_east(&mut self, east_m: f64) {
         let camera = Camera { eye: self.camera().eye + glam::DVec3::X * east_m, ..self.camera() };
         self.harness.state_mut().as_mut().unwrap().session.apply(Edit::SetCamera(Some(camera)));
         self.harness.run_steps(6);
@@ -21,31 +21,31 @@ impl Desk {
 
 #[test]
 fn an_image_export_uses_its_settings_stores_its_view_and_remembers_the_settings() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     let camera = app.camera();
-    app.key(COMMAND, Key::E);
-    app.fill("Width", "300");
-    app.fill("Height", "200");
+    app.press_key(COMMAND, Key::E);
+    app.fill_field("Width", "300");
+    app.fill_field("Height", "200");
     app.press("Transparent");
     let file = gdal::Dataset::open(app.export_to("Export the picture as", "view.tif")).unwrap();
     assert_eq!((file.raster_size(), file.raster_count()), ((300, 200), 4));
-    app.slide(400.0);
-    app.key(COMMAND, Key::I);
-    app.fill("Take the view", folder.path().join("view.tif").to_str().unwrap());
+    app.move_camera_east(400.0);
+    app.press_key(COMMAND, Key::I);
+    app.fill_field("Take the view", folder.path().join("view.tif").to_str().unwrap());
     assert_eq!(app.camera(), camera);
     drop(app);
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
-    app.key(COMMAND, Key::E);
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.press_key(COMMAND, Key::E);
     assert!(app.shows("300 x 200 pixels"));
 }
 
 #[test]
 fn an_export_is_cancelled_from_the_status_bar() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
-    app.key(COMMAND, Key::E);
-    ["Width", "Height"].into_iter().for_each(|side| app.fill(side, "30000"));
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.press_key(COMMAND, Key::E);
+    ["Width", "Height"].into_iter().for_each(|side| app.fill_field(side, "30000"));
     app.press("Export…");
     app.type_in("Export the picture as", folder.path().join("poster.png").to_str().unwrap());
     app.harness.key_press(Key::Enter);
@@ -56,43 +56,43 @@ fn an_export_is_cancelled_from_the_status_bar() {
 
 #[test]
 fn keyframes_make_an_animation_that_plays_and_exports() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     let start = app.camera();
-    app.key(NONE, Key::T);
-    app.key(NONE, Key::K);
-    app.slide(400.0);
+    app.press_key(NONE, Key::T);
+    app.press_key(NONE, Key::K);
+    app.move_camera_east(400.0);
     app.press("Add keyframe");
     app.harness.key_press(Key::P);
-    app.wait_until(|app| app.window().timeline.is_playing() && app.window().timeline.secs >= 2.0);
+    app.wait_until(|app| app.window().timeline.is_playing() && app.window().timeline.playhead_secs >= 2.0);
     assert!((app.camera().eye.x - start.eye.x - 200.0).abs() < 20.0);
     app.wait_until(|app| !app.window().timeline.is_playing());
     app.press("Keyframe 1");
     assert_eq!(app.camera(), start);
 
-    app.key(COMMAND, Key::M);
+    app.press_key(COMMAND, Key::M);
     for (label, text) in [("Width", "64"), ("Height", "36"), ("Frame rate", "2")] {
-        app.fill(label, text);
+        app.fill_field(label, text);
     }
     assert!(app.shows("8 frames") && app.export_to("Export the film as", "film.mp4").exists());
     app.press("Remove");
     assert_eq!(app.scene().film.keyframes.len(), 1);
-    app.key(COMMAND, Key::Z);
+    app.press_key(COMMAND, Key::Z);
     assert_eq!(app.scene().film.duration_secs(), 4.0);
 }
 
 #[test]
 fn keyframes_can_be_recorded_from_the_camera_or_made_along_a_line() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif", "road.csv"]);
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
     let start = app.camera().eye;
-    let first_and_last_eye = |app: &Desk| {
+    let first_and_last_eye = |app: &TestApp| {
         let keyframes = &app.scene().film.keyframes;
         [&keyframes[0], keyframes.last().unwrap()].map(|keyframe| keyframe.camera.eye)
     };
-    app.key(NONE, Key::T);
+    app.press_key(NONE, Key::T);
     app.press("Record");
-    [100.0; 3].into_iter().for_each(|east_m| app.slide(east_m));
+    [100.0; 3].into_iter().for_each(|east_m| app.move_camera_east(east_m));
     app.press("Stop");
     assert_eq!(first_and_last_eye(&app), [start, start + glam::DVec3::X * 300.0]);
     app.press("Make");
@@ -104,18 +104,18 @@ fn keyframes_can_be_recorded_from_the_camera_or_made_along_a_line() {
 
 #[test]
 fn a_model_export_covers_the_visible_terrain_and_stereo_modes_draw_two_views() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
-    app.key(COMMAND | Modifiers::SHIFT, Key::E);
-    app.fill("Texture", "64");
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.press_key(COMMAND | Modifiers::SHIFT, Key::E);
+    app.fill_field("Texture", "64");
     let (model, ..) = gltf::import(app.export_to("Export the model as", "site.glb")).unwrap();
     let bounds = model.meshes().next().unwrap().primitives().next().unwrap().bounding_box();
     assert!((1400.0..1700.0).contains(&(2.0 * bounds.max[2])) && bounds.max[1] == 100.0, "{bounds:?}");
 
     let width = app.window().live.drawn_viewpoint().unwrap().size.x;
     for (key, eyes, columns) in [(Key::Num5, 2, 2), (Key::Num6, 2, 1), (Key::Num6, 1, 1)] {
-        app.key(NONE, key);
+        app.press_key(NONE, key);
         let live = &app.window().live;
-        assert_eq!((live.eyes().len(), live.drawn_viewpoint().unwrap().size.x), (eyes, width.div_ceil(columns)));
+        assert_eq!((live.eye_targets().len(), live.drawn_viewpoint().unwrap().size.x), (eyes, width.div_ceil(columns)));
     }
 }

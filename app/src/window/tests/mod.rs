@@ -1,7 +1,7 @@
 //! Tests of the whole window. They need no display: egui_kittest operates the widgets, the keys and the pointer.
 
 mod exports;
-mod finding;
+mod navigation;
 mod projects;
 mod tools;
 
@@ -20,28 +20,29 @@ use gdal::vector::LayerAccess;
 use glam::DVec2;
 
 use super::Window;
-use crate::home::Home;
 use crate::session::Session;
+use crate::user_data::UserData;
 
 const NONE: Modifiers = Modifiers::NONE;
 /// The origin of the tests' offsets. It is on the central meridian of UTM zone 10N, where grid north is true north.
 const CENTER: DVec2 = DVec2::new(500_000.0, 5_200_000.0);
 /// This limit only keeps a broken test from hanging, so it is long enough for a very busy machine.
-const GIVE_UP: Duration = Duration::from_secs(180);
+const TIMEOUT: Duration = Duration::from_secs(180);
 
 /// The height of a plain at 100 m with a cone on it. The cone is 100 m tall, 200 m in radius and 300 m east of centre.
-fn ground(pos: DVec2) -> f64 {
+fn terrain_height(pos: DVec2) -> f64 {
     100.0 + (100.0 - pos.distance(DVec2::X * 300.0) / 2.0).max(0.0)
 }
 
 /// Creates a temporary folder with `dem.tif`, which is 2 km wide, and `road.csv`, which holds one road.
-fn site() -> tempfile::TempDir {
+fn create_site_folder() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let tiff = gdal::DriverManager::get_driver_by_name("GTiff").unwrap();
     let mut dem = tiff.create_with_band_type::<f32, _>(folder.path().join("dem.tif"), 201, 201, 1).unwrap();
     dem.set_geo_transform(&[CENTER.x - 1005.0, 10.0, 0.0, CENTER.y + 1005.0, 0.0, -10.0]).unwrap();
     dem.set_spatial_ref(&gdal::spatial_ref::SpatialRef::from_epsg(32610).unwrap()).unwrap();
-    let height = |index: i32| ground(DVec2::new((index % 201 - 100).into(), (100 - index / 201).into()) * 10.0) as f32;
+    let height =
+        |index: i32| terrain_height(DVec2::new((index % 201 - 100).into(), (100 - index / 201).into()) * 10.0) as f32;
     let mut heights = Buffer::new((201, 201), (0..201 * 201).map(height).collect());
     dem.rasterband(1).unwrap().write((0, 0), (201, 201), &mut heights).unwrap();
     let road = "wkt,name\n\"LINESTRING(499700 5199700,500300 5199700,500300 5200000)\",Ridge Road\n";
@@ -50,12 +51,12 @@ fn site() -> tempfile::TempDir {
 }
 
 /// The window in a test harness, with methods that do what a user would.
-struct Desk {
+struct TestApp {
     harness: Harness<'static, Option<Window>>,
     folder: PathBuf,
 }
 
-impl Desk {
+impl TestApp {
     /// Opens files from `folder`. The camera looks down on the centre of the site, unless a project supplies its own.
     fn open(folder: &Path, files: &[&str]) -> Self {
         let paths: Vec<_> = files.iter().map(|name| folder.join(name)).collect();
@@ -66,8 +67,8 @@ impl Desk {
         scene.look.preset = Preset::Unlit;
         scene.apply(Edit::AddLayers(layers));
         let mut session = Some(Session::new(scene, false, Cache::at(folder.join("cache"))));
-        session.as_mut().unwrap().ledger.bind(paths.into_iter().find(|path| project::is_project(path)));
-        let home = Home(folder.join("home"));
+        session.as_mut().unwrap().save_state.set_file(paths.into_iter().find(|path| project::is_project(path)));
+        let home = UserData(folder.join("home"));
         let mut frame = eframe::Frame::_new_kittest();
         // The window needs an egui context, so the first frame creates it.
         let show = move |ui: &mut eframe::egui::Ui, window: &mut Option<Window>| match window {
@@ -80,7 +81,7 @@ impl Desk {
         let harness = Harness::builder().with_size([1200.0, 800.0]).with_step_dt(0.1).with_accessibility_check(false);
         let mut app =
             Self { harness: harness.allow_missing_glyphs().build_ui_state(show, None), folder: folder.into() };
-        app.settle();
+        app.run_until_idle();
         app
     }
 
@@ -92,26 +93,26 @@ impl Desk {
         &self.window().session.scene
     }
 
-    fn item(&self) -> &Item {
+    fn selected_item(&self) -> &Item {
         self.scene().item(self.window().tools.selected.unwrap()).unwrap()
     }
 
     fn wait_until(&mut self, is_done: impl Fn(&Self) -> bool) {
         let start = Instant::now();
         while !is_done(self) {
-            assert!(start.elapsed() < GIVE_UP, "gave up waiting");
+            assert!(start.elapsed() < TIMEOUT, "gave up waiting");
             self.harness.step();
             std::thread::sleep(Duration::from_millis(2));
         }
     }
 
     /// Runs frames until all background work and camera animation have ended, and the view's tiles are loaded.
-    fn settle(&mut self) {
+    fn run_until_idle(&mut self) {
         for _ in 0..2 {
             self.harness.run_steps(2);
             self.wait_until(|app| {
                 let Window { session, live, controls, .. } = app.window();
-                !app.window().is_working()
+                !app.window().has_background_work()
                     && controls.flight.is_none()
                     && (session.site().is_none() || live.is_loaded())
             });
@@ -130,24 +131,24 @@ impl Desk {
             .or_else(|| self.harness.query_all_by_label_contains(label).rfind(is_control))
             .expect(label)
             .click_accesskit();
-        self.settle();
+        self.run_until_idle();
     }
 
     /// Clicks a tool's button in the toolbar.
-    fn pick_up(&mut self, tool: &str) {
+    fn select_tool(&mut self, tool: &str) {
         self.harness.get_all_by_role_and_label(Role::Button, tool).next().unwrap().click();
-        self.settle();
+        self.run_until_idle();
     }
 
-    fn key(&mut self, modifiers: Modifiers, key: Key) {
+    fn press_key(&mut self, modifiers: Modifiers, key: Key) {
         self.harness.key_press_modifiers(modifiers, key);
-        self.settle();
+        self.run_until_idle();
     }
 
     /// Replaces a field's text and presses Enter.
-    fn fill(&mut self, label: &str, text: &str) {
+    fn fill_field(&mut self, label: &str, text: &str) {
         self.type_in(label, text);
-        self.key(Modifiers::NONE, Key::Enter);
+        self.press_key(Modifiers::NONE, Key::Enter);
     }
 
     /// Replaces a field's text, without pressing Enter.
@@ -162,29 +163,29 @@ impl Desk {
     }
 
     /// The window position at which the terrain at an offset from [`CENTER`] is drawn.
-    fn spot(&self, [x, y]: [f64; 2]) -> Pos2 {
+    fn screen_pos(&self, [x, y]: [f64; 2]) -> Pos2 {
         let offset = DVec2::new(x, y);
         let viewpoint = self.window().live.drawn_viewpoint().unwrap();
-        let scene_pos = (CENTER + offset).extend(ground(offset));
-        let pixel = viewpoint.pixel(viewpoint.in_view(viewpoint.relative(scene_pos))).as_vec2();
+        let scene_pos = (CENTER + offset).extend(terrain_height(offset));
+        let pixel = viewpoint.project(viewpoint.to_view(viewpoint.to_relative(scene_pos))).as_vec2();
         self.harness.get_by_label("3D view").rect().min + vec2(pixel.x, pixel.y) / self.harness.ctx.pixels_per_point()
     }
 
     /// Moves the pointer to `pos`, and presses or releases a button there.
-    fn button(&mut self, pos: Pos2, button: PointerButton, pressed: bool) {
+    fn pointer_button(&mut self, pos: Pos2, button: PointerButton, pressed: bool) {
         self.harness.hover_at(pos);
         self.harness.event(Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE });
         self.harness.step();
     }
 
     fn click_at(&mut self, pos: Pos2) {
-        [true, false].into_iter().for_each(|pressed| self.button(pos, PointerButton::Primary, pressed));
-        self.settle();
+        [true, false].into_iter().for_each(|pressed| self.pointer_button(pos, PointerButton::Primary, pressed));
+        self.run_until_idle();
     }
 
     /// Clicks the terrain at each offset from [`CENTER`], in order.
-    fn click(&mut self, offsets: &[[f64; 2]]) {
-        offsets.iter().for_each(|&offset| self.click_at(self.spot(offset)));
+    fn click_terrain(&mut self, offsets: &[[f64; 2]]) {
+        offsets.iter().for_each(|&offset| self.click_at(self.screen_pos(offset)));
     }
 
     /// Whether any widget's label contains the text.
@@ -194,27 +195,27 @@ impl Desk {
 
     /// Asserts that a statistic of the selected item is within a relative tolerance of `expected`, and is displayed.
     #[track_caller]
-    fn assert_figure(&self, key: &str, expected: f64, tolerance: f64) {
-        let statistics = &self.window().studies.outcome(self.item().id).unwrap().figures;
+    fn assert_statistic(&self, key: &str, expected: f64, tolerance: f64) {
+        let statistics = &self.window().analyses.successful_result(self.selected_item().id).unwrap().figures;
         let statistic = statistics.iter().find(|statistic| statistic.key == key).unwrap();
         assert!(
             (statistic.value - expected).abs() <= tolerance * expected.abs(),
             "{key} is {}, not {expected}",
             statistic.value
         );
-        assert!(self.shows(&self.scene().view.units.show(statistic.quantity, statistic.value)));
+        assert!(self.shows(&self.scene().view.units.format(statistic.quantity, statistic.value)));
     }
 
     /// Exports the selected item, and opens the exported file with GDAL.
-    fn export(&mut self, name: &str) -> gdal::Dataset {
+    fn export_item(&mut self, name: &str) -> gdal::Dataset {
         self.press("Export…");
-        self.fill("Export as", self.folder.join(name).to_str().unwrap());
+        self.fill_field("Export as", self.folder.join(name).to_str().unwrap());
         gdal::Dataset::open(self.folder.join(name)).unwrap()
     }
 }
 
 /// A GeoTIFF's value at an offset from [`CENTER`].
-fn value(file: &gdal::Dataset, [x, y]: [f64; 2]) -> f64 {
+fn raster_value(file: &gdal::Dataset, [x, y]: [f64; 2]) -> f64 {
     let [left, cell_m, _, top, ..] = file.geo_transform().unwrap();
     let column = ((CENTER.x + x - left) / cell_m) as isize;
     let row = ((top - CENTER.y - y) / cell_m) as isize;
@@ -222,7 +223,7 @@ fn value(file: &gdal::Dataset, [x, y]: [f64; 2]) -> f64 {
 }
 
 /// The value of a field in each feature. Also asserts that the file has the site's CRS.
-fn column(file: gdal::Dataset, name: &str) -> Vec<String> {
+fn field_values(file: gdal::Dataset, name: &str) -> Vec<String> {
     let mut layer = file.into_layer(0).unwrap();
     assert_eq!(layer.spatial_ref().unwrap().name().unwrap(), "WGS 84 / UTM zone 10N");
     layer

@@ -3,33 +3,33 @@
 use eframe::egui::{ViewportEvent, ViewportId};
 
 use super::*;
-use crate::home::Orphan;
+use crate::user_data::RecoveryFile;
 
-impl Desk {
+impl TestApp {
     fn add_mast(&mut self) {
-        self.pick_up("Mast");
-        self.click(&[[0.0, 0.0]]);
+        self.select_tool("Mast");
+        self.click_terrain(&[[0.0, 0.0]]);
     }
 
     fn save_as(&mut self, name: &str) {
-        self.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
-        self.fill("Save the project as", self.folder.join(name).to_str().unwrap());
+        self.press_key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+        self.fill_field("Save the project as", self.folder.join(name).to_str().unwrap());
     }
 
     fn close(&mut self) {
         self.harness.input_mut().viewports.get_mut(&ViewportId::ROOT).unwrap().events.push(ViewportEvent::Close);
-        self.settle();
+        self.run_until_idle();
     }
 }
 
 #[test]
 fn unsaved_changes_prompt_a_save_and_a_project_reopens_from_the_recent_list() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
-    app.key(Modifiers::NONE, Key::F);
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.press_key(Modifiers::NONE, Key::F);
     // Moving the camera does not count as an edit.
     assert!(
-        !app.window().session.has_unsaved() && !app.window().session.ledger.history.can_undo(),
+        !app.window().session.has_unsaved() && !app.window().session.save_state.history.can_undo(),
         "looking is no work"
     );
     app.add_mast();
@@ -41,7 +41,7 @@ fn unsaved_changes_prompt_a_save_and_a_project_reopens_from_the_recent_list() {
 
     app.wait_until(|app| app.window().project.recent.len() == 1);
     app.save_as("second");
-    app.fill("Height", "80");
+    app.fill_field("Height", "80");
     app.press("File");
     app.press("Open recent");
     app.press("first");
@@ -54,49 +54,49 @@ fn unsaved_changes_prompt_a_save_and_a_project_reopens_from_the_recent_list() {
 
 #[test]
 fn a_name_and_enter_in_the_same_frame_save_a_new_file_but_warn_before_overwriting() {
-    let folder = site();
+    let folder = create_site_folder();
     let new = folder.path().join("new.escarp");
     let old = folder.path().join("old.escarp");
     std::fs::write(&old, "kept").unwrap();
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     for path in [&new, &old] {
-        app.key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
-        app.key(Modifiers::COMMAND, Key::A);
+        app.press_key(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+        app.press_key(Modifiers::COMMAND, Key::A);
         let enter =
             |pressed| Event::Key { key: Key::Enter, physical_key: None, pressed, repeat: false, modifiers: NONE };
         app.harness.input_mut().events.extend([Event::Text(path.display().to_string()), enter(true), enter(false)]);
-        app.settle();
+        app.run_until_idle();
     }
     assert!(project::read(&new).is_ok());
     assert!(app.shows("will be replaced"));
     assert_eq!(std::fs::read_to_string(&old).unwrap(), "kept");
-    app.key(NONE, Key::Enter);
+    app.press_key(NONE, Key::Enter);
     assert!(project::read(&old).is_ok());
 }
 
 #[test]
 fn a_project_extension_may_be_upper_case() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.save_as("SITE.ESCARP");
-    assert_eq!(app.window().session.ledger.path, Some(folder.path().join("SITE.ESCARP")));
+    assert_eq!(app.window().session.save_state.path, Some(folder.path().join("SITE.ESCARP")));
 }
 
 #[test]
 fn a_failed_save_keeps_the_window_open_with_its_unsaved_changes() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.add_mast();
     app.close();
     app.press("Save");
-    app.fill("Save the project as", folder.path().join("nowhere/site").to_str().unwrap());
+    app.fill_field("Save the project as", folder.path().join("nowhere/site").to_str().unwrap());
     assert!(app.shows("there is no folder") && app.window().session.has_unsaved() && !app.window().project.may_quit);
 }
 
 #[test]
 fn missing_files_keep_their_layers_and_one_relink_finds_them_all() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif", "road.csv"]);
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
     app.add_mast();
     app.save_as("site");
     let saved = app.scene().clone();
@@ -105,50 +105,50 @@ fn missing_files_keep_their_layers_and_one_relink_finds_them_all() {
     for name in ["dem.tif", "road.csv"] {
         std::fs::rename(folder.path().join(name), folder.path().join("moved").join(name)).unwrap();
     }
-    let mut app = Desk::open(folder.path(), &["site.escarp"]);
-    assert_eq!((app.scene().layers.len(), app.window().session.opened.errors().count()), (2, 2));
+    let mut app = TestApp::open(folder.path(), &["site.escarp"]);
+    assert_eq!((app.scene().layers.len(), app.window().session.loaded.errors().count()), (2, 2));
     app.press("Relink");
-    app.fill("Where is the file", folder.path().join("moved/dem.tif").to_str().unwrap());
-    assert_eq!(app.window().session.opened.errors().count(), 0);
+    app.fill_field("Where is the file", folder.path().join("moved/dem.tif").to_str().unwrap());
+    assert_eq!(app.window().session.loaded.errors().count(), 0);
     assert_eq!((&app.scene().items, app.scene().camera), (&saved.items, saved.camera));
 }
 
 #[test]
 fn unsaved_work_is_offered_for_recovery_in_the_next_window() {
-    let folder = site();
-    let home = Home(folder.path().join("home"));
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let folder = create_site_folder();
+    let home = UserData(folder.path().join("home"));
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.save_as("site");
     app.add_mast();
     let unsaved = app.scene().clone();
     app.wait_until(|_| std::fs::read_dir(home.0.join("recovery")).is_ok_and(|files| files.count() == 2));
     // The recovery file of a window that is still open is not offered to other windows.
-    assert!(Orphan::find(&home).is_none(), "a window that is open keeps its own");
+    assert!(RecoveryFile::find_newest(&home).is_none(), "a window that is open keeps its own");
     drop(app);
 
-    let mut app = Desk::open(folder.path(), &["road.csv"]);
+    let mut app = TestApp::open(folder.path(), &["road.csv"]);
     app.press("Recover");
     assert!(app.scene().items == unsaved.items && app.window().session.has_unsaved());
-    assert_eq!(app.window().session.ledger.path, Some(folder.path().join("site.escarp")));
+    assert_eq!(app.window().session.save_state.path, Some(folder.path().join("site.escarp")));
     app.close();
     app.press("Don't save");
     drop(app);
-    assert!(Orphan::find(&home).is_none());
+    assert!(RecoveryFile::find_newest(&home).is_none());
 }
 
 #[test]
 fn saving_commits_the_field_being_edited_and_asks_before_overwriting_a_newer_file() {
-    let folder = site();
-    let mut app = Desk::open(folder.path(), &["dem.tif"]);
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     let path = folder.path().join("site.escarp");
     app.add_mast();
     app.save_as("site");
     app.type_in("Height", "100 ft");
-    app.key(Modifiers::COMMAND, Key::S);
+    app.press_key(Modifiers::COMMAND, Key::S);
     assert_eq!(project::read(&path).unwrap().items[0].tool, escarp_data::scene::Tool::Mast { height_m: 30.48 });
 
     let later = std::time::SystemTime::now() + Duration::from_secs(9);
     std::fs::File::options().write(true).open(&path).unwrap().set_modified(later).unwrap();
-    app.key(Modifiers::COMMAND, Key::S);
+    app.press_key(Modifiers::COMMAND, Key::S);
     assert!(app.shows("Something else has changed this file"));
 }

@@ -9,10 +9,10 @@ use crate::window::theme;
 const HEIGHT: f32 = 44.0;
 const MARGIN: f32 = 10.0;
 /// The largest radius of a keyframe's diamond marker, in points.
-const DIAMOND: f32 = 6.0;
+const MAX_MARKER_RADIUS: f32 = 6.0;
 /// A drag keeps neighbouring keyframes at least this far apart.
-const LEAST_GAP_SECS: f64 = 0.05;
-const PLAYHEAD: Color32 = Color32::from_rgb(255, 176, 60);
+const MIN_GAP_SECS: f64 = 0.05;
+const PLAYHEAD_COLOR: Color32 = Color32::from_rgb(255, 176, 60);
 
 /// Returns the index of the keyframe that the user clicked or began to drag in this frame.
 pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Option<usize> {
@@ -20,13 +20,13 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Opti
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Timeline"));
     let painter = ui.painter_at(rect);
     let inner = rect.shrink2(vec2(MARGIN, 0.0));
-    painter.rect_filled(rect, 4.0, theme::VOID);
+    painter.rect_filled(rect, 4.0, theme::DARK_BACKGROUND);
     if timeline.recording.is_some() || film.keyframes.is_empty() {
         let hint = match timeline.recording {
             Some(_) => "Recording. Move the camera, and then press Stop.",
             None => "Move the camera and add keyframes, record a flight, or let Make lay one out.",
         };
-        painter.text(rect.center(), Align2::CENTER_CENTER, hint, FontId::proportional(13.0), theme::ASIDE);
+        painter.text(rect.center(), Align2::CENTER_CENTER, hint, FontId::proportional(13.0), theme::SECONDARY_TEXT);
         return None;
     }
     // Freeze the time scale while a button is down. Otherwise, dragging the last keyframe would rescale the track.
@@ -45,13 +45,13 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Opti
         painter.vline(x_of(secs), rect.min.y..=rect.min.y + 14.0, Stroke::new(1.0, Color32::from_gray(80)));
         let corner = pos2(x_of(secs) + 4.0, rect.min.y + 2.0);
         let label = format!("{} s", secs as f32);
-        painter.text(corner, Align2::LEFT_TOP, label, FontId::proportional(11.0), theme::ASIDE);
+        painter.text(corner, Align2::LEFT_TOP, label, FontId::proportional(11.0), theme::SECONDARY_TEXT);
     }
     let y = rect.min.y + 30.0;
     let count = film.keyframes.len();
     let mut clicked = None;
     painter.hline(x_of(0.0)..=x_of(film.duration_secs()), y, Stroke::new(4.0, theme::ACCENT));
-    let radius = (inner.width() / count as f32 / 2.5).min(DIAMOND);
+    let radius = (inner.width() / count as f32 / 2.5).min(MAX_MARKER_RADIUS);
     // If the markers would be too small to tell apart, only the line is drawn.
     for index in (0..count).filter(|_| radius >= 2.0) {
         let center = pos2(x_of(film.keyframes[index].secs), y);
@@ -59,19 +59,19 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Opti
         let handle = ui.interact(hit_rect, response.id.with(index), Sense::click_and_drag());
         handle.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Keyframe {}", index + 1)));
         if let Some(pointer) = handle.interact_pointer_pos().filter(|_| handle.dragged()) {
-            let earliest = index.checked_sub(1).map_or(0.0, |previous| film.keyframes[previous].secs + LEAST_GAP_SECS);
-            let latest = film.keyframes.get(index + 1).map_or(*Film::SECS.end(), |next| next.secs - LEAST_GAP_SECS);
+            let earliest = index.checked_sub(1).map_or(0.0, |previous| film.keyframes[previous].secs + MIN_GAP_SECS);
+            let latest = film.keyframes.get(index + 1).map_or(*Film::SECS.end(), |next| next.secs - MIN_GAP_SECS);
             let keyframe = &mut film.keyframes[index];
             keyframe.secs = if earliest <= latest { secs_at(pointer.x).clamp(earliest, latest) } else { keyframe.secs };
         }
         if handle.clicked() || handle.dragged() {
             timeline.selected = Some(index);
-            timeline.secs = film.keyframes[index].secs;
+            timeline.playhead_secs = film.keyframes[index].secs;
             timeline.playing_since = None;
             clicked = (handle.clicked() || handle.drag_started()).then_some(index);
         }
         let color = if timeline.selected == Some(index) {
-            PLAYHEAD
+            PLAYHEAD_COLOR
         } else {
             Color32::from_gray(if handle.hovered() { 255 } else { 205 })
         };
@@ -83,6 +83,6 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Opti
         timeline.seek(secs_at(pointer.x).min(film.duration_secs()));
         timeline.selected = None;
     }
-    painter.vline(x_of(timeline.secs.min(span_secs)), rect.y_range(), Stroke::new(1.5, PLAYHEAD));
+    painter.vline(x_of(timeline.playhead_secs.min(span_secs)), rect.y_range(), Stroke::new(1.5, PLAYHEAD_COLOR));
     clicked
 }

@@ -3,43 +3,44 @@
 
 use eframe::egui::{self, Color32, Panel};
 use egui_plot::{Line, LineStyle, Plot, PlotUi, Points, VLine, uniform_grid_spacer};
-use escarp_data::analysis::{Outcome, Seen, Station};
+use escarp_data::analysis::{AnalysisResult, Station, Visibility};
 use escarp_data::scene::{Item, Quantity, Tool, Units};
 
-use crate::window::screen::Screen;
+use crate::window::viewport_context::ViewportContext;
 use crate::window::{Window, theme};
 
 /// A line with more stations is split into this many groups, and only each group's lowest and highest are drawn.
-const MOST_GROUPS: usize = 1500;
+const MAX_GROUPS: usize = 1500;
 /// The pointer marks a station within this distance in the 3D view. In egui points.
-const NEAR: f32 = 14.0;
+const HOVER_DISTANCE: f32 = 14.0;
 
 /// The panel opens as soon as the tool is chosen, so that the 3D view does not resize between two clicks.
-pub fn show(ui: &mut egui::Ui, Window { tools, session, studies, .. }: &mut Window) {
+pub fn show(ui: &mut egui::Ui, Window { tools, session, analyses: studies, .. }: &mut Window) {
     let item = tools.selected.and_then(|id| session.scene.item(id));
-    let tool = tools.pen.as_ref().and_then(|digitizer| digitizer.tool(session)).or(item.map(|item| &item.tool));
+    let tool = tools.digitizer.as_ref().and_then(|digitizer| digitizer.tool(session)).or(item.map(|item| &item.tool));
     if !matches!(tool, Some(Tool::Profile | Tool::Sight(_))) {
-        tools.marked = None;
+        tools.marked_station = None;
         return;
     }
-    let panel = Panel::bottom("chart").frame(theme::side(ui)).resizable(true).default_size(190.0).min_size(110.0);
-    panel.show(ui, |ui| match item.and_then(|item| Some((item, studies.outcome(item.id)?))) {
-        Some((item, outcome)) => plot(ui, item, outcome, session.scene.view.units, &mut tools.marked),
+    let panel =
+        Panel::bottom("chart").frame(theme::panel_frame(ui)).resizable(true).default_size(190.0).min_size(110.0);
+    panel.show(ui, |ui| match item.and_then(|item| Some((item, studies.successful_result(item.id)?))) {
+        Some((item, outcome)) => show_plot(ui, item, outcome, session.scene.view.units, &mut tools.marked_station),
         None => _ = ui.centered_and_justified(|ui| ui.weak("The ground along the line is charted here")),
     });
 }
 
-fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, hovered: &mut Option<usize>) {
+fn show_plot(ui: &mut egui::Ui, item: &Item, outcome: &AnalysisResult, units: Units, hovered: &mut Option<usize>) {
     let section = &outcome.section;
     let length_m = section.last().map_or(0.0, |station| station.along_m);
     let (along_unit_m, along_suffix, _) = units.unit(Quantity::Distance, length_m);
-    let chart = Chart { outcome, unit_m: [along_unit_m, units.height().0], color: item.color.0 };
+    let chart = ProfileChart { result: outcome, unit_m: [along_unit_m, units.height_unit().0], color: item.color.0 };
     let marked = hovered.filter(|&index| index < section.len());
     ui.horizontal(|ui| {
         ui.strong(&item.name);
-        ui.label(
-            marked.map_or("Point at the chart or the line to read it".into(), |index| reading(section, index, units)),
-        );
+        ui.label(marked.map_or("Point at the chart or the line to read it".into(), |index| {
+            describe_station(section, index, units)
+        }));
     });
     let plot = Plot::new(("chart", item.id))
         .allow_scroll(false)
@@ -56,7 +57,7 @@ fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, hovered
         .y_axis_min_width(52.0)
         .set_margin_fraction(egui::vec2(0.01, 0.12))
         .x_axis_formatter(|mark, _| format!("{}{along_suffix}", mark.value as f32))
-        .y_axis_formatter(|mark, _| format!("{}{}", mark.value as f32, units.height().1));
+        .y_axis_formatter(|mark, _| format!("{}{}", mark.value as f32, units.height_unit().1));
     let shown = plot.show(ui, |plot| chart.draw(plot, marked));
     shown.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Chart"));
     let along_m = shown.response.hover_pos().map(|pos| shown.transform.value_from_position(pos).x * along_unit_m);
@@ -67,22 +68,22 @@ fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, hovered
     }
 }
 
-struct Chart<'a> {
-    outcome: &'a Outcome,
+struct ProfileChart<'a> {
+    result: &'a AnalysisResult,
     /// Metres in one unit of the distance axis and of the height axis.
     unit_m: [f64; 2],
     color: [u8; 3],
 }
 
-impl Chart<'_> {
+impl ProfileChart<'_> {
     fn point(&self, along_m: f64, height_m: f64) -> [f64; 2] {
         [along_m / self.unit_m[0], height_m / self.unit_m[1]]
     }
 
     fn draw(&self, plot: &mut PlotUi, marked: Option<usize>) {
-        let Outcome { section, sightline, .. } = self.outcome;
+        let AnalysisResult { section, sightline, .. } = self.result;
         let length_m = section[section.len() - 1].along_m;
-        let group_size = section.len().div_ceil(MOST_GROUPS);
+        let group_size = section.len().div_ceil(MAX_GROUPS);
         let floor = plot.plot_bounds().min()[1];
         // A station in a DEM void has no colour, which leaves a gap in the line.
         let color = |index: usize| {
@@ -112,7 +113,8 @@ impl Chart<'_> {
             let ray = (0..=64)
                 .map(|step| f64::from(step) / 64.0)
                 .map(|fraction| self.point(fraction * length_m, sightline.height_m(fraction)));
-            let style = if sightline.verdict == Seen::Visible { LineStyle::Solid } else { LineStyle::dashed_loose() };
+            let style =
+                if sightline.verdict == Visibility::Visible { LineStyle::Solid } else { LineStyle::dashed_loose() };
             plot.line(Line::new("", ray.collect::<Vec<_>>()).color(Color32::WHITE).style(style).allow_hover(false));
         }
         if let Some(station) = marked.map(|index| section[index]) {
@@ -138,7 +140,7 @@ fn extremes(stations: &[Station], group_size: usize) -> impl Iterator<Item = &St
     group_extremes.chain(stations.last().filter(move |last| group_size > 1 && !last.height_m.is_nan()))
 }
 
-fn reading(section: &[Station], index: usize, units: Units) -> String {
+fn describe_station(section: &[Station], index: usize, units: Units) -> String {
     let before = section[index.saturating_sub(1)];
     let after = section[(index + 1).min(section.len() - 1)];
     let grade = 100.0 * (after.height_m - before.height_m) / (after.along_m - before.along_m);
@@ -147,23 +149,26 @@ fn reading(section: &[Station], index: usize, units: Units) -> String {
         (Quantity::Height, section[index].height_m),
         (Quantity::Percent, grade),
     ];
-    let [along, height, grade] = readings.map(|(quantity, value)| units.show(quantity, value));
+    let [along, height, grade] = readings.map(|(quantity, value)| units.format(quantity, value));
     format!("At {along}: height {height}, grade {grade}")
 }
 
 /// Draws a ring at the marked station in the 3D view. A pointer over that view marks the station nearest to it.
-pub fn mark(ui: &egui::Ui, screen: &Screen, marked: &mut Option<usize>, section: &[Station]) {
+pub fn mark_station(ui: &egui::Ui, screen: &ViewportContext, marked: &mut Option<usize>, section: &[Station]) {
     if let Some(pointer) = screen.view.hover_pos() {
-        let with_distance = |index: usize| Some((index, screen.point(section[index].point())?.distance(pointer)));
-        let step = section.len().div_ceil(MOST_GROUPS).max(1);
-        let near = (0..section.len()).step_by(step).filter_map(with_distance).filter(|(_, distance)| *distance < NEAR);
+        let with_distance = |index: usize| Some((index, screen.project(section[index].point())?.distance(pointer)));
+        let step = section.len().div_ceil(MAX_GROUPS).max(1);
+        let near = (0..section.len())
+            .step_by(step)
+            .filter_map(with_distance)
+            .filter(|(_, distance)| *distance < HOVER_DISTANCE);
         *marked = near.min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(index, _)| index);
         if marked.is_some() && ui.input(|input| input.pointer.delta() != egui::Vec2::ZERO) {
             // The chart shows the marked station too, and was drawn earlier in this frame.
             ui.request_repaint();
         }
     }
-    if let Some(pos) = marked.and_then(|index| screen.on_ground(section.get(index)?.at)) {
-        screen.ring(ui, pos);
+    if let Some(pos) = marked.and_then(|index| screen.project_on_terrain(section.get(index)?.at)) {
+        screen.draw_ring(ui, pos);
     }
 }

@@ -1,22 +1,23 @@
 //! The legend over the 3D view. It describes the selected item's result, or else the newest visible item with a legend.
 
 use eframe::egui::{self, Align2, Color32, FontId, Rect, Stroke, StrokeKind, vec2};
-use escarp_data::export::Entry;
+use escarp_data::export::LegendEntry;
 use escarp_data::scene::{Item, ItemId};
 
-use crate::session::{Session, Studies};
+use crate::session::{AnalysisRunner, Session};
 use crate::window::theme;
 
-const ROW: f32 = 17.0;
+const ROW_HEIGHT: f32 = 17.0;
 const MARGIN: f32 = 8.0;
 /// The legend's distance from the bottom of the view, in points, which leaves room for the credits.
-const LIFT: f32 = 38.0;
+const BOTTOM_OFFSET: f32 = 38.0;
 
-pub fn show(ui: &egui::Ui, view_rect: Rect, selected: Option<ItemId>, session: &Session, analyses: &Studies) {
+pub fn show(ui: &egui::Ui, view_rect: Rect, selected: Option<ItemId>, session: &Session, analyses: &AnalysisRunner) {
     let scene = &session.scene;
     let items = selected.and_then(|id| scene.item(id)).into_iter().chain(scene.items.iter().rev());
     let legend_of = |item: &Item| {
-        let Entry { title, rows, .. } = Entry::of_item(item, analyses.outcome(item.id)?, scene.view.units)?;
+        let LegendEntry { title, rows, .. } =
+            LegendEntry::for_item(item, analyses.successful_result(item.id)?, scene.view.units)?;
         Some((title?, rows))
     };
     let Some((title, rows)) = items.filter(|item| item.visible).find_map(legend_of) else { return };
@@ -26,11 +27,12 @@ pub fn show(ui: &egui::Ui, view_rect: Rect, selected: Option<ItemId>, session: &
     let lay_out = |(color, text)| (color, painter.layout_no_wrap(text, FontId::proportional(12.0), Color32::WHITE));
     let rows: Vec<_> = rows.map(lay_out).collect();
     let text_width = rows.iter().map(|(_, text)| text.size().x).fold(0.0, f32::max);
-    let size = vec2(text_width + 22.0, ROW * rows.len() as f32);
-    let rect = Align2::LEFT_BOTTOM.anchor_size(view_rect.left_bottom() + vec2(12.0 + MARGIN, -LIFT - MARGIN), size);
+    let size = vec2(text_width + 22.0, ROW_HEIGHT * rows.len() as f32);
+    let rect =
+        Align2::LEFT_BOTTOM.anchor_size(view_rect.left_bottom() + vec2(12.0 + MARGIN, -BOTTOM_OFFSET - MARGIN), size);
     painter.rect_filled(rect.expand(MARGIN), 4.0, Color32::from_black_alpha(190));
     for (index, (color, text)) in rows.into_iter().enumerate() {
-        let corner = rect.min + vec2(0.0, ROW * index as f32 + 1.0);
+        let corner = rect.min + vec2(0.0, ROW_HEIGHT * index as f32 + 1.0);
         if let Some(color) = color.map(theme::color) {
             let swatch = Rect::from_min_size(corner, vec2(15.0, 13.0));
             let border = Stroke::new(1.0, Color32::from_gray(110));

@@ -1,18 +1,18 @@
 //! Writes analysis results as GeoTIFF, CSV or shapefile. All measurements in the files are metric.
 
-mod raster;
-mod shapes;
-mod stations;
+mod geotiff;
+mod profile_csv;
+mod shapefile;
 
 use std::path::Path;
 
-pub use shapes::{drawing_files, drawings};
+pub use shapefile::{drawing_files, write_drawings};
 
-use super::terrain::Terrain;
-use super::{Map, Outcome, Study};
+use super::dem_reader::DemReader;
+use super::{Analysis, AnalysisResult, ResultRaster};
 use crate::scene::Tool;
 use crate::source::driver;
-use crate::space::MapCoords;
+use crate::space::MapTransform;
 use crate::{Error, Result};
 
 /// The file extension of the format that a tool's result is written in.
@@ -30,36 +30,36 @@ pub fn extension(tool: &Tool) -> &'static str {
 
 /// Writes a result to `path`, with any sidecar files of its format. Vectors are written in the CRS of `coords`, and
 /// rasters on the grid that they were computed on.
-pub fn write(analysis: Study, result: &Outcome, coords: &MapCoords, path: &Path) -> Result<()> {
+pub fn write(analysis: Analysis, result: &AnalysisResult, coords: &MapTransform, path: &Path) -> Result<()> {
     let site = analysis.site()?;
     let item = analysis.item;
     let metadata = [("DEM", &*result.dem), ("ITEM", &item.name)];
     match (&item.tool, &result.map) {
-        (_, Some(result_raster)) => raster::write(result_raster, &site.frame, &metadata, path, analysis.progress),
-        (Tool::Profile, _) => stations::write(item, result, coords, path),
+        (_, Some(result_raster)) => geotiff::write(result_raster, &site.frame, &metadata, path, analysis.progress),
+        (Tool::Profile, _) => profile_csv::write(item, result, coords, path),
         (&Tool::Contours { interval_m, index_every }, _) => {
             // GDAL traces contours from a raster band, so the heights are first written to a temporary GeoTIFF.
-            let dem = Terrain::new(analysis, site.extent())?.bounded()?;
-            let temp_dir =
-                tempfile::tempdir_in(path.parent().unwrap_or(path)).map_err(|error| Error::unwritten(path, error))?;
+            let dem = DemReader::new(analysis, site.extent())?.check_size()?;
+            let temp_dir = tempfile::tempdir_in(path.parent().unwrap_or(path))
+                .map_err(|error| Error::write_failed(path, error))?;
             let heights_path = temp_dir.path().join("heights.tif");
             let lines_path = temp_dir.path().join("lines.shp");
-            let heights = Map::new(dem.net, move |block| dem.aproned(block, 0));
-            raster::write(&heights, &site.frame, &[], &heights_path, analysis.progress)?;
+            let heights = ResultRaster::new(dem.sample_grid, move |block| dem.read_block(block, 0));
+            geotiff::write(&heights, &site.frame, &[], &heights_path, analysis.progress)?;
             let traced = driver::trace_contours(&heights_path, &lines_path, interval_m, analysis.progress);
-            analysis.progress.check().and(traced.map_err(|cause| Error::unwritten(path, cause)))?;
-            shapes::contours(analysis, &lines_path, (interval_m, index_every), &result.dem, coords, path)
+            analysis.progress.check().and(traced.map_err(|cause| Error::write_failed(path, cause)))?;
+            shapefile::write_contours(analysis, &lines_path, (interval_m, index_every), &result.dem, coords, path)
         }
-        _ => shapes::item(item, result, coords, path),
+        _ => shapefile::write_item(item, result, coords, path),
     }
 }
 
 /// Returns a function that turns a GDAL error into an error about writing `path`.
-fn fault_of(path: &Path) -> impl Fn(gdal::errors::GdalError) -> Error {
-    move |error| Error::unwritten(path, driver::explain(&error))
+fn gdal_write_error(path: &Path) -> impl Fn(gdal::errors::GdalError) -> Error {
+    move |error| Error::write_failed(path, driver::error_message(&error))
 }
 
 /// Closes a dataset and reports any error. A full disk may show only on closing, and dropping would ignore that.
 fn close(file: gdal::Dataset, path: &Path) -> Result<()> {
-    driver::checked(|| file.close().is_ok()).map_err(|cause| Error::unwritten(path, cause))
+    driver::call_checked(|| file.close().is_ok()).map_err(|cause| Error::write_failed(path, cause))
 }

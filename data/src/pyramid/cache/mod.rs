@@ -1,21 +1,21 @@
 //! The disk cache: a folder of stored pyramids. Any file in the folder may be deleted at any time.
 
-mod upkeep;
+mod cleanup;
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+pub use cleanup::CacheUsage;
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
-pub use upkeep::CacheUsage;
 
 use super::PyramidId;
 use crate::{Error, Result};
 
-const FINISHED: &str = "escarp-tiles";
-const UNFINISHED: &str = "escarp-partial";
+const FINISHED_EXTENSION: &str = "escarp-tiles";
+const PARTIAL_EXTENSION: &str = "escarp-partial";
 
 /// The location of the disk cache. Several processes may share one cache.
 #[derive(Clone, Debug)]
@@ -36,7 +36,7 @@ impl Cache {
         let configured = std::env::var_os("ESCARP_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let platform_default =
             || directories::ProjectDirs::from("", "", "Escarp").map(|folders| folders.cache_dir().to_owned());
-        Self::at(configured.or_else(platform_default).unwrap_or_else(spare))
+        Self::at(configured.or_else(platform_default).unwrap_or_else(fallback_folder))
     }
 
     pub fn folder(&self) -> &Path {
@@ -45,42 +45,42 @@ impl Cache {
 
     /// Creates the folder if necessary, and fails if the folder is not writable.
     pub fn check(&self) -> std::io::Result<()> {
-        is_writable(&self.folder)
+        ensure_writable(&self.folder)
     }
 
     /// The cache folder if it is writable, or else a per-user fallback folder in the system's temporary folder.
-    pub(crate) fn workable(&self) -> std::io::Result<PathBuf> {
+    pub(crate) fn writable_folder(&self) -> std::io::Result<PathBuf> {
         self.check()
             .map(|()| self.folder.clone())
-            .or_else(|error| is_writable(&spare()).map(|()| spare()).map_err(|_| error))
+            .or_else(|error| ensure_writable(&fallback_folder()).map(|()| fallback_folder()).map_err(|_| error))
     }
 
     /// Finds the file for `id` and marks that file as the most recently used. A read-only cache is searched too,
     /// before the fallback folder.
     pub(super) fn find(&self, id: PyramidId) -> Option<PathBuf> {
-        let fallback = self.check().is_err().then(spare);
+        let fallback = self.check().is_err().then(fallback_folder);
         let folders = [self.folder.clone()].into_iter().chain(fallback);
-        let path = folders.map(|folder| folder.join(name_of(id))).find(|path| path.is_file())?;
+        let path = folders.map(|folder| folder.join(file_name(id))).find(|path| path.is_file())?;
         File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now())).ok();
         Some(path)
     }
 
     /// Creates a temporary file to write. The file is deleted on drop unless it is passed to [`Self::commit`].
-    pub(super) fn draft(&self) -> Result<NamedTempFile> {
-        let folder = self.workable().map_err(Error::cache)?;
-        NamedTempFile::with_suffix_in(format!(".{UNFINISHED}"), folder).map_err(Error::cache)
+    pub(super) fn create_temp_file(&self) -> Result<NamedTempFile> {
+        let folder = self.writable_folder().map_err(Error::cache)?;
+        NamedTempFile::with_suffix_in(format!(".{PARTIAL_EXTENSION}"), folder).map_err(Error::cache)
     }
 
     /// Opens a file for reading, with a shared lock. Clearing and trimming the cache skip locked files.
-    pub(super) fn hold(path: &Path) -> std::io::Result<File> {
+    pub(super) fn open_locked(path: &Path) -> std::io::Result<File> {
         // A failure to lock is ignored, because some network file systems have no locks.
         File::open(path).inspect(|file| _ = file.lock_shared())
     }
 
     /// Renames a complete temporary file to its final name, then trims the cache. The rename is atomic, so a killed or
     /// concurrent process never leaves a partial file under that name. The returned file holds a shared lock.
-    pub(super) fn keep(temp_file: NamedTempFile, id: PyramidId) -> Result<(PathBuf, File)> {
-        let path = temp_file.path().with_file_name(name_of(id));
+    pub(super) fn commit(temp_file: NamedTempFile, id: PyramidId) -> Result<(PathBuf, File)> {
+        let path = temp_file.path().with_file_name(file_name(id));
         temp_file.as_file().lock_shared().ok();
         let file = temp_file.persist(&path).map_err(Error::cache)?;
         path.parent().into_iter().for_each(|folder| Self::at(folder).trim_to(Self::LIMIT_BYTES));
@@ -89,31 +89,31 @@ impl Cache {
 
     /// The path of the cached file for `id`. If the file does not exist, `write` creates it. Callers open the file by
     /// path, so the file stays locked until the program ends.
-    pub(crate) fn file(&self, id: PyramidId, write: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        static HELD: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
-        let (path, file) = match self.find(id).and_then(|path| Self::hold(&path).ok().map(|file| (path, file))) {
+    pub(crate) fn get_or_create_file(&self, id: PyramidId, write: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        static LOCKED_FILES: Mutex<BTreeMap<PathBuf, File>> = Mutex::new(BTreeMap::new());
+        let (path, file) = match self.find(id).and_then(|path| Self::open_locked(&path).ok().map(|file| (path, file))) {
             Some(found) => found,
             None => {
-                let temp_file = self.draft()?;
+                let temp_file = self.create_temp_file()?;
                 write(temp_file.path())?;
-                Self::keep(temp_file, id)?
+                Self::commit(temp_file, id)?
             }
         };
-        HELD.lock().insert(path.clone(), file);
+        LOCKED_FILES.lock().insert(path.clone(), file);
         Ok(path)
     }
 }
 
-fn name_of(id: PyramidId) -> String {
-    format!("{:016x}.{FINISHED}", id.0)
+fn file_name(id: PyramidId) -> String {
+    format!("{:016x}.{FINISHED_EXTENSION}", id.0)
 }
 
 /// A folder in the system's temporary folder, named after a hash of the user's home folder.
-fn spare() -> PathBuf {
+fn fallback_folder() -> PathBuf {
     let home = directories::BaseDirs::new().map(|folders| folders.home_dir().to_owned());
-    std::env::temp_dir().join(format!("escarp-{:016x}", PyramidId::of(home).0))
+    std::env::temp_dir().join(format!("escarp-{:016x}", PyramidId::from_hash(home).0))
 }
 
-fn is_writable(folder: &Path) -> std::io::Result<()> {
+fn ensure_writable(folder: &Path) -> std::io::Result<()> {
     std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map(drop)
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::source::{archive, has_extension};
 use crate::{Error, Result};
 
-const MOST_FILES: usize = 100_000;
+const MAX_FILES: usize = 100_000;
 /// Nesting is limited because a zip file can contain itself.
-const MOST_NESTED_ARCHIVES: usize = 2;
+const MAX_NESTED_ARCHIVES: usize = 2;
 
 /// Whether the path is a zip file or a folder. A file geodatabase is a dataset, so it does not count as a folder.
 pub fn is_container(path: &Path) -> bool {
@@ -21,7 +21,7 @@ pub fn files_in(container: &Path) -> Result<Vec<PathBuf>> {
     let mut pending = vec![container.to_owned()];
     let mut entry_count = 0;
     while let Some(current) = pending.pop() {
-        let children = match entries(&current) {
+        let children = match list_entries(&current) {
             Ok(children) => children,
             Err(cause) if current == container => return Err(Error::file(container, cause)),
             // An unreadable nested container is listed as a file.
@@ -31,29 +31,29 @@ pub fn files_in(container: &Path) -> Result<Vec<PathBuf>> {
             }
         };
         entry_count += children.len();
-        if entry_count > MOST_FILES {
-            let cause = format!("it holds more than {MOST_FILES} files, which is the limit; open a part of it");
+        if entry_count > MAX_FILES {
+            let cause = format!("it holds more than {MAX_FILES} files, which is the limit; open a part of it");
             return Err(Error::file(container, cause));
         }
         let is_visible = |path: &PathBuf| !path.strip_prefix(&current).unwrap_or(path).iter().any(is_hidden);
         for path in children.into_iter().filter(is_visible) {
             let archive_depth = path.ancestors().filter(|ancestor| archive::is_archive(ancestor)).count();
-            if is_container(&path) && archive_depth <= MOST_NESTED_ARCHIVES {
+            if is_container(&path) && archive_depth <= MAX_NESTED_ARCHIVES {
                 pending.push(path);
             } else {
                 files.push(path);
             }
         }
     }
-    let mut files: Vec<_> = files.iter().filter_map(|path| dataset_of(path)).map(Path::to_owned).collect();
+    let mut files: Vec<_> = files.iter().filter_map(|path| dataset_path(path)).map(Path::to_owned).collect();
     files.sort();
     files.dedup();
     Ok(files)
 }
 
-fn entries(container: &Path) -> Result<Vec<PathBuf>, String> {
+fn list_entries(container: &Path) -> Result<Vec<PathBuf>, String> {
     if archive::is_archive(container) {
-        return archive::members(container);
+        return archive::list_members(container);
     }
     let paths = std::fs::read_dir(container).map_err(|error| error.to_string())?.flatten().map(|entry| entry.path());
     // Symbolic links to folders are skipped because they may form a cycle.
@@ -68,7 +68,7 @@ fn is_hidden(name: &OsStr) -> bool {
 /// The path that opens the dataset to which a file belongs.
 ///
 /// A file geodatabase is opened by its folder. An ArcInfo grid is opened by `hdr.adf`; its other files give `None`.
-fn dataset_of(path: &Path) -> Option<&Path> {
+fn dataset_path(path: &Path) -> Option<&Path> {
     let is_header = path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("hdr"));
     let geodatabase = path.ancestors().find(|ancestor| has_extension(ancestor, &["gdb"]));
     geodatabase.or((is_header || !has_extension(path, &["adf"])).then_some(path))

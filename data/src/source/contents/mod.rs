@@ -1,53 +1,53 @@
 //! Turns the files, folders, zip files and URLs that a user opens into layers.
 
+mod grouping;
 mod listing;
-mod tiling;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use grouping::MosaicCandidate;
 use listing::{files_in, is_container};
-use tiling::Candidate;
 
-use super::raster::Sheet;
+use super::raster::RasterFile;
 use super::{
     MODEL_EXTENSIONS, RASTER_EXTENSIONS, Table, VECTOR_EXTENSIONS, archive, has_extension, is_url, is_web_map,
 };
 use crate::scene::Layer;
 use crate::space::EARTH_RADIUS_M;
-use crate::{Error, Result, in_parallel};
+use crate::{Error, Result, parallel_map};
 
 /// Up to this many individually opened rasters get one layer each. More than this are grouped into mosaics.
-const MOST_LOOSE_RASTERS: usize = 16;
-const SIDE_FILES: [&str; 23] = [
+const MAX_UNGROUPED_RASTERS: usize = 16;
+const SIDECAR_EXTENSIONS: [&str; 23] = [
     "shx", "dbf", "prj", "cpg", "qpj", "qix", "sbn", "sbx", "tfw", "tifw", "pgw", "jgw", "j2w", "wld", "ovr", "rrd",
     "msk", "aux", "xml", "hdr", "stx", "mtl", "csvt",
 ];
 /// Extensions of documents, which are ignored in a folder. GDAL would open some of them as rasters.
-const DOCUMENTS: [&str; 7] = ["pdf", "htm", "html", "gif", "bmp", "md", "escarp"];
+const DOCUMENT_EXTENSIONS: [&str; 7] = ["pdf", "htm", "html", "gif", "bmp", "md", "escarp"];
 
 /// Creates the layers for some paths, bottom layer first. The order of the paths has no effect.
 ///
 /// This reads file headers. An unreadable file still gets a layer, which reports the error when it is opened.
 pub fn layers_in(paths: &[PathBuf]) -> Vec<Layer> {
-    let mut paths: Vec<_> = paths.iter().filter(|path| !is_side_file(path, paths)).cloned().collect();
+    let mut paths: Vec<_> = paths.iter().filter(|path| !is_sidecar(path, paths)).cloned().collect();
     paths.sort();
     paths.dedup();
     let (containers, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_container(path));
     let (rasters, mut files): (Vec<_>, Vec<_>) =
         files.into_iter().partition(|path| may_be_raster(path) && !is_url(path));
     let mut layers = Vec::new();
-    if rasters.len() > MOST_LOOSE_RASTERS {
+    if rasters.len() > MAX_UNGROUPED_RASTERS {
         let rasters: Vec<_> = rasters.iter().map(|path| std::path::absolute(path).unwrap_or(path.clone())).collect();
         let common_folder = rasters[0].ancestors().find(|folder| rasters.iter().all(|path| path.starts_with(folder)));
         layers = raster_layers(common_folder.unwrap_or(Path::new("")), &rasters, |_| true);
     } else {
         files.extend(rasters);
     }
-    layers.extend(files.iter().flat_map(|path| layers_of_file(Layer::of(path))));
+    layers.extend(files.iter().flat_map(|path| layers_in_file(Layer::from_path(path))));
     for container in &containers {
-        let found = contents(container).ok().filter(|found| !found.is_empty());
-        layers.extend(found.unwrap_or(vec![Layer::of(container)]));
+        let found = layers_in_container(container).ok().filter(|found| !found.is_empty());
+        layers.extend(found.unwrap_or(vec![Layer::from_path(container)]));
     }
     // With only two rasters, one is nearly always the DEM, so their order does not matter.
     let has_many_rasters = layers.iter().filter(|layer| may_be_raster(&layer.path)).count() > 2;
@@ -56,7 +56,7 @@ pub fn layers_in(paths: &[PathBuf]) -> Vec<Layer> {
         // surface model (DSM), and a smaller raster goes above a larger raster.
         let is_vector = has_extension(&layer.path, &VECTOR_EXTENSIONS);
         let is_dsm = layer.name.to_lowercase().contains("dsm");
-        let area = has_many_rasters.then(|| area_rank(layer)).flatten().unwrap_or(i32::MAX);
+        let area = has_many_rasters.then(|| log2_area(layer)).flatten().unwrap_or(i32::MAX);
         (!is_vector, !is_web_map(&layer.path), !is_dsm, std::cmp::Reverse(area), layer.path.clone())
     });
     layers.dedup();
@@ -64,18 +64,18 @@ pub fn layers_in(paths: &[PathBuf]) -> Vec<Layer> {
 }
 
 /// The base-2 logarithm of a local raster's approximate area in square metres. `None` for other layers.
-fn area_rank(layer: &Layer) -> Option<i32> {
+fn log2_area(layer: &Layer) -> Option<i32> {
     let path = layer.parts.first().map_or(layer.path.clone(), |part| layer.path.join(part));
-    let file = (may_be_raster(&path) && !is_url(&path)).then(|| Sheet::open(&path, layer).ok())??;
-    let spatial_ref = &file.place.reference;
+    let file = (may_be_raster(&path) && !is_url(&path)).then(|| RasterFile::open(&path, layer).ok())??;
+    let spatial_ref = &file.georeference.spatial_ref;
     let unit_m = if spatial_ref.is_geographic() { EARTH_RADIUS_M.to_radians() } else { spatial_ref.linear_units() };
-    let file_area_m2 = file.place.extent(file.size).area() * unit_m * unit_m;
+    let file_area_m2 = file.georeference.extent(file.size).area() * unit_m * unit_m;
     let file_count = layer.parts.len().max(1);
     Some((file_area_m2 * file_count as f64).log2() as i32)
 }
 
 /// Fails if a layer's path is missing, is an empty file, is a model in a zip file, or is a container with no data.
-pub(super) fn check(layer: &Layer) -> Result<()> {
+pub(super) fn check_path(layer: &Layer) -> Result<()> {
     let path = &layer.path;
     if !is_url(path) {
         let file = path.ancestors().find(|ancestor| archive::is_archive(ancestor) && ancestor.exists()).unwrap_or(path);
@@ -94,17 +94,17 @@ pub(super) fn check(layer: &Layer) -> Result<()> {
     Ok(())
 }
 
-fn contents(container: &Path) -> Result<Vec<Layer>> {
+fn layers_in_container(container: &Path) -> Result<Vec<Layer>> {
     let mut files = files_in(container)?;
-    files.retain(|path| !has_extension(path, &SIDE_FILES) && !has_extension(path, &DOCUMENTS));
+    files.retain(|path| !has_extension(path, &SIDECAR_EXTENSIONS) && !has_extension(path, &DOCUMENT_EXTENSIONS));
     let (rasters, mut others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| may_be_raster(path));
     // Files of these types are often metadata, so they are kept only if they contain geometries.
-    others.retain(|path| !has_extension(path, &["csv", "tsv", "json"]) || Table::is_one(path));
+    others.retain(|path| !has_extension(path, &["csv", "tsv", "json"]) || Table::is_vector_file(path));
     let is_data = |path: &Path| has_extension(path, &RASTER_EXTENSIONS) || archive::is_archive(path);
     let mut layers = raster_layers(container, &rasters, is_data);
-    layers.extend(others.iter().flat_map(|path| layers_of_file(Layer::of(path))));
+    layers.extend(others.iter().flat_map(|path| layers_in_file(Layer::from_path(path))));
     if archive::is_archive(container) {
-        let name = Layer::of(container).name;
+        let name = Layer::from_path(container).name;
         let is_only_layer = layers.len() == 1;
         for layer in layers.iter_mut().filter(|layer| layer.parts.is_empty()) {
             layer.name = if is_only_layer { name.clone() } else { format!("{name}/{}", layer.name) };
@@ -117,8 +117,9 @@ fn contents(container: &Path) -> Result<Vec<Layer>> {
 ///
 /// A file that cannot be opened gets a layer only if `must_open` is true for it, so that its error is reported.
 fn raster_layers(folder: &Path, files: &[PathBuf], must_open: impl Fn(&Path) -> bool) -> Vec<Layer> {
-    let candidates =
-        in_parallel(files, |path| Sheet::open(path, &Layer::default()).map(|file| Candidate::of(&file)).ok());
+    let candidates = parallel_map(files, |path| {
+        RasterFile::open(path, &Layer::default()).map(|file| MosaicCandidate::from_file(&file)).ok()
+    });
     // Sidecar files and the source files of a VRT do not get their own layers.
     let dependencies: HashSet<_> =
         candidates.iter().flatten().flat_map(|candidate| candidate.other_files.clone()).collect();
@@ -127,14 +128,14 @@ fn raster_layers(folder: &Path, files: &[PathBuf], must_open: impl Fn(&Path) -> 
     for (path, candidate) in files.iter().zip(candidates).filter(|(path, _)| !dependencies.contains(*path)) {
         match candidate {
             Some(candidate) => readable.push(candidate),
-            None => layers.extend(must_open(path).then(|| Layer::of(path))),
+            None => layers.extend(must_open(path).then(|| Layer::from_path(path))),
         }
     }
-    let groups = tiling::mosaics(readable);
+    let groups = grouping::group_into_mosaics(readable);
     let mosaic_count = groups.iter().filter(|group| group.len() > 1).count();
     layers.extend(groups.iter().map(|group| {
-        let first_layer = Layer::of(&group[0]);
-        let folder_layer = Layer::of(folder);
+        let first_layer = Layer::from_path(&group[0]);
+        let folder_layer = Layer::from_path(folder);
         let parts = group.iter().map(|path| path.strip_prefix(folder).unwrap_or(path).to_owned()).collect();
         match (group.len(), mosaic_count) {
             (1, _) => first_layer,
@@ -146,11 +147,11 @@ fn raster_layers(folder: &Path, files: &[PathBuf], must_open: impl Fn(&Path) -> 
 }
 
 /// Creates one layer for each table and each raster if the file contains several. Otherwise returns `file_layer`.
-fn layers_of_file(file_layer: Layer) -> Vec<Layer> {
+fn layers_in_file(file_layer: Layer) -> Vec<Layer> {
     let path = &file_layer.path;
     let may_hold_several = has_extension(path, &["gpkg", "kml", "kmz", "gpx", "gml", "gdb"]);
     let tables = may_hold_several.then(|| Table::names_in(path).ok()).flatten().unwrap_or_default();
-    let rasters = if has_extension(path, &["gpkg"]) { Sheet::names_in(path) } else { Vec::new() };
+    let rasters = if has_extension(path, &["gpkg"]) { RasterFile::names_in(path) } else { Vec::new() };
     let sublayer = |name: &str| Layer { name: format!("{}/{name}", file_layer.name), ..file_layer.clone() };
     let tables = tables.iter().map(|name| Layer { table: Some(name.clone()), ..sublayer(name) });
     let rasters = rasters.iter().map(|name| Layer { variable: Some(name.clone()), ..sublayer(name) });
@@ -163,12 +164,12 @@ fn may_be_raster(path: &Path) -> bool {
 }
 
 /// Whether `path` is a sidecar of another file in `all_paths`, as when all the files of a shapefile are opened.
-fn is_side_file(path: &Path, all_paths: &[PathBuf]) -> bool {
+fn is_sidecar(path: &Path, all_paths: &[PathBuf]) -> bool {
     let is_main_file = |other: &PathBuf| {
         let prefix = format!("{}.", other.with_extension("").display());
-        !has_extension(other, &SIDE_FILES) && path.to_string_lossy().starts_with(&prefix)
+        !has_extension(other, &SIDECAR_EXTENSIONS) && path.to_string_lossy().starts_with(&prefix)
     };
-    has_extension(path, &SIDE_FILES) && all_paths.iter().any(is_main_file)
+    has_extension(path, &SIDECAR_EXTENSIONS) && all_paths.iter().any(is_main_file)
 }
 
 #[cfg(test)]

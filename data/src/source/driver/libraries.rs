@@ -6,9 +6,9 @@ use glam::DVec2;
 use crate::space::{Crs, Transform};
 
 /// The GDAL drivers for the formats that the manual lists.
-const DRIVERS: &str =
+const REQUIRED_DRIVERS: &str =
     "GTiff,MEM,VRT,PNG,JPEG,netCDF,WMS,ESRI Shapefile,GPKG,GeoJSON,CSV,KML,GPX,GML,FlatGeobuf,OpenFileGDB";
-const CODECS: [&str; 3] = ["DEFLATE", "ZSTD", "JPEG"];
+const REQUIRED_TIFF_CODECS: [&str; 3] = ["DEFLATE", "ZSTD", "JPEG"];
 
 /// The versions and the capabilities of GDAL and PROJ.
 pub struct Libraries {
@@ -34,23 +34,23 @@ impl Libraries {
         let driver = |name| DriverManager::get_driver_by_name(name).ok();
         let tiff_options =
             driver("GTiff").and_then(|tiff| tiff.metadata_item("DMD_CREATIONOPTIONLIST", "")).unwrap_or_default();
-        let missing_drivers = DRIVERS.split(',').filter(|name| driver(name).is_none()).map(String::from);
-        let missing_codecs = CODECS
+        let missing_drivers = REQUIRED_DRIVERS.split(',').filter(|name| driver(name).is_none()).map(String::from);
+        let missing_codecs = REQUIRED_TIFF_CODECS
             .iter()
             .filter(|codec| !tiff_options.contains(&format!(">{codec}<")))
             .map(|codec| format!("{codec} in TIFF"));
         Self {
             gdal_version: gdal::version::VersionInfo::release_name(),
             proj_version: format!("{major}.{minor}.{patch}"),
-            are_carried: super::carried::folder().is_some(),
+            are_carried: super::bundled::data_folder().is_some(),
             missing_formats: missing_drivers.chain(missing_codecs).collect(),
-            proj_fault: project_a_point().err().map(|error| error.to_string()),
+            proj_fault: check_projection().err().map(|error| error.to_string()),
         }
     }
 }
 
 /// Transforms a known point: by definition, a UTM zone's central meridian meets the equator at an easting of 500 km.
-fn project_a_point() -> crate::Result<()> {
+fn check_projection() -> crate::Result<()> {
     let to_utm = Transform::new(&Crs::parse("EPSG:4326")?, &Crs::parse("EPSG:32631")?)?;
     let is_correct = to_utm.point(DVec2::new(3.0, 0.0)).distance(DVec2::new(500_000.0, 0.0)) < 0.001;
     is_correct.then_some(()).ok_or_else(|| crate::Error::Crs("it puts a known point in the wrong place".into()))

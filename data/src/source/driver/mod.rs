@@ -1,6 +1,6 @@
 //! GDAL's process-wide configuration, and safe wrappers for the few calls that the `gdal` crate lacks.
 
-mod carried;
+mod bundled;
 mod contours;
 mod libraries;
 mod rasters;
@@ -13,7 +13,7 @@ use gdal::errors::GdalError;
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
 pub use libraries::Libraries;
 pub use rasters::{
-    create_like, files_of, fill_nodata, fit_control_points, read_interleaved, set_xmp, warped, write_rows,
+    create_tiled_like, file_list, fill_nodata, fit_control_points, read_interleaved, set_xmp, warped_vrt, write_rows,
 };
 
 /// The memory budget for GDAL's block cache. All of it is used only for files that are stored in wide strips.
@@ -26,7 +26,7 @@ pub const TILED_CACHE_BYTES: usize = 16 << 20;
 /// A local file can refer to a URL, and GDAL has no option that disables the network. A proxy with an unknown scheme
 /// makes every request fail before any DNS lookup.
 pub const PROXY_KEYS: [&str; 2] = ["GDAL_HTTP_PROXY", "GDAL_HTTPS_PROXY"];
-const NO_NETWORK: &str = "no-network://escarp";
+const BLOCKING_PROXY: &str = "no-network://escarp";
 
 /// Configures GDAL. Only the first call has an effect.
 pub fn initialise() {
@@ -34,8 +34,8 @@ pub fn initialise() {
     ONCE.call_once(|| {
         // GDAL must not print errors. They are returned as values, and reported with the name of the file.
         gdal::config::set_error_handler(|_, _, _| {});
-        if let Some(folder) = carried::folder() {
-            carried::adopt(&folder).expect("a path holds no NUL");
+        if let Some(folder) = bundled::data_folder() {
+            bundled::use_data_folder(&folder).expect("a path holds no NUL");
         }
         let options = [
             ("GDAL_CACHEMAX", (TILED_CACHE_BYTES >> 20).to_string()),
@@ -45,7 +45,7 @@ pub fn initialise() {
             // Without this option, a truncated JPEG is padded with grey.
             ("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE".into()),
         ];
-        for (key, value) in options.into_iter().chain(PROXY_KEYS.map(|key| (key, NO_NETWORK.into()))) {
+        for (key, value) in options.into_iter().chain(PROXY_KEYS.map(|key| (key, BLOCKING_PROXY.into()))) {
             gdal::config::set_config_option(key, &value).expect("the options hold no NUL");
         }
         // SAFETY: the function only sets a flag, which makes OGR convert curves to line strings.
@@ -54,7 +54,7 @@ pub fn initialise() {
 }
 
 /// Enlarges GDAL's block cache to the full budget, which files in wide strips need.
-pub fn make_room_for_strips() {
+pub fn enlarge_block_cache() {
     // SAFETY: the function only sets a limit, under GDAL's own lock.
     unsafe { gdal_sys::GDALSetCacheMax64(BLOCK_CACHE_BYTES as i64) };
 }
@@ -62,7 +62,7 @@ pub fn make_room_for_strips() {
 /// Calls `open` with direct I/O enabled, so that an uncompressed TIFF is read without the block cache.
 ///
 /// This makes subsampled reads several times faster, and full-resolution reads slower.
-pub fn bypassing_block_cache<T>(open: impl FnOnce() -> T) -> T {
+pub fn with_direct_io<T>(open: impl FnOnce() -> T) -> T {
     with_option("GTIFF_DIRECT_IO", "YES", open)
 }
 
@@ -75,7 +75,7 @@ pub fn with_option<T>(key: &str, value: &str, work: impl FnOnce() -> T) -> T {
 }
 
 /// Runs `call`. Fails with GDAL's last error message if `call` returns false, or if GDAL reports a failure during it.
-pub fn checked(call: impl FnOnce() -> bool) -> Result<(), String> {
+pub fn call_checked(call: impl FnOnce() -> bool) -> Result<(), String> {
     // SAFETY: the function takes no arguments, and accesses only this thread's last error.
     unsafe { gdal_sys::CPLErrorReset() };
     let has_succeeded = call();
@@ -91,12 +91,12 @@ pub fn checked(call: impl FnOnce() -> bool) -> Result<(), String> {
 }
 
 /// Reads features in sequence. The `gdal` crate's iterator cannot seek, and treats an error as the end of the layer.
-pub struct Cursor {
+pub struct FeatureCursor {
     layer: OwnedLayer,
     is_past_the_end: bool,
 }
 
-impl Cursor {
+impl FeatureCursor {
     /// Starts at the feature with index `first_index`.
     pub fn new(mut layer: OwnedLayer, first_index: usize) -> Self {
         layer.reset_feature_reading();
@@ -109,7 +109,7 @@ impl Cursor {
     /// Reads and converts the next feature. An error may come with a feature that lacks its geometry or attributes.
     pub fn next<T>(&mut self, convert: impl FnOnce(&Feature) -> T) -> (Option<T>, Result<(), String>) {
         let mut feature = None;
-        let outcome = checked(|| {
+        let outcome = call_checked(|| {
             // SAFETY: the layer's handle is valid, and the caller owns the feature that OGR returns.
             feature = unsafe {
                 let handle = gdal_sys::OGR_L_GetNextFeature(self.layer.c_layer());
@@ -122,9 +122,9 @@ impl Cursor {
 }
 
 /// GDAL's error message, without the text that the `gdal` crate adds. A blocked network request gets its own message.
-pub fn explain(error: &GdalError) -> String {
+pub fn error_message(error: &GdalError) -> String {
     match error {
-        _ if error.to_string().contains(NO_NETWORK) => {
+        _ if error.to_string().contains(BLOCKING_PROXY) => {
             "it refers to a URL, and only those that you give are fetched".into()
         }
         GdalError::CplError { msg, .. } | GdalError::NullPointer { msg, .. } => msg.clone(),

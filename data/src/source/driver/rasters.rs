@@ -12,11 +12,11 @@ use gdal::{Dataset, Driver, Metadata};
 use gdal_sys::CPLErr::CE_None;
 use glam::UVec2;
 
-use super::{checked, explain};
-use crate::source::raster::Window;
+use super::{call_checked, error_message};
+use crate::source::raster::PixelWindow;
 
 /// Every file that the dataset reads, including sidecar files and the sources of a VRT.
-pub fn files_of(dataset: &Dataset) -> Vec<PathBuf> {
+pub fn file_list(dataset: &Dataset) -> Vec<PathBuf> {
     let mut files = Vec::new();
     // SAFETY: the handle is valid. GDAL returns null or a null-terminated list of C strings, which
     // are copied before the list is freed.
@@ -36,7 +36,7 @@ pub fn files_of(dataset: &Dataset) -> Vec<PathBuf> {
 pub fn read_interleaved(
     dataset: &Dataset,
     bands: &[usize],
-    window: Window,
+    window: PixelWindow,
     size: UVec2,
 ) -> Result<Vec<[u8; 4]>, GdalError> {
     let mut bands: Vec<i32> = bands.iter().take(4).map(|&band| band as i32).collect();
@@ -83,13 +83,13 @@ pub fn fit_control_points(dataset: &Dataset) -> Option<[f64; 6]> {
 }
 
 /// The XML of a VRT that warps a dataset. `flags` are `gdalwarp` arguments, separated by spaces.
-pub fn warped(dataset: &Dataset, flags: &str) -> Result<String, String> {
+pub fn warped_vrt(dataset: &Dataset, flags: &str) -> Result<String, String> {
     let mut arguments = CslStringList::new();
     for argument in flags.split(' ').chain(["-of", "VRT"]) {
-        arguments.add_string(argument).map_err(|error| explain(&error))?;
+        arguments.add_string(argument).map_err(|error| error_message(&error))?;
     }
     let mut xml = None;
-    checked(|| {
+    call_checked(|| {
         // SAFETY: the handles are valid or checked for null, the options are freed once, and the caller of
         // `GDALWarp` owns its result.
         let result = unsafe {
@@ -108,7 +108,7 @@ pub fn warped(dataset: &Dataset, flags: &str) -> Result<String, String> {
 pub fn fill_nodata(band: &RasterBand, mask: &RasterBand, smoothing_passes: i32) -> Result<(), String> {
     let mut options = [c"TEMP_FILE_DRIVER=MEM".as_ptr().cast_mut(), null_mut()];
     // SAFETY: the handles are valid, and GDAL only reads the options, which end in null.
-    checked(|| unsafe {
+    call_checked(|| unsafe {
         let band = band.c_rasterband();
         let mask = mask.c_rasterband();
         gdal_sys::GDALFillNodata(band, mask, 0.0, 0, smoothing_passes, options.as_mut_ptr(), None, null_mut())
@@ -117,7 +117,7 @@ pub fn fill_nodata(band: &RasterBand, mask: &RasterBand, smoothing_passes: i32) 
 }
 
 /// Creates a tiled TIFF with the same size, band count and data type as `template`.
-pub fn create_like(tiff: &Driver, template: &Dataset, path: &Path) -> Result<Dataset, String> {
+pub fn create_tiled_like(tiff: &Driver, template: &Dataset, path: &Path) -> Result<Dataset, String> {
     let path = CString::new(path.as_os_str().as_encoded_bytes()).map_err(|error| error.to_string())?;
     let options = [c"TILED=YES", c"BIGTIFF=YES", c"INTERLEAVE=BAND", c"SPARSE_OK=YES"].map(CStr::as_ptr);
     let mut options: Vec<_> = options.into_iter().map(<*const _>::cast_mut).chain([null_mut()]).collect();
@@ -125,7 +125,7 @@ pub fn create_like(tiff: &Driver, template: &Dataset, path: &Path) -> Result<Dat
     let band_count = template.raster_count() as i32;
     let mut created = null_mut();
     // SAFETY: the handles are valid, the strings are C strings, and the options end in null.
-    checked(|| unsafe {
+    call_checked(|| unsafe {
         let data_type = gdal_sys::GDALGetRasterDataType(gdal_sys::GDALGetRasterBand(template.c_dataset(), 1));
         created = gdal_sys::GDALCreate(
             tiff.c_driver(),
@@ -147,7 +147,7 @@ pub fn set_xmp(dataset: &Dataset, packet: &str) -> Result<(), String> {
     let packet = CString::new(packet).map_err(|error| error.to_string())?;
     let mut list = [packet.as_ptr().cast_mut(), null_mut()];
     // SAFETY: the handle is valid, and GDAL copies the list, which ends in null.
-    checked(|| unsafe {
+    call_checked(|| unsafe {
         gdal_sys::GDALSetMetadata(dataset.c_dataset(), list.as_mut_ptr() as _, c"xml:XMP".as_ptr()) == CE_None
     })
 }
@@ -161,13 +161,13 @@ pub fn write_rows(
     row_bytes: usize,
 ) -> Result<(), String> {
     let mut bands: Vec<_> = bands.map(|band| band as i32).collect();
-    let data_type = dataset.rasterband(1).map_err(|error| explain(&error))?.band_type();
+    let data_type = dataset.rasterband(1).map_err(|error| error_message(&error))?.band_type();
     let width = dataset.raster_size().0;
     let height = rows.len();
     let value_bytes = usize::from(data_type.bytes());
     assert!(width * bands.len() * value_bytes <= row_bytes && height * row_bytes <= bytes.len());
     // SAFETY: the handle is valid, GDAL only reads `bytes`, and the assertion shows that `bytes` is long enough.
-    checked(|| unsafe {
+    call_checked(|| unsafe {
         let width = width as i32;
         let height = height as i32;
         let band_count = bands.len() as i32;

@@ -6,10 +6,10 @@ use glam::{Affine2, DAffine3, Mat4, Vec2, Vec3};
 use gltf::image::Source;
 use gltf::material::AlphaMode;
 
-use super::{Cause, MOST_PIECES, MOST_TRIANGLES, Model, Piece, Z_UP_FROM_Y_UP, within};
-use crate::objects::{Material, Mesh, Picture, Vertex};
+use super::{MAX_PARTS, MAX_TRIANGLES, Model, ModelPart, ModelReadError, Z_UP_FROM_Y_UP, check_limit};
+use crate::objects::{Material, Mesh, TextureImage, Vertex};
 
-pub fn read(model: &mut Model) -> Result<(), Cause> {
+pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
     let unreadable = |error: gltf::Error| format!("it is not glTF that can be read ({error})");
     let path = model.path.clone();
     let gltf::Gltf { document, blob } = gltf::Gltf::open(&path).map_err(unreadable)?;
@@ -17,7 +17,7 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
     let vertex_accessors =
         primitives.filter_map(|primitive| primitive.indices().or(primitive.get(&gltf::Semantic::Positions)));
     let corner_count: usize = vertex_accessors.map(|accessor| accessor.count()).sum();
-    within(corner_count / 3, MOST_TRIANGLES, "triangles")?;
+    check_limit(corner_count / 3, MAX_TRIANGLES, "triangles")?;
     let buffers = gltf::import_buffers(&document, path.parent(), blob).map_err(unreadable)?;
 
     let mut load_image = |image: gltf::Image| {
@@ -29,15 +29,15 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
         };
         let warn =
             |error: &gltf::Error| model.findings.warnings.push(format!("its texture {name} cannot be read ({error})"));
-        Picture::new(rgba(decoded.inspect_err(warn).ok()?)?).map(Arc::new)
+        TextureImage::new(to_dynamic_image(decoded.inspect_err(warn).ok()?)?).map(Arc::new)
     };
     let images: Vec<_> = document.images().map(&mut load_image).collect();
     let mut meshes = Vec::new();
     for mesh in document.meshes() {
         let mut load_primitive = |primitive| {
-            let mesh = convert(&primitive, &buffers, &images);
+            let mesh = convert_primitive(&primitive, &buffers, &images);
             if mesh.is_none() {
-                model.skip(&format!("{:?}", primitive.mode()));
+                model.count_skipped(&format!("{:?}", primitive.mode()));
             }
             mesh.map(Arc::new)
         };
@@ -49,11 +49,11 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
     let mut node_count = 0;
     while let Some((node, model_from_parent)) = pending.pop() {
         node_count += 1;
-        within(node_count, MOST_PIECES, "nodes")?;
+        check_limit(node_count, MAX_PARTS, "nodes")?;
         let parent_from_mesh = DAffine3::from_mat4(Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4());
         let model_from_mesh = model_from_parent * parent_from_mesh;
         for mesh in node.mesh().iter().flat_map(|mesh| &meshes[mesh.index()]) {
-            model.add(Piece { mesh: mesh.clone(), model_from_mesh, tint: [255; 3], layer: "".into() })?;
+            model.add_part(ModelPart { mesh: mesh.clone(), model_from_mesh, tint: [255; 3], layer: "".into() })?;
         }
         pending.extend(node.children().map(|child| (child, model_from_mesh)));
     }
@@ -62,10 +62,10 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
 }
 
 /// Converts a primitive to a mesh. Returns `None` if the primitive has no triangles.
-fn convert(
+fn convert_primitive(
     primitive: &gltf::Primitive,
     buffers: &[gltf::buffer::Data],
-    images: &[Option<Arc<Picture>>],
+    images: &[Option<Arc<TextureImage>>],
 ) -> Option<Mesh> {
     let reader = primitive.reader(|buffer| Some(&buffers.get(buffer.index())?.0[..]));
     let material = primitive.material();
@@ -81,7 +81,7 @@ fn convert(
         *vertex = Vertex::new(vertex.position, to_srgb(color));
     }
     for (vertex, normal) in vertices.iter_mut().zip(reader.read_normals().into_iter().flatten()) {
-        *vertex = vertex.facing(normal.into());
+        *vertex = vertex.with_normal(normal.into());
     }
     let texture = pbr.base_color_texture();
     if let Some(texture) = &texture {
@@ -116,7 +116,9 @@ fn convert(
 }
 
 /// Converts a decoded image to the `image` crate's type. Floating-point images are not supported.
-fn rgba(gltf::image::Data { pixels, format, width, height }: gltf::image::Data) -> Option<image::DynamicImage> {
+fn to_dynamic_image(
+    gltf::image::Data { pixels, format, width, height }: gltf::image::Data,
+) -> Option<image::DynamicImage> {
     use gltf::image::Format;
     use image::{DynamicImage as Image, ImageBuffer as Buffer};
     let pixels_u16 = || bytemuck::pod_collect_to_vec(&pixels);

@@ -10,15 +10,15 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::{Feature, Findings, Stamps, has_extension};
-use crate::objects::{Bounds3, Mesh};
+use super::{Feature, FileVersions, OpenReport, has_extension};
+use crate::objects::{Aabb, Mesh};
 use crate::scene::Layer;
 use crate::space::Crs;
 use crate::{Error, Result};
 
 /// The limit for one file, before instancing. The BVH of the triangles must fit in one buffer on any graphics adapter.
-const MOST_TRIANGLES: usize = 800_000;
-const MOST_PIECES: usize = 200_000;
+const MAX_TRIANGLES: usize = 800_000;
+const MAX_PARTS: usize = 200_000;
 
 const Z_UP_FROM_Y_UP: DAffine3 =
     DAffine3 { matrix3: DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y), translation: DVec3::ZERO };
@@ -28,7 +28,7 @@ const Z_UP_FROM_Y_UP: DAffine3 =
 pub struct Model {
     pub path: PathBuf,
     /// The mesh instances.
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<ModelPart>,
     /// A drawing's lines, hatches and text. Each feature has a value for each of [`Self::FIELDS`].
     pub linework: Vec<Feature>,
     /// The CAD layers that are not empty.
@@ -39,9 +39,9 @@ pub struct Model {
     /// The transform that a drawing's GEODATA gives. Its result is in the CRS's coordinates, with heights in metres.
     pub map_from_model: Option<DAffine3>,
     /// The notes and warnings from reading the file.
-    pub findings: Findings,
+    pub findings: OpenReport,
     /// The version of the file at the time when it was read.
-    pub stamps: Stamps,
+    pub stamps: FileVersions,
     /// Text for cache keys. It changes whenever the model would change.
     pub(crate) fingerprint: String,
     /// For each type of entity or primitive, how many were skipped because they cannot be drawn.
@@ -49,7 +49,7 @@ pub struct Model {
 }
 
 /// One instance of a mesh in a model.
-pub struct Piece {
+pub struct ModelPart {
     pub mesh: Arc<Mesh>,
     pub model_from_mesh: DAffine3,
     /// The colour by which the mesh's own colours are multiplied.
@@ -67,7 +67,7 @@ pub struct CadLayer {
 }
 
 /// The reason why a file cannot be read, as a message for the user.
-type Cause = String;
+type ModelReadError = String;
 
 impl Model {
     /// The names of the attribute fields of the linework.
@@ -78,7 +78,7 @@ impl Model {
 
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
-        let versions = Stamps::of([path]);
+        let versions = FileVersions::record([path]);
         let fingerprint = format!("{versions:?} {:?}", layer.z_up);
         let mut model = Self { path: path.clone(), fingerprint, stamps: versions, ..Self::default() };
         let read = || match path {
@@ -93,11 +93,11 @@ impl Model {
         if let Some(definition) = &layer.crs {
             model.crs = Some(Crs::parse(definition).map_err(|error| Error::file(path, error))?);
         }
-        model.report();
+        model.add_summary();
         Ok(model)
     }
 
-    fn report(&mut self) {
+    fn add_summary(&mut self) {
         let triangles: usize = self.pieces.iter().map(|part| part.mesh.triangles.len()).sum();
         let counts = format!("{triangles} triangles, and {} lines, hatches and texts", self.linework.len());
         self.findings.notes.insert(0, format!("model, because it holds {counts}"));
@@ -122,48 +122,48 @@ impl Model {
         layer.hidden_layers.clone().unwrap_or_else(|| saved_as_off.map(|cad_layer| cad_layer.name.clone()).collect())
     }
 
-    pub(crate) fn shown_pieces(&self, hidden_layers: &[String]) -> impl Iterator<Item = &Piece> {
+    pub(crate) fn visible_parts(&self, hidden_layers: &[String]) -> impl Iterator<Item = &ModelPart> {
         self.pieces.iter().filter(move |part| hidden_layers.iter().all(|name| *name != *part.layer))
     }
 
     /// The features that are not on hidden CAD layers, each with its index in the linework.
-    pub(crate) fn shown_linework(&self, hidden_layers: &[String]) -> impl Iterator<Item = (u32, &Feature)> {
+    pub(crate) fn visible_linework(&self, hidden_layers: &[String]) -> impl Iterator<Item = (u32, &Feature)> {
         let features = (0..).zip(&self.linework);
         features.filter(move |(_, feature)| !hidden_layers.contains(&feature.values[Self::LAYER_FIELD]))
     }
 
-    fn skip(&mut self, kind: &str) {
+    fn count_skipped(&mut self, kind: &str) {
         *self.skipped.entry(kind.to_owned()).or_default() += 1;
     }
 
-    fn add(&mut self, part: Piece) -> Result<(), Cause> {
+    fn add_part(&mut self, part: ModelPart) -> Result<(), ModelReadError> {
         self.pieces.push(part);
-        within(self.pieces.len(), MOST_PIECES, "instances")
+        check_limit(self.pieces.len(), MAX_PARTS, "instances")
     }
 
     /// The vertices of all mesh instances, in model coordinates. Above 20 million, an even sample of them.
-    pub fn corners(&self) -> impl Iterator<Item = DVec3> {
-        const MOST: usize = 20_000_000;
+    pub fn mesh_vertices(&self) -> impl Iterator<Item = DVec3> {
+        const MAX_SAMPLED_VERTICES: usize = 20_000_000;
         let count: usize = self.pieces.iter().map(|part| part.mesh.vertices.len()).sum();
         self.pieces.iter().flat_map(move |part| {
-            let vertices = part.mesh.vertices.iter().step_by(count.div_ceil(MOST));
+            let vertices = part.mesh.vertices.iter().step_by(count.div_ceil(MAX_SAMPLED_VERTICES));
             vertices.map(|vertex| part.model_from_mesh.transform_point3(vertex.position.as_dvec3()))
         })
     }
 
     /// The bounds of the meshes, without the linework.
-    pub fn face_bounds(&self) -> Bounds3 {
-        Bounds3::around(self.corners())
+    pub fn face_bounds(&self) -> Aabb {
+        Aabb::around(self.mesh_vertices())
     }
 
     /// The bounds of the meshes and the linework.
-    pub fn bounds(&self) -> Bounds3 {
-        Bounds3::around(self.corners().chain(self.linework.iter().flat_map(Feature::points)))
+    pub fn bounds(&self) -> Aabb {
+        Aabb::around(self.mesh_vertices().chain(self.linework.iter().flat_map(Feature::points)))
     }
 }
 
 /// Fails if `count` exceeds `limit`. `counted` names what is counted, for the message.
-fn within(count: usize, limit: usize, counted: &str) -> Result<(), Cause> {
+fn check_limit(count: usize, limit: usize, counted: &str) -> Result<(), ModelReadError> {
     if count > limit {
         Err(format!("it comes to more than {limit} {counted}, which is the limit; split or simplify it"))
     } else {

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec2, DVec3};
 
-use super::{Cause, MOST_TRIANGLES, Model, Piece, Z_UP_FROM_Y_UP, within};
-use crate::objects::{Bounds3, Material, Mesh, Picture, Vertex};
+use super::{MAX_TRIANGLES, Model, ModelPart, ModelReadError, Z_UP_FROM_Y_UP, check_limit};
+use crate::objects::{Aabb, Material, Mesh, TextureImage, Vertex};
 
 /// A model whose X and Y both exceed this is assumed to be a survey in map coordinates, which has Z up. Other models
 /// are assumed to have Y up, as modelling programs do.
-const MAP_SIZED: f64 = 10_000.0;
+const MIN_MAP_COORDINATE: f64 = 10_000.0;
 
-pub fn read(model: &mut Model, z_up: Option<bool>) -> Result<(), Cause> {
+pub fn read(model: &mut Model, z_up: Option<bool>) -> Result<(), ModelReadError> {
     let (objects, materials) = tobj::load_obj(&model.path, &tobj::GPU_LOAD_OPTIONS)
         .map_err(|error| format!("it is not an OBJ file that can be read ({error})"))?;
-    within(objects.iter().map(|object| object.mesh.indices.len() / 3).sum(), MOST_TRIANGLES, "triangles")?;
+    check_limit(objects.iter().map(|object| object.mesh.indices.len() / 3).sum(), MAX_TRIANGLES, "triangles")?;
     let warnings = &mut model.findings.warnings;
     let materials = materials
         .inspect_err(|error| warnings.push(format!("its .mtl file cannot be read ({error})")))
@@ -26,15 +26,15 @@ pub fn read(model: &mut Model, z_up: Option<bool>) -> Result<(), Cause> {
             let image = image::open(model.path.with_file_name("").join(name.replace('\\', "/")));
             let image =
                 image.inspect_err(|error| warnings.push(format!("its texture {name} cannot be read ({error})")));
-            Picture::new(image.ok()?).map(Arc::new)
+            TextureImage::new(image.ok()?).map(Arc::new)
         });
     }
 
     let to_vectors =
         |values: &[f64]| values.as_chunks().0.iter().map(|&xyz| DVec3::from_array(xyz)).collect::<Vec<_>>();
     // Vertices are stored relative to the centre, because f32 is too coarse for map coordinates.
-    let centre = Bounds3::around(objects.iter().flat_map(|object| to_vectors(&object.mesh.positions))).center();
-    let is_z_up = z_up.unwrap_or(centre.truncate().abs().min_element() > MAP_SIZED);
+    let centre = Aabb::around(objects.iter().flat_map(|object| to_vectors(&object.mesh.positions))).center();
+    let is_z_up = z_up.unwrap_or(centre.truncate().abs().min_element() > MIN_MAP_COORDINATE);
     model.findings.notes.push(format!("its {} axis is up; if not, set z_up", if is_z_up { "z" } else { "y" }));
     let model_from_file = if is_z_up { DAffine3::IDENTITY } else { Z_UP_FROM_Y_UP };
     for tobj::Model { mesh, .. } in &objects {
@@ -49,7 +49,7 @@ pub fn read(model: &mut Model, z_up: Option<bool>) -> Result<(), Cause> {
             let color = color.map(|channel| (channel * 255.0 + 0.5) as u8);
             let uv = mesh.texcoords.as_chunks().0.get(index).map_or(DVec2::ZERO, |&[u, v]| DVec2::new(u, 1.0 - v));
             let normal = normals.get(index).copied().unwrap_or_default();
-            let vertex = Vertex::new((position - centre).as_vec3(), color).facing(normal.as_vec3());
+            let vertex = Vertex::new((position - centre).as_vec3(), color).with_normal(normal.as_vec3());
             Vertex { uv: uv.as_vec2(), ..vertex }
         };
         let vertices = to_vectors(&mesh.positions).into_iter().enumerate().map(make_vertex).collect();
@@ -57,7 +57,7 @@ pub fn read(model: &mut Model, z_up: Option<bool>) -> Result<(), Cause> {
             texture.map_or(Material::Plain, |image| Material::Textured { is_cut_out: image.has_holes, picture: image });
         if let Some(mesh) = Mesh::new(vertices, &mesh.indices, material) {
             let model_from_mesh = model_from_file * DAffine3::from_translation(centre);
-            model.add(Piece { mesh: Arc::new(mesh), model_from_mesh, tint: [255; 3], layer: "".into() })?;
+            model.add_part(ModelPart { mesh: Arc::new(mesh), model_from_mesh, tint: [255; 3], layer: "".into() })?;
         }
     }
     Ok(())

@@ -5,29 +5,29 @@ use gdal::errors::Result;
 use gdal::raster::ColorInterpretation::{AlphaBand, BlueBand, GreenBand, RedBand};
 use glam::UVec2;
 
-use super::patch::Window;
-use super::sheet::{Sheet, has_mask};
-use super::survey::Survey;
+use super::file::{RasterFile, has_mask};
+use super::patch::PixelWindow;
+use super::sample_stats::SampleStats;
 use crate::scene::{Layer, Palette};
-use crate::source::{Findings, driver, has_extension};
+use crate::source::{OpenReport, driver, has_extension};
 
 /// In a real alpha band, at least this fraction of the pixels are fully transparent or fully opaque.
-const LEAST_EXTREME_SHARE: f64 = 0.25;
+const MIN_BINARY_ALPHA_FRACTION: f64 = 0.25;
 
 /// How colours are stored in one file.
 #[derive(Clone, Debug)]
-pub struct ColorCoding {
+pub struct ColorEncoding {
     /// The bands for red, green and blue. All three are the same for greyscale, a ramp or a palette.
     pub bands: [usize; 3],
-    tones: Tones,
-    alpha: Alpha,
+    mapping: ColorMapping,
+    alpha: AlphaSource,
     /// A pixel is transparent if all three bands have this value.
     nodata: Option<f32>,
 }
 
 /// How band values are mapped to colours.
 #[derive(Clone, Debug)]
-enum Tones {
+enum ColorMapping {
     /// The values are 8-bit colour channels.
     Bytes,
     /// The values are indices into this colour table.
@@ -40,7 +40,7 @@ enum Tones {
 
 /// Where a pixel's opacity comes from.
 #[derive(Clone, Copy, Debug)]
-enum Alpha {
+enum AlphaSource {
     Opaque,
     Mask,
     /// An alpha band, with the value that means fully opaque.
@@ -50,11 +50,11 @@ enum Alpha {
     },
 }
 
-impl ColorCoding {
+impl ColorEncoding {
     /// Chooses the settings that all files of a layer share, from its first file.
-    pub fn of(file: &Sheet, layer: &Layer, stats: &Survey, report: &mut Findings) -> Result<Self> {
+    pub fn detect(file: &RasterFile, layer: &Layer, stats: &SampleStats, report: &mut OpenReport) -> Result<Self> {
         let count = file.dataset.raster_count();
-        let named_bands = [RedBand, GreenBand, BlueBand].map(|channel| file.band_named(channel));
+        let named_bands = [RedBand, GreenBand, BlueBand].map(|channel| file.find_band(channel));
         let (bands, reason) = match (layer.bands.as_deref(), named_bands) {
             (Some(&[red, green, blue]), _) if layer.ramp.is_none() => ([red, green, blue], "as set"),
             (Some(&[only, ..]), _) => ([only; 3], "as set"),
@@ -68,25 +68,26 @@ impl ColorCoding {
             }
             [only, ..] => format!("band {only} of {count} is shown, {reason}"),
         }));
-        let alpha = alpha_band(file, layer, stats, report).filter(|(index, _)| !bands.contains(index));
-        let alpha = alpha.map_or(Alpha::Opaque, |(index, opaque)| Alpha::Band { index, opaque });
-        let mut coding = Self { bands, tones: Tones::Bytes, alpha, nodata: None }.for_sheet(file, layer)?;
+        let alpha = detect_alpha_band(file, layer, stats, report).filter(|(index, _)| !bands.contains(index));
+        let alpha = alpha.map_or(AlphaSource::Opaque, |(index, opaque)| AlphaSource::Band { index, opaque });
+        let mut coding = Self { bands, mapping: ColorMapping::Bytes, alpha, nodata: None }.for_file(file, layer)?;
         report.notes.extend(coding.nodata.map(|value| format!("pixels of {value:?} are clear")));
-        let needs_no_stretch = file.has_palette || (file.bits == 8 && layer.stretch.is_none());
+        let needs_no_stretch = file.has_palette || (file.bits_per_sample == 8 && layer.stretch.is_none());
         if !needs_no_stretch || layer.ramp.is_some() {
             let [low, high] =
-                layer.stretch.map_or_else(|| coding.tonal_range(stats), |range| range.map(|value| value as f32));
+                layer.stretch.map_or_else(|| coding.percentile_range(stats), |range| range.map(|value| value as f32));
             let reason = if layer.stretch.is_some() { "as set" } else { "their 2nd and 98th percentiles" };
             if layer.ramp != Some(Palette::Categories) {
                 report.notes.push(format!("values are stretched from {low} to {high}, {reason}"));
             }
-            coding.tones = layer.ramp.map_or(Tones::Stretch([low, high]), |ramp| Tones::Ramp([low, high], ramp));
+            coding.mapping =
+                layer.ramp.map_or(ColorMapping::Stretch([low, high]), |ramp| ColorMapping::Ramp([low, high], ramp));
         }
         Ok(coding)
     }
 
     /// These settings, combined with one file's own palette, mask and nodata value.
-    pub fn for_sheet(&self, file: &Sheet, layer: &Layer) -> Result<Self> {
+    pub fn for_file(&self, file: &RasterFile, layer: &Layer) -> Result<Self> {
         let band = file.dataset.rasterband(self.bands[0])?;
         let nodata = layer.nodata.or(band.no_data_value()).map(|value| value as f32);
         let mut coding = Self { nodata, ..self.clone() };
@@ -95,54 +96,58 @@ impl ColorCoding {
                 let Some(color) = table.entry_as_rgb(index) else { return [0; 4] };
                 [color.r, color.g, color.b, color.a].map(|channel| channel as u8)
             };
-            coding.tones = Tones::Palette((0..table.entry_count()).map(entry).collect());
+            coding.mapping = ColorMapping::Palette((0..table.entry_count()).map(entry).collect());
         }
-        if !matches!(self.alpha, Alpha::Band { .. }) {
-            coding.alpha = if has_mask(&band)? { Alpha::Mask } else { Alpha::Opaque };
+        if !matches!(self.alpha, AlphaSource::Band { .. }) {
+            coding.alpha = if has_mask(&band)? { AlphaSource::Mask } else { AlphaSource::Opaque };
         }
         Ok(coding)
     }
 
     /// The lowest and highest values of the contrast stretch, if there is one.
     pub fn stretch(&self) -> Option<[f32; 2]> {
-        if let Tones::Stretch(range) | Tones::Ramp(range, _) = self.tones { Some(range) } else { None }
+        if let ColorMapping::Stretch(range) | ColorMapping::Ramp(range, _) = self.mapping { Some(range) } else { None }
     }
 
     /// Whether the image has no nodata value, mask, alpha band, palette or ramp.
-    pub fn is_solid(&self) -> bool {
-        self.nodata.is_none() && matches!((self.alpha, &self.tones), (Alpha::Opaque, Tones::Bytes | Tones::Stretch(_)))
+    pub fn is_plain_opaque(&self) -> bool {
+        self.nodata.is_none()
+            && matches!(
+                (self.alpha, &self.mapping),
+                (AlphaSource::Opaque, ColorMapping::Bytes | ColorMapping::Stretch(_))
+            )
     }
 
     /// Reads colours as sRGB with premultiplied alpha.
-    pub fn read(&self, dataset: &Dataset, window: Window, size: UVec2) -> Result<Vec<[u8; 4]>> {
+    pub fn read(&self, dataset: &Dataset, window: PixelWindow, size: UVec2) -> Result<Vec<[u8; 4]>> {
         let read_band = |index: usize| window.read::<f32>(&dataset.rasterband(index)?, size);
         let [red, green, blue] = self.bands;
         let map_single_band = |to_color: &dyn Fn(f32) -> [u8; 4]| -> Result<Vec<_>> {
             let values = read_band(red)?.into_iter();
-            Ok(values.map(|value| if self.is_empty([value; 3]) { [0; 4] } else { to_color(value) }).collect())
+            Ok(values.map(|value| if self.is_nodata([value; 3]) { [0; 4] } else { to_color(value) }).collect())
         };
         let to_byte = |value: f32, [black, white]: [f32; 2]| ((value - black) / (white - black) * 255.0 + 0.5) as u8;
-        let mut colors = match &self.tones {
-            Tones::Bytes => {
+        let mut colors = match &self.mapping {
+            ColorMapping::Bytes => {
                 let mut colors = driver::read_interleaved(dataset, &self.bands, window, size)?;
                 if self.nodata.is_some() {
-                    let empty = colors.iter_mut().filter(|[r, g, b, _]| self.is_empty([*r, *g, *b].map(f32::from)));
+                    let empty = colors.iter_mut().filter(|[r, g, b, _]| self.is_nodata([*r, *g, *b].map(f32::from)));
                     empty.for_each(|color| *color = [0; 4]);
                 }
                 colors
             }
-            Tones::Palette(palette) => {
-                map_single_band(&|value| palette.get(value as usize).map_or([0; 4], |&color| faded(color, color[3])))?
-            }
-            Tones::Ramp(_, Palette::Categories) => {
+            ColorMapping::Palette(palette) => map_single_band(&|value| {
+                palette.get(value as usize).map_or([0; 4], |&color| premultiply(color, color[3]))
+            })?,
+            ColorMapping::Ramp(_, Palette::Categories) => {
                 map_single_band(&|value| opaque(Palette::category(value.abs() as usize)))?
             }
-            &Tones::Ramp(range, palette) => {
-                let ramp: [_; 256] = std::array::from_fn(|step| opaque(palette.at(step as f64 / 255.0)));
+            &ColorMapping::Ramp(range, palette) => {
+                let ramp: [_; 256] = std::array::from_fn(|step| opaque(palette.color_at(step as f64 / 255.0)));
                 map_single_band(&|value| ramp[usize::from(to_byte(value, range))])?
             }
-            &Tones::Stretch(range) => {
-                let to_color = |((r, g), b)| match self.is_empty([r, g, b]) {
+            &ColorMapping::Stretch(range) => {
+                let to_color = |((r, g), b)| match self.is_nodata([r, g, b]) {
                     true => [0; 4],
                     false => opaque([r, g, b].map(|value| to_byte(value, range))),
                 };
@@ -150,25 +155,26 @@ impl ColorCoding {
             }
         };
         let alphas = match self.alpha {
-            Alpha::Opaque => Vec::new(),
-            Alpha::Mask => window.read(&dataset.rasterband(red)?.open_mask_band()?, size)?,
-            Alpha::Band { index, opaque } => {
+            AlphaSource::Opaque => Vec::new(),
+            AlphaSource::Mask => window.read(&dataset.rasterband(red)?.open_mask_band()?, size)?,
+            AlphaSource::Band { index, opaque } => {
                 read_band(index)?.into_iter().map(|value| to_byte(value, [0.0, opaque])).collect()
             }
         };
-        colors.iter_mut().zip(alphas).for_each(|(color, alpha)| *color = faded(*color, alpha.min(color[3])));
+        colors.iter_mut().zip(alphas).for_each(|(color, alpha)| *color = premultiply(*color, alpha.min(color[3])));
         Ok(colors)
     }
 
     /// Whether a pixel is nodata. NaN and huge values, such as `f32::MIN`, count as nodata whatever the file declares.
-    fn is_empty(&self, values: [f32; 3]) -> bool {
+    fn is_nodata(&self, values: [f32; 3]) -> bool {
         values.iter().all(|&value| value.is_nan() || value.abs() > 1e30 || Some(value) == self.nodata)
     }
 
     /// The 2nd and 98th percentiles of the visible pixels. All bands share one range, so that hues are preserved.
-    fn tonal_range(&self, stats: &Survey) -> [f32; 2] {
-        let alphas = if let Alpha::Band { index, .. } = self.alpha { stats.values(index) } else { Vec::new() };
-        let is_visible = |&(index, value): &(usize, f32)| !self.is_empty([value; 3]) && alphas.get(index) != Some(&0.0);
+    fn percentile_range(&self, stats: &SampleStats) -> [f32; 2] {
+        let alphas = if let AlphaSource::Band { index, .. } = self.alpha { stats.values(index) } else { Vec::new() };
+        let is_visible =
+            |&(index, value): &(usize, f32)| !self.is_nodata([value; 3]) && alphas.get(index) != Some(&0.0);
         let visible_values =
             |band| stats.values(band).into_iter().enumerate().filter(is_visible).map(|(_, value)| value);
         let mut values: Vec<_> = self.bands.into_iter().flat_map(visible_values).collect();
@@ -181,13 +187,18 @@ impl ColorCoding {
 /// The number of the alpha band, and the value in it that means fully opaque.
 ///
 /// Programs often label any fourth band as alpha even when it contains infrared, so its values are checked.
-fn alpha_band(file: &Sheet, layer: &Layer, stats: &Survey, report: &mut Findings) -> Option<(usize, f32)> {
+fn detect_alpha_band(
+    file: &RasterFile,
+    layer: &Layer,
+    stats: &SampleStats,
+    report: &mut OpenReport,
+) -> Option<(usize, f32)> {
     let last_band = (layer.alpha == Some(true)).then(|| file.dataset.raster_count());
-    let index = file.band_named(AlphaBand).or(last_band).filter(|_| layer.alpha != Some(false))?;
+    let index = file.find_band(AlphaBand).or(last_band).filter(|_| layer.alpha != Some(false))?;
     let values = stats.values(index);
     let max_value = values.iter().copied().fold(0.0, f32::max);
     let extreme_count = values.iter().filter(|&&value| value == 0.0 || value == max_value).count();
-    let varies_smoothly = (extreme_count as f64) < LEAST_EXTREME_SHARE * values.len() as f64;
+    let varies_smoothly = (extreme_count as f64) < MIN_BINARY_ALPHA_FRACTION * values.len() as f64;
     if varies_smoothly && index == 4 && layer.alpha.is_none() && !has_extension(&file.path, &["png", "webp"]) {
         let key = layer.key();
         report.warnings.push(format!(
@@ -196,7 +207,7 @@ fn alpha_band(file: &Sheet, layer: &Layer, stats: &Survey, report: &mut Findings
         return None;
     }
     report.notes.push(format!("band {index} is its opacity"));
-    Some((index, if file.bits == 8 || max_value == 0.0 { 255.0 } else { max_value }))
+    Some((index, if file.bits_per_sample == 8 || max_value == 0.0 { 255.0 } else { max_value }))
 }
 
 fn opaque([red, green, blue]: [u8; 3]) -> [u8; 4] {
@@ -204,6 +215,6 @@ fn opaque([red, green, blue]: [u8; 3]) -> [u8; 4] {
 }
 
 /// Replaces a colour's alpha, and multiplies its other channels by the new alpha.
-fn faded([r, g, b, _]: [u8; 4], alpha: u8) -> [u8; 4] {
+fn premultiply([r, g, b, _]: [u8; 4], alpha: u8) -> [u8; 4] {
     [r, g, b, 255].map(|channel| ((u32::from(channel) * u32::from(alpha) + 127) / 255) as u8)
 }

@@ -8,19 +8,19 @@ use gdal::raster::ColorInterpretation::AlphaBand;
 use gdal::raster::GdalDataType;
 use glam::UVec2;
 
-use super::patch::Window;
-use super::sheet::{Sheet, has_mask};
-use super::survey::{is_void_mark, void_mark};
+use super::file::{RasterFile, has_mask};
+use super::patch::PixelWindow;
+use super::sample_stats::{detect_nodata, is_common_nodata};
 use crate::scene::{Layer, Unit};
-use crate::source::Findings;
-use crate::source::vertical::Vertical;
+use crate::source::OpenReport;
+use crate::source::vertical::VerticalCrs;
 
 /// No terrain is this high or deep, so a larger raw value is a void even if the file's nodata tag is a rounded copy.
-const ABSURD_M: f32 = 1e9;
+const MAX_VALID_VALUE: f32 = 1e9;
 
 /// How heights are stored in one file. A height in metres is `raw value * scale_m + offset_m`.
 #[derive(Clone, Debug)]
-pub struct HeightCoding {
+pub struct HeightEncoding {
     pub band: usize,
     pub scale_m: f64,
     offset_m: f64,
@@ -32,27 +32,28 @@ pub struct HeightCoding {
     alpha_band: Option<usize>,
     pub band_type: GdalDataType,
     /// Whether the file gives the unit of its heights, in the band or through a vertical CRS.
-    pub states_unit: bool,
+    pub has_unit: bool,
 }
 
-impl HeightCoding {
-    pub fn of(file: &Sheet, layer: &Layer, report: &mut Findings) -> Result<Self> {
+impl HeightEncoding {
+    pub fn detect(file: &RasterFile, layer: &Layer, report: &mut OpenReport) -> Result<Self> {
         let index = layer.bands.as_ref().map_or(1, |bands| bands[0]);
         let band = file.dataset.rasterband(index)?;
         if file.dataset.raster_count() > 1 {
             report.notes.push(format!("heights are in band {index} of {}", file.dataset.raster_count()));
         }
-        let unit_m = Vertical::of(&file.place.reference).unit_m(&band.unit(), layer, report);
+        let unit_m =
+            VerticalCrs::from_spatial_ref(&file.georeference.spatial_ref).dem_unit_m(&band.unit(), layer, report);
         // The layer's nodata value replaces the file's value, unless the file's value is a common nodata value such
         // as -9999. A layer value of NaN always replaces the file's value.
         let keeps_file_nodata = |&file_value: &f64| {
             let keeps_both =
-                |layer_value: f64| is_void_mark(file_value) && layer_value != file_value && !layer_value.is_nan();
+                |layer_value: f64| is_common_nodata(file_value) && layer_value != file_value && !layer_value.is_nan();
             layer.nodata.is_none_or(keeps_both)
         };
         let file_nodata = band.no_data_value().filter(keeps_file_nodata);
         let nodata = [layer.nodata, file_nodata].map(|value| value.map_or(f32::NAN, |value| value as f32));
-        let alpha_band = file.band_named(AlphaBand).filter(|&alpha| alpha != index && layer.alpha != Some(false));
+        let alpha_band = file.find_band(AlphaBand).filter(|&alpha| alpha != index && layer.alpha != Some(false));
         let has_mask = has_mask(&band)?;
         let markers = nodata.iter().filter(|value| !value.is_nan()).map(|value| format!("{value:?}"));
         let markers: Vec<_> = markers.chain((has_mask || alpha_band.is_some()).then(|| "its mask".into())).collect();
@@ -73,15 +74,15 @@ impl HeightCoding {
             has_mask,
             alpha_band,
             band_type: band.band_type(),
-            states_unit: Unit::named(&band.unit()).is_some() || file.place.reference.is_compound(),
+            has_unit: Unit::from_name(&band.unit()).is_some() || file.georeference.spatial_ref.is_compound(),
         })
     }
 
     /// Replaces nodata values with NaN.
-    pub fn clear_voids(&self, raw_values: &mut [f32]) {
+    pub fn nodata_to_nan(&self, raw_values: &mut [f32]) {
         let [layer_nodata, file_nodata] = self.nodata;
         for value in raw_values {
-            let is_void = (*value == layer_nodata) | (*value == file_nodata) | (value.abs() > ABSURD_M);
+            let is_void = (*value == layer_nodata) | (*value == file_nodata) | (value.abs() > MAX_VALID_VALUE);
             *value = if is_void { f32::NAN } else { *value };
         }
     }
@@ -90,20 +91,20 @@ impl HeightCoding {
     pub fn read(
         &self,
         dataset: &Dataset,
-        window: Window,
+        window: PixelWindow,
         size: UVec2,
         suspected_nodata: &OnceLock<f32>,
     ) -> Result<Vec<f32>> {
         let band = dataset.rasterband(self.band)?;
         let mut heights: Vec<f32> = window.read(&band, size)?;
-        self.clear_voids(&mut heights);
+        self.nodata_to_nan(&mut heights);
         let masks =
             [self.has_mask.then(|| band.open_mask_band()), self.alpha_band.map(|index| dataset.rasterband(index))];
         for mask in masks.into_iter().flatten() {
             let mask: Vec<u8> = window.read(&mask?, size)?;
             heights.iter_mut().zip(mask).filter(|(_, mask)| *mask == 0).for_each(|(height, _)| *height = f32::NAN);
         }
-        if let Some(value) = void_mark(&heights, self.scale_m) {
+        if let Some(value) = detect_nodata(&heights, self.scale_m) {
             suspected_nodata.get_or_init(|| value);
         }
         if (self.scale_m, self.offset_m) != (1.0, 0.0) {
@@ -114,7 +115,7 @@ impl HeightCoding {
 }
 
 /// Whether the values are rounded to whole numbers. A DEM in whole metres is often saved again as floats.
-pub fn are_whole(raw_values: &[f32]) -> bool {
+pub fn are_whole_numbers(raw_values: &[f32]) -> bool {
     raw_values.iter().all(|value| value.is_nan() || value.fract() == 0.0)
         && raw_values.windows(2).any(|pair| (pair[0] - pair[1]).abs() == 1.0)
 }

@@ -7,29 +7,29 @@ use gdal::raster::Buffer;
 use geo::{ConvexHull, MultiPoint};
 use glam::{DAffine2, DVec2, UVec2};
 
-use super::patch::Window;
-use super::{Content, Pixels, Raster, Sampling};
+use super::patch::PixelWindow;
+use super::{PixelReader, Raster, RasterContent, Sampling};
 use crate::source::driver;
 use crate::space::Rect;
 use crate::{Error, Result};
 
 /// A larger DEM is filled at this many samples on its longer side. The fill is matched to the edges of the voids
 /// later, when tiles are built.
-const FILLED_SIDE: f64 = 2048.0;
+const MAX_FILL_SIDE: f64 = 2048.0;
 /// Violet, which no real terrain has, at 40% opacity with premultiplied alpha.
-const MARK: [u8; 4] = [68, 24, 96, 102];
+const VOID_TINT: [u8; 4] = [68, 24, 96, 102];
 
 impl Raster {
     /// This DEM with the voids inside the convex hull of its data filled. The result is computed on the first call.
-    pub(crate) fn interpolated(&self) -> Result<Arc<Self>> {
-        self.interpolated.get_or_init(|| self.interpolate().map(Arc::new)).clone()
+    pub(crate) fn with_voids_filled(&self) -> Result<Arc<Self>> {
+        self.filled.get_or_init(|| self.fill_voids().map(Arc::new)).clone()
     }
 
-    fn interpolate(&self) -> Result<Self> {
-        let step = (f64::from(self.size.max_element()) / FILLED_SIDE).max(1.0);
-        let patch = self.heights(self.pixel_rect(), Sampling { step, is_stand_in: false })?;
+    fn fill_voids(&self) -> Result<Self> {
+        let step = (f64::from(self.size.max_element()) / MAX_FILL_SIDE).max(1.0);
+        let patch = self.read_heights(self.pixel_rect(), Sampling { step, is_provisional: false })?;
         let patch = patch.ok_or_else(|| Error::file(&self.path, "only elevation has voids to fill"))?;
-        let mut heights = filled(&patch.values, patch.size).map_err(|cause| Error::file(&self.path, cause))?;
+        let mut heights = fill_heights(&patch.values, patch.size).map_err(|cause| Error::file(&self.path, cause))?;
         let width = patch.size.x as usize;
         for (row, span) in heights.chunks_exact_mut(width).zip(hull_spans(&patch.values, width)) {
             let outside_hull = (0..).zip(row).filter(|(x, _)| !span.contains(&f64::from(*x)));
@@ -37,41 +37,45 @@ impl Raster {
         }
         let map_from_pixel = self.map_from_pixel * DAffine2::from_scale(self.size.as_dvec2() / patch.size.as_dvec2());
         let content_id = format!("filled {}", self.fingerprint);
-        let content = Content::Heights(Pixels::held(heights, patch.size));
+        let content = RasterContent::Heights(PixelReader::from_memory(heights, patch.size));
         Ok(Self::new(&self.path, self.crs.clone(), map_from_pixel, patch.size, &content_id, content))
     }
 
     /// Imagery that tints this DEM's voids. If `filled_dem` is given, only the voids that it fills are tinted.
-    pub(crate) fn void_marks(self: &Arc<Self>, filled_dem: Option<Arc<Self>>) -> Self {
+    pub(crate) fn void_overlay(self: &Arc<Self>, filled_dem: Option<Arc<Self>>) -> Self {
         let dem = self.clone();
         let content_id = format!("voids {} {}", self.fingerprint, filled_dem.is_some());
-        let read = move |window: Window, size: UVec2| {
-            let Content::Heights(heights) = &dem.content else {
+        let read = move |window: PixelWindow, size: UVec2| {
+            let RasterContent::Heights(heights) = &dem.content else {
                 return Ok(vec![[0; 4]; size.element_product() as usize]);
             };
             // The filled DEM may have a lower resolution than the original.
             let scale = filled_dem.as_ref().map_or(DVec2::ONE, |fill| fill.size.as_dvec2() / dem.size.as_dvec2());
             let corners = [window.corner, window.corner + window.size];
-            let in_fill = Rect::around(corners.map(|corner| corner.as_dvec2() * scale));
-            let fill_patch =
-                filled_dem.as_ref().map(|fill| fill.heights(in_fill, Sampling::EVERY_PIXEL)).transpose()?.flatten();
+            let in_fill = Rect::bounding(corners.map(|corner| corner.as_dvec2() * scale));
+            let fill_patch = filled_dem
+                .as_ref()
+                .map(|fill| fill.read_heights(in_fill, Sampling::EVERY_PIXEL))
+                .transpose()?
+                .flatten();
             let is_filled = |pixel: DVec2| {
                 fill_patch
                     .as_ref()
-                    .is_none_or(|patch| !patch.at(patch.locate(pixel * scale).round().as_ivec2()).is_nan())
+                    .is_none_or(|patch| !patch.at(patch.to_patch_coords(pixel * scale).round().as_ivec2()).is_nan())
             };
-            let tint = |(height, pixel): (f32, DVec2)| if height.is_nan() && is_filled(pixel) { MARK } else { [0; 4] };
-            Ok((heights.read)(window, size)?.into_iter().zip(window.centres(size)).map(tint).collect())
+            let tint =
+                |(height, pixel): (f32, DVec2)| if height.is_nan() && is_filled(pixel) { VOID_TINT } else { [0; 4] };
+            Ok((heights.read)(window, size)?.into_iter().zip(window.sample_centres(size)).map(tint).collect())
         };
-        let content = Content::Colors(Pixels::new(read));
+        let content = RasterContent::Colors(PixelReader::new(read));
         let overlay = Self::new(&self.path, self.crs.clone(), self.map_from_pixel, self.size, &content_id, content);
         Self { layout: self.layout, ..overlay }
     }
 }
 
 /// Fills NaN heights with GDAL: inverse distance weighting from the edge of each void, followed by smoothing.
-fn filled(heights: &[f32], size: UVec2) -> Result<Vec<f32>, String> {
-    const SMOOTHINGS: i32 = 24;
+fn fill_heights(heights: &[f32], size: UVec2) -> Result<Vec<f32>, String> {
+    const SMOOTHING_PASSES: i32 = 24;
     let size = (size.x as usize, size.y as usize);
     let fill = || -> gdal::errors::Result<_> {
         let dataset =
@@ -81,10 +85,10 @@ fn filled(heights: &[f32], size: UVec2) -> Result<Vec<f32>, String> {
         let to_buffer = |convert: fn(f32) -> f32| Buffer::new(size, heights.iter().copied().map(convert).collect());
         band.write((0, 0), size, &mut to_buffer(|height| if height.is_nan() { 0.0 } else { height }))?;
         mask.write((0, 0), size, &mut to_buffer(|height| if height.is_nan() { 0.0 } else { 255.0 }))?;
-        let outcome = driver::fill_nodata(&band, &mask, SMOOTHINGS);
+        let outcome = driver::fill_nodata(&band, &mask, SMOOTHING_PASSES);
         Ok(outcome.and(Ok(band.read_band_as::<f32>()?.into_shape_and_vec().1)))
     };
-    fill().map_err(|error| driver::explain(&error))?
+    fill().map_err(|error| driver::error_message(&error))?
 }
 
 /// For each row, the range of columns that is inside the convex hull of the valid heights.

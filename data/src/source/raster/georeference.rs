@@ -10,7 +10,7 @@ use crate::space::{Crs, Rect, parse_definition};
 
 /// How completely a raster is georeferenced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Position {
+pub enum GeorefStatus {
     /// The raster has a geotransform and a CRS.
     Known,
     /// The raster has a geotransform, but no CRS that fits its coordinates.
@@ -19,24 +19,24 @@ pub enum Position {
     Bare,
 }
 
-pub struct Georeference {
+pub struct RasterGeoreference {
     pub map_from_pixel: DAffine2,
     /// The raster's CRS, or [`Crs::UNREFERENCED_WKT`] if its CRS is not known.
-    pub reference: SpatialRef,
-    pub position: Position,
+    pub spatial_ref: SpatialRef,
+    pub status: GeorefStatus,
 }
 
-impl Georeference {
-    pub fn of(dataset: &Dataset, layer: &Layer) -> Result<Self, String> {
-        let placeholder_crs = || parse_definition(Crs::UNPLACED).map_err(|error| error.to_string());
+impl RasterGeoreference {
+    pub fn read(dataset: &Dataset, layer: &Layer) -> Result<Self, String> {
+        let placeholder_crs = || parse_definition(Crs::UNREFERENCED_WKT).map_err(|error| error.to_string());
         let Some(map_from_pixel) = geotransform(dataset) else {
             if layer.crs.is_some() {
                 return Err("it has no coordinates for that system; give it a world file".into());
             }
             let cell_m = layer.cell_size_m.unwrap_or(1.0);
             let rows = dataset.raster_size().1 as f64;
-            let map_from_pixel = affine([0.0, cell_m, 0.0, rows * cell_m, 0.0, -cell_m]);
-            return Ok(Self { map_from_pixel, reference: placeholder_crs()?, position: Position::Bare });
+            let map_from_pixel = affine_from_gdal([0.0, cell_m, 0.0, rows * cell_m, 0.0, -cell_m]);
+            return Ok(Self { map_from_pixel, spatial_ref: placeholder_crs()?, status: GeorefStatus::Bare });
         };
         if layer.cell_size_m.is_some() {
             return Err(format!("it states its own cell size; leave {}.cell_size_m unset", layer.key()));
@@ -48,26 +48,27 @@ impl Georeference {
         let file_crs = file_crs.filter(|crs| !crs.is_local() && (!crs.is_geographic() || Crs::may_be_degrees(centre)));
         let layer_crs = layer.crs.as_deref().map(parse_definition).transpose().map_err(|error| error.to_string())?;
         Ok(match layer_crs.or(file_crs) {
-            Some(spatial_ref) => Self { map_from_pixel, reference: spatial_ref, position: Position::Known },
-            None => Self { map_from_pixel, reference: placeholder_crs()?, position: Position::Unstated },
+            Some(spatial_ref) => Self { map_from_pixel, spatial_ref, status: GeorefStatus::Known },
+            None => Self { map_from_pixel, spatial_ref: placeholder_crs()?, status: GeorefStatus::Unstated },
         })
     }
 
     /// The extent of a raster of `size` pixels, in map coordinates.
     pub fn extent(&self, size: UVec2) -> Rect {
-        Rect { min: DVec2::ZERO, max: size.as_dvec2() }.mapped(self.map_from_pixel)
+        Rect { min: DVec2::ZERO, max: size.as_dvec2() }.transformed(self.map_from_pixel)
     }
 }
 
 /// The file's geotransform, or else a geotransform that fits its ground control points to a quarter of a pixel.
 pub fn geotransform(dataset: &Dataset) -> Option<DAffine2> {
-    let transform = dataset.geo_transform().ok().or_else(|| driver::fit_control_points(dataset)).map(affine)?;
+    let transform =
+        dataset.geo_transform().ok().or_else(|| driver::fit_control_points(dataset)).map(affine_from_gdal)?;
     // Several drivers return the identity for a file that has no geotransform.
     let is_valid = transform.is_finite() && transform.matrix2.determinant() != 0.0 && transform != DAffine2::IDENTITY;
     is_valid.then_some(transform)
 }
 
 /// Converts the six coefficients of a GDAL geotransform.
-fn affine([x, xx, xy, y, yx, yy]: [f64; 6]) -> DAffine2 {
+fn affine_from_gdal([x, xx, xy, y, yx, yy]: [f64; 6]) -> DAffine2 {
     DAffine2::from_cols_array(&[xx, yx, xy, yy, x, y])
 }

@@ -3,45 +3,45 @@
 //! Each file is a [`RasterFile`]. The files of a layer that share a pixel grid are joined into one [`Raster`].
 //! A layer nearly always has a single raster. All the rasters of a layer are its [`Mosaic`].
 
-mod claim;
+mod builder;
 mod colors;
+mod dataset_pool;
+mod dem_likelihood;
 mod elevation;
+mod file;
 mod fill;
+mod from_vectors;
 mod georeference;
+mod gridding;
 mod joining;
 mod mosaic;
-mod opening;
 mod patch;
-mod placed;
-mod reading;
-mod shapes;
-mod sheet;
-mod surface;
-mod survey;
-mod unpack;
+mod projected;
+mod retile;
+mod sample_stats;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use claim::Claim;
-pub use georeference::Position;
+pub(crate) use dem_likelihood::DemLikelihood;
+pub(super) use file::{RasterFile, open_dataset};
+pub use georeference::GeorefStatus;
 use glam::{DAffine2, DVec2, UVec2};
 pub use mosaic::Mosaic;
 use parking_lot::Mutex;
-pub(crate) use patch::{Patch, Sample, Window};
-pub use placed::Placed;
-pub(super) use sheet::{Sheet, open_dataset};
-pub use survey::VoidHint;
+pub(crate) use patch::{Patch, PixelWindow, Sample};
+pub use projected::ProjectedRaster;
+pub use sample_stats::NodataHint;
 
 use crate::Result;
 use crate::scene::Role;
 use crate::space::{Crs, Rect};
 
 /// The default number of samples along the longer side of a preview: a subsampled read of a whole raster.
-const SKETCH_SIDE: u32 = 1024;
+const PREVIEW_SIDE: u32 = 1024;
 /// A read that would return more pixels than this skips columns. A tile at a pole needs this limit, because it spans
 /// every longitude.
-const LARGEST_PATCH: u32 = 1 << 24;
+const MAX_PATCH_PIXELS: u32 = 1 << 24;
 
 /// A georeferenced grid of heights or colours, which are read on demand.
 pub struct Raster {
@@ -56,36 +56,36 @@ pub struct Raster {
     pub is_bare: bool,
     /// The step to which a DEM's heights are rounded, or zero if they are not rounded.
     pub height_step_m: f64,
-    pub(crate) layout: Layout,
+    pub(crate) layout: StorageLayout,
     /// Text for cache keys. It changes whenever the pixel values would change.
     pub(crate) fingerprint: String,
     /// A value that was read as a height, but looks like an undeclared nodata value.
-    pub(crate) suspect: Arc<OnceLock<f32>>,
-    content: Content,
+    pub(crate) suspected_nodata: Arc<OnceLock<f32>>,
+    content: RasterContent,
     /// This DEM with its voids filled, computed on first use.
-    interpolated: OnceLock<Result<Arc<Self>>>,
+    filled: OnceLock<Result<Arc<Self>>>,
 }
 
 /// The properties of a raster's storage that determine the cost of reading it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Layout {
+pub(crate) struct StorageLayout {
     /// The size of one row, if the file is stored in strips so wide that it is best read in whole rows.
     pub strip_row_bytes: Option<usize>,
     pub is_remote: bool,
     /// The longer side of the preview that is used in place of overviews. `None` if no preview is needed.
-    sketch_side: Option<u32>,
+    preview_side: Option<u32>,
 }
 
-impl Layout {
+impl StorageLayout {
     /// The layout of a mosaic of two files. A mosaic always uses a preview, because reading a coarse tile from
     /// overviews would open every file again.
-    fn beside(self, other: Self) -> Self {
-        let preview_side = |layout: Self| layout.sketch_side.unwrap_or(SKETCH_SIDE);
+    fn combine(self, other: Self) -> Self {
+        let preview_side = |layout: Self| layout.preview_side.unwrap_or(PREVIEW_SIDE);
         let strip_row_bytes = self.strip_row_bytes.max(other.strip_row_bytes);
         Self {
             strip_row_bytes,
             is_remote: self.is_remote,
-            sketch_side: Some(preview_side(self).min(preview_side(other))),
+            preview_side: Some(preview_side(self).min(preview_side(other))),
         }
     }
 }
@@ -96,44 +96,51 @@ pub(crate) struct Sampling {
     /// The largest acceptable distance between samples, in pixels.
     pub step: f64,
     /// Whether the result is provisional, so that a preview is acceptable even if it is much coarser than `step`.
-    pub is_stand_in: bool,
+    pub is_provisional: bool,
 }
 
 impl Sampling {
-    pub const EVERY_PIXEL: Self = Self { step: 1.0, is_stand_in: false };
+    pub const EVERY_PIXEL: Self = Self { step: 1.0, is_provisional: false };
 }
 
-enum Content {
-    Heights(Pixels<f32>),
-    Colors(Pixels<[u8; 4]>),
+enum RasterContent {
+    Heights(PixelReader<f32>),
+    Colors(PixelReader<[u8; 4]>),
 }
 
 /// Reads a window into a buffer of the given size. Pixels are skipped if that size is smaller than the window.
-type Read<T> = dyn Fn(Window, UVec2) -> Result<Vec<T>> + Send + Sync;
+type ReadWindowFn<T> = dyn Fn(PixelWindow, UVec2) -> Result<Vec<T>> + Send + Sync;
 
-struct Pixels<T> {
-    read: Box<Read<T>>,
+struct PixelReader<T> {
+    read: Box<ReadWindowFn<T>>,
     /// A subsampled read of the whole raster, made on first use.
-    sketch: Mutex<Option<Arc<Patch<T>>>>,
+    preview: Mutex<Option<Arc<Patch<T>>>>,
 }
 
-impl<T> Pixels<T> {
-    fn new(read: impl Fn(Window, UVec2) -> Result<Vec<T>> + Send + Sync + 'static) -> Self {
-        Self { read: Box::new(read), sketch: Mutex::default() }
+impl<T> PixelReader<T> {
+    fn new(read: impl Fn(PixelWindow, UVec2) -> Result<Vec<T>> + Send + Sync + 'static) -> Self {
+        Self { read: Box::new(read), preview: Mutex::default() }
     }
 }
 
-impl Pixels<f32> {
+impl PixelReader<f32> {
     /// Reads from heights in memory, which are in row-major order.
-    fn held(values: Vec<f32>, size: UVec2) -> Self {
-        let patch = Patch { values, size, window: Window { corner: UVec2::ZERO, size } };
-        Self::new(move |window, size| Ok(window.centres(size).map(|pixel| patch.at(pixel.as_ivec2())).collect()))
+    fn from_memory(values: Vec<f32>, size: UVec2) -> Self {
+        let patch = Patch { values, size, window: PixelWindow { corner: UVec2::ZERO, size } };
+        Self::new(move |window, size| Ok(window.sample_centres(size).map(|pixel| patch.at(pixel.as_ivec2())).collect()))
     }
 }
 
 impl Raster {
     /// `content_id` is text that changes whenever the values of `content` would change.
-    fn new(path: &Path, crs: Crs, map_from_pixel: DAffine2, size: UVec2, content_id: &str, content: Content) -> Self {
+    fn new(
+        path: &Path,
+        crs: Crs,
+        map_from_pixel: DAffine2,
+        size: UVec2,
+        content_id: &str,
+        content: RasterContent,
+    ) -> Self {
         Self {
             path: path.to_owned(),
             fingerprint: format!("{content_id} {crs:?} {map_from_pixel:?} {size}"),
@@ -142,49 +149,49 @@ impl Raster {
             map_from_pixel,
             is_bare: false,
             height_step_m: 0.0,
-            layout: Layout::default(),
-            suspect: Arc::default(),
+            layout: StorageLayout::default(),
+            suspected_nodata: Arc::default(),
             content,
-            interpolated: OnceLock::new(),
+            filled: OnceLock::new(),
         }
     }
 
     /// A DEM of constant height, whose outermost samples are on the edges of `in_map`.
-    pub(crate) fn level(path: &Path, crs: Crs, in_map: Rect, height_m: f32) -> Self {
+    pub(crate) fn flat(path: &Path, crs: Crs, in_map: Rect, height_m: f32) -> Self {
         const CELLS: f64 = 256.0;
         let cells = (in_map.size() / in_map.size().max_element() * CELLS).round().max(DVec2::ONE);
         let pixel_size = in_map.size() / cells * DVec2::new(1.0, -1.0);
         let top_left = in_map.corners()[3] - pixel_size / 2.0;
         let map_from_pixel = DAffine2::from_scale_angle_translation(pixel_size, 0.0, top_left);
-        let heights = Pixels::new(move |_, size: UVec2| Ok(vec![height_m; size.element_product() as usize]));
+        let heights = PixelReader::new(move |_, size: UVec2| Ok(vec![height_m; size.element_product() as usize]));
         let content_id = format!("level {height_m}");
-        Self::new(path, crs, map_from_pixel, cells.as_uvec2() + 1, &content_id, Content::Heights(heights))
+        Self::new(path, crs, map_from_pixel, cells.as_uvec2() + 1, &content_id, RasterContent::Heights(heights))
     }
 
     /// Imagery of a single colour, on the same pixel grid as this raster.
-    pub(crate) fn painted(&self, color: [u8; 4]) -> Self {
-        let colors = Pixels::new(move |_, size: UVec2| Ok(vec![color; size.element_product() as usize]));
+    pub(crate) fn solid_color(&self, color: [u8; 4]) -> Self {
+        let colors = PixelReader::new(move |_, size: UVec2| Ok(vec![color; size.element_product() as usize]));
         Self::new(
             &self.path,
             self.crs.clone(),
             self.map_from_pixel,
             self.size,
             &format!("{color:?}"),
-            Content::Colors(colors),
+            RasterContent::Colors(colors),
         )
     }
 
     pub fn role(&self) -> Role {
         match self.content {
-            Content::Heights(_) => Role::Elevation,
-            Content::Colors(_) => Role::Imagery,
+            RasterContent::Heights(_) => Role::Elevation,
+            RasterContent::Colors(_) => Role::Imagery,
         }
     }
 
     /// The number of grid cells along each side of one pixel. It is above 1 only for a DEM of very few pixels.
     ///
     /// The edge of the terrain is accurate to about one cell, and that error would be visible on such a DEM.
-    pub(crate) fn subdivision(&self) -> f64 {
+    pub(crate) fn cells_per_pixel(&self) -> f64 {
         let is_tiny = self.role() == Role::Elevation && self.size.max_element() < 32;
         if is_tiny { (128 / self.size.max_element().next_power_of_two()).into() } else { 1.0 }
     }
@@ -203,35 +210,48 @@ impl Raster {
     }
 
     /// Reads the heights that cover `pixels`. Returns `None` for imagery, or if `pixels` is outside the raster.
-    pub(crate) fn heights(&self, pixels: Rect, sampling: Sampling) -> Result<Option<Arc<Patch<f32>>>> {
-        if let Content::Heights(heights) = &self.content { self.patch(heights, pixels, sampling) } else { Ok(None) }
+    pub(crate) fn read_heights(&self, pixels: Rect, sampling: Sampling) -> Result<Option<Arc<Patch<f32>>>> {
+        if let RasterContent::Heights(heights) = &self.content {
+            self.read_patch(heights, pixels, sampling)
+        } else {
+            Ok(None)
+        }
     }
 
     /// Reads the colours that cover `pixels`. Returns `None` for a DEM, or if `pixels` is outside the raster.
-    pub(crate) fn colors(&self, pixels: Rect, sampling: Sampling) -> Result<Option<Arc<Patch<[u8; 4]>>>> {
-        if let Content::Colors(colors) = &self.content { self.patch(colors, pixels, sampling) } else { Ok(None) }
+    pub(crate) fn read_colors(&self, pixels: Rect, sampling: Sampling) -> Result<Option<Arc<Patch<[u8; 4]>>>> {
+        if let RasterContent::Colors(colors) = &self.content {
+            self.read_patch(colors, pixels, sampling)
+        } else {
+            Ok(None)
+        }
     }
 
-    fn patch<T>(&self, reader: &Pixels<T>, pixels: Rect, sampling: Sampling) -> Result<Option<Arc<Patch<T>>>> {
-        let read = |window: Window, step: f64| {
+    fn read_patch<T>(
+        &self,
+        reader: &PixelReader<T>,
+        pixels: Rect,
+        sampling: Sampling,
+    ) -> Result<Option<Arc<Patch<T>>>> {
+        let read = |window: PixelWindow, step: f64| {
             let size = (window.size.as_dvec2() / step).ceil().as_uvec2();
-            let size = size.with_x(size.x.min(LARGEST_PATCH / size.y).max(1));
+            let size = size.with_x(size.x.min(MAX_PATCH_PIXELS / size.y).max(1));
             Ok(Arc::new(Patch { values: (reader.read)(window, size)?, size, window }))
         };
         if !pixels.overlaps(self.pixel_rect()) {
             return Ok(None);
         }
-        let preview_step = self.layout.sketch_side.map(|side| f64::from(self.size.max_element()) / f64::from(side));
-        let is_acceptable = |&step: &f64| sampling.step > 1.0 && (sampling.is_stand_in || step <= sampling.step);
+        let preview_step = self.layout.preview_side.map(|side| f64::from(self.size.max_element()) / f64::from(side));
+        let is_acceptable = |&step: &f64| sampling.step > 1.0 && (sampling.is_provisional || step <= sampling.step);
         if let Some(step) = preview_step.filter(is_acceptable) {
-            let mut preview = reader.sketch.lock();
+            let mut preview = reader.preview.lock();
             if preview.is_none() {
-                *preview = Some(read(Window { corner: UVec2::ZERO, size: self.size }, step.max(1.0))?);
+                *preview = Some(read(PixelWindow { corner: UVec2::ZERO, size: self.size }, step.max(1.0))?);
             }
             return Ok(preview.clone());
         }
         let pixels = pixels.intersection(self.pixel_rect());
         let corner = pixels.min.floor().as_uvec2();
-        read(Window { corner, size: pixels.max.ceil().as_uvec2() - corner }, sampling.step).map(Some)
+        read(PixelWindow { corner, size: pixels.max.ceil().as_uvec2() - corner }, sampling.step).map(Some)
     }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::opening::Opening;
-use super::{Claim, Position, Raster, VoidHint};
+use super::builder::MosaicBuilder;
+use super::{DemLikelihood, GeorefStatus, NodataHint, Raster};
 use crate::Result;
 use crate::pyramid::Cache;
 use crate::scene::Layer;
-use crate::source::{Findings, Stamps};
+use crate::source::{FileVersions, OpenReport};
 use crate::space::Rect;
 
 /// An opened raster layer.
@@ -15,18 +15,18 @@ pub struct Mosaic {
     /// One raster for each pixel grid, with the largest first. There is at least one.
     pub rasters: Vec<Arc<Raster>>,
     /// How completely the first file is georeferenced.
-    pub position: Position,
+    pub position: GeorefStatus,
     /// The properties of the files, and the settings that were chosen for them.
-    pub traits: Traits,
+    pub traits: MosaicProperties,
     /// The notes and warnings from opening the files.
-    pub findings: Findings,
+    pub findings: OpenReport,
     /// The versions of the files at the time when they were opened.
-    pub stamps: Stamps,
+    pub stamps: FileVersions,
 }
 
 /// The properties of a mosaic's files, and the settings that were chosen for them.
 #[derive(Default)]
-pub struct Traits {
+pub struct MosaicProperties {
     pub band_count: usize,
     /// The bands that are read, numbered from 1: one for a DEM, and red, green and blue for imagery.
     pub bands: Vec<usize>,
@@ -34,16 +34,16 @@ pub struct Traits {
     pub stretch: Option<[f32; 2]>,
     /// The file's copyright notice, or else the host name of a remote source.
     pub attribution: Option<String>,
-    pub(crate) claim: Claim,
+    pub(crate) dem_likelihood: DemLikelihood,
     /// For a DEM made from a drawing whose layer sets no unit, the length of the unit that was used.
     pub(crate) drawing_unit_m: Option<f64>,
     /// The value that fills the corners of a file, if it looks like a collar (a border with no data).
-    pub(super) collar: Option<VoidHint>,
+    pub(super) collar: Option<NodataHint>,
 }
 
 impl Mosaic {
     pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
-        Opening::new(layer, cache).and_then(Opening::finish).map_err(|error| error.within(&layer.path))
+        MosaicBuilder::new(layer, cache).and_then(MosaicBuilder::build).map_err(|error| error.for_mosaic(&layer.path))
     }
 
     /// The raster with the most pixels.
@@ -51,22 +51,27 @@ impl Mosaic {
         &self.rasters[0]
     }
 
-    pub(crate) fn has(&self, raster: &Raster) -> bool {
+    pub(crate) fn contains(&self, raster: &Raster) -> bool {
         self.rasters.iter().any(|member| member.fingerprint == raster.fingerprint)
     }
 
     /// The combined extent, in map coordinates, of the rasters that have the same CRS as the main raster.
     pub fn extent(&self) -> Rect {
         let in_main_crs = self.rasters.iter().filter(|raster| raster.crs == self.main().crs);
-        in_main_crs.map(|raster| raster.pixel_rect().mapped(raster.map_from_pixel)).fold(Rect::EMPTY, Rect::union)
+        in_main_crs.map(|raster| raster.pixel_rect().transformed(raster.map_from_pixel)).fold(Rect::EMPTY, Rect::union)
     }
 
     /// A value that is probably an undeclared nodata value. Every read looks for one, so a hint may appear later.
-    pub fn void_hint(&self) -> Option<VoidHint> {
-        let hint = |&value: &f32| VoidHint {
+    pub fn nodata_hint(&self) -> Option<NodataHint> {
+        let hint = |&value: &f32| NodataHint {
             value: value.into(),
             why: format!("{value} is read as a height, but looks like a void"),
         };
-        self.main().suspect.get().map(hint).or(self.traits.collar.clone()).filter(|_| self.position != Position::Bare)
+        self.main()
+            .suspected_nodata
+            .get()
+            .map(hint)
+            .or(self.traits.collar.clone())
+            .filter(|_| self.position != GeorefStatus::Bare)
     }
 }

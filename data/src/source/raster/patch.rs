@@ -5,14 +5,14 @@ use glam::{DVec2, IVec2, UVec2, Vec2, Vec4};
 
 /// A rectangle of a raster, in whole pixels.
 #[derive(Clone, Copy, Debug)]
-pub struct Window {
+pub struct PixelWindow {
     pub corner: UVec2,
     pub size: UVec2,
 }
 
-impl Window {
+impl PixelWindow {
     /// Returns `count` x `count` windows that are spread evenly over a band. Each is at most `max_side` pixels square.
-    pub fn spots(band: &RasterBand, count: u32, max_side: u32) -> impl Iterator<Item = Self> + use<> {
+    pub fn spread_over(band: &RasterBand, count: u32, max_side: u32) -> impl Iterator<Item = Self> + use<> {
         let band_size = UVec2::new(band.x_size() as u32, band.y_size() as u32);
         let size = (band_size / count).clamp(UVec2::ONE, UVec2::splat(max_side));
         (0..count * count).map(move |index| {
@@ -22,7 +22,7 @@ impl Window {
     }
 
     /// The pixel coordinates of the samples, row by row, when this window is read into a buffer of `size`.
-    pub fn centres(self, size: UVec2) -> impl Iterator<Item = DVec2> {
+    pub fn sample_centres(self, size: UVec2) -> impl Iterator<Item = DVec2> {
         let step = self.size.as_dvec2() / size.as_dvec2();
         let indices = (0..size.y).flat_map(move |y| (0..size.x).map(move |x| UVec2::new(x, y)));
         indices.map(move |index| self.corner.as_dvec2() + (index.as_dvec2() + 0.5) * step)
@@ -42,12 +42,12 @@ pub struct Patch<T> {
     pub values: Vec<T>,
     pub size: UVec2,
     /// The part of the raster that the values cover.
-    pub window: Window,
+    pub window: PixelWindow,
 }
 
 impl<T: Copy> Patch<T> {
     /// Converts the raster's pixel coordinates to patch coordinates, in which the samples are at whole numbers.
-    pub fn locate(&self, pixel: DVec2) -> DVec2 {
+    pub fn to_patch_coords(&self, pixel: DVec2) -> DVec2 {
         (pixel - self.window.corner.as_dvec2()) * (self.size.as_dvec2() / self.window.size.as_dvec2()) - 0.5
     }
 
@@ -58,8 +58,8 @@ impl<T: Copy> Patch<T> {
     }
 
     /// The four values around a point in patch coordinates, each with its bilinear weight.
-    fn corners(&self, point: DVec2) -> [(T, f32); 4] {
-        let (cell, fraction) = split(point);
+    fn bilinear_samples(&self, point: DVec2) -> [(T, f32); 4] {
+        let (cell, fraction) = floor_and_fraction(point);
         [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| {
             let weight = (Vec2::new(1.0 - x as f32, 1.0 - y as f32) - fraction).abs();
             (self.at(cell + IVec2::new(x, y)), weight.x * weight.y)
@@ -69,22 +69,22 @@ impl<T: Copy> Patch<T> {
 
 impl<T: Sample> Patch<T> {
     /// Interpolates the same window at a larger size.
-    pub fn enlarged(&self, size: UVec2) -> Vec<T> {
-        self.window.centres(size).map(|pixel| T::interpolate(self, self.locate(pixel))).collect()
+    pub fn upsample(&self, size: UVec2) -> Vec<T> {
+        self.window.sample_centres(size).map(|pixel| T::interpolate(self, self.to_patch_coords(pixel))).collect()
     }
 }
 
 /// Splits a point into its floor and its fractional part.
-fn split(point: DVec2) -> (IVec2, Vec2) {
+fn floor_and_fraction(point: DVec2) -> (IVec2, Vec2) {
     // Without SSE4, truncation is much faster than `floor`. They agree for positive numbers, so a bias is added first.
-    const LIFT: i32 = 1 << 16;
-    let cell = (point + f64::from(LIFT)).as_ivec2() - LIFT;
+    const BIAS: i32 = 1 << 16;
+    let cell = (point + f64::from(BIAS)).as_ivec2() - BIAS;
     (cell, (point - cell.as_dvec2()).as_vec2())
 }
 
 impl Patch<f32> {
     /// The value at an index. Outside the patch, it is extrapolated so that the slope at the edge continues.
-    fn continued(&self, index: IVec2) -> f32 {
+    fn extrapolated(&self, index: IVec2) -> f32 {
         let edge = index.max(IVec2::ZERO).min(self.size.as_ivec2() - 1);
         2.0 * self.at(edge) - self.at(2 * edge - index)
     }
@@ -93,36 +93,36 @@ impl Patch<f32> {
     ///
     /// Returns NaN if the nearest sample is a void. Otherwise voids are left out, and the weights are normalised.
     pub fn bilinear(&self, point: DVec2) -> f64 {
-        if self.at(split(point + 0.5).0).is_nan() {
+        if self.at(floor_and_fraction(point + 0.5).0).is_nan() {
             return f64::NAN;
         }
-        let valid = self.corners(point).into_iter().filter(|(height, _)| !height.is_nan());
+        let valid = self.bilinear_samples(point).into_iter().filter(|(height, _)| !height.is_nan());
         let sums: DVec2 = valid.map(|(height, weight)| DVec2::new(height.into(), 1.0) * f64::from(weight)).sum();
         sums.x / sums.y
     }
 
     /// Whether all samples that [`Self::bilinear`] would blend are valid. Leaving out a void flattens the slope.
-    pub fn surrounds(&self, point: DVec2) -> bool {
-        self.corners(point).into_iter().all(|(height, weight)| !height.is_nan() || weight < 1e-6)
+    pub fn has_all_neighbours(&self, point: DVec2) -> bool {
+        self.bilinear_samples(point).into_iter().all(|(height, weight)| !height.is_nan() || weight < 1e-6)
     }
 }
 
 /// The type of a decoded pixel: a height in metres, or a colour.
 pub trait Sample: Copy + Send + Sync + 'static {
     /// The value of a pixel that has no data.
-    const NOTHING: Self;
+    const NODATA: Self;
 
     /// Whether this pixel has no data.
-    fn is_nothing(&self) -> bool;
+    fn is_nodata(&self) -> bool;
 
     /// Interpolates at a point in patch coordinates.
     fn interpolate(patch: &Patch<Self>, point: DVec2) -> Self;
 }
 
 impl Sample for f32 {
-    const NOTHING: Self = f32::NAN;
+    const NODATA: Self = f32::NAN;
 
-    fn is_nothing(&self) -> bool {
+    fn is_nodata(&self) -> bool {
         self.is_nan()
     }
 
@@ -132,14 +132,14 @@ impl Sample for f32 {
             let cubic = Vec4::new(-0.5, 1.5, -1.5, 0.5) * t + Vec4::new(1.0, -2.5, 2.0, -0.5);
             (cubic * t + Vec4::new(-0.5, 0.0, 0.5, 0.0)) * t + Vec4::Y
         };
-        let (cell, fraction) = split(point);
+        let (cell, fraction) = floor_and_fraction(point);
         let is_interior = cell.cmpge(IVec2::ONE).all() && (cell + 2).cmplt(patch.size.as_ivec2()).all();
         let rows: [Vec4; 4] = if is_interior {
             let width = patch.size.x as usize;
             let first = (cell.y as usize - 1) * width + cell.x as usize - 1;
             std::array::from_fn(|row| Vec4::from_slice(&patch.values[first + row * width..]))
         } else {
-            [-1, 0, 1, 2].map(|y| [-1, 0, 1, 2].map(|x| patch.continued(cell + IVec2::new(x, y))).into())
+            [-1, 0, 1, 2].map(|y| [-1, 0, 1, 2].map(|x| patch.extrapolated(cell + IVec2::new(x, y))).into())
         };
         // Summing differences from a base height keeps flat terrain exactly flat.
         let base = rows[1].y;
@@ -152,14 +152,14 @@ impl Sample for f32 {
 
 /// sRGB with premultiplied alpha.
 impl Sample for [u8; 4] {
-    const NOTHING: Self = [0; 4];
+    const NODATA: Self = [0; 4];
 
-    fn is_nothing(&self) -> bool {
+    fn is_nodata(&self) -> bool {
         self[3] == 0
     }
 
     fn interpolate(patch: &Patch<Self>, point: DVec2) -> Self {
-        let weighted = patch.corners(point).map(|(color, weight)| Vec4::from(color.map(f32::from)) * weight);
+        let weighted = patch.bilinear_samples(point).map(|(color, weight)| Vec4::from(color.map(f32::from)) * weight);
         (weighted.iter().sum::<Vec4>() + 0.5).to_array().map(|channel| channel as u8)
     }
 }

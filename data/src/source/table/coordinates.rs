@@ -16,20 +16,20 @@ pub fn decimal_mark(text: &str) -> Option<char> {
 }
 
 /// Parses a number or an angle. `default_mark` is used as the decimal mark if the number is ambiguous.
-pub fn coordinate(text: &str, default_mark: char) -> Option<f64> {
-    let number = plain(text, default_mark).and_then(|number| number.parse().ok());
-    number.or_else(|| angle(text)).filter(|value| value.is_finite())
+pub fn parse_coordinate(text: &str, default_mark: char) -> Option<f64> {
+    let number = normalise_number(text, default_mark).and_then(|number| number.parse().ok());
+    number.or_else(|| parse_angle(text)).filter(|value| value.is_finite())
 }
 
 /// Rewrites a number that contains a comma and uses this decimal mark, with a decimal point and no thousands
 /// separators. Any other text is returned unchanged.
 pub fn with_decimal_point(text: &str, mark: char) -> String {
     let has_mark = text.contains(mark) && text.contains(',') && decimal_mark(text).is_none_or(|used| used == mark);
-    has_mark.then(|| plain(text, mark)).flatten().unwrap_or_else(|| text.to_owned())
+    has_mark.then(|| normalise_number(text, mark)).flatten().unwrap_or_else(|| text.to_owned())
 }
 
 /// Rewrites a number in the form that Rust parses. Returns `None` if the text is not a number.
-fn plain(text: &str, default_mark: char) -> Option<String> {
+fn normalise_number(text: &str, default_mark: char) -> Option<String> {
     let mark = decimal_mark(text).unwrap_or(default_mark);
     let (integer_part, decimals) = text.split_once(mark).unwrap_or((text, ""));
     let is_group_separator = |character: char| character.is_whitespace() || ".,'’".contains(character);
@@ -41,7 +41,7 @@ fn plain(text: &str, default_mark: char) -> Option<String> {
 }
 
 /// Parses an angle such as `46°51'10.5"N`, `N 46 51.175` or `-121.76°` into decimal degrees.
-fn angle(text: &str) -> Option<f64> {
+fn parse_angle(text: &str) -> Option<f64> {
     let text = text.to_uppercase().replace(',', ".");
     let without_hemisphere = text.trim_matches(['N', 'S', 'E', 'W', ' ']);
     let is_negative = text.contains(['S', 'W', '-']);
@@ -63,16 +63,16 @@ mod tests {
     #[test]
     fn coordinates_parse_in_every_supported_notation() {
         for text in ["5190000.25", "5190000,25", "5,190,000.25", "5.190.000,25", "5 190 000,25", "5.19000025E+06"] {
-            assert_eq!([coordinate(text, '.'), coordinate(text, ',')], [Some(5_190_000.25); 2], "{text}");
+            assert_eq!([parse_coordinate(text, '.'), parse_coordinate(text, ',')], [Some(5_190_000.25); 2], "{text}");
         }
         for text in ["121°45'36\"W", "W 121 45.6", "-121.76°", "121,76 W", "−121.76"] {
-            assert!((coordinate(text, '.').unwrap() + 121.76).abs() < 1e-12, "{text}");
+            assert!((parse_coordinate(text, '.').unwrap() + 121.76).abs() < 1e-12, "{text}");
         }
-        assert_eq!([coordinate("46,852", ','), coordinate("46,852", '.')], [Some(46.852), Some(46_852.0)]);
+        assert_eq!([parse_coordinate("46,852", ','), parse_coordinate("46,852", '.')], [Some(46.852), Some(46_852.0)]);
         assert!(
             ["", "n/a", "Total", "12 km", "1.2.3", "46 51", "46°75'", "NaN"]
                 .iter()
-                .all(|text| coordinate(text, '.').is_none())
+                .all(|text| parse_coordinate(text, '.').is_none())
         );
     }
 }

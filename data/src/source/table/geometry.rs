@@ -3,18 +3,18 @@
 use gdal::vector::{Geometry as OgrGeometry, OGRwkbGeometryType as WkbType, geometry_type_flatten};
 use glam::DVec3;
 
-use crate::source::Part;
+use crate::source::Geometry;
 
 /// Appends a geometry to `parts`. Collections and surfaces are split into their parts, and empty parts are left out.
-pub fn add_parts(geometry: &OgrGeometry, parts: &mut Vec<Part>) {
+pub fn add_parts(geometry: &OgrGeometry, parts: &mut Vec<Geometry>) {
     let children = (0..geometry.geometry_count()).map(|index| geometry.get_geometry(index));
     match geometry_type_flatten(geometry.geometry_type()) {
         _ if geometry.is_empty() => {}
-        WkbType::wkbPoint => parts.push(Part::Point(geometry.get_point(0).into())),
-        WkbType::wkbLineString => parts.push(Part::Line(points(geometry))),
+        WkbType::wkbPoint => parts.push(Geometry::Point(geometry.get_point(0).into())),
+        WkbType::wkbLineString => parts.push(Geometry::Line(points(geometry))),
         WkbType::wkbPolygon | WkbType::wkbTriangle => {
-            let rings: Vec<_> = children.map(|ring| closed(points(&ring))).filter(|ring| ring.len() > 3).collect();
-            parts.extend((!rings.is_empty()).then_some(Part::Polygon(rings)));
+            let rings: Vec<_> = children.map(|ring| close_ring(points(&ring))).filter(|ring| ring.len() > 3).collect();
+            parts.extend((!rings.is_empty()).then_some(Geometry::Polygon(rings)));
         }
         _ => children.for_each(|child| add_parts(&child, parts)),
     }
@@ -24,7 +24,7 @@ fn points(line: &OgrGeometry) -> Vec<DVec3> {
     (0..line.point_count()).map(|index| line.get_point(index as i32).into()).collect()
 }
 
-fn closed(mut ring: Vec<DVec3>) -> Vec<DVec3> {
+fn close_ring(mut ring: Vec<DVec3>) -> Vec<DVec3> {
     ring.extend(ring.first().copied().filter(|first| Some(first) != ring.last()));
     ring
 }

@@ -6,24 +6,24 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::columns::{Columns, of_heights};
-use super::coordinates::{coordinate, decimal_mark};
+use super::columns::{GeometryColumns, find_height_column};
+use super::coordinates::{decimal_mark, parse_coordinate};
 use crate::scene::Layer;
-use crate::source::archive::Reader;
+use crate::source::archive::VsiReader;
 use crate::{Error, Result};
 
 const SEPARATORS: [(u8, &str); 4] = [(b',', "commas"), (b';', "semicolons"), (b'\t', "tabs"), (b'|', "bars")];
 /// The number of rows of titles and notes that are allowed above the header.
-const MOST_ROWS_ABOVE: usize = 30;
+const MAX_ROWS_ABOVE: usize = 30;
 /// The header is searched for in this many bytes at the start of the file.
-const HEAD_BYTES: u64 = 1 << 18;
+const HEADER_SEARCH_BYTES: u64 = 1 << 18;
 
 /// The header row of a CSV file, and the layout that it implies.
-pub struct Header {
+pub struct CsvHeader {
     /// The separator, and its name for messages.
     pub separator: (u8, &'static str),
     pub names: StringRecord,
-    pub columns: Columns,
+    pub columns: GeometryColumns,
     rows_above: usize,
 }
 
@@ -35,8 +35,8 @@ pub fn encoding(layer: &Layer) -> Result<&'static Encoding> {
     Encoding::for_label(label.as_bytes()).ok_or_else(unknown)
 }
 
-fn rows(layer: &Layer, separator: u8, max_bytes: u64) -> Result<impl Iterator<Item = Result<StringRecord>>> {
-    let bytes = Reader::open(&layer.path).map_err(|error| Error::file(&layer.path, error))?.take(max_bytes);
+fn read_rows(layer: &Layer, separator: u8, max_bytes: u64) -> Result<impl Iterator<Item = Result<StringRecord>>> {
+    let bytes = VsiReader::open(&layer.path).map_err(|error| Error::file(&layer.path, error))?.take(max_bytes);
     let text = DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding(layer)?))
         .bom_override(true)
@@ -44,11 +44,11 @@ fn rows(layer: &Layer, separator: u8, max_bytes: u64) -> Result<impl Iterator<It
         .build(bytes);
     let rows =
         ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).trim(Trim::All).from_reader(text);
-    Ok(rows.into_records().map(|row| row.map(unpadded).map_err(|error| Error::damaged(&layer.path, error))))
+    Ok(rows.into_records().map(|row| row.map(remove_nuls).map_err(|error| Error::damaged(&layer.path, error))))
 }
 
 /// Removes NUL characters. Some programs pad fixed-width fields with them, and OGR treats NUL as the end of the line.
-fn unpadded(row: StringRecord) -> StringRecord {
+fn remove_nuls(row: StringRecord) -> StringRecord {
     if !row.as_slice().contains('\0') {
         return row;
     }
@@ -57,16 +57,17 @@ fn unpadded(row: StringRecord) -> StringRecord {
     clean
 }
 
-impl Header {
+impl CsvHeader {
     /// Finds the first row that names coordinate columns, trying each separator.
     ///
     /// If several separators find the same row, the separator that gives the most columns is used.
-    pub fn of(layer: &Layer) -> Result<Self> {
+    pub fn detect(layer: &Layer) -> Result<Self> {
         let mut candidates = Vec::new();
         for separator in SEPARATORS {
-            let rows: Vec<_> = rows(layer, separator.0, HEAD_BYTES)?.take(MOST_ROWS_ABOVE + 2).flatten().collect();
-            candidates.extend(rows.iter().enumerate().take(MOST_ROWS_ABOVE + 1).find_map(|(rows_above, names)| {
-                let columns = Columns::in_header(names, rows.get(rows_above + 1), layer)?;
+            let rows: Vec<_> =
+                read_rows(layer, separator.0, HEADER_SEARCH_BYTES)?.take(MAX_ROWS_ABOVE + 2).flatten().collect();
+            candidates.extend(rows.iter().enumerate().take(MAX_ROWS_ABOVE + 1).find_map(|(rows_above, names)| {
+                let columns = GeometryColumns::from_header(names, rows.get(rows_above + 1), layer)?;
                 Some(Self { separator, rows_above, columns, names: names.clone() })
             }));
         }
@@ -75,20 +76,21 @@ impl Header {
         best.ok_or_else(|| {
             let key = layer.key();
             let advice = format!("call two columns x and y, or lon and lat, or set {key}.x_field and {key}.y_field");
-            Error::unsettled(&layer.path, format!("no row at its top names coordinates; {advice}"))
+            Error::needs_setting(&layer.path, format!("no row at its top names coordinates; {advice}"))
         })
     }
 
     /// The rows below the header, except blank rows.
     pub fn rows(&self, layer: &Layer) -> Result<impl Iterator<Item = Result<StringRecord>>> {
         let is_blank = |row: &Result<StringRecord>| row.as_ref().is_ok_and(|row| row.iter().all(str::is_empty));
-        Ok(rows(layer, self.separator.0, u64::MAX)?.skip(self.rows_above + 1).filter(move |row| !is_blank(row)))
+        Ok(read_rows(layer, self.separator.0, u64::MAX)?.skip(self.rows_above + 1).filter(move |row| !is_blank(row)))
     }
 
     /// The indices of the columns that contain coordinates or heights.
     pub fn numeric_columns(&self) -> Vec<usize> {
-        let point = if let Columns::Point { x, y, z, .. } = self.columns { [Some(x), Some(y), z] } else { [None; 3] };
-        point.into_iter().chain([of_heights(&self.names)]).flatten().collect()
+        let point =
+            if let GeometryColumns::Point { x, y, z, .. } = self.columns { [Some(x), Some(y), z] } else { [None; 3] };
+        point.into_iter().chain([find_height_column(&self.names)]).flatten().collect()
     }
 
     /// Detects the decimal mark from the first unambiguous number in the coordinate and height columns.
@@ -102,10 +104,12 @@ impl Header {
         for row in self.rows(layer)? {
             let row = row?;
             let cells = columns.iter().filter_map(|&column| row.get(column));
-            for text in cells.filter(|cell| coordinate(cell, '.').is_some()) {
+            for text in cells.filter(|cell| parse_coordinate(cell, '.').is_some()) {
                 match decimal_mark(text) {
                     Some(mark) => return Ok(mark),
-                    None if text.contains(',') => _ = first_ambiguous.get_or_insert((line_of(&row), text.to_owned())),
+                    None if text.contains(',') => {
+                        _ = first_ambiguous.get_or_insert((line_number(&row), text.to_owned()))
+                    }
                     None => has_dots |= text.contains('.'),
                 }
             }
@@ -121,31 +125,32 @@ impl Header {
     }
 
     /// An error message if the row is malformed: it has an unclosed quote, or more values than the header has names.
-    pub fn fault_in(&self, row: &StringRecord) -> Option<String> {
+    pub fn row_error(&self, row: &StringRecord) -> Option<String> {
         let (separator, name) = self.separator;
         // After an unclosed quote, the following data rows become lines inside one cell.
         let is_data_row = |line: &str| {
-            let number_in =
-                |column| line.split(char::from(separator)).nth(column).and_then(|cell| coordinate(cell.trim(), '.'));
-            matches!(self.columns, Columns::Point { x, y, .. } if number_in(x).and(number_in(y)).is_some())
+            let number_in = |column| {
+                line.split(char::from(separator)).nth(column).and_then(|cell| parse_coordinate(cell.trim(), '.'))
+            };
+            matches!(self.columns, GeometryColumns::Point { x, y, .. } if number_in(x).and(number_in(y)).is_some())
         };
         if row.iter().any(|cell| cell.split(['\n', '\r']).skip(1).any(is_data_row)) {
-            return Some(format!("a quote on line {} is not closed; close it or remove it", line_of(row)));
+            return Some(format!("a quote on line {} is not closed; close it or remove it", line_number(row)));
         }
         row.iter().skip(self.names.len()).any(|cell| !cell.is_empty()).then(|| {
             format!(
                 "line {} has more values than the header has names; put those that hold {name} in quotes",
-                line_of(row)
+                line_number(row)
             )
         })
     }
 
     pub fn is_in_degrees(&self) -> bool {
-        matches!(self.columns, Columns::Point { is_in_degrees: true, .. })
+        matches!(self.columns, GeometryColumns::Point { is_in_degrees: true, .. })
     }
 }
 
 /// The line number of a row in its file, counted from 1.
-pub fn line_of(row: &StringRecord) -> u64 {
+pub fn line_number(row: &StringRecord) -> u64 {
     row.position().map_or(0, |position| position.line().max(position.record() + 1))
 }

@@ -8,18 +8,18 @@ use gdal::vector::{LayerAccess, OwnedLayer};
 
 use super::{Table, geometry};
 use crate::scene::Altitude;
-use crate::source::{Feature, Part, driver, has_extension};
+use crate::source::{Feature, Geometry, driver, has_extension};
 use crate::{Error, Result};
 
 impl Table {
     /// Opens the OGR layer with an attribute filter, which is an SQL `WHERE` condition. An empty filter passes all.
-    fn filtered(&self, filter: &str) -> Result<OwnedLayer> {
-        let mut ogr_layer = self.address.open(&self.path)?;
+    fn open_filtered(&self, filter: &str) -> Result<OwnedLayer> {
+        let mut ogr_layer = self.locator.open(&self.path)?;
         if !filter.trim().is_empty() {
             // One feature is read, because the GeoPackage driver detects an invalid filter only on reading.
             let apply_filter =
                 || ogr_layer.set_attribute_filter(filter).map(|()| _ = ogr_layer.features().next()).is_ok();
-            driver::checked(apply_filter).map_err(|cause| {
+            driver::call_checked(apply_filter).map_err(|cause| {
                 let cause = cause.lines().next().filter(|line| !line.contains("SELECT")).unwrap_or("check its names");
                 let cause = cause.trim_end_matches(". Occurred around :");
                 Error::file(
@@ -33,26 +33,26 @@ impl Table {
 
     /// The number of features that pass a filter.
     pub fn count(&self, filter: &str) -> Result<usize> {
-        Ok(self.filtered(filter)?.feature_count() as usize)
+        Ok(self.open_filtered(filter)?.feature_count() as usize)
     }
 
     /// A range of the features that pass a filter, with all their values. `rows` indexes the filtered features.
     pub fn rows(&self, filter: &str, rows: Range<usize>) -> Result<Vec<Feature>> {
-        self.rows_of(self.filtered(filter)?, rows)
+        self.read_rows(self.open_filtered(filter)?, rows)
     }
 
-    pub(super) fn rows_of(&self, ogr_layer: OwnedLayer, rows: Range<usize>) -> Result<Vec<Feature>> {
+    pub(super) fn read_rows(&self, ogr_layer: OwnedLayer, rows: Range<usize>) -> Result<Vec<Feature>> {
         let all_fields: Vec<_> = (0..self.fields.len()).collect();
         self.stream(ogr_layer, rows.start, &all_fields).take(rows.len()).collect()
     }
 
     /// The features that pass a filter, in the file's own coordinates. Only the values of `fields` are read.
     pub fn features(&self, filter: &str, fields: &[usize]) -> Result<impl Iterator<Item = Result<Feature>>> {
-        Ok(self.stream(self.filtered(filter)?, 0, fields))
+        Ok(self.stream(self.open_filtered(filter)?, 0, fields))
     }
 
     fn stream(&self, ogr_layer: OwnedLayer, first: usize, fields: &[usize]) -> impl Iterator<Item = Result<Feature>> {
-        let mut cursor = driver::Cursor::new(ogr_layer, first);
+        let mut cursor = driver::FeatureCursor::new(ogr_layer, first);
         let mut next_record = first as u64;
         // The records that remain after OGR has failed to return a feature. Each is returned as damaged.
         let mut lost_records = None;
@@ -64,7 +64,7 @@ impl Table {
             if lost_records.is_none() {
                 let (feature, outcome) = cursor.next(|ogr_feature| {
                     next_record = ogr_feature.fid().map_or(next_record, |record| record + 1);
-                    self.feature(ogr_feature, fields)
+                    self.convert_feature(ogr_feature, fields)
                 });
                 match (outcome, stated_count, feature) {
                     (Ok(()), _, feature) => return feature.map(Ok),
@@ -79,9 +79,9 @@ impl Table {
         })
     }
 
-    fn feature(&self, ogr_feature: &gdal::vector::Feature, fields: &[usize]) -> Feature {
+    fn convert_feature(&self, ogr_feature: &gdal::vector::Feature, fields: &[usize]) -> Feature {
         let text = |field: usize| {
-            let column = self.fields[field].column;
+            let column = self.fields[field].ogr_index;
             let text = ogr_feature.field_as_string(column).ok()?.filter(|text| !text.is_empty())?;
             // A real number is formatted again, because OGR pads its text to the width of the column.
             let number = self.fields[field].is_number.then(|| ogr_feature.field(column).ok()??.into_real()).flatten();
@@ -103,7 +103,7 @@ impl Table {
                 "relativeToGround" => Altitude::AboveGround,
                 _ => Altitude::Draped,
             });
-            let is_footprint = matches!(feature.parts.first(), Some(Part::Polygon(_)));
+            let is_footprint = matches!(feature.parts.first(), Some(Geometry::Polygon(_)));
             if is_footprint && feature.altitude == Some(Altitude::AboveGround) && value("extrude") == "1" {
                 feature.height_m = feature.points_mut().map(|point| point.z).reduce(f64::max);
             }

@@ -8,16 +8,16 @@ use std::path::{Path, PathBuf};
 use csv::{QuoteStyle, WriterBuilder};
 use glam::DVec2;
 
-use super::columns::{Columns, counts_backward};
-use super::coordinates::{coordinate, with_decimal_point};
-use super::header::{Header, encoding, line_of};
+use super::columns::{GeometryColumns, is_west_or_south_positive};
+use super::coordinates::{parse_coordinate, with_decimal_point};
+use super::header::{CsvHeader, encoding, line_number};
 use crate::scene::Layer;
-use crate::source::archive::Reader;
-use crate::source::{Findings, has_extension};
+use crate::source::archive::VsiReader;
+use crate::source::{OpenReport, has_extension};
 use crate::{Error, Result};
 
 /// OGR's open options for the converted file.
-pub const OPTIONS: [&str; 5] = [
+pub const OPEN_OPTIONS: [&str; 5] = [
     "HEADERS=YES",
     "KEEP_GEOM_COLUMNS=NO",
     "AUTODETECT_TYPE=YES",
@@ -26,33 +26,33 @@ pub const OPTIONS: [&str; 5] = [
     "KEEP_SOURCE_COLUMNS=YES",
 ];
 /// Words that label a row of column totals.
-const TOTALS: [&str; 5] = ["total", "sum", "gesamt", "somme", "grand total"];
+const TOTAL_LABELS: [&str; 5] = ["total", "sum", "gesamt", "somme", "grand total"];
 
 /// The converted copy of a CSV file, and what was detected in the original.
-pub struct Converted {
+pub struct ConvertedCsv {
     pub file: PathBuf,
     pub is_in_degrees: bool,
     pub has_only_points: bool,
-    pub findings: Findings,
+    pub report: OpenReport,
 }
 
-pub fn is_one(path: &Path) -> bool {
+pub fn is_csv(path: &Path) -> bool {
     has_extension(path, &["csv", "tsv", "txt"])
 }
 
 /// Writes the converted copy of a layer's CSV file into `folder`.
-pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
-    let header = Header::of(layer)?;
+pub fn convert(layer: &Layer, folder: &Path) -> Result<ConvertedCsv> {
+    let header = CsvHeader::detect(layer)?;
     let file = folder.join("copy.csv");
     let write_error = |error: io::Error| Error::file(&layer.path, format!("a working copy cannot be made: {error}"));
-    if let Some(mut prj) = Reader::beside(&layer.path, "prj") {
+    if let Some(mut prj) = VsiReader::open_sidecar(&layer.path, "prj") {
         std::fs::File::create(file.with_extension("prj"))
             .and_then(|mut prj_copy| io::copy(&mut prj, &mut prj_copy))
             .map_err(write_error)?;
     }
     let writer = WriterBuilder::new().quote_style(QuoteStyle::Always).from_path(&file);
     let mut writer = writer.map_err(|error| write_error(error.into()))?;
-    let is_kept = |&column: &usize| !header.names[column].is_empty() && header.columns != Columns::Wkt(column);
+    let is_kept = |&column: &usize| !header.names[column].is_empty() && header.columns != GeometryColumns::Wkt(column);
     let kept_columns: Vec<_> = (0..header.names.len()).filter(is_kept).collect();
     let names = ["WKT"].into_iter().chain(kept_columns.iter().map(|&column| &header.names[column]));
     writer.write_record(names).map_err(|error| write_error(error.into()))?;
@@ -60,18 +60,18 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
     let mark = header.decimal_mark(layer)?;
     let numeric_columns = header.numeric_columns();
     let is_west_or_south: Vec<_> =
-        header.names.iter().map(|name| header.is_in_degrees() && counts_backward(name)).collect();
+        header.names.iter().map(|name| header.is_in_degrees() && is_west_or_south_positive(name)).collect();
     let mut first_line_without_point = None;
     let mut is_garbled = header.names.as_slice().contains('\u{fffd}');
     let mut coordinate_sum = DVec2::ZERO;
     for row in header.rows(layer)? {
         let row = row?;
-        super::within_limit(row.position().map(|position| position.record()), &layer.path)?;
-        if let Some(cause) = header.fault_in(&row) {
+        super::check_feature_limit(row.position().map(|position| position.record()), &layer.path)?;
+        if let Some(cause) = header.row_error(&row) {
             return Err(Error::file(&layer.path, cause));
         }
         let number_in = |column: usize| {
-            let value = coordinate(row.get(column)?, mark)?;
+            let value = parse_coordinate(row.get(column)?, mark)?;
             Some(if is_west_or_south[column] { -value.abs() } else { value })
         };
         let convert_cell = |column: usize| match numeric_columns.contains(&column).then(|| number_in(column)).flatten()
@@ -80,12 +80,14 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
             None => with_decimal_point(row.get(column).unwrap_or_default(), mark),
         };
         let wkt = match header.columns {
-            Columns::Wkt(column) => Some(row.get(column).unwrap_or_default().to_owned()),
-            Columns::Point { x, y, z, .. } => {
+            GeometryColumns::Wkt(column) => Some(row.get(column).unwrap_or_default().to_owned()),
+            GeometryColumns::Point { x, y, z, .. } => {
                 let point = number_in(x).zip(number_in(y)).map(DVec2::from);
                 // Skip a row of totals: it has a label such as "Total", and its coordinates are the sums so far.
                 let is_sum = point.is_some_and(|point| point.distance(coordinate_sum) < 1e-4 * coordinate_sum.length());
-                if is_sum && row.iter().any(|cell| TOTALS.iter().any(|word| cell.to_lowercase().starts_with(word))) {
+                if is_sum
+                    && row.iter().any(|cell| TOTAL_LABELS.iter().any(|word| cell.to_lowercase().starts_with(word)))
+                {
                     continue;
                 }
                 coordinate_sum += point.unwrap_or_default();
@@ -93,7 +95,7 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
                 point.map(|point| format!("POINT({} {}{z})", point.x, point.y))
             }
         };
-        first_line_without_point = first_line_without_point.or(wkt.is_none().then(|| line_of(&row)));
+        first_line_without_point = first_line_without_point.or(wkt.is_none().then(|| line_number(&row)));
         is_garbled |= row.as_slice().contains('\u{fffd}');
         let cells = [wkt.unwrap_or_default()].into_iter().chain(kept_columns.iter().copied().map(convert_cell));
         writer.write_record(cells).map_err(|error| write_error(error.into()))?;
@@ -101,8 +103,8 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
     writer.flush().map_err(write_error)?;
 
     let geometry_note = match header.columns {
-        Columns::Wkt(column) => format!("shapes are in {}", &header.names[column]),
-        Columns::Point { x, y, .. } => format!("points are at {} and {}", &header.names[x], &header.names[y]),
+        GeometryColumns::Wkt(column) => format!("shapes are in {}", &header.names[column]),
+        GeometryColumns::Point { x, y, .. } => format!("points are at {} and {}", &header.names[x], &header.names[y]),
     };
     let reason = if layer.encoding.is_some() { "as set" } else { "unless a byte-order mark says otherwise" };
     let notes = vec![
@@ -111,16 +113,16 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<Converted> {
     ];
     let missing_point_warning =
         first_line_without_point.map(|line| format!("line {line} is the first that has no coordinates"));
-    let warnings = missing_point_warning.into_iter().chain(is_garbled.then(|| garbled(layer))).collect();
-    Ok(Converted {
+    let warnings = missing_point_warning.into_iter().chain(is_garbled.then(|| encoding_warning(layer))).collect();
+    Ok(ConvertedCsv {
         file,
         is_in_degrees: header.is_in_degrees(),
-        has_only_points: matches!(header.columns, Columns::Point { .. }),
-        findings: Findings { notes, warnings },
+        has_only_points: matches!(header.columns, GeometryColumns::Point { .. }),
+        report: OpenReport { notes, warnings },
     })
 }
 
 /// The warning for text that is invalid in the encoding that was used to read it.
-pub fn garbled(layer: &Layer) -> String {
+pub fn encoding_warning(layer: &Layer) -> String {
     format!("some of its letters cannot be read; set {}.encoding, such as to windows-1252", layer.key())
 }

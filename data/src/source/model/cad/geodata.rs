@@ -4,7 +4,7 @@ use acadrust::CadDocument;
 use acadrust::objects::ObjectType;
 use glam::{DAffine3, DVec3};
 
-use super::{Model, point};
+use super::{Model, to_dvec3};
 use crate::space::Crs;
 
 /// The GEODATA coordinate types whose reference point is in the CRS's coordinates: local grid and projected grid.
@@ -34,10 +34,10 @@ pub fn read(document: &CadDocument, model: &mut Model) {
         let positive = |scale: f64| if scale > 0.0 { scale } else { 1.0 };
         let xy_scale = positive(data.horizontal_unit_scale) * positive(data.user_scale_factor) / map_unit_m;
         model.map_from_model = Some(
-            DAffine3::from_translation(point(data.reference_point))
+            DAffine3::from_translation(to_dvec3(data.reference_point))
                 * DAffine3::from_rotation_z(data.north_direction.x.atan2(data.north_direction.y))
                 * DAffine3::from_scale(DVec3::new(xy_scale, xy_scale, positive(data.vertical_unit_scale)))
-                * DAffine3::from_translation(-point(data.design_point)),
+                * DAffine3::from_translation(-to_dvec3(data.design_point)),
         );
     }
 }

@@ -5,7 +5,7 @@
 mod block;
 mod geodata;
 mod inserts;
-mod shapes;
+mod tessellation;
 
 use std::collections::BTreeSet;
 
@@ -14,12 +14,12 @@ use acadrust::types::Vector3;
 use acadrust::{DwgReader, DxfReader};
 use glam::DVec3;
 
-use super::{CadLayer, Cause, Model};
+use super::{CadLayer, Model, ModelReadError};
 use crate::source::has_extension;
 
 const MODEL_SPACE: &str = "*Model_Space";
 
-pub fn read(model: &mut Model) -> Result<(), Cause> {
+pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
     let document = if has_extension(&model.path, &["dwg"]) {
         DwgReader::from_file(&model.path).and_then(|mut reader| reader.read())
     } else {
@@ -30,7 +30,7 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
     // Errors in auxiliary objects are ignored, because those objects contain no geometry.
     let first_error = errors.find(|error| !error.message.starts_with("Preserved auxiliary object"));
     model.findings.warnings.extend(first_error.map(|error| format!("part of it is damaged ({})", error.message)));
-    model.unit_m = unit_m(document.header.insertion_units);
+    model.unit_m = insertion_unit_m(document.header.insertion_units);
     geodata::read(&document, model);
 
     let is_off = |layer: &&acadrust::tables::Layer| layer.flags.off || layer.flags.frozen;
@@ -46,7 +46,7 @@ pub fn read(model: &mut Model) -> Result<(), Cause> {
 }
 
 /// The length in metres of the unit that has this `$INSUNITS` code.
-fn unit_m(code: i16) -> Option<f64> {
+fn insertion_unit_m(code: i16) -> Option<f64> {
     Some(match code {
         1 => 0.0254,
         2 => 0.3048,
@@ -64,6 +64,6 @@ fn unit_m(code: i16) -> Option<f64> {
     })
 }
 
-fn point(Vector3 { x, y, z }: Vector3) -> DVec3 {
+fn to_dvec3(Vector3 { x, y, z }: Vector3) -> DVec3 {
     DVec3::new(x, y, z)
 }

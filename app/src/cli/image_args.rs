@@ -1,0 +1,88 @@
+//! The flags that `render` and `film` share, and the setup of the [`Exporter`] that the export commands use.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use escarp_data::export::Decorations;
+use escarp_data::pyramid::Cache;
+use escarp_data::scene::Scene;
+use escarp_data::site::LoadedLayers;
+use glam::UVec2;
+
+use super::values::in_range;
+use super::{prepare, progress_bar};
+use crate::export::{ExportInput, Exporter, ImageLayout, ImageOptions};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Finish")]
+pub struct ImageArgs {
+    /// One view, stereo, or for a picture its depth or a panorama
+    #[arg(long, value_enum, default_value_t)]
+    layout: ImageLayout,
+    /// How far apart the eyes are, against what is comfortable
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = in_range(ImageOptions::STEREO_STRENGTH))]
+    stereo_strength: f64,
+    /// Samples for each pixel
+    #[arg(long, value_name = "N", default_value_t = ImageOptions::default().samples, value_parser = in_range(ImageOptions::SAMPLES))]
+    samples: u32,
+    /// Enlarge lines and labels [default: to suit the DPI, or else the size]
+    #[arg(long, value_name = "FACTOR", value_parser = in_range(ImageOptions::SCALE))]
+    scale: Option<f64>,
+    /// The longest side that is drawn at once; less needs less memory
+    #[arg(long, value_name = "PIXELS", default_value_t = ImageOptions::default().tile_px, value_parser = in_range(64..=4096_u32))]
+    tile: u32,
+    /// Leave the sky transparent
+    #[arg(long)]
+    transparent: bool,
+    /// Add a title
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    title: Option<String>,
+    /// Add a legend
+    #[arg(long)]
+    legend: bool,
+    /// Add a north arrow
+    #[arg(long)]
+    north: bool,
+    /// Add the layers' credits
+    #[arg(long)]
+    credits: bool,
+}
+
+impl ImageArgs {
+    /// The image options that these flags give. With no `size`, the default size for the layout is used.
+    pub fn image_options(&self, size: Option<UVec2>) -> ImageOptions {
+        let Self { layout, stereo_strength, samples, scale, legend, north, credits, .. } = *self;
+        let default_size = match layout {
+            ImageLayout::Panorama => ImageOptions::DEFAULT_PANORAMA_SIZE,
+            _ => ImageOptions::default().size * UVec2::new(layout.columns(), 1),
+        };
+        let decorations =
+            Decorations { title: self.title.clone().unwrap_or_default(), legend, north, credits, scale_bar: false };
+        ImageOptions {
+            size: size.unwrap_or(default_size),
+            dpi: None,
+            samples,
+            scale,
+            tile_px: self.tile,
+            is_transparent: self.transparent,
+            layout,
+            stereo_strength,
+            furniture: decorations,
+        }
+    }
+}
+
+pub fn export_input(scene: &Scene, loaded: &Arc<LoadedLayers>) -> ExportInput {
+    ExportInput { scene: scene.clone(), loaded: loaded.clone(), cache: Cache::of_user(), results: Default::default() }
+}
+
+/// Builds the pyramids, and then runs `work` on an exporter, with a progress bar. Signals cancel `work`.
+pub fn with_exporter<T>(
+    label: &'static str,
+    input: ExportInput,
+    work: impl FnOnce(&mut Exporter) -> Result<T>,
+) -> Result<T> {
+    prepare::build_pyramids(input.site()?)?;
+    let renderer = &mut Exporter::create_renderer(&input.scene.view)?;
+    progress_bar::run_cancellable(label, |progress| work(&mut Exporter { input, renderer, progress }))
+}

@@ -1,0 +1,121 @@
+//! Writes an output that may have sidecar files, such as a shapefile. All the files are written in a temporary folder,
+//! and moved into place once they are complete. The scene's input files are never overwritten.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use escarp_data::scene::{Layer, Scene};
+use escarp_data::source::has_extension;
+use tempfile::TempDir;
+
+use super::atomic_file::{output_folder, write_error_message};
+
+/// An output that is being written. Dropping it without [`Self::commit`] deletes the temporary folder.
+pub struct AtomicFileSet {
+    temp_dir: TempDir,
+    path: PathBuf,
+    inputs: Vec<PathBuf>,
+}
+
+/// Fails if `path` is one of the files that the scene reads.
+pub fn ensure_not_scene_input(scene: &Scene, path: &Path) -> Result<()> {
+    ensure_not_input(&input_files(scene), path)
+}
+
+fn input_files(scene: &Scene) -> Vec<PathBuf> {
+    let files_of = |layer: &Layer| {
+        layer.parts.iter().map(|part| layer.path.join(part)).chain([layer.path.clone()]).collect::<Vec<_>>()
+    };
+    scene.layers.iter().flat_map(files_of).filter_map(|file| file.canonicalize().ok()).collect()
+}
+
+fn ensure_not_input(inputs: &[PathBuf], path: &Path) -> Result<()> {
+    let is_input = path.canonicalize().is_ok_and(|existing| inputs.contains(&existing));
+    ensure!(!is_input, "{}: it is one of the inputs; choose another name for the output", path.display());
+    Ok(())
+}
+
+impl AtomicFileSet {
+    pub fn new(scene: &Scene, path: &Path) -> Result<Self> {
+        let input_paths = input_files(scene);
+        let is_format = |extension| has_extension(path, &[extension]);
+        ensure_not_input(&input_paths, path)?;
+        // A CSV file and a shapefile with the same stem would both store their CRS in the same .prj file.
+        let conflict = match path.with_extension("prj").exists() {
+            _ if is_format("csv") => Some(path.with_extension("shp")),
+            true if is_format("shp") && !path.exists() => Some(path.with_extension("csv")),
+            _ => None,
+        };
+        if let Some(conflict) = conflict.filter(|conflict| conflict.exists()) {
+            bail!("{}: its .prj file would be that of {}; choose another name", path.display(), conflict.display());
+        }
+        let temp_dir = tempfile::Builder::new().prefix(".escarp").tempdir_in(output_folder(path)?);
+        Ok(Self {
+            temp_dir: temp_dir.with_context(|| write_error_message(path))?,
+            path: path.to_owned(),
+            inputs: input_paths,
+        })
+    }
+
+    /// The temporary path at which to write the main file. Sidecar files go beside it.
+    pub fn temp_path(&self) -> PathBuf {
+        self.temp_dir.path().join(self.path.file_name().unwrap_or_default())
+    }
+
+    /// Moves every written file to the output's folder, and deletes the sidecar files left from an older output.
+    pub fn commit(self) -> Result<()> {
+        let names =
+            std::fs::read_dir(&self.temp_dir)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
+        names.iter().try_for_each(|name| ensure_not_input(&self.inputs, &self.path.with_file_name(name)))?;
+        for name in &names {
+            let path = self.path.with_file_name(name);
+            std::fs::rename(self.temp_dir.path().join(name), &path).with_context(|| write_error_message(&path))?;
+            // Keep a sidecar that is part of this output. GDAL writes one for a CRS that the main file cannot store.
+            let is_new = |sidecar: &PathBuf| names.iter().any(|name| sidecar.file_name() == Some(name.as_os_str()));
+            for sidecar in sidecar_files(&path).into_iter().filter(|sidecar| !is_new(sidecar)) {
+                _ = std::fs::remove_file(sidecar);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The indexes, overviews and metadata that other programs may have written beside `path`. If those stayed when the
+/// file is replaced, the programs would apply them to the new file.
+fn sidecar_files(path: &Path) -> Vec<PathBuf> {
+    // Some extensions replace the file's own (a.tfw), and some are appended to it (a.tif.ovr).
+    let (replacing, appended): (&[&str], &[&str]) = if has_extension(path, &["shp"]) {
+        (&["qix", "sbn", "sbx", "qpj"], &["xml"])
+    } else if has_extension(path, &["tif"]) {
+        (&["tfw"], &["aux.xml", "ovr"])
+    } else if has_extension(path, &["tiff"]) {
+        (&[], &["aux.xml", "ovr"])
+    } else {
+        (&[], &[])
+    };
+    let replacing = replacing.iter().map(|extension| path.with_extension(extension));
+    replacing.chain(appended.iter().map(|extension| path.with_added_extension(extension))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stale_sidecar_files_are_deleted_and_new_ones_are_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["a.tif", "b.TIF", "c.tiff"] {
+            let path = folder.path().join(name);
+            let [metadata, overviews] = ["aux.xml", "ovr"].map(|extension| path.with_added_extension(extension));
+            for sidecar in [&metadata, &overviews] {
+                std::fs::write(sidecar, "old").unwrap();
+            }
+            let output = AtomicFileSet::new(&Scene::default(), &path).unwrap();
+            for file in [output.temp_path(), output.temp_path().with_added_extension("aux.xml")] {
+                std::fs::write(file, "new").unwrap();
+            }
+            output.commit().unwrap();
+            assert!(std::fs::read(metadata).unwrap() == b"new" && !overviews.exists(), "{name}");
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The data that Escarp keeps for a user between runs: recent projects, settings and crash recovery files.
+//! All of it is stored in the platform's user data folder.
+
+mod recovery;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+pub use recovery::{Autosave, RecoveryFile};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::export::AtomicFile;
+
+const MAX_RECENT_PROJECTS: usize = 10;
+
+/// The path of the user data folder.
+#[derive(Clone)]
+pub struct UserData(pub PathBuf);
+
+impl UserData {
+    pub fn for_current_user() -> Self {
+        let folders = directories::ProjectDirs::from("", "", "Escarp");
+        Self(folders.map_or_else(|| std::env::temp_dir().join("escarp"), |folders| folders.data_dir().to_owned()))
+    }
+
+    /// The projects that were most recently opened or saved, newest first.
+    pub fn recent_projects(&self) -> Vec<PathBuf> {
+        self.read("recent")
+    }
+
+    /// Moves a project to the top of the recent projects, and returns the updated list.
+    pub fn add_recent_project(&self, project: &Path) -> Result<Vec<PathBuf>> {
+        let project = std::path::absolute(project)?;
+        let others = self.recent_projects().into_iter().filter(|other| *other != project);
+        let recent: Vec<_> = [project.clone()].into_iter().chain(others).take(MAX_RECENT_PROJECTS).collect();
+        self.write("recent", &recent).map(|()| recent)
+    }
+
+    /// Reads `<name>.json`. Returns the default value if the file is missing or invalid.
+    pub fn read<T: DeserializeOwned + Default>(&self, name: &str) -> T {
+        std::fs::read(self.json_path(name))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
+    }
+
+    /// Writes `<name>.json` atomically.
+    pub fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        std::fs::create_dir_all(&self.0)?;
+        let mut output = AtomicFile::new(&self.json_path(name))?;
+        output.write(|file| Ok(serde_json::to_writer_pretty(file, value)?))?;
+        output.commit()
+    }
+
+    fn json_path(&self, name: &str) -> PathBuf {
+        self.0.join(name).with_extension("json")
+    }
+}

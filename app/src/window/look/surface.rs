@@ -1,0 +1,26 @@
+//! The controls for the terrain's surface: bounced light, detail textures, snow and water.
+
+use std::ops::RangeInclusive;
+
+use eframe::egui;
+use escarp_data::scene::Look;
+
+use super::sliders;
+
+pub fn show(ui: &mut egui::Ui, look: &mut Look, height_range: RangeInclusive<f64>, choose_textures: impl FnOnce()) {
+    ui.checkbox(&mut look.color_bleeding, "Colour bleeding")
+        .on_hover_text("Lit ground lights the ground that faces it");
+    ui.label("Relighting of imagery").on_hover_text("Lower this for a photo with strong shadows of its own");
+    ui.add(sliders::slider(&mut look.relight, Look::RELIGHT, "").max_decimals(2));
+    ui.label("Detail textures");
+    ui.add(sliders::slider(&mut look.detail, Look::DETAIL, " ×").max_decimals(1));
+    ui.horizontal(|ui| {
+        let help = "A folder with pictures named grass, soil, scree, rock or snow";
+        if ui.button("Own textures…").on_hover_text(help).clicked() {
+            choose_textures();
+        }
+        look.materials.take_if(|folder| ui.button("Reset").on_hover_text(folder.display().to_string()).clicked());
+    });
+    sliders::optional_height(ui, "Snow, down to", &mut look.snow_line_m, height_range.clone(), 0.6);
+    sliders::optional_height(ui, "Water, up to", &mut look.water_level_m, height_range, 0.2);
+}

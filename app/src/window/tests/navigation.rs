@@ -1,0 +1,174 @@
+//! Navigating the scene and the window: Go to, the map inset, bookmarks, walking, HiDPI and the cache dialog.
+
+use eframe::egui::{MouseWheelSource, MouseWheelUnit, TouchPhase};
+
+use super::*;
+
+impl TestApp {
+    pub(super) fn camera(&self) -> Camera {
+        self.scene().camera.unwrap()
+    }
+
+    fn is_centred_on(&self, pos: [f64; 2]) -> bool {
+        self.screen_pos(pos).distance(self.harness.get_by_label("3D view").rect().center()) < 4.0
+    }
+
+    fn scroll(&mut self, x: f32, y: f32, modifiers: Modifiers) {
+        self.harness.hover_at(self.harness.get_by_label("3D view").rect().center());
+        let event = Event::MouseWheel {
+            unit: MouseWheelUnit::Point,
+            delta: vec2(x, y),
+            phase: TouchPhase::Move,
+            source: MouseWheelSource::Trackpad,
+            modifiers,
+        };
+        self.harness.event_modifiers(event, modifiers);
+        self.run_until_idle();
+    }
+}
+
+#[test]
+fn go_to_accepts_coordinates_in_many_notations() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    let site = app.window().session.site().unwrap().clone();
+    let notations = [
+        "499500 5200400",
+        "499,500.0, 5,200,400.0",
+        "499 500,0; 5 200 400,0",
+        "5200400 N 499500 E",
+        "46.957128, -123.006571",
+        "(-123.006571 46.957128)",
+        "46,957128; -123,006571",
+        "46°57'25.66\"N 123°0'23.66\"W",
+        "W 123 0.3943 N 46 57.4277",
+        "46°57′25.66″n,123°00′23.66″w",
+    ];
+    for text in notations {
+        let offset = site.locate(text, 0.0).map(|pos| pos - CENTER);
+        assert!(
+            offset.as_ref().is_ok_and(|offset| offset.distance(DVec2::new(-500.0, 400.0)) < 1.0),
+            "{text}: {offset:?}"
+        );
+    }
+    app.fill_field("Go to", notations[7]);
+    assert!(app.is_centred_on([-500.0, 400.0]));
+    for (text, error) in [("Paris", "Type two coordinates"), ("48.85, 2.35", "off the ground")] {
+        app.fill_field("Go to", text);
+        assert!(app.shows(error) && app.is_centred_on([-500.0, 400.0]));
+    }
+}
+
+#[test]
+fn the_map_inset_trackpad_compass_and_zoom_to_layer_move_the_camera() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
+    app.click_at(app.harness.get_by_label("Map inset").rect().lerp_inside(vec2(0.25, 0.75)));
+    assert!(app.is_centred_on([-500.0, -500.0]));
+    let before = app.camera();
+    app.scroll(100.0, 5.0, NONE);
+    app.scroll(0.0, -100.0, Modifiers::ALT);
+    assert!((app.camera().heading - 30.0).abs() < 1.0 && app.camera().pitch > before.pitch + 5.0, "{:?}", app.camera());
+    app.press("Compass");
+    assert!(app.camera().heading.to_radians().sin().abs() < 1e-3 && app.is_centred_on([-500.0, -500.0]));
+
+    app.harness.get_by_label("road").click();
+    app.run_until_idle();
+    app.press("Zoom to layer");
+    let view = app.harness.get_by_label("3D view").rect();
+    let ends = [[-300.0, -300.0], [300.0, -300.0]].map(|offset| app.screen_pos(offset));
+    assert!(ends.iter().all(|&end| view.contains(end)) && ends[0].distance(ends[1]) > view.width() * 0.7);
+    app.press_key(NONE, Key::F1);
+    assert!(app.shows("Keys and gestures") && app.shows("Ctrl+Shift+Z"));
+}
+
+#[test]
+fn a_bookmark_restores_a_typed_camera_and_its_layers_and_top_down_keeps_the_scale() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
+    app.press_key(NONE, Key::C);
+    let fields = [
+        ("Position", "500200 5200000"),
+        ("Above ground", "12"),
+        ("Bearing", "-95"),
+        ("Pitch", "-8"),
+        ("Focal length", "50"),
+    ];
+    for (label, text) in fields {
+        app.fill_field(label, text);
+        app.wait_until(|app| app.window().navigation.camera.is_placed());
+    }
+    let typed = app.camera();
+    assert!(
+        typed.eye.distance((CENTER + DVec2::X * 200.0).extend(162.0)) < 1e-3 && (typed.heading + 95.0).abs() < 0.01
+    );
+    assert!(typed.pitch == -8.0 && (app.scene().view.fov - 26.99).abs() < 0.01);
+    app.press_key(NONE, Key::Escape);
+    app.press("Show road");
+    app.press("Bookmark this view");
+
+    app.press("Show road");
+    app.press("Frame all");
+    let anchor = app.window().controls.anchor(&app.window().session, &app.window().live).unwrap().truncate() - CENTER;
+    let across = app.camera().right().truncate() * 10.0;
+    let scale = |app: &TestApp| app.screen_pos((anchor + across).into()).distance(app.screen_pos(anchor.into()));
+    let before = scale(&app);
+    app.press("Top-down");
+    assert!(
+        app.scene().view.orthographic && app.is_centred_on(anchor.into()) && (scale(&app) / before - 1.0).abs() < 0.1
+    );
+    app.press("Orbit");
+    app.press("View 1");
+    assert_eq!((app.camera(), app.scene().layers.iter().filter(|layer| layer.visible).count()), (typed, 1));
+}
+
+#[test]
+fn walking_is_blocked_by_a_wall_but_not_by_a_tree() {
+    let folder = create_site_folder();
+    let square = "499950 5200020,500050 5200020,500050 5200040,499950 5200040,499950 5200020";
+    std::fs::write(folder.path().join("buildings.csv"), format!("wkt,height\n\"POLYGON(({square}))\",8\n")).unwrap();
+    std::fs::write(folder.path().join("trees.csv"), "wkt,height\nPOINT(500000 5200010),4\n").unwrap();
+    let mut app = TestApp::open(folder.path(), &["dem.tif", "buildings.csv", "trees.csv"]);
+    app.press("Walk");
+    app.click_terrain(&[[0.0, 0.0]]);
+    app.harness.key_down(Key::W);
+    app.harness.run_steps(170);
+    let reached = app.camera().eye.truncate() - CENTER;
+    assert!((19.2..19.9).contains(&reached.y) && reached.x.abs() < 3.0, "{reached}");
+}
+
+#[test]
+fn a_hidpi_screen_keeps_line_widths_and_click_positions() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
+    // The area of the road's pixels, in square points, at a scale in pixels per point.
+    let mut line_area = |scale: f32| {
+        app.harness.set_pixels_per_point(scale).step();
+        app.harness.set_size(vec2(1200.0, 800.0));
+        app.run_until_idle();
+        app.wait_until(|app| app.window().live.is_finished());
+        let live = &app.window().live;
+        let colors = live.eye_targets()[0].target.read_image(&live.renderer.gpu)().unwrap();
+        colors.iter().filter(|[red, _, blue]| *red > 200 && *blue < 110).count() as f32 / (scale * scale)
+    };
+    let normal = line_area(1.0);
+    let hidpi = line_area(2.0);
+    assert!(normal > 500.0 && (hidpi / normal - 1.0).abs() < 0.3, "{normal} {hidpi}");
+    app.select_tool("Point");
+    app.click_terrain(&[[-200.0, 100.0]]);
+    assert!(app.selected_item().points[0].distance(CENTER + DVec2::new(-200.0, 100.0)) < 1.0);
+}
+
+#[test]
+fn the_cache_can_be_inspected_and_cleared_while_a_scene_is_open() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    let stale = folder.path().join("cache/0.escarp-tiles");
+    std::fs::create_dir_all(folder.path().join("cache")).and(std::fs::write(&stale, vec![0; 3 << 20])).unwrap();
+    ["File", "Tile cache…"].into_iter().for_each(|label| app.press(label));
+    assert!(app.shows("It holds 3."));
+    app.press("Clear");
+    assert!(app.shows("Freed 3.00 MiB") && !stale.exists());
+    app.press("Close");
+    assert!(!app.shows("It holds") && app.window().session.loaded.errors().next().is_none());
+}

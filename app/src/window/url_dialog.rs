@@ -1,0 +1,45 @@
+//! The dialog that adds data by its URL.
+
+use eframe::egui::{self, Key, Modal, TextEdit};
+use escarp_data::source::is_url;
+
+use super::project::{ProjectAction, ProjectState};
+use super::theme;
+use crate::session::Session;
+
+const EXAMPLES: &str = "A cloud-optimised GeoTIFF: https://… or s3://…\n\
+                        XYZ tiles: https://…/{z}/{x}/{y}.png\n\
+                        WMS: https://…?SERVICE=WMS&LAYERS=…";
+
+/// Holds the typed URL while the dialog is open, and `None` while it is closed.
+#[derive(Default)]
+pub struct UrlDialog(Option<String>);
+
+impl UrlDialog {
+    pub fn open(&mut self) {
+        self.0.get_or_insert_default();
+    }
+
+    pub fn show(&mut self, ui: &egui::Ui, session: &mut Session, project: &mut ProjectState) {
+        let Some(url) = &mut self.0 else { return };
+        let dialog = Modal::new(ui.make_persistent_id("address")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
+            ui.heading("Add from a URL");
+            ui.weak(EXAMPLES);
+            ui.add(TextEdit::singleline(url).desired_width(460.0)).request_focus();
+            let is_valid = is_url(url.trim().as_ref());
+            ui.horizontal(|ui| {
+                let is_confirmed = ui.add_enabled(is_valid, theme::primary_button("Add")).clicked()
+                    || (is_valid && ui.input(|input| input.key_pressed(Key::Enter)));
+                if is_confirmed {
+                    project.request(
+                        ProjectAction::Open { paths: vec![url.trim().into()], replaces_scene: false },
+                        session,
+                    );
+                }
+                ui.button("Cancel").clicked() || is_confirmed
+            })
+            .inner
+        });
+        self.0.take_if(|_| dialog.inner || dialog.should_close());
+    }
+}

@@ -1,0 +1,82 @@
+//! What tools need to work in the 3D view: conversions between egui points, image pixels and scene coordinates, and
+//! cards. A card is a floating panel in the view's top right corner.
+
+use eframe::egui::{self, Color32, Pos2, Response, Stroke};
+use escarp_data::site::Site;
+use escarp_render::{Renderer, Viewpoint};
+use glam::{DVec2, DVec3};
+
+const CARD_WIDTH: f32 = 272.0;
+
+/// The 3D view of the current frame: its egui response, and what is needed to project and pick.
+pub struct ViewportContext<'a> {
+    pub view: &'a Response,
+    pub viewpoint: Viewpoint,
+    pub site: &'a std::sync::Arc<Site>,
+    pub renderer: &'a Renderer,
+}
+
+impl ViewportContext<'_> {
+    fn pixels_per_point(&self) -> f64 {
+        self.view.ctx.pixels_per_point().into()
+    }
+
+    /// Converts a window position in points to a pixel of the rendered image.
+    pub fn to_pixel(&self, pos: Pos2) -> DVec2 {
+        DVec2::new((pos.x - self.view.rect.min.x).into(), (pos.y - self.view.rect.min.y).into())
+            * self.pixels_per_point()
+    }
+
+    /// Projects a scene point to a window position. `None` if the point is behind the camera.
+    pub fn project(&self, in_scene: DVec3) -> Option<Pos2> {
+        let in_view =
+            Some(self.viewpoint.to_view(self.viewpoint.to_relative(in_scene))).filter(|point| point.z > 0.1)?;
+        let offset = (self.viewpoint.project(in_view) / self.pixels_per_point()).as_vec2();
+        Some(self.view.rect.min + egui::Vec2::from(offset.to_array()))
+    }
+
+    /// The terrain point at a window position.
+    pub fn pick_terrain(&self, pos: Pos2) -> Option<DVec3> {
+        self.renderer.pick_terrain(self.site, &self.viewpoint, self.to_pixel(pos))
+    }
+
+    /// The point on an object at a window position, or else the terrain point.
+    pub fn pick_surface(&self, pos: Pos2) -> Option<DVec3> {
+        let object_hit = self.renderer.pick_object(self.site, &self.viewpoint, self.to_pixel(pos));
+        object_hit.map(|(point, _)| point).or(self.pick_terrain(pos))
+    }
+
+    /// Projects a horizontal scene position, at the terrain's height, to a window position.
+    pub fn project_on_terrain(&self, in_scene: DVec2) -> Option<Pos2> {
+        self.project(in_scene.extend(self.renderer.height(self.site, in_scene)?))
+    }
+
+    /// Draws a white ring with a dark outline, which is visible on any background.
+    pub fn draw_ring(&self, ui: &egui::Ui, center: Pos2) {
+        let painter = ui.painter().with_clip_rect(self.view.rect);
+        painter.circle_stroke(center, 9.0, Stroke::new(4.0, Color32::from_black_alpha(160)));
+        painter.circle_stroke(center, 9.5, Stroke::new(2.0, Color32::WHITE));
+    }
+
+    pub fn show_card(&self, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
+        show_card(self.view, title, contents)
+    }
+}
+
+/// Shows a card in the view's top right corner. Returns false when the user closes it.
+pub fn show_card(view: &Response, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
+    let mut is_open = true;
+    let max_height = (view.rect.height() - 70.0).max(60.0);
+    let is_modal_open = view.ctx.memory(|memory| memory.top_modal_layer().is_some());
+    let card = egui::Window::new(egui::RichText::new(title).size(14.0)).id(egui::Id::unique(("card", title)));
+    let card = card.pivot(egui::Align2::RIGHT_TOP).fixed_pos(view.rect.right_top() + egui::vec2(-12.0, 12.0));
+    card.open(&mut is_open).collapsible(false).resizable(false).default_width(CARD_WIDTH).show(&view.ctx, |ui| {
+        ui.set_width(CARD_WIDTH);
+        // A modal dialog blocks the pointer, but not the shortcuts of the card's buttons.
+        if is_modal_open {
+            ui.disable();
+        }
+        egui::ScrollArea::vertical().max_height(max_height).min_scrolled_height(max_height).show(ui, contents);
+    });
+    is_open && (is_modal_open || !view.ctx.input(|input| input.key_pressed(egui::Key::Escape)))
+}

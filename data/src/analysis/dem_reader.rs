@@ -1,0 +1,188 @@
+//! Reads heights for an analysis from the source DEMs, one block at a time, at the resolution of the finest DEM in the
+//! area.
+
+use std::sync::Arc;
+
+use glam::{DVec2, IVec2, UVec2};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::buildings::BuildingHeights;
+use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of};
+use super::{Analysis, analysis_error};
+use crate::Result;
+use crate::pyramid::{PyramidInput, Sources};
+use crate::scene::Role;
+use crate::site::{ElevationStatus, LoadedLayers, OpenLayer, Site};
+use crate::source::{Mosaic, Patch, PixelWindow, ProjectedRaster};
+use crate::space::{Grid, Rect};
+
+/// The capacity of the block cache, which comes to 64 MiB.
+const MAX_CACHED_BLOCKS: usize = 1024;
+/// The largest area that an analysis may read whole: a square of 65,536 samples on a side.
+const MAX_SAMPLES: f64 = 4_294_967_296.0;
+
+pub struct DemReader {
+    pub sample_grid: SampleGrid,
+    /// The names of the DEMs in the area and the finest cell size, as shown to the user.
+    pub name: String,
+    sources: Sources,
+    buildings: Option<BuildingHeights>,
+    block_cache: Option<Mutex<FxHashMap<IVec2, Arc<Vec<f32>>>>>,
+}
+
+impl DemReader {
+    /// Reads the DEMs that are shown, without buildings.
+    pub fn without_buildings(loaded: &LoadedLayers, site: &Site, area: Rect) -> Self {
+        let inputs =
+            if site.heights_are == ElevationStatus::Absent { Vec::new() } else { site.heights.sources.laid.clone() };
+        Self::from_inputs(loaded, site.grid, inputs, area)
+    }
+
+    /// Reads the DEMs that are shown, with buildings if the item's tool asks for them.
+    pub fn new(analysis: Analysis, area: Rect) -> Result<Self> {
+        let site = analysis.site()?;
+        let mut reader = Self::without_buildings(analysis.opened, site, area);
+        if analysis.item.tool.includes_buildings() {
+            reader.buildings = Some(BuildingHeights::new(site, analysis.scene));
+            reader.name += ", with buildings";
+        }
+        Ok(reader)
+    }
+
+    /// Returns two readers: one of the shown DEMs except the DEM called `name`, and one of that DEM alone.
+    pub fn existing_and_design(analysis: Analysis, name: &str, area: Rect) -> Result<[Self; 2]> {
+        let site = analysis.site()?;
+        let design = find_dem(analysis.opened, name)?;
+        let existing_inputs: Vec<_> =
+            site.heights.sources.laid.iter().filter(|input| !design.contains(&input.placed.raster)).cloned().collect();
+        if existing_inputs.is_empty() {
+            return Err(analysis_error(format!("{name} is the ground itself; choose another DEM to compare it with")));
+        }
+        let to_input = |projected: ProjectedRaster| {
+            let extent = projected.extent();
+            PyramidInput::new(projected, extent)
+        };
+        let design_inputs =
+            design.rasters.iter().map(|raster| ProjectedRaster::new(raster.clone(), &site.frame).map(to_input));
+        let design_inputs = design_inputs.collect::<Result<_>>()?;
+        Ok([existing_inputs, design_inputs].map(|inputs| Self::from_inputs(analysis.opened, site.grid, inputs, area)))
+    }
+
+    fn from_inputs(loaded: &LoadedLayers, grid: Grid, inputs: Vec<PyramidInput>, area: Rect) -> Self {
+        let sources = Sources::new(grid, inputs);
+        let in_grid = grid.rect_to_grid(area).grown(0.5);
+        let footprints = sources.laid.iter().zip(&sources.coverage.footprints);
+        let overlapping: Vec<_> = footprints.filter(|(_, (rect, _))| rect.overlaps(in_grid)).collect();
+        let finest_level = overlapping.iter().map(|(_, (_, level))| *level).min().unwrap_or(0);
+        let sample_grid = SampleGrid::covering(grid, finest_level, area);
+        let name_if_used = |open: &OpenLayer| {
+            let mosaic = open.mosaic()?;
+            let (input, _) = overlapping.iter().find(|(input, _)| mosaic.contains(&input.placed.raster))?;
+            Some(format!("{}{}", open.layer.name, if input.fillers.is_empty() { "" } else { " (voids filled)" }))
+        };
+        let names: Vec<_> = loaded.layers.iter().filter_map(name_if_used).collect();
+        let cell_sizes_m = overlapping.iter().map(|(input, _)| input.placed.cell_m(input.footprint.center()));
+        let cell_m = (cell_sizes_m.fold(f64::INFINITY, f64::min) * 100.0).round() / 100.0;
+        let name =
+            if names.is_empty() { "no DEM".into() } else { format!("{}, {cell_m} m cells", names.join(" and ")) };
+        Self { sample_grid, name, sources, buildings: None, block_cache: None }
+    }
+
+    /// Fails if the area has too many samples. For analyses that read the whole area.
+    pub fn check_size(self) -> Result<Self> {
+        let too_many = || analysis_error(format!("{} makes over 4 billion cells; hide the finest DEM", self.name));
+        if self.sample_grid.size().as_dvec2().element_product() > MAX_SAMPLES { Err(too_many()) } else { Ok(self) }
+    }
+
+    /// Turns on the block cache. For analyses that read the same blocks repeatedly.
+    pub fn with_cache(self) -> Self {
+        Self { block_cache: Some(Mutex::default()), ..self }
+    }
+
+    /// Reads a block's heights, with `border` more samples on every side, bypassing the cache. A height is NaN in a
+    /// void or outside the DEM.
+    pub fn read_block(&self, block: IVec2, border: usize) -> Result<Vec<f32>> {
+        let points = self.sample_grid.block_points(block, border);
+        let mut heights = self.sources.heights(self.sample_grid.level, points)?;
+        if let Some(buildings) = &self.buildings {
+            buildings.raise_heights(&mut heights, points)?;
+        }
+        Ok(heights)
+    }
+
+    /// A block's heights, row by row, through the cache if there is one.
+    pub fn block(&self, block: IVec2) -> Result<Arc<Vec<f32>>> {
+        if let Some(heights) = self.block_cache.as_ref().and_then(|cache| cache.lock().get(&block).cloned()) {
+            return Ok(heights);
+        }
+        let heights = Arc::new(self.read_block(block, 0)?);
+        if let Some(mut cache) = self.block_cache.as_ref().map(Mutex::lock) {
+            // Evict an arbitrary block. Sweeps cycle through more blocks than fit, so evicting the oldest would drop
+            // every block before its next use.
+            let victim = cache.keys().nth(block.element_sum().unsigned_abs() as usize % MAX_CACHED_BLOCKS).copied();
+            if let Some(victim) = victim.filter(|_| cache.len() == MAX_CACHED_BLOCKS) {
+                cache.remove(&victim);
+            }
+            cache.insert(block, heights.clone());
+        }
+        Ok(heights)
+    }
+
+    pub fn sampler(&self) -> HeightSampler<'_> {
+        HeightSampler { dem: self, cached_block: None }
+    }
+}
+
+/// Interpolates heights between samples. It caches the last block, so consecutive points along a line are quick.
+pub struct HeightSampler<'a> {
+    dem: &'a DemReader,
+    cached_block: Option<(IVec2, Patch<f32>)>,
+}
+
+impl HeightSampler<'_> {
+    /// The bilinearly interpolated height, as [`Site::probe`] gives. NaN in a void or outside the DEM.
+    pub fn height(&mut self, in_scene: DVec2) -> Result<f64> {
+        Ok(self.patch_at(in_scene)?.map_or(f64::NAN, |(patch, in_patch)| patch.bilinear(in_patch)))
+    }
+
+    /// False within half a cell of a void or the edge of the DEM, where the slope is not known.
+    pub fn has_all_neighbours(&mut self, in_scene: DVec2) -> Result<bool> {
+        Ok(self.patch_at(in_scene)?.is_some_and(|(patch, in_patch)| patch.has_all_neighbours(in_patch)))
+    }
+
+    /// The block around a point, and the point's position in that block. `None` outside the site's grid.
+    fn patch_at(&mut self, in_scene: DVec2) -> Result<Option<(&Patch<f32>, DVec2)>> {
+        let sample_grid = self.dem.sample_grid;
+        let in_samples = sample_grid.to_samples(in_scene);
+        if !sample_grid
+            .grid
+            .rect()
+            .grown(sample_grid.cell_in_base_cells())
+            .contains(in_samples * sample_grid.cell_in_base_cells())
+        {
+            return Ok(None);
+        }
+        let block = block_of(in_samples.floor().as_ivec2());
+        let patch = match self.cached_block.take().filter(|(cached_block, _)| *cached_block == block) {
+            Some((_, patch)) => patch,
+            None => {
+                let size = UVec2::splat(BLOCK_SIDE as u32 + 2);
+                Patch {
+                    values: self.dem.read_block(block, 1)?,
+                    size,
+                    window: PixelWindow { corner: UVec2::ZERO, size },
+                }
+            }
+        };
+        let in_patch = in_samples - (block * BLOCK_SIDE - 1).as_dvec2();
+        let (_, patch) = self.cached_block.insert((block, patch));
+        Ok(Some((patch, in_patch)))
+    }
+}
+
+/// The DEM layer with this name, whether or not it is shown.
+pub fn find_dem<'a>(loaded: &'a LoadedLayers, name: &str) -> Result<&'a Arc<Mosaic>> {
+    let open = loaded.layers.iter().find(|open| open.layer.name == name && open.role() == Some(Role::Elevation));
+    open.and_then(OpenLayer::mosaic).ok_or_else(|| analysis_error(format!("no DEM called {name} is open")))
+}

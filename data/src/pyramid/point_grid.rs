@@ -1,0 +1,43 @@
+//! The points at which a tile or an analysis samples its sources.
+
+use glam::DVec2;
+
+use super::texels::{BORDER, TEXELS};
+use crate::space::{Rect, TileKey};
+
+/// A square grid of evenly spaced points, in the site's grid coordinates (base cells).
+#[derive(Clone, Copy)]
+pub struct PointGrid {
+    /// The position of point (0, 0).
+    pub origin: DVec2,
+    /// The distance between neighbouring points.
+    pub step: f64,
+    /// The number of points along a side.
+    pub side: usize,
+}
+
+impl PointGrid {
+    /// The centres of a tile's texels, including the border texels.
+    pub fn texel_centers(key: TileKey) -> Self {
+        Self { origin: key.corner() + (0.5 - BORDER as f64) * key.cell(), step: key.cell(), side: TEXELS }
+    }
+
+    pub fn point(self, x: usize, y: usize) -> DVec2 {
+        self.origin + DVec2::new(x as f64, y as f64) * self.step
+    }
+
+    /// The same grid with `margin` more points on every side.
+    pub fn grown(self, margin: usize) -> Self {
+        Self { origin: self.origin - margin as f64 * self.step, side: self.side + 2 * margin, ..self }
+    }
+
+    /// Takes one value for each point, and removes `margin` rows or columns from every side.
+    pub fn crop_margin(self, values: &[f32], margin: usize) -> Vec<f32> {
+        let kept = margin..self.side - margin;
+        kept.clone().map(|y| &values[y * self.side..][kept.clone()]).collect::<Vec<_>>().concat()
+    }
+
+    pub fn rect(self) -> Rect {
+        Rect { min: self.origin, max: self.point(self.side - 1, self.side - 1) }
+    }
+}

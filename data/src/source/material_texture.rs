@@ -1,0 +1,41 @@
+//! Finds and reads the images that a user supplies as textures for the terrain's materials.
+
+use std::path::{Path, PathBuf};
+
+use gdal::raster::ResampleAlg;
+
+use super::raster::open_dataset;
+use super::{driver, has_extension};
+use crate::{Error, Result};
+
+const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tif", "tiff"];
+
+/// Finds the image in `folder` that has this file stem, ignoring case. Of several, returns the first in path order.
+pub fn find_material_texture(folder: &Path, stem: &str) -> Result<Option<PathBuf>> {
+    let is_wanted = |path: &PathBuf| {
+        has_extension(path, &EXTENSIONS) && path.file_stem().is_some_and(|found| found.eq_ignore_ascii_case(stem))
+    };
+    let entries = std::fs::read_dir(folder).map_err(|error| Error::materials(Error::file(folder, error)))?;
+    Ok(entries.flatten().map(|entry| entry.path()).filter(is_wanted).min())
+}
+
+/// Reads an image, resampled to `side` x `side` pixels, as red, green and blue values from 0 to 1.
+pub fn read_material_texture(path: &Path, side: usize) -> Result<Vec<[f32; 3]>> {
+    let dataset = open_dataset(path).map_err(|cause| Error::materials(Error::file(path, cause)))?;
+    let read_channel = |channel: usize| -> gdal::errors::Result<Vec<f32>> {
+        let band = dataset.rasterband(if dataset.raster_count() < 3 { 1 } else { channel + 1 })?;
+        let read = |resampling| band.read_as::<f32>((0, 0), band.size(), (side, side), Some(resampling));
+        if let Some(palette) = band.color_table() {
+            let look_up = |index: f32| {
+                palette.entry_as_rgb(index as usize).map_or(0, |color| [color.r, color.g, color.b][channel])
+            };
+            let indices = read(ResampleAlg::NearestNeighbour)?;
+            return Ok(indices.data().iter().map(|&index| f32::from(look_up(index)) / 255.0).collect());
+        }
+        let white = if band.band_type().is_integer() { f32::from(band.band_type().bits()).exp2() - 1.0 } else { 1.0 };
+        Ok(read(ResampleAlg::Bilinear)?.data().iter().map(|value| (value / white).clamp(0.0, 1.0)).collect())
+    };
+    let read_error = |error| Error::materials(Error::file(path, driver::error_message(&error)));
+    let [red, green, blue] = [0, 1, 2].map(|channel| read_channel(channel).map_err(read_error));
+    Ok(red?.into_iter().zip(green?).zip(blue?).map(|((red, green), blue)| [red, green, blue]).collect())
+}

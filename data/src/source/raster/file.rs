@@ -1,0 +1,212 @@
+//! Opens one raster file with GDAL, and reads its header.
+
+use std::path::{Path, PathBuf};
+
+use gdal::raster::{ColorInterpretation, RasterBand};
+use gdal::{Dataset, DatasetOptions, GdalOpenFlags, Metadata};
+use glam::UVec2;
+
+use super::georeference::{RasterGeoreference, geotransform};
+use super::{PREVIEW_SIDE, StorageLayout};
+use crate::scene::{Layer, Role};
+use crate::source::remote::{self, RemoteEndpoint};
+use crate::source::{OpenReport, archive, driver};
+use crate::{Error, Result};
+
+/// The largest width or height, in pixels, of a local file or of a joined raster.
+pub const MAX_RASTER_SIDE: u32 = 2_000_000;
+/// The longer side of the preview of a file in which each sample requires a block to be decompressed.
+const COSTLY_PREVIEW_SIDE: u32 = 24;
+/// Wider blocks are treated as strips: reading one tile from them decodes far more pixels than the tile has.
+const MAX_TILED_BLOCK_WIDTH: usize = 2048;
+/// The largest width or height of a remote file with no overviews, which must be downloaded whole to show anything.
+const MAX_REMOTE_SIDE_WITHOUT_OVERVIEWS: u32 = 2048;
+/// The names of subdatasets, such as netCDF variables, that usually contain heights.
+const HEIGHT_VARIABLES: [&str; 9] = ["elevation", "elev", "height", "z", "dem", "dtm", "topo", "orog", "altitude"];
+
+pub struct RasterFile {
+    pub path: PathBuf,
+    /// The name that GDAL opens to read the pixels: a path, a subdataset name, or an XML description.
+    pub gdal_path: PathBuf,
+    pub dataset: Dataset,
+    pub size: UVec2,
+    pub georeference: RasterGeoreference,
+    pub has_palette: bool,
+    /// The number of bits in a value of the first band.
+    pub bits_per_sample: u8,
+    pub report: OpenReport,
+}
+
+impl RasterFile {
+    /// Errors refer to `path`, which for a tile of a mosaic differs from the layer's path.
+    pub fn open(path: &Path, layer: &Layer) -> Result<Self> {
+        let fail = |cause: String| Error::file(path, cause);
+        let unreadable =
+            |cause| fail(format!("it is not a raster, a vector file or a model that can be read ({cause})"));
+        let open = |gdal_path: &Path| match RemoteEndpoint::for_url(path) {
+            Some(endpoint) => endpoint.with_retries(|| open_dataset(gdal_path)),
+            None => open_dataset(gdal_path).map_err(unreadable),
+        };
+        let mut report = OpenReport::default();
+        let mut gdal_path =
+            if remote::is_web_map(path) { remote::web_map_description(layer) } else { archive::to_gdal_path(path) };
+        let mut dataset = open(&gdal_path)?;
+        if dataset.raster_count() == 0 {
+            gdal_path = choose_subdataset(&dataset, path, layer, &mut report)?;
+            dataset = open(&gdal_path)?;
+        }
+        let band = dataset.rasterband(1).map_err(|error| fail(driver::error_message(&error)))?;
+        let has_palette = band.color_table().is_some();
+        let bits = band.band_type().bits();
+        // If no geotransform fits the ground control points, the file is read through a VRT that warps it.
+        if geotransform(&dataset).is_none() && !dataset.gcps().is_empty() {
+            let flags = match dataset.raster_count() {
+                _ if has_palette => "-tps -r near -dstalpha",
+                1 => "-tps -r cubic -ot Float32 -dstnodata nan",
+                _ => "-tps -r cubic -dstalpha",
+            };
+            let warp_error =
+                |cause| fail(format!("its control points do not place it ({cause}); give it a world file"));
+            gdal_path = driver::warped_vrt(&dataset, flags).map_err(warp_error)?.into();
+            dataset = open(&gdal_path)?;
+            report.notes.push("it is bent through its control points, by a thin-plate spline".into());
+        }
+        let (width, height) = dataset.raster_size();
+        let size = UVec2::new(width as u32, height as u32);
+        if size.max_element() > MAX_RASTER_SIDE && !remote::is_url(path) {
+            return Err(fail(format!("it is {width} x {height} pixels, and the limit is {MAX_RASTER_SIDE} a side")));
+        }
+        let georeference = RasterGeoreference::read(&dataset, layer).map_err(fail)?;
+        let file = Self {
+            path: path.to_owned(),
+            gdal_path,
+            dataset,
+            size,
+            georeference,
+            has_palette,
+            bits_per_sample: bits,
+            report,
+        };
+        if remote::is_url(path) && !file.has_overviews() && size.max_element() > MAX_REMOTE_SIDE_WITHOUT_OVERVIEWS {
+            return Err(fail("it has no overviews, so it is not cloud-optimised; download it, and open that".into()));
+        }
+        Ok(file)
+    }
+
+    /// The names of the rasters in a file that can contain any number of them, such as a GeoPackage.
+    pub fn names_in(path: &Path) -> Vec<String> {
+        let Ok(dataset) = open_dataset(&archive::to_gdal_path(path)) else { return Vec::new() };
+        match dataset.raster_count() {
+            0 => subdatasets(&dataset).into_iter().map(|(name, _)| name).collect(),
+            _ => vec![dataset.metadata_item("IDENTIFIER", "").unwrap_or("raster".into())],
+        }
+    }
+
+    /// Every file that GDAL reads for this raster, including sidecar files and the sources of a VRT.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let gdal_paths = (!remote::is_url(&self.path)).then(|| driver::file_list(&self.dataset));
+        let listed = gdal_paths.iter().flatten().map(|gdal_path| archive::from_gdal_path(gdal_path));
+        [self.path.clone()].into_iter().chain(listed).collect()
+    }
+
+    /// Decides whether the raster is elevation or imagery. Also returns the reason, for the user.
+    pub fn role(&self, layer: &Layer) -> (Role, &'static str) {
+        let bands = self.dataset.rasterbands().flatten();
+        let band_count = bands.filter(|band| band.color_interpretation() != ColorInterpretation::AlphaBand).count();
+        match layer.role {
+            Some(role) => (role, "that role was set"),
+            None if layer.ramp.is_some() => (Role::Imagery, "a ramp was set"),
+            None if self.has_palette => (Role::Imagery, "it has a palette"),
+            None if band_count == 2 && self.bits_per_sample >= 32 => {
+                (Role::Elevation, "it has two bands of measurements")
+            }
+            None if band_count > 1 => (Role::Imagery, "it has several bands"),
+            None => (Role::Elevation, "it has one band and no palette"),
+        }
+    }
+
+    /// The number, from 1, of the first band that has this colour interpretation.
+    pub fn find_band(&self, wanted: ColorInterpretation) -> Option<usize> {
+        let index = self.dataset.rasterbands().flatten().position(|band| band.color_interpretation() == wanted)?;
+        Some(index + 1)
+    }
+
+    fn has_overviews(&self) -> bool {
+        self.dataset.rasterband(1).and_then(|band| band.overview_count()).is_ok_and(|count| count > 0)
+    }
+
+    /// Describes how the pixels are stored, and enlarges GDAL's block cache if they are in wide strips.
+    ///
+    /// `dataset` is the dataset that the pixels are read from: this file, or its tiled copy.
+    pub(crate) fn storage_layout(&self, dataset: &Dataset) -> StorageLayout {
+        let (block_width, block_height) = dataset.rasterband(1).map_or((1, 1), |band| band.block_size());
+        let is_compressed = dataset.metadata_item("COMPRESSION", "IMAGE_STRUCTURE").is_some();
+        let is_costly = is_compressed && block_height > 16 && self.size.as_dvec2().element_product() > 4096.0 * 4096.0;
+        let row_bytes = self.size.x as usize * dataset.raster_count() * usize::from(self.bits_per_sample / 8);
+        if block_width > MAX_TILED_BLOCK_WIDTH {
+            driver::enlarge_block_cache();
+        }
+        StorageLayout {
+            strip_row_bytes: (block_width > MAX_TILED_BLOCK_WIDTH).then_some(row_bytes),
+            is_remote: remote::is_url(&self.path),
+            preview_side: (!self.has_overviews()).then_some(if is_costly { COSTLY_PREVIEW_SIDE } else { PREVIEW_SIDE }),
+        }
+    }
+}
+
+/// Whether the band has a per-dataset mask that is not an alpha band.
+pub fn has_mask(band: &RasterBand) -> gdal::errors::Result<bool> {
+    band.mask_flags().map(|flags| flags.is_per_dataset() && !flags.is_alpha())
+}
+
+/// Opens a raster dataset. The error is GDAL's message.
+pub fn open_dataset(gdal_path: &Path) -> Result<Dataset, String> {
+    driver::initialise();
+    let open_flags = GdalOpenFlags::GDAL_OF_RASTER | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
+    let open = || Dataset::open_ex(gdal_path, DatasetOptions { open_flags, ..Default::default() });
+    // Sidecar files are never requested from a server. In a large local folder, looking for each sidecar file by
+    // name is faster than listing the folder.
+    let is_remote = ["/vsicurl", "/vsis3"].iter().any(|prefix| gdal_path.starts_with(prefix));
+    let (key, value) =
+        if is_remote { ("GDAL_DISABLE_READDIR_ON_OPEN", "EMPTY_DIR") } else { ("GDAL_READDIR_LIMIT_ON_OPEN", "100") };
+    driver::with_option(key, value, open).map_err(|error| driver::error_message(&error))
+}
+
+/// The name and the GDAL path of each subdataset, such as a netCDF variable or a WMS layer.
+fn subdatasets(dataset: &Dataset) -> Vec<(String, PathBuf)> {
+    let parse = |item: &String| {
+        let (_, gdal_path) = item.split_once("_NAME=")?;
+        let name = match gdal_path.split_once("LAYERS=") {
+            Some((_, rest)) => rest.split('&').next(),
+            None => gdal_path.rsplit([':', '/']).next(),
+        };
+        Some((name?.into(), gdal_path.into()))
+    };
+    dataset.metadata_domain("SUBDATASETS").unwrap_or_default().iter().filter_map(parse).collect()
+}
+
+/// The GDAL path of the subdataset to read: the layer's `variable`, or else a subdataset with a name for heights, or
+/// else the only subdataset.
+fn choose_subdataset(dataset: &Dataset, path: &Path, layer: &Layer, report: &mut OpenReport) -> Result<PathBuf> {
+    let (names, gdal_paths): (Vec<_>, Vec<_>) = subdatasets(dataset).into_iter().unzip();
+    let name_list = names.join(", ");
+    if remote::is_web_map(path) {
+        return Err(Error::file(path, format!("add &LAYERS= to the URL, with one of: {name_list}")));
+    }
+    let is_height_name = |name: &String| HEIGHT_VARIABLES.contains(&name.to_lowercase().as_str());
+    let chosen = match &layer.variable {
+        Some(requested) => names.iter().position(|name| name == requested),
+        None => names.iter().position(is_height_name).or((names.len() == 1).then_some(0)),
+    };
+    let Some(chosen) = chosen else {
+        return Err(match names.len() {
+            0 => Error::file(path, "it holds no raster"),
+            _ => Error::needs_setting(
+                path,
+                format!("it holds several rasters; set {}.variable to one of: {name_list}", layer.key()),
+            ),
+        });
+    };
+    report.notes.push(format!("{} is read, of its variables {name_list}", names[chosen]));
+    Ok(gdal_paths[chosen].clone())
+}

@@ -1,0 +1,89 @@
+//! Collects the heights in a vector table, a drawing or a model, and makes a DEM from them.
+
+use glam::{DAffine3, DVec3};
+
+use super::Mosaic;
+use super::gridding::GriddingInput;
+use crate::scene::{Layer, Unit};
+use crate::source::{Feature, Model, OpenReport, Table};
+use crate::space::Crs;
+use crate::{Error, Result};
+
+const MAX_VERTICES: usize = 5_000_000;
+
+impl Mosaic {
+    /// Makes a DEM from a table. Heights come from the layer's `height_field`, or else from the Z coordinates, or else
+    /// from a field with a name for heights.
+    pub(crate) fn from_table(table: &Table, layer: &Layer) -> Result<Self> {
+        let key = layer.key();
+        let has_z = table.sample.iter().flat_map(Feature::points).any(|point| point.z != 0.0 && point.z.abs() < 1e9);
+        let default_field = table.height_field().filter(|_| !has_z);
+        let field = layer.style.height_field.as_deref().map_or(default_field, |name| table.field(name));
+        if field.is_none() && (!has_z || layer.style.height_field.as_ref().is_some_and(|name| !name.is_empty())) {
+            let cause = format!("set {key}.height_field to the field that holds its heights: {}", table.field_names());
+            return Err(Error::needs_setting(&layer.path, cause));
+        }
+        let height_source = field.map_or("their Z".into(), |field| format!("the field {}", table.fields[field].name));
+        let notes = vec![format!("heights are from {height_source}")];
+        let mut report = OpenReport { notes, warnings: table.findings.warnings.clone() };
+        // The last word of a field's name may be its unit, as in `ELEV_FT` or `Height (m)`.
+        let last_word =
+            height_source.rsplit(|character: char| !character.is_alphabetic()).find(|word| !word.is_empty());
+        let unit_label = last_word.filter(|word| Unit::from_name(word).is_some()).unwrap_or("");
+        let unit_m = table.vertical.dem_unit_m(unit_label, layer, &mut report);
+        let mut input = GriddingInput::new(unit_m);
+        let mut skipped_count = 0;
+        let mut vertex_count = 0;
+        for feature in table.features(layer.style.filter.as_deref().unwrap_or_default(), field.as_slice())? {
+            let mut feature = feature?;
+            let height = feature.number(field);
+            if height.is_none() && (field.is_some() || feature.lacks_z) {
+                skipped_count += 1;
+                continue;
+            }
+            feature.points_mut().for_each(|point| point.z = height.unwrap_or(point.z));
+            vertex_count += feature.points().count();
+            if vertex_count > MAX_VERTICES {
+                return Err(Error::file(
+                    &layer.path,
+                    format!("a DEM can be made from at most {MAX_VERTICES} vertices"),
+                ));
+            }
+            input.add(feature, field.is_none());
+        }
+        if skipped_count > 0 {
+            report.warnings.push(format!("{skipped_count} of its features have no number in {height_source}"));
+        }
+        let content_id = format!("{} {field:?} {unit_m} {:?}", table.fingerprint, layer.style.filter);
+        input.into_mosaic(layer, table.crs.clone(), &content_id, report, table.stamps.clone())
+    }
+
+    /// Makes a DEM from the visible faces of a drawing or a model. If it has no faces, its linework is used.
+    pub(crate) fn from_model(model: &Model, layer: &Layer) -> Result<Self> {
+        let map_unit_m = model.crs.as_ref().and_then(Crs::metres_per_unit).unwrap_or(1.0);
+        let unit_m = layer.unit.map(Unit::metres).or(model.unit_m).unwrap_or(map_unit_m);
+        // Drawings often state feet when they mean US survey feet, so a ratio very near 1 is treated as 1.
+        let xy_scale = Some(unit_m / map_unit_m).filter(|ratio| (ratio - 1.0).abs() > 1e-5).unwrap_or(1.0);
+        let map_from_model =
+            model.map_from_model.unwrap_or(DAffine3::from_scale(DVec3::new(xy_scale, xy_scale, unit_m)));
+        let hidden = model.hidden_layers(layer);
+        let mut input = GriddingInput::new(1.0);
+        for part in model.visible_parts(&hidden) {
+            let map_from_mesh = map_from_model * part.model_from_mesh;
+            let faces = part.mesh.faces();
+            input.faces.extend(faces.map(|face| face.map(|vertex| map_from_mesh.transform_point3(vertex.as_dvec3()))));
+        }
+        // Linework that is entirely at Z = 0 is assumed to be the drawing's border and annotations.
+        let has_heights = |feature: &&Feature| feature.points().any(|point| point.z != 0.0);
+        for mut feature in model.visible_linework(&hidden).map(|(_, feature)| feature).filter(has_heights).cloned() {
+            feature.points_mut().for_each(|point| *point = map_from_model.transform_point3(*point));
+            input.add(feature, false);
+        }
+        let report =
+            OpenReport { notes: vec![format!("one unit is {unit_m} m")], warnings: model.findings.warnings.clone() };
+        let content_id = format!("{} {map_from_model} {hidden:?}", model.fingerprint);
+        let mut mosaic = input.into_mosaic(layer, model.crs.clone(), &content_id, report, model.stamps.clone())?;
+        mosaic.traits.drawing_unit_m = Some(unit_m).filter(|_| layer.unit.is_none());
+        Ok(mosaic)
+    }
+}

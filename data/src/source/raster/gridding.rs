@@ -1,0 +1,186 @@
+//! Makes a DEM from contour lines, spot heights or the faces of a CAD surface.
+//!
+//! Faces are rasterised, and the highest face is used where they overlap. Points and lines use natural neighbour
+//! interpolation, which passes through every input point and keeps a constant slope constant.
+
+use std::sync::Arc;
+
+use glam::{DAffine2, DVec2, DVec3, UVec2};
+use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation};
+
+use super::mosaic::MosaicProperties;
+use super::sample_stats::detect_nodata;
+use super::{GeorefStatus, Mosaic, PixelReader, Raster, RasterContent};
+use crate::scene::Layer;
+use crate::source::{Feature, FileVersions, Geometry, OpenReport};
+use crate::space::{Crs, EARTH_RADIUS_M, Rect};
+use crate::{Error, Result, parallel_map};
+
+/// The number of cells on the DEM's longer side, unless the layer sets a cell size.
+const DEFAULT_SIDE: f64 = 768.0;
+const MAX_SIDE: f64 = 4096.0;
+/// Lines are densified to this vertex spacing, in cells, so that no natural neighbour is found across a line.
+const MAX_VERTEX_SPACING: f64 = 2.0;
+
+/// The geometries from which a DEM is made, in map coordinates.
+pub struct GriddingInput {
+    /// A spot height is stored as a line of one vertex.
+    lines: Vec<Vec<DVec3>>,
+    pub faces: Vec<[DVec3; 3]>,
+    /// Metres of height per unit of Z.
+    unit_m: f64,
+}
+
+impl GriddingInput {
+    pub fn new(unit_m: f64) -> Self {
+        Self { lines: Vec::new(), faces: Vec::new(), unit_m }
+    }
+
+    /// Adds a feature's geometries, except those with invalid coordinates. With `may_be_faces`, triangles are faces.
+    pub fn add(&mut self, feature: Feature, may_be_faces: bool) {
+        let is_valid = |geometry: &Geometry| geometry.points().all(|point| point.abs().max_element() < 1e9);
+        for geometry in feature.parts.into_iter().filter(is_valid) {
+            match geometry {
+                Geometry::Point(point) => self.lines.push(vec![point]),
+                Geometry::Line(line) => self.lines.push(line),
+                Geometry::Polygon(rings) => match rings[0][..] {
+                    [a, b, c, _] if may_be_faces => self.faces.push([a, b, c]),
+                    _ => self.lines.extend(rings),
+                },
+                Geometry::Hatch(_) | Geometry::Text(_) => {}
+            }
+        }
+    }
+
+    /// Makes the DEM. If there are any faces, the points and lines are ignored.
+    ///
+    /// `content_id` is text that changes whenever the geometries would change.
+    pub fn into_mosaic(
+        mut self,
+        layer: &Layer,
+        crs: Option<Crs>,
+        content_id: &str,
+        mut report: OpenReport,
+        versions: FileVersions,
+    ) -> Result<Mosaic> {
+        let suspected_nodata = self.convert_heights(layer);
+        if !self.faces.is_empty() {
+            self.lines.clear();
+        }
+        let extent = Rect::bounding(self.vertices().map(|vertex| vertex.truncate()));
+        if extent.area() == 0.0 {
+            return Err(Error::file(&layer.path, "a DEM needs heights at three places that are not in line"));
+        }
+        let unit_m = match crs.as_ref().map(Crs::metres_per_unit) {
+            // The CRS is geographic, so the unit is a degree.
+            Some(None) => DVec2::new(extent.center().y.to_radians().cos(), 1.0) * EARTH_RADIUS_M.to_radians(),
+            crs_unit_m => DVec2::splat(crs_unit_m.flatten().unwrap_or(1.0)),
+        };
+        let width_m = (extent.size() * unit_m).max_element();
+        let cell_m = layer.cell_size_m.unwrap_or(width_m / DEFAULT_SIDE);
+        if width_m / cell_m > MAX_SIDE {
+            let min_cell_m = width_m / MAX_SIDE;
+            return Err(Error::file(&layer.path, format!("its cells can be no smaller than {min_cell_m:.3} m")));
+        }
+        let pixel_size = cell_m / unit_m * DVec2::new(1.0, -1.0);
+        let size = (extent.size() * unit_m / cell_m + 1.001).as_uvec2();
+        let map_from_sample = DAffine2::from_scale_angle_translation(pixel_size, 0.0, extent.corners()[3]);
+        let sample_from_map = map_from_sample.inverse();
+        for vertex in self.vertices() {
+            *vertex = sample_from_map.transform_point2(vertex.truncate()).extend(vertex.z);
+        }
+        let (heights, inputs) = match self.faces.len() {
+            0 => (self.interpolate_lines(size).map_err(|cause| Error::file(&layer.path, cause))?, "points and lines"),
+            _ => (self.rasterise_faces(size), "faces"),
+        };
+        let note = format!("elevation, made from its {inputs} in cells of {cell_m:.3} m, because that role was set");
+        report.notes.insert(0, note);
+        let position = if crs.is_some() { GeorefStatus::Known } else { GeorefStatus::Unstated };
+        let crs = crs.map_or_else(|| Crs::parse(Crs::UNREFERENCED_WKT), Ok)?;
+        let content = RasterContent::Heights(PixelReader::from_memory(heights, size));
+        let map_from_pixel = map_from_sample * DAffine2::from_translation(DVec2::splat(-0.5));
+        let content_id = format!("{content_id} {:?}", [layer.nodata, layer.height_scale, layer.height_offset]);
+        let raster = Raster::new(&layer.path, crs, map_from_pixel, size, &content_id, content);
+        suspected_nodata.map(|value| raster.suspected_nodata.set(value));
+        let rasters = vec![Arc::new(raster)];
+        Ok(Mosaic { rasters, position, traits: MosaicProperties::default(), findings: report, stamps: versions })
+    }
+
+    /// Removes nodata vertices and converts heights to metres. Returns a raw height that looks like nodata, if any.
+    fn convert_heights(&mut self, layer: &Layer) -> Option<f32> {
+        let has_height = |vertex: &DVec3| layer.nodata.is_none_or(|nodata| vertex.z as f32 != nodata as f32);
+        self.lines.iter_mut().for_each(|line| line.retain(has_height));
+        self.lines.retain(|line| !line.is_empty());
+        self.faces.retain(|face| face.iter().all(has_height));
+        let scale = layer.height_scale.unwrap_or(1.0);
+        let offset = layer.height_offset.unwrap_or(0.0);
+        let unit_m = self.unit_m;
+        let raw_values: Vec<_> = self.vertices().map(|vertex| vertex.z as f32).collect();
+        self.vertices().for_each(|vertex| vertex.z = (vertex.z * scale + offset) * unit_m);
+        detect_nodata(&raw_values, scale * unit_m)
+    }
+
+    fn vertices(&mut self) -> impl Iterator<Item = &mut DVec3> {
+        self.lines.iter_mut().flatten().chain(self.faces.as_flattened_mut())
+    }
+
+    /// The height of the highest face at each sample, or NaN. The vertices must be in sample coordinates.
+    fn rasterise_faces(&self, size: UVec2) -> Vec<f32> {
+        let mut heights = vec![f32::NAN; size.element_product() as usize];
+        for face in &self.faces {
+            let [a, b, c] = face.map(|vertex| vertex.truncate());
+            let bounds = Rect::bounding([a, b, c]).grown(1e-3);
+            let twice_area = (b - a).perp_dot(c - a);
+            let first = bounds.min.ceil().as_uvec2();
+            let last = bounds.max.as_uvec2().min(size - 1);
+            for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
+                let sample = UVec2::new(x, y).as_dvec2();
+                let edge_function = |start: DVec2, end: DVec2| (start - sample).perp_dot(end - sample);
+                let barycentric =
+                    DVec3::new(edge_function(b, c), edge_function(c, a), edge_function(a, b)) / twice_area;
+                if twice_area.abs() > 1e-9 && barycentric.min_element() > -1e-6 {
+                    let height = &mut heights[(y * size.x + x) as usize];
+                    *height = height.max(barycentric.dot(face.map(|vertex| vertex.z).into()) as f32);
+                }
+            }
+        }
+        heights
+    }
+
+    /// The interpolated height at each sample, or NaN outside the convex hull. Vertices must be in sample coordinates.
+    fn interpolate_lines(&self, size: UVec2) -> Result<Vec<f32>, spade::InsertionError> {
+        let mut points: Vec<_> =
+            self.lines.iter().filter_map(|line| line.last().copied().map(HeightPoint::new)).collect();
+        for ends in self.lines.iter().flat_map(|line| line.windows(2)) {
+            let steps = (ends[0].truncate().distance(ends[1].truncate()) / MAX_VERTEX_SPACING).ceil();
+            points
+                .extend((0..steps as u32).map(|step| HeightPoint::new(ends[0].lerp(ends[1], f64::from(step) / steps))));
+        }
+        let triangulation = DelaunayTriangulation::<HeightPoint>::bulk_load(points)?;
+        let interpolate_row = |&y: &u32| {
+            let neighbours = triangulation.natural_neighbor();
+            let height_at =
+                |x: u32| neighbours.interpolate(|vertex| vertex.data().0.z, Point2::new(x.into(), y.into()));
+            (0..size.x).map(|x| height_at(x).map_or(f32::NAN, |height| height as f32)).collect::<Vec<_>>()
+        };
+        Ok(parallel_map(&(0..size.y).collect::<Vec<_>>(), interpolate_row).concat())
+    }
+}
+
+/// A vertex of the triangulation, in sample coordinates, with its height.
+struct HeightPoint(DVec3);
+
+impl HeightPoint {
+    /// Rounds the position, so that rounding error cannot move a point on the grid's edge slightly inside the grid.
+    fn new(position: DVec3) -> Self {
+        Self(((position.truncate() * 4096.0).round() / 4096.0).extend(position.z))
+    }
+}
+
+impl HasPosition for HeightPoint {
+    type Scalar = f64;
+
+    fn position(&self) -> Point2<f64> {
+        Point2::new(self.0.x, self.0.y)
+    }
+}

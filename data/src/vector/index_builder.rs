@@ -1,0 +1,333 @@
+//! Builds a layer's primitive index in one pass over its features. The resolved style decides which primitives each
+//! feature becomes.
+
+use geo::{InteriorPoint, LineString, Polygon};
+use glam::{DVec2, DVec3};
+use rustc_hash::FxHashMap;
+
+use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid, SolidShape, random_from_position};
+use super::spool::SpoolWriter;
+use super::{CullMargin, Legend, PrimitiveIndex, ResolvedStyle, StyledFeatures, text};
+use crate::Result;
+use crate::objects::Aabb;
+use crate::scene::{Altitude, Style, Symbol};
+use crate::source::{Feature, Geometry, Table};
+use crate::space::Rect;
+
+/// Long lines are split into polylines of this many segments, so that a small tile reads little data.
+const MAX_POLYLINE_SEGMENTS: usize = 128;
+/// The approximate distance between the label anchors along a line.
+const LABEL_SPACING_M: f64 = 400.0;
+const DEFAULT_BUILDING_HEIGHT_M: f64 = 6.4;
+const DEFAULT_TREE_HEIGHT_M: f64 = 11.0;
+/// The height assumed for culling and label ranking when a model symbol has no stated height.
+const ASSUMED_MODEL_HEIGHT_M: f64 = 20.0;
+
+/// Reads every feature and builds the index, with warnings about any problems in the data.
+pub fn build_index(vectors: &StyledFeatures) -> Result<PrimitiveIndex> {
+    let StyledFeatures { rules: style, features, cache, heights, .. } = vectors;
+    let legend =
+        features.table().zip(style.color_by).map(|(table, (field, palette))| Legend::from_table(table, field, palette));
+    let mut builder = PrimitiveIndexBuilder {
+        style,
+        legend: legend.transpose()?,
+        terrain_bounds: vectors.grid().rect_to_scene(vectors.grid().rect()),
+        without_height: 0,
+        without_shape: 0,
+        font_samples: FxHashMap::default(),
+        cull_margin: CullMargin { heights: [f32::INFINITY, f32::NEG_INFINITY], lift_m: 0.0, overhang_m: 0.0 },
+        polylines: SpoolWriter::new(cache)?,
+        areas: SpoolWriter::new(cache)?,
+        labels: SpoolWriter::new(cache)?,
+        solids: SpoolWriter::new(cache)?,
+    };
+    let mut count = 0;
+    let mut damaged = 0;
+    let mut is_garbled = false;
+    features.for_each(&style.filter, &style.fields(), |row, feature| {
+        count += 1;
+        damaged += usize::from(feature.is_damaged);
+        is_garbled |= feature.has_encoding_errors();
+        if feature.is_damaged { Ok(()) } else { builder.add_feature(row, feature) }
+    })?;
+    let highest = builder.cull_margin.heights[1];
+    let is_buried = highest.is_finite() && highest < heights.tile(heights.coverage().root)?.surface.tile_bounds().low;
+    let has_encoding_warning =
+        |table: &Table| table.findings.warnings.iter().any(|warning| warning.contains("encoding"));
+    let without_shape = builder.without_shape;
+    let without_height = builder.without_height;
+    let warnings = [
+        (damaged > 0).then(|| {
+            format!(
+                "it is damaged or cut short: {} of its {count} records were read, and {damaged} were not",
+                count - damaged
+            )
+        }),
+        (is_garbled && features.table().is_some_and(|table| !has_encoding_warning(table)))
+            .then(|| "some of its letters cannot be read; set its encoding".into()),
+        (without_shape > 0)
+            .then(|| format!("{without_shape} of its features are not drawn, since their coordinates are missing")),
+        (without_height > 0).then(|| {
+            format!("{without_height} of its objects have no usable height in their field, and take height_m")
+        }),
+        is_buried
+            .then(|| "its own heights lie below all of the ground; set its altitude to draped or above_ground".into()),
+        builder
+            .font_samples
+            .into_values()
+            .filter(|text| !text::has_glyphs_for(text))
+            .min()
+            .map(|text| format!("no font here has the letters of \"{text}\"; install one that does, such as Noto")),
+    ];
+    Ok(PrimitiveIndex {
+        legend: builder.legend,
+        warnings: warnings.into_iter().flatten().collect(),
+        cull_margin: builder.cull_margin,
+        polylines: builder.polylines.finish()?,
+        areas: builder.areas.finish()?,
+        labels: builder.labels.finish()?,
+        solids: builder.solids.finish()?,
+    })
+}
+
+struct PrimitiveIndexBuilder<'a> {
+    style: &'a ResolvedStyle,
+    legend: Option<Legend>,
+    /// The bounds of the terrain in scene coordinates.
+    terrain_bounds: Rect,
+    /// The number of objects that have no usable number in the height field.
+    without_height: usize,
+    /// The number of features that have no valid geometry.
+    without_shape: usize,
+    /// One sample label for each range of 128 non-ASCII code points in use, for checking that a font has the glyphs.
+    font_samples: FxHashMap<u32, String>,
+    cull_margin: CullMargin,
+    polylines: SpoolWriter<Primitive<Polyline>>,
+    areas: SpoolWriter<Primitive<FilledArea>>,
+    labels: SpoolWriter<Primitive<LabelAnchor>>,
+    solids: SpoolWriter<Primitive<Solid>>,
+}
+
+/// The attributes that all the primitives of one feature share.
+struct SharedAttributes<'a> {
+    row: u32,
+    color: Option<[u8; 3]>,
+    altitude: Altitude,
+    label: Option<&'a str>,
+}
+
+impl SharedAttributes<'_> {
+    fn with_shape<T>(&self, shape: T) -> Primitive<T> {
+        Primitive { row: self.row, color: self.color, altitude: self.altitude, shape }
+    }
+}
+
+fn to_2d(points: &[DVec3]) -> Vec<DVec2> {
+    points.iter().map(|point| point.truncate()).collect()
+}
+
+impl PrimitiveIndexBuilder<'_> {
+    fn add_feature(&mut self, row: u32, mut feature: Feature) -> Result<()> {
+        let style = self.style;
+        let symbol_from_field = feature.text(style.symbol_field).and_then(Symbol::from_name);
+        let symbol = symbol_from_field.or(feature.height_m.map(|_| Symbol::Building)).unwrap_or(style.symbol);
+        // Surveyed Z values seldom match the DEM, so objects are placed on the terrain unless the style sets a mode.
+        let altitude =
+            style.altitude.or(feature.altitude.filter(|_| symbol == Symbol::Flat)).unwrap_or(Altitude::Draped);
+        for point in feature.points_mut() {
+            point.z = if altitude == Altitude::Draped { 0.0 } else { point.z + style.offset_m };
+        }
+        let mut parts = std::mem::take(&mut feature.parts);
+        parts.retain(|part| part.points().all(|point| point.is_finite()));
+        self.without_shape += usize::from(parts.is_empty());
+        let near_terrain = self.terrain_bounds.grown(self.terrain_bounds.size().max_element() / 16.0);
+        parts.retain(|part| !Rect::bounding(part.points().map(DVec3::truncate)).intersection(near_terrain).is_empty());
+        if parts.is_empty() {
+            return Ok(());
+        }
+        let bounds = Aabb::around(parts.iter().flat_map(Geometry::points));
+        self.extend_cull_margin(altitude, bounds);
+
+        let color_from_field = self
+            .legend
+            .as_ref()
+            .zip(style.color_by)
+            .map(|(legend, (field, _))| legend.color(feature.values[field].trim()));
+        let color = color_from_field.or(feature.color.map(|color| color.0));
+        let shared = SharedAttributes { row, color, altitude, label: feature.text(style.label) };
+        let height_m = if symbol == Symbol::Flat { None } else { self.object_height_m(&feature) };
+        // Polygons that are not draped are collected into a single solid.
+        let mut faces = Vec::new();
+        for part in parts {
+            match part {
+                Geometry::Point(point) if symbol != Symbol::Flat => {
+                    self.add_symbol(&shared, point, symbol, height_m, feature.number(style.heading_field))?
+                }
+                Geometry::Point(point) => {
+                    self.add_line(&shared, &[point], false)?;
+                    self.add_label(&shared, point, 0.0, true)?;
+                }
+                Geometry::Text(point) => self.add_label(&shared, point, 0.0, false)?,
+                Geometry::Line(points) => {
+                    self.add_line(&shared, &points, false)?;
+                    self.add_labels_along(&shared, &points)?;
+                }
+                Geometry::Polygon(rings) if symbol == Symbol::Building => {
+                    self.add_footprint(&shared, &rings, height_m.unwrap_or(DEFAULT_BUILDING_HEIGHT_M))?
+                }
+                Geometry::Polygon(rings) if altitude == Altitude::Draped => self.add_polygon(&shared, &rings)?,
+                Geometry::Polygon(rings) => faces.push(rings),
+                Geometry::Hatch(corners) if altitude == Altitude::Draped => {
+                    self.add_area(&shared, corners.chunks(3).map(to_2d).collect(), true)?
+                }
+                Geometry::Hatch(corners) => {
+                    faces.extend(corners.as_chunks().0.iter().map(|&[a, b, c]| vec![vec![a, b, c, a]]))
+                }
+            }
+        }
+        if faces.is_empty() {
+            return Ok(());
+        }
+        let base = self.terrain_bounds.nearest(bounds.center().truncate()).extend(bounds.min.z);
+        self.add_label(&shared, base.with_z(bounds.max.z), bounds.size().length(), true)?;
+        self.add_solid(&shared, Solid { position: base, geometry: SolidShape::Faces(faces) }, bounds.size())
+    }
+
+    /// Extends the layer's culling margin to include the vertical range of `bounds`.
+    fn extend_cull_margin(&mut self, altitude: Altitude, bounds: Aabb) {
+        let CullMargin { heights: [low, high], lift_m, .. } = &mut self.cull_margin;
+        let min_z = bounds.min.z as f32;
+        let max_z = bounds.max.z as f32;
+        match altitude {
+            Altitude::Absolute => {
+                *low = low.min(min_z);
+                *high = high.max(max_z);
+            }
+            Altitude::AboveGround | Altitude::Draped => *lift_m = lift_m.max(max_z).max(-min_z),
+        }
+    }
+
+    /// An object's height, from the height field or else the feature's own height. If that is missing or out of range,
+    /// the style's constant height is used.
+    fn object_height_m(&mut self, feature: &Feature) -> Option<f64> {
+        let from_field = feature.number(self.style.height_field).map(|value| value * self.style.height_factor);
+        let stated = from_field.or(feature.height_m).filter(|height_m| Style::HEIGHT_M.contains(height_m));
+        self.without_height += usize::from(stated.is_none() && self.style.height_field.is_some());
+        stated.or(self.style.height_m)
+    }
+
+    /// Adds a line, or a dot if `points` holds one point. A dot has an infinite size, so it is never too small.
+    fn add_line(&mut self, shared: &SharedAttributes, points: &[DVec3], is_outline: bool) -> Result<()> {
+        let size_m =
+            if points.len() == 1 { f64::INFINITY } else { Aabb::around(points.iter().copied()).size().max_element() };
+        let mut along_m = 0.0;
+        for first in (0..points.len().max(2) - 1).step_by(MAX_POLYLINE_SEGMENTS) {
+            let points = points[first..points.len().min(first + MAX_POLYLINE_SEGMENTS + 1)].to_vec();
+            let envelope = Rect::bounding(to_2d(&points));
+            let length_m = length(&points);
+            self.polylines.put(envelope, size_m, &shared.with_shape(Polyline { points, along_m, is_outline }))?;
+            along_m += length_m;
+        }
+        Ok(())
+    }
+
+    fn add_area(&mut self, shared: &SharedAttributes, rings: Vec<Vec<DVec2>>, is_hatch: bool) -> Result<()> {
+        let envelope = Rect::bounding(rings.iter().flatten().copied());
+        self.areas.put(envelope, envelope.size().max_element(), &shared.with_shape(FilledArea { rings, is_hatch }))
+    }
+
+    /// Adds a draped polygon's outlines and fill, and a label anchor at an interior point.
+    fn add_polygon(&mut self, shared: &SharedAttributes, rings: &[Vec<DVec3>]) -> Result<()> {
+        rings.iter().try_for_each(|ring| self.add_line(shared, ring, true))?;
+        self.add_area(shared, rings.iter().map(|ring| to_2d(ring)).collect(), false)?;
+        if shared.label.is_none() {
+            return Ok(());
+        }
+        let line_string = |ring: &Vec<DVec3>| ring.iter().map(|point| [point.x, point.y]).collect::<LineString>();
+        let polygon = Polygon::new(line_string(&rings[0]), rings[1..].iter().map(line_string).collect());
+        let Some(interior) = polygon.interior_point() else { return Ok(()) };
+        self.add_label(shared, DVec3::new(interior.x(), interior.y(), 0.0), length(&rings[0]), false)
+    }
+
+    /// Adds a label anchor, if the feature has label text.
+    fn add_label(&mut self, shared: &SharedAttributes, point: DVec3, rank: f64, is_raised: bool) -> Result<()> {
+        let Some(text) = shared.label.map(trim_float_noise) else { return Ok(()) };
+        for character in text.chars().filter(|character| !character.is_ascii()) {
+            self.font_samples.entry(u32::from(character) / 128).or_insert_with(|| text.clone());
+        }
+        let mut primitive = shared.with_shape(LabelAnchor { position: point, text, rank: rank as f32, is_raised });
+        primitive.altitude =
+            if shared.altitude == Altitude::Absolute { Altitude::Absolute } else { Altitude::AboveGround };
+        self.labels.put(Rect::bounding([point.truncate()]), 0.0, &primitive)
+    }
+
+    /// Adds evenly spaced label anchors along a line. The midpoint has the highest rank, then the quarter points, then
+    /// the eighths, and so on. More labels therefore appear as the camera approaches.
+    fn add_labels_along(&mut self, shared: &SharedAttributes, points: &[DVec3]) -> Result<()> {
+        let length_m = if shared.label.is_some() { length(points) } else { return Ok(()) };
+        let count = ((length_m / LABEL_SPACING_M) as u32).clamp(2, 256).next_power_of_two();
+        let mut segments = points.windows(2).peekable();
+        let mut passed_m = 0.0;
+        for index in 1..count {
+            let along_m = length_m * f64::from(index) / f64::from(count);
+            while let Some(ends) = segments.next_if(|ends| passed_m + length(ends) < along_m) {
+                passed_m += length(ends);
+            }
+            let Some(ends) = segments.peek() else { break };
+            let rank = length_m * f64::from(1 << index.trailing_zeros()) / f64::from(count);
+            self.add_label(shared, ends[0].move_towards(ends[1], along_m - passed_m), rank, false)?;
+        }
+        Ok(())
+    }
+
+    fn add_solid(&mut self, shared: &SharedAttributes, solid: Solid, size: DVec3) -> Result<()> {
+        let base_above_ground_m = if shared.altitude == Altitude::Absolute { 0.0 } else { solid.position.z };
+        self.cull_margin.lift_m = self.cull_margin.lift_m.max((size.z + base_above_ground_m) as f32);
+        self.cull_margin.overhang_m = self.cull_margin.overhang_m.max(size.truncate().max_element() as f32);
+        self.solids.put(Rect::bounding([solid.position.truncate()]), size.max_element(), &shared.with_shape(solid))
+    }
+
+    /// Adds a tree, building or model at a point, with a label above it. `heading` is in degrees from true north.
+    fn add_symbol(
+        &mut self,
+        shared: &SharedAttributes,
+        point: DVec3,
+        symbol: Symbol,
+        height_m: Option<f64>,
+        heading: Option<f64>,
+    ) -> Result<()> {
+        let height_m = height_m.or(match symbol {
+            Symbol::Tree | Symbol::Conifer => {
+                Some(DEFAULT_TREE_HEIGHT_M * (0.75 + 0.5 * random_from_position(point.truncate(), 0)))
+            }
+            Symbol::Building => Some(DEFAULT_BUILDING_HEIGHT_M),
+            Symbol::Model | Symbol::Flat => None,
+        });
+        let heading = heading.unwrap_or(0.0) + self.style.true_north;
+        let size_m = height_m.unwrap_or(ASSUMED_MODEL_HEIGHT_M);
+        self.add_label(shared, point + DVec3::Z * height_m.unwrap_or(0.0), size_m, true)?;
+        let width_m = if symbol == Symbol::Building { super::solids::POINT_BUILDING_SIZE_M.y } else { size_m };
+        let solid = Solid { position: point, geometry: SolidShape::Symbol { symbol, height_m, heading } };
+        self.add_solid(shared, solid, DVec2::splat(width_m).extend(size_m))
+    }
+
+    /// Adds a building that is extruded from a footprint, with a label above the roof.
+    fn add_footprint(&mut self, shared: &SharedAttributes, rings: &[Vec<DVec3>], height_m: f64) -> Result<()> {
+        let bounds = Aabb::around(rings[0].iter().copied());
+        let base = bounds.center().with_z(bounds.min.z);
+        self.add_label(shared, base + DVec3::Z * height_m, bounds.size().length(), true)?;
+        let footprint = SolidShape::Footprint { rings: rings.iter().map(|ring| to_2d(ring)).collect(), height_m };
+        self.add_solid(shared, Solid { position: base, geometry: footprint }, bounds.size().with_z(height_m))
+    }
+}
+
+/// Rounds a numeric label with many decimals to about seven digits. Such decimals are usually noise from a
+/// single-precision value. Other labels are returned unchanged.
+fn trim_float_noise(label: &str) -> String {
+    let has_noise = label.split_once('.').is_some_and(|(integer, decimals)| integer.len() < 7 && decimals.len() > 8);
+    label.parse::<f32>().ok().filter(|_| has_noise).map_or_else(|| label.to_owned(), |number| number.to_string())
+}
+
+fn length(points: &[DVec3]) -> f64 {
+    points.windows(2).map(|ends| ends[0].distance(ends[1])).sum()
+}

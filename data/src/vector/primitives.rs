@@ -1,0 +1,78 @@
+//! The drawing primitives that features are converted into. All positions are in scene coordinates.
+
+use glam::{DVec2, DVec3};
+use serde::{Deserialize, Serialize};
+
+use crate::scene::{Altitude, Symbol};
+
+/// A shape of type `T`, with the attributes that come from its feature.
+#[derive(Serialize, Deserialize)]
+pub struct Primitive<T> {
+    /// The feature's index among the features that pass the layer's filter.
+    pub row: u32,
+    /// The legend's colour for the feature, or else the feature's own colour. `None` means the layer's colour.
+    pub color: Option<[u8; 3]>,
+    pub altitude: Altitude,
+    pub shape: T,
+}
+
+/// A section of a line, or a dot if there is only one point.
+#[derive(Serialize, Deserialize)]
+pub struct Polyline {
+    pub points: Vec<DVec3>,
+    /// The distance from the start of the whole line to the first point.
+    pub along_m: f64,
+    /// Whether the line is a ring of a polygon.
+    pub is_outline: bool,
+}
+
+/// A draped area, filled by the even-odd rule.
+#[derive(Serialize, Deserialize)]
+pub struct FilledArea {
+    pub rings: Vec<Vec<DVec2>>,
+    /// Whether the area is a CAD hatch, which ignores the layer's fill opacity.
+    pub is_hatch: bool,
+}
+
+/// A position at which a label may be shown, with the label's text.
+#[derive(Serialize, Deserialize)]
+pub struct LabelAnchor {
+    pub position: DVec3,
+    pub text: String,
+    /// The label's priority. When two labels collide, the label with the higher rank is shown.
+    pub rank: f32,
+    /// Whether the text is drawn above the anchor rather than centred on it.
+    pub is_raised: bool,
+}
+
+/// A 3D object.
+#[derive(Serialize, Deserialize)]
+pub struct Solid {
+    /// The centre of the object's base.
+    pub position: DVec3,
+    pub geometry: SolidShape,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum SolidShape {
+    /// A tree, building or model at a point.
+    Symbol {
+        symbol: Symbol,
+        /// `None` only for a model, which then keeps its own height.
+        height_m: Option<f64>,
+        /// In degrees clockwise from the scene's y axis.
+        heading: f64,
+    },
+    /// A building that is extruded from a polygon.
+    Footprint { rings: Vec<Vec<DVec2>>, height_m: f64 },
+    /// 3D polygons, each a list of rings: the exterior, then the holes.
+    Faces(Vec<Vec<Vec<DVec3>>>),
+}
+
+/// A pseudo-random number from 0 to 1 that depends only on `seed` and on the position, rounded to 0.1 m. It varies the
+/// heights and colours that no attribute field sets.
+pub fn random_from_position(position: DVec2, seed: u64) -> f64 {
+    let decimetres = (position * 10.0).round().as_i64vec2().to_array();
+    let hash = twox_hash::XxHash3_64::oneshot_with_seed(seed, bytemuck::bytes_of(&decimetres));
+    (hash >> 11) as f64 / (1_u64 << 53) as f64
+}

@@ -1,0 +1,147 @@
+//! The textures that a frame is drawn into, and reading them back.
+
+use glam::UVec2;
+use wgpu::{TextureFormat, TextureUsages, TextureView};
+
+use super::Gpu;
+use super::readback::Readback;
+use crate::RenderError;
+
+/// The final image, with the G-buffer and the other textures that are used to draw it.
+pub struct RenderTarget {
+    /// The size of the image, in pixels.
+    pub size: UVec2,
+    /// The final image, in sRGB. It normally has ten bits per channel, which keep the mean of many samples accurate to
+    /// an eight-bit step.
+    pub picture: TextureView,
+    /// The labels alone, premultiplied, at the screen's resolution. It exists only if the image has a lower resolution.
+    pub label_sheet: Option<TextureView>,
+    pub(crate) depth: TextureView,
+    /// The G-buffer's colour, in premultiplied sRGB.
+    pub(crate) color: TextureView,
+    /// The G-buffer's packed normal, and the kind of surface with its data.
+    pub(crate) surface: TextureView,
+    /// Lines and labels, premultiplied.
+    pub(crate) annotations: TextureView,
+    /// The line pass's depth buffer, which holds how fully a line covers each pixel.
+    pub(crate) line_coverage: TextureView,
+    shadows: TextureView,
+    /// The ambient light, at half the resolution.
+    ambient: TextureView,
+}
+
+impl RenderTarget {
+    pub(crate) const IMAGE_FORMAT: TextureFormat = TextureFormat::Rgb10a2Unorm;
+    pub(crate) const TRANSPARENT_IMAGE_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
+    /// This is the format that a software driver copies to a window fastest.
+    pub(crate) const REDUCED_IMAGE_FORMAT: TextureFormat = TextureFormat::Bgra8Unorm;
+    pub(crate) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+    pub(crate) const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
+    pub(crate) const SURFACE_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
+    pub(crate) const LINE_COVERAGE_FORMAT: TextureFormat = TextureFormat::Depth16Unorm;
+
+    // The kinds of surface in the G-buffer. The sky is zero.
+    pub(crate) const SURFACE_TERRAIN: u32 = 1;
+    pub(crate) const SURFACE_SKIRT: u32 = 2;
+    pub(crate) const SURFACE_OBJECT: u32 = 3;
+    pub(crate) const SURFACE_FOLIAGE: u32 = 4;
+
+    /// Creates a target at the screen's resolution, with an opaque sky.
+    pub fn new(gpu: &Gpu, size: UVec2) -> Self {
+        Self::with_format(gpu, size, Self::IMAGE_FORMAT)
+    }
+
+    /// Creates a target whose pixels are each `pixel_size` screen pixels wide. If that is more than one, the target
+    /// takes only one sample per pixel.
+    pub fn reduced(gpu: &Gpu, size: UVec2, pixel_size: u32) -> Self {
+        if pixel_size == 1 {
+            return Self::new(gpu, size);
+        }
+        let labels = gpu.create_texture(
+            "labels",
+            Self::COLOR_FORMAT,
+            (size * pixel_size).extend(1),
+            1,
+            TextureUsages::RENDER_ATTACHMENT,
+        );
+        Self { label_sheet: Some(labels), ..Self::with_format(gpu, size, Self::REDUCED_IMAGE_FORMAT) }
+    }
+
+    /// Creates a target in which the sky is transparent.
+    pub(crate) fn with_transparent_sky(gpu: &Gpu, size: UVec2) -> Self {
+        Self::with_format(gpu, size, Self::TRANSPARENT_IMAGE_FORMAT)
+    }
+
+    pub(crate) fn has_transparent_sky(&self) -> bool {
+        self.picture.texture().format() == Self::TRANSPARENT_IMAGE_FORMAT
+    }
+
+    fn with_format(gpu: &Gpu, size: UVec2, image_format: TextureFormat) -> Self {
+        let attachment_usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
+        let attachment = |label, format| gpu.create_texture(label, format, size.extend(1), 1, attachment_usage);
+        let storage = |label, format, size: UVec2| {
+            gpu.create_texture(label, format, size.extend(1), 1, TextureUsages::STORAGE_BINDING)
+        };
+        Self {
+            size,
+            picture: attachment("image", image_format),
+            label_sheet: None,
+            depth: attachment("depth", Self::DEPTH_FORMAT),
+            color: attachment("color", Self::COLOR_FORMAT),
+            surface: attachment("surface", Self::SURFACE_FORMAT),
+            annotations: attachment("annotations", Self::COLOR_FORMAT),
+            line_coverage: attachment("line coverage", Self::LINE_COVERAGE_FORMAT),
+            shadows: storage("shadows", TextureFormat::R32Uint, size),
+            ambient: storage("ambient", TextureFormat::Rgba32Uint, (size + 1) / 2),
+        }
+    }
+
+    /// The textures that shaders read or write, each with its name in WGSL.
+    pub(crate) fn named_views(&self) -> [(&'static str, &TextureView); 8] {
+        [
+            ("depths", &self.depth),
+            ("colors", &self.color),
+            ("surfaces", &self.surface),
+            ("annotations", &self.annotations),
+            ("shadows", &self.shadows),
+            ("shadows_out", &self.shadows),
+            ("ambient_light", &self.ambient),
+            ("ambient_out", &self.ambient),
+        ]
+    }
+
+    /// Starts a copy of the current image. The returned function, which may be called on any thread, waits for the
+    /// copy and returns its sRGB pixels row by row.
+    pub fn read_image(&self, gpu: &Gpu) -> impl FnOnce() -> Result<Vec<[u8; 3]>, RenderError> + Send + use<> {
+        let is_reduced = self.picture.texture().format() == Self::REDUCED_IMAGE_FORMAT;
+        let shifts = if is_reduced { [16, 8, 0] } else { [0, 10, 20] };
+        let channel_max = if is_reduced { 255 } else { 1023 };
+        let to_byte = move |channel: u32| ((channel * 255 + channel_max / 2) / channel_max) as u8;
+        let unpack = move |word: u32| shifts.map(|shift| to_byte((word >> shift) & channel_max));
+        let readback = Readback::start(gpu, self.picture.texture());
+        move || Ok(readback.wait()?.into_iter().map(unpack).collect())
+    }
+
+    /// Waits for the device, and returns the image's premultiplied sRGB pixels row by row.
+    pub(crate) fn read_rgba(&self, gpu: &Gpu) -> Result<Vec<[u8; 4]>, RenderError> {
+        if !self.has_transparent_sky() {
+            let opaque = |[red, green, blue]: [u8; 3]| [red, green, blue, 255];
+            return Ok(self.read_image(gpu)()?.into_iter().map(opaque).collect());
+        }
+        let unpack = |texel: [u16; 4]| texel.map(|bits| (half::f16::from_bits(bits).to_f32() * 255.0 + 0.5) as u8);
+        Ok(Readback::start(gpu, self.picture.texture()).wait()?.into_iter().map(unpack).collect())
+    }
+
+    /// Waits for the device, and returns each pixel's depth. It is positive for terrain, negated for an object, and
+    /// zero for anything else.
+    pub fn read_depths(&self, gpu: &Gpu) -> Result<Vec<f32>, RenderError> {
+        let surfaces = Readback::<[u32; 2]>::start(gpu, self.surface.texture()).wait()?;
+        let depths = Readback::<f32>::start(gpu, self.depth.texture()).wait()?.into_iter().zip(surfaces);
+        let signed = |(depth, [_, kind]): (f32, [u32; 2])| match kind & 255 {
+            Self::SURFACE_TERRAIN => depth,
+            Self::SURFACE_OBJECT | Self::SURFACE_FOLIAGE => -depth,
+            _ => 0.0,
+        };
+        Ok(depths.map(signed).collect())
+    }
+}
