@@ -31,9 +31,9 @@ fn an_invalid_project_is_rejected_with_the_cause() {
     dir.run_ok("save dem.tif -o site.escarp");
     let text = std::fs::read_to_string(dir.path("site.escarp")).unwrap();
     let edits = [
-        ("format = 2", "format = 3", "newer Escarp"),
+        ("format = 3", "format = 4", "newer Escarp"),
         ("visible = true", "visible = true\nnodta = 0", "no key nodta"),
-        ("visible = true", "visible = 1", "its layer \"dem\" is not sound"),
+        ("visible = true", "visible = 1", "its layer \"dem\" is invalid"),
         ("exaggeration = 1.0", "exaggeration = 0.0", "not between"),
         ("[view]", "[camera]\neye = [nan, 0, 0]\nheading = 0\npitch = 0\n[view]", "NaN is not between"),
     ];
@@ -52,6 +52,9 @@ fn a_project_of_each_format_version_opens_without_loss() {
         dir.write("first.escarp", fixture);
         dir.run_ok("save first.escarp -o again.escarp");
         let resaved = std::fs::read_to_string(dir.path("again.escarp")).unwrap();
+        // Format 3 refers to a layer by its id.
+        let fixture = fixture.replace("against = \"dem\"", "against = 0");
+        let fixture = fixture.replace("[bookmarks.layers]\ndem = true", "layers = [[0, true]]");
         let is_kept = |line: &str| resaved.lines().any(|saved_line| saved_line == line) || line.starts_with("format");
         // The text of the [frame] section depends on the version of PROJ.
         let sections = fixture.split("\n\n").filter(|section| !section.starts_with("[frame]"));

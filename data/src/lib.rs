@@ -12,8 +12,9 @@
 //! images and 3D models.
 
 pub mod analysis;
+#[deprecated(note = "kept for programs that were written against release 0.1")]
+mod compat;
 pub mod demo;
-mod error;
 pub mod export;
 pub mod film;
 pub mod objects;
@@ -23,9 +24,17 @@ pub mod scene;
 pub mod site;
 pub mod source;
 pub mod space;
-mod threads;
 pub mod vector;
 
-pub use error::{Error, Result};
-pub use threads::lower_thread_priority;
-use threads::{core_count, parallel_map};
+use escarp_core::core_count;
+pub use escarp_core::{Error, Result, lower_thread_priority};
+
+/// TEMPORARY: use rayon.
+#[deprecated]
+fn parallel_map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    use rayon::prelude::*;
+    escarp_core::run_pass({
+        let work = &work;
+        move || items.par_iter().with_max_len(1).map(work).collect()
+    })
+}

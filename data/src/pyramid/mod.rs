@@ -13,7 +13,6 @@ mod coverage;
 mod heights;
 mod imagery;
 mod point_grid;
-mod progress;
 mod raster;
 mod slope_map;
 mod sources;
@@ -24,16 +23,14 @@ mod tests;
 mod texels;
 mod warp;
 
-use std::fmt::Debug;
-
 pub use bounds::HeightBounds;
 pub use cache::{Cache, CacheUsage};
 pub use coverage::Coverage;
+pub use escarp_core::{Progress, PyramidId};
 pub use heights::{HeightSamples, HeightTile, TILE_SAMPLES};
 pub use imagery::ImageTile;
 pub(crate) use imagery::blend_over;
 pub(crate) use point_grid::PointGrid;
-pub use progress::Progress;
 pub use raster::{Pyramid, RasterTile};
 pub use slope_map::SLOPE_SOFTNESS;
 pub use sources::PyramidInput;
@@ -43,17 +40,6 @@ pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
 use crate::Result;
 use crate::space::TileKey;
 use crate::vector::VectorTile;
-
-/// A hash of all the inputs of a pyramid, so that equal ids mean equal tiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct PyramidId(pub u64);
-
-impl PyramidId {
-    /// Hashes the `Debug` text of `inputs`.
-    pub(crate) fn from_hash(inputs: impl Debug) -> Self {
-        Self(twox_hash::XxHash3_64::oneshot(format!("{inputs:?}").as_bytes()))
-    }
-}
 
 /// Identifies one tile of one pyramid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -12,12 +12,12 @@ mod remote;
 mod table;
 mod vertical;
 
-use std::path::Path;
 use std::sync::Arc;
 
 pub use contents::layers_in;
 pub(crate) use driver::TILED_CACHE_BYTES;
 pub use driver::{BLOCK_CACHE_BYTES, Libraries};
+pub use escarp_core::location::{has_extension, is_url, is_web_map};
 pub(crate) use feature::parse_number;
 pub use feature::{Feature, Geometry};
 pub use file_versions::FileVersions;
@@ -25,8 +25,7 @@ pub use material_texture::{find_material_texture, read_material_texture};
 pub use model::{CadLayer, Model};
 pub(crate) use raster::{DemLikelihood, Patch, PixelWindow, Sample, Sampling};
 pub use raster::{GeorefStatus, Mosaic, NodataHint, ProjectedRaster, Raster};
-pub(crate) use remote::host;
-pub use remote::{RETRY_COOLDOWN, is_url, is_web_map};
+pub use remote::RETRY_COOLDOWN;
 pub(crate) use table::parse_coordinate;
 pub use table::{AttributeField, Table};
 
@@ -155,16 +154,4 @@ impl Source {
             Self::Model(model) => &model.stamps,
         }
     }
-}
-
-/// Whether the path has one of the extensions, ignoring case and the query string of a URL.
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    let Some(extension) = without_query(path).extension() else { return false };
-    extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted))
-}
-
-/// Removes the query string from a URL. A local path is returned unchanged.
-pub(crate) fn without_query(path: &Path) -> &Path {
-    let url = path.to_str().filter(|_| is_url(path));
-    url.and_then(|url| url.split_once('?')).map_or(path, |(before_query, _)| before_query.as_ref())
 }

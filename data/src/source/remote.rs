@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
+use escarp_core::location::{is_url, is_xyz, query_parameter};
 use gdal::config::{clear_config_option, set_config_option};
 use parking_lot::Mutex;
 use quick_xml::escape::partial_escape;
@@ -32,33 +33,6 @@ const HTTP_OPTIONS: [(&str, &str); 7] = [
     ("GDAL_HTTP_USERAGENT", concat!("Escarp/", env!("CARGO_PKG_VERSION"))),
     ("GDAL_ENABLE_WMS_CACHE", "NO"),
 ];
-
-/// Whether the path is an HTTP, HTTPS or S3 URL.
-pub fn is_url(path: &Path) -> bool {
-    path.to_str().is_some_and(|text| ["http://", "https://", "s3://"].iter().any(|scheme| text.starts_with(scheme)))
-}
-
-/// Whether the path is the URL of an XYZ tile service or a WMS service, rather than of a file.
-pub fn is_web_map(path: &Path) -> bool {
-    let is_wms = || query_parameter(path, "service").is_some_and(|service| service.eq_ignore_ascii_case("wms"));
-    is_url(path) && (is_xyz(path) || is_wms())
-}
-
-fn is_xyz(url: &Path) -> bool {
-    url.to_string_lossy().contains("{z}")
-}
-
-fn query_parameter<'a>(url: &'a Path, name: &str) -> Option<&'a str> {
-    let (_, query) = url.to_str()?.split_once('?')?;
-    let pairs = query.split('&').filter_map(|pair| pair.split_once('='));
-    pairs.filter(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value).next()
-}
-
-/// The host name of a URL, without the user name, password or port.
-pub fn host(url: &Path) -> Option<&str> {
-    let authority = url.to_str()?.split('/').nth(2)?;
-    authority.rsplit('@').next()?.split([':', '?']).next()
-}
 
 /// The GDAL path that reads a URL by range requests, or `None` for a local path. Enables network access.
 pub fn url_to_gdal_path(path: &Path) -> Option<PathBuf> {

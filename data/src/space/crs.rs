@@ -25,6 +25,11 @@ impl Crs {
         &self.0
     }
 
+    /// Takes back text that [`Self::wkt`] gave, unchanged, so that the two CRSs compare equal.
+    pub(super) fn from_stored_wkt(wkt: &str) -> Self {
+        Self(wkt.into())
+    }
+
     /// Parses an authority code such as `EPSG:4326`, WKT, or a PROJ string.
     pub fn parse(text: &str) -> Result<Self> {
         Self::from_spatial_ref(&parse_definition(text)?)

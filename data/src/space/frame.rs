@@ -1,5 +1,7 @@
 //! The scene's planar coordinate frame, in metres, and how that frame is chosen from the base DEM.
 
+use escarp_core::GridAlignment;
+use escarp_scene::FrameDefinition;
 use glam::{DMat2, DVec2};
 use serde::{Deserialize, Serialize};
 
@@ -87,6 +89,44 @@ impl LocalFrame {
         frame.cell_m = cell_size_for_pixel(pixel_axes, transform.is_geographic) / dem.cells_per_pixel();
         frame.sample = to_scene(dem.sample_rect().min).into();
         Ok(frame)
+    }
+}
+
+impl GridAlignment for LocalFrame {
+    fn sample_position(&self) -> DVec2 {
+        self.sample.into()
+    }
+
+    fn cell_size_m(&self) -> f64 {
+        self.cell_m
+    }
+}
+
+impl From<&FrameDefinition> for LocalFrame {
+    fn from(definition: &FrameDefinition) -> Self {
+        Self {
+            crs: Crs::from_stored_wkt(&definition.crs),
+            map_crs: Crs::from_stored_wkt(&definition.map_crs),
+            sample: definition.sample,
+            cell_m: definition.cell_m,
+            true_north: definition.true_north,
+            place: definition.place,
+            is_true_to_scale: definition.is_true_to_scale,
+        }
+    }
+}
+
+impl From<&LocalFrame> for FrameDefinition {
+    fn from(frame: &LocalFrame) -> Self {
+        let mut definition = Self::default();
+        definition.crs = frame.crs.wkt().into();
+        definition.map_crs = frame.map_crs.wkt().into();
+        definition.sample = frame.sample;
+        definition.cell_m = frame.cell_m;
+        definition.true_north = frame.true_north;
+        definition.place = frame.place;
+        definition.is_true_to_scale = frame.is_true_to_scale;
+        definition
     }
 }
 

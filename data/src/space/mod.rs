@@ -6,17 +6,13 @@
 
 mod crs;
 mod frame;
-mod grid;
-mod rect;
+mod reprojection;
 mod transform;
 
 pub use crs::Crs;
 pub(crate) use crs::parse_definition;
+pub use escarp_core::{BLOCK_CELLS, BLOCK_TIERS, EARTH_RADIUS_M, Grid, Rect, TILE_CELLS, TileKey};
 pub use frame::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
 pub(crate) use frame::{cell_size_for_pixel, jacobian};
-pub use grid::{BLOCK_CELLS, BLOCK_TIERS, Grid, TILE_CELLS, TileKey};
-pub use rect::Rect;
+pub use reprojection::{Reprojection, set_frame};
 pub use transform::{MapTransform, Transform};
-
-/// The Earth's mean radius (IUGG).
-pub const EARTH_RADIUS_M: f64 = 6_371_008.8;

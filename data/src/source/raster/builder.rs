@@ -5,6 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use escarp_core::location;
 use gdal::Metadata;
 
 use super::colors::ColorEncoding;
@@ -19,7 +20,7 @@ use super::{
 };
 use crate::pyramid::{Cache, PyramidId};
 use crate::scene::{Layer, Role};
-use crate::source::{FileVersions, OpenReport, driver, remote};
+use crate::source::{FileVersions, OpenReport, driver};
 use crate::space::Crs;
 use crate::{Error, Result, parallel_map};
 
@@ -70,16 +71,16 @@ impl<'a> MosaicBuilder<'a> {
             let cause = format!("{}.bands takes one or three numbers from 1 to {band_count}", layer.key());
             return Err(Error::file(&layer.path, cause));
         }
-        let mut stats = SampleStats { datasets: Vec::new(), is_remote: remote::is_url(&layer.path) };
+        let mut stats = SampleStats { datasets: Vec::new(), is_remote: location::is_url(&layer.path) };
         for path in
-            paths.iter().step_by(paths.len().div_ceil(MAX_SAMPLED_FILES)).filter(|path| !remote::is_web_map(path))
+            paths.iter().step_by(paths.len().div_ceil(MAX_SAMPLED_FILES)).filter(|path| !location::is_web_map(path))
         {
             let other = (*path != first.path).then(|| RasterFile::open(path, layer)).transpose()?;
             let file = other.as_ref().unwrap_or(&first);
             let gdal_path = retile::tiled_copy(file, cache)?.unwrap_or(file.gdal_path.clone());
             stats.datasets.extend(open_dataset(&gdal_path));
         }
-        let host = remote::host(&layer.path).filter(|_| stats.is_remote).map(str::to_owned);
+        let host = location::host(&layer.path).filter(|_| stats.is_remote);
         let attribution = first.dataset.metadata_item("TIFFTAG_COPYRIGHT", "").or(host);
         Ok(Self {
             properties: MosaicProperties { band_count, attribution, ..MosaicProperties::default() },

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
+use escarp_core::location;
 use gdal::Dataset;
 use glam::{DVec2, UVec2};
 use parking_lot::Mutex;
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 use super::open_dataset;
 use super::patch::{PixelWindow, Sample};
 use crate::source::driver;
-use crate::source::remote::{self, RemoteEndpoint};
+use crate::source::remote::RemoteEndpoint;
 use crate::{Error, Result};
 
 /// The number of idle datasets that one layer keeps open. Each uses a file descriptor.
@@ -109,7 +110,7 @@ impl DatasetPool {
         let Some(endpoint) = &self.endpoint else {
             return self.try_read(file, window, size).map_err(|cause| self.read_error(file, cause));
         };
-        let level_count = if remote::is_web_map(&self.path) { MAX_ZOOM_LEVELS_TRIED } else { 1 };
+        let level_count = if location::is_web_map(&self.path) { MAX_ZOOM_LEVELS_TRIED } else { 1 };
         let mut values = endpoint.with_retries(|| self.try_read(file, window, size))?;
         for coarse_size in (1..level_count).map(|level| (size >> level).max(UVec2::ONE)) {
             if !values.iter().all(T::is_nodata) {

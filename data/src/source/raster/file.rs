@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use escarp_core::location;
 use gdal::raster::{ColorInterpretation, RasterBand};
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags, Metadata};
 use glam::UVec2;
@@ -49,7 +50,7 @@ impl RasterFile {
         };
         let mut report = OpenReport::default();
         let mut gdal_path =
-            if remote::is_web_map(path) { remote::web_map_description(layer) } else { archive::to_gdal_path(path) };
+            if location::is_web_map(path) { remote::web_map_description(layer) } else { archive::to_gdal_path(path) };
         let mut dataset = open(&gdal_path)?;
         if dataset.raster_count() == 0 {
             gdal_path = choose_subdataset(&dataset, path, layer, &mut report)?;
@@ -73,7 +74,7 @@ impl RasterFile {
         }
         let (width, height) = dataset.raster_size();
         let size = UVec2::new(width as u32, height as u32);
-        if size.max_element() > MAX_RASTER_SIDE && !remote::is_url(path) {
+        if size.max_element() > MAX_RASTER_SIDE && !location::is_url(path) {
             return Err(fail(format!("it is {width} x {height} pixels, and the limit is {MAX_RASTER_SIDE} a side")));
         }
         let georeference = RasterGeoreference::read(&dataset, layer).map_err(fail)?;
@@ -87,7 +88,7 @@ impl RasterFile {
             bits_per_sample: bits,
             report,
         };
-        if remote::is_url(path) && !file.has_overviews() && size.max_element() > MAX_REMOTE_SIDE_WITHOUT_OVERVIEWS {
+        if location::is_url(path) && !file.has_overviews() && size.max_element() > MAX_REMOTE_SIDE_WITHOUT_OVERVIEWS {
             return Err(fail("it has no overviews, so it is not cloud-optimised; download it, and open that".into()));
         }
         Ok(file)
@@ -104,7 +105,7 @@ impl RasterFile {
 
     /// Every file that GDAL reads for this raster, including sidecar files and the sources of a VRT.
     pub fn files(&self) -> Vec<PathBuf> {
-        let gdal_paths = (!remote::is_url(&self.path)).then(|| driver::file_list(&self.dataset));
+        let gdal_paths = (!location::is_url(&self.path)).then(|| driver::file_list(&self.dataset));
         let listed = gdal_paths.iter().flatten().map(|gdal_path| archive::from_gdal_path(gdal_path));
         [self.path.clone()].into_iter().chain(listed).collect()
     }
@@ -148,7 +149,7 @@ impl RasterFile {
         }
         StorageLayout {
             strip_row_bytes: (block_width > MAX_TILED_BLOCK_WIDTH).then_some(row_bytes),
-            is_remote: remote::is_url(&self.path),
+            is_remote: location::is_url(&self.path),
             preview_side: (!self.has_overviews()).then_some(if is_costly { COSTLY_PREVIEW_SIDE } else { PREVIEW_SIDE }),
         }
     }
@@ -190,7 +191,7 @@ fn subdatasets(dataset: &Dataset) -> Vec<(String, PathBuf)> {
 fn choose_subdataset(dataset: &Dataset, path: &Path, layer: &Layer, report: &mut OpenReport) -> Result<PathBuf> {
     let (names, gdal_paths): (Vec<_>, Vec<_>) = subdatasets(dataset).into_iter().unzip();
     let name_list = names.join(", ");
-    if remote::is_web_map(path) {
+    if location::is_web_map(path) {
         return Err(Error::file(path, format!("add &LAYERS= to the URL, with one of: {name_list}")));
     }
     let is_height_name = |name: &String| HEIGHT_VARIABLES.contains(&name.to_lowercase().as_str());

@@ -1,0 +1,1 @@
+//! Escarp as a library: open files, edit, view and export a scene.

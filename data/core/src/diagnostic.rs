@@ -1,0 +1,168 @@
+//! Errors, warnings and notes as they are reported to the user.
+//!
+//! Code that reacts to a diagnostic matches its fields. The message is only for people, and may be reworded.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::{Error, LayerId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Escarp made a decision that is probably right.
+    Note,
+    /// Escarp had to guess, or left something out.
+    Warning,
+    /// Something could not be done.
+    Error,
+}
+
+/// What a diagnostic is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DiagnosticCode {
+    /// A file could not be read or written.
+    File,
+    /// The file would open if one of its layer's settings were given.
+    NeedsSetting,
+    /// A server did not answer. A later try may succeed.
+    Offline,
+    InvalidSetting,
+    /// A CRS is missing, unknown or assumed.
+    Crs,
+    /// The tile cache could not be written.
+    Cache,
+    NoElevation,
+    Analysis,
+    /// The user's detail textures could not be read.
+    Materials,
+    /// Escarp itself is at fault.
+    Bug,
+    Cancelled,
+}
+
+/// One error, warning or note, with the layer, file and setting that it concerns.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub code: DiagnosticCode,
+    pub layer: Option<LayerId>,
+    pub path: Option<PathBuf>,
+    /// The key of the setting that is wrong, or that would correct the problem.
+    pub setting: Option<String>,
+    /// The text for the user, without the path.
+    pub message: String,
+    /// The error that this was converted from, so that converting back loses nothing.
+    #[serde(skip)]
+    source: Option<Box<Error>>,
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, code: DiagnosticCode, message: impl Into<String>) -> Self {
+        Self { severity, code, layer: None, path: None, setting: None, message: message.into(), source: None }
+    }
+
+    pub fn note(code: DiagnosticCode, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, code, message)
+    }
+
+    pub fn warning(code: DiagnosticCode, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message)
+    }
+
+    pub fn with_layer(self, layer: LayerId) -> Self {
+        Self { layer: Some(layer), ..self }
+    }
+
+    pub fn with_path(self, path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+
+    pub fn with_setting(self, key: impl Into<String>) -> Self {
+        Self { setting: Some(key.into()), ..self }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.path {
+            Some(path) => write!(formatter, "{}: {}", path.display(), self.message),
+            None => formatter.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::File { .. } => DiagnosticCode::File,
+            Error::Unsettled { .. } => DiagnosticCode::NeedsSetting,
+            Error::Offline { .. } => DiagnosticCode::Offline,
+            Error::Setting { .. } => DiagnosticCode::InvalidSetting,
+            Error::Crs(_) => DiagnosticCode::Crs,
+            Error::Cache(_) => DiagnosticCode::Cache,
+            Error::NoElevation => DiagnosticCode::NoElevation,
+            Error::Analysis(_) => DiagnosticCode::Analysis,
+            Error::Materials(_) => DiagnosticCode::Materials,
+            Error::Bug(_) => DiagnosticCode::Bug,
+            Error::Cancelled => DiagnosticCode::Cancelled,
+        };
+        let message = match &error {
+            Error::File { cause, .. } | Error::Unsettled { cause, .. } => cause.clone(),
+            Error::Offline { cause, .. } => crate::error::offline_message(cause),
+            other => other.to_string(),
+        };
+        Self {
+            path: error.path().map(PathBuf::from),
+            setting: if let Error::Setting { key, .. } = &error { Some(key.clone()) } else { None },
+            source: Some(Box::new(error)),
+            ..Self::new(Severity::Error, code, message)
+        }
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        let cause = diagnostic.message;
+        match (diagnostic.source, diagnostic.code, diagnostic.path, diagnostic.setting) {
+            (Some(source), ..) => *source,
+            (_, DiagnosticCode::Cancelled, ..) => Self::Cancelled,
+            (_, DiagnosticCode::NeedsSetting, Some(path), _) => Self::Unsettled { path, cause },
+            (_, DiagnosticCode::Offline, Some(path), _) => Self::Offline { path, cause },
+            (_, _, Some(path), _) => Self::File { path, cause },
+            (_, _, None, Some(key)) => Self::Setting { key, cause },
+            (_, DiagnosticCode::Crs, None, None) => Self::Crs(cause),
+            (_, _, None, None) => Self::Analysis(cause),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_keeps_its_text_as_a_diagnostic_and_converts_back() {
+        let errors = [
+            Error::file("dem.tif".as_ref(), "it is empty"),
+            Error::Offline { path: "https://a.example/dem.tif".into(), cause: "timed out".into() },
+            Error::Setting { key: "look.fog".into(), cause: "it is negative".into() },
+            Error::Bug("testing"),
+            Error::Cancelled,
+        ];
+        for error in errors {
+            let diagnostic = Diagnostic::from(error.clone());
+            assert_eq!(diagnostic.to_string(), error.to_string());
+            assert_eq!(diagnostic.path.as_deref(), error.path());
+            assert_eq!(Error::from(diagnostic), error);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The document: the part of a scene that is shared, saved and undoable.
+
+mod camera_path;
+mod entries;
+mod frame;
+mod ids;
+mod saved_view;
+
+use std::path::PathBuf;
+
+pub use camera_path::{CameraPath, PathKeyframe};
+pub use entries::{ItemEntry, LayerEntry};
+use escarp_core::location::is_url;
+pub use frame::FrameDefinition;
+pub use ids::{Author, KeyframeId, SavedViewId};
+pub(crate) use ids::{IdCounter, IdCounters};
+pub use saved_view::SavedView;
+use serde::{Deserialize, Serialize};
+
+use crate::{ItemId, LayerId, Look, Sun};
+
+/// Everything about a scene that is the same for every user who has it open.
+///
+/// Merged edits can break rules that span several entries. So readers tolerate duplicate names, keyframes that are out
+/// of order, and ids that refer to nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Document {
+    /// The frame that all points and camera poses are in. `None` until a layer has been opened.
+    pub frame: Option<FrameDefinition>,
+    /// Later layers are drawn on top of earlier ones.
+    pub layers: Vec<LayerEntry>,
+    pub look: Look,
+    pub sun: Sun,
+    /// Later items are drawn on top of earlier ones.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub items: Vec<ItemEntry>,
+    #[serde(rename = "bookmarks", skip_serializing_if = "Vec::is_empty")]
+    pub saved_views: Vec<SavedView>,
+    #[serde(rename = "film", skip_serializing_if = "CameraPath::is_default")]
+    pub camera_path: CameraPath,
+    #[serde(rename = "id_counters")]
+    pub(crate) ids: IdCounters,
+}
+
+impl Document {
+    pub fn layer(&self, id: LayerId) -> Option<&LayerEntry> {
+        self.layers.iter().find(|entry| entry.id == id)
+    }
+
+    pub fn layer_mut(&mut self, id: LayerId) -> Option<&mut LayerEntry> {
+        self.layers.iter_mut().find(|entry| entry.id == id)
+    }
+
+    pub fn item(&self, id: ItemId) -> Option<&ItemEntry> {
+        self.items.iter().find(|entry| entry.id == id)
+    }
+
+    pub fn item_mut(&mut self, id: ItemId) -> Option<&mut ItemEntry> {
+        self.items.iter_mut().find(|entry| entry.id == id)
+    }
+
+    pub fn saved_view(&self, id: SavedViewId) -> Option<&SavedView> {
+        self.saved_views.iter().find(|view| view.id == id)
+    }
+
+    pub fn saved_view_mut(&mut self, id: SavedViewId) -> Option<&mut SavedView> {
+        self.saved_views.iter_mut().find(|view| view.id == id)
+    }
+
+    /// Whether the two documents are equal, apart from the ids that they have used up.
+    pub fn has_same_content(&self, other: &Self) -> bool {
+        let Self { frame, layers, look, sun, items, saved_views, camera_path, ids: _ } = self;
+        *frame == other.frame
+            && *layers == other.layers
+            && *look == other.look
+            && *sun == other.sun
+            && *items == other.items
+            && *saved_views == other.saved_views
+            && *camera_path == other.camera_path
+    }
+
+    /// The path of every file and folder that the document refers to. URLs are left out.
+    pub fn local_paths(&self) -> impl Iterator<Item = &PathBuf> {
+        let of_layers = self.layers.iter().flat_map(|entry| [&entry.path].into_iter().chain(&entry.style.model));
+        of_layers.chain(&self.look.materials).filter(|path| !is_url(path))
+    }
+
+    pub(crate) fn local_paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let layers = self.layers.iter_mut().map(|entry| &mut entry.layer);
+        let of_layers = layers.flat_map(|layer| [&mut layer.path].into_iter().chain(&mut layer.style.model));
+        of_layers.chain(&mut self.look.materials).filter(|path| !is_url(path))
+    }
+
+    /// Marks the id of every entry as used, so that no later entry is given it.
+    pub(crate) fn reserve_ids(&mut self) {
+        self.layers.iter().for_each(|entry| self.ids.layers.reserve(entry.id.0));
+        self.items.iter().for_each(|entry| self.ids.items.reserve(entry.id.0));
+        self.saved_views.iter().for_each(|view| self.ids.saved_views.reserve(view.id.0));
+        self.camera_path.keyframes.iter().for_each(|keyframe| self.ids.keyframes.reserve(keyframe.id.0));
+    }
+}

@@ -1,0 +1,21 @@
+//! Changing a document.
+//!
+//! Code changes a [`Draft`] with ordinary assignments. The difference from the original becomes a [`Transaction`] of
+//! per-field changes, which can be sent, validated, applied and inverted. The [`Editor`] applies transactions and keeps
+//! their inverses for undo.
+
+mod apply;
+mod assignment;
+mod diff;
+mod draft;
+mod editor;
+#[cfg(test)]
+mod tests;
+mod transaction;
+mod undo;
+
+pub use assignment::Assignment;
+pub(crate) use assignment::quote_key;
+pub use draft::Draft;
+pub use editor::Editor;
+pub use transaction::{Change, FieldOverride, Target, Transaction};

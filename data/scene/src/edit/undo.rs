@@ -1,0 +1,110 @@
+//! Undo and redo, as stacks of the inverses of one user's own transactions.
+//!
+//! Other users may change the document between a step and its undo. A field that someone else has changed since is
+//! left alone, and so is an entry that they have removed.
+
+use std::collections::{HashMap, VecDeque};
+
+use escarp_core::Result;
+
+use super::{Change, Transaction};
+use crate::fields::is_same_value;
+use crate::{Document, KindFields};
+
+const MAX_STEPS: usize = 1000;
+
+#[derive(Clone, Default)]
+pub(super) struct UndoStack {
+    undo_steps: VecDeque<UndoStep>,
+    redo_steps: VecDeque<UndoStep>,
+}
+
+#[derive(Clone)]
+struct UndoStep {
+    /// What the step changed. It shows whether a field still has the value that this user gave it.
+    applied: Transaction,
+    inverse: Transaction,
+}
+
+impl UndoStack {
+    pub fn can_undo(&self) -> bool {
+        !self.undo_steps.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redo_steps.is_empty()
+    }
+
+    /// Records a change of the document as a new step, and returns its inverse. A change of nothing is not a step.
+    pub fn record(&mut self, before: &Document, after: &Document) -> Result<Transaction> {
+        let Some(step) = UndoStep::between(before, after)? else { return Ok(Transaction::default()) };
+        let inverse = step.inverse.clone();
+        if self.undo_steps.len() == MAX_STEPS {
+            self.undo_steps.pop_front();
+        }
+        self.undo_steps.push_back(step);
+        self.redo_steps.clear();
+        Ok(inverse)
+    }
+
+    /// Makes a change of the document part of the last step, if there is one.
+    pub fn amend(&mut self, before: &Document, after: &Document, kinds: KindFields) -> Result<()> {
+        let Some(last) = self.undo_steps.back() else { return Ok(()) };
+        let amended = UndoStep::between(&last.reverted(before, kinds), after)?;
+        self.undo_steps.pop_back();
+        self.undo_steps.extend(amended);
+        Ok(())
+    }
+
+    pub fn undo(&mut self, document: &mut Document, kinds: KindFields) {
+        revert_last_step(&mut self.undo_steps, &mut self.redo_steps, document, kinds);
+    }
+
+    pub fn redo(&mut self, document: &mut Document, kinds: KindFields) {
+        revert_last_step(&mut self.redo_steps, &mut self.undo_steps, document, kinds);
+    }
+}
+
+/// Reverts the last step in `from` that still has an effect, and records that in `to`.
+fn revert_last_step(
+    from: &mut VecDeque<UndoStep>,
+    to: &mut VecDeque<UndoStep>,
+    document: &mut Document,
+    kinds: KindFields,
+) {
+    while let Some(step) = from.pop_back() {
+        let reverted = step.reverted(document, kinds);
+        if let Ok(Some(opposite)) = UndoStep::between(document, &reverted) {
+            to.push_back(opposite);
+            *document = reverted;
+            return;
+        }
+    }
+}
+
+impl UndoStep {
+    /// `None` if the two documents do not differ.
+    fn between(before: &Document, after: &Document) -> Result<Option<Self>> {
+        let applied = Transaction::between(before, after)?;
+        let inverse = Transaction::between(after, before)?;
+        Ok((!applied.is_empty()).then_some(Self { applied, inverse }))
+    }
+
+    /// A copy of the document with this step taken back, except where someone else has changed a field since.
+    fn reverted(&self, document: &Document, kinds: KindFields) -> Document {
+        let mut is_still_ours = HashMap::new();
+        let mut current_fields = HashMap::new();
+        for change in &self.applied.changes {
+            if let Change::Set { target, field, value } = change {
+                let fields = current_fields.entry(*target).or_insert_with(|| document.fields_of(*target));
+                let current = fields.as_ref().and_then(|fields| fields.get(field));
+                is_still_ours.insert((*target, field.as_str()), is_same_value(current, value.as_ref()));
+            }
+        }
+        let may_revert = |change: &&Change| change.set_field().is_none_or(|field| is_still_ours[&field]);
+        let changes: Vec<_> = self.inverse.changes.iter().filter(may_revert).cloned().collect();
+        let mut reverted = document.clone();
+        reverted.apply_valid_changes(&changes, kinds);
+        reverted
+    }
+}

@@ -1,0 +1,53 @@
+//! The fields of an item, which depend on its tool.
+
+use super::FieldSpec;
+use super::FieldType::{Bool, Choice, Color, Integer, Layer, Numbers, Parsed, Text};
+use super::sections::{COORDINATE, ID, NAME, PALETTE};
+use crate::{Item, Look, Style, Tool};
+
+const COMMON: &[FieldSpec] = &[
+    ID,
+    NAME,
+    FieldSpec::identity("tool", Text),
+    FieldSpec::new("visible", Bool),
+    FieldSpec::new("color", Color),
+    FieldSpec::number("opacity", Style::OPACITY),
+    FieldSpec::new("points", Numbers(COORDINATE)),
+];
+
+const RADIUS: FieldSpec = FieldSpec::number("radius_m", Item::RADIUS_M);
+const LEVEL: FieldSpec = FieldSpec::number("level_m", Look::HEIGHT_M);
+const BUILDINGS: FieldSpec = FieldSpec::new("buildings", Bool);
+
+const MAST: &[FieldSpec] = &[FieldSpec::number("height_m", Item::HEIGHT_M)];
+const SIGHT: &[FieldSpec] = &[
+    FieldSpec::number("observer_m", Item::HEIGHT_M),
+    FieldSpec::number("target_m", Item::HEIGHT_M),
+    FieldSpec::new("curvature", Bool),
+    FieldSpec::number("refraction", Item::REFRACTION),
+    BUILDINGS,
+];
+const COLORING: &[FieldSpec] = &[
+    FieldSpec::new("measure", Choice(&["slope", "aspect", "elevation"])),
+    FieldSpec::new("breaks", Numbers(Look::HEIGHT_M)),
+    FieldSpec::new("palette", PALETTE),
+];
+const CONTOURS: &[FieldSpec] =
+    &[FieldSpec::number("interval_m", Item::INTERVAL_M), FieldSpec::new("index_every", Integer(Item::INDEX_EVERY))];
+const CUT_FILL: &[FieldSpec] = &[LEVEL, FieldSpec::new("against", Layer)];
+const SUN_HOURS: &[FieldSpec] = &[FieldSpec::new("date", Parsed), RADIUS, BUILDINGS];
+
+pub(super) fn item_fields(tool: &Tool) -> impl Iterator<Item = &'static FieldSpec> + use<> {
+    let of_tool: &[&[FieldSpec]] = match tool {
+        Tool::Point | Tool::Line | Tool::Polygon | Tool::Distance | Tool::Area | Tool::Profile => &[],
+        Tool::Mast { .. } => &[MAST],
+        Tool::Sight(_) => &[SIGHT],
+        Tool::Viewshed { .. } => &[SIGHT, &[RADIUS]],
+        Tool::Coloring { .. } => &[COLORING],
+        Tool::Contours { .. } => &[CONTOURS],
+        Tool::Flood { .. } => &[&[LEVEL]],
+        Tool::CutFill { .. } => &[CUT_FILL],
+        Tool::SunHours { .. } => &[SUN_HOURS],
+    };
+    COMMON.iter().chain(of_tool.iter().copied().flatten())
+}

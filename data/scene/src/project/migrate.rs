@@ -1,0 +1,62 @@
+//! Bringing a project of format 1 or 2 up to format 3, in which every entry has an id and references hold ids.
+//!
+//! The earlier formats give no ids to bookmarks and keyframes, and refer to layers by name. This runs on format 3 too,
+//! so that a person or a script can still add an entry in the earlier way.
+//!
+//! The other difference needs the ground, so it is resolved after the layers open: see
+//! [`Lens::needs_orthographic_height`](crate::Lens::needs_orthographic_height).
+
+use std::collections::HashMap;
+
+use toml::{Table, Value};
+
+use crate::Author;
+use crate::document::{IdCounter, IdCounters};
+
+/// Gives an id to every entry that has none, and replaces layer names in references with ids. Returns the id counters,
+/// which it removes from the file. Values of the wrong type are left for validation to report.
+pub(super) fn assign_ids(file: &mut Table) -> Result<IdCounters, String> {
+    let counters = file.remove("id_counters").map(Value::try_into::<IdCounters>).transpose();
+    let mut ids = counters.map_err(|error| format!("its id_counters are invalid: {error}"))?.unwrap_or_default();
+    number_entries(file, "layers", &mut ids.layers);
+    number_entries(file, "items", &mut ids.items);
+    number_entries(file, "bookmarks", &mut ids.saved_views);
+    if let Some(film) = file.get_mut("film").and_then(Value::as_table_mut) {
+        number_entries(film, "keyframes", &mut ids.keyframes);
+    }
+
+    let mut layer_ids = HashMap::new();
+    for layer in entries(file, "layers") {
+        if let Some((name, id)) = layer.get("name").and_then(Value::as_str).zip(layer.get("id")) {
+            layer_ids.entry(name.to_owned()).or_insert(id.clone());
+        }
+    }
+    for (list, key) in [("layers", "fill_from"), ("items", "against")] {
+        for reference in entries(file, list).filter_map(|entry| entry.get_mut(key)) {
+            if let Some(name) = reference.as_str() {
+                // A name that no layer has becomes an id that no layer has, so the entry reports the same problem.
+                let id = layer_ids.get(name).cloned();
+                *reference = id.unwrap_or_else(|| ids.layers.allocate(Author::LOCAL).into());
+            }
+        }
+    }
+    for visibilities in entries(file, "bookmarks").filter_map(|bookmark| bookmark.get_mut("layers")) {
+        if let Some(by_name) = visibilities.as_table() {
+            let pair = |(name, visible): (&String, &Value)| Some(vec![layer_ids.get(name)?.clone(), visible.clone()]);
+            *visibilities = by_name.iter().filter_map(pair).collect::<Vec<_>>().into();
+        }
+    }
+    Ok(ids)
+}
+
+fn number_entries(parent: &mut Table, list: &str, counter: &mut IdCounter) {
+    let given = entries(parent, list).filter_map(|entry| u32::try_from(entry.get("id")?.as_integer()?).ok());
+    given.for_each(|id| counter.reserve(id));
+    for entry in entries(parent, list) {
+        entry.entry("id").or_insert_with(|| counter.allocate(Author::LOCAL).into());
+    }
+}
+
+fn entries<'a>(parent: &'a mut Table, list: &str) -> impl Iterator<Item = &'a mut Table> + use<'a> {
+    parent.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_table_mut)
+}

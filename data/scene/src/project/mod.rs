@@ -1,0 +1,85 @@
+//! Project files. A `.escarp` file is TOML with a format number, and with paths that are relative to the file.
+
+mod migrate;
+mod parse;
+mod paths;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use escarp_core::location::has_extension;
+use escarp_core::{Error, Result};
+use serde::Serialize;
+
+use crate::{CameraPose, Document, FieldOverride, KindFields, Lens, MachineOverrides, Units, ViewState};
+
+/// The file name extension of a project.
+pub const EXTENSION: &str = "escarp";
+/// The format that is written. Every earlier format is read too.
+const FORMAT: i64 = 3;
+
+/// Everything that a project file holds.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Project {
+    pub document: Document,
+    /// The view that the project opens with.
+    pub view: ViewState,
+    pub machine: MachineOverrides,
+}
+
+/// The layout of the file. Its keys are those of `--set`, so `[view]` also holds the machine settings, and `[look]`
+/// holds the debug view.
+#[derive(Serialize)]
+struct ProjectFile<'a> {
+    format: i64,
+    camera: Option<CameraPose>,
+    view: ViewSection,
+    #[serde(flatten)]
+    document: Document,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    overrides: &'a [FieldOverride],
+}
+
+#[derive(Serialize)]
+struct ViewSection {
+    #[serde(flatten)]
+    lens: Lens,
+    exaggeration: f64,
+    curvature: bool,
+    units: Units,
+    #[serde(flatten)]
+    machine: MachineOverrides,
+}
+
+/// Whether the file name is that of a project.
+pub fn is_project(path: &Path) -> bool {
+    has_extension(path, &[EXTENSION])
+}
+
+impl Project {
+    pub fn new(mut document: Document, view: ViewState, machine: MachineOverrides) -> Self {
+        document.reserve_ids();
+        Self { document, view, machine }
+    }
+
+    /// Reads and validates a project of any format. The paths in the result are absolute.
+    pub fn read(path: &Path, kinds: KindFields) -> Result<Self> {
+        let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
+        let mut project = parse::parse(&bytes, kinds).map_err(|cause| Error::file(path, cause))?;
+        paths::make_absolute(&mut project.document, path)?;
+        Ok(project)
+    }
+
+    /// The text to write to a project file at `path`.
+    pub fn to_text(&self, path: &Path) -> Result<String> {
+        let ViewState { pose, lens, exaggeration, curvature, units, debug_view, ref overrides } = self.view;
+        let mut document = self.document.clone();
+        paths::make_relative(&mut document, path)?;
+        document.look.debug = debug_view;
+        let view = ViewSection { lens, exaggeration, curvature, units, machine: self.machine };
+        let file = ProjectFile { format: FORMAT, camera: pose, view, document, overrides };
+        toml::to_string(&file).map_err(|error| Error::file(path, error))
+    }
+}

@@ -1,0 +1,114 @@
+//! Reading each released format, and what saving keeps.
+
+use std::path::Path;
+
+use glam::DVec3;
+
+use super::parse::parse;
+use super::*;
+use crate::*;
+
+const FORMAT_1: &str = include_str!("../../../../tests/fixtures/format-1.escarp");
+const FORMAT_2: &str = include_str!("../../../../tests/fixtures/format-2.escarp");
+const FORMAT_3: &str = include_str!("../../../../tests/fixtures/format-3.escarp");
+
+fn read(text: &str) -> Project {
+    parse(text.as_bytes(), no_layer_kinds).unwrap()
+}
+
+fn save_and_read(project: &Project) -> Project {
+    read(&project.to_text("site.escarp".as_ref()).unwrap())
+}
+
+#[test]
+fn format_1_keeps_its_ids_its_view_and_its_machine_keys() {
+    let Project { document, view, machine } = read(FORMAT_1);
+    let layers: Vec<_> = document.layers.iter().map(|entry| (entry.id.0, entry.name.as_str())).collect();
+    assert_eq!(layers, [(0, "wells"), (1, "dem"), (2, "photo")]);
+    assert_eq!(document.layers[1].height_unit, Some(Unit::Foot));
+    assert_eq!(document.layers[2].style.opacity, Some(0.4));
+    assert_eq!(view.pose.unwrap().eye, DVec3::new(560_000.0, 5_199_000.0, 900.0));
+    assert_eq!(view.exaggeration, 2.0);
+    assert_eq!(machine, MachineOverrides { error_px: Some(1.0), memory_mib: Some(208), frame_ms: None });
+}
+
+#[test]
+fn format_2_gets_ids_in_place_of_names() {
+    let Project { document, view, .. } = read(FORMAT_2);
+    assert_eq!(document.items.iter().map(|entry| entry.id.0).collect::<Vec<_>>(), Vec::from_iter(0..14));
+    assert_eq!(document.item(ItemId(12)).unwrap().against, Some(LayerId(0)));
+    assert_eq!(document.saved_views[0].layers, [(LayerId(0), true)]);
+    assert_eq!(document.saved_views[0].items, [(ItemId(0), true), (ItemId(9), false)]);
+    assert_eq!(document.camera_path.keyframes.iter().map(|keyframe| keyframe.id.0).collect::<Vec<_>>(), [0, 1]);
+    assert_eq!(document.camera_path.duration_secs(), 6.5);
+    assert!(view.lens.needs_orthographic_height());
+}
+
+#[test]
+fn format_3_keeps_roll_lenses_overrides_and_the_ids_of_removed_entries() {
+    let Project { mut document, view, .. } = read(FORMAT_3);
+    assert_eq!(view.pose.unwrap().roll, 12.5);
+    assert_eq!(document.saved_views[0].lens.projection(), Projection::Orthographic { height_m: 1500.0 });
+    assert!(matches!(view.lens.projection(), Projection::OffAxis(FrustumTangents { left: -0.2, top: 0.4, .. })));
+    assert_eq!(document.draft(Author::LOCAL).add_layers([Layer::from_path("new.tif".as_ref())]), [LayerId(5)]);
+    document.apply_overrides(&view.overrides, no_layer_kinds);
+    assert_eq!(document.layers[1].style.opacity, Some(0.25));
+}
+
+#[test]
+fn every_format_is_unchanged_by_saving_and_reading_again() {
+    for text in [FORMAT_1, FORMAT_2, FORMAT_3] {
+        let project = read(text);
+        assert_eq!(save_and_read(&project), project);
+    }
+}
+
+#[test]
+fn a_name_that_no_layer_has_becomes_an_id_that_none_will_get() {
+    let mut document = read(&FORMAT_2.replace("against = \"dem\"", "against = \"design\"")).document;
+    let dangling = document.item(ItemId(12)).unwrap().against.unwrap();
+    document.draft(Author::LOCAL).add_layers([Layer::from_path("new.tif".as_ref())]);
+    assert_eq!(document.layer(dangling), None);
+}
+
+#[test]
+fn a_layer_of_an_unknown_kind_keeps_its_options() {
+    let layer = "format = 3\n[[layers]]\nid = 0\nname = 'scan'\npath = 'scan.laz'\nvisible = true\n";
+    let project = read(&format!("{layer}kind = 'points'\nclasses = [2, 6]\nlod = {{ error_m = 0.5 }}"));
+    let entry = &save_and_read(&project).document.layers[0];
+    assert_eq!(entry.kind.as_deref(), Some("points"));
+    assert_eq!(entry.options, "classes = [2, 6]\nlod = { error_m = 0.5 }".parse().unwrap());
+    let with_no_kind = parse(format!("{layer}classes = [2]").as_bytes(), no_layer_kinds);
+    assert_eq!(with_no_kind.unwrap_err(), "its layer \"scan\" is invalid: it has no key classes");
+}
+
+#[test]
+fn an_invalid_project_is_refused_with_the_cause() {
+    let cases = [
+        ("format = 3", "format = 4", "needs a newer Escarp"),
+        ("format = 3", "format = 3\ntitle = 'x'", "no key title"),
+        ("cell_m = 10.0", "cell_m = 0.0", "its frame is invalid: frame: cell_m: 0 is not between"),
+        ("roll = 12.5", "roll = nan", "its view is invalid: camera: roll: NaN is not between"),
+        ("id = 4\nname = \"photo\"", "id = 1\nname = \"photo\"", "its layer \"photo\" has the id of another"),
+        ("clearance_m = 12.0", "clearance = 12.0", "its film is invalid"),
+    ];
+    for (valid, invalid, cause) in cases {
+        let message = parse(FORMAT_3.replace(valid, invalid).as_bytes(), no_layer_kinds).unwrap_err();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_path_into_a_zip_file_is_relative_to_a_project_in_a_linked_folder() {
+    let temporary = tempfile::tempdir().unwrap();
+    let folder = temporary.path().join("folder");
+    let link = temporary.path().join("link");
+    std::fs::create_dir(&folder).unwrap();
+    std::os::unix::fs::symlink(&folder, &link).unwrap();
+    std::fs::write(folder.join("all.zip"), "").unwrap();
+    let mut project = Project::default();
+    project.document.draft(Author::LOCAL).add_layers([Layer::from_path(&link.join("all.zip/2024/roads.shp"))]);
+    let saved = read(&project.to_text(&link.join("site.escarp")).unwrap());
+    assert_eq!(saved.document.layers[0].path, Path::new("all.zip/2024/roads.shp"));
+}

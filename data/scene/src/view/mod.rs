@@ -1,0 +1,69 @@
+//! The state that belongs to one user or to one machine, and is never shared.
+
+mod lens;
+mod machine;
+mod pose;
+
+use std::ops::RangeInclusive;
+
+pub use lens::{FrustumTangents, Lens, Projection};
+pub use machine::{MachineOverrides, MachineSettings};
+pub use pose::CameraPose;
+use serde::{Deserialize, Serialize};
+
+use crate::{DebugView, FieldOverride, Units};
+
+/// How one user sees the document. It is saved with the project as the opening view. Changing it is not an undo step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ViewState {
+    /// If `None`, the view is framed on the data once that has opened.
+    #[serde(rename = "camera")]
+    pub pose: Option<CameraPose>,
+    #[serde(flatten)]
+    pub lens: Lens,
+    /// The vertical exaggeration.
+    pub exaggeration: f64,
+    /// Whether the ground drops away with the Earth's curvature. An orthographic view ignores this.
+    pub curvature: bool,
+    /// The units in which measurements are shown.
+    pub units: Units,
+    #[serde(rename = "debug")]
+    pub debug_view: DebugView,
+    /// Field values that replace the document's for this user alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overrides: Vec<FieldOverride>,
+}
+
+impl Default for ViewState {
+    fn default() -> Self {
+        Self {
+            pose: None,
+            lens: Lens::default(),
+            exaggeration: 1.0,
+            curvature: true,
+            units: Units::Metric,
+            debug_view: DebugView::Off,
+            overrides: Vec::new(),
+        }
+    }
+}
+
+impl ViewState {
+    pub const EXAGGERATION: RangeInclusive<f64> = 0.01..=100.0;
+
+    /// Whether the two views differ only in what navigation changes: the pose and the orthographic zoom.
+    pub fn has_same_settings(&self, other: &Self) -> bool {
+        let lens = Lens { orthographic_height_m: other.lens.orthographic_height_m, ..self.lens };
+        Self { pose: other.pose, lens, ..self.clone() } == *other
+    }
+
+    /// Gives an orthographic view its height, if it has none, now that the height of the ground below it is known.
+    /// See [`Lens::needs_orthographic_height`].
+    pub fn resolve_orthographic_height(&mut self, ground_m: f64) {
+        if let Some(pose) = &mut self.pose {
+            self.lens.resolve_orthographic_height(pose, self.exaggeration, ground_m);
+        }
+    }
+}

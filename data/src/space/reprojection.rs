@@ -1,0 +1,46 @@
+//! Moving a document's points and camera poses to another frame, so that they keep their places on Earth.
+
+use escarp_scene::{CameraPose, Document};
+use glam::DVec2;
+
+use super::{LocalFrame, MapTransform};
+
+/// Converts scene coordinates from one frame to another. A point that the new CRS cannot hold keeps its numbers.
+pub struct Reprojection {
+    to_new_crs: MapTransform,
+    metres_per_new_unit: f64,
+}
+
+impl Reprojection {
+    /// `None` if the two frames have the same CRS, or if there is no transform between them.
+    pub fn between(old: &LocalFrame, new: &LocalFrame) -> Option<Self> {
+        let to_new_crs = (old.crs != new.crs).then(|| MapTransform::new(old, &new.crs))?.ok()?;
+        Some(Self { to_new_crs, metres_per_new_unit: new.crs.metres_per_unit().unwrap_or(1.0) })
+    }
+
+    pub fn point(&self, point: DVec2) -> DVec2 {
+        let moved = self.to_new_crs.to_map(point) * self.metres_per_new_unit;
+        if moved.is_finite() { moved } else { point }
+    }
+
+    /// The heading changes by the angle between the two frames' y axes at the eye.
+    pub fn pose(&self, pose: CameraPose) -> CameraPose {
+        let eye = self.point(pose.eye.truncate());
+        let old_y_axis = self.point(pose.eye.truncate() + DVec2::Y) - eye;
+        let heading = pose.heading + old_y_axis.x.atan2(old_y_axis.y).to_degrees();
+        CameraPose { eye: eye.extend(pose.eye.z), heading, ..pose }
+    }
+}
+
+/// Gives a document this frame, and reprojects its items, saved views and keyframes. Returns the reprojection, if one
+/// was needed, so that the caller can apply it to the view's pose.
+pub fn set_frame(document: &mut Document, frame: &LocalFrame) -> Option<Reprojection> {
+    let old = document.frame.replace(frame.into())?;
+    let reprojection = Reprojection::between(&LocalFrame::from(&old), frame)?;
+    let points = document.items.iter_mut().flat_map(|entry| &mut entry.item.points);
+    points.for_each(|point| *point = reprojection.point(*point));
+    let of_saved_views = document.saved_views.iter_mut().map(|view| &mut view.pose);
+    let of_keyframes = document.camera_path.keyframes.iter_mut().map(|keyframe| &mut keyframe.pose);
+    of_saved_views.chain(of_keyframes).for_each(|pose| *pose = reprojection.pose(*pose));
+    Some(reprojection)
+}

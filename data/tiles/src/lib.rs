@@ -1,0 +1,1 @@
+//! Escarp's tile payloads, meshes and pager.

@@ -1,0 +1,1 @@
+//! Escarp's frame planner: what to draw, chosen with no graphics device.
