@@ -1,18 +1,27 @@
-//! The system's file dialogs, and files dropped on the window. One dialog at a time is awaited on another thread.
+//! The system's file dialogs, and files dropped on the window.
+//!
+//! A system dialog cannot be cancelled, so it is not a task: the window would have to wait for it before closing. The
+//! window polls the dialog's future, and simply drops it when it closes.
 
 use std::path::{Path, PathBuf};
-use std::thread::JoinHandle;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{self, Poll, Waker};
 
 use eframe::egui;
-use escarp_data::scene::{Edit, LayerId, Look, Symbol, project};
 use escarp_data::source::{MODEL_EXTENSIONS, RASTER_EXTENSIONS, VECTOR_EXTENSIONS};
+use escarp_scene::{LayerId, Symbol, project};
 
-use super::project::{ProjectAction, ProjectState};
-use crate::session::Session;
+use super::actions::{Action, Actions};
+use super::context::PanelContext;
+use super::project::ProjectAction;
+
+/// The paths that the user will choose. They are empty if the user cancels.
+type Choice = Pin<Box<dyn Future<Output = Vec<PathBuf>>>>;
 
 #[derive(Default)]
 pub struct FileDialogs {
-    dialog: Option<(JoinHandle<Vec<PathBuf>>, FileDialogPurpose)>,
+    dialog: Option<(Choice, FileDialogPurpose)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,10 +36,17 @@ pub enum FileDialogPurpose {
     Materials,
     /// A model to place at each point of a layer.
     Symbol(LayerId),
-    /// An existing file, for the path dialog's text field.
-    BrowseInput,
-    /// A file to write, for the path dialog's text field.
-    BrowseOutput,
+    /// A file for the path dialog's text field.
+    Browse,
+}
+
+/// Wakes the dialog's future by repainting the window.
+struct RepaintWaker(egui::Context);
+
+impl task::Wake for RepaintWaker {
+    fn wake(self: Arc<Self>) {
+        self.0.request_repaint();
+    }
 }
 
 impl FileDialogs {
@@ -40,82 +56,71 @@ impl FileDialogs {
             return;
         }
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame);
-        let thread = if matches!(purpose, FileDialogPurpose::Materials | FileDialogPurpose::Folder) {
-            let title =
-                if purpose == FileDialogPurpose::Folder { "Add a folder" } else { "Choose a folder of textures" };
-            spawn_dialog_thread(dialog.set_title(title).pick_folder())
-        } else {
-            let title = match purpose {
-                FileDialogPurpose::Symbol(_) => "Choose a model",
-                FileDialogPurpose::Open => "Open",
-                _ => "Add to the scene",
-            };
-            let extensions = match purpose {
-                FileDialogPurpose::Symbol(_) => MODEL_EXTENSIONS.to_vec(),
-                _ => [&RASTER_EXTENSIONS[..], &VECTOR_EXTENSIONS, &MODEL_EXTENSIONS, &["zip", project::EXTENSION]]
-                    .concat(),
-            };
-            let extensions: Vec<_> =
-                extensions.iter().flat_map(|extension| [extension.to_lowercase(), extension.to_uppercase()]).collect();
-            let mut dialog = dialog.set_title(title);
-            // macOS merges all filters and has no wildcard, so any filter would make other files impossible to choose.
-            if !cfg!(target_os = "macos") {
-                dialog = dialog.add_filter("Files that Escarp reads", &extensions).add_filter("All files", &["*"]);
-            }
-            let choice = dialog.pick_files();
-            spawn_dialog_thread(async { choice.await.unwrap_or_default() })
+        let readable = [&RASTER_EXTENSIONS[..], &VECTOR_EXTENSIONS, &MODEL_EXTENSIONS, &["zip", project::EXTENSION]];
+        let choice = match purpose {
+            FileDialogPurpose::Folder => to_choice(dialog.set_title("Add a folder").pick_folder()),
+            FileDialogPurpose::Materials => to_choice(dialog.set_title("Choose a folder of textures").pick_folder()),
+            FileDialogPurpose::Symbol(_) => pick_files(dialog.set_title("Choose a model"), &MODEL_EXTENSIONS),
+            FileDialogPurpose::Open => pick_files(dialog.set_title("Open"), &readable.concat()),
+            _ => pick_files(dialog.set_title("Add to the scene"), &readable.concat()),
         };
-        self.dialog = Some((thread, purpose));
+        self.dialog = Some((choice, purpose));
     }
 
-    /// Opens a system dialog for one file, starting at the path that is typed in the path dialog.
-    pub fn browse(&mut self, frame: &eframe::Frame, start: &Path, purpose: FileDialogPurpose) {
+    /// Opens a system dialog for one file to read or to write, starting at the path that is typed in the path dialog.
+    pub fn browse(&mut self, frame: &eframe::Frame, start: &Path, is_input: bool) {
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame).set_directory(start.parent().unwrap_or(start));
         let dialog = dialog.set_file_name(start.file_name().unwrap_or_default().to_string_lossy());
-        self.dialog.get_or_insert_with(|| match purpose {
-            FileDialogPurpose::BrowseInput => (spawn_dialog_thread(dialog.pick_file()), purpose),
-            _ => (spawn_dialog_thread(dialog.save_file()), purpose),
+        self.dialog.get_or_insert_with(|| {
+            let choice = if is_input { to_choice(dialog.pick_file()) } else { to_choice(dialog.save_file()) };
+            (choice, FileDialogPurpose::Browse)
         });
     }
 
     /// Handles the result of a closed dialog, and any dropped files.
-    pub fn poll(&mut self, ui: &egui::Ui, session: &mut Session, project: &mut ProjectState) {
-        let dropped = ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
-        let finished = self.dialog.take_if(|(thread, _)| thread.is_finished());
-        let chosen = finished.map(|(thread, purpose)| (thread.join().unwrap_or_default(), purpose));
-        for (mut paths, purpose) in chosen.into_iter().chain([(dropped, FileDialogPurpose::Add)]) {
-            match purpose {
-                _ if paths.is_empty() => {}
-                FileDialogPurpose::Materials => {
-                    session.apply(Edit::SetLook(Look { materials: paths.pop(), ..session.scene.look.clone() }));
-                }
-                FileDialogPurpose::Symbol(id) => {
-                    let Some(mut layer) = session.scene.layer(id).cloned() else { continue };
-                    layer.style.symbol = Some(Symbol::Model);
-                    layer.style.model = paths.pop();
-                    layer.style.symbol_field = None;
-                    session.apply(Edit::SetLayer(layer));
-                }
-                FileDialogPurpose::Open | FileDialogPurpose::Add | FileDialogPurpose::Folder => {
-                    project.request(
-                        ProjectAction::Open { paths, replaces_scene: purpose == FileDialogPurpose::Open },
-                        session,
-                    );
-                }
-                FileDialogPurpose::BrowseInput | FileDialogPurpose::BrowseOutput => {
-                    project.dialog.iter_mut().for_each(|dialog| dialog.text = paths[0].display().to_string());
-                }
+    pub fn poll(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        if let Some((choice, purpose)) = &mut self.dialog {
+            let waker = Waker::from(Arc::new(RepaintWaker(ui.ctx().clone())));
+            if let Poll::Ready(paths) = choice.as_mut().poll(&mut task::Context::from_waker(&waker)) {
+                use_paths(paths, *purpose, context, actions);
+                self.dialog = None;
             }
         }
-        if self.dialog.is_some() {
-            ui.request_repaint_after_secs(0.2);
-        }
+        let dropped = ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+        use_paths(dropped, FileDialogPurpose::Add, context, actions);
     }
 }
 
-/// Waits for a dialog on a new thread, which returns the chosen paths.
-fn spawn_dialog_thread<T: IntoIterator<Item = rfd::FileHandle>>(
-    choice: impl Future<Output = T> + Send + 'static,
-) -> JoinHandle<Vec<PathBuf>> {
-    std::thread::spawn(|| pollster::block_on(choice).into_iter().map(|file| file.path().to_owned()).collect())
+fn use_paths(paths: Vec<PathBuf>, purpose: FileDialogPurpose, context: &PanelContext, actions: &mut Actions) {
+    let Some(path) = paths.last().cloned() else { return };
+    match purpose {
+        FileDialogPurpose::Materials => actions.edit(context, |draft| draft.look.materials = Some(path)),
+        FileDialogPurpose::Symbol(id) => actions.edit(context, |draft| {
+            if let Some(layer) = draft.layer_mut(id) {
+                layer.style.symbol = Some(Symbol::Model);
+                layer.style.model = Some(path);
+                layer.style.symbol_field = None;
+            }
+        }),
+        FileDialogPurpose::Open | FileDialogPurpose::Add | FileDialogPurpose::Folder => {
+            let replaces_scene = purpose == FileDialogPurpose::Open;
+            actions.push(Action::Project(ProjectAction::Open { paths, replaces_scene }));
+        }
+        FileDialogPurpose::Browse => actions.push(Action::FillPathDialog(path)),
+    }
+}
+
+fn pick_files(mut dialog: rfd::AsyncFileDialog, extensions: &[&str]) -> Choice {
+    // macOS merges all filters and has no wildcard, so any filter would make other files impossible to choose.
+    if !cfg!(target_os = "macos") {
+        let in_both_cases: Vec<_> =
+            extensions.iter().flat_map(|extension| [extension.to_lowercase(), extension.to_uppercase()]).collect();
+        dialog = dialog.add_filter("Files that Escarp reads", &in_both_cases).add_filter("All files", &["*"]);
+    }
+    let files = dialog.pick_files();
+    to_choice(async { files.await.unwrap_or_default() })
+}
+
+fn to_choice<T: IntoIterator<Item = rfd::FileHandle>>(files: impl Future<Output = T> + 'static) -> Choice {
+    Box::pin(async { files.await.into_iter().map(|file| file.path().to_owned()).collect() })
 }

@@ -1,75 +1,138 @@
-//! Background tasks of the window. Work that reads files runs on another thread, so that the window stays responsive.
+//! [`LatestTask`]: background work for a question that keeps changing, such as the preview of a form's settings.
 
-use std::thread::JoinHandle;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use eframe::egui;
+use escarp_core::{Error, Progress, Result, Task, Wake};
 
-/// At most one background thread, whose result is taken once.
-pub struct WindowTask<T>(Option<JoinHandle<T>>);
+type Work<T> = Box<dyn FnOnce(&Progress) -> Result<T> + Send>;
 
-impl<T> Default for WindowTask<T> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
-
-impl<T: Send + 'static> WindowTask<T> {
-    pub fn is_running(&self) -> bool {
-        self.0.is_some()
-    }
-
-    /// Starts `work`, unless an earlier result has yet to be taken, in which case `work` is dropped.
-    pub fn start(&mut self, work: impl FnOnce() -> T + Send + 'static) {
-        self.0.get_or_insert_with(|| std::thread::spawn(work));
-    }
-
-    /// Takes the result if it is ready, and schedules a repaint to poll again. A panic in the task is resumed here.
-    pub fn poll(&mut self, ui: &egui::Ui) -> Option<T> {
-        if self.is_running() {
-            ui.request_repaint_after(super::POLL_INTERVAL);
-        }
-        let thread = self.0.take_if(|thread| thread.is_finished())?;
-        Some(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    }
-}
-
-impl<T> Drop for WindowTask<T> {
-    /// Waits for the thread, because GDAL must not be in use on another thread when the process exits.
-    fn drop(&mut self) {
-        self.0.take().map(JoinHandle::join);
-    }
-}
-
-/// Computes a result `T` for the most recently requested key `K`, one task at a time, and caches the last result.
+/// Computes a result `T` for the most recently requested key `K`, and keeps the last result.
+///
+/// A new request cancels the previous one. The new thread, not the window, waits for the previous thread to end. So
+/// requests run one at a time and in order, and the last one runs even if nobody asks for its result again.
 pub struct LatestTask<K, T> {
-    task: WindowTask<T>,
-    /// The key of the running task.
-    running_key: Option<K>,
-    cached: Option<(K, T)>,
+    request: Option<Request<K, T>>,
+    result: Option<(K, Result<T>)>,
+}
+
+struct Request<K, T> {
+    /// `None` once the request has been cancelled.
+    key: Option<K>,
+    task: Task<T>,
+    /// The work, until the task's thread starts it. A newer request replaces it, so at most two threads exist.
+    waiting_work: Arc<Mutex<Option<Work<T>>>>,
 }
 
 impl<K, T> Default for LatestTask<K, T> {
     fn default() -> Self {
-        Self { task: WindowTask::default(), running_key: None, cached: None }
+        Self { request: None, result: None }
     }
 }
 
 impl<K: PartialEq, T: Send + 'static> LatestTask<K, T> {
     pub fn is_running(&self) -> bool {
-        self.task.is_running()
+        // The thread holds the second reference until its work has returned.
+        self.request.as_ref().is_some_and(|request| Arc::strong_count(&request.waiting_work) > 1)
     }
 
-    /// Starts `work`, unless the result for `key` is cached or a task is running. Returns the last result with its key,
-    /// which may differ from `key`. Call this on every frame.
-    pub fn request(&mut self, ui: &egui::Ui, key: K, work: impl FnOnce() -> T + Send + 'static) -> Option<&(K, T)> {
-        if let Some(result) = self.task.poll(ui) {
-            self.cached = self.running_key.take().map(|finished_key| (finished_key, result));
+    /// Starts `work`, unless `key` has already been requested. Returns the last result with its key, which may differ
+    /// from `key`. Call this on every frame.
+    pub fn request(
+        &mut self,
+        wake: &Wake,
+        key: K,
+        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+    ) -> Option<&(K, Result<T>)> {
+        self.take_finished();
+        if self.result.as_ref().is_some_and(|(finished_key, _)| *finished_key == key) {
+            self.cancel_request();
+        } else if self.request.as_ref().is_none_or(|request| request.key.as_ref() != Some(&key)) {
+            self.start(wake, key, Box::new(work));
         }
-        if self.cached.as_ref().is_none_or(|(cached_key, _)| *cached_key != key) {
-            self.running_key.get_or_insert(key);
-            self.task.start(work);
-            ui.request_repaint_after(super::POLL_INTERVAL);
+        self.result.as_ref()
+    }
+
+    /// Cancels the request without waiting for it, and forgets the last result.
+    pub fn cancel(&mut self) {
+        self.take_finished();
+        self.cancel_request();
+        self.result = None;
+    }
+
+    fn take_finished(&mut self) {
+        if let Some(result) = self.request.as_mut().and_then(|request| request.task.poll())
+            && let Some(Request { key: Some(key), .. }) = self.request.take()
+        {
+            self.result = Some((key, result));
         }
-        self.cached.as_ref()
+    }
+
+    fn cancel_request(&mut self) {
+        if let Some(request) = &mut self.request {
+            request.key = None;
+            request.task.cancel();
+            lock(&request.waiting_work).take();
+        }
+    }
+
+    fn start(&mut self, wake: &Wake, key: K, work: Work<T>) {
+        if let Some(request) = &mut self.request
+            && let Some(waiting) = lock(&request.waiting_work).as_mut()
+        {
+            *waiting = work;
+            request.key = Some(key);
+            return;
+        }
+        let previous = self.request.take().map(|request| request.task);
+        previous.iter().for_each(Task::cancel);
+        let waiting_work = Arc::new(Mutex::new(Some(work)));
+        let shared_work = waiting_work.clone();
+        let task = Task::spawn("updating a panel", wake.clone(), move |progress| {
+            drop(previous);
+            let work = lock(&shared_work).take().ok_or(Error::Cancelled)?;
+            work(progress)
+        });
+        self.request = Some(Request { key: Some(key), task, waiting_work });
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn a_new_request_cancels_the_running_one_without_waiting_and_runs_after_it() {
+        let (woken, wakes) = mpsc::channel();
+        let wake: Wake = Arc::new(move || _ = woken.send(()));
+        let (log, events) = mpsc::channel();
+        let (release, released) = mpsc::channel();
+        let mut task = LatestTask::default();
+        let first_log = log.clone();
+        task.request(&wake, 1, move |progress| {
+            first_log.send("first started").unwrap();
+            released.recv().unwrap();
+            first_log.send(if progress.check().is_err() { "first cancelled" } else { "first finished" }).unwrap();
+            Ok(10)
+        });
+        assert_eq!(events.recv(), Ok("first started"));
+        for (key, event) in [(2, "second ran"), (3, "third ran")] {
+            let log = log.clone();
+            let work = move |_: &Progress| {
+                log.send(event).unwrap();
+                Ok(key * 10)
+            };
+            assert!(task.request(&wake, key, work).is_none());
+        }
+        release.send(()).unwrap();
+        assert_eq!(wakes.iter().take(2).count(), 2);
+        assert_eq!(events.try_iter().collect::<Vec<_>>(), ["first cancelled", "third ran"]);
+        assert!(!task.is_running());
+        assert_eq!(task.request(&wake, 3, |_| Ok(0)), Some(&(3, Ok(30))));
     }
 }

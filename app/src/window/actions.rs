@@ -1,0 +1,110 @@
+//! [`Action`]: what a panel, a dialog or a tool asks the window to do. `routing` carries the actions out.
+
+use std::path::PathBuf;
+
+use escarp_core::Diagnostic;
+use escarp_scene::{Draft, ItemId, LayerId, MachineSettings, Tool, Transaction, ViewState};
+
+use super::commands::WindowCommand;
+use super::context::PanelContext;
+use super::exports::ExportJob;
+use super::file_dialogs::FileDialogPurpose;
+use super::navigation::CameraMove;
+use super::project::{PathPurpose, ProjectAction, SessionChange};
+
+pub enum Action {
+    /// Changes the document. The edit is previewed at once, and committed when the drag or the typing has ended.
+    Edit(Transaction),
+    SetView(ViewState),
+    SetMachine(MachineSettings),
+    /// Shows an error, a warning or a note as a notice.
+    Report(Diagnostic),
+    /// Shows a notice that something has been done.
+    Inform(String),
+    Command(WindowCommand),
+    Camera(CameraMove),
+    /// Opens again the layers that failed to open, or whose files have changed.
+    ReloadLayers,
+    /// Opens or closes a project, after asking about unsaved changes.
+    Project(ProjectAction),
+    Session(SessionChange),
+    /// Opens the system's file dialog.
+    ChooseFile(FileDialogPurpose),
+    /// Opens the dialog in which the user types a path.
+    ChoosePath(PathPurpose),
+    /// Opens the system's file dialog for the path dialog, to choose a file to read (`is_input`) or to write.
+    BrowseFrom { start: PathBuf, is_input: bool },
+    FillPathDialog(PathBuf),
+    /// Does what the path dialog was opened for.
+    UsePath(PathPurpose, PathBuf),
+    StartExport(ExportJob),
+    OpenCacheDialog,
+    /// Closes every card, and stops digitizing.
+    CloseCards,
+    /// Closes every card, and opens the card of this item.
+    SelectItem(Option<ItemId>),
+    /// Closes every card, and starts digitizing with this tool.
+    StartTool(Tool),
+    OpenAttributes(LayerId),
+    /// Places a copy of this layer's model at the next click on the terrain.
+    PlaceCopy(LayerId),
+}
+
+/// The actions of one call of a panel, in order.
+#[derive(Default)]
+pub struct Actions(Vec<Action>);
+
+impl Actions {
+    pub fn push(&mut self, action: Action) {
+        self.0.push(action);
+    }
+
+    /// Runs `edit` on a copy of the document, and pushes the transaction if any value changed.
+    ///
+    /// Every call starts from the context's document. So one call must add all the new entries, or two of them would
+    /// get the same id.
+    pub fn edit<R>(&mut self, context: &PanelContext, edit: impl FnOnce(&mut Draft) -> R) -> R {
+        let mut output = None;
+        match context.session.editor().transaction(|draft| output = Some(edit(draft))) {
+            Ok(transaction) if transaction.is_empty() => {}
+            Ok(transaction) => self.push(Action::Edit(transaction)),
+            Err(error) => self.report(error),
+        }
+        output.expect("the editor always runs the edit")
+    }
+
+    /// Changes the user's view, which is not an undo step. The change builds on any that this list already holds.
+    pub fn change_view(&mut self, context: &PanelContext, change: impl FnOnce(&mut ViewState)) {
+        let pushed = self.0.iter().rev().find_map(|action| match action {
+            Action::SetView(view) => Some(view),
+            _ => None,
+        });
+        let before = pushed.unwrap_or(context.view);
+        let mut view = before.clone();
+        change(&mut view);
+        if view != *before {
+            self.push(Action::SetView(view));
+        }
+    }
+
+    pub fn change_machine(&mut self, context: &PanelContext, change: impl FnOnce(&mut MachineSettings)) {
+        let mut machine = context.machine;
+        change(&mut machine);
+        if machine != context.machine {
+            self.push(Action::SetMachine(machine));
+        }
+    }
+
+    pub fn report(&mut self, diagnostic: impl Into<Diagnostic>) {
+        self.push(Action::Report(diagnostic.into()));
+    }
+}
+
+impl IntoIterator for Actions {
+    type Item = Action;
+    type IntoIter = std::vec::IntoIter<Action>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}

@@ -1,0 +1,40 @@
+//! [`PanelContext`]: the state that a panel, a dialog or a tool may read.
+
+use std::sync::Arc;
+
+use escarp_core::{ScenePos, Wake};
+use escarp_data::site::Site;
+use escarp_engine::live::LiveView;
+use escarp_engine::session::{AnalysisRunner, Session};
+use escarp_scene::{Document, MachineSettings, ViewState};
+
+use super::commands::CommandStates;
+use super::navigation::TerrainPicker;
+
+/// Read-only state for one call of a panel. To change any of it, the panel pushes to [`super::actions::Actions`].
+#[derive(Clone, Copy)]
+pub struct PanelContext<'a> {
+    /// The document as this user sees it, which includes a drag that is in progress.
+    pub document: &'a Arc<Document>,
+    /// The user's own view, without the lens of a film that is being played.
+    pub view: &'a ViewState,
+    pub machine: MachineSettings,
+    pub session: &'a Session,
+    pub analyses: &'a AnalysisRunner,
+    pub live: &'a LiveView,
+    pub commands: CommandStates,
+    /// Repaints the window. Every task that a panel starts needs it.
+    pub wake: &'a Wake,
+}
+
+impl<'a> PanelContext<'a> {
+    pub fn site(&self) -> Option<&'a Arc<Site>> {
+        self.session.site()
+    }
+
+    /// The point that the view focuses on: the terrain below the camera when flying or walking, and otherwise the
+    /// terrain at the centre of the view.
+    pub fn anchor(&self) -> Option<ScenePos> {
+        Some(TerrainPicker::new(self)?.anchor(&self.live.drawn_viewpoint()?, self.commands.mode))
+    }
+}
