@@ -1,21 +1,15 @@
-//! Thread priorities, and the low-priority rayon pool for passes over whole files.
+//! Thread priorities, and rayon pools for passes over whole files.
 //!
 //! Short parallel loops use rayon's global pool. A rayon job must never take a lock that is held across a parallel
 //! loop: a thread that waits for the loop runs other jobs meanwhile, and would then wait for its own lock.
 
 use std::cell::Cell;
-use std::sync::LazyLock;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
 thread_local! {
     static HAS_LOW_PRIORITY: Cell<bool> = const { Cell::new(false) };
 }
-
-static LOW_PRIORITY_POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
-    let builder = ThreadPoolBuilder::new().thread_name(|index| format!("pass {index}"));
-    builder.start_handler(|_| lower_thread_priority()).build().expect("the system can start a thread")
-});
 
 /// The number of threads that a job needs to use every core.
 pub fn core_count() -> usize {
@@ -34,10 +28,24 @@ pub fn lower_thread_priority() {
     }
 }
 
-/// Runs a long job that has rayon loops in it. If the calling thread has lowered its priority, as a window's
-/// background threads do, the loops run in the low-priority pool.
+/// Runs a long job that has rayon loops in it. The job gets a pool of its own, since it would keep a shared pool busy
+/// for minutes. That pool has low priority if the calling thread has, as a window's background threads do.
 pub fn run_pass<T: Send>(pass: impl FnOnce() -> T + Send) -> T {
-    if HAS_LOW_PRIORITY.get() { LOW_PRIORITY_POOL.install(pass) } else { pass() }
+    if rayon::current_thread_index().is_some() {
+        return pass();
+    }
+    let has_low_priority = HAS_LOW_PRIORITY.get();
+    let span = tracing::Span::current();
+    let run_thread = |thread: ThreadBuilder| {
+        if has_low_priority {
+            lower_thread_priority();
+        }
+        thread.run();
+    };
+    let builder = ThreadPoolBuilder::new().thread_name(|index| format!("pass {index}"));
+    builder
+        .build_scoped(run_thread, |pool| pool.install(|| span.in_scope(pass)))
+        .expect("the system can start a thread")
 }
 
 #[cfg(test)]
