@@ -12,6 +12,7 @@
 //! images and 3D models.
 
 pub mod analysis;
+mod cache;
 #[deprecated(note = "kept for programs that were written against release 0.1")]
 mod compat;
 pub mod demo;

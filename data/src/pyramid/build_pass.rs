@@ -3,16 +3,15 @@
 //! A parent stays in memory only until its last child is merged. For tiled files that means a few tiles per level,
 //! and for files stored in strips one row of parents per level.
 
+use escarp_core::{Progress, Result, TileKey, core_count};
+use escarp_tiles::TEXELS;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Progress;
 use super::raster::RasterTile;
 use super::sources::Sources;
-use super::texels::TEXELS;
+use crate::parallel_map;
 use crate::source::{BLOCK_CACHE_BYTES, TILED_CACHE_BYTES};
-use crate::space::TileKey;
-use crate::{Result, core_count, parallel_map};
 
 /// Leaves are grouped by their ancestor this many levels up, and each group is split into vertical bands. A thread
 /// reads one band row by row. Neighbouring leaves share source blocks, so a band is narrow enough for three rows of

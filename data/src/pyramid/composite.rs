@@ -5,18 +5,14 @@
 //! ring of samples at a time, and fades with distance. A sample depends only on samples within that blend distance,
 //! so neighbouring tiles agree.
 
-use multiversion::multiversion;
+use escarp_core::{Result, TileKey};
+use escarp_tiles::{EDGE_RAMP_CELLS, has_voids};
 
 use super::point_grid::PointGrid;
 use super::sources::{PyramidInput, Sources};
 use super::warp::Warp;
-use crate::Result;
 use crate::source::{ProjectedRaster, Sampling};
-use crate::space::TileKey;
 
-/// The width, in cells, of the edge ramp: a value that rises from 0 outside a source's edge to 1 inside the edge.
-/// Where two sources meet, their ramps add up to 1, so the join is not treated as an edge.
-pub const EDGE_RAMP_CELLS: f32 = 4.0;
 /// The limit on a blend distance, in samples.
 const MAX_BLEND_SAMPLES: usize = 96;
 /// The distance into a void over which the fill source is blended towards the DEM, in the DEM's cells.
@@ -154,11 +150,6 @@ impl DemCompositor<'_> {
 fn read_resampled(source: &ProjectedRaster, warp: &Warp, sampling: Sampling) -> Result<Vec<f32>> {
     let patch = source.raster.read_heights(warp.source_rect(sampling.step), sampling)?;
     Ok(patch.map_or(Vec::new(), |patch| warp.resample(&patch)))
-}
-
-#[multiversion(targets("x86_64+avx2"))]
-pub(super) fn has_voids(samples: &[f32]) -> bool {
-    samples.iter().fold(false, |any, sample| any | sample.is_nan())
 }
 
 /// Replaces each NaN in `top` with the value from `under`.

@@ -1,16 +1,12 @@
 //! A tile of imagery: all the image rasters that cover the tile, composited in layer order.
 
-use super::Tile;
+use escarp_core::{Result, TileKey};
+use escarp_tiles::{ImageTile, TEXELS, Texels, Tile, blend_over};
+
 use super::point_grid::PointGrid;
 use super::raster::RasterTile;
 use super::sources::{PyramidInput, Sources};
-use super::texels::{TEXELS, Texels};
 use super::warp::Warp;
-use crate::Result;
-use crate::space::TileKey;
-
-/// A tile of sRGB texels with premultiplied alpha.
-pub struct ImageTile(pub Texels);
 
 impl RasterTile for ImageTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
@@ -72,13 +68,4 @@ impl RasterTile for ImageTile {
 /// Multiplies a premultiplied colour by an opacity from 0 to 1.
 fn with_opacity(color: [u8; 4], opacity: f32) -> [u8; 4] {
     color.map(|channel| (f32::from(channel) * opacity + 0.5) as u8)
-}
-
-/// Composites two premultiplied colours with the Porter-Duff "over" operator.
-#[inline]
-pub fn blend_over(top: [u8; 4], below: [u8; 4]) -> [u8; 4] {
-    let transparency = u32::from(u8::MAX - top[3]);
-    std::array::from_fn(|channel| {
-        top[channel].saturating_add(((u32::from(below[channel]) * transparency + 127) / 255) as u8)
-    })
 }

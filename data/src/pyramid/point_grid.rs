@@ -1,9 +1,8 @@
 //! The points at which a tile or an analysis samples its sources.
 
+use escarp_core::{Rect, TileKey};
+use escarp_tiles::{BORDER, TEXELS};
 use glam::DVec2;
-
-use super::texels::{BORDER, TEXELS};
-use crate::space::{Rect, TileKey};
 
 /// A square grid of evenly spaced points, in the site's grid coordinates (base cells).
 #[derive(Clone, Copy)]

@@ -2,16 +2,18 @@
 //! children.
 
 use std::marker::PhantomData;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
+use escarp_core::{Error, Grid, Progress, PyramidId, Result, TileKey};
+use escarp_tiles::{Coverage, Tile, TileSet, TileSource};
 use parking_lot::Mutex;
 
+use super::build_pass;
 use super::sources::{PyramidInput, Sources};
 use super::store::TileStore;
-use super::{Cache, Coverage, Progress, PyramidId, Tile, TileSource, build_pass};
-use crate::space::{Grid, LocalFrame, TileKey};
-use crate::{Error, Result};
+use crate::cache::Cache;
+use crate::space::LocalFrame;
 
 /// Increase this whenever the meaning or layout of a stored tile changes.
 const TILE_FORMAT: u32 = 5;
@@ -78,6 +80,10 @@ impl<T: RasterTile> Pyramid<T> {
 
     pub fn coverage(&self) -> &Coverage {
         &self.sources.coverage
+    }
+
+    pub(crate) fn tile_set(self: &Arc<Self>) -> TileSet {
+        TileSet::new(self.clone(), self.coverage().clone())
     }
 
     /// Whether the build pass stores this tile. The two finest levels are cheap to recompute, so they are stored only

@@ -3,15 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use escarp_core::{Grid, Rect, Result, TileKey};
+use escarp_tiles::Coverage;
 use glam::DVec2;
 
-use super::Coverage;
 use super::composite::CompositeHeights;
 use super::point_grid::PointGrid;
 use super::warp::Warp;
-use crate::Result;
 use crate::source::{ProjectedRaster, Sampling};
-use crate::space::{Grid, Rect, TileKey};
 
 /// One input raster of a pyramid, with the settings for combining it with the other inputs.
 #[derive(Clone)]

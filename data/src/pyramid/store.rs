@@ -8,13 +8,12 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use bytemuck::{Pod, Zeroable};
+use escarp_core::{Error, PyramidId, Result, TileKey};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tempfile::NamedTempFile;
 
-use super::{Cache, PyramidId};
-use crate::space::TileKey;
-use crate::{Error, Result};
+use crate::cache::Cache;
 
 /// The position of one tile's frame in the file, in bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]

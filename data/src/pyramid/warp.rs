@@ -4,11 +4,11 @@
 //! Where the transform is discontinuous, as at a pole or the antimeridian, PROJ transforms every point. Where the
 //! points coincide with the source's pixel centres, the pixels are copied unchanged.
 
+use escarp_core::{Grid, Rect};
 use glam::{DMat2, DVec2, IVec2};
 
 use super::PointGrid;
 use crate::source::{Patch, ProjectedRaster, Sample};
-use crate::space::{Grid, Rect};
 
 /// Control points are 2⁴ points apart. Over sixteen 90 m cells, a projection deviates from linear by centimetres.
 const SPACING_BITS: u32 = 4;

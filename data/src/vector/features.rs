@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Rect, Result};
+use escarp_scene::Altitude;
+use escarp_tiles::Aabb;
 use glam::{DAffine3, DVec2, DVec3};
 
-use crate::Result;
-use crate::objects::Aabb;
-use crate::scene::Altitude;
 use crate::source::{Feature, Geometry, Model, Table};
-use crate::space::{MapTransform, Rect};
+use crate::space::MapTransform;
 
 /// A drawing's vertex is treated as being at an elevation if it is within this distance, in the drawing's units.
 const ELEVATION_TOLERANCE: f64 = 1e-6;

@@ -1,12 +1,12 @@
 //! Samples terrain heights from one level of the height pyramid. A vector tile uses the level that matches its own,
 //! so that its contents rest on the terrain that is drawn with it.
 
+use escarp_core::{Result, TileKey};
+use escarp_tiles::{HeightSamples, HeightTile};
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-use crate::Result;
-use crate::pyramid::{HeightSamples, HeightTile, Pyramid};
-use crate::space::TileKey;
+use crate::pyramid::Pyramid;
 
 pub struct GroundSampler<'a> {
     heights: &'a Pyramid<HeightTile>,

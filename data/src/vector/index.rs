@@ -1,13 +1,13 @@
 //! The spatial index of a layer's primitives, with one spool for each kind of primitive.
 
+use escarp_core::{Rect, Result};
+use escarp_tiles::CullMargin;
 use geo::{Contains, Polygon};
 use glam::DVec2;
 
 use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid};
 use super::spool::Spool;
-use super::{CullMargin, Legend, LegendSymbol};
-use crate::Result;
-use crate::space::Rect;
+use super::{Legend, LegendSymbol};
 
 /// All the primitives of one layer, which can be queried by area.
 pub struct PrimitiveIndex {

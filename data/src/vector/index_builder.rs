@@ -1,18 +1,17 @@
 //! Builds a layer's primitive index in one pass over its features. The resolved style decides which primitives each
 //! feature becomes.
 
+use escarp_core::{Rect, Result};
+use escarp_scene::{Altitude, Style, Symbol};
+use escarp_tiles::{Aabb, CullMargin, has_glyphs_for};
 use geo::{InteriorPoint, LineString, Polygon};
 use glam::{DVec2, DVec3};
 use rustc_hash::FxHashMap;
 
 use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid, SolidShape, random_from_position};
 use super::spool::SpoolWriter;
-use super::{CullMargin, Legend, PrimitiveIndex, ResolvedStyle, StyledFeatures, text};
-use crate::Result;
-use crate::objects::Aabb;
-use crate::scene::{Altitude, Style, Symbol};
+use super::{Legend, PrimitiveIndex, ResolvedStyle, StyledFeatures};
 use crate::source::{Feature, Geometry, Table};
-use crate::space::Rect;
 
 /// Long lines are split into polylines of this many segments, so that a small tile reads little data.
 const MAX_POLYLINE_SEGMENTS: usize = 128;
@@ -75,7 +74,7 @@ pub fn build_index(vectors: &StyledFeatures) -> Result<PrimitiveIndex> {
         builder
             .font_samples
             .into_values()
-            .filter(|text| !text::has_glyphs_for(text))
+            .filter(|text| !has_glyphs_for(text))
             .min()
             .map(|text| format!("no font here has the letters of \"{text}\"; install one that does, such as Noto")),
     ];

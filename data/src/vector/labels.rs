@@ -5,30 +5,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::DVec3;
+use escarp_core::Result;
+use escarp_scene::Altitude;
+use escarp_tiles::{Label, Sprite};
 
+use super::TileQuery;
 use super::primitives::{LabelAnchor, Primitive};
-use super::{Sprite, TileQuery};
-use crate::Result;
-use crate::scene::Altitude;
 
 const SQUARES_ACROSS: f64 = 8.0;
-
-/// A rasterised label and its anchor.
-#[derive(Clone)]
-pub struct Label {
-    /// The anchor's position in scene coordinates.
-    pub at: DVec3,
-    /// Whether the anchor's height is relative to the terrain.
-    pub is_seated: bool,
-    /// Whether the text is drawn above the anchor rather than centred on it.
-    pub is_raised: bool,
-    /// The label's priority. When two labels collide, the label with the higher rank is shown.
-    pub rank: f32,
-    /// The row of the source feature.
-    pub row: u32,
-    pub sprite: Arc<Sprite>,
-}
 
 /// Builds the labels of a tile. The flag is true if no label in the tile's area was omitted.
 pub(super) fn build(query: &TileQuery, size_px: f32) -> Result<(Vec<Label>, bool)> {

@@ -2,19 +2,20 @@
 
 use std::sync::{Arc, OnceLock};
 
+use escarp_core::{Grid, LayerId, PyramidId, Rect, Result};
+use escarp_scene::{Color, Layer, Style};
+use escarp_tiles::{HeightTile, Solids, TileSource, VectorContent};
 use geo::{Distance, Euclidean, LineString, Point};
 use glam::DVec2;
 
 use super::ground_sampler::GroundSampler;
 use super::{
-    FeatureSource, ModelSymbol, PrimitiveIndex, ResolvedStyle, Solids, TileQuery, VectorKind, VectorPyramid,
-    index_builder, solids,
+    FeatureSource, ModelSymbol, PrimitiveIndex, ResolvedStyle, TileQuery, VectorKind, VectorPyramid, index_builder,
+    solids,
 };
-use crate::Result;
-use crate::pyramid::{Cache, HeightTile, Pyramid, PyramidId, TileSource};
-use crate::scene::{Color, Layer, LayerId, Style};
+use crate::cache::Cache;
+use crate::pyramid::Pyramid;
 use crate::source::Geometry;
-use crate::space::{Grid, Rect};
 
 /// The features of one layer with their resolved style, and the primitive index that is built from both on first use.
 pub struct StyledFeatures {
@@ -122,6 +123,20 @@ impl VectorLayer {
         Self { id: layer.id, style: style.clone(), color: layer.line_color(), pyramids, vectors }
     }
 
+    /// What a renderer needs to draw the layer.
+    pub(crate) fn content(&self) -> VectorContent {
+        let mut content = VectorContent::new(self.id, self.style.clone(), self.color, self.pyramids[0].tile_set());
+        content.is_colored_by_field = self.vectors.rules.color_by.is_some();
+        for pyramid in &self.pyramids {
+            match pyramid.kind {
+                VectorKind::Lines { .. } => {}
+                VectorKind::Labels { .. } => content.labels = Some(pyramid.tile_set()),
+                VectorKind::Solids { .. } => content.solids = Some(pyramid.tile_set()),
+            }
+        }
+        content
+    }
+
     /// All the layer's objects that may overlap `area`, at full detail and placed on the finest terrain level.
     /// `None` if the layer has no pyramid of solids.
     pub(crate) fn solids_in(&self, area: Rect) -> Result<Option<Solids>> {
@@ -133,7 +148,7 @@ impl VectorLayer {
         let sampler = GroundSampler::new(heights, heights.coverage().finest());
         let grid = self.vectors.grid();
         let mut query = TileQuery { index, grid, area, cell_m: 0.0, is_leaf: true, ground: sampler };
-        let (solids, _) = Solids::build(&mut query, *color, symbol.as_ref())?;
+        let (solids, _) = solids::build(&mut query, *color, symbol.as_ref())?;
         query.ground.finish().map(|()| Some(solids))
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::Result;
-use crate::scene::Palette;
+use escarp_core::Result;
+use escarp_scene::Palette;
+
 use crate::source::{Table, parse_number};
 
 /// Only this many categories, the first in sorted order, get colours. The others are grey, like missing values.

@@ -8,7 +8,6 @@ mod features;
 mod ground_sampler;
 mod index;
 mod index_builder;
-mod item_overlay;
 mod labels;
 mod layer;
 mod legend;
@@ -18,21 +17,19 @@ mod primitives;
 mod resolved_style;
 mod solids;
 mod spool;
-mod text;
 mod tiles;
 
+pub use escarp_tiles::{
+    CullMargin, ItemOverlay, Label, Lines, OverlayLine, Segment, Solids, Sprite, VectorPayload, VectorTile, load_fonts,
+};
+pub(crate) use escarp_tiles::{TextLayout, rasterize_text};
 pub(crate) use features::FeatureSource;
 pub use index::PrimitiveIndex;
-pub use item_overlay::{ItemOverlay, OverlayLine};
-pub use labels::Label;
 pub use layer::{StyledFeatures, VectorLayer};
 pub use legend::{Legend, LegendSymbol};
-pub use lines::{Lines, Segment};
 pub use paint::PaintPyramid;
 pub(crate) use paint::{FILL_CELL_M, OverlayPainter};
 pub use resolved_style::ResolvedStyle;
-pub use solids::{ModelSymbol, Solids};
-pub use text::{Sprite, load_fonts};
-pub(crate) use text::{TextLayout, rasterize_text};
+pub use solids::ModelSymbol;
 use tiles::TileQuery;
-pub use tiles::{CullMargin, VectorKind, VectorPayload, VectorPyramid, VectorTile};
+pub use tiles::{VectorKind, VectorPyramid};

@@ -4,15 +4,15 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Grid, PyramidId, Rect, Result, TileKey};
+use escarp_scene::Altitude;
+use escarp_tiles::{BORDER, Coverage, ImageTile, TEXELS, Texels, Tile, TileSet, TileSource, blend_over};
 use glam::DVec2;
 use tiny_skia::{FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
 use super::primitives::{FilledArea, Polyline, Primitive};
 use super::{StyledFeatures, VectorLayer};
-use crate::Result;
-use crate::pyramid::{BORDER, Coverage, ImageTile, PointGrid, PyramidId, TEXELS, Texels, Tile, TileSource, blend_over};
-use crate::scene::Altitude;
-use crate::space::{Grid, Rect, TileKey};
+use crate::pyramid::PointGrid;
 
 /// The finest texel size for water. The shoreline is drawn where the water coverage is one half, which locates the
 /// shoreline to about a tenth of a texel.
@@ -97,6 +97,10 @@ impl PaintPyramid {
         let layer_inputs: Vec<_> = painted.iter().map(|(vectors, paint)| (vectors.id, paint)).collect();
         let id = PyramidId::from_hash((layer_inputs, &overlays));
         (!coverage.footprints.is_empty()).then_some(Self { coverage, id, grid, overlays, layers: painted })
+    }
+
+    pub(crate) fn tile_set(self: &Arc<Self>) -> TileSet {
+        TileSet::new(self.clone(), self.coverage.clone())
     }
 }
 

@@ -1,9 +1,8 @@
 //! The drawing primitives that features are converted into. All positions are in scene coordinates.
 
+use escarp_scene::{Altitude, Symbol};
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
-
-use crate::scene::{Altitude, Symbol};
 
 /// A shape of type `T`, with the attributes that come from its feature.
 #[derive(Serialize, Deserialize)]

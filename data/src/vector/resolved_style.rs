@@ -1,8 +1,9 @@
 //! Resolves a layer's style against its data: applies the defaults, guesses unset options, and finds the named fields.
 
-use crate::scene::{Altitude, Layer, Palette, Symbol};
+use escarp_core::{Error, Result};
+use escarp_scene::{Altitude, Layer, Palette, Symbol};
+
 use crate::source::{Feature, Model, Table};
-use crate::{Error, Result};
 
 const HEIGHT_FIELDS: [&str; 8] =
     ["height", "height_m", "hgt", "building_h", "bldg_heigh", "bldgheight", "tree_heigh", "hoehe"];

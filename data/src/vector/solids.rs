@@ -6,16 +6,17 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use escarp_core::{Rect, Result};
+use escarp_scene::{Altitude, Color, Symbol};
+use escarp_tiles::{
+    Building, CullMargin, Instance, InstanceGroup, Material, Mesh, PolygonMeshBuilder, Solids, Species, UNIT_BUILDING,
+};
 use geo::{LineString, MinimumRotatedRect};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 
+use super::TileQuery;
 use super::primitives::{Primitive, Solid, SolidShape, random_from_position};
-use super::{CullMargin, TileQuery};
-use crate::Result;
-use crate::objects::{Building, Instance, InstanceGroup, Material, Mesh, PolygonMeshBuilder, Species, UNIT_BUILDING};
-use crate::scene::{Altitude, Color, Symbol};
 use crate::source::Model;
-use crate::space::Rect;
 
 /// The size of a building placed at a point: its width across the heading, and its length along the heading.
 pub const POINT_BUILDING_SIZE_M: DVec2 = DVec2::new(10.0, 14.0);
@@ -32,13 +33,6 @@ const SQUARES_ACROSS: f64 = 8.0;
 const WALL_COLORS: [[u8; 3]; 6] =
     [[190, 181, 166], [176, 161, 138], [152, 114, 94], [182, 179, 174], [166, 146, 122], [146, 141, 135]];
 const ROOF_COLORS: [[u8; 3]; 4] = [[112, 110, 112], [128, 96, 84], [94, 96, 103], [136, 131, 124]];
-
-/// The 3D objects of one tile.
-pub struct Solids {
-    /// The origin of `group` in scene coordinates. The origin's height is zero.
-    pub origin: DVec2,
-    pub group: Arc<InstanceGroup>,
-}
 
 /// A 3D model that is used as the symbol of a point layer.
 #[derive(Clone)]
@@ -78,40 +72,37 @@ pub(super) fn overhang_m(margin: CullMargin, symbol: Option<&ModelSymbol>) -> f3
     margin.overhang_m.max(margin.lift_m * symbol.map_or(1.0, |symbol| symbol.width_per_height))
 }
 
-impl Solids {
-    /// Builds the objects of a tile. The flag is true if no object is small enough to be omitted or replaced by a box.
-    pub(super) fn build(
-        query: &mut TileQuery,
-        color: Option<Color>,
-        symbol: Option<&ModelSymbol>,
-    ) -> Result<(Self, bool)> {
-        let spool = &query.index.solids;
-        let mut sizes: Vec<f64> = spool.sizes(query.area).collect();
-        let max_count = MAX_OBJECTS / symbol.map_or(1, |symbol| symbol.model.pieces.len());
-        // The smallest size that keeps the number of objects within the limit.
-        let cutoff_m = if sizes.len() > max_count {
-            sizes.select_nth_unstable_by(max_count, |a, b| b.total_cmp(a)).1.next_up()
-        } else {
-            0.0
-        };
-        let min_size_m = if query.is_leaf { 0.0 } else { cutoff_m.max(MIN_OBJECT_CELLS * query.cell_m) };
-        let has_all_shapes = sizes.iter().all(|&size_m| size_m >= min_size_m.max(MIN_FOOTPRINT_CELLS * query.cell_m));
+/// Builds the objects of a tile. The flag is true if no object is small enough to be omitted or replaced by a box.
+pub(super) fn build(
+    query: &mut TileQuery,
+    color: Option<Color>,
+    symbol: Option<&ModelSymbol>,
+) -> Result<(Solids, bool)> {
+    let spool = &query.index.solids;
+    let mut sizes: Vec<f64> = spool.sizes(query.area).collect();
+    let max_count = MAX_OBJECTS / symbol.map_or(1, |symbol| symbol.model.pieces.len());
+    // The smallest size that keeps the number of objects within the limit.
+    let cutoff_m = if sizes.len() > max_count {
+        sizes.select_nth_unstable_by(max_count, |a, b| b.total_cmp(a)).1.next_up()
+    } else {
+        0.0
+    };
+    let min_size_m = if query.is_leaf { 0.0 } else { cutoff_m.max(MIN_OBJECT_CELLS * query.cell_m) };
+    let has_all_shapes = sizes.iter().all(|&size_m| size_m >= min_size_m.max(MIN_FOOTPRINT_CELLS * query.cell_m));
 
-        let solids = spool.query(query.area, min_size_m);
-        let origin = query.area.center();
-        let mut builder =
-            SolidsBuilder { origin, query, color, symbol, instances: Vec::new(), meshes: BTreeMap::new() };
-        for solid in solids {
-            builder.add(&solid?);
-        }
-        let SolidsBuilder { mut instances, meshes, .. } = builder;
-        for ((_, is_facade), mesh_builder) in meshes {
-            let material = if is_facade { Material::Facade { is_stretched: false } } else { Material::Plain };
-            let mesh = mesh_builder.build(material);
-            instances.extend(mesh.and_then(|mesh| Instance::new(Arc::new(mesh), DAffine3::IDENTITY, [255; 3], 0)));
-        }
-        Ok((Self { origin, group: Arc::new(InstanceGroup::new(instances)) }, has_all_shapes))
+    let solids = spool.query(query.area, min_size_m);
+    let origin = query.area.center();
+    let mut builder = SolidsBuilder { origin, query, color, symbol, instances: Vec::new(), meshes: BTreeMap::new() };
+    for solid in solids {
+        builder.add(&solid?);
     }
+    let SolidsBuilder { mut instances, meshes, .. } = builder;
+    for ((_, is_facade), mesh_builder) in meshes {
+        let material = if is_facade { Material::Facade { is_stretched: false } } else { Material::Plain };
+        let mesh = mesh_builder.build(material);
+        instances.extend(mesh.and_then(|mesh| Instance::new(Arc::new(mesh), DAffine3::IDENTITY, [255; 3], 0)));
+    }
+    Ok((Solids { origin, group: Arc::new(InstanceGroup::new(instances)) }, has_all_shapes))
 }
 
 /// Collects the instances and merged meshes of one tile.

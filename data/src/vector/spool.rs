@@ -5,15 +5,14 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::marker::PhantomData;
 
+use escarp_core::{Error, Rect, Result};
 use parking_lot::Mutex;
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::pyramid::Cache;
-use crate::space::Rect;
-use crate::{Error, Result};
+use crate::cache::Cache;
 
 /// The position of one record in the file, in bytes.
 #[derive(Clone, Copy)]

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Grid, PyramidId, Rect, Result, TileKey};
+use escarp_scene::Color;
+use escarp_tiles::{Coverage, Tile, TileSet, TileSource, VectorPayload, VectorTile};
 use glam::DVec2;
 
 use super::ground_sampler::GroundSampler;
-use super::{Label, Lines, ModelSymbol, PrimitiveIndex, Solids, StyledFeatures, labels, solids};
-use crate::Result;
-use crate::pyramid::{Coverage, PyramidId, Tile, TileSource};
-use crate::scene::Color;
-use crate::space::{Grid, Rect, TileKey};
+use super::{ModelSymbol, PrimitiveIndex, StyledFeatures, labels, lines, solids};
 
 /// Tiles with cells this small are the leaves. A leaf holds every primitive at full detail.
 const LEAF_CELL_M: f64 = 0.25;
@@ -27,6 +26,10 @@ impl VectorPyramid {
         let grid = vectors.grid();
         let coverage = Coverage { root: grid.root(), footprints: vec![(grid.rect(), grid.level_for(LEAF_CELL_M))] };
         Arc::new(Self { coverage, id: PyramidId::from_hash((vectors.id, &kind)), kind, vectors: vectors.clone() })
+    }
+
+    pub(super) fn tile_set(self: &Arc<Self>) -> TileSet {
+        TileSet::new(self.clone(), self.coverage.clone())
     }
 }
 
@@ -47,33 +50,6 @@ pub enum VectorKind {
         color: Option<Color>,
         symbol: Option<ModelSymbol>,
     },
-}
-
-/// A tile represents its whole area. The tile is drawn until all its children are loaded and replace it.
-pub struct VectorTile {
-    pub content: VectorPayload,
-    /// Which children have content. All are false if the children would add no detail to this tile.
-    pub children: [bool; 4],
-    /// How far the contents may extend beyond the tile's terrain.
-    pub fringe: CullMargin,
-}
-
-/// The contents of a [`VectorTile`], with one variant for each [`VectorKind`].
-pub enum VectorPayload {
-    Lines(Lines),
-    Labels(Vec<Label>),
-    Solids(Solids),
-}
-
-/// How far a layer's primitives may extend beyond the terrain of their tile. Culling adds this to a tile's bounds.
-#[derive(Clone, Copy, Debug)]
-pub struct CullMargin {
-    /// The minimum and maximum heights of primitives with absolute heights. An empty range if there are none.
-    pub heights: [f32; 2],
-    /// The greatest distance of a primitive above or below the terrain.
-    pub lift_m: f32,
-    /// The greatest horizontal distance of a primitive past its tile's edge.
-    pub overhang_m: f32,
 }
 
 /// The area and resolution of a tile to build, with access to the layer's primitives and the terrain heights.
@@ -111,14 +87,14 @@ impl TileSource for VectorPyramid {
         let mut margin = index.cull_margin;
         let (content, has_full_detail) = match &self.kind {
             VectorKind::Lines { are_painted, has_outlines } => {
-                (VectorPayload::Lines(Lines::build(&mut query, *are_painted, *has_outlines)?), false)
+                (VectorPayload::Lines(lines::build(&mut query, *are_painted, *has_outlines)?), false)
             }
             VectorKind::Labels { size_px } => {
                 let (labels, has_all_labels) = labels::build(&query, *size_px)?;
                 (VectorPayload::Labels(labels), has_all_labels)
             }
             VectorKind::Solids { color, symbol } => {
-                let (solids, has_all_shapes) = Solids::build(&mut query, *color, symbol.as_ref())?;
+                let (solids, has_all_shapes) = solids::build(&mut query, *color, symbol.as_ref())?;
                 margin.overhang_m = solids::overhang_m(margin, symbol.as_ref());
                 // If finer terrain exists, the children would place the same objects more accurately.
                 (VectorPayload::Solids(solids), has_all_shapes && self.vectors.heights.coverage().depth(key) == 0)

@@ -1,1 +1,31 @@
-//! Escarp's tile payloads, meshes and pager.
+//! The data that a renderer draws, and the pager that keeps it in memory. This crate reads no files and needs no GDAL.
+//!
+//! A [`SiteContent`] describes everything that can be drawn. It names [`TileSource`]s, from which a [`Pager`] loads
+//! [`Tile`]s of heights, imagery or vector features. Where the tiles come from is up to the source: `escarp-data` makes
+//! them from files, and a test can make them from a formula.
+
+mod content;
+mod coverage;
+mod heights;
+mod image_tile;
+mod objects;
+mod paging;
+mod texels;
+mod tile;
+mod vector;
+
+pub use content::{MapToScene, MaterialSource, ModelContent, SiteContent, TileSet, VectorContent};
+pub use coverage::Coverage;
+pub use heights::{EDGE_RAMP_CELLS, HeightBounds, HeightSamples, HeightTile, SLOPE_SOFTNESS, TILE_SAMPLES, has_voids};
+pub use image_tile::{ImageTile, blend_over};
+pub use objects::{
+    Aabb, BAY_M, Building, Bvh, BvhNode, Instance, InstanceGroup, Material, Mesh, MeshLod, PolygonMeshBuilder,
+    STOREY_M, Species, TextureImage, UNIT_BUILDING, UNIT_CUBE, Vertex,
+};
+pub use paging::{LoadPlan, Pager, Pool, PrefetchRings, ReceivedTiles, WantedTile};
+pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
+pub use tile::{Tile, TileId, TileSource};
+pub use vector::{
+    CullMargin, ItemOverlay, Label, Lines, OverlayLine, Segment, Solids, Sprite, TextLayout, VectorPayload, VectorTile,
+    has_glyphs_for, load_fonts, rasterize_text,
+};

@@ -3,9 +3,11 @@
 
 use multiversion::multiversion;
 
-use super::composite::EDGE_RAMP_CELLS;
-use super::texels::{TEXELS, Texels};
+use crate::{TEXELS, Texels};
 
+/// The width, in cells, of the edge ramp: a value that rises from 0 outside a source's edge to 1 inside the edge.
+/// Where two sources meet, their ramps add up to 1, so the join is not treated as an edge.
+pub const EDGE_RAMP_CELLS: f32 = 4.0;
 /// A slope g is encoded as g / (|g| + SLOPE_SOFTNESS). That gives most of a byte's precision to gentle slopes, and can
 /// still represent a cliff.
 pub const SLOPE_SOFTNESS: f32 = 0.4;

@@ -8,11 +8,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 pub use cleanup::CacheUsage;
+use escarp_core::{Error, PyramidId, Result};
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
-
-use super::PyramidId;
-use crate::{Error, Result};
 
 const FINISHED_EXTENSION: &str = "escarp-tiles";
 const PARTIAL_EXTENSION: &str = "escarp-partial";
@@ -57,7 +55,7 @@ impl Cache {
 
     /// Finds the file for `id` and marks that file as the most recently used. A read-only cache is searched too,
     /// before the fallback folder.
-    pub(super) fn find(&self, id: PyramidId) -> Option<PathBuf> {
+    pub(crate) fn find(&self, id: PyramidId) -> Option<PathBuf> {
         let fallback = self.check().is_err().then(fallback_folder);
         let folders = [self.folder.clone()].into_iter().chain(fallback);
         let path = folders.map(|folder| folder.join(file_name(id))).find(|path| path.is_file())?;
@@ -66,20 +64,20 @@ impl Cache {
     }
 
     /// Creates a temporary file to write. The file is deleted on drop unless it is passed to [`Self::commit`].
-    pub(super) fn create_temp_file(&self) -> Result<NamedTempFile> {
+    pub(crate) fn create_temp_file(&self) -> Result<NamedTempFile> {
         let folder = self.writable_folder().map_err(Error::cache)?;
         NamedTempFile::with_suffix_in(format!(".{PARTIAL_EXTENSION}"), folder).map_err(Error::cache)
     }
 
     /// Opens a file for reading, with a shared lock. Clearing and trimming the cache skip locked files.
-    pub(super) fn open_locked(path: &Path) -> std::io::Result<File> {
+    pub(crate) fn open_locked(path: &Path) -> std::io::Result<File> {
         // A failure to lock is ignored, because some network file systems have no locks.
         File::open(path).inspect(|file| _ = file.lock_shared())
     }
 
     /// Renames a complete temporary file to its final name, then trims the cache. The rename is atomic, so a killed or
     /// concurrent process never leaves a partial file under that name. The returned file holds a shared lock.
-    pub(super) fn commit(temp_file: NamedTempFile, id: PyramidId) -> Result<(PathBuf, File)> {
+    pub(crate) fn commit(temp_file: NamedTempFile, id: PyramidId) -> Result<(PathBuf, File)> {
         let path = temp_file.path().with_file_name(file_name(id));
         temp_file.as_file().lock_shared().ok();
         let file = temp_file.persist(&path).map_err(Error::cache)?;

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::pyramid::TileId;
+use crate::TileId;
 
 /// Tiles that are no longer wanted are evicted when the pool uses more than this percentage of its budget.
 const EVICTION_THRESHOLD_PERCENT: usize = 55;

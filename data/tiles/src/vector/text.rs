@@ -27,7 +27,8 @@ pub struct Sprite {
 }
 
 impl Sprite {
-    pub(crate) fn new(text: &str, size_px: f32) -> Self {
+    /// Rasterises a label with a font size of `size_px`.
+    pub fn new(text: &str, size_px: f32) -> Self {
         let text: String =
             text.chars().take(MAX_CHARACTERS).chain(text.chars().nth(MAX_CHARACTERS).map(|_| '…')).collect();
         let (glyph_pixels, _) = rasterize_text(&text, label_layout(size_px));
@@ -71,7 +72,7 @@ impl Sprite {
 
 /// The font size, wrapping and alignment of a piece of text.
 #[derive(Clone, Copy)]
-pub(crate) struct TextLayout {
+pub struct TextLayout {
     pub size_px: f32,
     /// Lines wrap at this width.
     pub width_px: f32,
@@ -94,7 +95,7 @@ pub fn load_fonts() {
 }
 
 /// Whether the available fonts have a glyph for every character of a label.
-pub(super) fn has_glyphs_for(text: &str) -> bool {
+pub fn has_glyphs_for(text: &str) -> bool {
     let text: String = text.chars().take(MAX_CHARACTERS).collect();
     let buffer = shape_text(&text, label_layout(16.0), &mut FONTS.lock().0);
     buffer.layout_runs().flat_map(|run| run.glyphs).all(|glyph| glyph.glyph_id != 0)
@@ -114,7 +115,7 @@ fn shape_text(text: &str, layout: TextLayout, fonts: &mut FontSystem) -> Buffer 
 }
 
 /// Rasterises text. Returns the position and alpha of each covered pixel, and the size of the laid-out text in pixels.
-pub(crate) fn rasterize_text(text: &str, layout: TextLayout) -> (Vec<(IVec2, u8)>, Vec2) {
+pub fn rasterize_text(text: &str, layout: TextLayout) -> (Vec<(IVec2, u8)>, Vec2) {
     let (fonts, glyph_cache) = &mut *FONTS.lock();
     let mut pixels = Vec::new();
     let mut buffer = shape_text(text, layout, fonts);

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use escarp_core::{Error, Progress, Result, Wake, core_count, lower_thread_priority};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
 
-use super::WakeCallback;
-use crate::pyramid::{Tile, TileId, TileSource};
-use crate::{Error, Result, core_count, lower_thread_priority};
+use crate::{Tile, TileId, TileSource};
 
 /// Workers pause when this many loaded tiles are waiting to be collected. That limits the memory outside the pool.
 const MAX_UNCOLLECTED: usize = 24;
@@ -39,6 +38,8 @@ struct LoaderState {
     queue: Mutex<LoadQueue>,
     has_work: Condvar,
     has_results: Condvar,
+    /// Cancelled when the loader is dropped, which stops the loads that take long.
+    progress: Progress,
 }
 
 pub struct TileLoader {
@@ -47,12 +48,13 @@ pub struct TileLoader {
 }
 
 impl TileLoader {
-    pub fn new(wake: WakeCallback) -> Self {
+    pub fn new(wake: Wake) -> Self {
         let shared = Arc::<LoaderState>::default();
-        let spawn = |_| {
+        let spawn = |index| {
             let shared = shared.clone();
             let wake = wake.clone();
-            std::thread::spawn(move || run_worker(&shared, &*wake))
+            let builder = std::thread::Builder::new().name(format!("tile loader {index}"));
+            builder.spawn(move || run_worker(&shared, &*wake)).expect("the system can start a thread")
         };
         // There is one more worker than cores, so that the slow first read of a layer does not block other layers.
         Self { workers: (0..=core_count()).map(spawn).collect(), shared }
@@ -90,6 +92,7 @@ impl Drop for TileLoader {
     /// Waits for the workers, because GDAL must not be in use on another thread when the process ends.
     fn drop(&mut self) {
         self.shared.queue.lock().is_closed = true;
+        self.shared.progress.cancel();
         self.shared.has_work.notify_all();
         self.workers.drain(..).for_each(|worker| drop(worker.join()));
     }
@@ -109,9 +112,11 @@ fn run_worker(shared: &LoaderState, wake: &dyn Fn()) {
             lower_thread_priority();
         }
         drop(queue);
+        let span = tracing::trace_span!("load tile", ?id).entered();
         // Checked before loading, so that a build pass that ends during the load cannot mark a provisional tile final.
         let is_final = source.is_final(id.key);
-        let tile = Error::catch_panic("loading a tile", || source.load(id.key));
+        let tile = Error::catch_panic("loading a tile", || source.load_with(id.key, &shared.progress));
+        drop(span);
         shared.queue.lock().completed.push(TileLoadResult { id, is_final, tile });
         shared.has_results.notify_all();
         wake();

@@ -1,9 +1,6 @@
 //! Compares tiles merged from synthetic heights with values computed directly from the samples.
 
-use glam::DVec2;
-
 use super::*;
-use crate::space::{BLOCK_CELLS, BLOCK_TIERS};
 
 /// Synthetic terrain: hills, fine noise, and a 90 m spike at (301, 77).
 fn rough_terrain(point: DVec2) -> f32 {
@@ -18,9 +15,11 @@ fn merged_tile(key: TileKey, order: [usize; 4], height: &impl Fn(DVec2) -> f32) 
     if key.level == 0 {
         return HeightTile::from_fn(key, 10.0, height);
     }
-    let mut tile = HeightTile::blank();
-    order.into_iter().for_each(|quadrant| tile.absorb(quadrant, &merged_tile(key.children()[quadrant], order, height)));
-    tile.finished()
+    let mut tile = HeightTile::empty();
+    order
+        .into_iter()
+        .for_each(|quadrant| tile.merge_child(quadrant, &merged_tile(key.children()[quadrant], order, height)));
+    tile.finish_merge()
 }
 
 /// The greatest vertical distance between a block's triangles and the samples, found by brute force.
@@ -73,16 +72,7 @@ fn a_merged_tile_is_unchanged_by_merge_order_and_by_serialization() {
     let root = TileKey { level: 1, x: 0, y: 0 };
     let in_order = merged_tile(root, [0, 1, 2, 3], &with_void);
     let shuffled = merged_tile(root, [3, 1, 0, 2], &with_void);
-    let restored = HeightTile::from_bytes(&shuffled.to_bytes()).unwrap();
+    let restored = HeightTile::decode(&shuffled.encode()).unwrap();
     assert!(in_order.surface == restored.surface && in_order.relief == restored.relief);
     assert!(!in_order.surface.has_data(DVec2::splat(125.0)) && in_order.surface.has_data(DVec2::new(125.0, 88.0)));
-}
-
-#[test]
-fn a_fine_source_adds_levels_only_within_its_footprint() {
-    let rect = |min: f64, max: f64| crate::space::Rect { min: DVec2::splat(min), max: DVec2::splat(max) };
-    let footprints = vec![(rect(0.0, 1024.0), 0), (rect(10.0, 20.0), -3)];
-    let leaves = Coverage { root: TileKey { level: 2, x: 0, y: 0 }, footprints }.leaves();
-    assert_eq!(leaves.len(), 15 + 3 + 3 + 4);
-    assert_eq!(leaves.iter().map(|key| key.span().powi(2)).sum::<f64>(), 1024.0 * 1024.0);
 }

@@ -1,7 +1,8 @@
 //! The lines and labels of scene items. These are few and change often, so they are drawn directly, without tiles.
 
+use escarp_scene::ItemId;
+
 use super::{Label, Segment};
-use crate::scene::ItemId;
 
 /// The lines and labels that are drawn for scene items.
 #[derive(Clone, Default)]

@@ -1,6 +1,6 @@
 //! Which tiles of a sparse pyramid exist. A fine source adds levels only within its footprint.
 
-use crate::space::{Rect, TileKey};
+use escarp_core::{Rect, TileKey};
 
 /// The set of tiles in a pyramid. Lower levels are finer.
 #[derive(Clone, Debug)]
@@ -33,7 +33,7 @@ impl Coverage {
     }
 
     /// The tile itself if it exists, or else its nearest ancestor that exists.
-    pub(crate) fn nearest_existing_tile(&self, key: TileKey) -> Option<TileKey> {
+    pub fn nearest_existing_tile(&self, key: TileKey) -> Option<TileKey> {
         (key.level..=self.root.level).map(|level| key.ancestor(level)).find(|&tile| self.has(tile))
     }
 
@@ -54,5 +54,21 @@ impl Coverage {
         }
         leaves.reverse();
         leaves
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DVec2;
+
+    use super::*;
+
+    #[test]
+    fn a_fine_source_adds_levels_only_within_its_footprint() {
+        let rect = |min: f64, max: f64| Rect { min: DVec2::splat(min), max: DVec2::splat(max) };
+        let footprints = vec![(rect(0.0, 1024.0), 0), (rect(10.0, 20.0), -3)];
+        let leaves = Coverage { root: TileKey { level: 2, x: 0, y: 0 }, footprints }.leaves();
+        assert_eq!(leaves.len(), 15 + 3 + 3 + 4);
+        assert_eq!(leaves.iter().map(|key| key.span().powi(2)).sum::<f64>(), 1024.0 * 1024.0);
     }
 }

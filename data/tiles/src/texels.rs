@@ -1,8 +1,7 @@
 //! The texture of a tile: a square of four-byte texels, with a border so that filtering leaves no seams.
 
+use escarp_core::TILE_CELLS;
 use multiversion::multiversion;
-
-use crate::space::TILE_CELLS;
 
 /// The width of the border outside each edge of the tile, in texels. In the smallest mip level it is one texel.
 pub const BORDER: usize = 1 << (MIP_COUNT - 1);
@@ -21,11 +20,13 @@ impl Texels {
     /// The size of a tile's texture on the GPU, including all mip levels.
     pub const MIPPED_BYTES: usize = TEXELS * TEXELS * 4 * 21 / 16;
 
-    pub(crate) fn new(values: Vec<[u8; 4]>) -> Self {
+    /// A full-size texture. `values` holds [`TEXELS`] rows of [`TEXELS`] texels.
+    pub fn new(values: Vec<[u8; 4]>) -> Self {
         Self { side: TEXELS, values }
     }
 
-    pub(super) fn filled(value: [u8; 4]) -> Self {
+    /// A full-size texture in which every texel has the same value.
+    pub fn filled(value: [u8; 4]) -> Self {
         Self::new(vec![value; TEXELS * TEXELS])
     }
 
@@ -41,7 +42,7 @@ impl Texels {
 
     /// Sets one quadrant to the child's half-size mip level, so that a change of level is not visible.
     /// The halved border of the child fills only half of the parent's border, so the outermost texels are repeated.
-    pub(super) fn merge_child(&mut self, quadrant: usize, child: &Self) {
+    pub fn merge_child(&mut self, quadrant: usize, child: &Self) {
         const HALF: usize = TEXELS / 2;
         const REPEATED: usize = BORDER / 2;
         let is_east = quadrant % 2 == 1;

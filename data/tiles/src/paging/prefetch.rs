@@ -2,10 +2,10 @@
 //!
 //! These tiles are loaded whichever way the camera faces, so turning round never shows a hole.
 
+use escarp_core::{Grid, TileKey};
 use glam::{DVec2, IVec2};
 
-use crate::pyramid::Coverage;
-use crate::space::{Grid, TileKey};
+use crate::Coverage;
 
 /// The positions of the prefetch rings of all levels. Lengths are in base cells.
 #[derive(Clone, Copy, Debug, Default)]

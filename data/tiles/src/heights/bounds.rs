@@ -8,11 +8,11 @@
 //! Merging passes these errors up the pyramid, so coarse errors are exact rather than sums of upper bounds.
 
 use bytemuck::{Pod, Zeroable};
+use escarp_core::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS};
 use glam::UVec2;
 use multiversion::multiversion;
 
 use super::TILE_SAMPLES;
-use crate::space::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS};
 
 const TOP_TIER: usize = BLOCK_TIERS as usize;
 const BLOCKS_ACROSS: usize = TILE_CELLS / BLOCK_CELLS;

@@ -1,0 +1,112 @@
+//! Keeps the tiles that a view needs in memory, within a memory budget.
+//!
+//! Each frame makes a new list of [`WantedTile`]s, highest priority first. The [`Pool`] admits as many as fit its
+//! budget, and worker threads load the admitted tiles that are not resident yet.
+
+mod loader;
+mod pool;
+mod prefetch;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use escarp_core::{Error, Wake};
+use loader::{TileLoadResult, TileLoader};
+pub use pool::{LoadPlan, Pool, WantedTile};
+pub use prefetch::PrefetchRings;
+use rustc_hash::FxHashSet;
+
+use crate::{Tile, TileId, TileSource};
+
+/// A [`Pool`] of tiles in their resident form `T`, and the threads that fill it.
+pub struct Pager<T> {
+    pub pool: Pool<T>,
+    loader: TileLoader,
+    /// The resident tiles that are provisional, and must be reloaded once their final versions exist.
+    provisional: FxHashSet<TileId>,
+}
+
+impl<T> Pager<T> {
+    pub fn new(budget_bytes: usize, wake: Wake) -> Self {
+        Self { pool: Pool::new(budget_bytes), loader: TileLoader::new(wake), provisional: FxHashSet::default() }
+    }
+
+    /// Lowers the priority of the loader threads, so that loading does not slow down rendering.
+    pub fn lower_loader_priority(&self) {
+        self.loader.lower_priority();
+    }
+
+    /// Replaces all earlier requests with `wanted`. A provisional tile is reloaded once its final version exists.
+    pub fn request(&mut self, wanted: &[WantedTile], sources: &[Arc<dyn TileSource>]) -> LoadPlan {
+        let source = |id: TileId| sources.iter().find(|source| source.id() == id.pyramid);
+        self.provisional.retain(|&id| self.pool.get(id).is_some());
+        let is_outdated =
+            |id| self.provisional.contains(&id) && source(id).is_some_and(|source| source.is_final(id.key));
+        let plan = self.pool.plan(wanted, is_outdated);
+        self.loader.request(plan.missing.iter().filter_map(|&id| Some((id, source(id)?.clone()))));
+        plan
+    }
+
+    /// Moves loaded tiles into the pool, waiting up to `timeout` for the first tile. `size_of_tile` gives the bytes
+    /// that a tile will use. `make_resident` converts the tile once the pool has made room for it.
+    pub fn receive(
+        &mut self,
+        timeout: Duration,
+        size_of_tile: impl Fn(&Tile) -> usize,
+        make_resident: impl FnMut(Tile) -> T,
+    ) -> ReceivedTiles {
+        self.receive_up_to(usize::MAX, timeout, size_of_tile, make_resident)
+    }
+
+    /// Like [`Self::receive`], but handles at most `max_count` tiles and leaves the rest for the next call.
+    pub fn receive_up_to(
+        &mut self,
+        max_count: usize,
+        timeout: Duration,
+        size_of_tile: impl Fn(&Tile) -> usize,
+        mut make_resident: impl FnMut(Tile) -> T,
+    ) -> ReceivedTiles {
+        let mut received = ReceivedTiles::default();
+        for TileLoadResult { id, is_final, tile } in self.loader.collect(max_count, timeout) {
+            match tile {
+                Ok(tile) => {
+                    if !self.pool.insert(id, size_of_tile(&tile), || make_resident(tile)) {
+                        // An earlier version of the tile may still be resident, and is as provisional as before.
+                        received.declined += 1;
+                        continue;
+                    }
+                    received.count += 1;
+                    if is_final {
+                        self.provisional.remove(&id);
+                    } else {
+                        self.provisional.insert(id);
+                    }
+                }
+                Err(error) => {
+                    self.pool.mark_failed(id);
+                    received.failures.push(error);
+                }
+            }
+        }
+        received
+    }
+}
+
+/// The outcome of one call to [`Pager::receive`].
+#[derive(Default)]
+pub struct ReceivedTiles {
+    /// The number of tiles that became resident.
+    pub count: usize,
+    /// The number of tiles that were too large for the remaining budget. The next plan uses their actual sizes.
+    pub declined: usize,
+    pub failures: Vec<Error>,
+}
+
+impl ReceivedTiles {
+    /// The number of loads that finished, whether or not the tiles became resident.
+    pub fn total(&self) -> usize {
+        self.count + self.declined + self.failures.len()
+    }
+}

@@ -1,0 +1,39 @@
+//! A tile of any kind, its id, and the interface through which tiles are loaded.
+
+use escarp_core::{Progress, PyramidId, Result, TileKey};
+
+use crate::{HeightTile, ImageTile, VectorTile};
+
+/// Identifies one tile of one pyramid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TileId {
+    pub pyramid: PyramidId,
+    pub key: TileKey,
+}
+
+/// A loaded tile of any kind.
+pub enum Tile {
+    Heights(HeightTile),
+    Image {
+        tile: ImageTile,
+        /// Whether the tile is known to have a uniform colour, so that finer tiles would add no detail.
+        is_even: bool,
+    },
+    Vector(VectorTile),
+}
+
+/// The interface through which the pager loads tiles from a pyramid of any kind.
+pub trait TileSource: Send + Sync {
+    fn id(&self) -> PyramidId;
+
+    /// Whether loading this tile now gives the final tile rather than a provisional tile.
+    fn is_final(&self, key: TileKey) -> bool;
+
+    fn load(&self, key: TileKey) -> Result<Tile>;
+
+    /// Like [`Self::load`], but may return `Error::Cancelled` once `caller` is cancelled. A source overrides this if a
+    /// load can take long, as when the first load reads a whole file.
+    fn load_with(&self, key: TileKey, _caller: &Progress) -> Result<Tile> {
+        self.load(key)
+    }
+}
