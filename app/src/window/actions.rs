@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use escarp_core::Diagnostic;
-use escarp_scene::{Draft, ItemId, LayerId, MachineSettings, Tool, Transaction, ViewState};
+use escarp_scene::{Draft, ItemId, LayerId, MachineSettings, Project, Tool, Transaction, ViewState};
 
 use super::commands::WindowCommand;
 use super::context::PanelContext;
-use super::exports::ExportJob;
+use super::export_queue::ExportJob;
 use super::file_dialogs::FileDialogPurpose;
 use super::navigation::CameraMove;
-use super::project::{PathPurpose, ProjectAction, SessionChange};
+use super::project::{PathPurpose, ProjectAction};
+use crate::user_data::RecoveryFile;
 
 pub enum Action {
     /// Changes the document. The edit is previewed at once, and committed when the drag or the typing has ended.
@@ -23,11 +24,20 @@ pub enum Action {
     Inform(String),
     Command(WindowCommand),
     Camera(CameraMove),
-    /// Opens again the layers that failed to open, or whose files have changed.
-    ReloadLayers,
+    /// Opens again a layer that failed to open.
+    RetryLayer(LayerId),
+    CancelLoading,
+    CancelScreenshot,
+    /// Runs again an analysis that was cancelled.
+    RerunAnalysis(ItemId),
     /// Opens or closes a project, after asking about unsaved changes.
     Project(ProjectAction),
-    Session(SessionChange),
+    /// Adds files to the scene, or starts a new scene with them, without asking about unsaved changes.
+    AddFiles { paths: Vec<PathBuf>, starts_new_scene: bool },
+    /// Records that this project has been written to this path.
+    MarkSaved(Box<Project>, PathBuf),
+    /// Replaces the scene with unsaved work from an earlier run.
+    Recover(Box<RecoveryFile>),
     /// Opens the system's file dialog.
     ChooseFile(FileDialogPurpose),
     /// Opens the dialog in which the user types a path.
@@ -65,7 +75,7 @@ impl Actions {
     /// get the same id.
     pub fn edit<R>(&mut self, context: &PanelContext, edit: impl FnOnce(&mut Draft) -> R) -> R {
         let mut output = None;
-        match context.session.editor().transaction(|draft| output = Some(edit(draft))) {
+        match context.session.transaction(|draft| output = Some(edit(draft))) {
             Ok(transaction) if transaction.is_empty() => {}
             Ok(transaction) => self.push(Action::Edit(transaction)),
             Err(error) => self.report(error),

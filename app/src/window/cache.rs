@@ -1,12 +1,12 @@
 //! The dialog that shows the disk usage of the tile cache, and clears the cache.
 
-use std::io;
-
 use eframe::egui::{self, Button, Modal};
+use escarp_core::Error;
 use escarp_data::pyramid::{Cache, CacheUsage};
 use indicatif::HumanBytes;
 
-use super::task::WindowTask;
+use super::context::PanelContext;
+use super::task::LatestTask;
 use super::theme;
 
 const EXPLANATION: &str = "Escarp keeps the coarse levels of each raster here, so that it opens faster the next time. \
@@ -15,53 +15,59 @@ const EXPLANATION: &str = "Escarp keeps the coarse levels of each raster here, s
 #[derive(Default)]
 pub struct CacheDialog {
     is_open: bool,
-    pub task: WindowTask<io::Result<CacheReport>>,
-    report: Option<io::Result<CacheReport>>,
+    /// How often the user has pressed Clear since the dialog opened.
+    clear_count: u32,
+    /// Keyed by `clear_count`. It clears the cache if that is above zero, and then measures it.
+    task: LatestTask<u32, CacheReport>,
 }
 
-pub struct CacheReport {
+struct CacheReport {
     usage: CacheUsage,
     freed_bytes: Option<u64>,
 }
 
 impl CacheDialog {
-    pub fn open(&mut self, cache: &Cache) {
+    pub fn open(&mut self) {
         self.is_open = true;
-        self.report = None;
-        self.start_measuring(cache.clone(), false);
+        self.clear_count = 0;
+        self.task.cancel();
     }
 
-    /// Measures the cache on another thread, optionally after clearing it.
-    fn start_measuring(&mut self, cache: Cache, clear_first: bool) {
-        self.task.start(move || {
-            let freed_bytes = clear_first.then(|| cache.clear()).transpose()?;
-            Ok(CacheReport { usage: cache.usage()?, freed_bytes })
-        });
+    pub fn is_busy(&self) -> bool {
+        self.task.is_running()
     }
 
-    pub fn show(&mut self, ui: &egui::Ui, cache: &Cache) {
-        self.report = self.task.poll(ui).or(self.report.take());
+    pub fn show(&mut self, ui: &egui::Ui, context: &PanelContext) {
         if !self.is_open {
             return;
         }
+        let cache = context.session.cache();
+        let task_cache = cache.clone();
+        let clears = self.clear_count > 0;
+        let latest = self.task.request(context.wake, self.clear_count, move |_| {
+            let to_error = |error| Error::file(task_cache.folder(), error);
+            let freed_bytes = clears.then(|| task_cache.clear()).transpose().map_err(to_error)?;
+            Ok(CacheReport { usage: task_cache.usage().map_err(to_error)?, freed_bytes })
+        });
+        let is_current = latest.is_some_and(|(clear_count, _)| *clear_count == self.clear_count);
         let dialog = Modal::new(ui.make_persistent_id("cache")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
             ui.set_width(420.0);
             ui.heading("Tile cache");
             ui.colored_label(theme::SECONDARY_TEXT, EXPLANATION);
             ui.add(egui::Label::new(cache.folder().display().to_string()).selectable(true));
-            let clearable_bytes = match &self.report {
-                Some(Ok(report)) => report.show(ui),
-                Some(Err(error)) => {
+            let clearable_bytes = match latest {
+                Some((_, Ok(report))) => report.show(ui),
+                Some((_, Err(error))) => {
                     ui.colored_label(ui.visuals().error_fg_color, error.to_string());
                     0
                 }
                 None => 0,
             };
             ui.add_space(6.0);
-            let can_clear = clearable_bytes > 0 && !self.task.is_running();
             ui.horizontal(|ui| {
-                if ui.add_enabled(can_clear, Button::new("Clear")).clicked() {
-                    self.start_measuring(cache.clone(), true);
+                if ui.add_enabled(clearable_bytes > 0 && is_current, Button::new("Clear")).clicked() {
+                    self.clear_count += 1;
+                    ui.request_repaint();
                 }
                 ui.button("Close").clicked()
             })

@@ -1,13 +1,12 @@
 //! The commands of the toolbar, the menus and the keyboard. The shortcuts dialog is built from the same table.
 
 use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers};
+use escarp_engine::export::ImageLayout;
 
-use super::Window;
-use super::controls::NavigationMode;
-use super::exports::{self, ExportKind};
-use super::file_dialogs::FileDialogPurpose;
-use super::project::PathPurpose;
-use crate::export::ImageLayout;
+use super::actions::{Action, Actions};
+use super::context::PanelContext;
+use super::exports::ExportKind;
+use super::navigation::{NavigationMode, is_top_down};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum WindowCommand {
@@ -106,7 +105,7 @@ pub const COMMAND_TABLE: [(WindowCommand, &str, &str, Modifiers, Key); 30] = [
     ),
     (WindowCommand::TopDown, "Top-down", "Look straight down, with no perspective", NO_MODIFIERS, Key::Num4),
     (WindowCommand::FrameAll, "Frame all", "Show all of the data", NO_MODIFIERS, Key::F),
-    (WindowCommand::FaceNorth, "Face north", "Turn to face true north", NO_MODIFIERS, Key::N),
+    (WindowCommand::FaceNorth, "Face north", "Face true north, and level the horizon", NO_MODIFIERS, Key::N),
     (WindowCommand::GoTo, "Go to", "Go to a typed coordinate", COMMAND, Key::G),
     (WindowCommand::ToggleCameraCard, "Camera…", "Type the camera's position, bearing and lens", NO_MODIFIERS, Key::C),
     (WindowCommand::AddBookmark, "Bookmark this view", "Keep this view, with what is shown in it", COMMAND, Key::B),
@@ -137,41 +136,50 @@ pub const COMMAND_TABLE: [(WindowCommand, &str, &str, Modifiers, Key); 30] = [
     (WindowCommand::ToggleShortcuts, "Shortcuts", "List the keys and the gestures", NO_MODIFIERS, Key::F1),
 ];
 
+/// The state of the window's own modes and toggles, which the commands' buttons show.
+#[derive(Clone, Copy)]
+pub struct CommandStates {
+    pub mode: NavigationMode,
+    pub shows_inset: bool,
+    pub shows_timeline: bool,
+    /// Whether the developer overlay is on.
+    pub shows_overlay: bool,
+}
+
 impl WindowCommand {
-    /// Shows the command's button, and runs the command if the button is clicked.
-    pub fn button(self, ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+    /// Shows the command's button, and pushes the command if the button is clicked.
+    pub fn button(self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         let &(_, label, help, modifiers, key) = COMMAND_TABLE.iter().find(|row| row.0 == self).expect("each has a row");
         let shortcut = ui.format_shortcut(&KeyboardShortcut::new(modifiers, key));
-        let button = self.toggle_state(window).map_or(Button::new(label), |is_on| Button::selectable(is_on, label));
+        let button = self.toggle_state(context).map_or(Button::new(label), |is_on| Button::selectable(is_on, label));
         let is_in_menu = egui::containers::menu::is_in_menu(ui);
         let button = if is_in_menu { button.shortcut_text(&shortcut) } else { button };
-        let response = ui.add_enabled(self.is_enabled(window), button);
+        let response = ui.add_enabled(self.is_enabled(context), button);
         if response.on_hover_text(format!("{help} ({shortcut})")).clicked() {
-            self.run(ui, window, frame);
+            actions.push(Action::Command(self));
         }
     }
 
     /// The state of a toggle or a mode. `None` for a command that has no state.
-    fn toggle_state(self, window: &Window) -> Option<bool> {
-        let is_top_down = window.session.scene.view.orthographic;
+    fn toggle_state(self, context: &PanelContext) -> Option<bool> {
+        let states = context.commands;
         match self {
-            Self::SetMode(mode) => Some(window.controls.mode == mode && !is_top_down),
-            Self::TopDown => Some(is_top_down),
-            Self::ToggleInset => Some(!window.navigation.inset.is_hidden),
-            Self::ToggleTimeline => Some(window.timeline.is_open),
-            Self::Stereo(layout) => Some(window.live.layout == layout),
-            Self::ToggleOverlay => Some(window.live.shows_overlay),
+            Self::SetMode(mode) => Some(states.mode == mode && !is_top_down(context.view)),
+            Self::TopDown => Some(is_top_down(context.view)),
+            Self::ToggleInset => Some(states.shows_inset),
+            Self::ToggleTimeline => Some(states.shows_timeline),
+            Self::Stereo(layout) => Some(context.live.layout == layout),
+            Self::ToggleOverlay => Some(states.shows_overlay),
             _ => None,
         }
     }
 
-    fn is_enabled(self, window: &Window) -> bool {
+    fn is_enabled(self, context: &PanelContext) -> bool {
+        let has_site = context.site().is_some();
         match self {
-            Self::Undo => window.session.save_state.history.can_undo(),
-            Self::Redo => window.session.save_state.history.can_redo(),
-            Self::Export(ExportKind::Film) => {
-                window.session.site().is_some() && window.session.scene.film.keyframes.len() > 1
-            }
+            Self::Undo => context.session.can_undo(),
+            Self::Redo => context.session.can_redo(),
+            Self::Export(ExportKind::Film) => has_site && context.document.camera_path.keyframes.len() > 1,
             Self::Open
             | Self::AddFiles
             | Self::AddFolder
@@ -180,73 +188,43 @@ impl WindowCommand {
             | Self::SaveAs
             | Self::Quit
             | Self::ToggleShortcuts => true,
-            _ => window.session.site().is_some(),
-        }
-    }
-
-    pub fn run(self, ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-        let Window { session, file_dialogs: files, project, navigation: way, live, .. } = window;
-        match self {
-            Self::Open => files.open(frame, FileDialogPurpose::Open),
-            Self::AddFiles => files.open(frame, FileDialogPurpose::Add),
-            Self::AddFolder => files.open(frame, FileDialogPurpose::Folder),
-            Self::AddUrl => window.url_dialog.open(),
-            Self::Save => project.save(session),
-            Self::SaveAs => project.open_path_dialog(PathPurpose::SaveProject, session),
-            Self::Quit => ui.send_viewport_cmd(egui::ViewportCommand::Close),
-            Self::Undo => session.save_state.history.undo(&mut session.scene),
-            Self::Redo => session.save_state.history.redo(&mut session.scene),
-            Self::SetMode(mode) => window.camera_mover().set_mode(mode),
-            Self::TopDown => window.camera_mover().look_down(),
-            Self::FrameAll => window.camera_mover().frame_all(),
-            Self::FaceNorth => window.camera_mover().face_north(),
-            Self::GoTo => way.go_to.wants_focus = true,
-            Self::ToggleCameraCard => {
-                let was_open = way.camera.is_open;
-                window.close_cards();
-                window.navigation.camera.is_open = !was_open;
-                if window.session.scene.view.orthographic {
-                    window.camera_mover().set_mode(NavigationMode::Orbit);
-                }
-            }
-            Self::AddBookmark => super::navigation::add_bookmark(session),
-            Self::ToggleInset => way.inset.is_hidden ^= true,
-            Self::Screenshot => window.screenshots.request(),
-            Self::ToggleOverlay => live.shows_overlay ^= true,
-            Self::ToggleShortcuts => window.shows_shortcuts ^= true,
-            Self::Export(kind) => exports::open(kind, window),
-            Self::CopyImage => exports::copy_view(ui, window),
-            Self::RestoreView => project.open_path_dialog(PathPurpose::RestoreView, session),
-            Self::ToggleTimeline => window.timeline.is_open ^= true,
-            Self::Stereo(layout) => {
-                live.layout = if live.layout == layout { ImageLayout::Flat } else { layout };
-                let mode = window.controls.mode;
-                window.camera_mover().set_mode(mode);
-            }
+            _ => has_site,
         }
     }
 }
 
-/// Runs the commands whose shortcuts were pressed. During text input, only saving and the function keys work.
-pub fn handle_shortcuts(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let is_typing = ui.text_edit_focused();
-    let is_modal_open = ui.memory(|memory| memory.top_modal_layer().is_some());
-    let bindings = COMMAND_TABLE.iter().map(|&(command, .., modifiers, key)| (command, modifiers, key));
-    for (command, modifiers, key) in bindings.chain([(WindowCommand::Redo, COMMAND, Key::Y)]) {
-        let is_active = !is_modal_open && (!is_typing || matches!(key, Key::S | Key::F1 | Key::F3 | Key::F12));
-        let presses = if is_active { ui.input_mut(|input| input.count_and_consume_key(modifiers, key)) } else { 0 };
-        for _ in 0..presses {
-            if is_typing && key == Key::S {
-                ui.memory_mut(|memory| memory.stop_text_input());
-                window.deferred_save = Some((command, ui.cumulative_pass_nr() + 2));
-            } else if command.is_enabled(window) {
-                command.run(ui, window, frame);
+/// Turns key presses into commands.
+#[derive(Default)]
+pub struct Keyboard {
+    /// A save that was requested during text input, and the egui pass number at which to run it. By that pass the
+    /// text field has committed its value.
+    deferred_save: Option<(WindowCommand, u64)>,
+}
+
+impl Keyboard {
+    /// Pushes the commands whose shortcuts were pressed. During text input, only saving and the function keys work.
+    pub fn read(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        let is_typing = ui.text_edit_focused();
+        let is_modal_open = ui.memory(|memory| memory.top_modal_layer().is_some());
+        let bindings = COMMAND_TABLE.iter().map(|&(command, .., modifiers, key)| (command, modifiers, key));
+        for (command, modifiers, key) in bindings.chain([(WindowCommand::Redo, COMMAND, Key::Y)]) {
+            let is_active = !is_modal_open && (!is_typing || matches!(key, Key::S | Key::F1 | Key::F3 | Key::F12));
+            let presses = if is_active { ui.input_mut(|input| input.count_and_consume_key(modifiers, key)) } else { 0 };
+            for _ in 0..presses {
+                if is_typing && key == Key::S {
+                    ui.memory_mut(|memory| memory.stop_text_input());
+                    self.deferred_save = Some((command, ui.cumulative_pass_nr() + 2));
+                } else if command.is_enabled(context) {
+                    actions.push(Action::Command(command));
+                }
             }
         }
-    }
-    window.deferred_save.iter().for_each(|_| ui.request_repaint());
-    if let Some((command, _)) = window.deferred_save.take_if(|(_, pass)| *pass <= ui.cumulative_pass_nr()) {
-        command.run(ui, window, frame);
+        if self.deferred_save.is_some() {
+            ui.request_repaint();
+        }
+        if let Some((command, _)) = self.deferred_save.take_if(|(_, pass)| *pass <= ui.cumulative_pass_nr()) {
+            actions.push(Action::Command(command));
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use escarp_core::{ScenePos, Wake};
 use escarp_data::site::Site;
 use escarp_engine::live::LiveView;
-use escarp_engine::session::{AnalysisRunner, Session};
+use escarp_engine::session::Session;
 use escarp_scene::{Document, MachineSettings, ViewState};
 
 use super::commands::CommandStates;
@@ -20,7 +20,6 @@ pub struct PanelContext<'a> {
     pub view: &'a ViewState,
     pub machine: MachineSettings,
     pub session: &'a Session,
-    pub analyses: &'a AnalysisRunner,
     pub live: &'a LiveView,
     pub commands: CommandStates,
     /// Repaints the window. Every task that a panel starts needs it.

@@ -1,53 +1,82 @@
-//! Exports that run in the background, each on its own thread. The status bar shows the progress of the oldest, and
-//! each ends with a notice.
+//! Exports that run in the background, each as its own task. The status bar shows the progress of the oldest, and each
+//! ends with a notice.
 
-use std::sync::Arc;
-use std::thread::JoinHandle;
+use std::path::Path;
 
-use anyhow::Result;
-use escarp_data::Error;
-use escarp_data::pyramid::Progress;
+use escarp_core::{Progress, Task, Wake};
+use escarp_engine::export::{ExportError, ExportInput, Exporter};
+use escarp_render::{Gpu, GpuRenderer};
 
-use super::notices::Notices;
+use super::actions::{Action, Actions};
 
-#[derive(Default)]
-pub struct ExportQueue(Vec<ExportTask>);
+/// The message to show on success.
+type ExportResult = Result<String, ExportError>;
+type ExportWork = Box<dyn FnOnce(ExportInput, &Progress) -> ExportResult + Send>;
 
-struct ExportTask {
+/// An export that has not started. Its work is given a snapshot of the scene.
+pub struct ExportJob {
+    /// For the status bar.
     description: String,
-    progress: Arc<Progress>,
-    thread: JoinHandle<Result<String>>,
+    work: ExportWork,
 }
 
+impl ExportJob {
+    pub fn new(description: String, work: impl FnOnce(ExportInput, &Progress) -> ExportResult + Send + 'static) -> Self {
+        Self { description, work: Box::new(work) }
+    }
+
+    /// A job that renders, and so needs an exporter.
+    pub fn with_exporter(
+        description: String,
+        work: impl FnOnce(&mut Exporter, &Progress) -> ExportResult + Send + 'static,
+    ) -> Self {
+        Self::new(description, |input, progress| work(&mut create_exporter(input)?, progress))
+    }
+
+    /// The description of a job that writes this file.
+    pub fn description_for(path: &Path) -> String {
+        format!("Exporting {}", path.file_name().unwrap_or_default().display())
+    }
+}
+
+/// An exporter with a graphics device of its own, so that a long export does not hold up the window's frames.
+pub fn create_exporter(input: ExportInput) -> Result<Exporter, ExportError> {
+    let backend = GpuRenderer::new(Gpu::headless()?, &input.machine);
+    Ok(Exporter::new(input, backend))
+}
+
+#[derive(Default)]
+pub struct ExportQueue(Vec<(String, Task<String, ExportError>)>);
+
 impl ExportQueue {
-    /// `description` is for the status bar. `work` returns the message to show on success.
-    pub fn start(&mut self, description: String, work: impl FnOnce(&Progress) -> Result<String> + Send + 'static) {
-        let progress = Arc::<Progress>::default();
-        let thread_progress = progress.clone();
-        let thread = std::thread::spawn(move || work(&thread_progress));
-        self.0.push(ExportTask { description, progress, thread });
+    pub fn start(&mut self, ExportJob { description, work }: ExportJob, input: ExportInput, wake: &Wake) {
+        self.0.push((description, Task::spawn("exporting", wake.clone(), |progress| work(input, progress))));
     }
 
     /// The description and progress of the oldest export.
     pub fn running(&self) -> Option<(&str, &Progress)> {
-        self.0.first().map(|task| (task.description.as_str(), &*task.progress))
+        self.0.first().map(|(description, task)| (description.as_str(), task.progress()))
     }
 
-    /// Removes the finished exports, and adds a notice for each.
-    pub fn report_finished(&mut self, notices: &mut Notices) {
-        for task in self.0.extract_if(.., |task| task.thread.is_finished()) {
-            match task.thread.join().unwrap_or(Err(Error::Bug("exporting").into())) {
-                Ok(message) => notices.info(message),
-                Err(_) if task.progress.check().is_err() => notices.info("The export was cancelled".into()),
-                Err(error) => notices.error(error),
+    /// Removes the finished exports, and pushes a notice for each.
+    pub fn report_finished(&mut self, actions: &mut Actions) {
+        self.0.retain_mut(|(_, task)| {
+            match task.poll() {
+                None => return true,
+                Some(Ok(message)) => actions.push(Action::Inform(message)),
+                Some(Err(_)) if task.progress().check().is_err() => {
+                    actions.push(Action::Inform("The export was cancelled".into()))
+                }
+                Some(Err(error)) => actions.report(error),
             }
-        }
+            false
+        });
     }
 }
 
 impl Drop for ExportQueue {
+    /// Cancels all the exports before waiting for any, so that they stop at the same time.
     fn drop(&mut self) {
-        self.0.iter().for_each(|task| task.progress.cancel());
-        self.0.drain(..).for_each(|task| drop(task.thread.join()));
+        self.0.iter().for_each(|(_, task)| task.cancel());
     }
 }

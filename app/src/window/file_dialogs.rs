@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::task::{self, Poll, Waker};
 
 use eframe::egui;
-use escarp_data::source::{MODEL_EXTENSIONS, RASTER_EXTENSIONS, VECTOR_EXTENSIONS};
+use escarp_data::kinds::file_extensions;
+use escarp_data::source::MODEL_EXTENSIONS;
 use escarp_scene::{LayerId, Symbol, project};
 
 use super::actions::{Action, Actions};
@@ -56,13 +57,13 @@ impl FileDialogs {
             return;
         }
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame);
-        let readable = [&RASTER_EXTENSIONS[..], &VECTOR_EXTENSIONS, &MODEL_EXTENSIONS, &["zip", project::EXTENSION]];
+        let readable = [file_extensions(), vec!["zip", project::EXTENSION]].concat();
         let choice = match purpose {
             FileDialogPurpose::Folder => to_choice(dialog.set_title("Add a folder").pick_folder()),
             FileDialogPurpose::Materials => to_choice(dialog.set_title("Choose a folder of textures").pick_folder()),
             FileDialogPurpose::Symbol(_) => pick_files(dialog.set_title("Choose a model"), &MODEL_EXTENSIONS),
-            FileDialogPurpose::Open => pick_files(dialog.set_title("Open"), &readable.concat()),
-            _ => pick_files(dialog.set_title("Add to the scene"), &readable.concat()),
+            FileDialogPurpose::Open => pick_files(dialog.set_title("Open"), &readable),
+            _ => pick_files(dialog.set_title("Add to the scene"), &readable),
         };
         self.dialog = Some((choice, purpose));
     }

@@ -1,41 +1,80 @@
 //! Creates the operating system's window, and the graphics device that egui shares with the renderer.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Instant;
 
 use eframe::egui;
 use eframe::egui_wgpu::WgpuSetup;
+use escarp_engine::session::Session;
 use escarp_render::Gpu;
 use glam::UVec2;
 
-use super::{Window, crash_recovery, present};
-use crate::session::Session;
+use super::present::Presenter;
+use super::{Window, crash_recovery};
 use crate::user_data::UserData;
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 const ICON: &[u8] = include_bytes!("../../icon/escarp.png");
 
-/// Opens the window, and returns when it has closed.
-pub fn run(mut session: Session, home: UserData, size: Option<UVec2>) -> anyhow::Result<()> {
-    let size = size.unwrap_or(DEFAULT_SIZE);
-    // Start loading the files in parallel with the creation of the window.
-    session.poll(size);
-    let recovery = crash_recovery::CrashRecovery::default();
+/// Lends the [`Window`] to eframe. The window's state then outlives the system's window, so that it can be saved after
+/// a crash, and so that the system's window closes without waiting for any task.
+struct NativeApp<'a>(&'a mut Window);
+
+impl eframe::App for NativeApp<'_> {
+    /// The clear colour is the panels' background, because a software driver clears much faster than it fills shapes.
+    fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
+        super::theme::PANEL_BACKGROUND.to_normalized_gamma_f32()
+    }
+
+    fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
+        self.0.show(ui, frame);
+    }
+}
+
+/// Opens the window, and returns when it has closed. The session may still be reading its files.
+pub fn run(session: Session, user_data: UserData, size: Option<UVec2>) -> anyhow::Result<()> {
+    let start = Instant::now();
+    let mut unused_session = Some(session);
+    let mut window = None;
+    let window_slot = &mut window;
     let create_app = |context: &eframe::CreationContext| {
+        // Moving the reference in makes this closure `FnOnce`, which lets its result borrow the window.
+        let slot = window_slot;
         let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
+        let session = unused_session.take().ok_or("the window was created twice")?;
         let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
-        let mut window = Window::new(session, &context.egui_ctx, gpu, home.clone());
-        window.presenter = Some(present::Presenter::new(state));
-        window.crash_recovery = recovery.clone();
-        Ok(Box::new(window) as Box<dyn eframe::App>)
+        let window = slot.insert(Window::new(session, &context.egui_ctx, gpu, user_data.clone()));
+        window.presenter = Some(Presenter::new(state));
+        Ok(Box::new(NativeApp(window)) as Box<dyn eframe::App>)
     };
-    recovery.run_guarded(&home, || {
-        eframe::run_native("Escarp", options(size), Box::new(create_app)).map_err(|error| match error {
-            eframe::Error::Wgpu(cause) => escarp_render::RenderError::NoAdapter(cause.to_string()).into(),
-            _ => {
-                anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png")
-            }
-        })
-    })
+    let options = options(size.unwrap_or(DEFAULT_SIZE));
+    let outcome = catch_unwind(AssertUnwindSafe(|| eframe::run_native("Escarp", options, Box::new(create_app))));
+
+    // A bad file or setting on the command line matters more to the user than a missing display.
+    if let Some(mut session) = unused_session {
+        session.wait_for_startup()?;
+    }
+    if let Some(error) = window.as_ref().and_then(|window| window.session.startup_error()) {
+        return Err(error.clone().into());
+    }
+    let cause = match (window.as_ref().and_then(|window| window.gpu.error()), outcome) {
+        (Some(device_error), _) => device_error.to_string(),
+        (None, Ok(result)) => return result.map_err(explain),
+        (None, Err(_)) => "the window failed".into(),
+    };
+    let project = window.map(|mut window| {
+        window.session.commit_preview();
+        window.session.project()
+    });
+    crash_recovery::recover(&cause, project, &user_data, start.elapsed())
+}
+
+fn explain(error: eframe::Error) -> anyhow::Error {
+    match error {
+        eframe::Error::Wgpu(cause) => escarp_render::RenderError::NoAdapter(cause.to_string()).into(),
+        _ => anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png"),
+    }
 }
 
 fn options(size: UVec2) -> eframe::NativeOptions {

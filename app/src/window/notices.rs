@@ -1,56 +1,63 @@
 //! Messages shown over the 3D view. An error stays until it is dismissed or fixed. Other messages expire.
 
-use std::fmt::Display;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
 use eframe::egui::{self, Align2, Frame, RichText};
-use escarp_data::Error;
+use escarp_core::{Diagnostic, DiagnosticCode, Severity};
+use escarp_engine::session::{LayerStatus, Session};
 
-use crate::session::Session;
-
-/// How long a message that is not an error stays visible.
+/// How long a message that is not about a problem stays visible.
 const INFO_DURATION: Duration = Duration::from_secs(6);
 
 #[derive(Default)]
 pub struct Notices(Vec<Notice>);
 
-struct Notice {
-    text: String,
-    /// `None` for an error, which does not expire.
-    expires: Option<Instant>,
-    /// The error that stops a layer from opening, if the notice reports such an error.
-    layer_error: Option<Error>,
+enum Notice {
+    Info {
+        text: String,
+        expires: Instant,
+    },
+    Problem {
+        diagnostic: Diagnostic,
+        /// Whether the diagnostic is the reason that its layer has failed. The notice goes when that is no longer so.
+        is_layer_failure: bool,
+    },
 }
 
 impl Notices {
-    pub fn info(&mut self, text: String) {
+    pub fn inform(&mut self, text: String) {
         log(&text);
-        self.0.push(Notice { text, expires: Some(Instant::now() + INFO_DURATION), layer_error: None });
+        self.0.push(Notice::Info { text, expires: Instant::now() + INFO_DURATION });
     }
 
-    pub fn error(&mut self, error: impl Display) {
-        self.push_error(format!("{error:#}"), None);
-    }
-
-    /// Adds the session's new errors, and removes the layer errors that no longer apply.
-    pub fn sync_errors(&mut self, session: &mut Session) {
-        let still_applies = |error: &Error| session.loaded.errors().any(|current| current == error);
-        self.0.retain(|notice| notice.layer_error.as_ref().is_none_or(still_applies));
-        for error in session.errors.drain(..) {
-            self.push_error(error.to_string(), Some(error).filter(still_applies));
+    /// Adds a notice, unless the same problem is already shown, or the user caused it by cancelling.
+    pub fn report(&mut self, diagnostic: Diagnostic, session: &Session) {
+        let is_same_problem = |notice: &Notice| {
+            matches!(notice, Notice::Problem { diagnostic: shown, .. }
+                if shown.path == diagnostic.path && shown.message == diagnostic.message)
+        };
+        if diagnostic.code == DiagnosticCode::Cancelled || self.0.iter().any(is_same_problem) {
+            return;
         }
+        match diagnostic.severity {
+            Severity::Note => return self.inform(diagnostic.to_string()),
+            Severity::Warning => log(&format!("warning: {diagnostic}")),
+            _ => log(&format!("error: {diagnostic}")),
+        }
+        self.0.push(Notice::Problem { is_layer_failure: is_layer_failure(&diagnostic, session), diagnostic });
     }
 
-    fn push_error(&mut self, text: String, layer_error: Option<Error>) {
-        if self.0.iter().all(|notice| notice.text != text) {
-            log(&format!("error: {text}"));
-            self.0.push(Notice { text, expires: None, layer_error });
-        }
+    /// Removes the notices that have expired, and those of layers that no longer fail in that way.
+    pub fn remove_outdated(&mut self, session: &Session) {
+        self.0.retain(|notice| match notice {
+            Notice::Info { expires, .. } => Instant::now() < *expires,
+            Notice::Problem { diagnostic, is_layer_failure: true } => is_layer_failure(diagnostic, session),
+            Notice::Problem { .. } => true,
+        });
     }
 
     pub fn show(&mut self, ui: &egui::Ui, view_rect: egui::Rect) {
-        self.0.retain(|notice| notice.expires.is_none_or(|expires| Instant::now() < expires));
         if self.0.is_empty() {
             return;
         }
@@ -70,14 +77,30 @@ impl Notice {
     /// Returns true if the user dismissed the notice.
     fn show(&self, ui: &mut egui::Ui) -> bool {
         ui.set_width(420.0);
-        if let Some(expires) = self.expires {
-            ui.request_repaint_after(expires.saturating_duration_since(Instant::now()));
-            ui.label(&self.text);
-            return false;
+        match self {
+            Self::Info { text, expires } => {
+                ui.request_repaint_after(expires.saturating_duration_since(Instant::now()));
+                ui.label(text);
+                false
+            }
+            Self::Problem { diagnostic, .. } => {
+                let is_warning = diagnostic.severity == Severity::Warning;
+                let color = if is_warning { ui.visuals().warn_fg_color } else { ui.visuals().error_fg_color };
+                ui.label(RichText::new(diagnostic.to_string()).color(color));
+                ui.button("Dismiss").clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape))
+            }
         }
-        ui.label(RichText::new(&self.text).color(ui.visuals().error_fg_color));
-        ui.button("Dismiss").clicked() || ui.input(|input| input.key_pressed(egui::Key::Escape))
     }
+}
+
+fn is_layer_failure(diagnostic: &Diagnostic, session: &Session) -> bool {
+    let status = diagnostic.layer.map(|id| session.layer_status(id));
+    matches!(status, Some(LayerStatus::Failed(failure)) if failure == *diagnostic)
+}
+
+/// A diagnostic for a file of the user's data folder that could not be written. The error already names the file.
+pub fn write_failure(error: anyhow::Error) -> Diagnostic {
+    Diagnostic::new(Severity::Error, DiagnosticCode::File, format!("{error:#}"))
 }
 
 /// Writes to stderr and ignores failure. `eprintln!` would panic if the window outlives the terminal that started it.

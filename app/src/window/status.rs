@@ -1,45 +1,57 @@
 //! The status bar: the coordinates under the cursor, the progress of background work, and a navigation hint.
 
 use eframe::egui::{self, Align, Layout, ProgressBar};
-use escarp_data::scene::{Quantity, Units};
 use escarp_data::site::{ElevationStatus, Site};
+use escarp_scene::{Quantity, Units};
 use glam::DVec3;
 
-use super::Window;
+use super::actions::{Action, Actions};
+use super::context::PanelContext;
+use super::panels::Panels;
 
-pub fn show(ui: &mut egui::Ui, window: &Window) {
-    let site = window.session.site();
+pub fn show(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions: &mut Actions) {
     ui.horizontal(|ui| {
-        if let Some(site) = site {
+        if let Some(site) = context.site() {
             ui.weak(&site.coords.label);
-            let units = window.session.scene.view.units;
-            ui.label(window.controls.under_cursor.map_or(String::new(), |point| format_position(site, point, units)));
+            let position = panels.controls.under_cursor.map(|point| format_position(site, point, context.view.units));
+            ui.label(position.unwrap_or_default());
         }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let missing_tiles = window.live.renderer.stats.missing_tiles;
-            let analysis = window.analyses.running().map(|(item, progress)| (item.name.as_str(), progress));
-            if let Some((description, progress)) = window.export_queue.running().or(analysis) {
-                if ui.small_button("Cancel").clicked() {
-                    progress.cancel();
-                }
-                ui.add(ProgressBar::new(progress.fraction_done()).desired_width(140.0).desired_height(8.0));
-                ui.label(description);
-            } else if window.session.is_loading() {
-                ui.label("Opening…");
-            } else if window.live.is_offline() {
-                ui.colored_label(ui.visuals().warn_fg_color, "Offline: some tiles are missing. Trying again…");
-            } else if let Some(fraction) = site.and_then(|site| site.preparation_progress()) {
-                ui.add(ProgressBar::new(fraction).desired_width(140.0).desired_height(8.0));
-                ui.label("Preparing detail");
-            } else if window.screenshots.is_busy() {
-                ui.label("Finishing the screenshot…");
-            } else if site.is_some() && missing_tiles > 0 {
-                ui.label(format!("Loading tiles: {missing_tiles}"));
-            } else if site.is_some() {
-                ui.add(egui::Label::new(egui::RichText::new(window.controls.hint()).weak()).truncate());
-            }
-        });
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| show_activity(ui, panels, context, actions));
     });
+}
+
+/// Shows the most important work that is running, or else a hint on navigation.
+fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions: &mut Actions) {
+    let site = context.site();
+    let missing_tiles = context.live.stats().missing_tiles;
+    let analysis = context.session.running_analysis().map(|(item, progress)| (item.name.as_str(), progress));
+    let progress_bar = |fraction| ProgressBar::new(fraction).desired_width(140.0).desired_height(8.0);
+    if let Some((description, progress)) = panels.export_queue.running().or(analysis) {
+        if ui.small_button("Cancel").clicked() {
+            progress.cancel();
+        }
+        ui.add(progress_bar(progress.fraction_done()));
+        ui.label(description);
+    } else if context.session.is_loading() {
+        if ui.small_button("Cancel").clicked() {
+            actions.push(Action::CancelLoading);
+        }
+        ui.label("Opening…");
+    } else if panels.screenshots.is_busy() {
+        if panels.screenshots.is_waiting && ui.small_button("Cancel").clicked() {
+            actions.push(Action::CancelScreenshot);
+        }
+        ui.label("Finishing the screenshot…");
+    } else if context.live.is_offline() {
+        ui.colored_label(ui.visuals().warn_fg_color, "Offline: some tiles are missing. Trying again…");
+    } else if let Some(fraction) = site.and_then(|site| site.preparation_progress()) {
+        ui.add(progress_bar(fraction));
+        ui.label("Preparing detail");
+    } else if site.is_some() && missing_tiles > 0 {
+        ui.label(format!("Loading tiles: {missing_tiles}"));
+    } else if site.is_some() {
+        ui.add(egui::Label::new(egui::RichText::new(panels.controls.hint()).weak()).truncate());
+    }
 }
 
 fn format_position(site: &Site, point: DVec3, units: Units) -> String {

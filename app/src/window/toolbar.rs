@@ -1,106 +1,90 @@
-//! The top bar: a row of menus and navigation modes, and below it a row of tools.
+//! The top bar's first row: the menus, the navigation modes and the Go to field.
+
+use std::path::PathBuf;
 
 use eframe::egui::{self, Align, Button, Layout};
-use escarp_data::scene::{Edit, Units, View};
+use escarp_engine::export::ImageLayout;
+use escarp_scene::Units;
 
-use super::commands::WindowCommand;
-use super::controls::NavigationMode;
+use super::actions::{Action, Actions};
+use super::commands::WindowCommand::{self, *};
+use super::context::PanelContext;
 use super::exports::ExportKind;
+use super::navigation::{GoToField, NavigationMode};
 use super::project::{PathPurpose, ProjectAction};
-use super::{Window, navigation, tools};
-use crate::export;
 
-pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
+pub fn show(
+    ui: &mut egui::Ui,
+    recent_projects: &[PathBuf],
+    go_to: &mut GoToField,
+    context: &PanelContext,
+    actions: &mut Actions,
+) {
+    let [orbit, fly, walk] = [NavigationMode::Orbit, NavigationMode::Fly, NavigationMode::Walk].map(SetMode);
     ui.horizontal(|ui| {
-        ui.menu_button("File", |ui| file_menu(ui, window, frame));
-        ui.menu_button("Export", |ui| export_menu(ui, window, frame));
-        ui.menu_button("View", |ui| view_menu(ui, window, frame));
-        let modes = [NavigationMode::Orbit, NavigationMode::Fly, NavigationMode::Walk].map(WindowCommand::SetMode);
-        for group in
-            [&[WindowCommand::Undo, WindowCommand::Redo][..], &[modes[0], modes[1], modes[2], WindowCommand::TopDown]]
-        {
+        ui.menu_button("File", |ui| file_menu(ui, recent_projects, context, actions));
+        ui.menu_button("Export", |ui| export_menu(ui, context, actions));
+        ui.menu_button("View", |ui| view_menu(ui, context, actions));
+        for group in [&[Undo, Redo][..], &[orbit, fly, walk, TopDown], &[FrameAll, ToggleTimeline]] {
             ui.separator();
-            group.iter().for_each(|command| command.button(ui, window, frame));
+            buttons(ui, group, context, actions);
         }
-        ui.separator();
-        [WindowCommand::FrameAll, WindowCommand::ToggleTimeline]
-            .into_iter()
-            .for_each(|command| command.button(ui, window, frame));
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if ui.available_width() > 260.0 {
-                WindowCommand::Screenshot.button(ui, window, frame);
+                Screenshot.button(ui, context, actions);
             }
-            navigation::go_to_field(ui, window);
+            go_to.show(ui, context, actions);
         });
     });
-    let tools_enabled = window.session.site().is_some() && window.live.layout != export::ImageLayout::SideBySide;
-    ui.add_enabled_ui(tools_enabled, |ui| tools::show_toolbar(ui, window));
 }
 
-fn file_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    WindowCommand::Open.button(ui, window, frame);
-    let recent = window.project.recent.clone();
-    ui.add_enabled_ui(!recent.is_empty(), |ui| {
+fn buttons(ui: &mut egui::Ui, commands: &[WindowCommand], context: &PanelContext, actions: &mut Actions) {
+    commands.iter().for_each(|command| command.button(ui, context, actions));
+}
+
+fn file_menu(ui: &mut egui::Ui, recent_projects: &[PathBuf], context: &PanelContext, actions: &mut Actions) {
+    Open.button(ui, context, actions);
+    ui.add_enabled_ui(!recent_projects.is_empty(), |ui| {
         ui.menu_button("Open recent", |ui| {
-            for path in recent {
+            for path in recent_projects {
                 let name = path.file_stem().unwrap_or_default().display().to_string();
                 if ui.button(name).on_hover_text(path.display().to_string()).clicked() {
-                    window
-                        .project
-                        .request(ProjectAction::Open { paths: vec![path], replaces_scene: true }, &mut window.session);
+                    let paths = vec![path.clone()];
+                    actions.push(Action::Project(ProjectAction::Open { paths, replaces_scene: true }));
                 }
             }
         });
     });
-    for group in [
-        &[WindowCommand::AddFiles, WindowCommand::AddFolder, WindowCommand::AddUrl][..],
-        &[WindowCommand::Save, WindowCommand::SaveAs],
-    ] {
-        ui.separator();
-        group.iter().for_each(|command| command.button(ui, window, frame));
-    }
+    ui.separator();
+    buttons(ui, &[AddFiles, AddFolder, AddUrl], context, actions);
+    ui.separator();
+    buttons(ui, &[Save, SaveAs], context, actions);
     ui.separator();
     if ui.button("Tile cache…").on_hover_text("See what Escarp keeps on disk, and clear it").clicked() {
-        window.cache_dialog.open(&window.session.cache);
+        actions.push(Action::OpenCacheDialog);
     }
-    WindowCommand::Quit.button(ui, window, frame);
+    Quit.button(ui, context, actions);
 }
 
-fn export_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    [ExportKind::Image, ExportKind::Film, ExportKind::Model]
-        .into_iter()
-        .for_each(|kind| WindowCommand::Export(kind).button(ui, window, frame));
-    let has_drawings = window.session.scene.items.iter().any(|item| item.tool.is_drawing());
+fn export_menu(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+    buttons(ui, &[ExportKind::Image, ExportKind::Film, ExportKind::Model].map(Export), context, actions);
+    let has_drawings = context.document.items.iter().any(|item| item.tool.is_drawing());
     if ui.add_enabled(has_drawings, Button::new("Export all drawings…")).clicked() {
-        window.project.open_path_dialog(PathPurpose::ExportDrawings, &window.session);
+        actions.push(Action::ChoosePath(PathPurpose::ExportDrawings));
     }
     ui.separator();
-    [WindowCommand::CopyImage, WindowCommand::Screenshot]
-        .into_iter()
-        .for_each(|command| command.button(ui, window, frame));
+    buttons(ui, &[CopyImage, Screenshot], context, actions);
 }
 
-fn view_menu(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    for command in [
-        WindowCommand::ToggleCameraCard,
-        WindowCommand::FaceNorth,
-        WindowCommand::AddBookmark,
-        WindowCommand::RestoreView,
-        WindowCommand::ToggleInset,
-    ] {
-        command.button(ui, window, frame);
-    }
+fn view_menu(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+    buttons(ui, &[ToggleCameraCard, FaceNorth, AddBookmark, RestoreView, ToggleInset], context, actions);
     ui.separator();
-    for layout in [export::ImageLayout::SideBySide, export::ImageLayout::Anaglyph] {
-        WindowCommand::Stereo(layout).button(ui, window, frame);
-    }
+    buttons(ui, &[ImageLayout::SideBySide, ImageLayout::Anaglyph].map(Stereo), context, actions);
     ui.separator();
-    let mut units = window.session.scene.view.units;
-    ui.radio_value(&mut units, Units::Metric, "Metric");
-    ui.radio_value(&mut units, Units::Imperial, "Imperial");
-    window.session.apply(Edit::SetView(View { units, ..window.session.scene.view }));
+    actions.change_view(context, |view| {
+        ui.radio_value(&mut view.units, Units::Metric, "Metric");
+        ui.radio_value(&mut view.units, Units::Imperial, "Imperial");
+    });
     ui.separator();
-    [WindowCommand::ToggleOverlay, WindowCommand::ToggleShortcuts]
-        .into_iter()
-        .for_each(|command| command.button(ui, window, frame));
+    buttons(ui, &[ToggleOverlay, ToggleShortcuts], context, actions);
 }

@@ -1,11 +1,11 @@
 //! The dialog that adds data by its URL.
 
 use eframe::egui::{self, Key, Modal, TextEdit};
-use escarp_data::source::is_url;
+use escarp_core::location::is_url;
 
-use super::project::{ProjectAction, ProjectState};
+use super::actions::{Action, Actions};
+use super::project::ProjectAction;
 use super::theme;
-use crate::session::Session;
 
 const EXAMPLES: &str = "A cloud-optimised GeoTIFF: https://… or s3://…\n\
                         XYZ tiles: https://…/{z}/{x}/{y}.png\n\
@@ -20,7 +20,7 @@ impl UrlDialog {
         self.0.get_or_insert_default();
     }
 
-    pub fn show(&mut self, ui: &egui::Ui, session: &mut Session, project: &mut ProjectState) {
+    pub fn show(&mut self, ui: &egui::Ui, actions: &mut Actions) {
         let Some(url) = &mut self.0 else { return };
         let dialog = Modal::new(ui.make_persistent_id("address")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
             ui.heading("Add from a URL");
@@ -31,12 +31,10 @@ impl UrlDialog {
                 let is_confirmed = ui.add_enabled(is_valid, theme::primary_button("Add")).clicked()
                     || (is_valid && ui.input(|input| input.key_pressed(Key::Enter)));
                 if is_confirmed {
-                    project.request(
-                        ProjectAction::Open { paths: vec![url.trim().into()], replaces_scene: false },
-                        session,
-                    );
-                }
-                ui.button("Cancel").clicked() || is_confirmed
+                    let paths = vec![url.trim().into()];
+actions.push(Action::Project(ProjectAction::Open { paths, replaces_scene: false }));
+}
+ui.button("Cancel").clicked() || is_confirmed
             })
             .inner
         });

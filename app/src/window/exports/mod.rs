@@ -2,20 +2,28 @@
 
 mod film;
 mod image;
+mod items;
 mod model;
 mod outputs;
 mod preview;
 
+use std::path::PathBuf;
+
 use eframe::egui::{self, Modal};
+use escarp_core::{Task, Wake};
 use escarp_data::export::{Decorations, Format};
-pub use outputs::{ExportOutput, copy_view, start};
+use escarp_engine::export::{ExportInput, ImageOptions, ModelOptions, PaperSize, VideoOptions};
+pub use items::{drawings_job, item_job};
+pub use outputs::{ExportOutput, copy_view};
 use preview::{ExportPreview, PreviewImage};
 use serde::{Deserialize, Serialize};
 
+use super::actions::{Action, Actions};
+use super::context::PanelContext;
+use super::export_queue::ExportJob;
 use super::project::PathPurpose;
 use super::task::LatestTask;
-use super::{Window, theme};
-use crate::export::{ImageOptions, ModelOptions, PaperSize, VideoOptions};
+use super::theme;
 use crate::user_data::UserData;
 
 /// The name under which the settings are stored in the user's data folder.
@@ -32,11 +40,13 @@ pub enum ExportKind {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct ExportSettings {
-    picture: ImageOptions,
+    #[serde(rename = "picture")]
+    image: ImageOptions,
     format: Format,
     paper: Option<PaperSize>,
     is_portrait: bool,
-    reel: VideoOptions,
+    #[serde(rename = "reel")]
+    video: VideoOptions,
     is_mp4: bool,
     model: ModelOptions,
     is_stl: bool,
@@ -44,27 +54,31 @@ struct ExportSettings {
 
 impl Default for ExportSettings {
     fn default() -> Self {
-        let picture = ImageOptions {
-            furniture: Decorations { credits: true, ..Decorations::default() },
+        let image = ImageOptions {
+            decorations: Decorations { credits: true, ..Decorations::default() },
             ..ImageOptions::default()
         };
-        let reel = VideoOptions { picture: picture.clone(), ..VideoOptions::default() };
+        let video = VideoOptions { image: image.clone(), ..VideoOptions::default() };
         let model = ModelOptions::default();
-        Self { picture, format: Format::Png, paper: None, is_portrait: false, reel, is_mp4: true, model, is_stl: false }
+        Self { image, format: Format::Png, paper: None, is_portrait: false, video, is_mp4: true, model, is_stl: false }
     }
 }
 
 pub struct Exports {
-    home: UserData,
+    user_data: UserData,
     settings: ExportSettings,
+    /// Reads the settings at startup. The dialog is not shown until that has ended.
+    read_task: Option<Task<ExportSettings>>,
     /// Writes the settings to disk whenever they change.
     save_task: LatestTask<ExportSettings, ()>,
+    preview: ExportPreview,
     dialog: Option<ExportDialog>,
 }
 
 struct ExportDialog {
     kind: ExportKind,
-    preview: ExportPreview,
+    /// The scene as it was displayed when the dialog opened.
+    input: ExportInput,
     /// The time in the film that the preview shows.
     preview_secs: f64,
     areas: model::ExportAreas,
@@ -74,91 +88,125 @@ struct ExportDialog {
 type FormResult = Result<(PreviewImage, ExportOutput, String), String>;
 
 impl Exports {
-    pub fn new(home: UserData) -> Self {
-        Self { settings: home.read(SETTINGS_NAME), home, save_task: LatestTask::default(), dialog: None }
+    pub fn new(user_data: UserData, wake: &Wake) -> Self {
+        let task_data = user_data.clone();
+        let read_task = Task::spawn("reading settings", wake.clone(), move |_| Ok(task_data.read(SETTINGS_NAME)));
+        Self {
+            user_data,
+            settings: ExportSettings::default(),
+            read_task: Some(read_task),
+            save_task: LatestTask::default(),
+            preview: ExportPreview::default(),
+            dialog: None,
+        }
     }
 
     pub fn is_busy(&self) -> bool {
-        self.dialog.as_ref().is_some_and(|dialog| dialog.preview.is_busy())
+        self.read_task.is_some() || self.preview.is_busy()
     }
-}
 
-pub fn open(kind: ExportKind, window: &mut Window) {
-    window.timeline.pause();
-    let preview = ExportPreview::new(window.export_input());
-    let areas = model::ExportAreas::new(window);
-    window.exports.dialog = Some(ExportDialog { kind, preview, preview_secs: window.timeline.playhead_secs, areas });
-}
+    pub fn open(&mut self, kind: ExportKind, input: ExportInput, playhead_secs: f64, context: &PanelContext) {
+        let areas = model::ExportAreas::new(context);
+        self.dialog = Some(ExportDialog { kind, input, preview_secs: playhead_secs, areas });
+    }
 
-pub fn show(ui: &egui::Ui, window: &mut Window) {
-    let Window { exports, project, session, live, .. } = window;
-    let Exports { home, settings, save_task, dialog } = exports;
-    let Some(ExportDialog { kind, preview, preview_secs: secs, areas }) =
-        dialog.as_mut().filter(|_| project.dialog.is_none())
-    else {
-        return;
-    };
-    let scene = preview.input.scene.clone();
-    let available_size = ui.content_rect().size() - egui::vec2(FORM_WIDTH + 110.0, 170.0);
-    let view_size = live.drawn_viewpoint().map_or(glam::UVec2::ONE, |drawn| drawn.size);
-    let mut requested_output = None;
-    let mut copy_clicked = false;
-    let modal = Modal::new(ui.make_persistent_id("export")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
-        ui.heading(match kind {
-            ExportKind::Image => "Export a picture",
-            ExportKind::Film => "Export the film",
-            ExportKind::Model => "Export a 3D model",
-        });
-        let size = available_size.min(egui::vec2(640.0, 430.0));
-        let columns = ui.horizontal_top(|ui| {
-            let preview_rect = ui.allocate_exact_size(size, egui::Sense::hover()).0;
-            ui.add_space(8.0);
-            let form = |ui: &mut egui::Ui| match kind {
-                ExportKind::Image => image::form(ui, settings, &scene, view_size),
-                ExportKind::Film => film::form(ui, settings, &scene, secs),
-                ExportKind::Model => model::form(ui, settings, &preview.input, areas),
-            };
-            let grid =
-                |ui: &mut egui::Ui| egui::Grid::new("form").num_columns(2).min_col_width(84.0).show(ui, form).inner;
-            let form_column = ui.vertical(|ui| {
-                ui.set_width(FORM_WIDTH);
-                egui::ScrollArea::vertical().max_height(size.y).min_scrolled_height(size.y).show(ui, grid).inner
+    /// Closes the dialog, and returns the job that writes the output with the dialog's settings.
+    pub fn finish(&mut self, output: ExportOutput, path: PathBuf) -> ExportJob {
+        self.close();
+        output.job(path, self.settings.clone())
+    }
+
+    fn close(&mut self) {
+        self.dialog = None;
+        self.preview.close();
+    }
+
+    pub fn show(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        if let Some(Ok(settings)) = Task::take_finished(&mut self.read_task) {
+            self.settings = settings;
+        }
+        let Some(dialog) = self.dialog.as_mut().filter(|_| self.read_task.is_none()) else { return };
+        let modal = Modal::new(ui.make_persistent_id("export")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
+            ui.heading(match dialog.kind {
+                ExportKind::Image => "Export a picture",
+                ExportKind::Film => "Export the film",
+                ExportKind::Model => "Export a 3D model",
             });
-            preview.show(ui, preview_rect, form_column.inner.as_ref().ok().map(|(image, ..)| image));
-            form_column.inner
+            let form = ui.horizontal_top(|ui| dialog.show_form(ui, &mut self.settings, &mut self.preview, context));
+            match &form.inner {
+                Ok((.., summary)) => ui.colored_label(theme::SECONDARY_TEXT, summary),
+                Err(cause) => ui.colored_label(ui.visuals().warn_fg_color, theme::capitalize(cause.clone())),
+            };
+            let output = form.inner.ok().map(|(_, output, _)| output);
+            ui.horizontal(|ui| dialog.show_buttons(ui, output, &self.settings, actions)).inner
         });
-        let form_result: FormResult = columns.inner;
-        match &form_result {
-            Ok((.., summary)) => ui.colored_label(theme::SECONDARY_TEXT, summary),
-            Err(cause) => ui.colored_label(ui.visuals().warn_fg_color, theme::capitalize(cause.clone())),
-        };
-        let output = form_result.ok().map(|(_, output, _)| output);
-        let buttons = ui.horizontal(|ui| {
-            requested_output = output.filter(|_| ui.add(theme::primary_button("Export…")).clicked());
-            if let Some(ExportOutput::Image(format)) = output {
-                let export_all =
-                    ui.add_enabled(!scene.bookmarks.is_empty(), egui::Button::new("Export all bookmarks…"));
-                let help = "One picture of each. {bookmark} in the title stands for its name";
-                if export_all.on_hover_text(help).clicked() {
-                    requested_output.get_or_insert(ExportOutput::Bookmarks(format));
-                }
-                let fits_in_memory = settings.picture.size.max_element() <= ImageOptions::MAX_IN_MEMORY_SIDE;
-                let copy = ui.add_enabled(fits_in_memory, egui::Button::new("Copy to the clipboard"));
-                copy_clicked = copy.on_disabled_hover_text("The clipboard takes at most 8,192 pixels a side").clicked();
-            }
-            ui.button("Close").clicked()
+        let user_data = self.user_data.clone();
+        let settings = self.settings.clone();
+        self.save_task.request(context.wake, self.settings.clone(), move |_| {
+            // A failure to save the settings is ignored, because it must not stop an export.
+            user_data.write(SETTINGS_NAME, &settings).ok();
+            Ok(())
         });
-        buttons.inner
-    });
-    let home = home.clone();
-    let settings_to_save = settings.clone();
-    // A failure to save the settings is ignored, because it must not stop an export.
-    save_task.request(ui, settings.clone(), move || _ = home.write(SETTINGS_NAME, &settings_to_save));
-    if let Some(output) = requested_output {
-        project.open_path_dialog(PathPurpose::Export(output), session);
+        if modal.inner || modal.should_close() {
+            self.close();
+        }
     }
-    dialog.take_if(|_| copy_clicked || modal.inner || modal.should_close());
-    if copy_clicked {
-        outputs::copy_to_clipboard(ui, settings.picture.clone(), window);
+}
+
+impl ExportDialog {
+    /// Shows the preview, and the form beside it.
+    fn show_form(
+        &mut self,
+        ui: &mut egui::Ui,
+        settings: &mut ExportSettings,
+        preview: &mut ExportPreview,
+        context: &PanelContext,
+    ) -> FormResult {
+        let view_size = context.live.drawn_viewpoint().map_or(glam::UVec2::ONE, |drawn| drawn.size);
+        let available_size = ui.content_rect().size() - egui::vec2(FORM_WIDTH + 110.0, 170.0);
+        let size = available_size.min(egui::vec2(640.0, 430.0));
+        let (preview_rect, _) = ui.allocate_exact_size(size, egui::Sense::hover());
+        ui.add_space(8.0);
+        let form = |ui: &mut egui::Ui| match self.kind {
+            ExportKind::Image => image::form(ui, settings, &self.input.view.lens, view_size),
+            ExportKind::Film => film::form(ui, settings, &self.input.document.camera_path, &mut self.preview_secs),
+            ExportKind::Model => model::form(ui, settings, &self.input, &mut self.areas),
+        };
+        let grid = |ui: &mut egui::Ui| egui::Grid::new("form").num_columns(2).min_col_width(84.0).show(ui, form).inner;
+        let column = ui.vertical(|ui| {
+            ui.set_width(FORM_WIDTH);
+            egui::ScrollArea::vertical().max_height(size.y).min_scrolled_height(size.y).show(ui, grid).inner
+        });
+        let requested = column.inner.as_ref().ok().map(|(image, ..)| image);
+        preview.show(ui, preview_rect, requested, &self.input, context.wake);
+        column.inner
+    }
+
+    /// `output` is `None` while the settings are invalid. Returns true if the dialog should close.
+    fn show_buttons(
+        &self,
+        ui: &mut egui::Ui,
+        output: Option<ExportOutput>,
+        settings: &ExportSettings,
+        actions: &mut Actions,
+    ) -> bool {
+        if let Some(output) = output.filter(|_| ui.add(theme::primary_button("Export…")).clicked()) {
+            actions.push(Action::ChoosePath(PathPurpose::Export(output)));
+        }
+        let mut is_copied = false;
+        if let Some(ExportOutput::Image(format)) = output {
+            let has_bookmarks = !self.input.document.saved_views.is_empty();
+            let export_all = ui.add_enabled(has_bookmarks, egui::Button::new("Export all bookmarks…"));
+            if export_all.on_hover_text("One picture of each. {bookmark} in the title stands for its name").clicked() {
+                actions.push(Action::ChoosePath(PathPurpose::Export(ExportOutput::Bookmarks(format))));
+            }
+            let fits_in_memory = settings.image.size.max_element() <= ImageOptions::MAX_IN_MEMORY_SIDE;
+            let copy = ui.add_enabled(fits_in_memory, egui::Button::new("Copy to the clipboard"));
+            is_copied = copy.on_disabled_hover_text("The clipboard takes at most 8,192 pixels a side").clicked();
+        }
+        if is_copied {
+            actions.push(Action::StartExport(outputs::copy_image(ui, settings.image.clone())));
+        }
+        ui.button("Close").clicked() || is_copied
     }
 }

@@ -1,14 +1,15 @@
 //! The export dialog's form for a 3D model, and the list of areas that can be exported.
 
 use eframe::egui::{self, DragValue};
-use escarp_data::scene::Quantity;
-use escarp_data::space::Rect;
+use escarp_core::Rect;
+use escarp_engine::export::{ExportInput, ModelOptions};
+use escarp_engine::navigation::unit_grid;
+use escarp_scene::Quantity;
 
 use super::{ExportOutput, ExportSettings, FormResult, PreviewImage};
-use crate::export::{ExportInput, ModelOptions};
-use crate::navigation::unit_grid;
-use crate::window::Window;
+use crate::window::context::PanelContext;
 use crate::window::fields::{combo_box_value, length_row, number_row, row};
+use crate::window::navigation::TerrainPicker;
 
 /// The visible area is estimated by picking the terrain on a grid with this many points along each side of the view.
 const VIEW_SAMPLES_PER_SIDE: u32 = 17;
@@ -21,15 +22,16 @@ pub struct ExportAreas {
 
 impl ExportAreas {
     /// The visible area, the whole site and the bounding box of each closed item, all clipped to the site.
-    pub fn new(Window { session, live, .. }: &Window) -> Self {
-        let Some((site, viewpoint)) = session.site().zip(live.drawn_viewpoint()) else { return Self::default() };
+    pub fn new(context: &PanelContext) -> Self {
+        let Some((terrain, viewpoint)) = TerrainPicker::new(context).zip(context.live.drawn_viewpoint()) else { return Self::default() };
+        let site = terrain.site;
         let visible_points = unit_grid(VIEW_SAMPLES_PER_SIDE)
-            .filter_map(|fraction| live.renderer.pick_terrain(site, &viewpoint, fraction * viewpoint.size.as_dvec2()));
+            .filter_map(|fraction| terrain.pick(&viewpoint, fraction * viewpoint.size.as_dvec2()));
         let standard_areas = [
             (Rect::bounding(visible_points.map(|point| point.truncate())), "What is in view".into()),
             (site.extent(), "The whole site".into()),
         ];
-        let closed_items = session.scene.items.iter().filter(|item| item.tool.is_closed());
+        let closed_items = context.document.items.iter().filter(|item| item.tool.is_closed());
         let item_areas = closed_items.map(|item| (Rect::bounding(item.points.iter().copied()), item.name.clone()));
         let areas =
             standard_areas.into_iter().chain(item_areas).map(|(area, name)| (area.intersection(site.extent()), name));
@@ -43,13 +45,12 @@ pub fn form(
     input: &ExportInput,
     areas: &mut ExportAreas,
 ) -> FormResult {
-    let scene = &input.scene;
     let site = input.site().map_err(|error| error.to_string())?;
     row(ui, "Format", |ui| combo_box_value(ui, is_stl, &[(false, "glTF"), (true, "STL, to print")]));
     let names: Vec<_> = areas.options.iter().map(|(_, name)| name.as_str()).enumerate().collect();
     row(ui, "Area", |ui| combo_box_value(ui, &mut areas.selected, &names));
     let area = areas.options.get(areas.selected).ok_or("there is no ground")?.0;
-    let units = scene.view.units;
+    let units = input.view.units;
     let mut error_m = model.error_for(area, site, units);
     let mut is_automatic = model.error_m.is_none();
     // Editing the value turns the automatic choice off.
@@ -72,8 +73,8 @@ pub fn form(
         row(ui, "Objects", |ui| _ = ui.checkbox(&mut model.has_objects, "Buildings, trees, models"));
     }
     let [width, depth] = area.size().to_array().map(|side| units.format(Quantity::Distance, side));
-    let summary = format!("{width} by {depth}, with heights {} times their size", scene.view.exaggeration);
-    let summary = if scene.view.exaggeration == 1.0 { format!("{width} by {depth}") } else { summary };
+    let summary = format!("{width} by {depth}, with heights {} times their size", input.view.exaggeration);
+    let summary = if input.view.exaggeration == 1.0 { format!("{width} by {depth}") } else { summary };
     Ok((
         PreviewImage::TopDown { area, has_objects: model.has_objects && !*is_stl },
         ExportOutput::Model { area, is_stl: *is_stl },

@@ -2,16 +2,13 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::Result;
 use eframe::egui::{self, Align2, Color32, FontId, TextureHandle};
-use escarp_data::film::Route;
-use escarp_data::pyramid::Progress;
-use escarp_data::space::Rect;
-use escarp_render::Renderer;
+use escarp_core::{Progress, Rect, Wake};
+use escarp_engine::export::{ExportError, ExportInput, Exporter, ImageOptions};
 use glam::UVec2;
 
 use super::outputs::to_color_image;
-use crate::export::{ExportInput, Exporter, ImageOptions, ModelOptions};
+use crate::window::export_queue::create_exporter;
 use crate::window::task::LatestTask;
 use crate::window::theme;
 
@@ -27,42 +24,46 @@ pub enum PreviewImage {
     TopDown { area: Rect, has_objects: bool },
 }
 
+#[derive(Default)]
 pub struct ExportPreview {
-    pub input: ExportInput,
     /// Created by the first preview task, and reused by the later ones.
-    renderer: Arc<Mutex<Option<Renderer>>>,
-    progress: Arc<Progress>,
-    task: LatestTask<PreviewImage, Result<TextureHandle>>,
+    exporter: Arc<Mutex<Option<Exporter>>>,
+    task: LatestTask<PreviewImage, Result<TextureHandle, ExportError>>,
 }
 
 impl ExportPreview {
-    pub fn new(input: ExportInput) -> Self {
-        Self { input, renderer: Arc::default(), progress: Arc::default(), task: LatestTask::default() }
-    }
-
     pub fn is_busy(&self) -> bool {
         self.task.is_running()
     }
 
-    pub fn show(&mut self, ui: &egui::Ui, rect: egui::Rect, requested: Option<&PreviewImage>) {
+    /// Stops drawing without waiting, and frees the renderer as soon as no task uses it.
+    pub fn close(&mut self) {
+        self.task.cancel();
+        self.exporter = Arc::default();
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &egui::Ui,
+        rect: egui::Rect,
+        requested: Option<&PreviewImage>,
+        input: &ExportInput,
+        wake: &Wake,
+    ) {
         let painter = ui.painter().with_clip_rect(rect);
         painter.rect_filled(rect, 4.0, theme::DARK_BACKGROUND);
         let Some(requested) = requested.cloned() else { return };
         let size_px = <[f32; 2]>::from(rect.size() * ui.pixels_per_point());
         let max_size = UVec2::from(size_px.map(|side| side.max(16.0) as u32));
-        let input = self.input.clone();
-        let cached_renderer = self.renderer.clone();
-        let progress = self.progress.clone();
-        let context = ui.ctx().clone();
+        let input = input.clone();
+        let shared_exporter = self.exporter.clone();
+        let egui_context = ui.ctx().clone();
         let to_render = requested.clone();
-        let work = move || {
-            let mut slot = cached_renderer.lock().unwrap_or_else(PoisonError::into_inner);
-            let renderer = slot.take().map_or_else(|| Exporter::create_renderer(&input.scene.view), Ok)?;
-            let exporter = Exporter { input, renderer: slot.insert(renderer), progress: &progress };
-            let (size, colors) = render_preview(&to_render, max_size, exporter)?;
-            Ok(context.load_texture("preview", to_color_image(size, &colors), egui::TextureOptions::LINEAR))
-        };
-        let latest = self.task.request(ui, requested.clone(), work);
+        let latest = self.task.request(wake, requested.clone(), move |progress| {
+            let mut slot = shared_exporter.lock().unwrap_or_else(PoisonError::into_inner);
+            let rendered = render_preview(&to_render, max_size, input, &mut slot, progress);
+            Ok(rendered.map(|image| egui_context.load_texture("preview", image, egui::TextureOptions::LINEAR)))
+        });
         let caption = |text: String, color| {
             let galley = painter.layout(text, FontId::proportional(14.0), color, rect.width() - 40.0);
             let text_rect = Align2::CENTER_CENTER.align_size_within_rect(galley.size(), rect);
@@ -70,13 +71,14 @@ impl ExportPreview {
             painter.galley(text_rect.min, galley, color);
         };
         match latest {
-            Some((_, Ok(texture))) => {
+            Some((_, Ok(Ok(texture)))) => {
                 let size = texture.resolution_vec2() * (rect.size() / texture.resolution_vec2()).min_elem();
                 let image_rect = egui::Rect::from_center_size(rect.center(), size);
                 paint_checkerboard(&painter.with_clip_rect(image_rect), image_rect);
                 egui::Image::new(texture).paint_at(ui, image_rect);
             }
-            Some((_, Err(error))) => caption(theme::capitalize(format!("{error:#}")), ui.visuals().error_fg_color),
+            Some((_, Ok(Err(error)))) => caption(theme::capitalize(error.to_string()), ui.visuals().error_fg_color),
+            Some((_, Err(error))) => caption(theme::capitalize(error.to_string()), ui.visuals().error_fg_color),
             None => {}
         }
         if latest.is_none_or(|(rendered, _)| *rendered != requested) {
@@ -85,33 +87,30 @@ impl ExportPreview {
     }
 }
 
-impl Drop for ExportPreview {
-    fn drop(&mut self) {
-        self.progress.cancel();
-    }
-}
-
-/// Returns the size and the RGBA pixels of the preview.
-fn render_preview(requested: &PreviewImage, max_size: UVec2, mut exporter: Exporter) -> Result<(UVec2, Vec<[u8; 4]>)> {
-    match *requested {
+/// Renders with the exporter in `slot`, which is created if there is none.
+fn render_preview(
+    requested: &PreviewImage,
+    max_size: UVec2,
+    input: ExportInput,
+    slot: &mut Option<Exporter>,
+    progress: &Progress,
+) -> Result<egui::ColorImage, ExportError> {
+    let exporter = slot.take().map_or_else(|| create_exporter(input.clone()), Ok)?;
+    let exporter = slot.insert(exporter);
+    exporter.input = input;
+    let (size, colors) = match *requested {
         PreviewImage::Image(ref options, secs) => {
             if let Some(secs) = secs {
-                let route = Route::new(&exporter.input.scene.film, exporter.input.site()?)?;
-                route.pose(secs).apply_to(&mut exporter.input.scene);
+                exporter.input.seek_film(secs, progress)?;
             }
             let options = options.for_preview(max_size);
-            Ok((options.size, exporter.render_to_memory(&options)?))
+            (options.size, exporter.render_to_memory(&options, progress)?)
         }
         PreviewImage::TopDown { area, has_objects } => {
-            let (size, area) = ModelOptions::top_down_extent(area, max_size.max_element());
-            let mut colors = Vec::new();
-            exporter.render_top_down(area, size, has_objects, &mut |row| {
-                colors.extend(row);
-                Ok(())
-            })?;
-            Ok((size, colors))
+            exporter.render_top_down(area, max_size.max_element(), has_objects, progress)?
         }
-    }
+    };
+    Ok(to_color_image(size, &colors))
 }
 
 /// Paints the checkerboard that shows through a transparent sky.

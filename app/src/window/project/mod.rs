@@ -3,21 +3,25 @@
 mod path_dialog;
 mod path_purpose;
 mod prompts;
+mod relink;
 
-use std::path::PathBuf;
-use std::thread::JoinHandle;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use eframe::egui::{self, ViewportCommand};
-use escarp_data::scene::{Scene, project};
+use escarp_core::{Task, Wake};
+use escarp_engine::export::write_project;
+use escarp_engine::session::Session;
+use escarp_scene::Project;
+use escarp_scene::project::is_project;
 use path_dialog::PathDialog;
 pub use path_purpose::PathPurpose;
 use prompts::PromptAnswer;
+pub use relink::relink;
 
-use super::Window;
+use super::actions::{Action, Actions};
+use super::context::PanelContext;
+use super::notices::write_failure;
 use super::task::LatestTask;
-use crate::export::write_project;
-use crate::session::Session;
 use crate::user_data::{Autosave, RecoveryFile, UserData};
 
 /// An action that can discard unsaved changes, and so may need the user's confirmation.
@@ -29,16 +33,16 @@ pub enum ProjectAction {
 pub struct ProjectState {
     pub recent: Vec<PathBuf>,
     pub dialog: Option<PathDialog>,
-    home: UserData,
+    user_data: UserData,
     autosave: Autosave,
     /// The action that waits for the answer to the unsaved-changes prompt, and then perhaps for a save to finish.
     pending_action: Option<ProjectAction>,
-    /// The scene that is being saved, its path, and the thread that writes it.
-    saving: Option<(Scene, PathBuf, JoinHandle<Result<()>>)>,
+    /// Writes the project, and returns it with its path. It ignores cancellation, so that closing loses no work.
+    save_task: Option<Task<(Project, PathBuf)>>,
     /// Adds the project's path to the list of recent projects, and reads that list.
     recent_task: LatestTask<Option<PathBuf>, Vec<PathBuf>>,
     /// The search, at startup, for an autosave that an earlier run left behind.
-    recovery_search: Option<JoinHandle<Option<RecoveryFile>>>,
+    recovery_search: Option<Task<Option<RecoveryFile>>>,
     recovery_file: Option<RecoveryFile>,
     /// Set once the window may close without a further prompt.
     pub may_quit: bool,
@@ -46,17 +50,18 @@ pub struct ProjectState {
 }
 
 impl ProjectState {
-    pub fn new(home: UserData) -> Self {
-        let thread_home = home.clone();
+    pub fn new(user_data: UserData, wake: &Wake) -> Self {
+        let task_data = user_data.clone();
+        let search = Task::spawn("finding unsaved work", wake.clone(), move |_| Ok(RecoveryFile::find_newest(&task_data)));
         Self {
             recent: Vec::new(),
             dialog: None,
-            autosave: Autosave::new(&home),
-            home,
+            autosave: Autosave::new(&user_data),
+            user_data,
             pending_action: None,
-            saving: None,
+            save_task: None,
             recent_task: LatestTask::default(),
-            recovery_search: Some(std::thread::spawn(move || RecoveryFile::find_newest(&thread_home))),
+            recovery_search: Some(search),
             recovery_file: None,
             may_quit: false,
             title: String::new(),
@@ -64,142 +69,140 @@ impl ProjectState {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.saving.is_some() || self.recovery_search.is_some()
+        self.save_task.is_some() || self.recovery_search.is_some()
     }
 
     /// Performs the action at once, or, if it would discard unsaved changes, after the user saves or discards them.
-    pub fn request(&mut self, action: ProjectAction, session: &mut Session) {
+    pub fn request(&mut self, action: ProjectAction, session: &Session, actions: &mut Actions) {
         let discards_scene = match &action {
-            ProjectAction::Open { paths, replaces_scene: starts_anew } => {
-                *starts_anew || session.is_demo || paths.iter().any(|path| project::is_project(path))
+            ProjectAction::Open { paths, replaces_scene } => {
+                *replaces_scene || session.is_demo() || paths.iter().any(|path| is_project(path))
             }
             ProjectAction::Quit => true,
         };
         if discards_scene && session.has_unsaved() {
-            self.pending_action = Some(action)
+            self.pending_action = Some(action);
         } else {
-            self.perform(action, session)
+            self.perform(action, actions);
         }
     }
 
-    fn perform(&mut self, action: ProjectAction, session: &mut Session) {
+    fn perform(&mut self, action: ProjectAction, actions: &mut Actions) {
         match action {
-            ProjectAction::Open { paths, replaces_scene: starts_anew } => session.add_files(paths, starts_anew),
+            ProjectAction::Open { paths, replaces_scene } => {
+                actions.push(Action::AddFiles { paths, starts_new_scene: replaces_scene })
+            }
             ProjectAction::Quit => self.may_quit = true,
         }
     }
 
     /// Saves to the project's file. Asks for a path if there is none, or if another program has changed the file.
-    pub fn save(&mut self, session: &Session) {
-        match session
-            .save_state
-            .path
-            .clone()
-            .filter(|_| self.saving.is_some() || !session.save_state.is_modified_externally())
-        {
-            Some(path) => self.save_as(path, session),
+    pub fn save(&mut self, context: &PanelContext) {
+        let session = context.session;
+        match session.project_path().filter(|_| self.save_task.is_some() || !session.is_modified_externally()) {
+            Some(path) => self.save_as(path.to_owned(), context),
             None => self.open_path_dialog(PathPurpose::SaveProject, session),
         }
     }
 
-    fn save_as(&mut self, path: PathBuf, session: &Session) {
-        let scene = session.scene.clone();
-        let file = path.clone();
-        let previous_save = self.saving.take();
-        let thread = std::thread::spawn(move || {
-            // Saves must reach the disk in order.
-            previous_save.map(|(.., thread)| thread.join());
-            write_project(&scene, &file)
-        });
-        self.saving = Some((session.scene.clone(), path, thread));
+    pub fn save_as(&mut self, path: PathBuf, context: &PanelContext) {
+        let project = context.session.project();
+        let previous_save = self.save_task.take();
+        self.save_task = Some(Task::spawn("saving the project", context.wake.clone(), move |_| {
+            // Saves must reach the disk in order, and dropping a task waits for it.
+            drop(previous_save);
+            write_project(&project, &path)?;
+            Ok((project, path))
+        }));
     }
 
     pub fn open_path_dialog(&mut self, purpose: PathPurpose, session: &Session) {
         self.dialog = Some(PathDialog::new(purpose, session));
     }
-}
 
-impl Drop for ProjectState {
-    fn drop(&mut self) {
-        self.saving.take().map(|(.., thread)| thread.join());
-    }
-}
-
-/// Shows the path dialog or a prompt, and updates the recent projects, the autosave and the window's title.
-pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    finish_saving(window);
-    let Window { project, session, .. } = window;
-    if ui.input(|input| input.viewport().close_requested()) && !project.may_quit {
-        project.request(ProjectAction::Quit, session);
-        if !project.may_quit {
-            ui.send_viewport_cmd(ViewportCommand::CancelClose);
-        }
-    }
-    let name = session.save_state.path.as_ref().and_then(|path| path.file_stem());
-    let name = name.map_or("Untitled".into(), |stem| stem.display().to_string());
-    if project.dialog.is_some() {
-        path_dialog::show(ui, window, frame);
-    } else if project.pending_action.is_some() && project.saving.is_none() {
-        match prompts::ask_to_save(ui, &name) {
-            Some(PromptAnswer::Yes) => project.save(session),
-            Some(PromptAnswer::No) => {
-                project.pending_action.take().into_iter().for_each(|action| project.perform(action, session))
+    /// Reports a finished save, and goes on with the action that waited for it.
+    pub fn poll_save(&mut self, actions: &mut Actions) {
+        let Some(result) = Task::take_finished(&mut self.save_task) else { return };
+        let pending_action = self.pending_action.take();
+        match result {
+            Ok((project, path)) => {
+                actions.push(Action::Inform(format!("Saved {}", path.display())));
+                actions.push(Action::MarkSaved(Box::new(project), path));
+                if let Some(action) = pending_action {
+                    actions.push(Action::Project(action));
+                }
             }
-            Some(PromptAnswer::Later) => project.pending_action = None,
-            None => {}
+            Err(error) => actions.report(error),
         }
-    } else {
-        offer_recovery(ui, project, session);
     }
 
-    let Window { project, session, notices, .. } = window;
-    let path = session.save_state.path.clone();
-    let home = project.home.clone();
-    let update_recent =
-        move || path.and_then(|path| home.add_recent_project(&path).ok()).unwrap_or_else(|| home.recent_projects());
-    if let Some((_, recent)) = project.recent_task.request(ui, session.save_state.path.clone(), update_recent) {
-        project.recent.clone_from(recent);
-    }
-    let unsaved = (session.has_unsaved() && !project.may_quit).then_some((&session.scene, &session.save_state.path));
-    let title = format!("{}{name} - Escarp", if unsaved.is_some() { "*" } else { "" });
-    if let Err(error) = project.autosave.update(unsaved) {
-        notices.error(error);
-    }
-    if project.may_quit {
-        ui.send_viewport_cmd(ViewportCommand::Close);
-    } else if project.title != title {
-        ui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
-        project.title = title;
-    }
-}
-
-fn finish_saving(Window { project, session, notices, .. }: &mut Window) {
-    let Some((scene, path, thread)) = project.saving.take_if(|(.., thread)| thread.is_finished()) else { return };
-    let pending_action = project.pending_action.take();
-    match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-        Ok(()) => {
-            notices.info(format!("Saved {}", path.display()));
-            session.save_state.saved = Some(scene);
-            session.is_demo = false;
-            session.save_state.set_file(Some(path));
-            if let Some(action) = pending_action {
-                project.request(action, session);
+    /// Shows the path dialog or a prompt, and answers a request to close the window.
+    pub fn show(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        let session = context.session;
+        if ui.input(|input| input.viewport().close_requested()) && !self.may_quit {
+            self.request(ProjectAction::Quit, session, actions);
+            if !self.may_quit {
+                ui.send_viewport_cmd(ViewportCommand::CancelClose);
             }
         }
-        Err(error) => notices.error(error),
+        if let Some(found) = Task::take_finished(&mut self.recovery_search) {
+            self.recovery_file = found.unwrap_or_default();
+        }
+        if let Some(dialog) = &mut self.dialog {
+            let answer = dialog.show(ui, session, actions);
+            self.dialog.take_if(|_| answer.is_some());
+            self.pending_action.take_if(|_| answer == Some(PromptAnswer::Later));
+        } else if self.pending_action.is_some() && self.save_task.is_none() {
+            match prompts::ask_to_save(ui, &project_name(session)) {
+                Some(PromptAnswer::Yes) => self.save(context),
+                Some(PromptAnswer::No) => {
+                    if let Some(action) = self.pending_action.take() {
+                        self.perform(action, actions);
+                    }
+                }
+                Some(PromptAnswer::Later) => self.pending_action = None,
+                None => {}
+            }
+        } else {
+            self.offer_recovery(ui, actions);
+        }
+    }
+
+    /// Updates the recent projects, the autosave and the window's title, and closes the window once it may close.
+    pub fn update(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        let session = context.session;
+        let path = session.project_path().map(Path::to_owned);
+        let user_data = self.user_data.clone();
+        let latest = self.recent_task.request(context.wake, path.clone(), move |_| {
+            let with_this_project = path.and_then(|path| user_data.add_recent_project(&path).ok());
+            Ok(with_this_project.unwrap_or_else(|| user_data.recent_projects()))
+        });
+        if let Some((_, Ok(recent))) = latest {
+            self.recent.clone_from(recent);
+        }
+        let has_unsaved = session.has_unsaved() && !self.may_quit;
+        if let Err(error) = self.autosave.update(has_unsaved.then_some(session)) {
+            actions.report(write_failure(error));
+        }
+        let title = format!("{}{} - Escarp", if has_unsaved { "*" } else { "" }, project_name(session));
+        if self.may_quit {
+            ui.send_viewport_cmd(ViewportCommand::Close);
+        } else if self.title != title {
+            ui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+
+    fn offer_recovery(&mut self, ui: &egui::Ui, actions: &mut Actions) {
+        let answer = self.recovery_file.as_ref().and_then(|file| prompts::ask_to_recover(ui, file));
+        match answer.and_then(|answer| Some((answer, self.recovery_file.take()?))) {
+            Some((PromptAnswer::Yes, file)) => actions.push(Action::Recover(Box::new(file))),
+            Some((PromptAnswer::No, file)) => file.discard(),
+            _ => {}
+        }
     }
 }
 
-fn offer_recovery(ui: &egui::Ui, project: &mut ProjectState, session: &mut Session) {
-    if let Some(search) = project.recovery_search.take_if(|search| search.is_finished()) {
-        project.recovery_file = search.join().unwrap_or_default();
-    }
-    let Some(answer) = project.recovery_file.as_ref().and_then(|file| prompts::ask_to_recover(ui, file)) else {
-        return;
-    };
-    let Some(file) = project.recovery_file.take().filter(|_| answer != PromptAnswer::Later) else { return };
-    if answer == PromptAnswer::Yes {
-        session.recover(file.scene.clone(), file.path.clone(), file.written);
-    }
-    file.discard();
+fn project_name(session: &Session) -> String {
+    session.project_path().and_then(Path::file_stem).map_or("Untitled".into(), |stem| stem.display().to_string())
 }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use eframe::egui::{self, Key, Modal, TextEdit};
 use escarp_data::export::Format;
-use escarp_data::scene::project::is_project;
+use escarp_engine::session::Session;
+use escarp_scene::project::is_project;
 
 use super::PathPurpose;
-use crate::session::Session;
+use super::prompts::PromptAnswer;
+use crate::window::actions::{Action, Actions};
 use crate::window::exports::ExportOutput;
-use crate::window::file_dialogs::FileDialogPurpose;
-use crate::window::{Window, theme};
+use crate::window::theme;
 
 pub struct PathDialog {
     pub text: String,
@@ -26,7 +27,7 @@ impl PathDialog {
     pub fn new(purpose: PathPurpose, session: &Session) -> Self {
         let text = purpose.suggested_path(session).display().to_string();
         let changed_on_disk =
-            (purpose == PathPurpose::SaveProject && session.save_state.is_modified_externally()).then(|| text.clone());
+            (purpose == PathPurpose::SaveProject && session.is_modified_externally()).then(|| text.clone());
         Self { text, purpose, last_checked: None, changed_on_disk }
     }
 
@@ -53,24 +54,22 @@ impl PathDialog {
             _ => path,
         }
     }
-}
 
-pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let Window { project, session, file_dialogs: files, .. } = window;
-    let Some(dialog) = &mut project.dialog else { return };
-    let purpose = dialog.purpose;
-    let is_first_frame = dialog.last_checked.is_none();
+    /// Returns the user's answer once there is one. On `Yes`, it has pushed the action that uses the path.
+    pub fn show(&mut self, ui: &egui::Ui, session: &Session, actions: &mut Actions) -> Option<PromptAnswer> {
+    let purpose = self.purpose;
+    let is_first_frame = self.last_checked.is_none();
     let is_input = purpose.extension(session).is_none();
     let [title, button_label] = purpose.labels(session);
     let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
         ui.set_width(520.0_f32.min(ui.content_rect().width() - 60.0));
         let heading = ui.heading(title);
-        let field = ui.add(TextEdit::singleline(&mut dialog.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
+        let field = ui.add(TextEdit::singleline(&mut self.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
         if is_first_frame {
-            select_stem(&field, &dialog.text);
+            select_stem(&field, &self.text);
         }
-        let exists = dialog.exists(session);
-        let is_valid = !dialog.text.trim().is_empty() && (exists || !is_input);
+        let exists = self.exists(session);
+        let is_valid = !self.text.trim().is_empty() && (exists || !is_input);
         let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
         // In a slow frame, the typed name and Enter can arrive together, before the user sees the overwrite warning.
         let is_warning_unseen = exists && !is_input && field.changed();
@@ -79,7 +78,7 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
         }
         let warning = match (is_input, exists) {
             (true, false) => "There is no such file.",
-            _ if dialog.changed_on_disk.as_ref() == Some(&dialog.text) => {
+            _ if self.changed_on_disk.as_ref() == Some(&self.text) => {
                 "Something else has changed this file meanwhile. Choose another name to keep both."
             }
             (false, true) => "A file of that name exists, and will be replaced.",
@@ -91,25 +90,19 @@ pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
             let is_clicked = ui.add_enabled(is_valid, theme::primary_button(button_label)).clicked();
             let is_confirmed = is_clicked || (is_valid && is_entered && !is_warning_unseen);
             if ui.button("Browse…").clicked() {
-                files.browse(
-                    frame,
-                    &dialog.path(session),
-                    if is_input { FileDialogPurpose::BrowseInput } else { FileDialogPurpose::BrowseOutput },
-                );
-            }
+                actions.push(Action::BrowseFrom { start: self.path(session), is_input });
+}
             (is_confirmed, ui.button("Cancel").clicked())
         });
         buttons.inner
     });
     let (is_confirmed, is_cancelled) = modal.inner;
-    let path = dialog.path(session);
     if is_confirmed {
-        project.dialog = None;
-        purpose.perform(path, window);
-    } else if is_cancelled || modal.should_close() {
-        project.dialog = None;
-        project.pending_action = None;
+        actions.push(Action::UsePath(purpose, self.path(session)));
+        return Some(PromptAnswer::Yes);
     }
+    (is_cancelled || modal.should_close()).then_some(PromptAnswer::Later)
+}
 }
 
 /// Selects the file stem, so that typing replaces the name but keeps the folder and the extension.
