@@ -43,7 +43,7 @@ mod tests {
         let bytes = [b"\x07example\x01\x03dem".as_slice(), &2.5_f64.to_le_bytes()].concat();
         let id = ExampleKey::<1> { name: "dem", cell_m: 2.5 }.cache_id();
         assert_eq!(id, PyramidId(XxHash3_64::oneshot(&bytes)));
-        assert_eq!(id, PyramidId(0));
+        assert_eq!(id, PyramidId(6_730_159_614_719_532_387));
         assert_ne!(id, ExampleKey::<2> { name: "dem", cell_m: 2.5 }.cache_id());
     }
 }
