@@ -35,6 +35,22 @@ pub enum DiagnosticCode {
     InvalidSetting,
     /// A CRS is missing, unknown or assumed.
     Crs,
+    /// Why a layer is a DEM, imagery, vectors or a model.
+    Role,
+    /// Which bands, subdataset or columns are read, and how they are shown.
+    Contents,
+    /// The unit, scale or direction of heights, or of a model's axes.
+    Units,
+    /// Which values are voids, or are transparent.
+    Nodata,
+    /// The text encoding of attributes.
+    Encoding,
+    /// A layer has no position, is outside the terrain, or duplicates another.
+    Placement,
+    /// Part of a file is damaged or cannot be drawn.
+    SkippedData,
+    /// This version of Escarp does not know the layer's kind.
+    UnknownKind,
     /// The tile cache could not be written.
     Cache,
     NoElevation,
