@@ -1,15 +1,18 @@
 //! Rasterises the roofs of the visible buildings and models into a block of heights. Trees are left out.
 
+use std::ffi::OsStr;
+use std::path::Path;
 use std::sync::Arc;
 
+use escarp_core::{CacheKey, Progress, PyramidId, Rect, Result};
+use escarp_scene::{Document, Placement, Unit};
 use glam::{DAffine3, DVec2, DVec3};
+use serde::Serialize;
 
-use crate::Result;
 use crate::objects::InstanceGroup;
 use crate::pyramid::PointGrid;
-use crate::scene::Scene;
 use crate::site::Site;
-use crate::space::Rect;
+use crate::vector::VectorKind;
 
 pub struct BuildingHeights {
     site: Arc<Site>,
@@ -17,22 +20,60 @@ pub struct BuildingHeights {
     models: Vec<(Arc<InstanceGroup>, DAffine3)>,
 }
 
-/// Text that changes whenever the buildings or models change.
-pub fn fingerprint(site: &Site, scene: &Scene) -> String {
-    let layers: Vec<_> = site.vectors.iter().map(|layer| (layer.vectors.id, &layer.style.model)).collect();
-    let models: Vec<_> = site.models.iter().map(|model| (model.group.serial, scene.layer(model.layer))).collect();
-    format!("{layers:?} {models:?}")
+/// Everything that decides where the roofs are, apart from the terrain.
+#[derive(Serialize)]
+struct BuildingsKey<'a> {
+    /// Each vector layer's features, and the path of the model that it draws at its points.
+    layers: Vec<(PyramidId, Option<&'a OsStr>)>,
+    models: Vec<ModelKey<'a>>,
+}
+
+#[derive(Serialize)]
+struct ModelKey<'a> {
+    meshes_serial: u64,
+    unit: Option<Unit>,
+    own_place: Option<DAffine3>,
+    placements: Option<&'a [Placement]>,
+}
+
+impl CacheKey for BuildingsKey<'_> {
+    const KIND: &'static str = "buildings";
+    const VERSION: u32 = 1;
+}
+
+/// An id that changes whenever the buildings or models change.
+pub fn input_id(site: &Site, document: &Document) -> PyramidId {
+    let layers = site.vectors.iter().map(|layer| (layer.vectors.id, layer.style.model.as_deref().map(Path::as_os_str)));
+    let models = site.models.iter().filter_map(|model| {
+        let entry = document.layer(model.layer)?;
+        Some(ModelKey {
+            meshes_serial: model.group.serial,
+            unit: entry.unit,
+            own_place: model.own_place,
+            placements: entry.placements.as_deref(),
+        })
+    });
+    BuildingsKey { layers: layers.collect(), models: models.collect() }.cache_id()
 }
 
 impl BuildingHeights {
-    pub fn new(site: &Arc<Site>, scene: &Scene) -> Self {
+    /// Waits until the features of every layer that has buildings are indexed. That must not happen later, inside a
+    /// parallel loop, because indexing holds a lock.
+    pub fn new(site: &Arc<Site>, document: &Document, progress: &Progress) -> Result<Self> {
+        for layer in &site.vectors {
+            if layer.pyramids.iter().any(|pyramid| matches!(pyramid.kind, VectorKind::Solids { .. })) {
+                progress.check()?;
+                layer.vectors.primitive_index()?;
+            }
+        }
         let mut models = Vec::new();
-        for (model, layer) in site.models.iter().filter_map(|model| Some((model, scene.layer(model.layer)?))) {
+        for (model, entry) in site.models.iter().filter_map(|model| Some((model, document.layer(model.layer)?))) {
+            progress.check()?;
             // A read error is ignored here, because the analysis reports it when it reads the DEM's blocks.
-            let transforms = model.copy_transforms(layer, site, |point| site.probe(point).ok()?);
+            let transforms = model.copy_transforms(entry, site, |point| site.probe(point).ok()?);
             models.extend(transforms.into_iter().flatten().map(|transform| (model.group.clone(), transform)));
         }
-        Self { site: site.clone(), models }
+        Ok(Self { site: site.clone(), models })
     }
 
     /// The instance groups that may overlap `area`, each with its transform to the scene. They include trees.

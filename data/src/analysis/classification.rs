@@ -1,9 +1,10 @@
 //! Classifies the values of a result raster into colours. The classes are also the rows of its legend.
 
+use escarp_scene::{Item, Palette, Quantity, TerrainAttribute, Tool, Units};
+
 use super::AnalysisResult;
 use super::result_raster::OUTSIDE;
 use super::slope::FLAT_ASPECT;
-use crate::scene::{Item, Palette, Quantity, TerrainAttribute, Tool, Units};
 
 const CUT_COLOR: [u8; 3] = [214, 48, 39];
 const FILL_COLOR: [u8; 3] = [38, 110, 220];

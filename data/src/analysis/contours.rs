@@ -6,15 +6,14 @@
 use std::fmt;
 use std::sync::Arc;
 
+use escarp_core::{Rect, Result, TileKey};
+use escarp_scene::Quantity;
 use glam::DVec2;
 
 use super::classification::premultiplied;
 use super::dem_reader::DemReader;
 use super::{Analysis, AnalysisResult, analysis_error};
-use crate::Result;
 use crate::pyramid::{HeightTile, PointGrid, Pyramid, TileSource};
-use crate::scene::Quantity;
-use crate::space::{Rect, TileKey};
 use crate::vector::OverlayPainter;
 
 const MAX_LEVELS: f64 = 5000.0;
@@ -44,7 +43,7 @@ pub fn check_interval(analysis: Analysis, interval_m: f64) -> Result<AnalysisRes
     let dem = DemReader::new(analysis, site.extent())?;
     let relief_m = f64::from(bounds.high - bounds.low);
     if relief_m / interval_m > MAX_LEVELS {
-        let relief = analysis.scene.view.units.format(Quantity::Height, relief_m);
+        let relief = analysis.units.format(Quantity::Height, relief_m);
         return Err(analysis_error(format!(
             "that interval makes over {MAX_LEVELS} levels in {relief} of relief; widen it"
         )));

@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Grid, LayerId, Rect, Result};
+use escarp_scene::Role;
 use glam::{DVec2, IVec2, UVec2};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -10,12 +12,9 @@ use rustc_hash::FxHashMap;
 use super::buildings::BuildingHeights;
 use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of};
 use super::{Analysis, analysis_error};
-use crate::Result;
 use crate::pyramid::{PyramidInput, Sources};
-use crate::scene::Role;
 use crate::site::{ElevationStatus, LoadedLayers, OpenLayer, Site};
 use crate::source::{Mosaic, Patch, PixelWindow, ProjectedRaster};
-use crate::space::{Grid, Rect};
 
 /// The capacity of the block cache, which comes to 64 MiB.
 const MAX_CACHED_BLOCKS: usize = 1024;
@@ -42,18 +41,18 @@ impl DemReader {
     /// Reads the DEMs that are shown, with buildings if the item's tool asks for them.
     pub fn new(analysis: Analysis, area: Rect) -> Result<Self> {
         let site = analysis.site()?;
-        let mut reader = Self::without_buildings(analysis.opened, site, area);
+        let mut reader = Self::without_buildings(analysis.loaded, site, area);
         if analysis.item.tool.includes_buildings() {
-            reader.buildings = Some(BuildingHeights::new(site, analysis.scene));
+            reader.buildings = Some(BuildingHeights::new(site, analysis.document, analysis.progress)?);
             reader.name += ", with buildings";
         }
         Ok(reader)
     }
 
-    /// Returns two readers: one of the shown DEMs except the DEM called `name`, and one of that DEM alone.
-    pub fn existing_and_design(analysis: Analysis, name: &str, area: Rect) -> Result<[Self; 2]> {
+    /// Returns two readers: one of the shown DEMs except the layer `design_id`, and one of that DEM alone.
+    pub fn existing_and_design(analysis: Analysis, design_id: LayerId, area: Rect) -> Result<[Self; 2]> {
         let site = analysis.site()?;
-        let design = find_dem(analysis.opened, name)?;
+        let (name, design) = find_dem(analysis, design_id)?;
         let existing_inputs: Vec<_> =
             site.heights.sources.laid.iter().filter(|input| !design.contains(&input.placed.raster)).cloned().collect();
         if existing_inputs.is_empty() {
@@ -66,7 +65,7 @@ impl DemReader {
         let design_inputs =
             design.rasters.iter().map(|raster| ProjectedRaster::new(raster.clone(), &site.frame).map(to_input));
         let design_inputs = design_inputs.collect::<Result<_>>()?;
-        Ok([existing_inputs, design_inputs].map(|inputs| Self::from_inputs(analysis.opened, site.grid, inputs, area)))
+        Ok([existing_inputs, design_inputs].map(|inputs| Self::from_inputs(analysis.loaded, site.grid, inputs, area)))
     }
 
     fn from_inputs(loaded: &LoadedLayers, grid: Grid, inputs: Vec<PyramidInput>, area: Rect) -> Self {
@@ -181,8 +180,11 @@ impl HeightSampler<'_> {
     }
 }
 
-/// The DEM layer with this name, whether or not it is shown.
-pub fn find_dem<'a>(loaded: &'a LoadedLayers, name: &str) -> Result<&'a Arc<Mosaic>> {
-    let open = loaded.layers.iter().find(|open| open.layer.name == name && open.role() == Some(Role::Elevation));
-    open.and_then(OpenLayer::mosaic).ok_or_else(|| analysis_error(format!("no DEM called {name} is open")))
+/// The name and the data of a DEM layer, whether or not it is shown.
+pub fn find_dem<'a>(analysis: Analysis<'a>, id: LayerId) -> Result<(&'a str, &'a Arc<Mosaic>)> {
+    let removed = || analysis_error("the DEM to compare with has been removed; choose another");
+    let name = &analysis.document.layer(id).ok_or_else(removed)?.name;
+    let open = analysis.loaded.layer(id).filter(|open| open.role() == Some(Role::Elevation));
+    let mosaic = open.and_then(OpenLayer::mosaic);
+    Ok((name, mosaic.ok_or_else(|| analysis_error(format!("no DEM called {name} is open")))?))
 }

@@ -3,15 +3,16 @@
 //! Each is the polygon's exact plan area times a mean over the samples. A sample is weighted by the fraction of its
 //! cell that is inside the polygon.
 
+use escarp_core::Result;
+use escarp_scene::Quantity;
 use glam::{DVec4, IVec2};
+use rayon::prelude::*;
 
 use super::dem_reader::DemReader;
 use super::polygon::GridPolygon;
 use super::result_raster::OUTSIDE;
 use super::sample_grid::{SampleGrid, neighbourhoods};
 use super::{Analysis, AnalysisResult, ResultRaster};
-use crate::scene::Quantity;
-use crate::{Result, parallel_map};
 
 /// A polygon that covers fewer samples is sampled more finely than its DEM, because most would be on its edge.
 const MIN_SAMPLES: f64 = 16_384.0;
@@ -47,14 +48,14 @@ pub fn measure_area(analysis: Analysis) -> Result<AnalysisResult> {
         .with_remark_if(!mean.is_complete, PARTLY_UNKNOWN_REMARK))
 }
 
-/// Measures the volumes between the existing terrain and a design surface: the DEM named `design_name`, or else the
+/// Measures the volumes between the existing terrain and a design surface: the item's `against` layer, or else the
 /// plane at `level_m`. The result's raster is the fill depth, which is negative where the terrain is cut.
-pub fn cut_and_fill(analysis: Analysis, level_m: f64, design_name: Option<&str>) -> Result<AnalysisResult> {
+pub fn cut_and_fill(analysis: Analysis, level_m: f64) -> Result<AnalysisResult> {
     let polygon = GridPolygon::new(analysis.site()?.grid, &analysis.item.points);
     let plan_m2 = polygon.area_m2()?;
-    let (mut existing, mut design) = match design_name {
-        Some(name) => {
-            let [existing, design] = DemReader::existing_and_design(analysis, name, analysis.bounds())?;
+    let (mut existing, mut design) = match analysis.item.against {
+        Some(id) => {
+            let [existing, design] = DemReader::existing_and_design(analysis, id, analysis.bounds())?;
             (existing, Some(design))
         }
         None => (DemReader::new(analysis, analysis.bounds())?, None),
@@ -143,7 +144,8 @@ fn polygon_means(
     };
     let blocks = sample_grid.blocks();
     analysis.progress.begin(blocks.len());
-    let block_sums = parallel_map(&blocks, sum_block).into_iter().collect::<Result<Vec<_>>>()?;
+    let block_sums = blocks.par_iter().map(sum_block).collect::<Result<Vec<_>>>()?;
+    // The blocks are added in order, so that the rounding does not depend on the threads.
     let [positive, negative, known, unknown] = block_sums.iter().map(|(sums, _)| sums).sum::<DVec4>().to_array();
     Ok(PolygonMeans {
         positive: positive / known,

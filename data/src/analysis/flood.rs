@@ -3,6 +3,8 @@
 //! The fill advances one block at a time. Water that meets a void or the edge of the DEM might continue there, so a
 //! second fill marks as unknown all the low terrain that it could reach that way.
 
+use escarp_core::{Progress, Result};
+use escarp_scene::Quantity;
 use glam::IVec2;
 use rustc_hash::FxHashMap;
 
@@ -10,9 +12,6 @@ use super::count_grid::{CountGrid, OUTSIDE, UNKNOWN};
 use super::dem_reader::DemReader;
 use super::sample_grid::{SampleGrid, block_of, index_in_block};
 use super::{Analysis, AnalysisResult, ResultRaster};
-use crate::Result;
-use crate::pyramid::Progress;
-use crate::scene::Quantity;
 
 const WET: u8 = 1;
 
@@ -20,8 +19,8 @@ struct FloodFill<'a> {
     dem: &'a DemReader,
     level_m: f32,
     progress: &'a Progress,
-    states: CountGrid,
     /// Each sample's state: `WET`, `UNKNOWN`, or `OUTSIDE` if no fill has reached it.
+    states: CountGrid,
     /// The sum of the wet samples' depths.
     depth_sum_m: f64,
     max_depth_m: f32,

@@ -1,13 +1,12 @@
 //! Line of sight: whether a target can be seen from an observer.
 
+use escarp_core::{EARTH_RADIUS_M, Result};
+use escarp_scene::{Quantity, SightOptions};
 use glam::DVec3;
 
 use super::dem_reader::DemReader;
 use super::profile::{Station, sample_stations};
 use super::{Analysis, AnalysisResult, analysis_error};
-use crate::Result;
-use crate::scene::{Quantity, SightOptions};
-use crate::space::EARTH_RADIUS_M;
 
 const STATIONS_PER_CELL: f64 = 4.0;
 
@@ -73,14 +72,14 @@ pub fn compute(analysis: Analysis, options: &SightOptions) -> Result<AnalysisRes
     let dem = DemReader::new(analysis, analysis.bounds())?;
     let points = &analysis.item.points;
     let eye_m = analysis.required_height(&dem, points[0], "the observer")? + options.observer_m;
-    let mut section = sample_stations(&dem, points, dem.sample_grid.cell_m() / STATIONS_PER_CELL, analysis.progress)?;
+    let mut stations = sample_stations(&dem, points, dem.sample_grid.cell_m() / STATIONS_PER_CELL, analysis.progress)?;
     // Next to a void, the sampler extends the nearest height. That would make a false step, which hides the terrain
     // behind it, so those stations become unknown.
     let mut sampler = dem.sampler();
-    for station in section.iter_mut().filter(|station| station.along_m > dem.sample_grid.cell_m()) {
+    for station in stations.iter_mut().filter(|station| station.along_m > dem.sample_grid.cell_m()) {
         station.height_m = if sampler.has_all_neighbours(station.at)? { station.height_m } else { f64::NAN };
     }
-    let [_, between @ .., target] = &section[..] else { return Err(analysis_error("the two ends are at one place")) };
+    let [_, between @ .., target] = &stations[..] else { return Err(analysis_error("the two ends are at one place")) };
     // The slope from the eye to a point `offset_m` above a station.
     let slope_to = |station: &Station, offset_m: f64| {
         (station.height_m + offset_m - eye_m) / station.along_m - curvature_drop_per_m2(options) * station.along_m
@@ -127,5 +126,5 @@ pub fn compute(analysis: Analysis, options: &SightOptions) -> Result<AnalysisRes
     }
     let result =
         result.with_remark_if(verdict == Visibility::Unknown, "the line crosses a void or the edge of the DEM");
-    Ok(AnalysisResult { section, sightline: Some(sightline), ..result })
+    Ok(AnalysisResult { section: stations, sightline: Some(sightline), ..result })
 }

@@ -1,4 +1,4 @@
-//! Computes the results of a scene's items: measurements, viewsheds, floods, contours and so on.
+//! Computes the results of a document's items: measurements, viewsheds, floods, contours and so on.
 //!
 //! Every analysis reads the DEMs' own samples through a `DemReader`, not the pyramid, so its result does not depend on
 //! the view. NaN means unknown throughout, and a value that depends on an unknown value is also unknown.
@@ -30,34 +30,62 @@ use std::sync::Arc;
 pub(crate) use buildings::BuildingHeights;
 pub use classification::{Classification, ColorClass};
 use dem_reader::DemReader;
+use escarp_core::{CacheKey, Error, Progress, PyramidId, Rect, Result};
+use escarp_scene::{Document, ItemEntry, TerrainAttribute, Tool, Units};
 use glam::DVec2;
 pub use line_of_sight::{Sightline, Visibility};
 pub use overlay::overlay_items;
 pub use profile::Station;
 pub use result::{AnalysisResult, Statistic};
 pub use result_raster::ResultRaster;
+use serde::Serialize;
 pub use tin::Tin;
 
-use crate::pyramid::Progress;
-use crate::scene::{Item, Scene, TerrainAttribute, Tool};
+use crate::pyramid::TileSource;
 use crate::site::{ElevationStatus, LoadedLayers, Site};
-use crate::space::Rect;
-use crate::{Error, Result};
 
 /// An item to analyse, with all the inputs that its result is computed from.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Analysis<'a> {
-    pub item: &'a Item,
-    pub scene: &'a Scene,
-    pub opened: &'a LoadedLayers,
+    /// The item need not be in the document.
+    pub item: &'a ItemEntry,
+    pub document: &'a Document,
+    pub loaded: &'a LoadedLayers,
     pub progress: &'a Progress,
+    /// The units of the lengths that error messages quote. Results are always metric.
+    pub units: Units,
+}
+
+/// The data that an analysis reads, apart from the item itself.
+#[derive(Serialize)]
+struct AnalysisInputKey<'a> {
+    heights: PyramidId,
+    buildings: Option<PyramidId>,
+    /// The fingerprint of the DEM that a cut and fill compares with.
+    design_dem: Option<&'a str>,
+}
+
+impl CacheKey for AnalysisInputKey<'_> {
+    const KIND: &'static str = "analysis input";
+    const VERSION: u32 = 1;
 }
 
 impl<'a> Analysis<'a> {
-    /// Computes the item's result. The item must be [within its limits](crate::scene::within_limits).
+    pub fn new(item: &'a ItemEntry, document: &'a Document, loaded: &'a LoadedLayers, progress: &'a Progress) -> Self {
+        Self { item, document, loaded, progress, units: Units::Metric }
+    }
+
+    /// Sets the units of the lengths that error messages quote.
+    pub fn with_units(self, units: Units) -> Self {
+        Self { units, ..self }
+    }
+
+    /// Computes the item's result. The item's fields must be in range, as [`Document::check`] requires.
     pub fn run(self) -> Result<AnalysisResult> {
         let site = self.site()?;
         let tool = &self.item.tool;
+        let _span = tracing::info_span!("analysis", tool = tool.title(), item = self.item.id.0).entered();
         let needs_heights = !tool.is_drawing() && !matches!(tool, Tool::Distance | Tool::Area);
         if site.heights_are == ElevationStatus::Absent && needs_heights {
             return Err(Error::NoElevation);
@@ -74,8 +102,8 @@ impl<'a> Analysis<'a> {
             Tool::Line | Tool::Polygon => Ok(AnalysisResult::default()),
             Tool::Distance | Tool::Profile => profile::measure_line(self, None),
             Tool::Area => earthworks::measure_area(self),
-            Tool::CutFill { level_m, against } => earthworks::cut_and_fill(self, *level_m, against.as_deref()),
-            Tool::Sight(sighting) => line_of_sight::compute(self, sighting),
+            Tool::CutFill { level_m, .. } => earthworks::cut_and_fill(self, *level_m),
+            Tool::Sight(options) => line_of_sight::compute(self, options),
             Tool::Viewshed { radius_m, sighting } => viewshed::compute(self, *radius_m, sighting),
             Tool::Coloring { measure, .. } => slope::compute(self, *measure),
             Tool::Contours { interval_m, .. } => contours::check_interval(self, *interval_m),
@@ -100,20 +128,20 @@ impl<'a> Analysis<'a> {
         profile::measure_line(self, Some(step_m))
     }
 
-    /// A fingerprint of the input data: text that changes whenever the data that the analysis reads changes.
-    pub fn input_fingerprint(self) -> String {
-        let Ok(site) = self.site() else { return String::new() };
-        let buildings = self.item.tool.includes_buildings().then(|| buildings::fingerprint(site, self.scene));
-        let design_dem = match &self.item.tool {
-            Tool::CutFill { against: Some(name), .. } => dem_reader::find_dem(self.opened, name).ok(),
-            _ => None,
+    /// An id that changes whenever the data that the analysis reads changes. `None` if there is no terrain.
+    pub fn input_id(self) -> Option<PyramidId> {
+        let site = self.site().ok()?;
+        let design_dem = self.item.against.and_then(|id| dem_reader::find_dem(self, id).ok());
+        let key = AnalysisInputKey {
+            heights: site.heights.id(),
+            buildings: self.item.tool.includes_buildings().then(|| buildings::input_id(site, self.document)),
+            design_dem: design_dem.map(|(_, mosaic)| mosaic.main().fingerprint.as_str()),
         };
-        let design_dem = design_dem.map(|mosaic| &mosaic.main().fingerprint);
-        format!("{:?} {buildings:?} {design_dem:?}", crate::pyramid::TileSource::id(&*site.heights))
+        Some(key.cache_id())
     }
 
     fn site(self) -> Result<&'a Arc<Site>> {
-        self.opened.site.as_ref().ok_or(Error::NoElevation)
+        self.loaded.site.as_ref().ok_or(Error::NoElevation)
     }
 
     /// The bounds of the item's points.
@@ -124,11 +152,11 @@ impl<'a> Analysis<'a> {
     /// The height at a point that the analysis needs, or an error if the point is in a void or off the DEM.
     /// `point_name` names the point in that error.
     fn required_height(self, dem: &DemReader, point: DVec2, point_name: &str) -> Result<f64> {
-        let address = self.site()?.format_position(point);
+        let position = self.site()?.format_position(point);
         let height_m = dem.sampler().height(point)?;
         if height_m.is_nan() {
             return Err(analysis_error(format!(
-                "{point_name} at {address} is in a void or past the edge of {}",
+                "{point_name} at {position} is in a void or past the edge of {}",
                 dem.name
             )));
         }
@@ -138,4 +166,15 @@ impl<'a> Analysis<'a> {
 
 fn analysis_error(cause: impl Into<String>) -> Error {
     Error::Analysis(cause.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_input_id_is_a_known_hash() {
+        let key = AnalysisInputKey { heights: PyramidId(7), buildings: None, design_dem: Some("design") };
+        assert_eq!(key.cache_id(), PyramidId(0));
+    }
 }

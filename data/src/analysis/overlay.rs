@@ -1,17 +1,17 @@
-//! Adds the scene's items to a site for drawing. Rasters, contours and polygon fills are painted into tiles, and lines
+//! Adds a document's items to a site for drawing. Rasters, contours and polygon fills are painted into tiles, and lines
 //! and labels go into the site's `ItemOverlay`.
 
 use std::sync::Arc;
 
+use escarp_core::Grid;
+use escarp_scene::{Item, Quantity, Style, Tool, Units};
 use glam::{DVec2, DVec3};
 
 use super::contours::ContourPainter;
 use super::polygon::{GridPolygon, PolygonFill};
 use super::result_raster::ClassifiedRaster;
 use super::{AnalysisResult, Classification, Sightline, Station, Visibility};
-use crate::scene::{Item, Quantity, Style, Tool, Units};
 use crate::site::Site;
-use crate::space::Grid;
 use crate::vector::{ItemOverlay, Label, OverlayLine, OverlayPainter, PaintPyramid, Segment, Sprite};
 
 const WIDTH_PX: f64 = 3.0;
@@ -87,8 +87,8 @@ impl ItemOverlayBuilder<'_> {
                 self.add_pole(first, *height_m, color);
                 self.add_label(first.extend(*height_m), &item.name, true);
             }
-            Tool::Viewshed { sighting, .. } => {
-                item.points.iter().for_each(|&point| self.add_pole(point, sighting.observer_m, [255; 3]))
+            Tool::Viewshed { sighting: options, .. } => {
+                item.points.iter().for_each(|&point| self.add_pole(point, options.observer_m, [255; 3]))
             }
             Tool::Point | Tool::Flood { .. } | Tool::SunHours { .. } => {
                 self.add_pole(first, 0.0, color);

@@ -1,14 +1,13 @@
 //! A polygon drawn by the user: its area, its coverage of each cell, and its coloured fill.
 
+use escarp_core::{Grid, Rect, Result, TileKey};
 use geo::{Area, Polygon, Validation};
 use glam::DVec2;
 use tiny_skia::{FillRule, Mask, PathBuilder, Transform};
 
 use super::analysis_error;
 use super::classification::premultiplied;
-use crate::Result;
 use crate::pyramid::PointGrid;
-use crate::space::{Grid, Rect, TileKey};
 use crate::vector::{FILL_CELL_M, OverlayPainter};
 
 #[derive(Clone, Debug)]
@@ -62,7 +61,7 @@ impl GridPolygon {
             let [x, y] = ((vertex - points.origin) / points.step + 0.5).as_vec2().to_array();
             if index == 0 { path.move_to(x, y) } else { path.line_to(x, y) }
         }
-        let mut mask = Mask::new(side, side).expect("a lattice has a size");
+        let mut mask = Mask::new(side, side).expect("a point grid is never empty");
         path.finish().iter().for_each(|path| mask.fill_path(path, FillRule::EvenOdd, true, Transform::identity()));
         mask.data().to_vec()
     }

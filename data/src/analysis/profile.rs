@@ -1,12 +1,11 @@
 //! Spot heights and elevation profiles, with a line's lengths, climb and descent.
 
+use escarp_core::{Progress, Result};
+use escarp_scene::{Quantity, Tool};
 use glam::{DVec2, DVec3};
 
 use super::dem_reader::DemReader;
 use super::{Analysis, AnalysisResult, analysis_error};
-use crate::Result;
-use crate::pyramid::Progress;
-use crate::scene::{Quantity, Tool};
 
 const MAX_STATIONS: f64 = 1_000_000.0;
 
@@ -113,7 +112,7 @@ pub fn measure_line(analysis: Analysis, step_m: Option<f64>) -> Result<AnalysisR
             site.coords.label
         )));
     }
-    let section = step_m.map_or(Ok(profile), |step_m| sample_stations(&dem, path, step_m, analysis.progress))?;
+    let stations = step_m.map_or(Ok(profile), |step_m| sample_stations(&dem, path, step_m, analysis.progress))?;
     let result = result.with_remark_if(surface_length_m.is_nan(), "the line crosses a void or the edge of the DEM");
-    Ok(AnalysisResult { section, ..result })
+    Ok(AnalysisResult { section: stations, ..result })
 }

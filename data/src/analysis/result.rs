@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use escarp_scene::Quantity;
+
 use super::dem_reader::DemReader;
 use super::{ResultRaster, Sightline, Station};
-use crate::scene::Quantity;
 
 /// Everything that one analysis computed.
 #[derive(Default)]

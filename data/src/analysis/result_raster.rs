@@ -4,16 +4,16 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use escarp_core::{Progress, Rect, Result, TileKey};
 use glam::IVec2;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Classification;
 use super::count_grid::{self, CountGrid};
 use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of, block_samples, index_in_block};
-use crate::pyramid::{PointGrid, Progress, Texels};
-use crate::space::{Rect, TileKey};
+use crate::pyramid::{PointGrid, Texels};
 use crate::vector::OverlayPainter;
-use crate::{Result, parallel_map};
 
 /// The value of a sample outside the analysed area. An unknown value is NaN.
 pub const OUTSIDE: f32 = f32::NEG_INFINITY;
@@ -86,7 +86,7 @@ impl ResultRaster {
             Ok((block, kept.map(|(_, value)| value).collect()))
         };
         progress.begin(blocks.len());
-        let overview = parallel_map(&blocks, subsample).into_iter().collect::<Result<_>>()?;
+        let overview = blocks.par_iter().map(subsample).collect::<Result<_>>()?;
         self.overview.get_or_init(|| overview);
         Ok(())
     }

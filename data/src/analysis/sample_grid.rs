@@ -1,9 +1,9 @@
 //! The samples that an analysis works on: a rectangle of the site's grid at one pyramid level, divided into blocks.
 
+use escarp_core::{Grid, Rect, TileKey};
 use glam::{DVec2, IVec2};
 
 use crate::pyramid::PointGrid;
-use crate::space::{Grid, Rect, TileKey};
 
 /// The number of samples along a block's side.
 pub const BLOCK_SIDE: i32 = 128;

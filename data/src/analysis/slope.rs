@@ -1,12 +1,12 @@
 //! Slope, aspect and elevation rasters. Slope and aspect use Horn's method, over each sample's eight neighbours.
 
+use escarp_core::Result;
+use escarp_scene::TerrainAttribute;
 use glam::{IVec2, Vec2};
 
 use super::dem_reader::DemReader;
 use super::sample_grid::{BLOCK_SIDE, neighbourhoods};
 use super::{Analysis, AnalysisResult, ResultRaster};
-use crate::Result;
-use crate::scene::TerrainAttribute;
 
 /// The aspect value of flat terrain.
 pub const FLAT_ASPECT: f32 = -1.0;

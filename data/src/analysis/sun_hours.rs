@@ -3,18 +3,17 @@
 //! At each time step, parallel rays one cell apart sweep in from the sun's side, and each ray carries the height of
 //! the top of the shadow. The rays start at the greatest distance from which the highest terrain could cast a shadow.
 
+use escarp_core::{EARTH_RADIUS_M, Progress, Result, core_count};
+use escarp_scene::{ClockTime, Quantity, Sun};
 use glam::DVec2;
 use jiff::civil::Date;
+use rayon::prelude::*;
 
 use super::count_grid::{CountGrid, OUTSIDE, UNKNOWN};
 use super::dem_reader::DemReader;
 use super::sample_grid::SampleGrid;
 use super::sweep::{ScanLine, interpolate_along, sweep};
 use super::{Analysis, AnalysisResult, ResultRaster, analysis_error};
-use crate::pyramid::Progress;
-use crate::scene::{ClockTime, Quantity, Sun};
-use crate::space::EARTH_RADIUS_M;
-use crate::{Result, core_count, parallel_map};
 
 /// The largest radius that is accepted, in cells.
 const MAX_RADIUS_CELLS: f64 = 2048.0;
@@ -58,7 +57,7 @@ pub fn compute(analysis: Analysis, date: Date, radius_m: f64) -> Result<Analysis
     let sample_grid = dem.sample_grid;
     let radius = radius_m / sample_grid.cell_m();
     if radius > MAX_RADIUS_CELLS {
-        let longest = analysis.scene.view.units.format(Quantity::Distance, MAX_RADIUS_CELLS * sample_grid.cell_m());
+        let longest = analysis.units.format(Quantity::Distance, MAX_RADIUS_CELLS * sample_grid.cell_m());
         return Err(analysis_error(format!(
             "sun hours reach {MAX_RADIUS_CELLS} cells, which is {longest} of {}",
             dem.name
@@ -91,9 +90,11 @@ pub fn compute(analysis: Analysis, date: Date, radius_m: f64) -> Result<Analysis
     }
     analysis.progress.begin(sweeps.iter().map(|rays| rays.line_positions.len()).sum());
     let mut lit_steps = CountGrid::default();
+    // Each sweep yields a whole grid, so only one for each core is held at a time.
     for batch in sweeps.chunks(core_count()) {
-        for lit in parallel_map(batch, |rays| circle.lit_samples(rays, analysis.progress)) {
-            lit_steps.add(lit?);
+        let lit_grids = batch.par_iter().map(|rays| circle.lit_samples(rays, analysis.progress));
+        for lit in lit_grids.collect::<Result<Vec<_>>>()? {
+            lit_steps.add(lit);
         }
     }
 

@@ -2,12 +2,11 @@
 //!
 //! A sweep advances *along* one axis (0 is x, 1 is y), and each of its scan lines runs *across* it, on the other axis.
 
+use escarp_core::{Progress, Result};
 use glam::IVec2;
 
 use super::dem_reader::DemReader;
 use super::sample_grid::BLOCK_SIDE;
-use crate::Result;
-use crate::pyramid::Progress;
 
 /// The heights of part of one column or row.
 #[derive(Clone, Copy)]

@@ -4,17 +4,16 @@
 //! large (Garland and Heckbert, 1995). A block's edges are simplified from their own samples alone, so neighbouring
 //! blocks agree on them and the mesh has no cracks.
 
+use escarp_core::{Error, Progress, Rect, Result};
 use glam::{DVec3, I64Vec2, IVec2};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spade::{DelaunayTriangulation, Point2, Triangulation};
 
 use super::analysis_error;
 use super::dem_reader::DemReader;
 use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of};
-use crate::pyramid::Progress;
 use crate::site::{ElevationStatus, LoadedLayers};
-use crate::space::Rect;
-use crate::{Error, Result, parallel_map};
 
 /// A void is triangulated as a pit of this height, which makes the triangles follow the void's boundary.
 const VOID_HEIGHT_M: f32 = -1e9;
@@ -38,6 +37,7 @@ impl Tin {
 
     /// Triangulates `area` of the scene so that no sample is more than `max_error_m` above or below the mesh.
     pub fn triangulate(loaded: &LoadedLayers, area: Rect, max_error_m: f64, progress: &Progress) -> Result<Self> {
+        let _span = tracing::info_span!("triangulate", max_error_m).entered();
         let site = loaded
             .site
             .as_ref()
@@ -59,10 +59,8 @@ impl Tin {
         for row in blocks.chunk_by(|a, b| a.y == b.y) {
             strip = HeightStrip::read(&dem, row, &strip)?;
             vertex_indices.retain(|sample: &IVec2, _| sample.y >= strip.first.y);
-            for block_mesh in
-                parallel_map(row, |&block| progress.step().map(|()| strip.triangulate_block(block, max_error_m)))
-            {
-                let (triangles, error_m) = block_mesh?;
+            let triangulate = |&block| progress.step().map(|()| strip.triangulate_block(block, max_error_m));
+            for (triangles, error_m) in row.par_iter().with_max_len(1).map(triangulate).collect::<Result<Vec<_>>>()? {
                 let mut vertex_index = |sample: IVec2| {
                     *vertex_indices.entry(sample).or_insert_with(|| {
                         let height = strip.height(sample);
@@ -120,8 +118,7 @@ impl HeightStrip {
     fn read(dem: &DemReader, blocks: &[IVec2], above: &Self) -> Result<Self> {
         let first = (blocks[0] * BLOCK_SIDE).clamp(dem.sample_grid.first, dem.sample_grid.last);
         let last = ((blocks[blocks.len() - 1] + 1) * BLOCK_SIDE).clamp(dem.sample_grid.first, dem.sample_grid.last);
-        let block_heights =
-            parallel_map(blocks, |&block| dem.read_block(block, 1)).into_iter().collect::<Result<Vec<_>>>()?;
+        let block_heights = blocks.par_iter().map(|&block| dem.read_block(block, 1)).collect::<Result<Vec<_>>>()?;
         let height = |sample: IVec2| {
             let column = ((block_of(sample).x - blocks[0].x) as usize).min(blocks.len() - 1);
             let in_block = sample - blocks[column] * BLOCK_SIDE + 1;
@@ -157,7 +154,8 @@ impl HeightStrip {
         let mut accepted = FxHashSet::default();
         loop {
             for sample in to_insert.drain(..) {
-                mesh.insert(Point2::new(sample.x.into(), sample.y.into())).expect("it is a whole number");
+                mesh.insert(Point2::new(sample.x.into(), sample.y.into()))
+                    .expect("a sample's coordinates are whole numbers");
             }
             let to_sample = |point: Point2<f64>| IVec2::new(point.x as i32, point.y as i32);
             let triangles: Vec<_> = mesh.inner_faces().map(|face| face.positions().map(to_sample)).collect();

@@ -1,5 +1,9 @@
 //! The viewshed of one or more observers. Each observer's is computed as four `ViewshedSector`s, in parallel.
 
+use escarp_core::{Progress, Result};
+use escarp_scene::{Quantity, SightOptions};
+use rayon::prelude::*;
+
 use super::count_grid::{CountGrid, UNKNOWN};
 use super::dem_reader::DemReader;
 use super::line_of_sight::curvature_drop_per_m2;
@@ -7,9 +11,6 @@ use super::sample_grid::{block_of, index_in_block};
 use super::sweep::sweep;
 use super::viewshed_sector::{Observer, ViewshedSector};
 use super::{Analysis, AnalysisResult, ResultRaster, analysis_error};
-use crate::pyramid::Progress;
-use crate::scene::{Quantity, SightOptions};
-use crate::{Result, parallel_map};
 
 /// The largest radius that is accepted, in cells.
 const MAX_RADIUS_CELLS: f64 = 8192.0;
@@ -30,7 +31,7 @@ pub fn compute(analysis: Analysis, radius_m: f64, options: &SightOptions) -> Res
         let farthest_m = site.extent().corners().map(|corner| corner.distance(point)).into_iter().fold(0.0, f64::max);
         let radius = radius_m.min(farthest_m + sample_grid.cell_m()) / sample_grid.cell_m();
         if radius > MAX_RADIUS_CELLS {
-            let longest = analysis.scene.view.units.format(Quantity::Distance, MAX_RADIUS_CELLS * sample_grid.cell_m());
+            let longest = analysis.units.format(Quantity::Distance, MAX_RADIUS_CELLS * sample_grid.cell_m());
             return Err(analysis_error(format!(
                 "a viewshed reaches {MAX_RADIUS_CELLS} cells, which is {longest} of {}",
                 dem.name
@@ -54,10 +55,9 @@ pub fn compute(analysis: Analysis, radius_m: f64, options: &SightOptions) -> Res
     analysis.progress.begin(observers.iter().map(line_count).sum());
     let mut seen_by = CountGrid::default();
     for observer in observers {
-        for visible in
-            parallel_map(&sectors, |&(axis, sign)| observer.compute_sector(&dem, axis, sign, analysis.progress))
-        {
-            seen_by.add(visible?);
+        let compute_sector = |&(axis, sign)| observer.compute_sector(&dem, axis, sign, analysis.progress);
+        for visible in sectors.par_iter().map(compute_sector).collect::<Result<Vec<_>>>()? {
+            seen_by.add(visible);
         }
     }
 

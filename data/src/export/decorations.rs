@@ -5,12 +5,12 @@
 
 use std::f32::consts::TAU;
 
+use escarp_scene::{Quantity, Units};
 use glam::{UVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
 use super::overlay_box::{FOREGROUND, RasterizedText};
 use super::{LegendEntry, OverlayBox};
-use crate::scene::{Quantity, Units};
 use crate::vector::LegendSymbol;
 
 const MARGIN: f32 = 24.0;

@@ -1,19 +1,20 @@
-//! Writes PNG, JPEG and TIFF images. Rows stream to an encoder thread as they are drawn, so the whole image is never in
+//! Writes PNG, JPEG and TIFF images. Rows stream to a background encoder as they are drawn, so the whole image is never in
 //! memory.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::Path;
-use std::sync::mpsc;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, SyncSender};
 
+use escarp_core::location::has_extension;
+use escarp_core::{Error, Result, Task, no_wake};
 use gdal::raster::RasterCreationOptions;
 use gdal::{DriverManager, Metadata};
 use glam::{DAffine2, UVec2};
 
 use super::jpeg;
-use crate::source::{driver, has_extension};
+use crate::source::driver;
 use crate::space::Crs;
-use crate::{Error, Result};
 
 /// Drawing pauses while this many rows wait for the encoder.
 const MAX_QUEUED_ROWS: usize = 64;
@@ -48,6 +49,7 @@ impl Format {
 }
 
 /// Where an exported image is on the map.
+#[derive(Clone)]
 pub struct ImageGeoreference {
     pub crs: Crs,
     /// Pixel coordinates count from the image's top left corner.
@@ -55,7 +57,7 @@ pub struct ImageGeoreference {
 }
 
 /// The format, size and metadata of an image to write.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ImageWriter {
     pub format: Format,
     pub size: UVec2,
@@ -74,23 +76,31 @@ impl ImageWriter {
         path: &Path,
         draw: impl FnOnce(&mut dyn FnMut(&[[u8; 4]]) -> Result<(), E>) -> Result<(), E>,
     ) -> Result<(), E> {
+        // If `draw` panics, `sender` is dropped first. That ends the encoder, which dropping the task waits for.
+        let (encoder, sender) = self.clone().spawn_encoder(path.to_owned());
+        let mut has_encoder_failed = false;
+        let drawn = draw(&mut |row| {
+            has_encoder_failed = sender.send(self.row_bytes(row)).is_err();
+            if has_encoder_failed { Err(Error::Cancelled.into()) } else { Ok(()) }
+        });
+        drop(sender);
+        let encoded = encoder.wait().map_err(E::from);
+        if has_encoder_failed { encoded } else { drawn.and(encoded) }
+    }
+
+    /// Starts encoding the rows that are sent. The task ends when it fails, or when the sender is dropped.
+    fn spawn_encoder(self, path: PathBuf) -> (Task<()>, SyncSender<Vec<u8>>) {
         let (sender, rows) = mpsc::sync_channel(MAX_QUEUED_ROWS);
-        std::thread::scope(|scope| {
-            let encoder = scope.spawn(|| match self.format {
-                Format::Png => self.write_png(path, rows.into_iter()),
-                Format::Jpeg => jpeg::write(self, path, rows.into_iter()),
-                Format::Tiff => self.write_tiff(path, rows.into_iter()),
-            });
-            let mut has_encoder_failed = false;
-            let drawn = draw(&mut |row| {
-                has_encoder_failed = sender.send(self.row_bytes(row)).is_err();
-                if has_encoder_failed { Err(Error::Cancelled.into()) } else { Ok(()) }
-            });
-            drop(sender);
-            let encoded = encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            let encoded = encoded.map_err(|cause| Error::write_failed(path, cause).into());
-            if has_encoder_failed { encoded } else { drawn.and(encoded) }
-        })
+        let encoder = Task::spawn("encoding an image", no_wake(), move |progress| {
+            let rows = rows.into_iter().take_while(|_| progress.check().is_ok());
+            let encoded = match self.format {
+                Format::Png => self.write_png(&path, rows),
+                Format::Jpeg => jpeg::write(&self, &path, rows),
+                Format::Tiff => self.write_tiff(&path, rows),
+            };
+            encoded.map_err(|cause| Error::write_failed(&path, cause))
+        });
+        (encoder, sender)
     }
 
     fn channels(&self) -> usize {
@@ -164,5 +174,28 @@ impl ImageWriter {
             file.flush_cache().map_err(|error| driver::error_message(&error))?;
         }
         Ok(driver::call_checked(|| file.close().is_ok())?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Writes an image of 200 rows, of which `draw` supplies `row_count` before it returns `outcome`.
+    fn write(format: Format, path: &Path, row_count: usize, outcome: Result<()>) -> Result<()> {
+        let writer = ImageWriter { format, size: UVec2::new(4, 200), ..ImageWriter::default() };
+        writer.write(path, |write_row| (0..row_count).try_for_each(|_| write_row(&[[9; 4]; 4])).and(outcome))
+    }
+
+    #[test]
+    fn the_side_that_fails_first_gives_the_error() {
+        let folder = tempfile::tempdir().unwrap();
+        for format in [Format::Png, Format::Jpeg, Format::Tiff] {
+            let path = folder.path().join("image");
+            assert_eq!(write(format, &path, 200, Ok(())), Ok(()));
+            assert_eq!(write(format, &path, 30, Err(Error::NoElevation)), Err(Error::NoElevation));
+            let unwritable = write(format, &folder.path().join("missing/image"), 200, Ok(()));
+            assert!(matches!(unwritable, Err(Error::File { .. })), "{format:?}");
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! Builds the legend: what the colours of a scene's layers and items mean.
 
-use crate::Result;
+use escarp_core::Result;
+use escarp_scene::{Item, Palette, Quantity, Role, Tool, Units};
+
 use crate::analysis::{AnalysisResult, Classification};
-use crate::scene::{Item, Palette, Quantity, Role, Tool, Units};
 use crate::site::{LoadedLayers, OpenLayer, Site};
 use crate::vector::{Legend, LegendSymbol};
 
@@ -40,7 +41,8 @@ impl LegendEntry {
 
     fn for_layer(open: &OpenLayer, site: &Site) -> Result<Option<Self>> {
         let layer = &open.layer;
-        let titled = |sign, legend: &Legend| Self { title: Some(layer.name.clone()), sign, rows: legend.rows() };
+        let titled =
+            |symbol, legend: &Legend| Self { title: Some(layer.name.clone()), sign: symbol, rows: legend.rows() };
         let Some(vectors) = site.vector_layer(layer.id).filter(|_| site.model(layer.id).is_none()) else {
             let stretch = open.shown_mosaic(Role::Imagery).and_then(|mosaic| mosaic.traits.stretch);
             let ramp = layer.ramp.filter(|palette| *palette != Palette::Categories).zip(stretch);
@@ -55,8 +57,8 @@ impl LegendEntry {
         Ok(by_value.or(symbol.map(|symbol| Self::single_row(symbol, color, layer.name.clone()))))
     }
 
-    fn single_row(sign: LegendSymbol, color: [u8; 3], label: String) -> Self {
-        Self { title: None, sign, rows: vec![(color, label)] }
+    fn single_row(symbol: LegendSymbol, color: [u8; 3], label: String) -> Self {
+        Self { title: None, sign: symbol, rows: vec![(color, label)] }
     }
 }
 

@@ -4,15 +4,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use escarp_core::{Error, Progress, Rect, Result};
+use escarp_scene::Document;
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 
 use crate::analysis::{BuildingHeights, Tin};
 use crate::objects::{Instance, Material, Mesh, Species, TextureImage, Vertex};
-use crate::pyramid::Progress;
-use crate::scene::Scene;
 use crate::site::Site;
-use crate::space::Rect;
-use crate::{Error, Result};
 
 /// The largest simplification error of an object, as a fraction of its size, however large the terrain's error is.
 const MAX_RELATIVE_ERROR: f32 = 0.01;
@@ -40,10 +38,16 @@ pub(super) struct MergedMesh {
 impl MergedObjects {
     /// Collects the objects in the area of `tin`, simplified to within `error_m`. A triangle is included if its centre
     /// is in the area. A mesh with several instances is included or left out whole, by its own centre.
-    pub fn collect(tin: &Tin, site: &Arc<Site>, scene: &Scene, error_m: f64, progress: &Progress) -> Result<Self> {
+    pub fn collect(
+        tin: &Tin,
+        site: &Arc<Site>,
+        document: &Document,
+        error_m: f64,
+        progress: &Progress,
+    ) -> Result<Self> {
         let mut objects = Self::default();
         let area = tin.area();
-        for (group, scene_from_group) in BuildingHeights::new(site, scene).groups_in(area)? {
+        for (group, scene_from_group) in BuildingHeights::new(site, document, progress)?.groups_in(area)? {
             for instance in &group.instances {
                 progress.check()?;
                 objects.add_instance(instance, scene_from_group, area, error_m as f32);
@@ -70,7 +74,7 @@ impl MergedObjects {
         let level = mesh.levels.iter().rfind(|level| level.error <= max_error).unwrap_or(&mesh.levels[0]);
 
         let texture = match &mesh.material {
-            Material::Textured { picture, is_cut_out } => Some((picture.clone(), *is_cut_out)),
+            Material::Textured { picture: image, is_cut_out } => Some((image.clone(), *is_cut_out)),
             _ => None,
         };
         let key = texture.as_ref().map(|(image, _)| image.serial);

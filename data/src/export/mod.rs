@@ -1,6 +1,7 @@
 //! Writers for exported files: images with their map decorations, and 3D models.
 
 mod decorations;
+mod embedded_view;
 mod glb;
 mod image_writer;
 mod jpeg;
@@ -8,13 +9,13 @@ mod legend;
 mod merged_objects;
 mod overlay_box;
 mod stl;
-mod stored_view;
+pub(crate) mod xmp;
 
 pub use decorations::{DecorationData, Decorations, ScaleBar};
+pub use embedded_view::EmbeddedView;
 pub use glb::{TerrainTexture, write_glb};
 pub use image_writer::{Format, ImageGeoreference, ImageWriter};
 pub use legend::{LegendEntry, legend_entries};
 pub use merged_objects::MergedObjects;
 pub use overlay_box::OverlayBox;
 pub use stl::{StlOptions, write_stl};
-pub use stored_view::StoredView;

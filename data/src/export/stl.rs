@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+use escarp_core::{Error, Result};
 use glam::{DVec2, DVec3};
 
 use crate::analysis::Tin;
-use crate::{Error, Result};
 
 /// The dimensions of a 3D print.
 #[derive(Clone, Copy)]

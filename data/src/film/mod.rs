@@ -1,4 +1,5 @@
-//! Camera animation: interpolates the keyframes of a [`Film`](crate::scene::Film), and generates common kinds of film.
+//! Camera animation: interpolates the keyframes of a [`CameraPath`](escarp_scene::CameraPath), and generates
+//! common kinds of path.
 
 mod generate;
 mod route;
@@ -6,5 +7,5 @@ mod spline;
 #[cfg(test)]
 mod tests;
 
-pub use generate::{find_line, fixed_camera, follow_line, orbit, tour};
-pub use route::{Pose, Route};
+pub use generate::{find_line, fixed_camera, follow_line, line_of_layer, orbit_around, tour_views};
+pub use route::{FilmPose, Route};

@@ -5,12 +5,14 @@
 //! average then smooths it over no more than that. The camera therefore starts to rise before a ridge, and the
 //! smoothing never reduces the lift below what is required.
 
+use std::sync::Arc;
+
+use escarp_core::{Error, Progress, Result};
+use escarp_scene::{CameraPath, CameraPose, ClockTime, Document, Lens, PathKeyframe, Sun, ViewState};
 use glam::DVec3;
 
 use super::spline::{HermiteSpline, moving_average};
-use crate::scene::{Camera, ClockTime, Film, Keyframe, Scene, Sun, View};
 use crate::site::Site;
-use crate::{Error, Result};
 
 /// A required lift is spread this far backwards and forwards in time.
 const LIFT_SPREAD_SECS: f64 = 1.0;
@@ -27,6 +29,8 @@ pub struct Route {
     eye: HermiteSpline,
     /// The heading, the pitch and the logarithm of the field of view.
     aim: HermiteSpline,
+    /// The roll, as x. A spline limits its components' speed together, so roll in `aim` would change the heading.
+    roll: HermiteSpline,
     /// The height that is added to the eye at each time step.
     lifts_m: Vec<f64>,
     /// For each keyframe that sets the sun: its time, its sun, and that sun's azimuth and elevation.
@@ -34,63 +38,76 @@ pub struct Route {
 }
 
 /// The state of a film at one time.
-#[derive(Clone, PartialEq)]
-pub struct Pose {
-    pub camera: Camera,
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FilmPose {
+    pub camera: CameraPose,
     /// The vertical field of view in degrees.
     pub fov: f64,
     /// `None` if the film does not move the sun.
     pub sun: Option<Sun>,
 }
 
-impl Pose {
-    /// Sets the scene's camera, field of view and sun from this pose, and selects the perspective projection.
-    pub fn apply_to(self, scene: &mut Scene) {
-        scene.camera = Some(self.camera);
-        scene.view.fov = self.fov;
-        scene.view.orthographic = false;
-        if let Some(sun) = self.sun {
-            scene.sun = sun;
+impl FilmPose {
+    /// Sets the view's pose and field of view, and selects perspective. An off-axis frustum is kept, so that a film can
+    /// be rendered for each screen of a display wall.
+    pub fn apply_to_view(&self, view: &mut ViewState) {
+        view.pose = Some(self.camera);
+        view.lens.fov = self.fov;
+        view.lens.orthographic = false;
+    }
+
+    /// Like [`Self::apply_to_view`], and also sets the sun. The document is copied only if its sun changes.
+    pub fn apply_to(&self, document: &mut Arc<Document>, view: &mut ViewState) {
+        self.apply_to_view(view);
+        if let Some(sun) = self.sun.as_ref().filter(|sun| **sun != document.sun) {
+            Arc::make_mut(document).sun = sun.clone();
         }
     }
 }
 
 impl Route {
-    /// Builds the route. This reads terrain heights from the source files, so it can be slow.
-    pub fn new(film: &Film, site: &Site) -> Result<Self> {
-        Self::with_terrain(film, site.frame.place, site.grid.cell_m, |point| site.probe(point.truncate()))
+    /// Builds the route along a camera path. This reads terrain heights from the source files, so it can be slow.
+    pub fn along(path: &CameraPath, site: &Site, progress: &Progress) -> Result<Self> {
+        let terrain_height = |point: DVec3| progress.check().and_then(|()| site.probe(point.truncate()));
+        Self::with_terrain(path, site.frame.place, site.grid.cell_m, terrain_height)
     }
 
     pub(super) fn with_terrain(
-        film: &Film,
+        path: &CameraPath,
         lon_lat: Option<[f64; 2]>,
         cell_m: f64,
         terrain_height: impl Fn(DVec3) -> Result<Option<f64>>,
     ) -> Result<Self> {
-        let [first, _, ..] = &film.keyframes[..] else {
+        let keyframes = path.keyframes_by_time();
+        let [first, _, ..] = keyframes[..] else {
             return Err(Error::Analysis("a film needs two keyframes".into()));
         };
-        // The heading is not wrapped to 0..360, so that the spline always turns the shorter way.
-        let mut heading = first.camera.heading;
+        // Heading and roll are not wrapped to one turn, so that their splines always turn the shorter way.
+        let mut heading = first.pose.heading;
+        let mut roll = first.pose.roll;
         let mut eyes = Vec::new();
         let mut aims = Vec::new();
+        let mut rolls = Vec::new();
         let mut clearances = Vec::new();
         let mut suns = Vec::new();
-        for keyframe in &film.keyframes {
-            let Keyframe { secs, camera, .. } = *keyframe;
-            heading += shortest_turn(heading, camera.heading);
-            eyes.push((secs, camera.eye));
-            aims.push((secs, DVec3::new(heading, camera.pitch, keyframe.fov.ln())));
+        for keyframe in keyframes {
+            let PathKeyframe { secs, pose, .. } = *keyframe;
+            heading += shortest_turn(heading, pose.heading);
+            roll += shortest_turn(roll, pose.roll);
+            eyes.push((secs, pose.eye));
+            aims.push((secs, DVec3::new(heading, pose.pitch, keyframe.fov.ln())));
+            rolls.push((secs, DVec3::X * roll));
             // A keyframe that is closer to the terrain than the film's clearance lowers the clearance near it.
-            let above_terrain_m = terrain_height(camera.eye)?.map_or(f64::INFINITY, |height| camera.eye.z - height);
-            clearances.push((secs, DVec3::Z * above_terrain_m.min(film.clearance_m)));
-            if let Some(sun) = keyframe.sun.as_ref().filter(|_| film.moves_sun) {
+            let above_terrain_m = terrain_height(pose.eye)?.map_or(f64::INFINITY, |height| pose.eye.z - height);
+            clearances.push((secs, DVec3::Z * above_terrain_m.min(path.clearance_m)));
+            if let Some(sun) = keyframe.sun.as_ref().filter(|_| path.moves_sun) {
                 suns.push((secs, sun.clone(), sun.angles(lon_lat)?));
             }
         }
-        let eye = HermiteSpline::new(eyes, film.eases);
+        let eye = HermiteSpline::new(eyes, path.eases);
         let clearance = HermiteSpline::new(clearances, true);
-        let duration_secs = film.duration_secs();
+        let duration_secs = path.duration_secs();
         let step_count = (duration_secs / STEP_SECS) as usize + 2;
         let required_lift_m = |step: usize| {
             let secs_at = |fraction: f64| (step as f64 - 0.5 + fraction) * STEP_SECS;
@@ -110,20 +127,22 @@ impl Route {
         };
         let spread_m: Vec<_> = (0..step_count).map(|step| window(step).iter().copied().fold(0.0, f64::max)).collect();
         let lifts_m = moving_average(&moving_average(&spread_m, STEPS_PER_SPREAD / 2), STEPS_PER_SPREAD / 2);
-        Ok(Self { duration_secs, eye, aim: HermiteSpline::new(aims, film.eases), lifts_m, suns })
+        let aim = HermiteSpline::new(aims, path.eases);
+        Ok(Self { duration_secs, eye, aim, roll: HermiteSpline::new(rolls, path.eases), lifts_m, suns })
     }
 
     /// The pose at `secs`, which is clamped to the film's duration.
-    pub fn pose(&self, secs: f64) -> Pose {
+    pub fn pose_at(&self, secs: f64) -> FilmPose {
         let secs = secs.clamp(0.0, self.duration_secs);
         let step = secs / STEP_SECS;
         let [heading, pitch, log_fov] = self.aim.at(secs).to_array();
         let lift_before_m = self.lifts_m[step as usize];
         let lift_after_m = self.lifts_m[step as usize + 1];
         let eye = self.eye.at(secs) + DVec3::Z * (lift_before_m + (lift_after_m - lift_before_m) * step.fract());
-        let camera = Camera { eye, heading: heading.rem_euclid(360.0), pitch: pitch.clamp(-90.0, 90.0) };
-        let fov = log_fov.exp().clamp(*View::FOV.start(), *View::FOV.end());
-        Pose { camera, fov, sun: self.sun(secs) }
+        let roll = shortest_turn(0.0, self.roll.at(secs).x);
+        let camera = CameraPose { eye, heading: heading.rem_euclid(360.0), pitch: pitch.clamp(-90.0, 90.0), roll };
+        let fov = log_fov.exp().clamp(*Lens::FOV.start(), *Lens::FOV.end());
+        FilmPose { camera, fov, sun: self.sun(secs) }
     }
 
     /// Interpolates the clock time if both keyframes have one in the same time zone, and otherwise the sun's angles.
@@ -148,7 +167,7 @@ impl Route {
     }
 }
 
-/// The signed angle from one heading to another, from -180° to 180°.
+/// The signed angle from one direction to another, from -180° to 180°.
 fn shortest_turn(from: f64, to: f64) -> f64 {
     (to - from + 180.0).rem_euclid(360.0) - 180.0
 }

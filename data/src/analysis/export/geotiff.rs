@@ -3,17 +3,17 @@
 
 use std::path::Path;
 
+use escarp_core::{Progress, Result};
 use gdal::raster::{Buffer, GdalType, RasterCreationOptions};
 use gdal::{Dataset, DriverManager, Metadata};
 use glam::IVec2;
+use rayon::prelude::*;
 
 use super::gdal_write_error;
 use crate::analysis::ResultRaster;
 use crate::analysis::count_grid::{OUTSIDE, UNKNOWN};
 use crate::analysis::sample_grid::{BLOCK_SIDE, SampleGrid};
-use crate::pyramid::Progress;
 use crate::space::LocalFrame;
-use crate::{Result, parallel_map};
 
 const FLOAT_NODATA: f32 = -99_999.0;
 
@@ -88,8 +88,9 @@ fn write_blocks<T: GdalType + Copy + Into<f64> + Send + Sync>(
         .and_then(|mut band| band.set_no_data_value(Some(nodata.into())))
         .map_err(gdal_write_error(path))?;
     for block_row in blocks.chunk_by(|a, b| a.y == b.y) {
-        let values = parallel_map(block_row, |&block| progress.step().and_then(|()| block_values(block)))
-            .into_iter()
+        let values = block_row
+            .par_iter()
+            .map(|&block| progress.step().and_then(|()| block_values(block)))
             .collect::<Result<Vec<_>>>()?;
         let first_row = sample_grid.first.y.max(block_row[0].y * BLOCK_SIDE);
         let last_row = sample_grid.last.y.min((block_row[0].y + 1) * BLOCK_SIDE - 1);

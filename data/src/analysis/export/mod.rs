@@ -6,14 +6,14 @@ mod shapefile;
 
 use std::path::Path;
 
+use escarp_core::{Error, Result};
+use escarp_scene::Tool;
 pub use shapefile::{drawing_files, write_drawings};
 
 use super::dem_reader::DemReader;
 use super::{Analysis, AnalysisResult, ResultRaster};
-use crate::scene::Tool;
 use crate::source::driver;
 use crate::space::MapTransform;
-use crate::{Error, Result};
 
 /// The file extension of the format that a tool's result is written in.
 pub fn extension(tool: &Tool) -> &'static str {
@@ -30,7 +30,8 @@ pub fn extension(tool: &Tool) -> &'static str {
 
 /// Writes a result to `path`, with any sidecar files of its format. Vectors are written in the CRS of `coords`, and
 /// rasters on the grid that they were computed on.
-pub fn write(analysis: Analysis, result: &AnalysisResult, coords: &MapTransform, path: &Path) -> Result<()> {
+pub fn write_result(analysis: Analysis, result: &AnalysisResult, coords: &MapTransform, path: &Path) -> Result<()> {
+    let _span = tracing::info_span!("export", path = %path.display()).entered();
     let site = analysis.site()?;
     let item = analysis.item;
     let metadata = [("DEM", &*result.dem), ("ITEM", &item.name)];

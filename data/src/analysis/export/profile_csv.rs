@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::path::Path;
 
+use escarp_core::{Error, Result};
+use escarp_scene::Item;
+
 use crate::analysis::AnalysisResult;
-use crate::scene::Item;
 use crate::space::MapTransform;
-use crate::{Error, Result};
 
 /// Each column's name and its `.csvt` type.
 const COLUMNS: [(&str, &str); 7] = [

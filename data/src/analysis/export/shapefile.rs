@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use escarp_core::Result;
+use escarp_scene::{Item, Tool};
 use gdal::vector::OGRwkbGeometryType::{self as GeometryType, wkbLineString, wkbLinearRing, wkbPoint, wkbPolygon};
 use gdal::vector::{Feature, FieldDefn, FieldValue, Geometry, LayerAccess, LayerOptions};
 use gdal::{Dataset, DriverManager};
 use glam::DVec2;
 
 use super::{close, gdal_write_error};
-use crate::Result;
 use crate::analysis::{Analysis, AnalysisResult, Visibility};
-use crate::scene::{Item, Tool};
 use crate::space::MapTransform;
 
 struct ShapefileFeature {
@@ -48,9 +48,10 @@ pub fn drawing_files(path: &Path) -> [PathBuf; 3] {
 }
 
 /// Writes the drawings among `items` to the [`drawing_files`]. A file that would be empty is not written.
-pub fn write_drawings(items: &[Item], coords: &MapTransform, path: &Path) -> Result<()> {
+pub fn write_drawings<'a>(items: impl IntoIterator<Item = &'a Item>, coords: &MapTransform, path: &Path) -> Result<()> {
+    let drawings: Vec<_> = items.into_iter().filter(|item| item.tool.is_drawing()).collect();
     for (kind, path) in [wkbPoint, wkbLineString, wkbPolygon].into_iter().zip(drawing_files(path)) {
-        let mut matching = items.iter().filter(|item| item.tool.is_drawing() && geometry_type(item) == kind).peekable();
+        let mut matching = drawings.iter().copied().filter(|item| geometry_type(item) == kind).peekable();
         if matching.peek().is_some() {
             write_features(matching.map(item_feature).map(Ok), kind, coords, &path)?;
         }
