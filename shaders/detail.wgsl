@@ -55,8 +55,8 @@ fn without_curvature(relative: vec3<f32>) -> vec3<f32> {
 
 // The width of the texture filter that suits a pixel's footprint on a surface.
 fn footprint_m(relative: vec3<f32>, normal: vec3<f32>) -> f32 {
-    let distance = length(relative);
-    let cos_incidence = max(abs(dot(normal, relative)) / distance, 0.01);
+    let distance = view_distance(relative);
+    let cos_incidence = max(abs(dot(normal, line_of_sight(relative))) / distance, 0.01);
     return distance / globals.focal_px * max(1.0, 1.0 / (cos_incidence * globals.anisotropy));
 }
 
@@ -64,7 +64,7 @@ fn footprint_m(relative: vec3<f32>, normal: vec3<f32>) -> f32 {
 fn terrain_detail(pixel: Pixel, imagery: vec4<f32>) -> SurfaceDetail {
     let position = without_curvature(pixel.relative);
     let height = true_height(pixel.relative);
-    let pixel_m = length(pixel.relative) / globals.focal_px;
+    let pixel_m = view_distance(pixel.relative) / globals.focal_px;
     let filter_width_m = footprint_m(pixel.relative, pixel.normal);
     let noise = terrain_noise(position, filter_width_m);
     let convexity = unpack_convexity(pixel.data);

@@ -2,6 +2,9 @@
 //
 // Haze blends toward the colour of the sky behind it, and both fogs cover the sky as well as the terrain, so no line
 // shows at the horizon.
+//
+// An orthographic view has no viewer to measure the air from. At any pitch, each point is seen through the air that is
+// straight above it, so the haze is even across the image, and a level view is as clear as a map.
 
 override HAS_FOG = false;
 
@@ -30,20 +33,25 @@ fn mean_density(heights: vec2<f32>, scale_height_m: f32) -> f32 {
     return exp(-max(min(heights.x, heights.y), 0.0) / scale_height_m) * (1.0 - exp(-rise)) / rise;
 }
 
+// The true height at which the path through the air to a point starts.
+fn viewer_height(relative: vec3<f32>) -> f32 {
+    let above_point = true_height(relative) + globals.ortho_distance_m / globals.exaggeration;
+    return select(globals.eye_height.x, above_point, is_orthographic());
+}
+
 fn haze_transmittance(relative: vec3<f32>) -> vec3<f32> {
-    let heights = vec2(globals.eye_height.x, true_height(relative));
-    let distance = length(relative);
+    let heights = vec2(viewer_height(relative), true_height(relative));
+    let distance = view_distance(relative);
     let rayleigh = RAYLEIGH_PER_M * mean_density(heights, RAYLEIGH_HEIGHT_M);
     let mie = MIE_PER_M * mean_density(heights, MIE_HEIGHT_M);
     let extinction = rayleigh + mie;
     // A view from above crosses the whole atmosphere. Its real haze would wash out a map, so the haze is reduced.
-    let steepness = saturate(-relative.z / distance * 3.0);
+    let steepness = select(saturate(-relative.z / distance * 3.0), 1.0, is_orthographic());
     return exp(-light.haze * extinction * distance * mix(1.0, 0.3, steepness));
 }
 
-// The optical depths of the uniform fog (x) and the valley fog (y), from the eye to a point at a true height.
-fn fog_optical_depths(distance: f32, height: f32) -> vec2<f32> {
-    let eye_height = globals.eye_height.x;
+// The optical depths of the uniform fog (x) and the valley fog (y), from the eye to a point. Heights are true heights.
+fn fog_optical_depths(distance: f32, eye_height: f32, height: f32) -> vec2<f32> {
     let ceiling = max(eye_height, globals.height_range.y) + FOG_CEILING_M;
     let fraction_under_ceiling = (ceiling - eye_height) / (max(height, ceiling) - eye_height);
     // The valley fog's density is a logistic curve of height, whose integral is the softplus function.
@@ -56,26 +64,32 @@ fn fog_optical_depths(distance: f32, height: f32) -> vec2<f32> {
 
 // The fraction of a point's own colour that reaches the eye through haze and fog.
 fn air_transmittance(relative: vec3<f32>) -> f32 {
-    let optical_depths = fog_optical_depths(length(relative), true_height(relative));
+    let optical_depths = fog_optical_depths(view_distance(relative), viewer_height(relative), true_height(relative));
     return haze_transmittance(relative).g * exp(-optical_depths.x - optical_depths.y);
 }
 
 // `sky` is the sky's colour in `direction`.
-fn apply_fog(radiance: vec3<f32>, direction: vec3<f32>, sky: vec3<f32>, optical_depths: vec2<f32>) -> vec3<f32> {
+fn apply_fog(
+    radiance: vec3<f32>,
+    direction: vec3<f32>,
+    sky: vec3<f32>,
+    eye_height: f32,
+    optical_depths: vec2<f32>,
+) -> vec3<f32> {
     let cos_to_sun = max(dot(direction, globals.toward_sun), 0.0);
     let glow = light.sun_irradiance * (0.06 + 0.2 * pow(cos_to_sun, 8.0));
     let fog_color = FOG_ALBEDO * (light.horizontal_irradiance + 0.6 * glow);
     // Seen from above, the top of the valley fog fades into the haze as terrain does.
-    let eye_above_top = max(globals.eye_height.x - light.valley_fog_top, 0.0) * globals.exaggeration;
+    let eye_above_top = max(eye_height - light.valley_fog_top, 0.0) * globals.exaggeration;
     let distance_to_top = eye_above_top / max(-direction.z, 1e-4);
     let top_color = mix(sky, fog_color, exp(-distance_to_top / VALLEY_FOG_FADE_M));
     return mix(fog_color, mix(top_color, radiance, exp(-optical_depths.y)), exp(-optical_depths.x));
 }
 
-// The radiance that reaches the eye along a view ray: from the sky if `is_sky`, and otherwise from the surface at
-// `relative`, which gives off `radiance`.
-fn apply_atmosphere(radiance: vec3<f32>, relative: vec3<f32>, ray: vec3<f32>, is_sky: bool) -> vec3<f32> {
-    let direction = normalize(select(relative, ray, is_sky));
+// The radiance that reaches the eye along the view ray through `on_ray`: from the sky if `is_sky`, and otherwise from
+// the surface at `relative`, which gives off `radiance`.
+fn apply_atmosphere(radiance: vec3<f32>, relative: vec3<f32>, on_ray: vec3<f32>, is_sky: bool) -> vec3<f32> {
+    let direction = normalize(line_of_sight(select(relative, on_ray, is_sky)));
     let sky = displayed_sky(direction);
     // The sun's disc is 0.27° in radius.
     let angle_to_sun = distance(direction, globals.toward_sun);
@@ -85,9 +99,10 @@ fn apply_atmosphere(radiance: vec3<f32>, relative: vec3<f32>, ray: vec3<f32>, is
     if !HAS_FOG {
         return hazed;
     }
-    let sky_height = globals.eye_height.x + direction.z * SKY_DISTANCE_M / globals.exaggeration;
-    let end_distance = select(length(relative), SKY_DISTANCE_M, is_sky);
+    let eye_height = viewer_height(relative);
+    let sky_height = eye_height + direction.z * SKY_DISTANCE_M / globals.exaggeration;
+    let end_distance = select(view_distance(relative), SKY_DISTANCE_M, is_sky);
     let end_height = select(true_height(relative), sky_height, is_sky);
-    let optical_depths = fog_optical_depths(end_distance, end_height);
-    return apply_fog(hazed, direction, sky, optical_depths);
+    let optical_depths = fog_optical_depths(end_distance, eye_height, end_height);
+    return apply_fog(hazed, direction, sky, eye_height, optical_depths);
 }

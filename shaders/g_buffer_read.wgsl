@@ -23,6 +23,6 @@ fn read_pixel(coords: vec2<i32>) -> Pixel {
     let clamped = clamp_to_region(coords);
     let depth = textureLoad(depths, clamped, 0);
     let surface = textureLoad(surfaces, clamped, 0).xy;
-    let relative = ray_through(vec2<f32>(clamped) + 0.5) * NEAR_M / select(depth, 1.0, depth == 0.0);
-    return Pixel(depth, relative / ortho_scale(relative), unpack_normal(surface.x), surface.y & 255u, surface.y >> 8u);
+    let relative = unproject(vec2<f32>(clamped) + 0.5, select(depth, 1.0, depth == 0.0 && !is_orthographic()));
+    return Pixel(depth, relative, unpack_normal(surface.x), surface.y & 255u, surface.y >> 8u);
 }

@@ -8,18 +8,27 @@
 
 struct Globals {
     clip_from_relative: mat4x4<f32>,
-    // The view ray through the region's top left corner. A view ray is scaled to reach one metre along the view axis.
-    ray_at_corner: vec3<f32>,
+    // The result of `point_on_ray` at the region's top left corner.
+    ray_point_at_corner: vec3<f32>,
     focal_px: f32,
-    // The change in the view ray from one column of pixels to the next.
-    ray_per_column: vec3<f32>,
+    // The change in that point from one column of pixels to the next.
+    ray_point_per_column: vec3<f32>,
     exaggeration: f32,
-    // The change in the view ray from one row of pixels to the next.
-    ray_per_row: vec3<f32>,
+    // The change in that point from one row of pixels to the next.
+    ray_point_per_row: vec3<f32>,
     // The Earth's curvature lowers a point by this factor times the square of its horizontal distance from the eye.
     curvature_per_m: f32,
     toward_sun: vec3<f32>,
     preset: u32,
+    // The unit vector along which the camera looks.
+    view_axis: vec3<f32>,
+    // In an orthographic view, the distance at which `focal_px` gives the image's scale. Zero in a perspective view.
+    ortho_distance_m: f32,
+    // The unit vector in pixel coordinates that points up when the camera's roll is undone.
+    up_in_image: vec2<f32>,
+    // In an orthographic view, depth is the distance in front of the far plane, divided by the span.
+    ortho_far_m: f32,
+    ortho_depth_span_m: f32,
     // The point of the vertex grid nearest the eye, and its horizontal position relative to the eye.
     anchor: vec2<i32>,
     anchor_from_eye: vec2<f32>,
@@ -51,9 +60,6 @@ struct Globals {
     height_step_m: f32,
     // The address of the top-level BVH in `geometry`, or zero if there are no objects.
     top_bvh_address: u32,
-    // In an orthographic view, the distance below the eye at which its scale equals that of the perspective
-    // projection. Zero in a perspective view.
-    ortho_distance_m: f32,
     // The row of workgroups at which this slice of a compute pass starts.
     first_workgroup_row: u32,
 }
@@ -69,17 +75,39 @@ fn id_in_pass(id_in_slice: vec3<u32>) -> vec2<u32> {
     return id_in_slice.xy + vec2(0u, 8u * globals.first_workgroup_row);
 }
 
-fn ray_through(pixel: vec2<f32>) -> vec3<f32> {
-    return globals.ray_at_corner + pixel.x * globals.ray_per_column + pixel.y * globals.ray_per_row;
+fn is_orthographic() -> bool {
+    return globals.ortho_distance_m > 0.0;
 }
 
-// The scale in x and y that cancels the perspective at a point's height in an orthographic view. Otherwise it is 1.
-fn ortho_scale(relative: vec3<f32>) -> vec3<f32> {
-    return vec3(vec2(select(1.0, -relative.z / globals.ortho_distance_m, globals.ortho_distance_m > 0.0)), 1.0);
+// The relative position of a point on a pixel's view ray: one metre along the view axis, or in an orthographic view,
+// level with the eye.
+fn point_on_ray(pixel: vec2<f32>) -> vec3<f32> {
+    return globals.ray_point_at_corner + pixel.x * globals.ray_point_per_column + pixel.y * globals.ray_point_per_row;
+}
+
+// The vector from the viewer to a point. An orthographic view sees every point from the same direction and distance.
+fn line_of_sight(relative: vec3<f32>) -> vec3<f32> {
+    return select(relative, globals.view_axis * globals.ortho_distance_m, is_orthographic());
+}
+
+// The distance from the viewer to a point. Divided by `focal_px`, it is the width of a pixel there.
+fn view_distance(relative: vec3<f32>) -> f32 {
+    return select(length(relative), globals.ortho_distance_m, is_orthographic());
+}
+
+// The distance along the view axis of a depth in an orthographic view.
+fn ortho_view_z(depth: f32) -> f32 {
+    return globals.ortho_far_m - depth * globals.ortho_depth_span_m;
+}
+
+// The relative position that has this pixel and depth. In a perspective view, the depth must not be zero.
+fn unproject(pixel: vec2<f32>, depth: f32) -> vec3<f32> {
+    let on_ray = point_on_ray(pixel);
+    return select(on_ray * NEAR_M / depth, on_ray + globals.view_axis * ortho_view_z(depth), is_orthographic());
 }
 
 fn project_to_clip(relative: vec3<f32>) -> vec4<f32> {
-    return globals.clip_from_relative * vec4(relative * ortho_scale(relative), 1.0);
+    return globals.clip_from_relative * vec4(relative, 1.0);
 }
 
 fn true_height(relative: vec3<f32>) -> f32 {

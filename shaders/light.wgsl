@@ -67,12 +67,18 @@ fn unoccluded_ambient(normal: vec3<f32>) -> vec4<f32> {
     return vec4(OFF_SITE_ALBEDO * light.horizontal_irradiance * (0.5 - 0.5 * normal.z), 1.0);
 }
 
-// xyz: the relative position at which a ray from the eye descends to the water level. w: 1 if it does, otherwise 0.
-fn intersect_water_level(ray: vec3<f32>) -> vec4<f32> {
+// xyz: the relative position at which the view ray through the point `on_ray` descends to the water level. w: 1 if it
+// does, otherwise 0.
+fn intersect_water_level(on_ray: vec3<f32>) -> vec4<f32> {
     let eye_above_water = (globals.eye_height.x - light.water_level) * globals.exaggeration;
-    let discriminant = ray.z * ray.z - 4.0 * globals.curvature_per_m * dot(ray.xy, ray.xy) * eye_above_water;
-    let relative = ray * (2.0 * eye_above_water / max(sqrt(max(discriminant, 0.0)) - ray.z, 1e-9));
-    return vec4(relative, f32(eye_above_water > 0.0 && discriminant > 0.0 && ray.z < 0.0));
+    if is_orthographic() {
+        let to_water_m = (on_ray.z + eye_above_water) / max(-globals.view_axis.z, 1e-6);
+        return vec4(on_ray + globals.view_axis * to_water_m, f32(globals.view_axis.z < -1e-6));
+    }
+    let curvature_term = 4.0 * globals.curvature_per_m * dot(on_ray.xy, on_ray.xy) * eye_above_water;
+    let discriminant = on_ray.z * on_ray.z - curvature_term;
+    let relative = on_ray * (2.0 * eye_above_water / max(sqrt(max(discriminant, 0.0)) - on_ray.z, 1e-9));
+    return vec4(relative, f32(eye_above_water > 0.0 && discriminant > 0.0 && on_ray.z < 0.0));
 }
 
 // The total irradiance from the sun, the sky and bounced light.

@@ -72,7 +72,7 @@ fn surface_radiance(pixel: Pixel, color: vec4<f32>, sun_visibility: f32, ambient
     let received = mix(irradiance(surface.normal, sunlit, ambient), light.horizontal_irradiance, prelit);
     var radiance = surface.albedo * received;
     if HAS_OBJECTS {
-        let view_direction = normalize(pixel.relative);
+        let view_direction = normalize(line_of_sight(pixel.relative));
         let fresnel = 0.1 + 0.9 * pow(1.0 - saturate(-dot(view_direction, pixel.normal)), 5.0);
         let reflected = reflect(view_direction, pixel.normal);
         let reflection = select(2.0 * ambient.rgb, sky_radiance(reflected) * ambient.a, reflected.z > 0.0);
@@ -102,13 +102,13 @@ fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
         return vec4(srgb_from_linear(debug_light / 2.0) * f32(pixel.depth > 0.0), 1.0);
     }
 
-    let ray = ray_through(position.xy);
+    let on_ray = point_on_ray(position.xy);
     let color = linear_from_premultiplied(textureLoad(colors, coords, 0));
     var radiance = surface_radiance(pixel, color, sun_visibility, ambient);
     var relative = pixel.relative;
     var is_sky = pixel.depth == 0.0;
     if HAS_WATER {
-        let water = water_at(pixel, ray);
+        let water = water_at(pixel, on_ray);
         if water.coverage > 0.0 {
             let bed_radiance = select(radiance, DEEP_WATER_ALBEDO * light.horizontal_irradiance, is_sky);
             radiance = mix(bed_radiance, water_radiance(water, bed_radiance, sun_visibility), water.coverage);
@@ -116,7 +116,7 @@ fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
             is_sky = false;
         }
     }
-    let radiance_at_eye = apply_atmosphere(radiance, relative, ray, is_sky);
+    let radiance_at_eye = apply_atmosphere(radiance, relative, on_ray, is_sky);
     let srgb = srgb_from_linear(tone_map(radiance_at_eye)) + dither(position.xy + globals.region_origin);
     return composite_annotations(srgb, coords, is_sky);
 }

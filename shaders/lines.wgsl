@@ -11,7 +11,8 @@ override HAS_DASHES = false;
 const DEPTH_TOLERANCE_PX = 3.0;
 
 struct Stroke {
-    // For each end, xy is the pixel, z is the depth, and w is the distance along the line in metres.
+    // For each end, xy is the pixel, z is the depth, and w is the distance along the line in metres. In an
+    // orthographic view, z is the distance along the view axis in metres.
     start: vec4<f32>,
     end: vec4<f32>,
     // x: the width. y: the length of a dash, which is zero for a solid line and negative for a point marker.
@@ -44,7 +45,9 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
     // A line thinner than a pixel is drawn one pixel wide, and fainter.
     let radius_px = max(width_px, 1.0) / 2.0 + 0.5;
     let clip = ((tip.xy + outward * radius_px) / globals.region_size * 2.0 - 1.0) * vec2(1.0, -1.0);
-    let opacity = color.a * min(width_px, 1.0) * air_transmittance(ray_through(tip.xy) * NEAR_M / tip.z);
+    let ortho_relative = point_on_ray(tip.xy) + globals.view_axis * tip.z;
+    let relative = select(unproject(tip.xy, tip.z), ortho_relative, is_orthographic());
+    let opacity = color.a * min(width_px, 1.0) * air_transmittance(relative);
     return Fragment(vec4(clip, 0.0, 1.0), stroke.start, stroke.end, vec2(radius_px, dash_px), vec4(color.rgb, opacity));
 }
 
@@ -53,8 +56,10 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
 fn dash_coverage(in: Fragment, fraction: f32, depth: f32) -> f32 {
     let length_m = in.end.w - in.start.w;
     let length_px = max(distance(in.start.xy, in.end.xy), 1e-4);
-    let along_m = in.start.w + length_m * fraction * in.end.z / depth;
-    let m_per_px = max(length_m * in.start.z * in.end.z / (depth * depth * length_px), 1e-6);
+    // The weights that correct for perspective: at the start, at the end, and at this fragment.
+    let weights = select(vec3(in.start.z, in.end.z, depth), vec3(1.0), is_orthographic());
+    let along_m = in.start.w + length_m * fraction * weights.y / weights.z;
+    let m_per_px = max(length_m * weights.x * weights.y / (weights.z * weights.z * length_px), 1e-6);
     let dash_m = exp2(round(log2(max(in.radius_and_dash_px.y, 1.0) * m_per_px)));
     return saturate((abs(fract(along_m / dash_m / 2.0) - 0.5) - 0.25) * 2.0 * dash_m / m_per_px + 0.5);
 }
@@ -63,13 +68,17 @@ fn depth_at(pixel: vec2<f32>) -> f32 {
     return textureLoad(depths, vec2<i32>(clamp(pixel, vec2(0.0), globals.region_size - 1.0)), 0);
 }
 
-// A point, given as a pixel and a depth, is visible if some nearby pixel shows a surface that is no nearer than it.
+// A point, given as in `Stroke`, is visible if some nearby pixel shows a surface that is no nearer than it.
 fn is_point_visible(point: vec3<f32>) -> bool {
     // Beside a coarser block, the drawn triangles differ from the heights on which lines are draped.
     let upward_px = 1.25 + globals.error_px / 4.0;
-    let above = min(depth_at(point.xy + vec2(-1.0, -upward_px)), depth_at(point.xy + vec2(1.0, -upward_px)));
-    let farthest = min(above, depth_at(point.xy + vec2(0.0, 1.0)));
-    return farthest <= point.z * (1.0 + DEPTH_TOLERANCE_PX / globals.focal_px);
+    let up = globals.up_in_image;
+    let right = vec2(-up.y, up.x);
+    let above = min(depth_at(point.xy + (up * upward_px - right)), depth_at(point.xy + (up * upward_px + right)));
+    let farthest = min(above, depth_at(point.xy - up));
+    let tolerance = DEPTH_TOLERANCE_PX / globals.focal_px;
+    let is_ortho_visible = farthest == 0.0 || ortho_view_z(farthest) >= point.z - tolerance * globals.ortho_distance_m;
+    return select(farthest <= point.z * (1.0 + tolerance), is_ortho_visible, is_orthographic());
 }
 
 struct LineOutput {

@@ -145,7 +145,7 @@ fn trace_objects(start: vec3<f32>, direction: vec3<f32>, max_distance: f32, any_
 
 // Moves a ray's origin along the normal, so that the ray does not hit the surface that it starts on.
 fn nudge_off_surface(relative: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
-    return relative + normal * SURFACE_OFFSET_PX * length(relative) / globals.focal_px;
+    return relative + normal * SURFACE_OFFSET_PX * view_distance(relative) / globals.focal_px;
 }
 
 // Returns zero if an object blocks the sun, and otherwise `sun_visibility`, the fraction that the terrain lets through.

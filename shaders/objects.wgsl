@@ -34,7 +34,7 @@ fn vertex(instance: ObjectInstance, corner: Vertex) -> Fragment {
 fn fragment(in: Fragment) -> GBuffer {
     // The face normal is turned toward the eye, and the vertex normal is turned to the same side.
     let unoriented = cross(dpdx(in.relative), dpdy(in.relative));
-    let face_normal = unoriented * -sign(dot(unoriented, in.relative));
+    let face_normal = unoriented * -sign(dot(unoriented, line_of_sight(in.relative)));
     let vertex_normal = in.normal * sign(dot(in.normal, face_normal));
     let normal = normalize(select(vertex_normal, face_normal, dot(in.normal, face_normal) == 0.0));
     // Alpha holds the glossiness.

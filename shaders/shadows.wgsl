@@ -14,7 +14,8 @@ fn cast_shadows(@builtin(global_invocation_id) id_in_slice: vec3<u32>) {
     let water = intersect_water_level(pixel.relative);
     let is_under_water = water.w > 0.0 && true_height(pixel.relative) < light.water_level;
     let relative = select(pixel.relative, water.xyz, is_under_water);
-    let level = level_for_cell_width(length(relative) * SHADOW_CELL_PX * f32(globals.light_stride) / globals.focal_px);
+    let cell_m = view_distance(relative) * SHADOW_CELL_PX * f32(globals.light_stride) / globals.focal_px;
+    let level = level_for_cell_width(cell_m);
     let coarser_weight = saturate((fract(level) - 1.0) / LEVEL_BLEND_FRACTION + 1.0);
     let receives_shadows = pixel.depth > 0.0 && pixel.kind != SURFACE_SKIRT;
     // A terrain pixel's ray starts from the heightfield. An object's ray starts from the object.

@@ -23,9 +23,9 @@ fn is_occluded(grid_position: vec3<f32>) -> bool {
     // On unoccluded terrain, a pixel just above shows something farther away, so the farther of the two is used.
     let depth = min(
         textureLoad(depths, clamp_to_region(coords), 0),
-        textureLoad(depths, clamp_to_region(coords - vec2(0, 2)), 0),
+        textureLoad(depths, clamp_to_region(coords + vec2<i32>(round(2.0 * globals.up_in_image))), 0),
     );
-    let visible_surface = ray_through(vec2<f32>(coords)) * NEAR_M / max(depth, 1e-12);
+    let visible_surface = unproject(vec2<f32>(coords), max(depth, 1e-12));
     return grid_position.z > surfel_grid_position(visible_surface).z + SURFEL_RADIUS;
 }
 
@@ -39,7 +39,7 @@ fn list_surfels(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     // As the eye moves away, surfels are thinned to keep their density on the screen. As it comes closer, they are
     // replaced by surfels that lie on the finer mesh.
-    let growth = length(relative) * surfel_view.tile_angle / surfel.spawn_tile_m;
+    let growth = view_distance(relative) * surfel_view.tile_angle / surfel.spawn_tile_m;
     let random = unit_float(hash(id.x));
     let object_may_have_moved = surfel.object_epoch != surfel_view.object_epoch
         && (surfel.kind == SURFACE_OBJECT || surfel.wall_normal != 0u);
@@ -133,7 +133,7 @@ fn spawn_surfels(@builtin(global_invocation_id) id_in_slice: vec3<u32>) {
         surfel.vertex_grid_xy = globals.anchor + vec2<i32>(round(grid_steps_from_anchor(pixel.relative.xy)));
         surfel.height = true_height(pixel.relative);
         surfel.normal = pack_normal(pixel.normal);
-        surfel.spawn_tile_m = length(pixel.relative) * surfel_view.tile_angle;
+        surfel.spawn_tile_m = view_distance(pixel.relative) * surfel_view.tile_angle;
         let albedo = terrain_albedo(surfel.height, pixel.normal, textureLoad(colors, best_coords, 0));
         surfel.color = pack4x8unorm(sqrt(albedo).rgbb);
         surfel.last_seen_frame = surfel_view.frame;

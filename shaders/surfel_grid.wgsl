@@ -2,10 +2,12 @@
 //
 // The grid's x and y follow the screen tiles, and its z is logarithmic in depth, so cells grow with distance as the
 // surfels do. A surfel therefore has the same radius in grid units everywhere. One unit of depth is several times a
-// tile's width, so terrain seen at a low angle needs no extra surfels.
+// tile's width, so terrain seen at a low angle needs no extra surfels. In an orthographic view, all surfels have
+// one size, and z is linear in depth.
 
 struct SurfelUniforms {
     // The product's xy is the position in screen tiles from the image's corner, times the depth. Its z is the depth.
+    // In an orthographic view, xy is the position in screen tiles from the image's centre.
     tiles_from_relative: mat3x3<f32>,
     tile_count: vec2<u32>,
     // The angle that a screen tile spans, in radians.
@@ -56,12 +58,17 @@ fn can_hold_surfels(kind: u32) -> bool {
 fn surfel_grid_position(relative: vec3<f32>) -> vec3<f32> {
     let projected = surfel_view.tiles_from_relative * relative;
     let depth = max(projected.z, NEAR_M);
-    return vec3(projected.xy / depth, log(depth + surfel_view.near_m) / (surfel_view.tile_angle * DEPTH_STRETCH));
+    let tiles = select(projected.xy / depth, projected.xy + vec2<f32>(surfel_view.tile_count) / 2.0, is_orthographic());
+    let z = select(log(depth + surfel_view.near_m), projected.z / globals.ortho_distance_m, is_orthographic());
+    return vec3(tiles, z / (surfel_view.tile_angle * DEPTH_STRETCH));
 }
 
 // Whether a point is in the view frustum, widened by one surfel radius.
 fn is_in_view(relative: vec3<f32>) -> bool {
     let projected = surfel_view.tiles_from_relative * relative;
+    if is_orthographic() {
+        return all(abs(projected.xy) < vec2<f32>(surfel_view.tile_count) / 2.0 + SURFEL_RADIUS);
+    }
     return all(projected.xy > vec2(-SURFEL_RADIUS * projected.z))
         && all(projected.xy < (vec2<f32>(surfel_view.tile_count) + SURFEL_RADIUS) * projected.z);
 }

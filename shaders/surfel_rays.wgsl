@@ -127,7 +127,7 @@ fn next_vertex(origin: PathVertex, direction: vec3<f32>) -> PathVertex {
 
 fn cast_rays(index: u32, surfel: Surfel, ray_count: u32) -> RayBatch {
     let surfel_normal = unpack_normal(surfel.normal);
-    let tile_m = length(surfel_relative(surfel)) * surfel_view.tile_angle;
+    let tile_m = view_distance(surfel_relative(surfel)) * surfel_view.tile_angle;
     let level = u32(level_for_cell_width(tile_m / CELLS_PER_SCREEN_TILE));
     let sequence_start = four_hashes(4u * index);
 

@@ -23,12 +23,14 @@ struct GBufferWithDepth {
 fn vertex(instance: ObjectInstance, corner: Vertex) -> Fragment {
     let center = offset_from_mesh(instance, vec3(0.0, 0.0, 0.5));
     let height_m = instance.row_z.z;
-    let axes = impostor_axes(-center);
+    let parallel_sight = offset_from_relative(globals.view_axis) * globals.ortho_distance_m;
+    let sight = select(center, parallel_sight, is_orthographic());
+    let axes = impostor_axes(-sight);
     let radius = abs(corner.position.x);
     let half_size = min(vec2(radius, 0.5 * axes[1].z + radius * axes[2].z + 0.05), vec2(IMPOSTOR_HALF_WIDTH));
     let position = corner.uv * half_size;
     let relative = relative_from_offset(center + axes * vec3(position, 0.0) * height_m);
-    let texels_per_px = IMPOSTOR_TEXELS / (2.0 * IMPOSTOR_HALF_WIDTH * height_m) * length(center) / globals.focal_px;
+    let texels_per_px = IMPOSTOR_TEXELS / (2.0 * IMPOSTOR_HALF_WIDTH * height_m) * length(sight) / globals.focal_px;
     // The lowest bit of the tint's green mirrors half of the trees, for variety.
     let mirror = select(-1.0, 1.0, fract(instance.tint.g * 127.5 + 0.25) < 0.5);
     let mip = clamp(log2(texels_per_px) + globals.mip_bias, 0.0, 6.0);
@@ -61,5 +63,7 @@ fn fragment(in: Fragment) -> GBufferWithDepth {
     let g_buffer = pack_g_buffer(vec4(color, 1.0), normal, SURFACE_FOLIAGE, 0u);
     let quad_distance = NEAR_M / in.clip.z;
     let texel_distance = max(quad_distance - depth * height_m, 0.2 * quad_distance + NEAR_M);
-    return GBufferWithDepth(g_buffer.color, g_buffer.surface, NEAR_M / texel_distance);
+    let ortho_depth = in.clip.z + depth * height_m / globals.ortho_depth_span_m;
+    let texel_depth = select(NEAR_M / texel_distance, ortho_depth, is_orthographic());
+    return GBufferWithDepth(g_buffer.color, g_buffer.surface, texel_depth);
 }

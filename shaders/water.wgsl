@@ -15,11 +15,11 @@ struct Water {
 
 // The water that a pixel shows. Water below the global water level is seen where the pixel's ray descends to that
 // level. Water from a polygon layer is draped on the terrain, and has a fixed depth.
-fn water_at(pixel: Pixel, ray: vec3<f32>) -> Water {
-    let intersection = intersect_water_level(ray);
+fn water_at(pixel: Pixel, on_ray: vec3<f32>) -> Water {
+    let intersection = intersect_water_level(on_ray);
     let surface = intersection.xyz;
     let shows_bed = pixel.depth > 0.0 && pixel.kind != SURFACE_SKIRT;
-    let level = u32(level_for_cell_width(length(surface) * REFLECTION_CELL_PX / globals.focal_px));
+    let level = u32(level_for_cell_width(view_distance(surface) * REFLECTION_CELL_PX / globals.focal_px));
     let bed = terrain_point_at(surface.xy, level);
     let depth_m = light.water_level - select(bed.height, true_height(pixel.relative), shows_bed);
     let is_over_terrain = shows_bed || (pixel.depth == 0.0 && all(bed.xy == surface.xy) && !is_void(bed));
@@ -42,7 +42,7 @@ fn ripple_normal(relative: vec3<f32>) -> vec3<f32> {
 // The radiance of the object, terrain or sky that is seen from the water's surface in `direction`.
 fn trace_reflection(water: Water, direction: vec3<f32>) -> vec3<f32> {
     let cell_angle = REFLECTION_CELL_PX / globals.focal_px;
-    let cell_m = length(water.relative) * cell_angle;
+    let cell_m = view_distance(water.relative) * cell_angle;
     let start = terrain_point_at(water.relative.xy, u32(level_for_cell_width(cell_m)));
     let height = max(true_height(water.relative), start.height) + 0.01 * cell_m;
     // Where there is no water, the ray starts above everything and ends at once.
@@ -73,7 +73,7 @@ fn trace_reflection(water: Water, direction: vec3<f32>) -> vec3<f32> {
 }
 
 fn water_radiance(water: Water, bed_radiance: vec3<f32>, sun_visibility: f32) -> vec3<f32> {
-    let toward_eye = -normalize(water.relative);
+    let toward_eye = -normalize(line_of_sight(water.relative));
     let normal = ripple_normal(water.relative);
     let reflected = reflect(-toward_eye, normal);
     let direction = normalize(vec3(reflected.xy, max(abs(reflected.z), 0.002)));

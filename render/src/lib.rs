@@ -26,7 +26,7 @@ pub use rendered_image::RenderedImage;
 pub use renderer::{Renderer, Stats};
 pub use tiled_render::{ImageBand, TiledOptions, TiledRender};
 pub use vectors::{LabelLayout, PickTarget};
-pub use viewpoint::{PixelRegion, Viewpoint};
+pub use viewpoint::{PixelRegion, ViewRay, Viewpoint};
 
 /// A failure to create the graphics device or to render an image.
 #[derive(Debug, thiserror::Error)]

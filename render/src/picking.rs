@@ -6,22 +6,26 @@ use escarp_data::site::Site;
 use glam::{DAffine3, DVec2, DVec3};
 
 use crate::terrain::{MeshQuery, ResidentTerrain};
-use crate::{PickTarget, Renderer, Viewpoint};
+use crate::{PickTarget, Renderer, ViewRay, Viewpoint};
+
+/// In an orthographic view, a line can be picked up to this fraction of the image's height behind the surface.
+const ORTHOGRAPHIC_DEPTH_LEEWAY: f64 = 0.05;
 
 impl Renderer {
     /// The terrain point under a pixel of the last selected frame, in scene coordinates.
     pub fn pick_terrain(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<DVec3> {
         MeshQuery::new(&ResidentTerrain::new(site, &self.pager.pool), &self.selection, &self.mesh)
-            .cast_ray(viewpoint, viewpoint.ray(pixel))
+            .cast_ray(viewpoint, viewpoint.pixel_ray(pixel))
     }
 
     /// The nearest object under a pixel, unless the terrain hides it, with the hit point in scene coordinates.
     pub fn pick_object(&self, site: &Site, viewpoint: &Viewpoint, pixel: DVec2) -> Option<(DVec3, PickTarget)> {
-        let (depth, target) = self.objects.cast_ray(viewpoint, viewpoint.ray(pixel), |_| true)?;
+        let ray = viewpoint.pixel_ray(pixel);
+        let (depth, target) = self.objects.cast_ray(viewpoint, ray, |_| true)?;
         let is_in_front_of = |terrain_point| depth < viewpoint.to_view(viewpoint.to_relative(terrain_point)).z;
         self.pick_terrain(site, viewpoint, pixel)
             .is_none_or(is_in_front_of)
-            .then(|| (viewpoint.to_scene(viewpoint.ray(pixel) * depth), target))
+            .then(|| (viewpoint.to_scene(ray.at(depth)), target))
     }
 
     /// The line, dot or object at a pixel. `drawn_size` is the size of the last frame, which may be downscaled.
@@ -36,17 +40,21 @@ impl Renderer {
         let object = self.pick_object(site, viewpoint, pixel);
         let scale = f64::from(drawn_size.y) / f64::from(viewpoint.size.y);
         // The terrain is sampled above the cursor: at a grazing angle, a line a few pixels up is much farther away.
-        let pixel_above = pixel - DVec2::Y * 2.0 * LEEWAY_PX;
+        let pixel_above = pixel + viewpoint.up_in_image() * 2.0 * LEEWAY_PX;
         let surface = object.map(|(point, _)| point).or_else(|| self.pick_terrain(site, viewpoint, pixel_above));
-        let max_depth_m =
-            surface.map_or(f64::INFINITY, |point| 1.02 * viewpoint.to_view(viewpoint.to_relative(point)).z);
+        let surface_m = surface.map_or(f64::INFINITY, |point| viewpoint.to_view(viewpoint.to_relative(point)).z);
+        let max_depth_m = match viewpoint.orthographic_height_m() {
+            Some(height_m) => surface_m + ORTHOGRAPHIC_DEPTH_LEEWAY * height_m,
+            None => 1.02 * surface_m,
+        };
         let stroke = self.strokes.pick(pixel * scale, (LEEWAY_PX * scale) as f32, max_depth_m);
         stroke.or(object.map(|(_, target)| target))
     }
 
     /// Whether a building or a model is between the eye and a point in relative coordinates. Trees do not count.
     pub fn is_blocked_by_object(&self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
-        self.objects.cast_ray(viewpoint, relative, Instance::is_solid).is_some_and(|(fraction, _)| fraction < 1.0)
+        let hit = self.objects.cast_ray(viewpoint, ViewRay::from_eye(relative), Instance::is_solid);
+        hit.is_some_and(|(fraction, _)| fraction < 1.0)
     }
 
     /// The transform from model to scene coordinates with which one copy of a model is drawn.

@@ -119,12 +119,19 @@ impl CullContext<'_> {
         let highest = bounds.high.max(water_level.unwrap_or(f64::MIN) as f32);
         let lowest_reflection = 2.0 * bounds.low - highest;
         // The frustum is widened because ripples deflect the reflected rays.
-        let frustum = viewpoint.frustum(viewpoint.focal_px / 20.0);
+        let mut margin_px = viewpoint.focal_px / 20.0;
+        if let Some(plan_m) = viewpoint.plan_m {
+            // The deflection grows only until the ray has risen above the terrain or has left it.
+            let rise_m = f64::from(highest - bounds.low) * viewpoint.exaggeration;
+            let width_m = terrain.grid.size.length() * terrain.grid.cell_m;
+            margin_px *= (rise_m / viewpoint.forward().z.abs()).min(rise_m + width_m).min(plan_m) / plan_m;
+        }
+        let frustum = viewpoint.frustum(margin_px);
         let mut pending = vec![terrain.grid.root()];
         while let Some(key) = pending.pop() {
             let aabb = viewpoint.relative_aabb(terrain.grid.rect_to_scene(key.rect()), lowest_reflection, highest);
             if frustum.intersects(&aabb) {
-                let px_per_cell = terrain.grid.cell_m * viewpoint.focal_px / aabb.distance();
+                let px_per_cell = terrain.grid.cell_m * viewpoint.focal_px / viewpoint.lod_distance(&aabb);
                 origins.insert(key, (key.rect(), px_per_cell));
                 if key.cell() * px_per_cell > REFLECTION_CELL_PX {
                     pending.extend(terrain.heights.coverage.children(key));

@@ -5,20 +5,26 @@ use glam::{DVec2, DVec4, IVec2, Mat4, Vec2, Vec3, Vec4};
 
 use super::terrain::{shader_level, vertex_unit};
 use crate::terrain::ResidentTerrain;
+use crate::viewpoint::DepthRange;
 use crate::{FrameRequest, Gpu};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Globals {
     clip_from_relative: Mat4,
-    ray_at_corner: Vec3,
+    ray_point_at_corner: Vec3,
     focal_px: f32,
-    ray_per_column: Vec3,
+    ray_point_per_column: Vec3,
     exaggeration: f32,
-    ray_per_row: Vec3,
+    ray_point_per_row: Vec3,
     curvature_per_m: f32,
     toward_sun: Vec3,
     preset: u32,
+    view_axis: Vec3,
+    ortho_distance_m: f32,
+    up_in_image: Vec2,
+    ortho_far_m: f32,
+    ortho_depth_span_m: f32,
     anchor: IVec2,
     anchor_from_eye: Vec2,
     eye_height: Vec2,
@@ -36,9 +42,8 @@ pub struct Globals {
     light_stride: u32,
     height_step_m: f32,
     top_bvh_address: u32,
-    ortho_distance_m: f32,
     first_workgroup_row: u32,
-    padding: [u32; 2],
+    padding: [u32; 3],
 }
 
 impl Globals {
@@ -50,15 +55,17 @@ impl Globals {
         let unit = vertex_unit(grid);
         let anchor = (grid.rect().nearest(grid.to_grid(eye.truncate())) / unit).round();
         let corner = viewpoint.piece.rect().min;
-        let ray = |pixel: DVec2| viewpoint.ray(corner + jitter + pixel);
+        let view_z = if viewpoint.is_orthographic() { 0.0 } else { 1.0 };
+        let ray_point = |pixel: DVec2| viewpoint.pixel_ray(corner + jitter + pixel).at(view_z);
+        let depth_range = terrain.depth_range(viewpoint);
         let extent = site.extent();
         Self {
-            clip_from_relative: viewpoint.clip_from_relative(jitter).as_mat4(),
-            ray_at_corner: ray(DVec2::ZERO).as_vec3(),
+            clip_from_relative: viewpoint.view_projection(jitter, depth_range).as_mat4(),
+            ray_point_at_corner: ray_point(DVec2::ZERO).as_vec3(),
             focal_px: viewpoint.focal_px as f32,
-            ray_per_column: (ray(DVec2::X) - ray(DVec2::ZERO)).as_vec3(),
+            ray_point_per_column: (ray_point(DVec2::X) - ray_point(DVec2::ZERO)).as_vec3(),
             exaggeration: viewpoint.exaggeration as f32,
-            ray_per_row: (ray(DVec2::Y) - ray(DVec2::ZERO)).as_vec3(),
+            ray_point_per_row: (ray_point(DVec2::Y) - ray_point(DVec2::ZERO)).as_vec3(),
             curvature_per_m: viewpoint.bend as f32,
             toward_sun: request.toward_sun().as_vec3(),
             anchor: anchor.as_ivec2(),
@@ -80,9 +87,13 @@ impl Globals {
             level_range: [site.heights.coverage().finest(), grid.root().level]
                 .map(|level| shader_level(grid, level).unwrap_or(0)),
             top_bvh_address,
+            view_axis: viewpoint.forward().as_vec3(),
+            up_in_image: viewpoint.up_in_image().as_vec2(),
+            ortho_far_m: depth_range.map_or(0.0, |range| range.far_m as f32),
+            ortho_depth_span_m: DepthRange::SPAN_M as f32,
             ortho_distance_m: viewpoint.plan_m.unwrap_or(0.0) as f32,
             first_workgroup_row: 0,
-            padding: [0; 2],
+            padding: [0; 3],
         }
     }
 

@@ -61,9 +61,10 @@ impl Default for Horizon {
 }
 
 impl Horizon {
-    /// Clears the horizon for a new view. Culling is disabled if the eye is under the terrain, or if the view
-    /// includes nearly vertical rays.
+    /// Clears the horizon for a new view. Culling is disabled if the eye is under the terrain, or if the view is
+    /// orthographic or includes nearly vertical rays.
     pub fn begin(&mut self, viewpoint: &Viewpoint, margin_px: f64, is_above_terrain: bool) {
+        // The skyline's columns are vertical in the scene, so they follow the camera's axes without its roll.
         let right = viewpoint.camera.right().truncate();
         let ahead = right.perp();
         let corner_rays = viewpoint.piece.rect().grown(2.0).corners().map(|corner| viewpoint.ray(corner));
@@ -73,12 +74,8 @@ impl Horizon {
         let across = (right - ahead * left_edge) * ((BEARINGS - 1) as f64 / (right_edge - left_edge));
         let [_, top] = min_max(corners_on_plane.map(|corner| corner.z));
         let margin = margin_px / viewpoint.focal_px;
-        self.plane = (all_rays_point_ahead && is_above_terrain).then_some(HorizonPlane {
-            ahead,
-            across,
-            top_slope: top,
-            margin,
-        });
+        let is_enabled = all_rays_point_ahead && is_above_terrain && !viewpoint.is_orthographic();
+        self.plane = is_enabled.then_some(HorizonPlane { ahead, across, top_slope: top, margin });
         self.skyline = EMPTY_SKYLINE;
         self.has_void = [false; BEARINGS];
         self.rings.clear();
@@ -200,15 +197,14 @@ fn min_max(values: [f64; 4]) -> [f64; 2] {
 
 #[cfg(test)]
 mod tests {
-    use escarp_data::scene::{Camera, View};
+    use escarp_scene::{CameraPose, ViewState};
     use glam::UVec2;
 
     use super::*;
 
     #[test]
     fn a_box_behind_a_slit_narrower_than_one_bearing_is_not_culled() {
-        let camera = Camera { eye: DVec3::ZERO, heading: 0.0, pitch: 0.0 };
-        let viewpoint = Viewpoint::new(camera, &View::default(), UVec2::splat(4000));
+        let viewpoint = Viewpoint::from_pose(CameraPose::default(), &ViewState::default(), UVec2::splat(4000));
         let mut horizon = Horizon::default();
         horizon.begin(&viewpoint, 2.0, true);
         let wall = [(-90.0, 30.0), (10.0, 30.0), (10.01, 0.0), (10.02, 30.0), (90.0, 30.0)]

@@ -9,7 +9,7 @@ use glam::{DVec2, DVec3};
 use super::mesh::{TerrainMesh, height_at};
 use super::resident::ResidentTerrain;
 use super::selection::{BlockSelection, TerrainBlock};
-use crate::Viewpoint;
+use crate::{ViewRay, Viewpoint};
 
 /// Answers queries against one frame's mesh.
 pub struct MeshQuery<'a> {
@@ -100,17 +100,21 @@ impl<'a> MeshQuery<'a> {
         height
     }
 
-    /// Whether the mesh is between the eye and a point in relative coordinates.
+    /// Whether the mesh is between the viewer and a point in relative coordinates.
     pub fn occludes(&mut self, viewpoint: &Viewpoint, relative: DVec3) -> bool {
         let terrain = self.terrain;
         let grid = terrain.grid;
-        let eye = viewpoint.camera.eye.truncate();
-        let horizontal_m = relative.truncate().length();
-        let track = grid.rect().clip([eye, eye + relative.truncate()].map(|end| grid.to_grid(end)));
+        let ray = viewpoint.ray_to(relative);
+        let origin = ray.at(self.first_multiple(viewpoint, ray).min(1.0));
+        let to_point = relative - origin;
+        let start = viewpoint.camera.eye.truncate() + origin.truncate();
+        let horizontal_m = to_point.truncate().length();
+        let track = grid.rect().clip([start, start + to_point.truncate()].map(|end| grid.to_grid(end)));
         let Some(root) = self.selection.root() else { return false };
         let Some(track) = track.filter(|_| horizontal_m > 1e-3) else { return false };
-        let ray_height =
-            |grid_pos: DVec2| viewpoint.to_scene(relative * grid.to_scene(grid_pos).distance(eye) / horizontal_m).z;
+        let ray_height = |grid_pos: DVec2| {
+            viewpoint.to_scene(origin + to_point * grid.to_scene(grid_pos).distance(start) / horizontal_m).z
+        };
         let may_occlude = |block: &TerrainBlock, [from, to]: [DVec2; 2]| {
             let highest = f64::from(block.bounds.high);
             [from, from.midpoint(to), to].into_iter().any(|grid_pos| ray_height(grid_pos) < highest)
@@ -125,24 +129,36 @@ impl<'a> MeshQuery<'a> {
         is_hidden
     }
 
-    /// The first point where a ray from the eye hits the mesh, in scene coordinates. `ray` is in relative coordinates.
-    pub fn cast_ray(&mut self, viewpoint: &Viewpoint, ray: DVec3) -> Option<DVec3> {
+    /// The multiple of a ray's direction at which a search along the ray starts. A ray that extends backward is
+    /// searched from just before the terrain.
+    fn first_multiple(&self, viewpoint: &Viewpoint, ray: ViewRay) -> f64 {
+        if !ray.extends_backward {
+            return 0.0;
+        }
+        let [nearest, _] = self.terrain.relative_aabb(viewpoint).extent_along(ray.direction);
+        (nearest - ray.origin.dot(ray.direction) - ray.direction.length()) / ray.direction.length_squared()
+    }
+
+    /// The first point where a ray hits the mesh, in scene coordinates.
+    pub fn cast_ray(&mut self, viewpoint: &Viewpoint, ray: ViewRay) -> Option<DVec3> {
         let terrain = self.terrain;
         let root = self.selection.root()?;
         let grid = terrain.grid;
+        let origin = ray.at(self.first_multiple(viewpoint, ray));
+        let direction = ray.direction;
         // A vertical ray has no horizontal track to drape, so it is tilted very slightly.
-        let is_vertical = ray.truncate().length() < 1e-7 * ray.length();
-        let ray = if is_vertical { ray + DVec3::X * 1e-7 * ray.length() } else { ray };
-        let eye = viewpoint.camera.eye.truncate();
-        let heading = ray.truncate().normalize();
-        let max_distance_m = eye.distance(grid.origin) + grid.size.length() * grid.cell_m;
-        let track = grid.rect().clip([grid.to_grid(eye), grid.to_grid(eye + heading * max_distance_m)])?;
+        let is_vertical = direction.truncate().length() < 1e-7 * direction.length();
+        let direction = if is_vertical { direction + DVec3::X * 1e-7 * direction.length() } else { direction };
+        let start = viewpoint.camera.eye.truncate() + origin.truncate();
+        let heading = direction.truncate().normalize();
+        let max_distance_m = start.distance(grid.origin) + grid.size.length() * grid.cell_m;
+        let track = grid.rect().clip([grid.to_grid(start), grid.to_grid(start + heading * max_distance_m)])?;
 
         let to_scene = |point: DVec3| grid.to_scene(point.truncate()).extend(point.z);
         // The height of the ray above a draped point.
         let clearance = |point: DVec3| {
-            let relative = viewpoint.to_relative(to_scene(point));
-            relative.truncate().length() * ray.z / ray.truncate().length() - relative.z
+            let from_origin = viewpoint.to_relative(to_scene(point)) - origin;
+            from_origin.truncate().length() * direction.z / direction.truncate().length() - from_origin.z
         };
         let mut hit = None;
         self.drape(root, track, &mut |block, points| {

@@ -8,6 +8,7 @@ use escarp_data::vector::VectorTile;
 use glam::DVec2;
 
 use crate::residency::{HEIGHT_TILE_BYTES, IMAGE_TILE_BYTES, ResidentTile};
+use crate::viewpoint::{DepthRange, RelativeAabb, Viewpoint};
 
 /// The depth of the skirts below the lowest terrain, as a fraction of the site's longer side.
 const SKIRT_DEPTH_FRACTION: f64 = 0.012;
@@ -92,6 +93,18 @@ impl<'a> ResidentTerrain<'a> {
     pub fn skirt_bottom(&self, exaggeration: f64) -> f32 {
         let depth = SKIRT_DEPTH_FRACTION * self.grid.size.max_element() * self.grid.cell_m / exaggeration;
         self.bounds().map_or(0.0, |bounds| bounds.low - depth as f32)
+    }
+
+    /// The bounding box of the whole terrain and its skirts.
+    pub fn relative_aabb(&self, viewpoint: &Viewpoint) -> RelativeAabb {
+        let bottom = self.skirt_bottom(viewpoint.exaggeration);
+        let top = self.bounds().map_or(bottom, |bounds| bounds.high);
+        viewpoint.relative_aabb(self.grid.rect_to_scene(self.grid.rect()), bottom, top)
+    }
+
+    /// The range of the depth buffer in an orthographic view of this terrain. `None` in a perspective view.
+    pub fn depth_range(&self, viewpoint: &Viewpoint) -> Option<DepthRange> {
+        viewpoint.depth_range(&self.relative_aabb(viewpoint))
     }
 
     /// The finest loaded height at a position in grid coordinates. `None` over a void or outside the grid.

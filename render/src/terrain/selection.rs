@@ -38,7 +38,7 @@ pub struct TerrainBlock {
     /// The resident tiles that texture the block, in the order of [`ResidentTerrain::draped_pyramids`].
     pub draped_tiles: [Option<TileKey>; 3],
     pub bounds: HeightBounds,
-    /// The distance from the eye to the block's bounding box, in metres.
+    /// The [`Viewpoint::lod_distance`] of the block's bounding box, in metres.
     pub distance: f64,
     /// The geomorph factor: 0 when the block has its parent's shape, and 1 when it has its own.
     pub morph: f32,

@@ -29,16 +29,19 @@ pub fn build_skirts(mesh_query: &mut MeshQuery, request: &FrameRequest, skirts: 
     let grid = terrain.grid;
     let bottom = f64::from(terrain.skirt_bottom(viewpoint.exaggeration));
     let eye = grid.to_grid(viewpoint.camera.eye.truncate());
+    // The y axis is flipped because grid rows run south.
+    let parallel_sight = viewpoint.line_of_sight(DVec3::ZERO).truncate() * DVec2::new(1.0, -1.0) / grid.cell_m;
+    let toward_viewer = |grid_pos: DVec2| if viewpoint.is_orthographic() { -parallel_sight } else { eye - grid_pos };
     let has_ragged_edge = request.quality.pixel_size > 1 && terrain.bounds().is_some_and(|bounds| bounds.has_voids());
     let inset_per_distance = if has_ragged_edge { DOWNSCALED_INSET_PX / viewpoint.focal_px } else { 0.0 };
     let end = |point: DVec3, inward: DVec2| {
-        let grid_pos = point.truncate() + inward * inset_per_distance * eye.distance(point.truncate());
+        let grid_pos = point.truncate() + inward * inset_per_distance * toward_viewer(point.truncate()).length();
         let top = viewpoint.to_relative(grid.to_scene(grid_pos).extend(point.z));
         top.extend((point.z - bottom) * viewpoint.exaggeration).as_vec4().to_array()
     };
     for &[from, to] in &request.site.edge {
         let inward = (to - from).normalize().perp();
-        let faces_eye = (eye - from).dot(inward) < 0.0;
+        let faces_eye = toward_viewer(from).dot(inward) < 0.0;
         let inset_segment = grid.rect().clip([from + inward * INSET_CELLS, to + inward * INSET_CELLS]);
         let Some(segment) = inset_segment.filter(|_| faces_eye) else { continue };
         mesh_query.drape(root, segment, &mut |block, points| {

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use escarp_core::{RelativePos, ScenePos};
 use escarp_data::paging::{LoadPlan, Pool, PrefetchRings};
 use escarp_data::pyramid::{Coverage, HeightSamples, HeightTile, PyramidId, RasterTile};
-use escarp_data::scene::{Camera, View};
 use escarp_data::space::{BLOCK_CELLS, Grid, TileKey};
+use escarp_scene::{CameraPose, FrustumTangents, Lens, ViewState};
 use glam::{DVec2, DVec3, UVec2};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -155,28 +156,70 @@ fn visible_points(viewpoint: &Viewpoint) -> impl Iterator<Item = (DVec2, DVec3)>
     spiral.filter(|&grid_pos| GRID.rect().contains(grid_pos)).filter_map(|grid_pos| {
         let key = TileKey::containing(0, grid_pos);
         let height = TILE_SAMPLES_BY_KEY[&key].height(grid_pos - key.corner());
-        let relative = viewpoint.to_relative(GRID.to_scene(grid_pos).extend(height));
-        let view_pos = viewpoint.to_view(relative);
-        let is_in_frustum = view_pos.z > 1.0 && viewpoint.piece.rect().contains(viewpoint.project(view_pos));
-        is_in_frustum.then_some((grid_pos, relative))
+        let point = GRID.to_scene(grid_pos).extend(height);
+        let pixel = viewpoint.pixel_of(ScenePos(point))?;
+        viewpoint.piece.rect().contains(pixel).then_some((grid_pos, viewpoint.to_relative(point)))
     })
 }
 
+/// The default lens in half of the cases, and otherwise an off-axis or an orthographic one.
+fn lenses() -> impl Strategy<Value = Lens> {
+    let off_axis = (-1.2..0.4, 0.5..1.5, -0.9..0.1, 0.4..1.0).prop_map(|(left, width, bottom, height)| {
+        let mut lens = Lens::default();
+        lens.off_axis = Some(FrustumTangents { left, right: left + width, bottom, top: bottom + height });
+        lens
+    });
+    let orthographic = (4.0..9.5_f64).prop_map(|log_height| {
+        let mut lens = Lens::default();
+        lens.orthographic = true;
+        lens.orthographic_height_m = Some(log_height.exp());
+        lens
+    });
+    prop_oneof![2 => Just(Lens::default()), 1 => off_axis, 1 => orthographic]
+}
+
 fn viewpoints() -> impl Strategy<Value = Viewpoint> {
-    (1.0..1535.0, 1.0..1279.0, 1.0..8.5_f64, 0.0..360.0, -60.0..0.0, 1.0..3.0).prop_map(
-        |(x, y, log_clearance, heading, pitch, exaggeration)| {
+    let pitches = prop_oneof![7 => -60.0..0.0, 1 => Just(-90.0)];
+    let rolls = prop_oneof![Just(0.0), -180.0..180.0];
+    (1.0..1535.0, 1.0..1279.0, 1.0..8.5_f64, 0.0..360.0, pitches, rolls, 1.0..3.0, lenses()).prop_map(
+        |(x, y, log_clearance, heading, pitch, roll, exaggeration, lens)| {
             let grid_pos = DVec2::new(x, y);
-            let eye = GRID.to_scene(grid_pos).extend(f64::from(height(grid_pos)) + log_clearance.exp());
-            let camera = Camera { eye, heading, pitch };
-            Viewpoint::new(camera, &View { exaggeration, ..View::default() }, UVec2::new(400, 240))
+            let clearance_m = if lens.orthographic { 0.0 } else { log_clearance.exp() };
+            let eye = GRID.to_scene(grid_pos).extend(f64::from(height(grid_pos)) + clearance_m);
+            let mut view = ViewState::default();
+            view.lens = lens;
+            view.exaggeration = exaggeration;
+            Viewpoint::from_pose(CameraPose { eye, heading, pitch, roll }, &view, UVec2::new(400, 240))
         },
     )
 }
 
 #[test]
+fn an_orthographic_view_selects_and_picks_the_same_wherever_its_eye_is_on_its_axis() {
+    let eye = GRID.to_scene(DVec2::new(700.3, 600.7)).extend(100.0);
+    let pose = CameraPose { eye, heading: 70.0, pitch: -25.0, roll: 10.0 };
+    let on_ground = Viewpoint::from_pose(pose, &ViewState::default(), UVec2::new(400, 240));
+    let [(blocks, hit), moved @ ..] = [0.0, -1e5, 1e5].map(|along_m| {
+        let pose = CameraPose { eye: eye + pose.forward() * along_m, ..pose };
+        let viewpoint = on_ground.with_pose(pose).with_orthographic_height(1500.0);
+        let mut world = TerrainFixture::new(64);
+        world.load_all_requested(&viewpoint, 1.0);
+        let blocks: Vec<_> = world.selection.blocks().map(|block| (block.key, block.morph)).collect();
+        let ray = viewpoint.pixel_ray(DVec2::new(120.0, 200.0));
+        let terrain = resident_terrain(&world.pool);
+        (blocks, MeshQuery::new(&terrain, &world.selection, &world.mesh).cast_ray(&viewpoint, ray).unwrap())
+    });
+    assert!(blocks.len() > 20);
+    assert!(moved.iter().all(|(moved_blocks, moved_hit)| *moved_blocks == blocks && moved_hit.distance(hit) < 1e-4));
+}
+
+#[test]
 fn terrain_behind_a_hill_is_neither_drawn_nor_loaded() {
-    let camera = Camera { eye: GRID.to_scene(DVec2::new(5.0, 20.0)).extend(30.0), heading: 90.0, pitch: 0.0 };
-    let viewpoint = Viewpoint::new(camera, &View { fov: 10.0, ..View::default() }, UVec2::new(400, 240));
+    let pose =
+        CameraPose { eye: GRID.to_scene(DVec2::new(5.0, 20.0)).extend(30.0), heading: 90.0, ..Default::default() };
+    let mut view = ViewState::default();
+    view.lens.fov = 10.0;
+    let viewpoint = Viewpoint::from_pose(pose, &view, UVec2::new(400, 240));
     let mut world = TerrainFixture::new(64);
     world.load_all_requested(&viewpoint, 1.0);
     assert_eq!(world.drawn_heights_at(DVec2::new(10.3, 20.1)).len(), 1);
@@ -185,7 +228,7 @@ fn terrain_behind_a_hill_is_neither_drawn_nor_loaded() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 160, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn each_visible_point_is_covered_once_whatever_loads_or_fails(
@@ -237,7 +280,7 @@ proptest! {
                 continue;
             };
             let drawn = viewpoint.to_relative(GRID.to_scene(grid_pos).extend(height));
-            let actual_error_px = (drawn.z - exact.z).abs() * viewpoint.focal_px / exact.length();
+            let actual_error_px = (drawn.z - exact.z).abs() / viewpoint.m_per_px(RelativePos(exact));
             prop_assert!(actual_error_px <= error_px * 1.1, "at {}", grid_pos);
         }
     }
@@ -263,7 +306,7 @@ proptest! {
         world.load_all_requested(&viewpoint, 2.0);
         let terrain = resident_terrain(&world.pool);
         let pixel = DVec2::new(x, y);
-        if let Some(hit) = MeshQuery::new(&terrain, &world.selection, &world.mesh).cast_ray(&viewpoint, viewpoint.ray(pixel)) {
+        if let Some(hit) = MeshQuery::new(&terrain, &world.selection, &world.mesh).cast_ray(&viewpoint, viewpoint.pixel_ray(pixel)) {
             prop_assert!(viewpoint.project(viewpoint.to_view(viewpoint.to_relative(hit))).distance(pixel) < 0.05);
             prop_assert!((world.drawn_heights_at(GRID.to_grid(hit.truncate()))[0] - hit.z).abs() < 1e-3);
         }

@@ -21,11 +21,13 @@ const NEGLIGIBLE_ERROR_M: f64 = 0.001;
 const MORPH_SPAN: f64 = 0.3;
 /// The vertex rows of a block that are added to the horizon. Edge rows are excluded, because stitching can move them.
 const SKYLINE_ROWS: [usize; 4] = [2, 6, 10, 14];
+/// In an orthographic view, children are ordered as seen from this many times the terrain's width away.
+const ORTHOGRAPHIC_SORT_DISTANCE: f64 = 1000.0;
 
 /// The state shared by all blocks during one traversal of the quadtree.
 pub struct Traversal<'a> {
     pub horizon: Horizon,
-    /// The position of the eye, in grid coordinates.
+    /// The position of the eye, in grid coordinates. In an orthographic view, a point far behind the terrain's centre.
     pub eye: DVec2,
     terrain: &'a ResidentTerrain<'a>,
     viewpoint: &'a Viewpoint,
@@ -44,7 +46,14 @@ impl<'a> Traversal<'a> {
         requests: &'a mut TileRequests,
         mut horizon: Horizon,
     ) -> Self {
-        let eye = terrain.grid.to_grid(viewpoint.camera.eye.truncate());
+        let grid = terrain.grid;
+        let eye = if viewpoint.is_orthographic() {
+            // The y axis is flipped because grid rows run south.
+            let behind = viewpoint.camera.right().truncate().perp() * DVec2::new(-1.0, 1.0);
+            grid.rect().center() + behind * ORTHOGRAPHIC_SORT_DISTANCE * grid.size.max_element()
+        } else {
+            grid.to_grid(viewpoint.camera.eye.truncate())
+        };
         let skirt_bottom = terrain.skirt_bottom(viewpoint.exaggeration);
         let is_above_terrain = viewpoint.camera.eye.z > terrain.height(eye).unwrap_or(skirt_bottom.into());
         horizon.begin(viewpoint, 2.0 + thresholds.error_px / 2.0, is_above_terrain);
@@ -77,7 +86,8 @@ impl<'a> Traversal<'a> {
         };
         let (mut bounds, aabb) =
             self.visible_bounds(key, parent_height_tile, self.terrain.height_samples(parent_height_tile)?)?;
-        let px_per_cell = grid.cell_m * self.viewpoint.focal_px / aabb.distance();
+        let mut distance = self.viewpoint.lod_distance(&aabb);
+        let px_per_cell = grid.cell_m * self.viewpoint.focal_px / distance;
 
         let texel_level = (self.thresholds.texel_px / px_per_cell).log2().floor() as i32;
         let level = texel_level.clamp(key.level, key.level + BLOCK_TIERS);
@@ -85,12 +95,11 @@ impl<'a> Traversal<'a> {
             Some(self.finest_resident_tile(&draped_pyramids[index]?, parent_draped[index]?, key, level, px_per_cell))
         });
         let height_tile = self.finest_resident_tile(&self.terrain.heights, parent_height_tile, key, level, px_per_cell);
-        let mut distance = aabb.distance();
         if height_tile != parent_height_tile {
             let (finer_bounds, finer_aabb) =
                 self.visible_bounds(key, height_tile, self.terrain.height_samples(height_tile)?)?;
             bounds = finer_bounds;
-            distance = finer_aabb.distance();
+            distance = self.viewpoint.lod_distance(&finer_aabb);
         }
 
         // A uniform tile gains nothing from finer texels, so its pyramid causes no split.

@@ -47,7 +47,7 @@ impl CullContext<'_> {
         selected
     }
 
-    /// The distance from the eye to the bounding box of a tile's contents, in metres. `None` if the tile is culled.
+    /// The [`Viewpoint::lod_distance`] of a tile's contents, in metres. `None` if the tile is culled.
     fn distance_if_needed(
         &self,
         key: TileKey,
@@ -69,6 +69,6 @@ impl CullContext<'_> {
         let is_in_frustum =
             || self.viewpoint.frustum(32.0).intersects(&self.viewpoint.relative_aabb(padded_area, low, high));
         let is_needed = low <= high && (visible_bounds.is_some() || is_in_frustum());
-        is_needed.then(|| self.viewpoint.relative_aabb(area, low, high).distance())
+        is_needed.then(|| self.viewpoint.lod_distance(&self.viewpoint.relative_aabb(area, low, high)))
     }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use escarp_core::ScenePos;
 use escarp_data::scene::LayerId;
 use escarp_data::vector::Sprite;
 use glam::{DVec2, DVec3};
 
 use crate::FrameRequest;
-use crate::viewpoint::NEAR_M;
 
 /// The gap between a raised label's bottom edge and its anchor, in style pixels.
 const RAISED_GAP_PX: f64 = 5.0;
@@ -54,8 +54,7 @@ impl LabelLayout {
 impl PlacedLabel {
     /// The label's top left corner, given its `size`, both in rendered pixels. `None` if the anchor is behind the eye.
     pub fn top_left(&self, request: &FrameRequest, size: DVec2) -> Option<DVec2> {
-        let view_pos = request.viewpoint.to_view(request.viewpoint.to_relative(self.anchor));
         let above_px = if self.is_raised { size.y + RAISED_GAP_PX * request.px_per_style_px() } else { size.y / 2.0 };
-        (view_pos.z > NEAR_M).then(|| request.viewpoint.project(view_pos) - DVec2::new(size.x / 2.0, above_px))
+        Some(request.viewpoint.pixel_of(ScenePos(self.anchor))? - DVec2::new(size.x / 2.0, above_px))
     }
 }

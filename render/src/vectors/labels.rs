@@ -7,6 +7,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use escarp_core::RelativePos;
 use escarp_data::pyramid::TileId;
 use escarp_data::scene::LayerId;
 use escarp_data::space::Rect;
@@ -16,8 +17,8 @@ use rustc_hash::FxHashMap;
 
 use super::label_layout::{LabelLayout, PlacedLabel};
 use super::{CullContext, ObjectSelection};
-use crate::FrameRequest;
 use crate::terrain::MeshQuery;
+use crate::{FrameRequest, Viewpoint};
 
 /// The maximum on-screen size of a cell of a label tile.
 const MAX_CELL_PX: f64 = 2.5;
@@ -27,6 +28,9 @@ const GAP_PX: [f64; 2] = [7.0, 0.0];
 const OCCLUSION_PROBE_PX: [f64; 2] = [3.0, 7.0];
 /// The minimum distance between two labels of the same feature.
 const MIN_REPEAT_DISTANCE_PX: f64 = 380.0;
+/// An object hides a label only if it is this far in front: as a fraction of the label's distance, or in an
+/// orthographic view, horizontally and as a fraction of the image's height. A tree does not hide the label under it.
+const MIN_OCCLUDER_GAP: f64 = 0.05;
 
 #[derive(Default)]
 pub struct LabelPlacer {
@@ -41,6 +45,8 @@ struct LabelCandidate {
     rect: Rect,
     /// The anchor, in relative coordinates.
     relative: DVec3,
+    /// A value that increases with the anchor's distance.
+    distance_key: f64,
     /// The priority within the label's layer. A higher rank is tried first.
     rank: f32,
     /// Zero for an item's label. Otherwise the position of the label's layer, counted from 1 at the top.
@@ -53,7 +59,7 @@ impl LabelCandidate {
     /// The order in which labels are tried: shown before new, then by layer, then by rank, then nearest first.
     fn placement_order(&self, other: &Self) -> Ordering {
         let by_layer = (self.is_new, self.layer_order).cmp(&(other.is_new, other.layer_order));
-        let by_distance = || self.relative.length_squared().total_cmp(&other.relative.length_squared());
+        let by_distance = || self.distance_key.total_cmp(&other.distance_key);
         by_layer.then(other.rank.total_cmp(&self.rank)).then_with(by_distance)
     }
 }
@@ -108,11 +114,12 @@ impl LabelPlacer {
                     && other.rect.center().distance(candidate.rect.center()) < min_repeat_px;
                 is_repeat || other.rect.overlaps(candidate.rect.grown(gap_px))
             };
-            let m_per_style_px = candidate.relative.length() / viewpoint.focal_px * request.px_per_style_px();
+            let m_per_style_px = viewpoint.m_per_px(RelativePos(candidate.relative)) * request.px_per_style_px();
             let probe = candidate.relative + DVec3::Z * probe_offset_px * m_per_style_px;
-            let is_behind_object =
-                || objects.cast_ray(viewpoint, probe, |_| true).is_some_and(|(fraction, _)| fraction < 0.95);
-            if !chosen.iter().any(collides) && !mesh_query.occludes(viewpoint, probe) && !is_behind_object() {
+            if !chosen.iter().any(collides)
+                && !mesh_query.occludes(viewpoint, probe)
+                && !is_behind_object(probe, viewpoint, objects)
+            {
                 chosen.push(candidate);
             }
         }
@@ -124,6 +131,24 @@ impl LabelPlacer {
             PlacedLabel { sprite: reusable.unwrap_or_else(|| Arc::new(label.sprite.scaled(scale))), ..label }
         }));
     }
+}
+
+/// Whether an object hides a label's anchor, which is in relative coordinates.
+fn is_behind_object(anchor: DVec3, viewpoint: &Viewpoint, objects: &ObjectSelection) -> bool {
+    let ray = viewpoint.ray_to(anchor);
+    let Some((multiple, _)) = objects.cast_ray(viewpoint, ray, |_| true) else { return false };
+    match viewpoint.orthographic_height_m() {
+        Some(height_m) => (1.0 - multiple) * ray.direction.truncate().length() > MIN_OCCLUDER_GAP * height_m,
+        None => multiple < 1.0 - MIN_OCCLUDER_GAP,
+    }
+}
+
+/// A value that orders points in relative coordinates from near to far. In an orthographic view, points at the same
+/// view z are ordered outward from the image's centre.
+fn distance_key(relative: DVec3, viewpoint: &Viewpoint) -> f64 {
+    let Some(plan_m) = viewpoint.plan_m else { return relative.length_squared() };
+    let view_pos = viewpoint.to_view(relative);
+    view_pos.z + view_pos.truncate().length_squared() / (2.0 * plan_m)
 }
 
 /// Projects a label to the screen. Returns `None` unless the label is entirely inside the image, or if it needs a
@@ -146,10 +171,12 @@ fn project(
     let min = placed.top_left(request, size * request.px_per_style_px())? / request.px_per_style_px();
     let image_size = request.viewpoint.size.as_dvec2() / request.px_per_style_px();
     let is_inside_image = min.min_element() >= 0.0 && (min + size).cmple(image_size).all();
+    let relative = request.viewpoint.to_relative(anchor);
     is_inside_image.then(|| LabelCandidate {
         label: placed,
         rect: Rect { min, max: min + size },
-        relative: request.viewpoint.to_relative(anchor),
+        relative,
+        distance_key: distance_key(relative, &request.viewpoint),
         rank: label.rank,
         layer_order: 0,
         is_new: false,

@@ -2,6 +2,7 @@
 //! and given a width and an opacity that decrease where lines are dense.
 
 use bytemuck::{Pod, Zeroable};
+use escarp_core::RelativePos;
 use escarp_data::scene::Style;
 use escarp_data::vector::{OverlayLine, Segment, VectorLayer};
 use glam::{DVec2, DVec3, DVec4};
@@ -50,6 +51,7 @@ pub(super) struct LineStyle {
 #[repr(C)]
 pub struct Stroke {
     /// For each end: x and y in pixels of the drawn region, the depth, and the distance along the line in metres.
+    /// In an orthographic view, the view z in metres replaces the depth.
     pub(super) ends: [[f32; 4]; 2],
     pub(super) width_px: f32,
     /// The length of a dash. Zero means a solid line, and a negative value means a dot.
@@ -187,8 +189,9 @@ impl LineStyle {
 
     /// The line width at which the lines around a point, in relative coordinates, reach the maximum coverage.
     fn available_width_px(&self, relative: DVec3, lines_per_m: f64, viewpoint: &Viewpoint) -> f64 {
-        let distance = relative.length();
-        let foreshortening = (relative.z.abs() / distance).max(MIN_VIEW_ANGLE_SINE);
+        let sight = viewpoint.line_of_sight(relative);
+        let distance = sight.length();
+        let foreshortening = (sight.z.abs() / distance).max(MIN_VIEW_ANGLE_SINE);
         self.max_coverage * viewpoint.focal_px / (lines_per_m * distance) * foreshortening
     }
 
@@ -220,11 +223,12 @@ impl LineStyle {
         viewpoint: &Viewpoint,
     ) -> Option<Stroke> {
         let [from, to] = ends.map(|end| viewpoint.to_view(end.truncate()).extend(end.w));
-        if from.z.max(to.z) <= NEAR_M {
+        let is_orthographic = viewpoint.is_orthographic();
+        if from.z.max(to.z) <= NEAR_M && !is_orthographic {
             return None;
         }
         let middle = ends[0].midpoint(ends[1]).truncate();
-        let m_per_px = middle.length() / viewpoint.focal_px;
+        let m_per_px = viewpoint.m_per_px(RelativePos(middle));
         let available_px = self.available_width_px(middle, lines_per_m, viewpoint);
         let (width_px, fade) = match self.width_m {
             _ if segment.is_dot => (self.point_px, 1.0),
@@ -241,12 +245,17 @@ impl LineStyle {
         // and that product are linear in screen space.
         let project =
             |end: DVec4| DVec4::from((viewpoint.project(end.truncate()), DVec2::new(1.0, end.w) * NEAR_M / end.z));
-        let [from, to] = [from, to].map(clip_to_near_plane).map(project);
+        let [from, to] = if is_orthographic {
+            [from, to].map(|end| DVec4::from((viewpoint.project(end.truncate()), end.z, end.w)))
+        } else {
+            [from, to].map(clip_to_near_plane).map(project)
+        };
         let region = viewpoint.piece.rect();
         let fractions = region.grown(width_px).clip_fractions([from, to].map(|end| DVec2::new(end.x, end.y)))?;
         let clipped_end = |fraction: f64| {
             let end = from.lerp(to, fraction);
-            DVec4::new(end.x - region.min.x, end.y - region.min.y, end.z, end.w / end.z).as_vec4().to_array()
+            let along_m = if is_orthographic { end.w } else { end.w / end.z };
+            DVec4::new(end.x - region.min.x, end.y - region.min.y, end.z, along_m).as_vec4().to_array()
         };
         let [red, green, blue] = segment.color.filter(|_| !self.overrides_color).unwrap_or(self.color);
         let alpha = (fade * self.opacity * 255.0) as u8;

@@ -13,7 +13,7 @@ use glam::{Affine3, DAffine3, DVec3, Vec3};
 
 use super::{CullContext, PickTarget};
 use crate::terrain::{Horizon, MeshQuery};
-use crate::{FrameRequest, Viewpoint};
+use crate::{FrameRequest, ViewRay, Viewpoint};
 
 /// The maximum on-screen size of a cell of an object tile.
 const MAX_CELL_PX: f64 = 4.0;
@@ -42,7 +42,7 @@ pub struct DrawInstance<'a> {
     pub level: usize,
     pub offset_from_mesh: Affine3,
     pub tint: [u8; 3],
-    /// The distance from the eye to the instance's bounding box, in metres.
+    /// The [`Viewpoint::lod_distance`] of the instance's bounding box, in metres.
     pub distance: f32,
 }
 
@@ -55,6 +55,25 @@ pub struct ObjectSelection {
 impl PlacedGroup {
     pub fn offset_from_group(&self, viewpoint: &Viewpoint) -> DAffine3 {
         DAffine3::from_translation(-viewpoint.camera.eye) * self.scene_from_group
+    }
+
+    /// The straight line in offset coordinates that a ray follows near this group: the multiple of the ray's direction
+    /// at which the line starts, its start, and its direction.
+    fn straighten_ray(&self, viewpoint: &Viewpoint, ray: ViewRay) -> (f64, DVec3, DVec3) {
+        let to_offset = |relative: DVec3| viewpoint.to_scene(relative) - viewpoint.camera.eye;
+        let bounds = self.group.hierarchy.bounds();
+        let to_center = self.scene_from_group.transform_point3(bounds.center()) - viewpoint.camera.eye;
+        if ray.extends_backward {
+            let direction = ray.direction.with_z(ray.direction.z / viewpoint.exaggeration);
+            let diameter_m = (self.scene_from_group.matrix3.abs() * bounds.size()).length();
+            let to_closest_m = (to_center - to_offset(ray.origin)).dot(direction.normalize());
+            let multiple = (to_closest_m - diameter_m) / direction.length();
+            return (multiple, to_offset(ray.at(multiple)), direction);
+        }
+        // Curvature bends the ray in scene coordinates. It is approximated by the straight line from the eye through
+        // the ray's closest point to the group's centre.
+        let closest = ray.direction * (to_center.dot(ray.direction) / ray.direction.length_squared()).max(1e-6);
+        (0.0, DVec3::ZERO, to_offset(closest) * ray.direction.length() / closest.length())
     }
 }
 
@@ -118,7 +137,7 @@ impl ObjectSelection {
                 let max = center + half_size;
                 let area = Rect { min: min.truncate(), max: max.truncate() };
                 let aabb = viewpoint.relative_aabb(area, min.z as f32, max.z as f32);
-                distance.set(aabb.distance());
+                distance.set(viewpoint.lod_distance(&aabb));
                 let is_large_enough = 2.0 * half_size.length() * px_per_m > MIN_SIZE_PX * distance.get();
                 is_large_enough && frustum.intersects(&aabb) && !horizon.occludes(&aabb)
             };
@@ -131,31 +150,26 @@ impl ObjectSelection {
         visible
     }
 
-    /// Casts a ray from the eye through the point `relative`, against the instances that `filter` accepts. Returns
-    /// the nearest hit, with its distance as a multiple of the distance to `relative`.
+    /// Casts a ray against the instances that `filter` accepts. Returns the nearest hit, with its position as a
+    /// multiple of the ray's direction.
     pub fn cast_ray(
         &self,
         viewpoint: &Viewpoint,
-        relative: DVec3,
+        ray: ViewRay,
         filter: fn(&Instance) -> bool,
     ) -> Option<(f64, PickTarget)> {
         let hits = self.groups.iter().filter_map(|placed| {
-            // Curvature bends the ray in scene coordinates. It is approximated by the straight line from the eye
-            // through the ray's closest point to the group's centre.
-            let center = placed.scene_from_group.transform_point3(placed.group.hierarchy.bounds().center());
-            let to_center = center - viewpoint.camera.eye;
-            let closest = relative * (to_center.dot(relative) / relative.length_squared()).max(1e-6);
-            let direction = (viewpoint.to_scene(closest) - viewpoint.camera.eye) * relative.length() / closest.length();
+            let (first_multiple, start, direction) = placed.straighten_ray(viewpoint, ray);
             let group_from_offset = placed.offset_from_group(viewpoint).inverse();
             let (fraction, row) = placed.group.raycast_filtered(
                 filter,
-                group_from_offset.translation.as_vec3(),
+                group_from_offset.transform_point3(start).as_vec3(),
                 group_from_offset.transform_vector3(direction).as_vec3(),
             )?;
             let layer = placed.layer;
             let target =
                 placed.copy.map_or(PickTarget::Feature { layer, row }, |copy| PickTarget::Model { layer, copy });
-            Some((f64::from(fraction), target))
+            Some((first_multiple + f64::from(fraction), target))
         });
         hits.min_by(|(fraction_a, _), (fraction_b, _)| fraction_a.total_cmp(fraction_b))
     }

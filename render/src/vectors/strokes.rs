@@ -22,6 +22,8 @@ pub struct StrokeBuilder {
     pub strokes: Vec<Stroke>,
     /// The feature or item that each stroke belongs to, in the order of `strokes`.
     owners: Vec<PickTarget>,
+    /// Whether the strokes were built for an orthographic view, and so hold a view z and not a depth.
+    is_orthographic: bool,
 }
 
 impl StrokeBuilder {
@@ -43,6 +45,7 @@ impl StrokeBuilder {
         self.owners.clear();
         let terrain = mesh_query.terrain;
         let viewpoint = &request.viewpoint;
+        self.is_orthographic = viewpoint.is_orthographic();
         let lines_of = |tile| {
             if let VectorPayload::Lines(lines) = &terrain.vector_tile(tile)?.content { Some(lines) } else { None }
         };
@@ -89,8 +92,9 @@ impl StrokeBuilder {
             let direction = (to - from).truncate().truncate();
             let fraction = ((pixel - start).dot(direction) / direction.length_squared().max(1e-9)).clamp(0.0, 1.0);
             let nearest = from.lerp(to, fraction);
+            let view_z = if self.is_orthographic { f64::from(nearest.z) } else { NEAR_M / f64::from(nearest.z) };
             Vec2::new(nearest.x, nearest.y).distance(pixel) < stroke.width_px / 2.0 + tolerance_px
-                && NEAR_M / f64::from(nearest.z) < max_depth_m
+                && view_z < max_depth_m
         };
         self.strokes.iter().zip(&self.owners).rfind(is_hit).map(|(_, &owner)| owner)
     }
