@@ -2,6 +2,8 @@
 //!
 //! A perspective depth buffer holds [`NEAR_M`] divided by view z. An orthographic one is linear in view z, and is
 //! converted to the perspective form when it is read back, so that callers see one form under every projection.
+//! An orthographic view also draws in front of the near plane and behind the eye. There, that form continues above 1
+//! as a straight line.
 
 use super::{RelativeAabb, Viewpoint};
 
@@ -24,21 +26,22 @@ impl DepthRange {
     /// The distance between the near and the far plane. It is a power of two, so that dividing by it is exact.
     pub const SPAN_M: f64 = (1_u64 << 34) as f64;
 
-    /// Converts a value of the depth buffer to the form that [`Viewpoint::view_z`] takes.
+    /// Converts a value of the depth buffer to the form that [`Viewpoint::distance_m`] takes.
     pub fn to_readback(self, linear_depth: f32) -> f32 {
-        if linear_depth == 0.0 { 0.0 } else { (NEAR_M / (self.far_m - f64::from(linear_depth) * Self::SPAN_M)) as f32 }
+        if linear_depth == 0.0 {
+            return 0.0;
+        }
+        let view_z = self.far_m - f64::from(linear_depth) * Self::SPAN_M;
+        (if view_z >= NEAR_M { NEAR_M / view_z } else { 2.0 - view_z / NEAR_M }) as f32
     }
 }
 
 impl Viewpoint {
-    /// Converts a depth that was read back to a distance along the view axis. The sky is infinitely far.
+    /// Converts a depth that was read back to a distance along the view axis. The sky is infinitely far. In an
+    /// orthographic view, what is behind the eye has a negative distance.
     pub fn distance_m(depth: f32) -> f64 {
-        NEAR_M / f64::from(depth.abs())
-    }
-
-    /// Like [`Self::distance_m`], but negative behind the eye, where an orthographic view also draws.
-    pub fn view_z(depth: f32) -> f64 {
-        if depth == 0.0 { f64::INFINITY } else { NEAR_M / f64::from(depth) }
+        let depth = f64::from(depth.abs());
+        if depth <= 1.0 { NEAR_M / depth } else { (2.0 - depth) * NEAR_M }
     }
 
     /// The depth range for terrain that fills `terrain`. It is the same for every region of the image. `None` in a

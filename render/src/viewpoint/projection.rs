@@ -74,7 +74,7 @@ impl Viewpoint {
 
     /// The scene coordinates of the point at a pixel's centre that has this depth. NaN for the sky.
     pub fn unproject(&self, pixel: UVec2, depth: f32) -> DVec3 {
-        let view_z = if self.is_orthographic() { Self::view_z(depth) } else { Self::distance_m(depth) };
+        let view_z = Self::distance_m(depth);
         if depth == 0.0 { DVec3::NAN } else { self.to_scene(self.pixel_ray(pixel.as_dvec2() + 0.5).at(view_z)) }
     }
 
