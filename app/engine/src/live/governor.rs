@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use escarp_render::{Quality, QualityCuts};
+use escarp_plan::{Quality, QualityCuts};
 
 use super::tradeoff::Workload;
 
@@ -58,7 +58,7 @@ impl Governor {
             crowded_lines: 2,
         };
         match self.chosen {
-            _ if workload.view.frame_ms == 0.0 => workload.best_quality(),
+            _ if workload.machine.frame_ms == 0.0 => workload.best_quality(),
             Some(chosen) => {
                 let error_px = super::tradeoff::screen_error_px(&chosen);
                 workload.quality(chosen.pixel_size, error_px, chosen.light_stride, chosen.spared)
@@ -71,7 +71,7 @@ impl Governor {
     /// Records the milliseconds of each part of a frame that was drawn at the current quality. A part for which
     /// [`Workload::work`] predicts no work counts as a fixed cost.
     pub fn observe(&mut self, workload: &Workload, parts: impl IntoIterator<Item = (&'static str, f64)>) {
-        if workload.view.frame_ms == 0.0 {
+        if workload.machine.frame_ms == 0.0 {
             return;
         }
         parts.into_iter().for_each(|(name, ms)| self.samples.entry(name).or_default().push(ms));
@@ -117,7 +117,7 @@ impl Governor {
             let predicted_ms = predict_ms(quality);
             let hysteresis =
                 HYSTERESIS[if *quality == current { 0 } else { 1 + usize::from(predicted_ms > current_ms) }];
-            let ratio_to_target = hysteresis * (fixed_ms + predicted_ms) / workload.view.frame_ms;
+            let ratio_to_target = hysteresis * (fixed_ms + predicted_ms) / workload.machine.frame_ms;
             workload.loss(quality) + OVERRUN_PENALTY * ratio_to_target.ln().max(0.0)
         };
         let best = workload
@@ -153,15 +153,16 @@ impl Governor {
 
 #[cfg(test)]
 mod tests {
-    use escarp_data::scene::View;
+    use escarp_scene::MachineSettings;
 
     use super::*;
     use crate::live::tradeoff::screen_error_px;
 
     fn workload(frame_ms: f64, is_software: bool) -> Workload {
-        let view = View { frame_ms, ..View::default() };
+        let mut machine = MachineSettings::default();
+        machine.frame_ms = frame_ms;
         Workload {
-            view,
+            machine,
             screen_px: 1e6,
             triangles: 6e5,
             is_natural: true,

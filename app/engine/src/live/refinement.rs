@@ -1,7 +1,6 @@
 //! The stages of progressive refinement, from a moving frame to the finished image.
 
-use escarp_data::scene::View;
-use escarp_render::{FrameStep, Quality, QualityCuts};
+use escarp_plan::{FrameStep, Quality, QualityCuts};
 
 use super::tradeoff::screen_error_px;
 
@@ -33,17 +32,18 @@ impl Refinement {
     }
 
     /// The quality of this stage. It is never lower, in any respect, than the quality of the `moving` frames.
-    pub fn quality(self, view: &View, moving: Quality) -> Quality {
+    /// `error_px` is the mesh error of the finished image.
+    pub fn quality(self, error_px: f64, moving: Quality) -> Quality {
         match self {
             Self::Moving => moving,
             Self::Sharp => Quality {
-                error_px: screen_error_px(&moving).min(view.error_px.max(6.0)),
+                error_px: screen_error_px(&moving).min(error_px.max(6.0)),
                 pixel_size: 1,
                 light_stride: (moving.light_stride * moving.pixel_size).min(2),
                 spared: QualityCuts { object_halvings: 0, crowded_lines: 0, ..moving.spared },
                 ..moving
             },
-            Self::Converging(_) | Self::Accumulating(_) => Quality::full(view),
+            Self::Converging(_) | Self::Accumulating(_) => Quality::highest(error_px),
         }
     }
 

@@ -1,14 +1,20 @@
 //! The render targets of a live view. The targets of each downscale factor are kept, because the governor often
 //! returns to a factor that it has used before.
 
-use escarp_data::space::Rect;
-use escarp_render::{Gpu, PixelRegion, RenderTarget, Viewpoint};
+use escarp_core::Rect;
+use escarp_plan::{Backend, PixelRegion, TargetId, TargetKind, Viewpoint};
+use glam::UVec2;
 
 use super::tradeoff::MAX_PIXEL_SIZE;
 
 /// The render target of one eye. A flat view has one eye, and a stereo view has two.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct EyeTarget {
-    pub target: RenderTarget,
+    /// The backend's target. It can be destroyed by the next frame.
+    pub target: TargetId,
+    /// The size of the target, in its own pixels.
+    pub size: UVec2,
     /// The region of the target that is displayed.
     pub region: PixelRegion,
     /// The downscale factor: the width of one of the target's pixels, in screen pixels.
@@ -38,14 +44,20 @@ impl TargetCache {
 
     /// One target for each viewpoint, at this downscale factor. The targets are recreated if their sizes or regions
     /// do not match the viewpoints.
-    pub fn get_or_create(&mut self, gpu: &Gpu, viewpoints: &[Viewpoint], pixel_size: u32) -> &mut [EyeTarget] {
+    pub fn get_or_create(
+        &mut self,
+        backend: &mut impl Backend,
+        viewpoints: &[Viewpoint],
+        pixel_size: u32,
+    ) -> &mut [EyeTarget] {
         let set = &mut self.sets[pixel_size as usize - 1];
-        let existing = set.iter().map(|eye| (eye.target.size, eye.region));
+        let existing = set.iter().map(|eye| (eye.size, eye.region));
         let required = viewpoints.iter().map(|viewpoint| (viewpoint.size, viewpoint.piece));
         if !existing.eq(required) {
-            set.clear();
+            set.drain(..).for_each(|eye| backend.destroy_target(eye.target));
             set.extend(viewpoints.iter().map(|viewpoint| EyeTarget {
-                target: RenderTarget::reduced(gpu, viewpoint.size, pixel_size),
+                target: backend.create_target(viewpoint.size, TargetKind::for_pixel_size(pixel_size)),
+                size: viewpoint.size,
                 region: viewpoint.piece,
                 pixel_size,
                 label_rects: Vec::new(),

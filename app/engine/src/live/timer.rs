@@ -2,13 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use escarp_render::{PassTimes, Renderer};
+use escarp_plan::{FrameRenderer, PassTimes};
 
 /// Timing the passes stalls a hardware GPU, so only one moving frame in this many is timed.
 const HARDWARE_TIMING_PERIOD: u32 = 6;
 /// A longer gap between two frames counts as idle time, and not as the window's work.
 const MAX_GAP: Duration = Duration::from_millis(120);
 
+/// The measured durations of frames, and the settings that choose what is measured.
 #[derive(Default)]
 pub struct FrameTimer {
     /// If set, every frame is timed, including the frames of refinement.
@@ -29,9 +30,9 @@ pub struct FrameTimer {
 
 impl FrameTimer {
     /// Begins a frame. If the frame is to be timed, moves `passes` into the renderer, which appends to it.
-    pub fn start(&mut self, renderer: &mut Renderer, is_moving: bool) {
+    pub(super) fn start(&mut self, renderer: &mut FrameRenderer, is_moving: bool) {
         self.moving_frames += u32::from(is_moving);
-        let is_due = renderer.gpu.is_software() || self.moving_frames.is_multiple_of(HARDWARE_TIMING_PERIOD);
+        let is_due = renderer.backend.is_software() || self.moving_frames.is_multiple_of(HARDWARE_TIMING_PERIOD);
         if is_moving {
             self.passes.values_mut().for_each(Vec::clear);
         }
@@ -40,13 +41,17 @@ impl FrameTimer {
     }
 
     /// Moves `passes` back from the renderer. Returns false if the frame was not timed.
-    pub fn stop(&mut self, renderer: &mut Renderer) -> bool {
+    pub(super) fn stop(&mut self, renderer: &mut FrameRenderer) -> bool {
         renderer.pass_times.take().map(|passes| self.passes = passes).is_some()
     }
 
     /// Ends a timed moving frame that began at `start`. Returns the milliseconds of each pass, of the CPU work
     /// ("prepare") and of the gap between frames ("window").
-    pub fn finish_frame(&mut self, start: Instant, is_software: bool) -> impl Iterator<Item = (&'static str, f64)> {
+    pub(super) fn finish_frame(
+        &mut self,
+        start: Instant,
+        is_software: bool,
+    ) -> impl Iterator<Item = (&'static str, f64)> {
         let gap = self.last_ended_at.replace(Instant::now()).map(|ended| start - ended);
         // On a hardware GPU the gap is mostly the wait for vertical sync, so it is not counted.
         if let Some(gap) = gap.filter(|&gap| gap < MAX_GAP && self.counts_gaps && is_software) {

@@ -1,14 +1,14 @@
 //! The governor's model of a moving frame: the qualities to choose from, the work that each takes, and the visual
 //! loss that each causes.
 
-use escarp_data::scene::View;
-use escarp_render::{Quality, QualityCuts};
+use escarp_plan::{Quality, QualityCuts};
+use escarp_scene::MachineSettings;
 use itertools::iproduct;
 
 /// The visual loss of each downscale factor, from 1 to 4.
 const DOWNSCALE_LOSS: [f64; 4] = [0.0, 3.0, 6.0, 14.0];
 pub const MAX_PIXEL_SIZE: u32 = DOWNSCALE_LOSS.len() as u32;
-/// The mesh errors to choose from, in screen pixels. A value below the view's own `error_px` is raised to that.
+/// The mesh errors to choose from, in screen pixels. A value below the machine's `error_px` is raised to that.
 const ERRORS_PX: [f64; 8] = [0.0, 2.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0];
 /// The triangle count is inversely proportional to the mesh error raised to this power.
 const TRIANGLE_EXPONENT: f64 = 1.2;
@@ -19,7 +19,7 @@ const HARDWARE_TAPS: u32 = 8;
 /// The properties of a view that determine the cost and the visual loss of each quality.
 #[derive(Clone, Copy)]
 pub struct Workload {
-    pub view: View,
+    pub machine: MachineSettings,
     /// The number of pixels in the view, at the screen's resolution.
     pub screen_px: f64,
     /// The estimated number of terrain triangles at a mesh error of one screen pixel.
@@ -45,12 +45,16 @@ pub fn triangles_at_one_pixel(triangles: usize, quality: &Quality) -> f64 {
 impl Workload {
     /// The best quality that has one sample for each pixel.
     pub fn best_quality(&self) -> Quality {
-        Quality { samples: 1, taps: if self.is_software { 1 } else { HARDWARE_TAPS }, ..Quality::full(&self.view) }
+        Quality {
+            samples: 1,
+            taps: if self.is_software { 1 } else { HARDWARE_TAPS },
+            ..Quality::highest(self.machine.error_px)
+        }
     }
 
     /// The quality of a moving frame with these settings. `error_px` is in screen pixels.
     pub fn quality(&self, pixel_size: u32, error_px: f64, light_stride: u32, cuts: QualityCuts) -> Quality {
-        let error_px = error_px.max(self.view.error_px) / f64::from(pixel_size);
+        let error_px = error_px.max(self.machine.error_px) / f64::from(pixel_size);
         let rays_per_tile = if self.is_software { 1 } else { self.best_quality().rays_per_tile };
         Quality { pixel_size, error_px, light_stride, spared: cuts, rays_per_tile, ..self.best_quality() }
     }
@@ -78,7 +82,7 @@ impl Workload {
             + detail_weight * f64::from(cuts.detail_textures);
         let object_loss = 1.5 * f64::from(cuts.object_shadows) + 1.5 * f64::from(cuts.object_halvings);
         let object_loss = if self.has_objects { object_loss } else { 0.0 };
-        let mesh_loss = 0.18 * (screen_error_px(quality) - self.view.error_px).max(0.0).powf(1.2);
+        let mesh_loss = 0.18 * (screen_error_px(quality) - self.machine.error_px).max(0.0).powf(1.2);
         let line_loss = 0.7 * f64::from(cuts.crowded_lines);
         DOWNSCALE_LOSS[pixel_size as usize - 1] + mesh_loss + lighting_loss + object_loss + line_loss
     }

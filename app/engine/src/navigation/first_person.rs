@@ -1,7 +1,8 @@
 //! First-person navigation: looking around, flying and walking.
 
-use escarp_data::scene::Camera;
-use escarp_render::Viewpoint;
+use escarp_core::{RelativePos, ScenePos};
+use escarp_plan::Viewpoint;
+use escarp_scene::Camera;
 use glam::{DVec2, DVec3};
 
 use super::{HeightQuery, MAX_PITCH, keep_above_terrain};
@@ -20,11 +21,13 @@ const MIN_FLIGHT_M_PER_S: f64 = 8.0;
 const FAST_FACTOR: f64 = 4.0;
 
 /// The movement that the keys request during one frame.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MoveInput {
     /// The components to the right, forward and up. The length of the vector is ignored.
     pub direction: DVec3,
+    /// Whether to move several times as fast.
     pub is_fast: bool,
+    /// The length of the frame.
     pub duration_secs: f64,
 }
 
@@ -39,7 +42,9 @@ impl MoveInput {
 /// Turns the camera in proportion to the distance that the cursor has moved.
 pub fn look(viewpoint: Viewpoint, moved_px: DVec2) -> Viewpoint {
     let Camera { eye, heading, pitch } = viewpoint.camera;
-    let turn_degrees = moved_px * (1.5 / viewpoint.focal_px).to_degrees();
+    let up = viewpoint.up_in_image();
+    let unrolled_px = DVec2::new(moved_px.dot(up.perp()), -moved_px.dot(up));
+    let turn_degrees = unrolled_px * (1.5 / viewpoint.focal_px).to_degrees();
     let pitch = (pitch - turn_degrees.y).clamp(-MAX_PITCH, MAX_PITCH);
     viewpoint.with_camera(Camera { eye, heading: (heading + turn_degrees.x).rem_euclid(360.0), pitch })
 }
@@ -54,12 +59,12 @@ pub fn fly(viewpoint: Viewpoint, input: MoveInput, clearance_m: f64, terrain_hei
 }
 
 /// Walks for one frame. The walker stops at a void and at the edge of the data, and slides along walls. `is_blocked`
-/// tells whether an obstacle is between a viewpoint's eye and a point in relative coordinates.
+/// tells whether an obstacle is between a viewpoint's eye and a point.
 pub fn walk(
     viewpoint: Viewpoint,
     input: MoveInput,
     terrain_height: &impl HeightQuery,
-    is_blocked: impl Fn(&Viewpoint, DVec3) -> bool,
+    is_blocked: impl Fn(&Viewpoint, RelativePos) -> bool,
 ) -> Viewpoint {
     let camera = viewpoint.camera;
     let travel =
@@ -68,22 +73,22 @@ pub fn walk(
         viewpoint.with_camera(Camera { eye: camera.eye - DVec3::Z * EYE_TO_HIP_M / viewpoint.exaggeration, ..camera });
     let is_clear = |step: &DVec2| {
         let probe = (step + step.normalize_or_zero() * WALL_CLEARANCE_M).extend(0.0);
-        *step == DVec2::ZERO || ![&viewpoint, &hips].into_iter().any(|from| is_blocked(from, probe))
+        *step == DVec2::ZERO || ![&viewpoint, &hips].into_iter().any(|from| is_blocked(from, RelativePos(probe)))
     };
     // To slide along a wall, the movement is projected onto directions farther and farther to each side.
     let deflected = |degrees: f64| DVec2::from_angle(degrees.to_radians()).rotate(travel) * degrees.to_radians().cos();
     let step = [0.0, 25.0, -25.0, 50.0, -50.0].into_iter().map(deflected).find(is_clear).unwrap_or_default();
     let positions = [camera.eye.truncate() + step, camera.eye.truncate()];
-    let feet = positions.into_iter().find_map(|position| Some(position.extend(terrain_height(position)?)));
+    let feet = positions.into_iter().find_map(|position| Some(position.extend(terrain_height(ScenePos(position))?)));
     feet.map_or(viewpoint, |feet| viewpoint.with_camera(Camera { eye: eye_over(feet, &viewpoint), ..camera }))
 }
 
 /// Puts the walker on the terrain point `feet`, with the same heading. The pitch follows the slope ahead, so that the
 /// walker looks up a hillside and not into it.
-pub fn stand(viewpoint: Viewpoint, feet: DVec3, terrain_height: &impl HeightQuery) -> Viewpoint {
+pub fn stand(viewpoint: Viewpoint, ScenePos(feet): ScenePos, terrain_height: &impl HeightQuery) -> Viewpoint {
     const AHEAD_M: f64 = 60.0;
     let ahead = feet + DVec3::Z.cross(viewpoint.camera.right()) * AHEAD_M;
-    let rise = terrain_height(ahead.truncate()).map_or(0.0, |height| (height - feet.z) * viewpoint.exaggeration);
+    let rise = terrain_height(ScenePos(ahead).xy()).map_or(0.0, |height| (height - feet.z) * viewpoint.exaggeration);
     let pitch = (rise / AHEAD_M).atan().to_degrees().max(-5.0);
     viewpoint.with_camera(Camera { eye: eye_over(feet, &viewpoint), pitch, ..viewpoint.camera })
 }

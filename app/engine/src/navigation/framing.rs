@@ -1,29 +1,90 @@
 //! Positions the camera to frame an area. The initial view shows all of the data, obliquely from the south.
 
-use escarp_data::pyramid::HeightBounds;
-use escarp_data::scene::{Camera, View};
-use escarp_data::space::Rect;
-use escarp_render::Viewpoint;
+use escarp_core::{Rect, RelativePos, ScenePos};
+use escarp_plan::Viewpoint;
+use escarp_scene::{CameraPose, Lens, Projection, ViewState};
+use escarp_tiles::HeightBounds;
 use glam::{DVec2, DVec3, UVec2};
+
+use super::CameraState;
 
 const OVERVIEW_HEADING: f64 = 18.0;
 const OVERVIEW_PITCH: f64 = -33.0;
 /// The fraction of the image that the data's bounding box spans.
 const FILL_FRACTION: f64 = 0.96;
 
-/// A camera that frames `extent` and its range of heights, with the default heading. An orthographic view is north up.
-pub fn overview(extent: Rect, bounds: HeightBounds, view: &View, size: UVec2) -> Camera {
-    overview_from(if view.orthographic { 0.0 } else { OVERVIEW_HEADING }, extent, bounds, view, size)
+/// A camera that frames `extent` and its range of heights, from the default direction. An orthographic view looks
+/// straight down, with the frame's y axis up.
+pub fn overview(extent: Rect, bounds: HeightBounds, view: &ViewState, size: UVec2) -> CameraState {
+    if view.lens.orthographic {
+        let orientation = CameraPose { heading: 0.0, pitch: -90.0, ..view.pose.unwrap_or_default() };
+        fit_orthographic(orientation, extent, bounds, view, size)
+    } else {
+        overview_from(OVERVIEW_HEADING, extent, bounds, view, size)
+    }
 }
 
-/// A camera with this heading that frames `extent` and its range of heights, in an image of `size` pixels.
-pub fn overview_from(heading: f64, extent: Rect, bounds: HeightBounds, view: &View, size: UVec2) -> Camera {
-    // The eye position is solved without curvature, in the view coordinates of a camera at the origin.
-    let flat_view = View { curvature: false, ..*view };
-    let at_origin = Viewpoint::new(Camera { eye: DVec3::ZERO, heading, pitch: OVERVIEW_PITCH }, &flat_view, size);
+/// A camera with this heading that frames `extent` and its range of heights, in an image of `size` pixels. An
+/// orthographic view keeps its pitch.
+pub fn overview_from(heading: f64, extent: Rect, bounds: HeightBounds, view: &ViewState, size: UVec2) -> CameraState {
+    let orientation = CameraPose { heading, pitch: OVERVIEW_PITCH, ..view.pose.unwrap_or_default() };
+    if view.lens.orthographic {
+        let pitch = view.pose.filter(|_| !view.lens.needs_orthographic_height()).map_or(-90.0, |pose| pose.pitch);
+        fit_orthographic(CameraPose { pitch, ..orientation }, extent, bounds, view, size)
+    } else {
+        fit_perspective(orientation, extent, bounds, view, size).into()
+    }
+}
+
+/// The corners of the box that `extent` and `bounds` span, in view coordinates.
+fn corners_in_view(viewpoint: &Viewpoint, extent: Rect, bounds: HeightBounds) -> impl Iterator<Item = DVec3> + Clone {
     let corners = [bounds.low, bounds.high].map(|height| extent.corners().map(|corner| corner.extend(height.into())));
-    let corners = corners.as_flattened().iter().map(|&corner| at_origin.to_view(at_origin.to_relative(corner)));
-    let tan_half_fov = size.as_dvec2() / 2.0 / at_origin.focal_px * FILL_FRACTION;
+    corners.into_iter().flatten().map(|corner| viewpoint.to_view(viewpoint.to_relative(corner)))
+}
+
+/// Puts the eye at the centre of the box, and chooses the least height that shows all of the box.
+fn fit_orthographic(
+    orientation: CameraPose,
+    extent: Rect,
+    bounds: HeightBounds,
+    view: &ViewState,
+    size: UVec2,
+) -> CameraState {
+    let pose = CameraPose { eye: extent.center().extend(bounds.low.midpoint(bounds.high).into()), ..orientation };
+    let mut unit_view = view.clone();
+    unit_view.lens.orthographic_height_m = Some(1.0);
+    let viewpoint = Viewpoint::from_pose(pose, &unit_view, size);
+    let size_m = Rect::bounding(corners_in_view(&viewpoint, extent, bounds).map(DVec3::truncate)).size();
+    let height_m = (size_m / size.as_dvec2()).max_element() * f64::from(size.y) / FILL_FRACTION;
+    CameraState { pose, orthographic_height_m: Some(height_m.max(*Lens::ORTHOGRAPHIC_HEIGHT_M.start())) }
+}
+
+/// Puts the eye at the nearest place from which all of the box is in view.
+fn fit_perspective(
+    orientation: CameraPose,
+    extent: Rect,
+    bounds: HeightBounds,
+    view: &ViewState,
+    size: UVec2,
+) -> CameraPose {
+    // The eye position is solved without curvature, in the view coordinates of a camera at the origin.
+    let mut flat_view = view.clone();
+    flat_view.curvature = false;
+    let pose = CameraPose { eye: DVec3::ZERO, ..orientation };
+    let at_origin = Viewpoint::from_pose(pose, &flat_view, size);
+    let tangents = match view.lens.projection() {
+        Projection::OffAxis(sides) => {
+            Rect { min: DVec2::new(sides.left, -sides.top), max: DVec2::new(sides.right, -sides.bottom) }
+        }
+        _ => {
+            let half_size = size.as_dvec2() / 2.0 / at_origin.focal_px;
+            Rect { min: -half_size, max: half_size }
+        }
+    };
+    // Shearing the view coordinates makes an off-axis frustum symmetric.
+    let shear = tangents.center().extend(0.0);
+    let corners = corners_in_view(&at_origin, extent, bounds).map(|corner| corner - shear * corner.z);
+    let tan_half_fov = tangents.size() / 2.0 * FILL_FRACTION;
     // On each axis, the two opposite frustum planes are moved inward until they touch the box. The line where they
     // intersect gives the eye's coordinate on that axis, and its z.
     let [(eye_x, z_to_fit_width), (eye_y, z_to_fit_height)] = [0, 1].map(|axis| {
@@ -34,7 +95,6 @@ pub fn overview_from(heading: f64, extent: Rect, bounds: HeightBounds, view: &Vi
         let negative = plane_offset(-1.0);
         ((positive - negative) / 2.0, -(positive + negative) / 2.0 / tan_half_fov[axis])
     });
-    let camera = at_origin.camera;
     let mut eye_in_view = DVec3::new(eye_x, eye_y, z_to_fit_width.min(z_to_fit_height));
     // On one axis the eye is farther back than the fit requires, so the box is off centre. A few iterations centre it.
     for _ in 0..3 {
@@ -43,16 +103,35 @@ pub fn overview_from(heading: f64, extent: Rect, bounds: HeightBounds, view: &Vi
         let nearest_z = from_eye.map(|corner| corner.z).fold(f64::MAX, f64::min);
         eye_in_view += (projected.center() * nearest_z).extend(0.0);
     }
-    let eye = camera.right() * eye_in_view.x - camera.up() * eye_in_view.y + camera.forward() * eye_in_view.z;
-    let flat = at_origin.with_camera(Camera { eye: at_origin.to_scene(eye), ..camera });
+    eye_in_view += shear * eye_in_view.z;
+    let eye = pose.right() * eye_in_view.x - pose.up() * eye_in_view.y + pose.forward() * eye_in_view.z;
+    let flat = at_origin.with_pose(CameraPose { eye: at_origin.to_scene(eye), ..pose });
     // Curvature lowers the whole site, so the eye is lowered by the same amount.
     let center = extent.center().extend(bounds.low.into());
-    Viewpoint::new(flat.camera, view, size).with_point_at(center, flat.to_relative(center)).camera
+    Viewpoint::from_pose(flat.pose(), view, size).with_point_at(center, flat.to_relative(center)).pose()
 }
 
-/// Moves `to` so that `point` is at the centre of its image, at the same on-screen scale as it has in `from`.
-pub fn at_same_scale(from: Viewpoint, to: Viewpoint, point: DVec3) -> Viewpoint {
-    to.with_point_at(point, to.camera.forward() * from.to_relative(point).length() * to.focal_px / from.focal_px)
+/// A camera with the lens of `view` and the angles of `orientation`, which shows `point` at the centre of its image,
+/// at the scale that the point has in `from`. This switches between projections without a jump in scale.
+pub fn at_same_scale(from: &Viewpoint, orientation: CameraPose, view: &ViewState, point: ScenePos) -> CameraState {
+    let m_per_px = from.m_per_px(RelativePos(from.to_relative(point.0)));
+    if view.lens.orthographic {
+        let pose = CameraPose { eye: point.0, ..orientation };
+        return CameraState { pose, orthographic_height_m: Some(m_per_px * f64::from(from.size.y)) };
+    }
+    let to = Viewpoint::from_pose(orientation, view, from.size);
+    let toward_center = to.pixel_ray(to.size.as_dvec2() / 2.0).direction.normalize();
+    to.with_point_at(point.0, toward_center * m_per_px * to.focal_px).into()
+}
+
+/// Moves the camera, without turning it, so that `point` is at the pixel where `anchor` was. It also zooms in, if
+/// necessary, until the image is at most `max_width_m` wide there.
+pub fn move_anchor(from: Viewpoint, anchor: ScenePos, point: ScenePos, max_width_m: f64) -> Viewpoint {
+    let relative = from.to_relative(anchor.0);
+    let width_m = from.m_per_px(RelativePos(relative)) * f64::from(from.size.x);
+    let factor = (max_width_m / width_m).min(1.0);
+    let zoomed = from.orthographic_height_m().map_or(from, |height_m| from.with_orthographic_height(height_m * factor));
+    zoomed.with_point_at(point.0, relative * factor)
 }
 
 /// A regular grid of `side` by `side` points on the unit square, including its edges, for sampling a rectangle.

@@ -1,0 +1,115 @@
+//! The inputs of a live view's image, and how a change in them restarts its refinement.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use escarp_core::ScenePos;
+use escarp_plan::{Backend, Quality, Viewpoint};
+use escarp_scene::{Document, MachineSettings, Preset, ViewState};
+use escarp_tiles::{SiteContent, TileSet};
+use glam::DVec3;
+
+use super::tradeoff::{Workload, triangles_at_one_pixel};
+use super::{LiveView, MovingFrame, Refinement, RefinementProgress};
+use crate::export::ImageLayout;
+
+/// When the eye is fewer than this many DEM cells above the terrain, the terrain is blurry without detail textures.
+const BLURRY_BELOW_CELLS: f64 = 25.0;
+
+/// The inputs of the current image. They are compared with each new frame's inputs to detect a change.
+pub(super) struct ViewInputs {
+    pub content: Arc<SiteContent>,
+    pub document: Arc<Document>,
+    pub view: ViewState,
+    pub machine: MachineSettings,
+    pub viewpoint: Viewpoint,
+    pub shows_overlay: bool,
+    pub layout: ImageLayout,
+    /// Whether the site has finished building its pyramids.
+    pub is_prepared: bool,
+    /// The eye's velocity since the previous inputs, in metres per second. [`LiveView::update_inputs`] sets it.
+    pub velocity: DVec3,
+    /// The quality of the moving frame for these inputs. [`LiveView::update_inputs`] sets it.
+    pub moving_quality: Quality,
+}
+
+impl ViewInputs {
+    pub fn is_natural(&self) -> bool {
+        self.document.look.preset == Preset::Natural
+    }
+
+    /// Whether these inputs have this document and view.
+    pub fn has_scene(&self, document: &Arc<Document>, view: &ViewState) -> bool {
+        self.view == *view && (Arc::ptr_eq(&self.document, document) || self.document == *document)
+    }
+
+    /// Whether both would give the same finished image.
+    fn matches(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.content, &other.content)
+            && self.viewpoint == other.viewpoint
+            && self.machine == other.machine
+            && self.shows_overlay == other.shows_overlay
+            && self.layout == other.layout
+            && self.has_scene(&other.document, &other.view)
+    }
+}
+
+impl<B: Backend> LiveView<B> {
+    /// Stores the new inputs, and restarts refinement as far back as needed: from the start if the inputs changed, or
+    /// from the first full-quality stage if only tiles arrived. Returns true if the inputs changed.
+    pub(super) fn update_inputs(&mut self, mut inputs: ViewInputs, has_new_tiles: bool) -> bool {
+        if let Some(current) = self.inputs.as_mut().filter(|current| current.matches(&inputs)) {
+            let was_prepared = std::mem::replace(&mut current.is_prepared, inputs.is_prepared);
+            if has_new_tiles || was_prepared != inputs.is_prepared {
+                let first_full_quality = Refinement::Sharp.next(inputs.is_natural());
+                if self.refinement > first_full_quality {
+                    self.refinement = first_full_quality;
+                    self.progress.eye = 0;
+                }
+                self.selected = None;
+                self.progress.has_begun = false;
+                self.moving_frame = self.moving_frame.map(|frame| MovingFrame { is_stale: true, ..frame });
+            }
+            return false;
+        }
+        // If the paint changes while the camera and the terrain do not, the previous image is held on screen.
+        let paint_id = |inputs: &ViewInputs| inputs.content.paint.as_ref().map(TileSet::id);
+        let has_same_view = |previous: &&ViewInputs| {
+            previous.viewpoint == inputs.viewpoint && previous.content.heights.id() == inputs.content.heights.id()
+        };
+        self.held_since = self.inputs.as_ref().filter(has_same_view).and_then(|previous| {
+            let has_new_paint = paint_id(previous) != paint_id(&inputs);
+            self.held_since.or(has_new_paint.then(Instant::now))
+        });
+        let moved = self.drawn_viewpoint().map_or(DVec3::ZERO, |drawn| inputs.viewpoint.camera.eye - drawn.camera.eye);
+        inputs.velocity = moved / self.changed_at.elapsed().as_secs_f64().max(1e-3);
+        inputs.moving_quality = self.governor.quality(&self.workload(&inputs, None));
+        self.inputs = Some(inputs);
+        self.refinement = Refinement::Moving;
+        self.changed_at = Instant::now();
+        self.selected = None;
+        self.progress = RefinementProgress::default();
+        self.moving_frame = None;
+        true
+    }
+
+    /// Describes the view for the governor. `drawn_quality` is the quality at which the renderer's statistics were
+    /// measured. Without it, the triangle count is zero.
+    pub(super) fn workload(&self, inputs: &ViewInputs, drawn_quality: Option<Quality>) -> Workload {
+        let ViewInputs { content, viewpoint, .. } = inputs;
+        let eye = viewpoint.camera.eye;
+        let stats = self.stats();
+        let above_terrain_m = || Some(eye.z - self.planner().height(content, ScenePos(eye).xy())?);
+        let is_blurry = |distance_m: f64| distance_m < BLURRY_BELOW_CELLS * content.grid.cell_m;
+        Workload {
+            machine: inputs.machine,
+            screen_px: viewpoint.size.as_dvec2().element_product(),
+            triangles: drawn_quality.map_or(0.0, |quality| triangles_at_one_pixel(stats.triangles, &quality)),
+            is_natural: inputs.is_natural(),
+            has_objects: stats.has_objects,
+            needs_detail_textures: content.imagery.is_none()
+                || viewpoint.orthographic_height_m().or_else(above_terrain_m).is_some_and(is_blurry),
+            is_software: self.renderer.backend.is_software(),
+        }
+    }
+}
