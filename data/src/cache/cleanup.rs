@@ -46,11 +46,12 @@ impl Cache {
     /// Deletes abandoned partial files, and the least recently used pyramids beyond `limit_bytes`. The most recently
     /// used pyramid is always kept.
     pub(super) fn trim_to(&self, limit_bytes: u64) {
-        let mut total_bytes = 0;
+        let mut kept_bytes = 0;
         for entry in self.entries().unwrap_or_default() {
-            total_bytes += if entry.is_finished { entry.bytes } else { 0 };
-            if !entry.is_finished || total_bytes > limit_bytes.max(entry.bytes) {
-                entry.delete_if_unused().ok();
+            let fits = entry.is_finished && (kept_bytes == 0 || kept_bytes + entry.bytes <= limit_bytes);
+            let freed_bytes = if fits { 0 } else { entry.delete_if_unused().unwrap_or(0) };
+            if entry.is_finished {
+                kept_bytes += entry.bytes - freed_bytes;
             }
         }
     }
@@ -137,6 +138,23 @@ mod tests {
         let (_folder, cache) = cache_with_files(&FILES);
         cache.trim_to(250);
         assert_eq!(deleted_files(&cache), ["oldest.escarp-tiles", "killed.escarp-partial"]);
+    }
+
+    #[test]
+    fn a_file_that_trimming_has_deleted_leaves_room_for_older_files() {
+        let (folder, cache) = cache_with_files(&FILES);
+        let large = File::options().write(true).open(folder.path().join("older.escarp-tiles")).unwrap();
+        let last_used = large.metadata().unwrap().modified().unwrap();
+        large.set_len(1000).and_then(|()| large.set_modified(last_used)).unwrap();
+        cache.trim_to(250);
+        assert_eq!(deleted_files(&cache), ["older.escarp-tiles", "killed.escarp-partial"]);
+    }
+
+    #[test]
+    fn trimming_keeps_the_newest_file_even_if_it_is_over_the_limit() {
+        let (_folder, cache) = cache_with_files(&FILES);
+        cache.trim_to(50);
+        assert_eq!(deleted_files(&cache), ["older.escarp-tiles", "oldest.escarp-tiles", "killed.escarp-partial"]);
     }
 
     #[test]

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 pub use cleanup::CacheUsage;
-use escarp_core::{Error, PyramidId, Result};
+use escarp_core::{CacheKey, Error, PyramidId, Result};
 use parking_lot::Mutex;
+use serde::Serialize;
 use tempfile::NamedTempFile;
 
 const FINISHED_EXTENSION: &str = "escarp-tiles";
@@ -106,12 +107,32 @@ fn file_name(id: PyramidId) -> String {
     format!("{:016x}.{FINISHED_EXTENSION}", id.0)
 }
 
+/// The path of the user's home folder, if there is one.
+#[derive(Serialize)]
+struct HomeFolderKey<'a>(Option<&'a [u8]>);
+
+impl CacheKey for HomeFolderKey<'_> {
+    const KIND: &'static str = "home folder";
+    const VERSION: u32 = 1;
+}
+
 /// A folder in the system's temporary folder, named after a hash of the user's home folder.
 fn fallback_folder() -> PathBuf {
     let home = directories::BaseDirs::new().map(|folders| folders.home_dir().to_owned());
-    std::env::temp_dir().join(format!("escarp-{:016x}", PyramidId::from_hash(home).0))
+    let id = HomeFolderKey(home.as_deref().map(|home| home.as_os_str().as_encoded_bytes())).cache_id();
+    std::env::temp_dir().join(format!("escarp-{:016x}", id.0))
 }
 
 fn ensure_writable(folder: &Path) -> std::io::Result<()> {
     std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_name_of_the_fallback_folder_is_pinned() {
+        assert_eq!(HomeFolderKey(Some(b"/home/user")).cache_id(), PyramidId(1003));
+    }
 }

@@ -1,7 +1,8 @@
-//! A tile of imagery: all the image rasters that cover the tile, composited in layer order.
+//! Reads a tile of imagery: all the input rasters that cover the tile, composited in order.
 
 use escarp_core::{Result, TileKey};
 use escarp_tiles::{ImageTile, TEXELS, Texels, Tile, blend_over};
+use glam::DVec2;
 
 use super::point_grid::PointGrid;
 use super::raster::RasterTile;
@@ -10,33 +11,7 @@ use super::warp::Warp;
 
 impl RasterTile for ImageTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
-        let mut points = PointGrid::texel_centers(key);
-        points.origin += sources.texel_shift;
-        let mut composite: Option<Vec<[u8; 4]>> = None;
-        for (PyramidInput { placed: projected, opacity, .. }, is_sparse) in sources.inputs_for_tile(key, points) {
-            let warp = Warp::new(projected, &sources.grid, points);
-            let sampling = sources.sampling(&warp, is_sparse);
-            let Some(patch) = projected.raster.read_colors(warp.source_rect(sampling.step), sampling)? else {
-                continue;
-            };
-            let mut colors = warp.resample(&patch);
-            let extent = projected.raster.pixel_rect().union(projected.terrain_rect);
-            let edge_distances = warp.edge_distances(extent, 1.0).unwrap_or_default();
-            for (index, (color, edge_distance)) in colors.iter_mut().zip(edge_distances).enumerate() {
-                // Imagery that reaches the terrain's edge is extended past that edge, which would otherwise fade.
-                let is_off_grid = !sources.grid.rect().contains(points.point(index % TEXELS, index / TEXELS));
-                let coverage = (edge_distance + if is_off_grid { 2.0 } else { 0.5 }).clamp(0.0, 1.0);
-                *color = with_opacity(*color, coverage);
-            }
-            if *opacity < 1.0 {
-                colors.iter_mut().for_each(|color| *color = with_opacity(*color, *opacity as f32));
-            }
-            for (color, below) in colors.iter_mut().zip(composite.iter().flatten()) {
-                *color = blend_over(*color, *below);
-            }
-            composite = Some(colors);
-        }
-        Ok(composite.map_or_else(Self::blank, |colors| Self(Texels::new(colors))))
+        read_image(sources, key, sources.texel_shift)
     }
 
     fn blank() -> Self {
@@ -65,7 +40,38 @@ impl RasterTile for ImageTile {
     }
 }
 
+/// Reads a tile directly from the sources, with its texels offset by `texel_shift` base cells.
+pub(super) fn read_image(sources: &Sources, key: TileKey, texel_shift: DVec2) -> Result<ImageTile> {
+    let mut points = PointGrid::texel_centers(key);
+    points.origin += texel_shift;
+    let mut composite: Option<Vec<[u8; 4]>> = None;
+    for (PyramidInput { placed: projected, opacity, .. }, is_sparse) in sources.inputs_for_tile(key, points) {
+        let warp = Warp::new(projected, &sources.grid, points);
+        let sampling = sources.sampling(&warp, is_sparse);
+        let Some(patch) = projected.raster.read_colors(warp.source_rect(sampling.step), sampling)? else {
+            continue;
+        };
+        let mut colors = warp.resample(&patch);
+        let extent = projected.raster.pixel_rect().union(projected.terrain_rect);
+        let edge_distances = warp.edge_distances(extent, 1.0).unwrap_or_default();
+        for (index, (color, edge_distance)) in colors.iter_mut().zip(edge_distances).enumerate() {
+            // Imagery that reaches the terrain's edge is extended past that edge, which would otherwise fade.
+            let is_off_grid = !sources.grid.rect().contains(points.point(index % TEXELS, index / TEXELS));
+            let coverage = (edge_distance + if is_off_grid { 2.0 } else { 0.5 }).clamp(0.0, 1.0);
+            *color = with_opacity(*color, coverage);
+        }
+        if *opacity < 1.0 {
+            colors.iter_mut().for_each(|color| *color = with_opacity(*color, *opacity as f32));
+        }
+        for (color, below) in colors.iter_mut().zip(composite.iter().flatten()) {
+            *color = blend_over(*color, *below);
+        }
+        composite = Some(colors);
+    }
+    Ok(composite.map_or_else(ImageTile::blank, |colors| ImageTile(Texels::new(colors))))
+}
+
 /// Multiplies a premultiplied colour by an opacity from 0 to 1.
-fn with_opacity(color: [u8; 4], opacity: f32) -> [u8; 4] {
+pub(super) fn with_opacity(color: [u8; 4], opacity: f32) -> [u8; 4] {
     color.map(|channel| (f32::from(channel) * opacity + 0.5) as u8)
 }

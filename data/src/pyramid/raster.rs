@@ -1,25 +1,19 @@
-//! A pyramid of heights or imagery. A tile is loaded from the disk cache, read from the sources, or merged from its
-//! children.
+//! The pyramid of a site's heights or imagery. It draws on one stored pyramid for each of its layers.
 
-use std::marker::PhantomData;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use escarp_core::{Error, Grid, Progress, PyramidId, Result, TileKey};
+use escarp_core::{CacheKey, Error, Grid, Progress, PyramidId, Result, TileKey};
 use escarp_tiles::{Coverage, Tile, TileSet, TileSource};
-use parking_lot::Mutex;
+use serde::Serialize;
 
-use super::build_pass;
 use super::sources::{PyramidInput, Sources};
-use super::store::TileStore;
+use super::stored_pyramid::StoredPyramid;
 use crate::cache::Cache;
 use crate::space::LocalFrame;
 
-/// Increase this whenever the meaning or layout of a stored tile changes.
-const TILE_FORMAT: u32 = 5;
-/// A key that no tile has. Under this key the store holds each input's suspected nodata value (NaN if none), so that
-/// runs which skip the build pass can still report those values.
-const SUSPECTED_NODATA_KEY: TileKey = TileKey { level: i32::MIN, x: 0, y: 0 };
+/// The number of steps in which the build passes of all the layers together are reported.
+const PROGRESS_STEPS: usize = 1 << 16;
 
 /// A kind of tile that a [`Pyramid`] can read, merge and store.
 pub trait RasterTile: Sized + Send + 'static {
@@ -45,37 +39,62 @@ pub trait RasterTile: Sized + Send + 'static {
 
 /// A sparse quadtree of tiles of type `T`, built from rasters.
 pub struct Pyramid<T> {
+    /// The inputs of all the layers.
     pub sources: Sources,
-    /// The progress of the build pass.
+    /// The progress of the build passes. Once it is cancelled, this pyramid runs no more passes.
     pub progress: Progress,
     id: PyramidId,
-    cache: Cache,
-    store: OnceLock<TileStore>,
-    /// Locked during the build pass, so that a second caller waits for the first.
-    build_lock: Mutex<()>,
-    tile: PhantomData<fn() -> T>,
+    /// Bottom first. All the DEMs of a site are one layer.
+    pub(super) layers: Vec<PyramidLayer<T>>,
+    /// Makes a tile from the tiles of the layers.
+    combine: fn(&Self, TileKey) -> Result<T>,
+    /// The number of steps that have been counted in `progress`.
+    reported_steps: AtomicUsize,
+}
+
+pub(super) struct PyramidLayer<T> {
+    /// Shared with the same layer of earlier and later sites, so that a change of style repeats no work.
+    pub stored: Arc<StoredPyramid<T>>,
+    pub opacity: f64,
+    /// The layer's weight in the progress: about how many leaves its pass reads, or zero if it needs no pass.
+    pass_size: f64,
+}
+
+impl<T: RasterTile> PyramidLayer<T> {
+    pub fn new(stored: Arc<StoredPyramid<T>>, opacity: f64) -> Self {
+        let pass_size = if stored.is_prepared() { 0.0 } else { stored.sources.estimated_leaf_count() };
+        Self { stored, opacity, pass_size }
+    }
+}
+
+/// The stored id and the opacity of each layer, bottom first.
+#[derive(Serialize)]
+struct LayerStackKey(Vec<(PyramidId, f64)>);
+
+impl CacheKey for LayerStackKey {
+    const KIND: &'static str = "raster layers";
+    const VERSION: u32 = 1;
 }
 
 impl<T: RasterTile> Pyramid<T> {
+    /// A pyramid of one layer, which holds all of `inputs`.
     pub(crate) fn new(frame: &LocalFrame, grid: Grid, inputs: Vec<PyramidInput>, cache: &Cache) -> Self {
-        let fingerprints: Vec<_> = inputs.iter().map(PyramidInput::fingerprint).collect();
-        let id = PyramidId::from_hash((TILE_FORMAT, &frame.crs, grid, fingerprints));
-        let store = TileStore::open(cache, id).map_or_else(OnceLock::new, OnceLock::from);
-        let nodata_bytes = store.get().and_then(|store| store.get(SUSPECTED_NODATA_KEY)).unwrap_or_default();
-        let suspected_nodata: Vec<f32> = bytemuck::pod_collect_to_vec(&nodata_bytes);
-        for (input, value) in inputs.iter().zip(suspected_nodata).filter(|(_, value)| !value.is_nan()) {
-            input.placed.raster.suspected_nodata.get_or_init(|| value);
-        }
-        let sources = Sources::new(grid, inputs);
-        Self {
-            sources,
-            progress: Progress::default(),
-            id,
-            cache: cache.clone(),
-            store,
-            build_lock: Mutex::new(()),
-            tile: PhantomData,
-        }
+        let layer = PyramidLayer::new(StoredPyramid::reuse_or_open(frame, grid, inputs, cache, []), 1.0);
+        Self::from_layers(grid, vec![layer], |pyramid, key| pyramid.layers[0].stored.tile(key))
+    }
+
+    pub(super) fn from_layers(
+        grid: Grid,
+        layers: Vec<PyramidLayer<T>>,
+        combine: fn(&Self, TileKey) -> Result<T>,
+    ) -> Self {
+        let id = LayerStackKey(layers.iter().map(|layer| (layer.stored.id, layer.opacity)).collect()).cache_id();
+        let sources = Sources::stacked(grid, layers.iter().map(|layer| (&layer.stored.sources, layer.opacity)));
+        let progress = Progress::default();
+        progress.begin(PROGRESS_STEPS);
+        let pyramid = Self { sources, progress, id, layers, combine, reported_steps: AtomicUsize::new(0) };
+        pyramid.report_progress();
+        pyramid
     }
 
     pub fn coverage(&self) -> &Coverage {
@@ -86,55 +105,47 @@ impl<T: RasterTile> Pyramid<T> {
         TileSet::new(self.clone(), self.coverage().clone())
     }
 
-    /// Whether the build pass stores this tile. The two finest levels are cheap to recompute, so they are stored only
-    /// if a source file is in wide strips.
-    fn is_stored(&self, key: TileKey) -> bool {
-        self.coverage().depth(key) >= 2 || self.sources.strip_row_bytes().is_some()
-    }
-
     /// Whether every tile is final, so that [`Self::prepare`] has nothing to do.
     pub fn is_prepared(&self) -> bool {
         self.is_final(self.coverage().root)
     }
 
-    /// Runs the build pass, which reads the sources once, on all cores, and stores the coarse levels in the cache.
+    /// Runs the build pass of each layer that needs one. A pass reads its sources once, on all cores, and stores the
+    /// coarse levels in the cache. If another caller is running a pass, this waits for it.
     pub fn prepare(&self) -> Result<()> {
-        let _guard = self.build_lock.lock();
-        if self.is_prepared() {
-            return Ok(());
+        self.prepare_with(&Progress::default())
+    }
+
+    /// Like [`Self::prepare`], but also stops when `caller` is cancelled. The next caller continues the pass from where
+    /// it stopped. The steps are counted in [`Self::progress`], not in `caller`.
+    pub fn prepare_with(&self, caller: &Progress) -> Result<()> {
+        let check = || {
+            self.report_progress();
+            self.progress.check().and(caller.check())
+        };
+        let mut outcome = Ok(());
+        for layer in &self.layers {
+            match layer.stored.prepare(&check) {
+                // The layer has fallen back to sparse reads. The other layers must get the chance to do the same.
+                Err(error @ Error::Cache(_)) => outcome = outcome.and(Err(error)),
+                result => result?,
+            }
         }
-        let store = self.build_store().inspect_err(|error| {
-            // If the cache cannot store the coarse levels, the view continues with sparse reads.
-            self.sources.skips_build_pass.store(matches!(error, Error::Cache(_)), Relaxed);
-        })?;
-        self.store.get_or_init(|| store);
-        Ok(())
+        self.report_progress();
+        outcome
     }
 
-    fn build_store(&self) -> Result<TileStore> {
-        let writer = TileStore::create(&self.cache)?;
-        let write_tile = |key, tile: &T| if self.is_stored(key) { writer.put(key, &tile.to_bytes()) } else { Ok(()) };
-        build_pass::run(&self.sources, &self.progress, write_tile)?;
-        let nodata_of = |input: &PyramidInput| input.placed.raster.suspected_nodata.get().copied().unwrap_or(f32::NAN);
-        let suspected_nodata: Vec<_> = self.sources.laid.iter().map(nodata_of).collect();
-        writer.put(SUSPECTED_NODATA_KEY, bytemuck::cast_slice(&suspected_nodata))?;
-        writer.finish(self.id)
+    /// Brings `progress` up to date with the layers' passes, which another pyramid may be running.
+    fn report_progress(&self) {
+        let total: f64 = self.layers.iter().map(|layer| layer.pass_size).sum();
+        let done: f64 = self.layers.iter().map(|layer| layer.pass_size * layer.stored.fraction_done()).sum();
+        let steps = if total > 0.0 { (done / total * PROGRESS_STEPS as f64) as usize } else { PROGRESS_STEPS };
+        self.progress.advance(steps.saturating_sub(self.reported_steps.fetch_max(steps, Relaxed)));
     }
 
-    /// Loads a tile. Before the build pass ends, a coarse tile may be provisional: see [`TileSource::is_final`].
+    /// Loads a tile. Before the build passes end, a coarse tile may be provisional: see [`TileSource::is_final`].
     pub fn tile(&self, key: TileKey) -> Result<T> {
-        let stored = self.store.get().and_then(|store| T::from_bytes(&store.get(key)?));
-        if let Some(tile) = stored {
-            return Ok(tile);
-        }
-        if self.coverage().depth(key) == 0 || !self.is_final(key) || self.sources.skips_build_pass.load(Relaxed) {
-            return T::read(&self.sources, key);
-        }
-        let mut tile = T::blank();
-        for child in self.coverage().children(key) {
-            tile.absorb(child.quadrant(), &self.tile(child)?);
-        }
-        Ok(tile.finished())
+        (self.combine)(self, key)
     }
 }
 
@@ -144,13 +155,20 @@ impl<T: RasterTile> TileSource for Pyramid<T> {
     }
 
     fn is_final(&self, key: TileKey) -> bool {
-        self.store.get().is_some()
-            || self.sources.skips_build_pass.load(Relaxed)
-            || self.coverage().depth(key) == 0
-            || !self.is_stored(key)
+        self.layers.iter().all(|layer| layer.stored.is_final(key))
     }
 
     fn load(&self, key: TileKey) -> Result<Tile> {
         self.tile(key).map(T::into_tile)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_id_of_a_stack_of_layers_is_pinned() {
+        assert_eq!(LayerStackKey(vec![(PyramidId(1), 1.0), (PyramidId(2), 0.5)]).cache_id(), PyramidId(1001));
     }
 }

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use escarp_core::{Grid, Rect, Result, TileKey};
+use escarp_core::{Grid, PyramidId, Rect, Result, TileKey};
 use escarp_tiles::Coverage;
 use glam::DVec2;
+use serde::Serialize;
 
 use super::composite::CompositeHeights;
 use super::point_grid::PointGrid;
 use super::warp::Warp;
-use crate::source::{ProjectedRaster, Sampling};
+use crate::source::{ProjectedRaster, Raster, Sampling};
 
 /// One input raster of a pyramid, with the settings for combining it with the other inputs.
 #[derive(Clone)]
@@ -28,6 +29,16 @@ pub struct PyramidInput {
     pub fillers: Vec<Arc<ProjectedRaster>>,
 }
 
+/// The part of a cache key that changes whenever one input would give different tiles.
+#[derive(Serialize)]
+pub(super) struct InputKey {
+    /// The content ids of the raster and its fill sources.
+    pub rasters: Vec<PyramidId>,
+    pub opacity: f64,
+    pub tier: usize,
+    pub blend_m: f64,
+}
+
 impl PyramidInput {
     pub(crate) fn new(raster: ProjectedRaster, footprint: Rect) -> Self {
         Self { placed: Arc::new(raster), footprint, opacity: 1.0, tier: 0, blend_m: 0.0, fillers: Vec::new() }
@@ -38,14 +49,13 @@ impl PyramidInput {
         self.placed.cell_m(self.footprint.center()) / self.placed.raster.cells_per_pixel()
     }
 
-    /// Text that changes whenever this input would give different tiles.
-    pub(super) fn fingerprint(&self) -> String {
-        let rasters: Vec<_> = self.rasters().map(|raster| &raster.fingerprint).collect();
-        format!("{rasters:?} {} {} {}", self.opacity, self.tier, self.blend_m)
+    pub(super) fn key(&self) -> InputKey {
+        let rasters = self.rasters().map(|raster| PyramidId::from_hash(&raster.fingerprint)).collect();
+        InputKey { rasters, opacity: self.opacity, tier: self.tier, blend_m: self.blend_m }
     }
 
     /// The raster itself, then its fill sources.
-    fn rasters(&self) -> impl Iterator<Item = &crate::source::Raster> {
+    fn rasters(&self) -> impl Iterator<Item = &Raster> {
         [&self.placed].into_iter().chain(&self.fillers).map(|projected| &*projected.raster)
     }
 }
@@ -85,6 +95,30 @@ impl Sources {
             laid: inputs,
             skips_build_pass: has_remote_source.into(),
         }
+    }
+
+    /// The inputs of several layers together. Each layer comes with its opacity, and the bottom layer is first.
+    pub(super) fn stacked<'a>(grid: Grid, layers: impl DoubleEndedIterator<Item = (&'a Self, f64)> + Clone) -> Self {
+        let inputs = layers.clone().flat_map(|(layer, opacity)| {
+            layer.laid.iter().map(move |input| PyramidInput { opacity: input.opacity * opacity, ..input.clone() })
+        });
+        let layers = layers.map(|(layer, _)| layer);
+        let footprints = layers.clone().flat_map(|layer| layer.coverage.footprints.iter().copied()).collect();
+        let finest_level = |layer: &&Self| layer.coverage.footprints.iter().map(|&(_, level)| level).min();
+        let finest = layers.clone().rev().min_by_key(finest_level);
+        Self {
+            grid,
+            coverage: Coverage { root: grid.root(), footprints },
+            texel_shift: finest.map_or(DVec2::ZERO, |layer| layer.texel_shift),
+            laid: inputs.collect(),
+            skips_build_pass: layers.clone().any(|layer| layer.skips_build_pass.load(Relaxed)).into(),
+        }
+    }
+
+    /// About how many leaves the pyramid has. Unlike counting them, this takes no time.
+    pub(super) fn estimated_leaf_count(&self) -> f64 {
+        let leaf_count = |&(rect, level): &(Rect, i32)| rect.area() / TileKey { level, x: 0, y: 0 }.rect().area();
+        self.coverage.footprints.iter().map(leaf_count).sum()
     }
 
     /// The inputs that overlap a tile's sample points. Each comes with a flag that is true if the input is finer than

@@ -70,6 +70,11 @@ impl TileStoreWriter {
         file.write_all(&frame).map_err(Error::cache)
     }
 
+    /// Whether the partial file is still in the cache.
+    pub fn file_exists(&self) -> bool {
+        self.0.lock().0.path().is_file()
+    }
+
     /// Writes the index, and adds the file to the cache under `id`.
     pub fn finish(self, id: PyramidId) -> Result<TileStore> {
         let (mut file, records) = self.0.into_inner();

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Rect, Result};
+use escarp_core::{CacheKey, PyramidId, Rect, Result};
 use escarp_scene::Altitude;
 use escarp_tiles::Aabb;
 use glam::{DAffine3, DVec2, DVec3};
 
+use super::keys::FeaturesKey;
 use crate::source::{Feature, Geometry, Model, Table};
 use crate::space::MapTransform;
 
@@ -14,8 +15,8 @@ use crate::space::MapTransform;
 const ELEVATION_TOLERANCE: f64 = 1e-6;
 
 pub struct FeatureSource {
-    /// Text that changes whenever the features would change.
-    pub fingerprint: String,
+    /// Changes whenever the features would change.
+    pub id: PyramidId,
     /// The bounds of all the features, in scene coordinates.
     pub footprint: Rect,
     origin: FeatureOrigin,
@@ -36,8 +37,8 @@ impl FeatureSource {
             && bounds.size().max_element() < 10.0 * site_bounds.size().max_element();
         // The margin covers the sides of the extent, which curve between the ring's points in another CRS.
         let footprint = if is_reliable { bounds.grown(bounds.size().max_element() / 50.0) } else { site_bounds };
-        let fingerprint = format!("{} {:?} {z_unit_m}", table.fingerprint, coords.crs);
-        Self { fingerprint, footprint, origin: FeatureOrigin::Table { table, coords, z_unit_m } }
+        let id = FeaturesKey::Table { table: PyramidId::from_hash(&table.fingerprint), crs_wkt: coords.crs.wkt(), z_unit_m }.cache_id();
+        Self { id, footprint, origin: FeatureOrigin::Table { table, coords, z_unit_m } }
     }
 
     /// `copies` holds one drawing-to-scene transform for each copy of the drawing. A feature is draped if all its
@@ -46,8 +47,10 @@ impl FeatureSource {
         let corners = Aabb::around(model.linework.iter().flat_map(Feature::points)).corners();
         let corners_in_scene = |copy: &DAffine3| corners.map(|corner| copy.transform_point3(corner).truncate());
         let footprint = Rect::bounding(copies.iter().flat_map(corners_in_scene));
-        let fingerprint = format!("{} {hidden_layers:?} {copies:?}", model.fingerprint);
-        Self { fingerprint, footprint, origin: FeatureOrigin::Drawing { model, hidden_layers, copies, ground_z } }
+        let key =
+            FeaturesKey::Drawing { model: PyramidId::from_hash(&model.fingerprint), hidden_layers: &hidden_layers, copies: &copies, ground_z };
+        let id = key.cache_id();
+        Self { id, footprint, origin: FeatureOrigin::Drawing { model, hidden_layers, copies, ground_z } }
     }
 
     pub fn table(&self) -> Option<&Table> {

@@ -3,15 +3,16 @@
 
 use escarp_core::{Rect, Result};
 use escarp_scene::{Altitude, Style, Symbol};
-use escarp_tiles::{Aabb, CullMargin, has_glyphs_for};
+use escarp_tiles::{Aabb, CullMargin};
 use geo::{InteriorPoint, LineString, Polygon};
 use glam::{DVec2, DVec3};
-use rustc_hash::FxHashMap;
 
+use super::index_warnings::FeatureProblems;
 use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid, SolidShape, random_from_position};
 use super::spool::SpoolWriter;
 use super::{Legend, PrimitiveIndex, ResolvedStyle, StyledFeatures};
-use crate::source::{Feature, Geometry, Table};
+use crate::pyramid::CancelCheck;
+use crate::source::{Feature, Geometry};
 
 /// Long lines are split into polylines of this many segments, so that a small tile reads little data.
 const MAX_POLYLINE_SEGMENTS: usize = 128;
@@ -23,69 +24,37 @@ const DEFAULT_TREE_HEIGHT_M: f64 = 11.0;
 const ASSUMED_MODEL_HEIGHT_M: f64 = 20.0;
 
 /// Reads every feature and builds the index, with warnings about any problems in the data.
-pub fn build_index(vectors: &StyledFeatures) -> Result<PrimitiveIndex> {
+pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<PrimitiveIndex> {
     let StyledFeatures { rules: style, features, cache, heights, .. } = vectors;
-    let legend =
-        features.table().zip(style.color_by).map(|(table, (field, palette))| Legend::from_table(table, field, palette));
+    let colored_field = features.table().zip(style.color_by);
+    let legend = colored_field.map(|(table, (field, palette))| Legend::from_table(table, field, palette, check));
     let mut builder = PrimitiveIndexBuilder {
         style,
         legend: legend.transpose()?,
         terrain_bounds: vectors.grid().rect_to_scene(vectors.grid().rect()),
-        without_height: 0,
-        without_shape: 0,
-        font_samples: FxHashMap::default(),
+        problems: FeatureProblems::default(),
         cull_margin: CullMargin { heights: [f32::INFINITY, f32::NEG_INFINITY], lift_m: 0.0, overhang_m: 0.0 },
         polylines: SpoolWriter::new(cache)?,
         areas: SpoolWriter::new(cache)?,
         labels: SpoolWriter::new(cache)?,
         solids: SpoolWriter::new(cache)?,
     };
-    let mut count = 0;
-    let mut damaged = 0;
-    let mut is_garbled = false;
     features.for_each(&style.filter, &style.fields(), |row, feature| {
-        count += 1;
-        damaged += usize::from(feature.is_damaged);
-        is_garbled |= feature.has_encoding_errors();
+        check()?;
+        builder.problems.count_feature(&feature);
         if feature.is_damaged { Ok(()) } else { builder.add_feature(row, feature) }
     })?;
     let highest = builder.cull_margin.heights[1];
-    let is_buried = highest.is_finite() && highest < heights.tile(heights.coverage().root)?.surface.tile_bounds().low;
-    let has_encoding_warning =
-        |table: &Table| table.findings.warnings.iter().any(|warning| warning.contains("encoding"));
-    let without_shape = builder.without_shape;
-    let without_height = builder.without_height;
-    let warnings = [
-        (damaged > 0).then(|| {
-            format!(
-                "it is damaged or cut short: {} of its {count} records were read, and {damaged} were not",
-                count - damaged
-            )
-        }),
-        (is_garbled && features.table().is_some_and(|table| !has_encoding_warning(table)))
-            .then(|| "some of its letters cannot be read; set its encoding".into()),
-        (without_shape > 0)
-            .then(|| format!("{without_shape} of its features are not drawn, since their coordinates are missing")),
-        (without_height > 0).then(|| {
-            format!("{without_height} of its objects have no usable height in their field, and take height_m")
-        }),
-        is_buried
-            .then(|| "its own heights lie below all of the ground; set its altitude to draped or above_ground".into()),
-        builder
-            .font_samples
-            .into_values()
-            .filter(|text| !has_glyphs_for(text))
-            .min()
-            .map(|text| format!("no font here has the letters of \"{text}\"; install one that does, such as Noto")),
-    ];
+    builder.problems.is_buried =
+        highest.is_finite() && highest < heights.tile(heights.coverage().root)?.surface.tile_bounds().low;
     Ok(PrimitiveIndex {
         legend: builder.legend,
-        warnings: warnings.into_iter().flatten().collect(),
+        warnings: builder.problems.into_warnings(features.table()),
         cull_margin: builder.cull_margin,
-        polylines: builder.polylines.finish()?,
-        areas: builder.areas.finish()?,
-        labels: builder.labels.finish()?,
-        solids: builder.solids.finish()?,
+        polylines: builder.polylines.finish(check)?,
+        areas: builder.areas.finish(check)?,
+        labels: builder.labels.finish(check)?,
+        solids: builder.solids.finish(check)?,
     })
 }
 
@@ -94,12 +63,7 @@ struct PrimitiveIndexBuilder<'a> {
     legend: Option<Legend>,
     /// The bounds of the terrain in scene coordinates.
     terrain_bounds: Rect,
-    /// The number of objects that have no usable number in the height field.
-    without_height: usize,
-    /// The number of features that have no valid geometry.
-    without_shape: usize,
-    /// One sample label for each range of 128 non-ASCII code points in use, for checking that a font has the glyphs.
-    font_samples: FxHashMap<u32, String>,
+    problems: FeatureProblems,
     cull_margin: CullMargin,
     polylines: SpoolWriter<Primitive<Polyline>>,
     areas: SpoolWriter<Primitive<FilledArea>>,
@@ -138,7 +102,7 @@ impl PrimitiveIndexBuilder<'_> {
         }
         let mut parts = std::mem::take(&mut feature.parts);
         parts.retain(|part| part.points().all(|point| point.is_finite()));
-        self.without_shape += usize::from(parts.is_empty());
+        self.problems.without_shape += usize::from(parts.is_empty());
         let near_terrain = self.terrain_bounds.grown(self.terrain_bounds.size().max_element() / 16.0);
         parts.retain(|part| !Rect::bounding(part.points().map(DVec3::truncate)).intersection(near_terrain).is_empty());
         if parts.is_empty() {
@@ -211,7 +175,7 @@ impl PrimitiveIndexBuilder<'_> {
     fn object_height_m(&mut self, feature: &Feature) -> Option<f64> {
         let from_field = feature.number(self.style.height_field).map(|value| value * self.style.height_factor);
         let stated = from_field.or(feature.height_m).filter(|height_m| Style::HEIGHT_M.contains(height_m));
-        self.without_height += usize::from(stated.is_none() && self.style.height_field.is_some());
+        self.problems.without_height += usize::from(stated.is_none() && self.style.height_field.is_some());
         stated.or(self.style.height_m)
     }
 
@@ -251,9 +215,7 @@ impl PrimitiveIndexBuilder<'_> {
     /// Adds a label anchor, if the feature has label text.
     fn add_label(&mut self, shared: &SharedAttributes, point: DVec3, rank: f64, is_raised: bool) -> Result<()> {
         let Some(text) = shared.label.map(trim_float_noise) else { return Ok(()) };
-        for character in text.chars().filter(|character| !character.is_ascii()) {
-            self.font_samples.entry(u32::from(character) / 128).or_insert_with(|| text.clone());
-        }
+        self.problems.sample_label(&text);
         let mut primitive = shared.with_shape(LabelAnchor { position: point, text, rank: rank as f32, is_raised });
         primitive.altitude =
             if shared.altitude == Altitude::Absolute { Altitude::Absolute } else { Altitude::AboveGround };

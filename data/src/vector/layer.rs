@@ -2,30 +2,36 @@
 
 use std::sync::{Arc, OnceLock};
 
-use escarp_core::{Grid, LayerId, PyramidId, Rect, Result};
+use escarp_core::{CacheKey, Error, Grid, LayerId, Progress, PyramidId, Rect, Result};
 use escarp_scene::{Color, Layer, Style};
 use escarp_tiles::{HeightTile, Solids, TileSource, VectorContent};
 use geo::{Distance, Euclidean, LineString, Point};
 use glam::DVec2;
+use parking_lot::Mutex;
 
 use super::ground_sampler::GroundSampler;
+use super::keys::StyledFeaturesKey;
 use super::{
     FeatureSource, ModelSymbol, PrimitiveIndex, ResolvedStyle, TileQuery, VectorKind, VectorPyramid, index_builder,
     solids,
 };
 use crate::cache::Cache;
-use crate::pyramid::Pyramid;
+use crate::pyramid::{CancelCheck, Pyramid, lock_unless_cancelled};
 use crate::source::Geometry;
 
 /// The features of one layer with their resolved style, and the primitive index that is built from both on first use.
 pub struct StyledFeatures {
     /// The style that decides which primitives each feature becomes.
     pub rules: ResolvedStyle,
+    /// Cancelling this stops the index pass for every caller, for good. The pass counts no steps.
+    pub progress: Progress,
     pub(crate) id: PyramidId,
     pub(super) features: FeatureSource,
     pub(super) heights: Arc<Pyramid<HeightTile>>,
     pub(super) cache: Cache,
     index: OnceLock<Result<PrimitiveIndex>>,
+    /// Locked during the index pass, so that a second caller waits for the first.
+    index_lock: Mutex<()>,
 }
 
 impl StyledFeatures {
@@ -35,8 +41,17 @@ impl StyledFeatures {
         heights: &Arc<Pyramid<HeightTile>>,
         cache: &Cache,
     ) -> Self {
-        let id = PyramidId::from_hash((&features.fingerprint, &style, heights.id()));
-        Self { rules: style, id, features, heights: heights.clone(), cache: cache.clone(), index: OnceLock::new() }
+        let id = StyledFeaturesKey { features: features.id, style: &style, heights: heights.id() }.cache_id();
+        Self {
+            rules: style,
+            progress: Progress::default(),
+            id,
+            features,
+            heights: heights.clone(),
+            cache: cache.clone(),
+            index: OnceLock::new(),
+            index_lock: Mutex::new(()),
+        }
     }
 
     pub(super) fn grid(&self) -> Grid {
@@ -45,7 +60,30 @@ impl StyledFeatures {
 
     /// The first call reads the whole file and builds the index. Concurrent calls wait for the first to finish.
     pub fn primitive_index(&self) -> Result<&PrimitiveIndex> {
-        self.index.get_or_init(|| index_builder::build_index(self)).as_ref().map_err(Clone::clone)
+        self.primitive_index_with(&Progress::default())
+    }
+
+    /// Like [`Self::primitive_index`], but also stops when `caller` is cancelled. The next caller then starts again.
+    pub fn primitive_index_with(&self, caller: &Progress) -> Result<&PrimitiveIndex> {
+        let index = match self.index.get() {
+            Some(index) => index,
+            None => self.build_index(&|| self.progress.check().and(caller.check()))?,
+        };
+        index.as_ref().map_err(Clone::clone)
+    }
+
+    /// Runs the index pass, unless another caller finishes it first. The outer error is a cancellation. Any other error
+    /// is kept in place of the index, so that each tile does not read a damaged file again.
+    fn build_index(&self, check: CancelCheck) -> Result<&Result<PrimitiveIndex>> {
+        let _guard = lock_unless_cancelled(&self.index_lock, check)?;
+        if let Some(index) = self.index.get() {
+            return Ok(index);
+        }
+        let _span = tracing::info_span!("index pass", id = format_args!("{:016x}", self.id.0)).entered();
+        match index_builder::build_index(self, check) {
+            Err(Error::Cancelled) => Err(Error::Cancelled),
+            result => Ok(self.index.get_or_init(|| result)),
+        }
     }
 
     /// The line or polygon ring of the feature at `row` that passes nearest to a point in the scene.
@@ -62,9 +100,15 @@ impl StyledFeatures {
     /// The path of the longest feature. A feature's lines and exterior rings are joined end to end, like the segments
     /// of a GPS track. This reads every feature.
     pub fn longest_path(&self) -> Result<Option<Vec<DVec2>>> {
+        self.longest_path_with(&Progress::default())
+    }
+
+    /// Like [`Self::longest_path`], but stops when `caller` is cancelled.
+    pub fn longest_path_with(&self, caller: &Progress) -> Result<Option<Vec<DVec2>>> {
         let mut longest_path = None;
         let mut longest_m = 0.0;
         self.features.for_each(&self.rules.filter, &[], |_, feature| {
+            caller.check()?;
             let lines = feature.parts.iter().filter_map(|part| match part {
                 Geometry::Line(points) => Some(points),
                 Geometry::Polygon(rings) => rings.first(),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use escarp_core::Result;
 use escarp_scene::Palette;
 
+use crate::pyramid::CancelCheck;
 use crate::source::{Table, parse_number};
 
 /// Only this many categories, the first in sorted order, get colours. The others are grey, like missing values.
@@ -29,11 +30,12 @@ pub enum Legend {
 
 impl Legend {
     /// Reads a field's values from the whole table, ignoring the layer's filter, so that filtering changes no colour.
-    pub(super) fn from_table(table: &Table, field: usize, palette: Palette) -> Result<Self> {
+    pub(super) fn from_table(table: &Table, field: usize, palette: Palette, check: CancelCheck) -> Result<Self> {
         let mut names = BTreeSet::new();
         let mut low = f64::INFINITY;
         let mut high = f64::NEG_INFINITY;
         for feature in table.features("", &[field])? {
+            check()?;
             let Some(feature) = Some(feature?).filter(|feature| !feature.parts.is_empty()) else { continue };
             names.extend(feature.text(Some(field)).filter(|_| palette == Palette::Categories).map(str::to_owned));
             if names.len() > MAX_CATEGORIES {

@@ -8,6 +8,8 @@ mod features;
 mod ground_sampler;
 mod index;
 mod index_builder;
+mod index_warnings;
+mod keys;
 mod labels;
 mod layer;
 mod legend;
@@ -17,6 +19,8 @@ mod primitives;
 mod resolved_style;
 mod solids;
 mod spool;
+#[cfg(test)]
+mod tests;
 mod tiles;
 
 pub use escarp_tiles::{

@@ -4,12 +4,14 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Grid, PyramidId, Rect, Result, TileKey};
+use escarp_core::{CacheKey, Grid, Progress, PyramidId, Rect, Result, TileKey};
 use escarp_scene::Altitude;
 use escarp_tiles::{BORDER, Coverage, ImageTile, TEXELS, Texels, Tile, TileSet, TileSource, blend_over};
 use glam::DVec2;
+use serde::Serialize;
 use tiny_skia::{FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
+use super::keys::PaintPyramidKey;
 use super::primitives::{FilledArea, Polyline, Primitive};
 use super::{StyledFeatures, VectorLayer};
 use crate::pyramid::PointGrid;
@@ -34,9 +36,13 @@ pub struct PaintPyramid {
     layers: Vec<(Arc<StyledFeatures>, PaintStyle)>,
 }
 
-/// Paints draped content that does not come from a vector layer, such as an analysis result. The `Debug` text is hashed
-/// into the pyramid's id, so it must change whenever the painted tiles would change.
+/// Paints draped content that does not come from a vector layer, such as an analysis result.
 pub(crate) trait OverlayPainter: std::fmt::Debug + Send + Sync {
+    /// An id that changes whenever the painted tiles would change.
+    fn id(&self) -> PyramidId {
+        PyramidId::from_hash(self)
+    }
+
     /// The overlay's bounds in grid coordinates, and the level that shows its full detail.
     fn footprint(&self) -> (Rect, i32);
 
@@ -50,8 +56,8 @@ pub(crate) trait OverlayPainter: std::fmt::Debug + Send + Sync {
 }
 
 /// The style with which one layer is painted.
-#[derive(Debug)]
-struct PaintStyle {
+#[derive(Serialize)]
+pub(super) struct PaintStyle {
     color: [u8; 3],
     fill_color: Option<[u8; 3]>,
     opacity: f64,
@@ -94,8 +100,12 @@ impl PaintPyramid {
         let overlay_footprints = overlays.iter().map(|overlay| overlay.footprint());
         let footprints = overlay_footprints.chain(painted.iter().map(layer_footprint)).collect();
         let coverage = Coverage { root: grid.root(), footprints };
-        let layer_inputs: Vec<_> = painted.iter().map(|(vectors, paint)| (vectors.id, paint)).collect();
-        let id = PyramidId::from_hash((layer_inputs, &overlays));
+        let key = PaintPyramidKey {
+            grid,
+            overlays: overlays.iter().map(|overlay| overlay.id()).collect(),
+            layers: painted.iter().map(|(vectors, paint)| (vectors.id, paint)).collect(),
+        };
+        let id = key.cache_id();
         (!coverage.footprints.is_empty()).then_some(Self { coverage, id, grid, overlays, layers: painted })
     }
 
@@ -114,6 +124,10 @@ impl TileSource for PaintPyramid {
     }
 
     fn load(&self, key: TileKey) -> Result<Tile> {
+        self.load_with(key, &Progress::default())
+    }
+
+    fn load_with(&self, key: TileKey, caller: &Progress) -> Result<Tile> {
         let mut painter = TilePainter {
             pixels: Pixmap::new(TEXELS as u32, TEXELS as u32).expect("a tile has a size"),
             area: self.grid.rect_to_scene(key.rect().grown(BORDER as f64 * key.cell())),
@@ -128,7 +142,7 @@ impl TileSource for PaintPyramid {
             painter.has_edges |= has_edges;
         }
         for (vectors, style) in &self.layers {
-            let index = vectors.primitive_index()?;
+            let index = vectors.primitive_index_with(caller)?;
             let min_size_m = painter.texel_m / 4.0;
             // Areas too small to paint in this tile will appear in finer tiles.
             painter.has_edges |= index.areas.sizes(painter.area).any(|size_m| size_m < min_size_m);

@@ -2,6 +2,7 @@
 
 use escarp_core::{Error, Result};
 use escarp_scene::{Altitude, Layer, Palette, Symbol};
+use serde::Serialize;
 
 use crate::source::{Feature, Model, Table};
 
@@ -10,7 +11,7 @@ const HEIGHT_FIELDS: [&str; 8] =
 const HEADING_FIELDS: [&str; 4] = ["heading", "bearing", "azimuth", "rotation"];
 
 /// The style settings that decide which primitives a feature becomes. Attribute fields are given by their index.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ResolvedStyle {
     /// An OGR attribute filter. Empty if all features are shown.
     pub filter: String,

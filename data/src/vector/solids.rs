@@ -48,7 +48,7 @@ pub struct ModelSymbol {
 
 impl fmt::Debug for ModelSymbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.model.fingerprint)
+        f.debug_tuple("ModelSymbol").field(&self.model.path).finish()
     }
 }
 

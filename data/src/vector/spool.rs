@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::cache::Cache;
+use crate::pyramid::CancelCheck;
 
 /// The position of one record in the file, in bytes.
 #[derive(Clone, Copy)]
@@ -52,7 +53,9 @@ impl<T: Serialize> SpoolWriter<T> {
         self.file.write_all(&bytes).map_err(Error::cache)
     }
 
-    pub fn finish(self) -> Result<Spool<T>> {
+    /// Builds the R-tree. That cannot be interrupted, so `check` is called first.
+    pub fn finish(self, check: CancelCheck) -> Result<Spool<T>> {
+        check()?;
         let file = BufReader::new(self.file.into_inner().map_err(Error::cache)?);
         Ok(Spool { file: Mutex::new(file), entries: RTree::bulk_load(self.entries), record: PhantomData })
     }

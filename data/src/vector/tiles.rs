@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Grid, PyramidId, Rect, Result, TileKey};
+use escarp_core::{CacheKey, Grid, Progress, PyramidId, Rect, Result, TileKey};
 use escarp_scene::Color;
 use escarp_tiles::{Coverage, Tile, TileSet, TileSource, VectorPayload, VectorTile};
 use glam::DVec2;
 
 use super::ground_sampler::GroundSampler;
+use super::keys::VectorPyramidKey;
 use super::{ModelSymbol, PrimitiveIndex, StyledFeatures, labels, lines, solids};
 
 /// Tiles with cells this small are the leaves. A leaf holds every primitive at full detail.
@@ -25,7 +26,7 @@ impl VectorPyramid {
     pub(super) fn new(vectors: &Arc<StyledFeatures>, kind: VectorKind) -> Arc<Self> {
         let grid = vectors.grid();
         let coverage = Coverage { root: grid.root(), footprints: vec![(grid.rect(), grid.level_for(LEAF_CELL_M))] };
-        Arc::new(Self { coverage, id: PyramidId::from_hash((vectors.id, &kind)), kind, vectors: vectors.clone() })
+        Arc::new(Self { coverage, id: kind.key(vectors.id).cache_id(), kind, vectors: vectors.clone() })
     }
 
     pub(super) fn tile_set(self: &Arc<Self>) -> TileSet {
@@ -45,11 +46,27 @@ pub enum VectorKind {
     Labels {
         size_px: f32,
     },
+    /// 3D objects: buildings, trees, models and polygons that are not draped.
     Solids {
-        /// 3D objects: buildings, trees, models and polygons that are not draped.
         color: Option<Color>,
         symbol: Option<ModelSymbol>,
     },
+}
+
+impl VectorKind {
+    fn key(&self, vectors: PyramidId) -> VectorPyramidKey {
+        match self {
+            &Self::Lines { are_painted, has_outlines } => {
+                VectorPyramidKey::Lines { vectors, are_painted, has_outlines }
+            }
+            &Self::Labels { size_px } => VectorPyramidKey::Labels { vectors, size_px },
+            Self::Solids { color, symbol } => VectorPyramidKey::Solids {
+                vectors,
+                color: color.map(|color| color.0),
+                symbol: symbol.as_ref().map(|symbol| PyramidId::from_hash(&symbol.model.fingerprint)),
+            },
+        }
+    }
 }
 
 /// The area and resolution of a tile to build, with access to the layer's primitives and the terrain heights.
@@ -73,7 +90,11 @@ impl TileSource for VectorPyramid {
     }
 
     fn load(&self, key: TileKey) -> Result<Tile> {
-        let index = self.vectors.primitive_index()?;
+        self.load_with(key, &Progress::default())
+    }
+
+    fn load_with(&self, key: TileKey, caller: &Progress) -> Result<Tile> {
+        let index = self.vectors.primitive_index_with(caller)?;
         let grid = self.vectors.grid();
         let area = |key: TileKey| grid.rect_to_scene(key.rect());
         let mut query = TileQuery {

@@ -1,0 +1,68 @@
+//! Collects the problems that the index pass finds in a layer's features, and words them as warnings.
+
+use escarp_tiles::has_glyphs_for;
+use rustc_hash::FxHashMap;
+
+use crate::source::{Feature, Table};
+
+#[derive(Default)]
+pub struct FeatureProblems {
+    /// The number of objects that have no usable number in the height field.
+    pub without_height: usize,
+    /// The number of features that have no valid geometry.
+    pub without_shape: usize,
+    /// Whether every absolute height is below the lowest terrain.
+    pub is_buried: bool,
+    feature_count: usize,
+    damaged_count: usize,
+    has_encoding_errors: bool,
+    /// One sample label for each range of 128 non-ASCII code points in use, for checking that a font has the glyphs.
+    font_samples: FxHashMap<u32, String>,
+}
+
+impl FeatureProblems {
+    pub fn count_feature(&mut self, feature: &Feature) {
+        self.feature_count += 1;
+        self.damaged_count += usize::from(feature.is_damaged);
+        self.has_encoding_errors |= feature.has_encoding_errors();
+    }
+
+    /// Keeps a label's text if it uses a script that no earlier label used.
+    pub fn sample_label(&mut self, text: &str) {
+        for character in text.chars().filter(|character| !character.is_ascii()) {
+            self.font_samples.entry(u32::from(character) / 128).or_insert_with(|| text.to_owned());
+        }
+    }
+
+    /// `table` is the layer's table, if it has one. A warning that it gave when it was opened is not repeated.
+    pub fn into_warnings(self, table: Option<&Table>) -> Vec<String> {
+        let Self { without_height, without_shape, feature_count, damaged_count, .. } = self;
+        let mut warnings = Vec::new();
+        if damaged_count > 0 {
+            warnings.push(format!(
+                "it is damaged or cut short: {} of its {feature_count} records were read, and {damaged_count} were not",
+                feature_count - damaged_count
+            ));
+        }
+        if self.has_encoding_errors && table.is_some_and(|table| !table.findings.warnings.iter().any(|warning| warning.contains("encoding"))) {
+            warnings.push("some of its letters cannot be read; set its encoding".into());
+        }
+        if without_shape > 0 {
+            warnings
+                .push(format!("{without_shape} of its features are not drawn, since their coordinates are missing"));
+        }
+        if without_height > 0 {
+            warnings.push(format!(
+                "{without_height} of its objects have no usable height in their field, and take height_m"
+            ));
+        }
+        if self.is_buried {
+            warnings
+                .push("its own heights lie below all of the ground; set its altitude to draped or above_ground".into());
+        }
+        if let Some(text) = self.font_samples.into_values().filter(|text| !has_glyphs_for(text)).min() {
+            warnings.push(format!("no font here has the letters of \"{text}\"; install one that does, such as Noto"));
+        }
+        warnings
+    }
+}
