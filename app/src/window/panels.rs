@@ -1,0 +1,218 @@
+//! The state of every panel, dialog and tool, and their places in the window.
+
+use std::sync::Arc;
+
+use eframe::egui::{self, Panel};
+use escarp_core::Wake;
+use escarp_engine::export::{ExportInput, ImageLayout};
+use escarp_engine::session::Session;
+use escarp_plan::PickTarget;
+use escarp_scene::{Document, ViewState};
+
+use super::actions::Actions;
+use super::attribute_table::AttributeTable;
+use super::cache::CacheDialog;
+use super::commands::{CommandStates, Keyboard};
+use super::context::PanelContext;
+use super::export_queue::ExportQueue;
+use super::exports::Exports;
+use super::file_dialogs::FileDialogs;
+use super::identify::IdentifyTool;
+use super::layers::LayerList;
+use super::navigation::{self, CameraControls, NavigationMode, NavigationWidgets};
+use super::notices::Notices;
+use super::placing::ModelPlacer;
+use super::project::ProjectState;
+use super::screenshot::Screenshots;
+use super::timeline::Timeline;
+use super::tools::Tools;
+use super::url_dialog::UrlDialog;
+use super::viewport_context::ViewportContext;
+use super::{look, shortcuts, status, theme, toolbar};
+use crate::user_data::UserData;
+
+pub struct Panels {
+    pub keyboard: Keyboard,
+    pub controls: CameraControls,
+    pub navigation: NavigationWidgets,
+    pub layers: LayerList,
+    pub attribute_table: AttributeTable,
+    pub identify: IdentifyTool,
+    pub model_placer: ModelPlacer,
+    pub tools: Tools,
+    pub timeline: Timeline,
+    pub project: ProjectState,
+    pub exports: Exports,
+    pub export_queue: ExportQueue,
+    pub screenshots: Screenshots,
+    pub file_dialogs: FileDialogs,
+    pub url_dialog: UrlDialog,
+    pub cache_dialog: CacheDialog,
+    pub shows_shortcuts: bool,
+    pub notices: Notices,
+}
+
+impl Panels {
+    pub fn new(user_data: &UserData, wake: &Wake) -> Self {
+        Self {
+            keyboard: Default::default(),
+            controls: Default::default(),
+            navigation: Default::default(),
+            layers: Default::default(),
+            attribute_table: Default::default(),
+            identify: Default::default(),
+            model_placer: Default::default(),
+            tools: Default::default(),
+            timeline: Default::default(),
+            project: ProjectState::new(user_data.clone(), wake),
+            exports: Exports::new(user_data.clone(), wake),
+            export_queue: Default::default(),
+            screenshots: Default::default(),
+            file_dialogs: Default::default(),
+            url_dialog: Default::default(),
+            cache_dialog: Default::default(),
+            shows_shortcuts: false,
+            notices: Default::default(),
+        }
+    }
+
+    pub fn command_states(&self, shows_overlay: bool) -> CommandStates {
+        CommandStates {
+            mode: self.controls.mode,
+            shows_inset: !self.navigation.inset.is_hidden,
+            shows_timeline: self.timeline.is_open,
+            shows_overlay,
+        }
+    }
+
+    /// The document and the view as they are displayed: with the lens and the sun of a film that is being played.
+    pub fn displayed_scene(&self, session: &Session) -> (Arc<Document>, ViewState) {
+        let mut document = session.document().clone();
+        let mut view = session.view().clone();
+        self.timeline.apply_film(&mut document, &mut view);
+        (document, view)
+    }
+
+    /// A snapshot of the scene as it is displayed, with the analysis results that are up to date.
+    pub fn export_input(&self, session: &Session) -> ExportInput {
+        let mut input = session.export_input();
+        self.timeline.apply_film(&mut input.document, &mut input.view);
+        input
+    }
+
+    /// Closes every card (a floating panel over the 3D view), because the view has room for only one.
+    pub fn close_cards(&mut self) {
+        self.tools.select(None);
+        self.identify.click = None;
+        self.model_placer.selected = None;
+        self.navigation.camera.is_open = false;
+    }
+
+    /// Whether a task is running whose result a panel must display.
+    #[cfg(test)]
+    pub fn is_busy(&self) -> bool {
+        self.screenshots.is_busy()
+            || self.project.is_busy()
+            || self.cache_dialog.is_busy()
+            || self.exports.is_busy()
+            || self.timeline.is_busy()
+            || self.identify.is_busy()
+            || self.attribute_table.is_busy()
+            || self.navigation.restore_view.is_busy()
+            || self.export_queue.running().is_some()
+    }
+
+    /// Reads the system's file dialog, dropped files and keyboard shortcuts.
+    pub fn read_input(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        self.file_dialogs.poll(ui, context, actions);
+        self.keyboard.read(ui, context, actions);
+    }
+
+    pub fn show_bars(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        Panel::top("toolbar").frame(theme::bar_frame(ui)).show(ui, |ui| {
+            toolbar::show(ui, &self.project.recent, &mut self.navigation.go_to, context, actions);
+            let tools_enabled = context.site().is_some() && context.live.layout != ImageLayout::SideBySide;
+            ui.add_enabled_ui(tools_enabled, |ui| self.tools.show_toolbar(ui, context, actions));
+        });
+        Panel::bottom("status").frame(theme::bar_frame(ui)).show(ui, |ui| status::show(ui, self, context, actions));
+    }
+
+    pub fn show_side_panel(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        let contents = |ui: &mut egui::Ui| {
+            if !context.document.items.is_empty() {
+                theme::heading(ui, "Drawn and measured");
+                self.tools.show_list(ui, context, actions);
+                ui.separator();
+            }
+            self.layers.show(ui, context, actions);
+            theme::section(ui, "Bookmarks", true, |ui| navigation::show_bookmarks(ui, context, actions));
+            ui.separator();
+            look::show(ui, context, actions);
+        };
+        let panel = Panel::left("layers").frame(theme::panel_frame(ui)).default_size(262.0).min_size(240.0);
+        panel.show(ui, |ui| egui::ScrollArea::vertical().auto_shrink(false).show(ui, contents));
+    }
+
+    /// Shows the timeline, the attribute table and the profile chart, each only while it is open.
+    pub fn show_bottom_panels(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        self.timeline.show(ui, context, actions);
+        if self.attribute_table.layer.is_some() {
+            let panel = Panel::bottom("attributes").frame(theme::panel_frame(ui));
+            let panel = panel.resizable(true).default_size(230.0).min_size(120.0);
+            panel.show(ui, |ui| self.attribute_table.show(ui, context, self.identify.feature, actions));
+        }
+        self.tools.show_chart(ui, context, actions);
+    }
+
+    /// Selects the item, model or feature under a click, and shows the card of the selected model or feature.
+    pub fn show_selection(
+        &mut self,
+        ui: &egui::Ui,
+        viewport: &ViewportContext,
+        context: &PanelContext,
+        actions: &mut Actions,
+    ) {
+        if self.tools.is_digitizing() || self.model_placer.place_on_click(viewport, context, actions) {
+            return;
+        }
+        let response = viewport.response;
+        let click = response.interact_pointer_pos().filter(|_| response.clicked());
+        if let Some(pos) = click.filter(|_| self.controls.mode != NavigationMode::Walk) {
+            self.close_cards();
+            match viewport.pick_target(pos) {
+                Some(PickTarget::Item(id)) => self.tools.select(Some(id)),
+                Some(PickTarget::Model { layer, copy }) => self.model_placer.selected = Some((layer, copy)),
+                Some(PickTarget::Feature { layer, row }) => {
+                    self.identify.click = Some((viewport.pick_surface(pos), Some((layer, row))))
+                }
+                None => self.identify.click = Some((viewport.pick_surface(pos), None)),
+            }
+        }
+        self.identify.click.take_if(|_| self.model_placer.selected.is_some());
+        self.model_placer.show(ui, viewport, context, actions);
+        self.identify.show(ui, viewport, context, actions);
+    }
+
+    /// Reports the tasks that have finished, and starts a requested screenshot once the view is ready.
+    pub fn poll_tasks(&mut self, _: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        self.navigation.restore_view.poll(context, actions);
+        self.export_queue.report_finished(actions);
+        self.project.poll_save(actions);
+        self.screenshots.report_finished(actions);
+        if self.screenshots.is_waiting && context.session.running_analysis().is_none() {
+            let (document, view) = self.displayed_scene(context.session);
+            self.screenshots.start_if_ready(document, view, context);
+        }
+    }
+
+    pub fn show_dialogs(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        self.shows_shortcuts = self.shows_shortcuts && shortcuts::show(ui);
+        self.url_dialog.show(ui, actions);
+        self.cache_dialog.show(ui, context);
+        // The path dialog takes the export dialog's place, which returns if the user cancels.
+        if self.project.dialog.is_none() {
+            self.exports.show(ui, context, actions);
+        }
+        self.project.show(ui, context, actions);
+    }
+}

@@ -1,0 +1,190 @@
+//! Calls a panel, and carries out its actions. Only this file and `viewport` change the session.
+
+use std::path::PathBuf;
+
+use eframe::egui;
+use escarp_core::Diagnostic;
+use escarp_engine::export::ImageLayout;
+use escarp_scene::MachineSettings;
+
+use super::actions::{Action, Actions};
+use super::commands::WindowCommand;
+use super::context::PanelContext;
+use super::file_dialogs::FileDialogPurpose;
+use super::navigation::{self, CameraMove};
+use super::panels::Panels;
+use super::project::{self, PathPurpose};
+use super::{Window, exports};
+
+impl Window {
+    /// Calls `show` with the current state, and then carries out the actions that it pushed.
+    pub(super) fn call(
+        &mut self,
+        ui: &mut egui::Ui,
+        frame: &eframe::Frame,
+        show: impl FnOnce(&mut Panels, &mut egui::Ui, &PanelContext, &mut Actions),
+    ) {
+        let commands = self.panels.command_states(self.live.shows_overlay);
+        let context = PanelContext::new(&self.session, &self.live, commands, &self.wake);
+        let mut actions = Actions::default();
+        show(&mut self.panels, ui, &context, &mut actions);
+        for action in actions {
+            match self.route(action, ui, frame) {
+                // The panels that have already been drawn in this frame show the state from before the action.
+                Ok(()) => ui.request_repaint(),
+                Err(diagnostic) => self.session.report(diagnostic),
+            }
+        }
+    }
+
+    fn route(&mut self, action: Action, ui: &mut egui::Ui, frame: &eframe::Frame) -> Result<(), Diagnostic> {
+        let Self { session, panels, .. } = self;
+        match action {
+            Action::Edit(transaction) => session.preview(&transaction)?,
+            Action::SetView(mut view) => {
+                let commands = panels.command_states(self.live.shows_overlay);
+                navigation::keep_anchor_in_place(&mut view, &PanelContext::new(session, &self.live, commands, &self.wake));
+                session.set_view(view)?;
+            }
+            Action::SetMachine(machine) => self.set_machine(machine)?,
+            Action::Report(diagnostic) => return Err(diagnostic),
+            Action::Inform(text) => panels.notices.inform(text),
+            Action::Command(command) => self.run_command(command, ui, frame),
+            Action::Camera(camera_move) => self.move_camera(camera_move, ui, frame),
+            Action::RetryLayer(id) => session.retry_layer(id),
+            Action::CancelLoading => session.cancel_loading(),
+            Action::CancelScreenshot => panels.screenshots.is_waiting = false,
+            Action::RerunAnalysis(id) => session.rerun_analysis(id),
+            Action::Project(action) => {
+                session.commit_preview();
+                self.call(ui, frame, |panels, _, context, actions| {
+                    panels.project.request(action, context.session, actions)
+                });
+            }
+            Action::AddFiles { paths, starts_new_scene } => session.add_files(paths, starts_new_scene),
+            Action::MarkSaved(project, path) => session.mark_saved(*project, path),
+            Action::Recover(file) => {
+                session.recover(file.project.clone(), file.path.clone(), file.written);
+                file.discard();
+            }
+            Action::ChooseFile(purpose) => panels.file_dialogs.open(frame, purpose),
+            Action::ChoosePath(purpose) => {
+                // The dialog's text field takes the focus, which would keep an edit in preview.
+                session.commit_preview();
+                panels.project.open_path_dialog(purpose, session);
+            }
+            Action::BrowseFrom { start, is_input } => panels.file_dialogs.browse(frame, &start, is_input),
+            Action::FillPathDialog(path) => {
+                panels.project.dialog.iter_mut().for_each(|dialog| dialog.text = path.display().to_string())
+            }
+            Action::UsePath(purpose, path) => {
+                session.commit_preview();
+                self.call(ui, frame, |panels, _, context, actions| use_path(purpose, path, panels, context, actions));
+            }
+            Action::StartExport(job) => {
+                let input = panels.export_input(session);
+                panels.export_queue.start(job, input, &self.wake);
+            }
+            Action::OpenCacheDialog => panels.cache_dialog.open(),
+            Action::CloseCards => panels.close_cards(),
+            Action::SelectItem(id) => {
+                panels.close_cards();
+                panels.tools.select(id);
+            }
+            Action::StartTool(tool) => {
+                panels.close_cards();
+                panels.tools.start_digitizing(tool);
+            }
+            Action::OpenAttributes(id) => {
+                session.document().layer(id).into_iter().for_each(|entry| panels.attribute_table.open(entry))
+            }
+            Action::PlaceCopy(id) => panels.model_placer.pending_layer = Some(id),
+        }
+        Ok(())
+    }
+
+    fn run_command(&mut self, command: WindowCommand, ui: &mut egui::Ui, frame: &eframe::Frame) {
+        let Self { session, live, panels, .. } = self;
+        match command {
+            WindowCommand::Open => panels.file_dialogs.open(frame, FileDialogPurpose::Open),
+            WindowCommand::AddFiles => panels.file_dialogs.open(frame, FileDialogPurpose::Add),
+            WindowCommand::AddFolder => panels.file_dialogs.open(frame, FileDialogPurpose::Folder),
+            WindowCommand::AddUrl => panels.url_dialog.open(),
+            WindowCommand::Save => {
+                session.commit_preview();
+                self.call(ui, frame, |panels, _, context, _| panels.project.save(context));
+            }
+            WindowCommand::SaveAs => panels.project.open_path_dialog(PathPurpose::SaveProject, session),
+            WindowCommand::Quit => ui.send_viewport_cmd(egui::ViewportCommand::Close),
+            WindowCommand::Undo => session.undo(),
+            WindowCommand::Redo => session.redo(),
+            WindowCommand::SetMode(mode) => self.move_camera(CameraMove::SetMode(mode), ui, frame),
+            WindowCommand::TopDown => self.move_camera(CameraMove::TopDown, ui, frame),
+            WindowCommand::FaceNorth => self.move_camera(CameraMove::FaceNorth, ui, frame),
+            WindowCommand::FrameAll => {
+                live.drawn_viewpoint().into_iter().for_each(|drawn| session.zoom_to_full_extent(drawn.size));
+                panels.controls.stop_motion();
+            }
+            WindowCommand::GoTo => panels.navigation.go_to.wants_focus = true,
+            WindowCommand::ToggleCameraCard => {
+                let was_open = panels.navigation.camera.is_open;
+                panels.close_cards();
+                panels.navigation.camera.is_open = !was_open;
+            }
+            WindowCommand::AddBookmark => {
+                self.call(ui, frame, |_, _, context, actions| navigation::add_bookmark(context, actions))
+            }
+            WindowCommand::ToggleInset => panels.navigation.inset.is_hidden ^= true,
+            WindowCommand::Screenshot => panels.screenshots.is_waiting = true,
+            WindowCommand::ToggleOverlay => live.shows_overlay ^= true,
+            WindowCommand::ToggleShortcuts => panels.shows_shortcuts ^= true,
+            WindowCommand::Export(kind) => self.call(ui, frame, |panels, _, context, _| {
+                panels.timeline.pause();
+                let input = panels.export_input(context.session);
+                panels.exports.open(kind, input, panels.timeline.playhead_secs, context);
+            }),
+            WindowCommand::CopyImage => self.call(ui, frame, |_, ui, context, actions| {
+                exports::copy_view(ui, context).into_iter().for_each(|job| actions.push(Action::StartExport(job)))
+            }),
+            WindowCommand::RestoreView => panels.project.open_path_dialog(PathPurpose::RestoreView, session),
+            WindowCommand::ToggleTimeline => panels.timeline.is_open ^= true,
+            WindowCommand::Stereo(layout) => {
+                live.layout = if live.layout == layout { ImageLayout::Flat } else { layout };
+                // Stereo needs perspective, and choosing a mode leaves an orthographic view.
+                let mode = panels.controls.mode;
+                self.move_camera(CameraMove::SetMode(mode), ui, frame);
+            }
+        }
+    }
+
+    fn move_camera(&mut self, camera_move: CameraMove, ui: &mut egui::Ui, frame: &eframe::Frame) {
+        self.call(ui, frame, |panels, _, context, actions| camera_move.start(&mut panels.controls, context, actions));
+    }
+
+    /// Changes the machine's settings, and stores them for later runs.
+    fn set_machine(&mut self, machine: MachineSettings) -> Result<(), Diagnostic> {
+        self.session.set_machine(machine)?;
+        let own = self.session.own_machine_settings();
+        let user_data = self.user_data.clone();
+        self.settings_writer.request(&self.wake, own, move |_| {
+            // The settings apply to this run even if they cannot be stored, so a failure is only logged.
+            if let Err(error) = user_data.store_machine_settings(own) {
+                tracing::warn!("the machine settings were not stored: {error:#}");
+            }
+            Ok(())
+        });
+        Ok(())
+    }
+}
+
+/// Does what the path dialog was opened for.
+fn use_path(purpose: PathPurpose, path: PathBuf, panels: &mut Panels, context: &PanelContext, actions: &mut Actions) {
+    match purpose {
+        PathPurpose::SaveProject => panels.project.save_as(path, context),
+        PathPurpose::Relink(id) => project::relink(id, &path, context, actions),
+        PathPurpose::RestoreView => panels.navigation.restore_view.start(path),
+        PathPurpose::Export(output) => actions.push(Action::StartExport(panels.exports.finish(output, path))),
+        PathPurpose::ExportItem(id) => actions.push(Action::StartExport(exports::item_job(id, path))),
+        PathPurpose::ExportDrawings => actions.push(Action::StartExport(exports::drawings_job(path))),
+    }
+}
