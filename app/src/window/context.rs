@@ -6,6 +6,7 @@ use escarp_core::{ScenePos, Wake};
 use escarp_data::site::Site;
 use escarp_engine::live::LiveView;
 use escarp_engine::session::Session;
+use escarp_render::GpuRenderer;
 use escarp_scene::{Document, MachineSettings, ViewState};
 
 use super::commands::CommandStates;
@@ -20,13 +21,17 @@ pub struct PanelContext<'a> {
     pub view: &'a ViewState,
     pub machine: MachineSettings,
     pub session: &'a Session,
-    pub live: &'a LiveView,
+    pub live: &'a LiveView<GpuRenderer>,
     pub commands: CommandStates,
     /// Repaints the window. Every task that a panel starts needs it.
     pub wake: &'a Wake,
 }
 
 impl<'a> PanelContext<'a> {
+    pub fn new(session: &'a Session, live: &'a LiveView<GpuRenderer>, commands: CommandStates, wake: &'a Wake) -> Self {
+        Self { document: session.document(), view: session.view(), machine: session.machine(), session, live, commands, wake }
+    }
+
     pub fn site(&self) -> Option<&'a Arc<Site>> {
         self.session.site()
     }

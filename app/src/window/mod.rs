@@ -63,6 +63,8 @@ const OFFLINE_RETRY_INTERVAL: Duration = Duration::from_secs(1);
 struct Window {
     session: Session,
     live: LiveView<GpuRenderer>,
+    /// The memory budget that `live` was created with.
+    live_memory_mib: u32,
     gpu: Gpu,
     /// `None` in tests, where the view is rendered but not displayed.
     presenter: Option<present::Presenter>,
@@ -86,6 +88,7 @@ impl Window {
         session.watch_files();
         Self {
             live: create_live_view(&gpu, &session.machine(), &wake),
+            live_memory_mib: session.machine().memory_mib,
             session,
             gpu,
             presenter: None,
@@ -135,16 +138,15 @@ impl Window {
         notices.show(ui, view_rect);
     }
 
-    /// Whether any background work is running whose result the window must display.
+    /// Whether any background work is running whose progress or result the window must display.
     fn has_background_work(&self) -> bool {
-        self.session.is_loading() || self.session.running_analysis().is_some() || self.panels.is_busy()
+        self.session.running_analysis().is_some() || self.panels.is_busy()
     }
 
     /// Asks for the next frame only if something is unfinished, so that an idle window uses no CPU time.
     fn schedule_repaint(&self, ui: &egui::Ui) {
-        let shows_progress = self.session.running_analysis().is_some() || self.panels.export_queue.running().is_some();
         let delays = [
-            shows_progress.then_some(POLL_INTERVAL),
+            self.has_background_work().then_some(POLL_INTERVAL),
             self.live.is_offline().then_some(OFFLINE_RETRY_INTERVAL),
             self.live.next_due().filter(|_| self.session.site().is_some()),
         ];

@@ -1,14 +1,14 @@
 //! The developer overlay: rendering statistics that are shown together with the wireframe.
 
 use eframe::egui::{self, Frame};
+use escarp_engine::live::{LiveView, screen_error_px};
+use escarp_render::GpuRenderer;
 
-use crate::live::{LiveView, screen_error_px};
-
-pub fn show(ui: &egui::Ui, view_rect: egui::Rect, live: &LiveView) {
-    let stats = live.renderer.stats;
+pub fn show(ui: &egui::Ui, view_rect: egui::Rect, live: &LiveView<GpuRenderer>) {
+    let stats = live.renderer.stats();
     let mib = |bytes: usize| bytes >> 20;
     let lines = [
-        live.renderer.gpu.adapter.name.clone(),
+        live.renderer.backend.gpu().adapter.name.clone(),
         format!("frame      {:.0} ms", live.timer.frame_time.as_secs_f64() * 1000.0),
         live.moving_quality().map_or(String::new(), |quality| {
             format!("moving     1/{} size, {:.0} px of error", quality.pixel_size, screen_error_px(&quality))

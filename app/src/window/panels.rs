@@ -109,7 +109,6 @@ impl Panels {
     }
 
     /// Whether a task is running whose result a panel must display.
-    #[cfg(test)]
     pub fn is_busy(&self) -> bool {
         self.screenshots.is_busy()
             || self.project.is_busy()

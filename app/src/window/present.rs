@@ -2,13 +2,14 @@
 //!
 //! A dedicated pipeline draws them, because on a software driver egui's pipeline costs more than the whole scene.
 
-use eframe::egui::{self, Color32, PaintCallbackInfo, TextureId};
+use eframe::egui::layers::ShapeIdx;
+use eframe::egui::{self, Color32, PaintCallbackInfo, Shape, TextureId};
 use eframe::egui_wgpu::{Callback, CallbackResources, CallbackTrait, RenderState};
+use escarp_engine::export::ImageLayout;
+use escarp_engine::live::{EyeTarget, LiveView};
+use escarp_render::{GpuRenderer, RenderTarget};
 use glam::DVec2;
 use wgpu::{ColorWrites, FilterMode, TextureView};
-
-use crate::export::ImageLayout;
-use crate::live::{EyeTarget, LiveView};
 
 /// The colour write mask and the label tint for a normal image, an anaglyph's left eye and an anaglyph's right eye.
 /// The last tint has zero alpha, so egui adds it to the left eye's labels.
@@ -26,6 +27,15 @@ pub struct Presenter {
     samplers: [wgpu::Sampler; 2],
     /// Each eye's label texture, with the id under which egui knows it.
     label_textures: Vec<(TextureView, TextureId)>,
+}
+
+/// A place in egui's list of shapes for each eye's image. Whatever is painted after reserving them appears on top.
+pub struct ImageSlots([ShapeIdx; 2]);
+
+impl ImageSlots {
+    pub fn reserve(ui: &egui::Ui) -> Self {
+        Self([(); 2].map(|()| ui.painter().add(Shape::Noop)))
+    }
 }
 
 /// An egui paint callback that draws one eye's image as a quad.
@@ -92,40 +102,41 @@ impl Presenter {
     }
 
     /// Draws each eye's image into `rect`, and its labels on top.
-    pub fn paint(&mut self, ui: &egui::Ui, rect: egui::Rect, live: &LiveView) {
-        let eyes = live.eye_targets();
+    pub fn paint(&mut self, ui: &egui::Ui, slots: ImageSlots, rect: egui::Rect, live: &LiveView<GpuRenderer>) {
+        let backend = &live.renderer.backend;
+        let eyes: Vec<_> = live.eye_targets().iter().filter_map(|eye| Some((eye, backend.target(eye.target)?))).collect();
         let pixels_per_point = ui.pixels_per_point();
-        self.register_label_textures(eyes);
+        self.register_label_textures(&eyes);
         let halves = <[_; 2]>::from(rect.split_left_right_at_fraction(0.5));
-        for (index, eye) in eyes.iter().enumerate() {
+        for (index, &(eye, target)) in eyes.iter().enumerate() {
             let (eye_rect, channel_index) = match live.layout {
                 ImageLayout::SideBySide if eyes.len() > 1 => (halves[index], 0),
                 ImageLayout::Anaglyph if eyes.len() > 1 => (rect, 1 + index),
                 _ => (rect, 0),
             };
             let upscale = f64::from(eye.pixel_size);
-            let painter = ui.painter().with_clip_rect(eye_rect);
-            let full_size_px = eye.target.size.as_dvec2() * upscale;
+            let full_size_px = target.size.as_dvec2() * upscale;
             let origin_px = (eye_rect.min * pixels_per_point).round().to_vec2();
             let to_window_px = |corners: [DVec2; 2]| {
                 rect_from_corners(corners.map(|corner| corner - eye.region.rect().min * upscale)).translate(origin_px)
             };
-            let callback = self.blit_callback(eye, channel_index, to_window_px([DVec2::ZERO, full_size_px]));
-            painter.add(Callback::new_paint_callback(eye_rect, callback));
-
-            let Some((_, label_texture)) = self.label_textures.get(index) else { continue };
-            for label in &eye.label_rects {
-                let corners = [label.min, label.max];
-                let uv = rect_from_corners(corners.map(|corner| corner / full_size_px));
-                painter.image(*label_texture, to_window_px(corners) / pixels_per_point, uv, CHANNELS[channel_index].1);
+            let callback = self.blit_callback(eye, target, channel_index, to_window_px([DVec2::ZERO, full_size_px]));
+            let mut shapes = vec![Shape::Callback(Callback::new_paint_callback(eye_rect, callback))];
+            if let Some(&(_, label_texture)) = self.label_textures.get(index) {
+                shapes.extend(eye.label_rects.iter().map(|label| {
+                    let corners = [label.min, label.max];
+                    let uv = rect_from_corners(corners.map(|corner| corner / full_size_px));
+                    Shape::image(label_texture, to_window_px(corners) / pixels_per_point, uv, CHANNELS[channel_index].1)
+                }));
             }
+            ui.painter().with_clip_rect(eye_rect).set(slots.0[index], shapes);
         }
     }
 
     /// Registers the eyes' label textures with egui when they change. None is registered while there are no labels.
-    fn register_label_textures(&mut self, eyes: &[EyeTarget]) {
-        let has_labels = eyes.iter().any(|eye| !eye.label_rects.is_empty());
-        let textures = eyes.iter().filter_map(|eye| eye.target.label_sheet.as_ref().filter(|_| has_labels));
+    fn register_label_textures(&mut self, eyes: &[(&EyeTarget, &RenderTarget)]) {
+        let has_labels = eyes.iter().any(|(eye, _)| !eye.label_rects.is_empty());
+        let textures = eyes.iter().filter_map(|(_, target)| target.label_sheet.as_ref().filter(|_| has_labels));
         if !self.label_textures.iter().map(|(view, _)| view).eq(textures.clone()) {
             let mut egui_renderer = self.state.renderer.write();
             self.label_textures.drain(..).for_each(|(_, outdated)| egui_renderer.free_texture(&outdated));
@@ -136,11 +147,11 @@ impl Presenter {
         }
     }
 
-    fn blit_callback(&self, eye: &EyeTarget, channel_index: usize, rect_px: egui::Rect) -> BlitCallback {
+    fn blit_callback(&self, eye: &EyeTarget, target: &RenderTarget, channel_index: usize, rect_px: egui::Rect) -> BlitCallback {
         let pipeline = self.pipelines[channel_index].clone();
         let sampler = &self.samplers[usize::from(eye.pixel_size > 1)];
         let entries = &[
-            wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&eye.target.picture) },
+            wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&target.picture) },
             wgpu::BindGroupEntry { binding: 1, resource: wgpu::BindingResource::Sampler(sampler) },
         ];
         let layout = &pipeline.get_bind_group_layout(0);

@@ -23,7 +23,7 @@ pub fn show(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions:
 /// Shows the most important work that is running, or else a hint on navigation.
 fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions: &mut Actions) {
     let site = context.site();
-    let missing_tiles = context.live.stats().missing_tiles;
+    let missing_tiles = context.live.renderer.stats().missing_tiles;
     let analysis = context.session.running_analysis().map(|(item, progress)| (item.name.as_str(), progress));
     let progress_bar = |fraction| ProgressBar::new(fraction).desired_width(140.0).desired_height(8.0);
     if let Some((description, progress)) = panels.export_queue.running().or(analysis) {

@@ -1,98 +1,123 @@
-//! The 3D view: renders one frame of the live view, draws the overlays, and handles clicks.
+//! The 3D view. In each frame it moves the camera, runs the tools and the cards, and only then renders. The image is
+//! painted below the overlays, so it shows a drag in the same frame as the handle that is dragged.
 
 use eframe::egui::emath::GuiRounding;
-use eframe::egui::{self, Align2, Color32, FontId, Sense};
-use escarp_render::PickTarget;
+use eframe::egui::{self, Align2, Color32, FontId, Response, Sense};
+use escarp_engine::export::ImageLayout;
 use glam::{UVec2, Vec2};
 
-use super::controls::NavigationMode;
+use super::actions::Actions;
+use super::context::PanelContext;
+use super::navigation::TerrainPicker;
+use super::panels::Panels;
+use super::present::ImageSlots;
 use super::theme::capitalize;
 use super::viewport_context::ViewportContext;
-use super::{Window, navigation, tools};
-use crate::export::ImageLayout;
+use super::{Window, create_live_view};
 
-pub fn show(ui: &mut egui::Ui, window: &mut Window) {
-    let Window { session, analyses: studies, live, controls, screenshots, presenter, tools, timeline, .. } = window;
-    let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
-    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "3D view"));
-    let rect = rect.round_to_pixels(ui.pixels_per_point());
-    if session.scene.view.orthographic {
-        live.layout = ImageLayout::Flat;
-    }
-    let eye_size_points = Vec2::new(rect.width() / live.layout.columns() as f32, rect.height());
-    let size = (eye_size_points * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
-    if session.poll(size) {
-        controls.set_mode(NavigationMode::Orbit);
-    }
-    let caption = |ui: &egui::Ui, text: &str| {
-        ui.painter().text(
-            rect.center(),
-            Align2::CENTER_CENTER,
-            text,
-            FontId::proportional(18.0),
-            ui.visuals().text_color(),
-        );
-    };
-    let Some(site) = studies.site_with_overlays(session, ui.pixels_per_point().into()) else {
-        screenshots.is_waiting = false;
-        return caption(
-            ui,
-            if session.is_loading() { "Opening…" } else { "Drop an elevation file here, such as a GeoTIFF DEM" },
-        );
-    };
-    if !screenshots.is_waiting && !timeline.is_playing() {
-        controls.update(&response, session, live, size, !tools.is_digitizing());
-    }
-    let errors = live.frame(&site, &timeline.displayed_scene(&session.scene), size);
-    errors.into_iter().for_each(|error| session.handle_load_error(error));
-    if let Some(presenter) = presenter {
-        presenter.paint(ui, rect, live);
-    }
-    // In side-by-side stereo, only one eye would see the overlays.
-    if live.layout != ImageLayout::SideBySide {
-        if !tools.is_digitizing() {
-            handle_selection(ui, &response, window);
+impl Window {
+    pub(super) fn show_viewport(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame) {
+        let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "3D view"));
+        let rect = rect.round_to_pixels(ui.pixels_per_point());
+        if self.session.view().lens.orthographic {
+            self.live.layout = ImageLayout::Flat;
         }
-        tools::show(ui, &response, window);
-        navigation::show(ui, &response, window);
+        let eye_size_points = Vec2::new(rect.width() / self.live.layout.columns() as f32, rect.height());
+        let size = (eye_size_points * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
+        self.poll_session(ui, size);
+        if self.session.site().is_none() {
+            self.panels.screenshots.is_waiting = false;
+            let is_loading = self.session.is_loading();
+            draw_caption(ui, rect, if is_loading { "Opening…" } else { "Drop an elevation file here, such as a GeoTIFF DEM" });
+            return;
+        }
+
+        let image_slots = ImageSlots::reserve(ui);
+        self.call(ui, frame, |panels, _, context, actions| {
+            if !panels.screenshots.is_waiting && !panels.timeline.is_playing() {
+                panels.controls.update(&response, size, !panels.tools.is_digitizing(), context, actions);
+            }
+        });
+        // In side-by-side stereo, only one eye would see the overlays.
+        if self.live.layout != ImageLayout::SideBySide {
+            self.show_overlays(ui, frame, &response, size);
+        }
+        // The second poll starts the loads and analyses that this frame's edits need.
+        self.poll_session(ui, size);
+        self.render(ui, size);
+        if let Some(presenter) = &mut self.presenter {
+            presenter.paint(ui, image_slots, rect, &self.live);
+        }
+        self.draw_texts(ui, rect);
     }
-    let credits = window.session.loaded.credits();
-    for (text, corner) in [(site.caveat().map(capitalize), Align2::CENTER_TOP), (Some(credits), Align2::LEFT_BOTTOM)] {
-        if let Some(text) = text.filter(|text| !text.is_empty()) {
-            draw_text_box(ui, rect, corner, text);
+
+    fn poll_session(&mut self, ui: &egui::Ui, size: UVec2) {
+        let was_loading = self.session.is_loading();
+        self.session.set_priority_item(self.panels.tools.selected);
+        if self.session.poll(size) {
+            self.panels.controls.stop_motion();
+        }
+        if self.session.is_loading() != was_loading {
+            // The layer list and the status bar were drawn earlier in this frame.
+            ui.request_repaint();
+        }
+        // A project can have its own memory budget, which is fixed when a renderer is created.
+        let machine = self.session.machine();
+        if machine.memory_mib != self.live_memory_mib {
+            let old = std::mem::replace(&mut self.live, create_live_view(&self.gpu, &machine, &self.wake));
+            self.live.layout = old.layout;
+            self.live.shows_overlay = old.shows_overlay;
+            self.live_memory_mib = machine.memory_mib;
         }
     }
-    if ui.input(|input| !input.raw.hovered_files.is_empty()) {
-        ui.painter().rect_filled(rect, 0.0, Color32::from_black_alpha(150));
-        caption(ui, "Drop to open");
+
+    fn show_overlays(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame, response: &Response, size: UVec2) {
+        type Overlay = fn(&mut Panels, &mut egui::Ui, &ViewportContext, &PanelContext, &mut Actions);
+        let overlays: [Overlay; 4] = [
+            // The camera's card is first, because it changes the viewpoint that the others are drawn for.
+            |panels, _, viewport, context, actions| panels.navigation.camera.show(viewport, context, actions),
+            |panels, ui, viewport, context, actions| panels.show_selection(ui, viewport, context, actions),
+            |panels, ui, viewport, context, actions| panels.tools.show_overlays(ui, viewport, context, actions),
+            |panels, ui, viewport, context, actions| panels.navigation.show(ui, viewport, context, actions),
+        ];
+        for overlay in overlays {
+            self.call(ui, frame, |panels, ui, context, actions| {
+                let (_, view) = panels.displayed_scene(context.session);
+                let viewpoint = TerrainPicker::new(context).and_then(|terrain| terrain.viewpoint_to_draw(&view, size));
+                if let Some(viewport) = viewpoint.and_then(|viewpoint| ViewportContext::new(response, viewpoint, context)) {
+                    overlay(panels, ui, &viewport, context, actions);
+                }
+            });
+        }
+    }
+
+    fn render(&mut self, ui: &egui::Ui, size: UVec2) {
+        let Some(content) = self.session.site_content(ui.pixels_per_point().into()) else { return };
+        let (document, view) = self.panels.displayed_scene(&self.session);
+        for error in self.live.frame(&content, &document, &view, self.session.machine(), size) {
+            self.session.handle_load_error(error);
+        }
+    }
+
+    /// Draws the site's caveat, the data's credits, and the hint for files that are dragged over the window.
+    fn draw_texts(&self, ui: &egui::Ui, rect: egui::Rect) {
+        let caveat = self.session.site().and_then(|site| site.caveat()).map(capitalize).unwrap_or_default();
+        for (text, corner) in [(caveat, Align2::CENTER_TOP), (self.session.loaded().credits(), Align2::LEFT_BOTTOM)] {
+            if !text.is_empty() {
+                draw_text_box(ui, rect, corner, text);
+            }
+        }
+        if ui.input(|input| !input.raw.hovered_files.is_empty()) {
+            ui.painter().rect_filled(rect, 0.0, Color32::from_black_alpha(150));
+            draw_caption(ui, rect, "Drop to open");
+        }
     }
 }
 
-/// Selects the item, model or feature under a click, and shows the card of the selected model or feature.
-fn handle_selection(ui: &egui::Ui, view: &egui::Response, window: &mut Window) {
-    let Window { session, live, controls, identify, model_placer: placing, tools, navigation: way, .. } = window;
-    let Some((site, viewpoint)) = session.site().cloned().zip(live.drawn_viewpoint()) else { return };
-    let screen = ViewportContext { view, viewpoint, site: &site, renderer: &live.renderer };
-    if placing.place_on_click(&screen, session) {
-        return;
-    }
-    if let Some(pos) = view.interact_pointer_pos().filter(|_| view.clicked() && controls.mode != NavigationMode::Walk) {
-        identify.click = None;
-        placing.selected = None;
-        way.camera.is_open = false;
-        tools.select(None);
-        match live.renderer.pick_target(&site, &viewpoint, screen.to_pixel(pos), live.renderer.drawn_size()) {
-            Some(PickTarget::Item(id)) => tools.select(Some(id)),
-            Some(PickTarget::Model { layer, copy }) => placing.selected = Some((layer, copy)),
-            Some(PickTarget::Feature { layer, row }) => {
-                identify.click = Some((screen.pick_surface(pos), Some((layer, row))))
-            }
-            None => identify.click = Some((screen.pick_surface(pos), None)),
-        }
-    }
-    identify.click.take_if(|_| placing.selected.is_some());
-    placing.show(ui, &screen, session);
-    identify.show(ui, &screen, session, tools);
+fn draw_caption(ui: &egui::Ui, view_rect: egui::Rect, text: &str) {
+    let font = FontId::proportional(18.0);
+    ui.painter().text(view_rect.center(), Align2::CENTER_CENTER, text, font, ui.visuals().text_color());
 }
 
 /// Draws white text on a dark box, aligned within the view.

@@ -1,65 +1,93 @@
 //! What tools need to work in the 3D view: conversions between egui points, image pixels and scene coordinates, and
 //! cards. A card is a floating panel in the view's top right corner.
 
+use std::sync::Arc;
+
 use eframe::egui::{self, Color32, Pos2, Response, Stroke};
+use escarp_core::ScenePos;
 use escarp_data::site::Site;
-use escarp_render::{Renderer, Viewpoint};
-use glam::{DVec2, DVec3};
+use escarp_plan::{PickTarget, Planner, Viewpoint};
+use escarp_scene::LayerId;
+use escarp_tiles::SiteContent;
+use glam::{DAffine3, DVec2, DVec3};
+
+use super::context::PanelContext;
 
 const CARD_WIDTH: f32 = 272.0;
 
 /// The 3D view of the current frame: its egui response, and what is needed to project and pick.
 pub struct ViewportContext<'a> {
-    pub view: &'a Response,
+    pub response: &'a Response,
+    /// The viewpoint that this frame is about to be rendered from.
     pub viewpoint: Viewpoint,
-    pub site: &'a std::sync::Arc<Site>,
-    pub renderer: &'a Renderer,
+    pub site: &'a Arc<Site>,
+    content: &'a SiteContent,
+    planner: &'a Planner,
 }
 
-impl ViewportContext<'_> {
+impl<'a> ViewportContext<'a> {
+    /// `None` until the view has drawn a site.
+    pub fn new(response: &'a Response, viewpoint: Viewpoint, context: &PanelContext<'a>) -> Option<Self> {
+        let planner = &context.live.renderer.planner;
+        Some(Self { response, viewpoint, site: context.site()?, content: context.live.content()?, planner })
+    }
+
     fn pixels_per_point(&self) -> f64 {
-        self.view.ctx.pixels_per_point().into()
+        self.response.ctx.pixels_per_point().into()
     }
 
     /// Converts a window position in points to a pixel of the rendered image.
     pub fn to_pixel(&self, pos: Pos2) -> DVec2 {
-        DVec2::new((pos.x - self.view.rect.min.x).into(), (pos.y - self.view.rect.min.y).into())
+        DVec2::new((pos.x - self.response.rect.min.x).into(), (pos.y - self.response.rect.min.y).into())
             * self.pixels_per_point()
     }
 
     /// Projects a scene point to a window position. `None` if the point is behind the camera.
     pub fn project(&self, in_scene: DVec3) -> Option<Pos2> {
-        let in_view =
-            Some(self.viewpoint.to_view(self.viewpoint.to_relative(in_scene))).filter(|point| point.z > 0.1)?;
-        let offset = (self.viewpoint.project(in_view) / self.pixels_per_point()).as_vec2();
-        Some(self.view.rect.min + egui::Vec2::from(offset.to_array()))
+        let offset = (self.viewpoint.pixel_of(ScenePos(in_scene))? / self.pixels_per_point()).as_vec2();
+        Some(self.response.rect.min + egui::Vec2::from(offset.to_array()))
     }
 
     /// The terrain point at a window position.
     pub fn pick_terrain(&self, pos: Pos2) -> Option<DVec3> {
-        self.renderer.pick_terrain(self.site, &self.viewpoint, self.to_pixel(pos))
+        self.planner.pick_terrain(self.content, &self.viewpoint, self.to_pixel(pos)).map(|point| point.0)
     }
 
     /// The point on an object at a window position, or else the terrain point.
     pub fn pick_surface(&self, pos: Pos2) -> Option<DVec3> {
-        let object_hit = self.renderer.pick_object(self.site, &self.viewpoint, self.to_pixel(pos));
-        object_hit.map(|(point, _)| point).or(self.pick_terrain(pos))
+        let object_hit = self.planner.pick_object(self.content, &self.viewpoint, self.to_pixel(pos));
+        object_hit.map(|(point, _)| point.0).or_else(|| self.pick_terrain(pos))
+    }
+
+    /// The item, model or feature that is drawn at a window position.
+    pub fn pick_target(&self, pos: Pos2) -> Option<PickTarget> {
+        self.planner.pick_target(self.content, &self.viewpoint, self.to_pixel(pos))
+    }
+
+    /// The terrain's height at a horizontal scene position, from the finest tile that is loaded.
+    pub fn terrain_height(&self, in_scene: DVec2) -> Option<f64> {
+        self.planner.height(self.content, ScenePos(in_scene))
+    }
+
+    /// The transform from a model's coordinates to the scene's, for one copy as it was last drawn.
+    pub fn model_transform(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
+        self.planner.model_transform(layer, copy)
     }
 
     /// Projects a horizontal scene position, at the terrain's height, to a window position.
     pub fn project_on_terrain(&self, in_scene: DVec2) -> Option<Pos2> {
-        self.project(in_scene.extend(self.renderer.height(self.site, in_scene)?))
+        self.project(in_scene.extend(self.terrain_height(in_scene)?))
     }
 
     /// Draws a white ring with a dark outline, which is visible on any background.
     pub fn draw_ring(&self, ui: &egui::Ui, center: Pos2) {
-        let painter = ui.painter().with_clip_rect(self.view.rect);
+        let painter = ui.painter().with_clip_rect(self.response.rect);
         painter.circle_stroke(center, 9.0, Stroke::new(4.0, Color32::from_black_alpha(160)));
         painter.circle_stroke(center, 9.5, Stroke::new(2.0, Color32::WHITE));
     }
 
     pub fn show_card(&self, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
-        show_card(self.view, title, contents)
+        show_card(self.response, title, contents)
     }
 }
 

@@ -15,7 +15,7 @@ pub fn item_job(id: ItemId, path: PathBuf) -> ExportJob {
         let item = input.document.item(id).ok_or_else(|| Error::file(&path, "the item has been removed"))?;
         let output = AtomicFileSet::new(&input.document, &path)?;
         let coords = &input.site()?.coords;
-        let analysis = Analysis::new(item, &input.document, &input.loaded, progress);
+        let analysis = Analysis::new(item, &input.document, &input.loaded, progress).with_units(input.view.units);
         let result = input.results.get(&id).cloned().map_or_else(|| analysis.run().map(Into::into), Ok)?;
         export::write_result(analysis, &result, coords, &output.temp_path())?;
         output.commit()?;

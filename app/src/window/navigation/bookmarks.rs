@@ -1,52 +1,57 @@
 //! The side panel's list of bookmarks. A click on a bookmark flies the camera to it.
 
+use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{self, Align, Button, Layout, TextEdit};
-use escarp_data::scene::{Bookmark, Edit};
+use escarp_scene::{Draft, SavedView};
 
-use crate::session::Session;
+use super::CameraMove;
+use crate::window::actions::{Action, Actions};
 use crate::window::commands::WindowCommand;
-use crate::window::{Window, fields};
+use crate::window::context::PanelContext;
+use crate::window::fields;
 
 /// Bookmarks the current view under the first unused name of the form "View 1".
-pub fn add(session: &mut Session) {
-    let bookmarks = &session.scene.bookmarks;
+pub fn add(context: &PanelContext, actions: &mut Actions) {
     let mut names = (1..).map(|number| format!("View {number}"));
-    let name = names.find(|name| bookmarks.iter().all(|bookmark| bookmark.name != *name)).unwrap_or_default();
-    session.apply(Edit::SetBookmarks(bookmarks.iter().cloned().chain(Bookmark::of(&session.scene, name)).collect()));
+    let name = names.find(|name| context.document.saved_views.iter().all(|saved| saved.name != *name));
+    if let Some(saved) = SavedView::capture(name.unwrap_or_default(), context.document, context.view) {
+        actions.edit(context, |draft| draft.add_saved_view(saved));
+    }
 }
 
-pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let mut bookmarks = window.session.scene.bookmarks.clone();
-    let mut clicked = None;
-    let mut index = 0;
-    bookmarks.retain_mut(|bookmark| {
-        index += 1;
-        let row = |ui: &mut egui::Ui| {
-            let keep = !fields::remove_button(ui, "Remove this bookmark");
-            let config =
-                egui::containers::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
-            let menu = egui::containers::menu::MenuButton::from_button(Button::new("…").frame(false)).config(config);
-            menu.ui(ui, |ui| {
-                ui.add(TextEdit::singleline(&mut bookmark.name).desired_width(170.0));
-                if ui.button("Update to this view").clicked() {
-                    if let Some(updated) = Bookmark::of(&window.session.scene, bookmark.name.clone()) {
-                        *bookmark = updated;
-                    }
-                    ui.close();
-                }
-            });
-            let name = Button::selectable(false, (bookmark.name.as_str(), egui::Atom::grow())).truncate();
-            if ui.add_sized([ui.available_width(), 22.0], name).on_hover_text("Fly there").clicked() {
-                clicked = Some(bookmark.clone());
-            }
-            keep
-        };
-        let line = |ui: &mut egui::Ui| ui.with_layout(Layout::right_to_left(Align::Center), row).inner;
-        ui.push_id(index, |ui| ui.horizontal(line).inner).inner
-    });
-    window.session.apply(Edit::SetBookmarks(bookmarks));
-    if let Some(bookmark) = &clicked {
-        window.camera_mover().go_to_bookmark(bookmark);
+pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+    for saved in &context.document.saved_views {
+        let row = |ui: &mut egui::Ui| show_row(ui, saved, context, actions);
+        ui.push_id(saved.id.0, |ui| ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), row)));
     }
-    WindowCommand::AddBookmark.button(ui, window, frame);
+    WindowCommand::AddBookmark.button(ui, context, actions);
+}
+
+fn show_row(ui: &mut egui::Ui, saved: &SavedView, context: &PanelContext, actions: &mut Actions) {
+    if fields::remove_button(ui, "Remove this bookmark") {
+        actions.edit(context, |draft| draft.saved_views.retain(|other| other.id != saved.id));
+    }
+    let config = MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+    MenuButton::from_button(Button::new("…").frame(false)).config(config).ui(ui, |ui| {
+        let mut changed = saved.clone();
+        ui.add(TextEdit::singleline(&mut changed.name).desired_width(170.0));
+        if ui.button("Update to this view").clicked() {
+            changed = SavedView::capture(changed.name.clone(), context.document, context.view).unwrap_or(changed);
+            changed.id = saved.id;
+            ui.close();
+        }
+        if changed != *saved {
+            actions.edit(context, |draft| replace(draft, changed));
+        }
+    });
+    let name = Button::selectable(false, (saved.name.as_str(), egui::Atom::grow())).truncate();
+    if ui.add_sized([ui.available_width(), 22.0], name).on_hover_text("Fly there").clicked() {
+        actions.push(Action::Camera(CameraMove::Restore(Box::new(saved.clone()))));
+    }
+}
+
+fn replace(draft: &mut Draft, changed: SavedView) {
+    if let Some(saved) = draft.saved_view_mut(changed.id) {
+        *saved = changed;
+    }
 }

@@ -1,32 +1,45 @@
-//! Restores the view that is stored in an exported image's metadata. The file is read on another thread.
+//! Restores the view that is stored in an exported image's metadata. A task reads the file.
 
 use std::path::PathBuf;
 
-use eframe::egui;
-use escarp_data::export::StoredView;
-use escarp_data::scene::Edit;
+use escarp_data::export::EmbeddedView;
 
-use crate::window::Window;
-use crate::window::task::WindowTask;
+use super::CameraMove;
+use crate::window::actions::{Action, Actions};
+use crate::window::context::PanelContext;
+use crate::window::task::LatestTask;
 
 #[derive(Default)]
-pub struct RestoreView(pub WindowTask<escarp_data::Result<StoredView>>);
+pub struct RestoreView {
+    /// The image whose view has been asked for, until it has been read.
+    path: Option<PathBuf>,
+    task: LatestTask<PathBuf, EmbeddedView>,
+}
 
 impl RestoreView {
     pub fn start(&mut self, path: PathBuf) {
-        self.0.start(move || StoredView::read(&path));
+        self.path = Some(path);
     }
-}
 
-/// Applies the stored view and sun once the file has been read.
-pub fn poll_restore_view(ui: &egui::Ui, window: &mut Window) {
-    match window.navigation.restore_view.0.poll(ui).zip(window.session.site()) {
-        Some((Ok(stored), site)) => {
-            let bookmark = stored.bookmark_in(&site.frame);
-            window.camera_mover().go_to_bookmark(&bookmark);
-            window.session.apply(Edit::SetSun(stored.sun));
+    pub fn is_busy(&self) -> bool {
+        self.path.is_some()
+    }
+
+    /// Applies the stored view and sun once the file has been read.
+    pub fn poll(&mut self, context: &PanelContext, actions: &mut Actions) {
+        let Some(path) = self.path.clone() else { return };
+        let latest = self.task.request(context.wake, path.clone(), move |_| EmbeddedView::read(&path));
+        match (latest, context.site()) {
+            (None, _) => return,
+            (Some((_, Ok(embedded))), Some(site)) => {
+                let saved = embedded.to_saved_view(context.document, &site.frame);
+                actions.edit(context, |draft| draft.sun = embedded.sun.clone());
+                actions.push(Action::Camera(CameraMove::Restore(Box::new(saved))));
+            }
+            (Some((_, Ok(_))), None) => {}
+            (Some((_, Err(error))), _) => actions.report(error.clone()),
         }
-        Some((Err(error), _)) => window.notices.error(error),
-        None => {}
+        self.path = None;
+        self.task.cancel();
     }
 }
