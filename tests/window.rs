@@ -119,6 +119,21 @@ fn the_window_opens_files_navigates_in_three_modes_and_saves_screenshots() {
 }
 
 #[test]
+fn the_window_appears_before_its_project_has_been_read() {
+    let dir = TestDir::with_flat_terrain(0);
+    let fifo = dir.path("site.escarp");
+    assert!(Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+    // Reading a FIFO blocks until it is written to, and `open` returns only once the window is visible.
+    let mut desktop = VirtualDesktop::open(&dir, "site.escarp");
+    desktop.wait_until(|| desktop.xdotool("search --onlyvisible --name Untitled"));
+
+    std::fs::write(&fifo, "format = 3\n[[layers]]\nid = 1\nname = 'dem'\npath = 'dem.tif'\n").unwrap();
+    desktop.wait_until(|| desktop.xdotool("search --onlyvisible --name ^site"));
+    let shown = desktop.screenshot_after("mousemove 500 300 sleep 2");
+    assert_ne!(shown.colors[0], shown.colors[shown.colors.len() / 2 + shown.width / 2], "{}", desktop.log());
+}
+
+#[test]
 fn a_model_can_be_placed_dragged_duplicated_and_deleted() {
     let dir = TestDir::with_flat_terrain(0);
     dir.write("slab.obj", "v -60 0 -60 1 0 0\nv 60 0 -60 1 0 0\nv 60 9 60 1 0 0\nv -60 9 60 1 0 0\nf 1 2 3 4\n");

@@ -33,7 +33,10 @@ pub enum Action {
     /// Opens or closes a project, after asking about unsaved changes.
     Project(ProjectAction),
     /// Adds files to the scene, or starts a new scene with them, without asking about unsaved changes.
-    AddFiles { paths: Vec<PathBuf>, starts_new_scene: bool },
+    AddFiles {
+        paths: Vec<PathBuf>,
+        starts_new_scene: bool,
+    },
     /// Records that this project has been written to this path.
     MarkSaved(Box<Project>, PathBuf),
     /// Replaces the scene with unsaved work from an earlier run.
@@ -43,7 +46,10 @@ pub enum Action {
     /// Opens the dialog in which the user types a path.
     ChoosePath(PathPurpose),
     /// Opens the system's file dialog for the path dialog, to choose a file to read (`is_input`) or to write.
-    BrowseFrom { start: PathBuf, is_input: bool },
+    BrowseFrom {
+        start: PathBuf,
+        is_input: bool,
+    },
     FillPathDialog(PathBuf),
     /// Does what the path dialog was opened for.
     UsePath(PathPurpose, PathBuf),

@@ -29,7 +29,15 @@ pub struct PanelContext<'a> {
 
 impl<'a> PanelContext<'a> {
     pub fn new(session: &'a Session, live: &'a LiveView<GpuRenderer>, commands: CommandStates, wake: &'a Wake) -> Self {
-        Self { document: session.document(), view: session.view(), machine: session.machine(), session, live, commands, wake }
+        Self {
+            document: session.document(),
+            view: session.view(),
+            machine: session.machine(),
+            session,
+            live,
+            commands,
+            wake,
+        }
     }
 
     pub fn site(&self) -> Option<&'a Arc<Site>> {

@@ -21,7 +21,10 @@ pub struct ExportJob {
 }
 
 impl ExportJob {
-    pub fn new(description: String, work: impl FnOnce(ExportInput, &Progress) -> ExportResult + Send + 'static) -> Self {
+    pub fn new(
+        description: String,
+        work: impl FnOnce(ExportInput, &Progress) -> ExportResult + Send + 'static,
+    ) -> Self {
         Self { description, work: Box::new(work) }
     }
 

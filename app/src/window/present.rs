@@ -104,7 +104,8 @@ impl Presenter {
     /// Draws each eye's image into `rect`, and its labels on top.
     pub fn paint(&mut self, ui: &egui::Ui, slots: ImageSlots, rect: egui::Rect, live: &LiveView<GpuRenderer>) {
         let backend = &live.renderer.backend;
-        let eyes: Vec<_> = live.eye_targets().iter().filter_map(|eye| Some((eye, backend.target(eye.target)?))).collect();
+        let eyes: Vec<_> =
+            live.eye_targets().iter().filter_map(|eye| Some((eye, backend.target(eye.target)?))).collect();
         let pixels_per_point = ui.pixels_per_point();
         self.register_label_textures(&eyes);
         let halves = <[_; 2]>::from(rect.split_left_right_at_fraction(0.5));
@@ -147,7 +148,13 @@ impl Presenter {
         }
     }
 
-    fn blit_callback(&self, eye: &EyeTarget, target: &RenderTarget, channel_index: usize, rect_px: egui::Rect) -> BlitCallback {
+    fn blit_callback(
+        &self,
+        eye: &EyeTarget,
+        target: &RenderTarget,
+        channel_index: usize,
+        rect_px: egui::Rect,
+    ) -> BlitCallback {
         let pipeline = self.pipelines[channel_index].clone();
         let sampler = &self.samplers[usize::from(eye.pixel_size > 1)];
         let entries = &[

@@ -29,8 +29,11 @@ impl Window {
         let mut actions = Actions::default();
         show(&mut self.panels, ui, &context, &mut actions);
         for action in actions {
+            // The panels that are already drawn show the state from before the action. None of them shows the pose, so
+            // navigation needs no second frame.
+            let is_navigation = matches!(&action, Action::SetView(view) if view.has_same_settings(self.session.view()));
             match self.route(action, ui, frame) {
-                // The panels that have already been drawn in this frame show the state from before the action.
+                Ok(()) if is_navigation => {}
                 Ok(()) => ui.request_repaint(),
                 Err(diagnostic) => self.session.report(diagnostic),
             }
@@ -43,7 +46,10 @@ impl Window {
             Action::Edit(transaction) => session.preview(&transaction)?,
             Action::SetView(mut view) => {
                 let commands = panels.command_states(self.live.shows_overlay);
-                navigation::keep_anchor_in_place(&mut view, &PanelContext::new(session, &self.live, commands, &self.wake));
+                navigation::keep_anchor_in_place(
+                    &mut view,
+                    &PanelContext::new(session, &self.live, commands, &self.wake),
+                );
                 session.set_view(view)?;
             }
             Action::SetMachine(machine) => self.set_machine(machine)?,

@@ -32,9 +32,9 @@ impl UrlDialog {
                     || (is_valid && ui.input(|input| input.key_pressed(Key::Enter)));
                 if is_confirmed {
                     let paths = vec![url.trim().into()];
-actions.push(Action::Project(ProjectAction::Open { paths, replaces_scene: false }));
-}
-ui.button("Cancel").clicked() || is_confirmed
+                    actions.push(Action::Project(ProjectAction::Open { paths, replaces_scene: false }));
+                }
+                ui.button("Cancel").clicked() || is_confirmed
             })
             .inner
         });

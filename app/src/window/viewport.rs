@@ -29,7 +29,11 @@ impl Window {
         if self.session.site().is_none() {
             self.panels.screenshots.is_waiting = false;
             let is_loading = self.session.is_loading();
-            draw_caption(ui, rect, if is_loading { "Opening…" } else { "Drop an elevation file here, such as a GeoTIFF DEM" });
+            draw_caption(
+                ui,
+                rect,
+                if is_loading { "Opening…" } else { "Drop an elevation file here, such as a GeoTIFF DEM" },
+            );
             return;
         }
 
@@ -85,7 +89,9 @@ impl Window {
             self.call(ui, frame, |panels, ui, context, actions| {
                 let (_, view) = panels.displayed_scene(context.session);
                 let viewpoint = TerrainPicker::new(context).and_then(|terrain| terrain.viewpoint_to_draw(&view, size));
-                if let Some(viewport) = viewpoint.and_then(|viewpoint| ViewportContext::new(response, viewpoint, context)) {
+                if let Some(viewport) =
+                    viewpoint.and_then(|viewpoint| ViewportContext::new(response, viewpoint, context))
+                {
                     overlay(panels, ui, &viewport, context, actions);
                 }
             });

@@ -74,9 +74,7 @@ pub fn size_rows(ui: &mut egui::Ui, image: &mut ImageOptions, max_side: u32, vie
         presets.push((current, "Custom"));
     }
     let columns = UVec2::new(image.layout.columns(), 1);
-    row(ui, "Preset", |ui| {
-        combo_box(ui, &current, &presets).into_iter().for_each(|size| image.size = size * columns)
-    });
+    row(ui, "Preset", |ui| combo_box(ui, &current, &presets).into_iter().for_each(|size| image.size = size * columns));
     number_row(ui, "Width", DragValue::new(&mut image.size.x).range(1..=max_side).suffix(" px"));
     number_row(ui, "Height", DragValue::new(&mut image.size.y).range(1..=max_side).suffix(" px"));
 }

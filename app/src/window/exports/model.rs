@@ -23,7 +23,9 @@ pub struct ExportAreas {
 impl ExportAreas {
     /// The visible area, the whole site and the bounding box of each closed item, all clipped to the site.
     pub fn new(context: &PanelContext) -> Self {
-        let Some((terrain, viewpoint)) = TerrainPicker::new(context).zip(context.live.drawn_viewpoint()) else { return Self::default() };
+        let Some((terrain, viewpoint)) = TerrainPicker::new(context).zip(context.live.drawn_viewpoint()) else {
+            return Self::default();
+        };
         let site = terrain.site;
         let visible_points = unit_grid(VIEW_SAMPLES_PER_SIDE)
             .filter_map(|fraction| terrain.pick(&viewpoint, fraction * viewpoint.size.as_dvec2()));

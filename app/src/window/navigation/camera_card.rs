@@ -73,19 +73,25 @@ impl CameraCard {
                 angle_rows(ui, &mut pose, site.north_near(position), lens.orthographic);
                 lens_row(ui, &mut lens, units);
                 fields::row(ui, "", |ui| {
-                    ui.checkbox(&mut is_orthographic, "Orthographic").on_hover_text("Parallel rays, with no perspective");
+                    ui.checkbox(&mut is_orthographic, "Orthographic")
+                        .on_hover_text("Parallel rays, with no perspective");
                 });
             });
             ui.weak(match lens {
-                Lens { orthographic: true, .. } => "Bearing is from true north. The view height is that of the picture.",
-                Lens { off_axis: Some(_), .. } => "Bearing is from true north. A focal length replaces the off-axis lens.",
+                Lens { orthographic: true, .. } => {
+                    "Bearing is from true north. The view height is that of the picture."
+                }
+                Lens { off_axis: Some(_), .. } => {
+                    "Bearing is from true north. A focal length replaces the off-axis lens."
+                }
                 _ => "Bearing is from true north. The lens is that of a 35 mm camera.",
             });
         });
         if typed_eye.is_some() {
             self.pending_eye = typed_eye;
             // Flying turns the camera about its eye, so a typed position is kept.
-            let keep_eye = if lens.orthographic { CameraMove::StopMotion } else { CameraMove::SetMode(NavigationMode::Fly) };
+            let keep_eye =
+                if lens.orthographic { CameraMove::StopMotion } else { CameraMove::SetMode(NavigationMode::Fly) };
             actions.push(Action::Camera(keep_eye));
         }
         actions.change_view(context, |view| {
@@ -118,7 +124,8 @@ fn lens_row(ui: &mut egui::Ui, lens: &mut Lens, units: Units) {
         return;
     }
     let (min_fov, max_fov) = Lens::FOV.into_inner();
-    let mut focal_mm = lens.off_axis.map_or(focal_length_mm(lens.fov), |sides| FILM_HEIGHT_MM / (sides.top - sides.bottom));
+    let mut focal_mm =
+        lens.off_axis.map_or(focal_length_mm(lens.fov), |sides| FILM_HEIGHT_MM / (sides.top - sides.bottom));
     let field = DragValue::new(&mut focal_mm).range(focal_length_mm(max_fov)..=focal_length_mm(min_fov));
     if fields::number_row(ui, "Focal length", field.max_decimals(1).suffix(" mm")) {
         lens.fov = (2.0 * (FILM_HEIGHT_MM / 2.0 / focal_mm).atan().to_degrees()).clamp(min_fov, max_fov);

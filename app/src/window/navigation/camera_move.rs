@@ -1,122 +1,172 @@
 //! The camera moves that commands and widgets request: framing an area, facing north, going to a point or a bookmark.
 
-use escarp_data::pyramid::HeightBounds;
-use escarp_data::scene::{Bookmark, Camera, Edit, View};
-use escarp_data::space::Rect;
-use escarp_render::Viewpoint;
-use glam::{DVec2, DVec3};
+use escarp_core::{Rect, RelativePos, ScenePos};
+use escarp_engine::navigation::{self, overview_from};
+use escarp_plan::Viewpoint;
+use escarp_scene::{CameraPose, SavedView, ViewState};
+use escarp_tiles::HeightBounds;
+use glam::{DVec2, DVec3, UVec2};
 
-use crate::live::LiveView;
-use crate::navigation::{self, overview_from};
-use crate::session::Session;
-use crate::window::controls::{CameraControls, NavigationMode};
+use super::controls::set_viewpoint;
+use super::{CameraControls, NavigationMode, STRAIGHT_DOWN, TerrainPicker, is_top_down};
+use crate::window::actions::Actions;
+use crate::window::context::PanelContext;
 
 /// The smallest width of a framed area, so that a single point is shown with some terrain around it.
 const MIN_FRAMED_WIDTH_M: f64 = 60.0;
-/// The camera's pitch, in degrees, after it leaves the top-down view.
+/// The camera's pitch, in degrees, after a navigation mode has been chosen in the top-down view.
 const PITCH_AFTER_TOP_DOWN: f64 = -45.0;
+/// A walker's top-down view covers this many times the ground that is visible from eye height.
+const WALKING_ZOOM_OUT: f64 = 100.0;
 
-pub struct CameraMover<'a> {
-    pub session: &'a mut Session,
-    pub live: &'a LiveView,
-    pub controls: &'a mut CameraControls,
+pub enum CameraMove {
+    /// Switches the navigation mode, and leaves an orthographic view.
+    SetMode(NavigationMode),
+    /// Ends any flight or drag, and switches to orbiting. The lens does not change.
+    StopMotion,
+    /// Switches to an orthographic view that looks straight down, with the grid's north at the top.
+    TopDown,
+    /// Switches the projection, and keeps the direction of the view and the scale at its centre.
+    SetOrthographic(bool),
+    /// Flies to a view of the whole area, and keeps the camera's heading.
+    FrameArea(Rect),
+    /// Turns to face true north, and levels the horizon.
+    FaceNorth,
+    /// Flies so that `position` becomes the view's anchor point. In orbit mode, also zooms in until the view is at most
+    /// `max_width_m` wide.
+    GoTo { position: ScenePos<DVec2>, max_width_m: f64 },
+    /// Applies a bookmark. The camera flies there, or jumps there if the projection changes.
+    Restore(Box<SavedView>),
 }
 
-impl CameraMover<'_> {
-    /// The scene's current viewpoint, and the point that the view focuses on.
-    fn viewpoint_and_anchor(&self) -> Option<(Viewpoint, DVec3)> {
-        let scene = &self.session.scene;
-        let viewpoint = Viewpoint::new(scene.camera?, &scene.view, self.live.drawn_viewpoint()?.size);
-        Some((viewpoint, self.controls.anchor(self.session, self.live)?))
-    }
+/// The view that a move starts from.
+struct MoveStart<'a> {
+    context: &'a PanelContext<'a>,
+    terrain: TerrainPicker<'a>,
+    viewpoint: Viewpoint,
+    anchor: DVec3,
+}
 
-    fn height(&self, position: DVec2) -> Option<f64> {
-        self.live.renderer.height(self.session.site()?, position)
-    }
-
-    /// Switches the navigation mode, and leaves the top-down view.
-    pub fn set_mode(&mut self, mode: NavigationMode) {
-        self.set_orthographic(false);
-        self.controls.set_mode(mode);
-    }
-
-    pub fn look_down(&mut self) {
-        self.set_orthographic(true);
-    }
-
-    /// Switches between the top-down and the perspective view, and keeps the anchor point at the same scale.
-    fn set_orthographic(&mut self, orthographic: bool) {
-        let view = View { orthographic, ..self.session.scene.view };
-        let Some((from, anchor)) = self.viewpoint_and_anchor().filter(|_| view != self.session.scene.view) else {
-            return;
-        };
-        let is_walking = self.controls.mode == NavigationMode::Walk;
-        let from = if is_walking { navigation::zoom(from, anchor, 100.0, f64::INFINITY) } else { from };
-        let heading = if orthographic { 0.0 } else { from.camera.heading };
-        let to = Viewpoint::new(Camera { heading, pitch: PITCH_AFTER_TOP_DOWN, ..from.camera }, &view, from.size);
-        self.controls.set_mode(NavigationMode::Orbit);
-        self.session.apply(Edit::SetView(view));
-        self.session.apply(Edit::SetCamera(Some(navigation::at_same_scale(from, to, anchor).camera)));
-    }
-
-    pub fn frame_all(&mut self) {
-        if let Some(drawn) = self.live.drawn_viewpoint() {
-            self.session.zoom_to_full_extent(drawn.size);
+impl CameraMove {
+    /// Changes the view at once, or starts a flight that `controls` then advances.
+    pub fn start(self, controls: &mut CameraControls, context: &PanelContext, actions: &mut Actions) {
+        let start = MoveStart::new(context);
+        let is_orthographic = context.view.lens.orthographic;
+        match (self, start) {
+            (Self::SetMode(mode), start) => {
+                if let Some(start) = start.filter(|_| is_orthographic) {
+                    let pose = start.viewpoint.pose();
+                    let pitch = if is_top_down(context.view) { PITCH_AFTER_TOP_DOWN } else { pose.pitch };
+                    start.set_projection(false, CameraPose { pitch, ..pose }, actions);
+                }
+                controls.set_mode(mode);
+            }
+            (Self::StopMotion, _) => controls.stop_motion(),
+            (Self::Restore(saved), start) => {
+                controls.stop_motion();
+                restore(&saved, start.map(|start| start.viewpoint), controls, context, actions);
+            }
+            (_, None) => {}
+            (Self::TopDown, Some(_)) if is_top_down(context.view) => {}
+            (Self::TopDown, Some(mut start)) => {
+                if controls.mode == NavigationMode::Walk {
+                    start.viewpoint = navigation::zoom(start.viewpoint, start.anchor, WALKING_ZOOM_OUT, f64::INFINITY);
+                }
+                let pose = CameraPose { heading: 0.0, pitch: STRAIGHT_DOWN, roll: 0.0, ..start.viewpoint.pose() };
+                start.set_projection(true, pose, actions);
+                controls.stop_motion();
+            }
+            (Self::SetOrthographic(orthographic), Some(mut start)) => {
+                start.anchor = start.terrain.anchor(&start.viewpoint, NavigationMode::Orbit).0;
+                start.set_projection(orthographic, start.viewpoint.pose(), actions);
+                controls.stop_motion();
+            }
+            (Self::FrameArea(area), Some(start)) => {
+                controls.stop_motion();
+                start.framing(area).into_iter().for_each(|to| controls.fly(start.viewpoint, to));
+            }
+            (Self::FaceNorth, Some(start)) => controls.fly(start.viewpoint, start.facing_north()),
+            (Self::GoTo { position, max_width_m }, Some(start)) => {
+                let max_width_m = if controls.mode == NavigationMode::Orbit { max_width_m } else { f64::INFINITY };
+                controls.fly(start.viewpoint, start.centered_on(position, max_width_m));
+            }
         }
-        self.controls.set_mode(NavigationMode::Orbit);
+    }
+}
+
+impl<'a> MoveStart<'a> {
+    fn new(context: &'a PanelContext<'a>) -> Option<Self> {
+        let terrain = TerrainPicker::new(context)?;
+        let viewpoint = Viewpoint::from_pose(context.view.pose?, context.view, context.live.drawn_viewpoint()?.size);
+        let anchor = terrain.anchor(&viewpoint, context.commands.mode).0;
+        Some(Self { context, terrain, viewpoint, anchor })
     }
 
-    /// Flies to a view of the whole area, and keeps the camera's heading.
-    pub fn frame_area(&mut self, area: Rect) {
-        let Some((from, _)) = self.viewpoint_and_anchor() else { return };
-        let Some(site) = self.session.site() else { return };
-        let min_width_m = MIN_FRAMED_WIDTH_M.max(10.0 * site.grid.cell_m);
+    /// Sets the projection and the direction of `pose`. The anchor goes to the centre of the view, at the same scale.
+    fn set_projection(&self, is_orthographic: bool, pose: CameraPose, actions: &mut Actions) {
+        actions.change_view(self.context, |view| {
+            view.lens.orthographic = is_orthographic;
+            // Any height makes the viewpoint orthographic. `at_same_scale` then chooses the right one.
+            view.lens.orthographic_height_m = is_orthographic.then_some(1.0);
+            let to = Viewpoint::from_pose(pose, view, self.viewpoint.size);
+            set_viewpoint(view, &navigation::at_same_scale(self.viewpoint, to, self.anchor));
+        });
+    }
+
+    fn framing(&self, area: Rect) -> Option<Viewpoint> {
+        let min_width_m = MIN_FRAMED_WIDTH_M.max(10.0 * self.terrain.site.grid.cell_m);
         let area = area.union(Rect::bounding([area.center()]).grown(min_width_m / 2.0));
         let samples = navigation::unit_grid(9).map(|fraction| area.min + area.size() * fraction);
         let mut bounds = HeightBounds::EMPTY;
-        for height in samples.filter_map(|position| self.height(position)) {
+        for height in samples.filter_map(|position| self.terrain.height(position)) {
             bounds.low = bounds.low.min(height as f32);
             bounds.high = bounds.high.max(height as f32);
         }
-        let Some(bounds) = Some(bounds).filter(|bounds| !bounds.is_empty()).or(self.session.bounds) else { return };
-        self.controls.set_mode(NavigationMode::Orbit);
-        self.fly_to(overview_from(from.camera.heading, area, bounds, &self.session.scene.view, from.size));
+        let bounds = Some(bounds).filter(|bounds| !bounds.is_empty()).or(self.context.session.bounds())?;
+        Some(overview_from(self.viewpoint.camera.heading, area, bounds, self.context.view, self.viewpoint.size))
     }
 
-    pub fn face_north(&mut self) {
-        let Some((from, anchor)) = self.viewpoint_and_anchor() else { return };
-        let Some(site) = self.session.site() else { return };
-        let turn = site.north_near(anchor.truncate()) - from.camera.heading;
-        self.fly_to(navigation::rotate(from, anchor, turn, 0.0).camera);
+    fn facing_north(&self) -> Viewpoint {
+        let turn = self.terrain.site.north_near(self.anchor.truncate()) - self.viewpoint.camera.heading;
+        let turned = navigation::rotate(self.viewpoint, self.anchor, turn, 0.0);
+        turned.with_pose(CameraPose { roll: 0.0, ..turned.pose() })
     }
 
-    /// Flies so that `position` becomes the view's anchor point. In orbit mode, also zooms in until the view is at most
-    /// `max_width_m` wide.
-    pub fn go_to(&mut self, position: DVec2, max_width_m: f64) {
-        let Some((from, anchor)) = self.viewpoint_and_anchor() else { return };
-        let point = position.extend(self.height(position).unwrap_or(anchor.z));
-        let relative = from.to_relative(anchor);
-        let max_distance_m = if self.controls.mode == NavigationMode::Orbit {
-            max_width_m * from.focal_px / f64::from(from.size.x)
-        } else {
-            f64::INFINITY
-        };
-        self.fly_to(from.with_point_at(point, relative.clamp_length_max(max_distance_m)).camera);
+    /// The viewpoint that has the terrain at `position` where the anchor is now, in a view at most `max_width_m` wide.
+    fn centered_on(&self, ScenePos(position): ScenePos<DVec2>, max_width_m: f64) -> Viewpoint {
+        let point = position.extend(self.terrain.height(position).unwrap_or(self.anchor.z));
+        let relative = self.viewpoint.to_relative(self.anchor);
+        let moved = self.viewpoint.with_point_at(point, relative);
+        let width_m = self.viewpoint.m_per_px(RelativePos(relative)) * f64::from(self.viewpoint.size.x);
+        if width_m > max_width_m { navigation::zoom(moved, point, max_width_m / width_m, f64::INFINITY) } else { moved }
     }
+}
 
-    /// Applies a bookmark. The camera flies there, or jumps there if the projection changes.
-    pub fn go_to_bookmark(&mut self, bookmark: &Bookmark) {
-        let changes_projection = self.session.scene.view.orthographic != bookmark.orthographic;
-        bookmark.edits(&self.session.scene).into_iter().for_each(|edit| self.session.apply(edit));
-        self.controls.set_mode(NavigationMode::Orbit);
-        if changes_projection {
-            self.session.apply(Edit::SetCamera(Some(bookmark.camera)));
-        } else {
-            self.fly_to(bookmark.camera);
+fn restore(
+    saved: &SavedView,
+    from: Option<Viewpoint>,
+    controls: &mut CameraControls,
+    context: &PanelContext,
+    actions: &mut Actions,
+) {
+    actions.edit(context, |draft| saved.restore_visibility(draft));
+    let can_fly = saved.lens.orthographic == context.view.lens.orthographic && !saved.lens.needs_orthographic_height();
+    actions.change_view(context, |view| {
+        saved.restore_view(view);
+        if let Some(from) = from.filter(|_| can_fly) {
+            controls.fly(from, Viewpoint::from_pose(saved.pose, view, from.size));
+            set_viewpoint(view, &from);
         }
-    }
+    });
+}
 
-    fn fly_to(&mut self, to: Camera) {
-        self.controls.flight = self.session.scene.camera.map(|from| (navigation::Flight { from, to }, None));
+/// If `view` has a new exaggeration and the same pose, moves its camera so that the anchor stays at the same pixel.
+pub fn keep_anchor_in_place(view: &mut ViewState, context: &PanelContext) {
+    if view.exaggeration != context.view.exaggeration
+        && view.pose == context.view.pose
+        && let Some((pose, ScenePos(anchor))) = view.pose.zip(context.anchor())
+    {
+        let [before, after] = [context.view, &*view].map(|view| Viewpoint::from_pose(pose, view, UVec2::ONE));
+        view.pose = Some(after.with_point_at(anchor, before.to_relative(anchor)).pose());
     }
 }

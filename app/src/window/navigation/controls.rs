@@ -1,21 +1,20 @@
-//! Turns mouse, trackpad and keyboard input into camera movement. The geometry is in `crate::navigation`.
+//! Turns mouse, trackpad and keyboard input into camera movement. The geometry is in the engine's `navigation`.
 
 use eframe::egui::{self, CursorIcon, Key, PointerButton, Response};
-use escarp_data::scene::{Camera, Edit};
-use escarp_data::site::Site;
-use escarp_render::{Renderer, Viewpoint};
+use escarp_core::RelativePos;
+use escarp_engine::navigation::{self, Flight, Grab, MoveInput};
+use escarp_plan::Viewpoint;
+use escarp_scene::{Lens, ViewState};
 use glam::{DVec2, DVec3, UVec2};
 
-use crate::live::LiveView;
-use crate::navigation::{self, Flight, Grab, MoveInput};
-use crate::session::Session;
+use super::{STRAIGHT_DOWN, TerrainPicker};
+use crate::window::actions::Actions;
+use crate::window::context::PanelContext;
 
 const DEGREES_PER_POINT: f64 = 0.3;
 const ZOOM_PER_POINT: f64 = 0.004;
 /// The farthest that the camera can zoom out, in multiples of the site's diagonal.
 const MAX_ZOOM_OUT_DIAGONALS: f64 = 5.0;
-/// A focal length above this many image heights identifies the top-down view, which uses a very long lens.
-const TOP_DOWN_FOCAL_RATIO: f64 = 500.0;
 /// Limits the time step of keyboard movement, so that a slow frame does not make the camera jump.
 const MAX_STEP_SECS: f32 = 0.25;
 
@@ -49,16 +48,18 @@ enum DragGesture {
     Look(DVec2),
 }
 
-/// Answers navigation's height and picking queries from the terrain tiles that are loaded.
-struct TerrainPicker<'a> {
-    site: &'a Site,
-    renderer: &'a Renderer,
-    middle_height: f64,
-}
-
 impl CameraControls {
     pub fn set_mode(&mut self, mode: NavigationMode) {
         *self = Self { mode, is_standing: self.is_standing && mode == self.mode, ..Self::default() };
+    }
+
+    /// Ends any flight or drag, and switches to orbiting.
+    pub fn stop_motion(&mut self) {
+        self.set_mode(NavigationMode::Orbit);
+    }
+
+    pub fn fly(&mut self, from: Viewpoint, to: Viewpoint) {
+        self.flight = Some((Flight::between(&from, &to), None));
     }
 
     /// The usage hint for the status bar.
@@ -73,21 +74,37 @@ impl CameraControls {
         }
     }
 
-    /// The point that the view focuses on: the terrain below the camera when flying or walking, and otherwise the
-    /// terrain at the centre of the view.
-    pub fn anchor(&self, session: &Session, live: &LiveView) -> Option<DVec3> {
-        let terrain = TerrainPicker::new(session, live)?;
-        let viewpoint = live.drawn_viewpoint()?;
-        let eye = viewpoint.camera.eye.truncate();
-        let below_eye =
-            terrain.height(eye).filter(|_| self.mode != NavigationMode::Orbit).map(|height| eye.extend(height));
-        Some(below_eye.unwrap_or_else(|| terrain.pivot(&viewpoint, viewpoint.size.as_dvec2() / 2.0)))
-    }
-
     /// Moves the camera by this frame's input. `use_clicks` is false while a tool takes the clicks, which leaves drags,
     /// the wheel and the keys.
-    pub fn update(&mut self, view: &Response, session: &mut Session, live: &LiveView, size: UVec2, use_clicks: bool) {
-        let Some((terrain, camera)) = TerrainPicker::new(session, live).zip(session.scene.camera) else { return };
+    pub fn update(
+        &mut self,
+        view: &Response,
+        size: UVec2,
+        use_clicks: bool,
+        context: &PanelContext,
+        actions: &mut Actions,
+    ) {
+        let Some((terrain, pose)) = TerrainPicker::new(context).zip(context.view.pose) else { return };
+        // Flying and walking need perspective, and a project can bring an orthographic view.
+        if context.view.lens.orthographic && self.mode != NavigationMode::Orbit {
+            self.stop_motion();
+        }
+        let start = Viewpoint::from_pose(pose, context.view, size);
+        let next = self.next_viewpoint(view, start, use_clicks, &terrain, context);
+        if next != start {
+            actions.change_view(context, |view| set_viewpoint(view, &next));
+        }
+    }
+
+    fn next_viewpoint(
+        &mut self,
+        view: &Response,
+        start: Viewpoint,
+        use_clicks: bool,
+        terrain: &TerrainPicker,
+        context: &PanelContext,
+    ) -> Viewpoint {
+        let live = context.live;
         // In side-by-side stereo, the user can drag either eye's image.
         let pointer = view.ctx.input(|input| input.pointer.press_origin()).or(view.hover_pos());
         let is_in_right_half = live.layout.columns() > 1 && pointer.is_some_and(|pos| pos.x > view.rect.center().x);
@@ -95,21 +112,20 @@ impl CameraControls {
         let to_pixel = |pos: egui::Pos2| {
             DVec2::new((pos.x - left).into(), (pos.y - view.rect.min.y).into()) * pixels_per_point(view)
         };
-        let start = Viewpoint::new(camera, &session.scene.view, size);
         let cursor = view.hover_pos().or(view.interact_pointer_pos()).map(to_pixel);
-        let picked = cursor.and_then(|pixel| terrain.renderer.pick_terrain(terrain.site, &start, pixel));
+        let picked = cursor.and_then(|pixel| terrain.pick(&start, pixel));
         let under_cursor = picked.map(|point| point.with_z(terrain.height(point.truncate()).unwrap_or(point.z)));
         if std::mem::replace(&mut self.under_cursor, under_cursor) != under_cursor {
             // The status bar shows this point, and was drawn earlier in this frame.
             view.ctx.request_repaint();
         }
 
-        if let Some(camera) = self.advance_flight(view) {
-            return session.apply(Edit::SetCamera(Some(camera)));
+        if let Some(in_flight) = self.advance_flight(view, start) {
+            return in_flight;
         }
         if view.drag_started() {
             let pressed = view.ctx.input(|input| input.pointer.press_origin()).map(to_pixel);
-            self.drag = pressed.map(|pixel| self.start_drag(view, &terrain, start, pixel));
+            self.drag = pressed.map(|pixel| self.start_drag(view, terrain, start, pixel));
         }
         let mut next = cursor.map_or(start, |pixel| self.continue_drag(view, start, pixel));
         self.drag = self.drag.filter(|_| view.dragged());
@@ -124,20 +140,19 @@ impl CameraControls {
             }
         }
         if let Some(pixel) = cursor.filter(|_| !self.is_standing && self.drag.is_none()) {
-            next = apply_scroll(view, &terrain, next, pixel, use_clicks && view.double_clicked());
+            next = apply_scroll(view, terrain, next, pixel, use_clicks && view.double_clicked());
         }
-        next = match self.mode {
-            _ if self.is_standing => {
-                navigation::walk(next, movement, &height_at, |from, to| live.renderer.is_blocked_by_object(from, to))
-            }
+        match self.mode {
+            _ if self.is_standing => navigation::walk(next, movement, &height_at, |from, to| {
+                live.renderer.planner.is_blocked_by_object(from, RelativePos(to))
+            }),
             NavigationMode::Fly => navigation::fly(next, movement, terrain.clearance_m(&next), &height_at),
             _ => navigation::keep_above_terrain(next, &height_at),
-        };
-        session.apply(Edit::SetCamera(Some(next.camera)));
+        }
     }
 
-    /// Advances the camera animation, if any, and returns its current camera. Any user input cancels the animation.
-    fn advance_flight(&mut self, view: &Response) -> Option<Camera> {
+    /// Advances the camera animation, if any, and returns its current viewpoint. Any user input cancels the animation.
+    fn advance_flight(&mut self, view: &Response, current: Viewpoint) -> Option<Viewpoint> {
         let now = view.ctx.input(|input| input.time);
         let scroll = view.ctx.input(|input| input.smooth_scroll_delta());
         let is_interrupted = view.dragged()
@@ -148,7 +163,7 @@ impl CameraControls {
         let elapsed_secs = now - start_time;
         self.flight = (elapsed_secs < flight.duration_secs()).then_some((flight, Some(start_time)));
         view.ctx.request_repaint();
-        Some(flight.camera_at(elapsed_secs))
+        Some(flight.viewpoint_at(elapsed_secs, current))
     }
 
     fn start_drag(&self, view: &Response, terrain: &TerrainPicker, viewpoint: Viewpoint, pixel: DVec2) -> DragGesture {
@@ -178,15 +193,27 @@ impl CameraControls {
     }
 }
 
+/// Stores what navigation changes in a viewpoint: its pose, and its height if it is orthographic.
+pub fn set_viewpoint(view: &mut ViewState, viewpoint: &Viewpoint) {
+    let (min_m, max_m) = Lens::ORTHOGRAPHIC_HEIGHT_M.into_inner();
+    view.pose = Some(viewpoint.pose());
+    if let Some(height_m) = viewpoint.orthographic_height_m() {
+        view.lens.orthographic_height_m = Some(height_m.clamp(min_m, max_m));
+    }
+}
+
 fn pixels_per_point(view: &Response) -> f64 {
     view.ctx.pixels_per_point().into()
 }
 
-/// Orbits `pivot`: `degrees.x` turns and `degrees.y` tilts. The top-down view turns but does not tilt.
+/// Orbits `pivot` by a movement across the picture, in degrees. Movement along the horizon turns the camera, and
+/// movement across the horizon tilts it. The top-down view turns but does not tilt.
 fn orbit_around(viewpoint: Viewpoint, pivot: DVec3, degrees: DVec2) -> Viewpoint {
-    let is_top_down =
-        viewpoint.camera.pitch == -90.0 && viewpoint.focal_px > TOP_DOWN_FOCAL_RATIO * f64::from(viewpoint.size.y);
-    navigation::rotate(viewpoint, pivot, degrees.x, if is_top_down { 0.0 } else { -degrees.y })
+    if viewpoint.is_orthographic() && viewpoint.camera.pitch == STRAIGHT_DOWN {
+        return navigation::rotate(viewpoint, pivot, degrees.x, 0.0);
+    }
+    let up = viewpoint.up_in_image();
+    navigation::rotate(viewpoint, pivot, degrees.dot(up.perp()), degrees.dot(up))
 }
 
 /// Applies the mouse wheel, two-finger trackpad gestures and the zoom of a double click.
@@ -243,30 +270,4 @@ fn read_move_input(view: &Response) -> MoveInput {
         view.ctx.request_repaint();
     }
     movement
-}
-
-impl<'a> TerrainPicker<'a> {
-    fn new(session: &'a Session, live: &'a LiveView) -> Option<Self> {
-        let middle_height = session.bounds.map(|bounds| f64::from(bounds.low.midpoint(bounds.high)))?;
-        Some(Self { site: session.site()?, renderer: &live.renderer, middle_height })
-    }
-
-    fn height(&self, position: DVec2) -> Option<f64> {
-        self.renderer.height(self.site, position)
-    }
-
-    /// The terrain point at a pixel. For a sky pixel, a point on its ray at the distance of the site's centre, limited
-    /// to 30 times the camera's clearance.
-    fn pivot(&self, viewpoint: &Viewpoint, pixel: DVec2) -> DVec3 {
-        self.renderer.pick_terrain(self.site, viewpoint, pixel).unwrap_or_else(|| {
-            let site_center = viewpoint.to_relative(self.site.extent().center().extend(self.middle_height));
-            let distance_m = site_center.length().min(30.0 * self.clearance_m(viewpoint));
-            viewpoint.to_scene(viewpoint.ray(pixel).normalize() * distance_m)
-        })
-    }
-
-    fn clearance_m(&self, viewpoint: &Viewpoint) -> f64 {
-        let height_at = |position| self.height(position).or(Some(self.middle_height));
-        navigation::clearance_m(viewpoint, self.site.extent(), &height_at)
-    }
 }

@@ -23,33 +23,33 @@ pub struct GoToField {
 }
 
 impl GoToField {
-pub fn show(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
-    let Some(site) = context.site() else { return };
-    let edit = TextEdit::singleline(&mut self.text).hint_text("Go to a coordinate").margin(egui::vec2(6.0, 4.0));
-    let field = ui.add(edit.desired_width(ui.available_width().min(250.0)));
-    field.widget_info(|| egui::WidgetInfo::labeled(egui::Role::TextInput, true, "Go to"));
-    if std::mem::take(&mut self.wants_focus) {
-        self.text.clear();
-        field.request_focus();
-    }
-    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-    self.error.take_if(|_| field.changed() || field.lost_focus());
-    if let Some(error) = &self.error {
-        egui::Tooltip::for_widget(&field).show(|ui| ui.colored_label(ui.visuals().warn_fg_color, error));
-    }
-    match is_entered.then(|| site.locate(&self.text, 0.0)) {
-        Some(Ok(position)) => {
-            self.target = Some(position);
-            let max_width_m = MAX_VIEW_WIDTH_CELLS * site.grid.cell_m;
-actions.push(Action::Camera(CameraMove::GoTo { position: ScenePos(position), max_width_m }));
-        }
-        Some(Err(error)) => {
-            self.error = Some(theme::capitalize(error));
+    pub fn show(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        let Some(site) = context.site() else { return };
+        let edit = TextEdit::singleline(&mut self.text).hint_text("Go to a coordinate").margin(egui::vec2(6.0, 4.0));
+        let field = ui.add(edit.desired_width(ui.available_width().min(250.0)));
+        field.widget_info(|| egui::WidgetInfo::labeled(egui::Role::TextInput, true, "Go to"));
+        if std::mem::take(&mut self.wants_focus) {
+            self.text.clear();
             field.request_focus();
         }
-        None => {}
+        let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        self.error.take_if(|_| field.changed() || field.lost_focus());
+        if let Some(error) = &self.error {
+            egui::Tooltip::for_widget(&field).show(|ui| ui.colored_label(ui.visuals().warn_fg_color, error));
+        }
+        match is_entered.then(|| site.locate(&self.text, 0.0)) {
+            Some(Ok(position)) => {
+                self.target = Some(position);
+                let max_width_m = MAX_VIEW_WIDTH_CELLS * site.grid.cell_m;
+                actions.push(Action::Camera(CameraMove::GoTo { position: ScenePos(position), max_width_m }));
+            }
+            Some(Err(error)) => {
+                self.error = Some(theme::capitalize(error));
+                field.request_focus();
+            }
+            None => {}
+        }
     }
-}
 
     pub fn mark_target(&mut self, ui: &egui::Ui, viewport: &ViewportContext) {
         self.target.take_if(|_| viewport.response.clicked());

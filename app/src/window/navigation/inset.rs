@@ -21,7 +21,13 @@ pub struct MapInset {
 
 impl MapInset {
     /// Returns the inset's rectangle, and the scene position that was clicked. A small view has no inset.
-    pub fn show(&mut self, ui: &mut egui::Ui, corner: Pos2, viewport: &ViewportContext, wake: &Wake) -> (Rect, Option<ScenePos<DVec2>>) {
+    pub fn show(
+        &mut self,
+        ui: &mut egui::Ui,
+        corner: Pos2,
+        viewport: &ViewportContext,
+        wake: &Wake,
+    ) -> (Rect, Option<ScenePos<DVec2>>) {
         let site = viewport.site.clone();
         let extent = viewport.site.extent();
         let side = MAX_SIDE.min(viewport.response.rect.size().min_elem() / 3.5);
@@ -38,7 +44,7 @@ impl MapInset {
         let egui_context = ui.ctx().clone();
         // Read errors are ignored here, because the 3D view reports them.
         let draw = move |progress: &Progress| {
-progress.check()?;
+            progress.check()?;
             let (size, colors) = site.thumbnail()?;
             let image = ColorImage::from_rgba_unmultiplied(size.as_usizevec2().into(), colors.as_flattened());
             Ok(egui_context.load_texture("inset", image, egui::TextureOptions::LINEAR))

@@ -35,7 +35,13 @@ pub struct NavigationWidgets {
 
 impl NavigationWidgets {
     /// Shows the map inset, the compass and the mark of a typed coordinate over the 3D view.
-    pub fn show(&mut self, ui: &mut egui::Ui, viewport: &ViewportContext, context: &PanelContext, actions: &mut Actions) {
+    pub fn show(
+        &mut self,
+        ui: &mut egui::Ui,
+        viewport: &ViewportContext,
+        context: &PanelContext,
+        actions: &mut Actions,
+    ) {
         self.go_to.mark_target(ui, viewport);
         let corner = viewport.response.rect.min + egui::vec2(12.0, 12.0);
         let (inset, clicked) = self.inset.show(ui, corner, viewport, context.wake);

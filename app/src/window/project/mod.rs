@@ -52,7 +52,8 @@ pub struct ProjectState {
 impl ProjectState {
     pub fn new(user_data: UserData, wake: &Wake) -> Self {
         let task_data = user_data.clone();
-        let search = Task::spawn("finding unsaved work", wake.clone(), move |_| Ok(RecoveryFile::find_newest(&task_data)));
+        let search =
+            Task::spawn("finding unsaved work", wake.clone(), move |_| Ok(RecoveryFile::find_newest(&task_data)));
         Self {
             recent: Vec::new(),
             dialog: None,

@@ -57,52 +57,53 @@ impl PathDialog {
 
     /// Returns the user's answer once there is one. On `Yes`, it has pushed the action that uses the path.
     pub fn show(&mut self, ui: &egui::Ui, session: &Session, actions: &mut Actions) -> Option<PromptAnswer> {
-    let purpose = self.purpose;
-    let is_first_frame = self.last_checked.is_none();
-    let is_input = purpose.extension(session).is_none();
-    let [title, button_label] = purpose.labels(session);
-    let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
-        ui.set_width(520.0_f32.min(ui.content_rect().width() - 60.0));
-        let heading = ui.heading(title);
-        let field = ui.add(TextEdit::singleline(&mut self.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
-        if is_first_frame {
-            select_stem(&field, &self.text);
-        }
-        let exists = self.exists(session);
-        let is_valid = !self.text.trim().is_empty() && (exists || !is_input);
-        let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-        // In a slow frame, the typed name and Enter can arrive together, before the user sees the overwrite warning.
-        let is_warning_unseen = exists && !is_input && field.changed();
-        if is_entered {
-            field.request_focus();
-        }
-        let warning = match (is_input, exists) {
-            (true, false) => "There is no such file.",
-            _ if self.changed_on_disk.as_ref() == Some(&self.text) => {
-                "Something else has changed this file meanwhile. Choose another name to keep both."
+        let purpose = self.purpose;
+        let is_first_frame = self.last_checked.is_none();
+        let is_input = purpose.extension(session).is_none();
+        let [title, button_label] = purpose.labels(session);
+        let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
+            ui.set_width(520.0_f32.min(ui.content_rect().width() - 60.0));
+            let heading = ui.heading(title);
+            let field =
+                ui.add(TextEdit::singleline(&mut self.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
+            if is_first_frame {
+                select_stem(&field, &self.text);
             }
-            (false, true) => "A file of that name exists, and will be replaced.",
-            _ => "",
-        };
-        ui.colored_label(ui.visuals().warn_fg_color, warning);
-        let buttons = ui.horizontal(|ui| {
-            let button_label = if exists && !is_input { "Replace" } else { button_label };
-            let is_clicked = ui.add_enabled(is_valid, theme::primary_button(button_label)).clicked();
-            let is_confirmed = is_clicked || (is_valid && is_entered && !is_warning_unseen);
-            if ui.button("Browse…").clicked() {
-                actions.push(Action::BrowseFrom { start: self.path(session), is_input });
-}
-            (is_confirmed, ui.button("Cancel").clicked())
+            let exists = self.exists(session);
+            let is_valid = !self.text.trim().is_empty() && (exists || !is_input);
+            let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            // In a slow frame, the typed name and Enter can arrive together, before the user sees the overwrite warning.
+            let is_warning_unseen = exists && !is_input && field.changed();
+            if is_entered {
+                field.request_focus();
+            }
+            let warning = match (is_input, exists) {
+                (true, false) => "There is no such file.",
+                _ if self.changed_on_disk.as_ref() == Some(&self.text) => {
+                    "Something else has changed this file meanwhile. Choose another name to keep both."
+                }
+                (false, true) => "A file of that name exists, and will be replaced.",
+                _ => "",
+            };
+            ui.colored_label(ui.visuals().warn_fg_color, warning);
+            let buttons = ui.horizontal(|ui| {
+                let button_label = if exists && !is_input { "Replace" } else { button_label };
+                let is_clicked = ui.add_enabled(is_valid, theme::primary_button(button_label)).clicked();
+                let is_confirmed = is_clicked || (is_valid && is_entered && !is_warning_unseen);
+                if ui.button("Browse…").clicked() {
+                    actions.push(Action::BrowseFrom { start: self.path(session), is_input });
+                }
+                (is_confirmed, ui.button("Cancel").clicked())
+            });
+            buttons.inner
         });
-        buttons.inner
-    });
-    let (is_confirmed, is_cancelled) = modal.inner;
-    if is_confirmed {
-        actions.push(Action::UsePath(purpose, self.path(session)));
-        return Some(PromptAnswer::Yes);
+        let (is_confirmed, is_cancelled) = modal.inner;
+        if is_confirmed {
+            actions.push(Action::UsePath(purpose, self.path(session)));
+            return Some(PromptAnswer::Yes);
+        }
+        (is_cancelled || modal.should_close()).then_some(PromptAnswer::Later)
     }
-    (is_cancelled || modal.should_close()).then_some(PromptAnswer::Later)
-}
 }
 
 /// Selects the file stem, so that typing replaces the name but keeps the folder and the extension.

@@ -6,15 +6,15 @@ const COMMAND: Modifiers = Modifiers::COMMAND;
 
 impl TestApp {
     /// Presses the export button, and enters a file name in the dialog with this title. Returns the file's path.
-    fn export_to(&mut self, title: &str, name: &str) -> PathBuf {
+    pub(super) fn export_to(&mut self, title: &str, name: &str) -> PathBuf {
         self.press("Export…");
         self.fill_field(title, self.folder.join(name).to_str().unwrap());
         self.folder.join(name)
     }
 
     fn move_camera_east(&mut self, east_m: f64) {
-        let camera = Camera { eye: self.camera().eye + glam::DVec3::X * east_m, ..self.camera() };
-        self.harness.state_mut().as_mut().unwrap().session.apply(Edit::SetCamera(Some(camera)));
+        let pose = CameraPose { eye: self.camera().eye + glam::DVec3::X * east_m, ..self.camera() };
+        self.session_mut().set_pose(pose);
         self.harness.run_steps(6);
     }
 }
@@ -64,9 +64,11 @@ fn keyframes_make_an_animation_that_plays_and_exports() {
     app.move_camera_east(400.0);
     app.press("Add keyframe");
     app.harness.key_press(Key::P);
-    app.wait_until(|app| app.window().timeline.is_playing() && app.window().timeline.playhead_secs >= 2.0);
+    app.wait_until(|app| {
+        app.window().panels.timeline.is_playing() && app.window().panels.timeline.playhead_secs >= 2.0
+    });
     assert!((app.camera().eye.x - start.eye.x - 200.0).abs() < 20.0);
-    app.wait_until(|app| !app.window().timeline.is_playing());
+    app.wait_until(|app| !app.window().panels.timeline.is_playing());
     app.press("Keyframe 1");
     assert_eq!(app.camera(), start);
 
@@ -76,9 +78,9 @@ fn keyframes_make_an_animation_that_plays_and_exports() {
     }
     assert!(app.shows("8 frames") && app.export_to("Export the film as", "film.mp4").exists());
     app.press("Remove");
-    assert_eq!(app.scene().film.keyframes.len(), 1);
+    assert_eq!(app.document().camera_path.keyframes.len(), 1);
     app.press_key(COMMAND, Key::Z);
-    assert_eq!(app.scene().film.duration_secs(), 4.0);
+    assert_eq!(app.document().camera_path.duration_secs(), 4.0);
 }
 
 #[test]
@@ -87,8 +89,8 @@ fn keyframes_can_be_recorded_from_the_camera_or_made_along_a_line() {
     let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
     let start = app.camera().eye;
     let first_and_last_eye = |app: &TestApp| {
-        let keyframes = &app.scene().film.keyframes;
-        [&keyframes[0], keyframes.last().unwrap()].map(|keyframe| keyframe.camera.eye)
+        let keyframes = app.document().camera_path.keyframes_by_time();
+        [&keyframes[0], keyframes.last().unwrap()].map(|keyframe| keyframe.pose.eye)
     };
     app.press_key(NONE, Key::T);
     app.press("Record");

@@ -1,5 +1,7 @@
 //! Tests of the whole window. They need no display: egui_kittest operates the widgets, the keys and the pointer.
 
+mod cameras;
+mod editing;
 mod exports;
 mod navigation;
 mod projects;
@@ -8,19 +10,20 @@ mod tools;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use eframe::App;
 use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
+use escarp_core::ScenePos;
+use escarp_data::kinds::kind_fields;
 use escarp_data::pyramid::Cache;
-use escarp_data::scene::{Camera, Edit, Item, Preset, Scene, project};
+use escarp_engine::session::{OpenedProject, Session};
 use escarp_render::Gpu;
+use escarp_scene::{CameraPose, Document, ItemEntry, Preset, Project, ViewState};
 use gdal::raster::Buffer;
 use gdal::vector::LayerAccess;
 use glam::DVec2;
 
 use super::Window;
-use crate::session::Session;
 use crate::user_data::UserData;
 
 const NONE: Modifiers = Modifiers::NONE;
@@ -60,22 +63,21 @@ impl TestApp {
     /// Opens files from `folder`. The camera looks down on the centre of the site, unless a project supplies its own.
     fn open(folder: &Path, files: &[&str]) -> Self {
         let paths: Vec<_> = files.iter().map(|name| folder.join(name)).collect();
-        let (project, layers) = project::and_layers(&paths).unwrap();
-        let camera =
-            Some(Camera { eye: (CENTER + DVec2::new(200.0, -200.0)).extend(1900.0), heading: 0.0, pitch: -85.0 });
-        let mut scene = project.unwrap_or(Scene { camera, ..Scene::default() });
-        scene.look.preset = Preset::Unlit;
-        scene.apply(Edit::AddLayers(layers));
-        let mut session = Some(Session::new(scene, false, Cache::at(folder.join("cache"))));
-        session.as_mut().unwrap().save_state.set_file(paths.into_iter().find(|path| project::is_project(path)));
-        let home = UserData(folder.join("home"));
-        let mut frame = eframe::Frame::_new_kittest();
+        let cache = Cache::at(folder.join("cache"));
+        let mut opened = OpenedProject::read(&paths, &cache).unwrap();
+        let eye = (CENTER + DVec2::new(200.0, -200.0)).extend(1900.0);
+        opened.project.view.pose.get_or_insert(CameraPose { eye, pitch: -85.0, ..CameraPose::default() });
+        opened.project.document.look.preset = Preset::Unlit;
+        let mut session = Some(Session::new(opened, cache));
+        let user_data = UserData(folder.join("home"));
+        let frame = eframe::Frame::_new_kittest();
         // The window needs an egui context, so the first frame creates it.
         let show = move |ui: &mut eframe::egui::Ui, window: &mut Option<Window>| match window {
-            Some(window) => window.ui(ui, &mut frame),
+            Some(window) => window.show(ui, &frame),
             None => {
-                *window =
-                    session.take().map(|session| Window::new(session, ui.ctx(), Gpu::headless().unwrap(), home.clone()))
+                *window = session
+                    .take()
+                    .map(|session| Window::new(session, ui.ctx(), Gpu::headless().unwrap(), user_data.clone()))
             }
         };
         let harness = Harness::builder().with_size([1200.0, 800.0]).with_step_dt(0.1).with_accessibility_check(false);
@@ -89,12 +91,25 @@ impl TestApp {
         self.harness.state().as_ref().unwrap()
     }
 
-    fn scene(&self) -> &Scene {
-        &self.window().session.scene
+    fn session_mut(&mut self) -> &mut Session {
+        &mut self.harness.state_mut().as_mut().unwrap().session
     }
 
-    fn selected_item(&self) -> &Item {
-        self.scene().item(self.window().tools.selected.unwrap()).unwrap()
+    /// The document as it is displayed, which includes a drag that is in progress.
+    fn document(&self) -> &Document {
+        self.window().session.document()
+    }
+
+    fn view(&self) -> &ViewState {
+        self.window().session.view()
+    }
+
+    fn camera(&self) -> CameraPose {
+        self.view().pose.unwrap()
+    }
+
+    fn selected_item(&self) -> &ItemEntry {
+        self.document().item(self.window().panels.tools.selected.unwrap()).unwrap()
     }
 
     fn wait_until(&mut self, is_done: impl Fn(&Self) -> bool) {
@@ -111,9 +126,10 @@ impl TestApp {
         for _ in 0..2 {
             self.harness.run_steps(2);
             self.wait_until(|app| {
-                let Window { session, live, controls, .. } = app.window();
+                let Window { session, live, panels, .. } = app.window();
                 !app.window().has_background_work()
-                    && controls.flight.is_none()
+                    && !session.is_loading()
+                    && panels.controls.flight.is_none()
                     && (session.site().is_none() || live.is_loaded())
             });
         }
@@ -167,7 +183,7 @@ impl TestApp {
         let offset = DVec2::new(x, y);
         let viewpoint = self.window().live.drawn_viewpoint().unwrap();
         let scene_pos = (CENTER + offset).extend(terrain_height(offset));
-        let pixel = viewpoint.project(viewpoint.to_view(viewpoint.to_relative(scene_pos))).as_vec2();
+        let pixel = viewpoint.pixel_of(ScenePos(scene_pos)).unwrap().as_vec2();
         self.harness.get_by_label("3D view").rect().min + vec2(pixel.x, pixel.y) / self.harness.ctx.pixels_per_point()
     }
 
@@ -196,14 +212,14 @@ impl TestApp {
     /// Asserts that a statistic of the selected item is within a relative tolerance of `expected`, and is displayed.
     #[track_caller]
     fn assert_statistic(&self, key: &str, expected: f64, tolerance: f64) {
-        let statistics = &self.window().analyses.successful_result(self.selected_item().id).unwrap().figures;
+        let statistics = &self.window().session.successful_result(self.selected_item().id).unwrap().figures;
         let statistic = statistics.iter().find(|statistic| statistic.key == key).unwrap();
         assert!(
             (statistic.value - expected).abs() <= tolerance * expected.abs(),
             "{key} is {}, not {expected}",
             statistic.value
         );
-        assert!(self.shows(&self.scene().view.units.format(statistic.quantity, statistic.value)));
+        assert!(self.shows(&self.view().units.format(statistic.quantity, statistic.value)));
     }
 
     /// Exports the selected item, and opens the exported file with GDAL.
@@ -212,6 +228,10 @@ impl TestApp {
         self.fill_field("Export as", self.folder.join(name).to_str().unwrap());
         gdal::Dataset::open(self.folder.join(name)).unwrap()
     }
+}
+
+fn read_project(path: &Path) -> Project {
+    Project::read(path, kind_fields).unwrap()
 }
 
 /// A GeoTIFF's value at an offset from [`CENTER`].

@@ -1,20 +1,28 @@
 //! Navigating the scene and the window: Go to, the map inset, bookmarks, walking, HiDPI and the cache dialog.
 
 use eframe::egui::{MouseWheelSource, MouseWheelUnit, TouchPhase};
+use escarp_plan::Backend;
 
 use super::*;
+use crate::window::context::PanelContext;
 
 impl TestApp {
-    pub(super) fn camera(&self) -> Camera {
-        self.scene().camera.unwrap()
+    /// The terrain point that the view focuses on.
+    pub(super) fn anchor(&self) -> ScenePos {
+        let Window { session, live, panels, wake, .. } = self.window();
+        PanelContext::new(session, live, panels.command_states(false), wake).anchor().unwrap()
     }
 
-    fn is_centred_on(&self, pos: [f64; 2]) -> bool {
+    pub(super) fn is_centred_on(&self, pos: [f64; 2]) -> bool {
         self.screen_pos(pos).distance(self.harness.get_by_label("3D view").rect().center()) < 4.0
     }
 
     fn scroll(&mut self, x: f32, y: f32, modifiers: Modifiers) {
-        self.harness.hover_at(self.harness.get_by_label("3D view").rect().center());
+        self.scroll_at(self.harness.get_by_label("3D view").rect().center(), x, y, modifiers);
+    }
+
+    pub(super) fn scroll_at(&mut self, pos: Pos2, x: f32, y: f32, modifiers: Modifiers) {
+        self.harness.hover_at(pos);
         let event = Event::MouseWheel {
             unit: MouseWheelUnit::Point,
             delta: vec2(x, y),
@@ -96,30 +104,30 @@ fn a_bookmark_restores_a_typed_camera_and_its_layers_and_top_down_keeps_the_scal
     ];
     for (label, text) in fields {
         app.fill_field(label, text);
-        app.wait_until(|app| app.window().navigation.camera.is_placed());
+        app.wait_until(|app| app.window().panels.navigation.camera.is_placed());
     }
     let typed = app.camera();
     assert!(
         typed.eye.distance((CENTER + DVec2::X * 200.0).extend(162.0)) < 1e-3 && (typed.heading + 95.0).abs() < 0.01
     );
-    assert!(typed.pitch == -8.0 && (app.scene().view.fov - 26.99).abs() < 0.01);
+    assert!(typed.pitch == -8.0 && (app.view().lens.fov - 26.99).abs() < 0.01);
     app.press_key(NONE, Key::Escape);
     app.press("Show road");
     app.press("Bookmark this view");
 
     app.press("Show road");
     app.press("Frame all");
-    let anchor = app.window().controls.anchor(&app.window().session, &app.window().live).unwrap().truncate() - CENTER;
+    let anchor = app.anchor().0.truncate() - CENTER;
     let across = app.camera().right().truncate() * 10.0;
     let scale = |app: &TestApp| app.screen_pos((anchor + across).into()).distance(app.screen_pos(anchor.into()));
     let before = scale(&app);
     app.press("Top-down");
     assert!(
-        app.scene().view.orthographic && app.is_centred_on(anchor.into()) && (scale(&app) / before - 1.0).abs() < 0.1
+        app.view().lens.orthographic && app.is_centred_on(anchor.into()) && (scale(&app) / before - 1.0).abs() < 0.1
     );
     app.press("Orbit");
     app.press("View 1");
-    assert_eq!((app.camera(), app.scene().layers.iter().filter(|layer| layer.visible).count()), (typed, 1));
+    assert_eq!((app.camera(), app.document().layers.iter().filter(|layer| layer.visible).count()), (typed, 1));
 }
 
 #[test]
@@ -148,8 +156,8 @@ fn a_hidpi_screen_keeps_line_widths_and_click_positions() {
         app.run_until_idle();
         app.wait_until(|app| app.window().live.is_finished());
         let live = &app.window().live;
-        let colors = live.eye_targets()[0].target.read_image(&live.renderer.gpu)().unwrap();
-        colors.iter().filter(|[red, _, blue]| *red > 200 && *blue < 110).count() as f32 / (scale * scale)
+        let colors = live.renderer.backend.read_pixels(live.eye_targets()[0].target)().unwrap();
+        colors.iter().filter(|[red, _, blue, _]| *red > 200 && *blue < 110).count() as f32 / (scale * scale)
     };
     let normal = line_area(1.0);
     let hidpi = line_area(2.0);
@@ -170,5 +178,5 @@ fn the_cache_can_be_inspected_and_cleared_while_a_scene_is_open() {
     app.press("Clear");
     assert!(app.shows("Freed 3.00 MiB") && !stale.exists());
     app.press("Close");
-    assert!(!app.shows("It holds") && app.window().session.loaded.errors().next().is_none());
+    assert!(!app.shows("It holds") && app.window().session.loaded().failures().next().is_none());
 }

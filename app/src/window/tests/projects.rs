@@ -6,7 +6,7 @@ use super::*;
 use crate::user_data::RecoveryFile;
 
 impl TestApp {
-    fn add_mast(&mut self) {
+    pub(super) fn add_mast(&mut self) {
         self.select_tool("Mast");
         self.click_terrain(&[[0.0, 0.0]]);
     }
@@ -28,18 +28,15 @@ fn unsaved_changes_prompt_a_save_and_a_project_reopens_from_the_recent_list() {
     let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.press_key(Modifiers::NONE, Key::F);
     // Moving the camera does not count as an edit.
-    assert!(
-        !app.window().session.has_unsaved() && !app.window().session.save_state.history.can_undo(),
-        "looking is no work"
-    );
+    assert!(!app.window().session.has_unsaved() && !app.window().session.can_undo(), "looking is no work");
     app.add_mast();
     app.close();
     app.press("Cancel");
     app.save_as("first");
-    let saved = app.scene().clone();
-    assert_eq!(project::read(&folder.path().join("first.escarp")).unwrap().items, saved.items);
+    let saved = app.document().clone();
+    assert_eq!(read_project(&folder.path().join("first.escarp")).document.items, saved.items);
 
-    app.wait_until(|app| app.window().project.recent.len() == 1);
+    app.wait_until(|app| app.window().panels.project.recent.len() == 1);
     app.save_as("second");
     app.fill_field("Height", "80");
     app.press("File");
@@ -47,8 +44,8 @@ fn unsaved_changes_prompt_a_save_and_a_project_reopens_from_the_recent_list() {
     app.press("first");
     assert!(app.shows("second has changes"));
     app.press("Save");
-    assert_eq!(app.scene().items, saved.items);
-    assert_ne!(project::read(&folder.path().join("second.escarp")).unwrap().items, saved.items);
+    assert_eq!(app.document().items, saved.items);
+    assert_ne!(read_project(&folder.path().join("second.escarp")).document.items, saved.items);
     assert!(!app.window().session.has_unsaved());
 }
 
@@ -67,11 +64,11 @@ fn a_name_and_enter_in_the_same_frame_save_a_new_file_but_warn_before_overwritin
         app.harness.input_mut().events.extend([Event::Text(path.display().to_string()), enter(true), enter(false)]);
         app.run_until_idle();
     }
-    assert!(project::read(&new).is_ok());
+    assert_eq!(read_project(&new).document.layers.len(), 1);
     assert!(app.shows("will be replaced"));
     assert_eq!(std::fs::read_to_string(&old).unwrap(), "kept");
     app.press_key(NONE, Key::Enter);
-    assert!(project::read(&old).is_ok());
+    assert_eq!(read_project(&old).document.layers.len(), 1);
 }
 
 #[test]
@@ -79,7 +76,7 @@ fn a_project_extension_may_be_upper_case() {
     let folder = create_site_folder();
     let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.save_as("SITE.ESCARP");
-    assert_eq!(app.window().session.save_state.path, Some(folder.path().join("SITE.ESCARP")));
+    assert_eq!(app.window().session.project_path(), Some(&*folder.path().join("SITE.ESCARP")));
 }
 
 #[test]
@@ -90,7 +87,9 @@ fn a_failed_save_keeps_the_window_open_with_its_unsaved_changes() {
     app.close();
     app.press("Save");
     app.fill_field("Save the project as", folder.path().join("nowhere/site").to_str().unwrap());
-    assert!(app.shows("there is no folder") && app.window().session.has_unsaved() && !app.window().project.may_quit);
+    assert!(
+        app.shows("there is no folder") && app.window().session.has_unsaved() && !app.window().panels.project.may_quit
+    );
 }
 
 #[test]
@@ -99,41 +98,42 @@ fn missing_files_keep_their_layers_and_one_relink_finds_them_all() {
     let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
     app.add_mast();
     app.save_as("site");
-    let saved = app.scene().clone();
+    let saved = app.document().clone();
+    let camera = app.camera();
     drop(app);
     std::fs::create_dir(folder.path().join("moved")).unwrap();
     for name in ["dem.tif", "road.csv"] {
         std::fs::rename(folder.path().join(name), folder.path().join("moved").join(name)).unwrap();
     }
     let mut app = TestApp::open(folder.path(), &["site.escarp"]);
-    assert_eq!((app.scene().layers.len(), app.window().session.loaded.errors().count()), (2, 2));
+    assert_eq!((app.document().layers.len(), app.window().session.loaded().failures().count()), (2, 2));
     app.press("Relink");
     app.fill_field("Where is the file", folder.path().join("moved/dem.tif").to_str().unwrap());
-    assert_eq!(app.window().session.loaded.errors().count(), 0);
-    assert_eq!((&app.scene().items, app.scene().camera), (&saved.items, saved.camera));
+    assert_eq!(app.window().session.loaded().failures().count(), 0);
+    assert_eq!((&app.document().items, app.camera()), (&saved.items, camera));
 }
 
 #[test]
 fn unsaved_work_is_offered_for_recovery_in_the_next_window() {
     let folder = create_site_folder();
-    let home = UserData(folder.path().join("home"));
+    let user_data = UserData(folder.path().join("home"));
     let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.save_as("site");
     app.add_mast();
-    let unsaved = app.scene().clone();
-    app.wait_until(|_| std::fs::read_dir(home.0.join("recovery")).is_ok_and(|files| files.count() == 2));
+    let unsaved = app.document().clone();
+    app.wait_until(|_| std::fs::read_dir(user_data.0.join("recovery")).is_ok_and(|files| files.count() == 2));
     // The recovery file of a window that is still open is not offered to other windows.
-    assert!(RecoveryFile::find_newest(&home).is_none(), "a window that is open keeps its own");
+    assert!(RecoveryFile::find_newest(&user_data).is_none(), "a window that is open keeps its own");
     drop(app);
 
     let mut app = TestApp::open(folder.path(), &["road.csv"]);
     app.press("Recover");
-    assert!(app.scene().items == unsaved.items && app.window().session.has_unsaved());
-    assert_eq!(app.window().session.save_state.path, Some(folder.path().join("site.escarp")));
+    assert!(app.document().items == unsaved.items && app.window().session.has_unsaved());
+    assert_eq!(app.window().session.project_path(), Some(&*folder.path().join("site.escarp")));
     app.close();
     app.press("Don't save");
     drop(app);
-    assert!(RecoveryFile::find_newest(&home).is_none());
+    assert!(RecoveryFile::find_newest(&user_data).is_none());
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn saving_commits_the_field_being_edited_and_asks_before_overwriting_a_newer_fil
     app.save_as("site");
     app.type_in("Height", "100 ft");
     app.press_key(Modifiers::COMMAND, Key::S);
-    assert_eq!(project::read(&path).unwrap().items[0].tool, escarp_data::scene::Tool::Mast { height_m: 30.48 });
+    assert_eq!(read_project(&path).document.items[0].tool, escarp_scene::Tool::Mast { height_m: 30.48 });
 
     let later = std::time::SystemTime::now() + Duration::from_secs(9);
     std::fs::File::options().write(true).open(&path).unwrap().set_modified(later).unwrap();
