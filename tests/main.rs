@@ -3,6 +3,7 @@
 
 mod analysis_project;
 mod appearance;
+mod cameras;
 mod commands;
 mod dxf;
 mod elevation;
