@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
-use escarp_core::{Progress, Task, Wake, no_wake};
+use escarp_core::{Progress, Task, Wake};
 use escarp_engine::export::{ExportError, ExportInput, Exporter};
-use escarp_render::{Gpu, GpuRenderer};
+use escarp_render::GpuRenderer;
 
 use super::actions::{Action, Actions};
 
@@ -44,8 +44,8 @@ impl ExportJob {
 
 /// An exporter with a graphics device of its own, so that a long export does not hold up the window's frames.
 pub fn create_exporter(input: ExportInput) -> Result<Exporter, ExportError> {
-    let backend = GpuRenderer::new(Gpu::headless()?, &input.machine, no_wake());
-    Ok(Exporter::new(input, backend))
+    let renderer = GpuRenderer::headless(&input.machine)?;
+    Ok(Exporter::new(input, renderer))
 }
 
 #[derive(Default)]

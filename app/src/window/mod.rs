@@ -46,7 +46,6 @@ use eframe::egui::{self, CentralPanel, Frame};
 use escarp_core::{Task, Wake};
 use escarp_engine::live::LiveView;
 use escarp_engine::session::Session;
-use escarp_plan::FrameRenderer;
 use escarp_render::{Gpu, GpuRenderer};
 use escarp_scene::MachineSettings;
 pub use native::run;
@@ -156,7 +155,7 @@ impl Window {
 
 fn create_live_view(gpu: &Gpu, machine: &MachineSettings, wake: &Wake) -> LiveView<GpuRenderer> {
     let backend = GpuRenderer::new(gpu.clone(), machine, wake.clone());
-    let mut live = LiveView::new(FrameRenderer::new(backend, wake.clone()));
+    let mut live = LiveView::new(backend, wake.clone()).with_memory_trim(crate::allocator::trim);
     live.timer.counts_gaps = true;
     live
 }

@@ -5,7 +5,7 @@ use escarp_engine::live::{LiveView, screen_error_px};
 use escarp_render::GpuRenderer;
 
 pub fn show(ui: &egui::Ui, view_rect: egui::Rect, live: &LiveView<GpuRenderer>) {
-    let stats = live.renderer.stats();
+    let stats = live.stats();
     let mib = |bytes: usize| bytes >> 20;
     let lines = [
         live.renderer.backend.gpu().adapter.name.clone(),

@@ -1,9 +1,9 @@
 //! The status bar: the coordinates under the cursor, the progress of background work, and a navigation hint.
 
 use eframe::egui::{self, Align, Layout, ProgressBar};
+use escarp_core::ScenePos;
 use escarp_data::site::{ElevationStatus, Site};
 use escarp_scene::{Quantity, Units};
-use glam::DVec3;
 
 use super::actions::{Action, Actions};
 use super::context::PanelContext;
@@ -23,7 +23,7 @@ pub fn show(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions:
 /// Shows the most important work that is running, or else a hint on navigation.
 fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions: &mut Actions) {
     let site = context.site();
-    let missing_tiles = context.live.renderer.stats().missing_tiles;
+    let missing_tiles = context.live.stats().missing_tiles;
     let analysis = context.session.running_analysis().map(|(item, progress)| (item.name.as_str(), progress));
     let progress_bar = |fraction| ProgressBar::new(fraction).desired_width(140.0).desired_height(8.0);
     if let Some((description, progress)) = panels.export_queue.running().or(analysis) {
@@ -54,7 +54,7 @@ fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, act
     }
 }
 
-fn format_position(site: &Site, point: DVec3, units: Units) -> String {
+fn format_position(site: &Site, ScenePos(point): ScenePos, units: Units) -> String {
     let coordinates = site.format_position(point.truncate());
     match site.heights_are {
         ElevationStatus::Measured => format!("{coordinates}     Height {}", units.format(Quantity::Height, point.z)),

@@ -28,7 +28,7 @@ pub struct ViewportContext<'a> {
 impl<'a> ViewportContext<'a> {
     /// `None` until the view has drawn a site.
     pub fn new(response: &'a Response, viewpoint: Viewpoint, context: &PanelContext<'a>) -> Option<Self> {
-        let planner = &context.live.renderer.planner;
+        let planner = context.live.planner();
         Some(Self { response, viewpoint, site: context.site()?, content: context.live.content()?, planner })
     }
 

@@ -30,7 +30,7 @@ impl ExportAreas {
         let visible_points = unit_grid(VIEW_SAMPLES_PER_SIDE)
             .filter_map(|fraction| terrain.pick(&viewpoint, fraction * viewpoint.size.as_dvec2()));
         let standard_areas = [
-            (Rect::bounding(visible_points.map(|point| point.truncate())), "What is in view".into()),
+            (Rect::bounding(visible_points.map(|point| point.xy().0)), "What is in view".into()),
             (site.extent(), "The whole site".into()),
         ];
         let closed_items = context.document.items.iter().filter(|item| item.tool.is_closed());

@@ -6,7 +6,7 @@ use eframe::egui::{self, DragValue};
 use escarp_scene::{CameraPose, Item, Lens, Units};
 use glam::DVec2;
 
-use super::{CameraMove, NavigationMode, STRAIGHT_DOWN};
+use super::{CameraMove, MAX_OBLIQUE_PITCH, NavigationMode, STRAIGHT_DOWN};
 use crate::window::actions::{Action, Actions};
 use crate::window::context::PanelContext;
 use crate::window::fields;
@@ -15,8 +15,6 @@ use crate::window::viewport_context::ViewportContext;
 
 /// The height of a 35 mm film frame. Focal lengths are shown as 35 mm equivalents.
 const FILM_HEIGHT_MM: f64 = 24.0;
-/// The steepest pitch, in degrees, that can be typed for a perspective view.
-const MAX_PERSPECTIVE_PITCH: f64 = 89.9;
 
 #[derive(Default)]
 pub struct CameraCard {
@@ -110,8 +108,8 @@ fn angle_rows(ui: &mut egui::Ui, pose: &mut CameraPose, north: f64, is_orthograp
     if fields::number_row(ui, "Bearing", angle_field(&mut bearing, -360.0..=360.0)) {
         pose.heading = bearing + north;
     }
-    let min_pitch = if is_orthographic { STRAIGHT_DOWN } else { -MAX_PERSPECTIVE_PITCH };
-    fields::number_row(ui, "Pitch", angle_field(&mut pose.pitch, min_pitch..=MAX_PERSPECTIVE_PITCH));
+    let min_pitch = if is_orthographic { STRAIGHT_DOWN } else { -MAX_OBLIQUE_PITCH };
+    fields::number_row(ui, "Pitch", angle_field(&mut pose.pitch, min_pitch..=MAX_OBLIQUE_PITCH));
     fields::number_row(ui, "Roll", angle_field(&mut pose.roll, -180.0..=180.0));
 }
 

@@ -1,13 +1,12 @@
 //! The camera moves that commands and widgets request: framing an area, facing north, going to a point or a bookmark.
 
-use escarp_core::{Rect, RelativePos, ScenePos};
-use escarp_engine::navigation::{self, overview_from};
+use escarp_core::{Rect, ScenePos};
+use escarp_engine::navigation::{self, CameraState, overview_from};
 use escarp_plan::Viewpoint;
 use escarp_scene::{CameraPose, SavedView, ViewState};
 use escarp_tiles::HeightBounds;
-use glam::{DVec2, DVec3, UVec2};
+use glam::{DVec2, UVec2};
 
-use super::controls::set_viewpoint;
 use super::{CameraControls, NavigationMode, STRAIGHT_DOWN, TerrainPicker, is_top_down};
 use crate::window::actions::Actions;
 use crate::window::context::PanelContext;
@@ -44,7 +43,7 @@ struct MoveStart<'a> {
     context: &'a PanelContext<'a>,
     terrain: TerrainPicker<'a>,
     viewpoint: Viewpoint,
-    anchor: DVec3,
+    anchor: ScenePos,
 }
 
 impl CameraMove {
@@ -77,7 +76,7 @@ impl CameraMove {
                 controls.stop_motion();
             }
             (Self::SetOrthographic(orthographic), Some(mut start)) => {
-                start.anchor = start.terrain.anchor(&start.viewpoint, NavigationMode::Orbit).0;
+                start.anchor = start.terrain.anchor(&start.viewpoint, NavigationMode::Orbit);
                 start.set_projection(orthographic, start.viewpoint.pose(), actions);
                 controls.stop_motion();
             }
@@ -98,7 +97,7 @@ impl<'a> MoveStart<'a> {
     fn new(context: &'a PanelContext<'a>) -> Option<Self> {
         let terrain = TerrainPicker::new(context)?;
         let viewpoint = Viewpoint::from_pose(context.view.pose?, context.view, context.live.drawn_viewpoint()?.size);
-        let anchor = terrain.anchor(&viewpoint, context.commands.mode).0;
+        let anchor = terrain.anchor(&viewpoint, context.commands.mode);
         Some(Self { context, terrain, viewpoint, anchor })
     }
 
@@ -106,19 +105,16 @@ impl<'a> MoveStart<'a> {
     fn set_projection(&self, is_orthographic: bool, pose: CameraPose, actions: &mut Actions) {
         actions.change_view(self.context, |view| {
             view.lens.orthographic = is_orthographic;
-            // Any height makes the viewpoint orthographic. `at_same_scale` then chooses the right one.
-            view.lens.orthographic_height_m = is_orthographic.then_some(1.0);
-            let to = Viewpoint::from_pose(pose, view, self.viewpoint.size);
-            set_viewpoint(view, &navigation::at_same_scale(self.viewpoint, to, self.anchor));
+            navigation::at_same_scale(&self.viewpoint, pose, view, self.anchor).apply_to(view);
         });
     }
 
-    fn framing(&self, area: Rect) -> Option<Viewpoint> {
+    fn framing(&self, area: Rect) -> Option<CameraState> {
         let min_width_m = MIN_FRAMED_WIDTH_M.max(10.0 * self.terrain.site.grid.cell_m);
         let area = area.union(Rect::bounding([area.center()]).grown(min_width_m / 2.0));
         let samples = navigation::unit_grid(9).map(|fraction| area.min + area.size() * fraction);
         let mut bounds = HeightBounds::EMPTY;
-        for height in samples.filter_map(|position| self.terrain.height(position)) {
+        for height in samples.filter_map(|position| self.terrain.height(ScenePos(position))) {
             bounds.low = bounds.low.min(height as f32);
             bounds.high = bounds.high.max(height as f32);
         }
@@ -127,18 +123,15 @@ impl<'a> MoveStart<'a> {
     }
 
     fn facing_north(&self) -> Viewpoint {
-        let turn = self.terrain.site.north_near(self.anchor.truncate()) - self.viewpoint.camera.heading;
+        let turn = self.terrain.site.north_near(self.anchor.xy().0) - self.viewpoint.camera.heading;
         let turned = navigation::rotate(self.viewpoint, self.anchor, turn, 0.0);
         turned.with_pose(CameraPose { roll: 0.0, ..turned.pose() })
     }
 
     /// The viewpoint that has the terrain at `position` where the anchor is now, in a view at most `max_width_m` wide.
-    fn centered_on(&self, ScenePos(position): ScenePos<DVec2>, max_width_m: f64) -> Viewpoint {
-        let point = position.extend(self.terrain.height(position).unwrap_or(self.anchor.z));
-        let relative = self.viewpoint.to_relative(self.anchor);
-        let moved = self.viewpoint.with_point_at(point, relative);
-        let width_m = self.viewpoint.m_per_px(RelativePos(relative)) * f64::from(self.viewpoint.size.x);
-        if width_m > max_width_m { navigation::zoom(moved, point, max_width_m / width_m, f64::INFINITY) } else { moved }
+    fn centered_on(&self, position: ScenePos<DVec2>, max_width_m: f64) -> Viewpoint {
+        let point = position.0.extend(self.terrain.height(position).unwrap_or(self.anchor.0.z));
+        navigation::move_anchor(self.viewpoint, self.anchor, ScenePos(point), max_width_m)
     }
 }
 
@@ -154,8 +147,8 @@ fn restore(
     actions.change_view(context, |view| {
         saved.restore_view(view);
         if let Some(from) = from.filter(|_| can_fly) {
-            controls.fly(from, Viewpoint::from_pose(saved.pose, view, from.size));
-            set_viewpoint(view, &from);
+            controls.fly(from, CameraState::new(saved.pose, &saved.lens));
+            CameraState::from(from).apply_to(view);
         }
     });
 }

@@ -1,13 +1,12 @@
 //! Turns mouse, trackpad and keyboard input into camera movement. The geometry is in the engine's `navigation`.
 
 use eframe::egui::{self, CursorIcon, Key, PointerButton, Response};
-use escarp_core::RelativePos;
-use escarp_engine::navigation::{self, Flight, Grab, MoveInput};
+use escarp_core::ScenePos;
+use escarp_engine::navigation::{self, CameraState, Flight, Grab, MoveInput};
 use escarp_plan::Viewpoint;
-use escarp_scene::{Lens, ViewState};
 use glam::{DVec2, DVec3, UVec2};
 
-use super::{STRAIGHT_DOWN, TerrainPicker};
+use super::{MAX_OBLIQUE_PITCH, TerrainPicker};
 use crate::window::actions::Actions;
 use crate::window::context::PanelContext;
 
@@ -30,7 +29,7 @@ pub enum NavigationMode {
 pub struct CameraControls {
     pub mode: NavigationMode,
     /// The terrain point under the cursor, with its height from the finest loaded data.
-    pub under_cursor: Option<DVec3>,
+    pub under_cursor: Option<ScenePos>,
     /// The camera animation in progress, and its start on egui's clock in seconds (`None` until its first frame).
     pub flight: Option<(Flight, Option<f64>)>,
     /// Whether the user has clicked a place to stand in walk mode. Until then, the camera orbits.
@@ -43,7 +42,7 @@ enum DragGesture {
     /// Pans so that the grabbed terrain point stays under the cursor.
     Pan(Grab),
     /// Orbits a pivot point. Also holds the cursor's previous pixel.
-    Orbit(DVec3, DVec2),
+    Orbit(ScenePos, DVec2),
     /// Rotates the camera in place. Holds the cursor's previous pixel.
     Look(DVec2),
 }
@@ -58,8 +57,8 @@ impl CameraControls {
         self.set_mode(NavigationMode::Orbit);
     }
 
-    pub fn fly(&mut self, from: Viewpoint, to: Viewpoint) {
-        self.flight = Some((Flight::between(&from, &to), None));
+    pub fn fly(&mut self, from: Viewpoint, to: impl Into<CameraState>) {
+        self.flight = Some((Flight::new(from.into(), to.into()), None));
     }
 
     /// The usage hint for the status bar.
@@ -90,20 +89,20 @@ impl CameraControls {
             self.stop_motion();
         }
         let start = Viewpoint::from_pose(pose, context.view, size);
-        let next = self.next_viewpoint(view, start, use_clicks, &terrain, context);
-        if next != start {
-            actions.change_view(context, |view| set_viewpoint(view, &next));
+        if let Some(camera) = self.next_camera(view, start, use_clicks, &terrain, context) {
+            actions.change_view(context, |view| camera.apply_to(view));
         }
     }
 
-    fn next_viewpoint(
+    /// `None` if the camera stays where it is.
+    fn next_camera(
         &mut self,
         view: &Response,
         start: Viewpoint,
         use_clicks: bool,
         terrain: &TerrainPicker,
         context: &PanelContext,
-    ) -> Viewpoint {
+    ) -> Option<CameraState> {
         let live = context.live;
         // In side-by-side stereo, the user can drag either eye's image.
         let pointer = view.ctx.input(|input| input.pointer.press_origin()).or(view.hover_pos());
@@ -114,14 +113,14 @@ impl CameraControls {
         };
         let cursor = view.hover_pos().or(view.interact_pointer_pos()).map(to_pixel);
         let picked = cursor.and_then(|pixel| terrain.pick(&start, pixel));
-        let under_cursor = picked.map(|point| point.with_z(terrain.height(point.truncate()).unwrap_or(point.z)));
+        let under_cursor = picked.map(|point| terrain.terrain_below(point).unwrap_or(point));
         if std::mem::replace(&mut self.under_cursor, under_cursor) != under_cursor {
             // The status bar shows this point, and was drawn earlier in this frame.
             view.ctx.request_repaint();
         }
 
-        if let Some(in_flight) = self.advance_flight(view, start) {
-            return in_flight;
+        if let Some(camera) = self.advance_flight(view) {
+            return Some(camera);
         }
         if view.drag_started() {
             let pressed = view.ctx.input(|input| input.pointer.press_origin()).map(to_pixel);
@@ -142,17 +141,18 @@ impl CameraControls {
         if let Some(pixel) = cursor.filter(|_| !self.is_standing && self.drag.is_none()) {
             next = apply_scroll(view, terrain, next, pixel, use_clicks && view.double_clicked());
         }
-        match self.mode {
-            _ if self.is_standing => navigation::walk(next, movement, &height_at, |from, to| {
-                live.renderer.planner.is_blocked_by_object(from, RelativePos(to))
-            }),
+        next = match self.mode {
+            _ if self.is_standing => {
+                navigation::walk(next, movement, &height_at, |from, to| live.planner().is_blocked_by_object(from, to))
+            }
             NavigationMode::Fly => navigation::fly(next, movement, terrain.clearance_m(&next), &height_at),
             _ => navigation::keep_above_terrain(next, &height_at),
-        }
+        };
+        (next != start).then(|| next.into())
     }
 
-    /// Advances the camera animation, if any, and returns its current viewpoint. Any user input cancels the animation.
-    fn advance_flight(&mut self, view: &Response, current: Viewpoint) -> Option<Viewpoint> {
+    /// Advances the camera animation, if any, and returns its current camera. Any user input cancels the animation.
+    fn advance_flight(&mut self, view: &Response) -> Option<CameraState> {
         let now = view.ctx.input(|input| input.time);
         let scroll = view.ctx.input(|input| input.smooth_scroll_delta());
         let is_interrupted = view.dragged()
@@ -163,7 +163,7 @@ impl CameraControls {
         let elapsed_secs = now - start_time;
         self.flight = (elapsed_secs < flight.duration_secs()).then_some((flight, Some(start_time)));
         view.ctx.request_repaint();
-        Some(flight.viewpoint_at(elapsed_secs, current))
+        Some(flight.camera_at(elapsed_secs))
     }
 
     fn start_drag(&self, view: &Response, terrain: &TerrainPicker, viewpoint: Viewpoint, pixel: DVec2) -> DragGesture {
@@ -193,27 +193,20 @@ impl CameraControls {
     }
 }
 
-/// Stores what navigation changes in a viewpoint: its pose, and its height if it is orthographic.
-pub fn set_viewpoint(view: &mut ViewState, viewpoint: &Viewpoint) {
-    let (min_m, max_m) = Lens::ORTHOGRAPHIC_HEIGHT_M.into_inner();
-    view.pose = Some(viewpoint.pose());
-    if let Some(height_m) = viewpoint.orthographic_height_m() {
-        view.lens.orthographic_height_m = Some(height_m.clamp(min_m, max_m));
-    }
-}
-
 fn pixels_per_point(view: &Response) -> f64 {
     view.ctx.pixels_per_point().into()
 }
 
 /// Orbits `pivot` by a movement across the picture, in degrees. Movement along the horizon turns the camera, and
 /// movement across the horizon tilts it. The top-down view turns but does not tilt.
-fn orbit_around(viewpoint: Viewpoint, pivot: DVec3, degrees: DVec2) -> Viewpoint {
-    if viewpoint.is_orthographic() && viewpoint.camera.pitch == STRAIGHT_DOWN {
+fn orbit_around(viewpoint: Viewpoint, pivot: ScenePos, degrees: DVec2) -> Viewpoint {
+    if navigation::is_top_down(&viewpoint) {
         return navigation::rotate(viewpoint, pivot, degrees.x, 0.0);
     }
     let up = viewpoint.up_in_image();
-    navigation::rotate(viewpoint, pivot, degrees.dot(up.perp()), degrees.dot(up))
+    // Tilting stops short of straight down, from where an orthographic view could not be tilted back.
+    let min_tilt = (-MAX_OBLIQUE_PITCH - viewpoint.camera.pitch).min(0.0);
+    navigation::rotate(viewpoint, pivot, degrees.dot(up.perp()), degrees.dot(up).max(min_tilt))
 }
 
 /// Applies the mouse wheel, two-finger trackpad gestures and the zoom of a double click.

@@ -24,6 +24,8 @@ use super::viewport_context::ViewportContext;
 
 /// The pitch of the top-down view, in degrees.
 const STRAIGHT_DOWN: f64 = -90.0;
+/// The steepest pitch of any other view, in degrees up or down.
+const MAX_OBLIQUE_PITCH: f64 = 89.9;
 
 #[derive(Default)]
 pub struct NavigationWidgets {

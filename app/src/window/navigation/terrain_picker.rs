@@ -6,7 +6,7 @@ use escarp_engine::navigation;
 use escarp_plan::{Planner, Viewpoint};
 use escarp_scene::ViewState;
 use escarp_tiles::SiteContent;
-use glam::{DVec2, DVec3, UVec2};
+use glam::{DVec2, UVec2};
 
 use super::NavigationMode;
 use crate::window::context::PanelContext;
@@ -28,41 +28,39 @@ impl<'a> TerrainPicker<'a> {
         Some(Self {
             site: context.site()?,
             content: context.live.content()?,
-            planner: &context.live.renderer.planner,
+            planner: context.live.planner(),
             middle_height: context.session.bounds().map(|bounds| f64::from(bounds.low.midpoint(bounds.high)))?,
         })
     }
 
-    pub fn height(&self, position: DVec2) -> Option<f64> {
-        self.planner.height(self.content, ScenePos(position))
+    pub fn height(&self, position: ScenePos<DVec2>) -> Option<f64> {
+        self.planner.height(self.content, position)
     }
 
     /// The terrain point at a pixel.
-    pub fn pick(&self, viewpoint: &Viewpoint, pixel: DVec2) -> Option<DVec3> {
-        self.planner.pick_terrain(self.content, viewpoint, pixel).map(|point| point.0)
+    pub fn pick(&self, viewpoint: &Viewpoint, pixel: DVec2) -> Option<ScenePos> {
+        self.planner.pick_terrain(self.content, viewpoint, pixel)
     }
 
     /// The terrain point at a pixel. For a sky pixel, a point on its ray at about the distance of the site's centre.
-    pub fn pivot(&self, viewpoint: &Viewpoint, pixel: DVec2) -> DVec3 {
+    pub fn pivot(&self, viewpoint: &Viewpoint, pixel: DVec2) -> ScenePos {
         self.pick(viewpoint, pixel).unwrap_or_else(|| {
             let site_center = viewpoint.to_relative(self.site.extent().center().extend(self.middle_height));
-            let ray = viewpoint.pixel_ray(pixel);
-            let direction = ray.direction.normalize();
-            let distance_m = if viewpoint.is_orthographic() {
-                (site_center - ray.origin).dot(direction)
-            } else {
-                site_center.length().min(MAX_SKY_PIVOT_CLEARANCES * self.clearance_m(viewpoint))
-            };
-            viewpoint.to_scene(ray.origin + direction * distance_m)
+            let distance_m = site_center.length().min(MAX_SKY_PIVOT_CLEARANCES * self.clearance_m(viewpoint));
+            navigation::pivot_in_sky(viewpoint, pixel, distance_m)
         })
     }
 
     /// The point that the view focuses on: the terrain below the camera when flying or walking, and otherwise the
     /// terrain at the centre of the view.
     pub fn anchor(&self, viewpoint: &Viewpoint, mode: NavigationMode) -> ScenePos {
-        let eye = viewpoint.camera.eye.truncate();
-        let below_eye = self.height(eye).filter(|_| mode != NavigationMode::Orbit).map(|height| eye.extend(height));
-        ScenePos(below_eye.unwrap_or_else(|| self.pivot(viewpoint, viewpoint.size.as_dvec2() / 2.0)))
+        let below_eye = self.terrain_below(ScenePos(viewpoint.camera.eye)).filter(|_| mode != NavigationMode::Orbit);
+        below_eye.unwrap_or_else(|| self.pivot(viewpoint, viewpoint.size.as_dvec2() / 2.0))
+    }
+
+    /// The terrain point directly below or above `point`.
+    pub fn terrain_below(&self, point: ScenePos) -> Option<ScenePos> {
+        Some(ScenePos(point.0.with_z(self.height(point.xy())?)))
     }
 
     /// The distance from the eye to the terrain.

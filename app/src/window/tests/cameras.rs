@@ -29,7 +29,7 @@ impl TestApp {
         let start = self.screen_pos(offset);
         self.harness.hover_at(start);
         self.harness.run_steps(2);
-        let under_cursor = self.window().panels.controls.under_cursor.unwrap().truncate() - CENTER;
+        let under_cursor = self.window().panels.controls.under_cursor.unwrap().xy().0 - CENTER;
         assert!(under_cursor.distance(offset.into()) < 3.0, "{under_cursor}");
         let end = start + vec2(-40.0, 25.0);
         self.drag(PointerButton::Primary, start, end);
