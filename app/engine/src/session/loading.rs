@@ -1,232 +1,252 @@
-//! Discovers and loads a session's files on background threads, and applies the events that those threads send.
+//! Loads a session's layers in a task whenever they change, builds their pyramids, and keeps track of failed layers.
 
 use std::mem::{replace, take};
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use escarp_data::pyramid::HeightBounds;
-use escarp_data::scene::{Edit, Layer, Scene, View, project};
-use escarp_data::site::{ElevationStatus, LoadedLayers, OpenLayer, Site};
-use escarp_data::{Error, Result};
+use escarp_core::{Diagnostic, DiagnosticCode, Error, LayerId, Progress, Result, Task, lower_thread_priority};
+use escarp_data::pyramid::Cache;
+use escarp_data::site::{LayerStatus, LoadRequest, LoadedLayers, OpenLayer};
+use escarp_scene::{Document, FrameDefinition, LayerEntry};
+use escarp_tiles::HeightBounds;
 use glam::UVec2;
 
-use super::{FileWatcher, SaveState, Session};
+use super::frame::is_frame_lost_to_failure;
+use super::{FileWatcher, Session};
 
-/// A message from a background thread to the session.
-pub enum LoadEvent {
-    /// The layers are loaded. Includes the terrain's height range, if there is a site.
-    Loaded(LoadedLayers, Option<HeightBounds>),
-    /// Building the pyramids failed. The thread has already sent `Loaded`.
-    PyramidFailed(Error),
-    /// The paths that the user added have been searched for a project and layers.
-    Discovered(Result<Box<DiscoveredFiles>>),
+/// A load waits while this many cancelled tasks are still running, so that a drag cannot pile up threads.
+const MAX_STOPPING_TASKS: usize = 4;
+
+pub(super) struct Loader {
+    pub running: Option<RunningLoad>,
+    pub must_load: bool,
+    /// Whether the user has changed the layers or opened files since the frame was last chosen.
+    pub may_choose_frame: bool,
+    /// Whether the loaded layers belong to an earlier scene, so that the view's pose has nothing to do with their site.
+    pub is_new_scene: bool,
+    /// Whether files were added since the camera was last fitted to the data.
+    pub has_new_files: bool,
+    pub must_start_pass: bool,
+    /// The frame of the loaded site.
+    pub site_frame: Option<FrameDefinition>,
 }
 
-/// The project and the layers that were found among the paths that the user added.
-pub struct DiscoveredFiles {
-    project: Option<(Scene, PathBuf)>,
-    layers: Vec<Layer>,
-    starts_new_scene: bool,
+pub(super) struct RunningLoad {
+    document: Arc<Document>,
+    task: Task<LoadOutcome>,
 }
 
-/// The previous scene, which is restored if none of the files that replaced it can be opened.
-pub struct FallbackScene {
-    scene: Scene,
-    save_state: SaveState,
-    is_demo: bool,
+/// A layer whose file opened, but whose tiles or pass then failed. Loads leave it out, so that it does not fail again.
+#[derive(Clone)]
+pub(super) struct ReadFailure {
+    /// The layer's settings when it failed. It is tried again once they change.
+    pub entry: LayerEntry,
+    diagnostic: Diagnostic,
+}
+
+/// What the load's task needs.
+struct LoadInput {
+    document: Arc<Document>,
+    cache: Cache,
+    previous: Arc<LoadedLayers>,
+    read_failures: Vec<Diagnostic>,
+    /// The layers that the document's frame may have come from. `None` if the load must keep that frame.
+    frame_sources: Option<Vec<LayerEntry>>,
+}
+
+struct LoadOutcome {
+    loaded: LoadedLayers,
+    bounds: Option<HeightBounds>,
+    has_chosen_frame: bool,
+    /// The layers with a read failure that were tried again, because their files have changed.
+    retried: Vec<LayerId>,
+}
+
+impl Loader {
+    pub fn for_new_scene() -> Self {
+        Self {
+            running: None,
+            must_load: true,
+            may_choose_frame: true,
+            is_new_scene: true,
+            has_new_files: false,
+            must_start_pass: false,
+            site_frame: None,
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.must_load || self.running.is_some()
+    }
+
+    /// Asks for a load that follows from a user's action.
+    pub fn request_for_user(&mut self) {
+        self.must_load = true;
+        self.may_choose_frame = true;
+    }
+}
+
+impl LoadInput {
+    fn load(self, progress: &Progress) -> Result<LoadOutcome> {
+        let has_changed = |id: LayerId| self.previous.layer(id).is_some_and(OpenLayer::is_outdated);
+        let (retried, known_failures): (Vec<_>, Vec<_>) =
+            self.read_failures.iter().cloned().partition(|failure| failure.layer.is_some_and(has_changed));
+        let request = LoadRequest::new(&self.document, &self.cache)
+            .with_previous(&self.previous)
+            .with_known_failures(&known_failures);
+        let mut has_chosen_frame = self.frame_sources.is_some() || self.document.frame.is_none();
+        let (mut loaded, mut bounds) =
+            LoadedLayers::load_with_height_range(request.with_may_choose_frame(has_chosen_frame), progress)?;
+        if self.frame_sources.is_some_and(|sources| is_frame_lost_to_failure(&self.document, &sources, &loaded)) {
+            has_chosen_frame = false;
+            let in_same_frame = request.with_previous(&loaded).with_may_choose_frame(false);
+            (loaded, bounds) = LoadedLayers::load_with_height_range(in_same_frame, progress)?;
+        }
+        let retried = retried.iter().filter_map(|failure| failure.layer).collect();
+        Ok(LoadOutcome { loaded, bounds, has_chosen_frame, retried })
+    }
 }
 
 impl Session {
-    /// Adds files to the scene. With `starts_new_scene`, they form a new scene, which keeps the view, look and sun.
-    pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_new_scene: bool) {
-        self.spawn(move |send| {
-            let found = Error::catch_panic("looking through files", || project::and_layers(&paths));
-            let project_path = paths.into_iter().find(|path| project::is_project(path));
-            let found = found.map(|(scene, layers)| DiscoveredFiles {
-                project: scene.zip(project_path),
-                layers,
-                starts_new_scene,
-            });
-            send(LoadEvent::Discovered(found.map(Box::new)));
-        });
+    /// Tries a failed layer again, and loads any other whose file has changed.
+    pub fn retry_layer(&mut self, id: LayerId) {
+        self.scene.read_failures.retain(|failure| failure.entry.id != id);
+        self.loader.request_for_user();
     }
 
-    /// Applies the background threads' events, and starts a new load if the layers have changed. Returns true if the
-    /// camera was moved to fit new terrain in a viewport of `size` pixels.
-    pub fn poll(&mut self, size: UVec2) -> bool {
-        let mut has_moved_camera = false;
-        while let Ok(event) = self.events.1.try_recv() {
-            self.pending_loads -= usize::from(!matches!(event, LoadEvent::PyramidFailed(_)));
-            match event {
-                LoadEvent::Loaded(loaded, bounds) => {
-                    let before = self.scene.clone();
-                    has_moved_camera |= self.accept_loaded(loaded, bounds, size);
-                    self.save_state.record_automatic_change(&before, &self.scene);
-                }
-                LoadEvent::PyramidFailed(error) => self.handle_load_error(error),
-                LoadEvent::Discovered(Ok(found)) => self.add_discovered(*found),
-                LoadEvent::Discovered(Err(error)) => self.errors.push(error),
-            }
-        }
-        self.must_reload |= self.watcher.as_ref().is_some_and(FileWatcher::take_changed);
-        if !self.is_loading() && (take(&mut self.must_reload) || !self.loaded.is_current(&self.scene)) {
-            self.start_loading();
-        }
-        self.threads.retain(|thread| !thread.is_finished());
-        has_moved_camera
+    /// Tries every failed layer again, and loads any other whose file has changed.
+    pub fn reload(&mut self) {
+        self.scene.read_failures.clear();
+        self.loader.request_for_user();
     }
 
-    /// Adds the discovered layers to the scene, or starts a new scene with them.
-    fn add_discovered(&mut self, DiscoveredFiles { project, layers, starts_new_scene }: DiscoveredFiles) {
-        self.has_new_files = !layers.is_empty();
-        self.must_reload = true;
-        if project.is_none() && !starts_new_scene && !self.is_demo {
-            return self.apply(Edit::AddLayers(layers));
-        }
-        let Scene { view, look, sun, .. } = self.scene.clone();
-        let (scene, path) = project.unzip();
-        let mut scene = scene.unwrap_or(Scene { view, look, sun, ..Scene::default() });
-        let mut save_state = SaveState::new(&scene, path);
-        scene.apply(Edit::AddLayers(layers));
-        let is_project = save_state.path.is_some();
-        // Files that are opened without a project do not count as unsaved work.
-        if !is_project {
-            save_state = SaveState::new(&scene, None);
-        }
-        let previous = FallbackScene {
-            scene: replace(&mut self.scene, scene),
-            save_state: replace(&mut self.save_state, save_state),
-            is_demo: take(&mut self.is_demo),
-        };
-        // A project stays open even if all its files are missing, so it needs no scene to fall back to.
-        self.fallback = self.fallback.take().or(Some(previous)).filter(|_| !is_project);
-    }
-
-    /// Queues a layer's error, unless the previous load had the same one. If a change to the layer's settings caused
-    /// the error, reverts that change.
-    fn report_layer_error(&mut self, open_layer: &OpenLayer) {
-        let Err(error) = &open_layer.source else { return };
-        let layer = &open_layer.layer;
-        let previous = self.loaded.layer(layer.id).filter(|previous| previous.layer.path == layer.path);
-        if previous.is_some_and(|previous| previous.source.as_ref().err() == Some(error)) {
+    /// Takes the error of a tile or a pass. The layer that it names fails, unless that layer's file has changed, in
+    /// which case it is loaded again. A server that is offline is only reported, because its tiles are asked for again.
+    pub fn handle_load_error(&mut self, error: Error) {
+        if error == Error::Cancelled {
             return;
         }
-        let working_settings = previous
-            .filter(|previous| previous.source.is_ok() && !previous.is_outdated())
-            .map(|previous| previous.layer.clone());
-        if let Some(working_settings) = working_settings
-            && matches!(error, Error::File { .. })
-            && self.scene.layer(layer.id) == Some(layer)
-        {
-            self.apply(Edit::SetLayer(working_settings));
+        let failure = self.loaded.failure_for(&error).filter(|failure| failure.code != DiagnosticCode::Offline);
+        let open_layer = failure.as_ref().and_then(|failure| self.loaded.layer(failure.layer?));
+        let Some((diagnostic, open_layer)) = failure.zip(open_layer) else { return self.report(error) };
+        let entry = open_layer.entry().clone();
+        if open_layer.failure().is_none() && self.scene.read_failures.iter().all(|known| known.entry != entry) {
+            self.scene.read_failures.push(ReadFailure { entry, diagnostic });
+            self.loader.must_load = true;
         }
-        self.errors.push(error.clone());
     }
 
-    /// Makes `loaded` the session's layers, unless the scene has since changed in a way that needs another load.
-    /// Returns true if the camera was moved to fit the new terrain.
-    fn accept_loaded(&mut self, loaded: LoadedLayers, bounds: Option<HeightBounds>, size: UVec2) -> bool {
-        let requested = self.scene.layers.clone();
-        loaded.layers.iter().for_each(|open_layer| self.report_layer_error(open_layer));
-        let has_failed =
-            |open_layer: &OpenLayer| matches!(open_layer.source, Err(Error::File { .. } | Error::Offline { .. }));
-        let have_all_failed = loaded.layers.iter().all(has_failed);
-        if let Some(previous) = self.fallback.take_if(|_| have_all_failed && loaded.is_current(&self.scene)) {
-            self.scene = previous.scene;
-            self.save_state = previous.save_state;
-            self.is_demo = previous.is_demo;
+    /// Applies a finished load, and starts the next. Returns true if the camera was moved to fit the new terrain.
+    pub(super) fn poll_loading(&mut self, size: UVec2) -> bool {
+        if self.loader.running.as_ref().is_some_and(|load| !has_same_sources(&load.document, self.document())) {
+            self.stop_load();
+            self.loader.must_load = true;
         }
-        // Styles are not compared. While the user drags a style's slider, every load is slightly out of date, but is
-        // still worth showing.
-        let is_usable = requested == self.scene.layers
-            && loaded.layers.len() == requested.len()
-            && loaded.layers.iter().zip(&self.scene.layers).all(|(opened, layer)| opened.layer.has_same_source(layer));
-        let kept = if is_usable { &loaded } else { &*self.loaded };
-        let dropped = if is_usable { &*self.loaded } else { &loaded };
-        if let Some(site) = &dropped.site {
-            site.cancel_preparation(kept.site.as_deref());
+        let mut has_framed = false;
+        if let Some(result) = self.loader.running.as_mut().and_then(|load| load.task.poll()) {
+            self.loader.running = None;
+            match result {
+                Ok(outcome) => has_framed = self.accept_load(outcome, size),
+                Err(error) => self.report(error),
+            }
         }
-        if !is_usable {
+        self.loader.must_load |= self.watcher.as_ref().is_some_and(FileWatcher::take_changed);
+        let may_start = self.loader.running.is_none() && self.stopping.count() < MAX_STOPPING_TASKS;
+        if may_start && !self.opener.is_busy() && take(&mut self.loader.must_load) {
+            self.start_load();
+        }
+        has_framed
+    }
+
+    /// Collects the result of the pass that builds the pyramids, and starts the pass of a new site.
+    pub(super) fn poll_pass(&mut self) {
+        if let Some(Err(error)) = Task::take_finished(&mut self.pass) {
+            self.handle_load_error(error);
+        }
+        if take(&mut self.loader.must_start_pass)
+            && let Some(site) = self.site().cloned()
+        {
+            self.pass = Some(Task::spawn("preparing tiles", self.wake.callback(), move |progress| {
+                lower_thread_priority();
+                // Create and cache the transform to longitude and latitude here. The compass needs it, and PROJ is slow.
+                _ = site.geographic_coords();
+                site.build_pyramids(progress)
+            }));
+        }
+    }
+
+    pub(super) fn stop_load(&mut self) {
+        self.stopping.stop(self.loader.running.take().map(|load| load.task));
+    }
+
+    /// Stops the load, and has the layers that it had yet to deliver fail as cancelled.
+    pub(super) fn cancel_layer_load(&mut self) {
+        let document = self.document().clone();
+        let pending = document.layers.iter().filter(|entry| matches!(self.loaded.status(entry), LayerStatus::Loading));
+        let cancel = |entry: &LayerEntry| {
+            let diagnostic = Diagnostic::from(Error::Cancelled).with_layer(entry.id);
+            ReadFailure { entry: entry.clone(), diagnostic }
+        };
+        self.scene.read_failures.extend(pending.map(cancel));
+        self.loader.must_load |= self.loader.running.is_some();
+        self.stop_load();
+    }
+
+    fn start_load(&mut self) {
+        let document = self.document().clone();
+        self.scene.read_failures.retain(|failure| document.layer(failure.entry.id) == Some(&failure.entry));
+        let input = LoadInput {
+            document: document.clone(),
+            cache: self.cache.clone(),
+            previous: self.loaded.clone(),
+            read_failures: self.scene.read_failures.iter().map(|failure| failure.diagnostic.clone()).collect(),
+            frame_sources: self.loader.may_choose_frame.then(|| self.scene.frame_sources.clone()),
+        };
+        let task = Task::spawn("opening the scene", self.wake.callback(), |progress| input.load(progress));
+        self.loader.running = Some(RunningLoad { document, task });
+    }
+
+    /// Makes the outcome the session's layers. Returns true if the camera was moved to fit the new terrain.
+    fn accept_load(&mut self, outcome: LoadOutcome, size: UVec2) -> bool {
+        let LoadOutcome { loaded, bounds, has_chosen_frame, retried } = outcome;
+        self.scene.read_failures.retain(|failure| !retried.contains(&failure.entry.id));
+        if let Some(fallback) = self.opener.fallback.take().filter(|_| loaded.layers.iter().all(is_unreadable)) {
+            for mut failure in loaded.failures().cloned() {
+                // The layer is gone, and its id may be that of another layer in the scene that comes back.
+                failure.layer = None;
+                self.report(failure);
+            }
+            self.replace_scene(fallback);
+            self.loader.may_choose_frame = false;
             return false;
         }
-
-        let previous_site = self.site().cloned();
-        self.loaded = Arc::new(loaded);
+        let previous = replace(&mut self.loaded, Arc::new(loaded));
         self.bounds = bounds;
-        self.fallback = None;
+        let is_new = |failure: &&Diagnostic| previous.failures().all(|known| known != *failure);
+        let failures = self.loaded.failures().filter(|failure| failure.code != DiagnosticCode::Cancelled);
+        self.diagnostics.extend(failures.filter(is_new).cloned());
         if let Some(watcher) = &self.watcher {
             watcher.watch(&self.loaded);
         }
-        self.align_scene_with_site(previous_site, size)
-    }
-
-    /// Sets the scene's coordinate frame to the new site's. Fits the camera to the site if the site might otherwise be
-    /// out of view, and returns true if so.
-    fn align_scene_with_site(&mut self, previous_site: Option<Arc<Site>>, size: UVec2) -> bool {
-        let Some(site) = self.site().cloned() else { return false };
-        let is_flat = |site: &Site| site.heights_are == ElevationStatus::Absent;
-        let needs_new_camera = |old: &Arc<Site>| {
-            let has_moved = old.frame.crs != site.frame.crs || !old.extent().overlaps(site.extent());
-            // A project that has just been opened brings its own frame and camera, which must be kept.
-            let is_camera_from_old_site = self.scene.frame.as_ref().is_none_or(|frame| *frame == old.frame);
-            (has_moved || is_flat(old) != is_flat(&site)) && is_camera_from_old_site
-        };
-        let has_grown = previous_site.as_ref().is_none_or(|old| old.extent().union(site.extent()) != old.extent());
-        let should_fit_camera = previous_site.as_ref().is_some_and(needs_new_camera)
-            || (take(&mut self.has_new_files) && has_grown)
-            || self.scene.camera.is_none();
-        if previous_site.is_none_or(|old| old.frame.is_true_to_scale) != site.frame.is_true_to_scale {
-            self.apply(Edit::SetView(View { curvature: site.frame.is_true_to_scale, ..self.scene.view }));
-        }
-        self.apply(Edit::SetFrame(Some(site.frame.clone())));
-        if should_fit_camera {
-            self.zoom_to_full_extent(size);
-        }
-        should_fit_camera
-    }
-
-    /// Loads the scene's layers on a new thread, which then goes on to build the pyramids at low priority.
-    fn start_loading(&mut self) {
-        let scene = self.scene.clone();
-        let previous = self.loaded.clone();
-        let cache = self.cache.clone();
-        self.spawn(move |send| {
-            let (loaded, bounds) = LoadedLayers::with_height_range(&scene, &cache, &previous);
-            let site = loaded.site.clone();
-            send(LoadEvent::Loaded(loaded, bounds));
-            escarp_data::lower_thread_priority();
-            let Some(site) = site else { return };
-            // Create and cache the transform to longitude and latitude here. The compass needs it, and PROJ is slow.
-            _ = site.geographic_coords();
-            if let Err(error) = Error::catch_panic("preparing tiles", || site.prepare()) {
-                send(LoadEvent::PyramidFailed(error));
-            }
-        });
-    }
-
-    /// Runs `work` on a new thread. `work` must send exactly one `Discovered` or `Loaded` event.
-    fn spawn(&mut self, work: impl FnOnce(&dyn Fn(LoadEvent)) + Send + 'static) {
-        let sender = self.events.0.clone();
-        self.pending_loads += 1;
-        // The session joins its threads when it is dropped, so sending cannot fail.
-        self.threads.push(std::thread::spawn(move || work(&|event| drop(sender.send(event)))));
+        // The new pass resumes the pyramids that the two sites share.
+        self.stopping.stop(self.pass.take());
+        self.loader.must_start_pass = true;
+        self.loader.must_load |= !self.loaded.is_current_for(self.document());
+        self.loader.may_choose_frame &= self.loader.must_load;
+        self.align_with_site(previous.site.as_deref(), has_chosen_frame, size)
     }
 }
 
-impl Drop for Session {
-    /// Cancels all pyramid building, including that of loads that are still running, and joins the threads.
-    fn drop(&mut self) {
-        if let Some(site) = self.site() {
-            site.cancel_preparation(None);
-        }
-        while let Some(Ok(event)) = self.is_loading().then(|| self.events.1.recv()) {
-            self.pending_loads -= usize::from(!matches!(event, LoadEvent::PyramidFailed(_)));
-            if let LoadEvent::Loaded(loaded, _) = event
-                && let Some(site) = &loaded.site
-            {
-                site.cancel_preparation(None);
-            }
-        }
-        self.threads.drain(..).for_each(|thread| drop(thread.join()));
-    }
+/// Whether a load of one document is worth showing for the other. Styles are not compared: while the user drags a
+/// style's slider, every load is slightly out of date.
+fn has_same_sources(loading: &Document, current: &Document) -> bool {
+    let is_same = |(a, b): (&LayerEntry, &LayerEntry)| a.id == b.id && a.has_same_source(b);
+    loading.frame == current.frame
+        && loading.layers.len() == current.layers.len()
+        && loading.layers.iter().zip(&current.layers).all(is_same)
+}
+
+/// Whether the layer failed in a way that no setting can correct.
+fn is_unreadable(open_layer: &OpenLayer) -> bool {
+    let codes = [DiagnosticCode::File, DiagnosticCode::Offline, DiagnosticCode::Cancelled];
+    open_layer.failure().is_some_and(|failure| codes.contains(&failure.code))
 }

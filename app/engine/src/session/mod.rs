@@ -1,149 +1,244 @@
-//! The [`Session`]: a scene that is being edited. Edits apply at once, and layers are loaded on background threads.
+//! The [`Session`]: a scene that is open for viewing and editing.
+//!
+//! Edits apply at once. Everything that reads a file runs in a [`Task`], and [`Session::poll`] applies the results.
 
-mod analysis_runner;
+mod analyses;
+mod editing;
 mod file_watcher;
+mod frame;
 mod loading;
-mod save_state;
+mod opened_project;
+mod opening;
+mod saving;
+mod tasks;
 #[cfg(test)]
 mod tests;
+mod view;
 
+use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::JoinHandle;
-use std::time::SystemTime;
 
-pub use analysis_runner::AnalysisRunner;
-use escarp_data::Error;
-use escarp_data::paging::WakeCallback;
-use escarp_data::pyramid::{Cache, HeightBounds};
-use escarp_data::scene::{Edit, Layer, Role, Scene};
-use escarp_data::site::{LoadedLayers, OpenLayer, Site};
+use analyses::Analyses;
+use escarp_core::{Diagnostic, Error, LayerId, Progress, Task, Wake};
+use escarp_data::kinds::kind_fields;
+use escarp_data::pyramid::Cache;
+pub use escarp_data::site::LayerStatus;
+use escarp_data::site::{LoadedLayers, Site};
+use escarp_scene::{Document, Editor, LayerEntry, MachineSettings};
+use escarp_tiles::HeightBounds;
 use file_watcher::FileWatcher;
 use glam::UVec2;
-use loading::{FallbackScene, LoadEvent};
-use save_state::SaveState;
+use loading::{Loader, ReadFailure};
+pub use opened_project::OpenedProject;
+use opening::Opener;
+use saving::SaveState;
+use tasks::{StoppingTasks, WakeRelay};
+use view::GroundProbe;
 
-use crate::navigation::overview;
+use crate::export::ExportInput;
 
+/// A scene that is open for viewing and editing: its document, one user's view of it, and its loaded layers.
+///
+/// The document changes only through [`Self::commit`], [`Self::preview`], undo and redo. A file that cannot be read
+/// changes its layer's [status](Self::layer_status), and never the document.
+///
+/// An interactive program calls [`Self::poll`] on every frame, and no method blocks unless it says so. A script calls
+/// [`Self::open`] and [`Self::wait_for_layers`]. Dropping a session cancels its tasks and waits for them.
 pub struct Session {
-    /// Change the scene only through [`Self::apply`].
-    pub scene: Scene,
-    pub save_state: SaveState,
-    /// The most recently loaded layers. They lag behind `scene` while a load is running.
-    pub loaded: Arc<LoadedLayers>,
-    /// The height range of the terrain, once a site is loaded.
-    pub bounds: Option<HeightBounds>,
-    /// Errors that have not been shown yet. The caller removes them as it shows them.
-    pub errors: Vec<Error>,
-    /// Whether the scene is the demo. The user's first files replace the demo; later files are added to the scene.
-    pub is_demo: bool,
-    fallback: Option<FallbackScene>,
-    pub cache: Cache,
-    /// The number of background threads that have not yet sent their `Discovered` or `Loaded` event.
-    pending_loads: usize,
-    must_reload: bool,
-    /// Whether files were added since the camera was last fitted to the data.
-    has_new_files: bool,
+    scene: OpenScene,
+    /// This machine's own settings, without the project's keys.
+    own_machine: MachineSettings,
+    cache: Cache,
+    /// The most recently loaded layers. They lag behind the document while a load is running.
+    loaded: Arc<LoadedLayers>,
+    bounds: Option<HeightBounds>,
+    /// The problems that the caller has not taken yet.
+    diagnostics: Vec<Diagnostic>,
+    opener: Opener,
+    loader: Loader,
+    /// Builds the site's pyramids.
+    pass: Option<Task<()>>,
+    ground_probe: Option<GroundProbe>,
+    analyses: Analyses,
     watcher: Option<FileWatcher>,
-    events: (Sender<LoadEvent>, Receiver<LoadEvent>),
-    threads: Vec<JoinHandle<()>>,
+    stopping: StoppingTasks,
+    wake: WakeRelay,
+}
+
+/// The part of a session that is replaced when another scene is opened.
+struct OpenScene {
+    editor: Editor,
+    save_state: SaveState,
+    is_demo: bool,
+    /// The layers that the document's frame may have come from.
+    frame_sources: Vec<LayerEntry>,
+    read_failures: Vec<ReadFailure>,
+}
+
+impl OpenScene {
+    fn new(opened: OpenedProject) -> Self {
+        let editor = Editor::new(opened.project, kind_fields);
+        Self {
+            save_state: SaveState::new(editor.project(), opened.path, opened.modified),
+            is_demo: opened.is_demo,
+            frame_sources: editor.effective().layers.clone(),
+            read_failures: Vec::new(),
+            editor,
+        }
+    }
 }
 
 impl Session {
-    pub fn new(scene: Scene, is_demo: bool, cache: Cache) -> Self {
+    /// A session on a project that is already in memory. The layers start to load at the first [`Self::poll`].
+    pub fn new(mut opened: OpenedProject, cache: Cache) -> Self {
         Self {
-            save_state: SaveState::new(&scene, None),
-            scene,
+            diagnostics: take(&mut opened.diagnostics),
+            scene: OpenScene::new(opened),
+            own_machine: MachineSettings::default(),
+            cache,
             loaded: Arc::default(),
             bounds: None,
-            errors: Vec::new(),
-            is_demo,
-            cache,
-            fallback: None,
-            pending_loads: 0,
-            must_reload: false,
-            has_new_files: false,
+            opener: Opener::default(),
+            loader: Loader::for_new_scene(),
+            pass: None,
+            ground_probe: None,
+            analyses: Analyses::default(),
             watcher: None,
-            events: mpsc::channel(),
-            threads: Vec::new(),
+            stopping: StoppingTasks::default(),
+            wake: WakeRelay::default(),
         }
     }
 
-    /// Starts watching the layers' files, so that any file that changes is reloaded.
-    pub fn watch_files(&mut self, wake: WakeCallback) {
-        self.watcher.insert(FileWatcher::new(wake)).watch(&self.loaded);
+    /// Opens data files, folders, URLs or a project, and blocks until the layers are loaded. With no paths, opens the
+    /// demo. Unless a project gives the camera, the view is framed for a picture of `size` pixels.
+    ///
+    /// Fails if any layer cannot be opened, or if there is nothing to show.
+    pub fn open(paths: &[PathBuf], cache: Cache, size: UVec2) -> Result<Self, Diagnostic> {
+        let mut session = Self::new(OpenedProject::read(paths, &cache, &Progress::default())?, cache);
+        session.wait_for_layers(size);
+        match session.take_diagnostics().into_iter().next() {
+            Some(problem) => Err(problem),
+            None if session.site().is_none() => Err(Error::NoElevation.into()),
+            None => Ok(session),
+        }
     }
 
+    /// Sets the callback that tasks call when [`Self::poll`] has something to do. Tasks that already run use it too.
+    pub fn set_wake(&mut self, wake: Wake) {
+        self.wake.set(wake);
+    }
+
+    /// Starts watching the layers' files, so that any file that changes is loaded again.
+    pub fn watch_files(&mut self) {
+        self.watcher.get_or_insert_with(|| FileWatcher::new(self.wake.callback())).watch(&self.loaded);
+    }
+
+    /// Applies the results of finished tasks, and starts the tasks that are now needed. Returns true if the camera was
+    /// moved to fit new terrain in a viewport of `size` pixels.
+    pub fn poll(&mut self, size: UVec2) -> bool {
+        let has_framed = self.poll_layers(size);
+        self.poll_pass();
+        self.poll_analyses();
+        has_framed
+    }
+
+    /// Blocks until the layers are loaded and the view has a pose, which is framed for `size` if it must be.
+    /// Passes and analyses do not start, because an export runs the ones that it needs.
+    pub fn wait_for_layers(&mut self, size: UVec2) {
+        self.poll_layers(size);
+        while self.is_loading() {
+            self.wake.wait();
+            self.poll_layers(size);
+        }
+    }
+
+    fn poll_layers(&mut self, size: UVec2) -> bool {
+        self.stopping.poll();
+        self.poll_opening();
+        let has_framed_new_site = self.poll_loading(size);
+        let has_framed_view = self.poll_view(size);
+        has_framed_new_site || has_framed_view
+    }
+
+    /// Whether files are being searched or opened, or will be at the next [`Self::poll`].
+    pub fn is_loading(&self) -> bool {
+        self.opener.is_busy() || self.loader.is_busy() || self.ground_probe.is_some()
+    }
+
+    /// Stops searching for files and opening them. Layers that were not loaded yet fail as cancelled, until
+    /// [`Self::retry_layer`] or [`Self::reload`].
+    pub fn cancel_loading(&mut self) {
+        self.cancel_opening();
+        self.cancel_layer_load();
+    }
+
+    /// Whether the loaded layers and the site's frame are those of the document.
+    pub fn is_up_to_date(&self) -> bool {
+        self.loaded.is_current_for(self.document()) && self.loader.site_frame == self.document().frame
+    }
+
+    /// The problems that have arisen since the last call.
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        take(&mut self.diagnostics)
+    }
+
+    /// Adds a problem to those that [`Self::take_diagnostics`] returns.
+    pub fn report(&mut self, problem: impl Into<Diagnostic>) {
+        let problem = problem.into();
+        if !self.diagnostics.contains(&problem) {
+            self.diagnostics.push(problem);
+        }
+    }
+
+    /// The effective document: the shared one, with this user's overrides and any previewed edit laid over it.
+    /// The `Arc` stays the same until the document changes.
+    pub fn document(&self) -> &Arc<Document> {
+        self.scene.editor.effective()
+    }
+
+    /// Whether a layer is loading, ready or failed. A layer stays ready while it is loaded again for a new style.
+    pub fn layer_status(&self, id: LayerId) -> LayerStatus {
+        self.document().layer(id).map_or(LayerStatus::Loading, |entry| self.loaded.status(entry))
+    }
+
+    /// The most recently loaded layers. They lag behind the document until [`Self::is_up_to_date`].
+    pub fn loaded(&self) -> &Arc<LoadedLayers> {
+        &self.loaded
+    }
+
+    /// The loaded layers' data in one frame. `None` while there is nothing to show.
     pub fn site(&self) -> Option<&Arc<Site>> {
         self.loaded.site.as_ref()
     }
 
-    pub fn is_loading(&self) -> bool {
-        self.pending_loads > 0
+    /// The height range of the site's terrain.
+    pub fn bounds(&self) -> Option<HeightBounds> {
+        self.bounds
     }
 
-    /// Whether the loaded layers and the site's frame are up to date with the scene.
-    pub fn is_up_to_date(&self) -> bool {
-        self.loaded.is_current(&self.scene) && self.site().map(|site| &site.frame) == self.scene.frame.as_ref()
+    /// The tile cache that the layers use.
+    pub fn cache(&self) -> &Cache {
+        &self.cache
     }
 
-    pub fn has_unsaved(&self) -> bool {
-        self.save_state.has_unsaved(&self.scene)
+    /// Whether the scene is the demo. The user's first files replace the demo; later files are added to the scene.
+    pub fn is_demo(&self) -> bool {
+        self.scene.is_demo
     }
 
-    /// Replaces the scene with unsaved work from a recovery file, which was written at the time `written`.
-    pub fn recover(&mut self, scene: Scene, path: Option<PathBuf>, written: SystemTime) {
-        self.save_state = SaveState { saved: None, synced_at: Some(written), ..SaveState::new(&scene, path) };
-        self.scene = scene;
-        self.is_demo = false;
-        self.fallback = None;
-        self.must_reload = true;
-    }
-
-    pub fn apply(&mut self, edit: Edit) {
-        // Reframe the camera: a new cell size, height scale or nodata value can move the terrain out of view.
-        let scaling = |layer: &Layer| (layer.cell_size_m, layer.height_scale, layer.height_offset, layer.height_unit);
-        if let Edit::SetLayer(new) = &edit
-            && let Some(old) = self.loaded.layer(new.id).filter(|old| old.role() == Some(Role::Elevation))
-            && (scaling(&old.layer) != scaling(new)
-                || old.void_hint().is_some_and(|hint| new.nodata == Some(hint.value)))
-        {
-            self.scene.apply(Edit::SetCamera(None));
-        }
-        self.scene.apply(edit);
-    }
-
-    /// Makes the next [`Self::poll`] reload the files that failed to open or have changed.
-    pub fn reload(&mut self) {
-        self.must_reload = true;
-    }
-
-    /// Handles an error from loading a tile or building a pyramid. If the layer's file has changed on disk, the layer
-    /// is reloaded. Otherwise the error is queued, and the layer is hidden (keeping its settings) unless it is offline.
-    pub fn handle_load_error(&mut self, error: Error) {
-        let is_failed_layer = |open_layer: &&OpenLayer| Some(&*open_layer.layer.path) == error.path();
-        let loaded = self.loaded.clone();
-        match loaded.layers.iter().find(is_failed_layer).filter(|_| !matches!(error, Error::Offline { .. })) {
-            Some(open_layer) if open_layer.is_outdated() => return self.reload(),
-            Some(open_layer) => self.hide_layer(&open_layer.layer),
-            None => {}
-        }
-        if error != Error::Cancelled {
-            self.errors.push(error);
-        }
-    }
-
-    fn hide_layer(&mut self, layer: &Layer) {
-        if let Some(layer) = self.scene.layer(layer.id) {
-            self.apply(Edit::SetLayer(Layer { visible: false, ..layer.clone() }));
-        }
-    }
-
-    /// Moves the camera so that the whole site fits in a viewport of `size` pixels.
-    pub fn zoom_to_full_extent(&mut self, size: UVec2) {
-        let camera =
-            self.site().zip(self.bounds).map(|(site, bounds)| overview(site.extent(), bounds, &self.scene.view, size));
-        self.apply(Edit::SetCamera(camera));
+    /// A snapshot of the scene for an export, with the analysis results that are up to date.
+    pub fn export_input(&self) -> ExportInput {
+        let document = self.document();
+        let mut input = ExportInput::new(
+            document.clone(),
+            self.view().clone(),
+            self.machine(),
+            self.loaded.clone(),
+            self.cache.clone(),
+        );
+        let current_ids = document.items.iter().map(|entry| entry.id).filter(|&id| self.is_result_current(id));
+        input.results.extend(current_ids.filter_map(|id| Some((id, self.successful_result(id)?.clone()))));
+        input
     }
 }

@@ -1,0 +1,31 @@
+//! Gives an orthographic view its height, which depends on the height of the ground below the camera.
+//!
+//! Project formats 1 and 2 imitated an orthographic view with a narrow lens far above the ground. See
+//! [`Lens::needs_orthographic_height`](escarp_scene::Lens::needs_orthographic_height).
+
+use escarp_core::{Progress, Result, ScenePos};
+use escarp_data::site::Site;
+use escarp_scene::ViewState;
+use glam::DVec2;
+
+/// Sets the view's orthographic height, if it needs one, so that the ground at the centre keeps its scale.
+/// This reads the DEM.
+pub fn resolve_orthographic_height(view: &mut ViewState, site: &Site, progress: &Progress) -> Result<()> {
+    if let Some(position) = position_to_probe(view) {
+        view.resolve_orthographic_height(ground_height_m(site, position, progress)?);
+    }
+    Ok(())
+}
+
+/// The point below the eye, if the view needs the height of the ground there.
+pub(crate) fn position_to_probe(view: &ViewState) -> Option<ScenePos<DVec2>> {
+    view.pose.filter(|_| view.lens.needs_orthographic_height()).map(|pose| ScenePos(pose.eye.truncate()))
+}
+
+/// The height at a point. In a void or outside the terrain, this is the middle of the terrain's height range.
+pub(crate) fn ground_height_m(site: &Site, position: ScenePos<DVec2>, progress: &Progress) -> Result<f64> {
+    match site.probe(position.0)? {
+        Some(height_m) => Ok(height_m),
+        None => site.read_height_range(progress).map(|bounds| bounds.low.midpoint(bounds.high).into()),
+    }
+}

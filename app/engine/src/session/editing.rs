@@ -1,0 +1,116 @@
+//! Changing a session's document, and what follows from a change: a new load, and moving the camera with the frame.
+
+use escarp_core::Diagnostic;
+use escarp_data::site::OpenLayer;
+use escarp_data::space::{LocalFrame, Reprojection};
+use escarp_scene::{Document, Draft, Editor, Layer, Target, Transaction, Value};
+
+use super::Session;
+
+impl Session {
+    /// The transaction that makes the changes that `edit` makes to a copy of the document. It changes nothing itself.
+    pub fn transaction(&self, edit: impl FnOnce(&mut Draft)) -> Result<Transaction, Diagnostic> {
+        Ok(self.scene.editor.transaction(edit)?)
+    }
+
+    /// Applies a transaction as one undo step, and returns its inverse. If any change is invalid, nothing changes.
+    pub fn commit(&mut self, transaction: &Transaction) -> Result<Transaction, Diagnostic> {
+        self.edit_as_user(|editor| editor.commit(transaction))
+    }
+
+    /// Commits the changes that `edit` makes to a copy of the document.
+    pub fn edit(&mut self, edit: impl FnOnce(&mut Draft)) -> Result<(), Diagnostic> {
+        self.commit(&self.transaction(edit)?).map(drop)
+    }
+
+    /// Shows a transaction without committing it. Call this for each movement of a drag, and [`Self::commit_preview`]
+    /// when the drag ends, so that the whole drag is one undo step.
+    pub fn preview(&mut self, transaction: &Transaction) -> Result<(), Diagnostic> {
+        self.edit_as_user(|editor| editor.preview(transaction))
+    }
+
+    /// Commits everything that has been previewed, as one undo step.
+    pub fn commit_preview(&mut self) {
+        if let Err(error) = self.scene.editor.commit_preview() {
+            self.report(error);
+        }
+    }
+
+    /// Whether an edit has been previewed and not yet committed.
+    pub fn has_preview(&self) -> bool {
+        self.scene.editor.has_preview()
+    }
+
+    /// Takes back the last step.
+    pub fn undo(&mut self) {
+        self.change_as_user(Editor::undo);
+    }
+
+    /// Applies the last step that was taken back.
+    pub fn redo(&mut self) {
+        self.change_as_user(Editor::redo);
+    }
+
+    /// Whether there is a step to take back.
+    pub fn can_undo(&self) -> bool {
+        self.scene.editor.can_undo()
+    }
+
+    /// Whether there is a step to apply again.
+    pub fn can_redo(&self) -> bool {
+        self.scene.editor.can_redo()
+    }
+
+    /// Gives a field another value for this user alone, such as the path at which this machine has a layer's file.
+    /// This is part of the view, so it is not an undo step.
+    pub fn set_override(&mut self, target: Target, field: &str, value: Option<Value>) -> Result<(), Diagnostic> {
+        self.edit_as_user(|editor| editor.set_override(target, field, value))
+    }
+
+    /// Goes back to the document's own value of a field.
+    pub fn clear_override(&mut self, target: Target, field: &str) {
+        self.change_as_user(|editor| editor.clear_override(target, field));
+    }
+
+    /// Like [`Self::change_as_user`], and also has the view framed again if the edit may move the terrain out of it.
+    fn edit_as_user<T>(&mut self, edit: impl FnOnce(&mut Editor) -> escarp_core::Result<T>) -> Result<T, Diagnostic> {
+        let before = self.document().clone();
+        let result = self.change_as_user(edit)?;
+        if self.loaded.layers.iter().any(|open_layer| is_rescaled_dem(open_layer, &before, self.document())) {
+            self.scene.editor.set_pose(None);
+        }
+        Ok(result)
+    }
+
+    /// Runs a change that the user asked for. Only the load that follows such a change may choose another frame.
+    pub(super) fn change_as_user<T>(&mut self, change: impl FnOnce(&mut Editor) -> T) -> T {
+        let before = self.document().clone();
+        let result = change(&mut self.scene.editor);
+        let after = self.document().clone();
+        if after.frame != before.frame {
+            self.reproject_pose(&before);
+            self.loader.request_for_user();
+        } else if after.layers != before.layers && !self.loaded.is_current_for(&after) {
+            self.loader.request_for_user();
+        }
+        result
+    }
+
+    /// Moves the view's pose from the frame of `before` to the document's frame, so that it keeps its place on Earth.
+    pub(super) fn reproject_pose(&mut self, before: &Document) {
+        let Some((old, new)) = before.frame.as_ref().zip(self.document().frame.as_ref()) else { return };
+        if let Some(reprojection) = Reprojection::between(&LocalFrame::from(old), &LocalFrame::from(new)) {
+            self.scene.editor.set_pose(self.view().pose.map(|pose| reprojection.pose(pose)));
+        }
+    }
+}
+
+/// Whether the layer is a DEM that gets a new cell size or height scale, or loses the pits of an undeclared nodata value.
+fn is_rescaled_dem(open_layer: &OpenLayer, before: &Document, after: &Document) -> bool {
+    let id = open_layer.layer.id;
+    let Some((old, new)) = before.layer(id).zip(after.layer(id)) else { return false };
+    let scaling = |layer: &Layer| (layer.cell_size_m, layer.height_scale, layer.height_offset, layer.height_unit);
+    let takes_nodata_hint =
+        || new.nodata != old.nodata && open_layer.void_hint().is_some_and(|hint| new.nodata == Some(hint.value));
+    open_layer.dem().is_some() && (scaling(old) != scaling(new) || takes_nodata_hint())
+}

@@ -1,0 +1,111 @@
+//! Reading a project and loading its layers on the calling thread, as commands and scripts do.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use escarp_core::{Diagnostic, Progress, Result};
+use escarp_data::demo;
+use escarp_data::kinds::{discover, kind_fields};
+use escarp_data::pyramid::Cache;
+use escarp_data::site::{LoadRequest, LoadedLayers};
+use escarp_data::space::set_frame;
+use escarp_scene::{Assignment, Author, Document, Project};
+
+use crate::resolve_orthographic_height;
+
+/// A project in memory, and where it came from. Its methods block. To edit it with undo, or to load its layers in the
+/// background, give it to [`Session::new`](super::Session::new).
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct OpenedProject {
+    /// The document, the view and the project's machine keys.
+    pub project: Project,
+    /// The project file, if the project was read from one.
+    pub path: Option<PathBuf>,
+    /// Whether the project is the demo, which the user's first files replace.
+    pub is_demo: bool,
+    /// Problems that did not prevent opening. A session passes them on to its user.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The project file's modification time when it was read.
+    pub(super) modified: Option<SystemTime>,
+}
+
+impl OpenedProject {
+    /// A project that came from no file.
+    pub fn new(project: Project) -> Self {
+        Self { project, ..Self::default() }
+    }
+
+    /// Reads the project among `paths`, if there is one, and adds a layer for each data file, folder or URL. With no
+    /// paths, unpacks the demo. The layers' files are not opened yet.
+    pub fn read(paths: &[PathBuf], cache: &Cache, progress: &Progress) -> Result<Self> {
+        if paths.is_empty() {
+            return Ok(Self { is_demo: true, ..Self::new(demo::project(cache)?) });
+        }
+        let found = discover(paths, progress)?;
+        let mut opened = found.project.map(|(project, path)| Self::from_file(project, path)).unwrap_or_default();
+        opened.project.document.draft(Author::LOCAL).add_layers(found.layers);
+        Ok(opened)
+    }
+
+    /// A project that has just been read from `path`.
+    pub(super) fn from_file(project: Project, path: PathBuf) -> Self {
+        Self { modified: modified_time(&path), path: Some(path), ..Self::new(project) }
+    }
+
+    /// Sets keys, as `--set` does. A saved camera suits only the projection that it was saved with, so switching
+    /// between perspective and orthographic drops it.
+    pub fn assign(&mut self, assignments: &[Assignment]) -> Result<()> {
+        let old_lens = self.project.view.lens;
+        assignments.iter().try_for_each(|assignment| assignment.apply(&mut self.project, kind_fields))?;
+        let view = &mut self.project.view;
+        if view.lens.orthographic != old_lens.orthographic {
+            view.pose = None;
+            if !Self::sets_orthographic_height(assignments) {
+                view.lens.orthographic_height_m = None;
+            }
+        } else if old_lens.needs_orthographic_height()
+            && !view.lens.needs_orthographic_height()
+            && let Some(pose) = &mut view.pose
+        {
+            // An orthographic view with no height looked straight down, whatever pitch it was saved with.
+            pose.pitch = -90.0;
+        }
+        Ok(())
+    }
+
+    /// Whether one of the assignments sets the height of an orthographic view.
+    pub fn sets_orthographic_height(assignments: &[Assignment]) -> bool {
+        assignments.iter().any(|assignment| assignment.key() == "view.orthographic_height_m")
+    }
+
+    /// The document with the view's private overrides laid over it. Drawing and analysis read this.
+    pub fn effective_document(&self) -> Document {
+        let mut document = self.project.document.clone();
+        document.apply_overrides(&self.project.view.overrides, kind_fields);
+        document
+    }
+
+    /// Opens the layers' files. A file that fails is among [`LoadedLayers::failures`], and does not affect the others.
+    ///
+    /// If there is something to show, the project takes the site's frame, and its points and poses are reprojected.
+    pub fn load_layers(&mut self, cache: &Cache, progress: &Progress) -> Result<Arc<LoadedLayers>> {
+        let loaded = LoadedLayers::load(LoadRequest::new(&self.effective_document(), cache), progress)?;
+        if let Some(site) = &loaded.site {
+            let Project { document, view, .. } = &mut self.project;
+            if let Some(reprojection) = set_frame(document, &site.frame) {
+                view.pose = view.pose.map(|pose| reprojection.pose(pose));
+            }
+            view.curvature &= site.frame.is_true_to_scale;
+            // If the DEM cannot be read, the view stays as it was saved. Whatever needs the heights reports the error.
+            resolve_orthographic_height(view, site, progress).ok();
+        }
+        progress.check()?;
+        Ok(Arc::new(loaded))
+    }
+}
+
+pub(super) fn modified_time(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}

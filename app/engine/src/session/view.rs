@@ -1,0 +1,106 @@
+//! A session's view and machine settings. Changing them is never an undo step.
+
+use escarp_core::{Diagnostic, ScenePos, Task};
+use escarp_scene::{CameraPose, MachineOverrides, MachineSettings, ViewState};
+use glam::{DVec2, UVec2};
+
+use super::Session;
+use crate::ground::{ground_height_m, position_to_probe};
+use crate::navigation::frame_overview;
+
+/// Reads the height of the ground for an orthographic view that has no height yet.
+pub(super) struct GroundProbe {
+    position: ScenePos<DVec2>,
+    task: Task<f64>,
+}
+
+impl Session {
+    /// This user's camera, projection and units.
+    pub fn view(&self) -> &ViewState {
+        self.scene.editor.view()
+    }
+
+    /// Replaces the view, unless one of its values is out of range. If it has no pose, it is framed on the data. If its
+    /// lens needs an orthographic height, it gets one once the ground has been read.
+    pub fn set_view(&mut self, view: ViewState) -> Result<(), Diagnostic> {
+        Ok(self.change_as_user(|editor| editor.set_view(view))?)
+    }
+
+    /// Moves the camera.
+    pub fn set_pose(&mut self, pose: CameraPose) {
+        self.scene.editor.set_pose(Some(pose));
+    }
+
+    /// Moves the camera so that the whole site fits in a viewport of `size` pixels.
+    pub fn zoom_to_full_extent(&mut self, size: UVec2) {
+        let Some((site, bounds)) = self.site().zip(self.bounds) else { return };
+        let mut view = self.view().clone();
+        frame_overview(&mut view, site.extent(), bounds, size);
+        if let Err(error) = self.scene.editor.set_view(view) {
+            self.report(error);
+        }
+    }
+
+    /// The machine settings that apply: this machine's own, with the project's keys laid over them.
+    pub fn machine(&self) -> MachineSettings {
+        self.scene.editor.machine_overrides().apply_to(self.own_machine)
+    }
+
+    /// This machine's own settings, which are what a program stores between runs.
+    pub fn own_machine_settings(&self) -> MachineSettings {
+        self.own_machine
+    }
+
+    /// Replaces this machine's own settings. The project's keys still take precedence.
+    pub fn set_own_machine_settings(&mut self, own: MachineSettings) {
+        self.own_machine = own;
+    }
+
+    /// Applies the user's changes to [`Self::machine`]. Each changed value becomes this machine's own, and the project
+    /// loses its key for that value.
+    pub fn set_machine(&mut self, machine: MachineSettings) -> Result<(), Diagnostic> {
+        fn update<T: Copy + PartialEq>(new: T, own: &mut T, of_project: &mut Option<T>) {
+            if new != of_project.unwrap_or(*own) {
+                *own = new;
+                *of_project = None;
+            }
+        }
+        MachineOverrides::from(machine).check()?;
+        let mut keys = self.scene.editor.machine_overrides();
+        update(machine.error_px, &mut self.own_machine.error_px, &mut keys.error_px);
+        update(machine.memory_mib, &mut self.own_machine.memory_mib, &mut keys.memory_mib);
+        update(machine.frame_ms, &mut self.own_machine.frame_ms, &mut keys.frame_ms);
+        Ok(self.scene.editor.set_machine_overrides(keys)?)
+    }
+
+    /// Gives the view its pose and its orthographic height, if it lacks them. Returns true if it was framed.
+    pub(super) fn poll_view(&mut self, size: UVec2) -> bool {
+        let is_settled = !self.opener.is_busy() && !self.loader.is_busy() && self.site().is_some();
+        let must_frame = is_settled && self.view().pose.is_none();
+        if must_frame {
+            self.zoom_to_full_extent(size);
+        }
+        self.poll_ground_probe(position_to_probe(self.view()).filter(|_| is_settled));
+        must_frame
+    }
+
+    /// `position` is where the view needs the height of the ground, if it does.
+    fn poll_ground_probe(&mut self, position: Option<ScenePos<DVec2>>) {
+        let outdated = self.ground_probe.take_if(|probe| Some(probe.position) != position);
+        self.stopping.stop(outdated.map(|probe| probe.task));
+        let Some((position, site)) = position.zip(self.site().cloned()) else { return };
+        let probe = self.ground_probe.get_or_insert_with(|| {
+            let read = move |progress: &_| ground_height_m(&site, position, progress);
+            GroundProbe { position, task: Task::spawn("reading the ground", self.wake.callback(), read) }
+        });
+        let Some(result) = probe.task.poll() else { return };
+        self.ground_probe = None;
+        // If the DEM cannot be read there, the tile at the same place fails too, and reports the error.
+        let middle_m = self.bounds.map_or(0.0, |bounds| bounds.low.midpoint(bounds.high).into());
+        let mut view = self.view().clone();
+        view.resolve_orthographic_height(result.unwrap_or(middle_m));
+        if let Err(error) = self.scene.editor.set_view(view) {
+            self.report(error);
+        }
+    }
+}
