@@ -2,10 +2,7 @@
 
 mod allocator;
 mod cli;
-mod export;
-mod live;
-mod navigation;
-mod session;
+mod logging;
 mod user_data;
 mod window;
 
@@ -20,12 +17,12 @@ fn main() -> ExitCode {
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
     allocator::tune();
-    match cli::Cli::parse().run() {
+    let command_line = cli::Cli::parse();
+    match logging::start().and_then(|()| command_line.run()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
-            let is_usage_error = matches!(error.downcast_ref(), Some(escarp_data::Error::Setting { .. }));
-            ExitCode::from(if is_usage_error { 2 } else { 1 })
+            ExitCode::from(if cli::is_usage_error(&error) { 2 } else { 1 })
         }
     }
 }

@@ -4,18 +4,20 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use escarp_data::film::{find_line, fixed_camera, follow_line, orbit, tour};
-use escarp_data::scene::{ClockTime, Edit, Film, Scene, Sun, project, within_limits};
-use escarp_data::site::Site;
-use escarp_data::source::has_extension;
+use escarp_core::location::has_extension;
+use escarp_core::{Progress, ScenePos};
+use escarp_data::film::{find_line, fixed_camera, follow_line, orbit_around, tour_views};
+use escarp_engine::export::{FrameRange, VideoOptions, write_project};
+use escarp_scene::{Author, CameraPath, ClockTime, Sun, project};
 use glam::UVec2;
 
+use super::camera::CameraArgs;
 use super::image_args::{self, ImageArgs};
-use super::inputs::{CameraArgs, InputArgs, usage_error};
+use super::inputs::InputArgs;
+use super::loaded_scene::{LoadedScene, with_loaded_scene};
 use super::print;
+use super::usage::{renamed_usage_error, usage_error};
 use super::values::{self, in_range};
-use crate::export::{FrameRange, VideoOptions, write_project};
-use crate::navigation::overview;
 
 #[derive(clap::Args)]
 pub struct FilmArgs {
@@ -62,7 +64,7 @@ struct KeyframeArgs {
     #[arg(long, value_name = "M", default_value_t = VideoOptions::DEFAULT_FOLLOW_HEIGHT_M, value_parser = in_range(VideoOptions::FOLLOW_HEIGHT_M), requires = "follow")]
     height: f64,
     /// How long the film lasts
-    #[arg(long, value_name = "S", value_parser = in_range(0.1..=*Film::SECS.end()))]
+    #[arg(long, value_name = "S", value_parser = in_range(0.1..=*CameraPath::SECS.end()))]
     seconds: Option<f64>,
     /// Move the sun from the scene's to a time, like "2026-06-21 20:00", or to AZIMUTH,ELEVATION
     #[arg(long, value_name = "SUN", value_parser = parse_sun, allow_hyphen_values = true)]
@@ -92,7 +94,7 @@ fn parse_sun(text: &str) -> Result<Sun, String> {
 
 impl FilmArgs {
     pub fn run(self) -> Result<()> {
-        let video = VideoOptions { picture: self.image.image_options(self.size), fps: self.fps };
+        let video = VideoOptions { image: self.image.image_options(self.size), fps: self.fps };
         let frame_range = self.frames.or(self.part).unwrap_or_default();
         let is_mp4 = has_extension(&self.output, &["mp4"]);
         let is_folder = self.output.extension().is_none()
@@ -103,64 +105,73 @@ impl FilmArgs {
             return Err(usage_error("--output", cause.into()).into());
         }
         video.validate(is_mp4).map_err(|cause| usage_error("the film", cause))?;
-        let mut scene = self.inputs.build_scene()?;
+        let mut opened = self.inputs.read_project()?;
+        let view = &mut opened.project.view;
         // Films always use perspective, so a camera saved for an orthographic view is dropped.
-        scene.camera.take_if(|_| scene.view.orthographic);
-        scene.view.orthographic = false;
-        self.camera.apply_fov(&mut scene)?;
-        self.inputs.with_loaded_layers(&mut scene, |loaded, site, scene| {
-            let mut input = image_args::export_input(scene, loaded);
-            let film = self.build_film(site, scene, video.picture.view_size())?;
-            input.scene.apply(within_limits(Edit::SetFilm(film)).map_err(|cause| usage_error("the film", cause))?);
-            if project::is_project(&self.output) {
-                return write_project(&input.scene, &self.output);
+        view.pose.take_if(|_| view.lens.orthographic);
+        view.lens.orthographic = false;
+        self.camera.apply_fov(view)?;
+        with_loaded_scene(opened, |mut scene| {
+            let path = self.build_camera_path(&scene, video.image.view_size())?;
+            path.check().map_err(|error| renamed_usage_error("the film", error))?;
+            if path != scene.document.camera_path {
+                scene.change_document(|document| document.draft(Author::LOCAL).replace_camera_path(path));
             }
-            let total = video.frame_count(&input.scene.film);
-            let rendered = image_args::with_exporter("Filming", input, |exporter| match is_mp4 {
-                true => exporter.save_mp4(&video, frame_range, &self.output, self.frames_in.as_deref()),
-                false => exporter.save_frames(&video, frame_range, &self.output),
+            if project::is_project(&self.output) {
+                return Ok(write_project(&scene.opened.project, &self.output)?);
+            }
+            let total = video.frame_count(&scene.document.camera_path);
+            let rendered = image_args::with_exporter("Filming", scene.export_input(), |exporter, progress| {
+                if is_mp4 {
+                    exporter.save_mp4(&video, frame_range, &self.output, self.frames_in.as_deref(), progress)
+                } else {
+                    exporter.save_frames(&video, frame_range, &self.output, progress)
+                }
             })?;
             print(format_args!("Rendered {rendered} of the film's {total} frames, for {}", self.output.display()))
         })
     }
 
-    /// Generates the keyframes that the flags ask for, or else takes the project's film.
-    fn build_film(&self, site: &Site, scene: &Scene, size: UVec2) -> Result<Film> {
+    /// Generates the keyframes that the flags ask for, or else takes the project's camera path.
+    fn build_camera_path(&self, scene: &LoadedScene, size: UVec2) -> Result<CameraPath> {
         let flags = &self.keyframes;
-        let transform = self.inputs.map_transform(site)?;
-        let fov = scene.view.fov;
-        let bounds = site.height_range()?;
+        let LoadedScene { document, site, .. } = scene;
+        let fov = scene.view().lens.fov;
         let duration_secs = flags.seconds.unwrap_or(VideoOptions::DEFAULT_DURATION_SECS);
-        let camera = match self.camera.to_camera(site, scene, &transform)?.or(scene.camera) {
-            Some(camera) => camera,
-            None => overview(site.extent(), bounds, &scene.view, size),
-        };
-        let mut film = match &flags.follow {
-            Some(name) => follow_line(&find_line(name, scene, site)?, site, flags.height, flags.seconds, fov)?,
+        let mut view = self.camera.aimed_view(scene, &self.inputs, size)?;
+        let start = scene.pose_or_overview(&mut view, size)?;
+        let has_own_path = document.camera_path.keyframes.len() > 1;
+        let mut path = match &flags.follow {
+            Some(name) => {
+                let line = find_line(name, document, site)?;
+                follow_line(&line, site, flags.height, flags.seconds, fov, &Progress::default())?
+            }
             None if flags.orbit => {
-                let target = self.camera.eye_and_target(&transform)?.map(|[_, target]| target.truncate());
-                orbit(camera, target.unwrap_or(site.extent().center()), duration_secs, fov)
+                let aim = self.camera.eye_and_target(&self.inputs.map_transform(site)?)?;
+                let center = aim.map_or(site.extent().center(), |[_, target]| target.truncate());
+                orbit_around(start, ScenePos(center), duration_secs, fov)
             }
-            None if flags.tour => tour(&scene.bookmarks),
-            None if flags.sun_to.is_some() && (scene.film.keyframes.len() < 2 || self.camera.has_eye_and_target()) => {
-                fixed_camera(camera, duration_secs, fov)
+            None if flags.tour => tour_views(&document.saved_views),
+            None if flags.sun_to.is_some() && (!has_own_path || self.camera.has_eye_and_target()) => {
+                fixed_camera(start, duration_secs, fov)
             }
-            None => scene.film.clone(),
+            None => document.camera_path.clone(),
         };
-        ensure!(!flags.tour || film.keyframes.len() > 1, "a tour needs two bookmarks that are not top-down");
+        ensure!(!flags.tour || path.keyframes.len() > 1, "a tour needs two bookmarks that are not top-down");
         ensure!(
-            film.keyframes.len() > 1,
+            path.keyframes.len() > 1,
             "there is no film; open a project with one, or give --orbit, --follow, --tour or --sun-to"
         );
+        path.keyframes.iter_mut().for_each(|keyframe| keyframe.pose = self.camera.with_roll(keyframe.pose));
         if let Some(secs) = flags.seconds {
-            film.stretch_to(secs);
+            path.stretch_to(secs);
         }
         if let Some(end_sun) = &flags.sun_to {
-            let end_sun = Sun { zone: scene.sun.zone.clone(), ..end_sun.clone() };
-            let lacks_start_time = end_sun.time.is_some() && scene.sun.time.is_none();
+            let end_sun = Sun { zone: document.sun.zone.clone(), ..end_sun.clone() };
+            let lacks_start_time = end_sun.time.is_some() && document.sun.time.is_none();
             ensure!(!lacks_start_time, usage_error("--sun-to", "a time needs one to start from; set sun.time".into()));
-            film.sweep_sun(scene.sun.clone(), end_sun);
+            path.sweep_sun(document.sun.clone(), end_sun);
         }
-        Ok(film)
+        Ok(path)
     }
 }

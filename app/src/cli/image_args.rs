@@ -1,23 +1,21 @@
 //! The flags that `render` and `film` share, and the setup of the [`Exporter`] that the export commands use.
 
-use std::sync::Arc;
-
 use anyhow::Result;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use escarp_core::{Progress, no_wake};
 use escarp_data::export::Decorations;
-use escarp_data::pyramid::Cache;
-use escarp_data::scene::Scene;
-use escarp_data::site::LoadedLayers;
+use escarp_engine::export::{ExportError, ExportInput, Exporter, ImageLayout, ImageOptions};
+use escarp_render::{Gpu, GpuRenderer};
 use glam::UVec2;
 
 use super::values::in_range;
 use super::{prepare, progress_bar};
-use crate::export::{ExportInput, Exporter, ImageLayout, ImageOptions};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Finish")]
 pub struct ImageArgs {
     /// One view, stereo, or for a picture its depth or a panorama
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = ImageLayout::default().key(), value_parser = layout_parser())]
     layout: ImageLayout,
     /// How far apart the eyes are, against what is comfortable
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = in_range(ImageOptions::STEREO_STRENGTH))]
@@ -67,22 +65,24 @@ impl ImageArgs {
             is_transparent: self.transparent,
             layout,
             stereo_strength,
-            furniture: decorations,
+            decorations,
         }
     }
 }
 
-pub fn export_input(scene: &Scene, loaded: &Arc<LoadedLayers>) -> ExportInput {
-    ExportInput { scene: scene.clone(), loaded: loaded.clone(), cache: Cache::of_user(), results: Default::default() }
+fn layout_parser() -> impl TypedValueParser<Value = ImageLayout> {
+    let values = ImageLayout::ALL.map(|layout| PossibleValue::new(layout.key()).help(layout.description()));
+    PossibleValuesParser::new(values).try_map(|key| key.parse::<ImageLayout>())
 }
 
 /// Builds the pyramids, and then runs `work` on an exporter, with a progress bar. Signals cancel `work`.
 pub fn with_exporter<T>(
     label: &'static str,
     input: ExportInput,
-    work: impl FnOnce(&mut Exporter) -> Result<T>,
+    work: impl FnOnce(&mut Exporter, &Progress) -> Result<T, ExportError>,
 ) -> Result<T> {
     prepare::build_pyramids(input.site()?)?;
-    let renderer = &mut Exporter::create_renderer(&input.scene.view)?;
-    progress_bar::run_cancellable(label, |progress| work(&mut Exporter { input, renderer, progress }))
+    let backend = GpuRenderer::new(Gpu::headless()?, &input.machine, no_wake());
+    let mut exporter = Exporter::new(input, backend);
+    progress_bar::run_cancellable(label, |progress| Ok(work(&mut exporter, progress)?))
 }

@@ -3,12 +3,14 @@
 use std::fmt;
 
 use anyhow::Result;
-use escarp_data::scene::Role;
+use escarp_core::Progress;
+use escarp_data::kinds::LayerDetails;
 use escarp_data::site::{OpenLayer, Site};
-use escarp_data::source::Source;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::inputs::InputArgs;
+use super::loaded_scene::load_every_layer;
 use super::print;
 
 #[derive(clap::Args)]
@@ -25,22 +27,13 @@ struct LayerReport {
     name: String,
     key: String,
     path: String,
-    role: Role,
+    /// The layer's role. For a kind of layer that has no roles, this is the kind's name.
+    role: Value,
     crs: Option<String>,
     is_shown: bool,
-    /// For a raster: the number of columns and rows.
-    size: Option<[u32; 2]>,
     attribution: Option<String>,
-    /// For a vector layer: the number of features.
-    features: Option<usize>,
-    /// For a vector layer: the names of the attribute fields.
-    fields: Option<Vec<String>>,
-    /// For a vector layer: the attribute values of the first feature.
-    first_values: Option<Vec<String>>,
-    /// For a CAD drawing: the names of its layers.
-    drawing_layers: Option<Vec<String>>,
-    /// For a model: the minimum and maximum corners of its bounding box, in the model's own coordinates.
-    bounds: Option<[[f64; 3]; 2]>,
+    #[serde(flatten)]
+    details: LayerDetails,
     notes: Vec<String>,
     warnings: Vec<String>,
 }
@@ -57,7 +50,7 @@ struct FrameReport {
 
 impl InfoArgs {
     pub fn run(self) -> Result<()> {
-        let loaded = self.inputs.load_layers(&self.inputs.build_scene()?)?;
+        let loaded = load_every_layer(&mut self.inputs.read_project()?, &Progress::default())?;
         let mut layers = Vec::new();
         for open_layer in &loaded.layers {
             // Building the index reads every feature, which can add warnings or fail.
@@ -78,27 +71,18 @@ impl InfoArgs {
 impl LayerReport {
     /// Returns `None` for a layer that failed to open.
     fn new(open_layer: &OpenLayer, warnings: Vec<String>) -> Result<Option<Self>> {
-        let OpenLayer { layer, source: Ok(source), findings, .. } = open_layer else { return Ok(None) };
-        let table = if let Source::Table(table) = source { Some(table) } else { None };
-        let model = if let Source::Model(model) = source { Some(model) } else { None };
+        let Some(info) = open_layer.info() else { return Ok(None) };
+        let layer = &open_layer.layer;
         Ok(Some(Self {
             name: layer.name.clone(),
             key: layer.key(),
             path: layer.path.display().to_string(),
-            role: source.role(),
-            crs: source.crs().map(|crs| crs.label()),
-            is_shown: layer.visible && open_layer.aside.is_none(),
-            size: open_layer.mosaic().map(|mosaic| mosaic.main().size.into()),
+            role: open_layer.role().map_or(Ok(open_layer.kind_name().into()), serde_json::to_value)?,
+            crs: info.crs.as_ref().map(|crs| crs.label()),
+            is_shown: open_layer.is_shown(),
             attribution: open_layer.attribution().map(str::to_owned),
-            features: table.map(|table| table.count("")).transpose()?,
-            fields: table.map(|table| table.fields.iter().map(|field| field.name.clone()).collect()),
-            first_values: table.and_then(|table| table.sample.first()).map(|feature| feature.values.clone()),
-            drawing_layers: model.map(|model| model.layers.iter().map(|cad_layer| cad_layer.name.clone()).collect()),
-            bounds: model
-                .filter(|model| !model.is_empty())
-                .map(|model| model.bounds())
-                .map(|bounds| [bounds.min.into(), bounds.max.into()]),
-            notes: findings.notes.clone(),
+            details: open_layer.details()?,
+            notes: open_layer.findings.notes.clone(),
             warnings,
         }))
     }
@@ -106,20 +90,21 @@ impl LayerReport {
 
 impl fmt::Display for LayerReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n  file     {}\n  key      {}", self.name, self.path, self.key)?;
-        writeln!(f, "  crs      {}", self.crs.as_deref().unwrap_or("none stated"))?;
-        self.size.iter().try_for_each(|[columns, rows]| writeln!(f, "  size     {columns} x {rows}"))?;
-        self.attribution.iter().try_for_each(|credit| writeln!(f, "  credit   {credit}"))?;
-        self.features.iter().try_for_each(|count| writeln!(f, "  features {count}"))?;
-        for (title, names) in
-            [("fields", &self.fields), ("first ", &self.first_values), ("layers", &self.drawing_layers)]
-        {
-            if let Some(names) = names.as_ref().filter(|names| !names.is_empty()) {
-                writeln!(f, "  {title}   {}", names.join(", "))?;
-            }
+        let LayerDetails { size, features, fields, first_values, drawing_layers, other, .. } = &self.details;
+        writeln!(f, "{}", self.name)?;
+        let mut row = |title: &str, text: &str| writeln!(f, "  {title:8} {text}");
+        row("file", &self.path)?;
+        row("key", &self.key)?;
+        row("crs", self.crs.as_deref().unwrap_or("none stated"))?;
+        size.iter().try_for_each(|[columns, rows]| row("size", &format!("{columns} x {rows}")))?;
+        self.attribution.iter().try_for_each(|credit| row("credit", credit))?;
+        features.iter().try_for_each(|count| row("features", &count.to_string()))?;
+        for (title, names) in [("fields", fields), ("first", first_values), ("layers", drawing_layers)] {
+            names.iter().filter(|names| !names.is_empty()).try_for_each(|names| row(title, &names.join(", ")))?;
         }
-        self.notes.iter().try_for_each(|note| writeln!(f, "  found    {note}"))?;
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "  warning  {warning}"))
+        other.iter().try_for_each(|(title, text)| row(title, text))?;
+        self.notes.iter().try_for_each(|note| row("found", note))?;
+        self.warnings.iter().try_for_each(|warning| row("warning", warning))
     }
 }
 

@@ -3,15 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use escarp_core::location::has_extension;
 use escarp_data::analysis::{Analysis, AnalysisResult, export};
-use escarp_data::scene::{Edit, Item, Scene, SightOptions, Tool, within_limits};
-use escarp_data::source::has_extension;
 use escarp_data::space::MapTransform;
+use escarp_engine::export::AtomicFileSet;
+use escarp_scene::{Document, Item, ItemEntry, SightOptions, Tool, Units, no_layer_kinds};
 use serde_json::Value;
 
-use super::inputs::{InputArgs, point_to_scene, usage_error};
+use super::inputs::{InputArgs, point_to_scene};
+use super::loaded_scene::with_loaded_scene;
+use super::usage::{renamed_usage_error, usage_error};
 use super::{print, progress_bar, values};
-use crate::export::AtomicFileSet;
 
 #[derive(clap::Args)]
 struct AnalysisArgs {
@@ -87,33 +89,33 @@ pub struct MeasureArgs {
 
 impl ProfileArgs {
     pub fn run(self) -> Result<()> {
-        self.analysis.run(self.step, |_, transform| Ok(Item::new(Tool::Profile, points_to_scene(&self.at, transform)?)))
+        self.analysis.run(self.step, |_, transform| Ok(Item::new(Tool::Profile, points_to_scene(&self.at, transform)?).into()))
     }
 }
 
 impl ViewshedArgs {
     pub fn run(self) -> Result<()> {
         let Self { observer_height: observer_m, target_height: target_m, refraction, buildings, .. } = self;
-        let sighting = SightOptions { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
-        let tool = Tool::Viewshed { radius_m: self.radius.unwrap_or(*Item::RADIUS_M.end()), sighting };
-        self.analysis.run(None, |_, transform| Ok(Item::new(tool, points_to_scene(&self.at, transform)?)))
+        let options = SightOptions { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
+        let tool = Tool::Viewshed { radius_m: self.radius.unwrap_or(*Item::RADIUS_M.end()), sighting: options };
+        self.analysis.run(None, |_, transform| Ok(Item::new(tool, points_to_scene(&self.at, transform)?).into()))
     }
 }
 
 impl ContoursArgs {
     pub fn run(self) -> Result<()> {
         let tool = Tool::Contours { interval_m: self.interval, index_every: self.index_every };
-        self.analysis.run(None, |_, _| Ok(Item::new(tool, Vec::new())))
+        self.analysis.run(None, |_, _| Ok(Item::new(tool, Vec::new()).into()))
     }
 }
 
 impl MeasureArgs {
     pub fn run(self) -> Result<()> {
-        self.analysis.run(None, |scene, _| {
-            let names: Vec<_> = scene.items.iter().map(|item| item.name.as_str()).collect();
+        self.analysis.run(None, |document, _| {
+            let names: Vec<_> = document.items.iter().map(|item| item.name.as_str()).collect();
             let count = names.iter().filter(|name| **name == self.item).count();
             ensure!(count < 2, "{count} items are called {}; rename all but one", self.item);
-            let item = scene.items.iter().find(|item| item.name == self.item).cloned();
+            let item = document.items.iter().find(|item| item.name == self.item).cloned();
             item.with_context(|| format!("there is no item {}; the items are: {}", self.item, names.join(", ")))
         })
     }
@@ -123,33 +125,44 @@ fn points_to_scene(points: &[[f64; 2]], transform: &MapTransform) -> Result<Vec<
     points.iter().map(|&point| point_to_scene(transform, point)).collect()
 }
 
+/// Checks the item's fields against their limits, as adding it to a document would.
+fn check_item(item: &ItemEntry) -> escarp_core::Result<()> {
+    let mut document = Document::default();
+    document.items.push(item.clone());
+    document.check(no_layer_kinds)
+}
+
 impl AnalysisArgs {
     /// Runs the analysis of the item that `make_item` returns, writes `--output` if given, and prints the statistics.
     /// `step_m` is only for profiles, and sets the distance between stations.
-    fn run(&self, step_m: Option<f64>, make_item: impl FnOnce(&Scene, &MapTransform) -> Result<Item>) -> Result<()> {
-        self.inputs.with_loaded_layers(&mut self.inputs.build_scene()?, |loaded, site, scene| {
-            let transform = self.inputs.map_transform(site)?;
-            let item = make_item(scene, &transform)?;
-            within_limits(Edit::SetItem(item.clone()))
-                .map_err(|cause| usage_error(&item.name.to_lowercase(), cause))?;
+    fn run(
+        &self,
+        step_m: Option<f64>,
+        make_item: impl FnOnce(&Document, &MapTransform) -> Result<ItemEntry>,
+    ) -> Result<()> {
+        with_loaded_scene(self.inputs.read_project()?, |scene| {
+            let transform = self.inputs.map_transform(&scene.site)?;
+            let units = scene.view().units;
+            let item = make_item(&scene.document, &transform)?;
+            check_item(&item).map_err(|error| renamed_usage_error(&item.name.to_lowercase(), error))?;
             let extension = export::extension(&item.tool);
             let create_output = |path: &PathBuf| {
                 let has_right_extension =
                     has_extension(path, &[extension]) || (extension == "tif" && has_extension(path, &["tiff"]));
                 ensure!(has_right_extension, usage_error("--output", format!("end the name in .{extension}")));
-                AtomicFileSet::new(scene, path)
+                Ok(AtomicFileSet::new(&scene.document, path)?)
             };
             let result = progress_bar::run_cancellable(item.tool.title(), |progress| {
                 let output = self.output.as_ref().map(create_output).transpose()?;
-                let analysis = Analysis { item: &item, scene, opened: loaded, progress };
+                let analysis = Analysis::new(&item, &scene.document, &scene.loaded, progress).with_units(units);
                 let result = step_m.map_or_else(|| analysis.run(), |step_m| analysis.profile(step_m))?;
                 if let Some(output) = output {
-                    export::write(analysis, &result, &transform, &output.temp_path())?;
+                    export::write_result(analysis, &result, &transform, &output.temp_path())?;
                     output.commit()?;
                 }
                 Ok(result)
             })?;
-            if self.json { print(result_json(&result)) } else { print(result_table(&result, scene)) }
+            if self.json { print(result_json(&result)) } else { print(result_table(&result, units)) }
         })
     }
 }
@@ -162,9 +175,8 @@ fn result_json(result: &AnalysisResult) -> Value {
     statistics.chain(visibility).chain(metadata).collect()
 }
 
-/// The result as a table of labels and values, in the scene's display units.
-fn result_table(result: &AnalysisResult, scene: &Scene) -> String {
-    let units = scene.view.units;
+/// The result as a table of labels and values, in the view's units.
+fn result_table(result: &AnalysisResult, units: Units) -> String {
     let statistics =
         result.figures.iter().map(|statistic| (statistic.label, units.format(statistic.quantity, statistic.value)));
     let visibility = result.sightline.iter().map(|sightline| ("Target", sightline.verdict.name().into()));

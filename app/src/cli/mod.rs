@@ -4,11 +4,13 @@
 
 mod bench;
 mod cache;
+mod camera;
 mod doctor;
 mod film;
 mod image_args;
 mod info;
 mod inputs;
+mod loaded_scene;
 mod measure;
 mod model;
 mod prepare;
@@ -17,10 +19,12 @@ mod progress_bar;
 mod reference;
 mod render;
 mod save;
+mod usage;
 mod values;
 mod window;
 
 use clap::{Parser, Subcommand};
+pub use usage::is_usage_error;
 
 const HELP_EPILOGUE: &str = "\
 Examples:
@@ -28,7 +32,8 @@ Examples:
   escarp render dem.tif photo.tif -o view.png --set view.exaggeration=1.5
 
 The exit status is 0 when done, 1 for bad input or a failed job, and 2 for wrong usage. ESCARP_CACHE_DIR moves the \
-tile cache. The manual comes with each package, in doc/escarp; docs/command-line.md there lists the keys of --set.";
+tile cache, and ESCARP_LOG=info logs to standard error. The manual comes with each package, in doc/escarp; \
+docs/command-line.md there lists the keys of --set.";
 
 /// Fly and walk over terrain, imagery and vectors of any size
 ///

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use escarp_data::source::has_extension;
-use escarp_data::space::Rect;
+use escarp_core::Rect;
+use escarp_core::location::has_extension;
+use escarp_engine::export::ModelOptions;
 
 use super::inputs::{InputArgs, point_to_scene};
+use super::loaded_scene::with_loaded_scene;
 use super::values::{in_range, numbers};
 use super::{image_args, print};
-use crate::export::ModelOptions;
 
 #[derive(clap::Args)]
 pub struct ModelArgs {
@@ -54,17 +55,17 @@ impl ModelArgs {
             width_mm: self.width,
             base_mm: self.base,
         };
-        self.inputs.with_loaded_layers(&mut self.inputs.build_scene()?, |loaded, site, scene| {
+        with_loaded_scene(self.inputs.read_project()?, |scene| {
+            let site = &scene.site;
             let transform = self.inputs.map_transform(site)?;
             // All four corners are projected, because the map's axes may be rotated against the scene's.
             let corners = self.area.iter().flat_map(|&[x0, y0, x1, y1]| [[x0, y0], [x1, y0], [x0, y1], [x1, y1]]);
             let corners = corners.map(|corner| point_to_scene(&transform, corner)).collect::<Result<Vec<_>>>()?;
             let area = if corners.is_empty() { site.extent() } else { Rect::bounding(corners) };
-            let input = image_args::export_input(scene, loaded);
-            let report = image_args::with_exporter("Modelling", input, |exporter| {
-                exporter.save_model(&options, area, &self.output)
+            let report = image_args::with_exporter("Modelling", scene.export_input(), |exporter, progress| {
+                exporter.save_model(&options, area, &self.output, progress)
             })?;
-            print(if self.json { serde_json::to_string(&report)? } else { report.summary(scene.view.units) })
+            print(if self.json { serde_json::to_string(&report)? } else { report.summary(scene.view().units) })
         })
     }
 }

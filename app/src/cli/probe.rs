@@ -1,10 +1,11 @@
 //! `escarp probe`: prints the terrain's height at one point, read from the sources at full resolution.
 
 use anyhow::{Context, Result};
-use escarp_data::Error;
+use escarp_core::Error;
 use escarp_data::site::{ElevationStatus, Site};
 
-use super::inputs::{InputArgs, layer_paths, point_to_scene};
+use super::inputs::{InputArgs, point_to_scene};
+use super::loaded_scene::{layer_paths, with_loaded_scene};
 use super::{print, values};
 
 #[derive(clap::Args)]
@@ -21,9 +22,9 @@ pub struct ProbeArgs {
 
 impl ProbeArgs {
     pub fn run(self) -> Result<()> {
-        self.inputs.with_site(&mut self.inputs.build_scene()?, |site, scene| match site.heights_are {
-            ElevationStatus::Absent => Err(Error::NoElevation).with_context(|| layer_paths(scene)),
-            _ => self.print_height(site),
+        with_loaded_scene(self.inputs.read_project()?, |scene| match scene.site.heights_are {
+            ElevationStatus::Absent => Err(Error::NoElevation).with_context(|| layer_paths(&scene.document)),
+            _ => self.print_height(&scene.site),
         })
     }
 

@@ -3,14 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use escarp_data::export::{Format, StoredView};
-use escarp_data::scene::Edit;
+use escarp_core::Progress;
+use escarp_data::export::{EmbeddedView, Format};
+use escarp_engine::export::{AtomicFileSet, ExportInput, ImageLayout, ImageOptions, PaperSize};
 use glam::UVec2;
 
+use super::camera::CameraArgs;
 use super::image_args::{self, ImageArgs};
-use super::inputs::{CameraArgs, InputArgs, usage_error};
+use super::inputs::InputArgs;
+use super::loaded_scene::with_loaded_scene;
+use super::usage::usage_error;
 use super::{print, values};
-use crate::export::{AtomicFileSet, ExportInput, ImageLayout, ImageOptions, PaperSize};
 
 #[derive(clap::Args)]
 pub struct RenderArgs {
@@ -25,7 +28,7 @@ pub struct RenderArgs {
     #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "view_from"])]
     bookmark: Option<String>,
     /// Write a picture of each bookmark, with its number and name added to the file's
-    #[arg(long, conflicts_with_all = ["eye", "fov", "bookmark", "view_from", "positions"])]
+    #[arg(long, conflicts_with_all = ["eye", "fov", "roll", "bookmark", "view_from", "positions"])]
     bookmarks: bool,
     /// Take the view and the sun from a picture that Escarp exported
     #[arg(long, value_name = "IMAGE", conflicts_with = "eye")]
@@ -59,27 +62,27 @@ fn parse_image_path(text: &str) -> Result<PathBuf, &'static str> {
 impl RenderArgs {
     pub fn run(self) -> Result<()> {
         let options = self.image_options()?;
-        let mut scene = self.inputs.build_scene()?;
-        self.camera.apply_fov(&mut scene)?;
-        self.inputs.with_loaded_layers(&mut scene, |loaded, site, scene| {
-            let mut input = image_args::export_input(scene, loaded);
-            let transform = self.inputs.map_transform(site)?;
-            input.scene.camera = self.camera.to_camera(site, scene, &transform)?.or(scene.camera);
+        let mut opened = self.inputs.read_project()?;
+        self.camera.apply_fov(&mut opened.project.view)?;
+        with_loaded_scene(opened, |mut scene| {
+            let transform = self.inputs.map_transform(&scene.site)?;
+            self.camera.aim(&mut scene, &self.inputs, options.view_size())?;
+            let mut input = scene.export_input();
             self.apply_view_flags(&mut input)?;
             // Check that the output can be written before the slow work starts.
-            AtomicFileSet::new(scene, &self.output)?;
+            AtomicFileSet::new(&scene.document, &self.output)?;
             if self.bookmarks {
-                ensure!(!scene.bookmarks.is_empty(), "there are no bookmarks; open a project that has some");
-                let paths = image_args::with_exporter("Rendering", input, |exporter| {
-                    exporter.save_bookmarks(&options, &self.output)
+                ensure!(!scene.document.saved_views.is_empty(), "there are no bookmarks; open a project that has some");
+                let paths = image_args::with_exporter("Rendering", input, |exporter, progress| {
+                    exporter.save_bookmarks(&options, &self.output, progress)
                 })?;
                 return paths.iter().try_for_each(|path| print(path.display()));
             }
             let format = Format::from_path(&self.output).unwrap_or_default();
-            options.validate(&input.scene.view, format).map_err(|cause| usage_error("the picture", cause))?;
-            let positions = self.positions.as_deref().map(|path| (path, &transform));
-            image_args::with_exporter("Rendering", input, |exporter| {
-                exporter.save_image(&options, &self.output, positions)
+            options.validate(&input.view.lens, format).map_err(|cause| usage_error("the picture", cause))?;
+            image_args::with_exporter("Rendering", input, |exporter, progress| match &self.positions {
+                Some(path) => exporter.save_image_with_positions(&options, &self.output, path, &transform, progress),
+                None => exporter.save_image(&options, &self.output, progress),
             })
         })
     }
@@ -90,7 +93,7 @@ impl RenderArgs {
         let mut options = ImageOptions { dpi, ..self.image.image_options(self.size.or(paper_px)) };
         // A width that comes from a paper size is rounded down, so that side-by-side views are equally wide.
         options.size.x -= paper_px.map_or(0, |size| size.x % options.layout.columns());
-        options.furniture.scale_bar = self.scale_bar;
+        options.decorations.scale_bar = self.scale_bar;
         let supports_positions =
             options.layout == ImageLayout::Flat && options.size.max_element() <= ImageOptions::MAX_IN_MEMORY_SIDE;
         if self.positions.is_some() && !supports_positions {
@@ -100,18 +103,19 @@ impl RenderArgs {
         Ok(options)
     }
 
-    /// Applies `--bookmark` or `--view-from`, and then `--fov`, which overrides their field of view.
+    /// Applies `--bookmark` or `--view-from`, and then `--fov` and `--roll`, which override the view that they give.
     fn apply_view_flags(&self, input: &mut ExportInput) -> Result<()> {
+        let progress = Progress::default();
         if let Some(name) = &self.bookmark {
-            let bookmarks = input.scene.bookmarks.clone();
-            let names: Vec<_> = bookmarks.iter().map(|bookmark| bookmark.name.as_str()).collect();
+            let document = input.document.clone();
+            let names: Vec<_> = document.saved_views.iter().map(|view| view.name.as_str()).collect();
             let not_found = || format!("no bookmark is called {name}; there are: {}", names.join(", "));
-            input.apply_bookmark(bookmarks.iter().find(|bookmark| bookmark.name == *name).with_context(not_found)?)?;
+            let saved_view = document.saved_views.iter().find(|view| view.name == *name).with_context(not_found)?;
+            input.restore_view(saved_view, &progress)?;
         } else if let Some(path) = &self.view_from {
-            let stored = StoredView::read(path)?;
-            input.apply_bookmark(&stored.bookmark_in(&input.site()?.frame))?;
-            input.scene.apply(Edit::SetSun(stored.sun));
+            input.restore_embedded_view(&EmbeddedView::read(path)?, &progress)?;
         }
-        self.camera.apply_fov(&mut input.scene)
+        input.view.pose = input.view.pose.map(|pose| self.camera.with_roll(pose));
+        self.camera.apply_fov(&mut input.view)
     }
 }

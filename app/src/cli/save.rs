@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use escarp_data::scene::{Scene, project};
+use escarp_engine::export::write_project;
+use escarp_scene::project;
 
-use super::inputs::{CameraArgs, InputArgs};
-use crate::export::write_project;
+use super::camera::CameraArgs;
+use super::inputs::InputArgs;
+use super::loaded_scene::with_loaded_scene;
+use super::window::DEFAULT_WINDOW_SIZE;
 
 #[derive(clap::Args)]
 pub struct SaveArgs {
@@ -25,11 +28,11 @@ fn parse_project_path(text: &str) -> Result<PathBuf, &'static str> {
 
 impl SaveArgs {
     pub fn run(self) -> Result<()> {
-        let mut scene = self.inputs.build_scene()?;
-        self.camera.apply_fov(&mut scene)?;
-        self.inputs.with_site(&mut scene, |site, scene| {
-            let camera = self.camera.to_camera(site, scene, &self.inputs.map_transform(site)?)?.or(scene.camera);
-            write_project(&Scene { camera, ..scene.clone() }, &self.output)
+        let mut opened = self.inputs.read_project()?;
+        self.camera.apply_fov(&mut opened.project.view)?;
+        with_loaded_scene(opened, |mut scene| {
+            self.camera.aim(&mut scene, &self.inputs, DEFAULT_WINDOW_SIZE)?;
+            Ok(write_project(&scene.opened.project, &self.output)?)
         })
     }
 }

@@ -4,9 +4,8 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use escarp_engine::export::ImageOptions;
 use glam::UVec2;
-
-use crate::export::ImageOptions;
 
 /// Parses exactly `N` finite numbers, separated by commas.
 pub fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {

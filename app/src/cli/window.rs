@@ -1,18 +1,21 @@
-//! `escarp` with no command: opens the window.
-
-use std::sync::Arc;
+//! `escarp` with no command: opens the window. The window appears at once, while a task reads the files.
 
 use anyhow::Result;
-use escarp_data::Error;
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Severity};
+use escarp_data::kinds::discover;
 use escarp_data::pyramid::Cache;
-use escarp_data::scene::{Scene, project};
-use escarp_data::site::Site;
+use escarp_engine::{OpenedProject, Session};
+use escarp_scene::project::is_project;
 use glam::UVec2;
 
-use super::inputs::{CameraArgs, InputArgs};
-use super::values;
-use crate::session::Session;
+use super::camera::CameraArgs;
+use super::inputs::InputArgs;
+use super::loaded_scene::with_loaded_scene_in_task;
+use super::{is_usage_error, values};
 use crate::user_data::UserData;
+
+/// The size that a view is framed for when it is meant for a window of unknown size.
+pub const DEFAULT_WINDOW_SIZE: UVec2 = UVec2::new(1280, 800);
 
 #[derive(clap::Args)]
 pub struct WindowArgs {
@@ -32,16 +35,14 @@ pub struct WindowArgs {
 }
 
 impl WindowArgs {
-    pub fn run(mut self) -> Result<()> {
-        if self.from_desktop {
+    pub fn run(self) -> Result<()> {
+        let Self { from_desktop, size, .. } = self;
+        if from_desktop {
             detach_console();
         }
         let user_data = UserData::for_current_user();
-        let result =
-            self.create_session(&user_data).and_then(|session| crate::window::run(session, user_data, self.size));
-        if self.from_desktop
-            && let Err(error) = &result
-        {
+        let result = self.start_session(&user_data).and_then(|session| crate::window::run(session, user_data, size));
+        if from_desktop && let Err(error) = &result {
             let text = format!("Escarp cannot go on: {error:#}\n\nIn a terminal, escarp doctor may say more.");
             let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error);
             dialog.set_title("Escarp").set_description(text).show();
@@ -49,37 +50,55 @@ impl WindowArgs {
         result
     }
 
-    fn create_session(&mut self, user_data: &UserData) -> Result<Session> {
-        let project_error = self.choose_files(user_data);
-        let Self { inputs, camera, .. } = self;
-        let mut scene = inputs.build_scene()?;
-        camera.apply_fov(&mut scene)?;
-        if camera.has_eye_and_target() {
-            let aim = |site: &Arc<Site>, scene: &Scene| camera.to_camera(site, scene, &inputs.map_transform(site)?);
-            scene.camera = inputs.with_site(&mut scene, aim)?;
-        }
-        let mut session = Session::new(scene, inputs.is_demo(), Cache::of_user());
-        session.save_state.set_file(inputs.files.iter().find(|path| project::is_project(path)).cloned());
-        session.errors.extend(project_error);
+    fn start_session(self, user_data: &UserData) -> Result<Session> {
+        // An invalid field of view is known without reading a file, so it fails before the window opens.
+        self.camera.apply_fov(&mut Default::default())?;
+        let task_user_data = user_data.clone();
+        let mut session = Session::start(Cache::of_user(), move |cache, progress| {
+            self.read_project(&task_user_data, cache, progress).map_err(to_diagnostic)
+        });
+        session.set_own_machine_settings(user_data.machine_settings());
         Ok(session)
+    }
+
+    /// Reads what the command line names, and aims the camera. An error here closes the window and ends the program.
+    fn read_project(mut self, user_data: &UserData, cache: &Cache, progress: &Progress) -> Result<OpenedProject> {
+        let project_error = self.choose_files(user_data, progress);
+        let mut opened = self.inputs.read_project_with(cache, progress)?;
+        opened.diagnostics.extend(project_error.map(Diagnostic::from));
+        self.camera.apply_fov(&mut opened.project.view)?;
+        if !self.camera.sets_pose() {
+            return Ok(opened);
+        }
+        with_loaded_scene_in_task(opened, progress, |mut scene| {
+            self.camera.aim(&mut scene, &self.inputs, self.size.unwrap_or(DEFAULT_WINDOW_SIZE))?;
+            Ok(scene.opened)
+        })
     }
 
     /// Adds the most recent project to the files, if the command line asks for nothing.
     ///
     /// If a project cannot be read, it is removed from the files and its error is returned, for the window to show.
     /// The exception is a project named in a terminal: that stays in the files, so that the command fails.
-    fn choose_files(&mut self, user_data: &UserData) -> Option<Error> {
+    fn choose_files(&mut self, user_data: &UserData, progress: &Progress) -> Option<Error> {
         let should_resume = self.inputs.is_empty() && !self.camera.has_eye_and_target() && !self.demo;
         let files = &mut self.inputs.files;
-        files.extend(user_data.recent_projects().into_iter().next().filter(|latest| should_resume && latest.exists()));
-        if !should_resume && !self.from_desktop {
+        if should_resume {
+            files.extend(user_data.recent_projects().into_iter().next().filter(|latest| latest.exists()));
+        } else if !self.from_desktop {
             return None;
         }
-        let projects: Vec<_> = files.iter().filter(|path| project::is_project(path)).cloned().collect();
-        let error = project::and_layers(&projects).err()?;
-        files.retain(|path| !project::is_project(path));
+        let projects: Vec<_> = files.iter().filter(|path| is_project(path)).cloned().collect();
+        let error = discover(&projects, progress).err()?;
+        files.retain(|path| !is_project(path));
         Some(error)
     }
+}
+
+/// A diagnostic with the same text and the same exit status as the error.
+fn to_diagnostic(error: anyhow::Error) -> Diagnostic {
+    let code = if is_usage_error(&error) { DiagnosticCode::InvalidSetting } else { DiagnosticCode::File };
+    Diagnostic::new(Severity::Error, code, format!("{error:#}"))
 }
 
 /// Closes the console window that Windows opens for every console program. Does nothing on other systems.

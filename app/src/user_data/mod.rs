@@ -6,11 +6,11 @@ mod recovery;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use escarp_engine::export::AtomicFile;
+use escarp_scene::{MachineOverrides, MachineSettings};
 pub use recovery::{Autosave, RecoveryFile};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::export::AtomicFile;
 
 const MAX_RECENT_PROJECTS: usize = 10;
 
@@ -37,6 +37,17 @@ impl UserData {
         self.write("recent", &recent).map(|()| recent)
     }
 
+    /// This machine's own settings. Only the window uses them, so that a command gives the same result everywhere.
+    /// Returns the defaults if a stored value is out of range.
+    pub fn machine_settings(&self) -> MachineSettings {
+        let stored: MachineOverrides = self.read("machine");
+        if stored.check().is_ok() { stored.apply_to(MachineSettings::default()) } else { MachineSettings::default() }
+    }
+
+    pub fn store_machine_settings(&self, own: MachineSettings) -> Result<()> {
+        self.write("machine", &own)
+    }
+
     /// Reads `<name>.json`. Returns the default value if the file is missing or invalid.
     pub fn read<T: DeserializeOwned + Default>(&self, name: &str) -> T {
         std::fs::read(self.json_path(name))
@@ -48,12 +59,30 @@ impl UserData {
     /// Writes `<name>.json` atomically.
     pub fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
         std::fs::create_dir_all(&self.0)?;
-        let mut output = AtomicFile::new(&self.json_path(name))?;
-        output.write(|file| Ok(serde_json::to_writer_pretty(file, value)?))?;
-        output.commit()
+        Ok(AtomicFile::save(&self.json_path(name), &serde_json::to_vec_pretty(value)?)?)
     }
 
     fn json_path(&self, name: &str) -> PathBuf {
         self.0.join(name).with_extension("json")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn machine_settings_are_stored_and_an_invalid_file_gives_the_defaults() {
+        let folder = tempfile::tempdir().unwrap();
+        let user_data = UserData(folder.path().join("data"));
+        let mut own = user_data.machine_settings();
+        assert_eq!(own, MachineSettings::default());
+        own.memory_mib = 512;
+        user_data.store_machine_settings(own).unwrap();
+        assert_eq!(user_data.machine_settings(), own);
+        for invalid in [r#"{"memory_mib": 1}"#, "<html>"] {
+            std::fs::write(user_data.json_path("machine"), invalid).unwrap();
+            assert_eq!(user_data.machine_settings(), MachineSettings::default());
+        }
     }
 }

@@ -7,33 +7,42 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use escarp_data::scene::{Scene, project};
+use escarp_core::{Task, no_wake};
+use escarp_data::kinds::kind_fields;
+use escarp_engine::Session;
+use escarp_engine::export::write_project;
+use escarp_scene::project::{Project, is_project};
 
 use super::UserData;
-use crate::export::write_project;
 
 /// Changes that are closer together than this are combined into one write.
 const DEBOUNCE: Duration = Duration::from_millis(500);
+/// At most this many changes are skipped for a later one, so that continuous editing is still saved.
+const MAX_SKIPPED_CHANGES: usize = 8;
 
-/// A scene, and the path of the user's project file if it has one.
-type UnsavedWork = (Scene, Option<PathBuf>);
+#[derive(Clone)]
+struct UnsavedWork {
+    project: Project,
+    /// The user's project file, if the scene has one.
+    path: Option<PathBuf>,
+}
 
-/// Writes one window's unsaved work to its recovery file, on a background thread.
+/// Writes one window's unsaved work to its recovery file, in a task.
 pub struct Autosave {
-    /// Sending `None` means that nothing is unsaved, so the recovery file is deleted.
-    requests: Option<Sender<Option<UnsavedWork>>>,
+    /// Sending `None` means that nothing is unsaved, so the recovery file is deleted. This field is dropped before the
+    /// task, which carries out the last request and ends when the channel closes.
+    requests: Sender<Option<UnsavedWork>>,
     errors: Receiver<anyhow::Error>,
-    thread: Option<JoinHandle<()>>,
     last_sent: Option<UnsavedWork>,
+    _task: Task<()>,
 }
 
 /// Unsaved work from a window that is no longer running.
 pub struct RecoveryFile {
-    pub scene: Scene,
+    pub project: Project,
     /// The path of the user's project file, if the scene had one.
     pub path: Option<PathBuf>,
     pub written: SystemTime,
@@ -41,49 +50,53 @@ pub struct RecoveryFile {
     _lock: File,
 }
 
+impl UnsavedWork {
+    fn of(session: &Session) -> Self {
+        Self { project: session.project(), path: session.project_path().map(Path::to_owned) }
+    }
+
+    /// Whether the session differs from this in nothing but its camera.
+    fn is_same_as(&self, session: &Session) -> bool {
+        self.project.document.has_same_content(session.committed_document())
+            && self.project.view.has_same_settings(session.view())
+            && self.path.as_deref() == session.project_path()
+    }
+}
+
 impl Autosave {
     pub fn new(user_data: &UserData) -> Self {
         let name = format!("{}-{}.escarp", jiff::Timestamp::now().as_nanosecond(), std::process::id());
         let file = recovery_folder(user_data).join(name);
-        let (request_sender, requests) = mpsc::channel();
+        let (requests, received) = mpsc::channel();
         let (error_sender, errors) = mpsc::channel();
-        let thread = std::thread::spawn(move || {
+        let task = Task::spawn("autosaving", no_wake(), move |_| {
             let mut lock = None;
-            while let Ok(first) = requests.recv() {
-                // Wait for a pause in the changes, but skip at most 8, so that continuous editing is still saved.
-                let latest =
-                    std::iter::from_fn(|| requests.recv_timeout(DEBOUNCE).ok()).take(8).last().unwrap_or(first);
-                match latest {
+            while let Ok(first) = received.recv() {
+                let later = std::iter::from_fn(|| received.recv_timeout(DEBOUNCE).ok());
+                match later.take(MAX_SKIPPED_CHANGES).last().unwrap_or(first) {
                     Some(work) => {
                         _ = write_recovery_file(&work, &file, &mut lock).map_err(|error| error_sender.send(error))
                     }
                     None => lock.take().into_iter().for_each(|_| remove_recovery_file(&file)),
                 }
             }
+            Ok(())
         });
-        Self { requests: Some(request_sender), errors, thread: Some(thread), last_sent: None }
+        Self { requests, errors, last_sent: None, _task: task }
     }
 
-    /// Queues `work` to be written if it has changed. `None` deletes the recovery file.
+    /// Queues the session's work to be written if it has changed. `None` deletes the recovery file.
     /// Returns the error of an earlier write, if one failed.
-    pub fn update(&mut self, work: Option<(&Scene, &Option<PathBuf>)>) -> Result<()> {
-        let is_unchanged = match (&self.last_sent, work) {
-            (Some((last_scene, last_path)), Some((scene, path))) => last_scene.is_same_work(scene) && last_path == path,
-            (last_sent, work) => last_sent.is_none() && work.is_none(),
+    pub fn update(&mut self, unsaved: Option<&Session>) -> Result<()> {
+        let is_unchanged = match (&self.last_sent, unsaved) {
+            (Some(last_sent), Some(session)) => last_sent.is_same_as(session),
+            (last_sent, unsaved) => last_sent.is_none() && unsaved.is_none(),
         };
         if !is_unchanged {
-            self.last_sent = work.map(|(scene, path)| (scene.clone(), path.clone()));
-            self.requests.iter().for_each(|sender| _ = sender.send(self.last_sent.clone()));
+            self.last_sent = unsaved.map(UnsavedWork::of);
+            self.requests.send(self.last_sent.clone()).ok();
         }
         self.errors.try_recv().map_or(Ok(()), |error| Err(error.context("unsaved work is not safe from a crash")))
-    }
-}
-
-impl Drop for Autosave {
-    /// Closes the channel, and waits for the thread to carry out the last request.
-    fn drop(&mut self) {
-        self.requests = None;
-        self.thread.take().map(JoinHandle::join);
     }
 }
 
@@ -91,7 +104,7 @@ impl RecoveryFile {
     /// The newest recovery file that is unlocked and readable.
     pub fn find_newest(user_data: &UserData) -> Option<Self> {
         let files = std::fs::read_dir(recovery_folder(user_data)).ok()?.flatten().map(|entry| entry.path());
-        files.filter(|file| project::is_project(file)).filter_map(Self::open).max_by_key(|recovery| recovery.written)
+        files.filter(|file| is_project(file)).filter_map(Self::open).max_by_key(|recovery| recovery.written)
     }
 
     /// Returns `None` if a running window holds the file's lock, or if the file cannot be read.
@@ -99,10 +112,10 @@ impl RecoveryFile {
         let mut lock = File::open(file.with_extension("lock")).ok()?;
         let mut project_path = String::new();
         lock.try_lock().ok().and(lock.read_to_string(&mut project_path).ok())?;
-        let scene = project::read(&file).ok()?;
+        let project = Project::read(&file, kind_fields).ok()?;
         let written = file.metadata().and_then(|metadata| metadata.modified()).ok()?;
         let path = (!project_path.is_empty()).then(|| project_path.into());
-        Some(Self { scene, path, written, file, _lock: lock })
+        Some(Self { project, path, written, file, _lock: lock })
     }
 
     pub fn discard(self) {
@@ -115,7 +128,7 @@ fn recovery_folder(user_data: &UserData) -> PathBuf {
 }
 
 /// Writes the recovery file. The first call also creates the lock file and locks it.
-fn write_recovery_file((scene, path): &UnsavedWork, file: &Path, lock: &mut Option<File>) -> Result<()> {
+fn write_recovery_file(work: &UnsavedWork, file: &Path, lock: &mut Option<File>) -> Result<()> {
     std::fs::create_dir_all(file.parent().unwrap_or(file))?;
     let lock = match lock {
         Some(lock) => lock,
@@ -125,11 +138,48 @@ fn write_recovery_file((scene, path): &UnsavedWork, file: &Path, lock: &mut Opti
             lock.insert(lock_file)
         }
     };
-    let project_path = path.as_deref().map(std::path::absolute).transpose()?.unwrap_or_default();
+    let project_path = work.path.as_deref().map(std::path::absolute).transpose()?.unwrap_or_default();
     lock.set_len(0).and(lock.rewind()).and(lock.write_all(project_path.to_string_lossy().as_bytes()))?;
-    write_project(scene, file)
+    Ok(write_project(&work.project, file)?)
 }
 
 fn remove_recovery_file(file: &Path) {
     [file.to_owned(), file.with_extension("lock")].iter().for_each(|path| _ = std::fs::remove_file(path));
+}
+
+#[cfg(test)]
+mod tests {
+    use escarp_data::pyramid::Cache;
+    use escarp_engine::OpenedProject;
+
+    use super::*;
+
+    #[test]
+    fn a_recovery_file_of_the_first_release_is_offered() {
+        let folder = tempfile::tempdir().unwrap();
+        let user_data = UserData(folder.path().into());
+        let file = recovery_folder(&user_data).join("1-2.escarp");
+        std::fs::create_dir(recovery_folder(&user_data)).unwrap();
+        std::fs::write(&file, include_str!("../../../tests/fixtures/format-2.escarp")).unwrap();
+        std::fs::write(file.with_extension("lock"), "/maps/site.escarp").unwrap();
+        let recovery = RecoveryFile::find_newest(&user_data).unwrap();
+        assert_eq!(recovery.project.document.layers[0].name, "dem");
+        assert_eq!(recovery.path, Some("/maps/site.escarp".into()));
+        recovery.discard();
+        assert!(RecoveryFile::find_newest(&user_data).is_none());
+    }
+
+    #[test]
+    fn the_last_change_is_written_before_the_autosave_ends() {
+        let folder = tempfile::tempdir().unwrap();
+        let user_data = UserData(folder.path().into());
+        let mut session = Session::new(OpenedProject::default(), Cache::at(folder.path().join("cache")));
+        let mut autosave = Autosave::new(&user_data);
+        for fog in [2.0, 3.0] {
+            session.edit(|draft| draft.look.fog = fog).unwrap();
+            autosave.update(Some(&session)).unwrap();
+        }
+        drop(autosave);
+        assert_eq!(RecoveryFile::find_newest(&user_data).unwrap().project.document.look.fog, 3.0);
+    }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use escarp_scene::Project;
+use escarp_scene::{Document, Project};
 
 use super::opened_project::modified_time;
 use super::{OpenScene, OpenedProject, Session};
@@ -26,6 +26,11 @@ impl Session {
     /// Everything that saving writes. A previewed edit is not part of it.
     pub fn project(&self) -> Project {
         self.scene.editor.project()
+    }
+
+    /// The document as it is shared and saved, with no overrides and no previewed edit.
+    pub fn committed_document(&self) -> &Document {
+        self.scene.editor.document()
     }
 
     /// The project file that the scene was opened from or last saved to.

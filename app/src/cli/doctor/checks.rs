@@ -4,11 +4,11 @@ use std::io::Write;
 
 use escarp_data::pyramid::Cache;
 use escarp_data::source::Libraries;
+use escarp_engine::export::ffmpeg;
 use escarp_render::Gpu;
 use indicatif::HumanBytes;
 
 use super::CheckResult;
-use crate::export::ffmpeg;
 
 pub fn run_all() -> Vec<CheckResult> {
     let libraries = Libraries::examine();
@@ -39,7 +39,7 @@ fn check_adapter() -> CheckResult {
         "Unset WGPU_BACKEND, VK_ICD_FILENAMES and VK_DRIVER_FILES, which limit the choice, and try again.";
     let gpu = match Gpu::headless() {
         Ok(gpu) => gpu,
-        Err(escarp_render::RenderError::NoAdapter(cause)) => {
+        Err(escarp_plan::RenderError::NoAdapter(cause)) => {
             return CheckResult::failure(
                 "adapter",
                 cause,

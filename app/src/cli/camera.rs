@@ -1,0 +1,109 @@
+//! The flags that commands share for the camera.
+
+use anyhow::{Result, ensure};
+use escarp_core::RelativePos;
+use escarp_data::space::MapTransform;
+use escarp_engine::OpenedProject;
+use escarp_plan::Viewpoint;
+use escarp_scene::{CameraPose, Lens, ViewState};
+use glam::{DVec3, UVec2};
+
+use super::inputs::{InputArgs, point_to_scene};
+use super::loaded_scene::LoadedScene;
+use super::values::{in_range, numbers};
+
+#[derive(clap::Args)]
+pub struct CameraArgs {
+    /// Where the camera is; Z is in true metres [default: an oblique view of the data]
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true, requires = "target")]
+    eye: Option<[f64; 3]>,
+    /// What it looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true, requires = "eye")]
+    target: Option<[f64; 3]>,
+    /// How far it is turned clockwise about the direction of view [default: 0]
+    #[arg(long, value_name = "DEGREES", value_parser = in_range(-360.0..=360.0), allow_hyphen_values = true)]
+    roll: Option<f64>,
+    /// The vertical field of view [default: 45]
+    #[arg(long, value_name = "DEGREES")]
+    fov: Option<f64>,
+}
+
+impl CameraArgs {
+    /// Whether `--eye` and `--target` were given.
+    pub fn has_eye_and_target(&self) -> bool {
+        self.eye.is_some()
+    }
+
+    /// Whether [`Self::aim`] would change the view.
+    pub fn sets_pose(&self) -> bool {
+        self.eye.is_some() || self.roll.is_some()
+    }
+
+    /// Applies `--fov`, if given, with the same validation as `--set view.fov`. It replaces an off-axis frustum.
+    pub fn apply_fov(&self, view: &mut ViewState) -> Result<()> {
+        if let Some(fov) = self.fov {
+            view.lens.fov = fov;
+            view.lens.off_axis = None;
+            view.check()?;
+        }
+        Ok(())
+    }
+
+    /// The pose with `--roll`, if given.
+    pub fn with_roll(&self, pose: CameraPose) -> CameraPose {
+        CameraPose { roll: self.roll.unwrap_or(pose.roll), ..pose }
+    }
+
+    /// `--eye` and `--target` in scene coordinates, if they were given.
+    pub fn eye_and_target(&self, transform: &MapTransform) -> Result<Option<[DVec3; 2]>> {
+        let Some((eye, target)) = self.eye.zip(self.target) else { return Ok(None) };
+        let to_scene = |[x, y, z]: [f64; 3]| -> Result<DVec3> { Ok(point_to_scene(transform, [x, y])?.extend(z)) };
+        ensure!(eye != target, "--eye and --target are the same point");
+        Ok(Some([to_scene(eye)?, to_scene(target)?]))
+    }
+
+    /// Gives the scene its [`Self::aimed_view`].
+    pub fn aim(&self, scene: &mut LoadedScene, inputs: &InputArgs, size: UVec2) -> Result<()> {
+        scene.opened.project.view = self.aimed_view(scene, inputs, size)?;
+        Ok(())
+    }
+
+    /// The scene's view with `--eye`, `--target` and `--roll` applied. To be rolled, a view with no pose is framed for
+    /// a picture of `size` pixels.
+    pub fn aimed_view(&self, scene: &LoadedScene, inputs: &InputArgs, size: UVec2) -> Result<ViewState> {
+        let mut view = scene.view().clone();
+        let transform = inputs.map_transform(&scene.site)?;
+        if let Some([eye, target]) = self.eye_and_target(&transform)? {
+            let extent = scene.site.extent();
+            if !extent.grown(extent.size().max_element()).contains(target.truncate()) {
+                eprintln!(
+                    "warning: --target is far from the data; X,Y are read in {}, unless --coords says otherwise",
+                    transform.label
+                );
+            }
+            look_at(&mut view, eye, target, OpenedProject::sets_orthographic_height(&inputs.settings));
+        }
+        if self.roll.is_some() {
+            view.pose = Some(self.with_roll(scene.pose_or_overview(&mut view, size)?));
+        }
+        Ok(view)
+    }
+}
+
+/// Aims the view from `eye` at `target`. An orthographic view is aimed like that only if it `has_given_height`.
+/// Otherwise it looks straight down on the target, which is as large as a perspective view from `eye` would show it.
+pub fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height: bool) {
+    let at_eye = CameraPose { eye, ..CameraPose::default() };
+    if !view.lens.orthographic || has_given_height {
+        view.pose = Some(Viewpoint::from_pose(at_eye, view, UVec2::ONE).looking_at(target).pose());
+        return;
+    }
+    let mut perspective_view = view.clone();
+    perspective_view.lens.orthographic = false;
+    // The picture is one pixel high, so the size of a pixel is the picture's height.
+    let perspective = Viewpoint::from_pose(at_eye, &perspective_view, UVec2::ONE).looking_at(target);
+    let height_m = perspective.m_per_px(RelativePos(perspective.to_relative(target)));
+    let (min_m, max_m) = Lens::ORTHOGRAPHIC_HEIGHT_M.into_inner();
+    view.lens.orthographic_height_m = Some(height_m.clamp(min_m, max_m));
+    view.pose = Some(CameraPose { eye: target, pitch: -90.0, ..CameraPose::default() });
+}

@@ -1,0 +1,94 @@
+//! Loads a command's layers, all or none, and prints their warnings.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use escarp_core::{Error, Progress};
+use escarp_data::pyramid::Cache;
+use escarp_data::site::{LoadedLayers, Site};
+use escarp_engine::OpenedProject;
+use escarp_engine::export::ExportInput;
+use escarp_engine::navigation::frame_overview;
+use escarp_scene::{CameraPose, Document, MachineSettings, ViewState};
+use glam::UVec2;
+use itertools::Itertools;
+
+/// A project whose layers have all opened, and that has something to show.
+pub struct LoadedScene {
+    pub opened: OpenedProject,
+    /// The project's effective document, which drawing and analysis read.
+    pub document: Document,
+    pub loaded: Arc<LoadedLayers>,
+    pub site: Arc<Site>,
+}
+
+impl LoadedScene {
+    pub fn view(&self) -> &ViewState {
+        &self.opened.project.view
+    }
+
+    pub fn change_document(&mut self, change: impl FnOnce(&mut Document)) {
+        change(&mut self.opened.project.document);
+        self.document = self.opened.effective_document();
+    }
+
+    /// The view's pose. A view that has none is first framed on the whole site, for a picture of `size` pixels.
+    pub fn pose_or_overview(&self, view: &mut ViewState, size: UVec2) -> Result<CameraPose> {
+        if view.pose.is_none() {
+            let given_height_m = view.lens.orthographic_height_m;
+            frame_overview(view, self.site.extent(), self.site.read_height_range(&Progress::default())?, size);
+            view.lens.orthographic_height_m = given_height_m.or(view.lens.orthographic_height_m);
+        }
+        Ok(view.pose.unwrap_or_default())
+    }
+
+    /// A command ignores this machine's own settings, so that it gives the same result everywhere.
+    pub fn export_input(&self) -> ExportInput {
+        let machine = self.opened.project.machine.apply_to(MachineSettings::default());
+        ExportInput::new(self.document.clone(), self.view().clone(), machine, self.loaded.clone(), Cache::of_user())
+    }
+}
+
+/// Opens the project's layers. Fails if any layer cannot be opened.
+pub fn load_every_layer(opened: &mut OpenedProject, progress: &Progress) -> Result<Arc<LoadedLayers>> {
+    let loaded = opened.load_layers(&Cache::of_user(), progress)?;
+    let failures = loaded.failures().join("\nerror: ");
+    ensure!(failures.is_empty(), failures);
+    Ok(loaded)
+}
+
+/// Opens the layers and runs `work`. Warnings are printed afterwards, because `work` may discover more of them.
+/// Fails if any layer cannot be opened, or if there is nothing to show.
+pub fn with_loaded_scene<T>(opened: OpenedProject, work: impl FnOnce(LoadedScene) -> Result<T>) -> Result<T> {
+    with_loaded_scene_in_task(opened, &Progress::default(), work)
+}
+
+/// Like [`with_loaded_scene`], but `progress` can cancel the loading.
+pub fn with_loaded_scene_in_task<T>(
+    mut opened: OpenedProject,
+    progress: &Progress,
+    work: impl FnOnce(LoadedScene) -> Result<T>,
+) -> Result<T> {
+    let loaded = load_every_layer(&mut opened, progress)?;
+    let document = opened.effective_document();
+    let site = loaded.site.clone().ok_or(Error::NoElevation).with_context(|| layer_paths(&document));
+    let result = site.and_then(|site| {
+        // Fail early if the sun's position cannot be computed for this site.
+        document.sun.angles(site.frame.place)?;
+        work(LoadedScene { opened, document, loaded: loaded.clone(), site })
+    });
+    for open_layer in &loaded.layers {
+        for warning in loaded.warnings(open_layer) {
+            eprintln!("warning: {}: {warning}", open_layer.layer.path.display());
+        }
+    }
+    if let Some(warning) = loaded.site.as_ref().filter(|_| result.is_ok()).and_then(|site| site.caveat()) {
+        eprintln!("warning: {warning}");
+    }
+    result
+}
+
+/// The paths of the document's layers, separated by commas, for an error message.
+pub fn layer_paths(document: &Document) -> String {
+    document.layers.iter().map(|layer| layer.path.display()).join(", ")
+}

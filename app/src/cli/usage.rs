@@ -1,0 +1,22 @@
+//! Usage errors: mistakes in the command line's flags and keys. They exit with status 2, and other errors with 1.
+
+use escarp_core::{Diagnostic, DiagnosticCode, Error};
+use escarp_engine::export::ExportError;
+
+pub fn usage_error(key: &str, cause: String) -> Error {
+    Error::Setting { key: key.into(), cause }
+}
+
+/// Restates an error about a field of the document as one about `subject`, which the user's flags describe.
+pub fn renamed_usage_error(subject: &str, error: Error) -> Error {
+    match error {
+        Error::Setting { cause, .. } => usage_error(subject, cause),
+        other => other,
+    }
+}
+
+pub fn is_usage_error(error: &anyhow::Error) -> bool {
+    let data_error = error.downcast_ref::<Error>().or_else(|| error.downcast_ref::<ExportError>()?.data_error());
+    let code = error.downcast_ref::<Diagnostic>().map(|diagnostic| diagnostic.code);
+    matches!(data_error, Some(Error::Setting { .. })) || code == Some(DiagnosticCode::InvalidSetting)
+}
