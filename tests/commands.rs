@@ -1,8 +1,9 @@
-//! The output and exit status of the `probe`, `info`, `bench` and `prepare` commands, and of usage errors.
+//! The output and exit status of the `probe`, `info`, `bench` and `prepare` commands, the camera flags, logging, and
+//! usage errors.
 
 use glam::DVec2;
 
-use crate::test_dir::{SquareGrid, TestDir, hill_height};
+use crate::test_dir::{SquareGrid, TestDir, UNLIT, camera_flags, hill_height};
 
 #[test]
 fn probe_interpolates_the_finest_dem_and_reports_no_height_in_voids() {
@@ -57,6 +58,77 @@ fn usage_errors_exit_with_status_two() {
     {
         assert_eq!(dir.status_and_stderr(args).0, 2, "{args}");
     }
+}
+
+#[test]
+fn the_window_reports_a_bad_key_or_project_even_with_no_display() {
+    let dir = TestDir::with_flat_terrain(100);
+    dir.write("page.escarp", "<html>");
+    let aimed_at_absent_file = format!("absent.tif {}", camera_flags([0.0, 0.0, 900.0], [0.0; 3]));
+    let cases = [
+        ("dem.tif --set look.fgo=0", 2, "look.fog"),
+        ("dem.tif --fov 0", 2, "view.fov"),
+        ("page.escarp", 1, "page.escarp"),
+        (&aimed_at_absent_file, 1, "absent.tif"),
+        ("dem.tif", 1, "the window cannot open"),
+    ];
+    for (args, expected_status, expected_text) in cases {
+        let (status, message) = dir.status_and_stderr(args);
+        assert!(status == expected_status && message.contains(expected_text), "{args}: {message}");
+    }
+}
+
+#[test]
+fn roll_turns_the_camera_clockwise_and_is_saved() {
+    let dir = TestDir::with_flat_terrain(100);
+    let args = format!("dem.tif {UNLIT} --size 101x101 --samples 1 --roll 90");
+    let positions = dir.render(&args, [0.0, -1.0, 1100.0], [0.0, 0.0, 100.0]).positions;
+    let toward_top = (positions[50] - positions[50 * 101 + 50]).truncate().normalize();
+    assert!(toward_top.abs_diff_eq(DVec2::X, 0.01), "the top of the picture is east: {toward_top}");
+
+    dir.run_ok("save dem.tif --roll -12.5 -o site.escarp");
+    assert!(std::fs::read_to_string(dir.path("site.escarp")).unwrap().contains("roll = -12.5"));
+    assert_eq!(dir.status_and_stderr("render dem.tif -o a.png --roll 400").0, 2);
+}
+
+#[test]
+fn an_orthographic_view_looks_straight_down_unless_its_height_is_set() {
+    let dir = TestDir::with_flat_terrain(100);
+    let covered_m = |settings: &str| {
+        let args = format!("dem.tif {UNLIT} --size 101x101 --samples 1 --set view.orthographic=true {settings}");
+        let positions = dir.render(&args, [0.0, -600.0, 900.0], [0.0, 0.0, 100.0]).positions;
+        (positions[100 * 101 + 100] - positions[0]).truncate().abs() * 1.01
+    };
+    // The eye is 1000 m from the target, and sees the ground at an angle whose sine is 0.8.
+    let seen_from_eye = DVec2::splat(2000.0 * 22.5_f64.to_radians().tan());
+    assert!(covered_m("").abs_diff_eq(seen_from_eye, 0.1));
+    assert!(covered_m("--set view.orthographic_height_m=400").abs_diff_eq(DVec2::new(400.0, 500.0), 0.1));
+}
+
+#[test]
+fn fov_replaces_an_off_axis_frustum() {
+    let dir = TestDir::with_flat_terrain(100);
+    let has_off_axis = |flags: &str| {
+        dir.run_ok(&format!("save dem.tif --set view.off_axis=[-0.2,0.9,-0.3,0.4] {flags} -o site.escarp"));
+        std::fs::read_to_string(dir.path("site.escarp")).unwrap().contains("off_axis")
+    };
+    assert!(has_off_axis("") && !has_off_axis("--fov 30"));
+}
+
+#[test]
+fn escarp_log_filters_what_is_written_to_standard_error() {
+    let dir = TestDir::with_flat_terrain(100);
+    let run = |filter: &str| {
+        let output = dir.escarp_command("info dem.tif --json").env("ESCARP_LOG", filter).output().unwrap();
+        (output.status.code().unwrap(), output.stdout, String::from_utf8(output.stderr).unwrap())
+    };
+    let (_, report, silence) = run("");
+    assert_eq!(silence, "");
+    let (status, logged_report, log) = run("debug");
+    assert!(status == 0 && logged_report == report && log.contains("escarp_data"), "{log}");
+    assert_eq!(run("escarp_render=trace").2, "");
+    let (status, _, message) = run("verbose");
+    assert!(status == 2 && message.contains("ESCARP_LOG") && message.contains("debug"), "{message}");
 }
 
 #[test]

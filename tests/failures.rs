@@ -107,18 +107,16 @@ fn a_missing_graphics_adapter_is_reported_with_what_to_install() {
 
 #[test]
 fn a_lost_device_fails_the_render() {
-    use escarp_data::scene::{Camera, Edit, Scene};
-    use escarp_render::{Gpu, RenderError, RenderedImage, Renderer, Viewpoint};
+    use escarp_engine::Session;
+    use escarp_engine::export::{ExportError, Exporter, ImageOptions};
+    use escarp_render::{Gpu, GpuRenderer};
     let dir = TestDir::with_flat_terrain(100);
-    let mut scene = Scene::default();
-    let gpu = Gpu::headless().unwrap();
-    scene.apply(Edit::AddLayers(escarp_data::source::layers_in(&[dir.path("dem.tif")])));
+    let options = ImageOptions { size: [64, 64].into(), ..ImageOptions::default() };
     let cache = escarp_data::pyramid::Cache::at(dir.path("cache"));
-    let site = escarp_data::site::LoadedLayers::new(&scene, &cache, &Default::default()).site.unwrap();
-    let mut renderer = Renderer::new(gpu.clone(), &scene.view, std::sync::Arc::new(|| ()));
+    let session = Session::open(&[dir.path("dem.tif")], cache, options.size).unwrap();
+    let gpu = Gpu::headless().unwrap();
+    let backend = GpuRenderer::new(gpu.clone(), &session.machine(), escarp_core::no_wake());
     gpu.device.destroy();
-    let camera = Camera { eye: site.extent().center().extend(900.0), heading: 0.0, pitch: -40.0 };
-    let result =
-        RenderedImage::render(&mut renderer, &site, &scene, Viewpoint::new(camera, &scene.view, [64, 64].into()));
-    assert!(matches!(result, Err(RenderError::Device(_))));
+    let result = Exporter::new(session.export_input(), backend).render_to_memory(&options, &Default::default());
+    assert!(matches!(result, Err(ExportError::Render(escarp_plan::RenderError::Device(_)))));
 }

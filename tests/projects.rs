@@ -1,6 +1,8 @@
 //! Project files: what they store, their format versions, and the encodings in which text editors save them.
 
-use crate::test_dir::{TestDir, camera_flags};
+use crate::test_dir::{CENTER, TestDir, camera_flags};
+
+const FORMAT_2: &str = include_str!("fixtures/format-2.escarp");
 
 #[test]
 fn a_project_renders_the_same_after_it_is_moved_or_saved_in_another_encoding() {
@@ -48,7 +50,7 @@ fn an_invalid_project_is_rejected_with_the_cause() {
 fn a_project_of_each_format_version_opens_without_loss() {
     let dir = TestDir::with_flat_terrain(100);
     dir.write_wkt_csv("wells.csv", "name", &[("POINT(10 20)", "Well")]);
-    for fixture in [include_str!("fixtures/format-1.escarp"), include_str!("fixtures/format-2.escarp")] {
+    for fixture in [include_str!("fixtures/format-1.escarp"), FORMAT_2, include_str!("fixtures/format-3.escarp")] {
         dir.write("first.escarp", fixture);
         dir.run_ok("save first.escarp -o again.escarp");
         let resaved = std::fs::read_to_string(dir.path("again.escarp")).unwrap();
@@ -60,5 +62,25 @@ fn a_project_of_each_format_version_opens_without_loss() {
         let sections = fixture.split("\n\n").filter(|section| !section.starts_with("[frame]"));
         assert_eq!(sections.flat_map(str::lines).find(|line| !is_kept(line)), None);
     }
+    dir.write("first.escarp", FORMAT_2);
     assert_eq!(dir.run_json("measure first.escarp --item Flood --set items.Flood.level_m=107")["deepest_m"], 7.0);
+}
+
+#[test]
+fn a_top_down_project_of_format_2_keeps_its_scale() {
+    let dir = TestDir::with_flat_terrain(100);
+    // Format 2 looked down through a 0.1° lens. From this height, 100 pixels cover 500 m of the ground at 100 m.
+    let exaggeration = 2.0;
+    let eye_z = 100.0 + 250.0 / 0.05_f64.to_radians().tan() / exaggeration;
+    let camera = format!("eye = [{:.1}, {:.1}, {eye_z}]\nheading = 0.0\npitch = -90.0", CENTER.x, CENTER.y);
+    let view = format!("orthographic = true\nexaggeration = {exaggeration:.1}");
+    let layer = "id = 0\nname = \"dem\"\npath = \"dem.tif\"\nvisible = true";
+    dir.write("old.escarp", format!("format = 2\n[camera]\n{camera}\n[view]\n{view}\n[[layers]]\n{layer}\n"));
+    dir.run_ok("save old.escarp -o new.escarp");
+    for project in ["old.escarp", "new.escarp"] {
+        dir.run_ok(&format!("render {project} --size 160x100 --samples 1 -o view.png --positions view.tif"));
+        let positions = dir.read_positions();
+        let diagonal = (positions[160 * 100 - 1] - positions[0]).truncate();
+        assert!(diagonal.abs_diff_eq([159.0 * 5.0, -99.0 * 5.0].into(), 0.1), "{project}: {diagonal}");
+    }
 }

@@ -99,7 +99,7 @@ pub fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height
         return;
     }
     let mut perspective_view = view.clone();
-    perspective_view.lens.orthographic = false;
+    perspective_view.lens = Lens::perspective(view.lens.fov);
     // The picture is one pixel high, so the size of a pixel is the picture's height.
     let perspective = Viewpoint::from_pose(at_eye, &perspective_view, UVec2::ONE).looking_at(target);
     let height_m = perspective.m_per_px(RelativePos(perspective.to_relative(target)));

@@ -22,6 +22,7 @@ pub(super) struct Analyses {
     results: HashMap<ItemId, (AnalysisKey, Result<Arc<AnalysisResult>, Diagnostic>)>,
     running: Option<RunningAnalysis>,
     priority: Option<ItemId>,
+    is_paused: bool,
     overlaid: Option<OverlaidSite>,
 }
 
@@ -60,6 +61,11 @@ impl Session {
     /// Names the item whose analysis goes first, and runs even if the item is hidden. This is usually the selected one.
     pub fn set_priority_item(&mut self, id: Option<ItemId>) {
         self.analyses.priority = id;
+    }
+
+    /// While analyses are paused, no new one starts.
+    pub fn set_analyses_paused(&mut self, is_paused: bool) {
+        self.analyses.is_paused = is_paused;
     }
 
     /// An item's latest result or error. It may be out of date; see [`Self::is_result_current`].
@@ -139,7 +145,7 @@ impl Session {
             if self.analysis_key(key.item.id).is_none_or(is_outdated) {
                 task.cancel();
             }
-        } else if self.is_up_to_date() {
+        } else if !self.analyses.is_paused && self.is_up_to_date() {
             let priority = self.analyses.priority.filter(|&id| document.item(id).is_some());
             let visible = document.items.iter().filter(|entry| entry.visible).map(|entry| entry.id);
             let next = priority.into_iter().chain(visible).find(|&id| !self.is_result_current(id));

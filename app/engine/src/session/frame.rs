@@ -57,7 +57,9 @@ impl Session {
             }
         });
         if must_frame {
-            self.zoom_to_full_extent(size);
+            // A new scene with an orthographic height and no pose was given that height on purpose.
+            let has_given_height = is_new_scene && self.view().pose.is_none();
+            self.frame_site(size, self.view().lens.orthographic_height_m.filter(|_| has_given_height));
         }
         must_frame
     }

@@ -33,9 +33,15 @@ impl Session {
 
     /// Moves the camera so that the whole site fits in a viewport of `size` pixels.
     pub fn zoom_to_full_extent(&mut self, size: UVec2) {
+        self.frame_site(size, None);
+    }
+
+    /// Centres the site in the view. An orthographic view gets `orthographic_height_m`, or else a height that fits.
+    pub(super) fn frame_site(&mut self, size: UVec2, orthographic_height_m: Option<f64>) {
         let Some((site, bounds)) = self.site().zip(self.bounds) else { return };
         let mut view = self.view().clone();
         frame_overview(&mut view, site.extent(), bounds, size);
+        view.lens.orthographic_height_m = orthographic_height_m.or(view.lens.orthographic_height_m);
         if let Err(error) = self.scene.editor.set_view(view) {
             self.report(error);
         }
