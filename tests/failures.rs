@@ -109,14 +109,13 @@ fn a_missing_graphics_adapter_is_reported_with_what_to_install() {
 fn a_lost_device_fails_the_render() {
     use escarp_engine::Session;
     use escarp_engine::export::{ExportError, Exporter, ImageOptions};
-    use escarp_render::{Gpu, GpuRenderer};
+    use escarp_render::GpuRenderer;
     let dir = TestDir::with_flat_terrain(100);
     let options = ImageOptions { size: [64, 64].into(), ..ImageOptions::default() };
     let cache = escarp_data::pyramid::Cache::at(dir.path("cache"));
     let session = Session::open(&[dir.path("dem.tif")], cache, options.size).unwrap();
-    let gpu = Gpu::headless().unwrap();
-    let backend = GpuRenderer::new(gpu.clone(), &session.machine(), escarp_core::no_wake());
-    gpu.device.destroy();
-    let result = Exporter::new(session.export_input(), backend).render_to_memory(&options, &Default::default());
+    let renderer = GpuRenderer::headless(&session.machine()).unwrap();
+    renderer.backend.gpu().device.destroy();
+    let result = Exporter::new(session.export_input(), renderer).render_to_memory(&options, &Default::default());
     assert!(matches!(result, Err(ExportError::Render(escarp_plan::RenderError::Device(_)))));
 }

@@ -12,3 +12,12 @@ pub fn tune() {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 20 << 20);
     }
 }
+
+/// Returns the heap's free pages to the operating system. Takes a few milliseconds.
+pub fn trim() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `malloc_trim` touches only free memory.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

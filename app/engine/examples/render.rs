@@ -4,11 +4,11 @@
 use std::error::Error;
 use std::path::PathBuf;
 
-use escarp_core::{Progress, no_wake};
+use escarp_core::Progress;
 use escarp_data::pyramid::Cache;
 use escarp_engine::Session;
 use escarp_engine::export::{Exporter, ImageOptions};
-use escarp_render::{Gpu, GpuRenderer};
+use escarp_render::GpuRenderer;
 use glam::UVec2;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -20,8 +20,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     session.edit(|draft| draft.sun.elevation = 15.0)?;
 
     // The engine draws through a backend, which the program chooses.
-    let backend = GpuRenderer::new(Gpu::headless()?, &session.machine(), no_wake());
-    let mut exporter = Exporter::new(session.export_input(), backend);
+    let renderer = GpuRenderer::headless(&session.machine())?;
+    let mut exporter = Exporter::new(session.export_input(), renderer);
     exporter.save_image(&options, "picture.png".as_ref(), &Progress::default())?;
     println!("Wrote picture.png");
     Ok(())

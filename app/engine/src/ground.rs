@@ -22,9 +22,9 @@ pub(crate) fn position_to_probe(view: &ViewState) -> Option<ScenePos<DVec2>> {
     view.pose.filter(|_| view.lens.needs_orthographic_height()).map(|pose| ScenePos(pose.eye.truncate()))
 }
 
-/// The height at a point. In a void or outside the terrain, this is the middle of the terrain's height range.
+/// The height at a point, or at the nearest edge of the terrain. In a void, this is the middle of the height range.
 pub(crate) fn ground_height_m(site: &Site, position: ScenePos<DVec2>, progress: &Progress) -> Result<f64> {
-    match site.probe(position.0)? {
+    match site.probe(site.extent().nearest(position.0))? {
         Some(height_m) => Ok(height_m),
         None => site.read_height_range(progress).map(|bounds| bounds.low.midpoint(bounds.high).into()),
     }

@@ -1,9 +1,10 @@
 //! The flags that commands share for the camera.
 
 use anyhow::{Result, ensure};
-use escarp_core::RelativePos;
+use escarp_core::ScenePos;
 use escarp_data::space::MapTransform;
 use escarp_engine::OpenedProject;
+use escarp_engine::navigation::at_same_scale;
 use escarp_plan::Viewpoint;
 use escarp_scene::{CameraPose, Lens, ViewState};
 use glam::{DVec3, UVec2};
@@ -92,7 +93,7 @@ impl CameraArgs {
 
 /// Aims the view from `eye` at `target`. An orthographic view is aimed like that only if it `has_given_height`.
 /// Otherwise it looks straight down on the target, which is as large as a perspective view from `eye` would show it.
-pub fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height: bool) {
+fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height: bool) {
     let at_eye = CameraPose { eye, ..CameraPose::default() };
     if !view.lens.orthographic || has_given_height {
         view.pose = Some(Viewpoint::from_pose(at_eye, view, UVec2::ONE).looking_at(target).pose());
@@ -100,10 +101,7 @@ pub fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height
     }
     let mut perspective_view = view.clone();
     perspective_view.lens = Lens::perspective(view.lens.fov);
-    // The picture is one pixel high, so the size of a pixel is the picture's height.
     let perspective = Viewpoint::from_pose(at_eye, &perspective_view, UVec2::ONE).looking_at(target);
-    let height_m = perspective.m_per_px(RelativePos(perspective.to_relative(target)));
-    let (min_m, max_m) = Lens::ORTHOGRAPHIC_HEIGHT_M.into_inner();
-    view.lens.orthographic_height_m = Some(height_m.clamp(min_m, max_m));
-    view.pose = Some(CameraPose { eye: target, pitch: -90.0, ..CameraPose::default() });
+    let north_up = CameraPose { pitch: -90.0, ..CameraPose::default() };
+    at_same_scale(&perspective, north_up, view, ScenePos(target)).apply_to(view);
 }

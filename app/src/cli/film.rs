@@ -143,7 +143,7 @@ impl FilmArgs {
         let has_own_path = document.camera_path.keyframes.len() > 1;
         let mut path = match &flags.follow {
             Some(name) => {
-                let line = find_line(name, document, site)?;
+                let line = find_line(name, document, site, &Progress::default())?;
                 follow_line(&line, site, flags.height, flags.seconds, fov, &Progress::default())?
             }
             None if flags.orbit => {

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use escarp_core::{Progress, no_wake};
+use escarp_core::Progress;
 use escarp_data::export::Decorations;
 use escarp_engine::export::{ExportError, ExportInput, Exporter, ImageLayout, ImageOptions};
-use escarp_render::{Gpu, GpuRenderer};
+use escarp_render::GpuRenderer;
 use glam::UVec2;
 
 use super::values::in_range;
@@ -82,7 +82,7 @@ pub fn with_exporter<T>(
     work: impl FnOnce(&mut Exporter, &Progress) -> Result<T, ExportError>,
 ) -> Result<T> {
     prepare::build_pyramids(input.site()?)?;
-    let backend = GpuRenderer::new(Gpu::headless()?, &input.machine, no_wake());
-    let mut exporter = Exporter::new(input, backend);
+    let renderer = GpuRenderer::headless(&input.machine)?;
+    let mut exporter = Exporter::new(input, renderer);
     progress_bar::run_cancellable(label, |progress| Ok(work(&mut exporter, progress)?))
 }

@@ -8,7 +8,7 @@ use escarp_data::pyramid::Cache;
 use escarp_data::site::{LoadedLayers, Site};
 use escarp_engine::OpenedProject;
 use escarp_engine::export::ExportInput;
-use escarp_engine::navigation::frame_overview;
+use escarp_engine::navigation::overview;
 use escarp_scene::{CameraPose, Document, MachineSettings, ViewState};
 use glam::UVec2;
 use itertools::Itertools;
@@ -36,7 +36,8 @@ impl LoadedScene {
     pub fn pose_or_overview(&self, view: &mut ViewState, size: UVec2) -> Result<CameraPose> {
         if view.pose.is_none() {
             let given_height_m = view.lens.orthographic_height_m;
-            frame_overview(view, self.site.extent(), self.site.read_height_range(&Progress::default())?, size);
+            let bounds = self.site.read_height_range(&Progress::default())?;
+            overview(self.site.extent(), bounds, view, size).apply_to(view);
             view.lens.orthographic_height_m = given_height_m.or(view.lens.orthographic_height_m);
         }
         Ok(view.pose.unwrap_or_default())

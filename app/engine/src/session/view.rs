@@ -6,7 +6,7 @@ use glam::{DVec2, UVec2};
 
 use super::Session;
 use crate::ground::{ground_height_m, position_to_probe};
-use crate::navigation::frame_overview;
+use crate::navigation::overview;
 
 /// Reads the height of the ground for an orthographic view that has no height yet.
 pub(super) struct GroundProbe {
@@ -40,7 +40,7 @@ impl Session {
     pub(super) fn frame_site(&mut self, size: UVec2, orthographic_height_m: Option<f64>) {
         let Some((site, bounds)) = self.site().zip(self.bounds) else { return };
         let mut view = self.view().clone();
-        frame_overview(&mut view, site.extent(), bounds, size);
+        overview(site.extent(), bounds, &view, size).apply_to(&mut view);
         view.lens.orthographic_height_m = orthographic_height_m.or(view.lens.orthographic_height_m);
         if let Err(error) = self.scene.editor.set_view(view) {
             self.report(error);

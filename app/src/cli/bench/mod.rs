@@ -9,19 +9,22 @@ mod route;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use escarp_data::pyramid::{Cache, HeightBounds};
-use escarp_data::scene::Camera;
+use escarp_core::Progress;
+use escarp_data::pyramid::Cache;
 use escarp_data::site::Site;
-use escarp_render::{PassTimes, Viewpoint};
+use escarp_engine::Session;
+use escarp_engine::live::LiveView;
+use escarp_engine::navigation::CameraState;
+use escarp_plan::{Backend, PassTimes, Viewpoint};
+use escarp_tiles::HeightBounds;
 use glam::{DVec3, UVec2};
 use harness::BenchHarness;
 use report::{BenchFrame, BenchReport, medians_ms, memory_mib};
 use route::BenchRoute;
 
-use super::inputs::{CameraArgs, InputArgs};
+use super::camera::CameraArgs;
+use super::inputs::InputArgs;
 use super::{print, values};
-use crate::live::LiveView;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct BenchArgs {
@@ -46,21 +49,21 @@ pub struct BenchArgs {
 impl BenchArgs {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
-        let mut scene = self.inputs.build_scene()?;
-        self.camera.apply_fov(&mut scene)?;
-        let mut harness = BenchHarness::new(Session::new(scene, false, Cache::of_user()), self.size)?;
-        let adapter = harness.live.renderer.gpu.adapter.name.clone();
+        let mut opened = self.inputs.read_project()?;
+        self.camera.apply_fov(&mut opened.project.view)?;
+        let mut harness = BenchHarness::new(Session::new(opened, Cache::of_user()), self.size)?;
+        let adapter = harness.live.renderer.backend.name().to_owned();
         let mut report = BenchReport { adapter, size: self.size.into(), frames: self.frames, ..BenchReport::default() };
-        harness.draw_until(|live| live.moving_quality().is_some() && live.renderer.stats.blocks > 0)?;
+        harness.draw_until(|live| live.moving_quality().is_some() && live.stats().blocks > 0)?;
         report.first_picture_s = start.elapsed().as_secs_f64();
         harness.draw_until(LiveView::is_loaded)?;
         report.loaded_s = start.elapsed().as_secs_f64();
 
         let site = harness.site()?;
-        let bounds = site.height_range()?;
+        let bounds = site.read_height_range(&Progress::default())?;
         harness.draw_until(|live| live.is_sharp() && live.is_loaded())?;
         let jump_start = Instant::now();
-        harness.move_camera(route::close_up_camera(&site, bounds, &harness.session.scene.view)?)?;
+        harness.move_camera(route::close_up_camera(&site, bounds, harness.session.view())?)?;
         harness.draw_until(LiveView::is_loaded)?;
         report.jump_loaded_s = jump_start.elapsed().as_secs_f64();
 
@@ -82,12 +85,14 @@ impl BenchArgs {
         session: &Session,
         site: &Site,
         bounds: HeightBounds,
-    ) -> Result<Camera> {
-        let view = &session.scene.view;
-        Ok(match eye_target {
+    ) -> Result<CameraState> {
+        let view = session.view();
+        let mut camera = match eye_target {
             Some([eye, target]) => route::orbit_camera(eye, target, view, fraction),
             None => self.route.camera(site, bounds, view, self.size, fraction)?,
-        })
+        };
+        camera.pose = self.camera.with_roll(camera.pose);
+        Ok(camera)
     }
 
     /// Draws each frame of the route, and records times, holes and memory use in `report`.
@@ -108,12 +113,12 @@ impl BenchArgs {
             let quality = harness.move_camera(camera)?;
             let time = start.elapsed();
             let live = &harness.live;
-            frames.push(BenchFrame { time, quality, stats: live.renderer.stats });
+            frames.push(BenchFrame { time, quality, stats: live.stats() });
             live.timer.passes.iter().for_each(|(pass, times)| passes.entry(pass).or_default().extend(times));
 
-            let depths = live.eye_targets()[0].target.read_depths(&live.renderer.gpu)?;
+            let depths = live.renderer.backend.read_depths(live.eye_targets()[0].target)?;
             let viewpoint =
-                live.drawn_viewpoint().unwrap_or(Viewpoint::new(camera, &harness.session.scene.view, self.size));
+                live.drawn_viewpoint().unwrap_or(Viewpoint::from_pose(camera.pose, harness.session.view(), self.size));
             let has_hole = holes::has_hole(&depths, &viewpoint.downscaled(quality.pixel_size), site.extent(), bounds);
             report.frames_with_holes += u32::from(has_hole);
             let completes_a_tenth = frame * 10 / self.frames > (frame - 1) * 10 / self.frames;
@@ -136,7 +141,7 @@ fn measure_at_rest(harness: &mut BenchHarness, report: &mut BenchReport) -> Resu
     harness.live.timer.passes.clear();
     let step_times: Vec<Duration> = harness.draw_until(LiveView::is_finished)?;
     report.finished_s = stop_time.elapsed().as_secs_f64();
-    report.refused_tiles = harness.live.renderer.stats.refused_tiles;
+    report.refused_tiles = harness.live.stats().refused_tiles;
     report.rest_step_p99_ms = report::percentile(step_times.into_iter().map(report::to_ms), 99);
     report.passes_at_rest_ms = medians_ms(&harness.live.timer.passes);
     // Report 0 ms for each pass that the moving frames skipped.

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use escarp_render::{PassTimes, Quality, QualityCuts, Stats};
+use escarp_engine::live::screen_error_px;
+use escarp_plan::{PassTimes, Quality, QualityCuts, Stats};
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
-
-use crate::live::screen_error_px;
 
 /// The measurements of one frame of the route.
 pub struct BenchFrame {

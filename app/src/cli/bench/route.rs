@@ -2,13 +2,13 @@
 
 use std::f64::consts::TAU;
 
-use escarp_data::pyramid::HeightBounds;
-use escarp_data::scene::{Camera, View};
+use escarp_core::Result;
 use escarp_data::site::Site;
-use escarp_render::Viewpoint;
+use escarp_engine::navigation::{CameraState, EYE_HEIGHT_M, overview, overview_from};
+use escarp_plan::Viewpoint;
+use escarp_scene::{CameraPose, ViewState};
+use escarp_tiles::HeightBounds;
 use glam::{DVec3, UVec2};
-
-use crate::navigation::{EYE_HEIGHT_M, overview, overview_from};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum BenchRoute {
@@ -26,40 +26,41 @@ impl BenchRoute {
         self,
         site: &Site,
         bounds: HeightBounds,
-        view: &View,
+        view: &ViewState,
         size: UVec2,
         fraction: f64,
-    ) -> escarp_data::Result<Camera> {
+    ) -> Result<CameraState> {
         let extent = site.extent();
         let position = extent.min.lerp(extent.max, 0.02 + 0.96 * fraction);
         let diagonal_heading = extent.size().x.atan2(extent.size().y).to_degrees();
         let max_height_m = f64::from(bounds.high);
         Ok(match self {
             Self::Orbit => {
-                let start_heading = overview(extent, bounds, view, size).heading;
+                let start_heading = overview(extent, bounds, view, size).pose.heading;
                 overview_from(start_heading + 360.0 * fraction, extent, bounds, view, size)
             }
             Self::Fly => {
                 let eye = position.extend(max_height_m + extent.size().max_element() / 100.0);
-                Camera { eye, heading: diagonal_heading + 30.0 * (TAU * fraction).sin(), pitch: -20.0 }
+                let heading = diagonal_heading + 30.0 * (TAU * fraction).sin();
+                CameraPose { eye, heading, pitch: -20.0, roll: 0.0 }.into()
             }
             Self::Walk => {
                 let terrain_m = site.probe(position)?.unwrap_or(max_height_m);
                 let eye = position.extend(terrain_m + EYE_HEIGHT_M / view.exaggeration);
-                Camera { eye, heading: diagonal_heading + 720.0 * fraction, pitch: -3.0 }
+                CameraPose { eye, heading: diagonal_heading + 720.0 * fraction, pitch: -3.0, roll: 0.0 }.into()
             }
         })
     }
 }
 
 /// A camera that looks at `target`, after `eye` has been rotated around it by `fraction` of a full turn.
-pub fn orbit_camera(eye: DVec3, target: DVec3, view: &View, fraction: f64) -> Camera {
+pub fn orbit_camera(eye: DVec3, target: DVec3, view: &ViewState, fraction: f64) -> CameraState {
     let eye = target + (eye - target).rotate_z(TAU * fraction);
-    Viewpoint::new(Camera { eye, heading: 0.0, pitch: 0.0 }, view, UVec2::ONE).looking_at(target).camera
+    Viewpoint::from_pose(CameraPose { eye, ..CameraPose::default() }, view, UVec2::ONE).looking_at(target).pose().into()
 }
 
 /// A camera that looks north at the centre of the site, from 3 km away and 20° above the horizontal.
-pub fn close_up_camera(site: &Site, bounds: HeightBounds, view: &View) -> escarp_data::Result<Camera> {
+pub fn close_up_camera(site: &Site, bounds: HeightBounds, view: &ViewState) -> Result<CameraState> {
     let center = site.extent().center();
     let target = center.extend(site.probe(center)?.unwrap_or(bounds.high.into()));
     Ok(orbit_camera(target + DVec3::NEG_Y.rotate_x(-20_f64.to_radians()) * 3000.0, target, view, 0.0))
