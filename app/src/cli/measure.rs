@@ -89,7 +89,8 @@ pub struct MeasureArgs {
 
 impl ProfileArgs {
     pub fn run(self) -> Result<()> {
-        self.analysis.run(self.step, |_, transform| Ok(Item::new(Tool::Profile, points_to_scene(&self.at, transform)?).into()))
+        self.analysis
+            .run(self.step, |_, transform| Ok(Item::new(Tool::Profile, points_to_scene(&self.at, transform)?).into()))
     }
 }
 

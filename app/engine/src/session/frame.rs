@@ -21,7 +21,8 @@ pub(super) fn is_frame_lost_to_failure(
     loaded: &LoadedLayers,
 ) -> bool {
     let Some((frame, site)) = document.frame.as_ref().zip(loaded.site.as_ref()) else { return false };
-    let is_source = |entry: &LayerEntry| frame_sources.iter().any(|old| old.id == entry.id && old.has_same_source(entry));
+    let is_source =
+        |entry: &LayerEntry| frame_sources.iter().any(|old| old.id == entry.id && old.has_same_source(entry));
     let has_failed = |source: &LayerEntry| loaded.layer(source.id).is_some_and(|layer| layer.failure().is_some());
     let has_new_dem = loaded.layers.iter().any(|layer| layer.dem().is_some() && !is_source(layer.entry()));
     let has_removed_source = frame_sources.iter().any(|source| document.layer(source.id).is_none());
