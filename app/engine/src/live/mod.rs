@@ -123,6 +123,11 @@ impl<B: Backend> LiveView<B> {
         &self.renderer.planner
     }
 
+    /// The content of the last frame, which the planner's queries take.
+    pub fn content(&self) -> Option<&SiteContent> {
+        self.inputs.as_ref().map(|inputs| &*inputs.content)
+    }
+
     /// The statistics of the last frame.
     pub fn stats(&self) -> Stats {
         self.renderer.stats()
@@ -197,7 +202,7 @@ impl<B: Backend> LiveView<B> {
         let Some(pose) = view.pose else { return Vec::new() };
         let start = Instant::now();
         let max_uploads = if self.shows(document, view) { usize::MAX } else { MAX_MOVING_UPLOADS };
-        let received = self.renderer.receive_up_to(max_uploads, Duration::ZERO);
+        let mut received = self.renderer.receive_up_to(max_uploads, Duration::ZERO);
         let has_new_tiles = self.handle_received(&received, content);
         // The loaded terrain can be higher than the data that the camera was positioned from.
         let terrain_height = |position| self.planner().height(content, position);
@@ -217,6 +222,8 @@ impl<B: Backend> LiveView<B> {
         let has_changed = self.update_inputs(inputs, has_new_tiles);
         // Selection takes CPU time from the loader threads, so it waits until half of the missing tiles have arrived.
         self.arrived_tiles += received.total();
+        // A load that the user cancelled is not a failure to report.
+        received.failures.retain(|error| !matches!(error, Error::Cancelled));
         let lacks_most_tiles = 2 * self.arrived_tiles < self.stats().missing_tiles;
         let awaits_tiles =
             self.moving_frame.is_some() && lacks_most_tiles && self.selected_at.elapsed() < REFRESH_INTERVAL;
