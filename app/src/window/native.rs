@@ -35,6 +35,7 @@ impl eframe::App for NativeApp<'_> {
 /// Opens the window, and returns when it has closed. The session may still be reading its files.
 pub fn run(session: Session, user_data: UserData, size: Option<UVec2>) -> anyhow::Result<()> {
     let start = Instant::now();
+    let size = size.unwrap_or(DEFAULT_SIZE);
     let mut unused_session = Some(session);
     let mut window = None;
     let window_slot = &mut window;
@@ -42,13 +43,15 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>) -> anyhow
         // Moving the reference in makes this closure `FnOnce`, which lets its result borrow the window.
         let slot = window_slot;
         let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
-        let session = unused_session.take().ok_or("the window was created twice")?;
+        let mut session = unused_session.take().ok_or("the window was created twice")?;
+        // If the project has been read by now, its layers load while the renderer is created.
+        session.poll(size);
         let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
         let window = slot.insert(Window::new(session, &context.egui_ctx, gpu, user_data.clone()));
         window.presenter = Some(Presenter::new(state));
         Ok(Box::new(NativeApp(window)) as Box<dyn eframe::App>)
     };
-    let options = options(size.unwrap_or(DEFAULT_SIZE));
+    let options = options(size);
     let outcome = catch_unwind(AssertUnwindSafe(|| eframe::run_native("Escarp", options, Box::new(create_app))));
 
     // A bad file or setting on the command line matters more to the user than a missing display.

@@ -64,7 +64,7 @@ impl TestApp {
     fn open(folder: &Path, files: &[&str]) -> Self {
         let paths: Vec<_> = files.iter().map(|name| folder.join(name)).collect();
         let cache = Cache::at(folder.join("cache"));
-        let mut opened = OpenedProject::read(&paths, &cache).unwrap();
+        let mut opened = OpenedProject::read(&paths, &cache, &Default::default()).unwrap();
         let eye = (CENTER + DVec2::new(200.0, -200.0)).extend(1900.0);
         opened.project.view.pose.get_or_insert(CameraPose { eye, pitch: -85.0, ..CameraPose::default() });
         opened.project.document.look.preset = Preset::Unlit;
