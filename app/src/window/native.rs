@@ -14,7 +14,8 @@ use super::present::Presenter;
 use super::{Window, crash_recovery};
 use crate::user_data::UserData;
 
-const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
+/// The size of the window in points, unless the command line gives one.
+pub const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 const ICON: &[u8] = include_bytes!("../../icon/escarp.png");
 
 /// Lends the [`Window`] to eframe. The window's state then outlives the system's window, so that it can be saved after
