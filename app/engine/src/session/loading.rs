@@ -210,7 +210,7 @@ impl Session {
         let LoadOutcome { loaded, bounds, has_chosen_frame, retried } = outcome;
         self.scene.read_failures.retain(|failure| !retried.contains(&failure.entry.id));
         if let Some(fallback) = self.opener.fallback.take().filter(|_| loaded.layers.iter().all(is_unreadable)) {
-            for mut failure in loaded.failures().cloned() {
+            for mut failure in reportable_failures(&loaded).cloned() {
                 // The layer is gone, and its id may be that of another layer in the scene that comes back.
                 failure.layer = None;
                 self.report(failure);
@@ -222,8 +222,7 @@ impl Session {
         let previous = replace(&mut self.loaded, Arc::new(loaded));
         self.bounds = bounds;
         let is_new = |failure: &&Diagnostic| previous.failures().all(|known| known != *failure);
-        let failures = self.loaded.failures().filter(|failure| failure.code != DiagnosticCode::Cancelled);
-        self.diagnostics.extend(failures.filter(is_new).cloned());
+        self.diagnostics.extend(reportable_failures(&self.loaded).filter(is_new).cloned());
         if let Some(watcher) = &self.watcher {
             watcher.watch(&self.loaded);
         }
@@ -243,6 +242,11 @@ fn has_same_sources(loading: &Document, current: &Document) -> bool {
     loading.frame == current.frame
         && loading.layers.len() == current.layers.len()
         && loading.layers.iter().zip(&current.layers).all(is_same)
+}
+
+/// The layers' failures, except for those that the user caused by cancelling.
+fn reportable_failures(loaded: &LoadedLayers) -> impl Iterator<Item = &Diagnostic> {
+    loaded.failures().filter(|failure| failure.code != DiagnosticCode::Cancelled)
 }
 
 /// Whether the layer failed in a way that no setting can correct.
