@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 
 use eframe::egui::{self, Slider};
-use escarp_data::scene::{Look, Sky};
+use escarp_scene::{Look, Sky};
 
-use super::sliders;
+use super::optional;
+use crate::window::fields::slider;
 
 pub fn show(ui: &mut egui::Ui, look: &mut Look, height_range: RangeInclusive<f64>) {
     ui.horizontal(|ui| {
@@ -13,17 +14,17 @@ pub fn show(ui: &mut egui::Ui, look: &mut Look, height_range: RangeInclusive<f64
         ui.selectable_value(&mut look.sky, Sky::Overcast, "Overcast");
     });
     ui.label("Strength of haze and fog");
-    ui.add(sliders::slider(&mut look.fog, 0.0..=5.0, " ×").max_decimals(1));
-    if let Some(km) = sliders::optional(ui, "Fog, with visibility", &mut look.visibility_km, 20.0) {
-        ui.add(visibility_slider(km));
+    slider(ui, Slider::new(&mut look.fog, 0.0..=5.0).suffix(" ×").max_decimals(1));
+    if let Some(km) = optional::checkbox(ui, "Fog, with visibility", &mut look.visibility_km, 20.0) {
+        slider(ui, visibility_slider(km));
     }
-    sliders::optional_height(ui, "Valley fog, up to", &mut look.valley_fog_top_m, height_range, 0.3);
+    optional::height(ui, "Valley fog, up to", &mut look.valley_fog_top_m, height_range, 0.3);
     if look.valley_fog_top_m.is_some() {
         ui.label("Visibility in the valley");
-        ui.add(visibility_slider(&mut look.valley_fog_visibility_km));
+        slider(ui, visibility_slider(&mut look.valley_fog_visibility_km));
     }
 }
 
 fn visibility_slider(km: &mut f64) -> Slider<'_> {
-    sliders::slider(km, 0.1..=200.0, " km").logarithmic(true).max_decimals(1)
+    Slider::new(km, 0.1..=200.0).suffix(" km").logarithmic(true).max_decimals(1)
 }

@@ -1,57 +1,58 @@
-//! The controls for the scene's appearance: exaggeration, sun, atmosphere, terrain surface and frame rate.
+//! The controls for the scene's appearance. The sun, the atmosphere and the terrain's surface are in the document.
+//! Exaggeration, curvature and the debug view are in the user's own view, and the frame rate is a machine setting.
 
 mod atmosphere;
-mod sliders;
+mod optional;
 mod sun;
 mod surface;
 
-use eframe::egui;
-use escarp_data::scene::{DebugView, Edit, Preset, Scene};
-use escarp_render::Viewpoint;
-use glam::UVec2;
+use eframe::egui::{self, Slider};
+use escarp_scene::{DebugView, Preset};
 
+use super::actions::{Action, Actions};
+use super::context::PanelContext;
 use super::file_dialogs::FileDialogPurpose;
-use super::{Window, theme};
+use super::{fields, theme};
 
-pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let Window { session, controls, live, file_dialogs: files, .. } = window;
-    let Scene { mut view, mut look, mut sun, .. } = session.scene.clone();
-    let lon_lat = session.scene.frame.as_ref().and_then(|frame| frame.place);
-    let height_range = session.bounds.map_or(0.0..=1000.0, |bounds| bounds.low.into()..=bounds.high.into());
+pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+    let document = context.document;
+    let mut look = document.look.clone();
+    let mut sun = document.sun.clone();
+    let mut view = context.view.clone();
+    let lon_lat = document.frame.as_ref().and_then(|frame| frame.place);
+    let height_range = context.session.bounds().map_or(0.0..=1000.0, |bounds| bounds.low.into()..=bounds.high.into());
     ui.spacing_mut().slider_width = (ui.available_width() - 82.0).max(60.0);
 
     ui.horizontal(|ui| {
-        for (preset, name) in [(Preset::Natural, "Natural"), (Preset::Hillshade, "Hillshade"), (Preset::Unlit, "Unlit")]
-        {
-            ui.selectable_value(&mut look.preset, preset, name);
-        }
+        ui.selectable_value(&mut look.preset, Preset::Natural, "Natural");
+        ui.selectable_value(&mut look.preset, Preset::Hillshade, "Hillshade");
+        ui.selectable_value(&mut look.preset, Preset::Unlit, "Unlit");
     });
     ui.label("Vertical exaggeration");
-    ui.add(sliders::slider(&mut view.exaggeration, 0.25..=20.0, " ×").logarithmic(true).max_decimals(2));
+    fields::slider(ui, Slider::new(&mut view.exaggeration, 0.25..=20.0).suffix(" ×").logarithmic(true).max_decimals(2));
     ui.checkbox(&mut view.curvature, "Earth's curvature");
     if look.preset != Preset::Unlit {
         theme::section(ui, "Sun", true, |ui| sun::show(ui, &mut sun, lon_lat));
     }
     if look.preset == Preset::Natural {
         theme::section(ui, "Sky and fog", false, |ui| atmosphere::show(ui, &mut look, height_range.clone()));
-        theme::section(ui, "Ground and water", false, |ui| {
-            surface::show(ui, &mut look, height_range, || files.open(frame, FileDialogPurpose::Materials));
-        });
-        if live.shows_overlay {
-            theme::section(ui, "Debug view", true, |ui| debug_views(ui, &mut look.debug));
+        let choose_textures = || actions.push(Action::ChooseFile(FileDialogPurpose::Materials));
+        theme::section(ui, "Ground and water", false, |ui| surface::show(ui, &mut look, height_range, choose_textures));
+        if context.commands.shows_overlay {
+            theme::section(ui, "Debug view", true, |ui| debug_views(ui, &mut view.debug_view));
         }
     }
+    theme::section(ui, "While moving", false, |ui| {
+        actions.change_machine(context, |machine| frame_rate_options(ui, &mut machine.frame_ms));
+    });
 
-    theme::section(ui, "While moving", false, |ui| frame_rate_options(ui, &mut view.frame_ms));
-
-    // When the exaggeration changes, move the camera so that the view's anchor point stays at the same pixel.
-    if view.exaggeration != session.scene.view.exaggeration
-        && let Some((camera, anchor)) = session.scene.camera.zip(controls.anchor(session, live))
-    {
-        let [before, after] = [&session.scene.view, &view].map(|view| Viewpoint::new(camera, view, UVec2::ONE));
-        session.apply(Edit::SetCamera(Some(after.with_point_at(anchor, before.to_relative(anchor)).camera)));
+    actions.change_view(context, |current| *current = view);
+    if look != document.look || sun != document.sun {
+        actions.edit(context, |draft| {
+            draft.look = look;
+            draft.sun = sun;
+        });
     }
-    [Edit::SetView(view), Edit::SetLook(look), Edit::SetSun(sun)].into_iter().for_each(|edit| session.apply(edit));
 }
 
 /// Chooses the target frame time while the camera moves. Zero means that quality is never reduced.

@@ -1,11 +1,10 @@
 //! The controls for the sun, which is set either by azimuth and elevation or by the site's local date and time.
 
 use eframe::egui::{self, Button, RichText, Slider, TextEdit};
-use escarp_data::scene::{ClockTime, Sun, Zone};
+use escarp_scene::{ClockTime, Sun, Zone};
 use jiff::civil::Time;
 
-use super::sliders;
-use crate::window::fields::date_field;
+use crate::window::fields::{EditedText, date_field, slider};
 
 /// `lon_lat` is the site's longitude and latitude, if the site is georeferenced.
 pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
@@ -25,9 +24,9 @@ pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
         ui.weak(format!("Bearing {azimuth:.1}°, height {elevation:.1}°"));
     } else {
         ui.label("Bearing");
-        ui.add(sliders::slider(&mut sun.azimuth, 0.0..=360.0, "°").max_decimals(0));
+        slider(ui, Slider::new(&mut sun.azimuth, 0.0..=360.0).suffix("°").max_decimals(0));
         ui.label("Height");
-        ui.add(sliders::slider(&mut sun.elevation, -6.0..=90.0, "°").max_decimals(0));
+        slider(ui, Slider::new(&mut sun.elevation, -6.0..=90.0).suffix("°").max_decimals(0));
     }
 }
 
@@ -35,27 +34,24 @@ fn time_slider(ui: &mut egui::Ui, time: Time) -> Time {
     let minutes_of = |time: Time| 60 * i16::from(time.hour()) + i16::from(time.minute());
     let time_of = |minutes: i16| jiff::civil::time((minutes / 60 % 24) as i8, (minutes % 60) as i8, 0, 0);
     let mut minutes = minutes_of(time);
-    let slider = Slider::new(&mut minutes, 0..=24 * 60 - 1)
+    let clock = Slider::new(&mut minutes, 0..=24 * 60 - 1)
         .smart_aim(false)
         .custom_formatter(|minutes, _| time_of(minutes as i16).strftime("%H:%M").to_string())
         .custom_parser(|text| Some(minutes_of(Time::strptime("%H:%M", text.trim()).ok()?).into()));
-    if ui.add(slider).changed() { time_of(minutes) } else { time }
+    if slider(ui, clock).changed() { time_of(minutes) } else { time }
 }
 
 /// The time zone field. Invalid text stays in the field, with the reason below it, until the user corrects it.
 fn time_zone_field(ui: &mut egui::Ui, zone: &mut Option<Zone>, longitude: f64) {
-    let id = ui.make_persistent_id("zone");
-    let mut text =
-        ui.data(|data| data.get_temp(id)).unwrap_or_else(|| zone.clone().map_or(String::new(), String::from));
+    let mut edited = EditedText::load(ui, "zone", zone.clone().map(String::from).unwrap_or_default());
     let hint = format!("Time zone: {}", String::from(Zone::from_longitude(longitude)));
-    let field = ui.add(TextEdit::singleline(&mut text).hint_text(hint).desired_width(f32::INFINITY));
-    let name = Some(text.trim()).filter(|name| !name.is_empty());
-    match name.map(|name| Zone::try_from(name.to_owned())).transpose() {
+    let field = ui.add(TextEdit::singleline(&mut edited.text).hint_text(hint).desired_width(f32::INFINITY));
+    let name = Some(edited.text.trim()).filter(|name| !name.is_empty());
+    let parsed = name.map(|name| Zone::try_from(name.to_owned())).transpose();
+    edited.store(&field, parsed.is_err());
+    match parsed {
         Ok(parsed) if field.changed() => *zone = parsed,
-        Err(error) if !field.has_focus() => {
-            drop(ui.label(RichText::new(error).small().color(ui.visuals().warn_fg_color)))
-        }
+        Err(error) if !field.has_focus() => _ = ui.label(RichText::new(error).small().color(ui.visuals().warn_fg_color)),
         _ => {}
     }
-    ui.data_mut(|data| data.insert_temp(id, text));
 }

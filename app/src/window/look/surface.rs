@@ -2,18 +2,19 @@
 
 use std::ops::RangeInclusive;
 
-use eframe::egui;
-use escarp_data::scene::Look;
+use eframe::egui::{self, Slider};
+use escarp_scene::Look;
 
-use super::sliders;
+use super::optional;
+use crate::window::fields::slider;
 
 pub fn show(ui: &mut egui::Ui, look: &mut Look, height_range: RangeInclusive<f64>, choose_textures: impl FnOnce()) {
     ui.checkbox(&mut look.color_bleeding, "Colour bleeding")
         .on_hover_text("Lit ground lights the ground that faces it");
     ui.label("Relighting of imagery").on_hover_text("Lower this for a photo with strong shadows of its own");
-    ui.add(sliders::slider(&mut look.relight, Look::RELIGHT, "").max_decimals(2));
+    slider(ui, Slider::new(&mut look.relight, Look::RELIGHT).max_decimals(2));
     ui.label("Detail textures");
-    ui.add(sliders::slider(&mut look.detail, Look::DETAIL, " ×").max_decimals(1));
+    slider(ui, Slider::new(&mut look.detail, Look::DETAIL).suffix(" ×").max_decimals(1));
     ui.horizontal(|ui| {
         let help = "A folder with pictures named grass, soil, scree, rock or snow";
         if ui.button("Own textures…").on_hover_text(help).clicked() {
@@ -21,6 +22,6 @@ pub fn show(ui: &mut egui::Ui, look: &mut Look, height_range: RangeInclusive<f64
         }
         look.materials.take_if(|folder| ui.button("Reset").on_hover_text(folder.display().to_string()).clicked());
     });
-    sliders::optional_height(ui, "Snow, down to", &mut look.snow_line_m, height_range.clone(), 0.6);
-    sliders::optional_height(ui, "Water, up to", &mut look.water_level_m, height_range, 0.2);
+    optional::height(ui, "Snow, down to", &mut look.snow_line_m, height_range.clone(), 0.6);
+    optional::height(ui, "Water, up to", &mut look.water_level_m, height_range, 0.2);
 }

@@ -4,37 +4,34 @@
 use eframe::egui::{self, Color32, Panel};
 use egui_plot::{Line, LineStyle, Plot, PlotUi, Points, VLine, uniform_grid_spacer};
 use escarp_data::analysis::{AnalysisResult, Station, Visibility};
-use escarp_data::scene::{Item, Quantity, Tool, Units};
+use escarp_scene::{Item, ItemEntry, Quantity, Units};
 
+use crate::window::context::PanelContext;
+use crate::window::theme;
 use crate::window::viewport_context::ViewportContext;
-use crate::window::{Window, theme};
 
 /// A line with more stations is split into this many groups, and only each group's lowest and highest are drawn.
 const MAX_GROUPS: usize = 1500;
 /// The pointer marks a station within this distance in the 3D view. In egui points.
 const HOVER_DISTANCE: f32 = 14.0;
 
-/// The panel opens as soon as the tool is chosen, so that the 3D view does not resize between two clicks.
-pub fn show(ui: &mut egui::Ui, Window { tools, session, analyses: studies, .. }: &mut Window) {
-    let item = tools.selected.and_then(|id| session.scene.item(id));
-    let tool = tools.digitizer.as_ref().and_then(|digitizer| digitizer.tool(session)).or(item.map(|item| &item.tool));
-    if !matches!(tool, Some(Tool::Profile | Tool::Sight(_))) {
-        tools.marked_station = None;
-        return;
-    }
+/// Shows the chart's panel. It is empty until there is an `item` with a result. `marked` is the index of the station
+/// that is under the pointer.
+pub fn show(ui: &mut egui::Ui, item: Option<&ItemEntry>, marked: &mut Option<usize>, context: &PanelContext) {
     let panel =
         Panel::bottom("chart").frame(theme::panel_frame(ui)).resizable(true).default_size(190.0).min_size(110.0);
-    panel.show(ui, |ui| match item.and_then(|item| Some((item, studies.successful_result(item.id)?))) {
-        Some((item, outcome)) => show_plot(ui, item, outcome, session.scene.view.units, &mut tools.marked_station),
+    let result = item.and_then(|item| context.session.successful_result(item.id));
+    panel.show(ui, |ui| match item.zip(result).filter(|(_, result)| !result.section.is_empty()) {
+        Some((item, result)) => show_plot(ui, item, result, context.view.units, marked),
         None => _ = ui.centered_and_justified(|ui| ui.weak("The ground along the line is charted here")),
     });
 }
 
-fn show_plot(ui: &mut egui::Ui, item: &Item, outcome: &AnalysisResult, units: Units, hovered: &mut Option<usize>) {
-    let section = &outcome.section;
+fn show_plot(ui: &mut egui::Ui, item: &Item, result: &AnalysisResult, units: Units, hovered: &mut Option<usize>) {
+    let section = &result.section;
     let length_m = section.last().map_or(0.0, |station| station.along_m);
     let (along_unit_m, along_suffix, _) = units.unit(Quantity::Distance, length_m);
-    let chart = ProfileChart { result: outcome, unit_m: [along_unit_m, units.height_unit().0], color: item.color.0 };
+    let chart = ProfileChart { result, unit_m: [along_unit_m, units.height_unit().0], color: item.color.0 };
     let marked = hovered.filter(|&index| index < section.len());
     ui.horizontal(|ui| {
         ui.strong(&item.name);
@@ -154,9 +151,9 @@ fn describe_station(section: &[Station], index: usize, units: Units) -> String {
 }
 
 /// Draws a ring at the marked station in the 3D view. A pointer over that view marks the station nearest to it.
-pub fn mark_station(ui: &egui::Ui, screen: &ViewportContext, marked: &mut Option<usize>, section: &[Station]) {
-    if let Some(pointer) = screen.view.hover_pos() {
-        let with_distance = |index: usize| Some((index, screen.project(section[index].point())?.distance(pointer)));
+pub fn mark_station(ui: &egui::Ui, viewport: &ViewportContext, marked: &mut Option<usize>, section: &[Station]) {
+    if let Some(pointer) = viewport.response.hover_pos() {
+        let with_distance = |index: usize| Some((index, viewport.project(section[index].point())?.distance(pointer)));
         let step = section.len().div_ceil(MAX_GROUPS).max(1);
         let near = (0..section.len())
             .step_by(step)
@@ -168,7 +165,7 @@ pub fn mark_station(ui: &egui::Ui, screen: &ViewportContext, marked: &mut Option
             ui.request_repaint();
         }
     }
-    if let Some(pos) = marked.and_then(|index| screen.project_on_terrain(section.get(index)?.at)) {
-        screen.draw_ring(ui, pos);
+    if let Some(pos) = marked.and_then(|index| viewport.project_on_terrain(section.get(index)?.at)) {
+        viewport.draw_ring(ui, pos);
     }
 }

@@ -2,9 +2,9 @@
 
 use eframe::egui::{self, Align2, Color32, FontId, Rect, Stroke, StrokeKind, vec2};
 use escarp_data::export::LegendEntry;
-use escarp_data::scene::{Item, ItemId};
+use escarp_scene::{ItemEntry, ItemId};
 
-use crate::session::{AnalysisRunner, Session};
+use crate::window::context::PanelContext;
 use crate::window::theme;
 
 const ROW_HEIGHT: f32 = 17.0;
@@ -12,12 +12,12 @@ const MARGIN: f32 = 8.0;
 /// The legend's distance from the bottom of the view, in points, which leaves room for the credits.
 const BOTTOM_OFFSET: f32 = 38.0;
 
-pub fn show(ui: &egui::Ui, view_rect: Rect, selected: Option<ItemId>, session: &Session, analyses: &AnalysisRunner) {
-    let scene = &session.scene;
-    let items = selected.and_then(|id| scene.item(id)).into_iter().chain(scene.items.iter().rev());
-    let legend_of = |item: &Item| {
+pub fn show(ui: &egui::Ui, view_rect: Rect, selected: Option<ItemId>, context: &PanelContext) {
+    let document = context.document;
+    let items = selected.and_then(|id| document.item(id)).into_iter().chain(document.items.iter().rev());
+    let legend_of = |item: &ItemEntry| {
         let LegendEntry { title, rows, .. } =
-            LegendEntry::for_item(item, analyses.successful_result(item.id)?, scene.view.units)?;
+            LegendEntry::for_item(item, context.session.successful_result(item.id)?, context.view.units)?;
         Some((title?, rows))
     };
     let Some((title, rows)) = items.filter(|item| item.visible).find_map(legend_of) else { return };

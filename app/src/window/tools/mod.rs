@@ -1,25 +1,32 @@
 //! The drawing, measuring and analysis tools. The user chooses a tool in the toolbar and clicks its points on the
-//! terrain. That adds an item to the scene, whose settings and results appear on a card.
+//! terrain. That adds an item to the document, whose settings and results appear on a card.
+//!
+//! # Adding a tool
+//!
+//! All that the window knows about a particular tool is in [`catalog`]. The other files here work for every tool.
+//!
+//! 1. In `escarp-scene`, give the tool its settings ([`Tool`]) and their ranges (`fields/items.rs`).
+//! 2. In `escarp_data::analysis`, compute its result.
+//! 3. In the [`catalog`] file of its toolbar group, write its [`ToolSpec`]: the tooltip, the default settings, the
+//!    prompts and the rows of its card. List it in that file's `TOOLS`, and in [`ToolSpec::of`].
 
 mod card;
+mod catalog;
 mod chart;
-mod defaults;
 mod digitizer;
 mod handles;
 mod legend;
 mod list;
-mod settings;
 
-pub use chart::show as show_chart;
+use catalog::{SiteScale, ToolSpec};
 use digitizer::Digitizer;
 use eframe::egui::{self, Button};
-use escarp_data::scene::{Edit, Item, ItemId, Tool};
+use escarp_scene::{Document, Item, ItemEntry, ItemId, Tool};
 use glam::DVec2;
-pub use list::show as show_list;
 
-use super::Window;
+use super::actions::{Action, Actions};
+use super::context::PanelContext;
 use super::viewport_context::ViewportContext;
-use crate::session::Session;
 
 #[derive(Default)]
 pub struct Tools {
@@ -39,64 +46,105 @@ impl Tools {
         *self = Self { selected: id, ..Self::default() };
     }
 
-    /// Adds an item with defaults that suit the site, and selects it. `heights` are the terrain heights at `points`.
-    pub fn add(&mut self, tool: Tool, points: Vec<DVec2>, heights: &[f64], session: &mut Session) {
-        let item = Item::new(defaults::with_site_defaults(tool, heights, session), points);
-        // A colouring covers the whole site, so a new one hides the existing ones.
-        let is_coloring = |item: &Item| matches!(item.tool, Tool::Coloring { .. });
-        let to_hide: Vec<_> =
-            session.scene.items.iter().filter(|other| is_coloring(other) && is_coloring(&item)).cloned().collect();
-        to_hide.into_iter().for_each(|old| session.apply(Edit::SetItem(Item { visible: false, ..old })));
-        session.apply(Edit::AddItem(item));
-        self.select(session.scene.items.last().map(|item| item.id));
+    /// Starts to collect the points of a new item.
+    pub fn start_digitizing(&mut self, tool: Tool) {
+        self.digitizer = Some(Digitizer::New(tool, Vec::new()));
     }
-}
 
-pub fn show_toolbar(ui: &mut egui::Ui, window: &mut Window) {
-    ui.horizontal_wrapped(|ui| {
-        ui.spacing_mut().item_spacing = egui::vec2(2.0, 2.0);
-        for (index, group) in defaults::groups().into_iter().enumerate() {
-            ui.add_space(if index > 0 { 14.0 } else { 0.0 });
-            for (tool, help) in group {
-                let active_tool = window.tools.digitizer.as_ref().and_then(|digitizer| digitizer.tool(&window.session));
-                let is_active = active_tool.map(Tool::title) == Some(tool.title());
-                if ui.add(Button::new(tool.title()).selected(is_active)).on_hover_text(help).clicked() {
-                    window.close_cards();
-                    activate(tool, is_active, window);
+    pub fn show_toolbar(&self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        let active_title = self.active_tool(context.document).map(Tool::title);
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing = egui::vec2(2.0, 2.0);
+            for (index, group) in catalog::TOOLBAR.into_iter().enumerate() {
+                ui.add_space(if index > 0 { 14.0 } else { 0.0 });
+                for spec in group {
+                    let tool = (spec.new_tool)();
+                    let is_active = active_title == Some(tool.title());
+                    if !ui.add(Button::new(tool.title()).selected(is_active)).on_hover_text(spec.help).clicked() {
+                        continue;
+                    }
+                    if *tool.point_count_range().end() == 0 {
+                        add_and_select_item(tool, Vec::new(), context, actions);
+                    } else {
+                        actions.push(if is_active { Action::CloseCards } else { Action::StartTool(tool) });
+                    }
                 }
             }
+        });
+    }
+
+    pub fn show_list(&self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        list::show(ui, self.selected, context, actions);
+    }
+
+    /// The chart's panel opens as soon as the tool is chosen, so that the 3D view does not resize between two clicks.
+    pub fn show_chart(&mut self, ui: &mut egui::Ui, context: &PanelContext) {
+        let item = self.selected_item(context.document);
+        let tool = self.active_tool(context.document).or(item.map(|item| &item.tool));
+        if tool.is_some_and(|tool| ToolSpec::of(tool).has_chart) {
+            chart::show(ui, item, &mut self.marked_station, context);
+        } else {
+            self.marked_station = None;
         }
-    });
-}
+    }
 
-/// Adds the item at once if the tool needs no points. Otherwise starts digitizing, unless the tool was already active.
-fn activate(tool: Tool, was_active: bool, Window { tools, session, .. }: &mut Window) {
-    if *tool.point_count_range().end() == 0 {
-        tools.add(tool, Vec::new(), &[], session);
-    } else if !was_active {
-        tools.digitizer = Some(Digitizer::New(tool, Vec::new()));
+    /// Shows the overlays on the 3D view: the digitizer, the legend, and the selected item's handles and card.
+    pub fn show_overlays(
+        &mut self,
+        ui: &egui::Ui,
+        viewport: &ViewportContext,
+        context: &PanelContext,
+        actions: &mut Actions,
+    ) {
+        let was_digitizing = self.is_digitizing();
+        let item = self.selected_item(context.document);
+        self.selected = item.map(|item| item.id);
+        self.update_digitizer(ui, viewport, context, actions);
+        legend::show(ui, viewport.response.rect, self.selected, context);
+        let Some(item) = item else { return };
+        let section = context.session.successful_result(item.id).map_or(&[][..], |result| &result.section);
+        chart::mark_station(ui, viewport, &mut self.marked_station, section);
+        handles::show(ui, viewport, item, !self.is_digitizing(), context, actions);
+        let is_card_open = card::show(viewport, item, &mut self.digitizer, context, actions);
+        // The Escape press that ends digitizing must not also close the card.
+        if !is_card_open && (!was_digitizing || self.is_digitizing()) {
+            self.select(None);
+        }
+    }
+
+    fn selected_item<'a>(&self, document: &'a Document) -> Option<&'a ItemEntry> {
+        document.item(self.selected?)
+    }
+
+    /// The tool whose points are being collected.
+    fn active_tool<'a>(&'a self, document: &'a Document) -> Option<&'a Tool> {
+        self.digitizer.as_ref()?.tool_and_points(document).map(|(tool, _)| tool)
     }
 }
 
-/// Shows the tools' overlays on the 3D view: the digitizer, the legend, and the selected item's handles and card.
-pub fn show(ui: &mut egui::Ui, view: &egui::Response, window: &mut Window) {
-    let Window { session, live, tools, analyses: studies, .. } = window;
-    let Some((site, viewpoint)) = session.site().cloned().zip(live.drawn_viewpoint()) else { return };
-    let screen = ViewportContext { view, viewpoint, site: &site, renderer: &live.renderer };
-    let was_digitizing = tools.is_digitizing();
-    tools.selected.take_if(|id| session.scene.item(*id).is_none());
-    digitizer::update(ui, &screen, tools, session);
-    legend::show(ui, view.rect, tools.selected, session, studies);
-    let Some(item) = tools.selected.and_then(|id| session.scene.item(id)).cloned() else { return };
-    chart::mark_station(
-        ui,
-        &screen,
-        &mut tools.marked_station,
-        studies.successful_result(item.id).map_or(&[], |result| &result.section),
-    );
-    handles::show(ui, &screen, &item, !tools.is_digitizing(), session);
-    // The Escape press that ends digitizing must not also close the card.
-    if !card::show(view, window) && (!was_digitizing || window.tools.is_digitizing()) {
-        window.tools.select(None);
+/// Adds an item whose points are already known, and opens its card.
+pub fn add_and_select_item(tool: Tool, points: Vec<DVec2>, context: &PanelContext, actions: &mut Actions) {
+    let id = add_item(tool, points, &[], context, actions);
+    actions.push(Action::SelectItem(Some(id)));
+}
+
+/// Adds an item with settings that suit the site. `heights_m` are the terrain heights at `points`.
+fn add_item(
+    mut tool: Tool,
+    points: Vec<DVec2>,
+    heights_m: &[f64],
+    context: &PanelContext,
+    actions: &mut Actions,
+) -> ItemId {
+    let spec = ToolSpec::of(&tool);
+    if let Some(scale) = SiteScale::new(heights_m, context) {
+        (spec.fit_to_site)(&mut tool, &scale);
     }
+    actions.edit(context, |draft| {
+        if spec.covers_site {
+            let covered = draft.items.iter_mut().filter(|other| ToolSpec::of(&other.tool).covers_site);
+            covered.for_each(|other| other.visible = false);
+        }
+        draft.add_item(Item::new(tool, points))
+    })
 }

@@ -1,0 +1,57 @@
+//! Combo boxes.
+
+use eframe::egui::{self, ComboBox};
+use escarp_data::source::Table;
+use escarp_scene::{Palette, Unit};
+
+/// The palettes and their labels. All except the first are colour ramps.
+pub const PALETTES: [(Palette, &str); 6] = [
+    (Palette::Categories, "Categories"),
+    (Palette::Viridis, "Viridis"),
+    (Palette::Magma, "Magma"),
+    (Palette::Blues, "Blues"),
+    (Palette::Reds, "Reds"),
+    (Palette::Spectral, "Spectral"),
+];
+
+/// A combo box. Returns the option that the user chose in this frame.
+pub fn combo_box<T: PartialEq + Clone>(ui: &mut egui::Ui, current: &T, options: &[(T, &str)]) -> Option<T> {
+    let name = options.iter().find(|(option, _)| option == current).map_or("", |(_, name)| name);
+    let list = |ui: &mut egui::Ui| {
+        let clicked = options.iter().filter(|(option, name)| ui.selectable_label(option == current, *name).clicked());
+        clicked.map(|(option, _)| option.clone()).reduce(|first, _| first)
+    };
+    ComboBox::from_id_salt("choice").width(118.0).truncate().selected_text(name).show_ui(ui, list).inner?
+}
+
+/// A combo box that writes the chosen option to `setting`.
+pub fn combo_box_value<T: PartialEq + Clone>(ui: &mut egui::Ui, setting: &mut T, options: &[(T, &str)]) {
+    if let Some(chosen) = combo_box(ui, setting, options) {
+        *setting = chosen;
+    }
+}
+
+/// A combo box of a table's fields. Choosing "None" stores an empty name, which differs from an unset (automatic) one.
+pub fn attribute_combo_box(ui: &mut egui::Ui, setting: &mut Option<String>, current: Option<usize>, table: &Table) {
+    let fields = table.fields.iter().enumerate().map(|(index, field)| (Some(index), field.name.as_str()));
+    let options: Vec<_> = [(None, "None")].into_iter().chain(fields).collect();
+    if let Some(chosen) = combo_box(ui, &current, &options) {
+        *setting = Some(chosen.map_or(String::new(), |index| table.fields[index].name.clone()));
+    }
+}
+
+pub fn unit_combo_box(ui: &mut egui::Ui, setting: &mut Option<Unit>) {
+    let units = [
+        (None, "Automatic"),
+        (Some(Unit::Metre), "Metres"),
+        (Some(Unit::Kilometre), "Kilometres"),
+        (Some(Unit::Decimetre), "Decimetres"),
+        (Some(Unit::Centimetre), "Centimetres"),
+        (Some(Unit::Millimetre), "Millimetres"),
+        (Some(Unit::Foot), "Feet"),
+        (Some(Unit::SurveyFoot), "US survey feet"),
+        (Some(Unit::Inch), "Inches"),
+    ];
+    combo_box_value(ui, setting, &units);
+}
+

@@ -1,0 +1,58 @@
+//! Form widgets for panels and cards.
+//!
+//! A widget writes its value only when the user changes it. For an optional setting, it shows the value that applies,
+//! and leaves the setting unset until then.
+
+mod choices;
+mod numbers;
+mod text;
+
+pub use choices::{PALETTES, attribute_combo_box, combo_box, combo_box_value, unit_combo_box};
+use eframe::egui::{self, Key, KeyboardShortcut, Modifiers, RichText};
+use escarp_scene::Color;
+pub use numbers::{date_field, drag_value, length_row, number_field, number_field_on_release, number_row, slider};
+pub use text::{EditedText, coordinate_field, parsed_field, text_field};
+
+/// A grid row with a label in the first column.
+pub fn row(ui: &mut egui::Ui, label: &str, contents: impl FnOnce(&mut egui::Ui)) {
+    ui.label(label);
+    ui.push_id(label, |ui| ui.horizontal(contents));
+    ui.end_row();
+}
+
+/// A button that opens a colour picker. Returns the colour if the user changed it.
+pub fn color_button(ui: &mut egui::Ui, Color(mut rgb): Color) -> egui::InnerResponse<Option<Color>> {
+    let response = ui.color_edit_button_srgb(&mut rgb);
+    egui::InnerResponse::new(response.changed().then_some(Color(rgb)), response)
+}
+
+pub fn color_field(ui: &mut egui::Ui, setting: &mut Option<Color>, default: Color) {
+    *setting = color_button(ui, setting.unwrap_or(default)).inner.or(*setting);
+    reset_button(ui, setting);
+}
+
+/// A button that resets the setting to its default. It is shown only while the setting has a value.
+pub fn reset_button<T>(ui: &mut egui::Ui, setting: &mut Option<T>) {
+    setting.take_if(|_| ui.add(egui::Button::new("↺").frame(false)).on_hover_text("Back to the default").clicked());
+}
+
+/// The visibility checkbox at the start of a list row.
+pub fn visibility_checkbox(ui: &mut egui::Ui, visible: &mut bool, name: &str) {
+    let response = ui.checkbox(visible, "").on_hover_text("Show it");
+    response.widget_info(|| egui::WidgetInfo::selected(egui::Role::CheckBox, true, *visible, format!("Show {name}")));
+}
+
+/// The × button at the end of a list row. Returns true if it was clicked.
+pub fn remove_button(ui: &mut egui::Ui, help: &str) -> bool {
+    ui.add(egui::Button::new(RichText::new("×").size(16.0)).frame(false)).on_hover_text(help).clicked()
+}
+
+/// A card's Delete button. Returns true if it was clicked or the Delete key was pressed.
+pub fn delete_button(ui: &mut egui::Ui, help: &str) -> bool {
+    // The key labelled Delete on a Mac keyboard sends Backspace.
+    let is_mac = ui.ctx().os().is_mac();
+    let accepts_backspace = is_mac && ui.is_enabled() && !ui.text_edit_focused();
+    let shortcut = KeyboardShortcut::new(Modifiers::NONE, Key::Delete);
+    super::commands::shortcut_button(ui, egui::Button::new("Delete"), help, shortcut)
+        || (accepts_backspace && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Backspace)))
+}

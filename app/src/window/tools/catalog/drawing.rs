@@ -1,0 +1,59 @@
+//! The tools that draw labelled shapes.
+
+use eframe::egui;
+use escarp_scene::{Draft, Item, ItemEntry, SightOptions, Tool};
+use glam::DVec2;
+
+use super::measuring::PROFILE_ALONG_ITEM;
+use super::{FollowUp, ToolSpec};
+use crate::window::context::PanelContext;
+use crate::window::fields::length_row;
+
+pub const TOOLS: &[ToolSpec] = &[POINT, LINE, POLYGON, MAST];
+
+pub const POINT: ToolSpec =
+    ToolSpec { prompts: &["Click where it stands."], ..ToolSpec::new("Draw a point with a label", || Tool::Point) };
+
+pub const LINE: ToolSpec =
+    ToolSpec { follow_up: Some(PROFILE_ALONG_ITEM), ..ToolSpec::new("Draw a line with a label", || Tool::Line) };
+
+pub const POLYGON: ToolSpec = ToolSpec {
+    has_opacity: true,
+    follow_up: Some(PROFILE_ALONG_ITEM),
+    ..ToolSpec::new("Draw a polygon with a label", || Tool::Polygon)
+};
+
+pub const MAST: ToolSpec = ToolSpec {
+    prompts: POINT.prompts,
+    settings_rows: mast_rows,
+    update_other_items: keep_observers_at_mast_top,
+    zoom_margin_m: |tool| 3.0 * mast_height_m(tool),
+    follow_up: Some(FollowUp { label: "Who can see it", make: viewshed_from_mast }),
+    ..ToolSpec::new("Stand a mast on the ground", || Tool::Mast { height_m: 30.0 })
+};
+
+fn mast_height_m(tool: &Tool) -> f64 {
+    if let Tool::Mast { height_m } = tool { *height_m } else { 0.0 }
+}
+
+fn mast_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+    let Tool::Mast { height_m } = &mut item.tool else { return };
+    length_row(ui, "Height", height_m, Item::HEIGHT_M, context.view.units);
+}
+
+/// The viewshed from the mast's top to standing people, which is also the area from which people see the top.
+fn viewshed_from_mast(mast: &Item) -> (Tool, Vec<DVec2>) {
+    let defaults = SightOptions::default();
+    let sighting = SightOptions { observer_m: mast_height_m(&mast.tool), target_m: defaults.observer_m, ..defaults };
+    (Tool::Viewshed { radius_m: 0.0, sighting }, mast.points.clone())
+}
+
+fn keep_observers_at_mast_top(before: &Item, after: &Item, draft: &mut Draft) {
+    for item in draft.items.iter_mut().filter(|item| item.points == before.points) {
+        if let Tool::Viewshed { sighting, .. } = &mut item.tool
+            && sighting.observer_m == mast_height_m(&before.tool)
+        {
+            sighting.observer_m = mast_height_m(&after.tool);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What the window knows about each tool: one [`ToolSpec`] for a tool, and one file for a group in the toolbar.
+
+mod drawing;
+mod measuring;
+mod modelling;
+mod terrain;
+mod visibility;
+
+use eframe::egui;
+use escarp_scene::{Draft, Item, ItemEntry, TerrainAttribute, Tool, Units};
+use glam::DVec2;
+use jiff::civil::Date;
+
+use crate::window::context::PanelContext;
+use crate::window::fields::{combo_box_value, row};
+
+/// The toolbar's groups, from left to right.
+pub const TOOLBAR: [&[ToolSpec]; 5] =
+    [drawing::TOOLS, measuring::TOOLS, visibility::TOOLS, terrain::TOOLS, modelling::TOOLS];
+
+/// How one tool looks and behaves in the window. Start from [`ToolSpec::new`], and set only what differs.
+pub struct ToolSpec {
+    /// The tooltip of the toolbar button.
+    pub help: &'static str,
+    /// The tool with its default settings. Those that depend on the site are zero until `fit_to_site` sets them.
+    pub new_tool: fn() -> Tool,
+    pub fit_to_site: fn(&mut Tool, &SiteScale),
+    /// What the user is asked to click, for each point in turn. The last prompt repeats.
+    pub prompts: &'static [&'static str],
+    /// Whether each point stands alone. No line then joins the points, and digitizing ends after each one.
+    pub has_separate_points: bool,
+    /// The label of the button that resumes digitizing, and the prompt that then replaces it.
+    pub add_points: [&'static str; 2],
+    /// Shows the tool's own settings as grid rows on the item's card.
+    pub settings_rows: fn(&mut egui::Ui, &mut ItemEntry, &PanelContext),
+    /// Changes the other items that follow this one. It is given the item before and after its settings changed.
+    pub update_other_items: fn(&Item, &Item, &mut Draft),
+    /// Whether the card offers the item's colour.
+    pub has_color: bool,
+    /// Whether the card offers the item's opacity.
+    pub has_opacity: bool,
+    /// Whether the result is charted below the 3D view.
+    pub has_chart: bool,
+    /// Whether the result covers the whole site. A new item of this sort hides the others.
+    pub covers_site: bool,
+    /// How far the item reaches beyond its points, for "Zoom to".
+    pub zoom_margin_m: fn(&Tool) -> f64,
+    pub follow_up: Option<FollowUp>,
+}
+
+/// A button on an item's card that makes another item from it.
+pub struct FollowUp {
+    pub label: &'static str,
+    /// The new item's tool and points.
+    pub make: fn(&Item) -> (Tool, Vec<DVec2>),
+}
+
+impl ToolSpec {
+    const fn new(help: &'static str, new_tool: fn() -> Tool) -> Self {
+        Self {
+            help,
+            new_tool,
+            fit_to_site: |_, _| {},
+            prompts: &["Click the first point.", "Click the next point."],
+            has_separate_points: false,
+            add_points: ["Add points", "Click to go on. Enter or a double click ends it."],
+            settings_rows: |_, _, _| {},
+            update_other_items: |_, _, _| {},
+            has_color: true,
+            has_opacity: false,
+            has_chart: false,
+            covers_site: false,
+            zoom_margin_m: |_| 0.0,
+            follow_up: None,
+        }
+    }
+
+    pub fn of(tool: &Tool) -> &'static Self {
+        match tool {
+            Tool::Point => &drawing::POINT,
+            Tool::Line => &drawing::LINE,
+            Tool::Polygon => &drawing::POLYGON,
+            Tool::Mast { .. } => &drawing::MAST,
+            Tool::Distance => &measuring::DISTANCE,
+            Tool::Area => &measuring::AREA,
+            Tool::Profile => &measuring::PROFILE,
+            Tool::Sight(_) => &visibility::LINE_OF_SIGHT,
+            Tool::Viewshed { .. } => &visibility::VIEWSHED,
+            Tool::Coloring { measure: TerrainAttribute::Slope, .. } => &terrain::SLOPE,
+            Tool::Coloring { measure: TerrainAttribute::Aspect, .. } => &terrain::ASPECT,
+            Tool::Coloring { measure: TerrainAttribute::Elevation, .. } => &terrain::ELEVATION,
+            Tool::Contours { .. } => &terrain::CONTOURS,
+            Tool::Flood { .. } => &modelling::FLOOD,
+            Tool::CutFill { .. } => &modelling::CUT_AND_FILL,
+            Tool::SunHours { .. } => &modelling::SUN_HOURS,
+        }
+    }
+
+    /// The prompt for the next point, when `point_count` have been clicked.
+    pub fn prompt(&self, point_count: usize) -> &'static str {
+        self.prompts.get(point_count).or(self.prompts.last()).copied().unwrap_or_default()
+    }
+}
+
+/// The facts about the site from which a new item's default settings are chosen.
+pub struct SiteScale {
+    units: Units,
+    cell_m: f64,
+    /// The longer side of the site.
+    width_m: f64,
+    low_m: f64,
+    high_m: f64,
+    /// The mean height of the terrain at the item's points.
+    mean_height_m: f64,
+    /// The date of the document's sun, or else today.
+    date: Date,
+}
+
+impl SiteScale {
+    /// `heights_m` are the terrain heights at the item's points. `None` until a site is loaded.
+    pub fn new(heights_m: &[f64], context: &PanelContext) -> Option<Self> {
+        let site = context.site()?;
+        let bounds = context.session.bounds()?;
+        Some(Self {
+            units: context.view.units,
+            cell_m: site.grid.cell_m,
+            width_m: site.extent().size().max_element(),
+            low_m: bounds.low.into(),
+            high_m: bounds.high.into(),
+            mean_height_m: heights_m.iter().sum::<f64>() / heights_m.len().max(1) as f64,
+            date: context.document.sun.time.map_or_else(|| jiff::ZonedDateTime::now().date(), |time| time.0.date()),
+        })
+    }
+
+    /// The terrain's height range, and at least one metre.
+    fn relief_m(&self) -> f64 {
+        (self.high_m - self.low_m).max(1.0)
+    }
+
+    /// Rounds a height to a whole number of the user's units.
+    fn round_height(&self, height_m: f64) -> f64 {
+        let (unit_m, _) = self.units.height_unit();
+        (height_m / unit_m).round() * unit_m
+    }
+
+    /// A round radius of about this many DEM cells, but of no more than about `max_m`.
+    fn radius_m(&self, cells: f64, max_m: f64) -> f64 {
+        self.units.round((cells * self.cell_m).min(max_m)).max(1.0)
+    }
+}
+
+/// The row that chooses whether buildings block rays.
+fn surface_row(ui: &mut egui::Ui, buildings: &mut bool) {
+    row(ui, "Surface", |ui| combo_box_value(ui, buildings, &[(false, "Bare ground"), (true, "With buildings")]));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_toolbar_button_makes_a_tool_that_has_that_buttons_spec() {
+        for spec in TOOLBAR.into_iter().flatten() {
+            assert_eq!(ToolSpec::of(&(spec.new_tool)()).help, spec.help);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The tools that model water, earthworks and sunshine.
+
+use eframe::egui;
+use escarp_scene::{Day, Item, ItemEntry, Look, Tool};
+use jiff::civil::Date;
+
+use super::{SiteScale, ToolSpec, surface_row};
+use crate::window::context::PanelContext;
+use crate::window::fields::{combo_box_value, date_field, length_row, row};
+use crate::window::layers::dem_names;
+
+/// The default radius of a sun-hours map, in DEM cells, before it is limited to the site's size and rounded.
+const SUN_HOURS_RADIUS_CELLS: f64 = 400.0;
+
+pub const TOOLS: &[ToolSpec] = &[FLOOD, CUT_AND_FILL, SUN_HOURS];
+
+pub const FLOOD: ToolSpec = ToolSpec {
+    fit_to_site: fit_flood,
+    prompts: &["Click a place that the water reaches."],
+    settings_rows: flood_rows,
+    has_opacity: true,
+    ..ToolSpec::new("Flood to a level, from a point", || Tool::Flood { level_m: 0.0 })
+};
+
+pub const CUT_AND_FILL: ToolSpec = ToolSpec {
+    fit_to_site: fit_cut_and_fill,
+    settings_rows: cut_and_fill_rows,
+    has_color: false,
+    has_opacity: true,
+    ..ToolSpec::new("Find the earth to move inside a polygon", || Tool::CutFill { level_m: 0.0, against: None })
+};
+
+pub const SUN_HOURS: ToolSpec = ToolSpec {
+    fit_to_site: fit_sun_hours,
+    prompts: &["Click the middle of the area."],
+    settings_rows: sun_hours_rows,
+    has_color: false,
+    has_opacity: true,
+    zoom_margin_m: |tool| if let Tool::SunHours { radius_m, .. } = tool { *radius_m } else { 0.0 },
+    ..ToolSpec::new("Map the hours of sun in a day", || Tool::SunHours {
+        date: Day(Date::ZERO),
+        radius_m: 0.0,
+        buildings: false,
+    })
+};
+
+fn fit_flood(tool: &mut Tool, site: &SiteScale) {
+    let Tool::Flood { level_m } = tool else { return };
+    let depth_m = site.units.round(site.relief_m() / 40.0).max(1.0);
+    *level_m = site.round_height(site.mean_height_m + depth_m);
+}
+
+fn flood_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+    let Tool::Flood { level_m } = &mut item.tool else { return };
+    length_row(ui, "Level", level_m, Look::HEIGHT_M, context.view.units);
+}
+
+fn fit_cut_and_fill(tool: &mut Tool, site: &SiteScale) {
+    let Tool::CutFill { level_m, .. } = tool else { return };
+    *level_m = site.round_height(site.mean_height_m);
+}
+
+fn cut_and_fill_rows(ui: &mut egui::Ui, entry: &mut ItemEntry, context: &PanelContext) {
+    let Tool::CutFill { level_m, .. } = &mut entry.item.tool else { return };
+    let dems = dem_names(entry.against, context).into_iter().map(|(id, name)| (Some(id), name));
+    let options: Vec<_> = [(None, "A level")].into_iter().chain(dems).collect();
+    row(ui, "Against", |ui| combo_box_value(ui, &mut entry.against, &options));
+    if entry.against.is_none() {
+        length_row(ui, "Level", level_m, Look::HEIGHT_M, context.view.units);
+    }
+}
+
+fn fit_sun_hours(tool: &mut Tool, site: &SiteScale) {
+    let Tool::SunHours { date, radius_m, .. } = tool else { return };
+    *radius_m = site.radius_m(SUN_HOURS_RADIUS_CELLS, site.width_m / 3.0);
+    *date = Day(site.date);
+}
+
+fn sun_hours_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+    let Tool::SunHours { date, radius_m, buildings } = &mut item.tool else { return };
+    row(ui, "Date", |ui| date.0 = date_field(ui, date.0));
+    length_row(ui, "Radius", radius_m, Item::RADIUS_M, context.view.units);
+    surface_row(ui, buildings);
+}
