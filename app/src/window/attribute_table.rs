@@ -5,12 +5,16 @@ use std::sync::Arc;
 
 use eframe::egui::{self, Align, Layout, TextEdit};
 use egui_extras::{Column, TableBuilder};
-use escarp_data::Result;
-use escarp_data::scene::{Edit, Layer, LayerId};
-use escarp_data::source::{Feature, Source, Table};
+use escarp_core::Wake;
+use escarp_data::site::LayerStatus;
+use escarp_data::source::{Feature, Table};
+use escarp_scene::{LayerEntry, LayerId};
 
+use super::actions::Actions;
+use super::context::PanelContext;
+use super::fields::EditedText;
+use super::layers::diagnostic_text;
 use super::task::LatestTask;
-use crate::session::Session;
 
 /// Rows in a page. Two pages are kept in memory: the page of the first visible row, and the next page.
 const PAGE_ROWS: usize = 200;
@@ -22,54 +26,73 @@ type TableQuery = (usize, String);
 #[derive(Default)]
 pub struct AttributeTable {
     pub layer: Option<LayerId>,
-    filter_text: String,
     page: usize,
-    count: LatestTask<TableQuery, Result<usize>>,
-    rows: LatestTask<(TableQuery, usize), Result<Vec<Feature>>>,
+    count: LatestTask<TableQuery, usize>,
+    rows: LatestTask<(TableQuery, usize), Vec<Feature>>,
     /// The identified row that the table last scrolled to, so that it scrolls there only once.
     scrolled_to: Option<u32>,
 }
 
 impl AttributeTable {
-    pub fn open(&mut self, layer: &Layer) {
-        self.layer = Some(layer.id);
-        self.filter_text = layer.style.filter.clone().unwrap_or_default();
+    pub fn open(&mut self, entry: &LayerEntry) {
+        self.layer = Some(entry.id);
         self.page = 0;
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.count.is_running() || self.rows.is_running()
+    }
+
     /// `identified` is the layer and row of the feature that was last clicked in the 3D view.
-    pub fn show(&mut self, ui: &mut egui::Ui, session: &mut Session, identified: Option<(LayerId, u32)>) {
-        let opened = session.loaded.clone();
-        let Some((open, Ok(Source::Table(table)))) =
-            self.layer.and_then(|id| opened.layer(id)).map(|open| (open, &open.source))
-        else {
-            self.layer = None;
+    pub fn show(
+        &mut self,
+        ui: &mut egui::Ui,
+        context: &PanelContext,
+        identified: Option<(LayerId, u32)>,
+        actions: &mut Actions,
+    ) {
+        let Some(entry) = self.layer.and_then(|id| context.document.layer(id)) else { return self.close() };
+        let open = context.session.loaded().layer(entry.id);
+        let status = context.session.layer_status(entry.id);
+        let Some((open, table)) = open.and_then(|open| Some((open, open.table()?))) else {
+            // An invalid filter makes the layer fail. The panel then stays open, so that the user can correct it.
+            let is_open = status != LayerStatus::Ready && title_bar(ui, entry, "", context, actions);
+            if let LayerStatus::Failed(failure) = status {
+                ui.colored_label(ui.visuals().error_fg_color, diagnostic_text(&failure, entry));
+            }
+            ui.take_available_space();
+            if !is_open {
+                self.close();
+            }
             return;
         };
-        let query = (Arc::as_ptr(table).addr(), open.layer.style.filter.clone().unwrap_or_default());
+        let query = (Arc::as_ptr(table).addr(), open.entry().style.filter.clone().unwrap_or_default());
         let task_table = table.clone();
         let filter = query.1.clone();
-        let latest = self.count.request(ui, query.clone(), move || task_table.count(&filter));
-        let count = latest.filter(|(key, _)| *key == query).and_then(|(_, count)| count.clone().ok());
-        ui.horizontal(|ui| {
-            ui.strong(&open.layer.name);
-            ui.weak(count.map_or("counting…".into(), |count| format!("{count} features")));
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                self.layer.take_if(|_| ui.button("Close").clicked());
-                let field = TextEdit::singleline(&mut self.filter_text)
-                    .hint_text("Filter, such as height > 10 AND name LIKE 'A%'");
-                if ui.add(field.desired_width(ui.available_width())).lost_focus()
-                    && let Some(mut layer) = session.scene.layer(open.layer.id).cloned()
-                {
-                    layer.style.filter = Some(self.filter_text.trim().to_owned()).filter(|text| !text.is_empty());
-                    session.apply(Edit::SetLayer(layer));
-                }
-            });
-        });
-        let selected = identified.filter(|(layer, _)| *layer == open.layer.id).map(|(_, row)| row);
+        let latest = self.count.request(context.wake, query.clone(), move |_| task_table.count(&filter));
+        let count = latest.filter(|(key, _)| *key == query).map(|(_, count)| count.clone());
+        let summary = match &count {
+            Some(Ok(count)) => format!("{count} features"),
+            Some(Err(_)) => String::new(),
+            None => "counting…".into(),
+        };
+        if !title_bar(ui, entry, &summary, context, actions) {
+            return self.close();
+        }
+        if let Some(Err(error)) = &count {
+            ui.colored_label(ui.visuals().error_fg_color, diagnostic_text(&error.clone().into(), entry));
+        }
+        let count = count.and_then(Result::ok).unwrap_or(0);
+        let selected = identified.filter(|(layer, _)| *layer == entry.id).map(|(_, row)| row);
         egui::ScrollArea::horizontal()
             .auto_shrink(false)
-            .show(ui, |ui| self.show_rows(ui, table, query, count.unwrap_or(0), selected));
+            .show(ui, |ui| self.show_rows(ui, table, query, count, selected, context.wake));
+    }
+
+    fn close(&mut self) {
+        self.layer = None;
+        self.count.cancel();
+        self.rows.cancel();
     }
 
     fn show_rows(
@@ -79,12 +102,13 @@ impl AttributeTable {
         query: TableQuery,
         count: usize,
         selected: Option<u32>,
+        wake: &Wake,
     ) {
         let task_table = table.clone();
         let filter = query.1.clone();
         let first_row = self.page * PAGE_ROWS;
-        let read_rows = move || task_table.rows(&filter, first_row..first_row + 2 * PAGE_ROWS);
-        let latest = self.rows.request(ui, (query.clone(), first_row), read_rows);
+        let read_rows = move |_: &_| task_table.rows(&filter, first_row..first_row + 2 * PAGE_ROWS);
+        let latest = self.rows.request(wake, (query.clone(), first_row), read_rows);
         let loaded = latest
             .filter(|((key, _), _)| *key == query)
             .and_then(|((_, first_loaded), rows)| Some((*first_loaded, rows.as_ref().ok()?)));
@@ -119,4 +143,33 @@ impl AttributeTable {
             ui.request_repaint();
         }
     }
+}
+
+/// The layer's name, `summary`, the filter and the Close button. Returns false if the user closed the table.
+fn title_bar(
+    ui: &mut egui::Ui,
+    entry: &LayerEntry,
+    summary: &str,
+    context: &PanelContext,
+    actions: &mut Actions,
+) -> bool {
+    let contents = |ui: &mut egui::Ui| {
+        let is_closed = ui.button("Close").clicked();
+        let mut edited = EditedText::load(ui, "filter", entry.style.filter.clone().unwrap_or_default());
+        let field = TextEdit::singleline(&mut edited.text).hint_text("Filter, such as height > 10 AND name LIKE 'A%'");
+        let field = ui.add(field.id(edited.id).desired_width(ui.available_width()));
+        field.widget_info(|| egui::WidgetInfo::labeled(egui::Role::TextInput, true, "Filter the features"));
+        if edited.is_entered(&field) {
+            let filter = Some(edited.text.trim().to_owned()).filter(|text| !text.is_empty());
+            actions.edit(context, |draft| draft.layer_mut(entry.id).map(|layer| layer.style.filter = filter));
+        }
+        edited.store(&field, false);
+        !is_closed
+    };
+    let bar = ui.horizontal(|ui| {
+        ui.strong(&entry.name);
+        ui.weak(summary);
+        ui.push_id(entry.id, |ui| ui.with_layout(Layout::right_to_left(Align::Center), contents).inner).inner
+    });
+    bar.inner
 }

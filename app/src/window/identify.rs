@@ -1,16 +1,19 @@
 //! The identify tool: a card with the attributes of the clicked feature, which are read on another thread.
 
+use std::sync::Arc;
+
 use eframe::egui;
-use escarp_data::Result;
-use escarp_data::scene::{LayerId, Tool};
+use escarp_core::{Progress, Result};
 use escarp_data::site::{LoadedLayers, Site};
-use escarp_data::source::{Model, Source};
+use escarp_data::source::Model;
+use escarp_scene::{LayerId, Tool};
 use glam::{DVec2, DVec3};
 
+use super::actions::Actions;
+use super::context::PanelContext;
 use super::task::LatestTask;
-use super::tools::Tools;
+use super::tools::add_and_select_item;
 use super::viewport_context::ViewportContext;
-use crate::session::Session;
 
 /// The clicked scene point, and the layer and row of the line, point or object that was picked there. If none was
 /// picked, the scene point is tested against the polygon fills.
@@ -30,33 +33,39 @@ pub struct IdentifyTool {
     /// The layer and row of the feature that the card shows.
     pub feature: Option<(LayerId, u32)>,
     /// Keyed by the click and the site's memory address.
-    lookup: LatestTask<(IdentifyClick, usize), Result<Option<IdentifiedFeature>>>,
+    lookup: LatestTask<(IdentifyClick, usize), Option<IdentifiedFeature>>,
 }
 
 impl IdentifyTool {
-    pub fn show(&mut self, ui: &egui::Ui, screen: &ViewportContext, session: &mut Session, tools: &mut Tools) {
+    pub fn is_busy(&self) -> bool {
+        self.lookup.is_running()
+    }
+
+    pub fn show(&mut self, ui: &egui::Ui, viewport: &ViewportContext, context: &PanelContext, actions: &mut Actions) {
         self.feature = None;
-        let Some(click) = self.click else { return };
-        let opened = session.loaded.clone();
-        let site = screen.site.clone();
-        let key = (click, std::sync::Arc::as_ptr(&site).addr());
-        let latest = self.lookup.request(ui, key, move || find_feature(click, &opened, &site));
-        match latest.filter(|(result_key, _)| *result_key == key) {
-            Some((_, Ok(Some(found)))) => {
+        let Some(click @ (point, _)) = self.click else { return self.lookup.cancel() };
+        let loaded = context.session.loaded().clone();
+        let site = viewport.site.clone();
+        let key = (click, Arc::as_ptr(&site).addr());
+        let latest =
+            self.lookup.request(context.wake, key, move |progress| find_feature(click, &loaded, &site, progress));
+        match latest.filter(|(result_key, _)| *result_key == key).map(|(_, result)| result) {
+            Some(Ok(Some(found))) => {
                 self.feature = Some(found.feature);
-                if let Some(pos) = click.0.and_then(|point| screen.project(point)) {
-                    screen.draw_ring(ui, pos);
+                if let Some(pos) = point.and_then(|point| viewport.project(point)) {
+                    viewport.draw_ring(ui, pos);
                 }
-                let is_open = screen.show_card(&found.title, |ui| {
+                let is_open = viewport.show_card(&found.title, |ui| {
                     show_attributes(ui, &found.values);
                     if let Some(path) = found.path.as_ref().filter(|_| ui.button("Profile along it").clicked()) {
-                        tools.add(Tool::Profile, path.clone(), &[], session);
+                        add_and_select_item(Tool::Profile, path.clone(), context, actions);
                     }
                 });
-                self.click.take_if(|_| !is_open || tools.selected.is_some());
+                self.click.take_if(|_| !is_open);
             }
-            Some((_, empty_or_error)) => {
-                session.errors.extend(empty_or_error.as_ref().err().cloned());
+            Some(Ok(None)) => self.click = None,
+            Some(Err(error)) => {
+                actions.report(error.clone());
                 self.click = None;
             }
             None => {}
@@ -79,10 +88,12 @@ fn show_attributes(ui: &mut egui::Ui, values: &[(String, String)]) {
 
 fn find_feature(
     (point, mut feature): IdentifyClick,
-    opened: &LoadedLayers,
+    loaded: &LoadedLayers,
     site: &Site,
+    progress: &Progress,
 ) -> Result<Option<IdentifiedFeature>> {
     for layer in site.vectors.iter().rev() {
+        progress.check()?;
         if feature.is_none()
             && let Some(point) = point
         {
@@ -90,19 +101,20 @@ fn find_feature(
         }
     }
     let Some((id, row)) = feature else { return Ok(None) };
-    let Some(open) = opened.layer(id) else { return Ok(None) };
-    let (names, record): (Vec<String>, _) = match &open.source {
-        Ok(Source::Table(table)) => {
-            let filter = open.layer.style.filter.as_deref().unwrap_or_default();
-            let rows = table.rows(filter, row as usize..row as usize + 1)?;
-            (table.fields.iter().map(|field| field.name.clone()).collect(), rows.into_iter().next())
-        }
-        Ok(Source::Model(model)) => (Model::FIELDS.map(String::from).into(), model.linework.get(row as usize).cloned()),
-        _ => return Ok(None),
+    let Some(open) = loaded.layer(id) else { return Ok(None) };
+    let (names, record): (Vec<String>, _) = if let Some(table) = open.table() {
+        let filter = open.entry().style.filter.as_deref().unwrap_or_default();
+        let rows = table.rows(filter, row as usize..row as usize + 1)?;
+        (table.fields.iter().map(|field| field.name.clone()).collect(), rows.into_iter().next())
+    } else if let Some(model) = open.model() {
+        (Model::FIELDS.map(String::from).into(), model.linework.get(row as usize).cloned())
+    } else {
+        return Ok(None);
     };
+    progress.check()?;
     let path = site.vector_layer(id).zip(point).map(|(layer, point)| layer.vectors.path_near(row, point.truncate()));
     let path = path.transpose()?.flatten().filter(|path| Tool::Profile.point_count_range().contains(&path.len()));
     let Some(record) = record else { return Ok(None) };
     let values = names.into_iter().zip(record.values).filter(|(_, value)| !value.is_empty()).collect();
-    Ok(Some(IdentifiedFeature { feature: (id, row), title: open.layer.name.clone(), values, path }))
+    Ok(Some(IdentifiedFeature { feature: (id, row), title: open.entry().name.clone(), values, path }))
 }

@@ -4,6 +4,9 @@ use eframe::egui::{self, ComboBox};
 use escarp_data::source::Table;
 use escarp_scene::{Palette, Unit};
 
+/// A combo box is as wide as a text field, up to this many points.
+const MAX_WIDTH: f32 = 118.0;
+
 /// The palettes and their labels. All except the first are colour ramps.
 pub const PALETTES: [(Palette, &str); 6] = [
     (Palette::Categories, "Categories"),
@@ -16,12 +19,22 @@ pub const PALETTES: [(Palette, &str); 6] = [
 
 /// A combo box. Returns the option that the user chose in this frame.
 pub fn combo_box<T: PartialEq + Clone>(ui: &mut egui::Ui, current: &T, options: &[(T, &str)]) -> Option<T> {
+    combo_box_with_response(ui, current, options).inner
+}
+
+pub fn combo_box_with_response<T: PartialEq + Clone>(
+    ui: &mut egui::Ui,
+    current: &T,
+    options: &[(T, &str)],
+) -> egui::InnerResponse<Option<T>> {
     let name = options.iter().find(|(option, _)| option == current).map_or("", |(_, name)| name);
     let list = |ui: &mut egui::Ui| {
         let clicked = options.iter().filter(|(option, name)| ui.selectable_label(option == current, *name).clicked());
         clicked.map(|(option, _)| option.clone()).reduce(|first, _| first)
     };
-    ComboBox::from_id_salt("choice").width(118.0).truncate().selected_text(name).show_ui(ui, list).inner?
+    let width = ui.spacing().text_edit_width.min(MAX_WIDTH);
+    let shown = ComboBox::from_id_salt("choice").width(width).truncate().selected_text(name).show_ui(ui, list);
+    egui::InnerResponse::new(shown.inner.flatten(), shown.response)
 }
 
 /// A combo box that writes the chosen option to `setting`.
@@ -54,4 +67,3 @@ pub fn unit_combo_box(ui: &mut egui::Ui, setting: &mut Option<Unit>) {
     ];
     combo_box_value(ui, setting, &units);
 }
-

@@ -7,7 +7,7 @@ mod choices;
 mod numbers;
 mod text;
 
-pub use choices::{PALETTES, attribute_combo_box, combo_box, combo_box_value, unit_combo_box};
+pub use choices::{PALETTES, attribute_combo_box, combo_box, combo_box_value, combo_box_with_response, unit_combo_box};
 use eframe::egui::{self, Key, KeyboardShortcut, Modifiers, RichText};
 use escarp_scene::Color;
 pub use numbers::{date_field, drag_value, length_row, number_field, number_field_on_release, number_row, slider};

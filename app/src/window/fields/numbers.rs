@@ -125,4 +125,3 @@ pub fn date_field(ui: &mut egui::Ui, date: Date) -> Date {
     });
     Date::new(year, month, 1).and_then(|first| Date::new(year, month, day.min(first.days_in_month()))).unwrap_or(date)
 }
-

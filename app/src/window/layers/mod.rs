@@ -1,180 +1,117 @@
 //! The layer list, topmost layer first. Click a name to expand its settings, and drag a name to reorder the layers.
+//!
+//! Rasters, vectors and models have panels of their own. Any other kind of layer gets [`field_panel`], which is built
+//! from the kind's fields. So a new kind needs no change here.
 
+mod field_panel;
 mod model;
+mod problems;
 mod raster;
+mod settings;
 mod source;
 mod style;
 
+use std::collections::HashMap;
+
 use eframe::egui::{self, Align, Layout, RichText, Sense};
-use escarp_data::Error;
-use escarp_data::scene::{Edit, Layer, LayerId};
-use escarp_data::site::{LoadedLayers, OpenLayer, SkipReason};
-use escarp_data::source::Source;
+use escarp_data::site::{LayerStatus, OpenLayer, SkipReason};
+use escarp_scene::{LayerEntry, LayerId, Role};
+pub use problems::diagnostic_text;
 
-use super::file_dialogs::FileDialogPurpose;
-use super::project::PathPurpose;
-use super::{Window, fields, theme};
+use super::actions::Actions;
+use super::context::PanelContext;
+use super::{fields, theme};
 
-/// An action that a layer's settings request from the rest of the window.
-enum LayerAction {
-    OpenAttributes,
-    /// Choose the model file to use as the layer's point symbol.
-    ChooseModel,
-    /// Place a copy of the model at the next click.
-    PlaceCopy,
-    Reopen,
-    Relink,
-    Zoom,
-    /// Show this DEM in place of the given DEM, which hides it.
-    ReplaceDem(LayerId),
+#[derive(Default)]
+pub struct LayerList {
+    /// The layer whose settings are shown.
+    expanded: Option<LayerId>,
+    /// The role that each layer had when it last opened. A layer that fails keeps it, so that its row does not move
+    /// while the user corrects it.
+    roles: HashMap<LayerId, Role>,
 }
 
-pub fn show(ui: &mut egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let Window {
-        session,
-        expanded_layer: expanded,
-        attribute_table: attributes,
-        model_placer: placing,
-        file_dialogs: files,
-        project,
-        ..
-    } = window;
-    let mut zoom_area = None;
-    theme::heading(ui, "Layers");
-    let opened = session.loaded.clone();
-    let mut rows: Vec<_> = session.scene.layers.iter().map(|layer| (layer.clone(), opened.layer(layer.id))).collect();
-    // Sort into drawing order: vectors are always above imagery, and imagery is always above elevation.
-    rows.sort_by_key(|(_, open)| open.and_then(OpenLayer::role));
-    for (layer, open) in rows.into_iter().rev() {
-        let mut changed = layer.clone();
-        ui.push_id(layer.id, |ui| {
-            let edit = header_row(ui, &mut changed, open, expanded);
-            match open.and_then(|open| show_settings(ui, &mut changed, open, &opened, *expanded == Some(layer.id))) {
-                Some(LayerAction::OpenAttributes) => attributes.open(&layer),
-                Some(LayerAction::ChooseModel) => files.open(frame, FileDialogPurpose::Symbol(layer.id)),
-                Some(LayerAction::PlaceCopy) => placing.pending_layer = Some(layer.id),
-                Some(LayerAction::Reopen) => session.reload(),
-                Some(LayerAction::Relink) => project.open_path_dialog(PathPurpose::Relink(layer.id), session),
-                Some(LayerAction::Zoom) => zoom_area = opened.extent_of(&layer),
-                Some(LayerAction::ReplaceDem(shown)) => session.apply(Edit::MoveLayer { layer: layer.id, onto: shown }),
-                None => {}
+impl LayerList {
+    pub fn show(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        theme::heading(ui, "Layers");
+        let loaded = context.session.loaded();
+        self.roles.retain(|&id, _| context.document.layer(id).is_some());
+        for open in loaded.layers.iter().filter(|open| open.failure().is_none()) {
+            // A kind of layer that has no role is listed with the models, at the top.
+            let role = if open.dem().is_some() { Role::Elevation } else { open.role().unwrap_or(Role::Model) };
+            self.roles.insert(open.entry().id, role);
+        }
+        let mut entries: Vec<_> = context.document.layers.iter().collect();
+        // Sort into drawing order: vectors are always above imagery, and imagery is always above elevation.
+        entries.sort_by_key(|entry| self.roles.get(&entry.id).copied());
+        for before in entries.into_iter().rev() {
+            let mut entry = before.clone();
+            ui.push_id(entry.id, |ui| {
+                self.header_row(ui, &mut entry, context, actions);
+                let indent = egui::Frame::new().inner_margin(egui::Margin { left: 8, ..Default::default() });
+                let is_expanded = self.expanded == Some(entry.id);
+                indent.show(ui, |ui| settings::show(ui, &mut entry, is_expanded, context, actions));
+            });
+            if entry != *before {
+                actions.edit(context, |draft| draft.layer_mut(before.id).map(|layer| *layer = entry));
             }
-            if let Some(edit) = edit.or((changed != layer).then_some(Edit::SetLayer(changed))) {
-                session.apply(edit);
-            }
-        });
+        }
+        if context.document.layers.is_empty() {
+            ui.weak("None yet");
+        }
     }
-    if session.scene.layers.is_empty() {
-        ui.weak("None yet");
-    }
-    if let Some(area) = zoom_area {
-        window.camera_mover().frame_area(area);
-    }
-}
 
-/// The layer's row in the list. Returns an edit if the user removed the layer or dropped another layer on it.
-fn header_row(
-    ui: &mut egui::Ui,
-    layer: &mut Layer,
-    open: Option<&OpenLayer>,
-    expanded: &mut Option<LayerId>,
-) -> Option<Edit> {
-    let role = open.and_then(OpenLayer::role);
-    let id = layer.id;
-    let mut edit = None;
-    let line = ui.horizontal(|ui| {
-        fields::visibility_checkbox(ui, &mut layer.visible, &layer.name);
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            edit = fields::remove_button(ui, "Remove from the scene").then_some(Edit::RemoveLayer(id));
-            let arrow = egui::Button::new(if *expanded == Some(id) { "▾" } else { "▸" }).frame(false);
-            let arrow_clicked = ui.add(arrow).on_hover_text("Settings").clicked();
-            let state = match (open, role) {
-                (Some(open), _) if open.aside == Some(SkipReason::Unplaced) => "skipped".into(),
-                (_, Some(role)) => role.to_string(),
-                (Some(_), None) => "not open".into(),
-                (None, _) => "opening".into(),
-            };
-            ui.label(RichText::new(state).small().weak());
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                let name = egui::Label::new(&layer.name)
-                    .truncate()
-                    .show_tooltip_when_elided(false)
-                    .sense(Sense::click_and_drag());
-                let name = ui.add(name).on_hover_text(layer.path.display().to_string());
-                name.dnd_set_drag_payload(id);
-                if arrow_clicked || name.clicked() {
-                    *expanded = Some(id).filter(|_| *expanded != Some(id));
+    /// The layer's row in the list: its checkbox, name, status and buttons.
+    fn header_row(&mut self, ui: &mut egui::Ui, entry: &mut LayerEntry, context: &PanelContext, actions: &mut Actions) {
+        let id = entry.id;
+        let is_expanded = self.expanded == Some(id);
+        let row = ui.horizontal(|ui| {
+            fields::visibility_checkbox(ui, &mut entry.layer.visible, &entry.layer.name);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if fields::remove_button(ui, "Remove from the scene") {
+                    actions.edit(context, |draft| draft.remove_layer(id));
                 }
+                let arrow = egui::Button::new(if is_expanded { "▾" } else { "▸" }).frame(false);
+                let is_arrow_clicked = ui.add(arrow).on_hover_text("Settings").clicked();
+                status_label(ui, &context.session.layer_status(id), context.session.loaded().layer(id));
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    let name = egui::Label::new(&entry.name).truncate().show_tooltip_when_elided(false);
+                    let name = ui.add(name.sense(Sense::click_and_drag()));
+                    let name = name.on_hover_text(entry.path.display().to_string());
+                    name.dnd_set_drag_payload(id);
+                    if is_arrow_clicked || name.clicked() {
+                        self.expanded = (!is_expanded).then_some(id);
+                    }
+                });
             });
         });
-    });
-    if line.response.dnd_hover_payload::<LayerId>().is_some() {
-        ui.painter().rect_stroke(line.response.rect, 3.0, ui.visuals().selection.stroke, egui::StrokeKind::Inside);
+        if row.response.dnd_hover_payload::<LayerId>().is_some() {
+            ui.painter().rect_stroke(row.response.rect, 3.0, ui.visuals().selection.stroke, egui::StrokeKind::Inside);
+        }
+        if let Some(moved) = row.response.dnd_release_payload::<LayerId>() {
+            actions.edit(context, |draft| draft.move_layer(*moved, id));
+        }
     }
-    edit.or(line.response.dnd_release_payload::<LayerId>().map(|moved| Edit::MoveLayer { layer: *moved, onto: id }))
 }
 
-/// The layer's warnings and settings. They are chosen by how the layer was last opened, so they stay visible while
-/// a changed setting makes the layer reopen.
-fn show_settings(
-    ui: &mut egui::Ui,
-    layer: &mut Layer,
-    open: &OpenLayer,
-    opened: &LoadedLayers,
-    is_expanded: bool,
-) -> Option<LayerAction> {
-    let site = opened.site.as_deref();
-    let vectors = site.and_then(|site| site.vector_layer(layer.id));
-    let model = site.and_then(|site| site.model(layer.id));
-    let indent = egui::Frame::new().inner_margin(egui::Margin { left: 8, ..Default::default() });
-    let contents = |ui: &mut egui::Ui| {
-        let can_zoom = is_expanded && layer.visible && open.source.is_ok() && open.aside.is_none();
-        let zoom = (can_zoom && ui.button("Zoom to layer").clicked()).then_some(LayerAction::Zoom);
-        let general_action = show_problems(ui, layer, open, opened).or(zoom);
-        let settings_action = match (&open.source, vectors, model) {
-            (Ok(Source::Table(table)), Some(vectors), _) if is_expanded => {
-                style::show(ui, &mut layer.style, table, vectors)
-            }
-            (_, _, Some(model)) if is_expanded => model::show(ui, layer, model),
-            (Ok(Source::Raster(mosaic)), ..) if open.aside != Some(SkipReason::Unplaced) => {
-                raster::show(ui, layer, mosaic, opened, is_expanded);
-                None
-            }
-            _ => None,
-        };
-        if is_expanded || matches!(open.source, Err(Error::Unsettled { .. })) {
-            source::show(ui, layer, open);
+/// The layer's status in a word. For a layer that is drawn, that is its role or its kind.
+fn status_label(ui: &mut egui::Ui, status: &LayerStatus, open: Option<&OpenLayer>) {
+    let text = match (status, open) {
+        (LayerStatus::Failed(_), _) => RichText::new("not open").color(ui.visuals().error_fg_color),
+        (LayerStatus::Ready, Some(open)) if open.aside == Some(SkipReason::Unplaced) => RichText::new("skipped").weak(),
+        (LayerStatus::Ready, Some(open)) => {
+            let kind = || open.kind_name().unwrap_or_default().replace('_', " ");
+            RichText::new(open.role().map_or_else(kind, |role| role.to_string())).weak()
         }
-        general_action.or(settings_action)
+        _ => RichText::new("opening").weak(),
     };
-    indent.show(ui, contents).inner
+    ui.label(text.small());
 }
 
-/// The layer's warnings and errors, with buttons that resolve them.
-fn show_problems(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer, opened: &LoadedLayers) -> Option<LayerAction> {
-    for warning in opened.warnings(open) {
-        // Remove the layer's prefix from setting keys, because the panel has a control for each setting.
-        let warning = theme::capitalize(warning.replace(&format!("{}.", layer.key()), ""));
-        ui.label(RichText::new(format!("⚠ {warning}")).small().color(ui.visuals().warn_fg_color));
-    }
-    if let Some(hint) = open.void_hint().filter(|hint| ui.button(format!("Treat {} as no data", hint.value)).clicked())
-    {
-        layer.nodata = Some(hint.value);
-    }
-    match (&open.source, open.aside) {
-        (Err(error), _) => {
-            let cause = error.to_string().replacen(&format!("{}: ", layer.path.display()), "", 1);
-            let cause = theme::capitalize(cause.replace(&format!("{}.", layer.key()), ""));
-            ui.label(RichText::new(cause).small().color(ui.visuals().error_fg_color));
-            let buttons = [("Try again", LayerAction::Reopen), ("Relink…", LayerAction::Relink)];
-            let clicked =
-                ui.horizontal(|ui| buttons.map(|(label, request)| ui.button(label).clicked().then_some(request)));
-            clicked.inner.into_iter().flatten().next()
-        }
-        (_, Some(SkipReason::Behind(shown))) => {
-            let name = &opened.layer(shown)?.layer.name;
-            ui.button(format!("Show in place of {name}")).clicked().then_some(LayerAction::ReplaceDem(shown))
-        }
-        _ => None,
-    }
+/// The ids and names of the DEMs that a setting may refer to. The layer that it refers to now, `current`, is listed
+/// even if that has failed or been removed.
+pub fn dem_names<'a>(current: Option<LayerId>, context: &PanelContext<'a>) -> Vec<(LayerId, &'a str)> {
+    let is_dem = |id| context.session.loaded().layer(id).is_some_and(|open| open.dem().is_some());
+    let names = field_panel::layer_names(current, context.document).into_iter();
+    names.filter(|&(id, _)| is_dem(id) || Some(id) == current).collect()
 }

@@ -1,38 +1,34 @@
 //! The settings of a CAD drawing or a 3D model: its unit, its placed copies and the layers inside the file.
 
 use eframe::egui;
-use escarp_data::scene::Layer;
 use escarp_data::site::PlacedModel;
+use escarp_scene::Layer;
 
-use super::LayerAction;
+use crate::window::actions::{Action, Actions};
 use crate::window::fields::{row, unit_combo_box};
 
-pub fn show(ui: &mut egui::Ui, layer: &mut Layer, sited: &PlacedModel) -> Option<LayerAction> {
+pub fn show(ui: &mut egui::Ui, layer: &mut Layer, placed: &PlacedModel, actions: &mut Actions) {
     egui::Grid::new("model").num_columns(2).min_col_width(62.0).show(ui, |ui| {
         row(ui, "Unit", |ui| unit_combo_box(ui, &mut layer.unit));
-        if !sited.model.linework.is_empty() {
+        if !placed.model.linework.is_empty() {
             super::style::altitude_rows(ui, &mut layer.style);
         }
     });
-    let mut request = None;
     ui.horizontal(|ui| {
-        request = ui
-            .button("Place…")
-            .on_hover_text("Put a copy where you next click")
-            .clicked()
-            .then_some(LayerAction::PlaceCopy);
-        layer.placements.take_if(|_| sited.own_place.is_some() && ui.button("Back to its own place").clicked());
+        if ui.button("Place…").on_hover_text("Put a copy where you next click").clicked() {
+            actions.push(Action::PlaceCopy(layer.id));
+        }
+        layer.placements.take_if(|_| placed.own_place.is_some() && ui.button("Back to its own place").clicked());
     });
     egui::ScrollArea::vertical().id_salt("layers").max_height(220.0).min_scrolled_height(220.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for name in sited.model.layers.iter().map(|sublayer| &sublayer.name) {
-            let mut is_on = !layer.hidden_layers.as_ref().unwrap_or(&sited.hidden_layers).contains(name);
+        for name in placed.model.layers.iter().map(|sublayer| &sublayer.name) {
+            let mut is_on = !layer.hidden_layers.as_ref().unwrap_or(&placed.hidden_layers).contains(name);
             if ui.checkbox(&mut is_on, name).changed() {
-                let hidden = layer.hidden_layers.get_or_insert_with(|| sited.hidden_layers.clone());
+                let hidden = layer.hidden_layers.get_or_insert_with(|| placed.hidden_layers.clone());
                 hidden.retain(|hidden_name| hidden_name != name);
                 hidden.extend((!is_on).then(|| name.clone()));
             }
         }
     });
-    request
 }

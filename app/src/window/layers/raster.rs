@@ -1,17 +1,18 @@
 //! The settings of a raster layer: a DEM or imagery.
 
 use eframe::egui::{self, DragValue};
-use escarp_data::scene::{Layer, Palette, Role, Style};
-use escarp_data::site::LoadedLayers;
 use escarp_data::source::{GeorefStatus, Mosaic};
 use escarp_data::vector::Legend;
+use escarp_scene::{Layer, LayerEntry, LayerId, Palette, Role, Style};
 
+use super::dem_names;
 use super::style::show_legend;
+use crate::window::context::PanelContext;
 use crate::window::fields::{
-    PALETTES, combo_box, combo_box_value, number_field_on_release, parsed_field, reset_button, row,
+    PALETTES, combo_box, combo_box_value, drag_value, number_field_on_release, parsed_field, reset_button, row,
 };
 
-pub fn show(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic, opened: &LoadedLayers, is_expanded: bool) {
+pub fn show(ui: &mut egui::Ui, layer: &mut LayerEntry, mosaic: &Mosaic, is_expanded: bool, context: &PanelContext) {
     let is_dem = mosaic.main().role() == Role::Elevation;
     if is_dem && mosaic.position == GeorefStatus::Bare {
         ui.horizontal(|ui| {
@@ -23,7 +24,7 @@ pub fn show(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic, opened: &Load
     }
     if is_expanded {
         let grid = egui::Grid::new("raster").num_columns(2).min_col_width(62.0);
-        grid.show(ui, |ui| if is_dem { void_rows(ui, layer, opened) } else { imagery_rows(ui, layer, mosaic) });
+        grid.show(ui, |ui| if is_dem { void_rows(ui, layer, context) } else { imagery_rows(ui, layer, mosaic) });
     }
     let ramp = layer.ramp.filter(|palette| *palette != Palette::Categories);
     if let Some((palette, [low, high])) = ramp.zip(mosaic.traits.stretch) {
@@ -31,26 +32,37 @@ pub fn show(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic, opened: &Load
     }
 }
 
-/// The rows that choose how a DEM's voids are filled. Each option is a pair: whether to interpolate, and the name of
-/// the DEM to fill from.
-fn void_rows(ui: &mut egui::Ui, layer: &mut Layer, opened: &LoadedLayers) {
-    let other_dems =
-        opened.layers.iter().filter(|open| open.layer.id != layer.id && open.role() == Some(Role::Elevation));
-    let dem_options: Vec<_> =
-        other_dems.map(|dem| ((false, Some(dem.layer.name.clone())), format!("From {}", dem.layer.name))).collect();
-    let mut options = vec![((false, None), "Left as holes"), ((true, None), "Interpolated")];
-    options.extend(dem_options.iter().map(|(option, label)| (option.clone(), label.as_str())));
-    let current = (layer.fill_voids == Some(true) && layer.fill_from.is_none(), layer.fill_from.clone());
+#[derive(Clone, Copy, PartialEq)]
+enum VoidFill {
+    None,
+    Interpolated,
+    FromDem(LayerId),
+}
+
+/// The rows that choose how a DEM's voids are filled.
+fn void_rows(ui: &mut egui::Ui, entry: &mut LayerEntry, context: &PanelContext) {
+    let other_dems = dem_names(entry.fill_from, context).into_iter().filter(|&(id, _)| id != entry.id);
+    let dem_options: Vec<_> = other_dems.map(|(id, name)| (VoidFill::FromDem(id), format!("From {name}"))).collect();
+    let mut options = vec![(VoidFill::None, "Left as holes"), (VoidFill::Interpolated, "Interpolated")];
+    options.extend(dem_options.iter().map(|(option, label)| (*option, label.as_str())));
+    let current = match entry.fill_from {
+        Some(id) => VoidFill::FromDem(id),
+        None if entry.fill_voids == Some(true) => VoidFill::Interpolated,
+        None => VoidFill::None,
+    };
     row(ui, "Voids", |ui| {
-        if let Some((interpolate, fill_from)) = combo_box(ui, &current, &options) {
-            layer.fill_voids = interpolate.then_some(true);
-            layer.fill_from = fill_from;
+        if let Some(chosen) = combo_box(ui, &current, &options).filter(|&chosen| chosen != current) {
+            entry.fill_voids = (chosen == VoidFill::Interpolated).then_some(true);
+            entry.fill_from = if let VoidFill::FromDem(id) = chosen { Some(id) } else { None };
         }
     });
-    if current != (false, None) {
-        let mut is_marked = layer.mark_fill != Some(false);
-        row(ui, "", |ui| _ = ui.checkbox(&mut is_marked, "Tint what is filled"));
-        layer.mark_fill = (!is_marked).then_some(false);
+    if current != VoidFill::None {
+        let mut is_marked = entry.mark_fill != Some(false);
+        row(ui, "", |ui| {
+            if ui.checkbox(&mut is_marked, "Tint what is filled").changed() {
+                entry.mark_fill = (!is_marked).then_some(false);
+            }
+        });
     }
 }
 
@@ -66,7 +78,7 @@ fn imagery_rows(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic) {
             bands.resize(if layer.ramp.is_some() { 1 } else { 3 }, bands.first().copied().unwrap_or(1));
             let mut has_changed = false;
             for band in &mut bands {
-                has_changed |= ui.add(DragValue::new(band).range(1..=traits.band_count).speed(0.02)).changed();
+                has_changed |= drag_value(ui, DragValue::new(band).range(1..=traits.band_count).speed(0.02)).changed();
             }
             if has_changed {
                 layer.bands = Some(bands);

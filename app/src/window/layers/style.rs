@@ -1,25 +1,25 @@
 //! The style settings of a vector layer, and its legend.
 
 use eframe::egui::{self, Sense};
-use escarp_data::scene::{Altitude, Palette, Style, Symbol};
 use escarp_data::source::Table;
 use escarp_data::vector::{Legend, ResolvedStyle, VectorLayer};
+use escarp_scene::{Altitude, Palette, Style, Symbol};
 
-use super::LayerAction;
+use crate::window::actions::{Action, Actions};
 use crate::window::fields::{
     PALETTES, attribute_combo_box, color_field, combo_box, combo_box_value, number_field, reset_button, row,
 };
+use crate::window::file_dialogs::FileDialogPurpose;
 use crate::window::theme;
 
 const MAX_LEGEND_ROWS: usize = 12;
 
-pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer) -> Option<LayerAction> {
+pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer, actions: &mut Actions) {
     let rules = &layer.vectors.rules;
-    let mut request = None;
     let is_flat = rules.symbol == Symbol::Flat && rules.symbol_field.is_none();
     egui::Grid::new("style").num_columns(2).min_col_width(62.0).show(ui, |ui| {
         if table.has_points() || table.has_polygons() {
-            row(ui, "Draw as", |ui| request = symbol_combo_box(ui, style, rules, table));
+            row(ui, "Draw as", |ui| symbol_combo_box(ui, style, table, layer, actions));
         }
         if !style.water {
             row(ui, "Colour", |ui| {
@@ -51,11 +51,14 @@ pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorL
         show_legend(ui, layer_legend);
     }
     let title = if style.filter.is_some() { "Attribute table (filtered)" } else { "Attribute table" };
-    request.or(ui.button(title).clicked().then_some(LayerAction::OpenAttributes))
+    if ui.button(title).clicked() {
+        actions.push(Action::OpenAttributes(layer.id));
+    }
 }
 
 /// The "Draw as" combo box. Each option is a pair: the symbol, and whether the layer is drawn as water.
-fn symbol_combo_box(ui: &mut egui::Ui, style: &mut Style, rules: &ResolvedStyle, table: &Table) -> Option<LayerAction> {
+fn symbol_combo_box(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer, actions: &mut Actions) {
+    let rules = &layer.vectors.rules;
     let point_options = [
         (Symbol::Flat, "Dots"),
         (Symbol::Building, "Boxes"),
@@ -76,16 +79,16 @@ fn symbol_combo_box(ui: &mut egui::Ui, style: &mut Style, rules: &ResolvedStyle,
         .chain(rules.symbol_field.map(|_| (None, "As a field says")))
         .collect();
     let current = rules.symbol_field.is_none().then_some((rules.symbol, style.water));
-    match combo_box(ui, &current, &options).flatten()? {
-        (Symbol::Model, _) => return Some(LayerAction::ChooseModel),
-        (symbol, water) => {
+    match combo_box(ui, &current, &options).flatten() {
+        Some((Symbol::Model, _)) => actions.push(Action::ChooseFile(FileDialogPurpose::Symbol(layer.id))),
+        Some((symbol, water)) => {
             style.symbol = Some(symbol);
             style.water = water;
             style.model = None;
             style.symbol_field = None;
         }
+        None => {}
     }
-    None
 }
 
 fn palette_combo_box(ui: &mut egui::Ui, style: &mut Style, current: Palette) {

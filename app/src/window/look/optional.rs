@@ -15,13 +15,7 @@ pub fn checkbox<'a>(ui: &mut egui::Ui, label: &str, value: &'a mut Option<f64>, 
 }
 
 /// A checkbox and a slider for an optional height. The height starts at `fraction` of the way up the terrain's `range`.
-pub fn height(
-    ui: &mut egui::Ui,
-    label: &str,
-    value: &mut Option<f64>,
-    range: RangeInclusive<f64>,
-    fraction: f64,
-) {
+pub fn height(ui: &mut egui::Ui, label: &str, value: &mut Option<f64>, range: RangeInclusive<f64>, fraction: f64) {
     if let Some(height_m) = checkbox(ui, label, value, egui::lerp(range.clone(), fraction).round()) {
         slider(ui, Slider::new(height_m, range.start().floor()..=range.end().ceil()).suffix(" m").max_decimals(1));
     }

@@ -51,7 +51,9 @@ fn time_zone_field(ui: &mut egui::Ui, zone: &mut Option<Zone>, longitude: f64) {
     edited.store(&field, parsed.is_err());
     match parsed {
         Ok(parsed) if field.changed() => *zone = parsed,
-        Err(error) if !field.has_focus() => _ = ui.label(RichText::new(error).small().color(ui.visuals().warn_fg_color)),
+        Err(error) if !field.has_focus() => {
+            _ = ui.label(RichText::new(error).small().color(ui.visuals().warn_fg_color))
+        }
         _ => {}
     }
 }

@@ -1,8 +1,9 @@
 //! The gizmo of the selected copy of a model: its bounding box, and four handles that move, rotate, scale and lift it.
 
 use eframe::egui::{self, Align2, Color32, CursorIcon, FontId, Pos2, Sense, Stroke};
-use escarp_data::objects::Aabb;
-use escarp_data::scene::{Placement, Style};
+use escarp_core::RelativePos;
+use escarp_scene::{Placement, Style};
+use escarp_tiles::Aabb;
 use glam::{DAffine3, DVec2, DVec3};
 
 use crate::window::theme::ACCENT;
@@ -11,6 +12,8 @@ use crate::window::viewport_context::ViewportContext;
 const RADIUS: f32 = 10.0;
 /// However small the model appears, the outer handles are at least this far from its origin. In egui points.
 const MIN_HANDLE_DISTANCE: f32 = 34.0;
+/// A ray that rises or falls by less than this per metre is taken to be level, and so to miss a horizontal plane.
+const MIN_RAY_SLOPE: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq)]
 enum GizmoHandle {
@@ -18,6 +21,20 @@ enum GizmoHandle {
     Rotate,
     Scale,
     Lift,
+}
+
+impl GizmoHandle {
+    /// Where the handle is drawn, given the projection of its place on the model. Both are relative to the origin.
+    fn offset_from_origin(self, projected: egui::Vec2) -> egui::Vec2 {
+        // A place that lies along the view direction, as the top does in a top-down view, projects onto the origin.
+        let spare_direction = match self {
+            Self::Move => return egui::Vec2::ZERO,
+            Self::Rotate | Self::Scale => egui::Vec2::DOWN,
+            Self::Lift => egui::Vec2::LEFT,
+        };
+        let direction = if projected.length() < 0.01 { spare_direction } else { projected.normalized() };
+        direction * projected.length().max(MIN_HANDLE_DISTANCE)
+    }
 }
 
 #[derive(Default)]
@@ -30,13 +47,13 @@ impl Gizmo {
     pub fn show(
         &mut self,
         ui: &egui::Ui,
-        screen: &ViewportContext,
+        viewport: &ViewportContext,
         bounds: Aabb,
         scene_from_model: DAffine3,
         placement: &mut Placement,
     ) {
-        let painter = ui.painter_at(screen.view.rect);
-        let project = |in_model: DVec3| screen.project(scene_from_model.transform_point3(in_model));
+        let painter = ui.painter_at(viewport.response.rect);
+        let project = |in_model: DVec3| viewport.project(scene_from_model.transform_point3(in_model));
         let corners = bounds.corners().map(project);
         // A box edge joins two corners whose indices differ in one bit.
         let edges = (0..8).flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit))).filter(|(from, to)| from != to);
@@ -54,13 +71,14 @@ impl Gizmo {
         ];
         for (handle, in_model, icon, help) in handles {
             let Some(offset) = project(in_model).map(|pos| pos - origin) else { continue };
-            let center = origin + offset.normalized() * offset.length().max(MIN_HANDLE_DISTANCE);
+            let center = origin + handle.offset_from_origin(offset);
             let hit_rect =
-                egui::Rect::from_center_size(center, egui::Vec2::splat(2.4 * RADIUS)).intersect(screen.view.rect);
+                egui::Rect::from_center_size(center, egui::Vec2::splat(2.4 * RADIUS)).intersect(viewport.response.rect);
             let response = ui
                 .interact(hit_rect, egui::Id::unique(handle), Sense::drag())
                 .on_hover_text(help)
                 .on_hover_cursor(CursorIcon::Grab);
+            response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, help));
             painter.circle(center, RADIUS + f32::from(response.hovered()), ACCENT, Stroke::new(1.5, Color32::WHITE));
             painter.text(center, Align2::CENTER_CENTER, icon, FontId::proportional(12.0), Color32::WHITE);
             if response.drag_started() {
@@ -71,7 +89,7 @@ impl Gizmo {
             let is_dragging = response.dragged() || response.drag_stopped();
             if let Some((start, pointer)) = self.drag_start.zip(response.interact_pointer_pos()).filter(|_| is_dragging)
             {
-                *placement = apply_drag(handle, screen, start, pointer).unwrap_or(*placement);
+                *placement = apply_drag(handle, viewport, start, pointer).unwrap_or(*placement);
             }
         }
     }
@@ -80,24 +98,25 @@ impl Gizmo {
 /// The placement after a handle is dragged from the window position `from` to `to`.
 fn apply_drag(
     handle: GizmoHandle,
-    screen: &ViewportContext,
+    viewport: &ViewportContext,
     (start, base, from): (Placement, DVec3, Pos2),
     to: Pos2,
 ) -> Option<Placement> {
-    let viewpoint = &screen.viewpoint;
-    let base_pos = screen.project(base)?;
+    let viewpoint = &viewport.viewpoint;
+    let base_pos = viewport.project(base)?;
     let relative = viewpoint.to_relative(base);
     // The vector from the model's base to where the pointer's ray meets the horizontal plane through that base.
     let offset_on_plane = |pos: Pos2| -> Option<DVec2> {
-        let ray = viewpoint.ray(screen.to_pixel(pos));
-        let along_ray = Some(relative.z / ray.z).filter(|along_ray| *along_ray > 0.0)?;
-        Some((ray * along_ray - relative).truncate())
+        let ray = viewpoint.pixel_ray(viewport.to_pixel(pos));
+        let along_ray = (relative.z - ray.origin.z) / ray.direction.z;
+        let meets_plane = ray.direction.z.abs() > MIN_RAY_SLOPE && (along_ray > 0.0 || ray.extends_backward);
+        meets_plane.then(|| (ray.at(along_ray) - relative).truncate())
     };
     Some(match handle {
         GizmoHandle::Move => {
-            let terrain_pos = screen.project(base - DVec3::Z * start.lift_m)?;
-            let target = screen.pick_terrain(terrain_pos + (to - from))?;
-            Placement { at: screen.site.coords.to_map(target.truncate()).into(), ..start }
+            let terrain_pos = viewport.project(base - DVec3::Z * start.lift_m)?;
+            let target = viewport.pick_terrain(terrain_pos + (to - from))?;
+            Placement { at: viewport.site.coords.to_map(target.truncate()).into(), ..start }
         }
         GizmoHandle::Rotate => {
             let degrees = offset_on_plane(from)?.angle_to(offset_on_plane(to)?).to_degrees();
@@ -108,9 +127,8 @@ fn apply_drag(
             Placement { scale: scale.clamp(*Placement::SCALE.start(), *Placement::SCALE.end()), ..start }
         }
         GizmoHandle::Lift => {
-            let rise_m = (screen.to_pixel(from).y - screen.to_pixel(to).y) * relative.length()
-                / viewpoint.focal_px
-                / viewpoint.exaggeration;
+            let rise_px = (viewport.to_pixel(to) - viewport.to_pixel(from)).dot(viewpoint.up_in_image());
+            let rise_m = rise_px * viewpoint.m_per_px(RelativePos(relative)) / viewpoint.exaggeration;
             Placement {
                 lift_m: (start.lift_m + rise_m).clamp(*Style::OFFSET_M.start(), *Style::OFFSET_M.end()),
                 ..start

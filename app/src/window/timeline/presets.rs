@@ -1,30 +1,98 @@
-//! The Make menu, which generates a film: an orbit, a tour of the bookmarks, a day of sun, or a flight along a line.
+//! The Make menu, which generates a camera path: an orbit, a tour of the bookmarks, a day of sun, or a flight along a
+//! line.
+
+use std::sync::Arc;
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{self, Button};
-use escarp_data::film::{find_line, fixed_camera, follow_line, orbit, tour};
-use escarp_data::scene::{ClockTime, Film, Role, Scene, Sun};
+use escarp_core::{Error, Progress, Result, Task};
+use escarp_data::film::{fixed_camera, follow_line, line_of_layer, orbit_around, tour_views};
+use escarp_data::site::Site;
+use escarp_engine::export::VideoOptions;
+use escarp_scene::{CameraPath, ClockTime, LayerId, Sun};
+use glam::DVec2;
 use jiff::civil::date;
 
-use crate::export::VideoOptions;
-use crate::window::task::WindowTask;
-use crate::window::{Window, fields};
+use crate::window::actions::Actions;
+use crate::window::context::PanelContext;
+use crate::window::fields;
 
 pub struct FilmPresets {
     /// The height above the terrain at which the camera follows a line.
     follow_height_m: f64,
-    follow_task: WindowTask<escarp_data::Result<Film>>,
+    follow_task: Option<Task<CameraPath>>,
 }
 
 impl Default for FilmPresets {
     fn default() -> Self {
-        Self { follow_height_m: VideoOptions::DEFAULT_FOLLOW_HEIGHT_M, follow_task: WindowTask::default() }
+        Self { follow_height_m: VideoOptions::DEFAULT_FOLLOW_HEIGHT_M, follow_task: None }
     }
 }
 
 impl FilmPresets {
     pub fn is_busy(&self) -> bool {
-        self.follow_task.is_running()
+        self.follow_task.is_some()
+    }
+
+    /// Cancels the path that is being computed, without waiting for it, and discards its result.
+    pub fn cancel(&mut self) {
+        self.follow_task.iter().for_each(Task::cancel);
+        Task::take_finished(&mut self.follow_task);
+    }
+
+    /// Returns the path for the entry that was clicked. A path that follows a line arrives later, from a task.
+    pub fn show_menu(
+        &mut self,
+        ui: &mut egui::Ui,
+        context: &PanelContext,
+        actions: &mut Actions,
+    ) -> Option<CameraPath> {
+        let mut generated = None;
+        persistent_menu(ui, "Make", |ui| {
+            let Some(site) = context.site() else { return };
+            generated = instant_entries(ui, site, context);
+            ui.separator();
+            self.follow_entries(ui, site, context);
+        });
+        let is_cancelled = self.follow_task.as_ref().is_some_and(|task| task.progress().check().is_err());
+        let followed = Task::take_finished(&mut self.follow_task).filter(|_| !is_cancelled);
+        generated.or(followed.and_then(|result| result.map_err(|error| actions.report(error)).ok()))
+    }
+
+    fn follow_entries(&mut self, ui: &mut egui::Ui, site: &Arc<Site>, context: &PanelContext) {
+        egui::Grid::new("follow").show(ui, |ui| {
+            let range = VideoOptions::FOLLOW_HEIGHT_M;
+            fields::length_row(ui, "Follow a line at", &mut self.follow_height_m, range, context.view.units);
+        });
+        for item in context.document.items.iter().filter(|item| item.points.len() > 1) {
+            if menu_entry(ui, !self.is_busy(), &format!("Follow {}", item.name)) {
+                let line = item.path();
+                self.start_following(move |_| Ok(line), site, context);
+            }
+        }
+        for layer in context.document.layers.iter().filter(|layer| has_lines_to_follow(layer.id, site)) {
+            if menu_entry(ui, !self.is_busy(), &format!("Follow {}", layer.name)) {
+                let id = layer.id;
+                let no_line = Error::Analysis(format!("{} shows no line", layer.name));
+                self.start_following(move |site| line_of_layer(id, site)?.ok_or(no_line), site, context);
+            }
+        }
+        if self.is_busy() && menu_entry(ui, true, "Cancel") {
+            self.cancel();
+        }
+    }
+
+    fn start_following(
+        &mut self,
+        read_line: impl FnOnce(&Site) -> Result<Vec<DVec2>> + Send + 'static,
+        site: &Arc<Site>,
+        context: &PanelContext,
+    ) {
+        let site = site.clone();
+        let height_m = self.follow_height_m;
+        let fov = context.view.lens.fov;
+        let follow = move |progress: &Progress| follow_line(&read_line(&site)?, &site, height_m, None, fov, progress);
+        self.follow_task = Some(Task::spawn("following a line", context.wake.clone(), follow));
     }
 }
 
@@ -34,87 +102,47 @@ pub fn persistent_menu(ui: &mut egui::Ui, label: &str, contents: impl FnOnce(&mu
     MenuButton::new(label).config(config).ui(ui, contents);
 }
 
-pub fn menu(ui: &mut egui::Ui, window: &mut Window, film: &mut Film) {
-    let mut generated = None;
-    persistent_menu(ui, "Make", |ui| generated = menu_items(ui, window, film));
-    let task_result = window.timeline.presets.follow_task.poll(ui);
-    let from_task = task_result.and_then(|result| result.map_err(|error| window.notices.error(error)).ok());
-    if let Some(generated) = generated.or(from_task) {
-        *film = generated;
-        window.timeline.selected = None;
-        window.timeline.seek(0.0);
-    }
+/// Returns true, and closes the menu, if the entry was clicked.
+fn menu_entry(ui: &mut egui::Ui, is_enabled: bool, label: &str) -> bool {
+    ui.add_enabled(is_enabled, Button::new(label)).clicked().then(|| ui.close()).is_some()
 }
 
-/// Returns the film for the entry that was clicked. A film that follows a line arrives later, from a background task.
-fn menu_items(ui: &mut egui::Ui, window: &mut Window, film: &Film) -> Option<Film> {
-    let Window { session, live, controls, timeline, .. } = window;
-    let scene = &session.scene;
-    let site = session.site()?;
-    let presets = &mut timeline.presets;
-    let camera = scene.camera.filter(|_| !scene.view.orthographic);
-    let fov = scene.view.fov;
+/// The entries whose paths need no data to be read. Returns the path for the entry that was clicked.
+fn instant_entries(ui: &mut egui::Ui, site: &Site, context: &PanelContext) -> Option<CameraPath> {
+    const SECS: f64 = VideoOptions::DEFAULT_DURATION_SECS;
+    let document = context.document;
+    let pose = context.view.pose.filter(|_| !context.view.lens.orthographic);
+    let fov = context.view.lens.fov;
     let mut generated = None;
-    let menu_item = |ui: &mut egui::Ui, is_enabled, label: &str| {
-        ui.add_enabled(is_enabled, Button::new(label)).clicked().then(|| ui.close()).is_some()
-    };
-    if menu_item(ui, camera.is_some(), "Orbit the middle of the view") {
-        generated = camera
-            .zip(controls.anchor(session, live))
-            .map(|(start, center)| orbit(start, center.truncate(), VideoOptions::DEFAULT_DURATION_SECS, fov));
+    if menu_entry(ui, pose.is_some(), "Orbit the middle of the view") {
+        generated = pose.zip(context.anchor()).map(|(start, center)| orbit_around(start, center.xy(), SECS, fov));
     }
-    if menu_item(ui, tour(&scene.bookmarks).keyframes.len() > 1, "Tour the bookmarks") {
-        generated = Some(tour(&scene.bookmarks));
+    let tour = tour_views(&document.saved_views);
+    if menu_entry(ui, tour.keyframes.len() > 1, "Tour the bookmarks") {
+        generated = Some(tour);
     }
-    if menu_item(ui, camera.is_some(), "Move the sun through a day") {
-        generated = if film.keyframes.len() > 1 {
-            Some(film.clone())
-        } else {
-            camera.map(|camera| fixed_camera(camera, VideoOptions::DEFAULT_DURATION_SECS, fov))
-        };
-        let [sunrise, sunset] = sunrise_and_sunset(scene, site.frame.place);
-        generated.iter_mut().for_each(|film| film.sweep_sun(sunrise.clone(), sunset.clone()));
-    }
-    ui.separator();
-    egui::Grid::new("follow").show(ui, |ui| {
-        fields::length_row(
-            ui,
-            "Follow a line at",
-            &mut presets.follow_height_m,
-            VideoOptions::FOLLOW_HEIGHT_M,
-            scene.view.units,
-        );
-    });
-    let has_lines = |id| {
-        site.vector_layer(id)
-            .and_then(|layer| layer.vectors.primitive_index_if_built())
-            .is_some_and(|index| index.has_lines_in(site.extent()))
-    };
-    let is_model = |id| session.loaded.layer(id).and_then(|open| open.role()) == Some(Role::Model);
-    let line_layers = scene.layers.iter().filter(|layer| has_lines(layer.id) && !is_model(layer.id));
-    let item_names = scene.items.iter().filter(|item| item.points.len() > 1).map(|item| &item.name);
-    for name in item_names.chain(line_layers.map(|layer| &layer.name)) {
-        if menu_item(ui, !presets.is_busy(), &format!("Follow {name}")) {
-            let name = name.clone();
-            let scene = scene.clone();
-            let site = site.clone();
-            let height_m = presets.follow_height_m;
-            presets
-                .follow_task
-                .start(move || follow_line(&find_line(&name, &scene, &site)?, &site, height_m, None, fov));
-        }
+    if menu_entry(ui, pose.is_some(), "Move the sun through a day") {
+        let has_path = document.camera_path.keyframes_by_time().len() > 1;
+        let mut path = if has_path { document.camera_path.clone() } else { fixed_camera(pose?, SECS, fov) };
+        let [sunrise, sunset] = sunrise_and_sunset(&document.sun, site.frame.place);
+        path.sweep_sun(sunrise, sunset);
+        generated = Some(path);
     }
     generated
 }
 
-/// The sun at sunrise and at sunset, to the nearest ten minutes of daylight, on the scene's date or else on an equinox.
+/// The linework of a CAD drawing is not offered.
+fn has_lines_to_follow(id: LayerId, site: &Site) -> bool {
+    let index = site.vector_layer(id).and_then(|layer| layer.vectors.primitive_index_if_built());
+    site.model(id).is_none() && index.is_some_and(|index| index.has_lines_in(site.extent()))
+}
+
+/// The sun at sunrise and at sunset, to the nearest ten minutes of daylight, on the date of `sun` or else on an equinox.
 /// With no geographic location or no daylight, the sun moves from east to west at a fixed elevation.
-fn sunrise_and_sunset(scene: &Scene, lon_lat: Option<[f64; 2]>) -> [Sun; 2] {
-    let day = scene.sun.time.map_or(date(2026, 3, 20), |ClockTime(time)| time.date());
-    let sun_at_step = |step: i16| Sun {
-        time: Some(ClockTime(day.at((step / 6) as i8, (step % 6) as i8 * 10, 0, 0))),
-        ..scene.sun.clone()
-    };
+fn sunrise_and_sunset(sun: &Sun, lon_lat: Option<[f64; 2]>) -> [Sun; 2] {
+    let day = sun.time.map_or(date(2026, 3, 20), |ClockTime(time)| time.date());
+    let sun_at_step =
+        |step: i16| Sun { time: Some(ClockTime(day.at((step / 6) as i8, (step % 6) as i8 * 10, 0, 0))), ..sun.clone() };
     let is_above_horizon = |sun: &Sun| sun.angles(lon_lat).is_ok_and(|[_, elevation]| elevation > 0.0);
     let mut daytime = (0..24 * 6).map(sun_at_step).filter(is_above_horizon);
     let fallback = || [100.0, 260.0].map(|azimuth| Sun { azimuth, elevation: 20.0, ..Sun::default() });

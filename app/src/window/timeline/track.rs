@@ -1,9 +1,11 @@
 //! The timeline's track. Click or drag to move the playhead, and drag a keyframe to change its time.
 
 use eframe::egui::{self, Align2, Color32, FontId, Sense, Shape, Stroke, pos2, vec2};
-use escarp_data::scene::{Film, Units};
+use escarp_scene::{CameraPath, Units};
 
 use super::Timeline;
+use crate::window::actions::Actions;
+use crate::window::context::PanelContext;
 use crate::window::theme;
 
 const HEIGHT: f32 = 44.0;
@@ -14,23 +16,24 @@ const MAX_MARKER_RADIUS: f32 = 6.0;
 const MIN_GAP_SECS: f64 = 0.05;
 const PLAYHEAD_COLOR: Color32 = Color32::from_rgb(255, 176, 60);
 
-/// Returns the index of the keyframe that the user clicked or began to drag in this frame.
-pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Option<usize> {
+pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, context: &PanelContext, actions: &mut Actions) {
+    let path = &context.document.camera_path;
+    let keyframes = path.keyframes_by_time();
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::click_and_drag());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Timeline"));
     let painter = ui.painter_at(rect);
     let inner = rect.shrink2(vec2(MARGIN, 0.0));
     painter.rect_filled(rect, 4.0, theme::DARK_BACKGROUND);
-    if timeline.recording.is_some() || film.keyframes.is_empty() {
+    if timeline.recording.is_some() || keyframes.is_empty() {
         let hint = match timeline.recording {
             Some(_) => "Recording. Move the camera, and then press Stop.",
             None => "Move the camera and add keyframes, record a flight, or let Make lay one out.",
         };
         painter.text(rect.center(), Align2::CENTER_CENTER, hint, FontId::proportional(13.0), theme::SECONDARY_TEXT);
-        return None;
+        return;
     }
     // Freeze the time scale while a button is down. Otherwise, dragging the last keyframe would rescale the track.
-    let fitting_secs = (film.duration_secs() * 1.1).max(10.0);
+    let fitting_secs = (path.duration_secs() * 1.1).max(10.0);
     let is_pointer_down = ui.input(|input| input.pointer.any_down());
     let span_secs = ui.data_mut(|data| {
         let span_secs = data.get_temp_mut_or(response.id, fitting_secs);
@@ -48,29 +51,33 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Opti
         painter.text(corner, Align2::LEFT_TOP, label, FontId::proportional(11.0), theme::SECONDARY_TEXT);
     }
     let y = rect.min.y + 30.0;
-    let count = film.keyframes.len();
-    let mut clicked = None;
-    painter.hline(x_of(0.0)..=x_of(film.duration_secs()), y, Stroke::new(4.0, theme::ACCENT));
-    let radius = (inner.width() / count as f32 / 2.5).min(MAX_MARKER_RADIUS);
+    painter.hline(x_of(0.0)..=x_of(path.duration_secs()), y, Stroke::new(4.0, theme::ACCENT));
+    let radius = (inner.width() / keyframes.len() as f32 / 2.5).min(MAX_MARKER_RADIUS);
     // If the markers would be too small to tell apart, only the line is drawn.
-    for index in (0..count).filter(|_| radius >= 2.0) {
-        let center = pos2(x_of(film.keyframes[index].secs), y);
+    for (index, keyframe) in keyframes.iter().enumerate().filter(|_| radius >= 2.0) {
+        let center = pos2(x_of(keyframe.secs), y);
         let hit_rect = egui::Rect::from_center_size(center, vec2(2.0 * radius + 2.0, 20.0));
-        let handle = ui.interact(hit_rect, response.id.with(index), Sense::click_and_drag());
+        let handle = ui.interact(hit_rect, response.id.with(keyframe.id), Sense::click_and_drag());
         handle.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Keyframe {}", index + 1)));
+        let mut secs = keyframe.secs;
         if let Some(pointer) = handle.interact_pointer_pos().filter(|_| handle.dragged()) {
-            let earliest = index.checked_sub(1).map_or(0.0, |previous| film.keyframes[previous].secs + MIN_GAP_SECS);
-            let latest = film.keyframes.get(index + 1).map_or(*Film::SECS.end(), |next| next.secs - MIN_GAP_SECS);
-            let keyframe = &mut film.keyframes[index];
-            keyframe.secs = if earliest <= latest { secs_at(pointer.x).clamp(earliest, latest) } else { keyframe.secs };
+            let earliest = index.checked_sub(1).map_or(0.0, |previous| keyframes[previous].secs + MIN_GAP_SECS);
+            let latest = keyframes.get(index + 1).map_or(*CameraPath::SECS.end(), |next| next.secs - MIN_GAP_SECS);
+            if earliest <= latest {
+                secs = secs_at(pointer.x).clamp(earliest, latest);
+                actions
+                    .edit(context, |draft| draft.camera_path.keyframe_mut(keyframe.id).map(|moved| moved.secs = secs));
+            }
         }
         if handle.clicked() || handle.dragged() {
-            timeline.selected = Some(index);
-            timeline.playhead_secs = film.keyframes[index].secs;
-            timeline.playing_since = None;
-            clicked = (handle.clicked() || handle.drag_started()).then_some(index);
+            timeline.selected = Some(keyframe.id);
+            timeline.playhead_secs = secs;
+            timeline.pause();
         }
-        let color = if timeline.selected == Some(index) {
+        if handle.clicked() || handle.drag_started() {
+            timeline.go_to_keyframe(keyframe, context, actions);
+        }
+        let color = if timeline.selected == Some(keyframe.id) {
             PLAYHEAD_COLOR
         } else {
             Color32::from_gray(if handle.hovered() { 255 } else { 205 })
@@ -80,9 +87,8 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, film: &mut Film) -> Opti
         painter.add(Shape::convex_polygon(corners.into(), color, Stroke::NONE));
     }
     if let Some(pointer) = response.interact_pointer_pos() {
-        timeline.seek(secs_at(pointer.x).min(film.duration_secs()));
+        timeline.seek(secs_at(pointer.x).min(path.duration_secs()));
         timeline.selected = None;
     }
     painter.vline(x_of(timeline.playhead_secs.min(span_secs)), rect.y_range(), Stroke::new(1.5, PLAYHEAD_COLOR));
-    clicked
 }

@@ -1,0 +1,122 @@
+//! Chooses what is shown below a layer's row: its problems, and the settings that suit its kind and its status.
+
+use eframe::egui;
+use escarp_core::{Diagnostic, DiagnosticCode};
+use escarp_data::site::{LayerStatus, OpenLayer, SkipReason};
+use escarp_scene::fields::layer_field;
+use escarp_scene::{FieldSpec, LayerEntry, Target};
+
+use super::{field_panel, model, problems, raster, source, style};
+use crate::window::actions::{Action, Actions};
+use crate::window::context::PanelContext;
+use crate::window::navigation::CameraMove;
+
+/// The kinds of layer that have settings panels of their own.
+const KINDS_WITH_PANELS: [&str; 3] = ["raster", "vector", "model"];
+
+/// The settings are chosen by how the layer was last opened, so they stay in place while a changed setting makes the
+/// layer reopen. Most widgets change `entry`.
+pub fn show(
+    ui: &mut egui::Ui,
+    entry: &mut LayerEntry,
+    is_expanded: bool,
+    context: &PanelContext,
+    actions: &mut Actions,
+) {
+    let loaded = context.session.loaded();
+    let Some(open) = loaded.layer(entry.id) else { return };
+    let failure = match context.session.layer_status(entry.id) {
+        LayerStatus::Failed(failure) => Some(failure),
+        _ => open.failure().cloned(),
+    };
+    let can_zoom = is_expanded && entry.visible && failure.is_none() && open.aside.is_none();
+    if can_zoom
+        && ui.button("Zoom to layer").clicked()
+        && let Some(area) = loaded.extent_of(entry)
+    {
+        actions.push(Action::Camera(CameraMove::FrameArea(area)));
+    }
+    problems::show_warnings(ui, entry, open, context, actions);
+    if let Some(failure) = failure {
+        problems::show_failure(ui, entry, &failure, actions);
+        if is_expanded || failure.code == DiagnosticCode::NeedsSetting {
+            show_corrections(ui, entry, open, &failure, context, actions);
+        }
+    } else if has_own_panel(open) {
+        show_own_panel(ui, entry, open, is_expanded, context, actions);
+        if is_expanded {
+            source::show(ui, open, false, context, |ui| _ = source::override_rows(ui, entry, open));
+        }
+    } else if is_expanded {
+        show_fields(ui, open.kind_fields(), entry, context, actions);
+        source::show(ui, open, false, context, |_| {});
+    }
+}
+
+fn has_own_panel(open: &OpenLayer) -> bool {
+    open.kind_name().is_some_and(|kind| KINDS_WITH_PANELS.contains(&kind))
+}
+
+fn show_own_panel(
+    ui: &mut egui::Ui,
+    entry: &mut LayerEntry,
+    open: &OpenLayer,
+    is_expanded: bool,
+    context: &PanelContext,
+    actions: &mut Actions,
+) {
+    let vectors = context.site().and_then(|site| site.vector_layer(entry.id)).filter(|_| is_expanded);
+    let placed_model = context.site().and_then(|site| site.model(entry.id)).filter(|_| is_expanded);
+    if let Some((table, vectors)) = open.table().zip(vectors) {
+        style::show(ui, &mut entry.style, table, vectors, actions);
+    } else if let Some(placed_model) = placed_model {
+        model::show(ui, entry, placed_model, actions);
+    } else if let Some(mosaic) = open.mosaic().filter(|_| open.aside != Some(SkipReason::Unplaced)) {
+        raster::show(ui, entry, mosaic, is_expanded, context);
+    }
+}
+
+/// The settings that could correct a failed layer. Its own panel needs the layer's data, so these are shown in its
+/// place: how the file is read, every setting that has been given a value, and the setting that the error names.
+fn show_corrections(
+    ui: &mut egui::Ui,
+    entry: &mut LayerEntry,
+    open: &OpenLayer,
+    failure: &Diagnostic,
+    context: &PanelContext,
+    actions: &mut Actions,
+) {
+    let mut specs: Vec<&FieldSpec> = Vec::new();
+    // The row's checkbox edits `visible`.
+    let mut shown_keys = vec!["visible"];
+    if has_own_panel(open) {
+        source::show(ui, open, true, context, |ui| shown_keys.extend(source::override_rows(ui, entry, open)));
+    } else {
+        specs.extend(open.kind_fields());
+    }
+    let values = context.document.fields_of(Target::Layer(entry.id)).unwrap_or_default();
+    // An error names a setting either by its key alone, or as `layers.name.key`.
+    let named_key = failure.setting.as_deref().and_then(|setting| setting.rsplit('.').next());
+    // A flag that is off, such as `water`, is stored even if the user never touched it.
+    let set_keys = values.iter().filter(|(_, value)| value.as_bool() != Some(false)).map(|(key, _)| key.as_str());
+    for key in named_key.into_iter().chain(set_keys) {
+        let spec = open.kind_fields().iter().find(|spec| spec.key == key).or(layer_field(key));
+        if !shown_keys.contains(&key) && specs.iter().all(|listed| listed.key != key) {
+            specs.extend(spec);
+        }
+    }
+    show_fields(ui, specs, entry, context, actions);
+}
+
+fn show_fields<'a>(
+    ui: &mut egui::Ui,
+    specs: impl IntoIterator<Item = &'a FieldSpec>,
+    entry: &LayerEntry,
+    context: &PanelContext,
+    actions: &mut Actions,
+) {
+    let transaction = field_panel::show(ui, specs, entry.id, context.document);
+    if !transaction.is_empty() {
+        actions.push(Action::Edit(transaction));
+    }
+}
