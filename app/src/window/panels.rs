@@ -160,7 +160,7 @@ impl Panels {
             let panel = panel.resizable(true).default_size(230.0).min_size(120.0);
             panel.show(ui, |ui| self.attribute_table.show(ui, context, self.identify.feature, actions));
         }
-        self.tools.show_chart(ui, context, actions);
+        self.tools.show_chart(ui, context);
     }
 
     /// Selects the item, model or feature under a click, and shows the card of the selected model or feature.
