@@ -2,7 +2,7 @@
 //! tasks and errors. This crate reads no data and draws nothing.
 
 mod cache_key;
-#[deprecated(note = "kept for programs that were written against release 0.1")]
+#[cfg(not(without_compat))]
 mod compat;
 mod coordinates;
 mod diagnostic;

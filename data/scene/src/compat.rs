@@ -3,10 +3,66 @@
 #![allow(deprecated)]
 
 use std::ops::RangeInclusive;
+use std::path::Path;
 
+use escarp_core::renamed;
 use serde::{Deserialize, Serialize};
 
-use crate::{Camera, CameraPose, Lens, MachineSettings, Units, ViewState};
+use crate::{
+    Camera, CameraPose, Item, Layer, Lens, MachineSettings, Palette, Quantity, Style, Symbol, Tool, Unit, Units,
+    ViewState, Zone,
+};
+
+#[doc(hidden)]
+impl Item {
+    renamed!(const MOST_BREAKS: usize = MAX_BREAKS);
+    renamed!(const LONGEST_NAME: usize = MAX_NAME_CHARS);
+    renamed!(fn asks_like(self: &Self, other: &Self) -> bool = has_same_result);
+}
+
+#[doc(hidden)]
+impl Layer {
+    renamed!(fn of(path: &Path) -> Self = from_path);
+    renamed!(fn reads_like(self: &Self, other: &Self) -> bool = has_same_source);
+}
+
+#[doc(hidden)]
+impl Palette {
+    renamed!(fn at(self: Self, share: f64) -> [u8; 3] = color_at);
+}
+
+#[doc(hidden)]
+impl Style {
+    renamed!(const SHARE: RangeInclusive<f64> = OPACITY);
+    renamed!(fn fill_share(self: &Self) -> f64 = fill_opacity_or_default);
+}
+
+#[doc(hidden)]
+impl Symbol {
+    renamed!(fn named(name: &str) -> Option<Self> = from_name);
+}
+
+#[doc(hidden)]
+impl Tool {
+    renamed!(fn points(self: &Self) -> RangeInclusive<usize> = point_count_range);
+    renamed!(fn has_buildings(self: &Self) -> bool = includes_buildings);
+}
+
+#[doc(hidden)]
+impl Unit {
+    renamed!(fn named(name: &str) -> Option<Self> = from_name);
+}
+
+#[doc(hidden)]
+impl Units {
+    renamed!(fn height(self: Self) -> (f64, &'static str) = height_unit);
+    renamed!(fn show(self: Self, quantity: Quantity, value: f64) -> String = format);
+}
+
+#[doc(hidden)]
+impl Zone {
+    renamed!(fn of_longitude(longitude: f64) -> Self = from_longitude);
+}
 
 /// Replaced by [`ViewState`] and [`MachineSettings`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -23,6 +23,7 @@
 //! # Ok::<(), escarp_core::Error>(())
 //! ```
 
+#[cfg(not(without_compat))]
 #[deprecated(note = "kept for programs that were written against release 0.1")]
 #[doc(hidden)]
 pub mod compat;
