@@ -133,6 +133,6 @@ mod tests {
 
     #[test]
     fn the_name_of_the_fallback_folder_is_pinned() {
-        assert_eq!(HomeFolderKey(Some(b"/home/user")).cache_id(), PyramidId(1003));
+        assert_eq!(HomeFolderKey(Some(b"/home/user")).cache_id(), PyramidId(0xc2f5_9a15_68d8_3ace));
     }
 }

@@ -169,6 +169,9 @@ mod tests {
 
     #[test]
     fn the_id_of_a_stack_of_layers_is_pinned() {
-        assert_eq!(LayerStackKey(vec![(PyramidId(1), 1.0), (PyramidId(2), 0.5)]).cache_id(), PyramidId(1001));
+        assert_eq!(
+            LayerStackKey(vec![(PyramidId(1), 1.0), (PyramidId(2), 0.5)]).cache_id(),
+            PyramidId(0xb86c_6bb5_91e7_f334)
+        );
     }
 }

@@ -156,7 +156,8 @@ fn layers_of_different_resolution_and_extent_blend_like_a_composite() {
 #[test]
 fn a_layer_in_strips_is_resampled_from_its_stored_leaves() {
     let fixture = Fixture::new();
-    let mut base = fixture.base();
+    // These pixels are 0.4 of their width from the blend's texels, so even the leaves must be resampled.
+    let mut base = fixture.raster("strips", -0.3, 1.0, 1026, 40);
     Arc::get_mut(&mut base).unwrap().layout.strip_row_bytes = Some(3 * 1026);
     let inset = fixture.inset();
     let layers = [(&base, 1.0), (&inset, 0.5)];

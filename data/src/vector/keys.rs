@@ -74,6 +74,9 @@ mod tests {
         let labels = VectorPyramidKey::Labels { vectors, size_px: 14.0 };
         let grid = Grid { origin: DVec2::ZERO, cell_m: 1.0, size: DVec2::ONE };
         let paint = PaintPyramidKey { grid, overlays: vec![PyramidId(3)], layers: Vec::new() };
-        assert_eq!([labels.cache_id(), paint.cache_id()], [PyramidId(1004), PyramidId(1005)]);
+        assert_eq!(
+            [labels.cache_id(), paint.cache_id()],
+            [PyramidId(0x9fb7_b5f9_1722_de0c), PyramidId(0x22bf_600e_66b1_be0f)]
+        );
     }
 }

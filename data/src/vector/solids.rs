@@ -47,8 +47,8 @@ pub struct ModelSymbol {
 }
 
 impl fmt::Debug for ModelSymbol {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("ModelSymbol").field(&self.model.path).finish()
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("ModelSymbol").field(&self.model.path).finish()
     }
 }
 
