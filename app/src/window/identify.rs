@@ -93,11 +93,14 @@ fn find_feature(
     progress: &Progress,
 ) -> Result<Option<IdentifiedFeature>> {
     for layer in site.vectors.iter().rev() {
-        progress.check()?;
         if feature.is_none()
             && let Some(point) = point
         {
-            feature = layer.vectors.primitive_index()?.polygon_row_at(point.truncate())?.map(|row| (layer.id, row));
+            feature = layer
+                .vectors
+                .primitive_index_with(progress)?
+                .polygon_row_at(point.truncate())?
+                .map(|row| (layer.id, row));
         }
     }
     let Some((id, row)) = feature else { return Ok(None) };

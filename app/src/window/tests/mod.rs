@@ -3,8 +3,11 @@
 mod cameras;
 mod editing;
 mod exports;
+mod layers;
 mod navigation;
+mod placing;
 mod projects;
+mod timeline;
 mod tools;
 
 use std::path::{Path, PathBuf};

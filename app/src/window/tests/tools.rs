@@ -36,9 +36,9 @@ fn drawings_can_be_placed_named_edited_undone_and_exported() {
     [true, false].into_iter().for_each(|pressed| app.pointer_button(corner, PointerButton::Secondary, pressed));
     assert_eq!(app.selected_item().points.len(), 3);
     app.press_key(NONE, Key::Delete);
-    assert_eq!(app.scene().items.len(), 3);
+    assert_eq!(app.document().items.len(), 3);
     (0..2).for_each(|_| app.press_key(Modifiers::COMMAND, Key::Z));
-    assert_eq!(app.scene().items[3].points.len(), 4);
+    assert_eq!(app.document().items[3].points.len(), 4);
 
     app.click_terrain(&[[-150.0, 250.0]]);
     assert_eq!(app.selected_item().name, "Line", "a click on it selects it");
@@ -127,7 +127,7 @@ fn a_line_of_sight_is_blocked_by_the_hill_and_a_viewshed_follows_its_observer() 
     assert_eq!(offsets.map(|offset| raster_value(&viewshed, offset)), [1.0, 0.0]);
 
     let hidden_m2 = |app: &TestApp| {
-        app.window().analyses.successful_result(app.selected_item().id).unwrap().statistic("hidden_m2").unwrap()
+        app.window().session.successful_result(app.selected_item().id).unwrap().statistic("hidden_m2").unwrap()
     };
     let before = hidden_m2(&app);
     // Drag the observer to the top of the cone, from which nothing is hidden.
@@ -137,7 +137,7 @@ fn a_line_of_sight_is_blocked_by_the_hill_and_a_viewshed_follows_its_observer() 
     app.run_until_idle();
     assert!(before > 1e5 && hidden_m2(&app) == 0.0, "it follows before the button is let go");
     app.pointer_button(top, PointerButton::Primary, false);
-    assert_eq!(app.scene().items[0].points, app.selected_item().points, "and the mast goes with it");
+    assert_eq!(app.document().items[0].points, app.selected_item().points, "and the mast goes with it");
 
     app.press("Add an observer");
     app.click_terrain(&[[-200.0, 0.0]]);
@@ -158,9 +158,9 @@ fn colouring_contours_flood_and_sun_hours_export_the_right_values() {
     }
     app.fill_field("Breaks", "150; 120,5");
     assert!(
-        matches!(&app.selected_item().tool, escarp_data::scene::Tool::Coloring { breaks, .. } if *breaks == [120.5, 150.0])
+        matches!(&app.selected_item().tool, escarp_scene::Tool::Coloring { breaks, .. } if *breaks == [120.5, 150.0])
     );
-    assert_eq!(app.scene().items.iter().filter(|item| item.visible).count(), 1);
+    assert_eq!(app.document().items.iter().filter(|item| item.visible).count(), 1);
 
     app.select_tool("Contours");
     app.fill_field("Interval", "30");
@@ -177,7 +177,7 @@ fn colouring_contours_flood_and_sun_hours_export_the_right_values() {
     app.select_tool("Sun hours");
     app.click_terrain(&[[300.0, 0.0]]);
     let daylight_h =
-        app.window().analyses.successful_result(app.selected_item().id).unwrap().statistic("daylight_h").unwrap();
+        app.window().session.successful_result(app.selected_item().id).unwrap().statistic("daylight_h").unwrap();
     app.assert_statistic("middle_h", daylight_h, 0.001);
     assert!(raster_value(&app.export_item("sun.tif"), [100.0, 0.0]) < daylight_h - 1.0);
 }
@@ -190,7 +190,7 @@ fn an_analysis_can_be_cancelled_and_run_again() {
     let pos = app.screen_pos([0.0, 0.0]);
     [true, false].into_iter().for_each(|pressed| app.pointer_button(pos, PointerButton::Primary, pressed));
     // The analysis may finish before the Cancel button appears, so the test cancels it directly.
-    app.window().analyses.running().unwrap().1.cancel();
+    app.window().session.running_analysis().unwrap().1.cancel();
     app.run_until_idle();
     assert!(app.shows("Cancelled") && !app.shows("Sunrise to sunset"));
     app.press("Run again");
@@ -206,7 +206,7 @@ fn backspace_deletes_an_item_only_on_macos() {
     for (system, items_left) in [(OperatingSystem::Windows, 1), (OperatingSystem::Mac, 0)] {
         app.harness.ctx.set_os(system);
         app.press_key(NONE, Key::Backspace);
-        assert_eq!(app.scene().items.len(), items_left);
+        assert_eq!(app.document().items.len(), items_left);
     }
 }
 
@@ -218,8 +218,42 @@ fn the_delete_key_does_not_reach_the_selected_item_while_a_dialog_is_open() {
     app.click_terrain(&[[0.0, 0.0]]);
     app.press_key(NONE, Key::F1);
     app.press_key(NONE, Key::Delete);
-    assert_eq!(app.scene().items.len(), 1);
+    assert_eq!(app.document().items.len(), 1);
     app.press_key(NONE, Key::Escape);
     app.press_key(NONE, Key::Delete);
-    assert!(app.scene().items.is_empty());
+    assert!(app.document().items.is_empty());
+}
+
+#[test]
+fn a_cards_field_that_is_entered_and_left_keeps_its_exact_value() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.select_tool("Mast");
+    app.click_terrain(&[[0.0, 0.0]]);
+    app.fill_field("Height", "12.3456789");
+    let before = app.selected_item().clone();
+    for (role, label) in [(Role::SpinButton, "Height"), (Role::TextInput, "Position")] {
+        app.harness.get_by_role_and_label(role, label).focus();
+        app.harness.run_steps(2);
+        app.press_key(NONE, Key::Enter);
+    }
+    assert_eq!(before.tool, escarp_scene::Tool::Mast { height_m: 12.345_678_9 });
+    assert_eq!(*app.selected_item(), before);
+}
+
+#[test]
+fn a_viewsheds_observer_stays_at_the_top_of_its_mast_in_one_undo_step() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.select_tool("Mast");
+    app.click_terrain(&[[0.0, 0.0]]);
+    app.press("Who can see it");
+    let before = app.document().items.clone();
+    // The list's button comes after the toolbar's.
+    app.press("Mast");
+    app.fill_field("Height", "80");
+    let viewshed = &app.document().items[1].tool;
+    assert!(matches!(viewshed, escarp_scene::Tool::Viewshed { sighting, .. } if sighting.observer_m == 80.0));
+    app.press_key(Modifiers::COMMAND, Key::Z);
+    assert_eq!(app.document().items, before);
 }

@@ -67,14 +67,18 @@ impl FilmPresets {
         for item in context.document.items.iter().filter(|item| item.points.len() > 1) {
             if menu_entry(ui, !self.is_busy(), &format!("Follow {}", item.name)) {
                 let line = item.path();
-                self.start_following(move |_| Ok(line), site, context);
+                self.start_following(move |_, _| Ok(line), site, context);
             }
         }
         for layer in context.document.layers.iter().filter(|layer| has_lines_to_follow(layer.id, site)) {
             if menu_entry(ui, !self.is_busy(), &format!("Follow {}", layer.name)) {
                 let id = layer.id;
                 let no_line = Error::Analysis(format!("{} shows no line", layer.name));
-                self.start_following(move |site| line_of_layer(id, site)?.ok_or(no_line), site, context);
+                self.start_following(
+                    move |site, progress| line_of_layer(id, site, progress)?.ok_or(no_line),
+                    site,
+                    context,
+                );
             }
         }
         if self.is_busy() && menu_entry(ui, true, "Cancel") {
@@ -84,14 +88,15 @@ impl FilmPresets {
 
     fn start_following(
         &mut self,
-        read_line: impl FnOnce(&Site) -> Result<Vec<DVec2>> + Send + 'static,
+        read_line: impl FnOnce(&Site, &Progress) -> Result<Vec<DVec2>> + Send + 'static,
         site: &Arc<Site>,
         context: &PanelContext,
     ) {
         let site = site.clone();
         let height_m = self.follow_height_m;
         let fov = context.view.lens.fov;
-        let follow = move |progress: &Progress| follow_line(&read_line(&site)?, &site, height_m, None, fov, progress);
+        let follow =
+            move |progress: &Progress| follow_line(&read_line(&site, progress)?, &site, height_m, None, fov, progress);
         self.follow_task = Some(Task::spawn("following a line", context.wake.clone(), follow));
     }
 }
