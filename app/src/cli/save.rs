@@ -9,7 +9,7 @@ use escarp_scene::project;
 use super::camera::CameraArgs;
 use super::inputs::InputArgs;
 use super::loaded_scene::with_loaded_scene;
-use super::window::DEFAULT_WINDOW_SIZE;
+use crate::window;
 
 #[derive(clap::Args)]
 pub struct SaveArgs {
@@ -31,7 +31,7 @@ impl SaveArgs {
         let mut opened = self.inputs.read_project()?;
         self.camera.apply_fov(&mut opened.project.view)?;
         with_loaded_scene(opened, |mut scene| {
-            self.camera.aim(&mut scene, &self.inputs, DEFAULT_WINDOW_SIZE)?;
+            self.camera.aim(&mut scene, &self.inputs, window::DEFAULT_SIZE)?;
             Ok(write_project(&scene.opened.project, &self.output)?)
         })
     }

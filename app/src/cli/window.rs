@@ -14,9 +14,6 @@ use super::loaded_scene::with_loaded_scene_in_task;
 use super::{is_usage_error, values};
 use crate::user_data::UserData;
 
-/// The size that a view is framed for when it is meant for a window of unknown size.
-pub const DEFAULT_WINDOW_SIZE: UVec2 = UVec2::new(1280, 800);
-
 #[derive(clap::Args)]
 pub struct WindowArgs {
     #[command(flatten)]
@@ -71,7 +68,7 @@ impl WindowArgs {
             return Ok(opened);
         }
         with_loaded_scene_in_task(opened, progress, |mut scene| {
-            self.camera.aim(&mut scene, &self.inputs, self.size.unwrap_or(DEFAULT_WINDOW_SIZE))?;
+            self.camera.aim(&mut scene, &self.inputs, self.size.unwrap_or(crate::window::DEFAULT_SIZE))?;
             Ok(scene.opened)
         })
     }
