@@ -57,6 +57,8 @@ pub enum DiagnosticCode {
     Analysis,
     /// The user's detail textures could not be read.
     Materials,
+    /// A picture, a film or a model could not be drawn or encoded.
+    Export,
     /// Escarp itself is at fault.
     Bug,
     Cancelled,
