@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use escarp_core::{CacheKey, Progress, PyramidId, Rect, Result};
 use escarp_scene::{Document, Placement, Unit};
+use escarp_tiles::InstanceGroup;
 use glam::{DAffine3, DVec2, DVec3};
 use serde::Serialize;
 
-use crate::objects::InstanceGroup;
 use crate::pyramid::PointGrid;
 use crate::site::Site;
 use crate::vector::VectorKind;
@@ -62,8 +62,7 @@ impl BuildingHeights {
     pub fn new(site: &Arc<Site>, document: &Document, progress: &Progress) -> Result<Self> {
         for layer in &site.vectors {
             if layer.pyramids.iter().any(|pyramid| matches!(pyramid.kind, VectorKind::Solids { .. })) {
-                progress.check()?;
-                layer.vectors.primitive_index()?;
+                layer.vectors.primitive_index_with(progress)?;
             }
         }
         let mut models = Vec::new();

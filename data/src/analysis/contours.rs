@@ -6,14 +6,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use escarp_core::{Rect, Result, TileKey};
+use escarp_core::{CacheKey, PyramidId, Rect, Result, TileKey};
 use escarp_scene::Quantity;
+use escarp_tiles::{HeightTile, TileSource};
 use glam::DVec2;
+use serde::Serialize;
 
 use super::classification::premultiplied;
 use super::dem_reader::DemReader;
 use super::{Analysis, AnalysisResult, analysis_error};
-use crate::pyramid::{HeightTile, PointGrid, Pyramid, TileSource};
+use crate::pyramid::{PointGrid, Pyramid};
 use crate::vector::OverlayPainter;
 
 const MAX_LEVELS: f64 = 5000.0;
@@ -59,7 +61,26 @@ impl fmt::Debug for ContourPainter {
     }
 }
 
+#[derive(Serialize)]
+struct ContourKey {
+    heights: PyramidId,
+    intervals_m: [f64; 2],
+    color: [u8; 3],
+    opacity: f64,
+    scale: f64,
+}
+
+impl CacheKey for ContourKey {
+    const KIND: &'static str = "contours";
+    const VERSION: u32 = 1;
+}
+
 impl OverlayPainter for ContourPainter {
+    fn id(&self) -> PyramidId {
+        let Self { ref heights, intervals_m, color, opacity, scale } = *self;
+        ContourKey { heights: heights.id(), intervals_m, color, opacity, scale }.cache_id()
+    }
+
     fn footprint(&self) -> (Rect, i32) {
         let grid = self.heights.sources.grid;
         (grid.rect(), grid.level_for(LEAF_CELL_M))

@@ -32,6 +32,7 @@ pub use classification::{Classification, ColorClass};
 use dem_reader::DemReader;
 use escarp_core::{CacheKey, Error, Progress, PyramidId, Rect, Result};
 use escarp_scene::{Document, ItemEntry, TerrainAttribute, Tool, Units};
+use escarp_tiles::TileSource;
 use glam::DVec2;
 pub use line_of_sight::{Sightline, Visibility};
 pub use overlay::overlay_items;
@@ -41,7 +42,6 @@ pub use result_raster::ResultRaster;
 use serde::Serialize;
 pub use tin::Tin;
 
-use crate::pyramid::TileSource;
 use crate::site::{ElevationStatus, LoadedLayers, Site};
 
 /// An item to analyse, with all the inputs that its result is computed from.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use escarp_core::Grid;
 use escarp_scene::{Item, Quantity, Style, Tool, Units};
+use escarp_tiles::{ItemOverlay, Label, OverlayLine, Segment, Sprite};
 use glam::{DVec2, DVec3};
 
 use super::contours::ContourPainter;
@@ -12,7 +13,7 @@ use super::polygon::{GridPolygon, PolygonFill};
 use super::result_raster::ClassifiedRaster;
 use super::{AnalysisResult, Classification, Sightline, Station, Visibility};
 use crate::site::Site;
-use crate::vector::{ItemOverlay, Label, OverlayLine, OverlayPainter, PaintPyramid, Segment, Sprite};
+use crate::vector::{OverlayPainter, PaintPyramid};
 
 const WIDTH_PX: f64 = 3.0;
 const DASH_PX: f64 = 7.0;

@@ -1,8 +1,9 @@
 //! A polygon drawn by the user: its area, its coverage of each cell, and its coloured fill.
 
-use escarp_core::{Grid, Rect, Result, TileKey};
+use escarp_core::{CacheKey, Grid, PyramidId, Rect, Result, TileKey};
 use geo::{Area, Polygon, Validation};
 use glam::DVec2;
+use serde::Serialize;
 use tiny_skia::{FillRule, Mask, PathBuilder, Transform};
 
 use super::analysis_error;
@@ -10,7 +11,7 @@ use super::classification::premultiplied;
 use crate::pyramid::PointGrid;
 use crate::vector::{FILL_CELL_M, OverlayPainter};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct GridPolygon {
     grid: Grid,
     /// In grid coordinates.
@@ -18,7 +19,7 @@ pub struct GridPolygon {
 }
 
 /// Paints the inside of a polygon in one colour.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 pub struct PolygonFill {
     pub polygon: GridPolygon,
     pub color: [u8; 3],
@@ -67,7 +68,16 @@ impl GridPolygon {
     }
 }
 
+impl CacheKey for PolygonFill {
+    const KIND: &'static str = "polygon fill";
+    const VERSION: u32 = 1;
+}
+
 impl OverlayPainter for PolygonFill {
+    fn id(&self) -> PyramidId {
+        self.cache_id()
+    }
+
     fn footprint(&self) -> (Rect, i32) {
         let GridPolygon { grid, ring } = &self.polygon;
         (Rect::bounding(ring.iter().copied()).intersection(grid.rect()), grid.level_for(FILL_CELL_M))

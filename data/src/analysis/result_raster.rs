@@ -4,15 +4,17 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use escarp_core::{Progress, Rect, Result, TileKey};
+use escarp_core::{CacheKey, Progress, PyramidId, Rect, Result, TileKey};
+use escarp_tiles::Texels;
 use glam::IVec2;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 
 use super::Classification;
 use super::count_grid::{self, CountGrid};
 use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of, block_samples, index_in_block};
-use crate::pyramid::{PointGrid, Texels};
+use crate::pyramid::PointGrid;
 use crate::vector::OverlayPainter;
 
 /// The value of a sample outside the analysed area. An unknown value is NaN.
@@ -29,7 +31,7 @@ pub struct ResultRaster {
     pub(super) sample_grid: SampleGrid,
     /// The values as bytes, if they are counts.
     pub(super) counts: Option<Arc<CountGrid>>,
-    /// Unique to this raster. It is the `Debug` text, which identifies the painted tiles.
+    /// Unique to this raster. It identifies the painted tiles.
     serial: u64,
     values: Box<BlockValuesFn>,
     /// Every nth sample in each direction, not averaged, by block.
@@ -145,7 +147,26 @@ pub struct ClassifiedRaster {
     pub opacity: f64,
 }
 
+#[derive(Serialize)]
+struct ClassifiedRasterKey {
+    raster_serial: u64,
+    /// Each class's upper bound, colour and strength.
+    classes: Vec<(f64, [u8; 3], f64)>,
+    opacity: f64,
+}
+
+impl CacheKey for ClassifiedRasterKey {
+    const KIND: &'static str = "classified raster";
+    const VERSION: u32 = 1;
+}
+
 impl OverlayPainter for ClassifiedRaster {
+    fn id(&self) -> PyramidId {
+        let classes =
+            self.classification.classes.iter().map(|class| (class.below, class.color, class.strength)).collect();
+        ClassifiedRasterKey { raster_serial: self.raster.serial, classes, opacity: self.opacity }.cache_id()
+    }
+
     fn footprint(&self) -> (Rect, i32) {
         let SampleGrid { grid, level, first, last } = self.raster.sample_grid;
         let cell = self.raster.sample_grid.cell_in_base_cells();

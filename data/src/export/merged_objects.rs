@@ -6,10 +6,10 @@ use std::sync::{Arc, LazyLock};
 
 use escarp_core::{Error, Progress, Rect, Result};
 use escarp_scene::Document;
+use escarp_tiles::{Instance, Material, Mesh, Species, TextureImage, Vertex};
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 
 use crate::analysis::{BuildingHeights, Tin};
-use crate::objects::{Instance, Material, Mesh, Species, TextureImage, Vertex};
 use crate::site::Site;
 
 /// The largest simplification error of an object, as a fraction of its size, however large the terrain's error is.

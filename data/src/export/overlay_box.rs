@@ -1,10 +1,8 @@
 //! Draws a pale box with text and shapes on it, and composites it over the rows of an exported image.
 
+use escarp_tiles::{TextLayout, blend_over, rasterize_text};
 use glam::{IVec2, UVec2, Vec2};
 use tiny_skia::{FillRule, Paint, PathBuilder, Pixmap, Transform};
-
-use crate::pyramid::blend_over;
-use crate::vector::{TextLayout, rasterize_text};
 
 pub(super) const FOREGROUND: [u8; 3] = [28, 32, 38];
 const BACKGROUND: [u8; 4] = [250, 250, 247, 228];

@@ -30,8 +30,7 @@ pub fn find_line(name: &str, document: &Document, site: &Site, progress: &Progre
 
 /// The longest line of a layer, in scene coordinates. `None` if the layer is not shown, or has no lines.
 pub fn line_of_layer(id: LayerId, site: &Site, progress: &Progress) -> Result<Option<Vec<DVec2>>> {
-    progress.check()?;
-    site.vector_layer(id).map_or(Ok(None), |layer| layer.vectors.longest_path())
+    site.vector_layer(id).map_or(Ok(None), |layer| layer.vectors.longest_path_with(progress))
 }
 
 /// A path that follows `line` at a constant speed, `height_m` above the terrain, and looks ahead along the line.
