@@ -3,12 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use escarp_data::scene::{Layer, Scene};
-use escarp_data::source::has_extension;
+use escarp_core::location::has_extension;
+use escarp_core::{Error, Result};
+use escarp_scene::{Document, LayerEntry};
 use tempfile::TempDir;
 
-use super::atomic_file::{output_folder, write_error_message};
+use super::atomic_file::{output_folder, write_error};
 
 /// An output that is being written. Dropping it without [`Self::commit`] deletes the temporary folder.
 pub struct AtomicFileSet {
@@ -17,27 +17,31 @@ pub struct AtomicFileSet {
     inputs: Vec<PathBuf>,
 }
 
-/// Fails if `path` is one of the files that the scene reads.
-pub fn ensure_not_scene_input(scene: &Scene, path: &Path) -> Result<()> {
-    ensure_not_input(&input_files(scene), path)
+/// Fails if `path` is one of the files that the document's layers read.
+pub fn ensure_not_scene_input(document: &Document, path: &Path) -> Result<()> {
+    ensure_not_input(&input_files(document), path)
 }
 
-fn input_files(scene: &Scene) -> Vec<PathBuf> {
-    let files_of = |layer: &Layer| {
+fn input_files(document: &Document) -> Vec<PathBuf> {
+    let files_of = |layer: &LayerEntry| {
         layer.parts.iter().map(|part| layer.path.join(part)).chain([layer.path.clone()]).collect::<Vec<_>>()
     };
-    scene.layers.iter().flat_map(files_of).filter_map(|file| file.canonicalize().ok()).collect()
+    document.layers.iter().flat_map(files_of).filter_map(|file| file.canonicalize().ok()).collect()
 }
 
 fn ensure_not_input(inputs: &[PathBuf], path: &Path) -> Result<()> {
     let is_input = path.canonicalize().is_ok_and(|existing| inputs.contains(&existing));
-    ensure!(!is_input, "{}: it is one of the inputs; choose another name for the output", path.display());
-    Ok(())
+    if is_input {
+        Err(Error::file(path, "it is one of the inputs; choose another name for the output"))
+    } else {
+        Ok(())
+    }
 }
 
 impl AtomicFileSet {
-    pub fn new(scene: &Scene, path: &Path) -> Result<Self> {
-        let input_paths = input_files(scene);
+    /// Creates the temporary folder beside `path`. Fails if `path` cannot be written, or is a file of one of the layers.
+    pub fn new(document: &Document, path: &Path) -> Result<Self> {
+        let input_paths = input_files(document);
         let is_format = |extension| has_extension(path, &[extension]);
         ensure_not_input(&input_paths, path)?;
         // A CSV file and a shapefile with the same stem would both store their CRS in the same .prj file.
@@ -47,11 +51,12 @@ impl AtomicFileSet {
             _ => None,
         };
         if let Some(conflict) = conflict.filter(|conflict| conflict.exists()) {
-            bail!("{}: its .prj file would be that of {}; choose another name", path.display(), conflict.display());
+            let cause = format!("its .prj file would be that of {}; choose another name", conflict.display());
+            return Err(Error::file(path, cause));
         }
         let temp_dir = tempfile::Builder::new().prefix(".escarp").tempdir_in(output_folder(path)?);
         Ok(Self {
-            temp_dir: temp_dir.with_context(|| write_error_message(path))?,
+            temp_dir: temp_dir.map_err(|cause| write_error(path, cause))?,
             path: path.to_owned(),
             inputs: input_paths,
         })
@@ -65,11 +70,12 @@ impl AtomicFileSet {
     /// Moves every written file to the output's folder, and deletes the sidecar files left from an older output.
     pub fn commit(self) -> Result<()> {
         let names =
-            std::fs::read_dir(&self.temp_dir)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
+            std::fs::read_dir(&self.temp_dir).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+        let names: Vec<_> = names.map_err(|cause| write_error(&self.path, cause))?;
         names.iter().try_for_each(|name| ensure_not_input(&self.inputs, &self.path.with_file_name(name)))?;
         for name in &names {
             let path = self.path.with_file_name(name);
-            std::fs::rename(self.temp_dir.path().join(name), &path).with_context(|| write_error_message(&path))?;
+            std::fs::rename(self.temp_dir.path().join(name), &path).map_err(|cause| write_error(&path, cause))?;
             // Keep a sidecar that is part of this output. GDAL writes one for a CRS that the main file cannot store.
             let is_new = |sidecar: &PathBuf| names.iter().any(|name| sidecar.file_name() == Some(name.as_os_str()));
             for sidecar in sidecar_files(&path).into_iter().filter(|sidecar| !is_new(sidecar)) {
@@ -110,7 +116,7 @@ mod tests {
             for sidecar in [&metadata, &overviews] {
                 std::fs::write(sidecar, "old").unwrap();
             }
-            let output = AtomicFileSet::new(&Scene::default(), &path).unwrap();
+            let output = AtomicFileSet::new(&Document::default(), &path).unwrap();
             for file in [output.temp_path(), output.temp_path().with_added_extension("aux.xml")] {
                 std::fs::write(file, "new").unwrap();
             }

@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
-use escarp_data::pyramid::Progress;
+use escarp_core::Progress;
 
+use super::ExportError;
 use super::frame_folder::{FRAME_PATTERN, FrameFolder};
 
 /// H.264 in a pixel format that every player supports, tagged so that players reproduce the frames' sRGB colours.
@@ -18,10 +18,26 @@ const ENCODING_ARGS: &str = "-vf scale=out_color_matrix=bt709:out_range=tv,forma
 /// The reason why this machine cannot encode an MP4.
 #[derive(Debug, thiserror::Error)]
 pub enum FfmpegError {
+    /// No program called `ffmpeg` can be run.
     #[error("ffmpeg is not on the PATH")]
     NotInstalled,
+    /// ffmpeg was built without an H.264 encoder.
     #[error("this ffmpeg has no libx264")]
     NoEncoder,
+}
+
+impl FfmpegError {
+    /// The problem and its remedies, for a user who asked for an MP4.
+    pub fn advice(&self) -> &'static str {
+        match self {
+            Self::NotInstalled => {
+                "an MP4 needs ffmpeg, which is not on the PATH; install it, or export numbered frames"
+            }
+            Self::NoEncoder => {
+                "this ffmpeg has no libx264 to encode an MP4; install one that has, or export numbered frames"
+            }
+        }
+    }
 }
 
 fn ffmpeg_command() -> Command {
@@ -43,30 +59,32 @@ pub fn version() -> Result<String, FfmpegError> {
     Ok(stdout_of("-version").or(Err(FfmpegError::NotInstalled))?.split_whitespace().nth(2).unwrap_or("?").into())
 }
 
-/// Fails, with advice for the user, if this machine cannot encode an MP4.
-pub fn ensure_available() -> Result<()> {
-    match version() {
-        Ok(_) => Ok(()),
-        Err(FfmpegError::NotInstalled) => {
-            bail!("an MP4 needs ffmpeg, which is not on the PATH; install it, or export numbered frames")
-        }
-        Err(error) => bail!("{error} to encode an MP4; install one that has, or export numbered frames"),
-    }
+/// Fails with [`ExportError::Ffmpeg`] if this machine cannot encode an MP4.
+pub fn ensure_available() -> Result<(), ExportError> {
+    Ok(version().map(drop)?)
 }
 
 /// Encodes the frames with these `numbers` to `path`. Cancelling `progress` kills ffmpeg.
-pub fn encode(frames: &FrameFolder, numbers: Range<u32>, fps: u32, path: &Path, progress: &Progress) -> Result<()> {
+pub(super) fn encode(
+    frames: &FrameFolder,
+    numbers: Range<u32>,
+    fps: u32,
+    path: &Path,
+    progress: &Progress,
+) -> Result<(), ExportError> {
+    let to_error = |cause: std::io::Error| ExportError::Encoding(format!("ffmpeg cannot be run: {cause}"));
     // ffmpeg interprets `%` patterns and `protocol:` prefixes in paths. To keep the user's paths literal, ffmpeg runs
     // inside the frames' folder, and the output has an explicit `file:` protocol.
     let mut output = OsString::from("file:");
-    let mut log = tempfile::tempfile()?;
-    output.push(std::path::absolute(path)?);
+    let mut log = tempfile::tempfile().map_err(to_error)?;
+    output.push(std::path::absolute(path).map_err(to_error)?);
     let input =
         format!("-framerate {fps} -start_number {} -i {FRAME_PATTERN} -frames:v {}", numbers.start, numbers.len());
     let mut command = ffmpeg_command();
     command.current_dir(&frames.folder).args(["-xerror", "-progress", "pipe:1"]);
     command.args(input.split(' ').chain(ENCODING_ARGS.split_whitespace())).arg(output);
-    let mut child = command.stdout(Stdio::piped()).stderr(log.try_clone()?).spawn().context("ffmpeg cannot be run")?;
+    let mut child =
+        log.try_clone().and_then(|log| command.stdout(Stdio::piped()).stderr(log).spawn()).map_err(to_error)?;
     let mut encoded = 0;
     progress.begin(numbers.len());
     let stdout = child.stdout.take();
@@ -78,13 +96,14 @@ pub fn encode(frames: &FrameFolder, numbers: Range<u32>, fps: u32, path: &Path, 
             encoded = count;
         }
     }
-    let status = child.wait()?;
+    let status = child.wait().map_err(to_error)?;
     progress.check()?;
     let mut stderr = Vec::new();
-    log.rewind().and_then(|()| log.read_to_end(&mut stderr))?;
+    log.rewind().and_then(|()| log.read_to_end(&mut stderr)).map_err(to_error)?;
     let folder = frames.folder.display();
     let stderr = String::from_utf8_lossy(&stderr);
-    let succeeded = status.success() && encoded == numbers.len();
-    ensure!(succeeded, "ffmpeg failed on the frames in {folder}: {}", stderr.trim());
+    if !status.success() || encoded != numbers.len() {
+        return Err(ExportError::Encoding(format!("ffmpeg failed on the frames in {folder}: {}", stderr.trim())));
+    }
     Ok(())
 }

@@ -1,69 +1,141 @@
 //! The input of an export: a snapshot of the scene, which later edits do not change, and its loaded layers.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use escarp_data::Error;
+use escarp_core::{Error, Progress, Result, ScenePos};
 use escarp_data::analysis::{Analysis, AnalysisResult, overlay_items};
-use escarp_data::export::{LegendEntry, legend_entries};
-use escarp_data::pyramid::{Cache, Progress};
-use escarp_data::scene::{Bookmark, Edit, ItemId, Scene};
-use escarp_data::site::{LoadedLayers, Site};
+use escarp_data::export::{EmbeddedView, LegendEntry, legend_entries};
+use escarp_data::film::Route;
+use escarp_data::pyramid::Cache;
+use escarp_data::site::{LoadRequest, LoadedLayers, Site};
+use escarp_data::space::set_frame;
+use escarp_scene::{Document, ItemId, MachineSettings, SavedView, ViewState};
+use escarp_tiles::{HeightBounds, SiteContent};
+use glam::DVec2;
 
+use super::ExportError;
+use crate::resolve_orthographic_height;
+
+/// What an [`Exporter`](super::Exporter) draws. [`Session::export_input`](crate::Session::export_input) makes one.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct ExportInput {
-    pub scene: Scene,
+    /// The effective document: the view's overrides are already laid over it.
+    pub document: Arc<Document>,
+    /// If it has no pose, a picture shows an overview of the terrain.
+    pub view: ViewState,
+    /// An export reads the mesh error. The memory budget is that of its renderer.
+    pub machine: MachineSettings,
+    /// The document's layers, opened in the document's frame.
     pub loaded: Arc<LoadedLayers>,
+    /// For layers that a restored view makes visible.
     pub cache: Cache,
-    /// The analysis results that are already computed. [`Self::prepare`] adds the missing ones.
+    /// The analysis results that are already computed. An export adds the missing ones. After changing an item, remove
+    /// its result.
     pub results: HashMap<ItemId, Arc<AnalysisResult>>,
 }
 
-/// What an export draws: the site with the analysis items overlaid, and the contents of the legend and the credits.
-pub struct PreparedScene {
-    pub site: Site,
+/// What an export draws: the site with the items overlaid, and the contents of the legend and the credits.
+pub(super) struct PreparedScene {
+    pub site: Arc<Site>,
+    pub content: SiteContent,
+    pub height_range: HeightBounds,
     pub legend: Vec<LegendEntry>,
     pub credits: String,
 }
 
 impl ExportInput {
-    pub fn site(&self) -> Result<&Arc<Site>, Error> {
+    /// An input with no analysis results yet.
+    pub fn new(
+        document: impl Into<Arc<Document>>,
+        view: ViewState,
+        machine: MachineSettings,
+        loaded: Arc<LoadedLayers>,
+        cache: Cache,
+    ) -> Self {
+        Self { document: document.into(), view, machine, loaded, cache, results: HashMap::new() }
+    }
+
+    /// The loaded site, or [`Error::NoElevation`] if no layer gives one.
+    pub fn site(&self) -> Result<&Arc<Site>> {
         self.loaded.site.as_ref().ok_or(Error::NoElevation)
     }
 
-    /// Restores a bookmark in the scene, and reloads the layers if the bookmark changes them.
-    pub fn apply_bookmark(&mut self, bookmark: &Bookmark) -> Result<()> {
-        bookmark.restore(&mut self.scene);
-        if !self.loaded.is_current(&self.scene) {
-            self.loaded = Arc::new(LoadedLayers::new(&self.scene, &self.cache, &self.loaded));
-            self.scene.apply(Edit::SetFrame(Some(self.site()?.frame.clone())));
-            self.results.clear();
+    /// Takes the camera and the visibility of a saved view, and reloads the layers if that changes them.
+    pub fn restore_view(&mut self, saved: &SavedView, progress: &Progress) -> Result<()> {
+        saved.restore_view(&mut self.view);
+        saved.restore_visibility(Arc::make_mut(&mut self.document));
+        if !self.loaded.is_current_for(&self.document) {
+            self.reload_layers(progress)?;
+        }
+        let site = self.site()?.clone();
+        resolve_orthographic_height(&mut self.view, &site, progress)
+    }
+
+    /// Takes the camera, the visibility and the sun of an exported picture.
+    pub fn restore_embedded_view(&mut self, embedded: &EmbeddedView, progress: &Progress) -> Result<()> {
+        self.restore_view(&embedded.to_saved_view(&self.document, &self.site()?.frame), progress)?;
+        Arc::make_mut(&mut self.document).sun = embedded.sun.clone();
+        Ok(())
+    }
+
+    /// Takes the camera and the sun that the document's film has at `secs`.
+    pub fn seek_film(&mut self, secs: f64, progress: &Progress) -> Result<()> {
+        self.route(progress)?.pose_at(secs).apply_to(&mut self.document, &mut self.view);
+        Ok(())
+    }
+
+    pub(super) fn route(&self, progress: &Progress) -> Result<Route> {
+        Route::along(&self.document.camera_path, self.site()?, progress)
+    }
+
+    /// Showing or hiding a DEM can change the frame. The document's points and the view's pose then move to it.
+    fn reload_layers(&mut self, progress: &Progress) -> Result<()> {
+        let failures: Vec<_> = self.loaded.failures().cloned().collect();
+        let request = LoadRequest::new(&self.document, &self.cache);
+        let request = request.with_previous(&self.loaded).with_known_failures(&failures);
+        self.loaded = Arc::new(LoadedLayers::load(request, progress)?);
+        self.results.clear();
+        let site = self.site()?.clone();
+        if let Some(reprojection) = set_frame(Arc::make_mut(&mut self.document), &site.frame) {
+            self.view.pose = self.view.pose.map(|pose| reprojection.pose(pose));
         }
         Ok(())
     }
 
-    /// Waits for the pyramids to be built, and runs the analysis of each visible item. Fails if any item or layer
-    /// fails. `style_scale` is the number of image pixels per style pixel.
-    pub(super) fn prepare(&mut self, style_scale: f64, progress: &Progress) -> Result<PreparedScene> {
+    /// Waits for the pyramids and the vector indexes, and runs the analysis of each visible item. Fails if any item or
+    /// layer fails. `style_scale` is the number of image pixels per style pixel.
+    pub(super) fn prepare(&mut self, style_scale: f64, progress: &Progress) -> Result<PreparedScene, ExportError> {
         let site = self.site()?.clone();
-        site.prepare()?;
-        site.height_range()?;
-        let Self { scene, loaded, results, .. } = self;
-        let visible_items: Vec<_> = scene.items.iter().filter(|item| item.visible).collect();
-        for &item in &visible_items {
-            if let std::collections::hash_map::Entry::Vacant(entry) = results.entry(item.id) {
-                let analysis = Analysis { item, scene, opened: loaded, progress };
-                entry.insert(analysis.run_for_view().with_context(|| item.key())?.into());
+        site.build_pyramids(progress)?;
+        let height_range = site.read_height_range(progress)?;
+        let Self { document, view, loaded, results, .. } = self;
+        let visible_items = || document.items.iter().filter(|entry| entry.visible);
+        for entry in visible_items() {
+            if let Entry::Vacant(missing) = results.entry(entry.id) {
+                let result = Analysis::new(entry, document, loaded, progress).with_units(view.units).run_for_view();
+                missing.insert(result.map_err(|cause| ExportError::Item { key: entry.key(), cause })?.into());
             }
         }
-        site.vectors.iter().try_for_each(|layer| layer.vectors.primitive_index().map(drop))?;
-        let items: Vec<_> = visible_items.iter().map(|&item| (item, &*results[&item.id])).collect();
+        site.vectors.iter().try_for_each(|layer| layer.vectors.primitive_index_with(progress).map(drop))?;
+        let items: Vec<_> = visible_items().map(|entry| (&entry.item, &*results[&entry.id])).collect();
         let overlays: Vec<_> = items.iter().map(|&(item, result)| (item, Some(result))).collect();
         Ok(PreparedScene {
-            legend: legend_entries(loaded, &site, &items, scene.view.units)?,
-            site: overlay_items(&site, &overlays, scene.view.units, style_scale),
+            legend: legend_entries(loaded, &site, &items, view.units)?,
+            content: overlay_items(&site, &overlays, view.units, style_scale).content(),
             credits: loaded.credits(),
+            height_range,
+            site,
         })
+    }
+}
+
+impl PreparedScene {
+    /// The terrain's height at a point. In a void or outside the terrain, this is the middle of its height range.
+    pub fn ground_height_m(&self, point: ScenePos<DVec2>) -> Result<f64> {
+        let HeightBounds { low, high, .. } = self.height_range;
+        Ok(self.site.probe(point.0)?.unwrap_or(low.midpoint(high).into()))
     }
 }

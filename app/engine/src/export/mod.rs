@@ -1,51 +1,79 @@
-//! Exports images, videos, 3D models and projects. The command line and the window both use the same [`Exporter`].
-//! Every output is written under a temporary name, and renamed when it is complete.
+//! Exports pictures, films, 3D models and projects.
+//!
+//! An [`ExportInput`] is a snapshot of a scene. An [`Exporter`] draws it at full quality through any
+//! [`Backend`](escarp_plan::Backend), and has one `save_` method for each kind of output. The command line and the window
+//! call the same methods.
+//!
+//! ```no_run
+//! use escarp_core::Progress;
+//! use escarp_data::pyramid::Cache;
+//! use escarp_engine::Session;
+//! use escarp_engine::export::{Exporter, ImageOptions};
+//! use escarp_plan::{Backend, FrameRenderer};
+//!
+//! /// `escarp_render::GpuRenderer::headless` gives a renderer that needs no window.
+//! fn render(renderer: FrameRenderer<impl Backend + 'static>) -> Result<(), Box<dyn std::error::Error>> {
+//!     let options = ImageOptions::default();
+//!     let session = Session::open(&["dem.tif".into(), "photo.tif".into()], Cache::of_user(), options.size)?;
+//!     let mut exporter = Exporter::new(session.export_input(), renderer);
+//!     Ok(exporter.save_image(&options, "view.png".as_ref(), &Progress::default())?)
+//! }
+//! ```
+//!
+//! Every method blocks, counts its work in a [`Progress`](escarp_core::Progress), and stops soon after that is
+//! cancelled. An interactive program calls it from a [`Task`](escarp_core::Task).
+//!
+//! An output is written under a temporary name, and renamed when it is complete. So a failed or cancelled export leaves
+//! an existing file as it was. No export overwrites a layer's file.
 
 mod atomic_file;
 mod atomic_file_set;
 mod composer;
+mod depth_map;
+mod error;
 mod exporter;
 pub mod ffmpeg;
+mod film_manifest;
 mod frame_folder;
+mod image;
+mod image_layout;
 mod image_options;
 mod input;
+mod map_scale;
 mod model;
 mod panorama;
 mod paper;
 mod positions;
 mod video;
+mod video_options;
 
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::Result;
 pub use atomic_file::AtomicFile;
 pub use atomic_file_set::{AtomicFileSet, ensure_not_scene_input};
-use escarp_data::scene::{Scene, project};
-pub use exporter::{Exporter, bookmark_paths};
-pub use image_options::{ImageLayout, ImageOptions};
+pub use error::ExportError;
+use escarp_scene::Project;
+pub use exporter::Exporter;
+pub use image::{bookmark_paths, slug};
+pub use image_layout::ImageLayout;
+pub use image_options::ImageOptions;
 pub use input::ExportInput;
-pub use model::ModelOptions;
+pub use model::{ModelOptions, ModelReport};
 pub use paper::PaperSize;
-pub use video::{FrameRange, VideoOptions};
+pub use video_options::{FrameRange, VideoOptions};
 
 /// A callback that receives an image's rows from top to bottom, in premultiplied sRGB.
-type RowSink<'a> = &'a mut dyn FnMut(&[[u8; 4]]) -> Result<()>;
+type RowSink<'a> = &'a mut dyn FnMut(&[[u8; 4]]) -> Result<(), ExportError>;
 
-/// Saves a scene as a project file, atomically.
-pub fn write_project(scene: &Scene, path: &Path) -> Result<()> {
-    let text = project::text(scene, path)?;
+/// Saves a project file, atomically.
+pub fn write_project(project: &Project, path: &Path) -> escarp_core::Result<()> {
+    let text = project.to_text(path)?;
     let mut output = AtomicFile::new(path)?;
     output.write(|file| {
         file.write_all(text.as_bytes()).and_then(|()| file.flush())?;
         // Sync before the rename. Otherwise a power cut could leave an empty file under the final name.
-        Ok(file.get_ref().sync_all()?)
+        file.get_ref().sync_all()
     })?;
     output.commit()
-}
-
-/// Makes a name safe for use in a file name: lower-case words joined by hyphens, at most 48 characters.
-pub fn slug(name: &str) -> String {
-    let words = name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(48).collect()
 }

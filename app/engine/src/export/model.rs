@@ -2,29 +2,24 @@
 
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::Result;
+use escarp_core::location::has_extension;
+use escarp_core::{Error, Progress, Rect, ScenePos};
 use escarp_data::analysis::Tin;
 use escarp_data::export::{Format, ImageWriter, MergedObjects, StlOptions, TerrainTexture, write_glb, write_stl};
-use escarp_data::scene::{Camera, Preset, Quantity, Sun, Units};
 use escarp_data::site::Site;
-use escarp_data::source::has_extension;
-use escarp_data::space::Rect;
-use escarp_data::vector::VectorKind;
-use escarp_render::{LabelLayout, TiledOptions, TiledRender, Viewpoint};
+use escarp_plan::{LabelLayout, TiledOptions, Viewpoint};
+use escarp_scene::{CameraPose, Document, Preset, Quantity, Sun, Units};
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use super::{AtomicFileSet, Exporter, RowSink};
+use super::{AtomicFileSet, ExportError, Exporter, RowSink};
 
 /// The default vertical error, as a fraction of the area's longer side. The result is rounded.
 const DEFAULT_RELATIVE_ERROR: f64 = 1.0 / 5000.0;
-/// The camera of a top-down render is above the terrain by this multiple of the area's longer side.
-const TOP_DOWN_DISTANCE_FACTOR: f64 = 600.0;
 
-/// The options of a glTF or STL export.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+/// The options of a glTF or STL export. The window stores them in a file, so their serde keys must not change.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ModelOptions {
     /// The maximum vertical distance between the mesh and the DEM. With `None`, [`Self::error_for`] chooses it.
@@ -46,21 +41,44 @@ impl Default for ModelOptions {
 }
 
 /// A summary of an exported model. The field names are the keys of `escarp model --json`.
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ModelReport {
+    /// The number of the terrain's triangles.
     pub triangles: usize,
+    /// The number of the objects' triangles.
     pub object_triangles: usize,
+    /// The greatest vertical distance from a DEM sample to the mesh.
     pub error_m: f64,
+    /// The names of the DEMs that were read.
     pub dem: String,
+    /// STL only: the width, depth and height of the solid.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size_mm: Option<[f64; 3]>,
 }
 
 impl ModelOptions {
+    /// The range of [`Self::error_m`].
     pub const ERROR_M: RangeInclusive<f64> = 0.001..=10_000.0;
+    /// The range of [`Self::texture_px`].
     pub const TEXTURE_PX: RangeInclusive<u32> = 16..=16_384;
+    /// The range of [`Self::width_mm`].
     pub const WIDTH_MM: RangeInclusive<f64> = 10.0..=5000.0;
+    /// The range of [`Self::base_mm`].
     pub const BASE_MM: RangeInclusive<f64> = 0.1..=500.0;
+
+    /// Validates the options. The error is a message for the user.
+    pub fn validate(&self) -> Result<(), String> {
+        let is_in_range = self.error_m.is_none_or(|error_m| Self::ERROR_M.contains(&error_m))
+            && Self::TEXTURE_PX.contains(&self.texture_px)
+            && Self::WIDTH_MM.contains(&self.width_mm)
+            && Self::BASE_MM.contains(&self.base_mm);
+        if is_in_range {
+            Ok(())
+        } else {
+            Err("the error, the texture size, the width or the base is out of range".into())
+        }
+    }
 
     /// The maximum vertical error to use for `area`. The default is at least the step to which the DEM's heights are
     /// rounded, so that the mesh does not reproduce those steps as terraces.
@@ -71,7 +89,7 @@ impl ModelOptions {
 
     /// The size in pixels of a top-down image of `area`, and the area that the image covers. The pixels are square, so
     /// the covered area can be slightly larger than `area`.
-    pub fn top_down_extent(area: Rect, longest_px: u32) -> (UVec2, Rect) {
+    fn top_down_extent(area: Rect, longest_px: u32) -> (UVec2, Rect) {
         let pixel_m = area.size().max_element() / f64::from(longest_px);
         let size = (area.size() / pixel_m - 1e-6).ceil().as_uvec2().max(UVec2::ONE);
         let half_size_m = size.as_dvec2() * pixel_m / 2.0;
@@ -80,6 +98,7 @@ impl ModelOptions {
 }
 
 impl ModelReport {
+    /// One line for the user.
     pub fn summary(&self, units: Units) -> String {
         let triangles = units.format(Quantity::Count, (self.triangles + self.object_triangles) as f64);
         let (unit_m, unit) = units.height_unit();
@@ -89,15 +108,22 @@ impl ModelReport {
     }
 }
 
-impl Exporter<'_> {
-    /// Writes `area` as STL if `path` ends in `.stl`, and otherwise as binary glTF.
-    pub fn save_model(&mut self, options: &ModelOptions, area: Rect, path: &Path) -> Result<ModelReport> {
-        let scene = self.input.scene.clone();
-        let site = Arc::clone(self.input.site()?);
-        let output = AtomicFileSet::new(&scene, path)?;
-        let exaggeration = scene.view.exaggeration;
-        let error_m = options.error_for(area, &site, scene.view.units);
-        let tin = Tin::triangulate(&self.input.loaded, area, error_m, self.progress)?;
+impl Exporter {
+    /// Writes `area`, in scene coordinates, as STL if `path` ends in `.stl`, and otherwise as binary glTF.
+    pub fn save_model(
+        &mut self,
+        options: &ModelOptions,
+        area: Rect,
+        path: &Path,
+        progress: &Progress,
+    ) -> Result<ModelReport, ExportError> {
+        let _span = tracing::info_span!("export", path = %path.display()).entered();
+        options.validate().map_err(ExportError::Options)?;
+        let site = self.input.site()?.clone();
+        let output = AtomicFileSet::new(&self.input.document, path)?;
+        let exaggeration = self.input.view.exaggeration;
+        let error_m = options.error_for(area, &site, self.input.view.units);
+        let tin = Tin::triangulate(&self.input.loaded, area, error_m, progress)?;
         let mut objects = MergedObjects::default();
         let mut size_mm = None;
         if has_extension(path, &["stl"]) {
@@ -105,15 +131,15 @@ impl Exporter<'_> {
             size_mm = Some(write_stl(&tin, stl_options, &output.temp_path())?.to_array());
         } else {
             if options.has_objects {
-                objects = MergedObjects::collect(&tin, &site, &scene, error_m, self.progress)?;
+                objects = MergedObjects::collect(&tin, &site, &self.input.document, error_m, progress)?;
             }
             let (size, area) = ModelOptions::top_down_extent(tin.area(), options.texture_px);
             // The texture is written to the output's temporary path and read back. The glTF then overwrites it.
             let jpeg_path = output.temp_path();
             ImageWriter { format: Format::Jpeg, size, ..ImageWriter::default() }
-                .write(&jpeg_path, |write_row| self.render_top_down(area, size, false, write_row))?;
-            let texture =
-                TerrainTexture { jpeg: std::fs::read(jpeg_path)?, area, credits: self.input.loaded.credits() };
+                .write(&jpeg_path, |write_row| self.draw_top_down(area, size, false, progress, write_row))?;
+            let jpeg = std::fs::read(&jpeg_path).map_err(|cause| Error::write_failed(&jpeg_path, cause))?;
+            let texture = TerrainTexture { jpeg, area, credits: self.input.loaded.credits() };
             write_glb(&tin, &texture, &objects, &site.frame, exaggeration, &output.temp_path())?;
         }
         output.commit()?;
@@ -126,45 +152,71 @@ impl Exporter<'_> {
         })
     }
 
-    /// Renders `area` orthographically from above, without labels. The shading is kept weak, because the program that
-    /// displays the model applies its own lighting.
-    pub fn render_top_down(&mut self, area: Rect, size: UVec2, has_objects: bool, write_row: RowSink) -> Result<()> {
-        let style_scale = (f64::from(size.max_element()) / 2048.0).max(0.5);
-        let mut site = self.input.prepare(style_scale, self.progress)?.site;
-        let is_kept = |kind: &VectorKind| {
-            matches!(kind, VectorKind::Lines { .. }) || (has_objects && matches!(kind, VectorKind::Solids { .. }))
-        };
-        site.vectors.iter_mut().for_each(|layer| layer.pyramids.retain(|pyramid| is_kept(&pyramid.kind)));
-        site.models.retain(|_| has_objects);
-        let mut scene = self.input.scene.clone();
-        scene.view.orthographic = true;
-        scene.view.exaggeration = 1.0;
-        scene.look.fog = 0.0;
-        scene.look.relight = 0.0;
-        scene.sun = Sun { azimuth: 315.0, elevation: 62.0, ..Sun::default() };
-        if scene.look.preset == Preset::Hillshade {
-            scene.look.preset = Preset::Unlit;
+    /// Renders into memory the texture that a glTF of `area` would have, optionally with the objects on it. Returns
+    /// its size, and its sRGB pixels in rows from the top.
+    pub fn render_top_down(
+        &mut self,
+        area: Rect,
+        longest_px: u32,
+        has_objects: bool,
+        progress: &Progress,
+    ) -> Result<(UVec2, Vec<[u8; 4]>), ExportError> {
+        let _span = tracing::info_span!("export", longest_px).entered();
+        ModelOptions { texture_px: longest_px, ..ModelOptions::default() }.validate().map_err(ExportError::Options)?;
+        if !area.size().is_finite() || area.size().min_element() <= 0.0 {
+            return Err(ExportError::Options("the area is empty".into()));
         }
+        let (size, area) = ModelOptions::top_down_extent(area, longest_px);
+        let mut colors = Vec::new();
+        self.draw_top_down(area, size, has_objects, progress, &mut |row| {
+            colors.extend(row);
+            Ok(())
+        })?;
+        Ok((size, colors))
+    }
 
-        let bounds = site.height_range()?;
-        let distance_m = TOP_DOWN_DISTANCE_FACTOR * area.size().max_element();
-        let height_m = site.probe(area.center())?.unwrap_or(bounds.low.midpoint(bounds.high).into());
-        let camera = Camera { eye: area.center().extend(height_m + distance_m), heading: 0.0, pitch: -90.0 };
-        let mut viewpoint = Viewpoint::new(camera, &scene.view, size);
-        viewpoint.focal_px = TOP_DOWN_DISTANCE_FACTOR * f64::from(size.max_element());
-        viewpoint.plan_m = Some(distance_m);
+    /// Renders `area` orthographically from above, with north up and without labels. It must have the shape of `size`.
+    fn draw_top_down(
+        &mut self,
+        area: Rect,
+        size: UVec2,
+        has_objects: bool,
+        progress: &Progress,
+        write_row: RowSink,
+    ) -> Result<(), ExportError> {
+        let style_scale = (f64::from(size.max_element()) / 2048.0).max(0.5);
+        let mut prepared = self.input.prepare(style_scale, progress)?;
+        for layer in &mut prepared.content.vectors {
+            layer.labels = None;
+            layer.solids.take_if(|_| !has_objects);
+        }
+        prepared.content.models.retain(|_| has_objects);
+        let document = with_texture_lighting(&self.input.document);
+        let mut view = self.input.view.clone();
+        view.exaggeration = 1.0;
+        view.lens.orthographic = true;
+        view.lens.orthographic_height_m = Some(area.size().y);
+        let eye = area.center().extend(prepared.ground_height_m(ScenePos(area.center()))?);
+        let viewpoint = Viewpoint::from_pose(CameraPose { eye, pitch: -90.0, ..CameraPose::default() }, &view, size);
+
         let options = TiledOptions { samples: 4, ..TiledOptions::default() };
-        self.progress.begin(size.element_product() as usize * options.samples as usize);
-        let mut render = TiledRender {
-            renderer: self.renderer,
-            site: &site,
-            scene: &scene,
-            finish: options,
-            progress: self.progress,
-        };
+        progress.begin(size.element_product() as usize * options.samples as usize);
+        let mut render = self.tiled_render(&prepared.content, &document, &view, options, progress);
         render.converge_light(viewpoint, false)?;
         render.draw(viewpoint, &LabelLayout::default(), |band| {
             band.colors.chunks(size.x as usize).try_for_each(&mut *write_row)
         })
     }
+}
+
+/// A copy of the document with weak shading and no fog, because the program that shows a model applies its own light.
+fn with_texture_lighting(document: &Document) -> Document {
+    let mut document = document.clone();
+    document.look.fog = 0.0;
+    document.look.relight = 0.0;
+    document.sun = Sun { azimuth: 315.0, elevation: 62.0, ..Sun::default() };
+    if document.look.preset == Preset::Hillshade {
+        document.look.preset = Preset::Unlit;
+    }
+    document
 }

@@ -5,12 +5,11 @@
 
 use std::f64::consts::{PI, TAU};
 
-use anyhow::Result;
-use escarp_data::scene::{Camera, View};
-use escarp_render::{ImageBand, TiledRender, Viewpoint};
+use escarp_plan::{ImageBand, TiledRender, Viewpoint};
+use escarp_scene::{CameraPose, Lens};
 use glam::{DVec2, DVec3, UVec2, Vec4};
 
-use super::RowSink;
+use super::{ExportError, RowSink};
 
 /// The tangent of the angle from a face's centre to its edge. A plain cube face, with no overlap, would have 1.
 const EDGE_TANGENT: f64 = 1.05;
@@ -30,13 +29,16 @@ pub fn drawn_pixels(size: UVec2) -> usize {
     FACE_ANGLES.len() * face_side(size, EDGE_TANGENT).pow(2) as usize
 }
 
-/// The centre of the panorama is on the horizon, in the direction of the camera's heading.
-pub fn draw(render: &mut TiledRender, camera: Camera, size: UVec2, write_row: RowSink) -> Result<()> {
+/// The centre of the panorama is on the horizon, in the direction of the camera's heading. The camera's pitch, roll
+/// and lens are not used, because panorama viewers expect a level horizon.
+pub fn draw(render: &mut TiledRender, pose: CameraPose, size: UVec2, write_row: RowSink) -> Result<(), ExportError> {
     let side = face_side(size, EDGE_TANGENT);
-    let view = View { fov: 2.0 * EDGE_TANGENT.atan().to_degrees(), ..render.scene.view };
-    let face_camera = |[turn, pitch]: [f64; 2]| Camera { heading: camera.heading + turn, pitch, ..camera };
-    let faces = FACE_ANGLES.map(|angles| Viewpoint::new(face_camera(angles), &view, UVec2::splat(side)));
-    let heading = |x: u32| camera.heading.to_radians() + TAU * ((f64::from(x) + 0.5) / f64::from(size.x) - 0.5);
+    let mut view = render.view.clone();
+    view.lens = Lens::perspective(2.0 * EDGE_TANGENT.atan().to_degrees());
+    let face_pose =
+        |[turn, pitch]: [f64; 2]| CameraPose { eye: pose.eye, heading: pose.heading + turn, pitch, roll: 0.0 };
+    let faces = FACE_ANGLES.map(|angles| Viewpoint::from_pose(face_pose(angles), &view, UVec2::splat(side)));
+    let heading = |x: u32| pose.heading.to_radians() + TAU * ((f64::from(x) + 0.5) / f64::from(size.x) - 0.5);
     let column_directions: Vec<_> = (0..size.x).map(|x| DVec2::from(heading(x).sin_cos())).collect();
     let mut panorama = vec![[0; 4]; size.element_product() as usize];
     for (index, face) in faces.iter().enumerate() {
@@ -45,7 +47,7 @@ pub fn draw(render: &mut TiledRender, camera: Camera, size: UVec2, write_row: Ro
         let labels = render.place_labels(label_viewpoint.uncropped())?;
         render.converge_light(*face, false)?;
         let mut colors = Vec::with_capacity(side.pow(2) as usize);
-        render.draw::<anyhow::Error>(*face, &labels, |ImageBand { colors: mut band, .. }| {
+        render.draw::<ExportError>(*face, &labels, |ImageBand { colors: mut band, .. }| {
             colors.append(&mut band);
             Ok(())
         })?;

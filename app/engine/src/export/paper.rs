@@ -24,6 +24,7 @@ impl PaperSize {
         (Self([355.6, 215.9]), "Legal"),
         (Self([431.8, 279.4]), "Tabloid"),
     ];
+    /// The resolution of a print, if the user gives none.
     pub const DEFAULT_DPI: u16 = 300;
 
     /// The paper's size in pixels. With `is_portrait`, the shorter side becomes the width.

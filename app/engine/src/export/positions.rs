@@ -3,19 +3,21 @@
 
 use std::io::{Seek, Write};
 
-use anyhow::Result;
 use escarp_data::space::MapTransform;
-use escarp_render::Viewpoint;
 use glam::UVec2;
+use tiff::TiffResult;
 use tiff::encoder::{TiffEncoder, colortype};
 
-/// `depths` is the depth buffer that was rendered from `viewpoint`.
-pub fn write(file: impl Write + Seek, viewpoint: &Viewpoint, depths: &[f32], transform: &MapTransform) -> Result<()> {
+use super::composer::ImageComposer;
+
+/// The composer must have drawn its image with depths. If the export is cancelled, the file is left incomplete.
+pub fn write(file: impl Write + Seek, composer: &ImageComposer, transform: &MapTransform) -> TiffResult<()> {
+    let ImageComposer { viewpoint, depths, render, .. } = composer;
     let size = viewpoint.size;
     let mut encoder = TiffEncoder::new(file)?;
     let mut image = encoder.new_image::<colortype::RGB64Float>(size.x, size.y)?;
     image.rows_per_strip(1)?;
-    for (y, row_depths) in (0..).zip(depths.chunks(size.x as usize)) {
+    for (y, row_depths) in (0..).zip(depths.chunks(size.x as usize)).take_while(|_| render.progress.check().is_ok()) {
         let position = |(x, &depth)| viewpoint.unproject(UVec2::new(x, y), depth).to_array();
         let mut row: Vec<_> = (0..).zip(row_depths).map(position).collect();
         let is_surface = |[.., z]: &[f64; 3]| z.is_finite();
@@ -27,5 +29,5 @@ pub fn write(file: impl Write + Seek, viewpoint: &Viewpoint, depths: &[f32], tra
         }
         image.write_strip(row.as_flattened())?;
     }
-    Ok(image.finish()?)
+    image.finish()
 }
