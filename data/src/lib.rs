@@ -16,6 +16,7 @@ mod cache;
 #[deprecated(note = "kept for programs that were written against release 0.1")]
 mod compat;
 pub mod demo;
+mod driver;
 pub mod export;
 pub mod film;
 pub mod objects;

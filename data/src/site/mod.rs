@@ -1,5 +1,6 @@
 //! Opens a scene's layers and assembles them into a [`Site`]: all the sources in one local frame, tiled into pyramids.
 
+mod dem_frame;
 mod dems;
 mod extent_warnings;
 mod flat;

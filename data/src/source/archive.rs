@@ -6,7 +6,10 @@ use std::ffi::{CStr, CString};
 use std::io::{self, Read};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use super::{driver, has_extension, remote};
+use escarp_core::location::has_extension;
+
+use super::remote;
+use crate::driver;
 
 /// The limit on the total uncompressed size of a zip file's members.
 const MAX_UNCOMPRESSED_BYTES: u64 = 256 << 30;

@@ -1,8 +1,7 @@
 //! A feature of a vector file or a CAD drawing, in a form that does not depend on the file format.
 
+use escarp_scene::{Altitude, Color};
 use glam::DVec3;
-
-use crate::scene::{Altitude, Color};
 
 /// One single-part geometry of a feature.
 #[derive(Clone, Debug, PartialEq)]

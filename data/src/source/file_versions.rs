@@ -1,11 +1,23 @@
 //! Records the size and timestamps of a source's files, to detect when they change.
 
+use std::ffi::OsString;
 use std::fs::Metadata;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
 
-/// Files with their versions. The `Debug` text changes whenever a file does, so it is used in cache keys.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct FileVersions(Vec<(PathBuf, Option<String>)>);
+use serde::Serialize;
+
+/// Files with their versions. The value changes whenever a file does, so it is part of cache keys.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct FileVersions(Vec<(OsString, Option<FileVersion>)>);
+
+/// Times are in nanoseconds since 1970, and may be negative.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+struct FileVersion {
+    size_bytes: u64,
+    modified_ns: Option<i128>,
+    changed_ns: Option<i128>,
+}
 
 impl FileVersions {
     /// Records the current versions. A member of a zip file has the version of the zip file. URLs are left out.
@@ -16,7 +28,7 @@ impl FileVersions {
         };
         let mut files: Vec<_> = paths.into_iter().filter_map(|path| file_on_disk(path.as_ref())).collect();
         files.dedup();
-        Self(files.into_iter().map(|file| (file.clone(), current_version(&file))).collect())
+        Self(files.into_iter().map(|file| (file.clone().into(), current_version(&file))).collect())
     }
 
     pub fn extend(&mut self, other: Self) {
@@ -25,23 +37,51 @@ impl FileVersions {
 
     /// The first file that has changed or been deleted since its version was recorded.
     pub fn first_changed(&self) -> Option<&Path> {
-        self.0.iter().find(|(file, recorded)| current_version(file) != *recorded).map(|(file, _)| &**file)
+        let (file, _) = self.0.iter().find(|(file, recorded)| current_version(file.as_ref()) != *recorded)?;
+        Some(file.as_ref())
     }
 }
 
-fn current_version(path: &Path) -> Option<String> {
+fn current_version(path: &Path) -> Option<FileVersion> {
     let metadata = std::fs::metadata(path).ok()?;
-    Some(format!("{} {:?} {:?}", metadata.len(), metadata.modified().ok(), last_change(&metadata)))
+    Some(FileVersion {
+        size_bytes: metadata.len(),
+        modified_ns: metadata.modified().ok().map(nanoseconds_since_1970),
+        changed_ns: last_change_ns(&metadata),
+    })
+}
+
+fn nanoseconds_since_1970(time: SystemTime) -> i128 {
+    match time.duration_since(UNIX_EPOCH) {
+        Ok(after) => after.as_nanos() as i128,
+        Err(before) => -(before.duration().as_nanos() as i128),
+    }
 }
 
 /// The inode change time. Copying and unzipping can restore an old modification time, but cannot restore this time.
 #[cfg(unix)]
-fn last_change(metadata: &Metadata) -> impl std::fmt::Debug + use<> {
+fn last_change_ns(metadata: &Metadata) -> Option<i128> {
     use std::os::unix::fs::MetadataExt;
-    (metadata.ctime(), metadata.ctime_nsec())
+    Some(i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec()))
 }
 
 #[cfg(not(unix))]
-fn last_change(metadata: &Metadata) -> impl std::fmt::Debug + use<> {
-    metadata.created().ok()
+fn last_change_ns(metadata: &Metadata) -> Option<i128> {
+    metadata.created().ok().map(nanoseconds_since_1970)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_file_dated_before_1970_has_a_version_that_a_cache_key_can_hold() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let before = FileVersions::record([file.path()]);
+        file.as_file().set_modified(UNIX_EPOCH - Duration::from_secs(86_400)).unwrap();
+        assert!(before.first_changed().is_some());
+        assert!(postcard::to_allocvec(&FileVersions::record([file.path()])).is_ok());
+    }
 }

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use escarp_core::location::has_extension;
+use escarp_core::{Error, Result};
 use gdal::raster::ResampleAlg;
 
-use super::raster::open_dataset;
-use super::{driver, has_extension};
-use crate::{Error, Result};
+use crate::driver::{DriverError, open_raster};
 
 const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tif", "tiff"];
 
@@ -21,7 +21,7 @@ pub fn find_material_texture(folder: &Path, stem: &str) -> Result<Option<PathBuf
 
 /// Reads an image, resampled to `side` x `side` pixels, as red, green and blue values from 0 to 1.
 pub fn read_material_texture(path: &Path, side: usize) -> Result<Vec<[f32; 3]>> {
-    let dataset = open_dataset(path).map_err(|cause| Error::materials(Error::file(path, cause)))?;
+    let dataset = open_raster(path).map_err(|cause| Error::materials(Error::file(path, cause)))?;
     let read_channel = |channel: usize| -> gdal::errors::Result<Vec<f32>> {
         let band = dataset.rasterband(if dataset.raster_count() < 3 { 1 } else { channel + 1 })?;
         let read = |resampling| band.read_as::<f32>((0, 0), band.size(), (side, side), Some(resampling));
@@ -35,7 +35,7 @@ pub fn read_material_texture(path: &Path, side: usize) -> Result<Vec<[f32; 3]>> 
         let white = if band.band_type().is_integer() { f32::from(band.band_type().bits()).exp2() - 1.0 } else { 1.0 };
         Ok(read(ResampleAlg::Bilinear)?.data().iter().map(|value| (value / white).clamp(0.0, 1.0)).collect())
     };
-    let read_error = |error| Error::materials(Error::file(path, driver::error_message(&error)));
+    let read_error = |error| Error::materials(Error::file(path, DriverError::from(error)));
     let [red, green, blue] = [0, 1, 2].map(|channel| read_channel(channel).map_err(read_error));
     Ok(red?.into_iter().zip(green?).zip(blue?).map(|((red, green), blue)| [red, green, blue]).collect())
 }

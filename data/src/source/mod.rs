@@ -2,9 +2,9 @@
 
 mod archive;
 mod contents;
-pub(crate) mod driver;
 mod feature;
 mod file_versions;
+mod libraries;
 mod material_texture;
 mod model;
 mod raster;
@@ -15,24 +15,25 @@ mod vertical;
 use std::sync::Arc;
 
 pub use contents::layers_in;
-pub(crate) use driver::TILED_CACHE_BYTES;
-pub use driver::{BLOCK_CACHE_BYTES, Libraries};
 pub use escarp_core::location::{has_extension, is_url, is_web_map};
+use escarp_core::{Diagnostic, Error, Progress, Rect, Result, Severity};
+use escarp_scene::{Layer, Role};
 pub(crate) use feature::parse_number;
 pub use feature::{Feature, Geometry};
 pub use file_versions::FileVersions;
+pub use libraries::Libraries;
 pub use material_texture::{find_material_texture, read_material_texture};
 pub use model::{CadLayer, Model};
-pub(crate) use raster::{DemLikelihood, Patch, PixelWindow, Sample, Sampling};
+pub(crate) use raster::{DemLikelihood, Patch, RasterFile, Sample, Sampling};
 pub use raster::{GeorefStatus, Mosaic, NodataHint, ProjectedRaster, Raster};
 pub use remote::RETRY_COOLDOWN;
 pub(crate) use table::parse_coordinate;
 pub use table::{AttributeField, Table};
 
+pub use crate::driver::BLOCK_CACHE_BYTES;
+pub(crate) use crate::driver::{PixelWindow, TILED_CACHE_BYTES};
 use crate::pyramid::Cache;
-use crate::scene::{Layer, Role};
-use crate::space::{Crs, Rect};
-use crate::{Error, Result};
+use crate::space::Crs;
 
 pub const RASTER_EXTENSIONS: [&str; 19] = [
     "tif", "tiff", "vrt", "img", "asc", "hgt", "dem", "bil", "flt", "grd", "nc", "dt0", "dt1", "dt2", "xyz", "jp2",
@@ -63,6 +64,14 @@ pub struct OpenReport {
 }
 
 impl OpenReport {
+    pub(crate) fn from_diagnostics(diagnostics: &[Diagnostic]) -> Self {
+        let messages = |severity: Severity| {
+            let matching = diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity);
+            matching.map(|diagnostic| diagnostic.message.clone()).collect()
+        };
+        Self { notes: messages(Severity::Note), warnings: messages(Severity::Warning) }
+    }
+
     /// Appends the notes and warnings of `other`, leaving out duplicates.
     pub(crate) fn merge(&mut self, other: Self) {
         for (messages, new_messages) in [(&mut self.notes, other.notes), (&mut self.warnings, other.warnings)] {
@@ -80,8 +89,9 @@ impl Source {
     pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
         let path = &layer.path;
         contents::check_path(layer)?;
-        let open_raster = || Mosaic::open(layer, cache).map(|mosaic| Self::Raster(Arc::new(mosaic)));
-        let open_table = || Table::open(layer).map(|table| Self::Table(Arc::new(table)));
+        let open_raster =
+            || Mosaic::load(layer, cache, &Progress::default()).map(|mosaic| Self::Raster(Arc::new(mosaic)));
+        let open_table = || Table::load(layer, &Progress::default()).map(|table| Self::Table(Arc::new(table)));
         let source = match layer.role {
             _ if !layer.parts.is_empty() || layer.variable.is_some() || is_web_map(path) => open_raster()?,
             _ if has_extension(path, &MODEL_EXTENSIONS) => Self::Model(Arc::new(Model::open(layer)?)),
@@ -95,10 +105,10 @@ impl Source {
         };
         match (layer.role, source) {
             (Some(Role::Elevation), Self::Table(table)) => {
-                Ok(Self::Raster(Arc::new(Mosaic::from_table(&table, layer)?)))
+                Ok(Self::Raster(Arc::new(Mosaic::from_table(&table, layer, &Progress::default())?)))
             }
             (Some(Role::Elevation), Self::Model(model)) => {
-                Ok(Self::Raster(Arc::new(Mosaic::from_model(&model, layer)?)))
+                Ok(Self::Raster(Arc::new(Mosaic::from_model(&model, layer, &Progress::default())?)))
             }
             (Some(role), source) if role != source.role() => {
                 Err(Error::file(path, format!("its role is {}, and cannot be {role}", source.role())))
@@ -153,5 +163,14 @@ impl Source {
             Self::Table(table) => &table.stamps,
             Self::Model(model) => &model.stamps,
         }
+    }
+}
+
+#[deprecated(note = "use crate::driver")]
+pub(crate) mod driver {
+    pub use crate::driver::*;
+
+    pub fn error_message(error: &gdal::errors::GdalError) -> String {
+        DriverError::from(error.clone()).to_string()
     }
 }

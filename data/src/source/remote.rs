@@ -5,13 +5,13 @@ use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use escarp_core::location::{is_url, is_xyz, query_parameter};
+use escarp_core::{Error, Result};
+use escarp_scene::Layer;
 use gdal::config::{clear_config_option, set_config_option};
 use parking_lot::Mutex;
 use quick_xml::escape::partial_escape;
 
-use super::driver;
-use crate::scene::Layer;
-use crate::{Error, Result};
+use crate::driver::{self, DriverError};
 
 /// The delays before the second and the third attempt.
 const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(1200)];
@@ -102,8 +102,8 @@ impl RemoteEndpoint {
         is_url(path).then(|| Self { url: path.to_owned(), last_failure: Mutex::default() })
     }
 
-    /// Calls `attempt` up to three times, until it succeeds. The error of `attempt` is GDAL's message.
-    pub fn with_retries<T>(&self, attempt: impl Fn() -> Result<T, String>) -> Result<T> {
+    /// Calls `attempt` up to three times, until it succeeds.
+    pub fn with_retries<T>(&self, attempt: impl Fn() -> Result<T, DriverError>) -> Result<T> {
         let mut delays = RETRY_DELAYS.into_iter();
         loop {
             if let Some((_, error)) =
@@ -118,18 +118,11 @@ impl RemoteEndpoint {
             // GDAL would otherwise remember that the file was missing, and not send the request again.
             // SAFETY: the function takes no arguments.
             unsafe { gdal_sys::VSICurlClearCache() };
-            if cause.contains("Range downloading not supported") {
-                return Err(Error::file(
-                    &self.url,
-                    "its server cannot send parts of a file; download it, and open that",
-                ));
+            if cause == DriverError::NoRangeRequests {
+                return Err(Error::file(&self.url, cause));
             }
             let Some(delay) = delays.next() else {
-                let cause = cause.lines().find(|line| line.contains("error")).or(cause.lines().next());
-                // Remove the server's HTML or XML error page from the message.
-                let cause = cause.and_then(|line| line.split(", error: <").next());
-                let error =
-                    Error::Offline { path: self.url.clone(), cause: cause.unwrap_or("no answer").trim().into() };
+                let error = Error::Offline { path: self.url.clone(), cause: cause.http_cause() };
                 *self.last_failure.lock() = Some((Instant::now(), error.clone()));
                 return Err(error);
             };

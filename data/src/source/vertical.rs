@@ -1,10 +1,10 @@
 //! Finds the unit of a file's height values, and whether they are heights (positive up) or depths (positive down).
 
+use escarp_core::{Diagnostic, DiagnosticCode};
+use escarp_scene::{Layer, Unit};
 use gdal::spatial_ref::SpatialRef;
 use gdal_sys::OGRAxisOrientation::OAO_Down;
 
-use super::OpenReport;
-use crate::scene::{Layer, Unit};
 use crate::space::Crs;
 
 /// The information in a CRS that is relevant to heights.
@@ -38,9 +38,10 @@ impl VerticalCrs {
 
     /// Metres of height per unit of the band or field that contains a DEM's heights; negative for depths.
     ///
-    /// `label` is the name that the band or field gives its unit. The choice is explained in `report`.
-    pub fn dem_unit_m(&self, label: &str, layer: &Layer, report: &mut OpenReport) -> f64 {
+    /// `label` is the name that the band or field gives its unit. The choice is explained in `diagnostics`.
+    pub fn dem_unit_m(&self, label: &str, layer: &Layer, diagnostics: &mut Vec<Diagnostic>) -> f64 {
         let advice = format!("if not, set {}.height_unit", layer.key());
+        let warning = |message: String| Diagnostic::warning(DiagnosticCode::Units, message).with_setting("height_unit");
         let (unit_m, reason) = if let Some(unit) = layer.height_unit {
             (unit.metres(), "as set")
         } else if let Some(unit) = Unit::from_name(label) {
@@ -48,19 +49,23 @@ impl VerticalCrs {
         } else if let Some(unit_m) = self.unit_m {
             (unit_m, "as the vertical CRS states")
         } else if let Some((name, unit_m)) = &self.horizontal_unit {
-            report.warnings.push(format!("heights have no unit, so the map's was taken ({name}); {advice}"));
+            diagnostics.push(warning(format!("heights have no unit, so the map's was taken ({name}); {advice}")));
             (*unit_m, "like the map's coordinates")
         } else {
             if !label.is_empty() {
-                report.warnings.push(format!("the unit \"{label}\" was taken to mean metres; {advice}"));
+                diagnostics.push(warning(format!("the unit \"{label}\" was taken to mean metres; {advice}")));
             }
             (1.0, "as the file states no other unit")
         };
-        report.notes.push(match unit_m {
+        let message = match unit_m {
             1.0 => format!("heights are in metres, {reason}"),
             _ => format!("heights are in units of {unit_m:.7} m, {reason}"),
-        });
-        report.notes.extend(self.is_depth.then(|| "its numbers are depths, as the vertical CRS states".into()));
+        };
+        diagnostics.push(Diagnostic::note(DiagnosticCode::Units, message).with_setting("height_unit"));
+        if self.is_depth {
+            diagnostics
+                .push(Diagnostic::note(DiagnosticCode::Units, "its numbers are depths, as the vertical CRS states"));
+        }
         unit_m * self.sign()
     }
 

@@ -1,11 +1,11 @@
 //! Coordinate reference systems. A CRS is stored as WKT text, because GDAL's handles cannot be shared between threads.
 
+use escarp_core::{Error, Result};
 use gdal::spatial_ref::{AxisMappingStrategy, SpatialRef};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use crate::source::driver;
-use crate::{Error, Result};
+use crate::driver::{self, DriverError};
 
 /// A horizontal CRS, stored as WKT. The vertical component is removed, so that no transform can change a height.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ impl Crs {
     }
 
     /// Takes back text that [`Self::wkt`] gave, unchanged, so that the two CRSs compare equal.
-    pub(super) fn from_stored_wkt(wkt: &str) -> Self {
+    pub(crate) fn from_stored_wkt(wkt: &str) -> Self {
         Self(wkt.into())
     }
 
@@ -137,5 +137,5 @@ pub(crate) fn parse_definition(text: &str) -> Result<SpatialRef> {
 }
 
 fn crs_error(error: gdal::errors::GdalError) -> Error {
-    Error::Crs(driver::error_message(&error))
+    Error::Crs(DriverError::from(error).to_string())
 }

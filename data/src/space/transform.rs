@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Error, Result};
 use gdal::spatial_ref::CoordTransform;
 use glam::DVec2;
 use parking_lot::Mutex;
 
 use super::{Crs, LocalFrame};
-use crate::{Error, Result};
 
 /// Transforms points from one CRS to another. If the two are equal, PROJ is not used.
 #[derive(Clone)]
@@ -69,7 +69,7 @@ pub struct MapTransform {
     frame_from_map: Transform,
     map_from_frame: Transform,
     /// Metres per unit of the frame's CRS.
-    pub(super) unit_m: f64,
+    pub(crate) unit_m: f64,
     /// The CRS of the map coordinates.
     pub crs: Crs,
     /// The display name of `crs`; see [`Crs::label`].

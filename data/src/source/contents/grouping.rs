@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use escarp_core::Rect;
+
 use crate::source::raster::RasterFile;
-use crate::space::{Crs, Rect};
+use crate::space::Crs;
 
 /// Two rasters cover the same area, and are not adjacent tiles, if they overlap by this fraction of the smaller raster.
 const SAME_AREA_OVERLAP: f64 = 0.8;

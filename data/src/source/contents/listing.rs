@@ -3,8 +3,10 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::source::{archive, has_extension};
-use crate::{Error, Result};
+use escarp_core::location::has_extension;
+use escarp_core::{Error, Result};
+
+use crate::source::archive;
 
 const MAX_FILES: usize = 100_000;
 /// Nesting is limited because a zip file can contain itself.

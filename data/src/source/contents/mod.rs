@@ -6,6 +6,8 @@ mod listing;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use escarp_core::{EARTH_RADIUS_M, Error, Result};
+use escarp_scene::Layer;
 use grouping::MosaicCandidate;
 use listing::{files_in, is_container};
 
@@ -13,9 +15,7 @@ use super::raster::RasterFile;
 use super::{
     MODEL_EXTENSIONS, RASTER_EXTENSIONS, Table, VECTOR_EXTENSIONS, archive, has_extension, is_url, is_web_map,
 };
-use crate::scene::Layer;
-use crate::space::EARTH_RADIUS_M;
-use crate::{Error, Result, parallel_map};
+use crate::parallel_map;
 
 /// Up to this many individually opened rasters get one layer each. More than this are grouped into mosaics.
 const MAX_UNGROUPED_RASTERS: usize = 16;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Diagnostic, DiagnosticCode};
 use glam::{Affine2, DAffine3, Mat4, Vec2, Vec3};
 use gltf::image::Source;
 use gltf::material::AlphaMode;
@@ -27,8 +28,10 @@ pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
         } else {
             image.index().to_string()
         };
-        let warn =
-            |error: &gltf::Error| model.findings.warnings.push(format!("its texture {name} cannot be read ({error})"));
+        let warn = |error: &gltf::Error| {
+            let message = format!("its texture {name} cannot be read ({error})");
+            model.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
+        };
         TextureImage::new(to_dynamic_image(decoded.inspect_err(warn).ok()?)?).map(Arc::new)
     };
     let images: Vec<_> = document.images().map(&mut load_image).collect();

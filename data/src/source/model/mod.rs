@@ -8,13 +8,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use escarp_core::location::has_extension;
+use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, PyramidId, Result};
+use escarp_scene::Layer;
 use glam::{DAffine3, DMat3, DVec3};
+use serde::Serialize;
 
-use super::{Feature, FileVersions, OpenReport, has_extension};
+use super::{Feature, FileVersions, OpenReport};
 use crate::objects::{Aabb, Mesh};
-use crate::scene::Layer;
 use crate::space::Crs;
-use crate::{Error, Result};
 
 /// The limit for one file, before instancing. The BVH of the triangles must fit in one buffer on any graphics adapter.
 const MAX_TRIANGLES: usize = 800_000;
@@ -24,7 +26,6 @@ const Z_UP_FROM_Y_UP: DAffine3 =
     DAffine3 { matrix3: DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y), translation: DVec3::ZERO };
 
 /// A CAD drawing or a 3D model. All coordinates are in the file's own units, with Z up.
-#[derive(Default)]
 pub struct Model {
     pub path: PathBuf,
     /// The mesh instances.
@@ -38,14 +39,51 @@ pub struct Model {
     pub crs: Option<Crs>,
     /// The transform that a drawing's GEODATA gives. Its result is in the CRS's coordinates, with heights in metres.
     pub map_from_model: Option<DAffine3>,
-    /// The notes and warnings from reading the file.
+    /// The text of the notes and warnings from reading the file.
     pub findings: OpenReport,
     /// The version of the file at the time when it was read.
     pub stamps: FileVersions,
-    /// Text for cache keys. It changes whenever the model would change.
+    /// The notes and warnings from reading the file.
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// For cache keys. It changes whenever the model would change.
+    pub(crate) content_id: PyramidId,
+    #[deprecated(note = "use content_id")]
     pub(crate) fingerprint: String,
     /// For each type of entity or primitive, how many were skipped because they cannot be drawn.
     skipped: BTreeMap<String, usize>,
+}
+
+impl Default for Model {
+    /// An empty model.
+    fn default() -> Self {
+        Self {
+            path: PathBuf::new(),
+            pieces: Vec::new(),
+            linework: Vec::new(),
+            layers: Vec::new(),
+            unit_m: None,
+            crs: None,
+            map_from_model: None,
+            findings: OpenReport::default(),
+            stamps: FileVersions::default(),
+            diagnostics: Vec::new(),
+            content_id: PyramidId(0),
+            fingerprint: String::new(),
+            skipped: BTreeMap::new(),
+        }
+    }
+}
+
+/// Everything on which a model's meshes and linework depend.
+#[derive(Serialize)]
+struct ModelKey<'a> {
+    versions: &'a FileVersions,
+    z_up: Option<bool>,
+}
+
+impl CacheKey for ModelKey<'_> {
+    const KIND: &'static str = "model";
+    const VERSION: u32 = 1;
 }
 
 /// One instance of a mesh in a model.
@@ -79,8 +117,9 @@ impl Model {
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
         let versions = FileVersions::record([path]);
-        let fingerprint = format!("{versions:?} {:?}", layer.z_up);
-        let mut model = Self { path: path.clone(), fingerprint, stamps: versions, ..Self::default() };
+        let content_id = ModelKey { versions: &versions, z_up: layer.z_up }.cache_id();
+        let mut model = Self { path: path.clone(), content_id, stamps: versions, ..Self::default() };
+        model.fingerprint = content_id.0.to_string();
         let read = || match path {
             _ if has_extension(path, &["dxf", "dwg"]) => cad::read(&mut model),
             _ if has_extension(path, &["obj"]) => obj::read(&mut model, layer.z_up),
@@ -94,21 +133,23 @@ impl Model {
             model.crs = Some(Crs::parse(definition).map_err(|error| Error::file(path, error))?);
         }
         model.add_summary();
+        model.findings = OpenReport::from_diagnostics(&model.diagnostics);
         Ok(model)
     }
 
     fn add_summary(&mut self) {
         let triangles: usize = self.pieces.iter().map(|part| part.mesh.triangles.len()).sum();
         let counts = format!("{triangles} triangles, and {} lines, hatches and texts", self.linework.len());
-        self.findings.notes.insert(0, format!("model, because it holds {counts}"));
+        let note = Diagnostic::note(DiagnosticCode::Role, format!("model, because it holds {counts}"));
+        self.diagnostics.insert(0, note.with_setting("role"));
         if !self.skipped.is_empty() {
             let kinds: Vec<_> = self.skipped.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
-            self.findings.warnings.push(format!("these cannot be drawn, and were skipped: {}", kinds.join(", ")));
+            let message = format!("these cannot be drawn, and were skipped: {}", kinds.join(", "));
+            self.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
         }
         if self.is_empty() {
-            self.findings
-                .warnings
-                .push("there is nothing to show: it holds no face, line or text that can be drawn".into());
+            let message = "there is nothing to show: it holds no face, line or text that can be drawn";
+            self.diagnostics.push(Diagnostic::warning(DiagnosticCode::Contents, message));
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use escarp_core::{Diagnostic, DiagnosticCode};
 use glam::{DAffine3, DVec2, DVec3};
 
 use super::{MAX_TRIANGLES, Model, ModelPart, ModelReadError, Z_UP_FROM_Y_UP, check_limit};
@@ -16,16 +17,14 @@ pub fn read(model: &mut Model, z_up: Option<bool>) -> Result<(), ModelReadError>
     let (objects, materials) = tobj::load_obj(&model.path, &tobj::GPU_LOAD_OPTIONS)
         .map_err(|error| format!("it is not an OBJ file that can be read ({error})"))?;
     check_limit(objects.iter().map(|object| object.mesh.indices.len() / 3).sum(), MAX_TRIANGLES, "triangles")?;
-    let warnings = &mut model.findings.warnings;
-    let materials = materials
-        .inspect_err(|error| warnings.push(format!("its .mtl file cannot be read ({error})")))
-        .unwrap_or_default();
+    let mut warn = |message: String| model.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
+    let materials =
+        materials.inspect_err(|error| warn(format!("its .mtl file cannot be read ({error})"))).unwrap_or_default();
     let mut textures = HashMap::new();
     for name in materials.iter().filter_map(|material| material.diffuse_texture.as_ref()) {
         textures.entry(name).or_insert_with(|| {
             let image = image::open(model.path.with_file_name("").join(name.replace('\\', "/")));
-            let image =
-                image.inspect_err(|error| warnings.push(format!("its texture {name} cannot be read ({error})")));
+            let image = image.inspect_err(|error| warn(format!("its texture {name} cannot be read ({error})")));
             TextureImage::new(image.ok()?).map(Arc::new)
         });
     }
@@ -35,7 +34,8 @@ pub fn read(model: &mut Model, z_up: Option<bool>) -> Result<(), ModelReadError>
     // Vertices are stored relative to the centre, because f32 is too coarse for map coordinates.
     let centre = Aabb::around(objects.iter().flat_map(|object| to_vectors(&object.mesh.positions))).center();
     let is_z_up = z_up.unwrap_or(centre.truncate().abs().min_element() > MIN_MAP_COORDINATE);
-    model.findings.notes.push(format!("its {} axis is up; if not, set z_up", if is_z_up { "z" } else { "y" }));
+    let message = format!("its {} axis is up; if not, set z_up", if is_z_up { "z" } else { "y" });
+    model.diagnostics.push(Diagnostic::note(DiagnosticCode::Units, message).with_setting("z_up"));
     let model_from_file = if is_z_up { DAffine3::IDENTITY } else { Z_UP_FROM_Y_UP };
     for tobj::Model { mesh, .. } in &objects {
         let material = mesh.material_id.and_then(|index| materials.get(index));

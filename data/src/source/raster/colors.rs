@@ -1,21 +1,23 @@
 //! Converts a raster's bands to colours: directly, through a palette, or by a contrast stretch or a colour ramp.
 
+use escarp_core::location::has_extension;
+use escarp_core::{Diagnostic, DiagnosticCode};
+use escarp_scene::{Layer, Palette};
 use gdal::Dataset;
 use gdal::errors::Result;
 use gdal::raster::ColorInterpretation::{AlphaBand, BlueBand, GreenBand, RedBand};
 use glam::UVec2;
+use serde::Serialize;
 
 use super::file::{RasterFile, has_mask};
-use super::patch::PixelWindow;
 use super::sample_stats::SampleStats;
-use crate::scene::{Layer, Palette};
-use crate::source::{OpenReport, driver, has_extension};
+use crate::driver::{self, PixelWindow};
 
 /// In a real alpha band, at least this fraction of the pixels are fully transparent or fully opaque.
 const MIN_BINARY_ALPHA_FRACTION: f64 = 0.25;
 
 /// How colours are stored in one file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Serialize)]
 pub struct ColorEncoding {
     /// The bands for red, green and blue. All three are the same for greyscale, a ramp or a palette.
     pub bands: [usize; 3],
@@ -26,7 +28,7 @@ pub struct ColorEncoding {
 }
 
 /// How band values are mapped to colours.
-#[derive(Clone, Debug)]
+#[derive(Clone, Serialize)]
 enum ColorMapping {
     /// The values are 8-bit colour channels.
     Bytes,
@@ -39,7 +41,7 @@ enum ColorMapping {
 }
 
 /// Where a pixel's opacity comes from.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 enum AlphaSource {
     Opaque,
     Mask,
@@ -52,7 +54,12 @@ enum AlphaSource {
 
 impl ColorEncoding {
     /// Chooses the settings that all files of a layer share, from its first file.
-    pub fn detect(file: &RasterFile, layer: &Layer, stats: &SampleStats, report: &mut OpenReport) -> Result<Self> {
+    pub fn detect(
+        file: &RasterFile,
+        layer: &Layer,
+        stats: &SampleStats,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<Self> {
         let count = file.dataset.raster_count();
         let named_bands = [RedBand, GreenBand, BlueBand].map(|channel| file.find_band(channel));
         let (bands, reason) = match (layer.bands.as_deref(), named_bands) {
@@ -62,46 +69,53 @@ impl ColorEncoding {
             (_, [Some(red), Some(green), Some(blue)]) => ([red, green, blue], "as the file names them"),
             _ => ([1, 2, 3], "as the file names none"),
         };
-        report.notes.extend((count > 1).then(|| match bands {
-            [red, green, blue] if bands != [red; 3] => {
-                format!("red, green and blue are bands {red}, {green} and {blue} of {count}, {reason}")
-            }
-            [only, ..] => format!("band {only} of {count} is shown, {reason}"),
-        }));
-        let alpha = detect_alpha_band(file, layer, stats, report).filter(|(index, _)| !bands.contains(index));
+        if count > 1 {
+            let message = match bands {
+                [red, green, blue] if bands != [red; 3] => {
+                    format!("red, green and blue are bands {red}, {green} and {blue} of {count}, {reason}")
+                }
+                [only, ..] => format!("band {only} of {count} is shown, {reason}"),
+            };
+            diagnostics.push(Diagnostic::note(DiagnosticCode::Contents, message).with_setting("bands"));
+        }
+        let alpha = detect_alpha_band(file, layer, stats, diagnostics).filter(|(index, _)| !bands.contains(index));
         let alpha = alpha.map_or(AlphaSource::Opaque, |(index, opaque)| AlphaSource::Band { index, opaque });
-        let mut coding = Self { bands, mapping: ColorMapping::Bytes, alpha, nodata: None }.for_file(file, layer)?;
-        report.notes.extend(coding.nodata.map(|value| format!("pixels of {value:?} are clear")));
+        let mut encoding = Self { bands, mapping: ColorMapping::Bytes, alpha, nodata: None }.for_file(file, layer)?;
+        if let Some(value) = encoding.nodata {
+            let message = format!("pixels of {value:?} are clear");
+            diagnostics.push(Diagnostic::note(DiagnosticCode::Nodata, message).with_setting("nodata"));
+        }
         let needs_no_stretch = file.has_palette || (file.bits_per_sample == 8 && layer.stretch.is_none());
         if !needs_no_stretch || layer.ramp.is_some() {
             let [low, high] =
-                layer.stretch.map_or_else(|| coding.percentile_range(stats), |range| range.map(|value| value as f32));
+                layer.stretch.map_or_else(|| encoding.percentile_range(stats), |range| range.map(|value| value as f32));
             let reason = if layer.stretch.is_some() { "as set" } else { "their 2nd and 98th percentiles" };
             if layer.ramp != Some(Palette::Categories) {
-                report.notes.push(format!("values are stretched from {low} to {high}, {reason}"));
+                let message = format!("values are stretched from {low} to {high}, {reason}");
+                diagnostics.push(Diagnostic::note(DiagnosticCode::Contents, message).with_setting("stretch"));
             }
-            coding.mapping =
+            encoding.mapping =
                 layer.ramp.map_or(ColorMapping::Stretch([low, high]), |ramp| ColorMapping::Ramp([low, high], ramp));
         }
-        Ok(coding)
+        Ok(encoding)
     }
 
     /// These settings, combined with one file's own palette, mask and nodata value.
     pub fn for_file(&self, file: &RasterFile, layer: &Layer) -> Result<Self> {
         let band = file.dataset.rasterband(self.bands[0])?;
         let nodata = layer.nodata.or(band.no_data_value()).map(|value| value as f32);
-        let mut coding = Self { nodata, ..self.clone() };
+        let mut encoding = Self { nodata, ..self.clone() };
         if let Some(table) = band.color_table().filter(|_| layer.ramp.is_none()) {
             let entry = |index| {
                 let Some(color) = table.entry_as_rgb(index) else { return [0; 4] };
                 [color.r, color.g, color.b, color.a].map(|channel| channel as u8)
             };
-            coding.mapping = ColorMapping::Palette((0..table.entry_count()).map(entry).collect());
+            encoding.mapping = ColorMapping::Palette((0..table.entry_count()).map(entry).collect());
         }
         if !matches!(self.alpha, AlphaSource::Band { .. }) {
-            coding.alpha = if has_mask(&band)? { AlphaSource::Mask } else { AlphaSource::Opaque };
+            encoding.alpha = if has_mask(&band)? { AlphaSource::Mask } else { AlphaSource::Opaque };
         }
-        Ok(coding)
+        Ok(encoding)
     }
 
     /// The lowest and highest values of the contrast stretch, if there is one.
@@ -191,7 +205,7 @@ fn detect_alpha_band(
     file: &RasterFile,
     layer: &Layer,
     stats: &SampleStats,
-    report: &mut OpenReport,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(usize, f32)> {
     let last_band = (layer.alpha == Some(true)).then(|| file.dataset.raster_count());
     let index = file.find_band(AlphaBand).or(last_band).filter(|_| layer.alpha != Some(false))?;
@@ -201,12 +215,14 @@ fn detect_alpha_band(
     let varies_smoothly = (extreme_count as f64) < MIN_BINARY_ALPHA_FRACTION * values.len() as f64;
     if varies_smoothly && index == 4 && layer.alpha.is_none() && !has_extension(&file.path, &["png", "webp"]) {
         let key = layer.key();
-        report.warnings.push(format!(
+        let message = format!(
             "band 4 is called alpha but varies like infrared, so it is ignored; if it is opacity, set {key}.alpha=true"
-        ));
+        );
+        diagnostics.push(Diagnostic::warning(DiagnosticCode::Nodata, message).with_setting("alpha"));
         return None;
     }
-    report.notes.push(format!("band {index} is its opacity"));
+    let message = format!("band {index} is its opacity");
+    diagnostics.push(Diagnostic::note(DiagnosticCode::Nodata, message).with_setting("alpha"));
     Some((index, if file.bits_per_sample == 8 || max_value == 0.0 { 255.0 } else { max_value }))
 }
 

@@ -4,16 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
-use escarp_core::location;
+use escarp_core::{Error, Result, location};
 use gdal::Dataset;
 use glam::{DVec2, UVec2};
 use parking_lot::Mutex;
 
-use super::open_dataset;
-use super::patch::{PixelWindow, Sample};
-use crate::source::driver;
+use super::patch::Sample;
+use crate::driver::{self, DriverError, PixelWindow, open_raster};
 use crate::source::remote::RemoteEndpoint;
-use crate::{Error, Result};
 
 /// The number of idle datasets that one layer keeps open. Each uses a file descriptor.
 const MAX_IDLE_DATASETS: usize = 24;
@@ -123,20 +121,19 @@ impl DatasetPool {
     }
 
     /// Makes one attempt to read. If the read fails, the dataset is closed instead of being returned to the pool.
-    fn try_read<T>(&self, file: &RasterFileReader<T>, window: PixelWindow, size: UVec2) -> Result<Vec<T>, String> {
+    fn try_read<T>(&self, file: &RasterFileReader<T>, window: PixelWindow, size: UVec2) -> Result<Vec<T>, DriverError> {
         let use_direct_io = size != window.size && !file.has_overviews && self.endpoint.is_none();
-        let direct = use_direct_io.then(|| driver::with_direct_io(|| open_dataset(&file.gdal_path)).ok()).flatten();
+        let direct = use_direct_io.then(|| driver::with_direct_io(|| open_raster(&file.gdal_path)).ok()).flatten();
         let is_pooled = direct.is_none();
-        let dataset =
-            direct.or_else(|| self.take(&file.gdal_path)).map_or_else(|| open_dataset(&file.gdal_path), Ok)?;
-        let values = (file.decode)(&dataset, window, size).map_err(|error| driver::error_message(&error))?;
+        let dataset = direct.or_else(|| self.take(&file.gdal_path)).map_or_else(|| open_raster(&file.gdal_path), Ok)?;
+        let values = (file.decode)(&dataset, window, size)?;
         if is_pooled {
             self.put(&file.gdal_path, dataset);
         }
         Ok(values)
     }
 
-    fn read_error<T>(&self, file: &RasterFileReader<T>, cause: String) -> Error {
+    fn read_error<T>(&self, file: &RasterFileReader<T>, cause: DriverError) -> Error {
         let is_missing = !file.path.ancestors().any(Path::is_file) && !file.path.is_dir();
         let error = match is_missing {
             true => Error::file(&file.path, "the file is gone; put it back, or remove its layer"),

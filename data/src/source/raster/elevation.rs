@@ -2,24 +2,25 @@
 
 use std::sync::OnceLock;
 
+use escarp_core::{Diagnostic, DiagnosticCode};
+use escarp_scene::{Layer, Unit};
 use gdal::Dataset;
 use gdal::errors::Result;
 use gdal::raster::ColorInterpretation::AlphaBand;
 use gdal::raster::GdalDataType;
 use glam::UVec2;
+use serde::Serialize;
 
 use super::file::{RasterFile, has_mask};
-use super::patch::PixelWindow;
 use super::sample_stats::{detect_nodata, is_common_nodata};
-use crate::scene::{Layer, Unit};
-use crate::source::OpenReport;
+use crate::driver::PixelWindow;
 use crate::source::vertical::VerticalCrs;
 
 /// No terrain is this high or deep, so a larger raw value is a void even if the file's nodata tag is a rounded copy.
 const MAX_VALID_VALUE: f32 = 1e9;
 
 /// How heights are stored in one file. A height in metres is `raw value * scale_m + offset_m`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Serialize)]
 pub struct HeightEncoding {
     pub band: usize,
     pub scale_m: f64,
@@ -30,20 +31,22 @@ pub struct HeightEncoding {
     /// The alpha band is read separately, because GDAL uses it as the mask only if its type is unsigned and the file
     /// has no nodata value.
     alpha_band: Option<usize>,
+    #[serde(skip)]
     pub band_type: GdalDataType,
     /// Whether the file gives the unit of its heights, in the band or through a vertical CRS.
     pub has_unit: bool,
 }
 
 impl HeightEncoding {
-    pub fn detect(file: &RasterFile, layer: &Layer, report: &mut OpenReport) -> Result<Self> {
+    pub fn detect(file: &RasterFile, layer: &Layer, diagnostics: &mut Vec<Diagnostic>) -> Result<Self> {
         let index = layer.bands.as_ref().map_or(1, |bands| bands[0]);
         let band = file.dataset.rasterband(index)?;
         if file.dataset.raster_count() > 1 {
-            report.notes.push(format!("heights are in band {index} of {}", file.dataset.raster_count()));
+            let message = format!("heights are in band {index} of {}", file.dataset.raster_count());
+            diagnostics.push(Diagnostic::note(DiagnosticCode::Contents, message).with_setting("bands"));
         }
         let unit_m =
-            VerticalCrs::from_spatial_ref(&file.georeference.spatial_ref).dem_unit_m(&band.unit(), layer, report);
+            VerticalCrs::from_spatial_ref(&file.georeference.spatial_ref).dem_unit_m(&band.unit(), layer, diagnostics);
         // The layer's nodata value replaces the file's value, unless the file's value is a common nodata value such
         // as -9999. A layer value of NaN always replaces the file's value.
         let keeps_file_nodata = |&file_value: &f64| {
@@ -57,14 +60,16 @@ impl HeightEncoding {
         let has_mask = has_mask(&band)?;
         let markers = nodata.iter().filter(|value| !value.is_nan()).map(|value| format!("{value:?}"));
         let markers: Vec<_> = markers.chain((has_mask || alpha_band.is_some()).then(|| "its mask".into())).collect();
-        report.notes.push(match markers.len() {
+        let message = match markers.len() {
             0 => "no number marks a void".into(),
             _ => format!("voids are marked by {}", markers.join(" and ")),
-        });
+        };
+        diagnostics.push(Diagnostic::note(DiagnosticCode::Nodata, message).with_setting("nodata"));
         let scale = layer.height_scale.or(band.scale()).unwrap_or(1.0);
         let offset = layer.height_offset.or(band.offset()).unwrap_or(0.0);
         if (scale, offset) != (1.0, 0.0) {
-            report.notes.push(format!("a height is its number times {scale}, plus {offset}"));
+            let message = format!("a height is its number times {scale}, plus {offset}");
+            diagnostics.push(Diagnostic::note(DiagnosticCode::Units, message).with_setting("height_scale"));
         }
         Ok(Self {
             band: index,

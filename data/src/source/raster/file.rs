@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use escarp_core::location;
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Result, location};
+use escarp_scene::{Layer, Role};
 use gdal::raster::{ColorInterpretation, RasterBand};
-use gdal::{Dataset, DatasetOptions, GdalOpenFlags, Metadata};
+use gdal::{Dataset, Metadata};
 use glam::UVec2;
 
 use super::georeference::{RasterGeoreference, geotransform};
 use super::{PREVIEW_SIDE, StorageLayout};
-use crate::scene::{Layer, Role};
+use crate::driver::{self, DriverError, open_raster};
+use crate::source::archive;
 use crate::source::remote::{self, RemoteEndpoint};
-use crate::source::{OpenReport, archive, driver};
-use crate::{Error, Result};
 
 /// The largest width or height, in pixels, of a local file or of a joined raster.
 pub const MAX_RASTER_SIDE: u32 = 2_000_000;
@@ -35,7 +35,7 @@ pub struct RasterFile {
     pub has_palette: bool,
     /// The number of bits in a value of the first band.
     pub bits_per_sample: u8,
-    pub report: OpenReport,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl RasterFile {
@@ -45,18 +45,18 @@ impl RasterFile {
         let unreadable =
             |cause| fail(format!("it is not a raster, a vector file or a model that can be read ({cause})"));
         let open = |gdal_path: &Path| match RemoteEndpoint::for_url(path) {
-            Some(endpoint) => endpoint.with_retries(|| open_dataset(gdal_path)),
-            None => open_dataset(gdal_path).map_err(unreadable),
+            Some(endpoint) => endpoint.with_retries(|| open_raster(gdal_path)),
+            None => open_raster(gdal_path).map_err(unreadable),
         };
-        let mut report = OpenReport::default();
+        let mut diagnostics = Vec::new();
         let mut gdal_path =
             if location::is_web_map(path) { remote::web_map_description(layer) } else { archive::to_gdal_path(path) };
         let mut dataset = open(&gdal_path)?;
         if dataset.raster_count() == 0 {
-            gdal_path = choose_subdataset(&dataset, path, layer, &mut report)?;
+            gdal_path = choose_subdataset(&dataset, path, layer, &mut diagnostics)?;
             dataset = open(&gdal_path)?;
         }
-        let band = dataset.rasterband(1).map_err(|error| fail(driver::error_message(&error)))?;
+        let band = dataset.rasterband(1).map_err(|error| Error::file(path, DriverError::from(error)))?;
         let has_palette = band.color_table().is_some();
         let bits = band.band_type().bits();
         // If no geotransform fits the ground control points, the file is read through a VRT that warps it.
@@ -70,7 +70,8 @@ impl RasterFile {
                 |cause| fail(format!("its control points do not place it ({cause}); give it a world file"));
             gdal_path = driver::warped_vrt(&dataset, flags).map_err(warp_error)?.into();
             dataset = open(&gdal_path)?;
-            report.notes.push("it is bent through its control points, by a thin-plate spline".into());
+            let message = "it is bent through its control points, by a thin-plate spline";
+            diagnostics.push(Diagnostic::note(DiagnosticCode::Placement, message));
         }
         let (width, height) = dataset.raster_size();
         let size = UVec2::new(width as u32, height as u32);
@@ -86,7 +87,7 @@ impl RasterFile {
             georeference,
             has_palette,
             bits_per_sample: bits,
-            report,
+            diagnostics,
         };
         if location::is_url(path) && !file.has_overviews() && size.max_element() > MAX_REMOTE_SIDE_WITHOUT_OVERVIEWS {
             return Err(fail("it has no overviews, so it is not cloud-optimised; download it, and open that".into()));
@@ -96,7 +97,7 @@ impl RasterFile {
 
     /// The names of the rasters in a file that can contain any number of them, such as a GeoPackage.
     pub fn names_in(path: &Path) -> Vec<String> {
-        let Ok(dataset) = open_dataset(&archive::to_gdal_path(path)) else { return Vec::new() };
+        let Ok(dataset) = open_raster(&archive::to_gdal_path(path)) else { return Vec::new() };
         match dataset.raster_count() {
             0 => subdatasets(&dataset).into_iter().map(|(name, _)| name).collect(),
             _ => vec![dataset.metadata_item("IDENTIFIER", "").unwrap_or("raster".into())],
@@ -160,19 +161,6 @@ pub fn has_mask(band: &RasterBand) -> gdal::errors::Result<bool> {
     band.mask_flags().map(|flags| flags.is_per_dataset() && !flags.is_alpha())
 }
 
-/// Opens a raster dataset. The error is GDAL's message.
-pub fn open_dataset(gdal_path: &Path) -> Result<Dataset, String> {
-    driver::initialise();
-    let open_flags = GdalOpenFlags::GDAL_OF_RASTER | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
-    let open = || Dataset::open_ex(gdal_path, DatasetOptions { open_flags, ..Default::default() });
-    // Sidecar files are never requested from a server. In a large local folder, looking for each sidecar file by
-    // name is faster than listing the folder.
-    let is_remote = ["/vsicurl", "/vsis3"].iter().any(|prefix| gdal_path.starts_with(prefix));
-    let (key, value) =
-        if is_remote { ("GDAL_DISABLE_READDIR_ON_OPEN", "EMPTY_DIR") } else { ("GDAL_READDIR_LIMIT_ON_OPEN", "100") };
-    driver::with_option(key, value, open).map_err(|error| driver::error_message(&error))
-}
-
 /// The name and the GDAL path of each subdataset, such as a netCDF variable or a WMS layer.
 fn subdatasets(dataset: &Dataset) -> Vec<(String, PathBuf)> {
     let parse = |item: &String| {
@@ -188,7 +176,12 @@ fn subdatasets(dataset: &Dataset) -> Vec<(String, PathBuf)> {
 
 /// The GDAL path of the subdataset to read: the layer's `variable`, or else a subdataset with a name for heights, or
 /// else the only subdataset.
-fn choose_subdataset(dataset: &Dataset, path: &Path, layer: &Layer, report: &mut OpenReport) -> Result<PathBuf> {
+fn choose_subdataset(
+    dataset: &Dataset,
+    path: &Path,
+    layer: &Layer,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<PathBuf> {
     let (names, gdal_paths): (Vec<_>, Vec<_>) = subdatasets(dataset).into_iter().unzip();
     let name_list = names.join(", ");
     if location::is_web_map(path) {
@@ -208,6 +201,7 @@ fn choose_subdataset(dataset: &Dataset, path: &Path, layer: &Layer, report: &mut
             ),
         });
     };
-    report.notes.push(format!("{} is read, of its variables {name_list}", names[chosen]));
+    let message = format!("{} is read, of its variables {name_list}", names[chosen]);
+    diagnostics.push(Diagnostic::note(DiagnosticCode::Contents, message).with_setting("variable"));
     Ok(gdal_paths[chosen].clone())
 }

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Error, Rect, Result};
 use gdal::DriverManager;
 use gdal::raster::Buffer;
 use geo::{ConvexHull, MultiPoint};
 use glam::{DAffine2, DVec2, UVec2};
 
-use super::patch::PixelWindow;
+use super::content_key::PixelSource;
 use super::{PixelReader, Raster, RasterContent, Sampling};
-use crate::source::driver;
-use crate::space::Rect;
-use crate::{Error, Result};
+use crate::driver::{self, DriverError, PixelWindow};
 
 /// A larger DEM is filled at this many samples on its longer side. The fill is matched to the edges of the voids
 /// later, when tiles are built.
@@ -36,15 +35,15 @@ impl Raster {
             outside_hull.for_each(|(_, height)| *height = f32::NAN);
         }
         let map_from_pixel = self.map_from_pixel * DAffine2::from_scale(self.size.as_dvec2() / patch.size.as_dvec2());
-        let content_id = format!("filled {}", self.fingerprint);
+        let pixels = PixelSource::VoidsFilled(self.content_id);
         let content = RasterContent::Heights(PixelReader::from_memory(heights, patch.size));
-        Ok(Self::new(&self.path, self.crs.clone(), map_from_pixel, patch.size, &content_id, content))
+        Ok(Self::new(&self.path, self.crs.clone(), map_from_pixel, patch.size, pixels, content))
     }
 
     /// Imagery that tints this DEM's voids. If `filled_dem` is given, only the voids that it fills are tinted.
     pub(crate) fn void_overlay(self: &Arc<Self>, filled_dem: Option<Arc<Self>>) -> Self {
         let dem = self.clone();
-        let content_id = format!("voids {} {}", self.fingerprint, filled_dem.is_some());
+        let pixels = PixelSource::VoidTint { dem: self.content_id, only_where_filled: filled_dem.is_some() };
         let read = move |window: PixelWindow, size: UVec2| {
             let RasterContent::Heights(heights) = &dem.content else {
                 return Ok(vec![[0; 4]; size.element_product() as usize]);
@@ -68,27 +67,23 @@ impl Raster {
             Ok((heights.read)(window, size)?.into_iter().zip(window.sample_centres(size)).map(tint).collect())
         };
         let content = RasterContent::Colors(PixelReader::new(read));
-        let overlay = Self::new(&self.path, self.crs.clone(), self.map_from_pixel, self.size, &content_id, content);
+        let overlay = Self::new(&self.path, self.crs.clone(), self.map_from_pixel, self.size, pixels, content);
         Self { layout: self.layout, ..overlay }
     }
 }
 
 /// Fills NaN heights with GDAL: inverse distance weighting from the edge of each void, followed by smoothing.
-fn fill_heights(heights: &[f32], size: UVec2) -> Result<Vec<f32>, String> {
+fn fill_heights(heights: &[f32], size: UVec2) -> Result<Vec<f32>, DriverError> {
     const SMOOTHING_PASSES: i32 = 24;
     let size = (size.x as usize, size.y as usize);
-    let fill = || -> gdal::errors::Result<_> {
-        let dataset =
-            DriverManager::get_driver_by_name("MEM")?.create_with_band_type::<f32, _>("", size.0, size.1, 2)?;
-        let mut band = dataset.rasterband(1)?;
-        let mut mask = dataset.rasterband(2)?;
-        let to_buffer = |convert: fn(f32) -> f32| Buffer::new(size, heights.iter().copied().map(convert).collect());
-        band.write((0, 0), size, &mut to_buffer(|height| if height.is_nan() { 0.0 } else { height }))?;
-        mask.write((0, 0), size, &mut to_buffer(|height| if height.is_nan() { 0.0 } else { 255.0 }))?;
-        let outcome = driver::fill_nodata(&band, &mask, SMOOTHING_PASSES);
-        Ok(outcome.and(Ok(band.read_band_as::<f32>()?.into_shape_and_vec().1)))
-    };
-    fill().map_err(|error| driver::error_message(&error))?
+    let dataset = DriverManager::get_driver_by_name("MEM")?.create_with_band_type::<f32, _>("", size.0, size.1, 2)?;
+    let mut band = dataset.rasterband(1)?;
+    let mut mask = dataset.rasterband(2)?;
+    let to_buffer = |convert: fn(f32) -> f32| Buffer::new(size, heights.iter().copied().map(convert).collect());
+    band.write((0, 0), size, &mut to_buffer(|height| if height.is_nan() { 0.0 } else { height }))?;
+    mask.write((0, 0), size, &mut to_buffer(|height| if height.is_nan() { 0.0 } else { 255.0 }))?;
+    driver::fill_nodata(&band, &mask, SMOOTHING_PASSES)?;
+    Ok(band.read_band_as::<f32>()?.into_shape_and_vec().1)
 }
 
 /// For each row, the range of columns that is inside the convex hull of the valid heights.

@@ -1,20 +1,21 @@
 //! Collects the heights in a vector table, a drawing or a model, and makes a DEM from them.
 
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Result, Severity};
+use escarp_scene::{Layer, Unit};
 use glam::{DAffine3, DVec3};
 
 use super::Mosaic;
+use super::content_key::GriddedGeometry;
 use super::gridding::GriddingInput;
-use crate::scene::{Layer, Unit};
-use crate::source::{Feature, Model, OpenReport, Table};
+use crate::source::{Feature, Model, Table};
 use crate::space::Crs;
-use crate::{Error, Result};
 
 const MAX_VERTICES: usize = 5_000_000;
 
 impl Mosaic {
     /// Makes a DEM from a table. Heights come from the layer's `height_field`, or else from the Z coordinates, or else
     /// from a field with a name for heights.
-    pub(crate) fn from_table(table: &Table, layer: &Layer) -> Result<Self> {
+    pub(crate) fn from_table(table: &Table, layer: &Layer, progress: &Progress) -> Result<Self> {
         let key = layer.key();
         let has_z = table.sample.iter().flat_map(Feature::points).any(|point| point.z != 0.0 && point.z.abs() < 1e9);
         let default_field = table.height_field().filter(|_| !has_z);
@@ -24,17 +25,19 @@ impl Mosaic {
             return Err(Error::needs_setting(&layer.path, cause));
         }
         let height_source = field.map_or("their Z".into(), |field| format!("the field {}", table.fields[field].name));
-        let notes = vec![format!("heights are from {height_source}")];
-        let mut report = OpenReport { notes, warnings: table.findings.warnings.clone() };
+        let note = Diagnostic::note(DiagnosticCode::Contents, format!("heights are from {height_source}"));
+        let mut diagnostics = warnings_among(&table.diagnostics);
+        diagnostics.push(note.with_setting("height_field"));
         // The last word of a field's name may be its unit, as in `ELEV_FT` or `Height (m)`.
         let last_word =
             height_source.rsplit(|character: char| !character.is_alphabetic()).find(|word| !word.is_empty());
         let unit_label = last_word.filter(|word| Unit::from_name(word).is_some()).unwrap_or("");
-        let unit_m = table.vertical.dem_unit_m(unit_label, layer, &mut report);
+        let unit_m = table.vertical.dem_unit_m(unit_label, layer, &mut diagnostics);
         let mut input = GriddingInput::new(unit_m);
         let mut skipped_count = 0;
         let mut vertex_count = 0;
         for feature in table.features(layer.style.filter.as_deref().unwrap_or_default(), field.as_slice())? {
+            progress.check()?;
             let mut feature = feature?;
             let height = feature.number(field);
             if height.is_none() && (field.is_some() || feature.lacks_z) {
@@ -52,14 +55,16 @@ impl Mosaic {
             input.add(feature, field.is_none());
         }
         if skipped_count > 0 {
-            report.warnings.push(format!("{skipped_count} of its features have no number in {height_source}"));
+            let message = format!("{skipped_count} of its features have no number in {height_source}");
+            diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message).with_setting("height_field"));
         }
-        let content_id = format!("{} {field:?} {unit_m} {:?}", table.fingerprint, layer.style.filter);
-        input.into_mosaic(layer, table.crs.clone(), &content_id, report, table.stamps.clone())
+        let filter = layer.style.filter.clone();
+        let geometry = GriddedGeometry::Table { table: table.content_id, height_field: field, unit_m, filter };
+        input.into_mosaic(layer, table.crs.clone(), geometry, diagnostics, table.stamps.clone(), progress)
     }
 
     /// Makes a DEM from the visible faces of a drawing or a model. If it has no faces, its linework is used.
-    pub(crate) fn from_model(model: &Model, layer: &Layer) -> Result<Self> {
+    pub(crate) fn from_model(model: &Model, layer: &Layer, progress: &Progress) -> Result<Self> {
         let map_unit_m = model.crs.as_ref().and_then(Crs::metres_per_unit).unwrap_or(1.0);
         let unit_m = layer.unit.map(Unit::metres).or(model.unit_m).unwrap_or(map_unit_m);
         // Drawings often state feet when they mean US survey feet, so a ratio very near 1 is treated as 1.
@@ -79,11 +84,18 @@ impl Mosaic {
             feature.points_mut().for_each(|point| *point = map_from_model.transform_point3(*point));
             input.add(feature, false);
         }
-        let report =
-            OpenReport { notes: vec![format!("one unit is {unit_m} m")], warnings: model.findings.warnings.clone() };
-        let content_id = format!("{} {map_from_model} {hidden:?}", model.fingerprint);
-        let mut mosaic = input.into_mosaic(layer, model.crs.clone(), &content_id, report, model.stamps.clone())?;
+        let mut diagnostics = warnings_among(&model.diagnostics);
+        diagnostics
+            .push(Diagnostic::note(DiagnosticCode::Units, format!("one unit is {unit_m} m")).with_setting("unit"));
+        let geometry = GriddedGeometry::Model { model: model.content_id, map_from_model, hidden_layers: hidden };
+        let versions = model.stamps.clone();
+        let mut mosaic = input.into_mosaic(layer, model.crs.clone(), geometry, diagnostics, versions, progress)?;
         mosaic.traits.drawing_unit_m = Some(unit_m).filter(|_| layer.unit.is_none());
         Ok(mosaic)
     }
+}
+
+/// The warnings of a table or a model also apply to a DEM that is made from it. Its notes do not.
+fn warnings_among(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
+    diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning).cloned().collect()
 }

@@ -1,12 +1,13 @@
 //! Finds a raster's geotransform and CRS, from its file and its layer's settings.
 
+use escarp_core::Rect;
+use escarp_scene::Layer;
 use gdal::Dataset;
 use gdal::spatial_ref::SpatialRef;
 use glam::{DAffine2, DVec2, UVec2};
 
-use crate::scene::Layer;
-use crate::source::driver;
-use crate::space::{Crs, Rect, parse_definition};
+use crate::driver;
+use crate::space::{Crs, parse_definition};
 
 /// How completely a raster is georeferenced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

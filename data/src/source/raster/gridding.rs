@@ -5,16 +5,18 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Diagnostic, DiagnosticCode, EARTH_RADIUS_M, Error, Progress, Rect, Result, run_pass};
+use escarp_scene::Layer;
 use glam::{DAffine2, DVec2, DVec3, UVec2};
+use rayon::prelude::*;
 use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation};
 
+use super::content_key::{GriddedGeometry, PixelSource};
 use super::mosaic::MosaicProperties;
 use super::sample_stats::detect_nodata;
 use super::{GeorefStatus, Mosaic, PixelReader, Raster, RasterContent};
-use crate::scene::Layer;
-use crate::source::{Feature, FileVersions, Geometry, OpenReport};
-use crate::space::{Crs, EARTH_RADIUS_M, Rect};
-use crate::{Error, Result, parallel_map};
+use crate::source::{Feature, FileVersions, Geometry};
+use crate::space::Crs;
 
 /// The number of cells on the DEM's longer side, unless the layer sets a cell size.
 const DEFAULT_SIDE: f64 = 768.0;
@@ -54,14 +56,15 @@ impl GriddingInput {
 
     /// Makes the DEM. If there are any faces, the points and lines are ignored.
     ///
-    /// `content_id` is text that changes whenever the geometries would change.
+    /// Makes the DEM. `geometry` says where the points, lines and faces came from, for the DEM's cache key.
     pub fn into_mosaic(
         mut self,
         layer: &Layer,
         crs: Option<Crs>,
-        content_id: &str,
-        mut report: OpenReport,
+        geometry: GriddedGeometry,
+        mut diagnostics: Vec<Diagnostic>,
         versions: FileVersions,
+        progress: &Progress,
     ) -> Result<Mosaic> {
         let suspected_nodata = self.convert_heights(layer);
         if !self.faces.is_empty() {
@@ -90,20 +93,25 @@ impl GriddingInput {
             *vertex = sample_from_map.transform_point2(vertex.truncate()).extend(vertex.z);
         }
         let (heights, inputs) = match self.faces.len() {
-            0 => (self.interpolate_lines(size).map_err(|cause| Error::file(&layer.path, cause))?, "points and lines"),
+            0 => (self.interpolate_lines(size, layer, progress)?, "points and lines"),
             _ => (self.rasterise_faces(size), "faces"),
         };
         let note = format!("elevation, made from its {inputs} in cells of {cell_m:.3} m, because that role was set");
-        report.notes.insert(0, note);
+        diagnostics.insert(0, Diagnostic::note(DiagnosticCode::Role, note).with_setting("role"));
         let position = if crs.is_some() { GeorefStatus::Known } else { GeorefStatus::Unstated };
         let crs = crs.map_or_else(|| Crs::parse(Crs::UNREFERENCED_WKT), Ok)?;
         let content = RasterContent::Heights(PixelReader::from_memory(heights, size));
         let map_from_pixel = map_from_sample * DAffine2::from_translation(DVec2::splat(-0.5));
-        let content_id = format!("{content_id} {:?}", [layer.nodata, layer.height_scale, layer.height_offset]);
-        let raster = Raster::new(&layer.path, crs, map_from_pixel, size, &content_id, content);
+        let pixels = PixelSource::Gridded {
+            geometry,
+            nodata: layer.nodata,
+            scale: layer.height_scale,
+            offset: layer.height_offset,
+        };
+        let raster = Raster::new(&layer.path, crs, map_from_pixel, size, pixels, content);
         suspected_nodata.map(|value| raster.suspected_nodata.set(value));
-        let rasters = vec![Arc::new(raster)];
-        Ok(Mosaic { rasters, position, traits: MosaicProperties::default(), findings: report, stamps: versions })
+        let properties = MosaicProperties { diagnostics, ..MosaicProperties::default() };
+        Ok(Mosaic::from_rasters(vec![Arc::new(raster)], position, properties, versions))
     }
 
     /// Removes nodata vertices and converts heights to metres. Returns a raw height that looks like nodata, if any.
@@ -148,7 +156,7 @@ impl GriddingInput {
     }
 
     /// The interpolated height at each sample, or NaN outside the convex hull. Vertices must be in sample coordinates.
-    fn interpolate_lines(&self, size: UVec2) -> Result<Vec<f32>, spade::InsertionError> {
+    fn interpolate_lines(&self, size: UVec2, layer: &Layer, progress: &Progress) -> Result<Vec<f32>> {
         let mut points: Vec<_> =
             self.lines.iter().filter_map(|line| line.last().copied().map(HeightPoint::new)).collect();
         for ends in self.lines.iter().flat_map(|line| line.windows(2)) {
@@ -156,14 +164,17 @@ impl GriddingInput {
             points
                 .extend((0..steps as u32).map(|step| HeightPoint::new(ends[0].lerp(ends[1], f64::from(step) / steps))));
         }
-        let triangulation = DelaunayTriangulation::<HeightPoint>::bulk_load(points)?;
-        let interpolate_row = |&y: &u32| {
+        let triangulation =
+            DelaunayTriangulation::<HeightPoint>::bulk_load(points).map_err(|cause| Error::file(&layer.path, cause))?;
+        let interpolate_row = |y: u32| {
+            progress.check()?;
             let neighbours = triangulation.natural_neighbor();
             let height_at =
                 |x: u32| neighbours.interpolate(|vertex| vertex.data().0.z, Point2::new(x.into(), y.into()));
-            (0..size.x).map(|x| height_at(x).map_or(f32::NAN, |height| height as f32)).collect::<Vec<_>>()
+            Ok((0..size.x).map(|x| height_at(x).map_or(f32::NAN, |height| height as f32)).collect())
         };
-        Ok(parallel_map(&(0..size.y).collect::<Vec<_>>(), interpolate_row).concat())
+        let rows: Result<Vec<Vec<f32>>> = run_pass(|| (0..size.y).into_par_iter().map(interpolate_row).collect());
+        Ok(rows?.concat())
     }
 }
 

@@ -1,10 +1,11 @@
 //! Joins the files that share a pixel grid into larger rasters, so that they are read without resampling.
 
+use escarp_core::Rect;
 use glam::{DAffine2, DVec2, UVec2};
 
 use super::file::MAX_RASTER_SIDE;
-use super::patch::PixelWindow;
-use crate::space::{Crs, Rect};
+use crate::driver::PixelWindow;
+use crate::space::Crs;
 
 /// The largest distance, in pixels, between a file's corners and the pixel corners of a grid that it shares.
 const ALIGNMENT_TOLERANCE_PX: f64 = 0.02;

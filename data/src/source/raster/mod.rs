@@ -5,6 +5,7 @@
 
 mod builder;
 mod colors;
+mod content_key;
 mod dataset_pool;
 mod dem_likelihood;
 mod elevation;
@@ -23,19 +24,21 @@ mod sample_stats;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use content_key::{PixelSource, RasterKey};
 pub(crate) use dem_likelihood::DemLikelihood;
-pub(super) use file::{RasterFile, open_dataset};
+use escarp_core::{CacheKey, PyramidId, Rect, Result};
+use escarp_scene::Role;
+pub(crate) use file::RasterFile;
 pub use georeference::GeorefStatus;
 use glam::{DAffine2, DVec2, UVec2};
 pub use mosaic::Mosaic;
 use parking_lot::Mutex;
-pub(crate) use patch::{Patch, PixelWindow, Sample};
+pub(crate) use patch::{Patch, Sample};
 pub use projected::ProjectedRaster;
 pub use sample_stats::NodataHint;
 
-use crate::Result;
-use crate::scene::Role;
-use crate::space::{Crs, Rect};
+use crate::driver::PixelWindow;
+use crate::space::Crs;
 
 /// The default number of samples along the longer side of a preview: a subsampled read of a whole raster.
 const PREVIEW_SIDE: u32 = 1024;
@@ -57,7 +60,9 @@ pub struct Raster {
     /// The step to which a DEM's heights are rounded, or zero if they are not rounded.
     pub height_step_m: f64,
     pub(crate) layout: StorageLayout,
-    /// Text for cache keys. It changes whenever the pixel values would change.
+    /// For cache keys. It changes whenever the pixel values would change.
+    pub(crate) content_id: PyramidId,
+    #[deprecated(note = "use content_id")]
     pub(crate) fingerprint: String,
     /// A value that was read as a height, but looks like an undeclared nodata value.
     pub(crate) suspected_nodata: Arc<OnceLock<f32>>,
@@ -132,18 +137,20 @@ impl PixelReader<f32> {
 }
 
 impl Raster {
-    /// `content_id` is text that changes whenever the values of `content` would change.
+    /// `pixels` must hold every input on which the values of `content` depend.
     fn new(
         path: &Path,
         crs: Crs,
         map_from_pixel: DAffine2,
         size: UVec2,
-        content_id: &str,
+        pixels: PixelSource,
         content: RasterContent,
     ) -> Self {
+        let content_id = RasterKey { pixels, crs: &crs, map_from_pixel, size }.cache_id();
         Self {
             path: path.to_owned(),
-            fingerprint: format!("{content_id} {crs:?} {map_from_pixel:?} {size}"),
+            content_id,
+            fingerprint: content_id.0.to_string(),
             size,
             crs,
             map_from_pixel,
@@ -164,8 +171,8 @@ impl Raster {
         let top_left = in_map.corners()[3] - pixel_size / 2.0;
         let map_from_pixel = DAffine2::from_scale_angle_translation(pixel_size, 0.0, top_left);
         let heights = PixelReader::new(move |_, size: UVec2| Ok(vec![height_m; size.element_product() as usize]));
-        let content_id = format!("level {height_m}");
-        Self::new(path, crs, map_from_pixel, cells.as_uvec2() + 1, &content_id, RasterContent::Heights(heights))
+        let pixels = PixelSource::ConstantHeight(height_m);
+        Self::new(path, crs, map_from_pixel, cells.as_uvec2() + 1, pixels, RasterContent::Heights(heights))
     }
 
     /// Imagery of a single colour, on the same pixel grid as this raster.
@@ -176,7 +183,7 @@ impl Raster {
             self.crs.clone(),
             self.map_from_pixel,
             self.size,
-            &format!("{color:?}"),
+            PixelSource::ConstantColor(color),
             RasterContent::Colors(colors),
         )
     }

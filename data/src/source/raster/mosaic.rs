@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Diagnostic, Progress, Rect, Result};
+use escarp_scene::Layer;
+
 use super::builder::MosaicBuilder;
 use super::{DemLikelihood, GeorefStatus, NodataHint, Raster};
-use crate::Result;
 use crate::pyramid::Cache;
-use crate::scene::Layer;
 use crate::source::{FileVersions, OpenReport};
-use crate::space::Rect;
 
 /// An opened raster layer.
 pub struct Mosaic {
@@ -18,7 +18,7 @@ pub struct Mosaic {
     pub position: GeorefStatus,
     /// The properties of the files, and the settings that were chosen for them.
     pub traits: MosaicProperties,
-    /// The notes and warnings from opening the files.
+    /// The text of the notes and warnings from opening the files.
     pub findings: OpenReport,
     /// The versions of the files at the time when they were opened.
     pub stamps: FileVersions,
@@ -39,11 +39,25 @@ pub struct MosaicProperties {
     pub(crate) drawing_unit_m: Option<f64>,
     /// The value that fills the corners of a file, if it looks like a collar (a border with no data).
     pub(super) collar: Option<NodataHint>,
+    /// The notes and warnings from opening the files.
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 impl Mosaic {
-    pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
-        MosaicBuilder::new(layer, cache).and_then(MosaicBuilder::build).map_err(|error| error.for_mosaic(&layer.path))
+    /// Opens a layer's raster files. This reads their headers and a sample of their pixels.
+    pub fn load(layer: &Layer, cache: &Cache, progress: &Progress) -> Result<Self> {
+        let built = MosaicBuilder::new(layer, cache, progress).and_then(MosaicBuilder::build);
+        built.map_err(|error| error.for_mosaic(&layer.path))
+    }
+
+    pub(super) fn from_rasters(
+        rasters: Vec<Arc<Raster>>,
+        position: GeorefStatus,
+        properties: MosaicProperties,
+        versions: FileVersions,
+    ) -> Self {
+        let findings = OpenReport::from_diagnostics(&properties.diagnostics);
+        Self { rasters, position, traits: properties, findings, stamps: versions }
     }
 
     /// The raster with the most pixels.
@@ -52,7 +66,7 @@ impl Mosaic {
     }
 
     pub(crate) fn contains(&self, raster: &Raster) -> bool {
-        self.rasters.iter().any(|member| member.fingerprint == raster.fingerprint)
+        self.rasters.iter().any(|member| member.content_id == raster.content_id)
     }
 
     /// The combined extent, in map coordinates, of the rasters that have the same CRS as the main raster.

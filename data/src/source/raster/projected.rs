@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use escarp_core::{Error, Rect, Result};
 use glam::{DAffine2, DVec2};
 
 use super::{Raster, Sampling};
-use crate::space::{LocalFrame, MapTransform, Rect, cell_size_for_pixel, jacobian};
-use crate::{Error, Result};
+use crate::space::{LocalFrame, MapTransform, cell_size_for_pixel, jacobian};
 
 /// The number of segments on each side of an outline. A straight edge becomes curved in another CRS.
 const OUTLINE_SEGMENTS: usize = 64;

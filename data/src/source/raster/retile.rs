@@ -7,12 +7,14 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use escarp_core::{CacheKey, Error, Progress, Result};
 use gdal::{Dataset, DriverManager, Metadata};
+use serde::Serialize;
 
 use super::file::{RasterFile, has_mask};
-use crate::pyramid::{Cache, PyramidId};
-use crate::source::{FileVersions, driver};
-use crate::{Error, Result};
+use crate::driver::{self, DriverError};
+use crate::pyramid::Cache;
+use crate::source::FileVersions;
 
 /// A file with larger blocks is copied into tiles, if it can be streamed.
 const RETILE_ABOVE_BLOCK_BYTES: usize = 32 << 20;
@@ -33,10 +35,20 @@ struct TiffBlockFormat {
     height: usize,
 }
 
+#[derive(Serialize)]
+struct TiledCopyKey {
+    original: FileVersions,
+}
+
+impl CacheKey for TiledCopyKey {
+    const KIND: &'static str = "tiled copy";
+    const VERSION: u32 = 1;
+}
+
 /// The path of the file's tiled copy, which is made if it is not in the cache. `None` if the file needs no copy.
-pub fn tiled_copy(file: &RasterFile, cache: &Cache) -> Result<Option<PathBuf>> {
+pub fn tiled_copy(file: &RasterFile, cache: &Cache, progress: &Progress) -> Result<Option<PathBuf>> {
     let dataset = &file.dataset;
-    let band = dataset.rasterband(1).map_err(|error| Error::file(&file.path, driver::error_message(&error)))?;
+    let band = dataset.rasterband(1).map_err(|error| Error::file(&file.path, DriverError::from(error)))?;
     let structure = |key| dataset.metadata_item(key, "IMAGE_STRUCTURE").unwrap_or_default();
     let channels = if structure("INTERLEAVE") == "PIXEL" { dataset.raster_count() } else { 1 };
     let (width, height) = band.block_size();
@@ -58,12 +70,12 @@ pub fn tiled_copy(file: &RasterFile, cache: &Cache) -> Result<Option<PathBuf>> {
         return Ok(None);
     }
     let blocks = TiffBlockFormat { compression, predictor, channels, value_bytes, width, height };
-    let id = PyramidId::from_hash(("tiled copy", FileVersions::record([&file.path])));
-    cache.get_or_create_file(id, |copy_path| blocks.write_tiled_copy(file, copy_path)).map(Some)
+    let id = TiledCopyKey { original: FileVersions::record([&file.path]) }.cache_id();
+    cache.get_or_create_file(id, |copy_path| blocks.write_tiled_copy(file, copy_path, progress)).map(Some)
 }
 
 impl TiffBlockFormat {
-    fn write_tiled_copy(&self, file: &RasterFile, copy_path: &Path) -> Result<()> {
+    fn write_tiled_copy(&self, file: &RasterFile, copy_path: &Path, progress: &Progress) -> Result<()> {
         let size = file.size.as_usizevec2();
         let band_count = file.dataset.raster_count();
         let damaged = |cause: io::Error| Error::damaged(&file.path, cause);
@@ -78,6 +90,7 @@ impl TiffBlockFormat {
         for first_band in (1..=band_count).step_by(self.channels) {
             let mut block: Box<dyn Read> = Box::new(io::empty());
             for top in (0..size.y).step_by(TILE_ROWS) {
+                progress.check()?;
                 for (y, row) in (top..size.y).zip(rows.chunks_exact_mut(row_bytes)) {
                     if y % self.height == 0 {
                         block = self.open_block(file, first_band, y / self.height).map_err(damaged)?;

@@ -3,7 +3,7 @@
 use gdal::Dataset;
 use glam::UVec2;
 
-use super::patch::PixelWindow;
+use crate::driver::PixelWindow;
 
 /// A band with at most this many pixels is sampled completely.
 const MAX_FULLY_SAMPLED_PIXELS: u64 = 1 << 18;

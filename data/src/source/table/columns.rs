@@ -1,9 +1,8 @@
 //! Finds the coordinate and height columns of a table from their names.
 
 use csv::StringRecord;
+use escarp_scene::Layer;
 use gdal::vector::Geometry;
-
-use crate::scene::Layer;
 
 /// In each of these lists of column names, the most reliable name comes first.
 const LONGITUDE_NAMES: [&str; 6] = ["longitude", "lon", "long", "lng", "longitud", "längengrad"];

@@ -4,10 +4,11 @@ use std::fs::OpenOptions;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use escarp_core::{Diagnostic, DiagnosticCode};
+use escarp_scene::Layer;
 use gdal::Metadata;
 use gdal::vector::OwnedLayer;
 
-use crate::scene::Layer;
 use crate::source::archive::VsiReader;
 
 /// A .dbf file that has fewer rows than the shapefile has shapes. GDAL would stop reading after the last row.
@@ -46,8 +47,10 @@ impl TruncatedDbf {
         dbf.write_all(&(self.shapes as u32).to_le_bytes())
     }
 
-    pub fn warning(&self) -> String {
-        format!("its .dbf file is cut short, so only {} of its {} shapes have attributes", self.rows, self.shapes)
+    pub fn warning(&self) -> Diagnostic {
+        let Self { rows, shapes, .. } = self;
+        let message = format!("its .dbf file is cut short, so only {rows} of its {shapes} shapes have attributes");
+        Diagnostic::warning(DiagnosticCode::SkippedData, message)
     }
 }
 
@@ -59,12 +62,13 @@ pub fn code_page(shapefile: &Path) -> Option<String> {
 }
 
 /// A note that tells the user which text encoding is used, and why.
-pub fn encoding_note(shapefile: &OwnedLayer, layer: &Layer) -> String {
+pub fn encoding_note(shapefile: &OwnedLayer, layer: &Layer) -> Diagnostic {
     let item = |key| shapefile.metadata_item(key, "SHAPEFILE").filter(|name| !name.is_empty());
-    match (&layer.encoding, item("ENCODING_FROM_CPG"), item("ENCODING_FROM_LDID")) {
+    let message = match (&layer.encoding, item("ENCODING_FROM_CPG"), item("ENCODING_FROM_LDID")) {
         (Some(name), ..) => format!("text is in {name}, as set"),
         (_, Some(name), _) => format!("text is in {name}, as its .cpg file states"),
         (_, _, Some(name)) => format!("text is in {name}, as the language byte of its .dbf file states"),
         _ => "text is in UTF-8, as it states no encoding".into(),
-    }
+    };
+    Diagnostic::note(DiagnosticCode::Encoding, message).with_setting("encoding")
 }

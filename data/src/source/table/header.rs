@@ -5,12 +5,12 @@ use std::io::Read;
 use csv::{ReaderBuilder, StringRecord, Trim};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use escarp_core::{Error, Result};
+use escarp_scene::Layer;
 
 use super::columns::{GeometryColumns, find_height_column};
 use super::coordinates::{decimal_mark, parse_coordinate};
-use crate::scene::Layer;
 use crate::source::archive::VsiReader;
-use crate::{Error, Result};
 
 const SEPARATORS: [(u8, &str); 4] = [(b',', "commas"), (b';', "semicolons"), (b'\t', "tabs"), (b'|', "bars")];
 /// The number of rows of titles and notes that are allowed above the header.

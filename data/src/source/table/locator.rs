@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use escarp_core::location::has_extension;
+use escarp_core::{Diagnostic, Error, Progress, Result};
+use escarp_scene::Layer;
 use gdal::vector::{LayerAccess, OwnedLayer};
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags};
 use tempfile::TempDir;
@@ -11,11 +14,9 @@ use super::dbf::{TruncatedDbf, code_page};
 use super::header;
 use super::shx::copy_with_index;
 use super::spreadsheet::{self, ConvertedCsv};
-use crate::scene::Layer;
+use crate::driver::{self, DriverError};
 use crate::source::archive;
 use crate::source::remote::RemoteEndpoint;
-use crate::source::{OpenReport, driver, has_extension};
-use crate::{Error, Result};
 
 /// What is needed to open one table with OGR.
 #[derive(Clone, Default)]
@@ -26,7 +27,7 @@ pub struct TableLocator {
     pub is_in_degrees: bool,
     /// Whether the table is a CSV file with X and Y columns.
     pub has_only_points: bool,
-    pub report: OpenReport,
+    pub diagnostics: Vec<Diagnostic>,
     gdal_path: PathBuf,
     open_options: Vec<String>,
     /// The index of the OGR layer in the dataset.
@@ -37,18 +38,19 @@ pub struct TableLocator {
 
 impl TableLocator {
     /// Finds the tables that have a geometry field. If there are several, those with no geometries are left out.
-    pub fn find_all(layer: &Layer) -> Result<Vec<Self>> {
+    pub fn find_all(layer: &Layer, progress: &Progress) -> Result<Vec<Self>> {
         let path = &layer.path;
         let mut template = Self { gdal_path: archive::to_gdal_path(path), ..Self::default() };
         if spreadsheet::is_csv(path) {
             let folder = template.create_temp_folder(path)?;
-            let ConvertedCsv { file, is_in_degrees, has_only_points, report } = spreadsheet::convert(layer, &folder)?;
+            let ConvertedCsv { file, is_in_degrees, has_only_points, diagnostics } =
+                spreadsheet::convert(layer, &folder, progress)?;
             template = Self {
                 gdal_path: format!("CSV:{}", file.display()).into(),
                 open_options: spreadsheet::OPEN_OPTIONS.map(String::from).into(),
                 is_in_degrees,
                 has_only_points,
-                report,
+                diagnostics,
                 ..template
             };
         } else if has_extension(path, &["shp"]) {
@@ -62,7 +64,7 @@ impl TableLocator {
                 let copy = copy.and_then(|copy| truncated_dbf.iter().try_for_each(|dbf| dbf.pad(&copy)).map(|()| copy));
                 // If the repair fails, the original file is opened again below, which reports its error.
                 template.gdal_path = copy.unwrap_or(template.gdal_path);
-                template.report.warnings.extend(truncated_dbf.map(|dbf| dbf.warning()));
+                template.diagnostics.extend(truncated_dbf.map(|dbf| dbf.warning()));
             }
         }
         let dataset = template.open_dataset(path)?;
@@ -93,7 +95,7 @@ impl TableLocator {
     pub fn open(&self, path: &Path) -> Result<OwnedLayer> {
         self.open_dataset(path)?
             .into_layer(self.layer_index)
-            .map_err(|error| Error::file(path, driver::error_message(&error)))
+            .map_err(|error| Error::file(path, DriverError::from(error)))
     }
 
     fn create_temp_folder(&mut self, path: &Path) -> Result<PathBuf> {
@@ -108,7 +110,7 @@ impl TableLocator {
         let open = || {
             let open_flags = GdalOpenFlags::GDAL_OF_VECTOR | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
             let options = DatasetOptions { open_flags, open_options: Some(&options), ..Default::default() };
-            Dataset::open_ex(&self.gdal_path, options).map_err(|error| driver::error_message(&error))
+            Dataset::open_ex(&self.gdal_path, options).map_err(DriverError::from)
         };
         let unreadable =
             |cause| Error::file(path, format!("it is not a whole vector file; fetch or export it again ({cause})"));

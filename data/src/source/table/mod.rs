@@ -10,19 +10,22 @@ mod rows;
 mod shx;
 mod spreadsheet;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 pub(crate) use coordinates::parse_coordinate;
+use escarp_core::location::has_extension;
+use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, Progress, PyramidId, Rect, Result, Severity};
+use escarp_scene::Layer;
 use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as WkbType, OwnedLayer, geometry_type_flatten};
 use glam::DVec2;
 use locator::TableLocator;
+use serde::Serialize;
 
 use super::archive::VsiReader;
 use super::vertical::VerticalCrs;
-use super::{Feature, FileVersions, Geometry, OpenReport, has_extension};
-use crate::scene::Layer;
-use crate::space::{Crs, Rect, parse_definition};
-use crate::{Error, Result};
+use super::{Feature, FileVersions, Geometry, OpenReport};
+use crate::space::{Crs, parse_definition};
 
 /// The number of features that are read to choose a layer's defaults.
 const SAMPLE_SIZE: usize = 200;
@@ -41,11 +44,15 @@ pub struct Table {
     pub sample: Vec<Feature>,
     /// Whether the table's geometry type allows polygons, even if the sample has none.
     pub may_have_polygons: bool,
-    /// The notes and warnings from opening the file.
+    /// The text of the notes and warnings from opening the file.
     pub findings: OpenReport,
     /// The versions of the files at the time when they were opened.
     pub stamps: FileVersions,
-    /// Text for cache keys. It changes whenever the features would change.
+    /// The notes and warnings from opening the file.
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// For cache keys. It changes whenever the features would change.
+    pub(crate) content_id: PyramidId,
+    #[deprecated(note = "use content_id")]
     pub(crate) fingerprint: String,
     locator: TableLocator,
     /// The number of features, if OGR knows it without reading them all.
@@ -62,29 +69,48 @@ pub struct AttributeField {
     ogr_index: usize,
 }
 
+/// Everything on which a table's features depend.
+#[derive(Serialize)]
+struct TableKey<'a> {
+    versions: &'a FileVersions,
+    path: &'a OsStr,
+    table_name: &'a str,
+    encoding: Option<&'a str>,
+    x_field: Option<&'a str>,
+    y_field: Option<&'a str>,
+}
+
+impl CacheKey for TableKey<'_> {
+    const KIND: &'static str = "table";
+    const VERSION: u32 = 1;
+}
+
 impl Table {
     /// The names of the tables in a file that have geometries.
     pub fn names_in(path: &Path) -> Result<Vec<String>> {
-        Ok(TableLocator::find_all(&Layer::from_path(path))?.into_iter().map(|locator| locator.name).collect())
+        let locators = TableLocator::find_all(&Layer::from_path(path), &Progress::default())?;
+        Ok(locators.into_iter().map(|locator| locator.name).collect())
     }
 
     /// Whether a file contains a table with geometries or coordinates.
-    pub(super) fn is_vector_file(path: &Path) -> bool {
+    pub(crate) fn is_vector_file(path: &Path) -> bool {
         match spreadsheet::is_csv(path) {
             true => header::CsvHeader::detect(&Layer::from_path(path)).is_ok(),
             false => Self::names_in(path).is_ok_and(|names| !names.is_empty()),
         }
     }
 
-    pub fn open(layer: &Layer) -> Result<Self> {
+    /// Opens a layer's table. This reads a sample of the features, or all of a CSV file.
+    pub fn load(layer: &Layer, progress: &Progress) -> Result<Self> {
         let path = &layer.path;
         let sidecars = ["dbf", "DBF", "prj", "PRJ", "cpg", "CPG"].map(|extension| path.with_extension(extension));
         let versions = FileVersions::record([path].into_iter().chain(&sidecars));
         let is_wanted = |locator: &TableLocator| layer.table.as_ref().is_none_or(|name| *name == locator.name);
-        let locator = TableLocator::find_all(layer)?.into_iter().find(is_wanted).ok_or_else(|| match &layer.table {
-            Some(name) => Error::file(path, format!("it has no table named {name}")),
-            None => Error::file(path, "it holds no points, lines or polygons"),
-        })?;
+        let locator =
+            TableLocator::find_all(layer, progress)?.into_iter().find(is_wanted).ok_or_else(|| match &layer.table {
+                Some(name) => Error::file(path, format!("it has no table named {name}")),
+                None => Error::file(path, "it holds no points, lines or polygons"),
+            })?;
         let ogr_layer = locator.open(path)?;
         let stated_count = ogr_layer.try_feature_count();
         check_feature_limit(stated_count, path)?;
@@ -96,6 +122,15 @@ impl Table {
             [WkbType::wkbPoint, WkbType::wkbMultiPoint, WkbType::wkbLineString, WkbType::wkbMultiLineString];
         let layer_crs = layer.crs.as_deref().and_then(|definition| parse_definition(definition).ok());
         let spatial_ref = layer_crs.or_else(|| ogr_layer.spatial_ref());
+        let key = TableKey {
+            versions: &versions,
+            path: path.as_os_str(),
+            table_name: &locator.name,
+            encoding: layer.encoding.as_deref(),
+            x_field: layer.x_field.as_deref(),
+            y_field: layer.y_field.as_deref(),
+        };
+        let content_id = key.cache_id();
         let mut table = Self {
             path: path.clone(),
             vertical: spatial_ref.as_ref().map(VerticalCrs::from_spatial_ref).unwrap_or_default(),
@@ -105,33 +140,43 @@ impl Table {
             fields: read_fields(&ogr_layer, spreadsheet::is_csv(path)),
             sample: Vec::new(),
             may_have_polygons: !point_and_line_types.contains(&geometry_type) && !locator.has_only_points,
-            findings: locator.report.clone(),
-            fingerprint: format!(
-                "{versions:?} {:?}",
-                (path, &locator.name, &layer.encoding, &layer.x_field, &layer.y_field)
-            ),
+            findings: OpenReport::default(),
+            diagnostics: locator.diagnostics.clone(),
+            content_id,
+            fingerprint: content_id.0.to_string(),
             stamps: versions,
             locator,
             stated_count,
         };
         let has_dbf = has_extension(path, &["shp"]) && VsiReader::open_sidecar(path, "dbf").is_some();
         if has_dbf && !table.fields.is_empty() {
-            table.findings.notes.push(dbf::encoding_note(&ogr_layer, layer));
+            table.diagnostics.push(dbf::encoding_note(&ogr_layer, layer));
         } else if has_dbf {
-            table.findings.warnings.push("its .dbf file is empty or damaged, so it has no attributes".into());
+            let message = "its .dbf file is empty or damaged, so it has no attributes";
+            table.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
         }
         table.sample = table.read_rows(ogr_layer, 0..SAMPLE_SIZE)?;
         let kinds = [(table.has_points(), "points"), (table.has_lines(), "lines"), (table.has_polygons(), "polygons")];
         let kinds: Vec<_> = kinds.iter().filter(|(is_present, _)| *is_present).map(|(_, name)| *name).collect();
         if kinds.is_empty() && table.extent.is_empty() {
-            table.findings.warnings.push("no feature has a shape".into());
+            table.diagnostics.push(Diagnostic::warning(DiagnosticCode::Contents, "no feature has a shape"));
         } else {
-            table.findings.notes.insert(0, format!("vector, because it holds {}", kinds.join(" and ")));
+            let message = format!("vector, because it holds {}", kinds.join(" and "));
+            table.diagnostics.insert(0, Diagnostic::note(DiagnosticCode::Role, message).with_setting("role"));
         }
         if has_dbf && table.sample.iter().any(Feature::has_encoding_errors) {
-            table.findings.warnings.push(spreadsheet::encoding_warning(layer));
+            table.diagnostics.push(spreadsheet::encoding_warning(layer));
         }
+        table.findings = OpenReport::from_diagnostics(&table.diagnostics);
         Ok(table)
+    }
+
+    /// Whether opening the table already warned about text that is invalid in its encoding.
+    pub(crate) fn has_encoding_warning(&self) -> bool {
+        let is_encoding_warning = |diagnostic: &Diagnostic| {
+            diagnostic.code == DiagnosticCode::Encoding && diagnostic.severity == Severity::Warning
+        };
+        self.diagnostics.iter().any(is_encoding_warning)
     }
 
     fn sample_contains(&self, is_kind: impl Fn(&Geometry) -> bool) -> bool {

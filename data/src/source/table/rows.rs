@@ -4,12 +4,14 @@
 
 use std::ops::Range;
 
+use escarp_core::location::has_extension;
+use escarp_core::{Error, Result};
+use escarp_scene::Altitude;
 use gdal::vector::{LayerAccess, OwnedLayer};
 
 use super::{Table, geometry};
-use crate::scene::Altitude;
-use crate::source::{Feature, Geometry, driver, has_extension};
-use crate::{Error, Result};
+use crate::driver;
+use crate::source::{Feature, Geometry};
 
 impl Table {
     /// Opens the OGR layer with an attribute filter, which is an SQL `WHERE` condition. An empty filter passes all.
@@ -19,9 +21,8 @@ impl Table {
             // One feature is read, because the GeoPackage driver detects an invalid filter only on reading.
             let apply_filter =
                 || ogr_layer.set_attribute_filter(filter).map(|()| _ = ogr_layer.features().next()).is_ok();
-            driver::call_checked(apply_filter).map_err(|cause| {
-                let cause = cause.lines().next().filter(|line| !line.contains("SELECT")).unwrap_or("check its names");
-                let cause = cause.trim_end_matches(". Occurred around :");
+            driver::call_checked(apply_filter).map_err(|error| {
+                let cause = error.filter_cause().unwrap_or("check its names");
                 Error::file(
                     &self.path,
                     format!("the filter \"{filter}\" is no condition like height > 10 AND kind = 'tree' ({cause})"),

@@ -6,15 +6,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use csv::{QuoteStyle, WriterBuilder};
+use escarp_core::location::has_extension;
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Result};
+use escarp_scene::Layer;
 use glam::DVec2;
 
 use super::columns::{GeometryColumns, is_west_or_south_positive};
 use super::coordinates::{parse_coordinate, with_decimal_point};
 use super::header::{CsvHeader, encoding, line_number};
-use crate::scene::Layer;
 use crate::source::archive::VsiReader;
-use crate::source::{OpenReport, has_extension};
-use crate::{Error, Result};
 
 /// OGR's open options for the converted file.
 pub const OPEN_OPTIONS: [&str; 5] = [
@@ -33,7 +33,7 @@ pub struct ConvertedCsv {
     pub file: PathBuf,
     pub is_in_degrees: bool,
     pub has_only_points: bool,
-    pub report: OpenReport,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 pub fn is_csv(path: &Path) -> bool {
@@ -41,7 +41,7 @@ pub fn is_csv(path: &Path) -> bool {
 }
 
 /// Writes the converted copy of a layer's CSV file into `folder`.
-pub fn convert(layer: &Layer, folder: &Path) -> Result<ConvertedCsv> {
+pub fn convert(layer: &Layer, folder: &Path, progress: &Progress) -> Result<ConvertedCsv> {
     let header = CsvHeader::detect(layer)?;
     let file = folder.join("copy.csv");
     let write_error = |error: io::Error| Error::file(&layer.path, format!("a working copy cannot be made: {error}"));
@@ -65,6 +65,7 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<ConvertedCsv> {
     let mut is_garbled = header.names.as_slice().contains('\u{fffd}');
     let mut coordinate_sum = DVec2::ZERO;
     for row in header.rows(layer)? {
+        progress.check()?;
         let row = row?;
         super::check_feature_limit(row.position().map(|position| position.record()), &layer.path)?;
         if let Some(cause) = header.row_error(&row) {
@@ -107,22 +108,28 @@ pub fn convert(layer: &Layer, folder: &Path) -> Result<ConvertedCsv> {
         GeometryColumns::Point { x, y, .. } => format!("points are at {} and {}", &header.names[x], &header.names[y]),
     };
     let reason = if layer.encoding.is_some() { "as set" } else { "unless a byte-order mark says otherwise" };
-    let notes = vec![
-        format!("{geometry_note}; columns are separated by {}, and the decimal mark is \"{mark}\"", header.separator.1),
-        format!("text is in {}, {reason}", encoding(layer)?.name()),
+    let columns_note =
+        format!("{geometry_note}; columns are separated by {}, and the decimal mark is \"{mark}\"", header.separator.1);
+    let encoding_note = format!("text is in {}, {reason}", encoding(layer)?.name());
+    let mut diagnostics = vec![
+        Diagnostic::note(DiagnosticCode::Contents, columns_note).with_setting("x_field"),
+        Diagnostic::note(DiagnosticCode::Encoding, encoding_note).with_setting("encoding"),
     ];
-    let missing_point_warning =
-        first_line_without_point.map(|line| format!("line {line} is the first that has no coordinates"));
-    let warnings = missing_point_warning.into_iter().chain(is_garbled.then(|| encoding_warning(layer))).collect();
+    if let Some(line) = first_line_without_point {
+        let message = format!("line {line} is the first that has no coordinates");
+        diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
+    }
+    diagnostics.extend(is_garbled.then(|| encoding_warning(layer)));
     Ok(ConvertedCsv {
         file,
         is_in_degrees: header.is_in_degrees(),
         has_only_points: matches!(header.columns, GeometryColumns::Point { .. }),
-        report: OpenReport { notes, warnings },
+        diagnostics,
     })
 }
 
 /// The warning for text that is invalid in the encoding that was used to read it.
-pub fn encoding_warning(layer: &Layer) -> String {
-    format!("some of its letters cannot be read; set {}.encoding, such as to windows-1252", layer.key())
+pub fn encoding_warning(layer: &Layer) -> Diagnostic {
+    let message = format!("some of its letters cannot be read; set {}.encoding, such as to windows-1252", layer.key());
+    Diagnostic::warning(DiagnosticCode::Encoding, message).with_setting("encoding")
 }

@@ -2,6 +2,7 @@
 
 use acadrust::CadDocument;
 use acadrust::objects::ObjectType;
+use escarp_core::{Diagnostic, DiagnosticCode};
 use glam::{DAffine3, DVec3};
 
 use super::{Model, to_dvec3};
@@ -26,7 +27,8 @@ pub fn read(document: &CadDocument, model: &mut Model) {
     let map_unit_m = model.crs.as_ref().map_or(Some(1.0), Crs::metres_per_unit);
     let Some(map_unit_m) = map_unit_m.filter(|_| GRID_TYPES.contains(&data.coordinate_type)) else {
         model.crs = None;
-        return model.findings.warnings.push("its GEODATA is not tied to a projected map, so it was not used".into());
+        let message = "its GEODATA is not tied to a projected map, so it was not used";
+        return model.diagnostics.push(Diagnostic::warning(DiagnosticCode::Placement, message));
     };
     // Only a local grid needs a transform. A drawing on a projected grid is already in map coordinates, and its
     // points only position the geographic marker.

@@ -7,12 +7,12 @@ use std::collections::HashMap;
 use acadrust::CadDocument;
 use acadrust::entities::Insert;
 use acadrust::types::{Matrix3, Vector3};
+use escarp_scene::Color;
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::super::{MAX_PARTS, Model, ModelPart, ModelReadError, check_limit};
 use super::block::{CadBlocks, CadColor, CadStyle, block_key};
 use super::{MODEL_SPACE, to_dvec3};
-use crate::scene::Color;
 use crate::source::{Feature, Geometry};
 
 const MAX_NESTING_DEPTH: usize = 64;

@@ -12,10 +12,11 @@ use std::collections::BTreeSet;
 use acadrust::notification::NotificationType;
 use acadrust::types::Vector3;
 use acadrust::{DwgReader, DxfReader};
+use escarp_core::location::has_extension;
+use escarp_core::{Diagnostic, DiagnosticCode};
 use glam::DVec3;
 
 use super::{CadLayer, Model, ModelReadError};
-use crate::source::has_extension;
 
 const MODEL_SPACE: &str = "*Model_Space";
 
@@ -29,7 +30,10 @@ pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
     let mut errors = document.notifications.iter().filter(|notice| notice.notification_type == NotificationType::Error);
     // Errors in auxiliary objects are ignored, because those objects contain no geometry.
     let first_error = errors.find(|error| !error.message.starts_with("Preserved auxiliary object"));
-    model.findings.warnings.extend(first_error.map(|error| format!("part of it is damaged ({})", error.message)));
+    if let Some(error) = first_error {
+        let message = format!("part of it is damaged ({})", error.message);
+        model.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
+    }
     model.unit_m = insertion_unit_m(document.header.insertion_units);
     geodata::read(&document, model);
 

@@ -1,8 +1,10 @@
 //! Reports the versions of the loaded GDAL and PROJ libraries, and checks that they have the required features.
 
+use escarp_core::{Error, Result};
 use gdal::{DriverManager, Metadata};
 use glam::DVec2;
 
+use crate::driver;
 use crate::space::{Crs, Transform};
 
 /// The GDAL drivers for the formats that the manual lists.
@@ -25,7 +27,7 @@ pub struct Libraries {
 impl Libraries {
     /// Queries the loaded libraries.
     pub fn examine() -> Self {
-        super::initialise();
+        driver::initialise();
         let mut major = 0;
         let mut minor = 0;
         let mut patch = 0;
@@ -42,7 +44,7 @@ impl Libraries {
         Self {
             gdal_version: gdal::version::VersionInfo::release_name(),
             proj_version: format!("{major}.{minor}.{patch}"),
-            are_carried: super::bundled::data_folder().is_some(),
+            are_carried: driver::bundled_data_folder().is_some(),
             missing_formats: missing_drivers.chain(missing_codecs).collect(),
             proj_fault: check_projection().err().map(|error| error.to_string()),
         }
@@ -50,8 +52,8 @@ impl Libraries {
 }
 
 /// Transforms a known point: by definition, a UTM zone's central meridian meets the equator at an easting of 500 km.
-fn check_projection() -> crate::Result<()> {
+fn check_projection() -> Result<()> {
     let to_utm = Transform::new(&Crs::parse("EPSG:4326")?, &Crs::parse("EPSG:32631")?)?;
     let is_correct = to_utm.point(DVec2::new(3.0, 0.0)).distance(DVec2::new(500_000.0, 0.0)) < 0.001;
-    is_correct.then_some(()).ok_or_else(|| crate::Error::Crs("it puts a known point in the wrong place".into()))
+    is_correct.then_some(()).ok_or_else(|| Error::Crs("it puts a known point in the wrong place".into()))
 }

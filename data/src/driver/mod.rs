@@ -1,20 +1,23 @@
-//! GDAL's process-wide configuration, and safe wrappers for the few calls that the `gdal` crate lacks.
+//! GDAL's process-wide configuration, its errors, and safe wrappers for the few calls that the `gdal` crate lacks.
 
 mod bundled;
 mod contours;
-mod libraries;
+mod error;
 mod rasters;
+mod window;
 
 use std::ffi::CStr;
 use std::sync::Once;
 
+pub use bundled::data_folder as bundled_data_folder;
 pub use contours::trace_contours;
-use gdal::errors::GdalError;
+pub use error::DriverError;
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
-pub use libraries::Libraries;
 pub use rasters::{
-    create_tiled_like, file_list, fill_nodata, fit_control_points, read_interleaved, set_xmp, warped_vrt, write_rows,
+    create_tiled_like, file_list, fill_nodata, fit_control_points, open_raster, read_interleaved, set_xmp, warped_vrt,
+    write_rows,
 };
+pub use window::PixelWindow;
 
 /// The memory budget for GDAL's block cache. All of it is used only for files that are stored in wide strips.
 pub const BLOCK_CACHE_BYTES: usize = 48 << 20;
@@ -75,7 +78,7 @@ pub fn with_option<T>(key: &str, value: &str, work: impl FnOnce() -> T) -> T {
 }
 
 /// Runs `call`. Fails with GDAL's last error message if `call` returns false, or if GDAL reports a failure during it.
-pub fn call_checked(call: impl FnOnce() -> bool) -> Result<(), String> {
+pub fn call_checked(call: impl FnOnce() -> bool) -> Result<(), DriverError> {
     // SAFETY: the function takes no arguments, and accesses only this thread's last error.
     unsafe { gdal_sys::CPLErrorReset() };
     let has_succeeded = call();
@@ -86,7 +89,7 @@ pub fn call_checked(call: impl FnOnce() -> bool) -> Result<(), String> {
     if has_succeeded && class < gdal_sys::CPLErr::CE_Failure {
         Ok(())
     } else {
-        Err(message.to_string_lossy().into_owned())
+        Err(DriverError::from_message(message.to_string_lossy().into_owned()))
     }
 }
 
@@ -107,7 +110,7 @@ impl FeatureCursor {
     }
 
     /// Reads and converts the next feature. An error may come with a feature that lacks its geometry or attributes.
-    pub fn next<T>(&mut self, convert: impl FnOnce(&Feature) -> T) -> (Option<T>, Result<(), String>) {
+    pub fn next<T>(&mut self, convert: impl FnOnce(&Feature) -> T) -> (Option<T>, Result<(), DriverError>) {
         let mut feature = None;
         let outcome = call_checked(|| {
             // SAFETY: the layer's handle is valid, and the caller owns the feature that OGR returns.
@@ -118,16 +121,5 @@ impl FeatureCursor {
             true
         });
         (feature.as_ref().filter(|_| !self.is_past_the_end).map(convert), outcome)
-    }
-}
-
-/// GDAL's error message, without the text that the `gdal` crate adds. A blocked network request gets its own message.
-pub fn error_message(error: &GdalError) -> String {
-    match error {
-        _ if error.to_string().contains(BLOCKING_PROXY) => {
-            "it refers to a URL, and only those that you give are fetched".into()
-        }
-        GdalError::CplError { msg, .. } | GdalError::NullPointer { msg, .. } => msg.clone(),
-        other => other.to_string(),
     }
 }

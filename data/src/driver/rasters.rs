@@ -8,12 +8,24 @@ use std::ptr::null_mut;
 use gdal::cpl::CslStringList;
 use gdal::errors::GdalError;
 use gdal::raster::RasterBand;
-use gdal::{Dataset, Driver, Metadata};
+use gdal::{Dataset, DatasetOptions, Driver, GdalOpenFlags, Metadata};
 use gdal_sys::CPLErr::CE_None;
 use glam::UVec2;
 
-use super::{call_checked, error_message};
-use crate::source::raster::PixelWindow;
+use super::{DriverError, PixelWindow, call_checked, initialise, with_option};
+
+/// Opens a raster dataset for reading.
+pub fn open_raster(gdal_path: &Path) -> Result<Dataset, DriverError> {
+    initialise();
+    let open_flags = GdalOpenFlags::GDAL_OF_RASTER | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
+    let open = || Dataset::open_ex(gdal_path, DatasetOptions { open_flags, ..Default::default() });
+    // Sidecar files are never requested from a server. In a large local folder, looking for each sidecar file by
+    // name is faster than listing the folder.
+    let is_remote = ["/vsicurl", "/vsis3"].iter().any(|prefix| gdal_path.starts_with(prefix));
+    let (key, value) =
+        if is_remote { ("GDAL_DISABLE_READDIR_ON_OPEN", "EMPTY_DIR") } else { ("GDAL_READDIR_LIMIT_ON_OPEN", "100") };
+    Ok(with_option(key, value, open)?)
+}
 
 /// Every file that the dataset reads, including sidecar files and the sources of a VRT.
 pub fn file_list(dataset: &Dataset) -> Vec<PathBuf> {
@@ -83,10 +95,10 @@ pub fn fit_control_points(dataset: &Dataset) -> Option<[f64; 6]> {
 }
 
 /// The XML of a VRT that warps a dataset. `flags` are `gdalwarp` arguments, separated by spaces.
-pub fn warped_vrt(dataset: &Dataset, flags: &str) -> Result<String, String> {
+pub fn warped_vrt(dataset: &Dataset, flags: &str) -> Result<String, DriverError> {
     let mut arguments = CslStringList::new();
     for argument in flags.split(' ').chain(["-of", "VRT"]) {
-        arguments.add_string(argument).map_err(|error| error_message(&error))?;
+        arguments.add_string(argument)?;
     }
     let mut xml = None;
     call_checked(|| {
@@ -105,7 +117,7 @@ pub fn warped_vrt(dataset: &Dataset, flags: &str) -> Result<String, String> {
 }
 
 /// Interpolates `band` wherever `mask` is zero.
-pub fn fill_nodata(band: &RasterBand, mask: &RasterBand, smoothing_passes: i32) -> Result<(), String> {
+pub fn fill_nodata(band: &RasterBand, mask: &RasterBand, smoothing_passes: i32) -> Result<(), DriverError> {
     let mut options = [c"TEMP_FILE_DRIVER=MEM".as_ptr().cast_mut(), null_mut()];
     // SAFETY: the handles are valid, and GDAL only reads the options, which end in null.
     call_checked(|| unsafe {
@@ -117,8 +129,8 @@ pub fn fill_nodata(band: &RasterBand, mask: &RasterBand, smoothing_passes: i32) 
 }
 
 /// Creates a tiled TIFF with the same size, band count and data type as `template`.
-pub fn create_tiled_like(tiff: &Driver, template: &Dataset, path: &Path) -> Result<Dataset, String> {
-    let path = CString::new(path.as_os_str().as_encoded_bytes()).map_err(|error| error.to_string())?;
+pub fn create_tiled_like(tiff: &Driver, template: &Dataset, path: &Path) -> Result<Dataset, DriverError> {
+    let path = CString::new(path.as_os_str().as_encoded_bytes())?;
     let options = [c"TILED=YES", c"BIGTIFF=YES", c"INTERLEAVE=BAND", c"SPARSE_OK=YES"].map(CStr::as_ptr);
     let mut options: Vec<_> = options.into_iter().map(<*const _>::cast_mut).chain([null_mut()]).collect();
     let (width, height) = template.raster_size();
@@ -143,8 +155,8 @@ pub fn create_tiled_like(tiff: &Driver, template: &Dataset, path: &Path) -> Resu
 }
 
 /// Sets the XMP metadata. The `gdal` crate can set only metadata that consists of keys and values.
-pub fn set_xmp(dataset: &Dataset, packet: &str) -> Result<(), String> {
-    let packet = CString::new(packet).map_err(|error| error.to_string())?;
+pub fn set_xmp(dataset: &Dataset, packet: &str) -> Result<(), DriverError> {
+    let packet = CString::new(packet)?;
     let mut list = [packet.as_ptr().cast_mut(), null_mut()];
     // SAFETY: the handle is valid, and GDAL copies the list, which ends in null.
     call_checked(|| unsafe {
@@ -159,9 +171,9 @@ pub fn write_rows(
     rows: Range<usize>,
     bytes: &[u8],
     row_bytes: usize,
-) -> Result<(), String> {
+) -> Result<(), DriverError> {
     let mut bands: Vec<_> = bands.map(|band| band as i32).collect();
-    let data_type = dataset.rasterband(1).map_err(|error| error_message(&error))?.band_type();
+    let data_type = dataset.rasterband(1)?.band_type();
     let width = dataset.raster_size().0;
     let height = rows.len();
     let value_bytes = usize::from(data_type.bytes());

@@ -1,0 +1,53 @@
+//! Calls GDAL's contour generator, which the `gdal` crate does not wrap.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::path::Path;
+
+use escarp_core::Progress;
+use gdal::cpl::CslStringList;
+use gdal::vector::{LayerAccess, LayerOptions, OGRFieldType, OGRwkbGeometryType};
+use gdal::{Dataset, DriverManager};
+
+use super::{DriverError, call_checked};
+
+const PROGRESS_STEPS: usize = 1000;
+
+/// Generates contours from the raster at `dem_path`. Writes a shapefile of lines whose only field is `level`.
+pub fn trace_contours(
+    dem_path: &Path,
+    output_path: &Path,
+    interval: f64,
+    progress: &Progress,
+) -> Result<(), DriverError> {
+    let raster = Dataset::open(dem_path)?;
+    let mut options = CslStringList::new();
+    let mut file = DriverManager::get_driver_by_name("ESRI Shapefile")?.create_vector_only(output_path)?;
+    let layer = file.create_layer(LayerOptions { ty: OGRwkbGeometryType::wkbLineString, ..Default::default() })?;
+    layer.create_defn_fields(&[("level", OGRFieldType::OFTReal)])?;
+    let band = raster.rasterband(1)?;
+    options.set_name_value("LEVEL_INTERVAL", &interval.to_string())?;
+    options.set_name_value("ELEV_FIELD", "0")?;
+    band.no_data_value().iter().try_for_each(|nodata| options.set_name_value("NODATA", &nodata.to_string()))?;
+    progress.begin(PROGRESS_STEPS);
+    // SAFETY: the handles and the options are valid. GDAL uses the pointer to `progress` only during the call.
+    call_checked(|| unsafe {
+        let band = band.c_rasterband();
+        let layer = layer.c_layer();
+        let progress = std::ptr::from_ref(progress);
+        gdal_sys::GDALContourGenerateEx(
+            band,
+            layer,
+            options.as_ptr(),
+            Some(report_progress),
+            progress.cast_mut().cast(),
+        ) == gdal_sys::CPLErr::CE_None
+    })
+}
+
+/// GDAL's progress callback. Returns zero to cancel the operation.
+unsafe extern "C" fn report_progress(fraction_done: f64, _: *const c_char, progress: *mut c_void) -> c_int {
+    // SAFETY: the pointer is the `&Progress` that `trace_contours` passed to GDAL.
+    let progress = unsafe { &*progress.cast::<Progress>() };
+    progress.advance(((fraction_done - f64::from(progress.fraction_done())) * PROGRESS_STEPS as f64) as usize);
+    progress.check().is_ok().into()
+}
