@@ -37,11 +37,9 @@ pub struct PaintPyramid {
 }
 
 /// Paints draped content that does not come from a vector layer, such as an analysis result.
-pub(crate) trait OverlayPainter: std::fmt::Debug + Send + Sync {
+pub(crate) trait OverlayPainter: Send + Sync {
     /// An id that changes whenever the painted tiles would change.
-    fn id(&self) -> PyramidId {
-        PyramidId::from_hash(self)
-    }
+    fn id(&self) -> PyramidId;
 
     /// The overlay's bounds in grid coordinates, and the level that shows its full detail.
     fn footprint(&self) -> (Rect, i32);
