@@ -12,7 +12,7 @@ use crate::fields::layer_field;
 use crate::{Item, Layer, LayerId};
 
 /// One layer of a document. It dereferences to the settings that layers of every kind have.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(try_from = "Table")]
 #[non_exhaustive]
 pub struct LayerEntry {
@@ -42,6 +42,16 @@ impl LayerEntry {
     /// Whether both entries open as the same data. Their styles may differ.
     pub fn has_same_source(&self, other: &Self) -> bool {
         self.layer.has_same_source(&other.layer) && self.kind == other.kind && self.options == other.options
+    }
+}
+
+impl PartialEq for LayerEntry {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { layer, kind, fill_from, options } = self;
+        layer.has_same_settings(&other.layer)
+            && *kind == other.kind
+            && *fill_from == other.fill_from
+            && *options == other.options
     }
 }
 

@@ -41,6 +41,17 @@ fn a_transaction_holds_only_what_changed() {
 }
 
 #[test]
+fn a_nodata_value_of_nan_equals_itself() {
+    let mut editor = editor_with_layers(1);
+    commit(&mut editor, |draft| draft.layers[0].nodata = Some(f64::NAN));
+    let before = editor.effective().clone();
+    assert!(commit(&mut editor, |_| ()).is_empty() && std::sync::Arc::ptr_eq(&before, editor.effective()));
+    assert!(before.layers[0].has_same_source(&before.layers[0]));
+    editor.undo();
+    assert_eq!(editor.document().layers[0].nodata, None);
+}
+
+#[test]
 fn a_transaction_has_a_stable_json_form() {
     let json = r#"[{"change":"set","target":{"layer":1},"field":"opacity","value":0.5},{"change":"set","target":"look","field":"snow_line_m","value":null},{"change":"remove","target":{"layer":0}}]"#;
     let transaction: Transaction = serde_json::from_str(json).unwrap();

@@ -119,7 +119,18 @@ impl Layer {
                 ..layer.clone()
             }
         };
-        read_settings(self) == read_settings(other)
+        read_settings(self).has_same_settings(&read_settings(other))
+    }
+
+    /// Like `==`, but a nodata value of NaN equals itself.
+    pub(crate) fn has_same_settings(&self, other: &Self) -> bool {
+        let has_nan_nodata = |layer: &Self| layer.nodata.is_some_and(f64::is_nan);
+        let without_nodata = |layer: &Self| Self { nodata: None, ..layer.clone() };
+        if has_nan_nodata(self) && has_nan_nodata(other) {
+            without_nodata(self) == without_nodata(other)
+        } else {
+            self == other
+        }
     }
 }
 
