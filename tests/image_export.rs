@@ -1,5 +1,7 @@
 //! Image export: tiled rendering, formats, map decorations, georeferencing, and the view stored in each file.
 
+use escarp_data::kinds::kind_fields;
+use escarp_scene::{Author, CameraPose, Project, SavedView};
 use gdal::{Dataset, Metadata};
 use glam::DVec2;
 
@@ -68,6 +70,21 @@ fn png_tiff_and_jpeg_store_the_image_its_resolution_and_its_view() {
 }
 
 #[test]
+fn roll_and_every_projection_are_restored_from_a_picture() {
+    let dir = village_scene();
+    let args = "dem.tif photo.tif --set look.preset=hillshade --size 160x100 --samples 1";
+    let camera = camera_flags([-900.0, -700.0, 900.0], [0.0, 0.0, 600.0]);
+    for lens in [
+        "--fov 33",
+        "--set view.off_axis=[-0.1,0.7,-0.4,0.1]",
+        "--set view.orthographic=true --set view.orthographic_height_m=800",
+    ] {
+        let first = dir.render_to_file(&format!("{args} {camera} --roll 25 {lens}"), "a.png");
+        assert_eq!(dir.render_to_file(&format!("{args} --view-from a.png"), "b.png").colors, first.colors, "{lens}");
+    }
+}
+
+#[test]
 fn lines_and_labels_scale_with_the_dpi() {
     let dir = TestDir::with_flat_terrain(120);
     dir.write_wkt_csv("road.csv", "name", &[("LINESTRING(-400 0,400 0)", "Mill Lane")]);
@@ -115,8 +132,7 @@ fn a_transparent_sky_leaves_the_terrain_unchanged_and_its_edge_free_of_sky_colou
 fn a_top_down_geotiff_aligns_with_its_source_on_steep_terrain() {
     let dir = TestDir::new();
     let marks = [DVec2::new(-130.0, 70.0), DVec2::new(150.0, -60.0), DVec2::ZERO];
-    // With the narrow perspective lens that the window uses for top-down views, the error on terrain this steep would
-    // be several pixels.
+    // With even the narrowest perspective lens, the error on terrain this steep would be several pixels.
     dir.write_dem("dem.tif", SquareGrid::new(200, 2.0), |pos| 3000.0 + 6.0 * pos.x);
     let is_mark = |pos: DVec2| marks.iter().any(|mark| mark.distance(pos) < 4.0);
     dir.write_raster(
@@ -125,9 +141,11 @@ fn a_top_down_geotiff_aligns_with_its_source_on_steep_terrain() {
         |pos| if is_mark(pos) { [255_u8, 0, 0] } else { [120; 3] },
     );
     dir.run_tool("gdalwarp -t_srs EPSG:2286 -r bilinear dem.tif feet.tif");
-    for (dem, heading) in [("dem.tif", 0.0), ("feet.tif", 0.0), ("dem.tif", 12.0)] {
+    for (dem, heading, roll) in
+        [("dem.tif", 0.0, 0), ("feet.tif", 0.0, 0), ("dem.tif", 12.0, 0), ("dem.tif", 40.0, 135)]
+    {
         save_top_down_project(&dir, &format!("{dem} photo.tif"), 3000.0, 273.0, heading);
-        dir.run_ok("render plan.escarp --size 1200x760 --samples 2 -o map.tif");
+        dir.run_ok(&format!("render plan.escarp --roll {roll} --size 1200x760 --samples 2 -o map.tif"));
         let west = CENTER.x - 200.0;
         let south = CENTER.y - 200.0;
         dir.run_tool(&format!(
@@ -146,6 +164,34 @@ fn a_top_down_geotiff_aligns_with_its_source_on_steep_terrain() {
 }
 
 #[test]
+fn a_top_down_view_of_format_2_keeps_its_scale_and_a_tilted_view_has_no_georeference() {
+    let dir = TestDir::with_flat_terrain(120);
+    // At an exaggeration of 2, this eye is 400 km from the ground, where the 0.1° lens covers 698.13 m.
+    let camera = format!("camera = {{ eye = [{}, {}, 200100.0], heading = 0.0, pitch = -40.0 }}", CENTER.x, CENTER.y);
+    let lens = "fov = 45.0\nexaggeration = 2.0\northographic = true";
+    dir.write(
+        "old.escarp",
+        format!(
+            "format = 2\n{camera}\n[view]\n{lens}\n[[layers]]\nid = 0\nname = 'dem'\npath = 'dem.tif'\n\
+             [[bookmarks]]\nname = 'Plan'\n{lens}\n{camera}\nlayers = {{}}\nitems = []\n"
+        ),
+    );
+    let geotransform = |args: &str| {
+        dir.run_ok(&format!("render {args} {UNLIT} --size 160x100 --samples 1 -o map.tif"));
+        Dataset::open(dir.path("map.tif")).unwrap().geo_transform().ok()
+    };
+    let pixel_m = 6.981_319;
+    let expected = [CENTER.x - 80.0 * pixel_m, pixel_m, 0.0, CENTER.y + 50.0 * pixel_m, 0.0, -pixel_m];
+    for args in ["old.escarp", "old.escarp --bookmark Plan", "dem.tif --view-from map.tif"] {
+        let actual = geotransform(args).unwrap();
+        assert!(actual.iter().zip(expected).all(|(actual, expected)| (actual - expected).abs() < 1e-3), "{actual:?}");
+    }
+    let tilted = camera_flags([0.0, -100.0, 900.0], [0.0, 0.0, 100.0]);
+    let lens = "--set view.orthographic=true --set view.orthographic_height_m=700";
+    assert_eq!(geotransform(&format!("dem.tif {lens} {tilted}")), None);
+}
+
+#[test]
 fn the_scale_bar_has_the_right_length_and_the_north_arrow_points_north() {
     let dir = TestDir::with_flat_terrain(255);
     save_top_down_project(&dir, "dem.tif photo.tif", 100.0, 900.0, 90.0);
@@ -157,6 +203,8 @@ fn the_scale_bar_has_the_right_length_and_the_north_arrow_points_north() {
     let ends = bar_row.fold([f64::MAX, 0.0], |[min, max], pixel| [min.min(pixel.x), pixel.x.max(max)]);
     assert!((ends[1] - ends[0] + 1.0 - 200.0).abs() <= 2.0, "{ends:?}");
     let arrow = dir.render_to_file(&format!("{args} --north"), "north.png").pixels_where(is_dark);
+    save_top_down_project(&dir, "dem.tif photo.tif", 100.0, 900.0, 30.0);
+    assert_eq!(dir.render_to_file(&format!("{args} --north --roll 60"), "north.png").pixels_where(is_dark), arrow);
     // North is to the left. Only the arrow's tip and the letter N are on the arrow's axis.
     let on_axis = arrow.iter().filter(|pixel| (pixel.y - 24.0 - 38.0).abs() < 1.0);
     let offsets_x = on_axis.map(|pixel| pixel.x - (1600.0 - 24.0 - 38.0));
@@ -169,15 +217,16 @@ fn one_command_exports_all_bookmarks_each_with_its_own_layer_visibility() {
     let dir = TestDir::with_flat_terrain(120);
     dir.write_wkt_csv("road.csv", "lanes", &[("LINESTRING(-400 0,400 0)", "2")]);
     dir.run_ok(&format!("save dem.tif photo.tif road.csv {UNLIT} --set layers.road.color=#ff0000 -o site.escarp"));
-    let bookmark = |name: &str, has_road: bool| {
-        format!(
-            "\n[[bookmarks]]\nname = '{name}'\nfov = 45.0\nexaggeration = 1.0\northographic = false\nitems = []\n\
-             layers = {{ road = {has_road} }}\ncamera = {{ eye = [{}, {}, 900.0], heading = 0.0, pitch = -80.0 }}\n",
-            CENTER.x, CENTER.y
-        )
-    };
-    let text = std::fs::read_to_string(dir.path("site.escarp")).unwrap();
-    dir.write("site.escarp", text + &bookmark("../Before <&>", false) + &bookmark("Après", true));
+    let path = dir.path("site.escarp");
+    let mut project = Project::read(&path, kind_fields).unwrap();
+    let mut view = project.view.clone();
+    view.pose = Some(CameraPose { eye: CENTER.extend(900.0), pitch: -80.0, ..CameraPose::default() });
+    for (name, has_road) in [("../Before <&>", false), ("Après", true)] {
+        project.document.layers.iter_mut().find(|entry| entry.name == "road").unwrap().visible = has_road;
+        let saved = SavedView::capture(name.into(), &project.document, &view).unwrap();
+        project.document.draft(Author::LOCAL).add_saved_view(saved);
+    }
+    dir.write("site.escarp", project.to_text(&path).unwrap());
     assert_eq!(
         dir.run_ok("render site.escarp --bookmarks --size 160x100 -o v.png"),
         "v-01-before.png\nv-02-après.png\n"

@@ -32,6 +32,41 @@ fn a_stereo_pair_has_the_right_horizontal_parallax_and_no_vertical_parallax() {
 }
 
 #[test]
+fn a_rolled_off_axis_stereo_pair_has_the_same_parallax_along_its_rows() {
+    let dir = with_red_spot(DVec2::ZERO);
+    let camera = camera_flags([0.0, -800.0, 300.0], [0.0, -500.0, 100.0]);
+    let lens = "--roll 20 --set view.off_axis=[-0.7,0.3,-0.2,0.6]";
+    let args = format!("dem.tif photo.tif {UNLIT} {camera} {lens} --layout side-by-side --size 1200x500");
+    let [left, right] = dir.render_to_file(&args, "a.png").halves();
+    let shift = right.centroid_where(is_red) - left.centroid_where(is_red);
+    let distance_m = DVec2::new(800.0, -200.0).dot(DVec2::new(300.0, -200.0).normalize());
+    assert!((shift - DVec2::X * 10.0 * (1.0 - 300.0 / distance_m)).length() < 0.5, "{shift}");
+}
+
+#[test]
+fn an_orthographic_depth_map_is_linear_in_distance() {
+    let dir = TestDir::with_flat_terrain(100);
+    // The near half of the terrain in view is behind the eye.
+    let camera = camera_flags([0.0, -2.0, 101.0], [0.0, 0.0, 100.0]);
+    let lens = "--set view.orthographic=true --set view.orthographic_height_m=400";
+    let args = format!("dem.tif photo.tif {UNLIT} {camera} {lens} --layout depth --size 400x200 --samples 1");
+    let [_, depth] = dir.render_to_file(&args, "a.png").halves();
+    for row in [0, 50, 100, 150, 199] {
+        let expected = 16.0 + 239.0 * (row as f64 + 0.5) / 200.0;
+        assert!((f64::from(depth.colors[row * 200 + 100][0]) - expected).abs() <= 1.0, "row {row}");
+    }
+}
+
+#[test]
+fn a_panorama_is_level_whatever_the_roll_and_the_lens() {
+    let dir = with_red_spot(DVec2::new(-200.0, -200.0));
+    let camera = camera_flags([0.0, 0.0, 300.0], [100.0, 0.0, 300.0]);
+    let args = format!("dem.tif photo.tif {UNLIT} {camera} --layout panorama --size 240x120 --samples 1");
+    let rolled = dir.render_to_file(&format!("{args} --roll 30 --set view.off_axis=[0.1,0.7,-0.2,0.6]"), "a.png");
+    assert_eq!(rolled.colors, dir.render_to_file(&args, "b.png").colors);
+}
+
+#[test]
 fn a_depth_map_is_linear_in_inverse_distance() {
     let dir = TestDir::with_flat_terrain(100);
     let args = format!("dem.tif photo.tif {UNLIT} {}", camera_flags([0.0, -800.0, 300.0], [0.0, 0.0, 100.0]));

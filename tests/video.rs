@@ -1,5 +1,7 @@
 //! The `film` command: frames, frame ranges, resuming, camera paths and MP4 encoding.
 
+use escarp_data::kinds::kind_fields;
+use escarp_scene::{Author, CameraPose, PathKeyframe, Project};
 use glam::DVec2;
 
 use crate::test_dir::{CENTER, SquareGrid, TestDir, TestImage, UNLIT, camera_flags, hill_height};
@@ -66,15 +68,40 @@ fn an_mp4_has_the_right_frame_count_rate_and_colours_and_a_partial_export_resume
 }
 
 #[test]
+fn a_film_rolls_between_its_keyframes_and_resumes_after_they_get_new_ids() {
+    let dir = TestDir::with_flat_terrain(120);
+    dir.run_ok(&format!("save dem.tif photo.tif {UNLIT} -o site.escarp"));
+    let path = dir.path("site.escarp");
+    let mut project = Project::read(&path, kind_fields).unwrap();
+    let mut save_film = || {
+        let mut draft = project.document.draft(Author::LOCAL);
+        for (secs, roll) in [(0.0, 0.0), (2.0, 60.0)] {
+            let pose = CameraPose { eye: CENTER.extend(300.0), roll, ..CameraPose::default() };
+            draft.add_keyframe(PathKeyframe::new(secs, 45.0, pose));
+        }
+        dir.write("site.escarp", project.to_text(&path).unwrap());
+    };
+    let args = "site.escarp --size 128x72 --samples 1";
+    save_film();
+    assert!(dir.run_ok(&format!("film {args} --fps 1 --frames 1-1 -o frames")).contains("Rendered 1 of"));
+    save_film();
+    assert!(dir.run_ok(&format!("film {args} --fps 1 -o frames")).contains("Rendered 1 of the film's 2"));
+    let camera = camera_flags([0.0, 0.0, 300.0], [0.0, 100.0, 300.0]);
+    let halfway = dir.render_to_file(&format!("{args} {camera} --roll 30"), "halfway.png");
+    assert!(read_frame(&dir, "frames", 1).fraction_different(&halfway, 1) < 0.001);
+    assert!(read_frame(&dir, "frames", 0).fraction_different(&halfway, 1) > 0.05);
+}
+
+#[test]
 fn the_camera_follows_a_gpx_track_at_the_given_height() {
     let dir = TestDir::new();
     dir.write_dem("dem.tif", SquareGrid::new(200, 10.0), hill_height);
     dir.write_lines("walk.shp", [vec![DVec2::new(-800.0, -500.0), DVec2::new(0.0, -500.0), DVec2::new(0.0, 300.0)]]);
     dir.run_tool("ogr2ogr -t_srs EPSG:4326 -nlt MULTILINESTRING -dsco GPX_USE_EXTENSIONS=YES -f GPX hike.gpx walk.shp");
     dir.run_ok("film dem.tif hike.gpx --follow hike --height 2 --seconds 100 -o site.escarp");
-    let film = escarp_data::scene::project::read(&dir.path("site.escarp")).unwrap().film;
+    let film = Project::read(&dir.path("site.escarp"), kind_fields).unwrap().document.camera_path;
     for (index, pos, heading) in [(100, DVec2::new(-400.0, -500.0), 90.0), (300, DVec2::new(0.0, -100.0), 0.0)] {
-        let camera = film.keyframes[index].camera;
+        let camera = film.keyframes[index].pose;
         assert!(camera.eye.distance((CENTER + pos).extend(hill_height(pos) + 2.0)) < 0.3, "{camera:?}");
         assert!((camera.heading - heading).abs() < 0.1 && film.keyframes[index].secs == index as f64 / 4.0);
     }
