@@ -2,9 +2,9 @@
 
 use eframe::egui;
 use escarp_core::{Diagnostic, DiagnosticCode};
-use escarp_data::site::{LayerStatus, OpenLayer, SkipReason};
+use escarp_data::site::{OpenLayer, SkipReason};
 use escarp_scene::fields::layer_field;
-use escarp_scene::{FieldSpec, LayerEntry, Target};
+use escarp_scene::{FieldSpec, LayerEntry, Target, Value};
 
 use super::{field_panel, model, problems, raster, source, style};
 use crate::window::actions::{Action, Actions};
@@ -25,10 +25,7 @@ pub fn show(
 ) {
     let loaded = context.session.loaded();
     let Some(open) = loaded.layer(entry.id) else { return };
-    let failure = match context.session.layer_status(entry.id) {
-        LayerStatus::Failed(failure) => Some(failure),
-        _ => open.failure().cloned(),
-    };
+    let failure = open.failure();
     let can_zoom = is_expanded && entry.visible && failure.is_none() && open.aside.is_none();
     if can_zoom
         && ui.button("Zoom to layer").clicked()
@@ -38,23 +35,28 @@ pub fn show(
     }
     problems::show_warnings(ui, entry, open, context, actions);
     if let Some(failure) = failure {
-        problems::show_failure(ui, entry, &failure, actions);
+        problems::show_failure(ui, entry, failure, actions);
         if is_expanded || failure.code == DiagnosticCode::NeedsSetting {
-            show_corrections(ui, entry, open, &failure, context, actions);
+            show_corrections(ui, entry, open, failure, context, actions);
         }
     } else if has_own_panel(open) {
         show_own_panel(ui, entry, open, is_expanded, context, actions);
         if is_expanded {
-            source::show(ui, open, false, context, |ui| _ = source::override_rows(ui, entry, open));
+            source::show(ui, open, context, |ui| _ = source::show_overrides(ui, entry, open));
         }
     } else if is_expanded {
         show_fields(ui, open.kind_fields(), entry, context, actions);
-        source::show(ui, open, false, context, |_| {});
+        source::show(ui, open, context, |ui| show_fields(ui, common_reading_fields(open), entry, context, actions));
     }
 }
 
 fn has_own_panel(open: &OpenLayer) -> bool {
     open.kind_name().is_some_and(|kind| KINDS_WITH_PANELS.contains(&kind))
+}
+
+/// The settings of how a file is read that every kind of layer has, except those that the kind lists as its own.
+fn common_reading_fields(open: &OpenLayer) -> impl Iterator<Item = &'static FieldSpec> {
+    ["crs", "attribution"].into_iter().filter_map(layer_field).filter(|spec| !open.kind_fields().contains(spec))
 }
 
 fn show_own_panel(
@@ -77,7 +79,7 @@ fn show_own_panel(
 }
 
 /// The settings that could correct a failed layer. Its own panel needs the layer's data, so these are shown in its
-/// place: how the file is read, every setting that has been given a value, and the setting that the error names.
+/// place: how the file is read, every setting that has been changed, and the setting that the error names.
 fn show_corrections(
     ui: &mut egui::Ui,
     entry: &mut LayerEntry,
@@ -90,19 +92,19 @@ fn show_corrections(
     // The row's checkbox edits `visible`.
     let mut shown_keys = vec!["visible"];
     if has_own_panel(open) {
-        source::show(ui, open, true, context, |ui| shown_keys.extend(source::override_rows(ui, entry, open)));
+        source::show(ui, open, context, |ui| shown_keys.extend(source::show_overrides(ui, entry, open)));
     } else {
-        specs.extend(open.kind_fields());
+        specs.extend(open.kind_fields().iter().chain(common_reading_fields(open)));
     }
     let values = context.document.fields_of(Target::Layer(entry.id)).unwrap_or_default();
     // An error names a setting either by its key alone, or as `layers.name.key`.
     let named_key = failure.setting.as_deref().and_then(|setting| setting.rsplit('.').next());
-    // A flag that is off, such as `water`, is stored even if the user never touched it.
-    let set_keys = values.iter().filter(|(_, value)| value.as_bool() != Some(false)).map(|(key, _)| key.as_str());
-    for key in named_key.into_iter().chain(set_keys) {
-        let spec = open.kind_fields().iter().find(|spec| spec.key == key).or(layer_field(key));
-        if !shown_keys.contains(&key) && specs.iter().all(|listed| listed.key != key) {
-            specs.extend(spec);
+    let spec_of = |key: &str| open.kind_fields().iter().find(|spec| spec.key == key).or(layer_field(key));
+    let is_changed = |spec: &&FieldSpec| values.get(spec.key) != spec.default.map(Value::from).as_ref();
+    let changed = values.keys().filter_map(|key| spec_of(key)).filter(is_changed);
+    for spec in named_key.and_then(spec_of).into_iter().chain(changed) {
+        if !shown_keys.contains(&spec.key) && !specs.contains(&spec) {
+            specs.push(spec);
         }
     }
     show_fields(ui, specs, entry, context, actions);

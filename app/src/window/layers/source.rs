@@ -12,21 +12,15 @@ use super::problems::diagnostic_text;
 use crate::window::context::PanelContext;
 use crate::window::fields::{self, combo_box_value, parsed_field, text_field, unit_combo_box};
 
-/// Shows the layer's notes, and below them a grid of `rows`. The section of a layer that has failed cannot be closed.
-pub fn show(
-    ui: &mut egui::Ui,
-    open: &OpenLayer,
-    has_failed: bool,
-    context: &PanelContext,
-    rows: impl FnOnce(&mut egui::Ui),
-) {
-    let header = egui::CollapsingHeader::new("How it is read").open(has_failed.then_some(true));
+/// Shows the layer's notes, and below them `settings`. The section of a layer that has failed cannot be closed.
+pub fn show(ui: &mut egui::Ui, open: &OpenLayer, context: &PanelContext, settings: impl FnOnce(&mut egui::Ui)) {
+    let header = egui::CollapsingHeader::new("How it is read").open(open.failure().map(|_| true));
     header.default_open(open.mosaic().is_some()).show_unindented(ui, |ui| {
         let diagnostics = context.session.loaded().diagnostics(open);
         for note in diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Note) {
             ui.label(RichText::new(diagnostic_text(note, open.entry())).small().weak());
         }
-        egui::Grid::new("source").num_columns(2).min_col_width(62.0).show(ui, rows);
+        settings(ui);
     });
 }
 
@@ -43,8 +37,12 @@ impl SettingRows<'_> {
     }
 }
 
-/// The rows that override how a raster, vector or model file is read. Returns the keys of the settings that it shows.
-pub fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) -> Vec<&'static str> {
+/// The settings that override how a raster, vector or model file is read. Returns the keys of those that it shows.
+pub fn show_overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) -> Vec<&'static str> {
+    egui::Grid::new("source").num_columns(2).min_col_width(62.0).show(ui, |ui| override_rows(ui, layer, open)).inner
+}
+
+fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) -> Vec<&'static str> {
     // The label is cached, because making it parses the CRS, which is too slow to do on every frame.
     let cached_label =
         |crs: &Crs| ui.data_mut(|data| data.get_temp_mut_or_insert_with(egui::Id::unique(crs), || crs.label()).clone());

@@ -172,5 +172,5 @@ fn split_unit(key: &str) -> (&str, &'static str) {
 }
 
 fn sentence_case(key: &str) -> String {
-    capitalize(key.replace('_', " "))
+    if key == "crs" { "CRS".into() } else { capitalize(key.replace('_', " ")) }
 }
