@@ -1,12 +1,14 @@
-//! The demo scene, whose files are embedded in the binary: a DEM of Colorado's Elk Mountains, with a fictional trail,
+//! The demo project, whose files are embedded in the binary: a DEM of Colorado's Elk Mountains, with a fictional trail,
 //! lake, forest and hut.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::pyramid::Cache;
-use crate::scene::{Edit, Scene, Setting};
-use crate::{Error, Result};
+use escarp_core::{Error, Progress, Result};
+use escarp_scene::{Assignment, Author, Document, Project};
+
+use crate::cache::Cache;
+use crate::kinds::{discover_layers, kind_fields};
 
 /// The attribution of the demo's DEM.
 pub const CREDIT: &str = "Elevation: USGS 3DEP. The trail, lake, forest and hut are made up.";
@@ -57,23 +59,24 @@ pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
     Ok(layers.map(|(name, _)| folder.join(name)).collect())
 }
 
-/// Unpacks the demo again if the scene uses demo files that are missing. That happens when a project was saved from the
+/// Unpacks the demo again if the document uses demo files that are missing. That happens when a project was saved from the
 /// demo and the cache was then cleared.
-pub(crate) fn unpack_if_missing(scene: &Scene, cache: &Cache) {
+pub(crate) fn unpack_if_missing(document: &Document, cache: &Cache) {
     let is_demo_file = |path: &Path| FILES.iter().any(|(name, _)| path.ends_with(Path::new(FOLDER).join(name)));
-    if scene.layers.iter().any(|layer| is_demo_file(&layer.path) && !layer.path.exists()) {
+    if document.layers.iter().any(|layer| is_demo_file(&layer.path) && !layer.path.exists()) {
         // An error can be ignored here, because the layers will report their missing files.
         unpack(cache).ok();
     }
 }
 
-/// Unpacks the demo, and returns its scene with the layers styled.
-pub fn scene(cache: &Cache) -> Result<Scene> {
-    let mut scene = Scene::default();
-    scene.apply(Edit::AddLayers(crate::source::layers_in(&unpack(cache)?)));
+/// Unpacks the demo, and returns its project with the layers styled.
+pub fn project(cache: &Cache) -> Result<Project> {
+    let mut project = Project::default();
+    let layers = discover_layers(&unpack(cache)?, &Progress::default())?;
+    project.document.draft(Author::LOCAL).add_layers(layers);
     let credit = format!("layers.elk-mountains.attribution={CREDIT}");
     for setting in SETTINGS.into_iter().chain([&*credit]) {
-        scene.apply(setting.parse::<Setting>().expect("each is a key and a value").edit(&scene)?);
+        setting.parse::<Assignment>().expect("each is a key and a value").apply(&mut project, kind_fields)?;
     }
-    Ok(scene)
+    Ok(project)
 }

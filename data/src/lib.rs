@@ -1,15 +1,42 @@
-//! Escarp's geospatial data: reading, tiling, analysis and export. Needs no window and no graphics device.
+//! Escarp's geospatial data: reading, tiling, analysis and export. This is the only crate that uses GDAL and PROJ. It
+//! needs no window and no graphics device.
 //!
 //! Data flows in one direction:
 //!
-//! 1. A [`scene::Scene`] lists the files and their settings.
-//! 2. Each file is opened as a [`source`].
-//! 3. A [`site::Site`] projects the sources into one coordinate [`space`], and cuts rasters into a [`pyramid`] of
-//!    tiles. Features become [`vector`] tiles and 3D [`objects`].
-//! 4. [`paging`] keeps the tiles that a view needs in memory.
+//! 1. [`kinds::discover`] turns a user's files into the layers of an [`escarp_scene::Document`].
+//! 2. [`site::LoadedLayers::load`] opens each layer through its kind. The [`kinds`] for rasters, vectors and models
+//!    read their files as a [`source`]. A layer that fails gets a [`site::LayerStatus`], and the others carry on.
+//! 3. The layers' content is assembled into a [`site::Site`], in one coordinate [`space`]. Rasters are cut into a
+//!    [`pyramid`] of tiles, and features into [`vector`] tiles.
+//! 4. [`site::Site::content`] gives a renderer those tiles, as an [`escarp_tiles::SiteContent`].
 //!
 //! [`analysis`] measures the terrain directly from the sources. [`film`] animates the camera, and [`export`] writes
 //! images and 3D models.
+//!
+//! A module uses only the modules to its left:
+//!
+//! ```text
+//! driver < space, cache < source < pyramid < vector < site, kinds < analysis, film < export
+//! ```
+//!
+//! [`objects`], [`paging`] and [`scene`] re-export types of other crates at the paths that they had in release 0.1.
+//!
+//! ```no_run
+//! use escarp_core::Progress;
+//! use escarp_data::pyramid::Cache;
+//! use escarp_data::kinds::discover_layers;
+//! use escarp_data::site::{LoadRequest, LoadedLayers};
+//! use escarp_scene::{Author, Document};
+//!
+//! let progress = Progress::default();
+//! let mut document = Document::default();
+//! document.draft(Author::LOCAL).add_layers(discover_layers(&["dem.tif".into()], &progress)?);
+//! let loaded = LoadedLayers::load(LoadRequest::new(&document, &Cache::of_user()), &progress)?;
+//! if let Some(site) = &loaded.site {
+//!     println!("{:?}", site.probe(site.extent().center())?);
+//! }
+//! # Ok::<(), escarp_core::Error>(())
+//! ```
 
 pub mod analysis;
 mod cache;
@@ -19,6 +46,7 @@ pub mod demo;
 mod driver;
 pub mod export;
 pub mod film;
+pub mod kinds;
 pub mod objects;
 pub mod paging;
 pub mod pyramid;
@@ -28,15 +56,4 @@ pub mod source;
 pub mod space;
 pub mod vector;
 
-use escarp_core::core_count;
 pub use escarp_core::{Error, Result, lower_thread_priority};
-
-/// TEMPORARY: use rayon.
-#[deprecated]
-fn parallel_map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    use rayon::prelude::*;
-    escarp_core::run_pass({
-        let work = &work;
-        move || items.par_iter().with_max_len(1).map(work).collect()
-    })
-}

@@ -3,7 +3,7 @@
 use escarp_core::{Error, Rect, Result};
 use glam::{DMat2, DVec2};
 
-use crate::source::Raster;
+use crate::source::{ProjectedRaster, Raster};
 use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform, Transform, cell_size_for_pixel, jacobian};
 
 /// A DEM's own projection is used only if its scale factor is within this distance of 1.
@@ -14,6 +14,14 @@ impl LocalFrame {
     /// a projection centred on the DEM.
     pub fn for_dem(dem: &Raster) -> Result<Self> {
         Self::choose(dem).map_err(|error| Error::file(&dem.path, error))
+    }
+
+    /// Whether a raster is near enough to the frame's origin for the scene to stay true to scale.
+    pub(super) fn can_hold(&self, raster: &ProjectedRaster) -> bool {
+        let is_finite = raster.outline.iter().all(|point| point.is_finite());
+        let width_m = raster.extent().union(Rect::bounding([self.sample.into()])).size().max_element();
+        let is_limited = self.is_true_to_scale && self.place.is_some();
+        !is_limited || (is_finite && width_m <= 1.02 * MAX_TRUE_SCALE_WIDTH_M)
     }
 
     fn choose(dem: &Raster) -> Result<Self> {

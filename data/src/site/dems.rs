@@ -1,15 +1,15 @@
-//! Chooses the site's frame, projects the DEMs into it, and orders them from coarse to fine for blending.
+//! Projects the DEMs into the site's frame, and orders them from coarse to fine for blending.
 
 use std::sync::Arc;
 
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Grid, Rect, Result};
+use escarp_scene::{Document, LayerEntry};
 use glam::DVec2;
 
 use super::{OpenLayer, SkipReason};
 use crate::pyramid::PyramidInput;
-use crate::scene::Role;
-use crate::source::{Mosaic, ProjectedRaster};
-use crate::space::{Grid, LocalFrame, MAX_TRUE_SCALE_WIDTH_M, Rect};
-use crate::{Error, Result};
+use crate::source::{Mosaic, ProjectedRaster, Raster};
+use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
 
 /// Cell sizes within this factor of each other count as the same resolution.
 const SIMILAR_CELL_RATIO: f64 = 1.4;
@@ -19,61 +19,67 @@ const BLEND_COARSE_CELLS: f64 = 4.0;
 const BLEND_FINE_CELLS: [f64; 2] = [16.0, 64.0];
 
 /// One DEM layer's rasters, projected into the frame.
-struct ProjectedDem {
-    /// The layer's index in the scene.
-    layer_index: usize,
-    rasters: Vec<PyramidInput>,
+pub struct ProjectedDem {
+    /// The layer's index in the document.
+    pub layer_index: usize,
+    pub rasters: Vec<PyramidInput>,
     extent: Rect,
     cell_m: f64,
 }
 
-/// Chooses the site's frame. `current` is kept if its DEM is still in the scene. Otherwise the frame is that of the
-/// widest DEM, with visible DEMs preferred. Ties go to the finer DEM, then to the first by path.
-pub fn base_frame(layers: &mut [OpenLayer], current: Option<&LocalFrame>) -> Option<LocalFrame> {
-    let candidate = |open: &mut OpenLayer| {
-        let mosaic = open.mosaic().filter(|_| open.role() == Some(Role::Elevation) && open.aside.is_none())?.clone();
-        let frame = open.ok_or_record_error(LocalFrame::for_dem(mosaic.main()))?;
-        let extent = open
-            .ok_or_record_error(ProjectedRaster::new(mosaic.main().clone(), &frame))?
-            .extent()
-            .grown(frame.cell_m / 2.0);
-        let negated_width = -extent.size().max_element().round() as i64;
-        let rank = (!open.layer.visible, negated_width, frame.cell_m.to_bits(), open.layer.path.clone());
-        Some((rank, frame))
-    };
-    let mut candidates: Vec<_> = layers.iter_mut().filter_map(candidate).collect();
-    let is_current = |frame: &LocalFrame| Some(frame) == current;
-    candidates.sort_by_key(|(rank, frame)| (!is_current(frame), rank.clone()));
-    candidates.into_iter().next().map(|(_, frame)| frame)
-}
-
-/// Projects the rasters of the DEMs that are shown, and returns them with the finest last. DEMs of equal resolution
-/// keep their layer order. A DEM that duplicates a higher layer is skipped.
-pub fn place_dems(layers: &mut [OpenLayer], frame: &LocalFrame) -> Vec<PyramidInput> {
-    let project = |(index, open): (usize, &mut OpenLayer)| {
-        let mosaic = open.shown_mosaic(Role::Elevation)?;
-        open.ok_or_record_error(ProjectedDem::new(index, &mosaic, frame))
-    };
-    let mut dems: Vec<_> = layers.iter_mut().enumerate().filter_map(project).collect();
+/// Projects DEMs, each of which comes with the index of its layer, and returns them with the finest last. DEMs of equal
+/// resolution keep their layer order. A DEM that duplicates a higher layer is skipped.
+pub fn place_dems(
+    layers: &mut [OpenLayer],
+    mosaics: &[(usize, Arc<Mosaic>)],
+    frame: &LocalFrame,
+    document: &Document,
+) -> Vec<ProjectedDem> {
+    let project =
+        |(index, mosaic): &(usize, Arc<Mosaic>)| layers[*index].ok_or_fail(ProjectedDem::new(*index, mosaic, frame));
+    let mut dems: Vec<_> = mosaics.iter().filter_map(project).collect();
     for index in (0..dems.len()).rev() {
         if let Some(duplicate) = dems[index + 1..].iter().rfind(|other| other.duplicates(&dems[index])) {
             let shown = layers[duplicate.layer_index].layer.clone();
             let skipped = &mut layers[dems.remove(index).layer_index];
             skipped.aside = Some(SkipReason::Behind(shown.id));
             let note = format!("it is the same ground as {}, which is shown until that is hidden", shown.name);
-            skipped.findings.notes.push(note);
+            skipped.diagnostics.push(Diagnostic::note(DiagnosticCode::Placement, note));
         }
     }
     dems.retain_mut(|dem| {
-        let result = dem.attach_fillers(layers, frame);
-        layers[dem.layer_index].ok_or_record_error(result).is_some()
+        let entry = layers[dem.layer_index].entry().clone();
+        let fill_rasters = fill_rasters(&entry, layers, document);
+        let open = &mut layers[dem.layer_index];
+        let fill_rasters = fill_rasters.map_err(|error| open.fail(Diagnostic::from(error).with_setting("fill_from")));
+        fill_rasters.is_ok_and(|rasters| open.ok_or_fail(dem.attach_fillers(&entry, &rasters, frame)).is_some())
     });
     // Cell sizes are compared in steps of about 4%, so that nearly equal sizes keep their layer order.
     dems.sort_by_key(|dem| -(dem.cell_m.log2() * 16.0).round() as i64);
+    assign_tiers(&mut dems);
+    for dem in &dems {
+        let open = &mut layers[dem.layer_index];
+        open.raster_footprint = open.raster_footprint.union(dem.extent);
+    }
+    dems
+}
+
+/// The rasters of the DEM that a layer's `fill_from` refers to. That DEM may be hidden.
+fn fill_rasters(entry: &LayerEntry, layers: &[OpenLayer], document: &Document) -> Result<Vec<Arc<Raster>>> {
+    let Some(id) = entry.fill_from else { return Ok(Vec::new()) };
+    let other_layer = layers.iter().find(|open| open.layer.id == id && id != entry.id);
+    other_layer.and_then(OpenLayer::dem).map(|dem| dem.rasters.clone()).ok_or_else(|| {
+        let name = document.layer(id).map_or("a removed layer", |other| &other.name);
+        let cause = format!("its voids cannot be filled from {name}, since no other DEM has that name");
+        Error::needs_setting(&entry.path, cause)
+    })
+}
+
+/// Sets each DEM's tier, and the width over which the DEMs under it are blended to meet it. The finest DEM is last.
+fn assign_tiers(dems: &mut [ProjectedDem]) {
     let mut tier = 0;
-    let mut inputs = Vec::new();
     let extents_and_cells: Vec<_> = dems.iter().map(|dem| (dem.extent, dem.cell_m)).collect();
-    for (index, dem) in dems.into_iter().enumerate() {
+    for (index, dem) in dems.iter_mut().enumerate() {
         // A lower DEM is background to this DEM if it is coarser, or if it covers more than half of this DEM.
         let is_background = |&(extent, cell_m): &(Rect, f64)| {
             cell_m > SIMILAR_CELL_RATIO * dem.cell_m || extent.intersection(dem.extent).area() > 0.5 * dem.extent.area()
@@ -84,9 +90,11 @@ pub fn place_dems(layers: &mut [OpenLayer], frame: &LocalFrame) -> Vec<PyramidIn
         let blend_m =
             backgrounds.map(|(_, cell_m)| (BLEND_COARSE_CELLS * cell_m).clamp(min_m, max_m)).fold(0.0, f64::max);
         tier += usize::from(lower_dems.last().is_some_and(is_background));
-        inputs.extend(dem.rasters.into_iter().map(|input| PyramidInput { tier, blend_m, ..input }));
+        for input in &mut dem.rasters {
+            input.tier = tier;
+            input.blend_m = blend_m;
+        }
     }
-    inputs
 }
 
 impl ProjectedDem {
@@ -95,12 +103,7 @@ impl ProjectedDem {
         for raster in &mosaic.rasters {
             let projected = ProjectedRaster::new(raster.clone(), frame)?;
             let extent = projected.extent();
-            let is_finite = projected.outline.iter().all(|point| point.is_finite());
-            let width_m = extent.union(Rect::bounding([frame.sample.into()])).size().max_element();
-            if frame.is_true_to_scale
-                && frame.place.is_some()
-                && (!is_finite || width_m > 1.02 * MAX_TRUE_SCALE_WIDTH_M)
-            {
+            if !frame.can_hold(&projected) {
                 let limit_km = MAX_TRUE_SCALE_WIDTH_M / 1000.0;
                 let cause =
                     format!("it would make the scene more than {limit_km} km wide; open it in a scene of its own");
@@ -125,17 +128,8 @@ impl ProjectedDem {
             && (1.0 / SIMILAR_CELL_RATIO..SIMILAR_CELL_RATIO).contains(&cell_ratio)
     }
 
-    /// Attaches the rasters that fill this DEM's voids: the DEM named by `fill_from`, then interpolated heights.
-    fn attach_fillers(&mut self, layers: &[OpenLayer], frame: &LocalFrame) -> Result<()> {
-        let layer = &layers[self.layer_index].layer;
-        let fill_dem = layer.fill_from.as_ref().map(|name| {
-            let is_named = |other: &&OpenLayer| {
-                other.layer.name == *name && other.layer.id != layer.id && other.role() == Some(Role::Elevation)
-            };
-            let cause = format!("its voids cannot be filled from {name}, since no other DEM has that name");
-            layers.iter().find(is_named).and_then(OpenLayer::mosaic).ok_or(Error::needs_setting(&layer.path, cause))
-        });
-        let fill_rasters = fill_dem.transpose()?.map_or(&[][..], |mosaic| &mosaic.rasters);
+    /// Attaches the rasters that fill this DEM's voids: those of another DEM, then interpolated heights.
+    fn attach_fillers(&mut self, layer: &LayerEntry, fill_rasters: &[Arc<Raster>], frame: &LocalFrame) -> Result<()> {
         for input in &mut self.rasters {
             let interpolated =
                 (layer.fill_voids == Some(true)).then(|| input.placed.raster.with_voids_filled()).transpose()?;

@@ -1,16 +1,23 @@
 //! Warns about a layer that is outside the terrain, with its distance and direction.
 
+use escarp_core::{Diagnostic, DiagnosticCode, Rect};
+use escarp_scene::Layer;
 use geo::{Bearing, Distance, Haversine, Point};
 use glam::DVec2;
 
-use super::OpenLayer;
-use crate::space::{Crs, LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform, Rect, Transform};
+use crate::space::{Crs, LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform, Transform};
 
 const COMPASS_POINTS: [&str; 8] =
     ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
 
-/// Adds the warning to a layer. `terrain` is in scene coordinates, and `in_map` is the layer's bounds in `crs`.
-pub fn warn_outside_terrain(open: &mut OpenLayer, frame: &LocalFrame, terrain: Rect, crs: &Crs, in_map: Rect) {
+/// `terrain` is in scene coordinates, and `in_map` is the layer's bounds in `crs`.
+pub fn outside_terrain_warning(
+    layer: &Layer,
+    frame: &LocalFrame,
+    terrain: Rect,
+    crs: &Crs,
+    in_map: Rect,
+) -> Diagnostic {
     let offset =
         planar_offset(frame, terrain, crs, in_map).or_else(|| great_circle_offset(frame, crs, in_map.center()));
     let location = match offset {
@@ -24,10 +31,10 @@ pub fn warn_outside_terrain(open: &mut OpenLayer, frame: &LocalFrame, terrain: R
         }
         None => format!("at coordinates that {} does not have", crs.label()),
     };
-    let key = open.layer.key();
-    open.findings.warnings.push(format!(
-        "it lies outside the ground, {location}, so nothing of it shows; if it should not, set {key}.crs"
-    ));
+    let key = layer.key();
+    let message =
+        format!("it lies outside the ground, {location}, so nothing of it shows; if it should not, set {key}.crs");
+    Diagnostic::warning(DiagnosticCode::Placement, message).with_setting("crs")
 }
 
 /// The distance in metres and the bearing from the terrain's edge to the layer's edge, measured in the frame. `None` if

@@ -1,57 +1,51 @@
-//! Infers what a raster does not state from the scene's other layers: a missing CRS, and whether a single band is a DEM
+//! Infers what a raster does not state from the other layers: a missing CRS, and whether a single band is a DEM
 //! or imagery.
 
+use escarp_core::{Diagnostic, DiagnosticCode, Rect, Severity};
+use escarp_scene::{LayerEntry, Role, Unit};
+
+use super::data_cache::DataCache;
 use super::roles::{RoleGuess, guess_role};
-use super::source_cache::SourceCache;
 use super::{OpenLayer, SkipReason};
-use crate::scene::{Layer, Role, Unit};
-use crate::source::{GeorefStatus, Mosaic, OpenReport, Source};
-use crate::space::{Crs, Rect};
+use crate::source::{GeorefStatus, Mosaic};
+use crate::space::Crs;
 
 /// A raster whose pixels are this wide or wider is not assumed to be in degrees.
 const MAX_PIXEL_DEGREES: f64 = 0.3;
 
 /// Guesses missing CRSs and uncertain roles, reopens the layers that change, and records a warning or note for each.
-pub fn apply_guesses(layers: &mut [OpenLayer], sources: &mut SourceCache) {
-    let mut assumed: Vec<_> = layers.iter().map(|open| open.layer.clone()).collect();
-    for index in 0..layers.len() {
+pub fn apply_guesses(layers: &mut [OpenLayer], data_cache: &mut DataCache) {
+    // The settings that each layer is opened with. They include the guesses, which the document never does.
+    let mut assumed: Vec<_> = layers.iter().map(|open| open.entry().clone()).collect();
+    for (index, entry) in assumed.iter_mut().enumerate() {
         let Some(mosaic) = layers[index].mosaic().filter(|mosaic| mosaic.position == GeorefStatus::Unstated) else {
             continue;
         };
-        let layer = &mut assumed[index];
-        let key = layers[index].layer.key();
-        let guess = guess_crs(mosaic, layers);
-        let assumption =
-            guess.as_ref().map_or("metres with no place on Earth were taken".into(), |(crs, _, reason)| {
-                format!("{} was taken, {reason}", crs.label())
-            });
-        if let Some((crs, unit, _)) = guess {
-            layer.crs = Some(crs.wkt().into());
-            layer.unit = unit.or(layer.unit);
-            reopen(&mut layers[index], layer, sources);
+        let key = entry.key();
+        let mut assumption = "metres with no place on Earth were taken".to_owned();
+        if let Some((crs, unit, reason)) = guess_crs(mosaic, layers) {
+            assumption = format!("{} was taken, {reason}", crs.label());
+            entry.crs = Some(crs.wkt().into());
+            entry.unit = unit.or(entry.unit);
+            layers[index].set_data(data_cache.open(entry));
         }
-        let warning = format!("it states no coordinate system that fits it, so {assumption}; if wrong, set {key}.crs");
-        layers[index].findings.warnings.push(warning);
+        let message = format!("it states no coordinate system that fits it, so {assumption}; if wrong, set {key}.crs");
+        layers[index].diagnostics.push(Diagnostic::warning(DiagnosticCode::Crs, message).with_setting("crs"));
     }
     let role_guesses: Vec<_> = layers.iter().map(|open| guess_role(open, layers)).collect();
-    for ((open, layer), role_guess) in layers.iter_mut().zip(assumed).zip(role_guesses) {
-        let key = layer.key();
+    for ((open, entry), role_guess) in layers.iter_mut().zip(assumed).zip(role_guesses) {
         match role_guess {
-            Some(RoleGuess::Imagery { reason: why, is_certain: is_sure }) => {
-                // Reopening replaces the layer's report. Only the CRS warnings still apply to it as imagery.
-                let mut warnings = std::mem::take(&mut open.findings.warnings);
-                warnings.retain(|warning| warning.contains("coordinate system"));
-                if !is_sure {
-                    warnings.push(format!("it is draped, as {why}; if wrong, set {key}.role=elevation"));
+            Some(RoleGuess::Imagery { reason, is_certain }) => {
+                let key = entry.key();
+                reopen_as_imagery(open, entry, &reason, data_cache);
+                if !is_certain {
+                    let message = format!("it is draped, as {reason}; if wrong, set {key}.role=elevation");
+                    open.diagnostics.push(role_warning(message));
                 }
-                reopen(open, &Layer { role: Some(Role::Imagery), ..layer }, sources);
-                // The first note gives the reason for the role.
-                let notes = &mut open.findings.notes;
-                notes.splice(..notes.len().min(1), [format!("imagery, because {why}")]);
-                open.findings.merge(OpenReport { notes: Vec::new(), warnings });
             }
-            Some(RoleGuess::Doubtful { reason: why }) => {
-                open.findings.warnings.push(format!("{why}; if they are not heights, set {key}.role=imagery"))
+            Some(RoleGuess::Doubtful { reason }) => {
+                let message = format!("{reason}; if they are not heights, set {}.role=imagery", entry.key());
+                open.diagnostics.push(role_warning(message));
             }
             None => {}
         }
@@ -59,9 +53,22 @@ pub fn apply_guesses(layers: &mut [OpenLayer], sources: &mut SourceCache) {
     skip_unreferenced_rasters(layers);
 }
 
-fn reopen(open: &mut OpenLayer, assumed: &Layer, sources: &mut SourceCache) {
-    open.source = sources.open(assumed);
-    open.findings = open.source.as_ref().map(|source| source.open_report().clone()).unwrap_or_default();
+fn role_warning(message: String) -> Diagnostic {
+    Diagnostic::warning(DiagnosticCode::Role, message).with_setting("role")
+}
+
+/// Opens a presumed DEM again as imagery. Of its earlier warnings, only those about its CRS still apply.
+fn reopen_as_imagery(open: &mut OpenLayer, mut entry: LayerEntry, reason: &str, data_cache: &mut DataCache) {
+    let mut crs_warnings = std::mem::take(&mut open.diagnostics);
+    crs_warnings.retain(|diagnostic| diagnostic.code == DiagnosticCode::Crs);
+    entry.role = Some(Role::Imagery);
+    open.set_data(data_cache.open(&entry));
+    let diagnostics = &mut open.diagnostics;
+    diagnostics.retain(|diagnostic| diagnostic.code != DiagnosticCode::Role);
+    let note = Diagnostic::note(DiagnosticCode::Role, format!("imagery, because {reason}"));
+    diagnostics.insert(0, note.with_setting("role"));
+    crs_warnings.retain(|warning| !diagnostics.contains(warning));
+    diagnostics.extend(crs_warnings);
 }
 
 /// Guesses a mosaic's CRS. In order of preference: the CRS of a layer that it then overlaps, WGS 84 if its coordinates
@@ -69,15 +76,16 @@ fn reopen(open: &mut OpenLayer, assumed: &Layer, sources: &mut SourceCache) {
 ///
 /// Returns the CRS, the unit that a CAD drawing must be in for the guess to hold, and the reason to show the user.
 fn guess_crs(mosaic: &Mosaic, layers: &[OpenLayer]) -> Option<(Crs, Option<Unit>, String)> {
-    let mut with_crs: Vec<_> = layers.iter().filter_map(|open| Some((open, open.source.as_ref().ok()?))).collect();
-    with_crs.retain(|(_, source)| source.crs().is_some());
-    with_crs.sort_by_key(|(open, source)| (source.role(), open.layer.path.clone()));
+    let mut with_crs: Vec<_> = layers.iter().filter_map(|open| Some((open, open.info()?.crs.as_ref()?))).collect();
+    with_crs
+        .sort_by_key(|(open, _)| (open.dem().is_none(), open.role().is_none(), open.role(), open.layer.path.clone()));
     let extent = mosaic.extent();
-    let guess_from_overlap = |&(open, source): &(&OpenLayer, &Source)| {
-        let crs = source.crs()?.clone();
+    let guess_from_overlap = |&(open, crs): &(&OpenLayer, &Crs)| {
+        let crs = crs.clone();
+        let other_extent = open.info()?.extent;
         let reason = format!("as it then lies with {}", open.layer.name);
         let overlaps_at = |scale: f64| {
-            !source.extent().intersection(Rect { min: extent.min * scale, max: extent.max * scale }).is_empty()
+            !other_extent.intersection(Rect { min: extent.min * scale, max: extent.max * scale }).is_empty()
         };
         let map_unit_m = crs.metres_per_unit().unwrap_or(1.0);
         match mosaic.traits.drawing_unit_m {
@@ -93,30 +101,29 @@ fn guess_crs(mosaic: &Mosaic, layers: &[OpenLayer]) -> Option<(Crs, Option<Unit>
     let guess_degrees =
         || Some((Crs::parse("EPSG:4326").ok().filter(|_| is_in_degrees)?, None, "as it looks like degrees".into()));
     let guess_from_dem = || {
-        let (open, source) = with_crs
-            .first()
-            .filter(|(_, source)| source.role() == Role::Elevation && !source.crs().is_some_and(Crs::is_geographic))?;
-        Some((source.crs()?.clone(), None, format!("like {}", open.layer.name)))
+        let &(open, crs) = with_crs.first().filter(|(open, crs)| open.dem().is_some() && !crs.is_geographic())?;
+        Some((crs.clone(), None, format!("like {}", open.layer.name)))
     };
     with_crs.iter().find_map(guess_from_overlap).or_else(guess_degrees).or_else(guess_from_dem)
 }
 
-/// Skips the rasters that have no georeferencing, if any layer that is shown has a position. A vector layer counts as
-/// having one only if no heightmap without georeferencing is shown.
+/// Skips the rasters that have no georeferencing, if any layer that is shown has a position. A model never counts as
+/// having one. Any other layer that is not a raster counts, unless a heightmap without georeferencing is shown.
 fn skip_unreferenced_rasters(layers: &mut [OpenLayer]) {
     let is_unreferenced = |open: &OpenLayer| open.mosaic().is_some_and(|mosaic| mosaic.position == GeorefStatus::Bare);
     let shown = || layers.iter().filter(|open| open.is_shown());
-    let has_heightmap = shown().any(|open| is_unreferenced(open) && open.role() == Some(Role::Elevation));
+    let has_heightmap = shown().any(|open| is_unreferenced(open) && open.dem().is_some());
     let has_position = |open: &OpenLayer| match open.mosaic() {
         Some(mosaic) => mosaic.position != GeorefStatus::Bare,
-        None => !has_heightmap && open.role() == Some(Role::Vector),
+        None => !has_heightmap && open.role() != Some(Role::Model),
     };
     if shown().any(has_position) {
         for open in layers.iter_mut().filter(|open| is_unreferenced(open)) {
             open.aside = Some(SkipReason::Unplaced);
             let warning = "it is skipped, since it does not say where it lies and other files do; \
                            give it a world file, or open it alone";
-            open.findings.warnings = vec![warning.into()];
+            open.diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Warning);
+            open.diagnostics.push(Diagnostic::warning(DiagnosticCode::Placement, warning));
         }
     }
 }

@@ -1,53 +1,50 @@
-//! Projects the imagery layers into the frame, and adds a tint over them that marks filled voids.
+//! Projects imagery into the frame, and makes the tint that marks filled voids.
 
 use std::sync::Arc;
 
-use super::{OpenLayer, extent_warnings};
-use crate::Result;
-use crate::pyramid::PyramidInput;
-use crate::scene::Role;
-use crate::source::ProjectedRaster;
-use crate::space::{LocalFrame, Rect};
+use escarp_core::{Rect, Result};
+use escarp_scene::LayerEntry;
 
-/// Returns the inputs of the imagery pyramid, bottom first. `extent` bounds the DEMs' sample points, and `outer_extent`
-/// bounds their whole cells.
-pub fn place_imagery(
-    layers: &mut [OpenLayer],
-    dems: &[PyramidInput],
-    frame: &LocalFrame,
-    extent: Rect,
-    outer_extent: Rect,
-) -> Vec<PyramidInput> {
-    let mut images = Vec::new();
-    for open in &mut *layers {
-        let Some(mosaic) = open.shown_mosaic(Role::Imagery) else { continue };
-        let rasters = mosaic.rasters.iter().map(|raster| ProjectedRaster::draped(raster.clone(), frame, outer_extent));
-        let Some(rasters) = open.ok_or_record_error(rasters.collect::<Result<Vec<_>>>()) else { continue };
-        let opacity = open.layer.style.opacity.unwrap_or(1.0);
-        let count_before = images.len();
-        for projected in rasters {
-            let footprint = projected.footprint(extent);
-            if footprint.overlaps(extent) {
-                images.push(PyramidInput { opacity, ..PyramidInput::new(projected, footprint) });
-            }
-        }
-        if images.len() == count_before {
-            extent_warnings::warn_outside_terrain(open, frame, extent, &mosaic.main().crs, mosaic.extent());
+use super::{OpenLayer, outside_terrain_warning};
+use crate::pyramid::{ImageryLayer, PyramidInput};
+use crate::source::{Mosaic, ProjectedRaster};
+use crate::space::LocalFrame;
+
+/// The terrain that imagery is draped over, in scene coordinates.
+#[derive(Clone, Copy)]
+pub struct DrapeArea {
+    /// The bounds of the DEMs' sample points.
+    pub extent: Rect,
+    /// The bounds of the DEMs' whole cells. Imagery with no georeferencing is stretched over these.
+    pub outer_extent: Rect,
+}
+
+/// Projects one mosaic of a layer, and warns if none of it is on the terrain. `None` if the layer fails.
+pub fn drape(open: &mut OpenLayer, mosaic: &Mosaic, frame: &LocalFrame, area: DrapeArea) -> Option<ImageryLayer> {
+    let rasters = mosaic.rasters.iter().map(|raster| ProjectedRaster::draped(raster.clone(), frame, area.outer_extent));
+    let mut inputs = Vec::new();
+    for projected in open.ok_or_fail(rasters.collect::<Result<Vec<_>>>())? {
+        let footprint = projected.footprint(area.extent);
+        if footprint.overlaps(area.extent) {
+            open.raster_footprint = open.raster_footprint.union(footprint);
+            inputs.push(PyramidInput::new(projected, footprint));
         }
     }
-    for dem in dems.iter().filter(|dem| !dem.fillers.is_empty()) {
-        let raster = &dem.placed.raster;
-        let owns_raster = |open: &&OpenLayer| {
-            let Some(mosaic) = open.mosaic() else { return false };
-            mosaic.rasters.iter().any(|member| Arc::ptr_eq(member, raster))
-        };
-        let Some(OpenLayer { layer, .. }) = layers.iter().find(owns_raster) else { continue };
-        if layer.mark_fill == Some(false) {
-            continue;
-        }
-        let interpolated = layer.fill_from.is_none().then(|| dem.fillers[0].raster.clone());
-        let tint = ProjectedRaster::new(Arc::new(raster.void_overlay(interpolated)), frame);
-        images.extend(tint.ok().map(|tint| PyramidInput::new(tint, dem.footprint)));
+    if inputs.is_empty() {
+        let warning = outside_terrain_warning(&open.layer, frame, area.extent, &mosaic.main().crs, mosaic.extent());
+        open.diagnostics.push(warning);
     }
-    images
+    Some(ImageryLayer { inputs, opacity: open.layer.style.opacity.unwrap_or(1.0) })
+}
+
+/// The tint over the filled voids of one DEM layer, whose rasters are `dems`. `None` if the layer turns the tint off.
+pub fn void_tint(dems: &[PyramidInput], entry: &LayerEntry, frame: &LocalFrame) -> Option<ImageryLayer> {
+    let tint = |dem: &PyramidInput| {
+        let first_filler = dem.fillers.first()?;
+        let interpolated = entry.fill_from.is_none().then(|| first_filler.raster.clone());
+        let projected = ProjectedRaster::new(Arc::new(dem.placed.raster.void_overlay(interpolated)), frame).ok()?;
+        Some(PyramidInput::new(projected, dem.footprint))
+    };
+    (entry.mark_fill != Some(false))
+        .then(|| ImageryLayer { inputs: dems.iter().filter_map(tint).collect(), opacity: 1.0 })
 }

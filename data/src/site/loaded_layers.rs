@@ -1,139 +1,107 @@
-//! Opens the files of a scene's layers, and keeps each layer's source or error.
+//! The result of a load: each layer's data or failure, and the site.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::source_cache::SourceCache;
-use super::{Site, guesses};
-use crate::pyramid::{Cache, HeightBounds};
-use crate::scene::{Layer, LayerId, Role, Scene};
-use crate::source::{FileVersions, Mosaic, NodataHint, OpenReport, Source};
-use crate::space::Rect;
-use crate::{Error, Result};
+use escarp_core::{Diagnostic, DiagnosticCode, Error, LayerId, Rect, Severity};
+use escarp_scene::{Document, Layer, LayerEntry};
 
-/// Each layer's source or error, and the site that is assembled from the visible layers.
+use super::{LayerStatus, OpenLayer, Site};
+use crate::kinds::OpenedData;
+use crate::source::NodataHint;
+
+/// Each layer's data or failure, and the site that is assembled from the visible layers.
 #[derive(Default)]
 pub struct LoadedLayers {
+    /// One for each layer of the document, in the same order.
     pub layers: Vec<OpenLayer>,
     /// `None` while there is nothing to show.
     pub site: Option<Arc<Site>>,
-    /// Every source that was opened, with the settings used, so that the next load can reuse it.
-    cached_sources: Vec<(Layer, Source)>,
-}
-
-/// One layer of the scene, with the result of opening its file.
-pub struct OpenLayer {
-    /// The layer's settings at the time it was opened.
-    pub layer: Layer,
-    pub source: Result<Source>,
-    /// Notes and warnings, both from the file itself and from placing it in the site.
-    pub findings: OpenReport,
-    /// Why the layer is not drawn although it is visible.
-    pub aside: Option<SkipReason>,
-    /// The version of the file at the layer's path, which shows when a file that failed to open has changed.
-    file_version: FileVersions,
-}
-
-/// Why a visible layer is not drawn.
-#[derive(Clone, Copy, PartialEq)]
-pub enum SkipReason {
-    /// The raster has no georeferencing, and other layers do.
-    Unplaced,
-    /// The DEM duplicates the DEM of this other layer, which is shown instead.
-    Behind(LayerId),
+    /// All the data that was opened, with the settings used, so that the next load can reuse it.
+    pub(super) cached_data: Vec<(LayerEntry, OpenedData)>,
 }
 
 impl LoadedLayers {
-    /// Opens the scene's layers. A file that fails to open does not affect the other layers. Data that has not changed
-    /// is shared with `previous`.
-    pub fn new(scene: &Scene, cache: &Cache, previous: &Self) -> Self {
-        Self::open_excluding(&[], scene, cache, previous)
-    }
-
-    /// Like [`Self::new`], but also returns the terrain's height range. A DEM whose heights cannot be read is marked as
-    /// failed, and the scene is opened again without it.
-    pub fn with_height_range(scene: &Scene, cache: &Cache, previous: &Self) -> (Self, Option<HeightBounds>) {
-        let mut errors = Vec::new();
-        loop {
-            let attempt = Error::catch_panic("opening the scene", || {
-                let loaded = Self::open_excluding(&errors, scene, cache, previous);
-                let bounds = loaded.site.as_ref().map(|site| site.height_range()).transpose()?;
-                Ok((loaded, bounds))
-            });
-            match attempt {
-                Ok(result) => return result,
-                Err(error) if error.path().is_some() && !errors.contains(&error) => errors.push(error),
-                // An error that names no file, or that repeats, fails every layer.
-                Err(error) => errors = scene.layers.iter().map(|layer| Error::file(&layer.path, &error)).collect(),
+    /// Whether the layers of `document` would load as these did, assuming that no file has changed. The document's
+    /// frame is not compared.
+    pub fn is_current_for(&self, document: &Document) -> bool {
+        let is_same = |(open, entry): (&OpenLayer, &LayerEntry)| {
+            let mut loaded = open.entry().clone();
+            let is_movable = open.data().is_some_and(|data| data.applies_placements_per_frame());
+            if is_movable && loaded.placements.is_some() && entry.placements.is_some() {
+                loaded.placements = entry.placements.clone();
             }
-        }
-    }
-
-    /// Opens the scene. A layer whose path is named in `errors` gets that error, and its file is not read.
-    fn open_excluding(errors: &[Error], scene: &Scene, cache: &Cache, previous: &Self) -> Self {
-        crate::demo::unpack_if_missing(scene, cache);
-        let mut sources = SourceCache::new(cache, &previous.cached_sources);
-        let open = |layer: &Layer| {
-            let version = FileVersions::record([&layer.path]);
-            let known_error = errors.iter().find(|error| error.path() == Some(&layer.path));
-            let source = known_error.cloned().map_or_else(|| sources.open(layer), Err);
-            let findings = source.as_ref().map(|source| source.open_report().clone()).unwrap_or_default();
-            OpenLayer { layer: layer.clone(), source, findings, aside: None, file_version: version }
+            loaded == *entry
         };
-        let mut layers: Vec<_> = scene.layers.iter().map(open).collect();
-        guesses::apply_guesses(&mut layers, &mut sources);
-        let site = Site::assemble(&mut layers, scene.frame.as_ref(), cache, previous.site.as_deref());
-        Self { layers, site: site.map(Arc::new), cached_sources: sources.used }
-    }
-
-    /// Whether opening `scene` would give the same result, assuming that no file has changed.
-    pub fn is_current(&self, scene: &Scene) -> bool {
-        let is_same = |(open, layer): (&OpenLayer, &Layer)| {
-            // A model's faces are positioned at draw time, so moving it needs no reload. Linework is baked into tiles.
-            let is_movable = matches!(&open.source, Ok(Source::Model(model)) if model.linework.is_empty());
-            let ignores_placements = is_movable && open.layer.placements.is_some() && layer.placements.is_some();
-            let placements = if ignores_placements { &layer.placements } else { &open.layer.placements };
-            *layer == Layer { placements: placements.clone(), ..open.layer.clone() }
-        };
-        self.layers.len() == scene.layers.len() && self.layers.iter().zip(&scene.layers).all(is_same)
+        self.layers.len() == document.layers.len() && self.layers.iter().zip(&document.layers).all(is_same)
     }
 
     pub fn layer(&self, id: LayerId) -> Option<&OpenLayer> {
         self.layers.iter().find(|open| open.layer.id == id)
     }
 
+    /// The status of a layer of the current document, which may have changed since this load.
+    pub fn status(&self, entry: &LayerEntry) -> LayerStatus {
+        match self.layer(entry.id).filter(|open| open.entry().has_same_source(entry)).map(OpenLayer::failure) {
+            None => LayerStatus::Loading,
+            Some(None) => LayerStatus::Ready,
+            Some(Some(failure)) => LayerStatus::Failed(failure.clone()),
+        }
+    }
+
     /// A layer's extent in scene coordinates, clipped to the terrain. `None` if nothing of the layer is shown.
     pub fn extent_of(&self, layer: &Layer) -> Option<Rect> {
         let site = self.site.as_deref()?;
-        let open = self.layer(layer.id)?;
-        let imagery_inputs = site.imagery.iter().flat_map(|imagery| &imagery.sources.laid);
-        let inputs = site.heights.sources.laid.iter().chain(imagery_inputs);
-        let rasters = inputs.filter(|input| open.mosaic().is_some_and(|mosaic| mosaic.contains(&input.placed.raster)));
-        let copies = site.model(layer.id).into_iter().flat_map(|model| {
+        let rasters = self.layer(layer.id)?.raster_footprint;
+        let copies = site.models.iter().filter(|model| model.layer == layer.id).flat_map(|model| {
             let transforms = model.copy_transforms(layer, site, |_| Some(0.0)).into_iter().flatten();
             transforms.map(|transform| {
                 Rect::bounding(model.bounds.corners().map(|corner| transform.transform_point3(corner).truncate()))
             })
         });
-        let features = site.vector_layer(layer.id).map(|vector_layer| vector_layer.vectors.footprint());
-        let extent = rasters.map(|input| input.footprint).chain(copies).chain(features).reduce(Rect::union)?;
+        let vector_layers = site.vectors.iter().filter(|vector_layer| vector_layer.id == layer.id);
+        let features = vector_layers.map(|vector_layer| vector_layer.vectors.footprint());
+        let extent = copies.chain(features).fold(rasters, Rect::union);
         Some(extent.intersection(site.extent())).filter(|clipped| !clipped.is_empty())
     }
 
-    /// The errors of the layers that failed.
-    pub fn errors(&self) -> impl Iterator<Item = &Error> {
-        self.layers.iter().filter_map(|open| open.source.as_ref().err())
+    /// The failures of the layers that failed. Each names its layer.
+    pub fn failures(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.layers.iter().filter_map(OpenLayer::failure)
     }
 
-    /// A layer's warnings so far. Some warnings appear only after the whole file has been read.
-    pub fn warnings(&self, open: &OpenLayer) -> Vec<String> {
+    /// [`Self::failures`] as errors.
+    pub fn errors(&self) -> impl Iterator<Item = &Error> {
+        self.layers.iter().filter(|open| open.failure().is_some()).filter_map(|open| open.source.as_ref().err())
+    }
+
+    /// An error from a tile or a pass, as the failure of the layer whose path it names. Pass that to the next load in
+    /// [`LoadRequest::known_failures`](super::LoadRequest::known_failures). `None` if the error names no layer.
+    pub fn failure_for(&self, error: &Error) -> Option<Diagnostic> {
+        // Several layers can share a file, and only a layer that is shown has tiles.
+        let with_path = self.layers.iter().filter(|open| Some(&*open.layer.path) == error.path());
+        let open = with_path.min_by_key(|open| !open.is_shown())?;
+        Some(Diagnostic::from(error.clone()).with_layer(open.layer.id))
+    }
+
+    /// A layer's notes and warnings so far. Some warnings appear only after the whole file has been read.
+    pub fn diagnostics(&self, open: &OpenLayer) -> Vec<Diagnostic> {
+        let nodata_warning = open.void_hint().map(|NodataHint { value, why }| {
+            let message = format!("{why}; if it is no data, set {}.nodata={value}", open.layer.key());
+            Diagnostic::warning(DiagnosticCode::Nodata, message).with_setting("nodata")
+        });
         let vector_layer = self.site.as_ref().and_then(|site| site.vector_layer(open.layer.id));
         let index = vector_layer.and_then(|vector_layer| vector_layer.vectors.primitive_index_if_built());
-        let feature_warnings = index.map(|index| index.warnings.clone()).unwrap_or_default();
-        let nodata_warning = open.void_hint().map(|NodataHint { value, why }| {
-            format!("{why}; if it is no data, set {}.nodata={value}", open.layer.key())
-        });
-        open.findings.warnings.iter().cloned().chain(nodata_warning).chain(feature_warnings).collect()
+        let warning = |message: &String| Diagnostic::warning(DiagnosticCode::SkippedData, message);
+        let feature_warnings = index.into_iter().flat_map(|index| &index.warnings).map(warning);
+        let later = nodata_warning.into_iter().chain(feature_warnings).map(|warning| warning.with_layer(open.layer.id));
+        open.diagnostics.iter().cloned().chain(later).collect()
+    }
+
+    /// The text of the warnings among [`Self::diagnostics`].
+    pub fn warnings(&self, open: &OpenLayer) -> Vec<String> {
+        let warnings = self.diagnostics(open).into_iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
+        warnings.map(|warning| warning.message).collect()
     }
 
     /// The attributions of the layers that are shown, without duplicates.
@@ -146,68 +114,5 @@ impl LoadedLayers {
     /// The attributions as one line.
     pub fn credits(&self) -> String {
         self.attributions().join(" · ")
-    }
-}
-
-impl OpenLayer {
-    /// `None` if the layer failed.
-    pub fn role(&self) -> Option<Role> {
-        self.source.as_ref().ok().map(Source::role)
-    }
-
-    /// The layer's rasters, if it opened as a raster source.
-    pub fn mosaic(&self) -> Option<&Arc<Mosaic>> {
-        if let Ok(Source::Raster(mosaic)) = &self.source { Some(mosaic) } else { None }
-    }
-
-    /// Whether any of the layer's files has changed, appeared or disappeared since it was opened.
-    pub fn is_outdated(&self) -> bool {
-        match &self.source {
-            Ok(source) => source.file_versions().first_changed().is_some(),
-            Err(_) => self.file_version != FileVersions::record([&self.layer.path]),
-        }
-    }
-
-    /// A value in the raster that looks like an undeclared nodata value.
-    pub fn void_hint(&self) -> Option<NodataHint> {
-        self.mosaic()?.nodata_hint()
-    }
-
-    /// The attribution set on the layer, or else the one that its file states.
-    pub fn attribution(&self) -> Option<&str> {
-        let stated = || self.mosaic()?.traits.attribution.as_deref();
-        self.layer.attribution.as_deref().or_else(stated).filter(|text| !text.is_empty())
-    }
-
-    pub(super) fn is_shown(&self) -> bool {
-        self.layer.visible && self.aside.is_none() && self.source.is_ok()
-    }
-
-    /// The layer's rasters, if the layer is shown and has this role.
-    pub(crate) fn shown_mosaic(&self, role: Role) -> Option<Arc<Mosaic>> {
-        self.mosaic().filter(|_| self.is_shown() && self.role() == Some(role)).cloned()
-    }
-
-    /// Returns the value of `result`, or stores its error and so marks the layer as failed.
-    pub(super) fn ok_or_record_error<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.source = Err(error)).ok()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_attribution_shared_by_two_layers_is_listed_once() {
-        let open = |credit: &str| OpenLayer {
-            layer: Layer { visible: true, attribution: Some(credit.into()), ..Layer::default() },
-            source: Ok(Source::Model(Arc::default())),
-            findings: OpenReport::default(),
-            aside: None,
-            file_version: FileVersions::default(),
-        };
-        let loaded = LoadedLayers { layers: ["USGS", "ESA", "USGS"].map(open).into(), ..LoadedLayers::default() };
-        assert_eq!(loaded.attributions(), ["USGS", "ESA"]);
     }
 }

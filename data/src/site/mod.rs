@@ -1,33 +1,46 @@
-//! Opens a scene's layers and assembles them into a [`Site`]: all the sources in one local frame, tiled into pyramids.
+//! Loads a document's layers and assembles them into a [`Site`]: all the data in one local frame, tiled into pyramids.
+//!
+//! [`LoadedLayers::load`] opens each layer through its kind, guesses what the files leave out, chooses the frame, and
+//! adds each layer's content to the site. [`Site::content`] then gives a renderer what it draws.
 
+mod assembly;
+mod content;
+mod data_cache;
 mod dem_frame;
 mod dems;
 mod extent_warnings;
 mod flat;
+mod frame_choice;
 mod guesses;
 mod imagery;
 mod loaded_layers;
+mod loading;
 mod locate;
 mod models;
-mod place_layer;
+mod open_layer;
+mod passes;
 mod roles;
-mod source_cache;
+#[cfg(test)]
+mod tests;
 mod thumbnail;
 
 use std::sync::{Arc, OnceLock};
 
-use dems::{base_frame, outer_edge, place_dems};
+use escarp_core::{Grid, LayerId, Rect, Result, TileKey};
+use escarp_tiles::{HeightTile, ImageTile, ItemOverlay, TileSource};
+pub(crate) use extent_warnings::outside_terrain_warning;
+use frame_choice::FrameOrigin;
 use glam::DVec2;
-pub use loaded_layers::{LoadedLayers, OpenLayer, SkipReason};
+pub use loaded_layers::LoadedLayers;
+pub use loading::LoadRequest;
 pub use models::PlacedModel;
+pub use open_layer::{LayerStatus, OpenLayer, SkipReason};
 
-use crate::pyramid::{Cache, HeightBounds, HeightTile, ImageTile, Pyramid, TileSource};
-use crate::scene::{LayerId, Role};
-use crate::space::{Grid, LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform, Rect, TileKey};
-use crate::vector::{ItemOverlay, PaintPyramid, VectorLayer};
-use crate::{Error, Result};
+use crate::pyramid::Pyramid;
+use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform};
+use crate::vector::{PaintPyramid, VectorLayer};
 
-/// The data of a scene's visible layers, ready to draw and analyse.
+/// The data of a document's visible layers, ready to draw and analyse.
 #[derive(Clone)]
 pub struct Site {
     pub frame: LocalFrame,
@@ -37,6 +50,7 @@ pub struct Site {
     /// Converts between scene coordinates and the base DEM's own CRS.
     pub coords: MapTransform,
     pub heights: Arc<Pyramid<HeightTile>>,
+    /// The imagery layers, each with a pyramid of its own, blended as their tiles load.
     pub imagery: Option<Arc<Pyramid<ImageTile>>>,
     /// The vector layers that are styled as water, rasterised into tiles.
     pub water: Option<Arc<PaintPyramid>>,
@@ -52,6 +66,7 @@ pub struct Site {
     pub sketch: ItemOverlay,
     /// The number of image pixels for each pixel of a style.
     pub pixel_scale: f64,
+    frame_origin: FrameOrigin,
     /// The conversion to longitude and latitude, created on first use.
     geographic_coords: Arc<OnceLock<Option<MapTransform>>>,
 }
@@ -68,68 +83,6 @@ pub enum ElevationStatus {
 }
 
 impl Site {
-    /// Builds the site, and records each layer's errors and warnings in that layer. Pyramids that have not changed are
-    /// shared with `previous`. `None` if there is nothing to show.
-    fn assemble(
-        layers: &mut [OpenLayer],
-        current_frame: Option<&LocalFrame>,
-        cache: &Cache,
-        previous: Option<&Self>,
-    ) -> Option<Self> {
-        let mut frame = base_frame(layers, current_frame);
-        let mut dems = frame.as_ref().map(|frame| place_dems(layers, frame)).unwrap_or_default();
-        let is_unscaled = |open: &OpenLayer| {
-            let is_heightmap = open.shown_mosaic(Role::Elevation).is_some_and(|mosaic| mosaic.main().is_bare);
-            is_heightmap && (open.layer.cell_size_m.is_none() || open.layer.height_scale.is_none())
-        };
-        let mut heights_are =
-            if layers.iter().any(is_unscaled) { ElevationStatus::Uncalibrated } else { ElevationStatus::Measured };
-        let mut images = Vec::new();
-        if dems.is_empty() {
-            let (flat_frame, [flat_dem, flat_color]) = flat::terrain_under(layers)?;
-            frame = Some(flat_frame);
-            dems = vec![flat_dem];
-            images = vec![flat_color];
-            heights_are = ElevationStatus::Absent;
-        }
-        let frame = frame?;
-        let extent = dems.iter().map(|dem| dem.footprint).reduce(Rect::union)?;
-        let grid = Grid::covering(&frame, extent);
-        let half_pixel_m = frame.cell_m / 2.0 * dems[0].placed.raster.cells_per_pixel();
-        let outer_extent = extent.grown(if heights_are == ElevationStatus::Absent { 0.0 } else { half_pixel_m });
-        images.extend(imagery::place_imagery(layers, &dems, &frame, extent, outer_extent));
-        let edge = outer_edge(&dems, &grid);
-        let heights = reuse_if_same(Pyramid::new(&frame, grid, dems, cache), previous.map(|site| &site.heights));
-        let imagery = (!images.is_empty()).then(|| {
-            reuse_if_same(Pyramid::new(&frame, grid, images, cache), previous.and_then(|site| site.imagery.as_ref()))
-        });
-        let coords = MapTransform::new(&frame, &frame.map_crs).ok()?;
-        let mut site = Self {
-            frame,
-            grid,
-            heights_are,
-            coords,
-            heights,
-            imagery,
-            water: None,
-            paint: None,
-            edge,
-            vectors: Vec::new(),
-            models: Vec::new(),
-            sketch: ItemOverlay::default(),
-            pixel_scale: 1.0,
-            geographic_coords: Arc::default(),
-        };
-        for open in layers.iter_mut().filter(|open| open.is_shown()) {
-            let result = site.place_layer(open, cache, previous);
-            open.ok_or_record_error(result);
-        }
-        let paint_pyramid = |is_water| PaintPyramid::new(&site.vectors, Vec::new(), is_water, grid).map(Arc::new);
-        site.paint = paint_pyramid(false);
-        site.water = paint_pyramid(true);
-        Some(site)
-    }
-
     /// A warning for the user that concerns the whole site rather than one layer.
     pub fn caveat(&self) -> Option<String> {
         let width_km = MAX_TRUE_SCALE_WIDTH_M / 1000.0;
@@ -204,49 +157,16 @@ impl Site {
         Ok(None)
     }
 
-    /// The height range of the whole terrain. This reads the files: only sparsely, if the pyramid is not built yet.
-    pub fn height_range(&self) -> Result<HeightBounds> {
-        let root_bounds = || Ok(self.heights.tile(self.grid.root())?.surface.tile_bounds());
-        let mut bounds: HeightBounds = root_bounds()?;
-        if bounds.is_empty() {
-            // A sparse read can miss a small island.
-            bounds = self.heights.prepare().and_then(|()| root_bounds())?;
-        }
-        let all_void_error = || {
-            Error::file(
-                &self.heights.sources.laid[0].placed.raster.path,
-                "every cell is a void; check its nodata value",
-            )
+    /// Whether a rectangle in the CRS of `coords` overlaps the terrain.
+    pub(crate) fn overlaps_terrain(&self, coords: &MapTransform, in_map: Rect) -> bool {
+        let terrain = Rect::bounding(self.extent().ring(8).into_iter().map(|point| coords.to_map(point)));
+        // Longitudes can differ by a whole turn.
+        let mut turns = if coords.is_geographic { -1..=1 } else { 0..=0 };
+        let overlaps_after = |turn: i32| {
+            let shift = DVec2::X * 360.0 * f64::from(turn);
+            !Rect { min: terrain.min + shift, max: terrain.max + shift }.intersection(in_map).is_empty()
         };
-        if bounds.is_empty() { Err(all_void_error()) } else { Ok(bounds) }
+        // A flat map of the world always counts as overlapping, because its edges may not exist in the other CRS.
+        !self.frame.is_true_to_scale || turns.any(overlaps_after)
     }
-
-    /// Builds the height and imagery pyramids, unless they are already built.
-    pub fn prepare(&self) -> Result<()> {
-        self.heights.prepare()?;
-        self.imagery.iter().try_for_each(|imagery| imagery.prepare())
-    }
-
-    /// The progress of [`Self::prepare`], from 0 to 1. `None` when nothing is left to do.
-    pub fn preparation_progress(&self) -> Option<f32> {
-        let heights = (self.heights.is_prepared(), self.heights.progress.fraction_done());
-        let imagery = self.imagery.iter().map(|imagery| (imagery.is_prepared(), imagery.progress.fraction_done()));
-        let builds: Vec<_> = imagery.chain([heights]).collect();
-        let sum: f32 = builds.iter().map(|&(is_done, fraction)| if is_done { 1.0 } else { fraction }).sum();
-        builds.iter().any(|(is_done, _)| !is_done).then(|| sum / builds.len() as f32)
-    }
-
-    /// Permanently cancels the pyramid builds, except those of pyramids that `successor` shares.
-    pub fn cancel_preparation(&self, successor: Option<&Self>) {
-        let is_dropped = |id| successor.is_none_or(|site| site.pyramids().iter().all(|kept| kept.id() != id));
-        if is_dropped(self.heights.id()) {
-            self.heights.progress.cancel();
-        }
-        self.imagery.iter().filter(|imagery| is_dropped(imagery.id())).for_each(|imagery| imagery.progress.cancel());
-    }
-}
-
-/// Returns the pyramid in `previous` that has the same id, so that its state is kept, or else the new `pyramid`.
-fn reuse_if_same<'a, P: TileSource + 'a>(pyramid: P, previous: impl IntoIterator<Item = &'a Arc<P>>) -> Arc<P> {
-    previous.into_iter().find(|existing| existing.id() == pyramid.id()).cloned().unwrap_or_else(|| Arc::new(pyramid))
 }

@@ -1,23 +1,20 @@
-//! Positions a CAD drawing or 3D model in the scene: by its own map coordinates, or at the placements the user has set.
+//! A CAD drawing or 3D model in a site, and where its copies stand: at its own map coordinates, or at its placements.
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, DVec2, DVec3};
+use escarp_core::{LayerId, ScenePos};
+use escarp_scene::{Layer, Placement};
+use escarp_tiles::{Aabb, Instance, InstanceGroup, ModelContent};
+use glam::{DAffine3, DVec2, DVec3};
 
-use super::{OpenLayer, Site};
-use crate::objects::{Aabb, Instance, InstanceGroup};
-use crate::scene::{Layer, LayerId, Placement, Unit};
+use super::Site;
 use crate::source::Model;
-use crate::space::{MapTransform, Rect, jacobian};
 use crate::vector::FeatureSource;
-use crate::{Error, Result};
 
 /// Candidate thicknesses of a model's bottom slice, as fractions of its height. The model rests on the first slice that
 /// spans half of its plan area, so a building does not rest on its lift pit. If no slice does, as for a tree, the model
 /// rests on the thinnest.
 const BOTTOM_SLICE_FRACTIONS: [f64; 4] = [0.02, 0.05, 0.12, 0.25];
-/// A drawing this many metres from its origin on both axes is assumed to be in the coordinates of some map.
-const MIN_MAP_COORDINATE_M: f64 = 10_000.0;
 
 /// A model layer, prepared for drawing in a site.
 #[derive(Clone)]
@@ -34,89 +31,16 @@ pub struct PlacedModel {
     /// The names of the CAD layers that are not drawn.
     pub hidden_layers: Vec<String>,
     /// The group's origin, in the model's coordinates.
-    base: DVec3,
+    pub(crate) base: DVec3,
     /// The length of one model unit.
-    unit_m: f64,
+    pub(crate) unit_m: f64,
     /// The points on which the model rests, in the group's coordinates.
     support_points: [DVec3; 8],
 }
 
 impl PlacedModel {
-    /// Decides the model's unit and position, and records notes and warnings about them in `open`. The meshes of
-    /// `previous` are reused if the model and its hidden layers are the same.
-    pub(super) fn new(model: Arc<Model>, open: &mut OpenLayer, site: &Site, previous: Option<&Self>) -> Result<Self> {
-        let layer = &open.layer;
-        let key = layer.key();
-        let hidden_layers = model.hidden_layers(layer);
-        let is_missing = |name: &&String| model.layers.iter().all(|cad_layer| cad_layer.name != **name);
-        if let Some(name) = hidden_layers.iter().find(is_missing) {
-            let names: Vec<_> = model.layers.iter().map(|cad_layer| cad_layer.name.as_str()).collect();
-            return Err(Error::file(
-                &model.path,
-                format!("it has no layer {name}; its layers are: {}", names.join(", ")),
-            ));
-        }
-        let unchanged =
-            previous.filter(|previous| Arc::ptr_eq(&previous.model, &model) && previous.hidden_layers == hidden_layers);
-        let mut placed = unchanged.cloned().unwrap_or_else(|| Self::unplaced(layer.id, model.clone(), hidden_layers));
-        let stated_unit_m = layer.unit.map(Unit::metres).or(model.unit_m);
-        placed.unit_m = stated_unit_m.unwrap_or(1.0);
-        placed.own_place = None;
-
-        let crs = model.crs.as_ref().unwrap_or(&site.frame.map_crs);
-        let coords = MapTransform::new(&site.frame, crs).map_err(|error| Error::file(&model.path, error))?;
-        let is_on_terrain = |&(map_from_model, ..): &(DAffine3, f64, &str)| {
-            let to_map = |corner: DVec3| map_from_model.transform_point3(corner + placed.base).truncate();
-            let in_map = Rect::bounding(placed.bounds.corners().map(to_map));
-            // A huge drawing around its own origin can overlap the site by coincidence.
-            let is_coincidence =
-                in_map.contains(DVec2::ZERO) && !site.overlaps_terrain(&coords, Rect::bounding([DVec2::ZERO]));
-            site.overlaps_terrain(&coords, in_map) && !is_coincidence
-        };
-        let mut unit_reason = if layer.unit.is_some() {
-            "as set"
-        } else if stated_unit_m.is_some() {
-            "as the file states"
-        } else {
-            "as the file states none"
-        };
-        if let Some((map_from_model, unit_m, reason)) =
-            candidate_georeferences(&model, layer, &coords).into_iter().find(is_on_terrain)
-        {
-            let map_from_group = map_from_model * DAffine3::from_translation(placed.base);
-            placed.unit_m = unit_m;
-            unit_reason = reason;
-            placed.own_place = Some(scene_from_group(map_from_group, &coords));
-            open.findings.notes.push(format!("it lies on the ground by its own coordinates, in {}", coords.label));
-        } else if layer.placements.is_none() {
-            let has_map_coordinates = model.map_from_model.is_some()
-                || placed.base.truncate().abs().min_element() * placed.unit_m > MIN_MAP_COORDINATE_M;
-            let crs_hint = if has_map_coordinates {
-                format!(", or {key}.crs if it is in another coordinate system")
-            } else {
-                String::new()
-            };
-            open.findings.warnings.push(format!(
-                "its coordinates are not on this ground, so it stands in the middle; \
-                 place it with a click, or set {key}.placements{crs_hint}"
-            ));
-        }
-        let [width, depth, height] = (placed.bounds.size() * placed.unit_m).to_array();
-        let note = format!(
-            "one unit is {} m, {unit_reason}, which makes it {width:.2} x {depth:.2} x {height:.2} m",
-            placed.unit_m as f32
-        );
-        let is_unit_overridden = stated_unit_m.is_some_and(|stated_m| (stated_m / placed.unit_m - 1.0).abs() > 1e-3)
-            && model.map_from_model.is_none();
-        if is_unit_overridden {
-            open.findings.warnings.push(note);
-        } else {
-            open.findings.notes.push(note);
-        }
-        Ok(placed)
-    }
-
-    fn unplaced(layer: LayerId, model: Arc<Model>, hidden_layers: Vec<String>) -> Self {
+    /// A model in metres that has no position of its own.
+    pub(crate) fn unplaced(layer: LayerId, model: Arc<Model>, hidden_layers: Vec<String>) -> Self {
         let bounds = if model.pieces.is_empty() { model.bounds() } else { model.face_bounds() };
         let base = bounds.center().with_z(bounds.min.z);
         let instances = model.visible_parts(&hidden_layers).filter_map(|part| {
@@ -138,7 +62,7 @@ impl PlacedModel {
     /// The layer's placements. If none are set, one placement at the model's own position or at the site's centre.
     pub fn placements(&self, layer: &Layer, site: &Site) -> Vec<Placement> {
         layer.placements.clone().unwrap_or_else(|| match self.own_place {
-            None => vec![Placement::at(site.coords.to_map(site.extent().center()))],
+            None => vec![placement_at_center(site)],
             Some(transform) => {
                 let heading = transform.y_axis.x.atan2(transform.y_axis.y).to_degrees() - site.frame.true_north;
                 vec![Placement { heading, ..Placement::at(site.coords.to_map(transform.translation.truncate())) }]
@@ -169,21 +93,30 @@ impl PlacedModel {
         &self,
         placement: Placement,
         site: &Site,
-        terrain_height: impl FnMut(DVec2) -> Option<f64>,
+        mut terrain_height: impl FnMut(DVec2) -> Option<f64>,
     ) -> Option<DAffine3> {
-        let rotation = DMat3::from_rotation_z(-(placement.heading + site.frame.true_north).to_radians());
-        let axes = rotation * self.unit_m * placement.scale;
-        let position = site.coords.to_scene(placement.at.into());
-        let supports = self.support_points.iter().map(|point| position + (axes * *point).truncate());
-        let lowest_terrain_m = supports.chain([position]).filter_map(terrain_height).reduce(f64::min)?;
-        let lowest_support_m =
-            self.support_points.iter().map(|point| point.z).fold(f64::INFINITY, f64::min) * axes.z_axis.z;
-        let height_m = lowest_terrain_m - lowest_support_m + placement.lift_m;
-        Some(DAffine3::from_mat3_translation(axes, position.extend(height_m)))
+        let position = ScenePos(site.coords.to_scene(placement.at.into()));
+        self.meshes().transform_at(placement, position, site.frame.true_north, |point| terrain_height(point.0))
+    }
+
+    /// The model as a renderer reads it.
+    pub(super) fn content(&self, site: &Site) -> ModelContent {
+        let mut content = self.meshes();
+        content.own_place = self.own_place;
+        content.default_placement = placement_at_center(site);
+        content
+    }
+
+    /// The meshes and the points on which they rest, with no position.
+    fn meshes(&self) -> ModelContent {
+        let mut content = ModelContent::new(self.layer, self.group.clone());
+        content.unit_m = self.unit_m;
+        content.support_points = self.support_points;
+        content
     }
 
     /// The linework of every copy as vector features. `None` if the model has no linework.
-    pub(super) fn linework(&self, layer: &Layer, site: &Site) -> Option<FeatureSource> {
+    pub(crate) fn linework(&self, layer: &Layer, site: &Site) -> Option<FeatureSource> {
         if self.model.linework.is_empty() {
             return None;
         }
@@ -194,6 +127,10 @@ impl PlacedModel {
         let ground_z = if self.own_place.is_some() && layer.placements.is_none() { 0.0 } else { self.base.z };
         Some(FeatureSource::from_drawing(self.model.clone(), self.hidden_layers.clone(), copies, ground_z))
     }
+}
+
+fn placement_at_center(site: &Site) -> Placement {
+    Placement::at(site.coords.to_map(site.extent().center()))
 }
 
 /// The outermost vertices of the model's bottom slice in eight directions, in the model's coordinates.
@@ -211,39 +148,4 @@ fn support_points(model: &Model, bounds: Aabb) -> [DVec3; 8] {
             .max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction)))
             .unwrap_or(bounds.center().with_z(bounds.min.z))
     })
-}
-
-/// The ways to interpret a model's coordinates as map coordinates, the most trusted first. Each has the transform to
-/// the map (with heights in metres), the length of one model unit, and the reason to show the user.
-fn candidate_georeferences(model: &Model, layer: &Layer, coords: &MapTransform) -> Vec<(DAffine3, f64, &'static str)> {
-    if let Some(map_from_model) = model.map_from_model {
-        return vec![(map_from_model, map_from_model.z_axis.z, "as its GEODATA states")];
-    }
-    let Some(map_unit_m) = coords.crs.metres_per_unit() else { return Vec::new() };
-    let candidate =
-        |unit_m: f64, reason| (DAffine3::from_scale(DVec2::splat(unit_m / map_unit_m).extend(unit_m)), unit_m, reason);
-    match (layer.unit, model.unit_m) {
-        (Some(unit), _) => vec![candidate(unit.metres(), "as set")],
-        (None, None) => vec![candidate(map_unit_m, "like the map's, as the file states none")],
-        // A drawing calls both international feet and US survey feet "feet". At the size of map coordinates they differ
-        // by metres, so the map's own unit is used.
-        (None, Some(unit_m)) if (unit_m / map_unit_m - 1.0).abs() < 1e-5 => {
-            vec![candidate(map_unit_m, "as the file states")]
-        }
-        (None, Some(unit_m)) => vec![
-            candidate(unit_m, "as the file states"),
-            candidate(map_unit_m, "like the map's, since the unit that the file states would put it off the ground"),
-        ],
-    }
-}
-
-/// Converts a transform to the map into a transform to the scene, treating the projection as linear across the model.
-fn scene_from_group(map_from_group: DAffine3, coords: &MapTransform) -> DAffine3 {
-    let origin = map_from_group.translation.truncate();
-    let jacobian = jacobian(|point| coords.to_scene(point), origin);
-    let axes = DMat3::from_cols(jacobian.x_axis.extend(0.0), jacobian.y_axis.extend(0.0), DVec3::Z);
-    DAffine3::from_mat3_translation(
-        axes * map_from_group.matrix3,
-        coords.to_scene(origin).extend(map_from_group.translation.z),
-    )
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use glam::DVec2;
 
 use super::OpenLayer;
-use crate::scene::Role;
 use crate::source::{DemLikelihood, GeorefStatus, Mosaic, ProjectedRaster};
 use crate::space::LocalFrame;
 
@@ -24,12 +23,7 @@ pub enum RoleGuess {
 
 /// Compares a presumed DEM with the likeliest DEM that overlaps it. `None` if there is no reason to doubt its role.
 pub fn guess_role(open: &OpenLayer, layers: &[OpenLayer]) -> Option<RoleGuess> {
-    let georeferenced_dem = |layer: &OpenLayer| {
-        layer
-            .mosaic()
-            .filter(|dem| dem.position != GeorefStatus::Bare && layer.role() == Some(Role::Elevation))
-            .cloned()
-    };
+    let georeferenced_dem = |layer: &OpenLayer| layer.dem().filter(|dem| dem.position != GeorefStatus::Bare).cloned();
     let dem = georeferenced_dem(open).filter(|dem| dem.traits.dem_likelihood < DemLikelihood::Declared)?;
     let likelihood = dem.traits.dem_likelihood;
     let compare = |other: &OpenLayer| {

@@ -1,10 +1,10 @@
 //! Draws a small map of the whole site from its root tiles.
 
+use escarp_core::Result;
+use escarp_tiles::{BORDER, TEXELS};
 use glam::{DVec2, UVec2, Vec3};
 
 use super::Site;
-use crate::Result;
-use crate::pyramid::{BORDER, TEXELS};
 
 const LOW_TINT: Vec3 = Vec3::new(104.0, 136.0, 96.0);
 const HIGH_TINT: Vec3 = Vec3::new(226.0, 216.0, 196.0);

@@ -18,6 +18,11 @@ pub fn is_archive(path: &Path) -> bool {
     has_extension(path, &["zip"]) && !path.is_dir()
 }
 
+/// The zip file on disk that holds a member, or else the path itself.
+pub fn file_on_disk(path: &Path) -> &Path {
+    path.ancestors().find(|ancestor| is_archive(ancestor) && ancestor.exists()).unwrap_or(path)
+}
+
 /// The path that GDAL needs to open a local file, a member of a zip file (`/vsizip/`) or a URL (`/vsicurl/`).
 pub fn to_gdal_path(path: &Path) -> PathBuf {
     match path.ancestors().skip(1).find(|ancestor| is_archive(ancestor)) {

@@ -1,7 +1,6 @@
 //! Opens the user's files. A source knows what its file contains, how it is georeferenced, and how to read it.
 
-mod archive;
-mod contents;
+pub(crate) mod archive;
 mod feature;
 mod file_versions;
 mod libraries;
@@ -14,10 +13,9 @@ mod vertical;
 
 use std::sync::Arc;
 
-pub use contents::layers_in;
 pub use escarp_core::location::{has_extension, is_url, is_web_map};
-use escarp_core::{Diagnostic, Error, Progress, Rect, Result, Severity};
-use escarp_scene::{Layer, Role};
+use escarp_core::{Diagnostic, Rect, Severity};
+use escarp_scene::Role;
 pub(crate) use feature::parse_number;
 pub use feature::{Feature, Geometry};
 pub use file_versions::FileVersions;
@@ -32,7 +30,6 @@ pub use table::{AttributeField, Table};
 
 pub use crate::driver::BLOCK_CACHE_BYTES;
 pub(crate) use crate::driver::{PixelWindow, TILED_CACHE_BYTES};
-use crate::pyramid::Cache;
 use crate::space::Crs;
 
 pub const RASTER_EXTENSIONS: [&str; 19] = [
@@ -43,7 +40,7 @@ pub const VECTOR_EXTENSIONS: [&str; 12] =
     ["shp", "gpkg", "geojson", "json", "kml", "kmz", "gpx", "csv", "tsv", "fgb", "gml", "gdb"];
 pub const MODEL_EXTENSIONS: [&str; 5] = ["dxf", "dwg", "glb", "gltf", "obj"];
 
-/// The opened data of one layer.
+/// The opened data of a raster, vector or model layer.
 #[derive(Clone)]
 pub enum Source {
     /// A DEM or imagery, from one file or from many tiles.
@@ -71,52 +68,9 @@ impl OpenReport {
         };
         Self { notes: messages(Severity::Note), warnings: messages(Severity::Warning) }
     }
-
-    /// Appends the notes and warnings of `other`, leaving out duplicates.
-    pub(crate) fn merge(&mut self, other: Self) {
-        for (messages, new_messages) in [(&mut self.notes, other.notes), (&mut self.warnings, other.warnings)] {
-            for message in new_messages {
-                if !messages.contains(&message) {
-                    messages.push(message);
-                }
-            }
-        }
-    }
 }
 
 impl Source {
-    /// Opens a layer's file. A model is read completely; for most other files, little more than the header is read.
-    pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
-        let path = &layer.path;
-        contents::check_path(layer)?;
-        let open_raster =
-            || Mosaic::load(layer, cache, &Progress::default()).map(|mosaic| Self::Raster(Arc::new(mosaic)));
-        let open_table = || Table::load(layer, &Progress::default()).map(|table| Self::Table(Arc::new(table)));
-        let source = match layer.role {
-            _ if !layer.parts.is_empty() || layer.variable.is_some() || is_web_map(path) => open_raster()?,
-            _ if has_extension(path, &MODEL_EXTENSIONS) => Self::Model(Arc::new(Model::open(layer)?)),
-            Some(Role::Vector) => open_table()?,
-            // A GeoPackage may contain only raster tiles, and a text file may be an ASCII grid.
-            _ if has_extension(path, &["gpkg", "txt"]) => {
-                open_table().or_else(|table_error| open_raster().map_err(|_| table_error))?
-            }
-            _ if has_extension(path, &VECTOR_EXTENSIONS) => open_table()?,
-            _ => open_raster()?,
-        };
-        match (layer.role, source) {
-            (Some(Role::Elevation), Self::Table(table)) => {
-                Ok(Self::Raster(Arc::new(Mosaic::from_table(&table, layer, &Progress::default())?)))
-            }
-            (Some(Role::Elevation), Self::Model(model)) => {
-                Ok(Self::Raster(Arc::new(Mosaic::from_model(&model, layer, &Progress::default())?)))
-            }
-            (Some(role), source) if role != source.role() => {
-                Err(Error::file(path, format!("its role is {}, and cannot be {role}", source.role())))
-            }
-            (_, source) => Ok(source),
-        }
-    }
-
     pub fn role(&self) -> Role {
         match self {
             Self::Raster(mosaic) => mosaic.main().role(),
@@ -173,4 +127,10 @@ pub(crate) mod driver {
     pub fn error_message(error: &gdal::errors::GdalError) -> String {
         DriverError::from(error.clone()).to_string()
     }
+}
+
+#[deprecated(note = "use kinds::discover_layers")]
+pub fn layers_in(paths: &[std::path::PathBuf]) -> Vec<escarp_scene::Layer> {
+    let layers = crate::kinds::discover_layers(paths, &escarp_core::Progress::default()).unwrap_or_default();
+    layers.into_iter().map(|entry| entry.layer).collect()
 }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use escarp_core::{Diagnostic, DiagnosticCode};
+use escarp_tiles::{Material, Mesh, TextureImage, Vertex};
 use glam::{Affine2, DAffine3, Mat4, Vec2, Vec3};
 use gltf::image::Source;
 use gltf::material::AlphaMode;
 
 use super::{MAX_PARTS, MAX_TRIANGLES, Model, ModelPart, ModelReadError, Z_UP_FROM_Y_UP, check_limit};
-use crate::objects::{Material, Mesh, TextureImage, Vertex};
 
 pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
     let unreadable = |error: gltf::Error| format!("it is not glTF that can be read ({error})");

@@ -11,11 +11,11 @@ use std::sync::Arc;
 use escarp_core::location::has_extension;
 use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, PyramidId, Result};
 use escarp_scene::Layer;
+use escarp_tiles::{Aabb, Mesh};
 use glam::{DAffine3, DMat3, DVec3};
 use serde::Serialize;
 
 use super::{Feature, FileVersions, OpenReport};
-use crate::objects::{Aabb, Mesh};
 use crate::space::Crs;
 
 /// The limit for one file, before instancing. The BVH of the triangles must fit in one buffer on any graphics adapter.

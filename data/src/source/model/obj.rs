@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use escarp_core::{Diagnostic, DiagnosticCode};
+use escarp_tiles::{Aabb, Material, Mesh, TextureImage, Vertex};
 use glam::{DAffine3, DVec2, DVec3};
 
 use super::{MAX_TRIANGLES, Model, ModelPart, ModelReadError, Z_UP_FROM_Y_UP, check_limit};
-use crate::objects::{Aabb, Material, Mesh, TextureImage, Vertex};
 
 /// A model whose X and Y both exceed this is assumed to be a survey in map coordinates, which has Z up. Other models
 /// are assumed to have Y up, as modelling programs do.

@@ -22,8 +22,8 @@ use super::{
     DemLikelihood, GeorefStatus, PREVIEW_SIDE, PixelReader, Raster, RasterContent, RasterFile, Sample, StorageLayout,
     retile,
 };
+use crate::cache::Cache;
 use crate::driver::{DriverError, open_raster};
-use crate::pyramid::Cache;
 use crate::source::FileVersions;
 use crate::space::Crs;
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use escarp_core::{Diagnostic, Progress, Rect, Result};
-use escarp_scene::Layer;
+use escarp_scene::{Layer, Role};
 
 use super::builder::MosaicBuilder;
 use super::{DemLikelihood, GeorefStatus, NodataHint, Raster};
-use crate::pyramid::Cache;
+use crate::cache::Cache;
 use crate::source::{FileVersions, OpenReport};
 
 /// An opened raster layer.
@@ -50,7 +50,12 @@ impl Mosaic {
         built.map_err(|error| error.for_mosaic(&layer.path))
     }
 
-    pub(super) fn from_rasters(
+    #[deprecated(note = "use load")]
+    pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
+        Self::load(layer, cache, &Progress::default())
+    }
+
+    pub(crate) fn from_rasters(
         rasters: Vec<Arc<Raster>>,
         position: GeorefStatus,
         properties: MosaicProperties,
@@ -63,6 +68,10 @@ impl Mosaic {
     /// The raster with the most pixels.
     pub fn main(&self) -> &Arc<Raster> {
         &self.rasters[0]
+    }
+
+    pub(crate) fn is_dem(&self) -> bool {
+        self.main().role() == Role::Elevation
     }
 
     pub(crate) fn contains(&self, raster: &Raster) -> bool {

@@ -12,8 +12,8 @@ use gdal::{Dataset, DriverManager, Metadata};
 use serde::Serialize;
 
 use super::file::{RasterFile, has_mask};
+use crate::cache::Cache;
 use crate::driver::{self, DriverError};
-use crate::pyramid::Cache;
 use crate::source::FileVersions;
 
 /// A file with larger blocks is copied into tiles, if it can be streamed.

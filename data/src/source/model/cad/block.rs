@@ -7,12 +7,12 @@ use acadrust::entities::mtext_format::{parse_mtext, parse_plain_text};
 use acadrust::entities::{EntityCommon, Insert};
 use acadrust::types::{Color, Handle, Matrix3};
 use acadrust::{CadDocument, EntityType};
+use escarp_tiles::{Aabb, Material, Mesh, Vertex};
 use glam::{DVec3, Vec3};
 
 use super::super::{MAX_TRIANGLES, Model, ModelReadError, check_limit};
 use super::tessellation::TessellatedEntity;
 use super::{MODEL_SPACE, to_dvec3};
-use crate::objects::{Aabb, Material, Mesh, Vertex};
 use crate::source::Geometry;
 
 /// An entity's layer and colour. Layer 0 and the colour ByBlock are resolved later, from the insert of its block.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use escarp_core::Rect;
 
-use crate::source::raster::RasterFile;
+use crate::source::{GeorefStatus, RasterFile};
 use crate::space::Crs;
 
 /// Two rasters cover the same area, and are not adjacent tiles, if they overlap by this fraction of the smaller raster.
@@ -44,7 +44,7 @@ impl MosaicCandidate {
         Self {
             path: file.path.clone(),
             other_files: file.files().into_iter().filter(|path| *path != file.path).collect(),
-            format: (georeference.status != crate::source::GeorefStatus::Bare).then_some(format),
+            format: (georeference.status != GeorefStatus::Bare).then_some(format),
             crs: Crs::from_spatial_ref(&georeference.spatial_ref).ok(),
             extent: georeference.extent(file.size),
         }

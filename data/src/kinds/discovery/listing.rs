@@ -4,25 +4,29 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use escarp_core::location::has_extension;
-use escarp_core::{Error, Result};
+use escarp_core::{Error, Progress, Result};
 
+use crate::kinds::registry::{is_named, kind_for_file};
 use crate::source::archive;
 
 const MAX_FILES: usize = 100_000;
 /// Nesting is limited because a zip file can contain itself.
 const MAX_NESTED_ARCHIVES: usize = 2;
 
-/// Whether the path is a zip file or a folder. A file geodatabase is a dataset, so it does not count as a folder.
+/// Whether the path is a zip file or a folder to look for data in. One that is itself a dataset, such as a file
+/// geodatabase, is not.
 pub fn is_container(path: &Path) -> bool {
-    archive::is_archive(path) || (path.is_dir() && !has_extension(path, &["gdb"]))
+    let holds_files = archive::is_archive(path) || (path.is_dir() && !has_extension(path, &["gdb"]));
+    holds_files && !is_named(kind_for_file(path))
 }
 
 /// The files in a container, sorted by path. A dataset that consists of a folder appears once.
-pub fn files_in(container: &Path) -> Result<Vec<PathBuf>> {
+pub fn files_in(container: &Path, progress: &Progress) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     let mut pending = vec![container.to_owned()];
     let mut entry_count = 0;
     while let Some(current) = pending.pop() {
+        progress.check()?;
         let children = match list_entries(&current) {
             Ok(children) => children,
             Err(cause) if current == container => return Err(Error::file(container, cause)),

@@ -1,0 +1,41 @@
+//! The order in which newly found layers are stacked.
+
+use std::cmp::Reverse;
+
+use escarp_core::location::{has_extension, is_url, is_web_map};
+use escarp_core::{EARTH_RADIUS_M, Progress};
+use escarp_scene::{Layer, LayerEntry};
+
+use crate::kinds::LayerKind;
+use crate::kinds::raster::RasterKind;
+use crate::kinds::registry::kind_for_file;
+use crate::source::{RasterFile, VECTOR_EXTENSIONS};
+
+/// Vector layers come first, so that they get the first default colours. Web maps go under other rasters, a bare-earth
+/// DEM goes above a surface model (DSM), and a smaller raster goes above a larger raster.
+pub fn sort_bottom_first(layers: &mut [LayerEntry], progress: &Progress) {
+    // With only two rasters, one is nearly always the DEM, so their order does not matter.
+    let has_many_rasters = layers.iter().filter(|layer| may_be_raster(&layer.path)).count() > 2;
+    layers.sort_by_cached_key(|layer| {
+        let is_vector = has_extension(&layer.path, &VECTOR_EXTENSIONS);
+        let is_dsm = layer.name.to_lowercase().contains("dsm");
+        let reads_area = has_many_rasters && progress.check().is_ok();
+        let area = reads_area.then(|| log2_area(layer)).flatten().unwrap_or(i32::MAX);
+        (!is_vector, !is_web_map(&layer.path), !is_dsm, Reverse(area), layer.path.clone())
+    });
+}
+
+fn may_be_raster(path: &std::path::Path) -> bool {
+    kind_for_file(path).name() == RasterKind.name()
+}
+
+/// The base-2 logarithm of a local raster's approximate area in square metres. `None` for other layers.
+fn log2_area(layer: &Layer) -> Option<i32> {
+    let path = layer.parts.first().map_or(layer.path.clone(), |part| layer.path.join(part));
+    let file = (may_be_raster(&path) && !is_url(&path)).then(|| RasterFile::open(&path, layer).ok())??;
+    let spatial_ref = &file.georeference.spatial_ref;
+    let unit_m = if spatial_ref.is_geographic() { EARTH_RADIUS_M.to_radians() } else { spatial_ref.linear_units() };
+    let file_area_m2 = file.georeference.extent(file.size).area() * unit_m * unit_m;
+    let file_count = layer.parts.len().max(1);
+    Some((file_area_m2 * file_count as f64).log2() as i32)
+}

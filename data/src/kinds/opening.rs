@@ -1,0 +1,75 @@
+//! Opens a layer as the kind that it names, or else as the first kind that can read its file.
+
+use std::sync::Arc;
+
+use escarp_core::location::is_url;
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Result, Severity};
+use escarp_scene::{Layer, LayerEntry};
+
+use super::discovery::{files_in, is_container};
+use super::registry::{kind_names, kinds_for};
+use super::{LayerData, LayerKind};
+use crate::cache::Cache;
+use crate::source::archive;
+
+/// A layer's data, and the kind that opened it.
+#[derive(Clone)]
+pub(crate) struct OpenedData {
+    pub kind: &'static dyn LayerKind,
+    pub data: Arc<dyn LayerData>,
+}
+
+/// Opens a layer's files. Every failure names a path, and a panic in a file reader is a failure too.
+pub(crate) fn open(entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Result<OpenedData, Box<Diagnostic>> {
+    let _span = tracing::info_span!("open layer", name = entry.name).entered();
+    let mut kinds = kinds_for(entry);
+    let likeliest_kind = kinds.next().ok_or_else(|| unknown_kind(entry))?;
+    let open_as =
+        |kind: &'static dyn LayerKind| kind.open(entry, cache, progress).map(|data| OpenedData { kind, data });
+    let opened = Error::catch_panic("opening a file", || {
+        check_path(entry, progress)?;
+        let opened = open_as(likeliest_kind).or_else(|error| kinds.find_map(|kind| open_as(kind).ok()).ok_or(error))?;
+        check_role(entry, &*opened.data).map(|()| opened)
+    });
+    opened.map_err(|error| match error {
+        Error::Cancelled => Box::new(error.into()),
+        _ if error.path().is_some() => Box::new(error.into()),
+        _ => Box::new(Error::file(&entry.path, error).into()),
+    })
+}
+
+fn unknown_kind(entry: &LayerEntry) -> Box<Diagnostic> {
+    let kind = entry.kind.as_deref().unwrap_or_default();
+    let known = kind_names().join(", ");
+    let message = format!(
+        "this version of Escarp cannot open layers of the kind \"{kind}\", only {known}; \
+         the layer and its settings stay in the project"
+    );
+    Box::new(Diagnostic::new(Severity::Error, DiagnosticCode::UnknownKind, message).with_path(&entry.path))
+}
+
+/// Fails if a layer's path is missing, is an empty file, or is a folder or zip file in which discovery found no data.
+fn check_path(layer: &Layer, progress: &Progress) -> Result<()> {
+    let path = &layer.path;
+    if !is_url(path) {
+        let metadata = std::fs::metadata(archive::file_on_disk(path)).map_err(|error| Error::file(path, error))?;
+        if metadata.is_file() && metadata.len() == 0 {
+            return Err(Error::file(path, "the file is empty; download or export it again"));
+        }
+    }
+    if layer.parts.is_empty() && is_container(path) {
+        files_in(path, progress)?;
+        return Err(Error::file(path, "it holds no raster, vector file or drawing"));
+    }
+    Ok(())
+}
+
+/// Fails if the layer sets a role that its data cannot have.
+fn check_role(layer: &Layer, data: &dyn LayerData) -> Result<()> {
+    match layer.role.zip(data.source().map(|source| source.role())) {
+        Some((wanted, role)) if wanted != role => {
+            Err(Error::file(&layer.path, format!("its role is {role}, and cannot be {wanted}")))
+        }
+        _ => Ok(()),
+    }
+}

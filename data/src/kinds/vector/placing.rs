@@ -1,0 +1,66 @@
+//! Places a table on the terrain: resolves its CRS, its style, and the 3D model that it uses as a point symbol.
+
+use std::sync::Arc;
+
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Result};
+use escarp_scene::{Layer, Symbol};
+
+use crate::kinds::{LayerContent, PlaceContext};
+use crate::site::outside_terrain_warning;
+use crate::source::{Model, Table};
+use crate::space::{Crs, MapTransform};
+use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorKind, VectorLayer};
+
+pub fn place_table(table: &Arc<Table>, layer: &Layer, context: &mut PlaceContext) -> Result<LayerContent> {
+    let site = context.terrain()?;
+    let coords = map_transform(table, layer, context)?;
+    if !table.extent.is_empty() && !site.overlaps_terrain(&coords, table.extent) {
+        let warning = outside_terrain_warning(layer, context.frame, site.extent(), &coords.crs, table.extent);
+        context.diagnostics.push(warning);
+    }
+    let style = ResolvedStyle::for_table(layer, table, context.frame.true_north)?;
+    if let Some(message) = style.symbol_note(table) {
+        context.diagnostics.push(Diagnostic::note(DiagnosticCode::Contents, message).with_setting("symbol"));
+    }
+    let previous_layer = context.previous.and_then(|previous| previous.vector_layer(layer.id));
+    let symbol = (style.symbol == Symbol::Model).then(|| load_model_symbol(layer, previous_layer)).transpose()?;
+    let z_unit_m = table.vertical.z_unit_m(layer, &coords.crs);
+    let features = Box::new(FeatureSource::from_table(table.clone(), coords, z_unit_m, site.extent()));
+    Ok(LayerContent::Vectors { features, style, symbol })
+}
+
+/// The transform between a table's coordinates and the scene. A table with no CRS gets the base DEM's, unless it
+/// overlaps the terrain only when read as WGS 84.
+fn map_transform(table: &Table, layer: &Layer, context: &mut PlaceContext) -> Result<MapTransform> {
+    let site = context.terrain()?;
+    let frame = context.frame;
+    let coords_for = |crs: &Crs| MapTransform::new(frame, crs).map_err(|error| Error::file(&table.path, error));
+    let coords = coords_for(table.crs.as_ref().unwrap_or(&frame.map_crs))?;
+    if table.crs.is_some() || table.extent.is_empty() {
+        return Ok(coords);
+    }
+    let overlaps = |coords: &MapTransform| site.overlaps_terrain(coords, table.extent);
+    let wgs84 = coords_for(&Crs::parse("EPSG:4326")?).ok().filter(|wgs84| overlaps(wgs84) && !overlaps(&coords));
+    let assumed = if wgs84.is_some() { "longitude and latitude (WGS 84)" } else { "the ground's" };
+    let key = layer.key();
+    let message =
+        format!("it states no coordinate system that fits it, so {assumed} was taken; if wrong, set {key}.crs");
+    context.diagnostics.push(Diagnostic::warning(DiagnosticCode::Crs, message).with_setting("crs"));
+    Ok(wgs84.unwrap_or(coords))
+}
+
+/// Loads the 3D model that a layer uses as its point symbol, or reuses the one from `previous` if the path is the same.
+fn load_model_symbol(layer: &Layer, previous: Option<&VectorLayer>) -> Result<ModelSymbol> {
+    let to_error =
+        |cause: &dyn std::fmt::Display| Error::file(&layer.path, format!("its model cannot be drawn: {cause}"));
+    let path = layer.style.model.clone().ok_or_else(|| to_error(&format!("set {}.model to its file", layer.key())))?;
+    let existing = previous.iter().flat_map(|layer| &layer.pyramids).find_map(|pyramid| match &pyramid.kind {
+        VectorKind::Solids { symbol: Some(symbol), .. } if symbol.model.path == path => Some(symbol.clone()),
+        _ => None,
+    });
+    if let Some(symbol) = existing {
+        return Ok(symbol);
+    }
+    let model = Model::open(&Layer { path: path.clone(), ..Layer::default() }).map_err(|error| to_error(&error))?;
+    ModelSymbol::new(Arc::new(model)).ok_or_else(|| to_error(&Error::file(&path, "it has no upright faces")))
+}

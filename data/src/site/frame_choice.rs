@@ -1,0 +1,79 @@
+//! Chooses the frame that a site is built in.
+//!
+//! A document's points and camera poses are in its frame, so another frame means an edit of the document. Only a user's
+//! edit may cause that. A file that fails or changes on one machine must not.
+
+use escarp_core::LayerId;
+use escarp_scene::Document;
+
+use super::{LoadRequest, OpenLayer};
+use crate::kinds::may_be_dem;
+use crate::source::ProjectedRaster;
+use crate::space::LocalFrame;
+
+/// What a frame was derived from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FrameOrigin {
+    Dem(LayerId),
+    FlatTerrain,
+    /// The frame is the document's, and no layer that is open gives it.
+    Unknown,
+}
+
+/// The frames that a site could have.
+pub struct FrameChoice {
+    /// The document's frame.
+    current: Option<(LocalFrame, FrameOrigin)>,
+    /// The frame of the DEM that would be preferred, with that of the document first.
+    best_of_dems: Option<(LocalFrame, FrameOrigin)>,
+    may_choose: bool,
+}
+
+impl FrameChoice {
+    /// A DEM from which no frame can be derived is marked as failed.
+    pub fn new(layers: &mut [OpenLayer], request: LoadRequest) -> Self {
+        let dem_frames = dem_frames(layers);
+        let current = current_frame(request.document).map(|frame| {
+            let previous = request.previous_site().filter(|site| site.frame == frame);
+            let of_dem = dem_frames.iter().find(|(dem_frame, _)| *dem_frame == frame).map(|(_, origin)| *origin);
+            (frame, of_dem.or(previous.map(|site| site.frame_origin)).unwrap_or(FrameOrigin::Unknown))
+        });
+        let best_of_dems = dem_frames.into_iter().min_by_key(|candidate| Some(candidate) != current.as_ref());
+        Self { current, best_of_dems, may_choose: request.may_choose_frame }
+    }
+
+    /// The document's frame, if the site has to be built in it.
+    pub fn required(&self, layers: &[OpenLayer]) -> Option<&(LocalFrame, FrameOrigin)> {
+        let mut failed = layers.iter().filter(|open| open.failure().is_some());
+        self.current.as_ref().filter(|(_, origin)| match origin {
+            _ if !self.may_choose => true,
+            FrameOrigin::Dem(id) => failed.any(|open| open.layer.id == *id),
+            FrameOrigin::FlatTerrain => false,
+            FrameOrigin::Unknown => failed.any(|open| may_be_dem(open.entry())),
+        })
+    }
+
+    /// The frame to project the DEMs into. `None` if there is no DEM, and the frame may be chosen.
+    pub fn for_dems(&self, layers: &[OpenLayer]) -> Option<(LocalFrame, FrameOrigin)> {
+        self.required(layers).or(self.best_of_dems.as_ref()).cloned()
+    }
+}
+
+fn current_frame(document: &Document) -> Option<LocalFrame> {
+    document.frame.as_ref().map(LocalFrame::from)
+}
+
+/// The frame of each DEM, in order of preference: visible DEMs first, then the widest, then the finest, then by path.
+fn dem_frames(layers: &mut [OpenLayer]) -> Vec<(LocalFrame, FrameOrigin)> {
+    let candidate = |open: &mut OpenLayer| {
+        let dem = open.dem().filter(|_| open.aside.is_none())?.main().clone();
+        let frame = open.ok_or_fail(LocalFrame::for_dem(&dem))?;
+        let extent = open.ok_or_fail(ProjectedRaster::new(dem, &frame))?.extent().grown(frame.cell_m / 2.0);
+        let negated_width = -extent.size().max_element().round() as i64;
+        let rank = (!open.layer.visible, negated_width, frame.cell_m.to_bits(), open.layer.path.clone());
+        Some((rank, (frame, FrameOrigin::Dem(open.layer.id))))
+    };
+    let mut candidates: Vec<_> = layers.iter_mut().filter_map(candidate).collect();
+    candidates.sort_by(|(rank, _), (other_rank, _)| rank.cmp(other_rank));
+    candidates.into_iter().map(|(_, candidate)| candidate).collect()
+}

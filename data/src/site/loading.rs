@@ -1,0 +1,121 @@
+//! Loads a document: opens each layer, makes the guesses that need several layers, and assembles the site.
+
+use std::sync::Arc;
+
+use escarp_core::{Diagnostic, Error, Progress, Result};
+use escarp_scene::{Document, LayerEntry};
+use escarp_tiles::HeightBounds;
+
+use super::data_cache::DataCache;
+use super::{LoadedLayers, OpenLayer, Site, assembly, guesses};
+use crate::cache::Cache;
+
+/// What to load, and what is known from earlier loads.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct LoadRequest<'a> {
+    pub document: &'a Document,
+    pub cache: &'a Cache,
+    /// Data that has not changed is shared with this load.
+    pub previous: Option<&'a LoadedLayers>,
+    /// The failures of layers whose tiles or passes could not be read. Each applies to the layer that it names, or else
+    /// to the layers that have its path. Those layers fail again with it, and their files are not read.
+    pub known_failures: &'a [Diagnostic],
+    /// Whether the site may have another frame than the document, if the layers call for one. Set this only for a load
+    /// that follows a user's edit, because the caller must then change the document. Even then, the frame is kept while
+    /// the DEM that it came from has failed. A document with no frame always gets one.
+    pub may_choose_frame: bool,
+}
+
+impl<'a> LoadRequest<'a> {
+    /// A first load, which may choose the frame.
+    pub fn new(document: &'a Document, cache: &'a Cache) -> Self {
+        Self { document, cache, previous: None, known_failures: &[], may_choose_frame: true }
+    }
+
+    pub fn with_previous(self, previous: &'a LoadedLayers) -> Self {
+        Self { previous: Some(previous), ..self }
+    }
+
+    pub fn with_known_failures(self, known_failures: &'a [Diagnostic]) -> Self {
+        Self { known_failures, ..self }
+    }
+
+    pub fn with_may_choose_frame(self, may_choose_frame: bool) -> Self {
+        Self { may_choose_frame, ..self }
+    }
+
+    pub(super) fn previous_site(&self) -> Option<&'a Site> {
+        self.previous?.site.as_deref()
+    }
+
+    fn failed_layer(&self, entry: &LayerEntry, failure: &Diagnostic) -> OpenLayer {
+        let mut open = OpenLayer::new(entry, || Err(Box::new(failure.clone())));
+        let earlier = self.previous.and_then(|previous| previous.layer(entry.id));
+        if let Some(earlier) = earlier.filter(|earlier| earlier.entry().has_same_source(entry)) {
+            open.watch_files_of(earlier);
+        }
+        open
+    }
+
+    fn known_failure(&self, entry: &LayerEntry) -> Option<&'a Diagnostic> {
+        self.known_failures.iter().find(|failure| match failure.layer {
+            Some(id) => id == entry.id,
+            None => failure.path.as_ref() == Some(&entry.path),
+        })
+    }
+}
+
+impl LoadedLayers {
+    /// Opens a document's layers and assembles its site. A layer that fails does not affect the others, so the only
+    /// error is [`Error::Cancelled`].
+    pub fn load(request: LoadRequest, progress: &Progress) -> Result<Self> {
+        let document = request.document;
+        let _span = tracing::info_span!("load layers", layers = document.layers.len()).entered();
+        crate::demo::unpack_if_missing(document, request.cache);
+        let previous_data = request.previous.map_or(&[][..], |previous| &previous.cached_data);
+        let mut data_cache = DataCache::new(request.cache, previous_data, progress);
+        let mut layers = Vec::new();
+        progress.begin(document.layers.len());
+        for entry in &document.layers {
+            progress.check()?;
+            layers.push(match request.known_failure(entry) {
+                Some(failure) => request.failed_layer(entry, failure),
+                None => OpenLayer::new(entry, || data_cache.open(entry)),
+            });
+            progress.step()?;
+        }
+        guesses::apply_guesses(&mut layers, &mut data_cache);
+        progress.check()?;
+        let site = assembly::assemble(&mut layers, request, progress);
+        // A layer that was cancelled part way looks as if it had failed, so nothing of this load may be used.
+        progress.check()?;
+        layers.iter_mut().for_each(|open| open.finish(document));
+        Ok(Self { layers, site: site.map(Arc::new), cached_data: data_cache.used })
+    }
+
+    /// Like [`Self::load`], but also returns the terrain's height range. A DEM whose heights cannot be read is marked
+    /// as failed, and the document is loaded again without it.
+    pub fn load_with_height_range(request: LoadRequest, progress: &Progress) -> Result<(Self, Option<HeightBounds>)> {
+        let mut failures = request.known_failures.to_vec();
+        loop {
+            let attempt = Error::catch_panic("opening the scene", || {
+                let loaded = Self::load(request.with_known_failures(&failures), progress)?;
+                let bounds = loaded.site.as_ref().map(|site| site.read_height_range(progress)).transpose()?;
+                Ok((loaded, bounds))
+            });
+            let error = match attempt {
+                Ok(_) | Err(Error::Cancelled) => return attempt,
+                Err(error) => error,
+            };
+            let failure = Diagnostic::from(error.clone());
+            if failure.path.is_some() && !failures.contains(&failure) {
+                failures.push(failure);
+            } else {
+                // An error that names no file, or that repeats, fails every layer.
+                let layers = request.document.layers.iter();
+                failures = layers.map(|entry| Error::file(&entry.path, &error).into()).collect();
+            }
+        }
+    }
+}
