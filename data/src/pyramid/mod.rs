@@ -25,7 +25,6 @@ mod warp;
 
 pub(crate) use blend::ImageryLayer;
 pub use escarp_core::{Progress, PyramidId};
-pub(crate) use escarp_tiles::blend_over;
 pub use escarp_tiles::{
     BORDER, Coverage, HeightBounds, HeightSamples, HeightTile, ImageTile, MIP_COUNT, SLOPE_SOFTNESS, TEXELS,
     TILE_SAMPLES, Texels, Tile, TileId, TileSource,

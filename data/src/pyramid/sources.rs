@@ -50,7 +50,7 @@ impl PyramidInput {
     }
 
     pub(super) fn key(&self) -> InputKey {
-        let rasters = self.rasters().map(|raster| PyramidId::from_hash(&raster.fingerprint)).collect();
+        let rasters = self.rasters().map(|raster| raster.content_id).collect();
         InputKey { rasters, opacity: self.opacity, tier: self.tier, blend_m: self.blend_m }
     }
 

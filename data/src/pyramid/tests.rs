@@ -60,7 +60,7 @@ impl Fixture {
         }
         drop(dataset);
         let layer = Layer { path, role: Some(Role::Imagery), ..Layer::default() };
-        Mosaic::open(&layer, &self.cache).unwrap().main().clone()
+        Mosaic::load(&layer, &self.cache, &Progress::default()).unwrap().main().clone()
     }
 
     /// Covers the grid at level 0, with pixels that are not aligned with the grid's cells.

@@ -37,9 +37,7 @@ impl FeatureSource {
             && bounds.size().max_element() < 10.0 * site_bounds.size().max_element();
         // The margin covers the sides of the extent, which curve between the ring's points in another CRS.
         let footprint = if is_reliable { bounds.grown(bounds.size().max_element() / 50.0) } else { site_bounds };
-        let id =
-            FeaturesKey::Table { table: PyramidId::from_hash(&table.fingerprint), crs_wkt: coords.crs.wkt(), z_unit_m }
-                .cache_id();
+        let id = FeaturesKey::Table { table: table.content_id, crs_wkt: coords.crs.wkt(), z_unit_m }.cache_id();
         Self { id, footprint, origin: FeatureOrigin::Table { table, coords, z_unit_m } }
     }
 
@@ -49,12 +47,8 @@ impl FeatureSource {
         let corners = Aabb::around(model.linework.iter().flat_map(Feature::points)).corners();
         let corners_in_scene = |copy: &DAffine3| corners.map(|corner| copy.transform_point3(corner).truncate());
         let footprint = Rect::bounding(copies.iter().flat_map(corners_in_scene));
-        let key = FeaturesKey::Drawing {
-            model: PyramidId::from_hash(&model.fingerprint),
-            hidden_layers: &hidden_layers,
-            copies: &copies,
-            ground_z,
-        };
+        let key =
+            FeaturesKey::Drawing { model: model.content_id, hidden_layers: &hidden_layers, copies: &copies, ground_z };
         let id = key.cache_id();
         Self { id, footprint, origin: FeatureOrigin::Drawing { model, hidden_layers, copies, ground_z } }
     }

@@ -44,9 +44,7 @@ impl FeatureProblems {
                 feature_count - damaged_count
             ));
         }
-        if self.has_encoding_errors
-            && table.is_some_and(|table| !table.findings.warnings.iter().any(|warning| warning.contains("encoding")))
-        {
+        if self.has_encoding_errors && table.is_some_and(|table| !table.has_encoding_warning()) {
             warnings.push("some of its letters cannot be read; set its encoding".into());
         }
         if without_shape > 0 {

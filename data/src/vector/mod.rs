@@ -26,7 +26,6 @@ mod tiles;
 pub use escarp_tiles::{
     CullMargin, ItemOverlay, Label, Lines, OverlayLine, Segment, Solids, Sprite, VectorPayload, VectorTile, load_fonts,
 };
-pub(crate) use escarp_tiles::{TextLayout, rasterize_text};
 pub(crate) use features::FeatureSource;
 pub use index::PrimitiveIndex;
 pub use layer::{StyledFeatures, VectorLayer};

@@ -28,7 +28,7 @@ fn triangles() -> (TempDir, VectorLayer) {
     let layer = Layer { path: folder.path().join("plots.geojson"), ..Layer::default() };
     let collection = serde_json::json!({ "type": "FeatureCollection", "features": features });
     std::fs::write(&layer.path, collection.to_string()).unwrap();
-    let table = Arc::new(Table::open(&layer).unwrap());
+    let table = Arc::new(Table::load(&layer, &Progress::default()).unwrap());
     let crs = table.crs.clone().unwrap();
 
     let dem = Arc::new(Raster::flat(&layer.path, crs.clone(), table.extent, 0.0));

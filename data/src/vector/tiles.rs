@@ -63,7 +63,7 @@ impl VectorKind {
             Self::Solids { color, symbol } => VectorPyramidKey::Solids {
                 vectors,
                 color: color.map(|color| color.0),
-                symbol: symbol.as_ref().map(|symbol| PyramidId::from_hash(&symbol.model.fingerprint)),
+                symbol: symbol.as_ref().map(|symbol| symbol.model.content_id),
             },
         }
     }
