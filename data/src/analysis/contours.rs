@@ -3,7 +3,6 @@
 //! Each tile is painted from unfiltered heights at the tile's own spacing, about one pixel apart, so the lines keep
 //! their position and width at any distance. Exported contours are traced separately, from every sample.
 
-use std::fmt;
 use std::sync::Arc;
 
 use escarp_core::{CacheKey, PyramidId, Rect, Result, TileKey};
@@ -41,7 +40,7 @@ pub struct ContourPainter {
 /// Checks that the interval gives a usable number of contour levels. The lines themselves are painted tile by tile.
 pub fn check_interval(analysis: Analysis, interval_m: f64) -> Result<AnalysisResult> {
     let site = analysis.site()?;
-    let bounds = site.height_range()?;
+    let bounds = site.read_height_range(analysis.progress)?;
     let dem = DemReader::new(analysis, site.extent())?;
     let relief_m = f64::from(bounds.high - bounds.low);
     if relief_m / interval_m > MAX_LEVELS {
@@ -53,12 +52,6 @@ pub fn check_interval(analysis: Analysis, interval_m: f64) -> Result<AnalysisRes
     let level_below = |height: f32| (f64::from(height) / interval_m).floor();
     let has_no_levels = level_below(bounds.low) == level_below(bounds.high);
     Ok(AnalysisResult::for_dem(&dem).with_remark_if(has_no_levels, "no level of that interval crosses the ground"))
-}
-
-impl fmt::Debug for ContourPainter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (self.heights.id(), self.intervals_m, self.color, self.opacity, self.scale).fmt(f)
-    }
 }
 
 #[derive(Serialize)]

@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use escarp_core::{Grid, LayerId, Rect, Result};
-use escarp_scene::Role;
 use glam::{DVec2, IVec2, UVec2};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -12,9 +11,10 @@ use rustc_hash::FxHashMap;
 use super::buildings::BuildingHeights;
 use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of};
 use super::{Analysis, analysis_error};
+use crate::driver::PixelWindow;
 use crate::pyramid::{PyramidInput, Sources};
 use crate::site::{ElevationStatus, LoadedLayers, OpenLayer, Site};
-use crate::source::{Mosaic, Patch, PixelWindow, ProjectedRaster};
+use crate::source::{Mosaic, Patch, ProjectedRaster};
 
 /// The capacity of the block cache, which comes to 64 MiB.
 const MAX_CACHED_BLOCKS: usize = 1024;
@@ -184,7 +184,6 @@ impl HeightSampler<'_> {
 pub fn find_dem<'a>(analysis: Analysis<'a>, id: LayerId) -> Result<(&'a str, &'a Arc<Mosaic>)> {
     let removed = || analysis_error("the DEM to compare with has been removed; choose another");
     let name = &analysis.document.layer(id).ok_or_else(removed)?.name;
-    let open = analysis.loaded.layer(id).filter(|open| open.role() == Some(Role::Elevation));
-    let mosaic = open.and_then(OpenLayer::mosaic);
+    let mosaic = analysis.loaded.layer(id).and_then(OpenLayer::dem);
     Ok((name, mosaic.ok_or_else(|| analysis_error(format!("no DEM called {name} is open")))?))
 }

@@ -59,14 +59,14 @@ pub struct Analysis<'a> {
 
 /// The data that an analysis reads, apart from the item itself.
 #[derive(Serialize)]
-struct AnalysisInputKey<'a> {
+struct AnalysisInputKey {
     heights: PyramidId,
     buildings: Option<PyramidId>,
-    /// The fingerprint of the DEM that a cut and fill compares with.
-    design_dem: Option<&'a str>,
+    /// The contents of the DEM that a cut and fill compares with.
+    design_dem: Option<PyramidId>,
 }
 
-impl CacheKey for AnalysisInputKey<'_> {
+impl CacheKey for AnalysisInputKey {
     const KIND: &'static str = "analysis input";
     const VERSION: u32 = 1;
 }
@@ -135,7 +135,7 @@ impl<'a> Analysis<'a> {
         let key = AnalysisInputKey {
             heights: site.heights.id(),
             buildings: self.item.tool.includes_buildings().then(|| buildings::input_id(site, self.document)),
-            design_dem: design_dem.map(|(_, mosaic)| mosaic.main().fingerprint.as_str()),
+            design_dem: design_dem.map(|(_, mosaic)| mosaic.main().content_id),
         };
         Some(key.cache_id())
     }
@@ -174,7 +174,7 @@ mod tests {
 
     #[test]
     fn the_input_id_is_a_known_hash() {
-        let key = AnalysisInputKey { heights: PyramidId(7), buildings: None, design_dem: Some("design") };
+        let key = AnalysisInputKey { heights: PyramidId(7), buildings: None, design_dem: Some(PyramidId(8)) };
         assert_eq!(key.cache_id(), PyramidId(0));
     }
 }

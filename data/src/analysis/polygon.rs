@@ -11,7 +11,7 @@ use super::classification::premultiplied;
 use crate::pyramid::PointGrid;
 use crate::vector::{FILL_CELL_M, OverlayPainter};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct GridPolygon {
     grid: Grid,
     /// In grid coordinates.
@@ -19,7 +19,7 @@ pub struct GridPolygon {
 }
 
 /// Paints the inside of a polygon in one colour.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct PolygonFill {
     pub polygon: GridPolygon,
     pub color: [u8; 3],

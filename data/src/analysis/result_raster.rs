@@ -140,7 +140,6 @@ impl fmt::Debug for ResultRaster {
 }
 
 /// Paints a result raster in the colours of its classification.
-#[derive(Debug)]
 pub struct ClassifiedRaster {
     pub raster: Arc<ResultRaster>,
     pub classification: Classification,

@@ -67,7 +67,7 @@ pub fn compute(analysis: Analysis, date: Date, radius_m: f64) -> Result<Analysis
     // Terrain outside the circle casts shadows into it, so the reader covers the whole site.
     dem.sample_grid = SampleGrid::covering(sample_grid.grid, sample_grid.level, site.extent());
     // Until the pyramid is built, the height range comes from a sparse read and could miss a peak.
-    let bounds = site.heights.is_prepared().then(|| site.height_range()).transpose()?;
+    let bounds = site.heights.is_prepared().then(|| site.read_height_range(analysis.progress)).transpose()?;
     let relief_m = bounds.map_or(f64::INFINITY, |bounds| f64::from(bounds.high - bounds.low));
     let relief_m = relief_m + if analysis.item.tool.includes_buildings() { MAX_BUILDING_HEIGHT_M } else { 0.0 };
     let circle = SunHoursArea { dem: &dem, center: sample_grid.to_samples(center), radius, relief_m };

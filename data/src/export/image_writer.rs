@@ -13,7 +13,7 @@ use gdal::{DriverManager, Metadata};
 use glam::{DAffine2, UVec2};
 
 use super::jpeg;
-use crate::source::driver;
+use crate::driver::{self, DriverError};
 use crate::space::Crs;
 
 /// Drawing pauses while this many rows wait for the encoder.
@@ -150,7 +150,7 @@ impl ImageWriter {
             RasterCreationOptions::from_iter(options.into_iter().chain(self.has_alpha.then_some("ALPHA=YES")));
         let tiff = DriverManager::get_driver_by_name("GTiff")?;
         let created = tiff.create_with_band_type_with_options::<u8, _>(path, size.x, size.y, channels, &options);
-        let mut file = created.map_err(|error| driver::error_message(&error))?;
+        let mut file = created.map_err(DriverError::from)?;
         if let Some(ImageGeoreference { crs, scene_from_pixel }) = &self.georeference {
             let unit_m = crs.metres_per_unit().unwrap_or(1.0);
             let [across, down, corner] =
@@ -171,7 +171,7 @@ impl ImageWriter {
                 return Err(Error::Cancelled.into());
             }
             driver::write_rows(&file, 1..channels + 1, top..end, &strip.concat(), size.x * channels)?;
-            file.flush_cache().map_err(|error| driver::error_message(&error))?;
+            file.flush_cache().map_err(DriverError::from)?;
         }
         Ok(driver::call_checked(|| file.close().is_ok())?)
     }

@@ -8,7 +8,7 @@ use glam::UVec2;
 use quick_xml::escape::{partial_escape, unescape};
 use quick_xml::events::Event;
 
-use crate::source::driver;
+use crate::driver;
 
 const VIEW_TAG: &str = "escarp:View";
 

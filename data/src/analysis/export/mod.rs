@@ -12,7 +12,7 @@ pub use shapefile::{drawing_files, write_drawings};
 
 use super::dem_reader::DemReader;
 use super::{Analysis, AnalysisResult, ResultRaster};
-use crate::source::driver;
+use crate::driver::{self, DriverError};
 use crate::space::MapTransform;
 
 /// The file extension of the format that a tool's result is written in.
@@ -57,7 +57,7 @@ pub fn write_result(analysis: Analysis, result: &AnalysisResult, coords: &MapTra
 
 /// Returns a function that turns a GDAL error into an error about writing `path`.
 fn gdal_write_error(path: &Path) -> impl Fn(gdal::errors::GdalError) -> Error {
-    move |error| Error::write_failed(path, driver::error_message(&error))
+    move |error| Error::write_failed(path, DriverError::from(error))
 }
 
 /// Closes a dataset and reports any error. A full disk may show only on closing, and dropping would ignore that.
