@@ -8,6 +8,8 @@ use escarp_core::{Error, Progress, Result};
 use escarp_scene::{Assignment, Author, Document, Project};
 
 use crate::cache::Cache;
+#[cfg(not(without_compat))]
+pub use crate::compat::demo::*;
 use crate::kinds::{discover_layers, kind_fields};
 
 /// The attribution of the demo's DEM.

@@ -40,7 +40,7 @@
 
 pub mod analysis;
 mod cache;
-#[deprecated(note = "kept for programs that were written against release 0.1")]
+#[cfg(not(without_compat))]
 mod compat;
 pub mod demo;
 mod driver;
@@ -56,4 +56,6 @@ pub mod source;
 pub mod space;
 pub mod vector;
 
-pub use escarp_core::{Error, Result, lower_thread_priority};
+#[cfg(not(without_compat))]
+pub use compat::give_way_to_frames;
+pub use escarp_core::{Error, Result};

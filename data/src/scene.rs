@@ -5,5 +5,6 @@ pub use escarp_scene::{
     Quantity, Role, SightOptions, Sky, Style, Sun, Symbol, TerrainAttribute, Tool, Unit, Units, Zone,
 };
 
+#[cfg(not(without_compat))]
 #[allow(deprecated)]
 pub use crate::compat::scene::*;

@@ -42,6 +42,8 @@ pub use result_raster::ResultRaster;
 use serde::Serialize;
 pub use tin::Tin;
 
+#[cfg(not(without_compat))]
+pub use crate::compat::analysis::*;
 use crate::site::{ElevationStatus, LoadedLayers, Site};
 
 /// An item to analyse, with all the inputs that its result is computed from.

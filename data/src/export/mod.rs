@@ -19,3 +19,6 @@ pub use legend::{LegendEntry, legend_entries};
 pub use merged_objects::MergedObjects;
 pub use overlay_box::OverlayBox;
 pub use stl::{StlOptions, write_stl};
+
+#[cfg(not(without_compat))]
+pub use crate::compat::export::*;

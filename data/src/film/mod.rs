@@ -9,3 +9,6 @@ mod tests;
 
 pub use generate::{find_line, fixed_camera, follow_line, line_of_layer, orbit_around, tour_views};
 pub use route::{FilmPose, Route};
+
+#[cfg(not(without_compat))]
+pub use crate::compat::film::*;

@@ -4,3 +4,6 @@ pub use escarp_tiles::{
     Aabb, BAY_M, Bvh, BvhNode, Instance, InstanceGroup, Material, Mesh, MeshLod, STOREY_M, Species, TextureImage,
     UNIT_BUILDING, UNIT_CUBE, Vertex,
 };
+
+#[cfg(not(without_compat))]
+pub use crate::compat::objects::*;

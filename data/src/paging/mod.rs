@@ -2,3 +2,6 @@
 
 pub use escarp_core::Wake as WakeCallback;
 pub use escarp_tiles::{LoadPlan, Pager, Pool, PrefetchRings, ReceivedTiles, WantedTile};
+
+#[cfg(not(without_compat))]
+pub use crate::compat::paging::*;

@@ -36,3 +36,5 @@ pub use sources::PyramidInput;
 pub(crate) use sources::Sources;
 
 pub use crate::cache::{Cache, CacheUsage};
+#[cfg(not(without_compat))]
+pub use crate::compat::pyramid::*;

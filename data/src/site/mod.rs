@@ -36,6 +36,8 @@ pub use loading::LoadRequest;
 pub use models::PlacedModel;
 pub use open_layer::{LayerStatus, OpenLayer, SkipReason};
 
+#[cfg(not(without_compat))]
+pub use crate::compat::site::*;
 use crate::pyramid::Pyramid;
 use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform};
 use crate::vector::{PaintPyramid, VectorLayer};

@@ -28,6 +28,8 @@ pub use remote::RETRY_COOLDOWN;
 pub(crate) use table::parse_coordinate;
 pub use table::{AttributeField, Table};
 
+#[cfg(not(without_compat))]
+pub use crate::compat::source::*;
 pub use crate::driver::BLOCK_CACHE_BYTES;
 pub(crate) use crate::driver::{PixelWindow, TILED_CACHE_BYTES};
 use crate::space::Crs;
@@ -127,10 +129,4 @@ pub(crate) mod driver {
     pub fn error_message(error: &gdal::errors::GdalError) -> String {
         DriverError::from(error.clone()).to_string()
     }
-}
-
-#[deprecated(note = "use kinds::discover_layers")]
-pub fn layers_in(paths: &[std::path::PathBuf]) -> Vec<escarp_scene::Layer> {
-    let layers = crate::kinds::discover_layers(paths, &escarp_core::Progress::default()).unwrap_or_default();
-    layers.into_iter().map(|entry| entry.layer).collect()
 }

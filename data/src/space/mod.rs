@@ -16,3 +16,6 @@ pub use frame::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
 pub(crate) use frame::{cell_size_for_pixel, jacobian};
 pub use reprojection::{Reprojection, set_frame};
 pub use transform::{MapTransform, Transform};
+
+#[cfg(not(without_compat))]
+pub use crate::compat::space::*;

@@ -36,3 +36,6 @@ pub use resolved_style::ResolvedStyle;
 pub use solids::ModelSymbol;
 use tiles::TileQuery;
 pub use tiles::{VectorKind, VectorPyramid};
+
+#[cfg(not(without_compat))]
+pub use crate::compat::vector::*;

@@ -12,6 +12,8 @@ pub use shapefile::{drawing_files, write_drawings};
 
 use super::dem_reader::DemReader;
 use super::{Analysis, AnalysisResult, ResultRaster};
+#[cfg(not(without_compat))]
+pub use crate::compat::analysis_export::*;
 use crate::driver::{self, DriverError};
 use crate::space::MapTransform;
 

@@ -1,4 +1,4 @@
-//! A view to come back to, with what was shown in it.
+//! A saved camera, and which layers and items were visible.
 
 use std::collections::BTreeMap;
 
@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Camera, Edit, Item, ItemId, Layer, Scene, View};
 
+#[doc(hidden)]
+#[deprecated(note = "use `escarp_scene::SavedView`")]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Bookmark {
@@ -14,13 +16,13 @@ pub struct Bookmark {
     pub exaggeration: f64,
     pub orthographic: bool,
     pub camera: Camera,
-    /// Whether each is visible, by its name. One that came later stays as it is.
+    /// Whether each layer was visible, by its name. Restoring does not change a layer that is not listed.
     pub layers: BTreeMap<String, bool>,
     pub items: Vec<(ItemId, bool)>,
 }
 
 impl Bookmark {
-    /// Of the scene as it is, if it has a camera.
+    /// Records the scene's current view. `None` if it has no camera.
     pub fn of(scene: &Scene, name: String) -> Option<Self> {
         let View { fov, exaggeration, orthographic, .. } = scene.view;
         let layers = scene.layers.iter().map(|layer| (layer.name.clone(), layer.visible)).collect();
@@ -32,14 +34,15 @@ impl Bookmark {
         View { fov: self.fov, exaggeration: self.exaggeration, orthographic: self.orthographic, ..other }
     }
 
-    /// Brings back all of it.
+    /// Restores the camera, the view and the visibilities.
     pub fn restore(&self, scene: &mut Scene) {
         self.edits(scene).into_iter().chain([Edit::SetCamera(Some(self.camera))]).for_each(|edit| scene.apply(edit));
     }
 
-    /// What brings back all of it but the camera.
+    /// The edits that restore everything but the camera.
     pub fn edits(&self, scene: &Scene) -> Vec<Edit> {
-        let layer = |it: &Layer| Some(Edit::SetLayer(Layer { visible: *self.layers.get(&it.name)?, ..it.clone() }));
+        let layer =
+            |entry: &Layer| Some(Edit::SetLayer(Layer { visible: *self.layers.get(&entry.name)?, ..entry.clone() }));
         let item = |&(id, visible): &(ItemId, bool)| Some(Edit::SetItem(Item { visible, ..scene.item(id)?.clone() }));
         let shown = scene.layers.iter().filter_map(layer).chain(self.items.iter().filter_map(item));
         shown.chain([Edit::SetView(self.view(scene.view))]).collect()

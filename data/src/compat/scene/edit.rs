@@ -6,20 +6,22 @@ use std::path::Path;
 use super::{Bookmark, Camera, Film, Item, ItemId, Layer, LayerId, Look, Scene, Sun, View};
 use crate::space::{LocalFrame, Reprojection};
 
+#[doc(hidden)]
+#[deprecated(note = "use `escarp_scene::Transaction`")]
 #[derive(Clone, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "edits are few, and each is applied at once")]
 pub enum Edit {
-    /// Adds those whose data the scene lacks, with ids and names that are free.
+    /// Adds the layers whose data the scene does not have yet, with unused ids and names.
     AddLayers(Vec<Layer>),
     /// Replaces the layer that has the same id.
     SetLayer(Layer),
     RemoveLayer(LayerId),
-    /// Puts a layer where another is, which moves aside.
+    /// Moves a layer to the position of another, which moves aside.
     MoveLayer {
         layer: LayerId,
         onto: LayerId,
     },
-    /// Adds it last, with an id and a name that are free.
+    /// Adds an item on top, with an unused id and name.
     AddItem(Item),
     /// Replaces the item that has the same id.
     SetItem(Item),
@@ -99,24 +101,27 @@ impl Scene {
     fn add_layers(&mut self, mut layers: Vec<Layer>) {
         let is_same = |a: &Layer, b: &Layer| (&a.path, &a.table, &a.parts) == (&b.path, &b.table, &b.parts);
         layers.retain(|new| !self.layers.iter().any(|old| is_same(old, new)));
-        let mut claims: HashMap<String, usize> = HashMap::new();
-        layers.iter().flat_map(names).for_each(|name| *claims.entry(name).or_default() += 1);
+        let mut candidate_counts: HashMap<String, usize> = HashMap::new();
+        layers.iter().flat_map(names).for_each(|name| *candidate_counts.entry(name).or_default() += 1);
         for layer in layers {
             let is_unused = |name: &String| self.layers.iter().all(|old| old.name != *name);
-            let own = names(&layer).into_iter().filter(|name| claims[name] == 1);
-            let name =
-                own.chain((1..).map(|count| format!("{} {count}", layer.name))).find(is_unused).unwrap_or_default();
+            let unshared = names(&layer).into_iter().filter(|name| candidate_counts[name] == 1);
+            let name = unshared
+                .chain((1..).map(|count| format!("{} {count}", layer.name)))
+                .find(is_unused)
+                .unwrap_or_default();
             let id = LayerId(self.layers.iter().map(|layer| layer.id.0 + 1).max().unwrap_or(0));
             self.layers.push(Layer { id, name, ..layer });
         }
     }
 }
 
-/// Its own name; then that with its folder's; then that with its extension.
+/// In order of preference: the layer's own name, that name after its folder's, and that name with its extension.
 fn names(layer: &Layer) -> Vec<String> {
-    let whole = std::path::absolute(&layer.path).unwrap_or_else(|_| layer.path.clone());
-    let (name, folder) = (&layer.name, whole.parent().and_then(Path::file_name).unwrap_or_default());
-    let extended = whole.extension().map(|extension| format!("{name}.{}", extension.display()));
+    let absolute = std::path::absolute(&layer.path).unwrap_or_else(|_| layer.path.clone());
+    let name = &layer.name;
+    let folder = absolute.parent().and_then(Path::file_name).unwrap_or_default();
+    let extended = absolute.extension().map(|extension| format!("{name}.{}", extension.display()));
     [name.clone(), format!("{}/{name}", folder.display())].into_iter().chain(extended).collect()
 }
 

@@ -1,4 +1,4 @@
-//! A film: where the camera is at some moments. [`crate::film`] finds the way between them.
+//! A film's keyframes, which [`crate::film`] interpolates.
 
 use std::ops::RangeInclusive;
 
@@ -6,12 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{Camera, Sun};
 
+#[doc(hidden)]
+#[deprecated(note = "use `escarp_scene::CameraPath`")]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Film {
     /// The camera rises to stay this far above the ground, except near a keyframe that is lower.
     pub clearance_m: f64,
-    /// Whether it starts and ends at rest.
+    /// Whether the camera starts and ends at rest.
     pub eases: bool,
     /// Whether the keyframes' suns take the place of the scene's.
     pub moves_sun: bool,
@@ -19,6 +21,8 @@ pub struct Film {
     pub keyframes: Vec<Keyframe>,
 }
 
+#[doc(hidden)]
+#[deprecated(note = "use `escarp_scene::PathKeyframe`")]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Keyframe {
@@ -48,7 +52,7 @@ impl Film {
         self.keyframes.last().map_or(0.0, |last| last.secs)
     }
 
-    /// It replaces any at the same time. Gives its place.
+    /// Adds a keyframe, which replaces any other at the same time. Returns its index.
     pub fn insert(&mut self, keyframe: Keyframe) -> usize {
         self.keyframes.retain(|other| (other.secs - keyframe.secs).abs() > 1e-3);
         let index = self.keyframes.partition_point(|other| other.secs < keyframe.secs);
@@ -56,17 +60,19 @@ impl Film {
         index
     }
 
-    /// Changes its pace, so that it lasts this long.
+    /// Scales every keyframe's time so that the film lasts `secs`.
     pub fn stretch_to(&mut self, secs: f64) {
         let duration_secs = self.duration_secs().max(f64::MIN_POSITIVE);
         self.keyframes.iter_mut().for_each(|keyframe| keyframe.secs = keyframe.secs / duration_secs * secs);
     }
 
-    /// Has the sun go steadily from one place at the start to another at the end.
+    /// Makes the sun move steadily from one position at the first keyframe to another at the last.
     pub fn sweep_sun(&mut self, from: Sun, to: Sun) {
         self.keyframes.iter_mut().for_each(|keyframe| keyframe.sun = None);
         if let [first, .., last] = &mut self.keyframes[..] {
-            (first.sun, last.sun, self.moves_sun) = (Some(from), Some(to), true);
+            first.sun = Some(from);
+            last.sun = Some(to);
+            self.moves_sun = true;
         }
     }
 }

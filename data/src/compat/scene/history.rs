@@ -1,9 +1,11 @@
-//! Undo and redo. A scene is small, so each step keeps all of it. Moving the camera is no step.
+//! Undo and redo. Each step is a copy of the whole scene. Moving the camera is not a step.
 
 use super::Scene;
 
-const MOST_STEPS: usize = 1000;
+const MAX_STEPS: usize = 1000;
 
+#[doc(hidden)]
+#[deprecated(note = "use `escarp_scene::Editor`")]
 #[derive(Clone, Default)]
 pub struct History {
     past: Vec<Scene>,
@@ -29,11 +31,11 @@ impl History {
             return;
         }
         self.past.push(std::mem::replace(&mut self.present, scene.clone()));
-        self.past.drain(..self.past.len().saturating_sub(MOST_STEPS));
+        self.past.drain(..self.past.len().saturating_sub(MAX_STEPS));
         self.future.clear();
     }
 
-    /// Makes them part of the last step, which ceases to be one if they take it back.
+    /// Makes the latest edits part of the last step. If they cancel that step, it is dropped.
     pub fn amend(&mut self, scene: &Scene) {
         self.present = scene.clone();
         self.past.pop_if(|before| before.is_same_work(scene));
@@ -50,22 +52,23 @@ impl History {
     pub fn undo(&mut self, scene: &mut Scene) {
         self.record(scene);
         if let Some(earlier) = self.past.pop() {
-            let left = self.go_to(earlier, scene);
-            self.future.push(left);
+            let replaced = self.go_to(earlier, scene);
+            self.future.push(replaced);
         }
     }
 
     pub fn redo(&mut self, scene: &mut Scene) {
         self.record(scene);
         if let Some(later) = self.future.pop() {
-            let left = self.go_to(later, scene);
-            self.past.push(left);
+            let replaced = self.go_to(later, scene);
+            self.past.push(replaced);
         }
     }
 
-    /// The camera stays, unless it would mean something else there.
+    /// Replaces the scene with `other`. The camera stays where it is, unless the frame, the projection or the exaggeration
+    /// changes.
     fn go_to(&mut self, mut other: Scene, scene: &mut Scene) -> Scene {
-        let space = |it: &Scene| (it.frame.clone(), it.view.orthographic, it.view.exaggeration);
+        let space = |scene: &Scene| (scene.frame.clone(), scene.view.orthographic, scene.view.exaggeration);
         if space(&other) == space(scene) {
             other.camera = scene.camera;
         }

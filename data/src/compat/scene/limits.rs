@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 
 use super::{Camera, Edit, Film, Item, Keyframe, Layer, Look, Placement, SightOptions, Style, Sun, Tool, View};
 
-type Limited = Vec<(Option<f64>, RangeInclusive<f64>)>;
+type RangeChecks = Vec<(Option<f64>, RangeInclusive<f64>)>;
 
-fn layer_limits(layer: &Layer) -> Limited {
+fn layer_limits(layer: &Layer) -> RangeChecks {
     let style = &layer.style;
-    let mut limited = vec![
+    let mut checks = vec![
         (layer.cell_size_m, Layer::CELL_SIZE_M),
         (layer.height_scale, Layer::HEIGHT_SCALE),
         (layer.height_offset, Layer::HEIGHT_OFFSET),
@@ -24,19 +24,19 @@ fn layer_limits(layer: &Layer) -> Limited {
         (style.height_m, Style::HEIGHT_M),
         (style.height_factor, Style::HEIGHT_FACTOR),
     ];
-    limited.extend(layer.stretch.into_iter().flatten().map(|it| (Some(it), -1e30..=1e30)));
+    checks.extend(layer.stretch.into_iter().flatten().map(|value| (Some(value), -1e30..=1e30)));
     for placement in layer.placements.iter().flatten() {
-        limited.extend(placement.at.map(|it| (Some(it), -1e9..=1e9)));
-        limited.extend([
+        checks.extend(placement.at.map(|value| (Some(value), -1e9..=1e9)));
+        checks.extend([
             (Some(placement.lift_m), Style::OFFSET_M),
             (Some(placement.heading), Placement::HEADING),
             (Some(placement.scale), Placement::SCALE),
         ]);
     }
-    limited
+    checks
 }
 
-fn item_limits(item: &Item) -> Result<Limited, String> {
+fn item_limits(item: &Item) -> Result<RangeChecks, String> {
     let counts = item.tool.point_count_range();
     if !counts.contains(&item.points.len()) {
         return Err(format!("{} takes from {} to {} points", item.key(), counts.start(), counts.end()));
@@ -44,17 +44,21 @@ fn item_limits(item: &Item) -> Result<Limited, String> {
     if item.name.chars().count() > Item::MAX_NAME_CHARS {
         return Err(format!("the name of {} has over {} letters", item.key(), Item::MAX_NAME_CHARS));
     }
-    let of_sight = |it: &SightOptions| {
-        vec![(it.observer_m, Item::HEIGHT_M), (it.target_m, Item::HEIGHT_M), (it.refraction, Item::REFRACTION)]
+    let of_sight = |options: &SightOptions| {
+        vec![
+            (options.observer_m, Item::HEIGHT_M),
+            (options.target_m, Item::HEIGHT_M),
+            (options.refraction, Item::REFRACTION),
+        ]
     };
-    let mut limited = match &item.tool {
+    let mut checks = match &item.tool {
         Tool::Mast { height_m } => vec![(*height_m, Item::HEIGHT_M)],
         Tool::Sight(sighting) => of_sight(sighting),
         Tool::Viewshed { radius_m, sighting } => [of_sight(sighting), vec![(*radius_m, Item::RADIUS_M)]].concat(),
         Tool::Coloring { breaks, .. } if breaks.len() > Item::MAX_BREAKS || !breaks.is_sorted_by(|a, b| a < b) => {
             return Err(format!("the breaks of {} must rise, and be at most {}", item.key(), Item::MAX_BREAKS));
         }
-        Tool::Coloring { breaks, .. } => breaks.iter().map(|&it| (it, Look::HEIGHT_M)).collect(),
+        Tool::Coloring { breaks, .. } => breaks.iter().map(|&value| (value, Look::HEIGHT_M)).collect(),
         Tool::Contours { interval_m, index_every } => {
             vec![(*interval_m, Item::INTERVAL_M), ((*index_every).into(), Item::INDEX_EVERY)]
         }
@@ -62,36 +66,38 @@ fn item_limits(item: &Item) -> Result<Limited, String> {
         Tool::SunHours { radius_m, .. } => vec![(*radius_m, Item::RADIUS_M)],
         Tool::Point | Tool::Line | Tool::Polygon | Tool::Distance | Tool::Area | Tool::Profile => Vec::new(),
     };
-    limited.push((item.opacity, Style::OPACITY));
-    limited.extend(item.points.iter().flat_map(|at| at.to_array()).map(|it| (it, -1e9..=1e9)));
-    Ok(limited.into_iter().map(|(value, range)| (Some(value), range)).collect())
+    checks.push((item.opacity, Style::OPACITY));
+    checks.extend(item.points.iter().flat_map(|at| at.to_array()).map(|value| (value, -1e9..=1e9)));
+    Ok(checks.into_iter().map(|(value, range)| (Some(value), range)).collect())
 }
 
-fn sun_limits(sun: &Sun) -> Limited {
+fn sun_limits(sun: &Sun) -> RangeChecks {
     vec![(Some(sun.azimuth), Sun::AZIMUTH), (Some(sun.elevation), Sun::ELEVATION)]
 }
 
-fn camera_limits(camera: &Camera) -> Limited {
-    let free = camera.eye.extend(camera.heading).to_array().map(|it| (Some(it), -1e9..=1e9));
+fn camera_limits(camera: &Camera) -> RangeChecks {
+    let free = camera.eye.extend(camera.heading).to_array().map(|value| (Some(value), -1e9..=1e9));
     free.into_iter().chain([(Some(camera.pitch), -90.0..=90.0)]).collect()
 }
 
-fn film_limits(film: &Film) -> Result<Limited, String> {
+fn film_limits(film: &Film) -> Result<RangeChecks, String> {
     if film.keyframes.len() > Film::MOST_KEYFRAMES || !film.keyframes.is_sorted_by(|a, b| a.secs < b.secs) {
         return Err(format!("the film's keyframes must follow each other, and be at most {}", Film::MOST_KEYFRAMES));
     }
-    let mut limited = vec![(Some(film.clearance_m), Film::CLEARANCE_M)];
+    let mut checks = vec![(Some(film.clearance_m), Film::CLEARANCE_M)];
     for Keyframe { secs, fov, camera, sun } in &film.keyframes {
-        limited.extend([(Some(*secs), Film::SECS), (Some(*fov), View::FOV)]);
-        limited.extend(camera_limits(camera));
-        limited.extend(sun.iter().flat_map(sun_limits));
+        checks.extend([(Some(*secs), Film::SECS), (Some(*fov), View::FOV)]);
+        checks.extend(camera_limits(camera));
+        checks.extend(sun.iter().flat_map(sun_limits));
     }
-    Ok(limited)
+    Ok(checks)
 }
 
-/// Gives the edit back, or says which of its values cannot be.
+/// Returns the edit, or says which of its values is out of range.
+#[doc(hidden)]
+#[deprecated(note = "use `escarp_scene::Document::check`")]
 pub fn within_limits(edit: Edit) -> Result<Edit, String> {
-    let limited: Limited = match &edit {
+    let checks: RangeChecks = match &edit {
         Edit::SetView(view) => vec![
             (Some(view.error_px), View::ERROR_PX),
             (Some(view.exaggeration), View::EXAGGERATION),
@@ -116,8 +122,8 @@ pub fn within_limits(edit: Edit) -> Result<Edit, String> {
         Edit::AddItem(item) | Edit::SetItem(item) => item_limits(item)?,
         _ => Vec::new(),
     };
-    let mut limited = limited.into_iter().filter_map(|(value, range)| Some((value?, range)));
-    match limited.find(|(value, range)| !range.contains(value)) {
+    let mut checks = checks.into_iter().filter_map(|(value, range)| Some((value?, range)));
+    match checks.find(|(value, range)| !range.contains(value)) {
         Some((value, range)) => Err(format!("{value} is not between {} and {}", range.start(), range.end())),
         None => Ok(edit),
     }

@@ -18,6 +18,7 @@ pub use edit::Edit;
 use escarp_core::location::is_url;
 pub use escarp_scene::compat::View;
 use escarp_scene::{Camera, Item, ItemId, Layer, LayerId, Look, Placement, SightOptions, Style, Sun, Tool};
+pub use escarp_scene::{SightOptions as Sighting, TerrainAttribute as Measure};
 pub use film::{Film, Keyframe};
 pub use history::History;
 pub use limits::within_limits;
@@ -26,19 +27,21 @@ pub use settings::Setting;
 
 use crate::space::LocalFrame;
 
+#[doc(hidden)]
+#[deprecated(note = "use `escarp_scene::Project`")]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Scene {
-    /// It lasts as long as the DEM that it was chosen for.
+    /// The frame is kept for as long as the DEM that it was chosen for is in the scene.
     pub frame: Option<LocalFrame>,
-    /// Later layers lie on top of earlier ones.
+    /// Later layers are drawn on top of earlier ones.
     pub layers: Vec<Layer>,
-    /// With none, the view frames the data.
+    /// If `None`, the view is framed on the data.
     pub camera: Option<Camera>,
     pub view: View,
     pub look: Look,
     pub sun: Sun,
-    /// Later items lie on top of earlier ones.
+    /// Later items are drawn on top of earlier ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub items: Vec<Item>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -56,14 +59,14 @@ impl Scene {
         self.items.iter().find(|item| item.id == id)
     }
 
-    /// Of every file or folder that it reads, but for URLs.
+    /// The path of every file and folder that the scene refers to. URLs are left out.
     pub fn local_paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let of_layers =
             self.layers.iter_mut().flat_map(|Layer { path, style, .. }| [path].into_iter().chain(&mut style.model));
         of_layers.chain(&mut self.look.materials).filter(|path| !is_url(path))
     }
 
-    /// Whether the two differ in nothing but the camera.
+    /// Whether the two scenes differ in nothing but the camera.
     pub fn is_same_work(&self, other: &Self) -> bool {
         let Self { frame, layers, camera: _, view, look, sun, items, bookmarks, film } = other;
         (&self.frame, &self.layers, &self.view, &self.look, &self.sun, &self.items, &self.bookmarks, &self.film)

@@ -12,9 +12,11 @@ use super::limits::within_limits;
 use super::{Edit, Layer, Scene};
 use crate::{Error, Result};
 
-/// What makes a layer or an item the one that it is, and so cannot be set.
+/// The fields that identify a layer or an item, and so cannot be set.
 const IDENTITY: [&str; 6] = ["id", "name", "path", "table", "parts", "tool"];
 
+#[doc(hidden)]
+#[deprecated(note = "use `escarp_scene::Assignment`")]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
     path: Vec<String>,
@@ -43,7 +45,7 @@ fn parse_key(key: &str) -> Option<Vec<String>> {
     Some(path)
 }
 
-pub(super) fn quoted(name: &str) -> String {
+fn quoted(name: &str) -> String {
     let is_bare = !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
     if is_bare { name.to_owned() } else { Value::from(name).to_string() }
 }
@@ -137,13 +139,13 @@ mod tests {
     }
 
     #[test]
-    fn mistakes_are_named() {
-        let complaint = |text| set(text).unwrap_err().to_string();
-        assert!(complaint("view.exageration=2").ends_with("the nearest is view.exaggeration"));
-        assert!(complaint("layers.roads.color=#ffffff").ends_with("the nearest is layers.road.color"));
-        assert!(complaint("view.error_px=0").contains("between 0.25 and 64"));
-        assert!(complaint("view.exaggeration=nan").contains("between"));
-        assert!(complaint("look.preset=shiny").contains("hillshade"));
-        assert!(complaint("layers.road.color=red").contains("#ff6a2b"));
+    fn an_error_says_what_is_wrong() {
+        let message = |text| set(text).unwrap_err().to_string();
+        assert!(message("view.exageration=2").ends_with("the nearest is view.exaggeration"));
+        assert!(message("layers.roads.color=#ffffff").ends_with("the nearest is layers.road.color"));
+        assert!(message("view.error_px=0").contains("between 0.25 and 64"));
+        assert!(message("view.exaggeration=nan").contains("between"));
+        assert!(message("look.preset=shiny").contains("hillshade"));
+        assert!(message("layers.road.color=red").contains("#ff6a2b"));
     }
 }

@@ -52,7 +52,7 @@ fn items() -> impl Strategy<Value = Item> {
 
 /// An edit, or how to make one from the scene as it then is.
 #[derive(Clone, Debug)]
-enum Step {
+enum SceneStep {
     Edit(Box<Edit>),
     File(String),
     Restyle(u32, f64),
@@ -61,7 +61,7 @@ enum Step {
     Redo,
 }
 
-fn steps() -> impl Strategy<Value = Vec<Step>> {
+fn steps() -> impl Strategy<Value = Vec<SceneStep>> {
     let layer = || (0..4_u32).prop_map(LayerId);
     let camera = |(x, heading)| Camera { eye: DVec3::new(x, 5.2e6, 900.0), heading, pitch: -20.0 };
     let edits = prop_oneof![
@@ -83,30 +83,30 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         }),
     ];
     let step = prop_oneof![
-        10 => edits.prop_map(|edit| Step::Edit(Box::new(edit))),
-        2 => "(data/|projects/)?[a-zé \"=]{1,6}\\.tif".prop_map(Step::File),
-        1 => (0..4_u32, 0.0..1.0).prop_map(|(id, opacity)| Step::Restyle(id, opacity)),
-        1 => "\\PC{0,12}".prop_map(Step::Bookmark),
-        1 => Just(Step::Undo),
-        1 => Just(Step::Redo),
+        10 => edits.prop_map(|edit| SceneStep::Edit(Box::new(edit))),
+        2 => "(data/|projects/)?[a-zé \"=]{1,6}\\.tif".prop_map(SceneStep::File),
+        1 => (0..4_u32, 0.0..1.0).prop_map(|(id, opacity)| SceneStep::Restyle(id, opacity)),
+        1 => "\\PC{0,12}".prop_map(SceneStep::Bookmark),
+        1 => Just(SceneStep::Undo),
+        1 => Just(SceneStep::Redo),
     ];
     prop::collection::vec(step, 0..24)
 }
 
-fn take(step: Step, folder: &Path, scene: &mut Scene, history: &mut History) {
+fn perform(step: SceneStep, folder: &Path, scene: &mut Scene, history: &mut History) {
     match step {
-        Step::Edit(edit) => scene.apply(*edit),
-        Step::File(name) => scene.apply(Edit::AddLayers(vec![Layer::from_path(&folder.join(name))])),
-        Step::Restyle(id, opacity) => {
+        SceneStep::Edit(edit) => scene.apply(*edit),
+        SceneStep::File(name) => scene.apply(Edit::AddLayers(vec![Layer::from_path(&folder.join(name))])),
+        SceneStep::Restyle(id, opacity) => {
             let style = Style { opacity: Some(opacity), ..Style::default() };
             let layer = scene.layer(LayerId(id)).map(|layer| Layer { style, visible: false, ..layer.clone() });
             layer.into_iter().for_each(|layer| scene.apply(Edit::SetLayer(layer)));
         }
-        Step::Bookmark(name) => {
+        SceneStep::Bookmark(name) => {
             scene.apply(Edit::SetBookmarks(scene.bookmarks.iter().cloned().chain(Bookmark::of(scene, name)).collect()));
         }
-        Step::Undo => history.undo(scene),
-        Step::Redo => history.redo(scene),
+        SceneStep::Undo => history.undo(scene),
+        SceneStep::Redo => history.redo(scene),
     }
     history.record(scene);
 }
@@ -117,17 +117,20 @@ proptest! {
     #[test]
     fn any_edits_are_undone_redone_saved_and_opened_without_loss(before in steps(), steps in steps()) {
         let folder = tempfile::tempdir().unwrap();
-        let (folder, mut scene) = (folder.path().canonicalize().unwrap(), Scene::default());
-        before.into_iter().for_each(|step| take(step, &folder, &mut scene, &mut History::default()));
-        let (first, mut history) = (scene.clone(), History::new(&scene));
-        steps.into_iter().for_each(|step| take(step, &folder, &mut scene, &mut history));
+        let folder = folder.path().canonicalize().unwrap();
+let mut scene = Scene::default();
+        before.into_iter().for_each(|step| perform(step, &folder, &mut scene, &mut History::default()));
+        let first = scene.clone();
+let mut history = History::new(&scene);
+        steps.into_iter().for_each(|step| perform(step, &folder, &mut scene, &mut history));
 
         let path = folder.join("projects/site.escarp");
         std::fs::create_dir(folder.join("projects")).unwrap();
         std::fs::write(&path, project::text(&scene, &path).unwrap()).unwrap();
         prop_assert_eq!(&project::read(&path).unwrap(), &scene);
 
-        let (last, mut count) = (scene.clone(), 0);
+        let last = scene.clone();
+let mut count = 0;
         while history.can_undo() {
             history.undo(&mut scene);
             count += 1;
@@ -146,7 +149,8 @@ fn items_and_cameras_keep_their_place_on_earth_in_a_new_frame() {
     scene.apply(Edit::AddItem(Item::new(Tool::Point, vec![at])));
     scene.apply(Edit::SetCamera(Some(Camera { eye: at.extend(50.0), heading: 10.0, pitch: 0.0 })));
     scene.apply(Edit::SetFrame(Some(frame(32611))));
-    let (mirrored, camera) = (at.with_x(1e6 - at.x), scene.camera.unwrap());
+    let mirrored = at.with_x(1e6 - at.x);
+    let camera = scene.camera.unwrap();
     assert!(scene.items[0].points[0].distance(mirrored) < 0.5 && camera.eye.distance(mirrored.extend(50.0)) < 0.5);
     assert!((camera.heading - 10.0 - 6.0 * 47.0_f64.to_radians().sin()).abs() < 0.01, "{}", camera.heading);
 }

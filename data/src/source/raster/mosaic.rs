@@ -50,11 +50,6 @@ impl Mosaic {
         built.map_err(|error| error.for_mosaic(&layer.path))
     }
 
-    #[deprecated(note = "use load")]
-    pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
-        Self::load(layer, cache, &Progress::default())
-    }
-
     pub(crate) fn from_rasters(
         rasters: Vec<Arc<Raster>>,
         position: GeorefStatus,

@@ -171,11 +171,6 @@ impl Table {
         Ok(table)
     }
 
-    #[deprecated(note = "use load")]
-    pub fn open(layer: &Layer) -> Result<Self> {
-        Self::load(layer, &Progress::default())
-    }
-
     /// Whether opening the table already warned about text that is invalid in its encoding.
     pub(crate) fn has_encoding_warning(&self) -> bool {
         let is_encoding_warning = |diagnostic: &Diagnostic| {
