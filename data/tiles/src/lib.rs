@@ -31,3 +31,6 @@ pub use vector::{
     CullMargin, ItemOverlay, Label, Lines, OverlayLine, Segment, Solids, Sprite, TextLayout, VectorPayload, VectorTile,
     has_glyphs_for, load_fonts, rasterize_text,
 };
+
+/// The part of `memory_mib` that is kept for the file readers' block cache, and so is not available for tiles.
+pub const BLOCK_CACHE_BYTES: usize = 48 << 20;

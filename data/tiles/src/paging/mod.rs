@@ -68,11 +68,22 @@ impl<T> Pager<T> {
         size_of_tile: impl Fn(&Tile) -> usize,
         mut make_resident: impl FnMut(Tile) -> T,
     ) -> ReceivedTiles {
+        self.receive_with_ids(max_count, timeout, size_of_tile, |_, tile| make_resident(tile))
+    }
+
+    /// Like [`Self::receive_up_to`], but `make_resident` is also given the tile's id.
+    pub fn receive_with_ids(
+        &mut self,
+        max_count: usize,
+        timeout: Duration,
+        size_of_tile: impl Fn(&Tile) -> usize,
+        mut make_resident: impl FnMut(TileId, Tile) -> T,
+    ) -> ReceivedTiles {
         let mut received = ReceivedTiles::default();
         for TileLoadResult { id, is_final, tile } in self.loader.collect(max_count, timeout) {
             match tile {
                 Ok(tile) => {
-                    if !self.pool.insert(id, size_of_tile(&tile), || make_resident(tile)) {
+                    if !self.pool.insert(id, size_of_tile(&tile), || make_resident(id, tile)) {
                         // An earlier version of the tile may still be resident, and is as provisional as before.
                         received.declined += 1;
                         continue;
