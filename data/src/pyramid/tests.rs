@@ -22,13 +22,13 @@ const GRID: Grid = Grid { origin: DVec2::new(500_000.0, 4_000_000.0), cell_m: 1.
 const ROOT: TileKey = TileKey { level: 2, x: 0, y: 0 };
 const CRS: &str = "EPSG:32633";
 
-struct Fixture {
+struct ImageryFixture {
     folder: TempDir,
     frame: LocalFrame,
     cache: Cache,
 }
 
-impl Fixture {
+impl ImageryFixture {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let crs = Crs::parse(CRS).unwrap();
@@ -119,7 +119,7 @@ fn difference(a: &Pyramid<ImageTile>, b: &Pyramid<ImageTile>, key: TileKey) -> (
 
 #[test]
 fn a_single_opaque_layer_keeps_its_texels() {
-    let fixture = Fixture::new();
+    let fixture = ImageryFixture::new();
     let base = fixture.base();
     let blend = fixture.blend(&[(&base, 1.0)], None);
     let provisional = <ImageTile as super::RasterTile>::read(&blend.sources, ROOT).unwrap();
@@ -133,7 +133,7 @@ fn a_single_opaque_layer_keeps_its_texels() {
 
 #[test]
 fn layers_of_different_resolution_and_extent_blend_like_a_composite() {
-    let fixture = Fixture::new();
+    let fixture = ImageryFixture::new();
     let base = fixture.base();
     let inset = fixture.inset();
     for layers in [[(&base, 1.0), (&inset, 0.5)], [(&inset, 1.0), (&base, 0.25)], [(&inset, 0.5), (&base, 1.0)]] {
@@ -155,7 +155,7 @@ fn layers_of_different_resolution_and_extent_blend_like_a_composite() {
 
 #[test]
 fn a_layer_in_strips_is_resampled_from_its_stored_leaves() {
-    let fixture = Fixture::new();
+    let fixture = ImageryFixture::new();
     // These pixels are 0.4 of their width from the blend's texels, so even the leaves must be resampled.
     let mut base = fixture.raster("strips", -0.3, 1.0, 1026, 40);
     Arc::get_mut(&mut base).unwrap().layout.strip_row_bytes = Some(3 * 1026);
@@ -172,7 +172,7 @@ fn a_layer_in_strips_is_resampled_from_its_stored_leaves() {
 
 #[test]
 fn a_change_of_opacity_order_or_visibility_gives_new_tiles_and_needs_no_pass() {
-    let fixture = Fixture::new();
+    let fixture = ImageryFixture::new();
     let base = fixture.base();
     let inset = fixture.inset();
     let first = fixture.blend(&[(&base, 1.0), (&inset, 1.0)], None);
@@ -195,7 +195,7 @@ fn a_change_of_opacity_order_or_visibility_gives_new_tiles_and_needs_no_pass() {
 
 #[test]
 fn a_tile_is_provisional_only_where_an_unprepared_layer_is() {
-    let fixture = Fixture::new();
+    let fixture = ImageryFixture::new();
     let base = fixture.base();
     fixture.blend(&[(&base, 1.0)], None).prepare().unwrap();
     let blend = fixture.blend(&[(&base, 1.0), (&fixture.inset(), 1.0)], None);
@@ -206,7 +206,7 @@ fn a_tile_is_provisional_only_where_an_unprepared_layer_is() {
 
 #[test]
 fn a_remote_layer_gets_no_pass_but_a_local_layer_beside_it_does() {
-    let fixture = Fixture::new();
+    let fixture = ImageryFixture::new();
     let mut remote = fixture.base();
     Arc::get_mut(&mut remote).unwrap().layout.is_remote = true;
     assert!(fixture.blend(&[(&remote, 1.0)], None).is_prepared());
@@ -220,7 +220,7 @@ fn a_remote_layer_gets_no_pass_but_a_local_layer_beside_it_does() {
 
 #[test]
 fn a_cancelled_pass_is_continued_by_the_next_caller() {
-    let fixture = Fixture::new();
+    let fixture = ImageryFixture::new();
     let base = fixture.base();
     let first = fixture.blend(&[(&base, 0.5)], None);
     let stored = &first.layers[0].stored;
@@ -244,7 +244,7 @@ fn a_cancelled_pass_is_continued_by_the_next_caller() {
 
 #[test]
 fn a_pass_stops_for_its_caller_and_for_its_own_progress() {
-    let fixture = Fixture::new();
+    let fixture = ImageryFixture::new();
     let base = fixture.base();
     let first = fixture.blend(&[(&base, 1.0)], None);
     let cancelled = Progress::default();
@@ -259,7 +259,7 @@ fn a_pass_stops_for_its_caller_and_for_its_own_progress() {
 
 #[test]
 fn every_layer_falls_back_to_sparse_reads_if_the_cache_cannot_be_written() {
-    let fixture = Fixture::new();
+    let fixture = ImageryFixture::new();
     let blend = fixture.blend(&[(&fixture.base(), 1.0), (&fixture.inset(), 1.0)], None);
     // A folder in the place of a layer's file makes the last step of its pass fail.
     for layer in &blend.layers {
