@@ -6,7 +6,7 @@
 
 // A texel holds red and green as departures from their means, and two slopes. Each material has a near and a far
 // layer. The last layer is noise.
-@group(0) @binding(41) var details: texture_2d_array<f32>;
+@group(0) @binding(41) var detail_textures: texture_2d_array<f32>;
 
 const NOISE_LAYER = 2u * MATERIAL_COUNT;
 // A band begins to show when its tile is this wide on the screen.
@@ -25,7 +25,8 @@ fn sample_band(layer: u32, band: u32, position: vec3<f32>, axes: mat2x3<f32>, fi
     // A long wave bends the rows of tiles, which would otherwise be easy to see.
     let warped_uv = uv + 0.3 * sin(uv.yx * (6.2831853 / BAND_PERIOD) * vec2(10.0, 7.0));
     let mip = log2(filter_width_m / tiling.w * DETAIL_TEXTURE_SIZE) + globals.mip_bias;
-    return (textureSampleLevel(details, repeating, warped_uv, layer, max(mip, 0.0)) * 255.0 - 128.0) / 127.0;
+    let texel = textureSampleLevel(detail_textures, repeating, warped_uv, layer, max(mip, 0.0));
+    return (texel * 255.0 - 128.0) / 127.0;
 }
 
 // The axes of a texture that is projected from above.

@@ -1,16 +1,16 @@
 // Ray marching through the terrain's heightfield, for shadows, bounced light and reflections.
 //
-// Each layer of `field` holds one tile's height samples. Beside them are the maximum heights of the tile's squares of
-// 2, 4 … 256 cells. A square of tier n is 2ⁿ cells wide. `pages` is a page table of the tiles that are present. A ray
-// reads coarser levels of the pyramid as it travels, and reads the next coarser level where a tile is absent.
+// Each layer of `height_tiles` holds one tile's height samples. Beside them are the maximum heights of the tile's
+// squares of 2, 4 … 256 cells. A square of tier n is 2ⁿ cells wide. `page_table` locates the tiles that are present.
+// A ray reads coarser levels of the pyramid as it travels, and reads the next coarser level where a tile is absent.
 
-@group(0) @binding(30) var field: texture_2d_array<f32>;
+@group(0) @binding(30) var height_tiles: texture_2d_array<f32>;
 // Each texel is one page:
 // x: a tag that identifies the tile, since the table wraps around.
-// y: the tile's layer in `field` (low 16 bits) and its slope map's layer in `atlas` (high 16 bits).
+// y: the tile's layer in `height_tiles` (low 16 bits) and its slope map's layer in `atlas` (high 16 bits).
 // z: the layer in `atlas` of the imagery over the tile, or 0xffffffff if there is none.
 // w: how many levels coarser than the tile that imagery is.
-@group(0) @binding(31) var pages: texture_2d<u32>;
+@group(0) @binding(31) var page_table: texture_2d<u32>;
 
 const MAX_MARCH_STEPS = 240;
 // Half the angle of a shadow's soft edge, in radians. It covers the sun's own radius and the glare around the sun.
@@ -45,7 +45,7 @@ struct MarchResult {
 // The page table's entry for a cell. The entry may be blank or belong to another tile: see `page_holds_cell`.
 fn read_page(cell: vec2<i32>, level: u32) -> vec4<u32> {
     let slot = vec2<u32>(cell >> vec2(TILE_TIERS)) % PAGE_TABLE_WIDTH;
-    return textureLoad(pages, vec2(slot.x, slot.y + level * PAGE_TABLE_WIDTH), 0);
+    return textureLoad(page_table, vec2(slot.x, slot.y + level * PAGE_TABLE_WIDTH), 0);
 }
 
 fn page_holds_cell(page: vec4<u32>, cell: vec2<i32>) -> bool {
@@ -54,7 +54,7 @@ fn page_holds_cell(page: vec4<u32>, cell: vec2<i32>) -> bool {
 }
 
 fn read_height(page: vec4<u32>, texel: vec2<i32>) -> f32 {
-    return textureLoad(field, texel, page.y & 0xffffu, 0).x;
+    return textureLoad(height_tiles, texel, page.y & 0xffffu, 0).x;
 }
 
 // The texel that holds the maximum height of the square, of a tier from 1 up, that contains a cell.

@@ -2,137 +2,149 @@
 
 use std::time::Duration;
 
-use escarp_data::paging::WakeCallback;
-use glam::DVec2;
+use escarp_core::Wake;
+use escarp_plan::{AddedTile, FrameOptions, FramePlan, FrameStep, PassTimes, SubmitMode, TileUpdates};
 use wgpu::BufferUsages;
 
-use crate::device::{Atlas, GrowingBuffer, RayHeightfield};
-use crate::materials::TerrainMaterials;
+use crate::device::{Atlas, DetailTextures, GrowingBuffer, RayHeightfield};
 use crate::passes::{
-    self, FrameRecorder, Globals, LabelPass, LightResources, LinePass, ObjectPass, PassTimes, PipelineCache,
-    SubmissionQueue, SubmitMode, Surfels, TerrainPass, shading,
+    self, FrameRecorder, GlobalsBuffer, LabelPass, LightResources, LinePass, ObjectPass, PipelineCache,
+    SubmissionQueue, Surfels, TerrainPass, shading,
 };
-use crate::terrain::ResidentTerrain;
-use crate::{FrameRequest, Gpu, RenderTarget};
+use crate::{Gpu, RenderTarget};
+
+/// The maximum number of ray heightfield tiles uploaded in one frame while the camera moves.
+const MAX_MOVING_HEIGHTFIELD_UPLOADS: usize = 4;
 
 pub struct GpuResources {
-    pub atlas: Atlas,
+    atlas: Atlas,
     pub heightfield: RayHeightfield,
-    pub materials: TerrainMaterials,
-    pub terrain: TerrainPass,
-    pub skirts: GrowingBuffer,
-    pub lines: LinePass,
+    detail_textures: DetailTextures,
+    terrain: TerrainPass,
+    skirts: GrowingBuffer,
+    lines: LinePass,
     pub objects: ObjectPass,
-    pub labels: LabelPass,
+    labels: LabelPass,
     pub surfels: Surfels,
-    daylight: LightResources,
-    globals: wgpu::Buffer,
+    light: LightResources,
+    globals: GlobalsBuffer,
     pub pipelines: PipelineCache,
-    steps: SubmissionQueue,
-}
-
-/// The work that one recorded frame does.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum FrameStep {
-    /// Draws the sample with this index. Sample 0 goes through the pixel centres and replaces the image. Each later
-    /// sample is jittered and averaged into the image.
-    Sample(u32),
-    /// Fills the G-buffer and spawns surfels on it. The image does not change.
-    Spread,
-    /// Runs one more surfel update on the existing G-buffer. The image does not change.
-    Settle,
+    submissions: SubmissionQueue,
+    /// The revision of the plan whose geometry is on the device.
+    uploaded_revision: Option<u64>,
 }
 
 impl GpuResources {
-    pub fn new(gpu: &Gpu, pool_bytes: usize, heightfield_bytes: usize, wake: WakeCallback) -> Self {
+    pub fn new(gpu: &Gpu, tile_bytes: usize, ray_tile_bytes: usize, wake: Wake) -> Self {
         Self {
-            atlas: Atlas::new(gpu, pool_bytes),
-            heightfield: RayHeightfield::new(gpu, heightfield_bytes),
-            materials: TerrainMaterials::new(gpu, wake.clone()),
+            atlas: Atlas::new(gpu, tile_bytes),
+            heightfield: RayHeightfield::new(gpu, ray_tile_bytes),
+            detail_textures: DetailTextures::new(gpu),
             terrain: TerrainPass::new(gpu),
             skirts: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
             lines: LinePass::new(gpu),
             objects: ObjectPass::new(gpu),
             labels: LabelPass::new(gpu),
             surfels: Surfels::new(gpu),
-            daylight: LightResources::new(gpu),
-            globals: gpu.create_uniform_buffer::<Globals>(),
+            light: LightResources::new(gpu),
+            globals: GlobalsBuffer::new(gpu),
             pipelines: PipelineCache::new(gpu.clone(), wake),
-            steps: SubmissionQueue::default(),
+            submissions: SubmissionQueue::default(),
+            uploaded_revision: None,
+        }
+    }
+
+    pub fn update_tiles(&mut self, gpu: &Gpu, updates: TileUpdates) {
+        for id in updates.evicted {
+            self.atlas.remove(id);
+            self.heightfield.remove(id);
+        }
+        for AddedTile { id, texels, heights, .. } in updates.added {
+            self.atlas.upload(gpu, id, texels);
+            if let Some(samples) = heights {
+                self.heightfield.insert(id, samples);
+            }
+        }
+        if let Some(layers) = updates.material_textures {
+            self.detail_textures.upload(gpu, layers);
+        }
+    }
+
+    /// Uploads a plan's geometry, unless that revision is on the device already.
+    pub fn upload(&mut self, gpu: &Gpu, plan: &FramePlan, submit_mode: SubmitMode) {
+        if self.uploaded_revision.replace(plan.revision) == Some(plan.revision) {
+            return;
+        }
+        self.terrain.prepare(gpu, &plan.terrain, &self.atlas);
+        self.skirts.fill(gpu, &plan.skirts);
+        self.lines.prepare(gpu, &plan.strokes);
+        self.labels.prepare(gpu, plan);
+        self.objects.prepare(gpu, plan);
+        if plan.is_natural() {
+            let is_moving = submit_mode == SubmitMode::AtOnce && plan.is_moving;
+            let max_uploads = if is_moving { MAX_MOVING_HEIGHTFIELD_UPLOADS } else { usize::MAX };
+            self.heightfield.update(gpu, plan, &self.atlas, max_uploads);
         }
     }
 
     /// Records a frame's passes, discarding the unsubmitted part of the previous frame. Returns false if a pipeline
     /// is still being compiled.
-    pub fn record(
-        &mut self,
-        gpu: &Gpu,
-        (request, terrain): (&FrameRequest, &ResidentTerrain),
-        target: &RenderTarget,
-        (step, submit_mode): (FrameStep, SubmitMode),
-        is_timed: bool,
-    ) -> bool {
-        let sample = if let FrameStep::Sample(sample) = step { Some(sample) } else { None };
-        let updates_surfels = request.updates_surfels() && sample.unwrap_or(0) == 0;
-        let globals =
-            Globals::new(request, terrain, jitter(sample.unwrap_or(0)), self.objects.geometry.top_bvh_address);
-        gpu.queue.write_buffer(&self.globals, 0, bytemuck::bytes_of(&globals));
-        let eye = request.viewpoint.camera.eye;
-        let materials = self.materials.uniforms(eye.with_z(eye.z * request.viewpoint.exaggeration));
-        self.daylight.update(gpu, request, materials);
-        if updates_surfels {
-            self.surfels.prepare(gpu, request);
+    pub fn record(&mut self, gpu: &Gpu, plan: &FramePlan, target: &RenderTarget, options: FrameOptions) -> bool {
+        let step = options.step;
+        let surfel_inputs = plan.light.surfel_inputs.as_ref().filter(|_| step.sample().unwrap_or(0) == 0);
+        self.globals.update(gpu, plan, step.jitter(), self.objects.geometry.top_bvh_address());
+        self.light.update(gpu, plan);
+        if let Some(inputs) = surfel_inputs {
+            self.surfels.prepare(gpu, plan, inputs);
         }
 
-        let mut recorder = FrameRecorder::new(gpu, &mut self.pipelines, &mut self.steps, submit_mode, is_timed);
-        recorder.register_buffers([("globals", &self.globals)]);
-        recorder.register_textures([("atlas", &self.atlas.view), ("details", &self.materials.textures)]);
-        recorder.register_textures([("field", &self.heightfield.heights), ("pages", &self.heightfield.pages)]);
+        let mut recorder = FrameRecorder::new(gpu, &mut self.pipelines, &mut self.submissions, options);
+        recorder.register_buffers([("globals", self.globals.buffer())]);
+        recorder.register_textures([("atlas", &self.atlas.view), ("detail_textures", &self.detail_textures.view)]);
+        recorder.register_textures([
+            ("height_tiles", &self.heightfield.height_tiles),
+            ("page_table", &self.heightfield.page_table),
+        ]);
         recorder.register_textures(target.named_views());
         recorder.register_sampler("trilinear", &self.atlas.sampler);
-        recorder.register_sampler("repeating", &self.materials.sampler);
-        self.daylight.register_resources(&mut recorder);
+        recorder.register_sampler("repeating", &self.detail_textures.sampler);
+        self.light.register_resources(&mut recorder);
         self.surfels.register_resources(&mut recorder);
-        self.objects.register_resources(&mut recorder, request);
+        self.objects.register_resources(&mut recorder, plan);
         recorder.end_timed_pass("upload");
 
         if step != FrameStep::Settle {
-            self.terrain.draw(&mut recorder, request, target);
+            self.terrain.draw(&mut recorder, plan, target);
             passes::draw_skirts(&mut recorder, target, &self.skirts);
             recorder.end_timed_pass("terrain");
             self.objects.draw(&mut recorder, target);
             recorder.end_timed_pass("objects");
         }
-        if updates_surfels {
-            self.surfels.record_passes(&mut recorder, request);
+        if surfel_inputs.is_some() {
+            self.surfels.record_passes(&mut recorder, plan);
         }
-        if let Some(sample) = sample {
+        if let Some(sample) = step.sample() {
             self.lines.draw(&mut recorder, target);
             self.labels.draw(&mut recorder, target);
             recorder.end_timed_pass("lines");
-            if sample == 0 && request.is_natural() {
-                shading::compute_shadows_and_ambient(&mut recorder, request, target);
+            if sample == 0 && plan.is_natural() {
+                shading::compute_shadows_and_ambient(&mut recorder, plan, target);
             }
-            shading::draw(&mut recorder, request, target, sample);
+            shading::draw(&mut recorder, plan, target, sample);
             recorder.end_timed_pass("lighting");
         }
         let is_recorded = recorder.finish();
-        if updates_surfels && !is_recorded {
+        if surfel_inputs.is_some() && !is_recorded {
             self.surfels.cancel_frame();
+        }
+        if is_recorded && step != FrameStep::Settle {
+            target.set_depth_range(plan.depth_range);
         }
         is_recorded
     }
 
     /// Submits the recorded frame, or as much of it as fits in `budget`. Returns true once all of it is submitted.
     pub fn submit(&mut self, gpu: &Gpu, budget: Option<Duration>, times: Option<&mut PassTimes>) -> bool {
-        self.steps.submit(gpu, &self.globals, budget, times)
+        self.submissions.submit(gpu, &mut self.globals, budget, times)
     }
-}
-
-/// A sample's offset from the pixel centre, in pixels. Roberts's R2 sequence covers the pixel evenly for any number
-/// of samples.
-fn jitter(sample: u32) -> DVec2 {
-    const PLASTIC: f64 = 1.324_717_957_244_746;
-    let increment = DVec2::new(1.0 / PLASTIC, 1.0 / (PLASTIC * PLASTIC));
-    (increment * f64::from(sample) + 0.5).fract() - 0.5
 }

@@ -1,1 +1,48 @@
-//! Escarp's frame planner: what to draw, chosen with no graphics device.
+//! Decides what each frame of a site draws. This crate needs no graphics device, and reads no files itself.
+//!
+//! ```text
+//! SiteContent + Document + ViewState → FrameRequest → Planner → FramePlan → Backend
+//! ```
+//!
+//! The [`Planner`] pages tiles in, selects and meshes terrain blocks for a [`Viewpoint`], and selects the lines, labels
+//! and objects. It gives a [`Backend`] the texels of new tiles as [`TileUpdates`], and each frame as a [`FramePlan`].
+//! A [`FrameRenderer`] joins the two, and a [`TiledRender`] drives one to make an image of any size.
+//!
+//! [`light`] and [`materials`] hold the constants and textures that make every backend's images look the same.
+
+mod backend;
+#[cfg(not(without_compat))]
+mod compat;
+mod error;
+mod frame_plan;
+mod frame_renderer;
+mod frame_request;
+pub mod light;
+pub mod materials;
+mod planner;
+mod quality;
+mod residency;
+mod terrain;
+#[cfg(test)]
+mod testing;
+mod tiled_render;
+mod vectors;
+mod viewpoint;
+
+pub use backend::{
+    AddedTile, Backend, BackendLimits, BeginOutcome, FrameOptions, FrameStep, MemoryBudget, PassTimes, PendingPixels,
+    SubmitMode, TargetId, TargetKind, TileUpdates,
+};
+pub use error::RenderError;
+pub use frame_plan::{
+    FramePlan, LightKey, LightPlan, ObjectBatch, ObjectInstance, ObjectPlan, ObjectShading, ObjectsKey, PlannedBlock,
+    PlannedLabel, SurfelInputs, TerrainPlan, affine_rows,
+};
+pub use frame_renderer::FrameRenderer;
+pub use frame_request::FrameRequest;
+pub use planner::{Planner, Stats};
+pub use quality::{Quality, QualityCuts};
+pub use terrain::{BLOCK_SAMPLES, BlockHeights, SkirtQuad};
+pub use tiled_render::{ImageBand, RenderedImage, TiledOptions, TiledRender};
+pub use vectors::{LabelLayout, PickTarget, PlacedGroup, Stroke};
+pub use viewpoint::{DepthRange, NEAR_M, PixelRegion, ViewRay, Viewpoint};

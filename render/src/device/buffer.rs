@@ -1,6 +1,10 @@
 //! Creating buffers on the device.
 
+use std::marker::PhantomData;
+
 use bytemuck::Pod;
+use encase::ShaderType;
+use encase::internal::WriteInto;
 
 use super::Gpu;
 
@@ -26,6 +30,27 @@ impl GrowingBuffer {
     }
 }
 
+/// A uniform buffer that holds one `T`, laid out by WGSL's rules.
+pub struct UniformBuffer<T> {
+    pub buffer: wgpu::Buffer,
+    /// The encoded value, kept to reuse its allocation.
+    bytes: encase::UniformBuffer<Vec<u8>>,
+    value: PhantomData<T>,
+}
+
+impl<T: ShaderType + WriteInto> UniformBuffer<T> {
+    pub fn new(gpu: &Gpu) -> Self {
+        let size = T::min_size().get() as usize;
+        let buffer = gpu.create_buffer(size, wgpu::BufferUsages::UNIFORM);
+        Self { buffer, bytes: vec![0; size].into(), value: PhantomData }
+    }
+
+    pub fn write(&mut self, gpu: &Gpu, value: &T) {
+        self.bytes.write(value).expect("the bytes have the size of the value");
+        gpu.queue.write_buffer(&self.buffer, 0, self.bytes.as_ref());
+    }
+}
+
 impl Gpu {
     /// Creates a buffer that has `usage`, and that can also be written and cleared.
     pub(crate) fn create_buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
@@ -39,9 +64,5 @@ impl Gpu {
         let buffer = self.create_buffer(size_of_val(&indices[..]), wgpu::BufferUsages::INDEX);
         self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&indices));
         buffer
-    }
-
-    pub(crate) fn create_uniform_buffer<T: Pod>(&self) -> wgpu::Buffer {
-        self.create_buffer(size_of::<T>(), wgpu::BufferUsages::UNIFORM)
     }
 }

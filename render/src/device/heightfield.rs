@@ -1,17 +1,16 @@
 //! The heightfield that rays are marched through: a second copy of the height tiles, and a page table that locates
 //! them. `shaders/heightfield.wgsl` describes the layout.
 
-use escarp_data::pyramid::{HeightSamples, TILE_SAMPLES};
-use escarp_data::space::{TILE_CELLS, TileKey};
+use std::sync::Arc;
+
+use escarp_core::{TILE_CELLS, TileKey};
+use escarp_plan::{FramePlan, TerrainPlan};
+use escarp_tiles::{HeightSamples, TILE_SAMPLES, TileId};
 use glam::{DVec2, UVec2, UVec3};
 use rustc_hash::FxHashMap;
 use wgpu::{TextureFormat, TextureUsages, TextureView};
 
-use super::{Gpu, view_of_first_layers};
-use crate::light::RayTiles;
-use crate::passes::shader_level;
-use crate::residency::ResidentTile;
-use crate::terrain::ResidentTerrain;
+use super::{Atlas, Gpu, view_of_first_layers};
 
 /// The page table wraps around after this many tiles, in x and in y.
 pub const PAGE_TABLE_WIDTH: u32 = 32;
@@ -23,22 +22,28 @@ const PAGE_TABLE_LEVELS: u32 = 23;
 const LAYER_WIDTH: usize = TILE_SAMPLES + TILE_CELLS / 2;
 
 pub struct RayHeightfield {
-    pub heights: TextureView,
-    pub pages: TextureView,
+    pub height_tiles: TextureView,
+    pub page_table: TextureView,
+    /// The samples of every resident height tile. A tile is uploaded only when rays need it.
+    samples: FxHashMap<TileId, Arc<HeightSamples>>,
+    /// The layers of `height_tiles` that have been used.
     layers: Vec<HeightfieldLayer>,
     update_count: u64,
-    /// The tiles that the heightfield should hold, by their index in the page table.
-    admitted: FxHashMap<usize, TileKey>,
-    /// A copy of the page table's entries that are not blank.
-    written_pages: FxHashMap<usize, [u32; 4]>,
+    /// A copy of the page table's entries that are not blank, by their position in the table.
+    written_pages: FxHashMap<UVec2, WrittenPage>,
 }
 
-/// The state of a layer of the height texture that has been used.
 #[derive(Default)]
 struct HeightfieldLayer {
-    /// The serial number of the tile that the layer holds.
-    serial: u64,
+    /// `None` if the layer's tile has been evicted or replaced.
+    tile: Option<TileId>,
     /// The number of the last update that needed the layer.
+    last_needed: u64,
+}
+
+struct WrittenPage {
+    entry: [u32; 4],
+    /// The number of the last update that needed the entry.
     last_needed: u64,
 }
 
@@ -49,98 +54,91 @@ impl RayHeightfield {
         let count = ((budget_bytes / Self::LAYER_BYTES) as u32).min(gpu.device.limits().max_texture_array_layers);
         let size = UVec3::new(LAYER_WIDTH as u32, TILE_SAMPLES as u32, count);
         let table_size = UVec3::new(PAGE_TABLE_WIDTH, PAGE_TABLE_WIDTH * PAGE_TABLE_LEVELS, 1);
+        let create = |label, format, size| gpu.create_texture(label, format, size, 1, TextureUsages::COPY_DST);
         Self {
-            heights: view_of_first_layers(
-                &gpu.create_texture("field", TextureFormat::R32Float, size, 1, TextureUsages::COPY_DST),
-                1,
-            ),
-            pages: gpu.create_texture("pages", TextureFormat::Rgba32Uint, table_size, 1, TextureUsages::COPY_DST),
+            height_tiles: view_of_first_layers(&create("height tiles", TextureFormat::R32Float, size), 1),
+            page_table: create("page table", TextureFormat::Rgba32Uint, table_size),
+            samples: FxHashMap::default(),
             layers: Vec::new(),
             update_count: 0,
-            admitted: FxHashMap::default(),
             written_pages: FxHashMap::default(),
         }
     }
 
-    /// Chooses the tiles that the heightfield will hold, and returns their number. If there is not room for all, the
-    /// finest tiles are left out.
-    pub fn admit(&mut self, terrain: &ResidentTerrain, ray_tiles: &RayTiles) -> usize {
-        self.admitted.clear();
-        let capacity = self.heights.texture().depth_or_array_layers() as usize;
-        for &key in ray_tiles.tiles.keys().rev().take(capacity) {
-            let slot = key.xy().as_uvec2() % PAGE_TABLE_WIDTH;
-            let level = shader_level(&terrain.grid, key.level);
-            let page = level.map(|level| (level * PAGE_TABLE_WIDTH + slot.y) * PAGE_TABLE_WIDTH + slot.x);
-            self.admitted.extend(page.map(|page| (page as usize, key)));
-        }
-        self.admitted.len()
+    /// The number of tiles that rays can read in one frame.
+    pub fn capacity(&self) -> usize {
+        self.height_tiles.texture().depth_or_array_layers() as usize
     }
 
-    /// Updates the page table so that rays read exactly those admitted tiles that are loaded. At most `max_uploads`
-    /// tiles are uploaded, besides the root. The others wait for a later frame.
-    pub fn update(&mut self, gpu: &Gpu, terrain: &ResidentTerrain, ray_tiles: &RayTiles, mut max_uploads: usize) {
+    /// Makes a tile available to rays, replacing any earlier version of it.
+    pub fn insert(&mut self, id: TileId, samples: Arc<HeightSamples>) {
+        self.remove(id);
+        self.samples.insert(id, samples);
+    }
+
+    pub fn remove(&mut self, id: TileId) {
+        if self.samples.remove(&id).is_some() {
+            self.layers.iter_mut().filter(|layer| layer.tile == Some(id)).for_each(|layer| layer.tile = None);
+        }
+    }
+
+    /// Updates the page table so that rays read exactly those of the plan's ray tiles that are resident. At most
+    /// `max_uploads` tiles are uploaded, besides the root. The others wait for a later frame.
+    pub fn update(&mut self, gpu: &Gpu, plan: &FramePlan, atlas: &Atlas, mut max_uploads: usize) {
         self.update_count += 1;
-        let loaded_tile = |(&page, &key)| match terrain.pool.get(terrain.heights.id(key))? {
-            ResidentTile::Heights { samples, slope_map } => Some((page, key, samples, slope_map)),
-            _ => None,
-        };
-        let admitted = std::mem::take(&mut self.admitted);
-        let tiles = admitted.iter().filter_map(loaded_tile);
         for layer in &mut self.layers {
-            if tiles.clone().any(|(.., slope_map)| slope_map.serial == layer.serial) {
+            if plan.ray_tiles.iter().any(|tile| layer.tile == Some(tile.heights)) {
                 layer.last_needed = self.update_count;
             }
         }
-
-        let write_page = |table: &TextureView, page: usize, entry: [u32; 4]| {
-            gpu.write_texel(table, UVec2::new(page as u32 % PAGE_TABLE_WIDTH, page as u32 / PAGE_TABLE_WIDTH), entry);
-        };
-        let is_stale = |page: &usize, _: &mut _| admitted.get_key_value(page).and_then(loaded_tile).is_none();
-        self.written_pages.extract_if(is_stale).for_each(|(page, _)| write_page(&self.pages, page, [0; 4]));
-        for (page, key, samples, slope_map) in tiles {
-            let existing_layer = self.layers.iter().position(|layer| layer.serial == slope_map.serial);
-            if existing_layer.is_none() && key != terrain.grid.root() {
-                let Some(uploads_left) = max_uploads.checked_sub(1) else {
-                    if self.written_pages.remove(&page).is_some() {
-                        write_page(&self.pages, page, [0; 4]);
-                    }
-                    continue;
-                };
+        for tile in &plan.ray_tiles {
+            let key = tile.heights.key;
+            let Some(page) = page_position(&plan.terrain, key) else { continue };
+            let Some(slope_map_layer) = atlas.layer(tile.heights) else { continue };
+            let existing_layer = self.layers.iter().position(|layer| layer.tile == Some(tile.heights));
+            if existing_layer.is_none() && key != plan.terrain.grid.root() {
+                let Some(uploads_left) = max_uploads.checked_sub(1) else { continue };
                 max_uploads = uploads_left;
             }
-            let layer = existing_layer.unwrap_or_else(|| self.upload(gpu, slope_map.serial, samples)) as u32;
-            let imagery_tile =
-                terrain.imagery.zip(terrain.imagery_tile_containing(key)).filter(|_| ray_tiles.tiles[&key]);
-            let resident_imagery = imagery_tile
-                .and_then(|(imagery, tile)| Some((terrain.pool.get(imagery.id(tile))?.atlas_layer()?, tile.level)));
+            let Some(layer) = existing_layer.or_else(|| self.upload(gpu, tile.heights)) else { continue };
+            let resident_imagery = tile.imagery.and_then(|id| Some((atlas.layer(id)?, id.key.level)));
             let (imagery_layer, imagery_level) = resident_imagery.unwrap_or((u32::MAX, key.level));
             let tag = key.xy().as_uvec2() / PAGE_TABLE_WIDTH + 1;
             let entry = [
                 (tag.x & 0xffff) | tag.y << 16,
-                layer | slope_map.layer << 16,
+                layer as u32 | slope_map_layer << 16,
                 imagery_layer,
                 (imagery_level - key.level) as u32,
             ];
-            if self.written_pages.insert(page, entry) != Some(entry) {
-                write_page(&self.pages, page, entry);
+            let previous = self.written_pages.insert(page, WrittenPage { entry, last_needed: self.update_count });
+            if previous.is_none_or(|previous| previous.entry != entry) {
+                gpu.write_texel(&self.page_table, page, entry);
             }
         }
-        self.admitted = admitted;
+        for (page, _) in self.written_pages.extract_if(|_, written| written.last_needed < self.update_count) {
+            gpu.write_texel(&self.page_table, page, [0_u32; 4]);
+        }
     }
 
     /// Uploads a tile, and returns its layer. The least recently needed layer is reused in preference to a new layer,
-    /// since a tile is quick to upload again.
-    fn upload(&mut self, gpu: &Gpu, serial: u64, samples: &HeightSamples) -> usize {
+    /// since a tile is quick to upload again. Returns `None` if the tile is not resident.
+    fn upload(&mut self, gpu: &Gpu, id: TileId) -> Option<usize> {
+        let samples = self.samples.get(&id)?;
         let unused = (0..self.layers.len()).filter(|&layer| self.layers[layer].last_needed < self.update_count);
         let layer = unused.min_by_key(|&layer| self.layers[layer].last_needed).unwrap_or(self.layers.len());
         if layer == self.layers.len() {
             self.layers.push(HeightfieldLayer::default());
-            self.heights = view_of_first_layers(&self.heights, self.layers.len() as u32);
+            self.height_tiles = view_of_first_layers(&self.height_tiles, self.layers.len() as u32);
         }
-        self.layers[layer] = HeightfieldLayer { serial, last_needed: self.update_count };
-        gpu.write_texels(&self.heights, layer as u32, 0, with_max_heights(samples).as_flattened());
-        layer
+        self.layers[layer] = HeightfieldLayer { tile: Some(id), last_needed: self.update_count };
+        gpu.write_texels(&self.height_tiles, layer as u32, 0, with_max_heights(samples).as_flattened());
+        Some(layer)
     }
+}
+
+/// The texel of the page table that holds a tile's entry. `None` if the tile is finer than the vertex grid.
+fn page_position(terrain: &TerrainPlan, key: TileKey) -> Option<UVec2> {
+    Some(key.xy().as_uvec2() % PAGE_TABLE_WIDTH + UVec2::Y * terrain.vertex_grid_level(key.level)? * PAGE_TABLE_WIDTH)
 }
 
 /// The texels of one layer. To the right of the tile's samples are the maximum heights of its squares of 2x2 cells,

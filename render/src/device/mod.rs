@@ -2,6 +2,7 @@
 
 mod atlas;
 mod buffer;
+mod detail_textures;
 mod geometry;
 mod heightfield;
 mod readback;
@@ -12,13 +13,13 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use atlas::Atlas;
-pub(crate) use buffer::GrowingBuffer;
-pub(crate) use geometry::{GeometryBuffer, affine_rows};
+pub(crate) use buffer::{GrowingBuffer, UniformBuffer};
+pub(crate) use detail_textures::DetailTextures;
+use escarp_plan::RenderError;
+pub(crate) use geometry::{GeometryBuffer, RayGroup};
 pub(crate) use heightfield::{PAGE_TABLE_WIDTH, RayHeightfield, VOID_HEIGHT};
 pub use render_target::RenderTarget;
 pub(crate) use texture::view_of_first_layers;
-
-use crate::RenderError;
 
 /// A wgpu device with its queue. Clones share the device, and its error state.
 #[derive(Clone)]
@@ -46,6 +47,11 @@ impl Gpu {
     /// The device's first error, if it has had one. Nothing that is drawn after an error can be trusted.
     pub fn error(&self) -> Option<RenderError> {
         self.first_error.get().map(|cause| RenderError::Device(cause.trim().into()))
+    }
+
+    /// Records an error that wgpu does not know of, unless the device has had an error already.
+    pub(crate) fn report_error(&self, cause: impl ToString) {
+        self.first_error.set(cause.to_string()).ok();
     }
 
     /// Opens the best adapter, without a window.

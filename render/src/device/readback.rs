@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
+use escarp_plan::RenderError;
 
 use super::Gpu;
-use crate::RenderError;
 
 /// A copy in progress. `T` is the type of one texel.
 pub struct Readback<T> {

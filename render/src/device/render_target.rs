@@ -1,13 +1,16 @@
 //! The textures that a frame is drawn into, and reading them back.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
+use escarp_plan::{DepthRange, PendingPixels, RenderError};
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages, TextureView};
 
 use super::Gpu;
 use super::readback::Readback;
-use crate::RenderError;
 
-/// The final image, with the G-buffer and the other textures that are used to draw it.
+/// The final image, with the G-buffer and the other textures that are used to draw it. Clones share them.
+#[derive(Clone)]
 pub struct RenderTarget {
     /// The size of the image, in pixels.
     pub size: UVec2,
@@ -28,6 +31,8 @@ pub struct RenderTarget {
     shadows: TextureView,
     /// The ambient light, at half the resolution.
     ambient: TextureView,
+    /// How to decode `depth`, if the last frame was orthographic.
+    depth_range: Arc<Mutex<Option<DepthRange>>>,
 }
 
 impl RenderTarget {
@@ -93,7 +98,13 @@ impl RenderTarget {
             line_coverage: attachment("line coverage", Self::LINE_COVERAGE_FORMAT),
             shadows: storage("shadows", TextureFormat::R32Uint, size),
             ambient: storage("ambient", TextureFormat::Rgba32Uint, (size + 1) / 2),
+            depth_range: Arc::default(),
         }
+    }
+
+    /// Records how a frame that is about to fill the depth buffer encodes its depths.
+    pub(crate) fn set_depth_range(&self, range: Option<DepthRange>) {
+        *self.depth_range.lock().unwrap_or_else(PoisonError::into_inner) = range;
     }
 
     /// The textures that shaders read or write, each with its name in WGSL.
@@ -113,23 +124,27 @@ impl RenderTarget {
     /// Starts a copy of the current image. The returned function, which may be called on any thread, waits for the
     /// copy and returns its sRGB pixels row by row.
     pub fn read_image(&self, gpu: &Gpu) -> impl FnOnce() -> Result<Vec<[u8; 3]>, RenderError> + Send + use<> {
+        let read_rgba = self.read_rgba(gpu);
+        move || Ok(read_rgba()?.into_iter().map(|[red, green, blue, _]| [red, green, blue]).collect())
+    }
+
+    /// Like [`Self::read_image`], but the pixels are premultiplied and have alpha.
+    pub(crate) fn read_rgba(&self, gpu: &Gpu) -> PendingPixels {
+        if self.has_transparent_sky() {
+            let unpack = |texel: [u16; 4]| texel.map(|bits| (half::f16::from_bits(bits).to_f32() * 255.0 + 0.5) as u8);
+            let readback = Readback::start(gpu, self.picture.texture());
+            return Box::new(move || Ok(readback.wait()?.into_iter().map(unpack).collect()));
+        }
         let is_reduced = self.picture.texture().format() == Self::REDUCED_IMAGE_FORMAT;
         let shifts = if is_reduced { [16, 8, 0] } else { [0, 10, 20] };
         let channel_max = if is_reduced { 255 } else { 1023 };
         let to_byte = move |channel: u32| ((channel * 255 + channel_max / 2) / channel_max) as u8;
-        let unpack = move |word: u32| shifts.map(|shift| to_byte((word >> shift) & channel_max));
+        let unpack = move |word: u32| {
+            let [red, green, blue] = shifts.map(|shift| to_byte((word >> shift) & channel_max));
+            [red, green, blue, 255]
+        };
         let readback = Readback::start(gpu, self.picture.texture());
-        move || Ok(readback.wait()?.into_iter().map(unpack).collect())
-    }
-
-    /// Waits for the device, and returns the image's premultiplied sRGB pixels row by row.
-    pub(crate) fn read_rgba(&self, gpu: &Gpu) -> Result<Vec<[u8; 4]>, RenderError> {
-        if !self.has_transparent_sky() {
-            let opaque = |[red, green, blue]: [u8; 3]| [red, green, blue, 255];
-            return Ok(self.read_image(gpu)()?.into_iter().map(opaque).collect());
-        }
-        let unpack = |texel: [u16; 4]| texel.map(|bits| (half::f16::from_bits(bits).to_f32() * 255.0 + 0.5) as u8);
-        Ok(Readback::start(gpu, self.picture.texture()).wait()?.into_iter().map(unpack).collect())
+        Box::new(move || Ok(readback.wait()?.into_iter().map(unpack).collect()))
     }
 
     /// Waits for the device, and returns each pixel's depth. It is positive for terrain, negated for an object, and
@@ -137,9 +152,11 @@ impl RenderTarget {
     pub fn read_depths(&self, gpu: &Gpu) -> Result<Vec<f32>, RenderError> {
         let surfaces = Readback::<[u32; 2]>::start(gpu, self.surface.texture()).wait()?;
         let depths = Readback::<f32>::start(gpu, self.depth.texture()).wait()?.into_iter().zip(surfaces);
+        let range = *self.depth_range.lock().unwrap_or_else(PoisonError::into_inner);
+        let decode = |depth| range.map_or(depth, |range| range.to_readback(depth));
         let signed = |(depth, [_, kind]): (f32, [u32; 2])| match kind & 255 {
-            Self::SURFACE_TERRAIN => depth,
-            Self::SURFACE_OBJECT | Self::SURFACE_FOLIAGE => -depth,
+            Self::SURFACE_TERRAIN => decode(depth),
+            Self::SURFACE_OBJECT | Self::SURFACE_FOLIAGE => -decode(depth),
             _ => 0.0,
         };
         Ok(depths.map(signed).collect())

@@ -2,14 +2,14 @@
 //! screen, the labels go to a separate, full-resolution texture, which keeps them sharp.
 
 use bytemuck::{Pod, Zeroable};
-use escarp_data::space::Rect;
-use glam::{DVec2, UVec2, Vec2, Vec3};
+use escarp_plan::FramePlan;
+use glam::{UVec2, Vec2, Vec3};
 use wgpu::BufferUsages;
 
 use super::pipeline::{PipelineDesc, Topology, opaque_target};
 use super::{FrameRecorder, shaders};
 use crate::device::GrowingBuffer;
-use crate::{FrameRequest, Gpu, LabelLayout, RenderTarget};
+use crate::{Gpu, RenderTarget};
 
 /// Mirrors `LabelInstance` in `shaders/labels.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -38,8 +38,6 @@ const PIPELINE: PipelineDesc = PipelineDesc {
 pub struct LabelPass {
     instances: GrowingBuffer,
     texels: GrowingBuffer,
-    /// The rectangle of each drawn label, in screen pixels.
-    pub rects: Vec<Rect>,
     /// The CPU copies of `instances` and `texels`, kept to reuse their allocations.
     staging: (Vec<LabelInstance>, Vec<[u8; 2]>),
 }
@@ -49,34 +47,21 @@ impl LabelPass {
         Self {
             instances: GrowingBuffer::new(gpu, BufferUsages::VERTEX),
             texels: GrowingBuffer::new(gpu, BufferUsages::STORAGE),
-            rects: Vec::new(),
             staging: Default::default(),
         }
     }
 
-    pub fn prepare(&mut self, gpu: &Gpu, layout: &LabelLayout, request: &FrameRequest) {
-        let viewpoint = &request.viewpoint;
-        let pixel_size = f64::from(request.quality.pixel_size);
+    pub fn prepare(&mut self, gpu: &Gpu, plan: &FramePlan) {
+        let target_size = (plan.viewpoint.piece.size * plan.quality.pixel_size).as_vec2();
         let (instances, texels) = &mut self.staging;
-        let target_rect = Rect { min: DVec2::ZERO, max: viewpoint.piece.size.as_dvec2() * pixel_size };
-        self.rects.clear();
         instances.clear();
         texels.clear();
-        for label in &layout.0 {
-            let size = label.sprite.size.as_dvec2();
-            let Some(corner) = label.top_left(request, size / pixel_size) else { continue };
-            // Rounding the corner to a whole pixel keeps the text sharp.
-            let min = ((corner - viewpoint.piece.rect().min) * pixel_size + 0.5).floor();
-            let rect = Rect { min, max: min + size };
-            if !target_rect.overlaps(rect) {
-                continue;
-            }
-            self.rects.push(rect);
+        for label in &plan.labels {
             instances.push(LabelInstance {
-                corner_and_target_size: [rect.min.as_vec2(), target_rect.max.as_vec2()],
+                corner_and_target_size: [label.rect.min.as_vec2(), target_size],
                 size: label.sprite.size,
                 first_texel: texels.len() as u32,
-                relative: viewpoint.to_relative(label.anchor).as_vec3(),
+                relative: label.anchor.0.as_vec3(),
                 opacity: label.opacity,
             });
             texels.extend_from_slice(&label.sprite.texels);

@@ -3,10 +3,11 @@
 //! Blending would darken every joint, where two strokes overlap. So each fragment writes its
 //! coverage as its depth, and the depth test keeps the fragment that covers the pixel most.
 
+use escarp_plan::Stroke;
+
 use super::pipeline::{PipelineDesc, Topology, opaque_target};
 use super::{FrameRecorder, shaders};
 use crate::device::GrowingBuffer;
-use crate::vectors::Stroke;
 use crate::{Gpu, RenderTarget};
 
 /// The number of strokes in one draw. It is small enough for 16-bit indices.

@@ -1,9 +1,9 @@
 //! The render and compute passes. They run in this order: terrain, skirts, objects, surfels, lines, labels, shadows,
 //! ambient light and shading.
 
-mod daylight;
 mod globals;
 mod labels;
+mod light;
 mod lines;
 mod objects;
 mod pipeline;
@@ -15,14 +15,14 @@ mod submissions;
 mod surfels;
 mod terrain;
 
-pub use daylight::LightResources;
-pub use globals::Globals;
+pub use globals::GlobalsBuffer;
 pub use labels::LabelPass;
+pub use light::LightResources;
 pub use lines::LinePass;
 pub use objects::ObjectPass;
 pub use pipeline::PipelineCache;
-pub use recorder::{FrameRecorder, SubmitMode};
+pub use recorder::FrameRecorder;
 pub use skirts::draw_skirts;
-pub use submissions::{PassTimes, SubmissionQueue};
-pub use surfels::{Surfels, screen_tile_px};
-pub use terrain::{TerrainPass, shader_level};
+pub use submissions::SubmissionQueue;
+pub use surfels::Surfels;
+pub use terrain::TerrainPass;

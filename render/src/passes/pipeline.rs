@@ -1,14 +1,16 @@
-//! A cache of render and compute pipelines. Each pipeline is compiled on its own thread when it is first requested.
+//! A cache of render and compute pipelines. Each pipeline is compiled by its own task when it is first requested.
 
 use std::sync::{Arc, OnceLock};
-use std::thread::JoinHandle;
 
-use escarp_data::paging::WakeCallback;
+use escarp_core::{Error, Task, Wake};
 use rustc_hash::FxHashMap;
 use wgpu::naga;
 
 use super::shaders::Shader;
 use crate::{Gpu, RenderTarget};
+
+/// The name of a task that compiles a pipeline.
+const COMPILING: &str = "compiling a shader";
 
 /// Describes a render pipeline. The shader's entry points must be named `vertex` and `fragment`.
 #[derive(Clone, Copy)]
@@ -55,24 +57,25 @@ pub struct CompiledPipeline<P> {
 type PipelineKey = (PipelineName, u32);
 /// A render pipeline's shader name and colour targets, or a compute pipeline's entry point and no targets.
 type PipelineName = (&'static str, &'static [Option<wgpu::ColorTargetState>]);
-/// A pipeline's cell is empty while the pipeline is being compiled.
-type PipelineMap<P> = FxHashMap<PipelineKey, Arc<OnceLock<CompiledPipeline<P>>>>;
+/// A pipeline's cell is empty while the pipeline is being compiled, and holds `None` if that failed.
+type PipelineMap<P> = FxHashMap<PipelineKey, Arc<OnceLock<Option<CompiledPipeline<P>>>>>;
 
 pub struct PipelineCache {
     render: PipelineMap<wgpu::RenderPipeline>,
     compute: PipelineMap<wgpu::ComputePipeline>,
-    compilers: CompilerThreads,
+    compilers: CompilerTasks,
 }
 
-struct CompilerThreads {
+struct CompilerTasks {
     gpu: Gpu,
-    wake: WakeCallback,
-    threads: Vec<JoinHandle<()>>,
+    wake: Wake,
+    /// Dropping a task waits for it. The driver must not be in use on another thread when the process exits.
+    tasks: Vec<Task<()>>,
 }
 
 impl PipelineCache {
-    pub fn new(gpu: Gpu, wake: WakeCallback) -> Self {
-        let compilers = CompilerThreads { gpu, wake, threads: Vec::new() };
+    pub fn new(gpu: Gpu, wake: Wake) -> Self {
+        let compilers = CompilerTasks { gpu, wake, tasks: Vec::new() };
         Self { render: PipelineMap::default(), compute: PipelineMap::default(), compilers }
     }
 
@@ -117,20 +120,14 @@ impl PipelineCache {
 
     /// Blocks until every requested pipeline has been compiled.
     pub fn wait(&mut self) {
-        let threads = self.compilers.threads.drain(..);
-        threads.for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        // A task reports its own failure, as an error of the device.
+        self.compilers.tasks.drain(..).for_each(|task| drop(task.wait()));
     }
 }
 
-impl Drop for CompilerThreads {
-    /// Joins the threads, because the driver must not be in use on another thread when the process exits.
-    fn drop(&mut self) {
-        self.threads.drain(..).for_each(|thread| drop(thread.join()));
-    }
-}
-
-impl CompilerThreads {
-    /// Returns the pipeline if it is ready. The first request starts a thread that runs `build`.
+impl CompilerTasks {
+    /// Returns the pipeline if it is ready. The first request starts a task that runs `build`. If that panics, the
+    /// device is given an error, since no frame that needs the pipeline can be drawn.
     fn get_or_compile<'a, P: Send + Sync + 'static>(
         &mut self,
         cache: &'a mut PipelineMap<P>,
@@ -143,15 +140,18 @@ impl CompilerThreads {
             let cell = Arc::<OnceLock<_>>::default();
             let cell_to_fill = cell.clone();
             let gpu = self.gpu.clone();
-            let wake = self.wake.clone();
             let overrides = overrides.to_vec();
-            self.threads.push(std::thread::spawn(move || {
-                cell_to_fill.get_or_init(|| build(&gpu, &overrides));
-                wake();
+            self.tasks.retain_mut(|task| task.poll().is_none());
+            self.tasks.push(Task::spawn(COMPILING, self.wake.clone(), move |progress| {
+                progress.check()?;
+                let _span = tracing::debug_span!("pipeline", name = name.0).entered();
+                let compiled = Error::catch_panic(COMPILING, || Ok(build(&gpu, &overrides)));
+                cell_to_fill.get_or_init(|| compiled.inspect_err(|error| gpu.report_error(error)).ok());
+                Ok(())
             }));
             cell
         };
-        cache.entry((name, override_bits)).or_insert_with(start_compiling).get()
+        cache.entry((name, override_bits)).or_insert_with(start_compiling).get()?.as_ref()
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use escarp_plan::{FrameOptions, SubmitMode};
 use glam::UVec2;
 use wgpu::{BindingResource, TextureView};
 
@@ -15,16 +16,6 @@ use crate::{Gpu, RenderTarget};
 
 /// The number of slices into which a slow pass is split.
 const SLICE_COUNT: u32 = 24;
-
-/// How a frame's commands are submitted to the device.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SubmitMode {
-    /// Each pass is submitted whole.
-    AtOnce,
-    /// On a software driver, slow passes are split into slices so short that a window can handle input between them.
-    /// On a GPU this is the same as `AtOnce`.
-    InSlices,
-}
 
 pub struct FrameRecorder<'a> {
     pub gpu: &'a Gpu,
@@ -54,13 +45,12 @@ impl BoundPipeline {
 }
 
 impl<'a> FrameRecorder<'a> {
-    /// Empties the queue of `submissions`. If `is_timed`, no submission holds more than one timed pass.
+    /// Empties the queue of `submissions`. In a timed frame, no submission holds more than one timed pass.
     pub fn new(
         gpu: &'a Gpu,
         pipelines: &'a mut PipelineCache,
         submissions: &'a mut SubmissionQueue,
-        mode: SubmitMode,
-        is_timed: bool,
+        FrameOptions { submit_mode, is_timed, .. }: FrameOptions,
     ) -> Self {
         submissions.clear();
         Self {
@@ -70,7 +60,7 @@ impl<'a> FrameRecorder<'a> {
             pipelines,
             resources: Vec::with_capacity(32),
             submissions,
-            slice_count: if mode == SubmitMode::InSlices && gpu.is_software() { SLICE_COUNT } else { 1 },
+            slice_count: if submit_mode == SubmitMode::InSlices && gpu.is_software() { SLICE_COUNT } else { 1 },
             is_timed,
             first_workgroup_row: None,
             has_work: false,

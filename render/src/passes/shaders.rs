@@ -1,13 +1,12 @@
 //! The embedded WGSL files, concatenated into shader modules. Constants that Rust and WGSL share are prepended here.
 
-use escarp_data::objects::{BAY_M, STOREY_M};
-use escarp_data::pyramid::{BORDER, MIP_COUNT, SLOPE_SOFTNESS, TEXELS};
-use escarp_data::scene::Preset;
-use escarp_data::space::{BLOCK_CELLS, TILE_CELLS};
+use escarp_core::{BLOCK_CELLS, TILE_CELLS};
+use escarp_plan::{NEAR_M, light, materials};
+use escarp_scene::Preset;
+use escarp_tiles::{BAY_M, BORDER, MIP_COUNT, SLOPE_SOFTNESS, STOREY_M, TEXELS};
 
 use super::surfels;
-use crate::viewpoint::NEAR_M;
-use crate::{RenderTarget, device, light, materials};
+use crate::{RenderTarget, device};
 
 /// A shader module: `globals.wgsl`, the files that the shader uses, and the file that has the shader's name.
 #[derive(Clone, Copy)]
@@ -70,9 +69,9 @@ impl Shader {
             ("MAX_DETAIL_SLOPE", materials::MAX_DETAIL_SLOPE.into()),
             ("BAY_M", BAY_M),
             ("STOREY_M", STOREY_M),
-            ("IMPOSTOR_HALF_WIDTH", materials::trees::IMPOSTOR_HALF_WIDTH.into()),
-            ("IMPOSTOR_TEXELS", materials::trees::IMPOSTOR_SIZE.x.into()),
-            ("IMPOSTOR_VIEWS", materials::trees::IMPOSTOR_VIEWS.into()),
+            ("IMPOSTOR_HALF_WIDTH", materials::IMPOSTOR_HALF_WIDTH.into()),
+            ("IMPOSTOR_TEXELS", materials::IMPOSTOR_SIZE.x.into()),
+            ("IMPOSTOR_VIEWS", materials::IMPOSTOR_VIEWS.into()),
             ("BAND_RATIO", materials::BAND_RATIO),
             ("BAND_PERIOD", materials::BAND_PERIOD),
         ];
@@ -85,11 +84,11 @@ impl Shader {
             ("SURFACE_FOLIAGE", RenderTarget::SURFACE_FOLIAGE),
             ("PRESET_HILLSHADE", Preset::Hillshade as u32),
             ("PAGE_TABLE_WIDTH", device::PAGE_TABLE_WIDTH),
-            ("MATERIAL_COUNT", materials::MATERIALS.len() as u32),
+            ("MATERIAL_COUNT", materials::MATERIAL_COUNT as u32),
             ("BAND_COUNT", materials::BAND_COUNT as u32),
             ("SURFEL_COUNT", surfels::SURFEL_COUNT),
             ("JOB_ROWS", surfels::JOB_ROWS),
-            ("MAX_SCREEN_TILES", surfels::MAX_SCREEN_TILES),
+            ("MAX_SCREEN_TILES", light::MAX_SCREEN_TILES),
             ("GRID_BUCKETS", surfels::GRID_BUCKETS),
             ("CELLS_PER_SURFEL", surfels::CELLS_PER_SURFEL),
         ];

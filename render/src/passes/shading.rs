@@ -1,11 +1,12 @@
 //! The passes that turn the G-buffer into the final image: shadows, ambient light, and the shading of each pixel.
 
-use escarp_data::scene::{DebugView, Preset};
+use escarp_plan::FramePlan;
+use escarp_scene::{DebugView, Preset};
 use wgpu::BlendFactor;
 
 use super::pipeline::{PipelineDesc, Topology, opaque_target};
 use super::{FrameRecorder, shaders};
-use crate::{FrameRequest, RenderTarget};
+use crate::RenderTarget;
 
 /// The shading pass is sliced at multiples of this height, which is that of the tiles that a software driver works in.
 const SLICE_ALIGNMENT_PX: u32 = 64;
@@ -41,41 +42,40 @@ const REDUCED_PIPELINE: PipelineDesc =
     PipelineDesc { targets: &[Some(opaque_target(RenderTarget::REDUCED_IMAGE_FORMAT))], ..AVERAGING_PIPELINE };
 
 /// Computes the shadows and the ambient light, which all samples of an image share.
-pub fn compute_shadows_and_ambient(recorder: &mut FrameRecorder, request: &FrameRequest, target: &RenderTarget) {
+pub fn compute_shadows_and_ambient(recorder: &mut FrameRecorder, plan: &FramePlan, target: &RenderTarget) {
     let workgroups = |stride: u32| target.size.map(|side| side.div_ceil(8 * stride));
     let has_objects = ("HAS_OBJECTS", recorder.has_objects);
-    recorder.dispatch(shaders::SHADOWS, "cast_shadows", &[has_objects], workgroups(request.quality.light_stride));
+    recorder.dispatch(shaders::SHADOWS, "cast_shadows", &[has_objects], workgroups(plan.quality.light_stride));
     recorder.end_timed_pass("shadows");
-    if request.quality.spared.surfels {
+    if plan.quality.spared.surfels {
         return;
     }
-    let overrides = [has_objects, ("SHOWS_SURFELS", request.scene.look.debug == DebugView::Surfels)];
-    recorder.dispatch(shaders::AMBIENT, "gather_ambient", &overrides, workgroups(2 * request.quality.light_stride));
+    let overrides = [has_objects, ("SHOWS_SURFELS", plan.debug_view == DebugView::Surfels)];
+    recorder.dispatch(shaders::AMBIENT, "gather_ambient", &overrides, workgroups(2 * plan.quality.light_stride));
     recorder.end_timed_pass("surfel_gather");
 }
 
 /// Shades one sample and blends it in, so that the image becomes the mean of samples 0 to `sample`.
-pub fn draw(recorder: &mut FrameRecorder, request: &FrameRequest, target: &RenderTarget, sample: u32) {
-    let look = &request.scene.look;
+pub fn draw(recorder: &mut FrameRecorder, plan: &FramePlan, target: &RenderTarget, sample: u32) {
     let desc = match target.picture.texture().format() {
         RenderTarget::TRANSPARENT_IMAGE_FORMAT => TRANSPARENT_PIPELINE,
         RenderTarget::REDUCED_IMAGE_FORMAT => REDUCED_PIPELINE,
-        _ if sample == 0 && request.quality.samples == 1 => SINGLE_SAMPLE_PIPELINE,
+        _ if sample == 0 && plan.quality.samples == 1 => SINGLE_SAMPLE_PIPELINE,
         _ => AVERAGING_PIPELINE,
     };
     let has_transparent_sky = ("HAS_TRANSPARENT_SKY", target.has_transparent_sky());
     let overrides = [
         has_transparent_sky,
-        ("HAS_MATERIALS", look.detail > 0.0),
-        ("HAS_DETAIL_TEXTURES", !request.quality.spared.detail_textures),
-        ("HAS_SURFELS", !request.quality.spared.surfels),
-        ("HAS_FOG", look.visibility_km.or(look.valley_fog_top_m).is_some()),
-        ("HAS_WATER", request.has_water()),
+        ("HAS_MATERIALS", plan.light.has_materials),
+        ("HAS_DETAIL_TEXTURES", !plan.quality.spared.detail_textures),
+        ("HAS_SURFELS", !plan.quality.spared.surfels),
+        ("HAS_FOG", plan.light.has_fog),
+        ("HAS_WATER", plan.light.has_water),
         ("HAS_OBJECTS", recorder.has_objects),
-        ("SHOWS_BOUNCE", matches!(look.debug, DebugView::Bounce | DebugView::Surfels)),
-        ("SHOWS_IRRADIANCE", look.debug == DebugView::Irradiance),
+        ("SHOWS_BOUNCE", matches!(plan.debug_view, DebugView::Bounce | DebugView::Surfels)),
+        ("SHOWS_IRRADIANCE", plan.debug_view == DebugView::Irradiance),
     ];
-    let pipeline = match look.preset {
+    let pipeline = match plan.preset {
         Preset::Natural => recorder.bound_pipeline(&PipelineDesc { shader: shaders::LIGHTING, ..desc }, &overrides),
         Preset::Hillshade | Preset::Unlit => recorder.bound_pipeline(&desc, &[has_transparent_sky]),
     };

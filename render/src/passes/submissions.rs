@@ -1,13 +1,12 @@
 //! A recorded frame as a queue of submissions, so that a slow device can render it a little at a time.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::Globals;
-use crate::Gpu;
+use escarp_plan::PassTimes;
 
-/// The duration of every run of each pass, by the pass's name.
-pub type PassTimes = BTreeMap<&'static str, Vec<Duration>>;
+use super::GlobalsBuffer;
+use crate::Gpu;
 
 pub struct Submission {
     pub commands: wgpu::CommandBuffer,
@@ -39,7 +38,7 @@ impl SubmissionQueue {
     pub fn submit(
         &mut self,
         gpu: &Gpu,
-        globals: &wgpu::Buffer,
+        globals: &mut GlobalsBuffer,
         budget: Option<Duration>,
         mut times: Option<&mut PassTimes>,
     ) -> bool {
@@ -47,7 +46,7 @@ impl SubmissionQueue {
         while let Some(submission) = self.queue.pop_front() {
             let submitted_at = Instant::now();
             if let Some(row) = submission.first_workgroup_row {
-                Globals::set_first_workgroup_row(gpu, globals, row);
+                globals.set_first_workgroup_row(gpu, row);
             }
             gpu.queue.submit([submission.commands]);
             if times.is_some() || (budget.is_some() && !self.queue.is_empty()) {

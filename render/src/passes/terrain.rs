@@ -3,17 +3,16 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use escarp_data::paging::PrefetchRings;
-use escarp_data::pyramid::{BORDER, TEXELS};
-use escarp_data::space::{BLOCK_CELLS, BLOCK_TIERS, Grid, TileKey};
+use escarp_core::{BLOCK_CELLS, TileKey};
+use escarp_plan::{BLOCK_SAMPLES, FramePlan, PlannedBlock, TerrainPlan};
+use escarp_tiles::{BORDER, TEXELS, TileId};
 use glam::DVec2;
 use wgpu::BufferUsages;
 
 use super::pipeline::{G_BUFFER_TARGETS, PipelineDesc, Topology};
 use super::{FrameRecorder, shaders};
-use crate::device::GrowingBuffer;
-use crate::terrain::{BLOCK_SAMPLES, BlockSelection, PyramidRef, ResidentTerrain, TerrainBlock, TerrainMesh};
-use crate::{FrameRequest, Gpu, RenderTarget};
+use crate::device::{Atlas, GrowingBuffer};
+use crate::{Gpu, RenderTarget};
 
 /// A software driver is given this many blocks in each submission.
 const SOFTWARE_BATCH_BLOCKS: usize = 24;
@@ -21,18 +20,6 @@ const SOFTWARE_BATCH_BLOCKS: usize = 24;
 const INDEX_RANGES: [Range<u32>; 2] =
     [0..BLOCK_INDEX_COUNT, BLOCK_INDEX_COUNT..BLOCK_INDEX_COUNT + BLOCK_INDEX_COUNT / 4];
 const BLOCK_INDEX_COUNT: u32 = 6 * (BLOCK_CELLS * BLOCK_CELLS) as u32;
-
-/// The step of the vertex grid, in base cells. Every vertex lies on a whole multiple of it. Blocks that share a vertex
-/// therefore give it the same integer coordinates, and the same f32 once the camera's coordinates are subtracted.
-pub fn vertex_unit(grid: &Grid) -> f64 {
-    TileKey { level: grid.finest_level(), x: 0, y: 0 }.span() / BLOCK_CELLS as f64
-}
-
-/// Converts a pyramid level to the shaders' level n, whose cells are 2ⁿ steps of the vertex grid wide. Returns `None`
-/// if the level's cells are narrower than one step.
-pub fn shader_level(grid: &Grid, level: i32) -> Option<u32> {
-    (level - grid.finest_level() - BLOCK_TIERS).try_into().ok()
-}
 
 /// Mirrors `BlockInstance` in `shaders/terrain.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -70,7 +57,7 @@ pub struct TerrainPass {
     indices: wgpu::Buffer,
     instances: GrowingBuffer,
     heights: GrowingBuffer,
-    /// Each instance's draw key, and its block's index in the selection and the mesh.
+    /// Each instance's draw key, and its block's index in the plan.
     draw_order: Vec<(BlockDrawKey, usize)>,
     /// The CPU copy of `instances`, kept to reuse its allocation.
     staging: Vec<BlockInstance>,
@@ -94,65 +81,53 @@ impl TerrainPass {
         }
     }
 
-    /// Uploads the selected blocks. `imagery_shift` moves the imagery, in base cells. `prefetch_rings` is used only by
-    /// the debug overlay.
-    pub fn prepare(
-        &mut self,
-        gpu: &Gpu,
-        terrain: &ResidentTerrain,
-        imagery_shift: DVec2,
-        selection: &BlockSelection,
-        mesh: &TerrainMesh,
-        prefetch_rings: Option<&PrefetchRings>,
-    ) {
-        let unit = vertex_unit(&terrain.grid);
+    /// Uploads the plan's blocks.
+    pub fn prepare(&mut self, gpu: &Gpu, terrain: &TerrainPlan, atlas: &Atlas) {
+        let unit = terrain.vertex_unit();
         let instance = |&(_, index): &(BlockDrawKey, usize)| {
-            let block = selection.block(selection.drawn[index]);
+            let block = &terrain.blocks[index];
             let corner = (block.key.corner() / unit).as_ivec2();
             let step = (block.key.span() / BLOCK_CELLS as f64 / unit) as i32;
             BlockInstance {
                 placement: [corner.x, corner.y, step, index as i32],
-                neighbor_levels: mesh.edge_spacing_log2[index],
-                slope_map: atlas_mapping(terrain, Some((terrain.heights, block.height_tile)), block.key, DVec2::ZERO),
-                imagery: atlas_mapping(terrain, terrain.imagery.zip(block.draped_tiles[0]), block.key, imagery_shift),
-                water: atlas_mapping(terrain, terrain.water.zip(block.draped_tiles[1]), block.key, DVec2::ZERO),
-                paint: atlas_mapping(terrain, terrain.paint.zip(block.draped_tiles[2]), block.key, DVec2::ZERO),
-                overlay: [
-                    block.key.level,
-                    prefetch_rings.is_some_and(|rings| rings.contains(block.height_tile)).into(),
-                ],
+                neighbor_levels: block.edge_spacing_log2,
+                slope_map: atlas_mapping(atlas, Some(block.slope_map), block.key, DVec2::ZERO),
+                imagery: atlas_mapping(atlas, block.imagery, block.key, terrain.imagery_shift),
+                water: atlas_mapping(atlas, block.water, block.key, DVec2::ZERO),
+                paint: atlas_mapping(atlas, block.paint, block.key, DVec2::ZERO),
+                overlay: [block.key.level, block.is_prefetched.into()],
             }
         };
         let batch_size = if gpu.is_software() { SOFTWARE_BATCH_BLOCKS } else { usize::MAX };
-        let keyed = |(index, block): (usize, &TerrainBlock)| {
+        let keyed = |(index, block): (usize, &PlannedBlock)| {
             let key = BlockDrawKey {
                 batch: index / batch_size,
-                has_voids: block.bounds.has_voids(),
-                is_half_resolution: block.is_half_resolution(),
+                has_voids: block.has_voids,
+                is_half_resolution: block.is_half_resolution,
             };
             (key, index)
         };
         self.draw_order.clear();
-        self.draw_order.extend(selection.blocks().enumerate().map(keyed));
+        self.draw_order.extend(terrain.blocks.iter().enumerate().map(keyed));
         self.draw_order.sort_unstable();
         self.staging.clear();
         self.staging.extend(self.draw_order.iter().map(instance));
         self.instances.fill(gpu, &self.staging);
-        self.heights.fill(gpu, mesh.heights.as_flattened());
+        self.heights.fill(gpu, terrain.block_heights().as_flattened());
     }
 
     /// Clears the G-buffer, and then draws the blocks.
-    pub fn draw<'a>(&'a self, recorder: &mut FrameRecorder<'a>, request: &FrameRequest, target: &RenderTarget) {
+    pub fn draw<'a>(&'a self, recorder: &mut FrameRecorder<'a>, plan: &FramePlan, target: &RenderTarget) {
         recorder.register_buffers([("heights", &self.heights.buffer)]);
         // A shader that can discard loses the early depth test, so only blocks with voids use such a shader.
         let pipelines = [false, true].map(|has_voids| {
             let overrides = [
                 ("HAS_VOIDS", has_voids),
-                ("HAS_IMAGERY", request.site.imagery.is_some()),
-                ("HAS_MULTIPLE_TAPS", request.quality.taps > 1),
-                ("HAS_WATER", request.site.water.is_some()),
-                ("HAS_PAINT", request.site.paint.is_some()),
-                ("SHOWS_OVERLAY", request.shows_overlay),
+                ("HAS_IMAGERY", plan.terrain.has_imagery),
+                ("HAS_MULTIPLE_TAPS", plan.quality.taps > 1),
+                ("HAS_WATER", plan.terrain.has_water),
+                ("HAS_PAINT", plan.terrain.has_paint),
+                ("SHOWS_OVERLAY", plan.shows_overlay),
             ];
             recorder.bound_pipeline(&PIPELINE, &overrides)
         });
@@ -184,14 +159,10 @@ impl TerrainPass {
 
 /// Maps a block onto a tile in the atlas. Returns the texture coordinates of the block's corner, their change across
 /// one cell, and the tile's layer, which is -1 if the tile is not resident.
-fn atlas_mapping(
-    terrain: &ResidentTerrain,
-    tile: Option<(PyramidRef, TileKey)>,
-    block: TileKey,
-    shift: DVec2,
-) -> [f32; 4] {
-    let mapping = |(tiles, tile): (PyramidRef, TileKey)| {
-        let layer = terrain.pool.get(tiles.id(tile))?.atlas_layer()?;
+fn atlas_mapping(atlas: &Atlas, tile: Option<TileId>, block: TileKey, shift: DVec2) -> [f32; 4] {
+    let mapping = |id: TileId| {
+        let layer = atlas.layer(id)?;
+        let tile = id.key;
         let corner = ((block.corner() - tile.corner() - shift) / tile.cell() + BORDER as f64) / TEXELS as f64;
         let step = block.span() / BLOCK_CELLS as f64 / tile.cell() / TEXELS as f64;
         Some([corner.x as f32, corner.y as f32, step as f32, layer as f32])

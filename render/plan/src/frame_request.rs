@@ -1,0 +1,75 @@
+//! The input of one frame: what to draw, from which viewpoint, and at what quality.
+
+use escarp_scene::{Camera, Document, Placement, Preset, ViewState};
+use escarp_tiles::{ModelContent, SiteContent};
+use glam::DVec3;
+
+use crate::{Quality, Viewpoint};
+
+/// All the inputs that determine a frame.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct FrameRequest<'a> {
+    pub content: &'a SiteContent,
+    /// The document with the user's overrides applied.
+    pub document: &'a Document,
+    /// The user's view. Its pose and lens are not read, because `viewpoint` may be one eye or one region of that view.
+    pub view: &'a ViewState,
+    pub viewpoint: Viewpoint,
+    pub quality: Quality,
+    /// The camera's velocity, in metres per second. With `None`, as in an export, no tiles are prefetched and the
+    /// labels are not placed again.
+    pub velocity: Option<DVec3>,
+    /// Whether to show the debug overlay: the wireframe, the tile levels and the prefetch rings.
+    pub shows_overlay: bool,
+}
+
+impl<'a> FrameRequest<'a> {
+    /// A request with no velocity and no debug overlay.
+    pub fn new(
+        content: &'a SiteContent,
+        document: &'a Document,
+        view: &'a ViewState,
+        viewpoint: Viewpoint,
+        quality: Quality,
+    ) -> Self {
+        Self { content, document, view, viewpoint, quality, velocity: None, shows_overlay: false }
+    }
+
+    /// The unit vector toward the sun, in scene coordinates. If the sun's position cannot be computed from its time,
+    /// its azimuth and elevation settings are used. The code that sets the time reports that error.
+    pub(crate) fn toward_sun(&self) -> DVec3 {
+        let sun = &self.document.sun;
+        let [azimuth, elevation] = sun.angles(self.content.place).unwrap_or([sun.azimuth, sun.elevation]);
+        Camera { eye: DVec3::ZERO, heading: azimuth + self.content.true_north, pitch: elevation }.forward()
+    }
+
+    /// Whether the look is the `natural` preset, which is the only one with shadows, surfels and a physical sky.
+    pub fn is_natural(&self) -> bool {
+        self.document.look.preset == Preset::Natural
+    }
+
+    /// The number of rendered pixels in one style pixel, which is the unit of line widths and label sizes.
+    pub(crate) fn px_per_style_px(&self) -> f64 {
+        self.content.pixel_scale / f64::from(self.quality.pixel_size)
+    }
+
+    pub(crate) fn has_water(&self) -> bool {
+        self.content.water.is_some() || self.document.look.water_level_m.is_some()
+    }
+
+    pub(crate) fn updates_surfels(&self) -> bool {
+        self.is_natural() && self.quality.rays_per_tile > 0 && !self.quality.spared.surfels
+    }
+
+    /// Whether the frame reads the detail textures. Water takes its ripples from their layer of noise.
+    pub(crate) fn needs_material_textures(&self) -> bool {
+        let shows_detail = self.document.look.detail > 0.0 && !self.quality.spared.detail_textures;
+        self.is_natural() && (shows_detail || self.has_water())
+    }
+
+    /// Where the document puts the copies of a model. `None` if it does not say.
+    pub(crate) fn placements(&self, model: &ModelContent) -> Option<&'a [Placement]> {
+        self.document.layer(model.layer)?.placements.as_deref()
+    }
+}

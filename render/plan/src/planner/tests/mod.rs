@@ -1,0 +1,11 @@
+//! Tests of the planner, on a fake site and a fake backend.
+
+mod paging;
+mod picking;
+mod selection;
+
+use glam::{DVec2, UVec2};
+
+const SIZE: UVec2 = UVec2::new(320, 200);
+/// The middle of one tile of level 0, in grid coordinates.
+const PLACE: DVec2 = DVec2::new(384.0, 640.0);

@@ -1,0 +1,63 @@
+//! Resident tiles, as the planner holds them. Their texels are with the backend.
+
+use std::sync::Arc;
+
+use escarp_tiles::{HeightSamples, Pool, Texels, Tile, TileId, VectorPayload, VectorTile};
+
+use crate::AddedTile;
+
+/// The expected memory cost of a height tile: its samples and its slope map.
+pub const HEIGHT_TILE_BYTES: usize = HeightSamples::BYTES + Texels::MIPPED_BYTES;
+pub const IMAGE_TILE_BYTES: usize = Texels::MIPPED_BYTES;
+/// The base memory cost of a vector tile. Without it, empty tiles could accumulate without limit.
+pub const VECTOR_TILE_BASE_BYTES: usize = 4096;
+
+/// A loaded tile, in the form that the pool stores.
+pub enum ResidentTile {
+    Heights(Arc<HeightSamples>),
+    Image { is_uniform: bool },
+    Vector(VectorTile),
+}
+
+impl ResidentTile {
+    /// The number of bytes that a tile counts against the memory budget, including what the backend holds of it.
+    pub fn cost_bytes(tile: &Tile) -> usize {
+        match tile {
+            Tile::Heights(tile) => tile.surface.bytes() + Texels::MIPPED_BYTES,
+            Tile::Image { .. } => IMAGE_TILE_BYTES,
+            Tile::Vector(tile) => {
+                let payload_bytes = match &tile.content {
+                    VectorPayload::Lines(lines) => size_of_val(&lines.segments[..]),
+                    VectorPayload::Labels(labels) => {
+                        labels.iter().map(|label| size_of_val(&label.sprite.texels[..])).sum()
+                    }
+                    // Solids count twice, because the device holds a second copy.
+                    VectorPayload::Solids(solids) => 2 * solids.group.bytes(),
+                };
+                VECTOR_TILE_BASE_BYTES + payload_bytes
+            }
+        }
+    }
+
+    /// Splits a tile into the part that the planner keeps, and the part that goes to the backend.
+    pub fn split(id: TileId, tile: Tile) -> (Self, Option<AddedTile>) {
+        match tile {
+            Tile::Heights(tile) => {
+                let samples = Arc::new(tile.surface);
+                (Self::Heights(samples.clone()), Some(AddedTile { id, texels: tile.relief, heights: Some(samples) }))
+            }
+            Tile::Image { tile, is_even } => {
+                (Self::Image { is_uniform: is_even }, Some(AddedTile { id, texels: tile.0, heights: None }))
+            }
+            Tile::Vector(tile) => (Self::Vector(tile), None),
+        }
+    }
+
+    /// The samples of a height tile, if the tile is in the pool.
+    pub fn height_samples(pool: &Pool<Self>, id: TileId) -> Option<&HeightSamples> {
+        match pool.get(id)? {
+            Self::Heights(samples) => Some(samples),
+            _ => None,
+        }
+    }
+}

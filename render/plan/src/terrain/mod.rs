@@ -1,0 +1,22 @@
+//! Selects and meshes the terrain blocks to draw. `docs/architecture.md` explains the method.
+
+mod horizon;
+mod mesh;
+mod mesh_query;
+mod requests;
+mod resident;
+mod selection;
+mod skirts;
+#[cfg(test)]
+mod tests;
+mod traversal;
+
+pub(crate) use horizon::Horizon;
+pub(crate) use mesh::TerrainMesh;
+pub use mesh::{BLOCK_SAMPLES, BlockHeights};
+pub(crate) use mesh_query::{MeshQuery, has_terrain_at};
+pub(crate) use requests::TileRequests;
+pub(crate) use resident::{PyramidRef, ResidentTerrain};
+pub(crate) use selection::{BlockSelection, LodThresholds, TerrainBlock};
+pub use skirts::SkirtQuad;
+pub(crate) use skirts::build_skirts;

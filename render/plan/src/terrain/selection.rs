@@ -1,0 +1,189 @@
+//! Block selection: a pure function of the viewpoint and of which tiles are loaded.
+//!
+//! The quadtree is traversed nearest child first, and a block is split while its *split priority* exceeds 1. Blocks
+//! that are outside the frustum, or hidden behind nearer terrain, are culled.
+
+use escarp_core::{BLOCK_CELLS, TileKey};
+use escarp_tiles::HeightBounds;
+use glam::IVec2;
+
+use super::horizon::Horizon;
+use super::requests::TileRequests;
+use super::resident::ResidentTerrain;
+use super::traversal::Traversal;
+use crate::viewpoint::Viewpoint;
+
+/// Neighbouring blocks differ by at most this many levels, so that a block's corners are always vertices of the
+/// coarser blocks beside it.
+pub const MAX_LEVEL_DIFFERENCE: i32 = 2;
+
+/// The outward direction of each side of a block, in grid coordinates: north, east, south and west.
+pub const SIDES: [IVec2; 4] = [IVec2::NEG_Y, IVec2::X, IVec2::Y, IVec2::NEG_X];
+
+/// The level of detail limits. A block that exceeds either limit is split.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LodThresholds {
+    /// The maximum screen-space error of the mesh.
+    pub error_px: f64,
+    /// The maximum on-screen size of a texel, wherever finer texels exist.
+    pub texel_px: f64,
+}
+
+/// A visible node of the terrain quadtree. Unless it is split, it is drawn as a mesh of 17x17 vertices.
+#[derive(Clone, Copy, Debug)]
+pub struct TerrainBlock {
+    pub key: TileKey,
+    /// The resident height tile that the block is drawn from.
+    pub height_tile: TileKey,
+    /// The resident tiles that texture the block, in the order of [`ResidentTerrain::draped_pyramids`].
+    pub draped_tiles: [Option<TileKey>; 3],
+    pub bounds: HeightBounds,
+    /// The [`Viewpoint::lod_distance`] of the block's bounding box, in metres.
+    pub distance: f64,
+    /// The geomorph factor: 0 when the block has its parent's shape, and 1 when it has its own.
+    pub morph: f32,
+    /// How far the block exceeds the [`LodThresholds`], as a ratio. Above 1, the block is split.
+    pub(super) split_priority: f64,
+    /// If the block is split, the node index of the first of its four consecutive children.
+    pub(super) first_child: Option<usize>,
+}
+
+impl TerrainBlock {
+    /// Whether the block has exactly its parent's shape, and so is drawn with only every second vertex.
+    pub fn is_half_resolution(&self) -> bool {
+        self.morph == 0.0
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        2 * (BLOCK_CELLS >> u8::from(self.is_half_resolution())).pow(2)
+    }
+}
+
+/// The part of the quadtree that the last traversal visited. A *node* is an index into this tree.
+#[derive(Default)]
+pub struct BlockSelection {
+    /// Every visited block, including split blocks. A culled block is `None`. The root is first.
+    nodes: Vec<Option<TerrainBlock>>,
+    /// The nodes that are drawn, nearest first.
+    pub drawn: Vec<usize>,
+    pub horizon: Horizon,
+}
+
+impl BlockSelection {
+    /// Replaces the selection with the blocks for `viewpoint`, and adds the tiles that they need to `requests`.
+    pub fn select(
+        &mut self,
+        terrain: &ResidentTerrain,
+        viewpoint: &Viewpoint,
+        thresholds: LodThresholds,
+        requests: &mut TileRequests,
+    ) {
+        self.nodes.clear();
+        self.drawn.clear();
+        let root = terrain.grid.root();
+        requests.pin(&terrain.heights, root);
+        terrain.draped_pyramids().iter().flatten().for_each(|tiles| requests.pin(tiles, root));
+        if terrain.bounds().is_none() {
+            return;
+        }
+        let mut traversal = Traversal::new(terrain, viewpoint, thresholds, requests, std::mem::take(&mut self.horizon));
+        let draped = terrain.draped_pyramids().map(|tiles| terrain.pool.get(tiles?.id(root)).map(|_| root));
+        self.nodes.push(traversal.evaluate(root, root, draped, f64::INFINITY));
+        self.refine(0, &mut traversal);
+        traversal.horizon.finish();
+        self.balance(&mut traversal);
+        self.horizon = traversal.horizon;
+
+        let mut drawn: Vec<_> = std::mem::take(&mut self.drawn);
+        drawn.extend((0..self.nodes.len()).filter(|&node| self.nodes[node].is_some() && self.is_drawn(node)));
+        drawn.sort_unstable_by(|&a, &b| self.block(a).distance.total_cmp(&self.block(b).distance).then(a.cmp(&b)));
+        self.drawn = drawn;
+    }
+
+    /// Splits a node recursively until its blocks meet the thresholds, and adds those blocks to the horizon.
+    fn refine(&mut self, node: usize, traversal: &mut Traversal) {
+        match self.nodes[node] {
+            Some(block) if block.split_priority > 1.0 => self.split(node, traversal, Self::refine),
+            Some(block) => traversal.add_occluder(&block),
+            None => {}
+        }
+    }
+
+    /// Evaluates a node's children from front to back. Each child is passed to `visit` before the next is evaluated,
+    /// so that a nearer child can occlude a farther child.
+    fn split(&mut self, node: usize, traversal: &mut Traversal, visit: fn(&mut Self, usize, &mut Traversal)) {
+        let parent = *self.block(node);
+        let first_child = self.nodes.len();
+        self.nodes[node] = Some(TerrainBlock { first_child: Some(first_child), ..parent });
+        self.nodes.extend([None; 4]);
+        let nearest_quadrant = traversal.eye.cmpge(parent.key.rect().center()).bitmask() as usize;
+        for quadrant in (0..4).map(|index| index ^ nearest_quadrant) {
+            let key = parent.key.children()[quadrant];
+            self.nodes[first_child + quadrant] =
+                traversal.evaluate(key, parent.height_tile, parent.draped_tiles, parent.split_priority);
+            visit(self, first_child + quadrant, traversal);
+        }
+    }
+
+    /// Splits every block that is more than [`MAX_LEVEL_DIFFERENCE`] levels coarser than a neighbour.
+    fn balance(&mut self, traversal: &mut Traversal) {
+        let mut node = 0;
+        while node < self.nodes.len() {
+            if let Some(TerrainBlock { key, first_child: None, .. }) = self.nodes[node] {
+                // Only the two sides on the parent's boundary can have a coarser neighbour. The others face siblings.
+                let outward = (key.xy() & 1) * 2 - 1;
+                for side in [outward.with_y(0), outward.with_x(0)] {
+                    while let Some(coarse) = self.drawn_containing(key.offset(side))
+                        && self.block(coarse).key.level > key.level + MAX_LEVEL_DIFFERENCE
+                    {
+                        self.split(coarse, traversal, |_, _, _| ());
+                    }
+                }
+            }
+            node += 1;
+        }
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// # Panics
+    /// Panics if the node was culled. No method of this type returns a culled node.
+    pub fn block(&self, node: usize) -> &TerrainBlock {
+        self.nodes[node].as_ref().expect("the node is visible")
+    }
+
+    /// The drawn blocks, nearest first.
+    pub fn blocks(&self) -> impl Iterator<Item = &TerrainBlock> {
+        self.drawn.iter().map(|&node| self.block(node))
+    }
+
+    /// The root node. `None` if no terrain is loaded or visible.
+    pub fn root(&self) -> Option<usize> {
+        self.nodes.first()?.map(|_| 0)
+    }
+
+    /// The child node in a quadrant. `None` if the block is not split, or if that child is culled.
+    pub fn child(&self, node: usize, quadrant: usize) -> Option<usize> {
+        Some(self.block(node).first_child? + quadrant).filter(|&child| self.nodes[child].is_some())
+    }
+
+    pub fn is_drawn(&self, node: usize) -> bool {
+        self.block(node).first_child.is_none()
+    }
+
+    /// The node with this key, or else the drawn node that contains the key. `None` if that area is culled.
+    pub fn node_containing(&self, key: TileKey) -> Option<usize> {
+        let mut node = self.root().filter(|&root| key.ancestor(self.block(root).key.level) == self.block(root).key)?;
+        while !self.is_drawn(node) && self.block(node).key.level > key.level {
+            node = self.child(node, key.ancestor(self.block(node).key.level - 1).quadrant())?;
+        }
+        Some(node)
+    }
+
+    /// The drawn node that has this key or contains it. `None` if that area is culled or split more finely.
+    pub fn drawn_containing(&self, key: TileKey) -> Option<usize> {
+        self.node_containing(key).filter(|&node| self.is_drawn(node))
+    }
+}

@@ -1,0 +1,90 @@
+//! Collects a frame's lines and dots as screen-space strokes.
+//!
+//! A backend applies the width in pixels, so a line's width does not vary with the slope or from tile to tile.
+
+use escarp_core::LayerId;
+use escarp_tiles::{Segment, TileId, VectorPayload};
+
+use super::line_style::{LineStyle, Stroke};
+use super::{CullContext, PickTarget};
+use crate::FrameRequest;
+use crate::terrain::MeshQuery;
+
+/// The maximum on-screen size of a cell of a line tile.
+const MAX_CELL_PX: f64 = 1.5;
+
+#[derive(Default)]
+pub struct StrokeBuilder {
+    tiles: Vec<(TileId, LayerId, LineStyle)>,
+}
+
+impl StrokeBuilder {
+    /// Selects the line tiles of each layer, bottom layer first.
+    pub fn select(&mut self, request: &FrameRequest, cull: &mut CullContext) {
+        self.tiles.clear();
+        for layer in &request.content.vectors {
+            let style = LineStyle::for_layer(layer, request);
+            let tiles = cull.select_tiles(&layer.lines, MAX_CELL_PX * style.tolerance_scale, 0.0);
+            self.tiles.extend(tiles.into_iter().map(|tile| (tile, layer.id, style)));
+        }
+    }
+
+    /// Replaces `strokes` with those of the selected tiles, and then those of the items, which are drawn on top.
+    /// `owners` gets the feature or item of each stroke.
+    pub fn build(
+        &self,
+        mesh_query: &mut MeshQuery,
+        request: &FrameRequest,
+        strokes: &mut Vec<Stroke>,
+        owners: &mut Vec<PickTarget>,
+    ) {
+        strokes.clear();
+        owners.clear();
+        let terrain = mesh_query.terrain;
+        let viewpoint = &request.viewpoint;
+        let lines_of = |tile| {
+            if let VectorPayload::Lines(lines) = &terrain.vector_tile(tile)?.content { Some(lines) } else { None }
+        };
+        // A high-resolution export selects tiles that are too small to measure line density. The density is read
+        // from the ancestor that would be selected at screen resolution.
+        let max_levels_up = request.px_per_style_px().log2().round().max(0.0) as i32;
+        for (tile, layer, style) in &self.tiles {
+            let Some(lines) = lines_of(*tile) else { continue };
+            let ancestor_lines = (0..=max_levels_up)
+                .rev()
+                .find_map(|levels_up| lines_of(TileId { key: tile.key.ancestor(tile.key.level + levels_up), ..*tile }));
+            let lines_per_m = ancestor_lines.unwrap_or(lines).crowding;
+            let node = mesh_query.selection.node_containing(tile.key);
+            for segment in &lines.segments {
+                style.append_strokes(segment, lines_per_m, node, mesh_query, viewpoint, strokes);
+                owners.resize(strokes.len(), PickTarget::Feature { layer: *layer, row: segment.row });
+            }
+        }
+        for line in &request.content.overlay.traces {
+            let style = LineStyle::for_overlay_line(line, request);
+            for segment in &line.segments {
+                if let Some(segment) = resolve_overlay_segment(*segment, line.is_seated, mesh_query) {
+                    style.append_strokes(&segment, 0.0, mesh_query.selection.root(), mesh_query, viewpoint, strokes);
+                }
+            }
+            owners.resize(strokes.len(), PickTarget::Item(line.item));
+        }
+    }
+}
+
+/// Converts an item's segment to the form that tiles use. A draped segment is clipped to the grid, and heights that
+/// are relative to the terrain become absolute. Returns `None` if the segment needs terrain where there is none.
+fn resolve_overlay_segment(
+    mut segment: Segment,
+    is_relative_to_terrain: bool,
+    mesh_query: &mut MeshQuery,
+) -> Option<Segment> {
+    if segment.heights[0].is_nan() {
+        segment.ends = mesh_query.terrain.grid.rect().clip(segment.ends)?;
+    } else if is_relative_to_terrain {
+        for (height, grid_pos) in segment.heights.iter_mut().zip(segment.ends) {
+            *height += mesh_query.height(grid_pos).or_else(|| mesh_query.terrain.height(grid_pos))? as f32;
+        }
+    }
+    Some(segment)
+}
