@@ -27,7 +27,7 @@ pub struct ImageArgs {
     #[arg(long, value_name = "FACTOR", value_parser = in_range(ImageOptions::SCALE))]
     scale: Option<f64>,
     /// The longest side that is drawn at once; less needs less memory
-    #[arg(long, value_name = "PIXELS", default_value_t = ImageOptions::default().tile_px, value_parser = in_range(64..=4096_u32))]
+    #[arg(long, value_name = "PIXELS", default_value_t = ImageOptions::default().tile_px, value_parser = in_range(ImageOptions::TILE_PX))]
     tile: u32,
     /// Leave the sky transparent
     #[arg(long)]

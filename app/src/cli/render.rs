@@ -94,9 +94,7 @@ impl RenderArgs {
         // A width that comes from a paper size is rounded down, so that side-by-side views are equally wide.
         options.size.x -= paper_px.map_or(0, |size| size.x % options.layout.columns());
         options.decorations.scale_bar = self.scale_bar;
-        let supports_positions =
-            options.layout == ImageLayout::Flat && options.size.max_element() <= ImageOptions::MAX_IN_MEMORY_SIDE;
-        if self.positions.is_some() && !supports_positions {
+        if self.positions.is_some() && !options.supports_positions() {
             let cause = "they are for one flat view, of at most 8,192 pixels a side";
             return Err(usage_error("--positions", cause.into()).into());
         }
