@@ -177,6 +177,6 @@ mod tests {
     #[test]
     fn the_input_id_is_a_known_hash() {
         let key = AnalysisInputKey { heights: PyramidId(7), buildings: None, design_dem: Some(PyramidId(8)) };
-        assert_eq!(key.cache_id(), PyramidId(0));
+        assert_eq!(key.cache_id(), PyramidId(10_180_061_391_587_477_265));
     }
 }
