@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use escarp_core::Progress;
 use escarp_data::export::{EmbeddedView, Format};
-use escarp_engine::export::{AtomicFileSet, ExportInput, ImageLayout, ImageOptions, PaperSize};
+use escarp_engine::export::{AtomicFileSet, ExportInput, ImageOptions, PaperSize};
 use glam::UVec2;
 
 use super::camera::CameraArgs;
