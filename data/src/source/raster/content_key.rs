@@ -89,7 +89,7 @@ mod tests {
 
     #[test]
     fn a_raster_has_the_same_id_in_every_run_and_another_id_for_other_pixels() {
-        assert_eq!(flat_raster_id(10.0), PyramidId(0));
+        assert_eq!(flat_raster_id(10.0), PyramidId(15_563_079_360_429_199_966));
         assert_ne!(flat_raster_id(10.0), flat_raster_id(11.0));
     }
 }
