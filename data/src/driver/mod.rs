@@ -12,6 +12,7 @@ use std::sync::Once;
 pub use bundled::data_folder as bundled_data_folder;
 pub use contours::trace_contours;
 pub use error::DriverError;
+use escarp_tiles::BLOCK_CACHE_BYTES;
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
 pub use rasters::{
     create_tiled_like, file_list, fill_nodata, fit_control_points, open_raster, read_interleaved, set_xmp, warped_vrt,
@@ -19,8 +20,6 @@ pub use rasters::{
 };
 pub use window::PixelWindow;
 
-/// The memory budget for GDAL's block cache. All of it is used only for files that are stored in wide strips.
-pub const BLOCK_CACHE_BYTES: usize = 48 << 20;
 /// The size of GDAL's block cache until a file with wide strips is opened.
 pub const TILED_CACHE_BYTES: usize = 16 << 20;
 

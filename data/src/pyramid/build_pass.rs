@@ -10,14 +10,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use escarp_core::{Progress, Result, TileKey, core_count, run_pass};
-use escarp_tiles::TEXELS;
+use escarp_tiles::{BLOCK_CACHE_BYTES, TEXELS};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::pass_lock::CancelCheck;
 use super::raster::RasterTile;
 use super::sources::Sources;
-use crate::source::{BLOCK_CACHE_BYTES, TILED_CACHE_BYTES};
+use crate::driver::TILED_CACHE_BYTES;
 
 /// Leaves are grouped by their ancestor this many levels up, and each group is split into vertical bands. A thread
 /// reads one band row by row. Neighbouring leaves share source blocks, so a band is narrow enough for three rows of

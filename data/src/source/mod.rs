@@ -16,6 +16,7 @@ use std::sync::Arc;
 pub use escarp_core::location::{has_extension, is_url, is_web_map};
 use escarp_core::{Diagnostic, Rect, Severity};
 use escarp_scene::Role;
+pub use escarp_tiles::BLOCK_CACHE_BYTES;
 pub(crate) use feature::parse_number;
 pub use feature::{Feature, Geometry};
 pub use file_versions::FileVersions;
@@ -30,7 +31,6 @@ pub use table::{AttributeField, Table};
 
 #[cfg(not(without_compat))]
 pub use crate::compat::source::*;
-pub use crate::driver::BLOCK_CACHE_BYTES;
 pub(crate) use crate::driver::{PixelWindow, TILED_CACHE_BYTES};
 use crate::space::Crs;
 
