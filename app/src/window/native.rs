@@ -76,7 +76,7 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>) -> anyhow
 
 fn explain(error: eframe::Error) -> anyhow::Error {
     match error {
-        eframe::Error::Wgpu(cause) => escarp_render::RenderError::NoAdapter(cause.to_string()).into(),
+        eframe::Error::Wgpu(cause) => escarp_plan::RenderError::NoAdapter(cause.to_string()).into(),
         _ => anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png"),
     }
 }
