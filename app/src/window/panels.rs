@@ -117,6 +117,7 @@ impl Panels {
             || self.timeline.is_busy()
             || self.identify.is_busy()
             || self.attribute_table.is_busy()
+            || !self.navigation.camera.is_placed()
             || self.navigation.restore_view.is_busy()
             || self.export_queue.running().is_some()
     }

@@ -21,7 +21,8 @@ impl TestApp {
     }
 
     fn expand_layer(&mut self, name: &str) {
-        self.click_at(self.harness.get_all_by_label(name).next().unwrap().rect().center());
+        let pos = self.harness.get_all_by_label(name).next().unwrap().rect().center();
+        self.click_at(pos);
     }
 
     /// Opens the combo box that shows `current`, and chooses the last option that has the label `option`.
