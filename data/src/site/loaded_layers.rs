@@ -92,8 +92,7 @@ impl LoadedLayers {
         });
         let vector_layer = self.site.as_ref().and_then(|site| site.vector_layer(open.layer.id));
         let index = vector_layer.and_then(|vector_layer| vector_layer.vectors.primitive_index_if_built());
-        let warning = |message: &String| Diagnostic::warning(DiagnosticCode::SkippedData, message);
-        let feature_warnings = index.into_iter().flat_map(|index| &index.warnings).map(warning);
+        let feature_warnings = index.into_iter().flat_map(|index| &index.diagnostics).cloned();
         let later = nodata_warning.into_iter().chain(feature_warnings).map(|warning| warning.with_layer(open.layer.id));
         open.diagnostics.iter().cloned().chain(later).collect()
     }

@@ -31,7 +31,6 @@ pub use table::{AttributeField, Table};
 
 #[cfg(not(without_compat))]
 pub use crate::compat::source::*;
-pub(crate) use crate::driver::{PixelWindow, TILED_CACHE_BYTES};
 use crate::space::Crs;
 
 pub const RASTER_EXTENSIONS: [&str; 19] = [

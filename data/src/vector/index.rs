@@ -1,6 +1,6 @@
 //! The spatial index of a layer's primitives, with one spool for each kind of primitive.
 
-use escarp_core::{Rect, Result};
+use escarp_core::{Diagnostic, Rect, Result};
 use escarp_tiles::CullMargin;
 use geo::{Contains, Polygon};
 use glam::DVec2;
@@ -15,6 +15,8 @@ pub struct PrimitiveIndex {
     pub legend: Option<Legend>,
     /// Problems that were found while reading every feature.
     pub warnings: Vec<String>,
+    /// The same problems, each with its code and the setting that would correct it.
+    pub(crate) diagnostics: Vec<Diagnostic>,
     pub(super) cull_margin: CullMargin,
     pub(super) polylines: Spool<Primitive<Polyline>>,
     pub(super) areas: Spool<Primitive<FilledArea>>,

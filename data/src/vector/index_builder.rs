@@ -47,9 +47,11 @@ pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<Primi
     let highest = builder.cull_margin.heights[1];
     builder.problems.is_buried =
         highest.is_finite() && highest < heights.tile(heights.coverage().root)?.surface.tile_bounds().low;
+    let diagnostics = builder.problems.into_warnings(features.table());
     Ok(PrimitiveIndex {
         legend: builder.legend,
-        warnings: builder.problems.into_warnings(features.table()),
+        warnings: diagnostics.iter().map(|warning| warning.message.clone()).collect(),
+        diagnostics,
         cull_margin: builder.cull_margin,
         polylines: builder.polylines.finish(check)?,
         areas: builder.areas.finish(check)?,

@@ -1,5 +1,6 @@
 //! Collects the problems that the index pass finds in a layer's features, and words them as warnings.
 
+use escarp_core::{Diagnostic, DiagnosticCode};
 use escarp_tiles::has_glyphs_for;
 use rustc_hash::FxHashMap;
 
@@ -35,34 +36,50 @@ impl FeatureProblems {
     }
 
     /// `table` is the layer's table, if it has one. A warning that it gave when it was opened is not repeated.
-    pub fn into_warnings(self, table: Option<&Table>) -> Vec<String> {
+    pub fn into_warnings(self, table: Option<&Table>) -> Vec<Diagnostic> {
         let Self { without_height, without_shape, feature_count, damaged_count, .. } = self;
         let mut warnings = Vec::new();
         if damaged_count > 0 {
-            warnings.push(format!(
+            let message = format!(
                 "it is damaged or cut short: {} of its {feature_count} records were read, and {damaged_count} were not",
                 feature_count - damaged_count
-            ));
+            );
+            warnings.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
         }
         if self.has_encoding_errors && table.is_some_and(|table| !table.has_encoding_warning()) {
-            warnings.push("some of its letters cannot be read; set its encoding".into());
+            let message = "some of its letters cannot be read; set its encoding";
+            warnings.push(Diagnostic::warning(DiagnosticCode::Encoding, message).with_setting("encoding"));
         }
         if without_shape > 0 {
-            warnings
-                .push(format!("{without_shape} of its features are not drawn, since their coordinates are missing"));
+            let message = format!("{without_shape} of its features are not drawn, since their coordinates are missing");
+            warnings.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
         }
         if without_height > 0 {
-            warnings.push(format!(
-                "{without_height} of its objects have no usable height in their field, and take height_m"
-            ));
+            let message =
+                format!("{without_height} of its objects have no usable height in their field, and take height_m");
+            warnings.push(Diagnostic::warning(DiagnosticCode::Contents, message).with_setting("height_field"));
         }
         if self.is_buried {
-            warnings
-                .push("its own heights lie below all of the ground; set its altitude to draped or above_ground".into());
+            let message = "its own heights lie below all of the ground; set its altitude to draped or above_ground";
+            warnings.push(Diagnostic::warning(DiagnosticCode::Placement, message).with_setting("altitude"));
         }
         if let Some(text) = self.font_samples.into_values().filter(|text| !has_glyphs_for(text)).min() {
-            warnings.push(format!("no font here has the letters of \"{text}\"; install one that does, such as Noto"));
+            let message = format!("no font here has the letters of \"{text}\"; install one that does, such as Noto");
+            warnings.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
         }
         warnings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_warning_names_the_setting_that_corrects_it() {
+        let problems = FeatureProblems { without_shape: 1, without_height: 2, is_buried: true, ..Default::default() };
+        let warnings = problems.into_warnings(None);
+        let settings: Vec<_> = warnings.iter().map(|warning| warning.setting.as_deref()).collect();
+        assert_eq!(settings, [None, Some("height_field"), Some("altitude")]);
     }
 }
