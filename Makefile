@@ -28,6 +28,9 @@ lint:
 	@installer/dependencies.sh run lint
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --workspace --all-targets -- --deny warnings
+	@echo "Checking that Escarp compiles without its compatibility modules"
+	$(CARGO) clippy --release --locked --workspace -- --cfg without_compat --allow warnings
+	RUSTDOCFLAGS="--deny warnings" $(CARGO) doc --release --locked --workspace --lib --no-deps
 	.ci/check-layers
 	shellcheck .ci/run .ci/check-layers benchmark/run docs/screenshots.sh installer/*.sh installer/*/*.sh
 
