@@ -1,12 +1,13 @@
 //! Lighting of the terrain, compared with analytic results: energy, shadows and convergence.
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use escarp_core::Progress;
 use escarp_data::pyramid::Cache;
-use escarp_data::scene::{Camera, DebugView, Edit, Scene};
-use escarp_data::site::LoadedLayers;
-use escarp_render::{FrameRequest, Gpu, Quality, RenderTarget, Renderer, Viewpoint};
+use escarp_engine::Session;
+use escarp_plan::{Backend, FrameRequest, FrameStep, Quality, TargetKind, Viewpoint};
+use escarp_render::GpuRenderer;
+use escarp_scene::{CameraPose, DebugView, Document};
 use glam::{DVec2, DVec3, UVec2};
 
 use crate::test_dir::{CENTER, SquareGrid, TestDir, TestImage, hill_height, srgb_to_linear};
@@ -136,28 +137,32 @@ fn a_lit_image_is_deterministic_and_has_no_seam_between_render_tiles() {
 #[test]
 fn bounced_light_converges_within_thirty_frames_after_the_sun_moves() {
     let dir = valley([220, 220]);
-    let mut scene = Scene::default();
-    scene.apply(Edit::AddLayers(escarp_data::source::layers_in(&[dir.path("dem.tif"), dir.path("paint.tif")])));
-    scene.look.debug = DebugView::Bounce;
-    let site = LoadedLayers::new(&scene, &Cache::at(dir.path("cache")), &LoadedLayers::default()).site.unwrap();
-    site.prepare().unwrap();
-    let camera = Camera { eye: CENTER.extend(800.0), heading: 0.0, pitch: -89.0 };
-    let viewpoint = Viewpoint::new(camera, &scene.view, UVec2::new(240, 160));
-    let mut renderer = Renderer::new(Gpu::headless().unwrap(), &scene.view, Arc::new(|| ()));
-    let target = RenderTarget::new(&renderer.gpu, viewpoint.size);
+    let size = UVec2::new(240, 160);
+    let session =
+        Session::open(&[dir.path("dem.tif"), dir.path("paint.tif")], Cache::at(dir.path("cache")), size).unwrap();
+    let site = session.site().unwrap();
+    site.build_pyramids(&Progress::default()).unwrap();
+    let content = site.content();
+    let mut document = Document::clone(session.document());
+    let mut view = session.view().clone();
+    view.debug_view = DebugView::Bounce;
+    let pose = CameraPose { eye: CENTER.extend(800.0), pitch: -89.0, ..CameraPose::default() };
+    let viewpoint = Viewpoint::from_pose(pose, &view, size);
+    let mut renderer = GpuRenderer::headless(&session.machine()).unwrap();
+    let target = renderer.backend.create_target(size, TargetKind::Opaque);
 
     let mut light_after = |frames: u32, azimuth: f64| {
-        scene.sun.azimuth = azimuth;
-        let quality = Quality::full(&scene.view);
-        let request =
-            FrameRequest { site: &site, scene: &scene, viewpoint, quality, velocity: None, shows_overlay: false };
+        document.sun.azimuth = azimuth;
+        let quality = Quality::highest(session.machine().error_px);
+        let request = FrameRequest::new(&content, &document, &view, viewpoint, quality);
         renderer.select(&request);
-        while renderer.stats.missing_tiles > 0 {
+        while renderer.stats().missing_tiles > 0 {
             renderer.receive(Duration::from_millis(50));
             renderer.select(&request);
         }
-        (0..frames).for_each(|_| renderer.draw(&request, &target, 0));
-        target.read_image(&renderer.gpu)().unwrap().into_iter().map(|color| srgb_to_linear(color).y).collect::<Vec<_>>()
+        (0..frames).for_each(|_| renderer.draw(&request, target, FrameStep::Sample(0)));
+        let pixels = renderer.backend.read_pixels(target)().unwrap();
+        pixels.into_iter().map(|[red, green, blue, _]| srgb_to_linear([red, green, blue]).y).collect::<Vec<_>>()
     };
     let morning = light_after(150, 90.0);
     let evening = light_after(30, 270.0);

@@ -1,6 +1,7 @@
 //! A program that was written against release 0.1. It works on the demo.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use escarp_data::analysis::{Study, Tin, dress};
 use escarp_data::export::{Format, Sheet, StoredView, Yard, legend_of};
@@ -10,7 +11,7 @@ use escarp_data::scene::{Bookmark, Camera, Edit, History, Item, Scene, Setting, 
 use escarp_data::site::{Opened, Site};
 use escarp_data::space::Rect;
 use escarp_data::{Error, demo};
-use escarp_render::{Gpu, Renderer, Still, Viewpoint};
+use escarp_render::{Canvas, Gpu, Quality, Renderer, Shot, Still, Viewpoint};
 use glam::{DVec2, DVec3, UVec2};
 use tempfile::TempDir;
 
@@ -65,6 +66,27 @@ fn a_still_shows_the_ground_that_a_probe_finds() {
             assert!((still.position(UVec2::new(52, 32)).x - demo.center.x - 20.0 * pixel_m).abs() < 0.01 * pixel_m);
         }
     }
+}
+
+#[test]
+fn a_shot_is_selected_and_drawn_on_a_canvas() {
+    let demo = OpenDemo::new(&["look.preset=hillshade"]);
+    let OpenDemo { site, scene, .. } = &demo;
+    site.prepare().unwrap();
+    let viewpoint = Viewpoint::new(demo.camera_above_center(2000.0), &scene.view, UVec2::splat(65));
+    let shot =
+        Shot { site, scene, viewpoint, quality: Quality::full(&scene.view), velocity: None, shows_overlay: false };
+    let mut renderer = Renderer::new(Gpu::headless().unwrap(), &scene.view, Arc::new(|| ()));
+    renderer.select(&shot);
+    while renderer.stats.missing_tiles > 0 {
+        assert!(renderer.receive(Duration::from_millis(50)).failures.is_empty());
+        renderer.select(&shot);
+    }
+    let canvas = Canvas::new(&renderer.gpu, viewpoint.size);
+    renderer.draw(&shot, &canvas, 0);
+    let depths = canvas.read_depths(&renderer.gpu).unwrap();
+    assert!((Viewpoint::distance_m(depths[depths.len() / 2]) - 2000.0).abs() < 40.0);
+    assert!(renderer.stats.triangles > 0 && renderer.drawn_size() == viewpoint.size);
 }
 
 #[test]
