@@ -26,7 +26,8 @@
 //!
 //! let size = glam::UVec2::new(1280, 720);
 //! let mut session = Session::open(&["dem.tif".into(), "photo.tif".into()], Cache::of_user(), size)?;
-//! session.edit(|draft| draft.layers[1].style.opacity = Some(0.5))?;
+//! session.edit(|draft| draft.look.fog = 0.5)?;
+//! // After an edit of the layers, this waits until they are loaded again.
 //! session.wait_for_layers(size);
 //! let input = session.export_input();
 //! # Ok::<(), escarp_core::Diagnostic>(())

@@ -38,8 +38,8 @@ fn a_bad_file_leaves_the_demo_and_the_first_good_files_replace_it() {
 fn an_edit_that_makes_a_layer_fail_stays_until_it_is_undone() {
     let folder = TestFolder::new();
     let mut session = folder.open(&demo::unpack(&folder.cache()).unwrap()[..2]);
-    let trail = session.document().layers[1].id;
-    session.edit(|draft| draft.layers[1].style.filter = Some("no such = ".into())).unwrap();
+    let trail = session.document().layers.iter().find(|entry| entry.name == "illustrative-trail").unwrap().id;
+    session.edit(|draft| draft.layer_mut(trail).unwrap().style.filter = Some("no such = ".into())).unwrap();
     let edited = session.document().clone();
     assert!(has_failed(&mut session, trail));
     assert_eq!(session.document(), &edited);
