@@ -61,8 +61,8 @@ pub fn unpack(cache: &Cache) -> Result<Vec<PathBuf>> {
     Ok(layers.map(|(name, _)| folder.join(name)).collect())
 }
 
-/// Unpacks the demo again if the document uses demo files that are missing. That happens when a project was saved from the
-/// demo and the cache was then cleared.
+/// Unpacks the demo again if the document uses demo files that are missing. That happens when a project was saved from
+/// the demo and the cache was then cleared.
 pub(crate) fn unpack_if_missing(document: &Document, cache: &Cache) {
     let is_demo_file = |path: &Path| FILES.iter().any(|(name, _)| path.ends_with(Path::new(FOLDER).join(name)));
     if document.layers.iter().any(|layer| is_demo_file(&layer.path) && !layer.path.exists()) {

@@ -18,14 +18,17 @@ pub(crate) enum LayerContent {
     /// Colours, which are draped over the terrain with the layer's opacity.
     Imagery(Arc<Mosaic>),
     /// Points, lines and polygons.
-    Vectors {
-        features: Box<FeatureSource>,
-        style: ResolvedStyle,
-        /// The 3D model to put at each point, if the style names one.
-        symbol: Option<ModelSymbol>,
-    },
+    Vectors(Box<PlacedFeatures>),
     /// Meshes, which are drawn once for each of the layer's placements.
     Model(Box<PlacedModel>),
+}
+
+/// A layer's features in scene coordinates, and how to draw them.
+pub(crate) struct PlacedFeatures {
+    pub features: FeatureSource,
+    pub style: ResolvedStyle,
+    /// The 3D model to put at each point, if the style names one.
+    pub symbol: Option<ModelSymbol>,
 }
 
 /// The site in which a layer is being placed.

@@ -24,7 +24,7 @@ mod vector;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use content::{FlatTerrainRequest, LayerContent, PlaceContext};
+pub(crate) use content::{FlatTerrainRequest, LayerContent, PlaceContext, PlacedFeatures};
 pub use discovery::{Discovery, discover, discover_layers};
 use escarp_core::location::has_extension;
 use escarp_core::{Progress, Result};

@@ -15,13 +15,13 @@ use crate::site::{LayerStatus, LoadRequest, LoadedLayers};
 const PLATFORM: &str = "500000 5000000 500512 5000512 42";
 
 /// A folder that holds one platform, and the project that opening the folder gives.
-struct Fixture {
+struct PlatformProject {
     folder: TempDir,
     file: PathBuf,
     project: Project,
 }
 
-impl Fixture {
+impl PlatformProject {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let data_folder = folder.path().join("data");
@@ -52,19 +52,19 @@ impl Fixture {
 
 #[test]
 fn a_new_kind_is_discovered_and_its_fields_can_be_set_and_saved() {
-    let mut fixture = Fixture::new();
+    let mut platform = PlatformProject::new();
     assert!(file_extensions().contains(&"platform"));
-    assert_eq!(fixture.project.document.layers[0].kind.as_deref(), Some("platform"));
-    assert!(fixture.set("layers.quay.grey=256").is_err());
-    fixture.set("layers.quay.grey=200").unwrap();
-    assert_eq!(fixture.save_and_reopen().document.layers[0].options["grey"].as_integer(), Some(200));
+    assert_eq!(platform.project.document.layers[0].kind.as_deref(), Some("platform"));
+    assert!(platform.set("layers.quay.grey=256").is_err());
+    platform.set("layers.quay.grey=200").unwrap();
+    assert_eq!(platform.save_and_reopen().document.layers[0].options["grey"].as_integer(), Some(200));
 }
 
 #[test]
 fn a_new_kind_gives_tiles_of_heights_and_imagery() {
-    let mut fixture = Fixture::new();
-    fixture.set("layers.quay.grey=200").unwrap();
-    let site = fixture.load().site.unwrap();
+    let mut platform = PlatformProject::new();
+    platform.set("layers.quay.grey=200").unwrap();
+    let site = platform.load().site.unwrap();
     site.build_pyramids(&Progress::default()).unwrap();
     let content = site.content();
     let root = content.grid.root();
@@ -76,9 +76,9 @@ fn a_new_kind_gives_tiles_of_heights_and_imagery() {
 
 #[test]
 fn a_new_kind_is_reported_credited_zoomed_to_and_watched() {
-    let fixture = Fixture::new();
-    let entry = &fixture.project.document.layers[0];
-    let loaded = fixture.load();
+    let platform = PlatformProject::new();
+    let entry = &platform.project.document.layers[0];
+    let loaded = platform.load();
     let open = &loaded.layers[0];
     assert_eq!(loaded.status(entry), LayerStatus::Ready);
     assert_eq!(loaded.errors().count(), 0);
@@ -91,21 +91,21 @@ fn a_new_kind_is_reported_credited_zoomed_to_and_watched() {
     let expected = Rect { min: DVec2::new(500_000.0, 5_000_000.0), max: DVec2::new(500_512.0, 5_000_512.0) };
     assert_eq!(loaded.extent_of(entry), Some(expected));
     assert!(!open.is_outdated());
-    std::fs::write(&fixture.file, format!("{PLATFORM}0")).unwrap();
+    std::fs::write(&platform.file, format!("{PLATFORM}0")).unwrap();
     assert!(open.is_outdated());
 }
 
 #[test]
 fn a_layer_of_an_unknown_kind_fails_and_stays_in_the_project() {
-    let mut fixture = Fixture::new();
-    let entry = &mut fixture.project.document.layers[0];
+    let mut platform = PlatformProject::new();
+    let entry = &mut platform.project.document.layers[0];
     entry.kind = Some("hologram".into());
     entry.options.insert("sparkle".into(), 3.into());
-    let loaded = fixture.load();
+    let loaded = platform.load();
     let failure = loaded.failures().next().unwrap();
     assert_eq!(failure.code, DiagnosticCode::UnknownKind);
     assert!(failure.to_string().contains("\"hologram\""));
-    let reopened = &fixture.save_and_reopen().document.layers[0];
+    let reopened = &platform.save_and_reopen().document.layers[0];
     assert_eq!(reopened.kind.as_deref(), Some("hologram"));
     assert_eq!(reopened.options["sparkle"].as_integer(), Some(3));
 }

@@ -13,7 +13,7 @@ use super::dems::{self, ProjectedDem};
 use super::frame_choice::{FrameChoice, FrameOrigin};
 use super::imagery::{self, DrapeArea};
 use super::{ElevationStatus, LoadRequest, OpenLayer, Site, flat};
-use crate::kinds::{LayerContent, PlaceContext};
+use crate::kinds::{LayerContent, PlaceContext, PlacedFeatures};
 use crate::pyramid::{ImageryLayer, Pyramid, PyramidInput};
 use crate::source::Mosaic;
 use crate::space::{LocalFrame, MapTransform};
@@ -185,8 +185,9 @@ fn drape_imagery(
 /// Adds a layer's vectors or model to the site. Features that have not changed keep their index and their tiles.
 fn add_objects(site: &mut Site, open: &OpenLayer, content: LayerContent, request: LoadRequest) {
     match content {
-        LayerContent::Vectors { features, style, symbol } => {
-            let styled = StyledFeatures::new(*features, style, &site.heights, request.cache);
+        LayerContent::Vectors(placed) => {
+            let PlacedFeatures { features, style, symbol } = *placed;
+            let styled = StyledFeatures::new(features, style, &site.heights, request.cache);
             let mut previous_layers = request.previous_site().into_iter().flat_map(|previous| &previous.vectors);
             let unchanged = previous_layers.find(|layer| layer.id == open.layer.id && layer.vectors.id == styled.id);
             let styled = unchanged.map_or_else(|| Arc::new(styled), |layer| layer.vectors.clone());

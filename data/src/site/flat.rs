@@ -15,7 +15,7 @@ use crate::space::{Crs, LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
 /// A pale stone colour, which cannot be mistaken for imagery.
 const COLOR: [u8; 4] = [186, 182, 172, 255];
 
-pub struct FlatTerrain {
+pub struct FlatTerrainInputs {
     pub frame: LocalFrame,
     /// Whether the frame is the one that the layers call for.
     pub has_own_frame: bool,
@@ -35,7 +35,7 @@ struct FlatPatch {
 
 /// The terrain spans the widest layer and all layers near enough to fit in one scene. Web maps count only if there are
 /// no other layers. With a `required_frame`, it spans only the layers that fit in that frame.
-pub fn terrain_under(layers: &mut [OpenLayer], required_frame: Option<&LocalFrame>) -> Option<FlatTerrain> {
+pub fn terrain_under(layers: &mut [OpenLayer], required_frame: Option<&LocalFrame>) -> Option<FlatTerrainInputs> {
     let in_own_frame = join_patches(&sorted_patches(layers, None), None);
     match required_frame {
         Some(frame) if in_own_frame.as_ref().is_none_or(|own| own.frame != *frame) => {
@@ -54,7 +54,7 @@ fn sorted_patches(layers: &mut [OpenLayer], default_crs: Option<&Crs>) -> Vec<Fl
     patches
 }
 
-fn join_patches(patches: &[FlatPatch], required_frame: Option<&LocalFrame>) -> Option<FlatTerrain> {
+fn join_patches(patches: &[FlatPatch], required_frame: Option<&LocalFrame>) -> Option<FlatTerrainInputs> {
     let first = patches.first()?;
     let frame = required_frame.unwrap_or(&first.frame);
     let mut extent = Rect::EMPTY;
@@ -78,7 +78,7 @@ fn join_patches(patches: &[FlatPatch], required_frame: Option<&LocalFrame>) -> O
     let to_input = |raster| Some(PyramidInput::new(ProjectedRaster::new(Arc::new(raster), &frame).ok()?, extent));
     let color = to_input(raster.solid_color(COLOR))?;
     let heights = to_input(raster)?;
-    Some(FlatTerrain { frame, has_own_frame: required_frame.is_none(), heights, color })
+    Some(FlatTerrainInputs { frame, has_own_frame: required_frame.is_none(), heights, color })
 }
 
 impl FlatPatch {

@@ -4,7 +4,6 @@
 //! edit may cause that. A file that fails or changes on one machine must not.
 
 use escarp_core::LayerId;
-use escarp_scene::Document;
 
 use super::{LoadRequest, OpenLayer};
 use crate::kinds::may_be_dem;
@@ -33,7 +32,7 @@ impl FrameChoice {
     /// A DEM from which no frame can be derived is marked as failed.
     pub fn new(layers: &mut [OpenLayer], request: LoadRequest) -> Self {
         let dem_frames = dem_frames(layers);
-        let current = current_frame(request.document).map(|frame| {
+        let current = request.document.frame.as_ref().map(LocalFrame::from).map(|frame| {
             let previous = request.previous_site().filter(|site| site.frame == frame);
             let of_dem = dem_frames.iter().find(|(dem_frame, _)| *dem_frame == frame).map(|(_, origin)| *origin);
             (frame, of_dem.or(previous.map(|site| site.frame_origin)).unwrap_or(FrameOrigin::Unknown))
@@ -57,10 +56,6 @@ impl FrameChoice {
     pub fn for_dems(&self, layers: &[OpenLayer]) -> Option<(LocalFrame, FrameOrigin)> {
         self.required(layers).or(self.best_of_dems.as_ref()).cloned()
     }
-}
-
-fn current_frame(document: &Document) -> Option<LocalFrame> {
-    document.frame.as_ref().map(LocalFrame::from)
 }
 
 /// The frame of each DEM, in order of preference: visible DEMs first, then the widest, then the finest, then by path.

@@ -38,9 +38,4 @@ impl Site {
         }
         Ok(bounds)
     }
-
-    #[deprecated(note = "use read_height_range")]
-    pub fn height_range(&self) -> Result<HeightBounds> {
-        self.read_height_range(&Progress::default())
-    }
 }

@@ -18,13 +18,13 @@ const VOID: f32 = -9999.0;
 /// The north-west corner of the DEMs, in UTM zone 31N.
 const CORNER: DVec2 = DVec2::new(500_000.0, 5_000_000.0);
 
-struct Fixture {
+struct TestDocument {
     folder: TempDir,
     cache: Cache,
     document: Document,
 }
 
-impl Fixture {
+impl TestDocument {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         Self { cache: Cache::at(folder.path().join("cache")), folder, document: Document::default() }
@@ -86,7 +86,7 @@ fn frame_of(loaded: &LoadedLayers) -> LocalFrame {
 
 #[test]
 fn each_layer_has_its_own_status() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     fixture.add_dem("dem.tif", 10.0);
     let missing = fixture.add_layer("missing.shp");
     let loaded = load(fixture.request());
@@ -102,7 +102,7 @@ fn each_layer_has_its_own_status() {
 
 #[test]
 fn a_warning_has_a_code_and_the_setting_that_corrects_it() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     fixture.add_dem("dem.tif", 10.0);
     let points = fixture.add_points();
     let loaded = load(fixture.request());
@@ -118,7 +118,7 @@ fn a_warning_has_a_code_and_the_setting_that_corrects_it() {
 
 #[test]
 fn a_known_failure_leaves_its_layer_out_and_its_files_are_still_watched() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     fixture.add_dem("dem.tif", 10.0);
     let points = fixture.add_points();
     std::fs::write(fixture.path("points.prj"), Crs::parse("EPSG:32631").unwrap().wkt()).unwrap();
@@ -135,7 +135,7 @@ fn a_known_failure_leaves_its_layer_out_and_its_files_are_still_watched() {
 
 #[test]
 fn cancelling_one_layer_fails_that_layer_and_cancelling_the_load_fails_the_load() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     fixture.add_dem("dem.tif", 10.0);
     let failures = [Diagnostic::from(Error::Cancelled).with_layer(fixture.add_points())];
     assert_eq!(load(fixture.request().with_known_failures(&failures)).failures().count(), 1);
@@ -146,7 +146,7 @@ fn cancelling_one_layer_fails_that_layer_and_cancelling_the_load_fails_the_load(
 
 #[test]
 fn a_dem_that_is_all_void_fails_and_the_other_layers_stay() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     fixture.write_dem("dem.tif", 10.0, |_, _| VOID);
     let dem = fixture.add_layer("dem.tif");
     fixture.add_points();
@@ -158,7 +158,7 @@ fn a_dem_that_is_all_void_fails_and_the_other_layers_stay() {
 
 #[test]
 fn the_frame_is_kept_while_its_dem_is_missing_and_changes_when_that_layer_is_removed() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     let wide = fixture.add_dem("wide_dem.tif", 10.0);
     fixture.add_dem("fine_dem.tif", 2.0);
     let (first, frame) = fixture.load_and_set_frame();
@@ -173,7 +173,7 @@ fn the_frame_is_kept_while_its_dem_is_missing_and_changes_when_that_layer_is_rem
 
 #[test]
 fn a_failed_layer_that_did_not_give_the_frame_does_not_hold_it() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     let wide = fixture.add_dem("wide_dem.tif", 10.0);
     fixture.add_dem("fine_dem.tif", 2.0);
     fixture.add_layer("missing.tif");
@@ -184,7 +184,7 @@ fn a_failed_layer_that_did_not_give_the_frame_does_not_hold_it() {
 
 #[test]
 fn a_changed_file_gets_a_new_frame_only_if_the_caller_allows_it() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     fixture.add_dem("dem.tif", 10.0);
     let (first, frame) = fixture.load_and_set_frame();
     fixture.write_dem("dem.tif", 4.0, |_, _| 250.0);
@@ -197,7 +197,7 @@ fn a_changed_file_gets_a_new_frame_only_if_the_caller_allows_it() {
 
 #[test]
 fn flat_terrain_is_built_in_the_frame_of_a_dem_that_failed() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     fixture.add_dem("dem.tif", 10.0);
     let points = fixture.add_points();
     fixture.document.layer_mut(points).unwrap().crs = Some("EPSG:32631".into());
@@ -213,7 +213,7 @@ fn flat_terrain_is_built_in_the_frame_of_a_dem_that_failed() {
 
 #[test]
 fn a_layer_with_no_crs_stays_in_place_while_the_only_dem_is_missing() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     fixture.add_dem("dem.tif", 10.0);
     let points = fixture.add_points();
     let (first, frame) = fixture.load_and_set_frame();
@@ -226,7 +226,7 @@ fn a_layer_with_no_crs_stays_in_place_while_the_only_dem_is_missing() {
 
 #[test]
 fn voids_are_filled_from_a_hidden_dem_whatever_it_is_called() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     let filler = fixture.add_dem("old_dem.tif", 10.0);
     let is_void = |column, row| (15..25).contains(&column) && (15..25).contains(&row);
     fixture.write_dem("new_dem.tif", 10.0, |column, row| if is_void(column, row) { VOID } else { 100.0 });
@@ -248,7 +248,7 @@ fn voids_are_filled_from_a_hidden_dem_whatever_it_is_called() {
 
 #[test]
 fn a_load_with_nan_as_nodata_is_current() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     let dem = fixture.add_dem("dem.tif", 10.0);
     fixture.document.layer_mut(dem).unwrap().nodata = Some(f64::NAN);
     let loaded = load(fixture.request());
@@ -258,7 +258,7 @@ fn a_load_with_nan_as_nodata_is_current() {
 
 #[test]
 fn an_attribution_shared_by_two_layers_is_listed_once() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     for (name, cell_m, credit) in [("a_dem.tif", 16.0, "USGS"), ("b_dem.tif", 4.0, "ESA"), ("c_dem.tif", 1.0, "USGS")] {
         let id = fixture.add_dem(name, cell_m);
         fixture.document.layer_mut(id).unwrap().attribution = Some(credit.into());
@@ -268,7 +268,7 @@ fn an_attribution_shared_by_two_layers_is_listed_once() {
 
 #[test]
 fn the_demo_opens_whole_and_its_content_has_every_pyramid() {
-    let mut fixture = Fixture::new();
+    let mut fixture = TestDocument::new();
     fixture.document = crate::demo::project(&fixture.cache).unwrap().document;
     let loaded = load(fixture.request());
     assert_eq!(loaded.failures().collect::<Vec<_>>(), [] as [&Diagnostic; 0]);

@@ -120,12 +120,3 @@ impl Source {
         }
     }
 }
-
-#[deprecated(note = "use crate::driver")]
-pub(crate) mod driver {
-    pub use crate::driver::*;
-
-    pub fn error_message(error: &gdal::errors::GdalError) -> String {
-        DriverError::from(error.clone()).to_string()
-    }
-}

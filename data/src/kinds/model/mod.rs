@@ -10,7 +10,9 @@ use escarp_scene::fields::MODEL_FIELDS;
 use escarp_scene::{FieldSpec, Layer, LayerEntry, Role, Unit};
 
 use super::raster::{mosaic_data, must_be_raster};
-use super::{FlatTerrainRequest, LayerContent, LayerData, LayerDetails, LayerInfo, LayerKind, PlaceContext};
+use super::{
+    FlatTerrainRequest, LayerContent, LayerData, LayerDetails, LayerInfo, LayerKind, PlaceContext, PlacedFeatures,
+};
 use crate::cache::Cache;
 use crate::source::{MODEL_EXTENSIONS, Model, Mosaic, Source, archive};
 use crate::vector::ResolvedStyle;
@@ -92,10 +94,9 @@ impl LayerData for ModelData {
         }
         let placed = placing::place_model(&self.model, entry, context)?;
         context.progress.check()?;
-        let linework = placed.linework(entry, context.terrain()?).map(|features| LayerContent::Vectors {
-            features: Box::new(features),
-            style: ResolvedStyle::for_drawing(entry),
-            symbol: None,
+        let linework = placed.linework(entry, context.terrain()?).map(|features| {
+            let style = ResolvedStyle::for_drawing(entry);
+            LayerContent::Vectors(Box::new(PlacedFeatures { features, style, symbol: None }))
         });
         Ok([LayerContent::Model(Box::new(placed))].into_iter().chain(linework).collect())
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Result};
 use escarp_scene::{Layer, Symbol};
 
-use crate::kinds::{LayerContent, PlaceContext};
+use crate::kinds::{LayerContent, PlaceContext, PlacedFeatures};
 use crate::site::outside_terrain_warning;
 use crate::source::{Model, Table};
 use crate::space::{Crs, MapTransform};
@@ -25,8 +25,8 @@ pub fn place_table(table: &Arc<Table>, layer: &Layer, context: &mut PlaceContext
     let previous_layer = context.previous.and_then(|previous| previous.vector_layer(layer.id));
     let symbol = (style.symbol == Symbol::Model).then(|| load_model_symbol(layer, previous_layer)).transpose()?;
     let z_unit_m = table.vertical.z_unit_m(layer, &coords.crs);
-    let features = Box::new(FeatureSource::from_table(table.clone(), coords, z_unit_m, site.extent()));
-    Ok(LayerContent::Vectors { features, style, symbol })
+    let features = FeatureSource::from_table(table.clone(), coords, z_unit_m, site.extent());
+    Ok(LayerContent::Vectors(Box::new(PlacedFeatures { features, style, symbol })))
 }
 
 /// The transform between a table's coordinates and the scene. A table with no CRS gets the base DEM's, unless it

@@ -47,8 +47,6 @@ pub struct Model {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// For cache keys. It changes whenever the model would change.
     pub(crate) content_id: PyramidId,
-    #[deprecated(note = "use content_id")]
-    pub(crate) fingerprint: String,
     /// For each type of entity or primitive, how many were skipped because they cannot be drawn.
     skipped: BTreeMap<String, usize>,
 }
@@ -68,7 +66,6 @@ impl Default for Model {
             stamps: FileVersions::default(),
             diagnostics: Vec::new(),
             content_id: PyramidId(0),
-            fingerprint: String::new(),
             skipped: BTreeMap::new(),
         }
     }
@@ -76,12 +73,12 @@ impl Default for Model {
 
 /// Everything on which a model's meshes and linework depend.
 #[derive(Serialize)]
-struct ModelKey<'a> {
+struct ModelFileKey<'a> {
     versions: &'a FileVersions,
     z_up: Option<bool>,
 }
 
-impl CacheKey for ModelKey<'_> {
+impl CacheKey for ModelFileKey<'_> {
     const KIND: &'static str = "model";
     const VERSION: u32 = 1;
 }
@@ -117,9 +114,8 @@ impl Model {
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
         let versions = FileVersions::record([path]);
-        let content_id = ModelKey { versions: &versions, z_up: layer.z_up }.cache_id();
+        let content_id = ModelFileKey { versions: &versions, z_up: layer.z_up }.cache_id();
         let mut model = Self { path: path.clone(), content_id, stamps: versions, ..Self::default() };
-        model.fingerprint = content_id.0.to_string();
         let read = || match path {
             _ if has_extension(path, &["dxf", "dwg"]) => cad::read(&mut model),
             _ if has_extension(path, &["obj"]) => obj::read(&mut model, layer.z_up),

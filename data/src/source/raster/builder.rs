@@ -30,6 +30,9 @@ use crate::space::Crs;
 /// The largest number of files that are sampled to choose a layer's defaults.
 const MAX_SAMPLED_FILES: usize = 6;
 
+/// A file's encoding, which is part of its cache key, and the function that decodes it.
+type Decoder<T> = (PixelEncoding, DecodeFn<T>);
+
 /// What the mosaic needs from one file, without its GDAL dataset.
 struct PreparedFile<T> {
     reader: Arc<RasterFileReader<T>>,
@@ -182,12 +185,10 @@ impl<'a> MosaicBuilder<'a> {
     }
 
     /// Opens all the files and joins them into rasters.
-    ///
-    /// `make_decoder` returns a file's encoding, which is part of its cache key, and the decoder for that encoding.
     fn assemble<T: Sample>(
         mut self,
         wrap_reader: fn(PixelReader<T>) -> RasterContent,
-        make_decoder: impl Fn(&RasterFile, &mut Vec<Diagnostic>) -> Result<(PixelEncoding, DecodeFn<T>), GdalError> + Sync,
+        make_decoder: impl Fn(&RasterFile, &mut Vec<Diagnostic>) -> Result<Decoder<T>, GdalError> + Sync,
     ) -> Result<Mosaic> {
         let layer = self.layer;
         let cache = self.cache;

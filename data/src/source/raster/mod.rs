@@ -62,8 +62,6 @@ pub struct Raster {
     pub(crate) layout: StorageLayout,
     /// For cache keys. It changes whenever the pixel values would change.
     pub(crate) content_id: PyramidId,
-    #[deprecated(note = "use content_id")]
-    pub(crate) fingerprint: String,
     /// A value that was read as a height, but looks like an undeclared nodata value.
     pub(crate) suspected_nodata: Arc<OnceLock<f32>>,
     content: RasterContent,
@@ -150,7 +148,6 @@ impl Raster {
         Self {
             path: path.to_owned(),
             content_id,
-            fingerprint: content_id.0.to_string(),
             size,
             crs,
             map_from_pixel,

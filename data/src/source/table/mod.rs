@@ -52,8 +52,6 @@ pub struct Table {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// For cache keys. It changes whenever the features would change.
     pub(crate) content_id: PyramidId,
-    #[deprecated(note = "use content_id")]
-    pub(crate) fingerprint: String,
     locator: TableLocator,
     /// The number of features, if OGR knows it without reading them all.
     stated_count: Option<u64>,
@@ -143,7 +141,6 @@ impl Table {
             findings: OpenReport::default(),
             diagnostics: locator.diagnostics.clone(),
             content_id,
-            fingerprint: content_id.0.to_string(),
             stamps: versions,
             locator,
             stated_count,
