@@ -23,8 +23,8 @@ use crate::{DepthRange, FrameRequest, Quality, Viewpoint};
 /// The planner refills the same plan for each frame, so that its buffers are reused.
 #[non_exhaustive]
 pub struct FramePlan {
-    /// A number that changes whenever the terrain's blocks or any later field does, and that no other plan has. Until
-    /// then, a backend can reuse what it has made of them.
+    /// Identifies the geometry: the blocks, skirts, strokes, labels, objects and ray tiles. While this number stays the
+    /// same, a backend can reuse what it has uploaded of them. No two plans share a revision.
     pub revision: u64,
     pub viewpoint: Viewpoint,
     /// The range of the linear depths of an orthographic view. `None` in a perspective view.

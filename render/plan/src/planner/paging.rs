@@ -34,8 +34,8 @@ impl StartupPhase {
 }
 
 impl Planner {
-    /// Makes at most `max_tiles` loaded tiles resident, waiting up to `timeout` for the first. The backend must be given
-    /// the updates. A new tile can evict others, so if any arrived, call [`Self::select`] before [`Self::plan`].
+    /// Makes at most `max_tiles` loaded tiles resident, waiting up to `timeout` for the first. The backend must be
+    /// given the updates. A new tile can evict others, so if any arrived, call [`Self::select`] before [`Self::plan`].
     #[must_use]
     pub fn receive(&mut self, max_tiles: usize, timeout: Duration) -> (ReceivedTiles, TileUpdates) {
         let mut updates = TileUpdates::default();

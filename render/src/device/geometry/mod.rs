@@ -200,7 +200,8 @@ impl GeometryBuffer {
         Some(self.mesh(mesh)?.bvh.header_address())
     }
 
-    /// Allocates one range, and writes `arrays` and then the BVH to it. `species` is a tree's species plus one, or zero.
+    /// Allocates one range, and writes `arrays` and then the BVH to it. `species` is a tree's species plus one, and
+    /// zero for anything else.
     fn write_bvh<T: Pod>(
         &mut self,
         gpu: &Gpu,
