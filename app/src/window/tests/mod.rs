@@ -138,12 +138,15 @@ impl TestApp {
         }
     }
 
-    /// Clicks a button, radio button or checkbox. An exact label is preferred to a partial match.
+    /// Clicks a button, radio button, checkbox or section title. An exact label is preferred to a partial match.
     ///
     /// If several controls match, the last is used, because it is drawn on top.
     fn press(&mut self, label: &str) {
         let is_control = |node: &egui_kittest::Node| {
-            matches!(node.accesskit_node().role(), Role::Button | Role::RadioButton | Role::CheckBox)
+            matches!(
+                node.accesskit_node().role(),
+                Role::Button | Role::RadioButton | Role::CheckBox | Role::DisclosureTriangle
+            )
         };
         let exact = self.harness.query_all_by_label(label).rfind(is_control);
         exact
