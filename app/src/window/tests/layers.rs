@@ -91,6 +91,7 @@ fn a_dem_is_chosen_by_id_even_if_its_name_is_shared_or_it_is_removed() {
     app.edit_document(|draft| draft.layer_mut(other).unwrap().name = "dem".into());
     app.choose_option("Left as holes", "From dem");
     assert_eq!(app.document().layer(dem).unwrap().fill_from, Some(other));
+    app.choose_option("From dem", "Left as holes");
 
     app.select_tool("Cut and fill");
     app.click_terrain(&[[0.0, 0.0], [-200.0, 0.0], [-200.0, 200.0]]);

@@ -65,17 +65,18 @@ fn the_gizmo_follows_the_pointer_under_roll_an_off_axis_lens_and_an_orthographic
     app.click_terrain(&[SPOT]);
     assert!(DVec2::from(app.placement().at).distance(CENTER + DVec2::from(SPOT)) < 1.0);
 
-    let eye = (CENTER + DVec2::new(-100.0, -1300.0)).extend(1300.0);
+    // Seen from the south, the handle on top of the model would cover the one to its north.
+    let eye = (CENTER + DVec2::new(-1450.0, -200.0)).extend(1300.0);
     app.change_view(|view| {
-        view.pose = Some(CameraPose { eye, heading: 0.0, pitch: -45.0, roll: 70.0 });
+        view.pose = Some(CameraPose { eye, heading: 90.0, pitch: -45.0, roll: 70.0 });
         view.lens.off_axis = Some(FrustumTangents { left: -0.45, right: 0.65, bottom: -0.5, top: 0.3 });
     });
     app.assert_gizmo_follows_pointer();
 
     // The model is behind this eye, and an orthographic view still draws it.
-    let eye = (CENTER + DVec2::new(-100.0, 0.0)).extend(-100.0);
+    let eye = (CENTER + DVec2::new(-50.0, -200.0)).extend(-100.0);
     app.change_view(|view| {
-        view.pose = Some(CameraPose { eye, heading: 0.0, pitch: -45.0, roll: 0.0 });
+        view.pose = Some(CameraPose { eye, heading: 90.0, pitch: -45.0, roll: 0.0 });
         view.lens.orthographic = true;
         view.lens.orthographic_height_m = Some(1200.0);
     });
