@@ -33,15 +33,15 @@
 //! # Ok::<(), escarp_core::Diagnostic>(())
 //! ```
 //!
-//! `examples/render.rs` goes on to render a picture. An interactive program does not wait: it calls [`Session::poll`] on
-//! every frame, and shows what [`Session::take_diagnostics`] returns.
+//! `examples/render.rs` goes on to render a picture. An interactive program does not wait: it calls [`Session::poll`]
+//! on every frame, and shows what [`Session::take_diagnostics`] returns.
 //!
 //! # Adding an export
 //!
 //! 1. Put the file format's writer in `escarp_data::export`. It takes plain data, and draws nothing.
 //! 2. Add a file to this crate's [`export`] module, with the export's options and a `save_` method on
 //!    [`Exporter`](export::Exporter). The method checks its `Progress`, and writes through
-//!    [`AtomicFileSet`](export::AtomicFileSet) so that a failure leaves no partial file. `export/model.rs` is an example.
+//!    [`AtomicFileSet`](export::AtomicFileSet) so that a failure leaves no partial file. See `export/model.rs`.
 //! 3. Call the method from a command in `app/src/cli/`, and from a dialog in `app/src/window/exports/`.
 
 #![warn(missing_docs)]

@@ -105,7 +105,7 @@ impl Session {
     }
 }
 
-/// Whether the layer is a DEM that gets a new cell size or height scale, or loses the pits of an undeclared nodata value.
+/// Whether the layer is a DEM that gets a new cell size or height scale, or the nodata value that was suggested for it.
 fn is_rescaled_dem(open_layer: &OpenLayer, before: &Document, after: &Document) -> bool {
     let id = open_layer.layer.id;
     let Some((old, new)) = before.layer(id).zip(after.layer(id)) else { return false };

@@ -167,7 +167,7 @@ impl Session {
         {
             self.pass = Some(Task::spawn("preparing tiles", self.wake.callback(), move |progress| {
                 lower_thread_priority();
-                // Create and cache the transform to longitude and latitude here. The compass needs it, and PROJ is slow.
+                // The compass needs the transform to longitude and latitude. PROJ is slow, so it is created here.
                 _ = site.geographic_coords();
                 site.build_pyramids(progress)
             }));
