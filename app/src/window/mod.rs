@@ -107,6 +107,10 @@ impl Window {
         if self.gpu.error().is_some() || self.session.startup_error().is_some() {
             return ui.send_viewport_cmd(egui::ViewportCommand::Close);
         }
+        if self.has_background_work() {
+            // The work may end in this frame, after the status bar has shown it as running.
+            ui.request_repaint_after(POLL_INTERVAL);
+        }
         self.call(ui, frame, Panels::read_input);
         self.call(ui, frame, Panels::show_bars);
         self.call(ui, frame, Panels::show_side_panel);
