@@ -67,23 +67,39 @@ fn fit_perspective(
     view: &ViewState,
     size: UVec2,
 ) -> CameraPose {
-    // The eye position is solved without curvature, in the view coordinates of a camera at the origin.
+    // The eye position is first solved without curvature, from a camera at the origin.
     let mut flat_view = view.clone();
     flat_view.curvature = false;
-    let pose = CameraPose { eye: DVec3::ZERO, ..orientation };
-    let at_origin = Viewpoint::from_pose(pose, &flat_view, size);
-    let tangents = match view.lens.projection() {
+    let at_origin = Viewpoint::from_pose(CameraPose { eye: DVec3::ZERO, ..orientation }, &flat_view, size);
+    let fit = |viewpoint: Viewpoint| {
+        let travel = travel_to_fit(&viewpoint, &view.lens, extent, bounds);
+        let eye = viewpoint.camera.eye + travel.with_z(travel.z / viewpoint.exaggeration);
+        viewpoint.with_pose(CameraPose { eye, ..orientation })
+    };
+    let flat = fit(at_origin);
+    // Curvature lowers the whole site, so the eye is lowered by the same amount.
+    let center = extent.center().extend(bounds.low.into());
+    let lowered = Viewpoint::from_pose(flat.pose(), view, size).with_point_at(center, flat.to_relative(center));
+    // Curvature also tilts a large site. The margin absorbs that only in a level, symmetric view.
+    let is_level_and_symmetric = orientation.roll == 0.0 && view.lens.off_axis.is_none();
+    if is_level_and_symmetric { lowered.pose() } else { fit(fit(lowered)).pose() }
+}
+
+/// How far the eye must move, in relative coordinates, for the box to fill its image. The box keeps the shape that
+/// curvature gives it from the current eye.
+fn travel_to_fit(viewpoint: &Viewpoint, lens: &Lens, extent: Rect, bounds: HeightBounds) -> DVec3 {
+    let tangents = match lens.projection() {
         Projection::OffAxis(sides) => {
             Rect { min: DVec2::new(sides.left, -sides.top), max: DVec2::new(sides.right, -sides.bottom) }
         }
         _ => {
-            let half_size = size.as_dvec2() / 2.0 / at_origin.focal_px;
+            let half_size = viewpoint.size.as_dvec2() / 2.0 / viewpoint.focal_px;
             Rect { min: -half_size, max: half_size }
         }
     };
     // Shearing the view coordinates makes an off-axis frustum symmetric.
     let shear = tangents.center().extend(0.0);
-    let corners = corners_in_view(&at_origin, extent, bounds).map(|corner| corner - shear * corner.z);
+    let corners = corners_in_view(viewpoint, extent, bounds).map(|corner| corner - shear * corner.z);
     let tan_half_fov = tangents.size() / 2.0 * FILL_FRACTION;
     // On each axis, the two opposite frustum planes are moved inward until they touch the box. The line where they
     // intersect gives the eye's coordinate on that axis, and its z.
@@ -104,11 +120,8 @@ fn fit_perspective(
         eye_in_view += (projected.center() * nearest_z).extend(0.0);
     }
     eye_in_view += shear * eye_in_view.z;
-    let eye = pose.right() * eye_in_view.x - pose.up() * eye_in_view.y + pose.forward() * eye_in_view.z;
-    let flat = at_origin.with_pose(CameraPose { eye: at_origin.to_scene(eye), ..pose });
-    // Curvature lowers the whole site, so the eye is lowered by the same amount.
-    let center = extent.center().extend(bounds.low.into());
-    Viewpoint::from_pose(flat.pose(), view, size).with_point_at(center, flat.to_relative(center)).pose()
+    let pose = viewpoint.pose();
+    pose.right() * eye_in_view.x - pose.up() * eye_in_view.y + pose.forward() * eye_in_view.z
 }
 
 /// A camera with the lens of `view` and the angles of `orientation`, which shows `point` at the centre of its image,
