@@ -93,6 +93,52 @@ fn a_film_rolls_between_its_keyframes_and_resumes_after_they_get_new_ids() {
 }
 
 #[test]
+fn a_folder_of_frames_that_release_0_1_began_is_finished() {
+    const PROJECT: &str = "format = 2
+        view = { exaggeration = 1.5 }
+        look = { preset = 'unlit' }
+        layers = [
+            { id = 0, name = 'dem', path = 'dem.asc', visible = true },
+            { id = 3, name = 'fine', path = 'fine.asc', visible = false, fill_from = 'dem' },
+        ]
+        [[items]]
+        id = 2
+        name = 'Pit'
+        tool = 'cut_fill'
+        level_m = 0.0
+        against = 'fine'
+        visible = false
+        color = '#ffffff'
+        opacity = 0.7
+        points = [[10.0, 10.0], [90.0, 10.0], [50.0, 90.0]]
+        [[film.keyframes]]
+        secs = 0.0
+        fov = 45.0
+        camera = { eye = [100.0, -50.0, 400.0], heading = 0.0, pitch = -60.0 }
+        sun = { azimuth = 100.0 }
+        [[film.keyframes]]
+        secs = 2.0
+        fov = 30.0
+        camera = { eye = [120.0, -50.0, 400.0], heading = 10.0, pitch = -60.0 }";
+    const MANIFEST: &str = r#"{ "fingerprint": "1f984ccb04502e7c", "fps": 1, "frames": 2, "size": [64, 36] }"#;
+    let dir = TestDir::new();
+    for name in ["dem.asc", "fine.asc"] {
+        dir.write(name, "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 99\n1 2\n3 4\n");
+    }
+    dir.write("old.escarp", PROJECT);
+    std::fs::create_dir(dir.path("frames")).unwrap();
+    dir.write("frames/film.json", MANIFEST);
+    dir.write("frames/frame-000000.png", "kept");
+    let args = "film old.escarp --fps 1 --size 64x36 --samples 1 -o frames";
+    for change in ["--set view.exaggeration=2", "--roll 5", "--set view.off_axis=[-1,1,-1,1]"] {
+        assert!(dir.status_and_stderr(&format!("{args} {change}")).1.contains("of another film"), "{change}");
+    }
+    assert!(dir.run_ok(args).contains("Rendered 1 of the film's 2"));
+    assert!(dir.run_ok(args).contains("Rendered 0 of the film's 2"));
+    assert_eq!(std::fs::read(dir.path("frames/frame-000000.png")).unwrap(), b"kept");
+}
+
+#[test]
 fn the_camera_follows_a_gpx_track_at_the_given_height() {
     let dir = TestDir::new();
     dir.write_dem("dem.tif", SquareGrid::new(200, 10.0), hill_height);

@@ -14,7 +14,7 @@ use escarp_scene::{
 use glam::UVec2;
 use serde::Serialize;
 
-use super::VideoOptions;
+use super::{VideoOptions, film_manifest_0_1};
 
 /// The contents of `film.json`. The fingerprint covers the other fields, which are there for people and scripts.
 #[derive(Serialize)]
@@ -23,6 +23,9 @@ pub struct FilmManifest {
     fps: u32,
     frames: u32,
     size: UVec2,
+    /// The fingerprint that release 0.1 wrote for the same film.
+    #[serde(skip)]
+    fingerprint_0_1: Option<String>,
 }
 
 /// Everything that a film's frames depend on.
@@ -71,7 +74,15 @@ impl FilmManifest {
             fps: video.fps,
             frames: video.frame_count(&document.camera_path),
             size: video.image.size,
+            fingerprint_0_1: film_manifest_0_1::fingerprint(document, view, machine, video),
         }
+    }
+
+    /// Whether the text of a stored manifest is for the same film.
+    pub fn matches(&self, stored_json: &[u8]) -> bool {
+        let stored: serde_json::Value = serde_json::from_slice(stored_json).unwrap_or_default();
+        let fingerprint = stored["fingerprint"].as_str();
+        fingerprint.is_some_and(|text| text == self.fingerprint || Some(text) == self.fingerprint_0_1.as_deref())
     }
 
     pub fn to_json(&self) -> Vec<u8> {

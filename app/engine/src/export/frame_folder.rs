@@ -24,11 +24,10 @@ impl FrameFolder {
     pub fn open(folder: &Path, manifest: &FilmManifest, is_temporary: bool) -> Result<Self> {
         let frames = Self { folder: folder.to_owned() };
         let manifest_path = folder.join(MANIFEST_FILE);
-        let json = manifest.to_json();
         let to_error = |cause| write_error(folder, cause);
         std::fs::create_dir_all(folder).map_err(to_error)?;
         let mut old_frames = frames.frame_files().map_err(to_error)?.peekable();
-        if old_frames.peek().is_some() && !std::fs::read(&manifest_path).is_ok_and(|stored| stored == json) {
+        if old_frames.peek().is_some() && !std::fs::read(&manifest_path).is_ok_and(|stored| manifest.matches(&stored)) {
             if !is_temporary {
                 let cause =
                     "its frames are of another film, or have other settings; remove them, or choose another folder";
@@ -37,7 +36,7 @@ impl FrameFolder {
             old_frames.try_for_each(std::fs::remove_file).map_err(to_error)?;
         }
         drop(old_frames);
-        AtomicFile::save(&manifest_path, &json).map(|()| frames)
+        AtomicFile::save(&manifest_path, &manifest.to_json()).map(|()| frames)
     }
 
     pub fn frame_path(&self, number: u32) -> PathBuf {

@@ -34,6 +34,7 @@ mod error;
 mod exporter;
 pub mod ffmpeg;
 mod film_manifest;
+mod film_manifest_0_1;
 mod frame_folder;
 mod image;
 mod image_layout;
