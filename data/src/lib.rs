@@ -16,7 +16,7 @@
 //! A module uses only the modules to its left:
 //!
 //! ```text
-//! driver < space, cache < source < pyramid < vector < site, kinds, demo < analysis, film < export
+//! driver < space, cache < source < pyramid < vector < kinds < demo < site < analysis, film < export
 //! ```
 //!
 //! [`objects`], [`paging`] and [`scene`] re-export types of other crates at the paths that they had in release 0.1.

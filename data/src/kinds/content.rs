@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Diagnostic, EARTH_RADIUS_M, Error, Progress, Rect, Result};
+use escarp_core::{Diagnostic, EARTH_RADIUS_M, Error, Progress, Rect, Result, ScenePos};
+use escarp_scene::Placement;
+use glam::DVec2;
 
-use super::LayerInfo;
-use crate::site::{PlacedModel, Site};
+use super::{LayerInfo, PlacedModel};
 use crate::source::Mosaic;
-use crate::space::{Crs, LocalFrame};
-use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle};
+use crate::space::{Crs, LocalFrame, MapTransform};
+use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorLayer};
 
 /// Something that a site can draw. A layer may give several.
 #[non_exhaustive]
@@ -31,24 +32,58 @@ pub(crate) struct PlacedFeatures {
     pub symbol: Option<ModelSymbol>,
 }
 
-/// The site in which a layer is being placed.
+/// What a layer knows about the site in which it is being placed.
 ///
 /// The DEM layers are placed first, and make the terrain. The other layers are then placed on it, bottom first.
 pub(crate) struct PlaceContext<'a> {
     pub frame: &'a LocalFrame,
-    /// The site so far. `None` for a DEM layer, because there is no terrain yet.
-    pub site: Option<&'a Site>,
-    /// The site of the previous load, from which unchanged data can be reused.
-    pub previous: Option<&'a Site>,
+    /// `None` for a DEM layer, because there is no terrain yet.
+    pub terrain: Option<TerrainArea<'a>>,
+    /// Reads the terrain's height from the DEMs' files. `None` where there is no terrain.
+    pub terrain_height: &'a dyn Fn(ScenePos<DVec2>) -> Option<f64>,
+    /// This layer's vectors in the previous site, from which unchanged data can be reused.
+    pub previous_vectors: Option<&'a VectorLayer>,
+    /// This layer's model in the previous site.
+    pub previous_model: Option<&'a PlacedModel>,
     pub progress: &'a Progress,
     /// The layer's notes and warnings. Add those about its position.
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
 impl<'a> PlaceContext<'a> {
-    /// The site, with its terrain complete. A DEM layer must not ask for it.
-    pub fn terrain(&self) -> Result<&'a Site> {
-        self.site.ok_or(Error::Bug("placing a DEM on the terrain that it is part of"))
+    /// The terrain. A DEM layer must not ask for it.
+    pub fn terrain(&self) -> Result<TerrainArea<'a>> {
+        self.terrain.ok_or(Error::Bug("placing a DEM on the terrain that it is part of"))
+    }
+}
+
+/// Where a site's terrain is.
+#[derive(Clone, Copy)]
+pub(crate) struct TerrainArea<'a> {
+    pub frame: &'a LocalFrame,
+    /// In scene coordinates.
+    pub extent: Rect,
+    /// Converts between scene coordinates and the base DEM's own CRS.
+    pub coords: &'a MapTransform,
+}
+
+impl TerrainArea<'_> {
+    /// Where a model stands if it has no position.
+    pub fn center_placement(&self) -> Placement {
+        Placement::at(self.coords.to_map(self.extent.center()))
+    }
+
+    /// Whether a rectangle in the CRS of `coords` overlaps the terrain.
+    pub fn overlaps(&self, coords: &MapTransform, in_map: Rect) -> bool {
+        let terrain = Rect::bounding(self.extent.ring(8).into_iter().map(|point| coords.to_map(point)));
+        // Longitudes can differ by a whole turn.
+        let mut turns = if coords.is_geographic { -1..=1 } else { 0..=0 };
+        let overlaps_after = |turn: i32| {
+            let shift = DVec2::X * 360.0 * f64::from(turn);
+            !Rect { min: terrain.min + shift, max: terrain.max + shift }.intersection(in_map).is_empty()
+        };
+        // A flat map of the world always counts as overlapping, because its edges may not exist in the other CRS.
+        !self.frame.is_true_to_scale || turns.any(overlaps_after)
     }
 }
 

@@ -10,9 +10,11 @@
 
 mod content;
 mod discovery;
+mod extent_warning;
 mod info;
 mod model;
 mod opening;
+mod placed_model;
 mod raster;
 mod registry;
 #[cfg(test)]
@@ -24,13 +26,15 @@ mod vector;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use content::{FlatTerrainRequest, LayerContent, PlaceContext, PlacedFeatures};
+pub(crate) use content::{FlatTerrainRequest, LayerContent, PlaceContext, PlacedFeatures, TerrainArea};
 pub use discovery::{Discovery, discover, discover_layers};
 use escarp_core::location::has_extension;
 use escarp_core::{Progress, Result};
 use escarp_scene::{FieldSpec, Layer, LayerEntry};
+pub(crate) use extent_warning::outside_terrain_warning;
 pub use info::{LayerDetails, LayerInfo};
 pub(crate) use opening::{OpenedData, open};
+pub use placed_model::PlacedModel;
 pub use registry::{file_extensions, kind_fields};
 pub(crate) use registry::{kinds_for, may_be_dem};
 

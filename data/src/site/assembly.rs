@@ -69,7 +69,16 @@ fn place_layer(
 ) -> Option<Vec<LayerContent>> {
     let data = open.data()?.clone();
     let entry = open.entry().clone();
-    let mut context = PlaceContext { frame, site, previous, progress, diagnostics: &mut open.diagnostics };
+    let mut context = PlaceContext {
+        frame,
+        terrain: site.map(Site::terrain_area),
+        // A read error is ignored here, because it is reported when the DEM's tiles are loaded.
+        terrain_height: &|point| site?.probe(point.0).ok()?,
+        previous_vectors: previous.and_then(|previous| previous.vector_layer(entry.id)),
+        previous_model: previous.and_then(|previous| previous.model(entry.id)),
+        progress,
+        diagnostics: &mut open.diagnostics,
+    };
     let contents = progress.check().and_then(|()| data.place(&entry, &mut context)).and_then(|contents| {
         let has_heights = contents.iter().any(|content| matches!(content, LayerContent::Elevation(_)));
         if has_heights && site.is_some() {
@@ -103,7 +112,7 @@ fn terrain_inputs(
                 }
             }
         }
-        let dems = dems::place_dems(layers, &mosaics, &frame, request.document);
+        let dems = dems::place_dems(layers, &mosaics, &frame);
         if !dems.is_empty() {
             return Some(TerrainInputs::from_dems(dems, layers, frame, frame_origin));
         }
@@ -128,7 +137,7 @@ impl TerrainInputs {
         };
         let status =
             if layers.iter().any(is_unscaled) { ElevationStatus::Uncalibrated } else { ElevationStatus::Measured };
-        let void_tint = |dem: &ProjectedDem| imagery::void_tint(&dem.rasters, layers[dem.layer_index].entry(), &frame);
+        let void_tint = |dem: &ProjectedDem| imagery::void_tint(dem, layers[dem.layer_index].entry(), &frame);
         let void_tints = dems.iter().filter_map(void_tint).collect();
         let heights = dems.into_iter().flat_map(|dem| dem.rasters).collect();
         Self { frame, frame_origin, status, heights, base_color: None, void_tints }

@@ -25,7 +25,7 @@ impl Site {
         content.water = self.water.as_ref().map(|water| water.tile_set());
         content.paint = self.paint.as_ref().map(|paint| paint.tile_set());
         content.vectors = self.vectors.iter().map(VectorLayer::content).collect();
-        content.models = self.models.iter().map(|model| model.content(self)).collect();
+        content.models = self.models.iter().map(|model| model.content(self.terrain_area())).collect();
         content.overlay = self.sketch.clone();
         content.pixel_scale = self.pixel_scale;
         content.map_to_scene = Arc::new(move |MapPos(in_map)| ScenePos(coords.to_scene(in_map)));

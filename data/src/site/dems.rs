@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Grid, Rect, Result};
-use escarp_scene::{Document, LayerEntry};
+use escarp_scene::LayerEntry;
 use glam::DVec2;
 
 use super::{OpenLayer, SkipReason};
@@ -23,18 +23,15 @@ pub struct ProjectedDem {
     /// The layer's index in the document.
     pub layer_index: usize,
     pub rasters: Vec<PyramidInput>,
+    /// Whether the voids are filled from another DEM, before any are interpolated.
+    pub fills_from_other_dem: bool,
     extent: Rect,
     cell_m: f64,
 }
 
 /// Projects DEMs, each of which comes with the index of its layer, and returns them with the finest last. DEMs of equal
 /// resolution keep their layer order. A DEM that duplicates a higher layer is skipped.
-pub fn place_dems(
-    layers: &mut [OpenLayer],
-    mosaics: &[(usize, Arc<Mosaic>)],
-    frame: &LocalFrame,
-    document: &Document,
-) -> Vec<ProjectedDem> {
+pub fn place_dems(layers: &mut [OpenLayer], mosaics: &[(usize, Arc<Mosaic>)], frame: &LocalFrame) -> Vec<ProjectedDem> {
     let project =
         |(index, mosaic): &(usize, Arc<Mosaic>)| layers[*index].ok_or_fail(ProjectedDem::new(*index, mosaic, frame));
     let mut dems: Vec<_> = mosaics.iter().filter_map(project).collect();
@@ -48,11 +45,10 @@ pub fn place_dems(
         }
     }
     dems.retain_mut(|dem| {
-        let entry = layers[dem.layer_index].entry().clone();
-        let fill_rasters = fill_rasters(&entry, layers, document);
+        let Some(fill_rasters) = fill_rasters(layers, dem.layer_index) else { return false };
         let open = &mut layers[dem.layer_index];
-        let fill_rasters = fill_rasters.map_err(|error| open.fail(Diagnostic::from(error).with_setting("fill_from")));
-        fill_rasters.is_ok_and(|rasters| open.ok_or_fail(dem.attach_fillers(&entry, &rasters, frame)).is_some())
+        let result = dem.attach_fillers(open.entry(), &fill_rasters, frame);
+        open.ok_or_fail(result).is_some()
     });
     // Cell sizes are compared in steps of about 4%, so that nearly equal sizes keep their layer order.
     dems.sort_by_key(|dem| -(dem.cell_m.log2() * 16.0).round() as i64);
@@ -65,14 +61,29 @@ pub fn place_dems(
 }
 
 /// The rasters of the DEM that a layer's `fill_from` refers to. That DEM may be hidden.
-fn fill_rasters(entry: &LayerEntry, layers: &[OpenLayer], document: &Document) -> Result<Vec<Arc<Raster>>> {
-    let Some(id) = entry.fill_from else { return Ok(Vec::new()) };
-    let other_layer = layers.iter().find(|open| open.layer.id == id && id != entry.id);
-    other_layer.and_then(OpenLayer::dem).map(|dem| dem.rasters.clone()).ok_or_else(|| {
-        let name = document.layer(id).map_or("a removed layer", |other| &other.name);
-        let cause = format!("its voids cannot be filled from {name}, since no other DEM has that name");
-        Error::needs_setting(&entry.path, cause)
-    })
+///
+/// If it was removed or has failed, there are none, and the layer gets a warning. If it is not another DEM, the layer
+/// fails, and the result is `None`.
+fn fill_rasters(layers: &mut [OpenLayer], index: usize) -> Option<Vec<Arc<Raster>>> {
+    let Some(id) = layers[index].entry().fill_from else { return Some(Vec::new()) };
+    let reason = match layers.iter().find(|open| open.layer.id == id) {
+        None => "that DEM was removed".into(),
+        Some(other) if other.failure().is_some() => format!("{} could not be opened", other.layer.name),
+        Some(other) => {
+            if let Some(dem) = other.dem().filter(|_| id != layers[index].layer.id) {
+                return Some(dem.rasters.clone());
+            }
+            let cause = format!("its voids cannot be filled from {}, since that is not another DEM", other.layer.name);
+            let error = Error::needs_setting(&layers[index].layer.path, cause);
+            layers[index].fail(Diagnostic::from(error).with_setting("fill_from"));
+            return None;
+        }
+    };
+    let open = &mut layers[index];
+    let message =
+        format!("its voids are not filled from another DEM, since {reason}; set {}.fill_from", open.layer.key());
+    open.diagnostics.push(Diagnostic::warning(DiagnosticCode::Nodata, message).with_setting("fill_from"));
+    Some(Vec::new())
 }
 
 /// Sets each DEM's tier, and the width over which the DEMs under it are blended to meet it. The finest DEM is last.
@@ -116,6 +127,7 @@ impl ProjectedDem {
             layer_index: index,
             cell_m: rasters[0].placed.cell_m(rasters[0].footprint.center()),
             rasters,
+            fills_from_other_dem: false,
             extent,
         })
     }
@@ -130,6 +142,7 @@ impl ProjectedDem {
 
     /// Attaches the rasters that fill this DEM's voids: those of another DEM, then interpolated heights.
     fn attach_fillers(&mut self, layer: &LayerEntry, fill_rasters: &[Arc<Raster>], frame: &LocalFrame) -> Result<()> {
+        self.fills_from_other_dem = !fill_rasters.is_empty();
         for input in &mut self.rasters {
             let interpolated =
                 (layer.fill_voids == Some(true)).then(|| input.placed.raster.with_voids_filled()).transpose()?;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use escarp_core::{Rect, Result};
 use escarp_scene::LayerEntry;
 
-use super::{OpenLayer, outside_terrain_warning};
+use super::OpenLayer;
+use super::dems::ProjectedDem;
+use crate::kinds::outside_terrain_warning;
 use crate::pyramid::{ImageryLayer, PyramidInput};
 use crate::source::{Mosaic, ProjectedRaster};
 use crate::space::LocalFrame;
@@ -37,14 +39,14 @@ pub fn drape(open: &mut OpenLayer, mosaic: &Mosaic, frame: &LocalFrame, area: Dr
     Some(ImageryLayer { inputs, opacity: open.layer.style.opacity.unwrap_or(1.0) })
 }
 
-/// The tint over the filled voids of one DEM layer, whose rasters are `dems`. `None` if the layer turns the tint off.
-pub fn void_tint(dems: &[PyramidInput], entry: &LayerEntry, frame: &LocalFrame) -> Option<ImageryLayer> {
-    let tint = |dem: &PyramidInput| {
-        let first_filler = dem.fillers.first()?;
-        let interpolated = entry.fill_from.is_none().then(|| first_filler.raster.clone());
-        let projected = ProjectedRaster::new(Arc::new(dem.placed.raster.void_overlay(interpolated)), frame).ok()?;
-        Some(PyramidInput::new(projected, dem.footprint))
+/// The tint over the filled voids of one DEM. `None` if the layer turns the tint off.
+pub fn void_tint(dem: &ProjectedDem, entry: &LayerEntry, frame: &LocalFrame) -> Option<ImageryLayer> {
+    let tint = |input: &PyramidInput| {
+        let first_filler = input.fillers.first()?;
+        let interpolated = (!dem.fills_from_other_dem).then(|| first_filler.raster.clone());
+        let projected = ProjectedRaster::new(Arc::new(input.placed.raster.void_overlay(interpolated)), frame).ok()?;
+        Some(PyramidInput::new(projected, input.footprint))
     };
     (entry.mark_fill != Some(false))
-        .then(|| ImageryLayer { inputs: dems.iter().filter_map(tint).collect(), opacity: 1.0 })
+        .then(|| ImageryLayer { inputs: dem.rasters.iter().filter_map(tint).collect(), opacity: 1.0 })
 }

@@ -8,7 +8,6 @@ mod content;
 mod data_cache;
 mod dem_frame;
 mod dems;
-mod extent_warnings;
 mod flat;
 mod frame_choice;
 mod guesses;
@@ -28,16 +27,16 @@ use std::sync::{Arc, OnceLock};
 
 use escarp_core::{Grid, LayerId, Rect, Result, TileKey};
 use escarp_tiles::{HeightTile, ImageTile, ItemOverlay, TileSource};
-pub(crate) use extent_warnings::outside_terrain_warning;
 use frame_choice::FrameOrigin;
 use glam::DVec2;
 pub use loaded_layers::LoadedLayers;
 pub use loading::LoadRequest;
-pub use models::PlacedModel;
 pub use open_layer::{LayerStatus, OpenLayer, SkipReason};
 
 #[cfg(not(without_compat))]
 pub use crate::compat::site::*;
+pub use crate::kinds::PlacedModel;
+use crate::kinds::TerrainArea;
 use crate::pyramid::Pyramid;
 use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform};
 use crate::vector::{PaintPyramid, VectorLayer};
@@ -159,16 +158,7 @@ impl Site {
         Ok(None)
     }
 
-    /// Whether a rectangle in the CRS of `coords` overlaps the terrain.
-    pub(crate) fn overlaps_terrain(&self, coords: &MapTransform, in_map: Rect) -> bool {
-        let terrain = Rect::bounding(self.extent().ring(8).into_iter().map(|point| coords.to_map(point)));
-        // Longitudes can differ by a whole turn.
-        let mut turns = if coords.is_geographic { -1..=1 } else { 0..=0 };
-        let overlaps_after = |turn: i32| {
-            let shift = DVec2::X * 360.0 * f64::from(turn);
-            !Rect { min: terrain.min + shift, max: terrain.max + shift }.intersection(in_map).is_empty()
-        };
-        // A flat map of the world always counts as overlapping, because its edges may not exist in the other CRS.
-        !self.frame.is_true_to_scale || turns.any(overlaps_after)
+    fn terrain_area(&self) -> TerrainArea<'_> {
+        TerrainArea { frame: &self.frame, extent: self.extent(), coords: &self.coords }
     }
 }

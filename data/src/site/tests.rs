@@ -241,6 +241,14 @@ fn voids_are_filled_from_a_hidden_dem_whatever_it_is_called() {
     assert!(is_filled && (height_m - 100.0).abs() < 0.01, "{height_m}");
 
     fixture.document.draft(Author::LOCAL).remove_layer(filler);
+    let without_filler = load(fixture.request());
+    let open = without_filler.layer(dem).unwrap();
+    assert!(open.is_shown());
+    let is_about_filling = |warning: &Diagnostic| warning.setting.as_deref() == Some("fill_from");
+    assert!(without_filler.diagnostics(open).iter().any(is_about_filling));
+
+    let points = fixture.add_points();
+    fixture.document.layer_mut(dem).unwrap().fill_from = Some(points);
     let failure = load(fixture.request()).failures().next().cloned().unwrap();
     assert_eq!(failure.code, DiagnosticCode::NeedsSetting);
     assert_eq!(failure.setting.as_deref(), Some("fill_from"));

@@ -94,7 +94,7 @@ impl LayerData for ModelData {
         }
         let placed = placing::place_model(&self.model, entry, context)?;
         context.progress.check()?;
-        let linework = placed.linework(entry, context.terrain()?).map(|features| {
+        let linework = placed.linework(context.terrain()?, entry, context.terrain_height).map(|features| {
             let style = ResolvedStyle::for_drawing(entry);
             LayerContent::Vectors(Box::new(PlacedFeatures { features, style, symbol: None }))
         });

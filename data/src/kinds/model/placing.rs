@@ -6,8 +6,7 @@ use escarp_core::{Diagnostic, DiagnosticCode, Error, Rect, Result, Severity};
 use escarp_scene::{Layer, Unit};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 
-use crate::kinds::PlaceContext;
-use crate::site::PlacedModel;
+use crate::kinds::{PlaceContext, PlacedModel};
 use crate::source::Model;
 use crate::space::{MapTransform, jacobian};
 
@@ -16,9 +15,9 @@ const MIN_MAP_COORDINATE_M: f64 = 10_000.0;
 
 /// The meshes of the previous site are reused if the model and its hidden layers are the same.
 pub fn place_model(model: &Arc<Model>, layer: &Layer, context: &mut PlaceContext) -> Result<PlacedModel> {
-    let site = context.terrain()?;
+    let terrain = context.terrain()?;
     let hidden_layers = checked_hidden_layers(model, layer)?;
-    let previous = context.previous.and_then(|previous| previous.model(layer.id));
+    let previous = context.previous_model;
     let unchanged =
         previous.filter(|previous| Arc::ptr_eq(&previous.model, model) && previous.hidden_layers == hidden_layers);
     let mut placed =
@@ -33,9 +32,8 @@ pub fn place_model(model: &Arc<Model>, layer: &Layer, context: &mut PlaceContext
         let to_map = |corner: DVec3| map_from_model.transform_point3(corner + placed.base).truncate();
         let in_map = Rect::bounding(placed.bounds.corners().map(to_map));
         // A huge drawing around its own origin can overlap the site by coincidence.
-        let is_coincidence =
-            in_map.contains(DVec2::ZERO) && !site.overlaps_terrain(&coords, Rect::bounding([DVec2::ZERO]));
-        site.overlaps_terrain(&coords, in_map) && !is_coincidence
+        let is_coincidence = in_map.contains(DVec2::ZERO) && !terrain.overlaps(&coords, Rect::bounding([DVec2::ZERO]));
+        terrain.overlaps(&coords, in_map) && !is_coincidence
     };
     let georeference = candidate_georeferences(model, layer, &coords).into_iter().find(is_on_terrain);
     let mut unit_reason = match stated_unit_m {

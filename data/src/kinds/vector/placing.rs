@@ -5,41 +5,40 @@ use std::sync::Arc;
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Result};
 use escarp_scene::{Layer, Symbol};
 
-use crate::kinds::{LayerContent, PlaceContext, PlacedFeatures};
-use crate::site::outside_terrain_warning;
+use crate::kinds::{LayerContent, PlaceContext, PlacedFeatures, outside_terrain_warning};
 use crate::source::{Model, Table};
 use crate::space::{Crs, MapTransform};
 use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorKind, VectorLayer};
 
 pub fn place_table(table: &Arc<Table>, layer: &Layer, context: &mut PlaceContext) -> Result<LayerContent> {
-    let site = context.terrain()?;
+    let terrain = context.terrain()?;
     let coords = map_transform(table, layer, context)?;
-    if !table.extent.is_empty() && !site.overlaps_terrain(&coords, table.extent) {
-        let warning = outside_terrain_warning(layer, context.frame, site.extent(), &coords.crs, table.extent);
+    if !table.extent.is_empty() && !terrain.overlaps(&coords, table.extent) {
+        let warning = outside_terrain_warning(layer, context.frame, terrain.extent, &coords.crs, table.extent);
         context.diagnostics.push(warning);
     }
     let style = ResolvedStyle::for_table(layer, table, context.frame.true_north)?;
     if let Some(message) = style.symbol_note(table) {
         context.diagnostics.push(Diagnostic::note(DiagnosticCode::Contents, message).with_setting("symbol"));
     }
-    let previous_layer = context.previous.and_then(|previous| previous.vector_layer(layer.id));
-    let symbol = (style.symbol == Symbol::Model).then(|| load_model_symbol(layer, previous_layer)).transpose()?;
+    let symbol =
+        (style.symbol == Symbol::Model).then(|| load_model_symbol(layer, context.previous_vectors)).transpose()?;
     let z_unit_m = table.vertical.z_unit_m(layer, &coords.crs);
-    let features = FeatureSource::from_table(table.clone(), coords, z_unit_m, site.extent());
+    let features = FeatureSource::from_table(table.clone(), coords, z_unit_m, terrain.extent);
     Ok(LayerContent::Vectors(Box::new(PlacedFeatures { features, style, symbol })))
 }
 
 /// The transform between a table's coordinates and the scene. A table with no CRS gets the base DEM's, unless it
 /// overlaps the terrain only when read as WGS 84.
 fn map_transform(table: &Table, layer: &Layer, context: &mut PlaceContext) -> Result<MapTransform> {
-    let site = context.terrain()?;
+    let terrain = context.terrain()?;
     let frame = context.frame;
     let coords_for = |crs: &Crs| MapTransform::new(frame, crs).map_err(|error| Error::file(&table.path, error));
     let coords = coords_for(table.crs.as_ref().unwrap_or(&frame.map_crs))?;
     if table.crs.is_some() || table.extent.is_empty() {
         return Ok(coords);
     }
-    let overlaps = |coords: &MapTransform| site.overlaps_terrain(coords, table.extent);
+    let overlaps = |coords: &MapTransform| terrain.overlaps(coords, table.extent);
     let wgs84 = coords_for(&Crs::parse("EPSG:4326")?).ok().filter(|wgs84| overlaps(wgs84) && !overlaps(&coords));
     let assumed = if wgs84.is_some() { "longitude and latitude (WGS 84)" } else { "the ground's" };
     let key = layer.key();
