@@ -1,8 +1,8 @@
 //! The value types of `escarp-scene`, under the paths that they had in release 0.1.
 
 pub use escarp_scene::{
-    Altitude, Camera, ClockTime, Color, Day, DebugView, Item, ItemId, Layer, LayerId, Look, Palette, Placement, Preset,
-    Quantity, Role, SightOptions, Sky, Style, Sun, Symbol, TerrainAttribute, Tool, Unit, Units, Zone,
+    Altitude, Camera, ClockTime, Color, Day, DebugView, ItemId, Layer, LayerId, Look, Palette, Placement, Preset,
+    Quantity, Role, SightOptions, Sky, Style, Sun, Symbol, TerrainAttribute, Unit, Units, Zone,
 };
 
 #[cfg(not(without_compat))]

@@ -7,7 +7,7 @@ use escarp_core::location::has_extension;
 use escarp_data::analysis::{Analysis, AnalysisResult, export};
 use escarp_data::space::MapTransform;
 use escarp_engine::export::AtomicFileSet;
-use escarp_scene::{Document, Item, ItemEntry, SightOptions, Tool, Units, no_layer_kinds};
+use escarp_scene::{Document, Item, SightOptions, Tool, Units, no_layer_kinds};
 use serde_json::Value;
 
 use super::inputs::{InputArgs, point_to_scene};
@@ -127,7 +127,7 @@ fn points_to_scene(points: &[[f64; 2]], transform: &MapTransform) -> Result<Vec<
 }
 
 /// Checks the item's fields against their limits, as adding it to a document would.
-fn check_item(item: &ItemEntry) -> escarp_core::Result<()> {
+fn check_item(item: &Item) -> escarp_core::Result<()> {
     let mut document = Document::default();
     document.items.push(item.clone());
     document.check(no_layer_kinds)
@@ -136,17 +136,13 @@ fn check_item(item: &ItemEntry) -> escarp_core::Result<()> {
 impl AnalysisArgs {
     /// Runs the analysis of the item that `make_item` returns, writes `--output` if given, and prints the statistics.
     /// `step_m` is only for profiles, and sets the distance between stations.
-    fn run(
-        &self,
-        step_m: Option<f64>,
-        make_item: impl FnOnce(&Document, &MapTransform) -> Result<ItemEntry>,
-    ) -> Result<()> {
+    fn run(&self, step_m: Option<f64>, make_item: impl FnOnce(&Document, &MapTransform) -> Result<Item>) -> Result<()> {
         with_loaded_scene(self.inputs.read_project()?, |scene| {
             let transform = self.inputs.map_transform(&scene.site)?;
             let units = scene.view().units;
             let item = make_item(&scene.document, &transform)?;
             check_item(&item).map_err(|error| renamed_usage_error(&item.name.to_lowercase(), error))?;
-            let extension = export::extension(&item.tool);
+            let extension = export::result_extension(&item.tool);
             let create_output = |path: &PathBuf| {
                 let has_right_extension =
                     has_extension(path, &[extension]) || (extension == "tif" && has_extension(path, &["tiff"]));

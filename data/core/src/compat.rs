@@ -39,11 +39,3 @@ impl Rect {
     renamed!(fn mapped(self: Self, by: DAffine2) -> Self = transformed);
     renamed!(fn clip_shares(self: Self, segment: [DVec2; 2]) -> Option<[f64; 2]> = clip_fractions);
 }
-
-#[deprecated]
-impl crate::PyramidId {
-    /// TEMPORARY: use `CacheKey::cache_id`.
-    pub fn from_hash(inputs: impl std::fmt::Debug) -> Self {
-        Self(twox_hash::XxHash3_64::oneshot(format!("{inputs:?}").as_bytes()))
-    }
-}

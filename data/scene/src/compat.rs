@@ -9,16 +9,8 @@ use escarp_core::renamed;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Camera, CameraPose, Item, Layer, Lens, MachineSettings, Palette, Quantity, Style, Symbol, Tool, Unit, Units,
-    ViewState, Zone,
+    Camera, CameraPose, Layer, Lens, MachineSettings, Palette, Quantity, Style, Symbol, Unit, Units, ViewState, Zone,
 };
-
-#[doc(hidden)]
-impl Item {
-    renamed!(const MOST_BREAKS: usize = MAX_BREAKS);
-    renamed!(const LONGEST_NAME: usize = MAX_NAME_CHARS);
-    renamed!(fn asks_like(self: &Self, other: &Self) -> bool = has_same_result);
-}
 
 #[doc(hidden)]
 impl Layer {
@@ -40,12 +32,6 @@ impl Style {
 #[doc(hidden)]
 impl Symbol {
     renamed!(fn named(name: &str) -> Option<Self> = from_name);
-}
-
-#[doc(hidden)]
-impl Tool {
-    renamed!(fn points(self: &Self) -> RangeInclusive<usize> = point_count_range);
-    renamed!(fn has_buildings(self: &Self) -> bool = includes_buildings);
 }
 
 #[doc(hidden)]

@@ -53,7 +53,7 @@ pub fn measure_area(analysis: Analysis) -> Result<AnalysisResult> {
 pub fn cut_and_fill(analysis: Analysis, level_m: f64) -> Result<AnalysisResult> {
     let polygon = GridPolygon::new(analysis.site()?.grid, &analysis.item.points);
     let plan_m2 = polygon.area_m2()?;
-    let (mut existing, mut design) = match analysis.item.against {
+    let (mut existing, mut design) = match analysis.item.tool.design_dem() {
         Some(id) => {
             let [existing, design] = DemReader::existing_and_design(analysis, id, analysis.bounds())?;
             (existing, Some(design))

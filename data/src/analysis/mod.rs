@@ -31,7 +31,7 @@ pub(crate) use buildings::BuildingHeights;
 pub use classification::{Classification, ColorClass};
 use dem_reader::DemReader;
 use escarp_core::{CacheKey, Error, Progress, PyramidId, Rect, Result};
-use escarp_scene::{Document, ItemEntry, TerrainAttribute, Tool, Units};
+use escarp_scene::{Document, Item, TerrainAttribute, Tool, Units};
 use escarp_tiles::TileSource;
 use glam::DVec2;
 pub use line_of_sight::{Sightline, Visibility};
@@ -51,7 +51,7 @@ use crate::site::{ElevationStatus, LoadedLayers, Site};
 #[non_exhaustive]
 pub struct Analysis<'a> {
     /// The item need not be in the document.
-    pub item: &'a ItemEntry,
+    pub item: &'a Item,
     pub document: &'a Document,
     pub loaded: &'a LoadedLayers,
     pub progress: &'a Progress,
@@ -74,7 +74,7 @@ impl CacheKey for AnalysisInputKey {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(item: &'a ItemEntry, document: &'a Document, loaded: &'a LoadedLayers, progress: &'a Progress) -> Self {
+    pub fn new(item: &'a Item, document: &'a Document, loaded: &'a LoadedLayers, progress: &'a Progress) -> Self {
         Self { item, document, loaded, progress, units: Units::Metric }
     }
 
@@ -111,6 +111,7 @@ impl<'a> Analysis<'a> {
             Tool::Contours { interval_m, .. } => contours::check_interval(self, *interval_m),
             Tool::Flood { level_m } => flood::compute(self, *level_m),
             Tool::SunHours { date, radius_m, .. } => sun_hours::compute(self, date.0, *radius_m),
+            _ => Err(Error::Bug("computing a tool that has no analysis")),
         };
         let is_uncalibrated = site.heights_are == ElevationStatus::Uncalibrated;
         Ok(result?.with_remark_if(is_uncalibrated, "the heightmap has no scale set, so these are not true metres"))
@@ -133,7 +134,7 @@ impl<'a> Analysis<'a> {
     /// An id that changes whenever the data that the analysis reads changes. `None` if there is no terrain.
     pub fn input_id(self) -> Option<PyramidId> {
         let site = self.site().ok()?;
-        let design_dem = self.item.against.and_then(|id| dem_reader::find_dem(self, id).ok());
+        let design_dem = self.item.tool.design_dem().and_then(|id| dem_reader::find_dem(self, id).ok());
         let key = AnalysisInputKey {
             heights: site.heights.id(),
             buildings: self.item.tool.includes_buildings().then(|| buildings::input_id(site, self.document)),

@@ -1,14 +1,14 @@
 //! The released names of `escarp_data::analysis`.
 
 use escarp_core::{Progress, Rect, Result, renamed};
-use escarp_scene::{Item, Units};
+use escarp_scene::Units;
 
-use super::scene::Scene;
+use super::scene::{Item, Scene};
 use crate::analysis::{Analysis, AnalysisResult, Classification, ColorClass, ResultRaster, Statistic, Tin, Visibility};
-use crate::site::LoadedLayers;
+use crate::site::{LoadedLayers, Site};
 
 #[doc(hidden)]
-pub use crate::analysis::{Visibility as Seen, overlay_items as dress};
+pub use crate::analysis::Visibility as Seen;
 
 renamed_structs! {
     Class = ColorClass;
@@ -26,7 +26,11 @@ impl AnalysisResult {
 #[doc(hidden)]
 impl Classification {
     renamed!(const UNKNOWN: [u8; 3] = UNKNOWN_COLOR);
-    renamed!(fn of(item: &Item, outcome: &AnalysisResult, units: Units) -> Option<Self> = for_item);
+
+    #[deprecated(note = "use `for_item`")]
+    pub fn of(item: &Item, outcome: &AnalysisResult, units: Units) -> Option<Self> {
+        Self::for_item(&item.to_current(), outcome, units)
+    }
 }
 
 #[doc(hidden)]
@@ -70,8 +74,16 @@ impl Study<'_> {
     }
 
     pub(super) fn with_analysis<T>(self, work: impl FnOnce(Analysis) -> T) -> T {
-        let entry = self.scene.item_entry(self.item);
+        let item = self.scene.current_item(self.item);
         let document = self.scene.to_document();
-        work(Analysis::new(&entry, &document, self.opened, self.progress).with_units(self.scene.view.units))
+        work(Analysis::new(&item, &document, self.opened, self.progress).with_units(self.scene.view.units))
     }
+}
+
+#[doc(hidden)]
+#[deprecated(note = "use `overlay_items`")]
+pub fn dress(site: &Site, items: &[(&Item, Option<&AnalysisResult>)], units: Units, pixel_scale: f64) -> Site {
+    let current: Vec<_> = items.iter().map(|(item, _)| item.to_current()).collect();
+    let with_results: Vec<_> = current.iter().zip(items.iter().map(|&(_, result)| result)).collect();
+    crate::analysis::overlay_items(site, &with_results, units, pixel_scale)
 }

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use escarp_core::Result;
-use escarp_scene::Item;
 
 use super::analysis::Study;
+use super::scene::{Item, Tool};
 use crate::analysis::AnalysisResult;
-use crate::analysis::export::{write_drawings, write_result};
+use crate::analysis::export::{result_extension, write_drawings, write_result};
 use crate::space::MapTransform;
 
 #[doc(hidden)]
@@ -19,5 +19,11 @@ pub fn write(study: Study, outcome: &AnalysisResult, coords: &MapTransform, path
 #[doc(hidden)]
 #[deprecated(note = "use `write_drawings`")]
 pub fn drawings(items: &[Item], coords: &MapTransform, path: &Path) -> Result<()> {
-    write_drawings(items, coords, path)
+    write_drawings(&items.iter().map(Item::to_current).collect::<Vec<_>>(), coords, path)
+}
+
+#[doc(hidden)]
+#[deprecated(note = "use `result_extension`")]
+pub fn extension(tool: &Tool) -> &'static str {
+    result_extension(&tool.to_current())
 }

@@ -4,21 +4,31 @@ use std::path::Path;
 use std::sync::Arc;
 
 use escarp_core::{Error, Progress, Result, renamed};
-use escarp_scene::{Item, Sun, Units};
+use escarp_scene::{Sun, Units};
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use super::scene::{Bookmark, Edit, Scene, View, within_limits};
+use super::scene::{Bookmark, Edit, Item, Scene, View, within_limits};
 use crate::analysis::{AnalysisResult, Tin};
 use crate::export::{
     DecorationData, Decorations, Format, ImageGeoreference, ImageWriter, LegendEntry, MergedObjects, OverlayBox,
     ScaleBar, StlOptions, TerrainTexture, xmp,
 };
-use crate::site::Site;
+use crate::site::{LoadedLayers, Site};
 use crate::space::{LocalFrame, Reprojection};
 
 #[doc(hidden)]
-pub use crate::export::legend_entries as legend_of;
+#[deprecated(note = "use `legend_entries`")]
+pub fn legend_of(
+    opened: &LoadedLayers,
+    site: &Site,
+    items: &[(&Item, &AnalysisResult)],
+    units: Units,
+) -> Result<Vec<LegendEntry>> {
+    let current: Vec<_> = items.iter().map(|(item, _)| item.to_current()).collect();
+    let with_results: Vec<_> = current.iter().zip(items.iter().map(|&(_, result)| result)).collect();
+    crate::export::legend_entries(opened, site, &with_results, units)
+}
 
 renamed_structs! {
     Card = OverlayBox;
@@ -46,7 +56,10 @@ impl Format {
 
 #[doc(hidden)]
 impl LegendEntry {
-    renamed!(fn of_item(item: &Item, outcome: &AnalysisResult, units: Units) -> Option<Self> = for_item);
+    #[deprecated(note = "use `for_item`")]
+    pub fn of_item(item: &Item, outcome: &AnalysisResult, units: Units) -> Option<Self> {
+        Self::for_item(&item.to_current(), outcome, units)
+    }
 }
 
 #[doc(hidden)]

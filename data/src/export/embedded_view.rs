@@ -75,7 +75,7 @@ impl EmbeddedView {
             exaggeration: view.exaggeration,
             sun: document.sun.clone(),
             layers: document.layers.iter().map(|entry| (entry.name.clone(), entry.visible)).collect(),
-            items: document.items.iter().map(|entry| (entry.id, entry.visible)).collect(),
+            items: document.items.iter().map(|item| (item.id, item.visible)).collect(),
             depth_m: None,
         })
     }

@@ -37,7 +37,7 @@ impl Reprojection {
 pub fn set_frame(document: &mut Document, frame: &LocalFrame) -> Option<Reprojection> {
     let old = document.frame.replace(frame.into())?;
     let reprojection = Reprojection::between(&LocalFrame::from(&old), frame)?;
-    let points = document.items.iter_mut().flat_map(|entry| &mut entry.item.points);
+    let points = document.items.iter_mut().flat_map(|item| &mut item.points);
     points.for_each(|point| *point = reprojection.point(*point));
     let of_saved_views = document.saved_views.iter_mut().map(|view| &mut view.pose);
     let of_keyframes = document.camera_path.keyframes.iter_mut().map(|keyframe| &mut keyframe.pose);

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use escarp_core::location::is_url;
 use escarp_core::{CacheKey, LayerId};
 use escarp_scene::{
-    CameraPath, DebugView, Document, FrustumTangents, ItemEntry, ItemId, KeyframeId, LayerEntry, Look, MachineSettings,
-    PathKeyframe, Sun, Units, ViewState,
+    CameraPath, DebugView, Document, FrustumTangents, Item, ItemId, KeyframeId, LayerEntry, Look, MachineSettings,
+    PathKeyframe, Sun, Tool, Units, ViewState,
 };
 use glam::UVec2;
 use serde::Serialize;
@@ -51,7 +51,7 @@ impl CacheKey for FilmKey<'_> {
 #[derive(Serialize)]
 struct PortableDocument<'a> {
     layers: Vec<LayerEntry>,
-    items: Vec<ItemEntry>,
+    items: Vec<Item>,
     look: Look,
     sun: &'a Sun,
     camera_path: CameraPath,
@@ -103,9 +103,11 @@ impl<'a> PortableDocument<'a> {
             entry.parts.iter_mut().for_each(|part| *part = part.to_string_lossy().into_owned().into());
         }
         let mut items = document.items.clone();
-        for entry in &mut items {
-            entry.id = ItemId::default();
-            entry.against = entry.against.map(position_of);
+        for item in &mut items {
+            item.id = ItemId::default();
+            if let Tool::CutFill { against, .. } = &mut item.tool {
+                *against = against.map(position_of);
+            }
         }
         let look = Look { materials: document.look.materials.as_deref().map(portable_path), ..document.look.clone() };
         let without_id = |keyframe: &PathKeyframe| {

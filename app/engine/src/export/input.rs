@@ -112,15 +112,15 @@ impl ExportInput {
         site.build_pyramids(progress)?;
         let height_range = site.read_height_range(progress)?;
         let Self { document, view, loaded, results, .. } = self;
-        let visible_items = || document.items.iter().filter(|entry| entry.visible);
-        for entry in visible_items() {
-            if let Entry::Vacant(missing) = results.entry(entry.id) {
-                let result = Analysis::new(entry, document, loaded, progress).with_units(view.units).run_for_view();
-                missing.insert(result.map_err(|cause| ExportError::Item { key: entry.key(), cause })?.into());
+        let visible_items = || document.items.iter().filter(|item| item.visible);
+        for item in visible_items() {
+            if let Entry::Vacant(missing) = results.item(item.id) {
+                let result = Analysis::new(item, document, loaded, progress).with_units(view.units).run_for_view();
+                missing.insert(result.map_err(|cause| ExportError::Item { key: item.key(), cause })?.into());
             }
         }
         site.vectors.iter().try_for_each(|layer| layer.vectors.primitive_index_with(progress).map(drop))?;
-        let items: Vec<_> = visible_items().map(|entry| (&entry.item, &*results[&entry.id])).collect();
+        let items: Vec<_> = visible_items().map(|item| (item, &*results[&item.id])).collect();
         let overlays: Vec<_> = items.iter().map(|&(item, result)| (item, Some(result))).collect();
         Ok(PreparedScene {
             legend: legend_entries(loaded, &site, &items, view.units)?,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use escarp_core::{Diagnostic, Error, Progress, PyramidId, Task};
 use escarp_data::analysis::{Analysis, AnalysisResult, overlay_items};
 use escarp_data::site::Site;
-use escarp_scene::{ItemEntry, ItemId, Units};
+use escarp_scene::{Item, ItemId, Units};
 use escarp_tiles::{SiteContent, TileSource};
 
 use super::Session;
@@ -28,7 +28,7 @@ pub(super) struct Analyses {
 
 /// The inputs of an analysis, which are compared to decide whether a result is out of date.
 struct AnalysisKey {
-    item: ItemEntry,
+    item: Item,
     /// Identifies the data that the analysis reads.
     input_id: PyramidId,
     terrain_id: PyramidId,
@@ -45,7 +45,7 @@ struct OverlaidSite {
     site: Arc<Site>,
     content: Arc<SiteContent>,
     plain_site: Arc<Site>,
-    items: Vec<ItemEntry>,
+    items: Vec<Item>,
     units: Units,
     pixel_scale: f64,
 }
@@ -86,7 +86,7 @@ impl Session {
 
     /// The item that is being analysed, and the progress of its task. Cancelling that stops the analysis until the item
     /// changes or [`Self::rerun_analysis`] is called.
-    pub fn running_analysis(&self) -> Option<(&ItemEntry, &Progress)> {
+    pub fn running_analysis(&self) -> Option<(&Item, &Progress)> {
         self.analyses.running.as_ref().map(|running| (&running.key.item, running.task.progress()))
     }
 
@@ -121,7 +121,7 @@ impl Session {
         };
         if !self.analyses.overlaid.as_ref().is_some_and(is_current) {
             let result_of = |id| self.successful_result(id).map(Arc::as_ref);
-            let overlays: Vec<_> = items.iter().map(|entry| (&entry.item, result_of(entry.id))).collect();
+            let overlays: Vec<_> = items.iter().map(|item| (item, result_of(item.id))).collect();
             let site = Arc::new(overlay_items(plain_site, &overlays, units, pixel_scale));
             let content = Arc::new(site.content());
             let plain_site = plain_site.clone();
@@ -147,7 +147,7 @@ impl Session {
             }
         } else if !self.analyses.is_paused && self.is_up_to_date() {
             let priority = self.analyses.priority.filter(|&id| document.item(id).is_some());
-            let visible = document.items.iter().filter(|entry| entry.visible).map(|entry| entry.id);
+            let visible = document.items.iter().filter(|item| item.visible).map(|item| item.id);
             let next = priority.into_iter().chain(visible).find(|&id| !self.is_result_current(id));
             self.analyses.running = next.and_then(|id| self.analysis_key(id)).map(|key| self.start_analysis(key));
         }

@@ -237,7 +237,7 @@ impl Session {
             self.loaded.clone(),
             self.cache.clone(),
         );
-        let current_ids = document.items.iter().map(|entry| entry.id).filter(|&id| self.is_result_current(id));
+        let current_ids = document.items.iter().map(|item| item.id).filter(|&id| self.is_result_current(id));
         input.results.extend(current_ids.filter_map(|id| Some((id, self.successful_result(id)?.clone()))));
         input
     }

@@ -27,7 +27,7 @@ pub fn item_job(id: ItemId, path: PathBuf) -> ExportJob {
 pub fn drawings_job(path: PathBuf) -> ExportJob {
     ExportJob::new(ExportJob::description_for(&path), move |input, _| {
         let output = AtomicFileSet::new(&input.document, &path)?;
-        let items = input.document.items.iter().map(|entry| &entry.item);
+        let items = input.document.items.iter();
         export::write_drawings(items, &input.site()?.coords, &output.temp_path())?;
         output.commit()?;
         Ok(format!("Exported {}-*.shp", path.with_extension("").display()))

@@ -44,7 +44,7 @@ impl PathPurpose {
     pub(super) fn extension(self, session: &Session) -> Option<&'static str> {
         match self {
             Self::SaveProject => Some(project::EXTENSION),
-            Self::ExportItem(id) => session.document().item(id).map(|item| export::extension(&item.tool)),
+            Self::ExportItem(id) => session.document().item(id).map(|item| export::result_extension(&item.tool)),
             Self::ExportDrawings => Some("shp"),
             Self::Relink(_) | Self::RestoreView => None,
             Self::Export(output) => Some(output.extension()),

@@ -97,11 +97,11 @@ fn a_dem_is_chosen_by_id_even_if_its_name_is_shared_or_it_is_removed() {
     app.click_terrain(&[[0.0, 0.0], [-200.0, 0.0], [-200.0, 200.0]]);
     app.press_key(NONE, Key::Enter);
     app.choose_option("A level", "dem");
-    assert_eq!(app.selected_item().against, Some(other));
+    assert_eq!(app.selected_item().tool.design_dem(), Some(other));
 
     app.edit_document(|draft| draft.remove_layer(other));
     app.choose_option("a removed layer", "A level");
-    assert_eq!(app.selected_item().against, None);
+    assert_eq!(app.selected_item().tool.design_dem(), None);
 }
 
 #[test]

@@ -21,7 +21,7 @@ use escarp_data::kinds::kind_fields;
 use escarp_data::pyramid::Cache;
 use escarp_engine::session::{OpenedProject, Session};
 use escarp_render::Gpu;
-use escarp_scene::{CameraPose, Document, ItemEntry, Preset, Project, ViewState};
+use escarp_scene::{CameraPose, Document, Item, Preset, Project, ViewState};
 use gdal::raster::Buffer;
 use gdal::vector::LayerAccess;
 use glam::DVec2;
@@ -111,7 +111,7 @@ impl TestApp {
         self.view().pose.unwrap()
     }
 
-    fn selected_item(&self) -> &ItemEntry {
+    fn selected_item(&self) -> &Item {
         self.document().item(self.window().panels.tools.selected.unwrap()).unwrap()
     }
 

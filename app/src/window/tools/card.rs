@@ -4,7 +4,7 @@ use eframe::egui::{self, DragValue, ProgressBar, RichText, TextEdit};
 use escarp_core::{DiagnosticCode, Rect};
 use escarp_data::analysis::AnalysisResult;
 use escarp_data::site::Site;
-use escarp_scene::{Item, ItemEntry, ItemId, Units};
+use escarp_scene::{Item, ItemId, Units};
 
 use super::catalog::ToolSpec;
 use super::digitizer::Digitizer;
@@ -19,7 +19,7 @@ use crate::window::{fields, theme};
 /// Returns false when the user closes the card.
 pub fn show(
     viewport: &ViewportContext,
-    item: &ItemEntry,
+    item: &Item,
     digitizer: &mut Option<Digitizer>,
     context: &PanelContext,
     actions: &mut Actions,
@@ -34,7 +34,7 @@ pub fn show(
     })
 }
 
-fn show_settings(ui: &mut egui::Ui, before: &ItemEntry, site: &Site, context: &PanelContext, actions: &mut Actions) {
+fn show_settings(ui: &mut egui::Ui, before: &Item, site: &Site, context: &PanelContext, actions: &mut Actions) {
     let spec = ToolSpec::of(&before.tool);
     let mut item = before.clone();
     ui.horizontal(|ui| {
@@ -61,7 +61,7 @@ fn show_settings(ui: &mut egui::Ui, before: &ItemEntry, site: &Site, context: &P
     if item != *before {
         actions.edit(context, |draft| {
             (spec.update_other_items)(before, &item, draft);
-            draft.item_mut(before.id).map(|entry| *entry = item)
+            draft.item_mut(before.id).map(|stored| *stored = item)
         });
     }
 }

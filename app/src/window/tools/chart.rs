@@ -4,7 +4,7 @@
 use eframe::egui::{self, Color32, Panel};
 use egui_plot::{Line, LineStyle, Plot, PlotUi, Points, VLine, uniform_grid_spacer};
 use escarp_data::analysis::{AnalysisResult, Station, Visibility};
-use escarp_scene::{Item, ItemEntry, Quantity, Units};
+use escarp_scene::{Item, Quantity, Units};
 
 use crate::window::context::PanelContext;
 use crate::window::theme;
@@ -17,7 +17,7 @@ const HOVER_DISTANCE: f32 = 14.0;
 
 /// Shows the chart's panel. It is empty until there is an `item` with a result. `marked` is the index of the station
 /// that is under the pointer.
-pub fn show(ui: &mut egui::Ui, item: Option<&ItemEntry>, marked: &mut Option<usize>, context: &PanelContext) {
+pub fn show(ui: &mut egui::Ui, item: Option<&Item>, marked: &mut Option<usize>, context: &PanelContext) {
     let panel =
         Panel::bottom("chart").frame(theme::panel_frame(ui)).resizable(true).default_size(190.0).min_size(110.0);
     let result = item.and_then(|item| context.session.successful_result(item.id));

@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, Align2, Color32, FontId, Rect, Stroke, StrokeKind, vec2};
 use escarp_data::export::LegendEntry;
-use escarp_scene::{ItemEntry, ItemId};
+use escarp_scene::{Item, ItemId};
 
 use crate::window::context::PanelContext;
 use crate::window::theme;
@@ -15,7 +15,7 @@ const BOTTOM_OFFSET: f32 = 38.0;
 pub fn show(ui: &egui::Ui, view_rect: Rect, selected: Option<ItemId>, context: &PanelContext) {
     let document = context.document;
     let items = selected.and_then(|id| document.item(id)).into_iter().chain(document.items.iter().rev());
-    let legend_of = |item: &ItemEntry| {
+    let legend_of = |item: &Item| {
         let LegendEntry { title, rows, .. } =
             LegendEntry::for_item(item, context.session.successful_result(item.id)?, context.view.units)?;
         Some((title?, rows))

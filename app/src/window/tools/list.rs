@@ -1,7 +1,7 @@
 //! The side panel's list of drawn and measured items, newest first.
 
 use eframe::egui::{self, Align, Button, Layout, RichText};
-use escarp_scene::{ItemEntry, ItemId};
+use escarp_scene::{Item, ItemId};
 
 use crate::window::actions::{Action, Actions};
 use crate::window::context::PanelContext;
@@ -14,7 +14,7 @@ pub fn show(ui: &mut egui::Ui, selected: Option<ItemId>, context: &PanelContext,
     }
 }
 
-fn item_row(ui: &mut egui::Ui, item: &ItemEntry, is_selected: bool, context: &PanelContext, actions: &mut Actions) {
+fn item_row(ui: &mut egui::Ui, item: &Item, is_selected: bool, context: &PanelContext, actions: &mut Actions) {
     ui.spacing_mut().item_spacing.x = 2.0;
     let mut visible = item.visible;
     fields::visibility_checkbox(ui, &mut visible, &item.name);

@@ -8,7 +8,7 @@
 //! 1. In `escarp-scene`, give the tool its settings ([`Tool`]) and their ranges (`fields/items.rs`).
 //! 2. In `escarp_data::analysis`, compute its result.
 //! 3. In the [`catalog`] file of its toolbar group, write its [`ToolSpec`]: the tooltip, the default settings, the
-//!    prompts and the rows of its card. List it in that file's `TOOLS`, and in [`ToolSpec::of`].
+//!    prompts and the rows of its card. List it in that file's `TOOLS`.
 
 mod card;
 mod catalog;
@@ -21,7 +21,7 @@ mod list;
 use catalog::{SiteScale, ToolSpec};
 use digitizer::Digitizer;
 use eframe::egui::{self, Button};
-use escarp_scene::{Document, Item, ItemEntry, ItemId, Tool};
+use escarp_scene::{Document, Item, ItemId, Tool};
 use glam::DVec2;
 
 use super::actions::{Action, Actions};
@@ -112,7 +112,7 @@ impl Tools {
         }
     }
 
-    fn selected_item<'a>(&self, document: &'a Document) -> Option<&'a ItemEntry> {
+    fn selected_item<'a>(&self, document: &'a Document) -> Option<&'a Item> {
         document.item(self.selected?)
     }
 

@@ -1,23 +1,23 @@
 //! The document: the part of a scene that is shared, saved and undoable.
 
 mod camera_path;
-mod entries;
 mod frame;
 mod ids;
+mod layer_entry;
 mod saved_view;
 
 use std::path::PathBuf;
 
 pub use camera_path::{CameraPath, PathKeyframe};
-pub use entries::{ItemEntry, LayerEntry};
 use escarp_core::location::is_url;
 pub use frame::FrameDefinition;
 pub use ids::{Author, KeyframeId, SavedViewId};
 pub(crate) use ids::{IdCounter, IdCounters};
+pub use layer_entry::LayerEntry;
 pub use saved_view::SavedView;
 use serde::{Deserialize, Serialize};
 
-use crate::{ItemId, LayerId, Look, Sun};
+use crate::{Item, ItemId, LayerId, Look, Sun};
 
 /// Everything about a scene that is the same for every user who has it open.
 ///
@@ -35,7 +35,7 @@ pub struct Document {
     pub sun: Sun,
     /// Later items are drawn on top of earlier ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub items: Vec<ItemEntry>,
+    pub items: Vec<Item>,
     #[serde(rename = "bookmarks", skip_serializing_if = "Vec::is_empty")]
     pub saved_views: Vec<SavedView>,
     #[serde(rename = "film", skip_serializing_if = "CameraPath::is_default")]
@@ -53,12 +53,12 @@ impl Document {
         self.layers.iter_mut().find(|entry| entry.id == id)
     }
 
-    pub fn item(&self, id: ItemId) -> Option<&ItemEntry> {
-        self.items.iter().find(|entry| entry.id == id)
+    pub fn item(&self, id: ItemId) -> Option<&Item> {
+        self.items.iter().find(|item| item.id == id)
     }
 
-    pub fn item_mut(&mut self, id: ItemId) -> Option<&mut ItemEntry> {
-        self.items.iter_mut().find(|entry| entry.id == id)
+    pub fn item_mut(&mut self, id: ItemId) -> Option<&mut Item> {
+        self.items.iter_mut().find(|item| item.id == id)
     }
 
     pub fn saved_view(&self, id: SavedViewId) -> Option<&SavedView> {
@@ -96,7 +96,7 @@ impl Document {
     /// Marks the id of every entry as used, so that no later entry is given it.
     pub(crate) fn reserve_ids(&mut self) {
         self.layers.iter().for_each(|entry| self.ids.layers.reserve(entry.id.0));
-        self.items.iter().for_each(|entry| self.ids.items.reserve(entry.id.0));
+        self.items.iter().for_each(|item| self.ids.items.reserve(item.id.0));
         self.saved_views.iter().for_each(|view| self.ids.saved_views.reserve(view.id.0));
         self.camera_path.keyframes.iter().for_each(|keyframe| self.ids.keyframes.reserve(keyframe.id.0));
     }

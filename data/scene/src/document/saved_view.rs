@@ -30,7 +30,7 @@ impl SavedView {
             exaggeration: view.exaggeration,
             pose: view.pose?,
             layers: document.layers.iter().map(|entry| (entry.id, entry.visible)).collect(),
-            items: document.items.iter().map(|entry| (entry.id, entry.visible)).collect(),
+            items: document.items.iter().map(|item| (item.id, item.visible)).collect(),
         })
     }
 

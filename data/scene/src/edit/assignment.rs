@@ -128,8 +128,8 @@ fn settable_keys(project: &Project, kinds: KindFields) -> Vec<SettableKey> {
     for entry in &document.layers {
         keys.extend(keys_of(entry, FieldOwner::Document(Target::Layer(entry.id)), kinds));
     }
-    for entry in &document.items {
-        keys.extend(keys_of(entry, FieldOwner::Document(Target::Item(entry.id)), kinds));
+    for item in &document.items {
+        keys.extend(keys_of(item, FieldOwner::Document(Target::Item(item.id)), kinds));
     }
     keys
 }

@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use crate::{
-    Author, CameraPath, Document, Item, ItemEntry, ItemId, KeyframeId, Layer, LayerEntry, LayerId, PathKeyframe,
-    SavedView, SavedViewId,
+    Author, CameraPath, Document, Item, ItemId, KeyframeId, Layer, LayerEntry, LayerId, PathKeyframe, SavedView,
+    SavedViewId,
 };
 
 /// Keyframes that are closer in time than this are at the same time.
@@ -70,20 +70,19 @@ impl Draft<'_> {
     }
 
     /// Adds an item on top. If its name is in use, a number is added to it.
-    pub fn add_item(&mut self, item: impl Into<ItemEntry>) -> ItemId {
-        let mut entry: ItemEntry = item.into();
-        let stem: String = entry.name.chars().take(Item::MAX_NAME_CHARS - NAME_NUMBER_CHARS).collect();
+    pub fn add_item(&mut self, mut item: Item) -> ItemId {
+        let stem: String = item.name.chars().take(Item::MAX_NAME_CHARS - NAME_NUMBER_CHARS).collect();
         let mut names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem} {number}")));
         let id = ItemId(self.document.ids.items.allocate(self.author));
-        entry.name = names.find(|name| self.items.iter().all(|old| old.name != *name)).unwrap_or_default();
-        entry.id = id;
-        self.items.push(entry);
+        item.name = names.find(|name| self.items.iter().all(|old| old.name != *name)).unwrap_or_default();
+        item.id = id;
+        self.items.push(item);
         id
     }
 
     /// Removes an item, and its visibility from every saved view.
     pub fn remove_item(&mut self, id: ItemId) {
-        self.items.retain(|entry| entry.id != id);
+        self.items.retain(|item| item.id != id);
         self.saved_views.iter_mut().for_each(|view| view.items.retain(|&(item, _)| item != id));
     }
 

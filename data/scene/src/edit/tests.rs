@@ -120,8 +120,7 @@ fn the_field_tables_list_exactly_the_serialised_fields() {
     assert_listed(MachineOverrides::default(), &[]);
     for tool in tools(1.0) {
         let points = vec![DVec2::ZERO; *tool.point_count_range().start()];
-        let unlisted: &[_] = if matches!(tool, Tool::CutFill { .. }) { &[] } else { &["against"] };
-        assert_listed(ItemEntry::from(Item::new(tool, points)), unlisted);
+        assert_listed(Item::new(tool, points), &[]);
     }
 }
 
@@ -213,7 +212,7 @@ fn tools(size: f64) -> Vec<Tool> {
         Tool::Coloring { measure: TerrainAttribute::Slope, breaks: vec![0.5, size], palette: Palette::Magma },
         Tool::Contours { interval_m: size, index_every: 4 },
         Tool::Flood { level_m: -size },
-        Tool::CutFill { level_m: size, against: None },
+        Tool::CutFill { level_m: size, against: Some(LayerId(1)) },
         Tool::SunHours { date: Day(jiff::civil::date(2026, 6, 21)), radius_m: size, buildings: true },
     ]
 }
@@ -271,7 +270,7 @@ fn make_edit(step: UserStep, folder: &Path, draft: &mut Draft) {
         UserStep::AddItem(item) => _ = draft.add_item(item),
         UserStep::ReplaceItem(id, item) => {
             if let Some(entry) = draft.item_mut(ItemId(id)) {
-                entry.item = Item { id: ItemId(id), ..item };
+                *entry = Item { id: ItemId(id), ..item };
             }
         }
         UserStep::RemoveItem(id) => draft.remove_item(ItemId(id)),

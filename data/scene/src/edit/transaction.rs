@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use crate::fields::Record;
-use crate::{ItemEntry, ItemId, KeyframeId, LayerEntry, LayerId, PathKeyframe, SavedView, SavedViewId};
+use crate::{Item, ItemId, KeyframeId, LayerEntry, LayerId, PathKeyframe, SavedView, SavedViewId};
 
 /// Changes that are applied in order, either all of them or none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -130,6 +130,6 @@ macro_rules! list_entry {
 }
 
 list_entry!(LayerEntry, Layer);
-list_entry!(ItemEntry, Item);
+list_entry!(Item, Item);
 list_entry!(SavedView, SavedView);
 list_entry!(PathKeyframe, Keyframe);

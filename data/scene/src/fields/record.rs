@@ -12,8 +12,8 @@ use super::items::item_fields;
 use super::layers::all_layer_fields;
 use super::{FieldSpec, KindFields, sections};
 use crate::{
-    CameraPath, FrameDefinition, Item, ItemEntry, LayerEntry, Look, MachineOverrides, PathKeyframe, SavedView, Sun,
-    Tool, ViewState,
+    CameraPath, FrameDefinition, Item, LayerEntry, Look, MachineOverrides, PathKeyframe, SavedView, Sun, Tool,
+    ViewState,
 };
 
 /// Why a record is invalid.
@@ -124,7 +124,7 @@ impl Record for LayerEntry {
     }
 }
 
-impl Record for ItemEntry {
+impl Record for Item {
     fn field_specs(&self, _: KindFields) -> Vec<&'static FieldSpec> {
         item_fields(&self.tool).collect()
     }

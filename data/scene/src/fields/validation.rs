@@ -12,7 +12,7 @@ impl Document {
         self.layers.iter().try_for_each(|entry| check_record(entry, kinds))?;
         check_record(&self.look, kinds)?;
         check_record(&self.sun, kinds)?;
-        self.items.iter().try_for_each(|entry| check_record(entry, kinds))?;
+        self.items.iter().try_for_each(|item| check_record(item, kinds))?;
         self.saved_views.iter().try_for_each(|view| check_record(view, kinds))?;
         self.camera_path.check()
     }

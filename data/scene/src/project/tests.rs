@@ -36,7 +36,7 @@ fn format_1_keeps_its_ids_its_view_and_its_machine_keys() {
 fn format_2_gets_ids_in_place_of_names() {
     let Project { document, view, .. } = read(FORMAT_2);
     assert_eq!(document.items.iter().map(|entry| entry.id.0).collect::<Vec<_>>(), Vec::from_iter(0..14));
-    assert_eq!(document.item(ItemId(12)).unwrap().against, Some(LayerId(0)));
+    assert_eq!(document.item(ItemId(12)).unwrap().tool.design_dem(), Some(LayerId(0)));
     assert_eq!(document.saved_views[0].layers, [(LayerId(0), true)]);
     assert_eq!(document.saved_views[0].items, [(ItemId(0), true), (ItemId(9), false)]);
     assert_eq!(document.camera_path.keyframes.iter().map(|keyframe| keyframe.id.0).collect::<Vec<_>>(), [0, 1]);
@@ -66,7 +66,7 @@ fn every_format_is_unchanged_by_saving_and_reading_again() {
 #[test]
 fn a_name_that_no_layer_has_becomes_an_id_that_none_will_get() {
     let mut document = read(&FORMAT_2.replace("against = \"dem\"", "against = \"design\"")).document;
-    let dangling = document.item(ItemId(12)).unwrap().against.unwrap();
+    let dangling = document.item(ItemId(12)).unwrap().tool.design_dem().unwrap();
     document.draft(Author::LOCAL).add_layers([Layer::from_path("new.tif".as_ref())]);
     assert_eq!(document.layer(dangling), None);
 }

@@ -11,6 +11,7 @@ use super::{Color, Tool};
 pub struct ItemId(pub u32);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Item {
     pub id: ItemId,
     /// The name in the list. A point, line, polygon or mast also shows it as a label.

@@ -2,12 +2,15 @@
 
 use std::ops::RangeInclusive;
 
+use escarp_core::LayerId;
 use serde::{Deserialize, Serialize};
 
 use super::{Day, Palette};
 
+/// What an item is, with the settings that only that tool has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "tool", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Tool {
     Point,
     Line,
@@ -42,9 +45,8 @@ pub enum Tool {
     },
     CutFill {
         level_m: f64,
-        /// The name of a DEM to compare with, in place of `level_m`. In a document this is always `None`, since the
-        /// item's entry refers to that DEM by id.
-        against: Option<String>,
+        /// The DEM to compare with, in place of `level_m`.
+        against: Option<LayerId>,
     },
     SunHours {
         date: Day,
@@ -80,6 +82,7 @@ impl Default for SightOptions {
 }
 
 impl Tool {
+    /// The tool's name for people. No two tools have the same.
     pub fn title(&self) -> &'static str {
         match self {
             Self::Point => "Point",
@@ -119,6 +122,11 @@ impl Tool {
 
     pub fn is_drawing(&self) -> bool {
         matches!(self, Self::Point | Self::Line | Self::Polygon | Self::Mast { .. })
+    }
+
+    /// The DEM that a cut and fill compares the terrain with.
+    pub fn design_dem(&self) -> Option<LayerId> {
+        if let Self::CutFill { against, .. } = self { *against } else { None }
     }
 
     pub fn includes_buildings(&self) -> bool {

@@ -18,7 +18,7 @@ use crate::driver::{self, DriverError};
 use crate::space::MapTransform;
 
 /// The file extension of the format that a tool's result is written in.
-pub fn extension(tool: &Tool) -> &'static str {
+pub fn result_extension(tool: &Tool) -> &'static str {
     match tool {
         Tool::Profile => "csv",
         Tool::Viewshed { .. }

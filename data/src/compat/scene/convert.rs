@@ -2,10 +2,11 @@
 
 use escarp_scene::compat::camera_from_pose;
 use escarp_scene::{
-    CameraPath, DebugView, Document, Item, ItemEntry, KeyframeId, Layer, LayerEntry, LayerId, Look, MachineSettings,
-    PathKeyframe, Project, SavedView, SavedViewId, Tool, no_layer_kinds,
+    CameraPath, DebugView, Document, Item, KeyframeId, Layer, LayerEntry, LayerId, Look, MachineSettings, PathKeyframe,
+    Project, SavedView, SavedViewId, Tool, no_layer_kinds,
 };
 
+use super::item::ReleasedItem;
 use super::{Bookmark, Film, Keyframe, Scene, View};
 use crate::space::LocalFrame;
 
@@ -29,13 +30,13 @@ impl Scene {
         document.layers = self.layers.iter().map(|layer| self.layer_entry(layer)).collect();
         document.look = Look { debug: DebugView::Off, ..self.look.clone() };
         document.sun = self.sun.clone();
-        document.items = self.items.iter().map(|item| self.item_entry(item)).collect();
+        document.items = self.items.iter().map(|item| self.current_item(item)).collect();
         document.saved_views = (0..).zip(&self.bookmarks).map(saved_view).collect();
         document.camera_path = self.film.to_camera_path();
         document
     }
 
-    /// Drops what a `Scene` cannot hold: roll, off-axis frusta, and layers of kinds that release 0.1 did not have.
+    /// Drops what a `Scene` cannot hold: roll, off-axis frusta, and layers and tools that release 0.1 did not have.
     pub fn from_project(project: &Project) -> Self {
         let view = &project.view;
         let mut document = project.document.clone();
@@ -43,8 +44,10 @@ impl Scene {
         let is_released_kind = |entry: &&LayerEntry| {
             entry.kind.as_deref().is_none_or(|kind| ["raster", "vector", "model"].contains(&kind))
         };
-        let layer =
-            |entry: &LayerEntry| Layer { fill_from: name_of(entry.fill_from, &document), ..entry.layer.clone() };
+        let layer = |entry: &LayerEntry| Layer {
+            fill_from: entry.fill_from.map(|id| name_of(id, &document)),
+            ..entry.layer.clone()
+        };
         Self {
             frame: document.frame.as_ref().map(LocalFrame::from),
             layers: document.layers.iter().filter(is_released_kind).map(layer).collect(),
@@ -52,7 +55,11 @@ impl Scene {
             view: View::from_state(view, project.machine.apply_to(MachineSettings::default())),
             look: Look { debug: view.debug_view, ..document.look.clone() },
             sun: document.sun.clone(),
-            items: document.items.iter().map(|entry| released_item(entry, &document)).collect(),
+            items: document
+                .items
+                .iter()
+                .filter_map(|item| ReleasedItem::from_current(item, |id| name_of(id, &document)))
+                .collect(),
             bookmarks: document.saved_views.iter().map(|saved| Bookmark::from_saved_view(saved, &document)).collect(),
             film: Film::from_camera_path(&document.camera_path),
         }
@@ -64,12 +71,12 @@ impl Scene {
         entry
     }
 
-    pub(crate) fn item_entry(&self, item: &Item) -> ItemEntry {
-        let mut entry = ItemEntry::from(item.clone());
-        if let Tool::CutFill { against, .. } = &mut entry.item.tool {
-            entry.against = against.take().map(|name| self.id_of(&name).unwrap_or(NO_SUCH_ID));
+    pub(crate) fn current_item(&self, released: &ReleasedItem) -> Item {
+        let mut item = released.to_current();
+        if let Tool::CutFill { against, .. } = &mut item.tool {
+            *against = released.tool.design_dem_name().map(|name| self.id_of(name).unwrap_or(NO_SUCH_ID));
         }
-        entry
+        item
     }
 
     fn id_of(&self, name: &str) -> Option<LayerId> {
@@ -77,16 +84,8 @@ impl Scene {
     }
 }
 
-fn name_of(reference: Option<LayerId>, document: &Document) -> Option<String> {
-    reference.map(|id| document.layer(id).map_or(NO_SUCH_NAME, |entry| &entry.name).to_owned())
-}
-
-fn released_item(entry: &ItemEntry, document: &Document) -> Item {
-    let mut item = entry.item.clone();
-    if let Tool::CutFill { against, .. } = &mut item.tool {
-        *against = name_of(entry.against, document);
-    }
-    item
+fn name_of(id: LayerId, document: &Document) -> String {
+    document.layer(id).map_or(NO_SUCH_NAME, |entry| &entry.name).to_owned()
 }
 
 impl Bookmark {

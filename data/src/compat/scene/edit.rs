@@ -81,7 +81,7 @@ impl Scene {
     }
 
     fn add_item(&mut self, item: Item) {
-        let stem: String = item.name.chars().take(Item::MAX_NAME_CHARS - 6).collect();
+        let stem: String = item.name.chars().take(Item::LONGEST_NAME - 6).collect();
         let mut names = [stem.clone()].into_iter().chain((2..).map(|count| format!("{stem} {count}")));
         let name = names.find(|name| self.items.iter().all(|old| old.name != *name)).unwrap_or_default();
         let id = (0..).map(ItemId).find(|&id| self.item(id).is_none()).unwrap_or_default();

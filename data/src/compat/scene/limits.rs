@@ -37,12 +37,12 @@ fn layer_limits(layer: &Layer) -> RangeChecks {
 }
 
 fn item_limits(item: &Item) -> Result<RangeChecks, String> {
-    let counts = item.tool.point_count_range();
+    let counts = item.tool.points();
     if !counts.contains(&item.points.len()) {
         return Err(format!("{} takes from {} to {} points", item.key(), counts.start(), counts.end()));
     }
-    if item.name.chars().count() > Item::MAX_NAME_CHARS {
-        return Err(format!("the name of {} has over {} letters", item.key(), Item::MAX_NAME_CHARS));
+    if item.name.chars().count() > Item::LONGEST_NAME {
+        return Err(format!("the name of {} has over {} letters", item.key(), Item::LONGEST_NAME));
     }
     let of_sight = |options: &SightOptions| {
         vec![
@@ -55,8 +55,8 @@ fn item_limits(item: &Item) -> Result<RangeChecks, String> {
         Tool::Mast { height_m } => vec![(*height_m, Item::HEIGHT_M)],
         Tool::Sight(sighting) => of_sight(sighting),
         Tool::Viewshed { radius_m, sighting } => [of_sight(sighting), vec![(*radius_m, Item::RADIUS_M)]].concat(),
-        Tool::Coloring { breaks, .. } if breaks.len() > Item::MAX_BREAKS || !breaks.is_sorted_by(|a, b| a < b) => {
-            return Err(format!("the breaks of {} must rise, and be at most {}", item.key(), Item::MAX_BREAKS));
+        Tool::Coloring { breaks, .. } if breaks.len() > Item::MOST_BREAKS || !breaks.is_sorted_by(|a, b| a < b) => {
+            return Err(format!("the breaks of {} must rise, and be at most {}", item.key(), Item::MOST_BREAKS));
         }
         Tool::Coloring { breaks, .. } => breaks.iter().map(|&value| (value, Look::HEIGHT_M)).collect(),
         Tool::Contours { interval_m, index_every } => {

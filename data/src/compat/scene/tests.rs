@@ -45,7 +45,7 @@ fn items() -> impl Strategy<Value = Item> {
     });
     let points = prop::collection::vec((4e5..7e5, 5e6..5.3e6).prop_map(DVec2::from), 3);
     (tools, points, 0..4_u32, "(?s).{0,20}").prop_map(|(tool, mut points, id, name)| {
-        points.truncate(*tool.point_count_range().end());
+        points.truncate(*tool.points().end());
         Item { id: ItemId(id), name, ..Item::new(tool, points) }
     })
 }

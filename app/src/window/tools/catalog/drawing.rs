@@ -1,7 +1,7 @@
 //! The tools that draw labelled shapes.
 
 use eframe::egui;
-use escarp_scene::{Draft, Item, ItemEntry, SightOptions, Tool};
+use escarp_scene::{Draft, Item, SightOptions, Tool};
 use glam::DVec2;
 
 use super::measuring::PROFILE_ALONG_ITEM;
@@ -36,7 +36,7 @@ fn mast_height_m(tool: &Tool) -> f64 {
     if let Tool::Mast { height_m } = tool { *height_m } else { 0.0 }
 }
 
-fn mast_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+fn mast_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::Mast { height_m } = &mut item.tool else { return };
     length_row(ui, "Height", height_m, Item::HEIGHT_M, context.view.units);
 }

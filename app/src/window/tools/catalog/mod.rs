@@ -7,7 +7,7 @@ mod terrain;
 mod visibility;
 
 use eframe::egui;
-use escarp_scene::{Draft, Item, ItemEntry, TerrainAttribute, Tool, Units};
+use escarp_scene::{Draft, Item, Tool, Units};
 use glam::DVec2;
 use jiff::civil::Date;
 
@@ -32,7 +32,7 @@ pub struct ToolSpec {
     /// The label of the button that resumes digitizing, and the prompt that then replaces it.
     pub add_points: [&'static str; 2],
     /// Shows the tool's own settings as grid rows on the item's card.
-    pub settings_rows: fn(&mut egui::Ui, &mut ItemEntry, &PanelContext),
+    pub settings_rows: fn(&mut egui::Ui, &mut Item, &PanelContext),
     /// Changes the other items that follow this one. It is given the item before and after its settings changed.
     pub update_other_items: fn(&Item, &Item, &mut Draft),
     /// Whether the card offers the item's colour.
@@ -76,24 +76,8 @@ impl ToolSpec {
     }
 
     pub fn of(tool: &Tool) -> &'static Self {
-        match tool {
-            Tool::Point => &drawing::POINT,
-            Tool::Line => &drawing::LINE,
-            Tool::Polygon => &drawing::POLYGON,
-            Tool::Mast { .. } => &drawing::MAST,
-            Tool::Distance => &measuring::DISTANCE,
-            Tool::Area => &measuring::AREA,
-            Tool::Profile => &measuring::PROFILE,
-            Tool::Sight(_) => &visibility::LINE_OF_SIGHT,
-            Tool::Viewshed { .. } => &visibility::VIEWSHED,
-            Tool::Coloring { measure: TerrainAttribute::Slope, .. } => &terrain::SLOPE,
-            Tool::Coloring { measure: TerrainAttribute::Aspect, .. } => &terrain::ASPECT,
-            Tool::Coloring { measure: TerrainAttribute::Elevation, .. } => &terrain::ELEVATION,
-            Tool::Contours { .. } => &terrain::CONTOURS,
-            Tool::Flood { .. } => &modelling::FLOOD,
-            Tool::CutFill { .. } => &modelling::CUT_AND_FILL,
-            Tool::SunHours { .. } => &modelling::SUN_HOURS,
-        }
+        let mut specs = TOOLBAR.into_iter().flatten();
+        specs.find(|spec| (spec.new_tool)().title() == tool.title()).expect("every tool is in the toolbar")
     }
 
     /// The prompt for the next point, when `point_count` have been clicked.

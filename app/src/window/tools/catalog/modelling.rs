@@ -1,7 +1,7 @@
 //! The tools that model water, earthworks and sunshine.
 
 use eframe::egui;
-use escarp_scene::{Day, Item, ItemEntry, Look, Tool};
+use escarp_scene::{Day, Item, Look, Tool};
 use jiff::civil::Date;
 
 use super::{SiteScale, ToolSpec, surface_row};
@@ -50,7 +50,7 @@ fn fit_flood(tool: &mut Tool, site: &SiteScale) {
     *level_m = site.round_height(site.mean_height_m + depth_m);
 }
 
-fn flood_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+fn flood_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::Flood { level_m } = &mut item.tool else { return };
     length_row(ui, "Level", level_m, Look::HEIGHT_M, context.view.units);
 }
@@ -60,12 +60,12 @@ fn fit_cut_and_fill(tool: &mut Tool, site: &SiteScale) {
     *level_m = site.round_height(site.mean_height_m);
 }
 
-fn cut_and_fill_rows(ui: &mut egui::Ui, entry: &mut ItemEntry, context: &PanelContext) {
-    let Tool::CutFill { level_m, .. } = &mut entry.item.tool else { return };
-    let dems = dem_names(entry.against, context).into_iter().map(|(id, name)| (Some(id), name));
+fn cut_and_fill_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
+    let Tool::CutFill { level_m, against } = &mut item.tool else { return };
+    let dems = dem_names(*against, context).into_iter().map(|(id, name)| (Some(id), name));
     let options: Vec<_> = [(None, "A level")].into_iter().chain(dems).collect();
-    row(ui, "Against", |ui| combo_box_value(ui, &mut entry.against, &options));
-    if entry.against.is_none() {
+    row(ui, "Against", |ui| combo_box_value(ui, against, &options));
+    if against.is_none() {
         length_row(ui, "Level", level_m, Look::HEIGHT_M, context.view.units);
     }
 }
@@ -76,7 +76,7 @@ fn fit_sun_hours(tool: &mut Tool, site: &SiteScale) {
     *date = Day(site.date);
 }
 
-fn sun_hours_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+fn sun_hours_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::SunHours { date, radius_m, buildings } = &mut item.tool else { return };
     row(ui, "Date", |ui| date.0 = date_field(ui, date.0));
     length_row(ui, "Radius", radius_m, Item::RADIUS_M, context.view.units);

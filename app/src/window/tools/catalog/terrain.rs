@@ -1,7 +1,7 @@
 //! The tools that map the shape of the whole terrain, and so need no points.
 
 use eframe::egui::{self, DragValue};
-use escarp_scene::{Item, ItemEntry, Look, Palette, TerrainAttribute, Tool, Units};
+use escarp_scene::{Item, Look, Palette, TerrainAttribute, Tool, Units};
 
 use super::{SiteScale, ToolSpec};
 use crate::window::context::PanelContext;
@@ -62,13 +62,13 @@ fn fit_contour_interval(tool: &mut Tool, site: &SiteScale) {
     *interval_m = site.units.round(site.relief_m() / 35.0);
 }
 
-fn contour_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+fn contour_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::Contours { interval_m, index_every } = &mut item.tool else { return };
     length_row(ui, "Interval", interval_m, Item::INTERVAL_M, context.view.units);
     number_row(ui, "Index line every", DragValue::new(index_every).range(Item::INDEX_EVERY).speed(0.1));
 }
 
-fn coloring_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+fn coloring_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::Coloring { measure, breaks, palette } = &mut item.tool else { return };
     class_breaks_row(ui, *measure, breaks, context.view.units);
     if *measure != TerrainAttribute::Aspect {

@@ -1,7 +1,7 @@
 //! The tools that find what can be seen from a place.
 
 use eframe::egui::{self, DragValue};
-use escarp_scene::{Item, ItemEntry, SightOptions, Tool, Units};
+use escarp_scene::{Item, SightOptions, Tool, Units};
 
 use super::{SiteScale, ToolSpec, surface_row};
 use crate::window::context::PanelContext;
@@ -42,12 +42,12 @@ fn fit_viewshed(tool: &mut Tool, site: &SiteScale) {
     *radius_m = site.radius_m(VIEWSHED_RADIUS_CELLS, site.width_m * 1.5);
 }
 
-fn line_of_sight_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+fn line_of_sight_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::Sight(options) = &mut item.tool else { return };
     sight_option_rows(ui, options, context.view.units);
 }
 
-fn viewshed_rows(ui: &mut egui::Ui, item: &mut ItemEntry, context: &PanelContext) {
+fn viewshed_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::Viewshed { radius_m, sighting } = &mut item.tool else { return };
     length_row(ui, "Radius", radius_m, Item::RADIUS_M, context.view.units);
     sight_option_rows(ui, sighting, context.view.units);

@@ -1,7 +1,7 @@
-//! The entries of a document's layer list and item list.
+//! An entry of a document's layer list.
 //!
-//! [`Layer`] and [`Item`] are released types that cannot gain fields, so each entry wraps one and holds the rest.
-//! An entry is saved as one flat table.
+//! [`Layer`] is a released type that cannot gain fields, so the entry wraps it and holds the rest. It is saved as one
+//! flat table.
 
 use std::ops::{Deref, DerefMut};
 
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use crate::fields::layer_field;
-use crate::{Item, Layer, LayerId};
+use crate::{Layer, LayerId};
 
 /// One layer of a document. It dereferences to the settings that layers of every kind have.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,17 +25,6 @@ pub struct LayerEntry {
     /// The settings that only this layer's kind has.
     #[serde(flatten)]
     pub options: Table,
-}
-
-/// One item of a document. It dereferences to the [`Item`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Table")]
-#[non_exhaustive]
-pub struct ItemEntry {
-    #[serde(flatten)]
-    pub item: Item,
-    /// For cut and fill, the DEM to compare with in place of a level.
-    pub against: Option<LayerId>,
 }
 
 impl LayerEntry {
@@ -55,22 +44,9 @@ impl PartialEq for LayerEntry {
     }
 }
 
-impl ItemEntry {
-    /// Whether both entries have the same result. Their names and styles may differ.
-    pub fn has_same_result(&self, other: &Self) -> bool {
-        self.item.has_same_result(&other.item) && self.against == other.against
-    }
-}
-
 impl From<Layer> for LayerEntry {
     fn from(layer: Layer) -> Self {
         Self { layer, ..Self::default() }
-    }
-}
-
-impl From<Item> for ItemEntry {
-    fn from(item: Item) -> Self {
-        Self { item, against: None }
     }
 }
 
@@ -85,15 +61,6 @@ impl TryFrom<Table> for LayerEntry {
     }
 }
 
-impl TryFrom<Table> for ItemEntry {
-    type Error = toml::de::Error;
-
-    fn try_from(mut table: Table) -> Result<Self, Self::Error> {
-        let against = table.remove("against").map(Value::try_into).transpose()?;
-        Ok(Self { item: table.try_into()?, against })
-    }
-}
-
 impl Deref for LayerEntry {
     type Target = Layer;
 
@@ -105,19 +72,5 @@ impl Deref for LayerEntry {
 impl DerefMut for LayerEntry {
     fn deref_mut(&mut self) -> &mut Layer {
         &mut self.layer
-    }
-}
-
-impl Deref for ItemEntry {
-    type Target = Item;
-
-    fn deref(&self) -> &Item {
-        &self.item
-    }
-}
-
-impl DerefMut for ItemEntry {
-    fn deref_mut(&mut self) -> &mut Item {
-        &mut self.item
     }
 }
