@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use escarp_core::LayerId;
 use escarp_core::location::is_url;
 use escarp_scene::{
-    Camera, Document, Item, ItemEntry, Layer, LayerEntry, Look, MachineSettings, PathKeyframe, Sun, Tool, Units,
+    Camera, Color, Document, Item, ItemId, Layer, LayerEntry, Look, MachineSettings, PathKeyframe, Sun, Tool, Units,
     ViewState,
 };
+use glam::DVec2;
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 
@@ -25,7 +26,7 @@ struct SceneJson<'a> {
     look: Look,
     sun: &'a Sun,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    items: Vec<Item>,
+    items: Vec<ItemJson<'a>>,
     film: FilmJson<'a>,
 }
 
@@ -39,6 +40,30 @@ struct ViewJson {
     orthographic: bool,
     units: Units,
     frame_ms: f64,
+}
+
+#[derive(Serialize)]
+struct ItemJson<'a> {
+    id: ItemId,
+    name: &'a str,
+    #[serde(flatten)]
+    tool: ToolJson<'a>,
+    visible: bool,
+    color: Color,
+    opacity: f64,
+    points: &'a [DVec2],
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ToolJson<'a> {
+    /// `against` is the layer's name.
+    CutFill {
+        tool: &'static str,
+        level_m: f64,
+        against: Option<String>,
+    },
+    Unchanged(&'a Tool),
 }
 
 #[derive(Serialize)]
@@ -89,7 +114,7 @@ pub fn fingerprint(
             ..document.look.clone()
         },
         sun: &document.sun,
-        items: document.items.iter().map(|entry| item_json(entry, document)).collect(),
+        items: document.items.iter().map(|item| item_json(item, document)).collect(),
         film: FilmJson {
             clearance_m: path.clearance_m,
             eases: path.eases,
@@ -109,12 +134,15 @@ fn layer_json(entry: &LayerEntry, document: &Document) -> Option<Layer> {
     (is_known_kind && entry.options.is_empty()).then_some(layer)
 }
 
-fn item_json(entry: &ItemEntry, document: &Document) -> Item {
-    let mut item = entry.item.clone();
-    if let Tool::CutFill { against, .. } = &mut item.tool {
-        *against = layer_name(entry.against, document);
-    }
-    item
+fn item_json<'a>(item: &'a Item, document: &Document) -> ItemJson<'a> {
+    let Item { id, ref name, visible, color, opacity, ref points, .. } = *item;
+    let tool = match item.tool {
+        Tool::CutFill { level_m, against } => {
+            ToolJson::CutFill { tool: "cut_fill", level_m, against: layer_name(against, document) }
+        }
+        ref tool => ToolJson::Unchanged(tool),
+    };
+    ItemJson { id, name, tool, visible, color, opacity, points }
 }
 
 fn keyframe_json(keyframe: &PathKeyframe) -> Option<KeyframeJson<'_>> {

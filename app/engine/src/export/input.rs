@@ -114,7 +114,7 @@ impl ExportInput {
         let Self { document, view, loaded, results, .. } = self;
         let visible_items = || document.items.iter().filter(|item| item.visible);
         for item in visible_items() {
-            if let Entry::Vacant(missing) = results.item(item.id) {
+            if let Entry::Vacant(missing) = results.entry(item.id) {
                 let result = Analysis::new(item, document, loaded, progress).with_units(view.units).run_for_view();
                 missing.insert(result.map_err(|cause| ExportError::Item { key: item.key(), cause })?.into());
             }
