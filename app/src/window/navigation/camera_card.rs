@@ -77,7 +77,7 @@ impl CameraCard {
             });
             ui.weak(match lens {
                 Lens { orthographic: true, .. } => {
-                    "Bearing is from true north. The view height is that of the picture."
+                    "Bearing is from true north. View height is the distance from the picture's top to its bottom."
                 }
                 Lens { off_axis: Some(_), .. } => {
                     "Bearing is from true north. A focal length replaces the off-axis lens."
@@ -104,7 +104,8 @@ impl CameraCard {
 
 /// The rows for the bearing, the pitch and the roll. `north` is the heading of true north.
 fn angle_rows(ui: &mut egui::Ui, pose: &mut CameraPose, north: f64, is_orthographic: bool) {
-    let mut bearing = (pose.heading - north).rem_euclid(360.0);
+    // Rounded to the decimal that the field shows, so that a hair west of north reads 0° and not 360°.
+    let mut bearing = (((pose.heading - north) * 10.0).round() / 10.0).rem_euclid(360.0).abs();
     if fields::number_row(ui, "Bearing", angle_field(&mut bearing, -360.0..=360.0)) {
         pose.heading = bearing + north;
     }
