@@ -132,7 +132,7 @@ fn an_orthographic_view_draws_lines_at_one_width_and_hides_them_behind_a_block()
     dir.write_wkt_csv("roads.csv", "id", &roads);
     let flags = format!(
         "dem.tif photo.tif buildings.csv roads.csv {UNLIT} {ORTHOGRAPHIC} --set layers.roads.color=#ff0000 \
-         --set layers.roads.width_m=6"
+         --set layers.roads.width_px=6 --scale 1"
     );
     // The eye is between the two roads.
     let red = dir.render(&flags, [0.0, -8.0, 106.0], TARGET).pixels_where(is_red);
