@@ -89,8 +89,7 @@ pub struct MeasureArgs {
 
 impl ProfileArgs {
     pub fn run(self) -> Result<()> {
-        self.analysis
-            .run(self.step, |_, transform| Ok(Item::new(Tool::Profile, points_to_scene(&self.at, transform)?).into()))
+        self.analysis.run(self.step, |_, transform| Ok(Item::new(Tool::Profile, points_to_scene(&self.at, transform)?)))
     }
 }
 
@@ -99,14 +98,14 @@ impl ViewshedArgs {
         let Self { observer_height: observer_m, target_height: target_m, refraction, buildings, .. } = self;
         let options = SightOptions { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
         let tool = Tool::Viewshed { radius_m: self.radius.unwrap_or(*Item::RADIUS_M.end()), sighting: options };
-        self.analysis.run(None, |_, transform| Ok(Item::new(tool, points_to_scene(&self.at, transform)?).into()))
+        self.analysis.run(None, |_, transform| Ok(Item::new(tool, points_to_scene(&self.at, transform)?)))
     }
 }
 
 impl ContoursArgs {
     pub fn run(self) -> Result<()> {
         let tool = Tool::Contours { interval_m: self.interval, index_every: self.index_every };
-        self.analysis.run(None, |_, _| Ok(Item::new(tool, Vec::new()).into()))
+        self.analysis.run(None, |_, _| Ok(Item::new(tool, Vec::new())))
     }
 }
 
