@@ -37,10 +37,9 @@ pub struct CameraControls {
     drag: Option<DragGesture>,
 }
 
-#[derive(Clone, Copy)]
 enum DragGesture {
     /// Pans so that the grabbed terrain point stays under the cursor.
-    Pan(Grab),
+    Pan(Box<Grab>),
     /// Orbits a pivot point. Also holds the cursor's previous pixel.
     Orbit(ScenePos, DVec2),
     /// Rotates the camera in place. Holds the cursor's previous pixel.
@@ -127,7 +126,7 @@ impl CameraControls {
             self.drag = pressed.map(|pixel| self.start_drag(view, terrain, start, pixel));
         }
         let mut next = cursor.map_or(start, |pixel| self.continue_drag(view, start, pixel));
-        self.drag = self.drag.filter(|_| view.dragged());
+        self.drag.take_if(|_| !view.dragged());
 
         let movement = read_move_input(view);
         let height_at = |position| terrain.height(position);
@@ -171,7 +170,7 @@ impl CameraControls {
         match self.mode {
             _ if self.is_standing || self.mode == NavigationMode::Fly => DragGesture::Look(pixel),
             _ if is_orbit => DragGesture::Orbit(terrain.pivot(&viewpoint, pixel), pixel),
-            _ => DragGesture::Pan(Grab::new(viewpoint, pixel, terrain.pivot(&viewpoint, pixel))),
+            _ => DragGesture::Pan(Box::new(Grab::new(viewpoint, pixel, terrain.pivot(&viewpoint, pixel)))),
         }
     }
 
