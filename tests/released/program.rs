@@ -90,20 +90,22 @@ fn a_shot_is_selected_and_drawn_on_a_canvas() {
 }
 
 #[test]
-fn a_study_compares_with_the_dem_that_it_names() {
+fn a_study_measures_an_item_and_looks_up_its_dem_by_name() {
     let demo = OpenDemo::new(&[]);
     let points = Rect::around([demo.center.truncate()]).grown(100.0).corners().to_vec();
-    let item = |name: &str| Item::new(Tool::CutFill { level_m: 0.0, against: Some(name.into()) }, points.clone());
+    let item = |against: Option<&str>| {
+        Item::new(Tool::CutFill { level_m: demo.center.z, against: against.map(Into::into) }, points.clone())
+    };
     let progress = &Progress::default();
     let run = |item: &Item| Study { item, scene: &demo.scene, opened: &demo.opened, progress }.run();
-    assert!(matches!(run(&item("design")), Err(Error::Analysis(_))));
-    let against_itself = item("elk-mountains");
-    let outcome = run(&against_itself).unwrap();
+    let refusal = |name| run(&item(Some(name))).err().unwrap().to_string();
+    assert!(refusal("elk-mountains").contains("itself") && !refusal("design").contains("itself"));
+    let level = item(None);
+    let outcome = run(&level).unwrap();
     assert!((outcome.figure("plan_m2").unwrap() - 40_000.0).abs() < 1.0);
-    assert!(outcome.figure("cut_m3").unwrap().abs() < 1.0);
-    let dressed = dress(&demo.site, &[(&against_itself, Some(&outcome))], Units::Metric, 1.0);
+    let dressed = dress(&demo.site, &[(&level, Some(&outcome))], Units::Metric, 1.0);
     assert!(!dressed.sketch.traces.is_empty());
-    assert!(!legend_of(&demo.opened, &demo.site, &[(&against_itself, &outcome)], Units::Metric).unwrap().is_empty());
+    assert!(!legend_of(&demo.opened, &demo.site, &[(&level, &outcome)], Units::Metric).unwrap().is_empty());
 }
 
 #[test]

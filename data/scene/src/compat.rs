@@ -5,11 +5,12 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use escarp_core::renamed;
+use escarp_core::{Error, Result, renamed};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Camera, CameraPose, Layer, Lens, MachineSettings, Palette, Quantity, Style, Symbol, Unit, Units, ViewState, Zone,
+    Camera, CameraPose, Document, Layer, Lens, MachineSettings, Palette, Quantity, Style, Symbol, Unit, Units,
+    ViewState, Zone,
 };
 
 #[doc(hidden)]
@@ -120,4 +121,15 @@ pub fn camera_from_pose(mut pose: CameraPose, lens: Lens, exaggeration: f64) -> 
         pose.eye.z += height_m / Lens::imitation_height_per_distance() / exaggeration;
     }
     pose.without_roll()
+}
+
+/// Makes a document's paths relative to a project file, as saving does.
+pub fn make_paths_relative(document: &mut Document, project_path: &Path) -> Result<()> {
+    crate::project::paths::make_relative(document, project_path)
+}
+
+/// The TOML in a project file, neither migrated nor validated.
+pub fn read_toml(path: &Path) -> Result<toml::Table> {
+    let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
+    crate::project::parse::parse_toml(&bytes).map_err(|cause| Error::file(path, cause))
 }

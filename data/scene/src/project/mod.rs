@@ -1,8 +1,8 @@
 //! Project files. A `.escarp` file is TOML with a format number, and with paths that are relative to the file.
 
 mod migrate;
-mod parse;
-mod paths;
+pub(crate) mod parse;
+pub(crate) mod paths;
 #[cfg(test)]
 mod tests;
 

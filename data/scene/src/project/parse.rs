@@ -36,7 +36,7 @@ pub(super) fn parse(bytes: &[u8], kinds: KindFields) -> Result<Project, String> 
 }
 
 /// Takes the encoding from a byte order mark, if there is one, and accepts any line endings.
-fn parse_toml(bytes: &[u8]) -> Result<Table, String> {
+pub(crate) fn parse_toml(bytes: &[u8]) -> Result<Table, String> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
     if has_errors {
         return Err("its text is not UTF-8; save it as that".into());

@@ -12,7 +12,7 @@ pub(super) fn make_absolute(document: &mut Document, project_path: &Path) -> Res
     Ok(())
 }
 
-pub(super) fn make_relative(document: &mut Document, project_path: &Path) -> Result<()> {
+pub(crate) fn make_relative(document: &mut Document, project_path: &Path) -> Result<()> {
     let folder = canonical_parent(project_path)?;
     for path in document.local_paths_mut() {
         // A file that is itself a symbolic link keeps its own name.

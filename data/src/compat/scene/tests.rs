@@ -142,6 +142,19 @@ let mut count = 0;
 }
 
 #[test]
+fn a_project_of_format_3_is_read_as_the_nearest_scene() {
+    let scene =
+        project::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/format-3.escarp").as_ref()).unwrap();
+    assert_eq!(scene.camera.unwrap().heading, 10.0);
+    assert_eq!(scene.layers[1].style.opacity, Some(0.25));
+    assert_eq!(scene.items[0].tool, Tool::CutFill { level_m: 98.0, against: Some("dem".into()) });
+    assert!(!scene.bookmarks[0].layers["photo"]);
+    // Through a lens of 0.1°, 1,500 m fill the picture from 859,436 m away.
+    assert!((scene.bookmarks[0].camera.eye.z - 100.0 - 859_436.0).abs() < 1.0);
+    assert_eq!(scene.film.keyframes.iter().map(|keyframe| keyframe.secs).collect::<Vec<_>>(), [0.0, 6.5]);
+}
+
+#[test]
 fn items_and_cameras_keep_their_place_on_earth_in_a_new_frame() {
     let mut scene = Scene { frame: Some(frame(32610)), ..Scene::default() };
     // On the meridian between the two zones, which is as far from the middle of each.

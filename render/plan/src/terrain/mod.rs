@@ -1,4 +1,4 @@
-//! Selects and meshes the terrain blocks to draw. `docs/architecture.md` explains the method.
+//! Selects and meshes the terrain blocks to draw. `docs/rendering.md` explains the method.
 
 mod horizon;
 mod mesh;
