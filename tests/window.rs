@@ -127,7 +127,8 @@ fn the_window_appears_before_its_project_has_been_read() {
     let mut desktop = VirtualDesktop::open(&dir, "site.escarp");
     desktop.wait_until(|| desktop.xdotool("search --onlyvisible --name Untitled"));
 
-    std::fs::write(&fifo, "format = 3\n[[layers]]\nid = 1\nname = 'dem'\npath = 'dem.tif'\n").unwrap();
+    let project = "format = 3\n[[layers]]\nid = 1\nname = 'dem'\npath = 'dem.tif'\nvisible = true\n";
+    std::fs::write(&fifo, project).unwrap();
     desktop.wait_until(|| desktop.xdotool("search --onlyvisible --name ^site"));
     let shown = desktop.screenshot_after("mousemove 500 300 sleep 2");
     assert_ne!(shown.colors[0], shown.colors[shown.colors.len() / 2 + shown.width / 2], "{}", desktop.log());
