@@ -75,9 +75,11 @@ impl ToolSpec {
         }
     }
 
+    /// A tool that is not in the toolbar can still come from a project. Its card has no settings of its own.
     pub fn of(tool: &Tool) -> &'static Self {
+        const UNLISTED: ToolSpec = ToolSpec::new("", || Tool::Point);
         let mut specs = TOOLBAR.into_iter().flatten();
-        specs.find(|spec| (spec.new_tool)().title() == tool.title()).expect("every tool is in the toolbar")
+        specs.find(|spec| (spec.new_tool)().title() == tool.title()).unwrap_or(&UNLISTED)
     }
 
     /// The prompt for the next point, when `point_count` have been clicked.
