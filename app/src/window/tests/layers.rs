@@ -31,7 +31,10 @@ impl TestApp {
         boxes.find(|node| node.value().as_deref() == Some(current)).expect(current).click_accesskit();
         drop(boxes);
         self.run_until_idle();
-        self.press(option);
+        // Only a click with the pointer closes the list.
+        let is_option = |node: &egui_kittest::Node| node.accesskit_node().role() != Role::Label;
+        let pos = self.harness.get_all_by_label(option).rfind(is_option).expect(option).rect().center();
+        self.click_at(pos);
     }
 }
 
