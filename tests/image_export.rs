@@ -172,7 +172,7 @@ fn a_top_down_view_of_format_2_keeps_its_scale_and_a_tilted_view_has_no_georefer
     dir.write(
         "old.escarp",
         format!(
-            "format = 2\n{camera}\n[view]\n{lens}\n[[layers]]\nid = 0\nname = 'dem'\npath = 'dem.tif'\n\
+            "format = 2\n{camera}\n[view]\n{lens}\n[[layers]]\nid = 0\nname = 'dem'\npath = 'dem.tif'\nvisible = true\n\
              [[bookmarks]]\nname = 'Plan'\n{lens}\n{camera}\nlayers = {{}}\nitems = []\n"
         ),
     );

@@ -163,7 +163,7 @@ mod tests {
         let mut reordered = document(Author(7), "missing/there");
         reordered.camera_path.keyframes.reverse();
         assert_eq!(fingerprint(&reordered), fingerprint(&document(Author::LOCAL, "missing/here")));
-        assert_eq!(fingerprint(&reordered), "0");
+        assert_eq!(fingerprint(&reordered), "e04be96e524ee67a");
     }
 
     #[test]
