@@ -92,6 +92,15 @@ fn roll_turns_the_camera_clockwise_and_is_saved() {
 }
 
 #[test]
+fn the_default_view_shows_the_whole_site_under_roll() {
+    let dir = TestDir::with_flat_terrain(100);
+    dir.run_ok(&format!("render dem.tif {UNLIT} --size 160x60 --samples 1 --roll 60 -o a.png --positions view.tif"));
+    let positions = dir.read_positions();
+    let rows_with_ground: Vec<_> = positions.chunks(160).map(|row| row.iter().any(|point| point.is_finite())).collect();
+    assert_eq!([0, 30, 59].map(|row| rows_with_ground[row]), [false, true, false]);
+}
+
+#[test]
 fn an_orthographic_view_looks_straight_down_unless_its_height_is_set() {
     let dir = TestDir::with_flat_terrain(100);
     let covered_m = |settings: &str| {

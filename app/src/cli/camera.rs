@@ -84,8 +84,11 @@ impl CameraArgs {
             }
             look_at(&mut view, eye, target, OpenedProject::sets_orthographic_height(&inputs.settings));
         }
-        if self.roll.is_some() {
-            view.pose = Some(self.with_roll(scene.pose_or_overview(&mut view, size)?));
+        if let Some(roll) = self.roll {
+            match &mut view.pose {
+                Some(pose) => pose.roll = roll,
+                None => scene.frame_with_roll(&mut view, roll, size)?,
+            }
         }
         Ok(view)
     }

@@ -35,12 +35,19 @@ impl LoadedScene {
     /// The view's pose. A view that has none is first framed on the whole site, for a picture of `size` pixels.
     pub fn pose_or_overview(&self, view: &mut ViewState, size: UVec2) -> Result<CameraPose> {
         if view.pose.is_none() {
-            let given_height_m = view.lens.orthographic_height_m;
-            let bounds = self.site.read_height_range(&Progress::default())?;
-            overview(self.site.extent(), bounds, view, size).apply_to(view);
-            view.lens.orthographic_height_m = given_height_m.or(view.lens.orthographic_height_m);
+            self.frame_with_roll(view, 0.0, size)?;
         }
         Ok(view.pose.unwrap_or_default())
+    }
+
+    /// Frames the whole site for a camera with this roll. An orthographic height that was given is kept.
+    pub fn frame_with_roll(&self, view: &mut ViewState, roll: f64, size: UVec2) -> Result<()> {
+        let given_height_m = view.lens.orthographic_height_m;
+        let bounds = self.site.read_height_range(&Progress::default())?;
+        view.pose = Some(CameraPose { roll, ..CameraPose::default() });
+        overview(self.site.extent(), bounds, view, size).apply_to(view);
+        view.lens.orthographic_height_m = given_height_m.or(view.lens.orthographic_height_m);
+        Ok(())
     }
 
     /// A command ignores this machine's own settings, so that it gives the same result everywhere.
