@@ -22,12 +22,12 @@ pub fn start() -> Result<()> {
 
 fn parse_targets(text: &str) -> Option<Targets> {
     let directives: Vec<_> = text.split(',').map(str::trim).collect();
-    // `Targets` takes any lone word as a module's name, so a misspelt level would log nothing and say nothing.
-    let is_meant = |directive: &&str| {
+    // `Targets` takes any lone word as a module's name, so a misspelt level would silently turn logging off.
+    let is_valid = |directive: &&str| {
         let is_level = !directive.is_empty() && directive.parse::<LevelFilter>().is_ok();
         is_level || directive.contains('=') || directive.starts_with("escarp")
     };
-    directives.iter().all(is_meant).then(|| directives.join(",").parse().ok())?
+    directives.iter().all(is_valid).then(|| directives.join(",").parse().ok())?
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
-//! Gives an orthographic view its height, which depends on the height of the ground below the camera.
+//! Computes a missing orthographic height (the distance that the image covers from top to bottom) from the DEM.
 //!
-//! Project formats 1 and 2 imitated an orthographic view with a narrow lens far above the ground. See
+//! Project formats 1 and 2 store an orthographic view as a narrow lens far above the ground, with no such height. See
 //! [`Lens::needs_orthographic_height`](escarp_scene::Lens::needs_orthographic_height).
 
 use escarp_core::{Progress, Result, ScenePos};

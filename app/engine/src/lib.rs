@@ -10,13 +10,15 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`session`] | [`Session`] holds a scene while it is open. It applies edits, and loads layers and runs analyses in the background. [`OpenedProject`] does the opening alone, on the calling thread |
-//! | [`live`] | Draws a session interactively: at a lower quality while the camera moves, and refined when it rests |
+//! | [`session`] | [`Session`] holds an open scene, applies edits, and loads and analyses in the background |
+//! | [`live`] | Draws a session interactively: at a lower quality while the camera moves, and refined when it stops |
 //! | [`navigation`] | Camera movements, each a function from one viewpoint to the next |
 //! | [`export`] | Draws a snapshot of a session at full quality, and writes files |
 //!
+//! [`OpenedProject`] opens files on the calling thread, without a session.
+//!
 //! The document, its transactions and the view are defined in `escarp-scene`. Drawing goes through
-//! [`escarp_plan::Backend`], so the program chooses the renderer: `escarp-render` has the one for graphics devices.
+//! [`escarp_plan::Backend`], so the program chooses the renderer. `escarp-render` has the backend for wgpu.
 //!
 //! # Opening and editing
 //!
@@ -33,7 +35,7 @@
 //! # Ok::<(), escarp_core::Diagnostic>(())
 //! ```
 //!
-//! `examples/render.rs` goes on to render a picture. An interactive program does not wait: it calls [`Session::poll`]
+//! `examples/render.rs` also renders a picture. An interactive program does not wait: it calls [`Session::poll`]
 //! on every frame, and shows what [`Session::take_diagnostics`] returns.
 //!
 //! # Adding an export

@@ -63,14 +63,14 @@ impl CameraArgs {
         Ok(Some([to_scene(eye)?, to_scene(target)?]))
     }
 
-    /// Gives the scene its [`Self::aimed_view`].
+    /// Replaces the scene's view with [`Self::aimed_view`].
     pub fn aim(&self, scene: &mut LoadedScene, inputs: &InputArgs, size: UVec2) -> Result<()> {
         scene.opened.project.view = self.aimed_view(scene, inputs, size)?;
         Ok(())
     }
 
-    /// The scene's view with `--eye`, `--target` and `--roll` applied. To be rolled, a view with no pose is framed for
-    /// a picture of `size` pixels.
+    /// The scene's view with `--eye`, `--target` and `--roll` applied. With `--roll` and no pose, the camera is fitted
+    /// to the site for a picture of `size` pixels.
     pub fn aimed_view(&self, scene: &LoadedScene, inputs: &InputArgs, size: UVec2) -> Result<ViewState> {
         let mut view = scene.view().clone();
         let transform = inputs.map_transform(&scene.site)?;
@@ -95,7 +95,7 @@ impl CameraArgs {
 }
 
 /// Aims the view from `eye` at `target`. An orthographic view is aimed like that only if it `has_given_height`.
-/// Otherwise it looks straight down on the target, which is as large as a perspective view from `eye` would show it.
+/// Otherwise it looks straight down on the target, at the scale that a perspective view from `eye` has there.
 fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height: bool) {
     let at_eye = CameraPose { eye, ..CameraPose::default() };
     if !view.lens.orthographic || has_given_height {

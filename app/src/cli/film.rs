@@ -147,8 +147,8 @@ impl FilmArgs {
                 follow_line(&line, site, flags.height, flags.seconds, fov, &Progress::default())?
             }
             None if flags.orbit => {
-                let aim = self.camera.eye_and_target(&self.inputs.map_transform(site)?)?;
-                let center = aim.map_or(site.extent().center(), |[_, target]| target.truncate());
+                let eye_target = self.camera.eye_and_target(&self.inputs.map_transform(site)?)?;
+                let center = eye_target.map_or(site.extent().center(), |[_, target]| target.truncate());
                 orbit_around(start, ScenePos(center), duration_secs, fov)
             }
             None if flags.tour => tour_views(&document.saved_views),

@@ -35,7 +35,7 @@ impl InputArgs {
         self.read_project_with(&Cache::of_user(), &Progress::default())
     }
 
-    /// Like [`Self::read_project`], for a task.
+    /// Like [`Self::read_project`], but with the given cache, and `progress` can cancel it.
     pub fn read_project_with(&self, cache: &Cache, progress: &Progress) -> Result<OpenedProject> {
         let mut opened = OpenedProject::read(&self.files, cache, progress)?;
         opened.assign(&self.settings)?;

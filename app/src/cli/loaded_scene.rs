@@ -1,4 +1,4 @@
-//! Loads a command's layers, all or none, and prints their warnings.
+//! Loads a command's layers and prints their warnings. The command fails if any layer does.
 
 use std::sync::Arc;
 
@@ -50,7 +50,7 @@ impl LoadedScene {
         Ok(())
     }
 
-    /// A command ignores this machine's own settings, so that it gives the same result everywhere.
+    /// The scene as an export's input. It ignores this machine's own settings, so the result is the same everywhere.
     pub fn export_input(&self) -> ExportInput {
         let machine = self.opened.project.machine.apply_to(MachineSettings::default());
         ExportInput::new(self.document.clone(), self.view().clone(), machine, self.loaded.clone(), Cache::of_user())

@@ -96,8 +96,8 @@ impl ProfileArgs {
 impl ViewshedArgs {
     pub fn run(self) -> Result<()> {
         let Self { observer_height: observer_m, target_height: target_m, refraction, buildings, .. } = self;
-        let options = SightOptions { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
-        let tool = Tool::Viewshed { radius_m: self.radius.unwrap_or(*Item::RADIUS_M.end()), sighting: options };
+        let sighting = SightOptions { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
+        let tool = Tool::Viewshed { radius_m: self.radius.unwrap_or(*Item::RADIUS_M.end()), sighting };
         self.analysis.run(None, |_, transform| Ok(Item::new(tool, points_to_scene(&self.at, transform)?)))
     }
 }

@@ -7,7 +7,7 @@ pub fn usage_error(key: &str, cause: String) -> Error {
     Error::Setting { key: key.into(), cause }
 }
 
-/// Restates an error about a field of the document as one about `subject`, which the user's flags describe.
+/// Replaces the key in a setting's error with `subject`, because the user gave flags and not that key.
 pub fn renamed_usage_error(subject: &str, error: Error) -> Error {
     match error {
         Error::Setting { cause, .. } => usage_error(subject, cause),

@@ -55,7 +55,7 @@ impl UnsavedWork {
         Self { project: session.project(), path: session.project_path().map(Path::to_owned) }
     }
 
-    /// Whether the session differs from this in nothing but its camera.
+    /// Whether the session has the same document, view settings and path. The camera is not compared.
     fn is_same_as(&self, session: &Session) -> bool {
         self.project.document.has_same_content(session.committed_document())
             && self.project.view.has_same_settings(session.view())

@@ -41,9 +41,9 @@ fn ensure_not_input(inputs: &[PathBuf], path: &Path) -> Result<()> {
 impl AtomicFileSet {
     /// Creates the temporary folder beside `path`. Fails if `path` cannot be written, or is a file of one of the layers.
     pub fn new(document: &Document, path: &Path) -> Result<Self> {
-        let input_paths = input_files(document);
+        let inputs = input_files(document);
         let is_format = |extension| has_extension(path, &[extension]);
-        ensure_not_input(&input_paths, path)?;
+        ensure_not_input(&inputs, path)?;
         // A CSV file and a shapefile with the same stem would both store their CRS in the same .prj file.
         let conflict = match path.with_extension("prj").exists() {
             _ if is_format("csv") => Some(path.with_extension("shp")),
@@ -55,11 +55,7 @@ impl AtomicFileSet {
             return Err(Error::file(path, cause));
         }
         let temp_dir = tempfile::Builder::new().prefix(".escarp").tempdir_in(output_folder(path)?);
-        Ok(Self {
-            temp_dir: temp_dir.map_err(|cause| write_error(path, cause))?,
-            path: path.to_owned(),
-            inputs: input_paths,
-        })
+        Ok(Self { temp_dir: temp_dir.map_err(|cause| write_error(path, cause))?, path: path.to_owned(), inputs })
     }
 
     /// The temporary path at which to write the main file. Sidecar files go beside it.

@@ -22,6 +22,7 @@ const DEPTH_SAMPLES_PER_SIDE: u32 = 48;
 /// A callback that receives each row of a view: its colours, and its depths (empty if none were requested).
 type DepthRowSink<'a> = &'a mut dyn FnMut(&[[u8; 4]], &[f32]) -> Result<(), ExportError>;
 
+/// Renders one image of a prepared scene, in the layout that the options give.
 pub struct ImageComposer<'a> {
     pub render: TiledRender<'a>,
     pub options: &'a ImageOptions,
@@ -70,13 +71,13 @@ impl<'a> ImageComposer<'a> {
         Some(viewpoint.to_view(viewpoint.to_relative(hit.0)).z)
     }
 
-    /// The greys of the depth map. `None` unless the layout is `Depth`.
+    /// The depth map's mapping from depth to grey level. `None` unless the layout is `Depth`.
     pub fn depth_scale(&self) -> Option<DepthScale> {
         let distances_m = unit_grid(DEPTH_SAMPLES_PER_SIDE).filter_map(|uv| self.distance_m(uv));
         (self.options.layout == ImageLayout::Depth).then(|| DepthScale::new(&self.viewpoint, distances_m))
     }
 
-    /// Only a map has one scale. In any other view, the scale bar's caption says where its scale is true.
+    /// Only a vertical orthographic view has one scale. In any other, the bar's caption says where its scale is true.
     fn scale_bar(&self) -> Option<ScaleBar> {
         let bar = |distance_m, place| ScaleBar { m_per_px: row_m_per_px(&self.viewpoint, distance_m), place };
         if self.viewpoint.is_orthographic() {

@@ -4,8 +4,8 @@ use escarp_plan::Viewpoint;
 
 /// The grey level (of 255) of the farthest terrain.
 const FAR_GREY: f64 = 16.0;
-/// The greys span at least this fraction of the viewing distance, so that rounding errors do not show on a surface that
-/// faces the camera.
+/// The range of depths is at least this fraction of the viewing distance, so that rounding errors do not show on a
+/// surface that faces the camera.
 const MIN_RELATIVE_SPAN: f64 = 1e-4;
 
 /// The mapping from depth to grey for one view.

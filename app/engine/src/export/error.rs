@@ -21,7 +21,7 @@ pub enum ExportError {
     /// The analysis of a visible item failed.
     #[error("{key}: {cause}")]
     Item {
-        /// The start of the item's keys for `--set`.
+        /// The prefix that names the item in a `--set` key, such as `items.Sun`.
         key: String,
         /// Why the analysis failed.
         cause: Error,
@@ -88,7 +88,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_cause_can_be_matched_wherever_it_arose_and_is_printed_once() {
+    fn the_cause_is_found_through_any_variant_and_is_printed_once() {
         assert!(ExportError::from(RenderError::Data(Error::Cancelled)).is_cancelled());
         let cause = Error::Setting { key: "sun.time".into(), cause: "no place".into() };
         let error = ExportError::Item { key: "items.Sun".into(), cause: cause.clone() };

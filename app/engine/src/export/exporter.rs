@@ -18,7 +18,7 @@ pub struct Exporter {
 }
 
 impl Exporter {
-    /// An interactive program gives the exporter a renderer on a device of its own, so that a long export does not
+    /// An interactive program should give the exporter a renderer on a separate device, so that a long export does not
     /// delay the frames of its window.
     pub fn new(input: ExportInput, renderer: FrameRenderer<impl Backend + 'static>) -> Self {
         Self { input, renderer: Box::new(renderer) }

@@ -159,7 +159,7 @@ mod tests {
     }
 
     #[test]
-    fn the_fingerprint_is_a_known_hash_whatever_the_ids_the_folder_and_the_order_of_keyframes() {
+    fn the_fingerprint_is_a_known_hash_that_ignores_ids_folders_and_keyframe_order() {
         let mut reordered = document(Author(7), "missing/there");
         reordered.camera_path.keyframes.reverse();
         assert_eq!(fingerprint(&reordered), fingerprint(&document(Author::LOCAL, "missing/here")));
@@ -167,7 +167,7 @@ mod tests {
     }
 
     #[test]
-    fn the_fingerprint_changes_with_whatever_a_frame_shows() {
+    fn the_fingerprint_changes_with_any_edit_that_affects_a_frame() {
         let edits: [fn(&mut Document); 4] = [
             |document| document.camera_path.keyframes[1].pose.roll = 5.0,
             |document| document.layers[1].fill_from = None,

@@ -1,4 +1,4 @@
-//! The fingerprint that release 0.1 gave a film, so that a folder of frames that it began can be finished.
+//! Computes a film's fingerprint as release 0.1 does, so that an export that was started with 0.1 can be resumed.
 //!
 //! That fingerprint is the xxh3 hash of the JSON of the scene and the film's options. The structs here give the same
 //! JSON, so their fields must keep their names and their order.

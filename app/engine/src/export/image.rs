@@ -37,7 +37,7 @@ impl Exporter {
         })
     }
 
-    /// Renders an image to `path`, in the format that the extension names. The file holds its own view, as an
+    /// Renders an image to `path`, in the format that the extension names. The file's metadata records the view, as an
     /// [`EmbeddedView`]. A TIFF of one orthographic view that looks straight down is a GeoTIFF.
     pub fn save_image(&mut self, options: &ImageOptions, path: &Path, progress: &Progress) -> Result<(), ExportError> {
         self.save_image_files(options, path, None, progress)
@@ -73,7 +73,7 @@ impl Exporter {
             checked.map_err(|cause| ExportError::Options(format!("{}: {cause}", saved.name)))?;
         }
         for (index, path) in paths.iter().enumerate() {
-            // Restoring one view can change the frame, and with it the poses of the later views.
+            // Restoring one view can change the document's coordinate frame, which reprojects the later views.
             let saved = self.input.document.saved_views[index].clone();
             let mut options = options.clone();
             options.decorations.title = options.decorations.title.replace("{bookmark}", &saved.name);
@@ -131,7 +131,7 @@ impl Exporter {
     }
 }
 
-/// Gives a view the pose and the orthographic height that it lacks. With no pose, it gets an overview of the terrain.
+/// Fills in a view's pose and orthographic height, if they are missing. The default pose is an overview of the terrain.
 fn complete_view(
     mut view: ViewState,
     prepared: &PreparedScene,

@@ -11,13 +11,13 @@ pub enum ImageLayout {
     /// One view.
     #[default]
     Flat,
-    /// The left eye's view, and the right's beside it.
+    /// A stereo pair: the left eye's view on the left, and the right eye's on the right.
     SideBySide,
-    /// For red and cyan glasses.
+    /// A stereo pair in one view, for red and cyan glasses.
     Anaglyph,
-    /// The view, and beside it its depth in grey.
+    /// The view on the left, and its greyscale depth map on the right.
     Depth,
-    /// All round the camera, as an equirectangular picture.
+    /// A 360° view around the camera, in the equirectangular projection.
     Panorama,
 }
 

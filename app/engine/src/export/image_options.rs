@@ -27,7 +27,7 @@ pub struct ImageOptions {
     pub samples: u32,
     /// Image pixels per style pixel. With `None`, [`Self::style_scale`] derives it from the DPI or the size.
     pub scale: Option<f64>,
-    /// The longest side of the pieces in which the image is rendered.
+    /// The maximum side of the tiles in which the image is rendered.
     #[serde(skip)]
     pub tile_px: u32,
     /// Whether the sky is left transparent.

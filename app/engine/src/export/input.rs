@@ -22,15 +22,15 @@ use crate::resolve_orthographic_height;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ExportInput {
-    /// The effective document: the view's overrides are already laid over it.
+    /// The effective document: the view's overrides are already applied.
     pub document: Arc<Document>,
-    /// If it has no pose, a picture shows an overview of the terrain.
+    /// The camera and view settings. If there is no pose, a picture shows an overview of the terrain.
     pub view: ViewState,
-    /// An export reads the mesh error. The memory budget is that of its renderer.
+    /// An export draws with this `error_px`. The exporter's renderer has its own memory budget.
     pub machine: MachineSettings,
     /// The document's layers, opened in the document's frame.
     pub loaded: Arc<LoadedLayers>,
-    /// For layers that a restored view makes visible.
+    /// The tile cache, for loading the layers that a restored view makes visible.
     pub cache: Cache,
     /// The analysis results that are already computed. An export adds the missing ones. After changing an item, remove
     /// its result.
@@ -63,7 +63,7 @@ impl ExportInput {
         self.loaded.site.as_ref().ok_or(Error::NoElevation)
     }
 
-    /// Takes the camera and the visibility of a saved view, and reloads the layers if that changes them.
+    /// Applies the camera and the visibility of a saved view, and reloads the layers if that changes them.
     pub fn restore_view(&mut self, saved: &SavedView, progress: &Progress) -> Result<()> {
         saved.restore_view(&mut self.view);
         saved.restore_visibility(Arc::make_mut(&mut self.document));
@@ -74,14 +74,14 @@ impl ExportInput {
         resolve_orthographic_height(&mut self.view, &site, progress)
     }
 
-    /// Takes the camera, the visibility and the sun of an exported picture.
+    /// Applies the camera, the visibility and the sun that are stored in an exported picture.
     pub fn restore_embedded_view(&mut self, embedded: &EmbeddedView, progress: &Progress) -> Result<()> {
         self.restore_view(&embedded.to_saved_view(&self.document, &self.site()?.frame), progress)?;
         Arc::make_mut(&mut self.document).sun = embedded.sun.clone();
         Ok(())
     }
 
-    /// Takes the camera and the sun that the document's film has at `secs`.
+    /// Applies the camera and the sun that the document's film has at `secs`.
     pub fn seek_film(&mut self, secs: f64, progress: &Progress) -> Result<()> {
         self.route(progress)?.pose_at(secs).apply_to(&mut self.document, &mut self.view);
         Ok(())
@@ -91,7 +91,7 @@ impl ExportInput {
         Route::along(&self.document.camera_path, self.site()?, progress)
     }
 
-    /// Showing or hiding a DEM can change the frame. The document's points and the view's pose then move to it.
+    /// Showing or hiding a DEM can change the coordinate frame. The document and the view's pose are then reprojected.
     fn reload_layers(&mut self, progress: &Progress) -> Result<()> {
         let failures: Vec<_> = self.loaded.failures().cloned().collect();
         let request = LoadRequest::new(&self.document, &self.cache);

@@ -21,8 +21,8 @@ pub fn scene_from_pixel(viewpoint: &Viewpoint) -> Option<DAffine2> {
     Some(scene_from_centered * DAffine2::from_translation(-viewpoint.size.as_dvec2() / 2.0))
 }
 
-/// The true length of one pixel of a row, at a distance along the view axis. With roll, a row is not level, so the
-/// vertical exaggeration is taken out.
+/// The width of one pixel in true metres, at a distance along the view axis. With roll, a row of pixels is not level,
+/// so the vertical exaggeration is divided out.
 pub fn row_m_per_px(viewpoint: &Viewpoint, distance_m: f64) -> f64 {
     let [left, right] = [DVec2::ZERO, DVec2::X].map(|pixel| viewpoint.pixel_ray(pixel).at(distance_m));
     let step = right - left;

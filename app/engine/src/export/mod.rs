@@ -1,8 +1,8 @@
 //! Exports pictures, films, 3D models and projects.
 //!
 //! An [`ExportInput`] is a snapshot of a scene. An [`Exporter`] draws it at full quality through any
-//! [`Backend`](escarp_plan::Backend), and has one `save_` method for each kind of output. The command line and the window
-//! call the same methods.
+//! [`Backend`](escarp_plan::Backend), and has one `save_` method for each kind of output. The command line and the
+//! window call the same methods.
 //!
 //! ```no_run
 //! use escarp_core::Progress;

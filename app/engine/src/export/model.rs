@@ -175,7 +175,7 @@ impl Exporter {
         Ok((size, colors))
     }
 
-    /// Renders `area` orthographically from above, with north up and without labels. It must have the shape of `size`.
+    /// Renders `area` orthographically from above, north up and without labels. Its aspect ratio must match `size`.
     fn draw_top_down(
         &mut self,
         area: Rect,

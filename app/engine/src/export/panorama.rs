@@ -29,7 +29,7 @@ pub fn drawn_pixels(size: UVec2) -> usize {
     FACE_ANGLES.len() * face_side(size, EDGE_TANGENT).pow(2) as usize
 }
 
-/// The centre of the panorama is on the horizon, in the direction of the camera's heading. The camera's pitch, roll
+/// Renders the panorama, centred on the horizon in the direction of the camera's heading. The camera's pitch, roll
 /// and lens are not used, because panorama viewers expect a level horizon.
 pub fn draw(render: &mut TiledRender, pose: CameraPose, size: UVec2, write_row: RowSink) -> Result<(), ExportError> {
     let side = face_side(size, EDGE_TANGENT);

@@ -10,7 +10,7 @@ use tiff::encoder::{TiffEncoder, colortype};
 
 use super::composer::ImageComposer;
 
-/// The composer must have drawn its image with depths. If the export is cancelled, the file is left incomplete.
+/// Writes the TIFF. The composer must have drawn its image with depths. Cancelling leaves the file incomplete.
 pub fn write(file: impl Write + Seek, composer: &ImageComposer, transform: &MapTransform) -> TiffResult<()> {
     let ImageComposer { viewpoint, depths, render, .. } = composer;
     let size = viewpoint.size;

@@ -125,8 +125,8 @@ impl Exporter {
         Ok(missing.len())
     }
 
-    /// The median of the camera's clearance at nine times. It sets one stereo separation for all frames. If the
-    /// separation varied, the terrain would seem to grow and shrink.
+    /// The median of the camera's distance from the terrain, at nine moments of the film. It sets one stereo separation
+    /// for all frames. If the separation varied, the terrain would seem to grow and shrink.
     fn median_clearance_m(&mut self, film: &PreparedFilm) -> Result<f64, ExportError> {
         let times = (0..9).map(|eighth| film.route.duration_secs * f64::from(eighth) / 8.0);
         let clearances_m = times.map(|secs| self.with_composer_at(secs, film, |composer| Ok(composer.clearance_m)));

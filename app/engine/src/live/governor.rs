@@ -27,6 +27,7 @@ const MAX_UPGRADE_DELAY: u32 = 64;
 /// An upgrade that is reverted within this many batches counts as a mistake.
 const UPGRADE_TRIAL_BATCHES: u32 = 12;
 
+/// Learns the speed of each render pass, and chooses the quality of moving frames.
 #[derive(Default)]
 pub struct Governor {
     /// `None` until the governor first changes the quality.

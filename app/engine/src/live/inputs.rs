@@ -72,7 +72,7 @@ impl<B: Backend> LiveView<B> {
             }
             return false;
         }
-        // If the paint changes while the camera and the terrain do not, the previous image is held on screen.
+        // If only the draped (`paint`) tiles change, the previous image stays on screen while the new tiles load.
         let paint_id = |inputs: &ViewInputs| inputs.content.paint.as_ref().map(TileSet::id);
         let has_same_view = |previous: &&ViewInputs| {
             previous.viewpoint == inputs.viewpoint && previous.content.heights.id() == inputs.content.heights.id()

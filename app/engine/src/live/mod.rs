@@ -50,6 +50,7 @@ pub struct LiveView<B: Backend> {
     pub layout: ImageLayout,
     /// The measured durations of the last frames.
     pub timer: FrameTimer,
+    /// Returns free memory to the operating system. See [`Self::with_memory_trim`].
     trim_memory: fn(),
     governor: Governor,
     targets: TargetCache,
@@ -65,7 +66,7 @@ pub struct LiveView<B: Backend> {
     moving_frame: Option<MovingFrame>,
     /// When the inputs last changed.
     changed_at: Instant,
-    /// When the view began to keep its previous image on screen, while the tiles of changed paint load.
+    /// When the view began to keep its previous image on screen, while changed draped (`paint`) tiles load.
     held_since: Option<Instant>,
     /// When a server last failed. Cleared once all tiles have loaded, or when the site changes.
     offline_at: Option<Instant>,
@@ -123,7 +124,7 @@ impl<B: Backend> LiveView<B> {
         &self.renderer.planner
     }
 
-    /// The content of the last frame, which the planner's queries take.
+    /// The content of the last frame. The planner's queries need it as an argument.
     pub fn content(&self) -> Option<&SiteContent> {
         self.inputs.as_ref().map(|inputs| &*inputs.content)
     }

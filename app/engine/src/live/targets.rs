@@ -19,7 +19,7 @@ pub struct EyeTarget {
     pub region: PixelRegion,
     /// The downscale factor: the width of one of the target's pixels, in screen pixels.
     pub pixel_size: u32,
-    /// The rectangles of the target's label sheet that contain labels.
+    /// The rectangles of the last frame's labels, in screen pixels from the corner of the region.
     pub label_rects: Vec<Rect>,
 }
 

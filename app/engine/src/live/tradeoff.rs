@@ -7,6 +7,7 @@ use itertools::iproduct;
 
 /// The visual loss of each downscale factor, from 1 to 4.
 const DOWNSCALE_LOSS: [f64; 4] = [0.0, 3.0, 6.0, 14.0];
+/// The largest downscale factor: the width of one rendered pixel, in screen pixels.
 pub const MAX_PIXEL_SIZE: u32 = DOWNSCALE_LOSS.len() as u32;
 /// The mesh errors to choose from, in screen pixels. A value below the machine's `error_px` is raised to that.
 const ERRORS_PX: [f64; 8] = [0.0, 2.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0];
@@ -24,6 +25,7 @@ pub struct Workload {
     pub screen_px: f64,
     /// The estimated number of terrain triangles at a mesh error of one screen pixel.
     pub triangles: f64,
+    /// Whether the look is the Natural preset, which has shadows and indirect light.
     pub is_natural: bool,
     pub has_objects: bool,
     /// Whether the terrain has no imagery, or is so near that its imagery is blurry.

@@ -23,7 +23,7 @@ impl CameraState {
     pub fn apply_to(self, view: &mut ViewState) {
         view.pose = Some(self.pose);
         let Some(height_m) = self.orthographic_height_m else { return };
-        // A height is rounded on its way through a viewpoint. That must not count as a change, or a camera at rest
+        // Converting a height to a viewpoint and back rounds it. That must not count as a change, or a camera at rest
         // would be redrawn in every frame.
         if view.lens.orthographic_height_m.is_none_or(|old_m| (height_m / old_m - 1.0).abs() > 1e-12) {
             let (min_m, max_m) = Lens::ORTHOGRAPHIC_HEIGHT_M.into_inner();

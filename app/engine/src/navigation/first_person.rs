@@ -27,7 +27,7 @@ pub struct MoveInput {
     pub direction: DVec3,
     /// Whether to move several times as fast.
     pub is_fast: bool,
-    /// The length of the frame.
+    /// The duration of the frame.
     pub duration_secs: f64,
 }
 

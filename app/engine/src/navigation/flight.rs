@@ -33,14 +33,14 @@ impl Flight {
 
     /// The camera `secs` after the start. The flight starts and ends at rest, and turns and rolls the shorter way.
     pub fn camera_at(&self, secs: f64) -> CameraState {
-        let time = secs / self.duration_secs();
-        if time >= 1.0 {
+        let fraction = secs / self.duration_secs();
+        if fraction >= 1.0 {
             return self.to;
         }
         let from = self.from.pose;
         let to = self.to.pose;
         // Perlin's smootherstep.
-        let eased = time.powi(3) * (10.0 + time * (6.0 * time - 15.0));
+        let eased = fraction.powi(3) * (10.0 + fraction * (6.0 * fraction - 15.0));
         let travel = to.eye - from.eye;
         let lift = |climb_m: f64| {
             let arc_height = (ARC_HEIGHT_FRACTION * travel.truncate().length() - climb_m.abs() / 2.0).max(0.0);

@@ -8,6 +8,7 @@ use glam::{DVec2, DVec3, UVec2};
 
 use super::CameraState;
 
+/// The default direction of an overview, in degrees.
 const OVERVIEW_HEADING: f64 = 18.0;
 const OVERVIEW_PITCH: f64 = -33.0;
 /// The fraction of the image that the data's bounding box spans.
@@ -80,7 +81,7 @@ fn fit_perspective(
     // Curvature lowers the whole site, so the eye is lowered by the same amount.
     let center = extent.center().extend(bounds.low.into());
     let lowered = Viewpoint::from_pose(flat.pose(), view, size).with_point_at(center, flat.to_relative(center));
-    // Curvature also tilts a large site. The margin absorbs that only in a level, symmetric view.
+    // Curvature also tilts a large site. The image's margin has room for that tilt only in a level, symmetric view.
     let is_level_and_symmetric = orientation.roll == 0.0 && view.lens.off_axis.is_none();
     if is_level_and_symmetric { lowered.pose() } else { fit(fit(lowered)).pose() }
 }

@@ -37,6 +37,7 @@ pub use orbit::{Grab, pivot_in_sky, rotate, zoom};
 
 /// The minimum height of an orbiting or flying camera above the terrain, after exaggeration.
 const MIN_CLEARANCE_M: f64 = 1.5;
+/// A perspective camera looks at most this many degrees up or down.
 const MAX_PITCH: f64 = 89.9;
 /// A lens whose focal length is more than this many image heights has nearly parallel rays.
 const PARALLEL_FOCAL_RATIO: f64 = 500.0;

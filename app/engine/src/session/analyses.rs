@@ -17,6 +17,7 @@ use super::Session;
 /// their results keep updating while the user drags the item.
 const CANCEL_GRACE_PERIOD: Duration = Duration::from_millis(1500);
 
+/// The latest result of each item, and the state that chooses which analysis runs next.
 #[derive(Default)]
 pub(super) struct Analyses {
     results: HashMap<ItemId, (AnalysisKey, Result<Arc<AnalysisResult>, Diagnostic>)>,
@@ -31,6 +32,7 @@ struct AnalysisKey {
     item: Item,
     /// Identifies the data that the analysis reads.
     input_id: PyramidId,
+    /// Identifies the site's heights. A result is discarded when they change.
     terrain_id: PyramidId,
 }
 
@@ -44,6 +46,7 @@ struct RunningAnalysis {
 struct OverlaidSite {
     site: Arc<Site>,
     content: Arc<SiteContent>,
+    /// The site without the items.
     plain_site: Arc<Site>,
     items: Vec<Item>,
     units: Units,
@@ -58,7 +61,7 @@ impl AnalysisKey {
 }
 
 impl Session {
-    /// Names the item whose analysis goes first, and runs even if the item is hidden. This is usually the selected one.
+    /// Sets the item that is analysed first, even if it is hidden. This is usually the selected item.
     pub fn set_priority_item(&mut self, id: Option<ItemId>) {
         self.analyses.priority = id;
     }

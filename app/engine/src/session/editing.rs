@@ -1,4 +1,4 @@
-//! Changing a session's document, and what follows from a change: a new load, and moving the camera with the frame.
+//! Edits a session's document. An edit may reload the layers, or reproject the camera to a new coordinate frame.
 
 use escarp_core::Diagnostic;
 use escarp_data::site::OpenLayer;
@@ -8,7 +8,7 @@ use escarp_scene::{Document, Draft, Editor, Layer, Target, Transaction, Value};
 use super::Session;
 
 impl Session {
-    /// The transaction that makes the changes that `edit` makes to a copy of the document. It changes nothing itself.
+    /// Runs `edit` on a copy of the document, and returns the differences as a transaction. The session is unchanged.
     pub fn transaction(&self, edit: impl FnOnce(&mut Draft)) -> Result<Transaction, Diagnostic> {
         Ok(self.scene.editor.transaction(edit)?)
     }
@@ -41,22 +41,22 @@ impl Session {
         self.scene.editor.has_preview()
     }
 
-    /// Takes back the last step.
+    /// Reverts the last undo step.
     pub fn undo(&mut self) {
         self.change_as_user(Editor::undo);
     }
 
-    /// Applies the last step that was taken back.
+    /// Reapplies the last step that was undone.
     pub fn redo(&mut self) {
         self.change_as_user(Editor::redo);
     }
 
-    /// Whether there is a step to take back.
+    /// Whether there is a step to undo.
     pub fn can_undo(&self) -> bool {
         self.scene.editor.can_undo()
     }
 
-    /// Whether there is a step to apply again.
+    /// Whether there is a step to redo.
     pub fn can_redo(&self) -> bool {
         self.scene.editor.can_redo()
     }
@@ -67,12 +67,12 @@ impl Session {
         self.edit_as_user(|editor| editor.set_override(target, field, value))
     }
 
-    /// Goes back to the document's own value of a field.
+    /// Removes an override, so that the field has the document's value again.
     pub fn clear_override(&mut self, target: Target, field: &str) {
         self.change_as_user(|editor| editor.clear_override(target, field));
     }
 
-    /// Like [`Self::change_as_user`], and also has the view framed again if the edit may move the terrain out of it.
+    /// Like [`Self::change_as_user`]. If the edit rescales a DEM, also drops the pose so that the camera is refitted.
     fn edit_as_user<T>(&mut self, edit: impl FnOnce(&mut Editor) -> escarp_core::Result<T>) -> Result<T, Diagnostic> {
         let before = self.document().clone();
         let result = self.change_as_user(edit)?;
@@ -82,7 +82,7 @@ impl Session {
         Ok(result)
     }
 
-    /// Runs a change that the user asked for. Only the load that follows such a change may choose another frame.
+    /// Runs a change that the user asked for. Only a load after such a change may choose another coordinate frame.
     pub(super) fn change_as_user<T>(&mut self, change: impl FnOnce(&mut Editor) -> T) -> T {
         let before = self.document().clone();
         let result = change(&mut self.scene.editor);

@@ -1,4 +1,4 @@
-//! Gives the document the frame of a newly loaded site, and keeps the site in view.
+//! Updates the document's coordinate frame to that of a newly loaded site, and keeps the site in view.
 //!
 //! Only a user's action may change the frame. The new frame is known once the layers have loaded, so it joins that
 //! action's undo step afterwards.
@@ -13,7 +13,7 @@ use glam::UVec2;
 
 use super::Session;
 
-/// Whether `loaded` has another frame than the document only because a layer has failed. `frame_sources` are the
+/// Whether the frame of `loaded` differs from the document's only because a layer has failed. `frame_sources` are the
 /// layers that the document's frame may have come from.
 pub(super) fn is_frame_lost_to_failure(
     document: &Document,
@@ -33,8 +33,8 @@ pub(super) fn is_frame_lost_to_failure(
 }
 
 impl Session {
-    /// Brings the document's frame and the view into line with the site that has just replaced `previous`. Returns true
-    /// if the camera was moved to fit the new site.
+    /// Updates the document's frame and the view for the site that has just replaced `previous`. Returns true if the
+    /// camera was moved to fit the new site.
     pub(super) fn align_with_site(&mut self, previous: Option<&Site>, has_chosen_frame: bool, size: UVec2) -> bool {
         let Some(site) = self.site().cloned() else {
             self.loader.site_frame = None;
@@ -42,12 +42,13 @@ impl Session {
         };
         let is_new_scene = take(&mut self.loader.is_new_scene);
         let has_new_files = take(&mut self.loader.has_new_files);
-        // After undo or redo of a change of frame, the pose has already followed the document into the new frame.
-        let has_followed = self.document().frame.is_some() && self.document().frame != self.loader.site_frame;
+        // After undo or redo of a change of frame, the pose has already been reprojected to the new frame.
+        let is_reprojected = self.document().frame.is_some() && self.document().frame != self.loader.site_frame;
         let has_grown = previous.is_none_or(|old| old.extent().union(site.extent()) != old.extent());
         // A project that has just been opened brings its own camera, which must be kept.
-        let is_out_of_view = !is_new_scene && previous.is_some_and(|old| may_be_out_of_view(old, &site, has_followed));
-        let must_frame = is_out_of_view || (has_new_files && has_grown) || self.view().pose.is_none();
+        let is_out_of_view =
+            !is_new_scene && previous.is_some_and(|old| may_be_out_of_view(old, &site, is_reprojected));
+        let must_fit_camera = is_out_of_view || (has_new_files && has_grown) || self.view().pose.is_none();
 
         self.loader.site_frame = Some(FrameDefinition::from(&site.frame));
         self.change_automatically(|session| {
@@ -57,12 +58,12 @@ impl Session {
                 session.report(error);
             }
         });
-        if must_frame {
+        if must_fit_camera {
             // A new scene with an orthographic height and no pose was given that height on purpose.
             let has_given_height = is_new_scene && self.view().pose.is_none();
             self.frame_site(size, self.view().lens.orthographic_height_m.filter(|_| has_given_height));
         }
-        must_frame
+        must_fit_camera
     }
 
     /// Turns curvature off for a site that is shown as a flat map, and on again for the next that is not.
@@ -98,11 +99,11 @@ impl Session {
     }
 }
 
-/// Whether a camera that suited the `old` site may not show the `new` one. `has_followed` says that the camera has
+/// Whether a camera that suited the `old` site may not show the `new` one. `is_reprojected` says that the camera has
 /// been reprojected between their frames.
-fn may_be_out_of_view(old: &Site, new: &Site, has_followed: bool) -> bool {
+fn may_be_out_of_view(old: &Site, new: &Site, is_reprojected: bool) -> bool {
     let is_flat = |site: &Site| site.heights_are == ElevationStatus::Absent;
-    let has_moved = match has_followed.then(|| Reprojection::between(&old.frame, &new.frame)).flatten() {
+    let has_moved = match is_reprojected.then(|| Reprojection::between(&old.frame, &new.frame)).flatten() {
         Some(reprojection) => {
             !Rect::bounding(old.extent().corners().map(|corner| reprojection.point(corner))).overlaps(new.extent())
         }

@@ -13,18 +13,20 @@ use glam::UVec2;
 use super::frame::is_frame_lost_to_failure;
 use super::{FileWatcher, Session};
 
-/// A load waits while this many cancelled tasks are still running, so that a drag cannot pile up threads.
+/// A load waits while this many cancelled tasks are still running, so that a drag cannot start many threads.
 const MAX_STOPPING_TASKS: usize = 4;
 
+/// The running load of the layers, and the requests for the next one.
 pub(super) struct Loader {
     pub running: Option<RunningLoad>,
     pub must_load: bool,
     /// Whether the user has changed the layers or opened files since the frame was last chosen.
     pub may_choose_frame: bool,
-    /// Whether the loaded layers belong to an earlier scene, so that the view's pose has nothing to do with their site.
+    /// Whether the loaded layers belong to an earlier scene, so that the view's pose is unrelated to their site.
     pub is_new_scene: bool,
     /// Whether files were added since the camera was last fitted to the data.
     pub has_new_files: bool,
+    /// Whether the task that builds the loaded site's pyramids has yet to start.
     pub must_start_pass: bool,
     /// The frame of the loaded site.
     pub site_frame: Option<FrameDefinition>,
@@ -35,7 +37,7 @@ pub(super) struct RunningLoad {
     task: Task<LoadOutcome>,
 }
 
-/// A layer whose file opened, but whose tiles or pass then failed. Loads leave it out, so that it does not fail again.
+/// A layer whose file opened, but whose tiles or pyramid then failed. Loads skip it, so that it does not fail again.
 #[derive(Clone)]
 pub(super) struct ReadFailure {
     /// The layer's settings when it failed. It is tried again once they change.
@@ -78,7 +80,7 @@ impl Loader {
         self.must_load || self.running.is_some()
     }
 
-    /// Asks for a load that follows from a user's action.
+    /// Requests a load because of a user's action. That load may choose another coordinate frame.
     pub fn request_for_user(&mut self) {
         self.must_load = true;
         self.may_choose_frame = true;
@@ -119,8 +121,8 @@ impl Session {
         self.loader.request_for_user();
     }
 
-    /// Takes the error of a tile or a pass. The layer that it names fails, unless that layer's file has changed, in
-    /// which case it is loaded again. A server that is offline is only reported, because its tiles are asked for again.
+    /// Handles an error from loading a tile or building a pyramid. The layer that it names fails, or is reloaded if its
+    /// file has changed. An offline server is only reported, because its tiles are requested again later.
     pub fn handle_load_error(&mut self, error: Error) {
         if error == Error::Cancelled {
             return;
@@ -141,11 +143,11 @@ impl Session {
             self.stop_load();
             self.loader.must_load = true;
         }
-        let mut has_framed = false;
+        let mut has_moved_camera = false;
         if let Some(result) = self.loader.running.as_mut().and_then(|load| load.task.poll()) {
             self.loader.running = None;
             match result {
-                Ok(outcome) => has_framed = self.accept_load(outcome, size),
+                Ok(outcome) => has_moved_camera = self.accept_load(outcome, size),
                 Err(error) => self.report(error),
             }
         }
@@ -154,10 +156,10 @@ impl Session {
         if may_start && !self.opener.is_busy() && take(&mut self.loader.must_load) {
             self.start_load();
         }
-        has_framed
+        has_moved_camera
     }
 
-    /// Collects the result of the pass that builds the pyramids, and starts the pass of a new site.
+    /// Collects the result of the task that builds the pyramids, and starts that task for a new site.
     pub(super) fn poll_pass(&mut self) {
         if let Some(Err(error)) = Task::take_finished(&mut self.pass) {
             self.handle_load_error(error);
@@ -178,7 +180,7 @@ impl Session {
         self.stopping.stop(self.loader.running.take().map(|load| load.task));
     }
 
-    /// Stops the load, and has the layers that it had yet to deliver fail as cancelled.
+    /// Stops the load, and marks the layers that are still loading as cancelled.
     pub(super) fn cancel_layer_load(&mut self) {
         let document = self.document().clone();
         let pending = document.layers.iter().filter(|entry| matches!(self.loaded.status(entry), LayerStatus::Loading));
@@ -205,13 +207,13 @@ impl Session {
         self.loader.running = Some(RunningLoad { document, task });
     }
 
-    /// Makes the outcome the session's layers. Returns true if the camera was moved to fit the new terrain.
+    /// Replaces the session's layers with the loaded ones. Returns true if the camera was moved to fit the new terrain.
     fn accept_load(&mut self, outcome: LoadOutcome, size: UVec2) -> bool {
         let LoadOutcome { loaded, bounds, has_chosen_frame, retried } = outcome;
         self.scene.read_failures.retain(|failure| !retried.contains(&failure.entry.id));
         if let Some(fallback) = self.opener.fallback.take().filter(|_| loaded.layers.iter().all(is_unreadable)) {
             for mut failure in reportable_failures(&loaded).cloned() {
-                // The layer is gone, and its id may be that of another layer in the scene that comes back.
+                // The layer is discarded, and its id may belong to another layer in the restored scene.
                 failure.layer = None;
                 self.report(failure);
             }
@@ -226,7 +228,7 @@ impl Session {
         if let Some(watcher) = &self.watcher {
             watcher.watch(&self.loaded);
         }
-        // The new pass resumes the pyramids that the two sites share.
+        // The next task resumes the pyramids that the old and new sites share.
         self.stopping.stop(self.pass.take());
         self.loader.must_start_pass = true;
         self.loader.must_load |= !self.loaded.is_current_for(self.document());
@@ -235,10 +237,10 @@ impl Session {
     }
 }
 
-/// Whether a load of one document is worth showing for the other. Styles are not compared: while the user drags a
-/// style's slider, every load is slightly out of date.
+/// Whether both documents have the same frame and layer sources, so that a running load is still useful. Styles are
+/// not compared: while the user drags a style's slider, every load is slightly out of date.
 fn has_same_sources(loading: &Document, current: &Document) -> bool {
-    let is_same = |(a, b): (&LayerEntry, &LayerEntry)| a.id == b.id && a.has_same_source(b);
+    let is_same = |(old, new): (&LayerEntry, &LayerEntry)| old.id == new.id && old.has_same_source(new);
     loading.frame == current.frame
         && loading.layers.len() == current.layers.len()
         && loading.layers.iter().zip(&current.layers).all(is_same)

@@ -47,7 +47,7 @@ use crate::export::ExportInput;
 /// [`Self::open`] and [`Self::wait_for_layers`]. Dropping a session cancels its tasks and waits for them.
 pub struct Session {
     scene: OpenScene,
-    /// This machine's own settings, without the project's keys.
+    /// This machine's own settings, without the project's overrides.
     own_machine: MachineSettings,
     cache: Cache,
     /// The most recently loaded layers. They lag behind the document while a load is running.
@@ -111,7 +111,7 @@ impl Session {
     }
 
     /// Opens data files, folders, URLs or a project, and blocks until the layers are loaded. With no paths, opens the
-    /// demo. Unless a project gives the camera, the view is framed for a picture of `size` pixels.
+    /// demo. Unless a project gives the camera, the camera is fitted to the data for a picture of `size` pixels.
     ///
     /// Fails if any layer cannot be opened, or if there is nothing to show.
     pub fn open(paths: &[PathBuf], cache: Cache, size: UVec2) -> Result<Self, Diagnostic> {
@@ -137,14 +137,14 @@ impl Session {
     /// Applies the results of finished tasks, and starts the tasks that are now needed. Returns true if the camera was
     /// moved to fit new terrain in a viewport of `size` pixels.
     pub fn poll(&mut self, size: UVec2) -> bool {
-        let has_framed = self.poll_layers(size);
+        let has_moved_camera = self.poll_layers(size);
         self.poll_pass();
         self.poll_analyses();
-        has_framed
+        has_moved_camera
     }
 
-    /// Blocks until the layers are loaded and the view has a pose, which is framed for `size` if it must be.
-    /// Passes and analyses do not start, because an export runs the ones that it needs.
+    /// Blocks until the layers are loaded and the view has a pose. A new pose fits the data in `size` pixels.
+    /// Pyramid builds and analyses do not start, because an export runs the ones that it needs.
     pub fn wait_for_layers(&mut self, size: UVec2) {
         self.poll_layers(size);
         while self.is_loading() {
@@ -156,9 +156,9 @@ impl Session {
     fn poll_layers(&mut self, size: UVec2) -> bool {
         self.stopping.poll();
         self.poll_opening();
-        let has_framed_new_site = self.poll_loading(size);
-        let has_framed_view = self.poll_view(size);
-        has_framed_new_site || has_framed_view
+        let has_fitted_new_site = self.poll_loading(size);
+        let has_set_missing_pose = self.poll_view(size);
+        has_fitted_new_site || has_set_missing_pose
     }
 
     /// Whether files are being searched or opened, or will be at the next [`Self::poll`].
@@ -191,7 +191,7 @@ impl Session {
         }
     }
 
-    /// The effective document: the shared one, with this user's overrides and any previewed edit laid over it.
+    /// The effective document: the shared one, with this user's overrides and any previewed edit applied.
     /// The `Arc` stays the same until the document changes.
     pub fn document(&self) -> &Arc<Document> {
         self.scene.editor.effective()

@@ -1,4 +1,4 @@
-//! Reading a project and loading its layers on the calling thread, as commands and scripts do.
+//! Reads a project and loads its layers on the calling thread, for commands and scripts.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::resolve_orthographic_height;
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct OpenedProject {
-    /// The document, the view and the project's machine keys.
+    /// The document, the view and the project's overrides of the machine settings.
     pub project: Project,
     /// The project file, if the project was read from one.
     pub path: Option<PathBuf>,
@@ -80,14 +80,14 @@ impl OpenedProject {
         assignments.iter().any(|assignment| assignment.key() == "view.orthographic_height_m")
     }
 
-    /// The document with the view's private overrides laid over it. Drawing and analysis read this.
+    /// The document with the view's private overrides applied. Drawing and analysis read this.
     pub fn effective_document(&self) -> Document {
         let mut document = self.project.document.clone();
         document.apply_overrides(&self.project.view.overrides, kind_fields);
         document
     }
 
-    /// Opens the layers' files. A file that fails is among [`LoadedLayers::failures`], and does not affect the others.
+    /// Opens the layers' files. A file that fails is listed in [`LoadedLayers::failures`], and the others still load.
     ///
     /// If there is something to show, the project takes the site's frame, and its points and poses are reprojected.
     pub fn load_layers(&mut self, cache: &Cache, progress: &Progress) -> Result<Arc<LoadedLayers>> {

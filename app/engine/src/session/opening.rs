@@ -11,13 +11,14 @@ use escarp_scene::{Author, LayerEntry, Project};
 
 use super::{Loader, OpenScene, OpenedProject, Session};
 
+/// The tasks that read the first project, and that search the paths that the user adds.
 #[derive(Default)]
 pub(super) struct Opener {
     startup: Option<Task<OpenedProject, Diagnostic>>,
     startup_error: Option<Diagnostic>,
-    /// Oldest first. Their results apply in this order, however long each takes.
+    /// The running searches, oldest first. Their results apply in this order, whichever finishes first.
     searches: VecDeque<Task<DiscoveredFiles>>,
-    /// The previous scene, which comes back if none of the files that replaced it can be opened.
+    /// The previous scene, which is restored if none of the files that replaced it can be opened.
     pub fallback: Option<OpenScene>,
 }
 
@@ -60,8 +61,8 @@ impl Session {
         self.opener.startup_error.clone().map_or(Ok(()), Err)
     }
 
-    /// Adds files, folders or URLs to the scene as one undo step. A project among them replaces the scene. So do the
-    /// files themselves with `starts_new_scene`, or if the scene is the demo; the view, look and sun then stay.
+    /// Adds files, folders or URLs to the scene as one undo step. A project among them replaces the scene. With
+    /// `starts_new_scene`, or if the scene is the demo, the files start a new scene that keeps the view, look and sun.
     pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_new_scene: bool) {
         self.opener.searches.push_back(Task::spawn("looking through files", self.wake.callback(), move |progress| {
             let found = discover(&paths, progress)?;
@@ -144,7 +145,7 @@ impl Session {
         project.view.pose = None;
         project.view.lens.orthographic_height_m = None;
         project.view.overrides.clear();
-        // A project file's machine keys end with that project. Keys from the command line last.
+        // Machine overrides from the command line are kept. Those from a project file apply only to that project.
         if self.project_path().is_none() {
             project.machine = self.scene.editor.machine_overrides();
         }

@@ -1,4 +1,4 @@
-//! What a session saves, and what it knows about its project file. The caller writes the file.
+//! Tracks a session's unsaved changes and its project file. The caller writes the file.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -71,7 +71,7 @@ impl Session {
         self.replace_scene(scene);
     }
 
-    /// Runs a change that follows from the data and not from the user, so that it is not unsaved work by itself.
+    /// Runs a change that the loaded data causes, not the user. Such a change alone does not count as unsaved work.
     pub(super) fn change_automatically(&mut self, change: impl FnOnce(&mut Self)) {
         let was_saved = !self.has_unsaved();
         change(self);

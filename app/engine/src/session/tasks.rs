@@ -1,10 +1,10 @@
-//! Waking a session's owner from its tasks, and stopping tasks without waiting for them.
+//! Wakes a session's owner from its tasks, and stops tasks without waiting for them.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use escarp_core::{Error, Task, Wake};
 
-/// Passes wake-ups on to a callback that can be set after tasks have started, as a window's is.
+/// Forwards wake-ups to a callback that can be set later, because tasks may start before the window exists.
 #[derive(Default)]
 pub(super) struct WakeRelay(Arc<(Mutex<RelayState>, Condvar)>);
 

@@ -8,7 +8,7 @@ use super::Session;
 use crate::ground::{ground_height_m, position_to_probe};
 use crate::navigation::overview;
 
-/// Reads the height of the ground for an orthographic view that has no height yet.
+/// A task that reads the terrain's elevation, from which a missing orthographic height is computed.
 pub(super) struct GroundProbe {
     position: ScenePos<DVec2>,
     task: Task<f64>,
@@ -20,8 +20,8 @@ impl Session {
         self.scene.editor.view()
     }
 
-    /// Replaces the view, unless one of its values is out of range. If it has no pose, it is framed on the data. If its
-    /// lens needs an orthographic height, it gets one once the ground has been read.
+    /// Replaces the view, unless one of its values is out of range. If it has no pose, the camera is fitted to the
+    /// data. A missing orthographic height is filled in once the DEM has been read.
     pub fn set_view(&mut self, view: ViewState) -> Result<(), Diagnostic> {
         Ok(self.change_as_user(|editor| editor.set_view(view))?)
     }
@@ -47,7 +47,7 @@ impl Session {
         }
     }
 
-    /// The machine settings that apply: this machine's own, with the project's keys laid over them.
+    /// The effective machine settings: this machine's own, with the project's overrides applied.
     pub fn machine(&self) -> MachineSettings {
         self.scene.editor.machine_overrides().apply_to(self.own_machine)
     }
@@ -57,40 +57,40 @@ impl Session {
         self.own_machine
     }
 
-    /// Replaces this machine's own settings. The project's keys still take precedence.
+    /// Replaces this machine's own settings. The project's overrides still take precedence.
     pub fn set_own_machine_settings(&mut self, own: MachineSettings) {
         self.own_machine = own;
     }
 
-    /// Applies the user's changes to [`Self::machine`]. Each changed value becomes this machine's own, and the project
-    /// loses its key for that value.
+    /// Applies the user's changes to [`Self::machine`]. Each changed value becomes this machine's own, and the
+    /// project's override of that value is removed.
     pub fn set_machine(&mut self, machine: MachineSettings) -> Result<(), Diagnostic> {
-        fn update<T: Copy + PartialEq>(new: T, own: &mut T, of_project: &mut Option<T>) {
-            if new != of_project.unwrap_or(*own) {
+        fn update<T: Copy + PartialEq>(new: T, own: &mut T, project_override: &mut Option<T>) {
+            if new != project_override.unwrap_or(*own) {
                 *own = new;
-                *of_project = None;
+                *project_override = None;
             }
         }
         MachineOverrides::from(machine).check()?;
-        let mut keys = self.scene.editor.machine_overrides();
-        update(machine.error_px, &mut self.own_machine.error_px, &mut keys.error_px);
-        update(machine.memory_mib, &mut self.own_machine.memory_mib, &mut keys.memory_mib);
-        update(machine.frame_ms, &mut self.own_machine.frame_ms, &mut keys.frame_ms);
-        Ok(self.scene.editor.set_machine_overrides(keys)?)
+        let mut overrides = self.scene.editor.machine_overrides();
+        update(machine.error_px, &mut self.own_machine.error_px, &mut overrides.error_px);
+        update(machine.memory_mib, &mut self.own_machine.memory_mib, &mut overrides.memory_mib);
+        update(machine.frame_ms, &mut self.own_machine.frame_ms, &mut overrides.frame_ms);
+        Ok(self.scene.editor.set_machine_overrides(overrides)?)
     }
 
-    /// Gives the view its pose and its orthographic height, if it lacks them. Returns true if it was framed.
+    /// Fills in the view's pose and orthographic height, if they are missing. Returns true if the pose was set.
     pub(super) fn poll_view(&mut self, size: UVec2) -> bool {
-        let is_settled = !self.opener.is_busy() && !self.loader.is_busy() && self.site().is_some();
-        let must_frame = is_settled && self.view().pose.is_none();
-        if must_frame {
+        let is_loaded = !self.opener.is_busy() && !self.loader.is_busy() && self.site().is_some();
+        let must_fit_camera = is_loaded && self.view().pose.is_none();
+        if must_fit_camera {
             self.zoom_to_full_extent(size);
         }
-        self.poll_ground_probe(position_to_probe(self.view()).filter(|_| is_settled));
-        must_frame
+        self.poll_ground_probe(position_to_probe(self.view()).filter(|_| is_loaded));
+        must_fit_camera
     }
 
-    /// `position` is where the view needs the height of the ground, if it does.
+    /// Starts, cancels or finishes reading the elevation at `position`, which is `None` if the view needs none.
     fn poll_ground_probe(&mut self, position: Option<ScenePos<DVec2>>) {
         let outdated = self.ground_probe.take_if(|probe| Some(probe.position) != position);
         self.stopping.stop(outdated.map(|probe| probe.task));

@@ -12,7 +12,7 @@ pub fn has_hole(depths: &[f32], viewpoint: &Viewpoint, extent: Rect, bounds: Hei
     let width = viewpoint.size.x as usize;
     // Orthographic rays do not start at the eye, so its position says nothing about them.
     let is_over_site = !viewpoint.is_orthographic() && extent.contains(viewpoint.camera.eye.truncate());
-    // The terrain's outer edge is accurate only to one pixel, so points that near the edge do not count.
+    // The terrain's outer edge is accurate only to one pixel, so points within a pixel of the edge do not count.
     let pixel_m =
         |point: DVec2| viewpoint.m_per_px(RelativePos(viewpoint.to_relative(point.extend(bounds.low.into()))));
     let is_well_inside = |point: DVec2| extent.grown(-pixel_m(point)).contains(point);

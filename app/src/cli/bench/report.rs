@@ -112,7 +112,7 @@ pub fn medians_ms(passes: &PassTimes) -> BTreeMap<&'static str, f64> {
     timed_passes.map(|(&name, times)| (name, percentile(times.iter().copied().map(to_ms), 50))).collect()
 }
 
-/// Returns zero if there are no values.
+/// The value at `percent` (0 to 99) of the sorted values, or zero if there are none.
 pub fn percentile(values: impl Iterator<Item = f64>, percent: usize) -> f64 {
     let sorted: Vec<_> = values.sorted_by(f64::total_cmp).collect();
     sorted.get(sorted.len() * percent / 100).copied().unwrap_or(0.0)

@@ -1,4 +1,4 @@
-//! Files that are added, fail to open, change or are deleted.
+//! Tests of files that are added, fail to open, change or are deleted.
 
 use std::sync::mpsc;
 

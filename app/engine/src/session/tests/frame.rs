@@ -1,4 +1,4 @@
-//! When the document's frame changes, and what moves with it.
+//! Tests of when the document's coordinate frame changes, and of what is reprojected with it.
 
 use escarp_data::space::{LocalFrame, Reprojection};
 use escarp_scene::{CameraPose, Item, Tool};

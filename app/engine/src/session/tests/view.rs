@@ -1,4 +1,4 @@
-//! The view, the machine settings, unsaved work and analyses.
+//! Tests of the view, the machine settings, unsaved work and analyses.
 
 use std::time::SystemTime;
 
@@ -45,7 +45,7 @@ fn view_settings_are_unsaved_work_and_the_camera_is_not() {
 }
 
 #[test]
-fn a_projects_machine_keys_apply_while_it_is_open_and_survive_saving() {
+fn machine_overrides_apply_while_their_project_is_open_and_survive_saving() {
     let folder = TestFolder::new();
     let dem = folder.write_west_dem(7);
     let mut project = folder.open(std::slice::from_ref(&dem)).project();
@@ -66,7 +66,7 @@ fn a_projects_machine_keys_apply_while_it_is_open_and_survive_saving() {
 }
 
 #[test]
-fn an_items_result_follows_its_edits() {
+fn an_analysis_runs_again_when_its_item_is_edited() {
     let folder = TestFolder::new();
     let mut session = folder.open(&[folder.write_west_dem(7)]);
     let line = Item::new(Tool::Profile, vec![[736_400.0, 4_987_300.0].into(), [736_500.0, 4_987_300.0].into()]);
