@@ -56,8 +56,8 @@ impl Classification {
                     .collect()
             }
             Tool::Coloring { measure: TerrainAttribute::Aspect, breaks, .. } => {
-                let flat = class(f64::from(FLAT_ASPECT) / 2.0, [225; 3], 1.0, "Level");
-                [flat].into_iter().chain(aspect_classes(breaks)).collect()
+                let flat_class = class(f64::from(FLAT_ASPECT) / 2.0, [225; 3], 1.0, "Level");
+                [flat_class].into_iter().chain(aspect_classes(breaks)).collect()
             }
             Tool::Coloring { measure, breaks, palette } => {
                 let quantity = if *measure == TerrainAttribute::Slope { Quantity::Angle } else { Quantity::Height };
@@ -80,7 +80,7 @@ impl Classification {
                 let depth_class = |sign: f64, index: i32| {
                     let low_m = f64::from(index) * step_m;
                     let high_m = f64::from(index + 1) * step_m;
-                    let (word, color) = if sign < 0.0 { ("Cut", CUT_COLOR) } else { ("Fill", FILL_COLOR) };
+                    let (prefix, color) = if sign < 0.0 { ("Cut", CUT_COLOR) } else { ("Fill", FILL_COLOR) };
                     let range = range_label(
                         (index > 0).then_some(low_m),
                         (index < 2).then_some(high_m),
@@ -95,7 +95,7 @@ impl Classification {
                         f64::INFINITY
                     };
                     let color = lerp_color([255; 3], color, f64::from(index + 1) / 3.0);
-                    class(below, color, 1.2, &format!("{word} {}", range.to_lowercase()))
+                    class(below, color, 1.2, &format!("{prefix} {}", range.to_lowercase()))
                 };
                 let cut_classes = (0..3).rev().map(|index| depth_class(-1.0, index));
                 let fill_classes = (0..3).map(|index| depth_class(1.0, index));

@@ -22,9 +22,9 @@ const MAX_LEVELS: f64 = 5000.0;
 const LEAF_CELL_M: f64 = 0.015;
 /// The widths of an intermediate contour and of an index contour, in texels.
 const LINE_WIDTHS: [f64; 2] = [1.1, 2.4];
-/// Crowded contours fade out. They are invisible at the first spacing and opaque at the second, in line widths.
+/// Crowded contours fade out. These are the spacings, in line widths, at which they are invisible and opaque.
 const FADE_SPACINGS: [f64; 2] = [1.6, 3.4];
-/// Added to heights, so that terrain exactly at a contour level counts as above it.
+/// Added to heights, so that terrain exactly at a contour level counts as above that level.
 const HEIGHT_EPSILON_M: f64 = 1e-3;
 
 pub struct ContourPainter {
@@ -40,9 +40,9 @@ pub struct ContourPainter {
 /// Checks that the interval gives a usable number of contour levels. The lines themselves are painted tile by tile.
 pub fn check_interval(analysis: Analysis, interval_m: f64) -> Result<AnalysisResult> {
     let site = analysis.site()?;
-    let bounds = site.read_height_range(analysis.progress)?;
+    let height_range = site.read_height_range(analysis.progress)?;
     let dem = DemReader::new(analysis, site.extent())?;
-    let relief_m = f64::from(bounds.high - bounds.low);
+    let relief_m = f64::from(height_range.high - height_range.low);
     if relief_m / interval_m > MAX_LEVELS {
         let relief = analysis.units.format(Quantity::Height, relief_m);
         return Err(analysis_error(format!(
@@ -50,7 +50,7 @@ pub fn check_interval(analysis: Analysis, interval_m: f64) -> Result<AnalysisRes
         )));
     }
     let level_below = |height: f32| (f64::from(height) / interval_m).floor();
-    let has_no_levels = level_below(bounds.low) == level_below(bounds.high);
+    let has_no_levels = level_below(height_range.low) == level_below(height_range.high);
     Ok(AnalysisResult::for_dem(&dem).with_remark_if(has_no_levels, "no level of that interval crosses the ground"))
 }
 

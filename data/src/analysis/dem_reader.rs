@@ -75,10 +75,10 @@ impl DemReader {
         let overlapping: Vec<_> = footprints.filter(|(_, (rect, _))| rect.overlaps(in_grid)).collect();
         let finest_level = overlapping.iter().map(|(_, (_, level))| *level).min().unwrap_or(0);
         let sample_grid = SampleGrid::covering(grid, finest_level, area);
-        let name_if_used = |open: &OpenLayer| {
-            let mosaic = open.mosaic()?;
+        let name_if_used = |open_layer: &OpenLayer| {
+            let mosaic = open_layer.mosaic()?;
             let (input, _) = overlapping.iter().find(|(input, _)| mosaic.contains(&input.placed.raster))?;
-            Some(format!("{}{}", open.layer.name, if input.fillers.is_empty() { "" } else { " (voids filled)" }))
+            Some(format!("{}{}", open_layer.layer.name, if input.fillers.is_empty() { "" } else { " (voids filled)" }))
         };
         let names: Vec<_> = loaded.layers.iter().filter_map(name_if_used).collect();
         let cell_sizes_m = overlapping.iter().map(|(input, _)| input.placed.cell_m(input.footprint.center()));
@@ -88,13 +88,13 @@ impl DemReader {
         Self { sample_grid, name, sources, buildings: None, block_cache: None }
     }
 
-    /// Fails if the area has too many samples. For analyses that read the whole area.
+    /// Fails if the area has too many samples. An analysis that reads the whole area must call this.
     pub fn check_size(self) -> Result<Self> {
         let too_many = || analysis_error(format!("{} makes over 4 billion cells; hide the finest DEM", self.name));
         if self.sample_grid.size().as_dvec2().element_product() > MAX_SAMPLES { Err(too_many()) } else { Ok(self) }
     }
 
-    /// Turns on the block cache. For analyses that read the same blocks repeatedly.
+    /// Turns on the block cache, for analyses that read the same blocks repeatedly.
     pub fn with_cache(self) -> Self {
         Self { block_cache: Some(Mutex::default()), ..self }
     }
@@ -119,9 +119,9 @@ impl DemReader {
         if let Some(mut cache) = self.block_cache.as_ref().map(Mutex::lock) {
             // Evict an arbitrary block. Sweeps cycle through more blocks than fit, so evicting the oldest would drop
             // every block before its next use.
-            let victim = cache.keys().nth(block.element_sum().unsigned_abs() as usize % MAX_CACHED_BLOCKS).copied();
-            if let Some(victim) = victim.filter(|_| cache.len() == MAX_CACHED_BLOCKS) {
-                cache.remove(&victim);
+            let evicted = cache.keys().nth(block.element_sum().unsigned_abs() as usize % MAX_CACHED_BLOCKS).copied();
+            if let Some(evicted) = evicted.filter(|_| cache.len() == MAX_CACHED_BLOCKS) {
+                cache.remove(&evicted);
             }
             cache.insert(block, heights.clone());
         }

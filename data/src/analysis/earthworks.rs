@@ -14,7 +14,8 @@ use super::result_raster::OUTSIDE;
 use super::sample_grid::{SampleGrid, neighbourhoods};
 use super::{Analysis, AnalysisResult, ResultRaster};
 
-/// A polygon that covers fewer samples is sampled more finely than its DEM, because most would be on its edge.
+/// A polygon that covers fewer samples than this is sampled more finely than its DEM. Otherwise too many of the samples
+/// would be on its edge.
 const MIN_SAMPLES: f64 = 16_384.0;
 const PARTLY_UNKNOWN_REMARK: &str = "part of it is in a void or past the edge of the DEM";
 

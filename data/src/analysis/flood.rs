@@ -43,9 +43,9 @@ pub fn compute(analysis: Analysis, level_m: f64) -> Result<AnalysisResult> {
         max_depth_m: 0.0,
     };
     let seed = sample_grid.to_samples(point).round().as_ivec2().clamp(sample_grid.first, sample_grid.last);
-    let leaks = flood.fill_from(vec![seed], WET)?;
-    let has_leaks = !leaks.is_empty();
-    flood.fill_from(leaks, UNKNOWN)?;
+    let unknown_samples = flood.fill_from(vec![seed], WET)?;
+    let reaches_unknown = !unknown_samples.is_empty();
+    flood.fill_from(unknown_samples, UNKNOWN)?;
 
     let states = flood.states;
     let wet_count = states.histogram()[usize::from(WET)];
@@ -63,13 +63,18 @@ pub fn compute(analysis: Analysis, level_m: f64) -> Result<AnalysisResult> {
         Ok(states.block(block).into_iter().zip(dem.block(block)?.iter()).map(depth).collect())
     };
     Ok(result
-        .with_statistic("area_m2", if has_leaks { "Area, at least" } else { "Area" }, Quantity::Area, area_m2)
-        .with_statistic("volume_m3", if has_leaks { "Volume, at least" } else { "Volume" }, Quantity::Volume, volume_m3)
+        .with_statistic("area_m2", if reaches_unknown { "Area, at least" } else { "Area" }, Quantity::Area, area_m2)
+        .with_statistic(
+            "volume_m3",
+            if reaches_unknown { "Volume, at least" } else { "Volume" },
+            Quantity::Volume,
+            volume_m3,
+        )
         .with_statistic("deepest_m", "Greatest depth", Quantity::Height, flood.max_depth_m.into())
         .with_statistic("ground_m", "Ground at the point", Quantity::Height, ground_m)
         .with_remark_if(wet_count == 0.0, "the point is above the level")
         .with_remark_if(
-            has_leaks,
+            reaches_unknown,
             "the water reaches a void or the edge; the low ground that it may reach from there is unknown",
         )
         .with_raster(ResultRaster::new(sample_grid, depths)))
@@ -87,7 +92,7 @@ impl FloodFill<'_> {
             ..self.dem.sample_grid
         };
         let mut pending_by_block = FxHashMap::<IVec2, Vec<IVec2>>::default();
-        let mut leaks = Vec::new();
+        let mut unknown_samples = Vec::new();
         seeds.into_iter().for_each(|seed| pending_by_block.entry(block_of(seed)).or_default().push(seed));
         while let Some((block, mut stack)) = pending_by_block.extract_if(|_, _| true).next() {
             let mut states = self.states.block(block);
@@ -106,7 +111,7 @@ impl FloodFill<'_> {
                     continue;
                 }
                 if new_state == WET && depth_m.is_nan() {
-                    leaks.push(sample);
+                    unknown_samples.push(sample);
                     continue;
                 }
                 *state = new_state;
@@ -126,6 +131,6 @@ impl FloodFill<'_> {
             }
             self.states.set_block(block, states);
         }
-        Ok(leaks)
+        Ok(unknown_samples)
     }
 }

@@ -49,7 +49,7 @@ fn painter_for(
     item: &Item,
     result: Option<&AnalysisResult>,
     units: Units,
-    scale: f64,
+    pixel_scale: f64,
 ) -> Option<Box<dyn OverlayPainter>> {
     let color = item.color.0;
     let opacity = item.opacity;
@@ -59,7 +59,7 @@ fn painter_for(
         }
         Tool::Contours { interval_m, index_every } if result.is_some() => {
             let intervals_m = [interval_m, interval_m * f64::from(index_every)];
-            Box::new(ContourPainter { heights: site.heights.clone(), intervals_m, color, opacity, scale })
+            Box::new(ContourPainter { heights: site.heights.clone(), intervals_m, color, opacity, scale: pixel_scale })
         }
         _ => Box::new(ClassifiedRaster {
             raster: result?.map.clone()?,
@@ -88,8 +88,8 @@ impl ItemOverlayBuilder<'_> {
                 self.add_pole(first, *height_m, color);
                 self.add_label(first.extend(*height_m), &item.name, true);
             }
-            Tool::Viewshed { sighting: options, .. } => {
-                item.points.iter().for_each(|&point| self.add_pole(point, options.observer_m, [255; 3]))
+            Tool::Viewshed { sighting, .. } => {
+                item.points.iter().for_each(|&point| self.add_pole(point, sighting.observer_m, [255; 3]))
             }
             Tool::Point | Tool::Flood { .. } | Tool::SunHours { .. } => {
                 self.add_pole(first, 0.0, color);

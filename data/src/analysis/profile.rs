@@ -106,9 +106,9 @@ pub fn measure_line(analysis: Analysis, step_m: Option<f64>) -> Result<AnalysisR
     };
     let site = analysis.site()?;
     if analysis.item.tool == Tool::Profile && !analysis.bounds().overlaps(site.extent().grown(site.grid.cell_m)) {
-        let middle = site.format_position(site.extent().center());
+        let center = site.format_position(site.extent().center());
         return Err(analysis_error(format!(
-            "the line is off the ground, whose middle is {middle} in {}",
+            "the line is off the ground, whose middle is {center} in {}",
             site.coords.label
         )));
     }

@@ -31,10 +31,10 @@ pub struct ResultRaster {
     pub(super) sample_grid: SampleGrid,
     /// The values as bytes, if they are counts.
     pub(super) counts: Option<Arc<CountGrid>>,
-    /// Unique to this raster. It identifies the painted tiles.
+    /// A number that is unique to this raster, for the cache key of its painted tiles.
     serial: u64,
     values: Box<BlockValuesFn>,
-    /// Every nth sample in each direction, not averaged, by block.
+    /// For each block, every nth sample in each direction. The samples are not averaged.
     overview: OnceLock<FxHashMap<IVec2, Vec<f32>>>,
 }
 
@@ -43,8 +43,8 @@ impl ResultRaster {
         sample_grid: SampleGrid,
         values: impl Fn(IVec2) -> Result<Vec<f32>> + Send + Sync + 'static,
     ) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        let serial = NEXT.fetch_add(1, Ordering::Relaxed);
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
+        let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
         Self { sample_grid, counts: None, serial, values: Box::new(values), overview: OnceLock::new() }
     }
 

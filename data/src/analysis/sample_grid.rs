@@ -96,8 +96,8 @@ pub fn block_samples(block: IVec2) -> impl Iterator<Item = IVec2> {
 }
 
 /// The 3x3 window around each sample of a block that was read with a border of one sample.
-pub fn neighbourhoods(bordered: &[f32]) -> impl Iterator<Item = [[f32; 3]; 3]> {
+pub fn neighbourhoods(heights: &[f32]) -> impl Iterator<Item = [[f32; 3]; 3]> {
     const WIDTH: usize = BLOCK_SIDE as usize + 2;
-    let window = |corner: usize| [0, 1, 2].map(|row| [0, 1, 2].map(|column| bordered[corner + row * WIDTH + column]));
+    let window = |corner: usize| [0, 1, 2].map(|row| [0, 1, 2].map(|column| heights[corner + row * WIDTH + column]));
     (0..BLOCK_SAMPLES).map(move |index| window(index + 2 * (index / BLOCK_SIDE as usize)))
 }

@@ -10,8 +10,8 @@ use super::{Analysis, AnalysisResult, ResultRaster};
 
 /// The aspect value of flat terrain.
 pub const FLAT_ASPECT: f32 = -1.0;
-/// Heights rounded to more than this fraction of the cell size get a remark. Such a step makes a false slope of about
-/// 1.5 degrees.
+/// The user gets a remark if heights are rounded to a step larger than this fraction of the cell size. Such a step
+/// makes a false slope of about 1.5 degrees.
 const MAX_HEIGHT_STEP_RATIO: f64 = 0.05;
 
 /// Makes a raster of slope in degrees, aspect in degrees clockwise from true north, or elevation in metres. A sample

@@ -57,9 +57,9 @@ pub fn compute(analysis: Analysis, date: Date, radius_m: f64) -> Result<Analysis
     let sample_grid = dem.sample_grid;
     let radius = radius_m / sample_grid.cell_m();
     if radius > MAX_RADIUS_CELLS {
-        let longest = analysis.units.format(Quantity::Distance, MAX_RADIUS_CELLS * sample_grid.cell_m());
+        let max_radius = analysis.units.format(Quantity::Distance, MAX_RADIUS_CELLS * sample_grid.cell_m());
         return Err(analysis_error(format!(
-            "sun hours reach {MAX_RADIUS_CELLS} cells, which is {longest} of {}",
+            "sun hours reach {MAX_RADIUS_CELLS} cells, which is {max_radius} of {}",
             dem.name
         )));
     }
@@ -67,8 +67,8 @@ pub fn compute(analysis: Analysis, date: Date, radius_m: f64) -> Result<Analysis
     // Terrain outside the circle casts shadows into it, so the reader covers the whole site.
     dem.sample_grid = SampleGrid::covering(sample_grid.grid, sample_grid.level, site.extent());
     // Until the pyramid is built, the height range comes from a sparse read and could miss a peak.
-    let bounds = site.heights.is_prepared().then(|| site.read_height_range(analysis.progress)).transpose()?;
-    let relief_m = bounds.map_or(f64::INFINITY, |bounds| f64::from(bounds.high - bounds.low));
+    let height_range = site.heights.is_prepared().then(|| site.read_height_range(analysis.progress)).transpose()?;
+    let relief_m = height_range.map_or(f64::INFINITY, |height_range| f64::from(height_range.high - height_range.low));
     let relief_m = relief_m + if analysis.item.tool.includes_buildings() { MAX_BUILDING_HEIGHT_M } else { 0.0 };
     let circle = SunHoursArea { dem: &dem, center: sample_grid.to_samples(center), radius, relief_m };
 
@@ -88,11 +88,11 @@ pub fn compute(analysis: Analysis, date: Date, radius_m: f64) -> Result<Analysis
         // In a polar night, one sweep with the sun below the horizon gives a raster of zeros.
         sweeps.push(circle.plan_sweep(0.0, -45.0));
     }
-    analysis.progress.begin(sweeps.iter().map(|rays| rays.line_positions.len()).sum());
+    analysis.progress.begin(sweeps.iter().map(|sweep| sweep.line_positions.len()).sum());
     let mut lit_steps = CountGrid::default();
     // Each sweep yields a whole grid, so only one for each core is held at a time.
     for batch in sweeps.chunks(core_count()) {
-        let lit_grids = batch.par_iter().map(|rays| circle.lit_samples(rays, analysis.progress));
+        let lit_grids = batch.par_iter().map(|sweep| circle.lit_samples(sweep, analysis.progress));
         for lit in lit_grids.collect::<Result<Vec<_>>>()? {
             lit_steps.add(lit);
         }
@@ -136,8 +136,8 @@ impl SunHoursArea<'_> {
     }
 
     /// Runs one sweep. Within the circle, a sample counts 1 if it is lit and 0 if it is in shadow.
-    fn lit_samples(&self, rays: &SunSweep, progress: &Progress) -> Result<CountGrid> {
-        let &SunSweep { axis, skew, fall_m, .. } = rays;
+    fn lit_samples(&self, sun_sweep: &SunSweep, progress: &Progress) -> Result<CountGrid> {
+        let &SunSweep { axis, skew, fall_m, .. } = sun_sweep;
         let half_width = (self.radius * skew.hypot(1.0)).ceil() + 2.0;
         let from_center = |along: i32| f64::from(along) - self.center[axis];
         let first_ray = |along: i32| self.center[1 - axis] + skew * from_center(along) - half_width;
@@ -172,6 +172,6 @@ impl SunHoursArea<'_> {
                 .for_each(|(shadow, height)| *shadow = shadow.max(height));
         };
         let span = |along| [first_ray(along), first_ray(along) + 2.0 * half_width];
-        sweep(self.dem, axis, &rays.line_positions, span, progress, visit).map(|()| lit)
+        sweep(self.dem, axis, &sun_sweep.line_positions, span, progress, visit).map(|()| lit)
     }
 }

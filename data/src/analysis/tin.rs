@@ -32,7 +32,7 @@ pub struct Tin {
 }
 
 impl Tin {
-    /// The limit for an exported 3D model, counting terrain and objects together.
+    /// The triangle limit for an exported 3D model, counting terrain and objects together.
     pub const MAX_TRIANGLES: usize = 4_000_000;
 
     /// Triangulates `area` of the scene so that no sample is more than `max_error_m` above or below the mesh.

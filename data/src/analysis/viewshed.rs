@@ -1,4 +1,4 @@
-//! The viewshed of one or more observers. Each observer's is computed as four `ViewshedSector`s, in parallel.
+//! The viewshed of one or more observers. Each observer has four `ViewshedSector`s, which are computed in parallel.
 
 use escarp_core::{Progress, Result};
 use escarp_scene::{Quantity, SightOptions};
@@ -31,9 +31,9 @@ pub fn compute(analysis: Analysis, radius_m: f64, options: &SightOptions) -> Res
         let farthest_m = site.extent().corners().map(|corner| corner.distance(point)).into_iter().fold(0.0, f64::max);
         let radius = radius_m.min(farthest_m + sample_grid.cell_m()) / sample_grid.cell_m();
         if radius > MAX_RADIUS_CELLS {
-            let longest = analysis.units.format(Quantity::Distance, MAX_RADIUS_CELLS * sample_grid.cell_m());
+            let max_radius = analysis.units.format(Quantity::Distance, MAX_RADIUS_CELLS * sample_grid.cell_m());
             return Err(analysis_error(format!(
-                "a viewshed reaches {MAX_RADIUS_CELLS} cells, which is {longest} of {}",
+                "a viewshed reaches {MAX_RADIUS_CELLS} cells, which is {max_radius} of {}",
                 dem.name
             )));
         }

@@ -1,7 +1,7 @@
 //! Computes one 90° sector of a viewshed.
 //!
-//! Casting a ray to every cell costs the cube of the radius. Carrying one horizon from ring to ring, as
-//! `gdal_viewshed` does, blurs it at every step. Here a fan of straight rays, at most one cell apart, advances one scan
+//! Casting a ray to every cell takes O(radius³) time. Carrying one horizon from ring to ring, as
+//! `gdal_viewshed` does, blurs the horizon at every step. Here straight rays, at most one cell apart, advance one scan
 //! line at a time (after Franklin and Ray's R2), and each cell interpolates its horizon from the two nearest rays.
 
 use std::ops::Range;

@@ -1,5 +1,5 @@
-//! Writes PNG, JPEG and TIFF images. Rows stream to a background encoder as they are drawn, so the whole image is never in
-//! memory.
+//! Writes PNG, JPEG and TIFF images. Rows stream to a background encoder as they are drawn, so the whole image is
+//! never in memory.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -148,14 +148,14 @@ impl ImageWriter {
         let options = ["PHOTOMETRIC=RGB", "COMPRESS=DEFLATE", "PREDICTOR=2", "BIGTIFF=IF_SAFER", &strip_option];
         let options =
             RasterCreationOptions::from_iter(options.into_iter().chain(self.has_alpha.then_some("ALPHA=YES")));
-        let tiff = DriverManager::get_driver_by_name("GTiff")?;
-        let created = tiff.create_with_band_type_with_options::<u8, _>(path, size.x, size.y, channels, &options);
+        let tiff_driver = DriverManager::get_driver_by_name("GTiff")?;
+        let created = tiff_driver.create_with_band_type_with_options::<u8, _>(path, size.x, size.y, channels, &options);
         let mut file = created.map_err(DriverError::from)?;
         if let Some(ImageGeoreference { crs, scene_from_pixel }) = &self.georeference {
             let unit_m = crs.metres_per_unit().unwrap_or(1.0);
-            let [across, down, corner] =
+            let [x_axis, y_axis, corner] =
                 scene_from_pixel.to_cols_array_2d().map(|column| column.map(|metres| metres / unit_m));
-            file.set_geo_transform(&[corner[0], across[0], down[0], corner[1], across[1], down[1]])?;
+            file.set_geo_transform(&[corner[0], x_axis[0], y_axis[0], corner[1], x_axis[1], y_axis[1]])?;
             file.set_spatial_ref(&crs.to_spatial_ref()?)?;
         }
         if let Some(dpi) = self.dpi.map(|dpi| dpi.to_string()) {
@@ -188,7 +188,7 @@ mod tests {
     }
 
     #[test]
-    fn the_side_that_fails_first_gives_the_error() {
+    fn the_first_error_from_drawing_or_encoding_is_returned() {
         let folder = tempfile::tempdir().unwrap();
         for format in [Format::Png, Format::Jpeg, Format::Tiff] {
             let path = folder.path().join("image");

@@ -39,19 +39,19 @@ impl LegendEntry {
         Some(Self { title: Some(item.name.clone()), sign: LegendSymbol::Fill, rows })
     }
 
-    fn for_layer(open: &OpenLayer, site: &Site) -> Result<Option<Self>> {
-        let layer = &open.layer;
+    fn for_layer(open_layer: &OpenLayer, site: &Site) -> Result<Option<Self>> {
+        let layer = &open_layer.layer;
         let titled =
             |symbol, legend: &Legend| Self { title: Some(layer.name.clone()), sign: symbol, rows: legend.rows() };
-        let Some(vectors) = site.vector_layer(layer.id).filter(|_| site.model(layer.id).is_none()) else {
-            let stretch = open.shown_mosaic(Role::Imagery).and_then(|mosaic| mosaic.traits.stretch);
+        let Some(vector_layer) = site.vector_layer(layer.id).filter(|_| site.model(layer.id).is_none()) else {
+            let stretch = open_layer.shown_mosaic(Role::Imagery).and_then(|mosaic| mosaic.traits.stretch);
             let ramp = layer.ramp.filter(|palette| *palette != Palette::Categories).zip(stretch);
             return Ok(ramp.map(|(palette, [low, high])| {
                 titled(LegendSymbol::Fill, &Legend::Ramp { palette, low: low.into(), high: high.into() })
             }));
         };
-        let index = vectors.vectors.primitive_index()?;
-        let color = if layer.style.water { WATER_COLOR } else { vectors.color.0 };
+        let index = vector_layer.vectors.primitive_index()?;
+        let color = if layer.style.water { WATER_COLOR } else { vector_layer.color.0 };
         let symbol = index.legend_symbol_in(site.extent());
         let by_value = index.legend.as_ref().map(|legend| titled(symbol.unwrap_or(LegendSymbol::Fill), legend));
         Ok(by_value.or(symbol.map(|symbol| Self::single_row(symbol, color, layer.name.clone()))))
@@ -71,8 +71,8 @@ pub fn legend_entries(
 ) -> Result<Vec<LegendEntry>> {
     let mut entries: Vec<_> =
         items.iter().rev().filter_map(|(item, result)| LegendEntry::for_item(item, result, units)).collect();
-    for open in loaded.layers.iter().rev() {
-        entries.extend(LegendEntry::for_layer(open, site)?);
+    for open_layer in loaded.layers.iter().rev() {
+        entries.extend(LegendEntry::for_layer(open_layer, site)?);
     }
     entries.sort_by_key(|entry| entry.title.is_some());
     Ok(entries)

@@ -25,7 +25,7 @@ pub struct MergedObjects {
 
 #[derive(Default)]
 pub(super) struct MergedMesh {
-    /// The texture, and whether its transparent parts are holes.
+    /// The texture, and whether it is alpha-masked.
     pub texture: Option<(Arc<TextureImage>, bool)>,
     /// In scene coordinates.
     pub positions: Vec<DVec3>,
@@ -74,7 +74,7 @@ impl MergedObjects {
         let level = mesh.levels.iter().rfind(|level| level.error <= max_error).unwrap_or(&mesh.levels[0]);
 
         let texture = match &mesh.material {
-            Material::Textured { picture: image, is_cut_out } => Some((image.clone(), *is_cut_out)),
+            Material::Textured { picture, is_cut_out } => Some((picture.clone(), *is_cut_out)),
             _ => None,
         };
         let key = texture.as_ref().map(|(image, _)| image.serial);

@@ -32,7 +32,7 @@ impl OverlayBox {
     /// An empty box, with corners rounded to `radius` pixels.
     pub(super) fn new(size: Vec2, radius: f32) -> Self {
         let size_px = size.ceil().as_uvec2().max(UVec2::ONE);
-        let pixels = Pixmap::new(size_px.x, size_px.y).expect("it has an area");
+        let pixels = Pixmap::new(size_px.x, size_px.y).expect("the box is at least one pixel wide and high");
         let mut overlay = Self { corner: IVec2::ZERO, pixels };
         // Each corner is a quarter circle of 8 segments, which is 9 points.
         let outline_point = |index: u32| {

@@ -46,8 +46,8 @@ pub fn follow_line(
 ) -> Result<CameraPath> {
     let segments: Vec<_> = line.windows(2).filter_map(|ends| site.extent().clip([ends[0], ends[1]])).collect();
     let length_m: f64 = segments.iter().map(|[from, to]| from.distance(*to)).sum();
-    let default_speed = (height_m / 2.0).max(3.0);
-    let secs = secs.unwrap_or((length_m / default_speed).clamp(4.0, *CameraPath::SECS.end()));
+    let default_speed_m_per_s = (height_m / 2.0).max(3.0);
+    let secs = secs.unwrap_or((length_m / default_speed_m_per_s).clamp(4.0, *CameraPath::SECS.end()));
     let step_count = ((secs * KEYFRAMES_PER_SEC) as usize).clamp(16, CameraPath::MAX_KEYFRAMES - 1);
     let positions = resample_evenly(&segments, length_m / step_count as f64, step_count);
     let heights = positions

@@ -29,7 +29,8 @@ pub struct Route {
     eye: HermiteSpline,
     /// The heading, the pitch and the logarithm of the field of view.
     aim: HermiteSpline,
-    /// The roll, as x. A spline limits its components' speed together, so roll in `aim` would change the heading.
+    /// The roll, in the x component. It has its own spline, because a spline limits the speed of all its components
+    /// together, so roll in `aim` would change the heading.
     roll: HermiteSpline,
     /// The height that is added to the eye at each time step.
     lifts_m: Vec<f64>,

@@ -15,13 +15,13 @@ fn route(film: &CameraPath) -> Route {
     Route::with_terrain(film, Some([0.0, 50.0]), 5.0, |point| Ok(Some(ridge_height(point)))).unwrap()
 }
 
-/// Each stop is a keyframe's time in seconds, its x coordinate and its heading.
-fn film(stops: &[(f64, f64, f64)]) -> CameraPath {
+/// Each entry is a keyframe's time in seconds, its x coordinate and its heading.
+fn film(keyframes: &[(f64, f64, f64)]) -> CameraPath {
     let keyframe = |&(secs, x, heading): &(f64, f64, f64)| {
         let camera = CameraPose { eye: DVec3::new(x, 0.0, 100.0), heading, pitch: -10.0, roll: 0.0 };
         PathKeyframe::new(secs, 45.0, camera)
     };
-    path_of(stops.iter().map(keyframe))
+    path_of(keyframes.iter().map(keyframe))
 }
 
 #[test]

@@ -21,7 +21,7 @@ use crate::cache::Cache;
 use crate::space::LocalFrame;
 
 /// A stored tile that is within this many texels of the blend's texels is used as it is, because resampling would blur
-/// it more than the offset shows. Tiles two or more levels above a layer's leaves are always this close.
+/// the tile visibly. Tiles two or more levels above a layer's leaves are always this close.
 const MAX_OFFSET_TEXELS: f64 = 0.25;
 
 /// Imagery that is stored as one pyramid: the rasters of one layer, bottom first.

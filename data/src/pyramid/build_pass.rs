@@ -107,11 +107,11 @@ impl<T: RasterTile> BuildPass<T> {
             }
             let mut parents = self.parents.lock();
             let new_parent = || (T::blank(), coverage.children(key.parent()).count());
-            let (mut parent, missing) = parents.remove(&key.parent()).unwrap_or_else(new_parent);
+            let (mut parent, unmerged_count) = parents.remove(&key.parent()).unwrap_or_else(new_parent);
             parent.absorb(key.quadrant(), &tile);
             key = key.parent();
-            if missing > 1 {
-                parents.insert(key, (parent, missing - 1));
+            if unmerged_count > 1 {
+                parents.insert(key, (parent, unmerged_count - 1));
                 return Ok(());
             }
             drop(parents);

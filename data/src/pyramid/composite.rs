@@ -21,7 +21,8 @@ const FILL_BLEND_CELLS: f64 = 24.0;
 pub struct CompositeHeights {
     /// Heights in rows. NaN where there is no data.
     pub samples: Vec<f32>,
-    /// The value of the edge ramp at each sample. `None` if no edge is near.
+    /// The edge ramp at each sample: a value that rises from 0 outside a DEM to 1 inside it, and is 0.5 at its edge.
+    /// `None` if no edge is near.
     pub edge_ramp: Option<Vec<f32>>,
 }
 

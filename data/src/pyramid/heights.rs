@@ -16,13 +16,13 @@ impl RasterTile for HeightTile {
             sources.inputs_for_tile(key, sample_points(key)).map(|(input, _)| input.placed.raster.height_step_m);
         let filter = TerraceFilter::new(steps_m.reduce(f64::min).unwrap_or(0.0), cell_m);
         let points = sample_points(key).grown(filter.radius());
-        let CompositeHeights { samples, edge_ramp: ramp } = CompositeHeights::for_tile(sources, key, points)?;
+        let CompositeHeights { samples, edge_ramp } = CompositeHeights::for_tile(sources, key, points)?;
         let mut tile = if filter.radius() == 0 {
-            Self::from_samples(&samples, &samples, ramp.as_deref(), cell_m)
+            Self::from_samples(&samples, &samples, edge_ramp.as_deref(), cell_m)
         } else {
             let crop = |values: &[f32]| points.crop_margin(values, filter.radius());
             let smoothed = filter.smoothed(&samples, points.side);
-            Self::from_samples(&crop(&samples), &crop(&smoothed), ramp.as_deref().map(crop).as_deref(), cell_m)
+            Self::from_samples(&crop(&samples), &crop(&smoothed), edge_ramp.as_deref().map(crop).as_deref(), cell_m)
         };
         if sources.coverage.depth(key) > 0 {
             tile.widen_bounds_for_sparse_read();

@@ -6,7 +6,7 @@ use glam::DVec2;
 
 use super::point_grid::PointGrid;
 use super::raster::RasterTile;
-use super::sources::{PyramidInput, Sources};
+use super::sources::Sources;
 use super::warp::Warp;
 
 impl RasterTile for ImageTile {
@@ -45,7 +45,8 @@ pub(super) fn read_image(sources: &Sources, key: TileKey, texel_shift: DVec2) ->
     let mut points = PointGrid::texel_centers(key);
     points.origin += texel_shift;
     let mut composite: Option<Vec<[u8; 4]>> = None;
-    for (PyramidInput { placed: projected, opacity, .. }, is_sparse) in sources.inputs_for_tile(key, points) {
+    for (input, is_sparse) in sources.inputs_for_tile(key, points) {
+        let projected = &input.placed;
         let warp = Warp::new(projected, &sources.grid, points);
         let sampling = sources.sampling(&warp, is_sparse);
         let Some(patch) = projected.raster.read_colors(warp.source_rect(sampling.step), sampling)? else {
@@ -60,8 +61,8 @@ pub(super) fn read_image(sources: &Sources, key: TileKey, texel_shift: DVec2) ->
             let coverage = (edge_distance + if is_off_grid { 2.0 } else { 0.5 }).clamp(0.0, 1.0);
             *color = with_opacity(*color, coverage);
         }
-        if *opacity < 1.0 {
-            colors.iter_mut().for_each(|color| *color = with_opacity(*color, *opacity as f32));
+        if input.opacity < 1.0 {
+            colors.iter_mut().for_each(|color| *color = with_opacity(*color, input.opacity as f32));
         }
         for (color, below) in colors.iter_mut().zip(composite.iter().flatten()) {
             *color = blend_over(*color, *below);

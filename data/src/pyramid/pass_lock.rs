@@ -1,4 +1,4 @@
-//! Lets one caller at a time run a pass, while the callers that wait for it can still be cancelled.
+//! Lets one caller at a time run a build pass or an index pass, while waiting callers can still be cancelled.
 
 use std::time::Duration;
 

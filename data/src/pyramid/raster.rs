@@ -1,4 +1,4 @@
-//! The pyramid of a site's heights or imagery. It draws on one stored pyramid for each of its layers.
+//! The pyramid of a site's heights or imagery. It combines one stored pyramid for each of its layers.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -126,7 +126,7 @@ impl<T: RasterTile> Pyramid<T> {
         let mut outcome = Ok(());
         for layer in &self.layers {
             match layer.stored.prepare(&check) {
-                // The layer has fallen back to sparse reads. The other layers must get the chance to do the same.
+                // The layer has fallen back to sparse reads. The other layers must still be prepared, or fall back too.
                 Err(error @ Error::Cache(_)) => outcome = outcome.and(Err(error)),
                 result => result?,
             }

@@ -115,7 +115,7 @@ impl Sources {
         }
     }
 
-    /// About how many leaves the pyramid has. Unlike counting them, this takes no time.
+    /// About how many leaves the pyramid has. This is much faster than counting them.
     pub(super) fn estimated_leaf_count(&self) -> f64 {
         let leaf_count = |&(rect, level): &(Rect, i32)| rect.area() / TileKey { level, x: 0, y: 0 }.rect().area();
         self.coverage.footprints.iter().map(leaf_count).sum()

@@ -35,7 +35,7 @@ impl CacheKey for StoredPyramidKey<'_> {
 /// A pyramid whose coarse levels are one file in the cache.
 pub(super) struct StoredPyramid<T> {
     pub sources: Sources,
-    /// Names the file in the cache.
+    /// The id under which the file is stored in the cache.
     pub id: PyramidId,
     cache: Cache,
     store: OnceLock<TileStore>,

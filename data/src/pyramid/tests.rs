@@ -1,4 +1,4 @@
-//! Blends imagery from small GeoTIFFs, and cancels build passes.
+//! Tests of imagery blending and of cancelled build passes, on small GeoTIFFs.
 //!
 //! The reference for a blend is a single pyramid in which all the rasters are composited before they are merged.
 
@@ -243,7 +243,7 @@ fn a_cancelled_pass_is_continued_by_the_next_caller() {
 }
 
 #[test]
-fn a_pass_stops_for_its_caller_and_for_its_own_progress() {
+fn a_pass_is_cancelled_through_the_callers_progress_or_the_pyramids() {
     let fixture = ImageryFixture::new();
     let base = fixture.base();
     let first = fixture.blend(&[(&base, 1.0)], None);

@@ -1,4 +1,4 @@
-//! The spatial index of a layer's primitives, with one spool for each kind of primitive.
+//! The spatial index of a layer's primitives, with one `Spool` (a temporary file and an R-tree) for each kind.
 
 use escarp_core::{Diagnostic, Rect, Result};
 use escarp_tiles::CullMargin;

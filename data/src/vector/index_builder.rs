@@ -25,7 +25,8 @@ const ASSUMED_MODEL_HEIGHT_M: f64 = 20.0;
 
 /// Reads every feature and builds the index, with warnings about any problems in the data.
 pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<PrimitiveIndex> {
-    let StyledFeatures { rules: style, features, cache, heights, .. } = vectors;
+    let StyledFeatures { features, cache, heights, .. } = vectors;
+    let style = &vectors.rules;
     let colored_field = features.table().zip(style.color_by);
     let legend = colored_field.map(|(table, (field, palette))| Legend::from_table(table, field, palette, check));
     let mut builder = PrimitiveIndexBuilder {
@@ -215,13 +216,13 @@ impl PrimitiveIndexBuilder<'_> {
     }
 
     /// Adds a label anchor, if the feature has label text.
-    fn add_label(&mut self, shared: &SharedAttributes, point: DVec3, rank: f64, is_raised: bool) -> Result<()> {
+    fn add_label(&mut self, shared: &SharedAttributes, position: DVec3, rank: f64, is_raised: bool) -> Result<()> {
         let Some(text) = shared.label.map(trim_float_noise) else { return Ok(()) };
         self.problems.sample_label(&text);
-        let mut primitive = shared.with_shape(LabelAnchor { position: point, text, rank: rank as f32, is_raised });
+        let mut primitive = shared.with_shape(LabelAnchor { position, text, rank: rank as f32, is_raised });
         primitive.altitude =
             if shared.altitude == Altitude::Absolute { Altitude::Absolute } else { Altitude::AboveGround };
-        self.labels.put(Rect::bounding([point.truncate()]), 0.0, &primitive)
+        self.labels.put(Rect::bounding([position.truncate()]), 0.0, &primitive)
     }
 
     /// Adds evenly spaced label anchors along a line. The midpoint has the highest rank, then the quarter points, then

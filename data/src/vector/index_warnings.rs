@@ -1,4 +1,4 @@
-//! Collects the problems that the index pass finds in a layer's features, and words them as warnings.
+//! Collects the problems that the index pass finds in a layer's features, and turns them into warnings.
 
 use escarp_core::{Diagnostic, DiagnosticCode};
 use escarp_tiles::has_glyphs_for;

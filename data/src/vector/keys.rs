@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::ResolvedStyle;
 use super::paint::PaintStyle;
 
-/// A layer's features in scene coordinates.
+/// The key of a layer's features in scene coordinates.
 #[derive(Serialize)]
 pub(super) enum FeaturesKey<'a> {
     Table { table: PyramidId, crs_wkt: &'a str, z_unit_m: f64 },
@@ -19,7 +19,7 @@ impl CacheKey for FeaturesKey<'_> {
     const VERSION: u32 = 1;
 }
 
-/// A layer's primitive index. The id of the heights also covers the frame and the grid.
+/// The key of a layer's primitive index. The id of the heights also covers the frame and the grid.
 #[derive(Serialize)]
 pub(super) struct StyledFeaturesKey<'a> {
     pub features: PyramidId,
@@ -32,7 +32,7 @@ impl CacheKey for StyledFeaturesKey<'_> {
     const VERSION: u32 = 1;
 }
 
-/// One pyramid of a layer. `vectors` is the id of the layer's styled features.
+/// The key of one pyramid of a layer. `vectors` is the id of the layer's styled features.
 #[derive(Serialize)]
 pub(super) enum VectorPyramidKey {
     Lines { vectors: PyramidId, are_painted: bool, has_outlines: bool },

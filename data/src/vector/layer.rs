@@ -23,7 +23,7 @@ use crate::source::Geometry;
 pub struct StyledFeatures {
     /// The style that decides which primitives each feature becomes.
     pub rules: ResolvedStyle,
-    /// Cancelling this stops the index pass for every caller, for good. The pass counts no steps.
+    /// Cancelling this stops the index pass permanently, for every caller. The pass reports no progress.
     pub progress: Progress,
     pub(crate) id: PyramidId,
     pub(super) features: FeatureSource,
@@ -189,9 +189,9 @@ impl VectorLayer {
         let index = self.vectors.primitive_index()?;
         let heights = &self.vectors.heights;
         let area = area.grown(solids::overhang_m(index.cull_margin, symbol.as_ref()).into());
-        let sampler = GroundSampler::new(heights, heights.coverage().finest());
+        let ground = GroundSampler::new(heights, heights.coverage().finest());
         let grid = self.vectors.grid();
-        let mut query = TileQuery { index, grid, area, cell_m: 0.0, is_leaf: true, ground: sampler };
+        let mut query = TileQuery { index, grid, area, cell_m: 0.0, is_leaf: true, ground };
         let (solids, _) = solids::build(&mut query, *color, symbol.as_ref())?;
         query.ground.finish().map(|()| Some(solids))
     }

@@ -17,15 +17,15 @@ const GROUND_SAMPLE_SPACING_CELLS: f64 = 2.0;
 /// Dots are thinned to one in each square of this width, in the tile's cells.
 const DOT_SPACING_CELLS: f64 = 2.0;
 
-/// Up to this many lines across the extent of a tile's lines do not count towards [`Lines::crowding`].
+/// [`Lines::crowding`] is zero until the total length of a tile's lines is this many times the width of their bounds.
 const UNCROWDED_LINE_COUNT: f64 = 5.0;
 
 /// Builds the lines and dots of a tile. The flags are those of [`VectorKind::Lines`](super::VectorKind::Lines).
 pub(super) fn build(query: &mut TileQuery, are_painted: bool, has_outlines: bool) -> Result<Lines> {
-    let tolerance = if query.is_leaf { 0.0 } else { SIMPLIFY_TOLERANCE_CELLS * query.cell_m };
+    let tolerance_m = if query.is_leaf { 0.0 } else { SIMPLIFY_TOLERANCE_CELLS * query.cell_m };
     let mut lines = Lines::default();
     let mut squares_with_dot = FxHashSet::default();
-    for polyline in query.index.polylines.query(query.area, tolerance) {
+    for polyline in query.index.polylines.query(query.area, tolerance_m) {
         let polyline = polyline?;
         if let [point] = polyline.shape.points[..] {
             let square = (point / (DOT_SPACING_CELLS * query.cell_m)).floor().as_i64vec3();
@@ -37,7 +37,7 @@ pub(super) fn build(query: &mut TileQuery, are_painted: bool, has_outlines: bool
         let is_painted = are_painted && polyline.altitude == Altitude::Draped;
         let is_hidden_outline = polyline.shape.is_outline && !has_outlines;
         if !is_painted && !is_hidden_outline {
-            add_polyline(&mut lines, query, &polyline, tolerance);
+            add_polyline(&mut lines, query, &polyline, tolerance_m);
         }
     }
     lines.segments.shrink_to_fit();
@@ -49,7 +49,7 @@ pub(super) fn build(query: &mut TileQuery, are_painted: bool, has_outlines: bool
 }
 
 /// Simplifies a polyline and then clips it to the tile. In that order, neighbouring tiles keep the same vertices.
-fn add_polyline(lines: &mut Lines, query: &mut TileQuery, polyline: &Primitive<Polyline>, tolerance: f64) {
+fn add_polyline(lines: &mut Lines, query: &mut TileQuery, polyline: &Primitive<Polyline>, tolerance_m: f64) {
     let points = &polyline.shape.points;
     let accumulate = |(along_m, previous): &mut (f64, DVec3), &point: &DVec3| {
         *along_m += std::mem::replace(previous, point).distance(point);
@@ -57,11 +57,11 @@ fn add_polyline(lines: &mut Lines, query: &mut TileQuery, polyline: &Primitive<P
     };
     let along_m: Vec<_> = points.iter().scan((polyline.shape.along_m, points[0]), accumulate).collect();
     let plan_view: LineString = points.iter().map(|point| [point.x, point.y]).collect();
-    let mut kept = plan_view.simplify_idx(tolerance);
+    let mut kept = plan_view.simplify_idx(tolerance_m);
     if polyline.altitude != Altitude::Draped {
         // Also keep the vertices that the vertical profile needs.
         let profile: LineString = along_m.iter().zip(points).map(|(&along, point)| [along, point.z]).collect();
-        kept.extend(profile.simplify_idx(tolerance));
+        kept.extend(profile.simplify_idx(tolerance_m));
         kept.sort_unstable();
         kept.dedup();
     }

@@ -128,7 +128,7 @@ impl ResolvedStyle {
     /// A message that tells the user which symbol and height were chosen for 3D objects. `None` for a flat layer.
     pub(crate) fn symbol_note(&self, table: &Table) -> Option<String> {
         let name = |field: usize| &table.fields[field].name;
-        let what = match (self.symbol_field, self.symbol) {
+        let objects = match (self.symbol_field, self.symbol) {
             (Some(field), _) => format!("what their field {} names", name(field)),
             (None, Symbol::Flat) => return None,
             (None, Symbol::Building) => "buildings".into(),
@@ -136,9 +136,11 @@ impl ResolvedStyle {
             (None, Symbol::Model) => "a model".into(),
         };
         Some(match (self.height_field, self.height_m) {
-            (Some(field), _) => format!("features are drawn as {what}, with heights from {}", name(field)),
-            (None, Some(height_m)) => format!("features are drawn as {what}, {height_m} m tall"),
-            (None, None) => format!("features are drawn as {what}, of a nominal height; set height_field or height_m"),
+            (Some(field), _) => format!("features are drawn as {objects}, with heights from {}", name(field)),
+            (None, Some(height_m)) => format!("features are drawn as {objects}, {height_m} m tall"),
+            (None, None) => {
+                format!("features are drawn as {objects}, of a nominal height; set height_field or height_m")
+            }
         })
     }
 }

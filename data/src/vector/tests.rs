@@ -1,4 +1,4 @@
-//! Cancels the index pass of a small GeoJSON layer.
+//! Tests of cancelling the index pass of a small GeoJSON layer.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -69,7 +69,7 @@ fn an_index_that_one_caller_cancelled_is_built_for_the_next() {
 }
 
 #[test]
-fn an_index_pass_stops_for_its_own_progress() {
+fn an_index_pass_is_cancelled_through_the_layers_progress() {
     let (_folder, layer) = triangles();
     layer.vectors.progress.cancel();
     assert_eq!(layer.vectors.primitive_index().err(), Some(Error::Cancelled));

@@ -49,7 +49,7 @@ fn create<T: GdalType>(
     path: &Path,
 ) -> Result<Dataset> {
     let sample_grid = raster.sample_grid;
-    let reference = frame.crs.to_spatial_ref()?;
+    let spatial_ref = frame.crs.to_spatial_ref()?;
     let size = sample_grid.size().as_usizevec2();
     let unit_m = frame.crs.metres_per_unit().unwrap_or(1.0);
     let corner = sample_grid.to_scene(sample_grid.first.as_dvec2() - 0.5) / unit_m;
@@ -58,11 +58,11 @@ fn create<T: GdalType>(
         if raster.counts.is_some() { &["COMPRESS=PACKBITS"] } else { &["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"] };
     let options = ["TILED=YES", "BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS"].iter().chain(compression).copied();
     let create = || {
-        let tiff = DriverManager::get_driver_by_name("GTiff")?;
+        let tiff_driver = DriverManager::get_driver_by_name("GTiff")?;
         let options = RasterCreationOptions::from_iter(options);
-        let mut file = tiff.create_with_band_type_with_options::<T, _>(path, size.x, size.y, 1, &options)?;
+        let mut file = tiff_driver.create_with_band_type_with_options::<T, _>(path, size.x, size.y, 1, &options)?;
         file.set_geo_transform(&[corner.x, cell, 0.0, corner.y, 0.0, -cell])?;
-        file.set_spatial_ref(&reference)?;
+        file.set_spatial_ref(&spatial_ref)?;
         metadata.iter().try_for_each(|(key, value)| file.set_metadata_item(key, &value.replace('\0', ""), ""))?;
         Ok(file)
     };
@@ -81,7 +81,7 @@ fn write_blocks<T: GdalType + Copy + Into<f64> + Send + Sync>(
     const TILE_ROWS: usize = 256;
     let blocks = sample_grid.blocks();
     let width = sample_grid.size().x as usize;
-    let mut pending = Vec::new();
+    let mut pending_rows = Vec::new();
     let mut rows_written = 0;
     progress.begin(blocks.len());
     file.rasterband(1)
@@ -98,17 +98,17 @@ fn write_blocks<T: GdalType + Copy + Into<f64> + Send + Sync>(
             for (block, values) in block_row.iter().zip(&values) {
                 let column_in_block = |x: i32| (x - block.x * BLOCK_SIDE).clamp(0, BLOCK_SIDE - 1) as usize;
                 let columns = column_in_block(sample_grid.first.x)..=column_in_block(sample_grid.last.x);
-                pending.extend_from_slice(&values[(y % BLOCK_SIDE * BLOCK_SIDE) as usize..][columns]);
+                pending_rows.extend_from_slice(&values[(y % BLOCK_SIDE * BLOCK_SIDE) as usize..][columns]);
             }
-            if pending.len() == TILE_ROWS * width || y == sample_grid.last.y {
-                let row_count = pending.len() / width;
+            if pending_rows.len() == TILE_ROWS * width || y == sample_grid.last.y {
+                let row_count = pending_rows.len() / width;
                 let size = (width, row_count);
-                let mut buffer = Buffer::new(size, pending);
+                let mut buffer = Buffer::new(size, pending_rows);
                 let written = file.rasterband(1).and_then(|mut band| band.write((0, rows_written), size, &mut buffer));
                 written.and_then(|()| file.flush_cache()).map_err(gdal_write_error(path))?;
                 rows_written += row_count as isize;
-                pending = buffer.into_shape_and_vec().1;
-                pending.clear();
+                pending_rows = buffer.into_shape_and_vec().1;
+                pending_rows.clear();
             }
         }
     }

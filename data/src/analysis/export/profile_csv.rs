@@ -31,13 +31,13 @@ pub fn write(item: &Item, result: &AnalysisResult, coords: &MapTransform, path: 
         let mut file = std::fs::File::create(path)?;
         // Without a byte order mark, Excel reads UTF-8 as the system's code page.
         file.write_all("\u{feff}".as_bytes())?;
-        let mut table = csv::Writer::from_writer(file);
-        table.write_record(COLUMNS.map(|(name, _)| name))?;
+        let mut writer = csv::Writer::from_writer(file);
+        writer.write_record(COLUMNS.map(|(name, _)| name))?;
         for (station, position) in result.section.iter().zip(positions) {
             let numbers = [(station.along_m, 3), (position.x, decimals), (position.y, decimals), (station.height_m, 3)];
-            table.write_record(numbers.map(|(value, decimals)| number(value, decimals)).iter().chain(&texts))?;
+            writer.write_record(numbers.map(|(value, decimals)| number(value, decimals)).iter().chain(&texts))?;
         }
-        table.flush()?;
+        writer.flush()?;
         std::fs::write(path.with_extension("csvt"), COLUMNS.map(|(_, kind)| kind).join(","))?;
         std::fs::write(path.with_extension("prj"), coords.crs.wkt())
     };

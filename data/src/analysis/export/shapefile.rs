@@ -20,24 +20,26 @@ struct ShapefileFeature {
     fields: Vec<(&'static str, FieldValue)>,
 }
 
-/// Writes one feature with the item's statistics as fields. A line of sight gets one feature for each stretch of
+/// Writes one feature with the item's statistics as fields. A line of sight gets one feature for each section of
 /// terrain that has the same visibility.
 pub fn write_item(item: &Item, result: &AnalysisResult, coords: &MapTransform, path: &Path) -> Result<()> {
-    let mut whole = item_feature(item);
-    whole.fields.extend(result.figures.iter().map(|statistic| (statistic.key, FieldValue::RealValue(statistic.value))));
-    whole.fields.extend((!result.dem.is_empty()).then(|| ("dem", text_field(&result.dem))));
+    let mut feature = item_feature(item);
+    feature
+        .fields
+        .extend(result.figures.iter().map(|statistic| (statistic.key, FieldValue::RealValue(statistic.value))));
+    feature.fields.extend((!result.dem.is_empty()).then(|| ("dem", text_field(&result.dem))));
     let Some(sightline) = &result.sightline else {
-        return write_features([Ok(whole)], geometry_type(item), coords, path);
+        return write_features([Ok(feature)], geometry_type(item), coords, path);
     };
     let mut first = 0;
-    let stretch = |run: &[Visibility]| {
+    let section_feature = |run: &[Visibility]| {
         let last = (first + run.len()).min(result.section.len() - 1);
         let points = vec![result.section[first].at, result.section[last].at];
         first = last;
         let visibility = [("ground", text_field(run[0].name())), ("target", text_field(sightline.verdict.name()))];
-        Ok(ShapefileFeature { points, fields: whole.fields.iter().cloned().chain(visibility).collect() })
+        Ok(ShapefileFeature { points, fields: feature.fields.iter().cloned().chain(visibility).collect() })
     };
-    write_features(sightline.ground.chunk_by(|a, b| a == b).map(stretch), wkbLineString, coords, path)
+    write_features(sightline.ground.chunk_by(|a, b| a == b).map(section_feature), wkbLineString, coords, path)
 }
 
 /// The files that drawings are written to. A shapefile holds one geometry type, so `site.shp` becomes
@@ -72,7 +74,7 @@ pub fn write_contours(
     let unit_m = analysis.site()?.frame.crs.metres_per_unit().unwrap_or(1.0);
     let mut lines = Dataset::open(traced_path).and_then(|file| file.into_layer(0)).map_err(gdal_write_error(path))?;
     analysis.progress.begin(lines.feature_count() as usize);
-    let shape = |line: Feature| {
+    let contour_feature = |line: Feature| {
         analysis.progress.step()?;
         let height_m = line.field_as_double(0).map_err(gdal_write_error(path))?.unwrap_or(f64::NAN);
         let mut points = Vec::new();
@@ -86,7 +88,7 @@ pub fn write_contours(
             fields: ["height_m", "is_index", "dem"].into_iter().zip(fields).collect(),
         })
     };
-    write_features(lines.features().map(shape), wkbLineString, coords, path)
+    write_features(lines.features().map(contour_feature), wkbLineString, coords, path)
 }
 
 fn geometry_type(item: &Item) -> GeometryType::Type {
@@ -116,11 +118,12 @@ fn write_features(
     coords: &MapTransform,
     path: &Path,
 ) -> Result<()> {
-    let reference = coords.crs.to_spatial_ref()?;
+    let spatial_ref = coords.crs.to_spatial_ref()?;
     let to_error = gdal_write_error(path);
     let driver = DriverManager::get_driver_by_name("ESRI Shapefile");
     let mut file = driver.and_then(|driver| driver.create_vector_only(path)).map_err(&to_error)?;
-    let options = LayerOptions { name: "shapes", srs: Some(&reference), ty: kind, options: Some(&["ENCODING=UTF-8"]) };
+    let options =
+        LayerOptions { name: "shapes", srs: Some(&spatial_ref), ty: kind, options: Some(&["ENCODING=UTF-8"]) };
     let layer = file.create_layer(options).map_err(&to_error)?;
     for (shape_index, shape) in shapes.into_iter().enumerate() {
         let ShapefileFeature { mut points, fields } = shape?;

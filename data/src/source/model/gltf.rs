@@ -114,7 +114,7 @@ fn convert_primitive(
     };
     let image = texture.and_then(|texture| images[texture.texture().source().index()].clone());
     let is_cut_out = material.alpha_mode() != AlphaMode::Opaque;
-    let material = image.map_or(Material::Plain, |image| Material::Textured { picture: image, is_cut_out });
+    let material = image.map_or(Material::Plain, |picture| Material::Textured { picture, is_cut_out });
     Mesh::new(vertices, &indices, material)
 }
 

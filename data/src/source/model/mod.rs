@@ -18,7 +18,7 @@ use serde::Serialize;
 use super::{Feature, FileVersions, OpenReport};
 use crate::space::Crs;
 
-/// The limit for one file, before instancing. The BVH of the triangles must fit in one buffer on any graphics adapter.
+/// The triangle limit for one file, before instancing. Their BVH must fit in one buffer on any graphics adapter.
 const MAX_TRIANGLES: usize = 800_000;
 const MAX_PARTS: usize = 200_000;
 

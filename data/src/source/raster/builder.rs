@@ -63,13 +63,13 @@ impl<'a> MosaicBuilder<'a> {
     pub fn new(layer: &'a Layer, cache: &'a Cache, progress: &'a Progress) -> Result<Self> {
         let mut paths: Vec<_> = layer.parts.iter().map(|part| layer.path.join(part)).collect();
         paths.extend(layer.parts.is_empty().then(|| layer.path.clone()));
-        let stated_crs = |path: &PathBuf| {
+        let file_crs = |path: &PathBuf| {
             progress.check().ok()?;
             let file =
                 RasterFile::open(path, layer).ok().filter(|file| file.georeference.status == GeorefStatus::Known)?;
             file.georeference.spatial_ref.to_wkt().ok()
         };
-        let fallback_crs = (paths.len() > 1).then(|| paths.iter().find_map(stated_crs)).flatten();
+        let fallback_crs = (paths.len() > 1).then(|| paths.iter().find_map(file_crs)).flatten();
         let first = open_tile(&paths[0], layer, &fallback_crs)?;
         let band_count = first.dataset.raster_count();
         let are_valid_bands = |bands: &Vec<usize>| {
@@ -164,7 +164,8 @@ impl<'a> MosaicBuilder<'a> {
         let layer = self.layer;
         let shared = ColorEncoding::detect(&self.first, layer, &self.stats, &mut self.diagnostics);
         let shared = shared.map_err(|error| file_error(&self.first, error))?;
-        // Each entry is a pixel value, its name, and the smallest fraction of a file's corners that must have it.
+        // A collar is a border with no data. Each entry is a pixel value, its name, and the smallest fraction of a
+        // file's corners that must have that value.
         let mut collar_colors =
             [(0.0, "black", 0.5), (255.0, "white", 0.75)].into_iter().filter(|_| shared.is_plain_opaque());
         let collar = collar_colors

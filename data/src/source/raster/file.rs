@@ -58,7 +58,7 @@ impl RasterFile {
         }
         let band = dataset.rasterband(1).map_err(|error| Error::file(path, DriverError::from(error)))?;
         let has_palette = band.color_table().is_some();
-        let bits = band.band_type().bits();
+        let bits_per_sample = band.band_type().bits();
         // If no geotransform fits the ground control points, the file is read through a VRT that warps it.
         if geotransform(&dataset).is_none() && !dataset.gcps().is_empty() {
             let flags = match dataset.raster_count() {
@@ -86,7 +86,7 @@ impl RasterFile {
             size,
             georeference,
             has_palette,
-            bits_per_sample: bits,
+            bits_per_sample,
             diagnostics,
         };
         if location::is_url(path) && !file.has_overviews() && size.max_element() > MAX_REMOTE_SIDE_WITHOUT_OVERVIEWS {

@@ -49,12 +49,12 @@ impl Raster {
                 return Ok(vec![[0; 4]; size.element_product() as usize]);
             };
             // The filled DEM may have a lower resolution than the original.
-            let scale = filled_dem.as_ref().map_or(DVec2::ONE, |fill| fill.size.as_dvec2() / dem.size.as_dvec2());
+            let scale = filled_dem.as_ref().map_or(DVec2::ONE, |filled| filled.size.as_dvec2() / dem.size.as_dvec2());
             let corners = [window.corner, window.corner + window.size];
             let in_fill = Rect::bounding(corners.map(|corner| corner.as_dvec2() * scale));
             let fill_patch = filled_dem
                 .as_ref()
-                .map(|fill| fill.read_heights(in_fill, Sampling::EVERY_PIXEL))
+                .map(|filled| filled.read_heights(in_fill, Sampling::EVERY_PIXEL))
                 .transpose()?
                 .flatten();
             let is_filled = |pixel: DVec2| {

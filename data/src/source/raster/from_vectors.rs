@@ -71,23 +71,25 @@ impl Mosaic {
         let xy_scale = Some(unit_m / map_unit_m).filter(|ratio| (ratio - 1.0).abs() > 1e-5).unwrap_or(1.0);
         let map_from_model =
             model.map_from_model.unwrap_or(DAffine3::from_scale(DVec3::new(xy_scale, xy_scale, unit_m)));
-        let hidden = model.hidden_layers(layer);
+        let hidden_layers = model.hidden_layers(layer);
         let mut input = GriddingInput::new(1.0);
-        for part in model.visible_parts(&hidden) {
+        for part in model.visible_parts(&hidden_layers) {
             let map_from_mesh = map_from_model * part.model_from_mesh;
             let faces = part.mesh.faces();
             input.faces.extend(faces.map(|face| face.map(|vertex| map_from_mesh.transform_point3(vertex.as_dvec3()))));
         }
         // Linework that is entirely at Z = 0 is assumed to be the drawing's border and annotations.
         let has_heights = |feature: &&Feature| feature.points().any(|point| point.z != 0.0);
-        for mut feature in model.visible_linework(&hidden).map(|(_, feature)| feature).filter(has_heights).cloned() {
+        for mut feature in
+            model.visible_linework(&hidden_layers).map(|(_, feature)| feature).filter(has_heights).cloned()
+        {
             feature.points_mut().for_each(|point| *point = map_from_model.transform_point3(*point));
             input.add(feature, false);
         }
         let mut diagnostics = warnings_among(&model.diagnostics);
         diagnostics
             .push(Diagnostic::note(DiagnosticCode::Units, format!("one unit is {unit_m} m")).with_setting("unit"));
-        let geometry = GriddedGeometry::Model { model: model.content_id, map_from_model, hidden_layers: hidden };
+        let geometry = GriddedGeometry::Model { model: model.content_id, map_from_model, hidden_layers };
         let versions = model.stamps.clone();
         let mut mosaic = input.into_mosaic(layer, model.crs.clone(), geometry, diagnostics, versions, progress)?;
         mosaic.traits.drawing_unit_m = Some(unit_m).filter(|_| layer.unit.is_none());

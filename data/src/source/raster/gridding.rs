@@ -56,7 +56,7 @@ impl GriddingInput {
 
     /// Makes the DEM. If there are any faces, the points and lines are ignored.
     ///
-    /// Makes the DEM. `geometry` says where the points, lines and faces came from, for the DEM's cache key.
+    /// `geometry` says where the points, lines and faces came from, for the DEM's cache key.
     pub fn into_mosaic(
         mut self,
         layer: &Layer,
@@ -92,11 +92,12 @@ impl GriddingInput {
         for vertex in self.vertices() {
             *vertex = sample_from_map.transform_point2(vertex.truncate()).extend(vertex.z);
         }
-        let (heights, inputs) = match self.faces.len() {
+        let (heights, input_kind) = match self.faces.len() {
             0 => (self.interpolate_lines(size, layer, progress)?, "points and lines"),
             _ => (self.rasterise_faces(size), "faces"),
         };
-        let note = format!("elevation, made from its {inputs} in cells of {cell_m:.3} m, because that role was set");
+        let note =
+            format!("elevation, made from its {input_kind} in cells of {cell_m:.3} m, because that role was set");
         diagnostics.insert(0, Diagnostic::note(DiagnosticCode::Role, note).with_setting("role"));
         let position = if crs.is_some() { GeorefStatus::Known } else { GeorefStatus::Unstated };
         let crs = crs.map_or_else(|| Crs::parse(Crs::UNREFERENCED_WKT), Ok)?;

@@ -135,7 +135,7 @@ impl PixelReader<f32> {
 }
 
 impl Raster {
-    /// `pixels` must hold every input on which the values of `content` depend.
+    /// `pixels` is hashed into the content id, so it must list every input on which the values of `content` depend.
     fn new(
         path: &Path,
         crs: Crs,

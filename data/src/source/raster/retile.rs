@@ -79,8 +79,8 @@ impl TiffBlockFormat {
         let size = file.size.as_usizevec2();
         let band_count = file.dataset.raster_count();
         let damaged = |cause: io::Error| Error::damaged(&file.path, cause);
-        let tiff = DriverManager::get_driver_by_name("GTiff").map_err(Error::cache)?;
-        let copy: Dataset = driver::create_tiled_like(&tiff, &file.dataset, copy_path).map_err(Error::cache)?;
+        let tiff_driver = DriverManager::get_driver_by_name("GTiff").map_err(Error::cache)?;
+        let copy: Dataset = driver::create_tiled_like(&tiff_driver, &file.dataset, copy_path).map_err(Error::cache)?;
         // A big-endian TIFF file starts with "MM".
         let mut byte_order = [0; 2];
         File::open(&file.path).and_then(|mut stream| stream.read_exact(&mut byte_order)).map_err(damaged)?;

@@ -17,7 +17,7 @@ const PROJECTED_XY_NAMES: [[&str; 2]; 6] = [
 ];
 const HEIGHT_NAMES: [&str; 12] =
     ["elevation", "elev", "ele", "contour", "contourele", "altitude", "alt", "level", "height", "hoehe", "höhe", "z"];
-/// Words that are ignored when they come before or after those names.
+/// Words that are ignored when they come before or after a column name from the lists above.
 const FILLER_WORDS: [&str; 19] = [
     "point",
     "coord",

@@ -81,12 +81,12 @@ impl TableLocator {
             ogr_layers.retain_mut(|(_, ogr_layer)| ogr_layer.features().any(has_geometry));
         }
         let mut tables: Vec<Self> = Vec::new();
-        for (index, ogr_layer) in ogr_layers {
+        for (layer_index, ogr_layer) in ogr_layers {
             let base_name = ogr_layer.name();
             let mut names =
                 (1..).map(|number| if number == 1 { base_name.clone() } else { format!("{base_name} {number}") });
             let name = names.find(|name| tables.iter().all(|other| other.name != *name)).unwrap_or_default();
-            tables.push(Self { name, layer_index: index, ..template.clone() });
+            tables.push(Self { name, layer_index, ..template.clone() });
         }
         Ok(tables)
     }

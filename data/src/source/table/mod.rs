@@ -241,12 +241,12 @@ fn choose_crs(ogr_layer: &OwnedLayer, layer: &Layer, is_in_degrees: bool, extent
 fn read_fields(ogr_layer: &OwnedLayer, is_csv: bool) -> Vec<AttributeField> {
     use OGRFieldType::{OFTInteger, OFTInteger64, OFTReal};
     let mut fields: Vec<AttributeField> = Vec::new();
-    for (column, ogr_field) in ogr_layer.defn().fields().enumerate() {
+    for (ogr_index, ogr_field) in ogr_layer.defn().fields().enumerate() {
         let name = ogr_field.name();
         let is_number = [OFTInteger, OFTInteger64, OFTReal].contains(&ogr_field.field_type());
         match fields.last_mut().filter(|last| is_csv && name.strip_suffix("_original") == Some(&last.name)) {
-            Some(typed) => typed.ogr_index = column,
-            None => fields.push(AttributeField { name, is_number, ogr_index: column }),
+            Some(typed) => typed.ogr_index = ogr_index,
+            None => fields.push(AttributeField { name, is_number, ogr_index }),
         }
     }
     fields

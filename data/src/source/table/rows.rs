@@ -82,10 +82,11 @@ impl Table {
 
     fn convert_feature(&self, ogr_feature: &gdal::vector::Feature, fields: &[usize]) -> Feature {
         let text = |field: usize| {
-            let column = self.fields[field].ogr_index;
-            let text = ogr_feature.field_as_string(column).ok()?.filter(|text| !text.is_empty())?;
+            let ogr_index = self.fields[field].ogr_index;
+            let text = ogr_feature.field_as_string(ogr_index).ok()?.filter(|text| !text.is_empty())?;
             // A real number is formatted again, because OGR pads its text to the width of the column.
-            let number = self.fields[field].is_number.then(|| ogr_feature.field(column).ok()??.into_real()).flatten();
+            let number =
+                self.fields[field].is_number.then(|| ogr_feature.field(ogr_index).ok()??.into_real()).flatten();
             Some(number.map_or(text, |number| number.to_string()))
         };
         let mut feature = Feature { values: vec![String::new(); self.fields.len()], ..Feature::default() };

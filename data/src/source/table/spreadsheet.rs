@@ -62,7 +62,7 @@ pub fn convert(layer: &Layer, folder: &Path, progress: &Progress) -> Result<Conv
     let is_west_or_south: Vec<_> =
         header.names.iter().map(|name| header.is_in_degrees() && is_west_or_south_positive(name)).collect();
     let mut first_line_without_point = None;
-    let mut is_garbled = header.names.as_slice().contains('\u{fffd}');
+    let mut has_encoding_errors = header.names.as_slice().contains('\u{fffd}');
     let mut coordinate_sum = DVec2::ZERO;
     for row in header.rows(layer)? {
         progress.check()?;
@@ -97,7 +97,7 @@ pub fn convert(layer: &Layer, folder: &Path, progress: &Progress) -> Result<Conv
             }
         };
         first_line_without_point = first_line_without_point.or(wkt.is_none().then(|| line_number(&row)));
-        is_garbled |= row.as_slice().contains('\u{fffd}');
+        has_encoding_errors |= row.as_slice().contains('\u{fffd}');
         let cells = [wkt.unwrap_or_default()].into_iter().chain(kept_columns.iter().copied().map(convert_cell));
         writer.write_record(cells).map_err(|error| write_error(error.into()))?;
     }
@@ -119,7 +119,7 @@ pub fn convert(layer: &Layer, folder: &Path, progress: &Progress) -> Result<Conv
         let message = format!("line {line} is the first that has no coordinates");
         diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
     }
-    diagnostics.extend(is_garbled.then(|| encoding_warning(layer)));
+    diagnostics.extend(has_encoding_errors.then(|| encoding_warning(layer)));
     Ok(ConvertedCsv {
         file,
         is_in_degrees: header.is_in_degrees(),

@@ -18,7 +18,7 @@ use crate::source::{Feature, Geometry};
 const MAX_NESTING_DEPTH: usize = 64;
 const MAX_LINEWORK_VERTICES: usize = 4_000_000;
 const WHITE: [u8; 3] = [255; 3];
-/// The colour that replaces white on surfaces. CAD colour 7 (white) is the default pen, and would glare on a surface.
+/// The colour that replaces white on surfaces. CAD colour 7 (white) is the default, and is too bright on a surface.
 const OFF_WHITE: [u8; 3] = [214, 210, 202];
 
 /// Adds everything in model space to `model`. The size limits are checked before anything is expanded.
