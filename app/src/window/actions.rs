@@ -24,13 +24,13 @@ pub enum Action {
     Inform(String),
     Command(WindowCommand),
     Camera(CameraMove),
-    /// Opens again a layer that failed to open.
+    /// Retries a layer that failed to open.
     RetryLayer(LayerId),
     CancelLoading,
     CancelScreenshot,
-    /// Runs again an analysis that was cancelled.
+    /// Restarts an analysis that was cancelled.
     RerunAnalysis(ItemId),
-    /// Opens or closes a project, after asking about unsaved changes.
+    /// Opens files or quits, after asking about any unsaved changes that would be lost.
     Project(ProjectAction),
     /// Adds files to the scene, or starts a new scene with them, without asking about unsaved changes.
     AddFiles {
@@ -50,12 +50,13 @@ pub enum Action {
         start: PathBuf,
         is_input: bool,
     },
+    /// Puts this path in the path dialog's text field.
     FillPathDialog(PathBuf),
     /// Does what the path dialog was opened for.
     UsePath(PathPurpose, PathBuf),
     StartExport(ExportJob),
     OpenCacheDialog,
-    /// Closes every card, and stops digitizing.
+    /// Closes every card (a floating panel over the 3D view), and stops digitizing.
     CloseCards,
     /// Closes every card, and opens the card of this item.
     SelectItem(Option<ItemId>),
@@ -89,13 +90,13 @@ impl Actions {
         output.expect("the editor always runs the edit")
     }
 
-    /// Changes the user's view, which is not an undo step. The change builds on any that this list already holds.
+    /// Changes the user's view, which is not an undo step. The change applies on top of any view already in this list.
     pub fn change_view(&mut self, context: &PanelContext, change: impl FnOnce(&mut ViewState)) {
-        let pushed = self.0.iter().rev().find_map(|action| match action {
+        let pushed_view = self.0.iter().rev().find_map(|action| match action {
             Action::SetView(view) => Some(view),
             _ => None,
         });
-        let before = pushed.unwrap_or(context.view);
+        let before = pushed_view.unwrap_or(context.view);
         let mut view = before.clone();
         change(&mut view);
         if view != *before {

@@ -18,6 +18,7 @@ use super::task::LatestTask;
 
 /// Rows in a page. Two pages are kept in memory: the page of the first visible row, and the next page.
 const PAGE_ROWS: usize = 200;
+/// In egui points.
 const ROW_HEIGHT: f32 = 19.0;
 
 /// The table's memory address, which identifies it, and the filter expression.
@@ -52,9 +53,10 @@ impl AttributeTable {
         actions: &mut Actions,
     ) {
         let Some(entry) = self.layer.and_then(|id| context.document.layer(id)) else { return self.close() };
-        let open = context.session.loaded().layer(entry.id);
+        let open_layer = context.session.loaded().layer(entry.id);
         let status = context.session.layer_status(entry.id);
-        let Some((open, table)) = open.and_then(|open| Some((open, open.table()?))) else {
+        let Some((open_layer, table)) = open_layer.and_then(|open_layer| Some((open_layer, open_layer.table()?)))
+        else {
             // An invalid filter makes the layer fail. The panel then stays open, so that the user can correct it.
             let is_open = status != LayerStatus::Ready && title_bar(ui, entry, "", context, actions);
             if let LayerStatus::Failed(failure) = status {
@@ -66,7 +68,7 @@ impl AttributeTable {
             }
             return;
         };
-        let query = (Arc::as_ptr(table).addr(), open.entry().style.filter.clone().unwrap_or_default());
+        let query = (Arc::as_ptr(table).addr(), open_layer.entry().style.filter.clone().unwrap_or_default());
         let task_table = table.clone();
         let filter = query.1.clone();
         let latest = self.count.request(context.wake, query.clone(), move |_| task_table.count(&filter));
@@ -113,27 +115,27 @@ impl AttributeTable {
             .filter(|((key, _), _)| *key == query)
             .and_then(|((_, first_loaded), rows)| Some((*first_loaded, rows.as_ref().ok()?)));
         let columns = Column::initial(140.0).at_least(40.0).clip(true);
-        let mut grid = TableBuilder::new(ui)
+        let mut builder = TableBuilder::new(ui)
             .id_salt(query.0)
             .striped(true)
             .resizable(true)
             .auto_shrink(false)
             .columns(columns, table.fields.len());
         if let Some(row) = selected.filter(|_| std::mem::replace(&mut self.scrolled_to, selected) != selected) {
-            grid = grid.animate_scrolling(false).scroll_to_row(row as usize, Some(Align::Center));
+            builder = builder.animate_scrolling(false).scroll_to_row(row as usize, Some(Align::Center));
         }
         let mut first_visible = usize::MAX;
         let header = |mut row: egui_extras::TableRow| {
             table.fields.iter().for_each(|field| _ = row.col(|ui| _ = ui.strong(&field.name)))
         };
-        grid.header(ROW_HEIGHT, header).body(|body| {
+        builder.header(ROW_HEIGHT, header).body(|body| {
             body.rows(ROW_HEIGHT, count, |mut row| {
                 first_visible = first_visible.min(row.index());
                 row.set_selected(selected == Some(row.index() as u32));
                 let feature = loaded.and_then(|(first_loaded, rows)| rows.get(row.index().checked_sub(first_loaded)?));
-                for field in 0..table.fields.len() {
+                for column in 0..table.fields.len() {
                     row.col(|ui| {
-                        let text = feature.map_or("…", |feature| &feature.values[field]);
+                        let text = feature.map_or("…", |feature| &feature.values[column]);
                         ui.add(egui::Label::new(text).truncate().selectable(true));
                     });
                 }

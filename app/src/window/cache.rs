@@ -15,9 +15,9 @@ const EXPLANATION: &str = "Escarp keeps the coarse levels of each raster here, s
 #[derive(Default)]
 pub struct CacheDialog {
     is_open: bool,
-    /// How often the user has pressed Clear since the dialog opened.
+    /// How many times the user has pressed Clear since the dialog opened.
     clear_count: u32,
-    /// Keyed by `clear_count`. It clears the cache if that is above zero, and then measures it.
+    /// Clears the cache if `clear_count` is above zero, and then measures its size. Keyed by `clear_count`.
     task: LatestTask<u32, CacheReport>,
 }
 
@@ -43,10 +43,10 @@ impl CacheDialog {
         }
         let cache = context.session.cache();
         let task_cache = cache.clone();
-        let clears = self.clear_count > 0;
+        let should_clear = self.clear_count > 0;
         let latest = self.task.request(context.wake, self.clear_count, move |_| {
             let to_error = |error| Error::file(task_cache.folder(), error);
-            let freed_bytes = clears.then(|| task_cache.clear()).transpose().map_err(to_error)?;
+            let freed_bytes = should_clear.then(|| task_cache.clear()).transpose().map_err(to_error)?;
             Ok(CacheReport { usage: task_cache.usage().map_err(to_error)?, freed_bytes })
         });
         let is_current = latest.is_some_and(|(clear_count, _)| *clear_count == self.clear_count);
@@ -78,7 +78,7 @@ impl CacheDialog {
 }
 
 impl CacheReport {
-    /// Returns the number of bytes that clearing would free.
+    /// Shows the disk usage. Returns the number of bytes that clearing would free.
     fn show(&self, ui: &mut egui::Ui) -> u64 {
         let CacheUsage { bytes, bytes_in_use, .. } = self.usage;
         let [total, limit, in_use] = [bytes, Cache::LIMIT_BYTES, bytes_in_use].map(HumanBytes);

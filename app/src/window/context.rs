@@ -23,7 +23,7 @@ pub struct PanelContext<'a> {
     pub session: &'a Session,
     pub live: &'a LiveView<GpuRenderer>,
     pub commands: CommandStates,
-    /// Repaints the window. Every task that a panel starts needs it.
+    /// Requests a repaint of the window. Every task that a panel starts needs this callback.
     pub wake: &'a Wake,
 }
 

@@ -9,13 +9,13 @@ use escarp_render::GpuRenderer;
 
 use super::actions::{Action, Actions};
 
-/// The message to show on success.
+/// On success, holds the message to show to the user.
 type ExportResult = Result<String, ExportError>;
 type ExportWork = Box<dyn FnOnce(ExportInput, &Progress) -> ExportResult + Send>;
 
 /// An export that has not started. Its work is given a snapshot of the scene.
 pub struct ExportJob {
-    /// For the status bar.
+    /// The text that the status bar shows while the job runs.
     description: String,
     work: ExportWork,
 }
@@ -42,12 +42,13 @@ impl ExportJob {
     }
 }
 
-/// An exporter with a graphics device of its own, so that a long export does not hold up the window's frames.
+/// Creates an exporter with its own graphics device, so that a long export does not delay the window's frames.
 pub fn create_exporter(input: ExportInput) -> Result<Exporter, ExportError> {
     let renderer = GpuRenderer::headless(&input.machine)?;
     Ok(Exporter::new(input, renderer))
 }
 
+/// The running exports, oldest first, each with its description.
 #[derive(Default)]
 pub struct ExportQueue(Vec<(String, Task<String, ExportError>)>);
 

@@ -1,7 +1,7 @@
 //! The system's file dialogs, and files dropped on the window.
 //!
-//! A system dialog cannot be cancelled, so it is not a task: the window would have to wait for it before closing. The
-//! window polls the dialog's future, and simply drops it when it closes.
+//! A system dialog cannot be cancelled, so it does not run as a `Task`: the window would have to wait for the dialog
+//! before closing. Instead, the window polls the dialog's future, and drops that future when the window closes.
 
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
@@ -17,7 +17,7 @@ use super::actions::{Action, Actions};
 use super::context::PanelContext;
 use super::project::ProjectAction;
 
-/// The paths that the user will choose. They are empty if the user cancels.
+/// The future of an open dialog. It yields the chosen paths, or no paths if the user cancels.
 type Choice = Pin<Box<dyn Future<Output = Vec<PathBuf>>>>;
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ pub enum FileDialogPurpose {
     Browse,
 }
 
-/// Wakes the dialog's future by repainting the window.
+/// Requests a repaint when the dialog's future is woken, so that the window polls the future again.
 struct RepaintWaker(egui::Context);
 
 impl task::Wake for RepaintWaker {

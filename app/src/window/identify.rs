@@ -104,12 +104,12 @@ fn find_feature(
         }
     }
     let Some((id, row)) = feature else { return Ok(None) };
-    let Some(open) = loaded.layer(id) else { return Ok(None) };
-    let (names, record): (Vec<String>, _) = if let Some(table) = open.table() {
-        let filter = open.entry().style.filter.as_deref().unwrap_or_default();
+    let Some(open_layer) = loaded.layer(id) else { return Ok(None) };
+    let (names, record): (Vec<String>, _) = if let Some(table) = open_layer.table() {
+        let filter = open_layer.entry().style.filter.as_deref().unwrap_or_default();
         let rows = table.rows(filter, row as usize..row as usize + 1)?;
         (table.fields.iter().map(|field| field.name.clone()).collect(), rows.into_iter().next())
-    } else if let Some(model) = open.model() {
+    } else if let Some(model) = open_layer.model() {
         (Model::FIELDS.map(String::from).into(), model.linework.get(row as usize).cloned())
     } else {
         return Ok(None);
@@ -119,5 +119,5 @@ fn find_feature(
     let path = path.transpose()?.flatten().filter(|path| Tool::Profile.point_count_range().contains(&path.len()));
     let Some(record) = record else { return Ok(None) };
     let values = names.into_iter().zip(record.values).filter(|(_, value)| !value.is_empty()).collect();
-    Ok(Some(IdentifiedFeature { feature: (id, row), title: open.entry().name.clone(), values, path }))
+    Ok(Some(IdentifiedFeature { feature: (id, row), title: open_layer.entry().name.clone(), values, path }))
 }

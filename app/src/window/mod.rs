@@ -1,4 +1,4 @@
-//! The main window: its state, and the order of a frame.
+//! The main window: its state, and the order of the steps in each frame.
 //!
 //! No panel, dialog or tool changes the session. Each keeps its own state in [`Panels`], reads a [`PanelContext`], and
 //! pushes [`Actions`], which `routing` carries out before the next panel is shown.
@@ -102,7 +102,7 @@ impl Window {
         }
     }
 
-    /// One frame. The panels come before the 3D view, so that the view shows what they changed in this frame.
+    /// Runs one frame. The panels come before the 3D view, so that the view shows what they changed in this frame.
     fn show(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame) {
         if self.gpu.error().is_some() || self.session.startup_error().is_some() {
             return ui.send_viewport_cmd(egui::ViewportCommand::Close);

@@ -23,7 +23,7 @@ const ICON: &[u8] = include_bytes!("../../icon/escarp.png");
 struct NativeApp<'a>(&'a mut Window);
 
 impl eframe::App for NativeApp<'_> {
-    /// The clear colour is the panels' background, because a software driver clears much faster than it fills shapes.
+    /// Clears to the panels' background colour, because a software driver clears much faster than it fills shapes.
     fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
         super::theme::PANEL_BACKGROUND.to_normalized_gamma_f32()
     }
@@ -74,6 +74,7 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>) -> anyhow
     crash_recovery::recover(&cause, project, &user_data, start.elapsed())
 }
 
+/// Converts eframe's error into a message for the user.
 fn explain(error: eframe::Error) -> anyhow::Error {
     match error {
         eframe::Error::Wgpu(cause) => escarp_plan::RenderError::NoAdapter(cause.to_string()).into(),
@@ -94,7 +95,7 @@ fn options(size: UVec2) -> eframe::NativeOptions {
         setup.instance_descriptor.backends = Gpu::instance_descriptor().backends;
         setup.device_descriptor = Arc::new(Gpu::requirements);
     }
-    // The default menu would take Cmd+Q, and quit without asking about unsaved work.
+    // The default macOS menu would handle Cmd+Q, and quit without asking about unsaved work.
     #[cfg(target_os = "macos")]
     {
         use winit::platform::macos::EventLoopBuilderExtMacOS;

@@ -1,4 +1,4 @@
-//! Messages shown over the 3D view. An error stays until it is dismissed or fixed. Other messages expire.
+//! Messages shown over the 3D view. An error or a warning stays until it is dismissed or fixed. Other messages expire.
 
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -20,7 +20,7 @@ enum Notice {
     },
     Problem {
         diagnostic: Diagnostic,
-        /// Whether the diagnostic is the reason that its layer has failed. The notice goes when that is no longer so.
+        /// Whether the diagnostic is the reason that its layer has failed. The notice is removed when that changes.
         is_layer_failure: bool,
     },
 }

@@ -209,7 +209,7 @@ impl Panels {
         self.shows_shortcuts = self.shows_shortcuts && shortcuts::show(ui);
         self.url_dialog.show(ui, actions);
         self.cache_dialog.show(ui, context);
-        // The path dialog takes the export dialog's place, which returns if the user cancels.
+        // The export dialog is hidden while the path dialog is open, and appears again if the user cancels.
         if self.project.dialog.is_none() {
             self.exports.show(ui, context, actions);
         }

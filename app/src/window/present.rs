@@ -25,7 +25,7 @@ pub struct Presenter {
     pipelines: [wgpu::RenderPipeline; 3],
     /// Nearest for an image at full resolution, and linear for an image that is scaled up.
     samplers: [wgpu::Sampler; 2],
-    /// Each eye's label texture, with the id under which egui knows it.
+    /// Each eye's label texture, with the id under which it is registered with egui.
     label_textures: Vec<(TextureView, TextureId)>,
 }
 

@@ -1,4 +1,4 @@
-//! Calls a panel, and carries out its actions. Only this file and `viewport` change the session.
+//! Calls a panel, and carries out the actions that it pushed.
 
 use std::path::PathBuf;
 
@@ -75,7 +75,7 @@ impl Window {
             }
             Action::ChooseFile(purpose) => panels.file_dialogs.open(frame, purpose),
             Action::ChoosePath(purpose) => {
-                // The dialog's text field takes the focus, which would keep an edit in preview.
+                // The dialog's text field takes the focus, and a previewed edit is not committed during text input.
                 session.commit_preview();
                 panels.project.open_path_dialog(purpose, session);
             }
@@ -156,7 +156,7 @@ impl Window {
             WindowCommand::ToggleTimeline => panels.timeline.is_open ^= true,
             WindowCommand::Stereo(layout) => {
                 live.layout = if live.layout == layout { ImageLayout::Flat } else { layout };
-                // Stereo needs perspective, and choosing a mode leaves an orthographic view.
+                // Stereo needs perspective, and setting a navigation mode switches an orthographic view to perspective.
                 let mode = panels.controls.mode;
                 self.move_camera(CameraMove::SetMode(mode), ui, frame);
             }
@@ -170,11 +170,11 @@ impl Window {
     /// Changes the machine's settings, and stores them for later runs.
     fn set_machine(&mut self, machine: MachineSettings) -> Result<(), Diagnostic> {
         self.session.set_machine(machine)?;
-        let own = self.session.own_machine_settings();
+        let own_settings = self.session.own_machine_settings();
         let user_data = self.user_data.clone();
-        self.settings_writer.request(&self.wake, own, move |_| {
+        self.settings_writer.request(&self.wake, own_settings, move |_| {
             // The settings apply to this run even if they cannot be stored, so a failure is only logged.
-            if let Err(error) = user_data.store_machine_settings(own) {
+            if let Err(error) = user_data.store_machine_settings(own_settings) {
                 tracing::warn!("the machine settings were not stored: {error:#}");
             }
             Ok(())

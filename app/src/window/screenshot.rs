@@ -57,7 +57,7 @@ impl Screenshots {
     }
 }
 
-/// The first unused file name in the user's pictures folder, or else in the working folder.
+/// The first unused path of the form `escarp-001.png` in the user's pictures folder, or else in the working folder.
 fn unused_path() -> Result<PathBuf, Error> {
     let pictures_folder = directories::UserDirs::new().and_then(|folders| Some(folders.picture_dir()?.to_owned()));
     let folder = pictures_folder.filter(|folder| folder.is_dir()).map_or_else(std::env::current_dir, Ok);

@@ -5,6 +5,7 @@ use eframe::egui::{self, KeyboardShortcut, Modal};
 use super::commands::COMMAND_TABLE;
 use super::theme;
 
+/// Each group's title, and its gestures with their descriptions.
 const GESTURES: [(&str, &[(&str, &str)]); 5] = [
     (
         "Orbiting",
@@ -29,7 +30,7 @@ const GESTURES: [(&str, &[(&str, &str)]); 5] = [
     ("The film's timeline", &[("K", "Add a keyframe"), ("R", "Record"), ("P", "Play")]),
 ];
 
-/// Returns false when the user closes the dialog.
+/// Shows the dialog. Returns false when the user closes it.
 pub fn show(ui: &egui::Ui) -> bool {
     let row = |ui: &mut egui::Ui, keys: &str, description: &str| {
         ui.strong(keys);

@@ -1,4 +1,4 @@
-//! [`LatestTask`]: background work for a question that keeps changing, such as the preview of a form's settings.
+//! [`LatestTask`]: background work whose input keeps changing, such as the preview of a form's settings.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -31,7 +31,7 @@ impl<K, T> Default for LatestTask<K, T> {
 
 impl<K: PartialEq, T: Send + 'static> LatestTask<K, T> {
     pub fn is_running(&self) -> bool {
-        // The thread holds the second reference until its work has returned.
+        // The task's thread holds a second reference to `waiting_work` until the work has returned.
         self.request.as_ref().is_some_and(|request| Arc::strong_count(&request.waiting_work) > 1)
     }
 
@@ -108,15 +108,15 @@ mod tests {
 
     #[test]
     fn a_new_request_cancels_the_running_one_without_waiting_and_runs_after_it() {
-        let (woken, wakes) = mpsc::channel();
-        let wake: Wake = Arc::new(move || _ = woken.send(()));
+        let (wake_sender, wake_receiver) = mpsc::channel();
+        let wake: Wake = Arc::new(move || _ = wake_sender.send(()));
         let (log, events) = mpsc::channel();
-        let (release, released) = mpsc::channel();
+        let (release_sender, release_receiver) = mpsc::channel();
         let mut task = LatestTask::default();
         let first_log = log.clone();
         task.request(&wake, 1, move |progress| {
             first_log.send("first started").unwrap();
-            released.recv().unwrap();
+            release_receiver.recv().unwrap();
             first_log.send(if progress.check().is_err() { "first cancelled" } else { "first finished" }).unwrap();
             Ok(10)
         });
@@ -129,8 +129,8 @@ mod tests {
             };
             assert!(task.request(&wake, key, work).is_none());
         }
-        release.send(()).unwrap();
-        assert_eq!(wakes.iter().take(2).count(), 2);
+        release_sender.send(()).unwrap();
+        assert_eq!(wake_receiver.iter().take(2).count(), 2);
         assert_eq!(events.try_iter().collect::<Vec<_>>(), ["first cancelled", "third ran"]);
         assert!(!task.is_running());
         assert_eq!(task.request(&wake, 3, |_| Ok(0)), Some(&(3, Ok(30))));

@@ -106,12 +106,12 @@ impl Window {
         }
     }
 
-    /// Draws the site's caveat, the data's credits, and the hint for files that are dragged over the window.
+    /// Draws the site-wide warning, the data's credits, and the hint for files that are dragged over the window.
     fn draw_texts(&self, ui: &egui::Ui, rect: egui::Rect) {
         let caveat = self.session.site().and_then(|site| site.caveat()).map(capitalize).unwrap_or_default();
-        for (text, corner) in [(caveat, Align2::CENTER_TOP), (self.session.loaded().credits(), Align2::LEFT_BOTTOM)] {
+        for (text, align) in [(caveat, Align2::CENTER_TOP), (self.session.loaded().credits(), Align2::LEFT_BOTTOM)] {
             if !text.is_empty() {
-                draw_text_box(ui, rect, corner, text);
+                draw_text_box(ui, rect, align, text);
             }
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {

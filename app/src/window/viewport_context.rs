@@ -13,6 +13,7 @@ use glam::{DAffine3, DVec2, DVec3};
 
 use super::context::PanelContext;
 
+/// In egui points.
 const CARD_WIDTH: f32 = 272.0;
 
 /// The 3D view of the current frame: its egui response, and what is needed to project and pick.
@@ -86,19 +87,20 @@ impl<'a> ViewportContext<'a> {
         painter.circle_stroke(center, 9.5, Stroke::new(2.0, Color32::WHITE));
     }
 
+    /// Shows a card over this view. Returns false when the user closes it.
     pub fn show_card(&self, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
         show_card(self.response, title, contents)
     }
 }
 
 /// Shows a card in the view's top right corner. Returns false when the user closes it.
-pub fn show_card(view: &Response, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
+pub fn show_card(response: &Response, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
     let mut is_open = true;
-    let max_height = (view.rect.height() - 70.0).max(60.0);
-    let is_modal_open = view.ctx.memory(|memory| memory.top_modal_layer().is_some());
+    let max_height = (response.rect.height() - 70.0).max(60.0);
+    let is_modal_open = response.ctx.memory(|memory| memory.top_modal_layer().is_some());
     let card = egui::Window::new(egui::RichText::new(title).size(14.0)).id(egui::Id::unique(("card", title)));
-    let card = card.pivot(egui::Align2::RIGHT_TOP).fixed_pos(view.rect.right_top() + egui::vec2(-12.0, 12.0));
-    card.open(&mut is_open).collapsible(false).resizable(false).default_width(CARD_WIDTH).show(&view.ctx, |ui| {
+    let card = card.pivot(egui::Align2::RIGHT_TOP).fixed_pos(response.rect.right_top() + egui::vec2(-12.0, 12.0));
+    card.open(&mut is_open).collapsible(false).resizable(false).default_width(CARD_WIDTH).show(&response.ctx, |ui| {
         ui.set_width(CARD_WIDTH);
         // A modal dialog blocks the pointer, but not the shortcuts of the card's buttons.
         if is_modal_open {
@@ -106,5 +108,5 @@ pub fn show_card(view: &Response, title: &str, contents: impl FnOnce(&mut egui::
         }
         egui::ScrollArea::vertical().max_height(max_height).min_scrolled_height(max_height).show(ui, contents);
     });
-    is_open && (is_modal_open || !view.ctx.input(|input| input.key_pressed(egui::Key::Escape)))
+    is_open && (is_modal_open || !response.ctx.input(|input| input.key_pressed(egui::Key::Escape)))
 }

@@ -66,9 +66,10 @@ pub fn layout_rows(ui: &mut egui::Ui, image: &mut ImageOptions, layouts: &[(Imag
 
 /// The rows for a size in pixels. `view_size`, if given, is offered as a preset.
 pub fn size_rows(ui: &mut egui::Ui, image: &mut ImageOptions, max_side: u32, view_size: Option<UVec2>) {
-    let standard = [([1280, 720], "HD"), ([1920, 1080], "Full HD"), ([3840, 2160], "4K"), ([7680, 4320], "8K")];
+    let standard_sizes = [([1280, 720], "HD"), ([1920, 1080], "Full HD"), ([3840, 2160], "4K"), ([7680, 4320], "8K")];
     let view_preset = view_size.map(|size| (size, "As the view"));
-    let mut presets: Vec<_> = view_preset.into_iter().chain(standard.map(|(size, name)| (size.into(), name))).collect();
+    let mut presets: Vec<_> =
+        view_preset.into_iter().chain(standard_sizes.map(|(size, name)| (size.into(), name))).collect();
     let current = image.view_size();
     if presets.iter().all(|(size, _)| *size != current) {
         presets.push((current, "Custom"));

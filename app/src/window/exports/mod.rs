@@ -28,6 +28,7 @@ use crate::user_data::UserData;
 
 /// The name under which the settings are stored in the user's data folder.
 const SETTINGS_NAME: &str = "exports";
+/// In egui points.
 const FORM_WIDTH: f32 = 300.0;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,6 +65,7 @@ impl Default for ExportSettings {
     }
 }
 
+/// The export dialog, with the settings and the preview that it keeps while it is closed.
 pub struct Exports {
     user_data: UserData,
     settings: ExportSettings,
@@ -89,8 +91,8 @@ type FormResult = Result<(PreviewImage, ExportOutput, String), String>;
 
 impl Exports {
     pub fn new(user_data: UserData, wake: &Wake) -> Self {
-        let task_data = user_data.clone();
-        let read_task = Task::spawn("reading settings", wake.clone(), move |_| Ok(task_data.read(SETTINGS_NAME)));
+        let task_user_data = user_data.clone();
+        let read_task = Task::spawn("reading settings", wake.clone(), move |_| Ok(task_user_data.read(SETTINGS_NAME)));
         Self {
             user_data,
             settings: ExportSettings::default(),

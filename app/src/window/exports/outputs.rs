@@ -11,6 +11,7 @@ use super::ExportSettings;
 use crate::window::context::PanelContext;
 use crate::window::export_queue::ExportJob;
 
+/// What an export writes. `Bookmarks` is one image for each bookmark, and `Frames` is a folder of numbered PNG files.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ExportOutput {
     Image(Format),

@@ -1,4 +1,4 @@
-//! The export dialog's preview: a small image that the real exporter renders on another thread.
+//! The export dialog's preview: a small image that an [`Exporter`] renders on another thread.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -12,7 +12,7 @@ use crate::window::export_queue::create_exporter;
 use crate::window::task::LatestTask;
 use crate::window::theme;
 
-/// The side of one square of the checkerboard, in points.
+/// The side of one square of the checkerboard, in egui points.
 const CHECKER_SIZE: f32 = 10.0;
 
 /// Describes the image that the preview must show.

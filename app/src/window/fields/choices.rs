@@ -4,7 +4,7 @@ use eframe::egui::{self, ComboBox};
 use escarp_data::source::Table;
 use escarp_scene::{Palette, Unit};
 
-/// A combo box is as wide as a text field, up to this many points.
+/// A combo box is as wide as a text field, up to this many egui points.
 const MAX_WIDTH: f32 = 118.0;
 
 /// The palettes and their labels. All except the first are colour ramps.
@@ -22,6 +22,7 @@ pub fn combo_box<T: PartialEq + Clone>(ui: &mut egui::Ui, current: &T, options: 
     combo_box_with_response(ui, current, options).inner
 }
 
+/// Like [`combo_box`], but also returns the widget's response.
 pub fn combo_box_with_response<T: PartialEq + Clone>(
     ui: &mut egui::Ui,
     current: &T,

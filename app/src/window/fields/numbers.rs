@@ -1,7 +1,7 @@
 //! Fields for numbers and dates.
 //!
-//! Left to themselves, egui's number widgets change values that the user did not touch: they clamp a value to their
-//! range, and when they lose focus they parse their text, which is rounded. [`drag_value`] and [`slider`] prevent both.
+//! By default, egui's number widgets change values that the user did not edit: they clamp a value to their range, and
+//! when they lose focus they parse their text, which is rounded. [`drag_value`] and [`slider`] prevent both.
 
 use std::ops::RangeInclusive;
 
@@ -40,6 +40,7 @@ fn add_ignoring_unedited_text<W: Widget>(
     response
 }
 
+/// A number field for an optional setting. It shows `default` while the setting is unset.
 pub fn number_field(
     ui: &mut egui::Ui,
     setting: &mut Option<f64>,
@@ -77,9 +78,9 @@ pub fn number_field_on_release(
 }
 
 /// A grid row with a label and a number field. Returns true if the value changed.
-pub fn number_row(ui: &mut egui::Ui, label: &str, value: DragValue) -> bool {
+pub fn number_row(ui: &mut egui::Ui, label: &str, field: DragValue) -> bool {
     let label = ui.label(label);
-    let response = drag_value(ui, value).labelled_by(label.id);
+    let response = drag_value(ui, field).labelled_by(label.id);
     ui.end_row();
     response.changed()
 }
@@ -88,9 +89,9 @@ pub fn number_row(ui: &mut egui::Ui, label: &str, value: DragValue) -> bool {
 /// overrides those units. Returns true if the value changed.
 pub fn length_row(ui: &mut egui::Ui, label: &str, metres: &mut f64, range: RangeInclusive<f64>, units: Units) -> bool {
     let (unit_m, suffix) = units.height_unit();
-    let mut shown = *metres / unit_m;
+    let mut in_user_units = *metres / unit_m;
     let limits = range.start() / unit_m..=range.end() / unit_m;
-    let speed = if *range.start() < 0.0 { 0.1 } else { (shown.abs() / 100.0).max(0.01) };
+    let speed = if *range.start() < 0.0 { 0.1 } else { (in_user_units.abs() / 100.0).max(0.01) };
     let parse = |text: &str| {
         let mut known_units = [Units::Metric, Units::Imperial].map(Units::height_unit).into_iter();
         let with_suffix =
@@ -98,11 +99,11 @@ pub fn length_row(ui: &mut egui::Ui, label: &str, metres: &mut f64, range: Range
         let (digits, typed_unit_m) = with_suffix.unwrap_or((text, unit_m));
         Some(digits.trim().parse::<f64>().ok()? * (typed_unit_m / unit_m))
     };
-    let value = DragValue::new(&mut shown).range(limits).speed(speed).suffix(suffix).custom_parser(parse);
-    let value = value.custom_formatter(|value, _| ((value * 100.0).round() / 100.0).to_string());
-    let is_changed = number_row(ui, label, value);
+    let field = DragValue::new(&mut in_user_units).range(limits).speed(speed).suffix(suffix).custom_parser(parse);
+    let field = field.custom_formatter(|value, _| ((value * 100.0).round() / 100.0).to_string());
+    let is_changed = number_row(ui, label, field);
     if is_changed {
-        *metres = (shown * unit_m).clamp(*range.start(), *range.end());
+        *metres = (in_user_units * unit_m).clamp(*range.start(), *range.end());
     }
     is_changed
 }

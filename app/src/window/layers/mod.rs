@@ -36,10 +36,11 @@ impl LayerList {
         theme::heading(ui, "Layers");
         let loaded = context.session.loaded();
         self.roles.retain(|&id, _| context.document.layer(id).is_some());
-        for open in loaded.layers.iter().filter(|open| open.failure().is_none()) {
+        for open_layer in loaded.layers.iter().filter(|open_layer| open_layer.failure().is_none()) {
             // A kind of layer that has no role is listed with the models, at the top.
-            let role = if open.dem().is_some() { Role::Elevation } else { open.role().unwrap_or(Role::Model) };
-            self.roles.insert(open.entry().id, role);
+            let role =
+                if open_layer.dem().is_some() { Role::Elevation } else { open_layer.role().unwrap_or(Role::Model) };
+            self.roles.insert(open_layer.entry().id, role);
         }
         let mut entries: Vec<_> = context.document.layers.iter().collect();
         // Sort into drawing order: vectors are always above imagery, and imagery is always above elevation.
@@ -95,13 +96,15 @@ impl LayerList {
 }
 
 /// The layer's status in a word. For a layer that is drawn, that is its role or its kind.
-fn status_label(ui: &mut egui::Ui, status: &LayerStatus, open: Option<&OpenLayer>) {
-    let text = match (status, open) {
+fn status_label(ui: &mut egui::Ui, status: &LayerStatus, open_layer: Option<&OpenLayer>) {
+    let text = match (status, open_layer) {
         (LayerStatus::Failed(_), _) => RichText::new("not open").color(ui.visuals().error_fg_color),
-        (LayerStatus::Ready, Some(open)) if open.aside == Some(SkipReason::Unplaced) => RichText::new("skipped").weak(),
-        (LayerStatus::Ready, Some(open)) => {
-            let kind = || open.kind_name().unwrap_or_default().replace('_', " ");
-            RichText::new(open.role().map_or_else(kind, |role| role.to_string())).weak()
+        (LayerStatus::Ready, Some(open_layer)) if open_layer.aside == Some(SkipReason::Unplaced) => {
+            RichText::new("skipped").weak()
+        }
+        (LayerStatus::Ready, Some(open_layer)) => {
+            let kind = || open_layer.kind_name().unwrap_or_default().replace('_', " ");
+            RichText::new(open_layer.role().map_or_else(kind, |role| role.to_string())).weak()
         }
         _ => RichText::new("opening").weak(),
     };
@@ -111,7 +114,7 @@ fn status_label(ui: &mut egui::Ui, status: &LayerStatus, open: Option<&OpenLayer
 /// The ids and names of the DEMs that a setting may refer to. The layer that it refers to now, `current`, is listed
 /// even if that has failed or been removed.
 pub fn dem_names<'a>(current: Option<LayerId>, context: &PanelContext<'a>) -> Vec<(LayerId, &'a str)> {
-    let is_dem = |id| context.session.loaded().layer(id).is_some_and(|open| open.dem().is_some());
+    let is_dem = |id| context.session.loaded().layer(id).is_some_and(|open_layer| open_layer.dem().is_some());
     let names = field_panel::layer_names(current, context.document).into_iter();
     names.filter(|&(id, _)| is_dem(id) || Some(id) == current).collect()
 }

@@ -7,10 +7,10 @@ use escarp_scene::Layer;
 use crate::window::actions::{Action, Actions};
 use crate::window::fields::{row, unit_combo_box};
 
-pub fn show(ui: &mut egui::Ui, layer: &mut Layer, placed: &PlacedModel, actions: &mut Actions) {
+pub fn show(ui: &mut egui::Ui, layer: &mut Layer, placed_model: &PlacedModel, actions: &mut Actions) {
     egui::Grid::new("model").num_columns(2).min_col_width(62.0).show(ui, |ui| {
         row(ui, "Unit", |ui| unit_combo_box(ui, &mut layer.unit));
-        if !placed.model.linework.is_empty() {
+        if !placed_model.model.linework.is_empty() {
             super::style::altitude_rows(ui, &mut layer.style);
         }
     });
@@ -18,16 +18,16 @@ pub fn show(ui: &mut egui::Ui, layer: &mut Layer, placed: &PlacedModel, actions:
         if ui.button("Place…").on_hover_text("Put a copy where you next click").clicked() {
             actions.push(Action::PlaceCopy(layer.id));
         }
-        layer.placements.take_if(|_| placed.own_place.is_some() && ui.button("Back to its own place").clicked());
+        layer.placements.take_if(|_| placed_model.own_place.is_some() && ui.button("Back to its own place").clicked());
     });
     egui::ScrollArea::vertical().id_salt("layers").max_height(220.0).min_scrolled_height(220.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for name in placed.model.layers.iter().map(|sublayer| &sublayer.name) {
-            let mut is_on = !layer.hidden_layers.as_ref().unwrap_or(&placed.hidden_layers).contains(name);
-            if ui.checkbox(&mut is_on, name).changed() {
-                let hidden = layer.hidden_layers.get_or_insert_with(|| placed.hidden_layers.clone());
+        for name in placed_model.model.layers.iter().map(|sublayer| &sublayer.name) {
+            let mut is_visible = !layer.hidden_layers.as_ref().unwrap_or(&placed_model.hidden_layers).contains(name);
+            if ui.checkbox(&mut is_visible, name).changed() {
+                let hidden = layer.hidden_layers.get_or_insert_with(|| placed_model.hidden_layers.clone());
                 hidden.retain(|hidden_name| hidden_name != name);
-                hidden.extend((!is_on).then(|| name.clone()));
+                hidden.extend((!is_visible).then(|| name.clone()));
             }
         }
     });

@@ -13,22 +13,22 @@ use crate::window::theme;
 pub fn show_warnings(
     ui: &mut egui::Ui,
     layer: &mut Layer,
-    open: &OpenLayer,
+    open_layer: &OpenLayer,
     context: &PanelContext,
     actions: &mut Actions,
 ) {
-    let diagnostics = context.session.loaded().diagnostics(open);
+    let diagnostics = context.session.loaded().diagnostics(open_layer);
     for warning in diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning) {
         ui.label(
             RichText::new(format!("⚠ {}", diagnostic_text(warning, layer))).small().color(ui.visuals().warn_fg_color),
         );
     }
-    if let Some(hint) = open.void_hint()
+    if let Some(hint) = open_layer.void_hint()
         && ui.button(format!("Treat {} as no data", hint.value)).clicked()
     {
         layer.nodata = Some(hint.value);
     }
-    if let Some(SkipReason::Behind(shown_id)) = open.aside
+    if let Some(SkipReason::Behind(shown_id)) = open_layer.aside
         && let Some(shown) = context.document.layer(shown_id)
         && ui.button(format!("Show in place of {}", shown.name)).clicked()
     {
@@ -48,8 +48,8 @@ pub fn show_failure(ui: &mut egui::Ui, layer: &Layer, failure: &Diagnostic, acti
     });
 }
 
-/// A diagnostic as a sentence below its layer's row. The row identifies the layer, so the layer's own path is left out,
-/// and so is its prefix in the keys of settings.
+/// Formats a diagnostic as a sentence to show below its layer's row. The row identifies the layer, so the text omits
+/// the layer's own path, and the `layers.name.` prefix of setting keys.
 pub fn diagnostic_text(diagnostic: &Diagnostic, layer: &Layer) -> String {
     let is_about_own_file = diagnostic.path.as_ref() == Some(&layer.path);
     let text = if is_about_own_file { diagnostic.message.clone() } else { diagnostic.to_string() };

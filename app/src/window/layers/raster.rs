@@ -12,21 +12,21 @@ use crate::window::fields::{
     PALETTES, combo_box, combo_box_value, drag_value, number_field_on_release, parsed_field, reset_button, row,
 };
 
-pub fn show(ui: &mut egui::Ui, layer: &mut LayerEntry, mosaic: &Mosaic, is_expanded: bool, context: &PanelContext) {
+pub fn show(ui: &mut egui::Ui, entry: &mut LayerEntry, mosaic: &Mosaic, is_expanded: bool, context: &PanelContext) {
     let is_dem = mosaic.main().role() == Role::Elevation;
     if is_dem && mosaic.position == GeorefStatus::Bare {
         ui.horizontal(|ui| {
-            number_field_on_release(ui, &mut layer.cell_size_m, 1.0, Layer::CELL_SIZE_M, " m cells")
+            number_field_on_release(ui, &mut entry.cell_size_m, 1.0, Layer::CELL_SIZE_M, " m cells")
                 .on_hover_text("The width of one pixel on the ground");
-            number_field_on_release(ui, &mut layer.height_scale, 1.0, Layer::HEIGHT_SCALE, " m a unit")
+            number_field_on_release(ui, &mut entry.height_scale, 1.0, Layer::HEIGHT_SCALE, " m a unit")
                 .on_hover_text("The height of one step of the pixels' values");
         });
     }
     if is_expanded {
         let grid = egui::Grid::new("raster").num_columns(2).min_col_width(62.0);
-        grid.show(ui, |ui| if is_dem { void_rows(ui, layer, context) } else { imagery_rows(ui, layer, mosaic) });
+        grid.show(ui, |ui| if is_dem { void_rows(ui, entry, context) } else { imagery_rows(ui, entry, mosaic) });
     }
-    let ramp = layer.ramp.filter(|palette| *palette != Palette::Categories);
+    let ramp = entry.ramp.filter(|palette| *palette != Palette::Categories);
     if let Some((palette, [low, high])) = ramp.zip(mosaic.traits.stretch) {
         show_legend(ui, &Legend::Ramp { palette, low: low.into(), high: high.into() });
     }
@@ -85,8 +85,8 @@ fn imagery_rows(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic) {
             }
             reset_button(ui, &mut layer.bands);
         });
-        let alphas = [(None, "Automatic"), (Some(true), "Is opacity"), (Some(false), "Is not opacity")];
-        row(ui, "Last band", |ui| combo_box_value(ui, &mut layer.alpha, &alphas));
+        let alpha_options = [(None, "Automatic"), (Some(true), "Is opacity"), (Some(false), "Is not opacity")];
+        row(ui, "Last band", |ui| combo_box_value(ui, &mut layer.alpha, &alpha_options));
     }
     row(ui, "Stretch", |ui| {
         let [low, high] = traits.stretch.unwrap_or([0.0, 255.0]);

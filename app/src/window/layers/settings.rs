@@ -14,8 +14,8 @@ use crate::window::navigation::CameraMove;
 /// The kinds of layer that have settings panels of their own.
 const KINDS_WITH_PANELS: [&str; 3] = ["raster", "vector", "model"];
 
-/// The settings are chosen by how the layer was last opened, so they stay in place while a changed setting makes the
-/// layer reopen. Most widgets change `entry`.
+/// Shows the layer's problems and settings. The choice of settings depends on how the layer was last opened, so they
+/// stay in place while a changed setting makes the layer reopen. Most widgets write to `entry`.
 pub fn show(
     ui: &mut egui::Ui,
     entry: &mut LayerEntry,
@@ -24,56 +24,58 @@ pub fn show(
     actions: &mut Actions,
 ) {
     let loaded = context.session.loaded();
-    let Some(open) = loaded.layer(entry.id) else { return };
-    let failure = open.failure();
-    let can_zoom = is_expanded && entry.visible && failure.is_none() && open.aside.is_none();
+    let Some(open_layer) = loaded.layer(entry.id) else { return };
+    let failure = open_layer.failure();
+    let can_zoom = is_expanded && entry.visible && failure.is_none() && open_layer.aside.is_none();
     if can_zoom
         && ui.button("Zoom to layer").clicked()
         && let Some(area) = loaded.extent_of(entry)
     {
         actions.push(Action::Camera(CameraMove::FrameArea(area)));
     }
-    problems::show_warnings(ui, entry, open, context, actions);
+    problems::show_warnings(ui, entry, open_layer, context, actions);
     if let Some(failure) = failure {
         problems::show_failure(ui, entry, failure, actions);
         if is_expanded || failure.code == DiagnosticCode::NeedsSetting {
-            show_corrections(ui, entry, open, failure, context, actions);
+            show_corrections(ui, entry, open_layer, failure, context, actions);
         }
-    } else if has_own_panel(open) {
-        show_own_panel(ui, entry, open, is_expanded, context, actions);
+    } else if has_own_panel(open_layer) {
+        show_own_panel(ui, entry, open_layer, is_expanded, context, actions);
         if is_expanded {
-            source::show(ui, open, context, |ui| _ = source::show_overrides(ui, entry, open));
+            source::show(ui, open_layer, context, |ui| _ = source::show_overrides(ui, entry, open_layer));
         }
     } else if is_expanded {
-        show_fields(ui, open.kind_fields(), entry, context, actions);
-        source::show(ui, open, context, |ui| show_fields(ui, common_reading_fields(open), entry, context, actions));
+        show_fields(ui, open_layer.kind_fields(), entry, context, actions);
+        source::show(ui, open_layer, context, |ui| {
+            show_fields(ui, common_reading_fields(open_layer), entry, context, actions)
+        });
     }
 }
 
-fn has_own_panel(open: &OpenLayer) -> bool {
-    open.kind_name().is_some_and(|kind| KINDS_WITH_PANELS.contains(&kind))
+fn has_own_panel(open_layer: &OpenLayer) -> bool {
+    open_layer.kind_name().is_some_and(|kind| KINDS_WITH_PANELS.contains(&kind))
 }
 
-/// The settings of how a file is read that every kind of layer has, except those that the kind lists as its own.
-fn common_reading_fields(open: &OpenLayer) -> impl Iterator<Item = &'static FieldSpec> {
-    ["crs", "attribution"].into_iter().filter_map(layer_field).filter(|spec| !open.kind_fields().contains(spec))
+/// The settings for reading a file that every kind of layer has, except those that this kind lists as its own.
+fn common_reading_fields(open_layer: &OpenLayer) -> impl Iterator<Item = &'static FieldSpec> {
+    ["crs", "attribution"].into_iter().filter_map(layer_field).filter(|spec| !open_layer.kind_fields().contains(spec))
 }
 
 fn show_own_panel(
     ui: &mut egui::Ui,
     entry: &mut LayerEntry,
-    open: &OpenLayer,
+    open_layer: &OpenLayer,
     is_expanded: bool,
     context: &PanelContext,
     actions: &mut Actions,
 ) {
     let vectors = context.site().and_then(|site| site.vector_layer(entry.id)).filter(|_| is_expanded);
     let placed_model = context.site().and_then(|site| site.model(entry.id)).filter(|_| is_expanded);
-    if let Some((table, vectors)) = open.table().zip(vectors) {
+    if let Some((table, vectors)) = open_layer.table().zip(vectors) {
         style::show(ui, &mut entry.style, table, vectors, actions);
     } else if let Some(placed_model) = placed_model {
         model::show(ui, entry, placed_model, actions);
-    } else if let Some(mosaic) = open.mosaic().filter(|_| open.aside != Some(SkipReason::Unplaced)) {
+    } else if let Some(mosaic) = open_layer.mosaic().filter(|_| open_layer.aside != Some(SkipReason::Unplaced)) {
         raster::show(ui, entry, mosaic, is_expanded, context);
     }
 }
@@ -83,7 +85,7 @@ fn show_own_panel(
 fn show_corrections(
     ui: &mut egui::Ui,
     entry: &mut LayerEntry,
-    open: &OpenLayer,
+    open_layer: &OpenLayer,
     failure: &Diagnostic,
     context: &PanelContext,
     actions: &mut Actions,
@@ -91,15 +93,15 @@ fn show_corrections(
     let mut specs: Vec<&FieldSpec> = Vec::new();
     // The row's checkbox edits `visible`.
     let mut shown_keys = vec!["visible"];
-    if has_own_panel(open) {
-        source::show(ui, open, context, |ui| shown_keys.extend(source::show_overrides(ui, entry, open)));
+    if has_own_panel(open_layer) {
+        source::show(ui, open_layer, context, |ui| shown_keys.extend(source::show_overrides(ui, entry, open_layer)));
     } else {
-        specs.extend(open.kind_fields().iter().chain(common_reading_fields(open)));
+        specs.extend(open_layer.kind_fields().iter().chain(common_reading_fields(open_layer)));
     }
     let values = context.document.fields_of(Target::Layer(entry.id)).unwrap_or_default();
     // An error names a setting either by its key alone, or as `layers.name.key`.
     let named_key = failure.setting.as_deref().and_then(|setting| setting.rsplit('.').next());
-    let spec_of = |key: &str| open.kind_fields().iter().find(|spec| spec.key == key).or(layer_field(key));
+    let spec_of = |key: &str| open_layer.kind_fields().iter().find(|spec| spec.key == key).or(layer_field(key));
     let is_changed = |spec: &&FieldSpec| values.get(spec.key) != spec.default.map(Value::from).as_ref();
     let changed = values.keys().filter_map(|key| spec_of(key)).filter(is_changed);
     for spec in named_key.and_then(spec_of).into_iter().chain(changed) {

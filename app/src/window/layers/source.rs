@@ -13,12 +13,12 @@ use crate::window::context::PanelContext;
 use crate::window::fields::{self, combo_box_value, parsed_field, text_field, unit_combo_box};
 
 /// Shows the layer's notes, and below them `settings`. The section of a layer that has failed cannot be closed.
-pub fn show(ui: &mut egui::Ui, open: &OpenLayer, context: &PanelContext, settings: impl FnOnce(&mut egui::Ui)) {
-    let header = egui::CollapsingHeader::new("How it is read").open(open.failure().map(|_| true));
-    header.default_open(open.mosaic().is_some()).show_unindented(ui, |ui| {
-        let diagnostics = context.session.loaded().diagnostics(open);
+pub fn show(ui: &mut egui::Ui, open_layer: &OpenLayer, context: &PanelContext, settings: impl FnOnce(&mut egui::Ui)) {
+    let header = egui::CollapsingHeader::new("How it is read").open(open_layer.failure().map(|_| true));
+    header.default_open(open_layer.mosaic().is_some()).show_unindented(ui, |ui| {
+        let diagnostics = context.session.loaded().diagnostics(open_layer);
         for note in diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Note) {
-            ui.label(RichText::new(diagnostic_text(note, open.entry())).small().weak());
+            ui.label(RichText::new(diagnostic_text(note, open_layer.entry())).small().weak());
         }
         settings(ui);
     });
@@ -38,28 +38,32 @@ impl SettingRows<'_> {
 }
 
 /// The settings that override how a raster, vector or model file is read. Returns the keys of those that it shows.
-pub fn show_overrides(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) -> Vec<&'static str> {
-    egui::Grid::new("source").num_columns(2).min_col_width(62.0).show(ui, |ui| override_rows(ui, layer, open)).inner
+pub fn show_overrides(ui: &mut egui::Ui, layer: &mut Layer, open_layer: &OpenLayer) -> Vec<&'static str> {
+    egui::Grid::new("source")
+        .num_columns(2)
+        .min_col_width(62.0)
+        .show(ui, |ui| override_rows(ui, layer, open_layer))
+        .inner
 }
 
-fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) -> Vec<&'static str> {
+fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open_layer: &OpenLayer) -> Vec<&'static str> {
     // The label is cached, because making it parses the CRS, which is too slow to do on every frame.
     let cached_label =
         |crs: &Crs| ui.data_mut(|data| data.get_temp_mut_or_insert_with(egui::Id::unique(crs), || crs.label()).clone());
-    let crs = open.info().and_then(|info| info.crs.as_ref()).map(cached_label);
+    let crs = open_layer.info().and_then(|info| info.crs.as_ref()).map(cached_label);
     let mut rows = SettingRows { ui, keys: Vec::new() };
     let is_table = has_extension(&layer.path, &VECTOR_EXTENSIONS);
     let is_model = has_extension(&layer.path, &MODEL_EXTENSIONS);
     // Whether the file holds geometry and no raster bands. Such a file can be elevation, but not imagery.
-    let is_geometry = (is_table || is_model) && open.mosaic().is_none_or(|mosaic| mosaic.traits.band_count == 0);
+    let is_geometry = (is_table || is_model) && open_layer.mosaic().is_none_or(|mosaic| mosaic.traits.band_count == 0);
     let roles = [(None, "Automatic"), (Some(Role::Elevation), "Elevation"), (Some(Role::Imagery), "Imagery")];
     rows.add("role", "Role", |ui| combo_box_value(ui, &mut layer.role, &roles[..if is_geometry { 2 } else { 3 }]));
     rows.add("crs", "CRS", |ui| text_field(ui, &mut layer.crs, crs.as_deref().unwrap_or("EPSG:…")));
-    let number = |ui: &mut egui::Ui, setting: &mut Option<f64>, is_allowed: &dyn Fn(&f64) -> bool| {
+    let optional_number_field = |ui: &mut egui::Ui, setting: &mut Option<f64>, is_allowed: &dyn Fn(&f64) -> bool| {
         let current_text = setting.map(|value| value.to_string());
         parsed_field(ui, setting, current_text, "Automatic", |text| text.parse().ok().filter(is_allowed));
     };
-    let is_dem = open.role().or(layer.role) == Some(Role::Elevation);
+    let is_dem = open_layer.role().or(layer.role) == Some(Role::Elevation);
     if is_model && is_dem {
         rows.add("unit", "Unit", |ui| unit_combo_box(ui, &mut layer.unit));
     } else if is_dem || is_table {
@@ -67,7 +71,7 @@ fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) -> Vec<
     }
     if is_geometry && is_dem {
         rows.add("cell_size_m", "Cell size, m", |ui| {
-            number(ui, &mut layer.cell_size_m, &|size| Layer::CELL_SIZE_M.contains(size))
+            optional_number_field(ui, &mut layer.cell_size_m, &|size| Layer::CELL_SIZE_M.contains(size))
         });
         if is_table {
             rows.add("height_field", "Height field", |ui| text_field(ui, &mut layer.style.height_field, "Automatic"));
@@ -75,12 +79,12 @@ fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) -> Vec<
     }
     if is_dem {
         rows.add("height_scale", "Scale", |ui| {
-            number(ui, &mut layer.height_scale, &|scale| Layer::HEIGHT_SCALE.contains(scale))
+            optional_number_field(ui, &mut layer.height_scale, &|scale| Layer::HEIGHT_SCALE.contains(scale))
         });
         rows.add("height_offset", "Offset", |ui| {
-            number(ui, &mut layer.height_offset, &|offset| Layer::HEIGHT_OFFSET.contains(offset))
+            optional_number_field(ui, &mut layer.height_offset, &|offset| Layer::HEIGHT_OFFSET.contains(offset))
         });
-        if open.mosaic().is_some_and(|mosaic| mosaic.traits.band_count > 1) {
+        if open_layer.mosaic().is_some_and(|mosaic| mosaic.traits.band_count > 1) {
             let current_text = layer.bands.as_ref().and_then(|bands| bands.first()).map(usize::to_string);
             rows.add("bands", "Band", |ui| {
                 parsed_field(ui, &mut layer.bands, current_text, "1", |text| Some(vec![text.parse().ok()?]));
@@ -94,7 +98,7 @@ fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) -> Vec<
             parsed_field(ui, &mut layer.max_zoom, current_text, "19", |text| text.parse().ok().filter(is_valid_zoom));
         });
     } else if is_dem || !is_geometry {
-        rows.add("nodata", "No data", |ui| number(ui, &mut layer.nodata, &|_| true));
+        rows.add("nodata", "No data", |ui| optional_number_field(ui, &mut layer.nodata, &|_| true));
     }
     if has_extension(&layer.path, &["shp", "csv", "tsv", "txt"]) {
         rows.add("encoding", "Encoding", |ui| text_field(ui, &mut layer.encoding, "Automatic"));
@@ -103,12 +107,14 @@ fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open: &OpenLayer) -> Vec<
         rows.add("x_field", "X column", |ui| text_field(ui, &mut layer.x_field, "Automatic"));
         rows.add("y_field", "Y column", |ui| text_field(ui, &mut layer.y_field, "Automatic"));
     }
-    if has_extension(&layer.path, &["nc", "nc4", "h5", "hdf", "he5"]) || (open.failure().is_some() && !is_geometry) {
+    if has_extension(&layer.path, &["nc", "nc4", "h5", "hdf", "he5"])
+        || (open_layer.failure().is_some() && !is_geometry)
+    {
         rows.add("variable", "Variable", |ui| text_field(ui, &mut layer.variable, "Automatic"));
     }
-    if is_url(&layer.path) || open.attribution().is_some() {
+    if is_url(&layer.path) || open_layer.attribution().is_some() {
         rows.add("attribution", "Credit", |ui| {
-            text_field(ui, &mut layer.attribution, open.attribution().unwrap_or_default())
+            text_field(ui, &mut layer.attribution, open_layer.attribution().unwrap_or_default())
         });
     }
     rows.keys

@@ -47,8 +47,8 @@ pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorL
             });
         }
     });
-    if let Some(layer_legend) = layer.vectors.primitive_index_if_built().and_then(|index| index.legend.as_ref()) {
-        show_legend(ui, layer_legend);
+    if let Some(legend) = layer.vectors.primitive_index_if_built().and_then(|index| index.legend.as_ref()) {
+        show_legend(ui, legend);
     }
     let title = if style.filter.is_some() { "Attribute table (filtered)" } else { "Attribute table" };
     if ui.button(title).clicked() {

@@ -55,7 +55,7 @@ pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
     }
 }
 
-/// Chooses the target frame time while the camera moves. Zero means that quality is never reduced.
+/// The options for the target frame time while the camera moves. Zero means that quality is never reduced.
 fn frame_rate_options(ui: &mut egui::Ui, frame_ms: &mut f64) {
     ui.radio_value(frame_ms, 16.0, "Smoothest: 60 frames a second");
     ui.radio_value(frame_ms, 33.0, "Smooth: 30 frames a second");

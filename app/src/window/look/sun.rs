@@ -13,8 +13,8 @@ pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
         if ui.selectable_label(sun.time.is_none(), "Angles").clicked() {
             *sun = Sun { azimuth, elevation, time: None, ..sun.clone() };
         }
-        let by_clock = ui.add_enabled(lon_lat.is_some(), Button::selectable(sun.time.is_some(), "Date and time"));
-        if by_clock.on_disabled_hover_text("The ground has no place on Earth").clicked() {
+        let date_and_time = ui.add_enabled(lon_lat.is_some(), Button::selectable(sun.time.is_some(), "Date and time"));
+        if date_and_time.on_disabled_hover_text("The ground has no place on Earth").clicked() {
             sun.time.get_or_insert_with(|| ClockTime(jiff::ZonedDateTime::now().date().at(15, 0, 0, 0)));
         }
     });

@@ -88,9 +88,9 @@ impl CameraCard {
         if typed_eye.is_some() {
             self.pending_eye = typed_eye;
             // Flying turns the camera about its eye, so a typed position is kept.
-            let keep_eye =
+            let camera_move =
                 if lens.orthographic { CameraMove::StopMotion } else { CameraMove::SetMode(NavigationMode::Fly) };
-            actions.push(Action::Camera(keep_eye));
+            actions.push(Action::Camera(camera_move));
         }
         actions.change_view(context, |view| {
             view.pose = Some(pose);
@@ -104,7 +104,7 @@ impl CameraCard {
 
 /// The rows for the bearing, the pitch and the roll. `north` is the heading of true north.
 fn angle_rows(ui: &mut egui::Ui, pose: &mut CameraPose, north: f64, is_orthographic: bool) {
-    // Rounded to the decimal that the field shows, so that a hair west of north reads 0° and not 360°.
+    // Rounded to the decimal place that the field shows, so that a bearing just west of north reads 0° and not 360°.
     let mut bearing = (((pose.heading - north) * 10.0).round() / 10.0).rem_euclid(360.0).abs();
     if fields::number_row(ui, "Bearing", angle_field(&mut bearing, -360.0..=360.0)) {
         pose.heading = bearing + north;
@@ -124,7 +124,7 @@ fn lens_row(ui: &mut egui::Ui, lens: &mut Lens, units: Units) {
     }
     let (min_fov, max_fov) = Lens::FOV.into_inner();
     let mut focal_mm =
-        lens.off_axis.map_or(focal_length_mm(lens.fov), |sides| FILM_HEIGHT_MM / (sides.top - sides.bottom));
+        lens.off_axis.map_or(focal_length_mm(lens.fov), |frustum| FILM_HEIGHT_MM / (frustum.top - frustum.bottom));
     let field = DragValue::new(&mut focal_mm).range(focal_length_mm(max_fov)..=focal_length_mm(min_fov));
     if fields::number_row(ui, "Focal length", field.max_decimals(1).suffix(" mm")) {
         lens.fov = (2.0 * (FILM_HEIGHT_MM / 2.0 / focal_mm).atan().to_degrees()).clamp(min_fov, max_fov);

@@ -15,7 +15,7 @@ use crate::window::context::PanelContext;
 const MIN_FRAMED_WIDTH_M: f64 = 60.0;
 /// The camera's pitch, in degrees, after a navigation mode has been chosen in the top-down view.
 const PITCH_AFTER_TOP_DOWN: f64 = -45.0;
-/// A walker's top-down view covers this many times the ground that is visible from eye height.
+/// A switch from walk mode to the top-down view zooms out by this factor, because eye height shows very little terrain.
 const WALKING_ZOOM_OUT: f64 = 100.0;
 
 pub enum CameraMove {
@@ -23,7 +23,7 @@ pub enum CameraMove {
     SetMode(NavigationMode),
     /// Ends any flight or drag, and switches to orbiting. The lens does not change.
     StopMotion,
-    /// Switches to an orthographic view that looks straight down, with the grid's north at the top.
+    /// Switches to an orthographic view that looks straight down, with grid north at the top.
     TopDown,
     /// Switches the projection, and keeps the direction of the view and the scale at its centre.
     SetOrthographic(bool),
@@ -61,9 +61,9 @@ impl CameraMove {
                 controls.set_mode(mode);
             }
             (Self::StopMotion, _) => controls.stop_motion(),
-            (Self::Restore(saved), start) => {
+            (Self::Restore(bookmark), start) => {
                 controls.stop_motion();
-                restore(&saved, start.map(|start| start.viewpoint), controls, context, actions);
+                restore(&bookmark, start.map(|start| start.viewpoint), controls, context, actions);
             }
             (_, None) => {}
             (Self::TopDown, Some(_)) if is_top_down(context.view) => {}
@@ -109,6 +109,7 @@ impl<'a> MoveStart<'a> {
         });
     }
 
+    /// A camera that shows the whole area at the current heading.
     fn framing(&self, area: Rect) -> Option<CameraState> {
         let min_width_m = MIN_FRAMED_WIDTH_M.max(10.0 * self.terrain.site.grid.cell_m);
         let area = area.union(Rect::bounding([area.center()]).grown(min_width_m / 2.0));
@@ -135,19 +136,21 @@ impl<'a> MoveStart<'a> {
     }
 }
 
+/// Applies a bookmark. The camera flies there from the viewpoint `from` if it can, and otherwise jumps there.
 fn restore(
-    saved: &SavedView,
+    bookmark: &SavedView,
     from: Option<Viewpoint>,
     controls: &mut CameraControls,
     context: &PanelContext,
     actions: &mut Actions,
 ) {
-    actions.edit(context, |draft| saved.restore_visibility(draft));
-    let can_fly = saved.lens.orthographic == context.view.lens.orthographic && !saved.lens.needs_orthographic_height();
+    actions.edit(context, |draft| bookmark.restore_visibility(draft));
+    let can_fly =
+        bookmark.lens.orthographic == context.view.lens.orthographic && !bookmark.lens.needs_orthographic_height();
     actions.change_view(context, |view| {
-        saved.restore_view(view);
+        bookmark.restore_view(view);
         if let Some(from) = from.filter(|_| can_fly) {
-            controls.fly(from, CameraState::new(saved.pose, &saved.lens));
+            controls.fly(from, CameraState::new(bookmark.pose, &bookmark.lens));
             CameraState::from(from).apply_to(view);
         }
     });

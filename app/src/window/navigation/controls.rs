@@ -10,7 +10,9 @@ use super::{MAX_OBLIQUE_PITCH, TerrainPicker};
 use crate::window::actions::Actions;
 use crate::window::context::PanelContext;
 
+/// The camera's rotation for each egui point of dragging or scrolling.
 const DEGREES_PER_POINT: f64 = 0.3;
+/// The change in the natural logarithm of the camera's distance, for each egui point of scrolling.
 const ZOOM_PER_POINT: f64 = 0.004;
 /// The farthest that the camera can zoom out, in multiples of the site's diagonal.
 const MAX_ZOOM_OUT_DIAGONALS: f64 = 5.0;
@@ -72,31 +74,31 @@ impl CameraControls {
         }
     }
 
-    /// Moves the camera by this frame's input. `use_clicks` is false while a tool takes the clicks, which leaves drags,
-    /// the wheel and the keys.
+    /// Moves the camera by this frame's input. `response` and `size` (in pixels) are those of the 3D view. `use_clicks`
+    /// is false while a tool handles the clicks. Drags, the wheel and the keys then still move the camera.
     pub fn update(
         &mut self,
-        view: &Response,
+        response: &Response,
         size: UVec2,
         use_clicks: bool,
         context: &PanelContext,
         actions: &mut Actions,
     ) {
         let Some((terrain, pose)) = TerrainPicker::new(context).zip(context.view.pose) else { return };
-        // Flying and walking need perspective, and a project can bring an orthographic view.
+        // Flying and walking need perspective, and opening a project can make the view orthographic.
         if context.view.lens.orthographic && self.mode != NavigationMode::Orbit {
             self.stop_motion();
         }
         let start = Viewpoint::from_pose(pose, context.view, size);
-        if let Some(camera) = self.next_camera(view, start, use_clicks, &terrain, context) {
+        if let Some(camera) = self.next_camera(response, start, use_clicks, &terrain, context) {
             actions.change_view(context, |view| camera.apply_to(view));
         }
     }
 
-    /// `None` if the camera stays where it is.
+    /// The camera after this frame's input, or `None` if it stays where it is.
     fn next_camera(
         &mut self,
-        view: &Response,
+        response: &Response,
         start: Viewpoint,
         use_clicks: bool,
         terrain: &TerrainPicker,
@@ -104,41 +106,41 @@ impl CameraControls {
     ) -> Option<CameraState> {
         let live = context.live;
         // In side-by-side stereo, the user can drag either eye's image.
-        let pointer = view.ctx.input(|input| input.pointer.press_origin()).or(view.hover_pos());
-        let is_in_right_half = live.layout.columns() > 1 && pointer.is_some_and(|pos| pos.x > view.rect.center().x);
-        let left = if is_in_right_half { view.rect.center().x } else { view.rect.min.x };
+        let pointer = response.ctx.input(|input| input.pointer.press_origin()).or(response.hover_pos());
+        let is_in_right_half = live.layout.columns() > 1 && pointer.is_some_and(|pos| pos.x > response.rect.center().x);
+        let left = if is_in_right_half { response.rect.center().x } else { response.rect.min.x };
         let to_pixel = |pos: egui::Pos2| {
-            DVec2::new((pos.x - left).into(), (pos.y - view.rect.min.y).into()) * pixels_per_point(view)
+            DVec2::new((pos.x - left).into(), (pos.y - response.rect.min.y).into()) * pixels_per_point(response)
         };
-        let cursor = view.hover_pos().or(view.interact_pointer_pos()).map(to_pixel);
+        let cursor = response.hover_pos().or(response.interact_pointer_pos()).map(to_pixel);
         let picked = cursor.and_then(|pixel| terrain.pick(&start, pixel));
         let under_cursor = picked.map(|point| terrain.terrain_below(point).unwrap_or(point));
         if std::mem::replace(&mut self.under_cursor, under_cursor) != under_cursor {
             // The status bar shows this point, and was drawn earlier in this frame.
-            view.ctx.request_repaint();
+            response.ctx.request_repaint();
         }
 
-        if let Some(camera) = self.advance_flight(view) {
+        if let Some(camera) = self.advance_flight(response) {
             return Some(camera);
         }
-        if view.drag_started() {
-            let pressed = view.ctx.input(|input| input.pointer.press_origin()).map(to_pixel);
-            self.drag = pressed.map(|pixel| self.start_drag(view, terrain, start, pixel));
+        if response.drag_started() {
+            let press_pixel = response.ctx.input(|input| input.pointer.press_origin()).map(to_pixel);
+            self.drag = press_pixel.map(|pixel| self.start_drag(response, terrain, start, pixel));
         }
-        let mut next = cursor.map_or(start, |pixel| self.continue_drag(view, start, pixel));
-        self.drag.take_if(|_| !view.dragged());
+        let mut next = cursor.map_or(start, |pixel| self.continue_drag(response, start, pixel));
+        self.drag.take_if(|_| !response.dragged());
 
-        let movement = read_move_input(view);
+        let movement = read_move_input(response);
         let height_at = |position| terrain.height(position);
         if self.mode == NavigationMode::Walk {
-            view.clone().on_hover_cursor(CursorIcon::Crosshair);
-            if let Some(feet) = under_cursor.filter(|_| use_clicks && view.clicked()) {
-                next = navigation::stand(next, feet, &height_at);
+            response.clone().on_hover_cursor(CursorIcon::Crosshair);
+            if let Some(standing_point) = under_cursor.filter(|_| use_clicks && response.clicked()) {
+                next = navigation::stand(next, standing_point, &height_at);
                 self.is_standing = true;
             }
         }
         if let Some(pixel) = cursor.filter(|_| !self.is_standing && self.drag.is_none()) {
-            next = apply_scroll(view, terrain, next, pixel, use_clicks && view.double_clicked());
+            next = apply_scroll(response, terrain, next, pixel, use_clicks && response.double_clicked());
         }
         next = match self.mode {
             _ if self.is_standing => {
@@ -151,22 +153,29 @@ impl CameraControls {
     }
 
     /// Advances the camera animation, if any, and returns its current camera. Any user input cancels the animation.
-    fn advance_flight(&mut self, view: &Response) -> Option<CameraState> {
-        let now = view.ctx.input(|input| input.time);
-        let scroll = view.ctx.input(|input| input.smooth_scroll_delta());
-        let is_interrupted = view.dragged()
-            || (view.hovered() && scroll != egui::Vec2::ZERO)
-            || read_move_input(view).direction != DVec3::ZERO;
+    fn advance_flight(&mut self, response: &Response) -> Option<CameraState> {
+        let now = response.ctx.input(|input| input.time);
+        let scroll = response.ctx.input(|input| input.smooth_scroll_delta());
+        let is_interrupted = response.dragged()
+            || (response.hovered() && scroll != egui::Vec2::ZERO)
+            || read_move_input(response).direction != DVec3::ZERO;
         let (flight, start_time) = self.flight.take().filter(|_| !is_interrupted)?;
         let start_time = start_time.unwrap_or(now);
         let elapsed_secs = now - start_time;
         self.flight = (elapsed_secs < flight.duration_secs()).then_some((flight, Some(start_time)));
-        view.ctx.request_repaint();
+        response.ctx.request_repaint();
         Some(flight.camera_at(elapsed_secs))
     }
 
-    fn start_drag(&self, view: &Response, terrain: &TerrainPicker, viewpoint: Viewpoint, pixel: DVec2) -> DragGesture {
-        let is_orbit = !view.drag_started_by(PointerButton::Primary) || view.ctx.input(|input| input.modifiers.any());
+    fn start_drag(
+        &self,
+        response: &Response,
+        terrain: &TerrainPicker,
+        viewpoint: Viewpoint,
+        pixel: DVec2,
+    ) -> DragGesture {
+        let is_orbit =
+            !response.drag_started_by(PointerButton::Primary) || response.ctx.input(|input| input.modifiers.any());
         match self.mode {
             _ if self.is_standing || self.mode == NavigationMode::Fly => DragGesture::Look(pixel),
             _ if is_orbit => DragGesture::Orbit(terrain.pivot(&viewpoint, pixel), pixel),
@@ -174,14 +183,15 @@ impl CameraControls {
         }
     }
 
-    fn continue_drag(&mut self, view: &Response, viewpoint: Viewpoint, pixel: DVec2) -> Viewpoint {
+    fn continue_drag(&mut self, response: &Response, viewpoint: Viewpoint, pixel: DVec2) -> Viewpoint {
         match &mut self.drag {
             Some(DragGesture::Pan(grab)) => {
-                view.ctx.set_cursor_icon(CursorIcon::Grabbing);
+                response.ctx.set_cursor_icon(CursorIcon::Grabbing);
                 grab.dragged_to(pixel)
             }
             Some(DragGesture::Orbit(pivot, previous)) if pixel != *previous => {
-                let degrees = (pixel - std::mem::replace(previous, pixel)) / pixels_per_point(view) * DEGREES_PER_POINT;
+                let degrees =
+                    (pixel - std::mem::replace(previous, pixel)) / pixels_per_point(response) * DEGREES_PER_POINT;
                 orbit_around(viewpoint, *pivot, degrees)
             }
             Some(DragGesture::Look(previous)) => {
@@ -192,8 +202,8 @@ impl CameraControls {
     }
 }
 
-fn pixels_per_point(view: &Response) -> f64 {
-    view.ctx.pixels_per_point().into()
+fn pixels_per_point(response: &Response) -> f64 {
+    response.ctx.pixels_per_point().into()
 }
 
 /// Orbits `pivot` by a movement across the picture, in degrees. Movement along the horizon turns the camera, and
@@ -203,23 +213,23 @@ fn orbit_around(viewpoint: Viewpoint, pivot: ScenePos, degrees: DVec2) -> Viewpo
         return navigation::rotate(viewpoint, pivot, degrees.x, 0.0);
     }
     let up = viewpoint.up_in_image();
-    // Tilting stops short of straight down, from where an orthographic view could not be tilted back.
+    // Tilting stops before the camera looks straight down, because a top-down view cannot be tilted back.
     let min_tilt = (-MAX_OBLIQUE_PITCH - viewpoint.camera.pitch).min(0.0);
     navigation::rotate(viewpoint, pivot, degrees.dot(up.perp()), degrees.dot(up).max(min_tilt))
 }
 
 /// Applies the mouse wheel, two-finger trackpad gestures and the zoom of a double click.
 fn apply_scroll(
-    view: &Response,
+    response: &Response,
     terrain: &TerrainPicker,
     viewpoint: Viewpoint,
     pixel: DVec2,
     double_clicked: bool,
 ) -> Viewpoint {
-    let scroll = view.ctx.input(|input| input.smooth_scroll_delta());
-    let pinch = view.ctx.input(|input| input.zoom_delta());
-    let twist = view.ctx.input(|input| input.rotation_delta());
-    let is_alt_down = view.ctx.input(|input| input.modifiers.alt);
+    let scroll = response.ctx.input(|input| input.smooth_scroll_delta());
+    let pinch = response.ctx.input(|input| input.zoom_delta());
+    let twist = response.ctx.input(|input| input.rotation_delta());
+    let is_alt_down = response.ctx.input(|input| input.modifiers.alt);
     // Keep only the dominant axis, because fingers never move exactly along one.
     let is_horizontal = scroll.x.abs() > scroll.y.abs();
     let horizontal = if is_horizontal { scroll.x } else { 0.0 };
@@ -234,16 +244,16 @@ fn apply_scroll(
         return viewpoint;
     }
     let pivot = terrain.pivot(&viewpoint, pixel);
-    // A long lens needs a greater distance to show the whole site.
+    // A long focal length needs a greater distance to show the whole site.
     let lens_factor = (viewpoint.focal_px / f64::from(viewpoint.size.y)).max(1.0);
     let max_distance_m = MAX_ZOOM_OUT_DIAGONALS * lens_factor * terrain.site.extent().size().length();
     navigation::zoom(orbit_around(viewpoint, pivot, degrees), pivot, distance_factor, max_distance_m)
 }
 
 /// Reads the movement keys, and requests a repaint while they move the camera.
-fn read_move_input(view: &Response) -> MoveInput {
-    let is_typing = view.ctx.text_edit_focused();
-    let movement = view.ctx.input(|input| {
+fn read_move_input(response: &Response) -> MoveInput {
+    let is_typing = response.ctx.text_edit_focused();
+    let movement = response.ctx.input(|input| {
         let held = |keys: &[Key]| {
             f64::from(!is_typing && !input.modifiers.command && keys.iter().any(|&key| input.key_down(key)))
         };
@@ -259,7 +269,7 @@ fn read_move_input(view: &Response) -> MoveInput {
         }
     });
     if movement.direction != DVec3::ZERO {
-        view.ctx.request_repaint();
+        response.ctx.request_repaint();
     }
     movement
 }

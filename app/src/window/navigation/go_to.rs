@@ -51,6 +51,7 @@ impl GoToField {
         }
     }
 
+    /// Draws a ring in the 3D view at the position that was entered.
     pub fn mark_target(&mut self, ui: &egui::Ui, viewport: &ViewportContext) {
         self.target.take_if(|_| viewport.response.clicked());
         if let Some(pos) = self.target.and_then(|position| viewport.project_on_terrain(position)) {

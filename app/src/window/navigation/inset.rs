@@ -82,14 +82,14 @@ fn draw_view_footprint(painter: &egui::Painter, viewport: &ViewportContext, to_i
     let plane_point = center.or_else(|| Some(extent.center().extend(viewport.terrain_height(extent.center())?)));
     let plane_z = plane_point.map_or(0.0, |point| viewpoint.to_relative(point).z);
     let max_distance_m = eye.distance(extent.center()) + extent.size().length();
-    let hit_plane = |pixel: DVec2| {
+    let intersect_plane = |pixel: DVec2| {
         let ray = viewpoint.pixel_ray(pixel);
         let max_t = max_distance_m / ray.direction.truncate().length();
         let t = (plane_z - ray.origin.z) / ray.direction.z;
         let misses = t.is_nan() || (t < 0.0 && !ray.extends_backward);
         eye + ray.at(if misses { max_t } else { t.clamp(-max_t, max_t) }).truncate()
     };
-    let mut points = viewpoint.piece.rect().corners().map(hit_plane).to_vec();
+    let mut points = viewpoint.piece.rect().corners().map(intersect_plane).to_vec();
     if !viewpoint.is_orthographic() && viewpoint.camera.pitch >= -60.0 {
         points.push(eye);
     }

@@ -32,9 +32,9 @@ impl RestoreView {
         match (latest, context.site()) {
             (None, _) => return,
             (Some((_, Ok(embedded))), Some(site)) => {
-                let saved = embedded.to_saved_view(context.document, &site.frame);
+                let saved_view = embedded.to_saved_view(context.document, &site.frame);
                 actions.edit(context, |draft| draft.sun = embedded.sun.clone());
-                actions.push(Action::Camera(CameraMove::Restore(Box::new(saved))));
+                actions.push(Action::Camera(CameraMove::Restore(Box::new(saved_view))));
             }
             (Some((_, Ok(_))), None) => {}
             (Some((_, Err(error))), _) => actions.report(error.clone()),

@@ -18,7 +18,7 @@ pub struct TerrainPicker<'a> {
     pub site: &'a Site,
     content: &'a SiteContent,
     planner: &'a Planner,
-    /// The middle of the terrain's range of heights, for places where no tile gives a height.
+    /// The middle of the terrain's height range in metres, for places where no tile gives a height.
     middle_height: f64,
 }
 

@@ -9,10 +9,11 @@ use glam::{DAffine3, DVec2, DVec3};
 use crate::window::theme::ACCENT;
 use crate::window::viewport_context::ViewportContext;
 
+/// The radius of a handle, in egui points.
 const RADIUS: f32 = 10.0;
 /// However small the model appears, the outer handles are at least this far from its origin. In egui points.
 const MIN_HANDLE_DISTANCE: f32 = 34.0;
-/// A ray that rises or falls by less than this per metre is taken to be level, and so to miss a horizontal plane.
+/// A ray that rises or falls by less than this per metre is treated as horizontal, so it misses a horizontal plane.
 const MIN_RAY_SLOPE: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq)]
@@ -24,15 +25,15 @@ enum GizmoHandle {
 }
 
 impl GizmoHandle {
-    /// Where the handle is drawn, given the projection of its place on the model. Both are relative to the origin.
+    /// The handle's screen offset from the model's origin. `projected` is the offset of its point on the model.
     fn offset_from_origin(self, projected: egui::Vec2) -> egui::Vec2 {
-        // A place that lies along the view direction, as the top does in a top-down view, projects onto the origin.
-        let spare_direction = match self {
+        // A point along the view direction, such as the model's top in a top-down view, projects onto the origin.
+        let fallback_direction = match self {
             Self::Move => return egui::Vec2::ZERO,
             Self::Rotate | Self::Scale => egui::Vec2::DOWN,
             Self::Lift => egui::Vec2::LEFT,
         };
-        let direction = if projected.length() < 0.01 { spare_direction } else { projected.normalized() };
+        let direction = if projected.length() < 0.01 { fallback_direction } else { projected.normalized() };
         direction * projected.length().max(MIN_HANDLE_DISTANCE)
     }
 }
@@ -99,22 +100,22 @@ impl Gizmo {
 fn apply_drag(
     handle: GizmoHandle,
     viewport: &ViewportContext,
-    (start, base, from): (Placement, DVec3, Pos2),
+    (start, origin, from): (Placement, DVec3, Pos2),
     to: Pos2,
 ) -> Option<Placement> {
     let viewpoint = &viewport.viewpoint;
-    let base_pos = viewport.project(base)?;
-    let relative = viewpoint.to_relative(base);
-    // The vector from the model's base to where the pointer's ray meets the horizontal plane through that base.
+    let origin_pos = viewport.project(origin)?;
+    let relative_origin = viewpoint.to_relative(origin);
+    // The vector from the model's origin to where the pointer's ray meets the horizontal plane through that origin.
     let offset_on_plane = |pos: Pos2| -> Option<DVec2> {
         let ray = viewpoint.pixel_ray(viewport.to_pixel(pos));
-        let along_ray = (relative.z - ray.origin.z) / ray.direction.z;
+        let along_ray = (relative_origin.z - ray.origin.z) / ray.direction.z;
         let meets_plane = ray.direction.z.abs() > MIN_RAY_SLOPE && (along_ray > 0.0 || ray.extends_backward);
-        meets_plane.then(|| (ray.at(along_ray) - relative).truncate())
+        meets_plane.then(|| (ray.at(along_ray) - relative_origin).truncate())
     };
     Some(match handle {
         GizmoHandle::Move => {
-            let terrain_pos = viewport.project(base - DVec3::Z * start.lift_m)?;
+            let terrain_pos = viewport.project(origin - DVec3::Z * start.lift_m)?;
             let target = viewport.pick_terrain(terrain_pos + (to - from))?;
             Placement { at: viewport.site.coords.to_map(target.truncate()).into(), ..start }
         }
@@ -123,12 +124,12 @@ fn apply_drag(
             Placement { heading: (start.heading - degrees).rem_euclid(360.0), ..start }
         }
         GizmoHandle::Scale => {
-            let scale = start.scale * f64::from(to.distance(base_pos) / from.distance(base_pos).max(1.0));
+            let scale = start.scale * f64::from(to.distance(origin_pos) / from.distance(origin_pos).max(1.0));
             Placement { scale: scale.clamp(*Placement::SCALE.start(), *Placement::SCALE.end()), ..start }
         }
         GizmoHandle::Lift => {
             let rise_px = (viewport.to_pixel(to) - viewport.to_pixel(from)).dot(viewpoint.up_in_image());
-            let rise_m = rise_px * viewpoint.m_per_px(RelativePos(relative)) / viewpoint.exaggeration;
+            let rise_m = rise_px * viewpoint.m_per_px(RelativePos(relative_origin)) / viewpoint.exaggeration;
             Placement {
                 lift_m: (start.lift_m + rise_m).clamp(*Style::OFFSET_M.start(), *Style::OFFSET_M.end()),
                 ..start

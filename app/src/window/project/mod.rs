@@ -51,9 +51,9 @@ pub struct ProjectState {
 
 impl ProjectState {
     pub fn new(user_data: UserData, wake: &Wake) -> Self {
-        let task_data = user_data.clone();
+        let task_user_data = user_data.clone();
         let search =
-            Task::spawn("finding unsaved work", wake.clone(), move |_| Ok(RecoveryFile::find_newest(&task_data)));
+            Task::spawn("finding unsaved work", wake.clone(), move |_| Ok(RecoveryFile::find_newest(&task_user_data)));
         Self {
             recent: Vec::new(),
             dialog: None,
@@ -121,7 +121,7 @@ impl ProjectState {
         self.dialog = Some(PathDialog::new(purpose, session));
     }
 
-    /// Reports a finished save, and goes on with the action that waited for it.
+    /// Reports a finished save, and resumes the action that waited for it.
     pub fn poll_save(&mut self, actions: &mut Actions) {
         let Some(result) = Task::take_finished(&mut self.save_task) else { return };
         let pending_action = self.pending_action.take();

@@ -1,4 +1,4 @@
-//! Points layers at the new locations of their files.
+//! Changes the paths of layers whose files have moved.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use escarp_scene::LayerId;
 use crate::window::actions::Actions;
 use crate::window::context::PanelContext;
 
-/// Points a layer at `new_path`. Other layers that failed to open are relinked too, if their files moved the same way.
+/// Relinks a layer to `new_path`. Other layers that failed to open are relinked too, if their files moved the same way.
 pub fn relink(id: LayerId, new_path: &Path, context: &PanelContext, actions: &mut Actions) {
     let Some(old_path) = context.document.layer(id).map(|layer| &layer.path) else { return };
     let moved_path = |path: &Path| {

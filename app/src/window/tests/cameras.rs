@@ -1,10 +1,10 @@
-//! The orthographic view, roll and off-axis frusta, as a user meets them in the window.
+//! The orthographic view, roll and off-axis frusta, tested through the window.
 
 use escarp_scene::{FrustumTangents, Projection};
 
 use super::*;
 
-/// The top of the cone, 100 m above the plain.
+/// The top of the cone, as an offset from [`CENTER`]. It is 100 m above the plain.
 const SUMMIT: [f64; 2] = [300.0, 0.0];
 
 impl TestApp {
@@ -23,7 +23,7 @@ impl TestApp {
         height_m
     }
 
-    /// Asserts that the status bar's position, a pan and a zoom all keep to the terrain point under the cursor.
+    /// Asserts that the terrain under the cursor is reported, and stays under it through a pan and a zoom.
     #[track_caller]
     fn assert_cursor_holds(&mut self, offset: [f64; 2]) {
         let start = self.screen_pos(offset);
@@ -117,13 +117,13 @@ fn the_camera_card_makes_an_oblique_view_orthographic_and_back() {
     app.fill_field("View height", "1500");
     assert_eq!(app.orthographic_height_m(), 1500.0);
     app.press_key(NONE, Key::Escape);
-    let length = |north: f64| app.screen_pos([-500.0, north]).distance(app.screen_pos([-400.0, north]));
+    let length = |north_m: f64| app.screen_pos([-500.0, north_m]).distance(app.screen_pos([-400.0, north_m]));
     assert!((length(-800.0) - length(800.0)).abs() < 0.01, "near and far lengths are equal");
     app.assert_cursor_holds([-100.0, -100.0]);
 }
 
 #[test]
-fn the_cursor_holds_the_terrain_under_roll_and_an_off_axis_lens_and_facing_north_levels_the_horizon() {
+fn the_terrain_stays_under_the_cursor_with_roll_and_an_off_axis_lens_and_facing_north_levels_the_horizon() {
     let folder = create_site_folder();
     let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.press("Frame all");

@@ -56,7 +56,7 @@ fn a_typed_name_is_one_undo_step() {
 }
 
 #[test]
-fn view_and_machine_settings_are_not_undo_steps_and_the_machine_keeps_its_own() {
+fn view_and_machine_settings_are_not_undo_steps_and_machine_settings_are_stored_outside_the_project() {
     let folder = create_site_folder();
     let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     ["View", "Imperial", "Top-down", "WHILE MOVING", "Sharpest"].into_iter().for_each(|label| app.press(label));
@@ -88,7 +88,7 @@ fn an_invalid_edit_becomes_a_notice_and_changes_nothing() {
 }
 
 #[test]
-fn an_idle_window_asks_for_no_more_frames() {
+fn an_idle_window_requests_no_repaint() {
     let folder = create_site_folder();
     let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
     app.add_mast();

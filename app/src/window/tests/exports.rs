@@ -1,4 +1,4 @@
-//! Exporting images, videos and 3D models from the window.
+//! Exporting images, films and 3D models from the window, and making the keyframes of a film.
 
 use super::*;
 

@@ -36,8 +36,8 @@ const CENTER: DVec2 = DVec2::new(500_000.0, 5_200_000.0);
 const TIMEOUT: Duration = Duration::from_secs(180);
 
 /// The height of a plain at 100 m with a cone on it. The cone is 100 m tall, 200 m in radius and 300 m east of centre.
-fn terrain_height(pos: DVec2) -> f64 {
-    100.0 + (100.0 - pos.distance(DVec2::X * 300.0) / 2.0).max(0.0)
+fn terrain_height(offset: DVec2) -> f64 {
+    100.0 + (100.0 - offset.distance(DVec2::X * 300.0) / 2.0).max(0.0)
 }
 
 /// Creates a temporary folder with `dem.tif`, which is 2 km wide, and `road.csv`, which holds one road.

@@ -13,8 +13,8 @@ impl TestApp {
         PanelContext::new(session, live, panels.command_states(false), wake).anchor().unwrap()
     }
 
-    pub(super) fn is_centred_on(&self, pos: [f64; 2]) -> bool {
-        self.screen_pos(pos).distance(self.harness.get_by_label("3D view").rect().center()) < 4.0
+    pub(super) fn is_centred_on(&self, offset: [f64; 2]) -> bool {
+        self.screen_pos(offset).distance(self.harness.get_by_label("3D view").rect().center()) < 4.0
     }
 
     fn scroll(&mut self, x: f32, y: f32, modifiers: Modifiers) {
@@ -150,14 +150,15 @@ fn a_hidpi_screen_keeps_line_widths_and_click_positions() {
     let folder = create_site_folder();
     let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
     // The area of the road's pixels, in square points, at a scale in pixels per point.
-    let mut line_area = |scale: f32| {
-        app.harness.set_pixels_per_point(scale).step();
+    let mut line_area = |pixels_per_point: f32| {
+        app.harness.set_pixels_per_point(pixels_per_point).step();
         app.harness.set_size(vec2(1200.0, 800.0));
         app.run_until_idle();
         app.wait_until(|app| app.window().live.is_finished());
         let live = &app.window().live;
         let colors = live.renderer.backend.read_pixels(live.eye_targets()[0].target)().unwrap();
-        colors.iter().filter(|[red, _, blue, _]| *red > 200 && *blue < 110).count() as f32 / (scale * scale)
+        colors.iter().filter(|[red, _, blue, _]| *red > 200 && *blue < 110).count() as f32
+            / (pixels_per_point * pixels_per_point)
     };
     let normal = line_area(1.0);
     let hidpi = line_area(2.0);

@@ -225,7 +225,7 @@ fn the_delete_key_does_not_reach_the_selected_item_while_a_dialog_is_open() {
 }
 
 #[test]
-fn a_cards_field_that_is_entered_and_left_keeps_its_exact_value() {
+fn focusing_and_leaving_a_cards_field_keeps_its_exact_value() {
     let folder = create_site_folder();
     let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.select_tool("Mast");
@@ -249,7 +249,7 @@ fn a_viewsheds_observer_stays_at_the_top_of_its_mast_in_one_undo_step() {
     app.click_terrain(&[[0.0, 0.0]]);
     app.press("Who can see it");
     let before = app.document().items.clone();
-    // The list's button comes after the toolbar's.
+    // Two buttons have this label. `press` uses the last, which is the one in the item list.
     app.press("Mast");
     app.fill_field("Height", "80");
     let viewshed = &app.document().items[1].tool;

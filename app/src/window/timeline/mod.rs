@@ -1,7 +1,7 @@
 //! The timeline panel: plays the film, edits the keyframes of its camera path, and records the camera's movement.
 //!
-//! Playback moves the user's camera. The film's field of view and sun are laid only over the copies that are drawn, so
-//! playback is not an edit.
+//! Playback moves the user's camera. The film's field of view and sun are applied only to the copies of the view and
+//! the document that are drawn, so playback is not an edit.
 
 mod buttons;
 mod playback;
@@ -35,7 +35,7 @@ pub struct Timeline {
     pose: Option<FilmPose>,
     selected: Option<KeyframeId>,
     recording: Option<Recording>,
-    /// The camera's route, keyed by the keyframes and by the elevation data that the route must clear.
+    /// The camera's route, keyed by the keyframes and by the terrain that the route must stay above.
     route: LatestTask<(CameraPath, PyramidId), Route>,
     presets: presets::FilmPresets,
 }

@@ -21,7 +21,7 @@ impl Timeline {
         self.playing_since = None;
     }
 
-    /// Lays the film's lens and sun over copies of the document and the view, unless the user has moved the camera.
+    /// Applies the film's lens and sun to copies of the document and the view, unless the user has moved the camera.
     pub fn apply_film(&self, document: &mut Arc<Document>, view: &mut ViewState) {
         if let Some(pose) = self.pose.clone().filter(|pose| view.pose == Some(pose.camera) && !view.lens.orthographic) {
             pose.apply_to(document, view);
@@ -34,7 +34,7 @@ impl Timeline {
         self.pause();
     }
 
-    /// Makes a keyframe's view the user's own, so that the user can adjust it.
+    /// Copies a keyframe's camera into the user's view, so that the user can adjust it.
     pub(super) fn go_to_keyframe(&mut self, keyframe: &PathKeyframe, context: &PanelContext, actions: &mut Actions) {
         actions.push(Action::Camera(CameraMove::StopMotion));
         actions.change_view(context, |view| {

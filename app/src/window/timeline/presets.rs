@@ -55,8 +55,8 @@ impl FilmPresets {
             self.follow_entries(ui, site, context);
         });
         let is_cancelled = self.follow_task.as_ref().is_some_and(|task| task.progress().check().is_err());
-        let followed = Task::take_finished(&mut self.follow_task).filter(|_| !is_cancelled);
-        generated.or(followed.and_then(|result| result.map_err(|error| actions.report(error)).ok()))
+        let follow_result = Task::take_finished(&mut self.follow_task).filter(|_| !is_cancelled);
+        generated.or(follow_result.and_then(|result| result.map_err(|error| actions.report(error)).ok()))
     }
 
     fn follow_entries(&mut self, ui: &mut egui::Ui, site: &Arc<Site>, context: &PanelContext) {
@@ -136,7 +136,7 @@ fn instant_entries(ui: &mut egui::Ui, site: &Site, context: &PanelContext) -> Op
     generated
 }
 
-/// The linework of a CAD drawing is not offered.
+/// Whether a layer has lines within the site. The linework of a CAD drawing does not count.
 fn has_lines_to_follow(id: LayerId, site: &Site) -> bool {
     let index = site.vector_layer(id).and_then(|layer| layer.vectors.primitive_index_if_built());
     site.model(id).is_none() && index.is_some_and(|index| index.has_lines_in(site.extent()))

@@ -8,9 +8,11 @@ use crate::window::actions::Actions;
 use crate::window::context::PanelContext;
 use crate::window::theme;
 
+/// The track's height, in egui points.
 const HEIGHT: f32 = 44.0;
+/// The space at each end of the track, in egui points.
 const MARGIN: f32 = 10.0;
-/// The largest radius of a keyframe's diamond marker, in points.
+/// The largest radius of a keyframe's diamond marker, in egui points.
 const MAX_MARKER_RADIUS: f32 = 6.0;
 /// A drag keeps neighbouring keyframes at least this far apart.
 const MIN_GAP_SECS: f64 = 0.05;
@@ -33,11 +35,11 @@ pub fn show(ui: &mut egui::Ui, timeline: &mut Timeline, context: &PanelContext, 
         return;
     }
     // Freeze the time scale while a button is down. Otherwise, dragging the last keyframe would rescale the track.
-    let fitting_secs = (path.duration_secs() * 1.1).max(10.0);
+    let fitted_span_secs = (path.duration_secs() * 1.1).max(10.0);
     let is_pointer_down = ui.input(|input| input.pointer.any_down());
     let span_secs = ui.data_mut(|data| {
-        let span_secs = data.get_temp_mut_or(response.id, fitting_secs);
-        *span_secs = if is_pointer_down { *span_secs } else { fitting_secs };
+        let span_secs = data.get_temp_mut_or(response.id, fitted_span_secs);
+        *span_secs = if is_pointer_down { *span_secs } else { fitted_span_secs };
         *span_secs
     });
     let x_of = |secs: f64| inner.min.x + inner.width() * (secs / span_secs) as f32;

@@ -16,7 +16,7 @@ use crate::window::project::PathPurpose;
 use crate::window::viewport_context::ViewportContext;
 use crate::window::{fields, theme};
 
-/// Returns false when the user closes the card.
+/// Shows the item's card. Returns false when the user closes it.
 pub fn show(
     viewport: &ViewportContext,
     item: &Item,
@@ -135,8 +135,8 @@ fn show_buttons(
             *digitizer = Some(Digitizer::Extending(item.id));
         }
         if !item.points.is_empty() && ui.button("Zoom to").clicked() {
-            let reach = Rect::bounding(item.points.iter().copied()).grown((spec.zoom_margin_m)(&item.tool));
-            let area = reach.intersection(site.extent());
+            let item_extent = Rect::bounding(item.points.iter().copied()).grown((spec.zoom_margin_m)(&item.tool));
+            let area = item_extent.intersection(site.extent());
             if !area.is_empty() {
                 actions.push(Action::Camera(CameraMove::FrameArea(area)));
             }

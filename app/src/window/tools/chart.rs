@@ -12,7 +12,7 @@ use crate::window::viewport_context::ViewportContext;
 
 /// A line with more stations is split into this many groups, and only each group's lowest and highest are drawn.
 const MAX_GROUPS: usize = 1500;
-/// The pointer marks a station within this distance in the 3D view. In egui points.
+/// In the 3D view, the pointer marks a station that is within this many egui points.
 const HOVER_DISTANCE: f32 = 14.0;
 
 /// Shows the chart's panel. It is empty until there is an `item` with a result. `marked` is the index of the station
@@ -27,12 +27,18 @@ pub fn show(ui: &mut egui::Ui, item: Option<&Item>, marked: &mut Option<usize>, 
     });
 }
 
-fn show_plot(ui: &mut egui::Ui, item: &Item, result: &AnalysisResult, units: Units, hovered: &mut Option<usize>) {
+fn show_plot(
+    ui: &mut egui::Ui,
+    item: &Item,
+    result: &AnalysisResult,
+    units: Units,
+    marked_station: &mut Option<usize>,
+) {
     let section = &result.section;
     let length_m = section.last().map_or(0.0, |station| station.along_m);
     let (along_unit_m, along_suffix, _) = units.unit(Quantity::Distance, length_m);
     let chart = ProfileChart { result, unit_m: [along_unit_m, units.height_unit().0], color: item.color.0 };
-    let marked = hovered.filter(|&index| index < section.len());
+    let marked = marked_station.filter(|&index| index < section.len());
     ui.horizontal(|ui| {
         ui.strong(&item.name);
         ui.label(marked.map_or("Point at the chart or the line to read it".into(), |index| {
@@ -55,12 +61,13 @@ fn show_plot(ui: &mut egui::Ui, item: &Item, result: &AnalysisResult, units: Uni
         .set_margin_fraction(egui::vec2(0.01, 0.12))
         .x_axis_formatter(|mark, _| format!("{}{along_suffix}", mark.value as f32))
         .y_axis_formatter(|mark, _| format!("{}{}", mark.value as f32, units.height_unit().1));
-    let shown = plot.show(ui, |plot| chart.draw(plot, marked));
-    shown.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Chart"));
-    let along_m = shown.response.hover_pos().map(|pos| shown.transform.value_from_position(pos).x * along_unit_m);
-    *hovered =
+    let plot_response = plot.show(ui, |plot| chart.draw(plot, marked));
+    plot_response.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Chart"));
+    let along_m =
+        plot_response.response.hover_pos().map(|pos| plot_response.transform.value_from_position(pos).x * along_unit_m);
+    *marked_station =
         along_m.map(|along_m| section.partition_point(|station| station.along_m < along_m).min(section.len() - 1));
-    if along_m.is_some() && *hovered != marked {
+    if along_m.is_some() && *marked_station != marked {
         ui.request_repaint();
     }
 }
@@ -81,7 +88,7 @@ impl ProfileChart<'_> {
         let AnalysisResult { section, sightline, .. } = self.result;
         let length_m = section[section.len() - 1].along_m;
         let group_size = section.len().div_ceil(MAX_GROUPS);
-        let floor = plot.plot_bounds().min()[1];
+        let axis_bottom = plot.plot_bounds().min()[1];
         // A station in a DEM void has no colour, which leaves a gap in the line.
         let color = |index: usize| {
             let color = sightline.as_ref().map_or(self.color, |sightline| sightline.ground[index].color());
@@ -99,7 +106,7 @@ impl ProfileChart<'_> {
                     Line::new("", points)
                         .color(color)
                         .width(1.8)
-                        .fill(floor as f32)
+                        .fill(axis_bottom as f32)
                         .fill_alpha(0.12)
                         .allow_hover(false),
                 );

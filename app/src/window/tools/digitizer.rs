@@ -75,7 +75,7 @@ impl Tools {
         }
     }
 
-    /// Takes the points so far, and adds the item once they are enough. Digitizing goes on if the item accepts more.
+    /// Stores the points so far, and adds the item once it has enough. Digitizing continues if the item accepts more.
     fn set_points(
         &mut self,
         tool: &Tool,
@@ -84,12 +84,12 @@ impl Tools {
         context: &PanelContext,
         actions: &mut Actions,
     ) {
-        let counts = tool.point_count_range();
-        if points.len() < *counts.start() {
+        let point_count_range = tool.point_count_range();
+        if points.len() < *point_count_range.start() {
             self.digitizer = Some(Digitizer::New(tool.clone(), points));
             return;
         }
-        let accepts_more = points.len() < *counts.end() && !ToolSpec::of(tool).has_separate_points;
+        let accepts_more = points.len() < *point_count_range.end() && !ToolSpec::of(tool).has_separate_points;
         let id = if let Some(Digitizer::Extending(id)) = self.digitizer {
             actions.edit(context, |draft| draft.item_mut(id).map(|item| item.points = points));
             id

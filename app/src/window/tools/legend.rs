@@ -9,7 +9,7 @@ use crate::window::theme;
 
 const ROW_HEIGHT: f32 = 17.0;
 const MARGIN: f32 = 8.0;
-/// The legend's distance from the bottom of the view, in points, which leaves room for the credits.
+/// The legend's distance from the bottom of the view, in egui points, which leaves room for the credits.
 const BOTTOM_OFFSET: f32 = 38.0;
 
 pub fn show(ui: &egui::Ui, view_rect: Rect, selected: Option<ItemId>, context: &PanelContext) {

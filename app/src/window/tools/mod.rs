@@ -3,7 +3,7 @@
 //!
 //! # Adding a tool
 //!
-//! All that the window knows about a particular tool is in [`catalog`]. The other files here work for every tool.
+//! Everything that is specific to one tool is in [`catalog`]. The other files here work for every tool.
 //!
 //! 1. In `escarp-scene`, give the tool its settings ([`Tool`]) and their ranges (`fields/items.rs`).
 //! 2. In `escarp_data::analysis`, compute its result.

@@ -16,7 +16,7 @@ use crate::window::fields::{
 };
 use crate::window::theme::capitalize;
 
-/// The endings of keys that name a unit, and the suffix that the field then shows.
+/// Each key suffix that names a unit, with the unit's symbol as the widget shows it.
 const UNIT_SUFFIXES: [(&str, &str); 6] =
     [("_m", " m"), ("_km", " km"), ("_px", " px"), ("_secs", " s"), ("_ms", " ms"), ("_deg", "°")];
 /// The text of an unset field that has no default, because the data decides its value.
@@ -141,7 +141,7 @@ fn yes_no(is_on: bool) -> String {
     if is_on { "Yes" } else { "No" }.into()
 }
 
-/// A project file may give a whole number where any number is allowed.
+/// Reads a float or an integer, because a project file may give a whole number where any number is allowed.
 fn as_number(value: &Value) -> f64 {
     value.as_float().or(value.as_integer().map(|integer| integer as f64)).unwrap_or_default()
 }
@@ -155,7 +155,7 @@ fn value_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// Reads what [`value_text`] writes. The ranges within a list or a table are checked when the change is applied.
+/// Parses the text that [`value_text`] writes. Ranges within a list or a table are checked when the change is applied.
 fn parse_value(text: &str, field_type: &FieldType) -> Option<Value> {
     match field_type {
         FieldType::Text => Some(text.into()),

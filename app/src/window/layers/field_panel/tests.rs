@@ -1,4 +1,4 @@
-//! Tests of the panel for a kind of layer that the window has never heard of.
+//! Tests of the settings panel for a kind of layer that has no panel of its own.
 
 use eframe::egui::{Event, Key, Modifiers, Role};
 use egui_kittest::Harness;
@@ -100,7 +100,7 @@ fn each_type_of_field_gets_a_widget_that_sets_that_field_alone() {
 }
 
 #[test]
-fn a_field_that_is_entered_and_left_keeps_its_exact_value() {
+fn focusing_and_leaving_a_field_keeps_its_exact_value() {
     let options = [("point_size_px", 1.234_567_891_234.into()), ("ground", 77.into()), ("scanner", " a ".into())];
     let mut panel = PanelUnderTest::new(&options);
     panel.enter(Role::SpinButton, "Point size", None);

@@ -41,7 +41,7 @@ fn mast_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     length_row(ui, "Height", height_m, Item::HEIGHT_M, context.view.units);
 }
 
-/// The viewshed from the mast's top to standing people, which is also the area from which people see the top.
+/// The viewshed from the mast's top to a person's eye height. It is also the area from which people can see the top.
 fn viewshed_from_mast(mast: &Item) -> (Tool, Vec<DVec2>) {
     let defaults = SightOptions::default();
     let sighting = SightOptions { observer_m: mast_height_m(&mast.tool), target_m: defaults.observer_m, ..defaults };

@@ -1,4 +1,4 @@
-//! What the window knows about each tool: one [`ToolSpec`] for a tool, and one file for a group in the toolbar.
+//! The user interface of each tool: one [`ToolSpec`] for each tool, and one file for each group in the toolbar.
 
 mod drawing;
 mod measuring;
@@ -27,13 +27,13 @@ pub struct ToolSpec {
     pub fit_to_site: fn(&mut Tool, &SiteScale),
     /// What the user is asked to click, for each point in turn. The last prompt repeats.
     pub prompts: &'static [&'static str],
-    /// Whether each point stands alone. No line then joins the points, and digitizing ends after each one.
+    /// Whether the points are independent. No line then joins them, and digitizing ends after each one.
     pub has_separate_points: bool,
-    /// The label of the button that resumes digitizing, and the prompt that then replaces it.
+    /// The label of the button that resumes digitizing, and the prompt that then replaces the button.
     pub add_points: [&'static str; 2],
     /// Shows the tool's own settings as grid rows on the item's card.
     pub settings_rows: fn(&mut egui::Ui, &mut Item, &PanelContext),
-    /// Changes the other items that follow this one. It is given the item before and after its settings changed.
+    /// Updates the items that depend on this one. It is given the item before and after its settings changed.
     pub update_other_items: fn(&Item, &Item, &mut Draft),
     /// Whether the card offers the item's colour.
     pub has_color: bool,
@@ -43,7 +43,7 @@ pub struct ToolSpec {
     pub has_chart: bool,
     /// Whether the result covers the whole site. A new item of this sort hides the others.
     pub covers_site: bool,
-    /// How far the item reaches beyond its points, for "Zoom to".
+    /// How far the item extends beyond its points, for "Zoom to".
     pub zoom_margin_m: fn(&Tool) -> f64,
     pub follow_up: Option<FollowUp>,
 }
@@ -75,7 +75,7 @@ impl ToolSpec {
         }
     }
 
-    /// A tool that is not in the toolbar can still come from a project. Its card has no settings of its own.
+    /// The spec of a tool. A project can hold a tool that is not in the toolbar, which gets a spec with no settings.
     pub fn of(tool: &Tool) -> &'static Self {
         const UNLISTED: ToolSpec = ToolSpec::new("", || Tool::Point);
         let mut specs = TOOLBAR.into_iter().flatten();
@@ -94,7 +94,9 @@ pub struct SiteScale {
     cell_m: f64,
     /// The longer side of the site.
     width_m: f64,
+    /// The lowest terrain height.
     low_m: f64,
+    /// The highest terrain height.
     high_m: f64,
     /// The mean height of the terrain at the item's points.
     mean_height_m: f64,
@@ -129,7 +131,7 @@ impl SiteScale {
         (height_m / unit_m).round() * unit_m
     }
 
-    /// A round radius of about this many DEM cells, but of no more than about `max_m`.
+    /// A radius of this many DEM cells, limited to `max_m` and then rounded to a convenient number of the user's units.
     fn radius_m(&self, cells: f64, max_m: f64) -> f64 {
         self.units.round((cells * self.cell_m).min(max_m)).max(1.0)
     }

@@ -44,10 +44,10 @@ pub const SUN_HOURS: ToolSpec = ToolSpec {
     })
 };
 
-fn fit_flood(tool: &mut Tool, site: &SiteScale) {
+fn fit_flood(tool: &mut Tool, scale: &SiteScale) {
     let Tool::Flood { level_m } = tool else { return };
-    let depth_m = site.units.round(site.relief_m() / 40.0).max(1.0);
-    *level_m = site.round_height(site.mean_height_m + depth_m);
+    let depth_m = scale.units.round(scale.relief_m() / 40.0).max(1.0);
+    *level_m = scale.round_height(scale.mean_height_m + depth_m);
 }
 
 fn flood_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
@@ -55,9 +55,9 @@ fn flood_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     length_row(ui, "Level", level_m, Look::HEIGHT_M, context.view.units);
 }
 
-fn fit_cut_and_fill(tool: &mut Tool, site: &SiteScale) {
+fn fit_cut_and_fill(tool: &mut Tool, scale: &SiteScale) {
     let Tool::CutFill { level_m, .. } = tool else { return };
-    *level_m = site.round_height(site.mean_height_m);
+    *level_m = scale.round_height(scale.mean_height_m);
 }
 
 fn cut_and_fill_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
@@ -70,10 +70,10 @@ fn cut_and_fill_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext)
     }
 }
 
-fn fit_sun_hours(tool: &mut Tool, site: &SiteScale) {
+fn fit_sun_hours(tool: &mut Tool, scale: &SiteScale) {
     let Tool::SunHours { date, radius_m, .. } = tool else { return };
-    *radius_m = site.radius_m(SUN_HOURS_RADIUS_CELLS, site.width_m / 3.0);
-    *date = Day(site.date);
+    *radius_m = scale.radius_m(SUN_HOURS_RADIUS_CELLS, scale.width_m / 3.0);
+    *date = Day(scale.date);
 }
 
 fn sun_hours_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {

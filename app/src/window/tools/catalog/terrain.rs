@@ -50,16 +50,16 @@ const fn coloring(help: &'static str, new_tool: fn() -> Tool) -> ToolSpec {
     }
 }
 
-fn fit_elevation_breaks(tool: &mut Tool, site: &SiteScale) {
+fn fit_elevation_breaks(tool: &mut Tool, scale: &SiteScale) {
     let Tool::Coloring { breaks, .. } = tool else { return };
-    let step_m = site.units.round(site.relief_m() / 8.0);
-    let steps = (site.low_m / step_m).floor() as i32 + 1..(site.high_m / step_m).ceil() as i32;
+    let step_m = scale.units.round(scale.relief_m() / 8.0);
+    let steps = (scale.low_m / step_m).floor() as i32 + 1..(scale.high_m / step_m).ceil() as i32;
     *breaks = steps.map(|step| f64::from(step) * step_m).collect();
 }
 
-fn fit_contour_interval(tool: &mut Tool, site: &SiteScale) {
+fn fit_contour_interval(tool: &mut Tool, scale: &SiteScale) {
     let Tool::Contours { interval_m, .. } = tool else { return };
-    *interval_m = site.units.round(site.relief_m() / 35.0);
+    *interval_m = scale.units.round(scale.relief_m() / 35.0);
 }
 
 fn contour_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {

@@ -37,9 +37,9 @@ pub const VIEWSHED: ToolSpec = ToolSpec {
     })
 };
 
-fn fit_viewshed(tool: &mut Tool, site: &SiteScale) {
+fn fit_viewshed(tool: &mut Tool, scale: &SiteScale) {
     let Tool::Viewshed { radius_m, .. } = tool else { return };
-    *radius_m = site.radius_m(VIEWSHED_RADIUS_CELLS, site.width_m * 1.5);
+    *radius_m = scale.radius_m(VIEWSHED_RADIUS_CELLS, scale.width_m * 1.5);
 }
 
 fn line_of_sight_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
