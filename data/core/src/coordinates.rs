@@ -4,7 +4,7 @@
 
 use glam::{DVec2, DVec3};
 
-/// The Earth's mean radius (IUGG).
+/// The Earth's mean radius, as the International Union of Geodesy and Geophysics defines it.
 pub const EARTH_RADIUS_M: f64 = 6_371_008.8;
 
 /// A position in some CRS, easting or longitude first.

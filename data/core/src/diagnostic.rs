@@ -55,7 +55,7 @@ pub enum DiagnosticCode {
     Cache,
     NoElevation,
     Analysis,
-    /// The user's detail textures could not be read.
+    /// The user's material textures could not be read.
     Materials,
     /// A picture, a film or a model could not be drawn or encoded.
     Export,

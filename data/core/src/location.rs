@@ -1,4 +1,4 @@
-//! Questions about where a layer's data is. A location is held as a `Path`, and is either a file path or a URL.
+//! Classifies and parses the location of a layer's data: a file path or a URL, both held as a `Path`.
 
 use std::path::Path;
 
@@ -61,7 +61,7 @@ mod tests {
     }
 
     #[test]
-    fn web_maps_are_told_from_files() {
+    fn web_maps_are_distinguished_from_files() {
         let locations = ["https://a.example/{z}/{x}/{y}", "http://a.example/?SERVICE=WMS", "s3://a/b.tif", "{z}.tif"];
         assert_eq!(locations.map(|location| is_web_map(location.as_ref())), [true, true, false, false]);
     }

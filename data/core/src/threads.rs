@@ -29,7 +29,7 @@ pub fn lower_thread_priority() {
 }
 
 /// Runs a long job that has rayon loops in it. The job gets a pool of its own, since it would keep a shared pool busy
-/// for minutes. That pool has low priority if the calling thread has, as a window's background threads do.
+/// for minutes. The pool has low priority if the calling thread does, as a window's background threads do.
 pub fn run_pass<T: Send>(pass: impl FnOnce() -> T + Send) -> T {
     if rayon::current_thread_index().is_some() {
         return pass();

@@ -57,18 +57,18 @@ impl Zone {
 pub struct View {
     /// The greatest screen error of the mesh, in pixels. Half of it costs up to four times the triangles.
     pub error_px: f64,
-    /// Whether the ground drops away with the Earth's curvature.
+    /// Whether the terrain drops away with the Earth's curvature.
     pub curvature: bool,
-    /// The factor by which heights are drawn.
+    /// The vertical exaggeration.
     pub exaggeration: f64,
     /// The vertical field of view, in degrees.
     pub fov: f64,
     /// The memory for tiles and GDAL's block cache together.
     pub memory_mib: u32,
-    /// Whether the view is a plan: straight down through the narrowest lens, on a flat Earth.
+    /// Whether the camera looks straight down with the narrowest field of view, on a flat Earth.
     pub orthographic: bool,
     pub units: Units,
-    /// The time that a frame should take while the camera moves. With 0, no quality is given up for it.
+    /// The target time for a frame while the camera moves. With 0, quality is never lowered.
     pub frame_ms: f64,
 }
 

@@ -1,4 +1,4 @@
-//! GDAL's errors, classified. GDAL reports most failures only as text, and no other module looks at that text.
+//! Classifies GDAL's errors. GDAL reports most failures only as text, and no other module looks at that text.
 
 use gdal::errors::GdalError;
 

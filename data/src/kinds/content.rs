@@ -11,7 +11,7 @@ use crate::source::Mosaic;
 use crate::space::{Crs, LocalFrame, MapTransform};
 use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorLayer};
 
-/// Something that a site can draw. A layer may give several.
+/// Something that a site can draw. One layer may provide several.
 #[non_exhaustive]
 pub(crate) enum LayerContent {
     /// Heights, which are blended with those of the other DEMs into the terrain.
@@ -46,7 +46,7 @@ pub(crate) struct PlaceContext<'a> {
     /// This layer's model in the previous site.
     pub previous_model: Option<&'a PlacedModel>,
     pub progress: &'a Progress,
-    /// The layer's notes and warnings. Add those about its position.
+    /// The layer's notes and warnings. The layer adds any about its position here.
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
@@ -76,7 +76,7 @@ impl TerrainArea<'_> {
     /// Whether a rectangle in the CRS of `coords` overlaps the terrain.
     pub fn overlaps(&self, coords: &MapTransform, in_map: Rect) -> bool {
         let terrain = Rect::bounding(self.extent.ring(8).into_iter().map(|point| coords.to_map(point)));
-        // Longitudes can differ by a whole turn.
+        // Longitudes that differ by 360° are the same meridian.
         let mut turns = if coords.is_geographic { -1..=1 } else { 0..=0 };
         let overlaps_after = |turn: i32| {
             let shift = DVec2::X * 360.0 * f64::from(turn);
@@ -97,7 +97,7 @@ pub(crate) struct FlatTerrainRequest {
 }
 
 impl FlatTerrainRequest {
-    /// Exactly the layer's extent. A layer with no CRS is taken to be in metres, with no place on Earth.
+    /// Covers exactly the layer's extent. A layer with no CRS gets a local CRS in metres.
     pub fn covering(info: &LayerInfo) -> Result<Self> {
         let crs = info.crs.clone().map_or_else(|| Crs::parse(Crs::UNREFERENCED_WKT), Ok)?;
         Ok(Self { crs, extent: info.extent, lowest_m: None })

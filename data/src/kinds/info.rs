@@ -1,4 +1,4 @@
-//! What an opened layer says about itself, in the same form for every kind.
+//! The description of an opened layer, in the same form for every kind.
 
 use std::collections::BTreeMap;
 

@@ -1,6 +1,6 @@
 //! Layer kinds: the types of data that a layer can hold, and how each is found, opened and placed in a site.
 //!
-//! The set of kinds is open, and the set of things that a site can draw is closed. A kind implements two traits:
+//! A new kind can be added freely, but must provide a type of content that a site can draw. It implements two traits:
 //!
 //! 1. `LayerKind` says which files it reads and which settings it has, and opens a layer.
 //! 2. `LayerData` is the opened layer. It describes itself, and gives the site its `LayerContent`.

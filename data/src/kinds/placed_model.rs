@@ -12,7 +12,7 @@ use crate::source::Model;
 use crate::vector::FeatureSource;
 
 /// Candidate thicknesses of a model's bottom slice, as fractions of its height. The model rests on the first slice that
-/// spans half of its plan area, so a building does not rest on its lift pit. If no slice does, as for a tree, the model
+/// spans half of its plan area, so a building does not rest on a small pit. If no slice does, as for a tree, the model
 /// rests on the thinnest.
 const BOTTOM_SLICE_FRACTIONS: [f64; 4] = [0.02, 0.05, 0.12, 0.25];
 

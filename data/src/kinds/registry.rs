@@ -24,7 +24,7 @@ fn all_kinds() -> impl Iterator<Item = &'static dyn LayerKind> {
     NAMED_KINDS.iter().chain(IMPLIED_KINDS).copied()
 }
 
-/// The settings of the kind that has this name. This is the [`KindFields`](escarp_scene::KindFields) of Escarp.
+/// The settings of the kind that has this name. Pass this function as [`KindFields`](escarp_scene::KindFields).
 pub fn kind_fields(name: &str) -> Option<&'static [FieldSpec]> {
     all_kinds().find(|kind| kind.name() == name).map(|kind| kind.fields())
 }

@@ -1,4 +1,4 @@
-//! Follows a kind that the rest of Escarp has never heard of from discovery to tiles.
+//! Tests a new layer kind from discovery to tiles. Only the registry refers to that kind.
 
 use std::path::PathBuf;
 
@@ -79,20 +79,20 @@ fn a_new_kind_is_reported_credited_zoomed_to_and_watched() {
     let platform = PlatformProject::new();
     let entry = &platform.project.document.layers[0];
     let loaded = platform.load();
-    let open = &loaded.layers[0];
+    let open_layer = &loaded.layers[0];
     assert_eq!(loaded.status(entry), LayerStatus::Ready);
     assert_eq!(loaded.errors().count(), 0);
-    assert_eq!(open.kind_name(), Some("platform"));
-    assert_eq!(open.kind_fields()[0].key, "grey");
-    assert_eq!(open.info().unwrap().crs.as_ref().unwrap().label(), "EPSG:32631");
-    assert_eq!(serde_json::to_value(open.details().unwrap()).unwrap()["height_m"], "42");
-    assert_eq!(open.findings.notes, ["it is a level platform"]);
+    assert_eq!(open_layer.kind_name(), Some("platform"));
+    assert_eq!(open_layer.kind_fields()[0].key, "grey");
+    assert_eq!(open_layer.info().unwrap().crs.as_ref().unwrap().label(), "EPSG:32631");
+    assert_eq!(serde_json::to_value(open_layer.details().unwrap()).unwrap()["height_m"], "42");
+    assert_eq!(open_layer.findings.notes, ["it is a level platform"]);
     assert_eq!(loaded.credits(), "Platform Survey");
     let expected = Rect { min: DVec2::new(500_000.0, 5_000_000.0), max: DVec2::new(500_512.0, 5_000_512.0) };
     assert_eq!(loaded.extent_of(entry), Some(expected));
-    assert!(!open.is_outdated());
+    assert!(!open_layer.is_outdated());
     std::fs::write(&platform.file, format!("{PLATFORM}0")).unwrap();
-    assert!(open.is_outdated());
+    assert!(open_layer.is_outdated());
 }
 
 #[test]

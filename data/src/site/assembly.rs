@@ -24,7 +24,7 @@ struct TerrainInputs {
     frame: LocalFrame,
     frame_origin: FrameOrigin,
     status: ElevationStatus,
-    /// The finest is last.
+    /// The DEMs' rasters, with the finest last.
     heights: Vec<PyramidInput>,
     /// The imagery that goes under every layer: the colour of flat terrain.
     base_color: Option<ImageryLayer>,
@@ -37,18 +37,21 @@ struct TerrainInputs {
 pub fn assemble(layers: &mut [OpenLayer], request: LoadRequest, progress: &Progress) -> Option<Site> {
     let previous = request.previous_site();
     // For each DEM layer, the content other than heights, which has to wait for the terrain.
-    let mut waiting: Vec<Option<Vec<LayerContent>>> = layers.iter().map(|_| None).collect();
-    let terrain = terrain_inputs(layers, &mut waiting, request, progress)?;
+    let mut deferred_content: Vec<Option<Vec<LayerContent>>> = layers.iter().map(|_| None).collect();
+    let terrain = terrain_inputs(layers, &mut deferred_content, request, progress)?;
     let drape_area = terrain.drape_area()?;
     let mut site = terrain.bare_site(drape_area.extent, request)?;
     let mut imagery_layers = Vec::from_iter(terrain.base_color);
-    for (open, waiting) in layers.iter_mut().zip(waiting).filter(|(open, _)| open.is_shown()) {
-        let contents = waiting.or_else(|| place_layer(open, &site.frame, Some(&site), previous, progress));
+    for (open_layer, deferred_content) in
+        layers.iter_mut().zip(deferred_content).filter(|(open_layer, _)| open_layer.is_shown())
+    {
+        let contents =
+            deferred_content.or_else(|| place_layer(open_layer, &site.frame, Some(&site), previous, progress));
         let contents = contents.unwrap_or_default();
         // Draping can fail, so it comes first: a layer that fails must add nothing.
-        let Some(draped) = drape_imagery(open, &contents, &site.frame, drape_area) else { continue };
+        let Some(draped) = drape_imagery(open_layer, &contents, &site.frame, drape_area) else { continue };
         imagery_layers.extend(draped);
-        contents.into_iter().for_each(|content| add_objects(&mut site, open, content, request));
+        contents.into_iter().for_each(|content| add_objects(&mut site, open_layer, content, request));
     }
     imagery_layers.extend(terrain.void_tints);
     let previous_imagery = previous.and_then(|site| site.imagery.as_ref());
@@ -61,14 +64,14 @@ pub fn assemble(layers: &mut [OpenLayer], request: LoadRequest, progress: &Progr
 
 /// Asks a layer for its content. `None` if that fails. `site` is `None` while the DEM layers are being placed.
 fn place_layer(
-    open: &mut OpenLayer,
+    open_layer: &mut OpenLayer,
     frame: &LocalFrame,
     site: Option<&Site>,
     previous: Option<&Site>,
     progress: &Progress,
 ) -> Option<Vec<LayerContent>> {
-    let data = open.data()?.clone();
-    let entry = open.entry().clone();
+    let data = open_layer.data()?.clone();
+    let entry = open_layer.entry().clone();
     let mut context = PlaceContext {
         frame,
         terrain: site.map(Site::terrain_area),
@@ -77,7 +80,7 @@ fn place_layer(
         previous_vectors: previous.and_then(|previous| previous.vector_layer(entry.id)),
         previous_model: previous.and_then(|previous| previous.model(entry.id)),
         progress,
-        diagnostics: &mut open.diagnostics,
+        diagnostics: &mut open_layer.diagnostics,
     };
     let contents = progress.check().and_then(|()| data.place(&entry, &mut context)).and_then(|contents| {
         let has_heights = contents.iter().any(|content| matches!(content, LayerContent::Elevation(_)));
@@ -87,7 +90,7 @@ fn place_layer(
             Ok(contents)
         }
     });
-    open.ok_or_fail(contents.map_err(|error| match error.path() {
+    open_layer.ok_or_fail(contents.map_err(|error| match error.path() {
         Some(_) => error,
         None => Error::file(&entry.path, error),
     }))
@@ -96,16 +99,19 @@ fn place_layer(
 /// Chooses the frame and places the DEM layers in it, or else makes flat terrain.
 fn terrain_inputs(
     layers: &mut [OpenLayer],
-    waiting: &mut [Option<Vec<LayerContent>>],
+    deferred_content: &mut [Option<Vec<LayerContent>>],
     request: LoadRequest,
     progress: &Progress,
 ) -> Option<TerrainInputs> {
     let frame_choice = FrameChoice::new(layers, request);
     if let Some((frame, frame_origin)) = frame_choice.for_dems(layers) {
         let mut mosaics: Vec<(usize, Arc<Mosaic>)> = Vec::new();
-        for (index, open) in layers.iter_mut().enumerate().filter(|(_, open)| open.is_shown() && open.dem().is_some()) {
-            let others = waiting[index].insert(Vec::new());
-            for content in place_layer(open, &frame, None, request.previous_site(), progress).unwrap_or_default() {
+        for (index, open_layer) in
+            layers.iter_mut().enumerate().filter(|(_, open_layer)| open_layer.is_shown() && open_layer.dem().is_some())
+        {
+            let others = deferred_content[index].insert(Vec::new());
+            for content in place_layer(open_layer, &frame, None, request.previous_site(), progress).unwrap_or_default()
+            {
                 match content {
                     LayerContent::Elevation(mosaic) => mosaics.push((index, mosaic)),
                     other => others.push(other),
@@ -131,9 +137,9 @@ fn terrain_inputs(
 
 impl TerrainInputs {
     fn from_dems(dems: Vec<ProjectedDem>, layers: &[OpenLayer], frame: LocalFrame, frame_origin: FrameOrigin) -> Self {
-        let is_unscaled = |open: &OpenLayer| {
-            let is_heightmap = open.shown_mosaic(Role::Elevation).is_some_and(|mosaic| mosaic.main().is_bare);
-            is_heightmap && (open.layer.cell_size_m.is_none() || open.layer.height_scale.is_none())
+        let is_unscaled = |open_layer: &OpenLayer| {
+            let is_heightmap = open_layer.shown_mosaic(Role::Elevation).is_some_and(|mosaic| mosaic.main().is_bare);
+            is_heightmap && (open_layer.layer.cell_size_m.is_none() || open_layer.layer.height_scale.is_none())
         };
         let status =
             if layers.iter().any(is_unscaled) { ElevationStatus::Uncalibrated } else { ElevationStatus::Measured };
@@ -179,7 +185,7 @@ impl TerrainInputs {
 
 /// Projects the imagery among a layer's content. `None` if that fails.
 fn drape_imagery(
-    open: &mut OpenLayer,
+    open_layer: &mut OpenLayer,
     contents: &[LayerContent],
     frame: &LocalFrame,
     area: DrapeArea,
@@ -188,19 +194,20 @@ fn drape_imagery(
         LayerContent::Imagery(mosaic) => Some(mosaic),
         _ => None,
     });
-    mosaics.map(|mosaic| imagery::drape(open, mosaic, frame, area)).collect()
+    mosaics.map(|mosaic| imagery::drape(open_layer, mosaic, frame, area)).collect()
 }
 
 /// Adds a layer's vectors or model to the site. Features that have not changed keep their index and their tiles.
-fn add_objects(site: &mut Site, open: &OpenLayer, content: LayerContent, request: LoadRequest) {
+fn add_objects(site: &mut Site, open_layer: &OpenLayer, content: LayerContent, request: LoadRequest) {
     match content {
         LayerContent::Vectors(placed) => {
             let PlacedFeatures { features, style, symbol } = *placed;
             let styled = StyledFeatures::new(features, style, &site.heights, request.cache);
             let mut previous_layers = request.previous_site().into_iter().flat_map(|previous| &previous.vectors);
-            let unchanged = previous_layers.find(|layer| layer.id == open.layer.id && layer.vectors.id == styled.id);
+            let unchanged =
+                previous_layers.find(|layer| layer.id == open_layer.layer.id && layer.vectors.id == styled.id);
             let styled = unchanged.map_or_else(|| Arc::new(styled), |layer| layer.vectors.clone());
-            site.vectors.push(VectorLayer::new(&open.layer, styled, symbol));
+            site.vectors.push(VectorLayer::new(&open_layer.layer, styled, symbol));
         }
         LayerContent::Model(model) => site.models.push(*model),
         LayerContent::Elevation(_) | LayerContent::Imagery(_) => {}

@@ -50,11 +50,11 @@ impl LocalFrame {
             frame.is_true_to_scale = boundary.iter().all(|point| point.is_finite())
                 && Rect::bounding(boundary).size().max_element() <= MAX_TRUE_SCALE_WIDTH_M;
             let jacobian_at = |in_map| jacobian(|point| local_from_map.point(point), in_map);
-            let is_dem_crs_true =
+            let is_dem_crs_true_to_scale =
                 |unit_m: f64| boundary_in_map(2).all(|point| is_true_to_scale(jacobian_at(point) / unit_m));
             match dem.crs.metres_per_unit() {
                 // Keep the DEM's projection if it is true to scale, or if no projection could be.
-                Some(unit_m) if !frame.is_true_to_scale || is_dem_crs_true(unit_m) => {
+                Some(unit_m) if !frame.is_true_to_scale || is_dem_crs_true_to_scale(unit_m) => {
                     let north = jacobian_at(center).inverse() * DVec2::Y;
                     frame.true_north = north.x.atan2(north.y).to_degrees();
                 }

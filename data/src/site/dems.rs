@@ -46,16 +46,16 @@ pub fn place_dems(layers: &mut [OpenLayer], mosaics: &[(usize, Arc<Mosaic>)], fr
     }
     dems.retain_mut(|dem| {
         let Some(fill_rasters) = fill_rasters(layers, dem.layer_index) else { return false };
-        let open = &mut layers[dem.layer_index];
-        let result = dem.attach_fillers(open.entry(), &fill_rasters, frame);
-        open.ok_or_fail(result).is_some()
+        let open_layer = &mut layers[dem.layer_index];
+        let result = dem.attach_fillers(open_layer.entry(), &fill_rasters, frame);
+        open_layer.ok_or_fail(result).is_some()
     });
     // Cell sizes are compared in steps of about 4%, so that nearly equal sizes keep their layer order.
     dems.sort_by_key(|dem| -(dem.cell_m.log2() * 16.0).round() as i64);
     assign_tiers(&mut dems);
     for dem in &dems {
-        let open = &mut layers[dem.layer_index];
-        open.raster_footprint = open.raster_footprint.union(dem.extent);
+        let open_layer = &mut layers[dem.layer_index];
+        open_layer.raster_footprint = open_layer.raster_footprint.union(dem.extent);
     }
     dems
 }
@@ -66,7 +66,7 @@ pub fn place_dems(layers: &mut [OpenLayer], mosaics: &[(usize, Arc<Mosaic>)], fr
 /// fails, and the result is `None`.
 fn fill_rasters(layers: &mut [OpenLayer], index: usize) -> Option<Vec<Arc<Raster>>> {
     let Some(id) = layers[index].entry().fill_from else { return Some(Vec::new()) };
-    let reason = match layers.iter().find(|open| open.layer.id == id) {
+    let reason = match layers.iter().find(|open_layer| open_layer.layer.id == id) {
         None => "that DEM was removed".into(),
         Some(other) if other.failure().is_some() => format!("{} could not be opened", other.layer.name),
         Some(other) => {
@@ -79,14 +79,15 @@ fn fill_rasters(layers: &mut [OpenLayer], index: usize) -> Option<Vec<Arc<Raster
             return None;
         }
     };
-    let open = &mut layers[index];
+    let open_layer = &mut layers[index];
     let message =
-        format!("its voids are not filled from another DEM, since {reason}; set {}.fill_from", open.layer.key());
-    open.diagnostics.push(Diagnostic::warning(DiagnosticCode::Nodata, message).with_setting("fill_from"));
+        format!("its voids are not filled from another DEM, since {reason}; set {}.fill_from", open_layer.layer.key());
+    open_layer.diagnostics.push(Diagnostic::warning(DiagnosticCode::Nodata, message).with_setting("fill_from"));
     Some(Vec::new())
 }
 
 /// Sets each DEM's tier, and the width over which the DEMs under it are blended to meet it. The finest DEM is last.
+/// A new tier starts at each DEM whose predecessor is much coarser, or covers more than half of it.
 fn assign_tiers(dems: &mut [ProjectedDem]) {
     let mut tier = 0;
     let extents_and_cells: Vec<_> = dems.iter().map(|dem| (dem.extent, dem.cell_m)).collect();
@@ -158,9 +159,9 @@ impl ProjectedDem {
 /// continues.
 pub fn outer_edge(dems: &[PyramidInput], grid: &Grid) -> Vec<[DVec2; 2]> {
     let mut edge = Vec::new();
-    for PyramidInput { placed: dem, footprint: extent, .. } in dems {
+    for PyramidInput { placed: dem, footprint, .. } in dems {
         for ends in dem.outline.windows(2) {
-            let is_clockwise = (ends[1] - ends[0]).perp_dot(extent.center() - ends[0]) < 0.0;
+            let is_clockwise = (ends[1] - ends[0]).perp_dot(footprint.center() - ends[0]) < 0.0;
             let [from, to] = if is_clockwise { [ends[0], ends[1]] } else { [ends[1], ends[0]] };
             let just_outside = from.midpoint(to) + (to - from).normalize().perp() * grid.cell_m;
             let continues = |PyramidInput { placed: other, footprint, .. }: &PyramidInput| {

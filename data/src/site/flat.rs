@@ -17,7 +17,7 @@ const COLOR: [u8; 4] = [186, 182, 172, 255];
 
 pub struct FlatTerrainInputs {
     pub frame: LocalFrame,
-    /// Whether the frame is the one that the layers call for.
+    /// Whether the frame was derived from the layers, and is not one that the caller required.
     pub has_own_frame: bool,
     pub heights: PyramidInput,
     pub color: PyramidInput,
@@ -45,11 +45,11 @@ pub fn terrain_under(layers: &mut [OpenLayer], required_frame: Option<&LocalFram
     }
 }
 
-/// The patch of each layer that is shown, with the one that should give the frame first.
+/// The patch of each layer that is shown. The first patch is the best source of the frame.
 fn sorted_patches(layers: &mut [OpenLayer], default_crs: Option<&Crs>) -> Vec<FlatPatch> {
-    let shown = layers.iter_mut().filter(|open| open.is_shown());
+    let shown = layers.iter_mut().filter(|open_layer| open_layer.is_shown());
     let mut patches: Vec<_> =
-        shown.filter_map(|open| open.ok_or_fail(FlatPatch::for_layer(open, default_crs))?).collect();
+        shown.filter_map(|open_layer| open_layer.ok_or_fail(FlatPatch::for_layer(open_layer, default_crs))?).collect();
     patches.sort_by_key(|patch| (patch.is_web_map, patch.frame.place.is_none(), -patch.width_m as i64));
     patches
 }
@@ -83,9 +83,9 @@ fn join_patches(patches: &[FlatPatch], required_frame: Option<&LocalFrame>) -> O
 
 impl FlatPatch {
     /// `None` if the layer failed to open or has no extent. A layer with no CRS gets `default_crs`, if there is one.
-    fn for_layer(open: &OpenLayer, default_crs: Option<&Crs>) -> Result<Option<Self>> {
-        let Some(data) = open.data().filter(|data| !data.info().extent.is_empty()) else { return Ok(None) };
-        let FlatTerrainRequest { crs, mut extent, lowest_m } = data.flat_terrain(&open.layer)?;
+    fn for_layer(open_layer: &OpenLayer, default_crs: Option<&Crs>) -> Result<Option<Self>> {
+        let Some(data) = open_layer.data().filter(|data| !data.info().extent.is_empty()) else { return Ok(None) };
+        let FlatTerrainRequest { crs, mut extent, lowest_m } = data.flat_terrain(&open_layer.layer)?;
         let is_unreferenced = crs == Crs::parse(Crs::UNREFERENCED_WKT)?;
         let crs = default_crs.filter(|default| is_unreferenced && !default.is_geographic()).cloned().unwrap_or(crs);
         if crs.is_geographic() {
@@ -94,9 +94,9 @@ impl FlatPatch {
             let center = DVec2::new(extent.center().x, 0.0);
             extent = extent.intersection(Rect { min: center - max_half_size, max: center + max_half_size });
         }
-        let raster = Arc::new(Raster::flat(&open.layer.path, crs, extent, 0.0));
+        let raster = Arc::new(Raster::flat(&open_layer.layer.path, crs, extent, 0.0));
         let frame = LocalFrame::for_dem(&raster)?;
         let width_m = ProjectedRaster::new(raster.clone(), &frame)?.extent().size().max_element();
-        Ok(Some(Self { raster, frame, width_m, lowest_m, is_web_map: is_web_map(&open.layer.path) }))
+        Ok(Some(Self { raster, frame, width_m, lowest_m, is_web_map: is_web_map(&open_layer.layer.path) }))
     }
 }

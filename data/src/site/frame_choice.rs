@@ -1,7 +1,7 @@
 //! Chooses the frame that a site is built in.
 //!
-//! A document's points and camera poses are in its frame, so another frame means an edit of the document. Only a user's
-//! edit may cause that. A file that fails or changes on one machine must not.
+//! A document's points and camera poses are in its frame, so changing the frame edits the document. Only a user's edit
+//! may change the frame. A file that fails or changes on one machine must not.
 
 use escarp_core::LayerId;
 
@@ -15,7 +15,7 @@ use crate::space::LocalFrame;
 pub enum FrameOrigin {
     Dem(LayerId),
     FlatTerrain,
-    /// The frame is the document's, and no layer that is open gives it.
+    /// The frame comes from the document, and matches no open layer.
     Unknown,
 }
 
@@ -23,7 +23,7 @@ pub enum FrameOrigin {
 pub struct FrameChoice {
     /// The document's frame.
     current: Option<(LocalFrame, FrameOrigin)>,
-    /// The frame of the DEM that would be preferred, with that of the document first.
+    /// The frame of the preferred DEM. A DEM whose frame is already the document's is preferred over all others.
     best_of_dems: Option<(LocalFrame, FrameOrigin)>,
     may_choose: bool,
 }
@@ -34,8 +34,8 @@ impl FrameChoice {
         let dem_frames = dem_frames(layers);
         let current = request.document.frame.as_ref().map(LocalFrame::from).map(|frame| {
             let previous = request.previous_site().filter(|site| site.frame == frame);
-            let of_dem = dem_frames.iter().find(|(dem_frame, _)| *dem_frame == frame).map(|(_, origin)| *origin);
-            (frame, of_dem.or(previous.map(|site| site.frame_origin)).unwrap_or(FrameOrigin::Unknown))
+            let dem_origin = dem_frames.iter().find(|(dem_frame, _)| *dem_frame == frame).map(|(_, origin)| *origin);
+            (frame, dem_origin.or(previous.map(|site| site.frame_origin)).unwrap_or(FrameOrigin::Unknown))
         });
         let best_of_dems = dem_frames.into_iter().min_by_key(|candidate| Some(candidate) != current.as_ref());
         Self { current, best_of_dems, may_choose: request.may_choose_frame }
@@ -43,12 +43,12 @@ impl FrameChoice {
 
     /// The document's frame, if the site has to be built in it.
     pub fn required(&self, layers: &[OpenLayer]) -> Option<&(LocalFrame, FrameOrigin)> {
-        let mut failed = layers.iter().filter(|open| open.failure().is_some());
+        let mut failed = layers.iter().filter(|open_layer| open_layer.failure().is_some());
         self.current.as_ref().filter(|(_, origin)| match origin {
             _ if !self.may_choose => true,
-            FrameOrigin::Dem(id) => failed.any(|open| open.layer.id == *id),
+            FrameOrigin::Dem(id) => failed.any(|open_layer| open_layer.layer.id == *id),
             FrameOrigin::FlatTerrain => false,
-            FrameOrigin::Unknown => failed.any(|open| may_be_dem(open.entry())),
+            FrameOrigin::Unknown => failed.any(|open_layer| may_be_dem(open_layer.entry())),
         })
     }
 
@@ -60,13 +60,13 @@ impl FrameChoice {
 
 /// The frame of each DEM, in order of preference: visible DEMs first, then the widest, then the finest, then by path.
 fn dem_frames(layers: &mut [OpenLayer]) -> Vec<(LocalFrame, FrameOrigin)> {
-    let candidate = |open: &mut OpenLayer| {
-        let dem = open.dem().filter(|_| open.aside.is_none())?.main().clone();
-        let frame = open.ok_or_fail(LocalFrame::for_dem(&dem))?;
-        let extent = open.ok_or_fail(ProjectedRaster::new(dem, &frame))?.extent().grown(frame.cell_m / 2.0);
+    let candidate = |open_layer: &mut OpenLayer| {
+        let dem = open_layer.dem().filter(|_| open_layer.aside.is_none())?.main().clone();
+        let frame = open_layer.ok_or_fail(LocalFrame::for_dem(&dem))?;
+        let extent = open_layer.ok_or_fail(ProjectedRaster::new(dem, &frame))?.extent().grown(frame.cell_m / 2.0);
         let negated_width = -extent.size().max_element().round() as i64;
-        let rank = (!open.layer.visible, negated_width, frame.cell_m.to_bits(), open.layer.path.clone());
-        Some((rank, (frame, FrameOrigin::Dem(open.layer.id))))
+        let rank = (!open_layer.layer.visible, negated_width, frame.cell_m.to_bits(), open_layer.layer.path.clone());
+        Some((rank, (frame, FrameOrigin::Dem(open_layer.layer.id))))
     };
     let mut candidates: Vec<_> = layers.iter_mut().filter_map(candidate).collect();
     candidates.sort_by(|(rank, _), (other_rank, _)| rank.cmp(other_rank));

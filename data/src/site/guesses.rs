@@ -1,5 +1,5 @@
-//! Infers what a raster does not state from the other layers: a missing CRS, and whether a single band is a DEM
-//! or imagery.
+//! Uses the other layers to guess what a raster's file does not state: a missing CRS, and whether a single band is a
+//! DEM or imagery.
 
 use escarp_core::{Diagnostic, DiagnosticCode, Rect, Severity};
 use escarp_scene::{LayerEntry, Role, Unit};
@@ -16,7 +16,7 @@ const MAX_PIXEL_DEGREES: f64 = 0.3;
 /// Guesses missing CRSs and uncertain roles, reopens the layers that change, and records a warning or note for each.
 pub fn apply_guesses(layers: &mut [OpenLayer], data_cache: &mut DataCache) {
     // The settings that each layer is opened with. They include the guesses, which the document never does.
-    let mut assumed: Vec<_> = layers.iter().map(|open| open.entry().clone()).collect();
+    let mut assumed: Vec<_> = layers.iter().map(|open_layer| open_layer.entry().clone()).collect();
     for (index, entry) in assumed.iter_mut().enumerate() {
         let Some(mosaic) = layers[index].mosaic().filter(|mosaic| mosaic.position == GeorefStatus::Unstated) else {
             continue;
@@ -32,20 +32,20 @@ pub fn apply_guesses(layers: &mut [OpenLayer], data_cache: &mut DataCache) {
         let message = format!("it states no coordinate system that fits it, so {assumption}; if wrong, set {key}.crs");
         layers[index].diagnostics.push(Diagnostic::warning(DiagnosticCode::Crs, message).with_setting("crs"));
     }
-    let role_guesses: Vec<_> = layers.iter().map(|open| guess_role(open, layers)).collect();
-    for ((open, entry), role_guess) in layers.iter_mut().zip(assumed).zip(role_guesses) {
+    let role_guesses: Vec<_> = layers.iter().map(|open_layer| guess_role(open_layer, layers)).collect();
+    for ((open_layer, entry), role_guess) in layers.iter_mut().zip(assumed).zip(role_guesses) {
         match role_guess {
             Some(RoleGuess::Imagery { reason, is_certain }) => {
                 let key = entry.key();
-                reopen_as_imagery(open, entry, &reason, data_cache);
+                reopen_as_imagery(open_layer, entry, &reason, data_cache);
                 if !is_certain {
                     let message = format!("it is draped, as {reason}; if wrong, set {key}.role=elevation");
-                    open.diagnostics.push(role_warning(message));
+                    open_layer.diagnostics.push(role_warning(message));
                 }
             }
             Some(RoleGuess::Doubtful { reason }) => {
                 let message = format!("{reason}; if they are not heights, set {}.role=imagery", entry.key());
-                open.diagnostics.push(role_warning(message));
+                open_layer.diagnostics.push(role_warning(message));
             }
             None => {}
         }
@@ -58,12 +58,12 @@ fn role_warning(message: String) -> Diagnostic {
 }
 
 /// Opens a presumed DEM again as imagery. Of its earlier warnings, only those about its CRS still apply.
-fn reopen_as_imagery(open: &mut OpenLayer, mut entry: LayerEntry, reason: &str, data_cache: &mut DataCache) {
-    let mut crs_warnings = std::mem::take(&mut open.diagnostics);
+fn reopen_as_imagery(open_layer: &mut OpenLayer, mut entry: LayerEntry, reason: &str, data_cache: &mut DataCache) {
+    let mut crs_warnings = std::mem::take(&mut open_layer.diagnostics);
     crs_warnings.retain(|diagnostic| diagnostic.code == DiagnosticCode::Crs);
     entry.role = Some(Role::Imagery);
-    open.set_data(data_cache.open(&entry));
-    let diagnostics = &mut open.diagnostics;
+    open_layer.set_data(data_cache.open(&entry));
+    let diagnostics = &mut open_layer.diagnostics;
     diagnostics.retain(|diagnostic| diagnostic.code != DiagnosticCode::Role);
     let note = Diagnostic::note(DiagnosticCode::Role, format!("imagery, because {reason}"));
     diagnostics.insert(0, note.with_setting("role"));
@@ -76,14 +76,16 @@ fn reopen_as_imagery(open: &mut OpenLayer, mut entry: LayerEntry, reason: &str, 
 ///
 /// Returns the CRS, the unit that a CAD drawing must be in for the guess to hold, and the reason to show the user.
 fn guess_crs(mosaic: &Mosaic, layers: &[OpenLayer]) -> Option<(Crs, Option<Unit>, String)> {
-    let mut with_crs: Vec<_> = layers.iter().filter_map(|open| Some((open, open.info()?.crs.as_ref()?))).collect();
-    with_crs
-        .sort_by_key(|(open, _)| (open.dem().is_none(), open.role().is_none(), open.role(), open.layer.path.clone()));
+    let mut with_crs: Vec<_> =
+        layers.iter().filter_map(|open_layer| Some((open_layer, open_layer.info()?.crs.as_ref()?))).collect();
+    with_crs.sort_by_key(|(open_layer, _)| {
+        (open_layer.dem().is_none(), open_layer.role().is_none(), open_layer.role(), open_layer.layer.path.clone())
+    });
     let extent = mosaic.extent();
-    let guess_from_overlap = |&(open, crs): &(&OpenLayer, &Crs)| {
+    let guess_from_overlap = |&(open_layer, crs): &(&OpenLayer, &Crs)| {
         let crs = crs.clone();
-        let other_extent = open.info()?.extent;
-        let reason = format!("as it then lies with {}", open.layer.name);
+        let other_extent = open_layer.info()?.extent;
+        let reason = format!("as it then lies with {}", open_layer.layer.name);
         let overlaps_at = |scale: f64| {
             !other_extent.intersection(Rect { min: extent.min * scale, max: extent.max * scale }).is_empty()
         };
@@ -101,8 +103,9 @@ fn guess_crs(mosaic: &Mosaic, layers: &[OpenLayer]) -> Option<(Crs, Option<Unit>
     let guess_degrees =
         || Some((Crs::parse("EPSG:4326").ok().filter(|_| is_in_degrees)?, None, "as it looks like degrees".into()));
     let guess_from_dem = || {
-        let &(open, crs) = with_crs.first().filter(|(open, crs)| open.dem().is_some() && !crs.is_geographic())?;
-        Some((crs.clone(), None, format!("like {}", open.layer.name)))
+        let &(open_layer, crs) =
+            with_crs.first().filter(|(open_layer, crs)| open_layer.dem().is_some() && !crs.is_geographic())?;
+        Some((crs.clone(), None, format!("like {}", open_layer.layer.name)))
     };
     with_crs.iter().find_map(guess_from_overlap).or_else(guess_degrees).or_else(guess_from_dem)
 }
@@ -110,20 +113,21 @@ fn guess_crs(mosaic: &Mosaic, layers: &[OpenLayer]) -> Option<(Crs, Option<Unit>
 /// Skips the rasters that have no georeferencing, if any layer that is shown has a position. A model never counts as
 /// having one. Any other layer that is not a raster counts, unless a heightmap without georeferencing is shown.
 fn skip_unreferenced_rasters(layers: &mut [OpenLayer]) {
-    let is_unreferenced = |open: &OpenLayer| open.mosaic().is_some_and(|mosaic| mosaic.position == GeorefStatus::Bare);
-    let shown = || layers.iter().filter(|open| open.is_shown());
-    let has_heightmap = shown().any(|open| is_unreferenced(open) && open.dem().is_some());
-    let has_position = |open: &OpenLayer| match open.mosaic() {
+    let is_unreferenced =
+        |open_layer: &OpenLayer| open_layer.mosaic().is_some_and(|mosaic| mosaic.position == GeorefStatus::Bare);
+    let shown = || layers.iter().filter(|open_layer| open_layer.is_shown());
+    let has_heightmap = shown().any(|open_layer| is_unreferenced(open_layer) && open_layer.dem().is_some());
+    let has_position = |open_layer: &OpenLayer| match open_layer.mosaic() {
         Some(mosaic) => mosaic.position != GeorefStatus::Bare,
-        None => !has_heightmap && open.role() != Some(Role::Model),
+        None => !has_heightmap && open_layer.role() != Some(Role::Model),
     };
     if shown().any(has_position) {
-        for open in layers.iter_mut().filter(|open| is_unreferenced(open)) {
-            open.aside = Some(SkipReason::Unplaced);
+        for open_layer in layers.iter_mut().filter(|open_layer| is_unreferenced(open_layer)) {
+            open_layer.aside = Some(SkipReason::Unplaced);
             let warning = "it is skipped, since it does not say where it lies and other files do; \
                            give it a world file, or open it alone";
-            open.diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Warning);
-            open.diagnostics.push(Diagnostic::warning(DiagnosticCode::Placement, warning));
+            open_layer.diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Warning);
+            open_layer.diagnostics.push(Diagnostic::warning(DiagnosticCode::Placement, warning));
         }
     }
 }

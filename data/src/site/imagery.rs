@@ -22,21 +22,22 @@ pub struct DrapeArea {
 }
 
 /// Projects one mosaic of a layer, and warns if none of it is on the terrain. `None` if the layer fails.
-pub fn drape(open: &mut OpenLayer, mosaic: &Mosaic, frame: &LocalFrame, area: DrapeArea) -> Option<ImageryLayer> {
+pub fn drape(open_layer: &mut OpenLayer, mosaic: &Mosaic, frame: &LocalFrame, area: DrapeArea) -> Option<ImageryLayer> {
     let rasters = mosaic.rasters.iter().map(|raster| ProjectedRaster::draped(raster.clone(), frame, area.outer_extent));
     let mut inputs = Vec::new();
-    for projected in open.ok_or_fail(rasters.collect::<Result<Vec<_>>>())? {
+    for projected in open_layer.ok_or_fail(rasters.collect::<Result<Vec<_>>>())? {
         let footprint = projected.footprint(area.extent);
         if footprint.overlaps(area.extent) {
-            open.raster_footprint = open.raster_footprint.union(footprint);
+            open_layer.raster_footprint = open_layer.raster_footprint.union(footprint);
             inputs.push(PyramidInput::new(projected, footprint));
         }
     }
     if inputs.is_empty() {
-        let warning = outside_terrain_warning(&open.layer, frame, area.extent, &mosaic.main().crs, mosaic.extent());
-        open.diagnostics.push(warning);
+        let warning =
+            outside_terrain_warning(&open_layer.layer, frame, area.extent, &mosaic.main().crs, mosaic.extent());
+        open_layer.diagnostics.push(warning);
     }
-    Some(ImageryLayer { inputs, opacity: open.layer.style.opacity.unwrap_or(1.0) })
+    Some(ImageryLayer { inputs, opacity: open_layer.layer.style.opacity.unwrap_or(1.0) })
 }
 
 /// The tint over the filled voids of one DEM. `None` if the layer turns the tint off.

@@ -25,9 +25,9 @@ impl LoadedLayers {
     /// Whether the layers of `document` would load as these did, assuming that no file has changed. The document's
     /// frame is not compared.
     pub fn is_current_for(&self, document: &Document) -> bool {
-        let is_same = |(open, entry): (&OpenLayer, &LayerEntry)| {
-            let mut loaded = open.entry().clone();
-            let is_movable = open.data().is_some_and(|data| data.applies_placements_per_frame());
+        let is_same = |(open_layer, entry): (&OpenLayer, &LayerEntry)| {
+            let mut loaded = open_layer.entry().clone();
+            let is_movable = open_layer.data().is_some_and(|data| data.applies_placements_per_frame());
             if is_movable && loaded.placements.is_some() && entry.placements.is_some() {
                 loaded.placements = entry.placements.clone();
             }
@@ -37,12 +37,16 @@ impl LoadedLayers {
     }
 
     pub fn layer(&self, id: LayerId) -> Option<&OpenLayer> {
-        self.layers.iter().find(|open| open.layer.id == id)
+        self.layers.iter().find(|open_layer| open_layer.layer.id == id)
     }
 
     /// The status of a layer of the current document, which may have changed since this load.
     pub fn status(&self, entry: &LayerEntry) -> LayerStatus {
-        match self.layer(entry.id).filter(|open| open.entry().has_same_source(entry)).map(OpenLayer::failure) {
+        match self
+            .layer(entry.id)
+            .filter(|open_layer| open_layer.entry().has_same_source(entry))
+            .map(OpenLayer::failure)
+        {
             None => LayerStatus::Loading,
             Some(None) => LayerStatus::Ready,
             Some(Some(failure)) => LayerStatus::Failed(failure.clone()),
@@ -72,42 +76,47 @@ impl LoadedLayers {
 
     /// [`Self::failures`] as errors.
     pub fn errors(&self) -> impl Iterator<Item = &Error> {
-        self.layers.iter().filter(|open| open.failure().is_some()).filter_map(|open| open.source.as_ref().err())
+        self.layers
+            .iter()
+            .filter(|open_layer| open_layer.failure().is_some())
+            .filter_map(|open_layer| open_layer.source.as_ref().err())
     }
 
-    /// An error from a tile or a pass, as the failure of the layer whose path it names. Pass that to the next load in
+    /// Converts an error from reading or building tiles to a failure of the layer with that path, for the next load's
     /// [`LoadRequest::known_failures`](super::LoadRequest::known_failures). `None` if the error names no layer.
     pub fn failure_for(&self, error: &Error) -> Option<Diagnostic> {
         // Several layers can share a file, and only a layer that is shown has tiles.
-        let with_path = self.layers.iter().filter(|open| Some(&*open.layer.path) == error.path());
-        let open = with_path.min_by_key(|open| !open.is_shown())?;
-        Some(Diagnostic::from(error.clone()).with_layer(open.layer.id))
+        let with_path = self.layers.iter().filter(|open_layer| Some(&*open_layer.layer.path) == error.path());
+        let open_layer = with_path.min_by_key(|open_layer| !open_layer.is_shown())?;
+        Some(Diagnostic::from(error.clone()).with_layer(open_layer.layer.id))
     }
 
     /// A layer's notes and warnings so far. Some warnings appear only after the whole file has been read.
-    pub fn diagnostics(&self, open: &OpenLayer) -> Vec<Diagnostic> {
-        let nodata_warning = open.void_hint().map(|NodataHint { value, why }| {
-            let message = format!("{why}; if it is no data, set {}.nodata={value}", open.layer.key());
+    pub fn diagnostics(&self, open_layer: &OpenLayer) -> Vec<Diagnostic> {
+        let nodata_warning = open_layer.void_hint().map(|NodataHint { value, why }| {
+            let message = format!("{why}; if it is no data, set {}.nodata={value}", open_layer.layer.key());
             Diagnostic::warning(DiagnosticCode::Nodata, message).with_setting("nodata")
         });
-        let vector_layer = self.site.as_ref().and_then(|site| site.vector_layer(open.layer.id));
+        let vector_layer = self.site.as_ref().and_then(|site| site.vector_layer(open_layer.layer.id));
         let index = vector_layer.and_then(|vector_layer| vector_layer.vectors.primitive_index_if_built());
         let feature_warnings = index.into_iter().flat_map(|index| &index.diagnostics).cloned();
-        let later = nodata_warning.into_iter().chain(feature_warnings).map(|warning| warning.with_layer(open.layer.id));
-        open.diagnostics.iter().cloned().chain(later).collect()
+        let later_warnings =
+            nodata_warning.into_iter().chain(feature_warnings).map(|warning| warning.with_layer(open_layer.layer.id));
+        open_layer.diagnostics.iter().cloned().chain(later_warnings).collect()
     }
 
     /// The text of the warnings among [`Self::diagnostics`].
-    pub fn warnings(&self, open: &OpenLayer) -> Vec<String> {
-        let warnings = self.diagnostics(open).into_iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
+    pub fn warnings(&self, open_layer: &OpenLayer) -> Vec<String> {
+        let warnings =
+            self.diagnostics(open_layer).into_iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
         warnings.map(|warning| warning.message).collect()
     }
 
     /// The attributions of the layers that are shown, without duplicates.
     pub fn attributions(&self) -> Vec<&str> {
         let mut seen = HashSet::new();
-        let all = self.layers.iter().filter(|open| open.is_shown()).filter_map(OpenLayer::attribution);
-        all.filter(|&credit| seen.insert(credit)).collect()
+        let all = self.layers.iter().filter(|open_layer| open_layer.is_shown()).filter_map(OpenLayer::attribution);
+        all.filter(|&attribution| seen.insert(attribution)).collect()
     }
 
     /// The attributions as one line.

@@ -18,10 +18,10 @@ pub struct LoadRequest<'a> {
     pub cache: &'a Cache,
     /// Data that has not changed is shared with this load.
     pub previous: Option<&'a LoadedLayers>,
-    /// The failures of layers whose tiles or passes could not be read. Each applies to the layer that it names, or else
-    /// to the layers that have its path. Those layers fail again with it, and their files are not read.
+    /// The failures of layers whose tiles could not be read or built. Each applies to the layer that it names, or else
+    /// to the layers that have its path. Those layers are marked as failed, and their files are not read.
     pub known_failures: &'a [Diagnostic],
-    /// Whether the site may have another frame than the document, if the layers call for one. Set this only for a load
+    /// Whether the site's frame may differ from the document's, if the layers suit another. Set this only for a load
     /// that follows a user's edit, because the caller must then change the document. Even then, the frame is kept while
     /// the DEM that it came from has failed. A document with no frame always gets one.
     pub may_choose_frame: bool,
@@ -50,12 +50,12 @@ impl<'a> LoadRequest<'a> {
     }
 
     fn failed_layer(&self, entry: &LayerEntry, failure: &Diagnostic) -> OpenLayer {
-        let mut open = OpenLayer::new(entry, || Err(Box::new(failure.clone())));
+        let mut open_layer = OpenLayer::new(entry, || Err(Box::new(failure.clone())));
         let earlier = self.previous.and_then(|previous| previous.layer(entry.id));
         if let Some(earlier) = earlier.filter(|earlier| earlier.entry().has_same_source(entry)) {
-            open.watch_files_of(earlier);
+            open_layer.watch_files_of(earlier);
         }
-        open
+        open_layer
     }
 
     fn known_failure(&self, entry: &LayerEntry) -> Option<&'a Diagnostic> {
@@ -90,7 +90,7 @@ impl LoadedLayers {
         let site = assembly::assemble(&mut layers, request, progress);
         // A layer that was cancelled part way looks as if it had failed, so nothing of this load may be used.
         progress.check()?;
-        layers.iter_mut().for_each(|open| open.finish(document));
+        layers.iter_mut().for_each(|open_layer| open_layer.finish(document));
         Ok(Self { layers, site: site.map(Arc::new), cached_data: data_cache.used })
     }
 

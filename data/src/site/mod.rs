@@ -65,7 +65,7 @@ pub struct Site {
     pub models: Vec<PlacedModel>,
     /// The lines and labels of the scene's items. Empty until `analysis::overlay_items` adds them.
     pub sketch: ItemOverlay,
-    /// The number of image pixels for each pixel of a style.
+    /// The factor by which a style's sizes in pixels are multiplied in the output image.
     pub pixel_scale: f64,
     frame_origin: FrameOrigin,
     /// The conversion to longitude and latitude, created on first use.

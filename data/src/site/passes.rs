@@ -23,7 +23,7 @@ impl Site {
         builds.iter().any(|(is_done, _)| !is_done).then(|| sum / builds.len() as f32)
     }
 
-    /// The height range of the whole terrain. This reads the files: only sparsely, if the pyramid is not built yet.
+    /// The height range of the whole terrain. If the pyramid is not built yet, this reads a subsample of the files.
     pub fn read_height_range(&self, progress: &Progress) -> Result<HeightBounds> {
         let root_bounds = || self.heights.tile(self.grid.root()).map(|tile| tile.surface.tile_bounds());
         let mut bounds = root_bounds()?;

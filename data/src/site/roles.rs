@@ -22,15 +22,15 @@ pub enum RoleGuess {
 }
 
 /// Compares a presumed DEM with the likeliest DEM that overlaps it. `None` if there is no reason to doubt its role.
-pub fn guess_role(open: &OpenLayer, layers: &[OpenLayer]) -> Option<RoleGuess> {
+pub fn guess_role(open_layer: &OpenLayer, layers: &[OpenLayer]) -> Option<RoleGuess> {
     let georeferenced_dem = |layer: &OpenLayer| layer.dem().filter(|dem| dem.position != GeorefStatus::Bare).cloned();
-    let dem = georeferenced_dem(open).filter(|dem| dem.traits.dem_likelihood < DemLikelihood::Declared)?;
+    let dem = georeferenced_dem(open_layer).filter(|dem| dem.traits.dem_likelihood < DemLikelihood::Declared)?;
     let likelihood = dem.traits.dem_likelihood;
     let compare = |other: &OpenLayer| {
         let other_dem = georeferenced_dem(other).filter(|other_dem| other_dem.traits.dem_likelihood >= likelihood)?;
         Some((other_dem.traits.dem_likelihood, median_difference_m(&dem, &other_dem)?))
     };
-    let others = layers.iter().filter(|other| other.layer.id != open.layer.id);
+    let others = layers.iter().filter(|other| other.layer.id != open_layer.layer.id);
     let comparisons = others.filter_map(|other| Some((&other.layer.name, compare(other)?)));
     let (name, (other_likelihood, difference_m)) = comparisons.max_by_key(|&(_, (likelihood, _))| likelihood)?;
     let reason = format!("its values are about {difference_m:.0} m from the heights of {name}");

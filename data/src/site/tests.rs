@@ -106,14 +106,14 @@ fn a_warning_has_a_code_and_the_setting_that_corrects_it() {
     fixture.add_dem("dem.tif", 10.0);
     let points = fixture.add_points();
     let loaded = load(fixture.request());
-    let open = loaded.layer(points).unwrap();
-    let mut warnings = loaded.diagnostics(open);
+    let open_layer = loaded.layer(points).unwrap();
+    let mut warnings = loaded.diagnostics(open_layer);
     warnings.retain(|diagnostic| diagnostic.severity == Severity::Warning);
     let [warning] = &warnings[..] else { panic!("{warnings:?}") };
     assert_eq!(warning.code, DiagnosticCode::Crs);
     assert_eq!(warning.layer, Some(points));
     assert_eq!(warning.setting.as_deref(), Some("crs"));
-    assert_eq!(open.findings.warnings, std::slice::from_ref(&warning.message));
+    assert_eq!(open_layer.findings.warnings, std::slice::from_ref(&warning.message));
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn the_frame_is_kept_while_its_dem_is_missing_and_changes_when_that_layer_is_rem
 }
 
 #[test]
-fn a_failed_layer_that_did_not_give_the_frame_does_not_hold_it() {
+fn a_failed_layer_that_is_not_the_source_of_the_frame_lets_the_frame_change() {
     let mut fixture = TestDocument::new();
     let wide = fixture.add_dem("wide_dem.tif", 10.0);
     fixture.add_dem("fine_dem.tif", 2.0);
@@ -242,10 +242,10 @@ fn voids_are_filled_from_a_hidden_dem_whatever_it_is_called() {
 
     fixture.document.draft(Author::LOCAL).remove_layer(filler);
     let without_filler = load(fixture.request());
-    let open = without_filler.layer(dem).unwrap();
-    assert!(open.is_shown());
+    let open_layer = without_filler.layer(dem).unwrap();
+    assert!(open_layer.is_shown());
     let is_about_filling = |warning: &Diagnostic| warning.setting.as_deref() == Some("fill_from");
-    assert!(without_filler.diagnostics(open).iter().any(is_about_filling));
+    assert!(without_filler.diagnostics(open_layer).iter().any(is_about_filling));
 
     let points = fixture.add_points();
     fixture.document.layer_mut(dem).unwrap().fill_from = Some(points);
@@ -267,15 +267,17 @@ fn a_load_with_nan_as_nodata_is_current() {
 #[test]
 fn an_attribution_shared_by_two_layers_is_listed_once() {
     let mut fixture = TestDocument::new();
-    for (name, cell_m, credit) in [("a_dem.tif", 16.0, "USGS"), ("b_dem.tif", 4.0, "ESA"), ("c_dem.tif", 1.0, "USGS")] {
+    for (name, cell_m, attribution) in
+        [("a_dem.tif", 16.0, "USGS"), ("b_dem.tif", 4.0, "ESA"), ("c_dem.tif", 1.0, "USGS")]
+    {
         let id = fixture.add_dem(name, cell_m);
-        fixture.document.layer_mut(id).unwrap().attribution = Some(credit.into());
+        fixture.document.layer_mut(id).unwrap().attribution = Some(attribution.into());
     }
     assert_eq!(load(fixture.request()).attributions(), ["USGS", "ESA"]);
 }
 
 #[test]
-fn the_demo_opens_whole_and_its_content_has_every_pyramid() {
+fn the_demo_opens_without_failures_and_its_content_has_every_pyramid() {
     let mut fixture = TestDocument::new();
     fixture.document = crate::demo::project(&fixture.cache).unwrap().document;
     let loaded = load(fixture.request());

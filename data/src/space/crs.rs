@@ -25,7 +25,7 @@ impl Crs {
         &self.0
     }
 
-    /// Takes back text that [`Self::wkt`] gave, unchanged, so that the two CRSs compare equal.
+    /// Wraps text from [`Self::wkt`] without parsing it, so that the result equals the original CRS.
     pub(crate) fn from_stored_wkt(wkt: &str) -> Self {
         Self(wkt.into())
     }

@@ -1,11 +1,11 @@
-//! Moving a document's points and camera poses to another frame, so that they keep their places on Earth.
+//! Reprojects a document's points and camera poses to another frame, so that they keep their places on Earth.
 
 use escarp_scene::{CameraPose, Document};
 use glam::DVec2;
 
 use super::{LocalFrame, MapTransform};
 
-/// Converts scene coordinates from one frame to another. A point that the new CRS cannot hold keeps its numbers.
+/// Converts scene coordinates from one frame to another. A point that cannot be transformed is left unchanged.
 pub struct Reprojection {
     to_new_crs: MapTransform,
     metres_per_new_unit: f64,
@@ -39,8 +39,8 @@ pub fn set_frame(document: &mut Document, frame: &LocalFrame) -> Option<Reprojec
     let reprojection = Reprojection::between(&LocalFrame::from(&old), frame)?;
     let points = document.items.iter_mut().flat_map(|item| &mut item.points);
     points.for_each(|point| *point = reprojection.point(*point));
-    let of_saved_views = document.saved_views.iter_mut().map(|view| &mut view.pose);
-    let of_keyframes = document.camera_path.keyframes.iter_mut().map(|keyframe| &mut keyframe.pose);
-    of_saved_views.chain(of_keyframes).for_each(|pose| *pose = reprojection.pose(*pose));
+    let saved_view_poses = document.saved_views.iter_mut().map(|view| &mut view.pose);
+    let keyframe_poses = document.camera_path.keyframes.iter_mut().map(|keyframe| &mut keyframe.pose);
+    saved_view_poses.chain(keyframe_poses).for_each(|pose| *pose = reprojection.pose(*pose));
     Some(reprojection)
 }

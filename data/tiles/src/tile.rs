@@ -26,14 +26,15 @@ pub enum Tile {
 pub trait TileSource: Send + Sync {
     fn id(&self) -> PyramidId;
 
-    /// Whether loading this tile now gives the final tile rather than a provisional tile.
+    /// Whether loading this tile now gives the final tile. Otherwise it gives a provisional tile: an approximation that
+    /// is shown until the pyramid is built.
     fn is_final(&self, key: TileKey) -> bool;
 
     fn load(&self, key: TileKey) -> Result<Tile>;
 
-    /// Like [`Self::load`], but may return `Error::Cancelled` once `caller` is cancelled. A source overrides this if a
-    /// load can take long, as when the first load reads a whole file.
-    fn load_with(&self, key: TileKey, _caller: &Progress) -> Result<Tile> {
+    /// Like [`Self::load`], but may return `Error::Cancelled` once `progress` is cancelled. A source overrides this if
+    /// a load can take long, as when the first load reads a whole file.
+    fn load_with(&self, key: TileKey, _progress: &Progress) -> Result<Tile> {
         self.load(key)
     }
 }

@@ -10,7 +10,7 @@ use crate::{CameraPose, KeyframeId, Sun};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CameraPath {
-    /// The camera rises to stay this far above the ground, except near a keyframe that is lower.
+    /// The camera rises to stay this far above the terrain, except near a keyframe that is lower.
     pub clearance_m: f64,
     /// Whether the camera starts and ends at rest.
     pub eases: bool,

@@ -6,16 +6,16 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FrameDefinition {
-    /// As WKT. Scene coordinates are this CRS's coordinates, converted to metres.
+    /// The scene's CRS, as WKT. Scene coordinates are this CRS's coordinates, converted to metres.
     pub crs: String,
-    /// As WKT. The base DEM's own CRS, in which coordinates are shown and typed.
+    /// The base DEM's own CRS, as WKT. The user sees and enters coordinates in this CRS.
     pub map_crs: String,
     /// The position of one of the base DEM's samples, in scene coordinates. It aligns the grid.
     pub sample: [f64; 2],
     pub cell_m: f64,
     /// The direction of true north at the base DEM's centre, in degrees clockwise from the y axis.
     pub true_north: f64,
-    /// The longitude and latitude of that centre in degrees, if the CRS is tied to the Earth.
+    /// The longitude and latitude of the base DEM's centre, in degrees. `None` for a local CRS.
     pub place: Option<[f64; 2]>,
     /// False for a DEM so wide that it is shown as a flat map.
     pub is_true_to_scale: bool,

@@ -69,7 +69,7 @@ impl Document {
         self.saved_views.iter_mut().find(|view| view.id == id)
     }
 
-    /// Whether the two documents are equal, apart from the ids that they have used up.
+    /// Whether the two documents are equal, apart from their id counters.
     pub fn has_same_content(&self, other: &Self) -> bool {
         let Self { frame, layers, look, sun, items, saved_views, camera_path, ids: _ } = self;
         *frame == other.frame
@@ -83,14 +83,14 @@ impl Document {
 
     /// The path of every file and folder that the document refers to. URLs are left out.
     pub fn local_paths(&self) -> impl Iterator<Item = &PathBuf> {
-        let of_layers = self.layers.iter().flat_map(|entry| [&entry.path].into_iter().chain(&entry.style.model));
-        of_layers.chain(&self.look.materials).filter(|path| !is_url(path))
+        let layer_paths = self.layers.iter().flat_map(|entry| [&entry.path].into_iter().chain(&entry.style.model));
+        layer_paths.chain(&self.look.materials).filter(|path| !is_url(path))
     }
 
     pub(crate) fn local_paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let layers = self.layers.iter_mut().map(|entry| &mut entry.layer);
-        let of_layers = layers.flat_map(|layer| [&mut layer.path].into_iter().chain(&mut layer.style.model));
-        of_layers.chain(&mut self.look.materials).filter(|path| !is_url(path))
+        let layer_paths = layers.flat_map(|layer| [&mut layer.path].into_iter().chain(&mut layer.style.model));
+        layer_paths.chain(&mut self.look.materials).filter(|path| !is_url(path))
     }
 
     /// Marks the id of every entry as used, so that no later entry is given it.

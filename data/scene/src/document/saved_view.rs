@@ -49,8 +49,8 @@ impl SavedView {
             }
         }
         for &(id, visible) in &self.items {
-            if let Some(entry) = document.item_mut(id) {
-                entry.visible = visible;
+            if let Some(item) = document.item_mut(id) {
+                item.visible = visible;
             }
         }
     }

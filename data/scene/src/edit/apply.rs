@@ -105,15 +105,16 @@ fn change_list<E: ListEntry>(
     list_key: &str,
     kinds: KindFields,
 ) -> Result<()> {
-    let refuse = |cause: String| Error::Setting { key: list_key.into(), cause };
+    let list_error = |cause: String| Error::Setting { key: list_key.into(), cause };
     match (&group[0], position(list, id)) {
-        (Change::Insert { .. }, Some(_)) => return Err(refuse(format!("an entry already has the id {id}"))),
+        (Change::Insert { .. }, Some(_)) => return Err(list_error(format!("an entry already has the id {id}"))),
         (Change::Insert { after, value, .. }, None) => {
-            let mut table = value.as_table().cloned().ok_or_else(|| refuse("a new entry must be a table".into()))?;
+            let mut table =
+                value.as_table().cloned().ok_or_else(|| list_error("a new entry must be a table".into()))?;
             table.insert("id".into(), Value::from(id));
             insert_after(list, *after, E::from_table(table, kinds).map_err(|error| error.under(list_key))?);
         }
-        (_, None) => return Err(refuse(format!("no entry has the id {id}"))),
+        (_, None) => return Err(list_error(format!("no entry has the id {id}"))),
         (Change::Set { .. }, Some(index)) => list[index] = set_fields(&list[index], group, kinds)?,
         (Change::Move { after, .. }, Some(index)) => {
             let entry = list.remove(index);

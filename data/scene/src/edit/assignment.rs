@@ -1,7 +1,7 @@
 //! `KEY=VALUE` assignments, as `--set` takes them.
 //!
-//! A key is a dotted TOML key such as `look.fog` or `layers."main roads".width_px`. Layers and items are named here;
-//! everywhere else they are referred to by id.
+//! A key is a dotted TOML key such as `look.fog` or `layers."main roads".width_px`. A key refers to a layer or an item
+//! by name. Everywhere else, they are referred to by id.
 
 use std::str::FromStr;
 
@@ -52,7 +52,7 @@ impl Assignment {
         &self.key
     }
 
-    /// Sets the field. The value is read as TOML if the field takes that, and otherwise as plain text.
+    /// Sets the field. The value is read as TOML if the field accepts the result, and otherwise as plain text.
     pub fn apply(&self, project: &mut Project, kinds: KindFields) -> Result<()> {
         let keys = settable_keys(project, kinds);
         let Some(settable) = keys.iter().find(|settable| settable.key == self.key) else {
@@ -97,7 +97,7 @@ impl Assignment {
         record.with_fields(&[(field, value.as_ref())], kinds).map_err(|error| self.error(error.cause))
     }
 
-    /// The id of the layer that the value names. An empty value names none.
+    /// The id of the layer whose name is the assignment's value. `None` if that value is empty.
     fn layer_id(&self, document: &Document) -> Result<Option<Value>> {
         let name = if let Ok(Value::String(unquoted)) = self.value.parse() { unquoted } else { self.value.clone() };
         match document.layers.iter().find(|entry| entry.name == name) {
@@ -120,7 +120,7 @@ fn settable_keys(project: &Project, kinds: KindFields) -> Vec<SettableKey> {
     }
     let Project { document, view, machine } = project;
     let mut keys = keys_of(view, FieldOwner::View, kinds);
-    // The debug view belongs to the view, but its released key is under `look`.
+    // The debug view belongs to the view, but its key must stay `look.debug` for compatibility.
     keys.iter_mut().filter(|settable| settable.key == "view.debug").for_each(|debug| debug.key = "look.debug".into());
     keys.extend(keys_of(machine, FieldOwner::Machine, kinds));
     keys.extend(keys_of(&document.look, FieldOwner::Document(Target::Look), kinds));

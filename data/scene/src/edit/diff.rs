@@ -74,7 +74,7 @@ fn table_of(record: &impl Record) -> Result<Table> {
     record.to_table().map_err(|error| error.under(&record.key_prefix()))
 }
 
-/// By patience sorting. The entries in this subsequence can stay in place while the others move around them.
+/// Uses patience sorting. The entries in this subsequence can stay in place while the others move around them.
 fn longest_increasing_subsequence(values: &[usize]) -> HashSet<usize> {
     // `ends[n]` is the least value that ends an increasing subsequence of length n + 1.
     let mut ends: Vec<usize> = Vec::new();

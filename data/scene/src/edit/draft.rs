@@ -36,7 +36,7 @@ impl Draft<'_> {
         let is_same_data = |a: &Layer, b: &Layer| a.path == b.path && a.table == b.table && a.parts == b.parts;
         let mut entries: Vec<LayerEntry> = layers.into_iter().map(Into::into).collect();
         entries.retain(|new| !self.layers.iter().any(|old| is_same_data(old, new)));
-        // A name that two new layers could take goes to neither, so that names do not depend on the order of the files.
+        // If two new layers could take the same name, neither gets it. Names then do not depend on the files' order.
         let mut candidate_counts: HashMap<String, usize> = HashMap::new();
         for name in entries.iter().flat_map(|entry| candidate_names(entry)) {
             *candidate_counts.entry(name).or_default() += 1;

@@ -11,8 +11,8 @@ use crate::{Author, CameraPose, Document, KindFields, MachineOverrides, Project,
 
 /// Holds a document while a user works on it. The document changes only through validated [`Transaction`]s.
 ///
-/// What the user sees is the [effective document](Self::effective): the document with their private overrides, and any
-/// [previewed](Self::preview) edit, laid over it.
+/// The user sees the [effective document](Self::effective): the document with any [previewed](Self::preview) edit and
+/// their private overrides applied.
 #[derive(Clone)]
 pub struct Editor {
     document: Document,
@@ -44,7 +44,7 @@ impl Editor {
         editor
     }
 
-    /// Sets the author whose number new ids carry.
+    /// Sets the author whose number is part of each new id.
     pub fn with_author(self, author: Author) -> Self {
         Self { author, ..self }
     }
@@ -54,7 +54,7 @@ impl Editor {
         &self.document
     }
 
-    /// The document as this user sees it. Drawing and analysis read this. The `Arc` stays the same until it changes.
+    /// The document as this user sees it. Drawing and analysis read this. The `Arc` is replaced only on a change.
     pub fn effective(&self) -> &Arc<Document> {
         &self.effective
     }
@@ -72,8 +72,8 @@ impl Editor {
         Project { document: self.document.clone(), view: self.view.clone(), machine: self.machine }
     }
 
-    /// The transaction that makes the changes that `edit` makes to a copy of the effective document. It changes nothing
-    /// itself, and it is empty if `edit` changes no value.
+    /// Runs `edit` on a copy of the effective document, and returns the differences as a transaction. The editor is not
+    /// changed. The transaction is empty if `edit` changes no value.
     pub fn transaction(&self, edit: impl FnOnce(&mut Draft)) -> Result<Transaction> {
         let mut changed = Document::clone(&self.effective);
         edit(&mut changed.draft(self.author));
@@ -81,7 +81,7 @@ impl Editor {
     }
 
     /// Applies a transaction as one undo step, and returns its inverse. If any change is invalid, nothing changes.
-    /// A field that it sets loses this user's override.
+    /// This user's overrides of the fields that the transaction sets are removed.
     pub fn commit(&mut self, transaction: &Transaction) -> Result<Transaction> {
         self.commit_preview()?;
         let changed = self.document.with_changes(&transaction.changes, self.kinds)?;
@@ -141,7 +141,7 @@ impl Editor {
         !self.has_preview() && self.undo_stack.can_redo()
     }
 
-    /// Takes back this user's last step, except for the fields that someone else has changed since.
+    /// Undoes this user's last step, except for the fields that someone else has changed since.
     pub fn undo(&mut self) {
         self.commit_preview().ok();
         self.undo_stack.undo(&mut self.document, self.kinds);
@@ -165,7 +165,7 @@ impl Editor {
         Ok(())
     }
 
-    /// Moves the camera. With `None`, the view is framed on the data again.
+    /// Moves the camera. With `None`, the camera is placed again so that it shows all the data.
     pub fn set_pose(&mut self, pose: Option<CameraPose>) {
         self.view.pose = pose;
     }
@@ -186,7 +186,7 @@ impl Editor {
         Ok(())
     }
 
-    /// Goes back to the document's own value of a field.
+    /// Removes this user's override of a field, so that the document's own value applies.
     pub fn clear_override(&mut self, target: Target, field: &str) {
         self.view.overrides.retain(|old| old.target != target || old.field != field);
         self.update_effective();
@@ -218,7 +218,7 @@ impl Editor {
 }
 
 impl Document {
-    /// Lays one user's overrides over the document. An override whose entry has been removed is skipped.
+    /// Applies one user's overrides to the document. An override whose entry has been removed is skipped.
     pub fn apply_overrides(&mut self, overrides: &[FieldOverride], kinds: KindFields) {
         let changes: Vec<Change> = overrides.iter().cloned().map(Into::into).collect();
         self.apply_valid_changes(&changes, kinds);

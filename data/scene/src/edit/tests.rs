@@ -226,7 +226,7 @@ fn any_item() -> impl Strategy<Value = Item> {
     })
 }
 
-/// One thing that a user does. An id that no entry has makes it do nothing.
+/// One thing that a user does. A step does nothing if no entry has its id.
 #[derive(Clone, Debug)]
 enum UserStep {
     AddItem(Item),

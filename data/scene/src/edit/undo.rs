@@ -35,7 +35,7 @@ impl UndoStack {
         !self.redo_steps.is_empty()
     }
 
-    /// Records a change of the document as a new step, and returns its inverse. A change of nothing is not a step.
+    /// Records a change of the document as a new step, and returns its inverse. Equal documents add no step.
     pub fn record(&mut self, before: &Document, after: &Document) -> Result<Transaction> {
         let Some(step) = UndoStep::between(before, after)? else { return Ok(Transaction::default()) };
         let inverse = step.inverse.clone();
@@ -90,7 +90,7 @@ impl UndoStep {
         Ok((!applied.is_empty()).then_some(Self { applied, inverse }))
     }
 
-    /// A copy of the document with this step taken back, except where someone else has changed a field since.
+    /// A copy of the document with this step undone, except where someone else has changed a field since.
     fn reverted(&self, document: &Document, kinds: KindFields) -> Document {
         let mut is_still_ours = HashMap::new();
         let mut current_fields = HashMap::new();

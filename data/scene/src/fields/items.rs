@@ -38,7 +38,7 @@ const CUT_FILL: &[FieldSpec] = &[LEVEL, FieldSpec::new("against", Layer)];
 const SUN_HOURS: &[FieldSpec] = &[FieldSpec::new("date", Parsed), RADIUS, BUILDINGS];
 
 pub(super) fn item_fields(tool: &Tool) -> impl Iterator<Item = &'static FieldSpec> + use<> {
-    let of_tool: &[&[FieldSpec]] = match tool {
+    let tool_fields: &[&[FieldSpec]] = match tool {
         Tool::Point | Tool::Line | Tool::Polygon | Tool::Distance | Tool::Area | Tool::Profile => &[],
         Tool::Mast { .. } => &[MAST],
         Tool::Sight(_) => &[SIGHT],
@@ -49,5 +49,5 @@ pub(super) fn item_fields(tool: &Tool) -> impl Iterator<Item = &'static FieldSpe
         Tool::CutFill { .. } => &[CUT_FILL],
         Tool::SunHours { .. } => &[SUN_HOURS],
     };
-    COMMON.iter().chain(of_tool.iter().copied().flatten())
+    COMMON.iter().chain(tool_fields.iter().copied().flatten())
 }

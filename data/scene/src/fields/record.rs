@@ -19,7 +19,7 @@ use crate::{
 /// Why a record is invalid.
 #[derive(Debug)]
 pub(crate) struct FieldError {
-    /// The field at fault, if that is known.
+    /// The key of the invalid field, if that is known.
     pub key: Option<String>,
     pub cause: String,
 }
@@ -33,7 +33,7 @@ impl FieldError {
         Self { key: None, cause: cause.into() }
     }
 
-    /// The error as one of the setting under `prefix`, such as `look`.
+    /// Converts this to an [`Error::Setting`] whose key starts with `prefix`, such as `look`.
     pub fn under(self, prefix: &str) -> Error {
         let key = self.key.map_or(prefix.into(), |key| format!("{prefix}.{key}"));
         Error::Setting { key, cause: self.cause }
@@ -104,7 +104,7 @@ pub(crate) trait Record: Clone + PartialEq + Serialize + DeserializeOwned {
     }
 }
 
-/// Whether two field values are equal. Unlike `==`, this takes NaN, a valid nodata value, to equal itself.
+/// Whether two field values are equal. Unlike with `==`, NaN equals itself, because it is a valid nodata value.
 pub(crate) fn is_same_value(a: Option<&Value>, b: Option<&Value>) -> bool {
     let is_nan = |value: Option<&Value>| value.and_then(Value::as_float).is_some_and(f64::is_nan);
     a == b || (is_nan(a) && is_nan(b))
@@ -160,7 +160,7 @@ pub(crate) struct DocumentFields {
     pub frame: Option<FrameDefinition>,
 }
 
-/// The fields of a [`CameraPath`] but for its keyframes, which are a list of their own.
+/// The fields of a [`CameraPath`] except its keyframes, which are a separate list.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CameraPathFields {
     pub clearance_m: f64,

@@ -1,4 +1,4 @@
-//! The fields of everything but layers and items.
+//! The fields of every part of a scene except layers and items.
 
 use std::ops::RangeInclusive;
 

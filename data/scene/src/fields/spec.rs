@@ -11,7 +11,7 @@ pub struct FieldSpec {
     /// The field's name in project files, transactions and `--set`.
     pub key: &'static str,
     pub field_type: FieldType,
-    /// The value that applies while the field is unset. `None` if the field is always set, or if the data decides.
+    /// The value that applies while the field is unset. `None` if the field is always set, or depends on the data.
     pub default: Option<DefaultValue>,
     /// Whether the field says which entry this is, like a layer's path. `--set` and default panels leave it out.
     pub is_identity: bool,

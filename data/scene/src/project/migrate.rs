@@ -1,9 +1,9 @@
-//! Bringing a project of format 1 or 2 up to format 3, in which every entry has an id and references hold ids.
+//! Upgrades a project of format 1 or 2 to format 3, in which every entry has an id and references hold ids.
 //!
 //! The earlier formats give no ids to bookmarks and keyframes, and refer to layers by name. This runs on format 3 too,
 //! so that a person or a script can still add an entry in the earlier way.
 //!
-//! The other difference needs the ground, so it is resolved after the layers open: see
+//! An orthographic view of an earlier format is upgraded after the layers open, as that needs the terrain's height. See
 //! [`Lens::needs_orthographic_height`](crate::Lens::needs_orthographic_height).
 
 use std::collections::HashMap;
@@ -34,7 +34,7 @@ pub(super) fn assign_ids(file: &mut Table) -> Result<IdCounters, String> {
     for (list, key) in [("layers", "fill_from"), ("items", "against")] {
         for reference in entries(file, list).filter_map(|entry| entry.get_mut(key)) {
             if let Some(name) = reference.as_str() {
-                // A name that no layer has becomes an id that no layer has, so the entry reports the same problem.
+                // An unknown layer name becomes an unused id, so that the entry still reports a missing layer.
                 let id = layer_ids.get(name).cloned();
                 *reference = id.unwrap_or_else(|| ids.layers.allocate(Author::LOCAL).into());
             }
@@ -50,8 +50,8 @@ pub(super) fn assign_ids(file: &mut Table) -> Result<IdCounters, String> {
 }
 
 fn number_entries(parent: &mut Table, list: &str, counter: &mut IdCounter) {
-    let given = entries(parent, list).filter_map(|entry| u32::try_from(entry.get("id")?.as_integer()?).ok());
-    given.for_each(|id| counter.reserve(id));
+    let existing_ids = entries(parent, list).filter_map(|entry| u32::try_from(entry.get("id")?.as_integer()?).ok());
+    existing_ids.for_each(|id| counter.reserve(id));
     for entry in entries(parent, list) {
         entry.entry("id").or_insert_with(|| counter.allocate(Author::LOCAL).into());
     }

@@ -28,7 +28,7 @@ pub(crate) fn make_relative(document: &mut Document, project_path: &Path) -> Res
     Ok(())
 }
 
-/// Joins a relative path to a canonical folder. That has no symbolic links, so a leading `..` is its parent.
+/// Joins a relative path to a canonical folder. The folder has no symbolic links, so a leading `..` is its parent.
 fn join_normalized(folder: &Path, path: &Path) -> PathBuf {
     match (path.strip_prefix(".."), folder.parent()) {
         (Ok(rest), Some(parent)) => join_normalized(parent, rest),

@@ -75,7 +75,7 @@ impl TryFrom<String> for Zone {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        // POSIX would read "UTC+2" as two hours behind, which is never what is meant.
+        // POSIX reads "UTC+2" as two hours behind UTC, which is the opposite of what users mean.
         let is_posix = name.starts_with(char::is_alphabetic) && name.contains(char::is_numeric) && !name.contains('/');
         match DateTimeParser::new().parse_time_zone(&name) {
             Ok(rules) if !is_posix => Ok(Self { name, rules }),

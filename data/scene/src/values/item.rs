@@ -36,7 +36,7 @@ impl Item {
     /// In characters. At up to four bytes each, a name fits the 254 bytes of a shapefile's field.
     pub const MAX_NAME_CHARS: usize = 63;
 
-    /// A visible item that is named after its tool, and has yet to be given an id.
+    /// A visible item that is named after its tool. It gets its id when it is added to a document.
     pub fn new(tool: Tool, points: Vec<DVec2>) -> Self {
         let (color, opacity) = match tool {
             Tool::Point | Tool::Line | Tool::Polygon => ([255, 214, 51], 0.3),

@@ -75,7 +75,7 @@ impl Layer {
     pub const HEIGHT_OFFSET: RangeInclusive<f64> = -1e7..=1e7;
     pub const ZOOM: RangeInclusive<f64> = 0.0..=22.0;
 
-    /// A visible layer that is named after its file, and has yet to be given an id.
+    /// A visible layer that is named after its file. It gets its id when it is added to a document.
     pub fn from_path(path: &Path) -> Self {
         let folder = path.canonicalize().ok().filter(|resolved| resolved.is_dir());
         let file = folder.as_deref().unwrap_or(without_query(path));
@@ -104,7 +104,7 @@ impl Layer {
 
     /// Whether both layers open as the same data. Their styles may differ.
     pub fn has_same_source(&self, other: &Self) -> bool {
-        let read_settings = |layer: &Self| {
+        let source_settings = |layer: &Self| {
             let is_elevation = layer.role == Some(Role::Elevation);
             let Style { filter, height_field, .. } = if is_elevation { layer.style.clone() } else { Style::default() };
             Self {
@@ -119,7 +119,7 @@ impl Layer {
                 ..layer.clone()
             }
         };
-        read_settings(self).has_same_settings(&read_settings(other))
+        source_settings(self).has_same_settings(&source_settings(other))
     }
 
     /// Like `==`, but a nodata value of NaN equals itself.

@@ -23,7 +23,7 @@ pub enum Unit {
 }
 
 impl Unit {
-    /// Reads the names that files use for units.
+    /// Parses a unit's name as files write it, such as "ft" or "US survey feet".
     pub fn from_name(name: &str) -> Option<Self> {
         let name = name.trim().to_lowercase();
         let singular = name.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or_default();

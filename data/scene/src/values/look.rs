@@ -22,11 +22,11 @@ pub struct Look {
     /// The height up to which fog fills the valleys, before exaggeration.
     pub valley_fog_top_m: Option<f64>,
     pub valley_fog_visibility_km: f64,
-    /// The strength of the detail textures. At 0, ground with no imagery takes the elevation ramp.
+    /// The strength of the detail textures. At 0, terrain with no imagery is coloured by elevation.
     pub detail: f64,
     /// A folder of the user's own detail textures.
     pub materials: Option<PathBuf>,
-    /// Where snow begins on ground with no imagery. With none, the latitude decides.
+    /// The height at which snow begins on terrain with no imagery. If unset, it is estimated from the latitude.
     pub snow_line_m: Option<f64>,
     /// The height of the water surface, before exaggeration.
     pub water_level_m: Option<f64>,
@@ -86,10 +86,10 @@ pub enum Sky {
 #[serde(rename_all = "lowercase")]
 pub enum DebugView {
     Off,
-    /// Each surfel as a disc of its own colour and light.
+    /// Each surfel (a small surface patch that caches light) as a disc of its own colour and light.
     Surfels,
     /// Only the light that has bounced off other surfaces.
     Bounce,
-    /// All the light that the ground receives.
+    /// All the light that the terrain receives.
     Irradiance,
 }

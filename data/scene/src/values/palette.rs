@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Palette {
-    /// A colour for each value. The others are ramps over numbers.
+    /// A separate colour for each value. The other palettes are ramps over numbers.
     Categories,
     Viridis,
     Magma,
@@ -16,7 +16,7 @@ pub enum Palette {
 
 impl Palette {
     pub fn category(index: usize) -> [u8; 3] {
-        // Steps of the golden ratio keep each new hue far from all before it.
+        // Steps of the golden ratio keep each new hue far from all earlier hues.
         let generated = || colorous::SINEBOW.eval_continuous((index as f64 * 0.618_034).fract());
         colorous::TABLEAU10.get(index).copied().unwrap_or_else(generated).as_array()
     }

@@ -21,7 +21,7 @@ pub struct Style {
     pub opacity: Option<f64>,
     /// The line width on the screen. If unset, lines get thinner where they are dense.
     pub width_px: Option<f64>,
-    /// A width on the ground, in place of one on the screen.
+    /// The line width on the terrain. If set, it replaces `width_px`.
     pub width_m: Option<f64>,
     pub dash_px: Option<f64>,
     pub point_px: Option<f64>,
@@ -42,9 +42,9 @@ pub struct Style {
     pub height_field: Option<String>,
     /// Metres for each unit of the height field.
     pub height_factor: Option<f64>,
-    /// The height where the field gives none.
+    /// The height of features that have no value in the height field.
     pub height_m: Option<f64>,
-    /// A field of degrees clockwise from true north.
+    /// The field that holds each symbol's heading, in degrees clockwise from true north.
     pub heading_field: Option<String>,
 }
 
@@ -72,7 +72,7 @@ impl Style {
 #[serde(rename_all = "snake_case")]
 pub enum Altitude {
     Draped,
-    /// A vertex's Z is its height above the ground.
+    /// A vertex's Z is its height above the terrain.
     AboveGround,
     Absolute,
 }
@@ -97,7 +97,7 @@ impl Symbol {
     }
 }
 
-/// One copy of a model, standing on the ground.
+/// One copy of a model, standing on the terrain.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Placement {

@@ -33,8 +33,8 @@ impl Sun {
     pub const AZIMUTH: RangeInclusive<f64> = -360.0..=360.0;
     pub const ELEVATION: RangeInclusive<f64> = -90.0..=90.0;
 
-    /// The azimuth and elevation, for a site at this longitude and latitude. A time gives the
-    /// apparent sun, lifted by refraction, by NREL's Solar Position Algorithm.
+    /// The azimuth and elevation in degrees, for a site at this longitude and latitude. If `time` is set, they come
+    /// from NREL's Solar Position Algorithm, and include atmospheric refraction.
     pub fn angles(&self, place: Option<[f64; 2]>) -> Result<[f64; 2]> {
         const JULIAN_DATE_OF_1970: f64 = 2_440_587.5;
         let Some(ClockTime(time)) = self.time else { return Ok([self.azimuth, self.elevation]) };
@@ -59,7 +59,8 @@ impl Sun {
 mod tests {
     use super::*;
 
-    const GOLDEN: Option<[f64; 2]> = Some([-105.1786, 39.742_476]);
+    /// The longitude and latitude of Golden, Colorado, the site of NREL's example.
+    const GOLDEN_COLORADO: Option<[f64; 2]> = Some([-105.1786, 39.742_476]);
 
     fn at(time: &str, zone: Option<&str>) -> Sun {
         let zone = zone.map(|name| name.to_owned().try_into().unwrap());
@@ -76,7 +77,7 @@ mod tests {
             ("12:30:30", None),
         ];
         for (time, zone) in same_moment {
-            let [azimuth, elevation] = at(&format!("2003-10-17 {time}"), zone).angles(GOLDEN).unwrap();
+            let [azimuth, elevation] = at(&format!("2003-10-17 {time}"), zone).angles(GOLDEN_COLORADO).unwrap();
             assert!((azimuth - 194.340_24).abs() < 0.01 && (90.0 - elevation - 50.111_62).abs() < 0.01, "{zone:?}");
         }
     }

@@ -37,7 +37,7 @@ pub enum Tool {
     },
     Contours {
         interval_m: f64,
-        /// Every nth line is an index line.
+        /// Every nth line is an index contour.
         index_every: u32,
     },
     Flood {
@@ -82,7 +82,7 @@ impl Default for SightOptions {
 }
 
 impl Tool {
-    /// The tool's name for people. No two tools have the same.
+    /// The tool's display name, which is unique.
     pub fn title(&self) -> &'static str {
         match self {
             Self::Point => "Point",
@@ -104,7 +104,7 @@ impl Tool {
         }
     }
 
-    /// How many points it takes.
+    /// The smallest and largest number of points that an item of this tool can have.
     pub fn point_count_range(&self) -> RangeInclusive<usize> {
         match self {
             Self::Coloring { .. } | Self::Contours { .. } => 0..=0,

@@ -80,7 +80,7 @@ impl Default for Lens {
 impl Lens {
     pub const FOV: RangeInclusive<f64> = 0.1..=150.0;
     pub const ORTHOGRAPHIC_HEIGHT_M: RangeInclusive<f64> = 0.01..=1e9;
-    /// The field of view, in degrees, with which project formats 1 and 2 imitated an orthographic view.
+    /// The field of view, in degrees, with which project formats 1 and 2 approximate an orthographic view.
     const IMITATION_FOV: f64 = 0.1;
 
     /// A symmetric perspective lens with this vertical field of view, in degrees.
@@ -103,8 +103,8 @@ impl Lens {
         self.orthographic && self.orthographic_height_m.is_none()
     }
 
-    /// If the orthographic height is needed, sets it so that ground at `ground_m` keeps its scale. The pose then looks
-    /// straight down from that ground.
+    /// If the orthographic height is missing, sets it so that terrain at the height `ground_m` keeps its scale. The eye
+    /// then moves to that height, and looks straight down.
     pub fn resolve_orthographic_height(&mut self, pose: &mut CameraPose, exaggeration: f64, ground_m: f64) {
         if self.needs_orthographic_height() {
             let height_m = (pose.eye.z - ground_m) * exaggeration * Self::imitation_height_per_distance();

@@ -18,14 +18,14 @@ use crate::{DebugView, FieldOverride, Units};
 #[serde(default)]
 #[non_exhaustive]
 pub struct ViewState {
-    /// If `None`, the view is framed on the data once that has opened.
+    /// If `None`, the camera is placed to show all the data once the layers have opened.
     #[serde(rename = "camera")]
     pub pose: Option<CameraPose>,
     #[serde(flatten)]
     pub lens: Lens,
     /// The vertical exaggeration.
     pub exaggeration: f64,
-    /// Whether the ground drops away with the Earth's curvature. An orthographic view ignores this.
+    /// Whether the terrain drops away with the Earth's curvature. An orthographic view ignores this.
     pub curvature: bool,
     /// The units in which measurements are shown.
     pub units: Units,
@@ -59,7 +59,7 @@ impl ViewState {
         Self { pose: other.pose, lens, ..self.clone() } == *other
     }
 
-    /// Gives an orthographic view its height, if it has none, now that the height of the ground below it is known.
+    /// Gives an orthographic view its height, if it has none. `ground_m` is the terrain's height below the eye.
     /// See [`Lens::needs_orthographic_height`].
     pub fn resolve_orthographic_height(&mut self, ground_m: f64) {
         if let Some(pose) = &mut self.pose {

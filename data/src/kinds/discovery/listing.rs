@@ -13,8 +13,8 @@ const MAX_FILES: usize = 100_000;
 /// Nesting is limited because a zip file can contain itself.
 const MAX_NESTED_ARCHIVES: usize = 2;
 
-/// Whether the path is a zip file or a folder to look for data in. One that is itself a dataset, such as a file
-/// geodatabase, is not.
+/// Whether the path is a zip file or a folder in which to look for data. False if the path is itself a dataset, such as
+/// a file geodatabase.
 pub fn is_container(path: &Path) -> bool {
     let holds_files = archive::is_archive(path) || (path.is_dir() && !has_extension(path, &["gdb"]));
     holds_files && !is_named(kind_for_file(path))

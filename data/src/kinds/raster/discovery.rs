@@ -38,11 +38,11 @@ pub fn raster_layers(found: FoundFiles, progress: &Progress) -> Result<Vec<Layer
 
 /// Creates one layer for each mosaic or single raster among `files`, which are all inside `folder`.
 ///
-/// A file that cannot be opened gets a layer only if `must_open` is true for it, so that its error is reported.
+/// A file that cannot be opened gets a layer only if `reports_failure` is true for it, so that its error is reported.
 fn grouped_layers(
     folder: &Path,
     files: &[PathBuf],
-    must_open: impl Fn(&Path) -> bool,
+    reports_failure: impl Fn(&Path) -> bool,
     progress: &Progress,
 ) -> Result<Vec<Layer>> {
     let read_header = |path: &PathBuf| {
@@ -59,7 +59,7 @@ fn grouped_layers(
     for (path, candidate) in files.iter().zip(candidates).filter(|(path, _)| !dependencies.contains(*path)) {
         match candidate {
             Some(candidate) => readable.push(candidate),
-            None => layers.extend(must_open(path).then(|| Layer::from_path(path))),
+            None => layers.extend(reports_failure(path).then(|| Layer::from_path(path))),
         }
     }
     let groups = group_into_mosaics(readable);

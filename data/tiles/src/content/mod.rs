@@ -94,7 +94,7 @@ pub struct SiteContent {
     pub models: Vec<ModelContent>,
     /// The lines and labels of the scene's items.
     pub overlay: ItemOverlay,
-    /// The number of image pixels for each pixel of a style.
+    /// The factor by which a style's sizes in pixels are multiplied in the output image.
     pub pixel_scale: f64,
     /// Converts the models' placements, which are in the base DEM's CRS.
     pub map_to_scene: MapToScene,
@@ -103,7 +103,7 @@ pub struct SiteContent {
 }
 
 impl SiteContent {
-    /// Bare terrain, whose map coordinates are its scene coordinates.
+    /// A site with only heights, whose map coordinates equal its scene coordinates.
     pub fn new(grid: Grid, heights: TileSet) -> Self {
         Self {
             grid,

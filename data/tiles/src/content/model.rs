@@ -1,7 +1,7 @@
 //! A 3D model, and where its copies stand on the terrain.
 //!
-//! The placements belong to the document and are passed in for each frame. So a model follows a drag, and settles as
-//! finer terrain loads, with no change to the site.
+//! The placements belong to the document and are passed in for each frame. So the site need not change when a model is
+//! dragged, or when finer terrain loads and changes the model's height.
 
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ pub struct ModelContent {
     /// The transform from the group to the scene, if the model's own coordinates put it on the terrain. The layer's
     /// placements override it.
     pub own_place: Option<DAffine3>,
-    /// Where the model stands if it has neither placements nor a place of its own.
+    /// Where the model stands if it has neither placements nor `own_place`.
     pub default_placement: Placement,
 }
 

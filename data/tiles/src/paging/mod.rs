@@ -84,7 +84,7 @@ impl<T> Pager<T> {
             match tile {
                 Ok(tile) => {
                     if !self.pool.insert(id, size_of_tile(&tile), || make_resident(id, tile)) {
-                        // An earlier version of the tile may still be resident, and is as provisional as before.
+                        // An earlier version of the tile may still be resident, so its entry in `provisional` is kept.
                         received.declined += 1;
                         continue;
                     }

@@ -77,9 +77,9 @@ impl TileSource for SlowTileSource {
         unreachable!("the pager calls load_with")
     }
 
-    fn load_with(&self, _: TileKey, caller: &Progress) -> Result<Tile> {
+    fn load_with(&self, _: TileKey, progress: &Progress) -> Result<Tile> {
         self.0.send(false).unwrap();
-        self.0.send(caller.sleep(TIMEOUT).is_err()).unwrap();
+        self.0.send(progress.sleep(TIMEOUT).is_err()).unwrap();
         Err(Error::Cancelled)
     }
 }
