@@ -4,8 +4,8 @@
 // samples three bands. The finest fades in while its tiles are still too large on the screen for repetition to show,
 // and the coarsest fades out as it blurs. Texels are ratios to the texture's mean, so the terrain keeps its colour.
 
-// A texel holds red and green as departures from their means, and two slopes. Each material has a near and a far
-// layer. The last layer is noise.
+// A texel holds red and green as relative differences from their means, and two slopes. Each material has a near and a
+// far layer. The last layer is noise.
 @group(0) @binding(41) var detail_textures: texture_2d_array<f32>;
 
 const NOISE_LAYER = 2u * MATERIAL_COUNT;

@@ -10,7 +10,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4<f32> {
     return vec4(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 0.0, 1.0);
 }
 
-// Lays the lines and labels over an sRGB colour. The result is premultiplied.
+// Composites the lines and labels over an sRGB colour. The result is premultiplied.
 fn composite_annotations(color: vec3<f32>, coords: vec2<i32>, is_sky: bool) -> vec4<f32> {
     let annotation = textureLoad(annotations, coords, 0);
     return annotation + (1.0 - annotation.a) * vec4(saturate(color), 1.0) * f32(!(HAS_TRANSPARENT_SKY && is_sky));

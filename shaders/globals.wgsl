@@ -79,8 +79,8 @@ fn is_orthographic() -> bool {
     return globals.ortho_distance_m > 0.0;
 }
 
-// The relative position of a point on a pixel's view ray: one metre along the view axis, or in an orthographic view,
-// level with the eye.
+// The relative position of a point on a pixel's view ray. Its distance along the view axis is one metre in a
+// perspective view, and zero in an orthographic view.
 fn point_on_ray(pixel: vec2<f32>) -> vec3<f32> {
     return globals.ray_point_at_corner + pixel.x * globals.ray_point_per_column + pixel.y * globals.ray_point_per_row;
 }

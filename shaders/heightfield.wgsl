@@ -200,7 +200,7 @@ fn march(
     return result;
 }
 
-// A `cell_size` for `march`: cells double in width whenever the ray has come `RAY_CELLS_PER_LEVEL` of them.
+// A `cell_size` for `march`: cells double in width whenever the ray has crossed `RAY_CELLS_PER_LEVEL` of them.
 const GROWING_CELLS = vec2(0.0, 2.0 / RAY_CELLS_PER_LEVEL);
 // A `half_width` for `march`: a ray with no soft edge.
 const THIN_RAY = vec2(1e-3, 0.0);

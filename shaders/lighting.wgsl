@@ -11,7 +11,7 @@ override SHOWS_IRRADIANCE = false;
 @group(0) @binding(6) var ambient_light: texture_2d<u32>;
 
 // Shadows and ambient light are computed once per image, and not at every pixel. Each sample interpolates the four
-// texels around it. This is the weight of one texel, which is low if the texel's depth shows it is on another surface.
+// texels around it. This is the weight of one texel, which is low if its depth shows that it is on another surface.
 fn upsample_weight(position: vec2<f32>, texel: vec2<i32>, depth: f32, texel_depth_bits: u32) -> f32 {
     let nearness = 1.02 - abs(position - vec2<f32>(texel));
     let depth_difference = abs(bitcast<f32>(texel_depth_bits) - depth) / max(depth, 1e-20) + 0.01;

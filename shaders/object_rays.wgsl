@@ -107,7 +107,7 @@ fn intersect_mesh(header: vec4<u32>, ray: Ray, max_distance: f32) -> Hit {
     return hit;
 }
 
-// Finds the nearest object along a ray, or with `any_hit` the first that it comes across. `start` and `direction` are
+// Finds the nearest object along a ray, or with `any_hit` the first hit in traversal order. `start` and `direction` are
 // in relative coordinates.
 fn trace_objects(start: vec3<f32>, direction: vec3<f32>, max_distance: f32, any_hit: bool) -> Hit {
     var hit = Hit(max_distance, vec3(0.0), vec3(0.0));

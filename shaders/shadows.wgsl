@@ -1,5 +1,5 @@
-// Computes the fraction of the sun that each pixel sees, by casting rays at the terrain and at objects. The result
-// replaces the low byte of the pixel's depth.
+// Computes the fraction of the sun that each pixel sees, by casting rays at the terrain and at objects. Each output
+// texel holds the pixel's depth, with that fraction in place of the low byte.
 
 @group(0) @binding(5) var shadows_out: texture_storage_2d<r32uint, write>;
 

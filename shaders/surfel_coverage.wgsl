@@ -64,7 +64,7 @@ fn list_surfels(@builtin(global_invocation_id) id: vec3<u32>) {
     let maturity = saturate(f32(surfel.total_rays) / CONFIDENT_RAYS);
     let wall_normal = unpack_normal(surfel.wall_normal) * f32(surfel.wall_normal != 0u);
     let wall_plane = vec4(wall_normal, surfel.wall_distance_m * 1.01 - dot(wall_normal, relative));
-    // Without this floor, one blocked ray toward the brightest part of the sky would make a new surfel black.
+    // Without this minimum, one blocked ray toward the brightest part of the sky would make a new surfel black.
     let sky_visibility = max(surfel.ambient.a, 0.5 - f32(surfel.total_rays) / (4.0 * CONFIDENT_RAYS));
     let ambient = pack_ambient(vec4(surfel.ambient.rgb, sky_visibility));
     let confidence = maturity * maturity;

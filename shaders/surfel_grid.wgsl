@@ -12,7 +12,7 @@ struct SurfelUniforms {
     tile_count: vec2<u32>,
     // The angle that a screen tile spans, in radians.
     tile_angle: f32,
-    // The grid does not distinguish depths well under this, since the data has no detail at that scale.
+    // The grid does not distinguish depths much smaller than this, since the data has no detail at that scale.
     near_m: f32,
     frame: u32,
     // This counter advances when the lighting changes.

@@ -5,7 +5,7 @@
 
 override HAS_COLOR_BLEEDING = false;
 
-// The limit for one surfel in one frame.
+// The maximum number of rays that one surfel casts in one frame.
 const MAX_RAYS = 32.0;
 // The lengths of the long-term and the short-term moving averages, in rays.
 const MAX_AVERAGED_RAYS = 600.0;

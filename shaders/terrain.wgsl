@@ -17,7 +17,7 @@ struct BlockInstance {
     // xy: the north-west vertex on the vertex grid. z: the grid steps between vertices. w: the block's index in
     // `heights`.
     @location(0) placement: vec4<i32>,
-    // How many levels coarser the neighbouring block is to the north, east, south and west.
+    // For the north, east, south and west sides: log2 of the spacing, in cells, of the vertices the neighbour shares.
     @location(1) neighbor_levels: vec4<u32>,
     // These four map the block into the atlas. xy: the texture coordinates at the block's corner. z: their change
     // across one cell. w: the layer, or -1 if there is none.

@@ -1,4 +1,4 @@
-// The impostors (pre-rendered views) with which trees are drawn and ray traced. `render/src/materials/trees.rs`
+// The impostors (pre-rendered views) with which trees are drawn and ray traced. `render/plan/src/materials/trees.rs`
 // describes their texels.
 
 @group(0) @binding(61) var tree_impostors: texture_2d_array<f32>;

@@ -1,5 +1,5 @@
-// Draws each tree as a quad that faces the eye and shows the impostor rendered from the nearest elevation. Each texel
-// has its own depth, so trees intersect the terrain and each other as solid trees would.
+// Draws each tree as a quad that faces the eye and blends the impostors of the two nearest elevations. Each texel has
+// its own depth, so trees intersect the terrain and each other as solid trees would.
 
 const BARK_COLOR = vec3(0.5, 0.42, 0.34);
 

@@ -1,4 +1,4 @@
-//! Joins a planner to a backend, so that tiles and plans flow from one to the other.
+//! Joins a planner to a backend, and passes the planner's tiles and plans to that backend.
 
 use std::time::Duration;
 
@@ -54,7 +54,7 @@ impl<B: Backend + ?Sized> FrameRenderer<B> {
     }
 
     /// Starts a frame of the last selection, abandoning any frame that is not complete. Returns false if a pipeline
-    /// that the frame needs is still being compiled. The backend wakes its owner when that pipeline is ready.
+    /// that the frame needs is still being compiled. The backend calls its `Wake` callback when that pipeline is ready.
     pub fn begin(&mut self, request: &FrameRequest, target: TargetId, step: FrameStep, mode: SubmitMode) -> bool {
         let options = FrameOptions::new(step, mode, self.pass_times.is_some());
         let outcome = self.backend.begin(self.planner.plan(request), target, options);

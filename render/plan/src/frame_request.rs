@@ -37,7 +37,7 @@ impl<'a> FrameRequest<'a> {
     }
 
     /// The unit vector toward the sun, in scene coordinates. If the sun's position cannot be computed from its time,
-    /// its azimuth and elevation settings are used. The code that sets the time reports that error.
+    /// its azimuth and elevation settings are used. The error is not reported here, but where the time is set.
     pub(crate) fn toward_sun(&self) -> DVec3 {
         let sun = &self.document.sun;
         let [azimuth, elevation] = sun.angles(self.content.place).unwrap_or([sun.azimuth, sun.elevation]);
@@ -68,7 +68,7 @@ impl<'a> FrameRequest<'a> {
         self.is_natural() && (shows_detail || self.has_water())
     }
 
-    /// Where the document puts the copies of a model. `None` if it does not say.
+    /// The placements of a model's copies. `None` if the document sets none.
     pub(crate) fn placements(&self, model: &ModelContent) -> Option<&'a [Placement]> {
         self.document.layer(model.layer)?.placements.as_deref()
     }

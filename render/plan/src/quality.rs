@@ -22,7 +22,7 @@ pub struct Quality {
     pub spared: QualityCuts,
 }
 
-/// The effects that a frame skips or reduces to save time. The default cuts nothing.
+/// The effects that a frame skips or reduces to save time. The default keeps every effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct QualityCuts {
     /// Skips the surfels. Every surface then receives the ambient light of an unoccluded slope.
@@ -33,7 +33,7 @@ pub struct QualityCuts {
     pub object_shadows: bool,
     /// A level of detail bias: objects are simplified and culled as if their size were halved this many times.
     pub object_halvings: u8,
-    /// How much dense lines are thinned out, from 0 (none) to 3. Some are skipped, and the rest are drawn stronger.
+    /// How much dense lines are thinned out, from 0 (none) to 3. Some are skipped, and the rest become more opaque.
     pub crowded_lines: u8,
 }
 

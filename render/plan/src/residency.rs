@@ -1,4 +1,4 @@
-//! Resident tiles, as the planner holds them. Their texels are with the backend.
+//! The form in which the planner stores resident tiles, and their memory cost. The backend holds their texels.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! The `Renderer` of release 0.1. Each call converts its `Site` and its `Scene`, and goes to a `FrameRenderer`.
+//! The `Renderer` of release 0.1. Each method converts its `Site` and its `Scene`, and calls a `FrameRenderer`.
 
 use std::time::Duration;
 
@@ -125,7 +125,7 @@ impl Renderer {
         self.inner.planner.height(&site.content(), ScenePos(scene_pos))
     }
 
-    /// Lends `pass_times` to the inner renderer during `work`, and afterwards copies out what the caller can read.
+    /// Moves `pass_times` into the inner renderer during `work`, and afterwards copies out what the caller can read.
     pub(super) fn with_inner<T>(&mut self, work: impl FnOnce(&mut FrameRenderer<GpuRenderer>) -> T) -> T {
         self.inner.pass_times = self.pass_times.take();
         let result = work(&mut self.inner);

@@ -1,4 +1,4 @@
-//! The `Sitting` and the `Still` of release 0.1. Each call goes to a `TiledRender`.
+//! The `Sitting` and the `Still` of release 0.1. Both are wrappers around a `TiledRender`.
 
 use escarp_core::Progress;
 use escarp_data::scene::Scene;

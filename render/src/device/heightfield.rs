@@ -141,8 +141,8 @@ fn page_position(terrain: &TerrainPlan, key: TileKey) -> Option<UVec2> {
     Some(key.xy().as_uvec2() % PAGE_TABLE_WIDTH + UVec2::Y * terrain.vertex_grid_level(key.level)? * PAGE_TABLE_WIDTH)
 }
 
-/// The texels of one layer. To the right of the tile's samples are the maximum heights of its squares of 2x2 cells,
-/// and below those the maximum heights of each larger size of square in turn.
+/// The texels of one layer. To the right of the tile's samples is the maximum height of each square of 2x2 cells. Below
+/// those are the maxima for squares of 4x4 cells, then 8x8, and so on.
 fn with_max_heights(samples: &HeightSamples) -> Vec<[f32; LAYER_WIDTH]> {
     let mut rows = vec![[0.0; LAYER_WIDTH]; TILE_SAMPLES];
     rows.iter_mut().enumerate().for_each(|(y, row)| row[..TILE_SAMPLES].copy_from_slice(samples.row(y)));

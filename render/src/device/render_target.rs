@@ -17,7 +17,7 @@ pub struct RenderTarget {
     /// The final image, in sRGB. It normally has ten bits per channel, which keep the mean of many samples accurate to
     /// an eight-bit step.
     pub picture: TextureView,
-    /// The labels alone, premultiplied, at the screen's resolution. It exists only if the image has a lower resolution.
+    /// A separate texture for the labels, premultiplied, at the screen's resolution. Only a downscaled target has one.
     pub label_sheet: Option<TextureView>,
     pub(crate) depth: TextureView,
     /// The G-buffer's colour, in premultiplied sRGB.
@@ -38,7 +38,7 @@ pub struct RenderTarget {
 impl RenderTarget {
     pub(crate) const IMAGE_FORMAT: TextureFormat = TextureFormat::Rgb10a2Unorm;
     pub(crate) const TRANSPARENT_IMAGE_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
-    /// This is the format that a software driver copies to a window fastest.
+    /// The format of a downscaled image. A software driver copies this format to a window fastest.
     pub(crate) const REDUCED_IMAGE_FORMAT: TextureFormat = TextureFormat::Bgra8Unorm;
     pub(crate) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
     pub(crate) const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
@@ -62,14 +62,14 @@ impl RenderTarget {
         if pixel_size == 1 {
             return Self::new(gpu, size);
         }
-        let labels = gpu.create_texture(
+        let label_sheet = gpu.create_texture(
             "labels",
             Self::COLOR_FORMAT,
             (size * pixel_size).extend(1),
             1,
             TextureUsages::RENDER_ATTACHMENT,
         );
-        Self { label_sheet: Some(labels), ..Self::with_format(gpu, size, Self::REDUCED_IMAGE_FORMAT) }
+        Self { label_sheet: Some(label_sheet), ..Self::with_format(gpu, size, Self::REDUCED_IMAGE_FORMAT) }
     }
 
     /// Creates a target in which the sky is transparent.

@@ -76,12 +76,9 @@ impl LabelPass {
         if self.instances.count > 0 {
             recorder.register_buffers([("label_texels", &self.texels.buffer)]);
             let Some(pipeline) = recorder.bound_pipeline(&PIPELINE, &[]) else { return };
-            let label_texture = target.label_sheet.as_ref();
-            let mut pass = recorder.begin_render_pass(
-                &[label_texture.unwrap_or(&target.annotations)],
-                None,
-                label_texture.is_some(),
-            );
+            let label_sheet = target.label_sheet.as_ref();
+            let mut pass =
+                recorder.begin_render_pass(&[label_sheet.unwrap_or(&target.annotations)], None, label_sheet.is_some());
             pipeline.bind(&mut pass);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
             pass.draw(0..4, 0..self.instances.count);

@@ -1,7 +1,7 @@
-//! Draws strokes into the annotation texture, which is later laid over the image.
+//! Draws strokes into the annotation texture, which is later composited over the image.
 //!
-//! Blending would darken every joint, where two strokes overlap. So each fragment writes its
-//! coverage as its depth, and the depth test keeps the fragment that covers the pixel most.
+//! Blending would darken every joint, where two strokes overlap. So each fragment writes its coverage as its depth, and
+//! the depth test keeps the fragment that covers the pixel most.
 
 use escarp_plan::Stroke;
 
@@ -39,7 +39,7 @@ impl LinePass {
     }
 
     pub fn prepare(&mut self, gpu: &Gpu, strokes: &[Stroke]) {
-        // Beyond the device's limit of some millions, the first strokes are dropped. Those are the bottom layers.
+        // A storage buffer holds a few million strokes. Beyond that, the first strokes (the bottom layers) are dropped.
         let max_strokes = (1 << gpu.device.limits().max_storage_buffer_binding_size.ilog2()) / size_of::<Stroke>();
         self.strokes.fill(gpu, &strokes[strokes.len().saturating_sub(max_strokes)..]);
         self.has_dashes = self.has_dashes || strokes.iter().any(|stroke| stroke.dash_px > 0.0);

@@ -39,7 +39,7 @@ pub struct ObjectPass {
     /// The tree impostors. The texture is a 1x1 placeholder until the first tree is loaded.
     tree_impostors: TextureView,
     white_texture: TextureView,
-    /// Whether the last plan's objects were more than the device's largest buffer holds.
+    /// Whether the last plan's objects did not fit in the device's largest buffer.
     pub lacks_objects: bool,
     instances: GrowingBuffer,
     draws: Vec<ObjectDraw>,
@@ -47,13 +47,13 @@ pub struct ObjectPass {
 
 impl ObjectPass {
     pub fn new(gpu: &Gpu) -> Self {
-        let white = gpu.create_mipmapped_array("white", UVec3::ONE, [vec![vec![[255; 4]]]]);
-        let trees = view_of_first_layers(&white, 1);
+        let white_texture = gpu.create_mipmapped_array("white", UVec3::ONE, [vec![vec![[255; 4]]]]);
+        let tree_impostors = view_of_first_layers(&white_texture, 1);
         let instances = GrowingBuffer::new(gpu, BufferUsages::VERTEX);
         Self {
             geometry: GeometryBuffer::new(gpu),
-            tree_impostors: trees,
-            white_texture: white,
+            tree_impostors,
+            white_texture,
             lacks_objects: false,
             instances,
             draws: Vec::new(),
@@ -81,8 +81,8 @@ impl ObjectPass {
 
     /// Uploads a batch's texture, and splits the batch into draws that are small enough for a software driver.
     fn add_draws(&mut self, gpu: &Gpu, batch: &ObjectBatch) {
-        if let Material::Textured { picture: image, .. } = &batch.mesh.material {
-            self.geometry.textures.upload(gpu, image);
+        if let Material::Textured { picture, .. } = &batch.mesh.material {
+            self.geometry.textures.upload(gpu, picture);
         }
         let Some(allocation) = self.geometry.mesh(&batch.mesh) else { return };
         let first_index = allocation.first_indices[batch.level];

@@ -53,7 +53,7 @@ pub struct CompiledPipeline<P> {
     pub bindings: Vec<(u32, String)>,
 }
 
-/// The second part has one bit for each `override` constant.
+/// A pipeline's name, and one bit for the value of each `override` constant.
 type PipelineKey = (PipelineName, u32);
 /// A render pipeline's shader name and colour targets, or a compute pipeline's entry point and no targets.
 type PipelineName = (&'static str, &'static [Option<wgpu::ColorTargetState>]);

@@ -8,7 +8,7 @@ use super::pipeline::{PipelineDesc, Topology, opaque_target};
 use super::{FrameRecorder, shaders};
 use crate::RenderTarget;
 
-/// The shading pass is sliced at multiples of this height, which is that of the tiles that a software driver works in.
+/// The shading pass is sliced at multiples of this height, which is the height of a software driver's raster tiles.
 const SLICE_ALIGNMENT_PX: u32 = 64;
 
 /// Blends a sample into the running mean. The blend constant is the sample's weight.
@@ -81,11 +81,11 @@ pub fn draw(recorder: &mut FrameRecorder, plan: &FramePlan, target: &RenderTarge
     };
     let Some(pipeline) = pipeline else { return };
     let weight = 1.0 / f64::from(sample + 1);
-    recorder.record_in_slices(target.size.y.div_ceil(SLICE_ALIGNMENT_PX), |recorder, bands| {
+    recorder.record_in_slices(target.size.y.div_ceil(SLICE_ALIGNMENT_PX), |recorder, tile_rows| {
         let mut pass = recorder.begin_render_pass(&[&target.picture], None, false);
         pipeline.bind(&mut pass);
-        let top = target.size.y.min(bands.start * SLICE_ALIGNMENT_PX);
-        let bottom = target.size.y.min(bands.end * SLICE_ALIGNMENT_PX);
+        let top = target.size.y.min(tile_rows.start * SLICE_ALIGNMENT_PX);
+        let bottom = target.size.y.min(tile_rows.end * SLICE_ALIGNMENT_PX);
         pass.set_scissor_rect(0, top, target.size.x, bottom - top);
         pass.set_blend_constant(wgpu::Color { r: weight, g: weight, b: weight, a: weight });
         pass.draw(0..3, 0..1);

@@ -1,5 +1,5 @@
 //! The surfels' buffers, and the compute passes that update them in each frame. A surfel is a disc on a surface that
-//! accumulates ambient light. The shaders `surfel_*.wgsl` hold the method.
+//! accumulates ambient light. The method is in `shaders/surfel_*.wgsl`.
 
 use encase::ShaderType;
 use escarp_core::PyramidId;
@@ -23,7 +23,7 @@ pub const JOB_ROWS: u32 = 10;
 const SURFEL_BYTES: u32 = 80;
 /// The size of `VisibleSurfel` in `shaders/surfel_grid.wgsl`.
 const VISIBLE_SURFEL_BYTES: u32 = 48;
-/// The surfel grid does not distinguish depths that are less than this many of the DEM's finest cells.
+/// The surfel grid does not distinguish depths that are nearer to the eye than this many of the DEM's finest cells.
 const NEAR_CELLS: f64 = 12.0;
 
 /// Mirrors `SurfelUniforms` in `shaders/surfel_grid.wgsl`.
@@ -131,7 +131,7 @@ impl Surfels {
         ]);
     }
 
-    /// Records the passes of the frame that was last prepared. The light that its rays find shows from the next frame.
+    /// Records the passes of the frame that was last prepared. The light that they gather is visible in the next frame.
     pub fn record_passes(&self, recorder: &mut FrameRecorder, plan: &FramePlan) {
         let has_objects = ("HAS_OBJECTS", recorder.has_objects);
         recorder.encoder.clear_buffer(&self.bucket_heads, 0, None);

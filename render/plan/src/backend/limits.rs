@@ -1,8 +1,8 @@
-//! How the memory for tiles is divided, and how much of it a backend can use.
+//! Divides the memory budget for tiles, and describes how much of it a backend can use.
 
 use escarp_tiles::BLOCK_CACHE_BYTES;
 
-/// The memory for tiles is divided by this number to give the part for the copy of the heights that rays read.
+/// One part in this many of the tile memory is reserved for the copy of the heights that rays read.
 const RAY_BUDGET_DIVISOR: usize = 4;
 /// Tiles get at least this much memory, which holds the root tile of every kind, however little the user allows.
 const MIN_BYTES: usize = 4 << 20;
@@ -32,7 +32,7 @@ impl MemoryBudget {
 pub struct BackendLimits {
     /// The budget for the resident tiles. A tile with texels counts at least [`escarp_tiles::Texels::MIPPED_BYTES`].
     pub tile_bytes: usize,
-    /// The maximum number of ray tiles in one plan.
+    /// The maximum number of ray tiles (height tiles that shadow, bounce and reflection rays read) in one plan.
     pub ray_tiles: usize,
     /// No two ray tiles of one level have the same x and the same y modulo this number, so that a page table of this
     /// width can locate them.

@@ -1,4 +1,4 @@
-//! The interface between the planner and the code that makes pixels.
+//! The interface between the planner and a graphics backend.
 
 mod limits;
 mod tile_updates;
@@ -44,8 +44,8 @@ pub trait Backend: Send + 'static {
     /// the plan's region.
     fn begin(&mut self, plan: &FramePlan, target: TargetId, options: FrameOptions) -> BeginOutcome;
 
-    /// Works on the frame that was begun, for about `budget` or else to its end. Returns true once no call is needed
-    /// for the frame to complete. If the frame is timed, the duration of each finished pass is appended to `times`.
+    /// Works on the current frame for about `budget`, or to its end if there is no budget. Returns true once the whole
+    /// frame is submitted. If the frame is timed, the duration of each finished pass is appended to `times`.
     fn proceed(&mut self, budget: Option<Duration>, times: Option<&mut PassTimes>) -> bool;
 
     /// Blocks until all the work that [`Self::proceed`] has started is done.
@@ -81,8 +81,8 @@ pub enum TargetKind {
     Opaque,
     /// Like `Opaque`, but the sky is left transparent.
     TransparentSky,
-    /// An image of one sample, whose pixels are each `pixel_size` screen pixels wide. Its labels are drawn apart, at
-    /// the screen's resolution.
+    /// An image of one sample, whose pixels are each `pixel_size` screen pixels wide. Its labels are drawn
+    /// separately, at the screen's resolution.
     Downscaled { pixel_size: u32 },
 }
 
@@ -115,7 +115,7 @@ pub enum FrameStep {
     /// Draws the sample with this index. Sample 0 goes through the pixel centres and replaces the image. Each later
     /// sample is jittered and averaged into the image.
     Sample(u32),
-    /// Fills the G-buffer and spawns surfels on it. The image does not change.
+    /// Fills the G-buffer and spawns surfels (discs that accumulate ambient light) on it. The image does not change.
     Spread,
     /// Runs one more surfel update on the existing G-buffer. The image does not change.
     Settle,
@@ -152,6 +152,6 @@ pub enum BeginOutcome {
     Begun,
     /// The frame has begun, but some of its objects did not fit on the device and will be missing.
     BegunWithoutObjects,
-    /// No frame has begun, because a pipeline is being compiled. The backend wakes its owner when that ends.
+    /// No frame has begun, because a pipeline is being compiled. The backend calls its `Wake` callback when that ends.
     Compiling,
 }

@@ -27,8 +27,8 @@ pub struct LightPlan {
     /// Whether there is a water level, or a layer of water.
     pub has_water: bool,
     pub materials: MaterialColors,
-    /// The sun and the sky. `None` unless the preset is natural, and the fields below then have their defaults. It is
-    /// the same `Arc` for as long as the light is the same.
+    /// The sun and the sky. Unless the preset is natural, this is `None` and the fields below have their defaults. The
+    /// same `Arc` is reused until the sun or the sky changes.
     pub daylight: Option<Arc<Daylight>>,
     /// From 0, where imagery keeps the lighting that it was captured in, to 1, where it is fully lit by the scene.
     pub relight: f32,

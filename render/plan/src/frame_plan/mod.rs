@@ -30,7 +30,7 @@ pub struct FramePlan {
     /// The range of the linear depths of an orthographic view. `None` in a perspective view.
     pub depth_range: Option<DepthRange>,
     pub quality: Quality,
-    /// Whether the frame is one of a live view whose camera is moving. A backend may then put off slow uploads.
+    /// Whether the frame belongs to a live view whose camera is moving. A backend may then postpone slow uploads.
     pub is_moving: bool,
     /// Whether to show the debug overlay: the wireframe, the tile levels and the prefetch rings.
     pub shows_overlay: bool,

@@ -94,8 +94,8 @@ impl ObjectShading {
             Material::Plain => Self::Plain,
             Material::Facade { .. } => Self::Facade,
             Material::Foliage(_) => Self::Foliage,
-            Material::Textured { picture: image, is_cut_out } => {
-                Self::Textured { is_alpha_tested: *is_cut_out && image.has_holes, texture_serial: image.serial }
+            Material::Textured { picture, is_cut_out } => {
+                Self::Textured { is_alpha_tested: *is_cut_out && picture.has_holes, texture_serial: picture.serial }
             }
         }
     }

@@ -14,14 +14,16 @@ pub struct PlannedBlock {
     /// The height tile whose slope map shades the block.
     pub slope_map: TileId,
     pub imagery: Option<TileId>,
+    /// The tile of the water mask.
     pub water: Option<TileId>,
+    /// The tile of rasterised vector features, which is drawn over the imagery.
     pub paint: Option<TileId>,
     /// For the north, east, south and west sides, log2 of the number of cells between the vertices that the neighbour
     /// has too. The vertices between those must be collapsed onto them, or the edge shows pinholes.
     pub edge_spacing_log2: [u8; 4],
     /// Whether only every second vertex is needed.
     pub is_half_resolution: bool,
-    /// Whether part of the block has no terrain. The slope map says which part.
+    /// Whether part of the block is void (nodata). The slope map holds the mask.
     pub has_voids: bool,
     /// Whether the block's height tile is in a prefetch ring, which the debug overlay shows.
     pub is_prefetched: bool,
@@ -41,7 +43,7 @@ pub struct TerrainPlan {
     pub height_step_m: f64,
     /// The range of all heights. `None` until the root tile is resident.
     pub bounds: Option<HeightBounds>,
-    /// How far the imagery is moved, in base cells.
+    /// How far the imagery is shifted, in cells of the base DEM.
     pub imagery_shift: DVec2,
     pub has_imagery: bool,
     pub has_water: bool,

@@ -8,8 +8,8 @@ use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use super::atmosphere;
 
-/// Columns go from the sun's azimuth to the opposite azimuth, and rows go from the nadir to the zenith. See
-/// `sky_radiance` in the shaders.
+/// The size of the lookup table of sky radiance. Columns go from the sun's azimuth to the opposite azimuth, and rows go
+/// from the nadir to the zenith. See `sky_radiance` in `shaders/light.wgsl`.
 pub const SKY_TABLE_SIZE: UVec2 = UVec2::new(32, 49);
 const HORIZON_ROW: u32 = SKY_TABLE_SIZE.y / 2;
 /// The sun elevation that defines the white balance and exposure: horizontal terrain then shows exactly its albedo.

@@ -35,6 +35,7 @@ pub struct RayTile {
     pub imagery: Option<TileId>,
 }
 
+/// The height tiles that a frame's rays need, before the backend's limits are applied.
 #[derive(Default)]
 pub struct RayTiles {
     /// Each height tile that rays read, and whether they also read its imagery.
@@ -62,11 +63,11 @@ impl RayTiles {
         );
         if request.updates_surfels() {
             let screen_size = request.viewpoint.size * quality.pixel_size;
-            let surfel_tile_px = f64::from(screen_tile_px(screen_size)) / f64::from(quality.pixel_size);
+            let rendered_tile_px = f64::from(screen_tile_px(screen_size)) / f64::from(quality.pixel_size);
             // A bounce ray can go in any direction, and a shadow ray continues from the point that it hits.
             ray_tiles.add_tiles_around(
                 cull,
-                cull.drawn_origins(surfel_tile_px / CELLS_PER_SCREEN_TILE),
+                cull.drawn_origins(rendered_tile_px / CELLS_PER_SCREEN_TILE),
                 shadow_margin.grown(RAY_CELLS_PER_LEVEL),
                 true,
             );

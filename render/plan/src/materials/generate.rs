@@ -92,7 +92,7 @@ fn far_scree(random: &mut Rng) -> MaterialTexture {
     builder.finish(0.6, 0.1)
 }
 
-/// Rock made of slabs of three sizes. Each smaller set breaks up the larger.
+/// Rock made of slabs of three sizes. The smaller slabs are added on top of the larger ones.
 fn rock(random: &mut Rng) -> MaterialTexture {
     let mut builder = TextureBuilder::from_noise(random, 0.35, 0.07, 0.05);
     let warp = [(); 2].map(|()| TilingGrid::noise(random, 16, 128, 0.55));

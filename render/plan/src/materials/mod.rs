@@ -38,11 +38,11 @@ pub const BAND_PERIOD: f64 = 43.0;
 /// and 1 and 255 for -1 and 1.
 pub type MippedLayer = Vec<Vec<[u8; 4]>>;
 
-/// What is needed to turn the detail textures' texels into colours.
+/// The values that convert the detail textures' texels to colours.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MaterialColors {
-    /// Each material's mean albedo. A texel's first two values are departures from its red and its green.
+    /// Each material's mean albedo. A texel's first two values are relative differences from that red and green.
     pub albedos: [Vec3; MATERIAL_COUNT],
     /// For each material's near and far layer, the weights that reconstruct blue from red and green.
     pub blue_weights: [Vec2; 2 * MATERIAL_COUNT],

@@ -11,7 +11,7 @@ use super::tiling_grid::{TEXTURE_SIZE, TilingGrid};
 /// The steepest slope that a packed texel can hold.
 pub const MAX_DETAIL_SLOPE: f32 = 1.5;
 
-/// Successive rows lie further north, or further up a cliff.
+/// The texels of one material texture. Successive rows lie further north, or further up a cliff.
 pub struct MaterialTexture {
     /// Linear colours.
     pub colors: Vec<Vec3>,

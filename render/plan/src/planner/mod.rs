@@ -119,7 +119,7 @@ impl Planner {
         };
     }
 
-    /// The plan for the last selection. `request` should be the one that was selected for. The geometry is built on
+    /// The plan for the last selection. `request` should be the one given to [`Self::select`]. The geometry is built on
     /// the first call after a selection, and the viewpoint and the light are taken from `request` on every call.
     pub fn plan(&mut self, request: &FrameRequest) -> &FramePlan {
         let plan = self.plan.get_or_insert_with(|| FramePlan::new(request));

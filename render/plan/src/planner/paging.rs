@@ -1,4 +1,4 @@
-//! The planner's side of paging: which sources it loads from, and passing the loaded tiles on to the backend.
+//! Chooses the sources that the planner loads tiles from, and turns the loaded tiles into updates for the backend.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -60,7 +60,7 @@ impl Planner {
         }
         if self.startup_phase == StartupPhase::TerrainShown {
             self.startup_phase = StartupPhase::Complete;
-            // Counting an arrival makes the caller select again, which requests the vector tiles.
+            // A nonzero count makes the caller select again, which requests the vector tiles.
             received.count += 1;
         }
         (received, updates)

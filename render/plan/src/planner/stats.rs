@@ -1,4 +1,4 @@
-//! The counts and sizes that the governor, the status bar and the benchmarks read.
+//! The counts and sizes that the live view's quality control, the status bar and the benchmarks read.
 
 use std::time::Duration;
 

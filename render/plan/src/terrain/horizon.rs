@@ -72,10 +72,10 @@ impl Horizon {
         let corners_on_plane = corner_rays.map(|ray| ray / ray.truncate().dot(ahead));
         let [left_edge, right_edge] = min_max(corners_on_plane.map(|corner| corner.truncate().dot(right)));
         let across = (right - ahead * left_edge) * ((BEARINGS - 1) as f64 / (right_edge - left_edge));
-        let [_, top] = min_max(corners_on_plane.map(|corner| corner.z));
+        let [_, top_slope] = min_max(corners_on_plane.map(|corner| corner.z));
         let margin = margin_px / viewpoint.focal_px;
         let is_enabled = all_rays_point_ahead && is_above_terrain && !viewpoint.is_orthographic();
-        self.plane = is_enabled.then_some(HorizonPlane { ahead, across, top_slope: top, margin });
+        self.plane = is_enabled.then_some(HorizonPlane { ahead, across, top_slope, margin });
         self.skyline = EMPTY_SKYLINE;
         self.has_void = [false; BEARINGS];
         self.rings.clear();

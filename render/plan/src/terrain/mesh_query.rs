@@ -129,8 +129,8 @@ impl<'a> MeshQuery<'a> {
         is_hidden
     }
 
-    /// The multiple of a ray's direction at which a search along the ray starts. A ray that extends backward is
-    /// searched from just before the terrain.
+    /// The ray parameter (a multiple of the ray's direction) at which a search along the ray starts. A ray that extends
+    /// backward is searched from just before the terrain.
     fn first_multiple(&self, viewpoint: &Viewpoint, ray: ViewRay) -> f64 {
         if !ray.extends_backward {
             return 0.0;

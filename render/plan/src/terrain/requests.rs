@@ -40,12 +40,12 @@ impl TileRequests {
     pub fn by_priority(&mut self) -> &[WantedTile] {
         self.ranked.clear();
         self.ranked.extend(self.by_tile.iter().map(|(&id, &(priority, bytes))| (priority, WantedTile { id, bytes })));
-        let tie_breaker = |want: &WantedTile| (want.id.key.level, want.bytes, want.id);
-        self.ranked.sort_unstable_by(|(priority_a, want_a), (priority_b, want_b)| {
-            priority_b.total_cmp(priority_a).then_with(|| tie_breaker(want_b).cmp(&tie_breaker(want_a)))
+        let tie_breaker = |tile: &WantedTile| (tile.id.key.level, tile.bytes, tile.id);
+        self.ranked.sort_unstable_by(|(priority_a, tile_a), (priority_b, tile_b)| {
+            priority_b.total_cmp(priority_a).then_with(|| tie_breaker(tile_b).cmp(&tie_breaker(tile_a)))
         });
         self.sorted.clear();
-        self.sorted.extend(self.ranked.iter().map(|&(_, want)| want));
+        self.sorted.extend(self.ranked.iter().map(|&(_, tile)| tile));
         &self.sorted
     }
 }

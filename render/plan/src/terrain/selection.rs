@@ -1,4 +1,4 @@
-//! Block selection: a pure function of the viewpoint and of which tiles are loaded.
+//! Selects the terrain blocks to draw. The result depends only on the viewpoint and on which tiles are loaded.
 //!
 //! The quadtree is traversed nearest child first, and a block is split while its *split priority* exceeds 1. Blocks
 //! that are outside the frustum, or hidden behind nearer terrain, are culled.
@@ -87,8 +87,8 @@ impl BlockSelection {
             return;
         }
         let mut traversal = Traversal::new(terrain, viewpoint, thresholds, requests, std::mem::take(&mut self.horizon));
-        let draped = terrain.draped_pyramids().map(|tiles| terrain.pool.get(tiles?.id(root)).map(|_| root));
-        self.nodes.push(traversal.evaluate(root, root, draped, f64::INFINITY));
+        let draped_tiles = terrain.draped_pyramids().map(|tiles| terrain.pool.get(tiles?.id(root)).map(|_| root));
+        self.nodes.push(traversal.evaluate(root, root, draped_tiles, f64::INFINITY));
         self.refine(0, &mut traversal);
         traversal.horizon.finish();
         self.balance(&mut traversal);

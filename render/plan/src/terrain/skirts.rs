@@ -35,7 +35,7 @@ pub fn build_skirts(mesh_query: &mut MeshQuery, request: &FrameRequest, skirts: 
     let toward_viewer = |grid_pos: DVec2| if viewpoint.is_orthographic() { -parallel_sight } else { eye - grid_pos };
     let has_ragged_edge = request.quality.pixel_size > 1 && terrain.bounds().is_some_and(|bounds| bounds.has_voids());
     let inset_per_distance = if has_ragged_edge { DOWNSCALED_INSET_PX / viewpoint.focal_px } else { 0.0 };
-    let end = |point: DVec3, inward: DVec2| {
+    let quad_end = |point: DVec3, inward: DVec2| {
         let grid_pos = point.truncate() + inward * inset_per_distance * toward_viewer(point.truncate()).length();
         let top = viewpoint.to_relative(grid.to_scene(grid_pos).extend(point.z));
         top.extend((point.z - bottom) * viewpoint.exaggeration).as_vec4().to_array()
@@ -52,7 +52,9 @@ pub fn build_skirts(mesh_query: &mut MeshQuery, request: &FrameRequest, skirts: 
                 let probe = pair[0].midpoint(pair[1]).truncate() + probe_offset;
                 has_terrain_at(terrain, block, probe) || terrain.height(probe).is_some()
             });
-            skirts.extend(under_terrain.map(|pair| SkirtQuad { ends: [end(pair[0], inward), end(pair[1], inward)] }));
+            skirts.extend(
+                under_terrain.map(|pair| SkirtQuad { ends: [quad_end(pair[0], inward), quad_end(pair[1], inward)] }),
+            );
         });
     }
 }

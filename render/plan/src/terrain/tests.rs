@@ -59,14 +59,14 @@ fn resident_terrain(pool: &Pool<ResidentTile>) -> ResidentTerrain<'_> {
 impl TerrainFixture {
     fn new(budget_tiles: usize) -> Self {
         let pool = Pool::new(budget_tiles * HEIGHT_TILE_BYTES);
-        let mut world = Self {
+        let mut fixture = Self {
             pool,
             selection: BlockSelection::default(),
             mesh: TerrainMesh::default(),
             rings: PrefetchRings::default(),
         };
-        world.load(GRID.root());
-        world
+        fixture.load(GRID.root());
+        fixture
     }
 
     /// Selects and meshes one frame, and returns the pool's plan of which tiles to load.
@@ -191,16 +191,16 @@ fn viewpoints() -> impl Strategy<Value = Viewpoint> {
 fn an_orthographic_view_selects_and_picks_the_same_wherever_its_eye_is_on_its_axis() {
     let eye = GRID.to_scene(DVec2::new(700.3, 600.7)).extend(100.0);
     let pose = CameraPose { eye, heading: 70.0, pitch: -25.0, roll: 10.0 };
-    let on_ground = Viewpoint::from_pose(pose, &ViewState::default(), UVec2::new(400, 240));
+    let base_viewpoint = Viewpoint::from_pose(pose, &ViewState::default(), UVec2::new(400, 240));
     let [(blocks, hit), moved @ ..] = [0.0, -1e5, 1e5].map(|along_m| {
         let pose = CameraPose { eye: eye + pose.forward() * along_m, ..pose };
-        let viewpoint = on_ground.with_pose(pose).with_orthographic_height(1500.0);
-        let mut world = TerrainFixture::new(64);
-        world.load_all_requested(&viewpoint, 1.0);
-        let blocks: Vec<_> = world.selection.blocks().map(|block| (block.key, block.morph)).collect();
+        let viewpoint = base_viewpoint.with_pose(pose).with_orthographic_height(1500.0);
+        let mut fixture = TerrainFixture::new(64);
+        fixture.load_all_requested(&viewpoint, 1.0);
+        let blocks: Vec<_> = fixture.selection.blocks().map(|block| (block.key, block.morph)).collect();
         let ray = viewpoint.pixel_ray(DVec2::new(120.0, 200.0));
-        let terrain = resident_terrain(&world.pool);
-        (blocks, MeshQuery::new(&terrain, &world.selection, &world.mesh).cast_ray(&viewpoint, ray).unwrap())
+        let terrain = resident_terrain(&fixture.pool);
+        (blocks, MeshQuery::new(&terrain, &fixture.selection, &fixture.mesh).cast_ray(&viewpoint, ray).unwrap())
     });
     assert!(blocks.len() > 20);
     assert!(moved.iter().all(|(moved_blocks, moved_hit)| *moved_blocks == blocks && moved_hit.distance(hit) < 1e-4));
@@ -213,11 +213,11 @@ fn terrain_behind_a_hill_is_neither_drawn_nor_loaded() {
     let mut view = ViewState::default();
     view.lens.fov = 10.0;
     let viewpoint = Viewpoint::from_pose(pose, &view, UVec2::new(400, 240));
-    let mut world = TerrainFixture::new(64);
-    world.load_all_requested(&viewpoint, 1.0);
-    assert_eq!(world.drawn_heights_at(DVec2::new(10.3, 20.1)).len(), 1);
-    assert!(world.selection.blocks().all(|block| block.key.corner().x < 512.0));
-    assert!(resident_terrain(&world.pool).height_samples(TileKey { level: 0, x: 4, y: 0 }).is_none());
+    let mut fixture = TerrainFixture::new(64);
+    fixture.load_all_requested(&viewpoint, 1.0);
+    assert_eq!(fixture.drawn_heights_at(DVec2::new(10.3, 20.1)).len(), 1);
+    assert!(fixture.selection.blocks().all(|block| block.key.corner().x < 512.0));
+    assert!(resident_terrain(&fixture.pool).height_samples(TileKey { level: 0, x: 4, y: 0 }).is_none());
 }
 
 proptest! {
@@ -229,47 +229,49 @@ proptest! {
         arrivals in prop::collection::vec((any::<Index>(), prop::bool::weighted(0.25)), 24),
         budget_tiles in 2..40_usize,
     ) {
-        let mut world = TerrainFixture::new(budget_tiles);
+        let mut fixture = TerrainFixture::new(budget_tiles);
         let mut in_flight = Vec::new();
         for (step, (arrival, fails)) in arrivals.into_iter().enumerate() {
             let viewpoint = &views[step / 12];
-            in_flight.extend(world.frame(viewpoint, 4.0).missing);
+            in_flight.extend(fixture.frame(viewpoint, 4.0).missing);
             if step % 4 == 3 {
                 for (grid_pos, relative) in visible_points(viewpoint) {
-                    let count = world.drawn_heights_at(grid_pos).len();
-                    prop_assert!(count == 1 || (count == 0 && world.occludes(viewpoint, relative)), "at {}", grid_pos);
+                    let count = fixture.drawn_heights_at(grid_pos).len();
+                    let is_hidden = count == 0 && fixture.occludes(viewpoint, relative);
+                    prop_assert!(count == 1 || is_hidden, "at {}", grid_pos);
                 }
-                world.assert_watertight();
+                fixture.assert_watertight();
             }
             // Tiles that the previous view requested can arrive too.
             if !in_flight.is_empty() {
                 let id = in_flight.swap_remove(arrival.index(in_flight.len()));
-                if fails { world.pool.mark_failed(id) } else { world.load(id.key) }
+                if fails { fixture.pool.mark_failed(id) } else { fixture.load(id.key) }
             }
-            prop_assert!(world.pool.used_bytes() <= budget_tiles * HEIGHT_TILE_BYTES);
-            prop_assert!(world.pool.tile_count() <= budget_tiles);
+            prop_assert!(fixture.pool.used_bytes() <= budget_tiles * HEIGHT_TILE_BYTES);
+            prop_assert!(fixture.pool.tile_count() <= budget_tiles);
         }
     }
 
     #[test]
     fn prefetch_rings_stay_resident_in_a_pool_too_small_for_the_view(views in prop::collection::vec(viewpoints(), 4)) {
-        let mut world = TerrainFixture::new(9 + 9 + 4 + 1);
+        let mut fixture = TerrainFixture::new(9 + 9 + 4 + 1);
         for viewpoint in &views {
-            world.load_all_requested(viewpoint, 4.0);
-            TILE_SAMPLES_BY_KEY.keys().for_each(|&key| world.load(key));
+            fixture.load_all_requested(viewpoint, 4.0);
+            TILE_SAMPLES_BY_KEY.keys().for_each(|&key| fixture.load(key));
             let eye = GRID.to_grid(viewpoint.camera.eye.truncate());
-            prop_assert!((0..=3).all(|level| world.rings.contains(TileKey::containing(level, eye))));
-            prop_assert!(world.rings.tiles(&COVERAGE).all(|key| resident_terrain(&world.pool).height_samples(key).is_some()));
+            prop_assert!((0..=3).all(|level| fixture.rings.contains(TileKey::containing(level, eye))));
+            let terrain = resident_terrain(&fixture.pool);
+            prop_assert!(fixture.rings.tiles(&COVERAGE).all(|key| terrain.height_samples(key).is_some()));
         }
     }
 
     #[test]
     fn the_loaded_mesh_is_within_its_screen_error(viewpoint in viewpoints(), error_px in 1.0..6.0) {
-        let mut world = TerrainFixture::new(64);
-        world.load_all_requested(&viewpoint, error_px);
+        let mut fixture = TerrainFixture::new(64);
+        fixture.load_all_requested(&viewpoint, error_px);
         for (grid_pos, exact) in visible_points(&viewpoint) {
-            let Some(&height) = world.drawn_heights_at(grid_pos).first() else {
-                prop_assert!(world.occludes(&viewpoint, exact), "at {}", grid_pos);
+            let Some(&height) = fixture.drawn_heights_at(grid_pos).first() else {
+                prop_assert!(fixture.occludes(&viewpoint, exact), "at {}", grid_pos);
                 continue;
             };
             let drawn = viewpoint.to_relative(GRID.to_scene(grid_pos).extend(height));
@@ -280,28 +282,29 @@ proptest! {
 
     #[test]
     fn an_object_is_culled_only_if_the_terrain_hides_its_top(viewpoint in viewpoints(), height_m in 1.0..300.0_f32) {
-        let mut world = TerrainFixture::new(64);
-        world.load_all_requested(&viewpoint, 2.0);
+        let mut fixture = TerrainFixture::new(64);
+        fixture.load_all_requested(&viewpoint, 2.0);
         for (grid_pos, relative) in visible_points(&viewpoint) {
             let scene_pos = GRID.to_scene(grid_pos);
             let base = viewpoint.to_scene(relative).z as f32;
             let area = escarp_core::Rect { min: scene_pos, max: scene_pos };
             let aabb = viewpoint.relative_aabb(area, base, base + height_m);
             let top = crate::viewpoint::RelativeAabb { min: aabb.max, ..aabb };
-            let is_culled = viewpoint.frustum(0.0).intersects(&top) && world.selection.horizon.occludes(&aabb);
-            prop_assert!(!is_culled || world.occludes(&viewpoint, aabb.max));
+            let is_culled = viewpoint.frustum(0.0).intersects(&top) && fixture.selection.horizon.occludes(&aabb);
+            prop_assert!(!is_culled || fixture.occludes(&viewpoint, aabb.max));
         }
     }
 
     #[test]
     fn a_picked_point_is_on_its_ray_and_on_the_mesh(viewpoint in viewpoints(), x in 0.0..400.0, y in 0.0..240.0) {
-        let mut world = TerrainFixture::new(64);
-        world.load_all_requested(&viewpoint, 2.0);
-        let terrain = resident_terrain(&world.pool);
+        let mut fixture = TerrainFixture::new(64);
+        fixture.load_all_requested(&viewpoint, 2.0);
+        let terrain = resident_terrain(&fixture.pool);
         let pixel = DVec2::new(x, y);
-        if let Some(hit) = MeshQuery::new(&terrain, &world.selection, &world.mesh).cast_ray(&viewpoint, viewpoint.pixel_ray(pixel)) {
+        let ray = viewpoint.pixel_ray(pixel);
+        if let Some(hit) = MeshQuery::new(&terrain, &fixture.selection, &fixture.mesh).cast_ray(&viewpoint, ray) {
             prop_assert!(viewpoint.project(viewpoint.to_view(viewpoint.to_relative(hit))).distance(pixel) < 0.05);
-            prop_assert!((world.drawn_heights_at(GRID.to_grid(hit.truncate()))[0] - hit.z).abs() < 1e-3);
+            prop_assert!((fixture.drawn_heights_at(GRID.to_grid(hit.truncate()))[0] - hit.z).abs() < 1e-3);
         }
     }
 

@@ -75,7 +75,7 @@ impl<'a> Traversal<'a> {
         &mut self,
         key: TileKey,
         parent_height_tile: TileKey,
-        parent_draped: [Option<TileKey>; 3],
+        parent_draped_tiles: [Option<TileKey>; 3],
         parent_priority: f64,
     ) -> Option<TerrainBlock> {
         let grid = self.terrain.grid;
@@ -91,8 +91,14 @@ impl<'a> Traversal<'a> {
 
         let texel_level = (self.thresholds.texel_px / px_per_cell).log2().floor() as i32;
         let level = texel_level.clamp(key.level, key.level + BLOCK_TIERS);
-        let draped = [0, 1, 2].map(|index| {
-            Some(self.finest_resident_tile(&draped_pyramids[index]?, parent_draped[index]?, key, level, px_per_cell))
+        let draped_tiles = [0, 1, 2].map(|index| {
+            Some(self.finest_resident_tile(
+                &draped_pyramids[index]?,
+                parent_draped_tiles[index]?,
+                key,
+                level,
+                px_per_cell,
+            ))
         });
         let height_tile = self.finest_resident_tile(&self.terrain.heights, parent_height_tile, key, level, px_per_cell);
         if height_tile != parent_height_tile {
@@ -103,7 +109,7 @@ impl<'a> Traversal<'a> {
         }
 
         // A uniform tile gains nothing from finer texels, so its pyramid causes no split.
-        let non_uniform_pyramids = draped_pyramids.iter().zip(draped).filter_map(|(tiles, tile)| {
+        let non_uniform_pyramids = draped_pyramids.iter().zip(draped_tiles).filter_map(|(tiles, tile)| {
             tiles.filter(|tiles| tile.is_some_and(|tile| !self.terrain.is_uniform(tiles.id(tile))))
         });
         let finest_draped_levels = non_uniform_pyramids.filter_map(|tiles| tiles.coverage.finest_level(key));
@@ -114,18 +120,19 @@ impl<'a> Traversal<'a> {
             (error_m / self.thresholds.error_px).max(texel_m / self.thresholds.texel_px) * self.viewpoint.focal_px
                 / distance
         };
-        let priority = if key.level > grid.finest_level() { priority_of(key, bounds.error, texel_m) } else { 0.0 };
+        let split_priority =
+            if key.level > grid.finest_level() { priority_of(key, bounds.error, texel_m) } else { 0.0 };
         // The parent may have split because of another quadrant, so its priority is measured again over this block.
         let local_parent_priority = priority_of(key.parent(), bounds.parent_error(), 2.0 * texel_m);
-        let morph = morph_factor(parent_priority.min(local_parent_priority), priority);
+        let morph = morph_factor(parent_priority.min(local_parent_priority), split_priority);
         Some(TerrainBlock {
             key,
             height_tile,
-            draped_tiles: draped,
+            draped_tiles,
             bounds,
             distance,
             morph,
-            split_priority: priority,
+            split_priority,
             first_child: None,
         })
     }
@@ -151,7 +158,7 @@ impl<'a> Traversal<'a> {
         self.horizon.raise(&aabb, SKYLINE_ROWS.into_iter().map(polyline));
     }
 
-    /// Tells the horizon of a block that has no terrain, through which a ray can pass under the terrain behind it.
+    /// Marks a block with no terrain as a void in the horizon. A ray can pass through it, under the terrain behind it.
     fn add_void(&mut self, key: TileKey) {
         let grid = self.terrain.grid;
         if let Some(site_bounds) = self.terrain.bounds().filter(|_| key.corner().cmplt(grid.size).all()) {

@@ -1,4 +1,4 @@
-//! A backend that checks what it is given, and paints each pixel with its own position.
+//! A fake backend that checks its inputs, and gives each pixel a colour that encodes the pixel's position.
 
 use std::time::Duration;
 

@@ -1,5 +1,5 @@
 //! Renders final-quality images of any size, with every tile loaded and every sample drawn. An image is produced in
-//! horizontal bands, and each band is drawn as one or more overlapping regions.
+//! horizontal bands of whole rows, and each band is drawn as one or more overlapping regions.
 //!
 //! Labels are placed and surfels are converged once, on a small preview of the whole view, so that neighbouring
 //! regions match. If the tiles of a region exceed the memory budget, the region is split, whereas a live view would
@@ -58,7 +58,7 @@ impl Default for TiledOptions {
     }
 }
 
-/// A run of whole rows of an image.
+/// A horizontal strip of an image: consecutive whole rows, with every channel. It is not a raster band in GDAL's sense.
 pub struct ImageBand {
     /// Premultiplied sRGB.
     pub colors: Vec<[u8; 4]>,
@@ -169,8 +169,8 @@ impl<'a> TiledRender<'a> {
     /// Loads the tiles for a small preview of the whole view. The preview cannot be split into regions, so its detail
     /// is lowered until its tiles fit the memory budget.
     fn load_preview(&mut self, viewpoint: Viewpoint) -> Result<FrameRequest<'a>, RenderError> {
-        for (pixels_per_surfel_tile, error_px) in [(4, 0.5), (4, 1.0), (4, 2.0), (2, 2.0), (1, 2.0)] {
-            let pixel_size = screen_tile_px(viewpoint.size) / pixels_per_surfel_tile;
+        for (pixels_per_screen_tile, error_px) in [(4, 0.5), (4, 1.0), (4, 2.0), (2, 2.0), (1, 2.0)] {
+            let pixel_size = screen_tile_px(viewpoint.size) / pixels_per_screen_tile;
             let mut request = self.request(viewpoint.downscaled(pixel_size));
             request.quality = Quality { pixel_size, error_px, samples: 1, ..request.quality };
             if self.load_tiles(&request)? {

@@ -13,7 +13,7 @@ pub struct RenderedImage {
 }
 
 impl TiledRender<'_> {
-    /// Places the labels, converges the light and draws a viewpoint, with depths whatever the options say.
+    /// Places the labels, converges the light and draws a viewpoint. Depths are always included.
     pub fn render_image(&mut self, viewpoint: Viewpoint) -> Result<RenderedImage, RenderError> {
         let mut image = RenderedImage { viewpoint, colors: Vec::new(), depths: Vec::new() };
         let options = TiledOptions { has_depths: true, ..self.options };

@@ -10,7 +10,7 @@ use crate::Viewpoint;
 use crate::residency::VECTOR_TILE_BASE_BYTES;
 use crate::terrain::{BlockSelection, PyramidRef, ResidentTerrain, TileRequests};
 
-/// The result of terrain selection, against which other tiles are culled, and the list to which their requests go.
+/// The inputs for culling other tiles against the selected terrain, and the list that collects their tile requests.
 pub struct CullContext<'a> {
     pub terrain: &'a ResidentTerrain<'a>,
     pub selection: &'a BlockSelection,

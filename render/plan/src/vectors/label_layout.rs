@@ -1,4 +1,4 @@
-//! The result of label placement. Labels are anchored in scene coordinates, so a layout also serves nearby views.
+//! The result of label placement. Labels are anchored in scene coordinates, so nearby views can reuse a layout.
 
 use std::sync::Arc;
 

@@ -25,8 +25,8 @@ const GAP_PX: [f64; 2] = [7.0, 0.0];
 const OCCLUSION_PROBE_PX: [f64; 2] = [3.0, 7.0];
 /// The minimum distance between two labels of the same feature.
 const MIN_REPEAT_DISTANCE_PX: f64 = 380.0;
-/// An object hides a label only if it is this far in front: as a fraction of the label's distance, or in an
-/// orthographic view, horizontally and as a fraction of the image's height. A tree does not hide the label under it.
+/// An object hides a label only if it is this far in front, so that a tree does not hide the label under it. The gap is
+/// a fraction of the label's distance. In an orthographic view it is horizontal, and a fraction of the image's height.
 const MIN_OCCLUDER_GAP: f64 = 0.05;
 
 #[derive(Default)]
@@ -81,14 +81,14 @@ impl LabelPlacer {
             request.content.overlay.labels.iter().filter_map(|label| project(label, None, request, mesh_query));
         let mut candidates: Vec<_> = item_labels.map(|candidate| LabelCandidate { rank: 0.0, ..candidate }).collect();
         let tiles_by_layer = self.tiles.chunk_by(|(_, layer_a), (_, layer_b)| layer_a == layer_b);
-        for (order, tiles) in (1..).zip(tiles_by_layer) {
+        for (layer_order, tiles) in (1..).zip(tiles_by_layer) {
             for &(tile, layer) in tiles {
                 let Some(VectorPayload::Labels(labels)) = terrain.vector_tile(tile).map(|tile| &tile.content) else {
                     continue;
                 };
                 let on_screen = labels.iter().filter_map(|label| project(label, Some(layer), request, mesh_query));
                 candidates.extend(on_screen.map(|candidate| LabelCandidate {
-                    layer_order: order,
+                    layer_order,
                     is_new: !previous.contains_key(&candidate.label.key),
                     ..candidate
                 }));

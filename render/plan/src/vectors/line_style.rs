@@ -18,8 +18,9 @@ const MAX_COVERAGE: f64 = 0.14;
 /// The lower limit of the sine of the angle at which terrain is assumed to be seen. Distant terrain is rarely seen at
 /// a smaller angle, because its visible slopes face the viewer.
 const MIN_VIEW_ANGLE_SINE: f64 = 0.08;
-/// A CAD drawing has many lines close together, so its lines are thinner by default and may cover more of the image.
+/// The default line width of a CAD drawing. It is thin because a drawing has many lines close together.
 const DRAWING_WIDTH_PX: f64 = 1.4;
+/// Replaces `MAX_COVERAGE` for a CAD drawing.
 const DRAWING_MAX_COVERAGE: f64 = 0.5;
 
 /// The resolved style of a layer's or an item's lines and dots. Sizes are in pixels of the rendered image.

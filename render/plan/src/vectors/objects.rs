@@ -56,8 +56,8 @@ impl PlacedGroup {
         DAffine3::from_translation(-viewpoint.camera.eye) * self.scene_from_group
     }
 
-    /// The straight line in offset coordinates that a ray follows near this group: the multiple of the ray's direction
-    /// at which the line starts, its start, and its direction.
+    /// Approximates a ray near this group by a straight line in offset coordinates. Returns the ray parameter (a
+    /// multiple of the ray's direction) at the line's start, that start point, and the line's direction.
     fn straighten_ray(&self, viewpoint: &Viewpoint, ray: ViewRay) -> (f64, DVec3, DVec3) {
         let to_offset = |relative: DVec3| viewpoint.to_scene(relative) - viewpoint.camera.eye;
         let bounds = self.group.hierarchy.bounds();
@@ -161,7 +161,7 @@ impl ObjectSelection {
         let hits = self.groups.iter().filter_map(|placed| {
             let (first_multiple, start, direction) = placed.straighten_ray(viewpoint, ray);
             let group_from_offset = placed.offset_from_group(viewpoint).inverse();
-            let (fraction, row) = placed.group.raycast_filtered(
+            let (multiple, row) = placed.group.raycast_filtered(
                 filter,
                 group_from_offset.transform_point3(start).as_vec3(),
                 group_from_offset.transform_vector3(direction).as_vec3(),
@@ -169,9 +169,9 @@ impl ObjectSelection {
             let layer = placed.layer;
             let target =
                 placed.copy.map_or(PickTarget::Feature { layer, row }, |copy| PickTarget::Model { layer, copy });
-            Some((first_multiple + f64::from(fraction), target))
+            Some((first_multiple + f64::from(multiple), target))
         });
-        hits.min_by(|(fraction_a, _), (fraction_b, _)| fraction_a.total_cmp(fraction_b))
+        hits.min_by(|(multiple_a, _), (multiple_b, _)| multiple_a.total_cmp(multiple_b))
     }
 
     /// The transform from model to scene coordinates of one copy of a model.

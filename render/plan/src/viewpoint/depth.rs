@@ -1,9 +1,9 @@
-//! How distances along the view axis are stored as depths. Depth is reversed: greater is nearer, and the sky is zero.
+//! Converts between depths and distances along the view axis. Depth is reversed: greater is nearer, and the sky is 0.
 //!
 //! A perspective depth buffer holds [`NEAR_M`] divided by view z. An orthographic one is linear in view z, and is
 //! converted to the perspective form when it is read back, so that callers see one form under every projection.
-//! An orthographic view also draws in front of the near plane and behind the eye. There, that form continues above 1
-//! as a straight line.
+//! An orthographic view also draws what is nearer than `NEAR_M` or behind the eye. There, the converted depth is
+//! greater than 1 and is linear in view z.
 
 use super::{RelativeAabb, Viewpoint};
 

@@ -19,8 +19,8 @@ impl Viewpoint {
         RelativeAabb { min: min.extend(relative_z(low, farthest)), max: max.extend(relative_z(high, nearest)) }
     }
 
-    /// The distance at which a box's level of detail is chosen: a metre there spans `focal_px` over this many pixels.
-    /// It is the same for every box in an orthographic view.
+    /// The distance at which a box's level of detail is chosen. One metre there spans `focal_px / distance` pixels.
+    /// The distance is the same for every box in an orthographic view.
     pub(crate) fn lod_distance(&self, aabb: &RelativeAabb) -> f64 {
         self.plan_m.unwrap_or_else(|| aabb.distance())
     }

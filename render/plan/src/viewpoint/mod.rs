@@ -5,7 +5,7 @@
 //! *View* coordinates are relative coordinates rotated so that x is right, y is down and z is forward.
 //!
 //! In an orthographic view, the eye is only the origin of these coordinates. Code that needs the direction or the
-//! distance from which a point is seen calls [`Viewpoint::line_of_sight`], which serves every projection.
+//! distance from which a point is seen calls [`Viewpoint::line_of_sight`], which works for every projection.
 
 mod depth;
 mod frustum;

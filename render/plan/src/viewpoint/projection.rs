@@ -29,19 +29,19 @@ impl ViewRay {
 
 impl Viewpoint {
     /// The direction from the eye through a pixel of a perspective view, in relative coordinates, scaled so that its
-    /// view z is one metre. [`Self::pixel_ray`] also serves an orthographic view.
+    /// view z is one metre. [`Self::pixel_ray`] also works for an orthographic view.
     pub fn ray(&self, pixel: DVec2) -> DVec3 {
         self.relative_from_view * self.tangents(pixel).extend(1.0)
     }
 
-    /// The ray through a pixel. A multiple of its direction is a view z in metres.
+    /// The ray through a pixel. `ray.at(z)` is the point whose view z is `z` metres.
     pub fn pixel_ray(&self, pixel: DVec2) -> ViewRay {
         let Some(plan_m) = self.plan_m else { return ViewRay::from_eye(self.ray(pixel)) };
         let origin = self.relative_from_view * (self.tangents(pixel) * plan_m).extend(0.0);
         ViewRay { origin, direction: self.forward(), extends_backward: true }
     }
 
-    /// The ray on which a point in relative coordinates is seen. The point is at a multiple of 1.
+    /// The ray on which a point in relative coordinates is seen. `ray.at(1.0)` is that point.
     pub(crate) fn ray_to(&self, relative: DVec3) -> ViewRay {
         let direction = self.line_of_sight(relative);
         ViewRay { origin: relative - direction, direction, extends_backward: self.is_orthographic() }
@@ -84,7 +84,7 @@ impl Viewpoint {
         self.view_projection(jitter, None)
     }
 
-    /// Like [`Self::clip_from_relative`], but orthographic if the view is and `depth_range` is given.
+    /// Like [`Self::clip_from_relative`], but an orthographic view with a `depth_range` gets an orthographic matrix.
     pub fn view_projection(&self, jitter: DVec2, depth_range: Option<DepthRange>) -> DMat4 {
         let to_clip = DVec2::new(2.0, -2.0) / self.piece.size.as_dvec2();
         let shift = (self.principal_point() - jitter - self.piece.rect().center()) * to_clip;

@@ -26,8 +26,8 @@ use super::Gpu;
 
 /// Addresses in the buffer count units of this size.
 const UNIT_BYTES: usize = 16;
-/// Every address is a multiple of this, so that vertices and BVH nodes are aligned to their size. Address zero stands
-/// for nothing, so this is also the first address.
+/// Every address is a multiple of this, so that vertices and BVH nodes are aligned to their size. Address zero means
+/// "none", so this is also the first address.
 const ALIGNMENT_UNITS: u32 = 2;
 const INITIAL_BYTES: usize = 1 << 16;
 const MAX_BYTES: u64 = 1 << 30;
@@ -49,7 +49,7 @@ pub struct MeshAllocation {
     pub first_indices: Vec<u32>,
 }
 
-/// A range that holds any arrays of vertices and indices, and then a BVH's nodes, its items and its header.
+/// A range of the buffer. It holds a BVH's nodes, items and header. For a mesh, its vertices and indices come first.
 struct BvhAllocation(Range<u32>);
 
 pub struct GeometryBuffer {

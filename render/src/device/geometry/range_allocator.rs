@@ -1,4 +1,4 @@
-//! Allocates ranges of a buffer, and takes them back.
+//! Allocates and frees ranges of a buffer.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -32,7 +32,7 @@ impl RangeAllocator {
         Some(start..start + length)
     }
 
-    /// Takes back a range that [`Self::allocate`] returned, and joins it to the free ranges on either side.
+    /// Frees a range that [`Self::allocate`] returned, and merges it with the free ranges on either side.
     pub fn free(&mut self, range: Range<u32>) {
         self.used_length -= range.end - range.start;
         let end = self.free.remove(&range.end).unwrap_or(range.end);

@@ -33,23 +33,23 @@ fn update<'a>(geometry: &mut GeometryBuffer, gpu: &Gpu, groups: impl IntoIterato
 fn loading_and_evicting_meshes_neither_grows_nor_rewrites_the_buffer() {
     let gpu = Gpu::headless().unwrap();
     let mut geometry = GeometryBuffer::new(&gpu);
-    let lasting = new_group(40);
-    let mut passing: VecDeque<_> = (0..4).map(|_| new_group(40)).collect();
-    update(&mut geometry, &gpu, passing.iter().chain([&lasting]));
+    let permanent = new_group(40);
+    let mut temporary: VecDeque<_> = (0..4).map(|_| new_group(40)).collect();
+    update(&mut geometry, &gpu, temporary.iter().chain([&permanent]));
     let buffer = geometry.buffer.clone();
     let used_bytes = geometry.used_bytes();
-    let lasting_vertex = geometry.mesh(&lasting.instances[0].mesh).unwrap().first_vertex();
+    let permanent_first_vertex = geometry.mesh(&permanent.instances[0].mesh).unwrap().first_vertex();
     assert!(20 * used_bytes > 2 * buffer.size() as usize, "the loop loads more than the buffer holds");
     for _ in 0..100 {
-        let evicted_texture = texture_of(&passing.pop_front().unwrap()).serial;
-        passing.push_back(new_group(40));
-        update(&mut geometry, &gpu, passing.iter().chain([&lasting]));
+        let evicted_texture = texture_of(&temporary.pop_front().unwrap()).serial;
+        temporary.push_back(new_group(40));
+        update(&mut geometry, &gpu, temporary.iter().chain([&permanent]));
         assert!(geometry.buffer == buffer);
         assert_eq!(geometry.used_bytes(), used_bytes);
         assert!(geometry.textures.get(evicted_texture).is_none());
     }
-    assert_eq!(geometry.mesh(&lasting.instances[0].mesh).unwrap().first_vertex(), lasting_vertex);
-    assert!(geometry.textures.get(texture_of(&lasting).serial).is_some());
+    assert_eq!(geometry.mesh(&permanent.instances[0].mesh).unwrap().first_vertex(), permanent_first_vertex);
+    assert!(geometry.textures.get(texture_of(&permanent).serial).is_some());
     gpu.finish().unwrap();
 }
 

@@ -1,4 +1,4 @@
-//! How tiles reach the backend, and leave it.
+//! Tests of how tiles are added to the backend and evicted from it.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

@@ -1,4 +1,4 @@
-//! Picking terrain, lines and models from a plan.
+//! Tests of picking terrain, lines and models from a plan.
 
 use std::sync::Arc;
 
@@ -66,7 +66,7 @@ fn an_items_line_is_picked_and_its_label_is_placed_in_a_downscaled_frame() {
 }
 
 #[test]
-fn a_model_stands_where_the_document_puts_it_and_hides_the_terrain() {
+fn a_model_is_drawn_at_its_placement_and_hides_the_terrain() {
     let mut site = FakeSite::new();
     let layer = LayerId(4);
     let cube = Instance::new(UNIT_CUBE.clone(), DAffine3::from_scale(DVec3::splat(60.0)), [255; 3], 0).unwrap();

@@ -1,4 +1,4 @@
-//! What a plan holds.
+//! Tests of what the planner selects for a frame.
 
 use std::sync::Arc;
 
@@ -99,9 +99,9 @@ fn ray_tiles_beyond_the_backends_limits_are_refused_finest_first() {
     site.document.look.preset = Preset::Natural;
     site.document.look.detail = 0.0;
     let request = site.request(site.viewpoint(DVec2::splat(512.0), 800.0, SIZE));
-    let roomy = BackendLimits::new(1 << 30);
-    let few_tiles = BackendLimits { ray_tiles: 3, ..roomy };
-    let one_page_per_level = BackendLimits { ray_page_table_width: 1, ..roomy };
+    let large_limits = BackendLimits::new(1 << 30);
+    let few_tiles = BackendLimits { ray_tiles: 3, ..large_limits };
+    let one_page_per_level = BackendLimits { ray_page_table_width: 1, ..large_limits };
     for (limits, levels) in [(few_tiles, [2, 1, 1]), (one_page_per_level, [2, 1, 0])] {
         let mut renderer = FakeBackend::renderer(limits);
         renderer.load(&request);
