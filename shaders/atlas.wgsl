@@ -1,4 +1,5 @@
-// The texture array that holds every resident tile's texels: slope maps, imagery, water masks and rasterised vectors.
+// The texture array that holds the texels of every resident tile: slope maps, imagery, water masks and paint, which is
+// rasterised fills, wide lines and analysis results.
 
 @group(0) @binding(10) var atlas: texture_2d_array<f32>;
 // A trilinear sampler that clamps at the texture's edges.

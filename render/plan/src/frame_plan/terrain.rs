@@ -16,7 +16,7 @@ pub struct PlannedBlock {
     pub imagery: Option<TileId>,
     /// The tile of the water mask.
     pub water: Option<TileId>,
-    /// The tile of rasterised vector features, which is drawn over the imagery.
+    /// The tile of rasterised fills, wide lines and analysis results, which is drawn over the imagery.
     pub paint: Option<TileId>,
     /// For the north, east, south and west sides, log2 of the number of cells between the vertices that the neighbour
     /// has too. The vertices between those must be collapsed onto them, or the edge shows pinholes.

@@ -48,7 +48,7 @@ impl<'a> ResidentTerrain<'a> {
         Self { grid: content.grid, heights, imagery, water, paint, pool }
     }
 
-    /// The pyramids that are draped over the terrain: imagery, the water mask and paint (rasterised vector features).
+    /// The draped pyramids: imagery, the water mask, and paint (rasterised fills, wide lines and analysis results).
     pub fn draped_pyramids(&self) -> [Option<PyramidRef<'a>>; 3] {
         [self.imagery, self.water, self.paint]
     }
