@@ -157,7 +157,7 @@ impl FilmArgs {
             }
             None => document.camera_path.clone(),
         };
-        ensure!(!flags.tour || path.keyframes.len() > 1, "a tour needs two bookmarks that are not top-down");
+        ensure!(!flags.tour || path.keyframes.len() > 1, "a tour needs two bookmarks that are not orthographic");
         ensure!(
             path.keyframes.len() > 1,
             "there is no film; open a project with one, or give --orbit, --follow, --tour or --sun-to"

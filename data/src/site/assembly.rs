@@ -82,7 +82,9 @@ fn place_layer(
         progress,
         diagnostics: &mut open_layer.diagnostics,
     };
-    let contents = progress.check().and_then(|()| data.place(&entry, &mut context)).and_then(|contents| {
+    let placed =
+        Error::catch_panic("placing a layer", || progress.check().and_then(|()| data.place(&entry, &mut context)));
+    let contents = placed.and_then(|contents| {
         let has_heights = contents.iter().any(|content| matches!(content, LayerContent::Elevation(_)));
         if has_heights && site.is_some() {
             Err(Error::Bug("adding heights to a finished terrain"))

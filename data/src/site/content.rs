@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use escarp_core::{MapPos, Result, ScenePos};
+use escarp_core::{GridPos, MapPos, Result, ScenePos};
 use escarp_tiles::{MaterialSource, SiteContent};
 use glam::DVec2;
 
@@ -16,7 +16,7 @@ impl Site {
     pub fn content(&self) -> SiteContent {
         let coords = self.coords.clone();
         let mut content = SiteContent::new(self.grid, self.heights.tile_set());
-        content.edge = self.edge.clone();
+        content.edge = self.edge.iter().map(|segment| segment.map(GridPos)).collect();
         content.place = self.frame.place;
         content.true_north = self.frame.true_north;
         content.height_step_m = self.height_step_m();

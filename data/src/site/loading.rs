@@ -114,7 +114,11 @@ impl LoadedLayers {
             } else {
                 // An error that names no file, or that repeats, fails every layer.
                 let layers = request.document.layers.iter();
-                failures = layers.map(|entry| Error::file(&entry.path, &error).into()).collect();
+                let of_every_layer: Vec<_> = layers.map(|entry| Error::file(&entry.path, &error).into()).collect();
+                if failures == of_every_layer {
+                    return Err(error);
+                }
+                failures = of_every_layer;
             }
         }
     }

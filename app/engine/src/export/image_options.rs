@@ -99,7 +99,7 @@ impl ImageOptions {
         } else if is_panorama && !self.decorations.is_empty() {
             "a panorama has no corners for a title, a legend, an arrow, a scale bar or credits".into()
         } else if lens.orthographic && (is_panorama || self.layout.is_stereo()) {
-            "a top-down view has no perspective for stereo or a panorama".into()
+            "an orthographic view has no perspective for stereo or a panorama".into()
         } else if self.is_transparent && format == Format::Jpeg {
             "a JPEG cannot be transparent; choose PNG or TIFF".into()
         } else {

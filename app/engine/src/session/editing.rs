@@ -1,5 +1,7 @@
 //! Edits a session's document. An edit may reload the layers, or reproject the camera to a new coordinate frame.
 
+use std::sync::Arc;
+
 use escarp_core::Diagnostic;
 use escarp_data::site::OpenLayer;
 use escarp_data::space::{LocalFrame, Reprojection};
@@ -87,6 +89,7 @@ impl Session {
         let before = self.document().clone();
         let result = change(&mut self.scene.editor);
         let after = self.document().clone();
+        self.edit_count += u64::from(!Arc::ptr_eq(&before, &after));
         if after.frame != before.frame {
             self.reproject_pose(&before);
             self.loader.request_for_user();

@@ -14,6 +14,7 @@ use super::frame::is_frame_lost_to_failure;
 use super::{FileWatcher, Session};
 
 /// A load waits while this many cancelled tasks are still running, so that a drag cannot start many threads.
+/// The first load of a new scene does not wait.
 const MAX_STOPPING_TASKS: usize = 4;
 
 /// The running load of the layers, and the requests for the next one.
@@ -152,7 +153,8 @@ impl Session {
             }
         }
         self.loader.must_load |= self.watcher.as_ref().is_some_and(FileWatcher::take_changed);
-        let may_start = self.loader.running.is_none() && self.stopping.count() < MAX_STOPPING_TASKS;
+        let may_start =
+            self.loader.running.is_none() && (self.loader.is_new_scene || self.stopping.count() < MAX_STOPPING_TASKS);
         if may_start && !self.opener.is_busy() && take(&mut self.loader.must_load) {
             self.start_load();
         }

@@ -49,6 +49,8 @@ pub struct Session {
     scene: OpenScene,
     /// This machine's own settings, without the project's overrides.
     own_machine: MachineSettings,
+    /// How many times the user has changed the document.
+    edit_count: u64,
     cache: Cache,
     /// The most recently loaded layers. They lag behind the document while a load is running.
     loaded: Arc<LoadedLayers>,
@@ -96,6 +98,7 @@ impl Session {
             diagnostics: take(&mut opened.diagnostics),
             scene: OpenScene::new(opened),
             own_machine: MachineSettings::default(),
+            edit_count: 0,
             cache,
             loaded: Arc::default(),
             bounds: None,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::mem::{replace, take};
 use std::path::PathBuf;
 
-use escarp_core::{Diagnostic, Progress, Task};
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Task};
 use escarp_data::kinds::discover;
 use escarp_data::pyramid::Cache;
 use escarp_scene::{Author, LayerEntry, Project};
@@ -27,6 +27,8 @@ struct DiscoveredFiles {
     project: Option<OpenedProject>,
     layers: Vec<LayerEntry>,
     starts_new_scene: bool,
+    /// The session's `edit_count` when the user gave the paths.
+    edit_count: u64,
 }
 
 impl Opener {
@@ -64,10 +66,11 @@ impl Session {
     /// Adds files, folders or URLs to the scene as one undo step. A project among them replaces the scene. With
     /// `starts_new_scene`, or if the scene is the demo, the files start a new scene that keeps the view, look and sun.
     pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_new_scene: bool) {
+        let edit_count = self.edit_count;
         self.opener.searches.push_back(Task::spawn("looking through files", self.wake.callback(), move |progress| {
             let found = discover(&paths, progress)?;
             let project = found.project.map(|(project, path)| OpenedProject::from_file(project, path));
-            Ok(DiscoveredFiles { project, layers: found.layers, starts_new_scene })
+            Ok(DiscoveredFiles { project, layers: found.layers, starts_new_scene, edit_count })
         }));
     }
 
@@ -108,7 +111,17 @@ impl Session {
         }
     }
 
-    fn add_discovered(&mut self, DiscoveredFiles { project, layers, starts_new_scene }: DiscoveredFiles) {
+    fn add_discovered(&mut self, found: DiscoveredFiles) {
+        let DiscoveredFiles { project, mut layers, starts_new_scene, edit_count } = found;
+        let replaces_scene = project.is_some() || starts_new_scene || self.is_demo();
+        if replaces_scene && edit_count != self.edit_count && self.has_unsaved() {
+            let message = "The scene was edited while the files were being read, so it was kept. Open them again.";
+            return self.report(Diagnostic::warning(DiagnosticCode::File, message));
+        }
+        // Transactions and project files hold paths as text.
+        for refused in layers.extract_if(.., |layer| layer.path.to_str().is_none()) {
+            self.report(Error::file(&refused.path, "its path is not valid UTF-8; rename it"));
+        }
         let has_new_files = !layers.is_empty();
         match project {
             Some(opened) => {
@@ -117,13 +130,13 @@ impl Session {
                 self.replace_scene(OpenScene::new(opened));
                 self.add_layers(layers);
             }
-            None if starts_new_scene || self.is_demo() => {
+            None if replaces_scene => {
                 let previous = self.replace_scene(OpenScene::new(OpenedProject::new(self.project_with_only(layers))));
                 self.opener.fallback.get_or_insert(previous);
             }
             None => self.add_layers(layers),
         }
-        self.loader.has_new_files = has_new_files;
+        self.loader.has_new_files |= has_new_files;
     }
 
     fn add_layers(&mut self, layers: Vec<LayerEntry>) {

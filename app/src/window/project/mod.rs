@@ -81,7 +81,8 @@ impl ProjectState {
             }
             ProjectAction::Quit => true,
         };
-        if discards_scene && session.has_unsaved() {
+        // A save that finished after the scene was replaced would give the new scene the old one's path.
+        if discards_scene && (session.has_unsaved() || self.save_task.is_some()) {
             self.pending_action = Some(action);
         } else {
             self.perform(action, actions);

@@ -41,6 +41,12 @@ impl Tools {
         context: &PanelContext,
         actions: &mut Actions,
     ) {
+        if self.digitizer_frame != context.document.frame {
+            self.digitizer_frame.clone_from(&context.document.frame);
+            if let Some(Digitizer::New(_, points)) = &mut self.digitizer {
+                points.clear();
+            }
+        }
         let Some(digitizer) = self.digitizer.clone() else { return };
         let Some((tool, points)) = digitizer.tool_and_points(context.document) else {
             self.digitizer = None;

@@ -21,7 +21,7 @@ mod list;
 use catalog::{SiteScale, ToolSpec};
 use digitizer::Digitizer;
 use eframe::egui::{self, Button};
-use escarp_scene::{Document, Item, ItemId, Tool};
+use escarp_scene::{Document, FrameDefinition, Item, ItemId, Tool};
 use glam::DVec2;
 
 use super::actions::{Action, Actions};
@@ -33,6 +33,8 @@ pub struct Tools {
     pub selected: Option<ItemId>,
     /// The active digitizer. While it is set, each click on the terrain adds a point.
     digitizer: Option<Digitizer>,
+    /// The frame that the digitizer's points are in.
+    digitizer_frame: Option<FrameDefinition>,
     /// The index of the selected item's profile station that is under the pointer, in the chart or in the 3D view.
     marked_station: Option<usize>,
 }

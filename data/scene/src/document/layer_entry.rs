@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut};
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use crate::fields::layer_field;
+use crate::fields::{is_same_table, layer_field};
 use crate::{Layer, LayerId};
 
 /// One layer of a document. It dereferences to the settings that layers of every kind have.
@@ -30,7 +30,9 @@ pub struct LayerEntry {
 impl LayerEntry {
     /// Whether both entries open as the same data. Their styles may differ.
     pub fn has_same_source(&self, other: &Self) -> bool {
-        self.layer.has_same_source(&other.layer) && self.kind == other.kind && self.options == other.options
+        self.layer.has_same_source(&other.layer)
+            && self.kind == other.kind
+            && is_same_table(&self.options, &other.options)
     }
 }
 
@@ -40,7 +42,7 @@ impl PartialEq for LayerEntry {
         layer.has_same_settings(&other.layer)
             && *kind == other.kind
             && *fill_from == other.fill_from
-            && *options == other.options
+            && is_same_table(options, &other.options)
     }
 }
 

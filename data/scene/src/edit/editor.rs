@@ -127,7 +127,10 @@ impl Editor {
         if self.has_preview() {
             let changed = self.document_with_preview();
             self.previewed = Transaction::default();
-            self.undo_stack.record(&self.document, &changed)?;
+            if let Err(error) = self.undo_stack.record(&self.document, &changed) {
+                self.update_effective();
+                return Err(error);
+            }
             self.document = changed;
         }
         Ok(())

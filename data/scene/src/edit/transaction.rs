@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
-use crate::fields::Record;
+use crate::fields::{Record, is_same_value};
 use crate::{Item, ItemId, KeyframeId, LayerEntry, LayerId, PathKeyframe, SavedView, SavedViewId};
 
 /// Changes that are applied in order, either all of them or none.
@@ -61,13 +61,21 @@ pub enum Target {
 }
 
 /// A value that replaces one field of the document for one user.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct FieldOverride {
     pub target: Target,
     pub field: String,
     pub value: Option<Value>,
+}
+
+impl PartialEq for FieldOverride {
+    fn eq(&self, other: &Self) -> bool {
+        self.target == other.target
+            && self.field == other.field
+            && is_same_value(self.value.as_ref(), other.value.as_ref())
+    }
 }
 
 impl Transaction {

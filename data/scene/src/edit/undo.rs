@@ -49,6 +49,8 @@ impl UndoStack {
 
     /// Makes a change of the document part of the last step, if there is one.
     pub fn amend(&mut self, before: &Document, after: &Document, kinds: KindFields) -> Result<()> {
+        // The steps to redo hold values from before this change, such as points in the previous frame.
+        self.redo_steps.clear();
         let Some(last) = self.undo_steps.back() else { return Ok(()) };
         let amended = UndoStep::between(&last.reverted(before, kinds), after)?;
         self.undo_steps.pop_back();

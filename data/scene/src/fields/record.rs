@@ -106,8 +106,19 @@ pub(crate) trait Record: Clone + PartialEq + Serialize + DeserializeOwned {
 
 /// Whether two field values are equal. Unlike with `==`, NaN equals itself, because it is a valid nodata value.
 pub(crate) fn is_same_value(a: Option<&Value>, b: Option<&Value>) -> bool {
-    let is_nan = |value: Option<&Value>| value.and_then(Value::as_float).is_some_and(f64::is_nan);
-    a == b || (is_nan(a) && is_nan(b))
+    match (a, b) {
+        (Some(Value::Float(a)), Some(Value::Float(b))) => a == b || (a.is_nan() && b.is_nan()),
+        (Some(Value::Array(a)), Some(Value::Array(b))) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same_value(Some(a), Some(b)))
+        }
+        (Some(Value::Table(a)), Some(Value::Table(b))) => is_same_table(a, b),
+        _ => a == b,
+    }
+}
+
+/// Whether both tables have the same keys, with values that are equal by [`is_same_value`].
+pub(crate) fn is_same_table(a: &Table, b: &Table) -> bool {
+    a.len() == b.len() && a.iter().all(|(key, value)| is_same_value(Some(value), b.get(key)))
 }
 
 impl Record for LayerEntry {

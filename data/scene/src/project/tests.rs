@@ -83,6 +83,16 @@ fn a_layer_of_an_unknown_kind_keeps_its_options() {
 }
 
 #[test]
+fn a_project_equals_itself_wherever_it_holds_nan() {
+    let project = read(
+        "format = 3\n[[layers]]\nid = 0\nname = 'a'\npath = 'a'\nvisible = true\nkind = 'new'\nvoids = [{ value = nan }]\n\
+         [[overrides]]\ntarget = { layer = 0 }\nfield = 'nodata'\nvalue = nan",
+    );
+    assert_eq!(save_and_read(&project), project);
+    assert!(project.document.layers[0].has_same_source(&project.document.layers[0]));
+}
+
+#[test]
 fn an_invalid_project_is_refused_with_the_cause() {
     let cases = [
         ("format = 3", "format = 4", "needs a newer Escarp"),

@@ -19,9 +19,13 @@ const MAX_FILL_SIDE: f64 = 2048.0;
 const VOID_TINT: [u8; 4] = [68, 24, 96, 102];
 
 impl Raster {
-    /// This DEM with the voids inside the convex hull of its data filled. The result is computed on the first call.
+    /// This DEM with the voids inside the convex hull of its data filled. The result is kept, but an error is not.
     pub(crate) fn with_voids_filled(&self) -> Result<Arc<Self>> {
-        self.filled.get_or_init(|| self.fill_voids().map(Arc::new)).clone()
+        if let Some(filled) = self.filled.get() {
+            return Ok(filled.clone());
+        }
+        let filled = Arc::new(self.fill_voids()?);
+        Ok(self.filled.get_or_init(|| filled).clone())
     }
 
     fn fill_voids(&self) -> Result<Self> {

@@ -66,7 +66,7 @@ pub struct Raster {
     pub(crate) suspected_nodata: Arc<OnceLock<f32>>,
     content: RasterContent,
     /// This DEM with its voids filled, computed on first use.
-    filled: OnceLock<Result<Arc<Self>>>,
+    filled: OnceLock<Arc<Self>>,
 }
 
 /// The properties of a raster's storage that determine the cost of reading it.

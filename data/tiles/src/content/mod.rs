@@ -5,7 +5,7 @@ mod model;
 use std::path::Path;
 use std::sync::Arc;
 
-use escarp_core::{Grid, LayerId, MapPos, PyramidId, Rect, Result, ScenePos};
+use escarp_core::{Grid, GridPos, LayerId, MapPos, PyramidId, Rect, Result, ScenePos};
 use escarp_scene::{Color, Style};
 use glam::DVec2;
 pub use model::ModelContent;
@@ -72,7 +72,7 @@ impl VectorContent {
 pub struct SiteContent {
     pub grid: Grid,
     /// The terrain's outer boundary in grid coordinates. Seen from above, the terrain is to the right of each segment.
-    pub edge: Vec<[DVec2; 2]>,
+    pub edge: Vec<[GridPos; 2]>,
     /// The longitude and latitude of the site's centre, in degrees. `None` for a local CRS.
     pub place: Option<[f64; 2]>,
     /// The direction of true north, in degrees clockwise from the scene's y axis.

@@ -1,6 +1,7 @@
 //! Builds the skirts: vertical faces along the terrain's outer edge, which make the terrain look like a solid block.
 
 use bytemuck::{Pod, Zeroable};
+use escarp_core::GridPos;
 use glam::{DVec2, DVec3};
 
 use super::mesh_query::{MeshQuery, has_terrain_at};
@@ -40,7 +41,7 @@ pub fn build_skirts(mesh_query: &mut MeshQuery, request: &FrameRequest, skirts: 
         let top = viewpoint.to_relative(grid.to_scene(grid_pos).extend(point.z));
         top.extend((point.z - bottom) * viewpoint.exaggeration).as_vec4().to_array()
     };
-    for &[from, to] in &request.content.edge {
+    for &[GridPos(from), GridPos(to)] in &request.content.edge {
         let inward = (to - from).normalize().perp();
         let faces_eye = toward_viewer(from).dot(inward) < 0.0;
         let inset_segment = grid.rect().clip([from + inward * INSET_CELLS, to + inward * INSET_CELLS]);

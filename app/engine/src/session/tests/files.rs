@@ -160,3 +160,27 @@ fn an_error_at_startup_or_in_a_blocking_open_goes_to_the_caller() {
     let result = Session::open(&[folder.write_west_dem(7), absent.clone()], folder.cache(), SIZE);
     assert_eq!(result.err().unwrap().path, Some(absent));
 }
+
+#[test]
+fn an_edit_that_is_made_while_files_are_searched_keeps_the_scene() {
+    let folder = TestFolder::new();
+    let mut session = folder.open(&[folder.write_west_dem(7)]);
+    session.add_files(vec![folder.write_east_dem()], true);
+    session.edit(|draft| draft.look.fog = 3.0).unwrap();
+    assert_eq!(loaded_names(&mut session), ["west"]);
+    assert!(session.can_undo() && session.take_diagnostics().len() == 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_whose_name_is_not_utf_8_is_refused_and_the_others_are_added() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let folder = TestFolder::new();
+    let mut session = folder.open(&[folder.write_west_dem(7)]);
+    let latin_1 = folder.0.path().join(std::ffi::OsStr::from_bytes(b"h\xfctte.obj"));
+    std::fs::write(&latin_1, "").unwrap();
+    session.add_files(vec![latin_1.clone(), folder.write_east_dem()], false);
+    assert_eq!(loaded_names(&mut session), ["west", "east"]);
+    assert_eq!(session.take_diagnostics()[0].path, Some(latin_1));
+}

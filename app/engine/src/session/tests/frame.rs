@@ -98,3 +98,17 @@ fn a_file_that_is_rewritten_in_another_crs_is_shown_in_the_old_frame() {
     poll_until(&mut session, |session| session.bounds().is_some_and(|bounds| bounds.high > 49.0));
     assert!(session.document() == &before && session.is_up_to_date());
 }
+
+#[test]
+fn a_step_that_was_undone_in_the_old_frame_cannot_be_redone_in_the_new_one() {
+    let folder = TestFolder::new();
+    let mut session = session_with_two_dems(&folder);
+    let west = session.document().layers[0].id;
+    session.edit(|draft| draft.remove_layer(west)).unwrap();
+    session.edit(|draft| _ = draft.add_item(Item::new(Tool::Point, vec![[736_400.0, 4_987_300.0].into()]))).unwrap();
+    session.undo();
+    session.wait_for_layers(SIZE);
+    session.redo();
+    let extent = session.site().unwrap().extent().grown(500.0);
+    assert!(session.document().items.iter().flat_map(|item| &item.points).all(|&point| extent.contains(point)));
+}
