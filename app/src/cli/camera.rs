@@ -87,7 +87,7 @@ impl CameraArgs {
         if let Some(roll) = self.roll {
             match &mut view.pose {
                 Some(pose) => pose.roll = roll,
-                None => scene.frame_with_roll(&mut view, roll, size)?,
+                None => scene.fit_camera_with_roll(&mut view, roll, size)?,
             }
         }
         Ok(view)

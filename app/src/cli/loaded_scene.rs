@@ -35,13 +35,13 @@ impl LoadedScene {
     /// The view's pose. A view that has none is first framed on the whole site, for a picture of `size` pixels.
     pub fn pose_or_overview(&self, view: &mut ViewState, size: UVec2) -> Result<CameraPose> {
         if view.pose.is_none() {
-            self.frame_with_roll(view, 0.0, size)?;
+            self.fit_camera_with_roll(view, 0.0, size)?;
         }
         Ok(view.pose.unwrap_or_default())
     }
 
     /// Frames the whole site for a camera with this roll. An orthographic height that was given is kept.
-    pub fn frame_with_roll(&self, view: &mut ViewState, roll: f64, size: UVec2) -> Result<()> {
+    pub fn fit_camera_with_roll(&self, view: &mut ViewState, roll: f64, size: UVec2) -> Result<()> {
         let given_height_m = view.lens.orthographic_height_m;
         let bounds = self.site.read_height_range(&Progress::default())?;
         view.pose = Some(CameraPose { roll, ..CameraPose::default() });

@@ -34,7 +34,7 @@ pub struct RenderArgs {
     #[arg(long, value_name = "IMAGE", conflicts_with = "eye")]
     view_from: Option<PathBuf>,
     /// The picture's size in pixels [default: 1920x1080 for each view; 4096x2048 for a panorama]
-    #[arg(long, value_name = "WxH", value_parser = values::poster_size)]
+    #[arg(long, value_name = "WxH", value_parser = values::streamed_image_size)]
     size: Option<UVec2>,
     /// Its size on paper: A0 to A5, letter, legal, tabloid, or like 600x400mm or 36x24in
     #[arg(long, value_name = "PAPER", conflicts_with = "size")]

@@ -20,7 +20,7 @@ pub fn size(text: &str) -> Result<UVec2, String> {
 }
 
 /// Parses `WxH` for an image that is streamed to a file, and so may be larger.
-pub fn poster_size(text: &str) -> Result<UVec2, String> {
+pub fn streamed_image_size(text: &str) -> Result<UVec2, String> {
     size_up_to(*ImageOptions::SIDE.end(), text)
 }
 

@@ -18,11 +18,11 @@ use super::context::PanelContext;
 use super::project::ProjectAction;
 
 /// The future of an open dialog. It yields the chosen paths, or no paths if the user cancels.
-type Choice = Pin<Box<dyn Future<Output = Vec<PathBuf>>>>;
+type PathsFuture = Pin<Box<dyn Future<Output = Vec<PathBuf>>>>;
 
 #[derive(Default)]
 pub struct FileDialogs {
-    dialog: Option<(Choice, FileDialogPurpose)>,
+    dialog: Option<(PathsFuture, FileDialogPurpose)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,8 +59,10 @@ impl FileDialogs {
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame);
         let readable = [file_extensions(), vec!["zip", project::EXTENSION]].concat();
         let choice = match purpose {
-            FileDialogPurpose::Folder => to_choice(dialog.set_title("Add a folder").pick_folder()),
-            FileDialogPurpose::Materials => to_choice(dialog.set_title("Choose a folder of textures").pick_folder()),
+            FileDialogPurpose::Folder => to_paths_future(dialog.set_title("Add a folder").pick_folder()),
+            FileDialogPurpose::Materials => {
+                to_paths_future(dialog.set_title("Choose a folder of textures").pick_folder())
+            }
             FileDialogPurpose::Symbol(_) => pick_files(dialog.set_title("Choose a model"), &MODEL_EXTENSIONS),
             FileDialogPurpose::Open => pick_files(dialog.set_title("Open"), &readable),
             _ => pick_files(dialog.set_title("Add to the scene"), &readable),
@@ -73,7 +75,8 @@ impl FileDialogs {
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame).set_directory(start.parent().unwrap_or(start));
         let dialog = dialog.set_file_name(start.file_name().unwrap_or_default().to_string_lossy());
         self.dialog.get_or_insert_with(|| {
-            let choice = if is_input { to_choice(dialog.pick_file()) } else { to_choice(dialog.save_file()) };
+            let choice =
+                if is_input { to_paths_future(dialog.pick_file()) } else { to_paths_future(dialog.save_file()) };
             (choice, FileDialogPurpose::Browse)
         });
     }
@@ -111,7 +114,7 @@ fn use_paths(paths: Vec<PathBuf>, purpose: FileDialogPurpose, context: &PanelCon
     }
 }
 
-fn pick_files(mut dialog: rfd::AsyncFileDialog, extensions: &[&str]) -> Choice {
+fn pick_files(mut dialog: rfd::AsyncFileDialog, extensions: &[&str]) -> PathsFuture {
     // macOS merges all filters and has no wildcard, so any filter would make other files impossible to choose.
     if !cfg!(target_os = "macos") {
         let in_both_cases: Vec<_> =
@@ -119,9 +122,9 @@ fn pick_files(mut dialog: rfd::AsyncFileDialog, extensions: &[&str]) -> Choice {
         dialog = dialog.add_filter("Files that Escarp reads", &in_both_cases).add_filter("All files", &["*"]);
     }
     let files = dialog.pick_files();
-    to_choice(async { files.await.unwrap_or_default() })
+    to_paths_future(async { files.await.unwrap_or_default() })
 }
 
-fn to_choice<T: IntoIterator<Item = rfd::FileHandle>>(files: impl Future<Output = T> + 'static) -> Choice {
+fn to_paths_future<T: IntoIterator<Item = rfd::FileHandle>>(files: impl Future<Output = T> + 'static) -> PathsFuture {
     Box::pin(async { files.await.into_iter().map(|file| file.path().to_owned()).collect() })
 }

@@ -111,10 +111,10 @@ impl Window {
             // The work may end in this frame, after the status bar has shown it as running.
             ui.request_repaint_after(POLL_INTERVAL);
         }
-        self.call(ui, frame, Panels::read_input);
-        self.call(ui, frame, Panels::show_bars);
-        self.call(ui, frame, Panels::show_side_panel);
-        self.call(ui, frame, Panels::show_bottom_panels);
+        self.call_panel(ui, frame, Panels::read_input);
+        self.call_panel(ui, frame, Panels::show_bars);
+        self.call_panel(ui, frame, Panels::show_side_panel);
+        self.call_panel(ui, frame, Panels::show_bottom_panels);
         let viewport = CentralPanel::default().frame(Frame::new()).show(ui, |ui| self.show_viewport(ui, frame));
 
         // Edits stay previews until the interaction ends, so that a whole drag or a whole typed name is one undo step.
@@ -122,9 +122,9 @@ impl Window {
         if !is_interacting || ui.input(|input| input.viewport().close_requested()) {
             self.session.commit_preview();
         }
-        self.call(ui, frame, Panels::poll_tasks);
-        self.call(ui, frame, Panels::show_dialogs);
-        self.call(ui, frame, |panels, ui, context, actions| panels.project.update(ui, context, actions));
+        self.call_panel(ui, frame, Panels::poll_tasks);
+        self.call_panel(ui, frame, Panels::show_dialogs);
+        self.call_panel(ui, frame, |panels, ui, context, actions| panels.project.update(ui, context, actions));
         self.show_notices(ui, viewport.response.rect);
         if self.live.shows_overlay {
             overlay::show(ui, viewport.response.rect, &self.live);

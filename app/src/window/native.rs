@@ -64,7 +64,7 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>) -> anyhow
     }
     let cause = match (window.as_ref().and_then(|window| window.gpu.error()), outcome) {
         (Some(device_error), _) => device_error.to_string(),
-        (None, Ok(result)) => return result.map_err(explain),
+        (None, Ok(result)) => return result.map_err(to_user_error),
         (None, Err(_)) => "the window failed".into(),
     };
     let project = window.map(|mut window| {
@@ -75,7 +75,7 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>) -> anyhow
 }
 
 /// Converts eframe's error into a message for the user.
-fn explain(error: eframe::Error) -> anyhow::Error {
+fn to_user_error(error: eframe::Error) -> anyhow::Error {
     match error {
         eframe::Error::Wgpu(cause) => escarp_plan::RenderError::NoAdapter(cause.to_string()).into(),
         _ => anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png"),

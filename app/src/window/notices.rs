@@ -99,7 +99,7 @@ fn is_layer_failure(diagnostic: &Diagnostic, session: &Session) -> bool {
 }
 
 /// A diagnostic for a file of the user's data folder that could not be written. The error already names the file.
-pub fn write_failure(error: anyhow::Error) -> Diagnostic {
+pub fn write_error_diagnostic(error: anyhow::Error) -> Diagnostic {
     Diagnostic::new(Severity::Error, DiagnosticCode::File, format!("{error:#}"))
 }
 

@@ -105,7 +105,7 @@ impl Panels {
         self.tools.select(None);
         self.identify.click = None;
         self.model_placer.selected = None;
-        self.navigation.camera.is_open = false;
+        self.navigation.camera_card.is_open = false;
     }
 
     /// Whether a task is running whose result a panel must display.
@@ -117,7 +117,7 @@ impl Panels {
             || self.timeline.is_busy()
             || self.identify.is_busy()
             || self.attribute_table.is_busy()
-            || !self.navigation.camera.is_placed()
+            || !self.navigation.camera_card.is_position_applied()
             || self.navigation.restore_view.is_busy()
             || self.export_queue.running().is_some()
     }

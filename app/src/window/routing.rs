@@ -18,7 +18,7 @@ use super::{Window, exports};
 
 impl Window {
     /// Calls `show` with the current state, and then carries out the actions that it pushed.
-    pub(super) fn call(
+    pub(super) fn call_panel(
         &mut self,
         ui: &mut egui::Ui,
         frame: &eframe::Frame,
@@ -63,7 +63,7 @@ impl Window {
             Action::RerunAnalysis(id) => session.rerun_analysis(id),
             Action::Project(action) => {
                 session.commit_preview();
-                self.call(ui, frame, |panels, _, context, actions| {
+                self.call_panel(ui, frame, |panels, _, context, actions| {
                     panels.project.request(action, context.session, actions)
                 });
             }
@@ -85,7 +85,9 @@ impl Window {
             }
             Action::UsePath(purpose, path) => {
                 session.commit_preview();
-                self.call(ui, frame, |panels, _, context, actions| use_path(purpose, path, panels, context, actions));
+                self.call_panel(ui, frame, |panels, _, context, actions| {
+                    use_path(purpose, path, panels, context, actions)
+                });
             }
             Action::StartExport(job) => {
                 let input = panels.export_input(session);
@@ -118,7 +120,7 @@ impl Window {
             WindowCommand::AddUrl => panels.url_dialog.open(),
             WindowCommand::Save => {
                 session.commit_preview();
-                self.call(ui, frame, |panels, _, context, _| panels.project.save(context));
+                self.call_panel(ui, frame, |panels, _, context, _| panels.project.save(context));
             }
             WindowCommand::SaveAs => panels.project.open_path_dialog(PathPurpose::SaveProject, session),
             WindowCommand::Quit => ui.send_viewport_cmd(egui::ViewportCommand::Close),
@@ -133,23 +135,23 @@ impl Window {
             }
             WindowCommand::GoTo => panels.navigation.go_to.wants_focus = true,
             WindowCommand::ToggleCameraCard => {
-                let was_open = panels.navigation.camera.is_open;
+                let was_open = panels.navigation.camera_card.is_open;
                 panels.close_cards();
-                panels.navigation.camera.is_open = !was_open;
+                panels.navigation.camera_card.is_open = !was_open;
             }
             WindowCommand::AddBookmark => {
-                self.call(ui, frame, |_, _, context, actions| navigation::add_bookmark(context, actions))
+                self.call_panel(ui, frame, |_, _, context, actions| navigation::add_bookmark(context, actions))
             }
             WindowCommand::ToggleInset => panels.navigation.inset.is_hidden ^= true,
             WindowCommand::Screenshot => panels.screenshots.is_waiting = true,
             WindowCommand::ToggleOverlay => live.shows_overlay ^= true,
             WindowCommand::ToggleShortcuts => panels.shows_shortcuts ^= true,
-            WindowCommand::Export(kind) => self.call(ui, frame, |panels, _, context, _| {
+            WindowCommand::Export(kind) => self.call_panel(ui, frame, |panels, _, context, _| {
                 panels.timeline.pause();
                 let input = panels.export_input(context.session);
                 panels.exports.open(kind, input, panels.timeline.playhead_secs, context);
             }),
-            WindowCommand::CopyImage => self.call(ui, frame, |_, ui, context, actions| {
+            WindowCommand::CopyImage => self.call_panel(ui, frame, |_, ui, context, actions| {
                 exports::copy_view(ui, context).into_iter().for_each(|job| actions.push(Action::StartExport(job)))
             }),
             WindowCommand::RestoreView => panels.project.open_path_dialog(PathPurpose::RestoreView, session),
@@ -164,7 +166,9 @@ impl Window {
     }
 
     fn move_camera(&mut self, camera_move: CameraMove, ui: &mut egui::Ui, frame: &eframe::Frame) {
-        self.call(ui, frame, |panels, _, context, actions| camera_move.start(&mut panels.controls, context, actions));
+        self.call_panel(ui, frame, |panels, _, context, actions| {
+            camera_move.start(&mut panels.controls, context, actions)
+        });
     }
 
     /// Changes the machine's settings, and stores them for later runs.

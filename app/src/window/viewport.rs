@@ -38,7 +38,7 @@ impl Window {
         }
 
         let image_slots = ImageSlots::reserve(ui);
-        self.call(ui, frame, |panels, _, context, actions| {
+        self.call_panel(ui, frame, |panels, _, context, actions| {
             if !panels.screenshots.is_waiting && !panels.timeline.is_playing() {
                 panels.controls.update(&response, size, !panels.tools.is_digitizing(), context, actions);
             }
@@ -80,13 +80,13 @@ impl Window {
         type Overlay = fn(&mut Panels, &mut egui::Ui, &ViewportContext, &PanelContext, &mut Actions);
         let overlays: [Overlay; 4] = [
             // The camera's card is first, because it changes the viewpoint that the others are drawn for.
-            |panels, _, viewport, context, actions| panels.navigation.camera.show(viewport, context, actions),
+            |panels, _, viewport, context, actions| panels.navigation.camera_card.show(viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.show_selection(ui, viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.tools.show_overlays(ui, viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.navigation.show(ui, viewport, context, actions),
         ];
         for overlay in overlays {
-            self.call(ui, frame, |panels, ui, context, actions| {
+            self.call_panel(ui, frame, |panels, ui, context, actions| {
                 let (_, view) = panels.displayed_scene(context.session);
                 let viewpoint = TerrainPicker::new(context).and_then(|terrain| terrain.viewpoint_to_draw(&view, size));
                 if let Some(viewport) =

@@ -118,7 +118,7 @@ impl View {
 /// which the 0.1° lens covers that height.
 pub fn camera_from_pose(mut pose: CameraPose, lens: Lens, exaggeration: f64) -> Camera {
     if let Some(height_m) = lens.orthographic_height_m.filter(|_| lens.orthographic) {
-        pose.eye.z += height_m / Lens::imitation_height_per_distance() / exaggeration;
+        pose.eye.z += height_m / Lens::near_orthographic_height_per_distance() / exaggeration;
     }
     pose.without_roll()
 }

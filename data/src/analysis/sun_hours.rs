@@ -43,7 +43,7 @@ struct SunSweep {
     /// How many cells a ray moves sideways for each cell along `axis`.
     skew: f64,
     /// How far a ray descends from one scan line to the next. Zero or negative if the sun is down.
-    fall_m: f32,
+    drop_per_line_m: f32,
 }
 
 /// Counts the hours of sun on `date` within `radius_m` of the item's point. The result's raster is in hours.
@@ -131,13 +131,13 @@ impl SunHoursArea<'_> {
             axis,
             line_positions: (0..=(first_line - last_line).abs()).map(|step| first_line - sign as i32 * step).collect(),
             skew: toward_sun[1 - axis] / toward_sun[axis],
-            fall_m: fall_m as f32,
+            drop_per_line_m: fall_m as f32,
         }
     }
 
     /// Runs one sweep. Within the circle, a sample counts 1 if it is lit and 0 if it is in shadow.
     fn lit_samples(&self, sun_sweep: &SunSweep, progress: &Progress) -> Result<CountGrid> {
-        let &SunSweep { axis, skew, fall_m, .. } = sun_sweep;
+        let &SunSweep { axis, skew, drop_per_line_m: fall_m, .. } = sun_sweep;
         let half_width = (self.radius * skew.hypot(1.0)).ceil() + 2.0;
         let from_center = |along: i32| f64::from(along) - self.center[axis];
         let first_ray = |along: i32| self.center[1 - axis] + skew * from_center(along) - half_width;

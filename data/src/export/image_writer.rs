@@ -80,7 +80,7 @@ impl ImageWriter {
         let (encoder, sender) = self.clone().spawn_encoder(path.to_owned());
         let mut has_encoder_failed = false;
         let drawn = draw(&mut |row| {
-            has_encoder_failed = sender.send(self.row_bytes(row)).is_err();
+            has_encoder_failed = sender.send(self.encode_row(row)).is_err();
             if has_encoder_failed { Err(Error::Cancelled.into()) } else { Ok(()) }
         });
         drop(sender);
@@ -108,7 +108,7 @@ impl ImageWriter {
     }
 
     /// Converts a premultiplied row to the file's bytes: RGB, or RGBA with straight alpha.
-    fn row_bytes(&self, row: &[[u8; 4]]) -> Vec<u8> {
+    fn encode_row(&self, row: &[[u8; 4]]) -> Vec<u8> {
         let straight = |&[red, green, blue, alpha]: &[u8; 4]| {
             let unpremultiply = |channel: u8| {
                 ((u32::from(channel) * 255 + u32::from(alpha) / 2) / u32::from(alpha.max(1))).min(255) as u8

@@ -82,19 +82,19 @@ impl PlacedModel {
         terrain_height: impl FnMut(ScenePos<DVec2>) -> Option<f64>,
     ) -> Option<DAffine3> {
         let position = ScenePos(terrain.coords.to_scene(placement.at.into()));
-        self.meshes().transform_at(placement, position, terrain.frame.true_north, terrain_height)
+        self.unplaced_content().transform_at(placement, position, terrain.frame.true_north, terrain_height)
     }
 
     /// The model as a renderer reads it.
     pub(crate) fn content(&self, terrain: TerrainArea) -> ModelContent {
-        let mut content = self.meshes();
+        let mut content = self.unplaced_content();
         content.own_place = self.own_place;
         content.default_placement = terrain.center_placement();
         content
     }
 
     /// The meshes and the points on which they rest, with no position.
-    fn meshes(&self) -> ModelContent {
+    fn unplaced_content(&self) -> ModelContent {
         let mut content = ModelContent::new(self.layer, self.group.clone());
         content.unit_m = self.unit_m;
         content.support_points = self.support_points;

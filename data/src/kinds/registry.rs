@@ -11,17 +11,17 @@ use super::raster::RasterKind;
 use super::vector::VectorLayerKind;
 
 /// The kinds whose layers store the kind's name. Add a new kind here. Where two accept a file, the first is used.
-const NAMED_KINDS: &[&dyn LayerKind] = &[
+const EXPLICIT_KINDS: &[&dyn LayerKind] = &[
     #[cfg(test)]
     &super::test_kind::PlatformKind,
 ];
 
 /// The kinds that a layer's file and role imply, so that its `kind` field stays unset. A layer can therefore be
 /// relinked from one of them to another, such as from contour lines to a GeoTIFF.
-const IMPLIED_KINDS: &[&dyn LayerKind] = &[&ModelKind, &VectorLayerKind, &RasterKind];
+const INFERRED_KINDS: &[&dyn LayerKind] = &[&ModelKind, &VectorLayerKind, &RasterKind];
 
 fn all_kinds() -> impl Iterator<Item = &'static dyn LayerKind> {
-    NAMED_KINDS.iter().chain(IMPLIED_KINDS).copied()
+    EXPLICIT_KINDS.iter().chain(INFERRED_KINDS).copied()
 }
 
 /// The settings of the kind that has this name. Pass this function as [`KindFields`](escarp_scene::KindFields).
@@ -46,14 +46,14 @@ pub(crate) fn kinds_for(entry: &LayerEntry) -> impl Iterator<Item = &'static dyn
 /// The kind that creates the layers for a file. A file that no kind lists may be any of GDAL's many raster formats.
 pub(super) fn kind_for_file(path: &Path) -> &'static dyn LayerKind {
     let layer = Layer { path: path.to_owned(), ..Layer::default() };
-    let named = NAMED_KINDS.iter().find(|kind| kind.accepts(&layer));
-    let implied = || IMPLIED_KINDS.iter().find(|kind| has_extension(path, kind.extensions()));
+    let named = EXPLICIT_KINDS.iter().find(|kind| kind.accepts(&layer));
+    let implied = || INFERRED_KINDS.iter().find(|kind| has_extension(path, kind.extensions()));
     named.or_else(implied).copied().unwrap_or(&RasterKind)
 }
 
 /// Whether layers of this kind store its name.
-pub(super) fn is_named(kind: &dyn LayerKind) -> bool {
-    NAMED_KINDS.iter().any(|named| named.name() == kind.name())
+pub(super) fn is_explicit(kind: &dyn LayerKind) -> bool {
+    EXPLICIT_KINDS.iter().any(|named| named.name() == kind.name())
 }
 
 /// Whether a layer might be a DEM, judged without opening its files.
@@ -63,7 +63,7 @@ pub(crate) fn may_be_dem(entry: &LayerEntry) -> bool {
     match entry.role {
         Some(role) => role == Role::Elevation,
         None if is_web_map(&entry.path) => false,
-        None => kinds.peek().is_none() || kinds.any(|kind| is_raster(kind) || is_named(kind)),
+        None => kinds.peek().is_none() || kinds.any(|kind| is_raster(kind) || is_explicit(kind)),
     }
 }
 

@@ -40,7 +40,7 @@ pub fn assemble(layers: &mut [OpenLayer], request: LoadRequest, progress: &Progr
     let mut deferred_content: Vec<Option<Vec<LayerContent>>> = layers.iter().map(|_| None).collect();
     let terrain = terrain_inputs(layers, &mut deferred_content, request, progress)?;
     let drape_area = terrain.drape_area()?;
-    let mut site = terrain.bare_site(drape_area.extent, request)?;
+    let mut site = terrain.site_with_heights_only(drape_area.extent, request)?;
     let mut imagery_layers = Vec::from_iter(terrain.base_color);
     for (open_layer, deferred_content) in
         layers.iter_mut().zip(deferred_content).filter(|(open_layer, _)| open_layer.is_shown())
@@ -51,7 +51,7 @@ pub fn assemble(layers: &mut [OpenLayer], request: LoadRequest, progress: &Progr
         // Draping can fail, so it comes first: a layer that fails must add nothing.
         let Some(draped) = drape_imagery(open_layer, &contents, &site.frame, drape_area) else { continue };
         imagery_layers.extend(draped);
-        contents.into_iter().for_each(|content| add_objects(&mut site, open_layer, content, request));
+        contents.into_iter().for_each(|content| add_vectors_or_model(&mut site, open_layer, content, request));
     }
     imagery_layers.extend(terrain.void_tints);
     let previous_imagery = previous.and_then(|site| site.imagery.as_ref());
@@ -159,7 +159,7 @@ impl TerrainInputs {
     }
 
     /// A site that has only heights.
-    fn bare_site(&self, extent: Rect, request: LoadRequest) -> Option<Site> {
+    fn site_with_heights_only(&self, extent: Rect, request: LoadRequest) -> Option<Site> {
         let grid = Grid::covering(&self.frame, extent);
         let heights = Pyramid::<HeightTile>::new(&self.frame, grid, self.heights.clone(), request.cache);
         // The previous pyramid is kept if it has the same id, because its pass may be running or done.
@@ -200,7 +200,7 @@ fn drape_imagery(
 }
 
 /// Adds a layer's vectors or model to the site. Features that have not changed keep their index and their tiles.
-fn add_objects(site: &mut Site, open_layer: &OpenLayer, content: LayerContent, request: LoadRequest) {
+fn add_vectors_or_model(site: &mut Site, open_layer: &OpenLayer, content: LayerContent, request: LoadRequest) {
     match content {
         LayerContent::Vectors(placed) => {
             let PlacedFeatures { features, style, symbol } = *placed;

@@ -17,7 +17,7 @@ impl LocalFrame {
     }
 
     /// Whether a raster is near enough to the frame's origin for the scene to stay true to scale.
-    pub(super) fn can_hold(&self, raster: &ProjectedRaster) -> bool {
+    pub(super) fn stays_true_to_scale_with(&self, raster: &ProjectedRaster) -> bool {
         let is_finite = raster.outline.iter().all(|point| point.is_finite());
         let width_m = raster.extent().union(Rect::bounding([self.sample.into()])).size().max_element();
         let is_limited = self.is_true_to_scale && self.place.is_some();

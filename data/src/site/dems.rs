@@ -115,7 +115,7 @@ impl ProjectedDem {
         for raster in &mosaic.rasters {
             let projected = ProjectedRaster::new(raster.clone(), frame)?;
             let extent = projected.extent();
-            if !frame.can_hold(&projected) {
+            if !frame.stays_true_to_scale_with(&projected) {
                 let limit_km = MAX_TRUE_SCALE_WIDTH_M / 1000.0;
                 let cause =
                     format!("it would make the scene more than {limit_km} km wide; open it in a scene of its own");

@@ -60,7 +60,7 @@ fn join_patches(patches: &[FlatPatch], required_frame: Option<&LocalFrame>) -> O
     let mut extent = Rect::EMPTY;
     for patch in patches.iter().filter(|patch| patch.is_web_map == first.is_web_map) {
         let Ok(projected) = ProjectedRaster::new(patch.raster.clone(), frame) else { continue };
-        if required_frame.is_some() && !frame.can_hold(&projected) {
+        if required_frame.is_some() && !frame.stays_true_to_scale_with(&projected) {
             continue;
         }
         let wider = extent.union(projected.extent());

@@ -24,7 +24,7 @@ pub struct FrameChoice {
     /// The document's frame.
     current: Option<(LocalFrame, FrameOrigin)>,
     /// The frame of the preferred DEM. A DEM whose frame is already the document's is preferred over all others.
-    best_of_dems: Option<(LocalFrame, FrameOrigin)>,
+    preferred_dem_frame: Option<(LocalFrame, FrameOrigin)>,
     may_choose: bool,
 }
 
@@ -38,7 +38,7 @@ impl FrameChoice {
             (frame, dem_origin.or(previous.map(|site| site.frame_origin)).unwrap_or(FrameOrigin::Unknown))
         });
         let best_of_dems = dem_frames.into_iter().min_by_key(|candidate| Some(candidate) != current.as_ref());
-        Self { current, best_of_dems, may_choose: request.may_choose_frame }
+        Self { current, preferred_dem_frame: best_of_dems, may_choose: request.may_choose_frame }
     }
 
     /// The document's frame, if the site has to be built in it.
@@ -54,7 +54,7 @@ impl FrameChoice {
 
     /// The frame to project the DEMs into. `None` if there is no DEM, and the frame may be chosen.
     pub fn for_dems(&self, layers: &[OpenLayer]) -> Option<(LocalFrame, FrameOrigin)> {
-        self.required(layers).or(self.best_of_dems.as_ref()).cloned()
+        self.required(layers).or(self.preferred_dem_frame.as_ref()).cloned()
     }
 }
 

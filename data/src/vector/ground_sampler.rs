@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 
 use crate::pyramid::Pyramid;
 
-pub struct GroundSampler<'a> {
+pub struct TerrainSampler<'a> {
     heights: &'a Pyramid<HeightTile>,
     level: i32,
     /// The result of loading each height tile that has been sampled.
     loaded: FxHashMap<TileKey, Result<HeightSamples>>,
 }
 
-impl<'a> GroundSampler<'a> {
+impl<'a> TerrainSampler<'a> {
     pub fn new(heights: &'a Pyramid<HeightTile>, level: i32) -> Self {
         Self { heights, level, loaded: FxHashMap::default() }
     }

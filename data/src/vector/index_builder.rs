@@ -46,7 +46,7 @@ pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<Primi
         if feature.is_damaged { Ok(()) } else { builder.add_feature(row, feature) }
     })?;
     let highest = builder.cull_margin.heights[1];
-    builder.problems.is_buried =
+    builder.problems.is_below_terrain =
         highest.is_finite() && highest < heights.tile(heights.coverage().root)?.surface.tile_bounds().low;
     let diagnostics = builder.problems.into_warnings(features.table());
     Ok(PrimitiveIndex {
@@ -105,7 +105,7 @@ impl PrimitiveIndexBuilder<'_> {
         }
         let mut parts = std::mem::take(&mut feature.parts);
         parts.retain(|part| part.points().all(|point| point.is_finite()));
-        self.problems.without_shape += usize::from(parts.is_empty());
+        self.problems.missing_geometry_count += usize::from(parts.is_empty());
         let near_terrain = self.terrain_bounds.grown(self.terrain_bounds.size().max_element() / 16.0);
         parts.retain(|part| !Rect::bounding(part.points().map(DVec3::truncate)).intersection(near_terrain).is_empty());
         if parts.is_empty() {
@@ -178,7 +178,7 @@ impl PrimitiveIndexBuilder<'_> {
     fn object_height_m(&mut self, feature: &Feature) -> Option<f64> {
         let from_field = feature.number(self.style.height_field).map(|value| value * self.style.height_factor);
         let stated = from_field.or(feature.height_m).filter(|height_m| Style::HEIGHT_M.contains(height_m));
-        self.problems.without_height += usize::from(stated.is_none() && self.style.height_field.is_some());
+        self.problems.missing_height_count += usize::from(stated.is_none() && self.style.height_field.is_some());
         stated.or(self.style.height_m)
     }
 

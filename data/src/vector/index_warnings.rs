@@ -9,11 +9,11 @@ use crate::source::{Feature, Table};
 #[derive(Default)]
 pub struct FeatureProblems {
     /// The number of objects that have no usable number in the height field.
-    pub without_height: usize,
+    pub missing_height_count: usize,
     /// The number of features that have no valid geometry.
-    pub without_shape: usize,
+    pub missing_geometry_count: usize,
     /// Whether every absolute height is below the lowest terrain.
-    pub is_buried: bool,
+    pub is_below_terrain: bool,
     feature_count: usize,
     damaged_count: usize,
     has_encoding_errors: bool,
@@ -37,7 +37,13 @@ impl FeatureProblems {
 
     /// `table` is the layer's table, if it has one. A warning that it gave when it was opened is not repeated.
     pub fn into_warnings(self, table: Option<&Table>) -> Vec<Diagnostic> {
-        let Self { without_height, without_shape, feature_count, damaged_count, .. } = self;
+        let Self {
+            missing_height_count: without_height,
+            missing_geometry_count: without_shape,
+            feature_count,
+            damaged_count,
+            ..
+        } = self;
         let mut warnings = Vec::new();
         if damaged_count > 0 {
             let message = format!(
@@ -59,7 +65,7 @@ impl FeatureProblems {
                 format!("{without_height} of its objects have no usable height in their field, and take height_m");
             warnings.push(Diagnostic::warning(DiagnosticCode::Contents, message).with_setting("height_field"));
         }
-        if self.is_buried {
+        if self.is_below_terrain {
             let message = "its own heights lie below all of the ground; set its altitude to draped or above_ground";
             warnings.push(Diagnostic::warning(DiagnosticCode::Placement, message).with_setting("altitude"));
         }
@@ -77,7 +83,12 @@ mod tests {
 
     #[test]
     fn a_warning_names_the_setting_that_corrects_it() {
-        let problems = FeatureProblems { without_shape: 1, without_height: 2, is_buried: true, ..Default::default() };
+        let problems = FeatureProblems {
+            missing_geometry_count: 1,
+            missing_height_count: 2,
+            is_below_terrain: true,
+            ..Default::default()
+        };
         let warnings = problems.into_warnings(None);
         let settings: Vec<_> = warnings.iter().map(|warning| warning.setting.as_deref()).collect();
         assert_eq!(settings, [None, Some("height_field"), Some("altitude")]);

@@ -9,7 +9,7 @@ use geo::{Distance, Euclidean, LineString, Point};
 use glam::DVec2;
 use parking_lot::Mutex;
 
-use super::ground_sampler::GroundSampler;
+use super::ground_sampler::TerrainSampler;
 use super::keys::StyledFeaturesKey;
 use super::{
     FeatureSource, ModelSymbol, PrimitiveIndex, ResolvedStyle, TileQuery, VectorKind, VectorPyramid, index_builder,
@@ -189,10 +189,10 @@ impl VectorLayer {
         let index = self.vectors.primitive_index()?;
         let heights = &self.vectors.heights;
         let area = area.grown(solids::overhang_m(index.cull_margin, symbol.as_ref()).into());
-        let ground = GroundSampler::new(heights, heights.coverage().finest());
+        let ground = TerrainSampler::new(heights, heights.coverage().finest());
         let grid = self.vectors.grid();
-        let mut query = TileQuery { index, grid, area, cell_m: 0.0, is_leaf: true, ground };
+        let mut query = TileQuery { index, grid, area, cell_m: 0.0, is_leaf: true, terrain: ground };
         let (solids, _) = solids::build(&mut query, *color, symbol.as_ref())?;
-        query.ground.finish().map(|()| Some(solids))
+        query.terrain.finish().map(|()| Some(solids))
     }
 }

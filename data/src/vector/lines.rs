@@ -94,7 +94,7 @@ fn push_segment(
 ) {
     let heights = ends.map(|end| match polyline.altitude {
         Altitude::Draped => Some(f64::NAN),
-        Altitude::AboveGround => query.ground.height(end.truncate()).map(|terrain_height| terrain_height + end.z),
+        Altitude::AboveGround => query.terrain.height(end.truncate()).map(|terrain_height| terrain_height + end.z),
         Altitude::Absolute => Some(end.z),
     });
     let [Some(first), Some(last)] = heights else { return };

@@ -130,20 +130,20 @@ impl TileSource for PaintPyramid {
             pixels: Pixmap::new(TEXELS as u32, TEXELS as u32).expect("a tile has a size"),
             area: self.grid.rect_to_scene(key.rect().grown(BORDER as f64 * key.cell())),
             texel_m: key.cell() * self.grid.cell_m,
-            has_edges: false,
+            needs_finer_tiles: false,
         };
         let texel_centers = PointGrid::texel_centers(key);
         for overlay in self.overlays.iter().filter(|overlay| overlay.footprint().0.overlaps(texel_centers.rect())) {
             let (colors, has_edges) = overlay.paint(key, texel_centers)?;
             let pixels = painter.pixels.data_mut().as_chunks_mut().0.iter_mut();
             pixels.zip(colors).for_each(|(pixel, color)| *pixel = blend_over(color, *pixel));
-            painter.has_edges |= has_edges;
+            painter.needs_finer_tiles |= has_edges;
         }
         for (vectors, style) in &self.layers {
             let index = vectors.primitive_index_with(caller)?;
             let min_size_m = painter.texel_m / 4.0;
             // Areas too small to paint in this tile will appear in finer tiles.
-            painter.has_edges |= index.areas.sizes(painter.area).any(|size_m| size_m < min_size_m);
+            painter.needs_finer_tiles |= index.areas.sizes(painter.area).any(|size_m| size_m < min_size_m);
             for area in index.areas.query(painter.area, min_size_m) {
                 painter.fill(&area?, style);
             }
@@ -154,7 +154,7 @@ impl TileSource for PaintPyramid {
             }
         }
         let texels = Texels::new(painter.pixels.data().as_chunks().0.to_vec());
-        Ok(Tile::Image { tile: ImageTile(texels), is_even: !painter.has_edges })
+        Ok(Tile::Image { tile: ImageTile(texels), is_even: !painter.needs_finer_tiles })
     }
 }
 
@@ -165,7 +165,7 @@ struct TilePainter {
     area: Rect,
     texel_m: f64,
     /// Whether finer tiles could show more detail.
-    has_edges: bool,
+    needs_finer_tiles: bool,
 }
 
 impl TilePainter {
@@ -182,7 +182,8 @@ impl TilePainter {
         let mut path = PathBuilder::new();
         for ring in &polygon.shape.rings {
             let mut sides = ring.iter().zip(ring.iter().cycle().skip(1));
-            self.has_edges = self.has_edges || sides.any(|(&from, &to)| self.area.clip([from, to]).is_some());
+            self.needs_finer_tiles =
+                self.needs_finer_tiles || sides.any(|(&from, &to)| self.area.clip([from, to]).is_some());
             self.add_subpath(&mut path, self.area.grown(self.texel_m).clip_ring(ring));
             path.close();
         }
@@ -216,7 +217,7 @@ impl TilePainter {
                 for span in spans.into_iter().filter(|[start, end]| start < end) {
                     self.add_subpath(&mut path, span.map(|distance_m| from.move_towards(to, distance_m - along_m)));
                 }
-                self.has_edges = true;
+                self.needs_finer_tiles = true;
             }
             along_m += length_m;
         }

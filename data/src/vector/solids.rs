@@ -174,7 +174,7 @@ impl SolidsBuilder<'_, '_> {
                     Building { rings: &rings, heights: [bottom, base, top], wall_color, roof_color, row: solid.row };
                 let mesh_builder = self.meshes.entry((self.square_at(position), true)).or_default();
                 let terrain_height = |in_group: DVec2| {
-                    let height = self.query.ground.height(in_group + self.origin);
+                    let height = self.query.terrain.height(in_group + self.origin);
                     height.filter(|_| solid.altitude == Altitude::Draped).unwrap_or(base)
                 };
                 mesh_builder.add_building(&building, terrain_height);
@@ -203,7 +203,11 @@ impl SolidsBuilder<'_, '_> {
         let base = solid.shape.position;
         Some(
             base.z
-                + if solid.altitude == Altitude::Absolute { 0.0 } else { self.query.ground.height(base.truncate())? },
+                + if solid.altitude == Altitude::Absolute {
+                    0.0
+                } else {
+                    self.query.terrain.height(base.truncate())?
+                },
         )
     }
 
@@ -223,7 +227,7 @@ impl SolidsBuilder<'_, '_> {
             return self.base_height(solid).map(|base| [base, base, base + height_m]);
         }
         let corner_heights: Vec<_> =
-            outline[1..].iter().filter_map(|&corner| self.query.ground.height(corner)).collect();
+            outline[1..].iter().filter_map(|&corner| self.query.terrain.height(corner)).collect();
         let low = corner_heights.iter().copied().reduce(f64::min)?;
         let high = corner_heights.iter().copied().reduce(f64::max)?;
         let base = corner_heights.iter().sum::<f64>() / corner_heights.len() as f64;

@@ -7,7 +7,7 @@ use escarp_scene::Color;
 use escarp_tiles::{Coverage, Tile, TileSet, TileSource, VectorPayload, VectorTile};
 use glam::DVec2;
 
-use super::ground_sampler::GroundSampler;
+use super::ground_sampler::TerrainSampler;
 use super::keys::VectorPyramidKey;
 use super::{ModelSymbol, PrimitiveIndex, StyledFeatures, labels, lines, solids};
 
@@ -77,7 +77,7 @@ pub(super) struct TileQuery<'a> {
     pub area: Rect,
     pub cell_m: f64,
     pub is_leaf: bool,
-    pub ground: GroundSampler<'a>,
+    pub terrain: TerrainSampler<'a>,
 }
 
 impl TileSource for VectorPyramid {
@@ -103,7 +103,7 @@ impl TileSource for VectorPyramid {
             area: area(key),
             cell_m: key.cell() * grid.cell_m,
             is_leaf: self.coverage.depth(key) == 0,
-            ground: GroundSampler::new(&self.vectors.heights, key.level),
+            terrain: TerrainSampler::new(&self.vectors.heights, key.level),
         };
         let mut margin = index.cull_margin;
         let (content, has_full_detail) = match &self.kind {
@@ -127,7 +127,7 @@ impl TileSource for VectorPyramid {
             VectorKind::Solids { .. } => index.solids.sizes(area(child)).next().is_some(),
         };
         let children = key.children().map(|child| !has_full_detail && self.coverage.has(child) && has_content(child));
-        query.ground.finish().map(|()| Tile::Vector(VectorTile { content, children, fringe: margin }))
+        query.terrain.finish().map(|()| Tile::Vector(VectorTile { content, children, fringe: margin }))
     }
 }
 

@@ -39,7 +39,7 @@ impl RenderTarget {
     pub(crate) const IMAGE_FORMAT: TextureFormat = TextureFormat::Rgb10a2Unorm;
     pub(crate) const TRANSPARENT_IMAGE_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
     /// The format of a downscaled image. A software driver copies this format to a window fastest.
-    pub(crate) const REDUCED_IMAGE_FORMAT: TextureFormat = TextureFormat::Bgra8Unorm;
+    pub(crate) const DOWNSCALED_IMAGE_FORMAT: TextureFormat = TextureFormat::Bgra8Unorm;
     pub(crate) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
     pub(crate) const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
     pub(crate) const SURFACE_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
@@ -69,7 +69,7 @@ impl RenderTarget {
             1,
             TextureUsages::RENDER_ATTACHMENT,
         );
-        Self { label_sheet: Some(label_sheet), ..Self::with_format(gpu, size, Self::REDUCED_IMAGE_FORMAT) }
+        Self { label_sheet: Some(label_sheet), ..Self::with_format(gpu, size, Self::DOWNSCALED_IMAGE_FORMAT) }
     }
 
     /// Creates a target in which the sky is transparent.
@@ -135,7 +135,7 @@ impl RenderTarget {
             let readback = Readback::start(gpu, self.picture.texture());
             return Box::new(move || Ok(readback.wait()?.into_iter().map(unpack).collect()));
         }
-        let is_reduced = self.picture.texture().format() == Self::REDUCED_IMAGE_FORMAT;
+        let is_reduced = self.picture.texture().format() == Self::DOWNSCALED_IMAGE_FORMAT;
         let shifts = if is_reduced { [16, 8, 0] } else { [0, 10, 20] };
         let channel_max = if is_reduced { 255 } else { 1023 };
         let to_byte = move |channel: u32| ((channel * 255 + channel_max / 2) / channel_max) as u8;

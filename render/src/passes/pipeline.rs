@@ -10,7 +10,7 @@ use super::shaders::Shader;
 use crate::{Gpu, RenderTarget};
 
 /// The name of a task that compiles a pipeline.
-const COMPILING: &str = "compiling a shader";
+const COMPILE_TASK_NAME: &str = "compiling a shader";
 
 /// Describes a render pipeline. The shader's entry points must be named `vertex` and `fragment`.
 #[derive(Clone, Copy)]
@@ -142,10 +142,10 @@ impl CompilerTasks {
             let gpu = self.gpu.clone();
             let overrides = overrides.to_vec();
             self.tasks.retain_mut(|task| task.poll().is_none());
-            self.tasks.push(Task::spawn(COMPILING, self.wake.clone(), move |progress| {
+            self.tasks.push(Task::spawn(COMPILE_TASK_NAME, self.wake.clone(), move |progress| {
                 progress.check()?;
                 let _span = tracing::debug_span!("pipeline", name = name.0).entered();
-                let compiled = Error::catch_panic(COMPILING, || Ok(build(&gpu, &overrides)));
+                let compiled = Error::catch_panic(COMPILE_TASK_NAME, || Ok(build(&gpu, &overrides)));
                 cell_to_fill.get_or_init(|| compiled.inspect_err(|error| gpu.report_error(error)).ok());
                 Ok(())
             }));

@@ -31,7 +31,7 @@ pub struct FrameRecorder<'a> {
     first_workgroup_row: Option<u32>,
     /// Whether the encoder holds anything to submit.
     has_work: bool,
-    lacks_pipelines: bool,
+    has_missing_pipelines: bool,
 }
 
 /// A render pipeline and the bind group of its resources.
@@ -64,7 +64,7 @@ impl<'a> FrameRecorder<'a> {
             is_timed,
             first_workgroup_row: None,
             has_work: false,
-            lacks_pipelines: false,
+            has_missing_pipelines: false,
         }
     }
 
@@ -83,7 +83,7 @@ impl<'a> FrameRecorder<'a> {
     /// Returns `None` if the pipeline is still being compiled. The whole frame is then discarded.
     pub fn bound_pipeline(&mut self, desc: &PipelineDesc, overrides: Overrides) -> Option<BoundPipeline> {
         let compiled = self.pipelines.render(*desc, overrides);
-        self.lacks_pipelines |= compiled.is_none();
+        self.has_missing_pipelines |= compiled.is_none();
         let CompiledPipeline { pipeline, bindings } = compiled?;
         let bind_group = create_bind_group(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources);
         Some(BoundPipeline(pipeline.clone(), bind_group))
@@ -94,7 +94,7 @@ impl<'a> FrameRecorder<'a> {
     pub fn dispatch(&mut self, shader: Shader, entry_point: &'static str, overrides: Overrides, workgroups: UVec2) {
         let Some(CompiledPipeline { pipeline, bindings }) = self.pipelines.compute(shader, entry_point, overrides)
         else {
-            self.lacks_pipelines = true;
+            self.has_missing_pipelines = true;
             return;
         };
         let bind_group = create_bind_group(self.gpu, &pipeline.get_bind_group_layout(0), bindings, &self.resources);
@@ -189,10 +189,10 @@ impl<'a> FrameRecorder<'a> {
     /// Queues the last submission. If a pipeline is still being compiled, empties the queue and returns false.
     pub fn finish(mut self) -> bool {
         self.end_submission(None);
-        if self.lacks_pipelines {
+        if self.has_missing_pipelines {
             self.submissions.clear();
         }
-        !self.lacks_pipelines
+        !self.has_missing_pipelines
     }
 }
 

@@ -38,8 +38,8 @@ const TRANSPARENT_PIPELINE: PipelineDesc =
 /// An image of one sample needs no blending, which is slow on a software driver.
 const SINGLE_SAMPLE_PIPELINE: PipelineDesc =
     PipelineDesc { targets: &[Some(opaque_target(RenderTarget::IMAGE_FORMAT))], ..AVERAGING_PIPELINE };
-const REDUCED_PIPELINE: PipelineDesc =
-    PipelineDesc { targets: &[Some(opaque_target(RenderTarget::REDUCED_IMAGE_FORMAT))], ..AVERAGING_PIPELINE };
+const DOWNSCALED_PIPELINE: PipelineDesc =
+    PipelineDesc { targets: &[Some(opaque_target(RenderTarget::DOWNSCALED_IMAGE_FORMAT))], ..AVERAGING_PIPELINE };
 
 /// Computes the shadows and the ambient light, which all samples of an image share.
 pub fn compute_shadows_and_ambient(recorder: &mut FrameRecorder, plan: &FramePlan, target: &RenderTarget) {
@@ -59,7 +59,7 @@ pub fn compute_shadows_and_ambient(recorder: &mut FrameRecorder, plan: &FramePla
 pub fn draw(recorder: &mut FrameRecorder, plan: &FramePlan, target: &RenderTarget, sample: u32) {
     let desc = match target.picture.texture().format() {
         RenderTarget::TRANSPARENT_IMAGE_FORMAT => TRANSPARENT_PIPELINE,
-        RenderTarget::REDUCED_IMAGE_FORMAT => REDUCED_PIPELINE,
+        RenderTarget::DOWNSCALED_IMAGE_FORMAT => DOWNSCALED_PIPELINE,
         _ if sample == 0 && plan.quality.samples == 1 => SINGLE_SAMPLE_PIPELINE,
         _ => AVERAGING_PIPELINE,
     };

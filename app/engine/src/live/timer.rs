@@ -13,7 +13,7 @@ const MAX_GAP: Duration = Duration::from_millis(120);
 #[derive(Default)]
 pub struct FrameTimer {
     /// If set, every frame is timed, including the frames of refinement.
-    pub times_every_frame: bool,
+    pub measures_every_frame: bool,
     /// Whether the gaps between frames count as frame time. A window spends them on its interface and on presenting.
     pub counts_gaps: bool,
     /// The duration of each pass, since the last moving frame began.
@@ -37,7 +37,7 @@ impl FrameTimer {
             self.passes.values_mut().for_each(Vec::clear);
         }
         renderer.pass_times =
-            (self.times_every_frame || (is_moving && is_due)).then(|| std::mem::take(&mut self.passes));
+            (self.measures_every_frame || (is_moving && is_due)).then(|| std::mem::take(&mut self.passes));
     }
 
     /// Moves `passes` back from the renderer. Returns false if the frame was not timed.

@@ -33,7 +33,7 @@ pub use first_person::{EYE_HEIGHT_M, MoveInput, fly, look, stand, walk};
 pub use flight::Flight;
 pub use framing::{at_same_scale, move_anchor, overview, overview_from, unit_grid};
 use glam::DVec2;
-pub use orbit::{Grab, pivot_in_sky, rotate, zoom};
+pub use orbit::{PanDrag, pivot_in_sky, rotate, zoom};
 
 /// The minimum height of an orbiting or flying camera above the terrain, after exaggeration.
 const MIN_CLEARANCE_M: f64 = 1.5;

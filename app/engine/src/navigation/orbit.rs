@@ -17,7 +17,7 @@ const MAX_ORBIT_PITCH: f64 = 30.0;
 
 /// A pan in progress, which keeps a terrain point under the cursor.
 #[derive(Clone, Copy, Debug)]
-pub struct Grab {
+pub struct PanDrag {
     /// The viewpoint when the drag began.
     start: Viewpoint,
     /// The cursor position when the drag began.
@@ -28,7 +28,7 @@ pub struct Grab {
     depth_m: f64,
 }
 
-impl Grab {
+impl PanDrag {
     /// Begins a drag of `point`, which `start` shows at `pixel`.
     pub fn new(start: Viewpoint, pixel: DVec2, ScenePos(point): ScenePos) -> Self {
         let relative = start.to_relative(point);

@@ -73,7 +73,7 @@ proptest! {
         let pitch = if roll == 0.0 { pitch } else { f64::min(pitch, -45.0) };
         let start = rolled(viewpoint(3000.0, pitch, exaggeration), roll);
         let point = point_at(start, from, distance);
-        let panned = Grab::new(start, from, point).dragged_to(to);
+        let panned = PanDrag::new(start, from, point).dragged_to(to);
         let rotated = rotate(start, point, to.x, to.y / 10.0 - 40.0);
         for (moved, pixel) in [(panned, to), (rotated, from), (zoom(start, point, 0.5, 1e6), from)] {
             prop_assert!(pixel_of(moved, point).distance(pixel) < 0.01 && moved.pose().roll == roll);
@@ -87,7 +87,7 @@ proptest! {
     ) {
         let start = rolled(viewpoint(300.0, pitch, exaggeration), roll).with_orthographic_height(2000.0);
         let point = point_at(start, from, view_z);
-        let panned = Grab::new(start, from, point).dragged_to(to);
+        let panned = PanDrag::new(start, from, point).dragged_to(to);
         let rotated = rotate(start, point, to.x, to.y / 10.0 - 40.0);
         let zoomed = zoom(start, point, 0.5, 1e9);
         for (moved, pixel, height_m) in [(panned, to, 2000.0), (rotated, from, 2000.0), (zoomed, from, 1000.0)] {
@@ -126,7 +126,7 @@ proptest! {
 fn a_drag_across_the_horizon_does_not_make_the_eye_jump() {
     let start = viewpoint(1000.0, 0.0, 1.0);
     let near_horizon = DVec2::new(600.0, 420.0);
-    let grab = Grab::new(start, near_horizon, point_at(start, near_horizon, 48_000.0));
+    let grab = PanDrag::new(start, near_horizon, point_at(start, near_horizon, 48_000.0));
     let eye_at = |row: i32| grab.dragged_to(DVec2::new(600.0, row.into())).camera.eye;
     assert!((0..800).all(|row| eye_at(row).distance(eye_at(row + 1)) < 120.0));
 }

@@ -17,7 +17,7 @@ impl Session {
 
     /// Applies a transaction as one undo step, and returns its inverse. If any change is invalid, nothing changes.
     pub fn commit(&mut self, transaction: &Transaction) -> Result<Transaction, Diagnostic> {
-        self.edit_as_user(|editor| editor.commit(transaction))
+        self.edit_and_refit_camera(|editor| editor.commit(transaction))
     }
 
     /// Commits the changes that `edit` makes to a copy of the document.
@@ -28,7 +28,7 @@ impl Session {
     /// Shows a transaction without committing it. Call this for each movement of a drag, and [`Self::commit_preview`]
     /// when the drag ends, so that the whole drag is one undo step.
     pub fn preview(&mut self, transaction: &Transaction) -> Result<(), Diagnostic> {
-        self.edit_as_user(|editor| editor.preview(transaction))
+        self.edit_and_refit_camera(|editor| editor.preview(transaction))
     }
 
     /// Commits everything that has been previewed, as one undo step.
@@ -45,12 +45,12 @@ impl Session {
 
     /// Reverts the last undo step.
     pub fn undo(&mut self) {
-        self.change_as_user(Editor::undo);
+        self.change_and_request_load(Editor::undo);
     }
 
     /// Reapplies the last step that was undone.
     pub fn redo(&mut self) {
-        self.change_as_user(Editor::redo);
+        self.change_and_request_load(Editor::redo);
     }
 
     /// Whether there is a step to undo.
@@ -66,18 +66,21 @@ impl Session {
     /// Gives a field another value for this user alone, such as the path at which this machine has a layer's file.
     /// This is part of the view, so it is not an undo step.
     pub fn set_override(&mut self, target: Target, field: &str, value: Option<Value>) -> Result<(), Diagnostic> {
-        self.edit_as_user(|editor| editor.set_override(target, field, value))
+        self.edit_and_refit_camera(|editor| editor.set_override(target, field, value))
     }
 
     /// Removes an override, so that the field has the document's value again.
     pub fn clear_override(&mut self, target: Target, field: &str) {
-        self.change_as_user(|editor| editor.clear_override(target, field));
+        self.change_and_request_load(|editor| editor.clear_override(target, field));
     }
 
     /// Like [`Self::change_as_user`]. If the edit rescales a DEM, also drops the pose so that the camera is refitted.
-    fn edit_as_user<T>(&mut self, edit: impl FnOnce(&mut Editor) -> escarp_core::Result<T>) -> Result<T, Diagnostic> {
+    fn edit_and_refit_camera<T>(
+        &mut self,
+        edit: impl FnOnce(&mut Editor) -> escarp_core::Result<T>,
+    ) -> Result<T, Diagnostic> {
         let before = self.document().clone();
-        let result = self.change_as_user(edit)?;
+        let result = self.change_and_request_load(edit)?;
         if self.loaded.layers.iter().any(|open_layer| is_rescaled_dem(open_layer, &before, self.document())) {
             self.scene.editor.set_pose(None);
         }
@@ -85,7 +88,7 @@ impl Session {
     }
 
     /// Runs a change that the user asked for. Only a load after such a change may choose another coordinate frame.
-    pub(super) fn change_as_user<T>(&mut self, change: impl FnOnce(&mut Editor) -> T) -> T {
+    pub(super) fn change_and_request_load<T>(&mut self, change: impl FnOnce(&mut Editor) -> T) -> T {
         let before = self.document().clone();
         let result = change(&mut self.scene.editor);
         let after = self.document().clone();

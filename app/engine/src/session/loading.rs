@@ -10,7 +10,7 @@ use escarp_scene::{Document, FrameDefinition, LayerEntry};
 use escarp_tiles::HeightBounds;
 use glam::UVec2;
 
-use super::frame::is_frame_lost_to_failure;
+use super::local_frame::is_frame_lost_to_failure;
 use super::{FileWatcher, Session};
 
 /// A load waits while this many cancelled tasks are still running, so that a drag cannot start many threads.
@@ -28,7 +28,7 @@ pub(super) struct Loader {
     /// Whether files were added since the camera was last fitted to the data.
     pub has_new_files: bool,
     /// Whether the task that builds the loaded site's pyramids has yet to start.
-    pub must_start_pass: bool,
+    pub must_build_pyramids: bool,
     /// The frame of the loaded site.
     pub site_frame: Option<FrameDefinition>,
 }
@@ -58,7 +58,7 @@ struct LoadInput {
 
 struct LoadOutcome {
     loaded: LoadedLayers,
-    bounds: Option<HeightBounds>,
+    height_range: Option<HeightBounds>,
     has_chosen_frame: bool,
     /// The layers with a read failure that were tried again, because their files have changed.
     retried: Vec<LayerId>,
@@ -72,7 +72,7 @@ impl Loader {
             may_choose_frame: true,
             is_new_scene: true,
             has_new_files: false,
-            must_start_pass: false,
+            must_build_pyramids: false,
             site_frame: None,
         }
     }
@@ -105,7 +105,7 @@ impl LoadInput {
             (loaded, bounds) = LoadedLayers::load_with_height_range(in_same_frame, progress)?;
         }
         let retried = retried.iter().filter_map(|failure| failure.layer).collect();
-        Ok(LoadOutcome { loaded, bounds, has_chosen_frame, retried })
+        Ok(LoadOutcome { loaded, height_range: bounds, has_chosen_frame, retried })
     }
 }
 
@@ -162,14 +162,14 @@ impl Session {
     }
 
     /// Collects the result of the task that builds the pyramids, and starts that task for a new site.
-    pub(super) fn poll_pass(&mut self) {
-        if let Some(Err(error)) = Task::take_finished(&mut self.pass) {
+    pub(super) fn poll_pyramid_task(&mut self) {
+        if let Some(Err(error)) = Task::take_finished(&mut self.pyramid_task) {
             self.handle_load_error(error);
         }
-        if take(&mut self.loader.must_start_pass)
+        if take(&mut self.loader.must_build_pyramids)
             && let Some(site) = self.site().cloned()
         {
-            self.pass = Some(Task::spawn("preparing tiles", self.wake.callback(), move |progress| {
+            self.pyramid_task = Some(Task::spawn("preparing tiles", self.wake.callback(), move |progress| {
                 lower_thread_priority();
                 // The compass needs the transform to longitude and latitude. PROJ is slow, so it is created here.
                 _ = site.geographic_coords();
@@ -211,7 +211,7 @@ impl Session {
 
     /// Replaces the session's layers with the loaded ones. Returns true if the camera was moved to fit the new terrain.
     fn accept_load(&mut self, outcome: LoadOutcome, size: UVec2) -> bool {
-        let LoadOutcome { loaded, bounds, has_chosen_frame, retried } = outcome;
+        let LoadOutcome { loaded, height_range: bounds, has_chosen_frame, retried } = outcome;
         self.scene.read_failures.retain(|failure| !retried.contains(&failure.entry.id));
         if let Some(fallback) = self.opener.fallback.take().filter(|_| loaded.layers.iter().all(is_unreadable)) {
             for mut failure in reportable_failures(&loaded).cloned() {
@@ -224,15 +224,15 @@ impl Session {
             return false;
         }
         let previous = replace(&mut self.loaded, Arc::new(loaded));
-        self.bounds = bounds;
+        self.height_range = bounds;
         let is_new = |failure: &&Diagnostic| previous.failures().all(|known| known != *failure);
         self.diagnostics.extend(reportable_failures(&self.loaded).filter(is_new).cloned());
         if let Some(watcher) = &self.watcher {
             watcher.watch(&self.loaded);
         }
         // The next task resumes the pyramids that the old and new sites share.
-        self.stopping.stop(self.pass.take());
-        self.loader.must_start_pass = true;
+        self.stopping.stop(self.pyramid_task.take());
+        self.loader.must_build_pyramids = true;
         self.loader.must_load |= !self.loaded.is_current_for(self.document());
         self.loader.may_choose_frame &= self.loader.must_load;
         self.align_with_site(previous.site.as_deref(), has_chosen_frame, size)

@@ -5,8 +5,8 @@
 mod analyses;
 mod editing;
 mod file_watcher;
-mod frame;
 mod loading;
+mod local_frame;
 mod opened_project;
 mod opening;
 mod saving;
@@ -54,13 +54,13 @@ pub struct Session {
     cache: Cache,
     /// The most recently loaded layers. They lag behind the document while a load is running.
     loaded: Arc<LoadedLayers>,
-    bounds: Option<HeightBounds>,
+    height_range: Option<HeightBounds>,
     /// The problems that the caller has not taken yet.
     diagnostics: Vec<Diagnostic>,
     opener: Opener,
     loader: Loader,
     /// Builds the site's pyramids.
-    pass: Option<Task<()>>,
+    pyramid_task: Option<Task<()>>,
     ground_probe: Option<GroundProbe>,
     analyses: Analyses,
     watcher: Option<FileWatcher>,
@@ -101,10 +101,10 @@ impl Session {
             edit_count: 0,
             cache,
             loaded: Arc::default(),
-            bounds: None,
+            height_range: None,
             opener: Opener::default(),
             loader: Loader::for_new_scene(),
-            pass: None,
+            pyramid_task: None,
             ground_probe: None,
             analyses: Analyses::default(),
             watcher: None,
@@ -141,7 +141,7 @@ impl Session {
     /// moved to fit new terrain in a viewport of `size` pixels.
     pub fn poll(&mut self, size: UVec2) -> bool {
         let has_moved_camera = self.poll_layers(size);
-        self.poll_pass();
+        self.poll_pyramid_task();
         self.poll_analyses();
         has_moved_camera
     }
@@ -216,8 +216,8 @@ impl Session {
     }
 
     /// The height range of the site's terrain.
-    pub fn bounds(&self) -> Option<HeightBounds> {
-        self.bounds
+    pub fn height_range(&self) -> Option<HeightBounds> {
+        self.height_range
     }
 
     /// The tile cache that the layers use.

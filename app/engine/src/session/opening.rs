@@ -114,7 +114,7 @@ impl Session {
     fn add_discovered(&mut self, found: DiscoveredFiles) {
         let DiscoveredFiles { project, mut layers, starts_new_scene, edit_count } = found;
         let replaces_scene = project.is_some() || starts_new_scene || self.is_demo();
-        if replaces_scene && edit_count != self.edit_count && self.has_unsaved() {
+        if replaces_scene && edit_count != self.edit_count && self.has_unsaved_changes() {
             let message = "The scene was edited while the files were being read, so it was kept. Open them again.";
             return self.report(Diagnostic::warning(DiagnosticCode::File, message));
         }

@@ -40,7 +40,7 @@ impl Session {
 
     /// Whether the document or the view's settings differ from those last opened or saved. Moving the camera is not
     /// unsaved work.
-    pub fn has_unsaved(&self) -> bool {
+    pub fn has_unsaved_changes(&self) -> bool {
         let editor = &self.scene.editor;
         let is_same = |saved: &Project| {
             saved.document.has_same_content(editor.document()) && saved.view.has_same_settings(editor.view())
@@ -72,8 +72,8 @@ impl Session {
     }
 
     /// Runs a change that the loaded data causes, not the user. Such a change alone does not count as unsaved work.
-    pub(super) fn change_automatically(&mut self, change: impl FnOnce(&mut Self)) {
-        let was_saved = !self.has_unsaved();
+    pub(super) fn change_without_marking_unsaved(&mut self, change: impl FnOnce(&mut Self)) {
+        let was_saved = !self.has_unsaved_changes();
         change(self);
         if was_saved {
             self.scene.save_state.saved = Some(self.project());

@@ -23,7 +23,7 @@ impl Session {
     /// Replaces the view, unless one of its values is out of range. If it has no pose, the camera is fitted to the
     /// data. A missing orthographic height is filled in once the DEM has been read.
     pub fn set_view(&mut self, view: ViewState) -> Result<(), Diagnostic> {
-        Ok(self.change_as_user(|editor| editor.set_view(view))?)
+        Ok(self.change_and_request_load(|editor| editor.set_view(view))?)
     }
 
     /// Moves the camera.
@@ -33,12 +33,12 @@ impl Session {
 
     /// Moves the camera so that the whole site fits in a viewport of `size` pixels.
     pub fn zoom_to_full_extent(&mut self, size: UVec2) {
-        self.frame_site(size, None);
+        self.fit_camera_to_site(size, None);
     }
 
     /// Centres the site in the view. An orthographic view gets `orthographic_height_m`, or else a height that fits.
-    pub(super) fn frame_site(&mut self, size: UVec2, orthographic_height_m: Option<f64>) {
-        let Some((site, bounds)) = self.site().zip(self.bounds) else { return };
+    pub(super) fn fit_camera_to_site(&mut self, size: UVec2, orthographic_height_m: Option<f64>) {
+        let Some((site, bounds)) = self.site().zip(self.height_range) else { return };
         let mut view = self.view().clone();
         overview(site.extent(), bounds, &view, size).apply_to(&mut view);
         view.lens.orthographic_height_m = orthographic_height_m.or(view.lens.orthographic_height_m);
@@ -102,7 +102,7 @@ impl Session {
         let Some(result) = probe.task.poll() else { return };
         self.ground_probe = None;
         // If the DEM cannot be read there, the tile at the same place fails too, and reports the error.
-        let middle_m = self.bounds.map_or(0.0, |bounds| bounds.low.midpoint(bounds.high).into());
+        let middle_m = self.height_range.map_or(0.0, |bounds| bounds.low.midpoint(bounds.high).into());
         let mut view = self.view().clone();
         view.resolve_orthographic_height(result.unwrap_or(middle_m));
         if let Err(error) = self.scene.editor.set_view(view) {

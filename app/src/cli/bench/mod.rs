@@ -135,7 +135,7 @@ impl BenchArgs {
 /// Measures how the image is refined once the camera has stopped.
 fn measure_at_rest(harness: &mut BenchHarness, report: &mut BenchReport) -> Result<()> {
     let stop_time = Instant::now();
-    harness.live.timer.times_every_frame = true;
+    harness.live.timer.measures_every_frame = true;
     harness.draw_until(LiveView::is_sharp)?;
     report.sharp_s = stop_time.elapsed().as_secs_f64();
     harness.live.timer.passes.clear();

@@ -20,7 +20,8 @@ pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
     let mut sun = document.sun.clone();
     let mut view = context.view.clone();
     let lon_lat = document.frame.as_ref().and_then(|frame| frame.place);
-    let height_range = context.session.bounds().map_or(0.0..=1000.0, |bounds| bounds.low.into()..=bounds.high.into());
+    let height_range =
+        context.session.height_range().map_or(0.0..=1000.0, |bounds| bounds.low.into()..=bounds.high.into());
     ui.spacing_mut().slider_width = (ui.available_width() - 82.0).max(60.0);
 
     ui.horizontal(|ui| {

@@ -6,7 +6,7 @@ use eframe::egui::{self, DragValue};
 use escarp_scene::{CameraPose, Item, Lens, Units};
 use glam::DVec2;
 
-use super::{CameraMove, MAX_OBLIQUE_PITCH, NavigationMode, STRAIGHT_DOWN};
+use super::{CameraMove, MAX_OBLIQUE_PITCH, NavigationMode, TOP_DOWN_PITCH};
 use crate::window::actions::{Action, Actions};
 use crate::window::context::PanelContext;
 use crate::window::fields;
@@ -35,7 +35,7 @@ struct TypedEye {
 
 impl CameraCard {
     /// False while a typed position waits for its terrain height.
-    pub fn is_placed(&self) -> bool {
+    pub fn is_position_applied(&self) -> bool {
         self.pending_eye.is_none()
     }
 
@@ -109,7 +109,7 @@ fn angle_rows(ui: &mut egui::Ui, pose: &mut CameraPose, north: f64, is_orthograp
     if fields::number_row(ui, "Bearing", angle_field(&mut bearing, -360.0..=360.0)) {
         pose.heading = bearing + north;
     }
-    let min_pitch = if is_orthographic { STRAIGHT_DOWN } else { -MAX_OBLIQUE_PITCH };
+    let min_pitch = if is_orthographic { TOP_DOWN_PITCH } else { -MAX_OBLIQUE_PITCH };
     fields::number_row(ui, "Pitch", angle_field(&mut pose.pitch, min_pitch..=MAX_OBLIQUE_PITCH));
     fields::number_row(ui, "Roll", angle_field(&mut pose.roll, -180.0..=180.0));
 }

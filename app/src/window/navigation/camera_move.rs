@@ -7,7 +7,7 @@ use escarp_scene::{CameraPose, SavedView, ViewState};
 use escarp_tiles::HeightBounds;
 use glam::{DVec2, UVec2};
 
-use super::{CameraControls, NavigationMode, STRAIGHT_DOWN, TerrainPicker, is_top_down};
+use super::{CameraControls, NavigationMode, TOP_DOWN_PITCH, TerrainPicker, is_top_down};
 use crate::window::actions::Actions;
 use crate::window::context::PanelContext;
 
@@ -16,7 +16,7 @@ const MIN_FRAMED_WIDTH_M: f64 = 60.0;
 /// The camera's pitch, in degrees, after a navigation mode has been chosen in the top-down view.
 const PITCH_AFTER_TOP_DOWN: f64 = -45.0;
 /// A switch from walk mode to the top-down view zooms out by this factor, because eye height shows very little terrain.
-const WALKING_ZOOM_OUT: f64 = 100.0;
+const WALK_TO_TOP_DOWN_ZOOM_FACTOR: f64 = 100.0;
 
 pub enum CameraMove {
     /// Switches the navigation mode, and leaves an orthographic view.
@@ -69,9 +69,10 @@ impl CameraMove {
             (Self::TopDown, Some(_)) if is_top_down(context.view) => {}
             (Self::TopDown, Some(mut start)) => {
                 if controls.mode == NavigationMode::Walk {
-                    start.viewpoint = navigation::zoom(start.viewpoint, start.anchor, WALKING_ZOOM_OUT, f64::INFINITY);
+                    start.viewpoint =
+                        navigation::zoom(start.viewpoint, start.anchor, WALK_TO_TOP_DOWN_ZOOM_FACTOR, f64::INFINITY);
                 }
-                let pose = CameraPose { heading: 0.0, pitch: STRAIGHT_DOWN, roll: 0.0, ..start.viewpoint.pose() };
+                let pose = CameraPose { heading: 0.0, pitch: TOP_DOWN_PITCH, roll: 0.0, ..start.viewpoint.pose() };
                 start.set_projection(true, pose, actions);
                 controls.stop_motion();
             }
@@ -119,7 +120,7 @@ impl<'a> MoveStart<'a> {
             bounds.low = bounds.low.min(height as f32);
             bounds.high = bounds.high.max(height as f32);
         }
-        let bounds = Some(bounds).filter(|bounds| !bounds.is_empty()).or(self.context.session.bounds())?;
+        let bounds = Some(bounds).filter(|bounds| !bounds.is_empty()).or(self.context.session.height_range())?;
         Some(overview_from(self.viewpoint.camera.heading, area, bounds, self.context.view, self.viewpoint.size))
     }
 

@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, CursorIcon, Key, PointerButton, Response};
 use escarp_core::ScenePos;
-use escarp_engine::navigation::{self, CameraState, Flight, Grab, MoveInput};
+use escarp_engine::navigation::{self, CameraState, Flight, MoveInput, PanDrag};
 use escarp_plan::Viewpoint;
 use glam::{DVec2, DVec3, UVec2};
 
@@ -41,7 +41,7 @@ pub struct CameraControls {
 
 enum DragGesture {
     /// Pans so that the grabbed terrain point stays under the cursor.
-    Pan(Box<Grab>),
+    Pan(Box<PanDrag>),
     /// Orbits a pivot point. Also holds the cursor's previous pixel.
     Orbit(ScenePos, DVec2),
     /// Rotates the camera in place. Holds the cursor's previous pixel.
@@ -179,7 +179,7 @@ impl CameraControls {
         match self.mode {
             _ if self.is_standing || self.mode == NavigationMode::Fly => DragGesture::Look(pixel),
             _ if is_orbit => DragGesture::Orbit(terrain.pivot(&viewpoint, pixel), pixel),
-            _ => DragGesture::Pan(Box::new(Grab::new(viewpoint, pixel, terrain.pivot(&viewpoint, pixel)))),
+            _ => DragGesture::Pan(Box::new(PanDrag::new(viewpoint, pixel, terrain.pivot(&viewpoint, pixel)))),
         }
     }
 

@@ -23,7 +23,7 @@ use super::context::PanelContext;
 use super::viewport_context::ViewportContext;
 
 /// The pitch of the top-down view, in degrees.
-const STRAIGHT_DOWN: f64 = -90.0;
+const TOP_DOWN_PITCH: f64 = -90.0;
 /// The steepest pitch of any other view, in degrees up or down.
 const MAX_OBLIQUE_PITCH: f64 = 89.9;
 
@@ -31,7 +31,7 @@ const MAX_OBLIQUE_PITCH: f64 = 89.9;
 pub struct NavigationWidgets {
     pub inset: inset::MapInset,
     pub go_to: GoToField,
-    pub camera: camera_card::CameraCard,
+    pub camera_card: camera_card::CameraCard,
     pub restore_view: restore_view::RestoreView,
 }
 
@@ -61,6 +61,6 @@ impl NavigationWidgets {
 
 /// Whether the view is orthographic and looks straight down, like a map.
 pub fn is_top_down(view: &ViewState) -> bool {
-    let looks_down = view.lens.needs_orthographic_height() || view.pose.is_none_or(|pose| pose.pitch == STRAIGHT_DOWN);
+    let looks_down = view.lens.needs_orthographic_height() || view.pose.is_none_or(|pose| pose.pitch == TOP_DOWN_PITCH);
     view.lens.orthographic && looks_down
 }

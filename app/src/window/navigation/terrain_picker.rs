@@ -12,14 +12,14 @@ use super::NavigationMode;
 use crate::window::context::PanelContext;
 
 /// A pivot in the sky is at most this many times as far away as the nearest terrain.
-const MAX_SKY_PIVOT_CLEARANCES: f64 = 30.0;
+const MAX_SKY_PIVOT_DISTANCE_RATIO: f64 = 30.0;
 
 pub struct TerrainPicker<'a> {
     pub site: &'a Site,
     content: &'a SiteContent,
     planner: &'a Planner,
     /// The middle of the terrain's height range in metres, for places where no tile gives a height.
-    middle_height: f64,
+    middle_height_m: f64,
 }
 
 impl<'a> TerrainPicker<'a> {
@@ -29,7 +29,10 @@ impl<'a> TerrainPicker<'a> {
             site: context.site()?,
             content: context.live.content()?,
             planner: context.live.planner(),
-            middle_height: context.session.bounds().map(|bounds| f64::from(bounds.low.midpoint(bounds.high)))?,
+            middle_height_m: context
+                .session
+                .height_range()
+                .map(|bounds| f64::from(bounds.low.midpoint(bounds.high)))?,
         })
     }
 
@@ -45,8 +48,8 @@ impl<'a> TerrainPicker<'a> {
     /// The terrain point at a pixel. For a sky pixel, a point on its ray at about the distance of the site's centre.
     pub fn pivot(&self, viewpoint: &Viewpoint, pixel: DVec2) -> ScenePos {
         self.pick(viewpoint, pixel).unwrap_or_else(|| {
-            let site_center = viewpoint.to_relative(self.site.extent().center().extend(self.middle_height));
-            let distance_m = site_center.length().min(MAX_SKY_PIVOT_CLEARANCES * self.clearance_m(viewpoint));
+            let site_center = viewpoint.to_relative(self.site.extent().center().extend(self.middle_height_m));
+            let distance_m = site_center.length().min(MAX_SKY_PIVOT_DISTANCE_RATIO * self.clearance_m(viewpoint));
             navigation::pivot_in_sky(viewpoint, pixel, distance_m)
         })
     }
@@ -65,7 +68,7 @@ impl<'a> TerrainPicker<'a> {
 
     /// The distance from the eye to the terrain.
     pub fn clearance_m(&self, viewpoint: &Viewpoint) -> f64 {
-        let height_at = |position| self.height(position).or(Some(self.middle_height));
+        let height_at = |position| self.height(position).or(Some(self.middle_height_m));
         navigation::clearance_m(viewpoint, self.site.extent(), &height_at)
     }
 

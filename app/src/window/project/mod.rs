@@ -20,7 +20,7 @@ pub use relink::relink;
 
 use super::actions::{Action, Actions};
 use super::context::PanelContext;
-use super::notices::write_failure;
+use super::notices::write_error_diagnostic;
 use super::task::LatestTask;
 use crate::user_data::{Autosave, RecoveryFile, UserData};
 
@@ -82,7 +82,7 @@ impl ProjectState {
             ProjectAction::Quit => true,
         };
         // A save that finished after the scene was replaced would give the new scene the old one's path.
-        if discards_scene && (session.has_unsaved() || self.save_task.is_some()) {
+        if discards_scene && (session.has_unsaved_changes() || self.save_task.is_some()) {
             self.pending_action = Some(action);
         } else {
             self.perform(action, actions);
@@ -182,9 +182,9 @@ impl ProjectState {
         if let Some((_, Ok(recent))) = latest {
             self.recent.clone_from(recent);
         }
-        let has_unsaved = session.has_unsaved() && !self.may_quit;
+        let has_unsaved = session.has_unsaved_changes() && !self.may_quit;
         if let Err(error) = self.autosave.update(has_unsaved.then_some(session)) {
-            actions.report(write_failure(error));
+            actions.report(write_error_diagnostic(error));
         }
         let title = format!("{}{} - Escarp", if has_unsaved { "*" } else { "" }, project_name(session));
         if self.may_quit {

@@ -25,7 +25,7 @@ impl TestApp {
 
     /// Asserts that the terrain under the cursor is reported, and stays under it through a pan and a zoom.
     #[track_caller]
-    fn assert_cursor_holds(&mut self, offset: [f64; 2]) {
+    fn assert_terrain_stays_under_cursor(&mut self, offset: [f64; 2]) {
         let start = self.screen_pos(offset);
         self.harness.hover_at(start);
         self.harness.run_steps(2);
@@ -67,7 +67,7 @@ fn top_down_pans_zooms_and_turns_about_the_cursor_and_a_bookmark_restores_its_sc
     app.press("Bookmark this view");
     let saved_pose = app.camera();
     let saved_height_m = app.orthographic_height_m();
-    app.assert_cursor_holds([250.0, 0.0]);
+    app.assert_terrain_stays_under_cursor([250.0, 0.0]);
     assert!(app.orthographic_height_m() < 0.9 * saved_height_m);
 
     let pivot = app.screen_pos([0.0, 0.0]);
@@ -75,13 +75,13 @@ fn top_down_pans_zooms_and_turns_about_the_cursor_and_a_bookmark_restores_its_sc
     assert!((app.camera().heading - 30.0).abs() < 0.1 && app.camera().pitch == -90.0, "{:?}", app.camera());
     assert!(app.screen_pos([0.0, 0.0]).distance(pivot) < 1.0);
     app.click_at(app.harness.get_by_label("Map inset").rect().lerp_inside(vec2(0.25, 0.75)));
-    assert!(app.is_centred_on([-500.0, -500.0]));
+    assert!(app.is_centered_on([-500.0, -500.0]));
 
     app.press("View 1");
     assert_eq!(app.camera(), saved_pose);
     assert!((app.orthographic_height_m() / saved_height_m - 1.0).abs() < 1e-12);
     app.press("Frame all");
-    assert!((2000.0..2300.0).contains(&app.orthographic_height_m()) && app.is_centred_on([0.0, 0.0]));
+    assert!((2000.0..2300.0).contains(&app.orthographic_height_m()) && app.is_centered_on([0.0, 0.0]));
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn the_camera_card_makes_an_oblique_view_orthographic_and_back() {
     app.press_key(NONE, Key::C);
     app.press("Orthographic");
     assert!(
-        app.view().lens.orthographic && app.camera().pitch == perspective.pitch && app.is_centred_on(anchor.into())
+        app.view().lens.orthographic && app.camera().pitch == perspective.pitch && app.is_centered_on(anchor.into())
     );
     app.press("Orthographic");
     assert!(!app.view().lens.orthographic && app.camera().eye.distance(perspective.eye) < 5.0, "{:?}", app.camera());
@@ -119,7 +119,7 @@ fn the_camera_card_makes_an_oblique_view_orthographic_and_back() {
     app.press_key(NONE, Key::Escape);
     let length = |north_m: f64| app.screen_pos([-500.0, north_m]).distance(app.screen_pos([-400.0, north_m]));
     assert!((length(-800.0) - length(800.0)).abs() < 0.01, "near and far lengths are equal");
-    app.assert_cursor_holds([-100.0, -100.0]);
+    app.assert_terrain_stays_under_cursor([-100.0, -100.0]);
 }
 
 #[test]
@@ -131,13 +131,13 @@ fn the_terrain_stays_under_the_cursor_with_roll_and_an_off_axis_lens_and_facing_
     app.fill_field("Roll", "30");
     app.press_key(NONE, Key::Escape);
     assert_eq!(app.camera().roll, 30.0);
-    app.assert_cursor_holds([-100.0, -100.0]);
+    app.assert_terrain_stays_under_cursor([-100.0, -100.0]);
 
     let mut view = app.view().clone();
     view.lens.off_axis = Some(FrustumTangents { left: -0.3, right: 0.7, bottom: -0.5, top: 0.3 });
     app.session_mut().set_view(view).unwrap();
     app.run_until_idle();
-    app.assert_cursor_holds([-100.0, -100.0]);
+    app.assert_terrain_stays_under_cursor([-100.0, -100.0]);
     app.add_mast();
     assert!(app.selected_item().points[0].distance(CENTER) < 3.0);
     app.drag(PointerButton::Primary, app.screen_pos([0.0, 0.0]), app.screen_pos([-200.0, 0.0]));

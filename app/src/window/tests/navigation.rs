@@ -13,7 +13,7 @@ impl TestApp {
         PanelContext::new(session, live, panels.command_states(false), wake).anchor().unwrap()
     }
 
-    pub(super) fn is_centred_on(&self, offset: [f64; 2]) -> bool {
+    pub(super) fn is_centered_on(&self, offset: [f64; 2]) -> bool {
         self.screen_pos(offset).distance(self.harness.get_by_label("3D view").rect().center()) < 4.0
     }
 
@@ -60,10 +60,10 @@ fn go_to_accepts_coordinates_in_many_notations() {
         );
     }
     app.fill_field("Go to", notations[7]);
-    assert!(app.is_centred_on([-500.0, 400.0]));
+    assert!(app.is_centered_on([-500.0, 400.0]));
     for (text, error) in [("Paris", "Type two coordinates"), ("48.85, 2.35", "off the ground")] {
         app.fill_field("Go to", text);
-        assert!(app.shows(error) && app.is_centred_on([-500.0, 400.0]));
+        assert!(app.shows(error) && app.is_centered_on([-500.0, 400.0]));
     }
 }
 
@@ -72,13 +72,13 @@ fn the_map_inset_trackpad_compass_and_zoom_to_layer_move_the_camera() {
     let folder = create_site_folder();
     let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
     app.click_at(app.harness.get_by_label("Map inset").rect().lerp_inside(vec2(0.25, 0.75)));
-    assert!(app.is_centred_on([-500.0, -500.0]));
+    assert!(app.is_centered_on([-500.0, -500.0]));
     let before = app.camera();
     app.scroll(100.0, 5.0, NONE);
     app.scroll(0.0, -100.0, Modifiers::ALT);
     assert!((app.camera().heading - 30.0).abs() < 1.0 && app.camera().pitch > before.pitch + 5.0, "{:?}", app.camera());
     app.press("Compass");
-    assert!(app.camera().heading.to_radians().sin().abs() < 1e-3 && app.is_centred_on([-500.0, -500.0]));
+    assert!(app.camera().heading.to_radians().sin().abs() < 1e-3 && app.is_centered_on([-500.0, -500.0]));
 
     app.harness.get_by_label("road").click();
     app.run_until_idle();
@@ -104,7 +104,7 @@ fn a_bookmark_restores_a_typed_camera_and_its_layers_and_top_down_keeps_the_scal
     ];
     for (label, text) in fields {
         app.fill_field(label, text);
-        app.wait_until(|app| app.window().panels.navigation.camera.is_placed());
+        app.wait_until(|app| app.window().panels.navigation.camera_card.is_position_applied());
     }
     let typed = app.camera();
     assert!(
@@ -123,7 +123,7 @@ fn a_bookmark_restores_a_typed_camera_and_its_layers_and_top_down_keeps_the_scal
     let before = scale(&app);
     app.press("Top-down");
     assert!(
-        app.view().lens.orthographic && app.is_centred_on(anchor.into()) && (scale(&app) / before - 1.0).abs() < 0.1
+        app.view().lens.orthographic && app.is_centered_on(anchor.into()) && (scale(&app) / before - 1.0).abs() < 0.1
     );
     app.press("Orbit");
     app.press("View 1");

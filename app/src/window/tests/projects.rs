@@ -28,7 +28,7 @@ fn unsaved_changes_prompt_a_save_and_a_project_reopens_from_the_recent_list() {
     let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.press_key(Modifiers::NONE, Key::F);
     // Moving the camera does not count as an edit.
-    assert!(!app.window().session.has_unsaved() && !app.window().session.can_undo(), "looking is no work");
+    assert!(!app.window().session.has_unsaved_changes() && !app.window().session.can_undo(), "looking is no work");
     app.add_mast();
     app.close();
     app.press("Cancel");
@@ -46,7 +46,7 @@ fn unsaved_changes_prompt_a_save_and_a_project_reopens_from_the_recent_list() {
     app.press("Save");
     assert_eq!(app.document().items, saved.items);
     assert_ne!(read_project(&folder.path().join("second.escarp")).document.items, saved.items);
-    assert!(!app.window().session.has_unsaved());
+    assert!(!app.window().session.has_unsaved_changes());
 }
 
 #[test]
@@ -88,7 +88,9 @@ fn a_failed_save_keeps_the_window_open_with_its_unsaved_changes() {
     app.press("Save");
     app.fill_field("Save the project as", folder.path().join("nowhere/site").to_str().unwrap());
     assert!(
-        app.shows("there is no folder") && app.window().session.has_unsaved() && !app.window().panels.project.may_quit
+        app.shows("there is no folder")
+            && app.window().session.has_unsaved_changes()
+            && !app.window().panels.project.may_quit
     );
 }
 
@@ -128,7 +130,7 @@ fn unsaved_work_is_offered_for_recovery_in_the_next_window() {
 
     let mut app = TestApp::open(folder.path(), &["road.csv"]);
     app.press("Recover");
-    assert!(app.document().items == unsaved.items && app.window().session.has_unsaved());
+    assert!(app.document().items == unsaved.items && app.window().session.has_unsaved_changes());
     assert_eq!(app.window().session.project_path(), Some(&*folder.path().join("site.escarp")));
     app.close();
     app.press("Don't save");

@@ -15,7 +15,7 @@ const NEW_KEYFRAME_GAP_SECS: f64 = 4.0;
 
 impl Timeline {
     /// The Play, Add keyframe and Record buttons.
-    pub(super) fn transport_buttons(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+    pub(super) fn playback_buttons(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         self.play_button(ui, &context.document.camera_path);
         ui.add_enabled_ui(!context.view.lens.orthographic && !self.is_playing(), |ui| {
             self.add_keyframe_button(ui, context, actions);
@@ -51,7 +51,7 @@ impl Timeline {
         self.selected = self.displayed_keyframe(self.playhead_secs, context).map(|keyframe| {
             actions.edit(context, |draft| {
                 let id = draft.add_keyframe(keyframe);
-                move_sun_if_it_differs(&mut draft.camera_path);
+                animate_sun_if_keyframes_differ(&mut draft.camera_path);
                 id
             })
         });
@@ -95,7 +95,7 @@ impl Timeline {
                 if let Some(keyframe) = draft.camera_path.keyframe_mut(selected.id) {
                     *keyframe = updated;
                 }
-                move_sun_if_it_differs(&mut draft.camera_path);
+                animate_sun_if_keyframes_differ(&mut draft.camera_path);
             });
         }
     }
@@ -135,7 +135,7 @@ pub fn film_settings(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Ac
 }
 
 /// Turns the sun's animation on once two keyframes have different suns.
-fn move_sun_if_it_differs(path: &mut CameraPath) {
+fn animate_sun_if_keyframes_differ(path: &mut CameraPath) {
     let mut suns = path.keyframes.iter().flat_map(|keyframe| &keyframe.sun);
     let first = suns.next();
     path.moves_sun |= suns.any(|sun| Some(sun) != first);

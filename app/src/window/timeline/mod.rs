@@ -53,7 +53,7 @@ impl Timeline {
         Panel::bottom("timeline").frame(theme::bar_frame(ui)).resizable(false).show(ui, |ui| {
             ui.add_enabled_ui(ui.memory(|memory| memory.top_modal_layer().is_none()), |ui| {
                 ui.horizontal(|ui| {
-                    self.transport_buttons(ui, context, actions);
+                    self.playback_buttons(ui, context, actions);
                     generated = self.presets.show_menu(ui, context, actions);
                     presets::persistent_menu(ui, "Settings", |ui| buttons::film_settings(ui, context, actions));
                     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

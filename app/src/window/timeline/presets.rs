@@ -50,7 +50,7 @@ impl FilmPresets {
         let mut generated = None;
         persistent_menu(ui, "Make", |ui| {
             let Some(site) = context.site() else { return };
-            generated = instant_entries(ui, site, context);
+            generated = immediate_preset_entries(ui, site, context);
             ui.separator();
             self.follow_entries(ui, site, context);
         });
@@ -113,7 +113,7 @@ fn menu_entry(ui: &mut egui::Ui, is_enabled: bool, label: &str) -> bool {
 }
 
 /// The entries whose paths need no data to be read. Returns the path for the entry that was clicked.
-fn instant_entries(ui: &mut egui::Ui, site: &Site, context: &PanelContext) -> Option<CameraPath> {
+fn immediate_preset_entries(ui: &mut egui::Ui, site: &Site, context: &PanelContext) -> Option<CameraPath> {
     const SECS: f64 = VideoOptions::DEFAULT_DURATION_SECS;
     let document = context.document;
     let pose = context.view.pose.filter(|_| !context.view.lens.orthographic);

@@ -119,7 +119,7 @@ fn show_buttons(
     actions: &mut Actions,
 ) {
     let spec = ToolSpec::of(&item.tool);
-    let [add_points_label, add_points_prompt] = spec.add_points;
+    let [add_points_label, add_points_prompt] = spec.add_points_texts;
     if digitizer.is_some() {
         ui.label(add_points_prompt);
         digitizer.take_if(|_| ui.add(theme::primary_button("Finish")).clicked());

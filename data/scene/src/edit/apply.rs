@@ -91,10 +91,10 @@ fn set_fields<R: Record>(record: &R, group: &[Change], kinds: KindFields) -> Res
     let fields = group.iter().map(|change| match change {
         Change::Set { field, .. } if field == "id" => Err(FieldError::new(field, "an id cannot be changed")),
         Change::Set { field, value, .. } => Ok((field.as_str(), value.as_ref())),
-        _ => Err(FieldError::general("a section cannot be added, moved or removed")),
+        _ => Err(FieldError::without_key("a section cannot be added, moved or removed")),
     });
     let changed = fields.collect::<Result<Vec<_>, _>>().and_then(|fields| record.with_fields(&fields, kinds));
-    changed.map_err(|error| error.under(&record.key_prefix()))
+    changed.map_err(|error| error.into_setting_error(&record.key_prefix()))
 }
 
 /// Applies a group of changes to the entry that has this id. `list_key` names the list in errors.
@@ -112,7 +112,11 @@ fn change_list<E: ListEntry>(
             let mut table =
                 value.as_table().cloned().ok_or_else(|| list_error("a new entry must be a table".into()))?;
             table.insert("id".into(), Value::from(id));
-            insert_after(list, *after, E::from_table(table, kinds).map_err(|error| error.under(list_key))?);
+            insert_after(
+                list,
+                *after,
+                E::from_table(table, kinds).map_err(|error| error.into_setting_error(list_key))?,
+            );
         }
         (_, None) => return Err(list_error(format!("no entry has the id {id}"))),
         (Change::Set { .. }, Some(index)) => list[index] = set_fields(&list[index], group, kinds)?,

@@ -115,7 +115,7 @@ impl Assignment {
 fn settable_keys(project: &Project, kinds: KindFields) -> Vec<SettableKey> {
     fn keys_of(record: &impl Record, owner: FieldOwner, kinds: KindFields) -> Vec<SettableKey> {
         let prefix = record.key_prefix();
-        let specs = record.field_specs(kinds).into_iter().filter(|spec| !spec.is_identity);
+        let specs = record.field_specs(kinds).into_iter().filter(|spec| !spec.is_hidden_from_settings);
         specs.map(|spec| SettableKey { key: format!("{prefix}.{}", spec.key), owner, spec }).collect()
     }
     let Project { document, view, machine } = project;

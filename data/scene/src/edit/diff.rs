@@ -71,7 +71,7 @@ impl Transaction {
 }
 
 fn table_of(record: &impl Record) -> Result<Table> {
-    record.to_table().map_err(|error| error.under(&record.key_prefix()))
+    record.to_table().map_err(|error| error.into_setting_error(&record.key_prefix()))
 }
 
 /// Uses patience sorting. The entries in this subsequence can stay in place while the others move around them.

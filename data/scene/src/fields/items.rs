@@ -8,7 +8,7 @@ use crate::{Item, Look, Style, Tool};
 const COMMON: &[FieldSpec] = &[
     ID,
     NAME,
-    FieldSpec::identity("tool", Text),
+    FieldSpec::hidden("tool", Text),
     FieldSpec::new("visible", Bool),
     FieldSpec::new("color", Color),
     FieldSpec::number("opacity", Style::OPACITY),

@@ -29,12 +29,12 @@ impl FieldError {
         Self { key: Some(key.into()), cause: cause.into() }
     }
 
-    pub fn general(cause: impl Into<String>) -> Self {
+    pub fn without_key(cause: impl Into<String>) -> Self {
         Self { key: None, cause: cause.into() }
     }
 
     /// Converts this to an [`Error::Setting`] whose key starts with `prefix`, such as `look`.
-    pub fn under(self, prefix: &str) -> Error {
+    pub fn into_setting_error(self, prefix: &str) -> Error {
         let key = self.key.map_or(prefix.into(), |key| format!("{prefix}.{key}"));
         Error::Setting { key, cause: self.cause }
     }
@@ -59,13 +59,13 @@ pub(crate) trait Record: Clone + PartialEq + Serialize + DeserializeOwned {
 
     /// The fields that are set. This fails only for a path that is not UTF-8.
     fn to_table(&self) -> Result<Table, FieldError> {
-        Table::try_from(self).map_err(|error| FieldError::general(error.to_string()))
+        Table::try_from(self).map_err(|error| FieldError::without_key(error.to_string()))
     }
 
     /// Deserialises and validates a record.
     fn from_table(table: Table, kinds: KindFields) -> Result<Self, FieldError> {
         let parsed = table.clone().try_into::<Self>();
-        let record = parsed.map_err(|error| FieldError::general(error.message().trim()))?;
+        let record = parsed.map_err(|error| FieldError::without_key(error.message().trim()))?;
         record.check_table(&table, kinds)?;
         Ok(record)
     }
@@ -77,7 +77,7 @@ pub(crate) trait Record: Clone + PartialEq + Serialize + DeserializeOwned {
             match specs.iter().find(|spec| spec.key == key) {
                 Some(spec) => spec.field_type.check(value).map_err(|cause| FieldError::new(key, cause))?,
                 None if self.keeps_unknown_keys(kinds) => {}
-                None => return Err(FieldError::general(format!("it has no key {key}"))),
+                None => return Err(FieldError::without_key(format!("it has no key {key}"))),
             }
         }
         self.check_rules()
@@ -225,7 +225,7 @@ impl Record for Look {
 
     /// Leaves out `debug`, which belongs to the view.
     fn to_table(&self) -> Result<Table, FieldError> {
-        let mut table = Table::try_from(self).map_err(|error| FieldError::general(error.to_string()))?;
+        let mut table = Table::try_from(self).map_err(|error| FieldError::without_key(error.to_string()))?;
         table.remove("debug");
         Ok(table)
     }

@@ -8,11 +8,11 @@ use crate::{CameraPath, FrustumTangents, Lens, Look, MachineSettings, Sun, ViewS
 
 /// Wide enough for any CRS in any unit.
 pub(super) const COORDINATE: RangeInclusive<f64> = -1e9..=1e9;
-pub(super) const ID: FieldSpec = FieldSpec::identity("id", Parsed);
-pub(super) const NAME: FieldSpec = FieldSpec::identity("name", Text);
+pub(super) const ID: FieldSpec = FieldSpec::hidden("id", Parsed);
+pub(super) const NAME: FieldSpec = FieldSpec::hidden("name", Text);
 pub(super) const PALETTE: FieldType = Choice(&["categories", "viridis", "magma", "blues", "reds", "spectral"]);
 
-const CAMERA: FieldSpec = FieldSpec::identity("camera", Table(POSE));
+const CAMERA: FieldSpec = FieldSpec::hidden("camera", Table(POSE));
 const FOV: FieldSpec = FieldSpec::number("fov", Lens::FOV);
 const EXAGGERATION: FieldSpec = FieldSpec::number("exaggeration", ViewState::EXAGGERATION);
 
@@ -70,7 +70,7 @@ pub(super) const VIEW: &[FieldSpec] = &[
     FieldSpec::new("curvature", Bool),
     FieldSpec::new("units", Choice(&["metric", "imperial"])),
     FieldSpec::new("debug", Choice(&["off", "surfels", "bounce", "irradiance"])),
-    FieldSpec::identity("overrides", Parsed),
+    FieldSpec::hidden("overrides", Parsed),
 ];
 
 pub(super) const LENS: &[FieldSpec] = &[

@@ -14,7 +14,7 @@ pub struct FieldSpec {
     /// The value that applies while the field is unset. `None` if the field is always set, or depends on the data.
     pub default: Option<DefaultValue>,
     /// Whether the field says which entry this is, like a layer's path. `--set` and default panels leave it out.
-    pub is_identity: bool,
+    pub is_hidden_from_settings: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,15 +62,15 @@ impl From<DefaultValue> for Value {
 
 impl FieldSpec {
     pub const fn new(key: &'static str, field_type: FieldType) -> Self {
-        Self { key, field_type, default: None, is_identity: false }
+        Self { key, field_type, default: None, is_hidden_from_settings: false }
     }
 
     pub const fn number(key: &'static str, range: RangeInclusive<f64>) -> Self {
         Self::new(key, FieldType::Number(range))
     }
 
-    pub(crate) const fn identity(key: &'static str, field_type: FieldType) -> Self {
-        Self { key, field_type, default: None, is_identity: true }
+    pub(crate) const fn hidden(key: &'static str, field_type: FieldType) -> Self {
+        Self { key, field_type, default: None, is_hidden_from_settings: true }
     }
 
     pub const fn with_default(self, default: DefaultValue) -> Self {

@@ -44,11 +44,12 @@ impl MachineOverrides {
 }
 
 pub(crate) fn too_many_keyframes() -> escarp_core::Error {
-    FieldError::new("keyframes", format!("a film has at most {} keyframes", CameraPath::MAX_KEYFRAMES)).under("film")
+    FieldError::new("keyframes", format!("a film has at most {} keyframes", CameraPath::MAX_KEYFRAMES))
+        .into_setting_error("film")
 }
 
 fn check_record<R: Record>(record: &R, kinds: KindFields) -> Result<()> {
     // Deserialising again runs the checks that the fields' own types make.
     let checked = record.to_table().and_then(|table| R::from_table(table, kinds));
-    checked.map(drop).map_err(|error| error.under(&record.key_prefix()))
+    checked.map(drop).map_err(|error| error.into_setting_error(&record.key_prefix()))
 }

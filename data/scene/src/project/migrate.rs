@@ -18,11 +18,11 @@ use crate::document::{IdCounter, IdCounters};
 pub(super) fn assign_ids(file: &mut Table) -> Result<IdCounters, String> {
     let counters = file.remove("id_counters").map(Value::try_into::<IdCounters>).transpose();
     let mut ids = counters.map_err(|error| format!("its id_counters are invalid: {error}"))?.unwrap_or_default();
-    number_entries(file, "layers", &mut ids.layers);
-    number_entries(file, "items", &mut ids.items);
-    number_entries(file, "bookmarks", &mut ids.saved_views);
+    assign_missing_ids(file, "layers", &mut ids.layers);
+    assign_missing_ids(file, "items", &mut ids.items);
+    assign_missing_ids(file, "bookmarks", &mut ids.saved_views);
     if let Some(film) = file.get_mut("film").and_then(Value::as_table_mut) {
-        number_entries(film, "keyframes", &mut ids.keyframes);
+        assign_missing_ids(film, "keyframes", &mut ids.keyframes);
     }
 
     let mut layer_ids = HashMap::new();
@@ -49,7 +49,7 @@ pub(super) fn assign_ids(file: &mut Table) -> Result<IdCounters, String> {
     Ok(ids)
 }
 
-fn number_entries(parent: &mut Table, list: &str, counter: &mut IdCounter) {
+fn assign_missing_ids(parent: &mut Table, list: &str, counter: &mut IdCounter) {
     let existing_ids = entries(parent, list).filter_map(|entry| u32::try_from(entry.get("id")?.as_integer()?).ok());
     existing_ids.for_each(|id| counter.reserve(id));
     for entry in entries(parent, list) {

@@ -81,7 +81,7 @@ impl Lens {
     pub const FOV: RangeInclusive<f64> = 0.1..=150.0;
     pub const ORTHOGRAPHIC_HEIGHT_M: RangeInclusive<f64> = 0.01..=1e9;
     /// The field of view, in degrees, with which project formats 1 and 2 approximate an orthographic view.
-    const IMITATION_FOV: f64 = 0.1;
+    const NEAR_ORTHOGRAPHIC_FOV: f64 = 0.1;
 
     /// A symmetric perspective lens with this vertical field of view, in degrees.
     pub fn perspective(fov: f64) -> Self {
@@ -91,7 +91,7 @@ impl Lens {
     pub fn projection(&self) -> Projection {
         match (self.orthographic, self.orthographic_height_m, self.off_axis) {
             (true, Some(height_m), _) => Projection::Orthographic { height_m },
-            (true, None, _) => Projection::Perspective { fov: Self::IMITATION_FOV },
+            (true, None, _) => Projection::Perspective { fov: Self::NEAR_ORTHOGRAPHIC_FOV },
             (false, _, Some(tangents)) => Projection::OffAxis(tangents),
             (false, _, None) => Projection::Perspective { fov: self.fov },
         }
@@ -107,7 +107,7 @@ impl Lens {
     /// then moves to that height, and looks straight down.
     pub fn resolve_orthographic_height(&mut self, pose: &mut CameraPose, exaggeration: f64, ground_m: f64) {
         if self.needs_orthographic_height() {
-            let height_m = (pose.eye.z - ground_m) * exaggeration * Self::imitation_height_per_distance();
+            let height_m = (pose.eye.z - ground_m) * exaggeration * Self::near_orthographic_height_per_distance();
             let (min_m, max_m) = Self::ORTHOGRAPHIC_HEIGHT_M.into_inner();
             self.orthographic_height_m = Some(height_m.clamp(min_m, max_m));
             pose.eye.z = ground_m;
@@ -116,8 +116,8 @@ impl Lens {
     }
 
     /// The height that the 0.1° lens covers at a distance of one metre.
-    pub(crate) fn imitation_height_per_distance() -> f64 {
-        2.0 * (Self::IMITATION_FOV.to_radians() / 2.0).tan()
+    pub(crate) fn near_orthographic_height_per_distance() -> f64 {
+        2.0 * (Self::NEAR_ORTHOGRAPHIC_FOV.to_radians() / 2.0).tan()
     }
 }
 

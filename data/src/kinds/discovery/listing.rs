@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use escarp_core::location::has_extension;
 use escarp_core::{Error, Progress, Result};
 
-use crate::kinds::registry::{is_named, kind_for_file};
+use crate::kinds::registry::{is_explicit, kind_for_file};
 use crate::source::archive;
 
 const MAX_FILES: usize = 100_000;
@@ -17,7 +17,7 @@ const MAX_NESTED_ARCHIVES: usize = 2;
 /// a file geodatabase.
 pub fn is_container(path: &Path) -> bool {
     let holds_files = archive::is_archive(path) || (path.is_dir() && !has_extension(path, &["gdb"]));
-    holds_files && !is_named(kind_for_file(path))
+    holds_files && !is_explicit(kind_for_file(path))
 }
 
 /// The files in a container, sorted by path. A dataset that consists of a folder appears once.

@@ -13,7 +13,7 @@ use escarp_scene::project::is_project;
 use escarp_scene::{Layer, LayerEntry, Project};
 pub(super) use listing::{files_in, is_container};
 
-use super::registry::{is_named, kind_for_file};
+use super::registry::{is_explicit, kind_for_file};
 use super::{FoundFiles, kind_fields};
 use crate::source::archive;
 
@@ -86,7 +86,7 @@ fn layers_in_files(container: Option<&Path>, files: Vec<PathBuf>, progress: &Pro
     let mut layers = Vec::new();
     for (kind, paths) in files_by_kind.into_values() {
         for mut entry in kind.layers_in(FoundFiles { container, paths: &paths }, progress)? {
-            entry.kind = is_named(kind).then(|| kind.name().into());
+            entry.kind = is_explicit(kind).then(|| kind.name().into());
             layers.push(entry);
         }
     }
@@ -99,7 +99,7 @@ fn is_sidecar(path: &Path, all_paths: &[PathBuf]) -> bool {
         let prefix = format!("{}.", other.with_extension("").display());
         !has_extension(other, &SIDECAR_EXTENSIONS) && path.to_string_lossy().starts_with(&prefix)
     };
-    has_extension(path, &SIDECAR_EXTENSIONS) && !is_named(kind_for_file(path)) && all_paths.iter().any(is_main_file)
+    has_extension(path, &SIDECAR_EXTENSIONS) && !is_explicit(kind_for_file(path)) && all_paths.iter().any(is_main_file)
 }
 
 #[cfg(test)]

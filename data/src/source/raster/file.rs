@@ -17,7 +17,7 @@ use crate::source::remote::{self, RemoteEndpoint};
 /// The largest width or height, in pixels, of a local file or of a joined raster.
 pub const MAX_RASTER_SIDE: u32 = 2_000_000;
 /// The longer side of the preview of a file in which each sample requires a block to be decompressed.
-const COSTLY_PREVIEW_SIDE: u32 = 24;
+const COMPRESSED_PREVIEW_SIDE: u32 = 24;
 /// Wider blocks are treated as strips: reading one tile from them decodes far more pixels than the tile has.
 const MAX_TILED_BLOCK_WIDTH: usize = 2048;
 /// The largest width or height of a remote file with no overviews, which must be downloaded whole to show anything.
@@ -151,7 +151,11 @@ impl RasterFile {
         StorageLayout {
             strip_row_bytes: (block_width > MAX_TILED_BLOCK_WIDTH).then_some(row_bytes),
             is_remote: location::is_url(&self.path),
-            preview_side: (!self.has_overviews()).then_some(if is_costly { COSTLY_PREVIEW_SIDE } else { PREVIEW_SIDE }),
+            preview_side: (!self.has_overviews()).then_some(if is_costly {
+                COMPRESSED_PREVIEW_SIDE
+            } else {
+                PREVIEW_SIDE
+            }),
         }
     }
 }

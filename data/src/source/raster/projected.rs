@@ -21,7 +21,7 @@ pub struct ProjectedRaster {
     /// at the east-west seam and at any pole that the raster reaches, so that the terrain has no edge there.
     pub(crate) terrain_rect: Rect,
     /// Points outside these bounds, in scene coordinates, have no pixel. A flat map of the world would repeat there.
-    limit: Option<Rect>,
+    valid_bounds: Option<Rect>,
     coords: MapTransform,
     pixel_from_map: DAffine2,
 }
@@ -31,7 +31,7 @@ impl ProjectedRaster {
     pub fn new(raster: Arc<Raster>, frame: &LocalFrame) -> Result<Self> {
         let projected = Self::with_geotransform(raster.map_from_pixel, raster, frame)?;
         let limit = (!frame.is_true_to_scale).then(|| projected.extent().grown(frame.cell_m / 4.0));
-        Ok(Self { limit, ..projected })
+        Ok(Self { valid_bounds: limit, ..projected })
     }
 
     /// Projects imagery by its own georeferencing. Imagery with no georeferencing is stretched over `terrain_extent`.
@@ -57,7 +57,7 @@ impl ProjectedRaster {
         }
         outline.iter_mut().for_each(|point| *point = map_from_pixel.transform_point2(*point));
         coords.all_to_scene(&mut outline);
-        Ok(Self { pixel_from_map: map_from_pixel.inverse(), raster, outline, terrain_rect, limit: None, coords })
+        Ok(Self { pixel_from_map: map_from_pixel.inverse(), raster, outline, terrain_rect, valid_bounds: None, coords })
     }
 
     /// The bounds of the outline, in scene coordinates.
@@ -67,7 +67,7 @@ impl ProjectedRaster {
 
     /// Converts points from scene coordinates to pixel coordinates, in place.
     pub fn all_to_pixels(&self, points: &mut [DVec2]) {
-        if let Some(limit) = self.limit {
+        if let Some(limit) = self.valid_bounds {
             points.iter_mut().filter(|point| !limit.contains(**point)).for_each(|point| *point = DVec2::NAN);
         }
         self.coords.all_to_map(points);

@@ -22,7 +22,7 @@ pub struct PlannedLabel {
 
 impl PlannedLabel {
     /// The labels of `layout` that the request's region shows.
-    pub(crate) fn all_in(layout: &LabelLayout, request: &FrameRequest) -> impl Iterator<Item = Self> {
+    pub(crate) fn visible_in_region(layout: &LabelLayout, request: &FrameRequest) -> impl Iterator<Item = Self> {
         let viewpoint = &request.viewpoint;
         let pixel_size = f64::from(request.quality.pixel_size);
         let target_rect = Rect { min: DVec2::ZERO, max: viewpoint.piece.size.as_dvec2() * pixel_size };

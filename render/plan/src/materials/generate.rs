@@ -19,7 +19,7 @@ pub const GENERATORS: [[TextureGenerator; 2]; 5] =
     [[near_grass, far_grass], [near_soil, far_soil], [near_scree, far_scree], [rock, rock], [snow, snow]];
 
 /// The direction of a colour shift from green toward straw, or from grey toward rust.
-const WARMTH: Vec3 = Vec3::new(1.0, 0.3, -0.1);
+const WARM_HUE_SHIFT: Vec3 = Vec3::new(1.0, 0.3, -0.1);
 
 /// Four independent channels of noise, from -1 to 1.
 pub fn noise() -> Vec<Vec4> {
@@ -134,8 +134,9 @@ impl TextureBuilder {
         let height_noise = TilingGrid::noise(random, 32, TEXTURE_SIZE, 0.8);
         let brightness_noise = TilingGrid::noise(random, 16, TEXTURE_SIZE, 1.05);
         let hue_noise = TilingGrid::noise(random, 16, 256, 0.95);
-        let color =
-            |(brightness, hue): (f32, f32)| 1.0 + brightness * brightness_variation + hue * hue_variation * WARMTH;
+        let color = |(brightness, hue): (f32, f32)| {
+            1.0 + brightness * brightness_variation + hue * hue_variation * WARM_HUE_SHIFT
+        };
         Self {
             heights: TilingGrid(height_noise.0.into_iter().map(|height| height * roughness * 2.0).collect()),
             colors: brightness_noise.0.into_iter().zip(hue_noise.0).map(color).collect(),
@@ -172,7 +173,7 @@ impl TextureBuilder {
             });
             let tilt = Vec2::from_angle(random.f32() * TAU) * random_in(random, 0.2..1.0);
             let brightness = 1.0 + random_in(random, -1.5..1.5) * color_variation;
-            let color = brightness + random_in(random, -0.5..0.5) * color_variation * WARMTH;
+            let color = brightness + random_in(random, -0.5..0.5) * color_variation * WARM_HUE_SHIFT;
             let top = random_in(random, 0.4..1.0);
             let extent = radius.ceil() as i32;
             for offset in (-extent..=extent).flat_map(|y| (-extent..=extent).map(move |x| IVec2::new(x, y))) {

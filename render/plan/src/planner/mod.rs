@@ -136,7 +136,7 @@ impl Planner {
                 self.labels.place(request, &mut mesh_query, &plan.objects.selection);
             }
             plan.labels.clear();
-            plan.labels.extend(PlannedLabel::all_in(&self.labels.layout, request));
+            plan.labels.extend(PlannedLabel::visible_in_region(&self.labels.layout, request));
             build_skirts(&mut mesh_query, request, &mut plan.skirts);
             plan.objects.list_instances(request, &plan.terrain.selection.horizon);
             self.stats.strokes = plan.strokes.len();

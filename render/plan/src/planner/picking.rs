@@ -9,9 +9,9 @@ use crate::terrain::ResidentTerrain;
 use crate::{FramePlan, NEAR_M, PickTarget, Stroke, ViewRay, Viewpoint};
 
 /// A line or a dot can be picked from this far outside it.
-const LEEWAY_PX: f64 = 4.0;
+const PICK_TOLERANCE_PX: f64 = 4.0;
 /// In an orthographic view, a line can be picked up to this fraction of the image's height behind the surface.
-const ORTHOGRAPHIC_DEPTH_LEEWAY: f64 = 0.05;
+const ORTHOGRAPHIC_DEPTH_TOLERANCE: f64 = 0.05;
 
 impl Planner {
     /// The point under a pixel, on the terrain that was last selected.
@@ -50,14 +50,14 @@ impl Planner {
         let object = self.pick_object(content, viewpoint, pixel);
         let scale = f64::from(drawn_size.y) / f64::from(viewpoint.size.y);
         // The terrain is sampled above the cursor: at a grazing angle, a line a few pixels up is much farther away.
-        let pixel_above = pixel + viewpoint.up_in_image() * 2.0 * LEEWAY_PX;
+        let pixel_above = pixel + viewpoint.up_in_image() * 2.0 * PICK_TOLERANCE_PX;
         let surface = object.map(|(point, _)| point).or_else(|| self.pick_terrain(content, viewpoint, pixel_above));
         let surface_m = surface.map_or(f64::INFINITY, |point| view_z(viewpoint, point));
         let max_depth_m = match viewpoint.orthographic_height_m() {
-            Some(height_m) => surface_m + ORTHOGRAPHIC_DEPTH_LEEWAY * height_m,
+            Some(height_m) => surface_m + ORTHOGRAPHIC_DEPTH_TOLERANCE * height_m,
             None => 1.02 * surface_m,
         };
-        let stroke = pick_stroke(self.plan.as_ref()?, pixel * scale, (LEEWAY_PX * scale) as f32, max_depth_m);
+        let stroke = pick_stroke(self.plan.as_ref()?, pixel * scale, (PICK_TOLERANCE_PX * scale) as f32, max_depth_m);
         stroke.or(object.map(|(_, target)| target))
     }
 

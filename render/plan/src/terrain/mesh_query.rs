@@ -105,7 +105,7 @@ impl<'a> MeshQuery<'a> {
         let terrain = self.terrain;
         let grid = terrain.grid;
         let ray = viewpoint.ray_to(relative);
-        let origin = ray.at(self.first_multiple(viewpoint, ray).min(1.0));
+        let origin = ray.at(self.search_start(viewpoint, ray).min(1.0));
         let to_point = relative - origin;
         let start = viewpoint.camera.eye.truncate() + origin.truncate();
         let horizontal_m = to_point.truncate().length();
@@ -131,7 +131,7 @@ impl<'a> MeshQuery<'a> {
 
     /// The ray parameter (a multiple of the ray's direction) at which a search along the ray starts. A ray that extends
     /// backward is searched from just before the terrain.
-    fn first_multiple(&self, viewpoint: &Viewpoint, ray: ViewRay) -> f64 {
+    fn search_start(&self, viewpoint: &Viewpoint, ray: ViewRay) -> f64 {
         if !ray.extends_backward {
             return 0.0;
         }
@@ -144,7 +144,7 @@ impl<'a> MeshQuery<'a> {
         let terrain = self.terrain;
         let root = self.selection.root()?;
         let grid = terrain.grid;
-        let origin = ray.at(self.first_multiple(viewpoint, ray));
+        let origin = ray.at(self.search_start(viewpoint, ray));
         let direction = ray.direction;
         // A vertical ray has no horizontal track to drape, so it is tilted very slightly.
         let is_vertical = direction.truncate().length() < 1e-7 * direction.length();

@@ -58,7 +58,7 @@ impl FakeBackend {
     }
 
     /// A renderer with room for every tile of a fake site.
-    pub fn roomy_renderer() -> FrameRenderer<Self> {
+    pub fn large_budget_renderer() -> FrameRenderer<Self> {
         Self::renderer(BackendLimits::new(1 << 30))
     }
 

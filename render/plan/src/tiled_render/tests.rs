@@ -49,7 +49,7 @@ fn assert_every_pixel_is_in_place(bands: &[ImageBand], region: PixelRegion, alph
 #[test]
 fn overlapping_regions_are_joined_with_every_colour_and_depth_in_its_place() {
     let site = FakeSite::new();
-    let mut renderer = FakeBackend::roomy_renderer();
+    let mut renderer = FakeBackend::large_budget_renderer();
     let mut viewpoint = viewpoint(&site, 20_000.0, [301, 173]);
     viewpoint.piece = PixelRegion { corner: IVec2::new(7, 3), size: UVec2::new(290, 161) };
     let options = TiledOptions { samples: 2, tile_px: 64, has_clear_sky: true, has_depths: true };
@@ -100,7 +100,8 @@ fn a_tile_size_of_zero_draws_the_smallest_regions() {
     let site = FakeSite::new();
     let viewpoint = viewpoint(&site, 20_000.0, [64, 40]);
     let options = TiledOptions { tile_px: 0, ..ONE_SAMPLE };
-    let bands = with_render(&mut FakeBackend::roomy_renderer(), &site, options, |render| draw_bands(render, viewpoint));
+    let bands =
+        with_render(&mut FakeBackend::large_budget_renderer(), &site, options, |render| draw_bands(render, viewpoint));
     assert_every_pixel_is_in_place(&bands.unwrap(), viewpoint.piece, 255);
 }
 
@@ -108,7 +109,7 @@ fn a_tile_size_of_zero_draws_the_smallest_regions() {
 fn an_image_or_a_region_with_no_pixels_is_empty() {
     let mut site = FakeSite::new();
     site.document.look.preset = Preset::Natural;
-    let mut renderer = FakeBackend::roomy_renderer();
+    let mut renderer = FakeBackend::large_budget_renderer();
     for size in [[0, 40], [64, 0], [0, 0]] {
         let mut cropped = viewpoint(&site, 20_000.0, [64, 40]);
         cropped.piece.size = size.into();
@@ -125,7 +126,7 @@ fn light_converges_from_nothing_unless_it_continues_from_a_nearby_view() {
     site.document.look.preset = Preset::Natural;
     site.document.look.detail = 0.0;
     let viewpoint = viewpoint(&site, 20_000.0, [64, 40]);
-    let mut renderer = FakeBackend::roomy_renderer();
+    let mut renderer = FakeBackend::large_budget_renderer();
     for (is_incremental, update_count) in [(false, Quality::CONVERGENCE_FRAMES), (true, INCREMENTAL_FRAMES)] {
         with_render(&mut renderer, &site, ONE_SAMPLE, |render| render.converge_light(viewpoint, is_incremental))
             .unwrap();
@@ -139,7 +140,7 @@ fn light_converges_from_nothing_unless_it_continues_from_a_nearby_view() {
 fn failures_and_cancellation_end_the_render_and_leave_no_target() {
     let site = FakeSite::new();
     let viewpoint = viewpoint(&site, 20_000.0, [64, 40]);
-    let mut renderer = FakeBackend::roomy_renderer();
+    let mut renderer = FakeBackend::large_budget_renderer();
     renderer.backend.outcome = BeginOutcome::BegunWithoutObjects;
     with_render(&mut renderer, &site, ONE_SAMPLE, |render| {
         assert!(matches!(draw_bands(render, viewpoint), Err(RenderError::TooManyObjects)));
@@ -149,7 +150,8 @@ fn failures_and_cancellation_end_the_render_and_leave_no_target() {
     assert!(renderer.backend.targets.is_empty());
 
     site.heights.is_failing.store(true, Relaxed);
-    let bands =
-        with_render(&mut FakeBackend::roomy_renderer(), &site, ONE_SAMPLE, |render| draw_bands(render, viewpoint));
+    let bands = with_render(&mut FakeBackend::large_budget_renderer(), &site, ONE_SAMPLE, |render| {
+        draw_bands(render, viewpoint)
+    });
     assert!(matches!(bands, Err(RenderError::Data(Error::NoElevation))));
 }

@@ -19,9 +19,9 @@ const MAX_COVERAGE: f64 = 0.14;
 /// a smaller angle, because its visible slopes face the viewer.
 const MIN_VIEW_ANGLE_SINE: f64 = 0.08;
 /// The default line width of a CAD drawing. It is thin because a drawing has many lines close together.
-const DRAWING_WIDTH_PX: f64 = 1.4;
+const CAD_WIDTH_PX: f64 = 1.4;
 /// Replaces `MAX_COVERAGE` for a CAD drawing.
-const DRAWING_MAX_COVERAGE: f64 = 0.5;
+const CAD_MAX_COVERAGE: f64 = 0.5;
 
 /// The resolved style of a layer's or an item's lines and dots. Sizes are in pixels of the rendered image.
 #[derive(Clone, Copy)]
@@ -100,14 +100,14 @@ impl LineStyle {
         let style = &layer.style;
         let is_drawing = request.content.model(layer.id).is_some();
         let px = |setting: Option<f64>, default: f64| setting.unwrap_or(default) * request.px_per_style_px();
-        let default_width_px = if is_drawing { DRAWING_WIDTH_PX } else { Style::DEFAULT_WIDTH_PX };
+        let default_width_px = if is_drawing { CAD_WIDTH_PX } else { Style::DEFAULT_WIDTH_PX };
         Self {
             color: layer.color.0,
             overrides_color: style.color.is_some() && !layer.is_colored_by_field,
             opacity: style.opacity.unwrap_or(1.0),
             width_px: px(style.width_px, default_width_px),
             min_width_px: px(style.width_px, 1.0),
-            max_coverage: if is_drawing { DRAWING_MAX_COVERAGE } else { MAX_COVERAGE },
+            max_coverage: if is_drawing { CAD_MAX_COVERAGE } else { MAX_COVERAGE },
             width_m: style.width_m,
             dash_px: px(style.dash_px, 0.0),
             point_px: px(style.point_px, if is_drawing { 4.0 } else { Style::DEFAULT_POINT_PX }),

@@ -20,7 +20,7 @@ const SHADOW_LENGTH_PER_HEIGHT: f64 = 11.5;
 /// The maximum screen-space error of a simplified mesh.
 const MAX_ERROR_PX: f32 = 0.7;
 /// A mesh that is smaller than this on screen is drawn as a box of its mean colour.
-const IMPOSTOR_PX: f32 = 3.0;
+const MAX_BOX_PROXY_PX: f32 = 3.0;
 /// An instance that is smaller than this on screen is not drawn.
 const MIN_SIZE_PX: f64 = 0.3;
 
@@ -198,7 +198,7 @@ fn choose_lod(instance: &Instance, offset_from_group: Affine3, distance: f32, px
     let size = bounds.size().as_vec3();
     let is_complex =
         mesh.triangles.len() > UNIT_CUBE.triangles.len() && !matches!(mesh.material, Material::Facade { .. });
-    if is_complex && size.length() * px_per_unit < IMPOSTOR_PX {
+    if is_complex && size.length() * px_per_unit < MAX_BOX_PROXY_PX {
         let base = bounds.center().with_z(bounds.min.z).as_vec3();
         let mesh_from_cube =
             Affine3::from_translation(base) * Affine3::from_scale(size.max(Vec3::splat(size.length() / 100.0)));

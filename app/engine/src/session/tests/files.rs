@@ -28,10 +28,10 @@ fn a_bad_file_leaves_the_demo_and_the_first_good_files_replace_it() {
 
     session.add_files(vec![good_file], false);
     assert_eq!(loaded_names(&mut session), ["own"], "good files replace the demo");
-    assert!(!session.has_unsaved() && !session.can_undo());
+    assert!(!session.has_unsaved_changes() && !session.can_undo());
     session.add_files(vec![demo_files[1].clone()], false);
     assert_eq!(loaded_names(&mut session), ["own", "illustrative-trail"], "later files are added to the scene");
-    assert!(session.has_unsaved());
+    assert!(session.has_unsaved_changes());
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_failed_tile_fails_its_layer_until_the_user_asks_or_the_layer_or_its_file_ch
         assert_eq!(session.take_diagnostics().iter().map(|problem| problem.layer).collect::<Vec<_>>(), [Some(id)]);
     };
     fail_tile(&mut session);
-    assert!(!session.has_unsaved() && !session.can_undo());
+    assert!(!session.has_unsaved_changes() && !session.can_undo());
     session.edit(|draft| draft.layers.iter_mut().find(|entry| entry.id != id).unwrap().name = "other".into()).unwrap();
     assert!(has_failed(&mut session, id), "a change to another layer is no reason to try again");
     session.retry_layer(id);
@@ -146,7 +146,7 @@ fn a_session_can_be_polled_while_its_project_is_being_read() {
     assert!(session.is_loading() && session.document().layers.is_empty());
     permit.send(()).unwrap();
     assert_eq!(loaded_names(&mut session), ["west"]);
-    assert!(session.startup_error().is_none() && !session.has_unsaved());
+    assert!(session.startup_error().is_none() && !session.has_unsaved_changes());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Tests of a session, on small files that they write themselves.
 
 mod files;
-mod frame;
+mod local_frame;
 mod view;
 
 use escarp_scene::Project;

@@ -23,7 +23,7 @@ fn an_orthographic_view_with_no_height_gets_one_that_keeps_its_scale() {
         // At 200 km, 0.1° spans 349.066 m.
         assert!((view.lens.orthographic_height_m.unwrap() - 349.066).abs() < 1e-3, "{view:?}");
     }
-    assert!(!reopened.has_unsaved());
+    assert!(!reopened.has_unsaved_changes());
 }
 
 #[test]
@@ -31,17 +31,17 @@ fn view_settings_are_unsaved_work_and_the_camera_is_not() {
     let folder = TestFolder::new();
     let mut session = folder.open(&[folder.write_west_dem(7)]);
     session.set_pose(CameraPose::default());
-    assert!(!session.has_unsaved());
+    assert!(!session.has_unsaved_changes());
     let mut view = session.view().clone();
     view.exaggeration = 2.0;
     session.set_view(view).unwrap();
-    assert!(session.has_unsaved() && !session.can_undo());
+    assert!(session.has_unsaved_changes() && !session.can_undo());
     session.mark_saved(session.project(), folder.write_project(&session.project()));
-    assert!(!session.has_unsaved() && !session.is_modified_externally());
+    assert!(!session.has_unsaved_changes() && !session.is_modified_externally());
 
     session.recover(session.project(), None, SystemTime::now());
     session.wait_for_layers(SIZE);
-    assert!(session.has_unsaved() && session.view().pose == Some(CameraPose::default()));
+    assert!(session.has_unsaved_changes() && session.view().pose == Some(CameraPose::default()));
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub fn show<'a>(
     let mut transaction = Transaction::default();
     let Some(values) = document.fields_of(target) else { return transaction };
     egui::Grid::new("fields").num_columns(2).min_col_width(62.0).show(ui, |ui| {
-        for spec in specs.into_iter().filter(|spec| !spec.is_identity) {
+        for spec in specs.into_iter().filter(|spec| !spec.is_hidden_from_settings) {
             let before = values.get(spec.key);
             let mut value = before.cloned();
             let label = ui.label(sentence_case(split_unit(spec.key).0)).on_hover_text(spec.key);

@@ -30,7 +30,7 @@ pub struct ToolSpec {
     /// Whether the points are independent. No line then joins them, and digitizing ends after each one.
     pub has_separate_points: bool,
     /// The label of the button that resumes digitizing, and the prompt that then replaces the button.
-    pub add_points: [&'static str; 2],
+    pub add_points_texts: [&'static str; 2],
     /// Shows the tool's own settings as grid rows on the item's card.
     pub settings_rows: fn(&mut egui::Ui, &mut Item, &PanelContext),
     /// Updates the items that depend on this one. It is given the item before and after its settings changed.
@@ -63,7 +63,7 @@ impl ToolSpec {
             fit_to_site: |_, _| {},
             prompts: &["Click the first point.", "Click the next point."],
             has_separate_points: false,
-            add_points: ["Add points", "Click to go on. Enter or a double click ends it."],
+            add_points_texts: ["Add points", "Click to go on. Enter or a double click ends it."],
             settings_rows: |_, _, _| {},
             update_other_items: |_, _, _| {},
             has_color: true,
@@ -108,7 +108,7 @@ impl SiteScale {
     /// `heights_m` are the terrain heights at the item's points. `None` until a site is loaded.
     pub fn new(heights_m: &[f64], context: &PanelContext) -> Option<Self> {
         let site = context.site()?;
-        let bounds = context.session.bounds()?;
+        let bounds = context.session.height_range()?;
         Some(Self {
             units: context.view.units,
             cell_m: site.grid.cell_m,

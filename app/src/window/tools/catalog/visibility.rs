@@ -27,7 +27,7 @@ pub const VIEWSHED: ToolSpec = ToolSpec {
     fit_to_site: fit_viewshed,
     prompts: &["Click where the observer stands."],
     has_separate_points: true,
-    add_points: ["Add an observer", "Click where the next observer stands."],
+    add_points_texts: ["Add an observer", "Click where the next observer stands."],
     settings_rows: viewshed_rows,
     has_opacity: true,
     zoom_margin_m: |tool| if let Tool::Viewshed { radius_m, .. } = tool { *radius_m } else { 0.0 },

@@ -8,4 +8,4 @@ use glam::{DVec2, UVec2};
 
 const SIZE: UVec2 = UVec2::new(320, 200);
 /// The middle of one tile of level 0, in grid coordinates.
-const PLACE: DVec2 = DVec2::new(384.0, 640.0);
+const TILE_CENTER: DVec2 = DVec2::new(384.0, 640.0);

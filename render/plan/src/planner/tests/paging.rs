@@ -9,7 +9,7 @@ use escarp_scene::{Color, Style};
 use escarp_tiles::{CullMargin, Lines, Tile, VectorContent, VectorPayload, VectorTile};
 use glam::{DVec2, DVec3};
 
-use super::{PLACE, SIZE};
+use super::{SIZE, TILE_CENTER};
 use crate::residency::{HEIGHT_TILE_BYTES, IMAGE_TILE_BYTES, ResidentTile};
 use crate::testing::{FakeBackend, FakeSite, GRID};
 use crate::{Backend, BackendLimits, FrameStep, TargetKind};
@@ -36,8 +36,8 @@ fn the_backend_holds_exactly_the_resident_tiles_as_the_camera_crosses_the_site()
 fn the_backend_shares_a_height_tiles_samples_with_the_planner() {
     let mut site = FakeSite::new();
     site.content.imagery = None;
-    let mut planner = FakeBackend::roomy_renderer().planner;
-    planner.select(&site.request(site.viewpoint(PLACE, 800.0, SIZE)));
+    let mut planner = FakeBackend::large_budget_renderer().planner;
+    planner.select(&site.request(site.viewpoint(TILE_CENTER, 800.0, SIZE)));
     let (_, updates) = planner.receive(1, Duration::from_secs(180));
     let root = &updates.added[0];
     let Some(ResidentTile::Heights(samples)) = planner.pager.pool.get(root.id) else { panic!("the root is resident") };
@@ -48,8 +48,8 @@ fn the_backend_shares_a_height_tiles_samples_with_the_planner() {
 fn a_final_tile_replaces_a_provisional_one_without_an_eviction() {
     let mut site = FakeSite::new();
     site.content.imagery = None;
-    let mut renderer = FakeBackend::roomy_renderer();
-    let request = site.request(site.viewpoint(PLACE, 100_000.0, SIZE));
+    let mut renderer = FakeBackend::large_budget_renderer();
+    let request = site.request(site.viewpoint(TILE_CENTER, 100_000.0, SIZE));
     site.heights.is_provisional.store(true, Relaxed);
     renderer.load(&request);
     site.heights.is_provisional.store(false, Relaxed);
@@ -62,8 +62,8 @@ fn a_final_tile_replaces_a_provisional_one_without_an_eviction() {
 fn a_failed_tile_is_reported_once_and_loads_after_a_retry() {
     let mut site = FakeSite::new();
     site.content.imagery = None;
-    let mut renderer = FakeBackend::roomy_renderer();
-    let request = site.request(site.viewpoint(PLACE, 100_000.0, SIZE));
+    let mut renderer = FakeBackend::large_budget_renderer();
+    let request = site.request(site.viewpoint(TILE_CENTER, 100_000.0, SIZE));
     site.heights.is_failing.store(true, Relaxed);
     renderer.select(&request);
     assert_eq!(renderer.receive(Duration::from_secs(180)).failures, [Error::NoElevation]);
@@ -83,9 +83,9 @@ fn a_live_view_loads_no_vector_tile_until_it_has_drawn_the_terrain() {
         Tile::Vector(VectorTile { content: VectorPayload::Lines(Lines::default()), children: [false; 4], fringe })
     });
     site.content.vectors.push(VectorContent::new(LayerId(1), Style::default(), Color([0; 3]), lines));
-    let mut renderer = FakeBackend::roomy_renderer();
+    let mut renderer = FakeBackend::large_budget_renderer();
     let target = renderer.backend.create_target(SIZE, TargetKind::Opaque);
-    let mut request = site.request(site.viewpoint(PLACE, 100_000.0, SIZE));
+    let mut request = site.request(site.viewpoint(TILE_CENTER, 100_000.0, SIZE));
     request.velocity = Some(DVec3::ZERO);
     while renderer.backend.tiles.len() < 2 {
         renderer.select(&request);

@@ -6,7 +6,7 @@ use escarp_core::BLOCK_CELLS;
 use escarp_scene::Preset;
 use glam::DVec2;
 
-use super::{PLACE, SIZE};
+use super::{SIZE, TILE_CENTER};
 use crate::materials::MATERIAL_COUNT;
 use crate::testing::{FakeBackend, FakeSite, GRID, height_m};
 use crate::{Backend, BackendLimits, BeginOutcome, FrameStep, PassTimes, TargetKind};
@@ -14,8 +14,8 @@ use crate::{Backend, BackendLimits, BeginOutcome, FrameStep, PassTimes, TargetKi
 #[test]
 fn a_plan_is_empty_until_the_root_tile_arrives() {
     let site = FakeSite::new();
-    let mut renderer = FakeBackend::roomy_renderer();
-    let request = site.request(site.viewpoint(PLACE, 800.0, SIZE));
+    let mut renderer = FakeBackend::large_budget_renderer();
+    let request = site.request(site.viewpoint(TILE_CENTER, 800.0, SIZE));
     renderer.select(&request);
     let plan = renderer.planner.plan(&request);
     assert!(plan.terrain.blocks.is_empty() && plan.terrain.bounds.is_none());
@@ -25,11 +25,11 @@ fn a_plan_is_empty_until_the_root_tile_arrives() {
 #[test]
 fn the_blocks_cover_a_visible_point_once_and_their_vertices_are_near_the_terrain() {
     let site = FakeSite::new();
-    let mut renderer = FakeBackend::roomy_renderer();
-    let request = site.request(site.viewpoint(PLACE, 800.0, SIZE));
+    let mut renderer = FakeBackend::large_budget_renderer();
+    let request = site.request(site.viewpoint(TILE_CENTER, 800.0, SIZE));
     renderer.load(&request);
     let terrain = &renderer.planner.plan(&request).terrain;
-    let mut covering = terrain.blocks.iter().filter(|block| block.key.rect().contains(PLACE + 0.3));
+    let mut covering = terrain.blocks.iter().filter(|block| block.key.rect().contains(TILE_CENTER + 0.3));
     let block = covering.next().unwrap();
     assert!(covering.next().is_none());
     assert_eq!([block.slope_map.key.level, block.imagery.unwrap().key.level], [0, 0]);
@@ -43,16 +43,16 @@ fn the_blocks_cover_a_visible_point_once_and_their_vertices_are_near_the_terrain
 #[test]
 fn a_distant_view_loads_only_the_root_tiles() {
     let site = FakeSite::new();
-    let mut renderer = FakeBackend::roomy_renderer();
-    renderer.load(&site.request(site.viewpoint(PLACE, 100_000.0, SIZE)));
+    let mut renderer = FakeBackend::large_budget_renderer();
+    renderer.load(&site.request(site.viewpoint(TILE_CENTER, 100_000.0, SIZE)));
     assert_eq!(renderer.backend.added.iter().map(|id| id.key).collect::<Vec<_>>(), [GRID.root(); 2]);
 }
 
 #[test]
 fn the_revision_changes_with_each_selection_and_the_buffers_are_reused() {
     let site = FakeSite::new();
-    let mut renderer = FakeBackend::roomy_renderer();
-    let request = site.request(site.viewpoint(PLACE, 800.0, SIZE));
+    let mut renderer = FakeBackend::large_budget_renderer();
+    let request = site.request(site.viewpoint(TILE_CENTER, 800.0, SIZE));
     renderer.load(&request);
     let plan = renderer.planner.plan(&request);
     let revision = plan.revision;
@@ -67,8 +67,8 @@ fn the_revision_changes_with_each_selection_and_the_buffers_are_reused() {
 #[test]
 fn the_natural_look_adds_daylight_ray_tiles_and_material_textures() {
     let mut site = FakeSite::new();
-    let viewpoint = site.viewpoint(PLACE, 800.0, SIZE);
-    let mut renderer = FakeBackend::roomy_renderer();
+    let viewpoint = site.viewpoint(TILE_CENTER, 800.0, SIZE);
+    let mut renderer = FakeBackend::large_budget_renderer();
     renderer.load(&site.request(viewpoint));
     let plan = renderer.planner.plan(&site.request(viewpoint));
     assert!(plan.light.daylight.is_none() && plan.ray_tiles.is_empty());
@@ -114,8 +114,8 @@ fn ray_tiles_beyond_the_backends_limits_are_refused_finest_first() {
 #[test]
 fn drawing_waits_for_pipelines_and_reports_pass_times() {
     let site = FakeSite::new();
-    let mut renderer = FakeBackend::roomy_renderer();
-    let request = site.request(site.viewpoint(PLACE, 800.0, SIZE));
+    let mut renderer = FakeBackend::large_budget_renderer();
+    let request = site.request(site.viewpoint(TILE_CENTER, 800.0, SIZE));
     let target = renderer.backend.create_target(SIZE, TargetKind::Opaque);
     renderer.load(&request);
     renderer.backend.outcome = BeginOutcome::Compiling;

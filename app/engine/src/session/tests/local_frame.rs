@@ -28,7 +28,7 @@ fn the_first_frame_is_neither_an_undo_step_nor_unsaved_work() {
     let folder = TestFolder::new();
     let session = folder.open(&[folder.write_west_dem(7)]);
     assert!(session.document().frame.is_some() && session.is_up_to_date());
-    assert!(!session.can_undo() && !session.has_unsaved());
+    assert!(!session.can_undo() && !session.has_unsaved_changes());
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_new_frame_joins_the_step_that_caused_it_and_the_pose_follows_undo_and_redo(
 
     session.undo();
     session.wait_for_layers(SIZE);
-    assert!(session.document().has_same_content(&in_west) && !session.has_unsaved());
+    assert!(session.document().has_same_content(&in_west) && !session.has_unsaved_changes());
     assert!(is_near(session.view().pose.unwrap(), to_west.pose(east_pose)));
     session.redo();
     session.wait_for_layers(SIZE);
@@ -95,7 +95,7 @@ fn a_file_that_is_rewritten_in_another_crs_is_shown_in_the_old_frame() {
     let before = session.document().clone();
     session.watch_files();
     folder.write_dem("west", 11, [263_350.0, 4_987_130.0], 50);
-    poll_until(&mut session, |session| session.bounds().is_some_and(|bounds| bounds.high > 49.0));
+    poll_until(&mut session, |session| session.height_range().is_some_and(|bounds| bounds.high > 49.0));
     assert!(session.document() == &before && session.is_up_to_date());
 }
 

@@ -51,9 +51,9 @@ impl Session {
         let must_fit_camera = is_out_of_view || (has_new_files && has_grown) || self.view().pose.is_none();
 
         self.loader.site_frame = Some(FrameDefinition::from(&site.frame));
-        self.change_automatically(|session| {
+        self.change_without_marking_unsaved(|session| {
             let curvature_result = session.match_curvature(previous, &site);
-            let frame_result = if has_chosen_frame { session.take_frame(&site) } else { Ok(()) };
+            let frame_result = if has_chosen_frame { session.adopt_site_frame(&site) } else { Ok(()) };
             if let Err(error) = curvature_result.and(frame_result) {
                 session.report(error);
             }
@@ -61,7 +61,7 @@ impl Session {
         if must_fit_camera {
             // A new scene with an orthographic height and no pose was given that height on purpose.
             let has_given_height = is_new_scene && self.view().pose.is_none();
-            self.frame_site(size, self.view().lens.orthographic_height_m.filter(|_| has_given_height));
+            self.fit_camera_to_site(size, self.view().lens.orthographic_height_m.filter(|_| has_given_height));
         }
         must_fit_camera
     }
@@ -76,7 +76,7 @@ impl Session {
     }
 
     /// Sets the document's frame and reprojects its points and poses, as part of the user's last step.
-    fn take_frame(&mut self, site: &Site) -> Result<()> {
+    fn adopt_site_frame(&mut self, site: &Site) -> Result<()> {
         let layers = &self.loaded.layers;
         let has_dem = layers.iter().any(|layer| layer.dem().is_some());
         let is_source = |layer: &&OpenLayer| if has_dem { layer.dem().is_some() } else { layer.is_shown() };
