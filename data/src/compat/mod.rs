@@ -4,7 +4,8 @@
 
 #![allow(deprecated)]
 
-/// Keeps the old names of structs: `Old = New;`. An enum needs `pub use New as Old`, so that its variants can be imported.
+/// Keeps the old names of structs: `Old = New;`. An enum needs `pub use New as Old`, so that its variants can be
+/// imported.
 macro_rules! renamed_structs {
     ($($old:ident $(<$lifetime:lifetime>)? = $new:ty;)+) => {$(
         #[doc(hidden)]

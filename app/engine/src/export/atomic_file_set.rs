@@ -39,7 +39,8 @@ fn ensure_not_input(inputs: &[PathBuf], path: &Path) -> Result<()> {
 }
 
 impl AtomicFileSet {
-    /// Creates the temporary folder beside `path`. Fails if `path` cannot be written, or is a file of one of the layers.
+    /// Creates the temporary folder beside `path`. Fails if `path` cannot be written, or is a file of one of the
+    /// layers.
     pub fn new(document: &Document, path: &Path) -> Result<Self> {
         let inputs = input_files(document);
         let is_format = |extension| has_extension(path, &[extension]);

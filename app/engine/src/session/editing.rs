@@ -74,7 +74,8 @@ impl Session {
         self.change_and_request_load(|editor| editor.clear_override(target, field));
     }
 
-    /// Like [`Self::change_as_user`]. If the edit rescales a DEM, also drops the pose so that the camera is refitted.
+    /// Like [`Self::change_and_request_load`]. If the edit rescales a DEM, also drops the pose so that the camera is
+    /// refitted.
     fn edit_and_refit_camera<T>(
         &mut self,
         edit: impl FnOnce(&mut Editor) -> escarp_core::Result<T>,

@@ -65,8 +65,8 @@ impl History {
         }
     }
 
-    /// Replaces the scene with `other`. The camera stays where it is, unless the frame, the projection or the exaggeration
-    /// changes.
+    /// Replaces the scene with `other`. The camera stays where it is, unless the frame, the projection or the
+    /// exaggeration changes.
     fn go_to(&mut self, mut other: Scene, scene: &mut Scene) -> Scene {
         let space = |scene: &Scene| (scene.frame.clone(), scene.view.orthographic, scene.view.exaggeration);
         if space(&other) == space(scene) {
