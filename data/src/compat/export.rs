@@ -94,11 +94,13 @@ impl StoredView {
         Some(Self { frame: scene.frame.clone()?, view, sun: scene.sun.clone(), depth_m: None })
     }
 
+    #[inline]
     pub fn xmp(&self, panorama: Option<UVec2>) -> String {
         let json = serde_json::to_string(self).expect("every key is text");
         xmp::packet(&json, self.view.camera.heading - self.frame.true_north, panorama)
     }
 
+    #[inline]
     pub fn read(path: &Path) -> Result<Self> {
         let invalid = |cause: String| Error::file(path, format!("its view is not valid: {cause}"));
         let stored: Self =

@@ -1,6 +1,8 @@
 //! Items of release 0.1 that have since been renamed or replaced. Nothing in Escarp calls them.
 //!
 //! Each public module of this crate re-exports its file here. `tests/released` pins the result.
+//!
+//! The functions that use serde are `#[inline]`, so that they are compiled only by a program that calls them.
 
 #![allow(deprecated)]
 

@@ -17,6 +17,8 @@ use gltf::json::mesh::{Mode, Semantic};
 use gltf::json::texture::{Sampler, WrappingMode};
 use gltf::json::validation::Checked::{self, Valid};
 use gltf::json::{self, Accessor, Index};
+use image::ImageEncoder;
+use image::codecs::png::PngEncoder;
 use serde::Serialize;
 
 use super::MergedObjects;
@@ -158,13 +160,11 @@ impl GlbBuilder {
         let mut material = json::Material { double_sided: true, ..Default::default() };
         if let Some((texture, is_alpha_masked)) = &batch.texture {
             let mut png = Cursor::new(Vec::new());
-            image::write_buffer_with_format(
-                &mut png,
+            PngEncoder::new(&mut png).write_image(
                 texture.mips[0].as_flattened(),
                 texture.size.x,
                 texture.size.y,
-                image::ColorType::Rgba8,
-                image::ImageFormat::Png,
+                image::ExtendedColorType::Rgba8,
             )?;
             attributes.insert(Valid(Semantic::TexCoords(0)), self.add_floats(&batch.uvs, Type::Vec2));
             material.alpha_mode = Valid(if *is_alpha_masked { AlphaMode::Mask } else { AlphaMode::Opaque });

@@ -23,6 +23,7 @@ struct SceneFile {
 /// The project among a user's files, if there is one, and the layers in the other files.
 #[doc(hidden)]
 #[deprecated(note = "use `escarp_data::kinds::discover`")]
+#[inline]
 pub fn and_layers(paths: &[PathBuf]) -> Result<(Option<Scene>, Vec<Layer>)> {
     let (projects, files): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_project(path));
     if let Some(second) = projects.get(1) {
@@ -33,6 +34,7 @@ pub fn and_layers(paths: &[PathBuf]) -> Result<(Option<Scene>, Vec<Layer>)> {
 
 #[doc(hidden)]
 #[deprecated(note = "use `escarp_scene::Project::read`")]
+#[inline]
 pub fn read(path: &Path) -> Result<Scene> {
     let project = Project::read(path, no_layer_kinds)?;
     let mut file = read_toml(path)?;
@@ -46,6 +48,7 @@ pub fn read(path: &Path) -> Result<Scene> {
 /// The text to write to a project file at `path`.
 #[doc(hidden)]
 #[deprecated(note = "use `escarp_scene::Project::to_text`")]
+#[inline]
 pub fn text(scene: &Scene, path: &Path) -> Result<String> {
     let mut document = scene.to_document();
     make_paths_relative(&mut document, path)?;
@@ -54,6 +57,7 @@ pub fn text(scene: &Scene, path: &Path) -> Result<String> {
 }
 
 /// `document` has the same layers as `scene`.
+#[inline]
 fn with_paths_of(mut scene: Scene, document: Document) -> Scene {
     for (layer, entry) in scene.layers.iter_mut().zip(document.layers) {
         layer.path = entry.layer.path;

@@ -56,6 +56,7 @@ impl Setting {
     }
 
     /// The edit that this setting makes to `scene`.
+    #[inline]
     pub fn edit(&self, scene: &Scene) -> Result<Edit> {
         let key = self.key();
         let known = keys(scene);
@@ -68,6 +69,7 @@ impl Setting {
         edit.map_err(|cause| Error::Setting { key, cause })
     }
 
+    #[inline]
     fn known_edit(&self, scene: &Scene) -> Result<Edit, String> {
         match self.path[0].as_str() {
             "view" => self.set_in(&scene.view).map(Edit::SetView),
@@ -99,6 +101,7 @@ impl Setting {
     }
 }
 
+#[inline]
 fn keys(scene: &Scene) -> Vec<String> {
     fn fields(prefix: &str, section: impl Serialize) -> Vec<String> {
         // JSON keeps the fields that are unset; TOML would drop them.

@@ -13,7 +13,9 @@ use super::{MAX_PARTS, MAX_TRIANGLES, Model, ModelPart, ModelReadError, Z_UP_FRO
 pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
     let unreadable = |error: gltf::Error| format!("it is not glTF that can be read ({error})");
     let path = model.path.clone();
-    let gltf::Gltf { document, blob } = gltf::Gltf::open(&path).map_err(unreadable)?;
+    // `Gltf::open` is generic, and would compile the whole JSON parser again in this crate.
+    let parsed = std::fs::read(&path).map_err(gltf::Error::Io).and_then(|bytes| gltf::Gltf::from_slice(&bytes));
+    let gltf::Gltf { document, blob } = parsed.map_err(unreadable)?;
     let primitives = document.meshes().flat_map(|mesh| mesh.primitives());
     let vertex_accessors =
         primitives.filter_map(|primitive| primitive.indices().or(primitive.get(&gltf::Semantic::Positions)));

@@ -23,7 +23,8 @@ pub fn read(model: &mut Model, z_up: Option<bool>) -> Result<(), ModelReadError>
     let mut textures = HashMap::new();
     for name in materials.iter().filter_map(|material| material.diffuse_texture.as_ref()) {
         textures.entry(name).or_insert_with(|| {
-            let image = image::open(model.path.with_file_name("").join(name.replace('\\', "/")));
+            let bytes = std::fs::read(model.path.with_file_name("").join(name.replace('\\', "/")));
+            let image = bytes.map_err(image::ImageError::IoError).and_then(|bytes| image::load_from_memory(&bytes));
             let image = image.inspect_err(|error| warn(format!("its texture {name} cannot be read ({error})")));
             TextureImage::new(image.ok()?).map(Arc::new)
         });
