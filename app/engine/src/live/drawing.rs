@@ -9,8 +9,8 @@ use crate::navigation::clearance_m;
 
 /// How long the device works on refinement before control returns to the window.
 const REFINEMENT_BUDGET: Duration = Duration::from_millis(70);
-/// The previous image stays on screen for up to this long while the tiles of a changed item load, so that the item's
-/// result raster does not blink.
+/// The previous image stays on screen for up to this long while the tiles of changed imagery or of a changed item
+/// load, so that they do not blink.
 const MAX_HOLD: Duration = Duration::from_millis(700);
 
 impl<B: Backend> LiveView<B> {

@@ -72,14 +72,17 @@ impl<B: Backend> LiveView<B> {
             }
             return false;
         }
-        // If only the draped (`paint`) tiles change, the previous image stays on screen while the new tiles load.
+        // If only the draped tiles change, the previous image stays on screen while the new tiles load.
+        let imagery_id = |inputs: &ViewInputs| inputs.content.imagery.as_ref().map(TileSet::id);
         let paint_id = |inputs: &ViewInputs| inputs.content.paint.as_ref().map(TileSet::id);
         let has_same_view = |previous: &&ViewInputs| {
             previous.viewpoint == inputs.viewpoint && previous.content.heights.id() == inputs.content.heights.id()
         };
         self.held_since = self.inputs.as_ref().filter(has_same_view).and_then(|previous| {
             let has_new_paint = paint_id(previous) != paint_id(&inputs);
-            self.held_since.or(has_new_paint.then(Instant::now))
+            // Each new blend of imagery starts the wait again, so that dragging an opacity never shows bare terrain.
+            let has_new_imagery = imagery_id(previous) != imagery_id(&inputs);
+            has_new_imagery.then(Instant::now).or(self.held_since).or(has_new_paint.then(Instant::now))
         });
         let moved = self.drawn_viewpoint().map_or(DVec3::ZERO, |drawn| inputs.viewpoint.camera.eye - drawn.camera.eye);
         inputs.velocity = moved / self.changed_at.elapsed().as_secs_f64().max(1e-3);

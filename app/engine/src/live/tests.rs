@@ -8,7 +8,7 @@ use escarp_plan::{
     TargetKind, TileUpdates,
 };
 use escarp_scene::{CameraPose, Preset};
-use escarp_tiles::{Coverage, HeightTile, Tile, TileSet, TileSource};
+use escarp_tiles::{Coverage, HeightTile, ImageTile, Texels, Tile, TileSet, TileSource};
 use glam::DVec2;
 
 use super::*;
@@ -30,6 +30,22 @@ impl TileSource for FlatTerrain {
 
     fn load(&self, key: TileKey) -> Result<Tile, Error> {
         Ok(Tile::Heights(HeightTile::from_fn(key, GRID.cell_m, |_| GROUND_M).finish_merge()))
+    }
+}
+
+struct WhiteImagery(PyramidId);
+
+impl TileSource for WhiteImagery {
+    fn id(&self) -> PyramidId {
+        self.0
+    }
+
+    fn is_final(&self, _: TileKey) -> bool {
+        true
+    }
+
+    fn load(&self, _: TileKey) -> Result<Tile, Error> {
+        Ok(Tile::Image { tile: ImageTile(Texels::filled([255; 4])), is_even: true })
     }
 }
 
@@ -163,6 +179,18 @@ fn a_change_to_the_camera_or_the_document_draws_a_downscaled_frame_at_once() {
         let eye = &fixture.live.eye_targets()[0];
         assert_eq!(frames, [(eye.target, FrameStep::Sample(0))]);
         assert!(eye.pixel_size > 1 && eye.size * eye.pixel_size == SIZE && !fixture.live.is_sharp());
+    }
+}
+
+#[test]
+fn new_imagery_is_not_drawn_before_its_tiles_have_loaded() {
+    let mut fixture = LiveFixture::new(300.0, || ());
+    fixture.finish();
+    for id in [2, 3] {
+        let content = Arc::make_mut(&mut fixture.content);
+        content.imagery = Some(TileSet::new(Arc::new(WhiteImagery(PyramidId(id))), content.heights.coverage.clone()));
+        assert!(fixture.frame().is_empty());
+        assert!(!fixture.finish().is_empty());
     }
 }
 

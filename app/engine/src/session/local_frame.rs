@@ -109,5 +109,6 @@ fn may_be_out_of_view(old: &Site, new: &Site, is_reprojected: bool) -> bool {
         }
         None => old.frame.crs != new.frame.crs || !old.extent().overlaps(new.extent()),
     };
-    has_moved || is_flat(old) != is_flat(new)
+    // A DEM that goes missing and comes back keeps the frame, and the camera was placed for that DEM.
+    has_moved || (is_flat(old) != is_flat(new) && old.frame != new.frame)
 }

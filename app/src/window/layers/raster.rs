@@ -9,7 +9,8 @@ use super::dem_names;
 use super::style::show_legend;
 use crate::window::context::PanelContext;
 use crate::window::fields::{
-    PALETTES, combo_box, combo_box_value, drag_value, number_field_on_release, parsed_field, reset_button, row,
+    PALETTES, combo_box, combo_box_value, drag_value, number_field, number_field_on_release, parsed_field,
+    reset_button, row,
 };
 
 pub fn show(ui: &mut egui::Ui, entry: &mut LayerEntry, mosaic: &Mosaic, is_expanded: bool, context: &PanelContext) {
@@ -68,7 +69,7 @@ fn void_rows(ui: &mut egui::Ui, entry: &mut LayerEntry, context: &PanelContext) 
 
 fn imagery_rows(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic) {
     let traits = &mosaic.traits;
-    row(ui, "Opacity", |ui| _ = number_field_on_release(ui, &mut layer.style.opacity, 1.0, Style::OPACITY, ""));
+    row(ui, "Opacity", |ui| _ = number_field(ui, &mut layer.style.opacity, 1.0, Style::OPACITY, ""));
     let ramps: Vec<_> =
         [(None, "None")].into_iter().chain(PALETTES.map(|(palette, name)| (Some(palette), name))).collect();
     row(ui, "Ramp", |ui| combo_box_value(ui, &mut layer.ramp, &ramps));

@@ -63,7 +63,9 @@ impl CameraCard {
             let new_position = fields::coordinate_field(ui, "Position", site, Some(position), margin_m);
             egui::Grid::new("camera").show(ui, |ui| {
                 let label = if terrain_m.is_some() { "Above ground" } else { "Above sea level" };
-                let has_new_height = fields::length_row(ui, label, &mut height_m, 0.0..=*Item::RADIUS_M.end(), units);
+                // The eye's height does not change an orthographic picture.
+                let has_new_height = !lens.orthographic
+                    && fields::length_row(ui, label, &mut height_m, 0.0..=*Item::RADIUS_M.end(), units);
                 if has_new_height || new_position.is_some() {
                     let position = new_position.unwrap_or(position);
                     typed_eye = Some(TypedEye { position, height_m, is_above_terrain: terrain_m.is_some() });

@@ -112,3 +112,23 @@ fn a_step_that_was_undone_in_the_old_frame_cannot_be_redone_in_the_new_one() {
     let extent = session.site().unwrap().extent().grown(500.0);
     assert!(session.document().items.iter().flat_map(|item| &item.points).all(|&point| extent.contains(point)));
 }
+
+#[test]
+fn a_projects_camera_stays_when_its_missing_dem_comes_back() {
+    let folder = TestFolder::new();
+    let wells = folder.path("wells.geojson");
+    std::fs::write(&wells, r#"{"type": "Point", "coordinates": [-120.0, 45.0]}"#).unwrap();
+    let dem = folder.write_west_dem(7);
+    let mut session = folder.open(&[dem.clone(), wells]);
+    let pose = CameraPose { eye: [736_400.0, 4_987_000.0, 90.0].into(), heading: 5.0, pitch: -20.0, roll: 3.0 };
+    session.set_pose(pose);
+    let project_path = folder.write_project(&session.project());
+    std::fs::rename(&dem, folder.path("away")).unwrap();
+    let mut reopened = folder.open(&[project_path]);
+    assert!(reopened.site().is_some());
+
+    std::fs::rename(folder.path("away"), &dem).unwrap();
+    reopened.reload();
+    assert_eq!(center_height(&mut reopened), Some(7.0));
+    assert_eq!(reopened.view().pose, Some(pose));
+}
