@@ -4,9 +4,9 @@
 // samples three bands. The finest fades in while its tiles are still too large on the screen for repetition to show,
 // and the coarsest fades out as it blurs. Texels are ratios to the texture's mean, so the terrain keeps its colour.
 
-// A texel holds red and green as departures from their means, and two slopes. Each material has a near and a far
-// layer. The last layer is noise.
-@group(0) @binding(41) var details: texture_2d_array<f32>;
+// A texel holds red and green as relative differences from their means, and two slopes. Each material has a near and a
+// far layer. The last layer is noise.
+@group(0) @binding(41) var detail_textures: texture_2d_array<f32>;
 
 const NOISE_LAYER = 2u * MATERIAL_COUNT;
 // A band begins to show when its tile is this wide on the screen.
@@ -25,7 +25,8 @@ fn sample_band(layer: u32, band: u32, position: vec3<f32>, axes: mat2x3<f32>, fi
     // A long wave bends the rows of tiles, which would otherwise be easy to see.
     let warped_uv = uv + 0.3 * sin(uv.yx * (6.2831853 / BAND_PERIOD) * vec2(10.0, 7.0));
     let mip = log2(filter_width_m / tiling.w * DETAIL_TEXTURE_SIZE) + globals.mip_bias;
-    return (textureSampleLevel(details, repeating, warped_uv, layer, max(mip, 0.0)) * 255.0 - 128.0) / 127.0;
+    let texel = textureSampleLevel(detail_textures, repeating, warped_uv, layer, max(mip, 0.0));
+    return (texel * 255.0 - 128.0) / 127.0;
 }
 
 // The axes of a texture that is projected from above.
@@ -55,8 +56,8 @@ fn without_curvature(relative: vec3<f32>) -> vec3<f32> {
 
 // The width of the texture filter that suits a pixel's footprint on a surface.
 fn footprint_m(relative: vec3<f32>, normal: vec3<f32>) -> f32 {
-    let distance = length(relative);
-    let cos_incidence = max(abs(dot(normal, relative)) / distance, 0.01);
+    let distance = view_distance(relative);
+    let cos_incidence = max(abs(dot(normal, line_of_sight(relative))) / distance, 0.01);
     return distance / globals.focal_px * max(1.0, 1.0 / (cos_incidence * globals.anisotropy));
 }
 
@@ -64,7 +65,7 @@ fn footprint_m(relative: vec3<f32>, normal: vec3<f32>) -> f32 {
 fn terrain_detail(pixel: Pixel, imagery: vec4<f32>) -> SurfaceDetail {
     let position = without_curvature(pixel.relative);
     let height = true_height(pixel.relative);
-    let pixel_m = length(pixel.relative) / globals.focal_px;
+    let pixel_m = view_distance(pixel.relative) / globals.focal_px;
     let filter_width_m = footprint_m(pixel.relative, pixel.normal);
     let noise = terrain_noise(position, filter_width_m);
     let convexity = unpack_convexity(pixel.data);

@@ -107,7 +107,7 @@ fn intersect_mesh(header: vec4<u32>, ray: Ray, max_distance: f32) -> Hit {
     return hit;
 }
 
-// Finds the nearest object along a ray, or with `any_hit` the first that it comes across. `start` and `direction` are
+// Finds the nearest object along a ray, or with `any_hit` the first hit in traversal order. `start` and `direction` are
 // in relative coordinates.
 fn trace_objects(start: vec3<f32>, direction: vec3<f32>, max_distance: f32, any_hit: bool) -> Hit {
     var hit = Hit(max_distance, vec3(0.0), vec3(0.0));
@@ -145,7 +145,7 @@ fn trace_objects(start: vec3<f32>, direction: vec3<f32>, max_distance: f32, any_
 
 // Moves a ray's origin along the normal, so that the ray does not hit the surface that it starts on.
 fn nudge_off_surface(relative: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
-    return relative + normal * SURFACE_OFFSET_PX * length(relative) / globals.focal_px;
+    return relative + normal * SURFACE_OFFSET_PX * view_distance(relative) / globals.focal_px;
 }
 
 // Returns zero if an object blocks the sun, and otherwise `sun_visibility`, the fraction that the terrain lets through.

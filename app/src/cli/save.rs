@@ -3,33 +3,36 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use escarp_data::scene::{Scene, project};
+use escarp_engine::export::write_project;
+use escarp_scene::project;
 
-use super::inputs::{CameraFlags, Inputs};
-use crate::export::write_project;
+use super::camera::CameraArgs;
+use super::inputs::InputArgs;
+use super::loaded_scene::with_loaded_scene;
+use crate::window;
 
 #[derive(clap::Args)]
-pub struct Save {
+pub struct SaveArgs {
     #[command(flatten)]
-    inputs: Inputs,
+    inputs: InputArgs,
     /// The project to write
-    #[arg(short, long, value_name = "FILE.escarp", value_parser = project_path)]
+    #[arg(short, long, value_name = "FILE.escarp", value_parser = parse_project_path)]
     output: PathBuf,
     #[command(flatten)]
-    camera: CameraFlags,
+    camera: CameraArgs,
 }
 
-fn project_path(text: &str) -> Result<PathBuf, &'static str> {
+fn parse_project_path(text: &str) -> Result<PathBuf, &'static str> {
     project::is_project(Path::new(text)).then(|| text.into()).ok_or("end the name in .escarp")
 }
 
-impl Save {
+impl SaveArgs {
     pub fn run(self) -> Result<()> {
-        let mut scene = self.inputs.scene()?;
-        self.camera.set_fov(&mut scene)?;
-        self.inputs.with_site(&mut scene, |site, scene| {
-            let camera = self.camera.aim(site, scene, &self.inputs.coords(site)?)?.or(scene.camera);
-            write_project(&Scene { camera, ..scene.clone() }, &self.output)
+        let mut opened = self.inputs.read_project()?;
+        self.camera.apply_fov(&mut opened.project.view)?;
+        with_loaded_scene(opened, |mut scene| {
+            self.camera.aim(&mut scene, &self.inputs, window::DEFAULT_SIZE)?;
+            Ok(write_project(&scene.opened.project, &self.output)?)
         })
     }
 }

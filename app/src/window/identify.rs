@@ -1,22 +1,25 @@
 //! The identify tool: a card with the attributes of the clicked feature, which are read on another thread.
 
+use std::sync::Arc;
+
 use eframe::egui;
-use escarp_data::Result;
-use escarp_data::scene::{LayerId, Tool};
-use escarp_data::site::{Opened, Site};
-use escarp_data::source::{Model, Source};
+use escarp_core::{Progress, Result};
+use escarp_data::site::{LoadedLayers, Site};
+use escarp_data::source::Model;
+use escarp_scene::{LayerId, Tool};
 use glam::{DVec2, DVec3};
 
-use super::job::Job;
-use super::screen::Screen;
-use super::tools::Tools;
-use crate::session::Session;
+use super::actions::Actions;
+use super::context::PanelContext;
+use super::task::LatestTask;
+use super::tools::add_and_select_item;
+use super::viewport_context::ViewportContext;
 
 /// The clicked scene point, and the layer and row of the line, point or object that was picked there. If none was
 /// picked, the scene point is tested against the polygon fills.
-type Click = (Option<DVec3>, Option<(LayerId, u32)>);
+type IdentifyClick = (Option<DVec3>, Option<(LayerId, u32)>);
 
-struct Found {
+struct IdentifiedFeature {
     feature: (LayerId, u32),
     title: String,
     values: Vec<(String, String)>,
@@ -25,38 +28,44 @@ struct Found {
 }
 
 #[derive(Default)]
-pub struct Identify {
-    pub click: Option<Click>,
+pub struct IdentifyTool {
+    pub click: Option<IdentifyClick>,
     /// The layer and row of the feature that the card shows.
     pub feature: Option<(LayerId, u32)>,
     /// Keyed by the click and the site's memory address.
-    job: Job<(Click, usize), Result<Option<Found>>>,
+    lookup: LatestTask<(IdentifyClick, usize), Option<IdentifiedFeature>>,
 }
 
-impl Identify {
-    pub fn show(&mut self, ui: &egui::Ui, screen: &Screen, session: &mut Session, tools: &mut Tools) {
+impl IdentifyTool {
+    pub fn is_busy(&self) -> bool {
+        self.lookup.is_running()
+    }
+
+    pub fn show(&mut self, ui: &egui::Ui, viewport: &ViewportContext, context: &PanelContext, actions: &mut Actions) {
         self.feature = None;
-        let Some(click) = self.click else { return };
-        let opened = session.opened.clone();
-        let site = screen.site.clone();
-        let key = (click, std::sync::Arc::as_ptr(&site).addr());
-        let latest = self.job.ask(ui, key, move || look_up(click, &opened, &site));
-        match latest.filter(|(result_key, _)| *result_key == key) {
-            Some((_, Ok(Some(found)))) => {
+        let Some(click @ (point, _)) = self.click else { return self.lookup.cancel() };
+        let loaded = context.session.loaded().clone();
+        let site = viewport.site.clone();
+        let key = (click, Arc::as_ptr(&site).addr());
+        let latest =
+            self.lookup.request(context.wake, key, move |progress| find_feature(click, &loaded, &site, progress));
+        match latest.filter(|(result_key, _)| *result_key == key).map(|(_, result)| result) {
+            Some(Ok(Some(found))) => {
                 self.feature = Some(found.feature);
-                if let Some(pos) = click.0.and_then(|point| screen.point(point)) {
-                    screen.ring(ui, pos);
+                if let Some(pos) = point.and_then(|point| viewport.project(point)) {
+                    viewport.draw_ring(ui, pos);
                 }
-                let is_open = screen.card(&found.title, |ui| {
-                    list(ui, &found.values);
+                let is_open = viewport.show_card(&found.title, |ui| {
+                    show_attributes(ui, &found.values);
                     if let Some(path) = found.path.as_ref().filter(|_| ui.button("Profile along it").clicked()) {
-                        tools.add(Tool::Profile, path.clone(), &[], session);
+                        add_and_select_item(Tool::Profile, path.clone(), context, actions);
                     }
                 });
-                self.click.take_if(|_| !is_open || tools.selected.is_some());
+                self.click.take_if(|_| !is_open);
             }
-            Some((_, empty_or_error)) => {
-                session.faults.extend(empty_or_error.as_ref().err().cloned());
+            Some(Ok(None)) => self.click = None,
+            Some(Err(error)) => {
+                actions.report(error.clone());
                 self.click = None;
             }
             None => {}
@@ -64,7 +73,7 @@ impl Identify {
     }
 }
 
-fn list(ui: &mut egui::Ui, values: &[(String, String)]) {
+fn show_attributes(ui: &mut egui::Ui, values: &[(String, String)]) {
     egui::Grid::new("values").striped(true).max_col_width(150.0).show(ui, |ui| {
         for (name, value) in values {
             ui.weak(name);
@@ -77,28 +86,38 @@ fn list(ui: &mut egui::Ui, values: &[(String, String)]) {
     }
 }
 
-fn look_up((point, mut feature): Click, opened: &Opened, site: &Site) -> Result<Option<Found>> {
+fn find_feature(
+    (point, mut feature): IdentifyClick,
+    loaded: &LoadedLayers,
+    site: &Site,
+    progress: &Progress,
+) -> Result<Option<IdentifiedFeature>> {
     for layer in site.vectors.iter().rev() {
         if feature.is_none()
             && let Some(point) = point
         {
-            feature = layer.vectors.catalog()?.area_at(point.truncate())?.map(|row| (layer.id, row));
+            feature = layer
+                .vectors
+                .primitive_index_with(progress)?
+                .polygon_row_at(point.truncate())?
+                .map(|row| (layer.id, row));
         }
     }
     let Some((id, row)) = feature else { return Ok(None) };
-    let Some(open) = opened.layer(id) else { return Ok(None) };
-    let (names, record): (Vec<String>, _) = match &open.source {
-        Ok(Source::Table(table)) => {
-            let filter = open.layer.style.filter.as_deref().unwrap_or_default();
-            let rows = table.rows(filter, row as usize..row as usize + 1)?;
-            (table.fields.iter().map(|field| field.name.clone()).collect(), rows.into_iter().next())
-        }
-        Ok(Source::Model(model)) => (Model::FIELDS.map(String::from).into(), model.linework.get(row as usize).cloned()),
-        _ => return Ok(None),
+    let Some(open_layer) = loaded.layer(id) else { return Ok(None) };
+    let (names, record): (Vec<String>, _) = if let Some(table) = open_layer.table() {
+        let filter = open_layer.entry().style.filter.as_deref().unwrap_or_default();
+        let rows = table.rows(filter, row as usize..row as usize + 1)?;
+        (table.fields.iter().map(|field| field.name.clone()).collect(), rows.into_iter().next())
+    } else if let Some(model) = open_layer.model() {
+        (Model::FIELDS.map(String::from).into(), model.linework.get(row as usize).cloned())
+    } else {
+        return Ok(None);
     };
+    progress.check()?;
     let path = site.vector_layer(id).zip(point).map(|(layer, point)| layer.vectors.path_near(row, point.truncate()));
-    let path = path.transpose()?.flatten().filter(|path| Tool::Profile.points().contains(&path.len()));
+    let path = path.transpose()?.flatten().filter(|path| Tool::Profile.point_count_range().contains(&path.len()));
     let Some(record) = record else { return Ok(None) };
     let values = names.into_iter().zip(record.values).filter(|(_, value)| !value.is_empty()).collect();
-    Ok(Some(Found { feature: (id, row), title: open.layer.name.clone(), values, path }))
+    Ok(Some(IdentifiedFeature { feature: (id, row), title: open_layer.entry().name.clone(), values, path }))
 }

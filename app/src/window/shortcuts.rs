@@ -2,9 +2,10 @@
 
 use eframe::egui::{self, KeyboardShortcut, Modal};
 
-use super::commands::TABLE;
+use super::commands::COMMAND_TABLE;
 use super::theme;
 
+/// Each group's title, and its gestures with their descriptions.
 const GESTURES: [(&str, &[(&str, &str)]); 5] = [
     (
         "Orbiting",
@@ -29,7 +30,7 @@ const GESTURES: [(&str, &[(&str, &str)]); 5] = [
     ("The film's timeline", &[("K", "Add a keyframe"), ("R", "Record"), ("P", "Play")]),
 ];
 
-/// Returns false when the user closes the dialog.
+/// Shows the dialog. Returns false when the user closes it.
 pub fn show(ui: &egui::Ui) -> bool {
     let row = |ui: &mut egui::Ui, keys: &str, description: &str| {
         ui.strong(keys);
@@ -38,7 +39,7 @@ pub fn show(ui: &egui::Ui) -> bool {
     };
     let lists = |ui: &mut egui::Ui| {
         egui::Grid::new("keys").min_row_height(14.0).show(ui, |ui| {
-            for (_, _, help, modifiers, key) in TABLE {
+            for (_, _, help, modifiers, key) in COMMAND_TABLE {
                 row(ui, &ui.format_shortcut(&KeyboardShortcut::new(modifiers, key)), help);
             }
         });
@@ -52,7 +53,7 @@ pub fn show(ui: &egui::Ui) -> bool {
         });
     };
     let max_size = ui.content_rect().size() - egui::vec2(60.0, 130.0);
-    let dialog = Modal::new(ui.make_persistent_id("shortcuts")).frame(theme::dialog(ui)).show(ui, |ui| {
+    let dialog = Modal::new(ui.make_persistent_id("shortcuts")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
         ui.heading("Keys and gestures");
         let area = egui::ScrollArea::both().max_width(max_size.x).max_height(max_size.y);
         let area = area.min_scrolled_width(max_size.x).min_scrolled_height(max_size.y);

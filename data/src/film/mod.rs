@@ -1,10 +1,14 @@
-//! Camera animation: interpolates the keyframes of a [`Film`](crate::scene::Film), and generates common kinds of film.
+//! Camera animation: interpolates the keyframes of a [`CameraPath`](escarp_scene::CameraPath), and generates
+//! common kinds of path.
 
-mod curve;
-mod plans;
+mod generate;
 mod route;
+mod spline;
 #[cfg(test)]
 mod tests;
 
-pub use plans::{follow, hold, line_named, orbit, tour};
-pub use route::{Pose, Route};
+pub use generate::{find_line, fixed_camera, follow_line, line_of_layer, orbit_around, tour_views};
+pub use route::{FilmPose, Route};
+
+#[cfg(not(without_compat))]
+pub use crate::compat::film::*;

@@ -1,84 +1,40 @@
-//! Tile pyramids (quadtrees of tiles) built from raster sources: one for heights and one for imagery.
+//! Tile pyramids (quadtrees of tiles) built from raster sources: one for heights and one for each imagery layer.
 //! The `vector` module builds its own pyramids.
 //!
 //! A raster pyramid's leaves are read from the sources, and every other tile is merged from its four children.
 //! The [build pass](Pyramid::prepare) stores the merged levels in the [`Cache`]. Until that pass ends, coarse tiles
 //! are provisional: they come from a sparse read, which uses overviews or skips pixels.
+//!
+//! The imagery layers' pyramids are blended as each tile is loaded, so a renderer sees only one.
 
-mod bounds;
-mod cache;
-mod compose;
-mod coverage;
+mod blend;
+mod build_pass;
+mod composite;
 mod heights;
 mod imagery;
-mod lattice;
-mod pass;
-mod progress;
+mod pass_lock;
+mod point_grid;
 mod raster;
-mod relief;
 mod sources;
 mod store;
-mod terraces;
+mod stored_pyramid;
+mod terrace_filter;
 #[cfg(test)]
 mod tests;
-mod texels;
 mod warp;
 
-use std::fmt::Debug;
-
-pub use bounds::Bounds;
-pub use cache::{Cache, CacheUsage};
-pub use coverage::Coverage;
-pub use heights::{HeightTile, Surface, TILE_SAMPLES};
-pub use imagery::ImageTile;
-pub(crate) use imagery::over;
-pub(crate) use lattice::Lattice;
-pub use progress::Progress;
+pub(crate) use blend::ImageryLayer;
+pub use escarp_core::{Progress, PyramidId};
+pub use escarp_tiles::{
+    BORDER, Coverage, HeightBounds, HeightSamples, HeightTile, ImageTile, MIP_COUNT, SLOPE_SOFTNESS, TEXELS,
+    TILE_SAMPLES, Texels, Tile, TileId, TileSource,
+};
+pub(crate) use pass_lock::{CancelCheck, lock_unless_cancelled};
+pub(crate) use point_grid::PointGrid;
 pub use raster::{Pyramid, RasterTile};
-pub use relief::SLOPE_SOFTNESS;
-pub use sources::Laid;
+pub use sources::PyramidInput;
 pub(crate) use sources::Sources;
-pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
 
-use crate::Result;
-use crate::space::TileKey;
-use crate::vector::VectorTile;
-
-/// A hash of all the inputs of a pyramid, so that equal ids mean equal tiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct PyramidId(pub u64);
-
-impl PyramidId {
-    /// Hashes the `Debug` text of `inputs`.
-    pub(crate) fn of(inputs: impl Debug) -> Self {
-        Self(twox_hash::XxHash3_64::oneshot(format!("{inputs:?}").as_bytes()))
-    }
-}
-
-/// Identifies one tile of one pyramid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct TileId {
-    pub pyramid: PyramidId,
-    pub key: TileKey,
-}
-
-/// A loaded tile of any kind.
-pub enum Tile {
-    Heights(HeightTile),
-    Image {
-        tile: ImageTile,
-        /// Whether the tile is known to have a uniform colour, so that finer tiles would add no detail.
-        is_even: bool,
-    },
-    Vector(VectorTile),
-}
-
-/// The interface through which the pager loads tiles from a pyramid of any kind.
-pub trait TileSource: Send + Sync {
-    fn id(&self) -> PyramidId;
-
-    /// Whether loading this tile now gives the final tile rather than a provisional tile.
-    fn is_final(&self, key: TileKey) -> bool;
-
-    fn load(&self, key: TileKey) -> Result<Tile>;
-}
+pub use crate::cache::{Cache, CacheUsage};
+#[cfg(not(without_compat))]
+pub use crate::compat::pyramid::*;

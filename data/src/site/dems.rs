@@ -1,133 +1,155 @@
-//! Chooses the site's frame, projects the DEMs into it, and orders them from coarse to fine for blending.
+//! Projects the DEMs into the site's frame, and orders them from coarse to fine for blending.
 
 use std::sync::Arc;
 
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Grid, Rect, Result};
+use escarp_scene::LayerEntry;
 use glam::DVec2;
 
-use super::{Aside, OpenLayer};
-use crate::pyramid::Laid;
-use crate::scene::Role;
-use crate::source::{Mosaic, Placed};
-use crate::space::{Frame, Grid, Rect, WIDEST_SCENE_M};
-use crate::{Error, Result};
+use super::{OpenLayer, SkipReason};
+use crate::pyramid::PyramidInput;
+use crate::source::{Mosaic, ProjectedRaster, Raster};
+use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
 
 /// Cell sizes within this factor of each other count as the same resolution.
-const ALIKE: f64 = 1.4;
+const SIMILAR_CELL_RATIO: f64 = 1.4;
 /// A coarse DEM is blended to meet a fine DEM over this many coarse cells.
-const BLEND_CELLS: f64 = 4.0;
+const BLEND_COARSE_CELLS: f64 = 4.0;
 /// The smallest and largest width of that blend, in cells of the fine DEM.
 const BLEND_FINE_CELLS: [f64; 2] = [16.0, 64.0];
 
 /// One DEM layer's rasters, projected into the frame.
-struct Dem {
-    /// The layer's index in the scene.
-    index: usize,
-    rasters: Vec<Laid>,
+pub struct ProjectedDem {
+    /// The layer's index in the document.
+    pub layer_index: usize,
+    pub rasters: Vec<PyramidInput>,
+    /// Whether the voids are filled from another DEM, before any are interpolated.
+    pub fills_from_other_dem: bool,
     extent: Rect,
     cell_m: f64,
 }
 
-/// Chooses the site's frame. `current` is kept if its DEM is still in the scene. Otherwise the frame is that of the
-/// widest DEM, with visible DEMs preferred. Ties go to the finer DEM, then to the first by path.
-pub fn base_frame(layers: &mut [OpenLayer], current: Option<&Frame>) -> Option<Frame> {
-    let candidate = |open: &mut OpenLayer| {
-        let mosaic = open.mosaic().filter(|_| open.role() == Some(Role::Elevation) && open.aside.is_none())?.clone();
-        let frame = open.attempt(Frame::of(mosaic.main()))?;
-        let extent = open.attempt(Placed::new(mosaic.main().clone(), &frame))?.extent().grown(frame.cell_m / 2.0);
-        let negated_width = -extent.size().max_element().round() as i64;
-        let rank = (!open.layer.visible, negated_width, frame.cell_m.to_bits(), open.layer.path.clone());
-        Some((rank, frame))
-    };
-    let mut candidates: Vec<_> = layers.iter_mut().filter_map(candidate).collect();
-    let is_current = |frame: &Frame| Some(frame) == current;
-    candidates.sort_by_key(|(rank, frame)| (!is_current(frame), rank.clone()));
-    candidates.into_iter().next().map(|(_, frame)| frame)
-}
-
-/// Projects the rasters of the DEMs that are shown, and returns them with the finest last. DEMs of equal resolution
-/// keep their layer order. A DEM that duplicates a higher layer is skipped.
-pub fn place_dems(layers: &mut [OpenLayer], frame: &Frame) -> Vec<Laid> {
-    let project = |(index, open): (usize, &mut OpenLayer)| {
-        let mosaic = open.shown(Role::Elevation)?;
-        open.attempt(Dem::new(index, &mosaic, frame))
-    };
-    let mut dems: Vec<_> = layers.iter_mut().enumerate().filter_map(project).collect();
+/// Projects DEMs, each of which comes with the index of its layer, and returns them with the finest last. DEMs of equal
+/// resolution keep their layer order. A DEM that duplicates a higher layer is skipped.
+pub fn place_dems(layers: &mut [OpenLayer], mosaics: &[(usize, Arc<Mosaic>)], frame: &LocalFrame) -> Vec<ProjectedDem> {
+    let project =
+        |(index, mosaic): &(usize, Arc<Mosaic>)| layers[*index].ok_or_fail(ProjectedDem::new(*index, mosaic, frame));
+    let mut dems: Vec<_> = mosaics.iter().filter_map(project).collect();
     for index in (0..dems.len()).rev() {
-        if let Some(duplicate) = dems[index + 1..].iter().rfind(|other| other.repeats(&dems[index])) {
-            let shown = layers[duplicate.index].layer.clone();
-            let skipped = &mut layers[dems.remove(index).index];
-            skipped.aside = Some(Aside::Behind(shown.id));
+        if let Some(duplicate) = dems[index + 1..].iter().rfind(|other| other.duplicates(&dems[index])) {
+            let shown = layers[duplicate.layer_index].layer.clone();
+            let skipped = &mut layers[dems.remove(index).layer_index];
+            skipped.aside = Some(SkipReason::Behind(shown.id));
             let note = format!("it is the same ground as {}, which is shown until that is hidden", shown.name);
-            skipped.findings.notes.push(note);
+            skipped.diagnostics.push(Diagnostic::note(DiagnosticCode::Placement, note));
         }
     }
     dems.retain_mut(|dem| {
-        let result = dem.fill(layers, frame);
-        layers[dem.index].attempt(result).is_some()
+        let Some(fill_rasters) = fill_rasters(layers, dem.layer_index) else { return false };
+        let open_layer = &mut layers[dem.layer_index];
+        let result = dem.attach_fillers(open_layer.entry(), &fill_rasters, frame);
+        open_layer.ok_or_fail(result).is_some()
     });
     // Cell sizes are compared in steps of about 4%, so that nearly equal sizes keep their layer order.
     dems.sort_by_key(|dem| -(dem.cell_m.log2() * 16.0).round() as i64);
+    assign_tiers(&mut dems);
+    for dem in &dems {
+        let open_layer = &mut layers[dem.layer_index];
+        open_layer.raster_footprint = open_layer.raster_footprint.union(dem.extent);
+    }
+    dems
+}
+
+/// The rasters of the DEM that a layer's `fill_from` refers to. That DEM may be hidden.
+///
+/// If it was removed or has failed, there are none, and the layer gets a warning. If it is not another DEM, the layer
+/// fails, and the result is `None`.
+fn fill_rasters(layers: &mut [OpenLayer], index: usize) -> Option<Vec<Arc<Raster>>> {
+    let Some(id) = layers[index].entry().fill_from else { return Some(Vec::new()) };
+    let reason = match layers.iter().find(|open_layer| open_layer.layer.id == id) {
+        None => "that DEM was removed".into(),
+        Some(other) if other.failure().is_some() => format!("{} could not be opened", other.layer.name),
+        Some(other) => {
+            if let Some(dem) = other.dem().filter(|_| id != layers[index].layer.id) {
+                return Some(dem.rasters.clone());
+            }
+            let cause = format!("its voids cannot be filled from {}, since that is not another DEM", other.layer.name);
+            let error = Error::needs_setting(&layers[index].layer.path, cause);
+            layers[index].fail(Diagnostic::from(error).with_setting("fill_from"));
+            return None;
+        }
+    };
+    let open_layer = &mut layers[index];
+    let message =
+        format!("its voids are not filled from another DEM, since {reason}; set {}.fill_from", open_layer.layer.key());
+    open_layer.diagnostics.push(Diagnostic::warning(DiagnosticCode::Nodata, message).with_setting("fill_from"));
+    Some(Vec::new())
+}
+
+/// Sets each DEM's tier, and the width over which the DEMs under it are blended to meet it. The finest DEM is last.
+/// A new tier starts at each DEM whose predecessor is much coarser, or covers more than half of it.
+fn assign_tiers(dems: &mut [ProjectedDem]) {
     let mut tier = 0;
-    let mut inputs = Vec::new();
     let extents_and_cells: Vec<_> = dems.iter().map(|dem| (dem.extent, dem.cell_m)).collect();
-    for (index, dem) in dems.into_iter().enumerate() {
+    for (index, dem) in dems.iter_mut().enumerate() {
         // A lower DEM is background to this DEM if it is coarser, or if it covers more than half of this DEM.
         let is_background = |&(extent, cell_m): &(Rect, f64)| {
-            cell_m > ALIKE * dem.cell_m || extent.intersection(dem.extent).area() > 0.5 * dem.extent.area()
+            cell_m > SIMILAR_CELL_RATIO * dem.cell_m || extent.intersection(dem.extent).area() > 0.5 * dem.extent.area()
         };
         let lower_dems = &extents_and_cells[..index];
         let backgrounds = lower_dems.iter().filter(|lower| lower.0.overlaps(dem.extent) && is_background(lower));
         let [min_m, max_m] = BLEND_FINE_CELLS.map(|cells| cells * dem.cell_m);
-        let blend_m = backgrounds.map(|(_, cell_m)| (BLEND_CELLS * cell_m).clamp(min_m, max_m)).fold(0.0, f64::max);
+        let blend_m =
+            backgrounds.map(|(_, cell_m)| (BLEND_COARSE_CELLS * cell_m).clamp(min_m, max_m)).fold(0.0, f64::max);
         tier += usize::from(lower_dems.last().is_some_and(is_background));
-        inputs.extend(dem.rasters.into_iter().map(|input| Laid { tier, blend_m, ..input }));
+        for input in &mut dem.rasters {
+            input.tier = tier;
+            input.blend_m = blend_m;
+        }
     }
-    inputs
 }
 
-impl Dem {
-    fn new(index: usize, mosaic: &Mosaic, frame: &Frame) -> Result<Self> {
+impl ProjectedDem {
+    fn new(index: usize, mosaic: &Mosaic, frame: &LocalFrame) -> Result<Self> {
         let mut rasters = Vec::new();
         for raster in &mosaic.rasters {
-            let projected = Placed::new(raster.clone(), frame)?;
+            let projected = ProjectedRaster::new(raster.clone(), frame)?;
             let extent = projected.extent();
-            let is_finite = projected.outline.iter().all(|point| point.is_finite());
-            let width_m = extent.union(Rect::around([frame.sample.into()])).size().max_element();
-            if frame.is_true_to_scale && frame.place.is_some() && (!is_finite || width_m > 1.02 * WIDEST_SCENE_M) {
-                let limit_km = WIDEST_SCENE_M / 1000.0;
+            if !frame.stays_true_to_scale_with(&projected) {
+                let limit_km = MAX_TRUE_SCALE_WIDTH_M / 1000.0;
                 let cause =
                     format!("it would make the scene more than {limit_km} km wide; open it in a scene of its own");
                 return Err(Error::file(&raster.path, cause));
             }
-            rasters.push(Laid::new(projected, extent));
+            rasters.push(PyramidInput::new(projected, extent));
         }
         let extent = rasters.iter().map(|input| input.footprint).fold(Rect::EMPTY, Rect::union);
-        Ok(Self { index, cell_m: rasters[0].placed.cell_m(rasters[0].footprint.center()), rasters, extent })
+        Ok(Self {
+            layer_index: index,
+            cell_m: rasters[0].placed.cell_m(rasters[0].footprint.center()),
+            rasters,
+            fills_from_other_dem: false,
+            extent,
+        })
     }
 
     /// Whether two DEMs cover the same area at about the same resolution, such as a DTM and its DSM.
-    fn repeats(&self, other: &Self) -> bool {
+    fn duplicates(&self, other: &Self) -> bool {
         let overlap_area = self.extent.intersection(other.extent).area();
         let cell_ratio = self.cell_m / other.cell_m;
-        overlap_area > 0.9 * self.extent.union(other.extent).area() && (1.0 / ALIKE..ALIKE).contains(&cell_ratio)
+        overlap_area > 0.9 * self.extent.union(other.extent).area()
+            && (1.0 / SIMILAR_CELL_RATIO..SIMILAR_CELL_RATIO).contains(&cell_ratio)
     }
 
-    /// Attaches the rasters that fill this DEM's voids: the DEM named by `fill_from`, then interpolated heights.
-    fn fill(&mut self, layers: &[OpenLayer], frame: &Frame) -> Result<()> {
-        let layer = &layers[self.index].layer;
-        let fill_dem = layer.fill_from.as_ref().map(|name| {
-            let is_named = |other: &&OpenLayer| {
-                other.layer.name == *name && other.layer.id != layer.id && other.role() == Some(Role::Elevation)
-            };
-            let cause = format!("its voids cannot be filled from {name}, since no other DEM has that name");
-            layers.iter().find(is_named).and_then(OpenLayer::mosaic).ok_or(Error::unsettled(&layer.path, cause))
-        });
-        let fill_rasters = fill_dem.transpose()?.map_or(&[][..], |mosaic| &mosaic.rasters);
+    /// Attaches the rasters that fill this DEM's voids: those of another DEM, then interpolated heights.
+    fn attach_fillers(&mut self, layer: &LayerEntry, fill_rasters: &[Arc<Raster>], frame: &LocalFrame) -> Result<()> {
+        self.fills_from_other_dem = !fill_rasters.is_empty();
         for input in &mut self.rasters {
             let interpolated =
-                (layer.fill_voids == Some(true)).then(|| input.placed.raster.interpolated()).transpose()?;
+                (layer.fill_voids == Some(true)).then(|| input.placed.raster.with_voids_filled()).transpose()?;
             let fillers = fill_rasters.iter().cloned().chain(interpolated);
-            input.fillers = fillers.map(|raster| Placed::new(raster, frame).map(Arc::new)).collect::<Result<_>>()?;
+            input.fillers =
+                fillers.map(|raster| ProjectedRaster::new(raster, frame).map(Arc::new)).collect::<Result<_>>()?;
         }
         Ok(())
     }
@@ -135,15 +157,15 @@ impl Dem {
 
 /// The outer boundary of the terrain in grid coordinates: the DEMs' outlines, without the segments beyond which a DEM
 /// continues.
-pub fn outer_edge(dems: &[Laid], grid: &Grid) -> Vec<[DVec2; 2]> {
+pub fn outer_edge(dems: &[PyramidInput], grid: &Grid) -> Vec<[DVec2; 2]> {
     let mut edge = Vec::new();
-    for Laid { placed: dem, footprint: extent, .. } in dems {
+    for PyramidInput { placed: dem, footprint, .. } in dems {
         for ends in dem.outline.windows(2) {
-            let is_clockwise = (ends[1] - ends[0]).perp_dot(extent.center() - ends[0]) < 0.0;
+            let is_clockwise = (ends[1] - ends[0]).perp_dot(footprint.center() - ends[0]) < 0.0;
             let [from, to] = if is_clockwise { [ends[0], ends[1]] } else { [ends[1], ends[0]] };
             let just_outside = from.midpoint(to) + (to - from).normalize().perp() * grid.cell_m;
-            let continues = |Laid { placed: other, footprint, .. }: &Laid| {
-                let covered = if Arc::ptr_eq(other, dem) { other.solid } else { other.raster.pixel_rect() };
+            let continues = |PyramidInput { placed: other, footprint, .. }: &PyramidInput| {
+                let covered = if Arc::ptr_eq(other, dem) { other.terrain_rect } else { other.raster.pixel_rect() };
                 footprint.grown(grid.cell_m).contains(just_outside) && covered.contains(other.to_pixel(just_outside))
             };
             if just_outside.is_finite() && !dems.iter().any(continues) {

@@ -1,41 +1,57 @@
-//! Opens a scene's layers and assembles them into a [`Site`]: all the sources in one local frame, tiled into pyramids.
+//! Loads a document's layers and assembles them into a [`Site`]: all the data in one local frame, tiled into pyramids.
+//!
+//! [`LoadedLayers::load`] opens each layer through its kind, guesses what the files leave out, chooses the frame, and
+//! adds each layer's content to the site. [`Site::content`] then gives a renderer what it draws.
 
+mod assembly;
+mod content;
+mod data_cache;
+mod dem_frame;
 mod dems;
 mod flat;
-mod furnish;
+mod frame_choice;
 mod guesses;
+mod imagery;
+mod loaded_layers;
+mod loading;
 mod locate;
-mod misses;
 mod models;
-mod opened;
-mod pictures;
-mod readings;
+mod open_layer;
+mod passes;
 mod roles;
+#[cfg(test)]
+mod tests;
 mod thumbnail;
 
 use std::sync::{Arc, OnceLock};
 
-use dems::{base_frame, outer_edge, place_dems};
+use escarp_core::{Grid, LayerId, Rect, Result, TileKey};
+use escarp_tiles::{HeightTile, ImageTile, ItemOverlay, TileSource};
+use frame_choice::FrameOrigin;
 use glam::DVec2;
-pub use models::SitedModel;
-pub use opened::{Aside, OpenLayer, Opened};
+pub use loaded_layers::LoadedLayers;
+pub use loading::LoadRequest;
+pub use open_layer::{LayerStatus, OpenLayer, SkipReason};
 
-use crate::pyramid::{Bounds, Cache, HeightTile, ImageTile, Pyramid, TileSource};
-use crate::scene::{LayerId, Role};
-use crate::space::{Frame, Grid, MapCoords, Rect, TileKey, WIDEST_SCENE_M};
-use crate::vector::{PaintPyramid, Sketch, VectorLayer};
-use crate::{Error, Result};
+#[cfg(not(without_compat))]
+pub use crate::compat::site::*;
+pub use crate::kinds::PlacedModel;
+use crate::kinds::TerrainArea;
+use crate::pyramid::Pyramid;
+use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform};
+use crate::vector::{PaintPyramid, VectorLayer};
 
-/// The data of a scene's visible layers, ready to draw and analyse.
+/// The data of a document's visible layers, ready to draw and analyse.
 #[derive(Clone)]
 pub struct Site {
-    pub frame: Frame,
+    pub frame: LocalFrame,
     pub grid: Grid,
     /// Whether the heights are true elevations.
-    pub heights_are: Heights,
+    pub heights_are: ElevationStatus,
     /// Converts between scene coordinates and the base DEM's own CRS.
-    pub coords: MapCoords,
+    pub coords: MapTransform,
     pub heights: Arc<Pyramid<HeightTile>>,
+    /// The imagery layers, each with a pyramid of its own, blended as their tiles load.
     pub imagery: Option<Arc<Pyramid<ImageTile>>>,
     /// The vector layers that are styled as water, rasterised into tiles.
     pub water: Option<Arc<PaintPyramid>>,
@@ -46,18 +62,19 @@ pub struct Site {
     /// The visible vector layers, bottom first. They include the linework of CAD drawings.
     pub vectors: Vec<VectorLayer>,
     /// The visible 3D models and CAD drawings.
-    pub models: Vec<SitedModel>,
+    pub models: Vec<PlacedModel>,
     /// The lines and labels of the scene's items. Empty until `analysis::overlay_items` adds them.
-    pub sketch: Sketch,
-    /// The number of image pixels for each pixel of a style.
+    pub sketch: ItemOverlay,
+    /// The factor by which a style's sizes in pixels are multiplied in the output image.
     pub pixel_scale: f64,
+    frame_origin: FrameOrigin,
     /// The conversion to longitude and latitude, created on first use.
-    degrees: Arc<OnceLock<Option<MapCoords>>>,
+    geographic_coords: Arc<OnceLock<Option<MapTransform>>>,
 }
 
 /// Whether a site's heights are true elevations.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Heights {
+pub enum ElevationStatus {
     /// The heights come from DEMs with a known scale.
     Measured,
     /// The heights come from a heightmap with no georeferencing, whose cell size or height scale has not been set.
@@ -67,72 +84,13 @@ pub enum Heights {
 }
 
 impl Site {
-    /// Builds the site, and records each layer's errors and warnings in that layer. Pyramids that have not changed are
-    /// shared with `previous`. `None` if there is nothing to show.
-    fn assemble(
-        layers: &mut [OpenLayer],
-        current_frame: Option<&Frame>,
-        cache: &Cache,
-        previous: Option<&Self>,
-    ) -> Option<Self> {
-        let mut frame = base_frame(layers, current_frame);
-        let mut dems = frame.as_ref().map(|frame| place_dems(layers, frame)).unwrap_or_default();
-        let is_unscaled = |open: &OpenLayer| {
-            let is_heightmap = open.shown(Role::Elevation).is_some_and(|mosaic| mosaic.main().is_bare);
-            is_heightmap && (open.layer.cell_size_m.is_none() || open.layer.height_scale.is_none())
-        };
-        let mut heights_are = if layers.iter().any(is_unscaled) { Heights::Uncalibrated } else { Heights::Measured };
-        let mut images = Vec::new();
-        if dems.is_empty() {
-            let (flat_frame, [flat_dem, flat_color]) = flat::ground(layers)?;
-            frame = Some(flat_frame);
-            dems = vec![flat_dem];
-            images = vec![flat_color];
-            heights_are = Heights::Absent;
-        }
-        let frame = frame?;
-        let extent = dems.iter().map(|dem| dem.footprint).reduce(Rect::union)?;
-        let grid = Grid::covering(&frame, extent);
-        let half_pixel_m = frame.cell_m / 2.0 * dems[0].placed.raster.subdivision();
-        let outer_extent = extent.grown(if heights_are == Heights::Absent { 0.0 } else { half_pixel_m });
-        images.extend(pictures::place_pictures(layers, &dems, &frame, extent, outer_extent));
-        let edge = outer_edge(&dems, &grid);
-        let heights = shared(Pyramid::new(&frame, grid, dems, cache), previous.map(|site| &site.heights));
-        let imagery = (!images.is_empty()).then(|| {
-            shared(Pyramid::new(&frame, grid, images, cache), previous.and_then(|site| site.imagery.as_ref()))
-        });
-        let coords = MapCoords::new(&frame, &frame.map_crs).ok()?;
-        let mut site = Self {
-            frame,
-            grid,
-            heights_are,
-            coords,
-            heights,
-            imagery,
-            water: None,
-            paint: None,
-            edge,
-            vectors: Vec::new(),
-            models: Vec::new(),
-            sketch: Sketch::default(),
-            pixel_scale: 1.0,
-            degrees: Arc::default(),
-        };
-        for open in layers.iter_mut().filter(|open| open.is_shown()) {
-            let result = site.furnish(open, cache, previous);
-            open.attempt(result);
-        }
-        let paint_pyramid = |is_water| PaintPyramid::new(&site.vectors, Vec::new(), is_water, grid).map(Arc::new);
-        site.paint = paint_pyramid(false);
-        site.water = paint_pyramid(true);
-        Some(site)
-    }
-
     /// A warning for the user that concerns the whole site rather than one layer.
     pub fn caveat(&self) -> Option<String> {
-        let width_km = WIDEST_SCENE_M / 1000.0;
+        let width_km = MAX_TRUE_SCALE_WIDTH_M / 1000.0;
         match self.heights_are {
-            Heights::Absent => Some("there is no elevation, so the ground is flat; add a DEM to see its relief".into()),
+            ElevationStatus::Absent => {
+                Some("there is no elevation, so the ground is flat; add a DEM to see its relief".into())
+            }
             _ if self.frame.is_true_to_scale => None,
             _ => {
                 Some(format!("the ground is over {width_km} km wide, so it is a flat map whose distances are not true"))
@@ -163,7 +121,7 @@ impl Site {
         self.vectors.iter().find(|layer| layer.id == id)
     }
 
-    pub fn model(&self, id: LayerId) -> Option<&SitedModel> {
+    pub fn model(&self, id: LayerId) -> Option<&PlacedModel> {
         self.models.iter().find(|model| model.layer == id)
     }
 
@@ -174,11 +132,11 @@ impl Site {
 
     /// The height at a point, from the finest DEM that has data there. This reads the files.
     pub fn probe(&self, in_scene: DVec2) -> Result<Option<f64>> {
-        Ok(self.sounding(in_scene)?.map(|(height_m, _)| height_m))
+        Ok(self.sample_height(in_scene)?.map(|(height_m, _)| height_m))
     }
 
     /// Like [`Self::probe`], but also returns whether the height comes from void filling.
-    pub fn sounding(&self, in_scene: DVec2) -> Result<Option<(f64, bool)>> {
+    pub fn sample_height(&self, in_scene: DVec2) -> Result<Option<(f64, bool)>> {
         for dem in self.heights.sources.laid.iter().rev() {
             if let Some(height_m) = dem.placed.height(in_scene)? {
                 return Ok(Some((height_m, false)));
@@ -190,8 +148,9 @@ impl Site {
                 // The fill is adjusted to meet the void's boundary when tiles are made, so read the height from a tile.
                 let in_grid = self.grid.to_grid(in_scene);
                 let coverage = self.heights.coverage();
-                let leaf =
-                    coverage.at_or_above(TileKey::containing(coverage.finest(), in_grid)).unwrap_or(coverage.root);
+                let leaf = coverage
+                    .nearest_existing_tile(TileKey::containing(coverage.finest(), in_grid))
+                    .unwrap_or(coverage.root);
                 let in_tile = (in_grid - leaf.corner()) / leaf.cell();
                 return Ok(Some((self.heights.tile(leaf)?.surface.height(in_tile), true)));
             }
@@ -199,49 +158,7 @@ impl Site {
         Ok(None)
     }
 
-    /// The height range of the whole terrain. This reads the files: only sparsely, if the pyramid is not built yet.
-    pub fn survey(&self) -> Result<Bounds> {
-        let root_bounds = || Ok(self.heights.tile(self.grid.root())?.surface.whole_bounds());
-        let mut bounds: Bounds = root_bounds()?;
-        if bounds.is_empty() {
-            // A sparse read can miss a small island.
-            bounds = self.heights.prepare().and_then(|()| root_bounds())?;
-        }
-        let all_void_error = || {
-            Error::file(
-                &self.heights.sources.laid[0].placed.raster.path,
-                "every cell is a void; check its nodata value",
-            )
-        };
-        if bounds.is_empty() { Err(all_void_error()) } else { Ok(bounds) }
+    fn terrain_area(&self) -> TerrainArea<'_> {
+        TerrainArea { frame: &self.frame, extent: self.extent(), coords: &self.coords }
     }
-
-    /// Builds the height and imagery pyramids, unless they are already built.
-    pub fn prepare(&self) -> Result<()> {
-        self.heights.prepare()?;
-        self.imagery.iter().try_for_each(|imagery| imagery.prepare())
-    }
-
-    /// The progress of [`Self::prepare`], from 0 to 1. `None` when nothing is left to do.
-    pub fn preparation(&self) -> Option<f32> {
-        let heights = (self.heights.is_prepared(), self.heights.progress.share());
-        let imagery = self.imagery.iter().map(|imagery| (imagery.is_prepared(), imagery.progress.share()));
-        let builds: Vec<_> = imagery.chain([heights]).collect();
-        let sum: f32 = builds.iter().map(|&(is_done, fraction)| if is_done { 1.0 } else { fraction }).sum();
-        builds.iter().any(|(is_done, _)| !is_done).then(|| sum / builds.len() as f32)
-    }
-
-    /// Permanently cancels the pyramid builds, except those of pyramids that `successor` shares.
-    pub fn cancel_preparation(&self, successor: Option<&Self>) {
-        let is_dropped = |id| successor.is_none_or(|site| site.pyramids().iter().all(|kept| kept.id() != id));
-        if is_dropped(self.heights.id()) {
-            self.heights.progress.cancel();
-        }
-        self.imagery.iter().filter(|imagery| is_dropped(imagery.id())).for_each(|imagery| imagery.progress.cancel());
-    }
-}
-
-/// Returns the pyramid in `previous` that has the same id, so that its state is kept, or else the new `pyramid`.
-fn shared<'a, P: TileSource + 'a>(pyramid: P, previous: impl IntoIterator<Item = &'a Arc<P>>) -> Arc<P> {
-    previous.into_iter().find(|existing| existing.id() == pyramid.id()).cloned().unwrap_or_else(|| Arc::new(pyramid))
 }

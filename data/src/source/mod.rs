@@ -1,39 +1,37 @@
 //! Opens the user's files. A source knows what its file contains, how it is georeferenced, and how to read it.
 
-mod archive;
-mod contents;
-pub(crate) mod driver;
+pub(crate) mod archive;
 mod feature;
+mod file_versions;
+mod libraries;
+mod material_texture;
 mod model;
 mod raster;
 mod remote;
-mod stamps;
-mod swatch;
 mod table;
 mod vertical;
 
-use std::path::Path;
 use std::sync::Arc;
 
-pub use contents::layers_in;
-pub(crate) use driver::TILED_CACHE_BYTES;
-pub use driver::{BLOCK_CACHE_BYTES, Libraries};
-pub(crate) use feature::number;
-pub use feature::{Feature, Part};
+pub use escarp_core::location::{has_extension, is_url, is_web_map};
+use escarp_core::{Diagnostic, Rect, Severity};
+use escarp_scene::Role;
+pub use escarp_tiles::BLOCK_CACHE_BYTES;
+pub(crate) use feature::parse_number;
+pub use feature::{Feature, Geometry};
+pub use file_versions::FileVersions;
+pub use libraries::Libraries;
+pub use material_texture::{find_material_texture, read_material_texture};
 pub use model::{CadLayer, Model};
-pub(crate) use raster::{Claim, Patch, Sample, Sampling, Window};
-pub use raster::{Mosaic, Placed, Position, Raster, VoidHint};
-pub(crate) use remote::host;
-pub use remote::{RESPITE, is_url, is_web_map};
-pub use stamps::Stamps;
-pub use swatch::{find_swatch, read_swatch};
-pub(crate) use table::coordinate;
-pub use table::{Field, Table};
+pub(crate) use raster::{DemLikelihood, Patch, RasterFile, Sample, Sampling};
+pub use raster::{GeorefStatus, Mosaic, NodataHint, ProjectedRaster, Raster};
+pub use remote::RETRY_COOLDOWN;
+pub(crate) use table::parse_coordinate;
+pub use table::{AttributeField, Table};
 
-use crate::pyramid::Cache;
-use crate::scene::{Layer, Role};
-use crate::space::{Crs, Rect};
-use crate::{Error, Result};
+#[cfg(not(without_compat))]
+pub use crate::compat::source::*;
+use crate::space::Crs;
 
 pub const RASTER_EXTENSIONS: [&str; 19] = [
     "tif", "tiff", "vrt", "img", "asc", "hgt", "dem", "bil", "flt", "grd", "nc", "dt0", "dt1", "dt2", "xyz", "jp2",
@@ -43,7 +41,7 @@ pub const VECTOR_EXTENSIONS: [&str; 12] =
     ["shp", "gpkg", "geojson", "json", "kml", "kmz", "gpx", "csv", "tsv", "fgb", "gml", "gdb"];
 pub const MODEL_EXTENSIONS: [&str; 5] = ["dxf", "dwg", "glb", "gltf", "obj"];
 
-/// The opened data of one layer.
+/// The opened data of a raster, vector or model layer.
 #[derive(Clone)]
 pub enum Source {
     /// A DEM or imagery, from one file or from many tiles.
@@ -56,54 +54,24 @@ pub enum Source {
 
 /// The decisions and guesses that were made while opening a file, for the user to check.
 #[derive(Clone, Debug, Default)]
-pub struct Findings {
+pub struct OpenReport {
     /// What was decided, and why.
     pub notes: Vec<String>,
     /// What had to be guessed, and how to correct it.
     pub warnings: Vec<String>,
 }
 
-impl Findings {
-    /// Appends the notes and warnings of `other`, leaving out duplicates.
-    pub(crate) fn merge(&mut self, other: Self) {
-        for (messages, new_messages) in [(&mut self.notes, other.notes), (&mut self.warnings, other.warnings)] {
-            for message in new_messages {
-                if !messages.contains(&message) {
-                    messages.push(message);
-                }
-            }
-        }
+impl OpenReport {
+    pub(crate) fn from_diagnostics(diagnostics: &[Diagnostic]) -> Self {
+        let messages = |severity: Severity| {
+            let matching = diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity);
+            matching.map(|diagnostic| diagnostic.message.clone()).collect()
+        };
+        Self { notes: messages(Severity::Note), warnings: messages(Severity::Warning) }
     }
 }
 
 impl Source {
-    /// Opens a layer's file. A model is read completely; for most other files, little more than the header is read.
-    pub fn open(layer: &Layer, cache: &Cache) -> Result<Self> {
-        let path = &layer.path;
-        contents::check(layer)?;
-        let open_raster = || Mosaic::open(layer, cache).map(|mosaic| Self::Raster(Arc::new(mosaic)));
-        let open_table = || Table::open(layer).map(|table| Self::Table(Arc::new(table)));
-        let source = match layer.role {
-            _ if !layer.parts.is_empty() || layer.variable.is_some() || is_web_map(path) => open_raster()?,
-            _ if has_extension(path, &MODEL_EXTENSIONS) => Self::Model(Arc::new(Model::open(layer)?)),
-            Some(Role::Vector) => open_table()?,
-            // A GeoPackage may contain only raster tiles, and a text file may be an ASCII grid.
-            _ if has_extension(path, &["gpkg", "txt"]) => {
-                open_table().or_else(|table_error| open_raster().map_err(|_| table_error))?
-            }
-            _ if has_extension(path, &VECTOR_EXTENSIONS) => open_table()?,
-            _ => open_raster()?,
-        };
-        match (layer.role, source) {
-            (Some(Role::Elevation), Self::Table(table)) => Ok(Self::Raster(Arc::new(Mosaic::of_table(&table, layer)?))),
-            (Some(Role::Elevation), Self::Model(model)) => Ok(Self::Raster(Arc::new(Mosaic::of_model(&model, layer)?))),
-            (Some(role), source) if role != source.role() => {
-                Err(Error::file(path, format!("its role is {}, and cannot be {role}", source.role())))
-            }
-            (_, source) => Ok(source),
-        }
-    }
-
     pub fn role(&self) -> Role {
         match self {
             Self::Raster(mosaic) => mosaic.main().role(),
@@ -115,7 +83,7 @@ impl Source {
     /// The CRS, or `None` if neither the file nor the layer's settings give one.
     pub fn crs(&self) -> Option<&Crs> {
         match self {
-            Self::Raster(mosaic) => (mosaic.position == Position::Known).then(|| &mosaic.main().crs),
+            Self::Raster(mosaic) => (mosaic.position == GeorefStatus::Known).then(|| &mosaic.main().crs),
             Self::Table(table) => table.crs.as_ref(),
             Self::Model(model) => model.crs.as_ref(),
         }
@@ -129,13 +97,13 @@ impl Source {
             Self::Model(model) => {
                 let map_from_model = model.map_from_model.unwrap_or_default();
                 let corners = model.bounds().corners();
-                Rect::around(corners.map(|corner| map_from_model.transform_point3(corner).truncate()))
+                Rect::bounding(corners.map(|corner| map_from_model.transform_point3(corner).truncate()))
             }
         }
     }
 
     /// The notes and warnings from opening the file.
-    pub fn findings(&self) -> &Findings {
+    pub fn open_report(&self) -> &OpenReport {
         match self {
             Self::Raster(mosaic) => &mosaic.findings,
             Self::Table(table) => &table.findings,
@@ -144,23 +112,11 @@ impl Source {
     }
 
     /// The versions of the files at the time when they were opened.
-    pub fn stamps(&self) -> &Stamps {
+    pub fn file_versions(&self) -> &FileVersions {
         match self {
             Self::Raster(mosaic) => &mosaic.stamps,
             Self::Table(table) => &table.stamps,
             Self::Model(model) => &model.stamps,
         }
     }
-}
-
-/// Whether the path has one of the extensions, ignoring case and the query string of a URL.
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    let Some(extension) = without_query(path).extension() else { return false };
-    extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted))
-}
-
-/// Removes the query string from a URL. A local path is returned unchanged.
-pub(crate) fn without_query(path: &Path) -> &Path {
-    let url = path.to_str().filter(|_| is_url(path));
-    url.and_then(|url| url.split_once('?')).map_or(path, |(before_query, _)| before_query.as_ref())
 }

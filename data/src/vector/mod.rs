@@ -4,35 +4,38 @@
 //! (3D objects). One pass over the features writes the primitives to a [`PrimitiveIndex`]. Each kind of tile has its
 //! own pyramid, which builds tiles on demand by querying that index.
 
-mod catalog;
 mod features;
+mod ground_sampler;
+mod index;
+mod index_builder;
+mod index_warnings;
+mod keys;
 mod labels;
 mod layer;
 mod legend;
-mod lettering;
 mod lines;
-mod marking;
-mod marks;
 mod paint;
-mod rules;
-mod seats;
-mod sketch;
+mod primitives;
+mod resolved_style;
 mod solids;
 mod spool;
+#[cfg(test)]
+mod tests;
 mod tiles;
 
-pub use catalog::Catalog;
-pub(crate) use features::Features;
-pub use labels::Label;
-pub use layer::{VectorLayer, Vectors};
-pub use legend::{Legend, Sign};
-pub(crate) use lettering::{Block, ink};
-pub use lettering::{Sprite, load_fonts};
-pub use lines::{Lines, Segment};
+pub use escarp_tiles::{
+    CullMargin, ItemOverlay, Label, Lines, OverlayLine, Segment, Solids, Sprite, VectorPayload, VectorTile, load_fonts,
+};
+pub(crate) use features::FeatureSource;
+pub use index::PrimitiveIndex;
+pub use layer::{StyledFeatures, VectorLayer};
+pub use legend::{Legend, LegendSymbol};
 pub use paint::PaintPyramid;
-pub(crate) use paint::{FILL_CELL_M, Wash};
-pub use rules::Rules;
-pub use sketch::{Sketch, Trace};
-pub use solids::{ModelSymbol, Solids};
-use tiles::Cut;
-pub use tiles::{Content, Fringe, Kind, VectorPyramid, VectorTile};
+pub(crate) use paint::{FILL_CELL_M, OverlayPainter};
+pub use resolved_style::ResolvedStyle;
+pub use solids::ModelSymbol;
+use tiles::TileQuery;
+pub use tiles::{VectorKind, VectorPyramid};
+
+#[cfg(not(without_compat))]
+pub use crate::compat::vector::*;

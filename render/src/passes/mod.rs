@@ -1,28 +1,28 @@
 //! The render and compute passes. They run in this order: terrain, skirts, objects, surfels, lines, labels, shadows,
 //! ambient light and shading.
 
-mod daylight;
 mod globals;
 mod labels;
+mod light;
 mod lines;
 mod objects;
-pub mod picture;
 mod pipeline;
 mod recorder;
 mod shaders;
-mod steps;
+pub mod shading;
+mod skirts;
+mod submissions;
 mod surfels;
 mod terrain;
-mod walls;
 
-pub use daylight::DaylightUniforms;
-pub use globals::Globals;
+pub use globals::GlobalsBuffer;
 pub use labels::LabelPass;
+pub use light::LightResources;
 pub use lines::LinePass;
 pub use objects::ObjectPass;
-pub use pipeline::Pipelines;
-pub use recorder::{Pace, Recorder};
-pub use steps::{PassTimes, Steps};
-pub use surfels::{Surfels, tile_px};
-pub use terrain::{TerrainPass, lattice_level};
-pub use walls::draw_walls;
+pub use pipeline::PipelineCache;
+pub use recorder::FrameRecorder;
+pub use skirts::draw_skirts;
+pub use submissions::SubmissionQueue;
+pub use surfels::Surfels;
+pub use terrain::TerrainPass;

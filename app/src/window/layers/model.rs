@@ -1,35 +1,34 @@
 //! The settings of a CAD drawing or a 3D model: its unit, its placed copies and the layers inside the file.
 
 use eframe::egui;
-use escarp_data::scene::Layer;
-use escarp_data::site::SitedModel;
+use escarp_data::site::PlacedModel;
+use escarp_scene::Layer;
 
-use super::Request;
-use crate::window::fields::{row, unit};
+use crate::window::actions::{Action, Actions};
+use crate::window::fields::{row, unit_combo_box};
 
-pub fn show(ui: &mut egui::Ui, layer: &mut Layer, sited: &SitedModel) -> Option<Request> {
+pub fn show(ui: &mut egui::Ui, layer: &mut Layer, placed_model: &PlacedModel, actions: &mut Actions) {
     egui::Grid::new("model").num_columns(2).min_col_width(62.0).show(ui, |ui| {
-        row(ui, "Unit", |ui| unit(ui, &mut layer.unit));
-        if !sited.model.linework.is_empty() {
-            super::style::altitude(ui, &mut layer.style);
+        row(ui, "Unit", |ui| unit_combo_box(ui, &mut layer.unit));
+        if !placed_model.model.linework.is_empty() {
+            super::style::altitude_rows(ui, &mut layer.style);
         }
     });
-    let mut request = None;
     ui.horizontal(|ui| {
-        request =
-            ui.button("Place…").on_hover_text("Put a copy where you next click").clicked().then_some(Request::Place);
-        layer.placements.take_if(|_| sited.own_place.is_some() && ui.button("Back to its own place").clicked());
+        if ui.button("Place…").on_hover_text("Put a copy where you next click").clicked() {
+            actions.push(Action::PlaceCopy(layer.id));
+        }
+        layer.placements.take_if(|_| placed_model.own_place.is_some() && ui.button("Back to its own place").clicked());
     });
     egui::ScrollArea::vertical().id_salt("layers").max_height(220.0).min_scrolled_height(220.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for name in sited.model.layers.iter().map(|sublayer| &sublayer.name) {
-            let mut is_on = !layer.hidden_layers.as_ref().unwrap_or(&sited.hidden_layers).contains(name);
-            if ui.checkbox(&mut is_on, name).changed() {
-                let hidden = layer.hidden_layers.get_or_insert_with(|| sited.hidden_layers.clone());
+        for name in placed_model.model.layers.iter().map(|sublayer| &sublayer.name) {
+            let mut is_visible = !layer.hidden_layers.as_ref().unwrap_or(&placed_model.hidden_layers).contains(name);
+            if ui.checkbox(&mut is_visible, name).changed() {
+                let hidden = layer.hidden_layers.get_or_insert_with(|| placed_model.hidden_layers.clone());
                 hidden.retain(|hidden_name| hidden_name != name);
-                hidden.extend((!is_on).then(|| name.clone()));
+                hidden.extend((!is_visible).then(|| name.clone()));
             }
         }
     });
-    request
 }

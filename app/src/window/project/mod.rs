@@ -1,195 +1,210 @@
 //! The project file: saving, autosaving, prompting before unsaved changes are lost, and recovery after a crash.
 
 mod path_dialog;
+mod path_purpose;
 mod prompts;
-mod requests;
+mod relink;
 
-use std::path::PathBuf;
-use std::thread::JoinHandle;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use eframe::egui::{self, ViewportCommand};
-use escarp_data::scene::{Scene, project};
+use escarp_core::{Task, Wake};
+use escarp_engine::export::write_project;
+use escarp_engine::session::Session;
+use escarp_scene::Project;
+use escarp_scene::project::is_project;
 use path_dialog::PathDialog;
-use prompts::Answer;
-pub use requests::Asked;
+pub use path_purpose::PathPurpose;
+use prompts::PromptAnswer;
+pub use relink::relink;
 
-use super::Window;
-use super::job::Job;
-use crate::export::write_project;
-use crate::home::{Autosave, Home, Orphan};
-use crate::session::Session;
+use super::actions::{Action, Actions};
+use super::context::PanelContext;
+use super::notices::write_error_diagnostic;
+use super::task::LatestTask;
+use crate::user_data::{Autosave, RecoveryFile, UserData};
 
 /// An action that can discard unsaved changes, and so may need the user's confirmation.
-pub enum Intent {
-    Open { paths: Vec<PathBuf>, starts_anew: bool },
+pub enum ProjectAction {
+    Open { paths: Vec<PathBuf>, replaces_scene: bool },
     Quit,
 }
 
-pub struct Project {
+pub struct ProjectState {
     pub recent: Vec<PathBuf>,
     pub dialog: Option<PathDialog>,
-    home: Home,
+    user_data: UserData,
     autosave: Autosave,
     /// The action that waits for the answer to the unsaved-changes prompt, and then perhaps for a save to finish.
-    intent: Option<Intent>,
-    /// The scene that is being saved, its path, and the thread that writes it.
-    saving: Option<(Scene, PathBuf, JoinHandle<Result<()>>)>,
+    pending_action: Option<ProjectAction>,
+    /// Writes the project, and returns it with its path. It ignores cancellation, so that closing loses no work.
+    save_task: Option<Task<(Project, PathBuf)>>,
     /// Adds the project's path to the list of recent projects, and reads that list.
-    listing: Job<Option<PathBuf>, Vec<PathBuf>>,
+    recent_task: LatestTask<Option<PathBuf>, Vec<PathBuf>>,
     /// The search, at startup, for an autosave that an earlier run left behind.
-    search: Option<JoinHandle<Option<Orphan>>>,
-    orphan: Option<Orphan>,
+    recovery_search: Option<Task<Option<RecoveryFile>>>,
+    recovery_file: Option<RecoveryFile>,
     /// Set once the window may close without a further prompt.
     pub may_quit: bool,
     title: String,
 }
 
-impl Project {
-    pub fn new(home: Home) -> Self {
-        let thread_home = home.clone();
+impl ProjectState {
+    pub fn new(user_data: UserData, wake: &Wake) -> Self {
+        let task_user_data = user_data.clone();
+        let search =
+            Task::spawn("finding unsaved work", wake.clone(), move |_| Ok(RecoveryFile::find_newest(&task_user_data)));
         Self {
             recent: Vec::new(),
             dialog: None,
-            autosave: Autosave::new(&home),
-            home,
-            intent: None,
-            saving: None,
-            listing: Job::default(),
-            search: Some(std::thread::spawn(move || Orphan::find(&thread_home))),
-            orphan: None,
+            autosave: Autosave::new(&user_data),
+            user_data,
+            pending_action: None,
+            save_task: None,
+            recent_task: LatestTask::default(),
+            recovery_search: Some(search),
+            recovery_file: None,
             may_quit: false,
             title: String::new(),
         }
     }
 
     pub fn is_busy(&self) -> bool {
-        self.saving.is_some() || self.search.is_some()
+        self.save_task.is_some() || self.recovery_search.is_some()
     }
 
     /// Performs the action at once, or, if it would discard unsaved changes, after the user saves or discards them.
-    pub fn intend(&mut self, action: Intent, session: &mut Session) {
+    pub fn request(&mut self, action: ProjectAction, session: &Session, actions: &mut Actions) {
         let discards_scene = match &action {
-            Intent::Open { paths, starts_anew } => {
-                *starts_anew || session.is_demo || paths.iter().any(|path| project::is_project(path))
+            ProjectAction::Open { paths, replaces_scene } => {
+                *replaces_scene || session.is_demo() || paths.iter().any(|path| is_project(path))
             }
-            Intent::Quit => true,
+            ProjectAction::Quit => true,
         };
-        if discards_scene && session.has_unsaved() {
-            self.intent = Some(action)
+        // A save that finished after the scene was replaced would give the new scene the old one's path.
+        if discards_scene && (session.has_unsaved_changes() || self.save_task.is_some()) {
+            self.pending_action = Some(action);
         } else {
-            self.carry_out(action, session)
+            self.perform(action, actions);
         }
     }
 
-    fn carry_out(&mut self, action: Intent, session: &mut Session) {
+    fn perform(&mut self, action: ProjectAction, actions: &mut Actions) {
         match action {
-            Intent::Open { paths, starts_anew } => session.add_files(paths, starts_anew),
-            Intent::Quit => self.may_quit = true,
+            ProjectAction::Open { paths, replaces_scene } => {
+                actions.push(Action::AddFiles { paths, starts_new_scene: replaces_scene })
+            }
+            ProjectAction::Quit => self.may_quit = true,
         }
     }
 
     /// Saves to the project's file. Asks for a path if there is none, or if another program has changed the file.
-    pub fn save(&mut self, session: &Session) {
-        match session.ledger.path.clone().filter(|_| self.saving.is_some() || !session.ledger.is_overtaken()) {
-            Some(path) => self.save_as(path, session),
-            None => self.ask_for(Asked::Project, session),
+    pub fn save(&mut self, context: &PanelContext) {
+        let session = context.session;
+        match session.project_path().filter(|_| self.save_task.is_some() || !session.is_modified_externally()) {
+            Some(path) => self.save_as(path.to_owned(), context),
+            None => self.open_path_dialog(PathPurpose::SaveProject, session),
         }
     }
 
-    fn save_as(&mut self, path: PathBuf, session: &Session) {
-        let scene = session.scene.clone();
-        let file = path.clone();
-        let previous_save = self.saving.take();
-        let thread = std::thread::spawn(move || {
-            // Saves must reach the disk in order.
-            previous_save.map(|(.., thread)| thread.join());
-            write_project(&scene, &file)
-        });
-        self.saving = Some((session.scene.clone(), path, thread));
+    pub fn save_as(&mut self, path: PathBuf, context: &PanelContext) {
+        let project = context.session.project();
+        let previous_save = self.save_task.take();
+        self.save_task = Some(Task::spawn("saving the project", context.wake.clone(), move |_| {
+            // Saves must reach the disk in order, and dropping a task waits for it.
+            drop(previous_save);
+            write_project(&project, &path)?;
+            Ok((project, path))
+        }));
     }
 
-    pub fn ask_for(&mut self, purpose: Asked, session: &Session) {
+    pub fn open_path_dialog(&mut self, purpose: PathPurpose, session: &Session) {
         self.dialog = Some(PathDialog::new(purpose, session));
     }
-}
 
-impl Drop for Project {
-    fn drop(&mut self) {
-        self.saving.take().map(|(.., thread)| thread.join());
-    }
-}
-
-/// Shows the path dialog or a prompt, and updates the recent projects, the autosave and the window's title.
-pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    finish_saving(window);
-    let Window { project, session, .. } = window;
-    if ui.input(|input| input.viewport().close_requested()) && !project.may_quit {
-        project.intend(Intent::Quit, session);
-        if !project.may_quit {
-            ui.send_viewport_cmd(ViewportCommand::CancelClose);
+    /// Reports a finished save, and resumes the action that waited for it.
+    pub fn poll_save(&mut self, actions: &mut Actions) {
+        let Some(result) = Task::take_finished(&mut self.save_task) else { return };
+        let pending_action = self.pending_action.take();
+        match result {
+            Ok((project, path)) => {
+                actions.push(Action::Inform(format!("Saved {}", path.display())));
+                actions.push(Action::MarkSaved(Box::new(project), path));
+                if let Some(action) = pending_action {
+                    actions.push(Action::Project(action));
+                }
+            }
+            Err(error) => actions.report(error),
         }
     }
-    let name = session.ledger.path.as_ref().and_then(|path| path.file_stem());
-    let name = name.map_or("Untitled".into(), |stem| stem.display().to_string());
-    if project.dialog.is_some() {
-        path_dialog::show(ui, window, frame);
-    } else if project.intent.is_some() && project.saving.is_none() {
-        match prompts::unsaved(ui, &name) {
-            Some(Answer::Yes) => project.save(session),
-            Some(Answer::No) => project.intent.take().into_iter().for_each(|action| project.carry_out(action, session)),
-            Some(Answer::Later) => project.intent = None,
-            None => {}
-        }
-    } else {
-        offer_recovery(ui, project, session);
-    }
 
-    let Window { project, session, notices, .. } = window;
-    let path = session.ledger.path.clone();
-    let home = project.home.clone();
-    let update_recent = move || path.and_then(|path| home.remember(&path).ok()).unwrap_or_else(|| home.recent());
-    if let Some((_, recent)) = project.listing.ask(ui, session.ledger.path.clone(), update_recent) {
-        project.recent.clone_from(recent);
-    }
-    let unsaved = (session.has_unsaved() && !project.may_quit).then_some((&session.scene, &session.ledger.path));
-    let title = format!("{}{name} - Escarp", if unsaved.is_some() { "*" } else { "" });
-    if let Err(error) = project.autosave.keep(unsaved) {
-        notices.fail(error);
-    }
-    if project.may_quit {
-        ui.send_viewport_cmd(ViewportCommand::Close);
-    } else if project.title != title {
-        ui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
-        project.title = title;
-    }
-}
-
-fn finish_saving(Window { project, session, notices, .. }: &mut Window) {
-    let Some((scene, path, thread)) = project.saving.take_if(|(.., thread)| thread.is_finished()) else { return };
-    let pending_action = project.intent.take();
-    match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-        Ok(()) => {
-            notices.tell(format!("Saved {}", path.display()));
-            session.ledger.saved = Some(scene);
-            session.is_demo = false;
-            session.ledger.bind(Some(path));
-            if let Some(action) = pending_action {
-                project.intend(action, session);
+    /// Shows the path dialog or a prompt, and answers a request to close the window.
+    pub fn show(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        let session = context.session;
+        if ui.input(|input| input.viewport().close_requested()) && !self.may_quit {
+            self.request(ProjectAction::Quit, session, actions);
+            if !self.may_quit {
+                ui.send_viewport_cmd(ViewportCommand::CancelClose);
             }
         }
-        Err(error) => notices.fail(error),
+        if let Some(found) = Task::take_finished(&mut self.recovery_search) {
+            self.recovery_file = found.unwrap_or_default();
+        }
+        if let Some(dialog) = &mut self.dialog {
+            let answer = dialog.show(ui, session, actions);
+            self.dialog.take_if(|_| answer.is_some());
+            self.pending_action.take_if(|_| answer == Some(PromptAnswer::Later));
+        } else if self.pending_action.is_some() && self.save_task.is_none() {
+            match prompts::ask_to_save(ui, &project_name(session)) {
+                Some(PromptAnswer::Yes) => self.save(context),
+                Some(PromptAnswer::No) => {
+                    if let Some(action) = self.pending_action.take() {
+                        self.perform(action, actions);
+                    }
+                }
+                Some(PromptAnswer::Later) => self.pending_action = None,
+                None => {}
+            }
+        } else {
+            self.offer_recovery(ui, actions);
+        }
+    }
+
+    /// Updates the recent projects, the autosave and the window's title, and closes the window once it may close.
+    pub fn update(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        let session = context.session;
+        let path = session.project_path().map(Path::to_owned);
+        let user_data = self.user_data.clone();
+        let latest = self.recent_task.request(context.wake, path.clone(), move |_| {
+            let with_this_project = path.and_then(|path| user_data.add_recent_project(&path).ok());
+            Ok(with_this_project.unwrap_or_else(|| user_data.recent_projects()))
+        });
+        if let Some((_, Ok(recent))) = latest {
+            self.recent.clone_from(recent);
+        }
+        let has_unsaved = session.has_unsaved_changes() && !self.may_quit;
+        if let Err(error) = self.autosave.update(has_unsaved.then_some(session)) {
+            actions.report(write_error_diagnostic(error));
+        }
+        let title = format!("{}{} - Escarp", if has_unsaved { "*" } else { "" }, project_name(session));
+        if self.may_quit {
+            ui.send_viewport_cmd(ViewportCommand::Close);
+        } else if self.title != title {
+            ui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+    }
+
+    fn offer_recovery(&mut self, ui: &egui::Ui, actions: &mut Actions) {
+        let answer = self.recovery_file.as_ref().and_then(|file| prompts::ask_to_recover(ui, file));
+        match answer.and_then(|answer| Some((answer, self.recovery_file.take()?))) {
+            Some((PromptAnswer::Yes, file)) => actions.push(Action::Recover(Box::new(file))),
+            Some((PromptAnswer::No, file)) => file.discard(),
+            _ => {}
+        }
     }
 }
 
-fn offer_recovery(ui: &egui::Ui, project: &mut Project, session: &mut Session) {
-    if let Some(search) = project.search.take_if(|search| search.is_finished()) {
-        project.orphan = search.join().unwrap_or_default();
-    }
-    let Some(answer) = project.orphan.as_ref().and_then(|file| prompts::recovery(ui, file)) else { return };
-    let Some(file) = project.orphan.take().filter(|_| answer != Answer::Later) else { return };
-    if answer == Answer::Yes {
-        session.recover(file.scene.clone(), file.path.clone(), file.written);
-    }
-    file.discard();
+fn project_name(session: &Session) -> String {
+    session.project_path().and_then(Path::file_stem).map_or("Untitled".into(), |stem| stem.display().to_string())
 }

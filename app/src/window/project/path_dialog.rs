@@ -5,35 +5,37 @@ use std::path::PathBuf;
 
 use eframe::egui::{self, Key, Modal, TextEdit};
 use escarp_data::export::Format;
-use escarp_data::scene::project::is_project;
+use escarp_engine::session::Session;
+use escarp_scene::project::is_project;
 
-use super::Asked;
-use crate::session::Session;
-use crate::window::exports::Output;
-use crate::window::files::Purpose;
-use crate::window::{Window, theme};
+use super::PathPurpose;
+use super::prompts::PromptAnswer;
+use crate::window::actions::{Action, Actions};
+use crate::window::exports::ExportOutput;
+use crate::window::theme;
 
 pub struct PathDialog {
     pub text: String,
-    asked: Asked,
+    purpose: PathPurpose,
     /// The text that was last checked, and whether its file exists. This avoids a disk access on every frame.
-    looked_up: Option<(String, bool)>,
+    last_checked: Option<(String, bool)>,
     /// The project's own path, if another program has changed that file since it was opened or saved.
-    overtaken: Option<String>,
+    changed_on_disk: Option<String>,
 }
 
 impl PathDialog {
-    pub fn new(purpose: Asked, session: &Session) -> Self {
-        let text = purpose.suggestion(session).display().to_string();
-        let changed_on_disk = (purpose == Asked::Project && session.ledger.is_overtaken()).then(|| text.clone());
-        Self { text, asked: purpose, looked_up: None, overtaken: changed_on_disk }
+    pub fn new(purpose: PathPurpose, session: &Session) -> Self {
+        let text = purpose.suggested_path(session).display().to_string();
+        let changed_on_disk =
+            (purpose == PathPurpose::SaveProject && session.is_modified_externally()).then(|| text.clone());
+        Self { text, purpose, last_checked: None, changed_on_disk }
     }
 
     fn exists(&mut self, session: &Session) -> bool {
-        if self.looked_up.as_ref().is_none_or(|(text, _)| *text != self.text) {
-            self.looked_up = Some((self.text.clone(), self.asked.exists(&self.path(session), session)));
+        if self.last_checked.as_ref().is_none_or(|(text, _)| *text != self.text) {
+            self.last_checked = Some((self.text.clone(), self.purpose.exists(&self.path(session), session)));
         }
-        self.looked_up.as_ref().is_some_and(|(_, exists)| *exists)
+        self.last_checked.as_ref().is_some_and(|(_, exists)| *exists)
     }
 
     /// The typed path, with a leading `~` expanded to the home folder, and the extension added if it is missing.
@@ -41,68 +43,66 @@ impl PathDialog {
         let typed = PathBuf::from(self.text.trim().trim_matches('"'));
         let in_home = typed.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let path = in_home.unwrap_or(typed);
-        let is_picture = matches!(self.asked, Asked::Export(Output::Picture(_) | Output::Bookmarks(_)));
-        match self.asked.extension(session) {
-            _ if is_picture && Format::of(&path).is_some() => path,
-            _ if self.asked == Asked::Project && is_project(&path) => path,
+        let is_picture =
+            matches!(self.purpose, PathPurpose::Export(ExportOutput::Image(_) | ExportOutput::Bookmarks(_)));
+        match self.purpose.extension(session) {
+            _ if is_picture && Format::from_path(&path).is_some() => path,
+            _ if self.purpose == PathPurpose::SaveProject && is_project(&path) => path,
             Some(required) if path.extension().is_none_or(|extension| extension != required) && !path.is_dir() => {
                 path.with_added_extension(required)
             }
             _ => path,
         }
     }
-}
 
-pub fn show(ui: &egui::Ui, window: &mut Window, frame: &eframe::Frame) {
-    let Window { project, session, files, .. } = window;
-    let Some(dialog) = &mut project.dialog else { return };
-    let purpose = dialog.asked;
-    let is_first_frame = dialog.looked_up.is_none();
-    let is_input = purpose.extension(session).is_none();
-    let [title, button_label] = purpose.words(session);
-    let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog(ui)).show(ui, |ui| {
-        ui.set_width(520.0_f32.min(ui.content_rect().width() - 60.0));
-        let heading = ui.heading(title);
-        let field = ui.add(TextEdit::singleline(&mut dialog.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
-        if is_first_frame {
-            select_stem(&field, &dialog.text);
-        }
-        let exists = dialog.exists(session);
-        let is_valid = !dialog.text.trim().is_empty() && (exists || !is_input);
-        let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-        // In a slow frame, the typed name and Enter can arrive together, before the user sees the overwrite warning.
-        let is_warning_unseen = exists && !is_input && field.changed();
-        if is_entered {
-            field.request_focus();
-        }
-        let warning = match (is_input, exists) {
-            (true, false) => "There is no such file.",
-            _ if dialog.overtaken.as_ref() == Some(&dialog.text) => {
-                "Something else has changed this file meanwhile. Choose another name to keep both."
+    /// Returns the user's answer once there is one. On `Yes`, it has pushed the action that uses the path.
+    pub fn show(&mut self, ui: &egui::Ui, session: &Session, actions: &mut Actions) -> Option<PromptAnswer> {
+        let purpose = self.purpose;
+        let is_first_frame = self.last_checked.is_none();
+        let is_input = purpose.extension(session).is_none();
+        let [title, button_label] = purpose.labels(session);
+        let modal = Modal::new(ui.make_persistent_id("path")).frame(theme::dialog_frame(ui)).show(ui, |ui| {
+            ui.set_width(520.0_f32.min(ui.content_rect().width() - 60.0));
+            let heading = ui.heading(title);
+            let field =
+                ui.add(TextEdit::singleline(&mut self.text).desired_width(f32::INFINITY)).labelled_by(heading.id);
+            if is_first_frame {
+                select_stem(&field, &self.text);
             }
-            (false, true) => "A file of that name exists, and will be replaced.",
-            _ => "",
-        };
-        ui.colored_label(ui.visuals().warn_fg_color, warning);
-        let buttons = ui.horizontal(|ui| {
-            let button_label = if exists && !is_input { "Replace" } else { button_label };
-            let is_clicked = ui.add_enabled(is_valid, theme::main_button(button_label)).clicked();
-            let is_confirmed = is_clicked || (is_valid && is_entered && !is_warning_unseen);
-            if ui.button("Browse…").clicked() {
-                files.browse(frame, &dialog.path(session), if is_input { Purpose::ToRead } else { Purpose::ToWrite });
+            let exists = self.exists(session);
+            let is_valid = !self.text.trim().is_empty() && (exists || !is_input);
+            let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            // In a slow frame, the typed name and Enter can arrive together, before the user sees the overwrite warning.
+            let is_warning_unseen = exists && !is_input && field.changed();
+            if is_entered {
+                field.request_focus();
             }
-            (is_confirmed, ui.button("Cancel").clicked())
+            let warning = match (is_input, exists) {
+                (true, false) => "There is no such file.",
+                _ if self.changed_on_disk.as_ref() == Some(&self.text) => {
+                    "Something else has changed this file meanwhile. Choose another name to keep both."
+                }
+                (false, true) => "A file of that name exists, and will be replaced.",
+                _ => "",
+            };
+            ui.colored_label(ui.visuals().warn_fg_color, warning);
+            let buttons = ui.horizontal(|ui| {
+                let button_label = if exists && !is_input { "Replace" } else { button_label };
+                let is_clicked = ui.add_enabled(is_valid, theme::primary_button(button_label)).clicked();
+                let is_confirmed = is_clicked || (is_valid && is_entered && !is_warning_unseen);
+                if ui.button("Browse…").clicked() {
+                    actions.push(Action::BrowseFrom { start: self.path(session), is_input });
+                }
+                (is_confirmed, ui.button("Cancel").clicked())
+            });
+            buttons.inner
         });
-        buttons.inner
-    });
-    let (is_confirmed, is_cancelled) = modal.inner;
-    let path = dialog.path(session);
-    if is_confirmed {
-        project.dialog = None;
-        purpose.carry_out(path, window);
-    } else if is_cancelled || modal.should_close() {
-        project.dialog = None;
-        project.intent = None;
+        let (is_confirmed, is_cancelled) = modal.inner;
+        if is_confirmed {
+            actions.push(Action::UsePath(purpose, self.path(session)));
+            return Some(PromptAnswer::Yes);
+        }
+        (is_cancelled || modal.should_close()).then_some(PromptAnswer::Later)
     }
 }
 

@@ -3,43 +3,47 @@
 
 use eframe::egui::{self, Color32, Panel};
 use egui_plot::{Line, LineStyle, Plot, PlotUi, Points, VLine, uniform_grid_spacer};
-use escarp_data::analysis::{Outcome, Seen, Station};
-use escarp_data::scene::{Item, Quantity, Tool, Units};
+use escarp_data::analysis::{AnalysisResult, Station, Visibility};
+use escarp_scene::{Item, Quantity, Units};
 
-use crate::window::screen::Screen;
-use crate::window::{Window, theme};
+use crate::window::context::PanelContext;
+use crate::window::theme;
+use crate::window::viewport_context::ViewportContext;
 
 /// A line with more stations is split into this many groups, and only each group's lowest and highest are drawn.
-const MOST_GROUPS: usize = 1500;
-/// The pointer marks a station within this distance in the 3D view. In egui points.
-const NEAR: f32 = 14.0;
+const MAX_GROUPS: usize = 1500;
+/// In the 3D view, the pointer marks a station that is within this many egui points.
+const HOVER_DISTANCE: f32 = 14.0;
 
-/// The panel opens as soon as the tool is chosen, so that the 3D view does not resize between two clicks.
-pub fn show(ui: &mut egui::Ui, Window { tools, session, studies, .. }: &mut Window) {
-    let item = tools.selected.and_then(|id| session.scene.item(id));
-    let tool = tools.pen.as_ref().and_then(|digitizer| digitizer.tool(session)).or(item.map(|item| &item.tool));
-    if !matches!(tool, Some(Tool::Profile | Tool::Sight(_))) {
-        tools.marked = None;
-        return;
-    }
-    let panel = Panel::bottom("chart").frame(theme::side(ui)).resizable(true).default_size(190.0).min_size(110.0);
-    panel.show(ui, |ui| match item.and_then(|item| Some((item, studies.outcome(item.id)?))) {
-        Some((item, outcome)) => plot(ui, item, outcome, session.scene.view.units, &mut tools.marked),
+/// Shows the chart's panel. It is empty until there is an `item` with a result. `marked` is the index of the station
+/// that is under the pointer.
+pub fn show(ui: &mut egui::Ui, item: Option<&Item>, marked: &mut Option<usize>, context: &PanelContext) {
+    let panel =
+        Panel::bottom("chart").frame(theme::panel_frame(ui)).resizable(true).default_size(190.0).min_size(110.0);
+    let result = item.and_then(|item| context.session.successful_result(item.id));
+    panel.show(ui, |ui| match item.zip(result).filter(|(_, result)| !result.section.is_empty()) {
+        Some((item, result)) => show_plot(ui, item, result, context.view.units, marked),
         None => _ = ui.centered_and_justified(|ui| ui.weak("The ground along the line is charted here")),
     });
 }
 
-fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, hovered: &mut Option<usize>) {
-    let section = &outcome.section;
+fn show_plot(
+    ui: &mut egui::Ui,
+    item: &Item,
+    result: &AnalysisResult,
+    units: Units,
+    marked_station: &mut Option<usize>,
+) {
+    let section = &result.section;
     let length_m = section.last().map_or(0.0, |station| station.along_m);
     let (along_unit_m, along_suffix, _) = units.unit(Quantity::Distance, length_m);
-    let chart = Chart { outcome, unit_m: [along_unit_m, units.height().0], color: item.color.0 };
-    let marked = hovered.filter(|&index| index < section.len());
+    let chart = ProfileChart { result, unit_m: [along_unit_m, units.height_unit().0], color: item.color.0 };
+    let marked = marked_station.filter(|&index| index < section.len());
     ui.horizontal(|ui| {
         ui.strong(&item.name);
-        ui.label(
-            marked.map_or("Point at the chart or the line to read it".into(), |index| reading(section, index, units)),
-        );
+        ui.label(marked.map_or("Point at the chart or the line to read it".into(), |index| {
+            describe_station(section, index, units)
+        }));
     });
     let plot = Plot::new(("chart", item.id))
         .allow_scroll(false)
@@ -56,34 +60,35 @@ fn plot(ui: &mut egui::Ui, item: &Item, outcome: &Outcome, units: Units, hovered
         .y_axis_min_width(52.0)
         .set_margin_fraction(egui::vec2(0.01, 0.12))
         .x_axis_formatter(|mark, _| format!("{}{along_suffix}", mark.value as f32))
-        .y_axis_formatter(|mark, _| format!("{}{}", mark.value as f32, units.height().1));
-    let shown = plot.show(ui, |plot| chart.draw(plot, marked));
-    shown.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Chart"));
-    let along_m = shown.response.hover_pos().map(|pos| shown.transform.value_from_position(pos).x * along_unit_m);
-    *hovered =
+        .y_axis_formatter(|mark, _| format!("{}{}", mark.value as f32, units.height_unit().1));
+    let plot_response = plot.show(ui, |plot| chart.draw(plot, marked));
+    plot_response.response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Chart"));
+    let along_m =
+        plot_response.response.hover_pos().map(|pos| plot_response.transform.value_from_position(pos).x * along_unit_m);
+    *marked_station =
         along_m.map(|along_m| section.partition_point(|station| station.along_m < along_m).min(section.len() - 1));
-    if along_m.is_some() && *hovered != marked {
+    if along_m.is_some() && *marked_station != marked {
         ui.request_repaint();
     }
 }
 
-struct Chart<'a> {
-    outcome: &'a Outcome,
+struct ProfileChart<'a> {
+    result: &'a AnalysisResult,
     /// Metres in one unit of the distance axis and of the height axis.
     unit_m: [f64; 2],
     color: [u8; 3],
 }
 
-impl Chart<'_> {
+impl ProfileChart<'_> {
     fn point(&self, along_m: f64, height_m: f64) -> [f64; 2] {
         [along_m / self.unit_m[0], height_m / self.unit_m[1]]
     }
 
     fn draw(&self, plot: &mut PlotUi, marked: Option<usize>) {
-        let Outcome { section, sightline, .. } = self.outcome;
+        let AnalysisResult { section, sightline, .. } = self.result;
         let length_m = section[section.len() - 1].along_m;
-        let group_size = section.len().div_ceil(MOST_GROUPS);
-        let floor = plot.plot_bounds().min()[1];
+        let group_size = section.len().div_ceil(MAX_GROUPS);
+        let axis_bottom = plot.plot_bounds().min()[1];
         // A station in a DEM void has no colour, which leaves a gap in the line.
         let color = |index: usize| {
             let color = sightline.as_ref().map_or(self.color, |sightline| sightline.ground[index].color());
@@ -101,7 +106,7 @@ impl Chart<'_> {
                     Line::new("", points)
                         .color(color)
                         .width(1.8)
-                        .fill(floor as f32)
+                        .fill(axis_bottom as f32)
                         .fill_alpha(0.12)
                         .allow_hover(false),
                 );
@@ -112,7 +117,8 @@ impl Chart<'_> {
             let ray = (0..=64)
                 .map(|step| f64::from(step) / 64.0)
                 .map(|fraction| self.point(fraction * length_m, sightline.height_m(fraction)));
-            let style = if sightline.verdict == Seen::Visible { LineStyle::Solid } else { LineStyle::dashed_loose() };
+            let style =
+                if sightline.verdict == Visibility::Visible { LineStyle::Solid } else { LineStyle::dashed_loose() };
             plot.line(Line::new("", ray.collect::<Vec<_>>()).color(Color32::WHITE).style(style).allow_hover(false));
         }
         if let Some(station) = marked.map(|index| section[index]) {
@@ -138,7 +144,7 @@ fn extremes(stations: &[Station], group_size: usize) -> impl Iterator<Item = &St
     group_extremes.chain(stations.last().filter(move |last| group_size > 1 && !last.height_m.is_nan()))
 }
 
-fn reading(section: &[Station], index: usize, units: Units) -> String {
+fn describe_station(section: &[Station], index: usize, units: Units) -> String {
     let before = section[index.saturating_sub(1)];
     let after = section[(index + 1).min(section.len() - 1)];
     let grade = 100.0 * (after.height_m - before.height_m) / (after.along_m - before.along_m);
@@ -147,23 +153,26 @@ fn reading(section: &[Station], index: usize, units: Units) -> String {
         (Quantity::Height, section[index].height_m),
         (Quantity::Percent, grade),
     ];
-    let [along, height, grade] = readings.map(|(quantity, value)| units.show(quantity, value));
+    let [along, height, grade] = readings.map(|(quantity, value)| units.format(quantity, value));
     format!("At {along}: height {height}, grade {grade}")
 }
 
 /// Draws a ring at the marked station in the 3D view. A pointer over that view marks the station nearest to it.
-pub fn mark(ui: &egui::Ui, screen: &Screen, marked: &mut Option<usize>, section: &[Station]) {
-    if let Some(pointer) = screen.view.hover_pos() {
-        let with_distance = |index: usize| Some((index, screen.point(section[index].point())?.distance(pointer)));
-        let step = section.len().div_ceil(MOST_GROUPS).max(1);
-        let near = (0..section.len()).step_by(step).filter_map(with_distance).filter(|(_, distance)| *distance < NEAR);
+pub fn mark_station(ui: &egui::Ui, viewport: &ViewportContext, marked: &mut Option<usize>, section: &[Station]) {
+    if let Some(pointer) = viewport.response.hover_pos() {
+        let with_distance = |index: usize| Some((index, viewport.project(section[index].point())?.distance(pointer)));
+        let step = section.len().div_ceil(MAX_GROUPS).max(1);
+        let near = (0..section.len())
+            .step_by(step)
+            .filter_map(with_distance)
+            .filter(|(_, distance)| *distance < HOVER_DISTANCE);
         *marked = near.min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(index, _)| index);
         if marked.is_some() && ui.input(|input| input.pointer.delta() != egui::Vec2::ZERO) {
             // The chart shows the marked station too, and was drawn earlier in this frame.
             ui.request_repaint();
         }
     }
-    if let Some(pos) = marked.and_then(|index| screen.on_ground(section.get(index)?.at)) {
-        screen.ring(ui, pos);
+    if let Some(pos) = marked.and_then(|index| viewport.project_on_terrain(section.get(index)?.at)) {
+        viewport.draw_ring(ui, pos);
     }
 }

@@ -2,9 +2,10 @@
 
 use acadrust::CadDocument;
 use acadrust::objects::ObjectType;
+use escarp_core::{Diagnostic, DiagnosticCode};
 use glam::{DAffine3, DVec3};
 
-use super::{Model, point};
+use super::{Model, to_dvec3};
 use crate::space::Crs;
 
 /// The GEODATA coordinate types whose reference point is in the CRS's coordinates: local grid and projected grid.
@@ -26,7 +27,8 @@ pub fn read(document: &CadDocument, model: &mut Model) {
     let map_unit_m = model.crs.as_ref().map_or(Some(1.0), Crs::metres_per_unit);
     let Some(map_unit_m) = map_unit_m.filter(|_| GRID_TYPES.contains(&data.coordinate_type)) else {
         model.crs = None;
-        return model.findings.warnings.push("its GEODATA is not tied to a projected map, so it was not used".into());
+        let message = "its GEODATA is not tied to a projected map, so it was not used";
+        return model.diagnostics.push(Diagnostic::warning(DiagnosticCode::Placement, message));
     };
     // Only a local grid needs a transform. A drawing on a projected grid is already in map coordinates, and its
     // points only position the geographic marker.
@@ -34,10 +36,10 @@ pub fn read(document: &CadDocument, model: &mut Model) {
         let positive = |scale: f64| if scale > 0.0 { scale } else { 1.0 };
         let xy_scale = positive(data.horizontal_unit_scale) * positive(data.user_scale_factor) / map_unit_m;
         model.map_from_model = Some(
-            DAffine3::from_translation(point(data.reference_point))
+            DAffine3::from_translation(to_dvec3(data.reference_point))
                 * DAffine3::from_rotation_z(data.north_direction.x.atan2(data.north_direction.y))
                 * DAffine3::from_scale(DVec3::new(xy_scale, xy_scale, positive(data.vertical_unit_scale)))
-                * DAffine3::from_translation(-point(data.design_point)),
+                * DAffine3::from_translation(-to_dvec3(data.design_point)),
         );
     }
 }

@@ -1,0 +1,87 @@
+//! The purposes for which the path dialog is opened, and the title, extension and suggested path of each.
+
+use std::path::{Path, PathBuf};
+
+use escarp_core::location::is_url;
+use escarp_data::analysis::export;
+use escarp_engine::export::{bookmark_paths, slug};
+use escarp_engine::session::Session;
+use escarp_scene::{ItemId, LayerId, project};
+
+use crate::window::exports::ExportOutput;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum PathPurpose {
+    /// Save the project.
+    SaveProject,
+    /// Export one item or its analysis result.
+    ExportItem(ItemId),
+    /// Export all drawn items.
+    ExportDrawings,
+    /// Relink a layer to the new location of its file.
+    Relink(LayerId),
+    /// Restore the view that is stored in an exported image.
+    RestoreView,
+    Export(ExportOutput),
+}
+
+impl PathPurpose {
+    /// The dialog's title and the label of its main button.
+    pub(super) fn labels(self, session: &Session) -> [&'static str; 2] {
+        match (self, self.extension(session)) {
+            (Self::SaveProject, _) => ["Save the project as", "Save"],
+            (Self::ExportDrawings, _) => ["Export the drawings as a shapefile of each kind", "Export"],
+            (Self::Relink(_), _) => ["Where is the file now?", "Relink"],
+            (Self::RestoreView, _) => ["Take the view from a picture", "Go there"],
+            (Self::Export(output), _) => [output.dialog_title(), "Export"],
+            (_, Some("tif")) => ["Export as a GeoTIFF", "Export"],
+            (_, Some("csv")) => ["Export as a CSV table", "Export"],
+            _ => ["Export as a shapefile", "Export"],
+        }
+    }
+
+    /// The extension of the file to write. `None` if the file is to be read.
+    pub(super) fn extension(self, session: &Session) -> Option<&'static str> {
+        match self {
+            Self::SaveProject => Some(project::EXTENSION),
+            Self::ExportItem(id) => session.document().item(id).map(|item| export::result_extension(&item.tool)),
+            Self::ExportDrawings => Some("shp"),
+            Self::Relink(_) | Self::RestoreView => None,
+            Self::Export(output) => Some(output.extension()),
+        }
+    }
+
+    /// Whether the file to read exists, or whether writing would replace any file.
+    pub(super) fn exists(self, path: &Path, session: &Session) -> bool {
+        match self {
+            Self::ExportDrawings => export::drawing_files(path).iter().any(|file| file.exists()),
+            Self::Export(ExportOutput::Bookmarks(_)) => {
+                bookmark_paths(&session.document().saved_views, path).iter().any(|file| file.exists())
+            }
+            Self::Export(ExportOutput::Frames) => false,
+            _ => path.exists() || is_url(path),
+        }
+    }
+
+    /// The initial path. Its folder is the project's, or else the working folder, or the home folder if the working
+    /// folder is the root.
+    pub(super) fn suggested_path(self, session: &Session) -> PathBuf {
+        let document = session.document();
+        let project_path = session.project_path().and_then(|path| std::path::absolute(path).ok());
+        let name = match (self, &project_path) {
+            (Self::Relink(id), _) => return document.layer(id).map(|layer| layer.path.clone()).unwrap_or_default(),
+            (Self::SaveProject, Some(path)) => return path.clone(),
+            (Self::SaveProject, None) => "project",
+            (Self::ExportDrawings, _) => "drawings",
+            (Self::RestoreView, _) => "picture",
+            (Self::Export(output), _) => output.default_stem(),
+            (Self::ExportItem(id), _) => document.item(id).map_or("", |item| &item.name),
+        };
+        let stem = Some(slug(name)).filter(|stem| !stem.is_empty()).unwrap_or("item".into());
+        let fallback_folder =
+            || std::env::current_dir().ok().filter(|folder| folder.parent().is_some()).or_else(std::env::home_dir);
+        let project_folder = project_path.and_then(|path| Some(path.parent()?.to_owned()));
+        let folder = project_folder.or_else(fallback_folder).unwrap_or_default();
+        folder.join(stem).with_extension(self.extension(session).unwrap_or("png"))
+    }
+}

@@ -1,0 +1,112 @@
+//! What tools need to work in the 3D view: conversions between egui points, image pixels and scene coordinates, and
+//! cards. A card is a floating panel in the view's top right corner.
+
+use std::sync::Arc;
+
+use eframe::egui::{self, Color32, Pos2, Response, Stroke};
+use escarp_core::ScenePos;
+use escarp_data::site::Site;
+use escarp_plan::{PickTarget, Planner, Viewpoint};
+use escarp_scene::LayerId;
+use escarp_tiles::SiteContent;
+use glam::{DAffine3, DVec2, DVec3};
+
+use super::context::PanelContext;
+
+/// In egui points.
+const CARD_WIDTH: f32 = 272.0;
+
+/// The 3D view of the current frame: its egui response, and what is needed to project and pick.
+pub struct ViewportContext<'a> {
+    pub response: &'a Response,
+    /// The viewpoint that this frame is about to be rendered from.
+    pub viewpoint: Viewpoint,
+    pub site: &'a Arc<Site>,
+    content: &'a SiteContent,
+    planner: &'a Planner,
+}
+
+impl<'a> ViewportContext<'a> {
+    /// `None` until the view has drawn a site.
+    pub fn new(response: &'a Response, viewpoint: Viewpoint, context: &PanelContext<'a>) -> Option<Self> {
+        let planner = context.live.planner();
+        Some(Self { response, viewpoint, site: context.site()?, content: context.live.content()?, planner })
+    }
+
+    fn pixels_per_point(&self) -> f64 {
+        self.response.ctx.pixels_per_point().into()
+    }
+
+    /// Converts a window position in points to a pixel of the rendered image.
+    pub fn to_pixel(&self, pos: Pos2) -> DVec2 {
+        DVec2::new((pos.x - self.response.rect.min.x).into(), (pos.y - self.response.rect.min.y).into())
+            * self.pixels_per_point()
+    }
+
+    /// Projects a scene point to a window position. `None` if the point is behind the camera.
+    pub fn project(&self, in_scene: DVec3) -> Option<Pos2> {
+        let offset = (self.viewpoint.pixel_of(ScenePos(in_scene))? / self.pixels_per_point()).as_vec2();
+        Some(self.response.rect.min + egui::Vec2::from(offset.to_array()))
+    }
+
+    /// The terrain point at a window position.
+    pub fn pick_terrain(&self, pos: Pos2) -> Option<DVec3> {
+        self.planner.pick_terrain(self.content, &self.viewpoint, self.to_pixel(pos)).map(|point| point.0)
+    }
+
+    /// The point on an object at a window position, or else the terrain point.
+    pub fn pick_surface(&self, pos: Pos2) -> Option<DVec3> {
+        let object_hit = self.planner.pick_object(self.content, &self.viewpoint, self.to_pixel(pos));
+        object_hit.map(|(point, _)| point.0).or_else(|| self.pick_terrain(pos))
+    }
+
+    /// The item, model or feature that is drawn at a window position.
+    pub fn pick_target(&self, pos: Pos2) -> Option<PickTarget> {
+        self.planner.pick_target(self.content, &self.viewpoint, self.to_pixel(pos))
+    }
+
+    /// The terrain's height at a horizontal scene position, from the finest tile that is loaded.
+    pub fn terrain_height(&self, in_scene: DVec2) -> Option<f64> {
+        self.planner.height(self.content, ScenePos(in_scene))
+    }
+
+    /// The transform from a model's coordinates to the scene's, for one copy as it was last drawn.
+    pub fn model_transform(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
+        self.planner.model_transform(layer, copy)
+    }
+
+    /// Projects a horizontal scene position, at the terrain's height, to a window position.
+    pub fn project_on_terrain(&self, in_scene: DVec2) -> Option<Pos2> {
+        self.project(in_scene.extend(self.terrain_height(in_scene)?))
+    }
+
+    /// Draws a white ring with a dark outline, which is visible on any background.
+    pub fn draw_ring(&self, ui: &egui::Ui, center: Pos2) {
+        let painter = ui.painter().with_clip_rect(self.response.rect);
+        painter.circle_stroke(center, 9.0, Stroke::new(4.0, Color32::from_black_alpha(160)));
+        painter.circle_stroke(center, 9.5, Stroke::new(2.0, Color32::WHITE));
+    }
+
+    /// Shows a card over this view. Returns false when the user closes it.
+    pub fn show_card(&self, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
+        show_card(self.response, title, contents)
+    }
+}
+
+/// Shows a card in the view's top right corner. Returns false when the user closes it.
+pub fn show_card(response: &Response, title: &str, contents: impl FnOnce(&mut egui::Ui)) -> bool {
+    let mut is_open = true;
+    let max_height = (response.rect.height() - 70.0).max(60.0);
+    let is_modal_open = response.ctx.memory(|memory| memory.top_modal_layer().is_some());
+    let card = egui::Window::new(egui::RichText::new(title).size(14.0)).id(egui::Id::unique(("card", title)));
+    let card = card.pivot(egui::Align2::RIGHT_TOP).fixed_pos(response.rect.right_top() + egui::vec2(-12.0, 12.0));
+    card.open(&mut is_open).collapsible(false).resizable(false).default_width(CARD_WIDTH).show(&response.ctx, |ui| {
+        ui.set_width(CARD_WIDTH);
+        // A modal dialog blocks the pointer, but not the shortcuts of the card's buttons.
+        if is_modal_open {
+            ui.disable();
+        }
+        egui::ScrollArea::vertical().max_height(max_height).min_scrolled_height(max_height).show(ui, contents);
+    });
+    is_open && (is_modal_open || !response.ctx.input(|input| input.key_pressed(egui::Key::Escape)))
+}
