@@ -28,6 +28,9 @@ pub enum Action {
     RetryLayer(LayerId),
     CancelLoading,
     CancelScreenshot,
+    CancelAnalysis,
+    /// Cancels the oldest of the running exports.
+    CancelExport,
     /// Restarts an analysis that was cancelled.
     RerunAnalysis(ItemId),
     /// Opens files or quits, after asking about any unsaved changes that would be lost.

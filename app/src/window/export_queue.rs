@@ -57,9 +57,15 @@ impl ExportQueue {
         self.0.push((description, Task::spawn("exporting", wake.clone(), |progress| work(input, progress))));
     }
 
-    /// The description and progress of the oldest export.
-    pub fn running(&self) -> Option<(&str, &Progress)> {
-        self.0.first().map(|(description, task)| (description.as_str(), task.progress()))
+    /// The description of the oldest export, and the fraction of it that is done.
+    pub fn running(&self) -> Option<(&str, f32)> {
+        self.0.first().map(|(description, task)| (description.as_str(), task.progress().fraction_done()))
+    }
+
+    pub fn cancel_oldest(&self) {
+        if let Some((_, task)) = self.0.first() {
+            task.cancel();
+        }
     }
 
     /// Removes the finished exports, and pushes a notice for each.

@@ -60,6 +60,8 @@ impl Window {
             Action::RetryLayer(id) => session.retry_layer(id),
             Action::CancelLoading => session.cancel_loading(),
             Action::CancelScreenshot => panels.screenshots.is_waiting = false,
+            Action::CancelAnalysis => session.cancel_analysis(),
+            Action::CancelExport => panels.export_queue.cancel_oldest(),
             Action::RerunAnalysis(id) => session.rerun_analysis(id),
             Action::Project(action) => {
                 session.commit_preview();

@@ -24,34 +24,39 @@ pub fn show(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions:
 fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions: &mut Actions) {
     let site = context.site();
     let missing_tiles = context.live.stats().missing_tiles;
-    let analysis = context.session.running_analysis().map(|(item, progress)| (item.name.as_str(), progress));
-    let progress_bar = |fraction| ProgressBar::new(fraction).desired_width(140.0).desired_height(8.0);
-    if let Some((description, progress)) = panels.export_queue.running().or(analysis) {
+    let mut cancel_button = |ui: &mut egui::Ui, action| {
         if ui.small_button("Cancel").clicked() {
-            progress.cancel();
+            actions.push(action);
         }
-        ui.add(progress_bar(progress.fraction_done()));
-        ui.label(description);
+    };
+    if let Some((description, fraction_done)) = panels.export_queue.running() {
+        cancel_button(ui, Action::CancelExport);
+        show_progress(ui, fraction_done, description);
+    } else if let Some((item, fraction_done)) = context.session.running_analysis() {
+        cancel_button(ui, Action::CancelAnalysis);
+        show_progress(ui, fraction_done, &item.name);
     } else if context.session.is_loading() {
-        if ui.small_button("Cancel").clicked() {
-            actions.push(Action::CancelLoading);
-        }
+        cancel_button(ui, Action::CancelLoading);
         ui.label("Opening…");
     } else if panels.screenshots.is_busy() {
-        if panels.screenshots.is_waiting && ui.small_button("Cancel").clicked() {
-            actions.push(Action::CancelScreenshot);
+        if panels.screenshots.is_waiting {
+            cancel_button(ui, Action::CancelScreenshot);
         }
         ui.label("Finishing the screenshot…");
     } else if context.live.is_offline() {
         ui.colored_label(ui.visuals().warn_fg_color, "Offline: some tiles are missing. Trying again…");
     } else if let Some(fraction) = site.and_then(|site| site.preparation_progress()) {
-        ui.add(progress_bar(fraction));
-        ui.label("Preparing detail");
+        show_progress(ui, fraction, "Preparing detail");
     } else if site.is_some() && missing_tiles > 0 {
         ui.label(format!("Loading tiles: {missing_tiles}"));
     } else if site.is_some() {
         ui.add(egui::Label::new(egui::RichText::new(panels.controls.hint()).weak()).truncate());
     }
+}
+
+fn show_progress(ui: &mut egui::Ui, fraction_done: f32, description: &str) {
+    ui.add(ProgressBar::new(fraction_done).desired_width(140.0).desired_height(8.0));
+    ui.label(description);
 }
 
 fn format_position(site: &Site, ScenePos(point): ScenePos, units: Units) -> String {

@@ -1,5 +1,5 @@
 //! Keeps the analysis results of a document's items up to date, and overlays them on the site.
-//! One analysis runs at a time, in a task.
+//! The items are analysed one after another, each in a task.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -53,6 +53,13 @@ struct OverlaidSite {
     pixel_scale: f64,
 }
 
+impl Analyses {
+    fn store_result(&mut self, key: AnalysisKey, result: Result<AnalysisResult, Error>) {
+        self.results.insert(key.item.id, (key, result.map(Arc::new).map_err(Diagnostic::from)));
+        self.overlaid = None;
+    }
+}
+
 impl AnalysisKey {
     /// Whether both would give the same result.
     fn matches(&self, other: &Self) -> bool {
@@ -87,10 +94,19 @@ impl Session {
         self.analysis_key(id).is_some_and(|current_key| stored_key.matches(&current_key))
     }
 
-    /// The item that is being analysed, and the progress of its task. Cancelling that stops the analysis until the item
-    /// changes or [`Self::rerun_analysis`] is called.
-    pub fn running_analysis(&self) -> Option<(&Item, &Progress)> {
-        self.analyses.running.as_ref().map(|running| (&running.key.item, running.task.progress()))
+    /// The item that is being analysed, and the fraction of its analysis that is done.
+    pub fn running_analysis(&self) -> Option<(&Item, f32)> {
+        self.analyses.running.as_ref().map(|running| (&running.key.item, running.task.progress().fraction_done()))
+    }
+
+    /// Stops the running analysis, until its item changes or [`Self::rerun_analysis`] is called. The item's result is
+    /// [`Error::Cancelled`] at once, even if the work has finished since the last poll.
+    pub fn cancel_analysis(&mut self) {
+        let Some(RunningAnalysis { key, task, .. }) = self.analyses.running.take() else { return };
+        self.stopping.stop([task]);
+        // While an item is dragged, the running analysis may be of its earlier state.
+        let key = self.analysis_key(key.item.id).unwrap_or(key);
+        self.analyses.store_result(key, Err(Error::Cancelled));
     }
 
     /// Discards an item's result, so that its analysis runs again.
@@ -159,11 +175,9 @@ impl Session {
     fn collect_analysis(&mut self) {
         let Some(result) = self.analyses.running.as_mut().and_then(|running| running.task.poll()) else { return };
         let Some(RunningAnalysis { key, .. }) = self.analyses.running.take() else { return };
-        // If the item is unchanged, a cancellation is stored as its result, so that the analysis does not start again.
-        let is_item_unchanged = self.document().item(key.item.id).is_some_and(|item| item.has_same_result(&key.item));
-        if is_item_unchanged || !matches!(result, Err(Error::Cancelled)) {
-            self.analyses.results.insert(key.item.id, (key, result.map(Arc::new).map_err(Diagnostic::from)));
-            self.analyses.overlaid = None;
+        // An analysis that was cancelled for being out of date leaves the previous result on display.
+        if !matches!(result, Err(Error::Cancelled)) {
+            self.analyses.store_result(key, result);
         }
     }
 

@@ -187,11 +187,20 @@ fn an_analysis_can_be_cancelled_and_run_again() {
     let folder = create_site_folder();
     let mut app = TestApp::open(folder.path(), &["dem.tif"]);
     app.select_tool("Sun hours");
-    let pos = app.screen_pos([0.0, 0.0]);
-    [true, false].into_iter().for_each(|pressed| app.pointer_button(pos, PointerButton::Primary, pressed));
-    // The analysis may finish before the Cancel button appears, so the test cancels it directly.
-    app.window().session.running_analysis().unwrap().1.cancel();
-    app.run_until_idle();
+    app.click_terrain(&[[0.0, 0.0]]);
+    let id = app.selected_item().id;
+    // The analysis can finish within any frame. So it is restarted before the frame that shows the Cancel button, and
+    // before the one that handles the click.
+    let restart_if_finished = |session: &mut Session| {
+        if session.running_analysis().is_none() {
+            session.rerun_analysis(id);
+            session.poll(glam::UVec2::ONE);
+        }
+    };
+    restart_if_finished(app.session_mut());
+    app.harness.step();
+    restart_if_finished(app.session_mut());
+    app.press("Cancel");
     assert!(app.shows("Cancelled") && !app.shows("Sunrise to sunset"));
     app.press("Run again");
     assert!(app.shows("Sunrise to sunset"));

@@ -86,7 +86,7 @@ fn show_result(ui: &mut egui::Ui, id: ItemId, context: &PanelContext, actions: &
         }
         _ => {
             let running = context.session.running_analysis().filter(|(item, _)| item.id == id);
-            ui.add(ProgressBar::new(running.map_or(0.0, |(_, progress)| progress.fraction_done())).desired_height(8.0));
+            ui.add(ProgressBar::new(running.map_or(0.0, |(_, fraction_done)| fraction_done)).desired_height(8.0));
         }
     }
 }

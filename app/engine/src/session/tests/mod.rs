@@ -1,5 +1,6 @@
 //! Tests of a session, on small files that they write themselves.
 
+mod analyses;
 mod files;
 mod local_frame;
 mod view;
