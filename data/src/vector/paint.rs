@@ -121,6 +121,10 @@ impl TileSource for PaintPyramid {
         self.overlays.iter().all(|overlay| overlay.is_final(key))
     }
 
+    fn pass_ids(&self) -> Vec<PyramidId> {
+        self.layers.iter().map(|(vectors, _)| vectors.id).collect()
+    }
+
     fn load(&self, key: TileKey) -> Result<Tile> {
         self.load_with(key, &Progress::default())
     }

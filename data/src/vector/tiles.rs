@@ -89,6 +89,10 @@ impl TileSource for VectorPyramid {
         self.vectors.heights.is_final(key)
     }
 
+    fn pass_ids(&self) -> Vec<PyramidId> {
+        vec![self.vectors.id]
+    }
+
     fn load(&self, key: TileKey) -> Result<Tile> {
         self.load_with(key, &Progress::default())
     }

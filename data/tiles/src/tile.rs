@@ -37,4 +37,10 @@ pub trait TileSource: Send + Sync {
     fn load_with(&self, key: TileKey, _progress: &Progress) -> Result<Tile> {
         self.load(key)
     }
+
+    /// The ids of the passes over a whole file that a load may run or wait for. Sources can share a pass, as a layer's
+    /// lines and labels share its index. The pager cancels a load when no source needs one of its passes any more.
+    fn pass_ids(&self) -> Vec<PyramidId> {
+        Vec::new()
+    }
 }

@@ -6,8 +6,8 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use escarp_core::{Error, Progress, Result, Wake, core_count, lower_thread_priority};
-use parking_lot::{Condvar, Mutex};
-use rustc_hash::FxHashSet;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use rustc_hash::FxHashMap;
 
 use crate::{Tile, TileId, TileSource};
 
@@ -22,11 +22,16 @@ pub struct TileLoadResult {
     pub tile: Result<Tile>,
 }
 
+struct StartedLoad {
+    source: Arc<dyn TileSource>,
+    progress: Arc<Progress>,
+}
+
 #[derive(Default)]
 struct LoadQueue {
     requested: VecDeque<(TileId, Arc<dyn TileSource>)>,
     /// The tiles that are being loaded, or are loaded and not yet collected.
-    in_flight: FxHashSet<TileId>,
+    in_flight: FxHashMap<TileId, StartedLoad>,
     completed: Vec<TileLoadResult>,
     /// Whether workers should lower their thread priority in favour of rendering.
     is_low_priority: bool,
@@ -38,8 +43,6 @@ struct LoaderState {
     queue: Mutex<LoadQueue>,
     has_work: Condvar,
     has_results: Condvar,
-    /// Cancelled when the loader is dropped, which stops the loads that take long.
-    progress: Progress,
 }
 
 pub struct TileLoader {
@@ -68,8 +71,20 @@ impl TileLoader {
     pub fn request(&self, tiles: impl Iterator<Item = (TileId, Arc<dyn TileSource>)>) {
         let queue = &mut *self.shared.queue.lock();
         queue.requested.clear();
-        queue.requested.extend(tiles.filter(|(id, _)| !queue.in_flight.contains(id)));
+        queue.requested.extend(tiles.filter(|(id, _)| !queue.in_flight.contains_key(id)));
         self.shared.has_work.notify_all();
+    }
+
+    /// Cancels the started loads of each source that `is_unused`, and discards their results.
+    pub fn cancel(&self, is_unused: impl Fn(&dyn TileSource) -> bool) {
+        let LoadQueue { in_flight, completed, .. } = &mut *self.shared.queue.lock();
+        in_flight.extract_if(|_, load| is_unused(&*load.source)).for_each(|(_, load)| load.progress.cancel());
+        completed.retain(|result| in_flight.contains_key(&result.id));
+    }
+
+    #[cfg(test)]
+    pub fn in_flight_count(&self) -> usize {
+        self.shared.queue.lock().in_flight.len()
     }
 
     /// Returns up to `max_count` load results. If none is ready, waits up to `timeout` for the first.
@@ -92,7 +107,7 @@ impl Drop for TileLoader {
     /// Waits for the workers, because GDAL must not be in use on another thread when the process ends.
     fn drop(&mut self) {
         self.shared.queue.lock().is_closed = true;
-        self.shared.progress.cancel();
+        self.cancel(|_| true);
         self.shared.has_work.notify_all();
         self.workers.drain(..).for_each(|worker| drop(worker.join()));
     }
@@ -107,7 +122,8 @@ fn run_worker(shared: &LoaderState, wake: &dyn Fn()) {
             shared.has_work.wait(&mut queue);
             continue;
         };
-        queue.in_flight.insert(id);
+        let progress = Arc::<Progress>::default();
+        queue.in_flight.insert(id, StartedLoad { source: source.clone(), progress: progress.clone() });
         if queue.is_low_priority && !std::mem::replace(&mut has_lowered_priority, true) {
             lower_thread_priority();
         }
@@ -115,11 +131,13 @@ fn run_worker(shared: &LoaderState, wake: &dyn Fn()) {
         let span = tracing::trace_span!("load tile", ?id).entered();
         // Checked before loading, so that a build pass that ends during the load cannot mark a provisional tile final.
         let is_final = source.is_final(id.key);
-        let tile = Error::catch_panic("loading a tile", || source.load_with(id.key, &shared.progress));
+        let tile = Error::catch_panic("loading a tile", || source.load_with(id.key, &progress));
         drop(span);
-        shared.queue.lock().completed.push(TileLoadResult { id, is_final, tile });
-        shared.has_results.notify_all();
-        wake();
         queue = shared.queue.lock();
+        if progress.check().is_ok() {
+            queue.completed.push(TileLoadResult { id, is_final, tile });
+            shared.has_results.notify_all();
+            MutexGuard::unlocked(&mut queue, wake);
+        }
     }
 }

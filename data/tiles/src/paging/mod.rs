@@ -39,6 +39,9 @@ impl<T> Pager<T> {
     }
 
     /// Replaces all earlier requests with `wanted`. A provisional tile is reloaded once its final version exists.
+    ///
+    /// A load is cancelled if it waits for a pass that none of `sources` needs, so that the first read of a large file
+    /// does not keep the workers busy after its layer is removed.
     pub fn request(&mut self, wanted: &[WantedTile], sources: &[Arc<dyn TileSource>]) -> LoadPlan {
         let source = |id: TileId| sources.iter().find(|source| source.id() == id.pyramid);
         self.provisional.retain(|&id| self.pool.get(id).is_some());
@@ -46,6 +49,9 @@ impl<T> Pager<T> {
             |id| self.provisional.contains(&id) && source(id).is_some_and(|source| source.is_final(id.key));
         let plan = self.pool.plan(wanted, is_outdated);
         self.loader.request(plan.missing.iter().filter_map(|&id| Some((id, source(id)?.clone()))));
+        // This comes after the queue is replaced, so that no worker can still start a load from a removed source.
+        let is_needed = |pass_id| sources.iter().any(|source| source.pass_ids().contains(&pass_id));
+        self.loader.cancel(|loading| !loading.pass_ids().into_iter().all(is_needed));
         plan
     }
 

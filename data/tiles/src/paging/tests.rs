@@ -62,11 +62,15 @@ fn a_provisional_tile_is_requested_again_if_its_final_version_was_declined() {
 }
 
 /// A source whose load waits to be cancelled. It sends `false` when the load starts, and `true` if it is cancelled.
-struct SlowTileSource(mpsc::Sender<bool>);
+struct SlowTileSource(PyramidId, mpsc::Sender<bool>);
 
 impl TileSource for SlowTileSource {
     fn id(&self) -> PyramidId {
-        TILE.pyramid
+        self.0
+    }
+
+    fn pass_ids(&self) -> Vec<PyramidId> {
+        vec![PyramidId(99)]
     }
 
     fn is_final(&self, _: TileKey) -> bool {
@@ -78,8 +82,8 @@ impl TileSource for SlowTileSource {
     }
 
     fn load_with(&self, _: TileKey, progress: &Progress) -> Result<Tile> {
-        self.0.send(false).unwrap();
-        self.0.send(progress.sleep(TIMEOUT).is_err()).unwrap();
+        self.1.send(false).unwrap();
+        self.1.send(progress.sleep(TIMEOUT).is_err()).unwrap();
         Err(Error::Cancelled)
     }
 }
@@ -88,8 +92,27 @@ impl TileSource for SlowTileSource {
 fn dropping_the_pager_cancels_a_slow_load() {
     let (sender, is_cancelled) = mpsc::channel();
     let mut pager = Pager::<()>::new(10, no_wake());
-    pager.request(&WANTED, &[Arc::new(SlowTileSource(sender))]);
+    pager.request(&WANTED, &[Arc::new(SlowTileSource(TILE.pyramid, sender))]);
     assert_eq!(is_cancelled.recv_timeout(TIMEOUT), Ok(false));
     drop(pager);
     assert_eq!(is_cancelled.try_recv(), Ok(true));
+}
+
+#[test]
+fn a_slow_load_is_cancelled_once_no_source_needs_its_pass() {
+    let (sender, is_cancelled) = mpsc::channel();
+    let mut pager = Pager::new(10, no_wake());
+    pager.request(&WANTED, &[Arc::new(SlowTileSource(TILE.pyramid, sender.clone()))]);
+    assert_eq!(is_cancelled.recv_timeout(TIMEOUT), Ok(false));
+
+    // A layer whose style changes gets a new source, which needs the same pass.
+    pager.request(&[], &[Arc::new(SlowTileSource(PyramidId(1), sender))]);
+    assert_eq!(pager.loader.in_flight_count(), 1);
+    pager.request(&[], &[]);
+    assert_eq!(is_cancelled.recv_timeout(TIMEOUT), Ok(true));
+
+    // A cancelled tile has not failed, so it loads when it is wanted again.
+    pager.request(&WANTED, &[Arc::new(BlankTileSource { is_final: true.into() })]);
+    let received = pager.receive(TIMEOUT, |_| 5, drop);
+    assert_eq!((received.count, received.failures), (1, Vec::new()));
 }
