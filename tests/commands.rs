@@ -115,6 +115,18 @@ fn an_orthographic_view_looks_straight_down_unless_its_height_is_set() {
 }
 
 #[test]
+fn a_key_that_the_projection_would_ignore_is_refused() {
+    let dir = TestDir::with_flat_terrain(100);
+    for (settings, remedy) in [
+        ("--set view.orthographic_height_m=400", "view.orthographic=true"),
+        ("--set view.off_axis=[0,1,0,1] --set view.orthographic=true", "view.orthographic=false"),
+    ] {
+        let (status, message) = dir.status_and_stderr(&format!("render dem.tif {settings} -o a.png"));
+        assert!(status == 2 && message.contains(remedy), "{status}: {message}");
+    }
+}
+
+#[test]
 fn fov_replaces_an_off_axis_frustum() {
     let dir = TestDir::with_flat_terrain(100);
     let has_off_axis = |flags: &str| {

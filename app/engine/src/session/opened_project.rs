@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use escarp_core::{Diagnostic, Progress, Result};
+use escarp_core::{Diagnostic, Error, Progress, Result};
 use escarp_data::demo;
 use escarp_data::kinds::{discover, kind_fields};
 use escarp_data::pyramid::Cache;
 use escarp_data::site::{LoadRequest, LoadedLayers};
 use escarp_data::space::set_frame;
-use escarp_scene::{Assignment, Author, Document, Project};
+use escarp_scene::{Assignment, Author, Document, Lens, Project};
 
 use crate::resolve_orthographic_height;
+
+const ORTHOGRAPHIC_HEIGHT_KEY: &str = "view.orthographic_height_m";
 
 /// A project in memory, and where it came from. Its methods block. To edit it with undo, or to load its layers in the
 /// background, give it to [`Session::new`](super::Session::new).
@@ -55,11 +57,12 @@ impl OpenedProject {
     }
 
     /// Sets keys, as `--set` does. A saved camera suits only the projection that it was saved with, so switching
-    /// between perspective and orthographic drops it.
+    /// between perspective and orthographic drops it. A key that the resulting projection would ignore is an error.
     pub fn assign(&mut self, assignments: &[Assignment]) -> Result<()> {
         let old_lens = self.project.view.lens;
         assignments.iter().try_for_each(|assignment| assignment.apply(&mut self.project, kind_fields))?;
         let view = &mut self.project.view;
+        check_keys_suit_projection(assignments, &view.lens)?;
         if view.lens.orthographic != old_lens.orthographic {
             view.pose = None;
             if !Self::sets_orthographic_height(assignments) {
@@ -77,7 +80,7 @@ impl OpenedProject {
 
     /// Whether one of the assignments sets the height of an orthographic view.
     pub fn sets_orthographic_height(assignments: &[Assignment]) -> bool {
-        assignments.iter().any(|assignment| assignment.key() == "view.orthographic_height_m")
+        assignments.iter().any(|assignment| assignment.key() == ORTHOGRAPHIC_HEIGHT_KEY)
     }
 
     /// The document with the view's private overrides applied. Drawing and analysis read this.
@@ -104,6 +107,18 @@ impl OpenedProject {
         progress.check()?;
         Ok(Arc::new(loaded))
     }
+}
+
+fn check_keys_suit_projection(assignments: &[Assignment], lens: &Lens) -> Result<()> {
+    let (key, has_value, cause) = if lens.orthographic {
+        ("view.off_axis", lens.off_axis.is_some(), "an orthographic view has no frustum; set view.orthographic=false")
+    } else {
+        (ORTHOGRAPHIC_HEIGHT_KEY, lens.orthographic_height_m.is_some(), "it needs view.orthographic=true")
+    };
+    if has_value && assignments.iter().any(|assignment| assignment.key() == key) {
+        return Err(Error::Setting { key: key.into(), cause: cause.into() });
+    }
+    Ok(())
 }
 
 pub(super) fn modified_time(path: &Path) -> Option<SystemTime> {
