@@ -9,9 +9,9 @@ mod tessellation;
 
 use std::collections::BTreeSet;
 
-use acadrust::notification::NotificationType;
+use acadrust::notification::{Notification, NotificationType};
 use acadrust::types::Vector3;
-use acadrust::{DwgReader, DxfReader};
+use acadrust::{CadDocument, DwgReader, DxfReader, ReadOutcome, ReadStats};
 use escarp_core::location::has_extension;
 use escarp_core::{Diagnostic, DiagnosticCode};
 use glam::DVec3;
@@ -21,16 +21,14 @@ use super::{CadLayer, Model, ModelReadError};
 const MODEL_SPACE: &str = "*Model_Space";
 
 pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
-    let document = if has_extension(&model.path, &["dwg"]) {
-        DwgReader::from_file(&model.path).and_then(|mut reader| reader.read())
+    let outcome = if has_extension(&model.path, &["dwg"]) {
+        DwgReader::from_file(&model.path).and_then(|mut reader| reader.read_with_stats())
     } else {
-        DxfReader::from_file(&model.path).and_then(DxfReader::read)
+        DxfReader::from_file(&model.path).and_then(DxfReader::read_with_stats)
     };
-    let mut document = document.map_err(|error| format!("it is not a whole drawing; export it again ({error})"))?;
-    let mut errors = document.notifications.iter().filter(|notice| notice.notification_type == NotificationType::Error);
-    // Errors in auxiliary objects are ignored, because those objects contain no geometry.
-    let first_error = errors.find(|error| !error.message.starts_with("Preserved auxiliary object"));
-    if let Some(error) = first_error {
+    let ReadOutcome { mut document, stats } =
+        outcome.map_err(|error| format!("it is not a whole drawing; export it again ({error})"))?;
+    if let Some(error) = first_damage(&document, &stats) {
         let message = format!("part of it is damaged ({})", error.message);
         model.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
     }
@@ -47,6 +45,14 @@ pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
     let cad_layer = |name: &str| CadLayer { name: name.to_owned(), is_on: !off_layers.contains(name) };
     model.layers = used_layers.into_iter().map(cad_layer).collect();
     Ok(())
+}
+
+/// The first read error that may have lost geometry. An auxiliary object has none, so errors in those are left out.
+fn first_damage<'a>(document: &'a CadDocument, stats: &ReadStats) -> Option<&'a Notification> {
+    // Every error has a notification. Only some also have a diagnostic, which has the same message and adds a code.
+    let auxiliary = stats.diagnostics.iter().filter(|diagnostic| diagnostic.code == "auxiliary-object-preserved");
+    let harmless: BTreeSet<_> = auxiliary.map(|diagnostic| &diagnostic.message).collect();
+    document.notifications.of_type(NotificationType::Error).into_iter().find(|error| !harmless.contains(&error.message))
 }
 
 /// The length in metres of the unit that has this `$INSUNITS` code.
