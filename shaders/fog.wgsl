@@ -4,11 +4,12 @@
 // shows at the horizon.
 //
 // An orthographic view has no viewer to measure the air from. At any pitch, each point is seen through the air that is
-// straight above it, so the haze is even across the image, and a level view is as clear as a map.
+// straight above it, so the haze is even across the image, and a level view is as clear as a map. Its background has
+// no horizon, and no fog.
 
 override HAS_FOG = false;
 
-// Uniform fog extends this far above the eye or the highest terrain, whichever is higher.
+// Uniform fog extends this far above the highest terrain, or above a perspective view's eye if that is higher.
 const FOG_CEILING_M = 800.0;
 // The top of the valley fog thins out over about this height.
 const VALLEY_FOG_EDGE_M = 18.0;
@@ -54,12 +55,14 @@ fn haze_transmittance(relative: vec3<f32>) -> vec3<f32> {
 fn fog_optical_depths(distance: f32, eye_height: f32, height: f32) -> vec2<f32> {
     let ceiling = max(eye_height, globals.height_range.y) + FOG_CEILING_M;
     let fraction_under_ceiling = (ceiling - eye_height) / (max(height, ceiling) - eye_height);
+    let fog_above_point = max(globals.height_range.y + FOG_CEILING_M - height, 0.0) * globals.exaggeration;
+    let distance_in_fog = select(distance * fraction_under_ceiling, fog_above_point, is_orthographic());
     // The valley fog's density is a logistic curve of height, whose integral is the softplus function.
     let path_heights = vec2(min(eye_height, height), max(eye_height, height) + 0.5);
     let below_top = (light.valley_fog_top - path_heights) / VALLEY_FOG_EDGE_M;
     let integral = max(below_top, vec2(0.0)) + log(1.0 + exp(-abs(below_top)));
     let valley_per_m = light.valley_fog_per_m * (integral.x - integral.y) / max(below_top.x - below_top.y, 0.01);
-    return distance * vec2(light.fog_per_m * fraction_under_ceiling, valley_per_m);
+    return vec2(distance_in_fog * light.fog_per_m, distance * valley_per_m);
 }
 
 // The fraction of a point's own colour that reaches the eye through haze and fog.
@@ -81,7 +84,7 @@ fn apply_fog(
     let fog_color = FOG_ALBEDO * (light.horizontal_irradiance + 0.6 * glow);
     // Seen from above, the top of the valley fog fades into the haze as terrain does.
     let eye_above_top = max(eye_height - light.valley_fog_top, 0.0) * globals.exaggeration;
-    let distance_to_top = eye_above_top / max(-direction.z, 1e-4);
+    let distance_to_top = select(eye_above_top / max(-direction.z, 1e-4), 0.0, is_orthographic());
     let top_color = mix(sky, fog_color, exp(-distance_to_top / VALLEY_FOG_FADE_M));
     return mix(fog_color, mix(top_color, radiance, exp(-optical_depths.y)), exp(-optical_depths.x));
 }
@@ -96,7 +99,7 @@ fn apply_atmosphere(radiance: vec3<f32>, relative: vec3<f32>, on_ray: vec3<f32>,
     let sun_disc = 40.0 * (1.0 - smoothstep(0.004, 0.0055, angle_to_sun)) + 0.5 * exp(-angle_to_sun * 60.0);
     let sky_with_sun = sky + light.sun_irradiance * sun_disc * smoothstep(-0.004, 0.0, direction.z);
     let hazed = select(mix(sky, radiance, haze_transmittance(relative)), sky_with_sun, is_sky);
-    if !HAS_FOG {
+    if !HAS_FOG || (is_sky && is_orthographic()) {
         return hazed;
     }
     let eye_height = viewer_height(relative);

@@ -77,6 +77,12 @@ fn fog_leaves_two_percent_of_contrast_at_its_visibility_distance() {
     let valley = contrast("--set look.valley_fog_top_m=200 --set look.valley_fog_visibility_km=2", 500.0);
     // Only the lowest 40% of the ray is in the valley fog.
     assert!((valley / transmittance(0.4 * 500.0_f64.hypot(500.0)) - 1.0).abs() < 0.1, "{valley}");
+    // At any zoom, an orthographic view looks through the 800 m of fog that are above the terrain.
+    for height_m in [20, 1000] {
+        let lens = format!("--set view.orthographic=true --set view.orthographic_height_m={height_m}");
+        let from_above = contrast(&format!("{lens} --set look.visibility_km=2"), 5000.0);
+        assert!((from_above / transmittance(800.0) - 1.0).abs() < 0.1, "{from_above}");
+    }
 }
 
 #[test]
