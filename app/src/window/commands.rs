@@ -180,6 +180,7 @@ impl WindowCommand {
             Self::Undo => context.session.can_undo(),
             Self::Redo => context.session.can_redo(),
             Self::Export(ExportKind::Film) => has_site && context.document.camera_path.keyframes.len() > 1,
+            Self::Screenshot => has_site || context.session.is_loading(),
             Self::Open
             | Self::AddFiles
             | Self::AddFolder

@@ -27,8 +27,9 @@ impl Window {
         let size = (eye_size_points * ui.pixels_per_point()).round().as_uvec2().max(UVec2::ONE);
         self.poll_session(ui, size);
         if self.session.site().is_none() {
-            self.panels.screenshots.is_waiting = false;
             let is_loading = self.session.is_loading();
+            // A screenshot waits for the first scene, unless none is coming.
+            self.panels.screenshots.is_waiting &= is_loading;
             draw_caption(
                 ui,
                 rect,
