@@ -1,5 +1,6 @@
 //! [`LatestTask`]: background work whose input keeps changing, such as the preview of a form's settings.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use escarp_core::{Error, Progress, Result, Task, Wake};
@@ -21,6 +22,8 @@ struct Request<K, T> {
     task: Task<T>,
     /// The work, until the task's thread starts it. A newer request replaces it, so at most two threads exist.
     waiting_work: Arc<Mutex<Option<Work<T>>>>,
+    /// Set once the task's result can be taken.
+    is_finished: Arc<AtomicBool>,
 }
 
 impl<K, T> Default for LatestTask<K, T> {
@@ -31,8 +34,7 @@ impl<K, T> Default for LatestTask<K, T> {
 
 impl<K: PartialEq, T: Send + 'static> LatestTask<K, T> {
     pub fn is_running(&self) -> bool {
-        // The task's thread holds a second reference to `waiting_work` until the work has returned.
-        self.request.as_ref().is_some_and(|request| Arc::strong_count(&request.waiting_work) > 1)
+        self.request.as_ref().is_some_and(|request| !request.is_finished.load(Ordering::Acquire))
     }
 
     /// Starts `work`, unless `key` has already been requested. Returns the last result with its key, which may differ
@@ -87,12 +89,19 @@ impl<K: PartialEq, T: Send + 'static> LatestTask<K, T> {
         previous.iter().for_each(Task::cancel);
         let waiting_work = Arc::new(Mutex::new(Some(work)));
         let shared_work = waiting_work.clone();
-        let task = Task::spawn("updating a panel", wake.clone(), move |progress| {
+        let is_finished = Arc::<AtomicBool>::default();
+        let shared_is_finished = is_finished.clone();
+        let wake = wake.clone();
+        let on_finished = Arc::new(move || {
+            shared_is_finished.store(true, Ordering::Release);
+            wake();
+        });
+        let task = Task::spawn("updating a panel", on_finished, move |progress| {
             drop(previous);
             let work = lock(&shared_work).take().ok_or(Error::Cancelled)?;
             work(progress)
         });
-        self.request = Some(Request { key: Some(key), task, waiting_work });
+        self.request = Some(Request { key: Some(key), task, waiting_work, is_finished });
     }
 }
 
