@@ -249,10 +249,11 @@ fn an_interrupted_export_keeps_the_existing_file_and_leaves_no_temporary_file() 
     for name in ["poster.png", "poster.jpg", "poster.tif"].map(|name| format!("out/{name}")) {
         dir.write(&name, "old");
         let mut command = dir.escarp_command(&format!("render dem.tif --size 30000x30000 --tile 256 -o {name}"));
-        let child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+        let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
         // The export writes to a temporary folder inside `out`. `name[4..]` is the name without `out/`.
         let has_begun = |temp_folder: &String| dir.path("out").join(temp_folder).join(&name[4..]).exists();
         while !dir.file_names("out").iter().any(has_begun) {
+            assert!(child.try_wait().unwrap().is_none(), "the export ended before it wrote anything");
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
         dir.run_tool(&format!("kill -INT {}", child.id()));

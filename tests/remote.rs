@@ -1,6 +1,6 @@
 //! Remote data (COGs, S3, XYZ tiles and WMS), fetched from an nginx server on the loopback interface.
 
-use crate::server::TestServer;
+use crate::server::{TestServer, silent_listener};
 use crate::test_dir::{CENTER, SquareGrid, TestDir, UNLIT, hill_height};
 
 /// Serves a DEM of the hill, `size` cells wide, as the ordinary GeoTIFF `plain.tif` and the COG `cog.tif`.
@@ -43,19 +43,21 @@ fn https_s3_and_slow_or_flaky_servers_give_the_same_height() {
 #[test]
 fn a_server_that_fails_or_ignores_range_requests_is_reported_with_its_url() {
     let (dir, server) = serve_dem(512);
-    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let silent = silent_listener();
+    let silent_url = format!("http://{}/cog.tif", silent.local_addr().unwrap());
     let cases = [
         (server.url("whole/cog.tif"), "cannot send parts"),
         (server.url("down/cog.tif"), "503"),
         (server.url("absent.tif"), "404"),
-        (format!("http://{}/cog.tif", silent.local_addr().unwrap()), "cannot be fetched"),
+        (silent_url.clone(), "cannot be fetched"),
     ];
     for (url, cause) in cases {
-        let output = dir
-            .escarp_command(&format!("render {url} -o a.png"))
-            .env("GDAL_HTTP_LOW_SPEED_TIME", "1")
-            .output()
-            .unwrap();
+        let mut command = dir.escarp_command(&format!("render {url} -o a.png"));
+        // On a busy machine, a working server can also be silent for a second.
+        if url == silent_url {
+            command.env("GDAL_HTTP_LOW_SPEED_TIME", "1");
+        }
+        let output = command.output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(1) && message.contains(&url) && message.contains(cause), "{message}");
     }

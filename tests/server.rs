@@ -2,6 +2,7 @@
 
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use crate::test_dir::TestDir;
 
@@ -17,6 +18,15 @@ const NGINX_LOCATIONS: &str = r"
     location /flaky/ { if ($connection_requests = 2) { return 503; } alias ./; }
     location /wms { try_files /map.png =404; }";
 
+/// nginx's ports are free from when they are chosen until it has started. No other test may choose a port meanwhile.
+static CHOOSING_PORTS: Mutex<()> = Mutex::new(());
+
+/// A port that accepts connections and never answers.
+pub fn silent_listener() -> TcpListener {
+    let _guard = CHOOSING_PORTS.lock().unwrap_or_else(PoisonError::into_inner);
+    TcpListener::bind("127.0.0.1:0").unwrap()
+}
+
 /// A running nginx process, which is stopped on drop.
 pub struct TestServer {
     nginx: Child,
@@ -28,12 +38,13 @@ pub struct TestServer {
 impl TestServer {
     /// Starts nginx on two free ports, for HTTP and HTTPS. The self-signed certificate is written to `certificate.pem`.
     pub fn start(dir: &TestDir) -> Self {
-        let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [port, secure_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
         dir.run_tool(
             "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem -subj /CN=127.0.0.1 \
              -addext subjectAltName=IP:127.0.0.1",
         );
+        let _guard = CHOOSING_PORTS.lock().unwrap_or_else(PoisonError::into_inner);
+        let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let [port, secure_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
         let temp_paths =
             ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|module| format!("{module}_temp_path scratch;"));
         dir.write(

@@ -70,12 +70,13 @@ impl<'a> VirtualDesktop<'a> {
         TestImage::open(&path)
     }
 
-    /// Repeats xdotool commands until the screenshot differs from `before`. A busy machine can miss a short press.
+    /// Repeats xdotool commands until the screenshot is as expected. A busy machine can miss a short press.
+    fn repeat_until(&mut self, args: &str, is_expected: impl Fn(&TestImage) -> bool) -> TestImage {
+        (0..5).map(|_| self.screenshot_after(args)).find(is_expected).expect(args)
+    }
+
     fn repeat_until_changed(&mut self, args: &str, before: &TestImage) -> TestImage {
-        (0..5)
-            .map(|_| self.screenshot_after(args))
-            .find(|after| after.fraction_different(before, 8) > 0.002)
-            .expect(args)
+        self.repeat_until(args, |after| after.fraction_different(before, 8) > 0.002)
     }
 }
 
@@ -105,8 +106,8 @@ fn the_window_opens_files_navigates_in_three_modes_and_saves_screenshots() {
 
     let dragged =
         desktop.repeat_until_changed("mousedown 1 sleep 0.3 mousemove_relative 40 20 sleep 0.5 mouseup 1", &initial);
-    let zoomed = desktop.repeat_until_changed("click --repeat 6 4", &dragged);
-    assert!(pixel_fraction(&zoomed, is_ground) > 1.5 * pixel_fraction(&dragged, is_ground));
+    let is_nearer = |image: &TestImage| pixel_fraction(image, is_ground) > 1.5 * pixel_fraction(&dragged, is_ground);
+    let zoomed = desktop.repeat_until("click --repeat 6 4", is_nearer);
     let flown = desktop.repeat_until_changed("key 2 keydown w sleep 0.4 keyup w", &zoomed);
     let standing = desktop.repeat_until_changed("key f sleep 0.5 key 3 mousemove 480 280 sleep 0.5 click 1", &flown);
     let top = &standing.colors[..standing.width];

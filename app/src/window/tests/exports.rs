@@ -50,8 +50,10 @@ fn an_export_is_cancelled_from_the_status_bar() {
     app.type_in("Export the picture as", folder.path().join("poster.png").to_str().unwrap());
     app.harness.key_press(Key::Enter);
     app.wait_until(|app| app.shows("Exporting poster.png"));
-    app.press("Cancel");
-    assert!(app.shows("The export was cancelled") && !folder.path().join("poster.png").exists());
+    // The notice expires, so the test does not wait for the window to become idle.
+    app.click_control("Cancel");
+    app.wait_until(|app| app.shows("The export was cancelled"));
+    assert!(!folder.path().join("poster.png").exists());
 }
 
 #[test]

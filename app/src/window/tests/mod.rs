@@ -138,10 +138,16 @@ impl TestApp {
         }
     }
 
+    /// Clicks a control, and waits for the work that this starts.
+    fn press(&mut self, label: &str) {
+        self.click_control(label);
+        self.run_until_idle();
+    }
+
     /// Clicks a button, radio button, checkbox or section title. An exact label is preferred to a partial match.
     ///
     /// If several controls match, the last is used, because it is drawn on top.
-    fn press(&mut self, label: &str) {
+    fn click_control(&self, label: &str) {
         let is_control = |node: &egui_kittest::Node| {
             matches!(
                 node.accesskit_node().role(),
@@ -153,7 +159,6 @@ impl TestApp {
             .or_else(|| self.harness.query_all_by_label_contains(label).rfind(is_control))
             .expect(label)
             .click_accesskit();
-        self.run_until_idle();
     }
 
     /// Clicks a tool's button in the toolbar.

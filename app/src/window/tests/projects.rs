@@ -38,6 +38,7 @@ fn unsaved_changes_prompt_a_save_and_a_project_reopens_from_the_recent_list() {
 
     app.wait_until(|app| app.window().panels.project.recent.len() == 1);
     app.save_as("second");
+    app.wait_until(|app| app.window().panels.project.recent.len() == 2);
     app.fill_field("Height", "80");
     app.press("File");
     app.press("Open recent");
