@@ -80,8 +80,9 @@ fn fog_leaves_two_percent_of_contrast_at_its_visibility_distance() {
     // At any zoom, an orthographic view looks through the 800 m of fog that are above the terrain.
     for height_m in [20, 1000] {
         let lens = format!("--set view.orthographic=true --set view.orthographic_height_m={height_m}");
-        let from_above = contrast(&format!("{lens} --set look.visibility_km=2"), 5000.0);
-        assert!((from_above / transmittance(800.0) - 1.0).abs() < 0.1, "{from_above}");
+        // A thicker fog would leave too little contrast to measure with 8 bits.
+        let remaining = contrast(&format!("{lens} --set look.visibility_km=8"), 5000.0) / contrast(&lens, 5000.0);
+        assert!((remaining / 0.02_f64.powf(800.0 / 8000.0) - 1.0).abs() < 0.05, "{remaining}");
     }
 }
 
