@@ -133,7 +133,7 @@ fn fov_replaces_an_off_axis_frustum() {
         dir.run_ok(&format!("save dem.tif --set view.off_axis=[-0.2,0.9,-0.3,0.4] {flags} -o site.escarp"));
         std::fs::read_to_string(dir.path("site.escarp")).unwrap().contains("off_axis")
     };
-    assert!(has_off_axis("") && !has_off_axis("--fov 30"));
+    assert!(has_off_axis("") && !has_off_axis("--fov 30") && !has_off_axis("--set view.fov=30"));
 }
 
 #[test]

@@ -238,6 +238,12 @@ fn one_command_exports_all_bookmarks_each_with_its_own_layer_visibility() {
         dir.render_to_file("site.escarp --view-from v-01-before.png --size 160x100", "one.png").colors,
         before.colors
     );
+    let settings = "--set view.exaggeration=2 --set sun.elevation=8 --size 16x10 -o one.png";
+    for (flag, replaces_sun) in [("--bookmark Après", false), ("--view-from v-01-before.png", true)] {
+        let (status, message) = dir.status_and_stderr(&format!("render site.escarp {flag} {settings}"));
+        assert!(status == 0 && message.contains("view.exaggeration has no effect"), "{message}");
+        assert_eq!(message.contains("sun.elevation has no effect"), replaces_sun);
+    }
 }
 
 #[cfg(unix)]

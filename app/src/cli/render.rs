@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use escarp_core::Progress;
 use escarp_data::export::{EmbeddedView, Format};
 use escarp_engine::export::{AtomicFileSet, ExportInput, ImageOptions, PaperSize};
+use escarp_scene::Assignment;
 use glam::UVec2;
 
 use super::camera::CameraArgs;
@@ -14,6 +15,10 @@ use super::inputs::InputArgs;
 use super::loaded_scene::with_loaded_scene;
 use super::usage::usage_error;
 use super::{print, values};
+
+/// The keys of the view that a bookmark or an exported picture stores.
+const SAVED_VIEW_KEYS: [&str; 5] =
+    ["view.exaggeration", "view.fov", "view.off_axis", "view.orthographic", "view.orthographic_height_m"];
 
 #[derive(clap::Args)]
 pub struct RenderArgs {
@@ -64,6 +69,7 @@ impl RenderArgs {
         let options = self.image_options()?;
         let mut opened = self.inputs.read_project()?;
         self.camera.apply_fov(&mut opened.project.view)?;
+        self.warn_of_replaced_keys();
         with_loaded_scene(opened, |mut scene| {
             let transform = self.inputs.map_transform(&scene.site)?;
             self.camera.aim(&mut scene, &self.inputs, options.view_size())?;
@@ -99,6 +105,20 @@ impl RenderArgs {
             return Err(usage_error("--positions", cause.into()).into());
         }
         Ok(options)
+    }
+
+    /// Warns of each `--set` whose value is replaced by that of a bookmark or of `--view-from`.
+    fn warn_of_replaced_keys(&self) {
+        let source = match self.view_from {
+            Some(_) => "the picture of --view-from",
+            None if self.bookmarks || self.bookmark.is_some() => "a bookmark",
+            None => return,
+        };
+        for key in self.inputs.settings.iter().map(Assignment::key) {
+            if SAVED_VIEW_KEYS.contains(&key) || (self.view_from.is_some() && key.starts_with("sun.")) {
+                eprintln!("warning: --set {key} has no effect, because {source} has its own value");
+            }
+        }
     }
 
     /// Applies `--bookmark` or `--view-from`, and then `--fov` and `--roll`, which override the view that they give.

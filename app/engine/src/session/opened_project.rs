@@ -60,7 +60,13 @@ impl OpenedProject {
     /// between perspective and orthographic drops it. A key that the resulting projection would ignore is an error.
     pub fn assign(&mut self, assignments: &[Assignment]) -> Result<()> {
         let old_lens = self.project.view.lens;
-        assignments.iter().try_for_each(|assignment| assignment.apply(&mut self.project, kind_fields))?;
+        for assignment in assignments {
+            assignment.apply(&mut self.project, kind_fields)?;
+            // The field of view replaces an off-axis frustum, which would otherwise override it.
+            if assignment.key() == "view.fov" {
+                self.project.view.lens.off_axis = None;
+            }
+        }
         let view = &mut self.project.view;
         check_keys_suit_projection(assignments, &view.lens)?;
         if view.lens.orthographic != old_lens.orthographic {
@@ -111,7 +117,7 @@ impl OpenedProject {
 
 fn check_keys_suit_projection(assignments: &[Assignment], lens: &Lens) -> Result<()> {
     let (key, has_value, cause) = if lens.orthographic {
-        ("view.off_axis", lens.off_axis.is_some(), "an orthographic view has no frustum; set view.orthographic=false")
+        ("view.off_axis", lens.off_axis.is_some(), "it needs view.orthographic=false")
     } else {
         (ORTHOGRAPHIC_HEIGHT_KEY, lens.orthographic_height_m.is_some(), "it needs view.orthographic=true")
     };
