@@ -62,8 +62,9 @@ impl ExportQueue {
         self.0.first().map(|(description, task)| (description.as_str(), task.progress().fraction_done()))
     }
 
-    pub fn cancel_oldest(&self) {
-        if let Some((_, task)) = self.0.first() {
+    pub fn cancel_oldest(&mut self) {
+        if let Some((description, task)) = self.0.first_mut() {
+            *description = "Cancelling the export…".into();
             task.cancel();
         }
     }

@@ -20,7 +20,7 @@ pub fn show(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions:
     });
 }
 
-/// Shows the most important work that is running, or else a hint on navigation.
+/// Shows the oldest export and the most important of the other work that is running, or else a hint on navigation.
 fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions: &mut Actions) {
     let site = context.site();
     let missing_tiles = context.live.stats().missing_tiles;
@@ -29,10 +29,12 @@ fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, act
             actions.push(action);
         }
     };
-    if let Some((description, fraction_done)) = panels.export_queue.running() {
+    let export = panels.export_queue.running();
+    if let Some((description, fraction_done)) = export {
         cancel_button(ui, Action::CancelExport);
         show_progress(ui, fraction_done, description);
-    } else if let Some((item, fraction_done)) = context.session.running_analysis() {
+    }
+    if let Some((item, fraction_done)) = context.session.running_analysis() {
         cancel_button(ui, Action::CancelAnalysis);
         show_progress(ui, fraction_done, &item.name);
     } else if context.session.is_loading() {
@@ -49,7 +51,7 @@ fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, act
         show_progress(ui, fraction, "Preparing detail");
     } else if site.is_some() && missing_tiles > 0 {
         ui.label(format!("Loading tiles: {missing_tiles}"));
-    } else if site.is_some() {
+    } else if site.is_some() && export.is_none() {
         ui.add(egui::Label::new(egui::RichText::new(panels.controls.hint()).weak()).truncate());
     }
 }
