@@ -31,7 +31,8 @@ pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
     });
     ui.label("Vertical exaggeration");
     fields::slider(ui, Slider::new(&mut view.exaggeration, 0.25..=20.0).suffix(" ×").logarithmic(true).max_decimals(2));
-    ui.checkbox(&mut view.curvature, "Earth's curvature");
+    ui.add_enabled(!view.lens.orthographic, egui::Checkbox::new(&mut view.curvature, "Earth's curvature"))
+        .on_disabled_hover_text("An orthographic view has no curvature");
     if look.preset != Preset::Unlit {
         theme::section(ui, "Sun", true, |ui| sun::show(ui, &mut sun, lon_lat));
     }

@@ -21,11 +21,11 @@ pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
     if let Some((ClockTime(time), [longitude, _])) = sun.time.as_mut().zip(lon_lat) {
         *time = date_field(ui, time.date()).to_datetime(time_slider(ui, time.time()));
         time_zone_field(ui, &mut sun.zone, longitude);
-        ui.weak(format!("Bearing {azimuth:.1}°, height {elevation:.1}°"));
+        ui.weak(format!("Azimuth {azimuth:.1}°, elevation {elevation:.1}°"));
     } else {
-        ui.label("Bearing");
+        ui.label("Azimuth");
         slider(ui, Slider::new(&mut sun.azimuth, 0.0..=360.0).suffix("°").max_decimals(0));
-        ui.label("Height");
+        ui.label("Elevation");
         slider(ui, Slider::new(&mut sun.elevation, -6.0..=90.0).suffix("°").max_decimals(0));
     }
 }

@@ -62,15 +62,21 @@ fn a_provisional_tile_is_requested_again_if_its_final_version_was_declined() {
 }
 
 /// A source whose load waits to be cancelled. It sends `false` when the load starts, and `true` if it is cancelled.
-struct SlowTileSource(PyramidId, mpsc::Sender<bool>);
+struct SlowTileSource {
+    id: PyramidId,
+    sender: mpsc::Sender<bool>,
+}
+
+/// The pass that every [`SlowTileSource`] waits for.
+const SHARED_PASS: PyramidId = PyramidId(99);
 
 impl TileSource for SlowTileSource {
     fn id(&self) -> PyramidId {
-        self.0
+        self.id
     }
 
     fn pass_ids(&self) -> Vec<PyramidId> {
-        vec![PyramidId(99)]
+        vec![SHARED_PASS]
     }
 
     fn is_final(&self, _: TileKey) -> bool {
@@ -82,8 +88,8 @@ impl TileSource for SlowTileSource {
     }
 
     fn load_with(&self, _: TileKey, progress: &Progress) -> Result<Tile> {
-        self.1.send(false).unwrap();
-        self.1.send(progress.sleep(TIMEOUT).is_err()).unwrap();
+        self.sender.send(false).unwrap();
+        self.sender.send(progress.sleep(TIMEOUT).is_err()).unwrap();
         Err(Error::Cancelled)
     }
 }
@@ -92,7 +98,7 @@ impl TileSource for SlowTileSource {
 fn dropping_the_pager_cancels_a_slow_load() {
     let (sender, is_cancelled) = mpsc::channel();
     let mut pager = Pager::<()>::new(10, no_wake());
-    pager.request(&WANTED, &[Arc::new(SlowTileSource(TILE.pyramid, sender))]);
+    pager.request(&WANTED, &[Arc::new(SlowTileSource { id: TILE.pyramid, sender })]);
     assert_eq!(is_cancelled.recv_timeout(TIMEOUT), Ok(false));
     drop(pager);
     assert_eq!(is_cancelled.try_recv(), Ok(true));
@@ -102,11 +108,11 @@ fn dropping_the_pager_cancels_a_slow_load() {
 fn a_slow_load_is_cancelled_once_no_source_needs_its_pass() {
     let (sender, is_cancelled) = mpsc::channel();
     let mut pager = Pager::new(10, no_wake());
-    pager.request(&WANTED, &[Arc::new(SlowTileSource(TILE.pyramid, sender.clone()))]);
+    pager.request(&WANTED, &[Arc::new(SlowTileSource { id: TILE.pyramid, sender: sender.clone() })]);
     assert_eq!(is_cancelled.recv_timeout(TIMEOUT), Ok(false));
 
     // A layer whose style changes gets a new source, which needs the same pass.
-    pager.request(&[], &[Arc::new(SlowTileSource(PyramidId(1), sender))]);
+    pager.request(&[], &[Arc::new(SlowTileSource { id: PyramidId(1), sender })]);
     assert_eq!(pager.loader.in_flight_count(), 1);
     pager.request(&[], &[]);
     assert_eq!(is_cancelled.recv_timeout(TIMEOUT), Ok(true));
