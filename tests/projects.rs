@@ -33,7 +33,7 @@ fn an_invalid_project_is_rejected_with_the_cause() {
     dir.run_ok("save dem.tif -o site.escarp");
     let text = std::fs::read_to_string(dir.path("site.escarp")).unwrap();
     let edits = [
-        ("format = 3", "format = 4", "newer Escarp"),
+        ("format = 4", "format = 5", "newer Escarp"),
         ("visible = true", "visible = true\nnodta = 0", "no key nodta"),
         ("visible = true", "visible = 1", "its layer \"dem\" is invalid"),
         ("exaggeration = 1.0", "exaggeration = 0.0", "not between"),
@@ -50,7 +50,13 @@ fn an_invalid_project_is_rejected_with_the_cause() {
 fn a_project_of_each_format_version_opens_without_loss() {
     let dir = TestDir::with_flat_terrain(100);
     dir.write_wkt_csv("wells.csv", "name", &[("POINT(10 20)", "Well")]);
-    for fixture in [include_str!("fixtures/format-1.escarp"), FORMAT_2, include_str!("fixtures/format-3.escarp")] {
+    let fixtures = [
+        include_str!("fixtures/format-1.escarp"),
+        FORMAT_2,
+        include_str!("fixtures/format-3.escarp"),
+        include_str!("fixtures/format-4.escarp"),
+    ];
+    for fixture in fixtures {
         dir.write("first.escarp", fixture);
         dir.run_ok("save first.escarp -o again.escarp");
         let resaved = std::fs::read_to_string(dir.path("again.escarp")).unwrap();

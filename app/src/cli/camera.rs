@@ -27,6 +27,9 @@ pub struct CameraArgs {
     /// The vertical field of view [default: 45]
     #[arg(long, value_name = "DEGREES")]
     fov: Option<f64>,
+    /// The lens of a 35 mm camera, in place of --fov; it fixes the angle of the picture's longer side
+    #[arg(long, value_name = "MM", value_parser = in_range(Lens::FOCAL_LENGTH_MM), conflicts_with = "fov")]
+    focal_length: Option<f64>,
 }
 
 impl CameraArgs {
@@ -40,14 +43,14 @@ impl CameraArgs {
         self.eye.is_some() || self.roll.is_some()
     }
 
-    /// Applies `--fov`, if given, with the same validation as `--set view.fov`. It replaces an off-axis frustum.
-    pub fn apply_fov(&self, view: &mut ViewState) -> Result<()> {
-        if let Some(fov) = self.fov {
-            view.lens.fov = fov;
-            view.lens.off_axis = None;
-            view.check()?;
+    /// Applies `--fov` or `--focal-length`, with the same validation as `--set`. Each replaces an off-axis frustum.
+    pub fn apply_lens(&self, view: &mut ViewState) -> Result<()> {
+        match (self.fov, self.focal_length) {
+            (Some(fov), _) => view.lens.set_fov(fov),
+            (_, Some(focal_length_mm)) => view.lens.set_focal_length(focal_length_mm),
+            (None, None) => return Ok(()),
         }
-        Ok(())
+        Ok(view.check()?)
     }
 
     /// The pose with `--roll`, if given.
@@ -82,7 +85,7 @@ impl CameraArgs {
                     transform.label
                 );
             }
-            look_at(&mut view, eye, target, OpenedProject::sets_orthographic_height(&inputs.settings));
+            look_at(&mut view, eye, target, OpenedProject::sets_orthographic_height(&inputs.settings), size);
         }
         if let Some(roll) = self.roll {
             match &mut view.pose {
@@ -96,14 +99,14 @@ impl CameraArgs {
 
 /// Aims the view from `eye` at `target`. An orthographic view is aimed like that only if it `has_given_height`.
 /// Otherwise it looks straight down on the target, at the scale that a perspective view from `eye` has there.
-fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height: bool) {
+fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height: bool, size: UVec2) {
     let at_eye = CameraPose { eye, ..CameraPose::default() };
     if !view.lens.orthographic || has_given_height {
         view.pose = Some(Viewpoint::from_pose(at_eye, view, UVec2::ONE).looking_at(target).pose());
         return;
     }
     let mut perspective_view = view.clone();
-    perspective_view.lens = Lens::perspective(view.lens.fov);
+    perspective_view.lens = Lens::perspective(view.lens.vertical_fov(size));
     let perspective = Viewpoint::from_pose(at_eye, &perspective_view, UVec2::ONE).looking_at(target);
     let north_up = CameraPose { pitch: -90.0, ..CameraPose::default() };
     at_same_scale(&perspective, north_up, view, ScenePos(target)).apply_to(view);

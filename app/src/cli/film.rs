@@ -110,7 +110,7 @@ impl FilmArgs {
         // Films always use perspective, so a camera saved for an orthographic view is dropped.
         view.pose.take_if(|_| view.lens.orthographic);
         view.lens.orthographic = false;
-        self.camera.apply_fov(view)?;
+        self.camera.apply_lens(view)?;
         with_loaded_scene(opened, |mut scene| {
             let path = self.build_camera_path(&scene, video.image.view_size())?;
             path.check().map_err(|error| renamed_usage_error("the film", error))?;
@@ -128,7 +128,8 @@ impl FilmArgs {
                     exporter.save_frames(&video, frame_range, &self.output, progress)
                 }
             })?;
-            print(format_args!("Rendered {rendered} of the film's {total} frames, for {}", self.output.display()))
+            let noun = if total == 1 { "frame" } else { "frames" };
+            print(format_args!("Rendered {rendered} of the film's {total} {noun}, for {}", self.output.display()))
         })
     }
 
@@ -136,7 +137,7 @@ impl FilmArgs {
     fn build_camera_path(&self, scene: &LoadedScene, size: UVec2) -> Result<CameraPath> {
         let flags = &self.keyframes;
         let LoadedScene { document, site, .. } = scene;
-        let fov = scene.view().lens.fov;
+        let lens = scene.view().lens;
         let duration_secs = flags.seconds.unwrap_or(VideoOptions::DEFAULT_DURATION_SECS);
         let mut view = self.camera.aimed_view(scene, &self.inputs, size)?;
         let start = scene.pose_or_overview(&mut view, size)?;
@@ -144,16 +145,16 @@ impl FilmArgs {
         let mut path = match &flags.follow {
             Some(name) => {
                 let line = find_line(name, document, site, &Progress::default())?;
-                follow_line(&line, site, flags.height, flags.seconds, fov, &Progress::default())?
+                follow_line(&line, site, flags.height, flags.seconds, lens.fov, &Progress::default())?.with_lens(&lens)
             }
             None if flags.orbit => {
                 let eye_target = self.camera.eye_and_target(&self.inputs.map_transform(site)?)?;
                 let center = eye_target.map_or(site.extent().center(), |[_, target]| target.truncate());
-                orbit_around(start, ScenePos(center), duration_secs, fov)
+                orbit_around(start, ScenePos(center), duration_secs, lens.fov).with_lens(&lens)
             }
             None if flags.tour => tour_views(&document.saved_views),
             None if flags.sun_to.is_some() && (!has_own_path || self.camera.has_eye_and_target()) => {
-                fixed_camera(start, duration_secs, fov)
+                fixed_camera(start, duration_secs, lens.fov).with_lens(&lens)
             }
             None => document.camera_path.clone(),
         };

@@ -7,7 +7,7 @@ use escarp_core::location::has_extension;
 use escarp_data::analysis::{Analysis, AnalysisResult, export};
 use escarp_data::space::MapTransform;
 use escarp_engine::export::AtomicFileSet;
-use escarp_scene::{Document, Item, SightOptions, Tool, Units, no_layer_kinds};
+use escarp_scene::{Document, HeightsFrom, Item, SightOptions, Tool, Units, no_layer_kinds};
 use serde_json::Value;
 
 use super::inputs::{InputArgs, point_to_scene};
@@ -49,10 +49,10 @@ pub struct ViewshedArgs {
     /// How far to look [default: to the edge of the DEM]
     #[arg(long, value_name = "METRES", value_parser = values::length)]
     radius: Option<f64>,
-    /// The observer's height above the surface
+    /// The observer's height above the ground
     #[arg(long, value_name = "METRES", default_value_t = SightOptions::default().observer_m)]
     observer_height: f64,
-    /// The target's height above the surface
+    /// The target's height above the ground
     #[arg(long, value_name = "METRES", default_value_t = SightOptions::default().target_m)]
     target_height: f64,
     /// The share of the Earth's curvature that a ray follows
@@ -64,6 +64,15 @@ pub struct ViewshedArgs {
     /// Let buildings and models block the view
     #[arg(long)]
     buildings: bool,
+    /// What heights are measured from where a building or a model stands
+    #[arg(long, value_name = "SURFACE", value_enum, default_value = "ground", requires = "buildings")]
+    heights_from: HeightsFromArg,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum HeightsFromArg {
+    Ground,
+    Roof,
 }
 
 #[derive(clap::Args)]
@@ -98,7 +107,14 @@ impl ViewshedArgs {
         let Self { observer_height: observer_m, target_height: target_m, refraction, buildings, .. } = self;
         let sighting = SightOptions { observer_m, target_m, curvature: !self.no_curvature, refraction, buildings };
         let tool = Tool::Viewshed { radius_m: self.radius.unwrap_or(*Item::RADIUS_M.end()), sighting };
-        self.analysis.run(None, |_, transform| Ok(Item::new(tool, points_to_scene(&self.at, transform)?)))
+        self.analysis.run(None, |_, transform| {
+            let mut item = Item::new(tool, points_to_scene(&self.at, transform)?);
+            item.heights_from = match self.heights_from {
+                HeightsFromArg::Ground => HeightsFrom::Ground,
+                HeightsFromArg::Roof => HeightsFrom::Roof,
+            };
+            Ok(item)
+        })
     }
 }
 

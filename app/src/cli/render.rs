@@ -17,8 +17,14 @@ use super::usage::usage_error;
 use super::{print, values};
 
 /// The keys of the view that a bookmark or an exported picture stores.
-const SAVED_VIEW_KEYS: [&str; 5] =
-    ["view.exaggeration", "view.fov", "view.off_axis", "view.orthographic", "view.orthographic_height_m"];
+const SAVED_VIEW_KEYS: [&str; 6] = [
+    "view.exaggeration",
+    "view.fov",
+    "view.focal_length_mm",
+    "view.off_axis",
+    "view.orthographic",
+    "view.orthographic_height_m",
+];
 
 #[derive(clap::Args)]
 pub struct RenderArgs {
@@ -33,7 +39,7 @@ pub struct RenderArgs {
     #[arg(long, value_name = "NAME", conflicts_with_all = ["eye", "view_from"])]
     bookmark: Option<String>,
     /// Write a picture of each bookmark, with its number and name added to the file's
-    #[arg(long, conflicts_with_all = ["eye", "fov", "roll", "bookmark", "view_from", "positions"])]
+    #[arg(long, conflicts_with_all = ["eye", "fov", "focal_length", "roll", "bookmark", "view_from", "positions"])]
     bookmarks: bool,
     /// Take the view and the sun from a picture that Escarp exported
     #[arg(long, value_name = "IMAGE", conflicts_with = "eye")]
@@ -68,7 +74,7 @@ impl RenderArgs {
     pub fn run(self) -> Result<()> {
         let options = self.image_options()?;
         let mut opened = self.inputs.read_project()?;
-        self.camera.apply_fov(&mut opened.project.view)?;
+        self.camera.apply_lens(&mut opened.project.view)?;
         self.warn_of_replaced_keys();
         with_loaded_scene(opened, |mut scene| {
             let transform = self.inputs.map_transform(&scene.site)?;
@@ -121,7 +127,7 @@ impl RenderArgs {
         }
     }
 
-    /// Applies `--bookmark` or `--view-from`, and then `--fov` and `--roll`, which override the view that they give.
+    /// Applies `--bookmark` or `--view-from`, and then the flags for the lens and the roll, which override theirs.
     fn apply_view_flags(&self, input: &mut ExportInput) -> Result<()> {
         let progress = Progress::default();
         if let Some(name) = &self.bookmark {
@@ -134,6 +140,6 @@ impl RenderArgs {
             input.restore_embedded_view(&EmbeddedView::read(path)?, &progress)?;
         }
         input.view.pose = input.view.pose.map(|pose| self.camera.with_roll(pose));
-        self.camera.apply_fov(&mut input.view)
+        self.camera.apply_lens(&mut input.view)
     }
 }

@@ -29,7 +29,7 @@ fn parse_project_path(text: &str) -> Result<PathBuf, &'static str> {
 impl SaveArgs {
     pub fn run(self) -> Result<()> {
         let mut opened = self.inputs.read_project()?;
-        self.camera.apply_fov(&mut opened.project.view)?;
+        self.camera.apply_lens(&mut opened.project.view)?;
         with_loaded_scene(opened, |mut scene| {
             self.camera.aim(&mut scene, &self.inputs, window::DEFAULT_SIZE)?;
             Ok(write_project(&scene.opened.project, &self.output)?)

@@ -49,7 +49,7 @@ impl WindowArgs {
 
     fn start_session(self, user_data: &UserData) -> Result<Session> {
         // An invalid field of view is known without reading a file, so it fails before the window opens.
-        self.camera.apply_fov(&mut Default::default())?;
+        self.camera.apply_lens(&mut Default::default())?;
         let task_user_data = user_data.clone();
         let mut session = Session::start(Cache::of_user(), move |cache, progress| {
             self.read_project(&task_user_data, cache, progress).map_err(to_diagnostic)
@@ -63,7 +63,7 @@ impl WindowArgs {
         let project_error = self.choose_files(user_data, progress);
         let mut opened = self.inputs.read_project_with(cache, progress)?;
         opened.diagnostics.extend(project_error.map(Diagnostic::from));
-        self.camera.apply_fov(&mut opened.project.view)?;
+        self.camera.apply_lens(&mut opened.project.view)?;
         if !self.camera.sets_pose() {
             return Ok(opened);
         }

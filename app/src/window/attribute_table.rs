@@ -74,6 +74,7 @@ impl AttributeTable {
         let latest = self.count.request(context.wake, query.clone(), move |_| task_table.count(&filter));
         let count = latest.filter(|(key, _)| *key == query).map(|(_, count)| count.clone());
         let summary = match &count {
+            Some(Ok(1)) => "1 feature".into(),
             Some(Ok(count)) => format!("{count} features"),
             Some(Err(_)) => String::new(),
             None => "counting…".into(),

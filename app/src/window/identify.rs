@@ -6,7 +6,7 @@ use eframe::egui;
 use escarp_core::{Progress, Result};
 use escarp_data::site::{LoadedLayers, Site};
 use escarp_data::source::Model;
-use escarp_scene::{LayerId, Tool};
+use escarp_scene::{Item, LayerId, Tool};
 use glam::{DVec2, DVec3};
 
 use super::actions::Actions;
@@ -58,7 +58,7 @@ impl IdentifyTool {
                 let is_open = viewport.show_card(&found.title, |ui| {
                     show_attributes(ui, &found.values);
                     if let Some(path) = found.path.as_ref().filter(|_| ui.button("Profile along it").clicked()) {
-                        add_and_select_item(Tool::Profile, path.clone(), context, actions);
+                        add_and_select_item(Item::new(Tool::Profile, path.clone()), context, actions);
                     }
                 });
                 self.click.take_if(|_| !is_open);

@@ -75,7 +75,7 @@ fn save(
 ) -> Result<PathBuf, Error> {
     let path = unused_path()?;
     let output = AtomicFileSet::new(document, &path)?;
-    let xmp = EmbeddedView::capture(document, view).map(|embedded| embedded.xmp(None));
+    let xmp = EmbeddedView::capture(document, view).map(|embedded| embedded.for_image_size(size).xmp(None));
     let writer = ImageWriter { size: size * UVec2::new(layout.columns(), 1), xmp, ..ImageWriter::default() };
     let [left_rows, right_rows] = [0, eye_images.len() - 1].map(|eye| eye_images[eye].chunks(size.x as usize));
     let is_stereo = eye_images.len() > 1;

@@ -6,18 +6,37 @@ use std::sync::Arc;
 
 use escarp_core::{CacheKey, Progress, PyramidId, Rect, Result};
 use escarp_scene::{Document, Placement, Unit};
-use escarp_tiles::InstanceGroup;
+use escarp_tiles::{Aabb, Instance, InstanceGroup};
 use glam::{DAffine3, DVec2, DVec3};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::own_object::{self, TOLERANCE_M, plan_of};
 use crate::pyramid::PointGrid;
 use crate::site::Site;
 use crate::vector::VectorKind;
+
+/// Anything lower than this, such as paving, is part of the ground: a target stands on it, and not inside it.
+pub const MIN_OBJECT_HEIGHT_M: f64 = 1.0;
+/// A face with less than half of this area, as seen from above, is vertical.
+const MIN_DOUBLED_AREA: f64 = 1e-9;
+
+/// The corners of a triangle.
+pub type Face = [DVec3; 3];
+
+/// One feature of a vector layer, or one copy of a model.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum ObjectId {
+    Feature { layer_index: usize, row: u32 },
+    ModelCopy(usize),
+}
 
 pub struct BuildingHeights {
     site: Arc<Site>,
     /// Each copy of a model, with its transform to the scene.
     models: Vec<(Arc<InstanceGroup>, DAffine3)>,
+    /// The faces of each of these objects that are inside its box raise no heights.
+    left_out: Vec<(ObjectId, Aabb)>,
 }
 
 /// Everything that decides where the roofs are, apart from the terrain.
@@ -72,7 +91,7 @@ impl BuildingHeights {
             let transforms = model.copy_transforms(entry, site, |point| site.probe(point).ok()?);
             models.extend(transforms.into_iter().flatten().map(|transform| (model.group.clone(), transform)));
         }
-        Ok(Self { site: site.clone(), models })
+        Ok(Self { site: site.clone(), models, left_out: Vec::new() })
     }
 
     /// The instance groups that may overlap `area`, each with its transform to the scene. They include trees.
@@ -85,53 +104,124 @@ impl BuildingHeights {
         Ok(groups)
     }
 
+    /// Leaves out the objects at which these points stand, in place of those that were left out before.
+    pub fn leave_out_objects_at(&mut self, points: &[DVec2]) -> Result<()> {
+        // A read error is ignored here, because the analysis reports it when it reads the DEM's blocks.
+        let ground_m = |point| self.site.probe(point).ok().flatten().unwrap_or(f64::NAN);
+        let mut left_out = Vec::new();
+        for &point in points {
+            let mut objects: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            let around = Rect::bounding([point]).grown(TOLERANCE_M);
+            self.for_each_face(around, |_| true, |id, face| objects.entry(id).or_default().push(face))?;
+            let own_bounds = |(id, faces): (_, Vec<_>)| Some((id, own_object::bounds_at(point, &faces, ground_m)?));
+            left_out.extend(objects.into_iter().filter_map(own_bounds));
+        }
+        self.left_out = left_out;
+        Ok(())
+    }
+
+    /// The areas of the scene in which objects are left out.
+    pub fn left_out_areas(&self) -> Vec<Rect> {
+        self.left_out.iter().map(|&(_, bounds)| plan_of(bounds).grown(TOLERANCE_M)).collect()
+    }
+
     /// Raises the height at each of `points` to the highest face above it. A void stays a void.
     pub fn raise_heights(&self, heights: &mut [f32], points: PointGrid) -> Result<()> {
         let grid = self.site.grid;
         let area = grid.rect_to_scene(points.rect());
         let to_block =
             |in_scene: DVec3| ((grid.to_grid(in_scene.truncate()) - points.origin) / points.step).extend(in_scene.z);
-        for (group, scene_from_group) in self.groups_in(area)? {
-            for instance in group.instances.iter().filter(|instance| instance.is_solid()) {
-                let to_scene = |in_mesh: glam::Vec3| {
-                    scene_from_group.transform_point3(instance.group_from_mesh.transform_point3(in_mesh).into())
-                };
-                let corners = instance.mesh.hierarchy.bounds().corners();
-                if Rect::bounding(corners.map(|corner| to_scene(corner.as_vec3()).truncate())).overlaps(area) {
-                    instance
-                        .mesh
-                        .faces()
-                        .for_each(|face| rasterize_triangle(face.map(to_scene).map(to_block), heights, points.side));
+        self.for_each_face(
+            area,
+            |instance_bounds| instance_bounds.overlaps(area),
+            |id, face| {
+                if !self.is_left_out(id, face) {
+                    rasterize_triangle(face.map(to_block), heights, points.side);
                 }
+            },
+        )
+    }
+
+    fn is_left_out(&self, id: ObjectId, face: Face) -> bool {
+        let is_inside =
+            |bounds: &Aabb, corner: &DVec3| corner.clamp(bounds.min, bounds.max).distance(*corner) <= TOLERANCE_M;
+        self.left_out.iter().any(|(own, bounds)| *own == id && face.iter().all(|corner| is_inside(bounds, corner)))
+    }
+
+    /// Visits the faces, in scene coordinates, of the objects that may overlap `area`. Skips each instance whose bounds
+    /// are not `is_wanted`.
+    fn for_each_face(
+        &self,
+        area: Rect,
+        is_wanted: impl Fn(Rect) -> bool,
+        mut visit: impl FnMut(ObjectId, Face),
+    ) -> Result<()> {
+        let mut visit_group =
+            |group: &InstanceGroup, scene_from_group: DAffine3, id_of_row: &dyn Fn(u32) -> ObjectId| {
+                for Instance { mesh, group_from_mesh, row, .. } in
+                    group.instances.iter().filter(|instance| instance.is_solid())
+                {
+                    let to_scene = |in_mesh: glam::Vec3| {
+                        scene_from_group.transform_point3(group_from_mesh.transform_point3(in_mesh).into())
+                    };
+                    let corners = mesh.hierarchy.bounds().corners();
+                    if is_wanted(Rect::bounding(corners.map(|corner| to_scene(corner.as_vec3()).truncate()))) {
+                        for (face, &[first_vertex, ..]) in mesh.faces().zip(&mesh.triangles) {
+                            visit(id_of_row(row + mesh.vertices[first_vertex as usize].row), face.map(to_scene));
+                        }
+                    }
+                }
+            };
+        for (copy, (group, scene_from_group)) in self.models.iter().enumerate() {
+            let corners = group.instances.first().map(|_| group.hierarchy.bounds().corners()).into_iter().flatten();
+            if Rect::bounding(corners.map(|corner| scene_from_group.transform_point3(corner).truncate())).overlaps(area)
+            {
+                visit_group(group, *scene_from_group, &|_| ObjectId::ModelCopy(copy));
+            }
+        }
+        for (layer_index, layer) in self.site.vectors.iter().enumerate() {
+            if let Some(solids) = layer.solids_in(area)? {
+                let scene_from_group = DAffine3::from_translation(solids.origin.extend(0.0));
+                visit_group(&solids.group, scene_from_group, &|row| ObjectId::Feature { layer_index, row });
             }
         }
         Ok(())
     }
 }
 
-/// Raises the heights under a triangle to its surface. The triangle's x and y are in samples of the `side` by `side`
-/// block.
-fn rasterize_triangle([a, b, c]: [DVec3; 3], heights: &mut [f32], side: usize) {
+/// The height that a target stands on, if heights are measured from the ground.
+pub fn target_base_m(surface_m: f64, ground_m: f64) -> f64 {
+    if surface_m - ground_m < MIN_OBJECT_HEIGHT_M { surface_m } else { ground_m }
+}
+
+/// The height of a face above or below a point. `None` if the face is vertical, or does not cover the point.
+pub fn face_height_at([a, b, c]: Face, point: DVec2) -> Option<f64> {
     let ab = (b - a).truncate();
     let ac = (c - a).truncate();
+    let from_a = point - a.truncate();
     let doubled_area = ab.perp_dot(ac);
-    if doubled_area.abs() < 1e-9 {
+    // Barycentric coordinates.
+    let u = from_a.perp_dot(ac) / doubled_area;
+    let v = ab.perp_dot(from_a) / doubled_area;
+    let is_covered = doubled_area.abs() >= MIN_DOUBLED_AREA && u.min(v).min(1.0 - u - v) >= -1e-6;
+    is_covered.then(|| a.z + u * (b.z - a.z) + v * (c.z - a.z))
+}
+
+/// Raises the heights under a triangle to its surface. The triangle's x and y are in samples of the `side` by `side`
+/// block.
+fn rasterize_triangle(face: Face, heights: &mut [f32], side: usize) {
+    let [a, b, c] = face.map(DVec3::truncate);
+    if (b - a).perp_dot(c - a).abs() < MIN_DOUBLED_AREA {
         return;
     }
-    let bounds = Rect::bounding([a, b, c].map(DVec3::truncate));
+    let bounds = Rect::bounding([a, b, c]);
     let first = bounds.min.ceil().max(DVec2::ZERO);
     let last = bounds.max.floor().min(DVec2::splat(side as f64 - 1.0));
     for y in first.y as i64..=last.y as i64 {
         for x in first.x as i64..=last.x as i64 {
-            let from_a = DVec2::new(x as f64, y as f64) - a.truncate();
-            // Barycentric coordinates.
-            let u = from_a.perp_dot(ac) / doubled_area;
-            let v = ab.perp_dot(from_a) / doubled_area;
-            let roof = (a.z + u * (b.z - a.z) + v * (c.z - a.z)) as f32;
             let height = &mut heights[y as usize * side + x as usize];
-            if u.min(v).min(1.0 - u - v) >= -1e-6 && roof > *height {
-                *height = roof;
-            }
+            let roof = face_height_at(face, DVec2::new(x as f64, y as f64)).map(|roof| roof as f32);
+            *height = roof.filter(|roof| *roof > *height).unwrap_or(*height);
         }
     }
 }

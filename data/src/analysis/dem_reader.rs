@@ -8,11 +8,11 @@ use glam::{DVec2, IVec2, UVec2};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::buildings::BuildingHeights;
+use super::buildings::{BuildingHeights, OwnObject};
 use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of};
 use super::{Analysis, analysis_error};
 use crate::driver::PixelWindow;
-use crate::pyramid::{PyramidInput, Sources};
+use crate::pyramid::{PointGrid, PyramidInput, Sources};
 use crate::site::{ElevationStatus, LoadedLayers, OpenLayer, Site};
 use crate::source::{Mosaic, Patch, ProjectedRaster};
 
@@ -27,6 +27,8 @@ pub struct DemReader {
     pub name: String,
     sources: Sources,
     buildings: Option<BuildingHeights>,
+    /// The same DEMs without buildings, if the item measures its heights from the ground under them.
+    ground: Option<Box<Self>>,
     block_cache: Option<Mutex<FxHashMap<IVec2, Arc<Vec<f32>>>>>,
 }
 
@@ -45,6 +47,9 @@ impl DemReader {
         if analysis.item.tool.includes_buildings() {
             reader.buildings = Some(BuildingHeights::new(site, analysis.document, analysis.progress)?);
             reader.name += ", with buildings";
+        }
+        if analysis.item.measures_under_buildings() {
+            reader.ground = Some(Box::new(Self::without_buildings(analysis.loaded, site, area)));
         }
         Ok(reader)
     }
@@ -85,7 +90,7 @@ impl DemReader {
         let cell_m = (cell_sizes_m.fold(f64::INFINITY, f64::min) * 100.0).round() / 100.0;
         let name =
             if names.is_empty() { "no DEM".into() } else { format!("{}, {cell_m} m cells", names.join(" and ")) };
-        Self { sample_grid, name, sources, buildings: None, block_cache: None }
+        Self { sample_grid, name, sources, buildings: None, ground: None, block_cache: None }
     }
 
     /// Fails if the area has too many samples. An analysis that reads the whole area must call this.
@@ -96,7 +101,48 @@ impl DemReader {
 
     /// Turns on the block cache, for analyses that read the same blocks repeatedly.
     pub fn with_cache(self) -> Self {
-        Self { block_cache: Some(Mutex::default()), ..self }
+        let ground = self.ground.map(|ground| Box::new(ground.with_cache()));
+        Self { block_cache: Some(Mutex::default()), ground, ..self }
+    }
+
+    /// The reader of the bare ground, if this one has buildings and heights are measured from the ground under them.
+    pub fn ground(&self) -> Option<&Self> {
+        self.ground.as_deref()
+    }
+
+    /// The reader of the surface that an observer's height is measured from.
+    pub fn base(&self) -> &Self {
+        self.ground().unwrap_or(self)
+    }
+
+    /// For each of `points`, the buildings and models at which it stands. There are none if heights are measured
+    /// from roofs.
+    pub fn objects_at(&self, points: &[DVec2]) -> Result<Vec<Vec<OwnObject>>> {
+        let buildings = self.buildings.as_ref().filter(|_| self.ground.is_some());
+        points.iter().map(|&point| buildings.map_or(Ok(Vec::new()), |buildings| buildings.objects_at(point))).collect()
+    }
+
+    /// Leaves these objects out of the heights, in place of those that were left out before.
+    pub fn leave_out(&mut self, objects: Vec<OwnObject>) {
+        let Some(buildings) = &mut self.buildings else { return };
+        if let Some(cache) = &mut self.block_cache {
+            cache.get_mut().retain(|&block, _| {
+                let block_area = self.sample_grid.grid.rect_to_scene(self.sample_grid.block_points(block, 0).rect());
+                !buildings.left_out.iter().chain(&objects).any(|object| object.area().overlaps(block_area))
+            });
+        }
+        buildings.left_out = objects;
+    }
+
+    /// The height of the highest face that is exactly above a point, or else `ground_m`. Unlike a height that is
+    /// interpolated between samples, it does not rise towards a wall near by.
+    pub fn exact_surface_height(&self, in_scene: DVec2, ground_m: f64) -> Result<f64> {
+        let mut roof_m = [f32::NEG_INFINITY];
+        if let Some(buildings) = &self.buildings {
+            let point = PointGrid { origin: self.sample_grid.grid.to_grid(in_scene), step: 1.0, side: 1 };
+            buildings.raise_heights(&mut roof_m, point)?;
+        }
+        Ok(if f64::from(roof_m[0]) > ground_m { roof_m[0].into() } else { ground_m })
     }
 
     /// Reads a block's heights, with `border` more samples on every side, bypassing the cache. A height is NaN in a

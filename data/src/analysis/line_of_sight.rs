@@ -4,9 +4,10 @@ use escarp_core::{EARTH_RADIUS_M, Result};
 use escarp_scene::{Quantity, SightOptions};
 use glam::DVec3;
 
+use super::buildings::target_base_m;
 use super::dem_reader::DemReader;
 use super::profile::{Station, sample_stations};
-use super::{Analysis, AnalysisResult, analysis_error};
+use super::{Analysis, AnalysisResult, OWN_OBJECT_REMARK, analysis_error};
 
 const STATIONS_PER_CELL: f64 = 4.0;
 
@@ -69,10 +70,16 @@ pub fn curvature_drop_per_m2(options: &SightOptions) -> f64 {
 
 /// Tests the line of sight from the item's first point to its second.
 pub fn compute(analysis: Analysis, options: &SightOptions) -> Result<AnalysisResult> {
-    let dem = DemReader::new(analysis, analysis.bounds())?;
+    let mut dem = DemReader::new(analysis, analysis.bounds())?;
     let points = &analysis.item.points;
-    let eye_m = analysis.required_height(&dem, points[0], "the observer")? + options.observer_m;
+    let own_objects = dem.objects_at(points)?.concat();
+    let has_own_object = !own_objects.is_empty();
+    dem.leave_out(own_objects);
+    let eye_m = analysis.required_height(dem.base(), points[0], "the observer")? + options.observer_m;
     let mut stations = sample_stations(&dem, points, dem.sample_grid.cell_m() / STATIONS_PER_CELL, analysis.progress)?;
+    if dem.ground().is_some() {
+        stand_ends_on_ground(&dem, &mut stations)?;
+    }
     // Next to a void, the sampler extends the nearest height. That would make a false step, which hides the terrain
     // behind it, so those stations become unknown.
     let mut sampler = dem.sampler();
@@ -124,7 +131,26 @@ pub fn compute(analysis: Analysis, options: &SightOptions) -> Result<AnalysisRes
             .with_statistic("blocked_m", "Blocked after", Quantity::Distance, sightline.clear_share * target.along_m)
             .with_statistic("needed_m", "Target seen if", Quantity::Height, needed_m);
     }
-    let result =
-        result.with_remark_if(verdict == Visibility::Unknown, "the line crosses a void or the edge of the DEM");
+    let result = result
+        .with_remark_if(verdict == Visibility::Unknown, "the line crosses a void or the edge of the DEM")
+        .with_remark_if(has_own_object, OWN_OBJECT_REMARK)
+        .with_remark(analysis.roof_remark(&dem)?);
     Ok(AnalysisResult { section: stations, sightline: Some(sightline), ..result })
+}
+
+/// Puts the first and the last station on the ground. The stations near them get exact heights, because interpolating
+/// between samples makes a wall into a slope, which would bury an end that stands beside the wall.
+fn stand_ends_on_ground(dem: &DemReader, stations: &mut [Station]) -> Result<()> {
+    let length_m = stations.last().map_or(0.0, |last| last.along_m);
+    let cell_diagonal_m = dem.sample_grid.cell_m() * std::f64::consts::SQRT_2;
+    let mut ground = dem.base().sampler();
+    for station in stations {
+        let to_nearer_end_m = station.along_m.min(length_m - station.along_m);
+        if to_nearer_end_m <= cell_diagonal_m {
+            let ground_m = ground.height(station.at)?;
+            let surface_m = dem.exact_surface_height(station.at, ground_m)?;
+            station.height_m = if to_nearer_end_m == 0.0 { target_base_m(surface_m, ground_m) } else { surface_m };
+        }
+    }
+    Ok(())
 }

@@ -13,6 +13,7 @@ pub mod export;
 mod flood;
 mod line_of_sight;
 mod overlay;
+mod own_object;
 mod polygon;
 mod profile;
 mod result;
@@ -23,6 +24,7 @@ mod sun_hours;
 mod sweep;
 mod tin;
 mod viewshed;
+mod viewshed_reach;
 mod viewshed_sector;
 
 use std::sync::Arc;
@@ -31,7 +33,7 @@ pub(crate) use buildings::BuildingHeights;
 pub use classification::{Classification, ColorClass};
 use dem_reader::DemReader;
 use escarp_core::{CacheKey, Error, Progress, PyramidId, Rect, Result};
-use escarp_scene::{Document, Item, TerrainAttribute, Tool, Units};
+use escarp_scene::{Document, Item, Quantity, TerrainAttribute, Tool, Units};
 use escarp_tiles::TileSource;
 use glam::DVec2;
 pub use line_of_sight::{Sightline, Visibility};
@@ -55,7 +57,7 @@ pub struct Analysis<'a> {
     pub document: &'a Document,
     pub loaded: &'a LoadedLayers,
     pub progress: &'a Progress,
-    /// The units of the lengths that error messages quote. Results are always metric.
+    /// The units of the lengths that remarks and error messages quote. Statistics are always metric.
     pub units: Units,
 }
 
@@ -78,7 +80,7 @@ impl<'a> Analysis<'a> {
         Self { item, document, loaded, progress, units: Units::Metric }
     }
 
-    /// Sets the units of the lengths that error messages quote.
+    /// Sets the units of the lengths that remarks and error messages quote.
     pub fn with_units(self, units: Units) -> Self {
         Self { units, ..self }
     }
@@ -165,7 +167,25 @@ impl<'a> Analysis<'a> {
         }
         Ok(height_m)
     }
+
+    /// A remark on the highest roof that one of the item's points stands on, if heights are measured from roofs.
+    fn roof_remark(self, dem: &DemReader) -> Result<Option<String>> {
+        if !self.item.tool.includes_buildings() || self.item.measures_under_buildings() {
+            return Ok(None);
+        }
+        let ground = DemReader::without_buildings(self.loaded, self.site()?, self.bounds());
+        let mut highest_m = 0.0;
+        for &point in &self.item.points {
+            highest_m = (dem.sampler().height(point)? - ground.sampler().height(point)?).max(highest_m);
+        }
+        let height = self.units.format(Quantity::Height, highest_m);
+        let remark = format!("heights are measured from roofs, which raises a point by {height}");
+        Ok((highest_m >= buildings::MIN_OBJECT_HEIGHT_M).then_some(remark))
+    }
 }
+
+/// The remark on a result in which a building or a model was left out.
+const OWN_OBJECT_REMARK: &str = "a building or a model does not hide the observer or the target that stands at it";
 
 fn analysis_error(cause: impl Into<String>) -> Error {
     Error::Analysis(cause.into())

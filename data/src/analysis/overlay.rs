@@ -11,6 +11,7 @@ use glam::{DVec2, DVec3};
 use super::contours::ContourPainter;
 use super::polygon::{GridPolygon, PolygonFill};
 use super::result_raster::ClassifiedRaster;
+use super::viewshed_reach::circle_arcs;
 use super::{AnalysisResult, Classification, Sightline, Station, Visibility};
 use crate::site::Site;
 use crate::vector::{OverlayPainter, PaintPyramid};
@@ -88,8 +89,12 @@ impl ItemOverlayBuilder<'_> {
                 self.add_pole(first, *height_m, color);
                 self.add_label(first.extend(*height_m), &item.name, true);
             }
-            Tool::Viewshed { sighting, .. } => {
-                item.points.iter().for_each(|&point| self.add_pole(point, sighting.observer_m, [255; 3]))
+            Tool::Viewshed { sighting, radius_m } => {
+                item.points.iter().for_each(|&point| self.add_pole(point, sighting.observer_m, [255; 3]));
+                // A count drops at each observer's radius, which would otherwise look like the edge of a hidden area.
+                if item.points.len() > 1 {
+                    item.points.iter().for_each(|&point| self.add_dashed_circle(point, *radius_m));
+                }
             }
             Tool::Point | Tool::Flood { .. } | Tool::SunHours { .. } => {
                 self.add_pole(first, 0.0, color);
@@ -146,6 +151,13 @@ impl ItemOverlayBuilder<'_> {
 
     fn add_draped_line(&mut self, points: &[DVec2], color: [u8; 3]) {
         self.add_line(&points.iter().map(|point| point.extend(f64::NAN)).collect::<Vec<_>>(), color, false, 0.0);
+    }
+
+    fn add_dashed_circle(&mut self, center: DVec2, radius_m: f64) {
+        for arc in circle_arcs(self.grid.rect_to_scene(self.grid.rect()), center, radius_m) {
+            let draped: Vec<_> = arc.iter().map(|point| point.extend(f64::NAN)).collect();
+            self.add_line(&draped, [255; 3], false, DASH_PX);
+        }
     }
 
     /// Adds a vertical line from the terrain, with a dot at its top.

@@ -63,6 +63,11 @@ impl AnalysisResult {
         self
     }
 
+    pub(super) fn with_remark(mut self, remark: Option<String>) -> Self {
+        self.remarks.extend(remark);
+        self
+    }
+
     pub(super) fn with_raster(self, raster: ResultRaster) -> Self {
         Self { map: Some(Arc::new(raster)), ..self }
     }

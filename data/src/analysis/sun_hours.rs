@@ -160,7 +160,7 @@ impl SunHoursArea<'_> {
                 let count = |((index, &height), shadow): ((i32, &f32), f32)| match height {
                     _ if distance_squared(line.first + index) > self.radius * self.radius => OUTSIDE,
                     _ if height.is_nan() => UNKNOWN,
-                    _ => u8::from(fall_m > 0.0 && height >= shadow),
+                    _ => u8::from(fall_m > 0.0 && height >= shadow && line.cover_m(index as usize) == 0.0),
                 };
                 counts.clear();
                 counts.extend((0..).zip(&heights).zip(interpolate_along(&shadows, -offset, 1.0)).map(count));

@@ -2,9 +2,12 @@
 //!
 //! A sweep advances *along* one axis (0 is x, 1 is y), and each of its scan lines runs *across* it, on the other axis.
 
+use std::ops::Range;
+
 use escarp_core::{Progress, Result};
 use glam::IVec2;
 
+use super::buildings::target_base_m;
 use super::dem_reader::DemReader;
 use super::sample_grid::BLOCK_SIDE;
 
@@ -16,9 +19,18 @@ pub struct ScanLine<'a> {
     /// The coordinate of the line's first sample on the other axis.
     pub first: i32,
     pub heights: &'a [f32],
+    /// The heights without buildings, if the reader [has them](DemReader::ground).
+    pub ground: Option<&'a [f32]>,
 }
 
 impl ScanLine<'_> {
+    /// How far the surface at a sample is above the height that a target stands on. It is zero except under buildings,
+    /// when heights are measured from the ground.
+    pub fn cover_m(&self, index: usize) -> f32 {
+        let surface_m = f64::from(self.heights[index]);
+        self.ground.map_or(0.0, |ground| (surface_m - target_base_m(surface_m, ground[index].into())) as f32)
+    }
+
     /// The sample coordinates of the line's sample at `across`, in a sweep along `axis`.
     pub fn sample_at(&self, axis: usize, across: i32) -> IVec2 {
         sample_coords(axis, self.along, across)
@@ -66,6 +78,7 @@ pub fn sweep(
     let sample_grid = dem.sample_grid;
     let side = BLOCK_SIDE as usize;
     let mut strip = Vec::new();
+    let mut ground_strip = Vec::new();
     let clipped_span = |along: i32| {
         let [first, last] = span(along);
         let first = (first.floor() as i32).max(sample_grid.first[1 - axis]);
@@ -80,24 +93,41 @@ pub fn sweep(
         let Some(blocks) = strip_span.map(|(first, last)| first / BLOCK_SIDE..last / BLOCK_SIDE + 1) else { continue };
         let origin = blocks.start * BLOCK_SIDE;
         let width = blocks.len() * side;
-        strip.resize(width * side, f32::NAN);
-        for (block_index, across) in blocks.enumerate() {
-            progress.check()?;
-            let block = dem.block(sample_coords(axis, strip_positions[0] / BLOCK_SIDE, across))?;
-            for (line_index, line) in strip.chunks_exact_mut(width).enumerate() {
-                let part = &mut line[block_index * side..][..side];
-                match axis {
-                    0 => part
-                        .iter_mut()
-                        .zip(block.chunks_exact(side))
-                        .for_each(|(height, row)| *height = row[line_index]),
-                    _ => part.copy_from_slice(&block[line_index * side..][..side]),
-                }
-            }
+        let block_along = strip_positions[0] / BLOCK_SIDE;
+        read_strip(dem, axis, block_along, blocks.clone(), progress, &mut strip)?;
+        if let Some(ground) = dem.ground() {
+            read_strip(ground, axis, block_along, blocks, progress, &mut ground_strip)?;
         }
         for (along, (first, last)) in lines {
-            let line = &strip[(along % BLOCK_SIDE) as usize * width..];
-            visit(ScanLine { along, first, heights: &line[(first - origin) as usize..=(last - origin) as usize] });
+            let line_start = (along % BLOCK_SIDE) as usize * width;
+            let samples = line_start + (first - origin) as usize..=line_start + (last - origin) as usize;
+            visit(ScanLine { along, first, heights: &strip[samples.clone()], ground: ground_strip.get(samples) });
+        }
+    }
+    Ok(())
+}
+
+/// Fills `strip` with a row or a column of blocks, one scan line after another.
+fn read_strip(
+    dem: &DemReader,
+    axis: usize,
+    block_along: i32,
+    blocks_across: Range<i32>,
+    progress: &Progress,
+    strip: &mut Vec<f32>,
+) -> Result<()> {
+    let side = BLOCK_SIDE as usize;
+    let width = blocks_across.len() * side;
+    strip.resize(width * side, f32::NAN);
+    for (block_index, across) in blocks_across.enumerate() {
+        progress.check()?;
+        let block = dem.block(sample_coords(axis, block_along, across))?;
+        for (line_index, line) in strip.chunks_exact_mut(width).enumerate() {
+            let part = &mut line[block_index * side..][..side];
+            match axis {
+                0 => part.iter_mut().zip(block.chunks_exact(side)).for_each(|(height, row)| *height = row[line_index]),
+                _ => part.copy_from_slice(&block[line_index * side..][..side]),
+            }
         }
     }
     Ok(())

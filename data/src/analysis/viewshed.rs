@@ -10,7 +10,7 @@ use super::line_of_sight::curvature_drop_per_m2;
 use super::sample_grid::{block_of, index_in_block};
 use super::sweep::sweep;
 use super::viewshed_sector::{Observer, ViewshedSector};
-use super::{Analysis, AnalysisResult, ResultRaster, analysis_error};
+use super::{Analysis, AnalysisResult, OWN_OBJECT_REMARK, ResultRaster, analysis_error, viewshed_reach};
 
 /// The largest radius that is accepted, in cells.
 const MAX_RADIUS_CELLS: f64 = 8192.0;
@@ -27,7 +27,7 @@ pub fn compute(analysis: Analysis, radius_m: f64, options: &SightOptions) -> Res
     let sample_grid = dem.sample_grid;
     let mut observers = Vec::new();
     for &point in points {
-        let height_m = (analysis.required_height(&dem, point, "the observer")? + options.observer_m) as f32;
+        let height_m = (analysis.required_height(dem.base(), point, "the observer")? + options.observer_m) as f32;
         let farthest_m = site.extent().corners().map(|corner| corner.distance(point)).into_iter().fold(0.0, f64::max);
         let radius = radius_m.min(farthest_m + sample_grid.cell_m()) / sample_grid.cell_m();
         if radius > MAX_RADIUS_CELLS {
@@ -54,7 +54,12 @@ pub fn compute(analysis: Analysis, radius_m: f64, options: &SightOptions) -> Res
     };
     analysis.progress.begin(observers.iter().map(line_count).sum());
     let mut seen_by = CountGrid::default();
-    for observer in observers {
+    let own_objects = dem.objects_at(points)?;
+    let has_own_object = own_objects.iter().any(|objects| !objects.is_empty());
+    // As heights, the blades of each observer's turbine would be a wall in front of the other observers.
+    let open_structures = || own_objects.iter().flatten().filter(|object| object.is_open);
+    for (observer, own) in observers.iter().zip(&own_objects) {
+        dem.leave_out(own.iter().chain(open_structures()).copied().collect());
         let compute_sector = |&(axis, sign)| observer.compute_sector(&dem, axis, sign, analysis.progress);
         for visible in sectors.par_iter().map(compute_sector).collect::<Result<Vec<_>>>()? {
             seen_by.add(visible);
@@ -67,9 +72,26 @@ pub fn compute(analysis: Analysis, radius_m: f64, options: &SightOptions) -> Res
     if points.len() > 1 {
         result = result.with_statistic("by_all_m2", "Seen by all", Quantity::Area, area_by_count_m2[points.len()]);
     }
+    result = result.with_statistic("hidden_m2", "Hidden", Quantity::Area, area_by_count_m2[0]).with_statistic(
+        "unknown_m2",
+        "Unknown",
+        Quantity::Area,
+        area_by_count_m2[usize::from(UNKNOWN)],
+    );
+    let partly_counted_m2 = viewshed_reach::partly_reached_samples(&observers, sample_grid) * sample_grid.cell_m2();
+    if points.len() > 1 {
+        result = result.with_statistic("partial_m2", "Partly counted", Quantity::Area, partly_counted_m2);
+    }
+    let radius = analysis.units.format(Quantity::Distance, radius_m);
+    let is_limited = points.iter().any(|&point| viewshed_reach::leaves_out_terrain(site.extent(), point, radius_m));
+    let radius_remark = match partly_counted_m2 > 0.0 {
+        true => format!("the radius of {radius} cuts the count short: some cells are beyond it for some observers"),
+        false => format!("the ground beyond the radius of {radius} is left out"),
+    };
     Ok(result
-        .with_statistic("hidden_m2", "Hidden", Quantity::Area, area_by_count_m2[0])
-        .with_statistic("unknown_m2", "Unknown", Quantity::Area, area_by_count_m2[usize::from(UNKNOWN)])
+        .with_remark_if(is_limited, &radius_remark)
+        .with_remark_if(has_own_object, OWN_OBJECT_REMARK)
+        .with_remark(analysis.roof_remark(&dem)?)
         .with_remark_if(
             site.extent().union(area) != site.extent(),
             "the radius reaches past the edge, where all is unknown",

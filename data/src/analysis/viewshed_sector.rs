@@ -55,6 +55,9 @@ pub struct ViewshedSector<'a> {
     any_crossed_void: bool,
     /// The slope from the eye to each sample of the current scan line.
     slopes: Vec<f32>,
+    /// The slope to what the target at each sample stands on, if heights are measured from the ground under buildings.
+    /// It is below any horizon where the target is inside a building.
+    base_slopes: Option<Vec<f32>>,
     /// Whether the current scan line has any void.
     line_has_voids: bool,
     /// Where the first ray crosses the current scan line, as a fractional sample index.
@@ -73,6 +76,7 @@ impl<'a> ViewshedSector<'a> {
             crossed_void: vec![false; ray_count],
             any_crossed_void: false,
             slopes: Vec::new(),
+            base_slopes: None,
             line_has_voids: false,
             first_ray: 0.0,
             ray_spacing: 1.0,
@@ -97,6 +101,11 @@ impl<'a> ViewshedSector<'a> {
         };
         self.slopes.clear();
         self.slopes.extend(line.heights.iter().enumerate().map(slope));
+        let base_slope = |(index, slope): (usize, &f32)| match line.cover_m(index) {
+            cover_m if cover_m > observer.target_m => f32::NEG_INFINITY,
+            cover_m => slope - cover_m * inverse_distance,
+        };
+        self.base_slopes = line.ground.map(|_| self.slopes.iter().enumerate().map(base_slope).collect());
         self.line_has_voids = self.slopes.iter().fold(false, |any, slope| any | slope.is_nan());
         self.first_ray = middle - distance;
         self.ray_spacing = distance / (self.horizons.len() / 2) as f64;
@@ -127,7 +136,7 @@ impl<'a> ViewshedSector<'a> {
     fn test_visibility(&self, samples: Range<usize>, slope_offset: f32, counts: &mut [u8]) {
         let from_ray = self.ray_at(samples.start as f64);
         let to_ray = self.ray_at((samples.end - 1) as f64);
-        let slopes = &self.slopes[samples.clone()];
+        let slopes = &self.base_slopes.as_ref().unwrap_or(&self.slopes)[samples.clone()];
         let rays = enclosing_indices(from_ray, to_ray, self.horizons.len());
         if !self.line_has_voids && max_of(slopes) + slope_offset < min_of(&self.horizons[rays]) {
             return counts.fill(0);

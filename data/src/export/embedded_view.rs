@@ -80,6 +80,13 @@ impl EmbeddedView {
         })
     }
 
+    /// Records the field of view that the focal length gives an image of `size` pixels. A reader that knows no focal
+    /// length then shows the same view.
+    pub fn for_image_size(mut self, size: UVec2) -> Self {
+        self.lens.fov = self.lens.vertical_fov(size);
+        self
+    }
+
     /// The XMP packet. If `panorama` gives the image's size, the packet has the tags that panorama viewers look for.
     pub fn xmp(&self, panorama: Option<UVec2>) -> String {
         xmp::packet(&self.to_json(), self.pose.heading - self.frame.true_north, panorama)

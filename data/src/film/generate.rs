@@ -121,7 +121,7 @@ pub fn orbit_around(start: CameraPose, center: ScenePos<DVec2>, secs: f64, fov: 
 /// A path that passes through the saved views in order. Orthographic views are skipped.
 pub fn tour_views(views: &[SavedView]) -> CameraPath {
     let keyframe = |(index, view): (u32, &SavedView)| {
-        PathKeyframe::new(f64::from(index) * SECS_PER_SAVED_VIEW, view.lens.fov, view.pose)
+        PathKeyframe::with_lens(f64::from(index) * SECS_PER_SAVED_VIEW, &view.lens, view.pose)
     };
     path_of((0..).zip(views.iter().filter(|view| !view.lens.orthographic)).map(keyframe))
 }

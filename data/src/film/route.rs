@@ -55,6 +55,7 @@ impl FilmPose {
     pub fn apply_to_view(&self, view: &mut ViewState) {
         view.pose = Some(self.camera);
         view.lens.fov = self.fov;
+        view.lens.focal_length_mm = None;
         view.lens.orthographic = false;
     }
 
@@ -69,6 +70,7 @@ impl FilmPose {
 
 impl Route {
     /// Builds the route along a camera path. This reads terrain heights from the source files, so it can be slow.
+    /// It reads no focal lengths, so the path should come from [`CameraPath::for_frame_size`].
     pub fn along(path: &CameraPath, site: &Site, progress: &Progress) -> Result<Self> {
         let terrain_height = |point: DVec3| progress.check().and_then(|()| site.probe(point.truncate()));
         Self::with_terrain(path, site.frame.place, site.grid.cell_m, terrain_height)

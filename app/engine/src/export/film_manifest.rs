@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use escarp_core::location::is_url;
 use escarp_core::{CacheKey, LayerId};
 use escarp_scene::{
-    CameraPath, DebugView, Document, FrustumTangents, Item, ItemId, KeyframeId, LayerEntry, Look, MachineSettings,
-    PathKeyframe, Sun, Tool, Units, ViewState,
+    CameraPath, DebugView, Document, FrustumTangents, HeightsFrom, Item, ItemId, KeyframeId, LayerEntry, Look,
+    MachineSettings, PathKeyframe, Sun, Tool, Units, ViewState,
 };
 use glam::UVec2;
 use serde::Serialize;
@@ -105,6 +105,10 @@ impl<'a> PortableDocument<'a> {
         let mut items = document.items.clone();
         for item in &mut items {
             item.id = ItemId::default();
+            item.mast = None;
+            if !item.tool.includes_buildings() {
+                item.heights_from = HeightsFrom::default();
+            }
             if let Tool::CutFill { against, .. } = &mut item.tool {
                 *against = against.map(position_of);
             }

@@ -83,14 +83,15 @@ struct KeyframeJson<'a> {
     sun: Option<&'a Sun>,
 }
 
-/// `None` if release 0.1 could not have rendered the film: it has roll, an off-axis frustum or a newer kind of layer.
+/// `None` if release 0.1 could not have rendered the film: it has roll, a focal length, an off-axis frustum, a newer
+/// kind of layer, or heights that are measured from the ground under buildings.
 pub fn fingerprint(
     document: &Document,
     view: &ViewState,
     machine: MachineSettings,
     video: &VideoOptions,
 ) -> Option<String> {
-    if view.lens.off_axis.is_some() {
+    if view.lens.off_axis.is_some() || document.items.iter().any(Item::measures_under_buildings) {
         return None;
     }
     let path = &document.camera_path;
@@ -147,7 +148,12 @@ fn item_json<'a>(item: &'a Item, document: &Document) -> ItemJson<'a> {
 
 fn keyframe_json(keyframe: &PathKeyframe) -> Option<KeyframeJson<'_>> {
     let PathKeyframe { secs, fov, pose, ref sun, .. } = *keyframe;
-    (pose.roll == 0.0).then(|| KeyframeJson { secs, fov, camera: pose.without_roll(), sun: sun.as_ref() })
+    (pose.roll == 0.0 && keyframe.focal_length_mm.is_none()).then(|| KeyframeJson {
+        secs,
+        fov,
+        camera: pose.without_roll(),
+        sun: sun.as_ref(),
+    })
 }
 
 fn layer_name(id: Option<LayerId>, document: &Document) -> Option<String> {

@@ -150,7 +150,8 @@ fn complete_view(
 /// The writer of a composer's image, with its metadata. The composer must have placed its labels.
 fn image_writer(composer: &ImageComposer, format: Format) -> ImageWriter {
     let options = composer.options;
-    let mut embedded = EmbeddedView::capture(composer.render.document, composer.render.view);
+    let embedded = EmbeddedView::capture(composer.render.document, composer.render.view);
+    let mut embedded = embedded.map(|embedded| embedded.for_image_size(options.view_size()));
     if let Some(embedded) = &mut embedded {
         embedded.depth_m = composer.depth_scale().and_then(|scale| scale.range_m);
     }

@@ -13,9 +13,9 @@ use escarp_data::site::{LoadRequest, LoadedLayers, Site};
 use escarp_data::space::set_frame;
 use escarp_scene::{Document, ItemId, MachineSettings, SavedView, ViewState};
 use escarp_tiles::{HeightBounds, SiteContent};
-use glam::DVec2;
+use glam::{DVec2, UVec2};
 
-use super::ExportError;
+use super::{ExportError, VideoOptions};
 use crate::resolve_orthographic_height;
 
 /// What an [`Exporter`](super::Exporter) draws. [`Session::export_input`](crate::Session::export_input) makes one.
@@ -81,14 +81,19 @@ impl ExportInput {
         Ok(())
     }
 
-    /// Applies the camera and the sun that the document's film has at `secs`.
+    /// Applies the camera and the sun that the document's film has at `secs`, in frames of the default size.
     pub fn seek_film(&mut self, secs: f64, progress: &Progress) -> Result<()> {
-        self.route(progress)?.pose_at(secs).apply_to(&mut self.document, &mut self.view);
+        self.seek_film_of_size(secs, VideoOptions::default().image.size, progress)
+    }
+
+    /// Like [`Self::seek_film`], for frames of `size` pixels. Their shape decides what a focal length shows.
+    pub fn seek_film_of_size(&mut self, secs: f64, size: UVec2, progress: &Progress) -> Result<()> {
+        self.route(size, progress)?.pose_at(secs).apply_to(&mut self.document, &mut self.view);
         Ok(())
     }
 
-    pub(super) fn route(&self, progress: &Progress) -> Result<Route> {
-        Route::along(&self.document.camera_path, self.site()?, progress)
+    pub(super) fn route(&self, frame_size: UVec2, progress: &Progress) -> Result<Route> {
+        Route::along(&self.document.camera_path.for_frame_size(frame_size), self.site()?, progress)
     }
 
     /// Showing or hiding a DEM can change the coordinate frame. The document and the view's pose are then reprojected.

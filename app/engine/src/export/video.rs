@@ -42,7 +42,7 @@ impl Exporter {
     ) -> Result<usize, ExportError> {
         let _span = tracing::info_span!("export", path = %folder.display(), size = %video.image.size).entered();
         video.validate(false).map_err(ExportError::Options)?;
-        let route = self.input.route(progress)?;
+        let route = self.input.route(video.image.view_size(), progress)?;
         let numbers = self.frame_numbers(video, range)?;
         let frames = self.open_frame_folder(folder, video, false)?;
         self.render_missing_frames(video, &route, numbers, &frames, progress)
@@ -61,7 +61,7 @@ impl Exporter {
         let _span = tracing::info_span!("export", path = %path.display(), size = %video.image.size).entered();
         video.validate(true).map_err(ExportError::Options)?;
         ffmpeg::ensure_available()?;
-        let route = self.input.route(progress)?;
+        let route = self.input.route(video.image.view_size(), progress)?;
         let numbers = self.frame_numbers(video, range)?;
         if numbers.is_empty() {
             return Err(ExportError::Options("that part of the film has no frame; cut it into fewer".into()));

@@ -62,9 +62,12 @@ impl OpenedProject {
         let old_lens = self.project.view.lens;
         for assignment in assignments {
             assignment.apply(&mut self.project, kind_fields)?;
-            // The field of view replaces an off-axis frustum, which would otherwise override it.
-            if assignment.key() == "view.fov" {
-                self.project.view.lens.off_axis = None;
+            // Each of these keys clears the settings that would otherwise override it.
+            let lens = &mut self.project.view.lens;
+            match (assignment.key(), lens.focal_length_mm) {
+                ("view.fov", _) => lens.set_fov(lens.fov),
+                ("view.focal_length_mm", Some(focal_length_mm)) => lens.set_focal_length(focal_length_mm),
+                _ => {}
             }
         }
         let view = &mut self.project.view;

@@ -50,7 +50,7 @@ impl BenchArgs {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
         let mut opened = self.inputs.read_project()?;
-        self.camera.apply_fov(&mut opened.project.view)?;
+        self.camera.apply_lens(&mut opened.project.view)?;
         let mut harness = BenchHarness::new(Session::new(opened, Cache::of_user()), self.size)?;
         let adapter = harness.live.renderer.backend.name().to_owned();
         let mut report = BenchReport { adapter, size: self.size.into(), frames: self.frames, ..BenchReport::default() };

@@ -24,8 +24,9 @@ pub fn form(ui: &mut egui::Ui, settings: &mut ExportSettings, path: &CameraPath,
     image::appearance_rows(ui, &mut video.image, !*is_mp4, false);
     video.validate(*is_mp4)?;
     let count = video.frame_count(path);
+    let noun = if count == 1 { "frame" } else { "frames" };
     let summary =
-        format!("{count} frames, {duration_secs:.1} s. If it is stopped, the same export goes on from there.");
+        format!("{count} {noun}, {duration_secs:.1} s. If it is stopped, the same export goes on from there.");
     let output = if *is_mp4 { ExportOutput::Mp4 } else { ExportOutput::Frames };
     Ok((PreviewImage::Image(video.image.clone(), Some(*preview_secs)), output, summary))
 }

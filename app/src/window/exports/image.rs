@@ -43,7 +43,10 @@ pub fn form(ui: &mut egui::Ui, settings: &mut ExportSettings, lens: &Lens, view_
     }
     appearance_rows(ui, image, *format != Format::Jpeg, true);
     image.validate(lens, *format)?;
-    let summary = format!("{} x {} pixels", image.size.x, image.size.y);
+    let mut summary = format!("{} x {} pixels", image.size.x, image.size.y);
+    if let Some(angles) = lens.angles(image.view_size()).filter(|_| image.layout != ImageLayout::Panorama) {
+        summary += &format!(", {:.1}° wide and {:.1}° high", angles.x, angles.y);
+    }
     Ok((PreviewImage::Image(image.clone(), None), ExportOutput::Image(*format), summary))
 }
 

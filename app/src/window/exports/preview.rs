@@ -101,7 +101,7 @@ fn render_preview(
     let (size, colors) = match *requested {
         PreviewImage::Image(ref options, secs) => {
             if let Some(secs) = secs {
-                exporter.input.seek_film(secs, progress)?;
+                exporter.input.seek_film_of_size(secs, options.view_size(), progress)?;
             }
             let options = options.for_preview(max_size);
             (options.size, exporter.render_to_memory(&options, progress)?)

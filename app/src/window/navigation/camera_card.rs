@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use eframe::egui::{self, DragValue};
 use escarp_scene::{CameraPose, Item, Lens, Units};
-use glam::DVec2;
+use glam::{DVec2, UVec2};
 
 use super::{CameraMove, MAX_OBLIQUE_PITCH, NavigationMode, TOP_DOWN_PITCH};
 use crate::window::actions::{Action, Actions};
@@ -12,9 +12,6 @@ use crate::window::context::PanelContext;
 use crate::window::fields;
 use crate::window::task::LatestTask;
 use crate::window::viewport_context::ViewportContext;
-
-/// The height of a 35 mm film frame. Focal lengths are shown as 35 mm equivalents.
-const FILM_HEIGHT_MM: f64 = 24.0;
 
 #[derive(Default)]
 pub struct CameraCard {
@@ -71,7 +68,7 @@ impl CameraCard {
                     typed_eye = Some(TypedEye { position, height_m, is_above_terrain: terrain_m.is_some() });
                 }
                 angle_rows(ui, &mut pose, site.north_near(position), lens.orthographic);
-                lens_row(ui, &mut lens, units);
+                lens_rows(ui, &mut lens, viewport.viewpoint.size, units);
                 fields::row(ui, "", |ui| {
                     ui.checkbox(&mut is_orthographic, "Orthographic")
                         .on_hover_text("Parallel rays, with no perspective");
@@ -84,7 +81,14 @@ impl CameraCard {
                 Lens { off_axis: Some(_), .. } => {
                     "Bearing is from true north. A focal length replaces the off-axis lens."
                 }
-                _ => "Bearing is from true north. The lens is that of a 35 mm camera.",
+                Lens { focal_length_mm: Some(_), .. } => {
+                    "Bearing is from true north. The focal length, of a 35 mm camera, fixes the angle of a picture's \
+                     longer side."
+                }
+                _ => {
+                    "Bearing is from true north. The vertical angle is fixed until you type a focal length, of a \
+                     35 mm camera."
+                }
             });
         });
         if typed_eye.is_some() {
@@ -116,29 +120,25 @@ fn angle_rows(ui: &mut egui::Ui, pose: &mut CameraPose, north: f64, is_orthograp
     fields::number_row(ui, "Roll", angle_field(&mut pose.roll, -180.0..=180.0));
 }
 
-/// The row for the height that an orthographic picture covers, or else for the focal length.
-fn lens_row(ui: &mut egui::Ui, lens: &mut Lens, units: Units) {
-    if lens.orthographic {
+/// The row for the height that an orthographic picture covers, or else the rows for the focal length and the angles of
+/// a view of `size` pixels.
+fn lens_rows(ui: &mut egui::Ui, lens: &mut Lens, size: UVec2, units: Units) {
+    let Some((mut focal_length_mm, mut angles)) = lens.equivalent_focal_length_mm(size).zip(lens.angles(size)) else {
         if let Some(height_m) = &mut lens.orthographic_height_m {
             fields::length_row(ui, "View height", height_m, Lens::ORTHOGRAPHIC_HEIGHT_M, units);
         }
         return;
+    };
+    let field = DragValue::new(&mut focal_length_mm).range(Lens::FOCAL_LENGTH_MM).max_decimals(1).suffix(" mm");
+    if fields::number_row(ui, "Focal length", field) {
+        lens.set_focal_length(focal_length_mm);
     }
-    let (min_fov, max_fov) = Lens::FOV.into_inner();
-    let mut focal_mm =
-        lens.off_axis.map_or(focal_length_mm(lens.fov), |frustum| FILM_HEIGHT_MM / (frustum.top - frustum.bottom));
-    let field = DragValue::new(&mut focal_mm).range(focal_length_mm(max_fov)..=focal_length_mm(min_fov));
-    if fields::number_row(ui, "Focal length", field.max_decimals(1).suffix(" mm")) {
-        lens.fov = (2.0 * (FILM_HEIGHT_MM / 2.0 / focal_mm).atan().to_degrees()).clamp(min_fov, max_fov);
-        lens.off_axis = None;
+    fields::row(ui, "Horizontal angle", |ui| _ = ui.label(format!("{:.1}°", angles.x)));
+    if fields::number_row(ui, "Vertical angle", angle_field(&mut angles.y, Lens::FOV)) {
+        lens.set_fov(angles.y);
     }
 }
 
 fn angle_field(degrees: &mut f64, range: RangeInclusive<f64>) -> DragValue<'_> {
     DragValue::new(degrees).range(range).speed(0.25).max_decimals(1).suffix("°")
-}
-
-/// The focal length in millimetres for a vertical field of view in degrees.
-fn focal_length_mm(fov: f64) -> f64 {
-    FILM_HEIGHT_MM / 2.0 / (fov.to_radians() / 2.0).tan()
 }

@@ -44,7 +44,7 @@ fn an_invalid_filter_fails_its_layer_and_can_be_corrected_in_the_attribute_table
     let mut app = TestApp::open(folder.path(), &["dem.tif", "road.csv"]);
     app.expand_layer("road");
     app.press("Attribute table");
-    assert!(app.shows("1 features"));
+    assert!(app.shows("1 feature") && !app.shows("1 features"));
     app.fill_field("Filter the features", "lanes > 2");
     assert!(app.has_failed("road") && app.layer("road").visible && app.shows("Try again"));
     assert_eq!(app.layer("road").style.filter.as_deref(), Some("lanes > 2"));

@@ -110,7 +110,9 @@ fn a_bookmark_restores_a_typed_camera_and_its_layers_and_top_down_keeps_the_scal
     assert!(
         typed.eye.distance((CENTER + DVec2::X * 200.0).extend(162.0)) < 1e-3 && (typed.heading + 95.0).abs() < 0.01
     );
-    assert!(typed.pitch == -8.0 && (app.view().lens.fov - 26.99).abs() < 0.01);
+    assert!(typed.pitch == -8.0 && app.view().lens.focal_length_mm == Some(50.0));
+    let drawn = app.window().live.drawn_viewpoint().unwrap();
+    assert!((f64::from(drawn.size.max_element()) / drawn.focal_px - 36.0 / 50.0).abs() < 1e-9 && app.shows("39.6°"));
     app.press_key(NONE, Key::Escape);
     app.press("Show road");
     app.press("Bookmark this view");

@@ -266,3 +266,17 @@ fn a_viewsheds_observer_stays_at_the_top_of_its_mast_in_one_undo_step() {
     app.press_key(Modifiers::COMMAND, Key::Z);
     assert_eq!(app.document().items, before);
 }
+
+#[test]
+fn a_new_viewshed_reaches_the_whole_site_and_says_when_a_shorter_radius_cuts_its_count() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.select_tool("Viewshed");
+    app.click_terrain(&[[0.0, 0.0]]);
+    app.press("Add an observer");
+    app.click_terrain(&[[-300.0, -300.0]]);
+    let escarp_scene::Tool::Viewshed { radius_m, .. } = app.selected_item().tool else { panic!("not a viewshed") };
+    assert!(radius_m >= 2000.0 * std::f64::consts::SQRT_2 && !app.shows("The radius of"));
+    app.fill_field("Radius", "500");
+    assert!(app.shows("cuts the count short") && app.shows("Partly counted"));
+}

@@ -105,7 +105,7 @@ impl Timeline {
         let mut document = context.document.clone();
         let mut view = context.view.clone();
         self.apply_film(&mut document, &mut view);
-        let mut keyframe = PathKeyframe::new(secs, view.lens.fov, view.pose?);
+        let mut keyframe = PathKeyframe::with_lens(secs, &view.lens, view.pose?);
         keyframe.sun = Some(document.sun.clone());
         Some(keyframe)
     }

@@ -39,8 +39,8 @@ impl Timeline {
         actions.push(Action::Camera(CameraMove::StopMotion));
         actions.change_view(context, |view| {
             view.pose = Some(keyframe.pose);
-            view.lens.fov = keyframe.fov;
-            view.lens.off_axis = None;
+            view.lens.set_fov(keyframe.fov);
+            view.lens.focal_length_mm = keyframe.focal_length_mm;
             view.lens.orthographic = false;
         });
         if let Some(sun) = keyframe.sun.clone().filter(|_| context.document.camera_path.moves_sun) {
@@ -53,17 +53,17 @@ impl Timeline {
     /// Advances playback, and moves the camera to the playhead. Playback waits until the route has been computed.
     pub(super) fn update_playback(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
         let Some(site) = context.site().cloned() else { return };
-        let path = &context.document.camera_path;
+        let Some(drawn) = context.live.drawn_viewpoint() else { return };
+        let path = context.document.camera_path.for_frame_size(drawn.size);
         let now_secs = ui.input(|input| input.time);
         let key = (path.clone(), site.heights.id());
-        let document = context.document.clone();
-        let find_route = move |progress: &_| Route::along(&document.camera_path, &site, progress);
+        let find_route = move |progress: &_| Route::along(&path, &site, progress);
         let latest = self.route.request(context.wake, key.clone(), find_route);
         match latest.filter(|(result_key, _)| *result_key == key).map(|(_, route)| route) {
             _ if !self.must_seek && self.playing_since.is_none() => {}
             None => self.playing_since = self.playing_since.map(|_| now_secs - self.playhead_secs),
             Some(Err(error)) => {
-                if path.keyframes_by_time().len() > 1 {
+                if context.document.camera_path.keyframes_by_time().len() > 1 {
                     actions.report(error.clone());
                 }
                 self.playing_since = None;

@@ -94,9 +94,10 @@ impl FilmPresets {
     ) {
         let site = site.clone();
         let height_m = self.follow_height_m;
-        let fov = context.view.lens.fov;
-        let follow =
-            move |progress: &Progress| follow_line(&read_line(&site, progress)?, &site, height_m, None, fov, progress);
+        let lens = context.view.lens;
+        let follow = move |progress: &Progress| {
+            Ok(follow_line(&read_line(&site, progress)?, &site, height_m, None, lens.fov, progress)?.with_lens(&lens))
+        };
         self.follow_task = Some(Task::spawn("following a line", context.wake.clone(), follow));
     }
 }
@@ -117,10 +118,12 @@ fn immediate_preset_entries(ui: &mut egui::Ui, site: &Site, context: &PanelConte
     const SECS: f64 = VideoOptions::DEFAULT_DURATION_SECS;
     let document = context.document;
     let pose = context.view.pose.filter(|_| !context.view.lens.orthographic);
-    let fov = context.view.lens.fov;
+    let lens = &context.view.lens;
     let mut generated = None;
     if menu_entry(ui, pose.is_some(), "Orbit the middle of the view") {
-        generated = pose.zip(context.anchor()).map(|(start, center)| orbit_around(start, center.xy(), SECS, fov));
+        generated = pose
+            .zip(context.anchor())
+            .map(|(start, center)| orbit_around(start, center.xy(), SECS, lens.fov).with_lens(lens));
     }
     let tour = tour_views(&document.saved_views);
     if menu_entry(ui, tour.keyframes.len() > 1, "Tour the bookmarks") {
@@ -128,7 +131,8 @@ fn immediate_preset_entries(ui: &mut egui::Ui, site: &Site, context: &PanelConte
     }
     if menu_entry(ui, pose.is_some(), "Move the sun through a day") {
         let has_path = document.camera_path.keyframes_by_time().len() > 1;
-        let mut path = if has_path { document.camera_path.clone() } else { fixed_camera(pose?, SECS, fov) };
+        let mut path =
+            if has_path { document.camera_path.clone() } else { fixed_camera(pose?, SECS, lens.fov).with_lens(lens) };
         let [sunrise, sunset] = sunrise_and_sunset(&document.sun, site.frame.place);
         path.sweep_sun(sunrise, sunset);
         generated = Some(path);

@@ -22,14 +22,14 @@ impl Recording {
         let has_room = self.keyframes.len() < CameraPath::MAX_KEYFRAMES && CameraPath::SECS.contains(&secs);
         let can_record = has_room && !view.lens.orthographic;
         let is_due = can_record && self.keyframes.last().is_none_or(|last| secs - last.secs >= SAMPLE_INTERVAL_SECS);
-        self.keyframes.extend(view.pose.filter(|_| is_due).map(|pose| PathKeyframe::new(secs, view.lens.fov, pose)));
+        self.keyframes.extend(view.pose.filter(|_| is_due).map(|pose| PathKeyframe::with_lens(secs, &view.lens, pose)));
         can_record
     }
 
     /// The recorded path, without the idle time before the first movement and after the last. `None` if the camera
     /// never moved.
     pub fn into_path(self) -> Option<CameraPath> {
-        let has_moved = |pair: &[PathKeyframe]| pair[0].pose != pair[1].pose || pair[0].fov != pair[1].fov;
+        let has_moved = |pair: &[PathKeyframe]| pair[0].pose != pair[1].pose || pair[0].lens() != pair[1].lens();
         let first_move = self.keyframes.windows(2).position(has_moved)?;
         let last_move = self.keyframes.windows(2).rposition(has_moved)?;
         let start_secs = self.keyframes[first_move].secs;

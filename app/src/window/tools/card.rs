@@ -59,10 +59,7 @@ fn show_settings(ui: &mut egui::Ui, before: &Item, site: &Site, context: &PanelC
         }
     });
     if item != *before {
-        actions.edit(context, |draft| {
-            (spec.update_other_items)(before, &item, draft);
-            draft.item_mut(before.id).map(|stored| *stored = item)
-        });
+        actions.edit(context, |draft| draft.item_mut(before.id).map(|stored| *stored = item));
     }
 }
 
@@ -127,8 +124,7 @@ fn show_buttons(
     }
     ui.horizontal_wrapped(|ui| {
         if let Some(follow_up) = spec.follow_up.as_ref().filter(|follow_up| ui.button(follow_up.label).clicked()) {
-            let (tool, points) = (follow_up.make)(item);
-            add_and_select_item(tool, points, context, actions);
+            add_and_select_item((follow_up.make)(item), context, actions);
         }
         let accepts_more = item.points.len() < handles::MAX_HANDLES.min(*item.tool.point_count_range().end());
         if accepts_more && ui.button(add_points_label).clicked() {

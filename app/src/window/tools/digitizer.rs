@@ -1,7 +1,7 @@
 //! Digitizing: collects a tool's points from clicks on the terrain or from typed coordinates.
 
 use eframe::egui::{self, Color32, CursorIcon, Key, Pos2, Stroke};
-use escarp_scene::{Document, ItemId, Tool};
+use escarp_scene::{Document, Item, ItemId, Tool};
 use glam::DVec2;
 
 use super::catalog::ToolSpec;
@@ -101,7 +101,7 @@ impl Tools {
             id
         } else {
             let heights_m: Vec<_> = points.iter().filter_map(|&point| viewport.terrain_height(point)).collect();
-            add_item(tool.clone(), points, &heights_m, context, actions)
+            add_item(Item::new(tool.clone(), points), &heights_m, context, actions)
         };
         self.selected = Some(id);
         self.digitizer = accepts_more.then_some(Digitizer::Extending(id));

@@ -22,7 +22,6 @@ use catalog::{SiteScale, ToolSpec};
 use digitizer::Digitizer;
 use eframe::egui::{self, Button};
 use escarp_scene::{Document, FrameDefinition, Item, ItemId, Tool};
-use glam::DVec2;
 
 use super::actions::{Action, Actions};
 use super::context::PanelContext;
@@ -66,7 +65,7 @@ impl Tools {
                         continue;
                     }
                     if *tool.point_count_range().end() == 0 {
-                        add_and_select_item(tool, Vec::new(), context, actions);
+                        add_and_select_item(Item::new(tool, Vec::new()), context, actions);
                     } else {
                         actions.push(if is_active { Action::CloseCards } else { Action::StartTool(tool) });
                     }
@@ -125,28 +124,22 @@ impl Tools {
 }
 
 /// Adds an item whose points are already known, and opens its card.
-pub fn add_and_select_item(tool: Tool, points: Vec<DVec2>, context: &PanelContext, actions: &mut Actions) {
-    let id = add_item(tool, points, &[], context, actions);
+pub fn add_and_select_item(item: Item, context: &PanelContext, actions: &mut Actions) {
+    let id = add_item(item, &[], context, actions);
     actions.push(Action::SelectItem(Some(id)));
 }
 
-/// Adds an item with settings that suit the site. `heights_m` are the terrain heights at `points`.
-fn add_item(
-    mut tool: Tool,
-    points: Vec<DVec2>,
-    heights_m: &[f64],
-    context: &PanelContext,
-    actions: &mut Actions,
-) -> ItemId {
-    let spec = ToolSpec::of(&tool);
+/// Adds an item with settings that suit the site. `heights_m` are the terrain heights at its points.
+fn add_item(mut item: Item, heights_m: &[f64], context: &PanelContext, actions: &mut Actions) -> ItemId {
+    let spec = ToolSpec::of(&item.tool);
     if let Some(scale) = SiteScale::new(heights_m, context) {
-        (spec.fit_to_site)(&mut tool, &scale);
+        (spec.fit_to_site)(&mut item.tool, &scale);
     }
     actions.edit(context, |draft| {
         if spec.covers_site {
             let covered = draft.items.iter_mut().filter(|other| ToolSpec::of(&other.tool).covers_site);
             covered.for_each(|other| other.visible = false);
         }
-        draft.add_item(Item::new(tool, points))
+        draft.add_item(item)
     })
 }

@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use crate::{CameraPose, KeyframeId, Sun};
+use crate::{CameraPose, KeyframeId, Lens, Sun};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,6 +30,9 @@ pub struct PathKeyframe {
     pub secs: f64,
     /// The vertical field of view, in degrees.
     pub fov: f64,
+    /// If set, this replaces `fov`, as in a [`Lens`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub focal_length_mm: Option<f64>,
     #[serde(rename = "camera")]
     pub pose: CameraPose,
     pub sun: Option<Sun>,
@@ -37,7 +41,17 @@ pub struct PathKeyframe {
 impl PathKeyframe {
     /// A keyframe with no sun. It gets its id when it is added to a document.
     pub fn new(secs: f64, fov: f64, pose: CameraPose) -> Self {
-        Self { id: KeyframeId::default(), secs, fov, pose, sun: None }
+        Self { id: KeyframeId::default(), secs, fov, focal_length_mm: None, pose, sun: None }
+    }
+
+    /// Like [`Self::new`], with the field of view or the focal length of `lens`.
+    pub fn with_lens(secs: f64, lens: &Lens, pose: CameraPose) -> Self {
+        Self { focal_length_mm: lens.focal_length_mm, ..Self::new(secs, lens.fov, pose) }
+    }
+
+    /// The keyframe's perspective lens.
+    pub fn lens(&self) -> Lens {
+        Lens { focal_length_mm: self.focal_length_mm, ..Lens::perspective(self.fov) }
     }
 }
 
@@ -74,6 +88,23 @@ impl CameraPath {
 
     pub fn duration_secs(&self) -> f64 {
         self.keyframes.iter().map(|keyframe| keyframe.secs).fold(0.0, f64::max)
+    }
+
+    /// Gives every keyframe the field of view or the focal length of `lens`.
+    pub fn with_lens(mut self, lens: &Lens) -> Self {
+        for keyframe in &mut self.keyframes {
+            keyframe.fov = lens.fov;
+            keyframe.focal_length_mm = lens.focal_length_mm;
+        }
+        self
+    }
+
+    /// A copy in which each keyframe's `fov` matches its focal length in frames of `size` pixels. The fields of view
+    /// can then be interpolated, even if only some keyframes have a focal length.
+    pub fn for_frame_size(&self, size: UVec2) -> Self {
+        let mut path = self.clone();
+        path.keyframes.iter_mut().for_each(|keyframe| keyframe.fov = keyframe.lens().vertical_fov(size));
+        path
     }
 
     /// Scales every keyframe's time so that the film lasts `secs`.

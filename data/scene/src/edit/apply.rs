@@ -23,6 +23,7 @@ impl Document {
         for group in groups(changes) {
             document.apply_group(group, kinds)?;
         }
+        document.follow_masts(&self.mast_positions(), changes);
         if document.camera_path.keyframes.len() > self.camera_path.keyframes.len().max(CameraPath::MAX_KEYFRAMES) {
             return Err(too_many_keyframes());
         }
@@ -32,9 +33,11 @@ impl Document {
     /// Applies the changes that are still valid, and skips the others. This is for changes that were made for an
     /// earlier state of the document, whose targets someone else may have removed since.
     pub(super) fn apply_valid_changes(&mut self, changes: &[Change], kinds: KindFields) {
+        let mast_positions = self.mast_positions();
         for group in groups(changes) {
             self.apply_group(group, kinds).ok();
         }
+        self.follow_masts(&mast_positions, changes);
     }
 
     /// The fields of a section or an entry that are set. `None` if there is no such entry.

@@ -60,8 +60,8 @@ impl Assignment {
             let nearest = nearest.map_or("", |settable| &settable.key);
             return Err(self.error(format!("there is no such key; the nearest is {nearest}")));
         };
-        if settable.spec.field_type == FieldType::Layer {
-            let id = self.layer_id(&project.document)?;
+        if matches!(settable.spec.field_type, FieldType::Layer | FieldType::Mast) {
+            let id = self.referenced_id(&settable.spec.field_type, &project.document)?;
             return self.set(project, settable, id, kinds);
         }
         let text = Some(Value::from(self.value.as_str()));
@@ -97,13 +97,17 @@ impl Assignment {
         record.with_fields(&[(field, value.as_ref())], kinds).map_err(|error| self.error(error.cause))
     }
 
-    /// The id of the layer whose name is the assignment's value. `None` if that value is empty.
-    fn layer_id(&self, document: &Document) -> Result<Option<Value>> {
+    /// The id of the layer or the mast whose name is the assignment's value. `None` if that value is empty.
+    fn referenced_id(&self, field_type: &FieldType, document: &Document) -> Result<Option<Value>> {
         let name = if let Ok(Value::String(unquoted)) = self.value.parse() { unquoted } else { self.value.clone() };
-        match document.layers.iter().find(|entry| entry.name == name) {
-            Some(entry) => Ok(Some(entry.id.0.into())),
+        let (noun, id) = match field_type {
+            FieldType::Mast => ("mast", document.masts().find(|mast| mast.name == name).map(|mast| mast.id.0)),
+            _ => ("layer", document.layers.iter().find(|entry| entry.name == name).map(|entry| entry.id.0)),
+        };
+        match id {
+            Some(id) => Ok(Some(id.into())),
             None if name.is_empty() => Ok(None),
-            None => Err(self.error(format!("there is no layer called {name}"))),
+            None => Err(self.error(format!("there is no {noun} called {name}"))),
         }
     }
 

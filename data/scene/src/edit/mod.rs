@@ -9,6 +9,7 @@ mod assignment;
 mod diff;
 mod draft;
 mod editor;
+mod masts;
 #[cfg(test)]
 mod tests;
 mod transaction;

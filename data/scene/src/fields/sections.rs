@@ -14,6 +14,7 @@ pub(super) const PALETTE: FieldType = Choice(&["categories", "viridis", "magma",
 
 const CAMERA: FieldSpec = FieldSpec::hidden("camera", Table(POSE));
 const FOV: FieldSpec = FieldSpec::number("fov", Lens::FOV);
+const FOCAL_LENGTH: FieldSpec = FieldSpec::number("focal_length_mm", Lens::FOCAL_LENGTH_MM);
 const EXAGGERATION: FieldSpec = FieldSpec::number("exaggeration", ViewState::EXAGGERATION);
 
 pub(super) const DOCUMENT: &[FieldSpec] = &[FieldSpec::new("frame", Table(FRAME))];
@@ -57,7 +58,7 @@ pub(super) const CAMERA_PATH: &[FieldSpec] = &[
 ];
 
 pub(super) const KEYFRAME: &[FieldSpec] =
-    &[ID, FieldSpec::number("secs", CameraPath::SECS), FOV, CAMERA, FieldSpec::new("sun", Table(SUN))];
+    &[ID, FieldSpec::number("secs", CameraPath::SECS), FOV, FOCAL_LENGTH, CAMERA, FieldSpec::new("sun", Table(SUN))];
 
 /// A saved view also has the [`LENS`] fields.
 pub(super) const SAVED_VIEW: &[FieldSpec] =
@@ -75,6 +76,7 @@ pub(super) const VIEW: &[FieldSpec] = &[
 
 pub(super) const LENS: &[FieldSpec] = &[
     FOV,
+    FOCAL_LENGTH,
     FieldSpec::new("off_axis", Numbers(FrustumTangents::RANGE)),
     FieldSpec::new("orthographic", Bool),
     FieldSpec::number("orthographic_height_m", Lens::ORTHOGRAPHIC_HEIGHT_M),

@@ -30,6 +30,8 @@ pub enum FieldType {
     Choice(&'static [&'static str]),
     /// The id of a layer. `--set` and project files also take its name.
     Layer,
+    /// The id of a mast among the items. `--set` and project files also take its name.
+    Mast,
     /// A list of numbers, or a list of such lists. The range applies to every number.
     Numbers(RangeInclusive<f64>),
     /// A table that has these fields. It is set as one value.
@@ -87,7 +89,7 @@ impl FieldType {
             (Self::Number(range) | Self::Numbers(range) | Self::Integer(range), Value::Integer(number)) => {
                 check_range(*number as f64, range)
             }
-            (Self::Layer, Value::Integer(id)) => check_range(*id as f64, &(0.0..=u32::MAX.into())),
+            (Self::Layer | Self::Mast, Value::Integer(id)) => check_range(*id as f64, &(0.0..=u32::MAX.into())),
             (Self::Color, Value::String(text)) => crate::Color::try_from(text.clone()).map(drop),
             (Self::Choice(words), Value::String(word)) if words.contains(&word.as_str()) => Ok(()),
             (Self::Numbers(_), Value::Array(values)) => values.iter().try_for_each(|value| self.check(value)),
@@ -111,6 +113,7 @@ impl FieldType {
             Self::Color => "a colour like #ff6a2b".into(),
             Self::Choice(words) => format!("one of {}", words.join(", ")),
             Self::Layer => "a layer".into(),
+            Self::Mast => "a mast".into(),
             Self::Numbers(_) => "a list of numbers".into(),
             Self::Table(_) => "a table".into(),
             Self::Tables(_) => "a list of tables".into(),

@@ -1,19 +1,20 @@
-//! Upgrades a project of format 1 or 2 to format 3, in which every entry has an id and references hold ids.
+//! Upgrades a project of an earlier format.
 //!
-//! The earlier formats give no ids to bookmarks and keyframes, and refer to layers by name. This runs on format 3 too,
-//! so that a person or a script can still add an entry in the earlier way.
+//! Since format 3, every entry has an id and references hold ids. Formats 1 and 2 give no ids to bookmarks and
+//! keyframes, and refer to layers by name. That upgrade runs on every format, so that a person or a script can still
+//! add an entry in the earlier way.
 //!
-//! An orthographic view of an earlier format is upgraded after the layers open, as that needs the terrain's height. See
+//! An orthographic view of format 1 or 2 is upgraded after the layers open, as that needs the terrain's height. See
 //! [`Lens::needs_orthographic_height`](crate::Lens::needs_orthographic_height).
 
 use std::collections::HashMap;
 
 use toml::{Table, Value};
 
-use crate::Author;
 use crate::document::{IdCounter, IdCounters};
+use crate::{Author, Document, HeightsFrom, Item, Tool};
 
-/// Gives an id to every entry that has none, and replaces layer names in references with ids. Returns the id counters,
+/// Gives an id to every entry that has none, and replaces names in references with ids. Returns the id counters,
 /// which it removes from the file. Values of the wrong type are left for validation to report.
 pub(super) fn assign_ids(file: &mut Table) -> Result<IdCounters, String> {
     let counters = file.remove("id_counters").map(Value::try_into::<IdCounters>).transpose();
@@ -25,12 +26,13 @@ pub(super) fn assign_ids(file: &mut Table) -> Result<IdCounters, String> {
         assign_missing_ids(film, "keyframes", &mut ids.keyframes);
     }
 
-    let mut layer_ids = HashMap::new();
-    for layer in entries(file, "layers") {
-        if let Some((name, id)) = layer.get("name").and_then(Value::as_str).zip(layer.get("id")) {
-            layer_ids.entry(name.to_owned()).or_insert(id.clone());
+    let item_ids = ids_by_name(file, "items");
+    for reference in entries(file, "items").filter_map(|item| item.get_mut("mast")) {
+        if let Some(name) = reference.as_str() {
+            *reference = item_ids.get(name).cloned().ok_or_else(|| format!("it has no mast called {name}"))?;
         }
     }
+    let layer_ids = ids_by_name(file, "layers");
     for (list, key) in [("layers", "fill_from"), ("items", "against")] {
         for reference in entries(file, list).filter_map(|entry| entry.get_mut(key)) {
             if let Some(name) = reference.as_str() {
@@ -47,6 +49,30 @@ pub(super) fn assign_ids(file: &mut Table) -> Result<IdCounters, String> {
         }
     }
     Ok(ids)
+}
+
+/// Before format 4, heights were measured from roofs, and a viewshed belonged to a mast only by standing at its top.
+pub(super) fn upgrade_items_to_format_4(document: &mut Document) {
+    let masts: Vec<Item> = document.masts().cloned().collect();
+    for item in document.items.iter_mut().filter(|item| item.tool.can_include_buildings()) {
+        item.heights_from = HeightsFrom::Roof;
+        if let Tool::Viewshed { sighting, .. } = item.tool {
+            let is_under_observer =
+                |mast: &&Item| mast.points == item.points && mast.tool.mast_height_m() == Some(sighting.observer_m);
+            item.mast = masts.iter().find(is_under_observer).map(|mast| mast.id);
+        }
+    }
+}
+
+/// The id of the first entry with each name.
+fn ids_by_name(file: &mut Table, list: &str) -> HashMap<String, Value> {
+    let mut ids = HashMap::new();
+    for entry in entries(file, list) {
+        if let Some((name, id)) = entry.get("name").and_then(Value::as_str).zip(entry.get("id")) {
+            ids.entry(name.to_owned()).or_insert(id.clone());
+        }
+    }
+    ids
 }
 
 fn assign_missing_ids(parent: &mut Table, list: &str, counter: &mut IdCounter) {

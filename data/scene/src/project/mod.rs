@@ -17,7 +17,7 @@ use crate::{CameraPose, Document, FieldOverride, KindFields, Lens, MachineOverri
 /// The file name extension of a project.
 pub const EXTENSION: &str = "escarp";
 /// The format that is written. Every earlier format is read too.
-const FORMAT: i64 = 3;
+const FORMAT: i64 = 4;
 
 /// Everything that a project file holds.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,25 +1,25 @@
 //! Reading a project's text, and validating each section and entry so that an error can name it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use toml::{Table, Value};
 
-use super::migrate::assign_ids;
+use super::migrate::{assign_ids, upgrade_items_to_format_4};
 use super::{FORMAT, Project};
 use crate::fields::{CameraPathFields, DocumentFields, FieldError, Record, too_many_keyframes};
 use crate::{CameraPath, Document, KindFields, MachineOverrides, ViewState};
 
 pub(super) fn parse(bytes: &[u8], kinds: KindFields) -> Result<Project, String> {
     let mut file = parse_toml(bytes)?;
-    match file.remove("format").and_then(|format| format.as_integer()) {
-        Some(1..=FORMAT) => {}
+    let format = match file.remove("format").and_then(|format| format.as_integer()) {
+        Some(format @ 1..=FORMAT) => format,
         Some(format) if format > FORMAT => return Err(format!("it is in format {format}, which needs a newer Escarp")),
         _ => return Err(format!("it is not a project, which begins with format = {FORMAT}")),
-    }
+    };
     let ids = assign_ids(&mut file)?;
     let (view, machine) = take_view(&mut file, kinds)?;
     let document_fields = file.remove_entry("frame").into_iter().collect();
-    let document = Document {
+    let mut document = Document {
         frame: read_record::<DocumentFields>(document_fields, "frame", kinds)?.frame,
         layers: take_list(&mut file, "layers", "layer", kinds)?,
         look: read_record(take_table(&mut file, "look")?, "look", kinds)?,
@@ -32,6 +32,11 @@ pub(super) fn parse(bytes: &[u8], kinds: KindFields) -> Result<Project, String> 
     if let Some(key) = file.keys().next() {
         return Err(format!("a project has no key {key}"));
     }
+    if format < 4 {
+        upgrade_items_to_format_4(&mut document);
+    }
+    // A person or a script may have changed the height of a mast alone.
+    document.follow_masts(&HashMap::new(), &[]);
     Ok(Project { document, view, machine })
 }
 

@@ -11,6 +11,7 @@ use crate::*;
 const FORMAT_1: &str = include_str!("../../../../tests/fixtures/format-1.escarp");
 const FORMAT_2: &str = include_str!("../../../../tests/fixtures/format-2.escarp");
 const FORMAT_3: &str = include_str!("../../../../tests/fixtures/format-3.escarp");
+const FORMAT_4: &str = include_str!("../../../../tests/fixtures/format-4.escarp");
 
 fn read(text: &str) -> Project {
     parse(text.as_bytes(), no_layer_kinds).unwrap()
@@ -56,8 +57,28 @@ fn format_3_keeps_roll_lenses_overrides_and_the_ids_of_removed_entries() {
 }
 
 #[test]
+fn format_4_keeps_focal_lengths_masts_and_what_heights_are_measured_from() {
+    let Project { document, view, .. } = read(FORMAT_4);
+    assert_eq!(view.lens.projection(), Projection::FocalLength { focal_length_mm: 50.0 });
+    assert_eq!(document.camera_path.keyframes[0].focal_length_mm, Some(85.0));
+    let settings: Vec<_> = document.items[2..].iter().map(|item| (item.heights_from, item.mast)).collect();
+    assert_eq!(settings, [(HeightsFrom::Ground, Some(ItemId(2))), (HeightsFrom::Roof, None)]);
+
+    let edited = FORMAT_4.replace("height_m = 45.0", "height_m = 60.0").replace("mast = 2", "mast = 'Mast'");
+    assert_eq!(read(&edited), read(&FORMAT_4.replace("_m = 45.0", "_m = 60.0")));
+}
+
+#[test]
+fn an_earlier_format_measures_from_roofs_and_its_viewshed_follows_the_mast_that_it_stands_on() {
+    let format_3 = FORMAT_4.replace("format = 4", "format = 3").replace("mast = 2\n", "");
+    let viewshed = |text: &str| read(text).document.items.remove(2);
+    assert_eq!((viewshed(&format_3).heights_from, viewshed(&format_3).mast), (HeightsFrom::Roof, Some(ItemId(2))));
+    assert_eq!(viewshed(&format_3.replace("observer_m = 45.0", "observer_m = 2.0")).mast, None);
+}
+
+#[test]
 fn every_format_is_unchanged_by_saving_and_reading_again() {
-    for text in [FORMAT_1, FORMAT_2, FORMAT_3] {
+    for text in [FORMAT_1, FORMAT_2, FORMAT_3, FORMAT_4] {
         let project = read(text);
         assert_eq!(save_and_read(&project), project);
     }
@@ -95,7 +116,7 @@ fn a_project_equals_itself_wherever_it_holds_nan() {
 #[test]
 fn an_invalid_project_is_refused_with_the_cause() {
     let cases = [
-        ("format = 3", "format = 4", "needs a newer Escarp"),
+        ("format = 3", "format = 5", "needs a newer Escarp"),
         ("format = 3", "format = 3\ntitle = 'x'", "no key title"),
         ("cell_m = 10.0", "cell_m = 0.0", "its frame is invalid: frame: cell_m: 0 is not between"),
         ("roll = 12.5", "roll = nan", "its view is invalid: camera: roll: NaN is not between"),

@@ -18,12 +18,36 @@ pub struct Item {
     pub name: String,
     #[serde(flatten)]
     pub tool: Tool,
+    /// Only for a tool that can [include buildings](Tool::includes_buildings), and of no effect while it does not.
+    #[serde(default, skip_serializing_if = "HeightsFrom::is_default")]
+    pub heights_from: HeightsFrom,
+    /// The mast that a viewshed follows. Each change of the document keeps the observer at that mast's top.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mast: Option<ItemId>,
     pub visible: bool,
     pub color: Color,
     /// The opacity of the item's fill or result raster, from 0 to 1.
     pub opacity: f64,
     /// In scene coordinates. A polygon's first point is not repeated.
     pub points: Vec<DVec2>,
+}
+
+/// What the heights of observers and targets are measured from, where a building or a model stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum HeightsFrom {
+    /// The DEM. A building or a model does not hide the observer or the target that stands at it.
+    #[default]
+    Ground,
+    /// The highest face of a building or a model.
+    Roof,
+}
+
+impl HeightsFrom {
+    fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Item {
@@ -49,7 +73,17 @@ impl Item {
             Tool::Coloring { .. } | Tool::SunHours { .. } => ([255, 255, 255], 0.8),
         };
         let opacity = if tool == Tool::Area { 0.25 } else { opacity };
-        Self { id: ItemId(0), name: tool.title().into(), tool, visible: true, color: Color(color), opacity, points }
+        Self {
+            id: ItemId(0),
+            name: tool.title().into(),
+            tool,
+            heights_from: HeightsFrom::default(),
+            mast: None,
+            visible: true,
+            color: Color(color),
+            opacity,
+            points,
+        }
     }
 
     /// The start of this item's keys for `--set`, quoted as TOML needs.
@@ -62,9 +96,15 @@ impl Item {
         self.points.iter().chain(self.points.first().filter(|_| self.tool.is_closed())).copied().collect()
     }
 
+    /// Whether the analysis includes buildings, and yet measures its heights from the ground under them.
+    pub fn measures_under_buildings(&self) -> bool {
+        self.tool.includes_buildings() && self.heights_from == HeightsFrom::Ground
+    }
+
     /// Whether both items have the same result. Their names and styles may differ.
     pub fn has_same_result(&self, other: &Self) -> bool {
         self.points == other.points
+            && self.heights_from == other.heights_from
             && match (&self.tool, &other.tool) {
                 (Tool::Coloring { measure, .. }, Tool::Coloring { measure: other, .. }) => measure == other,
                 (tool, other) => tool == other,

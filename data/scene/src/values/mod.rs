@@ -16,7 +16,7 @@ mod units;
 pub use camera::Camera;
 pub use clock::{ClockTime, Day, Zone};
 pub use color::Color;
-pub use item::{Item, ItemId};
+pub use item::{HeightsFrom, Item, ItemId};
 pub use layer::{Layer, Role};
 pub use length::Unit;
 pub use look::{DebugView, Look, Preset, Sky};

@@ -55,7 +55,8 @@ pub enum Tool {
     },
 }
 
-/// The settings of a line of sight or a viewshed. Heights are measured from the surface under each point.
+/// The settings of a line of sight or a viewshed. Heights are measured as [`Item::heights_from`](crate::Item::heights_from)
+/// says.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SightOptions {
     pub observer_m: f64,
@@ -127,6 +128,16 @@ impl Tool {
     /// The DEM that a cut and fill compares the terrain with.
     pub fn design_dem(&self) -> Option<LayerId> {
         if let Self::CutFill { against, .. } = self { *against } else { None }
+    }
+
+    /// The height of a mast. `None` for any other tool.
+    pub fn mast_height_m(&self) -> Option<f64> {
+        if let Self::Mast { height_m } = self { Some(*height_m) } else { None }
+    }
+
+    /// Whether the tool has the option to [include buildings](Self::includes_buildings).
+    pub fn can_include_buildings(&self) -> bool {
+        matches!(self, Self::Sight(_) | Self::Viewshed { .. } | Self::SunHours { .. })
     }
 
     pub fn includes_buildings(&self) -> bool {

@@ -36,7 +36,8 @@ impl Scene {
         document
     }
 
-    /// Drops what a `Scene` cannot hold: roll, off-axis frusta, and layers and tools that release 0.1 did not have.
+    /// Drops what a `Scene` cannot hold: roll, off-axis frusta, and the layers, tools and settings that release 0.1
+    /// did not have.
     pub fn from_project(project: &Project) -> Self {
         let view = &project.view;
         let mut document = project.document.clone();

@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use escarp_scene::{Color, Day, Item, ItemId, LayerId, Palette, SightOptions, TerrainAttribute, Tool};
+use escarp_scene::{Color, Day, HeightsFrom, Item, ItemId, LayerId, Palette, SightOptions, TerrainAttribute, Tool};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
@@ -95,6 +95,9 @@ impl ReleasedItem {
         let mut item = Item::new(self.tool.to_current(), self.points.clone());
         item.id = self.id;
         item.name = self.name.clone();
+        if item.tool.can_include_buildings() {
+            item.heights_from = HeightsFrom::Roof;
+        }
         item.visible = self.visible;
         item.color = self.color;
         item.opacity = self.opacity;

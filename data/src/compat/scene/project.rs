@@ -1,5 +1,5 @@
 //! Reading and writing a project file as a `Scene`. That is written in format 2, which alone holds all of a `Scene`:
-//! format 3 would drop the name in a reference to a layer that does not exist.
+//! a later format would drop the name in a reference to a layer that does not exist.
 
 use std::path::{Path, PathBuf};
 

@@ -79,6 +79,9 @@ impl Viewpoint {
         };
         match view.lens.projection() {
             Projection::Perspective { fov } => with_fov(fov),
+            Projection::FocalLength { focal_length_mm } => {
+                Self { focal_px: Lens::focal_length_px(focal_length_mm, size), ..with_fov(view.lens.fov) }
+            }
             // The narrowest lens puts `plan_m` far away, so the haze is that of a view from above the atmosphere.
             Projection::Orthographic { height_m } => with_fov(*Lens::FOV.start()).with_orthographic_height(height_m),
             Projection::OffAxis(sides) => {

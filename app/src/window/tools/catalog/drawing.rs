@@ -1,8 +1,7 @@
 //! The tools that draw labelled shapes.
 
 use eframe::egui;
-use escarp_scene::{Draft, Item, SightOptions, Tool};
-use glam::DVec2;
+use escarp_scene::{Item, SightOptions, Tool};
 
 use super::measuring::PROFILE_ALONG_ITEM;
 use super::{FollowUp, ToolSpec};
@@ -26,14 +25,13 @@ pub const POLYGON: ToolSpec = ToolSpec {
 pub const MAST: ToolSpec = ToolSpec {
     prompts: POINT.prompts,
     settings_rows: mast_rows,
-    update_other_items: keep_observers_at_mast_top,
     zoom_margin_m: |tool| 3.0 * mast_height_m(tool),
     follow_up: Some(FollowUp { label: "Who can see it", make: viewshed_from_mast }),
     ..ToolSpec::new("Stand a mast on the ground", || Tool::Mast { height_m: 30.0 })
 };
 
 fn mast_height_m(tool: &Tool) -> f64 {
-    if let Tool::Mast { height_m } = tool { *height_m } else { 0.0 }
+    tool.mast_height_m().unwrap_or(0.0)
 }
 
 fn mast_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
@@ -42,18 +40,10 @@ fn mast_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
 }
 
 /// The viewshed from the mast's top to a person's eye height. It is also the area from which people can see the top.
-fn viewshed_from_mast(mast: &Item) -> (Tool, Vec<DVec2>) {
+fn viewshed_from_mast(mast: &Item) -> Item {
     let defaults = SightOptions::default();
     let sighting = SightOptions { observer_m: mast_height_m(&mast.tool), target_m: defaults.observer_m, ..defaults };
-    (Tool::Viewshed { radius_m: 0.0, sighting }, mast.points.clone())
-}
-
-fn keep_observers_at_mast_top(before: &Item, after: &Item, draft: &mut Draft) {
-    for item in draft.items.iter_mut().filter(|item| item.points == before.points) {
-        if let Tool::Viewshed { sighting, .. } = &mut item.tool
-            && sighting.observer_m == mast_height_m(&before.tool)
-        {
-            sighting.observer_m = mast_height_m(&after.tool);
-        }
-    }
+    let mut viewshed = Item::new(Tool::Viewshed { radius_m: 0.0, sighting }, mast.points.clone());
+    viewshed.mast = Some(mast.id);
+    viewshed
 }

@@ -1,6 +1,6 @@
 //! The tools that measure along a line or within a polygon.
 
-use escarp_scene::Tool;
+use escarp_scene::{Item, Tool};
 
 use super::{FollowUp, ToolSpec};
 
@@ -23,4 +23,4 @@ pub const PROFILE: ToolSpec = ToolSpec {
 };
 
 pub const PROFILE_ALONG_ITEM: FollowUp =
-    FollowUp { label: "Profile along it", make: |item| (Tool::Profile, item.path()) };
+    FollowUp { label: "Profile along it", make: |item| Item::new(Tool::Profile, item.path()) };

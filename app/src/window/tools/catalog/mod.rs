@@ -7,8 +7,8 @@ mod terrain;
 mod visibility;
 
 use eframe::egui;
-use escarp_scene::{Draft, Item, Tool, Units};
-use glam::DVec2;
+use escarp_scene::{HeightsFrom, Item, Tool, Units};
+use escarp_tiles::TileSource;
 use jiff::civil::Date;
 
 use crate::window::context::PanelContext;
@@ -33,8 +33,6 @@ pub struct ToolSpec {
     pub add_points_texts: [&'static str; 2],
     /// Shows the tool's own settings as grid rows on the item's card.
     pub settings_rows: fn(&mut egui::Ui, &mut Item, &PanelContext),
-    /// Updates the items that depend on this one. It is given the item before and after its settings changed.
-    pub update_other_items: fn(&Item, &Item, &mut Draft),
     /// Whether the card offers the item's colour.
     pub has_color: bool,
     /// Whether the card offers the item's opacity.
@@ -51,8 +49,7 @@ pub struct ToolSpec {
 /// A button on an item's card that makes another item from it.
 pub struct FollowUp {
     pub label: &'static str,
-    /// The new item's tool and points.
-    pub make: fn(&Item) -> (Tool, Vec<DVec2>),
+    pub make: fn(&Item) -> Item,
 }
 
 impl ToolSpec {
@@ -65,7 +62,6 @@ impl ToolSpec {
             has_separate_points: false,
             add_points_texts: ["Add points", "Click to go on. Enter or a double click ends it."],
             settings_rows: |_, _, _| {},
-            update_other_items: |_, _, _| {},
             has_color: true,
             has_opacity: false,
             has_chart: false,
@@ -92,8 +88,11 @@ impl ToolSpec {
 pub struct SiteScale {
     units: Units,
     cell_m: f64,
+    /// The cell size of the finest DEM.
+    finest_cell_m: f64,
     /// The longer side of the site.
     width_m: f64,
+    diagonal_m: f64,
     /// The lowest terrain height.
     low_m: f64,
     /// The highest terrain height.
@@ -112,7 +111,9 @@ impl SiteScale {
         Some(Self {
             units: context.view.units,
             cell_m: site.grid.cell_m,
+            finest_cell_m: site.grid.cell_m * 2_f64.powi(site.heights.coverage().finest()),
             width_m: site.extent().size().max_element(),
+            diagonal_m: site.extent().size().length(),
             low_m: bounds.low.into(),
             high_m: bounds.high.into(),
             mean_height_m: heights_m.iter().sum::<f64>() / heights_m.len().max(1) as f64,
@@ -137,9 +138,13 @@ impl SiteScale {
     }
 }
 
-/// The row that chooses whether buildings block rays.
-fn surface_row(ui: &mut egui::Ui, buildings: &mut bool) {
+/// The rows that choose whether buildings block rays and, if they do, what heights are measured from.
+fn surface_rows(ui: &mut egui::Ui, buildings: &mut bool, heights_from: &mut HeightsFrom) {
     row(ui, "Surface", |ui| combo_box_value(ui, buildings, &[(false, "Bare ground"), (true, "With buildings")]));
+    if *buildings {
+        let options = [(HeightsFrom::Ground, "The ground"), (HeightsFrom::Roof, "The roof")];
+        row(ui, "Measured from", |ui| combo_box_value(ui, heights_from, &options));
+    }
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use eframe::egui;
 use escarp_scene::{Day, Item, Look, Tool};
 use jiff::civil::Date;
 
-use super::{SiteScale, ToolSpec, surface_row};
+use super::{SiteScale, ToolSpec, surface_rows};
 use crate::window::context::PanelContext;
 use crate::window::fields::{combo_box_value, date_field, length_row, row};
 use crate::window::layers::dem_names;
@@ -80,5 +80,5 @@ fn sun_hours_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::SunHours { date, radius_m, buildings } = &mut item.tool else { return };
     row(ui, "Date", |ui| date.0 = date_field(ui, date.0));
     length_row(ui, "Radius", radius_m, Item::RADIUS_M, context.view.units);
-    surface_row(ui, buildings);
+    surface_rows(ui, buildings, &mut item.heights_from);
 }

@@ -1,14 +1,14 @@
 //! The tools that find what can be seen from a place.
 
 use eframe::egui::{self, DragValue};
-use escarp_scene::{Item, SightOptions, Tool, Units};
+use escarp_scene::{HeightsFrom, Item, SightOptions, Tool, Units};
 
-use super::{SiteScale, ToolSpec, surface_row};
+use super::{SiteScale, ToolSpec, surface_rows};
 use crate::window::context::PanelContext;
-use crate::window::fields::{drag_value, length_row};
+use crate::window::fields::{combo_box_value, drag_value, length_row, row};
 
-/// The default radius of a viewshed, in DEM cells, before it is limited to the site's size and rounded.
-const VIEWSHED_RADIUS_CELLS: f64 = 1500.0;
+/// The limit of a viewshed's default radius, in cells of the finest DEM. It is rounded to at most 1.6 times this.
+const MAX_DEFAULT_RADIUS_CELLS: f64 = 4000.0;
 
 pub const TOOLS: &[ToolSpec] = &[LINE_OF_SIGHT, VIEWSHED];
 
@@ -37,26 +37,36 @@ pub const VIEWSHED: ToolSpec = ToolSpec {
     })
 };
 
+/// The radius reaches all of the site from any place in it, unless the site has too many cells for that.
 fn fit_viewshed(tool: &mut Tool, scale: &SiteScale) {
     let Tool::Viewshed { radius_m, .. } = tool else { return };
-    *radius_m = scale.radius_m(VIEWSHED_RADIUS_CELLS, scale.width_m * 1.5);
+    // Rounding shortens a length by a factor of less than 1.6.
+    let wanted_m = (scale.diagonal_m * 1.6).min(MAX_DEFAULT_RADIUS_CELLS * scale.finest_cell_m);
+    *radius_m = scale.units.round(wanted_m).clamp(*Item::RADIUS_M.start(), *Item::RADIUS_M.end());
 }
 
 fn line_of_sight_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::Sight(options) = &mut item.tool else { return };
-    sight_option_rows(ui, options, context.view.units);
+    sight_option_rows(ui, options, &mut item.heights_from, context.view.units);
 }
 
 fn viewshed_rows(ui: &mut egui::Ui, item: &mut Item, context: &PanelContext) {
     let Tool::Viewshed { radius_m, sighting } = &mut item.tool else { return };
     length_row(ui, "Radius", radius_m, Item::RADIUS_M, context.view.units);
-    sight_option_rows(ui, sighting, context.view.units);
+    let masts =
+        context.document.masts().filter(|mast| item.mast == Some(mast.id) || item.points.contains(&mast.points[0]));
+    let options: Vec<_> =
+        [(None, "No mast")].into_iter().chain(masts.map(|mast| (Some(mast.id), &*mast.name))).collect();
+    if options.len() > 1 {
+        row(ui, "Follows", |ui| combo_box_value(ui, &mut item.mast, &options));
+    }
+    sight_option_rows(ui, sighting, &mut item.heights_from, context.view.units);
 }
 
-fn sight_option_rows(ui: &mut egui::Ui, options: &mut SightOptions, units: Units) {
+fn sight_option_rows(ui: &mut egui::Ui, options: &mut SightOptions, heights_from: &mut HeightsFrom, units: Units) {
     length_row(ui, "Observer height", &mut options.observer_m, Item::HEIGHT_M, units);
     length_row(ui, "Target height", &mut options.target_m, Item::HEIGHT_M, units);
-    surface_row(ui, &mut options.buildings);
+    surface_rows(ui, &mut options.buildings, heights_from);
     ui.checkbox(&mut options.curvature, "Curvature");
     let refraction = DragValue::new(&mut options.refraction).range(Item::REFRACTION).speed(0.005).prefix("refraction ");
     ui.add_enabled(options.curvature, |ui: &mut egui::Ui| drag_value(ui, refraction))
