@@ -21,6 +21,8 @@ mod models;
 mod mosaics;
 mod objects;
 mod observers;
+#[cfg(target_os = "linux")]
+mod outputs;
 mod projects;
 mod raster_analysis;
 mod remote;

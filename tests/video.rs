@@ -128,14 +128,14 @@ fn a_folder_of_frames_that_release_0_1_began_is_finished() {
     dir.write("old.escarp", PROJECT);
     std::fs::create_dir(dir.path("frames")).unwrap();
     dir.write("frames/film.json", MANIFEST);
-    dir.write("frames/frame-000000.png", "kept");
+    dir.run_tool("ffmpeg -v error -f lavfi -i color=red:64x36 -frames:v 1 -update 1 frames/frame-000000.png");
     let args = "film old.escarp --fps 1 --size 64x36 --samples 1 -o frames";
     for change in ["--set view.exaggeration=2", "--roll 5", "--set view.off_axis=[-1,1,-1,1]"] {
         assert!(dir.status_and_stderr(&format!("{args} {change}")).1.contains("of another film"), "{change}");
     }
-    assert!(dir.run_ok(args).contains("Rendered 1 of the film's 2"));
+    assert!(dir.run_ok(&format!("{args} --set view.frame_ms=5")).contains("Rendered 1 of the film's 2"));
     assert!(dir.run_ok(args).contains("Rendered 0 of the film's 2"));
-    assert_eq!(std::fs::read(dir.path("frames/frame-000000.png")).unwrap(), b"kept");
+    assert!(read_frame(&dir, "frames", 0).colors.iter().all(|color| color[0] > 240 && color[1] < 10));
 }
 
 #[test]
@@ -178,4 +178,34 @@ fn an_orbit_keeps_its_target_centred_and_a_moving_sun_moves_the_shading() {
         east as i32 - west as i32
     };
     assert!(lit_east_minus_west(0) > 0 && lit_east_minus_west(4) < 0);
+}
+
+#[test]
+fn a_resumed_film_renders_its_damaged_frames_again_whatever_the_windows_frame_time() {
+    let dir = TestDir::with_flat_terrain(120);
+    let args = format!("film dem.tif {UNLIT} --orbit --seconds 1 --fps 6 --size 64x36 --samples 1");
+    dir.run_ok(&format!("{args} -o a.mp4.frames/"));
+    let frame_path = |number: usize| dir.path(&format!("a.mp4.frames/frame-{number:06}.png"));
+    let damages: [fn(&mut Vec<u8>); 4] = [
+        Vec::clear,
+        |bytes| bytes.truncate(bytes.len() / 2),
+        |bytes| bytes.truncate(bytes.len() - 1),
+        |bytes| bytes.rchunks_mut(20).nth(1).unwrap().fill(0x55),
+    ];
+    let damage_frames = || {
+        for (number, damage) in damages.iter().enumerate() {
+            let mut bytes = std::fs::read(frame_path(number)).unwrap();
+            damage(&mut bytes);
+            std::fs::write(frame_path(number), bytes).unwrap();
+        }
+    };
+    let whole = read_frame(&dir, "a.mp4.frames", 1);
+    damage_frames();
+    assert!(dir.run_ok(&format!("{args} --set view.frame_ms=5 -o a.mp4.frames/")).contains("Rendered 4 of"));
+    assert_eq!(read_frame(&dir, "a.mp4.frames", 1).fraction_different(&whole, 0), 0.0);
+    damage_frames();
+    assert!(dir.run_ok(&format!("{args} --set view.frame_ms=80 -o a.mp4")).contains("Rendered 4 of"));
+    let frame_count =
+        dir.run_tool("ffprobe -v error -count_frames -show_entries stream=nb_read_frames -of csv=p=0 a.mp4");
+    assert_eq!(frame_count.trim(), "6");
 }

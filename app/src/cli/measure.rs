@@ -169,7 +169,7 @@ impl AnalysisArgs {
                 let analysis = Analysis::new(&item, &scene.document, &scene.loaded, progress).with_units(units);
                 let result = step_m.map_or_else(|| analysis.run(), |step_m| analysis.profile(step_m))?;
                 if let Some(output) = output {
-                    export::write_result(analysis, &result, &transform, &output.temp_path())?;
+                    output.write(|path| export::write_result(analysis, &result, &transform, path))?;
                     output.commit()?;
                 }
                 Ok(result)

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use clap::CommandFactory;
+use escarp_core::disk::lack_of_space_in;
 
 use super::{Cli, print};
 
@@ -32,6 +33,7 @@ impl ManArgs {
     pub fn run(self) -> Result<()> {
         let written =
             std::fs::create_dir_all(&self.output).and_then(|()| clap_mangen::generate_to(Cli::command(), &self.output));
-        written.with_context(|| format!("{} cannot be written", self.output.display()))
+        let cause = |error: std::io::Error| lack_of_space_in(&error).map_or(error.to_string(), str::to_owned);
+        written.map_err(|error| anyhow!("{}: it cannot be written: {}", self.output.display(), cause(error)))
     }
 }

@@ -52,7 +52,7 @@ impl Screenshots {
                 let crop = |row: &[[u8; 4]]| row[region.corner.x as usize..][..size.x as usize].to_vec();
                 eye_images.push(read_pixels()?.chunks(target_width as usize).flat_map(crop).collect());
             }
-            Ok(save(&eye_images, size, layout, &document, &view)?)
+            save(&eye_images, size, layout, &document, &view)
         }));
     }
 }
@@ -72,17 +72,20 @@ fn save(
     layout: ImageLayout,
     document: &Document,
     view: &ViewState,
-) -> Result<PathBuf, Error> {
+) -> Result<PathBuf, ExportError> {
     let path = unused_path()?;
     let output = AtomicFileSet::new(document, &path)?;
     let xmp = EmbeddedView::capture(document, view).map(|embedded| embedded.for_image_size(size).xmp(None));
     let writer = ImageWriter { size: size * UVec2::new(layout.columns(), 1), xmp, ..ImageWriter::default() };
     let [left_rows, right_rows] = [0, eye_images.len() - 1].map(|eye| eye_images[eye].chunks(size.x as usize));
     let is_stereo = eye_images.len() > 1;
-    writer.write::<Error>(&output.temp_path(), |write_row| {
-        left_rows.zip(right_rows).try_for_each(|(left, right)| {
-            if is_stereo { write_row(&layout.join_rows(left, right)) } else { write_row(left) }
+    output.write(|path| {
+        writer.write::<Error>(path, |write_row| {
+            left_rows.zip(right_rows).try_for_each(|(left, right)| {
+                if is_stereo { write_row(&layout.join_rows(left, right)) } else { write_row(left) }
+            })
         })
     })?;
-    output.commit().map(|()| path)
+    output.commit()?;
+    Ok(path)
 }

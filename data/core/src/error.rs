@@ -56,9 +56,11 @@ impl Error {
         Self::file(path, format!("the file is damaged or cut short; fetch it again ({cause})"))
     }
 
-    /// A write error. The message gives only the file name, because the path may be in a temporary folder.
+    /// A write error. If the disk has no room, that is given in place of `cause`, so call this before removing what
+    /// has been written.
     pub fn write_failed(path: &Path, cause: impl Display) -> Self {
-        Self::file(path.file_name().map_or(path, Path::new), format!("it cannot be written ({cause})"))
+        let lack_of_space = path.parent().and_then(crate::disk::lack_of_space);
+        Self::file(path, format!("it cannot be written: {}", lack_of_space.map_or(cause.to_string(), str::to_owned)))
     }
 
     /// Turns an error about one file in a mosaic's `folder` into an error about the mosaic, which names that file in

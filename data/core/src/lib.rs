@@ -6,6 +6,7 @@ mod cache_key;
 mod compat;
 mod coordinates;
 mod diagnostic;
+pub mod disk;
 mod error;
 mod grid;
 mod layer_id;

@@ -1,18 +1,21 @@
 //! Writes an output that may have sidecar files, such as a shapefile. All the files are written in a temporary folder,
 //! and moved into place once they are complete. The scene's input files are never overwritten.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use escarp_core::disk::lack_of_space_for;
 use escarp_core::location::has_extension;
 use escarp_core::{Error, Result};
 use escarp_scene::{Document, LayerEntry};
-use tempfile::TempDir;
 
-use super::atomic_file::{output_folder, write_error};
+use super::ExportError;
+use super::atomic_file::{output_folder, unwritable, write_error};
+use super::staging_folder::{StagingFolder, remove_abandoned_in};
 
 /// An output that is being written. Dropping it without [`Self::commit`] deletes the temporary folder.
 pub struct AtomicFileSet {
-    temp_dir: TempDir,
+    staging: StagingFolder,
     path: PathBuf,
     inputs: Vec<PathBuf>,
 }
@@ -39,9 +42,15 @@ fn ensure_not_input(inputs: &[PathBuf], path: &Path) -> Result<()> {
 }
 
 impl AtomicFileSet {
-    /// Creates the temporary folder beside `path`. Fails if `path` cannot be written, or is a file of one of the
-    /// layers.
+    /// Creates the temporary folder beside `path`, and removes what killed exports have left there. Fails if `path`
+    /// cannot be written, or is a file of one of the layers.
     pub fn new(document: &Document, path: &Path) -> Result<Self> {
+        remove_abandoned_in(output_folder(path)?);
+        Self::in_cleared_folder(document, path)
+    }
+
+    /// Like [`Self::new`], but does not list the folder, which would take too long for each frame of a film.
+    pub(super) fn in_cleared_folder(document: &Document, path: &Path) -> Result<Self> {
         let inputs = input_files(document);
         let is_format = |extension| has_extension(path, &[extension]);
         ensure_not_input(&inputs, path)?;
@@ -55,24 +64,38 @@ impl AtomicFileSet {
             let cause = format!("its .prj file would be that of {}; choose another name", conflict.display());
             return Err(Error::file(path, cause));
         }
-        let temp_dir = tempfile::Builder::new().prefix(".escarp").tempdir_in(output_folder(path)?);
-        Ok(Self { temp_dir: temp_dir.map_err(|cause| write_error(path, cause))?, path: path.to_owned(), inputs })
+        let staging = StagingFolder::create_in(output_folder(path)?).map_err(|cause| write_error(path, cause))?;
+        Ok(Self { staging, path: path.to_owned(), inputs })
     }
 
     /// The temporary path at which to write the main file. Sidecar files go beside it.
     pub fn temp_path(&self) -> PathBuf {
-        self.temp_dir.path().join(self.path.file_name().unwrap_or_default())
+        self.staging.path().join(self.path.file_name().unwrap_or_default())
+    }
+
+    /// Calls `write_files` with [`Self::temp_path`]. Its errors about temporary files become errors about the output.
+    pub fn write<T, E: Into<ExportError>>(
+        &self,
+        write_files: impl FnOnce(&Path) -> Result<T, E>,
+    ) -> Result<T, ExportError> {
+        write_files(&self.temp_path()).map_err(|error| error.into().renamed(self.staging.path(), &self.path))
     }
 
     /// Moves every written file to the output's folder, and deletes the sidecar files left from an older output.
     pub fn commit(self) -> Result<()> {
-        let names =
-            std::fs::read_dir(&self.temp_dir).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
-        let names: Vec<_> = names.map_err(|cause| write_error(&self.path, cause))?;
+        // GDAL does not report every write that fails, such as that of a .prj file.
+        if let Some(cause) = lack_of_space_for(self.staging.path(), 1) {
+            return Err(unwritable(&self.path, cause));
+        }
+        let to_error = |cause| write_error(&self.path, cause);
+        let names = self.staging.file_names().map_err(to_error)?;
+        // A network disk may report a lack of space only now. Syncing also keeps a file whole through a power cut.
+        let sync = |name| File::options().write(true).open(self.staging.path().join(name))?.sync_all();
+        names.iter().try_for_each(sync).map_err(to_error)?;
         names.iter().try_for_each(|name| ensure_not_input(&self.inputs, &self.path.with_file_name(name)))?;
         for name in &names {
             let path = self.path.with_file_name(name);
-            std::fs::rename(self.temp_dir.path().join(name), &path).map_err(|cause| write_error(&path, cause))?;
+            std::fs::rename(self.staging.path().join(name), &path).map_err(|cause| write_error(&path, cause))?;
             // Keep a sidecar that is part of this output. GDAL writes one for a CRS that the main file cannot store.
             let is_new = |sidecar: &PathBuf| names.iter().any(|name| sidecar.file_name() == Some(name.as_os_str()));
             for sidecar in sidecar_files(&path).into_iter().filter(|sidecar| !is_new(sidecar)) {

@@ -3,6 +3,7 @@
 
 use std::io::{Read, Seek, Write};
 
+use escarp_core::disk::lack_of_space_in;
 use escarp_core::{Error, ScenePos};
 use escarp_data::export::{DecorationData, OverlayBox, ScaleBar};
 use escarp_plan::{ImageBand, LabelLayout, TiledRender, Viewpoint};
@@ -151,5 +152,6 @@ impl<'a> ImageComposer<'a> {
 }
 
 fn buffer_error(cause: std::io::Error) -> ExportError {
-    Error::file(&std::env::temp_dir(), format!("a temporary file cannot be written there ({cause})")).into()
+    let cause = lack_of_space_in(&cause).map_or(cause.to_string(), |_| "the disk is full; free some space".into());
+    Error::file(&std::env::temp_dir(), format!("a temporary file cannot be written there: {cause}")).into()
 }

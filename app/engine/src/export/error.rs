@@ -1,5 +1,7 @@
 //! The error of an export.
 
+use std::path::{MAIN_SEPARATOR, Path};
+
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Severity};
 use escarp_plan::RenderError;
 
@@ -40,6 +42,18 @@ impl ExportError {
         match self {
             Self::Data(cause) | Self::Item { cause, .. } => Some(cause),
             _ => None,
+        }
+    }
+
+    /// Turns an error about a temporary `folder`, or a file in it, into an error about the user's `output`.
+    pub(super) fn renamed(self, folder: &Path, output: &Path) -> Self {
+        let without_folder = |text: &str| text.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), "");
+        match self {
+            Self::Data(Error::File { path, cause }) if path.starts_with(folder) => {
+                Error::file(output, without_folder(&cause)).into()
+            }
+            Self::Encoding(message) => Self::Encoding(without_folder(&message)),
+            other => other,
         }
     }
 

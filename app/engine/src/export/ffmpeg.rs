@@ -7,8 +7,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use escarp_core::Progress;
+use escarp_core::disk::lack_of_space;
 
 use super::ExportError;
+use super::atomic_file::{unwritable, write_error};
 use super::frame_folder::{FRAME_PATTERN, FrameFolder};
 
 /// H.264 in a pixel format that every player supports, tagged so that players reproduce the frames' sRGB colours.
@@ -76,7 +78,8 @@ pub(super) fn encode(
     // ffmpeg interprets `%` patterns and `protocol:` prefixes in paths. To keep the user's paths literal, ffmpeg runs
     // inside the frames' folder, and the output has an explicit `file:` protocol.
     let mut output = OsString::from("file:");
-    let mut log = tempfile::tempfile().map_err(to_error)?;
+    let output_folder = path.parent().unwrap_or(path);
+    let mut log = tempfile::tempfile_in(output_folder).map_err(|cause| write_error(path, cause))?;
     output.push(std::path::absolute(path).map_err(to_error)?);
     let input =
         format!("-framerate {fps} -start_number {} -i {FRAME_PATTERN} -frames:v {}", numbers.start, numbers.len());
@@ -103,6 +106,9 @@ pub(super) fn encode(
     let folder = frames.folder.display();
     let stderr = String::from_utf8_lossy(&stderr);
     if !status.success() || encoded != numbers.len() {
+        if let Some(cause) = lack_of_space(output_folder) {
+            return Err(unwritable(path, cause).into());
+        }
         return Err(ExportError::Encoding(format!("ffmpeg failed on the frames in {folder}: {}", stderr.trim())));
     }
     Ok(())

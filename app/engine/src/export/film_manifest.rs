@@ -23,9 +23,10 @@ pub struct FilmManifest {
     fps: u32,
     frames: u32,
     size: UVec2,
-    /// The fingerprint that release 0.1 wrote for the same film.
+    /// The fingerprints that release 0.1 may have written for the same film. They depend on `frame_ms`, although no
+    /// frame does, so there is one for the current value and one for the default.
     #[serde(skip)]
-    fingerprint_0_1: Option<String>,
+    fingerprints_0_1: Vec<String>,
 }
 
 /// Everything that a film's frames depend on.
@@ -69,12 +70,15 @@ impl FilmManifest {
             debug_view: view.debug_view,
             error_px: machine.error_px,
         };
+        let mut with_default_frame_ms = machine;
+        with_default_frame_ms.frame_ms = MachineSettings::default().frame_ms;
+        let fingerprint_0_1 = |machine| film_manifest_0_1::fingerprint(document, view, machine, video);
         Self {
             fingerprint: format!("{:016x}", key.cache_id().0),
             fps: video.fps,
             frames: video.frame_count(&document.camera_path),
             size: video.image.size,
-            fingerprint_0_1: film_manifest_0_1::fingerprint(document, view, machine, video),
+            fingerprints_0_1: [machine, with_default_frame_ms].into_iter().filter_map(fingerprint_0_1).collect(),
         }
     }
 
@@ -82,7 +86,7 @@ impl FilmManifest {
     pub fn matches(&self, stored_json: &[u8]) -> bool {
         let stored: serde_json::Value = serde_json::from_slice(stored_json).unwrap_or_default();
         let fingerprint = stored["fingerprint"].as_str();
-        fingerprint.is_some_and(|text| text == self.fingerprint || Some(text) == self.fingerprint_0_1.as_deref())
+        fingerprint.is_some_and(|text| text == self.fingerprint || self.fingerprints_0_1.iter().any(|old| old == text))
     }
 
     pub fn to_json(&self) -> Vec<u8> {

@@ -1,10 +1,13 @@
 //! A folder that holds the numbered frames of one film. Each frame is written atomically, so several machines can
 //! render into the folder at once. A manifest file in the folder identifies the film and its settings.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use escarp_core::{Error, Result};
+use escarp_core::{Error, Progress, Result};
+use glam::UVec2;
 
 use super::AtomicFile;
 use super::atomic_file::write_error;
@@ -43,6 +46,20 @@ impl FrameFolder {
         self.folder.join(FRAME_PATTERN.replace("%06d", &format!("{number:06}")))
     }
 
+    /// The frames among `numbers` that are not in the folder as whole PNG files of this size. A frame can be cut short
+    /// when the folder is copied between machines.
+    pub fn missing_frames(&self, numbers: Range<u32>, size: UVec2, progress: &Progress) -> Result<Vec<u32>> {
+        let mut missing = Vec::new();
+        progress.begin(numbers.len());
+        for number in numbers {
+            progress.step()?;
+            if checked_png_size(&self.frame_path(number)).ok() != Some(size) {
+                missing.push(number);
+            }
+        }
+        Ok(missing)
+    }
+
     fn frame_files(&self) -> io::Result<impl Iterator<Item = PathBuf>> {
         let is_frame = |path: &PathBuf| {
             let number = path.file_stem().and_then(|stem| stem.to_str()?.rsplit('-').next()?.parse().ok());
@@ -59,4 +76,11 @@ impl FrameFolder {
         _ = std::fs::remove_dir(&self.folder);
         Ok(())
     }
+}
+
+/// The size of a PNG image. Reads the file to its last chunk, and fails if any chunk has the wrong checksum.
+fn checked_png_size(path: &Path) -> Result<UVec2, png::DecodingError> {
+    let mut reader = png::Decoder::new(BufReader::new(File::open(path)?)).read_info()?;
+    reader.finish()?;
+    Ok(reader.info().size().into())
 }

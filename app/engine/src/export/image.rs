@@ -104,15 +104,15 @@ impl Exporter {
             composer.render.options.has_depths |= positions.is_some();
             let labels = composer.place_labels()?;
             let writer = image_writer(composer, format);
-            writer.write(&output.temp_path(), |write_row| composer.draw(&labels, false, write_row))?;
+            output.write(|path| writer.write(path, |write_row| composer.draw(&labels, false, write_row)))?;
             if let Some((file, transform)) = &mut positions {
                 let written = file.write(|stream| positions::write(stream, composer, transform));
                 progress.check().and(written)?;
             }
             Ok(())
         })?;
-        positions.into_iter().try_for_each(|(file, _)| file.commit())?;
-        Ok(output.commit()?)
+        output.commit()?;
+        Ok(positions.into_iter().try_for_each(|(file, _)| file.commit())?)
     }
 
     /// Prepares the scene, and runs `work` on a composer for the input's view.

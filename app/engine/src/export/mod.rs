@@ -24,7 +24,8 @@
 //! cancelled. An interactive program calls it from a [`Task`](escarp_core::Task).
 //!
 //! An output is written under a temporary name, and renamed when it is complete. So a failed or cancelled export leaves
-//! an existing file as it was. No export overwrites a layer's file.
+//! an existing file as it was. What a killed export leaves is removed by the next export to that folder. No export
+//! overwrites a layer's file.
 
 mod atomic_file;
 mod atomic_file_set;
@@ -45,10 +46,10 @@ mod model;
 mod panorama;
 mod paper;
 mod positions;
+mod staging_folder;
 mod video;
 mod video_options;
 
-use std::io::Write;
 use std::path::Path;
 
 pub use atomic_file::AtomicFile;
@@ -69,12 +70,5 @@ type RowSink<'a> = &'a mut dyn FnMut(&[[u8; 4]]) -> Result<(), ExportError>;
 
 /// Saves a project file, atomically.
 pub fn write_project(project: &Project, path: &Path) -> escarp_core::Result<()> {
-    let text = project.to_text(path)?;
-    let mut output = AtomicFile::new(path)?;
-    output.write(|file| {
-        file.write_all(text.as_bytes()).and_then(|()| file.flush())?;
-        // Sync before the rename. Otherwise a power cut could leave an empty file under the final name.
-        file.get_ref().sync_all()
-    })?;
-    output.commit()
+    AtomicFile::save(path, project.to_text(path)?.as_bytes())
 }

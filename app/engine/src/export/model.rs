@@ -128,19 +128,20 @@ impl Exporter {
         let mut size_mm = None;
         if has_extension(path, &["stl"]) {
             let stl_options = StlOptions { width_mm: options.width_mm, base_mm: options.base_mm, exaggeration };
-            size_mm = Some(write_stl(&tin, stl_options, &output.temp_path())?.to_array());
+            size_mm = Some(output.write(|path| write_stl(&tin, stl_options, path))?.to_array());
         } else {
             if options.has_objects {
                 objects = MergedObjects::collect(&tin, &site, &self.input.document, error_m, progress)?;
             }
             let (size, area) = ModelOptions::top_down_extent(tin.area(), options.texture_px);
             // The texture is written to the output's temporary path and read back. The glTF then overwrites it.
-            let jpeg_path = output.temp_path();
-            ImageWriter { format: Format::Jpeg, size, ..ImageWriter::default() }
-                .write(&jpeg_path, |write_row| self.draw_top_down(area, size, false, progress, write_row))?;
-            let jpeg = std::fs::read(&jpeg_path).map_err(|cause| Error::write_failed(&jpeg_path, cause))?;
+            let writer = ImageWriter { format: Format::Jpeg, size, ..ImageWriter::default() };
+            output.write(|path| {
+                writer.write(path, |write_row| self.draw_top_down(area, size, false, progress, write_row))
+            })?;
+            let jpeg = output.write(|path| std::fs::read(path).map_err(|cause| Error::write_failed(path, cause)))?;
             let texture = TerrainTexture { jpeg, area, credits: self.input.loaded.credits() };
-            write_glb(&tin, &texture, &objects, &site.frame, exaggeration, &output.temp_path())?;
+            output.write(|path| write_glb(&tin, &texture, &objects, &site.frame, exaggeration, path))?;
         }
         output.commit()?;
         Ok(ModelReport {

@@ -31,7 +31,7 @@ struct PreparedFilm<'a> {
 }
 
 impl Exporter {
-    /// Renders the frames in `range` that are not yet in `folder`, as numbered PNG files. Returns how many were
+    /// Renders the frames in `range` that are not yet whole in `folder`, as numbered PNG files. Returns how many were
     /// rendered. Fails if the folder holds frames of another film.
     pub fn save_frames(
         &mut self,
@@ -69,10 +69,14 @@ impl Exporter {
         // Check that the output can be written before the slow work starts.
         AtomicFileSet::new(&self.input.document, path)?;
         let temp_folder = path.with_added_extension("frames");
-        let frames = self.open_frame_folder(folder.unwrap_or(&temp_folder), video, folder.is_none())?;
-        let rendered = self.render_missing_frames(video, &route, numbers.clone(), &frames, progress)?;
+        let as_error_of_mp4 =
+            |error: ExportError| if folder.is_none() { error.renamed(&temp_folder, path) } else { error };
+        let frames = self.open_frame_folder(folder.unwrap_or(&temp_folder), video, folder.is_none());
+        let frames = frames.map_err(|error| as_error_of_mp4(error.into()))?;
+        let rendered =
+            self.render_missing_frames(video, &route, numbers.clone(), &frames, progress).map_err(as_error_of_mp4)?;
         let output = AtomicFileSet::new(&self.input.document, path)?;
-        ffmpeg::encode(&frames, numbers, video.fps, &output.temp_path(), progress)?;
+        output.write(|path| ffmpeg::encode(&frames, numbers, video.fps, path, progress))?;
         output.commit()?;
         if folder.is_none() {
             frames.remove()?;
@@ -102,8 +106,8 @@ impl Exporter {
         frames: &FrameFolder,
         progress: &Progress,
     ) -> Result<usize, ExportError> {
-        let missing: Vec<_> = numbers.filter(|&number| !frames.frame_path(number).exists()).collect();
         let options = &video.image;
+        let missing = frames.missing_frames(numbers, options.size, progress)?;
         let scene = self.input.prepare(options.style_scale(), progress)?;
         let film = PreparedFilm { route, scene, options, progress };
         let clearance_m = self.median_clearance_m(&film)?;
@@ -115,10 +119,10 @@ impl Exporter {
             let secs = f64::from(number) / f64::from(video.fps);
             let labels = self.labels_at(secs, &film, &mut labels_by_interval)?;
             let is_consecutive = previous_number.replace(number).is_some_and(|previous| previous + 1 == number);
-            let output = AtomicFileSet::new(&self.input.document, &frames.frame_path(number))?;
+            let output = AtomicFileSet::in_cleared_folder(&self.input.document, &frames.frame_path(number))?;
             self.with_composer_at(secs, &film, |composer| {
                 composer.clearance_m = clearance_m;
-                writer.write(&output.temp_path(), |write_row| composer.draw(&labels, is_consecutive, write_row))
+                output.write(|path| writer.write(path, |write_row| composer.draw(&labels, is_consecutive, write_row)))
             })?;
             output.commit()?;
         }

@@ -17,7 +17,7 @@ pub fn item_job(id: ItemId, path: PathBuf) -> ExportJob {
         let coords = &input.site()?.coords;
         let analysis = Analysis::new(item, &input.document, &input.loaded, progress).with_units(input.view.units);
         let result = input.results.get(&id).cloned().map_or_else(|| analysis.run().map(Into::into), Ok)?;
-        export::write_result(analysis, &result, coords, &output.temp_path())?;
+        output.write(|path| export::write_result(analysis, &result, coords, path))?;
         output.commit()?;
         Ok(format!("Exported {}", path.display()))
     })
@@ -28,7 +28,7 @@ pub fn drawings_job(path: PathBuf) -> ExportJob {
     ExportJob::new(ExportJob::description_for(&path), move |input, _| {
         let output = AtomicFileSet::new(&input.document, &path)?;
         let items = input.document.items.iter();
-        export::write_drawings(items, &input.site()?.coords, &output.temp_path())?;
+        output.write(|path| export::write_drawings(items, &input.site()?.coords, path))?;
         output.commit()?;
         Ok(format!("Exported {}-*.shp", path.with_extension("").display()))
     })
