@@ -90,3 +90,21 @@ fn a_top_down_project_of_format_2_keeps_its_scale() {
         assert!(diagonal.abs_diff_eq([159.0 * 5.0, -99.0 * 5.0].into(), 0.1), "{project}: {diagonal}");
     }
 }
+
+#[test]
+fn a_bookmark_that_switches_on_a_layer_with_a_bad_style_fails_the_render() {
+    let dir = TestDir::with_flat_terrain(100);
+    dir.write_wkt_csv("wells.csv", "name", &[("POINT(10 20)", "Well")]);
+    dir.run_ok(
+        "save dem.tif wells.csv --set layers.wells.visible=false --set layers.wells.color_by=depth -o site.escarp",
+    );
+    let text = std::fs::read_to_string(dir.path("site.escarp")).unwrap();
+    let camera = format!("{{ eye = [{}, {}, 900], heading = 0, pitch = -90 }}", CENTER.x, CENTER.y);
+    let bookmark =
+        format!("name = 'All'\nexaggeration = 1\ncamera = {camera}\nlayers = {{ wells = true }}\nitems = []");
+    dir.write("site.escarp", format!("{text}\n[[bookmarks]]\n{bookmark}"));
+    for flag in ["--bookmark All", "--bookmarks"] {
+        let (status, message) = dir.status_and_stderr(&format!("render site.escarp {flag} --size 32x32 -o a.png"));
+        assert!(status == 1 && message.contains("wells.csv") && message.contains("depth"), "{message}");
+    }
+}

@@ -179,6 +179,7 @@ impl WindowCommand {
         match self {
             Self::Undo => context.session.can_undo(),
             Self::Redo => context.session.can_redo(),
+            Self::Export(_) | Self::CopyImage if context.session.has_unopened_layers() => false,
             Self::Export(ExportKind::Film) => has_site && context.document.camera_path.keyframes.len() > 1,
             Self::Screenshot => has_site || context.session.is_loading(),
             Self::Open

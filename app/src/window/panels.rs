@@ -199,7 +199,8 @@ impl Panels {
         self.export_queue.report_finished(actions);
         self.project.poll_save(actions);
         self.screenshots.report_finished(actions);
-        if self.screenshots.is_waiting && context.session.running_analysis().is_none() {
+        if self.screenshots.is_waiting && !context.session.is_loading() && context.session.running_analysis().is_none()
+        {
             let (document, view) = self.displayed_scene(context.session);
             self.screenshots.start_if_ready(document, view, context);
         }

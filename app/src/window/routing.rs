@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use eframe::egui;
-use escarp_core::Diagnostic;
+use escarp_core::{Diagnostic, DiagnosticCode};
 use escarp_engine::export::ImageLayout;
 use escarp_scene::MachineSettings;
 
@@ -90,6 +90,10 @@ impl Window {
                 self.call_panel(ui, frame, |panels, _, context, actions| {
                     use_path(purpose, path, panels, context, actions)
                 });
+            }
+            Action::StartExport(_) if session.has_unopened_layers() => {
+                let message = "Nothing was exported, because a layer is still being opened. Try again when it is ready.";
+                return Err(Diagnostic::warning(DiagnosticCode::Export, message));
             }
             Action::StartExport(job) => {
                 let input = panels.export_input(session);

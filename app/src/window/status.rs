@@ -39,7 +39,17 @@ fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, act
         show_progress(ui, fraction_done, &item.name);
     } else if context.session.is_loading() {
         cancel_button(ui, Action::CancelLoading);
-        ui.label("Opening…");
+        match context.session.opening_layer() {
+            Some((entry, fraction_done)) => {
+                let description = format!("Opening {}…", entry.name);
+                if fraction_done > 0.0 {
+                    show_progress(ui, fraction_done, &description)
+                } else {
+                    _ = ui.label(description)
+                }
+            }
+            None => _ = ui.label("Opening…"),
+        }
     } else if panels.screenshots.is_busy() {
         if panels.screenshots.is_waiting {
             cancel_button(ui, Action::CancelScreenshot);

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use escarp_core::{Diagnostic, DiagnosticCode, Error, LayerId, Rect, Severity};
 use escarp_scene::{Document, Layer, LayerEntry};
@@ -13,7 +14,7 @@ use crate::source::NodataHint;
 /// Each layer's data or failure, and the site that is assembled from the visible layers.
 #[derive(Default)]
 pub struct LoadedLayers {
-    /// One for each layer of the document, in the same order.
+    /// One for each layer of the document, in the same order. A [partial load](super::PartialLoad) leaves some out.
     pub layers: Vec<OpenLayer>,
     /// `None` while there is nothing to show.
     pub site: Option<Arc<Site>>,
@@ -85,10 +86,20 @@ impl LoadedLayers {
     /// Converts an error from reading or building tiles to a failure of the layer with that path, for the next load's
     /// [`LoadRequest::known_failures`](super::LoadRequest::known_failures). `None` if the error names no layer.
     pub fn failure_for(&self, error: &Error) -> Option<Diagnostic> {
-        // Several layers can share a file, and only a layer that is shown has tiles.
+        // Several layers can share a file, as in a GeoPackage. An error that none of them has recorded comes from
+        // heights that were read and cannot be used.
         let with_path = self.layers.iter().filter(|open_layer| Some(&*open_layer.layer.path) == error.path());
-        let open_layer = with_path.min_by_key(|open_layer| !open_layer.is_shown())?;
+        let open_layer = with_path.min_by_key(|open_layer| {
+            (!self.has_failed_read(open_layer), !open_layer.is_shown(), open_layer.dem().is_none())
+        })?;
         Some(Diagnostic::from(error.clone()).with_layer(open_layer.layer.id))
+    }
+
+    fn has_failed_read(&self, open_layer: &OpenLayer) -> bool {
+        let mut rasters = open_layer.mosaic().into_iter().flat_map(|mosaic| &mosaic.rasters);
+        let vector_layer = self.site.as_ref().and_then(|site| site.vector_layer(open_layer.layer.id));
+        rasters.any(|raster| raster.has_failed_read.load(Relaxed))
+            || vector_layer.is_some_and(|vector_layer| vector_layer.vectors.has_failed_index_pass())
     }
 
     /// A layer's notes and warnings so far. Some warnings appear only after the whole file has been read.

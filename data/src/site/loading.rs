@@ -1,5 +1,6 @@
 //! Loads a document: opens each layer, makes the guesses that need several layers, and assembles the site.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use escarp_core::{Diagnostic, Error, Progress, Result};
@@ -7,8 +8,10 @@ use escarp_scene::{Document, LayerEntry};
 use escarp_tiles::HeightBounds;
 
 use super::data_cache::DataCache;
-use super::{LoadedLayers, OpenLayer, Site, assembly, guesses};
+use super::{LoadMonitor, LoadedLayers, OpenLayer, Site, assembly, guesses};
 use crate::cache::Cache;
+use crate::kinds::may_be_dem;
+use crate::source::archive::file_on_disk;
 
 /// What to load, and what is known from earlier loads.
 #[derive(Clone, Copy)]
@@ -25,12 +28,13 @@ pub struct LoadRequest<'a> {
     /// that follows a user's edit, because the caller must then change the document. Even then, the frame is kept while
     /// the DEM that it came from has failed. A document with no frame always gets one.
     pub may_choose_frame: bool,
+    pub monitor: Option<&'a LoadMonitor>,
 }
 
 impl<'a> LoadRequest<'a> {
     /// A first load, which may choose the frame.
     pub fn new(document: &'a Document, cache: &'a Cache) -> Self {
-        Self { document, cache, previous: None, known_failures: &[], may_choose_frame: true }
+        Self { document, cache, previous: None, known_failures: &[], may_choose_frame: true, monitor: None }
     }
 
     pub fn with_previous(self, previous: &'a LoadedLayers) -> Self {
@@ -43,6 +47,25 @@ impl<'a> LoadRequest<'a> {
 
     pub fn with_may_choose_frame(self, may_choose_frame: bool) -> Self {
         Self { may_choose_frame, ..self }
+    }
+
+    pub fn with_monitor(self, monitor: &'a LoadMonitor) -> Self {
+        Self { monitor: Some(monitor), ..self }
+    }
+
+    /// The indices of the document's layers in the order in which they are opened, so that the terrain can be shown
+    /// early: those that are open already, then the visible ones, with possible DEMs and then small files first.
+    fn opening_order(&self) -> Vec<usize> {
+        let layers = &self.document.layers;
+        let mut order: Vec<_> = (0..layers.len()).collect();
+        order.sort_by_cached_key(|&index| {
+            let entry = &layers[index];
+            let earlier = self.previous.and_then(|previous| previous.layer(entry.id));
+            let is_open = earlier.is_some_and(|earlier| earlier.entry().has_same_source(entry));
+            let file_bytes = file_on_disk(&entry.path).metadata().map_or(u64::MAX, |metadata| metadata.len());
+            (!is_open, !entry.visible, !may_be_dem(entry), file_bytes)
+        });
+        order
     }
 
     pub(super) fn previous_site(&self) -> Option<&'a Site> {
@@ -75,18 +98,25 @@ impl LoadedLayers {
         crate::demo::unpack_if_missing(document, request.cache);
         let previous_data = request.previous.map_or(&[][..], |previous| &previous.cached_data);
         let mut data_cache = DataCache::new(request.cache, previous_data, progress);
-        let mut layers = Vec::new();
-        progress.begin(document.layers.len());
-        for entry in &document.layers {
+        let unwatched = LoadMonitor::default();
+        let monitor = request.monitor.unwrap_or(&unwatched);
+        let mut layers_by_index = BTreeMap::new();
+        for index in request.opening_order() {
+            let entry = &document.layers[index];
             progress.check()?;
-            layers.push(match request.known_failure(entry) {
+            // Each layer is a stage, in which its kind may count its own steps.
+            progress.begin(1);
+            let open_layer = match request.known_failure(entry) {
                 Some(failure) => request.failed_layer(entry, failure),
-                None => OpenLayer::new(entry, || data_cache.open(entry)),
-            });
-            progress.step()?;
+                None => OpenLayer::new(entry, || monitor.record(entry, || data_cache.open(entry))),
+            };
+            layers_by_index.insert(index, open_layer);
         }
+        let mut layers: Vec<_> = layers_by_index.into_values().collect();
         guesses::apply_guesses(&mut layers, &mut data_cache);
         progress.check()?;
+        let partial = monitor.partial_site().map(|site| Self { site: Some(site), ..Self::default() });
+        let request = LoadRequest { previous: partial.as_ref().or(request.previous), ..request };
         let site = assembly::assemble(&mut layers, request, progress);
         // A layer that was cancelled part way looks as if it had failed, so nothing of this load may be used.
         progress.check()?;
@@ -99,16 +129,18 @@ impl LoadedLayers {
     pub fn load_with_height_range(request: LoadRequest, progress: &Progress) -> Result<(Self, Option<HeightBounds>)> {
         let mut failures = request.known_failures.to_vec();
         loop {
+            let mut layer_failure = None;
             let attempt = Error::catch_panic("opening the scene", || {
                 let loaded = Self::load(request.with_known_failures(&failures), progress)?;
-                let bounds = loaded.site.as_ref().map(|site| site.read_height_range(progress)).transpose()?;
+                let bounds = loaded.site.as_ref().map(|site| site.read_height_range(progress)).transpose();
+                let bounds = bounds.inspect_err(|error| layer_failure = loaded.failure_for(error))?;
                 Ok((loaded, bounds))
             });
             let error = match attempt {
                 Ok(_) | Err(Error::Cancelled) => return attempt,
                 Err(error) => error,
             };
-            let failure = Diagnostic::from(error.clone());
+            let failure = layer_failure.unwrap_or_else(|| error.clone().into());
             if failure.path.is_some() && !failures.contains(&failure) {
                 failures.push(failure);
             } else {

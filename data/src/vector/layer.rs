@@ -134,6 +134,10 @@ impl StyledFeatures {
     pub fn primitive_index_if_built(&self) -> Option<&PrimitiveIndex> {
         self.index.get()?.as_ref().ok()
     }
+
+    pub(crate) fn has_failed_index_pass(&self) -> bool {
+        self.index.get().is_some_and(Result::is_err)
+    }
 }
 
 /// A loaded vector layer, with a copy of the style that the layer had when it was loaded.

@@ -9,7 +9,7 @@ use escarp_data::analysis::{Analysis, AnalysisResult, overlay_items};
 use escarp_data::export::{EmbeddedView, LegendEntry, legend_entries};
 use escarp_data::film::Route;
 use escarp_data::pyramid::Cache;
-use escarp_data::site::{LoadRequest, LoadedLayers, Site};
+use escarp_data::site::{LoadRequest, LoadedLayers, OpenLayer, Site};
 use escarp_data::space::set_frame;
 use escarp_scene::{Document, ItemId, MachineSettings, SavedView, ViewState};
 use escarp_tiles::{HeightBounds, SiteContent};
@@ -63,12 +63,19 @@ impl ExportInput {
         self.loaded.site.as_ref().ok_or(Error::NoElevation)
     }
 
-    /// Applies the camera and the visibility of a saved view, and reloads the layers if that changes them.
+    /// Applies the camera and the visibility of a saved view, and reloads the layers if that changes them. Fails if a
+    /// layer that the view switches on cannot be shown.
     pub fn restore_view(&mut self, saved: &SavedView, progress: &Progress) -> Result<()> {
         saved.restore_view(&mut self.view);
+        let hidden: Vec<_> = self.document.layers.iter().filter(|entry| !entry.visible).map(|entry| entry.id).collect();
         saved.restore_visibility(Arc::make_mut(&mut self.document));
         if !self.loaded.is_current_for(&self.document) {
             self.reload_layers(progress)?;
+        }
+        let mut switched_on =
+            self.loaded.layers.iter().filter(|open| open.layer.visible && hidden.contains(&open.layer.id));
+        if let Some(failure) = switched_on.find_map(OpenLayer::failure) {
+            return Err(failure.clone().into());
         }
         let site = self.site()?.clone();
         resolve_orthographic_height(&mut self.view, &site, progress)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use escarp_core::{Diagnostic, DiagnosticCode, Error, LayerId, Progress, Result, Task, lower_thread_priority};
 use escarp_data::pyramid::Cache;
-use escarp_data::site::{LayerStatus, LoadRequest, LoadedLayers, OpenLayer};
+use escarp_data::site::{LayerStatus, LoadMonitor, LoadRequest, LoadedLayers, OpenLayer, PartialLoad};
 use escarp_scene::{Document, FrameDefinition, LayerEntry};
 use escarp_tiles::HeightBounds;
 use glam::UVec2;
@@ -34,8 +34,12 @@ pub(super) struct Loader {
 }
 
 pub(super) struct RunningLoad {
-    document: Arc<Document>,
-    task: Task<LoadOutcome>,
+    /// The document that the load is valid for.
+    pub document: Arc<Document>,
+    pub input: Arc<LoadInput>,
+    pub task: Task<LoadOutcome>,
+    /// Loads the layers that are open, if `task` is held up by a slow one.
+    pub partial_task: Option<Task<PartialLoad>>,
 }
 
 /// A layer whose file opened, but whose tiles or pyramid then failed. Loads skip it, so that it does not fail again.
@@ -47,16 +51,17 @@ pub(super) struct ReadFailure {
 }
 
 /// What the load's task needs.
-struct LoadInput {
+pub(super) struct LoadInput {
     document: Arc<Document>,
     cache: Cache,
     previous: Arc<LoadedLayers>,
     read_failures: Vec<Diagnostic>,
     /// The layers that the document's frame may have come from. `None` if the load must keep that frame.
     frame_sources: Option<Vec<LayerEntry>>,
+    pub monitor: LoadMonitor,
 }
 
-struct LoadOutcome {
+pub(super) struct LoadOutcome {
     loaded: LoadedLayers,
     height_range: Option<HeightBounds>,
     has_chosen_frame: bool,
@@ -89,17 +94,23 @@ impl Loader {
 }
 
 impl LoadInput {
-    fn load(self, progress: &Progress) -> Result<LoadOutcome> {
+    pub fn request(&self) -> LoadRequest<'_> {
+        let may_choose_frame = self.frame_sources.is_some() || self.document.frame.is_none();
+        LoadRequest::new(&self.document, &self.cache)
+            .with_previous(&self.previous)
+            .with_may_choose_frame(may_choose_frame)
+    }
+
+    fn load(&self, progress: &Progress) -> Result<LoadOutcome> {
         let has_changed = |id: LayerId| self.previous.layer(id).is_some_and(OpenLayer::is_outdated);
         let (retried, known_failures): (Vec<_>, Vec<_>) =
             self.read_failures.iter().cloned().partition(|failure| failure.layer.is_some_and(has_changed));
-        let request = LoadRequest::new(&self.document, &self.cache)
-            .with_previous(&self.previous)
-            .with_known_failures(&known_failures);
-        let mut has_chosen_frame = self.frame_sources.is_some() || self.document.frame.is_none();
+        let request = self.request().with_known_failures(&known_failures);
+        let mut has_chosen_frame = request.may_choose_frame;
         let (mut loaded, mut bounds) =
-            LoadedLayers::load_with_height_range(request.with_may_choose_frame(has_chosen_frame), progress)?;
-        if self.frame_sources.is_some_and(|sources| is_frame_lost_to_failure(&self.document, &sources, &loaded)) {
+            LoadedLayers::load_with_height_range(request.with_monitor(&self.monitor), progress)?;
+        if self.frame_sources.as_ref().is_some_and(|sources| is_frame_lost_to_failure(&self.document, sources, &loaded))
+        {
             has_chosen_frame = false;
             let in_same_frame = request.with_previous(&loaded).with_may_choose_frame(false);
             (loaded, bounds) = LoadedLayers::load_with_height_range(in_same_frame, progress)?;
@@ -146,7 +157,7 @@ impl Session {
         }
         let mut has_moved_camera = false;
         if let Some(result) = self.loader.running.as_mut().and_then(|load| load.task.poll()) {
-            self.loader.running = None;
+            self.stopping.stop(self.loader.running.take().and_then(|load| load.partial_task));
             match result {
                 Ok(outcome) => has_moved_camera = self.accept_load(outcome, size),
                 Err(error) => self.report(error),
@@ -179,7 +190,10 @@ impl Session {
     }
 
     pub(super) fn stop_load(&mut self) {
-        self.stopping.stop(self.loader.running.take().map(|load| load.task));
+        if let Some(RunningLoad { task, partial_task, .. }) = self.loader.running.take() {
+            self.stopping.stop([task]);
+            self.stopping.stop(partial_task);
+        }
     }
 
     /// Stops the load, and marks the layers that are still loading as cancelled.
@@ -198,15 +212,17 @@ impl Session {
     fn start_load(&mut self) {
         let document = self.document().clone();
         self.scene.read_failures.retain(|failure| document.layer(failure.entry.id) == Some(&failure.entry));
-        let input = LoadInput {
+        let input = Arc::new(LoadInput {
             document: document.clone(),
             cache: self.cache.clone(),
             previous: self.loaded.clone(),
             read_failures: self.scene.read_failures.iter().map(|failure| failure.diagnostic.clone()).collect(),
             frame_sources: self.loader.may_choose_frame.then(|| self.scene.frame_sources.clone()),
-        };
-        let task = Task::spawn("opening the scene", self.wake.callback(), |progress| input.load(progress));
-        self.loader.running = Some(RunningLoad { document, task });
+            monitor: LoadMonitor::default(),
+        });
+        let task_input = input.clone();
+        let task = Task::spawn("opening the scene", self.wake.callback(), move |progress| task_input.load(progress));
+        self.loader.running = Some(RunningLoad { document, input, task, partial_task: None });
     }
 
     /// Replaces the session's layers with the loaded ones. Returns true if the camera was moved to fit the new terrain.
@@ -223,19 +239,29 @@ impl Session {
             self.loader.may_choose_frame = false;
             return false;
         }
-        let previous = replace(&mut self.loaded, Arc::new(loaded));
-        self.height_range = bounds;
+        let previous = self.replace_loaded(loaded, bounds);
         let is_new = |failure: &&Diagnostic| previous.failures().all(|known| known != *failure);
         self.diagnostics.extend(reportable_failures(&self.loaded).filter(is_new).cloned());
+        self.loader.must_load |= !self.loaded.is_current_for(self.document());
+        self.loader.may_choose_frame &= self.loader.must_load;
+        self.align_with_site(previous.site.as_deref(), has_chosen_frame, size)
+    }
+
+    /// Returns the layers that were loaded before.
+    pub(super) fn replace_loaded(
+        &mut self,
+        loaded: LoadedLayers,
+        height_range: Option<HeightBounds>,
+    ) -> Arc<LoadedLayers> {
+        let loaded = Arc::new(loaded);
         if let Some(watcher) = &self.watcher {
-            watcher.watch(&self.loaded);
+            watcher.watch(&loaded);
         }
         // The next task resumes the pyramids that the old and new sites share.
         self.stopping.stop(self.pyramid_task.take());
         self.loader.must_build_pyramids = true;
-        self.loader.must_load |= !self.loaded.is_current_for(self.document());
-        self.loader.may_choose_frame &= self.loader.must_load;
-        self.align_with_site(previous.site.as_deref(), has_chosen_frame, size)
+        self.height_range = height_range;
+        replace(&mut self.loaded, loaded)
     }
 }
 

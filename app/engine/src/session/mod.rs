@@ -9,6 +9,7 @@ mod loading;
 mod local_frame;
 mod opened_project;
 mod opening;
+mod partial_load;
 mod saving;
 mod tasks;
 #[cfg(test)]
@@ -139,8 +140,10 @@ impl Session {
 
     /// Applies the results of finished tasks, and starts the tasks that are now needed. Returns true if the camera was
     /// moved to fit new terrain in a viewport of `size` pixels.
+    ///
+    /// While one layer is slow to open, the [site](Self::site) already has the terrain and the layers that are ready.
     pub fn poll(&mut self, size: UVec2) -> bool {
-        let has_moved_camera = self.poll_layers(size);
+        let has_moved_camera = self.poll_layers(size) | self.poll_partial_load(size);
         self.poll_pyramid_task();
         self.poll_analyses();
         has_moved_camera

@@ -33,7 +33,9 @@ impl Draft<'_> {
     /// Adds layers on top, each with an unused name, and returns their ids. A layer whose data the document already
     /// has is skipped.
     pub fn add_layers(&mut self, layers: impl IntoIterator<Item = impl Into<LayerEntry>>) -> Vec<LayerId> {
-        let is_same_data = |a: &Layer, b: &Layer| a.path == b.path && a.table == b.table && a.parts == b.parts;
+        let is_same_data = |a: &Layer, b: &Layer| {
+            a.path == b.path && a.table == b.table && a.variable == b.variable && a.parts == b.parts
+        };
         let mut entries: Vec<LayerEntry> = layers.into_iter().map(Into::into).collect();
         entries.retain(|new| !self.layers.iter().any(|old| is_same_data(old, new)));
         // If two new layers could take the same name, neither gets it. Names then do not depend on the files' order.
@@ -142,6 +144,18 @@ mod tests {
         let mut document = Document::default();
         document.draft(Author::LOCAL).add_layers(paths.iter().map(|path| Layer::from_path(path.as_ref())));
         document.layers.iter().map(|entry| entry.name.clone()).collect()
+    }
+
+    #[test]
+    fn a_removed_raster_of_a_geopackage_can_be_added_again_beside_the_others() {
+        let raster = |name: &str| Layer { variable: Some(name.into()), ..Layer::from_path("site.gpkg".as_ref()) };
+        let mut document = Document::default();
+        let mut draft = document.draft(Author::LOCAL);
+        let ids = draft.add_layers(["dem", "photo"].map(raster));
+        draft.remove_layer(ids[0]);
+        draft.add_layers(["dem", "photo"].map(raster));
+        let variables: Vec<_> = document.layers.iter().map(|entry| entry.variable.as_deref()).collect();
+        assert_eq!(variables, [Some("photo"), Some("dem")]);
     }
 
     #[test]

@@ -126,7 +126,16 @@ impl DatasetPool {
         let direct = use_direct_io.then(|| driver::with_direct_io(|| open_raster(&file.gdal_path)).ok()).flatten();
         let is_pooled = direct.is_none();
         let dataset = direct.or_else(|| self.take(&file.gdal_path)).map_or_else(|| open_raster(&file.gdal_path), Ok)?;
-        let values = (file.decode)(&dataset, window, size)?;
+        let mut values = Ok(Vec::new());
+        let reported = driver::call_checked(|| {
+            values = (file.decode)(&dataset, window, size);
+            true
+        });
+        let values = values?;
+        // These drivers report a tile that they cannot decode, and then return it as zeros.
+        if reported.is_err() && ["GPKG", "MBTiles"].contains(&&*dataset.driver().short_name()) {
+            reported?;
+        }
         if is_pooled {
             self.put(&file.gdal_path, dataset);
         }

@@ -22,6 +22,7 @@ mod retile;
 mod sample_stats;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use content_key::{PixelSource, RasterKey};
@@ -67,6 +68,8 @@ pub struct Raster {
     content: RasterContent,
     /// This DEM with its voids filled, computed on first use.
     filled: OnceLock<Arc<Self>>,
+    /// An error names only a file, so this tells which of the file's rasters it came from.
+    pub(crate) has_failed_read: AtomicBool,
 }
 
 /// The properties of a raster's storage that determine the cost of reading it.
@@ -157,6 +160,7 @@ impl Raster {
             suspected_nodata: Arc::default(),
             content,
             filled: OnceLock::new(),
+            has_failed_read: AtomicBool::new(false),
         }
     }
 
@@ -240,7 +244,8 @@ impl Raster {
         let read = |window: PixelWindow, step: f64| {
             let size = (window.size.as_dvec2() / step).ceil().as_uvec2();
             let size = size.with_x(size.x.min(MAX_PATCH_PIXELS / size.y).max(1));
-            Ok(Arc::new(Patch { values: (reader.read)(window, size)?, size, window }))
+            let values = (reader.read)(window, size).inspect_err(|_| self.has_failed_read.store(true, Relaxed))?;
+            Ok(Arc::new(Patch { values, size, window }))
         };
         if !pixels.overlaps(self.pixel_rect()) {
             return Ok(None);

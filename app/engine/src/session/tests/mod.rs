@@ -2,7 +2,9 @@
 
 mod analyses;
 mod files;
+mod geopackage;
 mod local_frame;
+mod running_work;
 mod view;
 
 use escarp_scene::Project;
