@@ -8,6 +8,8 @@ mod commands;
 mod dxf;
 mod elevation;
 mod failures;
+#[cfg(target_os = "linux")]
+mod file_names;
 mod focal_length;
 mod image_export;
 mod imagery;

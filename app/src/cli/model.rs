@@ -1,8 +1,9 @@
 //! `escarp model`: exports an area of the terrain as glTF or STL.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use escarp_core::Rect;
 use escarp_core::location::has_extension;
 use escarp_engine::export::ModelOptions;
@@ -17,7 +18,7 @@ pub struct ModelArgs {
     #[command(flatten)]
     inputs: InputArgs,
     /// The model to write: .glb, with a texture and objects, or .stl, a solid for printing
-    #[arg(short, long, value_name = "MODEL", value_parser = parse_model_path)]
+    #[arg(short, long, value_name = "MODEL", value_parser = PathBufValueParser::new().try_map(check_model_path))]
     output: PathBuf,
     /// Two opposite corners of the ground to take [default: all of it]
     #[arg(long, value_name = "X,Y,X,Y", value_parser = numbers::<4>, allow_hyphen_values = true)]
@@ -42,8 +43,8 @@ pub struct ModelArgs {
     json: bool,
 }
 
-fn parse_model_path(text: &str) -> Result<PathBuf, &'static str> {
-    has_extension(Path::new(text), &["glb", "stl"]).then(|| text.into()).ok_or("end the name in .glb or .stl")
+fn check_model_path(path: PathBuf) -> Result<PathBuf, &'static str> {
+    has_extension(&path, &["glb", "stl"]).then_some(path).ok_or("end the name in .glb or .stl")
 }
 
 impl ModelArgs {

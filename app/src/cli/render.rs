@@ -1,8 +1,9 @@
 //! `escarp render`: renders one image at full quality, or one image for each bookmark.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use escarp_core::Progress;
 use escarp_data::export::{EmbeddedView, Format};
 use escarp_engine::export::{AtomicFileSet, ExportInput, ImageOptions, PaperSize};
@@ -31,7 +32,7 @@ pub struct RenderArgs {
     #[command(flatten)]
     inputs: InputArgs,
     /// The picture to write: .png, .jpg or .tif, which of a top-down view is a GeoTIFF
-    #[arg(short, long, value_name = "IMAGE", value_parser = parse_image_path)]
+    #[arg(short, long, value_name = "IMAGE", value_parser = PathBufValueParser::new().try_map(check_image_path))]
     output: PathBuf,
     #[command(flatten)]
     camera: CameraArgs,
@@ -66,8 +67,8 @@ pub struct RenderArgs {
     scale_bar: bool,
 }
 
-fn parse_image_path(text: &str) -> Result<PathBuf, &'static str> {
-    Format::from_path(Path::new(text)).map(|_| text.into()).ok_or("end the name in .png, .jpg or .tif")
+fn check_image_path(path: PathBuf) -> Result<PathBuf, &'static str> {
+    Format::from_path(&path).map(|_| path).ok_or("end the name in .png, .jpg or .tif")
 }
 
 impl RenderArgs {

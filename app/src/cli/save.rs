@@ -1,8 +1,9 @@
 //! `escarp save`: writes the given files, settings and camera as a project, which any command can open.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use escarp_engine::export::write_project;
 use escarp_scene::project;
 
@@ -16,14 +17,14 @@ pub struct SaveArgs {
     #[command(flatten)]
     inputs: InputArgs,
     /// The project to write
-    #[arg(short, long, value_name = "FILE.escarp", value_parser = parse_project_path)]
+    #[arg(short, long, value_name = "FILE.escarp", value_parser = PathBufValueParser::new().try_map(check_project_path))]
     output: PathBuf,
     #[command(flatten)]
     camera: CameraArgs,
 }
 
-fn parse_project_path(text: &str) -> Result<PathBuf, &'static str> {
-    project::is_project(Path::new(text)).then(|| text.into()).ok_or("end the name in .escarp")
+fn check_project_path(path: PathBuf) -> Result<PathBuf, &'static str> {
+    project::is_project(&path).then_some(path).ok_or("end the name in .escarp")
 }
 
 impl SaveArgs {

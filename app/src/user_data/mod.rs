@@ -6,6 +6,7 @@ mod recovery;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use escarp_core::path_text;
 use escarp_engine::export::AtomicFile;
 use escarp_scene::{MachineOverrides, MachineSettings};
 pub use recovery::{Autosave, RecoveryFile};
@@ -26,7 +27,7 @@ impl UserData {
 
     /// The projects that were most recently opened or saved, newest first.
     pub fn recent_projects(&self) -> Vec<PathBuf> {
-        self.read("recent")
+        self.read::<Vec<String>>("recent").iter().map(|text| path_text::decode(text)).collect()
     }
 
     /// Moves a project to the top of the recent projects, and returns the updated list.
@@ -34,7 +35,8 @@ impl UserData {
         let project = std::path::absolute(project)?;
         let others = self.recent_projects().into_iter().filter(|other| *other != project);
         let recent: Vec<_> = [project.clone()].into_iter().chain(others).take(MAX_RECENT_PROJECTS).collect();
-        self.write("recent", &recent).map(|()| recent)
+        let texts: Vec<_> = recent.iter().map(|path| path_text::encode(path)).collect();
+        self.write("recent", &texts).map(|()| recent)
     }
 
     /// This machine's own settings. Only the window uses them, so that a command gives the same result everywhere.

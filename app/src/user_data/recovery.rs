@@ -10,6 +10,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
+use escarp_core::path_text;
 use escarp_core::{Task, no_wake};
 use escarp_data::kinds::kind_fields;
 use escarp_engine::Session;
@@ -114,7 +115,7 @@ impl RecoveryFile {
         lock.try_lock().ok().and(lock.read_to_string(&mut project_path).ok())?;
         let project = Project::read(&file, kind_fields).ok()?;
         let written = file.metadata().and_then(|metadata| metadata.modified()).ok()?;
-        let path = (!project_path.is_empty()).then(|| project_path.into());
+        let path = (!project_path.is_empty()).then(|| path_text::decode(&project_path));
         Some(Self { project, path, written, file, _lock: lock })
     }
 
@@ -139,7 +140,7 @@ fn write_recovery_file(work: &UnsavedWork, file: &Path, lock: &mut Option<File>)
         }
     };
     let project_path = work.path.as_deref().map(std::path::absolute).transpose()?.unwrap_or_default();
-    lock.set_len(0).and(lock.rewind()).and(lock.write_all(project_path.to_string_lossy().as_bytes()))?;
+    lock.set_len(0).and(lock.rewind()).and(lock.write_all(path_text::encode(&project_path).as_bytes()))?;
     Ok(write_project(&work.project, file)?)
 }
 

@@ -83,7 +83,7 @@ impl Window {
             }
             Action::BrowseFrom { start, is_input } => panels.file_dialogs.browse(frame, &start, is_input),
             Action::FillPathDialog(path) => {
-                panels.project.dialog.iter_mut().for_each(|dialog| dialog.text = path.display().to_string())
+                panels.project.dialog.iter_mut().for_each(|dialog| dialog.fill(path.clone()))
             }
             Action::UsePath(purpose, path) => {
                 session.commit_preview();
@@ -92,7 +92,8 @@ impl Window {
                 });
             }
             Action::StartExport(_) if session.has_unopened_layers() => {
-                let message = "Nothing was exported, because a layer is still being opened. Try again when it is ready.";
+                let message =
+                    "Nothing was exported, because a layer is still being opened. Try again when it is ready.";
                 return Err(Diagnostic::warning(DiagnosticCode::Export, message));
             }
             Action::StartExport(job) => {

@@ -71,6 +71,7 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub code: DiagnosticCode,
     pub layer: Option<LayerId>,
+    #[serde(with = "crate::path_text::optional")]
     pub path: Option<PathBuf>,
     /// The key of the setting that is wrong, or that would correct the problem.
     pub setting: Option<String>,

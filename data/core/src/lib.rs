@@ -11,6 +11,7 @@ mod error;
 mod grid;
 mod layer_id;
 pub mod location;
+pub mod path_text;
 mod progress;
 mod rect;
 mod task;

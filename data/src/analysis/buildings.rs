@@ -31,12 +31,21 @@ enum ObjectId {
     ModelCopy(usize),
 }
 
+/// The building or the model at which a point stands: the faces of one object that are inside a box.
+#[derive(Clone, Copy)]
+pub struct OwnObject {
+    id: ObjectId,
+    bounds: Aabb,
+    /// Whether it is an open structure, such as a wind turbine.
+    pub is_open: bool,
+}
+
 pub struct BuildingHeights {
     site: Arc<Site>,
     /// Each copy of a model, with its transform to the scene.
     models: Vec<(Arc<InstanceGroup>, DAffine3)>,
-    /// The faces of each of these objects that are inside its box raise no heights.
-    left_out: Vec<(ObjectId, Aabb)>,
+    /// These objects raise no heights.
+    pub(super) left_out: Vec<OwnObject>,
 }
 
 /// Everything that decides where the roofs are, apart from the terrain.
@@ -75,6 +84,13 @@ pub fn input_id(site: &Site, document: &Document) -> PyramidId {
     BuildingsKey { layers: layers.collect(), models: models.collect() }.cache_id()
 }
 
+impl OwnObject {
+    /// The area of the scene that the object is in.
+    pub fn area(&self) -> Rect {
+        plan_of(self.bounds).grown(TOLERANCE_M)
+    }
+}
+
 impl BuildingHeights {
     /// Waits until the features of every layer that has buildings are indexed. That must not happen later, inside a
     /// parallel loop, because indexing holds a lock.
@@ -104,25 +120,19 @@ impl BuildingHeights {
         Ok(groups)
     }
 
-    /// Leaves out the objects at which these points stand, in place of those that were left out before.
-    pub fn leave_out_objects_at(&mut self, points: &[DVec2]) -> Result<()> {
+    /// The objects at which a point stands.
+    pub fn objects_at(&self, point: DVec2) -> Result<Vec<OwnObject>> {
         // A read error is ignored here, because the analysis reports it when it reads the DEM's blocks.
         let ground_m = |point| self.site.probe(point).ok().flatten().unwrap_or(f64::NAN);
-        let mut left_out = Vec::new();
-        for &point in points {
-            let mut objects: FxHashMap<_, Vec<_>> = FxHashMap::default();
-            let around = Rect::bounding([point]).grown(TOLERANCE_M);
-            self.for_each_face(around, |_| true, |id, face| objects.entry(id).or_default().push(face))?;
-            let own_bounds = |(id, faces): (_, Vec<_>)| Some((id, own_object::bounds_at(point, &faces, ground_m)?));
-            left_out.extend(objects.into_iter().filter_map(own_bounds));
-        }
-        self.left_out = left_out;
-        Ok(())
-    }
-
-    /// The areas of the scene in which objects are left out.
-    pub fn left_out_areas(&self) -> Vec<Rect> {
-        self.left_out.iter().map(|&(_, bounds)| plan_of(bounds).grown(TOLERANCE_M)).collect()
+        let mut objects: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let around = Rect::bounding([point]).grown(TOLERANCE_M);
+        self.for_each_face(around, |_| true, |id, face| objects.entry(id).or_default().push(face))?;
+        let own_part = |(id, faces): (_, Vec<_>)| {
+            let bounds = own_object::bounds_at(point, &faces, ground_m)?;
+            let is_open = own_object::is_open(faces.into_iter().filter(|&face| is_inside(face, bounds)), bounds);
+            Some(OwnObject { id, bounds, is_open })
+        };
+        Ok(objects.into_iter().filter_map(own_part).collect())
     }
 
     /// Raises the height at each of `points` to the highest face above it. A void stays a void.
@@ -135,17 +145,11 @@ impl BuildingHeights {
             area,
             |instance_bounds| instance_bounds.overlaps(area),
             |id, face| {
-                if !self.is_left_out(id, face) {
+                if !self.left_out.iter().any(|own| own.id == id && is_inside(face, own.bounds)) {
                     rasterize_triangle(face.map(to_block), heights, points.side);
                 }
             },
         )
-    }
-
-    fn is_left_out(&self, id: ObjectId, face: Face) -> bool {
-        let is_inside =
-            |bounds: &Aabb, corner: &DVec3| corner.clamp(bounds.min, bounds.max).distance(*corner) <= TOLERANCE_M;
-        self.left_out.iter().any(|(own, bounds)| *own == id && face.iter().all(|corner| is_inside(bounds, corner)))
     }
 
     /// Visits the faces, in scene coordinates, of the objects that may overlap `area`. Skips each instance whose bounds
@@ -189,6 +193,10 @@ impl BuildingHeights {
     }
 }
 
+fn is_inside(face: Face, bounds: Aabb) -> bool {
+    face.iter().all(|corner| corner.clamp(bounds.min, bounds.max).distance(*corner) <= TOLERANCE_M)
+}
+
 /// The height that a target stands on, if heights are measured from the ground.
 pub fn target_base_m(surface_m: f64, ground_m: f64) -> f64 {
     if surface_m - ground_m < MIN_OBJECT_HEIGHT_M { surface_m } else { ground_m }
@@ -204,7 +212,7 @@ pub fn face_height_at([a, b, c]: Face, point: DVec2) -> Option<f64> {
     let u = from_a.perp_dot(ac) / doubled_area;
     let v = ab.perp_dot(from_a) / doubled_area;
     let is_covered = doubled_area.abs() >= MIN_DOUBLED_AREA && u.min(v).min(1.0 - u - v) >= -1e-6;
-    is_covered.then(|| a.z + u * (b.z - a.z) + v * (c.z - a.z))
+    is_covered.then_some(a.z + u * (b.z - a.z) + v * (c.z - a.z))
 }
 
 /// Raises the heights under a triangle to its surface. The triangle's x and y are in samples of the `side` by `side`

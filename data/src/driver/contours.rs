@@ -6,9 +6,8 @@ use std::path::Path;
 use escarp_core::Progress;
 use gdal::cpl::CslStringList;
 use gdal::vector::{LayerAccess, LayerOptions, OGRFieldType, OGRwkbGeometryType};
-use gdal::{Dataset, DriverManager};
 
-use super::{DriverError, call_checked};
+use super::{DriverError, call_checked, create_shapefile, open_dataset};
 
 const PROGRESS_STEPS: usize = 1000;
 
@@ -19,9 +18,9 @@ pub fn trace_contours(
     interval: f64,
     progress: &Progress,
 ) -> Result<(), DriverError> {
-    let raster = Dataset::open(dem_path)?;
+    let raster = open_dataset(dem_path, Default::default())?;
     let mut options = CslStringList::new();
-    let mut file = DriverManager::get_driver_by_name("ESRI Shapefile")?.create_vector_only(output_path)?;
+    let mut file = create_shapefile(output_path)?;
     let layer = file.create_layer(LayerOptions { ty: OGRwkbGeometryType::wkbLineString, ..Default::default() })?;
     layer.create_defn_fields(&[("level", OGRFieldType::OFTReal)])?;
     let band = raster.rasterband(1)?;

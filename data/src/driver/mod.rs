@@ -2,6 +2,7 @@
 
 mod bundled;
 mod contours;
+mod datasets;
 mod error;
 mod rasters;
 mod window;
@@ -11,6 +12,7 @@ use std::sync::Once;
 
 pub use bundled::data_folder as bundled_data_folder;
 pub use contours::trace_contours;
+pub use datasets::{create_shapefile, create_tiff, open_dataset};
 pub use error::DriverError;
 use escarp_tiles::BLOCK_CACHE_BYTES;
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};

@@ -18,7 +18,7 @@ use super::{DriverError, PixelWindow, call_checked, initialise, with_option};
 pub fn open_raster(gdal_path: &Path) -> Result<Dataset, DriverError> {
     initialise();
     let open_flags = GdalOpenFlags::GDAL_OF_RASTER | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
-    let open = || Dataset::open_ex(gdal_path, DatasetOptions { open_flags, ..Default::default() });
+    let open = || super::open_dataset(gdal_path, DatasetOptions { open_flags, ..Default::default() });
     // Sidecar files are never requested from a server. In a large local folder, looking for each sidecar file by
     // name is faster than listing the folder.
     let is_remote = ["/vsicurl", "/vsis3"].iter().any(|prefix| gdal_path.starts_with(prefix));
@@ -35,7 +35,8 @@ pub fn file_list(dataset: &Dataset) -> Vec<PathBuf> {
     unsafe {
         let list = gdal_sys::GDALGetFileList(dataset.c_dataset());
         while !list.is_null() && !(*list.add(files.len())).is_null() {
-            files.push(CStr::from_ptr(*list.add(files.len())).to_string_lossy().into_owned().into());
+            let name = CStr::from_ptr(*list.add(files.len()));
+            files.push(escarp_core::path_text::from_bytes(name.to_bytes().into()).unwrap_or_default());
         }
         gdal_sys::CSLDestroy(list);
     }

@@ -8,8 +8,8 @@ use std::sync::mpsc::{self, SyncSender};
 
 use escarp_core::location::has_extension;
 use escarp_core::{Error, Result, Task, no_wake};
-use gdal::raster::RasterCreationOptions;
-use gdal::{DriverManager, Metadata};
+use gdal::Metadata;
+use gdal::raster::{GdalDataType, RasterCreationOptions};
 use glam::{DAffine2, UVec2};
 
 use super::jpeg;
@@ -141,15 +141,13 @@ impl ImageWriter {
 
     fn write_tiff(&self, path: &Path, mut rows: impl Iterator<Item = Vec<u8>>) -> WriteResult {
         const STRIP_ROWS: usize = 16;
-        driver::initialise();
         let size = self.size.as_usizevec2();
         let channels = self.channels();
         let strip_option = format!("BLOCKYSIZE={STRIP_ROWS}");
         let options = ["PHOTOMETRIC=RGB", "COMPRESS=DEFLATE", "PREDICTOR=2", "BIGTIFF=IF_SAFER", &strip_option];
         let options =
             RasterCreationOptions::from_iter(options.into_iter().chain(self.has_alpha.then_some("ALPHA=YES")));
-        let tiff_driver = DriverManager::get_driver_by_name("GTiff")?;
-        let created = tiff_driver.create_with_band_type_with_options::<u8, _>(path, size.x, size.y, channels, &options);
+        let created = driver::create_tiff(path, [size.x, size.y, channels], GdalDataType::UInt8, &options);
         let mut file = created.map_err(DriverError::from)?;
         if let Some(ImageGeoreference { crs, scene_from_pixel }) = &self.georeference {
             let unit_m = crs.metres_per_unit().unwrap_or(1.0);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use escarp_core::{Error, Result};
-use gdal::{Dataset, Metadata};
+use gdal::Metadata;
 use glam::UVec2;
 use quick_xml::escape::{partial_escape, unescape};
 use quick_xml::events::Event;
@@ -36,9 +36,9 @@ pub fn packet(view_json: &str, true_heading: f64, panorama: Option<UVec2>) -> St
 
 /// Reads the view's JSON text from an image that Escarp exported.
 pub fn read_view_json(path: &Path) -> Result<String> {
-    driver::initialise();
     std::fs::metadata(path).map_err(|error| Error::file(path, error))?;
-    let xmp = Dataset::open(path).ok().and_then(|image| image.metadata_domain("xml:XMP")?.pop());
+    let xmp =
+        driver::open_dataset(path, Default::default()).ok().and_then(|image| image.metadata_domain("xml:XMP")?.pop());
     let no_view = || Error::file(path, "it holds no view; only a picture that Escarp exported does");
     xmp.as_deref().and_then(view_tag_text).ok_or_else(no_view)
 }

@@ -104,7 +104,6 @@ impl<'a> PortableDocument<'a> {
             entry.fill_from = entry.fill_from.map(position_of);
             entry.path = portable_path(&entry.path);
             entry.style.model = entry.style.model.as_deref().map(portable_path);
-            entry.parts.iter_mut().for_each(|part| *part = part.to_string_lossy().into_owned().into());
         }
         let mut items = document.items.clone();
         for item in &mut items {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::mem::{replace, take};
 use std::path::PathBuf;
 
-use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Task};
+use escarp_core::{Diagnostic, DiagnosticCode, Progress, Task};
 use escarp_data::kinds::discover;
 use escarp_data::pyramid::Cache;
 use escarp_scene::{Author, LayerEntry, Project};
@@ -112,15 +112,11 @@ impl Session {
     }
 
     fn add_discovered(&mut self, found: DiscoveredFiles) {
-        let DiscoveredFiles { project, mut layers, starts_new_scene, edit_count } = found;
+        let DiscoveredFiles { project, layers, starts_new_scene, edit_count } = found;
         let replaces_scene = project.is_some() || starts_new_scene || self.is_demo();
         if replaces_scene && edit_count != self.edit_count && self.has_unsaved_changes() {
             let message = "The scene was edited while the files were being read, so it was kept. Open them again.";
             return self.report(Diagnostic::warning(DiagnosticCode::File, message));
-        }
-        // Transactions and project files hold paths as text.
-        for refused in layers.extract_if(.., |layer| layer.path.to_str().is_none()) {
-            self.report(Error::file(&refused.path, "its path is not valid UTF-8; rename it"));
         }
         let has_new_files = !layers.is_empty();
         match project {

@@ -1,7 +1,7 @@
 //! The dialog in which the user types a file path. It works on systems with no file dialog, and its Browse button opens
 //! the system's dialog where there is one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use eframe::egui::{self, Key, Modal, TextEdit};
 use escarp_data::export::Format;
@@ -15,7 +15,9 @@ use crate::window::exports::ExportOutput;
 use crate::window::theme;
 
 pub struct PathDialog {
-    pub text: String,
+    text: String,
+    /// The path that the field was last filled with. The text cannot show its bytes that are not UTF-8.
+    filled_path: PathBuf,
     purpose: PathPurpose,
     /// The text that was last checked, and whether its file exists. This avoids a disk access on every frame.
     last_checked: Option<(String, bool)>,
@@ -25,10 +27,16 @@ pub struct PathDialog {
 
 impl PathDialog {
     pub fn new(purpose: PathPurpose, session: &Session) -> Self {
-        let text = purpose.suggested_path(session).display().to_string();
+        let filled_path = purpose.suggested_path(session);
+        let text = filled_path.display().to_string();
         let changed_on_disk =
             (purpose == PathPurpose::SaveProject && session.is_modified_externally()).then(|| text.clone());
-        Self { text, purpose, last_checked: None, changed_on_disk }
+        Self { text, filled_path, purpose, last_checked: None, changed_on_disk }
+    }
+
+    pub fn fill(&mut self, path: PathBuf) {
+        self.text = path.display().to_string();
+        self.filled_path = path;
     }
 
     fn exists(&mut self, session: &Session) -> bool {
@@ -40,7 +48,7 @@ impl PathDialog {
 
     /// The typed path, with a leading `~` expanded to the home folder, and the extension added if it is missing.
     fn path(&self, session: &Session) -> PathBuf {
-        let typed = PathBuf::from(self.text.trim().trim_matches('"'));
+        let typed = with_exact_names(self.text.trim().trim_matches('"'), &self.filled_path);
         let in_home = typed.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let path = in_home.unwrap_or(typed);
         let is_picture =
@@ -106,6 +114,15 @@ impl PathDialog {
     }
 }
 
+/// The typed path, in which the folders and the file that read like those of `filled_path` have its exact names.
+fn with_exact_names(typed: &str, filled_path: &Path) -> PathBuf {
+    let restore = |exact: &Path| {
+        let rest = Path::new(typed).strip_prefix(exact.display().to_string()).ok()?;
+        Some(exact.iter().chain(rest).collect())
+    };
+    filled_path.ancestors().filter(|exact| exact.to_str().is_none()).find_map(restore).unwrap_or_else(|| typed.into())
+}
+
 /// Selects the file stem, so that typing replaces the name but keeps the folder and the extension.
 fn select_stem(field: &egui::Response, text: &str) {
     let start = text.rfind(std::path::is_separator).map_or(0, |separator| separator + 1);
@@ -115,4 +132,18 @@ fn select_stem(field: &egui::Response, text: &str) {
     state.cursor.set_char_range(Some(egui::text::CCursorRange::two(start, end)));
     state.store(&field.ctx, field.id);
     field.request_focus();
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_is_typed_in_a_folder_that_is_not_utf_8_goes_into_that_folder() {
+        let filled = escarp_core::path_text::from_bytes(b"/maps/caf\xe9/h\xf6he.png".into()).unwrap();
+        let shown = filled.display().to_string();
+        assert_eq!(with_exact_names(&shown, &filled), filled);
+        assert_eq!(with_exact_names("/maps/caf\u{fffd}/b.png", &filled), filled.with_file_name("b.png"));
+        assert_eq!(with_exact_names("/maps/b.png", &filled), Path::new("/maps/b.png"));
+    }
 }

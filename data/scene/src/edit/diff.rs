@@ -12,7 +12,6 @@ use crate::fields::{CameraPathFields, DocumentFields, Record, is_same_value};
 
 impl Transaction {
     /// The changes that turn `before` into `after`. Each field is set at most once, and only if it differs.
-    /// This fails only if a changed entry has a path that is not UTF-8.
     pub fn between(before: &Document, after: &Document) -> Result<Self> {
         let mut transaction = Self::default();
         let [old_fields, new_fields] = [before, after].map(|document| DocumentFields { frame: document.frame.clone() });

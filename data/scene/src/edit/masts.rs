@@ -93,9 +93,9 @@ mod tests {
     #[test]
     fn a_height_of_its_own_ends_the_following_and_naming_the_mast_resumes_it() {
         let mut project = project_with_a_followed_mast();
-        let mut set = |text: &str| {
+        let mut set = |text: &str| -> escarp_core::Result<f64> {
             text.parse::<Assignment>().unwrap().apply(&mut project, no_layer_kinds)?;
-            escarp_core::Result::Ok(observer_m(&project.document))
+            Ok(observer_m(&project.document))
         };
         assert_eq!(set("items.Mast.height_m=50"), Ok(50.0));
         assert_eq!(set("items.Viewshed.observer_m=2"), Ok(2.0));

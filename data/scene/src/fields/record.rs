@@ -57,7 +57,7 @@ pub(crate) trait Record: Clone + PartialEq + Serialize + DeserializeOwned {
         Ok(())
     }
 
-    /// The fields that are set. This fails only for a path that is not UTF-8.
+    /// The fields that are set.
     fn to_table(&self) -> Result<Table, FieldError> {
         Table::try_from(self).map_err(|error| FieldError::without_key(error.to_string()))
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use escarp_core::{Error, Result};
+use escarp_core::{Error, Result, path_text};
 
 use crate::Document;
 
@@ -38,7 +38,7 @@ fn join_normalized(folder: &Path, path: &Path) -> PathBuf {
 
 /// Every operating system reads forward slashes.
 fn with_forward_slashes(path: &Path) -> PathBuf {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into()
+    path_text::decode(&path_text::encode(path).replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
 /// The absolute path of the folder that holds `path`, with symbolic links resolved. Its last parts need not exist, as

@@ -15,11 +15,12 @@ use super::{Color, Palette, Placement, Style, Unit};
 pub struct Layer {
     pub id: LayerId,
     pub name: String,
+    #[serde(with = "escarp_core::path_text")]
     pub path: PathBuf,
     /// The table to read, if the file holds several.
     pub table: Option<String>,
     /// The tiles of a mosaic, within the folder or zip file at `path`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty", with = "escarp_core::path_text::list")]
     pub parts: Vec<PathBuf>,
     pub visible: bool,
     pub role: Option<Role>,

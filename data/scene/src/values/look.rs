@@ -25,6 +25,7 @@ pub struct Look {
     /// The strength of the detail textures. At 0, terrain with no imagery is coloured by elevation.
     pub detail: f64,
     /// A folder of the user's own detail textures.
+    #[serde(with = "escarp_core::path_text::optional")]
     pub materials: Option<PathBuf>,
     /// The height at which snow begins on terrain with no imagery. If unset, it is estimated from the latitude.
     pub snow_line_m: Option<f64>,

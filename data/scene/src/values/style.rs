@@ -38,6 +38,7 @@ pub struct Style {
     /// A field whose values name each point's symbol.
     pub symbol_field: Option<String>,
     /// The file of [`Symbol::Model`].
+    #[serde(default, with = "escarp_core::path_text::optional")]
     pub model: Option<PathBuf>,
     pub height_field: Option<String>,
     /// Metres for each unit of the height field.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use escarp_core::{Progress, Result};
 use gdal::raster::{Buffer, GdalType, RasterCreationOptions};
-use gdal::{Dataset, DriverManager, Metadata};
+use gdal::{Dataset, Metadata};
 use glam::IVec2;
 use rayon::prelude::*;
 
@@ -13,6 +13,7 @@ use super::gdal_write_error;
 use crate::analysis::ResultRaster;
 use crate::analysis::count_grid::{OUTSIDE, UNKNOWN};
 use crate::analysis::sample_grid::{BLOCK_SIDE, SampleGrid};
+use crate::driver;
 use crate::space::LocalFrame;
 
 const FLOAT_NODATA: f32 = -99_999.0;
@@ -58,9 +59,8 @@ fn create<T: GdalType>(
         if raster.counts.is_some() { &["COMPRESS=PACKBITS"] } else { &["COMPRESS=DEFLATE", "ZLEVEL=1", "PREDICTOR=3"] };
     let options = ["TILED=YES", "BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS"].iter().chain(compression).copied();
     let create = || {
-        let tiff_driver = DriverManager::get_driver_by_name("GTiff")?;
         let options = RasterCreationOptions::from_iter(options);
-        let mut file = tiff_driver.create_with_band_type_with_options::<T, _>(path, size.x, size.y, 1, &options)?;
+        let mut file = driver::create_tiff(path, [size.x, size.y, 1], T::datatype(), &options)?;
         file.set_geo_transform(&[corner.x, cell, 0.0, corner.y, 0.0, -cell])?;
         file.set_spatial_ref(&spatial_ref)?;
         metadata.iter().try_for_each(|(key, value)| file.set_metadata_item(key, &value.replace('\0', ""), ""))?;

@@ -6,11 +6,11 @@ use escarp_core::Result;
 use escarp_scene::{Item, Tool};
 use gdal::vector::OGRwkbGeometryType::{self as GeometryType, wkbLineString, wkbLinearRing, wkbPoint, wkbPolygon};
 use gdal::vector::{Feature, FieldDefn, FieldValue, Geometry, LayerAccess, LayerOptions};
-use gdal::{Dataset, DriverManager};
 use glam::DVec2;
 
 use super::{close, gdal_write_error};
 use crate::analysis::{Analysis, AnalysisResult, Visibility};
+use crate::driver;
 use crate::space::MapTransform;
 
 struct ShapefileFeature {
@@ -45,8 +45,11 @@ pub fn write_item(item: &Item, result: &AnalysisResult, coords: &MapTransform, p
 /// The files that drawings are written to. A shapefile holds one geometry type, so `site.shp` becomes
 /// `site-points.shp`, `site-lines.shp` and `site-polygons.shp`.
 pub fn drawing_files(path: &Path) -> [PathBuf; 3] {
-    let stem = path.file_stem().unwrap_or_default().display();
-    ["points", "lines", "polygons"].map(|kind| path.with_file_name(format!("{stem}-{kind}.shp")))
+    ["points", "lines", "polygons"].map(|kind| {
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{kind}.shp"));
+        path.with_file_name(name)
+    })
 }
 
 /// Writes the drawings among `items` to the [`drawing_files`]. A file that would be empty is not written.
@@ -72,7 +75,9 @@ pub fn write_contours(
     path: &Path,
 ) -> Result<()> {
     let unit_m = analysis.site()?.frame.crs.metres_per_unit().unwrap_or(1.0);
-    let mut lines = Dataset::open(traced_path).and_then(|file| file.into_layer(0)).map_err(gdal_write_error(path))?;
+    let mut lines = driver::open_dataset(traced_path, Default::default())
+        .and_then(|file| file.into_layer(0))
+        .map_err(gdal_write_error(path))?;
     analysis.progress.begin(lines.feature_count() as usize);
     let contour_feature = |line: Feature| {
         analysis.progress.step()?;
@@ -120,8 +125,7 @@ fn write_features(
 ) -> Result<()> {
     let spatial_ref = coords.crs.to_spatial_ref()?;
     let to_error = gdal_write_error(path);
-    let driver = DriverManager::get_driver_by_name("ESRI Shapefile");
-    let mut file = driver.and_then(|driver| driver.create_vector_only(path)).map_err(&to_error)?;
+    let mut file = driver::create_shapefile(path).map_err(&to_error)?;
     let options =
         LayerOptions { name: "shapes", srs: Some(&spatial_ref), ty: kind, options: Some(&["ENCODING=UTF-8"]) };
     let layer = file.create_layer(options).map_err(&to_error)?;

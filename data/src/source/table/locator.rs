@@ -110,7 +110,7 @@ impl TableLocator {
         let open = || {
             let open_flags = GdalOpenFlags::GDAL_OF_VECTOR | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
             let options = DatasetOptions { open_flags, open_options: Some(&options), ..Default::default() };
-            Dataset::open_ex(&self.gdal_path, options).map_err(DriverError::from)
+            driver::open_dataset(&self.gdal_path, options).map_err(DriverError::from)
         };
         let unreadable =
             |cause| Error::file(path, format!("it is not a whole vector file; fetch or export it again ({cause})"));

@@ -173,14 +173,18 @@ fn an_edit_that_is_made_while_files_are_searched_keeps_the_scene() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_file_whose_name_is_not_utf_8_is_refused_and_the_others_are_added() {
-    use std::os::unix::ffi::OsStrExt;
-
+fn a_file_whose_name_is_not_utf_8_is_added_edited_and_saved() {
     let folder = TestFolder::new();
     let mut session = folder.open(&[folder.write_west_dem(7)]);
-    let latin_1 = folder.0.path().join(std::ffi::OsStr::from_bytes(b"h\xfctte.obj"));
-    std::fs::write(&latin_1, "").unwrap();
-    session.add_files(vec![latin_1.clone(), folder.write_east_dem()], false);
-    assert_eq!(loaded_names(&mut session), ["west", "east"]);
-    assert_eq!(session.take_diagnostics()[0].path, Some(latin_1));
+    let latin_1 = folder.0.path().join(escarp_core::path_text::from_bytes(b"h\xf6he.asc".into()).unwrap());
+    let east = folder.write_east_dem();
+    for extension in ["asc", "prj"] {
+        std::fs::rename(east.with_extension(extension), latin_1.with_extension(extension)).unwrap();
+    }
+    session.add_files(vec![latin_1.clone()], false);
+    session.wait_for_layers(SIZE);
+    session.edit(|draft| draft.layers[1].height_offset = Some(1.0)).unwrap();
+    let mut reopened = folder.open(&[folder.write_project(&session.project())]);
+    assert_eq!(reopened.document().layers[1].path.file_name(), latin_1.file_name());
+    assert_eq!((session.take_diagnostics(), reopened.take_diagnostics()), (Vec::new(), Vec::new()));
 }

@@ -8,7 +8,6 @@ mod visibility;
 
 use eframe::egui;
 use escarp_scene::{HeightsFrom, Item, Tool, Units};
-use escarp_tiles::TileSource;
 use jiff::civil::Date;
 
 use crate::window::context::PanelContext;
