@@ -27,6 +27,7 @@ mod observers;
 mod outputs;
 mod projects;
 mod raster_analysis;
+mod raster_types;
 mod remote;
 mod roles;
 mod server;

@@ -1,5 +1,6 @@
 //! GDAL's process-wide configuration, its errors, and safe wrappers for the few calls that the `gdal` crate lacks.
 
+mod bands;
 mod bundled;
 mod contours;
 mod datasets;
@@ -10,6 +11,7 @@ mod window;
 use std::ffi::CStr;
 use std::sync::Once;
 
+pub use bands::{SampleType, has_color_interpretation, stored_nodata};
 pub use bundled::data_folder as bundled_data_folder;
 pub use contours::trace_contours;
 pub use datasets::{create_shapefile, create_tiff, open_dataset};
@@ -17,7 +19,7 @@ pub use error::DriverError;
 use escarp_tiles::BLOCK_CACHE_BYTES;
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
 pub use rasters::{
-    create_tiled_like, file_list, fill_nodata, fit_control_points, open_raster, read_interleaved, set_xmp, warped_vrt,
+    create_tiled_like, file_list, fill_nodata, fit_control_points, open_raster, read_interleaved, set_xmp, tiff_strip_offset, warped_vrt,
     write_rows,
 };
 pub use window::PixelWindow;

@@ -12,7 +12,7 @@ use gdal::{Dataset, DatasetOptions, Driver, GdalOpenFlags, Metadata};
 use gdal_sys::CPLErr::CE_None;
 use glam::UVec2;
 
-use super::{DriverError, PixelWindow, call_checked, initialise, with_option};
+use super::{DriverError, PixelWindow, SampleType, call_checked, initialise, with_option};
 
 /// Opens a raster dataset for reading.
 pub fn open_raster(gdal_path: &Path) -> Result<Dataset, DriverError> {
@@ -24,7 +24,22 @@ pub fn open_raster(gdal_path: &Path) -> Result<Dataset, DriverError> {
     let is_remote = ["/vsicurl", "/vsis3"].iter().any(|prefix| gdal_path.starts_with(prefix));
     let (key, value) =
         if is_remote { ("GDAL_DISABLE_READDIR_ON_OPEN", "EMPTY_DIR") } else { ("GDAL_READDIR_LIMIT_ON_OPEN", "100") };
-    Ok(with_option(key, value, open)?)
+    let dataset = with_option(key, value, open)?;
+    // GDAL splits a TIFF that is one tall strip into rows, and cannot read them if a sparse file leaves out the strip.
+    if !is_remote && may_have_split_a_missing_strip(&dataset) {
+        return Ok(with_option("GDAL_ENABLE_TIFF_SPLIT", "NO", || with_option(key, value, open))?);
+    }
+    Ok(dataset)
+}
+
+fn may_have_split_a_missing_strip(dataset: &Dataset) -> bool {
+    let lacks_first_row = |band: RasterBand| band.block_size().1 == 1 && tiff_strip_offset(&band, 0).is_none();
+    dataset.driver().short_name() == "GTiff" && dataset.rasterbands().flatten().any(lacks_first_row)
+}
+
+/// The position of a strip in its TIFF file, in bytes. `None` if the file is sparse and leaves out that strip.
+pub fn tiff_strip_offset(band: &RasterBand, index: usize) -> Option<u64> {
+    band.metadata_item(&format!("BLOCK_OFFSET_0_{index}"), "TIFF")?.parse().ok()
 }
 
 /// Every file that the dataset reads, including sidecar files and the sources of a VRT.
@@ -129,30 +144,38 @@ pub fn fill_nodata(band: &RasterBand, mask: &RasterBand, smoothing_passes: i32) 
     })
 }
 
-/// Creates a tiled TIFF with the same size, band count and data type as `template`.
+/// Creates a tiled TIFF with the same size, band count, data type and nodata value as `template`.
+///
+/// Tiles that have only nodata take no space in it.
 pub fn create_tiled_like(tiff: &Driver, template: &Dataset, path: &Path) -> Result<Dataset, DriverError> {
     let path = CString::new(path.as_os_str().as_encoded_bytes())?;
-    let options = [c"TILED=YES", c"BIGTIFF=YES", c"INTERLEAVE=BAND", c"SPARSE_OK=YES"].map(CStr::as_ptr);
-    let mut options: Vec<_> = options.into_iter().map(<*const _>::cast_mut).chain([null_mut()]).collect();
+    let first_band = template.rasterband(1)?;
+    let sample_type = SampleType::of(&first_band);
+    let options = [c"TILED=YES", c"BIGTIFF=YES", c"INTERLEAVE=BAND", c"SPARSE_OK=YES"].into_iter();
+    let options = options.chain(sample_type.is_marked_signed().then_some(c"PIXELTYPE=SIGNEDBYTE"));
+    let mut options: Vec<_> = options.map(|option| option.as_ptr().cast_mut()).chain([null_mut()]).collect();
     let (width, height) = template.raster_size();
     let band_count = template.raster_count() as i32;
     let mut created = null_mut();
     // SAFETY: the handles are valid, the strings are C strings, and the options end in null.
     call_checked(|| unsafe {
-        let data_type = gdal_sys::GDALGetRasterDataType(gdal_sys::GDALGetRasterBand(template.c_dataset(), 1));
         created = gdal_sys::GDALCreate(
             tiff.c_driver(),
             path.as_ptr(),
             width as i32,
             height as i32,
             band_count,
-            data_type,
+            sample_type.code(),
             options.as_mut_ptr() as _,
         );
         !created.is_null()
     })?;
     // SAFETY: the handle is not null, and the caller of `GDALCreate` owns it.
-    Ok(unsafe { Dataset::from_c_dataset(created) })
+    let created = unsafe { Dataset::from_c_dataset(created) };
+    if let Some(nodata) = first_band.no_data_value().filter(|_| !sample_type.is_marked_signed()) {
+        created.rasterband(1)?.set_no_data_value(Some(nodata))?;
+    }
+    Ok(created)
 }
 
 /// Sets the XMP metadata. The `gdal` crate can set only metadata that consists of keys and values.
@@ -174,10 +197,10 @@ pub fn write_rows(
     row_bytes: usize,
 ) -> Result<(), DriverError> {
     let mut bands: Vec<_> = bands.map(|band| band as i32).collect();
-    let data_type = dataset.rasterband(1)?.band_type();
+    let sample_type = SampleType::of(&dataset.rasterband(1)?);
     let width = dataset.raster_size().0;
     let height = rows.len();
-    let value_bytes = usize::from(data_type.bytes());
+    let value_bytes = sample_type.bytes();
     assert!(width * bands.len() * value_bytes <= row_bytes && height * row_bytes <= bytes.len());
     // SAFETY: the handle is valid, GDAL only reads `bytes`, and the assertion shows that `bytes` is long enough.
     call_checked(|| unsafe {
@@ -196,7 +219,7 @@ pub fn write_rows(
             data,
             width,
             height,
-            data_type as gdal_sys::GDALDataType::Type,
+            sample_type.code(),
             band_count,
             bands.as_mut_ptr(),
             band_count * value_bytes,

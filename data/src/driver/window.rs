@@ -4,6 +4,8 @@ use gdal::raster::{GdalType, RasterBand};
 use glam::{DVec2, UVec2};
 use serde::Serialize;
 
+use super::SampleType;
+
 /// A rectangle of a raster, in whole pixels.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct PixelWindow {
@@ -34,5 +36,14 @@ impl PixelWindow {
         let to_tuple = |size: UVec2| (size.x as usize, size.y as usize);
         let corner = (self.corner.x as isize, self.corner.y as isize);
         Ok(band.read_as(corner, to_tuple(self.size), to_tuple(size), None)?.into_shape_and_vec().1)
+    }
+
+    /// Reads like [`Self::read`], and gives signed bytes their sign with any version of GDAL.
+    pub fn read_numbers(self, band: &RasterBand, size: UVec2) -> gdal::errors::Result<Vec<f32>> {
+        let mut values = self.read(band, size)?;
+        if SampleType::of(band).is_marked_signed() {
+            values.iter_mut().filter(|value| **value > 127.0).for_each(|value: &mut f32| *value -= 256.0);
+        }
+        Ok(values)
     }
 }

@@ -6,7 +6,7 @@ use escarp_core::location::has_extension;
 use escarp_core::{Error, Result};
 use gdal::raster::ResampleAlg;
 
-use crate::driver::{DriverError, open_raster};
+use crate::driver::{DriverError, SampleType, open_raster};
 
 const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tif", "tiff"];
 
@@ -32,7 +32,8 @@ pub fn read_material_texture(path: &Path, side: usize) -> Result<Vec<[f32; 3]>> 
             let indices = read(ResampleAlg::NearestNeighbour)?;
             return Ok(indices.data().iter().map(|&index| f32::from(look_up(index)) / 255.0).collect());
         }
-        let white = if band.band_type().is_integer() { f32::from(band.band_type().bits()).exp2() - 1.0 } else { 1.0 };
+        let sample_type = SampleType::of(&band);
+        let white = if sample_type.is_float { 1.0 } else { f32::from(sample_type.bits).exp2() - 1.0 };
         Ok(read(ResampleAlg::Bilinear)?.data().iter().map(|value| (value / white).clamp(0.0, 1.0)).collect())
     };
     let read_error = |error| Error::materials(Error::file(path, DriverError::from(error)));

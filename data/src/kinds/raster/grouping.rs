@@ -38,7 +38,7 @@ impl MosaicCandidate {
         let format = MosaicFormat {
             band_count: file.dataset.raster_count(),
             has_palette: file.has_palette,
-            is_8_bit: file.bits_per_sample == 8,
+            is_8_bit: file.sample_type.bits == 8,
             log_pixel_height: (georeference.map_from_pixel.y_axis.length().log2() * 4.0).round() as i32,
         };
         Self {

@@ -132,7 +132,7 @@ impl<'a> MosaicBuilder<'a> {
             let why = "a corner is all zeros, which may be the sea or a collar with no data".into();
             self.properties.collar = Some(NodataHint { value: 0.0, why });
         }
-        if encoding.band_type.is_integer() || are_whole_numbers(&raw_values) {
+        if !encoding.band_type.is_float || are_whole_numbers(&raw_values) {
             self.height_step_m = encoding.scale_m.abs();
         }
         self.properties.bands = vec![encoding.band];

@@ -85,7 +85,7 @@ impl ColorEncoding {
             let message = format!("pixels of {value:?} are clear");
             diagnostics.push(Diagnostic::note(DiagnosticCode::Nodata, message).with_setting("nodata"));
         }
-        let needs_no_stretch = file.has_palette || (file.bits_per_sample == 8 && layer.stretch.is_none());
+        let needs_no_stretch = file.has_palette || (file.sample_type.is_unsigned_byte() && layer.stretch.is_none());
         if !needs_no_stretch || layer.ramp.is_some() {
             let [low, high] =
                 layer.stretch.map_or_else(|| encoding.percentile_range(stats), |range| range.map(|value| value as f32));
@@ -103,7 +103,7 @@ impl ColorEncoding {
     /// These settings, combined with one file's own palette, mask and nodata value.
     pub fn for_file(&self, file: &RasterFile, layer: &Layer) -> Result<Self> {
         let band = file.dataset.rasterband(self.bands[0])?;
-        let nodata = layer.nodata.or(band.no_data_value()).map(|value| value as f32);
+        let nodata = layer.nodata.or(driver::stored_nodata(&band)).map(|value| value as f32);
         let mut encoding = Self { nodata, ..self.clone() };
         if let Some(table) = band.color_table().filter(|_| layer.ramp.is_none()) {
             let entry = |index| {
@@ -134,7 +134,7 @@ impl ColorEncoding {
 
     /// Reads colours as sRGB with premultiplied alpha.
     pub fn read(&self, dataset: &Dataset, window: PixelWindow, size: UVec2) -> Result<Vec<[u8; 4]>> {
-        let read_band = |index: usize| window.read::<f32>(&dataset.rasterband(index)?, size);
+        let read_band = |index: usize| window.read_numbers(&dataset.rasterband(index)?, size);
         let [red, green, blue] = self.bands;
         let map_single_band = |to_color: &dyn Fn(f32) -> [u8; 4]| -> Result<Vec<_>> {
             let values = read_band(red)?.into_iter();
@@ -223,7 +223,7 @@ fn detect_alpha_band(
     }
     let message = format!("band {index} is its opacity");
     diagnostics.push(Diagnostic::note(DiagnosticCode::Nodata, message).with_setting("alpha"));
-    Some((index, if file.bits_per_sample == 8 || max_value == 0.0 { 255.0 } else { max_value }))
+    Some((index, if file.sample_type.is_unsigned_byte() || max_value == 0.0 { 255.0 } else { max_value }))
 }
 
 fn opaque([red, green, blue]: [u8; 3]) -> [u8; 4] {

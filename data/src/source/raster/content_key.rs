@@ -67,7 +67,7 @@ pub struct RasterFileKey<'a> {
 
 impl CacheKey for RasterFileKey<'_> {
     const KIND: &'static str = "raster file";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 /// How a file's band values are converted to pixels.

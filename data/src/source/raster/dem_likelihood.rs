@@ -2,9 +2,8 @@
 //!
 //! When two single-band rasters cover the same area and their values differ greatly, the likelier one is the DEM.
 
-use gdal::raster::GdalDataType;
-
 use super::RasterFile;
+use crate::driver::SampleType;
 
 /// Words in a file name that suggest heights.
 const HEIGHT_WORDS: [&str; 14] = [
@@ -75,7 +74,7 @@ pub enum DemLikelihood {
 
 impl DemLikelihood {
     /// Rates a band that is not declared to contain heights. `raw_values` is a sample of its values.
-    pub fn estimate(file: &RasterFile, band_type: GdalDataType, raw_values: &[f32]) -> Self {
+    pub fn estimate(file: &RasterFile, band_type: SampleType, raw_values: &[f32]) -> Self {
         let name = file.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let from_word = |word| {
             let as_heights = HEIGHT_WORDS.contains(&word).then_some(Self::NamedAsHeights);
@@ -84,11 +83,11 @@ impl DemLikelihood {
         let are_up_to = |max: f32| raw_values.iter().all(|value| value.is_nan() || (-1.0..=max).contains(value));
         // The last recognised word decides: `dem_slope` is a slope raster, but `north_slope_dem` is a DEM.
         let from_name = name.rsplit(|character: char| !character.is_alphabetic()).find_map(from_word);
-        from_name.unwrap_or_else(|| match band_type.bits() {
+        from_name.unwrap_or_else(|| match band_type.bits {
             8 => Self::Bytes,
-            _ if band_type.is_floating() && are_up_to(1.0) => Self::Ratios,
-            _ if band_type.is_floating() && are_up_to(360.0) => Self::Angles,
-            16 if band_type.is_signed() => Self::Signed16,
+            _ if band_type.is_float && are_up_to(1.0) => Self::Ratios,
+            _ if band_type.is_float && are_up_to(360.0) => Self::Angles,
+            16 if band_type.is_signed => Self::Signed16,
             16 => Self::Unsigned16,
             _ => Self::Measurements,
         })

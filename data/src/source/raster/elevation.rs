@@ -7,13 +7,12 @@ use escarp_scene::{Layer, Unit};
 use gdal::Dataset;
 use gdal::errors::Result;
 use gdal::raster::ColorInterpretation::AlphaBand;
-use gdal::raster::GdalDataType;
 use glam::UVec2;
 use serde::Serialize;
 
 use super::file::{RasterFile, has_mask};
 use super::sample_stats::{detect_nodata, is_common_nodata};
-use crate::driver::PixelWindow;
+use crate::driver::{PixelWindow, SampleType, stored_nodata};
 use crate::source::vertical::VerticalCrs;
 
 /// No terrain is this high or deep, so a larger raw value is a void even if the file's nodata tag is a rounded copy.
@@ -32,7 +31,7 @@ pub struct HeightEncoding {
     /// has no nodata value.
     alpha_band: Option<usize>,
     #[serde(skip)]
-    pub band_type: GdalDataType,
+    pub band_type: SampleType,
     /// Whether the file gives the unit of its heights, in the band or through a vertical CRS.
     pub has_unit: bool,
 }
@@ -54,7 +53,7 @@ impl HeightEncoding {
                 |layer_value: f64| is_common_nodata(file_value) && layer_value != file_value && !layer_value.is_nan();
             layer.nodata.is_none_or(keeps_both)
         };
-        let file_nodata = band.no_data_value().filter(keeps_file_nodata);
+        let file_nodata = stored_nodata(&band).filter(keeps_file_nodata);
         let nodata = [layer.nodata, file_nodata].map(|value| value.map_or(f32::NAN, |value| value as f32));
         let alpha_band = file.find_band(AlphaBand).filter(|&alpha| alpha != index && layer.alpha != Some(false));
         let has_mask = has_mask(&band)?;
@@ -78,7 +77,7 @@ impl HeightEncoding {
             nodata,
             has_mask,
             alpha_band,
-            band_type: band.band_type(),
+            band_type: SampleType::of(&band),
             has_unit: Unit::from_name(&band.unit()).is_some() || file.georeference.spatial_ref.is_compound(),
         })
     }
@@ -101,7 +100,7 @@ impl HeightEncoding {
         suspected_nodata: &OnceLock<f32>,
     ) -> Result<Vec<f32>> {
         let band = dataset.rasterband(self.band)?;
-        let mut heights: Vec<f32> = window.read(&band, size)?;
+        let mut heights = window.read_numbers(&band, size)?;
         self.nodata_to_nan(&mut heights);
         let masks =
             [self.has_mask.then(|| band.open_mask_band()), self.alpha_band.map(|index| dataset.rasterband(index))];

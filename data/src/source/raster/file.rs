@@ -10,7 +10,7 @@ use glam::UVec2;
 
 use super::georeference::{RasterGeoreference, geotransform};
 use super::{PREVIEW_SIDE, StorageLayout};
-use crate::driver::{self, DriverError, open_raster};
+use crate::driver::{self, DriverError, SampleType, has_color_interpretation, open_raster};
 use crate::source::archive;
 use crate::source::remote::{self, RemoteEndpoint};
 
@@ -33,8 +33,8 @@ pub struct RasterFile {
     pub size: UVec2,
     pub georeference: RasterGeoreference,
     pub has_palette: bool,
-    /// The number of bits in a value of the first band.
-    pub bits_per_sample: u8,
+    /// The data type of the first band.
+    pub sample_type: SampleType,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -58,7 +58,7 @@ impl RasterFile {
         }
         let band = dataset.rasterband(1).map_err(|error| Error::file(path, DriverError::from(error)))?;
         let has_palette = band.color_table().is_some();
-        let bits_per_sample = band.band_type().bits();
+        let sample_type = SampleType::of(&band);
         // If no geotransform fits the ground control points, the file is read through a VRT that warps it.
         if geotransform(&dataset).is_none() && !dataset.gcps().is_empty() {
             let flags = match dataset.raster_count() {
@@ -86,7 +86,7 @@ impl RasterFile {
             size,
             georeference,
             has_palette,
-            bits_per_sample,
+            sample_type,
             diagnostics,
         };
         if location::is_url(path) && !file.has_overviews() && size.max_element() > MAX_REMOTE_SIDE_WITHOUT_OVERVIEWS {
@@ -114,12 +114,12 @@ impl RasterFile {
     /// Decides whether the raster is elevation or imagery. Also returns the reason, for the user.
     pub fn role(&self, layer: &Layer) -> (Role, &'static str) {
         let bands = self.dataset.rasterbands().flatten();
-        let band_count = bands.filter(|band| band.color_interpretation() != ColorInterpretation::AlphaBand).count();
+        let band_count = bands.filter(|band| !has_color_interpretation(band, &ColorInterpretation::AlphaBand)).count();
         match layer.role {
             Some(role) => (role, "that role was set"),
             None if layer.ramp.is_some() => (Role::Imagery, "a ramp was set"),
             None if self.has_palette => (Role::Imagery, "it has a palette"),
-            None if band_count == 2 && self.bits_per_sample >= 32 => {
+            None if band_count == 2 && (self.sample_type.is_float || self.sample_type.bits >= 32) => {
                 (Role::Elevation, "it has two bands of measurements")
             }
             None if band_count > 1 => (Role::Imagery, "it has several bands"),
@@ -129,7 +129,7 @@ impl RasterFile {
 
     /// The number, from 1, of the first band that has this colour interpretation.
     pub fn find_band(&self, wanted: ColorInterpretation) -> Option<usize> {
-        let index = self.dataset.rasterbands().flatten().position(|band| band.color_interpretation() == wanted)?;
+        let index = self.dataset.rasterbands().flatten().position(|band| has_color_interpretation(&band, &wanted))?;
         Some(index + 1)
     }
 
@@ -144,7 +144,7 @@ impl RasterFile {
         let (block_width, block_height) = dataset.rasterband(1).map_or((1, 1), |band| band.block_size());
         let is_compressed = dataset.metadata_item("COMPRESSION", "IMAGE_STRUCTURE").is_some();
         let is_costly = is_compressed && block_height > 16 && self.size.as_dvec2().element_product() > 4096.0 * 4096.0;
-        let row_bytes = self.size.x as usize * dataset.raster_count() * usize::from(self.bits_per_sample / 8);
+        let row_bytes = self.size.x as usize * dataset.raster_count() * self.sample_type.bytes();
         if block_width > MAX_TILED_BLOCK_WIDTH {
             driver::enlarge_block_cache();
         }

@@ -42,7 +42,7 @@ struct TiledCopyKey {
 
 impl CacheKey for TiledCopyKey {
     const KIND: &'static str = "tiled copy";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 /// The path of the file's tiled copy, which is made if it is not in the cache. `None` if the file needs no copy.
@@ -52,7 +52,7 @@ pub fn tiled_copy(file: &RasterFile, cache: &Cache, progress: &Progress) -> Resu
     let structure = |key| dataset.metadata_item(key, "IMAGE_STRUCTURE").unwrap_or_default();
     let channels = if structure("INTERLEAVE") == "PIXEL" { dataset.raster_count() } else { 1 };
     let (width, height) = band.block_size();
-    let value_bytes = usize::from(file.bits_per_sample / 8);
+    let value_bytes = file.sample_type.bytes();
     let compression = structure("COMPRESSION");
     let predictor = structure("PREDICTOR");
     let block_bytes = width * height * channels * value_bytes;
@@ -60,6 +60,7 @@ pub fn tiled_copy(file: &RasterFile, cache: &Cache, progress: &Progress) -> Resu
         && ["", "DEFLATE", "LZW", "ZSTD"].contains(&compression.as_str())
         && width >= file.size.x as usize
         && band.metadata_item("NBITS", "IMAGE_STRUCTURE").is_none()
+        && !file.sample_type.is_complex
         && !has_mask(&band).unwrap_or(false)
         && file.gdal_path.is_file();
     if block_bytes > MAX_BLOCK_BYTES && !can_stream {
@@ -87,16 +88,24 @@ impl TiffBlockFormat {
         let must_swap = (&byte_order == b"MM") != cfg!(target_endian = "big");
         let row_bytes = self.width * self.channels * self.value_bytes;
         let mut rows = vec![0; row_bytes * TILE_ROWS];
+        // A sparse file leaves out blocks. As in GDAL, they read as the nodata value, or else as zero.
+        let nodata = file.dataset.rasterband(1).ok().and_then(|band| band.no_data_value());
+        let empty_row = file.sample_type.to_bytes(nodata.unwrap_or(0.0)).repeat(self.width * self.channels);
         for first_band in (1..=band_count).step_by(self.channels) {
-            let mut block: Box<dyn Read> = Box::new(io::empty());
+            let mut block = None;
             for top in (0..size.y).step_by(TILE_ROWS) {
                 progress.check()?;
                 for (y, row) in (top..size.y).zip(rows.chunks_exact_mut(row_bytes)) {
                     if y % self.height == 0 {
                         block = self.open_block(file, first_band, y / self.height).map_err(damaged)?;
                     }
-                    block.read_exact(row).map_err(damaged)?;
-                    self.decode_row(row, must_swap);
+                    match &mut block {
+                        Some(block) => {
+                            block.read_exact(row).map_err(damaged)?;
+                            self.decode_row(row, must_swap);
+                        }
+                        None => row.copy_from_slice(&empty_row),
+                    }
                 }
                 let bands = first_band..first_band + self.channels;
                 let height = TILE_ROWS.min(size.y - top);
@@ -106,20 +115,20 @@ impl TiffBlockFormat {
         driver::call_checked(|| copy.close().is_ok()).map_err(Error::cache)
     }
 
-    /// Opens a stream of the decompressed bytes of one block.
-    fn open_block(&self, file: &RasterFile, band: usize, index: usize) -> io::Result<Box<dyn Read>> {
+    /// Opens a stream of the decompressed bytes of one block. `None` if the file leaves out that block.
+    fn open_block(&self, file: &RasterFile, band: usize, index: usize) -> io::Result<Option<Box<dyn Read>>> {
         let band = file.dataset.rasterband(band).map_err(io::Error::other)?;
-        let offset = band.metadata_item(&format!("BLOCK_OFFSET_0_{index}"), "TIFF").and_then(|text| text.parse().ok());
+        let Some(offset) = driver::tiff_strip_offset(&band, index) else { return Ok(None) };
         let mut stream = BufReader::new(File::open(&file.path)?);
-        stream.seek(SeekFrom::Start(offset.ok_or_else(|| io::Error::other("a block is missing"))?))?;
-        Ok(match self.compression.as_str() {
+        stream.seek(SeekFrom::Start(offset))?;
+        Ok(Some(match self.compression.as_str() {
             "DEFLATE" => Box::new(flate2::bufread::ZlibDecoder::new(stream)),
             "ZSTD" => Box::new(zstd::Decoder::with_buffer(stream)?),
             "LZW" => {
                 Box::new(LzwReader(weezl::decode::Decoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8), stream))
             }
             _ => Box::new(stream),
-        })
+        }))
     }
 
     /// Undoes the predictor, and converts the values to native byte order.

@@ -43,7 +43,7 @@ impl SampleStats {
                 ..=MAX_FULLY_SAMPLED_PIXELS => vec![PixelWindow { corner: UVec2::ZERO, size }],
                 _ => PixelWindow::spread_over(&band, 4, 64).collect(),
             };
-            let reads = windows.into_iter().flat_map(|window| window.read::<f32>(&band, window.size));
+            let reads = windows.into_iter().flat_map(|window| window.read_numbers(&band, window.size));
             Some(reads.flatten().collect::<Vec<_>>())
         };
         self.datasets.iter().filter_map(sample).flatten().collect()
@@ -59,7 +59,7 @@ impl SampleStats {
             let size = raster_size.min(UVec2::splat(3));
             let has_only_value = |corner: &&UVec2| {
                 let window = PixelWindow { corner: (raster_size - size) * **corner, size };
-                let read = |band| dataset.rasterband(band).and_then(|band| window.read::<f32>(&band, size));
+                let read = |band| dataset.rasterband(band).and_then(|band| window.read_numbers(&band, size));
                 bands.iter().all(|&band| read(band).is_ok_and(|pixels| pixels.iter().all(|pixel| *pixel == value)))
             };
             let corners = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE];
