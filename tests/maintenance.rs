@@ -44,16 +44,49 @@ fn doctor_suggests_a_fix_for_each_problem() {
     }
 }
 
+/// Copies the program to `bin/escarp`, with PROJ's data where a package has it.
+fn install_with_proj_data(dir: &TestDir) {
+    let system_data = |_| format!("{}/share/proj", dir.run_tool("pkg-config --variable prefix proj").trim());
+    dir.run_tool("mkdir -p bin share/escarp");
+    dir.run_tool(&format!("ln -s {} share/escarp/proj", std::env::var("PROJ_DATA").unwrap_or_else(system_data)));
+    dir.run_tool(&format!("cp {ESCARP} bin"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_installed_program_trusts_the_certificates_installed_with_it() {
+    let dir = TestDir::with_flat_terrain(0);
+    install_with_proj_data(&dir);
+    let server = crate::server::TestServer::start(&dir);
+    let can_fetch = || {
+        let mut command = dir.isolated_command(dir.path("bin/escarp").to_str().unwrap());
+        command.env_remove("CURL_CA_BUNDLE").env_remove("SSL_CERT_FILE");
+        command
+            .args(["info", &format!("https://127.0.0.1:{}/dem.tif", server.https_port)])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    };
+    assert!(!can_fetch());
+    dir.run_tool("cp certificate.pem share/escarp/cacert.pem");
+    assert!(can_fetch());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn doctor_says_that_drops_need_xwayland() {
+    let dir = TestDir::new();
+    let variables = [("WAYLAND_DISPLAY", "absent")];
+    assert!(doctor_check(&dir, ESCARP, &variables, "display").1["remedy"].to_string().contains("cannot be dropped"));
+    assert!(!doctor_check(&dir, ESCARP, &variables, "dialogs").1["remedy"].to_string().contains("drop"));
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn bundled_proj_data_takes_precedence_over_the_environment() {
     let dir = TestDir::new();
-    dir.run_tool("mkdir -p bin share/escarp");
-    dir.run_tool(&format!(
-        "ln -s {}/proj share/escarp",
-        dir.run_tool("pkg-config --variable prefix proj").trim().to_owned() + "/share"
-    ));
-    dir.run_tool(&format!("cp {ESCARP} bin"));
+    install_with_proj_data(&dir);
     let (status, check) = doctor_check(&dir, dir.path("bin/escarp").to_str().unwrap(), &[("PROJ_DATA", ".")], "PROJ");
     assert!(status == 0 && check["found"].to_string().contains("Escarp's own"), "{check}");
 }

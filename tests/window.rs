@@ -37,7 +37,9 @@ impl<'a> VirtualDesktop<'a> {
         let mut server = ChildGuard(server.spawn().expect("Xvfb is installed; `make test` sees to it"));
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
         let log = std::fs::File::create(dir.path("log")).unwrap();
-        let escarp = dir.escarp_command(&format!("{args} --size 800x500")).env("DISPLAY", &display).stderr(log).spawn();
+        let mut escarp = dir.escarp_command(&format!("{args} --size 800x500"));
+        // A Wayland desktop sets both variables. Escarp must choose X11, on which files can be dropped.
+        let escarp = escarp.env("DISPLAY", &display).env("WAYLAND_DISPLAY", dir.path("absent")).stderr(log).spawn();
         let desktop = Self { dir, display, screenshot_count: 0, _processes: [ChildGuard(escarp.unwrap()), server] };
         desktop.wait_until(|| desktop.xdotool("search --onlyvisible --name Escarp windowfocus --sync"));
         desktop

@@ -20,6 +20,8 @@ cp "${CARGO_TARGET_DIR:-target}/release/escarp" "$app/MacOS"
 # Conda's libraries look for each other in their own folder.
 cp -RP "$CONDA_PREFIX"/lib/*.dylib "$app/Frameworks"
 cp -RL "$CONDA_PREFIX"/share/{gdal,proj} "$app/Resources"
+# Conda's libcurl looks for these in the environment, which the user does not have.
+cp -L "$CONDA_PREFIX/ssl/cacert.pem" "$app/Resources"
 for side in 16 32 128 256; do
     sips --resampleWidth $side app/icon/escarp.png --out "$work/escarp.iconset/icon_${side}x$side.png" >/dev/null
 done

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the Windows installer: setup.sh FOLDER. UNTESTED.
 # It needs Git's bash, Rust for MSVC, jq, ImageMagick and Inno Setup, and runs in the environment of ../environment.yml.
+# DXC names dxcompiler.dll, version 1.8.2502 or later. By default it is the one in the Windows SDK.
 set -euo pipefail
 mkdir -p "$1"
 out=$(cygpath --absolute --windows "$1")
@@ -18,6 +19,8 @@ GDAL_LIB_DIR=$work GDAL_VERSION=$(conda_version "$environment" libgdal-core) car
 
 mkdir -p "$staged"/{bin,share/escarp}
 cp "${CARGO_TARGET_DIR:-target}/release/escarp.exe" "$environment"/Library/bin/*.dll "$staged/bin"
+# On DirectX 12, wgpu compiles shaders with this library if it finds it, and otherwise with the old and slow FXC.
+cp "${DXC:-/c/Program Files (x86)/Windows Kits/10/Redist/D3D/x64/dxcompiler.dll}" "$staged/bin"
 cp -R "$environment"/Library/share/{gdal,proj} "$staged/share/escarp"
 magick app/icon/escarp.png -define icon:auto-resize=256,48,32,16 "$staged/escarp.ico"
 installer/documents.sh "$staged/share/doc/escarp"

@@ -98,7 +98,8 @@ impl GpuResources {
             self.surfels.prepare(gpu, plan, inputs);
         }
 
-        let mut recorder = FrameRecorder::new(gpu, &mut self.pipelines, &mut self.submissions, options);
+        let still_size = (!plan.is_moving).then_some(target.size);
+        let mut recorder = FrameRecorder::new(gpu, &mut self.pipelines, &mut self.submissions, options, still_size);
         recorder.register_buffers([("globals", self.globals.buffer())]);
         recorder.register_textures([("atlas", &self.atlas.view), ("detail_textures", &self.detail_textures.view)]);
         recorder.register_textures([

@@ -48,7 +48,7 @@ use escarp_engine::live::LiveView;
 use escarp_engine::session::Session;
 use escarp_render::{Gpu, GpuRenderer};
 use escarp_scene::MachineSettings;
-pub use native::{DEFAULT_SIZE, run};
+pub use native::{DEFAULT_SIZE, accepts_drops, run};
 use panels::Panels;
 use task::LatestTask;
 

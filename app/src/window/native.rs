@@ -101,5 +101,20 @@ fn options(size: UVec2) -> eframe::NativeOptions {
         use winit::platform::macos::EventLoopBuilderExtMacOS;
         options.event_loop_builder = Some(Box::new(|builder| _ = builder.with_default_menu(false)));
     }
+    // winit would choose Wayland if it could, but it reports dropped files only on X11.
+    #[cfg(target_os = "linux")]
+    if has_display("DISPLAY") {
+        use winit::platform::x11::EventLoopBuilderExtX11;
+        options.event_loop_builder = Some(Box::new(|builder| _ = builder.with_x11()));
+    }
     options
+}
+
+/// Whether the window can receive dropped files. On a Wayland desktop, that needs XWayland.
+pub fn accepts_drops() -> bool {
+    !cfg!(target_os = "linux") || has_display("DISPLAY") || !has_display("WAYLAND_DISPLAY")
+}
+
+fn has_display(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|name| !name.is_empty())
 }

@@ -30,11 +30,12 @@ impl Window {
             let is_loading = self.session.is_loading();
             // A screenshot waits for the first scene, unless none is coming.
             self.panels.screenshots.is_waiting &= is_loading;
-            draw_caption(
-                ui,
-                rect,
-                if is_loading { "Opening…" } else { "Drop an elevation file here, such as a GeoTIFF DEM" },
-            );
+            let caption = match is_loading {
+                true => "Opening…",
+                false if super::accepts_drops() => "Drop an elevation file here, such as a GeoTIFF DEM",
+                false => "Use the File menu to open an elevation file, such as a GeoTIFF DEM",
+            };
+            draw_caption(ui, rect, caption);
             return;
         }
 

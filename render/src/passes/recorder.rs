@@ -14,8 +14,10 @@ use super::shaders::Shader;
 use super::submissions::{Submission, SubmissionQueue};
 use crate::{Gpu, RenderTarget};
 
-/// The number of slices into which a slow pass is split.
-const SLICE_COUNT: u32 = 24;
+/// The number of slices into which a software driver's slow pass is split, so that a window can handle input.
+const SOFTWARE_SLICE_COUNT: u32 = 24;
+/// The largest slice of a still frame, in pixels. Windows resets a driver that spends 2 s on one submission.
+const MAX_SLICE_PIXELS: u32 = 1 << 19;
 
 pub struct FrameRecorder<'a> {
     pub gpu: &'a Gpu,
@@ -46,13 +48,18 @@ impl BoundPipeline {
 
 impl<'a> FrameRecorder<'a> {
     /// Empties the queue of `submissions`. In a timed frame, no submission holds more than one timed pass.
+    ///
+    /// `still_size` is the frame's size in pixels. It is `None` for a moving frame, which is kept short by other means.
     pub fn new(
         gpu: &'a Gpu,
         pipelines: &'a mut PipelineCache,
         submissions: &'a mut SubmissionQueue,
         FrameOptions { submit_mode, is_timed, .. }: FrameOptions,
+        still_size: Option<UVec2>,
     ) -> Self {
         submissions.clear();
+        let min_slices =
+            if submit_mode == SubmitMode::InSlices && gpu.is_software() { SOFTWARE_SLICE_COUNT } else { 1 };
         Self {
             gpu,
             encoder: gpu.device.create_command_encoder(&Default::default()),
@@ -60,7 +67,7 @@ impl<'a> FrameRecorder<'a> {
             pipelines,
             resources: Vec::with_capacity(32),
             submissions,
-            slice_count: if submit_mode == SubmitMode::InSlices && gpu.is_software() { SLICE_COUNT } else { 1 },
+            slice_count: still_size.map_or(1, |size| size.element_product().div_ceil(MAX_SLICE_PIXELS)).max(min_slices),
             is_timed,
             first_workgroup_row: None,
             has_work: false,

@@ -116,10 +116,19 @@ fn check_cache() -> CheckResult {
 }
 
 fn check_display() -> CheckResult {
-    let remedy = "The commands work without one. For the window, start Escarp from a desktop.";
-    match [("WAYLAND_DISPLAY", "Wayland"), ("DISPLAY", "X11")].into_iter().find(|(variable, _)| is_env_set(variable)) {
-        Some((_, protocol)) => CheckResult::ok("display", protocol.into()),
-        None => CheckResult::warning("display", "neither DISPLAY nor WAYLAND_DISPLAY is set".into(), remedy),
+    match ["DISPLAY", "WAYLAND_DISPLAY"].map(is_env_set) {
+        [true, false] => CheckResult::ok("display", "X11".into()),
+        [true, true] => CheckResult::ok("display", "Wayland, through XWayland".into()),
+        [false, true] => CheckResult::warning(
+            "display",
+            "Wayland, without XWayland".into(),
+            "Files cannot be dropped on the window. Use the File menu, or enable XWayland.",
+        ),
+        [false, false] => CheckResult::warning(
+            "display",
+            "neither DISPLAY nor WAYLAND_DISPLAY is set".into(),
+            "The commands work without one. For the window, start Escarp from a desktop.",
+        ),
     }
 }
 
@@ -134,7 +143,10 @@ fn check_file_dialogs() -> CheckResult {
     } else if is_on_search_path("PATH", "", "zenity") {
         CheckResult::ok("dialogs", "zenity is installed".into())
     } else {
-        let remedy = "Install xdg-desktop-portal-gtk or zenity. Until then, drop files on the window.";
+        let remedy = match crate::window::accepts_drops() {
+            true => "Install xdg-desktop-portal-gtk or zenity. Until then, drop files on the window.",
+            false => "Install xdg-desktop-portal-gtk or zenity. Until then, give files on the command line.",
+        };
         CheckResult::warning("dialogs", "nothing is installed that can browse for files".into(), remedy)
     }
 }

@@ -139,7 +139,7 @@ impl FrameStep {
 /// How a frame's commands are submitted to the device.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SubmitMode {
-    /// Each pass is submitted whole.
+    /// A pass is split only where it could run for so long that the system resets the driver.
     AtOnce,
     /// On a software driver, slow passes are split into slices so short that a window can handle input between them.
     /// On a GPU this is the same as `AtOnce`.
