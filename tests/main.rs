@@ -18,9 +18,11 @@ mod lighting;
 mod lines;
 mod maintenance;
 mod measuring;
+mod mock_server;
 mod model_export;
 mod models;
 mod mosaics;
+mod network_guard;
 mod objects;
 mod observers;
 #[cfg(target_os = "linux")]
@@ -40,4 +42,5 @@ mod vector_files;
 mod vectors;
 mod video;
 mod visibility;
+mod web_maps;
 mod window;

@@ -7,7 +7,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::{Cache, FINISHED_EXTENSION, PARTIAL_EXTENSION};
+use super::{Cache, EXPIRING_EXTENSION, FINISHED_EXTENSION, PARTIAL_EXTENSION};
 
 /// A partial file that has not been modified for this long is assumed to come from a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
@@ -26,6 +26,7 @@ struct CacheEntry {
     bytes: u64,
     path: PathBuf,
     is_finished: bool,
+    has_expired: bool,
 }
 
 impl Cache {
@@ -43,12 +44,13 @@ impl Cache {
         self.entries()?.iter().map(CacheEntry::delete_if_unused).sum()
     }
 
-    /// Deletes abandoned partial files, and the least recently used pyramids beyond `limit_bytes`. The most recently
+    /// Deletes abandoned and expired files, and the least recently used pyramids beyond `limit_bytes`. The most recently
     /// used pyramid is always kept.
     pub(super) fn trim_to(&self, limit_bytes: u64) {
         let mut kept_bytes = 0;
         for entry in self.entries().unwrap_or_default() {
-            let fits = entry.is_finished && (kept_bytes == 0 || kept_bytes + entry.bytes <= limit_bytes);
+            let is_usable = entry.is_finished && !entry.has_expired;
+            let fits = is_usable && (kept_bytes == 0 || kept_bytes + entry.bytes <= limit_bytes);
             let freed_bytes = if fits { 0 } else { entry.delete_if_unused().unwrap_or(0) };
             if entry.is_finished {
                 kept_bytes += entry.bytes - freed_bytes;
@@ -72,11 +74,14 @@ impl CacheEntry {
     fn from_dir_entry(dir_entry: DirEntry) -> Option<Self> {
         let path = dir_entry.path();
         let metadata = dir_entry.metadata().ok().filter(|metadata| metadata.is_file())?;
-        let extension =
-            path.extension().filter(|&extension| extension == FINISHED_EXTENSION || extension == PARTIAL_EXTENSION)?;
+        let extensions = [FINISHED_EXTENSION, EXPIRING_EXTENSION, PARTIAL_EXTENSION];
+        let extension = path.extension()?.to_str().filter(|extension| extensions.contains(extension))?;
+        let modified = metadata.modified().ok()?;
         Some(Self {
-            is_finished: extension == FINISHED_EXTENSION,
-            last_used: metadata.modified().ok()?,
+            is_finished: extension != PARTIAL_EXTENSION,
+            has_expired: extension == EXPIRING_EXTENSION && modified <= SystemTime::now(),
+            // An expiring file has no time of last use. It is cheap to fetch again, so it is the first to go.
+            last_used: if extension == EXPIRING_EXTENSION { SystemTime::UNIX_EPOCH } else { modified },
             bytes: metadata.len(),
             path,
         })
@@ -155,6 +160,17 @@ mod tests {
         let (_folder, cache) = cache_with_files(&FILES);
         cache.trim_to(50);
         assert_eq!(deleted_files(&cache), ["older.escarp-tiles", "oldest.escarp-tiles", "killed.escarp-partial"]);
+    }
+
+    #[test]
+    fn an_expired_file_is_not_read_and_is_deleted_by_trimming() {
+        let (_folder, cache) = cache_with_files(&[]);
+        let [fresh, expired] = [1, 2].map(escarp_core::PyramidId);
+        cache.write_until(fresh, b"fresh", SystemTime::now() + Duration::from_secs(3600)).unwrap();
+        cache.write_until(expired, b"expired", SystemTime::now() - Duration::from_secs(1)).unwrap();
+        assert_eq!([fresh, expired].map(|id| cache.read_unexpired(id)), [Some(b"fresh".to_vec()), None]);
+        cache.trim();
+        assert_eq!(cache.usage().unwrap(), CacheUsage { files: 1, bytes: 5, bytes_in_use: 0 });
     }
 
     #[test]

@@ -1,9 +1,10 @@
-//! The disk cache: a folder of stored pyramids. Any file in the folder may be deleted at any time.
+//! The disk cache: a folder of stored pyramids and web map tiles. Any file in the folder may be deleted at any time.
 
 mod cleanup;
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,6 +15,8 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 const FINISHED_EXTENSION: &str = "escarp-tiles";
+/// A file of this kind expires at its modification time, which is set in the future.
+const EXPIRING_EXTENSION: &str = "escarp-web";
 const PARTIAL_EXTENSION: &str = "escarp-partial";
 
 /// The location of the disk cache. Several processes may share one cache.
@@ -82,7 +85,7 @@ impl Cache {
         let path = temp_file.path().with_file_name(file_name(id));
         temp_file.as_file().lock_shared().ok();
         let file = temp_file.persist(&path).map_err(Error::cache)?;
-        path.parent().into_iter().for_each(|folder| Self::at(folder).trim_to(Self::LIMIT_BYTES));
+        path.parent().into_iter().for_each(|folder| Self::at(folder).trim());
         Ok((path, file))
     }
 
@@ -100,6 +103,26 @@ impl Cache {
         };
         LOCKED_FILES.lock().insert(path.clone(), file);
         Ok(path)
+    }
+
+    /// Stores a small file that may be used until `expiry`. There can be thousands, so this does not trim the cache.
+    pub(crate) fn write_until(&self, id: PyramidId, bytes: &[u8], expiry: SystemTime) -> Result<()> {
+        let mut temp_file = self.create_temp_file()?;
+        temp_file.write_all(bytes).and_then(|()| temp_file.as_file().set_modified(expiry)).map_err(Error::cache)?;
+        let path = temp_file.path().with_file_name(file_name(id)).with_extension(EXPIRING_EXTENSION);
+        temp_file.persist(path).map(drop).map_err(Error::cache)
+    }
+
+    /// The bytes that [`Self::write_until`] stored, unless they have expired.
+    pub(crate) fn read_unexpired(&self, id: PyramidId) -> Option<Vec<u8>> {
+        let path = self.writable_folder().ok()?.join(file_name(id)).with_extension(EXPIRING_EXTENSION);
+        let expiry = path.metadata().ok()?.modified().ok()?;
+        (expiry > SystemTime::now()).then(|| std::fs::read(path).ok())?
+    }
+
+    /// Deletes the files that have expired, and the least recently used files beyond the size limit.
+    pub(crate) fn trim(&self) {
+        self.trim_to(Self::LIMIT_BYTES);
     }
 }
 

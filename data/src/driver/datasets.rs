@@ -13,12 +13,12 @@ use gdal::raster::{GdalDataType, RasterCreationOptions};
 use gdal::{Dataset, DatasetOptions, DriverManager};
 
 use super::initialise;
+use super::vrt_sources::check_vrt_sources;
 
-/// Like [`Dataset::open_ex`].
+/// Like [`Dataset::open_ex`]. While the network is blocked, it refuses a VRT that refers to a server.
 pub fn open_dataset(path: &Path, options: DatasetOptions) -> Result<Dataset> {
     initialise();
-    // The `gdal` crate registers the drivers at its first use of them.
-    DriverManager::count();
+    check_vrt_sources(path)?;
     let path = CString::new(path.as_os_str().as_encoded_bytes())?;
     let to_list = |items: &[&str]| {
         let mut list = CslStringList::new();

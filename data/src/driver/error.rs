@@ -2,17 +2,20 @@
 
 use gdal::errors::GdalError;
 
-use super::BLOCKING_PROXY;
+use super::network::BLOCKED_URL;
 
 /// A failed call to GDAL. It displays as a cause that a message for the user can quote.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum DriverError {
-    /// A local file refers to a URL, and network access is blocked.
-    #[error("it refers to a URL, and only those that you give are fetched")]
+    /// A local file refers to a URL or a database server, and network access is blocked.
+    #[error("it refers to a URL or a database server, and only URLs that you give are fetched")]
     NetworkBlocked,
     /// A server ignores HTTP range requests.
     #[error("its server cannot send parts of a file; download it, and open that")]
     NoRangeRequests,
+    /// A server answered with an error.
+    #[error("HTTP status code: {0}")]
+    HttpStatus(u16),
     /// Any other failure, with GDAL's own message.
     #[error("{0}")]
     Other(String),
@@ -20,10 +23,12 @@ pub enum DriverError {
 
 impl DriverError {
     pub(super) fn from_message(message: String) -> Self {
-        if message.contains(BLOCKING_PROXY) {
+        if message.contains(&*BLOCKED_URL.to_string_lossy()) {
             Self::NetworkBlocked
         } else if message.contains("Range downloading not supported") {
             Self::NoRangeRequests
+        } else if let Some(Ok(status)) = message.strip_prefix("HTTP error code : ").map(str::parse) {
+            Self::HttpStatus(status)
         } else {
             Self::Other(message)
         }
@@ -72,6 +77,7 @@ mod tests {
     fn messages_that_callers_act_on_get_a_variant() {
         assert_eq!(classify("Unsupported proxy scheme for 'no-network://escarp'"), DriverError::NetworkBlocked);
         assert_eq!(classify("Range downloading not supported by this server!"), DriverError::NoRangeRequests);
+        assert_eq!(classify("HTTP error code : 403"), DriverError::HttpStatus(403));
         assert_eq!(classify("a.tif: No such file"), DriverError::Other("a.tif: No such file".into()));
     }
 

@@ -5,7 +5,11 @@ mod bundled;
 mod contours;
 mod datasets;
 mod error;
+mod http;
+mod images;
+mod network;
 mod rasters;
+mod vrt_sources;
 mod window;
 
 use std::ffi::CStr;
@@ -18,23 +22,19 @@ pub use datasets::{create_shapefile, create_tiff, open_dataset};
 pub use error::DriverError;
 use escarp_tiles::BLOCK_CACHE_BYTES;
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
+pub use http::{HttpResponse, fetch_all};
+pub use images::decode_rgba;
+pub use network::allow_network;
 pub use rasters::{
-    create_tiled_like, file_list, fill_nodata, fit_control_points, open_raster, read_interleaved, set_xmp, tiff_strip_offset, warped_vrt,
-    write_rows,
+    create_tiled_like, file_list, fill_nodata, fit_control_points, open_raster, read_interleaved, set_xmp,
+    tiff_strip_offset, warped_vrt, write_rows,
 };
 pub use window::PixelWindow;
 
 /// The size of GDAL's block cache until a file with wide strips is opened.
 pub const TILED_CACHE_BYTES: usize = 16 << 20;
 
-/// The options that are used to block network access.
-///
-/// A local file can refer to a URL, and GDAL has no option that disables the network. A proxy with an unknown scheme
-/// makes every request fail before any DNS lookup.
-pub const PROXY_KEYS: [&str; 2] = ["GDAL_HTTP_PROXY", "GDAL_HTTPS_PROXY"];
-const BLOCKING_PROXY: &str = "no-network://escarp";
-
-/// Configures GDAL. Only the first call has an effect.
+/// Configures GDAL, registers its drivers, and blocks its network access. Only the first call has an effect.
 pub fn initialise() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
@@ -51,11 +51,12 @@ pub fn initialise() {
             // Without this option, a truncated JPEG is padded with grey.
             ("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE".into()),
         ];
-        for (key, value) in options.into_iter().chain(PROXY_KEYS.map(|key| (key, BLOCKING_PROXY.into()))) {
+        for (key, value) in options {
             gdal::config::set_config_option(key, &value).expect("the options hold no NUL");
         }
         // SAFETY: the function only sets a flag, which makes OGR convert curves to line strings.
         unsafe { gdal_sys::OGRSetNonLinearGeometriesEnabledFlag(0) };
+        network::block_network();
     });
 }
 
@@ -93,6 +94,15 @@ pub fn call_checked(call: impl FnOnce() -> bool) -> Result<(), DriverError> {
         Ok(())
     } else {
         Err(DriverError::from_message(message.to_string_lossy().into_owned()))
+    }
+}
+
+/// Whether the CRS's authority puts the latitude or the northing before the other axis.
+pub fn has_northing_first(spatial_ref: &gdal::spatial_ref::SpatialRef) -> bool {
+    // SAFETY: the handle is valid.
+    unsafe {
+        let handle = spatial_ref.to_c_hsrs();
+        gdal_sys::OSREPSGTreatsAsLatLong(handle) != 0 || gdal_sys::OSREPSGTreatsAsNorthingEasting(handle) != 0
     }
 }
 

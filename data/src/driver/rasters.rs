@@ -12,13 +12,14 @@ use gdal::{Dataset, DatasetOptions, Driver, GdalOpenFlags, Metadata};
 use gdal_sys::CPLErr::CE_None;
 use glam::UVec2;
 
-use super::{DriverError, PixelWindow, SampleType, call_checked, initialise, with_option};
+use super::{DriverError, PixelWindow, SampleType, call_checked, with_option};
 
 /// Opens a raster dataset for reading.
 pub fn open_raster(gdal_path: &Path) -> Result<Dataset, DriverError> {
-    initialise();
-    let open_flags = GdalOpenFlags::GDAL_OF_RASTER | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
-    let open = || super::open_dataset(gdal_path, DatasetOptions { open_flags, ..Default::default() });
+    let open = || {
+        let open_flags = GdalOpenFlags::GDAL_OF_RASTER | GdalOpenFlags::GDAL_OF_VERBOSE_ERROR;
+        super::open_dataset(gdal_path, DatasetOptions { open_flags, ..Default::default() })
+    };
     // Sidecar files are never requested from a server. In a large local folder, looking for each sidecar file by
     // name is faster than listing the folder.
     let is_remote = ["/vsicurl", "/vsis3"].iter().any(|prefix| gdal_path.starts_with(prefix));

@@ -9,7 +9,7 @@ use crate::space::{Crs, Transform};
 
 /// The GDAL drivers for the formats that the manual lists.
 const REQUIRED_DRIVERS: &str =
-    "GTiff,MEM,VRT,PNG,JPEG,netCDF,WMS,ESRI Shapefile,GPKG,GeoJSON,CSV,KML,GPX,GML,FlatGeobuf,OpenFileGDB";
+    "GTiff,MEM,VRT,PNG,JPEG,netCDF,ESRI Shapefile,GPKG,GeoJSON,CSV,KML,GPX,GML,FlatGeobuf,OpenFileGDB";
 const REQUIRED_TIFF_CODECS: [&str; 3] = ["DEFLATE", "ZSTD", "JPEG"];
 
 /// The versions and the capabilities of GDAL and PROJ.

@@ -18,6 +18,7 @@ use super::elevation::{HeightEncoding, are_whole_numbers};
 use super::joining::{FileGrid, JoinedGrid, join_grids};
 use super::mosaic::{Mosaic, MosaicProperties};
 use super::sample_stats::{NodataHint, SampleStats, detect_nodata};
+use super::web_map::WebMap;
 use super::{
     DemLikelihood, GeorefStatus, PREVIEW_SIDE, PixelReader, Raster, RasterContent, RasterFile, Sample, StorageLayout,
     retile,
@@ -70,7 +71,11 @@ impl<'a> MosaicBuilder<'a> {
             file.georeference.spatial_ref.to_wkt().ok()
         };
         let fallback_crs = (paths.len() > 1).then(|| paths.iter().find_map(file_crs)).flatten();
-        let first = open_tile(&paths[0], layer, &fallback_crs)?;
+        let web_map = WebMap::open(layer, cache)?;
+        let first = match &web_map {
+            Some(web_map) => RasterFile::open_as(&layer.path, web_map.header_vrt(), layer)?,
+            None => open_tile(&paths[0], layer, &fallback_crs)?,
+        };
         let band_count = first.dataset.raster_count();
         let are_valid_bands = |bands: &Vec<usize>| {
             [1, 3].contains(&bands.len()) && bands.iter().all(|band| (1..=band_count).contains(band))
@@ -89,10 +94,11 @@ impl<'a> MosaicBuilder<'a> {
             stats.datasets.extend(open_raster(&gdal_path));
         }
         let host = location::host(&layer.path).filter(|_| stats.is_remote);
-        let attribution = first.dataset.metadata_item("TIFFTAG_COPYRIGHT", "").or(host);
+        let copyright = first.dataset.metadata_item("TIFFTAG_COPYRIGHT", "");
+        let attribution = copyright.or(web_map.as_ref().and_then(WebMap::attribution)).or(host);
         Ok(Self {
             properties: MosaicProperties { band_count, attribution, ..MosaicProperties::default() },
-            pool: DatasetPool::new(&layer.path),
+            pool: DatasetPool::new(&layer.path, web_map),
             suspected_nodata: Arc::default(),
             height_step_m: 0.0,
             diagnostics: Vec::new(),

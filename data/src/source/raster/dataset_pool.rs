@@ -4,19 +4,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
-use escarp_core::{Error, Result, location};
+use escarp_core::{Error, Result};
 use gdal::Dataset;
 use glam::{DVec2, UVec2};
 use parking_lot::Mutex;
 
 use super::patch::Sample;
+use super::web_map::WebMap;
 use crate::driver::{self, DriverError, PixelWindow, open_raster};
 use crate::source::remote::RemoteEndpoint;
 
 /// The number of idle datasets that one layer keeps open. Each uses a file descriptor.
 const MAX_IDLE_DATASETS: usize = 24;
-/// The number of zoom levels to try, including the requested level, where a web map has no tile.
-const MAX_ZOOM_LEVELS_TRIED: u32 = 7;
 
 /// Reads a window of a dataset into a buffer of the given size, as heights or colours.
 pub type DecodeFn<T> = Box<dyn Fn(&Dataset, PixelWindow, UVec2) -> gdal::errors::Result<Vec<T>> + Send + Sync>;
@@ -35,13 +34,20 @@ pub struct DatasetPool {
     path: PathBuf,
     /// `None` for local files.
     endpoint: Option<RemoteEndpoint>,
+    /// The source of the pixels, if the layer is a web map.
+    web_map: Option<WebMap>,
     /// Each unused dataset with its GDAL path and the thread that last used it. The most recently used is last.
     idle: Mutex<Vec<(PathBuf, ThreadId, Dataset)>>,
 }
 
 impl DatasetPool {
-    pub fn new(path: &Path) -> Arc<Self> {
-        Arc::new(Self { path: path.to_owned(), endpoint: RemoteEndpoint::for_url(path), idle: Mutex::default() })
+    pub fn new(path: &Path, web_map: Option<WebMap>) -> Arc<Self> {
+        Arc::new(Self {
+            path: path.to_owned(),
+            endpoint: RemoteEndpoint::for_url(path),
+            web_map,
+            idle: Mutex::default(),
+        })
     }
 
     /// Puts a dataset into the pool. If the pool is full, the least recently used dataset is closed.
@@ -103,21 +109,13 @@ impl DatasetPool {
         Ok(values)
     }
 
-    /// Reads from one file. Remote reads are retried, and an empty web map tile is replaced from a coarser zoom level.
+    /// Reads from one file, or from the tiles of a web map. Remote reads are retried.
     fn read_file<T: Sample>(&self, file: &RasterFileReader<T>, window: PixelWindow, size: UVec2) -> Result<Vec<T>> {
-        let Some(endpoint) = &self.endpoint else {
-            return self.try_read(file, window, size).map_err(|cause| self.read_error(file, cause));
-        };
-        let level_count = if location::is_web_map(&self.path) { MAX_ZOOM_LEVELS_TRIED } else { 1 };
-        let mut values = endpoint.with_retries(|| self.try_read(file, window, size))?;
-        for coarse_size in (1..level_count).map(|level| (size >> level).max(UVec2::ONE)) {
-            if !values.iter().all(T::is_nodata) {
-                break;
-            }
-            let coarse_values = endpoint.with_retries(|| self.try_read(file, window, coarse_size))?;
-            values = super::Patch { values: coarse_values, size: coarse_size, window }.upsample(size);
+        match (&self.web_map, &self.endpoint) {
+            (Some(web_map), _) => web_map.read(window, size, &file.decode),
+            (None, Some(endpoint)) => endpoint.with_retries(|| self.try_read(file, window, size)),
+            (None, None) => self.try_read(file, window, size).map_err(|cause| self.read_error(file, cause)),
         }
-        Ok(values)
     }
 
     /// Makes one attempt to read. If the read fails, the dataset is closed instead of being returned to the pool.

@@ -12,7 +12,7 @@ use super::georeference::{RasterGeoreference, geotransform};
 use super::{PREVIEW_SIDE, StorageLayout};
 use crate::driver::{self, DriverError, SampleType, has_color_interpretation, open_raster};
 use crate::source::archive;
-use crate::source::remote::{self, RemoteEndpoint};
+use crate::source::remote::RemoteEndpoint;
 
 /// The largest width or height, in pixels, of a local file or of a joined raster.
 pub const MAX_RASTER_SIDE: u32 = 2_000_000;
@@ -41,16 +41,21 @@ pub struct RasterFile {
 impl RasterFile {
     /// Errors refer to `path`, which for a tile of a mosaic differs from the layer's path.
     pub fn open(path: &Path, layer: &Layer) -> Result<Self> {
+        Self::open_as(path, archive::to_gdal_path(path), layer)
+    }
+
+    /// Opens what GDAL knows as `gdal_path`, and the user as `path`.
+    pub(super) fn open_as(path: &Path, mut gdal_path: PathBuf, layer: &Layer) -> Result<Self> {
         let fail = |cause: String| Error::file(path, cause);
-        let unreadable =
-            |cause| fail(format!("it is not a raster, a vector file or a model that can be read ({cause})"));
+        let unreadable = |cause| match cause {
+            DriverError::NetworkBlocked => fail(cause.to_string()),
+            _ => fail(format!("it is not a raster, a vector file or a model that can be read ({cause})")),
+        };
         let open = |gdal_path: &Path| match RemoteEndpoint::for_url(path) {
             Some(endpoint) => endpoint.with_retries(|| open_raster(gdal_path)),
             None => open_raster(gdal_path).map_err(unreadable),
         };
         let mut diagnostics = Vec::new();
-        let mut gdal_path =
-            if location::is_web_map(path) { remote::web_map_description(layer) } else { archive::to_gdal_path(path) };
         let mut dataset = open(&gdal_path)?;
         if dataset.raster_count() == 0 {
             gdal_path = choose_subdataset(&dataset, path, layer, &mut diagnostics)?;
@@ -134,7 +139,8 @@ impl RasterFile {
     }
 
     fn has_overviews(&self) -> bool {
-        self.dataset.rasterband(1).and_then(|band| band.overview_count()).is_ok_and(|count| count > 0)
+        let overview_count = self.dataset.rasterband(1).and_then(|band| band.overview_count());
+        location::is_web_map(&self.path) || overview_count.is_ok_and(|count| count > 0)
     }
 
     /// Describes how the pixels are stored, and enlarges GDAL's block cache if they are in wide strips.
@@ -165,15 +171,11 @@ pub fn has_mask(band: &RasterBand) -> gdal::errors::Result<bool> {
     band.mask_flags().map(|flags| flags.is_per_dataset() && !flags.is_alpha())
 }
 
-/// The name and the GDAL path of each subdataset, such as a netCDF variable or a WMS layer.
+/// The name and the GDAL path of each subdataset, such as a netCDF variable.
 fn subdatasets(dataset: &Dataset) -> Vec<(String, PathBuf)> {
     let parse = |item: &String| {
         let (_, gdal_path) = item.split_once("_NAME=")?;
-        let name = match gdal_path.split_once("LAYERS=") {
-            Some((_, rest)) => rest.split('&').next(),
-            None => gdal_path.rsplit([':', '/']).next(),
-        };
-        Some((name?.into(), gdal_path.into()))
+        Some((gdal_path.rsplit([':', '/']).next()?.into(), gdal_path.into()))
     };
     dataset.metadata_domain("SUBDATASETS").unwrap_or_default().iter().filter_map(parse).collect()
 }
@@ -188,9 +190,6 @@ fn choose_subdataset(
 ) -> Result<PathBuf> {
     let (names, gdal_paths): (Vec<_>, Vec<_>) = subdatasets(dataset).into_iter().unzip();
     let name_list = names.join(", ");
-    if location::is_web_map(path) {
-        return Err(Error::file(path, format!("add &LAYERS= to the URL, with one of: {name_list}")));
-    }
     let is_height_name = |name: &String| HEIGHT_VARIABLES.contains(&name.to_lowercase().as_str());
     let chosen = match &layer.variable {
         Some(requested) => names.iter().position(|name| name == requested),

@@ -20,6 +20,7 @@ mod patch;
 mod projected;
 mod retile;
 mod sample_stats;
+mod web_map;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -35,13 +35,6 @@ impl<T: Copy> Patch<T> {
     }
 }
 
-impl<T: Sample> Patch<T> {
-    /// Interpolates the same window at a larger size.
-    pub fn upsample(&self, size: UVec2) -> Vec<T> {
-        self.window.sample_centres(size).map(|pixel| T::interpolate(self, self.to_patch_coords(pixel))).collect()
-    }
-}
-
 /// Splits a point into its floor and its fractional part.
 fn floor_and_fraction(point: DVec2) -> (IVec2, Vec2) {
     // Without SSE4, truncation is much faster than `floor`. They agree for positive numbers, so a bias is added first.

@@ -1,15 +1,15 @@
-//! Remote files and web map services. GDAL's network access is disabled until the first URL is opened.
+//! Remote files, and retries of failed requests. GDAL's network access is disabled until the first URL is opened.
+
+mod aws;
 
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
-use escarp_core::location::{is_url, is_xyz, query_parameter};
+use escarp_core::location::is_url;
 use escarp_core::{Error, Result};
-use escarp_scene::Layer;
-use gdal::config::{clear_config_option, set_config_option};
+use gdal::config::{get_config_option, set_config_option};
 use parking_lot::Mutex;
-use quick_xml::escape::partial_escape;
 
 use crate::driver::{self, DriverError};
 
@@ -17,10 +17,6 @@ use crate::driver::{self, DriverError};
 const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(1200)];
 /// How long no requests are sent to a server after every attempt has failed.
 pub const RETRY_COOLDOWN: Duration = Duration::from_secs(5);
-/// The finest zoom level of a web map, unless the layer sets `max_zoom`.
-const DEFAULT_MAX_ZOOM: u8 = 19;
-/// Half the width of the world in Web Mercator.
-const HALF_WORLD_M: f64 = 20_037_508.342_789_244;
 
 /// GDAL's HTTP options. Environment variables override them. A slow transfer continues; a stalled transfer times out.
 const HTTP_OPTIONS: [(&str, &str); 7] = [
@@ -41,51 +37,20 @@ pub fn url_to_gdal_path(path: &Path) -> Option<PathBuf> {
     Some(url.strip_prefix("s3://").map_or_else(|| format!("/vsicurl/{url}"), |key| format!("/vsis3/{key}")).into())
 }
 
-/// A service description that GDAL's WMS driver opens as one raster. Enables network access.
-pub fn web_map_description(layer: &Layer) -> PathBuf {
-    enable_network();
-    let url = layer.path.to_string_lossy();
-    let zoom = layer.max_zoom.unwrap_or(DEFAULT_MAX_ZOOM);
-    if !is_xyz(&layer.path) {
-        // Without a `layers` parameter, GDAL lists the service's layers, and no defaults are added.
-        let lists_layers = query_parameter(&layer.path, "layers").is_none();
-        let pixel_deg = (360.0 / 256.0 / f64::from(zoom).exp2()).to_string();
-        let defaults =
-            [("format", "image/png"), ("transparent", "TRUE"), ("tilesize", "512"), ("minresolution", &pixel_deg)];
-        let missing = defaults.iter().filter(|(name, _)| query_parameter(&layer.path, name).is_none() && !lists_layers);
-        return missing.fold(format!("WMS:{url}"), |url, (name, value)| format!("{url}&{name}={value}")).into();
-    }
-    let origin = if url.contains("{-y}") { "bottom" } else { "top" };
-    let url = url.replace("{-y}", "{y}").replace("{s}", "a").replace('{', "${");
-    let url = partial_escape(url);
-    let low = -HALF_WORLD_M;
-    let high = HALF_WORLD_M;
-    format!(
-        "<GDAL_WMS><Service name=\"TMS\"><ServerUrl>{url}</ServerUrl></Service>\
-         <DataWindow><UpperLeftX>{low}</UpperLeftX><UpperLeftY>{high}</UpperLeftY>\
-         <LowerRightX>{high}</LowerRightX><LowerRightY>{low}</LowerRightY><TileLevel>{zoom}</TileLevel>\
-         <TileCountX>1</TileCountX><TileCountY>1</TileCountY><YOrigin>{origin}</YOrigin></DataWindow>\
-         <Projection>EPSG:3857</Projection><BlockSizeX>256</BlockSizeX><BlockSizeY>256</BlockSizeY>\
-         <BandsCount>4</BandsCount><ZeroBlockHttpCodes>204,404</ZeroBlockHttpCodes></GDAL_WMS>"
-    )
-    .into()
-}
-
-/// Sets the HTTP options, and removes the invalid proxy that blocks GDAL's network access.
-fn enable_network() {
+/// Sets the HTTP options that the user has not set, and lets GDAL use the network.
+pub fn enable_network() {
     static ONCE: Once = Once::new();
     driver::initialise();
     ONCE.call_once(|| {
-        let is_set = |key: &str| std::env::var_os(key).is_some();
-        let has_credentials_file =
-            directories::BaseDirs::new().is_some_and(|dirs| dirs.home_dir().join(".aws/credentials").exists());
-        let has_credentials = has_credentials_file || ["AWS_ACCESS_KEY_ID", "AWS_PROFILE"].into_iter().any(is_set);
-        // Without this option, GDAL would ask the cloud instance metadata service for credentials.
+        let option = |key: &str| get_config_option(key, "").ok().filter(|value| !value.is_empty());
+        let folders = directories::BaseDirs::new();
+        let gdal_version = gdal::version::VersionInfo::version_num().parse().unwrap_or(0);
+        let has_credentials = aws::has_credentials(option, folders.as_ref().map(|dirs| dirs.home_dir()), gdal_version);
         let anonymous = (!has_credentials).then_some(("AWS_NO_SIGN_REQUEST", "YES"));
-        for (key, value) in HTTP_OPTIONS.into_iter().chain(anonymous).filter(|(key, _)| !is_set(key)) {
+        for (key, value) in HTTP_OPTIONS.into_iter().chain(anonymous).filter(|(key, _)| option(key).is_none()) {
             set_config_option(key, value).expect("the options hold no NUL");
         }
-        driver::PROXY_KEYS.into_iter().for_each(|key| clear_config_option(key).expect("the key holds no NUL"));
+        driver::allow_network();
     });
 }
 
