@@ -5,8 +5,15 @@ PICTURE := $(CURDIR)/escarp-demo.png
 SAMPLES ?= 16385
 BUILT := $(or $(CARGO_TARGET_DIR),target)
 SITE ?= $(BUILT)/bench-site-$(SAMPLES)
+# `make test-current-gdal CONDA_GDAL=3.13` tries another version.
+CONDA_GDAL ?= 3.12
 
-.PHONY: run build test lint bench deb archive check-packages screenshots
+# The gdal crate has no bindings for a GDAL after 3.12, such as Homebrew's. GDAL 3 keeps its C interface, so those serve.
+ifeq ($(shell pkg-config --atleast-version 3.13 gdal 2>/dev/null && echo newer),newer)
+export GDAL_VERSION ?= 3.12.0
+endif
+
+.PHONY: run build test test-current-gdal lint bench deb archive check-packages screenshots
 
 run: build
 	@if [ "$$(uname)" = Darwin ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -23,6 +30,10 @@ build:
 test:
 	@installer/dependencies.sh run test
 	$(CARGO) test --release --locked --workspace
+
+test-current-gdal:
+	@installer/dependencies.sh run test
+	installer/with-conda-gdal.sh $(CONDA_GDAL) "$(BUILT)" $(CARGO) test --release --locked --workspace $(TEST_ARGS)
 
 lint:
 	@installer/dependencies.sh run lint
