@@ -14,6 +14,7 @@ mod focal_length;
 mod image_export;
 mod imagery;
 mod labels;
+mod landxml;
 mod lighting;
 mod lines;
 mod maintenance;

@@ -12,6 +12,7 @@ mod content;
 mod discovery;
 mod extent_warning;
 mod info;
+mod landxml;
 mod model;
 mod opening;
 mod placed_model;

@@ -6,12 +6,14 @@ use escarp_core::location::{has_extension, is_web_map};
 use escarp_scene::{FieldSpec, Layer, LayerEntry, Role};
 
 use super::LayerKind;
+use super::landxml::LandXmlKind;
 use super::model::ModelKind;
 use super::raster::RasterKind;
 use super::vector::VectorLayerKind;
 
 /// The kinds whose layers store the kind's name. Add a new kind here. Where two accept a file, the first is used.
 const EXPLICIT_KINDS: &[&dyn LayerKind] = &[
+    &LandXmlKind,
     #[cfg(test)]
     &super::test_kind::PlatformKind,
 ];

@@ -3,6 +3,7 @@
 pub(crate) mod archive;
 mod feature;
 mod file_versions;
+pub(crate) mod landxml;
 mod libraries;
 mod material_texture;
 mod model;

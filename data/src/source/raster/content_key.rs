@@ -1,6 +1,6 @@
 //! The cache keys of rasters. A key lists every input on which a raster's pixel values depend.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 
 use escarp_core::{CacheKey, PyramidId};
 use glam::{DAffine2, DAffine3, UVec2};
@@ -53,6 +53,7 @@ pub enum PixelSource {
 pub enum GriddedGeometry {
     Table { table: PyramidId, height_field: Option<usize>, unit_m: f64, filter: Option<String> },
     Model { model: PyramidId, map_from_model: DAffine3, hidden_layers: Vec<String> },
+    LandXml { versions: FileVersions, path: OsString, surface: String, xy_scale: f64, height_unit_m: f64 },
 }
 
 /// One file of a mosaic.

@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3};
 
 use super::Mosaic;
 use super::content_key::GriddedGeometry;
-use super::gridding::GriddingInput;
+use super::gridding::{GriddingInput, map_units_per_unit};
 use crate::source::{Feature, Model, Table};
 use crate::space::Crs;
 
@@ -67,8 +67,7 @@ impl Mosaic {
     pub(crate) fn from_model(model: &Model, layer: &Layer, progress: &Progress) -> Result<Self> {
         let map_unit_m = model.crs.as_ref().and_then(Crs::metres_per_unit).unwrap_or(1.0);
         let unit_m = layer.unit.map(Unit::metres).or(model.unit_m).unwrap_or(map_unit_m);
-        // Drawings often state feet when they mean US survey feet, so a ratio very near 1 is treated as 1.
-        let xy_scale = Some(unit_m / map_unit_m).filter(|ratio| (ratio - 1.0).abs() > 1e-5).unwrap_or(1.0);
+        let xy_scale = map_units_per_unit(unit_m, map_unit_m);
         let map_from_model =
             model.map_from_model.unwrap_or(DAffine3::from_scale(DVec3::new(xy_scale, xy_scale, unit_m)));
         let hidden_layers = model.hidden_layers(layer);

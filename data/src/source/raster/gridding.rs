@@ -14,11 +14,12 @@ use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation};
 use super::content_key::{GriddedGeometry, PixelSource};
 use super::mosaic::MosaicProperties;
 use super::sample_stats::detect_nodata;
+use super::tin_rasteriser::TinRasteriser;
 use super::{GeorefStatus, Mosaic, PixelReader, Raster, RasterContent};
 use crate::source::{Feature, FileVersions, Geometry};
 use crate::space::Crs;
 
-/// The number of cells on the DEM's longer side, unless the layer sets a cell size.
+/// The number of cells on the DEM's longer side, unless the layer or the input gives a cell size.
 const DEFAULT_SIDE: f64 = 768.0;
 const MAX_SIDE: f64 = 4096.0;
 /// Lines are densified to this vertex spacing, in cells, so that no natural neighbour is found across a line.
@@ -29,13 +30,23 @@ pub struct GriddingInput {
     /// A spot height is stored as a line of one vertex.
     lines: Vec<Vec<DVec3>>,
     pub faces: Vec<[DVec3; 3]>,
+    /// The cell size to use if the layer sets none, in map units. It is raised if the DEM would be too large.
+    pub preferred_cell_size: Option<f64>,
+    /// Why the layer is a DEM, for the note about its role.
+    pub role_reason: &'static str,
     /// Metres of height per unit of Z.
     unit_m: f64,
 }
 
 impl GriddingInput {
     pub fn new(unit_m: f64) -> Self {
-        Self { lines: Vec::new(), faces: Vec::new(), unit_m }
+        Self {
+            lines: Vec::new(),
+            faces: Vec::new(),
+            preferred_cell_size: None,
+            role_reason: "that role was set",
+            unit_m,
+        }
     }
 
     /// Adds a feature's geometries, except those with invalid coordinates. With `may_be_faces`, triangles are faces.
@@ -80,9 +91,10 @@ impl GriddingInput {
             crs_unit_m => DVec2::splat(crs_unit_m.flatten().unwrap_or(1.0)),
         };
         let width_m = (extent.size() * unit_m).max_element();
-        let cell_m = layer.cell_size_m.unwrap_or(width_m / DEFAULT_SIDE);
-        if width_m / cell_m > MAX_SIDE {
-            let min_cell_m = width_m / MAX_SIDE;
+        let min_cell_m = width_m / MAX_SIDE;
+        let preferred_cell_m = self.preferred_cell_size.map(|size| (size * unit_m.y).max(min_cell_m));
+        let cell_m = layer.cell_size_m.or(preferred_cell_m).unwrap_or(width_m / DEFAULT_SIDE);
+        if cell_m < min_cell_m {
             return Err(Error::file(&layer.path, format!("its cells can be no smaller than {min_cell_m:.3} m")));
         }
         let pixel_size = cell_m / unit_m * DVec2::new(1.0, -1.0);
@@ -92,16 +104,18 @@ impl GriddingInput {
         for vertex in self.vertices() {
             *vertex = sample_from_map.transform_point2(vertex.truncate()).extend(vertex.z);
         }
-        let (heights, input_kind) = match self.faces.len() {
-            0 => (self.interpolate_lines(size, layer, progress)?, "points and lines"),
-            _ => (self.rasterise_faces(size), "faces"),
+        let (heights, input_kind) = if self.faces.is_empty() {
+            (PixelReader::from_memory(self.interpolate_lines(size, layer, progress)?, size), "points and lines")
+        } else {
+            let rasteriser = TinRasteriser::new(self.faces);
+            (PixelReader::new(move |window, size| Ok(rasteriser.read(window, size))), "faces")
         };
-        let note =
-            format!("elevation, made from its {input_kind} in cells of {cell_m:.3} m, because that role was set");
+        let reason = self.role_reason;
+        let note = format!("elevation, made from its {input_kind} in cells of {cell_m:.3} m, because {reason}");
         diagnostics.insert(0, Diagnostic::note(DiagnosticCode::Role, note).with_setting("role"));
         let position = if crs.is_some() { GeorefStatus::Known } else { GeorefStatus::Unstated };
         let crs = crs.map_or_else(|| Crs::parse(Crs::UNREFERENCED_WKT), Ok)?;
-        let content = RasterContent::Heights(PixelReader::from_memory(heights, size));
+        let content = RasterContent::Heights(heights);
         let map_from_pixel = map_from_sample * DAffine2::from_translation(DVec2::splat(-0.5));
         let pixels = PixelSource::Gridded {
             geometry,
@@ -133,29 +147,6 @@ impl GriddingInput {
         self.lines.iter_mut().flatten().chain(self.faces.as_flattened_mut())
     }
 
-    /// The height of the highest face at each sample, or NaN. The vertices must be in sample coordinates.
-    fn rasterise_faces(&self, size: UVec2) -> Vec<f32> {
-        let mut heights = vec![f32::NAN; size.element_product() as usize];
-        for face in &self.faces {
-            let [a, b, c] = face.map(|vertex| vertex.truncate());
-            let bounds = Rect::bounding([a, b, c]).grown(1e-3);
-            let twice_area = (b - a).perp_dot(c - a);
-            let first = bounds.min.ceil().as_uvec2();
-            let last = bounds.max.as_uvec2().min(size - 1);
-            for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
-                let sample = UVec2::new(x, y).as_dvec2();
-                let edge_function = |start: DVec2, end: DVec2| (start - sample).perp_dot(end - sample);
-                let barycentric =
-                    DVec3::new(edge_function(b, c), edge_function(c, a), edge_function(a, b)) / twice_area;
-                if twice_area.abs() > 1e-9 && barycentric.min_element() > -1e-6 {
-                    let height = &mut heights[(y * size.x + x) as usize];
-                    *height = height.max(barycentric.dot(face.map(|vertex| vertex.z).into()) as f32);
-                }
-            }
-        }
-        heights
-    }
-
     /// The interpolated height at each sample, or NaN outside the convex hull. Vertices must be in sample coordinates.
     fn interpolate_lines(&self, size: UVec2, layer: &Layer, progress: &Progress) -> Result<Vec<f32>> {
         let mut points: Vec<_> =
@@ -177,6 +168,13 @@ impl GriddingInput {
         let rows: Result<Vec<Vec<f32>>> = run_pass(|| (0..size.y).into_par_iter().map(interpolate_row).collect());
         Ok(rows?.concat())
     }
+}
+
+/// The factor that converts a drawing's coordinates to those of a map.
+///
+/// Drawings often state feet when they mean US survey feet, so a ratio very near 1 is treated as 1.
+pub fn map_units_per_unit(unit_m: f64, map_unit_m: f64) -> f64 {
+    Some(unit_m / map_unit_m).filter(|ratio| (ratio - 1.0).abs() > 1e-5).unwrap_or(1.0)
 }
 
 /// A vertex of the triangulation, in sample coordinates, with its height.

@@ -11,6 +11,7 @@ mod dem_likelihood;
 mod elevation;
 mod file;
 mod fill;
+mod from_landxml;
 mod from_vectors;
 mod georeference;
 mod gridding;
@@ -21,6 +22,7 @@ mod projected;
 mod retile;
 mod sample_stats;
 mod web_map;
+mod tin_rasteriser;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
