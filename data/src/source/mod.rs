@@ -23,6 +23,7 @@ pub use feature::{Feature, Geometry};
 pub use file_versions::FileVersions;
 pub use libraries::Libraries;
 pub use material_texture::{find_material_texture, read_material_texture};
+pub(crate) use model::LinePattern;
 pub use model::{CadLayer, Model};
 pub(crate) use raster::{DemLikelihood, Patch, RasterFile, Sample, Sampling};
 pub use raster::{GeorefStatus, Mosaic, NodataHint, ProjectedRaster, Raster};

@@ -8,7 +8,7 @@ use escarp_tiles::Aabb;
 use glam::{DAffine3, DVec2, DVec3};
 
 use super::keys::FeaturesKey;
-use crate::source::{Feature, Geometry, Model, Table};
+use crate::source::{Feature, Geometry, LinePattern, Model, Table};
 use crate::space::MapTransform;
 
 /// A drawing's vertex is treated as being at an elevation if it is within this distance, in the drawing's units.
@@ -55,6 +55,12 @@ impl FeatureSource {
 
     pub fn table(&self) -> Option<&Table> {
         if let FeatureOrigin::Table { table, .. } = &self.origin { Some(table) } else { None }
+    }
+
+    /// The dashes of a drawing's feature, in metres at the scale of the drawing's first copy.
+    pub(super) fn line_pattern(&self, row: u32) -> Option<LinePattern> {
+        let FeatureOrigin::Drawing { model, copies, .. } = &self.origin else { return None };
+        Some(model.line_pattern(row)?.scaled(copies.first()?.x_axis.length()))
     }
 
     /// The lines and polygon rings of one feature, in 2D scene coordinates.

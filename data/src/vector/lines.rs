@@ -7,8 +7,9 @@ use geo::{LineString, Simplify};
 use glam::DVec3;
 use rustc_hash::FxHashSet;
 
-use super::TileQuery;
 use super::primitives::{Polyline, Primitive};
+use super::{FeatureSource, TileQuery};
+use crate::source::LinePattern;
 
 /// The greatest distance between a simplified line and the original, in the tile's cells.
 const SIMPLIFY_TOLERANCE_CELLS: f64 = 0.4;
@@ -16,13 +17,20 @@ const SIMPLIFY_TOLERANCE_CELLS: f64 = 0.4;
 const GROUND_SAMPLE_SPACING_CELLS: f64 = 2.0;
 /// Dots are thinned to one in each square of this width, in the tile's cells.
 const DOT_SPACING_CELLS: f64 = 2.0;
+/// A CAD line type is drawn solid if its pattern repeats within this many of the tile's cells.
+const MIN_PATTERN_CELLS: f64 = 4.0;
+/// The same for a leaf, which is also seen from much closer than its cells suggest.
+const MIN_LEAF_PATTERN_CELLS: f64 = 0.25;
+/// A segment is drawn solid if the pattern would repeat more often than this along its part in the tile.
+const MAX_SEGMENT_PATTERNS: f64 = 4096.0;
 
 /// [`Lines::crowding`] is zero until the total length of a tile's lines is this many times the width of their bounds.
 const UNCROWDED_LINE_COUNT: f64 = 5.0;
 
 /// Builds the lines and dots of a tile. The flags are those of [`VectorKind::Lines`](super::VectorKind::Lines).
-pub(super) fn build(query: &mut TileQuery, are_painted: bool, has_outlines: bool) -> Result<Lines> {
+pub(super) fn build(query: &mut TileQuery, features: &FeatureSource, are_painted: bool, has_outlines: bool) -> Result<Lines> {
     let tolerance_m = if query.is_leaf { 0.0 } else { SIMPLIFY_TOLERANCE_CELLS * query.cell_m };
+    let min_period_m = query.cell_m * if query.is_leaf { MIN_LEAF_PATTERN_CELLS } else { MIN_PATTERN_CELLS };
     let mut lines = Lines::default();
     let mut squares_with_dot = FxHashSet::default();
     for polyline in query.index.polylines.query(query.area, tolerance_m) {
@@ -37,7 +45,8 @@ pub(super) fn build(query: &mut TileQuery, are_painted: bool, has_outlines: bool
         let is_painted = are_painted && polyline.altitude == Altitude::Draped;
         let is_hidden_outline = polyline.shape.is_outline && !has_outlines;
         if !is_painted && !is_hidden_outline {
-            add_polyline(&mut lines, query, &polyline, tolerance_m);
+            let pattern = features.line_pattern(polyline.row).filter(|pattern| pattern.period >= min_period_m);
+            add_polyline(&mut lines, query, &polyline, pattern.as_ref(), tolerance_m);
         }
     }
     lines.segments.shrink_to_fit();
@@ -49,7 +58,7 @@ pub(super) fn build(query: &mut TileQuery, are_painted: bool, has_outlines: bool
 }
 
 /// Simplifies a polyline and then clips it to the tile. In that order, neighbouring tiles keep the same vertices.
-fn add_polyline(lines: &mut Lines, query: &mut TileQuery, polyline: &Primitive<Polyline>, tolerance_m: f64) {
+fn add_polyline(lines: &mut Lines, query: &mut TileQuery, polyline: &Primitive<Polyline>, pattern: Option<&LinePattern>, tolerance_m: f64) {
     let points = &polyline.shape.points;
     let accumulate = |(along_m, previous): &mut (f64, DVec3), &point: &DVec3| {
         *along_m += std::mem::replace(previous, point).distance(point);
@@ -68,18 +77,29 @@ fn add_polyline(lines: &mut Lines, query: &mut TileQuery, polyline: &Primitive<P
     for pair in kept.windows(2) {
         let from = points[pair[0]];
         let to = points[pair[1]];
-        let Some([enter, leave]) = query.area.clip_fractions([from.truncate(), to.truncate()]) else { continue };
-        let cells = from.truncate().distance(to.truncate()) * (leave - enter) / query.cell_m;
-        let steps = if polyline.altitude == Altitude::AboveGround {
-            (cells / GROUND_SAMPLE_SPACING_CELLS) as u32 + 1
-        } else {
-            1
+        let Some(inside) = query.area.clip_fractions([from.truncate(), to.truncate()]) else { continue };
+        let start_m = along_m[pair[0]];
+        let length_m = along_m[pair[1]] - start_m;
+        let along_m_at = |fraction: f64| start_m + fraction * length_m;
+        let cells = from.truncate().distance(to.truncate()) / query.cell_m;
+        let mut add_part = |[enter, leave]: [f64; 2]| {
+            let steps = match polyline.altitude {
+                Altitude::AboveGround => (cells * (leave - enter) / GROUND_SAMPLE_SPACING_CELLS) as u32 + 1,
+                _ => 1,
+            };
+            for index in 0..steps {
+                let fractions =
+                    [index, index + 1].map(|step| enter + (leave - enter) * f64::from(step) / f64::from(steps));
+                let ends = fractions.map(|fraction| from.lerp(to, fraction));
+                push_segment(lines, query, polyline, ends, fractions.map(along_m_at));
+            }
         };
-        for index in 0..steps {
-            let fractions = [index, index + 1].map(|step| enter + (leave - enter) * f64::from(step) / f64::from(steps));
-            let ends_along_m =
-                fractions.map(|fraction| along_m[pair[0]] + fraction * (along_m[pair[1]] - along_m[pair[0]]));
-            push_segment(lines, query, polyline, fractions.map(|fraction| from.lerp(to, fraction)), ends_along_m);
+        // Clipping does not limit the length of a steep segment, so its number of dashes is limited here.
+        match pattern.filter(|pattern| (inside[1] - inside[0]) * length_m / pattern.period < MAX_SEGMENT_PATTERNS) {
+            Some(pattern) => pattern
+                .dashes_between(inside.map(along_m_at))
+                .for_each(|dash| add_part(dash.map(|distance_m| (distance_m - start_m) / length_m))),
+            None => add_part(inside),
         }
     }
 }

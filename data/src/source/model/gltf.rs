@@ -58,7 +58,7 @@ pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
         let parent_from_mesh = DAffine3::from_mat4(Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4());
         let model_from_mesh = model_from_parent * parent_from_mesh;
         for mesh in node.mesh().iter().flat_map(|mesh| &meshes[mesh.index()]) {
-            model.add_part(ModelPart { mesh: mesh.clone(), model_from_mesh, tint: [255; 3], layer: "".into() })?;
+            model.add_part(ModelPart::new(mesh.clone(), model_from_mesh))?;
         }
         pending.extend(node.children().map(|child| (child, model_from_mesh)));
     }

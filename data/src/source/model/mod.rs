@@ -2,6 +2,7 @@
 
 mod cad;
 mod gltf;
+mod line_pattern;
 mod obj;
 
 use std::collections::BTreeMap;
@@ -10,9 +11,10 @@ use std::sync::Arc;
 
 use escarp_core::location::has_extension;
 use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, PyramidId, Result};
-use escarp_scene::Layer;
+use escarp_scene::{Layer, Unit};
 use escarp_tiles::{Aabb, Mesh};
 use glam::{DAffine3, DMat3, DVec3};
+pub(crate) use line_pattern::LinePattern;
 use serde::Serialize;
 
 use super::{Feature, FileVersions, OpenReport};
@@ -21,6 +23,7 @@ use crate::space::Crs;
 /// The triangle limit for one file, before instancing. Their BVH must fit in one buffer on any graphics adapter.
 const MAX_TRIANGLES: usize = 800_000;
 const MAX_PARTS: usize = 200_000;
+const MAX_LINEWORK_VERTICES: usize = 4_000_000;
 
 const Z_UP_FROM_Y_UP: DAffine3 =
     DAffine3 { matrix3: DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y), translation: DVec3::ZERO };
@@ -47,6 +50,8 @@ pub struct Model {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// For cache keys. It changes whenever the model would change.
     pub(crate) content_id: PyramidId,
+    /// One for each feature of the linework.
+    linework_styles: Vec<LineworkStyle>,
     /// For each type of entity or primitive, how many were skipped because they cannot be drawn.
     skipped: BTreeMap<String, usize>,
 }
@@ -66,6 +71,7 @@ impl Default for Model {
             stamps: FileVersions::default(),
             diagnostics: Vec::new(),
             content_id: PyramidId(0),
+            linework_styles: Vec::new(),
             skipped: BTreeMap::new(),
         }
     }
@@ -76,11 +82,13 @@ impl Default for Model {
 struct ModelFileKey<'a> {
     versions: &'a FileVersions,
     z_up: Option<bool>,
+    /// It decides how finely curves are divided.
+    unit: Option<Unit>,
 }
 
 impl CacheKey for ModelFileKey<'_> {
     const KIND: &'static str = "model";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 /// One instance of a mesh in a model.
@@ -91,6 +99,25 @@ pub struct ModelPart {
     pub tint: [u8; 3],
     /// The name of the CAD layer. It is empty in glTF and OBJ models.
     pub layer: Arc<str>,
+    frozen_layers: FrozenLayers,
+}
+
+impl ModelPart {
+    /// A part of a glTF or OBJ model, which has no tint and no layers.
+    fn new(mesh: Arc<Mesh>, model_from_mesh: DAffine3) -> Self {
+        Self { mesh, model_from_mesh, tint: [255; 3], layer: "".into(), frozen_layers: FrozenLayers::default() }
+    }
+}
+
+/// The layers of the inserts that hold an entity, if they were saved as frozen. While one of them is hidden, so is the
+/// entity. A layer that was only switched off hides nothing but its own entities.
+type FrozenLayers = Arc<[Arc<str>]>;
+
+/// What a feature of the linework has besides its geometry, colour and attributes.
+struct LineworkStyle {
+    /// In the model's units. Dashes are made as lines are drawn, so that a dashed line is whole for every other use.
+    pattern: Option<LinePattern>,
+    frozen_layers: FrozenLayers,
 }
 
 /// A layer inside a CAD drawing.
@@ -114,10 +141,10 @@ impl Model {
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
         let versions = FileVersions::record([path]);
-        let content_id = ModelFileKey { versions: &versions, z_up: layer.z_up }.cache_id();
+        let content_id = ModelFileKey { versions: &versions, z_up: layer.z_up, unit: layer.unit }.cache_id();
         let mut model = Self { path: path.clone(), content_id, stamps: versions, ..Self::default() };
         let read = || match path {
-            _ if has_extension(path, &["dxf", "dwg"]) => cad::read(&mut model),
+            _ if has_extension(path, &["dxf", "dwg"]) => cad::read(&mut model, layer.unit),
             _ if has_extension(path, &["obj"]) => obj::read(&mut model, layer.z_up),
             _ => gltf::read(&mut model),
         };
@@ -160,13 +187,21 @@ impl Model {
     }
 
     pub(crate) fn visible_parts(&self, hidden_layers: &[String]) -> impl Iterator<Item = &ModelPart> {
-        self.pieces.iter().filter(move |part| hidden_layers.iter().all(|name| *name != *part.layer))
+        self.pieces.iter().filter(move |part| is_visible(&part.layer, &part.frozen_layers, hidden_layers))
     }
 
     /// The features that are not on hidden CAD layers, each with its index in the linework.
     pub(crate) fn visible_linework(&self, hidden_layers: &[String]) -> impl Iterator<Item = (u32, &Feature)> {
         let features = (0..).zip(&self.linework);
-        features.filter(move |(_, feature)| !hidden_layers.contains(&feature.values[Self::LAYER_FIELD]))
+        features.filter(move |&(row, feature)| {
+            let frozen_layers = self.linework_styles.get(row as usize).map_or(&[][..], |style| &style.frozen_layers);
+            is_visible(&feature.values[Self::LAYER_FIELD], frozen_layers, hidden_layers)
+        })
+    }
+
+    /// The dashes of the feature that has this index in the linework. `None` if it is solid.
+    pub(crate) fn line_pattern(&self, row: u32) -> Option<&LinePattern> {
+        self.linework_styles.get(row as usize)?.pattern.as_ref()
     }
 
     fn count_skipped(&mut self, kind: &str) {
@@ -197,6 +232,10 @@ impl Model {
     pub fn bounds(&self) -> Aabb {
         Aabb::around(self.mesh_vertices().chain(self.linework.iter().flat_map(Feature::points)))
     }
+}
+
+fn is_visible(layer: &str, frozen_layers: &[Arc<str>], hidden_layers: &[String]) -> bool {
+    hidden_layers.iter().all(|hidden| hidden != layer && frozen_layers.iter().all(|frozen| **frozen != **hidden))
 }
 
 /// Fails if `count` exceeds `limit`. `counted` names what is counted, for the message.

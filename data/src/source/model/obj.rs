@@ -58,7 +58,7 @@ pub fn read(model: &mut Model, z_up: Option<bool>) -> Result<(), ModelReadError>
             texture.map_or(Material::Plain, |picture| Material::Textured { is_cut_out: picture.has_holes, picture });
         if let Some(mesh) = Mesh::new(vertices, &mesh.indices, material) {
             let model_from_mesh = model_from_file * DAffine3::from_translation(centre);
-            model.add_part(ModelPart { mesh: Arc::new(mesh), model_from_mesh, tint: [255; 3], layer: "".into() })?;
+            model.add_part(ModelPart::new(Arc::new(mesh), model_from_mesh))?;
         }
     }
     Ok(())

@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use acadrust::entities::mtext_format::{parse_mtext, parse_plain_text};
 use acadrust::entities::{EntityCommon, Insert};
+use acadrust::tables::BlockRecord;
 use acadrust::types::{Color, Handle, Matrix3};
 use acadrust::{CadDocument, EntityType};
 use escarp_tiles::{Aabb, Material, Mesh, Vertex};
 use glam::{DVec3, Vec3};
 
-use super::super::{MAX_TRIANGLES, Model, ModelReadError, check_limit};
+use super::super::{MAX_LINEWORK_VERTICES, MAX_TRIANGLES, Model, ModelReadError, check_limit};
+use super::curves::CurveDivider;
 use super::tessellation::TessellatedEntity;
-use super::{MODEL_SPACE, to_dvec3};
+use super::{MAX_NESTING_DEPTH, MODEL_SPACE, to_dvec3};
 use crate::source::Geometry;
 
 /// An entity's layer and colour. Layer 0 and the colour ByBlock are resolved later, from the insert of its block.
@@ -37,6 +39,15 @@ pub struct CadLinework {
     pub kind: &'static str,
     pub text: String,
     pub parts: Vec<Geometry>,
+    /// The name of the line type, which may be ByLayer or ByBlock, and its scale. `None` if the entity is never dashed.
+    pub line_type: Option<(String, f64)>,
+}
+
+/// An insert of another block.
+pub struct CadInsert {
+    pub insert: Insert,
+    /// The texts of its attributes, in the coordinates of the block that holds the insert.
+    pub attributes: Vec<CadLinework>,
 }
 
 /// A tessellated block definition. The blocks that it inserts are not expanded.
@@ -47,7 +58,7 @@ pub struct CadBlock {
     /// One mesh for each style, with the mesh's origin in block coordinates.
     pub meshes: Vec<(CadStyle, Arc<Mesh>, DVec3)>,
     pub linework: Vec<CadLinework>,
-    pub inserts: Vec<Insert>,
+    pub inserts: Vec<CadInsert>,
 }
 
 /// The blocks of a drawing, indexed by [`block_key`].
@@ -71,8 +82,23 @@ impl CadStyle {
     }
 }
 
-/// Reads model space and every block that it inserts, directly or indirectly. External references are left out.
-pub fn read_all(document: &mut CadDocument, model: &mut Model) -> Result<CadBlocks, ModelReadError> {
+impl CadLinework {
+    /// `None` if the text is blank.
+    fn from_text(style: CadStyle, kind: &'static str, text: String, position: DVec3) -> Option<Self> {
+        let is_blank = text.trim().is_empty();
+        (!is_blank).then(|| Self { style, kind, text, parts: vec![Geometry::Text(position)], line_type: None })
+    }
+}
+
+/// Whether an entity's line type applies to it. The lines of a hatch, a dimension or a table have their own.
+fn takes_line_type(entity: &EntityType) -> bool {
+    use EntityType::{Arc, Circle, Ellipse, Helix, Leader, Line, LwPolyline, Polyline, Polyline2D, Polyline3D, Spline};
+    let is_curve = matches!(entity, Arc(_) | Circle(_) | Ellipse(_) | Spline(_) | Helix(_));
+    is_curve || matches!(entity, Line(_) | LwPolyline(_) | Polyline(_) | Polyline2D(_) | Polyline3D(_) | Leader(_))
+}
+
+/// Changes the drawing so that acadrust tessellates all of it, in a form that Escarp can draw.
+pub fn prepare(document: &mut CadDocument) {
     fix_duplicate_handles(document);
     // Every layer is tessellated, so that the user can switch on the layers that were saved as off.
     for layer in document.layers.iter_mut() {
@@ -82,22 +108,52 @@ pub fn read_all(document: &mut CadDocument, model: &mut Model) -> Result<CadBloc
     document.header.fill_mode = true;
     document.header.sort_entities = 0;
     document.header.point_display_mode = 0;
+}
+
+/// Reads model space and every block that it inserts, directly or indirectly. External references are left out.
+///
+/// Curves are divided to within `tolerance`, in the units of model space.
+pub fn read_all(document: &mut CadDocument, tolerance: f64, model: &mut Model) -> Result<CadBlocks, ModelReadError> {
+    let divider = CurveDivider::new(tolerance, MAX_LINEWORK_VERTICES);
+    let mut totals = DrawingTotals { triangle_count: 0, vertex_count: 0, divider };
     let mut blocks = CadBlocks::new();
-    let mut pending = vec![MODEL_SPACE.to_owned()];
-    let mut triangle_count = 0;
-    while let Some(name) = pending.pop() {
-        let record =
-            document.block_records.get(&name).filter(|record| !record.flags.is_xref && record.xref_path.is_empty());
-        let Some(record) = record.filter(|_| !blocks.contains_key(&block_key(&name))) else { continue };
+    for (key, scale) in largest_scales(document) {
+        let Some(record) = local_block(document, &key) else { continue };
         let handles = record.entity_handles.clone();
         let block = CadBlock { base_point: to_dvec3(record.base_point), ..CadBlock::default() };
-        let mut builder = CadBlockBuilder { block, faces: BTreeMap::new(), triangle_count: &mut triangle_count };
+        totals.divider.tolerance = tolerance / scale;
+        let mut builder = CadBlockBuilder { block, faces: BTreeMap::new(), totals: &mut totals };
         handles.into_iter().try_for_each(|handle| builder.add_entity(document, handle, model))?;
-        let block = builder.build();
-        pending.extend(block.inserts.iter().map(|insert| insert.block_name.clone()));
-        blocks.insert(block_key(&name), block);
+        blocks.insert(key, builder.build());
     }
     Ok(blocks)
+}
+
+fn local_block<'a>(document: &'a CadDocument, name: &str) -> Option<&'a BlockRecord> {
+    document.block_records.get(name).filter(|record| !record.flags.is_xref && record.xref_path.is_empty())
+}
+
+/// The largest scale at which each block appears in model space, by [`block_key`]. Unused blocks are left out.
+fn largest_scales(document: &CadDocument) -> BTreeMap<String, f64> {
+    let mut scales = BTreeMap::from([(block_key(MODEL_SPACE), 1.0)]);
+    let mut changed = scales.clone();
+    // One more level than the limit is read, so that the limit is seen to be exceeded.
+    for _ in 0..=MAX_NESTING_DEPTH {
+        for (key, outer_scale) in std::mem::take(&mut changed) {
+            let handles = local_block(document, &key).into_iter().flat_map(|record| &record.entity_handles);
+            for entity in handles.filter_map(|&handle| document.get_entity(handle)) {
+                let EntityType::Insert(insert) = entity else { continue };
+                let own_scale = DVec3::new(insert.x_scale(), insert.y_scale(), insert.z_scale()).abs().max_element();
+                let scale = outer_scale * own_scale;
+                let key = block_key(&insert.block_name);
+                if !insert.common.invisible && scales.get(&key).is_none_or(|&largest| scale > largest) {
+                    scales.insert(key.clone(), scale);
+                    changed.insert(key, scale);
+                }
+            }
+        }
+    }
+    scales
 }
 
 /// Gives a new handle to each entity whose handle is also used by a later entity.
@@ -126,8 +182,14 @@ struct CadBlockBuilder<'a> {
     block: CadBlock,
     /// A triangle list for each style. Each vertex has its normal, or zero if it has no normal.
     faces: BTreeMap<CadStyle, Vec<(DVec3, Vec3)>>,
-    /// The number of triangles in the whole drawing so far.
-    triangle_count: &'a mut usize,
+    totals: &'a mut DrawingTotals,
+}
+
+/// What all the blocks have used so far.
+struct DrawingTotals {
+    triangle_count: usize,
+    vertex_count: usize,
+    divider: CurveDivider,
 }
 
 impl CadBlockBuilder<'_> {
@@ -147,16 +209,13 @@ impl CadBlockBuilder<'_> {
         let plain_text = |text: &str| parse_plain_text(text).to_plain_text();
         match entity {
             EntityType::Insert(insert) => {
-                for attribute in insert.attributes.iter().filter(|attribute| !attribute.flags.invisible) {
+                let visible = insert.attributes.iter().filter(|attribute| !attribute.flags.invisible);
+                let attributes = visible.filter_map(|attribute| {
+                    let style = CadStyle::from_entity(&attribute.common);
                     let position = from_ocs(attribute.normal, attribute.insertion_point);
-                    self.add_text(
-                        CadStyle::from_entity(&attribute.common),
-                        "ATTRIB",
-                        plain_text(&attribute.value),
-                        position,
-                    );
-                }
-                self.block.inserts.push(Insert::clone(insert));
+                    CadLinework::from_text(style, "ATTRIB", plain_text(&attribute.value), position)
+                });
+                self.block.inserts.push(CadInsert { insert: Insert::clone(insert), attributes: attributes.collect() });
             }
             EntityType::Text(text) => {
                 self.add_text(style, kind, plain_text(&text.value), from_ocs(text.normal, text.insertion_point))
@@ -179,7 +238,9 @@ impl CadBlockBuilder<'_> {
             }
             EntityType::Unknown(unknown) => model.count_skipped(&unknown.dxf_name),
             _ => {
-                let shapes = TessellatedEntity::tessellate(document, handle);
+                let common = entity.common();
+                let line_type = takes_line_type(entity).then(|| (common.linetype.clone(), common.linetype_scale));
+                let shapes = TessellatedEntity::tessellate(document, handle, &mut self.totals.divider);
                 if shapes.is_empty() {
                     model.count_skipped(&if shapes.is_degenerate {
                         format!("{kind} with no area")
@@ -187,26 +248,34 @@ impl CadBlockBuilder<'_> {
                         kind.to_owned()
                     });
                 }
-                self.add_tessellated(shapes, style, kind);
+                self.add_tessellated(shapes, style, kind, line_type);
             }
         }
-        check_limit(*self.triangle_count, MAX_TRIANGLES, "triangles")
+        let DrawingTotals { triangle_count, vertex_count, divider } = &*self.totals;
+        let vertex_count = if divider.is_exhausted() { usize::MAX } else { *vertex_count };
+        check_limit(*triangle_count, MAX_TRIANGLES, "triangles")?;
+        check_limit(vertex_count, MAX_LINEWORK_VERTICES, "vertices of lines")
     }
 
     fn add_text(&mut self, style: CadStyle, kind: &'static str, text: String, position: DVec3) {
-        if !text.trim().is_empty() {
-            self.block.linework.push(CadLinework { style, kind, text, parts: vec![Geometry::Text(position)] });
-        }
+        self.block.linework.extend(CadLinework::from_text(style, kind, text, position));
     }
 
-    fn add_tessellated(&mut self, shapes: TessellatedEntity, style: CadStyle, kind: &'static str) {
-        *self.triangle_count += shapes.face_vertices.len() / 3;
+    fn add_tessellated(
+        &mut self,
+        shapes: TessellatedEntity,
+        style: CadStyle,
+        kind: &'static str,
+        line_type: Option<(String, f64)>,
+    ) {
+        self.totals.triangle_count += shapes.face_vertices.len() / 3;
+        self.totals.vertex_count += shapes.parts.iter().flat_map(Geometry::points).count();
         self.faces.entry(style.clone()).or_default().extend(shapes.face_vertices);
         for (text, position) in shapes.texts {
             self.add_text(style.clone(), kind, text, position);
         }
         if !shapes.parts.is_empty() {
-            self.block.linework.push(CadLinework { style, kind, text: String::new(), parts: shapes.parts });
+            self.block.linework.push(CadLinework { style, kind, text: String::new(), parts: shapes.parts, line_type });
         }
     }
 

@@ -1,8 +1,9 @@
 //! Expands block inserts into mesh instances and linework.
 //!
-//! Inserts can be nested, scaled, mirrored and arrayed. Entities can inherit their layer and colour from an insert.
+//! Inserts can be nested, scaled, mirrored and arrayed. Entities can inherit their layer, colour and line type from an insert.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use acadrust::CadDocument;
 use acadrust::entities::Insert;
@@ -10,23 +11,27 @@ use acadrust::types::{Matrix3, Vector3};
 use escarp_scene::Color;
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::super::{MAX_PARTS, Model, ModelPart, ModelReadError, check_limit};
-use super::block::{CadBlocks, CadColor, CadStyle, block_key};
-use super::{MODEL_SPACE, to_dvec3};
+use super::super::{FrozenLayers, LinePattern, LineworkStyle, MAX_LINEWORK_VERTICES, MAX_PARTS, Model, ModelPart, ModelReadError, check_limit};
+use super::block::{CadBlocks, CadColor, CadInsert, CadLinework, CadStyle, block_key};
+use super::{MAX_NESTING_DEPTH, MODEL_SPACE, to_dvec3};
 use crate::source::{Feature, Geometry};
 
-const MAX_NESTING_DEPTH: usize = 64;
-const MAX_LINEWORK_VERTICES: usize = 4_000_000;
 const WHITE: [u8; 3] = [255; 3];
 /// The colour that replaces white on surfaces. CAD colour 7 (white) is the default, and is too bright on a surface.
 const OFF_WHITE: [u8; 3] = [214, 210, 202];
 
 /// Adds everything in model space to `model`. The size limits are checked before anything is expanded.
-pub fn expand(blocks: &CadBlocks, document: &CadDocument, model: &mut Model) -> Result<(), ModelReadError> {
+pub fn expand(blocks: &CadBlocks, document: &CadDocument, frozen_layers: &BTreeSet<String>, model: &mut Model) -> Result<(), ModelReadError> {
     let [instances, vertices] = expanded_size(blocks, MODEL_SPACE, &mut HashMap::new(), 0)?;
     check_limit(instances, MAX_PARTS, "instances of blocks")?;
     check_limit(vertices, MAX_LINEWORK_VERTICES, "vertices of lines")?;
-    InsertExpander { blocks, document, model }.add_block(MODEL_SPACE, DAffine3::IDENTITY, ("0", WHITE));
+    let line_patterns = document.line_types.iter().filter_map(|line_type| {
+        let lengths: Vec<_> = line_type.elements.iter().map(|element| element.length).collect();
+        Some((line_type.name.to_uppercase(), LinePattern::new(&lengths)?))
+    });
+    let mut expander = InsertExpander { blocks, document, frozen_layers, line_patterns: line_patterns.collect(), model };
+    let inherited = Inherited { layer: "0".into(), color: WHITE, line_pattern: None, frozen_layers: FrozenLayers::default() };
+    expander.add_block(MODEL_SPACE, DAffine3::IDENTITY, &inherited);
     Ok(())
 }
 
@@ -48,7 +53,8 @@ fn expanded_size(
     sizes.insert(block_key(name), None);
     let vertex_count = block.linework.iter().flat_map(|linework| &linework.parts).flat_map(Geometry::points).count();
     let mut total = [block.meshes.len().max(1), vertex_count];
-    for insert in &block.inserts {
+    for CadInsert { insert, attributes } in &block.inserts {
+        total[1] = total[1].saturating_add(attributes.len());
         let per_copy = expanded_size(blocks, &insert.block_name, sizes, depth + 1)?;
         let copies = usize::from(insert.column_count.max(1)) * usize::from(insert.row_count.max(1));
         total = [0, 1].map(|index| total[index].saturating_add(per_copy[index].saturating_mul(copies)));
@@ -60,12 +66,23 @@ fn expanded_size(
 struct InsertExpander<'a> {
     blocks: &'a CadBlocks,
     document: &'a CadDocument,
+    frozen_layers: &'a BTreeSet<String>,
+    /// The line types that are not solid, by their names in upper case.
+    line_patterns: HashMap<String, LinePattern>,
     model: &'a mut Model,
 }
 
+/// What the entities of a block get from the inserts that hold them.
+struct Inherited {
+    layer: String,
+    color: [u8; 3],
+    line_pattern: Option<LinePattern>,
+    frozen_layers: FrozenLayers,
+}
+
 impl InsertExpander<'_> {
-    /// Adds one copy of a block. `inherited` is the layer and the colour of the insert.
-    fn add_block(&mut self, name: &str, model_from_insert: DAffine3, inherited: (&str, [u8; 3])) {
+    /// Adds one copy of a block.
+    fn add_block(&mut self, name: &str, model_from_insert: DAffine3, inherited: &Inherited) {
         let Some(block) = self.blocks.get(&block_key(name)) else {
             return self.model.count_skipped("INSERT of an external or missing block");
         };
@@ -78,35 +95,70 @@ impl InsertExpander<'_> {
                 model_from_mesh: model_from_block * DAffine3::from_translation(*origin),
                 tint: if color == WHITE { OFF_WHITE } else { color },
                 layer: layer.into(),
+                frozen_layers: inherited.frozen_layers.clone(),
             });
         }
-        for linework in &block.linework {
-            let (layer, color) = self.resolve_style(&linework.style, inherited);
-            let values = vec![layer, linework.kind.to_owned(), linework.text.clone()];
-            let mut feature =
-                Feature { parts: linework.parts.clone(), values, color: Some(Color(color)), ..Feature::default() };
-            feature.points_mut().for_each(|vertex| *vertex = model_from_block.transform_point3(*vertex));
-            self.model.linework.push(feature);
-        }
-        for insert in &block.inserts {
-            let (layer, color) = self.resolve_style(&CadStyle::from_entity(&insert.common), inherited);
+        block.linework.iter().for_each(|linework| self.add_linework(linework, model_from_block, inherited));
+        for CadInsert { insert, attributes } in &block.inserts {
+            let inherited = self.passed_on_by(insert, inherited);
+            attributes.iter().for_each(|attribute| self.add_linework(attribute, model_from_block, &inherited));
             for block_from_copy in array_transforms(insert) {
-                self.add_block(&insert.block_name, model_from_block * block_from_copy, (&layer, color));
+                self.add_block(&insert.block_name, model_from_block * block_from_copy, &inherited);
             }
         }
     }
 
+    fn add_linework(&mut self, linework: &CadLinework, model_from_block: DAffine3, inherited: &Inherited) {
+        let (layer, color) = self.resolve_style(&linework.style, inherited);
+        // As in AutoCAD, the scale of an insert does not change the length of a dash.
+        let pattern = linework.line_type.as_ref().and_then(|(name, scale)| {
+            let pattern = self.resolve_line_type(name, &layer, inherited)?;
+            Some(pattern.scaled(scale * self.document.header.linetype_scale))
+        });
+        let values = vec![layer, linework.kind.to_owned(), linework.text.clone()];
+        let mut feature =
+            Feature { parts: linework.parts.clone(), values, color: Some(Color(color)), ..Feature::default() };
+        feature.points_mut().for_each(|vertex| *vertex = model_from_block.transform_point3(*vertex));
+        // A line that is too short for one whole pattern is solid.
+        let pattern = pattern.filter(|pattern| pattern.period > 0.0 && pattern.period <= length(&feature));
+        self.model.linework.push(feature);
+        self.model.linework_styles.push(LineworkStyle { pattern, frozen_layers: inherited.frozen_layers.clone() });
+    }
+
+    fn passed_on_by(&self, insert: &Insert, inherited: &Inherited) -> Inherited {
+        let (layer, color) = self.resolve_style(&CadStyle::from_entity(&insert.common), inherited);
+        let mut frozen_layers = inherited.frozen_layers.clone();
+        if self.frozen_layers.contains(&layer) {
+            frozen_layers = frozen_layers.iter().cloned().chain([Arc::from(&*layer)]).collect();
+        }
+        let line_pattern = self.resolve_line_type(&insert.common.linetype, &layer, inherited);
+        Inherited { layer, color, line_pattern, frozen_layers }
+    }
+
     /// The final layer name and colour of an entity. Inside a block, an entity on layer 0 gets the insert's layer.
-    fn resolve_style(&self, style: &CadStyle, (insert_layer, insert_color): (&str, [u8; 3])) -> (String, [u8; 3]) {
-        let name = if matches!(&*style.layer, "0" | "") { insert_layer } else { &style.layer };
+    fn resolve_style(&self, style: &CadStyle, inherited: &Inherited) -> (String, [u8; 3]) {
+        let name = if matches!(&*style.layer, "0" | "") { &inherited.layer } else { &*style.layer };
         let layer = self.document.layers.get(name);
         let color = match style.color {
             CadColor::Rgb(color) => color,
-            CadColor::ByBlock => insert_color,
+            CadColor::ByBlock => inherited.color,
             CadColor::ByLayer => layer.and_then(|layer| layer.color.rgb()).map_or(WHITE, Into::into),
         };
         (layer.map_or(name, |layer| &layer.name).to_owned(), color)
     }
+
+    /// The pattern of an entity that names this line type, and whose final layer is `layer`. `None` for a solid line.
+    fn resolve_line_type(&self, name: &str, layer: &str, inherited: &Inherited) -> Option<LinePattern> {
+        match &*name.to_uppercase() {
+            "BYBLOCK" => inherited.line_pattern.clone(),
+            "BYLAYER" | "" => self.line_patterns.get(&self.document.layers.get(layer)?.line_type.to_uppercase()).cloned(),
+            name => self.line_patterns.get(name).cloned(),
+        }
+    }
+}
+
+fn length(feature: &Feature) -> f64 {
+    feature.points().zip(feature.points().skip(1)).map(|(start, end)| start.distance(end)).sum()
 }
 
 /// The transform of each copy in an insert's array. Rows and columns rotate with the insert, but are not scaled by it.

@@ -3,24 +3,38 @@
 //! Escarp expands the blocks itself, so that their meshes are instanced and the total size is known in advance.
 
 mod block;
+mod curves;
 mod geodata;
 mod inserts;
+mod splines;
+mod straightening;
 mod tessellation;
 
 use std::collections::BTreeSet;
 
 use acadrust::notification::{Notification, NotificationType};
+use acadrust::tables::LayerFlags;
 use acadrust::types::Vector3;
 use acadrust::{CadDocument, DwgReader, DxfReader, ReadOutcome, ReadStats};
 use escarp_core::location::has_extension;
 use escarp_core::{Diagnostic, DiagnosticCode};
+use escarp_scene::Unit;
 use glam::DVec3;
 
 use super::{CadLayer, Model, ModelReadError};
 
 const MODEL_SPACE: &str = "*Model_Space";
+const MAX_NESTING_DEPTH: usize = 64;
+/// The greatest distance between a curve and the segments that are drawn for it.
+const CURVE_TOLERANCE_M: f64 = 0.01;
+/// The tolerance for a drawing that would otherwise exceed a limit.
+const COARSE_CURVE_TOLERANCE_M: f64 = 1.0;
+/// A drawing that states millimetres or inches is often in metres. Its curves are divided as if its unit were at least
+/// this long, so that they are near enough either way.
+const MIN_ASSUMED_UNIT_M: f64 = 0.1;
 
-pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
+/// `set_unit` is the unit that the layer sets.
+pub fn read(model: &mut Model, set_unit: Option<Unit>) -> Result<(), ModelReadError> {
     let outcome = if has_extension(&model.path, &["dwg"]) {
         DwgReader::from_file(&model.path).and_then(|mut reader| reader.read_with_stats())
     } else {
@@ -35,16 +49,41 @@ pub fn read(model: &mut Model) -> Result<(), ModelReadError> {
     model.unit_m = insertion_unit_m(document.header.insertion_units);
     geodata::read(&document, model);
 
-    let is_off = |layer: &&acadrust::tables::Layer| layer.flags.off || layer.flags.frozen;
-    let off_layers: BTreeSet<_> = document.layers.iter().filter(is_off).map(|layer| layer.name.clone()).collect();
-    let blocks = block::read_all(&mut document, model)?;
-    inserts::expand(&blocks, &document, model)?;
-
-    let linework_layers = model.linework.iter().map(|feature| &*feature.values[Model::LAYER_FIELD]);
-    let used_layers: BTreeSet<_> = model.pieces.iter().map(|part| &*part.layer).chain(linework_layers).collect();
+    let layers_with = |has_flag: fn(&LayerFlags) -> bool| -> BTreeSet<_> {
+        document.layers.iter().filter(|layer| has_flag(&layer.flags)).map(|layer| layer.name.clone()).collect()
+    };
+    let off_layers = layers_with(|flags| flags.off || flags.frozen);
+    let frozen_layers = layers_with(|flags| flags.frozen);
+    block::prepare(&mut document);
+    let unit_m = set_unit.map(Unit::metres).unwrap_or(assumed_unit_m(model));
+    let mut add_entities = |tolerance_m: f64, model: &mut Model| {
+        model.skipped.clear();
+        let blocks = block::read_all(&mut document, tolerance_m / unit_m, model)?;
+        inserts::expand(&blocks, &document, &frozen_layers, model)
+    };
+    if add_entities(CURVE_TOLERANCE_M, model).is_err() {
+        add_entities(COARSE_CURVE_TOLERANCE_M, model)?;
+        let message = format!("it has so many curves that they are drawn only to within {COARSE_CURVE_TOLERANCE_M} m");
+        model.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
+    }
     let cad_layer = |name: &str| CadLayer { name: name.to_owned(), is_on: !off_layers.contains(name) };
-    model.layers = used_layers.into_iter().map(cad_layer).collect();
+    model.layers = used_layers(model).into_iter().map(cad_layer).collect();
     Ok(())
+}
+
+/// The longest that the drawing's unit is likely to be. The unit itself is chosen later, when the drawing is placed.
+fn assumed_unit_m(model: &Model) -> f64 {
+    let geodata_unit_m = model.map_from_model.map(|map_from_model| map_from_model.z_axis.z);
+    geodata_unit_m.unwrap_or(model.unit_m.unwrap_or(1.0).max(MIN_ASSUMED_UNIT_M))
+}
+
+/// The layers whose visibility changes what is drawn.
+fn used_layers(model: &Model) -> BTreeSet<&str> {
+    let linework_layers = model.linework.iter().map(|feature| &*feature.values[Model::LAYER_FIELD]);
+    let linework_frozen_layers = model.linework_styles.iter().map(|style| &style.frozen_layers);
+    let frozen_layers = model.pieces.iter().map(|part| &part.frozen_layers).chain(linework_frozen_layers);
+    let part_layers = model.pieces.iter().map(|part| &part.layer).chain(frozen_layers.flat_map(|names| names.iter()));
+    part_layers.map(|name| &**name).chain(linework_layers).collect()
 }
 
 /// The first read error that may have lost geometry. An auxiliary object has none, so errors in those are left out.

@@ -1,10 +1,14 @@
 //! Tessellates one CAD entity into triangles, lines, hatches and text, with acadrust's renderer.
 
-use acadrust::render::{CompileOptions, DrawPath, StandardVisualStyle, VisualStyleRequest, compile};
+use std::sync::Arc;
+
+use acadrust::render::{CompileOptions, Curve, DrawPath, Scene, StandardVisualStyle, Stroke, VisualStyleRequest, compile};
 use acadrust::types::Handle;
 use acadrust::{CadDocument, EntityType};
 use glam::{DVec3, Vec3};
 
+use super::curves::{CurveDivider, EllipticArc};
+use super::straightening::without_curves;
 use super::{MODEL_SPACE, to_dvec3};
 use crate::source::Geometry;
 
@@ -20,11 +24,8 @@ pub struct TessellatedEntity {
 }
 
 impl TessellatedEntity {
-    pub fn tessellate(document: &mut CadDocument, handle: Handle) -> Self {
-        // acadrust tessellates all of model space, so model space is changed to contain only this entity.
-        document.block_records.get_mut(MODEL_SPACE).into_iter().for_each(|space| space.entity_handles = vec![handle]);
-        let visual_style = VisualStyleRequest::Standard(StandardVisualStyle::Realistic);
-        let scene = compile(document, &CompileOptions { visual_style, ..CompileOptions::default() });
+    pub fn tessellate(document: &mut CadDocument, handle: Handle, divider: &mut CurveDivider) -> Self {
+        let scene = compile_entity(document, handle, divider);
         let Some(entity) = document.get_entity(handle) else { return Self::default() };
 
         let convert_points = |points: Vec<_>| points.into_iter().map(to_dvec3).collect::<Vec<_>>();
@@ -42,7 +43,7 @@ impl TessellatedEntity {
         // The edges of an entity that has faces are not drawn.
         let has_faces = !shapes.face_vertices.is_empty();
         for stroke in scene.strokes.into_iter().filter(|stroke| !has_faces && stroke.path != DrawPath::Infinite) {
-            let mut line = convert_points(stroke.points);
+            let mut line = stroke_line(&stroke, divider);
             let Some(&first) = line.first() else { continue };
             if stroke.closed && Some(&first) != line.last() {
                 line.push(first);
@@ -83,6 +84,36 @@ impl TessellatedEntity {
             };
             self.face_vertices.extend(faces.into_iter().flatten().map(|position| (position, Vec3::ZERO)));
         }
+    }
+}
+
+/// Runs acadrust's renderer on one entity. Its line type is not applied.
+fn compile_entity(document: &mut CadDocument, handle: Handle, divider: &mut CurveDivider) -> Scene {
+    let straight = document.get_entity(handle).and_then(|entity| without_curves(entity, divider));
+    let original = straight.and_then(|straight| document.replace_entity_arc(handle, Arc::new(straight)));
+    // acadrust tessellates all of model space, so model space is changed to contain only this entity.
+    let all_handles = set_model_space(document, vec![handle]);
+    let visual_style = VisualStyleRequest::Standard(StandardVisualStyle::Realistic);
+    let scene = compile(document, &CompileOptions { visual_style, ..CompileOptions::default() });
+    set_model_space(document, all_handles);
+    original.and_then(|original| document.replace_entity_arc(handle, original));
+    scene
+}
+
+/// Returns the entities that model space had.
+fn set_model_space(document: &mut CadDocument, handles: Vec<Handle>) -> Vec<Handle> {
+    let space = document.block_records.get_mut(MODEL_SPACE);
+    space.map(|space| std::mem::replace(&mut space.entity_handles, handles)).unwrap_or_default()
+}
+
+/// The vertices of a stroke. An arc, a circle or an ellipse is divided again, to the tolerance.
+fn stroke_line(stroke: &Stroke, divider: &mut CurveDivider) -> Vec<DVec3> {
+    match stroke.curves[..] {
+        [Curve::Elliptic { center, u, v, start, sweep }] => {
+            let [center, major, minor] = [center, u, v].map(to_dvec3);
+            divider.arc(&EllipticArc { center, major, minor, start, sweep })
+        }
+        _ => stroke.points.iter().copied().map(to_dvec3).collect(),
     }
 }
 
