@@ -5,6 +5,7 @@ override IS_TEXTURED = false;
 override IS_ALPHA_TESTED = false;
 
 @group(0) @binding(1) var color_texture: texture_2d<f32>;
+@group(0) @binding(2) var color_sampler: sampler;
 
 struct Fragment {
     @builtin(position) clip: vec4<f32>,
@@ -43,7 +44,7 @@ fn fragment(in: Fragment) -> GBuffer {
         color = select(facade(in.color, in.uv, fwidth(in.uv) * 0.7 + 1e-4), color, abs(in.normal.z) > 0.5);
     }
     if IS_TEXTURED {
-        let texel = textureSampleBias(color_texture, repeating, in.uv, globals.mip_bias - 0.5);
+        let texel = textureSampleBias(color_texture, color_sampler, in.uv, globals.mip_bias - 0.5);
         color = vec4(in.color * texel.rgb, 0.0);
         if IS_ALPHA_TESTED {
             if texel.a < 0.5 {

@@ -1,4 +1,4 @@
-//! DXF drawings: blocks, colours, units and expansion limits.
+//! DXF drawings: blocks, colours, line types, layers, units, GEODATA and expansion limits.
 //!
 //! The tests write DXF as group codes and values separated by spaces. Common codes: 0 entity type, 2 name, 5 handle,
 //! 8 layer, 10/20/30 position, 39 thickness, 41/42/43 scale (42 is the bulge of a vertex), 50 rotation, 62 colour.
@@ -6,26 +6,36 @@
 use glam::DVec3;
 
 use crate::test_dir::{CENTER, TestDir};
+use crate::test_image::is_red;
 
 /// A red 3DFACE, two units by one, centred on the origin.
-const FACE: &str = "0 3DFACE 8 0 62 1 10 -1 20 -0.5 30 0 11 1 21 -0.5 31 0 12 1 22 0.5 32 0 13 -1 23 0.5 33 0";
+pub const FACE: &str = "0 3DFACE 8 0 62 1 10 -1 20 -0.5 30 0 11 1 21 -0.5 31 0 12 1 22 0.5 32 0 13 -1 23 0.5 33 0";
 
-/// Writes `plan.dxf`, with a blue layer `roofs` and a green layer `old` that is switched off.
+/// Writes `plan.dxf`, with a blue layer `roofs`, a green layer `old` that is switched off, a frozen layer `iced`, and a
+/// layer `fence` whose line type is `DASHED`: 6 units drawn, and then 4 left out.
 ///
 /// `units` is the `$INSUNITS` code: 1 for inches, 4 for millimetres and 6 for metres.
-fn write_dxf(dir: &TestDir, units: u32, blocks: &str, entities: &str) {
-    let layers = "0 TABLE 2 LAYER 0 LAYER 2 roofs 70 0 62 5 0 LAYER 2 old 70 0 62 -3 0 ENDTAB";
-    let sections = [
-        ("HEADER", &*format!("9 $ACADVER 1 AC1009 9 $INSUNITS 70 {units}")),
-        ("TABLES", layers),
-        ("BLOCKS", blocks),
-        ("ENTITIES", entities),
-    ];
-    let text = sections.map(|(name, contents)| format!("0 SECTION 2 {name} {contents} 0 ENDSEC ")).concat() + "0 EOF";
-    dir.write("plan.dxf", text.split_whitespace().map(|word| format!("{word}\n")).collect::<String>());
+pub fn write_dxf(dir: &TestDir, units: u32, blocks: &str, entities: &str) {
+    dir.write("plan.dxf", dxf_text(&format!("9 $ACADVER 1 AC1009 9 $INSUNITS 70 {units}"), blocks, entities, ""));
 }
 
-fn block(name: &str, contents: &str) -> String {
+pub fn dxf_text(header: &str, blocks: &str, entities: &str, objects: &str) -> String {
+    let tables = "0 TABLE 2 LTYPE 0 LTYPE 2 DASHED 70 0 72 65 73 2 40 10 49 6 49 -4 0 ENDTAB
+        0 TABLE 2 LAYER 0 LAYER 2 roofs 70 0 62 5 0 LAYER 2 old 70 0 62 -3 0 LAYER 2 iced 70 1 62 7
+        0 LAYER 2 fence 70 0 62 1 6 Dashed 0 ENDTAB";
+    let sections =
+        [("HEADER", header), ("TABLES", tables), ("BLOCKS", blocks), ("ENTITIES", entities), ("OBJECTS", objects)];
+    let text = sections.map(|(name, contents)| format!("0 SECTION 2 {name} {contents} 0 ENDSEC ")).concat() + "0 EOF";
+    text.split_whitespace().map(|word| format!("{word}\n")).collect()
+}
+
+/// The bytes of a DXF file as a DWG file.
+pub fn to_dwg(dir: &TestDir, name: &str) -> Vec<u8> {
+    let document = acadrust::DxfReader::from_file(dir.path(name)).unwrap().read().unwrap();
+    acadrust::DwgWriter::write_to_vec(&document).unwrap()
+}
+
+pub fn block(name: &str, contents: &str) -> String {
     format!("0 BLOCK 8 0 2 {name} 70 0 10 0 20 0 30 0 {contents} 0 ENDBLK ")
 }
 
@@ -134,4 +144,72 @@ fn two_entities_with_the_same_handle_are_both_loaded() {
         dir.run_json("info plan.dxf")["layers"][0]["bounds"],
         serde_json::json!([[6.0, -0.5, 0.0], [8.0, 0.5, 0.0]])
     );
+}
+
+#[test]
+fn a_frozen_layer_hides_the_whole_of_its_inserts_and_a_layer_that_is_off_only_its_own_parts() {
+    let dir = TestDir::with_flat_terrain(0);
+    let parts = FACE.replace("8 0", "8 roofs") + " 0 LINE 8 roofs 62 1 10 -1 20 2 11 1 21 2";
+    let blocks = block("HOUSE", &parts) + &block("PLOT", "0 INSERT 8 roofs 2 HOUSE 10 0 20 0 30 0");
+    let inserts = [("iced", -60.0), ("old", 60.0)]
+        .map(|(layer, x)| format!("0 INSERT 8 {layer} 2 PLOT {} 41 20 42 20 ", position_codes(x, 0.0, 110.0)));
+    write_dxf(&dir, 6, &blocks, &inserts.concat());
+    let faces_and_lines = |args: &str| {
+        let image =
+            dir.render_top_down(&format!("dem.tif photo.tif plan.dxf --set layers.plan.width_px=5 {args}"), 1.0);
+        [-60.0, 60.0].map(|x| [0.0, 40.0].map(|y| is_red(image.color_at(x, y))))
+    };
+    assert_eq!(faces_and_lines(""), [[false; 2], [true; 2]]);
+    assert_eq!(faces_and_lines("--set layers.plan.hidden_layers=['iced']"), [[false; 2], [true; 2]]);
+    assert_eq!(faces_and_lines("--set layers.plan.hidden_layers=[]"), [[true; 2]; 2]);
+}
+
+#[test]
+fn line_types_come_from_the_entity_its_layer_or_its_insert_and_are_scaled() {
+    let dir = TestDir::with_flat_terrain(0);
+    let line = |codes: &str, y: f64| {
+        format!("0 LINE {codes} 62 1 {} 11 {} 21 {} ", position_codes(-100.0, y, 0.0), CENTER.x + 100.0, CENTER.y + y)
+    };
+    let entities = [
+        line("8 0 6 DASHED", -75.0),
+        line("8 fence", -50.0),
+        format!("0 INSERT 8 0 6 DASHED 2 BYBLOCK {} 41 2 42 2 ", position_codes(-100.0, -25.0, 0.0)),
+        line("8 fence 6 CONTINUOUS", 0.0),
+        line("8 fence 48 2", 25.0),
+        line("8 fence 48 0.000001", 50.0),
+    ];
+    let blocks = block("BYBLOCK", "0 LINE 8 0 62 1 6 BYBLOCK 10 0 20 0 11 100 21 0");
+    let header = "9 $ACADVER 1 AC1015 9 $INSUNITS 70 6 9 $LTSCALE 40 2.5";
+    dir.write("plan.dxf", dxf_text(header, &blocks, &entities.concat(), ""));
+    dir.write("plan.dwg", to_dwg(&dir, "plan.dxf"));
+    for file in ["plan.dxf", "plan.dwg"] {
+        let image = dir.render_top_down(&format!("dem.tif photo.tif {file} --set layers.plan.width_px=3"), 1.0);
+        // At LTSCALE 2.5, a dash is 15 m long and a gap is 10 m.
+        let marks = |y: f64| [7.0, 20.0, 45.0, 57.0].map(|along_m| is_red(image.color_at(along_m - 100.0, y)));
+        assert_eq!([-75.0, -50.0, -25.0].map(marks), [[true, false, false, true]; 3], "{file}");
+        assert_eq!(marks(25.0), [true, true, false, true], "{file}");
+        assert_eq!([0.0, 50.0].map(marks), [[true; 4]; 2], "{file}");
+    }
+}
+
+#[test]
+fn geodata_is_scaled_by_its_stated_method_and_reduced_to_sea_level() {
+    let dir = TestDir::new();
+    // The reference point is on the zone's central meridian, where UTM's scale is 0.9996.
+    for (codes, scale) in [
+        ("95 1 294 0", 1.0),
+        ("95 2 294 0", 1.01),
+        ("95 3 294 0", 0.9996),
+        ("95 4 294 0", 0.9996),
+        ("95 3 294 1", 0.9996 * 6_400_000.0 / 6_402_000.0),
+    ] {
+        let geodata = format!(
+            "0 GEODATA 5 A1 90 3 70 1 10 0 20 0 30 0 11 500000 21 5200000 31 0 40 1 41 1 12 0 22 1
+            {codes} 141 1.01 142 2000 143 6400000 301 EPSG:32610"
+        );
+        dir.write("plan.dxf", dxf_text("9 $ACADVER 1 AC1024", "", FACE, &geodata));
+        let model = dir.open_model("plan.dxf");
+        let northing = model.map_from_model.unwrap().transform_point3(DVec3::Y * 1000.0).y;
+        assert!((northing - 5_200_000.0 - 1000.0 * scale).abs() < 0.001, "{codes}: {northing}");
+    }
 }

@@ -6,11 +6,13 @@ mod appearance;
 mod cameras;
 mod commands;
 mod dxf;
+mod dxf_curves;
 mod elevation;
 mod failures;
 #[cfg(target_os = "linux")]
 mod file_names;
 mod focal_length;
+mod gltf_files;
 mod image_export;
 mod imagery;
 mod labels;
@@ -21,9 +23,11 @@ mod maintenance;
 mod measuring;
 mod mock_server;
 mod model_export;
+mod model_mutations;
 mod models;
 mod mosaics;
 mod network_guard;
+mod obj_files;
 mod objects;
 mod observers;
 #[cfg(target_os = "linux")]

@@ -98,3 +98,22 @@ fn an_stl_export_is_watertight_and_has_the_right_volume() {
     }
     assert!(dir.status_and_stderr("model dem.tif --area 0,0,10,10 -o a.stl").1.contains("holds no cell"));
 }
+
+#[test]
+fn a_gltf_export_cuts_a_model_at_the_edge_of_its_area_and_keeps_a_symbol_whole() {
+    let dir = TestDir::with_flat_terrain(0);
+    let corners = [[-400.0, -20.0], [100.0, -20.0], [100.0, 20.0], [-400.0, 20.0]].map(|xy| CENTER + DVec2::from(xy));
+    dir.write("deck.obj", corners.map(|corner| format!("v {} {} 130\n", corner.x, corner.y)).concat() + "f 1 2 3 4");
+    dir.write("sail.obj", "v -1 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3");
+    dir.write_wkt_csv("sails.csv", "height", &[("POINT(190 0)", "10"), ("POINT(202 0)", "10")]);
+    let area = format!("--area {},{},{},{}", CENTER.x + 5.0, CENTER.y - 95.0, CENTER.x + 195.0, CENTER.y + 95.0);
+    let x_range = |files: &str| {
+        dir.run_ok(&format!("model dem.tif {files} {area} --texture 64 -o a.glb"));
+        let (file, ..) = gltf::import(dir.path("a.glb")).unwrap();
+        let [ground, objects] =
+            [0, 1].map(|index| file.meshes().nth(index).unwrap().primitives().next().unwrap().bounding_box());
+        [objects.min[0], objects.max[0]].map(|x| (x - ground.min[0] + 5.0).round())
+    };
+    assert_eq!(x_range("deck.obj"), [5.0, 100.0]);
+    assert_eq!(x_range("sails.csv --set layers.sails.model=sail.obj"), [180.0, 200.0]);
+}

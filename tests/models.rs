@@ -2,7 +2,8 @@
 
 use glam::{DVec2, DVec3};
 
-use crate::test_dir::{CENTER, SquareGrid, TestDir, UNLIT};
+use crate::test_dir::{CENTER, SquareGrid, TestDir, UNLIT, camera_flags};
+use crate::test_image::is_red;
 
 /// A y-up OBJ of a one-legged table. The top is 4 by 2 at a height of 3, textured red in the west and blue in the east.
 const TABLE_OBJ: &str =
@@ -12,9 +13,7 @@ vt 0 1\nvt 1 1\nvt 1 0\nvt 0 0\nf 1/1 2/2 3/3 4/4\nf 5/1 6/1 7/1\n";
 fn with_table_model(dir: TestDir) -> TestDir {
     dir.write("table.obj", TABLE_OBJ);
     dir.write("table.mtl", "newmtl cloth\nmap_Kd cloth.png\n");
-    let mut encoder = png::Encoder::new(std::fs::File::create(dir.path("cloth.png")).unwrap(), 8, 1);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.write_header().unwrap().write_image_data(&[[255, 0, 0].repeat(4), [0, 0, 255].repeat(4)].concat()).unwrap();
+    dir.write_png("cloth.png", &[[[255, 0, 0, 255]; 4], [[0, 0, 255, 255]; 4]].concat());
     dir
 }
 
@@ -103,4 +102,26 @@ fn a_gltf_model_is_placed_at_every_point_of_a_layer() {
         "{min} {max}"
     );
     assert_eq!(image.color_at(50.0, 0.0), [0, 255, 0]);
+}
+
+#[test]
+fn placed_faces_and_linework_keep_their_place_when_the_base_dem_has_another_crs() {
+    let dir = with_table_model(TestDir::with_flat_terrain(0));
+    dir.write("table.obj", format!("{TABLE_OBJ}v 0 3 -6\nv 0 3 -8\nusemtl wire\nl -2 -1"));
+    dir.write("table.mtl", "newmtl cloth\nKd 0 0 1\nnewmtl wire\nKd 1 0 0");
+    dir.run_ok(&format!(
+        "save dem.tif table.obj {} -o site.escarp",
+        placement_flag("table", DVec2::new(10.0, 5.0), ",scale=5")
+    ));
+    dir.write_dem("wide.tif", SquareGrid::new(100, 100.0), |_| 100.0);
+    dir.run_tool("gdalwarp -t_srs EPSG:4326 -dstnodata -9999 wide.tif degrees.tif");
+    let args = "site.escarp degrees.tif photo.tif --coords EPSG:32610 --set layers.table.width_px=5";
+    let camera = camera_flags([10.0, 5.0, 1100.0], [10.0, 5.0, 0.0]);
+    // The view is 100 m high, and the wire is from 30 to 40 m north of the table.
+    let image = dir.render_to_file(&format!("{args} {UNLIT} {camera} --fov 5.725 --size 200x200"), "view.png");
+    assert!(image.centroid_where(|color| color == [0, 0, 255]).distance(DVec2::splat(100.0)) < 3.0);
+    assert!(image.centroid_where(is_red).distance(DVec2::new(100.0, 29.0)) < 4.0);
+
+    dir.run_ok("save site.escarp degrees.tif --set layers.table.placements=[{at=[-122.2,46.95]}] -o moved.escarp");
+    assert!(std::fs::read_to_string(dir.path("moved.escarp")).unwrap().contains("-122.2,"));
 }

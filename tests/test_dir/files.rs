@@ -1,5 +1,7 @@
-//! Writes the input files of a test: GeoTIFFs, shapefiles and CSV files.
+//! Writes the input files of a test: GeoTIFFs, shapefiles, PNG images and CSV files.
 
+use escarp_data::source::Model;
+use escarp_scene::Layer;
 use gdal::DriverManager;
 use gdal::raster::{Buffer, GdalType, RasterCreationOptions};
 use gdal::spatial_ref::SpatialRef;
@@ -88,6 +90,18 @@ impl TestDir {
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Writes a PNG image that is one row of RGBA pixels.
+    pub fn write_png(&self, name: &str, row: &[[u8; 4]]) {
+        let mut encoder = png::Encoder::new(std::fs::File::create(self.path(name)).unwrap(), row.len() as u32, 1);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.write_header().unwrap().write_image_data(row.as_flattened()).unwrap();
+    }
+
+    /// Opens a drawing or a model with the library.
+    pub fn open_model(&self, name: &str) -> Model {
+        Model::open(&Layer::from_path(&self.path(name))).unwrap()
     }
 
     /// Writes a CSV file whose first column is WKT. `header` names the other columns.

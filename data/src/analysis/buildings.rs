@@ -1,7 +1,5 @@
 //! Rasterises the roofs of the visible buildings and models into a block of heights. Trees are left out.
 
-use std::ffi::OsStr;
-use std::path::Path;
 use std::sync::Arc;
 
 use escarp_core::{CacheKey, Progress, PyramidId, Rect, Result};
@@ -51,8 +49,8 @@ pub struct BuildingHeights {
 /// Everything that decides where the roofs are, apart from the terrain.
 #[derive(Serialize)]
 struct BuildingsKey<'a> {
-    /// Each vector layer's features, and the path of the model that it draws at its points.
-    layers: Vec<(PyramidId, Option<&'a OsStr>)>,
+    /// Each vector layer's features, and the id of the model that it draws at its points.
+    layers: Vec<(PyramidId, Option<PyramidId>)>,
     models: Vec<ModelKey<'a>>,
 }
 
@@ -71,7 +69,8 @@ impl CacheKey for BuildingsKey<'_> {
 
 /// An id that changes whenever the buildings or models change.
 pub fn input_id(site: &Site, document: &Document) -> PyramidId {
-    let layers = site.vectors.iter().map(|layer| (layer.vectors.id, layer.style.model.as_deref().map(Path::as_os_str)));
+    let layers =
+        site.vectors.iter().map(|layer| (layer.vectors.id, layer.model_symbol().map(|symbol| symbol.model.content_id)));
     let models = site.models.iter().filter_map(|model| {
         let entry = document.layer(model.layer)?;
         Some(ModelKey {

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use bytemuck::Pod;
 use escarp_core::{Error, Rect, Result};
+use escarp_tiles::TextureWrap;
 use glam::{DVec2, DVec3, Vec3};
 use gltf::binary::{Glb, Header};
 use gltf::json::accessor::{ComponentType, GenericComponentType, Type};
@@ -144,7 +145,7 @@ impl GlbBuilder {
         ]);
         let mut material = json::Material { name: Some("Ground".into()), ..Default::default() };
         material.pbr_metallic_roughness.base_color_texture =
-            Some(self.add_texture(&texture.jpeg, "image/jpeg", WrappingMode::ClampToEdge));
+            Some(self.add_texture(&texture.jpeg, "image/jpeg", [TextureWrap::ClampToEdge; 2]));
         self.add_primitive(attributes, &indices, material)
     }
 
@@ -169,7 +170,7 @@ impl GlbBuilder {
             attributes.insert(Valid(Semantic::TexCoords(0)), self.add_floats(&batch.uvs, Type::Vec2));
             material.alpha_mode = Valid(if *is_alpha_masked { AlphaMode::Mask } else { AlphaMode::Opaque });
             material.pbr_metallic_roughness.base_color_texture =
-                Some(self.add_texture(png.get_ref(), "image/png", WrappingMode::Repeat));
+                Some(self.add_texture(png.get_ref(), "image/png", batch.texture_wrap));
         }
         Ok(self.add_primitive(attributes, &batch.indices, material))
     }
@@ -231,16 +232,22 @@ impl GlbBuilder {
     }
 
     /// Adds an encoded image as a texture. Textures with the same wrapping share a sampler.
-    fn add_texture(&mut self, bytes: &[u8], mime_type: &str, wrapping: WrappingMode) -> json::texture::Info {
+    fn add_texture(&mut self, bytes: &[u8], mime_type: &str, wrap: [TextureWrap; 2]) -> json::texture::Info {
+        let [wrap_s, wrap_t] = wrap.map(|wrap| match wrap {
+            TextureWrap::ClampToEdge => Valid(WrappingMode::ClampToEdge),
+            TextureWrap::MirrorRepeat => Valid(WrappingMode::MirroredRepeat),
+            _ => Valid(WrappingMode::Repeat),
+        });
         let buffer_view = Some(self.add_buffer_view(bytes, None));
         let mime_type = Some(json::image::MimeType(mime_type.into()));
         let root = &mut self.root;
         let source =
             root.push(json::Image { buffer_view, mime_type, uri: None, name: None, extensions: None, extras: None });
-        let sampler = match root.samplers.iter().position(|sampler| sampler.wrap_s == Valid(wrapping)) {
-            Some(position) => Index::new(position as u32),
-            None => root.push(Sampler { wrap_s: Valid(wrapping), wrap_t: Valid(wrapping), ..Sampler::default() }),
-        };
+        let sampler =
+            match root.samplers.iter().position(|sampler| sampler.wrap_s == wrap_s && sampler.wrap_t == wrap_t) {
+                Some(position) => Index::new(position as u32),
+                None => root.push(Sampler { wrap_s, wrap_t, ..Sampler::default() }),
+            };
         let texture = json::Texture { source, sampler: Some(sampler), name: None, extensions: None, extras: None };
         json::texture::Info { index: root.push(texture), tex_coord: 0, extensions: None, extras: None }
     }

@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 
 use escarp_core::{Error, Progress, Rect, Result};
 use escarp_scene::Document;
-use escarp_tiles::{Instance, Material, Mesh, Species, TextureImage, Vertex};
-use glam::{DAffine3, DVec3, Vec2, Vec3};
+use escarp_tiles::{Instance, Material, Mesh, Species, TextureImage, TextureWrap, Vertex};
+use glam::{Affine3, DAffine3, DVec2, DVec3, Vec2, Vec3};
 
 use crate::analysis::{BuildingHeights, Tin};
 use crate::site::Site;
@@ -18,8 +18,8 @@ const MAX_RELATIVE_ERROR: f32 = 0.01;
 /// The buildings, trees and models of an area, as meshes in scene coordinates.
 #[derive(Default)]
 pub struct MergedObjects {
-    /// Keyed by the serial number of the texture. `None` holds all untextured objects.
-    pub(super) batches: BTreeMap<Option<u64>, MergedMesh>,
+    /// Keyed by the serial number of the texture, and how it is used. `None` holds all untextured objects.
+    pub(super) batches: BTreeMap<Option<(u64, bool, [TextureWrap; 2])>, MergedMesh>,
     pub triangle_count: usize,
 }
 
@@ -27,6 +27,7 @@ pub struct MergedObjects {
 pub(super) struct MergedMesh {
     /// The texture, and whether it is alpha-masked.
     pub texture: Option<(Arc<TextureImage>, bool)>,
+    pub texture_wrap: [TextureWrap; 2],
     /// In scene coordinates.
     pub positions: Vec<DVec3>,
     /// sRGB, from 0 to 1.
@@ -35,9 +36,25 @@ pub(super) struct MergedMesh {
     pub indices: Vec<u32>,
 }
 
+/// How the part of a mesh that is in the area is chosen.
+#[derive(Clone, Copy, PartialEq)]
+enum Selection {
+    Clip,
+    ByTriangleCentre,
+    ByMeshCentre,
+}
+
+/// A corner of a triangle, in the form that [`MergedMesh`] stores.
+#[derive(Clone, Copy)]
+struct Corner {
+    position: DVec3,
+    color: Vec3,
+    uv: Vec2,
+}
+
 impl MergedObjects {
-    /// Collects the objects in the area of `tin`, simplified to within `error_m`. A triangle is included if its centre
-    /// is in the area. A mesh with several instances is included or left out whole, by its own centre.
+    /// Collects the objects in the area of `tin`, simplified to within `error_m`. Models are cut at the area's edge.
+    /// A point's symbol, and each triangle of a building, is included or left out whole, by its centre.
     pub fn collect(
         tin: &Tin,
         site: &Arc<Site>,
@@ -48,9 +65,16 @@ impl MergedObjects {
         let mut objects = Self::default();
         let area = tin.area();
         for (group, scene_from_group) in BuildingHeights::new(site, document, progress)?.groups_in(area)? {
+            let is_model = site.models.iter().any(|model| Arc::ptr_eq(&model.group, &group));
             for instance in &group.instances {
                 progress.check()?;
-                objects.add_instance(instance, scene_from_group, area, error_m as f32);
+                let selection = match instance.group_from_mesh {
+                    _ if is_model => Selection::Clip,
+                    // A vector layer builds its footprints and faces in place, and moves only its symbols.
+                    in_place if in_place == Affine3::IDENTITY => Selection::ByTriangleCentre,
+                    _ => Selection::ByMeshCentre,
+                };
+                objects.add_instance(instance, scene_from_group, (area, selection), error_m as f32);
                 if objects.triangle_count + tin.triangles.len() > Tin::MAX_TRIANGLES {
                     let cause =
                         "with its objects the model has over 4 million triangles; hide some, or choose less ground";
@@ -61,7 +85,13 @@ impl MergedObjects {
         Ok(objects)
     }
 
-    fn add_instance(&mut self, instance: &Instance, scene_from_group: DAffine3, area: Rect, error_m: f32) {
+    fn add_instance(
+        &mut self,
+        instance: &Instance,
+        scene_from_group: DAffine3,
+        (area, selection): (Rect, Selection),
+        error_m: f32,
+    ) {
         let mesh =
             if let Material::Foliage(species) = instance.mesh.material { tree_mesh(species) } else { &*instance.mesh };
         let to_scene = |in_mesh: Vec3| {
@@ -77,32 +107,71 @@ impl MergedObjects {
             Material::Textured { picture, is_cut_out } => Some((picture.clone(), *is_cut_out)),
             _ => None,
         };
-        let key = texture.as_ref().map(|(image, _)| image.serial);
-        let mut new_indices = vec![None; mesh.vertices.len()];
-        let is_instanced = Arc::strong_count(&instance.mesh) > 1;
-        let is_inside = |corners: &&[u32; 3]| {
-            let centroid = corners.iter().map(|&corner| mesh.vertices[corner as usize].position).sum::<Vec3>() / 3.0;
-            area.contains(to_scene(if is_instanced { bounds.center().as_vec3() } else { centroid }).truncate())
-        };
+        let texture_wrap = mesh.texture_wrap();
+        let key = texture.as_ref().map(|(image, is_cut_out)| (image.serial, *is_cut_out, texture_wrap));
         let to_float = |color: [u8; 3]| Vec3::from(color.map(f32::from)) / 255.0;
-        for corners in level.indices.as_chunks().0.iter().filter(is_inside) {
-            let batch = self
-                .batches
-                .entry(key)
-                .or_insert_with(|| MergedMesh { texture: texture.clone(), ..MergedMesh::default() });
-            for &corner in corners {
-                let index = *new_indices[corner as usize].get_or_insert_with(|| {
-                    let Vertex { position, uv, color: [red, green, blue, _], .. } = mesh.vertices[corner as usize];
-                    batch.positions.push(to_scene(position));
-                    batch.colors.push(to_float([red, green, blue]) * to_float(instance.tint));
-                    batch.uvs.push(uv);
-                    batch.positions.len() as u32 - 1
-                });
-                batch.indices.push(index);
+        let corner = |index: u32| {
+            let Vertex { position, uv, color: [red, green, blue, _], .. } = mesh.vertices[index as usize];
+            Corner { position: to_scene(position), color: to_float([red, green, blue]) * to_float(instance.tint), uv }
+        };
+        let batch = self.batches.entry(key).or_insert(MergedMesh { texture, texture_wrap, ..MergedMesh::default() });
+        let old_index_count = batch.indices.len();
+        let mut new_indices = vec![None; mesh.vertices.len()];
+        let is_inside = |position: DVec3| area.contains(position.truncate());
+        for indices in level.indices.as_chunks::<3>().0 {
+            let corners = indices.map(corner);
+            let positions = corners.map(|corner| corner.position);
+            let is_whole = match selection {
+                Selection::Clip => positions.into_iter().all(is_inside),
+                Selection::ByTriangleCentre => is_inside(positions.into_iter().sum::<DVec3>() / 3.0),
+                Selection::ByMeshCentre => is_inside(to_scene(bounds.center().as_vec3())),
+            };
+            if is_whole {
+                for (&index, corner) in indices.iter().zip(corners) {
+                    let new_index = *new_indices[index as usize].get_or_insert_with(|| batch.add_vertex(corner));
+                    batch.indices.push(new_index);
+                }
+            } else if selection == Selection::Clip {
+                let polygon: Vec<_> = clip(corners, area).into_iter().map(|corner| batch.add_vertex(corner)).collect();
+                batch.indices.extend(polygon.windows(2).skip(1).flat_map(|side| [polygon[0], side[0], side[1]]));
             }
-            self.triangle_count += 1;
+        }
+        self.triangle_count += (batch.indices.len() - old_index_count) / 3;
+        if batch.indices.is_empty() {
+            self.batches.remove(&key);
         }
     }
+}
+
+impl MergedMesh {
+    /// Returns the vertex's index.
+    fn add_vertex(&mut self, Corner { position, color, uv }: Corner) -> u32 {
+        self.positions.push(position);
+        self.colors.push(color);
+        self.uvs.push(uv);
+        self.positions.len() as u32 - 1
+    }
+}
+
+/// The convex polygon that is the part of a triangle in the area, by the Sutherland-Hodgman algorithm.
+fn clip(triangle: [Corner; 3], area: Rect) -> Vec<Corner> {
+    let edges = [(area.min, DVec2::X), (area.min, DVec2::Y), (area.max, DVec2::NEG_X), (area.max, DVec2::NEG_Y)];
+    edges.into_iter().fold(triangle.to_vec(), |polygon, (on_edge, inward)| {
+        let depth = |corner: &Corner| (corner.position.truncate() - on_edge).dot(inward);
+        let mut clipped = Vec::new();
+        for (from, to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+            clipped.extend((depth(from) >= 0.0).then_some(*from));
+            if depth(from) * depth(to) < 0.0 {
+                let fraction = depth(from) / (depth(from) - depth(to));
+                clipped.push(Corner {
+                    position: from.position.lerp(to.position, fraction),
+                    color: from.color.lerp(to.color, fraction as f32),
+                    uv: from.uv.lerp(to.uv, fraction as f32),
+                });
+            }
+        }
+        if clipped.len() < 3 { Vec::new() } else { clipped }
+    })
 }
 
 /// A simple tree mesh, one unit tall.

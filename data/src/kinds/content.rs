@@ -7,7 +7,7 @@ use escarp_scene::Placement;
 use glam::DVec2;
 
 use super::{LayerInfo, PlacedModel};
-use crate::source::Mosaic;
+use crate::source::{FileVersions, Mosaic};
 use crate::space::{Crs, LocalFrame, MapTransform};
 use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorLayer};
 
@@ -48,6 +48,8 @@ pub(crate) struct PlaceContext<'a> {
     pub progress: &'a Progress,
     /// The layer's notes and warnings. The layer adds any about its position here.
     pub diagnostics: &'a mut Vec<Diagnostic>,
+    /// The layer adds any file that it reads while it is placed, and is placed again when that file changes.
+    pub file_versions: &'a mut FileVersions,
 }
 
 impl<'a> PlaceContext<'a> {

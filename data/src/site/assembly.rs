@@ -81,6 +81,7 @@ fn place_layer(
         previous_model: previous.and_then(|previous| previous.model(entry.id)),
         progress,
         diagnostics: &mut open_layer.diagnostics,
+        file_versions: &mut open_layer.placing_versions,
     };
     let placed =
         Error::catch_panic("placing a layer", || progress.check().and_then(|()| data.place(&entry, &mut context)));

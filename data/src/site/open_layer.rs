@@ -22,6 +22,8 @@ pub struct OpenLayer {
     pub(super) diagnostics: Vec<Diagnostic>,
     /// The bounds of the layer's heights and imagery in the site, in scene coordinates.
     pub(super) raster_footprint: Rect,
+    /// The versions of the files that were read to place the layer, such as the model of its symbol.
+    pub(super) placing_versions: FileVersions,
     entry: LayerEntry,
     /// `None` if the layer names a kind that this version does not have.
     kind: Option<&'static dyn LayerKind>,
@@ -61,6 +63,7 @@ impl OpenLayer {
             aside: None,
             diagnostics: Vec::new(),
             raster_footprint: Rect::EMPTY,
+            placing_versions: FileVersions::default(),
             entry: entry.clone(),
             kind: kinds::kinds_for(entry).next(),
             data: Err(Box::new(Error::Cancelled.into())),
@@ -174,6 +177,10 @@ impl OpenLayer {
 
     /// Whether any of the layer's files has changed, appeared or disappeared since it was opened.
     pub fn is_outdated(&self) -> bool {
+        self.placing_versions.first_changed().is_some() || self.has_changed_source()
+    }
+
+    fn has_changed_source(&self) -> bool {
         match self.info() {
             Some(info) => info.file_versions.first_changed().is_some(),
             None => {

@@ -31,6 +31,12 @@ impl FileVersions {
         Self(files.into_iter().map(|file| (file.clone().into(), current_version(&file))).collect())
     }
 
+    /// Records a file that another file names. If it is missing, its appearance counts as a change.
+    pub(crate) fn record_expected(path: &Path) -> Self {
+        let versions = Self::record([path]);
+        if versions.0.is_empty() { Self(vec![(path.into(), current_version(path))]) } else { versions }
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.0.extend(other.0);
     }

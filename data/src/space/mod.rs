@@ -14,6 +14,8 @@ pub(crate) use crs::parse_definition;
 pub use escarp_core::{BLOCK_CELLS, BLOCK_TIERS, EARTH_RADIUS_M, Grid, Rect, TILE_CELLS, TileKey};
 pub use frame::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
 pub(crate) use frame::{cell_size_for_pixel, jacobian};
+#[cfg(not(without_compat))]
+pub(crate) use reprojection::reproject_placements;
 pub use reprojection::{Reprojection, set_frame};
 pub use transform::{MapTransform, Transform};
 

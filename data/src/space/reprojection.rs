@@ -1,9 +1,9 @@
-//! Reprojects a document's points and camera poses to another frame, so that they keep their places on Earth.
+//! Reprojects a document's points, placements and camera poses to another frame, so that they keep their places on Earth.
 
-use escarp_scene::{CameraPose, Document};
+use escarp_scene::{CameraPose, Document, Layer};
 use glam::DVec2;
 
-use super::{LocalFrame, MapTransform};
+use super::{LocalFrame, MapTransform, Transform};
 
 /// Converts scene coordinates from one frame to another. A point that cannot be transformed is left unchanged.
 pub struct Reprojection {
@@ -32,11 +32,26 @@ impl Reprojection {
     }
 }
 
-/// Gives a document this frame, and reprojects its items, saved views and keyframes. Returns the reprojection, if one
-/// was needed, so that the caller can apply it to the view's pose.
+/// Converts the placements of models, which are in the base DEM's own CRS. That can change while the scene's does not.
+pub(crate) fn reproject_placements<'a>(
+    layers: impl Iterator<Item = &'a mut Layer>,
+    old: &LocalFrame,
+    new: &LocalFrame,
+) {
+    let mut placements = layers.flat_map(|layer| layer.placements.iter_mut().flatten()).peekable();
+    let Some(Ok(transform)) = placements.peek().map(|_| Transform::new(&old.map_crs, &new.map_crs)) else { return };
+    for placement in placements {
+        placement.at =
+            Some(transform.point(placement.at.into())).filter(|at| at.is_finite()).map_or(placement.at, Into::into);
+    }
+}
+
+/// Gives a document this frame, and reprojects its placements, items, saved views and keyframes. Returns the
+/// reprojection of scene coordinates, if one was needed, so that the caller can apply it to the view's pose.
 pub fn set_frame(document: &mut Document, frame: &LocalFrame) -> Option<Reprojection> {
-    let old = document.frame.replace(frame.into())?;
-    let reprojection = Reprojection::between(&LocalFrame::from(&old), frame)?;
+    let old = LocalFrame::from(&document.frame.replace(frame.into())?);
+    reproject_placements(document.layers.iter_mut().map(|entry| &mut entry.layer), &old, frame);
+    let reprojection = Reprojection::between(&old, frame)?;
     let points = document.items.iter_mut().flat_map(|item| &mut item.points);
     points.for_each(|point| *point = reprojection.point(*point));
     let saved_view_poses = document.saved_views.iter_mut().map(|view| &mut view.pose);

@@ -171,6 +171,14 @@ impl VectorLayer {
         Self { id: layer.id, style: style.clone(), color: layer.line_color(), pyramids, vectors }
     }
 
+    /// The 3D model that is placed at each point, if the style names one.
+    pub(crate) fn model_symbol(&self) -> Option<&ModelSymbol> {
+        self.pyramids.iter().find_map(|pyramid| match &pyramid.kind {
+            VectorKind::Solids { symbol, .. } => symbol.as_ref(),
+            _ => None,
+        })
+    }
+
     /// What a renderer needs to draw the layer.
     pub(crate) fn content(&self) -> VectorContent {
         let mut content = VectorContent::new(self.id, self.style.clone(), self.color, self.pyramids[0].tile_set());

@@ -28,7 +28,12 @@ const MAX_SEGMENT_PATTERNS: f64 = 4096.0;
 const UNCROWDED_LINE_COUNT: f64 = 5.0;
 
 /// Builds the lines and dots of a tile. The flags are those of [`VectorKind::Lines`](super::VectorKind::Lines).
-pub(super) fn build(query: &mut TileQuery, features: &FeatureSource, are_painted: bool, has_outlines: bool) -> Result<Lines> {
+pub(super) fn build(
+    query: &mut TileQuery,
+    features: &FeatureSource,
+    are_painted: bool,
+    has_outlines: bool,
+) -> Result<Lines> {
     let tolerance_m = if query.is_leaf { 0.0 } else { SIMPLIFY_TOLERANCE_CELLS * query.cell_m };
     let min_period_m = query.cell_m * if query.is_leaf { MIN_LEAF_PATTERN_CELLS } else { MIN_PATTERN_CELLS };
     let mut lines = Lines::default();
@@ -58,7 +63,13 @@ pub(super) fn build(query: &mut TileQuery, features: &FeatureSource, are_painted
 }
 
 /// Simplifies a polyline and then clips it to the tile. In that order, neighbouring tiles keep the same vertices.
-fn add_polyline(lines: &mut Lines, query: &mut TileQuery, polyline: &Primitive<Polyline>, pattern: Option<&LinePattern>, tolerance_m: f64) {
+fn add_polyline(
+    lines: &mut Lines,
+    query: &mut TileQuery,
+    polyline: &Primitive<Polyline>,
+    pattern: Option<&LinePattern>,
+    tolerance_m: f64,
+) {
     let points = &polyline.shape.points;
     let accumulate = |(along_m, previous): &mut (f64, DVec3), &point: &DVec3| {
         *along_m += std::mem::replace(previous, point).distance(point);

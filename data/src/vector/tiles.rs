@@ -111,9 +111,10 @@ impl TileSource for VectorPyramid {
         };
         let mut margin = index.cull_margin;
         let (content, has_full_detail) = match &self.kind {
-            VectorKind::Lines { are_painted, has_outlines } => {
-                (VectorPayload::Lines(lines::build(&mut query, &self.vectors.features, *are_painted, *has_outlines)?), false)
-            }
+            VectorKind::Lines { are_painted, has_outlines } => (
+                VectorPayload::Lines(lines::build(&mut query, &self.vectors.features, *are_painted, *has_outlines)?),
+                false,
+            ),
             VectorKind::Labels { size_px } => {
                 let (labels, has_all_labels) = labels::build(&query, *size_px)?;
                 (VectorPayload::Labels(labels), has_all_labels)

@@ -22,7 +22,7 @@ pub use heights::{EDGE_RAMP_CELLS, HeightBounds, HeightSamples, HeightTile, SLOP
 pub use image_tile::{ImageTile, blend_over};
 pub use objects::{
     Aabb, BAY_M, Building, Bvh, BvhNode, Instance, InstanceGroup, Material, Mesh, MeshLod, PolygonMeshBuilder,
-    STOREY_M, Species, TextureImage, UNIT_BUILDING, UNIT_CUBE, Vertex,
+    STOREY_M, Species, TextureImage, TextureWrap, UNIT_BUILDING, UNIT_CUBE, Vertex,
 };
 pub use paging::{LoadPlan, Pager, Pool, PrefetchRings, ReceivedTiles, WantedTile};
 pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};

@@ -83,9 +83,13 @@ impl Gpu {
     }
 
     pub(crate) fn create_trilinear_sampler(&self, address_mode: wgpu::AddressMode) -> wgpu::Sampler {
+        self.create_trilinear_sampler_for_axes([address_mode; 2])
+    }
+
+    pub(crate) fn create_trilinear_sampler_for_axes(&self, [u, v]: [wgpu::AddressMode; 2]) -> wgpu::Sampler {
         self.device.create_sampler(&wgpu::SamplerDescriptor {
-            address_mode_u: address_mode,
-            address_mode_v: address_mode,
+            address_mode_u: u,
+            address_mode_v: v,
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
             mipmap_filter: wgpu::MipmapFilterMode::Linear,

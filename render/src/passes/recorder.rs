@@ -76,15 +76,20 @@ impl<'a> FrameRecorder<'a> {
     }
 
     pub fn register_buffers(&mut self, buffers: impl IntoIterator<Item = (&'static str, &'a wgpu::Buffer)>) {
-        self.resources.extend(buffers.into_iter().map(|(name, buffer)| (name, buffer.as_entire_binding())));
+        buffers.into_iter().for_each(|(name, buffer)| self.register(name, buffer.as_entire_binding()));
     }
 
     pub fn register_textures(&mut self, views: impl IntoIterator<Item = (&'static str, &'a TextureView)>) {
-        self.resources.extend(views.into_iter().map(|(name, view)| (name, BindingResource::TextureView(view))));
+        views.into_iter().for_each(|(name, view)| self.register(name, BindingResource::TextureView(view)));
     }
 
     pub fn register_sampler(&mut self, name: &'static str, sampler: &'a wgpu::Sampler) {
-        self.resources.push((name, BindingResource::Sampler(sampler)));
+        self.register(name, BindingResource::Sampler(sampler));
+    }
+
+    fn register(&mut self, name: &'static str, resource: BindingResource<'a>) {
+        self.resources.retain(|(registered_name, _)| *registered_name != name);
+        self.resources.push((name, resource));
     }
 
     /// Returns `None` if the pipeline is still being compiled. The whole frame is then discarded.
@@ -210,8 +215,8 @@ fn create_bind_group(
     registered: &[(&str, BindingResource)],
 ) -> wgpu::BindGroup {
     let entry = |(binding, name): &(u32, String)| {
-        let latest = registered.iter().rfind(|(registered_name, _)| registered_name == name);
-        let (_, resource) = latest.unwrap_or_else(|| panic!("{name} was not registered"));
+        let found = registered.iter().find(|(registered_name, _)| registered_name == name);
+        let (_, resource) = found.unwrap_or_else(|| panic!("{name} was not registered"));
         wgpu::BindGroupEntry { binding: *binding, resource: resource.clone() }
     };
     gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {

@@ -114,7 +114,8 @@ impl ExportInput {
         if let Some(reprojection) = set_frame(Arc::make_mut(&mut self.document), &site.frame) {
             self.view.pose = self.view.pose.map(|pose| reprojection.pose(pose));
         }
-        Ok(())
+        // A drawing's linework is positioned as it is loaded, so it is loaded again if its placements were reprojected.
+        if self.loaded.is_current_for(&self.document) { Ok(()) } else { self.reload_layers(progress) }
     }
 
     /// Waits for the pyramids and the vector indexes, and runs the analysis of each visible item. Fails if any item or

@@ -95,6 +95,8 @@ impl Session {
             editor.amend(&Transaction::between(editor.document(), &reprojected)?)?;
         }
         self.reproject_pose(&before);
+        // A drawing's linework is positioned as it is loaded, and its placements may have been reprojected.
+        self.loader.must_load |= !self.loaded.is_current_for(self.document());
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use escarp_core::{Diagnostic, Error, Progress, Result};
+use escarp_core::{Diagnostic, Error, LayerId, Progress, Result};
 use escarp_data::demo;
 use escarp_data::kinds::{discover, kind_fields};
 use escarp_data::pyramid::Cache;
@@ -31,6 +31,8 @@ pub struct OpenedProject {
     pub diagnostics: Vec<Diagnostic>,
     /// The project file's modification time when it was read.
     pub(super) modified: Option<SystemTime>,
+    /// The layers whose placements were assigned. Those are in the CRS of the base DEM that will be loaded.
+    assigned_placements: Vec<LayerId>,
 }
 
 impl OpenedProject {
@@ -60,6 +62,7 @@ impl OpenedProject {
     /// between perspective and orthographic drops it. A key that the resulting projection would ignore is an error.
     pub fn assign(&mut self, assignments: &[Assignment]) -> Result<()> {
         let old_lens = self.project.view.lens;
+        let old_layers = self.project.document.layers.clone();
         for assignment in assignments {
             assignment.apply(&mut self.project, kind_fields)?;
             // Each of these keys clears the settings that would otherwise override it.
@@ -70,6 +73,9 @@ impl OpenedProject {
                 _ => {}
             }
         }
+        let layers = self.project.document.layers.iter().zip(&old_layers);
+        self.assigned_placements
+            .extend(layers.filter(|(new, old)| new.placements != old.placements).map(|(new, _)| new.id));
         let view = &mut self.project.view;
         check_keys_suit_projection(assignments, &view.lens)?;
         if view.lens.orthographic != old_lens.orthographic {
@@ -103,15 +109,27 @@ impl OpenedProject {
     ///
     /// If there is something to show, the project takes the site's frame, and its points and poses are reprojected.
     pub fn load_layers(&mut self, cache: &Cache, progress: &Progress) -> Result<Arc<LoadedLayers>> {
-        let loaded = LoadedLayers::load(LoadRequest::new(&self.effective_document(), cache), progress)?;
+        let mut loaded = LoadedLayers::load(LoadRequest::new(&self.effective_document(), cache), progress)?;
         if let Some(site) = &loaded.site {
             let Project { document, view, .. } = &mut self.project;
+            let old_layers = document.layers.clone();
             if let Some(reprojection) = set_frame(document, &site.frame) {
                 view.pose = view.pose.map(|pose| reprojection.pose(pose));
+            }
+            let assigned = std::mem::take(&mut self.assigned_placements);
+            for (entry, old) in
+                document.layers.iter_mut().zip(old_layers).filter(|(entry, _)| assigned.contains(&entry.id))
+            {
+                entry.placements = old.layer.placements;
             }
             view.curvature &= site.frame.is_true_to_scale;
             // If the DEM cannot be read, the view stays as it was saved. Whatever needs the heights reports the error.
             resolve_orthographic_height(view, site, progress).ok();
+        }
+        // A drawing's linework is positioned as it is loaded, so it is loaded again if its placements were reprojected.
+        let document = self.effective_document();
+        if !loaded.is_current_for(&document) {
+            loaded = LoadedLayers::load(LoadRequest::new(&document, cache).with_previous(&loaded), progress)?;
         }
         progress.check()?;
         Ok(Arc::new(loaded))

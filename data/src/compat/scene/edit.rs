@@ -89,6 +89,7 @@ impl Scene {
     }
 
     fn reproject(&mut self, old: &LocalFrame, new: &LocalFrame) {
+        crate::space::reproject_placements(self.layers.iter_mut(), old, new);
         let Some(reprojection) = Reprojection::between(old, new) else { return };
         self.items.iter_mut().flat_map(|item| &mut item.points).for_each(|point| *point = reprojection.point(*point));
         let of_bookmarks = self.bookmarks.iter_mut().map(|bookmark| &mut bookmark.camera);

@@ -6,9 +6,9 @@ use escarp_core::{Diagnostic, DiagnosticCode, Error, Result};
 use escarp_scene::{Layer, Symbol};
 
 use crate::kinds::{LayerContent, PlaceContext, PlacedFeatures, outside_terrain_warning};
-use crate::source::{Model, Table};
+use crate::source::{FileVersions, Model, Table};
 use crate::space::{Crs, MapTransform};
-use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorKind, VectorLayer};
+use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorLayer};
 
 pub fn place_table(table: &Arc<Table>, layer: &Layer, context: &mut PlaceContext) -> Result<LayerContent> {
     let terrain = context.terrain()?;
@@ -21,8 +21,7 @@ pub fn place_table(table: &Arc<Table>, layer: &Layer, context: &mut PlaceContext
     if let Some(message) = style.symbol_note(table) {
         context.diagnostics.push(Diagnostic::note(DiagnosticCode::Contents, message).with_setting("symbol"));
     }
-    let symbol =
-        (style.symbol == Symbol::Model).then(|| load_model_symbol(layer, context.previous_vectors)).transpose()?;
+    let symbol = (style.symbol == Symbol::Model).then(|| load_model_symbol(layer, context)).transpose()?;
     let z_unit_m = table.vertical.z_unit_m(layer, &coords.crs);
     let features = FeatureSource::from_table(table.clone(), coords, z_unit_m, terrain.extent);
     Ok(LayerContent::Vectors(Box::new(PlacedFeatures { features, style, symbol })))
@@ -48,18 +47,22 @@ fn map_transform(table: &Table, layer: &Layer, context: &mut PlaceContext) -> Re
     Ok(wgs84.unwrap_or(coords))
 }
 
-/// Loads the 3D model that a layer uses as its point symbol, or reuses the one from `previous` if the path is the same.
-fn load_model_symbol(layer: &Layer, previous: Option<&VectorLayer>) -> Result<ModelSymbol> {
+/// Loads the 3D model that a layer uses as its point symbol, or reuses the previous site's if its files are the same.
+fn load_model_symbol(layer: &Layer, context: &mut PlaceContext) -> Result<ModelSymbol> {
     let to_error =
         |cause: &dyn std::fmt::Display| Error::file(&layer.path, format!("its model cannot be drawn: {cause}"));
     let path = layer.style.model.clone().ok_or_else(|| to_error(&format!("set {}.model to its file", layer.key())))?;
-    let existing = previous.iter().flat_map(|layer| &layer.pyramids).find_map(|pyramid| match &pyramid.kind {
-        VectorKind::Solids { symbol: Some(symbol), .. } if symbol.model.path == path => Some(symbol.clone()),
-        _ => None,
-    });
-    if let Some(symbol) = existing {
-        return Ok(symbol);
-    }
-    let model = Model::open(&Layer { path: path.clone(), ..Layer::default() }).map_err(|error| to_error(&error))?;
-    ModelSymbol::new(Arc::new(model)).ok_or_else(|| to_error(&Error::file(&path, "it has no upright faces")))
+    // A model that cannot be opened is watched too.
+    context.file_versions.extend(FileVersions::record_expected(&path));
+    let is_current = |symbol: &&ModelSymbol| symbol.model.path == path && symbol.model.stamps.first_changed().is_none();
+    let symbol = match context.previous_vectors.and_then(VectorLayer::model_symbol).filter(is_current) {
+        Some(symbol) => symbol.clone(),
+        None => {
+            let model =
+                Model::open(&Layer { path: path.clone(), ..Layer::default() }).map_err(|error| to_error(&error))?;
+            ModelSymbol::new(Arc::new(model)).ok_or_else(|| to_error(&Error::file(&path, "it has no upright faces")))?
+        }
+    };
+    context.file_versions.extend(symbol.model.stamps.clone());
+    Ok(symbol)
 }

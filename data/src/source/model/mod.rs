@@ -4,9 +4,10 @@ mod cad;
 mod gltf;
 mod line_pattern;
 mod obj;
+mod texture;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use escarp_core::location::has_extension;
@@ -44,7 +45,7 @@ pub struct Model {
     pub map_from_model: Option<DAffine3>,
     /// The text of the notes and warnings from reading the file.
     pub findings: OpenReport,
-    /// The version of the file at the time when it was read.
+    /// The versions of the file, and of the others that it names, at the time when they were read.
     pub stamps: FileVersions,
     /// The notes and warnings from reading the file.
     pub(crate) diagnostics: Vec<Diagnostic>,
@@ -84,6 +85,7 @@ struct ModelFileKey<'a> {
     z_up: Option<bool>,
     /// It decides how finely curves are divided.
     unit: Option<Unit>,
+    encoding: Option<&'a str>,
 }
 
 impl CacheKey for ModelFileKey<'_> {
@@ -140,18 +142,27 @@ impl Model {
 
     pub fn open(layer: &Layer) -> Result<Self> {
         let path = &layer.path;
-        let versions = FileVersions::record([path]);
-        let content_id = ModelFileKey { versions: &versions, z_up: layer.z_up, unit: layer.unit }.cache_id();
-        let mut model = Self { path: path.clone(), content_id, stamps: versions, ..Self::default() };
-        let read = || match path {
-            _ if has_extension(path, &["dxf", "dwg"]) => cad::read(&mut model, layer.unit),
-            _ if has_extension(path, &["obj"]) => obj::read(&mut model, layer.z_up),
-            _ => gltf::read(&mut model),
+        let mut model = Self { path: path.clone(), stamps: FileVersions::record([path]), ..Self::default() };
+        let encoding = super::table::encoding(layer)?;
+        let read = || {
+            if has_extension(path, &["dxf", "dwg"]) {
+                return cad::read(&mut model, layer.unit);
+            }
+            let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
+            if has_extension(path, &["obj"]) {
+                obj::read(&mut model, &bytes, encoding, layer.z_up)
+            } else {
+                gltf::read(&mut model, &bytes)
+            }
         };
-        // The parsers use indices from the file without checking them, so a damaged file can cause a panic.
+        // Should a library's parser panic on a damaged file, the user is told what to do about the file.
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
             .unwrap_or_else(|_| Err("it is damaged; export it again".into()))
             .map_err(|cause| Error::file(path, cause))?;
+        let Layer { z_up, unit, encoding, .. } = layer;
+        model.content_id =
+            ModelFileKey { versions: &model.stamps, z_up: *z_up, unit: *unit, encoding: encoding.as_deref() }
+                .cache_id();
         if let Some(definition) = &layer.crs {
             model.crs = Some(Crs::parse(definition).map_err(|error| Error::file(path, error))?);
         }
@@ -168,7 +179,7 @@ impl Model {
         if !self.skipped.is_empty() {
             let kinds: Vec<_> = self.skipped.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
             let message = format!("these cannot be drawn, and were skipped: {}", kinds.join(", "));
-            self.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
+            self.warn(message);
         }
         if self.is_empty() {
             let message = "there is nothing to show: it holds no face, line or text that can be drawn";
@@ -202,6 +213,20 @@ impl Model {
     /// The dashes of the feature that has this index in the linework. `None` if it is solid.
     pub(crate) fn line_pattern(&self, row: u32) -> Option<&LinePattern> {
         self.linework_styles.get(row as usize)?.pattern.as_ref()
+    }
+
+    /// Reads a file that the model names, such as a texture. The model is opened again when that changes or appears.
+    fn read_file(&mut self, path: &Path) -> std::io::Result<Vec<u8>> {
+        self.stamps.extend(FileVersions::record_expected(path));
+        // Reading a device or a pipe might never end.
+        if !std::fs::metadata(path)?.is_file() {
+            return Err(std::io::Error::other("it is not a file"));
+        }
+        std::fs::read(path)
+    }
+
+    fn warn(&mut self, message: String) {
+        self.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
     }
 
     fn count_skipped(&mut self, kind: &str) {

@@ -21,8 +21,8 @@ mod patch;
 mod projected;
 mod retile;
 mod sample_stats;
-mod web_map;
 mod tin_rasteriser;
+mod web_map;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -10,6 +10,7 @@ mod rows;
 mod shx;
 mod spreadsheet;
 
+pub(super) use self::header::encoding;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 

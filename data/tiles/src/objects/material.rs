@@ -35,6 +35,31 @@ pub enum Species {
     Conifer,
 }
 
+/// What a texture shows outside the range from 0 to 1 of one texture coordinate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum TextureWrap {
+    #[default]
+    Repeat,
+    ClampToEdge,
+    MirrorRepeat,
+}
+
+impl TextureWrap {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 3] = [Self::Repeat, Self::ClampToEdge, Self::MirrorRepeat];
+
+    /// The coordinate from 0 up to, but not including, 1 that has the same texel.
+    pub(super) fn apply(self, coordinate: f32) -> f32 {
+        let wrapped = match self {
+            Self::Repeat => coordinate.rem_euclid(1.0),
+            Self::ClampToEdge => coordinate.max(0.0),
+            Self::MirrorRepeat => 1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs(),
+        };
+        wrapped.min(1.0_f32.next_down())
+    }
+}
+
 /// A texture with its mip levels, in main memory.
 pub struct TextureImage {
     /// A unique id, by which the renderer tracks what it has uploaded.

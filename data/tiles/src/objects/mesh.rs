@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 
-use super::{Bvh, Material, Species};
+use super::{Bvh, Material, Species, TextureWrap};
 
 /// A mesh with fewer triangles than this is not worth simplifying.
 const MIN_TRIANGLES_TO_SIMPLIFY: usize = 48;
@@ -15,7 +15,8 @@ const MIN_TRIANGLES_TO_SIMPLIFY: usize = 48;
 #[repr(C)]
 pub struct Vertex {
     pub position: Vec3,
-    /// The unit normal scaled by 127, or zero for flat shading. The fourth component is unused.
+    /// The unit normal scaled by 127, or zero for flat shading. The fourth component holds the
+    /// [texture's wrap modes](Self::with_texture_wrap).
     pub normal: [i8; 4],
     pub uv: Vec2,
     /// sRGB with alpha.
@@ -31,8 +32,21 @@ impl Vertex {
 
     /// The same vertex with the given normal, which need not have unit length.
     pub fn with_normal(self, normal: Vec3) -> Self {
-        let scaled = (normal.normalize_or_zero() * 127.0).round().extend(0.0);
+        let scaled = (normal.normalize_or_zero() * 127.0).round().extend(self.normal[3].into());
         Self { normal: scaled.to_array().map(|component| component as i8), ..self }
+    }
+
+    /// The same vertex with wrap modes for its two texture coordinates. All the vertices of a mesh must have the same.
+    ///
+    /// They are not in the mesh's [`Material`], because that is a released type that cannot gain a field.
+    pub fn with_texture_wrap(mut self, [u, v]: [TextureWrap; 2]) -> Self {
+        self.normal[3] = (u as i8) << 2 | v as i8;
+        self
+    }
+
+    pub fn texture_wrap(&self) -> [TextureWrap; 2] {
+        let numbers = [self.normal[3] >> 2, self.normal[3] & 3];
+        numbers.map(|number| TextureWrap::ALL.get(number as usize).copied().unwrap_or_default())
     }
 }
 
@@ -118,6 +132,11 @@ impl Mesh {
         self.triangles.iter().map(|&[a, b, c, _]| [a, b, c].map(|corner| self.vertices[corner as usize].position))
     }
 
+    /// The wrap modes of the two texture coordinates.
+    pub fn texture_wrap(&self) -> [TextureWrap; 2] {
+        self.vertices.first().map(Vertex::texture_wrap).unwrap_or_default()
+    }
+
     /// The size in main memory.
     pub fn bytes(&self) -> usize {
         let index_bytes: usize = self.levels.iter().map(|level| size_of_val(&level.indices[..])).sum();
@@ -163,7 +182,9 @@ impl Mesh {
 fn triangle_color(corners: [Vertex; 3], material: &Material) -> [u8; 4] {
     let texel = match material {
         Material::Textured { picture: texture, .. } => {
-            texture.texel(corners.iter().map(|corner| corner.uv).sum::<Vec2>() / 3.0)
+            let centroid = corners.iter().map(|corner| corner.uv).sum::<Vec2>() / 3.0;
+            let [wrap_u, wrap_v] = corners[0].texture_wrap();
+            texture.texel(Vec2::new(wrap_u.apply(centroid.x), wrap_v.apply(centroid.y)))
         }
         _ => [255; 4],
     };

@@ -17,7 +17,7 @@ pub use aabb::Aabb;
 pub use buildings::{BAY_M, Building, PolygonMeshBuilder, STOREY_M, UNIT_BUILDING, UNIT_CUBE};
 pub use bvh::{Bvh, BvhNode};
 pub use group::{Instance, InstanceGroup};
-pub use material::{Material, Species, TextureImage};
+pub use material::{Material, Species, TextureImage, TextureWrap};
 pub use mesh::{Mesh, MeshLod, Vertex};
 
 /// A new id that is unique in this process. The renderer uses these ids to track what it has uploaded.

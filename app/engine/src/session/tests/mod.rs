@@ -4,6 +4,7 @@ mod analyses;
 mod files;
 mod geopackage;
 mod local_frame;
+mod models;
 mod running_work;
 mod view;
 

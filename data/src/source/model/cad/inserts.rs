@@ -11,7 +11,10 @@ use acadrust::types::{Matrix3, Vector3};
 use escarp_scene::Color;
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::super::{FrozenLayers, LinePattern, LineworkStyle, MAX_LINEWORK_VERTICES, MAX_PARTS, Model, ModelPart, ModelReadError, check_limit};
+use super::super::{
+    FrozenLayers, LinePattern, LineworkStyle, MAX_LINEWORK_VERTICES, MAX_PARTS, Model, ModelPart, ModelReadError,
+    check_limit,
+};
 use super::block::{CadBlocks, CadColor, CadInsert, CadLinework, CadStyle, block_key};
 use super::{MAX_NESTING_DEPTH, MODEL_SPACE, to_dvec3};
 use crate::source::{Feature, Geometry};
@@ -21,7 +24,12 @@ const WHITE: [u8; 3] = [255; 3];
 const OFF_WHITE: [u8; 3] = [214, 210, 202];
 
 /// Adds everything in model space to `model`. The size limits are checked before anything is expanded.
-pub fn expand(blocks: &CadBlocks, document: &CadDocument, frozen_layers: &BTreeSet<String>, model: &mut Model) -> Result<(), ModelReadError> {
+pub fn expand(
+    blocks: &CadBlocks,
+    document: &CadDocument,
+    frozen_layers: &BTreeSet<String>,
+    model: &mut Model,
+) -> Result<(), ModelReadError> {
     let [instances, vertices] = expanded_size(blocks, MODEL_SPACE, &mut HashMap::new(), 0)?;
     check_limit(instances, MAX_PARTS, "instances of blocks")?;
     check_limit(vertices, MAX_LINEWORK_VERTICES, "vertices of lines")?;
@@ -29,8 +37,10 @@ pub fn expand(blocks: &CadBlocks, document: &CadDocument, frozen_layers: &BTreeS
         let lengths: Vec<_> = line_type.elements.iter().map(|element| element.length).collect();
         Some((line_type.name.to_uppercase(), LinePattern::new(&lengths)?))
     });
-    let mut expander = InsertExpander { blocks, document, frozen_layers, line_patterns: line_patterns.collect(), model };
-    let inherited = Inherited { layer: "0".into(), color: WHITE, line_pattern: None, frozen_layers: FrozenLayers::default() };
+    let mut expander =
+        InsertExpander { blocks, document, frozen_layers, line_patterns: line_patterns.collect(), model };
+    let inherited =
+        Inherited { layer: "0".into(), color: WHITE, line_pattern: None, frozen_layers: FrozenLayers::default() };
     expander.add_block(MODEL_SPACE, DAffine3::IDENTITY, &inherited);
     Ok(())
 }
@@ -151,7 +161,9 @@ impl InsertExpander<'_> {
     fn resolve_line_type(&self, name: &str, layer: &str, inherited: &Inherited) -> Option<LinePattern> {
         match &*name.to_uppercase() {
             "BYBLOCK" => inherited.line_pattern.clone(),
-            "BYLAYER" | "" => self.line_patterns.get(&self.document.layers.get(layer)?.line_type.to_uppercase()).cloned(),
+            "BYLAYER" | "" => {
+                self.line_patterns.get(&self.document.layers.get(layer)?.line_type.to_uppercase()).cloned()
+            }
             name => self.line_patterns.get(name).cloned(),
         }
     }

@@ -17,7 +17,6 @@ use acadrust::tables::LayerFlags;
 use acadrust::types::Vector3;
 use acadrust::{CadDocument, DwgReader, DxfReader, ReadOutcome, ReadStats};
 use escarp_core::location::has_extension;
-use escarp_core::{Diagnostic, DiagnosticCode};
 use escarp_scene::Unit;
 use glam::DVec3;
 
@@ -44,7 +43,7 @@ pub fn read(model: &mut Model, set_unit: Option<Unit>) -> Result<(), ModelReadEr
         outcome.map_err(|error| format!("it is not a whole drawing; export it again ({error})"))?;
     if let Some(error) = first_damage(&document, &stats) {
         let message = format!("part of it is damaged ({})", error.message);
-        model.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
+        model.warn(message);
     }
     model.unit_m = insertion_unit_m(document.header.insertion_units);
     geodata::read(&document, model);
@@ -64,7 +63,7 @@ pub fn read(model: &mut Model, set_unit: Option<Unit>) -> Result<(), ModelReadEr
     if add_entities(CURVE_TOLERANCE_M, model).is_err() {
         add_entities(COARSE_CURVE_TOLERANCE_M, model)?;
         let message = format!("it has so many curves that they are drawn only to within {COARSE_CURVE_TOLERANCE_M} m");
-        model.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
+        model.warn(message);
     }
     let cad_layer = |name: &str| CadLayer { name: name.to_owned(), is_on: !off_layers.contains(name) };
     model.layers = used_layers(model).into_iter().map(cad_layer).collect();

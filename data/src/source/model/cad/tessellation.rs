@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use acadrust::render::{CompileOptions, Curve, DrawPath, Scene, StandardVisualStyle, Stroke, VisualStyleRequest, compile};
+use acadrust::render::{
+    CompileOptions, Curve, DrawPath, Scene, StandardVisualStyle, Stroke, VisualStyleRequest, compile,
+};
 use acadrust::types::Handle;
 use acadrust::{CadDocument, EntityType};
 use glam::{DVec3, Vec3};
