@@ -19,6 +19,7 @@ use escarp_plan::{Backend, PassTimes, Viewpoint};
 use escarp_tiles::HeightBounds;
 use glam::{DVec3, UVec2};
 use harness::BenchHarness;
+use holes::ExpectedTerrain;
 use report::{BenchFrame, BenchReport, medians_ms, memory_mib};
 use route::BenchRoute;
 
@@ -104,6 +105,7 @@ impl BenchArgs {
         report: &mut BenchReport,
     ) -> Result<()> {
         let site = harness.site()?;
+        let content = site.content();
         let mut frames = Vec::new();
         let mut passes = PassTimes::new();
         for frame in 1..=self.frames {
@@ -119,7 +121,9 @@ impl BenchArgs {
             let depths = live.renderer.backend.read_depths(live.eye_targets()[0].target)?;
             let viewpoint =
                 live.drawn_viewpoint().unwrap_or(Viewpoint::from_pose(camera.pose, harness.session.view(), self.size));
-            let has_hole = holes::has_hole(&depths, &viewpoint.downscaled(quality.pixel_size), site.extent(), bounds);
+            let height = |position| live.planner().height(&content, position);
+            let terrain = ExpectedTerrain { extent: site.extent(), bounds, height, error_px: quality.error_px };
+            let has_hole = holes::has_hole(&depths, &viewpoint.downscaled(quality.pixel_size), &terrain);
             report.frames_with_holes += u32::from(has_hole);
             let completes_a_tenth = frame * 10 / self.frames > (frame - 1) * 10 / self.frames;
             if completes_a_tenth {

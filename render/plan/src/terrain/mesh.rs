@@ -54,10 +54,10 @@ impl TerrainMesh {
 
     /// Makes neighbouring blocks agree on their shared corners and edges. Coarser blocks are processed first.
     fn stitch(&mut self, selection: &BlockSelection) {
-        // Of two blocks at the same level, the block with the smaller morph factor counts as the coarser.
+        // Of two blocks at the same level, the one with fewer vertices or the smaller morph factor counts as the coarser.
         let rank = |node: usize| {
             let block = selection.block(node);
-            (-block.key.level, block.morph.to_bits(), block.key)
+            (-block.key.level, !block.is_half_resolution(), block.morph.to_bits(), block.key)
         };
         self.coarsest_first.clone_from(&selection.drawn);
         self.coarsest_first.sort_unstable_by_key(|&node| rank(node));
@@ -128,6 +128,19 @@ pub(super) fn block_heights(block: &TerrainBlock, samples: &HeightSamples) -> Bl
         apply_morph(&mut heights, block.morph);
     }
     heights
+}
+
+/// One of the heights of [`block_heights`]: that of the vertex at a position in grid coordinates.
+pub(super) fn vertex_height(block: &TerrainBlock, samples: &HeightSamples, grid_pos: DVec2) -> f64 {
+    let height = |grid_pos: DVec2| samples.height((grid_pos - block.height_tile.corner()) / block.height_tile.cell());
+    if block.morph == 1.0 {
+        return height(grid_pos);
+    }
+    let parent_cell = 2.0 * block.key.span() / BLOCK_CELLS as f64;
+    let in_parent_cells = grid_pos / parent_cell;
+    let on_parent =
+        height(in_parent_cells.floor() * parent_cell).midpoint(height(in_parent_cells.ceil() * parent_cell));
+    on_parent + f64::from(block.morph) * (height(grid_pos) - on_parent)
 }
 
 /// Blends the heights from the parent's shape, at `factor` 0, to the block's own shape, at 1. The parent has only the

@@ -3,6 +3,8 @@
 //! The quadtree is traversed nearest child first, and a block is split while its *split priority* exceeds 1. Blocks
 //! that are outside the frustum, or hidden behind nearer terrain, are culled.
 
+use std::collections::VecDeque;
+
 use escarp_core::{BLOCK_CELLS, TileKey};
 use escarp_tiles::HeightBounds;
 use glam::IVec2;
@@ -42,6 +44,8 @@ pub struct TerrainBlock {
     pub distance: f64,
     /// The geomorph factor: 0 when the block has its parent's shape, and 1 when it has its own.
     pub morph: f32,
+    /// Whether a neighbour needs all the vertices of an edge, even if the block has its parent's shape.
+    pub(super) keeps_every_vertex: bool,
     /// How far the block exceeds the [`LodThresholds`], as a ratio. Above 1, the block is split.
     pub(super) split_priority: f64,
     /// If the block is split, the node index of the first of its four consecutive children.
@@ -51,7 +55,7 @@ pub struct TerrainBlock {
 impl TerrainBlock {
     /// Whether the block has exactly its parent's shape, and so is drawn with only every second vertex.
     pub fn is_half_resolution(&self) -> bool {
-        self.morph == 0.0
+        self.morph == 0.0 && !self.keeps_every_vertex
     }
 
     pub fn triangle_count(&self) -> usize {
@@ -125,22 +129,28 @@ impl BlockSelection {
         }
     }
 
-    /// Splits every block that is more than [`MAX_LEVEL_DIFFERENCE`] levels coarser than a neighbour.
+    /// Refines every block that is more than [`MAX_LEVEL_DIFFERENCE`] levels coarser than a neighbour, or so coarse that
+    /// stitching the neighbour to it would exceed the screen-space error.
     fn balance(&mut self, traversal: &mut Traversal) {
-        let mut node = 0;
-        while node < self.nodes.len() {
-            if let Some(TerrainBlock { key, first_child: None, .. }) = self.nodes[node] {
-                // Only the two sides on the parent's boundary can have a coarser neighbour. The others face siblings.
-                let outward = (key.xy() & 1) * 2 - 1;
-                for side in [outward.with_y(0), outward.with_x(0)] {
-                    while let Some(coarse) = self.drawn_containing(key.offset(side))
-                        && self.block(coarse).key.level > key.level + MAX_LEVEL_DIFFERENCE
-                    {
-                        self.split(coarse, traversal, |_, _, _| ());
+        let mut pending: VecDeque<_> = (0..self.nodes.len()).collect();
+        while let Some(node) = pending.pop_front() {
+            let Some(block) = self.nodes[node].filter(|block| block.first_child.is_none()) else { continue };
+            for outward in SIDES {
+                while let Some(neighbor_node) = self.drawn_containing(block.key.offset(outward)) {
+                    let neighbor = *self.block(neighbor_node);
+                    let is_unbalanced = neighbor.key.level > block.key.level + MAX_LEVEL_DIFFERENCE;
+                    if !is_unbalanced && !traversal.is_edge_too_coarse(&block, outward, &neighbor) {
+                        break;
+                    }
+                    if neighbor.is_half_resolution() && !is_unbalanced {
+                        self.nodes[neighbor_node] = Some(TerrainBlock { keeps_every_vertex: true, ..neighbor });
+                        pending.push_back(neighbor_node);
+                    } else {
+                        pending.extend(self.nodes.len()..self.nodes.len() + 4);
+                        self.split(neighbor_node, traversal, |_, _, _| ());
                     }
                 }
             }
-            node += 1;
         }
     }
 

@@ -6,8 +6,9 @@
 
 use escarp_core::{BLOCK_CELLS, BLOCK_TIERS, TileKey};
 use escarp_tiles::{HeightBounds, HeightSamples};
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, IVec2};
 
+use super::edge_error::edge_error_m;
 use super::horizon::Horizon;
 use super::mesh::{BLOCK_SAMPLES, block_heights};
 use super::requests::TileRequests;
@@ -132,9 +133,16 @@ impl<'a> Traversal<'a> {
             bounds,
             distance,
             morph,
+            keeps_every_vertex: false,
             split_priority,
             first_child: None,
         })
+    }
+
+    /// Whether stitching a block to its neighbour, on the side that faces `outward`, would exceed the screen-space error.
+    pub fn is_edge_too_coarse(&self, block: &TerrainBlock, outward: IVec2, neighbor: &TerrainBlock) -> bool {
+        let error_m = edge_error_m(self.terrain, block, outward, neighbor) * self.viewpoint.exaggeration;
+        error_m * self.viewpoint.focal_px / block.distance > self.thresholds.error_px
     }
 
     /// Adds a drawn block to the horizon, so that it occludes the blocks behind it.

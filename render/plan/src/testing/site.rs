@@ -53,7 +53,12 @@ pub struct FakeSite {
 
 impl FakeSite {
     pub fn new() -> Self {
-        let (tile_set, heights) = Self::tile_set(1, |key| Tile::Heights(height_tile(key)));
+        Self::with_heights(height_m)
+    }
+
+    /// A site of the same size, whose heights are a function of grid coordinates.
+    pub fn with_heights(height_m: fn(DVec2) -> f64) -> Self {
+        let (tile_set, heights) = Self::tile_set(1, move |key| Tile::Heights(height_tile(key, height_m)));
         let mut content = SiteContent::new(GRID, tile_set);
         let image_tile = |_| Tile::Image { tile: ImageTile(Texels::filled([90, 120, 60, 255])), is_even: false };
         content.imagery = Some(Self::tile_set(2, image_tile).0);
@@ -108,11 +113,11 @@ impl FrameRenderer<FakeBackend> {
     }
 }
 
-fn height_tile(key: TileKey) -> HeightTile {
+fn height_tile(key: TileKey, height_m: fn(DVec2) -> f64) -> HeightTile {
     if key.level == 0 {
         return HeightTile::from_fn(key, GRID.cell_m, |grid_pos| height_m(grid_pos) as f32);
     }
     let mut tile = HeightTile::empty();
-    key.children().into_iter().for_each(|child| tile.merge_child(child.quadrant(), &height_tile(child)));
+    key.children().into_iter().for_each(|child| tile.merge_child(child.quadrant(), &height_tile(child, height_m)));
     tile.finish_merge()
 }

@@ -3,6 +3,7 @@
 mod paging;
 mod picking;
 mod selection;
+mod surface;
 
 use glam::{DVec2, UVec2};
 
