@@ -42,6 +42,7 @@ mod stereo;
 mod terrain;
 mod test_dir;
 mod test_image;
+mod towns;
 mod vector_elevation;
 mod vector_files;
 mod vectors;

@@ -94,7 +94,7 @@ impl Backend for GpuRenderer {
         self.resources.upload(&self.gpu, plan, options.submit_mode);
         if !self.resources.record(&self.gpu, plan, &self.targets[&target], options) {
             BeginOutcome::Compiling
-        } else if self.resources.objects.lacks_objects {
+        } else if self.resources.objects.lacks_objects || self.resources.lines.lacks_strokes {
             BeginOutcome::BegunWithoutObjects
         } else {
             BeginOutcome::Begun

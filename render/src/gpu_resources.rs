@@ -22,7 +22,7 @@ pub struct GpuResources {
     detail_textures: DetailTextures,
     terrain: TerrainPass,
     skirts: GrowingBuffer,
-    lines: LinePass,
+    pub lines: LinePass,
     pub objects: ObjectPass,
     labels: LabelPass,
     pub surfels: Surfels,

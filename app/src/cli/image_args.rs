@@ -84,5 +84,9 @@ pub fn with_exporter<T>(
     prepare::build_pyramids(input.site()?)?;
     let renderer = GpuRenderer::headless(&input.machine)?;
     let mut exporter = Exporter::new(input, renderer);
-    progress_bar::run_cancellable(label, |progress| Ok(work(&mut exporter, progress)?))
+    let output = progress_bar::run_cancellable(label, |progress| Ok(work(&mut exporter, progress)?))?;
+    if let Some(warning) = exporter.warning() {
+        eprintln!("warning: {warning}");
+    }
+    Ok(output)
 }

@@ -33,7 +33,11 @@ impl ExportJob {
         description: String,
         work: impl FnOnce(&mut Exporter, &Progress) -> ExportResult + Send + 'static,
     ) -> Self {
-        Self::new(description, |input, progress| work(&mut create_exporter(input)?, progress))
+        Self::new(description, |input, progress| {
+            let mut exporter = create_exporter(input)?;
+            let message = work(&mut exporter, progress)?;
+            Ok(exporter.warning().map(|warning| format!("{message}, but {warning}")).unwrap_or(message))
+        })
     }
 
     /// The description of a job that writes this file.

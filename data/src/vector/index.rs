@@ -50,7 +50,7 @@ impl PrimitiveIndex {
             let polygon = Polygon::new(ring.iter().map(DVec2::to_array).collect(), Vec::new());
             polygon.contains(&geo::Point::new(point.x, point.y))
         };
-        self.areas.query(Rect::bounding([point]), 0.0).try_fold(None, |topmost, primitive| {
+        self.areas.query(Rect::bounding([point])).try_fold(None, |topmost, primitive| {
             let primitive = primitive?;
             let is_inside = primitive.shape.rings.iter().filter(contains_point).count() % 2 == 1;
             Ok(if is_inside { Some(primitive.row) } else { topmost })

@@ -7,11 +7,13 @@ use escarp_tiles::{Aabb, CullMargin};
 use geo::{InteriorPoint, LineString, Polygon};
 use glam::{DVec2, DVec3};
 
+use super::footprint_parts::{MAX_WHOLE_VERTICES, cut_into_parts};
 use super::index_warnings::FeatureProblems;
 use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid, SolidShape, random_from_position};
+use super::solids::{ASSUMED_MODEL_HEIGHT_M, POINT_BUILDING_SIZE_M, draped_heights};
 use super::spool::SpoolWriter;
 use super::{Legend, PrimitiveIndex, ResolvedStyle, StyledFeatures};
-use crate::pyramid::CancelCheck;
+use crate::pyramid::{CancelCheck, Sources};
 use crate::source::{Feature, Geometry};
 
 /// Long lines are split into polylines of this many segments, so that a small tile reads little data.
@@ -20,8 +22,8 @@ const MAX_POLYLINE_SEGMENTS: usize = 128;
 const LABEL_SPACING_M: f64 = 400.0;
 const DEFAULT_BUILDING_HEIGHT_M: f64 = 6.4;
 const DEFAULT_TREE_HEIGHT_M: f64 = 11.0;
-/// The height assumed for culling and label ranking when a model symbol has no stated height.
-const ASSUMED_MODEL_HEIGHT_M: f64 = 20.0;
+/// A footprint that is cut into parts takes its heights from the terrain at this many of its corners.
+const SAMPLED_CORNERS: usize = 256;
 
 /// Reads every feature and builds the index, with warnings about any problems in the data.
 pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<PrimitiveIndex> {
@@ -32,6 +34,7 @@ pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<Primi
     let mut builder = PrimitiveIndexBuilder {
         style,
         legend: legend.transpose()?,
+        terrain: &heights.sources,
         terrain_bounds: vectors.grid().rect_to_scene(vectors.grid().rect()),
         problems: FeatureProblems::default(),
         cull_margin: CullMargin { heights: [f32::INFINITY, f32::NEG_INFINITY], lift_m: 0.0, overhang_m: 0.0 },
@@ -64,6 +67,7 @@ pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<Primi
 struct PrimitiveIndexBuilder<'a> {
     style: &'a ResolvedStyle,
     legend: Option<Legend>,
+    terrain: &'a Sources,
     /// The bounds of the terrain in scene coordinates.
     terrain_bounds: Rect,
     problems: FeatureProblems,
@@ -270,7 +274,7 @@ impl PrimitiveIndexBuilder<'_> {
         let heading = heading.unwrap_or(0.0) + self.style.true_north;
         let size_m = height_m.unwrap_or(ASSUMED_MODEL_HEIGHT_M);
         self.add_label(shared, point + DVec3::Z * height_m.unwrap_or(0.0), size_m, true)?;
-        let width_m = if symbol == Symbol::Building { super::solids::POINT_BUILDING_SIZE_M.y } else { size_m };
+        let width_m = if symbol == Symbol::Building { POINT_BUILDING_SIZE_M.y } else { size_m };
         let solid = Solid { position: point, geometry: SolidShape::Symbol { symbol, height_m, heading } };
         self.add_solid(shared, solid, DVec2::splat(width_m).extend(size_m))
     }
@@ -280,8 +284,47 @@ impl PrimitiveIndexBuilder<'_> {
         let bounds = Aabb::around(rings[0].iter().copied());
         let base = bounds.center().with_z(bounds.min.z);
         self.add_label(shared, base + DVec3::Z * height_m, bounds.size().length(), true)?;
-        let footprint = SolidShape::Footprint { rings: rings.iter().map(|ring| to_2d(ring)).collect(), height_m };
-        self.add_solid(shared, Solid { position: base, geometry: footprint }, bounds.size().with_z(height_m))
+        let rings: Vec<_> = rings.iter().map(|ring| to_2d(ring)).collect();
+        let is_large = rings.iter().map(Vec::len).sum::<usize>() > MAX_WHOLE_VERTICES;
+        let fixed_heights = if is_large { self.footprint_heights(shared, &rings[0], base, height_m)? } else { None };
+        if let Some([_, fixed_base, top]) = fixed_heights {
+            self.extend_cull_margin(Altitude::Absolute, Aabb::around([base.with_z(fixed_base), base.with_z(top)]));
+        }
+        for rings in if fixed_heights.is_some() { cut_into_parts(rings) } else { vec![rings] } {
+            let outline = Rect::bounding(rings[0].iter().copied());
+            // A building across the terrain's edge belongs to a tile of the terrain.
+            let position = self.terrain_bounds.nearest(outline.center());
+            let size = outline.union(Rect::bounding([position])).size().extend(height_m);
+            let geometry = SolidShape::Footprint { rings, height_m, fixed_heights };
+            self.add_solid(shared, Solid { position: position.extend(base.z), geometry }, size)?;
+        }
+        Ok(())
+    }
+
+    /// The heights of a building's wall bottom, base and roof, from the DEMs' own samples. `base` is the centre of the
+    /// building's base. `None` if they depend on the terrain, and there is none.
+    fn footprint_heights(
+        &self,
+        shared: &SharedAttributes,
+        outline: &[DVec2],
+        base: DVec3,
+        height_m: f64,
+    ) -> Result<Option<[f64; 3]>> {
+        let terrain_height = |point: DVec2| {
+            self.terrain.laid.iter().rev().find_map(|dem| dem.placed.height(point).transpose()).transpose()
+        };
+        let above = |zero_m: f64| [0.0, 0.0, height_m].map(|above_base_m| zero_m + base.z + above_base_m);
+        match shared.altitude {
+            Altitude::Absolute => Ok(Some(above(0.0))),
+            Altitude::AboveGround => Ok(terrain_height(base.truncate())?.map(above)),
+            Altitude::Draped => {
+                let corners = outline.iter().step_by(outline.len().div_ceil(SAMPLED_CORNERS));
+                let corner_heights: Vec<_> =
+                    corners.filter_map(|&corner| terrain_height(corner).transpose()).collect::<Result<_>>()?;
+                let width_m = Rect::bounding(outline.iter().copied()).size().max_element();
+                Ok(draped_heights(&corner_heights, height_m, width_m, 0.0))
+            }
+        }
     }
 }
 

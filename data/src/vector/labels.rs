@@ -18,7 +18,7 @@ const SQUARES_ACROSS: f64 = 8.0;
 pub(super) fn build(query: &TileQuery, size_px: f32) -> Result<(Vec<Label>, bool)> {
     let mut best_by_square = BTreeMap::<_, Primitive<LabelAnchor>>::new();
     let mut count = 0;
-    for anchor in query.index.labels.query(query.area, 0.0) {
+    for anchor in query.index.labels.query(query.area) {
         let anchor = anchor?;
         let position = anchor.shape.position.truncate();
         if !query.owns(position) {

@@ -9,6 +9,7 @@ use geo::{Distance, Euclidean, LineString, Point};
 use glam::DVec2;
 use parking_lot::Mutex;
 
+use super::generalization::Generalization;
 use super::ground_sampler::TerrainSampler;
 use super::keys::StyledFeaturesKey;
 use super::{
@@ -200,11 +201,12 @@ impl VectorLayer {
         let Some(VectorKind::Solids { color, symbol }) = last_kind else { return Ok(None) };
         let index = self.vectors.primitive_index()?;
         let heights = &self.vectors.heights;
-        let area = area.grown(solids::overhang_m(index.cull_margin, symbol.as_ref()).into());
+        let area = area.grown(solids::cull_margin(index.cull_margin, symbol.as_ref()).overhang_m.into());
         let ground = TerrainSampler::new(heights, heights.coverage().finest());
         let grid = self.vectors.grid();
         let mut query = TileQuery { index, grid, area, cell_m: 0.0, is_leaf: true, terrain: ground };
-        let (solids, _) = solids::build(&mut query, *color, symbol.as_ref())?;
+        let exact = Generalization::for_tile(&query, symbol.as_ref())?;
+        let solids = solids::build(&mut query, &exact.solids, *color, symbol.as_ref());
         query.terrain.finish().map(|()| Some(solids))
     }
 }

@@ -1,8 +1,9 @@
-//! Builds a tile of lines and dots. Lines are simplified and dots are thinned to suit the tile's level.
+//! Builds a tile of lines and dots. Lines are simplified to suit the tile's level. Dots, and lines that are shorter
+//! than a cell, are thinned evenly.
 
 use escarp_core::{Rect, Result};
 use escarp_scene::Altitude;
-use escarp_tiles::{Lines, Segment};
+use escarp_tiles::{Aabb, Lines, Segment};
 use geo::{LineString, Simplify};
 use glam::DVec3;
 use rustc_hash::FxHashSet;
@@ -15,8 +16,10 @@ use crate::source::LinePattern;
 const SIMPLIFY_TOLERANCE_CELLS: f64 = 0.4;
 /// A line with heights relative to the terrain samples the terrain at this interval, in the tile's cells.
 const GROUND_SAMPLE_SPACING_CELLS: f64 = 2.0;
-/// Dots are thinned to one in each square of this width, in the tile's cells.
+/// Dots and short lines are thinned to one in each square of this width, in the tile's cells.
 const DOT_SPACING_CELLS: f64 = 2.0;
+/// A line that spans fewer of the tile's cells than this is *short*. It is drawn as a straight segment of this length.
+const SHORT_LINE_CELLS: f64 = 1.0;
 /// A CAD line type is drawn solid if its pattern repeats within this many of the tile's cells.
 const MIN_PATTERN_CELLS: f64 = 4.0;
 /// The same for a leaf, which is also seen from much closer than its cells suggest.
@@ -26,6 +29,10 @@ const MAX_SEGMENT_PATTERNS: f64 = 4096.0;
 
 /// [`Lines::crowding`] is zero until the total length of a tile's lines is this many times the width of their bounds.
 const UNCROWDED_LINE_COUNT: f64 = 5.0;
+/// The bounds of a tile's lines count as no narrower than their length divided by this.
+const MAX_BOUNDS_ASPECT: f64 = 16.0;
+/// About how much the round caps of a short line add to its length on screen, in the tile's cells.
+const ROUND_CAPS_CELLS: f64 = 1.5;
 
 /// Builds the lines and dots of a tile. The flags are those of [`VectorKind::Lines`](super::VectorKind::Lines).
 pub(super) fn build(
@@ -38,10 +45,17 @@ pub(super) fn build(
     let min_period_m = query.cell_m * if query.is_leaf { MIN_LEAF_PATTERN_CELLS } else { MIN_PATTERN_CELLS };
     let mut lines = Lines::default();
     let mut squares_with_dot = FxHashSet::default();
-    for polyline in query.index.polylines.query(query.area, tolerance_m) {
-        let polyline = polyline?;
+    let mut squares_with_short_line = FxHashSet::default();
+    let mut short_count = 0;
+    let spacing_m = DOT_SPACING_CELLS * query.cell_m;
+    let short_m = if query.is_leaf { 0.0 } else { SHORT_LINE_CELLS * query.cell_m };
+    let is_kept = |envelope: Rect, size_m: f64| {
+        size_m >= short_m || squares_with_short_line.insert((envelope.center() / spacing_m).floor().as_i64vec2())
+    };
+    for sized in query.index.polylines.query_filtered(query.area, is_kept) {
+        let (mut polyline, size_m) = sized?;
         if let [point] = polyline.shape.points[..] {
-            let square = (point / (DOT_SPACING_CELLS * query.cell_m)).floor().as_i64vec3();
+            let square = (point / spacing_m).floor().as_i64vec3();
             if query.is_leaf || squares_with_dot.insert(square) {
                 push_segment(&mut lines, query, &polyline, [point; 2], [0.0; 2]);
             }
@@ -50,16 +64,34 @@ pub(super) fn build(
         let is_painted = are_painted && polyline.altitude == Altitude::Draped;
         let is_hidden_outline = polyline.shape.is_outline && !has_outlines;
         if !is_painted && !is_hidden_outline {
+            if size_m < short_m {
+                short_count += 1;
+                polyline.shape.points = straightened(&polyline.shape.points, short_m).into();
+            }
             let pattern = features.line_pattern(polyline.row).filter(|pattern| pattern.period >= min_period_m);
             add_polyline(&mut lines, query, &polyline, pattern.as_ref(), tolerance_m);
         }
     }
     lines.segments.shrink_to_fit();
-    let length: f64 = lines.segments.iter().map(|segment| segment.ends[0].distance(segment.ends[1])).sum();
-    let extent = Rect::bounding(lines.segments.iter().flat_map(|segment| segment.ends));
-    let span = extent.size().max_element().max(1e-9);
-    lines.crowding = (length / span - UNCROWDED_LINE_COUNT).max(0.0) / (span * query.grid.cell_m);
+    lines.crowding = crowding(&lines.segments, short_count as f64 * ROUND_CAPS_CELLS * query.cell_m, query.grid.cell_m);
     Ok(lines)
+}
+
+/// See [`Lines::crowding`]. `caps_m` is added to the length of the segments, which are in cells of `grid_cell_m`.
+fn crowding(segments: &[Segment], caps_m: f64, grid_cell_m: f64) -> f64 {
+    let length: f64 = segments.iter().map(|segment| segment.ends[0].distance(segment.ends[1])).sum();
+    let size_m = Rect::bounding(segments.iter().flat_map(|segment| segment.ends)).size() * grid_cell_m;
+    let longer_m = size_m.max_element().max(1e-9);
+    // A tile on the edge of a town holds only a strip of it, which is as crowded as the rest.
+    let shorter_m = size_m.min_element().max(longer_m / MAX_BOUNDS_ASPECT);
+    ((length * grid_cell_m + caps_m) / longer_m - UNCROWDED_LINE_COUNT).max(0.0) / shorter_m
+}
+
+/// A level segment of the given length through the middle of `points`, in the direction of their first segment.
+fn straightened(points: &[DVec3], length_m: f64) -> [DVec3; 2] {
+    let center = Aabb::around(points.iter().copied()).center();
+    let direction = (points[1] - points[0]).with_z(0.0).normalize_or(DVec3::X);
+    [-0.5, 0.5].map(|fraction| center + direction * fraction * length_m)
 }
 
 /// Simplifies a polyline and then clips it to the tile. In that order, neighbouring tiles keep the same vertices.

@@ -5,6 +5,8 @@
 //! own pyramid, which builds tiles on demand by querying that index.
 
 mod features;
+mod footprint_parts;
+mod generalization;
 mod ground_sampler;
 mod index;
 mod index_builder;

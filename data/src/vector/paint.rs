@@ -13,6 +13,7 @@ use tiny_skia::{FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Stroke,
 
 use super::keys::PaintPyramidKey;
 use super::primitives::{FilledArea, Polyline, Primitive};
+use super::spool::ThinnedRecord;
 use super::{StyledFeatures, VectorLayer};
 use crate::pyramid::PointGrid;
 
@@ -23,6 +24,8 @@ const SHORE_CELL_M: f64 = 1.0;
 pub const FILL_CELL_M: f64 = 0.125;
 /// The finest texel size for lines with a width in metres.
 const STROKE_CELL_M: f64 = 0.015;
+/// Areas smaller than this many texels are thinned.
+const MIN_AREA_TEXELS: f64 = 0.5;
 /// The length of a dash, and of the gap after it, as a multiple of the line's width.
 const DASH_LENGTH_WIDTHS: f64 = 3.0;
 
@@ -145,14 +148,16 @@ impl TileSource for PaintPyramid {
         }
         for (vectors, style) in &self.layers {
             let index = vectors.primitive_index_with(caller)?;
-            let min_size_m = painter.texel_m / 4.0;
-            // Areas too small to paint in this tile will appear in finer tiles.
+            let min_size_m = MIN_AREA_TEXELS * painter.texel_m;
+            // Areas that are thinned out of this tile will appear in finer tiles.
             painter.needs_finer_tiles |= index.areas.sizes(painter.area).any(|size_m| size_m < min_size_m);
-            for area in index.areas.query(painter.area, min_size_m) {
-                painter.fill(&area?, style);
+            for thinned in index.areas.query_thinned(painter.area, min_size_m) {
+                let ThinnedRecord { record: mut area, scale, .. } = thinned?;
+                area.shape.widen(scale);
+                painter.fill(&area, style);
             }
             if let Some(width_m) = style.width_m {
-                for polyline in index.polylines.query(painter.area.grown(width_m), 0.0) {
+                for polyline in index.polylines.query(painter.area.grown(width_m)) {
                     painter.stroke(&polyline?, style, width_m);
                 }
             }

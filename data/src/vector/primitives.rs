@@ -33,6 +33,15 @@ pub struct FilledArea {
     pub is_hatch: bool,
 }
 
+impl FilledArea {
+    /// Scales the area about its first vertex.
+    pub fn widen(&mut self, scale: f64) {
+        if let Some(&anchor) = self.rings.iter().flatten().next().filter(|_| scale > 1.0) {
+            self.rings.iter_mut().flatten().for_each(|point| *point = anchor.lerp(*point, scale));
+        }
+    }
+}
+
 /// A position at which a label may be shown, with the label's text.
 #[derive(Serialize, Deserialize)]
 pub struct LabelAnchor {
@@ -63,7 +72,12 @@ pub enum SolidShape {
         heading: f64,
     },
     /// A building that is extruded from a polygon.
-    Footprint { rings: Vec<Vec<DVec2>>, height_m: f64 },
+    Footprint {
+        rings: Vec<Vec<DVec2>>,
+        height_m: f64,
+        /// For a part of a larger footprint: the heights of the wall bottom, base and roof that all its parts share.
+        fixed_heights: Option<[f64; 3]>,
+    },
     /// 3D polygons, each a list of rings: the exterior, then the holes.
     Faces(Vec<Vec<Vec<DVec3>>>),
 }

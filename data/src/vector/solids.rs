@@ -1,31 +1,27 @@
 //! Builds a tile of solids (3D objects), placed on the terrain of the same pyramid level.
-//!
-//! Objects that are too small to see at that level are omitted, and a footprint a few pixels wide becomes a box.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use escarp_core::{Rect, Result};
+use escarp_core::Rect;
 use escarp_scene::{Altitude, Color, Symbol};
 use escarp_tiles::{
-    Building, CullMargin, Instance, InstanceGroup, Material, Mesh, PolygonMeshBuilder, Solids, Species, UNIT_BUILDING,
+    Aabb, Building, CullMargin, Instance, InstanceGroup, Material, Mesh, PolygonMeshBuilder, Solids, Species,
+    UNIT_BUILDING, UNIT_CUBE,
 };
 use geo::{LineString, MinimumRotatedRect};
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 
 use super::TileQuery;
+use super::generalization::GeneralizedSolid;
 use super::primitives::{Primitive, Solid, SolidShape, random_from_position};
 use crate::source::Model;
 
 /// The size of a building placed at a point: its width across the heading, and its length along the heading.
 pub const POINT_BUILDING_SIZE_M: DVec2 = DVec2::new(10.0, 14.0);
-/// Objects smaller than this, in the tile's cells, are omitted.
-const MIN_OBJECT_CELLS: f64 = 0.15;
-/// Footprints smaller than this, in the tile's cells, are drawn as boxes.
-const MIN_FOOTPRINT_CELLS: f64 = 1.5;
-/// The approximate limit on the instances in a tile that is not a leaf. The largest objects are kept.
-const MAX_OBJECTS: usize = 20_000;
+/// The height that the index assumes for a model symbol with no stated height.
+pub const ASSUMED_MODEL_HEIGHT_M: f64 = 20.0;
 /// A tile is divided into this many squares along a side. The footprints in a square are merged into one mesh, which
 /// is culled as a unit.
 const SQUARES_ACROSS: f64 = 8.0;
@@ -65,36 +61,44 @@ impl ModelSymbol {
             model,
         })
     }
+
+    /// The most by which the model's true size can exceed the size that the index has for a copy of it.
+    pub(super) fn max_size_ratio(&self) -> f64 {
+        (self.natural_height_m / ASSUMED_MODEL_HEIGHT_M).max(1.0) * f64::from(self.width_per_height).max(1.0)
+    }
 }
 
-/// The greatest horizontal distance that any of a layer's objects may extend from its anchor point.
-pub(super) fn overhang_m(margin: CullMargin, symbol: Option<&ModelSymbol>) -> f32 {
-    margin.overhang_m.max(margin.lift_m * symbol.map_or(1.0, |symbol| symbol.width_per_height))
+/// Widens the index's margin to hold the layer's model, whose shape the index does not know.
+pub(super) fn cull_margin(margin: CullMargin, symbol: Option<&ModelSymbol>) -> CullMargin {
+    let Some(symbol) = symbol else { return margin };
+    let lift_m = margin.lift_m + (symbol.natural_height_m - ASSUMED_MODEL_HEIGHT_M).max(0.0) as f32;
+    CullMargin { lift_m, overhang_m: margin.overhang_m.max(lift_m * symbol.width_per_height), ..margin }
 }
 
-/// Builds the objects of a tile. The flag is true if no object is small enough to be omitted or replaced by a box.
+/// The heights of the wall bottom, base and roof of a draped building, from the terrain heights at its corners. `None`
+/// if there are none.
+///
+/// The base is their mean, and the roof is `height_m` above that, but never below a corner. The walls have a skirt,
+/// because the drawn terrain may be coarser than `cell_m`, or dip between two corners of an outline `width_m` wide.
+pub(super) fn draped_heights(corner_heights: &[f64], height_m: f64, width_m: f64, cell_m: f64) -> Option<[f64; 3]> {
+    let low = corner_heights.iter().copied().reduce(f64::min)?;
+    let high = corner_heights.iter().copied().reduce(f64::max)?;
+    let base = corner_heights.iter().sum::<f64>() / corner_heights.len() as f64;
+    let skirt_m = 2.0 + cell_m + width_m / 4.0;
+    Some([low - skirt_m, base, (base + height_m).max(high + 0.1)])
+}
+
+/// Builds the meshes and instances of a tile's objects.
 pub(super) fn build(
     query: &mut TileQuery,
+    solids: &[GeneralizedSolid],
     color: Option<Color>,
     symbol: Option<&ModelSymbol>,
-) -> Result<(Solids, bool)> {
-    let spool = &query.index.solids;
-    let mut sizes: Vec<f64> = spool.sizes(query.area).collect();
-    let max_count = MAX_OBJECTS / symbol.map_or(1, |symbol| symbol.model.pieces.len());
-    // The smallest size that keeps the number of objects within the limit.
-    let cutoff_m = if sizes.len() > max_count {
-        sizes.select_nth_unstable_by(max_count, |a, b| b.total_cmp(a)).1.next_up()
-    } else {
-        0.0
-    };
-    let min_size_m = if query.is_leaf { 0.0 } else { cutoff_m.max(MIN_OBJECT_CELLS * query.cell_m) };
-    let has_all_shapes = sizes.iter().all(|&size_m| size_m >= min_size_m.max(MIN_FOOTPRINT_CELLS * query.cell_m));
-
-    let solids = spool.query(query.area, min_size_m);
+) -> Solids {
     let origin = query.area.center();
     let mut builder = SolidsBuilder { origin, query, color, symbol, instances: Vec::new(), meshes: BTreeMap::new() };
     for solid in solids {
-        builder.add(&solid?);
+        builder.add(solid);
     }
     let SolidsBuilder { mut instances, meshes, .. } = builder;
     for ((_, is_facade), mesh_builder) in meshes {
@@ -102,7 +106,7 @@ pub(super) fn build(
         let mesh = mesh_builder.build(material);
         instances.extend(mesh.and_then(|mesh| Instance::new(Arc::new(mesh), DAffine3::IDENTITY, [255; 3], 0)));
     }
-    Ok((Solids { origin, group: Arc::new(InstanceGroup::new(instances)) }, has_all_shapes))
+    Solids { origin, group: Arc::new(InstanceGroup::new(instances)) }
 }
 
 /// Collects the instances and merged meshes of one tile.
@@ -117,10 +121,10 @@ struct SolidsBuilder<'a, 'b> {
 }
 
 impl SolidsBuilder<'_, '_> {
-    /// Adds one object. Returns `None` if the object is skipped, as when it belongs to a neighbouring tile or has no
-    /// terrain under it.
-    fn add(&mut self, solid: &Primitive<Solid>) -> Option<()> {
-        let position = Some(solid.shape.position.truncate()).filter(|&position| self.query.owns(position))?;
+    /// Adds one object. Returns `None` if the object has no terrain under it, or no area.
+    fn add(&mut self, &GeneralizedSolid { ref solid, scale, is_box }: &GeneralizedSolid) -> Option<()> {
+        let position = solid.shape.position.truncate();
+        let widening = DAffine3::from_scale(DVec3::new(scale, scale, 1.0));
         let color = solid.color.or(self.color.map(|color| color.0));
         let pick =
             |colors: &[[u8; 3]], seed| colors[(random_from_position(position, seed) * colors.len() as f64) as usize];
@@ -131,13 +135,13 @@ impl SolidsBuilder<'_, '_> {
             &SolidShape::Symbol { symbol: Symbol::Building, height_m, heading } => {
                 let rotation = DVec2::from_angle(-heading.to_radians());
                 let sides = [DVec2::X, DVec2::Y].map(|axis| rotation.rotate(axis * POINT_BUILDING_SIZE_M));
-                self.add_box(solid, position, sides, height_m?, wall_color)
+                self.add_box(solid, position, sides, scale, height_m?, wall_color)
             }
             &SolidShape::Symbol { symbol: Symbol::Model, height_m, heading } => {
                 let symbol = self.symbol?;
                 let group_from_unit =
                     self.group_from_unit(solid, height_m.unwrap_or(symbol.natural_height_m), heading)?;
-                let group_from_model = group_from_unit * symbol.unit_from_model;
+                let group_from_model = group_from_unit * widening * symbol.unit_from_model;
                 for part in &symbol.model.pieces {
                     let group_from_mesh = group_from_model * part.model_from_mesh;
                     let tint = color.unwrap_or(part.tint);
@@ -147,26 +151,23 @@ impl SolidsBuilder<'_, '_> {
             }
             &SolidShape::Symbol { symbol, height_m, .. } => {
                 let species = if symbol == Symbol::Conifer { Species::Conifer } else { Species::Broadleaf };
-                let group_from_mesh = self.group_from_unit(solid, height_m?, 0.0)?;
+                // An impostor has one scale for its width and its height.
+                let group_from_mesh = self.group_from_unit(solid, height_m? * scale, 0.0)?;
                 let tint = color.unwrap_or(foliage_color(species, position));
                 self.instances.push(Instance::new(Mesh::tree(species), group_from_mesh, tint, solid.row)?);
                 Some(())
             }
             // A small building is replaced by a box over the minimum rotated rectangle of its footprint.
-            SolidShape::Footprint { rings, height_m }
-                if Rect::bounding(rings[0].iter().copied()).size().max_element().max(*height_m)
-                    < MIN_FOOTPRINT_CELLS * self.query.cell_m
-                    && !self.query.is_leaf =>
-            {
+            SolidShape::Footprint { rings, height_m, .. } if is_box => {
                 let outline: LineString = rings[0].iter().map(|corner| (corner - position).to_array()).collect();
                 let rectangle = outline.minimum_rotated_rect()?;
                 let corners: Vec<_> =
                     rectangle.exterior().coords().map(|corner| DVec2::new(corner.x, corner.y)).collect();
                 let center = position + corners[0].midpoint(corners[2]);
                 let sides = [corners[1] - corners[0], corners[3] - corners[0]];
-                self.add_box(solid, center, sides, *height_m, wall_color)
+                self.add_box(solid, center, sides, scale, *height_m, wall_color)
             }
-            SolidShape::Footprint { rings, height_m } => {
+            SolidShape::Footprint { rings, height_m, .. } => {
                 let [bottom, base, top] = self.building_heights(solid, &rings[0], *height_m)?;
                 let rings: Vec<_> =
                     rings.iter().map(|ring| ring.iter().map(|corner| corner - self.origin).collect()).collect();
@@ -178,6 +179,15 @@ impl SolidsBuilder<'_, '_> {
                     height.filter(|_| solid.altitude == Altitude::Draped).unwrap_or(base)
                 };
                 mesh_builder.add_building(&building, terrain_height);
+                Some(())
+            }
+            SolidShape::Faces(polygons) if is_box => {
+                let size = Aabb::around(polygons.iter().flatten().flatten().copied()).size();
+                // A lone wall or slab has no thickness, and a transform must have an inverse.
+                let unit_from_cube = DAffine3::from_scale(size.max(DVec3::splat(size.length() / 100.0)));
+                let group_from_cube = self.group_from_unit(solid, 1.0, 0.0)? * widening * unit_from_cube;
+                let tint = color.unwrap_or(WALL_COLORS[0]);
+                self.instances.push(Instance::new(UNIT_CUBE.clone(), group_from_cube, tint, solid.row)?);
                 Some(())
             }
             SolidShape::Faces(polygons) => {
@@ -219,36 +229,34 @@ impl SolidsBuilder<'_, '_> {
     }
 
     /// The heights of a building's wall bottom, base and roof. `height_m` is measured from the base.
-    ///
-    /// For a draped building, the base is the mean terrain height at the corners. The roof is above the highest corner,
-    /// and the walls extend below the lowest corner.
     fn building_heights(&mut self, solid: &Primitive<Solid>, outline: &[DVec2], height_m: f64) -> Option<[f64; 3]> {
+        if let SolidShape::Footprint { fixed_heights: Some(heights), .. } = solid.shape.geometry {
+            return Some(heights);
+        }
         if solid.altitude != Altitude::Draped {
             return self.base_height(solid).map(|base| [base, base, base + height_m]);
         }
         let corner_heights: Vec<_> =
             outline[1..].iter().filter_map(|&corner| self.query.terrain.height(corner)).collect();
-        let low = corner_heights.iter().copied().reduce(f64::min)?;
-        let high = corner_heights.iter().copied().reduce(f64::max)?;
-        let base = corner_heights.iter().sum::<f64>() / corner_heights.len() as f64;
-        // The walls need a skirt, because the drawn terrain may be coarser than this level or dip between two corners.
-        let skirt_m = 2.0 + self.query.cell_m + Rect::bounding(outline.iter().copied()).size().max_element() / 4.0;
-        Some([low - skirt_m, base, (base + height_m).max(high + 0.1)])
+        let width_m = Rect::bounding(outline.iter().copied()).size().max_element();
+        draped_heights(&corner_heights, height_m, width_m, self.query.cell_m)
     }
 
-    /// Adds a box-shaped building, given the centre of its base and the vectors of its two horizontal sides.
+    /// Adds a box-shaped building, given the centre of its base and the vectors of its two horizontal sides. It is
+    /// widened by `scale`, and keeps the heights that it has at its true size.
     fn add_box(
         &mut self,
         solid: &Primitive<Solid>,
         center: DVec2,
         [across, along]: [DVec2; 2],
+        scale: f64,
         height_m: f64,
         tint: [u8; 3],
     ) -> Option<()> {
         let outline = [(1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0), (1.0, -1.0), (1.0, 1.0)]
             .map(|(x, y)| center + (across * x + along * y) / 2.0);
         let [_, base, top] = self.building_heights(solid, &outline, height_m)?;
-        let axes = DMat3::from_cols(across.extend(0.0), along.extend(0.0), DVec3::Z * (top - base));
+        let axes = DMat3::from_cols(across.extend(0.0) * scale, along.extend(0.0) * scale, DVec3::Z * (top - base));
         let group_from_mesh = DAffine3::from_mat3_translation(axes, (center - self.origin).extend(base));
         self.instances.push(Instance::new(UNIT_BUILDING.clone(), group_from_mesh, tint, solid.row)?);
         Some(())

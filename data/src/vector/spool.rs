@@ -20,7 +20,7 @@ use crate::pyramid::CancelCheck;
 struct SpoolEntry {
     start: u64,
     length: u32,
-    /// The size of the record's geometry. Coarse tiles use the size to skip small records without reading them.
+    /// The size of the record's geometry. Coarse tiles use the size to thin small records without reading them.
     size_m: f32,
 }
 
@@ -36,6 +36,19 @@ pub struct Spool<T> {
     file: Mutex<BufReader<File>>,
     entries: RTree<SpoolEnvelope>,
     record: PhantomData<fn() -> T>,
+}
+
+/// A record that thinning has kept.
+pub struct ThinnedRecord<T> {
+    pub record: T,
+    pub size_m: f64,
+    /// The factor by which the record's geometry must be widened, to cover the area of the records that were skipped.
+    pub scale: f64,
+}
+
+/// The fraction of the records of one size that [`Spool::query_thinned`] keeps.
+pub fn kept_fraction(size_m: f64, min_size_m: f64) -> f64 {
+    if size_m >= min_size_m { 1.0 } else { (size_m / min_size_m).powi(2) }
 }
 
 impl<T: Serialize> SpoolWriter<T> {
@@ -62,24 +75,56 @@ impl<T: Serialize> SpoolWriter<T> {
 }
 
 impl<T: DeserializeOwned> Spool<T> {
-    fn entries(&self, area: Rect) -> impl Iterator<Item = SpoolEntry> {
-        self.entries
-            .locate_in_envelope_intersecting(AABB::from_corners(area.min.into(), area.max.into()))
-            .map(|envelope| envelope.data)
+    fn envelopes(&self, area: Rect) -> impl Iterator<Item = &SpoolEnvelope> {
+        self.entries.locate_in_envelope_intersecting(AABB::from_corners(area.min.into(), area.max.into()))
     }
 
     /// The geometry sizes, in metres, of the records whose envelopes intersect `area`. This does not read the file.
     pub fn sizes(&self, area: Rect) -> impl Iterator<Item = f64> {
-        self.entries(area).map(|entry| entry.size_m.into())
+        self.envelopes(area).map(|envelope| envelope.data.size_m.into())
     }
 
-    /// Reads the records whose envelopes intersect `area` and whose size is at least `min_size_m`, in written order.
-    pub fn query(&self, area: Rect, min_size_m: f64) -> impl Iterator<Item = Result<T>> {
-        let mut entries: Vec<_> = self.entries(area).filter(|entry| f64::from(entry.size_m) >= min_size_m).collect();
-        entries.sort_by_key(|entry| entry.start);
-        entries
-            .into_iter()
-            .map(|entry| postcard::from_bytes(&self.read(entry).map_err(Error::cache)?).map_err(Error::cache))
+    /// Reads the records whose envelopes intersect `area`, in written order.
+    pub fn query(&self, area: Rect) -> impl Iterator<Item = Result<T>> {
+        self.query_filtered(area, |_, _| true).map(|sized| Ok(sized?.0))
+    }
+
+    /// Like [`Self::query`], but reads a record only if `filter` accepts its envelope and size, and also returns the size.
+    pub fn query_filtered(
+        &self,
+        area: Rect,
+        mut filter: impl FnMut(Rect, f64) -> bool,
+    ) -> impl Iterator<Item = Result<(T, f64)>> {
+        let accepted = self.envelopes(area).filter(|envelope| {
+            let bounds = Rect { min: envelope.geom().lower().into(), max: envelope.geom().upper().into() };
+            filter(bounds, envelope.data.size_m.into())
+        });
+        self.read_in_order(accepted.map(|envelope| envelope.data).collect())
+    }
+
+    /// Like [`Self::query`], but skips records smaller than `min_size_m` at random. Those that are left cover the same
+    /// area once they are widened to that size (Cook et al., "Stochastic Simplification of Aggregate Detail", 2007).
+    ///
+    /// A record that is kept is also kept for every smaller `min_size_m`, whatever the area.
+    pub fn query_thinned(&self, area: Rect, min_size_m: f64) -> impl Iterator<Item = Result<ThinnedRecord<T>>> {
+        let is_kept = |entry: &SpoolEntry| {
+            let random = twox_hash::XxHash3_64::oneshot(&entry.start.to_le_bytes()) as u32;
+            f64::from(random) < kept_fraction(entry.size_m.into(), min_size_m) * 2.0_f64.powi(32)
+        };
+        let kept = self.envelopes(area).map(|envelope| envelope.data).filter(is_kept);
+        self.read_in_order(kept.collect()).map(move |sized| {
+            let (record, size_m) = sized?;
+            Ok(ThinnedRecord { record, size_m, scale: kept_fraction(size_m, min_size_m).sqrt().recip() })
+        })
+    }
+
+    /// Reads records in the order of the file, each with its size.
+    fn read_in_order(&self, mut entries: Vec<SpoolEntry>) -> impl Iterator<Item = Result<(T, f64)>> {
+        entries.sort_unstable_by_key(|entry| entry.start);
+        entries.into_iter().map(|entry| {
+            let record = postcard::from_bytes(&self.read(entry).map_err(Error::cache)?).map_err(Error::cache)?;
+            Ok((record, entry.size_m.into()))
+        })
     }
 
     fn read(&self, entry: SpoolEntry) -> io::Result<Vec<u8>> {

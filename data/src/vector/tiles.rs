@@ -7,6 +7,7 @@ use escarp_scene::Color;
 use escarp_tiles::{Coverage, Tile, TileSet, TileSource, VectorPayload, VectorTile};
 use glam::DVec2;
 
+use super::generalization::Generalization;
 use super::ground_sampler::TerrainSampler;
 use super::keys::VectorPyramidKey;
 use super::{ModelSymbol, PrimitiveIndex, StyledFeatures, labels, lines, solids};
@@ -98,6 +99,10 @@ impl TileSource for VectorPyramid {
     }
 
     fn load_with(&self, key: TileKey, caller: &Progress) -> Result<Tile> {
+        self.load_with_coarsening(key, caller).map(|(tile, _)| tile)
+    }
+
+    fn load_with_coarsening(&self, key: TileKey, caller: &Progress) -> Result<(Tile, f64)> {
         let index = self.vectors.primitive_index_with(caller)?;
         let grid = self.vectors.grid();
         let area = |key: TileKey| grid.rect_to_scene(key.rect());
@@ -110,6 +115,7 @@ impl TileSource for VectorPyramid {
             terrain: TerrainSampler::new(&self.vectors.heights, key.level),
         };
         let mut margin = index.cull_margin;
+        let mut coarsening = 1.0;
         let (content, has_full_detail) = match &self.kind {
             VectorKind::Lines { are_painted, has_outlines } => (
                 VectorPayload::Lines(lines::build(&mut query, &self.vectors.features, *are_painted, *has_outlines)?),
@@ -120,10 +126,18 @@ impl TileSource for VectorPyramid {
                 (VectorPayload::Labels(labels), has_all_labels)
             }
             VectorKind::Solids { color, symbol } => {
-                let (solids, has_all_shapes) = solids::build(&mut query, *color, symbol.as_ref())?;
-                margin.overhang_m = solids::overhang_m(margin, symbol.as_ref());
+                let generalization = Generalization::for_tile(&query, symbol.as_ref())?;
+                let solids = solids::build(&mut query, &generalization.solids, *color, symbol.as_ref());
+                coarsening = generalization.coarsening;
+                // One very wide object elsewhere in the layer must not make this tile seem near to the eye.
+                let max_size_m = index.solids.sizes(query.area).fold(0.0, f64::max);
+                margin.overhang_m = margin.overhang_m.min(max_size_m as f32);
+                margin = solids::cull_margin(margin, symbol.as_ref());
                 // If finer terrain exists, the children would place the same objects more accurately.
-                (VectorPayload::Solids(solids), has_all_shapes && self.vectors.heights.coverage().depth(key) == 0)
+                (
+                    VectorPayload::Solids(solids),
+                    generalization.is_exact && self.vectors.heights.coverage().depth(key) == 0,
+                )
             }
         };
         let has_content = |child: TileKey| match self.kind {
@@ -132,7 +146,7 @@ impl TileSource for VectorPyramid {
             VectorKind::Solids { .. } => index.solids.sizes(area(child)).next().is_some(),
         };
         let children = key.children().map(|child| !has_full_detail && self.coverage.has(child) && has_content(child));
-        query.terrain.finish().map(|()| Tile::Vector(VectorTile { content, children, fringe: margin }))
+        query.terrain.finish().map(|()| (Tile::Vector(VectorTile { content, children, fringe: margin }), coarsening))
     }
 }
 

@@ -29,7 +29,7 @@ pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
 pub use tile::{Tile, TileId, TileSource};
 pub use vector::{
     CullMargin, ItemOverlay, Label, Lines, OverlayLine, Segment, Solids, Sprite, TextLayout, VectorPayload, VectorTile,
-    has_glyphs_for, load_fonts, rasterize_text,
+    VectorTileSummary, has_glyphs_for, load_fonts, rasterize_text,
 };
 
 /// The part of `memory_mib` that is kept for the file readers' block cache, and so is not available for tiles.

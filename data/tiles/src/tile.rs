@@ -38,6 +38,12 @@ pub trait TileSource: Send + Sync {
         self.load(key)
     }
 
+    /// Like [`Self::load_with`], but also returns the tile's [coarsening](crate::VectorTileSummary::coarsening). A source
+    /// overrides this if it keeps its tiles small by giving them less detail.
+    fn load_with_coarsening(&self, key: TileKey, progress: &Progress) -> Result<(Tile, f64)> {
+        Ok((self.load_with(key, progress)?, 1.0))
+    }
+
     /// The ids of the passes over a whole file that a load may run or wait for. Sources can share a pass, as a layer's
     /// lines and labels share its index. The pager cancels a load when no source needs one of its passes any more.
     fn pass_ids(&self) -> Vec<PyramidId> {

@@ -18,13 +18,15 @@ pub struct FrameRenderer<B: ?Sized = dyn Backend> {
     pub planner: Planner,
     /// While this is `Some`, each pass is submitted separately and its duration is appended here.
     pub pass_times: Option<PassTimes>,
+    /// Whether a [`crate::TiledRender`] has had to draw part of an image with less detail, for lack of memory.
+    pub has_lowered_detail: bool,
     pub backend: B,
 }
 
 impl<B: Backend> FrameRenderer<B> {
     /// `wake` is called from another thread whenever [`Self::receive`] has something new.
     pub fn new(backend: B, wake: Wake) -> Self {
-        Self { planner: Planner::new(backend.limits(), wake), pass_times: None, backend }
+        Self { planner: Planner::new(backend.limits(), wake), pass_times: None, has_lowered_detail: false, backend }
     }
 }
 

@@ -22,6 +22,9 @@ pub struct FrameRequest<'a> {
     pub velocity: Option<DVec3>,
     /// Whether to show the debug overlay: the wireframe, the tile levels and the prefetch rings.
     pub shows_overlay: bool,
+    /// Whether the ancestors of the drawn vector tiles stay resident, so that they can be drawn in place of a tile that
+    /// is missing or refused. Without them a frame needs less memory, but is complete only once it has every tile.
+    pub(crate) keeps_ancestors: bool,
 }
 
 impl<'a> FrameRequest<'a> {
@@ -33,7 +36,16 @@ impl<'a> FrameRequest<'a> {
         viewpoint: Viewpoint,
         quality: Quality,
     ) -> Self {
-        Self { content, document, view, viewpoint, quality, velocity: None, shows_overlay: false }
+        Self {
+            content,
+            document,
+            view,
+            viewpoint,
+            quality,
+            velocity: None,
+            shows_overlay: false,
+            keeps_ancestors: true,
+        }
     }
 
     /// The unit vector toward the sun, in scene coordinates. If the sun's position cannot be computed from its time,

@@ -12,6 +12,15 @@ pub const IMAGE_TILE_BYTES: usize = Texels::MIPPED_BYTES;
 /// The base memory cost of a vector tile. Without it, empty tiles could accumulate without limit.
 pub const VECTOR_TILE_BASE_BYTES: usize = 4096;
 
+/// A vector tile counts for at most one part in this many of the budget. A larger one holds a very large object or a very
+/// dense leaf, which no smaller region could avoid, and it must not keep every other tile out.
+const MAX_VECTOR_TILE_DIVISOR: usize = 8;
+
+/// The most that a vector tile counts against the budget. With this limit, the roots of all the pyramids fit together.
+pub fn max_vector_tile_bytes(budget_bytes: usize, pyramid_count: usize, is_root: bool) -> usize {
+    budget_bytes / MAX_VECTOR_TILE_DIVISOR.max(if is_root { 2 * pyramid_count } else { 0 })
+}
+
 /// A loaded tile, in the form that the pool stores.
 pub enum ResidentTile {
     Heights(Arc<HeightSamples>),
@@ -21,7 +30,7 @@ pub enum ResidentTile {
 
 impl ResidentTile {
     /// The number of bytes that a tile counts against the memory budget, including what the backend holds of it.
-    pub fn cost_bytes(tile: &Tile) -> usize {
+    pub fn cost_bytes(tile: &Tile, max_vector_bytes: usize) -> usize {
         match tile {
             Tile::Heights(tile) => tile.surface.bytes() + Texels::MIPPED_BYTES,
             Tile::Image { .. } => IMAGE_TILE_BYTES,
@@ -34,7 +43,7 @@ impl ResidentTile {
                     // Solids count twice, because the device holds a second copy.
                     VectorPayload::Solids(solids) => 2 * solids.group.bytes(),
                 };
-                VECTOR_TILE_BASE_BYTES + payload_bytes
+                (VECTOR_TILE_BASE_BYTES + payload_bytes).min(max_vector_bytes)
             }
         }
     }

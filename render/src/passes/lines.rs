@@ -28,6 +28,8 @@ pub struct LinePass {
     strokes: GrowingBuffer,
     /// Once set, this stays set, so that the pipeline does not change as dashed lines enter and leave the view.
     has_dashes: bool,
+    /// Whether the last plan's strokes did not all fit in the device's largest buffer.
+    pub lacks_strokes: bool,
 }
 
 impl LinePass {
@@ -35,13 +37,24 @@ impl LinePass {
         let indices = gpu.create_index_buffer(
             (0..STROKES_PER_DRAW).flat_map(|stroke| [0, 1, 2, 2, 1, 3].map(|corner| 4 * stroke + corner)),
         );
-        Self { indices, strokes: GrowingBuffer::new(gpu, wgpu::BufferUsages::STORAGE), has_dashes: false }
+        Self {
+            indices,
+            strokes: GrowingBuffer::new(gpu, wgpu::BufferUsages::STORAGE),
+            has_dashes: false,
+            lacks_strokes: false,
+        }
     }
 
     pub fn prepare(&mut self, gpu: &Gpu, strokes: &[Stroke]) {
-        // A storage buffer holds a few million strokes. Beyond that, the first strokes (the bottom layers) are dropped.
+        // A storage buffer holds a few million strokes. Beyond that, every nth is drawn.
         let max_strokes = (1 << gpu.device.limits().max_storage_buffer_binding_size.ilog2()) / size_of::<Stroke>();
-        self.strokes.fill(gpu, &strokes[strokes.len().saturating_sub(max_strokes)..]);
+        self.lacks_strokes = strokes.len() > max_strokes;
+        if self.lacks_strokes {
+            let thinned: Vec<_> = strokes.iter().copied().step_by(strokes.len().div_ceil(max_strokes)).collect();
+            self.strokes.fill(gpu, &thinned);
+        } else {
+            self.strokes.fill(gpu, strokes);
+        }
         self.has_dashes = self.has_dashes || strokes.iter().any(|stroke| stroke.dash_px > 0.0);
     }
 

@@ -24,6 +24,13 @@ impl Exporter {
         Self { input, renderer: Box::new(renderer) }
     }
 
+    /// A warning for the user about the pictures that this exporter has drawn.
+    pub fn warning(&self) -> Option<&'static str> {
+        let warning = "part of the picture has less detail than its size calls for, because even a small region of it \
+                       needs more than view.memory_mib";
+        self.renderer.has_lowered_detail.then_some(warning)
+    }
+
     /// Starts one image. The document and the view are arguments because an export may adjust those of its input.
     pub(super) fn tiled_render<'a>(
         &'a mut self,

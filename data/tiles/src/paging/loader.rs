@@ -19,7 +19,8 @@ pub struct TileLoadResult {
     pub id: TileId,
     /// False if the tile is provisional.
     pub is_final: bool,
-    pub tile: Result<Tile>,
+    /// The tile and its coarsening.
+    pub tile: Result<(Tile, f64)>,
 }
 
 struct StartedLoad {
@@ -131,7 +132,7 @@ fn run_worker(shared: &LoaderState, wake: &dyn Fn()) {
         let span = tracing::trace_span!("load tile", ?id).entered();
         // Checked before loading, so that a build pass that ends during the load cannot mark a provisional tile final.
         let is_final = source.is_final(id.key);
-        let tile = Error::catch_panic("loading a tile", || source.load_with(id.key, &progress));
+        let tile = Error::catch_panic("loading a tile", || source.load_with_coarsening(id.key, &progress));
         drop(span);
         queue = shared.queue.lock();
         if progress.check().is_ok() {

@@ -12,13 +12,13 @@ mod tests;
 use std::sync::Arc;
 use std::time::Duration;
 
-use escarp_core::{Error, Wake};
+use escarp_core::{Error, PyramidId, Wake};
 use loader::{TileLoadResult, TileLoader};
 pub use pool::{LoadPlan, Pool, WantedTile};
 pub use prefetch::PrefetchRings;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Tile, TileId, TileSource};
+use crate::{Tile, TileId, TileSource, VectorTileSummary};
 
 /// A [`Pool`] of tiles in their resident form `T`, and the threads that fill it.
 pub struct Pager<T> {
@@ -26,11 +26,26 @@ pub struct Pager<T> {
     loader: TileLoader,
     /// The resident tiles that are provisional, and must be reloaded once their final versions exist.
     provisional: FxHashSet<TileId>,
+    /// The summary of every vector tile that is resident, or that has been loaded from one of `source_ids`.
+    vector_summaries: FxHashMap<TileId, VectorTileSummary>,
+    /// The sources of the last request.
+    source_ids: Vec<PyramidId>,
 }
 
 impl<T> Pager<T> {
     pub fn new(budget_bytes: usize, wake: Wake) -> Self {
-        Self { pool: Pool::new(budget_bytes), loader: TileLoader::new(wake), provisional: FxHashSet::default() }
+        Self {
+            pool: Pool::new(budget_bytes),
+            loader: TileLoader::new(wake),
+            provisional: FxHashSet::default(),
+            vector_summaries: FxHashMap::default(),
+            source_ids: Vec::new(),
+        }
+    }
+
+    /// The summary of a vector tile that has been loaded, even if the tile did not fit or has been evicted.
+    pub fn vector_summary(&self, id: TileId) -> Option<VectorTileSummary> {
+        self.vector_summaries.get(&id).copied()
     }
 
     /// Lowers the priority of the loader threads, so that loading does not slow down rendering.
@@ -43,6 +58,11 @@ impl<T> Pager<T> {
     /// A load is cancelled if it waits for a pass that none of `sources` needs, so that the first read of a large file
     /// does not keep the workers busy after its layer is removed.
     pub fn request(&mut self, wanted: &[WantedTile], sources: &[Arc<dyn TileSource>]) -> LoadPlan {
+        let source_ids = sources.iter().map(|source| source.id());
+        if !source_ids.clone().eq(self.source_ids.iter().copied()) {
+            self.source_ids = source_ids.collect();
+            self.vector_summaries.retain(|&id, _| self.source_ids.contains(&id.pyramid) || self.pool.get(id).is_some());
+        }
         let source = |id: TileId| sources.iter().find(|source| source.id() == id.pyramid);
         self.provisional.retain(|&id| self.pool.get(id).is_some());
         let is_outdated =
@@ -74,22 +94,25 @@ impl<T> Pager<T> {
         size_of_tile: impl Fn(&Tile) -> usize,
         mut make_resident: impl FnMut(Tile) -> T,
     ) -> ReceivedTiles {
-        self.receive_with_ids(max_count, timeout, size_of_tile, |_, tile| make_resident(tile))
+        self.receive_with_ids(max_count, timeout, |_, tile| size_of_tile(tile), |_, tile| make_resident(tile))
     }
 
-    /// Like [`Self::receive_up_to`], but `make_resident` is also given the tile's id.
+    /// Like [`Self::receive_up_to`], but both functions are also given the tile's id.
     pub fn receive_with_ids(
         &mut self,
         max_count: usize,
         timeout: Duration,
-        size_of_tile: impl Fn(&Tile) -> usize,
+        size_of_tile: impl Fn(TileId, &Tile) -> usize,
         mut make_resident: impl FnMut(TileId, Tile) -> T,
     ) -> ReceivedTiles {
         let mut received = ReceivedTiles::default();
         for TileLoadResult { id, is_final, tile } in self.loader.collect(max_count, timeout) {
             match tile {
-                Ok(tile) => {
-                    if !self.pool.insert(id, size_of_tile(&tile), || make_resident(id, tile)) {
+                Ok((tile, coarsening)) => {
+                    if let Tile::Vector(vector_tile) = &tile {
+                        self.vector_summaries.insert(id, VectorTileSummary::new(vector_tile, coarsening));
+                    }
+                    if !self.pool.insert(id, size_of_tile(id, &tile), || make_resident(id, tile)) {
                         // An earlier version of the tile may still be resident, so its entry in `provisional` is kept.
                         received.declined += 1;
                         continue;

@@ -20,6 +20,26 @@ pub struct VectorTile {
     pub fringe: CullMargin,
 }
 
+/// What selection needs to know about a [`VectorTile`]. It is small, and is kept after the tile has been evicted.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct VectorTileSummary {
+    /// See [`VectorTile::children`].
+    pub children: [bool; 4],
+    pub margin: CullMargin,
+    /// How many times coarser the contents are than the tile's cells. It is above 1 where the data is very dense.
+    pub coarsening: f64,
+    /// See [`Lines::crowding`]. Zero for other contents.
+    pub crowding: f64,
+}
+
+impl VectorTileSummary {
+    pub(crate) fn new(tile: &VectorTile, coarsening: f64) -> Self {
+        let crowding = if let VectorPayload::Lines(lines) = &tile.content { lines.crowding } else { 0.0 };
+        Self { children: tile.children, margin: tile.fringe, coarsening, crowding }
+    }
+}
+
 /// The contents of a [`VectorTile`]. All the tiles of one pyramid have the same variant.
 pub enum VectorPayload {
     Lines(Lines),

@@ -150,7 +150,7 @@ pub enum SubmitMode {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BeginOutcome {
     Begun,
-    /// The frame has begun, but some of its objects did not fit on the device and will be missing.
+    /// The frame has begun, but some of its objects or lines did not fit on the device and will be missing.
     BegunWithoutObjects,
     /// No frame has begun, because a pipeline is being compiled. The backend calls its `Wake` callback when that ends.
     Compiling,

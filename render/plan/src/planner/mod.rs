@@ -34,6 +34,8 @@ pub struct Planner {
     backend_tiles: FxHashSet<TileId>,
     materials: MaterialLoader,
     startup_phase: StartupPhase,
+    /// The number of pyramids in the last selection's site.
+    pyramid_count: usize,
     requests: TileRequests,
     prefetch_rings: Option<PrefetchRings>,
     strokes: StrokeBuilder,
@@ -54,6 +56,7 @@ impl Planner {
             backend_tiles: FxHashSet::default(),
             materials: MaterialLoader::new(wake),
             startup_phase: StartupPhase::TerrainOnly,
+            pyramid_count: 0,
             requests: TileRequests::default(),
             prefetch_rings: None,
             strokes: StrokeBuilder::default(),
@@ -87,7 +90,14 @@ impl Planner {
         plan.terrain.selection.select(&terrain, viewpoint, thresholds, &mut self.requests);
         let selection_time = start.elapsed();
         let selection = &plan.terrain.selection;
-        let mut cull = CullContext { terrain: &terrain, viewpoint, selection, requests: &mut self.requests };
+        let mut cull = CullContext {
+            terrain: &terrain,
+            pager: &self.pager,
+            viewpoint,
+            selection,
+            keeps_ancestors: request.keeps_ancestors,
+            requests: &mut self.requests,
+        };
         self.strokes.select(request, &mut cull);
         self.labels.select(request, &mut cull);
         plan.objects.selection.select(request, &mut cull);
@@ -103,6 +113,7 @@ impl Planner {
         self.is_planned = false;
 
         let sources = self.startup_phase.sources(request);
+        self.pyramid_count = sources.len();
         let load_plan = self.pager.request(self.requests.by_priority(), &sources);
         let pool = &self.pager.pool;
         self.stats = Stats {
@@ -143,6 +154,13 @@ impl Planner {
             self.stats.object_triangles = plan.objects.triangle_count();
         }
         plan
+    }
+
+    /// Whether the root tile of every pyramid is resident, so that the last selection has something of every layer.
+    pub(crate) fn has_every_root(&self, request: &FrameRequest) -> bool {
+        let key = request.content.grid.root();
+        let has_root = |pyramid| self.pager.pool.get(TileId { pyramid, key }).is_some();
+        request.content.sources().iter().all(|source| has_root(source.id()))
     }
 
     /// The rectangles of the last planned frame's labels, in screen pixels from the corner of its region.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use escarp_tiles::{PrefetchRings, ReceivedTiles, TileSource};
+use escarp_tiles::{PrefetchRings, ReceivedTiles, TileId, TileSource};
 use glam::DVec3;
 
 use super::Planner;
-use crate::residency::ResidentTile;
+use crate::residency::{ResidentTile, max_vector_tile_bytes};
 use crate::terrain::ResidentTerrain;
 use crate::{FrameRequest, TileUpdates, Viewpoint};
 
@@ -44,7 +44,13 @@ impl Planner {
             updates.added.extend(added);
             resident
         };
-        let mut received = self.pager.receive_with_ids(max_tiles, timeout, ResidentTile::cost_bytes, make_resident);
+        let root = self.plan.as_ref().map(|plan| plan.terrain.grid.root());
+        let cost_bytes = |id: TileId, tile: &_| {
+            let max_vector_bytes =
+                max_vector_tile_bytes(self.limits.tile_bytes, self.pyramid_count, Some(id.key) == root);
+            ResidentTile::cost_bytes(tile, max_vector_bytes)
+        };
+        let mut received = self.pager.receive_with_ids(max_tiles, timeout, cost_bytes, make_resident);
         // The pool evicts only to make room for a new tile.
         if received.count > 0 {
             updates.evicted.extend(self.backend_tiles.extract_if(|&id| self.pager.pool.get(id).is_none()));

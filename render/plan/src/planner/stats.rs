@@ -11,7 +11,7 @@ pub struct Stats {
     pub object_triangles: usize,
     /// Whether any objects are in or near the view, whether or not they are drawn.
     pub has_objects: bool,
-    /// Whether some objects were skipped because they did not fit on the device.
+    /// Whether some objects or lines were skipped because they did not fit on the device.
     pub lacks_objects: bool,
     pub resident_tiles: usize,
     /// Tiles that were requested and have not loaded yet.

@@ -3,7 +3,8 @@
 //!
 //! Labels are placed and surfels are converged once, on a small preview of the whole view, so that neighbouring
 //! regions match. If the tiles of a region exceed the memory budget, the region is split, whereas a live view would
-//! lower its detail. The image therefore does not depend on which tiles were loaded before.
+//! lower its detail. The image therefore does not depend on which tiles were loaded before. Only a region that is too
+//! small to split is drawn with less detail.
 
 mod regions;
 mod rendered_image;
@@ -22,8 +23,8 @@ pub use rendered_image::RenderedImage;
 use crate::light::screen_tile_px;
 use crate::vectors::max_stroke_width_px;
 use crate::{
-    FrameRenderer, FrameRequest, FrameStep, LabelLayout, PixelRegion, Quality, RenderError, TargetId, TargetKind,
-    Viewpoint,
+    FrameRenderer, FrameRequest, FrameStep, LabelLayout, PixelRegion, Quality, RenderError, Stats, TargetId,
+    TargetKind, Viewpoint,
 };
 
 /// A region whose longest side is this short is not split further.
@@ -151,7 +152,11 @@ impl<'a> TiledRender<'a> {
     }
 
     fn request(&self, viewpoint: Viewpoint) -> FrameRequest<'a> {
-        FrameRequest::new(self.content, self.document, self.view, viewpoint, Quality::highest(self.error_px))
+        let quality = Quality::highest(self.error_px);
+        FrameRequest {
+            keeps_ancestors: false,
+            ..FrameRequest::new(self.content, self.document, self.view, viewpoint, quality)
+        }
     }
 
     fn max_region_px(&self) -> u32 {
@@ -169,15 +174,18 @@ impl<'a> TiledRender<'a> {
     /// Loads the tiles for a small preview of the whole view. The preview cannot be split into regions, so its detail
     /// is lowered until its tiles fit the memory budget.
     fn load_preview(&mut self, viewpoint: Viewpoint) -> Result<FrameRequest<'a>, RenderError> {
-        for (pixels_per_screen_tile, error_px) in [(4, 0.5), (4, 1.0), (4, 2.0), (2, 2.0), (1, 2.0)] {
+        let previews = [(4, 0.5), (4, 1.0), (4, 2.0), (2, 2.0), (1, 2.0)].map(|(pixels_per_screen_tile, error_px)| {
             let pixel_size = screen_tile_px(viewpoint.size) / pixels_per_screen_tile;
-            let mut request = self.request(viewpoint.downscaled(pixel_size));
-            request.quality = Quality { pixel_size, error_px, samples: 1, ..request.quality };
+            let request = self.request(viewpoint.downscaled(pixel_size));
+            FrameRequest { quality: Quality { pixel_size, error_px, samples: 1, ..request.quality }, ..request }
+        });
+        for request in previews {
             if self.load_tiles(&request)? {
                 return Ok(request);
             }
         }
-        Err(RenderError::OverBudget)
+        let [.., coarsest] = previews;
+        self.load_tiles_that_fit(coarsest)
     }
 
     /// Draws one band, splitting it into regions until each is small enough and its tiles fit the memory budget.
@@ -196,14 +204,22 @@ impl<'a> TiledRender<'a> {
             let corner = (region.corner - overlap as i32).max(IVec2::ZERO) & !1;
             let end = (region.corner.as_uvec2() + region.size + overlap).min(viewpoint.size);
             request.viewpoint.piece = PixelRegion { corner, size: end - corner.as_uvec2() };
-            if region.size.max_element() <= self.max_region_px() && self.load_tiles(&request)? {
-                self.with_target(request.viewpoint.piece.size, target_kind, |render, target| {
-                    render.draw_region(&request, target, region, &mut band)
-                })?;
-            } else if region.size.max_element() > MIN_REGION_PX {
+            let can_split = region.size.max_element() > MIN_REGION_PX;
+            let loaded = if region.size.max_element() <= self.max_region_px() && self.load_tiles(&request)? {
+                request
+            } else if can_split {
                 pending.extend(split_in_half(region));
+                continue;
             } else {
-                return Err(RenderError::OverBudget);
+                self.renderer.has_lowered_detail = true;
+                self.load_tiles_that_fit(request)?
+            };
+            let drawn = self.with_target(loaded.viewpoint.piece.size, target_kind, |render, target| {
+                render.draw_region(&loaded, target, region, &mut band)
+            });
+            match drawn {
+                Err(RenderError::TooManyObjects) if can_split => pending.extend(split_in_half(region)),
+                result => result?,
             }
         }
         Ok(band)
@@ -236,12 +252,25 @@ impl<'a> TiledRender<'a> {
 
     /// Loads every tile that a frame needs. Returns false if the tiles do not fit the memory budget.
     fn load_tiles(&mut self, request: &FrameRequest) -> Result<bool, RenderError> {
+        self.load_until(request, |stats| stats.refused_tiles > 0 || stats.missing_tiles == 0)?;
+        Ok(self.renderer.stats().refused_tiles == 0)
+    }
+
+    /// Loads as much detail as fits the memory budget, as a live view does. Returns the request to draw with.
+    fn load_tiles_that_fit(&mut self, request: FrameRequest<'a>) -> Result<FrameRequest<'a>, RenderError> {
+        let request = FrameRequest { keeps_ancestors: true, ..request };
+        self.load_until(&request, |stats| stats.missing_tiles == 0)?;
+        if self.renderer.planner.has_every_root(&request) { Ok(request) } else { Err(RenderError::OverBudget) }
+    }
+
+    /// Selects and receives tiles until `is_done` accepts the statistics of a selection.
+    fn load_until(&mut self, request: &FrameRequest, is_done: fn(Stats) -> bool) -> Result<(), RenderError> {
         loop {
             self.progress.check()?;
             self.renderer.select(request);
             let stats = self.renderer.stats();
-            if stats.refused_tiles > 0 || stats.missing_tiles == 0 {
-                return Ok(stats.refused_tiles == 0);
+            if is_done(stats) {
+                return Ok(());
             }
             let mut arrived = 0;
             // Selection is slow, so it is repeated only after half of the missing tiles have arrived, or on a timeout.

@@ -237,7 +237,8 @@ impl LineStyle {
             Some(width_m) => ((width_m / m_per_px).min(*Style::WIDTH_PX.end()), 1.0),
             None => {
                 let width_px = available_px.clamp(self.min_width_px, self.width_px);
-                (width_px, (available_px / width_px).min(1.0))
+                // Overlapping strokes do not add up, so lines that cover every pixel must fade no further.
+                (width_px, (available_px / width_px).max(self.max_coverage).min(1.0))
             }
         };
 

@@ -21,7 +21,7 @@ const SHADOW_LENGTH_PER_HEIGHT: f64 = 11.5;
 const MAX_ERROR_PX: f32 = 0.7;
 /// A mesh that is smaller than this on screen is drawn as a box of its mean colour.
 const MAX_BOX_PROXY_PX: f32 = 3.0;
-/// An instance that is smaller than this on screen is not drawn.
+/// A live view does not draw an instance that is smaller than this on screen. An export draws every instance.
 const MIN_SIZE_PX: f64 = 0.3;
 
 /// A group of instances with its position in the scene.
@@ -125,6 +125,7 @@ impl ObjectSelection {
         let frustum = viewpoint.frustum(2.0);
         // The on-screen size of one metre at a distance of one metre.
         let px_per_m = viewpoint.focal_px * viewpoint.exaggeration.max(1.0) / lod_bias_factor(request);
+        let min_size_px = if request.velocity.is_some() { MIN_SIZE_PX } else { 0.0 };
         let mut visible = Vec::new();
         for placed in &self.groups {
             let scene_from_group = placed.scene_from_group;
@@ -138,7 +139,7 @@ impl ObjectSelection {
                 let area = Rect { min: min.truncate(), max: max.truncate() };
                 let aabb = viewpoint.relative_aabb(area, min.z as f32, max.z as f32);
                 distance.set(viewpoint.lod_distance(&aabb));
-                let is_large_enough = 2.0 * half_size.length() * px_per_m > MIN_SIZE_PX * distance.get();
+                let is_large_enough = 2.0 * half_size.length() * px_per_m > min_size_px * distance.get();
                 is_large_enough && frustum.intersects(&aabb) && !horizon.occludes(&aabb)
             };
             let offset_from_group = placed.offset_from_group(viewpoint).as_affine3();

@@ -12,20 +12,47 @@ use crate::terrain::MeshQuery;
 
 /// The maximum on-screen size of a cell of a line tile.
 const MAX_CELL_PX: f64 = 1.5;
+/// A tile keeps one dot in each square of two cells, so its cells must be smaller on screen where dots are small. This
+/// is the limit on that.
+const MIN_DOT_CELL_PX: f64 = 0.5;
 
 #[derive(Default)]
 pub struct StrokeBuilder {
-    tiles: Vec<(TileId, LayerId, LineStyle)>,
+    tiles: Vec<LineTile>,
+}
+
+struct LineTile {
+    id: TileId,
+    layer: LayerId,
+    style: LineStyle,
+    /// See [`escarp_tiles::Lines::crowding`].
+    lines_per_m: f64,
 }
 
 impl StrokeBuilder {
     /// Selects the line tiles of each layer, bottom layer first.
     pub fn select(&mut self, request: &FrameRequest, cull: &mut CullContext) {
         self.tiles.clear();
+        // A high-resolution export selects tiles that are too small to measure line density. The density is read
+        // from the ancestor that would be selected at screen resolution.
+        let max_levels_up = request.px_per_style_px().log2().round().max(0.0) as i32;
+        let pager = cull.pager;
+        let lines_per_m = |id: TileId| {
+            let ancestor = |levels_up| TileId { key: id.key.ancestor(id.key.level + levels_up), ..id };
+            let summary = (0..=max_levels_up).rev().find_map(|levels_up| pager.vector_summary(ancestor(levels_up)));
+            summary.map_or(0.0, |summary| summary.crowding)
+        };
         for layer in &request.content.vectors {
             let style = LineStyle::for_layer(layer, request);
-            let tiles = cull.select_tiles(&layer.lines, MAX_CELL_PX * style.tolerance_scale, 0.0);
-            self.tiles.extend(tiles.into_iter().map(|tile| (tile, layer.id, style)));
+            let dot_px = layer.style.point_px.filter(|&px| px > 0.0).map(|px| px * request.content.pixel_scale);
+            let max_cell_px = dot_px.map_or(MAX_CELL_PX, |px| (px / 2.0).clamp(MIN_DOT_CELL_PX, MAX_CELL_PX));
+            let ids = cull.select_tiles(&layer.lines, max_cell_px * style.tolerance_scale, 0.0);
+            self.tiles.extend(ids.into_iter().map(|id| LineTile {
+                id,
+                layer: layer.id,
+                style,
+                lines_per_m: lines_per_m(id),
+            }));
         }
     }
 
@@ -42,22 +69,12 @@ impl StrokeBuilder {
         owners.clear();
         let terrain = mesh_query.terrain;
         let viewpoint = &request.viewpoint;
-        let lines_of = |tile| {
-            if let VectorPayload::Lines(lines) = &terrain.vector_tile(tile)?.content { Some(lines) } else { None }
-        };
-        // A high-resolution export selects tiles that are too small to measure line density. The density is read
-        // from the ancestor that would be selected at screen resolution.
-        let max_levels_up = request.px_per_style_px().log2().round().max(0.0) as i32;
-        for (tile, layer, style) in &self.tiles {
-            let Some(lines) = lines_of(*tile) else { continue };
-            let ancestor_lines = (0..=max_levels_up)
-                .rev()
-                .find_map(|levels_up| lines_of(TileId { key: tile.key.ancestor(tile.key.level + levels_up), ..*tile }));
-            let lines_per_m = ancestor_lines.unwrap_or(lines).crowding;
-            let node = mesh_query.selection.node_containing(tile.key);
+        for &LineTile { id, layer, style, lines_per_m } in &self.tiles {
+            let Some(VectorPayload::Lines(lines)) = terrain.vector_tile(id).map(|tile| &tile.content) else { continue };
+            let node = mesh_query.selection.node_containing(id.key);
             for segment in &lines.segments {
                 style.append_strokes(segment, lines_per_m, node, mesh_query, viewpoint, strokes);
-                owners.resize(strokes.len(), PickTarget::Feature { layer: *layer, row: segment.row });
+                owners.resize(strokes.len(), PickTarget::Feature { layer, row: segment.row });
             }
         }
         for line in &request.content.overlay.traces {
