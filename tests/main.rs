@@ -8,6 +8,7 @@ mod commands;
 mod dxf;
 mod dxf_curves;
 mod elevation;
+mod extents;
 mod failures;
 #[cfg(target_os = "linux")]
 mod file_names;
@@ -32,6 +33,7 @@ mod objects;
 mod observers;
 #[cfg(target_os = "linux")]
 mod outputs;
+mod planets;
 mod projects;
 mod raster_analysis;
 mod raster_types;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use escarp_core::{Grid, LayerId, Rect, Result};
 use glam::{DVec2, IVec2, UVec2};
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::buildings::{BuildingHeights, OwnObject};
 use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of};
@@ -20,6 +20,10 @@ use crate::source::{Mosaic, Patch, ProjectedRaster};
 const MAX_CACHED_BLOCKS: usize = 1024;
 /// The largest area that an analysis may read whole: a square of 65,536 samples on a side.
 const MAX_SAMPLES: f64 = 4_294_967_296.0;
+/// The most samples along a side of an area, with the gaps between its DEMs. Sample coordinates must fit in an `i32`.
+const MAX_SIDE: i32 = 1 << 30;
+/// No height is known farther than this many cells beyond a DEM's outermost samples.
+const EDGE_MARGIN_CELLS: f64 = 2.0;
 
 pub struct DemReader {
     pub sample_grid: SampleGrid,
@@ -95,8 +99,47 @@ impl DemReader {
 
     /// Fails if the area has too many samples. An analysis that reads the whole area must call this.
     pub fn check_size(self) -> Result<Self> {
+        let sample_count = self.sample_grid.size().as_dvec2().element_product();
+        self.check_sample_count(sample_count)
+    }
+
+    /// Like [`Self::check_size`], for an analysis that reads only the [`Self::data_blocks`].
+    pub fn check_data_size(self) -> Result<Self> {
+        let in_dems: f64 = self.dem_areas().map(|area| area.size().as_dvec2().element_product()).sum();
+        let in_area = self.sample_grid.size().as_dvec2().element_product();
+        let is_too_wide = self.sample_grid.last.max_element() > MAX_SIDE;
+        self.check_sample_count(if is_too_wide { f64::INFINITY } else { in_dems.min(in_area) })
+    }
+
+    fn check_sample_count(self, sample_count: f64) -> Result<Self> {
         let too_many = || analysis_error(format!("{} makes over 4 billion cells; hide the finest DEM", self.name));
-        if self.sample_grid.size().as_dvec2().element_product() > MAX_SAMPLES { Err(too_many()) } else { Ok(self) }
+        if sample_count > MAX_SAMPLES { Err(too_many()) } else { Ok(self) }
+    }
+
+    /// The part of the area that each DEM covers, with a margin whose outermost samples have no height.
+    fn dem_areas(&self) -> impl Iterator<Item = SampleGrid> {
+        let SampleGrid { grid, level, .. } = self.sample_grid;
+        self.sources.coverage.footprints.iter().filter_map(move |&(in_grid, dem_level)| {
+            let margin = EDGE_MARGIN_CELLS * f64::from(level.max(dem_level)).exp2();
+            SampleGrid::covering(grid, level, grid.rect_to_scene(in_grid.grown(margin))).intersection(self.sample_grid)
+        })
+    }
+
+    /// The blocks that may have heights. The others are in the gaps between the DEMs.
+    pub fn data_blocks(&self) -> FxHashSet<IVec2> {
+        self.dem_areas().flat_map(|area| area.blocks()).collect()
+    }
+
+    /// Rectangles that do not overlap, and hold every height. DEMs that touch are in the same rectangle.
+    pub fn separate_areas(&self) -> Vec<SampleGrid> {
+        let mut areas: Vec<SampleGrid> = Vec::new();
+        for mut area in self.dem_areas() {
+            while let Some(index) = areas.iter().position(|other| other.intersection(area).is_some()) {
+                area = area.union(areas.remove(index));
+            }
+            areas.push(area);
+        }
+        areas
     }
 
     /// Turns on the block cache, for analyses that read the same blocks repeatedly.

@@ -1,22 +1,24 @@
 //! Flood fill: the samples below a water level that are 4-connected to a point.
 //!
 //! The fill advances one block at a time. Water that meets a void or the edge of the DEM might continue there, so a
-//! second fill marks as unknown all the low terrain that it could reach that way.
+//! second fill marks as unknown all the low terrain that it could reach that way. The gaps between
+//! DEMs are not filled sample by sample: water that reaches one may come back at any edge of a gap.
 
 use escarp_core::{Progress, Result};
 use escarp_scene::Quantity;
 use glam::IVec2;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::count_grid::{CountGrid, OUTSIDE, UNKNOWN};
 use super::dem_reader::DemReader;
-use super::sample_grid::{SampleGrid, block_of, index_in_block};
+use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of, index_in_block};
 use super::{Analysis, AnalysisResult, ResultRaster};
 
 const WET: u8 = 1;
 
 struct FloodFill<'a> {
     dem: &'a DemReader,
+    data_blocks: &'a FxHashSet<IVec2>,
     level_m: f32,
     progress: &'a Progress,
     /// Each sample's state: `WET`, `UNKNOWN`, or `OUTSIDE` if no fill has reached it.
@@ -30,12 +32,14 @@ struct FloodFill<'a> {
 pub fn compute(analysis: Analysis, level_m: f64) -> Result<AnalysisResult> {
     let point = analysis.item.points[0];
     let level_m = level_m as f32;
-    let dem = DemReader::new(analysis, analysis.site()?.extent())?.check_size()?.with_cache();
+    let dem = DemReader::new(analysis, analysis.site()?.extent())?.check_data_size()?.with_cache();
+    let data_blocks = dem.data_blocks();
     let sample_grid = dem.sample_grid;
     let ground_m = analysis.required_height(&dem, point, "the point")?;
-    analysis.progress.begin(sample_grid.blocks().len());
+    analysis.progress.begin(data_blocks.len());
     let mut flood = FloodFill {
         dem: &dem,
+        data_blocks: &data_blocks,
         level_m,
         progress: analysis.progress,
         states: CountGrid::default(),
@@ -77,7 +81,7 @@ pub fn compute(analysis: Analysis, level_m: f64) -> Result<AnalysisResult> {
             reaches_unknown,
             "the water reaches a void or the edge; the low ground that it may reach from there is unknown",
         )
-        .with_raster(ResultRaster::new(sample_grid, depths)))
+        .with_raster(ResultRaster::new(sample_grid, depths).with_data_blocks(data_blocks)))
 }
 
 impl FloodFill<'_> {
@@ -94,7 +98,18 @@ impl FloodFill<'_> {
         let mut pending_by_block = FxHashMap::<IVec2, Vec<IVec2>>::default();
         let mut unknown_samples = Vec::new();
         seeds.into_iter().for_each(|seed| pending_by_block.entry(block_of(seed)).or_default().push(seed));
+        let mut has_reached_gap = false;
         while let Some((block, mut stack)) = pending_by_block.extract_if(|_, _| true).next() {
+            if !self.data_blocks.contains(&block) {
+                if new_state == WET {
+                    unknown_samples.append(&mut stack);
+                } else if !std::mem::replace(&mut has_reached_gap, true) {
+                    for sample in self.samples_beside_gaps(padded) {
+                        pending_by_block.entry(block_of(sample)).or_default().push(sample);
+                    }
+                }
+                continue;
+            }
             let mut states = self.states.block(block);
             stack.retain(|&sample| states[index_in_block(sample)] == OUTSIDE);
             if stack.is_empty() {
@@ -132,5 +147,20 @@ impl FloodFill<'_> {
             self.states.set_block(block, states);
         }
         Ok(unknown_samples)
+    }
+
+    /// The samples of the data blocks that have a neighbour in any other block of `area`.
+    fn samples_beside_gaps(&self, area: SampleGrid) -> Vec<IVec2> {
+        let mut samples = Vec::new();
+        for &block in self.data_blocks {
+            for outward in [IVec2::Y, -IVec2::Y, IVec2::X, -IVec2::X] {
+                if !self.data_blocks.contains(&(block + outward)) {
+                    let first = block * BLOCK_SIDE + outward.max(IVec2::ZERO) * (BLOCK_SIDE - 1);
+                    let side = (0..BLOCK_SIDE).map(|index| first + outward.perp().abs() * index);
+                    samples.extend(side.filter(|&sample| area.contains(sample) && area.contains(sample + outward)));
+                }
+            }
+        }
+        samples
     }
 }

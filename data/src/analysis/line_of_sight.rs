@@ -1,6 +1,6 @@
 //! Line of sight: whether a target can be seen from an observer.
 
-use escarp_core::{EARTH_RADIUS_M, Result};
+use escarp_core::Result;
 use escarp_scene::{Quantity, SightOptions};
 use glam::DVec3;
 
@@ -31,7 +31,7 @@ pub struct Sightline {
     pub clear_share: f64,
     /// The visibility of the terrain at each station of the profile.
     pub ground: Vec<Visibility>,
-    /// How far Earth curvature and refraction lower the middle of the ray, when it is plotted against true heights.
+    /// How far curvature and refraction lower the middle of the ray, when it is plotted against true heights.
     sag_m: f64,
 }
 
@@ -62,10 +62,10 @@ impl Sightline {
     }
 }
 
-/// Earth curvature, reduced by refraction: terrain drops below the observer's horizontal plane by this factor times
+/// The curvature, reduced by refraction: terrain drops below the observer's horizontal plane by this factor times
 /// the square of its distance in metres.
-pub fn curvature_drop_per_m2(options: &SightOptions) -> f64 {
-    if options.curvature { (1.0 - options.refraction) / (2.0 * EARTH_RADIUS_M) } else { 0.0 }
+pub fn curvature_drop_per_m2(options: &SightOptions, body_radius_m: f64) -> f64 {
+    if options.curvature { (1.0 - options.refraction) / (2.0 * body_radius_m) } else { 0.0 }
 }
 
 /// Tests the line of sight from the item's first point to its second.
@@ -87,9 +87,10 @@ pub fn compute(analysis: Analysis, options: &SightOptions) -> Result<AnalysisRes
         station.height_m = if sampler.has_all_neighbours(station.at)? { station.height_m } else { f64::NAN };
     }
     let [_, between @ .., target] = &stations[..] else { return Err(analysis_error("the two ends are at one place")) };
+    let drop_per_m2 = curvature_drop_per_m2(options, analysis.site()?.frame.body_radius_m());
     // The slope from the eye to a point `offset_m` above a station.
     let slope_to = |station: &Station, offset_m: f64| {
-        (station.height_m + offset_m - eye_m) / station.along_m - curvature_drop_per_m2(options) * station.along_m
+        (station.height_m + offset_m - eye_m) / station.along_m - drop_per_m2 * station.along_m
     };
 
     // The horizon is the steepest slope so far.
@@ -118,7 +119,7 @@ pub fn compute(analysis: Analysis, options: &SightOptions) -> Result<AnalysisRes
         verdict,
         clear_share: obstacle.map_or(1.0, |obstacle| obstacle.along_m / target.along_m),
         ground,
-        sag_m: curvature_drop_per_m2(options) * target.along_m * target.along_m / 4.0,
+        sag_m: drop_per_m2 * target.along_m * target.along_m / 4.0,
     };
     let mut result = AnalysisResult::for_dem(&dem)
         .with_statistic("map_m", "Map distance", Quantity::Distance, target.along_m)

@@ -8,12 +8,12 @@ use escarp_core::{CacheKey, Progress, PyramidId, Rect, Result, TileKey};
 use escarp_tiles::Texels;
 use glam::IVec2;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Classification;
 use super::count_grid::{self, CountGrid};
-use super::sample_grid::{BLOCK_SIDE, SampleGrid, block_of, block_samples, index_in_block};
+use super::sample_grid::{BLOCK_SAMPLES, BLOCK_SIDE, SampleGrid, block_of, block_samples, index_in_block};
 use crate::pyramid::PointGrid;
 use crate::vector::OverlayPainter;
 
@@ -31,6 +31,8 @@ pub struct ResultRaster {
     pub(super) sample_grid: SampleGrid,
     /// The values as bytes, if they are counts.
     pub(super) counts: Option<Arc<CountGrid>>,
+    /// The only blocks that have values, if the raster spans the gaps between DEMs.
+    data_blocks: Option<FxHashSet<IVec2>>,
     /// A number that is unique to this raster, for the cache key of its painted tiles.
     serial: u64,
     values: Box<BlockValuesFn>,
@@ -45,7 +47,14 @@ impl ResultRaster {
     ) -> Self {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
         let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
-        Self { sample_grid, counts: None, serial, values: Box::new(values), overview: OnceLock::new() }
+        Self {
+            sample_grid,
+            counts: None,
+            data_blocks: None,
+            serial,
+            values: Box::new(values),
+            overview: OnceLock::new(),
+        }
     }
 
     pub(super) fn from_counts(sample_grid: SampleGrid, counts: CountGrid) -> Self {
@@ -63,8 +72,19 @@ impl ResultRaster {
         })
     }
 
+    /// Limits the raster to some of its blocks. The others are outside the analysed area, and cost nothing.
+    pub(super) fn with_data_blocks(self, blocks: FxHashSet<IVec2>) -> Self {
+        Self { data_blocks: Some(blocks), ..self }
+    }
+
+    /// The blocks that may have values, in no particular order.
+    pub(super) fn blocks(&self) -> Vec<IVec2> {
+        self.data_blocks.as_ref().map_or_else(|| self.sample_grid.blocks(), |blocks| blocks.iter().copied().collect())
+    }
+
     pub(super) fn block(&self, block: IVec2) -> Result<Vec<f32>> {
-        (self.values)(block)
+        let has_values = self.data_blocks.as_ref().is_none_or(|blocks| blocks.contains(&block));
+        if has_values { (self.values)(block) } else { Ok(vec![OUTSIDE; BLOCK_SAMPLES]) }
     }
 
     pub(super) fn value(&self, sample: IVec2) -> Result<f32> {
@@ -79,7 +99,7 @@ impl ResultRaster {
 
     /// Computes the whole raster once and keeps an overview, so that coarse tiles are quick to paint.
     pub(super) fn build_overview(&self, progress: &Progress) -> Result<()> {
-        let blocks = self.sample_grid.blocks();
+        let blocks = self.blocks();
         let stride = self.overview_stride();
         let subsample = |&block: &IVec2| {
             progress.step()?;

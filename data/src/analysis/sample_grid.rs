@@ -62,6 +62,17 @@ impl SampleGrid {
         sample.cmpge(self.first).all() && sample.cmple(self.last).all()
     }
 
+    /// The samples that are in both rectangles, which must be on the same level. `None` if there are none.
+    pub fn intersection(self, other: Self) -> Option<Self> {
+        let common = Self { first: self.first.max(other.first), last: self.last.min(other.last), ..self };
+        common.first.cmple(common.last).all().then_some(common)
+    }
+
+    /// The smallest rectangle that holds both rectangles, which must be on the same level.
+    pub fn union(self, other: Self) -> Self {
+        Self { first: self.first.min(other.first), last: self.last.max(other.last), ..self }
+    }
+
     /// The coordinates of the blocks that hold the samples, row by row.
     pub fn blocks(&self) -> Vec<IVec2> {
         let first = block_of(self.first);

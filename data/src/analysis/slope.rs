@@ -18,7 +18,8 @@ const MAX_HEIGHT_STEP_RATIO: f64 = 0.05;
 /// next to a void has no slope or aspect.
 pub fn compute(analysis: Analysis, attribute: TerrainAttribute) -> Result<AnalysisResult> {
     let site = analysis.site()?.clone();
-    let dem = DemReader::new(analysis, site.extent())?.check_size()?;
+    let dem = DemReader::new(analysis, site.extent())?.check_data_size()?;
+    let data_blocks = dem.data_blocks();
     let sample_grid = dem.sample_grid;
     let step_m = site.height_step_m();
     let shows_rounding =
@@ -51,7 +52,7 @@ pub fn compute(analysis: Analysis, attribute: TerrainAttribute) -> Result<Analys
         };
         Ok((0..).zip(gradients).map(aspect).collect())
     };
-    Ok(result.with_raster(ResultRaster::new(sample_grid, values)))
+    Ok(result.with_raster(ResultRaster::new(sample_grid, values).with_data_blocks(data_blocks)))
 }
 
 /// The rise over one cell to the east and to the north, by Horn's formula. The centre height is subtracted first, so

@@ -3,7 +3,7 @@
 //! At each time step, parallel rays one cell apart sweep in from the sun's side, and each ray carries the height of
 //! the top of the shadow. The rays start at the greatest distance from which the highest terrain could cast a shadow.
 
-use escarp_core::{EARTH_RADIUS_M, Progress, Result, core_count};
+use escarp_core::{Progress, Result, core_count};
 use escarp_scene::{ClockTime, Quantity, Sun};
 use glam::DVec2;
 use jiff::civil::Date;
@@ -32,6 +32,7 @@ struct SunHoursArea<'a> {
     radius: f64,
     /// An upper bound on the height range of the whole site, which limits the length of shadows.
     relief_m: f64,
+    body_radius_m: f64,
 }
 
 /// The sweep of the sun's rays at one time step.
@@ -70,7 +71,13 @@ pub fn compute(analysis: Analysis, date: Date, radius_m: f64) -> Result<Analysis
     let height_range = site.heights.is_prepared().then(|| site.read_height_range(analysis.progress)).transpose()?;
     let relief_m = height_range.map_or(f64::INFINITY, |height_range| f64::from(height_range.high - height_range.low));
     let relief_m = relief_m + if analysis.item.tool.includes_buildings() { MAX_BUILDING_HEIGHT_M } else { 0.0 };
-    let circle = SunHoursArea { dem: &dem, center: sample_grid.to_samples(center), radius, relief_m };
+    let circle = SunHoursArea {
+        dem: &dem,
+        center: sample_grid.to_samples(center),
+        radius,
+        relief_m,
+        body_radius_m: site.frame.body_radius_m(),
+    };
 
     let mut sweeps = Vec::new();
     for time_step in 0..24 * TIME_STEPS_PER_HOUR {
@@ -141,9 +148,9 @@ impl SunHoursArea<'_> {
         let half_width = (self.radius * skew.hypot(1.0)).ceil() + 2.0;
         let from_center = |along: i32| f64::from(along) - self.center[axis];
         let first_ray = |along: i32| self.center[1 - axis] + skew * from_center(along) - half_width;
-        // Heights are measured from the horizontal plane at the centre, as the sun's elevation is. Earth curvature
+        // Heights are measured from the horizontal plane at the centre, as the sun's elevation is. The curvature
         // lowers them by this many metres times the squared distance in cells.
-        let curvature = self.dem.sample_grid.cell_m2() / (2.0 * EARTH_RADIUS_M);
+        let curvature = self.dem.sample_grid.cell_m2() / (2.0 * self.body_radius_m);
         let mut shadows = vec![NO_SHADOW; 2 * half_width as usize + 1];
         let mut lit = CountGrid::default();
         let mut heights = Vec::new();

@@ -53,18 +53,27 @@ impl Tin {
         }
         let mut tin = Self::default();
         let mut vertex_indices = FxHashMap::default();
-        let mut strip = HeightStrip::default();
+        let mut strips = Vec::new();
+        let data_blocks = dem.data_blocks();
         let blocks = SampleGrid { last: sample_grid.last - 1, ..sample_grid }.blocks();
         progress.begin(blocks.len());
         for row in blocks.chunk_by(|a, b| a.y == b.y) {
-            strip = HeightStrip::read(&dem, row, &strip)?;
-            vertex_indices.retain(|sample: &IVec2, _| sample.y >= strip.first.y);
-            let triangulate = |&block| progress.step().map(|()| strip.triangulate_block(block, max_error_m));
+            let runs = row.chunk_by(|a, b| data_blocks.contains(a) && data_blocks.contains(b));
+            let runs_with_data = runs.filter(|run| data_blocks.contains(&run[0]));
+            strips = runs_with_data.map(|run| HeightStrip::read(&dem, run, &strips)).collect::<Result<_>>()?;
+            vertex_indices.retain(|sample: &IVec2, _| sample.y >= row[0].y * BLOCK_SIDE);
+            let triangulate = |&block: &IVec2| {
+                let [min, max] =
+                    [block, block + 1].map(|corner| (corner * BLOCK_SIDE).clamp(sample_grid.first, sample_grid.last));
+                let in_gap = || (vec![[min, max.with_y(min.y), max], [min, max, min.with_y(max.y)]], 0.0);
+                let strip = strips.iter().find(|strip| strip.contains(min) && strip.contains(max));
+                progress.step().map(|()| strip.map_or_else(in_gap, |strip| strip.triangulate_block(block, max_error_m)))
+            };
             for (triangles, error_m) in row.par_iter().with_max_len(1).map(triangulate).collect::<Result<Vec<_>>>()? {
                 let mut vertex_index = |sample: IVec2| {
                     *vertex_indices.entry(sample).or_insert_with(|| {
-                        let height = strip.height(sample);
-                        let height = if height > f64::from(VOID_HEIGHT_M) { height } else { f64::NAN };
+                        let height = height_in_strips(&strips, sample).filter(|&height| height > VOID_HEIGHT_M.into());
+                        let height = height.unwrap_or(f64::NAN);
                         tin.vertices.push(sample_grid.to_scene(sample.as_dvec2()).extend(height));
                         tin.vertices.len() as u32 - 1
                     })
@@ -104,8 +113,12 @@ impl Tin {
     }
 }
 
-/// The heights of one row of blocks, including the samples on their south and east edges.
-#[derive(Default)]
+/// The height of a sample, if one of the strips holds it.
+fn height_in_strips(strips: &[HeightStrip], sample: IVec2) -> Option<f64> {
+    strips.iter().find(|strip| strip.contains(sample)).map(|strip| strip.height(sample))
+}
+
+/// The heights of a run of blocks in one row, including the samples on their south and east edges.
 struct HeightStrip {
     first: IVec2,
     last: IVec2,
@@ -113,9 +126,9 @@ struct HeightStrip {
 }
 
 impl HeightStrip {
-    /// Reads a row of blocks. A reprojected DEM can give slightly different heights for one sample in two blocks, so
-    /// each sample is taken from one block only, and the top row is copied from the strip `above`.
-    fn read(dem: &DemReader, blocks: &[IVec2], above: &Self) -> Result<Self> {
+    /// Reads a run of blocks. A reprojected DEM can give slightly different heights for one sample in two blocks, so
+    /// each sample is taken from one block only, and the top row is copied from the strips `above`.
+    fn read(dem: &DemReader, blocks: &[IVec2], above: &[Self]) -> Result<Self> {
         let first = (blocks[0] * BLOCK_SIDE).clamp(dem.sample_grid.first, dem.sample_grid.last);
         let last = ((blocks[blocks.len() - 1] + 1) * BLOCK_SIDE).clamp(dem.sample_grid.first, dem.sample_grid.last);
         let block_heights = blocks.par_iter().map(|&block| dem.read_block(block, 1)).collect::<Result<Vec<_>>>()?;
@@ -123,8 +136,10 @@ impl HeightStrip {
             let column = ((block_of(sample).x - blocks[0].x) as usize).min(blocks.len() - 1);
             let in_block = sample - blocks[column] * BLOCK_SIDE + 1;
             let height = block_heights[column][(in_block.y * (BLOCK_SIDE + 2) + in_block.x) as usize];
-            if sample.y == first.y && !above.heights.is_empty() {
-                above.height(sample) as f32
+            if sample.y == first.y
+                && let Some(height) = height_in_strips(above, sample)
+            {
+                height as f32
             } else if height.is_finite() {
                 height
             } else {
@@ -133,6 +148,10 @@ impl HeightStrip {
         };
         let samples = (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y)));
         Ok(Self { first, last, heights: samples.map(height).collect() })
+    }
+
+    fn contains(&self, sample: IVec2) -> bool {
+        sample.cmpge(self.first).all() && sample.cmple(self.last).all()
     }
 
     fn height(&self, sample: IVec2) -> f64 {

@@ -25,6 +25,7 @@ pub fn compute(analysis: Analysis, radius_m: f64, options: &SightOptions) -> Res
         dem = dem.with_cache();
     }
     let sample_grid = dem.sample_grid;
+    let drop_per_m2 = curvature_drop_per_m2(options, site.frame.body_radius_m());
     let mut observers = Vec::new();
     for &point in points {
         let height_m = (analysis.required_height(dem.base(), point, "the observer")? + options.observer_m) as f32;
@@ -43,7 +44,7 @@ pub fn compute(analysis: Analysis, radius_m: f64, options: &SightOptions) -> Res
             height_m,
             target_m: options.target_m as f32,
             radius,
-            curvature: (curvature_drop_per_m2(options) * sample_grid.cell_m2()) as f32,
+            curvature: (drop_per_m2 * sample_grid.cell_m2()) as f32,
         });
     }
 

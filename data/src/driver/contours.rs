@@ -1,28 +1,32 @@
 //! Calls GDAL's contour generator, which the `gdal` crate does not wrap.
 
 use std::ffi::{c_char, c_int, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use escarp_core::Progress;
 use gdal::cpl::CslStringList;
-use gdal::vector::{LayerAccess, LayerOptions, OGRFieldType, OGRwkbGeometryType};
+use gdal::Dataset;
+use gdal::vector::{Layer, LayerAccess, LayerOptions, OGRFieldType, OGRwkbGeometryType};
 
 use super::{DriverError, call_checked, create_shapefile, open_dataset};
 
 const PROGRESS_STEPS: usize = 1000;
 
-/// Generates contours from the raster at `dem_path`. Writes a shapefile of lines whose only field is `level`.
+/// Generates contours from the rasters at `dem_paths`. Writes a shapefile of lines whose only field is `level`.
 pub fn trace_contours(
-    dem_path: &Path,
+    dem_paths: &[PathBuf],
     output_path: &Path,
     interval: f64,
     progress: &Progress,
 ) -> Result<(), DriverError> {
-    let raster = open_dataset(dem_path, Default::default())?;
-    let mut options = CslStringList::new();
     let mut file = create_shapefile(output_path)?;
     let layer = file.create_layer(LayerOptions { ty: OGRwkbGeometryType::wkbLineString, ..Default::default() })?;
     layer.create_defn_fields(&[("level", OGRFieldType::OFTReal)])?;
+    dem_paths.iter().try_for_each(|dem_path| add_contours(&open_dataset(dem_path, Default::default())?, &layer, interval, progress))
+}
+
+fn add_contours(raster: &Dataset, layer: &Layer, interval: f64, progress: &Progress) -> Result<(), DriverError> {
+    let mut options = CslStringList::new();
     let band = raster.rasterband(1)?;
     options.set_name_value("LEVEL_INTERVAL", &interval.to_string())?;
     options.set_name_value("ELEV_FIELD", "0")?;
@@ -45,7 +49,7 @@ pub fn trace_contours(
 
 /// GDAL's progress callback. Returns zero to cancel the operation.
 unsafe extern "C" fn report_progress(fraction_done: f64, _: *const c_char, progress: *mut c_void) -> c_int {
-    // SAFETY: the pointer is the `&Progress` that `trace_contours` passed to GDAL.
+    // SAFETY: the pointer is the `&Progress` that `add_contours` passed to GDAL.
     let progress = unsafe { &*progress.cast::<Progress>() };
     progress.advance(((fraction_done - f64::from(progress.fraction_done())) * PROGRESS_STEPS as f64) as usize);
     progress.check().is_ok().into()

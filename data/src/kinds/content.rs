@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Diagnostic, EARTH_RADIUS_M, Error, Progress, Rect, Result, ScenePos};
+use escarp_core::{Diagnostic, Error, Progress, Rect, Result, ScenePos};
 use escarp_scene::Placement;
 use glam::DVec2;
 
@@ -107,7 +107,7 @@ impl FlatTerrainRequest {
 
     /// The length of one unit of the CRS. For a degree, that is its length along a meridian.
     pub fn unit_m(&self) -> f64 {
-        self.crs.metres_per_unit().unwrap_or(EARTH_RADIUS_M.to_radians())
+        self.crs.metres_per_unit().unwrap_or_else(|| self.crs.body_radius_m().to_radians())
     }
 
     /// Adds a margin of an eighth of the extent's longer side, and of at least `min_m`.

@@ -2,10 +2,10 @@
 
 use escarp_core::{Diagnostic, DiagnosticCode, Rect};
 use escarp_scene::Layer;
-use geo::{Bearing, Distance, Haversine, Point};
+use geo::{Bearing, Distance, HaversineMeasure, Point};
 use glam::DVec2;
 
-use crate::space::{Crs, LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform, Transform};
+use crate::space::{Crs, LocalFrame, MapTransform, Transform};
 
 const COMPASS_POINTS: [&str; 8] =
     ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
@@ -44,14 +44,17 @@ fn planar_offset(frame: &LocalFrame, terrain: Rect, crs: &Crs, in_map: Rect) -> 
     let bounds = Rect::bounding(in_map.ring(4).into_iter().map(|point| coords.to_scene(point)));
     let nearest = bounds.nearest(terrain.center());
     let gap = nearest - terrain.nearest(nearest);
-    let is_measurable = gap.length() < MAX_TRUE_SCALE_WIDTH_M / 4.0 || (frame.place.is_none() && gap.is_finite());
+    let is_measurable =
+        gap.length() < frame.max_true_scale_width_m() / 4.0 || (frame.place.is_none() && gap.is_finite());
     is_measurable.then(|| (gap.length(), gap.x.atan2(gap.y).to_degrees() - frame.true_north))
 }
 
 /// The great-circle distance in metres and the bearing from the site to the layer's centre, which is in `crs`.
 fn great_circle_offset(frame: &LocalFrame, crs: &Crs, layer_center: DVec2) -> Option<(f64, f64)> {
-    let lon_lat = Transform::new(crs, &Crs::parse("EPSG:4326").ok()?).ok()?.point(layer_center);
+    let geographic = frame.crs.geographic()?;
+    let lon_lat = geographic.degrees_from_greenwich(Transform::new(crs, &geographic).ok()?.point(layer_center)).ok()?;
+    let sphere = HaversineMeasure::new(frame.body_radius_m());
     let site = Point::from(frame.place?);
     let layer = (lon_lat.y.abs() <= 90.0).then(|| Point::new(lon_lat.x, lon_lat.y))?;
-    Some((Haversine.distance(site, layer), Haversine.bearing(site, layer)))
+    Some((sphere.distance(site, layer), sphere.bearing(site, layer)))
 }

@@ -3,8 +3,9 @@
 use escarp_core::{Error, Rect, Result};
 use glam::{DMat2, DVec2};
 
+use super::raster_shape::check_coordinates;
 use crate::source::{ProjectedRaster, Raster};
-use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform, Transform, cell_size_for_pixel, jacobian};
+use crate::space::{LocalFrame, MapTransform, Transform, cell_size_for_pixel, jacobian};
 
 /// A DEM's own projection is used only if its scale factor is within this distance of 1.
 const SCALE_TOLERANCE: f64 = 0.01;
@@ -21,10 +22,11 @@ impl LocalFrame {
         let is_finite = raster.outline.iter().all(|point| point.is_finite());
         let width_m = raster.extent().union(Rect::bounding([self.sample.into()])).size().max_element();
         let is_limited = self.is_true_to_scale && self.place.is_some();
-        !is_limited || (is_finite && width_m <= 1.02 * MAX_TRUE_SCALE_WIDTH_M)
+        !is_limited || (is_finite && width_m <= 1.02 * self.max_true_scale_width_m())
     }
 
     fn choose(dem: &Raster) -> Result<Self> {
+        check_coordinates(dem)?;
         let center = dem.map_from_pixel.transform_point2(dem.sample_rect().center());
         let boundary_in_map =
             |steps| dem.sample_rect().ring(steps).into_iter().map(|pixel| dem.map_from_pixel.transform_point2(pixel));
@@ -48,7 +50,7 @@ impl LocalFrame {
             let local_from_map = Transform::new(&dem.crs, &local)?;
             let boundary: Vec<_> = boundary_in_map(8).map(|point| local_from_map.point(point)).collect();
             frame.is_true_to_scale = boundary.iter().all(|point| point.is_finite())
-                && Rect::bounding(boundary).size().max_element() <= MAX_TRUE_SCALE_WIDTH_M;
+                && Rect::bounding(boundary).size().max_element() <= frame.max_true_scale_width_m();
             let jacobian_at = |in_map| jacobian(|point| local_from_map.point(point), in_map);
             let is_dem_crs_true_to_scale =
                 |unit_m: f64| boundary_in_map(2).all(|point| is_true_to_scale(jacobian_at(point) / unit_m));

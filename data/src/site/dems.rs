@@ -6,10 +6,11 @@ use escarp_core::{Diagnostic, DiagnosticCode, Error, Grid, Rect, Result};
 use escarp_scene::LayerEntry;
 use glam::DVec2;
 
+use super::raster_shape::check_pixel_shape;
 use super::{OpenLayer, SkipReason};
 use crate::pyramid::PyramidInput;
 use crate::source::{Mosaic, ProjectedRaster, Raster};
-use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
+use crate::space::LocalFrame;
 
 /// Cell sizes within this factor of each other count as the same resolution.
 const SIMILAR_CELL_RATIO: f64 = 1.4;
@@ -113,10 +114,11 @@ impl ProjectedDem {
     fn new(index: usize, mosaic: &Mosaic, frame: &LocalFrame) -> Result<Self> {
         let mut rasters = Vec::new();
         for raster in &mosaic.rasters {
+            check_pixel_shape(raster)?;
             let projected = ProjectedRaster::new(raster.clone(), frame)?;
             let extent = projected.extent();
             if !frame.stays_true_to_scale_with(&projected) {
-                let limit_km = MAX_TRUE_SCALE_WIDTH_M / 1000.0;
+                let limit_km = (frame.max_true_scale_width_m() / 1000.0).round();
                 let cause =
                     format!("it would make the scene more than {limit_km} km wide; open it in a scene of its own");
                 return Err(Error::file(&raster.path, cause));

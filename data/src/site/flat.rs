@@ -10,7 +10,7 @@ use super::OpenLayer;
 use crate::kinds::FlatTerrainRequest;
 use crate::pyramid::PyramidInput;
 use crate::source::{ProjectedRaster, Raster};
-use crate::space::{Crs, LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
+use crate::space::{Crs, LocalFrame};
 
 /// A pale stone colour, which cannot be mistaken for imagery.
 const COLOR: [u8; 4] = [186, 182, 172, 255];
@@ -64,7 +64,9 @@ fn join_patches(patches: &[FlatPatch], required_frame: Option<&LocalFrame>) -> O
             continue;
         }
         let wider = extent.union(projected.extent());
-        if extent.is_empty() || (patch.frame.place.is_some() && wider.size().max_element() < MAX_TRUE_SCALE_WIDTH_M) {
+        if extent.is_empty()
+            || (patch.frame.place.is_some() && wider.size().max_element() < frame.max_true_scale_width_m())
+        {
             extent = wider;
         }
     }

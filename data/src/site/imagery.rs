@@ -7,6 +7,7 @@ use escarp_scene::LayerEntry;
 
 use super::OpenLayer;
 use super::dems::ProjectedDem;
+use super::raster_shape::check_pixel_shape;
 use crate::kinds::outside_terrain_warning;
 use crate::pyramid::{ImageryLayer, PyramidInput};
 use crate::source::{Mosaic, ProjectedRaster};
@@ -23,7 +24,10 @@ pub struct DrapeArea {
 
 /// Projects one mosaic of a layer, and warns if none of it is on the terrain. `None` if the layer fails.
 pub fn drape(open_layer: &mut OpenLayer, mosaic: &Mosaic, frame: &LocalFrame, area: DrapeArea) -> Option<ImageryLayer> {
-    let rasters = mosaic.rasters.iter().map(|raster| ProjectedRaster::draped(raster.clone(), frame, area.outer_extent));
+    let rasters = mosaic.rasters.iter().map(|raster| {
+        check_pixel_shape(raster)?;
+        ProjectedRaster::draped(raster.clone(), frame, area.outer_extent)
+    });
     let mut inputs = Vec::new();
     for projected in open_layer.ok_or_fail(rasters.collect::<Result<Vec<_>>>())? {
         let footprint = projected.footprint(area.extent);

@@ -19,6 +19,7 @@ mod locate;
 mod models;
 mod open_layer;
 mod passes;
+mod raster_shape;
 mod roles;
 #[cfg(test)]
 mod tests;
@@ -40,7 +41,7 @@ pub use crate::compat::site::*;
 pub use crate::kinds::PlacedModel;
 use crate::kinds::TerrainArea;
 use crate::pyramid::Pyramid;
-use crate::space::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M, MapTransform};
+use crate::space::{LocalFrame, MapTransform};
 use crate::vector::{PaintPyramid, VectorLayer};
 
 /// The data of a document's visible layers, ready to draw and analyse.
@@ -88,7 +89,7 @@ pub enum ElevationStatus {
 impl Site {
     /// A warning for the user that concerns the whole site rather than one layer.
     pub fn caveat(&self) -> Option<String> {
-        let width_km = MAX_TRUE_SCALE_WIDTH_M / 1000.0;
+        let width_km = (self.frame.max_true_scale_width_m() / 1000.0).round();
         match self.heights_are {
             ElevationStatus::Absent => {
                 Some("there is no elevation, so the ground is flat; add a DEM to see its relief".into())

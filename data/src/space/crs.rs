@@ -1,11 +1,14 @@
 //! Coordinate reference systems. A CRS is stored as WKT text, because GDAL's handles cannot be shared between threads.
 
-use escarp_core::{Error, Result};
+use escarp_core::{EARTH_RADIUS_M, Error, Result};
 use gdal::spatial_ref::{AxisMappingStrategy, SpatialRef};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 use crate::driver::{self, DriverError};
+
+/// An ellipsoid or sphere whose mean radius differs from the Earth's by less than this fraction is one of the Earth's.
+const EARTH_RADIUS_TOLERANCE: f64 = 0.005;
 
 /// A horizontal CRS, stored as WKT. The vertical component is removed, so that no transform can change a height.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -83,6 +86,12 @@ impl Crs {
         (!reference.is_geographic()).then(|| reference.linear_units())
     }
 
+    /// The mean radius of the body that the CRS is on. A local CRS is taken to be on the Earth.
+    pub(crate) fn body_radius_m(&self) -> f64 {
+        let reference = self.to_spatial_ref().ok().filter(|reference| !reference.is_local());
+        reference.as_ref().map_or(EARTH_RADIUS_M, body_radius_m)
+    }
+
     /// The geographic CRS on the same datum. `None` for a local engineering CRS, such as a building site's grid.
     pub fn geographic(&self) -> Option<Self> {
         let reference = self.to_spatial_ref().ok().filter(|reference| !reference.is_local())?;
@@ -122,6 +131,15 @@ impl Crs {
         }
         Self::from_spatial_ref(&reference)
     }
+}
+
+/// The mean radius of a spatial reference's ellipsoid. All of the Earth's ellipsoids give the same value.
+pub(crate) fn body_radius_m(reference: &SpatialRef) -> f64 {
+    let axes_m = reference.semi_major().ok().zip(reference.semi_minor().ok());
+    let radius_m = axes_m.map(|(equatorial_m, polar_m)| (2.0 * equatorial_m + polar_m) / 3.0);
+    let is_other_body =
+        |&radius_m: &f64| radius_m > 0.0 && (radius_m / EARTH_RADIUS_M - 1.0).abs() > EARTH_RADIUS_TOLERANCE;
+    radius_m.filter(is_other_body).unwrap_or(EARTH_RADIUS_M)
 }
 
 /// Parses a CRS definition, and keeps its vertical component if it has one.

@@ -1,13 +1,13 @@
 //! The scene's planar coordinate frame, in metres.
 
-use escarp_core::GridAlignment;
+use escarp_core::{EARTH_RADIUS_M, GridAlignment};
 use escarp_scene::FrameDefinition;
 use glam::{DMat2, DVec2};
 use serde::{Deserialize, Serialize};
 
 use super::Crs;
 
-/// The greatest width at which a planar frame can be true to scale within about 1%.
+/// The greatest width at which a planar frame on the Earth can be true to scale within about 1%.
 pub const MAX_TRUE_SCALE_WIDTH_M: f64 = 2_000_000.0;
 
 /// The projection and the sample grid that all of a scene's layers are placed in.
@@ -25,8 +25,21 @@ pub struct LocalFrame {
     pub true_north: f64,
     /// The longitude and latitude of the base DEM's centre, in degrees. `None` for a local CRS.
     pub place: Option<[f64; 2]>,
-    /// False if the DEM is wider than [`MAX_TRUE_SCALE_WIDTH_M`]. Such a DEM is shown as a flat map.
+    /// False if the DEM is wider than [`MAX_TRUE_SCALE_WIDTH_M`], or the same angle on another body. Such a DEM is
+    /// shown as a flat map.
     pub is_true_to_scale: bool,
+}
+
+impl LocalFrame {
+    /// The mean radius of the planet or moon that the frame is on, from its CRS. This parses the CRS.
+    pub fn body_radius_m(&self) -> f64 {
+        self.crs.body_radius_m()
+    }
+
+    /// The greatest width at which the frame can be true to scale within about 1%.
+    pub(crate) fn max_true_scale_width_m(&self) -> f64 {
+        MAX_TRUE_SCALE_WIDTH_M * (self.body_radius_m() / EARTH_RADIUS_M)
+    }
 }
 
 impl GridAlignment for LocalFrame {

@@ -10,7 +10,7 @@ mod reprojection;
 mod transform;
 
 pub use crs::Crs;
-pub(crate) use crs::parse_definition;
+pub(crate) use crs::{body_radius_m, parse_definition};
 pub use escarp_core::{BLOCK_CELLS, BLOCK_TIERS, EARTH_RADIUS_M, Grid, Rect, TILE_CELLS, TileKey};
 pub use frame::{LocalFrame, MAX_TRUE_SCALE_WIDTH_M};
 pub(crate) use frame::{cell_size_for_pixel, jacobian};

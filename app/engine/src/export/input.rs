@@ -122,6 +122,7 @@ impl ExportInput {
     /// layer fails. `style_scale` is the number of image pixels per style pixel.
     pub(super) fn prepare(&mut self, style_scale: f64, progress: &Progress) -> Result<PreparedScene, ExportError> {
         let site = self.site()?.clone();
+        self.view.body_radius_m = site.frame.body_radius_m();
         site.build_pyramids(progress)?;
         let height_range = site.read_height_range(progress)?;
         let Self { document, view, loaded, results, .. } = self;

@@ -66,9 +66,11 @@ impl Session {
         must_fit_camera
     }
 
-    /// Turns curvature off for a site that is shown as a flat map, and on again for the next that is not.
+    /// Turns curvature off for a site that is shown as a flat map, and on again for the next that is not. The radius is
+    /// that of the site's body.
     fn match_curvature(&mut self, previous: Option<&Site>, site: &Site) -> Result<()> {
         let mut view = self.view().clone();
+        view.body_radius_m = site.frame.body_radius_m();
         if previous.is_none_or(|old| old.frame.is_true_to_scale) != site.frame.is_true_to_scale {
             view.curvature = site.frame.is_true_to_scale;
         }

@@ -122,6 +122,7 @@ impl OpenedProject {
             {
                 entry.placements = old.layer.placements;
             }
+            view.body_radius_m = site.frame.body_radius_m();
             view.curvature &= site.frame.is_true_to_scale;
             // If the DEM cannot be read, the view stays as it was saved. Whatever needs the heights reports the error.
             resolve_orthographic_height(view, site, progress).ok();

@@ -22,7 +22,8 @@ impl Session {
 
     /// Replaces the view, unless one of its values is out of range. If it has no pose, the camera is fitted to the
     /// data. A missing orthographic height is filled in once the DEM has been read.
-    pub fn set_view(&mut self, view: ViewState) -> Result<(), Diagnostic> {
+    pub fn set_view(&mut self, mut view: ViewState) -> Result<(), Diagnostic> {
+        view.body_radius_m = self.view().body_radius_m;
         Ok(self.change_and_request_load(|editor| editor.set_view(view))?)
     }
 

@@ -31,7 +31,9 @@ pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
     });
     ui.label("Vertical exaggeration");
     fields::slider(ui, Slider::new(&mut view.exaggeration, 0.25..=20.0).suffix(" ×").logarithmic(true).max_decimals(2));
-    ui.add_enabled(!view.lens.orthographic, egui::Checkbox::new(&mut view.curvature, "Earth's curvature"))
+    let curvature_label =
+        if view.body_radius_m == escarp_core::EARTH_RADIUS_M { "Earth's curvature" } else { "Curvature" };
+    ui.add_enabled(!view.lens.orthographic, egui::Checkbox::new(&mut view.curvature, curvature_label))
         .on_disabled_hover_text("An orthographic view has no curvature");
     if look.preset != Preset::Unlit {
         theme::section(ui, "Sun", true, |ui| sun::show(ui, &mut sun, lon_lat));

@@ -74,7 +74,8 @@ impl Project {
 
     /// The text to write to a project file at `path`.
     pub fn to_text(&self, path: &Path) -> Result<String> {
-        let ViewState { pose, lens, exaggeration, curvature, units, debug_view, ref overrides } = self.view;
+        let ViewState { pose, lens, exaggeration, curvature, units, debug_view, ref overrides, body_radius_m: _ } =
+            self.view;
         let mut document = self.document.clone();
         paths::make_relative(&mut document, path)?;
         document.look.debug = debug_view;

@@ -6,6 +6,7 @@ mod pose;
 
 use std::ops::RangeInclusive;
 
+use escarp_core::EARTH_RADIUS_M;
 pub use lens::{FrustumTangents, Lens, Projection};
 pub use machine::{MachineOverrides, MachineSettings};
 pub use pose::CameraPose;
@@ -25,8 +26,11 @@ pub struct ViewState {
     pub lens: Lens,
     /// The vertical exaggeration.
     pub exaggeration: f64,
-    /// Whether the terrain drops away with the Earth's curvature. An orthographic view ignores this.
+    /// Whether the terrain drops away with the curvature of the Earth, or of another body. An orthographic view ignores this.
     pub curvature: bool,
+    /// The mean radius of that body. It is not a setting, and is not saved: loading the layers sets it from their CRS.
+    #[serde(skip)]
+    pub body_radius_m: f64,
     /// The units in which measurements are shown.
     pub units: Units,
     #[serde(rename = "debug")]
@@ -43,6 +47,7 @@ impl Default for ViewState {
             lens: Lens::default(),
             exaggeration: 1.0,
             curvature: true,
+            body_radius_m: EARTH_RADIUS_M,
             units: Units::Metric,
             debug_view: DebugView::Off,
             overrides: Vec::new(),
@@ -53,10 +58,11 @@ impl Default for ViewState {
 impl ViewState {
     pub const EXAGGERATION: RangeInclusive<f64> = 0.01..=100.0;
 
-    /// Whether the two views differ only in what navigation changes: the pose and the orthographic zoom.
+    /// Whether the two views have the same saved values, apart from those that navigation changes: the pose and the
+    /// orthographic zoom.
     pub fn has_same_settings(&self, other: &Self) -> bool {
         let lens = Lens { orthographic_height_m: other.lens.orthographic_height_m, ..self.lens };
-        Self { pose: other.pose, lens, ..self.clone() } == *other
+        Self { pose: other.pose, lens, body_radius_m: other.body_radius_m, ..self.clone() } == *other
     }
 
     /// Gives an orthographic view its height, if it has none. `ground_m` is the terrain's height below the eye.

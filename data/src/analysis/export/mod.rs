@@ -5,12 +5,14 @@ mod profile_csv;
 mod shapefile;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use escarp_core::{Error, Result};
 use escarp_scene::Tool;
 pub use shapefile::{drawing_files, write_drawings};
 
 use super::dem_reader::DemReader;
+use super::sample_grid::SampleGrid;
 use super::{Analysis, AnalysisResult, ResultRaster};
 #[cfg(not(without_compat))]
 pub use crate::compat::analysis_export::*;
@@ -41,15 +43,22 @@ pub fn write_result(analysis: Analysis, result: &AnalysisResult, coords: &MapTra
         (_, Some(result_raster)) => geotiff::write(result_raster, &site.frame, &metadata, path, analysis.progress),
         (Tool::Profile, _) => profile_csv::write(item, result, coords, path),
         (&Tool::Contours { interval_m, index_every }, _) => {
-            // GDAL traces contours from a raster band, so the heights are first written to a temporary GeoTIFF.
-            let dem = DemReader::new(analysis, site.extent())?.check_size()?;
+            // GDAL traces contours from a raster band, so the heights are first written to temporary GeoTIFFs.
+            let dem = Arc::new(DemReader::new(analysis, site.extent())?.check_data_size()?);
             let temp_dir = tempfile::tempdir_in(path.parent().unwrap_or(path))
                 .map_err(|error| Error::write_failed(path, error))?;
-            let heights_path = temp_dir.path().join("heights.tif");
+            let data_blocks = dem.data_blocks();
+            let write_heights = |(index, area): (usize, SampleGrid)| {
+                let heights_path = temp_dir.path().join(format!("heights-{index}.tif"));
+                let blocks = area.blocks().into_iter().filter(|block| data_blocks.contains(block)).collect();
+                let dem = dem.clone();
+                let heights = ResultRaster::new(area, move |block| dem.read_block(block, 0)).with_data_blocks(blocks);
+                geotiff::write(&heights, &site.frame, &[], &heights_path, analysis.progress).map(|()| heights_path)
+            };
+            let heights_paths: Vec<_> =
+                dem.separate_areas().into_iter().enumerate().map(write_heights).collect::<Result<_>>()?;
             let lines_path = temp_dir.path().join("lines.shp");
-            let heights = ResultRaster::new(dem.sample_grid, move |block| dem.read_block(block, 0));
-            geotiff::write(&heights, &site.frame, &[], &heights_path, analysis.progress)?;
-            let traced = driver::trace_contours(&heights_path, &lines_path, interval_m, analysis.progress);
+            let traced = driver::trace_contours(&heights_paths, &lines_path, interval_m, analysis.progress);
             analysis.progress.check().and(traced.map_err(|cause| Error::write_failed(path, cause)))?;
             shapefile::write_contours(analysis, &lines_path, (interval_m, index_every), &result.dem, coords, path)
         }

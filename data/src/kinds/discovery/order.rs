@@ -2,14 +2,15 @@
 
 use std::cmp::Reverse;
 
+use escarp_core::Progress;
 use escarp_core::location::{has_extension, is_url, is_web_map};
-use escarp_core::{EARTH_RADIUS_M, Progress};
 use escarp_scene::{Layer, LayerEntry};
 
 use crate::kinds::LayerKind;
 use crate::kinds::raster::RasterKind;
 use crate::kinds::registry::kind_for_file;
 use crate::source::{RasterFile, VECTOR_EXTENSIONS};
+use crate::space::body_radius_m;
 
 /// Vector layers come first, so that they get the first default colours. Web maps go under other rasters, a bare-earth
 /// DEM goes above a surface model (DSM), and a smaller raster goes above a larger raster.
@@ -34,7 +35,8 @@ fn log2_area(layer: &Layer) -> Option<i32> {
     let path = layer.parts.first().map_or(layer.path.clone(), |part| layer.path.join(part));
     let file = (may_be_raster(&path) && !is_url(&path)).then(|| RasterFile::open(&path, layer).ok())??;
     let spatial_ref = &file.georeference.spatial_ref;
-    let unit_m = if spatial_ref.is_geographic() { EARTH_RADIUS_M.to_radians() } else { spatial_ref.linear_units() };
+    let unit_m =
+        if spatial_ref.is_geographic() { body_radius_m(spatial_ref).to_radians() } else { spatial_ref.linear_units() };
     let file_area_m2 = file.georeference.extent(file.size).area() * unit_m * unit_m;
     let file_count = layer.parts.len().max(1);
     Some((file_area_m2 * file_count as f64).log2() as i32)

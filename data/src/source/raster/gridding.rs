@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Diagnostic, DiagnosticCode, EARTH_RADIUS_M, Error, Progress, Rect, Result, run_pass};
+use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Rect, Result, run_pass};
 use escarp_scene::Layer;
 use glam::{DAffine2, DVec2, DVec3, UVec2};
 use rayon::prelude::*;
@@ -85,10 +85,11 @@ impl GriddingInput {
         if extent.area() == 0.0 {
             return Err(Error::file(&layer.path, "a DEM needs heights at three places that are not in line"));
         }
-        let unit_m = match crs.as_ref().map(Crs::metres_per_unit) {
-            // The CRS is geographic, so the unit is a degree.
-            Some(None) => DVec2::new(extent.center().y.to_radians().cos(), 1.0) * EARTH_RADIUS_M.to_radians(),
-            crs_unit_m => DVec2::splat(crs_unit_m.flatten().unwrap_or(1.0)),
+        let unit_m = match &crs {
+            Some(crs) if crs.is_geographic() => {
+                DVec2::new(extent.center().y.to_radians().cos(), 1.0) * crs.body_radius_m().to_radians()
+            }
+            _ => DVec2::splat(crs.as_ref().and_then(Crs::metres_per_unit).unwrap_or(1.0)),
         };
         let width_m = (extent.size() * unit_m).max_element();
         let min_cell_m = width_m / MAX_SIDE;

@@ -14,7 +14,7 @@ mod projection;
 mod tests;
 
 pub use depth::{DepthRange, NEAR_M};
-use escarp_core::{EARTH_RADIUS_M, Rect};
+use escarp_core::Rect;
 use escarp_scene::{Camera, CameraPose, Lens, Projection, ViewState};
 pub use frustum::{Frustum, RelativeAabb};
 use glam::{DMat3, DVec2, DVec3, IVec2, UVec2};
@@ -46,7 +46,7 @@ pub struct Viewpoint {
     pub focal_px: f64,
     /// The factor by which heights are scaled.
     pub exaggeration: f64,
-    /// The Earth's curvature, per metre: a point is lowered by this value times its squared horizontal distance.
+    /// The body's curvature, per metre: a point is lowered by this value times its squared horizontal distance.
     pub bend: f64,
     /// If set, the projection is orthographic, with the scale that the perspective projection has at this distance.
     pub plan_m: Option<f64>,
@@ -70,7 +70,7 @@ impl Viewpoint {
             piece: PixelRegion { corner: IVec2::ZERO, size },
             focal_px: f64::from(size.y) / 2.0 / (fov.to_radians() / 2.0).tan(),
             exaggeration: view.exaggeration,
-            bend: if view.curvature && !view.lens.orthographic { 0.5 / EARTH_RADIUS_M } else { 0.0 },
+            bend: if view.curvature && !view.lens.orthographic { 0.5 / view.body_radius_m } else { 0.0 },
             plan_m: None,
             roll: pose.roll,
             center_tangents: DVec2::ZERO,

@@ -1,0 +1,58 @@
+//! Refuses rasters whose georeferencing is absurd, or would make the scene's grid far larger than their pixels.
+
+use escarp_core::{Error, Result};
+use glam::DVec2;
+
+use crate::source::Raster;
+
+/// No projection of a planet has a coordinate beyond this, even with a zone number in front of its eastings.
+const MAX_COORDINATE_M: f64 = 1e9;
+/// The greatest ratio of a pixel's sides. The grid's cells are square, so each pixel takes this many of them.
+const MAX_PIXEL_ASPECT: f64 = 32.0;
+/// The greatest ratio of the area of a raster's bounds to its own area. It is large for a narrow strip at an angle.
+const MAX_BOUNDS_RATIO: f64 = 100.0;
+/// Bounds that would hold fewer pixels than this cost little, whatever that ratio is.
+const CHEAP_PIXEL_COUNT: f64 = 1e7;
+
+/// Fails if a raster reaches coordinates that no place has.
+pub fn check_coordinates(raster: &Raster) -> Result<()> {
+    let corners = raster.pixel_rect().corners().map(|pixel| raster.map_from_pixel.transform_point2(pixel));
+    let farthest = corners.map(|corner| corner.abs().max_element()).into_iter().fold(0.0, f64::max);
+    if farthest * raster.crs.metres_per_unit().unwrap_or(0.0) <= MAX_COORDINATE_M {
+        return Ok(());
+    }
+    Err(Error::Crs(format!(
+        "its extent reaches coordinates of {farthest:.0e}, which no place has; look for a stray coordinate, or a wrong \
+         origin or cell size"
+    )))
+}
+
+/// Fails if a raster would take many times more of the grid's cells than it has pixels.
+pub fn check_pixel_shape(raster: &Raster) -> Result<()> {
+    let axes = raster.map_from_pixel.matrix2;
+    let sides = DVec2::new(axes.x_axis.length(), axes.y_axis.length());
+    let bounds = raster.pixel_rect().transformed(raster.map_from_pixel);
+    // Narrow geographic pixels are merged, and wide ones are common near the poles.
+    let is_too_thin = |aspect: f64| aspect > MAX_PIXEL_ASPECT;
+    let geographic_aspect = sides.x * bounds.center().y.to_radians().cos() / sides.y;
+    if is_too_thin(sides.max_element() / sides.min_element())
+        && (is_too_thin(geographic_aspect) || !raster.crs.is_geographic())
+    {
+        let [width, height] = sides.as_vec2().to_array();
+        let cause = format!(
+            "its cells are {width} by {height}, and one side may be at most {MAX_PIXEL_ASPECT} times the other; correct \
+             its cell size, or resample it to square cells"
+        );
+        return Err(Error::file(&raster.path, cause));
+    }
+    let pixels_in_bounds = bounds.area() / axes.determinant().abs();
+    let bounds_ratio = pixels_in_bounds / raster.pixel_rect().area();
+    if bounds_ratio > MAX_BOUNDS_RATIO && pixels_in_bounds > CHEAP_PIXEL_COUNT {
+        let cause = format!(
+            "it is so rotated or sheared that its extent is {bounds_ratio:.0} times its own area; correct its \
+             geotransform, or cut it into shorter tiles"
+        );
+        return Err(Error::file(&raster.path, cause));
+    }
+    Ok(())
+}
