@@ -4,8 +4,8 @@ use std::ffi::{c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
 
 use escarp_core::Progress;
-use gdal::cpl::CslStringList;
 use gdal::Dataset;
+use gdal::cpl::CslStringList;
 use gdal::vector::{Layer, LayerAccess, LayerOptions, OGRFieldType, OGRwkbGeometryType};
 
 use super::{DriverError, call_checked, create_shapefile, open_dataset};
@@ -22,7 +22,9 @@ pub fn trace_contours(
     let mut file = create_shapefile(output_path)?;
     let layer = file.create_layer(LayerOptions { ty: OGRwkbGeometryType::wkbLineString, ..Default::default() })?;
     layer.create_defn_fields(&[("level", OGRFieldType::OFTReal)])?;
-    dem_paths.iter().try_for_each(|dem_path| add_contours(&open_dataset(dem_path, Default::default())?, &layer, interval, progress))
+    dem_paths
+        .iter()
+        .try_for_each(|dem_path| add_contours(&open_dataset(dem_path, Default::default())?, &layer, interval, progress))
 }
 
 fn add_contours(raster: &Dataset, layer: &Layer, interval: f64, progress: &Progress) -> Result<(), DriverError> {

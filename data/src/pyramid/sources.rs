@@ -148,6 +148,17 @@ impl Sources {
         Ok(CompositeHeights::from_inputs(self, inputs_near, points, false)?.samples)
     }
 
+    /// The height at a point of the scene, from the topmost DEM that has data there. Voids are not filled.
+    pub(crate) fn unfilled_height(&self, in_scene: DVec2) -> Result<Option<f64>> {
+        self.laid.iter().rev().find_map(|dem| dem.placed.height(in_scene).transpose()).transpose()
+    }
+
+    /// Whether a point of the scene is inside a DEM, and no DEM has data there.
+    pub(crate) fn is_in_void(&self, in_scene: DVec2) -> Result<bool> {
+        let is_inside = |dem: &PyramidInput| dem.placed.raster.pixel_rect().contains(dem.placed.to_pixel(in_scene));
+        Ok(self.laid.iter().any(is_inside) && self.unfilled_height(in_scene)?.is_none())
+    }
+
     /// How to read a raster for `warp`: every pixel, or about one pixel for each point if `is_sparse`.
     pub(super) fn sampling(&self, warp: &Warp, is_sparse: bool) -> Sampling {
         let sparse = || Sampling { step: warp.pixels_per_step(), is_provisional: !self.skips_build_pass.load(Relaxed) };

@@ -310,9 +310,7 @@ impl PrimitiveIndexBuilder<'_> {
         base: DVec3,
         height_m: f64,
     ) -> Result<Option<[f64; 3]>> {
-        let terrain_height = |point: DVec2| {
-            self.terrain.laid.iter().rev().find_map(|dem| dem.placed.height(point).transpose()).transpose()
-        };
+        let terrain_height = |point: DVec2| self.terrain.unfilled_height(point);
         let above = |zero_m: f64| [0.0, 0.0, height_m].map(|above_base_m| zero_m + base.z + above_base_m);
         match shared.altitude {
             Altitude::Absolute => Ok(Some(above(0.0))),

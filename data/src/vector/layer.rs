@@ -1,8 +1,9 @@
 //! A vector layer: its features, its resolved style, and the tile pyramids that the style needs.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use escarp_core::{CacheKey, Error, Grid, LayerId, Progress, PyramidId, Rect, Result};
+use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, Grid, LayerId, Progress, PyramidId, Rect, Result};
 use escarp_scene::{Color, Layer, Style};
 use escarp_tiles::{HeightTile, Solids, TileSource, VectorContent};
 use geo::{Distance, Euclidean, LineString, Point};
@@ -20,6 +21,9 @@ use crate::cache::Cache;
 use crate::pyramid::{CancelCheck, Pyramid, lock_unless_cancelled};
 use crate::source::Geometry;
 
+/// The number of a tile's skipped objects that are looked up in the DEMs. Each takes a read of a file.
+const VOID_CHECKS_PER_TILE: usize = 8;
+
 /// The features of one layer with their resolved style, and the primitive index that is built from both on first use.
 pub struct StyledFeatures {
     /// The style that decides which primitives each feature becomes.
@@ -33,6 +37,8 @@ pub struct StyledFeatures {
     index: OnceLock<Result<PrimitiveIndex>>,
     /// Locked during the index pass, so that a second caller waits for the first.
     index_lock: Mutex<()>,
+    /// Whether a tile has skipped an object because it stands in a void.
+    has_objects_in_voids: AtomicBool,
 }
 
 impl StyledFeatures {
@@ -52,6 +58,7 @@ impl StyledFeatures {
             cache: cache.clone(),
             index: OnceLock::new(),
             index_lock: Mutex::new(()),
+            has_objects_in_voids: AtomicBool::new(false),
         }
     }
 
@@ -131,6 +138,22 @@ impl StyledFeatures {
         self.features.footprint
     }
 
+    /// Records whether a void is the reason why a tile has skipped the objects at these positions.
+    pub(super) fn check_for_voids(&self, skipped: &[DVec2]) -> Result<()> {
+        for &position in skipped.iter().step_by(skipped.len().div_ceil(VOID_CHECKS_PER_TILE).max(1)) {
+            if !self.has_objects_in_voids.load(Relaxed) && self.heights.sources.is_in_void(position)? {
+                self.has_objects_in_voids.store(true, Relaxed);
+            }
+        }
+        Ok(())
+    }
+
+    /// A warning if any of the tiles that have been built so far lacks objects because of a void.
+    pub(crate) fn void_warning(&self) -> Option<Diagnostic> {
+        let message = "some of its objects stand in voids of the DEM, and are not drawn; set the DEM's fill_voids=true";
+        self.has_objects_in_voids.load(Relaxed).then(|| Diagnostic::warning(DiagnosticCode::SkippedData, message))
+    }
+
     /// The primitive index, if it has been built successfully. This never blocks.
     pub fn primitive_index_if_built(&self) -> Option<&PrimitiveIndex> {
         self.index.get()?.as_ref().ok()
@@ -206,7 +229,8 @@ impl VectorLayer {
         let grid = self.vectors.grid();
         let mut query = TileQuery { index, grid, area, cell_m: 0.0, is_leaf: true, terrain: ground };
         let exact = Generalization::for_tile(&query, symbol.as_ref())?;
-        let solids = solids::build(&mut query, &exact.solids, *color, symbol.as_ref());
+        let (solids, skipped) = solids::build(&mut query, &exact.solids, *color, symbol.as_ref());
+        self.vectors.check_for_voids(&skipped)?;
         query.terrain.finish().map(|()| Some(solids))
     }
 }

@@ -88,25 +88,24 @@ pub(super) fn draped_heights(corner_heights: &[f64], height_m: f64, width_m: f64
     Some([low - skirt_m, base, (base + height_m).max(high + 0.1)])
 }
 
-/// Builds the meshes and instances of a tile's objects.
+/// Builds the meshes and instances of a tile's objects. Also returns the positions of the objects that were skipped.
 pub(super) fn build(
     query: &mut TileQuery,
     solids: &[GeneralizedSolid],
     color: Option<Color>,
     symbol: Option<&ModelSymbol>,
-) -> Solids {
+) -> (Solids, Vec<DVec2>) {
     let origin = query.area.center();
     let mut builder = SolidsBuilder { origin, query, color, symbol, instances: Vec::new(), meshes: BTreeMap::new() };
-    for solid in solids {
-        builder.add(solid);
-    }
+    let skipped = solids.iter().filter(|solid| builder.add(solid).is_none());
+    let skipped_positions = skipped.map(|skipped| skipped.solid.shape.position.truncate()).collect();
     let SolidsBuilder { mut instances, meshes, .. } = builder;
     for ((_, is_facade), mesh_builder) in meshes {
         let material = if is_facade { Material::Facade { is_stretched: false } } else { Material::Plain };
         let mesh = mesh_builder.build(material);
         instances.extend(mesh.and_then(|mesh| Instance::new(Arc::new(mesh), DAffine3::IDENTITY, [255; 3], 0)));
     }
-    Solids { origin, group: Arc::new(InstanceGroup::new(instances)) }
+    (Solids { origin, group: Arc::new(InstanceGroup::new(instances)) }, skipped_positions)
 }
 
 /// Collects the instances and merged meshes of one tile.

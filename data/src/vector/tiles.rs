@@ -127,7 +127,8 @@ impl TileSource for VectorPyramid {
             }
             VectorKind::Solids { color, symbol } => {
                 let generalization = Generalization::for_tile(&query, symbol.as_ref())?;
-                let solids = solids::build(&mut query, &generalization.solids, *color, symbol.as_ref());
+                let (solids, skipped) = solids::build(&mut query, &generalization.solids, *color, symbol.as_ref());
+                self.vectors.check_for_voids(&skipped)?;
                 coarsening = generalization.coarsening;
                 // One very wide object elsewhere in the layer must not make this tile seem near to the eye.
                 let max_size_m = index.solids.sizes(query.area).fold(0.0, f64::max);

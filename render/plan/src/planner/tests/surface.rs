@@ -83,7 +83,8 @@ fn lone_masts_pits_and_cliffs_are_drawn_within_the_screen_error() {
     for seed in 0..28 {
         let viewpoint = random_viewpoint(&site, masts_pits_and_cliffs, seed);
         let error_px = [4.0, 1.0][seed as usize % 2];
-        let actual_px = max_error_px(&draw(&mut renderer, &site, viewpoint, error_px), &viewpoint, masts_pits_and_cliffs);
+        let actual_px =
+            max_error_px(&draw(&mut renderer, &site, viewpoint, error_px), &viewpoint, masts_pits_and_cliffs);
         assert!(actual_px <= 1.1 * error_px, "seed {seed}: {actual_px} px");
     }
 }
