@@ -45,6 +45,7 @@ fn doctor_suggests_a_fix_for_each_problem() {
 }
 
 /// Copies the program to `bin/escarp`, with PROJ's data where a package has it.
+#[cfg(target_os = "linux")]
 fn install_with_proj_data(dir: &TestDir) {
     let system_data = |_| format!("{}/share/proj", dir.run_tool("pkg-config --variable prefix proj").trim());
     dir.run_tool("mkdir -p bin share/escarp");

@@ -1,7 +1,5 @@
 //! Reading each released format, and what saving keeps.
 
-use std::path::Path;
-
 use glam::DVec3;
 
 use super::parse::parse;
@@ -141,5 +139,5 @@ fn a_path_into_a_zip_file_is_relative_to_a_project_in_a_linked_folder() {
     let mut project = Project::default();
     project.document.draft(Author::LOCAL).add_layers([Layer::from_path(&link.join("all.zip/2024/roads.shp"))]);
     let saved = read(&project.to_text(&link.join("site.escarp")).unwrap());
-    assert_eq!(saved.document.layers[0].path, Path::new("all.zip/2024/roads.shp"));
+    assert_eq!(saved.document.layers[0].path, std::path::Path::new("all.zip/2024/roads.shp"));
 }

@@ -1,7 +1,6 @@
 //! Tests of what a session does while slow work is running.
 
 use escarp_core::Task;
-use escarp_scene::{Author, Layer};
 
 use super::*;
 
@@ -9,6 +8,8 @@ use super::*;
 #[cfg(unix)]
 #[test]
 fn the_terrain_is_shown_while_a_slow_layer_is_being_opened() {
+    use escarp_scene::{Author, Layer};
+
     let folder = TestFolder::new();
     let slow_file = folder.path("slow.obj");
     assert!(std::process::Command::new("mkfifo").arg(&slow_file).status().unwrap().success());
