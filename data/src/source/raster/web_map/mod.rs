@@ -19,8 +19,8 @@ use escarp_scene::Layer;
 use glam::{DVec2, UVec2};
 use quick_xml::escape::escape;
 use service::Service;
-use tile_grid::TileId;
-use tile_store::{TileAnswer, TileImage, TileStore};
+use tile_grid::WebTileId;
+use tile_store::{TileAnswer, TileImage, WebTileStore};
 
 use super::dataset_pool::DecodeFn;
 use super::{Patch, Sample};
@@ -32,15 +32,15 @@ use crate::source::remote::{self, RemoteEndpoint};
 const MAX_COARSER_LEVELS: u32 = 6;
 
 #[derive(Clone)]
-struct Tile {
-    id: TileId,
+struct FoundTile {
+    id: WebTileId,
     image: Arc<TileImage>,
 }
 
 pub struct WebMap {
     url: PathBuf,
     service: Service,
-    store: TileStore,
+    store: WebTileStore,
     endpoint: RemoteEndpoint,
 }
 
@@ -52,7 +52,7 @@ impl WebMap {
             return Ok(None);
         };
         remote::enable_network();
-        let store = TileStore::new(cache, service::is_openstreetmap(&url));
+        let store = WebTileStore::new(cache, service::is_openstreetmap(&url));
         let service = Service::open(layer, &store, &endpoint)?;
         Ok(Some(Self { url, service, store, endpoint }))
     }
@@ -89,8 +89,8 @@ impl WebMap {
         let first = grid.tile_at(window.corner, level).index;
         let count = grid.tile_at(window.corner + window.size - 1, level).index - first + 1;
         let indices = (0..count.y).flat_map(|y| (0..count.x).map(move |x| first + UVec2::new(x, y)));
-        let found = self.tiles_or_coarser(indices.map(|index| TileId { level, index }).collect())?;
-        let to_patch = |Tile { id, image }| {
+        let found = self.tiles_or_coarser(indices.map(|index| WebTileId { level, index }).collect())?;
+        let to_patch = |FoundTile { id, image }| {
             let values = decode(&image.rgba.lock(), PixelWindow { corner: UVec2::ZERO, size: image.size }, image.size);
             let values = values.map_err(|error| Error::file(&self.url, DriverError::from(error)))?;
             Ok(Patch { values, size: image.size, window: grid.window(id) })
@@ -105,7 +105,7 @@ impl WebMap {
     }
 
     /// Each of the tiles, which are of one level. A tile that the server lacks is replaced by the nearest coarser tile.
-    fn tiles_or_coarser(&self, wanted: Vec<TileId>) -> Result<Vec<Option<Tile>>> {
+    fn tiles_or_coarser(&self, wanted: Vec<WebTileId>) -> Result<Vec<Option<FoundTile>>> {
         let mut found = vec![None; wanted.len()];
         let mut refused = None;
         let coarser_levels = MAX_COARSER_LEVELS.min(self.service.grid.coarsest_level() - wanted[0].level);
@@ -114,7 +114,7 @@ impl WebMap {
             let ids: Vec<_> = lacking.iter().map(|&index| wanted[index].ancestor(levels_up)).collect();
             for ((index, &id), answer) in lacking.into_iter().zip(&ids).zip(self.fetch(&ids)?) {
                 match answer {
-                    TileAnswer::Image(image) => found[index] = Some(Tile { id, image }),
+                    TileAnswer::Image(image) => found[index] = Some(FoundTile { id, image }),
                     TileAnswer::Missing => {}
                     TileAnswer::Refused(cause) => refused = Some(cause),
                 }
@@ -133,7 +133,7 @@ impl WebMap {
     /// Whether the server has refused every request so far, and refuses each zoom level at the centre of `tile`.
     ///
     /// Some servers refuse a tile that they do not have. Only this tells them from a server that refuses the user.
-    fn refuses_every_zoom(&self, tile: TileId) -> Result<bool> {
+    fn refuses_every_zoom(&self, tile: WebTileId) -> Result<bool> {
         let grid = &self.service.grid;
         let window = grid.window(tile);
         for level in (0..=grid.coarsest_level()).rev() {
@@ -145,7 +145,7 @@ impl WebMap {
         Ok(!self.store.has_been_accepted())
     }
 
-    fn fetch(&self, ids: &[TileId]) -> Result<Vec<TileAnswer>> {
+    fn fetch(&self, ids: &[WebTileId]) -> Result<Vec<TileAnswer>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }

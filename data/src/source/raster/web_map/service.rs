@@ -6,8 +6,8 @@ use escarp_core::{Error, Rect, Result, location};
 use escarp_scene::Layer;
 use glam::{DVec2, UVec2};
 
-use super::tile_grid::{MAX_SIDE, TileGrid, TileId};
-use super::tile_store::{TileAnswer, TileStore};
+use super::tile_grid::{MAX_SIDE, TileGrid, WebTileId};
+use super::tile_store::{TileAnswer, WebTileStore};
 use super::wms::{GetMapRequest, WmsUrl};
 use super::xml_answers;
 use crate::driver;
@@ -39,7 +39,7 @@ enum Protocol {
 }
 
 impl Service {
-    pub fn open(layer: &Layer, store: &TileStore, endpoint: &RemoteEndpoint) -> Result<Self> {
+    pub fn open(layer: &Layer, store: &WebTileStore, endpoint: &RemoteEndpoint) -> Result<Self> {
         let url = layer.path.to_string_lossy();
         let max_zoom = layer.max_zoom.unwrap_or(DEFAULT_MAX_ZOOM).min(HIGHEST_ZOOM);
         if location::is_xyz(&layer.path) {
@@ -61,7 +61,7 @@ impl Service {
 
     /// The size of the tiles is learned from zoom level 0. If that tile cannot be had, the standard size is assumed,
     /// and tiles of any other size are resampled.
-    fn xyz(template: &str, max_zoom: u8, store: &TileStore) -> Result<Self> {
+    fn xyz(template: &str, max_zoom: u8, store: &WebTileStore) -> Result<Self> {
         let tile_px = match store.get_all(&[xyz_url(template, 0, UVec2::ZERO)]).as_deref() {
             Ok([TileAnswer::Image(image)]) => image.size.x.clamp(STANDARD_TILE_PX, MAX_SIDE >> max_zoom),
             _ => STANDARD_TILE_PX,
@@ -73,7 +73,7 @@ impl Service {
         })
     }
 
-    pub fn tile_url(&self, tile: TileId) -> String {
+    pub fn tile_url(&self, tile: WebTileId) -> String {
         match &self.protocol {
             Protocol::Xyz { template } => xyz_url(template, self.grid.coarsest_level() - tile.level, tile.index),
             Protocol::Wms(request) => request.tile_url(&self.grid, tile),

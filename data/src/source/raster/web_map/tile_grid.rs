@@ -11,14 +11,14 @@ pub const MAX_SIDE: u32 = 1 << 30;
 const MAX_MAGNIFICATION: f64 = 1.2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TileId {
+pub struct WebTileId {
     /// Level 0 is the finest. The pixels of each further level are twice as large.
     pub level: u32,
     /// The column and the row, from the top left.
     pub index: UVec2,
 }
 
-impl TileId {
+impl WebTileId {
     pub fn ancestor(self, levels_up: u32) -> Self {
         Self { level: self.level + levels_up, index: self.index >> levels_up }
     }
@@ -44,12 +44,12 @@ impl TileGrid {
         ((step * MAX_MAGNIFICATION).log2() as u32).min(self.coarsest_level())
     }
 
-    pub fn tile_at(&self, pixel: UVec2, level: u32) -> TileId {
-        TileId { level, index: pixel / (self.tile_px << level) }
+    pub fn tile_at(&self, pixel: UVec2, level: u32) -> WebTileId {
+        WebTileId { level, index: pixel / (self.tile_px << level) }
     }
 
     /// The part of the raster that a tile covers. Tiles are cut off at the raster's edge.
-    pub fn window(&self, tile: TileId) -> PixelWindow {
+    pub fn window(&self, tile: WebTileId) -> PixelWindow {
         let side = self.tile_px << tile.level;
         let corner = tile.index * side;
         PixelWindow { corner, size: (self.size - corner).min(UVec2::splat(side)) }

@@ -43,7 +43,7 @@ impl CacheKey for WebTileKey<'_> {
     const VERSION: u32 = 1;
 }
 
-pub struct TileStore {
+pub struct WebTileStore {
     cache: Cache,
     /// How long a tile is kept on disk if its server does not say.
     default_lifetime: Duration,
@@ -52,7 +52,7 @@ pub struct TileStore {
     has_been_accepted: AtomicBool,
 }
 
-impl TileStore {
+impl WebTileStore {
     pub fn new(cache: &Cache, is_openstreetmap: bool) -> Self {
         cache.trim();
         Self {
@@ -187,7 +187,7 @@ pub(super) mod tests {
         let response = HttpResponse { body: png(png::ColorType::Rgb, &[1, 2, 3], &[]), ..HttpResponse::default() };
         for is_openstreetmap in [false, true] {
             let folder = tempfile::tempdir().unwrap();
-            let new_store = || TileStore::new(&Cache::at(folder.path()), is_openstreetmap);
+            let new_store = || WebTileStore::new(&Cache::at(folder.path()), is_openstreetmap);
             new_store().receive("a tile", &response).unwrap();
             assert_eq!(new_store().find_on_disk("a tile").is_some(), is_openstreetmap);
         }

@@ -6,7 +6,7 @@ use glam::{DVec2, UVec2, Vec2Swizzles};
 use url::{Url, form_urlencoded};
 
 use super::service::{MERCATOR_WORLD, STANDARD_TILE_PX};
-use super::tile_grid::{MAX_SIDE, TileGrid, TileId};
+use super::tile_grid::{MAX_SIDE, TileGrid, WebTileId};
 use crate::driver;
 use crate::space::{Crs, Transform, parse_definition};
 
@@ -106,7 +106,7 @@ impl WmsUrl {
 }
 
 impl GetMapRequest {
-    pub fn tile_url(&self, grid: &TileGrid, tile: TileId) -> String {
+    pub fn tile_url(&self, grid: &TileGrid, tile: WebTileId) -> String {
         let window = grid.window(tile);
         let [width, height] = window.size.to_array().map(|side| side.div_ceil(1 << tile.level));
         let bounds = Rect::bounding([window.corner, window.corner + window.size].map(|pixel| grid.to_map(pixel)));
@@ -159,7 +159,7 @@ mod tests {
     /// The request for the whole map, from its first parameter after `LAYERS`.
     fn whole_map_request(query: &str) -> String {
         let (_, grid, request) = describe(query, 10).unwrap();
-        let url = request.tile_url(&grid, TileId { level: grid.coarsest_level(), index: UVec2::ZERO });
+        let url = request.tile_url(&grid, WebTileId { level: grid.coarsest_level(), index: UVec2::ZERO });
         url.strip_prefix("https://a.example/wms?SERVICE=WMS&LAYERS=soil&").unwrap().into()
     }
 
