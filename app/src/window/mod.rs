@@ -56,7 +56,7 @@ use crate::user_data::UserData;
 
 /// How often the window repaints while it shows the progress of a task.
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
-/// How often the window repaints while layers are being opened. Each repaint takes CPU time from that work.
+/// How often the window repaints while layers are being read. Each repaint takes CPU time from that work.
 const LOADING_INTERVAL: Duration = Duration::from_millis(200);
 /// How often the window repaints while remote tiles cannot be fetched, so that they are requested again.
 const OFFLINE_RETRY_INTERVAL: Duration = Duration::from_secs(1);
@@ -152,7 +152,8 @@ impl Window {
     fn schedule_repaint(&self, ui: &egui::Ui) {
         let delays = [
             self.has_background_work().then_some(POLL_INTERVAL),
-            self.session.is_loading().then_some(LOADING_INTERVAL),
+            (self.session.is_loading() || status::layer_being_indexed(&self.session).is_some())
+                .then_some(LOADING_INTERVAL),
             self.live.is_offline().then_some(OFFLINE_RETRY_INTERVAL),
             self.live.next_due().filter(|_| self.session.site().is_some()),
         ];

@@ -3,6 +3,7 @@
 use eframe::egui::{self, Align, Layout, ProgressBar};
 use escarp_core::ScenePos;
 use escarp_data::site::{ElevationStatus, Site};
+use escarp_engine::Session;
 use escarp_scene::{Quantity, Units};
 
 use super::actions::{Action, Actions};
@@ -59,11 +60,21 @@ fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, act
         ui.colored_label(ui.visuals().warn_fg_color, "Offline: some tiles are missing. Trying again…");
     } else if let Some(fraction) = site.and_then(|site| site.preparation_progress()) {
         show_progress(ui, fraction, "Preparing detail");
+    } else if let Some((name, count)) = layer_being_indexed(context.session) {
+        ui.label(format!("Reading {name}: feature {count}"));
     } else if site.is_some() && missing_tiles > 0 {
         ui.label(format!("Loading tiles: {missing_tiles}"));
     } else if site.is_some() && export.is_none() {
         ui.add(egui::Label::new(egui::RichText::new(panels.controls.hint()).weak()).truncate());
     }
+}
+
+/// The name of a vector layer whose features are being read for drawing, and how many have been read.
+pub fn layer_being_indexed(session: &Session) -> Option<(&str, u32)> {
+    session.site()?.vectors.iter().find_map(|layer| {
+        let count = layer.vectors.index_pass_count()?;
+        Some((&*session.document().layer(layer.id)?.name, count))
+    })
 }
 
 fn show_progress(ui: &mut egui::Ui, fraction_done: f32, description: &str) {

@@ -1,6 +1,8 @@
 //! Builds a layer's primitive index in one pass over its features. The resolved style decides which primitives each
 //! feature becomes.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use escarp_core::{Rect, Result};
 use escarp_scene::{Altitude, Style, Symbol};
 use escarp_tiles::{Aabb, CullMargin};
@@ -45,6 +47,7 @@ pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<Primi
     };
     features.for_each(&style.filter, &style.fields(), |row, feature| {
         check()?;
+        vectors.indexed_count.store(row.saturating_add(1), Relaxed);
         builder.problems.count_feature(&feature);
         if feature.is_damaged { Ok(()) } else { builder.add_feature(row, feature) }
     })?;

@@ -1,6 +1,6 @@
 //! A vector layer: its features, its resolved style, and the tile pyramids that the style needs.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, Grid, LayerId, Progress, PyramidId, Rect, Result};
@@ -28,7 +28,7 @@ const VOID_CHECKS_PER_TILE: usize = 8;
 pub struct StyledFeatures {
     /// The style that decides which primitives each feature becomes.
     pub rules: ResolvedStyle,
-    /// Cancelling this stops the index pass permanently, for every caller. The pass reports no progress.
+    /// Cancelling this stops the index pass permanently, for every caller. It counts no steps.
     pub progress: Progress,
     pub(crate) id: PyramidId,
     pub(super) features: FeatureSource,
@@ -39,6 +39,8 @@ pub struct StyledFeatures {
     index_lock: Mutex<()>,
     /// Whether a tile has skipped an object because it stands in a void.
     has_objects_in_voids: AtomicBool,
+    /// How many features the index pass has read.
+    pub(super) indexed_count: AtomicU32,
 }
 
 impl StyledFeatures {
@@ -59,6 +61,7 @@ impl StyledFeatures {
             index: OnceLock::new(),
             index_lock: Mutex::new(()),
             has_objects_in_voids: AtomicBool::new(false),
+            indexed_count: AtomicU32::new(0),
         }
     }
 
@@ -157,6 +160,11 @@ impl StyledFeatures {
     /// The primitive index, if it has been built successfully. This never blocks.
     pub fn primitive_index_if_built(&self) -> Option<&PrimitiveIndex> {
         self.index.get()?.as_ref().ok()
+    }
+
+    /// How many features the index pass has read. `None` while it is not running.
+    pub fn index_pass_count(&self) -> Option<u32> {
+        self.index_lock.is_locked().then(|| self.indexed_count.load(Relaxed))
     }
 
     pub(crate) fn has_failed_index_pass(&self) -> bool {

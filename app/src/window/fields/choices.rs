@@ -5,7 +5,7 @@ use escarp_data::source::Table;
 use escarp_scene::{Palette, Unit};
 
 /// A combo box is as wide as a text field, up to this many egui points.
-const MAX_WIDTH: f32 = 118.0;
+const MAX_WIDTH: f32 = 130.0;
 
 /// The palettes and their labels. All except the first are colour ramps.
 pub const PALETTES: [(Palette, &str); 6] = [
