@@ -116,11 +116,15 @@ fn the_field_tables_list_exactly_the_serialised_fields() {
     assert_listed(LayerEntry::from(Layer { parts: vec!["a.tif".into()], ..Layer::default() }), &[]);
     assert_listed(Look::default(), &["debug"]);
     assert_listed(Sun::default(), &[]);
-    assert_listed(SavedView::default(), &[]);
+    // The fields that format 4 added are serialised only while they are set.
+    let lens = crate::Lens { focal_length_mm: Some(50.0), ..Default::default() };
+    assert_listed(SavedView { lens, ..SavedView::default() }, &[]);
     assert_listed(MachineOverrides::default(), &[]);
     for tool in tools(1.0) {
         let points = vec![DVec2::ZERO; *tool.point_count_range().start()];
-        assert_listed(Item::new(tool, points), &[]);
+        let heights_from = if tool.can_include_buildings() { crate::HeightsFrom::Roof } else { Default::default() };
+        let mast = matches!(tool, Tool::Viewshed { .. }).then_some(ItemId(7));
+        assert_listed(Item { heights_from, mast, ..Item::new(tool, points) }, &[]);
     }
 }
 
