@@ -75,3 +75,16 @@ fn the_next_export_clears_what_a_killed_one_left_and_not_what_a_running_one_is_w
     dir.run_ok(&export);
     assert_eq!(dir.file_names("out"), [".escarp-notes", "seen.tif"]);
 }
+
+#[test]
+fn a_geotiff_whose_last_tile_cannot_be_written_is_an_error() {
+    let dir = TestDir::new();
+    dir.write_dem("dem.tif", SquareGrid::new(200, 10.0), hill_height);
+    dir.write_project("dem.tif", "tool = 'coloring'; measure = 'slope'; breaks = [5]; palette = 'magma'", &[]);
+    std::fs::create_dir(dir.path("out")).unwrap();
+    let printed = run_after(&dir, &[], "trap '' XFSZ; ulimit -f 8", "measure item.escarp --item it -o out/slope.tif");
+    assert!(
+        printed.starts_with("error: out/slope.tif: it cannot be written") && printed.lines().count() == 1,
+        "{printed}"
+    );
+}

@@ -169,7 +169,7 @@ impl ImageWriter {
                 return Err(Error::Cancelled.into());
             }
             driver::write_rows(&file, 1..channels + 1, top..end, &strip.concat(), size.x * channels)?;
-            file.flush_cache().map_err(DriverError::from)?;
+            driver::call_checked(|| file.flush_cache().is_ok())?;
         }
         Ok(driver::call_checked(|| file.close().is_ok())?)
     }

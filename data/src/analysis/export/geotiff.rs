@@ -153,10 +153,13 @@ impl WindowWriter<'_> {
                     let corner = IVec2::new(window.first.x, y + 1 - row_count as i32) - self.origin;
                     let size = (width, row_count);
                     let mut buffer = Buffer::new(size, pending_rows);
-                    let written = file
-                        .rasterband(1)
-                        .and_then(|mut band| band.write((corner.x as isize, corner.y as isize), size, &mut buffer));
-                    written.and_then(|()| file.flush_cache()).map_err(gdal_write_error(self.path))?;
+                    // Before GDAL 3.7, flushing returns no error, and only reports it.
+                    let written = driver::call_checked(|| {
+                        let offset = (corner.x as isize, corner.y as isize);
+                        let written = file.rasterband(1).and_then(|mut band| band.write(offset, size, &mut buffer));
+                        written.and_then(|()| file.flush_cache()).is_ok()
+                    });
+                    written.map_err(|cause| Error::write_failed(self.path, cause))?;
                     pending_rows = buffer.into_shape_and_vec().1;
                     pending_rows.clear();
                 }
