@@ -213,3 +213,11 @@ fn geodata_is_scaled_by_its_stated_method_and_reduced_to_sea_level() {
         assert!((northing - 5_200_000.0 - 1000.0 * scale).abs() < 0.001, "{codes}: {northing}");
     }
 }
+
+#[test]
+fn a_line_type_with_a_negative_number_of_dashes_is_called_damaged() {
+    let dir = TestDir::new();
+    dir.write("plan.dxf", dxf_text("", "", FACE, "").replace("\n73\n2\n", "\n73\n-1\n"));
+    let (status, message) = dir.status_and_stderr("info plan.dxf");
+    assert_eq!((status, message.trim()), (1, "error: plan.dxf: it is damaged; export it again"));
+}

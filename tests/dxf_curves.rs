@@ -103,7 +103,10 @@ fn absurd_cad_curves_and_patterns_have_a_bounded_cost() {
     assert!(nearly_straight.iter().all(|point| point.y.abs() < 1e-9 && (0.0..=100.0).contains(&point.x)));
     let dense = "0 HATCH 10 0 20 0 30 0 2 LINES 70 0 71 0 91 1 92 3 72 0 73 1 93 3 10 0 20 0 10 90 20 0 10 0 20 90 97 0
         75 0 76 1 52 0 41 1 77 0 78 1 53 0 43 0 44 0 45 0 46 0.0001 79 2 49 0.0001 49 -0.0001 98 0";
-    assert_eq!(filled_area(&open(6, "", dense)), 90.0 * 90.0 / 2.0);
+    let filled = open(6, "", dense);
+    assert!(filled_area(&filled) == 90.0 * 90.0 / 2.0 && filled.findings.warnings[0].contains("filled solid"));
+    let long_verge = dense.replace("10 90 20 0 10 0 20 90", "10 2000 20 2000 10 2000 20 2010").replace("0.0001", "0.5");
+    assert!(open(6, "", &long_verge).linework[0].parts.iter().all(|part| matches!(part, Geometry::Line(_))));
 
     let many =
         open(6, &block("RING", "0 CIRCLE 10 0 20 0 40 500"), "0 INSERT 2 RING 10 0 20 0 70 100 71 100 44 9 45 9");

@@ -18,6 +18,7 @@ use crate::source::archive::VsiReader;
 /// The limit for all the surfaces of a file together. A TIN has about twice as many faces as points.
 const MAX_POINTS: usize = 5_000_000;
 const MAX_FACES: usize = 2 * MAX_POINTS;
+const MAX_SURFACES: usize = 1000;
 /// The root element must start within this many bytes.
 const MAX_PROLOG_BYTES: u64 = 64 << 10;
 
@@ -73,8 +74,9 @@ pub fn read(path: &Path, progress: &Progress) -> Result<LandXml> {
             Event::Eof => return Err(Error::damaged(path, "it ends before </LandXML>")),
             _ => {}
         }
-        if parser.point_count > MAX_POINTS || parser.face_count > MAX_FACES {
-            let limit = format!("{MAX_POINTS} points or {MAX_FACES} faces");
+        if parser.point_count > MAX_POINTS || parser.face_count > MAX_FACES || parser.file.surfaces.len() > MAX_SURFACES
+        {
+            let limit = format!("{MAX_POINTS} points, {MAX_FACES} faces or {MAX_SURFACES} surfaces");
             return Err(Error::file(path, format!("it has more than {limit}, which is the limit; split it")));
         }
     }

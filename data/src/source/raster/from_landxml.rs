@@ -10,6 +10,9 @@ use super::gridding::{GriddingInput, map_units_per_unit};
 use crate::source::landxml::{LandXml, Surface, unit_length_m};
 use crate::space::Crs;
 
+/// A surface gets no finer cells by default. Many have slivers that are narrower than any survey is accurate.
+const MIN_CELL_M: f64 = 0.02;
+
 impl Mosaic {
     pub(crate) fn from_landxml(file: &LandXml, surface: &Surface, layer: &Layer, progress: &Progress) -> Result<Self> {
         let mut diagnostics = contents_diagnostics(file, surface);
@@ -24,7 +27,8 @@ impl Mosaic {
         let mut input = GriddingInput::new(height_unit_m);
         let scale = DVec3::new(xy_scale, xy_scale, 1.0);
         input.faces = surface.faces().map(|face| face.map(|corner| corner * scale)).collect();
-        input.preferred_cell_size = Some(file.cell_size * xy_scale);
+        input.preferred_cell_size =
+            Some((file.cell_size * xy_scale).max(map_unit_m.map_or(0.0, |map_unit_m| MIN_CELL_M / map_unit_m)));
         input.role_reason = "it is a LandXML surface";
         let geometry = GriddedGeometry::LandXml {
             versions: file.versions.clone(),

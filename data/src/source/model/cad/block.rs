@@ -240,7 +240,12 @@ impl CadBlockBuilder<'_> {
             _ => {
                 let common = entity.common();
                 let line_type = takes_line_type(entity).then(|| (common.linetype.clone(), common.linetype_scale));
+                let has_pattern =
+                    matches!(entity, EntityType::Hatch(hatch) if !hatch.is_solid && !hatch.gradient_color.is_enabled());
                 let shapes = TessellatedEntity::tessellate(document, handle, &mut self.totals.divider);
+                if has_pattern && matches!(shapes.parts[..], [Geometry::Hatch(_)]) {
+                    model.count_skipped("dense pattern of a HATCH (which is filled solid)");
+                }
                 if shapes.is_empty() {
                     model.count_skipped(&if shapes.is_degenerate {
                         format!("{kind} with no area")

@@ -6,6 +6,7 @@ mod block;
 mod curves;
 mod geodata;
 mod inserts;
+mod parsing;
 mod splines;
 mod straightening;
 mod tessellation;
@@ -15,8 +16,7 @@ use std::collections::BTreeSet;
 use acadrust::notification::{Notification, NotificationType};
 use acadrust::tables::LayerFlags;
 use acadrust::types::Vector3;
-use acadrust::{CadDocument, DwgReader, DxfReader, ReadOutcome, ReadStats};
-use escarp_core::location::has_extension;
+use acadrust::{CadDocument, ReadOutcome, ReadStats};
 use escarp_scene::Unit;
 use glam::DVec3;
 
@@ -34,13 +34,7 @@ const MIN_ASSUMED_UNIT_M: f64 = 0.1;
 
 /// `set_unit` is the unit that the layer sets.
 pub fn read(model: &mut Model, set_unit: Option<Unit>) -> Result<(), ModelReadError> {
-    let outcome = if has_extension(&model.path, &["dwg"]) {
-        DwgReader::from_file(&model.path).and_then(|mut reader| reader.read_with_stats())
-    } else {
-        DxfReader::from_file(&model.path).and_then(DxfReader::read_with_stats)
-    };
-    let ReadOutcome { mut document, stats } =
-        outcome.map_err(|error| format!("it is not a whole drawing; export it again ({error})"))?;
+    let ReadOutcome { mut document, stats } = parsing::parse(&model.path)?;
     if let Some(error) = first_damage(&document, &stats) {
         let message = format!("part of it is damaged ({})", error.message);
         model.warn(message);

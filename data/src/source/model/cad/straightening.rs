@@ -9,7 +9,7 @@ use acadrust::entities::{
 };
 use acadrust::types::{Vector2, Vector3};
 use escarp_core::Rect;
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::curves::{CurveDivider, EllipticArc};
 use super::{splines, to_dvec3};
@@ -106,36 +106,48 @@ fn straight_polyline(polyline: &Polyline2D, divider: &mut CurveDivider) -> Polyl
 
 fn straight_hatch(hatch: &Hatch, divider: &mut CurveDivider) -> Hatch {
     let mut hatch = hatch.clone();
-    let mut extent = Rect::EMPTY;
-    let mut segment_count = 0;
-    for edge in hatch.paths.iter_mut().flat_map(|path| &mut path.edges) {
-        let line = edge_line(edge, divider);
-        extent = extent.union(Rect::bounding(line.iter().map(|point| point.truncate())));
-        segment_count += line.len();
-        if !matches!(edge, BoundaryEdge::Line(_)) {
-            let is_closed = matches!(edge, BoundaryEdge::Polyline(polyline) if polyline.is_closed);
-            *edge = BoundaryEdge::Polyline(PolylineEdge::new(line.into_iter().map(to_vector2).collect(), is_closed));
+    let mut rings = Vec::new();
+    for path in &mut hatch.paths {
+        let mut ring = Vec::new();
+        for edge in &mut path.edges {
+            let line = edge_line(edge, divider);
+            ring.extend(line.iter().map(|point| point.truncate()));
+            if !matches!(edge, BoundaryEdge::Line(_)) {
+                let is_closed = matches!(edge, BoundaryEdge::Polyline(polyline) if polyline.is_closed);
+                *edge =
+                    BoundaryEdge::Polyline(PolylineEdge::new(line.into_iter().map(to_vector2).collect(), is_closed));
+            }
         }
+        rings.push(ring);
     }
-    hatch.is_solid |= is_too_dense(&hatch, extent, segment_count);
+    hatch.is_solid |= is_too_dense(&hatch, &rings);
     hatch
 }
 
-fn is_too_dense(hatch: &Hatch, extent: Rect, boundary_segments: usize) -> bool {
-    let width = extent.size().length();
+fn is_too_dense(hatch: &Hatch, rings: &[Vec<DVec2>]) -> bool {
+    let extent = Rect::bounding(rings.iter().flatten().copied());
+    let width = extent.size().length().max(1.0);
+    // The triangles of a fan cover at least the ring, even if it crosses itself.
+    let fan_area = |ring: &Vec<DVec2>| -> f64 {
+        ring.windows(2).map(|side| (side[0] - ring[0]).perp_dot(side[1] - ring[0]).abs() / 2.0).sum()
+    };
+    let area: f64 = rings.iter().map(fan_area).sum();
     let mut line_count = 0.0;
-    let mut segment_count = 0.0;
+    let mut dash_count = 0.0;
     for family in &hatch.pattern.lines {
-        let spacing = family.offset.length();
-        let lines = if spacing > 0.0 { width.max(1.0) / spacing } else { 1.0 };
-        let period: f64 = family.dash_lengths.iter().map(|length| length.abs()).sum();
+        let offset = in_plane(family.offset).truncate();
+        let lines = if offset == DVec2::ZERO { 1.0 } else { 1.0 + width / offset.length() };
+        let total_length = (lines * width).min(width + area / DVec2::from_angle(family.angle).perp_dot(offset).abs());
         // Far from the pattern's origin, a short dash is lost in rounding, and the pattern would never advance.
-        let reach = width + 1e-6 * (extent.center() - in_plane(family.base_point).truncate()).length();
-        let dashes = if period > 0.0 { reach / period * family.dash_lengths.len() as f64 / 4.0 } else { 0.0 };
+        let distance = extent.center().distance(in_plane(family.base_point).truncate());
+        let period: f64 = family.dash_lengths.iter().map(|length| length.abs()).sum();
         line_count += lines;
-        segment_count += lines.max(1.0) * dashes.max(1.0);
+        if period > 0.0 {
+            dash_count += (total_length + 1e-6 * distance) / period * family.dash_lengths.len() as f64 / 2.0;
+        }
     }
-    !(segment_count <= MAX_PATTERN_SEGMENTS && line_count * boundary_segments as f64 <= MAX_PATTERN_TESTS)
+    let test_count = line_count * rings.iter().map(Vec::len).sum::<usize>() as f64;
+    !(line_count + dash_count <= MAX_PATTERN_SEGMENTS && test_count <= MAX_PATTERN_TESTS)
 }
 
 /// One edge of a hatch's boundary, in the hatch's plane.

@@ -1,0 +1,41 @@
+//! Parses a DXF or DWG file with acadrust.
+//!
+//! acadrust trusts some of the counts in a file, and panics on a damaged one, such as a line type with a negative number
+//! of dashes. That is reported as damage to the file, and is logged rather than printed as a fault in Escarp.
+
+use std::cell::Cell;
+use std::panic;
+use std::path::Path;
+use std::sync::Once;
+
+use acadrust::{DwgReader, DxfReader, ReadOutcome};
+use escarp_core::location::has_extension;
+
+use super::ModelReadError;
+
+thread_local! {
+    static IS_PARSING: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn parse(path: &Path) -> Result<ReadOutcome, ModelReadError> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let previous_hook = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| match IS_PARSING.get() {
+            true => tracing::debug!("the drawing's parser failed: {panic}"),
+            false => previous_hook(panic),
+        }));
+    });
+    IS_PARSING.set(true);
+    let outcome = panic::catch_unwind(|| {
+        if has_extension(path, &["dwg"]) {
+            DwgReader::from_file(path).and_then(|mut reader| reader.read_with_stats())
+        } else {
+            DxfReader::from_file(path).and_then(DxfReader::read_with_stats)
+        }
+    });
+    IS_PARSING.set(false);
+    outcome
+        .map_err(|_| "it is damaged; export it again")?
+        .map_err(|error| format!("it is not a whole drawing; export it again ({error})"))
+}
