@@ -35,15 +35,19 @@ fn mutate(original: &[u8], random: &mut Rng) -> Vec<u8> {
     bytes
 }
 
-/// Opens the mutants of one file in one run. `write` writes a mutant under a stem, and returns the file to open.
-fn check_mutants(dir: &TestDir, original: &[u8], write: impl Fn(&str, &[u8]) -> String) {
+/// Opens the mutants of one file in one run. `write` writes a mutant under a stem, and returns the files to open.
+pub fn check_mutants(dir: &TestDir, original: &[u8], write: impl Fn(&str, &[u8]) -> String) {
     dir.run_ok(&format!("info {}", write("original", original)));
     let mut random = Rng::with_seed(original.len() as u64);
     let names: Vec<_> =
         (0..MUTANTS_PER_FILE).map(|index| write(&format!("mutant{index}"), &mutate(original, &mut random))).collect();
     let mut command = dir.isolated_command("prlimit");
-    let output =
-        command.args(CAPS.split(' ')).args([env!("CARGO_BIN_EXE_escarp"), "info"]).args(names).output().unwrap();
+    let output = command
+        .args(CAPS.split(' '))
+        .args([env!("CARGO_BIN_EXE_escarp"), "info"])
+        .args(names.iter().flat_map(|names| names.split(' ')))
+        .output()
+        .unwrap();
     let messages = String::from_utf8_lossy(&output.stderr);
     assert!(
         matches!(output.status.code(), Some(0 | 1)) && !messages.contains("panicked"),
@@ -52,7 +56,7 @@ fn check_mutants(dir: &TestDir, original: &[u8], write: impl Fn(&str, &[u8]) -> 
     );
 }
 
-fn check_mutants_of_file(dir: &TestDir, extension: &str, original: impl AsRef<[u8]>) {
+pub fn check_mutants_of_file(dir: &TestDir, extension: &str, original: impl AsRef<[u8]>) {
     check_mutants(dir, original.as_ref(), |stem, bytes| {
         let name = format!("{stem}.{extension}");
         dir.write(&name, bytes);

@@ -94,3 +94,15 @@ fn a_tile_without_a_prj_takes_the_crs_of_the_other_tiles() {
     assert_eq!([-100.0, 100.0].map(|x| dir.probe_height("tiles", x, 0.0)), [Some(250.0), Some(750.0)]);
     assert!(dir.layer_report("tiles").contains("the others' was taken"));
 }
+
+#[test]
+fn tiles_beside_their_merged_copies_are_a_layer_each() {
+    let dir = TestDir::new();
+    write_tiles(&dir, |index| format!("site/dtm_{}_{}.tif", index % 4, index / 4), hill_height);
+    dir.write_dem("site/merged.tif", SquareGrid::new(200, 10.0), hill_height);
+    assert_eq!(dir.layer_roles("site"), ["site elevation", "merged elevation"]);
+    write_tiles(&dir, |index| format!("site/dsm_{}_{}.tif", index % 4, index / 4), |pos| hill_height(pos) + 9.0);
+    dir.write_dem("site/merged_dsm.tif", SquareGrid::new(200, 10.0), |pos| hill_height(pos) + 9.0);
+    let names = ["site/dsm_0_0", "merged_dsm", "site/dtm_0_0", "merged"];
+    assert_eq!(dir.layer_roles("site"), names.map(|name| format!("{name} elevation")));
+}

@@ -74,7 +74,7 @@ pub(crate) fn unpack_if_missing(document: &Document, cache: &Cache) {
 /// Unpacks the demo, and returns its project with the layers styled.
 pub fn project(cache: &Cache) -> Result<Project> {
     let mut project = Project::default();
-    let layers = discover_layers(&unpack(cache)?, &Progress::default())?;
+    let layers = discover_layers(&unpack(cache)?, cache, &Progress::default())?;
     project.document.draft(Author::LOCAL).add_layers(layers);
     let credit = format!("layers.elk-mountains.attribution={CREDIT}");
     for setting in SETTINGS.into_iter().chain([&*credit]) {

@@ -29,9 +29,10 @@
 //! use escarp_scene::{Author, Document};
 //!
 //! let progress = Progress::default();
+//! let cache = Cache::of_user();
 //! let mut document = Document::default();
-//! document.draft(Author::LOCAL).add_layers(discover_layers(&["dem.tif".into()], &progress)?);
-//! let loaded = LoadedLayers::load(LoadRequest::new(&document, &Cache::of_user()), &progress)?;
+//! document.draft(Author::LOCAL).add_layers(discover_layers(&["dem.tif".into()], &cache, &progress)?);
+//! let loaded = LoadedLayers::load(LoadRequest::new(&document, &cache), &progress)?;
 //! if let Some(site) = &loaded.site {
 //!     println!("{:?}", site.probe(site.extent().center())?);
 //! }

@@ -13,7 +13,7 @@ use glam::DVec2;
 
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// Data files, folders, zip files, URLs or a project, in any order [default: the demo; the window opens the last project]
+    /// Data files, folders, archives, URLs or a project, in any order [default: the demo; the window opens the last project]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Set a key of the scene, such as view.exaggeration=2

@@ -86,7 +86,7 @@ impl WindowArgs {
             return None;
         }
         let projects: Vec<_> = files.iter().filter(|path| is_project(path)).cloned().collect();
-        let error = discover(&projects, progress).err()?;
+        let error = discover(&projects, &Cache::of_user(), progress).err()?;
         files.retain(|path| !is_project(path));
         Some(error)
     }

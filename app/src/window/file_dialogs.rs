@@ -57,7 +57,7 @@ impl FileDialogs {
             return;
         }
         let dialog = rfd::AsyncFileDialog::new().set_parent(frame);
-        let readable = [file_extensions(), vec!["zip", project::EXTENSION]].concat();
+        let readable = [file_extensions(), vec![project::EXTENSION]].concat();
         let choice = match purpose {
             FileDialogPurpose::Folder => to_paths_future(dialog.set_title("Add a folder").pick_folder()),
             FileDialogPurpose::Materials => {

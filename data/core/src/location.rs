@@ -1,5 +1,6 @@
 //! Classifies and parses the location of a layer's data: a file path or a URL, both held as a `Path`.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use url::Url;
@@ -41,6 +42,20 @@ pub fn without_query(location: &Path) -> &Path {
 pub fn has_extension(location: &Path, any_of: &[&str]) -> bool {
     let extension = without_query(location).extension();
     extension.is_some_and(|extension| any_of.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted)))
+}
+
+/// Like [`has_extension`], but the extension may be followed by `.gz`.
+pub fn has_format(location: &Path, any_of: &[&str]) -> bool {
+    has_extension(&without_gzip(location), any_of)
+}
+
+/// The path that a local gzip file would have when decompressed. Any other location is returned unchanged.
+pub fn without_gzip(location: &Path) -> Cow<'_, Path> {
+    if has_extension(location, &["gz"]) && !is_url(location) {
+        location.with_extension("").into()
+    } else {
+        location.into()
+    }
 }
 
 fn parse_url(location: &Path) -> Option<Url> {

@@ -4,9 +4,10 @@
 
 use std::fs::{DirEntry, File, TryLockError};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use super::folders::{FOLDER_EXTENSION, folder_bytes, while_folders_are_unused};
 use super::{Cache, EXPIRING_EXTENSION, FINISHED_EXTENSION, PARTIAL_EXTENSION};
 
 /// A partial file that has not been modified for this long is assumed to come from a process that was killed.
@@ -27,6 +28,7 @@ struct CacheEntry {
     path: PathBuf,
     is_finished: bool,
     has_expired: bool,
+    is_folder: bool,
 }
 
 impl Cache {
@@ -73,8 +75,13 @@ impl CacheEntry {
     /// `None` if the directory entry is not one of Escarp's cache files.
     fn from_dir_entry(dir_entry: DirEntry) -> Option<Self> {
         let path = dir_entry.path();
-        let metadata = dir_entry.metadata().ok().filter(|metadata| metadata.is_file())?;
-        let extensions = [FINISHED_EXTENSION, EXPIRING_EXTENSION, PARTIAL_EXTENSION];
+        let metadata = dir_entry.metadata().ok().filter(|metadata| !metadata.is_symlink())?;
+        let is_folder = metadata.is_dir();
+        let extensions: &[&str] = if is_folder {
+            &[FOLDER_EXTENSION, PARTIAL_EXTENSION]
+        } else {
+            &[FINISHED_EXTENSION, EXPIRING_EXTENSION, PARTIAL_EXTENSION]
+        };
         let extension = path.extension()?.to_str().filter(|extension| extensions.contains(extension))?;
         let modified = metadata.modified().ok()?;
         Some(Self {
@@ -82,13 +89,20 @@ impl CacheEntry {
             has_expired: extension == EXPIRING_EXTENSION && modified <= SystemTime::now(),
             // An expiring file has no time of last use. It is cheap to fetch again, so it is the first to go.
             last_used: if extension == EXPIRING_EXTENSION { SystemTime::UNIX_EPOCH } else { modified },
-            bytes: metadata.len(),
+            bytes: if is_folder { folder_bytes(&path) } else { metadata.len() },
+            is_folder,
             path,
         })
     }
 
+    fn cache_folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
     fn is_in_use(&self) -> bool {
-        if self.is_finished {
+        if self.is_folder {
+            while_folders_are_unused(self.cache_folder(), || ()).is_none()
+        } else if self.is_finished {
             File::open(&self.path).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
         } else {
             // A partial file is not locked, because on Windows a lock would block the file's own writer.
@@ -98,13 +112,15 @@ impl CacheEntry {
 
     /// Deletes the file unless it is in use, and returns the number of bytes freed.
     fn delete_if_unused(&self) -> io::Result<u64> {
-        if self.is_in_use() {
-            return Ok(0);
-        }
-        match std::fs::remove_file(&self.path) {
+        let deletion = match self.is_folder {
+            true => while_folders_are_unused(self.cache_folder(), || std::fs::remove_dir_all(&self.path)),
+            false => (!self.is_in_use()).then(|| std::fs::remove_file(&self.path)),
+        };
+        match deletion {
+            None => Ok(0),
             // Another process deleted the file first.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),
-            result => result.map(|()| self.bytes),
+            Some(Err(error)) if error.kind() == io::ErrorKind::NotFound => Ok(0),
+            Some(result) => result.map(|()| self.bytes),
         }
     }
 }

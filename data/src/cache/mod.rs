@@ -1,6 +1,7 @@
-//! The disk cache: a folder of stored pyramids and web map tiles. Any file in the folder may be deleted at any time.
+//! The disk cache: a folder of stored pyramids, web map tiles and unpacked files. Any of them may be deleted at any time.
 
 mod cleanup;
+mod folders;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -10,6 +11,7 @@ use std::time::SystemTime;
 
 pub use cleanup::CacheUsage;
 use escarp_core::{CacheKey, Error, PyramidId, Result};
+pub(crate) use folders::files_under;
 use parking_lot::Mutex;
 use serde::Serialize;
 use tempfile::NamedTempFile;
@@ -43,6 +45,11 @@ impl Cache {
 
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Whether a path is a folder of unpacked files, which must not be taken for the user's own data.
+    pub(crate) fn is_entry(path: &Path) -> bool {
+        escarp_core::location::has_extension(path, &[folders::FOLDER_EXTENSION, PARTIAL_EXTENSION])
     }
 
     /// Creates the folder if necessary, and fails if the folder is not writable.

@@ -29,7 +29,7 @@ renamed_structs! {
 #[doc(hidden)]
 #[deprecated(note = "use `kinds::discover_layers`")]
 pub fn layers_in(paths: &[PathBuf]) -> Vec<Layer> {
-    let entries = kinds::discover_layers(paths, &Progress::default()).unwrap_or_default();
+    let entries = kinds::discover_layers(paths, &Cache::of_user(), &Progress::default()).unwrap_or_default();
     entries.into_iter().filter(|entry| entry.kind.is_none()).map(|entry| entry.layer).collect()
 }
 

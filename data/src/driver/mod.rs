@@ -5,6 +5,7 @@ mod bundled;
 mod contours;
 mod datasets;
 mod error;
+mod formats;
 mod http;
 mod images;
 mod network;
@@ -21,6 +22,7 @@ pub use contours::trace_contours;
 pub use datasets::{create_shapefile, create_tiff, open_dataset};
 pub use error::DriverError;
 use escarp_tiles::BLOCK_CACHE_BYTES;
+pub use formats::{gdal_extensions, identify_raster, identify_vector, needs_real_file, reads_rasters};
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
 pub use http::{HttpResponse, fetch_all};
 pub use images::decode_rgba;
@@ -50,6 +52,17 @@ pub fn initialise() {
             ("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO".into()),
             // Without this option, a truncated JPEG is padded with grey.
             ("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE".into()),
+            // A KML ground overlay is opened as imagery, and must not also be a polygon.
+            ("LIBKML_READ_GROUND_OVERLAY", "NO".into()),
+            // A table with coordinate columns is listed even in a database that could have geometries.
+            ("SQLITE_LIST_ALL_TABLES", "YES".into()),
+            // A spreadsheet's cells are read as text, in which Escarp finds the header as it does in a CSV file.
+            ("OGR_XLSX_HEADERS", "DISABLE".into()),
+            ("OGR_XLSX_FIELD_TYPES", "STRING".into()),
+            ("OGR_XLS_HEADERS", "DISABLE".into()),
+            ("OGR_XLS_FIELD_TYPES", "STRING".into()),
+            ("OGR_ODS_HEADERS", "DISABLE".into()),
+            ("OGR_ODS_FIELD_TYPES", "STRING".into()),
         ];
         for (key, value) in options {
             gdal::config::set_config_option(key, &value).expect("the options hold no NUL");
@@ -104,6 +117,16 @@ pub fn has_northing_first(spatial_ref: &gdal::spatial_ref::SpatialRef) -> bool {
         let handle = spatial_ref.to_c_hsrs();
         gdal_sys::OSREPSGTreatsAsLatLong(handle) != 0 || gdal_sys::OSREPSGTreatsAsNorthingEasting(handle) != 0
     }
+}
+
+/// The first colour in a feature's OGR style string, such as `PEN(c:#ff0000)`.
+pub fn style_color(feature: &Feature) -> Option<[u8; 3]> {
+    // SAFETY: the handle is valid. The text is null, or a C string that lives as long as the feature.
+    let style =
+        unsafe { gdal_sys::OGR_F_GetStyleString(feature.c_feature()).as_ref().map(|text| CStr::from_ptr(text)) };
+    let (_, after_hash) = style?.to_str().ok()?.split_once("c:#")?;
+    let [_, red, green, blue] = u32::from_str_radix(after_hash.get(..6)?, 16).ok()?.to_be_bytes();
+    Some([red, green, blue])
 }
 
 /// Reads features in sequence. The `gdal` crate's iterator cannot seek, and treats an error as the end of the layer.

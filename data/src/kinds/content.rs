@@ -7,6 +7,7 @@ use escarp_scene::Placement;
 use glam::DVec2;
 
 use super::{LayerInfo, PlacedModel};
+use crate::cache::Cache;
 use crate::source::{FileVersions, Mosaic};
 use crate::space::{Crs, LocalFrame, MapTransform};
 use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorLayer};
@@ -45,6 +46,7 @@ pub(crate) struct PlaceContext<'a> {
     pub previous_vectors: Option<&'a VectorLayer>,
     /// This layer's model in the previous site.
     pub previous_model: Option<&'a PlacedModel>,
+    pub cache: &'a Cache,
     pub progress: &'a Progress,
     /// The layer's notes and warnings. The layer adds any about its position here.
     pub diagnostics: &'a mut Vec<Diagnostic>,

@@ -29,7 +29,7 @@ use std::sync::Arc;
 
 pub(crate) use content::{FlatTerrainRequest, LayerContent, PlaceContext, PlacedFeatures, TerrainArea};
 pub use discovery::{Discovery, discover, discover_layers};
-use escarp_core::location::has_extension;
+use escarp_core::location::has_format;
 use escarp_core::{Progress, Result};
 use escarp_scene::{FieldSpec, Layer, LayerEntry};
 pub(crate) use extent_warning::outside_terrain_warning;
@@ -52,7 +52,13 @@ pub(crate) trait LayerKind: Sync {
 
     /// Whether to try this kind for a layer that names no kind. Discovery asks this of every file, so it must be quick.
     fn accepts(&self, layer: &Layer) -> bool {
-        has_extension(&layer.path, self.extensions())
+        has_format(&layer.path, self.extensions())
+    }
+
+    /// Whether the file's contents show that it is of this kind, where its name does not. Such a kind is tried first.
+    /// This may read the start of the file, which has been unpacked.
+    fn recognises(&self, _layer: &Layer) -> bool {
+        false
     }
 
     /// The kind's settings. The values of those that [`Layer`] does not have are in [`LayerEntry::options`].
@@ -74,10 +80,11 @@ pub(crate) trait LayerKind: Sync {
 /// The files of one kind that discovery found in one place.
 #[derive(Clone, Copy)]
 pub(crate) struct FoundFiles<'a> {
-    /// The folder or zip file that the user opened. `None` if the user named each file.
+    /// The folder or archive that the user opened. `None` if the user named each file.
     pub container: Option<&'a Path>,
     /// In sorted order.
     pub paths: &'a [PathBuf],
+    pub cache: &'a Cache,
 }
 
 /// A layer whose files are open. It does not depend on the site's frame, or on any other layer.

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use escarp_core::location::is_url;
+use escarp_core::location::{has_extension, is_url};
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Result, Severity};
 use escarp_scene::{Layer, LayerEntry};
 
 use super::discovery::{files_in, is_container};
-use super::registry::{kind_names, kinds_for};
+use super::registry::{is_explicit, kind_names, kinds_for};
 use super::{LayerData, LayerKind};
 use crate::cache::Cache;
 use crate::source::archive;
@@ -22,13 +22,20 @@ pub(crate) struct OpenedData {
 /// Opens a layer's files. Every failure names a path, and a panic in a file reader is a failure too.
 pub(crate) fn open(entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Result<OpenedData, Box<Diagnostic>> {
     let _span = tracing::info_span!("open layer", name = entry.name).entered();
-    let mut kinds = kinds_for(entry);
-    let likeliest_kind = kinds.next().ok_or_else(|| unknown_kind(entry))?;
+    if entry.kind.is_some() && kinds_for(entry).next().is_none() {
+        return Err(unknown_kind(entry));
+    }
     let open_as =
         |kind: &'static dyn LayerKind| kind.open(entry, cache, progress).map(|data| OpenedData { kind, data });
     let opened = Error::catch_panic("opening a file", || {
-        check_path(entry, progress)?;
-        let opened = open_as(likeliest_kind).or_else(|error| kinds.find_map(|kind| open_as(kind).ok()).ok_or(error))?;
+        check_path(entry, cache, progress)?;
+        let mut kinds: Vec<_> = kinds_for(entry).collect();
+        if kinds.len() > 1 {
+            kinds.sort_by_cached_key(|kind| !is_explicit(*kind) && !kind.recognises(entry));
+        }
+        let (likeliest, others) = kinds.split_first().ok_or(Error::Bug("choosing how to open a file"))?;
+        let opened =
+            open_as(*likeliest).or_else(|error| others.iter().find_map(|kind| open_as(*kind).ok()).ok_or(error))?;
         check_role(entry, &*opened.data).map(|()| opened)
     });
     opened.map_err(|error| match error {
@@ -48,8 +55,8 @@ fn unknown_kind(entry: &LayerEntry) -> Box<Diagnostic> {
     Box::new(Diagnostic::new(Severity::Error, DiagnosticCode::UnknownKind, message).with_path(&entry.path))
 }
 
-/// Fails if a layer's path is missing, is an empty file, or is a folder or zip file in which discovery found no data.
-fn check_path(layer: &Layer, progress: &Progress) -> Result<()> {
+/// Unpacks a layer's file. Fails if it is missing or empty, or is a folder or archive in which discovery found no data.
+fn check_path(layer: &Layer, cache: &Cache, progress: &Progress) -> Result<()> {
     let path = &layer.path;
     if !is_url(path) {
         let metadata = std::fs::metadata(archive::file_on_disk(path)).map_err(|error| Error::file(path, error))?;
@@ -57,8 +64,12 @@ fn check_path(layer: &Layer, progress: &Progress) -> Result<()> {
             return Err(Error::file(path, "the file is empty; download or export it again"));
         }
     }
+    if has_extension(path, &["7z", "rar", "bz2", "xz", "zst"]) {
+        return Err(Error::file(path, "only zip, tar and gzip files can be opened; unpack it first"));
+    }
+    archive::unpack(path, cache, progress)?;
     if layer.parts.is_empty() && is_container(path) {
-        files_in(path, progress)?;
+        files_in(path, cache, progress)?;
         return Err(Error::file(path, "it holds no raster, vector file or drawing"));
     }
     Ok(())

@@ -1,15 +1,19 @@
 //! The list of layer kinds, and finding the kind of a layer or a file.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use escarp_core::location::{has_extension, is_web_map};
+use escarp_core::location::{has_format, is_web_map};
 use escarp_scene::{FieldSpec, Layer, LayerEntry, Role};
 
 use super::LayerKind;
 use super::landxml::LandXmlKind;
 use super::model::ModelKind;
 use super::raster::RasterKind;
-use super::vector::VectorLayerKind;
+use super::vector::{VectorLayerKind, has_table_extension};
+use crate::driver;
+use crate::source::TEXT_EXTENSIONS;
+use crate::source::archive::ARCHIVE_EXTENSIONS;
 
 /// The kinds whose layers store the kind's name. Add a new kind here. Where two accept a file, the first is used.
 const EXPLICIT_KINDS: &[&dyn LayerKind] = &[
@@ -31,9 +35,12 @@ pub fn kind_fields(name: &str) -> Option<&'static [FieldSpec]> {
     all_kinds().find(|kind| kind.name() == name).map(|kind| kind.fields())
 }
 
-/// The file name extensions of every kind, in lower case and without the dot.
+/// The file name extensions of every kind, of archives and of GDAL's drivers, in lower case and without the dot.
 pub fn file_extensions() -> Vec<&'static str> {
-    all_kinds().flat_map(|kind| kind.extensions()).copied().collect()
+    let of_kinds = all_kinds().flat_map(|kind| kind.extensions()).chain(&TEXT_EXTENSIONS).chain(&ARCHIVE_EXTENSIONS);
+    let extensions: BTreeSet<_> =
+        of_kinds.copied().chain(driver::gdal_extensions().iter().map(String::as_str)).collect();
+    extensions.into_iter().collect()
 }
 
 pub(super) fn kind_names() -> Vec<&'static str> {
@@ -42,14 +49,26 @@ pub(super) fn kind_names() -> Vec<&'static str> {
 
 /// The kinds to try for a layer, in order. There are none if the layer names a kind that this version does not have.
 pub(crate) fn kinds_for(entry: &LayerEntry) -> impl Iterator<Item = &'static dyn LayerKind> {
-    all_kinds().filter(|kind| entry.kind.as_ref().map_or_else(|| kind.accepts(entry), |name| name == kind.name()))
+    let is_candidate =
+        |kind: &&dyn LayerKind| entry.kind.as_ref().map_or_else(|| kind.accepts(entry), |name| name == kind.name());
+    let mut kinds: Vec<_> = all_kinds().filter(is_candidate).collect();
+    kinds.sort_by_key(|kind| kind.name() == VectorLayerKind.name() && !has_table_extension(&entry.path));
+    kinds.into_iter()
+}
+
+/// The kind that creates the layers for a file that has been unpacked. This may read the start of the file.
+pub(super) fn kind_by_contents(path: &Path) -> &'static dyn LayerKind {
+    let by_name = kind_for_file(path);
+    let layer = Layer { path: path.to_owned(), ..Layer::default() };
+    let by_contents = || INFERRED_KINDS.iter().copied().find(|kind| kind.recognises(&layer));
+    if is_explicit(by_name) { by_name } else { by_contents().unwrap_or(by_name) }
 }
 
 /// The kind that creates the layers for a file. A file that no kind lists may be any of GDAL's many raster formats.
 pub(super) fn kind_for_file(path: &Path) -> &'static dyn LayerKind {
     let layer = Layer { path: path.to_owned(), ..Layer::default() };
     let named = EXPLICIT_KINDS.iter().find(|kind| kind.accepts(&layer));
-    let implied = || INFERRED_KINDS.iter().find(|kind| has_extension(path, kind.extensions()));
+    let implied = || INFERRED_KINDS.iter().find(|kind| has_format(path, kind.extensions()));
     named.or_else(implied).copied().unwrap_or(&RasterKind)
 }
 
@@ -81,7 +100,8 @@ mod tests {
     fn a_layer_that_names_no_kind_is_tried_as_each_kind_that_its_file_can_be() {
         let file = |path: &str| Layer::from_path(path.as_ref());
         assert_eq!(names_for(file("dem.tif")), ["raster"]);
-        assert_eq!(names_for(file("unusual.ecw")), ["raster"]);
+        assert_eq!(names_for(file("unusual.ecw")), ["raster", "vector"]);
+        assert_eq!(names_for(file("roads.geojson.gz")), ["vector"]);
         assert_eq!(names_for(file("roads.SHP")), ["vector"]);
         assert_eq!(names_for(file("hut.dxf")), ["model"]);
         assert_eq!(names_for(file("survey.txt")), ["vector", "raster"]);

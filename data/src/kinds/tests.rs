@@ -29,7 +29,7 @@ impl PlatformProject {
         std::fs::create_dir(&data_folder).unwrap();
         std::fs::write(&file, PLATFORM).unwrap();
         let mut project = Project::default();
-        let found = discover(&[data_folder], &Progress::default()).unwrap();
+        let found = discover(&[data_folder], &Cache::at(folder.path().join("cache")), &Progress::default()).unwrap();
         project.document.draft(Author::LOCAL).add_layers(found.layers);
         Self { folder, file, project }
     }
@@ -46,7 +46,11 @@ impl PlatformProject {
     fn save_and_reopen(&self) -> Project {
         let path = self.folder.path().join("saved.escarp");
         std::fs::write(&path, self.project.to_text(&path).unwrap()).unwrap();
-        discover(&[path], &Progress::default()).unwrap().project.unwrap().0
+        discover(&[path], &Cache::at(self.folder.path().join("cache")), &Progress::default())
+            .unwrap()
+            .project
+            .unwrap()
+            .0
     }
 }
 

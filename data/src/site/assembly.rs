@@ -46,7 +46,7 @@ pub fn assemble(layers: &mut [OpenLayer], request: LoadRequest, progress: &Progr
         layers.iter_mut().zip(deferred_content).filter(|(open_layer, _)| open_layer.is_shown())
     {
         let contents =
-            deferred_content.or_else(|| place_layer(open_layer, &site.frame, Some(&site), previous, progress));
+            deferred_content.or_else(|| place_layer(open_layer, &site.frame, Some(&site), request, progress));
         let contents = contents.unwrap_or_default();
         // Draping can fail, so it comes first: a layer that fails must add nothing.
         let Some(draped) = drape_imagery(open_layer, &contents, &site.frame, drape_area) else { continue };
@@ -67,9 +67,10 @@ fn place_layer(
     open_layer: &mut OpenLayer,
     frame: &LocalFrame,
     site: Option<&Site>,
-    previous: Option<&Site>,
+    request: LoadRequest,
     progress: &Progress,
 ) -> Option<Vec<LayerContent>> {
+    let previous = request.previous_site();
     let data = open_layer.data()?.clone();
     let entry = open_layer.entry().clone();
     let mut context = PlaceContext {
@@ -79,6 +80,7 @@ fn place_layer(
         terrain_height: &|point| site?.probe(point.0).ok()?,
         previous_vectors: previous.and_then(|previous| previous.vector_layer(entry.id)),
         previous_model: previous.and_then(|previous| previous.model(entry.id)),
+        cache: request.cache,
         progress,
         diagnostics: &mut open_layer.diagnostics,
         file_versions: &mut open_layer.placing_versions,
@@ -113,8 +115,7 @@ fn terrain_inputs(
             layers.iter_mut().enumerate().filter(|(_, open_layer)| open_layer.is_shown() && open_layer.dem().is_some())
         {
             let others = deferred_content[index].insert(Vec::new());
-            for content in place_layer(open_layer, &frame, None, request.previous_site(), progress).unwrap_or_default()
-            {
+            for content in place_layer(open_layer, &frame, None, request, progress).unwrap_or_default() {
                 match content {
                     LayerContent::Elevation(mosaic) => mosaics.push((index, mosaic)),
                     other => others.push(other),

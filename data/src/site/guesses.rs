@@ -5,7 +5,7 @@ use escarp_core::{Diagnostic, DiagnosticCode, Rect, Severity};
 use escarp_scene::{LayerEntry, Role, Unit};
 
 use super::data_cache::DataCache;
-use super::roles::{RoleGuess, guess_role};
+use super::roles::{RoleGuess, guess_roles};
 use super::{OpenLayer, SkipReason};
 use crate::source::{GeorefStatus, Mosaic};
 use crate::space::Crs;
@@ -32,7 +32,7 @@ pub fn apply_guesses(layers: &mut [OpenLayer], data_cache: &mut DataCache) {
         let message = format!("it states no coordinate system that fits it, so {assumption}; if wrong, set {key}.crs");
         layers[index].diagnostics.push(Diagnostic::warning(DiagnosticCode::Crs, message).with_setting("crs"));
     }
-    let role_guesses: Vec<_> = layers.iter().map(|open_layer| guess_role(open_layer, layers)).collect();
+    let role_guesses = guess_roles(layers);
     for ((open_layer, entry), role_guess) in layers.iter_mut().zip(assumed).zip(role_guesses) {
         match role_guess {
             Some(RoleGuess::Imagery { reason, is_certain }) => {
@@ -89,11 +89,13 @@ fn guess_crs(mosaic: &Mosaic, layers: &[OpenLayer]) -> Option<(Crs, Option<Unit>
         let overlaps_at = |scale: f64| {
             !other_extent.intersection(Rect { min: extent.min * scale, max: extent.max * scale }).is_empty()
         };
+        let Some(drawing_unit_m) = mosaic.traits.drawing_unit_m else {
+            return overlaps_at(1.0).then_some((crs, None, reason));
+        };
         let map_unit_m = crs.metres_per_unit().unwrap_or(1.0);
-        match mosaic.traits.drawing_unit_m {
-            None => overlaps_at(1.0).then_some((crs, None, reason)),
-            Some(_) if overlaps_at(1.0 / map_unit_m) => Some((crs, None, reason)),
-            Some(unit_m) => overlaps_at(1.0 / unit_m).then(|| (crs, Unit::from_length(map_unit_m), reason)),
+        match overlaps_at(1.0 / map_unit_m) {
+            true => Some((crs, None, reason)),
+            false => overlaps_at(1.0 / drawing_unit_m).then(|| (crs, Unit::from_length(map_unit_m), reason)),
         }
     };
     let has_small_pixels = mosaic.main().map_from_pixel.x_axis.length() < MAX_PIXEL_DEGREES;

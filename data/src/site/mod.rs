@@ -4,6 +4,7 @@
 //! adds each layer's content to the site. [`Site::content`] then gives a renderer what it draws.
 
 mod assembly;
+mod columns;
 mod content;
 mod data_cache;
 mod dem_frame;

@@ -20,7 +20,7 @@ struct FileVersion {
 }
 
 impl FileVersions {
-    /// Records the current versions. A member of a zip file has the version of the zip file. URLs are left out.
+    /// Records the current versions. A member of an archive has the version of the archive. URLs are left out.
     pub fn record(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let file_on_disk = |path: &Path| {
             let exists = |ancestor: &&Path| ancestor.is_file() || (*ancestor == path && ancestor.is_dir());

@@ -2,7 +2,9 @@
 
 pub(crate) mod archive;
 mod feature;
+mod feature_style;
 mod file_versions;
+pub(crate) mod kml;
 pub(crate) mod landxml;
 mod libraries;
 mod material_texture;
@@ -20,6 +22,7 @@ use escarp_scene::Role;
 pub use escarp_tiles::BLOCK_CACHE_BYTES;
 pub(crate) use feature::parse_number;
 pub use feature::{Feature, Geometry};
+pub(crate) use feature_style::FeatureStyle;
 pub use file_versions::FileVersions;
 pub use libraries::Libraries;
 pub use material_texture::{find_material_texture, read_material_texture};
@@ -28,13 +31,17 @@ pub use model::{CadLayer, Model};
 pub(crate) use raster::{DemLikelihood, Patch, RasterFile, Sample, Sampling};
 pub use raster::{GeorefStatus, Mosaic, NodataHint, ProjectedRaster, Raster};
 pub use remote::RETRY_COOLDOWN;
-pub(crate) use table::parse_coordinate;
 pub use table::{AttributeField, Table};
+pub(crate) use table::{
+    ColumnOrder, TEXT_EXTENSIONS, VectorFile, XyzFile, column_advice, column_orders, has_coordinates, is_text_file,
+    parse_coordinate, stated_crs, unnamed_column,
+};
 
 #[cfg(not(without_compat))]
 pub use crate::compat::source::*;
 use crate::space::Crs;
 
+/// The usual extensions of each type of data. Files that GDAL recognises are opened under any other extension too.
 pub const RASTER_EXTENSIONS: [&str; 19] = [
     "tif", "tiff", "vrt", "img", "asc", "hgt", "dem", "bil", "flt", "grd", "nc", "dt0", "dt1", "dt2", "xyz", "jp2",
     "png", "jpg", "jpeg",

@@ -8,7 +8,7 @@ use escarp_tiles::Aabb;
 use glam::{DAffine3, DVec2, DVec3};
 
 use super::keys::FeaturesKey;
-use crate::source::{Feature, Geometry, LinePattern, Model, Table};
+use crate::source::{Feature, FeatureStyle, Geometry, LinePattern, Model, Table};
 use crate::space::MapTransform;
 
 /// A drawing's vertex is treated as being at an elevation if it is within this distance, in the drawing's units.
@@ -90,18 +90,20 @@ impl FeatureSource {
         })
     }
 
-    /// Calls `visit` with the row and scene geometry of each feature that passes `filter`. The feature's altitude mode
-    /// is always set. If a table states no mode, a feature whose Z values are all zero is draped.
+    /// Calls `visit` with the row, scene geometry and style of each feature that passes `filter`. The feature's altitude
+    /// mode is always set. If a table states no mode, a feature whose Z values are all zero is draped.
     pub fn for_each(
         &self,
         filter: &str,
         fields: &[usize],
-        mut visit: impl FnMut(u32, Feature) -> Result<()>,
+        mut visit: impl FnMut(u32, Feature, FeatureStyle) -> Result<()>,
     ) -> Result<()> {
         match &self.origin {
             FeatureOrigin::Table { table, coords, z_unit_m } => {
                 (0..).zip(table.features(filter, fields)?).try_for_each(|(row, feature)| {
                     let mut feature = feature?;
+                    let style = table.style_of(&feature);
+                    feature.color = None;
                     let mut positions: Vec<DVec2> = feature.points().map(|point| point.truncate()).collect();
                     coords.all_to_scene(&mut positions);
                     // Shapefiles mark a missing Z with a huge negative number.
@@ -111,7 +113,7 @@ impl FeatureSource {
                     }
                     let has_z = feature.points().any(|point| point.z != 0.0);
                     feature.altitude.get_or_insert(if has_z { Altitude::Absolute } else { Altitude::Draped });
-                    visit(row, feature)
+                    visit(row, feature, style)
                 })
             }
             FeatureOrigin::Drawing { model, hidden_layers, copies, ground_z } => {
@@ -126,7 +128,7 @@ impl FeatureSource {
                         ..feature.clone()
                     };
                     feature.points_mut().for_each(|point| *point = copy.transform_point3(*point));
-                    visit(row, feature)
+                    visit(row, feature, FeatureStyle::default())
                 })
             }
         }

@@ -1,9 +1,10 @@
 //! The spatial index of a layer's primitives, with one `Spool` (a temporary file and an R-tree) for each kind.
 
 use escarp_core::{Diagnostic, Rect, Result};
-use escarp_tiles::CullMargin;
+use escarp_tiles::{CullMargin, Pen};
 use geo::{Contains, Polygon};
 use glam::DVec2;
+use rustc_hash::FxHashMap;
 
 use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid};
 use super::spool::Spool;
@@ -18,6 +19,8 @@ pub struct PrimitiveIndex {
     /// The same problems, each with its code and the setting that would correct it.
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(super) cull_margin: CullMargin,
+    /// The pens that the file gives single features, by row.
+    pub(super) pens: FxHashMap<u32, Pen>,
     pub(super) polylines: Spool<Primitive<Polyline>>,
     pub(super) areas: Spool<Primitive<FilledArea>>,
     pub(super) labels: Spool<Primitive<LabelAnchor>>,

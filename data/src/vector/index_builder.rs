@@ -5,10 +5,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use escarp_core::{Rect, Result};
 use escarp_scene::{Altitude, Style, Symbol};
-use escarp_tiles::{Aabb, CullMargin};
+use escarp_tiles::{Aabb, CullMargin, Pen};
 use geo::{InteriorPoint, LineString, Polygon};
 use glam::{DVec2, DVec3};
+use rustc_hash::FxHashMap;
 
+use super::file_style::opacity_of;
 use super::footprint_parts::{MAX_WHOLE_VERTICES, cut_into_parts};
 use super::index_warnings::FeatureProblems;
 use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid, SolidShape, random_from_position};
@@ -16,7 +18,7 @@ use super::solids::{ASSUMED_MODEL_HEIGHT_M, POINT_BUILDING_SIZE_M, draped_height
 use super::spool::SpoolWriter;
 use super::{Legend, PrimitiveIndex, ResolvedStyle, StyledFeatures};
 use crate::pyramid::{CancelCheck, Sources};
-use crate::source::{Feature, Geometry};
+use crate::source::{Feature, FeatureStyle, Geometry};
 
 /// Long lines are split into polylines of this many segments, so that a small tile reads little data.
 const MAX_POLYLINE_SEGMENTS: usize = 128;
@@ -40,16 +42,17 @@ pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<Primi
         terrain_bounds: vectors.grid().rect_to_scene(vectors.grid().rect()),
         problems: FeatureProblems::default(),
         cull_margin: CullMargin { heights: [f32::INFINITY, f32::NEG_INFINITY], lift_m: 0.0, overhang_m: 0.0 },
+        pens: FxHashMap::default(),
         polylines: SpoolWriter::new(cache)?,
         areas: SpoolWriter::new(cache)?,
         labels: SpoolWriter::new(cache)?,
         solids: SpoolWriter::new(cache)?,
     };
-    features.for_each(&style.filter, &style.fields(), |row, feature| {
+    features.for_each(&style.filter, &style.fields(), |row, feature, file_style| {
         check()?;
         vectors.indexed_count.store(row.saturating_add(1), Relaxed);
         builder.problems.count_feature(&feature);
-        if feature.is_damaged { Ok(()) } else { builder.add_feature(row, feature) }
+        if feature.is_damaged { Ok(()) } else { builder.add_feature(row, feature, style.file_style.filter(file_style)) }
     })?;
     let highest = builder.cull_margin.heights[1];
     builder.problems.is_below_terrain =
@@ -60,6 +63,7 @@ pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<Primi
         warnings: diagnostics.iter().map(|warning| warning.message.clone()).collect(),
         diagnostics,
         cull_margin: builder.cull_margin,
+        pens: builder.pens,
         polylines: builder.polylines.finish(check)?,
         areas: builder.areas.finish(check)?,
         labels: builder.labels.finish(check)?,
@@ -75,6 +79,7 @@ struct PrimitiveIndexBuilder<'a> {
     terrain_bounds: Rect,
     problems: FeatureProblems,
     cull_margin: CullMargin,
+    pens: FxHashMap<u32, Pen>,
     polylines: SpoolWriter<Primitive<Polyline>>,
     areas: SpoolWriter<Primitive<FilledArea>>,
     labels: SpoolWriter<Primitive<LabelAnchor>>,
@@ -82,14 +87,21 @@ struct PrimitiveIndexBuilder<'a> {
 }
 
 /// The attributes that all the primitives of one feature share.
+#[derive(Clone, Copy)]
 struct SharedAttributes<'a> {
     row: u32,
     color: Option<[u8; 3]>,
     altitude: Altitude,
     label: Option<&'a str>,
+    file_style: FeatureStyle,
 }
 
 impl SharedAttributes<'_> {
+    /// The same attributes with a colour from the file's style, if that has one.
+    fn colored(self, file_color: Option<[u8; 4]>) -> Self {
+        Self { color: file_color.map(|[red, green, blue, _]| [red, green, blue]).or(self.color), ..self }
+    }
+
     fn with_shape<T>(&self, shape: T) -> Primitive<T> {
         Primitive { row: self.row, color: self.color, altitude: self.altitude, shape }
     }
@@ -100,7 +112,7 @@ fn to_2d(points: &[DVec3]) -> Vec<DVec2> {
 }
 
 impl PrimitiveIndexBuilder<'_> {
-    fn add_feature(&mut self, row: u32, mut feature: Feature) -> Result<()> {
+    fn add_feature(&mut self, row: u32, mut feature: Feature, file_style: FeatureStyle) -> Result<()> {
         let style = self.style;
         let symbol_from_field = feature.text(style.symbol_field).and_then(Symbol::from_name);
         let symbol = symbol_from_field.or(feature.height_m.map(|_| Symbol::Building)).unwrap_or(style.symbol);
@@ -127,7 +139,11 @@ impl PrimitiveIndexBuilder<'_> {
             .zip(style.color_by)
             .map(|(legend, (field, _))| legend.color(feature.values[field].trim()));
         let color = color_from_field.or(feature.color.map(|color| color.0));
-        let shared = SharedAttributes { row, color, altitude, label: feature.text(style.label) };
+        let shared = SharedAttributes { row, color, altitude, label: feature.text(style.label), file_style };
+        let as_dot = shared.colored(file_style.dot_color);
+        let as_solid = shared.colored(file_style.fill_color);
+        let pen = Pen::new(file_style.line_width_px, file_style.line_color.map(opacity_of));
+        self.pens.extend((pen != Pen::default()).then_some((row, pen)));
         let height_m = if symbol == Symbol::Flat { None } else { self.object_height_m(&feature) };
         // Polygons that are not draped are collected into a single solid.
         let mut faces = Vec::new();
@@ -137,21 +153,21 @@ impl PrimitiveIndexBuilder<'_> {
                     self.add_symbol(&shared, point, symbol, height_m, feature.number(style.heading_field))?
                 }
                 Geometry::Point(point) => {
-                    self.add_line(&shared, &[point], false)?;
+                    self.add_line(&as_dot, &[point], false)?;
                     self.add_label(&shared, point, 0.0, true)?;
                 }
                 Geometry::Text(point) => self.add_label(&shared, point, 0.0, false)?,
                 Geometry::Line(points) => {
-                    self.add_line(&shared, &points, false)?;
+                    self.add_line(&shared.colored(file_style.line_color), &points, false)?;
                     self.add_labels_along(&shared, &points)?;
                 }
                 Geometry::Polygon(rings) if symbol == Symbol::Building => {
-                    self.add_footprint(&shared, &rings, height_m.unwrap_or(DEFAULT_BUILDING_HEIGHT_M))?
+                    self.add_footprint(&as_solid, &rings, height_m.unwrap_or(DEFAULT_BUILDING_HEIGHT_M))?
                 }
                 Geometry::Polygon(rings) if altitude == Altitude::Draped => self.add_polygon(&shared, &rings)?,
                 Geometry::Polygon(rings) => faces.push(rings),
                 Geometry::Hatch(corners) if altitude == Altitude::Draped => {
-                    self.add_area(&shared, corners.chunks(3).map(to_2d).collect(), true)?
+                    self.add_area(&shared, corners.chunks(3).map(to_2d).collect(), Some(1.0))?
                 }
                 Geometry::Hatch(corners) => {
                     faces.extend(corners.as_chunks().0.iter().map(|&[a, b, c]| vec![vec![a, b, c, a]]))
@@ -163,7 +179,7 @@ impl PrimitiveIndexBuilder<'_> {
         }
         let base = self.terrain_bounds.nearest(bounds.center().truncate()).extend(bounds.min.z);
         self.add_label(&shared, base.with_z(bounds.max.z), bounds.size().length(), true)?;
-        self.add_solid(&shared, Solid { position: base, geometry: SolidShape::Faces(faces) }, bounds.size())
+        self.add_solid(&as_solid, Solid { position: base, geometry: SolidShape::Faces(faces) }, bounds.size())
     }
 
     /// Extends the layer's culling margin to include the vertical range of `bounds`.
@@ -204,15 +220,19 @@ impl PrimitiveIndexBuilder<'_> {
         Ok(())
     }
 
-    fn add_area(&mut self, shared: &SharedAttributes, rings: Vec<Vec<DVec2>>, is_hatch: bool) -> Result<()> {
+    fn add_area(&mut self, shared: &SharedAttributes, rings: Vec<Vec<DVec2>>, opacity: Option<f32>) -> Result<()> {
         let envelope = Rect::bounding(rings.iter().flatten().copied());
-        self.areas.put(envelope, envelope.size().max_element(), &shared.with_shape(FilledArea { rings, is_hatch }))
+        self.areas.put(envelope, envelope.size().max_element(), &shared.with_shape(FilledArea { rings, opacity }))
     }
 
     /// Adds a draped polygon's outlines and fill, and a label anchor at an interior point.
     fn add_polygon(&mut self, shared: &SharedAttributes, rings: &[Vec<DVec3>]) -> Result<()> {
-        rings.iter().try_for_each(|ring| self.add_line(shared, ring, true))?;
-        self.add_area(shared, rings.iter().map(|ring| to_2d(ring)).collect(), false)?;
+        let FeatureStyle { line_color, fill_color, is_outlined, .. } = shared.file_style;
+        if is_outlined != Some(false) {
+            rings.iter().try_for_each(|ring| self.add_line(&shared.colored(line_color.or(fill_color)), ring, true))?;
+        }
+        let opacity = self.style.file_style.fill_opacity(shared.file_style);
+        self.add_area(&shared.colored(fill_color), rings.iter().map(|ring| to_2d(ring)).collect(), opacity)?;
         if shared.label.is_none() {
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, Grid, LayerId, Progress, PyramidId, Rect, Result};
 use escarp_scene::{Color, Layer, Style};
-use escarp_tiles::{HeightTile, Solids, TileSource, VectorContent};
+use escarp_tiles::{FeaturePens, HeightTile, Pen, Solids, TileSource, VectorContent};
 use geo::{Distance, Euclidean, LineString, Point};
 use glam::DVec2;
 use parking_lot::Mutex;
@@ -19,7 +19,7 @@ use super::{
 };
 use crate::cache::Cache;
 use crate::pyramid::{CancelCheck, Pyramid, lock_unless_cancelled};
-use crate::source::Geometry;
+use crate::source::{Geometry, Table};
 
 /// The number of a tile's skipped objects that are looked up in the DEMs. Each takes a read of a file.
 const VOID_CHECKS_PER_TILE: usize = 8;
@@ -118,7 +118,7 @@ impl StyledFeatures {
     pub fn longest_path_with(&self, caller: &Progress) -> Result<Option<Vec<DVec2>>> {
         let mut longest_path = None;
         let mut longest_m = 0.0;
-        self.features.for_each(&self.rules.filter, &[], |_, feature| {
+        self.features.for_each(&self.rules.filter, &[], |_, feature, _| {
             caller.check()?;
             let lines = feature.parts.iter().filter_map(|part| match part {
                 Geometry::Line(points) => Some(points),
@@ -172,6 +172,16 @@ impl StyledFeatures {
     }
 }
 
+impl FeaturePens for StyledFeatures {
+    fn pen(&self, row: u32) -> Pen {
+        self.primitive_index_if_built().and_then(|index| index.pens.get(&row).copied()).unwrap_or_default()
+    }
+
+    fn max_width_px(&self) -> f32 {
+        self.features.table().and_then(Table::max_line_width_px).unwrap_or(0.0)
+    }
+}
+
 /// A loaded vector layer, with a copy of the style that the layer had when it was loaded.
 #[derive(Clone)]
 pub struct VectorLayer {
@@ -200,7 +210,14 @@ impl VectorLayer {
         let solids = resolved.may_have_solids.then_some(VectorKind::Solids { color: style.color, symbol });
         let pyramid = |kind| VectorPyramid::new(&vectors, kind);
         let pyramids = [Some(lines), labels, solids].into_iter().flatten().map(pyramid).collect();
-        Self { id: layer.id, style: style.clone(), color: layer.line_color(), pyramids, vectors }
+        // Where a file has colours, the first one stands for the layer in a legend.
+        let first_color = |table: &Table| {
+            let file_style = resolved.file_style.filter(table.style_of(table.sample.first()?));
+            let [red, green, blue, _] = file_style.line_color.or(file_style.fill_color).or(file_style.dot_color)?;
+            Some(Color([red, green, blue]))
+        };
+        let color = vectors.features.table().and_then(first_color).unwrap_or(layer.line_color());
+        Self { id: layer.id, style: style.clone(), color, pyramids, vectors }
     }
 
     /// The 3D model that is placed at each point, if the style names one.
@@ -215,6 +232,8 @@ impl VectorLayer {
     pub(crate) fn content(&self) -> VectorContent {
         let mut content = VectorContent::new(self.id, self.style.clone(), self.color, self.pyramids[0].tile_set());
         content.is_colored_by_field = self.vectors.rules.color_by.is_some();
+        content.pens =
+            self.vectors.features.table().filter(|table| table.has_styles()).map(|_| self.vectors.clone() as _);
         for pyramid in &self.pyramids {
             match pyramid.kind {
                 VectorKind::Lines { .. } => {}

@@ -5,6 +5,7 @@
 //! own pyramid, which builds tiles on demand by querying that index.
 
 mod features;
+mod file_style;
 mod footprint_parts;
 mod generalization;
 mod ground_sampler;

@@ -196,7 +196,7 @@ impl TilePainter {
             self.add_subpath(&mut path, self.area.grown(self.texel_m).clip_ring(ring));
             path.close();
         }
-        let opacity = style.opacity * if polygon.shape.is_hatch { 1.0 } else { style.fill_opacity };
+        let opacity = style.opacity * polygon.shape.opacity.map_or(style.fill_opacity, f64::from);
         let paint = solid_paint(polygon.color.or(style.fill_color).unwrap_or(style.color), opacity);
         if let Some(path) = path.finish() {
             self.pixels.fill_path(&path, &paint, FillRule::EvenOdd, Transform::identity(), None);

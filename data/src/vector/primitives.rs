@@ -29,8 +29,8 @@ pub struct Polyline {
 #[derive(Serialize, Deserialize)]
 pub struct FilledArea {
     pub rings: Vec<Vec<DVec2>>,
-    /// Whether the area is a CAD hatch, which ignores the layer's fill opacity.
-    pub is_hatch: bool,
+    /// The area's own opacity, in place of the layer's fill opacity. That of a CAD hatch is 1.
+    pub opacity: Option<f32>,
 }
 
 impl FilledArea {

@@ -4,6 +4,7 @@ use escarp_core::{Error, Result};
 use escarp_scene::{Altitude, Layer, Palette, Symbol};
 use serde::Serialize;
 
+use super::file_style::FileStyleUse;
 use crate::source::{Feature, Model, Table};
 
 const HEIGHT_FIELDS: [&str; 8] =
@@ -37,6 +38,7 @@ pub struct ResolvedStyle {
     pub(super) may_have_solids: bool,
     /// Whether any feature can become a draped fill.
     pub(super) may_have_fills: bool,
+    pub(super) file_style: FileStyleUse,
 }
 
 impl ResolvedStyle {
@@ -70,7 +72,8 @@ impl ResolvedStyle {
         let is_flat = symbol == Symbol::Flat && symbol_field.is_none();
         let guessed_label_field = table
             .field("name")
-            .filter(|_| is_flat && table.has_points() && !table.has_lines() && !table.has_polygons());
+            .filter(|_| is_flat && table.has_points() && !table.has_lines() && !table.has_polygons())
+            .or(table.text_field());
         let palette =
             |field| style.palette.unwrap_or(if is_numeric(field) { Palette::Viridis } else { Palette::Categories });
 
@@ -97,6 +100,7 @@ impl ResolvedStyle {
             true_north,
             may_have_solids: !is_flat || table.may_have_polygons,
             may_have_fills: table.may_have_polygons && symbol != Symbol::Building,
+            file_style: if table.has_styles() { FileStyleUse::unless_set(style) } else { FileStyleUse::default() },
         })
     }
 
@@ -116,6 +120,7 @@ impl ResolvedStyle {
             true_north: 0.0,
             may_have_solids: true,
             may_have_fills: true,
+            file_style: FileStyleUse::default(),
         }
     }
 

@@ -28,8 +28,8 @@ pub use paging::{LoadPlan, Pager, Pool, PrefetchRings, ReceivedTiles, WantedTile
 pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
 pub use tile::{Tile, TileId, TileSource};
 pub use vector::{
-    CullMargin, ItemOverlay, Label, Lines, OverlayLine, Segment, Solids, Sprite, TextLayout, VectorPayload, VectorTile,
-    VectorTileSummary, has_glyphs_for, load_fonts, rasterize_text,
+    CullMargin, FeaturePens, ItemOverlay, Label, Lines, OverlayLine, Pen, Segment, Solids, Sprite, TextLayout,
+    VectorPayload, VectorTile, VectorTileSummary, has_glyphs_for, load_fonts, rasterize_text,
 };
 
 /// The part of `memory_mib` that is kept for the file readers' block cache, and so is not available for tiles.

@@ -47,7 +47,7 @@ impl OpenedProject {
         if paths.is_empty() {
             return Ok(Self { is_demo: true, ..Self::new(demo::project(cache)?) });
         }
-        let found = discover(paths, progress)?;
+        let found = discover(paths, cache, progress)?;
         let mut opened = found.project.map(|(project, path)| Self::from_file(project, path)).unwrap_or_default();
         opened.project.document.draft(Author::LOCAL).add_layers(found.layers);
         Ok(opened)

@@ -67,8 +67,9 @@ impl Session {
     /// `starts_new_scene`, or if the scene is the demo, the files start a new scene that keeps the view, look and sun.
     pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_new_scene: bool) {
         let edit_count = self.edit_count;
+        let cache = self.cache.clone();
         self.opener.searches.push_back(Task::spawn("looking through files", self.wake.callback(), move |progress| {
-            let found = discover(&paths, progress)?;
+            let found = discover(&paths, &cache, progress)?;
             let project = found.project.map(|(project, path)| OpenedProject::from_file(project, path));
             Ok(DiscoveredFiles { project, layers: found.layers, starts_new_scene, edit_count })
         }));

@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, RichText};
 use escarp_core::Severity;
-use escarp_core::location::{has_extension, is_url, is_web_map};
+use escarp_core::location::{has_format, is_url, is_web_map};
 use escarp_data::site::OpenLayer;
 use escarp_data::source::{MODEL_EXTENSIONS, VECTOR_EXTENSIONS};
 use escarp_data::space::Crs;
@@ -52,8 +52,10 @@ fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open_layer: &OpenLayer) -
         |crs: &Crs| ui.data_mut(|data| data.get_temp_mut_or_insert_with(egui::Id::unique(crs), || crs.label()).clone());
     let crs = open_layer.info().and_then(|info| info.crs.as_ref()).map(cached_label);
     let mut rows = SettingRows { ui, keys: Vec::new() };
-    let is_table = has_extension(&layer.path, &VECTOR_EXTENSIONS);
-    let is_model = has_extension(&layer.path, &MODEL_EXTENSIONS);
+    let has_columns = has_format(&layer.path, &["csv", "tsv", "psv", "txt", "xyz", "xlsx", "xlsm", "xls", "ods"])
+        || (open_layer.kind_name() == Some("vector") && (layer.x_field.is_some() || open_layer.failure().is_some()));
+    let is_table = open_layer.kind_name() == Some("vector") || has_format(&layer.path, &VECTOR_EXTENSIONS);
+    let is_model = has_format(&layer.path, &MODEL_EXTENSIONS);
     // Whether the file holds geometry and no raster bands. Such a file can be elevation, but not imagery.
     let is_geometry = (is_table || is_model) && open_layer.mosaic().is_none_or(|mosaic| mosaic.traits.band_count == 0);
     let roles = [(None, "Automatic"), (Some(Role::Elevation), "Elevation"), (Some(Role::Imagery), "Imagery")];
@@ -100,16 +102,14 @@ fn override_rows(ui: &mut egui::Ui, layer: &mut Layer, open_layer: &OpenLayer) -
     } else if is_dem || !is_geometry {
         rows.add("nodata", "No data", |ui| optional_number_field(ui, &mut layer.nodata, &|_| true));
     }
-    if has_extension(&layer.path, &["shp", "csv", "tsv", "txt"]) {
+    if has_format(&layer.path, &["shp", "csv", "tsv", "txt"]) {
         rows.add("encoding", "Encoding", |ui| text_field(ui, &mut layer.encoding, "Automatic"));
     }
-    if has_extension(&layer.path, &["csv", "tsv", "txt"]) {
+    if has_columns {
         rows.add("x_field", "X column", |ui| text_field(ui, &mut layer.x_field, "Automatic"));
         rows.add("y_field", "Y column", |ui| text_field(ui, &mut layer.y_field, "Automatic"));
     }
-    if has_extension(&layer.path, &["nc", "nc4", "h5", "hdf", "he5"])
-        || (open_layer.failure().is_some() && !is_geometry)
-    {
+    if has_format(&layer.path, &["nc", "nc4", "h5", "hdf", "he5"]) || (open_layer.failure().is_some() && !is_geometry) {
         rows.add("variable", "Variable", |ui| text_field(ui, &mut layer.variable, "Automatic"));
     }
     if is_url(&layer.path) || open_layer.attribution().is_some() {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use escarp_core::LayerId;
-use escarp_core::location::{host, is_web_map, without_query};
+use escarp_core::location::{host, is_web_map, without_gzip, without_query};
 use serde::{Deserialize, Serialize};
 
 use super::{Color, Palette, Placement, Style, Unit};
@@ -19,7 +19,7 @@ pub struct Layer {
     pub path: PathBuf,
     /// The table to read, if the file holds several.
     pub table: Option<String>,
-    /// The tiles of a mosaic, within the folder or zip file at `path`.
+    /// The tiles of a mosaic, within the folder or archive at `path`.
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "escarp_core::path_text::list")]
     pub parts: Vec<PathBuf>,
     pub visible: bool,
@@ -55,7 +55,7 @@ pub struct Layer {
     pub attribution: Option<String>,
     /// The text encoding of a shapefile or a CSV file.
     pub encoding: Option<String>,
-    /// The columns of a CSV file that hold its coordinates.
+    /// The columns of a CSV file or a spreadsheet that hold its coordinates, by name or by number from 1.
     pub x_field: Option<String>,
     pub y_field: Option<String>,
     /// The unit of a drawing's or a model's coordinates.
@@ -79,7 +79,8 @@ impl Layer {
     /// A visible layer that is named after its file. It gets its id when it is added to a document.
     pub fn from_path(path: &Path) -> Self {
         let folder = path.canonicalize().ok().filter(|resolved| resolved.is_dir());
-        let file = folder.as_deref().unwrap_or(without_query(path));
+        let uncompressed = without_gzip(path);
+        let file = folder.as_deref().unwrap_or(without_query(&uncompressed));
         let web_map_host = host(path).filter(|_| is_web_map(path));
         let name = match file.file_stem() {
             _ if web_map_host.is_some() => web_map_host.as_ref().map(AsRef::as_ref),

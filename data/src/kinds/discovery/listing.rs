@@ -1,4 +1,4 @@
-//! Lists the files in a folder or a zip file, recursively.
+//! Lists the files in a folder or an archive, recursively.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use escarp_core::location::has_extension;
 use escarp_core::{Error, Progress, Result};
 
+use crate::cache::Cache;
 use crate::kinds::registry::{is_explicit, kind_for_file};
 use crate::source::archive;
 
 const MAX_FILES: usize = 100_000;
 /// Nesting is limited because a zip file can contain itself.
-const MAX_NESTED_ARCHIVES: usize = 2;
+const MAX_NESTED_ARCHIVES: usize = 3;
 
-/// Whether the path is a zip file or a folder in which to look for data. False if the path is itself a dataset, such as
+/// Whether the path is an archive or a folder in which to look for data. False if the path is itself a dataset, such as
 /// a file geodatabase.
 pub fn is_container(path: &Path) -> bool {
     let holds_files = archive::is_archive(path) || (path.is_dir() && !has_extension(path, &["gdb"]));
@@ -21,15 +22,15 @@ pub fn is_container(path: &Path) -> bool {
 }
 
 /// The files in a container, sorted by path. A dataset that consists of a folder appears once.
-pub fn files_in(container: &Path, progress: &Progress) -> Result<Vec<PathBuf>> {
+pub fn files_in(container: &Path, cache: &Cache, progress: &Progress) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     let mut pending = vec![container.to_owned()];
     let mut entry_count = 0;
     while let Some(current) = pending.pop() {
         progress.check()?;
-        let children = match list_entries(&current) {
+        let children = match list_entries(&current, cache, progress) {
             Ok(children) => children,
-            Err(cause) if current == container => return Err(Error::file(container, cause)),
+            Err(error) if current == container => return Err(error),
             // An unreadable nested container is listed as a file.
             Err(_) => {
                 files.push(current);
@@ -44,7 +45,12 @@ pub fn files_in(container: &Path, progress: &Progress) -> Result<Vec<PathBuf>> {
         let is_visible = |path: &PathBuf| !path.strip_prefix(&current).unwrap_or(path).iter().any(is_hidden);
         for path in children.into_iter().filter(is_visible) {
             let archive_depth = path.ancestors().filter(|ancestor| archive::is_archive(ancestor)).count();
-            if is_container(&path) && archive_depth <= MAX_NESTED_ARCHIVES {
+            if archive_depth > MAX_NESTED_ARCHIVES {
+                let cause = format!(
+                    "its archives are nested more than {MAX_NESTED_ARCHIVES} deep, which is the limit; unpack it first"
+                );
+                return Err(Error::file(container, cause));
+            } else if is_container(&path) {
                 pending.push(path);
             } else {
                 files.push(path);
@@ -57,11 +63,12 @@ pub fn files_in(container: &Path, progress: &Progress) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn list_entries(container: &Path) -> Result<Vec<PathBuf>, String> {
+fn list_entries(container: &Path, cache: &Cache, progress: &Progress) -> Result<Vec<PathBuf>> {
     if archive::is_archive(container) {
-        return archive::list_members(container);
+        return archive::list_members(container, cache, progress);
     }
-    let paths = std::fs::read_dir(container).map_err(|error| error.to_string())?.flatten().map(|entry| entry.path());
+    let entries = std::fs::read_dir(container).map_err(|error| Error::file(container, error))?;
+    let paths = entries.flatten().map(|entry| entry.path()).filter(|path| !Cache::is_entry(path));
     // Symbolic links to folders are skipped because they may form a cycle.
     Ok(paths.filter(|path| !(path.is_symlink() && path.is_dir())).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use escarp_core::location::{has_extension, is_url};
+use escarp_core::location::{has_format, is_url};
 use escarp_core::{Error, Progress, Result};
 use escarp_scene::fields::{DefaultValue, FieldType};
 use escarp_scene::{FieldSpec, Layer, LayerEntry};
@@ -36,7 +36,7 @@ impl LayerKind for LandXmlKind {
 
     /// Most XML files are metadata, so the root element decides.
     fn accepts(&self, layer: &Layer) -> bool {
-        has_extension(&layer.path, self.extensions()) && !is_url(&layer.path) && is_landxml(&layer.path)
+        has_format(&layer.path, self.extensions()) && !is_url(&layer.path) && is_landxml(&layer.path)
     }
 
     fn fields(&self) -> &'static [FieldSpec] {

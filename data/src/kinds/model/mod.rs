@@ -4,8 +4,8 @@ mod placing;
 
 use std::sync::Arc;
 
-use escarp_core::location::{has_extension, is_url};
-use escarp_core::{Error, Progress, Rect, Result};
+use escarp_core::location::has_format;
+use escarp_core::{Progress, Rect, Result};
 use escarp_scene::fields::MODEL_FIELDS;
 use escarp_scene::{FieldSpec, Layer, LayerEntry, Role, Unit};
 
@@ -14,7 +14,7 @@ use super::{
     FlatTerrainRequest, LayerContent, LayerData, LayerDetails, LayerInfo, LayerKind, PlaceContext, PlacedFeatures,
 };
 use crate::cache::Cache;
-use crate::source::{MODEL_EXTENSIONS, Model, Mosaic, Source, archive};
+use crate::source::{MODEL_EXTENSIONS, Model, Mosaic, Source};
 use crate::vector::ResolvedStyle;
 
 /// The smallest margin of flat terrain around a model.
@@ -32,7 +32,7 @@ impl LayerKind for ModelKind {
     }
 
     fn accepts(&self, layer: &Layer) -> bool {
-        has_extension(&layer.path, &MODEL_EXTENSIONS) && !must_be_raster(layer)
+        has_format(&layer.path, &MODEL_EXTENSIONS) && !must_be_raster(layer)
     }
 
     fn fields(&self) -> &'static [FieldSpec] {
@@ -40,10 +40,6 @@ impl LayerKind for ModelKind {
     }
 
     fn open(&self, entry: &LayerEntry, _: &Cache, progress: &Progress) -> Result<Arc<dyn LayerData>> {
-        let path = &entry.path;
-        if !is_url(path) && archive::file_on_disk(path) != path {
-            return Err(Error::file(path, "drawings and models cannot be read in a zip file; unzip it"));
-        }
         let model = Arc::new(Model::open(entry)?);
         if entry.role == Some(Role::Elevation) {
             return Ok(mosaic_data(Mosaic::from_model(&model, entry, progress)?));

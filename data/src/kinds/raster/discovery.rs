@@ -3,27 +3,30 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use escarp_core::location::{has_extension, is_url};
+use escarp_core::location::{has_format, is_url};
 use escarp_core::{Progress, Result, run_pass};
 use escarp_scene::Layer;
 use rayon::prelude::*;
 
 use super::grouping::{MosaicCandidate, group_into_mosaics};
+use crate::cache::Cache;
 use crate::kinds::FoundFiles;
-use crate::kinds::discovery::SIDECAR_EXTENSIONS;
-use crate::source::{RASTER_EXTENSIONS, RasterFile, archive};
+use crate::source::archive::{self, SIDECAR_EXTENSIONS};
+use crate::source::{RASTER_EXTENSIONS, RasterFile, XyzFile};
 
 /// Up to this many individually opened rasters get one layer each. More than this are grouped into mosaics.
 const MAX_UNGROUPED_RASTERS: usize = 16;
-/// Extensions of documents, which are ignored in a folder. GDAL would open some of them as rasters.
-const DOCUMENT_EXTENSIONS: [&str; 7] = ["pdf", "htm", "html", "gif", "bmp", "md", "escarp"];
 
 pub fn raster_layers(found: FoundFiles, progress: &Progress) -> Result<Vec<Layer>> {
     if let Some(container) = found.container {
         let mut files = found.paths.to_vec();
-        files.retain(|path| !has_extension(path, &SIDECAR_EXTENSIONS) && !has_extension(path, &DOCUMENT_EXTENSIONS));
-        let is_data = |path: &Path| has_extension(path, &RASTER_EXTENSIONS) || archive::is_archive(path);
-        return grouped_layers(container, &files, is_data, progress);
+        files.retain(|path| !has_format(path, &SIDECAR_EXTENSIONS));
+        let is_data = |path: &Path| {
+            has_format(path, &RASTER_EXTENSIONS)
+                || XyzFile::may_be_grid(&Layer::from_path(path))
+                || archive::is_archive(path)
+        };
+        return grouped_layers(container, &files, is_data, found.cache, progress);
     }
     let (urls, files): (Vec<_>, Vec<_>) = found.paths.iter().partition(|path| is_url(path));
     if files.len() <= MAX_UNGROUPED_RASTERS {
@@ -31,7 +34,7 @@ pub fn raster_layers(found: FoundFiles, progress: &Progress) -> Result<Vec<Layer
     }
     let files: Vec<_> = files.into_iter().map(|path| std::path::absolute(path).unwrap_or(path.clone())).collect();
     let common_folder = files[0].ancestors().find(|folder| files.iter().all(|path| path.starts_with(folder)));
-    let mut layers = grouped_layers(common_folder.unwrap_or(Path::new("")), &files, |_| true, progress)?;
+    let mut layers = grouped_layers(common_folder.unwrap_or(Path::new("")), &files, |_| true, found.cache, progress)?;
     layers.extend(urls.into_iter().map(|url| Layer::from_path(url)));
     Ok(layers)
 }
@@ -43,11 +46,14 @@ fn grouped_layers(
     folder: &Path,
     files: &[PathBuf],
     reports_failure: impl Fn(&Path) -> bool,
+    cache: &Cache,
     progress: &Progress,
 ) -> Result<Vec<Layer>> {
     let read_header = |path: &PathBuf| {
         progress.step()?;
-        Ok(RasterFile::open(path, &Layer::default()).map(|file| MosaicCandidate::from_file(&file)).ok())
+        Ok(RasterFile::load(path, &Layer::default(), cache, progress)
+            .map(|file| MosaicCandidate::from_file(&file))
+            .ok())
     };
     progress.begin(files.len());
     let candidates = run_pass(|| files.par_iter().map(read_header).collect::<Result<Vec<_>>>())?;

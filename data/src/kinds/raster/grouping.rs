@@ -4,12 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use escarp_core::Rect;
+use rstar::primitives::{GeomWithData, Rectangle};
+use rstar::{AABB, RTree};
 
 use crate::source::{GeorefStatus, RasterFile};
 use crate::space::Crs;
 
 /// Two rasters cover the same area, and are not adjacent tiles, if they overlap by this fraction of the smaller raster.
 const SAME_AREA_OVERLAP: f64 = 0.8;
+/// A file is compared with at most this many others that cover its area, so that the cost grows only with their number.
+const MAX_NEIGHBOURS: usize = 64;
 
 /// A raster file that may be a tile of a mosaic.
 pub struct MosaicCandidate {
@@ -58,15 +62,20 @@ impl MosaicCandidate {
 
 /// Returns the paths of each mosaic. A file that belongs to no mosaic is a group by itself.
 pub fn group_into_mosaics(candidates: Vec<MosaicCandidate>) -> Vec<Vec<PathBuf>> {
-    let mut groups = Vec::new();
-    for same_format in group_by(&candidates, |candidate| candidate.format) {
-        // Where two files cover the same area, the words that differ in their paths (such as `dtm` and `dsm`) name
-        // different products. Each product is a separate mosaic.
-        let product_words: BTreeSet<_> =
-            same_area_pairs(&same_format).flat_map(|[a, b]| &path_words(&a.path) ^ &path_words(&b.path)).collect();
-        for product in group_by(same_format, |candidate| &path_words(&candidate.path) & &product_words) {
+    let (bare, placed): (Vec<_>, Vec<_>) = candidates.iter().partition(|candidate| candidate.format.is_none());
+    let mut groups: Vec<_> = bare.iter().map(|candidate| vec![candidate.path.clone()]).collect();
+    let mut pending = group_by(placed, |candidate| candidate.format);
+    while let Some(same_format) = pending.pop() {
+        // A file that was merged from the tiles beside it is not one of them.
+        let index = ExtentIndex::new(&same_format);
+        let (merged, tiles): (Vec<_>, Vec<_>) = same_format.iter().partition(|candidate| index.is_merged(candidate));
+        if !merged.is_empty() {
+            pending.push(merged);
+        }
+        for product in split_into_products(tiles) {
             let paths = product.iter().map(|candidate| candidate.path.clone());
-            if product[0].format.is_none() || same_area_pairs(&product).next().is_some() {
+            let index = ExtentIndex::new(&product);
+            if product.iter().any(|candidate| index.same_area(candidate).next().is_some()) {
                 groups.extend(paths.map(|path| vec![path]));
             } else {
                 groups.push(paths.collect());
@@ -74,6 +83,49 @@ pub fn group_into_mosaics(candidates: Vec<MosaicCandidate>) -> Vec<Vec<PathBuf>>
         }
     }
     groups
+}
+
+/// Where two files cover the same area, the words that differ in their paths (such as `dtm` and `dsm`) name different
+/// products. Each product is a separate mosaic.
+fn split_into_products(tiles: Vec<&MosaicCandidate>) -> Vec<Vec<&MosaicCandidate>> {
+    let index = ExtentIndex::new(&tiles);
+    let mut product_words = BTreeSet::new();
+    for tile in &tiles {
+        let words = path_words(&tile.path);
+        product_words.extend(index.same_area(tile).flat_map(|other| &words ^ &path_words(&other.path)));
+    }
+    group_by(tiles, |tile| &path_words(&tile.path) & &product_words)
+}
+
+/// Finds candidates by their extents.
+struct ExtentIndex<'a>(RTree<GeomWithData<Rectangle<[f64; 2]>, &'a MosaicCandidate>>);
+
+impl<'a> ExtentIndex<'a> {
+    fn new(candidates: &[&'a MosaicCandidate]) -> Self {
+        let entry = |&candidate: &&'a MosaicCandidate| {
+            GeomWithData::new(
+                Rectangle::from_corners(candidate.extent.min.into(), candidate.extent.max.into()),
+                candidate,
+            )
+        };
+        Self(RTree::bulk_load(
+            candidates.iter().filter(|candidate| candidate.extent.area().is_finite()).map(entry).collect(),
+        ))
+    }
+
+    /// The other candidates that cover the same area as this one, or lie within it, or hold it.
+    fn same_area(&self, candidate: &MosaicCandidate) -> impl Iterator<Item = &'a MosaicCandidate> {
+        let envelope = AABB::from_corners(candidate.extent.min.into(), candidate.extent.max.into());
+        let nearby = self.0.locate_in_envelope_intersecting(envelope).map(|entry| entry.data);
+        nearby.filter(|other| other.path != candidate.path && other.covers_same_area(candidate)).take(MAX_NEIGHBOURS)
+    }
+
+    /// Whether a file covers several smaller ones that lie side by side.
+    fn is_merged(&self, candidate: &MosaicCandidate) -> bool {
+        let is_smaller = |other: &&MosaicCandidate| other.extent.area() < 0.99 * candidate.extent.area();
+        let covered: Vec<_> = self.same_area(candidate).filter(is_smaller).collect();
+        covered.iter().any(|other| !other.covers_same_area(covered[0]))
+    }
 }
 
 fn group_by<'a, K: Ord>(
@@ -85,12 +137,6 @@ fn group_by<'a, K: Ord>(
         groups.entry(key(candidate)).or_default().push(candidate);
     }
     groups.into_values().collect()
-}
-
-/// The pairs of candidates that cover the same area.
-fn same_area_pairs<'a>(candidates: &'a [&'a MosaicCandidate]) -> impl Iterator<Item = [&'a MosaicCandidate; 2]> {
-    let pairs = candidates.iter().enumerate().flat_map(|(index, &a)| candidates[..index].iter().map(move |&b| [a, b]));
-    pairs.filter(|[a, b]| a.covers_same_area(b))
 }
 
 /// Splits a path into its sequences of letters and its sequences of digits, in lower case.

@@ -5,14 +5,14 @@ mod grouping;
 
 use std::sync::Arc;
 
-use escarp_core::location::{has_extension, is_web_map};
+use escarp_core::location::{has_format, is_web_map};
 use escarp_core::{Progress, Result};
 use escarp_scene::fields::RASTER_FIELDS;
 use escarp_scene::{FieldSpec, Layer, LayerEntry, Role};
 
 use super::{FoundFiles, LayerContent, LayerData, LayerDetails, LayerInfo, LayerKind, PlaceContext};
 use crate::cache::Cache;
-use crate::source::{MODEL_EXTENSIONS, Mosaic, RASTER_EXTENSIONS, Source, VECTOR_EXTENSIONS};
+use crate::source::{MODEL_EXTENSIONS, Mosaic, RASTER_EXTENSIONS, Source, VECTOR_EXTENSIONS, XyzFile, is_text_file};
 
 pub struct RasterKind;
 
@@ -28,10 +28,13 @@ impl LayerKind for RasterKind {
     /// GDAL reads far more raster formats than file dialogs list, so this accepts any file that is not of another kind.
     fn accepts(&self, layer: &Layer) -> bool {
         let path = &layer.path;
-        let may_hold_tiles = has_extension(path, &["gpkg"]) && layer.table.is_none();
-        let is_vector =
-            layer.role == Some(Role::Vector) || (has_extension(path, &VECTOR_EXTENSIONS) && !may_hold_tiles);
-        must_be_raster(layer) || !(is_vector || has_extension(path, &MODEL_EXTENSIONS))
+        let may_hold_tiles = has_format(path, &["gpkg"]) && layer.table.is_none();
+        let is_vector = layer.role == Some(Role::Vector) || (has_format(path, &VECTOR_EXTENSIONS) && !may_hold_tiles);
+        must_be_raster(layer) || !(is_vector || has_format(path, &MODEL_EXTENSIONS))
+    }
+
+    fn recognises(&self, layer: &Layer) -> bool {
+        is_text_file(&layer.path) && XyzFile::may_be_grid(layer)
     }
 
     fn fields(&self) -> &'static [FieldSpec] {

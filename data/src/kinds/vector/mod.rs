@@ -1,11 +1,13 @@
 //! The vector kind: one table of points, lines and polygons. With the elevation role, it is interpolated into a DEM.
 
+mod discovery;
 mod placing;
 
+use std::path::Path;
 use std::sync::Arc;
 
-use escarp_core::location::has_extension;
-use escarp_core::{Progress, Result};
+use escarp_core::location::{has_format, is_url};
+use escarp_core::{Error, Progress, Result};
 use escarp_scene::fields::VECTOR_FIELDS;
 use escarp_scene::{FieldSpec, Layer, LayerEntry, Role};
 
@@ -14,7 +16,10 @@ use super::{
     FlatTerrainRequest, FoundFiles, LayerContent, LayerData, LayerDetails, LayerInfo, LayerKind, PlaceContext,
 };
 use crate::cache::Cache;
-use crate::source::{MODEL_EXTENSIONS, Mosaic, RasterFile, Source, Table, VECTOR_EXTENSIONS};
+use crate::driver;
+use crate::source::{
+    MODEL_EXTENSIONS, Mosaic, RASTER_EXTENSIONS, Source, Table, VECTOR_EXTENSIONS, XyzFile, archive, is_text_file,
+};
 use crate::space::Crs;
 
 /// The smallest margin of flat terrain around a layer's features.
@@ -31,12 +36,30 @@ impl LayerKind for VectorLayerKind {
         &VECTOR_EXTENSIONS
     }
 
-    /// A text file may be a table of coordinates. If it is not, the raster kind tries it as an ASCII grid.
+    /// GDAL reads far more vector formats than file dialogs list, so this accepts any file that may be one.
     fn accepts(&self, layer: &Layer) -> bool {
         let path = &layer.path;
-        let may_be_table = has_extension(path, &VECTOR_EXTENSIONS) || has_extension(path, &["txt"]);
-        let is_set_as_vector = layer.role == Some(Role::Vector) && !has_extension(path, &MODEL_EXTENSIONS);
-        (may_be_table || is_set_as_vector) && !must_be_raster(layer)
+        // An unknown URL is taken for a raster, since each further guess would cost requests.
+        let may_be_vector = has_table_extension(path) || !(is_url(path) || has_only_rasters(path));
+        (may_be_vector || layer.role == Some(Role::Vector))
+            && !has_format(path, &MODEL_EXTENSIONS)
+            && !must_be_raster(layer)
+    }
+
+    /// A file that GDAL can read both ways, such as a PDF or a netCDF file, is a raster if it has one.
+    fn recognises(&self, layer: &Layer) -> bool {
+        let path = &layer.path;
+        if is_url(path) || !self.accepts(layer) {
+            return false;
+        }
+        let gdal_path = archive::to_gdal_path(path);
+        if is_text_file(path) {
+            let is_other_raster =
+                driver::identify_raster(&gdal_path).is_some_and(|driver| driver.short_name() != "XYZ");
+            return !is_other_raster && !XyzFile::may_be_grid(layer);
+        }
+        let is_vector = |driver| !driver::reads_rasters(&driver) || driver::open_raster(&gdal_path).is_err();
+        has_table_extension(path) || driver::identify_vector(&gdal_path).is_some_and(is_vector)
     }
 
     fn fields(&self) -> &'static [FieldSpec] {
@@ -44,21 +67,20 @@ impl LayerKind for VectorLayerKind {
     }
 
     fn layers_in(&self, found: FoundFiles, progress: &Progress) -> Result<Vec<LayerEntry>> {
-        let mut layers = Vec::new();
-        for path in found.paths {
-            progress.check()?;
-            // In a folder, files of these types are often metadata, so they are kept only if they contain geometries.
-            let may_be_metadata = found.container.is_some() && has_extension(path, &["csv", "tsv", "json"]);
-            if !may_be_metadata || Table::is_vector_file(path) {
-                layers.extend(layers_in_file(Layer::from_path(path)).into_iter().map(LayerEntry::from));
-            }
-        }
-        Ok(layers)
+        Ok(discovery::vector_layers(found, progress)?.into_iter().map(Into::into).collect())
     }
 
-    fn open(&self, entry: &LayerEntry, _: &Cache, progress: &Progress) -> Result<Arc<dyn LayerData>> {
+    fn open(&self, entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Result<Arc<dyn LayerData>> {
+        let is_xyz = entry.role != Some(Role::Vector) && is_text_file(&entry.path) && XyzFile::may_be_grid(entry);
+        if is_xyz {
+            match Mosaic::load(entry, cache, progress) {
+                // The points are not on a grid.
+                Err(Error::Unsettled { .. }) => {}
+                grid => return grid.map(mosaic_data),
+            }
+        }
         let table = Arc::new(Table::load(entry, progress)?);
-        if entry.role == Some(Role::Elevation) {
+        if entry.role == Some(Role::Elevation) || (is_xyz && has_format(&entry.path, &["xyz"])) {
             return Ok(mosaic_data(Mosaic::from_table(&table, entry, progress)?));
         }
         let info = LayerInfo::for_source(&Source::Table(table.clone()), &table.diagnostics);
@@ -66,17 +88,13 @@ impl LayerKind for VectorLayerKind {
     }
 }
 
-/// Creates one layer for each table and each raster if the file contains several. Otherwise returns `file_layer`.
-fn layers_in_file(file_layer: Layer) -> Vec<Layer> {
-    let path = &file_layer.path;
-    let may_hold_several = has_extension(path, &["gpkg", "kml", "kmz", "gpx", "gml", "gdb"]);
-    let tables = may_hold_several.then(|| Table::names_in(path).ok()).flatten().unwrap_or_default();
-    let rasters = if has_extension(path, &["gpkg"]) { RasterFile::names_in(path) } else { Vec::new() };
-    let sublayer = |name: &str| Layer { name: format!("{}/{name}", file_layer.name), ..file_layer.clone() };
-    let tables = tables.iter().map(|name| Layer { table: Some(name.clone()), ..sublayer(name) });
-    let rasters = rasters.iter().map(|name| Layer { variable: Some(name.clone()), ..sublayer(name) });
-    let sublayers: Vec<_> = tables.chain(rasters).collect();
-    if sublayers.len() > 1 { sublayers } else { vec![file_layer] }
+/// Whether a file's name suggests that it is a table, and not a raster.
+pub(super) fn has_table_extension(path: &Path) -> bool {
+    has_format(path, &VECTOR_EXTENSIONS) || is_text_file(path)
+}
+
+fn has_only_rasters(path: &Path) -> bool {
+    has_format(path, &RASTER_EXTENSIONS) && !has_format(path, &["vrt", "nc"])
 }
 
 struct VectorData {

@@ -6,7 +6,7 @@ use escarp_core::{Diagnostic, DiagnosticCode, Error, Result};
 use escarp_scene::{Layer, Symbol};
 
 use crate::kinds::{LayerContent, PlaceContext, PlacedFeatures, outside_terrain_warning};
-use crate::source::{FileVersions, Model, Table};
+use crate::source::{FileVersions, Model, Table, archive};
 use crate::space::{Crs, MapTransform};
 use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorLayer};
 
@@ -58,6 +58,7 @@ fn load_model_symbol(layer: &Layer, context: &mut PlaceContext) -> Result<ModelS
     let symbol = match context.previous_vectors.and_then(VectorLayer::model_symbol).filter(is_current) {
         Some(symbol) => symbol.clone(),
         None => {
+            archive::unpack(&path, context.cache, context.progress).map_err(|error| to_error(&error))?;
             let model =
                 Model::open(&Layer { path: path.clone(), ..Layer::default() }).map_err(|error| to_error(&error))?;
             ModelSymbol::new(Arc::new(model)).ok_or_else(|| to_error(&Error::file(&path, "it has no upright faces")))?

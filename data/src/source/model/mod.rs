@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use escarp_core::location::has_extension;
+use escarp_core::location::has_format;
 use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, PyramidId, Result};
 use escarp_scene::{Layer, Unit};
 use escarp_tiles::{Aabb, Mesh};
@@ -18,7 +18,7 @@ use glam::{DAffine3, DMat3, DVec3};
 pub(crate) use line_pattern::LinePattern;
 use serde::Serialize;
 
-use super::{Feature, FileVersions, OpenReport};
+use super::{Feature, FileVersions, OpenReport, archive};
 use crate::space::Crs;
 
 /// The triangle limit for one file, before instancing. Their BVH must fit in one buffer on any graphics adapter.
@@ -82,6 +82,8 @@ impl Default for Model {
 #[derive(Serialize)]
 struct ModelFileKey<'a> {
     versions: &'a FileVersions,
+    /// Tells the members of one archive apart.
+    path: &'a std::ffi::OsStr,
     z_up: Option<bool>,
     /// It decides how finely curves are divided.
     unit: Option<Unit>,
@@ -145,11 +147,10 @@ impl Model {
         let mut model = Self { path: path.clone(), stamps: FileVersions::record([path]), ..Self::default() };
         let encoding = super::table::encoding(layer)?;
         let read = || {
-            if has_extension(path, &["dxf", "dwg"]) {
-                return cad::read(&mut model, layer.unit);
-            }
-            let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
-            if has_extension(path, &["obj"]) {
+            let bytes = archive::read_whole_file(path).map_err(|error| error.to_string())?;
+            if has_format(path, &["dxf", "dwg"]) {
+                cad::read(&mut model, bytes, layer.unit)
+            } else if has_format(path, &["obj"]) {
                 obj::read(&mut model, &bytes, encoding, layer.z_up)
             } else {
                 gltf::read(&mut model, &bytes)
@@ -160,9 +161,14 @@ impl Model {
             .unwrap_or_else(|_| Err("it is damaged; export it again".into()))
             .map_err(|cause| Error::file(path, cause))?;
         let Layer { z_up, unit, encoding, .. } = layer;
-        model.content_id =
-            ModelFileKey { versions: &model.stamps, z_up: *z_up, unit: *unit, encoding: encoding.as_deref() }
-                .cache_id();
+        model.content_id = ModelFileKey {
+            versions: &model.stamps,
+            path: path.as_os_str(),
+            z_up: *z_up,
+            unit: *unit,
+            encoding: encoding.as_deref(),
+        }
+        .cache_id();
         if let Some(definition) = &layer.crs {
             model.crs = Some(Crs::parse(definition).map_err(|error| Error::file(path, error))?);
         }
@@ -218,11 +224,7 @@ impl Model {
     /// Reads a file that the model names, such as a texture. The model is opened again when that changes or appears.
     fn read_file(&mut self, path: &Path) -> std::io::Result<Vec<u8>> {
         self.stamps.extend(FileVersions::record_expected(path));
-        // Reading a device or a pipe might never end.
-        if !std::fs::metadata(path)?.is_file() {
-            return Err(std::io::Error::other("it is not a file"));
-        }
-        std::fs::read(path)
+        archive::read_whole_file(path)
     }
 
     fn warn(&mut self, message: String) {

@@ -50,7 +50,7 @@ pub struct MosaicBuilder<'a> {
     progress: &'a Progress,
     paths: Vec<PathBuf>,
     first: RasterFile,
-    /// The CRS, as WKT, of the first file that has one. Files without a CRS use it.
+    /// The CRS, as PROJJSON, of the first file that has one. Files without a CRS use it.
     fallback_crs: Option<String>,
     stats: SampleStats,
     pool: Arc<DatasetPool>,
@@ -66,15 +66,16 @@ impl<'a> MosaicBuilder<'a> {
         paths.extend(layer.parts.is_empty().then(|| layer.path.clone()));
         let file_crs = |path: &PathBuf| {
             progress.check().ok()?;
-            let file =
-                RasterFile::open(path, layer).ok().filter(|file| file.georeference.status == GeorefStatus::Known)?;
-            file.georeference.spatial_ref.to_wkt().ok()
+            let file = RasterFile::load(path, layer, cache, progress)
+                .ok()
+                .filter(|file| file.georeference.status == GeorefStatus::Known)?;
+            file.georeference.spatial_ref.to_projjson().ok()
         };
         let fallback_crs = (paths.len() > 1).then(|| paths.iter().find_map(file_crs)).flatten();
         let web_map = WebMap::open(layer, cache)?;
         let first = match &web_map {
             Some(web_map) => RasterFile::open_as(&layer.path, web_map.header_vrt(), layer)?,
-            None => open_tile(&paths[0], layer, &fallback_crs)?,
+            None => open_tile(&paths[0], layer, &fallback_crs, cache, progress)?,
         };
         let band_count = first.dataset.raster_count();
         let are_valid_bands = |bands: &Vec<usize>| {
@@ -88,7 +89,7 @@ impl<'a> MosaicBuilder<'a> {
         for path in
             paths.iter().step_by(paths.len().div_ceil(MAX_SAMPLED_FILES)).filter(|path| !location::is_web_map(path))
         {
-            let other = (*path != first.path).then(|| RasterFile::open(path, layer)).transpose()?;
+            let other = (*path != first.path).then(|| RasterFile::load(path, layer, cache, progress)).transpose()?;
             let file = other.as_ref().unwrap_or(&first);
             let gdal_path = retile::tiled_copy(file, cache, progress)?.unwrap_or(file.gdal_path.clone());
             stats.datasets.extend(open_raster(&gdal_path));
@@ -243,8 +244,9 @@ impl<'a> MosaicBuilder<'a> {
         };
         let other_paths = &self.paths[1..];
         let fallback_crs = &self.fallback_crs;
-        let prepare_path =
-            |path: &PathBuf| progress.check().and_then(|()| prepare(open_tile(path, layer, fallback_crs)?));
+        let prepare_path = |path: &PathBuf| {
+            progress.check().and_then(|()| prepare(open_tile(path, layer, fallback_crs, cache, progress)?))
+        };
         let others: Vec<_> = match other_paths {
             [] => Vec::new(),
             _ => run_pass(|| other_paths.par_iter().map(prepare_path).collect()),
@@ -290,10 +292,16 @@ impl<'a> MosaicBuilder<'a> {
 }
 
 /// Opens one file of a mosaic. A file that has coordinates but no CRS gets `fallback_crs`.
-fn open_tile(path: &Path, layer: &Layer, fallback_crs: &Option<String>) -> Result<RasterFile> {
-    let mut file = RasterFile::open(path, layer)?;
+fn open_tile(
+    path: &Path,
+    layer: &Layer,
+    fallback_crs: &Option<String>,
+    cache: &Cache,
+    progress: &Progress,
+) -> Result<RasterFile> {
+    let mut file = RasterFile::load(path, layer, cache, progress)?;
     if file.georeference.status == GeorefStatus::Unstated && fallback_crs.is_some() {
-        file = RasterFile::open(path, &Layer { crs: fallback_crs.clone(), ..layer.clone() })?;
+        file = RasterFile::load(path, &Layer { crs: fallback_crs.clone(), ..layer.clone() }, cache, progress)?;
         let message = "some of its tiles state no coordinate system, so the others' was taken";
         file.diagnostics.push(Diagnostic::warning(DiagnosticCode::Crs, message).with_setting("crs"));
     }

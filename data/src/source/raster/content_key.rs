@@ -60,7 +60,7 @@ pub enum GriddedGeometry {
 #[derive(Serialize)]
 pub struct RasterFileKey<'a> {
     pub versions: &'a FileVersions,
-    /// Set for a URL or a member of a zip file, which `versions` does not identify.
+    /// Set for a URL or a member of an archive, which `versions` does not identify.
     pub gdal_path: Option<&'a OsStr>,
     pub variable: Option<&'a str>,
     pub encoding: PixelEncoding,

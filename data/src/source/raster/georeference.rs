@@ -62,11 +62,12 @@ impl RasterGeoreference {
 
 /// The file's geotransform, or else a geotransform that fits its ground control points to a quarter of a pixel.
 pub fn geotransform(dataset: &Dataset) -> Option<DAffine2> {
-    let transform =
-        dataset.geo_transform().ok().or_else(|| driver::fit_control_points(dataset)).map(affine_from_gdal)?;
     // Several drivers return the identity for a file that has no geotransform.
-    let is_valid = transform.is_finite() && transform.matrix2.determinant() != 0.0 && transform != DAffine2::IDENTITY;
-    is_valid.then_some(transform)
+    let is_valid = |transform: &DAffine2| {
+        transform.is_finite() && transform.matrix2.determinant() != 0.0 && *transform != DAffine2::IDENTITY
+    };
+    let stated = dataset.geo_transform().ok().map(affine_from_gdal).filter(is_valid);
+    stated.or_else(|| driver::fit_control_points(dataset).map(affine_from_gdal).filter(is_valid))
 }
 
 /// Converts the six coefficients of a GDAL geotransform.

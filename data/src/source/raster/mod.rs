@@ -17,12 +17,14 @@ mod georeference;
 mod gridding;
 mod joining;
 mod mosaic;
+mod opening;
 mod patch;
 mod projected;
 mod retile;
 mod sample_stats;
 mod tin_rasteriser;
 mod web_map;
+mod xyz_grid;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -17,7 +17,9 @@ pub fn decimal_mark(text: &str) -> Option<char> {
 
 /// Parses a number or an angle. `default_mark` is used as the decimal mark if the number is ambiguous.
 pub fn parse_coordinate(text: &str, default_mark: char) -> Option<f64> {
-    let number = normalise_number(text, default_mark).and_then(|number| number.parse().ok());
+    // Nearly every number is already in the form that Rust parses.
+    let plain = (default_mark == '.').then(|| text.parse().ok()).flatten();
+    let number = plain.or_else(|| normalise_number(text, default_mark)?.parse().ok());
     number.or_else(|| parse_angle(text)).filter(|value| value.is_finite())
 }
 

@@ -1,89 +1,136 @@
-//! Detects the layout of a CSV file: its separator, header row and decimal mark.
+//! Detects the layout of a CSV file or a sheet: its separator, header row, coordinate columns and decimal mark.
 
-use std::io::Read;
+use std::cmp::Reverse;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
-use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use csv::StringRecord;
+use escarp_core::location::has_format;
 use escarp_core::{Error, Result};
 use escarp_scene::Layer;
+use gdal::vector::Geometry;
 
 use super::columns::{GeometryColumns, find_height_column};
 use super::coordinates::{decimal_mark, parse_coordinate};
-use crate::source::archive::VsiReader;
+use super::numeric::{NumericLayout, number_in};
+use super::text::{MAX_ROWS_ABOVE, Separator, TextTable, line_number, with_cells};
 
-const SEPARATORS: [(u8, &str); 4] = [(b',', "commas"), (b';', "semicolons"), (b'\t', "tabs"), (b'|', "bars")];
-/// The number of rows of titles and notes that are allowed above the header.
-const MAX_ROWS_ABOVE: usize = 30;
-/// The header is searched for in this many bytes at the start of the file.
-const HEADER_SEARCH_BYTES: u64 = 1 << 18;
+/// The start of the name that a column with no name gets, as in OGR. The column's number follows.
+const UNNAMED_PREFIX: &str = "field_";
 
-/// The header row of a CSV file, and the layout that it implies.
+/// The names of a table's columns, and the layout that they imply.
 pub struct CsvHeader {
-    /// The separator, and its name for messages.
-    pub separator: (u8, &'static str),
+    pub separator: Separator,
     pub names: StringRecord,
     pub columns: GeometryColumns,
+    /// Whether the names are from the table. If not, they were made up from the columns' numbers.
+    pub is_in_table: bool,
+    /// Whether the first row of data has a geometry. Words such as x and y may also be part of any other text.
+    pub is_confirmed: bool,
+    /// The number of rows above the first row of data.
     rows_above: usize,
 }
 
-/// The text encoding that the layer sets, or UTF-8.
-pub fn encoding(layer: &Layer) -> Result<&'static Encoding> {
-    let label = layer.encoding.as_deref().unwrap_or("UTF-8");
-    let unknown =
-        || Error::file(&layer.path, format!("{label} is not a known encoding, such as UTF-8 or windows-1252"));
-    Encoding::for_label(label.as_bytes()).ok_or_else(unknown)
-}
-
-fn read_rows(layer: &Layer, separator: u8, max_bytes: u64) -> Result<impl Iterator<Item = Result<StringRecord>>> {
-    let bytes = VsiReader::open(&layer.path).map_err(|error| Error::file(&layer.path, error))?.take(max_bytes);
-    let text = DecodeReaderBytesBuilder::new()
-        .encoding(Some(encoding(layer)?))
-        .bom_override(true)
-        .strip_bom(true)
-        .build(bytes);
-    let rows =
-        ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).trim(Trim::All).from_reader(text);
-    Ok(rows.into_records().map(|row| row.map(remove_nuls).map_err(|error| Error::damaged(&layer.path, error))))
-}
-
-/// Removes NUL characters. Some programs pad fixed-width fields with them, and OGR treats NUL as the end of the line.
-fn remove_nuls(row: StringRecord) -> StringRecord {
-    if !row.as_slice().contains('\0') {
-        return row;
-    }
-    let mut clean: StringRecord = row.iter().map(|cell| cell.replace('\0', "")).collect();
-    clean.set_position(row.position().cloned());
-    clean
-}
-
 impl CsvHeader {
+    /// Finds the coordinate columns by their names, or else by the numbers that the layer sets. Those of an `.xyz`
+    /// file need neither.
+    pub fn detect(table: TextTable) -> Result<Self> {
+        Self::detect_with(table, has_format(&table.layer.path, &["xyz"]))
+    }
+
+    /// Like [`Self::detect`]. With `is_xyz`, columns that have no names are X, Y and Z.
+    pub fn detect_with(table: TextTable, is_xyz: bool) -> Result<Self> {
+        if let Some(header) = Self::find_by_names(table)? {
+            return Ok(header);
+        }
+        let layer = table.layer;
+        let key = layer.key();
+        let fail = |cause: String| Err(Error::needs_setting(&layer.path, cause));
+        let Some(layout) = NumericLayout::detect(table)? else {
+            let advice = format!("call two columns x and y, or lon and lat, or set {key}.x_field and {key}.y_field");
+            return fail(format!("no row at its top names coordinates; {advice}"));
+        };
+        let advice = column_advice(layer);
+        let chosen = match layer.x_field.as_deref().zip(layer.y_field.as_deref()) {
+            Some((x, y)) => match [x, y].map(|field| column_from_number(field).filter(|&column| layout.has(column))) {
+                [Some(x), Some(y)] if x != y => Some([x, y]),
+                _ => return fail(format!("\"{x}\" and \"{y}\" are not two of its columns of numbers; {advice}")),
+            },
+            None => layout.xy_of_xyz().filter(|_| is_xyz),
+        };
+        match chosen {
+            Some(xy) => Ok(Self::from_layout(layout, xy)),
+            None => fail(format!("no header names its coordinates, so the order of X and Y is ambiguous; {advice}")),
+        }
+    }
+
     /// Finds the first row that names coordinate columns, trying each separator.
     ///
-    /// If several separators find the same row, the separator that gives the most columns is used.
-    pub fn detect(layer: &Layer) -> Result<Self> {
+    /// If several separators find the same row, the one that gives the most columns is used. Spaces come last, since
+    /// they also separate the words of a title.
+    pub fn find_by_names(table: TextTable) -> Result<Option<Self>> {
         let mut candidates = Vec::new();
-        for separator in SEPARATORS {
-            let rows: Vec<_> =
-                read_rows(layer, separator.0, HEADER_SEARCH_BYTES)?.take(MAX_ROWS_ABOVE + 2).flatten().collect();
-            candidates.extend(rows.iter().enumerate().take(MAX_ROWS_ABOVE + 1).find_map(|(rows_above, names)| {
-                let columns = GeometryColumns::from_header(names, rows.get(rows_above + 1), layer)?;
-                Some(Self { separator, rows_above, columns, names: names.clone() })
+        for &separator in table.separators() {
+            let rows = table.first_rows(separator, MAX_ROWS_ABOVE + 2)?;
+            candidates.extend(rows.iter().enumerate().take(MAX_ROWS_ABOVE + 1).find_map(|(index, names)| {
+                let next_row = rows.get(index + 1);
+                let columns = GeometryColumns::from_header(names, next_row, table.layer)?;
+                let is_confirmed = next_row.is_some_and(|row| has_geometry(row, columns));
+                let names = names.clone();
+                let header = Self { separator, names, columns, is_in_table: true, is_confirmed, rows_above: index + 1 };
+                (is_confirmed || separator != Separator::SPACES).then_some(header)
             }));
         }
-        let best =
-            candidates.into_iter().min_by_key(|header| (header.rows_above, std::cmp::Reverse(header.names.len())));
-        best.ok_or_else(|| {
-            let key = layer.key();
-            let advice = format!("call two columns x and y, or lon and lat, or set {key}.x_field and {key}.y_field");
-            Error::needs_setting(&layer.path, format!("no row at its top names coordinates; {advice}"))
-        })
+        let rank =
+            |header: &Self| (header.separator == Separator::SPACES, header.rows_above, Reverse(header.names.len()));
+        Ok(candidates.into_iter().min_by_key(rank))
     }
 
-    /// The rows below the header, except blank rows.
-    pub fn rows(&self, layer: &Layer) -> Result<impl Iterator<Item = Result<StringRecord>>> {
+    /// The column of numbers that follows X and Y is taken for their elevation.
+    fn from_layout(layout: NumericLayout, [x, y]: [usize; 2]) -> Self {
+        let elevation = Some(x.max(y) + 1).filter(|&column| layout.has(column));
+        let longest_row = layout.sample.iter().map(StringRecord::len).max().unwrap_or(0);
+        let after_numbers = layout.columns.last().map_or(0, |last| last + 2);
+        // Spaces also separate the words of a description.
+        let width = if layout.separator == Separator::SPACES { longest_row.min(after_numbers) } else { longest_row };
+        let name = |column: usize| match layout.header.as_ref().and_then(|names| names.get(column)) {
+            Some(name) => name.to_owned(),
+            None if Some(column) == elevation => "elevation".into(),
+            None => unnamed_column(column + 1),
+        };
+        Self {
+            separator: layout.separator,
+            names: (0..width).map(name).collect(),
+            columns: GeometryColumns::Point { x, y, z: None, is_in_degrees: false },
+            is_in_table: layout.header.is_some(),
+            is_confirmed: true,
+            rows_above: layout.rows_above,
+        }
+    }
+
+    /// The rows of data, except blank rows.
+    pub fn rows(&self, table: TextTable) -> Result<impl Iterator<Item = Result<StringRecord>>> {
         let is_blank = |row: &Result<StringRecord>| row.as_ref().is_ok_and(|row| row.iter().all(str::is_empty));
-        Ok(read_rows(layer, self.separator.0, u64::MAX)?.skip(self.rows_above + 1).filter(move |row| !is_blank(row)))
+        let rows = table.rows(self.separator)?.skip(self.rows_above).filter(move |row| !is_blank(row));
+        Ok(rows.map(|row| row.map(|row| self.join_description(row))))
+    }
+
+    /// Joins the cells from the last column on into one. An instrument's last column is a description, in which it
+    /// does not quote separators.
+    fn join_description(&self, row: StringRecord) -> StringRecord {
+        let last = self.names.len() - 1;
+        let may_hold_separators = !self.is_in_table || self.separator == Separator::SPACES;
+        if row.len() <= self.names.len() || !may_hold_separators || self.numeric_columns().contains(&last) {
+            return row;
+        }
+        let words: Vec<_> = row.iter().skip(last).collect();
+        let description = words.join(&char::from(self.separator.byte).to_string());
+        with_cells(&row, row.iter().take(last).chain([description.as_str()]))
+    }
+
+    /// The X, Y and Z columns, if there are such. Z is named as a height, or else follows the other two.
+    pub fn xyz_columns(&self) -> Option<[usize; 3]> {
+        let GeometryColumns::Point { x, y, .. } = self.columns else { return None };
+        let z = find_height_column(&self.names).unwrap_or(x.max(y) + 1);
+        (z < self.names.len()).then_some([x, y, z])
     }
 
     /// The indices of the columns that contain coordinates or heights.
@@ -97,11 +144,11 @@ impl CsvHeader {
     ///
     /// If all numbers are ambiguous, like `1,234`, the comma is assumed to be the decimal mark. That case is an error
     /// if commas also separate the columns, unless the coordinates are degrees.
-    pub fn decimal_mark(&self, layer: &Layer) -> Result<char> {
+    pub fn decimal_mark(&self, table: TextTable) -> Result<char> {
         let mut first_ambiguous = None;
         let mut has_dots = false;
         let columns = self.numeric_columns();
-        for row in self.rows(layer)? {
+        for row in self.rows(table)? {
             let row = row?;
             let cells = columns.iter().filter_map(|&column| row.get(column));
             for text in cells.filter(|cell| parse_coordinate(cell, '.').is_some()) {
@@ -114,10 +161,10 @@ impl CsvHeader {
                 }
             }
         }
-        match (self.separator.0, first_ambiguous) {
+        match (self.separator.byte, first_ambiguous) {
             (b',', Some((line, text))) if !self.is_in_degrees() => {
                 let cause = format!("{text} on line {line} may have a decimal comma or a comma for thousands");
-                Err(Error::file(&layer.path, format!("{cause}; save it with decimal points and no groups")))
+                Err(Error::file(&table.layer.path, format!("{cause}; save it with decimal points and no groups")))
             }
             (_, Some(_)) => Ok(','),
             (separator, None) => Ok(if separator == b';' && !has_dots { ',' } else { '.' }),
@@ -126,7 +173,7 @@ impl CsvHeader {
 
     /// An error message if the row is malformed: it has an unclosed quote, or more values than the header has names.
     pub fn row_error(&self, row: &StringRecord) -> Option<String> {
-        let (separator, name) = self.separator;
+        let Separator { byte: separator, name } = self.separator;
         // After an unclosed quote, the following data rows become lines inside one cell.
         let is_data_row = |line: &str| {
             let number_in = |column| {
@@ -137,7 +184,8 @@ impl CsvHeader {
         if row.iter().any(|cell| cell.split(['\n', '\r']).skip(1).any(is_data_row)) {
             return Some(format!("a quote on line {} is not closed; close it or remove it", line_number(row)));
         }
-        row.iter().skip(self.names.len()).any(|cell| !cell.is_empty()).then(|| {
+        let has_extra_values = row.iter().skip(self.names.len()).any(|cell| !cell.is_empty());
+        (has_extra_values && self.is_in_table).then(|| {
             format!(
                 "line {} has more values than the header has names; put those that hold {name} in quotes",
                 line_number(row)
@@ -150,7 +198,25 @@ impl CsvHeader {
     }
 }
 
-/// The line number of a row in its file, counted from 1.
-pub fn line_number(row: &StringRecord) -> u64 {
-    row.position().map_or(0, |position| position.line().max(position.record() + 1))
+fn has_geometry(row: &StringRecord, columns: GeometryColumns) -> bool {
+    match columns {
+        GeometryColumns::Wkt(column) => row.get(column).is_some_and(|cell| Geometry::from_wkt(cell).is_ok()),
+        GeometryColumns::Point { x, y, .. } => number_in(row, x).and(number_in(row, y)).is_some(),
+    }
+}
+
+/// The name of a column that has none, from its number.
+pub fn unnamed_column(number: usize) -> String {
+    format!("{UNNAMED_PREFIX}{number}")
+}
+
+/// The index of the column that a setting such as `3` or `field_3` refers to.
+fn column_from_number(field: &str) -> Option<usize> {
+    field.strip_prefix(UNNAMED_PREFIX).unwrap_or(field).parse::<usize>().ok()?.checked_sub(1)
+}
+
+/// How to choose the coordinate columns of a table, for a message.
+pub fn column_advice(layer: &Layer) -> String {
+    let key = layer.key();
+    format!("set {key}.x_field and {key}.y_field to the numbers of the easting and northing columns, counted from 1")
 }

@@ -1,29 +1,41 @@
 //! Opens one table (an OGR layer) of a vector file, and reads its fields, its CRS and a sample of its features.
 
 mod columns;
+mod conversion;
 mod coordinates;
 mod dbf;
 mod geometry;
 mod header;
 mod locator;
+mod numeric;
 mod rows;
+mod sheets;
 mod shx;
-mod spreadsheet;
+mod survey;
+mod text;
+mod xyz;
 
-pub(super) use self::header::encoding;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 pub(crate) use coordinates::parse_coordinate;
-use escarp_core::location::has_extension;
+use escarp_core::location::{has_format, without_gzip};
 use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, Progress, PyramidId, Rect, Result, Severity};
 use escarp_scene::Layer;
 use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as WkbType, OwnedLayer, geometry_type_flatten};
 use glam::DVec2;
+pub(crate) use header::{column_advice, unnamed_column};
 use locator::TableLocator;
+pub(crate) use locator::VectorFile;
+pub(crate) use numeric::ColumnOrder;
 use serde::Serialize;
+pub(crate) use survey::{column_orders, has_coordinates, stated_crs};
+use text::TextTable;
+pub(crate) use text::{TEXT_EXTENSIONS, encoding, is_text_file};
+pub(crate) use xyz::XyzFile;
 
 use super::archive::VsiReader;
+use super::kml::{PlacemarkStyles, is_kml};
 use super::vertical::VerticalCrs;
 use super::{Feature, FileVersions, Geometry, OpenReport};
 use crate::space::{Crs, parse_definition};
@@ -54,6 +66,8 @@ pub struct Table {
     /// For cache keys. It changes whenever the features would change.
     pub(crate) content_id: PyramidId,
     locator: TableLocator,
+    /// Empty unless the file is KML.
+    placemark_styles: PlacemarkStyles,
     /// The number of features, if OGR knows it without reading them all.
     stated_count: Option<u64>,
 }
@@ -81,35 +95,32 @@ struct TableKey<'a> {
 
 impl CacheKey for TableKey<'_> {
     const KIND: &'static str = "table";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 impl Table {
-    /// The names of the tables in a file that have geometries.
+    /// The names of the tables in a file that have geometries or coordinates.
     pub fn names_in(path: &Path) -> Result<Vec<String>> {
-        let locators = TableLocator::find_all(&Layer::from_path(path), &Progress::default())?;
-        Ok(locators.into_iter().map(|locator| locator.name).collect())
-    }
-
-    /// Whether a file contains a table with geometries or coordinates.
-    pub(crate) fn is_vector_file(path: &Path) -> bool {
-        match spreadsheet::is_csv(path) {
-            true => header::CsvHeader::detect(&Layer::from_path(path)).is_ok(),
-            false => Self::names_in(path).is_ok_and(|names| !names.is_empty()),
+        let layer = Layer::from_path(path);
+        match is_text_file(path) {
+            true => header::CsvHeader::detect(TextTable::from_file(&layer)).map(|_| vec![layer.name.clone()]),
+            false => VectorFile::open(&layer)?.table_names(),
         }
     }
 
-    /// Opens a layer's table. This reads a sample of the features, or all of a CSV file.
+    /// Opens a layer's table. This reads a sample of the features, or all of a CSV file or a sheet.
     pub fn load(layer: &Layer, progress: &Progress) -> Result<Self> {
         let path = &layer.path;
-        let sidecars = ["dbf", "DBF", "prj", "PRJ", "cpg", "CPG"].map(|extension| path.with_extension(extension));
-        let versions = FileVersions::record([path].into_iter().chain(&sidecars));
-        let is_wanted = |locator: &TableLocator| layer.table.as_ref().is_none_or(|name| *name == locator.name);
-        let locator =
-            TableLocator::find_all(layer, progress)?.into_iter().find(is_wanted).ok_or_else(|| match &layer.table {
-                Some(name) => Error::file(path, format!("it has no table named {name}")),
-                None => Error::file(path, "it holds no points, lines or polygons"),
-            })?;
+        let sidecars =
+            ["dbf", "DBF", "prj", "PRJ", "cpg", "CPG"].map(|extension| without_gzip(path).with_extension(extension));
+        let mut versions = FileVersions::record([path].into_iter().chain(&sidecars));
+        let locator = if is_text_file(path) {
+            TableLocator::convert(TextTable::from_file(layer), progress)?
+        } else {
+            let file = VectorFile::open(layer)?;
+            versions.extend(FileVersions::record(file.files().iter().filter(|part| *part != path)));
+            file.locate(progress)?
+        };
         let ogr_layer = locator.open(path)?;
         let stated_count = ogr_layer.try_feature_count();
         check_feature_limit(stated_count, path)?;
@@ -136,7 +147,7 @@ impl Table {
             crs: choose_crs(&ogr_layer, layer, locator.is_in_degrees, extent)
                 .map_err(|error| Error::file(path, error))?,
             extent,
-            fields: read_fields(&ogr_layer, spreadsheet::is_csv(path)),
+            fields: read_fields(&ogr_layer, locator.is_converted),
             sample: Vec::new(),
             may_have_polygons: !point_and_line_types.contains(&geometry_type) && !locator.has_only_points,
             findings: OpenReport::default(),
@@ -144,9 +155,11 @@ impl Table {
             content_id,
             stamps: versions,
             locator,
+            // OGR has read the file, so styles that cannot be read are no reason to refuse it.
+            placemark_styles: is_kml(path).then(|| PlacemarkStyles::read(path).ok()).flatten().unwrap_or_default(),
             stated_count,
         };
-        let has_dbf = has_extension(path, &["shp"]) && VsiReader::open_sidecar(path, "dbf").is_some();
+        let has_dbf = has_format(path, &["shp"]) && VsiReader::open_sidecar(path, "dbf").is_some();
         if has_dbf && !table.fields.is_empty() {
             table.diagnostics.push(dbf::encoding_note(&ogr_layer, layer));
         } else if has_dbf {
@@ -154,7 +167,13 @@ impl Table {
             table.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
         }
         table.sample = table.read_rows(ogr_layer, 0..SAMPLE_SIZE)?;
-        let kinds = [(table.has_points(), "points"), (table.has_lines(), "lines"), (table.has_polygons(), "polygons")];
+        let has_texts = table.sample_contains(|part| matches!(part, Geometry::Text(_)));
+        let kinds = [
+            (table.has_points(), "points"),
+            (table.has_lines(), "lines"),
+            (table.has_polygons(), "polygons"),
+            (has_texts, "texts"),
+        ];
         let kinds: Vec<_> = kinds.iter().filter(|(is_present, _)| *is_present).map(|(_, name)| *name).collect();
         if kinds.is_empty() && table.extent.is_empty() {
             table.diagnostics.push(Diagnostic::warning(DiagnosticCode::Contents, "no feature has a shape"));
@@ -163,7 +182,7 @@ impl Table {
             table.diagnostics.insert(0, Diagnostic::note(DiagnosticCode::Role, message).with_setting("role"));
         }
         if has_dbf && table.sample.iter().any(Feature::has_encoding_errors) {
-            table.diagnostics.push(spreadsheet::encoding_warning(layer));
+            table.diagnostics.push(conversion::encoding_warning(layer));
         }
         table.findings = OpenReport::from_diagnostics(&table.diagnostics);
         Ok(table)
@@ -206,6 +225,15 @@ impl Table {
     /// The names of the fields, separated by commas, for a message.
     pub(crate) fn field_names(&self) -> String {
         self.fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The field that holds the text of a drawing's text elements.
+    pub(crate) fn text_field(&self) -> Option<usize> {
+        self.field("Text").filter(|_| self.is_dgn())
+    }
+
+    fn is_dgn(&self) -> bool {
+        self.locator.driver_name.starts_with("DGN")
     }
 
     /// The index of the field whose name most suggests heights.

@@ -4,14 +4,14 @@
 
 use std::ops::Range;
 
-use escarp_core::location::has_extension;
+use escarp_core::location::has_format;
 use escarp_core::{Error, Result};
-use escarp_scene::Altitude;
+use escarp_scene::{Altitude, Color};
 use gdal::vector::{LayerAccess, OwnedLayer};
 
 use super::{Table, geometry};
 use crate::driver;
-use crate::source::{Feature, Geometry};
+use crate::source::{Feature, FeatureStyle, Geometry};
 
 impl Table {
     /// Opens the OGR layer with an attribute filter, which is an SQL `WHERE` condition. An empty filter passes all.
@@ -34,7 +34,10 @@ impl Table {
 
     /// The number of features that pass a filter.
     pub fn count(&self, filter: &str) -> Result<usize> {
-        Ok(self.open_filtered(filter)?.feature_count() as usize)
+        let mut ogr_layer = self.open_filtered(filter)?;
+        // A driver that cannot count returns -1.
+        let stated = Some(ogr_layer.feature_count()).filter(|&count| count != u64::MAX);
+        Ok(stated.map_or_else(|| ogr_layer.features().count(), |count| count as usize))
     }
 
     /// A range of the features that pass a filter, with all their values. `rows` indexes the filtered features.
@@ -58,7 +61,7 @@ impl Table {
         // The records that remain after OGR has failed to return a feature. Each is returned as damaged.
         let mut lost_records = None;
         // The records of a shapefile are independent, so damage to one is not an error for the whole file.
-        let stated_count = self.stated_count.filter(|_| has_extension(&self.path, &["shp"]));
+        let stated_count = self.stated_count.filter(|_| has_format(&self.path, &["shp"]));
         let damaged =
             || Ok(Feature { is_damaged: true, values: vec![String::new(); self.fields.len()], ..Feature::default() });
         std::iter::from_fn(move || {
@@ -95,10 +98,10 @@ impl Table {
             geometry::add_parts(geometry, &mut feature.parts);
             feature.lacks_z = !gdal::vector::geometry_type_has_z(geometry.geometry_type());
         }
-        if has_extension(&self.path, &["gpx"]) {
+        if has_format(&self.path, &["gpx"]) {
             // GPS heights have errors of tens of metres, which would put half of a track under the terrain.
             feature.altitude = Some(Altitude::Draped);
-        } else if has_extension(&self.path, &["kml", "kmz"]) {
+        } else if has_format(&self.path, &["kml", "kmz"]) {
             let value = |name| self.field(name).and_then(text).unwrap_or_default();
             feature.altitude = Some(match value("altitudeMode").as_str() {
                 "absolute" => Altitude::Absolute,
@@ -109,7 +112,29 @@ impl Table {
             if is_footprint && feature.altitude == Some(Altitude::AboveGround) && value("extrude") == "1" {
                 feature.height_m = feature.points_mut().map(|point| point.z).reduce(f64::max);
             }
+        } else if self.is_dgn() {
+            feature.color = driver::style_color(ogr_feature).map(Color);
+            if let ([Geometry::Point(point)], Some(_)) = (&feature.parts[..], self.text_field().and_then(text)) {
+                feature.parts = vec![Geometry::Text(*point)];
+            }
         }
         feature
+    }
+
+    /// The style that the file gives a feature, which must still be in the file's own coordinates.
+    pub(crate) fn style_of(&self, feature: &Feature) -> FeatureStyle {
+        let color = feature.color.map(|Color([red, green, blue])| [red, green, blue, u8::MAX]);
+        let of_one_color = FeatureStyle { dot_color: color, line_color: color, ..FeatureStyle::default() };
+        self.placemark_styles.of_feature(feature).unwrap_or(of_one_color)
+    }
+
+    /// Whether the file may give its features styles.
+    pub(crate) fn has_styles(&self) -> bool {
+        self.is_dgn() || !self.placemark_styles.is_empty()
+    }
+
+    /// The widest line that the file asks for, if it sets any width.
+    pub(crate) fn max_line_width_px(&self) -> Option<f32> {
+        self.placemark_styles.max_line_width_px()
     }
 }

@@ -54,6 +54,8 @@ pub struct VectorContent {
     pub color: Color,
     /// Whether an attribute field sets each feature's colour.
     pub is_colored_by_field: bool,
+    /// The widths and opacities of single features, if the file gives any.
+    pub pens: Option<Arc<dyn crate::FeaturePens>>,
     pub lines: TileSet,
     pub labels: Option<TileSet>,
     pub solids: Option<TileSet>,
@@ -62,7 +64,7 @@ pub struct VectorContent {
 impl VectorContent {
     /// A layer that has only lines and dots.
     pub fn new(id: LayerId, style: Style, color: Color, lines: TileSet) -> Self {
-        Self { id, style, color, is_colored_by_field: false, lines, labels: None, solids: None }
+        Self { id, style, color, is_colored_by_field: false, pens: None, lines, labels: None, solids: None }
     }
 }
 

@@ -1,12 +1,14 @@
 //! The tiles of vector layers. A tile holds lines, labels or 3D objects, ready to draw at the tile's level of detail.
 
 mod item_overlay;
+mod pens;
 mod text;
 
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
 pub use item_overlay::{ItemOverlay, OverlayLine};
+pub use pens::{FeaturePens, Pen};
 pub use text::{Sprite, TextLayout, has_glyphs_for, load_fonts, rasterize_text};
 
 use crate::InstanceGroup;

@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 use escarp_core::RelativePos;
 use escarp_scene::Style;
-use escarp_tiles::{OverlayLine, Segment, VectorContent};
+use escarp_tiles::{OverlayLine, Pen, Segment, VectorContent};
 use glam::{DVec2, DVec3, DVec4};
 
 use crate::FrameRequest;
@@ -64,7 +64,11 @@ pub struct Stroke {
 
 /// An upper bound on the width of every line and dot in a frame.
 pub fn max_stroke_width_px(request: &FrameRequest) -> f64 {
-    let layer_styles = request.content.vectors.iter().map(|layer| LineStyle::for_layer(layer, request));
+    let layer_styles = request.content.vectors.iter().map(|layer| {
+        let style = LineStyle::for_layer(layer, request);
+        let widest_pen_px = layer.pens.as_ref().map_or(0.0, |pens| pens.max_width_px());
+        LineStyle { width_px: style.width_px.max(f64::from(widest_pen_px) * request.px_per_style_px()), ..style }
+    });
     let item_styles = request.content.overlay.traces.iter().map(|line| LineStyle::for_overlay_line(line, request));
     let max_width =
         |style: LineStyle| style.point_px.max(style.width_m.map_or(style.width_px, |_| *Style::WIDTH_PX.end()));
@@ -118,6 +122,16 @@ impl LineStyle {
             },
             thinning: request.quality.spared.crowded_lines.into(),
         }
+    }
+
+    /// This style with the width and opacity that a file gives one feature.
+    pub fn with_pen(mut self, pen: Pen, request: &FrameRequest) -> Self {
+        if let Some(width_px) = pen.width_px {
+            self.width_px = f64::from(width_px) * request.px_per_style_px();
+            self.min_width_px = self.min_width_px.min(self.width_px);
+        }
+        self.opacity *= pen.opacity.map_or(1.0, f64::from);
+        self
     }
 
     /// The style of a line that belongs to a scene item.

@@ -72,7 +72,11 @@ impl StrokeBuilder {
         for &LineTile { id, layer, style, lines_per_m } in &self.tiles {
             let Some(VectorPayload::Lines(lines)) = terrain.vector_tile(id).map(|tile| &tile.content) else { continue };
             let node = mesh_query.selection.node_containing(id.key);
+            let content = request.content.vectors.iter().find(|content| content.id == layer);
+            let pens = content.and_then(|content| content.pens.as_ref());
             for segment in &lines.segments {
+                let pen = pens.filter(|_| !segment.is_dot).map(|pens| pens.pen(segment.row));
+                let style = pen.map_or(style, |pen| style.with_pen(pen, request));
                 style.append_strokes(segment, lines_per_m, node, mesh_query, viewpoint, strokes);
                 owners.resize(strokes.len(), PickTarget::Feature { layer, row: segment.row });
             }

@@ -33,8 +33,8 @@ const COARSE_CURVE_TOLERANCE_M: f64 = 1.0;
 const MIN_ASSUMED_UNIT_M: f64 = 0.1;
 
 /// `set_unit` is the unit that the layer sets.
-pub fn read(model: &mut Model, set_unit: Option<Unit>) -> Result<(), ModelReadError> {
-    let ReadOutcome { mut document, stats } = parsing::parse(&model.path)?;
+pub fn read(model: &mut Model, bytes: Vec<u8>, set_unit: Option<Unit>) -> Result<(), ModelReadError> {
+    let ReadOutcome { mut document, stats } = parsing::parse(&model.path, bytes)?;
     if let Some(error) = first_damage(&document, &stats) {
         let message = format!("part of it is damaged ({})", error.message);
         model.warn(message);

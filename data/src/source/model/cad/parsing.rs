@@ -4,12 +4,13 @@
 //! of dashes. That is reported as damage to the file, and is logged rather than printed as a fault in Escarp.
 
 use std::cell::Cell;
+use std::io::Cursor;
 use std::panic;
 use std::path::Path;
 use std::sync::Once;
 
 use acadrust::{DwgReader, DxfReader, ReadOutcome};
-use escarp_core::location::has_extension;
+use escarp_core::location::has_format;
 
 use super::ModelReadError;
 
@@ -17,7 +18,7 @@ thread_local! {
     static IS_PARSING: Cell<bool> = const { Cell::new(false) };
 }
 
-pub fn parse(path: &Path) -> Result<ReadOutcome, ModelReadError> {
+pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<ReadOutcome, ModelReadError> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let previous_hook = panic::take_hook();
@@ -28,10 +29,10 @@ pub fn parse(path: &Path) -> Result<ReadOutcome, ModelReadError> {
     });
     IS_PARSING.set(true);
     let outcome = panic::catch_unwind(|| {
-        if has_extension(path, &["dwg"]) {
-            DwgReader::from_file(path).and_then(|mut reader| reader.read_with_stats())
+        if has_format(path, &["dwg"]) {
+            DwgReader::from_stream(Cursor::new(bytes)).read_with_stats()
         } else {
-            DxfReader::from_file(path).and_then(DxfReader::read_with_stats)
+            DxfReader::from_reader(Cursor::new(bytes)).and_then(DxfReader::read_with_stats)
         }
     });
     IS_PARSING.set(false);

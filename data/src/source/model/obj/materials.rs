@@ -11,6 +11,7 @@ use glam::{Affine2, Vec2};
 use super::super::Model;
 use super::super::texture::TextureMapping;
 use super::statements::{plain_mtl, split_keyword};
+use crate::source::archive::is_readable;
 
 #[derive(Default)]
 pub struct Libraries {
@@ -63,7 +64,7 @@ fn find_file(name: &str, folders: &[PathBuf]) -> PathBuf {
     let names = [Some(path.as_path()), path.file_name().map(Path::new)];
     let mut candidates =
         names.into_iter().flatten().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-    candidates.find(|candidate| candidate.is_file()).unwrap_or_else(|| folders[0].join(&path))
+    candidates.find(|candidate| is_readable(candidate)).unwrap_or_else(|| folders[0].join(&path))
 }
 
 /// Splits what follows `map_Kd` into its options and its file name, which may have spaces.

@@ -1,4 +1,4 @@
-//! Rewrites a CSV file, as spreadsheets save it, in a standard form that OGR always reads correctly.
+//! Rewrites a CSV file or a sheet, as people save them, in a standard form that OGR always reads correctly.
 //!
 //! The copy is UTF-8, with commas as separators, decimal points, and each row's geometry in a WKT column.
 
@@ -6,14 +6,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use csv::{QuoteStyle, WriterBuilder};
-use escarp_core::location::has_extension;
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Result};
 use escarp_scene::Layer;
 use glam::DVec2;
 
 use super::columns::{GeometryColumns, is_west_or_south_positive};
 use super::coordinates::{parse_coordinate, with_decimal_point};
-use super::header::{CsvHeader, encoding, line_number};
+use super::header::CsvHeader;
+use super::text::{TextTable, encoding, line_number};
 use crate::source::archive::VsiReader;
 
 /// OGR's open options for the converted file.
@@ -36,13 +36,10 @@ pub struct ConvertedCsv {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn is_csv(path: &Path) -> bool {
-    has_extension(path, &["csv", "tsv", "txt"])
-}
-
-/// Writes the converted copy of a layer's CSV file into `folder`.
-pub fn convert(layer: &Layer, folder: &Path, progress: &Progress) -> Result<ConvertedCsv> {
-    let header = CsvHeader::detect(layer)?;
+/// Writes the converted copy of a table into `folder`.
+pub fn convert(table: TextTable, folder: &Path, progress: &Progress) -> Result<ConvertedCsv> {
+    let layer = table.layer;
+    let header = CsvHeader::detect(table)?;
     let file = folder.join("copy.csv");
     let write_error = |error: io::Error| Error::file(&layer.path, format!("a working copy cannot be made: {error}"));
     if let Some(mut prj) = VsiReader::open_sidecar(&layer.path, "prj") {
@@ -55,18 +52,23 @@ pub fn convert(layer: &Layer, folder: &Path, progress: &Progress) -> Result<Conv
     let is_kept = |&column: &usize| !header.names[column].is_empty() && header.columns != GeometryColumns::Wkt(column);
     let kept_columns: Vec<_> = (0..header.names.len()).filter(is_kept).collect();
     let names = ["WKT"].into_iter().chain(kept_columns.iter().map(|&column| &header.names[column]));
+    // OGR does not recognise a CSV file of one column, so such a file gets a second.
+    let adds_line_numbers = kept_columns.is_empty();
+    let names = names.chain(adds_line_numbers.then_some("line"));
     writer.write_record(names).map_err(|error| write_error(error.into()))?;
 
-    let mark = header.decimal_mark(layer)?;
+    let mark = header.decimal_mark(table)?;
     let numeric_columns = header.numeric_columns();
     let is_west_or_south: Vec<_> =
         header.names.iter().map(|name| header.is_in_degrees() && is_west_or_south_positive(name)).collect();
     let mut first_line_without_point = None;
     let mut has_encoding_errors = header.names.as_slice().contains('\u{fffd}');
     let mut coordinate_sum = DVec2::ZERO;
-    for row in header.rows(layer)? {
+    progress.begin(table.size_bytes());
+    for row in header.rows(table)? {
         progress.check()?;
         let row = row?;
+        progress.advance(row.as_slice().len() + row.len());
         super::check_feature_limit(row.position().map(|position| position.record()), &layer.path)?;
         if let Some(cause) = header.row_error(&row) {
             return Err(Error::file(&layer.path, cause));
@@ -99,6 +101,7 @@ pub fn convert(layer: &Layer, folder: &Path, progress: &Progress) -> Result<Conv
         first_line_without_point = first_line_without_point.or(wkt.is_none().then(|| line_number(&row)));
         has_encoding_errors |= row.as_slice().contains('\u{fffd}');
         let cells = [wkt.unwrap_or_default()].into_iter().chain(kept_columns.iter().copied().map(convert_cell));
+        let cells = cells.chain(adds_line_numbers.then(|| line_number(&row).to_string()));
         writer.write_record(cells).map_err(|error| write_error(error.into()))?;
     }
     writer.flush().map_err(write_error)?;
@@ -108,13 +111,13 @@ pub fn convert(layer: &Layer, folder: &Path, progress: &Progress) -> Result<Conv
         GeometryColumns::Point { x, y, .. } => format!("points are at {} and {}", &header.names[x], &header.names[y]),
     };
     let reason = if layer.encoding.is_some() { "as set" } else { "unless a byte-order mark says otherwise" };
-    let columns_note =
-        format!("{geometry_note}; columns are separated by {}, and the decimal mark is \"{mark}\"", header.separator.1);
-    let encoding_note = format!("text is in {}, {reason}", encoding(layer)?.name());
-    let mut diagnostics = vec![
-        Diagnostic::note(DiagnosticCode::Contents, columns_note).with_setting("x_field"),
-        Diagnostic::note(DiagnosticCode::Encoding, encoding_note).with_setting("encoding"),
-    ];
+    let layout_note = format!("columns are separated by {}, and the decimal mark is \"{mark}\"", header.separator.name);
+    let columns_note = if table.sheet.is_some() { geometry_note } else { format!("{geometry_note}; {layout_note}") };
+    let mut diagnostics = vec![Diagnostic::note(DiagnosticCode::Contents, columns_note).with_setting("x_field")];
+    if table.sheet.is_none() {
+        let encoding_note = format!("text is in {}, {reason}", encoding(layer)?.name());
+        diagnostics.push(Diagnostic::note(DiagnosticCode::Encoding, encoding_note).with_setting("encoding"));
+    }
     if let Some(line) = first_line_without_point {
         let message = format!("line {line} is the first that has no coordinates");
         diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));

@@ -1,0 +1,81 @@
+//! Reads the points of an XYZ file: a text file with an X, a Y and a height in each row.
+
+use std::collections::HashSet;
+
+use escarp_core::location::{has_format, is_url};
+use escarp_core::{Error, Result};
+use escarp_scene::Layer;
+use glam::DVec3;
+
+use super::coordinates::parse_coordinate;
+use super::header::CsvHeader;
+use super::text::{Separator, TextTable, line_number};
+use crate::driver;
+use crate::source::archive;
+
+/// The number of points from which a file is judged to be a grid. It must be large for a grid in random order.
+const SAMPLE_POINTS: usize = 5000;
+/// Fewer points than this are a survey, even if they lie on a grid.
+const MIN_GRID_POINTS: usize = 25;
+
+pub struct XyzFile<'a> {
+    layer: &'a Layer,
+    header: CsvHeader,
+    columns: [usize; 3],
+    decimal_mark: char,
+}
+
+impl<'a> XyzFile<'a> {
+    pub fn open(layer: &'a Layer) -> Result<Self> {
+        let header = CsvHeader::detect_with(TextTable::from_file(layer), true)?;
+        Self::with_header(layer, header)
+    }
+
+    fn with_header(layer: &'a Layer, header: CsvHeader) -> Result<Self> {
+        let columns = header.xyz_columns().ok_or_else(|| Error::file(&layer.path, "it has no column of heights"))?;
+        let decimal_mark = header.decimal_mark(TextTable::from_file(layer))?;
+        Ok(Self { layer, header, columns, decimal_mark })
+    }
+
+    /// Whether a local file should be tried as a grid of heights. This reads only its first rows.
+    ///
+    /// An `.xyz` file always should. A CSV file with a header is a table of points, wherever those lie.
+    pub fn may_be_grid(layer: &Layer) -> bool {
+        let path = &layer.path;
+        let driver_name = || driver::identify_raster(&archive::to_gdal_path(path)).map(|driver| driver.short_name());
+        if is_url(path) || has_format(path, &["tif", "tiff"]) {
+            return false;
+        }
+        if !has_format(path, &["csv", "tsv", "txt"]) {
+            return driver_name().map_or(has_format(path, &["xyz"]), |name| name == "XYZ");
+        }
+        let Ok(header) = CsvHeader::detect_with(TextTable::from_file(layer), true) else { return false };
+        header.names.len() == 3
+            && (!header.is_in_table || header.separator == Separator::SPACES)
+            && driver_name().is_none_or(|name| name == "XYZ")
+            && XyzFile::with_header(layer, header).is_ok_and(|file| file.repeats_coordinates())
+    }
+
+    /// Whether many of the first points share an X or a Y, as the points of a grid do.
+    fn repeats_coordinates(&self) -> bool {
+        let points: Vec<_> = self.points().into_iter().flatten().take(SAMPLE_POINTS).flatten().collect();
+        let distinct = |axis: usize| points.iter().map(|point| point[axis].to_bits()).collect::<HashSet<_>>().len();
+        points.len() >= MIN_GRID_POINTS && (distinct(0) + distinct(1)) as f64 <= 1.8 * points.len() as f64
+    }
+
+    /// Whether the header names the coordinates as longitude and latitude.
+    pub fn is_in_degrees(&self) -> bool {
+        self.header.is_in_degrees()
+    }
+
+    /// The points, in the file's order. A height that is empty or not a number is NaN.
+    pub fn points(&self) -> Result<impl Iterator<Item = Result<DVec3>>> {
+        Ok(self.header.rows(TextTable::from_file(self.layer))?.map(|row| {
+            let row = row?;
+            match self.columns.map(|column| row.get(column).map(|text| parse_coordinate(text, self.decimal_mark))) {
+                [Some(Some(x)), Some(Some(y)), Some(z)] => Ok(DVec3::new(x, y, z.unwrap_or(f64::NAN))),
+                _ => Err(Error::damaged(&self.layer.path, format!("line {} has no X, Y and Z", line_number(&row)))),
+            }
+        }))
+    }
+}
