@@ -5,7 +5,7 @@ PICTURE := $(CURDIR)/escarp-demo.png
 SAMPLES ?= 16385
 BUILT := $(or $(CARGO_TARGET_DIR),target)
 SITE ?= $(BUILT)/bench-site-$(SAMPLES)
-# `make test-current-gdal CONDA_GDAL=3.13` tries another version.
+# The version of GDAL that `make test-current-gdal` installs.
 CONDA_GDAL ?= 3.12
 
 # The gdal crate has no bindings for a GDAL after 3.12, such as Homebrew's. GDAL 3 keeps its C interface, so those serve.

@@ -16,7 +16,7 @@ if [ ! -e "$libraries/libgdal.so" ]; then
         echo "Install it from https://mamba.readthedocs.io, and try again. \`make test\` does not need it." >&2
         exit 1
     fi
-    micromamba create --yes --quiet --prefix "$environment" --override-channels --channel conda-forge \
+    micromamba create --yes --prefix "$environment" --override-channels --channel conda-forge \
         "gdal=$version" libgdal-netcdf libgdal-jp2openjpeg 'sqlite>=3.45' patchelf
     # Only GDAL and its C++ runtime go on the library path, so that ffmpeg and Mesa keep the system's other libraries.
     library=$("$environment/bin/patchelf" --print-soname "$environment/lib/libgdal.so")

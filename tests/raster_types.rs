@@ -1,6 +1,6 @@
 //! Data types, band tags and storage layouts that versions of GDAL report differently.
 
-use gdal::raster::{Buffer, RasterCreationOptions};
+use gdal::raster::{Buffer, GdalDataType, RasterCreationOptions};
 use gdal::spatial_ref::SpatialRef;
 use gdal::{Dataset, DriverManager};
 
@@ -65,8 +65,10 @@ fn signed_bytes_keep_their_sign() {
         [("small.tif", [64, 64], "TILED=NO"), ("large.tif", [9000, 4000], "COMPRESS=LZW BLOCKYSIZE=3900")]
     {
         let dataset = create::<u8>(&dir, name, size, &format!("PIXELTYPE=SIGNEDBYTE {layout}"));
-        fill_top(&dataset, 40, (-5_i8).cast_unsigned());
-        fill_top(&dataset, 20, i8::MIN.cast_unsigned());
+        // Before version 3.7, GDAL takes a negative value as the unsigned byte that has the same bits.
+        let offset = if dataset.rasterband(1).unwrap().band_type() == GdalDataType::UInt8 { 256_i16 } else { 0 };
+        fill_top(&dataset, 40, offset - 5);
+        fill_top(&dataset, 20, offset - 128);
         drop(dataset);
         let nodata = r#"<PAMRasterBand band="1"><NoDataValue>-128</NoDataValue></PAMRasterBand>"#;
         dir.write(&format!("{name}.aux.xml"), format!("<PAMDataset>{nodata}</PAMDataset>"));
