@@ -82,7 +82,7 @@ fn a_town_of_footprints_is_the_same_picture_in_the_least_memory() {
 }
 
 #[test]
-fn a_footprint_with_very_many_vertices_has_one_level_roof_and_its_own_outline() {
+fn a_footprint_with_very_many_vertices_has_one_level_roof_of_one_colour_and_its_own_outline() {
     let dir = TestDir::new();
     dir.write_dem("dem.tif", SquareGrid::new(200, 10.0), |pos| 100.0 + 0.01 * pos.x);
     let radius_m = |angle: f64| 400.0 + 2.0 * (500.0 * angle).sin();
@@ -92,8 +92,12 @@ fn a_footprint_with_very_many_vertices_has_one_level_roof_and_its_own_outline() 
         [vec![angles.map(|angle| DVec2::from_angle(angle) * radius_m(angle)).collect()]],
     );
     let image = dir.render_top_down("dem.tif buildings.shp --samples 1 --set layers.buildings.height_m=30", 5.0);
+    let [image_center_red, ..] = image.color_at(0.0, 0.0);
     let roof: Vec<_> = image.surface_pixels().map(|(point, _)| point).filter(|point| point.z > 129.0).collect();
     assert!(roof.iter().all(|point| (point.z - 130.0).abs() < 0.1 && point.truncate().length() < 404.0));
+    let mut colors =
+        image.surface_pixels().filter(|(point, _)| point.truncate().length() < 390.0).map(|(_, color)| color);
+    assert!(colors.all(|color| color[0].abs_diff(image_center_red) < 6));
     assert!((roof.len() as f64 * 25.0 / (PI * 400.0 * 400.0) - 1.0).abs() < 0.025, "{}", roof.len());
 }
 

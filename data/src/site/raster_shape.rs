@@ -7,6 +7,8 @@ use crate::source::Raster;
 
 /// No projection of a planet has a coordinate beyond this, even with a zone number in front of its eastings.
 const MAX_COORDINATE_M: f64 = 1e9;
+/// The same for a longitude and a latitude, in degrees or grads. A file may go round the globe from any longitude.
+const MAX_LON_LAT: DVec2 = DVec2::new(800.0, 101.0);
 /// The greatest ratio of a pixel's sides. The grid's cells are square, so each pixel takes this many of them.
 const MAX_PIXEL_ASPECT: f64 = 32.0;
 /// The greatest ratio of the area of a raster's bounds to its own area. It is large for a narrow strip at an angle.
@@ -16,13 +18,15 @@ const CHEAP_PIXEL_COUNT: f64 = 1e7;
 
 /// Fails if a raster reaches coordinates that no place has.
 pub fn check_coordinates(raster: &Raster) -> Result<()> {
-    let corners = raster.pixel_rect().corners().map(|pixel| raster.map_from_pixel.transform_point2(pixel));
-    let farthest = corners.map(|corner| corner.abs().max_element()).into_iter().fold(0.0, f64::max);
-    if farthest * raster.crs.metres_per_unit().unwrap_or(0.0) <= MAX_COORDINATE_M {
+    let corners = raster.sample_rect().corners().map(|pixel| raster.map_from_pixel.transform_point2(pixel));
+    let reach = corners.map(DVec2::abs).into_iter().fold(DVec2::ZERO, DVec2::max);
+    let limits = raster.crs.metres_per_unit().map_or(MAX_LON_LAT, |unit_m| DVec2::splat(MAX_COORDINATE_M / unit_m));
+    let Some(axis) = (0..2).find(|&axis| reach[axis] > limits[axis]) else {
         return Ok(());
-    }
+    };
+    let farthest = reach[axis];
     Err(Error::Crs(format!(
-        "its extent reaches coordinates of {farthest:.0e}, which no place has; look for a stray coordinate, or a wrong \
+        "its extent reaches coordinates of {farthest:.1e}, which no place has; look for a stray coordinate, or a wrong \
          origin or cell size"
     )))
 }

@@ -4,37 +4,31 @@ use escarp_core::Rect;
 use geo::{BooleanOps, LineString, Polygon};
 use glam::DVec2;
 
-use super::generalization::simplify_ring;
+use super::generalization::{simplify_ring, vertex_count};
+use super::primitives::Rings;
 
 /// A footprint with more vertices than this is cut into parts.
 pub const MAX_WHOLE_VERTICES: usize = 4096;
 /// A part is halved until it has no more vertices than this.
 const MAX_PART_VERTICES: usize = 1024;
-/// A vertex that is this near to the line through its neighbours is removed. No shorter side of a part is halved.
+/// Details with less area than a square of this size are removed, and no shorter side of a part is halved.
 const TOLERANCE_M: f64 = 0.005;
 /// A cut adds vertices where it crosses the rings. It is not made if it would multiply them by more than this.
 const MAX_VERTEX_GROWTH: f64 = 1.1;
 
-/// The closed rings of a polygon: the exterior, then the holes.
-type Rings = Vec<Vec<DVec2>>;
-
-/// Polygons that together cover a footprint, and do not overlap.
-pub fn cut_into_parts(rings: Rings) -> Vec<Rings> {
-    let rings: Rings = rings.into_iter().map(|ring| simplify_ring(&ring, TOLERANCE_M)).collect();
-    let Some(halves) = halve(&rings) else { return vec![rings] };
+/// The polygons of each part. Together they cover the footprint, and they do not overlap.
+pub fn cut_into_parts(rings: Rings) -> Vec<Vec<Rings>> {
+    let rings: Rings = rings.into_iter().map(|ring| simplify_ring(&ring, TOLERANCE_M * TOLERANCE_M)).collect();
+    let Some(halves) = halve(&rings) else { return vec![vec![rings]] };
     let mut pending = Vec::from(halves);
     let mut parts = Vec::new();
     while let Some(clipped) = pending.pop() {
         match halve(&clipped) {
             Some(halves) => pending.extend(halves),
-            None => parts.extend(valid_polygons(&clipped)),
+            None => parts.extend(Some(valid_polygons(&clipped)).filter(|polygons| !polygons.is_empty())),
         }
     }
     parts
-}
-
-fn vertex_count(rings: &Rings) -> usize {
-    rings.iter().map(Vec::len).sum()
 }
 
 /// Clips the rings to each half of their bounds. `None` if they have few vertices, or if a cut would add too many.
@@ -75,6 +69,7 @@ mod tests {
     use std::f64::consts::TAU;
 
     use super::*;
+    use crate::vector::generalization::ring_area_m2;
 
     /// A closed ring around a point in UTM coordinates, whose radius varies by 3 m in 300 waves.
     fn wavy_ring(radius_m: f64, vertex_count: u32) -> Vec<DVec2> {
@@ -86,16 +81,13 @@ mod tests {
     }
 
     fn area_m2(rings: &Rings) -> f64 {
-        let ring_area = |ring: &Vec<DVec2>| {
-            ring.windows(2).map(|side| (side[0] - ring[0]).perp_dot(side[1] - ring[0])).sum::<f64>().abs() / 2.0
-        };
-        ring_area(&rings[0]) - rings[1..].iter().map(ring_area).sum::<f64>()
+        ring_area_m2(&rings[0]) - rings[1..].iter().map(|hole| ring_area_m2(hole)).sum::<f64>()
     }
 
     #[test]
     fn the_parts_of_a_footprint_with_a_courtyard_are_small_and_have_its_area() {
         let footprint = vec![wavy_ring(500.0, 20_000), wavy_ring(400.0, 10_000)];
-        let parts = cut_into_parts(footprint.clone());
+        let parts = cut_into_parts(footprint.clone()).concat();
         assert!(parts.len() > 10 && parts.iter().all(|part| vertex_count(part) <= MAX_PART_VERTICES + 2));
         assert!((parts.iter().map(area_m2).sum::<f64>() / area_m2(&footprint) - 1.0).abs() < 1e-4);
         let radii_m = parts.iter().flatten().flatten().map(|point| point.distance(DVec2::new(5e5, 5e6)));
@@ -105,7 +97,7 @@ mod tests {
     #[test]
     fn a_smooth_footprint_loses_the_vertices_that_add_no_shape() {
         let square = Rect { min: DVec2::ZERO, max: DVec2::splat(100.0) }.ring(25_000);
-        let parts = cut_into_parts(vec![square]);
-        assert!(parts.len() == 1 && vertex_count(&parts[0]) < 500 && (area_m2(&parts[0]) - 1e4).abs() < 0.01);
+        let parts = cut_into_parts(vec![square]).concat();
+        assert!(parts.len() == 1 && vertex_count(&parts[0]) == 5 && (area_m2(&parts[0]) - 1e4).abs() < 0.01);
     }
 }

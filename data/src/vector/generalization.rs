@@ -6,11 +6,11 @@
 
 use std::f64::consts::SQRT_2;
 
-use escarp_core::{Rect, Result};
-use geo::{LineString, Simplify};
+use escarp_core::Result;
+use geo::{LineString, SimplifyVw};
 use glam::DVec2;
 
-use super::primitives::{Primitive, Solid, SolidShape};
+use super::primitives::{Primitive, Rings, Solid, SolidShape};
 use super::spool::{ThinnedRecord, kept_fraction};
 use super::{ModelSymbol, TileQuery};
 
@@ -20,12 +20,10 @@ const MIN_OBJECT_CELLS: f64 = 0.2;
 const MIN_FOOTPRINT_CELLS: f64 = 1.5;
 /// Objects of 3D polygons become boxes below this many cells. Their shapes are less like boxes than a footprint's.
 const MIN_FACES_CELLS: f64 = 0.5;
-/// The greatest distance between a simplified footprint and the original, in cells.
+/// Simplifying a footprint removes details with less area than a square of this many cells on a side.
 const SIMPLIFY_TOLERANCE_CELLS: f64 = 0.1;
 /// A ring with no more vertices than this is not simplified, because merging its walls would move their windows.
 const MAX_UNSIMPLIFIED_VERTICES: usize = 64;
-/// A ring is simplified in runs of this many segments, because the worst case takes quadratic time.
-const SIMPLIFY_RUN_SEGMENTS: usize = 256;
 /// The limit on the total [cost](GeneralizedSolid::cost) of a tile that is not a leaf. It comes to about 3 MB.
 const MAX_TILE_COST: usize = 10_000;
 /// The greatest coarsening. At this value, only objects that are several times as wide as the tile are not thinned.
@@ -104,14 +102,23 @@ impl Generalization {
 impl GeneralizedSolid {
     /// Simplifies the long rings of a footprint. Returns whether any vertex was removed.
     fn simplify(&mut self, tolerance_m: f64) -> bool {
-        let SolidShape::Footprint { rings, .. } = &mut self.solid.shape.geometry else { return false };
-        let mut has_changed = false;
-        for ring in rings.iter_mut().filter(|ring| ring.len() > MAX_UNSIMPLIFIED_VERTICES) {
-            let simplified = simplify_ring(ring, tolerance_m);
-            has_changed |= simplified.len() < ring.len();
-            *ring = simplified;
+        let min_area_m2 = tolerance_m * tolerance_m;
+        let simplify_polygon = |rings: &mut Rings| {
+            let count_before = vertex_count(rings);
+            for ring in rings.iter_mut().filter(|ring| ring.len() > MAX_UNSIMPLIFIED_VERTICES && min_area_m2 > 0.0) {
+                *ring = simplify_ring(ring, min_area_m2);
+            }
+            vertex_count(rings) < count_before
+        };
+        match &mut self.solid.shape.geometry {
+            SolidShape::Footprint { rings, .. } => simplify_polygon(rings),
+            SolidShape::FootprintPart { polygons, .. } => {
+                // Cutting a ragged outline leaves many slivers.
+                let sliver_count = polygons.extract_if(.., |rings| ring_area_m2(&rings[0]) < min_area_m2).count();
+                polygons.iter_mut().map(simplify_polygon).fold(sliver_count > 0, |any, has_changed| any | has_changed)
+            }
+            SolidShape::Symbol { .. } | SolidShape::Faces(_) => false,
         }
-        has_changed
     }
 
     /// The memory that the object takes, in units of one instance. A wall with its part of the roof takes about one.
@@ -119,7 +126,8 @@ impl GeneralizedSolid {
         match &self.solid.shape.geometry {
             _ if self.is_box => 1,
             SolidShape::Symbol { .. } => symbol.map_or(1, |symbol| symbol.model.pieces.len()),
-            SolidShape::Footprint { rings, .. } => rings.iter().map(Vec::len).sum(),
+            SolidShape::Footprint { rings, .. } => vertex_count(rings),
+            SolidShape::FootprintPart { polygons, .. } => polygons.iter().map(vertex_count).sum(),
             SolidShape::Faces(polygons) => polygons.iter().flatten().map(Vec::len).sum::<usize>().div_ceil(3),
         }
     }
@@ -128,23 +136,23 @@ impl GeneralizedSolid {
 /// The size, in cells, below which a shape is replaced by a box.
 fn box_size_cells(shape: &SolidShape) -> f64 {
     match shape {
-        SolidShape::Symbol { .. } => 0.0,
-        // A larger box would show beyond the outline of the footprint that this one is a part of.
-        SolidShape::Footprint { fixed_heights: Some(_), .. } => MIN_OBJECT_CELLS,
+        SolidShape::Symbol { .. } | SolidShape::FootprintPart { .. } => 0.0,
         SolidShape::Footprint { .. } => MIN_FOOTPRINT_CELLS,
         SolidShape::Faces(_) => MIN_FACES_CELLS,
     }
 }
 
-/// Simplifies a closed ring by the Douglas-Peucker algorithm. A small ring gets a smaller tolerance, so that it never
-/// shrinks to a point.
-pub(super) fn simplify_ring(ring: &[DVec2], tolerance_m: f64) -> Vec<DVec2> {
-    let tolerance_m = tolerance_m.min(Rect::bounding(ring.iter().copied()).size().max_element() / 8.0);
-    let mut simplified = vec![ring[0]];
-    for first in (0..ring.len() - 1).step_by(SIMPLIFY_RUN_SEGMENTS) {
-        let run = &ring[first..ring.len().min(first + SIMPLIFY_RUN_SEGMENTS + 1)];
-        let line: LineString = run.iter().map(DVec2::to_array).collect();
-        simplified.extend(line.simplify_idx(tolerance_m).into_iter().skip(1).map(|index| run[index]));
-    }
-    simplified
+pub(super) fn vertex_count(rings: &Rings) -> usize {
+    rings.iter().map(Vec::len).sum()
+}
+
+pub(super) fn ring_area_m2(ring: &[DVec2]) -> f64 {
+    ring.windows(2).map(|side| (side[0] - ring[0]).perp_dot(side[1] - ring[0])).sum::<f64>().abs() / 2.0
+}
+
+/// Removes the vertices of a closed ring that add less than `min_area_m2`, by the Visvalingam-Whyatt algorithm. Unlike
+/// Douglas-Peucker, this also smooths dense noise. A small ring gets a smaller limit, so that it never vanishes.
+pub(super) fn simplify_ring(ring: &[DVec2], min_area_m2: f64) -> Vec<DVec2> {
+    let line: LineString = ring.iter().map(|point| (point - ring[0]).to_array()).collect();
+    line.simplify_vw_idx(min_area_m2.min(ring_area_m2(ring) / 16.0)).into_iter().map(|index| ring[index]).collect()
 }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::file_style::opacity_of;
 use super::footprint_parts::{MAX_WHOLE_VERTICES, cut_into_parts};
+use super::generalization::vertex_count;
 use super::index_warnings::FeatureProblems;
 use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid, SolidShape, random_from_position};
 use super::solids::{ASSUMED_MODEL_HEIGHT_M, POINT_BUILDING_SIZE_M, draped_heights};
@@ -308,20 +309,33 @@ impl PrimitiveIndexBuilder<'_> {
         let base = bounds.center().with_z(bounds.min.z);
         self.add_label(shared, base + DVec3::Z * height_m, bounds.size().length(), true)?;
         let rings: Vec<_> = rings.iter().map(|ring| to_2d(ring)).collect();
-        let is_large = rings.iter().map(Vec::len).sum::<usize>() > MAX_WHOLE_VERTICES;
-        let fixed_heights = if is_large { self.footprint_heights(shared, &rings[0], base, height_m)? } else { None };
-        if let Some([_, fixed_base, top]) = fixed_heights {
-            self.extend_cull_margin(Altitude::Absolute, Aabb::around([base.with_z(fixed_base), base.with_z(top)]));
-        }
-        for rings in if fixed_heights.is_some() { cut_into_parts(rings) } else { vec![rings] } {
+        let is_large = vertex_count(&rings) > MAX_WHOLE_VERTICES;
+        let heights = if is_large { self.footprint_heights(shared, &rings[0], base, height_m)? } else { None };
+        let Some(heights @ [_, base_m, roof_m]) = heights else {
             let outline = Rect::bounding(rings[0].iter().copied());
-            // A building across the terrain's edge belongs to a tile of the terrain.
-            let position = self.terrain_bounds.nearest(outline.center());
-            let size = outline.union(Rect::bounding([position])).size().extend(height_m);
-            let geometry = SolidShape::Footprint { rings, height_m, fixed_heights };
-            self.add_solid(shared, Solid { position: position.extend(base.z), geometry }, size)?;
-        }
-        Ok(())
+            return self.add_extruded(shared, SolidShape::Footprint { rings, height_m }, outline, base.z, height_m);
+        };
+        self.extend_cull_margin(Altitude::Absolute, Aabb::around([base.with_z(base_m), base.with_z(roof_m)]));
+        cut_into_parts(rings).into_iter().try_for_each(|polygons| {
+            let outline = Rect::bounding(polygons.iter().flatten().flatten().copied());
+            let part = SolidShape::FootprintPart { polygons, heights, building_center: base.truncate() };
+            self.add_extruded(shared, part, outline, base.z, height_m)
+        })
+    }
+
+    /// Adds a footprint or a part of one, whose bounds are `outline`.
+    fn add_extruded(
+        &mut self,
+        shared: &SharedAttributes,
+        geometry: SolidShape,
+        outline: Rect,
+        base_z: f64,
+        height_m: f64,
+    ) -> Result<()> {
+        // A building across the terrain's edge belongs to a tile of the terrain.
+        let position = self.terrain_bounds.nearest(outline.center());
+        let size = outline.union(Rect::bounding([position])).size().extend(height_m);
+        self.add_solid(shared, Solid { position: position.extend(base_z), geometry }, size)
     }
 
     /// The heights of a building's wall bottom, base and roof, from the DEMs' own samples. `base` is the centre of the

@@ -4,6 +4,9 @@ use escarp_scene::{Altitude, Symbol};
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
+/// The closed rings of a polygon: the exterior, then the holes.
+pub type Rings = Vec<Vec<DVec2>>;
+
 /// A shape of type `T`, with the attributes that come from its feature.
 #[derive(Serialize, Deserialize)]
 pub struct Primitive<T> {
@@ -72,11 +75,14 @@ pub enum SolidShape {
         heading: f64,
     },
     /// A building that is extruded from a polygon.
-    Footprint {
-        rings: Vec<Vec<DVec2>>,
-        height_m: f64,
-        /// For a part of a larger footprint: the heights of the wall bottom, base and roof that all its parts share.
-        fixed_heights: Option<[f64; 3]>,
+    Footprint { rings: Rings, height_m: f64 },
+    /// One rectangle's share of a footprint with very many vertices.
+    FootprintPart {
+        polygons: Vec<Rings>,
+        /// The heights of the whole building's wall bottom, base and roof.
+        heights: [f64; 3],
+        /// The centre of the whole building, from which its colours are chosen.
+        building_center: DVec2,
     },
     /// 3D polygons, each a list of rings: the exterior, then the holes.
     Faces(Vec<Vec<Vec<DVec3>>>),

@@ -15,7 +15,7 @@ use glam::{DAffine3, DMat3, DVec2, DVec3};
 
 use super::TileQuery;
 use super::generalization::GeneralizedSolid;
-use super::primitives::{Primitive, Solid, SolidShape, random_from_position};
+use super::primitives::{Primitive, Rings, Solid, SolidShape, random_from_position};
 use crate::source::Model;
 
 /// The size of a building placed at a point: its width across the heading, and its length along the heading.
@@ -125,8 +125,13 @@ impl SolidsBuilder<'_, '_> {
         let position = solid.shape.position.truncate();
         let widening = DAffine3::from_scale(DVec3::new(scale, scale, 1.0));
         let color = solid.color.or(self.color.map(|color| color.0));
-        let pick =
-            |colors: &[[u8; 3]], seed| colors[(random_from_position(position, seed) * colors.len() as f64) as usize];
+        let color_position = match solid.shape.geometry {
+            SolidShape::FootprintPart { building_center, .. } => building_center,
+            _ => position,
+        };
+        let pick = |colors: &[[u8; 3]], seed| {
+            colors[(random_from_position(color_position, seed) * colors.len() as f64) as usize]
+        };
         let darken = |color: [u8; 3]| color.map(|channel| channel - channel / 6);
         let wall_color = color.unwrap_or(pick(&WALL_COLORS, 1));
         let roof_color = color.map_or(pick(&ROOF_COLORS, 2), darken);
@@ -157,7 +162,7 @@ impl SolidsBuilder<'_, '_> {
                 Some(())
             }
             // A small building is replaced by a box over the minimum rotated rectangle of its footprint.
-            SolidShape::Footprint { rings, height_m, .. } if is_box => {
+            SolidShape::Footprint { rings, height_m } if is_box => {
                 let outline: LineString = rings[0].iter().map(|corner| (corner - position).to_array()).collect();
                 let rectangle = outline.minimum_rotated_rect()?;
                 let corners: Vec<_> =
@@ -166,18 +171,13 @@ impl SolidsBuilder<'_, '_> {
                 let sides = [corners[1] - corners[0], corners[3] - corners[0]];
                 self.add_box(solid, center, sides, scale, *height_m, wall_color)
             }
-            SolidShape::Footprint { rings, height_m, .. } => {
-                let [bottom, base, top] = self.building_heights(solid, &rings[0], *height_m)?;
-                let rings: Vec<_> =
-                    rings.iter().map(|ring| ring.iter().map(|corner| corner - self.origin).collect()).collect();
-                let building =
-                    Building { rings: &rings, heights: [bottom, base, top], wall_color, roof_color, row: solid.row };
-                let mesh_builder = self.meshes.entry((self.square_at(position), true)).or_default();
-                let terrain_height = |in_group: DVec2| {
-                    let height = self.query.terrain.height(in_group + self.origin);
-                    height.filter(|_| solid.altitude == Altitude::Draped).unwrap_or(base)
-                };
-                mesh_builder.add_building(&building, terrain_height);
+            SolidShape::Footprint { rings, height_m } => {
+                let heights = self.building_heights(solid, &rings[0], *height_m)?;
+                self.add_building(solid, rings, heights, [wall_color, roof_color]);
+                Some(())
+            }
+            SolidShape::FootprintPart { polygons, heights, .. } => {
+                polygons.iter().for_each(|rings| self.add_building(solid, rings, *heights, [wall_color, roof_color]));
                 Some(())
             }
             SolidShape::Faces(polygons) if is_box => {
@@ -200,6 +200,25 @@ impl SolidsBuilder<'_, '_> {
                 Some(())
             }
         }
+    }
+
+    /// Extrudes a polygon into the merged mesh of its square. `heights` are those of the wall bottom, base and roof.
+    fn add_building(
+        &mut self,
+        solid: &Primitive<Solid>,
+        rings: &Rings,
+        heights: [f64; 3],
+        [wall_color, roof_color]: [[u8; 3]; 2],
+    ) {
+        let rings: Vec<_> = rings.iter().map(|ring| ring.iter().map(|corner| corner - self.origin).collect()).collect();
+        let building = Building { rings: &rings, heights, wall_color, roof_color, row: solid.row };
+        let mesh_builder = self.meshes.entry((self.square_at(solid.shape.position.truncate()), true)).or_default();
+        let [_, base, _] = heights;
+        let terrain_height = |in_group: DVec2| {
+            let height = self.query.terrain.height(in_group + self.origin);
+            height.filter(|_| solid.altitude == Altitude::Draped).unwrap_or(base)
+        };
+        mesh_builder.add_building(&building, terrain_height);
     }
 
     /// The square of the tile that contains a position in the scene.
@@ -229,9 +248,6 @@ impl SolidsBuilder<'_, '_> {
 
     /// The heights of a building's wall bottom, base and roof. `height_m` is measured from the base.
     fn building_heights(&mut self, solid: &Primitive<Solid>, outline: &[DVec2], height_m: f64) -> Option<[f64; 3]> {
-        if let SolidShape::Footprint { fixed_heights: Some(heights), .. } = solid.shape.geometry {
-            return Some(heights);
-        }
         if solid.altitude != Altitude::Draped {
             return self.base_height(solid).map(|base| [base, base, base + height_m]);
         }

@@ -67,7 +67,13 @@ impl<T> Pager<T> {
         self.provisional.retain(|&id| self.pool.get(id).is_some());
         let is_outdated =
             |id| self.provisional.contains(&id) && source(id).is_some_and(|source| source.is_final(id.key));
-        let plan = self.pool.plan(wanted, is_outdated);
+        // With its true size, a tile that would not fit is refused without being loaded again.
+        let with_known_size = |&WantedTile { id, bytes }: &WantedTile| WantedTile {
+            id,
+            bytes: self.vector_summaries.get(&id).map_or(bytes, |summary| summary.bytes),
+        };
+        let wanted: Vec<_> = wanted.iter().map(with_known_size).collect();
+        let plan = self.pool.plan(&wanted, is_outdated);
         self.loader.request(plan.missing.iter().filter_map(|&id| Some((id, source(id)?.clone()))));
         // This comes after the queue is replaced, so that no worker can still start a load from a removed source.
         let is_needed = |pass_id| sources.iter().any(|source| source.pass_ids().contains(&pass_id));
@@ -109,10 +115,11 @@ impl<T> Pager<T> {
         for TileLoadResult { id, is_final, tile } in self.loader.collect(max_count, timeout) {
             match tile {
                 Ok((tile, coarsening)) => {
+                    let bytes = size_of_tile(id, &tile);
                     if let Tile::Vector(vector_tile) = &tile {
-                        self.vector_summaries.insert(id, VectorTileSummary::new(vector_tile, coarsening));
+                        self.vector_summaries.insert(id, VectorTileSummary::new(vector_tile, coarsening, bytes));
                     }
-                    if !self.pool.insert(id, size_of_tile(id, &tile), || make_resident(id, tile)) {
+                    if !self.pool.insert(id, bytes, || make_resident(id, tile)) {
                         // An earlier version of the tile may still be resident, so its entry in `provisional` is kept.
                         received.declined += 1;
                         continue;

@@ -33,12 +33,14 @@ pub struct VectorTileSummary {
     pub coarsening: f64,
     /// See [`Lines::crowding`]. Zero for other contents.
     pub crowding: f64,
+    /// What the tile counts against the memory budget.
+    pub(crate) bytes: usize,
 }
 
 impl VectorTileSummary {
-    pub(crate) fn new(tile: &VectorTile, coarsening: f64) -> Self {
+    pub(crate) fn new(tile: &VectorTile, coarsening: f64, bytes: usize) -> Self {
         let crowding = if let VectorPayload::Lines(lines) = &tile.content { lines.crowding } else { 0.0 };
-        Self { children: tile.children, margin: tile.fringe, coarsening, crowding }
+        Self { children: tile.children, margin: tile.fringe, coarsening, crowding, bytes }
     }
 }
 

@@ -155,3 +155,18 @@ fn failures_and_cancellation_end_the_render_and_leave_no_target() {
     });
     assert!(matches!(bands, Err(RenderError::Data(Error::NoElevation))));
 }
+
+#[test]
+fn a_region_that_is_too_small_to_split_is_drawn_with_the_detail_that_fits() {
+    let site = FakeSite::new();
+    let viewpoint = viewpoint(&site, 300.0, [64, 40]);
+    let has_lowered_detail = [1 << 30, 2 * (HEIGHT_TILE_BYTES + IMAGE_TILE_BYTES)].map(|tile_bytes| {
+        let mut renderer = FakeBackend::renderer(BackendLimits::new(tile_bytes));
+        let bands = with_render(&mut renderer, &site, ONE_SAMPLE, |render| {
+            render.place_labels(viewpoint).and_then(|_| draw_bands(render, viewpoint))
+        });
+        assert_every_pixel_is_in_place(&bands.unwrap(), viewpoint.piece, 255);
+        renderer.has_lowered_detail
+    });
+    assert_eq!(has_lowered_detail, [false, true]);
+}

@@ -111,9 +111,9 @@ impl CullContext<'_> {
         let high = high.max(bounds.high) + lift_m;
         let area = terrain.grid.rect_to_scene(key.rect()).grown(overhang_m.into());
         let padded_area = area.grown(margin_per_height * f64::from(lift_m) * self.viewpoint.exaggeration);
-        let is_in_frustum =
-            || self.viewpoint.frustum(32.0).intersects(&self.viewpoint.relative_aabb(padded_area, low, high));
-        let is_needed = low <= high && (visible_bounds.is_some() || is_in_frustum());
+        // A visible block of level terrain can be far larger than the tile, so the tile needs a test of its own.
+        let is_needed = low <= high
+            && self.viewpoint.frustum(32.0).intersects(&self.viewpoint.relative_aabb(padded_area, low, high));
         is_needed.then(|| self.viewpoint.lod_distance(&self.viewpoint.relative_aabb(area, low, high)))
     }
 }

@@ -95,8 +95,11 @@ fn no_ray_gets_under_the_coarse_mesh_of_a_moving_view() {
     let mut site = FakeSite::with_heights(ridges);
     site.view.curvature = true;
     let mut renderer = FakeBackend::large_budget_renderer();
+    let mut hit_count = 0;
     for seed in 0..60 {
         let hits = draw(&mut renderer, &site, random_viewpoint(&site, ridges, seed), [8.0, 16.0][seed as usize % 2]);
-        assert!(hits.iter().any(Option::is_some) && !hits.iter().flatten().any(|hit| hit.is_underside), "seed {seed}");
+        assert!(!hits.iter().flatten().any(|hit| hit.is_underside), "seed {seed}");
+        hit_count += hits.iter().flatten().count();
     }
+    assert!(hit_count > 20 * SIZE.element_product() as usize, "the views show little terrain");
 }
