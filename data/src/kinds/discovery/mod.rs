@@ -21,7 +21,7 @@ use textures::TextureNames;
 use super::registry::{is_explicit, kind_by_contents};
 use super::{FoundFiles, LayerKind, file_extensions, kind_fields};
 use crate::cache::Cache;
-use crate::source::archive;
+use crate::source::{GeorefStatus, RasterFile, archive};
 
 /// Extensions of documents, which are ignored in a folder. GDAL would open some of them.
 const DOCUMENT_EXTENSIONS: [&str; 8] = ["pdf", "htm", "html", "gif", "bmp", "svg", "md", "escarp"];
@@ -74,10 +74,18 @@ fn layers_in_container(container: &Path, cache: &Cache, progress: &Progress) -> 
     files.retain(|path| {
         !has_extension(path, &["gz"]) || has_format(path, &data_extensions) || has_format(path, &["mtl"])
     });
-    files.retain(|path| !has_format(path, &DOCUMENT_EXTENSIONS));
+    let documents: Vec<_> = files.extract_if(.., |path| has_format(path, &DOCUMENT_EXTENSIONS)).collect();
     let textures = TextureNames::among(&files, cache, progress);
     files.retain(|path| !textures.contains(path));
     let mut layers = layers_in_files(Some(container), files, cache, progress)?;
+    if layers.is_empty() {
+        // A map may be delivered as nothing but a GeoPDF.
+        let is_map = |path: &PathBuf| {
+            let file = has_format(path, &["pdf"]).then(|| RasterFile::load(path, &Layer::default(), cache, progress));
+            matches!(file, Some(Ok(file)) if file.georeference.status == GeorefStatus::Known)
+        };
+        layers = layers_in_files(Some(container), documents.into_iter().filter(is_map).collect(), cache, progress)?;
+    }
     if archive::is_archive(container) {
         let name = Layer::from_path(container).name;
         let is_only_layer = layers.len() == 1;
