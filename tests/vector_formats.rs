@@ -86,3 +86,12 @@ fn a_csv_file_may_have_only_its_wkt_column() {
     dir.write("spots.csv", "wkt\n\"POINT (1 2)\"\n\"POINT (3 4)\"\n");
     assert_eq!(dir.run_json("info spots.csv")["layers"][0]["features"], 2);
 }
+
+#[test]
+fn a_gml_file_that_names_its_crs_by_an_unknown_url_opens_with_no_crs() {
+    let dir = dir_with_road();
+    dir.run_tool("ogr2ogr -dsco XSISCHEMA=OFF -dsco FORMAT=GML2 road.gml source.shp");
+    let text = std::fs::read_to_string(dir.path("road.gml")).unwrap();
+    dir.write("road.gml", text.replace("EPSG:32610", "http://crs.invalid/site"));
+    assert!(dir.layer_report("dem.tif road.gml").contains("it states no coordinate system"));
+}

@@ -233,8 +233,10 @@ impl TableLocator {
             let options = DatasetOptions { open_flags, open_options: Some(&options), ..Default::default() };
             driver::open_dataset(&self.gdal_path, options).map_err(DriverError::from)
         };
-        let unreadable =
-            |cause| Error::file(path, format!("it is not a whole vector file; fetch or export it again ({cause})"));
+        let unreadable = |cause| match cause {
+            DriverError::NetworkBlocked => Error::file(path, cause),
+            _ => Error::file(path, format!("it is not a whole vector file; fetch or export it again ({cause})")),
+        };
         RemoteEndpoint::for_url(path).map_or_else(|| open().map_err(unreadable), |endpoint| endpoint.with_retries(open))
     }
 }

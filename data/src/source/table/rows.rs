@@ -10,7 +10,7 @@ use escarp_scene::{Altitude, Color};
 use gdal::vector::{LayerAccess, OwnedLayer};
 
 use super::{Table, geometry};
-use crate::driver;
+use crate::driver::{self, DriverError};
 use crate::source::{Feature, FeatureStyle, Geometry};
 
 impl Table {
@@ -72,6 +72,8 @@ impl Table {
                 });
                 match (outcome, stated_count, feature) {
                     (Ok(()), _, feature) => return feature.map(Ok),
+                    // A GML feature may name its CRS by a URL. It is then read as having none.
+                    (Err(DriverError::NetworkBlocked), _, Some(feature)) => return Some(Ok(feature)),
                     (Err(cause), None, _) => return Some(Err(Error::damaged(&self.path, cause))),
                     (Err(_), _, Some(feature)) => {
                         return Some(Ok(Feature { is_damaged: feature.parts.is_empty(), ..feature }));
