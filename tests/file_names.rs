@@ -13,7 +13,8 @@ fn latin_1(text: &str) -> OsString {
     OsString::from_vec(text.chars().map(|character| character as u8).collect())
 }
 
-/// A directory whose folder `café` holds a DEM, a shapefile, a CSV file, a zip file, a model and a mosaic.
+/// A directory whose folder `café` holds a DEM, a shapefile, a CSV file, a zip file, a model, a mosaic and a
+/// GeoPackage of two rasters.
 fn latin_1_site() -> TestDir {
     let dir = TestDir::new();
     dir.write_dem("in/dém.tif", SquareGrid::new(60, 10.0), hill_height);
@@ -24,6 +25,10 @@ fn latin_1_site() -> TestDir {
     dir.zip("in/aérien.zip", "zipped");
     for (name, x) in [("in/tuilé_1.tif", -150.0), ("in/tuilé_2.tif", 150.0)] {
         dir.write_raster(name, SquareGrid::new(30, 10.0).centered_at(x, 0.0), |_| [200_u8; 3]);
+    }
+    for table in ["north", "south"] {
+        let options = format!("-co APPEND_SUBDATASET=YES -co RASTER_TABLE={table}");
+        dir.run_tool(&format!("gdal_translate -q -of GPKG {options} zipped/photo.tif in/deux_é.gpkg"));
     }
     let folder = dir.path("").join(latin_1("café"));
     std::fs::create_dir(&folder).unwrap();
@@ -51,6 +56,7 @@ fn each_kind_of_input_opens_and_is_found_again_from_a_saved_project() {
         roles
     };
     assert_eq!(roles("café/dém.tif café/aérien.zip café/hütte.obj"), ["elevation", "imagery", "model"]);
+    assert_eq!(roles("café/deux_é.gpkg"), ["imagery", "imagery"]);
     let in_folder = roles("café");
     assert!(
         in_folder.starts_with(&["elevation".into(), "imagery".into()])

@@ -4,9 +4,10 @@
 //! UTF-8, and so name another file.
 
 use std::ffi::{CStr, CString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::null;
 
+use escarp_core::path_text;
 use gdal::cpl::CslStringList;
 use gdal::errors::{GdalError, Result};
 use gdal::raster::{GdalDataType, RasterCreationOptions};
@@ -35,6 +36,23 @@ pub fn open_dataset(path: &Path, options: DatasetOptions) -> Result<Dataset> {
             gdal_sys::GDALOpenEx(path.as_ptr(), flags, pointer(&drivers), pointer(&open_options), pointer(&siblings));
         own_or_last_error(handle, "GDALOpenEx")
     }
+}
+
+/// The path with which GDAL opens each of a dataset's subdatasets.
+pub fn subdataset_paths(dataset: &Dataset) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    // SAFETY: the handle is valid. GDAL returns null or a list of C strings that ends in null, which is copied at once.
+    unsafe {
+        let mut item = gdal_sys::GDALGetMetadata(dataset.c_dataset(), c"SUBDATASETS".as_ptr());
+        while !item.is_null() && !(*item).is_null() {
+            let mut key_and_value = CStr::from_ptr(*item).to_bytes().splitn(2, |&byte| byte == b'=');
+            if key_and_value.next().is_some_and(|key| key.ends_with(b"_NAME")) {
+                paths.extend(key_and_value.next().and_then(|value| path_text::from_bytes(value.into())));
+            }
+            item = item.add(1);
+        }
+    }
+    paths
 }
 
 /// Creates a GeoTIFF with this many columns, rows and bands.

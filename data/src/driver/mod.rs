@@ -19,7 +19,7 @@ use std::sync::Once;
 pub use bands::{SampleType, has_color_interpretation, stored_nodata};
 pub use bundled::data_folder as bundled_data_folder;
 pub use contours::trace_contours;
-pub use datasets::{create_shapefile, create_tiff, open_dataset};
+pub use datasets::{create_shapefile, create_tiff, open_dataset, subdataset_paths};
 pub use error::DriverError;
 use escarp_tiles::BLOCK_CACHE_BYTES;
 pub use formats::{gdal_extensions, identify_raster, identify_vector, needs_real_file, reads_rasters};

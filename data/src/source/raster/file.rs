@@ -173,11 +173,11 @@ pub fn has_mask(band: &RasterBand) -> gdal::errors::Result<bool> {
 
 /// The name and the GDAL path of each subdataset, such as a netCDF variable.
 fn subdatasets(dataset: &Dataset) -> Vec<(String, PathBuf)> {
-    let parse = |item: &String| {
-        let (_, gdal_path) = item.split_once("_NAME=")?;
-        Some((gdal_path.rsplit([':', '/']).next()?.into(), gdal_path.into()))
+    let with_name = |gdal_path: PathBuf| {
+        let name = gdal_path.to_string_lossy().rsplit([':', '/']).next()?.to_owned();
+        Some((name, gdal_path))
     };
-    dataset.metadata_domain("SUBDATASETS").unwrap_or_default().iter().filter_map(parse).collect()
+    crate::driver::subdataset_paths(dataset).into_iter().filter_map(with_name).collect()
 }
 
 /// The GDAL path of the subdataset to read: the layer's `variable`, or else a subdataset with a name for heights, or

@@ -177,7 +177,7 @@ impl TableLocator {
         let ConvertedCsv { file, is_in_degrees, has_only_points, diagnostics } =
             conversion::convert(table, &folder, progress)?;
         Ok(Self {
-            gdal_path: format!("CSV:{}", file.display()).into(),
+            gdal_path: std::ffi::OsString::from_iter(["CSV:".as_ref(), file.as_os_str()]).into(),
             open_options: conversion::OPEN_OPTIONS.map(String::from).into(),
             is_converted: true,
             is_in_degrees,
