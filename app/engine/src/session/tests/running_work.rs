@@ -4,18 +4,19 @@ use escarp_core::Task;
 
 use super::*;
 
-/// A named pipe is a file whose reader waits until the test writes to it.
+/// A named pipe is a file whose reader waits until the test opens it.
 #[cfg(unix)]
 #[test]
 fn the_terrain_is_shown_while_a_slow_layer_is_being_opened() {
-    use escarp_scene::{Author, Layer};
+    use escarp_scene::{Author, Layer, Role};
 
     let folder = TestFolder::new();
-    let slow_file = folder.path("slow.obj");
+    let slow_file = folder.path("slow.csv");
     assert!(std::process::Command::new("mkfifo").arg(&slow_file).status().unwrap().success());
     let mut project = Project::default();
     let layers = [&slow_file, &folder.write_west_dem(7)].map(|path| Layer::from_path(path));
     let slow_id = project.document.draft(Author::LOCAL).add_layers(layers)[0];
+    project.document.layers[0].role = Some(Role::Vector);
     let mut session = Session::new(OpenedProject::new(project), folder.cache());
     poll_until(&mut session, |session| session.site().is_some());
     let early_heights = session.site().unwrap().heights.clone();
@@ -23,12 +24,10 @@ fn the_terrain_is_shown_while_a_slow_layer_is_being_opened() {
     let opening = session.opening_layer().map(|(entry, _)| entry.id);
     let is_waiting = session.is_loading() && session.layer_status(slow_id) == LayerStatus::Loading;
 
-    // The file may be opened more than once.
-    std::thread::spawn(move || {
-        while std::fs::write(&slow_file, "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3\n").is_ok() {
-            std::thread::sleep(std::time::Duration::from_millis(50));
-        }
-    });
+    // The reader opens the file more than once, so an ordinary file takes the place of the pipe.
+    let pipe = std::fs::File::options().read(true).write(true).open(&slow_file).unwrap();
+    std::fs::remove_file(&slow_file).and_then(|()| std::fs::write(&slow_file, "x,y\n736400,4987300\n")).unwrap();
+    drop(pipe);
     assert!(is_waiting && opening == Some(slow_id) && early_pose.is_some());
     poll_until(&mut session, |session| !session.is_loading());
     assert_eq!(loaded_names(&mut session), ["slow", "west"]);
