@@ -125,7 +125,9 @@ impl ObjectSelection {
         let frustum = viewpoint.frustum(2.0);
         // The on-screen size of one metre at a distance of one metre.
         let px_per_m = viewpoint.focal_px * viewpoint.exaggeration.max(1.0) / lod_bias_factor(request);
-        let min_size_px = if request.velocity.is_some() { MIN_SIZE_PX } else { 0.0 };
+        // The bias counts twice here. A frame that is short of time then also skips most of the objects that coarse
+        // tiles have enlarged, which would be several pixels wide.
+        let min_size_px = if request.velocity.is_some() { MIN_SIZE_PX * lod_bias_factor(request) } else { 0.0 };
         let mut visible = Vec::new();
         for placed in &self.groups {
             let scene_from_group = placed.scene_from_group;
