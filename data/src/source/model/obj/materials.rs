@@ -14,7 +14,7 @@ use super::statements::{plain_mtl, split_keyword};
 use crate::source::archive::is_readable;
 
 #[derive(Default)]
-pub struct Libraries {
+pub struct MaterialLibraries {
     /// All the libraries, as the text of one.
     pub text: String,
     /// The folders in which a texture is looked for: those of the libraries, and then that of the OBJ file.
@@ -23,7 +23,7 @@ pub struct Libraries {
     textures: HashMap<String, Option<Arc<TextureImage>>>,
 }
 
-impl Libraries {
+impl MaterialLibraries {
     /// Each of the `statements` names one file, whose name may have spaces, or several files.
     pub fn read(statements: &[String], encoding: &'static Encoding, model: &mut Model) -> Self {
         let obj_folder = [model.path.with_file_name("")];

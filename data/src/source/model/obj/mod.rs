@@ -11,7 +11,7 @@ use escarp_core::{Diagnostic, DiagnosticCode};
 use escarp_scene::Color;
 use escarp_tiles::{Aabb, Material, Mesh, Vertex};
 use glam::{DAffine3, DVec2, DVec3};
-use materials::Libraries;
+use materials::MaterialLibraries;
 use statements::PlainObj;
 
 use super::texture::TextureMapping;
@@ -33,7 +33,7 @@ pub fn read(
     let plain = PlainObj::new(&encoding.decode(bytes).0);
     check_limit(plain.triangle_count, MAX_TRIANGLES, "triangles")?;
     check_limit(2 * plain.segment_count, MAX_LINEWORK_VERTICES, "vertices of lines")?;
-    let mut libraries = Libraries::read(&plain.libraries, encoding, model);
+    let mut libraries = MaterialLibraries::read(&plain.libraries, encoding, model);
     let options = tobj::LoadOptions { single_index: true, ..tobj::LoadOptions::default() };
     let load_materials = |_: &_| tobj::load_mtl_buf(&mut libraries.text.as_bytes());
     let (objects, materials) =
