@@ -95,3 +95,15 @@ fn a_gml_file_that_names_its_crs_by_an_unknown_url_opens_with_no_crs() {
     dir.write("road.gml", text.replace("EPSG:32610", "http://crs.invalid/site"));
     assert!(dir.layer_report("dem.tif road.gml").contains("it states no coordinate system"));
 }
+
+#[test]
+fn the_working_copy_of_a_killed_run_is_removed_by_the_next() {
+    let dir = TestDir::new();
+    dir.write("spots.csv", "x,y\n1,2\n30,40\n");
+    dir.run_ok("info spots.csv");
+    let parent = dir.file_names(".").into_iter().find(|name| name.starts_with("escarp-")).unwrap();
+    let left_behind = dir.path(&format!("{parent}/killed.escarp-partial"));
+    std::fs::create_dir(&left_behind).unwrap();
+    dir.run_ok("info spots.csv");
+    assert!(!left_behind.exists());
+}

@@ -13,7 +13,7 @@ use escarp_core::{Error, PyramidId, Result};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
-use super::{Cache, PARTIAL_EXTENSION};
+use super::{Cache, PARTIAL_EXTENSION, fallback_folder};
 
 pub(super) const FOLDER_EXTENSION: &str = "escarp-files";
 const LOCK_FILE: &str = "files.escarp-lock";
@@ -39,6 +39,15 @@ impl Cache {
         File::open(&entry).and_then(|folder| folder.set_modified(SystemTime::now())).ok();
         CHECKED_ENTRIES.lock().insert(entry.clone());
         Ok(entry.join(CONTENTS_FOLDER))
+    }
+
+    /// A folder under the system's temporary folder, which is deleted on drop. If the process is killed, a later one
+    /// deletes it.
+    pub(crate) fn create_working_folder() -> io::Result<TempDir> {
+        let parent = fallback_folder();
+        fs::create_dir_all(&parent)?;
+        hold_lock(&parent);
+        TempDir::with_suffix_in(format!(".{PARTIAL_EXTENSION}"), parent)
     }
 }
 

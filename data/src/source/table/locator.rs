@@ -19,6 +19,7 @@ use super::dbf::{TruncatedDbf, code_page};
 use super::sheets::{self, SheetContent};
 use super::shx::copy_with_index;
 use super::text::{self, TextTable};
+use crate::cache::Cache;
 use crate::driver::{self, DriverError};
 use crate::source::kml::{GroundOverlay, is_kml};
 use crate::source::remote::RemoteEndpoint;
@@ -220,7 +221,7 @@ impl TableLocator {
     }
 
     fn create_temp_folder(&mut self, path: &Path) -> Result<PathBuf> {
-        let folder = tempfile::tempdir()
+        let folder = Cache::create_working_folder()
             .map_err(|error| Error::file(path, format!("a working copy cannot be made: {error}")))?;
         Ok(self.temp_folder.insert(Arc::new(folder)).path().to_owned())
     }
