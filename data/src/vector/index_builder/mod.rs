@@ -1,6 +1,9 @@
 //! Builds a layer's primitive index in one pass over its features. The resolved style decides which primitives each
 //! feature becomes.
 
+mod labels;
+mod objects;
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use escarp_core::{Rect, Result};
@@ -11,11 +14,8 @@ use glam::{DVec2, DVec3};
 use rustc_hash::FxHashMap;
 
 use super::file_style::opacity_of;
-use super::footprint_parts::{MAX_WHOLE_VERTICES, cut_into_parts};
-use super::generalization::vertex_count;
 use super::index_warnings::FeatureProblems;
-use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid, SolidShape, random_from_position};
-use super::solids::{ASSUMED_MODEL_HEIGHT_M, POINT_BUILDING_SIZE_M, draped_heights};
+use super::primitives::{FilledArea, LabelAnchor, Polyline, Primitive, Solid, SolidShape};
 use super::spool::SpoolWriter;
 use super::{Legend, PrimitiveIndex, ResolvedStyle, StyledFeatures};
 use crate::pyramid::{CancelCheck, Sources};
@@ -23,12 +23,7 @@ use crate::source::{Feature, FeatureStyle, Geometry};
 
 /// Long lines are split into polylines of this many segments, so that a small tile reads little data.
 const MAX_POLYLINE_SEGMENTS: usize = 128;
-/// The approximate distance between the label anchors along a line.
-const LABEL_SPACING_M: f64 = 400.0;
 const DEFAULT_BUILDING_HEIGHT_M: f64 = 6.4;
-const DEFAULT_TREE_HEIGHT_M: f64 = 11.0;
-/// A footprint that is cut into parts takes its heights from the terrain at this many of its corners.
-const SAMPLED_CORNERS: usize = 256;
 
 /// Reads every feature and builds the index, with warnings about any problems in the data.
 pub fn build_index(vectors: &StyledFeatures, check: CancelCheck) -> Result<PrimitiveIndex> {
@@ -242,132 +237,6 @@ impl PrimitiveIndexBuilder<'_> {
         let Some(interior) = polygon.interior_point() else { return Ok(()) };
         self.add_label(shared, DVec3::new(interior.x(), interior.y(), 0.0), length(&rings[0]), false)
     }
-
-    /// Adds a label anchor, if the feature has label text.
-    fn add_label(&mut self, shared: &SharedAttributes, position: DVec3, rank: f64, is_raised: bool) -> Result<()> {
-        let Some(text) = shared.label.map(trim_float_noise) else { return Ok(()) };
-        self.problems.sample_label(&text);
-        let mut primitive = shared.with_shape(LabelAnchor { position, text, rank: rank as f32, is_raised });
-        primitive.altitude =
-            if shared.altitude == Altitude::Absolute { Altitude::Absolute } else { Altitude::AboveGround };
-        self.labels.put(Rect::bounding([position.truncate()]), 0.0, &primitive)
-    }
-
-    /// Adds evenly spaced label anchors along a line. The midpoint has the highest rank, then the quarter points, then
-    /// the eighths, and so on. More labels therefore appear as the camera approaches.
-    fn add_labels_along(&mut self, shared: &SharedAttributes, points: &[DVec3]) -> Result<()> {
-        let length_m = if shared.label.is_some() { length(points) } else { return Ok(()) };
-        let count = ((length_m / LABEL_SPACING_M) as u32).clamp(2, 256).next_power_of_two();
-        let mut segments = points.windows(2).peekable();
-        let mut passed_m = 0.0;
-        for index in 1..count {
-            let along_m = length_m * f64::from(index) / f64::from(count);
-            while let Some(ends) = segments.next_if(|ends| passed_m + length(ends) < along_m) {
-                passed_m += length(ends);
-            }
-            let Some(ends) = segments.peek() else { break };
-            let rank = length_m * f64::from(1 << index.trailing_zeros()) / f64::from(count);
-            self.add_label(shared, ends[0].move_towards(ends[1], along_m - passed_m), rank, false)?;
-        }
-        Ok(())
-    }
-
-    fn add_solid(&mut self, shared: &SharedAttributes, solid: Solid, size: DVec3) -> Result<()> {
-        let base_above_ground_m = if shared.altitude == Altitude::Absolute { 0.0 } else { solid.position.z };
-        self.cull_margin.lift_m = self.cull_margin.lift_m.max((size.z + base_above_ground_m) as f32);
-        self.cull_margin.overhang_m = self.cull_margin.overhang_m.max(size.truncate().max_element() as f32);
-        self.solids.put(Rect::bounding([solid.position.truncate()]), size.max_element(), &shared.with_shape(solid))
-    }
-
-    /// Adds a tree, building or model at a point, with a label above it. `heading` is in degrees from true north.
-    fn add_symbol(
-        &mut self,
-        shared: &SharedAttributes,
-        point: DVec3,
-        symbol: Symbol,
-        height_m: Option<f64>,
-        heading: Option<f64>,
-    ) -> Result<()> {
-        let height_m = height_m.or(match symbol {
-            Symbol::Tree | Symbol::Conifer => {
-                Some(DEFAULT_TREE_HEIGHT_M * (0.75 + 0.5 * random_from_position(point.truncate(), 0)))
-            }
-            Symbol::Building => Some(DEFAULT_BUILDING_HEIGHT_M),
-            Symbol::Model | Symbol::Flat => None,
-        });
-        let heading = heading.unwrap_or(0.0) + self.style.true_north;
-        let size_m = height_m.unwrap_or(ASSUMED_MODEL_HEIGHT_M);
-        self.add_label(shared, point + DVec3::Z * height_m.unwrap_or(0.0), size_m, true)?;
-        let width_m = if symbol == Symbol::Building { POINT_BUILDING_SIZE_M.y } else { size_m };
-        let solid = Solid { position: point, geometry: SolidShape::Symbol { symbol, height_m, heading } };
-        self.add_solid(shared, solid, DVec2::splat(width_m).extend(size_m))
-    }
-
-    /// Adds a building that is extruded from a footprint, with a label above the roof.
-    fn add_footprint(&mut self, shared: &SharedAttributes, rings: &[Vec<DVec3>], height_m: f64) -> Result<()> {
-        let bounds = Aabb::around(rings[0].iter().copied());
-        let base = bounds.center().with_z(bounds.min.z);
-        self.add_label(shared, base + DVec3::Z * height_m, bounds.size().length(), true)?;
-        let rings: Vec<_> = rings.iter().map(|ring| to_2d(ring)).collect();
-        let is_large = vertex_count(&rings) > MAX_WHOLE_VERTICES;
-        let heights = if is_large { self.footprint_heights(shared, &rings[0], base, height_m)? } else { None };
-        let Some(heights @ [_, base_m, roof_m]) = heights else {
-            let outline = Rect::bounding(rings[0].iter().copied());
-            return self.add_extruded(shared, SolidShape::Footprint { rings, height_m }, outline, base.z, height_m);
-        };
-        self.extend_cull_margin(Altitude::Absolute, Aabb::around([base.with_z(base_m), base.with_z(roof_m)]));
-        cut_into_parts(rings).into_iter().try_for_each(|polygons| {
-            let outline = Rect::bounding(polygons.iter().flatten().flatten().copied());
-            let part = SolidShape::FootprintPart { polygons, heights, building_center: base.truncate() };
-            self.add_extruded(shared, part, outline, base.z, height_m)
-        })
-    }
-
-    /// Adds a footprint or a part of one, whose bounds are `outline`.
-    fn add_extruded(
-        &mut self,
-        shared: &SharedAttributes,
-        geometry: SolidShape,
-        outline: Rect,
-        base_z: f64,
-        height_m: f64,
-    ) -> Result<()> {
-        // A building across the terrain's edge belongs to a tile of the terrain.
-        let position = self.terrain_bounds.nearest(outline.center());
-        let size = outline.union(Rect::bounding([position])).size().extend(height_m);
-        self.add_solid(shared, Solid { position: position.extend(base_z), geometry }, size)
-    }
-
-    /// The heights of a building's wall bottom, base and roof, from the DEMs' own samples. `base` is the centre of the
-    /// building's base. `None` if they depend on the terrain, and there is none.
-    fn footprint_heights(
-        &self,
-        shared: &SharedAttributes,
-        outline: &[DVec2],
-        base: DVec3,
-        height_m: f64,
-    ) -> Result<Option<[f64; 3]>> {
-        let terrain_height = |point: DVec2| self.terrain.unfilled_height(point);
-        let above = |zero_m: f64| [0.0, 0.0, height_m].map(|above_base_m| zero_m + base.z + above_base_m);
-        match shared.altitude {
-            Altitude::Absolute => Ok(Some(above(0.0))),
-            Altitude::AboveGround => Ok(terrain_height(base.truncate())?.map(above)),
-            Altitude::Draped => {
-                let corners = outline.iter().step_by(outline.len().div_ceil(SAMPLED_CORNERS));
-                let corner_heights: Vec<_> =
-                    corners.filter_map(|&corner| terrain_height(corner).transpose()).collect::<Result<_>>()?;
-                let width_m = Rect::bounding(outline.iter().copied()).size().max_element();
-                Ok(draped_heights(&corner_heights, height_m, width_m, 0.0))
-            }
-        }
-    }
-}
-
-/// Rounds a numeric label with many decimals to about seven digits. Such decimals are usually noise from a
-/// single-precision value. Other labels are returned unchanged.
-fn trim_float_noise(label: &str) -> String {
-    let has_noise = label.split_once('.').is_some_and(|(integer, decimals)| integer.len() < 7 && decimals.len() > 8);
-    label.parse::<f32>().ok().filter(|_| has_noise).map_or_else(|| label.to_owned(), |number| number.to_string())
 }
 
 fn length(points: &[DVec3]) -> f64 {
