@@ -41,7 +41,8 @@ fn placemarks_have_their_own_colours_widths_and_fills_until_the_layer_sets_other
     let dir = TestDir::with_flat_terrain(100);
     let line = |y: f64| format!("<LineString>{}</LineString>", coordinates(&[[-100.0, y], [100.0, y]]));
     let placemarks = [
-        format!("<styleUrl>#map</styleUrl>{}", line(70.0)),
+        format!("<name>Öl &amp; Gas</name><styleUrl>#map</styleUrl>{}", line(70.0)),
+        format!("<name>Unseen</name><Style><LineStyle><width>0</width></LineStyle></Style>{}", line(70.0)),
         format!(
             "<styleUrl>#wide</styleUrl><Style><LineStyle><color>ff00ff00</color></LineStyle></Style>{}",
             line(-70.0)
@@ -111,7 +112,9 @@ fn a_ground_overlay_is_draped_in_its_box_or_between_its_corners() {
     std::fs::remove_file(dir.path("files/my scan.png")).unwrap();
     assert!(dir.status_and_stderr("info scan.kml").1.contains("its overlay Scan needs the picture"));
     let on_the_web = boxed_overlay("Map", "").replace("files/", "https://maps.invalid/");
-    dir.write("scan.kml", document(&format!("{on_the_web}<Placemark>{}</Placemark>", square(0.0))));
+    let link = "<NetworkLink><Region/><Link><href>other.kml</href></Link></NetworkLink>";
+    dir.write("scan.kml", document(&format!("{on_the_web}{link}<Placemark>{}</Placemark>", square(0.0))));
+    assert!(dir.layer_report("scan.kml").contains("its network links are not followed"));
     assert!(dir.layer_report("scan.kml").contains("its ground overlay Map cannot be shown"));
 }
 

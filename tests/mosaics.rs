@@ -106,3 +106,13 @@ fn tiles_beside_their_merged_copies_are_a_layer_each() {
     let names = ["site/dsm_0_0", "merged_dsm", "site/dtm_0_0", "merged"];
     assert_eq!(dir.layer_roles("site"), names.map(|name| format!("{name} elevation")));
 }
+
+#[test]
+fn a_clip_or_a_copy_of_one_tile_leaves_the_mosaic_whole() {
+    let dir = TestDir::new();
+    write_tiles(&dir, |index| format!("site/dtm_{}_{}.tif", index % 4, index / 4), hill_height);
+    for cells in [30, 50, 100] {
+        dir.write_dem("site/clip.tif", SquareGrid::new(cells, 10.0).centered_at(250.0, -250.0), hill_height);
+        assert_eq!(dir.layer_roles("site"), ["site elevation", "clip elevation"], "{cells}");
+    }
+}

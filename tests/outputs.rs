@@ -15,7 +15,8 @@ fn run_after(dir: &TestDir, launcher: &[&str], setup: &str, args: &str) -> Strin
     String::from_utf8(output.stdout)
         .unwrap()
         .lines()
-        .filter(|line| !line.contains("XDG_"))
+        // Mesa, and the libtiff of a newer GDAL, print some messages themselves.
+        .filter(|line| !line.contains("XDG_") && !line.starts_with("_tiff"))
         .map(|line| line.to_owned() + "\n")
         .collect()
 }

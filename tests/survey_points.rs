@@ -42,6 +42,9 @@ fn an_xyz_grid_is_the_same_dem_in_any_order_and_dialect() {
         ("named.txt", format!("Y X Z\n{}", lines(&shuffled, |x, y, z| spaced(y, x, z)))),
         ("european.xyz", format!("\u{feff}Rechtswert;Hochwert;Höhe\r\n{european}")),
         ("commas.csv", lines(&by_columns, |x, y, z| format!("{x},{y},{z:.2}\n"))),
+        ("noted.xyz", format!("Exported grid\n# 21 21 10\n{}END\n\u{1a}", lines(&by_rows, spaced))),
+        ("feet.xyz", format!("X,Y,ELEV_FT\n{}", lines(&shuffled, |x, y, z| format!("{x},{y},{}\n", z / 0.3048)))),
+        ("repeated.xyz", lines(&by_rows, spaced) + &lines(&by_rows[..1], |x, y, _| spaced(x, y, 0.0))),
         ("other.dat", lines(&by_columns, spaced)),
     ];
     for (name, text) in files {
@@ -49,6 +52,21 @@ fn an_xyz_grid_is_the_same_dem_in_any_order_and_dialect() {
         assert_eq!(dir.run_json(&format!("info {name}"))["layers"][0]["size"], serde_json::json!([21, 21]), "{name}");
         assert_is_the_plane(&dir, name);
     }
+}
+
+#[test]
+fn an_xyz_grid_keeps_what_its_aux_file_states_and_warns_of_exchanged_axes() {
+    let dir = TestDir::new();
+    dir.write("grid.xyz", lines(&grid_points(), |x, y, z| spaced(x, y, if x == CENTER.x { -5.0 } else { z })));
+    let band = r#"<PAMRasterBand band="1"><NoDataValue>-5</NoDataValue></PAMRasterBand>"#;
+    dir.write("grid.xyz.aux.xml", format!("<PAMDataset><SRS>EPSG:32610</SRS>{band}</PAMDataset>"));
+    assert_eq!(dir.run_json("info grid.xyz")["layers"][0]["crs"], "EPSG:32610");
+    assert_eq!(dir.probe_height("grid.xyz", 0.0, 0.0), None);
+    dir.write("north.xyz", lines(&grid_points(), |x, y, z| spaced(y, x, z)));
+    assert_is_the_plane(&dir, "north.xyz --set layers.north.x_field=2 --set layers.north.y_field=1");
+    dir.write_dem("local.tif", SquareGrid::new(20, 10.0).centered_at(1000.0 - CENTER.x, 5000.0 - CENTER.y), |_| 9.0);
+    dir.write("local.xyz", lines(&grid_points(), |x, y, z| spaced(y - CENTER.y + 5000.0, x - CENTER.x + 1000.0, z)));
+    assert!(dir.layer_report("local.tif local.xyz").contains("if its first column were the northing"));
 }
 
 #[test]
@@ -97,6 +115,9 @@ fn survey_points_with_no_header_land_on_the_ground_in_either_order() {
         format!("Job 7\nPkt;HW;RW;H\n{}", lines(&SHOTS, |x, y, z| format!("1;{y};{x};{z}\n").replace('.', ",")));
     assert_eq!(draw("shots.csv", titled), expected);
     assert!(dir.layer_report("dem.tif shots.csv").contains("column 3 was taken as X and column 2 as Y"));
+    assert_eq!(draw("shots.pnezd", lines(&SHOTS, |x, y, z| format!("101,{y},{x},{z},FENCE,N,E\n"))), expected);
+    let height = dir.probe_height("dem.tif shots.pnezd --set layers.shots.role=elevation", 60.0, 10.0);
+    assert!(is_near(height, tilted_plane_height(DVec2::new(60.0, 10.0)), 0.01), "{height:?}");
 }
 
 #[test]
@@ -122,6 +143,7 @@ fn a_folder_keeps_its_survey_points_and_passes_over_its_notes_and_logs() {
     dir.write_dem("site/dem.tif", SquareGrid::new(50, 10.0), |_| 20.0);
     dir.write("site/shots.txt", lines(&SHOTS, |x, y, z| format!("7\t{y}\t{x}\t{z}\n")));
     dir.write("site/README.txt", "The files have\nx, y\nand z in 2 or 3 columns.\n");
+    dir.write("site/budget.csv", "2020,1250000,340000\n2021,1300000,350000\n");
     dir.write("site/rain.csv", "2020,1,55.5\n2020,2,61\n");
     assert_eq!(dir.layer_roles("site"), ["dem elevation", "shots vector"]);
 }

@@ -77,7 +77,11 @@ fn a_sheet_or_a_plain_table_gives_the_same_points_as_a_csv_file() {
     dir.run_tool("ogr2ogr -update book.xlsx titled.csv");
     assert_eq!(facts("book.xlsx"), facts("wells.csv"));
     dir.run_tool("ogr2ogr -update book.xlsx wells.csv");
-    assert_eq!(dir.layer_roles("book.xlsx"), ["book/titled vector", "book/wells vector"]);
+    dir.write("phases.csv", format!("Name,Easting,Northing\nPhase 1,,\n{rows}"));
+    dir.run_tool("ogr2ogr -update book.xlsx phases.csv");
+    assert_eq!(dir.layer_roles("book.xlsx"), ["book/titled vector", "book/wells vector", "book/phases vector"]);
+    dir.zip("order.zip", "wells.xlsx");
+    assert_eq!(facts("order.zip"), facts("wells.csv"));
 }
 
 #[test]

@@ -83,3 +83,11 @@ pub fn stored_nodata(band: &RasterBand) -> Option<f64> {
         sample_type.bits == 16 || band.metadata_item("NBITS", "IMAGE_STRUCTURE").is_some_and(|bits| bits == "16");
     Some(if sample_type.is_float && has_16_bits { half::f16::from_f64(nodata).into() } else { nodata })
 }
+
+/// Sets the name of the unit of a band's values.
+pub fn set_unit(band: &RasterBand, name: &str) -> gdal::errors::Result<()> {
+    let name = std::ffi::CString::new(name)?;
+    // SAFETY: the handle is valid, and GDAL copies the C string.
+    unsafe { gdal_sys::GDALSetRasterUnitType(band.c_rasterband(), name.as_ptr()) };
+    Ok(())
+}

@@ -23,7 +23,7 @@ pub enum DriverError {
 
 impl DriverError {
     pub(super) fn from_message(message: String) -> Self {
-        if message.contains(&*BLOCKED_URL.to_string_lossy()) {
+        if message.contains(&*BLOCKED_URL.to_string_lossy()) || message.contains("ALLOW_NETWORK_ACCESS=NO") {
             Self::NetworkBlocked
         } else if message.contains("Range downloading not supported") {
             Self::NoRangeRequests

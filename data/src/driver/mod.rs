@@ -16,7 +16,7 @@ mod window;
 use std::ffi::CStr;
 use std::sync::Once;
 
-pub use bands::{SampleType, has_color_interpretation, stored_nodata};
+pub use bands::{SampleType, has_color_interpretation, set_unit, stored_nodata};
 pub use bundled::data_folder as bundled_data_folder;
 pub use contours::trace_contours;
 pub use datasets::{create_shapefile, create_tiff, open_dataset, subdataset_paths};

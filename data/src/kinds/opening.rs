@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use escarp_core::location::{has_extension, is_url};
+use escarp_core::location::{has_extension, has_format, is_url};
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Result, Severity};
 use escarp_scene::{Layer, LayerEntry};
 
@@ -10,7 +10,7 @@ use super::discovery::{files_in, is_container};
 use super::registry::{is_explicit, kind_names, kinds_for};
 use super::{LayerData, LayerKind};
 use crate::cache::Cache;
-use crate::source::archive;
+use crate::source::{XyzFile, archive, has_coordinates};
 
 /// A layer's data, and the kind that opened it.
 #[derive(Clone)]
@@ -35,7 +35,8 @@ pub(crate) fn open(entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Re
         }
         let (likeliest, others) = kinds.split_first().ok_or(Error::Bug("choosing how to open a file"))?;
         let opened =
-            open_as(*likeliest).or_else(|error| others.iter().find_map(|kind| open_as(*kind).ok()).ok_or(error))?;
+            open_as(*likeliest).or_else(|error| others.iter().find_map(|kind| open_as(*kind).ok()).ok_or(error));
+        let opened = opened.map_err(|error| explain_table(entry).unwrap_or(error))?;
         check_role(entry, &*opened.data).map(|()| opened)
     });
     opened.map_err(|error| match error {
@@ -43,6 +44,14 @@ pub(crate) fn open(entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Re
         _ if error.path().is_some() => Box::new(error.into()),
         _ => Box::new(Error::file(&entry.path, error).into()),
     })
+}
+
+/// The error for survey points that are named like a raster.
+fn explain_table(layer: &Layer) -> Option<Error> {
+    let path = &layer.path;
+    let is_table =
+        has_format(path, &["asc", "dat"]) && !is_url(path) && !XyzFile::is_other_raster(path) && has_coordinates(path);
+    is_table.then(|| Error::file(path, "it is a table and not a grid; rename it to end in .txt, to open it as points"))
 }
 
 fn unknown_kind(entry: &LayerEntry) -> Box<Diagnostic> {

@@ -1,27 +1,31 @@
 //! Uses the other layers to guess what a raster's file does not state: a missing CRS, and whether a single band is a
 //! DEM or imagery.
 
-use escarp_core::{Diagnostic, DiagnosticCode, Rect, Severity};
+use escarp_core::{Diagnostic, DiagnosticCode, Progress, Rect, Severity};
 use escarp_scene::{LayerEntry, Role, Unit};
+use glam::Vec2Swizzles;
 
+use super::columns::guess_columns;
 use super::data_cache::DataCache;
 use super::roles::{RoleGuess, guess_roles};
 use super::{OpenLayer, SkipReason};
-use crate::source::{GeorefStatus, Mosaic};
+use crate::source::{GeorefStatus, Mosaic, is_text_file};
 use crate::space::Crs;
 
 /// A raster whose pixels are this wide or wider is not assumed to be in degrees.
 const MAX_PIXEL_DEGREES: f64 = 0.3;
 
-/// Guesses missing CRSs and uncertain roles, reopens the layers that change, and records a warning or note for each.
-pub fn apply_guesses(layers: &mut [OpenLayer], data_cache: &mut DataCache) {
+/// Guesses unnamed columns, missing CRSs and uncertain roles. Reopens the layers that change, and tells the user.
+pub fn apply_guesses(layers: &mut [OpenLayer], data_cache: &mut DataCache, progress: &Progress) {
     // The settings that each layer is opened with. They include the guesses, which the document never does.
     let mut assumed: Vec<_> = layers.iter().map(|open_layer| open_layer.entry().clone()).collect();
+    let column_warnings = guess_columns(layers, &mut assumed, data_cache, progress);
     for (index, entry) in assumed.iter_mut().enumerate() {
         let Some(mosaic) = layers[index].mosaic().filter(|mosaic| mosaic.position == GeorefStatus::Unstated) else {
             continue;
         };
         let key = entry.key();
+        let swap_warning = swapped_axes_warning(entry, mosaic.extent(), layers);
         let mut assumption = "metres with no place on Earth were taken".to_owned();
         if let Some((crs, unit, reason)) = guess_crs(mosaic, layers) {
             assumption = format!("{} was taken, {reason}", crs.label());
@@ -31,6 +35,7 @@ pub fn apply_guesses(layers: &mut [OpenLayer], data_cache: &mut DataCache) {
         }
         let message = format!("it states no coordinate system that fits it, so {assumption}; if wrong, set {key}.crs");
         layers[index].diagnostics.push(Diagnostic::warning(DiagnosticCode::Crs, message).with_setting("crs"));
+        layers[index].diagnostics.extend(swap_warning);
     }
     let role_guesses = guess_roles(layers);
     for ((open_layer, entry), role_guess) in layers.iter_mut().zip(assumed).zip(role_guesses) {
@@ -50,7 +55,23 @@ pub fn apply_guesses(layers: &mut [OpenLayer], data_cache: &mut DataCache) {
             None => {}
         }
     }
+    column_warnings.into_iter().for_each(|(index, warning)| layers[index].diagnostics.push(warning));
     skip_unreferenced_rasters(layers);
+}
+
+/// A warning for an XYZ file that would meet another layer only with its X and Y exchanged.
+fn swapped_axes_warning(entry: &LayerEntry, extent: Rect, layers: &[OpenLayer]) -> Option<Diagnostic> {
+    let others = || layers.iter().filter(|other| other.layer.id != entry.id && is_text_file(&entry.path));
+    let layer_within = |area: Rect| others().find(|other| other.info().is_some_and(|info| info.extent.overlaps(area)));
+    let other = layer_within(Rect { min: extent.min.yx(), max: extent.max.yx() })?;
+    let key = entry.key();
+    let message = format!(
+        "it would lie with {} if its first column were the northing; if so, set {key}.x_field=2 and {key}.y_field=1",
+        other.layer.name
+    );
+    layer_within(extent)
+        .is_none()
+        .then(|| Diagnostic::warning(DiagnosticCode::Placement, message).with_setting("x_field"))
 }
 
 fn role_warning(message: String) -> Diagnostic {

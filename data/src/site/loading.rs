@@ -8,7 +8,7 @@ use escarp_scene::{Document, LayerEntry};
 use escarp_tiles::HeightBounds;
 
 use super::data_cache::DataCache;
-use super::{LoadMonitor, LoadedLayers, OpenLayer, Site, assembly, columns, guesses};
+use super::{LoadMonitor, LoadedLayers, OpenLayer, Site, assembly, guesses};
 use crate::cache::Cache;
 use crate::kinds::may_be_dem;
 use crate::source::archive::file_on_disk;
@@ -113,8 +113,7 @@ impl LoadedLayers {
             layers_by_index.insert(index, open_layer);
         }
         let mut layers: Vec<_> = layers_by_index.into_values().collect();
-        columns::guess_columns(&mut layers, &mut data_cache, progress);
-        guesses::apply_guesses(&mut layers, &mut data_cache);
+        guesses::apply_guesses(&mut layers, &mut data_cache, progress);
         progress.check()?;
         let partial = monitor.partial_site().map(|site| Self { site: Some(site), ..Self::default() });
         let request = LoadRequest { previous: partial.as_ref().or(request.previous), ..request };

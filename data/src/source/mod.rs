@@ -33,8 +33,8 @@ pub use raster::{GeorefStatus, Mosaic, NodataHint, ProjectedRaster, Raster};
 pub use remote::RETRY_COOLDOWN;
 pub use table::{AttributeField, Table};
 pub(crate) use table::{
-    ColumnOrder, TEXT_EXTENSIONS, VectorFile, XyzFile, column_advice, column_orders, has_coordinates, is_text_file,
-    parse_coordinate, stated_crs, unnamed_column,
+    ColumnOrder, Ground, TEXT_EXTENSIONS, VectorFile, XyzFile, column_advice, column_orders, has_coordinates,
+    is_text_file, orders_on_ground, parse_coordinate, unnamed_column,
 };
 
 #[cfg(not(without_compat))]

@@ -5,6 +5,7 @@ mod listing;
 mod order;
 mod sidecars;
 mod textures;
+mod unnamed_columns;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -59,8 +60,15 @@ pub fn discover_layers(paths: &[PathBuf], cache: &Cache, progress: &Progress) ->
     let (containers, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_container(path));
     let mut layers = layers_in_files(None, files, cache, progress)?;
     for container in &containers {
-        let found = layers_in_container(container, cache, progress).ok().filter(|found| !found.is_empty());
-        layers.extend(found.unwrap_or_else(|| vec![Layer::from_path(container).into()]));
+        let earlier_count = layers.len();
+        let found = layers_in_container(container, cache, progress).unwrap_or_default();
+        unnamed_columns::add_unless_other_numbers(&mut layers, found, cache, progress);
+        if archive::is_archive(container) {
+            name_after_archive(&mut layers[earlier_count..], container);
+        }
+        if layers.len() == earlier_count {
+            layers.push(Layer::from_path(container).into());
+        }
     }
     order::sort_bottom_first(&mut layers, cache, progress);
     layers.dedup();
@@ -86,14 +94,15 @@ fn layers_in_container(container: &Path, cache: &Cache, progress: &Progress) -> 
         };
         layers = layers_in_files(Some(container), documents.into_iter().filter(is_map).collect(), cache, progress)?;
     }
-    if archive::is_archive(container) {
-        let name = Layer::from_path(container).name;
-        let is_only_layer = layers.len() == 1;
-        for layer in layers.iter_mut().filter(|layer| layer.parts.is_empty()) {
-            layer.name = if is_only_layer { name.clone() } else { format!("{name}/{}", layer.name) };
-        }
-    }
     Ok(layers)
+}
+
+fn name_after_archive(layers: &mut [LayerEntry], archive: &Path) {
+    let name = Layer::from_path(archive).name;
+    let is_only_layer = layers.len() == 1;
+    for layer in layers.iter_mut().filter(|layer| layer.parts.is_empty()) {
+        layer.name = if is_only_layer { name.clone() } else { format!("{name}/{}", layer.name) };
+    }
 }
 
 fn layers_in_files(

@@ -89,10 +89,20 @@ pub fn group_into_mosaics(candidates: Vec<MosaicCandidate>) -> Vec<Vec<PathBuf>>
 /// products. Each product is a separate mosaic.
 fn split_into_products(tiles: Vec<&MosaicCandidate>) -> Vec<Vec<&MosaicCandidate>> {
     let index = ExtentIndex::new(&tiles);
+    // A word names a product only if most of the files that have it cover another. A tile's row number does not.
+    let mut covering_majority: BTreeMap<String, isize> = BTreeMap::new();
+    for tile in &tiles {
+        let vote = if index.same_area(tile).next().is_some() { 1 } else { -1 };
+        path_words(&tile.path).into_iter().for_each(|word| *covering_majority.entry(word).or_default() += vote);
+    }
     let mut product_words = BTreeSet::new();
     for tile in &tiles {
         let words = path_words(&tile.path);
-        product_words.extend(index.same_area(tile).flat_map(|other| &words ^ &path_words(&other.path)));
+        for other in index.same_area(tile) {
+            let differing = (&words ^ &path_words(&other.path)).into_iter().filter(|word| covering_majority[word] > 0);
+            let (numbers, names): (Vec<_>, Vec<_>) = differing.partition(|word| word.starts_with(char::is_numeric));
+            product_words.extend(if names.is_empty() { numbers } else { names });
+        }
     }
     group_by(tiles, |tile| &path_words(&tile.path) & &product_words)
 }

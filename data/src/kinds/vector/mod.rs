@@ -54,9 +54,7 @@ impl LayerKind for VectorLayerKind {
         }
         let gdal_path = archive::to_gdal_path(path);
         if is_text_file(path) {
-            let is_other_raster =
-                driver::identify_raster(&gdal_path).is_some_and(|driver| driver.short_name() != "XYZ");
-            return !is_other_raster && !XyzFile::may_be_grid(layer);
+            return !XyzFile::is_other_raster(path) && !XyzFile::may_be_grid(layer);
         }
         let is_vector = |driver| !driver::reads_rasters(&driver) || driver::open_raster(&gdal_path).is_err();
         has_table_extension(path) || driver::identify_vector(&gdal_path).is_some_and(is_vector)

@@ -54,7 +54,15 @@ pub fn unpack(path: &Path, cache: &Cache, progress: &Progress) -> Result<()> {
 fn needs_copy(file: &Path) -> bool {
     let gdal_path = packed_gdal_path(file);
     let is_in_zip = gdal_path.starts_with("/vsizip");
-    has_extension(file, &["gz"]) || (is_in_zip && (is_zip(file) || driver::needs_real_file(&gdal_path)))
+    has_extension(file, &["gz"])
+        || (is_in_zip && (has_zip_signature(&gdal_path) || driver::needs_real_file(&gdal_path)))
+}
+
+/// XLSX and ODS files are zip files too, which GDAL cannot read inside another.
+fn has_zip_signature(gdal_path: &Path) -> bool {
+    let mut signature = [0; 4];
+    let read = VsiReader::open_gdal_path(gdal_path).and_then(|mut file| file.read_exact(&mut signature));
+    read.is_ok() && signature == *b"PK\x03\x04"
 }
 
 /// The GDAL path of a file's own bytes, even if it has been unpacked.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use escarp_core::location::is_url;
+use escarp_core::location::{has_format, is_url};
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Result};
 use gdal::errors::GdalError;
 use gdal::raster::RasterCreationOptions;
@@ -40,7 +40,7 @@ impl GroundOverlay {
         let mut used_names = HashSet::new();
         visit_file(path, &["GroundOverlay", "NetworkLink"], |element, document| {
             if element.name == "NetworkLink" {
-                has_linked_tiles |= element.child("Region").is_some();
+                has_linked_tiles |= element.child("Region").is_some() && is_link_in_reach(element, document);
             } else if let Some(mut overlay) = Self::from_element(element, document) {
                 if !used_names.insert(overlay.name.clone()) {
                     overlay.name = format!("{} {}", overlay.name, overlays.len() + 1);
@@ -71,15 +71,23 @@ impl GroundOverlay {
         archive::is_readable(&self.picture)
     }
 
-    /// A warning about a file's overlays whose pictures are missing or on the web, if it has any.
-    pub fn missing_picture_warning(path: &Path) -> Option<Diagnostic> {
-        let overlays = Self::read_all(path).ok()??;
+    /// The warnings about what a file refers to and cannot show: pictures that are missing or on the web, and links.
+    pub fn warnings(path: &Path) -> Vec<Diagnostic> {
+        let Ok(Some(overlays)) = Self::read_all(path) else { return Vec::new() };
         let missing: Vec<_> = overlays.iter().filter(|overlay| !overlay.has_picture()).collect();
-        let Self { name, picture, .. } = missing.first()?;
-        let others = if missing.len() > 1 { format!(" and {} more", missing.len() - 1) } else { String::new() };
-        let cause = if is_url(picture) { "is on the web, and is not fetched" } else { "is missing" };
-        let message = format!("its ground overlay {name}{others} cannot be shown: {} {cause}", picture.display());
-        Some(Diagnostic::warning(DiagnosticCode::SkippedData, message))
+        let picture_message = missing.first().map(|Self { name, picture, .. }| {
+            let others = if missing.len() > 1 { format!(" and {} more", missing.len() - 1) } else { String::new() };
+            let cause = if is_url(picture) { "is on the web, and is not fetched" } else { "is missing" };
+            format!("its ground overlay {name}{others} cannot be shown: {} {cause}", picture.display())
+        });
+        // OGR reads the documents in a KMZ file that its main document links to.
+        let mut has_other_links = false;
+        let is_kmz = has_format(path, &["kmz"]);
+        let visit = |link: &Element, document: &Path| has_other_links |= !(is_kmz && is_link_in_reach(link, document));
+        visit_file(path, &["NetworkLink"], visit).ok();
+        let link_message = has_other_links.then(|| "its network links are not followed; open their files too".into());
+        let messages = picture_message.into_iter().chain(link_message);
+        messages.map(|message| Diagnostic::warning(DiagnosticCode::SkippedData, message)).collect()
     }
 
     /// The XML of a VRT that gives the picture its place. `path` is the KML file, to which errors refer.
@@ -108,7 +116,13 @@ impl GroundOverlay {
     }
 }
 
-/// The path of a picture that a document refers to. In a KMZ file, `..` can lead out to the folder that holds the file.
+/// Whether a network link leads to a local file that exists.
+fn is_link_in_reach(link: &Element, document: &Path) -> bool {
+    let href = link.child("Link").or(link.child("Url")).and_then(|link| link.text("href"));
+    href.is_some_and(|href| archive::is_readable(&resolve_href(href, document)))
+}
+
+/// The path of a file that a document refers to. In a KMZ file, `..` can lead out to the folder that holds the file.
 fn resolve_href(href: &str, document: &Path) -> PathBuf {
     let resolve = |href: &str| {
         let relative = href.trim_start_matches("file://").replace('\\', "/");

@@ -1,7 +1,7 @@
 //! The colours and line widths of a KML file's placemarks.
 //!
 //! OGR's style strings leave out whether a polygon is filled or outlined, so the styles are read here. OGR does not say
-//! which placemark a feature came from either, so the two are matched by their vertices.
+//! which placemark a feature came from either, so the two are matched by their vertices and their names.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -36,7 +36,9 @@ impl PlacemarkStyles {
         // Google Earth wraps each shared style in a `CascadingStyle`, whose id has a namespace prefix.
         visit_file(path, &["Placemark", "Style", "StyleMap", "CascadingStyle"], |element, _| {
             match (element.name.as_str(), &element.id) {
-                ("Placemark", _) => placemarks.push((vertex_hash(element.vertices()), read_selector(element))),
+                ("Placemark", _) => {
+                    placemarks.push((placemark_hash(element.vertices(), element.text("name")), read_selector(element)))
+                }
                 ("Style", Some(id)) => _ = shared.insert(id.clone(), read_style(element)),
                 ("StyleMap", Some(id)) => _ = shared.insert(id.clone(), read_style_map(element)),
                 (_, Some(id)) => _ = shared.insert(id.clone(), read_selector(element)),
@@ -52,8 +54,9 @@ impl PlacemarkStyles {
     }
 
     /// The style of a feature that is still in the file's own coordinates.
-    pub fn of_feature(&self, feature: &Feature) -> Option<FeatureStyle> {
-        let hash = (!self.is_empty()).then(|| vertex_hash(feature.points().map(|point| point.truncate()).collect()));
+    pub fn of_feature(&self, feature: &Feature, name: Option<&str>) -> Option<FeatureStyle> {
+        let hash =
+            (!self.is_empty()).then(|| placemark_hash(feature.points().map(|point| point.truncate()).collect(), name));
         self.0.get(&hash?).copied()
     }
 
@@ -67,11 +70,13 @@ impl PlacemarkStyles {
 }
 
 /// A hash that does not depend on the order of the vertices or on repeated ones, since OGR closes open rings.
-fn vertex_hash(vertices: Vec<DVec2>) -> u64 {
+fn placemark_hash(vertices: Vec<DVec2>, name: Option<&str>) -> u64 {
     let mut rounded: Vec<_> = vertices.iter().map(|vertex| (vertex * 1e9).round().as_i64vec2().to_array()).collect();
     rounded.sort_unstable();
     rounded.dedup();
-    XxHash3_64::oneshot(bytemuck::cast_slice(&rounded))
+    // Other characters depend on how the encoding and the white space are handled.
+    let letters: Vec<_> = name.unwrap_or_default().bytes().filter(u8::is_ascii_alphanumeric).collect();
+    XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(&letters), bytemuck::cast_slice(&rounded))
 }
 
 /// Reads the `Style`, `StyleMap` and `styleUrl` children of an element.

@@ -34,6 +34,9 @@ impl Mosaic {
         let unit_label = last_word.filter(|word| Unit::from_name(word).is_some()).unwrap_or("");
         let unit_m = table.vertical.dem_unit_m(unit_label, layer, &mut diagnostics);
         let mut input = GriddingInput::new(unit_m);
+        if layer.role.is_none() {
+            input.role_reason = "it is an XYZ file whose points do not lie on a grid";
+        }
         let mut skipped_count = 0;
         let mut vertex_count = 0;
         for feature in table.features(layer.style.filter.as_deref().unwrap_or_default(), field.as_slice())? {

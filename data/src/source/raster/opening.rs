@@ -22,14 +22,15 @@ impl RasterFile {
             y_field: layer.y_field.clone(),
             ..Layer::default()
         };
-        let converted_path = if XyzFile::may_be_grid(&file_layer) {
-            xyz_grid::geotiff_copy(&file_layer, cache, progress)?
-        } else if let Some(overlay) = chosen_overlay(path, layer)? {
-            overlay.to_vrt(path)?.into()
-        } else {
-            return Self::open(path, layer);
-        };
-        Self::open_as(path, converted_path, layer)
+        if XyzFile::may_be_grid(&file_layer) {
+            let mut file = Self::open_as(path, xyz_grid::geotiff_copy(&file_layer, cache, progress)?, layer)?;
+            file.diagnostics.extend(xyz_grid::repeated_points_warning(&file.dataset));
+            return Ok(file);
+        }
+        match chosen_overlay(path, layer)? {
+            Some(overlay) => Self::open_as(path, overlay.to_vrt(path)?.into(), layer),
+            None => Self::open(path, layer),
+        }
     }
 }
 

@@ -6,11 +6,12 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use escarp_core::{CacheKey, Error, Progress, Result};
+use escarp_core::location::without_gzip;
+use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, Progress, Result};
 use escarp_scene::Layer;
-use gdal::DriverManager;
-use gdal::raster::{Buffer, RasterCreationOptions};
+use gdal::raster::{Buffer, GdalDataType, RasterCreationOptions};
 use gdal::spatial_ref::SpatialRef;
+use gdal::{Dataset, Metadata};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -27,7 +28,13 @@ const MAX_CELLS: usize = 300_000_000;
 const MAX_CELLS_PER_POINT: usize = 200;
 /// How far a point may be from its cell's centre, in cells. Coordinates are often rounded.
 const TOLERANCE_CELLS: f64 = 0.15;
+/// If more than one in this many points repeat a place with another height, they are not a grid.
+const MIN_POINTS_PER_REPEAT: usize = 100;
 const GEOTIFF_NAME: &str = "grid.tif";
+/// The sidecar in which GDAL and QGIS save a CRS or a nodata value.
+const AUX_EXTENSION: &str = "aux.xml";
+/// The GeoTIFF's metadata item for the number of repeated points.
+const REPEATED_POINTS_KEY: &str = "REPEATED_POINTS";
 
 #[derive(Serialize)]
 struct XyzGridKey<'a> {
@@ -44,16 +51,24 @@ impl CacheKey for XyzGridKey<'_> {
     const VERSION: u32 = 1;
 }
 
-/// The `.prj` files that may state the CRS of an XYZ file.
-fn prj_files(path: &Path) -> [PathBuf; 2] {
-    ["prj", "PRJ"].map(|extension| escarp_core::location::without_gzip(path).with_extension(extension))
+/// The files that may state the CRS or the nodata value of an XYZ file.
+fn sidecars(path: &Path) -> [PathBuf; 3] {
+    let plain = without_gzip(path);
+    [plain.with_added_extension(AUX_EXTENSION), plain.with_extension("prj"), plain.with_extension("PRJ")]
+}
+
+/// A warning about the GeoTIFF of an XYZ file, if some of its cells were given more than one height.
+pub fn repeated_points_warning(geotiff: &Dataset) -> Option<Diagnostic> {
+    let count = geotiff.metadata_item(REPEATED_POINTS_KEY, "").filter(|count| count != "0")?;
+    let message = format!("{count} of its points repeat a place with another height; the highest was used");
+    Some(Diagnostic::warning(DiagnosticCode::SkippedData, message))
 }
 
 /// The path of the GeoTIFF for a layer's XYZ file. Points that are not on a grid give [`Error::Unsettled`].
 pub fn geotiff_copy(layer: &Layer, cache: &Cache, progress: &Progress) -> Result<PathBuf> {
     let path = &layer.path;
     let key = XyzGridKey {
-        versions: FileVersions::record([path].into_iter().chain(&prj_files(path))),
+        versions: FileVersions::record([path].into_iter().chain(&sidecars(path))),
         member: path.strip_prefix(archive::file_on_disk(path)).unwrap_or(path).as_os_str(),
         encoding: layer.encoding.as_deref(),
         x_field: layer.x_field.as_deref(),
@@ -62,7 +77,11 @@ pub fn geotiff_copy(layer: &Layer, cache: &Cache, progress: &Progress) -> Result
     let folder = cache.get_or_create_folder(key.cache_id(), |folder| {
         let file = XyzFile::open(layer)?;
         let crs = read_prj(path)?.or_else(|| parse_definition("EPSG:4326").ok().filter(|_| file.is_in_degrees()));
-        HeightGrid::read(&file, path, progress)?.write_geotiff(&folder.join(GEOTIFF_NAME), crs)
+        let geotiff = folder.join(GEOTIFF_NAME);
+        HeightGrid::read(&file, path, progress)?.write_geotiff(&geotiff, crs, file.height_unit_name())?;
+        let [aux_file, ..] = sidecars(path);
+        let Ok(aux_xml) = archive::read_whole_file(&aux_file) else { return Ok(()) };
+        std::fs::write(geotiff.with_added_extension(AUX_EXTENSION), aux_xml).map_err(Error::cache)
     })?;
     Ok(folder.join(GEOTIFF_NAME))
 }
@@ -115,6 +134,8 @@ struct HeightGrid {
     rows: GridAxis,
     /// Row by row from the north. A cell with no point is NaN.
     heights: Vec<f32>,
+    /// The number of points whose cell already had another height.
+    repeated_count: usize,
 }
 
 impl HeightGrid {
@@ -146,17 +167,20 @@ impl HeightGrid {
             ));
         }
         let mut heights = vec![f32::NAN; cell_count];
+        let mut repeated_count = 0;
         for point in file.points()? {
             progress.check()?;
             let point = point?;
             let height = &mut heights[(rows.count - 1 - rows.index(point.y)) * columns.count + columns.index(point.x)];
-            if (*height - point.z as f32).abs() > 0.0 {
-                return Err(scattered());
-            }
+            repeated_count += usize::from((*height - point.z as f32).abs() > 0.0);
             *height = height.max(point.z as f32);
         }
-        let grid = Self { columns, rows, heights };
-        if grid.is_contiguous() { Ok(grid) } else { Err(scattered()) }
+        let grid = Self { columns, rows, heights, repeated_count };
+        if grid.is_contiguous() && repeated_count * MIN_POINTS_PER_REPEAT <= point_count {
+            Ok(grid)
+        } else {
+            Err(scattered())
+        }
     }
 
     /// Whether most points have one beside them. Scattered points with rounded coordinates also fit a grid, but do not.
@@ -168,15 +192,16 @@ impl HeightGrid {
         2 * pair_count(1).min(pair_count(self.columns.count)) >= point_count
     }
 
-    fn write_geotiff(self, path: &Path, crs: Option<SpatialRef>) -> Result<()> {
-        let Self { columns, rows, heights } = self;
+    fn write_geotiff(self, path: &Path, crs: Option<SpatialRef>, unit_name: Option<&str>) -> Result<()> {
+        let Self { columns, rows, heights, repeated_count } = self;
         let size = (columns.count, rows.count);
         let west = columns.first - columns.step / 2.0;
         let north = rows.first + rows.step * (rows.count as f64 - 0.5);
         let write = || {
             let options = RasterCreationOptions::from_iter(["TILED=YES", "BIGTIFF=IF_NEEDED"]);
-            let tiff = DriverManager::get_driver_by_name("GTiff")?;
-            let mut dataset = tiff.create_with_band_type_with_options::<f32, _>(path, size.0, size.1, 1, &options)?;
+            let mut dataset = driver::create_tiff(path, [size.0, size.1, 1], GdalDataType::Float32, &options)?;
+            dataset.set_metadata_item(REPEATED_POINTS_KEY, &repeated_count.to_string(), "")?;
+            driver::set_unit(&dataset.rasterband(1)?, unit_name.unwrap_or_default())?;
             dataset.set_geo_transform(&[west, columns.step, 0.0, north, 0.0, -rows.step])?;
             crs.iter().try_for_each(|crs| dataset.set_spatial_ref(crs))?;
             dataset.rasterband(1)?.write((0, 0), size, &mut Buffer::new(size, heights))?;

@@ -15,6 +15,8 @@ use super::text::{MAX_ROWS_ABOVE, Separator, TextTable, line_number, with_cells}
 
 /// The start of the name that a column with no name gets, as in OGR. The column's number follows.
 const UNNAMED_PREFIX: &str = "field_";
+/// At least this many rows below a header are searched for a geometry.
+const CONFIRMING_ROWS: usize = 100;
 
 /// The names of a table's columns, and the layout that they imply.
 pub struct CsvHeader {
@@ -23,7 +25,7 @@ pub struct CsvHeader {
     pub columns: GeometryColumns,
     /// Whether the names are from the table. If not, they were made up from the columns' numbers.
     pub is_in_table: bool,
-    /// Whether the first row of data has a geometry. Words such as x and y may also be part of any other text.
+    /// Whether one of the first rows of data has a geometry. Words such as x and y may be part of any text.
     pub is_confirmed: bool,
     /// The number of rows above the first row of data.
     rows_above: usize,
@@ -69,14 +71,16 @@ impl CsvHeader {
     pub fn find_by_names(table: TextTable) -> Result<Option<Self>> {
         let mut candidates = Vec::new();
         for &separator in table.separators() {
-            let rows = table.first_rows(separator, MAX_ROWS_ABOVE + 2)?;
+            let rows = table.first_rows(separator, MAX_ROWS_ABOVE + 1 + CONFIRMING_ROWS)?;
             candidates.extend(rows.iter().enumerate().take(MAX_ROWS_ABOVE + 1).find_map(|(index, names)| {
                 let next_row = rows.get(index + 1);
                 let columns = GeometryColumns::from_header(names, next_row, table.layer)?;
-                let is_confirmed = next_row.is_some_and(|row| has_geometry(row, columns));
+                let is_confirmed = rows[index + 1..].iter().any(|row| has_geometry(row, columns));
+                // The words of a description, in a row of data, may be N and E.
+                let has_numbers = (0..names.len()).filter_map(|column| number_in(names, column)).count() >= 2;
                 let names = names.clone();
                 let header = Self { separator, names, columns, is_in_table: true, is_confirmed, rows_above: index + 1 };
-                (is_confirmed || separator != Separator::SPACES).then_some(header)
+                (is_confirmed || !(has_numbers || separator == Separator::SPACES)).then_some(header)
             }));
         }
         let rank =

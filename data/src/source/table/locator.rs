@@ -163,8 +163,8 @@ impl<'a> VectorFile<'a> {
             Some(rows) => TableLocator::convert(TextTable { layer: self.layer, sheet: Some(&rows) }, progress)?,
             None => TableLocator { layer_index, ..self.template.clone() },
         };
-        if is_kml(&self.layer.path) && self.geometry_tables().first() == Some(&layer_index) {
-            locator.diagnostics.extend(GroundOverlay::missing_picture_warning(&self.layer.path));
+        if is_kml(&self.layer.path) && self.geometry_tables().first().is_none_or(|&first| first == layer_index) {
+            locator.diagnostics.extend(GroundOverlay::warnings(&self.layer.path));
         }
         Ok(TableLocator { name, ..locator })
     }

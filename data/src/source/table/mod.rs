@@ -29,7 +29,7 @@ use locator::TableLocator;
 pub(crate) use locator::VectorFile;
 pub(crate) use numeric::ColumnOrder;
 use serde::Serialize;
-pub(crate) use survey::{column_orders, has_coordinates, stated_crs};
+pub(crate) use survey::{Ground, column_orders, has_coordinates, orders_on_ground};
 use text::TextTable;
 pub(crate) use text::{TEXT_EXTENSIONS, encoding, is_text_file};
 pub(crate) use xyz::XyzFile;

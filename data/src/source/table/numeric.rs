@@ -34,6 +34,14 @@ pub struct ColumnOrder {
     pub points: Vec<DVec2>,
 }
 
+impl ColumnOrder {
+    /// Whether the points look like those of one site in a national grid: large numbers that vary little.
+    pub fn has_map_coordinates(&self) -> bool {
+        let extent = Rect::bounding(self.points.iter().copied());
+        extent.min.min_element() > 10_000.0 && extent.size().cmplt(extent.min / 4.0).all()
+    }
+}
+
 pub fn number_in(row: &StringRecord, column: usize) -> Option<f64> {
     parse_coordinate(row.get(column)?, '.')
 }
@@ -50,7 +58,9 @@ impl NumericLayout {
 
     fn with_separator(table: TextTable, separator: Separator) -> Result<Option<Self>> {
         let mut rows = table.first_rows(separator, SAMPLE_ROWS)?;
-        let count_numbers = |column: usize| rows.iter().filter_map(|row| number_in(row, column)).count();
+        let is_nan = |row: &StringRecord, column| row.get(column).is_some_and(|text| text.eq_ignore_ascii_case("nan"));
+        let count_numbers =
+            |column: usize| rows.iter().filter(|row| number_in(row, column).is_some() || is_nan(row, column)).count();
         let counts: Vec<_> = (0..MAX_COLUMNS).map(count_numbers).collect();
         let most = counts.iter().copied().max().unwrap_or(0);
         let columns: Vec<_> = (0..MAX_COLUMNS).filter(|&column| 2 * counts[column] > most).collect();
@@ -83,13 +93,9 @@ impl NumericLayout {
         self.columns.windows(2).flat_map(|pair| [[pair[0], pair[1]], [pair[1], pair[0]]]).map(order).collect()
     }
 
-    /// Whether two columns look like the coordinates of one site in a national grid: large numbers that vary little.
-    pub fn has_map_coordinates(&self) -> bool {
-        let is_one_site = |order: &ColumnOrder| {
-            let extent = Rect::bounding(order.points.iter().copied());
-            extent.min.min_element() > 10_000.0 && extent.size().cmplt(extent.min / 4.0).all()
-        };
-        self.longest_run() >= 3 && self.column_orders().iter().any(is_one_site)
+    /// Whether there are enough columns of numbers side by side for an X, a Y and a height or a point number.
+    pub fn may_be_survey(&self) -> bool {
+        self.longest_run() >= 3
     }
 
     /// The X and Y columns of an XYZ file: its first two columns of numbers, after any column of point numbers.

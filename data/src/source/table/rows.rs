@@ -95,7 +95,9 @@ impl Table {
             Some(number.map_or(text, |number| number.to_string()))
         };
         let mut feature = Feature { values: vec![String::new(); self.fields.len()], ..Feature::default() };
-        fields.iter().for_each(|&field| feature.values[field] = text(field).unwrap_or_default());
+        for field in fields.iter().copied().chain(self.placemark_name_field()) {
+            feature.values[field] = text(field).unwrap_or_default();
+        }
         if let Some(geometry) = ogr_feature.geometry().filter(|geometry| geometry.has_gdal_ptr()) {
             geometry::add_parts(geometry, &mut feature.parts);
             feature.lacks_z = !gdal::vector::geometry_type_has_z(geometry.geometry_type());
@@ -127,7 +129,12 @@ impl Table {
     pub(crate) fn style_of(&self, feature: &Feature) -> FeatureStyle {
         let color = feature.color.map(|Color([red, green, blue])| [red, green, blue, u8::MAX]);
         let of_one_color = FeatureStyle { dot_color: color, line_color: color, ..FeatureStyle::default() };
-        self.placemark_styles.of_feature(feature).unwrap_or(of_one_color)
+        self.placemark_styles.of_feature(feature, feature.text(self.placemark_name_field())).unwrap_or(of_one_color)
+    }
+
+    /// The field by which a KML feature finds its style. It is always read.
+    fn placemark_name_field(&self) -> Option<usize> {
+        (!self.placemark_styles.is_empty()).then(|| self.field("Name"))?
     }
 
     /// Whether the file may give its features styles.

@@ -7,7 +7,7 @@ use gdal::Dataset;
 use gdal::vector::{Feature, LayerAccess};
 
 use super::header::CsvHeader;
-use super::numeric::NumericLayout;
+use super::numeric::{ColumnOrder, NumericLayout};
 use super::text::TextTable;
 use super::{MAX_FEATURES, check_feature_limit};
 use crate::driver::{self, DriverError};
@@ -37,7 +37,9 @@ pub fn classify_sheet(dataset: &Dataset, index: usize, layer: &Layer) -> Result<
     let table = TextTable { layer, sheet: Some(&rows) };
     Ok(match NumericLayout::detect(table)? {
         _ if CsvHeader::find_by_names(table)?.is_some_and(|header| header.is_confirmed) => SheetContent::Coordinates,
-        Some(layout) if layout.has_map_coordinates() => SheetContent::Coordinates,
+        Some(layout) if layout.column_orders().iter().any(ColumnOrder::has_map_coordinates) => {
+            SheetContent::Coordinates
+        }
         Some(_) => SheetContent::Numbers,
         None => SheetContent::Other,
     })

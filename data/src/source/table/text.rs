@@ -13,7 +13,7 @@ use escarp_scene::Layer;
 use crate::source::archive::VsiReader;
 
 /// The extensions of files that hold rows of delimited text.
-pub const TEXT_EXTENSIONS: [&str; 5] = ["csv", "tsv", "psv", "txt", "xyz"];
+pub const TEXT_EXTENSIONS: [&str; 10] = ["csv", "tsv", "psv", "txt", "xyz", "pts", "nez", "enz", "pnezd", "penzd"];
 /// The number of rows of titles and notes that are allowed above the header.
 pub const MAX_ROWS_ABOVE: usize = 30;
 /// A table's layout is detected from this many bytes at the start of its file.

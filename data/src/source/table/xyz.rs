@@ -1,15 +1,17 @@
 //! Reads the points of an XYZ file: a text file with an X, a Y and a height in each row.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use escarp_core::location::{has_format, is_url};
 use escarp_core::{Error, Result};
-use escarp_scene::Layer;
+use escarp_scene::{Layer, Unit};
 use glam::DVec3;
 
 use super::coordinates::parse_coordinate;
 use super::header::CsvHeader;
-use super::text::{Separator, TextTable, line_number};
+use super::numeric::number_in;
+use super::text::{Separator, TextTable, is_text_file, line_number};
 use crate::driver;
 use crate::source::archive;
 
@@ -42,18 +44,22 @@ impl<'a> XyzFile<'a> {
     /// An `.xyz` file always should. A CSV file with a header is a table of points, wherever those lie.
     pub fn may_be_grid(layer: &Layer) -> bool {
         let path = &layer.path;
-        let driver_name = || driver::identify_raster(&archive::to_gdal_path(path)).map(|driver| driver.short_name());
         if is_url(path) || has_format(path, &["tif", "tiff"]) {
             return false;
         }
-        if !has_format(path, &["csv", "tsv", "txt"]) {
-            return driver_name().map_or(has_format(path, &["xyz"]), |name| name == "XYZ");
+        if !is_text_file(path) || has_format(path, &["xyz"]) {
+            return raster_driver_name(path).map_or(has_format(path, &["xyz"]), |name| name == "XYZ");
         }
         let Ok(header) = CsvHeader::detect_with(TextTable::from_file(layer), true) else { return false };
         header.names.len() == 3
             && (!header.is_in_table || header.separator == Separator::SPACES)
-            && driver_name().is_none_or(|name| name == "XYZ")
+            && !Self::is_other_raster(path)
             && XyzFile::with_header(layer, header).is_ok_and(|file| file.repeats_coordinates())
+    }
+
+    /// Whether a text file is a raster in another format, such as an ASCII grid.
+    pub fn is_other_raster(path: &Path) -> bool {
+        raster_driver_name(path).is_some_and(|name| name != "XYZ")
     }
 
     /// Whether many of the first points share an X or a Y, as the points of a grid do.
@@ -68,9 +74,19 @@ impl<'a> XyzFile<'a> {
         self.header.is_in_degrees()
     }
 
+    /// The unit that ends the name of the column of heights, as in `ELEV_FT` or `Height (m)`.
+    pub fn height_unit_name(&self) -> Option<&str> {
+        let mut words = self.header.names[self.columns[2]].rsplit(|character: char| !character.is_alphabetic());
+        words.find(|word| !word.is_empty()).filter(|word| Unit::from_name(word).is_some())
+    }
+
     /// The points, in the file's order. A height that is empty or not a number is NaN.
     pub fn points(&self) -> Result<impl Iterator<Item = Result<DVec3>>> {
-        Ok(self.header.rows(TextTable::from_file(self.layer))?.map(|row| {
+        let is_comment = |row: &csv::StringRecord| {
+            row.as_slice().starts_with('#') || (0..row.len()).all(|column| number_in(row, column).is_none())
+        };
+        let rows = self.header.rows(TextTable::from_file(self.layer))?;
+        Ok(rows.filter(move |row| !row.as_ref().is_ok_and(is_comment)).map(|row| {
             let row = row?;
             match self.columns.map(|column| row.get(column).map(|text| parse_coordinate(text, self.decimal_mark))) {
                 [Some(Some(x)), Some(Some(y)), Some(z)] => Ok(DVec3::new(x, y, z.unwrap_or(f64::NAN))),
@@ -78,4 +94,8 @@ impl<'a> XyzFile<'a> {
             }
         }))
     }
+}
+
+fn raster_driver_name(path: &Path) -> Option<String> {
+    driver::identify_raster(&archive::to_gdal_path(path)).map(|driver| driver.short_name())
 }
