@@ -47,6 +47,15 @@ fn stitch_edge_vertex(vertex_xy: vec2<u32>, neighbor_levels: vec4<u32>) -> vec2<
     return ((vertex_xy + ((vec2(1u) << shift) >> vec2(1u))) >> shift) << shift;
 }
 
+// Rounds a vertex to the 256th of a pixel that a rasteriser keeps, so that every stage of a driver sees the same
+// position. Without this, lavapipe leaves one pixel on a shared edge uncovered in every few thousand frames.
+fn snap_to_subpixel(clip: vec4<f32>) -> vec4<f32> {
+    let steps_per_unit = globals.region_size * 128.0;
+    let snapped = round(clip.xy / clip.w * steps_per_unit) / steps_per_unit * clip.w;
+    let is_in_view = all(abs(clip.xy) < vec2(clip.w));
+    return vec4(select(clip.xy, snapped, is_in_view), clip.zw);
+}
+
 @vertex
 fn vertex(@builtin(vertex_index) index: u32, block: BlockInstance) -> Fragment {
     let vertex_xy = stitch_edge_vertex(vec2(index % BLOCK_SAMPLES, index / BLOCK_SAMPLES), block.neighbor_levels);
@@ -54,7 +63,7 @@ fn vertex(@builtin(vertex_index) index: u32, block: BlockInstance) -> Fragment {
     let grid_point = block.placement.xy + vec2<i32>(vertex_xy) * block.placement.z;
     let relative = relative_at_height(relative_from_vertex_grid(grid_point), height);
     let in_block = vec4(vec2<f32>(vertex_xy), height, f32(block.placement.z) * globals.vertex_unit_m);
-    let clip = project_to_clip(relative);
+    let clip = snap_to_subpixel(project_to_clip(relative));
     return Fragment(clip, in_block, block.slope_map, block.imagery, block.water, block.paint, block.overlay);
 }
 
