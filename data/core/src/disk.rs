@@ -1,4 +1,4 @@
-//! Finds out whether a disk is full. GDAL and ffmpeg report a failed write in many words, and sometimes not at all.
+//! Finds out whether a disk is full. GDAL and ffmpeg use many different messages for a failed write, and sometimes give none.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};

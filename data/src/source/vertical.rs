@@ -73,3 +73,9 @@ impl VerticalCrs {
         if self.is_depth { -1.0 } else { 1.0 }
     }
 }
+
+/// The unit that ends the name of a field or a column, as in `ELEV_FT` or `Height (m)`.
+pub(super) fn unit_in_name(name: &str) -> Option<&str> {
+    let last_word = name.rsplit(|character: char| !character.is_alphabetic()).find(|word| !word.is_empty());
+    last_word.filter(|word| Unit::from_name(word).is_some())
+}

@@ -40,7 +40,7 @@ impl GroundOverlay {
         let mut used_names = HashSet::new();
         visit_file(path, &["GroundOverlay", "NetworkLink"], |element, document| {
             if element.name == "NetworkLink" {
-                has_linked_tiles |= element.child("Region").is_some() && is_link_in_reach(element, document);
+                has_linked_tiles |= element.child("Region").is_some() && links_to_local_file(element, document);
             } else if let Some(mut overlay) = Self::from_element(element, document) {
                 if !used_names.insert(overlay.name.clone()) {
                     overlay.name = format!("{} {}", overlay.name, overlays.len() + 1);
@@ -83,7 +83,8 @@ impl GroundOverlay {
         // OGR reads the documents in a KMZ file that its main document links to.
         let mut has_other_links = false;
         let is_kmz = has_format(path, &["kmz"]);
-        let visit = |link: &Element, document: &Path| has_other_links |= !(is_kmz && is_link_in_reach(link, document));
+        let visit =
+            |link: &Element, document: &Path| has_other_links |= !(is_kmz && links_to_local_file(link, document));
         visit_file(path, &["NetworkLink"], visit).ok();
         let link_message = has_other_links.then(|| "its network links are not followed; open their files too".into());
         let messages = picture_message.into_iter().chain(link_message);
@@ -117,7 +118,7 @@ impl GroundOverlay {
 }
 
 /// Whether a network link leads to a local file that exists.
-fn is_link_in_reach(link: &Element, document: &Path) -> bool {
+fn links_to_local_file(link: &Element, document: &Path) -> bool {
     let href = link.child("Link").or(link.child("Url")).and_then(|link| link.text("href"));
     href.is_some_and(|href| archive::is_readable(&resolve_href(href, document)))
 }

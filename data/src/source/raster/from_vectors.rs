@@ -7,6 +7,7 @@ use glam::{DAffine3, DVec3};
 use super::Mosaic;
 use super::content_key::GriddedGeometry;
 use super::gridding::{GriddingInput, map_units_per_unit};
+use crate::source::vertical::unit_in_name;
 use crate::source::{Feature, Model, Table};
 use crate::space::Crs;
 
@@ -28,10 +29,7 @@ impl Mosaic {
         let note = Diagnostic::note(DiagnosticCode::Contents, format!("heights are from {height_source}"));
         let mut diagnostics = warnings_among(&table.diagnostics);
         diagnostics.push(note.with_setting("height_field"));
-        // The last word of a field's name may be its unit, as in `ELEV_FT` or `Height (m)`.
-        let last_word =
-            height_source.rsplit(|character: char| !character.is_alphabetic()).find(|word| !word.is_empty());
-        let unit_label = last_word.filter(|word| Unit::from_name(word).is_some()).unwrap_or("");
+        let unit_label = unit_in_name(&height_source).unwrap_or("");
         let unit_m = table.vertical.dem_unit_m(unit_label, layer, &mut diagnostics);
         let mut input = GriddingInput::new(unit_m);
         if layer.role.is_none() {

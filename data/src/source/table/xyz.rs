@@ -5,7 +5,7 @@ use std::path::Path;
 
 use escarp_core::location::{has_format, is_url};
 use escarp_core::{Error, Result};
-use escarp_scene::{Layer, Unit};
+use escarp_scene::Layer;
 use glam::DVec3;
 
 use super::coordinates::parse_coordinate;
@@ -14,6 +14,7 @@ use super::numeric::number_in;
 use super::text::{Separator, TextTable, is_text_file, line_number};
 use crate::driver;
 use crate::source::archive;
+use crate::source::vertical::unit_in_name;
 
 /// The number of points from which a file is judged to be a grid. It must be large for a grid in random order.
 const SAMPLE_POINTS: usize = 5000;
@@ -76,8 +77,7 @@ impl<'a> XyzFile<'a> {
 
     /// The unit that ends the name of the column of heights, as in `ELEV_FT` or `Height (m)`.
     pub fn height_unit_name(&self) -> Option<&str> {
-        let mut words = self.header.names[self.columns[2]].rsplit(|character: char| !character.is_alphabetic());
-        words.find(|word| !word.is_empty()).filter(|word| Unit::from_name(word).is_some())
+        unit_in_name(&self.header.names[self.columns[2]])
     }
 
     /// The points, in the file's order. A height that is empty or not a number is NaN.

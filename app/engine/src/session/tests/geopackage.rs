@@ -1,4 +1,4 @@
-//! Tests of layers that share one file. A fault in one of them must not take the others with it.
+//! Tests of layers that share one file. A fault in one of them must not make the others fail.
 
 use escarp_tiles::TileSource;
 use gdal::raster::{Buffer, RasterCreationOptions};
