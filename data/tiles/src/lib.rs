@@ -4,6 +4,7 @@
 //! [`Tile`]s of heights, imagery or vector features. Where the tiles come from is up to the source: `escarp-data` makes
 //! them from files, and a test can make them from a formula.
 
+pub mod coding;
 #[cfg(not(without_compat))]
 mod compat;
 mod content;
