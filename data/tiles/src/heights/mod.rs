@@ -38,6 +38,7 @@ pub struct HeightSamples {
     bounds: Box<BoundsTree>,
     /// Whether each cell has data. Empty if all cells have data.
     cell_has_data: Vec<bool>,
+    coding_error_m: f32,
 }
 
 impl HeightSamples {
@@ -46,6 +47,12 @@ impl HeightSamples {
 
     pub fn bytes(&self) -> usize {
         Self::BYTES + self.cell_has_data.len()
+    }
+
+    /// The greatest error of a height in a tile that was decoded from only some of its [quality layers](crate::coding),
+    /// or zero for an exact tile. The blocks' height ranges allow for this error, but their errors do not include it.
+    pub fn coding_error_m(&self) -> f32 {
+        self.coding_error_m
     }
 
     pub fn row(&self, y: usize) -> &[f32] {
@@ -138,7 +145,7 @@ impl HeightTile {
 
     /// Builds a tile from its parts. A cell counts as having data if its coverage in `slopes` is at least a half.
     fn assemble(heights: Vec<f32>, bounds: Box<BoundsTree>, slopes: Texels) -> Self {
-        let mut surface = HeightSamples { heights, bounds, cell_has_data: Vec::new() };
+        let mut surface = HeightSamples { heights, bounds, cell_has_data: Vec::new(), coding_error_m: 0.0 };
         if surface.tile_bounds().has_voids() {
             let rows = slopes.values.chunks_exact(TEXELS).skip(BORDER).take(TILE_CELLS);
             surface.cell_has_data =
@@ -155,7 +162,8 @@ impl HeightTile {
     /// A parent tile with no data. Call [`Self::merge_child`] for each of its children, then [`Self::finish_merge`].
     pub fn empty() -> Self {
         let heights = vec![f32::NAN; TILE_SAMPLES * TILE_SAMPLES];
-        let surface = HeightSamples { heights, bounds: Box::new(BoundsTree::EMPTY), cell_has_data: Vec::new() };
+        let bounds = Box::new(BoundsTree::EMPTY);
+        let surface = HeightSamples { heights, bounds, cell_has_data: Vec::new(), coding_error_m: 0.0 };
         Self { surface, relief: Texels::filled(NODATA_TEXEL) }
     }
 
