@@ -3,6 +3,7 @@
 mod allocator;
 mod cli;
 mod logging;
+mod serving;
 mod user_data;
 mod window;
 

@@ -1,1 +1,34 @@
 //! Serves a scene over HTTP. This is the only crate with asynchronous code.
+//!
+//! A [`Server`] has one base URL, `http://HOST:PORT/TOKEN/`. Every route is relative to it, so that it also works under
+//! a proxy's prefix.
+//!
+//! ```text
+//! connections ─► guard ─┬─► content    scene.json and v1/content/, for other Escarps
+//!                       ├─► web_tiles  v1/tiles/, for web maps and QGIS
+//!                       └─► remote     the browser page, and the pictures that it shows
+//! ```
+//!
+//! Handlers run on a tokio runtime that the server owns. Whatever reads a file runs on its blocking threads.
+
+#![warn(missing_docs)]
+
+mod addresses;
+mod connections;
+mod guard;
+mod limited_stream;
+mod options;
+mod rate_limit;
+mod refusal;
+mod remote;
+mod scene;
+mod server;
+mod state;
+mod token;
+mod visitors;
+
+pub use options::{AllowedOrigin, ListenAddress, PublicUrl, ServerLimits, ServerOptions};
+pub use scene::ServedScene;
+pub use server::{RendererFactory, Server, ServerError};
+pub use token::AccessToken;
+pub use visitors::{Visitor, VisitorKind};

@@ -19,6 +19,7 @@ mod progress_bar;
 mod reference;
 mod render;
 mod save;
+mod serve;
 mod usage;
 mod values;
 mod window;
@@ -71,6 +72,8 @@ enum CliCommand {
     Prepare(prepare::PrepareArgs),
     /// Write the files, settings and camera as a project
     Save(save::SaveArgs),
+    /// Serve the scene to browsers, other Escarps and web maps
+    Serve(serve::ServeArgs),
     /// Fly a fixed route, and report times and memory
     Bench(bench::BenchArgs),
     /// Show the tile cache's folder and size, or clear it
@@ -93,6 +96,7 @@ impl Cli {
             Some(CliCommand::Info(args)) => args.run(),
             Some(CliCommand::Prepare(args)) => args.run(),
             Some(CliCommand::Save(args)) => args.run(),
+            Some(CliCommand::Serve(args)) => args.run(),
             Some(CliCommand::Bench(args)) => args.run(),
             Some(CliCommand::Profile(args)) => args.run(),
             Some(CliCommand::Viewshed(args)) => args.run(),

@@ -36,11 +36,7 @@ pub fn run_with_bar<T>(
 /// temporary files. A second signal ends the process at once.
 pub fn run_cancellable<T>(label: &'static str, work: impl FnOnce(&Progress) -> Result<T>) -> Result<T> {
     let progress = Arc::<Progress>::default();
-    let is_signalled = Arc::<AtomicBool>::default();
-    for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, is_signalled.clone())?;
-        flag::register(signal, is_signalled.clone())?;
-    }
+    let is_signalled = catch_signals()?;
     let watched = progress.clone();
     let poll_progress = move || {
         if is_signalled.load(Ordering::Relaxed) {
@@ -49,4 +45,14 @@ pub fn run_cancellable<T>(label: &'static str, work: impl FnOnce(&Progress) -> R
         watched.fraction_done()
     };
     run_with_bar(label, poll_progress, || work(&progress))
+}
+
+/// Returns a flag that the first SIGINT or SIGTERM sets. A second signal ends the process at once.
+pub fn catch_signals() -> Result<Arc<AtomicBool>> {
+    let is_signalled = Arc::<AtomicBool>::default();
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, is_signalled.clone())?;
+        flag::register(signal, is_signalled.clone())?;
+    }
+    Ok(is_signalled)
 }
