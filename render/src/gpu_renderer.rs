@@ -128,4 +128,8 @@ impl Backend for GpuRenderer {
     fn read_depths(&self, target: TargetId) -> Result<Vec<f32>, RenderError> {
         self.targets[&target].read_depths(&self.gpu)
     }
+
+    fn read_depth_buffer(&self, target: TargetId) -> Result<Vec<f32>, RenderError> {
+        self.targets[&target].read_depth_buffer(&self.gpu)
+    }
 }

@@ -151,14 +151,18 @@ impl RenderTarget {
     /// zero for anything else.
     pub fn read_depths(&self, gpu: &Gpu) -> Result<Vec<f32>, RenderError> {
         let surfaces = Readback::<[u32; 2]>::start(gpu, self.surface.texture()).wait()?;
-        let depths = Readback::<f32>::start(gpu, self.depth.texture()).wait()?.into_iter().zip(surfaces);
-        let range = *self.depth_range.lock().unwrap_or_else(PoisonError::into_inner);
-        let decode = |depth| range.map_or(depth, |range| range.to_readback(depth));
         let signed = |(depth, [_, kind]): (f32, [u32; 2])| match kind & 255 {
-            Self::SURFACE_TERRAIN => decode(depth),
-            Self::SURFACE_OBJECT | Self::SURFACE_FOLIAGE => -decode(depth),
+            Self::SURFACE_TERRAIN => depth,
+            Self::SURFACE_OBJECT | Self::SURFACE_FOLIAGE => -depth,
             _ => 0.0,
         };
-        Ok(depths.map(signed).collect())
+        Ok(self.read_depth_buffer(gpu)?.into_iter().zip(surfaces).map(signed).collect())
+    }
+
+    /// Waits for the device, and returns each pixel's depth, whatever its kind of surface. The sky is zero.
+    pub(crate) fn read_depth_buffer(&self, gpu: &Gpu) -> Result<Vec<f32>, RenderError> {
+        let depths = Readback::<f32>::start(gpu, self.depth.texture()).wait()?;
+        let Some(range) = *self.depth_range.lock().unwrap_or_else(PoisonError::into_inner) else { return Ok(depths) };
+        Ok(depths.into_iter().map(|depth| range.to_readback(depth)).collect())
     }
 }

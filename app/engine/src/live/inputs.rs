@@ -3,18 +3,14 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use escarp_core::ScenePos;
-use escarp_plan::{Backend, Quality, Viewpoint};
+use escarp_plan::{Backend, FrameRequest, Quality, Viewpoint};
 use escarp_scene::{Document, MachineSettings, Preset, ViewState};
 use escarp_tiles::{SiteContent, TileSet};
 use glam::DVec3;
 
-use super::tradeoff::{Workload, triangles_at_one_pixel};
+use super::tradeoff::Workload;
 use super::{LiveView, MovingFrame, Refinement, RefinementProgress};
 use crate::export::ImageLayout;
-
-/// When the eye is fewer than this many DEM cells above the terrain, the terrain is blurry without detail textures.
-const BLURRY_BELOW_CELLS: f64 = 25.0;
 
 /// The inputs of the current image. They are compared with each new frame's inputs to detect a change.
 pub(super) struct ViewInputs {
@@ -99,20 +95,8 @@ impl<B: Backend> LiveView<B> {
     /// Describes the view for the governor. `drawn_quality` is the quality at which the renderer's statistics were
     /// measured. Without it, the triangle count is zero.
     pub(super) fn workload(&self, inputs: &ViewInputs, drawn_quality: Option<Quality>) -> Workload {
-        let ViewInputs { content, viewpoint, .. } = inputs;
-        let eye = viewpoint.camera.eye;
-        let stats = self.stats();
-        let above_terrain_m = || Some(eye.z - self.planner().height(content, ScenePos(eye).xy())?);
-        let is_blurry = |distance_m: f64| distance_m < BLURRY_BELOW_CELLS * content.grid.cell_m;
-        Workload {
-            machine: inputs.machine,
-            screen_px: viewpoint.size.as_dvec2().element_product(),
-            triangles: drawn_quality.map_or(0.0, |quality| triangles_at_one_pixel(stats.triangles, &quality)),
-            is_natural: inputs.is_natural(),
-            has_objects: stats.has_objects,
-            needs_detail_textures: content.imagery.is_none()
-                || viewpoint.orthographic_height_m().or_else(above_terrain_m).is_some_and(is_blurry),
-            is_software: self.renderer.backend.is_software(),
-        }
+        let ViewInputs { content, document, view, viewpoint, .. } = inputs;
+        let request = FrameRequest::new(content, document, view, *viewpoint, inputs.moving_quality);
+        Workload::new(&self.renderer, &request, inputs.machine, drawn_quality)
     }
 }

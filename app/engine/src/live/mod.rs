@@ -4,6 +4,7 @@
 //! A [`LiveView`] needs no window. It draws into targets that its [`Backend`] owns, and the caller displays them.
 
 mod drawing;
+mod governed_frames;
 mod governor;
 mod inputs;
 mod refinement;
@@ -22,6 +23,7 @@ use escarp_plan::{Backend, FrameRenderer, Planner, Quality, Stats, Viewpoint};
 use escarp_scene::{Document, MachineSettings, ViewState};
 use escarp_tiles::{ReceivedTiles, SiteContent};
 use glam::{DVec3, UVec2};
+pub use governed_frames::GovernedFrames;
 use governor::Governor;
 use inputs::ViewInputs;
 use refinement::Refinement;

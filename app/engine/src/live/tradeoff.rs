@@ -1,7 +1,8 @@
 //! The governor's model of a moving frame: the qualities to choose from, the work that each takes, and the visual
 //! loss that each causes.
 
-use escarp_plan::{Quality, QualityCuts};
+use escarp_core::ScenePos;
+use escarp_plan::{FrameRenderer, FrameRequest, Quality, QualityCuts};
 use escarp_scene::MachineSettings;
 use itertools::iproduct;
 
@@ -16,6 +17,8 @@ const TRIANGLE_EXPONENT: f64 = 1.2;
 /// The anisotropic filtering taps on a hardware GPU. A moving frame has one sample for each pixel, so only the taps
 /// filter imagery that is seen at a grazing angle.
 const HARDWARE_TAPS: u32 = 8;
+/// When the eye is fewer than this many DEM cells above the terrain, the terrain is blurry without detail textures.
+const BLURRY_BELOW_CELLS: f64 = 25.0;
 
 /// The properties of a view that determine the cost and the visual loss of each quality.
 #[derive(Clone, Copy)]
@@ -40,11 +43,36 @@ pub fn screen_error_px(quality: &Quality) -> f64 {
 }
 
 /// Estimates the triangle count at a mesh error of one screen pixel, from the count drawn at `quality`.
-pub fn triangles_at_one_pixel(triangles: usize, quality: &Quality) -> f64 {
+fn triangles_at_one_pixel(triangles: usize, quality: &Quality) -> f64 {
     triangles as f64 * screen_error_px(quality).powf(TRIANGLE_EXPONENT)
 }
 
 impl Workload {
+    /// Describes the view of `request`, whose viewpoint is at the screen's resolution. `drawn_quality` is the quality
+    /// at which the renderer's statistics were measured. Without it, the triangle count is zero.
+    pub fn new(
+        renderer: &FrameRenderer,
+        request: &FrameRequest,
+        machine: MachineSettings,
+        drawn_quality: Option<Quality>,
+    ) -> Self {
+        let FrameRequest { content, viewpoint, .. } = request;
+        let eye = viewpoint.camera.eye;
+        let stats = renderer.stats();
+        let above_terrain_m = || Some(eye.z - renderer.planner.height(content, ScenePos(eye).xy())?);
+        let is_blurry = |distance_m: f64| distance_m < BLURRY_BELOW_CELLS * content.grid.cell_m;
+        Self {
+            machine,
+            screen_px: viewpoint.size.as_dvec2().element_product(),
+            triangles: drawn_quality.map_or(0.0, |quality| triangles_at_one_pixel(stats.triangles, &quality)),
+            is_natural: request.is_natural(),
+            has_objects: stats.has_objects,
+            needs_detail_textures: content.imagery.is_none()
+                || viewpoint.orthographic_height_m().or_else(above_terrain_m).is_some_and(is_blurry),
+            is_software: renderer.backend.is_software(),
+        }
+    }
+
     /// The best quality that has one sample for each pixel.
     pub fn best_quality(&self) -> Quality {
         Quality {

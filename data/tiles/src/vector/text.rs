@@ -55,6 +55,16 @@ impl Sprite {
         Self { size: size.as_uvec2(), texels, text, size_px }
     }
 
+    /// The text, truncated as it is drawn.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The font size.
+    pub fn size_px(&self) -> f32 {
+        self.size_px
+    }
+
     /// Rasterises the same text again, with the font size multiplied by `scale`.
     pub fn scaled(&self, scale: f32) -> Self {
         Self::new(&self.text, self.scaled_px(scale))

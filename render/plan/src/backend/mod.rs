@@ -68,6 +68,11 @@ pub trait Backend: Send + 'static {
     /// Waits for the last frame, and returns each pixel's depth, row by row from the top. A depth is positive for
     /// terrain, negated for an object, and zero for anything else. [`crate::Viewpoint::unproject`] decodes it.
     fn read_depths(&self, target: TargetId) -> Result<Vec<f32>, RenderError>;
+
+    /// Like [`Self::read_depths`], but no depth is negated, and the skirts have theirs too. Only the sky is zero.
+    fn read_depth_buffer(&self, target: TargetId) -> Result<Vec<f32>, RenderError> {
+        Ok(self.read_depths(target)?.into_iter().map(f32::abs).collect())
+    }
 }
 
 /// Identifies one of a backend's targets: an image, with whatever the backend needs to draw it.

@@ -170,9 +170,15 @@ impl Planner {
 
     /// Places the labels for the last selection, ignoring any previous placement.
     pub(crate) fn place_labels(&mut self, request: &FrameRequest) -> LabelLayout {
+        self.place_labels_after(request, LabelLayout::default())
+    }
+
+    /// Places the labels for the last selection, and prefers those of `previous`, so that they do not flicker. The
+    /// caller draws them: later frames whose request has no velocity have no labels.
+    pub fn place_labels_after(&mut self, request: &FrameRequest, previous: LabelLayout) -> LabelLayout {
         let Some(plan) = &self.plan else { return LabelLayout::default() };
         let terrain = ResidentTerrain::new(request.content, &self.pager.pool);
-        self.labels.layout = LabelLayout::default();
+        self.labels.layout = previous;
         self.labels.place(request, &mut plan.terrain.mesh_query(&terrain), &plan.objects.selection);
         std::mem::take(&mut self.labels.layout)
     }

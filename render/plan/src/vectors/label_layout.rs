@@ -31,6 +31,11 @@ pub(crate) struct PlacedLabel {
 pub struct LabelLayout(pub(crate) Vec<PlacedLabel>);
 
 impl LabelLayout {
+    /// Each label's anchor and sprite, and whether it is drawn above its anchor and not centred on it.
+    pub fn labels(&self) -> impl Iterator<Item = (ScenePos, &Sprite, bool)> {
+        self.0.iter().map(|label| (ScenePos(label.anchor), &*label.sprite, label.is_raised))
+    }
+
     /// Interpolates from this layout, at `fraction` 0, to `next`, at 1. Labels that are only in this layout fade out,
     /// and labels that are only in `next` fade in.
     pub fn interpolate(&self, next: &Self, fraction: f64) -> Self {
