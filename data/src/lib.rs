@@ -11,12 +11,12 @@
 //! 4. [`site::Site::content`] gives a renderer those tiles, as an [`escarp_tiles::SiteContent`].
 //!
 //! [`analysis`] measures the terrain directly from the sources. [`film`] animates the camera, and [`export`] writes
-//! images and 3D models.
+//! images and 3D models. [`share`] turns a scene into content for other Escarps.
 //!
 //! A module uses only the modules to its left:
 //!
 //! ```text
-//! driver < space, cache < source < pyramid < vector < kinds < demo < site < analysis, film < export
+//! driver < space, cache < source < pyramid < vector < kinds < demo < site < analysis, film < export < share
 //! ```
 //!
 //! [`objects`], [`paging`] and [`scene`] re-export types of other crates at the paths that they had in release 0.1.
@@ -52,6 +52,7 @@ pub mod objects;
 pub mod paging;
 pub mod pyramid;
 pub mod scene;
+pub mod share;
 pub mod site;
 pub mod source;
 pub mod space;

@@ -16,6 +16,7 @@ mod model;
 mod prepare;
 mod probe;
 mod progress_bar;
+mod publish;
 mod reference;
 mod render;
 mod save;
@@ -74,6 +75,8 @@ enum CliCommand {
     Save(save::SaveArgs),
     /// Serve the scene to browsers, other Escarps and web maps
     Serve(serve::ServeArgs),
+    /// Write the scene as static files, for any web server or S3 store
+    Publish(publish::PublishArgs),
     /// Fly a fixed route, and report times and memory
     Bench(bench::BenchArgs),
     /// Show the tile cache's folder and size, or clear it
@@ -97,6 +100,7 @@ impl Cli {
             Some(CliCommand::Prepare(args)) => args.run(),
             Some(CliCommand::Save(args)) => args.run(),
             Some(CliCommand::Serve(args)) => args.run(),
+            Some(CliCommand::Publish(args)) => args.run(),
             Some(CliCommand::Bench(args)) => args.run(),
             Some(CliCommand::Profile(args)) => args.run(),
             Some(CliCommand::Viewshed(args)) => args.run(),

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use glam::{DVec2, IVec2};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Rect;
 
@@ -19,7 +19,7 @@ pub const BLOCK_TIERS: i32 = (TILE_CELLS / BLOCK_CELLS).ilog2() as i32;
 ///
 /// A block is identified by the key of the tile that covers the same square. A block has fewer cells than a tile, so
 /// its cells are [`BLOCK_TIERS`] levels coarser than its key's level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TileKey {
     pub level: i32,
     pub x: i32,
@@ -108,7 +108,7 @@ impl<T: Deref<Target: GridAlignment>> GridAlignment for T {
 }
 
 /// The rectangle of the frame's sample grid that covers the terrain.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
     /// The north-west sample, in scene coordinates.
     pub origin: DVec2,

@@ -1,9 +1,9 @@
 //! An axis-aligned rectangle, and the clipping of segments and polygons to it.
 
 use glam::{DAffine2, DVec2};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rect {
     pub min: DVec2,
     pub max: DVec2,

@@ -86,7 +86,7 @@ impl OverlayPainter for ContourPainter {
     fn paint(&self, key: TileKey, texels: PointGrid) -> Result<(Vec<[u8; 4]>, bool)> {
         let coverage = self.heights.coverage();
         let tile = coverage.nearest_existing_tile(key).unwrap_or(coverage.root);
-        let surface = self.heights.tile(tile)?.surface;
+        let surface = self.heights.drawn_surface(tile)?;
         // Heights are sampled at the texels' corners.
         let row_length = texels.side + 1;
         let in_tile = |x: usize, y: usize| (texels.point(x, y) - texels.step / 2.0 - tile.corner()) / tile.cell();

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
 pub use cleanup::CacheUsage;
@@ -118,6 +119,26 @@ impl Cache {
         temp_file.write_all(bytes).and_then(|()| temp_file.as_file().set_modified(expiry)).map_err(Error::cache)?;
         let path = temp_file.path().with_file_name(file_name(id)).with_extension(EXPIRING_EXTENSION);
         temp_file.persist(path).map(drop).map_err(Error::cache)
+    }
+
+    /// Stores a small file. There can be thousands, so the cache is trimmed only after many bytes have been written.
+    pub(crate) fn write(&self, id: PyramidId, bytes: &[u8]) -> Result<()> {
+        const TRIM_INTERVAL_BYTES: u64 = 256 << 20;
+        static WRITTEN_BYTES: AtomicU64 = AtomicU64::new(0);
+        let mut temp_file = self.create_temp_file()?;
+        temp_file.write_all(bytes).map_err(Error::cache)?;
+        let path = temp_file.path().with_file_name(file_name(id));
+        temp_file.persist(path).map_err(Error::cache)?;
+        let before = WRITTEN_BYTES.fetch_add(bytes.len() as u64, Relaxed);
+        if before % TRIM_INTERVAL_BYTES + bytes.len() as u64 >= TRIM_INTERVAL_BYTES || before == 0 {
+            self.trim();
+        }
+        Ok(())
+    }
+
+    /// The bytes that [`Self::write`] stored.
+    pub(crate) fn read(&self, id: PyramidId) -> Option<Vec<u8>> {
+        std::fs::read(self.find(id)?).ok()
     }
 
     /// The bytes that [`Self::write_until`] stored, unless they have expired.

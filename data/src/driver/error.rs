@@ -13,6 +13,9 @@ pub enum DriverError {
     /// A server ignores HTTP range requests.
     #[error("its server cannot send parts of a file; download it, and open that")]
     NoRangeRequests,
+    /// A server sent more than the request allowed.
+    #[error("its server sent more than was asked for")]
+    ResponseTooLong,
     /// A server answered with an error.
     #[error("HTTP status code: {0}")]
     HttpStatus(u16),

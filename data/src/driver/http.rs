@@ -3,8 +3,10 @@
 //! The `gdal-sys` crate has no bindings for `cpl_http.h`, so they are declared here.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use escarp_core::Progress;
 use gdal::cpl::CslStringList;
 use parking_lot::Mutex;
 
@@ -14,6 +16,8 @@ use super::DriverError;
 const MAX_CONNECTIONS: c_int = 4;
 /// A longer response fails.
 const MAX_BODY_BYTES: usize = 32 << 20;
+/// libcurl's code for a transfer that GDAL ended because the body passed its limit.
+const CURL_WRITE_ERROR: c_int = 23;
 
 /// GDAL's `CPLHTTPResult`.
 #[repr(C)]
@@ -48,6 +52,15 @@ unsafe extern "C" {
         max_connections: c_int,
         options: *mut *mut c_char,
     ) -> *mut *mut HttpResult;
+    fn CPLHTTPFetchEx(
+        url: *const c_char,
+        options: *mut *mut c_char,
+        report_progress: extern "C" fn(f64, *const c_char, *mut c_void) -> c_int,
+        progress_argument: *mut c_void,
+        write: *mut c_void,
+        write_argument: *mut c_void,
+    ) -> *mut HttpResult;
+    fn CPLHTTPDestroyResult(result: *mut HttpResult);
     fn CPLHTTPDestroyMultiResult(results: *mut *mut HttpResult, count: c_int);
 }
 
@@ -72,32 +85,86 @@ impl HttpResponse {
     }
 }
 
+/// GDAL keeps connections open in named sessions. Only one thread at a time may use a session.
+struct SessionPool {
+    name: &'static str,
+    idle: Mutex<Vec<usize>>,
+    count: AtomicUsize,
+}
+
+impl SessionPool {
+    const fn new(name: &'static str) -> Self {
+        Self { name, idle: Mutex::new(Vec::new()), count: AtomicUsize::new(0) }
+    }
+
+    /// Calls `fetch` with the name of a session that no other thread is using.
+    fn with_session<T>(&self, fetch: impl FnOnce(&str) -> T) -> T {
+        let number = self.idle.lock().pop().unwrap_or_else(|| self.count.fetch_add(1, Ordering::Relaxed));
+        let result = fetch(&format!("{}-{number}", self.name));
+        self.idle.lock().push(number);
+        result
+    }
+}
+
+/// Sends one GET request with one header, such as `Range: bytes=0-99`. It fails if no complete answer comes, if the body
+/// is longer than `max_bytes`, or if `progress` is cancelled.
+pub fn fetch(url: &str, header: &str, max_bytes: usize, progress: &Progress) -> Result<HttpResponse, DriverError> {
+    static SESSIONS: SessionPool = SessionPool::new("escarp-single");
+    extern "C" fn should_continue(_: f64, _: *const c_char, progress: *mut c_void) -> c_int {
+        // SAFETY: the argument is the `Progress` that `fetch` borrows until the request ends.
+        unsafe { &*progress.cast::<Progress>() }.check().is_ok().into()
+    }
+    let url = CString::new(url)?;
+    SESSIONS.with_session(|session| {
+        let mut options = CslStringList::new();
+        options.set_name_value("PERSISTENT", session)?;
+        options.set_name_value("HEADERS", header)?;
+        options.set_name_value("MAX_FILE_SIZE", &max_bytes.to_string())?;
+        options.set_name_value("MAX_RETRY", "0")?;
+        let argument = std::ptr::from_ref(progress).cast_mut().cast();
+        // SAFETY: the URL is a C string, and the options end in null. The result is copied before it is freed.
+        unsafe {
+            let result =
+                CPLHTTPFetchEx(url.as_ptr(), options.as_ptr(), should_continue, argument, null_mut(), null_mut());
+            let response = result.as_ref().map(|result| match result.curl_code {
+                CURL_WRITE_ERROR => Err(DriverError::ResponseTooLong),
+                _ => result.to_response(),
+            });
+            CPLHTTPDestroyResult(result);
+            gdal_sys::CPLErrorReset();
+            response.unwrap_or_else(|| Err(no_curl()))
+        }
+    })
+}
+
+fn no_curl() -> DriverError {
+    DriverError::Other("this GDAL was built without libcurl".into())
+}
+
 /// Sends a GET request to each URL. A request fails only if no complete answer comes.
 pub fn fetch_all(urls: &[String]) -> Result<Vec<Result<HttpResponse, DriverError>>, DriverError> {
-    /// GDAL keeps connections open in named sessions. Only one thread at a time may use a session.
-    static IDLE_SESSIONS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-    static SESSION_COUNT: AtomicUsize = AtomicUsize::new(0);
+    static SESSIONS: SessionPool = SessionPool::new("escarp");
     if urls.is_empty() {
         return Ok(Vec::new());
     }
     let urls = urls.iter().map(|url| CString::new(url.as_str())).collect::<Result<Vec<_>, _>>()?;
     let pointers: Vec<_> = urls.iter().map(|url| url.as_ptr()).collect();
     let count = urls.len() as c_int;
-    let session = IDLE_SESSIONS.lock().pop().unwrap_or_else(|| SESSION_COUNT.fetch_add(1, Ordering::Relaxed));
-    let mut options = CslStringList::new();
-    options.set_name_value("PERSISTENT", &format!("escarp-{session}"))?;
-    options.set_name_value("MAX_FILE_SIZE", &MAX_BODY_BYTES.to_string())?;
-    // SAFETY: there are `count` C strings, and the options end in null. GDAL returns null, or `count` results, which
-    // are copied before they are freed.
-    let responses = unsafe {
-        let results = CPLHTTPMultiFetch(pointers.as_ptr(), count, MAX_CONNECTIONS, options.as_ptr());
-        let responses =
-            (!results.is_null()).then(|| (0..urls.len()).map(|index| (**results.add(index)).to_response()).collect());
-        CPLHTTPDestroyMultiResult(results, count);
-        responses
-    };
-    IDLE_SESSIONS.lock().push(session);
-    responses.ok_or_else(|| DriverError::Other("this GDAL was built without libcurl".into()))
+    SESSIONS.with_session(|session| {
+        let mut options = CslStringList::new();
+        options.set_name_value("PERSISTENT", session)?;
+        options.set_name_value("MAX_FILE_SIZE", &MAX_BODY_BYTES.to_string())?;
+        // SAFETY: there are `count` C strings, and the options end in null. GDAL returns null, or `count` results, which
+        // are copied before they are freed.
+        let responses = unsafe {
+            let results = CPLHTTPMultiFetch(pointers.as_ptr(), count, MAX_CONNECTIONS, options.as_ptr());
+            let responses = (!results.is_null())
+                .then(|| (0..urls.len()).map(|index| (**results.add(index)).to_response()).collect());
+            CPLHTTPDestroyMultiResult(results, count);
+            responses
+        };
+        responses.ok_or_else(no_curl)
+    })
 }
 
 impl HttpResult {

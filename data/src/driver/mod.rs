@@ -24,7 +24,7 @@ pub use error::DriverError;
 use escarp_tiles::BLOCK_CACHE_BYTES;
 pub use formats::{gdal_extensions, identify_raster, identify_vector, needs_real_file, reads_rasters};
 use gdal::vector::{Feature, LayerAccess, OwnedLayer};
-pub use http::{HttpResponse, fetch_all};
+pub use http::{HttpResponse, fetch, fetch_all};
 pub use images::decode_rgba;
 pub use network::allow_network;
 pub use rasters::{

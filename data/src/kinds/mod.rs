@@ -18,6 +18,7 @@ mod opening;
 mod placed_model;
 mod raster;
 mod registry;
+mod served;
 #[cfg(test)]
 mod test_kind;
 #[cfg(test)]
@@ -38,6 +39,7 @@ pub(crate) use opening::{OpenedData, open};
 pub use placed_model::PlacedModel;
 pub use registry::{file_extensions, kind_fields};
 pub(crate) use registry::{kinds_for, may_be_dem};
+pub(crate) use served::shared_settings;
 
 use crate::cache::Cache;
 use crate::source::{Mosaic, Source};
@@ -94,6 +96,11 @@ pub(crate) trait LayerData: Send + Sync {
     /// The facts that `escarp info` prints. This may read the files.
     fn details(&self) -> Result<LayerDetails> {
         Ok(LayerDetails::default())
+    }
+
+    /// Whether the layer must be opened again although none of its files has changed, as when a server's scene has.
+    fn is_replaced(&self) -> bool {
+        false
     }
 
     /// The layer's rasters, if they are its main data. The site compares them with those of other layers, to guess a

@@ -10,6 +10,7 @@ use super::LayerKind;
 use super::landxml::LandXmlKind;
 use super::model::ModelKind;
 use super::raster::RasterKind;
+use super::served::ServedKind;
 use super::vector::{VectorLayerKind, has_table_extension};
 use crate::driver;
 use crate::source::TEXT_EXTENSIONS;
@@ -18,6 +19,7 @@ use crate::source::archive::ARCHIVE_EXTENSIONS;
 /// The kinds whose layers store the kind's name. Add a new kind here. Where two accept a file, the first is used.
 const EXPLICIT_KINDS: &[&dyn LayerKind] = &[
     &LandXmlKind,
+    &ServedKind,
     #[cfg(test)]
     &super::test_kind::PlatformKind,
 ];

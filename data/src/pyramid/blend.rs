@@ -9,6 +9,7 @@
 use std::sync::Arc;
 
 use escarp_core::{Grid, Result, TileKey};
+use escarp_tiles::coding::{CodingError, decode_image};
 use escarp_tiles::{ImageTile, TEXELS, Texels, TileSource, blend_over};
 use glam::{DVec2, Vec4};
 
@@ -18,6 +19,7 @@ use super::raster::{Pyramid, PyramidLayer, RasterTile};
 use super::sources::PyramidInput;
 use super::stored_pyramid::StoredPyramid;
 use crate::cache::Cache;
+use crate::source::served::ServedTiles;
 use crate::space::LocalFrame;
 
 /// A stored tile that is within this many texels of the blend's texels is used as it is, because resampling would blur
@@ -56,7 +58,7 @@ impl Pyramid<ImageTile> {
     }
 }
 
-fn blend_tile(pyramid: &Pyramid<ImageTile>, key: TileKey) -> Result<ImageTile> {
+fn blend_tile(pyramid: &Pyramid<ImageTile>, key: TileKey, tolerance: CodingError) -> Result<ImageTile> {
     let texel_shift = pyramid.sources.texel_shift;
     let texel_bounds = texel_centers(key, texel_shift).rect();
     let shows_in_tile = |layer: &&PyramidLayer<ImageTile>| {
@@ -69,7 +71,10 @@ fn blend_tile(pyramid: &Pyramid<ImageTile>, key: TileKey) -> Result<ImageTile> {
         if top_first.last().is_some_and(|above| above.0.values.iter().all(|color| color[3] == u8::MAX)) {
             break;
         }
-        let mut tile = layer_tile(&layer.stored, key, texel_shift)?;
+        let mut tile = match &layer.stored.served {
+            Some(served) => served_tile(served, key, texel_shift, tolerance)?,
+            None => layer_tile(&layer.stored, key, texel_shift)?,
+        };
         if layer.opacity < 1.0 {
             tile.0.values.iter_mut().for_each(|color| *color = with_opacity(*color, layer.opacity as f32));
         }
@@ -91,10 +96,20 @@ fn layer_tile(layer: &StoredPyramid<ImageTile>, key: TileKey, texel_shift: DVec2
         let read = || read_image(&layer.sources, key, texel_shift);
         return layer.compute_tile(key, read, |child| layer_tile(layer, child, texel_shift));
     };
-    let from = texel_centers(stored_key, layer.sources.texel_shift);
-    let to = texel_centers(key, texel_shift);
-    let is_close = stored_key == key && from.origin.abs_diff_eq(to.origin, MAX_OFFSET_TEXELS * key.cell());
-    Ok(if is_close { stored } else { ImageTile(resample(&stored.0, from, to)) })
+    Ok(aligned(stored, texel_centers(stored_key, layer.sources.texel_shift), texel_centers(key, texel_shift)))
+}
+
+/// Like [`layer_tile`], for a layer whose tiles are served.
+fn served_tile(tiles: &ServedTiles, key: TileKey, texel_shift: DVec2, tolerance: CodingError) -> Result<ImageTile> {
+    let Some(served_key) = tiles.tile_for(key) else { return Ok(ImageTile::blank()) };
+    let tile = tiles.set.decode(served_key, tolerance, decode_image)?;
+    Ok(aligned(tile, texel_centers(served_key, tiles.texel_shift), texel_centers(key, texel_shift)))
+}
+
+/// A tile whose texels are centred on the points of `from`, resampled unless those are close to the points of `to`.
+fn aligned(tile: ImageTile, from: PointGrid, to: PointGrid) -> ImageTile {
+    let is_close = from.step == to.step && from.origin.abs_diff_eq(to.origin, MAX_OFFSET_TEXELS * to.step);
+    if is_close { tile } else { ImageTile(resample(&tile.0, from, to)) }
 }
 
 fn texel_centers(key: TileKey, texel_shift: DVec2) -> PointGrid {

@@ -1,20 +1,19 @@
 //! Reads a tile of heights from the DEMs that cover the tile.
 
 use escarp_core::{Result, TileKey};
-use escarp_tiles::{BORDER, HeightTile, TILE_SAMPLES, Tile};
+use escarp_tiles::coding::{CodingError, HeightTileFacts, QualityLayer, decode_heights, encode_heights};
+use escarp_tiles::{BORDER, HeightSamples, HeightTile, TILE_SAMPLES, Tile};
 
 use super::composite::CompositeHeights;
 use super::point_grid::PointGrid;
-use super::raster::RasterTile;
+use super::raster::{Pyramid, RasterTile};
 use super::sources::Sources;
 use super::terrace_filter::TerraceFilter;
 
 impl RasterTile for HeightTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {
         let cell_m = sources.grid.cell_m * key.cell();
-        let steps_m =
-            sources.inputs_for_tile(key, sample_points(key)).map(|(input, _)| input.placed.raster.height_step_m);
-        let filter = TerraceFilter::new(steps_m.reduce(f64::min).unwrap_or(0.0), cell_m);
+        let filter = TerraceFilter::new(finest_height_step_m(sources, key), cell_m);
         let points = sample_points(key).grown(filter.radius());
         let CompositeHeights { samples, edge_ramp } = CompositeHeights::for_tile(sources, key, points)?;
         let mut tile = if filter.radius() == 0 {
@@ -50,9 +49,46 @@ impl RasterTile for HeightTile {
         Self::decode(bytes)
     }
 
+    fn from_quality_layers(layers: &[&[u8]]) -> Option<Self> {
+        decode_heights(layers)
+    }
+
     fn into_tile(self) -> Tile {
         Tile::Heights(self)
     }
+}
+
+impl Pyramid<HeightTile> {
+    /// A tile's samples, for placing things on the terrain that is drawn from it. Those of a served tile are precise
+    /// enough for that, and need not be exact.
+    pub(crate) fn drawn_surface(&self, key: TileKey) -> Result<HeightSamples> {
+        // A leaf is seen from any distance. Any other tile is replaced before its cells are two pixels wide.
+        const LEAF_TOLERANCE_M: f64 = 0.02;
+        const TOLERANCE_CELLS: f64 = 1.0 / 16.0;
+        let max_m = TOLERANCE_CELLS * key.cell() * self.sources.grid.cell_m;
+        let max_m = if self.coverage().depth(key) == 0 { max_m.min(LEAF_TOLERANCE_M) } else { max_m };
+        Ok(self.tile_within(key, CodingError { max: max_m as f32, ..CodingError::ANY })?.surface)
+    }
+
+    /// Codes a tile as quality layers.
+    pub(crate) fn encode(&self, key: TileKey) -> Result<Vec<QualityLayer>> {
+        let tile = self.tile(key)?;
+        let is_leaf = self.coverage().depth(key) == 0;
+        let mut voids = Vec::new();
+        if is_leaf && tile.surface.tile_bounds().has_voids() {
+            let points = PointGrid { origin: key.corner(), step: key.cell(), side: TILE_SAMPLES };
+            voids = self.sources.heights(key.level, points)?.iter().map(|height| height.is_nan()).collect();
+        }
+        let cell_m = self.sources.grid.cell_m * key.cell();
+        let height_step_m = finest_height_step_m(&self.sources, key);
+        Ok(encode_heights(&tile, HeightTileFacts { cell_m, is_leaf, height_step_m, voids: &voids }))
+    }
+}
+
+/// The finest step to which any DEM in a tile is rounded.
+fn finest_height_step_m(sources: &Sources, key: TileKey) -> f64 {
+    let steps_m = sources.inputs_for_tile(key, sample_points(key)).map(|(input, _)| input.placed.raster.height_step_m);
+    steps_m.reduce(f64::min).unwrap_or(0.0)
 }
 
 /// The positions of a tile's samples, including the border that the slope map needs.

@@ -1,6 +1,7 @@
 //! Reads a tile of imagery: all the input rasters that cover the tile, composited in order.
 
 use escarp_core::{Result, TileKey};
+use escarp_tiles::coding::decode_image;
 use escarp_tiles::{ImageTile, TEXELS, Texels, Tile, blend_over};
 use glam::DVec2;
 
@@ -33,6 +34,10 @@ impl RasterTile for ImageTile {
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let texels = bytes.as_chunks().0;
         (texels.len() == TEXELS * TEXELS).then(|| Self(Texels::new(texels.to_vec())))
+    }
+
+    fn from_quality_layers(layers: &[&[u8]]) -> Option<Self> {
+        decode_image(layers)
     }
 
     fn into_tile(self) -> Tile {

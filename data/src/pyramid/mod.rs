@@ -15,6 +15,7 @@ mod imagery;
 mod pass_lock;
 mod point_grid;
 mod raster;
+mod served;
 mod sources;
 mod store;
 mod stored_pyramid;

@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use escarp_core::{CacheKey, Error, Grid, Progress, PyramidId, Result, TileKey};
-use escarp_tiles::{Coverage, Tile, TileSet, TileSource};
+use escarp_tiles::coding::CodingError;
+use escarp_tiles::{Coverage, ProgressiveSource, Tile, TileSet, TileSource};
 use serde::Serialize;
 
 use super::sources::{PyramidInput, Sources};
 use super::stored_pyramid::StoredPyramid;
 use crate::cache::Cache;
+use crate::source::Mosaic;
 use crate::space::LocalFrame;
 
 /// The number of steps in which the build passes of all the layers together are reported.
@@ -34,6 +36,11 @@ pub trait RasterTile: Sized + Send + 'static {
     /// The inverse of [`Self::to_bytes`]. `None` if `bytes` has the wrong length.
     fn from_bytes(bytes: &[u8]) -> Option<Self>;
 
+    /// Decodes a prefix of a served tile. `None` if it is damaged.
+    fn from_quality_layers(_layers: &[&[u8]]) -> Option<Self> {
+        None
+    }
+
     fn into_tile(self) -> Tile;
 }
 
@@ -47,7 +54,7 @@ pub struct Pyramid<T> {
     /// Bottom first. All the DEMs of a site are one layer.
     pub(super) layers: Vec<PyramidLayer<T>>,
     /// Makes a tile from the tiles of the layers.
-    combine: fn(&Self, TileKey) -> Result<T>,
+    combine: fn(&Self, TileKey, CodingError) -> Result<T>,
     /// The number of steps that have been counted in `progress`.
     reported_steps: AtomicUsize,
 }
@@ -80,13 +87,24 @@ impl<T: RasterTile> Pyramid<T> {
     /// A pyramid of one layer, which holds all of `inputs`.
     pub(crate) fn new(frame: &LocalFrame, grid: Grid, inputs: Vec<PyramidInput>, cache: &Cache) -> Self {
         let layer = PyramidLayer::new(StoredPyramid::reuse_or_open(frame, grid, inputs, cache, []), 1.0);
-        Self::from_layers(grid, vec![layer], |pyramid, key| pyramid.layers[0].stored.tile(key))
+        Self::from_one_layer(grid, layer)
+    }
+
+    fn from_one_layer(grid: Grid, layer: PyramidLayer<T>) -> Self {
+        Self::from_layers(grid, vec![layer], |pyramid, key, tolerance| pyramid.layers[0].stored.tile(key, tolerance))
+    }
+
+    /// The pyramid of the layer that is made from this mosaic, alone and at full opacity.
+    pub(crate) fn layer_of(&self, mosaic: &Mosaic) -> Option<Self> {
+        let is_from_mosaic = |input: &PyramidInput| mosaic.contains(&input.placed.raster);
+        let layer = self.layers.iter().find(|layer| layer.stored.sources.laid.iter().all(is_from_mosaic))?;
+        Some(Self::from_one_layer(self.sources.grid, PyramidLayer::new(layer.stored.clone(), 1.0)))
     }
 
     pub(super) fn from_layers(
         grid: Grid,
         layers: Vec<PyramidLayer<T>>,
-        combine: fn(&Self, TileKey) -> Result<T>,
+        combine: fn(&Self, TileKey, CodingError) -> Result<T>,
     ) -> Self {
         let id = LayerStackKey(layers.iter().map(|layer| (layer.stored.id, layer.opacity)).collect()).cache_id();
         let sources = Sources::stacked(grid, layers.iter().map(|layer| (&layer.stored.sources, layer.opacity)));
@@ -145,7 +163,12 @@ impl<T: RasterTile> Pyramid<T> {
 
     /// Loads a tile. Before the build passes end, a coarse tile may be provisional: see [`TileSource::is_final`].
     pub fn tile(&self, key: TileKey) -> Result<T> {
-        (self.combine)(self, key)
+        self.tile_within(key, CodingError::EXACT)
+    }
+
+    /// Like [`Self::tile`], but waits for only as much of a served tile as `tolerance` calls for.
+    pub(crate) fn tile_within(&self, key: TileKey, tolerance: CodingError) -> Result<T> {
+        (self.combine)(self, key, tolerance)
     }
 }
 
@@ -160,6 +183,10 @@ impl<T: RasterTile> TileSource for Pyramid<T> {
 
     fn load(&self, key: TileKey) -> Result<Tile> {
         self.tile(key).map(T::into_tile)
+    }
+
+    fn progressive(&self) -> Option<&dyn ProgressiveSource> {
+        self.served_layers().next().map(|_| self as _)
     }
 }
 

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::composite::CompositeHeights;
 use super::point_grid::PointGrid;
 use super::warp::Warp;
+use crate::source::served::SetId;
 use crate::source::{ProjectedRaster, Raster, Sampling};
 
 /// One input raster of a pyramid, with the settings for combining it with the other inputs.
@@ -52,6 +53,11 @@ impl PyramidInput {
     pub(super) fn key(&self) -> InputKey {
         let rasters = self.rasters().map(|raster| raster.content_id).collect();
         InputKey { rasters, opacity: self.opacity, tier: self.tier, blend_m: self.blend_m }
+    }
+
+    /// The ids by which a manifest knows the raster and its fill sources.
+    pub(crate) fn served_ids(&self) -> Vec<SetId> {
+        self.rasters().map(Raster::served_id).collect()
     }
 
     /// The raster itself, then its fill sources.

@@ -1,18 +1,22 @@
-//! The tiles of one layer. A tile is loaded from the disk cache, read from the sources, or merged from its children.
+//! The tiles of one layer. A tile is fetched from a served scene, loaded from the disk cache, read from the sources, or
+//! merged from its children.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use escarp_core::{CacheKey, Error, Grid, Progress, PyramidId, Result, TileKey};
+use escarp_tiles::coding::CodingError;
 use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::build_pass::BuildPass;
 use super::pass_lock::{CancelCheck, lock_unless_cancelled};
 use super::raster::RasterTile;
+use super::served::served_tiles;
 use super::sources::{InputKey, PyramidInput, Sources};
 use super::store::{TileStore, TileStoreWriter};
 use crate::cache::Cache;
+use crate::source::served::ServedTiles;
 use crate::space::LocalFrame;
 
 /// A key that no tile has. Under this key the store holds each input's suspected nodata value (NaN if none), so that
@@ -37,6 +41,8 @@ pub(super) struct StoredPyramid<T> {
     pub sources: Sources,
     /// The id under which the file is stored in the cache.
     pub id: PyramidId,
+    /// Where the tiles come from, in place of the sources, if a served scene has them.
+    pub served: Option<Arc<ServedTiles>>,
     cache: Cache,
     store: OnceLock<TileStore>,
     /// Counts the leaves that the build pass has read.
@@ -66,9 +72,16 @@ impl<T: RasterTile> StoredPyramid<T> {
         for (input, value) in inputs.iter().zip(suspected_nodata).filter(|(_, value)| !value.is_nan()) {
             input.placed.raster.suspected_nodata.get_or_init(|| value);
         }
+        let served = served_tiles(frame, grid, &inputs);
+        let mut sources = Sources::new(grid, inputs);
+        if let Some(served) = served.as_ref().filter(|served| served.coverage.footprints.len() == sources.laid.len()) {
+            sources.coverage = served.coverage.clone();
+            sources.texel_shift = served.texel_shift;
+        }
         Arc::new(Self {
-            sources: Sources::new(grid, inputs),
+            sources,
             id,
+            served,
             cache: cache.clone(),
             store,
             progress: Progress::default(),
@@ -142,10 +155,14 @@ impl<T: RasterTile> StoredPyramid<T> {
         writer.finish(self.id)
     }
 
-    pub fn tile(&self, key: TileKey) -> Result<T> {
+    /// A served tile may have errors up to `tolerance`. Any other is exact.
+    pub fn tile(&self, key: TileKey, tolerance: CodingError) -> Result<T> {
+        if let Some(served) = &self.served {
+            return served.set.decode(key, tolerance, T::from_quality_layers);
+        }
         match self.cached_tile(key) {
             Some(tile) => Ok(tile),
-            None => self.compute_tile(key, || T::read(&self.sources, key), |child| self.tile(child)),
+            None => self.compute_tile(key, || T::read(&self.sources, key), |child| self.tile(child, tolerance)),
         }
     }
 

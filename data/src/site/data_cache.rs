@@ -23,7 +23,9 @@ impl<'a> DataCache<'a> {
     /// Opens a layer, unless the previous load opened it with the same read settings and its files have not changed.
     pub fn open(&mut self, entry: &LayerEntry) -> Result<OpenedData, Box<Diagnostic>> {
         let is_reusable = |(cached_entry, opened): &&(LayerEntry, OpenedData)| {
-            cached_entry.has_same_source(entry) && opened.data.info().file_versions.first_changed().is_none()
+            cached_entry.has_same_source(entry)
+                && !opened.data.is_replaced()
+                && opened.data.info().file_versions.first_changed().is_none()
         };
         let opened = match self.previous.iter().find(is_reusable) {
             Some((_, opened)) => opened.clone(),

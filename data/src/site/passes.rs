@@ -2,6 +2,7 @@
 
 use escarp_core::{Error, Progress, Result};
 use escarp_tiles::HeightBounds;
+use escarp_tiles::coding::CodingError;
 
 use super::Site;
 
@@ -25,7 +26,9 @@ impl Site {
 
     /// The height range of the whole terrain. If the pyramid is not built yet, this reads a subsample of the files.
     pub fn read_height_range(&self, progress: &Progress) -> Result<HeightBounds> {
-        let root_bounds = || self.heights.tile(self.grid.root()).map(|tile| tile.surface.tile_bounds());
+        // The first quality layer of a served tile has its range.
+        let root_bounds =
+            || self.heights.tile_within(self.grid.root(), CodingError::ANY).map(|tile| tile.surface.tile_bounds());
         let mut bounds = root_bounds()?;
         if bounds.is_empty() {
             // A sparse read can miss a small island.

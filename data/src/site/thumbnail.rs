@@ -1,6 +1,7 @@
 //! Draws a small map of the whole site from its root tiles.
 
 use escarp_core::Result;
+use escarp_tiles::coding::CodingError;
 use escarp_tiles::{BORDER, TEXELS};
 use glam::{DVec2, UVec2, Vec3};
 
@@ -8,14 +9,16 @@ use super::Site;
 
 const LOW_TINT: Vec3 = Vec3::new(104.0, 136.0, 96.0);
 const HIGH_TINT: Vec3 = Vec3::new(226.0, 216.0, 196.0);
+/// How precise a served tile must be.
+const TOLERANCE: CodingError = CodingError { texel_rms: 8.0, ..CodingError::ANY };
 
 impl Site {
     /// Returns the thumbnail's size and its sRGB pixels with alpha, row by row. It shows the imagery, or a height tint
     /// where there is none, hillshaded from the north-west.
     pub fn thumbnail(&self) -> Result<(UVec2, Vec<[u8; 4]>)> {
         let root = self.grid.root();
-        let surface = self.heights.tile(root)?.surface;
-        let imagery = self.imagery.as_ref().map(|imagery| imagery.tile(root)).transpose()?;
+        let surface = self.heights.tile_within(root, TOLERANCE)?.surface;
+        let imagery = self.imagery.as_ref().map(|imagery| imagery.tile_within(root, TOLERANCE)).transpose()?;
         let size_in_cells = self.grid.size / root.cell();
         let bounds = surface.tile_bounds();
         let size = size_in_cells.ceil().as_uvec2();

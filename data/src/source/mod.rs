@@ -11,6 +11,7 @@ mod material_texture;
 mod model;
 mod raster;
 mod remote;
+pub(crate) mod served;
 mod table;
 mod vertical;
 

@@ -26,7 +26,7 @@ impl<'a> TerrainSampler<'a> {
         let coverage = self.heights.coverage();
         let in_grid = Some(grid.to_grid(in_scene)).filter(|&point| grid.rect().contains(point))?;
         let key = coverage.nearest_existing_tile(TileKey::containing(self.level, in_grid.min(grid.size - 1e-6)))?;
-        let samples = self.loaded.entry(key).or_insert_with(|| Ok(self.heights.tile(key)?.surface)).as_ref().ok()?;
+        let samples = self.loaded.entry(key).or_insert_with(|| self.heights.drawn_surface(key)).as_ref().ok()?;
         let in_tile = (in_grid - key.corner()) / key.cell();
         samples.has_data(in_tile).then(|| samples.height(in_tile))
     }

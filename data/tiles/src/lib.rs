@@ -25,7 +25,9 @@ pub use objects::{
     Aabb, BAY_M, Building, Bvh, BvhNode, Instance, InstanceGroup, Material, Mesh, MeshLod, PolygonMeshBuilder,
     STOREY_M, Species, TextureImage, TextureWrap, UNIT_BUILDING, UNIT_CUBE, Vertex,
 };
-pub use paging::{LoadPlan, Pager, Pool, PrefetchRings, ReceivedTiles, WantedTile};
+pub use paging::{
+    Arrival, LoadPlan, Need, Pager, Pool, PrefetchRings, ProgressiveSource, ReceivedTiles, Requester, WantedTile,
+};
 pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
 pub use tile::{Tile, TileId, TileSource};
 pub use vector::{

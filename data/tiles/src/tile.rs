@@ -2,7 +2,7 @@
 
 use escarp_core::{Progress, PyramidId, Result, TileKey};
 
-use crate::{HeightTile, ImageTile, VectorTile};
+use crate::{HeightTile, ImageTile, ProgressiveSource, VectorTile};
 
 /// Identifies one tile of one pyramid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -48,5 +48,10 @@ pub trait TileSource: Send + Sync {
     /// lines and labels share its index. The pager cancels a load when no source needs one of its passes any more.
     fn pass_ids(&self) -> Vec<PyramidId> {
         Vec::new()
+    }
+
+    /// The interface that the pager uses in place of [`Self::load`], if the tiles arrive in quality layers.
+    fn progressive(&self) -> Option<&dyn ProgressiveSource> {
+        None
     }
 }

@@ -10,6 +10,7 @@ use escarp_data::kinds::{discover, kind_fields};
 use escarp_data::pyramid::Cache;
 use escarp_data::site::{LoadRequest, LoadedLayers};
 use escarp_data::space::set_frame;
+use escarp_scene::project::is_project;
 use escarp_scene::{Assignment, Author, Document, Lens, Project};
 
 use crate::resolve_orthographic_height;
@@ -53,9 +54,10 @@ impl OpenedProject {
         Ok(opened)
     }
 
-    /// A project that has just been read from `path`.
+    /// A project that has just been read from `path`. A served scene has no file that it could be saved to.
     pub(super) fn from_file(project: Project, path: PathBuf) -> Self {
-        Self { modified: modified_time(&path), path: Some(path), ..Self::new(project) }
+        let path = is_project(&path).then_some(path);
+        Self { modified: path.as_deref().and_then(modified_time), path, ..Self::new(project) }
     }
 
     /// Sets keys, as `--set` does. A saved camera suits only the projection that it was saved with, so switching

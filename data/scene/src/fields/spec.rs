@@ -71,7 +71,7 @@ impl FieldSpec {
         Self::new(key, FieldType::Number(range))
     }
 
-    pub(crate) const fn hidden(key: &'static str, field_type: FieldType) -> Self {
+    pub const fn hidden(key: &'static str, field_type: FieldType) -> Self {
         Self { key, field_type, default: None, is_hidden_from_settings: true }
     }
 

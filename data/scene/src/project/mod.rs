@@ -72,15 +72,26 @@ impl Project {
         Ok(project)
     }
 
+    /// Reads and validates the text of a project. Its paths are left as they are written. The error is the cause.
+    pub fn from_text(text: &str, kinds: KindFields) -> Result<Self, String> {
+        parse::parse(text.as_bytes(), kinds)
+    }
+
     /// The text to write to a project file at `path`.
     pub fn to_text(&self, path: &Path) -> Result<String> {
+        let mut relative = self.clone();
+        paths::make_relative(&mut relative.document, path)?;
+        relative.into_text().map_err(|cause| Error::file(path, cause))
+    }
+
+    /// The project's text, with its paths as they are. The error is the cause.
+    pub fn into_text(self) -> Result<String, String> {
         let ViewState { pose, lens, exaggeration, curvature, units, debug_view, ref overrides, body_radius_m: _ } =
             self.view;
-        let mut document = self.document.clone();
-        paths::make_relative(&mut document, path)?;
+        let mut document = self.document;
         document.look.debug = debug_view;
         let view = ViewSection { lens, exaggeration, curvature, units, machine: self.machine };
         let file = ProjectFile { format: FORMAT, camera: pose, view, document, overrides };
-        toml::to_string(&file).map_err(|error| Error::file(path, error))
+        toml::to_string(&file).map_err(|error| error.to_string())
     }
 }

@@ -20,8 +20,10 @@ use sidecars::Sidecars;
 use textures::TextureNames;
 
 use super::registry::{is_explicit, kind_by_contents};
+use super::served::take_served_project;
 use super::{FoundFiles, LayerKind, file_extensions, kind_fields};
 use crate::cache::Cache;
+use crate::source::served::is_manifest;
 use crate::source::{GeorefStatus, RasterFile, archive};
 
 /// Extensions of documents, which are ignored in a folder. GDAL would open some of them.
@@ -31,7 +33,7 @@ const DOCUMENT_EXTENSIONS: [&str; 8] = ["pdf", "htm", "html", "gif", "bmp", "svg
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Discovery {
-    /// The project, with the path of its file.
+    /// The project, with the path of its file. For a served scene, that is its URL or its folder.
     pub project: Option<(Project, PathBuf)>,
     /// The layers in the other paths, bottom first. They have no ids yet.
     pub layers: Vec<LayerEntry>,
@@ -39,12 +41,17 @@ pub struct Discovery {
 
 /// Reads the project among the paths, if there is one, and finds the layers in the other paths.
 pub fn discover(paths: &[PathBuf], cache: &Cache, progress: &Progress) -> Result<Discovery> {
-    let (projects, files): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_project(path));
+    let (projects, mut files): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_project(path));
     if let Some(second) = projects.get(1) {
         return Err(Error::file(second, "only one project can be opened at a time"));
     }
     let read = |path: PathBuf| Project::read(&path, kind_fields).map(|project| (project, path));
-    let project = projects.into_iter().next().map(read).transpose()?;
+    let project = match (projects.into_iter().next(), take_served_project(&mut files, progress)?) {
+        (Some(_), Some((_, scene))) => {
+            return Err(Error::file(&scene, "a served scene cannot be opened with a project"));
+        }
+        (file, served) => file.map(read).transpose()?.or(served),
+    };
     Ok(Discovery { project, layers: discover_layers(&files, cache, progress)? })
 }
 
@@ -82,6 +89,8 @@ fn layers_in_container(container: &Path, cache: &Cache, progress: &Progress) -> 
     files.retain(|path| {
         !has_extension(path, &["gz"]) || has_format(path, &data_extensions) || has_format(path, &["mtl"])
     });
+    // A published scene within a folder is a copy of other data.
+    files.retain(|path| !is_manifest(path) && !has_extension(path, &["escarp-index", "escarp-pack"]));
     let documents: Vec<_> = files.extract_if(.., |path| has_format(path, &DOCUMENT_EXTENSIONS)).collect();
     let textures = TextureNames::among(&files, cache, progress);
     files.retain(|path| !textures.contains(path));

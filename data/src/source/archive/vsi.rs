@@ -57,6 +57,13 @@ impl VsiReader {
         spellings.iter().find_map(|spelling| Self::open(&path.with_extension(spelling)).ok())
     }
 
+    /// Moves to a position, in bytes from the start. A read past the end gives nothing.
+    pub fn seek_to(&mut self, position: u64) {
+        const SEEK_SET: i32 = 0;
+        // SAFETY: the file is open.
+        unsafe { gdal_sys::VSIFSeekL(self.0, position, SEEK_SET) };
+    }
+
     /// The size of the file in bytes.
     pub fn size_bytes(self) -> u64 {
         const SEEK_END: i32 = 2;

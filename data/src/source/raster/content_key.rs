@@ -10,6 +10,7 @@ use super::colors::ColorEncoding;
 use super::elevation::HeightEncoding;
 use crate::driver::PixelWindow;
 use crate::source::FileVersions;
+use crate::source::served::SetId;
 use crate::space::Crs;
 
 #[derive(Serialize)]
@@ -45,6 +46,12 @@ pub enum PixelSource {
         nodata: Option<f64>,
         scale: Option<f64>,
         offset: Option<f64>,
+    },
+    /// A raster of a served scene, and the sets that it is read from.
+    Served {
+        raster: SetId,
+        samples: Option<SetId>,
+        tiles: Option<SetId>,
     },
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use escarp_core::{Error, Rect, Result};
+use escarp_tiles::coding::CodingError;
 use gdal::DriverManager;
 use gdal::raster::Buffer;
 use geo::{ConvexHull, MultiPoint};
@@ -26,6 +27,11 @@ impl Raster {
         }
         let filled = Arc::new(self.fill_voids()?);
         Ok(self.filled.get_or_init(|| filled).clone())
+    }
+
+    /// The result of [`Self::with_voids_filled`], if that has been called.
+    pub(crate) fn filled_if_computed(&self) -> Option<&Arc<Self>> {
+        self.filled.get()
     }
 
     fn fill_voids(&self) -> Result<Self> {
@@ -68,7 +74,12 @@ impl Raster {
             };
             let tint =
                 |(height, pixel): (f32, DVec2)| if height.is_nan() && is_filled(pixel) { VOID_TINT } else { [0; 4] };
-            Ok((heights.read)(window, size)?.into_iter().zip(window.sample_centres(size)).map(tint).collect())
+            let heights = match dem.served.as_ref().and_then(|origin| origin.samples.as_ref()) {
+                // The first quality layer has the voids.
+                Some(samples) => samples.read(window, size, CodingError::ANY)?,
+                None => (heights.read)(window, size)?,
+            };
+            Ok(heights.into_iter().zip(window.sample_centres(size)).map(tint).collect())
         };
         let content = RasterContent::Colors(PixelReader::new(read));
         let overlay = Self::new(&self.path, self.crs.clone(), self.map_from_pixel, self.size, pixels, content);

@@ -22,6 +22,7 @@ mod patch;
 mod projected;
 mod retile;
 mod sample_stats;
+mod served;
 mod tin_rasteriser;
 mod web_map;
 mod xyz_grid;
@@ -42,6 +43,7 @@ use parking_lot::Mutex;
 pub(crate) use patch::{Patch, Sample};
 pub use projected::ProjectedRaster;
 pub use sample_stats::NodataHint;
+use served::ServedOrigin;
 
 use crate::driver::PixelWindow;
 use crate::space::Crs;
@@ -70,6 +72,8 @@ pub struct Raster {
     pub(crate) content_id: PyramidId,
     /// A value that was read as a height, but looks like an undeclared nodata value.
     pub(crate) suspected_nodata: Arc<OnceLock<f32>>,
+    /// `None` unless the raster is from a served scene.
+    pub(crate) served: Option<ServedOrigin>,
     content: RasterContent,
     /// This DEM with its voids filled, computed on first use.
     filled: OnceLock<Arc<Self>>,
@@ -163,6 +167,7 @@ impl Raster {
             height_step_m: 0.0,
             layout: StorageLayout::default(),
             suspected_nodata: Arc::default(),
+            served: None,
             content,
             filled: OnceLock::new(),
             has_failed_read: AtomicBool::new(false),

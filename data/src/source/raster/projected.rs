@@ -60,6 +60,11 @@ impl ProjectedRaster {
         Ok(Self { pixel_from_map: map_from_pixel.inverse(), raster, outline, terrain_rect, valid_bounds: None, coords })
     }
 
+    /// The geotransform with which the raster is placed.
+    pub(crate) fn map_from_pixel(&self) -> DAffine2 {
+        self.pixel_from_map.inverse()
+    }
+
     /// The bounds of the outline, in scene coordinates.
     pub fn extent(&self) -> Rect {
         Rect::bounding(self.outline.iter().copied())

@@ -7,7 +7,7 @@ use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use escarp_core::location::is_url;
-use escarp_core::{Error, Result};
+use escarp_core::{Error, Progress, Result};
 use gdal::config::{get_config_option, set_config_option};
 use parking_lot::Mutex;
 
@@ -69,6 +69,15 @@ impl RemoteEndpoint {
 
     /// Calls `attempt` up to three times, until it succeeds.
     pub fn with_retries<T>(&self, attempt: impl Fn() -> Result<T, DriverError>) -> Result<T> {
+        self.with_cancellable_retries(attempt, &Progress::default())
+    }
+
+    /// Like [`Self::with_retries`], but `progress` can end the wait between two attempts.
+    pub fn with_cancellable_retries<T>(
+        &self,
+        attempt: impl Fn() -> Result<T, DriverError>,
+        progress: &Progress,
+    ) -> Result<T> {
         let mut delays = RETRY_DELAYS.into_iter();
         loop {
             if let Some((_, error)) =
@@ -91,7 +100,7 @@ impl RemoteEndpoint {
                 *self.last_failure.lock() = Some((Instant::now(), error.clone()));
                 return Err(error);
             };
-            std::thread::sleep(delay);
+            progress.sleep(delay)?;
         }
     }
 }

@@ -2,6 +2,9 @@
 
 use crate::{HeightTile, ImageTile, TEXELS, TILE_SAMPLES, Texels};
 
+/// Raise this when the same tile starts to be coded as other bytes, so that caches and servers do not mix the two.
+pub const CODING_VERSION: u32 = 1;
+
 /// How far a tile is from the exact one, once a layer and those before it are decoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct CodingError {

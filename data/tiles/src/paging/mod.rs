@@ -6,6 +6,7 @@
 mod loader;
 mod pool;
 mod prefetch;
+mod progressive;
 #[cfg(test)]
 mod tests;
 
@@ -13,11 +14,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use escarp_core::{Error, PyramidId, Wake};
-use loader::{TileLoadResult, TileLoader};
+use loader::{TileLoad, TileLoadResult, TileLoader};
 pub use pool::{LoadPlan, Pool, WantedTile};
 pub use prefetch::PrefetchRings;
+pub use progressive::{Arrival, Need, ProgressiveSource, Requester};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::coding::CodingError;
 use crate::{Tile, TileId, TileSource, VectorTileSummary};
 
 /// A [`Pool`] of tiles in their resident form `T`, and the threads that fill it.
@@ -26,6 +29,10 @@ pub struct Pager<T> {
     loader: TileLoader,
     /// The resident tiles that are provisional, and must be reloaded once their final versions exist.
     provisional: FxHashSet<TileId>,
+    /// The revision of each resident tile whose source is progressive.
+    revisions: FxHashMap<TileId, u32>,
+    /// Stands for this pager in progressive sources.
+    requester: Arc<Requester>,
     /// The summary of every vector tile that is resident, or that has been loaded from one of `source_ids`.
     vector_summaries: FxHashMap<TileId, VectorTileSummary>,
     /// The sources of the last request.
@@ -34,9 +41,12 @@ pub struct Pager<T> {
 
 impl<T> Pager<T> {
     pub fn new(budget_bytes: usize, wake: Wake) -> Self {
+        let loader = TileLoader::new(wake);
         Self {
             pool: Pool::new(budget_bytes),
-            loader: TileLoader::new(wake),
+            revisions: FxHashMap::default(),
+            requester: Arc::new(loader.requester()),
+            loader,
             provisional: FxHashSet::default(),
             vector_summaries: FxHashMap::default(),
             source_ids: Vec::new(),
@@ -58,15 +68,33 @@ impl<T> Pager<T> {
     /// A load is cancelled if it waits for a pass that none of `sources` needs, so that the first read of a large file
     /// does not keep the workers busy after its layer is removed.
     pub fn request(&mut self, wanted: &[WantedTile], sources: &[Arc<dyn TileSource>]) -> LoadPlan {
+        self.request_with_needs(wanted, sources, |_| Need::new(CodingError::EXACT, 1.0))
+    }
+
+    /// Like [`Self::request`], but a tile of a progressive source is fetched only until it meets `need_of` that tile.
+    pub fn request_with_needs(
+        &mut self,
+        wanted: &[WantedTile],
+        sources: &[Arc<dyn TileSource>],
+        need_of: impl Fn(TileId) -> Need,
+    ) -> LoadPlan {
         let source_ids = sources.iter().map(|source| source.id());
         if !source_ids.clone().eq(self.source_ids.iter().copied()) {
             self.source_ids = source_ids.collect();
+            // The sources that are gone then forget what this pager needed.
+            self.requester = Arc::new(self.loader.requester());
             self.vector_summaries.retain(|&id, _| self.source_ids.contains(&id.pyramid) || self.pool.get(id).is_some());
         }
         let source = |id: TileId| sources.iter().find(|source| source.id() == id.pyramid);
         self.provisional.retain(|&id| self.pool.get(id).is_some());
-        let is_outdated =
-            |id| self.provisional.contains(&id) && source(id).is_some_and(|source| source.is_final(id.key));
+        self.revisions.retain(|&id, _| self.pool.get(id).is_some());
+        let revision_of = |id| self.revisions.get(&id).copied().unwrap_or(0);
+        let is_outdated = |id| {
+            let Some(source) = source(id) else { return false };
+            let arrival = source.progressive().map(|progressive| progressive.arrival(id.key, need_of(id)));
+            arrival.is_some_and(|arrival| arrival.revision > revision_of(id) || !arrival.is_sufficient)
+                || (self.provisional.contains(&id) && source.is_final(id.key))
+        };
         // With its true size, a tile that would not fit is refused without being loaded again.
         let with_known_size = |&WantedTile { id, bytes }: &WantedTile| WantedTile {
             id,
@@ -74,7 +102,14 @@ impl<T> Pager<T> {
         };
         let wanted: Vec<_> = wanted.iter().map(with_known_size).collect();
         let plan = self.pool.plan(&wanted, is_outdated);
-        self.loader.request(plan.missing.iter().filter_map(|&id| Some((id, source(id)?.clone()))));
+        for (pyramid, progressive) in sources.iter().filter_map(|source| Some((source.id(), source.progressive()?))) {
+            let admitted = wanted[..wanted.len() - plan.refused].iter().filter(|tile| tile.id.pyramid == pyramid);
+            let needs: Vec<_> = admitted.map(|tile| (tile.id.key, need_of(tile.id))).collect();
+            progressive.request(&self.requester, &needs);
+        }
+        self.loader.request(plan.missing.iter().filter_map(|&id| {
+            Some(TileLoad { id, source: source(id)?.clone(), need: need_of(id), resident_revision: revision_of(id) })
+        }));
         // This comes after the queue is replaced, so that no worker can still start a load from a removed source.
         let is_needed = |pass_id| sources.iter().any(|source| source.pass_ids().contains(&pass_id));
         self.loader.cancel(|loading| !loading.pass_ids().into_iter().all(is_needed));
@@ -112,7 +147,7 @@ impl<T> Pager<T> {
         mut make_resident: impl FnMut(TileId, Tile) -> T,
     ) -> ReceivedTiles {
         let mut received = ReceivedTiles::default();
-        for TileLoadResult { id, is_final, tile } in self.loader.collect(max_count, timeout) {
+        for TileLoadResult { id, is_final, revision, tile } in self.loader.collect(max_count, timeout) {
             match tile {
                 Ok((tile, coarsening)) => {
                     let bytes = size_of_tile(id, &tile);
@@ -125,6 +160,7 @@ impl<T> Pager<T> {
                         continue;
                     }
                     received.count += 1;
+                    self.revisions.extend((revision > 0).then_some((id, revision)));
                     if is_final {
                         self.provisional.remove(&id);
                     } else {

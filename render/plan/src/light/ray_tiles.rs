@@ -8,7 +8,9 @@
 use std::collections::BTreeMap;
 
 use escarp_core::{Rect, TileKey};
+use escarp_tiles::Need;
 use escarp_tiles::TileId;
+use escarp_tiles::coding::CodingError;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
@@ -17,6 +19,8 @@ use crate::terrain::ResidentTerrain;
 use crate::vectors::CullContext;
 use crate::{BackendLimits, FrameRequest, TerrainPlan};
 
+/// The coding error that rays accept in a tile's heights, in that tile's cells.
+const HEIGHT_TOLERANCE_CELLS: f64 = 0.125;
 /// How many cells a ray travels at one pyramid level before it moves to the next coarser level.
 pub const RAY_CELLS_PER_LEVEL: f64 = 48.0;
 /// The maximum on-screen size of a cell where a shadow ray starts.
@@ -121,6 +125,10 @@ impl RayTiles {
                 *self.tiles.entry(tile).or_default() |= reads_imagery;
                 let cell_px = tile.cell() * px_per_cell / 2.0;
                 cull.requests.add(&terrain.heights, tile, cell_px);
+                let max =
+                    (HEIGHT_TOLERANCE_CELLS * tile.cell() * terrain.grid.cell_m / cull.viewpoint.exaggeration) as f32;
+                let need = Need::new(CodingError { max, ..CodingError::ANY }, Need::UNSEEN.area_px);
+                cull.requests.add_need(&terrain.heights, tile, need);
                 if let Some((imagery, image)) =
                     terrain.imagery.zip(terrain.imagery_tile_containing(tile)).filter(|_| reads_imagery)
                 {

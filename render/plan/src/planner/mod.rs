@@ -10,6 +10,7 @@ mod tests;
 use std::time::Instant;
 
 use escarp_core::{Rect, Wake};
+use escarp_tiles::coding::CodingError;
 use escarp_tiles::{Pager, PrefetchRings, TileId};
 use paging::{StartupPhase, prefetch_rings};
 use rustc_hash::FxHashSet;
@@ -19,7 +20,7 @@ use crate::light::RayTiles;
 use crate::materials::MaterialLoader;
 use crate::quality::MAX_TEXEL_PX;
 use crate::residency::ResidentTile;
-use crate::terrain::{LodThresholds, ResidentTerrain, TerrainBlock, TileRequests, build_skirts};
+use crate::terrain::{LodThresholds, ResidentTerrain, TerrainBlock, TileRequests, add_needs, build_skirts};
 use crate::vectors::{CullContext, LabelPlacer, StrokeBuilder};
 use crate::{BackendLimits, FramePlan, FrameRequest, LabelLayout, PlannedLabel};
 
@@ -90,6 +91,9 @@ impl Planner {
         plan.terrain.selection.select(&terrain, viewpoint, thresholds, &mut self.requests);
         let selection_time = start.elapsed();
         let selection = &plan.terrain.selection;
+        if content.raster_sources().iter().any(|source| source.progressive().is_some()) {
+            add_needs(selection, &terrain, viewpoint, thresholds, &mut self.requests);
+        }
         let mut cull = CullContext {
             terrain: &terrain,
             pager: &self.pager,
@@ -114,7 +118,13 @@ impl Planner {
 
         let sources = self.startup_phase.sources(request);
         self.pyramid_count = sources.len();
-        let load_plan = self.pager.request(self.requests.by_priority(), &sources);
+        let wanted = self.requests.by_priority();
+        let is_at_rest = velocity.is_some() && quality.samples > 1;
+        let load_plan = self.pager.request_with_needs(&wanted, &sources, |id| {
+            let mut need = self.requests.need(id);
+            need.prefers_exact = is_at_rest && need.tolerance != CodingError::ANY;
+            need
+        });
         let pool = &self.pager.pool;
         self.stats = Stats {
             blocks: selection.drawn.len(),

@@ -1,7 +1,7 @@
 //! Collects the tiles that a frame requests, and sorts them by priority for the pager.
 
 use escarp_core::TileKey;
-use escarp_tiles::{PrefetchRings, TileId, WantedTile};
+use escarp_tiles::{Need, PrefetchRings, TileId, WantedTile};
 use rustc_hash::FxHashMap;
 
 use super::resident::PyramidRef;
@@ -10,14 +10,16 @@ use super::resident::PyramidRef;
 pub struct TileRequests {
     /// The priority and the expected size in bytes of each requested tile.
     by_tile: FxHashMap<TileId, (f64, usize)>,
+    /// How precise the requested tiles must be, if they arrive in quality layers.
+    needs: FxHashMap<TileId, Need>,
     /// Scratch space for sorting, kept to reuse its allocation.
     ranked: Vec<(f64, WantedTile)>,
-    sorted: Vec<WantedTile>,
 }
 
 impl TileRequests {
     pub fn clear(&mut self) {
         self.by_tile.clear();
+        self.needs.clear();
     }
 
     /// Requests a tile. Its priority is `cell_px`, the on-screen size of its cells. A parent's cells are larger than
@@ -36,16 +38,23 @@ impl TileRequests {
         rings.tiles(tiles.coverage).for_each(|key| self.pin(tiles, key));
     }
 
+    /// Adds to what the frame needs of a tile. This does not request the tile.
+    pub fn add_need(&mut self, tiles: &PyramidRef, key: TileKey, need: Need) {
+        self.needs.entry(tiles.id(key)).and_modify(|earlier| *earlier = earlier.combined(need)).or_insert(need);
+    }
+
+    pub fn need(&self, id: TileId) -> Need {
+        self.needs.get(&id).copied().unwrap_or(Need::UNSEEN)
+    }
+
     /// The requests, highest priority first. Among equal priorities, coarser tiles come first.
-    pub fn by_priority(&mut self) -> &[WantedTile] {
+    pub fn by_priority(&mut self) -> Vec<WantedTile> {
         self.ranked.clear();
         self.ranked.extend(self.by_tile.iter().map(|(&id, &(priority, bytes))| (priority, WantedTile { id, bytes })));
         let tie_breaker = |tile: &WantedTile| (tile.id.key.level, tile.bytes, tile.id);
         self.ranked.sort_unstable_by(|(priority_a, tile_a), (priority_b, tile_b)| {
             priority_b.total_cmp(priority_a).then_with(|| tie_breaker(tile_b).cmp(&tie_breaker(tile_a)))
         });
-        self.sorted.clear();
-        self.sorted.extend(self.ranked.iter().map(|&(_, tile)| tile));
-        &self.sorted
+        self.ranked.iter().map(|&(_, tile)| tile).collect()
     }
 }

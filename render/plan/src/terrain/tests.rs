@@ -78,7 +78,7 @@ impl TerrainFixture {
         requests.pin_rings(&terrain.heights, &self.rings);
         self.selection.select(&terrain, viewpoint, LodThresholds { error_px, texel_px: 1.4 }, &mut requests);
         self.mesh.build(&self.selection, &terrain);
-        self.pool.plan(requests.by_priority(), |_| false)
+        self.pool.plan(&requests.by_priority(), |_| false)
     }
 
     fn load(&mut self, key: TileKey) {

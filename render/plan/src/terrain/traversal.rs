@@ -90,8 +90,7 @@ impl<'a> Traversal<'a> {
         let mut distance = self.viewpoint.lod_distance(&aabb);
         let px_per_cell = grid.cell_m * self.viewpoint.focal_px / distance;
 
-        let texel_level = (self.thresholds.texel_px / px_per_cell).log2().floor() as i32;
-        let level = texel_level.clamp(key.level, key.level + BLOCK_TIERS);
+        let level = self.thresholds.tile_level(key, px_per_cell);
         let draped_tiles = [0, 1, 2].map(|index| {
             Some(self.finest_resident_tile(
                 &draped_pyramids[index]?,
@@ -116,9 +115,10 @@ impl<'a> Traversal<'a> {
         let finest_draped_levels = non_uniform_pyramids.filter_map(|tiles| tiles.coverage.finest_level(key));
         let has_finer_texels = finest_draped_levels.fold(finest_height_level, i32::min) < key.level;
         let texel_m = if has_finer_texels { key.cell() * grid.cell_m } else { 0.0 };
+        let mesh_error_px = self.mesh_error_threshold_px(self.terrain.height_samples(height_tile)?, distance);
         let priority_of = |key: TileKey, error: f32, texel_m: f64| {
             let error_m = self.error_m(key, error, bounds.has_voids(), finest_height_level);
-            (error_m / self.thresholds.error_px).max(texel_m / self.thresholds.texel_px) * self.viewpoint.focal_px
+            (error_m / mesh_error_px).max(texel_m / self.thresholds.texel_px) * self.viewpoint.focal_px
                 / distance
         };
         let split_priority =
@@ -142,7 +142,21 @@ impl<'a> Traversal<'a> {
     /// Whether stitching a block to its neighbour, on the side that faces `outward`, would exceed the screen-space error.
     pub fn is_edge_too_coarse(&self, block: &TerrainBlock, outward: IVec2, neighbor: &TerrainBlock) -> bool {
         let error_m = edge_error_m(self.terrain, block, outward, neighbor) * self.viewpoint.exaggeration;
-        error_m * self.viewpoint.focal_px / block.distance > self.thresholds.error_px
+        let threshold_px = |block: &TerrainBlock| {
+            let samples = self.terrain.height_samples(block.height_tile);
+            samples.map_or(self.thresholds.error_px, |samples| self.mesh_error_threshold_px(samples, block.distance))
+        };
+        error_m * self.viewpoint.focal_px / block.distance > threshold_px(block).min(threshold_px(neighbor))
+    }
+
+    /// The screen-space error that is left for a mesh, after the coding error of the samples that it is made from.
+    ///
+    /// A finer mesh cannot make up for a tile that lacks the quality layers that it needs. So the mesh keeps at least
+    /// half of the threshold, and such a tile counts as missing.
+    fn mesh_error_threshold_px(&self, samples: &HeightSamples, distance: f64) -> f64 {
+        let coding_error_m = f64::from(samples.coding_error_m()) * self.viewpoint.exaggeration;
+        let error_px = self.thresholds.error_px;
+        (error_px - coding_error_m * self.viewpoint.focal_px / distance).max(error_px / 2.0)
     }
 
     /// Adds a drawn block to the horizon, so that it occludes the blocks behind it.

@@ -1,0 +1,121 @@
+//! The served kind: one layer of a scene that an Escarp serves, or that was published as files.
+//!
+//! The layer's path is the scene's URL or folder. Its `served_layer` is its id in that scene, and its `mirrors` are
+//! other servers of the same scene.
+
+mod project;
+mod rasters;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use escarp_core::{Error, Progress, Result};
+use escarp_scene::fields::{DefaultValue, FieldType};
+use escarp_scene::{FieldSpec, Layer, LayerEntry, Value};
+pub(crate) use project::shared_settings;
+pub(super) use project::take_served_project;
+
+use super::{FlatTerrainRequest, LayerContent, LayerData, LayerDetails, LayerInfo, LayerKind, PlaceContext};
+use crate::cache::Cache;
+use crate::source::served::{LayerDescription, MANIFEST_NAME, SceneConnection, SceneLocation};
+use crate::source::{FileVersions, Mosaic, Source};
+
+pub(crate) const SERVED_KIND: &str = "served";
+const LAYER_KEY: &str = "served_layer";
+const MIRRORS_KEY: &str = "mirrors";
+
+const FIELDS: &[FieldSpec] = &[
+    FieldSpec::hidden(LAYER_KEY, FieldType::Integer(0.0..=u32::MAX as f64)),
+    FieldSpec::hidden(MIRRORS_KEY, FieldType::Parsed),
+    FieldSpec::new("fill_voids", FieldType::Bool).with_default(DefaultValue::Bool(false)),
+];
+
+pub struct ServedKind;
+
+impl LayerKind for ServedKind {
+    fn name(&self) -> &'static str {
+        SERVED_KIND
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn fields(&self) -> &'static [FieldSpec] {
+        FIELDS
+    }
+
+    fn open(&self, entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Result<Arc<dyn LayerData>> {
+        if !(Layer { path: entry.path.clone(), ..shared_settings(entry).layer }).has_same_source(entry) {
+            let cause = format!("{} is served, so the settings for reading its file cannot be changed", entry.name);
+            return Err(Error::needs_setting(&entry.path, cause));
+        }
+        let scene = SceneConnection::connect(&locations(entry), cache, progress)?;
+        let id = entry.options.get(LAYER_KEY).and_then(Value::as_integer).unwrap_or_default();
+        let no_layer = || Error::file(&entry.path, format!("the scene no longer has the layer {}", entry.name));
+        let versions = FileVersions::record([manifest_file(&entry.path)]);
+        let data = match scene.manifest.layers.get(&id.to_string()).ok_or_else(no_layer)? {
+            LayerDescription::Elevation(mosaic) => rasters::open_elevation(&scene, mosaic, versions)?,
+            LayerDescription::Imagery { mosaic, tiles } => {
+                rasters::open_imagery(&scene, mosaic, tiles.as_ref(), versions)?
+            }
+        };
+        Ok(Arc::new(ServedData { scene, data }))
+    }
+}
+
+/// The servers of a layer's scene.
+fn locations(entry: &LayerEntry) -> Vec<SceneLocation> {
+    let mirrors = entry.options.get(MIRRORS_KEY).and_then(Value::as_array).into_iter().flatten();
+    let paths = [&*entry.path].into_iter().chain(mirrors.filter_map(Value::as_str).map(Path::new));
+    paths.map(SceneLocation::of_layer).collect()
+}
+
+/// The file that is watched for changes, if the scene is in a local folder.
+fn manifest_file(folder: &Path) -> PathBuf {
+    folder.join(MANIFEST_NAME)
+}
+
+/// The error for a manifest whose values make no sense.
+fn invalid(scene: &SceneConnection) -> Error {
+    Error::file(&scene.path(), "its manifest describes a layer that is not valid")
+}
+
+struct ServedData {
+    scene: SceneConnection,
+    data: Arc<dyn LayerData>,
+}
+
+impl LayerData for ServedData {
+    fn info(&self) -> &LayerInfo {
+        self.data.info()
+    }
+
+    fn details(&self) -> Result<LayerDetails> {
+        self.data.details()
+    }
+
+    fn is_replaced(&self) -> bool {
+        self.scene.is_replaced()
+    }
+
+    fn mosaic(&self) -> Option<&Arc<Mosaic>> {
+        self.data.mosaic()
+    }
+
+    fn flat_terrain(&self, layer: &Layer) -> Result<FlatTerrainRequest> {
+        self.data.flat_terrain(layer)
+    }
+
+    fn place(&self, entry: &LayerEntry, context: &mut PlaceContext) -> Result<Vec<LayerContent>> {
+        self.data.place(entry, context)
+    }
+
+    fn applies_placements_per_frame(&self) -> bool {
+        self.data.applies_placements_per_frame()
+    }
+
+    fn source(&self) -> Option<Source> {
+        self.data.source()
+    }
+}

@@ -1,0 +1,84 @@
+//! The project of a served scene: finding it among the paths that a user opens, and making it safe to open.
+
+use std::path::{Path, PathBuf};
+
+use escarp_core::{Error, Progress, Result};
+use escarp_scene::{Layer, LayerEntry, MachineOverrides, Project, Style, Value};
+use itertools::Itertools;
+
+use super::{LAYER_KEY, MIRRORS_KEY, SERVED_KIND, invalid};
+use crate::kinds::kind_fields;
+use crate::source::served::{MANIFEST_NAME, Manifest, SceneConnection, SceneLocation};
+use crate::space::LocalFrame;
+
+/// Removes the served scenes from `paths`, and returns their project with its location. Several are taken to be
+/// mirrors of one scene.
+pub fn take_served_project(paths: &mut Vec<PathBuf>, progress: &Progress) -> Result<Option<(Project, PathBuf)>> {
+    let candidates: Vec<_> = paths.iter().filter(|path| SceneLocation::candidate(path).is_some()).cloned().collect();
+    let locations: Vec<_> = candidates.iter().filter_map(|path| SceneLocation::candidate(path)).unique().collect();
+    let Some((first, mirrors)) = locations.split_first() else { return Ok(None) };
+    let path = first.to_path();
+    let manifest = match SceneConnection::fetch_manifest(&locations, progress) {
+        Ok(manifest) => manifest,
+        // A URL with no extension may be a raster's.
+        Err(Error::File { .. } | Error::Offline { .. }) if !candidates.iter().any(|path| names_scene(path)) => {
+            return Ok(None);
+        }
+        Err(error) => return Err(error),
+    };
+    paths.retain(|path| !candidates.contains(path));
+    let mut project = parse_project(&manifest, &path)?;
+    let mirrors: Vec<_> =
+        mirrors.iter().map(|mirror| Value::from(mirror.to_path().to_string_lossy().into_owned())).collect();
+    for entry in &mut project.document.layers {
+        *entry = shared_settings(entry);
+        entry.path = path.clone();
+        entry.kind = Some(SERVED_KIND.into());
+        let id = entry.id.0;
+        entry.options.insert(LAYER_KEY.into(), id.into());
+        entry.options.extend((!mirrors.is_empty()).then(|| (MIRRORS_KEY.into(), mirrors.clone().into())));
+    }
+    Ok(Some((project, path)))
+}
+
+/// Whether a path that may be a scene's cannot be anything else.
+fn names_scene(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    let url = text.split('#').next().unwrap_or_default();
+    !escarp_core::location::is_url(path) || url.ends_with('/') || url.ends_with(&format!("/{MANIFEST_NAME}"))
+}
+
+/// A manifest's project, without the settings that would make this machine read a file or use more memory.
+fn parse_project(manifest: &Manifest, path: &Path) -> Result<Project> {
+    let mut project = Project::from_text(&manifest.project, kind_fields).map_err(|cause| Error::file(path, cause))?;
+    project.document.look.materials = None;
+    project.view.overrides.clear();
+    project.machine = MachineOverrides::default();
+    Ok(project)
+}
+
+/// The frame that a scene was served in. The user's own scene may have another.
+pub(super) fn served_frame(scene: &SceneConnection) -> Result<LocalFrame> {
+    let project = parse_project(&scene.manifest, &scene.path())?;
+    project.document.frame.as_ref().map(LocalFrame::from).ok_or_else(|| invalid(scene))
+}
+
+/// The settings of a layer that are shared with clients: how it is drawn, and not how its file is read. They hold no
+/// path and no SQL. The server applies this, and so does the client, which need not trust the server.
+pub fn shared_settings(entry: &LayerEntry) -> LayerEntry {
+    let Layer { id, ref name, visible, fill_voids, mark_fill, ref attribution, ref placements, ref style, .. } =
+        entry.layer;
+    let mut shared = LayerEntry::from(Layer {
+        id,
+        name: name.clone(),
+        visible,
+        fill_voids,
+        mark_fill,
+        attribution: attribution.clone(),
+        placements: placements.clone(),
+        style: Style { filter: None, model: None, ..style.clone() },
+        ..Layer::default()
+    });
+    shared.fill_from = entry.fill_from;
+    shared
+}

@@ -1,0 +1,121 @@
+//! The manifest: the JSON file that describes a served scene, and names the sets that hold its content.
+
+use std::collections::BTreeMap;
+
+use escarp_core::{Grid, Rect, TileKey};
+use glam::{DAffine2, UVec2};
+use serde::{Deserialize, Serialize};
+
+use super::{PackIndex, SetId};
+use crate::space::Crs;
+
+/// The value of a manifest's first key, by which it is told from other JSON.
+pub(super) const FORMAT_NAME: &str = "escarp-scene";
+const VERSION: u32 = 1;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    #[serde(flatten)]
+    header: ManifestHeader,
+    /// The text of a project file. Its layers have no path.
+    pub project: String,
+    /// The content of each layer of the project, by the layer's id.
+    pub layers: BTreeMap<String, LayerDescription>,
+    /// `None` if the scene has no DEM.
+    pub terrain: Option<TerrainDescription>,
+    /// Where the pieces are, if the scene was published as files. `None` if a server gives each at a route of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packs: Option<PackIndex>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct ManifestHeader {
+    format: String,
+    version: u32,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum LayerDescription {
+    Elevation(MosaicDescription),
+    Imagery {
+        #[serde(flatten)]
+        mosaic: MosaicDescription,
+        /// `None` if none of the imagery is on the terrain.
+        tiles: Option<TilesDescription>,
+    },
+}
+
+/// A set of pieces, whose keys form a tree under `root`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetDescription {
+    pub id: SetId,
+    pub root: TileKey,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MosaicDescription {
+    pub rasters: Vec<RasterDescription>,
+}
+
+/// The pixel grid of a DEM or an image.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RasterDescription {
+    /// Changes whenever the pixels would change.
+    pub id: SetId,
+    pub crs: Crs,
+    pub map_from_pixel: DAffine2,
+    pub size: UVec2,
+    /// Set for a raster with no georeferencing: the geotransform with which it is shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bare_map_from_pixel: Option<DAffine2>,
+    pub height_step_m: f64,
+    /// A DEM's own samples, in tiles of its own pixel grid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples: Option<SetDescription>,
+    /// The same DEM with its voids interpolated, if the scene uses that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub filled: Option<Box<RasterDescription>>,
+}
+
+/// A pyramid of tiles on the scene's grid, ready to draw.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TilesDescription {
+    pub set: SetId,
+    pub grid: Grid,
+    /// The longitude and latitude of the frame that the grid is in.
+    pub place: Option<[f64; 2]>,
+    /// The bounds of each source in grid coordinates, and the level of its leaves.
+    pub footprints: Vec<(Rect, i32)>,
+    pub texel_shift: [f64; 2],
+}
+
+/// The heights of all the shown DEMs, blended.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TerrainDescription {
+    #[serde(flatten)]
+    pub tiles: TilesDescription,
+    /// What was blended, finest last: the id of each raster, followed by those of the rasters that fill its voids.
+    pub inputs: Vec<Vec<SetId>>,
+}
+
+impl Manifest {
+    /// The manifest of a scene that has no content yet.
+    pub fn new(project: String) -> Self {
+        let header = ManifestHeader { format: FORMAT_NAME.into(), version: VERSION };
+        Self { header, project, layers: BTreeMap::new(), terrain: None, packs: None }
+    }
+
+    /// The error is the cause.
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let header = serde_json::from_slice::<ManifestHeader>(bytes).ok().filter(|header| header.format == FORMAT_NAME);
+        match header.ok_or("it is not a scene that Escarp served or published")?.version {
+            VERSION => serde_json::from_slice(bytes).map_err(|error| format!("its manifest is damaged ({error})")),
+            version => Err(format!("it is served in version {version}, which needs a newer Escarp")),
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("a manifest holds plain values")
+    }
+}

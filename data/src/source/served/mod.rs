@@ -1,0 +1,34 @@
+//! Reads a scene that an Escarp serves, or that was published as static files. `docs/protocol.md` has the formats.
+//!
+//! A [`Manifest`] describes the scene. Everything else is a [`Piece`] of content, such as a tile, which is a series of
+//! quality layers. The pieces of one pyramid, vector layer or model are a [`ContentSet`]. One client fetches the pieces
+//! of all the sets of a scene, from all of its servers, in the order that removes the most error for each byte.
+
+mod budget;
+mod client;
+mod content_id;
+mod fetching;
+mod index;
+mod link;
+mod location;
+mod manifest;
+mod piece;
+mod recent;
+mod scene;
+mod server;
+mod set;
+mod tiles;
+
+pub use content_id::ContentId;
+pub(crate) use content_id::{Hash, SetId};
+pub(crate) use index::{IndexEntry, IndexKey, PackIndex, index_name, pack_name};
+pub(crate) use location::{MANIFEST_NAME, SceneLocation, is_manifest};
+pub(crate) use manifest::{
+    LayerDescription, Manifest, MosaicDescription, RasterDescription, SetDescription, TerrainDescription,
+    TilesDescription,
+};
+pub(crate) use piece::Piece;
+pub(crate) use recent::RecentPieces;
+pub(crate) use scene::SceneConnection;
+pub(crate) use set::ContentSet;
+pub(crate) use tiles::ServedTiles;
