@@ -118,8 +118,7 @@ impl<'a> Traversal<'a> {
         let mesh_error_px = self.mesh_error_threshold_px(self.terrain.height_samples(height_tile)?, distance);
         let priority_of = |key: TileKey, error: f32, texel_m: f64| {
             let error_m = self.error_m(key, error, bounds.has_voids(), finest_height_level);
-            (error_m / mesh_error_px).max(texel_m / self.thresholds.texel_px) * self.viewpoint.focal_px
-                / distance
+            (error_m / mesh_error_px).max(texel_m / self.thresholds.texel_px) * self.viewpoint.focal_px / distance
         };
         let split_priority =
             if key.level > grid.finest_level() { priority_of(key, bounds.error, texel_m) } else { 0.0 };
