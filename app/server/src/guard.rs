@@ -77,6 +77,7 @@ impl Guard {
     pub async fn answer(&self, request: Request<Incoming>, peer: PeerConnection) -> Response {
         let wants_page = header_text(&request, header::ACCEPT).is_some_and(|accept| accept.starts_with("text/html"));
         let is_readable_by_origin = self.is_from_allowed_map(&request);
+        let depends_on_origin = is_tiles_path(split_token(&request).1);
         let mut response = self.route(request, peer).await.into_response();
         if let Some(refusal) = response.extensions_mut().remove::<Refusal>().filter(|_| wants_page) {
             response = refusal.into_page();
@@ -84,6 +85,9 @@ impl Guard {
         let headers = response.headers_mut();
         for (name, value) in SECURITY_HEADERS {
             headers.entry(name).or_insert(HeaderValue::from_static(value));
+        }
+        if depends_on_origin {
+            headers.append(header::VARY, header::ORIGIN.into());
         }
         if is_readable_by_origin {
             headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));

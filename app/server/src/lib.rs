@@ -15,6 +15,7 @@
 
 mod addresses;
 mod connections;
+mod formats;
 mod guard;
 mod limited_stream;
 mod options;
@@ -24,11 +25,15 @@ mod remote;
 mod scene;
 mod server;
 mod state;
+mod tile_json;
 mod token;
 mod visitors;
+mod web_tiles;
+mod workers;
 
 pub use options::{AllowedOrigin, ListenAddress, PublicUrl, ServerLimits, ServerOptions};
 pub use scene::ServedScene;
 pub use server::{RendererFactory, Server, ServerError};
+pub use tile_json::TileUrl;
 pub use token::AccessToken;
 pub use visitors::{Visitor, VisitorKind};

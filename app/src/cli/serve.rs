@@ -8,6 +8,7 @@ use anyhow::Result;
 use escarp_server::{
     AccessToken, AllowedOrigin, ListenAddress, PublicUrl, ServedScene, Server, ServerLimits, ServerOptions,
 };
+use serde_json::{Map, json};
 
 use super::camera::CameraArgs;
 use super::inputs::InputArgs;
@@ -70,6 +71,7 @@ impl ServeArgs {
         let server = Server::start(scene, options, Arc::new(create_renderer))?;
         self.announce(&server)?;
         while !is_signalled.load(Relaxed) {
+            server.take_problems().iter().for_each(|problem| eprintln!("warning: {problem}"));
             std::thread::sleep(POLL_INTERVAL);
         }
         Ok(())
@@ -95,10 +97,17 @@ impl ServeArgs {
                  encrypted unless a proxy adds TLS"
             );
         }
+        let tile_urls = server.tile_urls().inspect_err(|cause| eprintln!("warning: {cause}")).unwrap_or_default();
         if self.json {
-            return print(serde_json::json!({ "url": server.url() }));
+            let tiles: Map<_, _> = tile_urls.into_iter().map(|tile| (tile.key.into(), tile.url.into())).collect();
+            return print(json!({ "url": server.url(), "urls": server.urls(), "tiles": tiles }));
         }
-        print(server.url())
+        print(format_args!("Open this in a browser or in Escarp:\n  {}", server.urls().join("\n  ")))?;
+        if !tile_urls.is_empty() {
+            print("Standard tiles, for web maps and QGIS:")?;
+        }
+        tile_urls.iter().try_for_each(|tile| print(format_args!("  {:<18}{}", tile.label, tile.url)))?;
+        print("Press Ctrl+C to stop.")
     }
 }
 
