@@ -45,6 +45,7 @@ mod roles;
 mod server;
 mod serving;
 mod serving_process;
+mod serving_proxy;
 mod standard_tiles;
 mod stereo;
 mod survey_points;

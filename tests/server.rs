@@ -38,13 +38,23 @@ pub struct TestServer {
 impl TestServer {
     /// Starts nginx on two free ports, for HTTP and HTTPS. The self-signed certificate is written to `certificate.pem`.
     pub fn start(dir: &TestDir) -> Self {
+        Self::start_with(dir, |port, secure_port| {
+            format!(
+                "ssl_certificate certificate.pem; ssl_certificate_key key.pem;
+                 server {{ listen 127.0.0.1:{port}; listen 127.0.0.1:{secure_port} ssl; {NGINX_LOCATIONS} }}"
+            )
+        })
+    }
+
+    /// Like [`Self::start`], but `configure` turns the two ports into the contents of the `http` block.
+    pub fn start_with(dir: &TestDir, configure: impl FnOnce(u16, u16) -> String) -> Self {
         dir.run_tool(
             "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem -subj /CN=127.0.0.1 \
              -addext subjectAltName=IP:127.0.0.1",
         );
         let _guard = CHOOSING_PORTS.lock().unwrap_or_else(PoisonError::into_inner);
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [port, secure_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
+        let [port, secure_port] = listeners.each_ref().map(|listener| listener.local_addr().unwrap().port());
         let temp_paths =
             ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|module| format!("{module}_temp_path scratch;"));
         dir.write(
@@ -53,12 +63,13 @@ impl TestServer {
                 "daemon off; master_process off; pid nginx.pid; error_log errors.log; events {{ }}
                  http {{
                      {} root .; log_format sizes '$body_bytes_sent $status $request_uri'; access_log access.log sizes;
-                     ssl_certificate certificate.pem; ssl_certificate_key key.pem;
-                     server {{ listen 127.0.0.1:{port}; listen 127.0.0.1:{secure_port} ssl; {NGINX_LOCATIONS} }}
+                     {}
                  }}",
-                temp_paths.concat()
+                temp_paths.concat(),
+                configure(port, secure_port)
             ),
         );
+        drop(listeners);
         // On Debian, nginx is not on an ordinary user's PATH.
         let program = if std::path::Path::new("/usr/sbin/nginx").exists() { "/usr/sbin/nginx" } else { "nginx" };
         let mut nginx = dir.isolated_command(program);
