@@ -34,6 +34,7 @@ pub enum WindowCommand {
     CopyImage,
     RestoreView,
     ToggleTimeline,
+    ToggleServeCard,
     Stereo(ImageLayout),
 }
 
@@ -43,7 +44,7 @@ const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// Each command with its label, tooltip and shortcut. A shortcut with Shift must come before the same shortcut without
 /// Shift, because egui ignores an extra Shift when it matches keys.
-pub const COMMAND_TABLE: [(WindowCommand, &str, &str, Modifiers, Key); 30] = [
+pub const COMMAND_TABLE: [(WindowCommand, &str, &str, Modifiers, Key); 31] = [
     (WindowCommand::Open, "Open…", "Open a project, or start a new scene from files", COMMAND, Key::O),
     (WindowCommand::AddFiles, "Add files…", "Add elevation, imagery, vectors or drawings", COMMAND, Key::L),
     (WindowCommand::AddFolder, "Add a folder…", "Add a folder, with its tiles as one layer", COMMAND, Key::K),
@@ -112,6 +113,13 @@ pub const COMMAND_TABLE: [(WindowCommand, &str, &str, Modifiers, Key); 30] = [
     (WindowCommand::ToggleInset, "Map inset", "Show or hide the small map", NO_MODIFIERS, Key::M),
     (WindowCommand::ToggleTimeline, "Film", "Show or hide the film's timeline", NO_MODIFIERS, Key::T),
     (
+        WindowCommand::ToggleServeCard,
+        "Serve",
+        "Let browsers, other Escarps and web maps see this scene",
+        COMMAND,
+        Key::R,
+    ),
+    (
         WindowCommand::Stereo(ImageLayout::SideBySide),
         "Stereo side by side",
         "Show each eye's view in half of the window",
@@ -144,6 +152,8 @@ pub struct CommandStates {
     pub shows_timeline: bool,
     /// Whether the developer overlay is on.
     pub shows_overlay: bool,
+    pub shows_serve_card: bool,
+    pub is_serving: bool,
 }
 
 impl WindowCommand {
@@ -168,6 +178,7 @@ impl WindowCommand {
             Self::TopDown => Some(is_top_down(context.view)),
             Self::ToggleInset => Some(states.shows_inset),
             Self::ToggleTimeline => Some(states.shows_timeline),
+            Self::ToggleServeCard => Some(states.shows_serve_card),
             Self::Stereo(layout) => Some(context.live.layout == layout),
             Self::ToggleOverlay => Some(states.shows_overlay),
             _ => None,
@@ -182,6 +193,7 @@ impl WindowCommand {
             Self::Export(_) | Self::CopyImage if context.session.has_unopened_layers() => false,
             Self::Export(ExportKind::Film) => has_site && context.document.camera_path.keyframes.len() > 1,
             Self::Screenshot => has_site || context.session.is_loading(),
+            Self::ToggleServeCard => has_site || context.commands.is_serving,
             Self::Open
             | Self::AddFiles
             | Self::AddFolder

@@ -26,6 +26,7 @@ mod present;
 mod project;
 mod routing;
 mod screenshot;
+mod serving;
 mod shortcuts;
 mod status;
 mod task;
@@ -118,6 +119,9 @@ impl Window {
         self.call_panel(ui, frame, Panels::show_side_panel);
         self.call_panel(ui, frame, Panels::show_bottom_panels);
         let viewport = CentralPanel::default().frame(Frame::new()).show(ui, |ui| self.show_viewport(ui, frame));
+        self.call_panel(ui, frame, |panels, _, context, actions| {
+            panels.serving.show_card(&viewport.response, context, actions)
+        });
 
         // Edits stay previews until the interaction ends, so that a whole drag or a whole typed name is one undo step.
         let is_interacting = ui.input(|input| input.pointer.any_down()) || ui.text_edit_focused();

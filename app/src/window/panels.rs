@@ -24,6 +24,7 @@ use super::notices::Notices;
 use super::placing::ModelPlacer;
 use super::project::ProjectState;
 use super::screenshot::Screenshots;
+use super::serving::Serving;
 use super::timeline::Timeline;
 use super::tools::Tools;
 use super::url_dialog::UrlDialog;
@@ -45,6 +46,7 @@ pub struct Panels {
     pub exports: Exports,
     pub export_queue: ExportQueue,
     pub screenshots: Screenshots,
+    pub serving: Serving,
     pub file_dialogs: FileDialogs,
     pub url_dialog: UrlDialog,
     pub cache_dialog: CacheDialog,
@@ -68,6 +70,7 @@ impl Panels {
             exports: Exports::new(user_data.clone(), wake),
             export_queue: Default::default(),
             screenshots: Default::default(),
+            serving: Default::default(),
             file_dialogs: Default::default(),
             url_dialog: Default::default(),
             cache_dialog: Default::default(),
@@ -82,6 +85,8 @@ impl Panels {
             shows_inset: !self.navigation.inset.is_hidden,
             shows_timeline: self.timeline.is_open,
             shows_overlay,
+            shows_serve_card: self.serving.is_card_open,
+            is_serving: self.serving.server().is_some(),
         }
     }
 
@@ -106,6 +111,7 @@ impl Panels {
         self.identify.click = None;
         self.model_placer.selected = None;
         self.navigation.camera_card.is_open = false;
+        self.serving.is_card_open = false;
     }
 
     /// Whether a task is running whose result a panel must display.
@@ -114,6 +120,7 @@ impl Panels {
             || self.project.is_busy()
             || self.cache_dialog.is_busy()
             || self.exports.is_busy()
+            || self.serving.is_busy()
             || self.timeline.is_busy()
             || self.identify.is_busy()
             || self.attribute_table.is_busy()
@@ -194,7 +201,8 @@ impl Panels {
     }
 
     /// Reports the tasks that have finished, and starts a requested screenshot once the view is ready.
-    pub fn poll_tasks(&mut self, _: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+    pub fn poll_tasks(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
+        self.serving.poll(ui, context, actions);
         self.navigation.restore_view.poll(context, actions);
         self.export_queue.report_finished(actions);
         self.project.poll_save(actions);

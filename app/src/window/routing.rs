@@ -163,6 +163,11 @@ impl Window {
             }),
             WindowCommand::RestoreView => panels.project.open_path_dialog(PathPurpose::RestoreView, session),
             WindowCommand::ToggleTimeline => panels.timeline.is_open ^= true,
+            WindowCommand::ToggleServeCard => {
+                let was_open = panels.serving.is_card_open;
+                panels.close_cards();
+                panels.serving.is_card_open = !was_open;
+            }
             WindowCommand::Stereo(layout) => {
                 live.layout = if live.layout == layout { ImageLayout::Flat } else { layout };
                 // Stereo needs perspective, and setting a navigation mode switches an orthographic view to perspective.

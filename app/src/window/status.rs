@@ -1,17 +1,25 @@
-//! The status bar: the coordinates under the cursor, the progress of background work, and a navigation hint.
+//! The status bar: whether the scene is served, the coordinates under the cursor, and background work or a hint.
 
-use eframe::egui::{self, Align, Layout, ProgressBar};
+use eframe::egui::{self, Align, Button, Layout, ProgressBar, RichText};
 use escarp_core::ScenePos;
 use escarp_data::site::{ElevationStatus, Site};
 use escarp_engine::Session;
 use escarp_scene::{Quantity, Units};
 
 use super::actions::{Action, Actions};
+use super::commands::WindowCommand;
 use super::context::PanelContext;
 use super::panels::Panels;
+use super::theme;
 
 pub fn show(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions: &mut Actions) {
     ui.horizontal(|ui| {
+        if let Some(server) = panels.serving.server() {
+            let text = RichText::new(format!("● Serving, {} connected", server.visitors().len())).color(theme::SERVING);
+            if ui.add(Button::new(text).frame(false)).on_hover_text("See who is connected, or stop").clicked() {
+                actions.push(Action::Command(WindowCommand::ToggleServeCard));
+            }
+        }
         if let Some(site) = context.site() {
             ui.weak(&site.coords.label);
             let position = panels.controls.under_cursor.map(|point| format_position(site, point, context.view.units));
@@ -65,7 +73,7 @@ fn show_activity(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, act
     } else if site.is_some() && missing_tiles > 0 {
         ui.label(format!("Loading tiles: {missing_tiles}"));
     } else if site.is_some() && export.is_none() {
-        ui.add(egui::Label::new(egui::RichText::new(panels.controls.hint()).weak()).truncate());
+        ui.add(egui::Label::new(RichText::new(panels.controls.hint()).weak()).truncate());
     }
 }
 

@@ -7,6 +7,8 @@ use eframe::egui::{self, Color32, Frame, Margin, RichText, Stroke, TextStyle};
 pub const DARK_BACKGROUND: Color32 = Color32::from_rgb(20, 22, 26);
 pub const PANEL_BACKGROUND: Color32 = Color32::from_rgb(30, 33, 38);
 pub const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
+/// Shows that others can see the scene.
+pub const SERVING: Color32 = Color32::from_rgb(110, 208, 140);
 /// For secondary text that must stay easy to read.
 pub const SECONDARY_TEXT: Color32 = Color32::from_gray(160);
 

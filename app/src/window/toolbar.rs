@@ -25,7 +25,7 @@ pub fn show(
         ui.menu_button("File", |ui| file_menu(ui, recent_projects, context, actions));
         ui.menu_button("Export", |ui| export_menu(ui, context, actions));
         ui.menu_button("View", |ui| view_menu(ui, context, actions));
-        for group in [&[Undo, Redo][..], &[orbit, fly, walk, TopDown], &[FrameAll, ToggleTimeline]] {
+        for group in [&[Undo, Redo][..], &[orbit, fly, walk, TopDown], &[FrameAll, ToggleTimeline, ToggleServeCard]] {
             ui.separator();
             buttons(ui, group, context, actions);
         }

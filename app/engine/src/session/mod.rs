@@ -52,6 +52,8 @@ pub struct Session {
     own_machine: MachineSettings,
     /// How many times the user has changed the document.
     edit_count: u64,
+    /// How many times the scene has been replaced.
+    scene_number: u64,
     cache: Cache,
     /// The most recently loaded layers. They lag behind the document while a load is running.
     loaded: Arc<LoadedLayers>,
@@ -100,6 +102,7 @@ impl Session {
             scene: OpenScene::new(opened),
             own_machine: MachineSettings::default(),
             edit_count: 0,
+            scene_number: 0,
             cache,
             loaded: Arc::default(),
             height_range: None,
@@ -231,6 +234,11 @@ impl Session {
     /// Whether the scene is the demo. The user's first files replace the demo; later files are added to the scene.
     pub fn is_demo(&self) -> bool {
         self.scene.is_demo
+    }
+
+    /// A number that changes whenever the scene is replaced by another, and not when it is edited.
+    pub fn scene_number(&self) -> u64 {
+        self.scene_number
     }
 
     /// A snapshot of the scene for an export, with the analysis results that are up to date.

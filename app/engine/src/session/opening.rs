@@ -99,6 +99,7 @@ impl Session {
     pub(super) fn replace_scene(&mut self, scene: OpenScene) -> OpenScene {
         self.stop_load();
         self.loader = Loader { site_frame: self.loader.site_frame.take(), ..Loader::for_new_scene() };
+        self.scene_number += 1;
         replace(&mut self.scene, scene)
     }
 

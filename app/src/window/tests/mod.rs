@@ -7,6 +7,7 @@ mod layers;
 mod navigation;
 mod placing;
 mod projects;
+mod serving;
 mod timeline;
 mod tools;
 
