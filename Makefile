@@ -13,7 +13,7 @@ ifeq ($(shell pkg-config --atleast-version 3.13 gdal 2>/dev/null && echo newer),
 export GDAL_VERSION ?= 3.12.0
 endif
 
-.PHONY: run build test test-current-gdal lint bench deb archive check-packages screenshots
+.PHONY: run build test test-current-gdal test-s3 lint bench deb archive check-packages screenshots
 
 run: build
 	@if [ "$$(uname)" = Darwin ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -34,6 +34,10 @@ test:
 test-current-gdal:
 	@installer/dependencies.sh run test
 	installer/with-conda-gdal.sh $(CONDA_GDAL) "$(BUILT)" $(CARGO) test --release --locked --workspace $(TEST_ARGS)
+
+test-s3:
+	@installer/dependencies.sh run test
+	installer/with-seaweedfs.sh "$(BUILT)" $(CARGO) test --release --locked --workspace --test end_to_end -- --ignored s3_store
 
 lint:
 	@installer/dependencies.sh run lint

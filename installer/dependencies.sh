@@ -16,7 +16,7 @@ packages() {
         apt-get:run)
             echo build-essential pkg-config libgdal-dev libvulkan1 mesa-vulkan-drivers
             echo libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 ;;
-        apt-get:test) echo xvfb xdotool xclip nginx-light openssl curl gdal-bin zip ffmpeg procps ;;
+        apt-get:test) echo xvfb xdotool xclip nginx-light curl openssl curl gdal-bin zip ffmpeg procps ;;
         apt-get:bench) echo gdal-bin time ;;
         apt-get:package) echo dpkg-dev jq patchelf xz-utils ;;
         apt-get:check) echo debootstrap desktop-file-utils gdal-bin lintian xdotool xvfb ;;

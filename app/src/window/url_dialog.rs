@@ -7,7 +7,8 @@ use super::actions::{Action, Actions};
 use super::project::ProjectAction;
 use super::theme;
 
-const EXAMPLES: &str = "A cloud-optimised GeoTIFF: https://… or s3://…\n\
+const EXAMPLES: &str = "A scene that another Escarp serves, or that was published: http://…/\n\
+                        A cloud-optimised GeoTIFF: https://… or s3://…\n\
                         XYZ tiles: https://…/{z}/{x}/{y}.png\n\
                         WMS: https://…?SERVICE=WMS&LAYERS=…";
 

@@ -59,7 +59,7 @@ impl SceneBuilder<'_> {
 
     pub fn describe_elevation(&mut self, mosaic: &Mosaic) -> LayerDescription {
         let rasters = mosaic.rasters.iter().map(|raster| self.describe_dem(raster)).collect();
-        LayerDescription::Elevation(MosaicDescription { rasters })
+        LayerDescription::Elevation(MosaicDescription { rasters, stretch: None })
     }
 
     pub fn describe_imagery(&mut self, mosaic: &Mosaic) -> LayerDescription {
@@ -74,7 +74,10 @@ impl SceneBuilder<'_> {
             }
             description
         };
-        let mosaic = MosaicDescription { rasters: mosaic.rasters.iter().map(describe).collect() };
+        let mosaic = MosaicDescription {
+            rasters: mosaic.rasters.iter().map(describe).collect(),
+            stretch: mosaic.traits.stretch,
+        };
         let max_error = self.publishing.and_then(|options| options.max_color_error).map(f32::from);
         let tiles = pyramid.map(|pyramid| self.describe_tiles(&pyramid, max_error, ImageryEncoder(pyramid.clone())));
         LayerDescription::Imagery { mosaic, tiles }
@@ -87,7 +90,11 @@ impl SceneBuilder<'_> {
             Some(self.add_samples(dem))
         };
         let filled = dem.filled_if_computed().map(|filled| Box::new(self.describe_dem(filled)));
-        RasterDescription { samples, filled, ..describe_raster(dem) }
+        let earlier_error_m = dem.served.as_ref().and_then(|origin| origin.max_error_m);
+        let added_error_m = self.publishing.and_then(|options| options.max_height_error_m);
+        // A relayed piece states its errors against the original, so they do not add up.
+        let max_error_m = earlier_error_m.into_iter().chain(added_error_m).reduce(f64::max);
+        RasterDescription { samples, max_error_m, filled, ..describe_raster(dem) }
     }
 
     /// Whether the terrain is this DEM alone, with a sample on each of its pixels.
@@ -177,6 +184,7 @@ fn describe_raster(raster: &Raster) -> RasterDescription {
         bare_map_from_pixel: raster.is_bare.then_some(raster.map_from_pixel),
         height_step_m: raster.height_step_m,
         samples: None,
+        max_error_m: None,
         filled: None,
     }
 }

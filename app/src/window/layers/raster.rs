@@ -27,7 +27,27 @@ pub fn show(ui: &mut egui::Ui, entry: &mut LayerEntry, mosaic: &Mosaic, is_expan
         let grid = egui::Grid::new("raster").num_columns(2).min_col_width(62.0);
         grid.show(ui, |ui| if is_dem { void_rows(ui, entry, context) } else { imagery_rows(ui, entry, mosaic) });
     }
-    let ramp = entry.ramp.filter(|palette| *palette != Palette::Categories);
+    show_ramp(ui, entry, mosaic);
+}
+
+/// Like [`show`], for a layer whose pixels are made by its server.
+pub fn show_served(
+    ui: &mut egui::Ui,
+    entry: &mut LayerEntry,
+    mosaic: &Mosaic,
+    is_expanded: bool,
+    context: &PanelContext,
+) {
+    if is_expanded {
+        let is_dem = mosaic.main().role() == Role::Elevation;
+        let grid = egui::Grid::new("raster").num_columns(2).min_col_width(62.0);
+        grid.show(ui, |ui| if is_dem { void_rows(ui, entry, context) } else { opacity_row(ui, entry) });
+    }
+    show_ramp(ui, entry, mosaic);
+}
+
+fn show_ramp(ui: &mut egui::Ui, layer: &Layer, mosaic: &Mosaic) {
+    let ramp = layer.ramp.filter(|palette| *palette != Palette::Categories);
     if let Some((palette, [low, high])) = ramp.zip(mosaic.traits.stretch) {
         show_legend(ui, &Legend::Ramp { palette, low: low.into(), high: high.into() });
     }
@@ -67,9 +87,13 @@ fn void_rows(ui: &mut egui::Ui, entry: &mut LayerEntry, context: &PanelContext) 
     }
 }
 
+fn opacity_row(ui: &mut egui::Ui, layer: &mut Layer) {
+    row(ui, "Opacity", |ui| _ = number_field(ui, &mut layer.style.opacity, 1.0, Style::OPACITY, ""));
+}
+
 fn imagery_rows(ui: &mut egui::Ui, layer: &mut Layer, mosaic: &Mosaic) {
     let traits = &mosaic.traits;
-    row(ui, "Opacity", |ui| _ = number_field(ui, &mut layer.style.opacity, 1.0, Style::OPACITY, ""));
+    opacity_row(ui, layer);
     let ramps: Vec<_> =
         [(None, "None")].into_iter().chain(PALETTES.map(|(palette, name)| (Some(palette), name))).collect();
     row(ui, "Ramp", |ui| combo_box_value(ui, &mut layer.ramp, &ramps));

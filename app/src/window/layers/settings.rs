@@ -39,6 +39,11 @@ pub fn show(
         if is_expanded || failure.code == DiagnosticCode::NeedsSetting {
             show_corrections(ui, entry, open_layer, failure, context, actions);
         }
+    } else if is_served(open_layer) {
+        show_own_panel(ui, entry, open_layer, is_expanded, context, actions);
+        if is_expanded {
+            source::show(ui, open_layer, context, |_| ());
+        }
     } else if has_own_panel(open_layer) {
         show_own_panel(ui, entry, open_layer, is_expanded, context, actions);
         if is_expanded {
@@ -50,6 +55,11 @@ pub fn show(
             show_fields(ui, common_reading_fields(open_layer), entry, context, actions)
         });
     }
+}
+
+/// Whether the layer comes from another Escarp. How it is drawn can be changed, but not how its file is read.
+fn is_served(open_layer: &OpenLayer) -> bool {
+    open_layer.kind_name() == Some("served")
 }
 
 fn has_own_panel(open_layer: &OpenLayer) -> bool {
@@ -76,7 +86,8 @@ fn show_own_panel(
     } else if let Some(placed_model) = placed_model {
         model::show(ui, entry, placed_model, actions);
     } else if let Some(mosaic) = open_layer.mosaic().filter(|_| open_layer.aside != Some(SkipReason::Unplaced)) {
-        raster::show(ui, entry, mosaic, is_expanded, context);
+        let show = if is_served(open_layer) { raster::show_served } else { raster::show };
+        show(ui, entry, mosaic, is_expanded, context);
     }
 }
 

@@ -9,8 +9,8 @@ mod rasters;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use escarp_core::{Error, Progress, Result};
-use escarp_scene::fields::{DefaultValue, FieldType};
+use escarp_core::{Error, LayerId, Progress, Result};
+use escarp_scene::fields::FieldType;
 use escarp_scene::{FieldSpec, Layer, LayerEntry, Value};
 pub(crate) use project::shared_settings;
 pub(super) use project::take_served_project;
@@ -27,7 +27,6 @@ const MIRRORS_KEY: &str = "mirrors";
 const FIELDS: &[FieldSpec] = &[
     FieldSpec::hidden(LAYER_KEY, FieldType::Integer(0.0..=u32::MAX as f64)),
     FieldSpec::hidden(MIRRORS_KEY, FieldType::Parsed),
-    FieldSpec::new("fill_voids", FieldType::Bool).with_default(DefaultValue::Bool(false)),
 ];
 
 pub struct ServedKind;
@@ -46,12 +45,9 @@ impl LayerKind for ServedKind {
     }
 
     fn open(&self, entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Result<Arc<dyn LayerData>> {
-        if !(Layer { path: entry.path.clone(), ..shared_settings(entry).layer }).has_same_source(entry) {
-            let cause = format!("{} is served, so the settings for reading its file cannot be changed", entry.name);
-            return Err(Error::needs_setting(&entry.path, cause));
-        }
         let scene = SceneConnection::connect(&locations(entry), cache, progress)?;
         let id = entry.options.get(LAYER_KEY).and_then(Value::as_integer).unwrap_or_default();
+        project::check_reading_settings(&scene, entry, LayerId(id as u32))?;
         let no_layer = || Error::file(&entry.path, format!("the scene no longer has the layer {}", entry.name));
         let versions = FileVersions::record([manifest_file(&entry.path)]);
         let data = match scene.manifest.layers.get(&id.to_string()).ok_or_else(no_layer)? {

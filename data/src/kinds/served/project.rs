@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use escarp_core::{Error, Progress, Result};
+use escarp_core::{Error, LayerId, Progress, Result};
 use escarp_scene::{Layer, LayerEntry, MachineOverrides, Project, Style, Value};
 use itertools::Itertools;
 
@@ -57,6 +57,15 @@ fn parse_project(manifest: &Manifest, path: &Path) -> Result<Project> {
     Ok(project)
 }
 
+/// Fails if a layer's settings for reading its file are not those that it was served with. They would have no effect.
+pub(super) fn check_reading_settings(scene: &SceneConnection, entry: &LayerEntry, served_id: LayerId) -> Result<()> {
+    let project = parse_project(&scene.manifest, &scene.path())?;
+    let Some(served) = project.document.layer(served_id).map(shared_settings) else { return Ok(()) };
+    let as_served = Layer { id: entry.id, name: entry.name.clone(), path: entry.path.clone(), ..served.layer };
+    let cause = || format!("{} is served, so the settings for reading its file cannot be changed", entry.name);
+    as_served.has_same_source(entry).then_some(()).ok_or_else(|| Error::needs_setting(&entry.path, cause()))
+}
+
 /// The frame that a scene was served in. The user's own scene may have another.
 pub(super) fn served_frame(scene: &SceneConnection) -> Result<LocalFrame> {
     let project = parse_project(&scene.manifest, &scene.path())?;
@@ -74,6 +83,10 @@ pub fn shared_settings(entry: &LayerEntry) -> LayerEntry {
         visible,
         fill_voids,
         mark_fill,
+        // These have been applied already. A legend shows the ramp, and the others say that a heightmap is to scale.
+        ramp: entry.ramp,
+        cell_size_m: entry.cell_size_m,
+        height_scale: entry.height_scale,
         attribution: attribution.clone(),
         placements: placements.clone(),
         style: Style { filter: None, model: None, ..style.clone() },

@@ -21,7 +21,7 @@ pub fn open_elevation(
     };
     let terrain = scene.manifest.terrain.as_ref().map(open_tiles).transpose()?;
     let rasters = mosaic.rasters.iter().map(|raster| Raster::served_dem(scene, raster, terrain.as_ref()));
-    layer_data(scene, rasters.collect(), versions)
+    layer_data(scene, mosaic, rasters.collect(), versions)
 }
 
 pub fn open_imagery(
@@ -34,13 +34,17 @@ pub fn open_imagery(
     let tiles =
         tiles.map(|tiles| ServedTiles::new(scene, tiles, Vec::new()).ok_or_else(|| invalid(scene))).transpose()?;
     let rasters = mosaic.rasters.iter().map(|raster| Raster::served_image(scene, raster, tiles.as_ref(), &frame));
-    layer_data(scene, rasters.collect(), versions)
+    layer_data(scene, mosaic, rasters.collect(), versions)
 }
 
 fn layer_data(
     scene: &SceneConnection,
+    mosaic: &MosaicDescription,
     rasters: Option<Vec<Arc<Raster>>>,
     versions: FileVersions,
 ) -> Result<Arc<dyn LayerData>> {
-    rasters.and_then(|rasters| Mosaic::served(rasters, versions)).map(mosaic_data).ok_or_else(|| invalid(scene))
+    rasters
+        .and_then(|rasters| Mosaic::served(rasters, mosaic.stretch, versions))
+        .map(mosaic_data)
+        .ok_or_else(|| invalid(scene))
 }

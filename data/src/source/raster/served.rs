@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Result, TILE_CELLS, TileKey};
+use escarp_core::{Diagnostic, DiagnosticCode, Result, TILE_CELLS, TileKey};
 use escarp_tiles::coding::{CodingError, decode_image, decode_samples};
 use escarp_tiles::{BORDER, TEXELS, TILE_SAMPLES};
 use glam::{DAffine2, DVec2, UVec2};
@@ -33,6 +33,8 @@ pub(crate) struct ServedOrigin {
     pub id: SetId,
     /// A DEM's own samples.
     pub samples: Option<Arc<ServedSamples>>,
+    /// The greatest error of those samples. `None` if they are exact.
+    pub max_error_m: Option<f64>,
     /// The tiles on the scene's grid that were made from this raster, and perhaps from others.
     pub tiles: Option<Arc<ServedTiles>>,
 }
@@ -49,7 +51,12 @@ impl Raster {
         let reader = samples.clone();
         let content =
             RasterContent::Heights(PixelReader::new(move |window, size| reader.read(window, size, CodingError::EXACT)));
-        let origin = ServedOrigin { id: description.id, samples: Some(samples), tiles: terrain.cloned() };
+        let origin = ServedOrigin {
+            id: description.id,
+            samples: Some(samples),
+            max_error_m: description.max_error_m,
+            tiles: terrain.cloned(),
+        };
         let dem = Self::served(scene, description, content, origin)?;
         if let Some(filled) = &description.filled {
             dem.filled.set(Self::served_dem(scene, filled, terrain)?).ok();
@@ -66,7 +73,7 @@ impl Raster {
     ) -> Option<Arc<Self>> {
         let coords = MapTransform::new(frame, &description.crs).ok()?;
         let map_from_pixel = description.bare_map_from_pixel.unwrap_or(description.map_from_pixel);
-        let origin = ServedOrigin { id: description.id, samples: None, tiles: tiles.cloned() };
+        let origin = ServedOrigin { id: description.id, samples: None, max_error_m: None, tiles: tiles.cloned() };
         let tiles = tiles.cloned();
         let read = move |window: PixelWindow, size: UVec2| match &tiles {
             Some(tiles) => read_colors(tiles, &coords, map_from_pixel, window, size),
@@ -105,9 +112,22 @@ impl Raster {
 
 impl Mosaic {
     /// `None` if there are no rasters.
-    pub(crate) fn served(rasters: Vec<Arc<Raster>>, versions: FileVersions) -> Option<Self> {
+    pub(crate) fn served(rasters: Vec<Arc<Raster>>, stretch: Option<[f32; 2]>, versions: FileVersions) -> Option<Self> {
         let position = if rasters.first()?.is_bare { GeorefStatus::Bare } else { GeorefStatus::Known };
-        Some(Self::from_rasters(rasters, position, MosaicProperties::default(), versions))
+        let note = |max_error_m| {
+            Diagnostic::note(
+                DiagnosticCode::Contents,
+                format!("its heights were published to within {max_error_m} m, and are not exact"),
+            )
+        };
+        let diagnostics =
+            rasters[0].served.as_ref().and_then(|origin| origin.max_error_m).map(note).into_iter().collect();
+        Some(Self::from_rasters(
+            rasters,
+            position,
+            MosaicProperties { stretch, diagnostics, ..MosaicProperties::default() },
+            versions,
+        ))
     }
 }
 

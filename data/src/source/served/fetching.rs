@@ -167,7 +167,7 @@ impl RangeRequest {
                 let mut servers =
                     state.refusals.remove(&self.id()).map(|refusals| refusals.servers).unwrap_or_default();
                 servers.push(self.server);
-                let error = Error::file(&shared.path(), cause);
+                let error = Error::Offline { path: shared.path(), cause };
                 state.refusals.insert(self.id(), Refusals { servers, last_at: Instant::now(), error });
                 // The start of the damaged layer may have come from another server.
                 return Arc::new(self.prefix.checked_part());

@@ -56,6 +56,9 @@ pub struct SetDescription {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct MosaicDescription {
     pub rasters: Vec<RasterDescription>,
+    /// The values at the two ends of the imagery's colour ramp, for its legend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stretch: Option<[f32; 2]>,
 }
 
 /// The pixel grid of a DEM or an image.
@@ -73,6 +76,9 @@ pub struct RasterDescription {
     /// A DEM's own samples, in tiles of its own pixel grid.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub samples: Option<SetDescription>,
+    /// The greatest error of those samples. `None` if they are exact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_error_m: Option<f64>,
     /// The same DEM with its voids interpolated, if the scene uses that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub filled: Option<Box<RasterDescription>>,

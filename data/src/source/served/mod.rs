@@ -12,6 +12,7 @@ mod index;
 mod link;
 mod location;
 mod manifest;
+mod mirrors;
 mod piece;
 mod recent;
 mod scene;

@@ -2,6 +2,7 @@
 
 mod paging;
 mod picking;
+mod quality_layers;
 mod selection;
 mod surface;
 

@@ -11,7 +11,7 @@ use crate::{FrameRenderer, Viewpoint};
 const SIZE: UVec2 = UVec2::new(427, 240);
 
 /// A repeatable number from 0 to 1.
-fn random(seed: u32, index: u32) -> f64 {
+pub fn random(seed: u32, index: u32) -> f64 {
     let mix = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (mix(mix(mix(u64::from(seed) << 32 | u64::from(index)))) >> 11) as f64 / (1_u64 << 53) as f64
 }
@@ -28,7 +28,7 @@ fn masts_pits_and_cliffs(grid_pos: DVec2) -> f64 {
 }
 
 /// Sharp ridges at several scales, with slopes of up to about 60 degrees.
-fn ridges(grid_pos: DVec2) -> f64 {
+pub fn ridges(grid_pos: DVec2) -> f64 {
     let octave = |index: i32| {
         let wavelength = 300.0 * 0.43_f64.powi(index);
         let point = DVec2::from_angle(f64::from(index) * 1.1).rotate(grid_pos) / wavelength * TAU / 2.0;
@@ -38,7 +38,7 @@ fn ridges(grid_pos: DVec2) -> f64 {
 }
 
 /// A camera at a random place over the site, between 2 and 1,500 m above the terrain.
-fn random_viewpoint(site: &FakeSite, height: fn(DVec2) -> f64, seed: u32) -> Viewpoint {
+pub fn random_viewpoint(site: &FakeSite, height: fn(DVec2) -> f64, seed: u32) -> Viewpoint {
     let grid_pos = DVec2::new(random(seed, 0), random(seed, 1)) * GRID.size;
     let clearance_m = 2.0 * 750.0_f64.powf(random(seed, 2));
     let eye = GRID.to_scene(grid_pos).extend(true_height(height, grid_pos).0 + clearance_m);
@@ -54,7 +54,7 @@ fn true_height(height: fn(DVec2) -> f64, grid_pos: DVec2) -> (f64, f64) {
     (a + u * (b - a) + v * (c - a) + u * v * twist, twist.abs() / 4.0)
 }
 
-fn draw(
+pub fn draw(
     renderer: &mut FrameRenderer<FakeBackend>,
     site: &FakeSite,
     viewpoint: Viewpoint,
@@ -66,7 +66,7 @@ fn draw(
     rasterize_terrain(&renderer.planner.plan(&request).terrain, &viewpoint)
 }
 
-fn max_error_px(hits: &[Option<TerrainHit>], viewpoint: &Viewpoint, height: fn(DVec2) -> f64) -> f64 {
+pub fn max_error_px(hits: &[Option<TerrainHit>], viewpoint: &Viewpoint, height: fn(DVec2) -> f64) -> f64 {
     let error_px = |(index, hit): (u32, &Option<TerrainHit>)| {
         let relative = viewpoint.ray(UVec2::new(index % SIZE.x, index / SIZE.x).as_dvec2() + 0.5) * (*hit)?.view_z;
         let point = viewpoint.to_scene(relative);
