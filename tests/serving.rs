@@ -5,7 +5,7 @@ use std::net::Shutdown;
 
 use crate::serving_process::ServingProcess;
 use crate::standard_tiles::tile_path;
-use crate::test_dir::{SquareGrid, TestDir};
+use crate::test_dir::{SquareGrid, TestDir, hill_height};
 
 const TILE_JSON: &str = "v1/tiles/terrain.json";
 const WORLD_TILE: &str = "v1/tiles/terrain/0/0/0.png";
@@ -172,4 +172,58 @@ fn a_signal_stops_the_server_cleanly_and_the_token_can_come_from_the_environment
         assert!(server.child.wait().unwrap().success());
         assert_eq!(connection.read(&mut [0]).unwrap(), 0);
     }
+}
+
+/// The path of the coarsest tile of heights, on a site that is one tile wide.
+pub fn root_piece_path(manifest: &serde_json::Value) -> String {
+    format!("v1/content/{}/0/0/0", manifest["terrain"]["set"].as_str().unwrap())
+}
+
+#[test]
+fn content_is_served_in_ranges_on_one_connection() {
+    let dir = TestDir::new();
+    dir.write_dem("dem.tif", SquareGrid::new(200, 10.0), hill_height);
+    let server = ServingProcess::start(&dir, "dem.tif");
+    let path = root_piece_path(&server.get("scene.json").json());
+    let whole = server.get(&path);
+    let length = whole.body.len();
+    assert!(whole.status == 200 && whole.header("cache-control").unwrap().contains("immutable"));
+    let mut connection = server.connect();
+    let mut get = |range: &str| {
+        server.request_on(
+            &mut connection,
+            &format!("GET /{}/{path}", server.token),
+            &[&format!("Range: bytes={range}")],
+        )
+    };
+    for (range, start, end) in
+        [("0-0", 0, 1), ("10-99", 10, 100), ("50-", 50, length), ("7-99999999", 7, length), ("-5", length - 5, length)]
+    {
+        let reply = get(range);
+        assert_eq!(
+            (reply.status, reply.header("content-range")),
+            (206, Some(&*format!("bytes {start}-{}/{length}", end - 1)))
+        );
+        assert_eq!(reply.body, whole.body[start..end]);
+    }
+    let past_end = get(&format!("{length}-"));
+    assert_eq!((past_end.status, past_end.header("content-range")), (416, Some(&*format!("bytes */{length}"))));
+    for key in ["/0/5/0", "/-1/0/0", "/40/0/0", "/-2147483648/2147483647/-1"] {
+        assert_eq!(server.get(&path.replace("/0/0/0", key)).status, 404, "{key}");
+    }
+}
+
+#[test]
+fn another_escarp_reads_exact_heights_and_learns_of_no_hidden_layer_or_path() {
+    let dir = TestDir::with_flat_terrain(128);
+    dir.write_dem("dem.tif", SquareGrid::new(1100, 2.0), hill_height);
+    let server = ServingProcess::start(&dir, "dem.tif photo.tif --set layers.photo.visible=false");
+    assert_eq!(
+        TestDir::new().probe_height(&server.url, 123.0, -45.0).unwrap(),
+        dir.probe_height("dem.tif", 123.0, -45.0).unwrap()
+    );
+    let manifest = server.get("scene.json").text();
+    assert!(
+        manifest.contains("dem") && !manifest.contains("photo") && !manifest.contains(dir.path("").to_str().unwrap())
+    );
 }

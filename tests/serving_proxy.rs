@@ -3,9 +3,10 @@
 use glam::DVec2;
 
 use crate::server::TestServer;
+use crate::serving::root_piece_path;
 use crate::serving_process::{HttpReply, ServingProcess};
 use crate::standard_tiles::tile_path;
-use crate::test_dir::TestDir;
+use crate::test_dir::{CENTER, TestDir};
 
 const TOKEN: &str = "shared-by-both-servers";
 
@@ -75,4 +76,23 @@ fn tiles_are_served_over_tls_under_a_prefix_and_outlive_a_server() {
         let path = tile_path("terrain", DVec2::ZERO, zoom);
         assert_eq!(proxied.get(&path, &[]).body, proxied.servers[1].get(&path).body, "zoom {zoom}");
     }
+}
+
+#[test]
+fn nginx_answers_ranges_from_its_cache_and_an_escarp_reads_through_it() {
+    let mut proxied = ProxiedServers::start("/");
+    let path = root_piece_path(&proxied.get("scene.json", &[]).json());
+    let whole = proxied.servers[1].get(&path).body;
+    for (start, end, cache_status) in [(0, 10, "MISS"), (10, 30, "HIT")] {
+        let reply = proxied.get(&path, &[&format!("Range: bytes={start}-{}", end - 1)]);
+        assert_eq!((reply.status, reply.header("x-cache-status")), (206, Some(cache_status)));
+        assert_eq!(reply.body, whole[start..end]);
+    }
+    assert_eq!(proxied.get_url(&format!("{}{path}", proxied.servers[0].url.replace(TOKEN, "wrong")), &[]).status, 403);
+
+    proxied.servers[1].kill();
+    let client = TestDir::new();
+    let mut probe = client.escarp_command(&format!("probe {} --at {},{}", proxied.servers[0].url, CENTER.x, CENTER.y));
+    let output = probe.env("CURL_CA_BUNDLE", proxied.dir.path("certificate.pem")).output().unwrap();
+    assert!(output.stdout.starts_with(b"100"), "{output:?}");
 }

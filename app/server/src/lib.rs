@@ -14,7 +14,9 @@
 #![warn(missing_docs)]
 
 mod addresses;
+mod byte_range;
 mod connections;
+mod content;
 mod formats;
 mod guard;
 mod limited_stream;

@@ -5,7 +5,7 @@ use std::mem::replace;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
-use escarp_core::{Error, Progress, Wake};
+use escarp_core::{Diagnostic, Error, Progress, Wake};
 use escarp_plan::{FrameRenderer, RenderError};
 use escarp_scene::MachineSettings;
 use parking_lot::Mutex;
@@ -21,7 +21,7 @@ use crate::refusal::Refusal;
 use crate::state::ServerState;
 use crate::tile_json::{TileUrl, tile_urls};
 use crate::visitors::VisitorList;
-use crate::{AccessToken, ListenAddress, ServedScene, ServerOptions, Visitor, remote, web_tiles};
+use crate::{AccessToken, ListenAddress, ServedScene, ServerOptions, Visitor, content, remote, web_tiles};
 
 /// The number of connections that may wait to be accepted.
 const BACKLOG: u32 = 4096;
@@ -87,7 +87,7 @@ impl Server {
         });
         runtime.spawn(follow_scene(state.clone(), state.scene.subscribe()));
         let routes = remote::routes(state.clone()).merge(web_tiles::routes(state.clone(), &token));
-        let routes = routes.fallback(async || Refusal::not_found());
+        let routes = routes.merge(content::routes(state.clone())).fallback(async || Refusal::not_found());
         runtime.spawn(accept_connections(listener, Guard::new(options, token, routes).into()));
         Ok(Self { state, address, urls, tiles_url, _runtime: runtime })
     }
@@ -123,10 +123,13 @@ impl Server {
         self.state.visitors.present()
     }
 
-    /// What has failed since the last call, such as a file that could not be read. Each problem is returned once.
-    pub fn take_problems(&self) -> Vec<Error> {
+    /// The problems since the last call, such as a file that could not be read or a layer that cannot be shared.
+    pub fn take_problems(&self) -> Vec<Diagnostic> {
         let mut problems = self.state.problems.lock();
-        problems.iter_mut().filter_map(|(error, is_taken)| (!replace(is_taken, true)).then(|| error.clone())).collect()
+        problems
+            .iter_mut()
+            .filter_map(|(problem, is_taken)| (!replace(is_taken, true)).then(|| problem.clone()))
+            .collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Error, Progress};
+use escarp_core::{Diagnostic, DiagnosticCode, Progress};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -24,7 +24,7 @@ pub(crate) struct ServerState {
     /// Is cancelled when the server stops. Stopping waits for all blocking work, so that work must check this.
     pub running: Progress,
     /// Every problem so far. Each has a flag that says whether the server's owner has taken it.
-    pub problems: Mutex<Vec<(Error, bool)>>,
+    pub problems: Mutex<Vec<(Diagnostic, bool)>>,
 }
 
 impl ServerState {
@@ -36,12 +36,13 @@ impl ServerState {
         self.formats.lock().clone()
     }
 
-    /// Keeps an error for the server's owner. A visitor is not told its text, which may hold a path.
-    pub fn report(&self, error: &Error) {
+    /// Keeps a problem for the server's owner. A visitor is not told its text, which may hold a path.
+    pub fn report(&self, problem: impl Into<Diagnostic>) {
+        let problem = problem.into();
         let mut problems = self.problems.lock();
-        let is_new = problems.iter().all(|(known, _)| known != error);
-        if is_new && *error != Error::Cancelled && problems.len() < MAX_PROBLEMS {
-            problems.push((error.clone(), false));
+        let is_new = problems.iter().all(|(known, _)| *known != problem);
+        if is_new && problem.code != DiagnosticCode::Cancelled && problems.len() < MAX_PROBLEMS {
+            problems.push((problem, false));
         }
     }
 }

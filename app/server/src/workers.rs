@@ -36,7 +36,7 @@ impl WorkerPool {
             let running = spawn_blocking(move || {
                 let _worker = worker;
                 Error::catch_panic("answering a request", || job(&state.running))
-                    .inspect_err(|error| state.report(error))
+                    .inspect_err(|error| state.report(error.clone()))
             });
             running.await.unwrap_or(Err(Error::Cancelled))
         };
