@@ -2,13 +2,12 @@
 
 use escarp_core::{Result, TileKey};
 use escarp_tiles::coding::{CodingError, HeightTileFacts, QualityLayer, decode_heights, encode_heights};
-use escarp_tiles::{BORDER, HeightSamples, HeightTile, TILE_SAMPLES, Tile};
+use escarp_tiles::{BORDER, HeightSamples, HeightTile, TILE_SAMPLES, TerraceFilter, Tile};
 
 use super::composite::CompositeHeights;
 use super::point_grid::PointGrid;
 use super::raster::{Pyramid, RasterTile};
 use super::sources::Sources;
-use super::terrace_filter::TerraceFilter;
 
 impl RasterTile for HeightTile {
     fn read(sources: &Sources, key: TileKey) -> Result<Self> {

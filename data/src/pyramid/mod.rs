@@ -19,7 +19,6 @@ mod served;
 mod sources;
 mod store;
 mod stored_pyramid;
-mod terrace_filter;
 #[cfg(test)]
 mod tests;
 mod warp;

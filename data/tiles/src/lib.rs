@@ -19,7 +19,9 @@ mod vector;
 
 pub use content::{MapToScene, MaterialSource, ModelContent, SiteContent, TileSet, VectorContent};
 pub use coverage::Coverage;
-pub use heights::{EDGE_RAMP_CELLS, HeightBounds, HeightSamples, HeightTile, SLOPE_SOFTNESS, TILE_SAMPLES, has_voids};
+pub use heights::{
+    EDGE_RAMP_CELLS, HeightBounds, HeightSamples, HeightTile, SLOPE_SOFTNESS, TILE_SAMPLES, TerraceFilter, has_voids,
+};
 pub use image_tile::{ImageTile, blend_over};
 pub use objects::{
     Aabb, BAY_M, Building, Bvh, BvhNode, Instance, InstanceGroup, Material, Mesh, MeshLod, PolygonMeshBuilder,

@@ -1,9 +1,29 @@
 //! Codes a tile as quality layers. Any prefix of the layers decodes, and the last layer makes the tile exact.
+//!
+//! The first layers hold bit planes of a wavelet transform, which give the best picture for their size. The later ones
+//! narrow each value directly, which bounds the greatest error. `docs/tile-coding.md` gives the method.
 
-use crate::{HeightTile, ImageTile, TEXELS, TILE_SAMPLES, Texels};
+mod bit_models;
+mod bit_planes;
+mod exact_texels;
+mod flags;
+mod heights;
+mod image;
+mod mask;
+mod range_coder;
+#[cfg(test)]
+mod tests;
+mod wavelet;
 
-/// Raise this when the same tile starts to be coded as other bytes, so that caches and servers do not mix the two.
-pub const CODING_VERSION: u32 = 1;
+pub use heights::{decode_heights, decode_samples, encode_heights, encode_samples};
+pub use image::{decode_image, encode_image};
+use range_coder::BitCoder;
+
+/// The first layer begins with this. Raise it when the same tile starts to be coded as other bytes, so that caches and
+/// servers do not mix the two.
+pub const CODING_VERSION: u32 = 2;
+/// No layer but the last ends before this size is reached, since each has its cost in an index and in requests.
+const FIRST_LAYER_BYTES: usize = 600;
 
 /// How far a tile is from the exact one, once a layer and those before it are decoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -12,6 +32,17 @@ pub struct CodingError {
     pub max: f32,
     /// The root mean square error of the texels (the colours or the slope map), in steps of a byte.
     pub texel_rms: f32,
+}
+
+impl CodingError {
+    /// The tolerance that only an exact tile meets.
+    pub const EXACT: Self = Self { max: 0.0, texel_rms: 0.0 };
+    /// The tolerance that a tile's first layer meets.
+    pub const ANY: Self = Self { max: f32::INFINITY, texel_rms: f32::INFINITY };
+
+    pub fn is_within(self, tolerance: Self) -> bool {
+        self.max <= tolerance.max && self.texel_rms <= tolerance.texel_rms
+    }
 }
 
 /// One quality layer of a tile.
@@ -34,38 +65,16 @@ pub struct HeightTileFacts<'a> {
     pub voids: &'a [bool],
 }
 
-pub fn encode_heights(tile: &HeightTile, facts: HeightTileFacts) -> Vec<QualityLayer> {
-    let rows = (0..TILE_SAMPLES).flat_map(|y| tile.surface.row(y)).enumerate();
-    let samples: Vec<_> =
-        rows.map(|(index, &height)| if facts.voids.get(index) == Some(&true) { f32::NAN } else { height }).collect();
-    exact_layer([bytemuck::cast_slice(&samples), &tile.encode()[..]].concat())
+/// `None` if the decoder reads another version.
+fn code_version(coder: &mut impl BitCoder) -> Option<()> {
+    (coder.choice(256, CODING_VERSION) == CODING_VERSION).then_some(())
 }
 
-/// `None` if there is no layer, or if a layer is damaged.
-pub fn decode_heights(layers: &[&[u8]]) -> Option<HeightTile> {
-    HeightTile::decode(layers.first()?.get(TILE_SAMPLES * TILE_SAMPLES * 4..)?)
-}
-
-/// Codes [`TILE_SAMPLES`] rows of as many heights, with NaN in voids, and no slope map or bounds.
-pub fn encode_samples(samples: &[f32]) -> Vec<QualityLayer> {
-    exact_layer(bytemuck::cast_slice(samples).to_vec())
-}
-
-/// The heights in the layers of [`encode_samples`] or [`encode_heights`], with NaN in voids.
-pub fn decode_samples(layers: &[&[u8]]) -> Option<Vec<f32>> {
-    Some(bytemuck::pod_collect_to_vec(layers.first()?.get(..TILE_SAMPLES * TILE_SAMPLES * 4)?))
-}
-
-pub fn encode_image(tile: &ImageTile) -> Vec<QualityLayer> {
-    exact_layer(tile.0.values.as_flattened().to_vec())
-}
-
-/// `None` if there is no layer, or if a layer is damaged.
-pub fn decode_image(layers: &[&[u8]]) -> Option<ImageTile> {
-    let texels = layers.first()?.as_chunks().0;
-    (texels.len() == TEXELS * TEXELS).then(|| ImageTile(Texels::new(texels.to_vec())))
-}
-
-fn exact_layer(bytes: Vec<u8>) -> Vec<QualityLayer> {
-    vec![QualityLayer { bytes, error: CodingError::default() }]
+/// The nearest whole number from 0 to `max`.
+#[inline(always)]
+fn rounded_byte(value: f32, max: u8) -> u8 {
+    let above_zero = if value > 0.0 { value } else { 0.0 };
+    let clamped = if above_zero < f32::from(max) { above_zero } else { f32::from(max) };
+    // Adding 2²³ leaves the rounded value in the float's low bits, which avoids the range checks of a cast.
+    (clamped + 8_388_608.0).to_bits() as u8
 }

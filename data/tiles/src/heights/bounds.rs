@@ -14,7 +14,7 @@ use multiversion::multiversion;
 
 use super::TILE_SAMPLES;
 
-const TOP_TIER: usize = BLOCK_TIERS as usize;
+pub(crate) const TOP_TIER: usize = BLOCK_TIERS as usize;
 const BLOCKS_ACROSS: usize = TILE_CELLS / BLOCK_CELLS;
 /// The index of each tier's first block in `BoundsTree::nodes`, followed by the total number of blocks.
 const TIER_STARTS: [usize; TOP_TIER + 2] = [0, 256, 320, 336, 340, 341];
@@ -27,9 +27,9 @@ pub struct HeightBounds {
     pub high: f32,
     /// The greatest vertical distance between the block's mesh and the finest data. Never less than a child's error.
     pub error: f32,
-    parent_error: f32,
+    pub(crate) parent_error: f32,
     /// 1 if any part of the block has no data, or else 0. A `bool` would not be `Pod`.
-    voids: u32,
+    pub(crate) voids: u32,
 }
 
 impl HeightBounds {
@@ -79,11 +79,13 @@ impl HeightBounds {
 
 /// The maximum of two values, or `current` if `value` is NaN. Unlike `f32::max`, this compiles to one instruction.
 /// For updating an array in place `f32::max` is faster, because this comparison compiles to a masked store.
-fn fast_max(value: f32, current: f32) -> f32 {
+#[inline(always)]
+pub(crate) fn fast_max(value: f32, current: f32) -> f32 {
     if value > current { value } else { current }
 }
 
-fn fast_min(value: f32, current: f32) -> f32 {
+#[inline(always)]
+pub(crate) fn fast_min(value: f32, current: f32) -> f32 {
     if value < current { value } else { current }
 }
 
@@ -142,17 +144,17 @@ fn max_or_zero(values: &[f32]) -> f32 {
 /// The bounds of all the blocks of one tile, with the finest tier first.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct BoundsTree {
-    nodes: [HeightBounds; TIER_STARTS[TOP_TIER + 1]],
+pub(crate) struct BoundsTree {
+    pub(crate) nodes: [HeightBounds; TIER_STARTS[TOP_TIER + 1]],
     /// The errors, over this tile only, of the four tiers above the tile's top tier.
-    coarser_errors: [f32; TOP_TIER],
+    pub(crate) coarser_errors: [f32; TOP_TIER],
 }
 
 impl BoundsTree {
     pub const EMPTY: Self =
         Self { nodes: [HeightBounds::EMPTY; TIER_STARTS[TOP_TIER + 1]], coarser_errors: [0.0; TOP_TIER] };
 
-    fn index(tier: usize, x: usize, y: usize) -> usize {
+    pub(crate) fn index(tier: usize, x: usize, y: usize) -> usize {
         TIER_STARTS[tier] + y * (BLOCKS_ACROSS >> tier) + x
     }
 
@@ -197,9 +199,17 @@ impl BoundsTree {
 
     /// Sets a block's bounds to the union of its four children.
     fn update_from_children(&mut self, tier: usize, x: usize, y: usize) {
+        self.nodes[Self::index(tier, x, y)] = self.union_of_children(tier, x, y);
+    }
+
+    pub fn union_of_children(&self, tier: usize, x: usize, y: usize) -> HeightBounds {
         let children = Self::positions(2).map(|(dx, dy)| self.nodes[Self::index(tier - 1, 2 * x + dx, 2 * y + dy)]);
-        let initial = HeightBounds { voids: 0, ..HeightBounds::EMPTY };
-        self.nodes[Self::index(tier, x, y)] = children.fold(initial, HeightBounds::union);
+        children.fold(HeightBounds { voids: 0, ..HeightBounds::EMPTY }, HeightBounds::union)
+    }
+
+    /// The tier, x and y of every block, in the order of `nodes`.
+    pub fn blocks() -> impl Iterator<Item = (usize, usize, usize)> {
+        (0..=TOP_TIER).flat_map(|tier| Self::positions(BLOCKS_ACROSS >> tier).map(move |(x, y)| (tier, x, y)))
     }
 
     /// Widens the bounds to cover the finer data that a sparse read skipped. The error of a tier 0 block is estimated

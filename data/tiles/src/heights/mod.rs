@@ -5,18 +5,20 @@
 
 mod bounds;
 mod slope_map;
+mod terrace_filter;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
 
-use bounds::BoundsTree;
 pub use bounds::HeightBounds;
+pub(crate) use bounds::{BoundsTree, TOP_TIER, fast_max, fast_min};
 use escarp_core::{BLOCK_CELLS, BLOCK_TIERS, TILE_CELLS, TileKey};
 use glam::{DVec2, UVec2};
 use multiversion::multiversion;
-use slope_map::{BORDERED_SAMPLES, NODATA_TEXEL, slope_map};
+pub(crate) use slope_map::{BORDERED_SAMPLES, NODATA_TEXEL, slope_map};
 pub use slope_map::{EDGE_RAMP_CELLS, SLOPE_SOFTNESS};
+pub use terrace_filter::TerraceFilter;
 
 use crate::{BORDER, TEXELS, Texels};
 
@@ -34,11 +36,11 @@ pub struct HeightTile {
 #[derive(Clone, PartialEq)]
 pub struct HeightSamples {
     /// Voids hold the nearest valid height, so that triangles can cross them.
-    heights: Vec<f32>,
-    bounds: Box<BoundsTree>,
+    pub(crate) heights: Vec<f32>,
+    pub(crate) bounds: Box<BoundsTree>,
     /// Whether each cell has data. Empty if all cells have data.
     cell_has_data: Vec<bool>,
-    coding_error_m: f32,
+    pub(crate) coding_error_m: f32,
 }
 
 impl HeightSamples {
@@ -144,7 +146,7 @@ impl HeightTile {
     }
 
     /// Builds a tile from its parts. A cell counts as having data if its coverage in `slopes` is at least a half.
-    fn assemble(heights: Vec<f32>, bounds: Box<BoundsTree>, slopes: Texels) -> Self {
+    pub(crate) fn assemble(heights: Vec<f32>, bounds: Box<BoundsTree>, slopes: Texels) -> Self {
         let mut surface = HeightSamples { heights, bounds, cell_has_data: Vec::new(), coding_error_m: 0.0 };
         if surface.tile_bounds().has_voids() {
             let rows = slopes.values.chunks_exact(TEXELS).skip(BORDER).take(TILE_CELLS);
@@ -215,7 +217,7 @@ pub fn has_voids(samples: &[f32]) -> bool {
 
 /// Fills voids by spreading valid heights outward, breadth first. A tile with no valid height is never drawn, and is
 /// filled with zeros.
-fn fill_voids(mut heights: Vec<f32>) -> Vec<f32> {
+pub(crate) fn fill_voids(mut heights: Vec<f32>) -> Vec<f32> {
     let mut queue: VecDeque<usize> = (0..heights.len()).filter(|&index| !heights[index].is_nan()).collect();
     if queue.is_empty() {
         heights.fill(0.0);

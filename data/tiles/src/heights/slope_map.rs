@@ -1,5 +1,7 @@
 //! The slope map that shades a height tile. Each texel holds one cell's eastward slope, northward slope, data coverage
 //! and convexity.
+//!
+//! A decoder of [quality layers](crate::coding) computes it too, so a change to its results changes their format.
 
 use multiversion::multiversion;
 

@@ -44,17 +44,6 @@ impl Need {
     }
 }
 
-impl CodingError {
-    /// The tolerance that only an exact tile meets.
-    pub const EXACT: Self = Self { max: 0.0, texel_rms: 0.0 };
-    /// The tolerance that a tile's first layer meets.
-    pub const ANY: Self = Self { max: f32::INFINITY, texel_rms: f32::INFINITY };
-
-    pub fn is_within(self, tolerance: Self) -> bool {
-        self.max <= tolerance.max && self.texel_rms <= tolerance.texel_rms
-    }
-}
-
 /// How much of a tile has arrived.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arrival {

@@ -3,6 +3,8 @@
 //! The heights are split into octaves by blurs of increasing width (the à trous wavelet transform). Each octave is
 //! reduced by at most the amount that rounding could have added, so real relief, which is larger, keeps its shape.
 //! Only the slope map uses the result. The mesh keeps the original heights.
+//!
+//! A decoder of [quality layers](crate::coding) runs this filter too, so a change to its results changes their format.
 
 /// Terracing with a slope below this is invisible even under a low sun, and is not filtered.
 const MIN_VISIBLE_SLOPE: f32 = 0.012;

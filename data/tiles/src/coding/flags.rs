@@ -1,0 +1,38 @@
+//! A set of a row's columns, which lets a loop visit only those with no branch for each column.
+
+/// One bit for each of `64 * WORDS` columns.
+#[derive(Clone, Copy)]
+pub struct FlagSet<const WORDS: usize>(pub [u64; WORDS]);
+
+impl<const WORDS: usize> FlagSet<WORDS> {
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0 == [0; WORDS]
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, column: usize) -> bool {
+        (self.0[column / 64] >> (column % 64)) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn for_each(self, mut visit: impl FnMut(usize)) {
+        for (index, mut word) in self.0.into_iter().enumerate() {
+            while word != 0 {
+                visit(64 * index + word.trailing_zeros() as usize);
+                word &= word - 1;
+            }
+        }
+    }
+
+    /// The columns whose flag is 1. The others are 0, and their number is a multiple of eight.
+    #[inline(always)]
+    pub fn new(flags: &[u8]) -> Self {
+        let mut words = [[0; 8]; WORDS];
+        for (byte, &flags) in words.as_flattened_mut().iter_mut().zip(flags.as_chunks().0) {
+            // The multiplication gathers the lowest bit of each of eight bytes in the highest byte.
+            *byte = (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        }
+        Self(std::array::from_fn(|index| u64::from_le_bytes(words[index])))
+    }
+}

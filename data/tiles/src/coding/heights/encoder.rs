@@ -1,0 +1,228 @@
+//! Chooses the steps of a height tile's layers. It decodes as it goes, so the errors that it states are measured.
+
+use super::errors::{height_errors, slope_rms};
+use super::header::SampleKind;
+use super::intervals::{TOP_RUNG, rung_width};
+use super::lattice::ROUNDING_ALLOWANCE;
+use super::outliers::Outliers;
+use super::preparation::{PreparedHeights, SlopeSource, prepare};
+use super::row_starts;
+use super::steps::{CORRECTION_STEP, HeightInput, HeightStep, PartialHeights};
+use crate::coding::range_coder::RangeEncoder;
+use crate::coding::{CodingError, FIRST_LAYER_BYTES, HeightTileFacts, QualityLayer, bit_planes};
+use crate::heights::fill_voids;
+use crate::{HeightTile, TEXELS, TILE_SAMPLES, has_voids};
+
+/// No later layer but the last is smaller than this.
+const MIN_LAYER_BYTES: usize = 128;
+/// A layer has at most one outlier for this many of its other bytes. An outlier takes about two.
+const BYTES_PER_OUTLIER: usize = 24;
+/// A view needs the heights to within this fraction of a cell, so they get there before the slopes are corrected.
+const VISIBLE_ERROR_CELLS: f64 = 0.25;
+/// Below this fraction of a cell, only each tenth of the error gets a layer.
+const FINE_ERROR_CELLS: f64 = 0.002;
+/// Heights that are not rounded become exact in one layer once their error is fine, and also within this.
+const LEAST_ERROR_M: f64 = 0.005;
+/// While the slopes' error is above this, every split gets a layer, because this is where most views stop.
+const VISIBLE_SLOPE_RMS: f32 = 2.0;
+
+pub fn encode_heights(tile: &HeightTile, facts: HeightTileFacts) -> Vec<QualityLayer> {
+    let mut kinds = sample_kinds(&tile.surface.heights);
+    kinds
+        .iter_mut()
+        .zip(facts.voids)
+        .filter(|(_, is_void)| **is_void)
+        .for_each(|(kind, _)| *kind = SampleKind::Void as u8);
+    encode(&tile.surface.heights, kinds, Some((tile, facts))).unwrap_or_default()
+}
+
+/// Codes [`TILE_SAMPLES`] rows of as many heights, with NaN in voids, and no slope map or bounds.
+pub fn encode_samples(samples: &[f32]) -> Vec<QualityLayer> {
+    encode(samples, sample_kinds(samples), None).unwrap_or_default()
+}
+
+fn sample_kinds(samples: &[f32]) -> Vec<u8> {
+    samples.iter().map(|&sample| SampleKind::of(sample) as u8).collect()
+}
+
+struct HeightEncoder<'a> {
+    input: HeightInput<'a>,
+    /// A mesh crosses voids, so a tile has heights there. Samples alone have NaN.
+    true_heights: &'a [f32],
+    slope_source: SlopeSource,
+    partial: PartialHeights,
+    coder: RangeEncoder,
+    layers: Vec<QualityLayer>,
+}
+
+/// The steps return `None` only for input that a decoder refuses, which is never given to them here.
+fn encode(
+    samples: &[f32],
+    sample_kinds: Vec<u8>,
+    tile: Option<(&HeightTile, HeightTileFacts)>,
+) -> Option<Vec<QualityLayer>> {
+    let finite: Vec<_> = samples.iter().map(|&sample| if sample.is_finite() { sample } else { f32::NAN }).collect();
+    let heights = if has_voids(&finite) { fill_voids(finite.clone()) } else { finite.clone() };
+    let true_heights = if tile.is_some() { &heights } else { &finite };
+    let PreparedHeights { header, input, slope_source, is_rounded } = prepare(&heights, sample_kinds, tile);
+    let mut coder = RangeEncoder::new();
+    let partial = PartialHeights::new(header.code(&mut coder)?);
+    let mut encoder = HeightEncoder { input, true_heights, slope_source, partial, coder, layers: Vec::new() };
+
+    encoder.code_surface()?;
+    let cell_m = tile.map_or(1.0, |(_, facts)| facts.cell_m);
+    if matches!(slope_source, SlopeSource::FilteredHeights | SlopeSource::Correction) {
+        encoder.input.rungs = [spread_rung(encoder.partial.surface(), &encoder.input.indices); 2];
+    }
+    if slope_source == SlopeSource::Correction {
+        encoder.code_visible_heights(VISIBLE_ERROR_CELLS * cell_m)?;
+        encoder.code_correction()?;
+    }
+    encoder.code_intervals(FINE_ERROR_CELLS * cell_m, is_rounded)?;
+    encoder.step(HeightStep::ExactHeights)?;
+    if slope_source != SlopeSource::Nothing {
+        if slope_source != SlopeSource::Correction {
+            encoder.shade_from_intervals_if_better()?;
+        }
+        // An analysis needs only the heights.
+        encoder.end_layer_if_better()?;
+        encoder.step(HeightStep::ExactRest)?;
+    }
+    encoder.end_layer(CodingError::EXACT)?;
+    Some(encoder.layers)
+}
+
+impl HeightEncoder<'_> {
+    fn step(&mut self, step: HeightStep) -> Option<()> {
+        self.partial.code_step(&mut self.coder, step, &self.input).map(drop)
+    }
+
+    fn code_surface(&mut self) -> Option<()> {
+        for _ in 0..self.partial.header.surface_planes {
+            self.step(HeightStep::SurfacePlane)?;
+            if self.is_layer_large_enough() {
+                let (errors_m, max_m) = height_errors(&self.partial.heights(), self.true_heights);
+                let limit_m = self.last_error().max * ROUNDING_ALLOWANCE as f32;
+                let budget = self.coder.byte_count() / BYTES_PER_OUTLIER;
+                self.input.outliers =
+                    Outliers::choose(&errors_m, max_m, limit_m, budget, self.partial.header.lattice.step_m);
+                if !self.input.outliers.is_empty() {
+                    self.step(HeightStep::Outliers)?;
+                }
+                self.end_layer_if_better()?;
+            }
+        }
+        Some(())
+    }
+
+    /// Narrows the heights to within `max_m`, if the surface left any further off.
+    fn code_visible_heights(&mut self, max_m: f64) -> Option<()> {
+        if f64::from(height_errors(&self.partial.heights(), self.true_heights).1) <= max_m {
+            return Some(());
+        }
+        self.input.rungs[0] = (0..=TOP_RUNG).rfind(|&rung| self.rung_error_m(rung) <= max_m).unwrap_or(0);
+        self.step(HeightStep::FirstIntervals)?;
+        self.end_layer_if_better()
+    }
+
+    fn code_correction(&mut self) -> Option<()> {
+        let derived = self.partial.slopes()?;
+        self.input.correction = [0, 1].map(|channel| {
+            let difference = |(texel, derived): (&[u8; 4], &[u8; 4])| {
+                if texel[2] == 0 { 0.0 } else { f32::from(texel[channel]) - f32::from(derived[channel]) }
+            };
+            let differences = self.input.slopes.iter().zip(&derived).map(difference).collect();
+            bit_planes::quantized(&bit_planes::coefficients(differences, TEXELS), CORRECTION_STEP)
+        });
+        self.input.correction_planes =
+            self.input.correction.iter().map(|values| bit_planes::plane_count(values)).max()?;
+        for _ in 0..self.input.correction_planes {
+            self.step(HeightStep::CorrectionPlane)?;
+            self.end_layer_if_better()?;
+        }
+        Some(())
+    }
+
+    fn code_intervals(&mut self, fine_m: f64, is_rounded: bool) -> Option<()> {
+        if self.partial.intervals.is_none() {
+            self.step(HeightStep::FirstIntervals)?;
+        }
+        for rung in (1..=self.partial.intervals.as_ref()?.rung).rev() {
+            let error_m = self.rung_error_m(rung);
+            let are_slopes_improving =
+                self.slope_source == SlopeSource::Heights && self.last_error().texel_rms > VISIBLE_SLOPE_RMS;
+            let is_decade = rung % 4 == 0;
+            if is_decade || are_slopes_improving || (rung % 4 != 3 && error_m > fine_m) {
+                if self.slope_source == SlopeSource::Heights {
+                    self.shade_from_intervals_if_better()?;
+                }
+                self.end_layer_if_better()?;
+            }
+            if is_decade && !is_rounded && error_m <= fine_m.min(LEAST_ERROR_M) {
+                break;
+            }
+            self.step(HeightStep::SplitIntervals)?;
+        }
+        Some(())
+    }
+
+    fn rung_error_m(&self, rung: u32) -> f64 {
+        f64::from(rung_width(rung)) * self.partial.header.lattice.step_m / 2.0
+    }
+
+    fn shade_from_intervals_if_better(&mut self) -> Option<()> {
+        if self.partial.shades_from_intervals {
+            return Some(());
+        }
+        self.partial.shades_from_intervals = true;
+        self.partial.shades_from_intervals = self.slope_error() < self.last_error().texel_rms;
+        if self.partial.shades_from_intervals { self.step(HeightStep::ShadeFromIntervals) } else { Some(()) }
+    }
+
+    fn slope_error(&self) -> f32 {
+        self.partial.slopes().map_or(0.0, |slopes| slope_rms(&slopes, self.input.slopes))
+    }
+
+    fn last_error(&self) -> CodingError {
+        self.layers.last().map_or(CodingError::ANY, |last| last.error)
+    }
+
+    fn is_layer_large_enough(&self) -> bool {
+        self.coder.byte_count() >= if self.layers.is_empty() { FIRST_LAYER_BYTES } else { MIN_LAYER_BYTES }
+    }
+
+    /// Ends the layer here, unless it is tiny, or an error has risen, or neither has fallen by much.
+    fn end_layer_if_better(&mut self) -> Option<()> {
+        if !self.is_layer_large_enough() {
+            return Some(());
+        }
+        let error = CodingError {
+            max: height_errors(&self.partial.heights(), self.true_heights).1,
+            texel_rms: self.slope_error(),
+        };
+        let last = self.last_error();
+        let has_fallen = error.max < 0.8 * last.max || error.texel_rms < 0.85 * last.texel_rms;
+        if has_fallen && error.is_within(last) && error != CodingError::EXACT {
+            self.end_layer(error)
+        } else {
+            Some(())
+        }
+    }
+
+    fn end_layer(&mut self, error: CodingError) -> Option<()> {
+        self.step(HeightStep::EndOfLayer)?;
+        let steps = std::mem::replace(&mut self.coder, RangeEncoder::new()).finish();
+        self.layers.push(QualityLayer { bytes: [&error.max.to_le_bytes(), &steps[..]].concat(), error });
+        Some(())
+    }
+}
+
+/// The narrowest range around the surface that holds most samples.
+fn spread_rung(surface: &[f32], indices: &[i32]) -> u32 {
+    let distances = row_starts()
+        .flat_map(|start| start..start + TILE_SAMPLES)
+        .step_by(7)
+        .map(|index| (indices[index] as f32 - surface[index]).abs());
+    let mean = distances.sum::<f32>() * 7.0 / (TILE_SAMPLES * TILE_SAMPLES) as f32;
+    (0..TOP_RUNG).filter(|rung| rung % 4 != 3).find(|&rung| rung_width(rung) as f32 >= 3.0 * mean).unwrap_or(TOP_RUNG)
+}
