@@ -7,13 +7,15 @@ BUILT := $(or $(CARGO_TARGET_DIR),target)
 SITE ?= $(BUILT)/bench-site-$(SAMPLES)
 # The version of GDAL that `make test-current-gdal` installs.
 CONDA_GDAL ?= 3.12
+# npm writes this file when it has installed the packages that test and check the browser page.
+NPM_PACKAGES := tests/browser/node_modules/.package-lock.json
 
 # The gdal crate has no bindings for a GDAL after 3.12, such as Homebrew's. GDAL 3 keeps its C interface, so those serve.
 ifeq ($(shell pkg-config --atleast-version 3.13 gdal 2>/dev/null && echo newer),newer)
 export GDAL_VERSION ?= 3.12.0
 endif
 
-.PHONY: run build test test-current-gdal test-s3 lint bench deb archive check-packages screenshots
+.PHONY: run build test test-browser test-current-gdal test-s3 lint bench deb archive check-packages screenshots
 
 run: build
 	@if [ "$$(uname)" = Darwin ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -30,6 +32,16 @@ build:
 test:
 	@installer/dependencies.sh run test
 	$(CARGO) test --release --locked --workspace
+	@$(MAKE) --no-print-directory test-browser
+
+test-browser: $(NPM_PACKAGES)
+	@installer/dependencies.sh run test node browser
+	$(CARGO) build --release --locked --workspace
+	ESCARP="$(abspath $(BUILT))/release/escarp" npm --prefix tests/browser test
+
+$(NPM_PACKAGES): tests/browser/package-lock.json
+	@installer/dependencies.sh node
+	npm --prefix tests/browser ci --ignore-scripts --no-audit --no-fund
 
 test-current-gdal:
 	@installer/dependencies.sh run test
@@ -39,18 +51,19 @@ test-s3:
 	@installer/dependencies.sh run test
 	installer/with-seaweedfs.sh "$(BUILT)" $(CARGO) test --release --locked --workspace --test end_to_end -- --ignored s3_store
 
-lint:
-	@installer/dependencies.sh run lint
+lint: $(NPM_PACKAGES)
+	@installer/dependencies.sh run lint node
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --workspace --all-targets -- --deny warnings
 	@echo "Checking that Escarp compiles without its compatibility modules"
 	$(CARGO) clippy --release --locked --workspace -- --cfg without_compat --allow warnings
 	RUSTDOCFLAGS="--deny warnings" $(CARGO) doc --release --locked --workspace --lib --no-deps
 	.ci/check-layers
+	npm --prefix tests/browser run lint
 	shellcheck .ci/run .ci/check-layers benchmark/run docs/screenshots.sh installer/*.sh installer/*/*.sh
 
-bench:
-	@installer/dependencies.sh run bench
+bench: $(NPM_PACKAGES)
+	@installer/dependencies.sh run bench node browser
 	$(CARGO) build --release --locked --workspace --bins --examples
 	[ -f "$(SITE)/objects.shp" ] || "$(BUILT)/release/examples/large_site" "$(SITE)" $(SAMPLES)
 	benchmark/run "$(BUILT)/release/escarp" "$(SITE)"
@@ -64,6 +77,6 @@ check-packages: deb archive
 	@installer/dependencies.sh check
 	installer/linux/check.sh dist
 
-screenshots: build
-	@installer/dependencies.sh pictures
+screenshots: build $(NPM_PACKAGES)
+	@installer/dependencies.sh pictures node browser
 	docs/screenshots.sh "$(BUILT)/release/escarp"

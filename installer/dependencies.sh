@@ -2,6 +2,8 @@
 # Installs the missing system packages of the named groups:
 #   run         to build and run Escarp
 #   test        to drive the window, serve remote data and convert and check files in tests
+#   node        to check the browser page's script, and to drive it
+#   browser     to open that page in tests, benchmarks and pictures
 #   bench       to convert the benchmark's data and time its commands
 #   package     to build the packages
 #   check       to try the packages in clean roots
@@ -11,12 +13,23 @@
 # apt is tested. The lists for dnf and brew are not.
 set -euo pipefail
 
+# tests/browser/harness/chromium.js looks in the same places.
+has_chromium() {
+    [ -n "${CHROMIUM:-}" ] || [ -d "/Applications/Google Chrome.app" ] ||
+        command -v chromium chromium-browser google-chrome >/dev/null
+}
+
 packages() {
     case "$1:$2" in
         apt-get:run)
             echo build-essential pkg-config libgdal-dev libvulkan1 mesa-vulkan-drivers
             echo libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 ;;
-        apt-get:test) echo xvfb xdotool xclip nginx-light curl openssl curl gdal-bin zip ffmpeg procps ;;
+        apt-get:test) echo xvfb xdotool xclip nginx-light openssl curl gdal-bin zip ffmpeg procps ;;
+        # These are often installed without the package manager, or under another name.
+        apt-get:node | dnf:node) command -v npm >/dev/null || echo nodejs npm ;;
+        brew:node) command -v npm >/dev/null || echo node ;;
+        apt-get:browser | dnf:browser) has_chromium || echo chromium ;;
+        brew:browser) has_chromium || echo google-chrome ;;
         apt-get:bench) echo gdal-bin time ;;
         apt-get:package) echo dpkg-dev jq patchelf xz-utils ;;
         apt-get:check) echo debootstrap desktop-file-utils gdal-bin lintian xdotool xvfb ;;

@@ -19,7 +19,6 @@ pub(crate) struct ServerState {
     /// Follows `scene` after a short delay.
     pub formats: Mutex<Arc<SceneFormats>>,
     pub visitors: VisitorList,
-    #[allow(dead_code)]
     pub create_renderer: RendererFactory,
     /// Is cancelled when the server stops. Stopping waits for all blocking work, so that work must check this.
     pub running: Progress,

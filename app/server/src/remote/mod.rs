@@ -1,15 +1,101 @@
-//! The browser page, and the pictures that the server draws for it.
+//! The browser page, and the pictures that the server draws for it. docs/protocol.md describes the messages.
+//!
+//! ```text
+//! page ◄─► connection ─► render_thread ─► turns: whose step is next
+//!          │ link          └─► visitor_view: the stages of one view ─► painter: the one device
+//!          │ picture, depth
+//!          └ visible_scene, queries
+//! ```
+//!
+//! Each connection runs on the runtime, and does its reading and encoding on blocking threads. One thread draws for
+//! all visitors, with one device and one pool of tiles. A visitor's state is all in its last `view` message.
+
+mod camera;
+mod connection;
+mod depth;
+mod link;
+mod messages;
+mod page;
+mod painter;
+mod picture;
+mod queries;
+mod render_thread;
+mod scene_summary;
+mod still;
+#[cfg(test)]
+mod tests;
+mod turns;
+mod visible_scene;
+mod visitor_view;
 
 use std::sync::Arc;
 
-use axum::Router;
-use axum::extract::State;
+use axum::extract::{Query, State, WebSocketUpgrade};
+use axum::http::HeaderMap;
+use axum::response::Response;
 use axum::routing::get;
+use axum::{Extension, Router};
+use messages::{MAX_MESSAGE_BYTES, ViewRequest};
+use parking_lot::Mutex;
+use render_thread::RenderThread;
+use serde::Deserialize;
+use visible_scene::SceneVariants;
 
+use crate::guard::Caller;
+use crate::refusal::Refusal;
 use crate::state::ServerState;
 
+/// What all browsers share.
+struct RemoteState {
+    server: Arc<ServerState>,
+    render_thread: RenderThread,
+    /// Those of the last scene that a browser asked for.
+    variants: Mutex<Option<Arc<SceneVariants>>>,
+}
+
+impl RemoteState {
+    fn current_variants(&self) -> Arc<SceneVariants> {
+        let served = self.server.current_scene();
+        let mut variants = self.variants.lock();
+        variants.take_if(|variants| !Arc::ptr_eq(&variants.served, &served));
+        variants.get_or_insert_with(|| SceneVariants::new(served).into()).clone()
+    }
+}
+
+#[derive(Deserialize)]
+struct SocketQuery {
+    /// The first message.
+    first: Option<String>,
+}
+
 /// The routes of the page. Their paths are relative to the token, so the page itself is `/`.
-pub(crate) fn routes(state: Arc<ServerState>) -> Router {
-    let name = async |State(state): State<Arc<ServerState>>| state.current_scene().name.clone();
-    Router::new().route("/", get(name)).with_state(state)
+pub(crate) fn routes(server: Arc<ServerState>) -> Router {
+    let render_thread = RenderThread::start(server.clone());
+    let remote = RemoteState { server, render_thread, variants: Mutex::default() };
+    Router::new().route("/", get(serve_page)).route("/v1/view", get(open_socket)).with_state(Arc::new(remote))
+}
+
+async fn serve_page(State(remote): State<Arc<RemoteState>>, headers: HeaderMap) -> Result<Response, Refusal> {
+    let response = page::respond(&remote.server.current_scene().name, &headers)?;
+    if page::is_opened_by_browser(&headers) && remote.render_thread.should_warm_up() {
+        tokio::task::spawn_blocking(move || warm_up(&remote));
+    }
+    Ok(response)
+}
+
+/// Opens the device, and draws the opening view once, while the page is still on its way to the first visitor.
+fn warm_up(remote: &RemoteState) {
+    if let Ok(scene) = remote.current_variants().showing(&[], &remote.server.running) {
+        remote.render_thread.warm_up(scene, ViewRequest::default());
+    }
+}
+
+async fn open_socket(
+    State(remote): State<Arc<RemoteState>>,
+    Extension(caller): Extension<Caller>,
+    Query(query): Query<SocketQuery>,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    let upgrade = upgrade.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
+    upgrade.on_upgrade(move |socket| connection::serve(socket, remote, caller.address, query.first))
 }
