@@ -11,7 +11,7 @@ const GREEN: [u8; 3] = [0, 255, 0];
 const BLUE: [u8; 3] = [0, 0, 255];
 
 /// The longitude and latitude of an offset from [`CENTER`].
-fn degrees(x: f64, y: f64) -> DVec2 {
+pub fn degrees(x: f64, y: f64) -> DVec2 {
     let [utm, mut wgs84] = [UTM_EPSG, 4326].map(|code| SpatialRef::from_epsg(code).unwrap());
     wgs84.set_axis_mapping_strategy(AxisMappingStrategy::TraditionalGisOrder);
     let [mut xs, mut ys] = [[CENTER.x + x], [CENTER.y + y]];
@@ -32,7 +32,7 @@ fn square(x: f64) -> String {
     format!("<Polygon><outerBoundaryIs><LinearRing>{ring}</LinearRing></outerBoundaryIs></Polygon>")
 }
 
-fn document(contents: &str) -> String {
+pub fn document(contents: &str) -> String {
     format!(r#"<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{contents}</Document></kml>"#)
 }
 

@@ -45,6 +45,8 @@ mod raster_types;
 mod remote;
 mod roles;
 mod s3_store;
+mod served_models;
+mod served_vectors;
 mod server;
 mod serving;
 mod serving_process;

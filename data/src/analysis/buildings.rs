@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::own_object::{self, TOLERANCE_M, plan_of};
 use crate::pyramid::PointGrid;
 use crate::site::Site;
+use crate::source::EXACT_MESHES;
 use crate::vector::VectorKind;
 
 /// Anything lower than this, such as paving, is part of the ground: a target stands on it, and not inside it.
@@ -104,9 +105,15 @@ impl BuildingHeights {
             progress.check()?;
             // A read error is ignored here, because the analysis reports it when it reads the DEM's blocks.
             let transforms = model.copy_transforms(entry, site, |point| site.probe(point).ok()?);
-            models.extend(transforms.into_iter().flatten().map(|transform| (model.group.clone(), transform)));
+            let group = model.group_within(EXACT_MESHES, progress)?;
+            models.extend(transforms.into_iter().flatten().map(|transform| (group.clone(), transform)));
         }
         Ok(Self { site: site.clone(), models, left_out: Vec::new() })
+    }
+
+    /// Whether one of [`Self::groups_in`] is a model, and not the objects of a vector layer.
+    pub fn is_model(&self, group: &Arc<InstanceGroup>) -> bool {
+        self.models.iter().any(|(model, _)| Arc::ptr_eq(model, group))
     }
 
     /// The instance groups that may overlap `area`, each with its transform to the scene. They include trees.

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use escarp_core::{Error, Progress, Rect, Result};
 use escarp_scene::Document;
+use escarp_tiles::coding::CodingError;
 use escarp_tiles::{Instance, Material, Mesh, Species, TextureImage, TextureWrap, Vertex};
 use glam::{Affine3, DAffine3, DVec2, DVec3, Vec2, Vec3};
 
@@ -64,8 +65,11 @@ impl MergedObjects {
     ) -> Result<Self> {
         let mut objects = Self::default();
         let area = tin.area();
-        for (group, scene_from_group) in BuildingHeights::new(site, document, progress)?.groups_in(area)? {
-            let is_model = site.models.iter().any(|model| Arc::ptr_eq(&model.group, &group));
+        // An analysis does not wait for the textures of a served model to be exact.
+        site.models.iter().try_for_each(|model| model.group_within(CodingError::EXACT, progress).map(drop))?;
+        let buildings = BuildingHeights::new(site, document, progress)?;
+        for (group, scene_from_group) in buildings.groups_in(area)? {
+            let is_model = buildings.is_model(&group);
             for instance in &group.instances {
                 progress.check()?;
                 let selection = match instance.group_from_mesh {

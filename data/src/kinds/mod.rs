@@ -19,6 +19,7 @@ mod placed_model;
 mod raster;
 mod registry;
 mod served;
+mod served_meshes;
 #[cfg(test)]
 mod test_kind;
 #[cfg(test)]
@@ -39,7 +40,7 @@ pub(crate) use opening::{OpenedData, open};
 pub use placed_model::PlacedModel;
 pub use registry::{file_extensions, kind_fields};
 pub(crate) use registry::{kinds_for, may_be_dem};
-pub(crate) use served::shared_settings;
+pub(crate) use served::{served_size_hint, shared_settings};
 
 use crate::cache::Cache;
 use crate::source::{Mosaic, Source};

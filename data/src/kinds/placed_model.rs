@@ -2,26 +2,24 @@
 
 use std::sync::Arc;
 
-use escarp_core::{LayerId, ScenePos};
+use escarp_core::{LayerId, Progress, Result, ScenePos};
 use escarp_scene::{Layer, Placement};
+use escarp_tiles::coding::CodingError;
 use escarp_tiles::{Aabb, Instance, InstanceGroup, ModelContent};
 use glam::{DAffine3, DVec2, DVec3};
 
 use super::TerrainArea;
-use crate::source::Model;
+use super::served_meshes::ServedMeshes;
+use crate::source::{Model, ModelFooting, ModelPart};
 use crate::vector::FeatureSource;
-
-/// Candidate thicknesses of a model's bottom slice, as fractions of its height. The model rests on the first slice that
-/// spans half of its plan area, so a building does not rest on a small pit. If no slice does, as for a tree, the model
-/// rests on the thinnest.
-const BOTTOM_SLICE_FRACTIONS: [f64; 4] = [0.02, 0.05, 0.12, 0.25];
 
 /// A model layer, prepared for drawing in a site.
 #[derive(Clone)]
 pub struct PlacedModel {
     pub layer: LayerId,
     pub model: Arc<Model>,
-    /// The model's meshes, in the model's units, with the origin at the centre of its base.
+    /// The model's meshes, in the model's units, with the origin at the centre of its base. Those of a served model
+    /// are only its first and coarsest version.
     pub group: Arc<InstanceGroup>,
     /// The bounds of the faces, or of the linework if there are no faces, in the group's coordinates.
     pub bounds: Aabb,
@@ -33,30 +31,35 @@ pub struct PlacedModel {
     /// The group's origin, in the model's coordinates.
     pub(super) base: DVec3,
     /// The length of one model unit.
-    pub(super) unit_m: f64,
+    pub(crate) unit_m: f64,
     /// The points on which the model rests, in the group's coordinates.
     support_points: [DVec3; 8],
+    served_meshes: Option<Arc<ServedMeshes>>,
 }
 
 impl PlacedModel {
     /// A model in metres that has no position of its own.
     pub(super) fn unplaced(layer: LayerId, model: Arc<Model>, hidden_layers: Vec<String>) -> Self {
-        let bounds = if model.pieces.is_empty() { model.bounds() } else { model.face_bounds() };
+        let ModelFooting { bounds, support_points } = model.footing();
         let base = bounds.center().with_z(bounds.min.z);
-        let instances = model.visible_parts(&hidden_layers).filter_map(|part| {
-            Instance::new(part.mesh.clone(), DAffine3::from_translation(-base) * part.model_from_mesh, part.tint, 0)
-        });
+        let served_faces = model.served.as_ref().and_then(|served| served.faces.clone());
         Self {
             layer,
-            group: Arc::new(InstanceGroup::new(instances.collect())),
+            group: group_of(model.visible_parts(&hidden_layers), base),
             bounds: Aabb { min: bounds.min - base, max: bounds.max - base },
             own_place: None,
             base,
             unit_m: 1.0,
-            support_points: support_points(&model, bounds).map(|point| point - base),
+            support_points: support_points.map(|point| point - base),
+            served_meshes: served_faces.map(|faces| Arc::new(ServedMeshes::new(faces, base, hidden_layers.clone()))),
             hidden_layers,
             model,
         }
+    }
+
+    /// The model's meshes. For a served model, this waits until they are within `tolerance`.
+    pub(crate) fn group_within(&self, tolerance: CodingError, progress: &Progress) -> Result<Arc<InstanceGroup>> {
+        self.served_meshes.as_ref().map_or_else(|| Ok(self.group.clone()), |meshes| meshes.fetch(tolerance, progress))
     }
 
     /// The transform from the group to the scene for each copy of the model.
@@ -88,6 +91,7 @@ impl PlacedModel {
     /// The model as a renderer reads it.
     pub(crate) fn content(&self, terrain: TerrainArea) -> ModelContent {
         let mut content = self.unplaced_content();
+        content.finer_meshes = self.served_meshes.clone().map(|meshes| meshes as _);
         content.own_place = self.own_place;
         content.default_placement = terrain.center_placement();
         content
@@ -119,19 +123,10 @@ impl PlacedModel {
     }
 }
 
-/// The outermost vertices of the model's bottom slice in eight directions, in the model's coordinates.
-fn support_points(model: &Model, bounds: Aabb) -> [DVec3; 8] {
-    let bottom_slice = |fraction: f64| {
-        model.mesh_vertices().filter(move |vertex| vertex.z <= bounds.min.z + fraction * bounds.size().z)
-    };
-    let plan_area = |bounds: Aabb| bounds.size().truncate().element_product();
-    let spans_half = |&fraction: &f64| plan_area(Aabb::around(bottom_slice(fraction))) >= plan_area(bounds) / 2.0;
-    let fraction = BOTTOM_SLICE_FRACTIONS.into_iter().find(spans_half).unwrap_or(BOTTOM_SLICE_FRACTIONS[0]);
-    std::array::from_fn(|octant| {
-        // The direction also points down, so that of two vertices equally far out, the lower is chosen.
-        let direction = DVec2::from_angle(octant as f64 * std::f64::consts::FRAC_PI_4).extend(-1.0);
-        bottom_slice(fraction)
-            .max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction)))
-            .unwrap_or(bounds.center().with_z(bounds.min.z))
-    })
+/// The parts of a model as a group whose origin is at `base`.
+pub(super) fn group_of<'a>(parts: impl Iterator<Item = &'a ModelPart>, base: DVec3) -> Arc<InstanceGroup> {
+    let instances = parts.filter_map(|part| {
+        Instance::new(part.mesh.clone(), DAffine3::from_translation(-base) * part.model_from_mesh, part.tint, 0)
+    });
+    Arc::new(InstanceGroup::new(instances.collect()))
 }

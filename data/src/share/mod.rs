@@ -3,6 +3,9 @@
 //! [`SharedContent::new`] only describes the scene, so it is quick. Each piece is encoded when it is first read.
 
 mod encoder;
+mod materials;
+mod objects;
+mod parts;
 mod publishing;
 mod rasters;
 mod scene;

@@ -44,7 +44,7 @@ impl<'a> SceneBuilder<'a> {
     pub fn build(mut self, document: &Document, view: &ViewState) -> Result<SharedScene> {
         let mut document = document.clone();
         document.frame = Some((&self.site.frame).into());
-        document.look.materials = None;
+        let materials = document.look.materials.take().map(|folder| self.describe_materials(&folder));
         let is_followed = |id| document.items.iter().any(|item| item.visible && item.mast == Some(id));
         let hidden_items: Vec<_> =
             document.items.iter().filter(|item| !item.visible && !is_followed(item.id)).map(|item| item.id).collect();
@@ -59,6 +59,7 @@ impl<'a> SceneBuilder<'a> {
             match open_layer.zip(description).zip(document.layer_mut(id)) {
                 Some(((open_layer, description), entry)) => {
                     *entry = shared_settings(entry);
+                    self.complete_style(open_layer, &mut entry.style);
                     entry.attribution = open_layer.attribution().map(str::to_owned);
                     layers.insert(id.0.to_string(), description);
                 }
@@ -71,6 +72,7 @@ impl<'a> SceneBuilder<'a> {
         let mut manifest = Manifest::new(project.into_text().map_err(|_| Error::Bug("describing a scene"))?);
         manifest.layers = layers;
         manifest.terrain = terrain;
+        manifest.materials = materials.unwrap_or_default();
         Ok(SharedScene { manifest, sets: self.sets, warnings: self.warnings })
     }
 
@@ -90,6 +92,15 @@ impl<'a> SceneBuilder<'a> {
         if self.publishing.is_some() && is_web_map(&open_layer.layer.path) {
             self.warn(open_layer, "is a web map, and is not published: that would download all of its tiles");
             return Ok(None);
+        }
+        let site = self.site;
+        let layer = &open_layer.layer;
+        if let Some((table, vectors)) = open_layer.table().zip(site.vector_layer(layer.id)) {
+            return Ok(Some(LayerDescription::Vector(self.describe_vectors(layer, table, vectors))));
+        }
+        if open_layer.model().is_some() {
+            // An empty model is not placed.
+            return Ok(site.model(layer.id).map(|model| LayerDescription::Model(self.describe_model(model))));
         }
         Ok(match open_layer.mosaic() {
             Some(mosaic) if mosaic.is_dem() => Some(self.describe_elevation(mosaic)),

@@ -8,7 +8,9 @@ use escarp_tiles::{MaterialSource, SiteContent};
 use glam::DVec2;
 
 use super::Site;
-use crate::source::{find_material_texture, read_material_texture};
+use crate::source::{
+    find_material_texture, read_material_texture, read_served_material_texture, served_material_textures,
+};
 use crate::vector::VectorLayer;
 
 impl Site {
@@ -34,11 +36,14 @@ impl Site {
     }
 }
 
-/// Reads material textures from the files on this machine.
+/// Reads material textures from the files on this machine, or from a served scene.
 struct MaterialFiles;
 
 impl MaterialSource for MaterialFiles {
     fn read_image(&self, folder: &Path, stem: &str, side: usize) -> Result<Option<Vec<[f32; 3]>>> {
+        if let Some(sets) = served_material_textures(folder) {
+            return sets.get(stem).map(|set| read_served_material_texture(set, side)).transpose();
+        }
         find_material_texture(folder, stem)?.map(|path| read_material_texture(&path, side)).transpose()
     }
 }

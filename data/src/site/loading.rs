@@ -10,7 +10,7 @@ use escarp_tiles::HeightBounds;
 use super::data_cache::DataCache;
 use super::{LoadMonitor, LoadedLayers, OpenLayer, Site, assembly, guesses};
 use crate::cache::Cache;
-use crate::kinds::may_be_dem;
+use crate::kinds::{may_be_dem, served_size_hint};
 use crate::source::archive::file_on_disk;
 
 /// What to load, and what is known from earlier loads.
@@ -63,7 +63,7 @@ impl<'a> LoadRequest<'a> {
             let earlier = self.previous.and_then(|previous| previous.layer(entry.id));
             let is_open = earlier.is_some_and(|earlier| earlier.entry().has_same_source(entry));
             let file_bytes = file_on_disk(&entry.path).metadata().map_or(u64::MAX, |metadata| metadata.len());
-            (!is_open, !entry.visible, !may_be_dem(entry), file_bytes)
+            (!is_open, !entry.visible, !may_be_dem(entry), served_size_hint(entry).unwrap_or(file_bytes))
         });
         order
     }

@@ -1,7 +1,9 @@
 //! The style that a file gives one feature.
 
+use serde::{Deserialize, Serialize};
+
 /// Colours are sRGB with alpha. A setting is `None` where the file leaves it open.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FeatureStyle {
     pub dot_color: Option<[u8; 4]>,
     pub line_color: Option<[u8; 4]>,

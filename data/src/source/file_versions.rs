@@ -41,6 +41,10 @@ impl FileVersions {
         self.0.extend(other.0);
     }
 
+    pub(crate) fn size_bytes(&self) -> u64 {
+        self.0.iter().filter_map(|(_, version)| Some(version.as_ref()?.size_bytes)).sum()
+    }
+
     /// The first file that has changed or been deleted since its version was recorded.
     pub fn first_changed(&self) -> Option<&Path> {
         let (file, _) = self.0.iter().find(|(file, recorded)| current_version(file.as_ref()) != *recorded)?;

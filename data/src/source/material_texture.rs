@@ -1,14 +1,20 @@
 //! Finds and reads the images that a user supplies as textures for the terrain's materials.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use escarp_core::location::has_extension;
 use escarp_core::{Error, Result};
+use escarp_tiles::coding::CodingError;
 use gdal::raster::ResampleAlg;
+use image::imageops::FilterType;
 
+use super::packing::{ColumnReader, PackedImage};
+use super::served::{ContentSet, OBJECT_ROOT, SceneConnection, SetDescription};
 use crate::driver::{DriverError, SampleType, open_raster};
 
 const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tif", "tiff"];
+const MAX_SERVED_BYTES: usize = 16 << 20;
 
 /// Finds the image in `folder` that has this file stem, ignoring case. Of several, returns the first in path order.
 pub fn find_material_texture(folder: &Path, stem: &str) -> Result<Option<PathBuf>> {
@@ -39,4 +45,20 @@ pub fn read_material_texture(path: &Path, side: usize) -> Result<Vec<[f32; 3]>> 
     let read_error = |error| Error::materials(Error::file(path, DriverError::from(error)));
     let [red, green, blue] = [0, 1, 2].map(|channel| read_channel(channel).map_err(read_error));
     Ok(red?.into_iter().zip(green?).zip(blue?).map(|((red, green), blue)| [red, green, blue]).collect())
+}
+
+/// The set of each texture by its stem, if `folder` is the location of a served scene that is open and has textures.
+pub(crate) fn served_material_textures(folder: &Path) -> Option<BTreeMap<String, ContentSet>> {
+    let scene = SceneConnection::in_use(folder).filter(|scene| !scene.manifest.materials.is_empty())?;
+    let textures = scene.manifest.materials.iter();
+    Some(textures.map(|(stem, &id)| (stem.clone(), scene.set(SetDescription { id, root: OBJECT_ROOT }))).collect())
+}
+
+/// Like [`read_material_texture`], for one of [`served_material_textures`].
+pub(crate) fn read_served_material_texture(set: &ContentSet, side: usize) -> Result<Vec<[f32; 3]>> {
+    let unpack =
+        |layers: &[&[u8]]| ColumnReader::new(layers.first()?, MAX_SERVED_BYTES).take::<PackedImage>()?.unpack();
+    let image = set.decode(OBJECT_ROOT, CodingError::EXACT, unpack).map_err(Error::materials)?;
+    let image = image::imageops::resize(&image.into_rgb8(), side as u32, side as u32, FilterType::Triangle);
+    Ok(image.pixels().map(|pixel| pixel.0.map(|value| f32::from(value) / 255.0)).collect())
 }

@@ -9,6 +9,7 @@ pub(crate) mod landxml;
 mod libraries;
 mod material_texture;
 mod model;
+pub(crate) mod packing;
 mod raster;
 mod remote;
 pub(crate) mod served;
@@ -27,15 +28,16 @@ pub(crate) use feature_style::FeatureStyle;
 pub use file_versions::FileVersions;
 pub use libraries::Libraries;
 pub use material_texture::{find_material_texture, read_material_texture};
-pub(crate) use model::LinePattern;
+pub(crate) use material_texture::{read_served_material_texture, served_material_textures};
 pub use model::{CadLayer, Model};
+pub(crate) use model::{EXACT_MESHES, LinePattern, ModelFooting, ModelPart, decode_model, encode_model, fetch_faces};
 pub(crate) use raster::{DemLikelihood, Patch, RasterFile, Sample, Sampling};
 pub use raster::{GeorefStatus, Mosaic, NodataHint, ProjectedRaster, Raster};
 pub use remote::RETRY_COOLDOWN;
 pub use table::{AttributeField, Table};
 pub(crate) use table::{
-    ColumnOrder, Ground, TEXT_EXTENSIONS, VectorFile, XyzFile, column_advice, column_orders, has_coordinates,
-    is_text_file, orders_on_ground, parse_coordinate, unnamed_column,
+    ColumnOrder, FieldValues, Ground, TEXT_EXTENSIONS, TableSelection, VectorFile, XyzFile, column_advice,
+    column_orders, has_coordinates, is_text_file, orders_on_ground, parse_coordinate, unnamed_column,
 };
 
 #[cfg(not(without_compat))]

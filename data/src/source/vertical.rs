@@ -4,11 +4,12 @@ use escarp_core::{Diagnostic, DiagnosticCode};
 use escarp_scene::{Layer, Unit};
 use gdal::spatial_ref::SpatialRef;
 use gdal_sys::OGRAxisOrientation::OAO_Down;
+use serde::{Deserialize, Serialize};
 
 use crate::space::Crs;
 
 /// The information in a CRS that is relevant to heights.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct VerticalCrs {
     /// The length of the vertical CRS's unit, if there is a vertical CRS.
     unit_m: Option<f64>,
@@ -26,6 +27,11 @@ impl VerticalCrs {
             is_depth: spatial_ref.axis_orientation("VERT_CS", 0).is_ok_and(|orientation| orientation == OAO_Down),
             horizontal_unit: (!is_metric_or_angular).then(horizontal_unit),
         }
+    }
+
+    /// The same with another unit for heights, if one is given.
+    pub fn with_unit(&self, unit_m: Option<f64>) -> Self {
+        Self { unit_m: unit_m.or(self.unit_m), ..self.clone() }
     }
 
     /// Metres of height per unit of a geometry's Z coordinate; negative for depths.

@@ -33,6 +33,12 @@ impl Crs {
         Self(wkt.into())
     }
 
+    /// Parses text from a server, which must be WKT. Other definitions can name a file.
+    pub(crate) fn from_served_wkt(wkt: &str) -> Result<Self> {
+        driver::initialise();
+        SpatialRef::from_wkt(wkt).map(|_| Self(wkt.into())).map_err(crs_error)
+    }
+
     /// Parses an authority code such as `EPSG:4326`, WKT, or a PROJ string.
     pub fn parse(text: &str) -> Result<Self> {
         Self::from_spatial_ref(&parse_definition(text)?)

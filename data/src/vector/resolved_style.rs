@@ -1,7 +1,7 @@
 //! Resolves a layer's style against its data: applies the defaults, guesses unset options, and finds the named fields.
 
 use escarp_core::{Error, Result};
-use escarp_scene::{Altitude, Layer, Palette, Symbol};
+use escarp_scene::{Altitude, Layer, Palette, Style, Symbol};
 use serde::Serialize;
 
 use super::file_style::FileStyleUse;
@@ -122,6 +122,17 @@ impl ResolvedStyle {
             may_have_fills: true,
             file_style: FileStyleUse::default(),
         }
+    }
+
+    /// Sets everything in `style` that was guessed from the table's first rows, so that other rows would be drawn alike.
+    pub(crate) fn write_guesses(&self, table: &Table, style: &mut Style) {
+        let name = |field: Option<usize>| Some(field.map_or(String::new(), |field| table.fields[field].name.clone()));
+        style.symbol = Some(self.symbol);
+        style.symbol_field = name(self.symbol_field);
+        style.height_field = name(self.height_field);
+        style.heading_field = name(self.heading_field);
+        style.label = name(self.label);
+        style.palette = self.color_by.map(|(_, palette)| palette).or(style.palette);
     }
 
     /// The indices of the attribute fields that this style reads.

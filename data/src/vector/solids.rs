@@ -17,6 +17,7 @@ use super::TileQuery;
 use super::generalization::GeneralizedSolid;
 use super::primitives::{Primitive, Rings, Solid, SolidShape, random_from_position};
 use crate::source::Model;
+use crate::source::served::ContentSet;
 
 /// The size of a building placed at a point: its width across the heading, and its length along the heading.
 pub const POINT_BUILDING_SIZE_M: DVec2 = DVec2::new(10.0, 14.0);
@@ -34,6 +35,8 @@ const ROOF_COLORS: [[u8; 3]; 4] = [[112, 110, 112], [128, 96, 84], [94, 96, 103]
 #[derive(Clone)]
 pub struct ModelSymbol {
     pub(crate) model: Arc<Model>,
+    /// The set that the model came from, if it is served.
+    pub(crate) served_faces: Option<ContentSet>,
     /// Moves the centre of the model's base to the origin, and scales the model to a height of one.
     unit_from_model: DAffine3,
     /// The model's unscaled height, used for features that state no height.
@@ -59,6 +62,7 @@ impl ModelSymbol {
             natural_height_m: size.z * model.unit_m.unwrap_or(1.0),
             width_per_height: (size.truncate().length() / size.z) as f32,
             model,
+            served_faces: None,
         })
     }
 

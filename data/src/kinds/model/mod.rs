@@ -44,9 +44,13 @@ impl LayerKind for ModelKind {
         if entry.role == Some(Role::Elevation) {
             return Ok(mosaic_data(Mosaic::from_model(&model, entry, progress)?));
         }
-        let info = LayerInfo::for_source(&Source::Model(model.clone()), &model.diagnostics);
-        Ok(Arc::new(ModelData { model, info }))
+        Ok(model_data(model))
     }
+}
+
+pub(super) fn model_data(model: Arc<Model>) -> Arc<dyn LayerData> {
+    let info = LayerInfo::for_source(&Source::Model(model.clone()), &model.diagnostics);
+    Arc::new(ModelData { model, info })
 }
 
 struct ModelData {

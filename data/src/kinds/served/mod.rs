@@ -3,6 +3,7 @@
 //! The layer's path is the scene's URL or folder. Its `served_layer` is its id in that scene, and its `mirrors` are
 //! other servers of the same scene.
 
+mod objects;
 mod project;
 mod rasters;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use escarp_core::{Error, LayerId, Progress, Result};
 use escarp_scene::fields::FieldType;
 use escarp_scene::{FieldSpec, Layer, LayerEntry, Value};
+use objects::ObjectOpener;
 pub(crate) use project::shared_settings;
 pub(super) use project::take_served_project;
 
@@ -23,10 +25,12 @@ use crate::source::{FileVersions, Mosaic, Source};
 pub(crate) const SERVED_KIND: &str = "served";
 const LAYER_KEY: &str = "served_layer";
 const MIRRORS_KEY: &str = "mirrors";
+const SIZE_KEY: &str = "size_hint";
 
 const FIELDS: &[FieldSpec] = &[
     FieldSpec::hidden(LAYER_KEY, FieldType::Integer(0.0..=u32::MAX as f64)),
     FieldSpec::hidden(MIRRORS_KEY, FieldType::Parsed),
+    FieldSpec::hidden(SIZE_KEY, FieldType::Integer(0.0..=u32::MAX as f64)),
 ];
 
 pub struct ServedKind;
@@ -55,9 +59,21 @@ impl LayerKind for ServedKind {
             LayerDescription::Imagery { mosaic, tiles } => {
                 rasters::open_imagery(&scene, mosaic, tiles.as_ref(), versions)?
             }
+            LayerDescription::Vector(vectors) => {
+                ObjectOpener { scene: &scene, versions, cache, progress }.open_vectors(vectors)?
+            }
+            LayerDescription::Model(model) => {
+                ObjectOpener { scene: &scene, versions, cache, progress }.open_model(model)?
+            }
         };
         Ok(Arc::new(ServedData { scene, data }))
     }
+}
+
+/// For a served vector layer or model, about how many bytes it would take in a file. Opening it has to download those.
+pub(crate) fn served_size_hint(entry: &LayerEntry) -> Option<u64> {
+    let is_served = entry.kind.as_deref() == Some(SERVED_KIND);
+    entry.options.get(SIZE_KEY).filter(|_| is_served)?.as_integer()?.try_into().ok()
 }
 
 /// The servers of a layer's scene.

@@ -6,9 +6,9 @@ use escarp_core::{Error, LayerId, Progress, Result};
 use escarp_scene::{Layer, LayerEntry, MachineOverrides, Project, Style, Value};
 use itertools::Itertools;
 
-use super::{LAYER_KEY, MIRRORS_KEY, SERVED_KIND, invalid};
+use super::{LAYER_KEY, MIRRORS_KEY, SERVED_KIND, SIZE_KEY, invalid};
 use crate::kinds::kind_fields;
-use crate::source::served::{MANIFEST_NAME, Manifest, SceneConnection, SceneLocation};
+use crate::source::served::{LayerDescription, MANIFEST_NAME, Manifest, SceneConnection, SceneLocation};
 use crate::space::LocalFrame;
 
 /// Removes the served scenes from `paths`, and returns their project with its location. Several are taken to be
@@ -36,6 +36,8 @@ pub fn take_served_project(paths: &mut Vec<PathBuf>, progress: &Progress) -> Res
         entry.kind = Some(SERVED_KIND.into());
         let id = entry.id.0;
         entry.options.insert(LAYER_KEY.into(), id.into());
+        let size_hint = manifest.layers.get(&id.to_string()).and_then(LayerDescription::size_hint);
+        entry.options.extend(size_hint.map(|bytes| (SIZE_KEY.into(), u32::try_from(bytes).unwrap_or(u32::MAX).into())));
         entry.options.extend((!mirrors.is_empty()).then(|| (MIRRORS_KEY.into(), mirrors.clone().into())));
     }
     Ok(Some((project, path)))
@@ -51,7 +53,7 @@ fn names_scene(path: &Path) -> bool {
 /// A manifest's project, without the settings that would make this machine read a file or use more memory.
 fn parse_project(manifest: &Manifest, path: &Path) -> Result<Project> {
     let mut project = Project::from_text(&manifest.project, kind_fields).map_err(|cause| Error::file(path, cause))?;
-    project.document.look.materials = None;
+    project.document.look.materials = (!manifest.materials.is_empty()).then(|| path.to_owned());
     project.view.overrides.clear();
     project.machine = MachineOverrides::default();
     Ok(project)
@@ -61,7 +63,10 @@ fn parse_project(manifest: &Manifest, path: &Path) -> Result<Project> {
 pub(super) fn check_reading_settings(scene: &SceneConnection, entry: &LayerEntry, served_id: LayerId) -> Result<()> {
     let project = parse_project(&scene.manifest, &scene.path())?;
     let Some(served) = project.document.layer(served_id).map(shared_settings) else { return Ok(()) };
-    let as_served = Layer { id: entry.id, name: entry.name.clone(), path: entry.path.clone(), ..served.layer };
+    // A model's unit applies when it is placed.
+    let is_model = matches!(scene.manifest.layers.get(&served_id.0.to_string()), Some(LayerDescription::Model(_)));
+    let unit = if is_model { entry.unit } else { served.unit };
+    let as_served = Layer { id: entry.id, name: entry.name.clone(), path: entry.path.clone(), unit, ..served.layer };
     let cause = || format!("{} is served, so the settings for reading its file cannot be changed", entry.name);
     as_served.has_same_source(entry).then_some(()).ok_or_else(|| Error::needs_setting(&entry.path, cause()))
 }
@@ -75,8 +80,9 @@ pub(super) fn served_frame(scene: &SceneConnection) -> Result<LocalFrame> {
 /// The settings of a layer that are shared with clients: how it is drawn, and not how its file is read. They hold no
 /// path and no SQL. The server applies this, and so does the client, which need not trust the server.
 pub fn shared_settings(entry: &LayerEntry) -> LayerEntry {
-    let Layer { id, ref name, visible, fill_voids, mark_fill, ref attribution, ref placements, ref style, .. } =
-        entry.layer;
+    let Layer {
+        id, ref name, visible, fill_voids, mark_fill, ref attribution, unit, ref placements, ref style, ..
+    } = entry.layer;
     let mut shared = LayerEntry::from(Layer {
         id,
         name: name.clone(),
@@ -88,6 +94,7 @@ pub fn shared_settings(entry: &LayerEntry) -> LayerEntry {
         cell_size_m: entry.cell_size_m,
         height_scale: entry.height_scale,
         attribution: attribution.clone(),
+        unit,
         placements: placements.clone(),
         style: Style { filter: None, model: None, ..style.clone() },
         ..Layer::default()

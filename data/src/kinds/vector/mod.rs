@@ -21,6 +21,7 @@ use crate::source::{
     MODEL_EXTENSIONS, Mosaic, RASTER_EXTENSIONS, Source, Table, VECTOR_EXTENSIONS, XyzFile, archive, is_text_file,
 };
 use crate::space::Crs;
+use crate::vector::ModelSymbol;
 
 /// The smallest margin of flat terrain around a layer's features.
 const MIN_FLAT_MARGIN_M: f64 = 50.0;
@@ -81,9 +82,14 @@ impl LayerKind for VectorLayerKind {
         if entry.role == Some(Role::Elevation) || (is_xyz && has_format(&entry.path, &["xyz"])) {
             return Ok(mosaic_data(Mosaic::from_table(&table, entry, progress)?));
         }
-        let info = LayerInfo::for_source(&Source::Table(table.clone()), &table.diagnostics);
-        Ok(Arc::new(VectorData { table, info }))
+        Ok(vector_data(table, None))
     }
+}
+
+/// `served_symbol` is the model that a server sent for the layer's points.
+pub(super) fn vector_data(table: Arc<Table>, served_symbol: Option<ModelSymbol>) -> Arc<dyn LayerData> {
+    let info = LayerInfo::for_source(&Source::Table(table.clone()), &table.diagnostics);
+    Arc::new(VectorData { table, served_symbol, info })
 }
 
 /// Whether a file's name suggests that it is a table, and not a raster.
@@ -97,6 +103,7 @@ fn has_only_rasters(path: &Path) -> bool {
 
 struct VectorData {
     table: Arc<Table>,
+    served_symbol: Option<ModelSymbol>,
     info: LayerInfo,
 }
 
@@ -123,15 +130,13 @@ impl LayerData for VectorData {
         if table.crs.is_none() && looks_like_degrees {
             request.crs = Crs::parse("EPSG:4326")?;
         }
-        let features = table.sample.iter().filter(|feature| feature.altitude.is_none());
-        let heights = features.flat_map(|feature| feature.points()).map(|point| point.z);
         let z_unit_m = table.vertical.z_unit_m(layer, &request.crs);
-        request.lowest_m = heights.filter(|z| *z != 0.0 && z.abs() < 1e9).map(|z| z * z_unit_m).reduce(f64::min);
+        request.lowest_m = table.z_range.map(|[min, max]| (min * z_unit_m).min(max * z_unit_m));
         Ok(request.with_margin(MIN_FLAT_MARGIN_M))
     }
 
     fn place(&self, entry: &LayerEntry, context: &mut PlaceContext) -> Result<Vec<LayerContent>> {
-        Ok(vec![placing::place_table(&self.table, entry, context)?])
+        Ok(vec![placing::place_table(&self.table, self.served_symbol.as_ref(), entry, context)?])
     }
 
     fn source(&self) -> Option<Source> {

@@ -10,7 +10,12 @@ use crate::source::{FileVersions, Model, Table, archive};
 use crate::space::{Crs, MapTransform};
 use crate::vector::{FeatureSource, ModelSymbol, ResolvedStyle, VectorLayer};
 
-pub fn place_table(table: &Arc<Table>, layer: &Layer, context: &mut PlaceContext) -> Result<LayerContent> {
+pub fn place_table(
+    table: &Arc<Table>,
+    served_symbol: Option<&ModelSymbol>,
+    layer: &Layer,
+    context: &mut PlaceContext,
+) -> Result<LayerContent> {
     let terrain = context.terrain()?;
     let coords = map_transform(table, layer, context)?;
     if !table.extent.is_empty() && !terrain.overlaps(&coords, table.extent) {
@@ -21,7 +26,11 @@ pub fn place_table(table: &Arc<Table>, layer: &Layer, context: &mut PlaceContext
     if let Some(message) = style.symbol_note(table) {
         context.diagnostics.push(Diagnostic::note(DiagnosticCode::Contents, message).with_setting("symbol"));
     }
-    let symbol = (style.symbol == Symbol::Model).then(|| load_model_symbol(layer, context)).transpose()?;
+    let symbol = match served_symbol.filter(|_| layer.style.model.is_none()) {
+        _ if style.symbol != Symbol::Model => None,
+        Some(symbol) => Some(symbol.clone()),
+        None => Some(load_model_symbol(layer, context)?),
+    };
     let z_unit_m = table.vertical.z_unit_m(layer, &coords.crs);
     let features = FeatureSource::from_table(table.clone(), coords, z_unit_m, terrain.extent);
     Ok(LayerContent::Vectors(Box::new(PlacedFeatures { features, style, symbol })))

@@ -55,9 +55,13 @@ impl PlacemarkStyles {
 
     /// The style of a feature that is still in the file's own coordinates.
     pub fn of_feature(&self, feature: &Feature, name: Option<&str>) -> Option<FeatureStyle> {
-        let hash =
-            (!self.is_empty()).then(|| placemark_hash(feature.points().map(|point| point.truncate()).collect(), name));
-        self.0.get(&hash?).copied()
+        self.0.get(&(!self.is_empty()).then(|| feature_hash(feature, name))?).copied()
+    }
+
+    /// Gives a feature the style that a server found for it.
+    pub fn insert(&mut self, feature: &Feature, name: Option<&str>, mut style: FeatureStyle) {
+        style.line_width_px = style.line_width_px.filter(|&width| Style::WIDTH_PX.contains(&width.into()));
+        self.0.insert(feature_hash(feature, name), style);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -67,6 +71,10 @@ impl PlacemarkStyles {
     pub fn max_line_width_px(&self) -> Option<f32> {
         self.0.values().filter_map(|style| style.line_width_px).reduce(f32::max)
     }
+}
+
+fn feature_hash(feature: &Feature, name: Option<&str>) -> u64 {
+    placemark_hash(feature.points().map(|point| point.truncate()).collect(), name)
 }
 
 /// A hash that does not depend on the order of the vertices or on repeated ones, since OGR closes open rings.

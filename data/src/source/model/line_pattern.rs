@@ -30,6 +30,18 @@ impl LinePattern {
             .then(|| Self { period, dashes: dashes.into() })
     }
 
+    /// The period, and where each dash starts and ends as fractions of it.
+    pub fn to_fractions(&self) -> (f64, Vec<[f64; 2]>) {
+        (self.period, self.dashes.to_vec())
+    }
+
+    /// The inverse of [`Self::to_fractions`]. `None` for values that no pattern has.
+    pub fn from_fractions(period: f64, dashes: Vec<[f64; 2]>) -> Option<Self> {
+        let are_fractions = dashes.as_flattened().iter().all(|fraction| (0.0..=1.0 + DOT_LENGTH).contains(fraction));
+        (are_fractions && dashes.len() <= MAX_ELEMENTS && period.is_normal() && period > 0.0)
+            .then(|| Self { period, dashes: dashes.into() })
+    }
+
     pub fn scaled(&self, factor: f64) -> Self {
         Self { period: self.period * factor, dashes: self.dashes.clone() }
     }

@@ -1,9 +1,12 @@
 //! Reads CAD drawings and 3D models completely into memory, as shared meshes and their instances.
 
 mod cad;
+mod footing;
 mod gltf;
 mod line_pattern;
 mod obj;
+mod packed;
+mod quality_layers;
 mod texture;
 
 use std::collections::BTreeMap;
@@ -14,8 +17,11 @@ use escarp_core::location::has_format;
 use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, PyramidId, Result};
 use escarp_scene::{Layer, Unit};
 use escarp_tiles::{Aabb, Mesh};
+pub(crate) use footing::ModelFooting;
 use glam::{DAffine3, DMat3, DVec3};
 pub(crate) use line_pattern::LinePattern;
+pub(crate) use packed::{EXACT_MESHES, ServedModel, fetch_faces};
+pub(crate) use quality_layers::{decode_model, encode_model};
 use serde::Serialize;
 
 use super::{Feature, FileVersions, OpenReport, archive};
@@ -51,6 +57,8 @@ pub struct Model {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// For cache keys. It changes whenever the model would change.
     pub(crate) content_id: PyramidId,
+    /// `None` unless the model comes from a server.
+    pub(crate) served: Option<ServedModel>,
     /// One for each feature of the linework.
     linework_styles: Vec<LineworkStyle>,
     /// For each type of entity or primitive, how many were skipped because they cannot be drawn.
@@ -72,6 +80,7 @@ impl Default for Model {
             stamps: FileVersions::default(),
             diagnostics: Vec::new(),
             content_id: PyramidId(0),
+            served: None,
             linework_styles: Vec::new(),
             skipped: BTreeMap::new(),
         }
@@ -110,6 +119,10 @@ impl ModelPart {
     /// A part of a glTF or OBJ model, which has no tint and no layers.
     fn new(mesh: Arc<Mesh>, model_from_mesh: DAffine3) -> Self {
         Self { mesh, model_from_mesh, tint: [255; 3], layer: "".into(), frozen_layers: FrozenLayers::default() }
+    }
+
+    pub(crate) fn is_visible(&self, hidden_layers: &[String]) -> bool {
+        is_visible(&self.layer, &self.frozen_layers, hidden_layers)
     }
 }
 
@@ -204,7 +217,7 @@ impl Model {
     }
 
     pub(crate) fn visible_parts(&self, hidden_layers: &[String]) -> impl Iterator<Item = &ModelPart> {
-        self.pieces.iter().filter(move |part| is_visible(&part.layer, &part.frozen_layers, hidden_layers))
+        self.pieces.iter().filter(move |part| part.is_visible(hidden_layers))
     }
 
     /// The features that are not on hidden CAD layers, each with its index in the linework.
@@ -257,7 +270,8 @@ impl Model {
 
     /// The bounds of the meshes and the linework.
     pub fn bounds(&self) -> Aabb {
-        Aabb::around(self.mesh_vertices().chain(self.linework.iter().flat_map(Feature::points)))
+        let measure = || Aabb::around(self.mesh_vertices().chain(self.linework.iter().flat_map(Feature::points)));
+        self.served.as_ref().map_or_else(measure, |served| served.bounds)
     }
 }
 

@@ -23,6 +23,9 @@ pub struct Manifest {
     pub layers: BTreeMap<String, LayerDescription>,
     /// `None` if the scene has no DEM.
     pub terrain: Option<TerrainDescription>,
+    /// The textures of `look.materials`, by the stems of their files.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub materials: BTreeMap<String, SetId>,
     /// Where the pieces are, if the scene was published as files. `None` if a server gives each at a route of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub packs: Option<PackIndex>,
@@ -44,6 +47,45 @@ pub enum LayerDescription {
         /// `None` if none of the imagery is on the terrain.
         tiles: Option<TilesDescription>,
     },
+    Vector(VectorDescription),
+    Model(ModelDescription),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct VectorDescription {
+    pub table: SetId,
+    /// The model that is drawn at each point, if the style has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<SymbolDescription>,
+    /// About how many bytes the layer takes in a file. A client fetches the smaller layers first.
+    pub size_hint: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SymbolDescription {
+    pub faces: SetId,
+    pub unit_m: Option<f64>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ModelDescription {
+    /// Where the model stands, and its linework.
+    pub drawing: SetId,
+    pub faces: Option<SetId>,
+    /// See [`VectorDescription::size_hint`].
+    pub size_hint: u64,
+}
+
+impl LayerDescription {
+    /// `None` for a layer of which nothing is fetched when it is opened.
+    pub fn size_hint(&self) -> Option<u64> {
+        match self {
+            Self::Elevation(_) | Self::Imagery { .. } => None,
+            Self::Vector(VectorDescription { size_hint, .. }) | Self::Model(ModelDescription { size_hint, .. }) => {
+                Some(*size_hint)
+            }
+        }
+    }
 }
 
 /// A set of pieces, whose keys form a tree under `root`.
@@ -109,7 +151,7 @@ impl Manifest {
     /// The manifest of a scene that has no content yet.
     pub fn new(project: String) -> Self {
         let header = ManifestHeader { format: FORMAT_NAME.into(), version: VERSION };
-        Self { header, project, layers: BTreeMap::new(), terrain: None, packs: None }
+        Self { header, project, layers: BTreeMap::new(), terrain: None, materials: BTreeMap::new(), packs: None }
     }
 
     /// The error is the cause.

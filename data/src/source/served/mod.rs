@@ -13,6 +13,7 @@ mod link;
 mod location;
 mod manifest;
 mod mirrors;
+mod parts;
 mod piece;
 mod recent;
 mod scene;
@@ -25,9 +26,10 @@ pub(crate) use content_id::{Hash, SetId};
 pub(crate) use index::{IndexEntry, IndexKey, PackIndex, index_name, pack_name};
 pub(crate) use location::{MANIFEST_NAME, SceneLocation, is_manifest};
 pub(crate) use manifest::{
-    LayerDescription, Manifest, MosaicDescription, RasterDescription, SetDescription, TerrainDescription,
-    TilesDescription,
+    LayerDescription, Manifest, ModelDescription, MosaicDescription, RasterDescription, SetDescription,
+    SymbolDescription, TerrainDescription, TilesDescription, VectorDescription,
 };
+pub(crate) use parts::{OBJECT_ROOT, PartsOrigin, ROOT_AREA_PX, part_index, part_key};
 pub(crate) use piece::Piece;
 pub(crate) use recent::RecentPieces;
 pub(crate) use scene::SceneConnection;

@@ -1,7 +1,7 @@
 //! Connects to a served scene. All of its layers share one manifest and one client.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -65,6 +65,19 @@ impl SceneConnection {
         });
         known.client = Arc::downgrade(&client);
         Ok(Self { manifest: known.manifests.main.clone(), locations: locations.to_vec(), client })
+    }
+
+    /// The connection that some layer has to the scene whose first server is at `path`.
+    pub fn in_use(path: &Path) -> Option<Self> {
+        let location = SceneLocation::of_layer(path);
+        let scenes = SCENES.lock();
+        scenes.iter().filter(|(locations, _)| locations.first() == Some(&location)).find_map(|(locations, known)| {
+            Some(Self {
+                manifest: known.manifests.main.clone(),
+                locations: locations.clone(),
+                client: known.client.upgrade()?,
+            })
+        })
     }
 
     /// Whether the servers have since been found to have another version of the scene.

@@ -33,6 +33,11 @@ impl ContentSet {
         self.client.wait_for(self.description, needs, progress)
     }
 
+    /// Like [`Self::fetch_all`], for the root alone.
+    pub fn fetch_root(&self, need: Need, progress: &Progress) -> Result<Arc<Piece>> {
+        self.fetch_all(&[(self.description.root, need)], progress)?.pop().ok_or(Error::Bug("fetching a piece"))
+    }
+
     /// Waits until a piece is within `tolerance`, and decodes all of its layers that have arrived.
     pub fn decode<T>(&self, key: TileKey, tolerance: CodingError, decode: impl Fn(&[&[u8]]) -> Option<T>) -> Result<T> {
         self.decode_all(&[key], tolerance, decode)?.pop().ok_or(Error::Bug("fetching a piece"))

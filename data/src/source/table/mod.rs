@@ -4,10 +4,12 @@ mod columns;
 mod conversion;
 mod coordinates;
 mod dbf;
+mod field_values;
 mod geometry;
 mod header;
 mod locator;
 mod numeric;
+mod packed;
 mod rows;
 mod sheets;
 mod shx;
@@ -22,12 +24,16 @@ pub(crate) use coordinates::parse_coordinate;
 use escarp_core::location::{has_format, without_gzip};
 use escarp_core::{CacheKey, Diagnostic, DiagnosticCode, Error, Progress, PyramidId, Rect, Result, Severity};
 use escarp_scene::Layer;
+pub(crate) use field_values::FieldValues;
 use gdal::vector::{LayerAccess, OGRFieldType, OGRwkbGeometryType as WkbType, OwnedLayer, geometry_type_flatten};
 use glam::DVec2;
 pub(crate) use header::{column_advice, unnamed_column};
+use itertools::Itertools;
 use locator::TableLocator;
 pub(crate) use locator::VectorFile;
 pub(crate) use numeric::ColumnOrder;
+use packed::PackedRows;
+pub(crate) use packed::TableSelection;
 use serde::Serialize;
 pub(crate) use survey::{Ground, column_orders, has_coordinates, orders_on_ground};
 use text::TextTable;
@@ -65,11 +71,21 @@ pub struct Table {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// For cache keys. It changes whenever the features would change.
     pub(crate) content_id: PyramidId,
-    locator: TableLocator,
+    /// The lowest and the highest Z in the sample, among the features whose file gives them no altitude mode.
+    pub(crate) z_range: Option<[f64; 2]>,
+    storage: TableStorage,
+    /// Whether the file is a MicroStation drawing.
+    is_dgn: bool,
     /// Empty unless the file is KML.
     placemark_styles: PlacemarkStyles,
     /// The number of features, if OGR knows it without reading them all.
     stated_count: Option<u64>,
+}
+
+/// Where a table's features are read from.
+enum TableStorage {
+    Ogr(TableLocator),
+    Packed(PackedRows),
 }
 
 /// A column of an attribute table.
@@ -154,7 +170,9 @@ impl Table {
             diagnostics: locator.diagnostics.clone(),
             content_id,
             stamps: versions,
-            locator,
+            z_range: None,
+            is_dgn: locator.driver_name.starts_with("DGN"),
+            storage: TableStorage::Ogr(locator),
             // OGR has read the file, so styles that cannot be read are no reason to refuse it.
             placemark_styles: is_kml(path).then(|| PlacemarkStyles::read(path).ok()).flatten().unwrap_or_default(),
             stated_count,
@@ -167,25 +185,33 @@ impl Table {
             table.diagnostics.push(Diagnostic::warning(DiagnosticCode::SkippedData, message));
         }
         table.sample = table.read_rows(ogr_layer, 0..SAMPLE_SIZE)?;
-        let has_texts = table.sample_contains(|part| matches!(part, Geometry::Text(_)));
-        let kinds = [
-            (table.has_points(), "points"),
-            (table.has_lines(), "lines"),
-            (table.has_polygons(), "polygons"),
-            (has_texts, "texts"),
-        ];
-        let kinds: Vec<_> = kinds.iter().filter(|(is_present, _)| *is_present).map(|(_, name)| *name).collect();
-        if kinds.is_empty() && table.extent.is_empty() {
-            table.diagnostics.push(Diagnostic::warning(DiagnosticCode::Contents, "no feature has a shape"));
-        } else {
-            let message = format!("vector, because it holds {}", kinds.join(" and "));
-            table.diagnostics.insert(0, Diagnostic::note(DiagnosticCode::Role, message).with_setting("role"));
-        }
+        let features = table.sample.iter().filter(|feature| feature.altitude.is_none());
+        let heights = features.flat_map(Feature::points).map(|point| point.z);
+        table.z_range = heights.filter(|z| *z != 0.0 && z.abs() < 1e9).minmax().into_option().map(Into::into);
+        table.add_contents_note();
         if has_dbf && table.sample.iter().any(Feature::has_encoding_errors) {
             table.diagnostics.push(conversion::encoding_warning(layer));
         }
         table.findings = OpenReport::from_diagnostics(&table.diagnostics);
         Ok(table)
+    }
+
+    /// Says what the sample holds.
+    fn add_contents_note(&mut self) {
+        let has_texts = self.sample_contains(|part| matches!(part, Geometry::Text(_)));
+        let kinds = [
+            (self.has_points(), "points"),
+            (self.has_lines(), "lines"),
+            (self.has_polygons(), "polygons"),
+            (has_texts, "texts"),
+        ];
+        let kinds: Vec<_> = kinds.iter().filter(|(is_present, _)| *is_present).map(|(_, name)| *name).collect();
+        if kinds.is_empty() && self.extent.is_empty() {
+            self.diagnostics.push(Diagnostic::warning(DiagnosticCode::Contents, "no feature has a shape"));
+        } else {
+            let message = format!("vector, because it holds {}", kinds.join(" and "));
+            self.diagnostics.insert(0, Diagnostic::note(DiagnosticCode::Role, message).with_setting("role"));
+        }
     }
 
     /// Whether opening the table already warned about text that is invalid in its encoding.
@@ -217,9 +243,7 @@ impl Table {
 
     /// The index of the field with exactly this name, or else of a field whose name differs only in case.
     pub fn field(&self, name: &str) -> Option<usize> {
-        let position =
-            |is_same: fn(&str, &str) -> bool| self.fields.iter().position(|field| is_same(&field.name, name));
-        position(|a, b| a == b).or_else(|| position(str::eq_ignore_ascii_case))
+        find_field(&self.fields, name)
     }
 
     /// The names of the fields, separated by commas, for a message.
@@ -229,17 +253,18 @@ impl Table {
 
     /// The field that holds the text of a drawing's text elements.
     pub(crate) fn text_field(&self) -> Option<usize> {
-        self.field("Text").filter(|_| self.is_dgn())
-    }
-
-    fn is_dgn(&self) -> bool {
-        self.locator.driver_name.starts_with("DGN")
+        self.field("Text").filter(|_| self.is_dgn)
     }
 
     /// The index of the field whose name most suggests heights.
     pub(super) fn height_field(&self) -> Option<usize> {
         columns::find_height_column(self.fields.iter().map(|field| field.name.as_str()))
     }
+}
+
+fn find_field(fields: &[AttributeField], name: &str) -> Option<usize> {
+    let position = |is_same: fn(&str, &str) -> bool| fields.iter().position(|field| is_same(&field.name, name));
+    position(|a, b| a == b).or_else(|| position(str::eq_ignore_ascii_case))
 }
 
 fn check_feature_limit(count: Option<u64>, path: &Path) -> Result<()> {

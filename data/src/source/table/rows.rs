@@ -8,15 +8,15 @@ use escarp_core::location::has_format;
 use escarp_core::{Error, Result};
 use escarp_scene::{Altitude, Color};
 use gdal::vector::{LayerAccess, OwnedLayer};
+use itertools::{Either, Itertools};
 
-use super::{Table, geometry};
+use super::{Table, TableStorage, geometry};
 use crate::driver::{self, DriverError};
 use crate::source::{Feature, FeatureStyle, Geometry};
 
 impl Table {
-    /// Opens the OGR layer with an attribute filter, which is an SQL `WHERE` condition. An empty filter passes all.
-    fn open_filtered(&self, filter: &str) -> Result<OwnedLayer> {
-        let mut ogr_layer = self.locator.open(&self.path)?;
+    /// Sets an attribute filter, which is an SQL `WHERE` condition. An empty filter passes all.
+    pub(super) fn with_filter(&self, mut ogr_layer: OwnedLayer, filter: &str) -> Result<OwnedLayer> {
         if !filter.trim().is_empty() {
             // One feature is read, because the GeoPackage driver detects an invalid filter only on reading.
             let apply_filter =
@@ -34,7 +34,11 @@ impl Table {
 
     /// The number of features that pass a filter.
     pub fn count(&self, filter: &str) -> Result<usize> {
-        let mut ogr_layer = self.open_filtered(filter)?;
+        let mut ogr_layer = match &self.storage {
+            TableStorage::Ogr(locator) => self.with_filter(locator.open(&self.path)?, filter)?,
+            TableStorage::Packed(rows) if filter.trim().is_empty() => return Ok(rows.count()),
+            TableStorage::Packed(rows) => return rows.features(self, filter, 0)?.process_results(|all| all.count()),
+        };
         // A driver that cannot count returns -1.
         let stated = Some(ogr_layer.feature_count()).filter(|&count| count != u64::MAX);
         Ok(stated.map_or_else(|| ogr_layer.features().count(), |count| count as usize))
@@ -42,7 +46,10 @@ impl Table {
 
     /// A range of the features that pass a filter, with all their values. `rows` indexes the filtered features.
     pub fn rows(&self, filter: &str, rows: Range<usize>) -> Result<Vec<Feature>> {
-        self.read_rows(self.open_filtered(filter)?, rows)
+        match &self.storage {
+            TableStorage::Ogr(locator) => self.read_rows(self.with_filter(locator.open(&self.path)?, filter)?, rows),
+            TableStorage::Packed(packed) => packed.features(self, filter, rows.start)?.take(rows.len()).collect(),
+        }
     }
 
     pub(super) fn read_rows(&self, ogr_layer: OwnedLayer, rows: Range<usize>) -> Result<Vec<Feature>> {
@@ -50,9 +57,14 @@ impl Table {
         self.stream(ogr_layer, rows.start, &all_fields).take(rows.len()).collect()
     }
 
-    /// The features that pass a filter, in the file's own coordinates. Only the values of `fields` are read.
+    /// The features that pass a filter, in the file's own coordinates. Only the values of `fields` need be read.
     pub fn features(&self, filter: &str, fields: &[usize]) -> Result<impl Iterator<Item = Result<Feature>>> {
-        Ok(self.stream(self.open_filtered(filter)?, 0, fields))
+        Ok(match &self.storage {
+            TableStorage::Ogr(locator) => {
+                Either::Left(self.stream(self.with_filter(locator.open(&self.path)?, filter)?, 0, fields))
+            }
+            TableStorage::Packed(rows) => Either::Right(rows.features(self, filter, 0)?),
+        })
     }
 
     fn stream(&self, ogr_layer: OwnedLayer, first: usize, fields: &[usize]) -> impl Iterator<Item = Result<Feature>> {
@@ -116,7 +128,7 @@ impl Table {
             if is_footprint && feature.altitude == Some(Altitude::AboveGround) && value("extrude") == "1" {
                 feature.height_m = feature.points_mut().map(|point| point.z).reduce(f64::max);
             }
-        } else if self.is_dgn() {
+        } else if self.is_dgn {
             feature.color = driver::style_color(ogr_feature).map(Color);
             if let ([Geometry::Point(point)], Some(_)) = (&feature.parts[..], self.text_field().and_then(text)) {
                 feature.parts = vec![Geometry::Text(*point)];
@@ -129,7 +141,11 @@ impl Table {
     pub(crate) fn style_of(&self, feature: &Feature) -> FeatureStyle {
         let color = feature.color.map(|Color([red, green, blue])| [red, green, blue, u8::MAX]);
         let of_one_color = FeatureStyle { dot_color: color, line_color: color, ..FeatureStyle::default() };
-        self.placemark_styles.of_feature(feature, feature.text(self.placemark_name_field())).unwrap_or(of_one_color)
+        self.placemark_style(feature).unwrap_or(of_one_color)
+    }
+
+    pub(super) fn placemark_style(&self, feature: &Feature) -> Option<FeatureStyle> {
+        self.placemark_styles.of_feature(feature, feature.text(self.placemark_name_field()))
     }
 
     /// The field by which a KML feature finds its style. It is always read.
@@ -139,7 +155,7 @@ impl Table {
 
     /// Whether the file may give its features styles.
     pub(crate) fn has_styles(&self) -> bool {
-        self.is_dgn() || !self.placemark_styles.is_empty()
+        self.is_dgn || !self.placemark_styles.is_empty()
     }
 
     /// The widest line that the file asks for, if it sets any width.

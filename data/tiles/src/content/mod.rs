@@ -15,6 +15,9 @@ use crate::{Coverage, ItemOverlay, TileSource};
 /// Converts a position in the base DEM's CRS to the scene. The result is NaN if the position cannot be converted.
 pub type MapToScene = Arc<dyn Fn(MapPos) -> ScenePos<DVec2> + Send + Sync>;
 
+/// The terrain's materials. A user's texture is named after one, and its normal map is that with `_normal` added.
+pub const MATERIAL_NAMES: [&str; 5] = ["grass", "soil", "scree", "rock", "snow"];
+
 /// Supplies the images that a user has chosen as textures for the terrain's materials.
 pub trait MaterialSource: Send + Sync {
     /// Decodes the image in `folder` that has the file stem `stem`, resampled to `side` x `side` pixels. The pixels are
@@ -142,12 +145,13 @@ impl SiteContent {
         self.raster_tile_sets().map(|tiles| tiles.source.clone()).collect()
     }
 
-    /// Every source of tiles: raster, paint and vector.
+    /// Every source of tiles: raster, paint, vector and model.
     pub fn sources(&self) -> Vec<Arc<dyn TileSource>> {
         let vectors =
             self.vectors.iter().flat_map(|layer| [&layer.lines].into_iter().chain(&layer.labels).chain(&layer.solids));
         let all = self.raster_tile_sets().chain(&self.water).chain(&self.paint).chain(vectors);
-        all.map(|tiles| tiles.source.clone()).collect()
+        let models = self.models.iter().filter_map(|model| model.finer_meshes.clone());
+        all.map(|tiles| tiles.source.clone()).chain(models).collect()
     }
 
     pub fn model(&self, id: LayerId) -> Option<&ModelContent> {

@@ -10,7 +10,7 @@ use escarp_scene::Placement;
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 
 use super::SiteContent;
-use crate::InstanceGroup;
+use crate::{InstanceGroup, TileSource};
 
 /// The meshes of a model layer, with what is needed to position them.
 #[derive(Clone)]
@@ -19,6 +19,9 @@ pub struct ModelContent {
     pub layer: LayerId,
     /// The model's meshes, in the model's units, with the origin at the centre of its base.
     pub group: Arc<InstanceGroup>,
+    /// For a model that arrives in quality layers, the source of one tile of [`Solids`](crate::Solids) whose group
+    /// replaces `group`. It has that tile under any key, and states its errors in the model's units.
+    pub finer_meshes: Option<Arc<dyn TileSource>>,
     /// The length of one model unit.
     pub unit_m: f64,
     /// The points on which the model rests, in the group's coordinates.
@@ -36,6 +39,7 @@ impl ModelContent {
         Self {
             layer,
             group,
+            finer_meshes: None,
             unit_m: 1.0,
             support_points: [DVec3::ZERO; 8],
             own_place: None,

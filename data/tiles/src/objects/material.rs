@@ -50,7 +50,7 @@ impl TextureWrap {
     pub const ALL: [Self; 3] = [Self::Repeat, Self::ClampToEdge, Self::MirrorRepeat];
 
     /// The coordinate from 0 up to, but not including, 1 that has the same texel.
-    pub(super) fn apply(self, coordinate: f32) -> f32 {
+    fn apply(self, coordinate: f32) -> f32 {
         let wrapped = match self {
             Self::Repeat => coordinate.rem_euclid(1.0),
             Self::ClampToEdge => coordinate.max(0.0),
@@ -84,6 +84,11 @@ impl TextureImage {
         let mips: Vec<Vec<[u8; 4]>> =
             std::iter::successors(Some(first_mip), next_mip).map(|mip| mip.as_chunks().0.to_vec()).collect();
         Some(Self { serial: super::next_serial(), size, has_holes: mips[0].iter().any(|texel| texel[3] < 128), mips })
+    }
+
+    /// Like [`Self::texel`], with a wrap mode for each texture coordinate.
+    pub fn wrapped_texel(&self, uv: Vec2, [wrap_u, wrap_v]: [TextureWrap; 2]) -> [u8; 4] {
+        self.texel(Vec2::new(wrap_u.apply(uv.x), wrap_v.apply(uv.y)))
     }
 
     /// The nearest texel of the full-size image. Texture coordinates wrap.

@@ -183,8 +183,7 @@ fn triangle_color(corners: [Vertex; 3], material: &Material) -> [u8; 4] {
     let texel = match material {
         Material::Textured { picture: texture, .. } => {
             let centroid = corners.iter().map(|corner| corner.uv).sum::<Vec2>() / 3.0;
-            let [wrap_u, wrap_v] = corners[0].texture_wrap();
-            texture.texel(Vec2::new(wrap_u.apply(centroid.x), wrap_v.apply(centroid.y)))
+            texture.wrapped_texel(centroid, corners[0].texture_wrap())
         }
         _ => [255; 4],
     };

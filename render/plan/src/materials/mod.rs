@@ -7,6 +7,7 @@ mod texture;
 mod tiling_grid;
 mod trees;
 
+use escarp_tiles::MATERIAL_NAMES;
 use glam::{DVec3, Vec2, Vec3, Vec4};
 pub(crate) use loader::MaterialLoader;
 pub use texture::MAX_DETAIL_SLOPE;
@@ -17,11 +18,11 @@ use crate::Viewpoint;
 
 /// Each material's name and mean albedo. A later material covers an earlier one.
 pub const MATERIALS: [(&str, Vec3); 5] = [
-    ("grass", Vec3::new(0.125, 0.165, 0.055)),
-    ("soil", Vec3::new(0.215, 0.170, 0.105)),
-    ("scree", Vec3::new(0.290, 0.255, 0.215)),
-    ("rock", Vec3::new(0.215, 0.180, 0.155)),
-    ("snow", Vec3::new(0.760, 0.780, 0.810)),
+    (MATERIAL_NAMES[0], Vec3::new(0.125, 0.165, 0.055)),
+    (MATERIAL_NAMES[1], Vec3::new(0.215, 0.170, 0.105)),
+    (MATERIAL_NAMES[2], Vec3::new(0.290, 0.255, 0.215)),
+    (MATERIAL_NAMES[3], Vec3::new(0.215, 0.180, 0.155)),
+    (MATERIAL_NAMES[4], Vec3::new(0.760, 0.780, 0.810)),
 ];
 pub const MATERIAL_COUNT: usize = MATERIALS.len();
 

@@ -5,6 +5,7 @@ mod label_layout;
 mod labels;
 mod line_style;
 mod objects;
+mod served_models;
 mod strokes;
 
 pub(crate) use cull::CullContext;

@@ -9,8 +9,9 @@ use escarp_core::{LayerId, Rect, ScenePos};
 use escarp_tiles::{BvhNode, Instance, InstanceGroup, Material, Mesh, UNIT_CUBE, VectorPayload};
 use glam::{Affine3, DAffine3, DVec3, Vec3};
 
+use super::served_models::finest_group;
 use super::{CullContext, PickTarget};
-use crate::terrain::{Horizon, MeshQuery};
+use crate::terrain::{Horizon, MeshQuery, TileRequests};
 use crate::{FrameRequest, ViewRay, Viewpoint};
 
 /// The maximum on-screen size of a cell of an object tile.
@@ -80,8 +81,7 @@ impl ObjectSelection {
     /// Replaces the groups with those of the vector layers' solids. [`Self::place_models`] adds the models.
     pub fn select(&mut self, request: &FrameRequest, cull: &mut CullContext) {
         self.groups.clear();
-        let casts_shadows = request.is_natural() && !request.quality.spared.object_shadows;
-        let margin_per_height = if casts_shadows { SHADOW_LENGTH_PER_HEIGHT } else { 0.0 };
+        let margin_per_height = shadow_margin_per_height(request);
         for layer in &request.content.vectors {
             if let Some(tile_set) = &layer.solids {
                 for tile in cull.select_tiles(tile_set, MAX_CELL_PX * lod_bias_factor(request), margin_per_height) {
@@ -96,7 +96,7 @@ impl ObjectSelection {
     }
 
     /// Adds each copy of each model, placed on the drawn mesh. Where the mesh is culled, the loaded heights are used.
-    pub fn place_models(&mut self, request: &FrameRequest, mesh_query: &mut MeshQuery) {
+    pub fn place_models(&mut self, request: &FrameRequest, mesh_query: &mut MeshQuery, requests: &mut TileRequests) {
         let content = request.content;
         let terrain = mesh_query.terrain;
         let mut height = |ScenePos(scene_pos)| {
@@ -105,9 +105,10 @@ impl ObjectSelection {
         };
         for model in content.models.iter().filter(|model| request.document.layer(model.layer).is_some()) {
             let transforms = model.copy_transforms(request.placements(model), content, &mut height);
+            let group = finest_group(model, &transforms, request, terrain, requests);
             for (copy, transform) in transforms.into_iter().enumerate() {
                 if let Some(scene_from_group) = transform {
-                    self.add(&model.group, scene_from_group, model.layer, Some(copy));
+                    self.add(group, scene_from_group, model.layer, Some(copy));
                 }
             }
         }
@@ -182,6 +183,12 @@ impl ObjectSelection {
         let placed = self.groups.iter().find(|placed| placed.layer == layer && placed.copy == Some(copy))?;
         Some(placed.scene_from_group)
     }
+}
+
+/// How far out of view an object matters, in multiples of its height.
+pub(super) fn shadow_margin_per_height(request: &FrameRequest) -> f64 {
+    let casts_shadows = request.is_natural() && !request.quality.spared.object_shadows;
+    if casts_shadows { SHADOW_LENGTH_PER_HEIGHT } else { 0.0 }
 }
 
 /// The factor by which the quality cuts reduce an object's on-screen size when its level of detail is chosen.
