@@ -45,24 +45,27 @@ fn a_view_fetches_as_much_of_a_model_as_its_size_on_screen_needs() {
     let published_bytes = |args: &str| dir.run_json(&format!("publish {args}"))["bytes"].as_u64().unwrap();
     let model_bytes = published_bytes(&format!("{local} -o site")) - published_bytes("dem.tif -o bare");
     let server = TestServer::start(&dir);
-    let fetched_bytes = |folder: &str, distance_m: f64| {
+    let fetch = |folder: &str, distance_m: f64| {
         std::fs::remove_dir_all(dir.path("cache")).unwrap();
         let before = server.bytes_sent();
         let image = render_from(&dir, &server.url(folder), distance_m);
         (server.bytes_sent() - before, image)
     };
-    let (terrain_bytes, _) = fetched_bytes("bare/", 3000.0);
+    let fetch_model = |distance_m: f64| {
+        let (bytes, image) = fetch("site/", distance_m);
+        (bytes.saturating_sub(fetch("bare/", distance_m).0), image)
+    };
 
-    let (far_bytes, far) = fetched_bytes("site/", 2000.0);
-    assert!(far_bytes < terrain_bytes + 8000, "only the billboard: {far_bytes} against {terrain_bytes}");
+    let (far_bytes, far) = fetch_model(2000.0);
+    assert!(far_bytes < 8000, "only the billboard: {far_bytes}");
     assert!(far.pixels_where(is_red).iter().any(|pixel| pixel.distance(DVec2::new(160.0, 100.0)) < 3.0));
 
-    let (middle_bytes, middle) = fetched_bytes("site/", 150.0);
+    let (middle_bytes, middle) = fetch_model(150.0);
     assert!((far_bytes + 2000..model_bytes / 3).contains(&middle_bytes), "{middle_bytes} of {model_bytes}");
     let centers = [&middle, &render_from(&dir, &local, 150.0)].map(|image| image.centroid_where(is_red));
     assert!(centers[0].distance(centers[1]) < 0.5, "{centers:?}");
 
-    let (near_bytes, near) = fetched_bytes("site/", 14.0);
+    let (near_bytes, near) = fetch_model(14.0);
     assert!(near_bytes > model_bytes * 9 / 10, "{near_bytes} of {model_bytes}");
     assert!(near.mean_difference(&render_from(&dir, &local, 14.0)) < 0.5);
 }
@@ -100,11 +103,12 @@ fn a_drawing_keeps_its_place_its_dashes_and_its_layers_and_hides_those_that_are_
     let placed = format!("--set layers.plan.placements=[{{at=[{},{}],heading=70}}]", CENTER.x, CENTER.y);
     for settings in ["", &placed, "--set layers.plan.unit=m"] {
         dir.run_ok(&format!("publish dem.tif plan.dxf {settings} -o site"));
-        let [served, local] = ["site", &format!("dem.tif plan.dxf {settings}")].map(|args| render_from(&dir, args, 150.0));
+        let [served, local] =
+            ["site", &format!("dem.tif plan.dxf {settings}")].map(|args| render_from(&dir, args, 150.0));
         assert!(local.pixels_where(is_red).len() > 500 && served.fraction_different(&local, 12) < 0.001, "{settings}");
     }
-    let names = dir.run_json("info site")["layers"][1]["drawing_layers"].to_string();
-    assert!(names.contains("fence") && !names.contains("old"), "{names}");
+    let names = dir.layer_report("site");
+    assert!(names.contains(r#""fence""#) && !names.contains(r#""old""#), "{names}");
 
     let hide = |names: &str| format!("--set layers.plan.hidden_layers=[{names}]");
     let served = render_from(&dir, &format!("site {}", hide("'roofs'")), 150.0);
@@ -137,7 +141,8 @@ fn the_users_material_textures_are_shared_and_no_other_image() {
     let manifest = std::fs::read_to_string(dir.path("site/scene.json")).unwrap();
     assert!(manifest.contains("\"grass\"") && !manifest.contains("holiday"), "{manifest}");
     let server = TestServer::start(&dir);
-    let image = dir.render(&format!("{} --size 64x40 --samples 1", server.url("site/")), [0.0, 0.0, 102.0], [0.0, 3.0, 100.0]);
+    let image =
+        dir.render(&format!("{} --size 64x40 --samples 1", server.url("site/")), [0.0, 0.0, 102.0], [0.0, 3.0, 100.0]);
     let mean = image.mean_color_where(|_| true);
     assert!(mean.z > 5.0 * mean.y, "{mean}");
 }

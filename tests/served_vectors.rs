@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use escarp_core::Progress;
-use escarp_data::cache::Cache;
+use escarp_data::pyramid::Cache;
 use escarp_data::site::{LoadRequest, LoadedLayers};
 use escarp_data::source::Table;
 use glam::DVec2;
@@ -12,7 +12,8 @@ use crate::server::TestServer;
 use crate::test_dir::{SquareGrid, TestDir, TestImage, UTM_EPSG};
 
 const VIEW: &str = "--samples 1 --set look.preset=unlit";
-const RED_PYRAMID_OBJ: &str = "v -1 0 -1 1 0 0\nv 1 0 -1 1 0 0\nv 0 0 1 1 0 0\nv 0 2 0 1 0 0\nf 1 2 4\nf 2 3 4\nf 3 1 4\n";
+const RED_PYRAMID_OBJ: &str =
+    "v -1 0 -1 1 0 0\nv 1 0 -1 1 0 0\nv 0 0 1 1 0 0\nv 0 2 0 1 0 0\nf 1 2 4\nf 2 3 4\nf 3 1 4\n";
 
 fn render(dir: &TestDir, args: &str) -> TestImage {
     dir.render(&format!("{args} {VIEW}"), [0.0, -330.0, 330.0], [0.0, 0.0, 100.0])
@@ -46,11 +47,15 @@ fn write_plots(dir: &TestDir) {
 fn every_format_and_style_is_drawn_as_the_local_file_is() {
     let dir = TestDir::with_flat_terrain(100);
     write_plots(&dir);
-    let trees = [("POINT(-90.123456 80.98765)", "tree,30"), ("POINT(40 90)", "conifer,45"), ("POINT(99 70)", "house,9")];
+    let trees =
+        [("POINT(-90.123456 80.98765)", "tree,30"), ("POINT(40 90)", "conifer,45"), ("POINT(99 70)", "house,9")];
     dir.write_wkt_csv("objects.csv", "kind,height", &trees);
     dir.write_wkt_csv("wire.csv", "name", &[("LINESTRING Z(-150 -60 500,0 -90 420,150 -60 480)", "Wire")]);
     dir.write_wkt_csv("huts.csv", "name", &[("POINT(-150 120)", "Refuge"), ("POINT(150 120)", "Hütte")]);
-    dir.write_lines("road.shp", [(-40..40).map(|x| DVec2::new(f64::from(x) * 5.0, f64::from(x).sin() - 120.0)).collect()]);
+    dir.write_lines(
+        "road.shp",
+        [(-40..40).map(|x| DVec2::new(f64::from(x) * 5.0, f64::from(x).sin() - 120.0)).collect()],
+    );
     let convert = format!("ogr2ogr -s_srs EPSG:{UTM_EPSG} -oo KEEP_GEOM_COLUMNS=NO -oo AUTODETECT_TYPE=YES");
     dir.run_tool(&format!("{convert} -t_srs EPSG:4326 plots.gpkg plots.csv"));
     dir.run_tool("ogr2ogr road.dgn road.shp");
@@ -71,7 +76,10 @@ fn kml_keeps_its_styles_and_altitude_modes() {
         format!("<coordinates>{}</coordinates>", tuples.concat())
     };
     let polygon = |x: f64, z: f64, settings: &str| {
-        format!("<Polygon>{settings}<outerBoundaryIs><LinearRing>{}</LinearRing></outerBoundaryIs></Polygon>", ring(x, z))
+        format!(
+            "<Polygon>{settings}<outerBoundaryIs><LinearRing>{}</LinearRing></outerBoundaryIs></Polygon>",
+            ring(x, z)
+        )
     };
     let placemarks = [
         format!("<Style><PolyStyle><color>80ff0000</color></PolyStyle></Style>{}", polygon(-150.0, 0.0, "")),
@@ -135,8 +143,8 @@ fn a_table_of_many_parts_is_fetched_once_in_a_third_of_its_size() {
     dir.write_lines("roads.shp", (0..1200).map(|line| (0..100).map(|step| vertex(line, step)).collect()));
     dir.run_ok("publish dem.tif roads.shp -o site");
     let server = TestServer::start(&dir);
-    let info = || dir.run_json(&format!("info {}", server.url("site/")));
-    assert_eq!(info()["layers"][1]["features"], 1200);
+    let info = || dir.layer_report(&server.url("site/"));
+    assert!(info().contains(r#""features":1200"#));
     let first_bytes = server.bytes_sent();
     assert!(first_bytes < dir.path("roads.shp").metadata().unwrap().len() / 3, "{first_bytes}");
     info();
@@ -154,7 +162,11 @@ fn local_table(dir: &TestDir, name: &str) -> Arc<Table> {
 #[test]
 fn vectors_with_no_dem_stand_on_the_same_flat_terrain() {
     let dir = TestDir::new();
-    dir.write_wkt_csv("wire.csv", "kind", &[("LINESTRING Z(-99 0 80,99 0 80)", "low"), ("LINESTRING Z(0 -99 130,0 99 130)", "high")]);
+    dir.write_wkt_csv(
+        "wire.csv",
+        "kind",
+        &[("LINESTRING Z(-99 0 80,99 0 80)", "low"), ("LINESTRING Z(0 -99 130,0 99 130)", "high")],
+    );
     let args = format!("wire.csv --set layers.wire.crs=EPSG:{UTM_EPSG} --set layers.wire.filter=kind='high'");
     dir.run_ok(&format!("publish {args} -o site"));
     let [served, local] = ["site", &args].map(|args| render(&dir, args));
