@@ -59,6 +59,7 @@ pub enum Action {
     UsePath(PathPurpose, PathBuf),
     StartExport(ExportJob),
     OpenCacheDialog,
+    OpenPublishDialog,
     /// Closes every card (a floating panel over the 3D view), and stops digitizing.
     CloseCards,
     /// Closes every card, and opens the card of this item.

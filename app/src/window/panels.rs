@@ -15,7 +15,7 @@ use super::cache::CacheDialog;
 use super::commands::{CommandStates, Keyboard};
 use super::context::PanelContext;
 use super::export_queue::ExportQueue;
-use super::exports::Exports;
+use super::exports::{Exports, PublishDialog};
 use super::file_dialogs::FileDialogs;
 use super::identify::IdentifyTool;
 use super::layers::LayerList;
@@ -44,6 +44,7 @@ pub struct Panels {
     pub timeline: Timeline,
     pub project: ProjectState,
     pub exports: Exports,
+    pub publish_dialog: PublishDialog,
     pub export_queue: ExportQueue,
     pub screenshots: Screenshots,
     pub serving: Serving,
@@ -68,6 +69,7 @@ impl Panels {
             timeline: Default::default(),
             project: ProjectState::new(user_data.clone(), wake),
             exports: Exports::new(user_data.clone(), wake),
+            publish_dialog: Default::default(),
             export_queue: Default::default(),
             screenshots: Default::default(),
             serving: Default::default(),
@@ -218,9 +220,10 @@ impl Panels {
         self.shows_shortcuts = self.shows_shortcuts && shortcuts::show(ui);
         self.url_dialog.show(ui, actions);
         self.cache_dialog.show(ui, context);
-        // The export dialog is hidden while the path dialog is open, and appears again if the user cancels.
+        // An export dialog is hidden while the path dialog is open, and appears again if the user cancels.
         if self.project.dialog.is_none() {
             self.exports.show(ui, context, actions);
+            self.publish_dialog.show(ui, context, actions);
         }
         self.project.show(ui, context, actions);
     }

@@ -101,6 +101,7 @@ impl Window {
                 panels.export_queue.start(job, input, &self.wake);
             }
             Action::OpenCacheDialog => panels.cache_dialog.open(),
+            Action::OpenPublishDialog => panels.publish_dialog.is_open = true,
             Action::CloseCards => panels.close_cards(),
             Action::SelectItem(id) => {
                 panels.close_cards();
@@ -206,6 +207,7 @@ fn use_path(purpose: PathPurpose, path: PathBuf, panels: &mut Panels, context: &
         PathPurpose::Relink(id) => project::relink(id, &path, context, actions),
         PathPurpose::RestoreView => panels.navigation.restore_view.start(path),
         PathPurpose::Export(output) => actions.push(Action::StartExport(panels.exports.finish(output, path))),
+        PathPurpose::Publish => actions.push(Action::StartExport(panels.publish_dialog.finish(path))),
         PathPurpose::ExportItem(id) => actions.push(Action::StartExport(exports::item_job(id, path))),
         PathPurpose::ExportDrawings => actions.push(Action::StartExport(exports::drawings_job(path))),
     }

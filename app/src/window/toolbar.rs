@@ -72,6 +72,10 @@ fn export_menu(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions)
     if ui.add_enabled(has_drawings, Button::new("Export all drawings…")).clicked() {
         actions.push(Action::ChoosePath(PathPurpose::ExportDrawings));
     }
+    let publish = ui.add_enabled(context.site().is_some(), Button::new("Publish a folder…"));
+    if publish.on_hover_text("Write the scene as static files, for a web server").clicked() {
+        actions.push(Action::OpenPublishDialog);
+    }
     ui.separator();
     buttons(ui, &[CopyImage, Screenshot], context, actions);
 }

@@ -6,6 +6,7 @@ mod items;
 mod model;
 mod outputs;
 mod preview;
+mod publish;
 
 use std::path::PathBuf;
 
@@ -16,6 +17,7 @@ use escarp_engine::export::{ExportInput, ImageOptions, ModelOptions, PaperSize, 
 pub use items::{drawings_job, item_job};
 pub use outputs::{ExportOutput, copy_view};
 use preview::{ExportPreview, PreviewImage};
+pub use publish::PublishDialog;
 use serde::{Deserialize, Serialize};
 
 use super::actions::{Action, Actions};

@@ -23,6 +23,8 @@ pub enum PathPurpose {
     /// Restore the view that is stored in an exported image.
     RestoreView,
     Export(ExportOutput),
+    /// Publish the scene as a folder of static files.
+    Publish,
 }
 
 impl PathPurpose {
@@ -34,6 +36,7 @@ impl PathPurpose {
             (Self::Relink(_), _) => ["Where is the file now?", "Relink"],
             (Self::RestoreView, _) => ["Take the view from a picture", "Go there"],
             (Self::Export(output), _) => [output.dialog_title(), "Export"],
+            (Self::Publish, _) => ["Publish into the folder", "Publish"],
             (_, Some("tif")) => ["Export as a GeoTIFF", "Export"],
             (_, Some("csv")) => ["Export as a CSV table", "Export"],
             _ => ["Export as a shapefile", "Export"],
@@ -46,6 +49,7 @@ impl PathPurpose {
             Self::SaveProject => Some(project::EXTENSION),
             Self::ExportItem(id) => session.document().item(id).map(|item| export::result_extension(&item.tool)),
             Self::ExportDrawings => Some("shp"),
+            Self::Publish => Some(""),
             Self::Relink(_) | Self::RestoreView => None,
             Self::Export(output) => Some(output.extension()),
         }
@@ -58,7 +62,7 @@ impl PathPurpose {
             Self::Export(ExportOutput::Bookmarks(_)) => {
                 bookmark_paths(&session.document().saved_views, path).iter().any(|file| file.exists())
             }
-            Self::Export(ExportOutput::Frames) => false,
+            Self::Export(ExportOutput::Frames) | Self::Publish => false,
             _ => path.exists() || is_url(path),
         }
     }
@@ -73,6 +77,7 @@ impl PathPurpose {
             (Self::SaveProject, Some(path)) => return path.clone(),
             (Self::SaveProject, None) => "project",
             (Self::ExportDrawings, _) => "drawings",
+            (Self::Publish, _) => "published",
             (Self::RestoreView, _) => "picture",
             (Self::Export(output), _) => output.default_stem(),
             (Self::ExportItem(id), _) => document.item(id).map_or("", |item| &item.name),
