@@ -132,7 +132,7 @@ fn voids_and_edges_make_no_pit_and_tiles_far_outside_do_not_exist() {
         let outside_m = offset.abs().max_element() - 1000.0;
         let expected = if outside_m < 0.0 {
             2000.0..=2000.0
-        } else if outside_m > 270.0 {
+        } else if outside_m > 50.0 {
             0.0..=0.0
         } else {
             0.0..=2000.0

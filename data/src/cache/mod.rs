@@ -65,12 +65,16 @@ impl Cache {
             .or_else(|error| ensure_writable(&fallback_folder()).map(|()| fallback_folder()).map_err(|_| error))
     }
 
+    /// The fallback folder, if the cache folder is not writable. Finding that out takes longer than reading a tile.
+    fn used_fallback_folder(&self) -> Option<PathBuf> {
+        self.check().is_err().then(fallback_folder)
+    }
+
     /// Finds the file for `id` and marks that file as the most recently used. A read-only cache is searched too,
     /// before the fallback folder.
     pub(crate) fn find(&self, id: PyramidId) -> Option<PathBuf> {
-        let fallback = self.check().is_err().then(fallback_folder);
-        let folders = [self.folder.clone()].into_iter().chain(fallback);
-        let path = folders.map(|folder| folder.join(file_name(id))).find(|path| path.is_file())?;
+        let find_in = |folder: &Path| Some(folder.join(file_name(id))).filter(|path| path.is_file());
+        let path = find_in(&self.folder).or_else(|| find_in(&self.used_fallback_folder()?))?;
         File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now())).ok();
         Some(path)
     }
@@ -113,27 +117,34 @@ impl Cache {
         Ok(path)
     }
 
-    /// Stores a small file that may be used until `expiry`. There can be thousands, so this does not trim the cache.
+    /// Stores a small file that may be used until `expiry`.
     pub(crate) fn write_until(&self, id: PyramidId, bytes: &[u8], expiry: SystemTime) -> Result<()> {
         let mut temp_file = self.create_temp_file()?;
         temp_file.write_all(bytes).and_then(|()| temp_file.as_file().set_modified(expiry)).map_err(Error::cache)?;
         let path = temp_file.path().with_file_name(file_name(id)).with_extension(EXPIRING_EXTENSION);
-        temp_file.persist(path).map(drop).map_err(Error::cache)
+        temp_file.persist(path).map_err(Error::cache)?;
+        self.trim_after_writing(bytes.len());
+        Ok(())
     }
 
-    /// Stores a small file. There can be thousands, so the cache is trimmed only after many bytes have been written.
+    /// Stores a small file.
     pub(crate) fn write(&self, id: PyramidId, bytes: &[u8]) -> Result<()> {
-        const TRIM_INTERVAL_BYTES: u64 = 256 << 20;
-        static WRITTEN_BYTES: AtomicU64 = AtomicU64::new(0);
         let mut temp_file = self.create_temp_file()?;
         temp_file.write_all(bytes).map_err(Error::cache)?;
         let path = temp_file.path().with_file_name(file_name(id));
         temp_file.persist(path).map_err(Error::cache)?;
-        let before = WRITTEN_BYTES.fetch_add(bytes.len() as u64, Relaxed);
-        if before % TRIM_INTERVAL_BYTES + bytes.len() as u64 >= TRIM_INTERVAL_BYTES || before == 0 {
+        self.trim_after_writing(bytes.len());
+        Ok(())
+    }
+
+    /// There can be thousands of small files, so the cache is trimmed after the first and then only after many bytes.
+    fn trim_after_writing(&self, byte_count: usize) {
+        const TRIM_INTERVAL_BYTES: u64 = 256 << 20;
+        static WRITTEN_BYTES: AtomicU64 = AtomicU64::new(0);
+        let before = WRITTEN_BYTES.fetch_add(byte_count as u64, Relaxed);
+        if before % TRIM_INTERVAL_BYTES + byte_count as u64 >= TRIM_INTERVAL_BYTES || before == 0 {
             self.trim();
         }
-        Ok(())
     }
 
     /// The bytes that [`Self::write`] stored.
@@ -143,9 +154,12 @@ impl Cache {
 
     /// The bytes that [`Self::write_until`] stored, unless they have expired.
     pub(crate) fn read_unexpired(&self, id: PyramidId) -> Option<Vec<u8>> {
-        let path = self.writable_folder().ok()?.join(file_name(id)).with_extension(EXPIRING_EXTENSION);
-        let expiry = path.metadata().ok()?.modified().ok()?;
-        (expiry > SystemTime::now()).then(|| std::fs::read(path).ok())?
+        let read = |folder: &Path| {
+            let path = folder.join(file_name(id)).with_extension(EXPIRING_EXTENSION);
+            let expiry = path.metadata().ok()?.modified().ok()?;
+            (expiry > SystemTime::now()).then(|| std::fs::read(path).ok())?
+        };
+        read(&self.folder).or_else(|| read(&self.used_fallback_folder()?))
     }
 
     /// Deletes the files that have expired, and the least recently used files beyond the size limit.

@@ -10,8 +10,6 @@ mod pixel_grid;
 mod terrain;
 mod tile_reader;
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
 use encoding::{encode_jpeg, encode_png, media_type};
@@ -29,11 +27,9 @@ use crate::pyramid::{Pyramid, RasterTile};
 use crate::site::{ElevationStatus, Site};
 
 /// Outside the site, heights fall to 0 m over this fraction of the site's longer side.
-const EDGE_SLOPE_FRACTION: f64 = 0.125;
+const EDGE_SLOPE_FRACTION: f64 = 1.0 / 64.0;
 /// A remote source may change, so a cached tile expires.
 const CACHE_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
-/// The cache is trimmed to its limit whenever this many more bytes of tiles have been written.
-const TRIM_INTERVAL_BYTES: u64 = 256 << 20;
 
 /// What a set of web tiles holds, and in which format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -114,7 +110,6 @@ pub struct WebTiles {
     heights: Option<(WebTileSet, RecentTiles<HeightTile>)>,
     imagery: Option<(WebTileSet, RecentTiles<ImageTile>)>,
     cache: Cache,
-    written_bytes: AtomicU64,
 }
 
 impl WebTiles {
@@ -138,7 +133,7 @@ impl WebTiles {
         if heights.is_none() && imagery.is_none() {
             return Err(refuse("the scene has no elevation or imagery between 85° S and 85° N"));
         }
-        Ok(Self { transform, heights, imagery, cache: cache.clone(), written_bytes: AtomicU64::new(0) })
+        Ok(Self { transform, heights, imagery, cache: cache.clone() })
     }
 
     /// `None` if the site has no data of that kind.
@@ -179,18 +174,10 @@ impl WebTiles {
         };
         // There is no end to the enlarged tiles, and they are quick to make.
         if tile.zoom() <= set.max_zoom {
-            self.store(tile_id(set, kind, tile), &bytes);
+            // A tile that cannot be stored is made again next time.
+            self.cache.write_until(tile_id(set, kind, tile), &bytes, SystemTime::now() + CACHE_LIFETIME).ok();
         }
         Ok(Some(WebTileImage { media_type: media_type(&bytes), bytes }))
-    }
-
-    /// A tile that cannot be stored is made again next time.
-    fn store(&self, id: PyramidId, bytes: &[u8]) {
-        self.cache.write_until(id, bytes, SystemTime::now() + CACHE_LIFETIME).ok();
-        let written_before = self.written_bytes.fetch_add(bytes.len() as u64, Relaxed);
-        if written_before % TRIM_INTERVAL_BYTES + bytes.len() as u64 >= TRIM_INTERVAL_BYTES {
-            self.cache.trim();
-        }
     }
 }
 
