@@ -3,18 +3,20 @@
 use std::path::Path;
 
 use escarp_core::Wake;
+use escarp_data::site::LoadedLayers;
 use escarp_plan::{FrameRenderer, RenderError};
 use escarp_render::{Gpu, GpuRenderer};
-use escarp_scene::{Document, MachineSettings};
+use escarp_scene::MachineSettings;
 
 /// A renderer on a device of its own, so that browsers do not delay the window's frames.
 pub fn create_renderer(machine: &MachineSettings, wake: Wake) -> Result<Box<FrameRenderer>, RenderError> {
     Ok(Box::new(FrameRenderer::new(GpuRenderer::new(Gpu::headless()?, machine, wake.clone()), wake)))
 }
 
-/// The title that visitors see: the name of the project's file, or else that of the first visible layer.
-pub fn scene_name(project_path: Option<&Path>, document: &Document) -> String {
+/// The title that visitors see: the name of the project's file, or else that of a DEM or another layer that is shown.
+pub fn scene_name(project_path: Option<&Path>, loaded: &LoadedLayers) -> String {
     let project_name = project_path.and_then(Path::file_stem).map(|stem| stem.display().to_string());
-    let layer_name = || document.layers.iter().find(|entry| entry.visible).map(|entry| entry.name.clone());
-    project_name.or_else(layer_name).unwrap_or_else(|| "Escarp".into())
+    let shown = loaded.layers.iter().filter(|open| open.is_shown());
+    let layer_name = shown.min_by_key(|open| open.dem().is_none()).map(|open| open.layer.name.clone());
+    project_name.or(layer_name).unwrap_or_else(|| "Escarp".into())
 }

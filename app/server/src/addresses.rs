@@ -51,3 +51,16 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
         None => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_on_all_interfaces_has_urls_with_real_addresses_and_the_loopback_last() {
+        let mut urls = root_urls(&ServerOptions::default(), ([0, 0, 0, 0], 81).into());
+        assert_eq!(urls.pop().unwrap(), "http://127.0.0.1:81/");
+        assert!(urls.iter().all(|url| url.ends_with(":81/") && !url.contains("//0.") && !url.contains("//127.")));
+        assert_eq!(root_urls(&ServerOptions::default(), "[::1]:81".parse().unwrap()), ["http://[::1]:81/"]);
+    }
+}

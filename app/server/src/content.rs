@@ -14,12 +14,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Extension, Router};
 use escarp_core::{Error, Progress, Result, core_count};
-use escarp_data::share::{ContentId, ContentRange, SharedContent};
+use escarp_data::share::{ContentId, ContentRange};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use crate::VisitorKind;
 use crate::byte_range::RequestedRange;
+use crate::formats::SceneFormats;
 use crate::guard::Caller;
 use crate::refusal::Refusal;
 use crate::state::ServerState;
@@ -76,8 +77,7 @@ async fn piece(
     let range = request_headers.get(RANGE).and_then(|header| RequestedRange::parse(header.to_str().ok()?));
     let is_partial = range.is_some();
     let formats = routes.state.current_formats();
-    let read =
-        move |progress: &Progress| read_range(formats.content.as_ref().map_err(Error::clone)?, id, range, progress);
+    let read = move |progress: &Progress| read_range(&formats, id, range, progress);
     let (start, ContentRange { bytes, total_length, .. }) =
         routes.workers.run(read).await?.ok_or_else(Refusal::not_found)?;
     visit.add_bytes_sent(bytes.len());
@@ -95,7 +95,7 @@ async fn piece(
 
 /// Returns where the range starts, and its bytes. `None` if the scene has no such piece.
 fn read_range(
-    content: &SharedContent,
+    formats: &SceneFormats,
     id: ContentId,
     range: Option<RequestedRange>,
     progress: &Progress,
@@ -104,9 +104,9 @@ fn read_range(
         None => 0..u64::MAX,
         Some(RequestedRange::Bytes(range)) => range,
         Some(RequestedRange::Last(count)) => {
-            let total_length = content.read(id, 0..0, progress)?.map_or(0, |empty| empty.total_length);
+            let total_length = formats.read(id, 0..0, progress)?.map_or(0, |empty| empty.total_length);
             total_length.saturating_sub(count)..total_length
         }
     };
-    Ok(content.read(id, range.clone(), progress)?.map(|read| (range.start, read)))
+    Ok(formats.read(id, range.clone(), progress)?.map(|read| (range.start, read)))
 }

@@ -82,6 +82,9 @@ impl Guard {
         if let Some(refusal) = response.extensions_mut().remove::<Refusal>().filter(|_| wants_page) {
             response = refusal.into_page();
         }
+        if response.status() == StatusCode::METHOD_NOT_ALLOWED {
+            response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));
+        }
         let headers = response.headers_mut();
         for (name, value) in SECURITY_HEADERS {
             headers.entry(name).or_insert(HeaderValue::from_static(value));

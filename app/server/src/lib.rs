@@ -27,6 +27,8 @@ mod remote;
 mod scene;
 mod server;
 mod state;
+#[cfg(test)]
+mod tests;
 mod tile_json;
 mod token;
 mod visitors;

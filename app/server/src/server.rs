@@ -1,26 +1,22 @@
 //! The [`Server`]: it opens the port, runs the routes on threads of its own, and stops them when it is dropped.
 
 use std::io;
-use std::mem::replace;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
-use escarp_core::{Diagnostic, Error, Progress, Wake};
+use escarp_core::{Diagnostic, Error, Wake};
 use escarp_plan::{FrameRenderer, RenderError};
 use escarp_scene::MachineSettings;
-use parking_lot::Mutex;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::{self, Runtime};
-use tokio::sync::watch;
 
 use crate::addresses::root_urls;
 use crate::connections::{MAX_REFUSED_CONNECTIONS, accept_connections};
-use crate::formats::{SceneFormats, follow_scene};
+use crate::formats::follow_scene;
 use crate::guard::{Guard, TILES_PATH};
 use crate::refusal::Refusal;
 use crate::state::ServerState;
 use crate::tile_json::{TileUrl, tile_urls};
-use crate::visitors::VisitorList;
 use crate::{AccessToken, ListenAddress, ServedScene, ServerOptions, Visitor, content, remote, web_tiles};
 
 /// The number of connections that may wait to be accepted.
@@ -53,8 +49,8 @@ pub struct Server {
     address: SocketAddr,
     /// Never empty.
     urls: Vec<String>,
-    /// The URL that the standard tiles are under, with their own token.
-    tiles_url: String,
+    /// For each of `urls`, the URL that the standard tiles are under, with their own token.
+    tiles_urls: Vec<String>,
     _runtime: Runtime,
 }
 
@@ -74,22 +70,16 @@ impl Server {
             io::ErrorKind::AddrInUse => ServerError::PortInUse(options.listen.clone()),
             _ => ServerError::Listen(options.listen.clone(), error.to_string()),
         })?;
-        let root_urls = root_urls(&options, address);
-        let urls = root_urls.iter().map(|root| format!("{root}{}/", token.as_str())).collect();
-        let tiles_url = format!("{}{}/{TILES_PATH}", root_urls[0], token.for_tiles().as_str());
-        let state = Arc::new(ServerState {
-            formats: Mutex::new(SceneFormats::new(scene.clone()).into()),
-            scene: watch::Sender::new(scene.into()),
-            visitors: VisitorList::new(options.limits),
-            create_renderer,
-            running: Progress::default(),
-            problems: Mutex::default(),
-        });
+        let roots = root_urls(&options, address);
+        let urls = roots.iter().map(|root| format!("{root}{}/", token.as_str())).collect();
+        let tiles_urls =
+            roots.iter().map(|root| format!("{root}{}/{TILES_PATH}", token.for_tiles().as_str())).collect();
+        let state = Arc::new(ServerState::new(scene, options.limits, create_renderer));
         runtime.spawn(follow_scene(state.clone(), state.scene.subscribe()));
         let routes = remote::routes(state.clone()).merge(web_tiles::routes(state.clone(), &token));
         let routes = routes.merge(content::routes(state.clone())).fallback(async || Refusal::not_found());
         runtime.spawn(accept_connections(listener, Guard::new(options, token, routes).into()));
-        Ok(Self { state, address, urls, tiles_url, _runtime: runtime })
+        Ok(Self { state, address, urls, tiles_urls, _runtime: runtime })
     }
 
     /// The base URL, which holds the token and ends in a slash. It opens in a browser and in Escarp.
@@ -103,9 +93,11 @@ impl Server {
     }
 
     /// The URLs of the standard tiles, or else why the scene has none. Their token opens nothing else.
-    pub fn tile_urls(&self) -> Result<Vec<TileUrl>, String> {
+    ///
+    /// They have the address of the base URL with this index in [`Self::urls`]. Panics if there is no such URL.
+    pub fn tile_urls(&self, url_index: usize) -> Result<Vec<TileUrl>, String> {
         let formats = self.state.current_formats();
-        Ok(tile_urls(formats.web_tiles.as_ref().map_err(Error::to_string)?, &self.tiles_url))
+        Ok(tile_urls(formats.web_tiles.as_ref().map_err(Error::to_string)?, &self.tiles_urls[url_index]))
     }
 
     /// Where the server listens, with the port that it was given.
@@ -125,11 +117,7 @@ impl Server {
 
     /// The problems since the last call, such as a file that could not be read or a layer that cannot be shared.
     pub fn take_problems(&self) -> Vec<Diagnostic> {
-        let mut problems = self.state.problems.lock();
-        problems
-            .iter_mut()
-            .filter_map(|(problem, is_taken)| (!replace(is_taken, true)).then(|| problem.clone()))
-            .collect()
+        self.state.take_problems()
     }
 }
 

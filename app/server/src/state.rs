@@ -1,5 +1,6 @@
 //! What all of a server's routes share.
 
+use std::mem::replace;
 use std::sync::Arc;
 
 use escarp_core::{Diagnostic, DiagnosticCode, Progress};
@@ -8,7 +9,7 @@ use tokio::sync::watch;
 
 use crate::formats::SceneFormats;
 use crate::visitors::VisitorList;
-use crate::{RendererFactory, ServedScene};
+use crate::{RendererFactory, ServedScene, ServerLimits};
 
 /// Only this many different problems are reported, since a damaged file can fail for every tile.
 const MAX_PROBLEMS: usize = 16;
@@ -23,10 +24,21 @@ pub(crate) struct ServerState {
     /// Is cancelled when the server stops. Stopping waits for all blocking work, so that work must check this.
     pub running: Progress,
     /// Every problem so far. Each has a flag that says whether the server's owner has taken it.
-    pub problems: Mutex<Vec<(Diagnostic, bool)>>,
+    problems: Mutex<Vec<(Diagnostic, bool)>>,
 }
 
 impl ServerState {
+    pub fn new(scene: ServedScene, limits: ServerLimits, create_renderer: RendererFactory) -> Self {
+        Self {
+            formats: Mutex::new(SceneFormats::new(scene.clone()).into()),
+            scene: watch::Sender::new(scene.into()),
+            visitors: VisitorList::new(limits),
+            create_renderer,
+            running: Progress::default(),
+            problems: Mutex::default(),
+        }
+    }
+
     pub fn current_scene(&self) -> Arc<ServedScene> {
         self.scene.borrow().clone()
     }
@@ -43,5 +55,11 @@ impl ServerState {
         if is_new && problem.code != DiagnosticCode::Cancelled && problems.len() < MAX_PROBLEMS {
             problems.push((problem, false));
         }
+    }
+
+    /// The problems that have been reported since the last call.
+    pub fn take_problems(&self) -> Vec<Diagnostic> {
+        let take = |(problem, is_taken): &mut (Diagnostic, bool)| (!replace(is_taken, true)).then(|| problem.clone());
+        self.problems.lock().iter_mut().filter_map(take).collect()
     }
 }

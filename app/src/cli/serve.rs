@@ -65,7 +65,7 @@ impl ServeArgs {
         self.camera.apply_lens(&mut opened.project.view)?;
         let scene = with_loaded_scene(opened, |mut scene| {
             self.camera.aim(&mut scene, &self.inputs, DEFAULT_SIZE)?;
-            Ok(ServedScene::new(scene_name(scene.opened.path.as_deref(), &scene.document), scene.export_input()))
+            Ok(ServedScene::new(scene_name(scene.opened.path.as_deref(), &scene.loaded), scene.export_input()))
         })?;
         let is_signalled = progress_bar::catch_signals()?;
         let server = Server::start(scene, options, Arc::new(create_renderer))?;
@@ -97,7 +97,7 @@ impl ServeArgs {
                  encrypted unless a proxy adds TLS"
             );
         }
-        let tile_urls = server.tile_urls().inspect_err(|cause| eprintln!("warning: {cause}")).unwrap_or_default();
+        let tile_urls = server.tile_urls(0).inspect_err(|cause| eprintln!("warning: {cause}")).unwrap_or_default();
         if self.json {
             let tiles: Map<_, _> = tile_urls.into_iter().map(|tile| (tile.key.into(), tile.url.into())).collect();
             return print(json!({ "url": server.url(), "urls": server.urls(), "tiles": tiles }));

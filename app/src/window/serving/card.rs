@@ -120,7 +120,7 @@ fn show_server(ui: &mut egui::Ui, server: &Server, url_index: &mut usize, action
     ui.separator();
     theme::heading(ui, &format!("Connected: {}", visitors.len()));
     Grid::new("visitors").num_columns(4).show(ui, |ui| visitors.iter().for_each(|visitor| show_visitor(ui, visitor)));
-    theme::section(ui, "Tiles for web maps and QGIS", false, |ui| show_tile_urls(ui, server, actions));
+    theme::section(ui, "Tiles for web maps and QGIS", false, |ui| show_tile_urls(ui, server, *url_index, actions));
     is_stopped
 }
 
@@ -154,8 +154,8 @@ fn show_visitor(ui: &mut egui::Ui, visitor: &Visitor) {
     ui.end_row();
 }
 
-fn show_tile_urls(ui: &mut egui::Ui, server: &Server, actions: &mut Actions) {
-    let tile_urls = match server.tile_urls() {
+fn show_tile_urls(ui: &mut egui::Ui, server: &Server, url_index: usize, actions: &mut Actions) {
+    let tile_urls = match server.tile_urls(url_index) {
         Ok(tile_urls) => tile_urls,
         Err(cause) => {
             ui.colored_label(theme::SECONDARY_TEXT, theme::capitalize(cause));

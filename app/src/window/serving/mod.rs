@@ -99,7 +99,7 @@ fn is_ready_to_serve(session: &Session) -> bool {
 }
 
 fn snapshot(session: &Session) -> ServedScene {
-    ServedScene::new(scene_name(session.project_path(), session.document()), session.export_input())
+    ServedScene::new(scene_name(session.project_path(), session.loaded()), session.export_input())
 }
 
 /// The camera is not compared, because each visitor moves their own.

@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 
 use eframe::egui::OutputCommand;
+use serde_json::Value;
 
 use super::*;
 
@@ -76,4 +77,41 @@ fn opening_another_scene_stops_serving() {
     app.session_mut().add_files(vec![folder.path().join("dem.tif")], true);
     app.wait_until(|app| app.shows("because another scene was opened"));
     assert!(app.window().panels.serving.server().is_none());
+}
+
+#[test]
+fn content_stays_readable_after_an_edit_until_its_layer_is_hidden() {
+    let folder = create_site_folder();
+    let header = format!("ncols 20\nnrows 20\nxllcorner {}\nyllcorner {}\ncellsize 5\n", CENTER.x, CENTER.y);
+    std::fs::write(folder.path().join("survey.asc"), header + &"100.5 100.25\n".repeat(200)).unwrap();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.press("Serve");
+    app.start_serving(0);
+    let url = app.copy_link();
+    let root_piece = || {
+        let manifest: Value = serde_json::from_str(get(&url, "scene.json").split_once("\r\n\r\n").unwrap().1).unwrap();
+        format!("v1/content/{}/0/0/0", manifest["terrain"]["set"].as_str().unwrap())
+    };
+    let first = root_piece();
+    app.session_mut().add_files(vec![folder.path().join("survey.asc")], false);
+    app.wait_until(|_| root_piece() != first);
+    assert!(get(&url, &first).starts_with("HTTP/1.1 200"));
+    app.run_until_idle();
+    app.press("Show dem");
+    app.wait_until(|_| get(&url, &first).starts_with("HTTP/1.1 404"));
+}
+
+#[test]
+fn a_folder_that_is_published_from_the_window_opens_with_its_heights() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.press("Export");
+    app.press("Publish a folder…");
+    app.fill_field("Greatest error of a height", "0.5");
+    app.press("Publish…");
+    app.fill_field("Publish into the folder", folder.path().join("site").to_str().unwrap());
+    let cache = Cache::at(folder.path().join("another cache"));
+    let session = Session::open(&[folder.path().join("site")], cache, glam::UVec2::splat(100)).unwrap();
+    let offset = DVec2::new(250.0, 0.0);
+    assert!((session.site().unwrap().probe(CENTER + offset).unwrap().unwrap() - terrain_height(offset)).abs() <= 0.5);
 }
