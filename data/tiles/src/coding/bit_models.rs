@@ -48,10 +48,16 @@ pub struct BitCounts<const N: usize> {
     probabilities: [u16; N],
     /// The number of zeros, and of ones, in each context.
     counts: [[i32; N]; 2],
+    /// The number of rows since the statistics last changed.
+    rows: u32,
+    is_counting: bool,
 }
 
 impl<const N: usize> BitCounts<N> {
-    pub const NEW: Self = Self { probabilities: [1 << 15; N], counts: [[0; N]; 2] };
+    pub const NEW: Self = Self { probabilities: [1 << 15; N], counts: [[0; N]; 2], rows: 0, is_counting: true };
+    /// After this many rows, only one in every few is counted. That tells nearly as much, in less time.
+    const COUNTED_ROWS: u32 = 16;
+    const ROWS_PER_COUNTED_ROW: u32 = 4;
 
     #[inline(always)]
     pub fn probability(&self, context: u8) -> u16 {
@@ -60,12 +66,24 @@ impl<const N: usize> BitCounts<N> {
 
     #[inline(always)]
     pub fn count(&mut self, context: u8, bit: bool) {
-        self.counts[usize::from(bit)][usize::from(context) % N] += 1;
+        if self.is_counting {
+            self.counts[usize::from(bit)][usize::from(context) % N] += 1;
+        }
+    }
+
+    /// Counts every row again for a while, because the statistics are about to change.
+    pub fn restart(&mut self) {
+        self.rows = 0;
     }
 
     /// Brings the probabilities up to date with the counts.
-    pub fn update(&mut self) {
-        update_probabilities(&mut self.counts, &mut self.probabilities);
+    #[inline(always)]
+    pub fn next_row(&mut self) {
+        if self.is_counting {
+            update_probabilities(&mut self.counts, &mut self.probabilities);
+        }
+        self.rows += 1;
+        self.is_counting = self.rows < Self::COUNTED_ROWS || self.rows.is_multiple_of(Self::ROWS_PER_COUNTED_ROW);
     }
 }
 

@@ -57,7 +57,7 @@ fn code_channel<C: BitCoder>(
             .iter_mut()
             .zip(&*row)
             .for_each(|(size, difference)| *size = difference.unsigned_abs().min(32));
-        symbols.iter_mut().for_each(BitCounts::update);
+        symbols.iter_mut().for_each(BitCounts::next_row);
     }
     for (texel, &difference) in texels.iter_mut().zip(&differences) {
         texel[channel] = texel[channel].wrapping_add_signed(difference);

@@ -25,14 +25,18 @@ impl<const WORDS: usize> FlagSet<WORDS> {
         }
     }
 
-    /// The columns whose flag is 1. The others are 0, and their number is a multiple of eight.
+    /// The columns whose flag is 1. The others are 0, and their number is a multiple of 32.
     #[inline(always)]
     pub fn new(flags: &[u8]) -> Self {
-        let mut words = [[0; 8]; WORDS];
-        for (byte, &flags) in words.as_flattened_mut().iter_mut().zip(flags.as_chunks().0) {
-            // The multiplication gathers the lowest bit of each of eight bytes in the highest byte.
-            *byte = (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        let mut words = [0; WORDS];
+        for (index, flags) in flags.as_chunks::<32>().0.iter().enumerate() {
+            let mut half = 0;
+            for (byte, &flags) in flags.as_chunks().0.iter().enumerate() {
+                // The multiplication gathers the lowest bit of each of eight bytes in the highest byte.
+                half |= (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * byte);
+            }
+            words[index / 2] |= half << (32 * (index % 2));
         }
-        Self(std::array::from_fn(|index| u64::from_le_bytes(words[index])))
+        Self(words)
     }
 }

@@ -105,11 +105,14 @@ pub fn encode_image(tile: &ImageTile) -> Vec<QualityLayer> {
             layers.push(QualityLayer { bytes: std::mem::replace(coder, RangeEncoder::new()).finish(), error });
         }
     };
+    let first_layer_bytes = coder.byte_count() + FIRST_LAYER_BYTES;
+    let mut is_too_small = true;
     let mut texels = None;
     for _ in 0..plane_count {
         ImageStep::Plane.code(&mut coder);
         image.code_plane(&mut coder, &coefficients);
-        texels = (coder.byte_count() >= FIRST_LAYER_BYTES).then(|| image.texels());
+        is_too_small &= coder.byte_count() < first_layer_bytes;
+        texels = (!is_too_small).then(|| image.texels());
         if let Some(texels) = texels.as_ref().filter(|&texels| texels != input) {
             end_layer(&mut coder, color_error(texels, input));
         }

@@ -10,6 +10,8 @@ mod flags;
 mod heights;
 mod image;
 mod mask;
+mod packing;
+mod plane_contexts;
 mod range_coder;
 #[cfg(test)]
 mod tests;
@@ -17,12 +19,13 @@ mod wavelet;
 
 pub use heights::{decode_heights, decode_samples, encode_heights, encode_samples};
 pub use image::{decode_image, encode_image};
+pub use packing::{pack_heights, pack_image, unpack_heights, unpack_image};
 use range_coder::BitCoder;
 
 /// The first layer begins with this. Raise it when the same tile starts to be coded as other bytes, so that caches and
 /// servers do not mix the two.
-pub const CODING_VERSION: u32 = 2;
-/// No layer but the last ends before this size is reached, since each has its cost in an index and in requests.
+pub const CODING_VERSION: u32 = 3;
+/// The first layer has at least this many bytes of bit planes, or all of them. Fewer would not be worth showing.
 const FIRST_LAYER_BYTES: usize = 600;
 
 /// How far a tile is from the exact one, once a layer and those before it are decoded.

@@ -313,7 +313,44 @@ fn random_texels_are_exact_in_the_end() {
     assert!(decode_image(&prefix(&layers, layers.len())).unwrap().0 == tile.0);
 }
 
-fn assert_is_finite(tile: &HeightTile) {
+#[test]
+fn a_packed_tile_is_unchanged_and_derived_slopes_are_packed_as_zeros() {
+    let any_bits = |point| f32::from_bits((noise(point) * f64::from(i32::MAX)) as i32 as u32);
+    let leaves = [rough_ground, with_void, any_bits].map(|height| HeightTile::from_fn(LEAF, CELL_M, height));
+    let slope_planes = &pack_heights(&leaves[0], CELL_M as f32)[4 * TEXELS * TEXELS..][..4 * TEXELS * TEXELS];
+    let border_bytes = 4 * (TEXELS.pow(2) - (TEXELS - 2 * BORDER - 2).pow(2));
+    assert!(slope_planes.iter().filter(|&&byte| byte != 0).count() < border_bytes);
+    for tile in leaves.into_iter().chain([merged_tile(with_void), terraced_tile()]) {
+        let packed = pack_heights(&tile, CELL_M as f32);
+        assert!(unpack_heights(&packed).unwrap().encode() == tile.encode());
+        assert!(unpack_heights(&packed[1..]).is_none());
+    }
+    let image = photograph(|point| point.x as u8);
+    assert!(unpack_image(&pack_image(&image)).unwrap().0 == image.0);
+    assert!(unpack_image(&pack_image(&image)[1..]).is_none());
+}
+
+/// Published files and servers on other platforms hold these bytes, so a change of them needs a new `CODING_VERSION`.
+#[test]
+fn the_bytes_of_the_layers_are_pinned() {
+    let ground = |point: DVec2| (point.x * (300.0 - point.y) / 900.0 + 0.1 * noise(point)) as f32;
+    let texel =
+        |index: usize| [index / TEXELS / 2, index % TEXELS / 2, index * index % 11, 255].map(|value| value as u8);
+    let tiles = [
+        encode_heights(&HeightTile::from_fn(LEAF, CELL_M, ground), LEAF_FACTS),
+        encode_heights(&merged_tile(ground), HeightTileFacts { is_leaf: false, ..LEAF_FACTS }),
+        encode_heights(
+            &HeightTile::from_fn(LEAF, CELL_M, |point| ground(point).round()),
+            HeightTileFacts { height_step_m: 1.0, ..LEAF_FACTS },
+        ),
+        encode_image(&ImageTile(Texels::new((0..TEXELS * TEXELS).map(texel).collect()))),
+    ];
+    let bytes = tiles.iter().flatten().flat_map(|layer| &layer.bytes);
+    let checksum = bytes.fold(0_u64, |sum, &byte| sum.wrapping_mul(1_000_003).wrapping_add(byte.into()));
+    assert_eq!((CODING_VERSION, checksum), (3, 4_733_942_920_841_066_685));
+}
+
+pub(super) fn assert_is_finite(tile: &HeightTile) {
     assert!(tile.surface.heights.iter().all(|height| height.is_finite()) && tile.surface.coding_error_m().is_finite());
     for block in &tile.surface.bounds.nodes {
         assert!(block.is_empty() || block.low.is_finite() && block.high.is_finite());

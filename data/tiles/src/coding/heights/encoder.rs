@@ -2,7 +2,7 @@
 
 use super::errors::{height_errors, slope_rms};
 use super::header::SampleKind;
-use super::intervals::{TOP_RUNG, rung_width};
+use super::intervals::{TOP_RUNG, is_round_rung, rung_width};
 use super::lattice::ROUNDING_ALLOWANCE;
 use super::outliers::Outliers;
 use super::preparation::{PreparedHeights, SlopeSource, prepare};
@@ -28,11 +28,9 @@ const VISIBLE_SLOPE_RMS: f32 = 2.0;
 
 pub fn encode_heights(tile: &HeightTile, facts: HeightTileFacts) -> Vec<QualityLayer> {
     let mut kinds = sample_kinds(&tile.surface.heights);
-    kinds
-        .iter_mut()
-        .zip(facts.voids)
-        .filter(|(_, is_void)| **is_void)
-        .for_each(|(kind, _)| *kind = SampleKind::Void as u8);
+    for (kind, _) in kinds.iter_mut().zip(facts.voids).filter(|(_, is_void)| **is_void) {
+        *kind = SampleKind::Void as u8;
+    }
     encode(&tile.surface.heights, kinds, Some((tile, facts))).unwrap_or_default()
 }
 
@@ -51,7 +49,10 @@ struct HeightEncoder<'a> {
     true_heights: &'a [f32],
     slope_source: SlopeSource,
     partial: PartialHeights,
+    /// The error of the slopes, until a step changes them.
+    slope_error: Option<f32>,
     coder: RangeEncoder,
+    header_bytes: usize,
     layers: Vec<QualityLayer>,
 }
 
@@ -67,7 +68,16 @@ fn encode(
     let PreparedHeights { header, input, slope_source, is_rounded } = prepare(&heights, sample_kinds, tile);
     let mut coder = RangeEncoder::new();
     let partial = PartialHeights::new(header.code(&mut coder)?);
-    let mut encoder = HeightEncoder { input, true_heights, slope_source, partial, coder, layers: Vec::new() };
+    let mut encoder = HeightEncoder {
+        input,
+        true_heights,
+        slope_source,
+        partial,
+        slope_error: None,
+        header_bytes: coder.byte_count(),
+        coder,
+        layers: Vec::new(),
+    };
 
     encoder.code_surface()?;
     let cell_m = tile.map_or(1.0, |(_, facts)| facts.cell_m);
@@ -76,13 +86,17 @@ fn encode(
     }
     if slope_source == SlopeSource::Correction {
         encoder.code_visible_heights(VISIBLE_ERROR_CELLS * cell_m)?;
-        encoder.code_correction()?;
+        encoder.code_correction(true)?;
     }
     encoder.code_intervals(FINE_ERROR_CELLS * cell_m, is_rounded)?;
     encoder.step(HeightStep::ExactHeights)?;
     if slope_source != SlopeSource::Nothing {
         if slope_source != SlopeSource::Correction {
             encoder.shade_from_intervals_if_better()?;
+        }
+        if slope_source == SlopeSource::FilteredHeights {
+            // Near the edges, the filter lacked the neighbouring tiles' heights. That would show as a seam.
+            encoder.code_correction(false)?;
         }
         // An analysis needs only the heights.
         encoder.end_layer_if_better()?;
@@ -94,6 +108,10 @@ fn encode(
 
 impl HeightEncoder<'_> {
     fn step(&mut self, step: HeightStep) -> Option<()> {
+        if matches!(step, HeightStep::SurfacePlane | HeightStep::CorrectionPlane) || self.partial.shades_from_intervals
+        {
+            self.slope_error = None;
+        }
         self.partial.code_step(&mut self.coder, step, &self.input).map(drop)
     }
 
@@ -125,7 +143,8 @@ impl HeightEncoder<'_> {
         self.end_layer_if_better()
     }
 
-    fn code_correction(&mut self) -> Option<()> {
+    /// Codes all the bit planes of what the slopes still lack.
+    fn code_correction(&mut self, may_end_layers: bool) -> Option<()> {
         let derived = self.partial.slopes()?;
         self.input.correction = [0, 1].map(|channel| {
             let difference = |(texel, derived): (&[u8; 4], &[u8; 4])| {
@@ -138,27 +157,31 @@ impl HeightEncoder<'_> {
             self.input.correction.iter().map(|values| bit_planes::plane_count(values)).max()?;
         for _ in 0..self.input.correction_planes {
             self.step(HeightStep::CorrectionPlane)?;
-            self.end_layer_if_better()?;
+            if may_end_layers {
+                self.end_layer_if_better()?;
+            }
         }
         Some(())
     }
 
+    /// Narrows the heights a rung at a time, until only their last bits are left.
     fn code_intervals(&mut self, fine_m: f64, is_rounded: bool) -> Option<()> {
         if self.partial.intervals.is_none() {
             self.step(HeightStep::FirstIntervals)?;
         }
-        for rung in (1..=self.partial.intervals.as_ref()?.rung).rev() {
+        for rung in (0..=self.partial.intervals.as_ref()?.rung).rev() {
             let error_m = self.rung_error_m(rung);
             let are_slopes_improving =
                 self.slope_source == SlopeSource::Heights && self.last_error().texel_rms > VISIBLE_SLOPE_RMS;
             let is_decade = rung % 4 == 0;
-            if is_decade || are_slopes_improving || (rung % 4 != 3 && error_m > fine_m) {
+            let is_exact = is_rounded && rung == 0;
+            if !is_exact && (is_decade || are_slopes_improving || (is_round_rung(rung) && error_m > fine_m)) {
                 if self.slope_source == SlopeSource::Heights {
                     self.shade_from_intervals_if_better()?;
                 }
                 self.end_layer_if_better()?;
             }
-            if is_decade && !is_rounded && error_m <= fine_m.min(LEAST_ERROR_M) {
+            if rung == 0 || is_decade && !is_rounded && error_m <= fine_m.min(LEAST_ERROR_M) {
                 break;
             }
             self.step(HeightStep::SplitIntervals)?;
@@ -175,11 +198,16 @@ impl HeightEncoder<'_> {
             return Some(());
         }
         self.partial.shades_from_intervals = true;
-        self.partial.shades_from_intervals = self.slope_error() < self.last_error().texel_rms;
-        if self.partial.shades_from_intervals { self.step(HeightStep::ShadeFromIntervals) } else { Some(()) }
+        let slope_error = self.measure_slopes();
+        self.partial.shades_from_intervals = false;
+        if slope_error < self.last_error().texel_rms {
+            self.step(HeightStep::ShadeFromIntervals)?;
+            self.slope_error = Some(slope_error);
+        }
+        Some(())
     }
 
-    fn slope_error(&self) -> f32 {
+    fn measure_slopes(&self) -> f32 {
         self.partial.slopes().map_or(0.0, |slopes| slope_rms(&slopes, self.input.slopes))
     }
 
@@ -188,7 +216,8 @@ impl HeightEncoder<'_> {
     }
 
     fn is_layer_large_enough(&self) -> bool {
-        self.coder.byte_count() >= if self.layers.is_empty() { FIRST_LAYER_BYTES } else { MIN_LAYER_BYTES }
+        let least_bytes = if self.layers.is_empty() { self.header_bytes + FIRST_LAYER_BYTES } else { MIN_LAYER_BYTES };
+        self.coder.byte_count() >= least_bytes
     }
 
     /// Ends the layer here, unless it is tiny, or an error has risen, or neither has fallen by much.
@@ -198,7 +227,7 @@ impl HeightEncoder<'_> {
         }
         let error = CodingError {
             max: height_errors(&self.partial.heights(), self.true_heights).1,
-            texel_rms: self.slope_error(),
+            texel_rms: *self.slope_error.insert(self.slope_error.unwrap_or_else(|| self.measure_slopes())),
         };
         let last = self.last_error();
         let has_fallen = error.max < 0.8 * last.max || error.texel_rms < 0.85 * last.texel_rms;
@@ -224,5 +253,8 @@ fn spread_rung(surface: &[f32], indices: &[i32]) -> u32 {
         .step_by(7)
         .map(|index| (indices[index] as f32 - surface[index]).abs());
     let mean = distances.sum::<f32>() * 7.0 / (TILE_SAMPLES * TILE_SAMPLES) as f32;
-    (0..TOP_RUNG).filter(|rung| rung % 4 != 3).find(|&rung| rung_width(rung) as f32 >= 3.0 * mean).unwrap_or(TOP_RUNG)
+    (0..TOP_RUNG)
+        .filter(|&rung| is_round_rung(rung))
+        .find(|&rung| rung_width(rung) as f32 >= 3.0 * mean)
+        .unwrap_or(TOP_RUNG)
 }

@@ -8,6 +8,8 @@ use crate::coding::mask::code_mask;
 use crate::coding::range_coder::BitCoder;
 use crate::{TEXELS, TILE_SAMPLES, TerraceFilter};
 
+pub const UNIT_CONVEXITY_SCALE: u8 = 64;
+
 /// A sample that is not finite is coded as its kind, and as a height that is copied from its neighbours.
 #[derive(Clone, Copy)]
 pub enum SampleKind {
@@ -51,7 +53,7 @@ pub struct HeightTileHeader {
     pub cell_m: f32,
     /// The step to which a leaf's heights are rounded, if its slope map is that of the filtered heights. Otherwise zero.
     pub terrace_step_m: f32,
-    /// The slope map's convexity over that which the tile's own heights give, in 64ths. A merged tile's convexity is
+    /// The slope map's convexity over that which the surface gives, in 64ths. A merged tile's convexity is
     /// the mean of finer cells', and so is less.
     pub convexity_scale: u8,
     /// The third channel of the slope map.
@@ -86,7 +88,7 @@ impl HeightTileHeader {
         Some(Self {
             cell_m: coder.float(self.cell_m).filter(|&cell_m| cell_m > 0.0)?,
             terrace_step_m: coder.float(self.terrace_step_m)?,
-            convexity_scale: coder.up_to(64, self.convexity_scale.into()) as u8,
+            convexity_scale: coder.up_to(UNIT_CONVEXITY_SCALE.into(), self.convexity_scale.into()) as u8,
             coverage: code_mask(coder, TEXELS, &self.coverage),
             bounds: self.bounds.code(coder)?,
         })

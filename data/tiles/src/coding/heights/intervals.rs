@@ -5,19 +5,20 @@
 
 use multiversion::multiversion;
 
-use super::lattice::{HeightLattice, MAX_INDEX, float_of_rank, float_rank};
+use super::interval_contexts::{
+    ROUGHNESS_CLASSES, ROW, first_contexts, roughness, rounded, split_contexts, whole_step_contexts,
+};
+use super::lattice::{HeightLattice, append_heights, float_of_rank, float_rank};
 use super::{SIDE, row_starts};
 use crate::TILE_SAMPLES;
-use crate::coding::bit_models::{BitCounts, BitModel, NumberModel, class_of};
+use crate::coding::bit_models::{BitCounts, BitModel, NumberModel};
 use crate::coding::flags::FlagSet;
 use crate::coding::mask::code_mask;
 use crate::coding::range_coder::BitCoder;
+use crate::heights::{fast_max, fast_min};
 
 /// The highest rung of the ladder of widths.
 pub const TOP_RUNG: u32 = 28;
-const ROUGHNESS_CLASSES: usize = 8;
-/// Room for a row of the bordered grid, in whole vectors.
-const ROW: usize = SIDE.next_multiple_of(16);
 
 /// How a sample of the bordered grid is coded.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +35,11 @@ pub enum SampleRole {
 /// split reaches that rung.
 pub fn rung_width(rung: u32) -> i32 {
     [1, 2, 4, 6][rung as usize % 4] * 10_i32.pow(rung / 4)
+}
+
+/// Whether half of a rung's width is a round figure. The widths that begin with 6 only lie between those that are.
+pub fn is_round_rung(rung: u32) -> bool {
+    rung % 4 != 3
 }
 
 pub struct Intervals {
@@ -67,14 +73,19 @@ impl Intervals {
         let roughness = roughness(surface, spread);
         let (mut lows, widths) = centered_ranges(surface, &roles, width);
         let mut is_outside = BitCounts::<256>::NEW;
-        let mut is_below = [BitModel::NEW; 9];
-        let mut distances = [NumberModel::NEW; ROUGHNESS_CLASSES];
+        let mut is_below = BitCounts::<16>::NEW;
+        let mut is_far = BitCounts::<ROUGHNESS_CLASSES>::NEW;
+        let mut far_distances = NumberModel::NEW;
         // The side of its first range on which each sample lies, for two rows with a margin.
         let mut north = [0_i8; ROW + 2];
         let mut far_north = north;
         for start in (0..SIDE).map(|y| y * SIDE) {
             let row = start..start + SIDE;
-            let contexts = first_contexts(&surface[row.clone()], &roughness[row.clone()], &north, &far_north, width);
+            let contexts = if width == 1 && start > 0 {
+                whole_step_contexts(&surface[row.clone()], &roughness[row.clone()], &lows[start - SIDE..row.end])
+            } else {
+                first_contexts(&roughness[row.clone()], &north, &far_north)
+            };
             let mut outside = [0; ROW];
             for (x, (&low, &width)) in lows[row.clone()].iter().zip(&widths[row]).enumerate() {
                 if width > 0 {
@@ -86,16 +97,21 @@ impl Intervals {
             FlagSet::<5>::new(&outside).for_each(|x| {
                 let low = &mut lows[start + x];
                 let ranges_away = if C::IS_ENCODER { (input[start + x] - *low).div_euclid(width) } else { 0 };
-                let lean = if width == 1 { 1 + usize::from(surface[start + x] < *low as f32) } else { 0 };
-                let context = 3 * lean + (1 + (sides[x] + north[x + 1]).signum()) as usize;
-                let side = if coder.bit(&mut is_below[context], ranges_away < 0) { -1 } else { 1 };
-                let model = &mut distances[usize::from(roughness[start + x])];
-                let distance = coder.unsigned(model, ranges_away.unsigned_abs().wrapping_sub(1));
-                let moved = i64::from(*low) + i64::from(side) * (i64::from(distance) + 1) * i64::from(width);
+                let lean = if width == 1 { 1 + u8::from(surface[start + x] < *low as f32) } else { 0 };
+                let context = (5 * lean + 2).wrapping_add_signed(sides[x] + north[x + 1]);
+                let side = 1 - 2 * i8::from(coder.counted_bit(&mut is_below, context, ranges_away < 0));
+                let mut distance = 1;
+                if coder.counted_bit(&mut is_far, roughness[start + x], ranges_away.abs() > 1) {
+                    distance =
+                        2 + i64::from(coder.unsigned(&mut far_distances, ranges_away.unsigned_abs().wrapping_sub(2)));
+                }
+                let moved = i64::from(*low) + i64::from(side) * distance * i64::from(width);
                 *low = moved.clamp(-(1 << 28), 1 << 28) as i32;
                 sides[x + 1] = side;
             });
-            is_outside.update();
+            is_outside.next_row();
+            is_below.next_row();
+            is_far.next_row();
             far_north = std::mem::replace(&mut north, sides);
         }
         Self { rung, spread, roles, roughness, lows, widths }
@@ -117,7 +133,7 @@ impl Intervals {
                 let is_above = C::IS_ENCODER && input[start + x] >= lows[x] + cut;
                 are_above[x] = coder.counted_bit(&mut counts, contexts[x], is_above);
             });
-            counts.update();
+            counts.next_row();
             split_ranges(lows, widths, &are_above, cut);
         }
         Some(())
@@ -152,7 +168,7 @@ impl Intervals {
         input: &[f32],
     ) -> Vec<f32> {
         let mut heights = Vec::with_capacity(SIDE * SIDE);
-        super::lattice::append_heights(lattice, &estimates(surface, &self.lows, &self.widths, 0.0), &mut heights);
+        append_heights(lattice, &estimates(surface, &self.lows, &self.widths, 0.0), &mut heights);
         let rows = || row_starts().zip((0..).step_by(TILE_SAMPLES));
         let is_exact = |(start, first)| {
             bytemuck::cast_slice::<f32, u32>(&heights[start..][..TILE_SAMPLES])
@@ -181,96 +197,10 @@ impl Intervals {
     }
 }
 
-/// Rounds a value of less than 2²² to a whole number, with vector instructions.
-#[inline(always)]
-fn rounded(value: f32) -> i32 {
-    const BIAS: f32 = 12_582_912.0;
-    (value.clamp(-MAX_INDEX as f32, MAX_INDEX as f32) + BIAS).to_bits() as i32 - BIAS.to_bits() as i32
-}
-
-#[multiversion(targets("x86_64+avx2"))]
 fn centered_ranges(surface: &[f32], roles: &[u8], width: i32) -> (Vec<i32>, Vec<i32>) {
-    let mut lows = vec![0; surface.len()];
-    let mut widths = vec![0; surface.len()];
-    for (low, value) in lows.iter_mut().zip(surface) {
-        *low = rounded(value - (1 - width % 2) as f32 / 2.0) - (width - 1) / 2;
-    }
-    for (own_width, &role) in widths.iter_mut().zip(roles) {
-        *own_width = width * i32::from(role == SampleRole::Coded as u8);
-    }
-    (lows, widths)
-}
-
-/// How much the surface bends near each sample, as a class. Samples are further from a rough surface than a smooth one.
-#[multiversion(targets("x86_64+avx2"))]
-fn roughness(surface: &[f32], width: i32) -> Vec<u8> {
-    const CLASS_LIMITS: [i16; ROUGHNESS_CLASSES - 1] = [12, 24, 44, 80, 140, 240, 400];
-    let inner = SIDE * (SIDE - 2);
-    let from = |start: usize| &surface[start..][..inner];
-    let [north, west, own, east, south] = [from(0), from(SIDE - 1), from(SIDE), from(SIDE + 1), from(2 * SIDE)];
-    let scale = 32.0 / width as f32;
-    // The margin lets the sums below run past the first and last rows.
-    let mut bends = vec![0; SIDE * (SIDE + 2) + 2];
-    for (index, bend) in bends[2 * SIDE + 1..][..inner].iter_mut().enumerate() {
-        let twice = own[index] + own[index];
-        let size = (west[index] + east[index] - twice).abs() + (north[index] + south[index] - twice).abs();
-        *bend = rounded(size * scale).min(100) as i16;
-    }
-    let mut columns = vec![0; SIDE * SIDE + 2];
-    for (column, (north, (own, south))) in
-        columns.iter_mut().zip(bends.iter().zip(bends[SIDE..].iter().zip(&bends[2 * SIDE..])))
-    {
-        *column = north + own + south;
-    }
-    let mut classes = vec![0; SIDE * SIDE];
-    for (class, [west, own, east]) in classes.iter_mut().zip(columns.array_windows()) {
-        *class = class_of(west + own + east, CLASS_LIMITS);
-    }
-    classes
-}
-
-#[multiversion(targets("x86_64+avx2"))]
-fn first_contexts(
-    surface: &[f32],
-    roughness: &[u8],
-    north: &[i8; ROW + 2],
-    far_north: &[i8; ROW + 2],
-    width: i32,
-) -> [u8; ROW] {
-    let mut contexts = [0; ROW];
-    for (x, (&value, &roughness)) in surface[..SIDE].iter().zip(&roughness[..SIDE]).enumerate() {
-        let outside = (north[x] & 1) + (north[x + 1] & 1) + (north[x + 2] & 1) + (far_north[x + 1] & 1);
-        // The narrowest ranges are not centred on the surface, which may be anywhere within them.
-        let off_center = if width == 1 { rounded((value - rounded(value) as f32).abs() * 15.9 - 0.49) } else { 0 };
-        contexts[x] = roughness + 8 * outside.min(3) as u8 + 32 * off_center as u8;
-    }
-    contexts
-}
-
-/// The context of each split, from how far the cut is from the surface, and whether the range is wide enough to split.
-#[multiversion(targets("x86_64+avx2"))]
-fn split_contexts(
-    surface: &[f32],
-    roughness: &[u8],
-    lows: &[i32],
-    widths: &[i32],
-    cut: i32,
-    spread: i32,
-) -> ([u8; ROW], FlagSet<5>) {
-    // The halves of a range that is far narrower than the first are equally likely.
-    let is_informative = u8::from(cut > spread / 16);
-    let scale = 5.0 / spread as f32;
-    let mut contexts = [0; ROW];
-    let mut are_wide = [0; ROW];
-    let surface = &surface[..SIDE];
-    let roughness = &roughness[..SIDE];
-    let [lows, widths] = [&lows[..SIDE], &widths[..SIDE]];
-    for x in 0..SIDE {
-        let offset = rounded(((lows[x] + cut) as f32 - 0.5 - surface[x]) * scale).clamp(-4, 4);
-        contexts[x] = is_informative * (roughness[x] + 8 * (offset + 4) as u8);
-        are_wide[x] = u8::from(widths[x] > cut);
-    }
-    (contexts, FlagSet::new(&are_wide))
+    let lows = surface.iter().map(|value| rounded(value - (1 - width % 2) as f32 / 2.0) - (width - 1) / 2);
+    let widths = roles.iter().map(|&role| if role == SampleRole::Coded as u8 { width } else { 0 });
+    (lows.collect(), widths.collect())
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -287,7 +217,7 @@ fn estimates(surface: &[f32], lows: &[i32], widths: &[i32], freedom: f32) -> Vec
     for ((estimate, &value), (&low, &width)) in estimates.iter_mut().zip(surface).zip(lows.iter().zip(widths)) {
         let half_width = (width - 1) as f32 / 2.0;
         let middle = low as f32 + half_width;
-        let within = value.max(middle - freedom * half_width).min(middle + freedom * half_width);
+        let within = fast_min(fast_max(value, middle - freedom * half_width), middle + freedom * half_width);
         *estimate = if width > 0 { within } else { value };
     }
     estimates

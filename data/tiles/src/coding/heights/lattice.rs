@@ -38,8 +38,8 @@ impl HeightLattice {
             (least_step_m..1e30).contains(step_m) && tried.iter().filter(misses).count() * 20 <= tried.len()
         };
         let own_step_m = [stated_step_m].into_iter().chain(COMMON_STEPS_M).find(fits);
-        let step_m = own_step_m
-            .unwrap_or_else(|| ROUNDING_ALLOWANCE * 10_f64.powf((least_step_m / ROUNDING_ALLOWANCE).log10().ceil()));
+        let step_m =
+            own_step_m.unwrap_or_else(|| ROUNDING_ALLOWANCE * power_of_ten_from(least_step_m / ROUNDING_ALLOWANCE));
         let origin = ((f64::from(low_m) + f64::from(high_m)) / 2.0 / step_m).round() as i32;
         (Self { step_m, origin, low_m, high_m }, own_step_m.is_some())
     }
@@ -66,6 +66,11 @@ impl HeightLattice {
     pub fn height_m(self, index: f64) -> f32 {
         fast_min(fast_max(((index + f64::from(self.origin)) * self.step_m) as f32, self.low_m), self.high_m)
     }
+}
+
+/// The least power of ten that is at least `value`. Unlike `powf`, this is the same on every platform.
+pub fn power_of_ten_from(value: f64) -> f64 {
+    (0..90).fold(1e-45, |power, _| if power < value { power * 10.0 } else { power })
 }
 
 #[multiversion(targets("x86_64+avx2"))]

@@ -7,15 +7,20 @@ mod block_bounds;
 mod encoder;
 mod errors;
 mod header;
+mod interval_contexts;
 mod intervals;
 mod lattice;
 mod outliers;
 mod preparation;
 mod shading_surface;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 pub use encoder::{encode_heights, encode_samples};
 use header::{HeightHeader, SampleKind};
+pub use lattice::{float_of_rank, float_rank};
+pub use shading_surface::bordered;
 use steps::{HeightInput, HeightStep, PartialHeights};
 
 use super::range_coder::RangeDecoder;

@@ -3,7 +3,7 @@
 //! They bring a layer's greatest error down to a round figure. They hold until the surface or the corrections change,
 //! and the slope map ignores them.
 
-use super::lattice::{MAX_INDEX, ROUNDING_ALLOWANCE};
+use super::lattice::{MAX_INDEX, ROUNDING_ALLOWANCE, power_of_ten_from};
 use crate::TILE_SAMPLES;
 use crate::coding::bit_models::NumberModel;
 use crate::coding::range_coder::BitCoder;
@@ -24,7 +24,7 @@ impl Outliers {
     /// `errors_m` holds how far each true height is above the decoded one.
     pub fn choose(errors_m: &[f32], max_m: f32, limit_m: f32, budget: usize, step_m: f64) -> Self {
         let count_above = |error_m: f32| errors_m.iter().filter(|error| error.abs() > error_m).count();
-        let decade = 10_f64.powf(f64::from(max_m).log10().floor());
+        let decade = power_of_ten_from(max_m.into()) / 10.0;
         let figures = [5.0, 2.0, 1.0, 0.5, 0.2, 0.1].map(|figure| (figure * decade * ROUNDING_ALLOWANCE) as f32);
         let affordable = figures.into_iter().take_while(|&figure| count_above(figure) <= budget).last();
         let tolerance_m = affordable.unwrap_or(max_m).min(limit_m);

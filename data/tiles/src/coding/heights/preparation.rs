@@ -5,10 +5,10 @@ use multiversion::multiversion;
 
 use super::block_bounds::{RoundedBounds, finite_bounds};
 use super::errors::slope_rms;
-use super::header::{HeightHeader, HeightTileHeader};
-use super::intervals::{SampleRole, TOP_RUNG, rung_width};
+use super::header::{HeightHeader, HeightTileHeader, UNIT_CONVEXITY_SCALE};
+use super::intervals::{SampleRole, TOP_RUNG, is_round_rung, rung_width};
 use super::lattice::{HeightLattice, MAX_INDEX};
-use super::shading_surface::{bordered, fit_to_slopes, rebuild_border};
+use super::shading_surface::{bordered, fit_to_slopes, rebuild_border, slope_weight};
 use super::steps::HeightInput;
 use super::{SIDE, bordered_index};
 use crate::coding::{HeightTileFacts, bit_planes};
@@ -65,7 +65,7 @@ pub fn prepare<'a>(
         let tile_header = header.tile.insert(HeightTileHeader {
             cell_m,
             terrace_step_m: if facts.is_leaf { facts.height_step_m as f32 } else { 0.0 },
-            convexity_scale: 64,
+            convexity_scale: UNIT_CONVEXITY_SCALE,
             coverage: input.slopes.iter().map(|texel| texel[2]).collect(),
             bounds: RoundedBounds::new(bounds, heights, cell_m),
         });
@@ -127,7 +127,7 @@ fn first_rung(coefficients: &[f32]) -> u32 {
         let step = STEP_PER_WIDTH * rung_width(*rung) as f32;
         (sizes.iter().filter(|&&size| size >= step).count() as f32) < DENSE_FRACTION * sizes.len() as f32
     };
-    (0..TOP_RUNG).filter(|rung| rung % 4 != 3).find(is_sparse).unwrap_or(TOP_RUNG)
+    (0..TOP_RUNG).filter(|&rung| is_round_rung(rung)).find(is_sparse).unwrap_or(TOP_RUNG)
 }
 
 /// `codes_ring` is whether to code the first ring of the border too, so that it gets as precise as the tile.
@@ -143,11 +143,13 @@ fn roles(heights: &[f32], header: &HeightHeader, is_rounded: bool, codes_ring: b
                     header.tile.as_ref().is_some_and(|tile| tile.coverage[(y + BORDER) * TEXELS + x + BORDER] == 0);
                 let may_copy = run.len() >= min_run || is_uncovered || header.sample_kinds[index] != 0;
                 let equals = |other: usize| heights[other].to_bits() == heights[index].to_bits();
-                roles[bordered_index(index)] = match () {
-                    () if may_copy && x > 0 && equals(index - 1) => SampleRole::CopiesWest,
-                    () if may_copy && y > 0 && equals(index - TILE_SAMPLES) => SampleRole::CopiesNorth,
-                    () => SampleRole::Coded,
-                } as u8;
+                roles[bordered_index(index)] = if may_copy && x > 0 && equals(index - 1) {
+                    SampleRole::CopiesWest as u8
+                } else if may_copy && y > 0 && equals(index - TILE_SAMPLES) {
+                    SampleRole::CopiesNorth as u8
+                } else {
+                    SampleRole::Coded as u8
+                };
                 x += 1;
             }
         }
@@ -164,7 +166,7 @@ fn roles(heights: &[f32], header: &HeightHeader, is_rounded: bool, codes_ring: b
 /// The RMS change of the slope map's bytes when the slopes change by one.
 fn slope_sensitivity(slopes: &[[u8; 4]]) -> f32 {
     let bytes = slopes.iter().step_by(7).filter(|texel| texel[2] > 0).flat_map(|texel| [texel[0], texel[1]]);
-    let squares = bytes.map(|byte| (1.0 - f32::from(byte.abs_diff(128)) / 128.0).powi(4));
+    let squares = bytes.map(slope_weight);
     let (sum, count) = squares.fold((1.0, 1.0), |(sum, count), square| (sum + square, count + 1.0));
     127.0 / SLOPE_SOFTNESS * (sum / count).sqrt()
 }
@@ -174,5 +176,6 @@ fn convexity_scale(derived: &[[u8; 4]], slopes: &[[u8; 4]]) -> u8 {
     let pairs = derived.iter().zip(slopes).step_by(7).filter(|(_, texel)| texel[2] == u8::MAX);
     let convexities = pairs.map(|(derived, texel)| [derived, texel].map(|texel| i64::from(texel[3]) - 128));
     let (product, square) = convexities.fold((0, 1), |(product, square), [a, b]| (product + a * b, square + a * a));
-    ((64 * product + square / 2) / square).clamp(0, 64) as u8
+    let unit = i64::from(UNIT_CONVEXITY_SCALE);
+    ((unit * product + square / 2) / square).clamp(0, unit) as u8
 }

@@ -65,6 +65,12 @@ fn slope_of(byte: u8) -> f32 {
     SLOPE_SOFTNESS * encoded / (1.0 - encoded.abs()).max(0.02)
 }
 
+/// The square of how much a byte of the slope map changes with its slope, relative to one of level ground.
+pub fn slope_weight(byte: u8) -> f32 {
+    let gentleness = 1.0 - f32::from(byte.abs_diff(128)) / 128.0;
+    (gentleness * gentleness) * (gentleness * gentleness)
+}
+
 /// Sets the border, from the inside out. A cell's two slopes give the rise along each of its diagonals. `cell` is the
 /// size of a cell in the unit of `surface`.
 pub fn rebuild_border(surface: &mut [f32], slopes: &[[u8; 4]], cell: f32) {
@@ -99,11 +105,7 @@ pub fn rebuild_border(surface: &mut [f32], slopes: &[[u8; 4]], cell: f32) {
 pub fn fit_to_slopes(surface: &mut [f32], slopes: &[[u8; 4]], cell: f32, rounds: usize) {
     // The cells are laid out like the samples, each at its south-east corner, so that one loop serves all rows.
     let cell_count = SIDE * (SIDE + 1) + 1;
-    let table: [_; 256] = std::array::from_fn(|byte| {
-        let slope = slope_of(byte as u8);
-        // An error of the slope changes its byte in proportion to the square root of this weight.
-        [2.0 * cell * slope, (SLOPE_SOFTNESS / (slope.abs() + SLOPE_SOFTNESS)).powi(4)]
-    });
+    let table: [_; 256] = std::array::from_fn(|byte| [2.0 * cell * slope_of(byte as u8), slope_weight(byte as u8)]);
     let [mut east_rises, mut north_rises, mut east_weights, mut north_weights] =
         std::array::from_fn(|_| vec![0.0; cell_count]);
     for (y, row) in slopes.chunks_exact(TEXELS).enumerate() {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use multiversion::multiversion;
 
-use super::header::{HeightHeader, HeightTileHeader, SampleKind};
+use super::header::{HeightHeader, SampleKind, UNIT_CONVEXITY_SCALE};
 use super::intervals::Intervals;
 use super::lattice::append_heights;
 use super::outliers::Outliers;
@@ -22,7 +22,7 @@ pub const CORRECTION_STEP: f32 = 3.0;
 /// See [`Intervals::estimates`]. This gives about the least RMS error.
 const SHADING_FREEDOM: f32 = 0.3;
 /// No tile needs more steps than this, and a decoder takes no more.
-const MAX_STEPS: usize = 160;
+const MAX_STEPS: usize = 200;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum HeightStep {
@@ -30,7 +30,7 @@ pub enum HeightStep {
     /// A bit plane of the wavelet surface, from which both the heights and the slopes come at first.
     SurfacePlane,
     Outliers,
-    /// A bit plane of the difference between the true slopes and those of the surface.
+    /// A bit plane of the difference between the true slopes and those that the surface or the heights give.
     CorrectionPlane,
     FirstIntervals,
     SplitIntervals,
@@ -42,7 +42,7 @@ pub enum HeightStep {
 }
 
 impl HeightStep {
-    const ALL: [Self; 9] = [
+    pub const ALL: [Self; 9] = [
         Self::EndOfLayer,
         Self::SurfacePlane,
         Self::Outliers,
@@ -201,7 +201,8 @@ impl PartialHeights {
             _ => slope_map(self.surface(), None, cell_steps),
         }
         .values;
-        set_coverage_and_convexity(&mut texels, tile);
+        let convexity_scale = if self.shades_from_intervals { UNIT_CONVEXITY_SCALE } else { tile.convexity_scale };
+        set_coverage_and_convexity(&mut texels, &tile.coverage, convexity_scale.into());
         if let Some(correction) = &self.correction {
             correct_slopes(&mut texels, &correction.each_ref().map(|planes| planes.values(CORRECTION_STEP)));
         }
@@ -210,11 +211,10 @@ impl PartialHeights {
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn set_coverage_and_convexity(texels: &mut [[u8; 4]], tile: &HeightTileHeader) {
-    let scale = i32::from(tile.convexity_scale);
-    for (texel, &coverage) in texels.iter_mut().zip(&tile.coverage) {
+fn set_coverage_and_convexity(texels: &mut [[u8; 4]], coverage: &[u8], scale: i32) {
+    for (texel, &coverage) in texels.iter_mut().zip(coverage) {
         let word = u32::from_le_bytes(*texel);
-        let convexity = 128 + ((((word >> 24) as i32 - 128) * scale + 32) >> 6);
+        let convexity = 128 + ((((word >> 24) as i32 - 128) * scale + 32) >> UNIT_CONVEXITY_SCALE.ilog2());
         *texel = (word & 0xffff | u32::from(coverage) << 16 | (convexity as u32) << 24).to_le_bytes();
     }
 }
