@@ -1,7 +1,9 @@
 //! Reads a tile of heights from the DEMs that cover the tile.
 
 use escarp_core::{Result, TileKey};
-use escarp_tiles::coding::{CodingError, HeightTileFacts, QualityLayer, decode_heights, encode_heights};
+use escarp_tiles::coding::{
+    CodingError, HeightTileFacts, QualityLayer, decode_heights, encode_heights, pack_heights, unpack_heights,
+};
 use escarp_tiles::{BORDER, HeightSamples, HeightTile, TILE_SAMPLES, TerraceFilter, Tile};
 
 use super::composite::CompositeHeights;
@@ -48,6 +50,14 @@ impl RasterTile for HeightTile {
         Self::decode(bytes)
     }
 
+    fn pack(&self, cell_m: f64) -> Vec<u8> {
+        pack_heights(self, cell_m as f32)
+    }
+
+    fn unpack(bytes: &[u8]) -> Option<Self> {
+        unpack_heights(bytes)
+    }
+
     fn from_quality_layers(layers: &[&[u8]]) -> Option<Self> {
         decode_heights(layers)
     }
@@ -70,7 +80,7 @@ impl Pyramid<HeightTile> {
     }
 
     /// Codes a tile as quality layers.
-    pub(crate) fn encode(&self, key: TileKey) -> Result<Vec<QualityLayer>> {
+    pub fn encode(&self, key: TileKey) -> Result<Vec<QualityLayer>> {
         let tile = self.tile(key)?;
         let is_leaf = self.coverage().depth(key) == 0;
         let mut voids = Vec::new();

@@ -1,7 +1,7 @@
 //! Reads a tile of imagery: all the input rasters that cover the tile, composited in order.
 
 use escarp_core::{Result, TileKey};
-use escarp_tiles::coding::decode_image;
+use escarp_tiles::coding::{decode_image, pack_image, unpack_image};
 use escarp_tiles::{ImageTile, TEXELS, Texels, Tile, blend_over};
 use glam::DVec2;
 
@@ -34,6 +34,14 @@ impl RasterTile for ImageTile {
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let texels = bytes.as_chunks().0;
         (texels.len() == TEXELS * TEXELS).then(|| Self(Texels::new(texels.to_vec())))
+    }
+
+    fn pack(&self, _cell_m: f64) -> Vec<u8> {
+        pack_image(self)
+    }
+
+    fn unpack(bytes: &[u8]) -> Option<Self> {
+        unpack_image(bytes)
     }
 
     fn from_quality_layers(layers: &[&[u8]]) -> Option<Self> {

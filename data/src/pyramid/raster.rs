@@ -36,6 +36,12 @@ pub trait RasterTile: Sized + Send + 'static {
     /// The inverse of [`Self::to_bytes`]. `None` if `bytes` has the wrong length.
     fn from_bytes(bytes: &[u8]) -> Option<Self>;
 
+    /// The tile as the cache compresses it. `cell_m` is the size of its cells.
+    fn pack(&self, cell_m: f64) -> Vec<u8>;
+
+    /// The inverse of [`Self::pack`]. `None` if `bytes` has the wrong length.
+    fn unpack(bytes: &[u8]) -> Option<Self>;
+
     /// Decodes a prefix of a served tile. `None` if it is damaged.
     fn from_quality_layers(_layers: &[&[u8]]) -> Option<Self> {
         None

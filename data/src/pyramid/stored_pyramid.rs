@@ -33,7 +33,7 @@ struct StoredPyramidKey<'a> {
 impl CacheKey for StoredPyramidKey<'_> {
     const KIND: &'static str = "stored pyramid";
     /// Also raise this when the layout of a stored tile changes.
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 /// A pyramid whose coarse levels are one file in the cache.
@@ -143,7 +143,10 @@ impl<T: RasterTile> StoredPyramid<T> {
                 (BuildPass::new(&self.sources, &self.progress), writer)
             }
         };
-        let write_tile = |key, tile: &T| if self.is_stored(key) { writer.put(key, &tile.to_bytes()) } else { Ok(()) };
+        let write_tile = |key: TileKey, tile: &T| {
+            let cell_m = self.sources.grid.cell_m * key.cell();
+            if self.is_stored(key) { writer.put(key, &tile.pack(cell_m)) } else { Ok(()) }
+        };
         pass.run(&self.sources, &self.progress, check, write_tile)?;
         if !pass.is_finished() {
             *paused_pass = Some((pass, writer));
@@ -168,7 +171,7 @@ impl<T: RasterTile> StoredPyramid<T> {
 
     /// The tile from the cache, if the build pass has stored it.
     pub fn cached_tile(&self, key: TileKey) -> Option<T> {
-        T::from_bytes(&self.store.get()?.get(key)?)
+        T::unpack(&self.store.get()?.get(key)?)
     }
 
     /// Makes a tile that is not in the cache. A leaf or a sparse read comes from `read`, and any other tile is merged
@@ -203,6 +206,6 @@ mod tests {
         let grid = Grid { origin: DVec2::new(500.0, -20.0), cell_m: 2.0, size: DVec2::new(1000.0, 800.0) };
         let input = InputKey { rasters: vec![PyramidId(1), PyramidId(2)], opacity: 1.0, tier: 1, blend_m: 30.0 };
         let key = StoredPyramidKey { frame_wkt: "LOCAL_CS[\"test\"]", grid, inputs: vec![input] };
-        assert_eq!(key.cache_id(), PyramidId(0xec1a_63ec_0880_8067));
+        assert_eq!(key.cache_id(), PyramidId(0xdb32_783d_49e6_4f52));
     }
 }
