@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Grid, Result, TileKey};
+use escarp_core::{Grid, Progress, Result, TileKey};
 use escarp_tiles::coding::CodingError;
 use escarp_tiles::{Arrival, Need, ProgressiveSource, Requester, Tile};
 
@@ -25,6 +25,12 @@ impl<T: RasterTile> Pyramid<T> {
     /// The layers whose tiles are served.
     pub(crate) fn served_layers(&self) -> impl Iterator<Item = &Arc<ServedTiles>> {
         self.layers.iter().filter(|layer| layer.opacity > 0.0).filter_map(|layer| layer.stored.served.as_ref())
+    }
+
+    /// Waits for the first quality layer of the root, if it is served. A server that has just started may take a while.
+    pub(crate) fn wait_for_root(&self, progress: &Progress) -> Result<()> {
+        let need = Need::new(CodingError::ANY, f32::INFINITY);
+        self.served_layers().try_for_each(|tiles| tiles.set.fetch_all(&[(tiles.coverage.root, need)], progress).map(drop))
     }
 }
 

@@ -26,6 +26,7 @@ impl Site {
 
     /// The height range of the whole terrain. If the pyramid is not built yet, this reads a subsample of the files.
     pub fn read_height_range(&self, progress: &Progress) -> Result<HeightBounds> {
+        self.heights.wait_for_root(progress)?;
         // The first quality layer of a served tile has its range.
         let root_bounds =
             || self.heights.tile_within(self.grid.root(), CodingError::ANY).map(|tile| tile.surface.tile_bounds());

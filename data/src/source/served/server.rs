@@ -183,6 +183,8 @@ impl ServerLoad {
             Some(_) => {
                 self.pause = Some((now, FAILURE_DELAYS[self.failure_count.min(FAILURE_DELAYS.len() - 1)]));
                 self.failure_count += 1;
+                // A server that fails slowly would hold up each range that it was tried with.
+                self.mean_duration = self.mean_duration.max(now - started_at);
             }
         }
     }
