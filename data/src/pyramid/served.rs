@@ -30,7 +30,8 @@ impl<T: RasterTile> Pyramid<T> {
     /// Waits for the first quality layer of the root, if it is served. A server that has just started may take a while.
     pub(crate) fn wait_for_root(&self, progress: &Progress) -> Result<()> {
         let need = Need::new(CodingError::ANY, f32::INFINITY);
-        self.served_layers().try_for_each(|tiles| tiles.set.fetch_all(&[(tiles.coverage.root, need)], progress).map(drop))
+        self.served_layers()
+            .try_for_each(|tiles| tiles.set.fetch_all(&[(tiles.coverage.root, need)], progress).map(drop))
     }
 }
 

@@ -4,11 +4,14 @@
 //! then collapses the finer block's extra edge vertices onto the owner's, because a T-junction leaves pinholes when
 //! it is rasterised.
 
+use std::cell::LazyCell;
+
 use escarp_core::{BLOCK_CELLS, BLOCK_TIERS};
 use escarp_tiles::HeightSamples;
 use glam::{DVec2, IVec2};
 use rustc_hash::FxHashMap;
 
+use super::culled_edges::CulledBlocks;
 use super::resident::ResidentTerrain;
 use super::selection::{BlockSelection, SIDES, TerrainBlock};
 
@@ -36,8 +39,14 @@ pub struct TerrainMesh {
 impl TerrainMesh {
     pub fn build(&mut self, selection: &BlockSelection, terrain: &ResidentTerrain) {
         self.heights.clear();
+        let culled = LazyCell::new(|| CulledBlocks::new(selection));
         self.heights.extend(selection.blocks().map(|block| {
-            block_heights(block, terrain.height_samples(block.height_tile).expect("selection takes only loaded tiles"))
+            let samples = terrain.height_samples(block.height_tile).expect("selection takes only loaded tiles");
+            let mut heights = block_heights(block, samples);
+            if samples.coding_error_m() > 0.0 {
+                culled.clamp_edges(block.key, &mut heights);
+            }
+            heights
         }));
         self.edge_spacing_log2.clear();
         self.edge_spacing_log2.resize(selection.drawn.len(), [0; 4]);

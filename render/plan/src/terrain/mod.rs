@@ -1,5 +1,6 @@
 //! Selects and meshes the terrain blocks to draw. `docs/rendering.md` explains the method.
 
+mod culled_edges;
 mod edge_error;
 mod horizon;
 mod mesh;

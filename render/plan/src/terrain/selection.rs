@@ -71,6 +71,8 @@ pub struct BlockSelection {
     /// The nodes that are drawn, nearest first.
     pub drawn: Vec<usize>,
     pub horizon: Horizon,
+    /// Each block that was culled, with the bounds that it was culled by.
+    pub(super) culled: Vec<(TileKey, HeightBounds)>,
 }
 
 impl BlockSelection {
@@ -84,6 +86,7 @@ impl BlockSelection {
     ) {
         self.nodes.clear();
         self.drawn.clear();
+        self.culled.clear();
         let root = terrain.grid.root();
         requests.pin(&terrain.heights, root);
         terrain.draped_pyramids().iter().flatten().for_each(|tiles| requests.pin(tiles, root));
@@ -97,6 +100,7 @@ impl BlockSelection {
         traversal.horizon.finish();
         self.balance(&mut traversal);
         self.horizon = traversal.horizon;
+        self.culled = traversal.culled;
 
         let mut drawn: Vec<_> = std::mem::take(&mut self.drawn);
         drawn.extend((0..self.nodes.len()).filter(|&node| self.nodes[node].is_some() && self.is_drawn(node)));

@@ -30,6 +30,8 @@ pub struct Traversal<'a> {
     pub horizon: Horizon,
     /// The position of the eye, in grid coordinates. In an orthographic view, a point far behind the terrain's centre.
     pub eye: DVec2,
+    /// Each block that was culled, with the bounds that it was culled by.
+    pub culled: Vec<(TileKey, HeightBounds)>,
     terrain: &'a ResidentTerrain<'a>,
     viewpoint: &'a Viewpoint,
     frustum: Frustum,
@@ -61,6 +63,7 @@ impl<'a> Traversal<'a> {
         Self {
             horizon,
             eye,
+            culled: Vec::new(),
             terrain,
             viewpoint,
             // A stitched edge can extend beyond its block's bounds by up to the screen-space error.
@@ -213,7 +216,9 @@ impl<'a> Traversal<'a> {
         if !is_in_frustum && !bounds.has_voids() {
             self.horizon.raise_by_box(&aabb);
         }
-        (is_in_frustum && !self.horizon.occludes_next_block(&aabb)).then_some((bounds, aabb))
+        let is_visible = is_in_frustum && !self.horizon.occludes_next_block(&aabb);
+        self.culled.extend((!is_visible).then_some((key, bounds)));
+        is_visible.then_some((bounds, aabb))
     }
 
     /// Descends from a resident `tile` toward the tile at `level` that contains `block`, requesting each tile on the

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use escarp_core::{PyramidId, Result, TileKey};
+use escarp_core::{PyramidId, Result, ScenePos, TileKey};
 use escarp_tiles::coding::{HeightTileFacts, QualityLayer, decode_heights, encode_heights};
 use escarp_tiles::{Arrival, Need, ProgressiveSource, Requester, Tile, TileSource};
+use glam::DVec2;
 
 use super::surface::{draw, max_error_px, random, random_viewpoint, ridges};
 use crate::testing::{FakeBackend, FakeSite, GRID};
@@ -98,17 +99,31 @@ fn the_screen_error_holds_with_only_the_layers_that_the_view_needs() {
 
 #[test]
 fn there_are_no_cracks_whatever_mix_of_layers_has_arrived() {
-    let mut site = FakeSite::with_heights(ridges);
+    let mut site = FakeSite::with_heights(hills_with_towers);
     let any_number = |key: TileKey, layers: &[QualityLayer], _| {
-        1 + (random((key.x * 8 + key.level) as u32, key.y as u32).powi(2) * layers.len() as f64) as usize
+        1 + (random((key.x * 8 + key.level) as u32, key.y as u32).powi(6) * layers.len() as f64) as usize
     };
     LayeredHeights::replace_heights_of(&mut site, any_number);
     let mut renderer = FakeBackend::large_budget_renderer();
-    for seed in 0..30 {
-        // The camera is raised, since a tile's first layer may be higher than the true terrain.
-        let mut viewpoint = random_viewpoint(&site, ridges, seed);
-        viewpoint.camera.eye.z += 200.0;
-        let hits = draw(&mut renderer, &site, viewpoint, 4.0);
-        assert!(hits.iter().flatten().count() > 0 && !hits.iter().flatten().any(|hit| hit.is_underside), "seed {seed}");
+    let mut hit_count = 0;
+    for seed in 0..40 {
+        let mut viewpoint = random_viewpoint(&site, hills_with_towers, seed);
+        draw(&mut renderer, &site, viewpoint, 1.0);
+        // As in a live view, the camera stays above the terrain that has arrived, which may be above the true terrain.
+        let under_eye = ScenePos(viewpoint.camera.eye.truncate());
+        let ground_m = renderer.planner.height(&site.content, under_eye).unwrap();
+        viewpoint.camera.eye.z = viewpoint.camera.eye.z.max(ground_m + 3.0);
+        let hits = draw(&mut renderer, &site, viewpoint, 1.0);
+        let underside_count = hits.iter().flatten().filter(|hit| hit.is_underside).count();
+        assert_eq!(underside_count, 0, "seed {seed}");
+        hit_count += hits.iter().flatten().count();
     }
+    assert!(hit_count > 500_000, "the views show little terrain");
+}
+
+/// Gentle hills, with clusters of towers that make the first layer of some tiles very coarse.
+fn hills_with_towers(grid_pos: DVec2) -> f64 {
+    let tile = (grid_pos / 256.0).as_uvec2();
+    let is_rough = (tile.x + tile.y) % 2 == 0 && (grid_pos % 256.0 - 128.0).abs().max_element() < 60.0;
+    0.2 * ridges(grid_pos) + if is_rough { 400.0 * random(grid_pos.x as u32 / 3, grid_pos.y as u32 / 3) } else { 0.0 }
 }
