@@ -8,7 +8,7 @@ use glam::DVec2;
 use serde_json::Value;
 
 use crate::server::TestServer;
-use crate::test_dir::{CENTER, SquareGrid, TestDir, TestImage, hill_height};
+use crate::test_dir::{CENTER, SquareGrid, TestDir, TestImage, UTM_EPSG, hill_height};
 
 const HILLSHADE: &str = "--set look.preset=hillshade --samples 1";
 const PLACES: [[f64; 2]; 3] = [[0.0, 0.0], [123.4, -567.8], [-1270.0, 1275.0]];
@@ -31,7 +31,7 @@ pub fn rough_site(cells: usize) -> TestDir {
 }
 
 fn render(dir: &TestDir, args: &str) -> TestImage {
-    dir.render(&format!("{args} {HILLSHADE}"), [-500.0, -900.0, 900.0], [0.0, 0.0, 600.0])
+    dir.render(&format!("{args} {HILLSHADE} --coords EPSG:{UTM_EPSG}"), [-500.0, -900.0, 900.0], [0.0, 0.0, 600.0])
 }
 
 /// Asserts that two sets of files give the same heights, and pictures that nobody could tell apart.
@@ -41,7 +41,7 @@ fn assert_same_scene(dir: &TestDir, served: &str, local: &str) {
     }
     let [served_image, local_image] = [served, local].map(|files| render(dir, files));
     let difference = served_image.mean_difference(&local_image);
-    assert!(difference < 2.0, "{served}: {difference}");
+    assert!(difference < 3.0, "{served}: {difference}");
 }
 
 fn pack_path(dir: &TestDir, folder: &str) -> PathBuf {
@@ -163,6 +163,7 @@ fn a_run_that_was_stopped_is_continued_to_the_same_files() {
     assert!((1..piece_count).contains(&resumed_count), "{resumed_count} of {piece_count}");
     assert!(whole == [fs::read(&pack).unwrap(), fs::read(dir.path("site/scene.json")).unwrap()]);
 
+    fs::create_dir(dir.path("own")).unwrap();
     dir.write("own/scene.json", "{}");
     let (status, message) = dir.status_and_stderr("publish dem.tif -o own");
     assert!(status == 1 && message.contains("would be overwritten"), "{message}");

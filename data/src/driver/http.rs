@@ -16,8 +16,8 @@ use super::DriverError;
 const MAX_CONNECTIONS: c_int = 4;
 /// A longer response fails.
 const MAX_BODY_BYTES: usize = 32 << 20;
-/// libcurl's code for a transfer that GDAL ended because the body passed its limit.
-const CURL_WRITE_ERROR: c_int = 23;
+/// libcurl's codes for a body that passed its limit as it arrived, and for one whose stated length is over it.
+const CURL_TOO_LONG_CODES: [c_int; 2] = [23, 63];
 
 /// GDAL's `CPLHTTPResult`.
 #[repr(C)]
@@ -127,7 +127,7 @@ pub fn fetch(url: &str, header: &str, max_bytes: usize, progress: &Progress) -> 
             let result =
                 CPLHTTPFetchEx(url.as_ptr(), options.as_ptr(), should_continue, argument, null_mut(), null_mut());
             let response = result.as_ref().map(|result| match result.curl_code {
-                CURL_WRITE_ERROR => Err(DriverError::ResponseTooLong),
+                code if CURL_TOO_LONG_CODES.contains(&code) => Err(DriverError::ResponseTooLong),
                 _ => result.to_response(),
             });
             CPLHTTPDestroyResult(result);

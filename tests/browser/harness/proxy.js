@@ -8,12 +8,14 @@ const PACKET_BYTES = 1460;
 
 /**
  * Forwards to `server.port`. All connections share the rate, in each direction. A new connection first waits one round
- * trip, as TCP's handshake does. Returns the `url` through the proxy, `hold`, `release`, `cut` and `stop`.
+ * trip, as TCP's handshake does. Returns the `url` through the proxy, `bytesFromServer`, `hold`, `release`, `cut`
+ * and `stop`.
  */
 export async function startProxy(server, { roundTripMs = 0, bitsPerSec = Infinity } = {}) {
   const sockets = new Set();
   let released = Promise.resolve();
   let release = () => {};
+  let bytesFromServer = 0;
 
   const createDirection = (gate) => {
     let idleFromMs = 0;
@@ -48,11 +50,13 @@ export async function startProxy(server, { roundTripMs = 0, bitsPerSec = Infinit
     }
     up(client, upstream, performance.now() + roundTripMs);
     down(upstream, client, 0);
+    upstream.on("data", (data) => (bytesFromServer += data.length));
   });
   await once(listener.listen(0, "127.0.0.1"), "listening");
   const cut = () => sockets.forEach((socket) => socket.destroy());
   return {
     url: Object.assign(new URL(server.url), { port: listener.address().port }).href,
+    bytesFromServer: () => bytesFromServer,
     hold: () => (released = new Promise((resolve) => (release = resolve))),
     release: () => release(),
     cut,

@@ -24,6 +24,8 @@ use crate::space::{LocalFrame, MapTransform};
 
 /// The number of decoded tiles that a DEM keeps. An analysis reads each tile in several blocks.
 const DECODED_TILE_COUNT: usize = 64;
+/// An analysis needs no slope map, which the last layer of a terrain tile makes exact.
+const EXACT_HEIGHTS: CodingError = CodingError { max: 0.0, ..CodingError::ANY };
 /// The error of imagery that is resampled, in steps of a byte.
 const IMAGE_TOLERANCE: CodingError = CodingError { texel_rms: 3.0, ..CodingError::ANY };
 
@@ -50,7 +52,7 @@ impl Raster {
         let samples = Arc::new(ServedSamples { set, size: description.size, decoded: Mutex::default() });
         let reader = samples.clone();
         let content =
-            RasterContent::Heights(PixelReader::new(move |window, size| reader.read(window, size, CodingError::EXACT)));
+            RasterContent::Heights(PixelReader::new(move |window, size| reader.read(window, size, EXACT_HEIGHTS)));
         let origin = ServedOrigin {
             id: description.id,
             samples: Some(samples),
@@ -163,7 +165,7 @@ impl ServedSamples {
         keys.retain(|key| !tiles.contains_key(key));
         let fetched = self.set.decode_all(&keys, tolerance, |layers| decode_samples(layers).map(Arc::new))?;
         let fetched = keys.into_iter().zip(fetched);
-        if tolerance == CodingError::EXACT {
+        if tolerance == EXACT_HEIGHTS {
             let mut decoded = self.decoded.lock();
             decoded.extend(fetched.clone());
             let excess = decoded.len().saturating_sub(DECODED_TILE_COUNT);

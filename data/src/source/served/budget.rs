@@ -64,7 +64,7 @@ impl NeededPiece<'_> {
             |piece: &Piece| piece.length_for(self.usable_tolerance()).max(piece.length_for(self.tolerance()));
         let Some(needed_length) = length_of(self.piece) else {
             // The head says where the layers end. Until it has arrived, the parent's is the best guess.
-            let unlimited = (self.need.tolerance == CodingError::EXACT).then_some(request_bytes);
+            let unlimited = (self.need.tolerance.max == 0.0).then_some(request_bytes);
             let guess = unlimited.or(self.parent.and_then(length_of)).unwrap_or(0);
             let length = guess.clamp(FIRST_REQUEST_BYTES, request_bytes);
             let worth = self.need.area_px * MISSING_TILE_ERROR / length as f32;

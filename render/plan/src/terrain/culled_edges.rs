@@ -45,7 +45,8 @@ impl<'a> CulledBlocks<'a> {
     fn touching(&self, vertex: DVec2, spacing: f64) -> impl Iterator<Item = &HeightBounds> {
         let around = [[-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]];
         let points = around.map(|diagonal| vertex + DVec2::from(diagonal) * spacing / 1024.0);
-        let bounds_at = |point| self.levels.iter().find_map(|&level| self.bounds.get(&TileKey::containing(level, point)));
+        let bounds_at =
+            |point| self.levels.iter().find_map(|&level| self.bounds.get(&TileKey::containing(level, point)));
         points.into_iter().filter_map(bounds_at)
     }
 }
