@@ -143,6 +143,8 @@ fn a_table_of_many_parts_is_fetched_once_in_a_third_of_its_size() {
     dir.write_lines("roads.shp", (0..1200).map(|line| (0..100).map(|step| vertex(line, step)).collect()));
     dir.run_ok("publish dem.tif roads.shp -o site");
     let server = TestServer::start(&dir);
+    assert_eq!(dir.probe_height(&server.url("site/"), 0.0, 0.0), Some(100.0));
+    assert!(server.bytes_sent() < 50_000, "a height needs no road");
     let info = || dir.layer_report(&server.url("site/"));
     assert!(info().contains(r#""features":1200"#));
     let first_bytes = server.bytes_sent();
@@ -171,4 +173,18 @@ fn vectors_with_no_dem_stand_on_the_same_flat_terrain() {
     dir.run_ok(&format!("publish {args} -o site"));
     let [served, local] = ["site", &args].map(|args| render(&dir, args));
     assert!(served.max_height_error(|_| 80.0) < 0.01 && served.fraction_different(&local, 12) < 0.001);
+}
+
+#[test]
+fn the_published_demo_looks_the_same_at_its_hut() {
+    let dir = TestDir::new();
+    dir.run_ok("publish --max-error 0.5 -o site");
+    assert_eq!(dir.layer_roles("site"), dir.layer_roles(""));
+    let view = format!("{VIEW} --size 240x150 --eye -107.0605,38.9454,2850 --target -107.05935,38.9460,2817");
+    let [served, local] = ["site", ""].map(|files| dir.render_to_file(&format!("{files} {view}"), "view.png"));
+    let hidden =
+        ["trail", "lake", "forest", "hut"].map(|name| format!("--set layers.illustrative-{name}.visible=false"));
+    let bare = dir.render_to_file(&format!("{} {view}", hidden.join(" ")), "view.png");
+    let [error, drawn] = [served, bare].map(|image| image.fraction_different(&local, 40));
+    assert!(drawn > 0.02 && error < drawn / 4.0, "{error} of {drawn}");
 }

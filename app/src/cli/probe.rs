@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use escarp_core::Error;
+use escarp_data::kinds::is_served_vector_or_model;
 use escarp_data::site::{ElevationStatus, Site};
 
 use super::inputs::{InputArgs, point_to_scene};
@@ -22,7 +23,12 @@ pub struct ProbeArgs {
 
 impl ProbeArgs {
     pub fn run(self) -> Result<()> {
-        with_loaded_scene(self.inputs.read_project()?, |scene| match scene.site.heights_are {
+        let mut opened = self.inputs.read_project()?;
+        let layers = &mut opened.project.document.layers;
+        if !layers.iter().all(is_served_vector_or_model) {
+            layers.retain(|entry| !is_served_vector_or_model(entry));
+        }
+        with_loaded_scene(opened, |scene| match scene.site.heights_are {
             ElevationStatus::Absent => Err(Error::NoElevation).with_context(|| layer_paths(&scene.document)),
             _ => self.print_height(&scene.site),
         })

@@ -40,6 +40,7 @@ pub(crate) use opening::{OpenedData, open};
 pub use placed_model::PlacedModel;
 pub use registry::{file_extensions, kind_fields};
 pub(crate) use registry::{kinds_for, may_be_dem};
+pub use served::is_served_vector_or_model;
 pub(crate) use served::{served_size_hint, shared_settings};
 
 use crate::cache::Cache;

@@ -10,7 +10,7 @@ use super::LayerKind;
 use super::landxml::LandXmlKind;
 use super::model::ModelKind;
 use super::raster::RasterKind;
-use super::served::{ServedKind, served_size_hint};
+use super::served::{ServedKind, is_served_vector_or_model};
 use super::vector::{VectorLayerKind, has_table_extension};
 use crate::driver;
 use crate::source::TEXT_EXTENSIONS;
@@ -85,7 +85,7 @@ pub(crate) fn may_be_dem(entry: &LayerEntry) -> bool {
     let mut kinds = kinds_for(entry).peekable();
     match entry.role {
         Some(role) => role == Role::Elevation,
-        None if is_web_map(&entry.path) || served_size_hint(entry).is_some() => false,
+        None if is_web_map(&entry.path) || is_served_vector_or_model(entry) => false,
         None => kinds.peek().is_none() || kinds.any(|kind| is_raster(kind) || is_explicit(kind)),
     }
 }

@@ -1,7 +1,7 @@
 //! Shares the user's textures for the terrain's materials. No other file in their folder is shared.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use escarp_core::{CacheKey, Progress, Result};
 use escarp_tiles::MATERIAL_NAMES;
@@ -34,7 +34,7 @@ impl SceneBuilder<'_> {
         let stems = MATERIAL_NAMES.into_iter().flat_map(|name| [name.to_owned(), format!("{name}_normal")]);
         // The view of this machine reports a folder that cannot be read.
         let files = stems.filter_map(|stem| Some((find_material_texture(folder, &stem).ok()??, stem)));
-        let add = |(path, stem): (std::path::PathBuf, String)| {
+        let add = |(path, stem): (PathBuf, String)| {
             let id = MaterialSetKey(FileVersions::record([&path])).cache_id().into();
             (stem, self.add_piece(id, move |_: &Progress| Ok(vec![exact_layer(pack_texture(&path)?)])))
         };

@@ -3,6 +3,8 @@
 //! The manifest is replaced last, and the other files are named after their contents. So a folder that is being served
 //! stays whole while it is published again.
 
+#[cfg(test)]
+mod mutation_tests;
 mod packs;
 
 use std::fs;

@@ -4,7 +4,6 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// Higher levels are several times slower, and gain under 2%.
 const ZSTD_LEVEL: i32 = 9;
 
 #[derive(Default)]

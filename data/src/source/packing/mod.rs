@@ -10,7 +10,7 @@ mod features;
 mod image;
 mod part_file;
 #[cfg(test)]
-pub(super) mod tests;
+pub(crate) mod tests;
 
 pub(crate) use columns::{ColumnReader, ColumnWriter};
 pub(crate) use features::{Decimals, FeaturePacker, unpack_features};

@@ -1,6 +1,6 @@
 //! Makes a model's billboard: small pictures of it from the four sides and from above, with transparent backgrounds.
 //!
-//! Each picture stands at the mean depth of what it shows, so those of a house form its walls and those of a tree
+//! Each picture stands at the median depth of what it shows, so those of a house form its walls and those of a tree
 //! cross. They hold unlit colours, and are lit like any mesh. They are drawn from a fixed number of points that are
 //! spread evenly over the faces, so the work does not grow with the instances, and thin parts are not lost.
 
@@ -9,6 +9,7 @@ use std::sync::Arc;
 use escarp_tiles::{Aabb, Material, Mesh, TextureImage, TextureWrap, Vertex};
 use glam::{DAffine3, DVec2, DVec3, UVec2, Vec2, Vec3, Vec4};
 use image::{Rgba, RgbaImage};
+use itertools::Itertools;
 
 use super::{ModelInventory, max_scale};
 use crate::source::model::ModelPart;
@@ -18,7 +19,7 @@ const SIDE_TEXELS: f64 = 24.0;
 const SAMPLE_COUNT: usize = 100_000;
 /// A picture is left out if it shows less than this fraction of the largest one's area, as a side of a flat model does.
 const MIN_AREA_FRACTION: f64 = 0.125;
-/// Colours are rounded to multiples of this, which makes the pictures a third smaller.
+/// Colours are rounded to multiples of this, which makes the pictures smaller.
 const COLOR_STEP: f32 = 6.0;
 /// For each picture, the axes along its rows, along its columns and toward its viewer, and the sign of the last.
 const VIEWS: [([usize; 3], f64); 5] =
@@ -34,20 +35,31 @@ struct BillboardPicture {
     part: ModelPart,
     /// The area of the opaque texels.
     area: f64,
-    /// The greatest distance from the picture to anything that it shows.
-    depth_error: f64,
+    /// For each opaque texel, the point of the model that it shows, and where that point is in the picture.
+    points: Vec<[DVec3; 2]>,
 }
 
-/// The pictures as parts of a model, and their error. `None` if the model shows nothing from these directions.
+/// The pictures as parts of a model, and their error: the Hausdorff distance between them and what they show.
+///
+/// `None` if the model shows nothing from these directions.
 pub fn make_billboard(inventory: &ModelInventory) -> Option<(Vec<ModelPart>, f64)> {
     let samples = sample_faces(inventory);
     let bounds = Aabb::around(samples.iter().map(|sample| sample.position));
     let texel_size = Some(bounds.size().max_element() / SIDE_TEXELS).filter(|size| size.is_normal() && *size > 0.0)?;
     let mut pictures: Vec<_> = VIEWS.iter().filter_map(|&view| draw(&samples, bounds, texel_size, view)).collect();
     let max_area = pictures.iter().map(|picture| picture.area).reduce(f64::max)?;
+    let on_model: Vec<_> = pictures.iter().flat_map(|picture| &picture.points).map(|[point, _]| *point).collect();
     pictures.retain(|picture| picture.area >= MIN_AREA_FRACTION * max_area);
-    let error = pictures.iter().map(|picture| picture.depth_error).fold(texel_size, f64::max);
-    Some((pictures.into_iter().map(|picture| picture.part).collect(), error))
+    let on_pictures: Vec<_> = pictures.iter().flat_map(|picture| &picture.points).map(|[_, point]| *point).collect();
+    let distance = greatest_distance(&on_model, &on_pictures).max(greatest_distance(&on_pictures, &on_model));
+    Some((pictures.into_iter().map(|picture| picture.part).collect(), distance.max(texel_size)))
+}
+
+/// The greatest distance from any of `points` to the nearest of `others`.
+fn greatest_distance(points: &[DVec3], others: &[DVec3]) -> f64 {
+    let to_nearest =
+        |point: &DVec3| others.iter().map(|other| point.distance_squared(*other)).fold(f64::INFINITY, f64::min);
+    points.iter().map(to_nearest).fold(0.0, f64::max).sqrt()
 }
 
 /// Spreads points over all the faces in proportion to their areas. Those on a hole in a texture are left out.
@@ -124,24 +136,31 @@ fn draw(samples: &[SurfaceSample], bounds: Aabb, texel_size: f64, view: ([usize;
         let texel = (in_plane(sample.position - bounds.min) / extent * size.as_dvec2()).as_uvec2().min(size - 1);
         (texel.y * size.x + texel.x) as usize
     };
-    let nearness = |sample: &SurfaceSample| sign * (sample.position - bounds.center())[toward];
-    let mut nearest = vec![f64::NEG_INFINITY; size.element_product() as usize];
+    let nearness = |point: DVec3| sign * point[toward];
+    let mut nearest: Vec<Option<DVec3>> = vec![None; size.element_product() as usize];
     for sample in samples {
-        nearest[texel_index(sample)] = nearest[texel_index(sample)].max(nearness(sample));
+        let point = &mut nearest[texel_index(sample)];
+        *point = point.filter(|&point| nearness(point) > nearness(sample.position)).or(Some(sample.position));
     }
-    // For each texel, the sum of the colours of the nearest surface, and their count.
+    let is_on_nearest_surface = |sample: &&SurfaceSample| {
+        nearest[texel_index(sample)].is_some_and(|point| nearness(point - sample.position) < texel_size / 2.0)
+    };
+    // For each texel, the sum of the colours that it shows, and their count.
     let mut sums = vec![Vec4::ZERO; nearest.len()];
-    for sample in samples.iter().filter(|sample| nearness(sample) > nearest[texel_index(sample)] - texel_size / 2.0) {
+    for sample in samples.iter().filter(is_on_nearest_surface) {
         sums[texel_index(sample)] += sample.color.extend(1.0);
     }
-    nearest.retain(|nearness| nearness.is_finite());
-    let mean_nearness = nearest.iter().sum::<f64>() / nearest.len() as f64;
+    let shown: Vec<_> = nearest.into_iter().flatten().collect();
+    let median_depth = shown.iter().map(|point| point[toward]).sorted_by(f64::total_cmp).nth(shown.len() / 2)?;
+    let onto_picture = |mut point: DVec3| {
+        point[toward] = median_depth;
+        point
+    };
 
     let corner = |[u, v]: [f32; 2]| {
         let mut position = Vec3::ZERO;
         position[across] = (u - 0.5) * extent.x as f32;
         position[up] = (v - 0.5) * extent.y as f32;
-        position[toward] = (sign * mean_nearness) as f32;
         Vertex { uv: Vec2::new(u, v), ..Vertex::new(position, [255; 3]) }
             .with_texture_wrap([TextureWrap::ClampToEdge; 2])
     };
@@ -149,9 +168,9 @@ fn draw(samples: &[SurfaceSample], bounds: Aabb, texel_size: f64, view: ([usize;
     let material = Material::Textured { picture: Arc::new(to_texture(&sums, size)?), is_cut_out: true };
     let mesh = Mesh::new(corners.into(), &[0, 1, 2, 0, 2, 3], material)?;
     Some(BillboardPicture {
-        part: ModelPart::new(Arc::new(mesh), DAffine3::from_translation(bounds.center())),
-        area: nearest.len() as f64 * (extent / size.as_dvec2()).element_product(),
-        depth_error: nearest.iter().map(|nearness| (nearness - mean_nearness).abs()).fold(0.0, f64::max),
+        part: ModelPart::new(Arc::new(mesh), DAffine3::from_translation(onto_picture(bounds.center()))),
+        area: shown.len() as f64 * (extent / size.as_dvec2()).element_product(),
+        points: shown.into_iter().map(|point| [point, onto_picture(point)]).collect(),
     })
 }
 

@@ -8,8 +8,8 @@ use glam::DVec2;
 
 use super::{ModelInventory, meshes};
 
-/// A stage is this many times smaller than the next, so that all the stages before the last add under half to it.
-const MIN_SIZE_RATIO: f64 = 3.5;
+/// A stage is at least this many times smaller than the next. A level of detail has a third of the triangles of the next.
+const MIN_SIZE_RATIO: f64 = 2.5;
 /// A stage smaller than this would arrive no sooner than the next.
 const MIN_STAGE_BYTES: f64 = 1500.0;
 /// The finest limit is the billboard's error, halved this many times.
