@@ -75,7 +75,7 @@ pub fn is_served_vector_or_model(entry: &LayerEntry) -> bool {
     served_size_hint(entry).is_some()
 }
 
-/// For a served vector layer or model, about how many bytes it would take in a file.
+/// For a served vector layer or model, about how many bytes opening it downloads.
 pub(crate) fn served_size_hint(entry: &LayerEntry) -> Option<u64> {
     let is_served = entry.kind.as_deref() == Some(SERVED_KIND);
     entry.options.get(SIZE_KEY).filter(|_| is_served)?.as_integer()?.try_into().ok()

@@ -14,7 +14,7 @@ use super::{
     CadLayer, LinePattern, LineworkStyle, MAX_LINEWORK_VERTICES, Model, ModelFooting, ModelPart, decode_model,
 };
 use crate::cache::Cache;
-use crate::source::packing::{Decimals, FeaturePacker, PartFile, unpack_features};
+use crate::source::packing::{Decimals, FeaturePacker, PartFile, estimated_bytes, unpack_features};
 use crate::source::served::{ContentSet, PartsOrigin, ROOT_AREA_PX};
 use crate::space::Crs;
 
@@ -92,9 +92,9 @@ impl Model {
         Ok((header, linework))
     }
 
-    /// About how many bytes the linework takes in a file.
+    /// About how many bytes the packed linework takes.
     pub(crate) fn size_hint(&self) -> u64 {
-        self.linework.iter().map(|feature| (feature.points().count() * size_of::<DVec3>()) as u64).sum()
+        estimated_bytes(&self.linework)
     }
 
     /// Fetches what [`Self::pack`] made. The caller adds the faces, and then calls [`Self::check_served`].

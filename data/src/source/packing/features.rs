@@ -158,6 +158,12 @@ impl<S: Serialize> FeaturePacker<S> {
     }
 }
 
+/// About how many bytes features take once they are packed.
+pub fn estimated_bytes(features: &[Feature]) -> u64 {
+    const BYTES_PER_WEIGHT: u64 = 3;
+    features.iter().map(|feature| weight(feature) as u64 * BYTES_PER_WEIGHT).sum()
+}
+
 /// About how many vertices would take as much room as the feature does.
 fn weight(feature: &Feature) -> usize {
     let value_weight: usize = feature.values.iter().map(|value| 1 + value.len() / TEXT_BYTES_PER_WEIGHT).sum();

@@ -13,7 +13,7 @@ mod part_file;
 pub(crate) mod tests;
 
 pub(crate) use columns::{ColumnReader, ColumnWriter};
-pub(crate) use features::{Decimals, FeaturePacker, unpack_features};
+pub(crate) use features::{Decimals, FeaturePacker, estimated_bytes, unpack_features};
 pub(crate) use image::PackedImage;
 pub(crate) use part_file::PartFile;
 

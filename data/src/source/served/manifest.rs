@@ -57,7 +57,7 @@ pub struct VectorDescription {
     /// The model that is drawn at each point, if the style has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbol: Option<SymbolDescription>,
-    /// About how many bytes the layer takes in a file. A client fetches the smaller layers first.
+    /// About how many bytes a client must download to open the layer. It fetches the smaller layers first.
     pub size_hint: u64,
 }
 

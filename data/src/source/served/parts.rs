@@ -23,7 +23,9 @@ const BATCH_PARTS: usize = 32;
 /// The weights of the pieces in the budget, as areas of the picture. A root counts as a tile of terrain does. The other
 /// parts count for far less, so a large table lets the terrain come first.
 pub const ROOT_AREA_PX: f32 = 65_536.0;
-const PART_AREA_PX: f32 = 2048.0;
+const PART_AREA_PX: f32 = 4096.0;
+/// Each part of a batch weighs this much of the one before it. They then arrive in order, and the progress rises evenly.
+const NEXT_PART_WEIGHT: f32 = 0.85;
 
 /// The key of the piece that has a part as its last layer.
 pub fn part_key(index: usize) -> TileKey {
@@ -48,9 +50,10 @@ impl ContentSet {
         progress.begin(part_count.saturating_sub(1));
         let mut parts = PartFile::new(cache)?;
         root_layers.take(1).try_for_each(|part| parts.push(part))?;
-        let need = Need::new(CodingError::EXACT, PART_AREA_PX);
-        for batch in (1..part_count).map(|index| (part_key(index), need)).collect_vec().chunks(BATCH_PARTS) {
-            let pieces = self.fetch_all(batch, progress)?;
+        for batch in (1..part_count).collect_vec().chunks(BATCH_PARTS) {
+            let areas_px = std::iter::successors(Some(PART_AREA_PX), |area_px| Some(area_px * NEXT_PART_WEIGHT));
+            let need = |(&index, area_px)| (part_key(index), Need::new(CodingError::EXACT, area_px));
+            let pieces = self.fetch_all(&batch.iter().zip(areas_px).map(need).collect_vec(), progress)?;
             pieces.iter().filter_map(|piece| piece.layers().next()).try_for_each(|part| parts.push(part))?;
         }
         if parts.part_count() == part_count { Ok((header, parts)) } else { Err(self.invalid()) }

@@ -16,7 +16,7 @@ use super::{AttributeField, FieldValues, SAMPLE_SIZE, Table, TableStorage};
 use crate::cache::Cache;
 use crate::driver::{self, DriverError};
 use crate::source::kml::PlacemarkStyles;
-use crate::source::packing::{Decimals, FeaturePacker, PartFile, unpack_features};
+use crate::source::packing::{Decimals, FeaturePacker, PartFile, estimated_bytes, unpack_features};
 use crate::source::served::{ContentSet, PartsOrigin};
 use crate::source::vertical::VerticalCrs;
 use crate::source::{Feature, FeatureStyle, FileVersions, OpenReport};
@@ -26,8 +26,8 @@ use crate::space::Crs;
 const STEP_M: f64 = 0.001;
 /// About 1.1 mm on the Earth.
 const DEGREE_DECIMALS: u8 = 8;
-/// About how much of a shapefile one part holds.
-const FILE_BYTES_PER_PART: u64 = 500_000;
+/// About how many times smaller a table is once it is packed.
+const PACKING_GAIN: u64 = 8;
 
 /// The settings of a layer that decide what is shared of its table.
 #[derive(Serialize)]
@@ -104,10 +104,11 @@ impl Table {
         Decimals { xy, z: Decimals::for_step(STEP_M / unit_m.unwrap_or(1.0).max(1.0)) }
     }
 
-    /// About how many bytes the table takes in a file.
+    /// About how many bytes the packed table takes, judged from its sample or else from its files.
     pub(crate) fn size_hint(&self) -> u64 {
-        let served_bytes = || self.origin().map_or(0, |origin| origin.part_count as u64 * FILE_BYTES_PER_PART);
-        self.stamps.size_bytes().max(served_bytes())
+        let row_count = if let TableStorage::Packed(rows) = &self.storage { Some(rows.count() as u64) } else { self.stated_count };
+        let from_sample = |row_count: u64| row_count * estimated_bytes(&self.sample) / self.sample.len().max(1) as u64;
+        row_count.map_or(self.stamps.size_bytes() / PACKING_GAIN, from_sample)
     }
 
     /// The set that the table was fetched from, if it is served.
