@@ -131,6 +131,11 @@ fn a_client_restyles_and_filters_a_served_layer_and_can_pass_it_on() {
     }
     dir.run_ok("publish site -o copy");
     assert_eq!(dir.file_names("copy"), dir.file_names("site"));
+    let layers = |folder: &str| {
+        let manifest = std::fs::read(dir.path(folder).join("scene.json")).unwrap();
+        serde_json::from_slice::<serde_json::Value>(&manifest).unwrap()["layers"].take()
+    };
+    assert_eq!(layers("copy"), layers("site"));
 }
 
 #[test]

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use escarp_core::{CacheKey, PyramidId};
-use escarp_scene::{Layer, Palette, Style, Unit};
+use escarp_scene::{LayerEntry, Palette, Style, Unit};
 use escarp_tiles::coding::CodingError;
 use serde::Serialize;
 
 use super::scene::SceneBuilder;
+use crate::kinds::served_size_hint;
 use crate::site::{OpenLayer, PlacedModel};
 use crate::source::packing::PACKING_VERSION;
 use crate::source::served::{ModelDescription, SetId, SymbolDescription, VectorDescription};
@@ -28,14 +29,20 @@ impl CacheKey for ObjectSetKey<'_> {
 }
 
 impl SceneBuilder<'_> {
-    pub fn describe_vectors(&mut self, layer: &Layer, table: &Arc<Table>, vectors: &VectorLayer) -> VectorDescription {
+    pub fn describe_vectors(
+        &mut self,
+        layer: &LayerEntry,
+        table: &Arc<Table>,
+        vectors: &VectorLayer,
+    ) -> VectorDescription {
         let style = &vectors.vectors.rules;
         let selection = TableSelection {
             filter: style.filter.trim().into(),
             colored_field: style.color_by.map(|(field, palette)| (field, palette == Palette::Categories)),
             height_unit_m: layer.height_unit.map(Unit::metres),
         };
-        let size_hint = table.size_hint();
+        // A mirror describes a layer as its source does.
+        let size_hint = served_size_hint(layer).unwrap_or_else(|| table.size_hint());
         let table = match table.origin().filter(|_| selection.filter.is_empty()) {
             Some(origin) => self.relay_parts(origin),
             None => {
@@ -64,11 +71,11 @@ impl SceneBuilder<'_> {
         Some(SymbolDescription { faces, unit_m: symbol.model.unit_m })
     }
 
-    pub fn describe_model(&mut self, placed: &PlacedModel) -> ModelDescription {
+    pub fn describe_model(&mut self, layer: &LayerEntry, placed: &PlacedModel) -> ModelDescription {
         let model = placed.model.clone();
         let hidden_layers = placed.hidden_layers.clone();
         let faces = self.add_faces(&model, &hidden_layers);
-        let size_hint = model.size_hint();
+        let size_hint = served_size_hint(layer).unwrap_or_else(|| model.size_hint());
         let drawing = match model.served.as_ref().filter(|_| hidden_layers.is_empty()) {
             Some(served) => self.relay_parts(&served.origin),
             None => {

@@ -94,13 +94,13 @@ impl<'a> SceneBuilder<'a> {
             return Ok(None);
         }
         let site = self.site;
-        let layer = &open_layer.layer;
+        let layer = open_layer.entry();
         if let Some((table, vectors)) = open_layer.table().zip(site.vector_layer(layer.id)) {
             return Ok(Some(LayerDescription::Vector(self.describe_vectors(layer, table, vectors))));
         }
         if open_layer.model().is_some() {
             // An empty model is not placed.
-            return Ok(site.model(layer.id).map(|model| LayerDescription::Model(self.describe_model(model))));
+            return Ok(site.model(layer.id).map(|model| LayerDescription::Model(self.describe_model(layer, model))));
         }
         Ok(match open_layer.mosaic() {
             Some(mosaic) if mosaic.is_dem() => Some(self.describe_elevation(mosaic)),

@@ -106,9 +106,8 @@ impl Table {
 
     /// About how many bytes the packed table takes, judged from its sample or else from its files.
     pub(crate) fn size_hint(&self) -> u64 {
-        let row_count = if let TableStorage::Packed(rows) = &self.storage { Some(rows.count() as u64) } else { self.stated_count };
         let from_sample = |row_count: u64| row_count * estimated_bytes(&self.sample) / self.sample.len().max(1) as u64;
-        row_count.map_or(self.stamps.size_bytes() / PACKING_GAIN, from_sample)
+        self.stated_count.map_or(self.stamps.size_bytes() / PACKING_GAIN, from_sample)
     }
 
     /// The set that the table was fetched from, if it is served.
