@@ -20,10 +20,10 @@ const MAX_PART_COUNT: usize = 1 << 17;
 const MAX_HEADER_BYTES: usize = 4 << 20;
 /// This many parts are fetched together, and so are in memory at a time.
 const BATCH_PARTS: usize = 32;
-/// The weights of the pieces in the budget, as areas of the picture. A root counts as a tile of terrain does. The other
-/// parts count for far less, so a large table lets the terrain come first.
+/// The weight of a root in the budget, as an area of the picture. It counts as a tile of terrain does.
 pub const ROOT_AREA_PX: f32 = 65_536.0;
-const PART_AREA_PX: f32 = 4096.0;
+/// The other parts weigh less than a tile that is out of view, since a view stays coarse until it has all its tiles.
+const PART_AREA_PX: f32 = 0.01;
 /// Each part of a batch weighs this much of the one before it. They then arrive in order, and the progress rises evenly.
 const NEXT_PART_WEIGHT: f32 = 0.85;
 
