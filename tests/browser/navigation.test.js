@@ -93,6 +93,8 @@ describe("navigation", () => {
     assert.ok((await visitor.cameraAfter(() => visitor.hold("l"))).heading > 1);
     assertNear((await visitor.cameraAfter(() => keyboard.press("n"))).heading, 0, 0.1);
 
+    // A change of mode alone leaves a finished picture finished.
+    await visitor.waitForPicture("final");
     const hovering = await visitor.cameraAfter(() => keyboard.press("2"));
     const flown = await visitor.cameraAfter(() => visitor.hold("w"));
     assert.ok(flown.y > hovering.y + 1);

@@ -18,6 +18,8 @@ import { decodePicture } from "./protocol.js";
 const PROBLEM_BY_CLOSE_CODE = { 4000: "refused", 4001: "full", 4002: "noDevice", 4004: "noScene" };
 /** The server sends something every five seconds, so a longer silence means that the link is broken. */
 const MAX_SILENCE_MS = 20_000;
+/** A page in the background gives up its place on the server after this long, until it is shown again. */
+const MAX_BACKGROUND_MS = 60_000;
 const FIRST_RETRY_MS = 200;
 const MAX_RETRY_MS = 5000;
 
@@ -29,13 +31,21 @@ export class Connection {
   #failures = 0;
   /** Waits for the next attempt, or for the next message. */
   #timer = 0;
-  #isStopped = false;
+  #isStopped = true;
 
   /** @param {ConnectionListener} listener */
   constructor(listener) {
     this.#listener = listener;
-    addEventListener("online", () => this.connect());
-    document.addEventListener("visibilitychange", () => document.hidden || this.connect());
+  }
+
+  /** Holds a place on the server only while the page is shown, and for a while after. */
+  followVisibility() {
+    let backgroundTimer = 0;
+    document.addEventListener("visibilitychange", () => {
+      clearTimeout(backgroundTimer);
+      if (document.hidden) backgroundTimer = setTimeout(() => this.stop(), MAX_BACKGROUND_MS);
+      else this.start();
+    });
   }
 
   get isOpen() {
@@ -48,8 +58,9 @@ export class Connection {
   }
 
   /** Connects now, unless there is a connection or an attempt already. */
-  connect() {
-    if (this.#socket || this.#isStopped) return;
+  start() {
+    this.#isStopped = false;
+    if (this.#socket) return;
     const url = new URL("v1/view", location.href);
     url.protocol = url.protocol.replace("http", "ws");
     // With the view in the URL, the first picture comes one round trip sooner.
@@ -69,9 +80,10 @@ export class Connection {
     this.#expectMessage(socket);
   }
 
-  /** Closes the connection for good. */
+  /** Closes the connection, and makes no more attempts. */
   stop() {
     this.#isStopped = true;
+    clearTimeout(this.#timer);
     this.#socket?.close();
     this.#socket = null;
   }
@@ -111,11 +123,11 @@ export class Connection {
     socket.close();
     // A single failure is usually a server behind a proxy that has gone, and the next attempt reaches another.
     const problem = known ?? (this.#failures === 0 ? "lost" : await diagnose(this.#failures));
-    if (this.#socket) return;
+    if (this.#socket || this.#isStopped) return;
     this.#listener.onProblem(problem);
     const delayMs = Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, MAX_RETRY_MS);
     // The random part keeps the visitors of a restarted server from all coming at once.
-    if (problem !== "outdated") this.#timer = setTimeout(() => this.connect(), delayMs * (0.75 + Math.random() / 2));
+    if (problem !== "outdated") this.#timer = setTimeout(() => this.start(), delayMs * (0.75 + Math.random() / 2));
   }
 }
 

@@ -7,6 +7,8 @@ import { bilinear, clamp, magnitude, mix, subtract } from "./vectors.js";
 
 /** A camera that has outrun the grid uses the heights at its edge, up to this many steps away. */
 const MAX_STEPS_OUTSIDE = 4;
+/** The step of the grid that the server sends to a camera near the ground. */
+const FINEST_STEP_M = 2;
 
 export class Ground {
   /** @type {[Vec3, Vec3]} */
@@ -22,6 +24,11 @@ export class Ground {
 
   get diagonalM() {
     return magnitude(subtract(...this.bounds));
+  }
+
+  /** How far a coarse grid may be from the true ground. */
+  get uncertaintyM() {
+    return Math.max((this.grid?.step_m ?? 0) - FINEST_STEP_M, 0);
   }
 
   /**

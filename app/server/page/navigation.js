@@ -92,7 +92,8 @@ export class Navigation {
     if (Number.isNaN(groundM) || this.#flight || this.viewpoint.isOrthographic) return;
     const lowest = this.#hasMoved ? groundM + MIN_CLEARANCE_M / exaggeration : -Infinity;
     const z = this.isStanding ? groundM + EYE_HEIGHT_M / exaggeration : Math.max(eye[2], lowest);
-    if (Math.abs(z - eye[2]) < 0.01) return;
+    // A walker who has just landed still has the coarse grid from the way down.
+    if (Math.abs(z - eye[2]) * exaggeration < 0.01 + (this.isStanding ? this.#ground.uncertaintyM : 0)) return;
     this.viewpoint = this.viewpoint.with({ eye: [eye[0], eye[1], z] });
     this.#onChange();
   }

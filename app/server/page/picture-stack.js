@@ -29,6 +29,18 @@ export class PictureStack {
 
   /** @param {Picture} picture */
   add(picture) {
+    const before = this.#all();
+    this.#insert(picture);
+    const kept = new Set(this.#all());
+    for (const old of before) if (!kept.has(old)) old?.image.close();
+  }
+
+  #all() {
+    return [...this.#still, ...this.#incomplete, this.#moving, this.#surroundings];
+  }
+
+  /** @param {Picture} picture */
+  #insert(picture) {
     const { kind, content, remaining } = picture.header;
     if (content !== this.#content) {
       this.#content = content;

@@ -60,6 +60,8 @@ export class Viewer {
   #hasCamera = false;
   /** Counts the changes of the view. */
   #serial = 0;
+  /** What the view with that serial number shows, as text. */
+  #viewKey = "";
   #isMoving = false;
   #sent = { serial: 0, atMs: 0 };
   #restTimer = 0;
@@ -76,10 +78,7 @@ export class Viewer {
       firstView: () => this.#viewMessage(),
       onMessage: (message) => this.#handleMessage(message),
       onPicture: (picture) => this.#handlePicture(picture),
-      onProblem: (problem) => {
-        this.#pictures.expire();
-        showNotice(problem);
-      },
+      onProblem: showNotice,
     });
     addEventListener("hashchange", () => this.#followLink());
     addEventListener("resize", () => this.#setProjection());
@@ -91,10 +90,11 @@ export class Viewer {
   start() {
     if (!("WebGL2RenderingContext" in window && "DecompressionStream" in window)) return false;
     // WebGL takes a while to start, and the connection is made meanwhile.
-    this.connection.connect();
-    if (this.#startWebGl()) return true;
-    this.connection.stop();
-    return false;
+    this.connection.start();
+    const hasWebGl = this.#startWebGl();
+    if (hasWebGl) this.connection.followVisibility();
+    else this.connection.stop();
+    return hasWebGl;
   }
 
   get link() {
@@ -159,10 +159,19 @@ export class Viewer {
     };
   }
 
+  /** Returns true if the server would now draw something else than at the last call. */
+  #updateViewKey() {
+    const previous = this.#viewKey;
+    this.#viewKey = JSON.stringify({ ...this.#viewMessage(), serial: 0, is_moving: false });
+    return this.#viewKey !== previous;
+  }
+
   #changeView() {
-    this.#serial++;
-    this.#isMoving = true;
-    if (this.stage !== "none") this.stage = "moving";
+    if (this.#updateViewKey()) {
+      this.#serial++;
+      this.#isMoving = true;
+      if (this.stage !== "none") this.stage = "moving";
+    }
     this.redraw();
     clearTimeout(this.#restTimer);
     this.#restTimer = setTimeout(() => {
@@ -177,13 +186,13 @@ export class Viewer {
     if (message.type === "scene") {
       const isSameFrame = !this.scene || this.scene.frame === message.frame;
       this.scene = message;
+      this.#pictures.expire();
       this.#ground.bounds = message.bounds;
       if (!this.#hasCamera || !isSameFrame) this.navigation.jumpTo(message.opening, "orbit");
+      // The server is drawing the opening view already, so taking its camera is no change.
       this.#hasCamera = true;
+      this.#updateViewKey();
       this.#setProjection();
-      // The camera has not moved, so the server can go on refining.
-      this.#isMoving = false;
-      this.sendView();
     }
     for (const listener of this.messageListeners) listener(message);
   }

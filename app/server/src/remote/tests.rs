@@ -126,12 +126,14 @@ impl TestPage {
 
     /// The serial number is also the heading.
     fn send_view(&mut self, serial: u32, is_moving: bool) {
+        // One moving picture of this size fills the link.
+        let size = if is_moving { [1600, 800] } else { [400, 200] };
         let camera = json!({
             "eye": [200, 200, 500], "heading": serial, "pitch": -60, "roll": 0, "fov": 45, "shift": [0, 0],
             "exaggeration": 1,
         });
         self.send(json!({
-            "type": "view", "serial": serial, "size": [400, 200], "pixel_ratio": 1, "camera": camera, "hidden": [],
+            "type": "view", "serial": serial, "size": size, "pixel_ratio": 1, "camera": camera, "hidden": [],
             "is_moving": is_moving,
         }));
     }

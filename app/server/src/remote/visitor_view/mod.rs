@@ -127,13 +127,16 @@ impl VisitorView {
         }
     }
 
-    /// Starts again, unless the picture would be the same.
+    /// Starts again, unless the view has only begun or ceased to move.
     pub fn show(&mut self, wanted: WantedView) {
-        let key = |view: &WantedView| (view.scene.number, view.screen, view.request.pixel_ratio);
+        let key = |view: &WantedView| (view.request.serial, view.scene.number, view.screen);
         if key(&wanted) != key(&self.wanted) {
             self.stage = ViewStage::Moving;
             self.waiting_since = Instant::now();
             self.due_at = Instant::now();
+        }
+        if !self.is_moving() {
+            self.surroundings_drawn_at = Instant::now();
         }
         // Another visitor may take the surfels while this one is moving.
         if wanted.request.is_moving && self.holds_surfels() {
