@@ -123,3 +123,7 @@ hut=(--coords EPSG:4326 --eye '-107.05940,38.94586,2819.2' --target '-107.05935,
     --set sun.azimuth=310 --set sun.elevation=40 --set layers.summits.visible=false --set layers.illustrative-trail.visible=false)
 render bleeding-off "${hut[@]}" --set look.color_bleeding=false
 render bleeding-on "${hut[@]}"
+
+"$escarp" save -o 'Elk Mountains.escarp'
+ESCARP=$escarp node "$images/../browser-screenshot.mjs" 'Elk Mountains.escarp'
+keep browser -i desktop.png -i phone.png -filter_complex '[0]pad=iw+24:color=white[left];[left][1]hstack'

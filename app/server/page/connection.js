@@ -2,13 +2,15 @@
 // cannot. The server remembers nothing: the first view of each connection is all that it needs.
 
 import { decodePicture } from "./protocol.js";
+import { openSocket } from "./socket.js";
+/** @import { OpenedSocket } from "./socket.js" */
 /** @import { DecodedPicture, PageMessage, ServerMessage, ViewMessage } from "./protocol.js" */
 
 /** @typedef {"lost" | "unreachable" | "outdated" | "full" | "blocked" | "noDevice" | "noScene" | "refused"} Problem */
 
 /**
  * @typedef {object} ConnectionListener
- * @property {() => ViewMessage} firstView
+ * @property {() => ViewMessage} currentView
  * @property {(message: ServerMessage) => void} onMessage
  * @property {(picture: DecodedPicture) => void} onPicture
  * @property {(problem: Problem) => void} onProblem
@@ -59,25 +61,26 @@ export class Connection {
 
   /** Connects now, unless there is a connection or an attempt already. */
   start() {
+    if (!this.#socket) this.adopt(openSocket(this.#listener.currentView()));
+  }
+
+  /** @param {OpenedSocket} opened */
+  adopt({ socket, events }) {
     this.#isStopped = false;
-    if (this.#socket) return;
-    const url = new URL("v1/view", location.href);
-    url.protocol = url.protocol.replace("http", "ws");
-    // With the view in the URL, the first picture comes one round trip sooner.
-    url.searchParams.set("first", JSON.stringify(this.#listener.firstView()));
-    const socket = new WebSocket(url);
     this.#socket = socket;
-    socket.binaryType = "arraybuffer";
     let handled = Promise.resolve();
-    socket.onmessage = ({ data }) => {
+    /** @param {MessageEvent | CloseEvent} event */
+    const handleEvent = (event) => {
+      if (event instanceof CloseEvent) return this.#drop(socket, PROBLEM_BY_CLOSE_CODE[event.code]);
       this.#expectMessage(socket);
-      handled = handled.then(() => this.#handle(socket, data)).catch((error) => {
+      handled = handled.then(() => this.#handle(socket, event.data)).catch((error) => {
         console.error(error);
         this.#drop(socket, "refused");
       });
     };
-    socket.onclose = ({ code }) => this.#drop(socket, PROBLEM_BY_CLOSE_CODE[code]);
+    socket.onmessage = socket.onclose = handleEvent;
     this.#expectMessage(socket);
+    events.splice(0).forEach(handleEvent);
   }
 
   /** Closes the connection, and makes no more attempts. */
@@ -96,14 +99,14 @@ export class Connection {
   }
 
   /**
-   * A picture is acknowledged once it is decoded, so that a slow phone gets fewer, as a slow link does.
+   * A message is acknowledged once the one before it is decoded, so that a slow phone is sent less.
    * @param {WebSocket} socket
    * @param {string | ArrayBuffer} data
    */
   async #handle(socket, data) {
+    if (socket === this.#socket) this.send({ type: "ack" });
     const picture = typeof data === "string" ? null : await decodePicture(data);
     if (socket !== this.#socket) return;
-    this.send({ type: "ack" });
     if (picture) {
       this.#failures = 0;
       this.#listener.onPicture(picture);

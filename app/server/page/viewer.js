@@ -10,13 +10,13 @@ import { showNotice } from "./notices.js";
 import { drawOverlay } from "./overlay.js";
 import { PictureStack } from "./picture-stack.js";
 import { Picture } from "./picture.js";
+import { firstSocket, pixelRatio, restingView, windowSize } from "./socket.js";
 import { SteeringInput } from "./steering.js";
 import { magnitude } from "./vectors.js";
 import { Viewpoint } from "./viewpoint.js";
 import { Warp } from "./warp.js";
 /** @import { Marks } from "./overlay.js" */
 /** @import { Camera, DecodedPicture, Label, Scene, ServerMessage, ViewMessage } from "./protocol.js" */
-/** @import { Vec2 } from "./vectors.js" */
 
 /** @typedef {"none" | "moving" | "sharp" | "final"} PictureStage How far the picture of the current view has come. */
 
@@ -25,15 +25,11 @@ const REST_MS = 180;
 const MIN_SEND_INTERVAL_MS = 30;
 /** A slow frame does not make the camera jump by more than this much steering. */
 const MAX_STEP_SECS = 0.25;
-const MAX_PIXEL_RATIO = 2;
 
 /** @type {Camera} */
 const UNKNOWN_CAMERA = {
   eye: [0, 0, 0], heading: 0, pitch: 0, roll: 0, fov: 45, shift: [0, 0], orthographic_height_m: null, exaggeration: 1,
 };
-
-/** @type {() => Vec2} */
-const windowSize = () => [Math.max(innerWidth, 1), Math.max(innerHeight, 1)];
 
 export class Viewer {
   canvas = elementOfType("view", HTMLCanvasElement);
@@ -73,9 +69,11 @@ export class Viewer {
     const viewpoint = new Viewpoint(UNKNOWN_CAMERA, windowSize(), 0);
     this.navigation = new Navigation(viewpoint, this.#pictures, this.#ground, () => this.#changeView());
     this.#followLink();
+    // The first WebSocket has asked for this view already.
+    this.#serial = 0;
     this.#isMoving = false;
     this.connection = new Connection({
-      firstView: () => this.#viewMessage(),
+      currentView: () => this.#viewMessage(),
       onMessage: (message) => this.#handleMessage(message),
       onPicture: (picture) => this.#handlePicture(picture),
       onProblem: showNotice,
@@ -88,13 +86,11 @@ export class Viewer {
 
   /** Returns false if the browser lacks what the page needs. */
   start() {
-    if (!("WebGL2RenderingContext" in window && "DecompressionStream" in window)) return false;
-    // WebGL takes a while to start, and the connection is made meanwhile.
-    this.connection.start();
-    const hasWebGl = this.#startWebGl();
-    if (hasWebGl) this.connection.followVisibility();
+    this.connection.adopt(firstSocket);
+    const isCapable = "DecompressionStream" in window && this.#startWebGl();
+    if (isCapable) this.connection.followVisibility();
     else this.connection.stop();
-    return hasWebGl;
+    return isCapable;
   }
 
   get link() {
@@ -147,16 +143,8 @@ export class Viewer {
 
   /** @returns {ViewMessage} */
   #viewMessage() {
-    const { camera, size } = this.navigation.viewpoint;
-    return {
-      type: "view",
-      serial: this.#serial,
-      size,
-      pixel_ratio: Math.min(devicePixelRatio, MAX_PIXEL_RATIO),
-      camera: this.#hasCamera ? camera : null,
-      hidden: this.hidden,
-      is_moving: this.#isMoving,
-    };
+    const camera = this.#hasCamera ? this.navigation.viewpoint.camera : null;
+    return { ...restingView({ camera, hidden: this.hidden }), serial: this.#serial, is_moving: this.#isMoving };
   }
 
   /** Returns true if the server would now draw something else than at the last call. */
@@ -222,7 +210,7 @@ export class Viewer {
     if (maySend && this.#sent.serial !== this.#serial) this.sendView();
 
     const { viewpoint } = this.navigation;
-    const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
+    const ratio = pixelRatio();
     const [width, height] = viewpoint.size.map((side) => Math.round(side * ratio));
     for (const canvas of [this.canvas, this.#overlay]) {
       if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });

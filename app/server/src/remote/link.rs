@@ -72,9 +72,12 @@ impl LinkMeter {
     pub fn record_acknowledged(&mut self, now: Instant) -> bool {
         let Some((sent_at, bytes)) = self.unacknowledged.pop_front() else { return false };
         let round_trip = *self.round_trip.insert(self.round_trip.unwrap_or(Duration::MAX).min(now - sent_at));
-        let earliest = (sent_at + round_trip).max(self.last_acknowledged_at.replace(now).unwrap_or(sent_at));
-        if bytes >= MIN_MEASURED_BYTES {
-            let secs = (now - earliest).as_secs_f64().max(1e-3);
+        let previous_at = self.last_acknowledged_at.replace(now).unwrap_or(sent_at);
+        let secs = (now - previous_at.max(sent_at + round_trip)).as_secs_f64().max(1e-3);
+        // The time of a small message on an idle link is mostly jitter, so it can only show that the link is faster.
+        let expected_secs = bytes as f64 / self.budget().bytes_per_sec;
+        let has_filled_link = previous_at > sent_at + round_trip || expected_secs > MOVING_PICTURE_SECS / 2.0;
+        if bytes >= MIN_MEASURED_BYTES && (has_filled_link || secs < expected_secs) {
             let weight = WEIGHT_PER_MESSAGE * (-secs / HALF_LIFE_SECS).exp2();
             self.measured_bytes = self.measured_bytes * weight + bytes as f64;
             self.measured_secs = self.measured_secs * weight + secs;
@@ -141,6 +144,18 @@ mod tests {
                 assert!(used > 0.7 && queue_secs < 0.35, "{round_trip_secs} s, {rates:?}: {used}, {queue_secs} s");
             }
         }
+    }
+
+    #[test]
+    fn jitter_on_small_pictures_does_not_make_a_link_seem_slow() {
+        let mut meter = LinkMeter::default();
+        let start = Instant::now();
+        for second in 0..20 {
+            let sent_at = start + Duration::from_secs(second);
+            meter.record_sent(if second == 0 { 20 } else { 3000 }, sent_at);
+            meter.record_acknowledged(sent_at + Duration::from_millis(if second == 0 { 50 } else { 150 }));
+        }
+        assert!(meter.budget().bytes_per_sec > 0.99 * INITIAL_BYTES_PER_SEC);
     }
 
     #[test]

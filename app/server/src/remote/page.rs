@@ -1,7 +1,7 @@
 //! The browser page as one compressed document, so that it arrives in one round trip.
 //!
-//! Its script is the modules of `page/` one after another, without their comments, imports and exports. So no two
-//! modules may have a top-level name in common. The policy lets only that script and its style run, by a nonce.
+//! Its scripts are the modules of `page/` one after another, without their comments, imports and exports. So no two
+//! modules may have a top-level name in common. The policy lets only those scripts and its style run, by a nonce.
 
 use std::io::Write;
 use std::sync::LazyLock;
@@ -18,12 +18,13 @@ macro_rules! page_files {
 }
 
 /// Each module comes after those that it imports.
-const MODULES: [&str; 22] = page_files![
+const MODULES: [&str; 23] = page_files![
+    "link.js",
+    "socket.js",
     "vectors.js",
     "dom.js",
     "protocol.js",
     "connection.js",
-    "link.js",
     "viewpoint.js",
     "movements.js",
     "ground.js",
@@ -43,12 +44,18 @@ const MODULES: [&str; 22] = page_files![
     "main.js"
 ];
 
+/// This many modules are at the top of the document, and run before the rest of it has arrived.
+const FIRST_MODULE_COUNT: usize = 2;
+
 /// The document, with `{nonce}` and `{title}` still to be filled in.
 static TEMPLATE: LazyLock<String> = LazyLock::new(|| {
     let [html, css] = page_files!["index.html", "page.css"];
-    let script: String = MODULES.into_iter().flat_map(code_lines).flat_map(|line| [line, "\n"]).collect();
-    let style: String = code_lines(css).collect();
-    html.replace("/* page.css */", &style).replace("/* modules */", &script)
+    let join = |files: &[&str]| {
+        files.iter().flat_map(|file| code_lines(file)).flat_map(|line| [line, "\n"]).collect::<String>()
+    };
+    let (first, others) = MODULES.split_at(FIRST_MODULE_COUNT);
+    let html = html.replace("/* page.css */", &join(&[css])).replace("/* first modules */", &join(first));
+    html.replace("/* other modules */", &join(others))
 });
 
 /// The lines of a file, without indentation, comments and imports. A comment must have its lines to itself, and an

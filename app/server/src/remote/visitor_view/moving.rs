@@ -37,11 +37,8 @@ impl VisitorView {
         machine.frame_ms =
             if is_software { SOFTWARE_ROUND_MS } else { machine.frame_ms.max(16.0) } / moving_count.max(1) as f64;
         let scale_for = |pixels: f64| scale_to_fit(wanted.request.size, pixels) / MOVING_WIDENING;
-        let best_scale = wanted
-            .request
-            .pixel_ratio
-            .min(if is_software { 1.0 } else { MAX_PIXEL_RATIO })
-            .min(scale_for(MAX_MOVING_PX));
+        let best_px = MAX_MOVING_PX / if is_software { (moving_count.max(1) as f64).sqrt() } else { 1.0 };
+        let best_scale = wanted.request.pixel_ratio.min(MAX_PIXEL_RATIO).min(scale_for(best_px));
         let best = Shot::new(&wanted.scene, wanted.screen, MOVING_WIDENING, best_scale, self.moving_quality);
         let is_patient = match self.stage {
             ViewStage::Moving => !self.is_moving() && self.waiting_since.elapsed() < FIRST_TILE_WAIT,
