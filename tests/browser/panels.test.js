@@ -61,7 +61,8 @@ describe("panels", () => {
   it("restores a bookmark's projection and switches, but not a layer that is not served", async (test) => {
     const visitor = await openPlan(test);
     const { red, green, blue, height } = await visitor.colors();
-    assertNear(Math.sqrt(red.count), (240 / 1000) * height, 3);
+    // The pond is 240 m wide, and its outline adds three pixels.
+    assertNear(Math.sqrt(red.count), (240 / 1000) * height + 3, 2);
     assert.deepEqual([green.count, blue.count], [0, 0]);
     await visitor.cameraAfter(() => visitor.drag(visitor.center, [460, 252]));
     const { x, y } = await visitor.camera();
