@@ -22,8 +22,8 @@ use super::scene_summary::opening_camera;
 use super::turns::Urgency;
 use super::visible_scene::VisibleScene;
 
-/// While the camera moves, the surroundings are drawn again after this long.
-const SURROUNDINGS_LIFETIME: Duration = Duration::from_secs(2);
+/// While the camera moves, the surroundings are drawn again after this many moving pictures.
+const PICTURES_PER_SURROUNDINGS: u32 = 15;
 /// The pause between looks at tiles or pyramids that are slow to come.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -95,7 +95,7 @@ pub struct VisitorView {
     governed: GovernedFrames,
     /// The quality of the last moving picture, whose pipelines are compiled.
     moving_quality: Quality,
-    surroundings_drawn_at: Instant,
+    pictures_since_surroundings: u32,
     label_layout: LabelLayout,
     /// The labels that go with the next patch.
     unsent_labels: Option<Vec<PageLabel>>,
@@ -118,7 +118,7 @@ impl VisitorView {
             arrivals_drawn: 0,
             due_at: Instant::now(),
             governed: GovernedFrames::default(),
-            surroundings_drawn_at: Instant::now(),
+            pictures_since_surroundings: 0,
             label_layout: LabelLayout::default(),
             unsent_labels: None,
             still_scale: 1.0,
@@ -134,9 +134,6 @@ impl VisitorView {
             self.stage = ViewStage::Moving;
             self.waiting_since = Instant::now();
             self.due_at = Instant::now();
-        }
-        if !self.is_moving() {
-            self.surroundings_drawn_at = Instant::now();
         }
         // Another visitor may take the surfels while this one is moving.
         if wanted.request.is_moving && self.holds_surfels() {
@@ -174,7 +171,7 @@ impl VisitorView {
             self.release_target(painter);
         }
         match self.stage {
-            ViewStage::Moving if self.is_moving() && self.surroundings_drawn_at.elapsed() > SURROUNDINGS_LIFETIME => {
+            ViewStage::Moving if self.is_moving() && self.pictures_since_surroundings >= PICTURES_PER_SURROUNDINGS => {
                 self.draw_surroundings(&wanted, painter, budget)
             }
             ViewStage::Moving | ViewStage::Loading => self.draw_moving(&wanted, painter, budget, moving_count),

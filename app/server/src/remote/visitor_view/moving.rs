@@ -62,6 +62,7 @@ impl VisitorView {
         self.waiting_since = Instant::now();
         self.arrivals_drawn = painter.tiles.count;
         self.moving_quality = shot.quality;
+        self.pictures_since_surroundings += 1;
         let mut picture = wanted.picture(PictureKind::Moving, pixels?);
         picture.facts.labels = Some(painter.place_labels(&shot, wanted.screen, &mut self.label_layout));
         picture.facts.ground = Some(painter.ground_around(&shot));
@@ -84,7 +85,7 @@ impl VisitorView {
             }
             self.stage = ViewStage::Labels;
         }
-        self.surroundings_drawn_at = Instant::now();
+        self.pictures_since_surroundings = 0;
         Ok(Some(wanted.picture(PictureKind::Surroundings, draw_once(&mut painter.renderer, &shot)?)))
     }
 }
