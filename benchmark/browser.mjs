@@ -17,7 +17,7 @@ const FLIGHT_SECS = 20;
 
 const quantile = (values, fraction) => [...values].sort((a, b) => a - b)[Math.round(fraction * (values.length - 1))];
 const report = (name, figures) =>
-  console.log(`${name}: ${JSON.stringify(figures, (_, value) => (value.toFixed ? Number(value.toFixed(2)) : value))}`);
+  console.log(`${name}: ${JSON.stringify(figures, (_, value) => (value?.toFixed ? Number(value.toFixed(2)) : value))}`);
 const startServer = () => serve(process.cwd(), process.argv.slice(2));
 
 /** Opens the page in a new profile. Returns the seconds from the start of navigation to each stage of the picture. */
@@ -143,18 +143,27 @@ function simulateVisitors({ count, movingCount, secs }) {
   })));
 }
 
+/** The CPU time and the peak memory of a process so far. They are known only on Linux. */
+function usageOf(pid) {
+  if (process.platform !== "linux") return {};
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15).map(Number);
+  const peakKib = readFileSync(`/proc/${pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)[1];
+  return { cpuMs: 10 * (user + system), peakMib: peakKib / 1024 };
+}
+
 async function manyVisitors(browser) {
   const server = await startServer();
   const page = await browser.newPage();
   await page.goto(`${server.url}scene.json`);
   await page.evaluate(simulateVisitors, { count: 1, movingCount: 1, secs: 5 });
   for (const [count, movingCount] of [[1, 1], [VISITOR_COUNT, VISITOR_COUNT], [VISITOR_COUNT, 1]]) {
+    const before = usageOf(server.pid);
     const visitors = await page.evaluate(simulateVisitors, { count, movingCount, secs: FLIGHT_SECS });
     const moving = visitors.slice(0, movingCount);
     const rates = moving.map((pictures) => pictures.length / FLIGHT_SECS);
     const gaps = moving.flatMap((pictures) => pictures.slice(1).map(({ atMs }, index) => atMs - pictures[index].atMs));
     const sum = (values) => values.reduce((total, value) => total + value, 0);
-    const status = process.platform === "linux" ? readFileSync(`/proc/${server.pid}/status`, "utf8") : "";
+    const after = usageOf(server.pid);
     report(`${count} browsers, of which ${movingCount} fly`, {
       pictures_per_s: [Math.min(...rates), Math.max(...rates)],
       jain_index: sum(rates) ** 2 / (rates.length * sum(rates.map((rate) => rate ** 2))),
@@ -162,7 +171,8 @@ async function manyVisitors(browser) {
       p99_gap_ms: quantile(gaps, 0.99),
       mbit_per_s_each: (8 * sum(moving.flat().map(({ bytes }) => bytes))) / 1e6 / FLIGHT_SECS / movingCount,
       pictures_at_rest: visitors.slice(movingCount).map((pictures) => pictures.length),
-      peak_mib: Number(status.match(/VmHWM:\s*(\d+)/)?.[1]) / 1024,
+      cpu_ms_per_picture: (after.cpuMs - before.cpuMs) / visitors.flat().length,
+      peak_mib: after.peakMib,
     });
   }
   await server.stop();
