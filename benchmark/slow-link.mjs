@@ -14,6 +14,8 @@ import { startProxy } from "../tests/browser/harness/proxy.js";
 const FILES = ["dem.tif", "image.tif"];
 const SLOW_LINK = { roundTripMs: 100, bitsPerSec: 2e6 };
 const [WIDTH, HEIGHT] = [1280, 720];
+const FOCAL_PX = HEIGHT / 2 / Math.tan(Math.PI / 8);
+const GDAL_CHUNK_BYTES = 16384;
 const RUNS = 3;
 
 const run = async (program, args, cache = "cache") =>
@@ -21,8 +23,9 @@ const run = async (program, args, cache = "cache") =>
 const report = (name, figures) =>
   console.log(`${name}: ${JSON.stringify(figures, (_, value) => (value.toFixed ? +value.toPrecision(4) : value))}`);
 
-/** A static web server for this folder, which honours ranges. */
+/** A static web server for this folder. Its `takeDistinctBytes` counts a range once, however often it was sent. */
 async function serveFiles() {
+  const sentChunks = new Set();
   const server = createServer(({ url, method, headers }, response) => {
     const path = join(".", new URL(url, "http://localhost").pathname);
     const file = statSync(path, { throwIfNoEntry: false });
@@ -31,11 +34,18 @@ async function serveFiles() {
     const end = Math.min(last, file.size - 1);
     const range = headers.range && { "Content-Range": `bytes ${start}-${end}/${file.size}` };
     response.writeHead(range ? 206 : 200, { "Content-Length": end - start + 1, "Accept-Ranges": "bytes", ...range });
-    return method === "HEAD" ? response.end() : createReadStream(path, { start, end }).pipe(response);
+    if (method === "HEAD") return response.end();
+    for (let at = start; at <= end; at += GDAL_CHUNK_BYTES) sentChunks.add(path + Math.floor(at / GDAL_CHUNK_BYTES));
+    createReadStream(path, { start, end }).pipe(response);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
-  return { port, url: `http://127.0.0.1:${port}/`, stop: () => server.close() };
+  const takeDistinctBytes = () => {
+    const bytes = sentChunks.size * GDAL_CHUNK_BYTES;
+    sentChunks.clear();
+    return bytes;
+  };
+  return { port, url: `http://127.0.0.1:${port}/`, takeDistinctBytes, stop: () => server.close() };
 }
 
 /** Renders a view. Returns its colours, and the distance to what each pixel shows. */
@@ -45,7 +55,7 @@ async function render(files, { args, eye }, cache) {
   const output = ["--size", `${WIDTH}x${HEIGHT}`, "--samples", "1", "-o", picture, "--positions", positions];
   await run(ESCARP, ["render", ...files, ...args, ...output], cache);
   const readBands = async (path) => {
-    await run("gdal_translate", ["-q", ..."-of ENVI -ot Float64 -co INTERLEAVE=BIP -b 1 -b 2 -b 3".split(" "), path, raw]);
+    await run("gdal_translate", [..."-q -of ENVI -ot Float64 -co INTERLEAVE=BIP -b 1 -b 2 -b 3".split(" "), path, raw]);
     return new Float64Array(readFileSync(raw).buffer);
   };
   const points = await readBands(positions);
@@ -53,15 +63,18 @@ async function render(files, { args, eye }, cache) {
   return { colors: await readBands(picture), distances: Array.from({ length: WIDTH * HEIGHT }, distance) };
 }
 
-/** A pixel is within r pixels if its distance is between those that the local view has within r pixels of it. */
+/**
+ * A pixel is within r pixels if its distance is between those that the local view has within r pixels of it, give or
+ * take the width of r pixels there.
+ */
 function compare(view, local) {
   const isWithin = (radius, pixel) => {
     const [x, y] = [pixel % WIDTH, Math.floor(pixel / WIDTH)];
     let [hasNearer, hasFarther] = [false, false];
     for (let row = Math.max(y - radius, 0); row <= Math.min(y + radius, HEIGHT - 1); row++) {
       for (let column = Math.max(x - radius, 0); column <= Math.min(x + radius, WIDTH - 1); column++) {
-        hasNearer ||= local.distances[row * WIDTH + column] <= view.distances[pixel];
-        hasFarther ||= local.distances[row * WIDTH + column] >= view.distances[pixel];
+        hasNearer ||= local.distances[row * WIDTH + column] <= view.distances[pixel] * (1 + radius / FOCAL_PX);
+        hasFarther ||= local.distances[row * WIDTH + column] >= view.distances[pixel] * (1 - radius / FOCAL_PX);
       }
     }
     return hasNearer && hasFarther;
@@ -75,7 +88,7 @@ function compare(view, local) {
   };
 }
 
-/** The bytes count the HTTP headers too. The link is not slowed for the COGs, whose bytes do not depend on it. */
+/** A served scene is charged for every byte, with HTTP's headers. The COGs are charged for each range only once. */
 async function measureViews(sources) {
   const [x, y] = [561925, 5248075];
   const ground = JSON.parse(await run(ESCARP, ["probe", "dem.tif", "--at", `${x},${y}`, "--json"])).height_m;
@@ -91,7 +104,8 @@ async function measureViews(sources) {
     for (const [name, { server, paths, link }] of Object.entries(sources)) {
       const proxy = await startProxy(server, link);
       const view = await render(paths.map((path) => proxy.url + path), camera, temporaryFolder());
-      const bytes = proxy.bytesFromServer();
+      const distinctBytes = server.takeDistinctBytes?.();
+      const bytes = name === "COGs" ? distinctBytes : proxy.bytesFromServer();
       cogBytes ??= bytes;
       report(`${viewName}, from ${name}`, { mb: bytes / 1e6, of_cogs: bytes / cogBytes, ...compare(view, local) });
       proxy.stop();

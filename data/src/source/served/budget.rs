@@ -18,7 +18,7 @@ const MISSING_TILE_ERROR: f32 = 16.0;
 /// would blur for a moment as the camera came nearer.
 const PARENT_ERROR_FACTOR: f32 = 2.0;
 /// No tile waits for a lower error than this before it replaces its parent, in steps of a byte.
-const SHARP_TEXEL_RMS: f32 = 6.0;
+const SHARP_TEXEL_RMS: f32 = 12.0;
 /// A tile is made exact without need only if that takes the link less time than this.
 const MAX_EXACT_SECS: f64 = 0.05;
 /// A request is at least this long where more is needed, since its headers cost about 500 bytes.

@@ -92,7 +92,7 @@ impl Planner {
         let selection_time = start.elapsed();
         let selection = &plan.terrain.selection;
         if content.raster_sources().iter().any(|source| source.progressive().is_some()) {
-            add_needs(selection, &terrain, viewpoint, thresholds, &mut self.requests);
+            add_needs(selection, &terrain, viewpoint, thresholds, quality.pixel_size, &mut self.requests);
         }
         let mut cull = CullContext {
             terrain: &terrain,

@@ -9,22 +9,25 @@ use escarp_tiles::coding::CodingError;
 
 use super::requests::TileRequests;
 use super::resident::{PyramidRef, ResidentTerrain};
-use super::selection::{BlockSelection, LodThresholds};
+use super::selection::{BlockSelection, LodThresholds, TerrainBlock};
 use crate::viewpoint::Viewpoint;
 
 /// The part of the screen-space error that the coding of the heights may take. The mesh has the rest.
 const CODING_ERROR_SHARE: f64 = 0.25;
-/// The error of colours and slopes that is accepted for each pixel of screen-space error, in steps of a byte.
-const TEXEL_RMS_PER_ERROR_PX: f64 = 3.0;
-/// Errors show more in magnified texels, so their tolerance is lower, down to this fraction.
-const MIN_MAGNIFIED_TOLERANCE: f64 = 0.25;
+/// The errors of colours and of slopes that are accepted for each pixel of screen-space error, in steps of a byte, where a
+/// texel covers one pixel. The first is about that of JPEG at quality 75, and the second is about one degree.
+const COLOR_RMS: f64 = 4.0;
+const SLOPE_RMS: f64 = 6.0;
+/// Errors show more in magnified texels, and average out where many texels share a pixel. This limits both effects.
+const TOLERANCE_FACTORS: [f64; 2] = [0.4, 3.0];
 
-/// Adds the needs of the drawn blocks to `requests`.
+/// Adds the needs of the drawn blocks to `requests`. `pixel_size` is the width of a rendered pixel, in screen pixels.
 pub fn add_needs(
     selection: &BlockSelection,
     terrain: &ResidentTerrain,
     viewpoint: &Viewpoint,
     thresholds: LodThresholds,
+    pixel_size: u32,
     requests: &mut TileRequests,
 ) {
     let picture_px = viewpoint.size.as_dvec2().element_product();
@@ -32,20 +35,30 @@ pub fn add_needs(
         let px_per_m = viewpoint.focal_px / block.distance;
         let px_per_cell = terrain.grid.cell_m * px_per_m;
         let level = thresholds.tile_level(block.key, px_per_cell);
-        let area_px = (block.key.span() * px_per_cell).powi(2).min(picture_px) as f32;
-        let mut add = |tiles: &PyramidRef, max: f64| {
+        let cell_area_px = px_per_cell.powi(2) * foreshortening(block, terrain, viewpoint);
+        let area_px = (block.key.span().powi(2) * cell_area_px).min(picture_px) as f32;
+        let mut add = |tiles: &PyramidRef, max: f64, rms_per_px: f64| {
             let Some(last) = tiles.coverage.nearest_existing_tile(block.key.ancestor(level)) else { return };
-            let magnification = (last.cell() * px_per_cell / thresholds.texel_px).max(1.0);
-            let fraction = magnification.sqrt().recip().max(MIN_MAGNIFIED_TOLERANCE);
-            let texel_rms = (TEXEL_RMS_PER_ERROR_PX * thresholds.error_px * fraction) as f32;
+            let texels_per_pixel = (last.cell().powi(2) * cell_area_px).recip();
+            let factor = texels_per_pixel.sqrt().clamp(TOLERANCE_FACTORS[0], TOLERANCE_FACTORS[1]);
+            let texel_rms = (rms_per_px * factor * thresholds.error_px * f64::from(pixel_size)) as f32;
             requests.add_need(tiles, last, Need::new(CodingError { max: max as f32, texel_rms }, area_px));
             for level in last.level + 1..=tiles.coverage.root.level {
                 requests.add_need(tiles, last.ancestor(level), Need::new(CodingError::ANY, area_px));
             }
         };
-        add(&terrain.heights, CODING_ERROR_SHARE * thresholds.error_px / (px_per_m * viewpoint.exaggeration));
-        terrain.imagery.iter().for_each(|imagery| add(imagery, f64::INFINITY));
+        let max_error_m = CODING_ERROR_SHARE * thresholds.error_px / (px_per_m * viewpoint.exaggeration);
+        add(&terrain.heights, max_error_m, SLOPE_RMS);
+        terrain.imagery.iter().for_each(|imagery| add(imagery, f64::INFINITY, COLOR_RMS));
     }
+}
+
+/// About how large a block looks, as a fraction of its size from straight above at the same distance.
+fn foreshortening(block: &TerrainBlock, terrain: &ResidentTerrain, viewpoint: &Viewpoint) -> f64 {
+    let center = terrain.grid.to_scene(block.key.rect().center()).extend(block.bounds.low.into());
+    let direction = if viewpoint.is_orthographic() { viewpoint.forward() } else { viewpoint.to_relative(center) };
+    let relief_m = f64::from(block.bounds.high - block.bounds.low) * viewpoint.exaggeration;
+    (direction.normalize_or_zero().z.abs() + relief_m / (block.key.span() * terrain.grid.cell_m)).min(1.0)
 }
 
 impl LodThresholds {
