@@ -155,7 +155,8 @@ async function manyVisitors(browser) {
   const server = await startServer();
   const page = await browser.newPage();
   await page.goto(`${server.url}scene.json`);
-  await page.evaluate(simulateVisitors, { count: 1, movingCount: 1, secs: 5 });
+  // The first use of each shader stalls the server, so one visitor comes to rest before anything is timed.
+  await page.evaluate(simulateVisitors, { count: 1, movingCount: 0, secs: FLIGHT_SECS });
   for (const [count, movingCount] of [[1, 1], [VISITOR_COUNT, VISITOR_COUNT], [VISITOR_COUNT, 1]]) {
     const before = usageOf(server.pid);
     const visitors = await page.evaluate(simulateVisitors, { count, movingCount, secs: FLIGHT_SECS });

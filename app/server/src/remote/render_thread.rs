@@ -28,6 +28,9 @@ use crate::state::ServerState;
 
 /// The device and its tiles are freed after this long with no visitor.
 const IDLE_TIME: Duration = Duration::from_secs(600);
+/// A moving visitor is not ready while its last picture is encoded. Refinement waits this long for it, or else a step
+/// of refinement would come between every two moving pictures.
+const NEXT_PICTURE_WAIT: Duration = Duration::from_millis(50);
 
 pub enum SeatCommand {
     Show(Box<WantedView>),
@@ -71,8 +74,15 @@ impl RenderThread {
         let is_warm = Arc::<AtomicBool>::default();
         let is_open = is_warm.clone();
         let task = Task::spawn("drawing for browsers", no_wake(), move |_| {
-            RenderLoop { server, is_open, painter: None, seats: BTreeMap::new(), turns: Turns::default() }
-                .run(&receiver);
+            RenderLoop {
+                server,
+                is_open,
+                painter: None,
+                seats: BTreeMap::new(),
+                turns: Turns::default(),
+                reserved_until: Instant::now(),
+            }
+            .run(&receiver);
             Ok(())
         });
         Self { events, next_seat: AtomicU64::new(0), is_warm, _task: task.into() }
@@ -156,6 +166,8 @@ struct RenderLoop {
     painter: Option<Painter>,
     seats: BTreeMap<SeatId, SeatState>,
     turns: Turns,
+    /// Refinement does not start before this, while time is owed to moving pictures.
+    reserved_until: Instant,
 }
 
 impl RenderLoop {
@@ -211,8 +223,14 @@ impl RenderLoop {
         let Some(turn) = self.turns.next(&due) else {
             return steps.map(|(_, (_, due_at))| due_at - now).min().unwrap_or(IDLE_TIME);
         };
+        if turn.1 == Urgency::Refining && self.turns.owes_time_to_moving() && now < self.reserved_until {
+            return self.reserved_until - now;
+        }
         let outcome = Error::catch_panic("drawing for a browser", || Ok(self.step(turn.0, moving_count)));
         self.turns.charge(turn, now.elapsed());
+        if turn.1 == Urgency::Moving && moving_count > 0 {
+            self.reserved_until = Instant::now() + NEXT_PICTURE_WAIT;
+        }
         if let Err(error) = outcome.map_err(RenderError::from).flatten() {
             self.server.report(ExportError::from(error));
             // The pages connect again, and that opens a new device.

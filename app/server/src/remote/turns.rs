@@ -49,6 +49,11 @@ impl Turns {
         };
     }
 
+    /// Whether moving pictures have had less than their share since the last step of refinement.
+    pub fn owes_time_to_moving(&self) -> bool {
+        !self.owed_to_moving.is_zero()
+    }
+
     pub fn remove(&mut self, seat: SeatId) {
         self.ends.retain(|(id, _), _| *id != seat);
     }
