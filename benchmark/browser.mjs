@@ -25,8 +25,12 @@ async function timeStages(browser, url, screen, lastStage) {
   const page = await browser.newPage(screen);
   await page.addInitScript(() => {
     window.stages = {};
-    // A display frame has been drawn by the time that the next one begins.
-    const record = (stage) => requestAnimationFrame(() => (window.stages[stage] ??= performance.now() / 1000));
+    const note = (name) => (window.stages[name] ??= performance.now() / 1000);
+    // The page has now given WebGL its commands. They have been carried out by the time that the next frame begins.
+    const record = (stage) => {
+      note(`${stage}Submitted`);
+      requestAnimationFrame(() => note(stage));
+    };
     const observer = new MutationObserver(() => record(document.body.dataset.picture));
     observer.observe(document, { subtree: true, attributeFilter: ["data-picture"] });
   });
@@ -51,7 +55,9 @@ async function firstPicture(browser, screenName) {
   }
   const median = (pick) => quantile(runs.map(pick), 0.5);
   report(`first picture at 2 Mbit/s and 100 ms, ${screenName}`, {
+    first_visitor_submitted_s: median(({ first }) => first.movingSubmitted),
     first_visitor_s: median(({ first }) => first.moving),
+    later_visitor_submitted_s: median(({ later }) => later.movingSubmitted),
     later_visitor_s: median(({ later }) => later.moving),
     sharp_s: median(({ later }) => later.sharp),
     final_s: runs[0].later.final,
