@@ -2,6 +2,7 @@
 // ESCARP names the program. The tile cache in that folder's `cache` should be filled already.
 
 import { readFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 
 import { launchChromium } from "../tests/browser/harness/chromium.js";
 import { serve } from "../tests/browser/harness/escarp.js";
@@ -12,6 +13,7 @@ const SCREENS = {
   desktop: { viewport: { width: 1280, height: 800 } },
 };
 const RUNS = 5;
+const COPYING_MS = 2000;
 const VISITOR_COUNT = 8;
 const FLIGHT_SECS = 20;
 
@@ -41,11 +43,12 @@ async function timeStages(browser, url, screen, lastStage) {
   return stages;
 }
 
-/** Each run starts a server. Its first visitor waits for the graphics device too. */
+/** Each run starts a server, whose first visitor comes as soon as someone could have copied its link. */
 async function firstPicture(browser, screenName) {
   const runs = [];
   for (let run = 0; run < RUNS; run++) {
     const server = await startServer();
+    await setTimeout(COPYING_MS);
     const proxy = await startProxy(server, { roundTripMs: 100, bitsPerSec: 2e6 });
     const first = await timeStages(browser, proxy.url, SCREENS[screenName], "sharp");
     const later = await timeStages(browser, proxy.url, SCREENS[screenName], run === 0 ? "final" : "sharp");

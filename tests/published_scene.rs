@@ -148,7 +148,7 @@ fn a_greatest_error_makes_the_files_smaller_and_is_kept_to() {
     };
     let worst_m = heights("site").iter().zip(heights("dem.tif")).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
     assert!(worst_m > 0.0 && worst_m <= 0.051, "{worst_m}");
-    assert!(dir.layer_report("site").contains("0.05 m"), "the client is told");
+    assert!(dir.status_and_stderr(&format!("profile site {line} -o line.csv")).1.contains("within 0.05 m"));
 }
 
 #[test]
@@ -163,10 +163,20 @@ fn a_run_that_was_stopped_is_continued_to_the_same_files() {
     assert!((1..piece_count).contains(&resumed_count), "{resumed_count} of {piece_count}");
     assert!(whole == [fs::read(&pack).unwrap(), fs::read(dir.path("site/scene.json")).unwrap()]);
 
+}
+
+#[test]
+fn a_folder_that_publishing_would_spoil_is_refused() {
+    let dir = rough_site(100);
+    dir.run_ok("publish dem.tif -o site");
     fs::create_dir(dir.path("own")).unwrap();
     dir.write("own/scene.json", "{}");
-    let (status, message) = dir.status_and_stderr("publish dem.tif -o own");
-    assert!(status == 1 && message.contains("would be overwritten"), "{message}");
+    let refusals =
+        [("dem.tif -o own", "overwritten"), ("dem.tif -o .", "own data"), ("site -o site", "own data"), ("dem.tif -o s3://maps/a", "upload")];
+    for (args, cause) in refusals {
+        let (status, message) = dir.status_and_stderr(&format!("publish {args}"));
+        assert!(status == 1 && message.contains(cause), "{message}");
+    }
 }
 
 #[test]
@@ -177,7 +187,7 @@ fn a_damaged_cache_is_fetched_again_and_damaged_content_is_refused() {
     let url = server.url("site/");
     let expected = dir.probe_height("dem.tif", 0.0, 0.0);
     clear_cache(&dir);
-    assert_eq!(dir.probe_height(&url, 0.0, 0.0), expected);
+    assert_eq!(dir.probe_height(&server.url("gzip/site/"), 0.0, 0.0), expected);
     let damage = |path: PathBuf| {
         let mut bytes = fs::read(&path).unwrap();
         bytes.iter_mut().skip(400).step_by(4999).for_each(|byte| *byte ^= 1);

@@ -20,6 +20,7 @@ struct S3Store {
 
 impl S3Store {
     fn start(dir: &TestDir) -> Self {
+        std::fs::create_dir(dir.path("store")).unwrap();
         dir.write("store/identities.json", IDENTITIES);
         let services = ["master", "volume", "filer", "s3"];
         let flags: Vec<_> =

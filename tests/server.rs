@@ -8,11 +8,12 @@ use crate::test_dir::TestDir;
 
 /// The nginx locations. `/slow/` limits the rate, `/whole/` ignores range requests and `/down/` always fails.
 /// `/tiles/` fails while a file named `outage` exists, `/flaky/` fails the second request on each connection, and
-/// `/wms` answers every request with `map.png`.
+/// `/gzip/` compresses every file. `/wms` answers every request with `map.png`.
 const NGINX_LOCATIONS: &str = r"
     location / { }
     location /slow/ { limit_rate 100k; alias ./; }
     location /whole/ { max_ranges 0; alias ./; }
+    location /gzip/ { gzip on; gzip_types *; alias ./; }
     location /down/ { return 503; }
     location /tiles/ { if (-f $document_root/outage) { return 503; } }
     location /flaky/ { if ($connection_requests = 2) { return 503; } alias ./; }

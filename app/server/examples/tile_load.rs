@@ -34,6 +34,7 @@ fn main() -> Outcome<()> {
     let mut command = Command::new(args.next().ok_or("usage: tile_load ESCARP FILE...")?);
     // All the clients have one address, so the limit on an address's rate would apply to them together.
     command.arg("serve").args(args).args(["--listen", "127.0.0.1:0", "--max-rate", "1000000", "--json"]);
+    command.args(["--max-browsers", "0"]);
     let server = LoadedServer::start(&mut command)?;
     let manifest = server.get_json("scene.json")?;
     let imagery =

@@ -76,7 +76,8 @@ impl Server {
             roots.iter().map(|root| format!("{root}{}/{TILES_PATH}", token.for_tiles().as_str())).collect();
         let state = Arc::new(ServerState::new(scene, options.limits, create_renderer));
         runtime.spawn(follow_scene(state.clone(), state.scene.subscribe()));
-        let routes = remote::routes(state.clone()).merge(web_tiles::routes(state.clone(), &token));
+        let routes = remote::routes(state.clone(), runtime.handle(), options.limits.browsers > 0);
+        let routes = routes.merge(web_tiles::routes(state.clone(), &token));
         let routes = routes.merge(content::routes(state.clone())).fallback(async || Refusal::not_found());
         runtime.spawn(accept_connections(listener, Guard::new(options, token, routes).into()));
         Ok(Self { state, address, urls, tiles_urls, _runtime: runtime })

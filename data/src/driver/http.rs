@@ -106,9 +106,9 @@ impl SessionPool {
     }
 }
 
-/// Sends one GET request with one header, such as `Range: bytes=0-99`. It fails if no complete answer comes, if the body
+/// Sends one GET request with these headers, which CRLF separates. It fails if no complete answer comes, if the body
 /// is longer than `max_bytes`, or if `progress` is cancelled.
-pub fn fetch(url: &str, header: &str, max_bytes: usize, progress: &Progress) -> Result<HttpResponse, DriverError> {
+pub fn fetch(url: &str, headers: &str, max_bytes: usize, progress: &Progress) -> Result<HttpResponse, DriverError> {
     static SESSIONS: SessionPool = SessionPool::new("escarp-single");
     extern "C" fn should_continue(_: f64, _: *const c_char, progress: *mut c_void) -> c_int {
         // SAFETY: the argument is the `Progress` that `fetch` borrows until the request ends.
@@ -118,7 +118,7 @@ pub fn fetch(url: &str, header: &str, max_bytes: usize, progress: &Progress) -> 
     SESSIONS.with_session(|session| {
         let mut options = CslStringList::new();
         options.set_name_value("PERSISTENT", session)?;
-        options.set_name_value("HEADERS", header)?;
+        options.set_name_value("HEADERS", headers)?;
         options.set_name_value("MAX_FILE_SIZE", &max_bytes.to_string())?;
         options.set_name_value("MAX_RETRY", "0")?;
         let argument = std::ptr::from_ref(progress).cast_mut().cast();

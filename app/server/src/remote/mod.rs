@@ -39,6 +39,7 @@ use messages::{MAX_MESSAGE_BYTES, ViewRequest};
 use parking_lot::Mutex;
 use render_thread::RenderThread;
 use serde::Deserialize;
+use tokio::runtime::Handle;
 use visible_scene::SceneVariants;
 
 use crate::guard::Caller;
@@ -69,24 +70,33 @@ struct SocketQuery {
 }
 
 /// The routes of the page. Their paths are relative to the token, so the page itself is `/`.
-pub(crate) fn routes(server: Arc<ServerState>) -> Router {
+///
+/// With `expects_browsers`, the device is opened at once, so that the first visitor need not wait for it.
+pub(crate) fn routes(server: Arc<ServerState>, runtime: &Handle, expects_browsers: bool) -> Router {
     let render_thread = RenderThread::start(server.clone());
-    let remote = RemoteState { server, render_thread, variants: Mutex::default() };
-    Router::new().route("/", get(serve_page)).route("/v1/view", get(open_socket)).with_state(Arc::new(remote))
+    let remote = Arc::new(RemoteState { server, render_thread, variants: Mutex::default() });
+    if expects_browsers {
+        warm_up(remote.clone(), runtime);
+    }
+    Router::new().route("/", get(serve_page)).route("/v1/view", get(open_socket)).with_state(remote)
 }
 
 async fn serve_page(State(remote): State<Arc<RemoteState>>, headers: HeaderMap) -> Result<Response, Refusal> {
     let response = page::respond(&remote.server.current_scene().name, &headers)?;
-    if page::is_opened_by_browser(&headers) && remote.render_thread.should_warm_up() {
-        tokio::task::spawn_blocking(move || warm_up(&remote));
+    if page::is_opened_by_browser(&headers) {
+        warm_up(remote, &Handle::current());
     }
     Ok(response)
 }
 
-/// Opens the device, and draws the opening view once, while the page is still on its way to the first visitor.
-fn warm_up(remote: &RemoteState) {
-    if let Ok(scene) = remote.current_variants().showing(&[], &remote.server.running) {
-        remote.render_thread.warm_up(scene, ViewRequest::default());
+/// If the device is closed, opens it in the background, and draws the opening view once.
+fn warm_up(remote: Arc<RemoteState>, runtime: &Handle) {
+    if remote.render_thread.should_warm_up() {
+        runtime.spawn_blocking(move || {
+            if let Ok(scene) = remote.current_variants().showing(&[], &remote.server.running) {
+                remote.render_thread.warm_up(scene, ViewRequest::default());
+            }
+        });
     }
 }
 

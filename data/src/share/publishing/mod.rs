@@ -23,6 +23,7 @@ use super::encoder::{SharedSet, to_piece};
 use super::scene::SceneBuilder;
 use crate::cache::Cache;
 use crate::site::LoadedLayers;
+use crate::source::archive::file_on_disk;
 use crate::source::served::{ContentId, IndexKey, MANIFEST_NAME, PackIndex, Piece, SetId, index_name, is_manifest};
 
 /// The number of pieces that are encoded together, and so are in memory at a time.
@@ -71,13 +72,7 @@ pub fn publish(
     folder: &Path,
     progress: &Progress,
 ) -> Result<PublishReport> {
-    let manifest_path = folder.join(MANIFEST_NAME);
-    if manifest_path.exists() && !is_manifest(&manifest_path) {
-        return Err(Error::file(
-            &manifest_path,
-            "it would be overwritten, and Escarp did not write it; choose another folder",
-        ));
-    }
+    check_folder(folder, document)?;
     let mut scene = SceneBuilder::new(loaded, cache, Some(options))?.build(document, view)?;
     let id = SetId::from(PublicationKey(scene.sets.keys().copied().collect()).cache_id());
     let mut writer = PackWriter::new(folder, id)?;
@@ -100,9 +95,25 @@ pub fn publish(
     let (index, index_bytes) = PackIndex::build(id, writer.finish()?);
     scene.manifest.packs = Some(index);
     replace_file(&folder.join(index_name(id)), &index_bytes)?;
-    replace_file(&manifest_path, &scene.manifest.to_bytes())?;
+    replace_file(&folder.join(MANIFEST_NAME), &scene.manifest.to_bytes())?;
     let (files, bytes) = remove_earlier_files(folder, id).map_err(|error| Error::file(folder, error))?;
     Ok(PublishReport { files, bytes, pieces: pieces.len(), resumed_pieces, warnings: scene.warnings })
+}
+
+fn check_folder(folder: &Path, document: &Document) -> Result<()> {
+    if folder.to_string_lossy().contains("://") {
+        return Err(Error::file(folder, "a scene is published into a local folder; upload that folder afterwards"));
+    }
+    let manifest_path = folder.join(MANIFEST_NAME);
+    if manifest_path.exists() && !is_manifest(&manifest_path) {
+        return Err(Error::file(&manifest_path, "it would be overwritten, and Escarp did not write it; choose another folder"));
+    }
+    let Ok(existing) = folder.canonicalize() else { return Ok(()) };
+    if document.local_paths().filter_map(|path| file_on_disk(path).canonicalize().ok()).any(|path| path.starts_with(&existing)) {
+        let cause = "it holds the scene's own data, and would then open as the published copy; choose another folder";
+        return Err(Error::file(folder, cause));
+    }
+    Ok(())
 }
 
 fn encode(set: &SharedSet, key: TileKey) -> Result<(IndexKey, Piece)> {

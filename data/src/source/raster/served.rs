@@ -116,14 +116,14 @@ impl Mosaic {
     /// `None` if there are no rasters.
     pub(crate) fn served(rasters: Vec<Arc<Raster>>, stretch: Option<[f32; 2]>, versions: FileVersions) -> Option<Self> {
         let position = if rasters.first()?.is_bare { GeorefStatus::Bare } else { GeorefStatus::Known };
-        let note = |max_error_m| {
-            Diagnostic::note(
+        let warning = |max_error_m| {
+            Diagnostic::warning(
                 DiagnosticCode::Contents,
                 format!("its heights were published to within {max_error_m} m, and are not exact"),
             )
         };
         let diagnostics =
-            rasters[0].served.as_ref().and_then(|origin| origin.max_error_m).map(note).into_iter().collect();
+            rasters[0].served.as_ref().and_then(|origin| origin.max_error_m).map(warning).into_iter().collect();
         Some(Self::from_rasters(
             rasters,
             position,

@@ -73,8 +73,9 @@ impl SceneLocation {
     pub(super) fn read(&self, name: &str, range: Range<u64>, progress: &Progress) -> Result<Vec<u8>, DriverError> {
         let Some(url) = self.http_url(name) else { return self.read_file(name, range) };
         let length = range.end.saturating_sub(range.start) as usize;
-        let header = format!("Range: bytes={}-{}", range.start, range.end.saturating_sub(1));
-        let response = match driver::fetch(url.as_str(), &header, length.max(MAX_ERROR_PAGE_BYTES), progress) {
+        // A server that compresses a file ignores the range.
+        let headers = format!("Range: bytes={}-{}\r\nAccept-Encoding: identity", range.start, range.end.saturating_sub(1));
+        let response = match driver::fetch(url.as_str(), &headers, length.max(MAX_ERROR_PAGE_BYTES), progress) {
             Err(DriverError::ResponseTooLong) => return Err(DriverError::NoRangeRequests),
             response => response?,
         };

@@ -124,6 +124,6 @@ fn there_are_no_cracks_whatever_mix_of_layers_has_arrived() {
 /// Gentle hills, with clusters of towers that make the first layer of some tiles very coarse.
 fn hills_with_towers(grid_pos: DVec2) -> f64 {
     let tile = (grid_pos / 256.0).as_uvec2();
-    let is_rough = (tile.x + tile.y) % 2 == 0 && (grid_pos % 256.0 - 128.0).abs().max_element() < 60.0;
+    let is_rough = (tile.x + tile.y).is_multiple_of(2) && (grid_pos % 256.0 - 128.0).abs().max_element() < 60.0;
     0.2 * ridges(grid_pos) + if is_rough { 400.0 * random(grid_pos.x as u32 / 3, grid_pos.y as u32 / 3) } else { 0.0 }
 }
