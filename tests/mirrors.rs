@@ -6,7 +6,7 @@ use std::process::Stdio;
 use crate::published_scene::rough_site;
 use crate::server::TestServer;
 use crate::serving_process::ServingProcess;
-use crate::test_dir::{TestDir, TestImage, UNLIT};
+use crate::test_dir::{CENTER, SquareGrid, TestDir, TestImage, UNLIT};
 
 /// Starts a low flight across the site, which needs new tiles all the way, and returns after its first frame.
 fn start_flight(dir: &TestDir, files: &str, folder: &str) -> std::process::Child {
@@ -59,13 +59,29 @@ fn an_escarp_serves_what_it_has_fetched_after_the_first_server_has_gone() {
     let expected = dir.probe_height("dem.tif", 50.0, 60.0);
     let mut first = ServingProcess::start(&dir, "dem.tif");
     let holder = TestDir::new();
-    let second = ServingProcess::start(&holder, &first.url);
+    let second = ServingProcess::start(&holder, &format!("{} --max-browsers 0", first.url));
     assert_eq!(TestDir::new().probe_height(&second.url, 50.0, 60.0), expected);
     first.kill();
     assert_eq!(TestDir::new().probe_height(&format!("{} {}", first.url, second.url), 50.0, 60.0), expected);
 
     let (status, message) = TestDir::new().status_and_stderr(&format!("info {}", first.url));
     assert!(status == 1 && message.contains("cannot be fetched"), "{message}");
+    assert_not_fetched(&second.url, -600.0, -600.0);
+}
+
+fn assert_not_fetched(url: &str, x: f64, y: f64) {
+    let (status, message) =
+        TestDir::new().status_and_stderr(&format!("probe {url} --at {},{}", CENTER.x + x, CENTER.y + y));
+    assert!(status == 1 && message.contains("cannot be fetched"), "{message}");
+}
+
+#[test]
+fn a_file_that_changes_while_it_is_served_is_not_mixed_with_the_old_one() {
+    let dir = rough_site(300);
+    let server = ServingProcess::start(&dir, "dem.tif");
+    assert!(TestDir::new().probe_height(&server.url, 50.0, 60.0).is_some());
+    dir.write_dem("dem.tif", SquareGrid::new(300, 5.0), |_| 1.0);
+    assert_not_fetched(&server.url, -600.0, -600.0);
 }
 
 #[test]
@@ -87,7 +103,7 @@ fn content_that_one_server_has_damaged_comes_from_another() {
 fn two_different_scenes_are_not_taken_for_mirrors() {
     let dir = rough_site(100);
     dir.run_ok("publish dem.tif -o one");
-    dir.run_ok("publish dem.tif -o other --set layers.dem.height_offset=10");
+    dir.run_ok("publish dem.tif photo.tif -o other --set layers.dem.height_offset=10");
     let (status, message) = dir.status_and_stderr("info one other");
     assert!(status == 1 && message.contains("one served scene"), "{message}");
 }

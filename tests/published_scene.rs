@@ -108,6 +108,19 @@ fn a_scene_opens_by_any_form_of_its_location_and_a_saved_project_keeps_it() {
 }
 
 #[test]
+fn a_saved_project_keeps_its_own_layers_when_the_scene_is_published_with_others() {
+    let dir = rough_site(100);
+    dir.write_dem("base.tif", SquareGrid::new(100, 50.0), hill_height);
+    dir.run_ok("publish dem.tif -o site");
+    dir.run_ok("save site -o copy.escarp");
+    dir.run_ok("publish base.tif dem.tif photo.tif -o site");
+    assert_eq!(dir.probe_height("copy.escarp", 20.0, 30.0), dir.probe_height("dem.tif", 20.0, 30.0));
+    dir.run_ok("publish base.tif -o site");
+    let (status, message) = dir.status_and_stderr(&format!("probe copy.escarp --at {},{}", CENTER.x, CENTER.y));
+    assert!(status == 1 && message.contains("no longer has the layer dem"), "{message}");
+}
+
+#[test]
 fn dems_in_degrees_with_voids_or_at_two_resolutions_keep_their_own_samples() {
     let dir = rough_site(520);
     dir.run_tool("gdalwarp -q -t_srs EPSG:4326 -r bilinear -dstnodata -9999 dem.tif degrees.tif");
@@ -162,7 +175,6 @@ fn a_run_that_was_stopped_is_continued_to_the_same_files() {
     let resumed_count = dir.run_json("publish dem.tif photo.tif -o site")["resumed_pieces"].as_u64().unwrap();
     assert!((1..piece_count).contains(&resumed_count), "{resumed_count} of {piece_count}");
     assert!(whole == [fs::read(&pack).unwrap(), fs::read(dir.path("site/scene.json")).unwrap()]);
-
 }
 
 #[test]
@@ -171,8 +183,12 @@ fn a_folder_that_publishing_would_spoil_is_refused() {
     dir.run_ok("publish dem.tif -o site");
     fs::create_dir(dir.path("own")).unwrap();
     dir.write("own/scene.json", "{}");
-    let refusals =
-        [("dem.tif -o own", "overwritten"), ("dem.tif -o .", "own data"), ("site -o site", "own data"), ("dem.tif -o s3://maps/a", "upload")];
+    let refusals = [
+        ("dem.tif -o own", "overwritten"),
+        ("dem.tif -o .", "own data"),
+        ("site -o site", "own data"),
+        ("dem.tif -o s3://maps/a", "upload"),
+    ];
     for (args, cause) in refusals {
         let (status, message) = dir.status_and_stderr(&format!("publish {args}"));
         assert!(status == 1 && message.contains(cause), "{message}");

@@ -68,7 +68,7 @@ impl From<Error> for Refusal {
             Error::NoElevation => Self::unavailable("The served scene has nothing to show at present."),
             Error::Offline { .. } => {
                 tracing::warn!("{error}");
-                Self::unavailable("The server cannot reach the source of this data at present.")
+                Self::new(StatusCode::BAD_GATEWAY, "The server cannot reach the source of this data at present.")
             }
             _ => {
                 tracing::error!("{error}");

@@ -36,6 +36,7 @@ pub struct SharedContent {
     manifest: Vec<u8>,
     sets: BTreeMap<SetId, SharedSet>,
     warnings: Vec<Diagnostic>,
+    loaded: Arc<LoadedLayers>,
     cache: Cache,
     recent: Mutex<RecentPieces>,
     encoding_locks: [Mutex<()>; ENCODING_LOCKS],
@@ -65,6 +66,7 @@ impl SharedContent {
             manifest: scene.manifest.to_bytes(),
             sets: scene.sets,
             warnings: scene.warnings,
+            loaded: loaded.clone(),
             cache: cache.clone(),
             recent: Mutex::default(),
             encoding_locks: std::array::from_fn(|_| Mutex::new(())),
@@ -107,6 +109,7 @@ impl SharedContent {
             None => {
                 let layers = Error::catch_panic("encoding content", || encoder.encode(id.key, progress))?;
                 let Some(layers) = layers else { return Ok(None) };
+                check_files_are_unchanged(&self.loaded)?;
                 let piece = encoder::to_piece(id, &layers)?;
                 // Without a cache, the piece is encoded again for a later client.
                 self.cache.write(cache_id, piece.bytes()).ok();
@@ -117,4 +120,13 @@ impl SharedContent {
         self.recent.lock().insert(id, piece.clone(), |_| false);
         Ok(Some(piece))
     }
+}
+
+/// Fails if a shown layer's file has changed since it was opened. A piece that was read from it would then not be the
+/// piece that its name stands for, and clients would mix two versions.
+fn check_files_are_unchanged(loaded: &LoadedLayers) -> Result<()> {
+    let changed = loaded.layers.iter().find(|open_layer| open_layer.is_shown() && open_layer.is_outdated());
+    changed.map_or(Ok(()), |open_layer| {
+        Err(Error::file(&open_layer.layer.path, "it has changed since it was opened; serve or publish the scene again"))
+    })
 }

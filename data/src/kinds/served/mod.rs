@@ -1,7 +1,7 @@
 //! The served kind: one layer of a scene that an Escarp serves, or that was published as files.
 //!
-//! The layer's path is the scene's URL or folder. Its `served_layer` is its id in that scene, and its `mirrors` are
-//! other servers of the same scene.
+//! The layer's path is the scene's URL or folder. Its `served_layer` and `served_name` are its id and its name in that
+//! scene, and its `mirrors` are other servers of the same scene.
 
 mod objects;
 mod project;
@@ -10,7 +10,7 @@ mod rasters;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use escarp_core::{Error, LayerId, Progress, Result};
+use escarp_core::{Error, Progress, Result};
 use escarp_scene::fields::FieldType;
 use escarp_scene::{FieldSpec, Layer, LayerEntry, Value};
 use objects::ObjectOpener;
@@ -24,11 +24,13 @@ use crate::source::{FileVersions, Mosaic, Source};
 
 pub(crate) const SERVED_KIND: &str = "served";
 const LAYER_KEY: &str = "served_layer";
+const NAME_KEY: &str = "served_name";
 const MIRRORS_KEY: &str = "mirrors";
 const SIZE_KEY: &str = "size_hint";
 
 const FIELDS: &[FieldSpec] = &[
     FieldSpec::hidden(LAYER_KEY, FieldType::Integer(0.0..=u32::MAX as f64)),
+    FieldSpec::hidden(NAME_KEY, FieldType::Text),
     FieldSpec::hidden(MIRRORS_KEY, FieldType::Parsed),
     FieldSpec::hidden(SIZE_KEY, FieldType::Integer(0.0..=u32::MAX as f64)),
 ];
@@ -50,11 +52,9 @@ impl LayerKind for ServedKind {
 
     fn open(&self, entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Result<Arc<dyn LayerData>> {
         let scene = SceneConnection::connect(&locations(entry), cache, progress)?;
-        let id = entry.options.get(LAYER_KEY).and_then(Value::as_integer).unwrap_or_default();
-        project::check_reading_settings(&scene, entry, LayerId(id as u32))?;
-        let no_layer = || Error::file(&entry.path, format!("the scene no longer has the layer {}", entry.name));
+        let served = project::served_entry(&scene, entry)?;
         let versions = FileVersions::record([manifest_file(&entry.path)]);
-        let data = match scene.manifest.layers.get(&id.to_string()).ok_or_else(no_layer)? {
+        let data = match scene.manifest.layers.get(&served.id.0.to_string()).ok_or_else(|| invalid(&scene))? {
             LayerDescription::Elevation(mosaic) => rasters::open_elevation(&scene, mosaic, versions)?,
             LayerDescription::Imagery { mosaic, tiles } => {
                 rasters::open_imagery(&scene, mosaic, tiles.as_ref(), versions)?

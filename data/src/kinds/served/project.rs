@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use escarp_core::{Error, LayerId, Progress, Result};
+use escarp_core::{Error, Progress, Result};
 use escarp_scene::{Layer, LayerEntry, MachineOverrides, Project, Style, Value};
 use itertools::Itertools;
 
-use super::{LAYER_KEY, MIRRORS_KEY, SERVED_KIND, SIZE_KEY, invalid};
+use super::{LAYER_KEY, MIRRORS_KEY, NAME_KEY, SERVED_KIND, SIZE_KEY, invalid};
 use crate::kinds::kind_fields;
 use crate::source::served::{LayerDescription, MANIFEST_NAME, Manifest, SceneConnection, SceneLocation};
 use crate::space::LocalFrame;
@@ -36,6 +36,7 @@ pub fn take_served_project(paths: &mut Vec<PathBuf>, progress: &Progress) -> Res
         entry.kind = Some(SERVED_KIND.into());
         let id = entry.id.0;
         entry.options.insert(LAYER_KEY.into(), id.into());
+        entry.options.insert(NAME_KEY.into(), entry.layer.name.clone().into());
         let size_hint = manifest.layers.get(&id.to_string()).and_then(LayerDescription::size_hint);
         entry.options.extend(size_hint.map(|bytes| (SIZE_KEY.into(), u32::try_from(bytes).unwrap_or(u32::MAX).into())));
         entry.options.extend((!mirrors.is_empty()).then(|| (MIRRORS_KEY.into(), mirrors.clone().into())));
@@ -59,16 +60,24 @@ fn parse_project(manifest: &Manifest, path: &Path) -> Result<Project> {
     Ok(project)
 }
 
-/// Fails if a layer's settings for reading its file are not those that it was served with. They would have no effect.
-pub(super) fn check_reading_settings(scene: &SceneConnection, entry: &LayerEntry, served_id: LayerId) -> Result<()> {
+/// The layer of the served scene that `entry` stands for. It is found by its name, because ids shift when a scene is
+/// served from other files. The id only tells layers of one name apart.
+///
+/// Fails if the entry's settings for reading a file are not those that it was served with. They would have no effect.
+pub(super) fn served_entry(scene: &SceneConnection, entry: &LayerEntry) -> Result<LayerEntry> {
     let project = parse_project(&scene.manifest, &scene.path())?;
-    let Some(served) = project.document.layer(served_id).map(shared_settings) else { return Ok(()) };
+    let name = entry.options.get(NAME_KEY).and_then(Value::as_str).unwrap_or(&entry.name);
+    let id = entry.options.get(LAYER_KEY).and_then(Value::as_integer);
+    let of_that_name = project.document.layers.iter().filter(|served| served.name == name);
+    let served = of_that_name.min_by_key(|served| Some(served.id.0.into()) != id).map(shared_settings);
+    let served = served.ok_or_else(|| Error::file(&entry.path, format!("the scene no longer has the layer {name}")))?;
     // A model's unit applies when it is placed.
-    let is_model = matches!(scene.manifest.layers.get(&served_id.0.to_string()), Some(LayerDescription::Model(_)));
+    let is_model = matches!(scene.manifest.layers.get(&served.id.0.to_string()), Some(LayerDescription::Model(_)));
     let unit = if is_model { entry.unit } else { served.unit };
-    let as_served = Layer { id: entry.id, name: entry.name.clone(), path: entry.path.clone(), unit, ..served.layer };
+    let as_served =
+        Layer { id: entry.id, name: entry.name.clone(), path: entry.path.clone(), unit, ..served.layer.clone() };
     let cause = || format!("{} is served, so the settings for reading its file cannot be changed", entry.name);
-    as_served.has_same_source(entry).then_some(()).ok_or_else(|| Error::needs_setting(&entry.path, cause()))
+    as_served.has_same_source(entry).then_some(served).ok_or_else(|| Error::needs_setting(&entry.path, cause()))
 }
 
 /// The frame that a scene was served in. The user's own scene may have another.

@@ -19,6 +19,7 @@ use packs::PackWriter;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::check_files_are_unchanged;
 use super::encoder::{SharedSet, to_piece};
 use super::scene::SceneBuilder;
 use crate::cache::Cache;
@@ -89,6 +90,7 @@ pub fn publish(
     for batch in pieces[resumed_pieces..].chunks(BATCH_PIECES) {
         progress.check()?;
         let encoded = run_pass(|| batch.par_iter().map(|&(set, key)| encode(set, key)).collect::<Result<Vec<_>>>())?;
+        check_files_are_unchanged(loaded)?;
         encoded.iter().try_for_each(|(key, piece)| writer.append(*key, piece))?;
         progress.advance(batch.len());
     }
@@ -106,10 +108,17 @@ fn check_folder(folder: &Path, document: &Document) -> Result<()> {
     }
     let manifest_path = folder.join(MANIFEST_NAME);
     if manifest_path.exists() && !is_manifest(&manifest_path) {
-        return Err(Error::file(&manifest_path, "it would be overwritten, and Escarp did not write it; choose another folder"));
+        return Err(Error::file(
+            &manifest_path,
+            "it would be overwritten, and Escarp did not write it; choose another folder",
+        ));
     }
     let Ok(existing) = folder.canonicalize() else { return Ok(()) };
-    if document.local_paths().filter_map(|path| file_on_disk(path).canonicalize().ok()).any(|path| path.starts_with(&existing)) {
+    if document
+        .local_paths()
+        .filter_map(|path| file_on_disk(path).canonicalize().ok())
+        .any(|path| path.starts_with(&existing))
+    {
         let cause = "it holds the scene's own data, and would then open as the published copy; choose another folder";
         return Err(Error::file(folder, cause));
     }

@@ -74,7 +74,8 @@ impl SceneLocation {
         let Some(url) = self.http_url(name) else { return self.read_file(name, range) };
         let length = range.end.saturating_sub(range.start) as usize;
         // A server that compresses a file ignores the range.
-        let headers = format!("Range: bytes={}-{}\r\nAccept-Encoding: identity", range.start, range.end.saturating_sub(1));
+        let headers =
+            format!("Range: bytes={}-{}\r\nAccept-Encoding: identity", range.start, range.end.saturating_sub(1));
         let response = match driver::fetch(url.as_str(), &headers, length.max(MAX_ERROR_PAGE_BYTES), progress) {
             Err(DriverError::ResponseTooLong) => return Err(DriverError::NoRangeRequests),
             response => response?,

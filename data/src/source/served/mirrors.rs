@@ -1,5 +1,6 @@
 //! Fetches a scene's manifest from all of its servers at once, and checks that they hold the same scene.
 
+use std::cmp::Reverse;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -14,7 +15,7 @@ use crate::source::remote::RemoteEndpoint;
 const MAX_WAIT_FOR_MIRRORS: Duration = Duration::from_millis(500);
 
 pub struct MirrorManifests {
-    /// That of the first server in the list that answered.
+    /// The first of those that have the most layers. A published copy lacks the web maps of the scene.
     pub main: Arc<Manifest>,
     /// `None` for a server that has not answered.
     pub by_server: Vec<Option<Arc<Manifest>>>,
@@ -26,27 +27,28 @@ impl MirrorManifests {
         let answers = ask_all(locations, progress);
         progress.check()?;
         let by_server: Vec<_> = answers.iter().map(|answer| answer.clone().ok()).collect();
-        let Some(main) = by_server.iter().flatten().next().cloned() else {
+        let Some(main) = by_server.iter().flatten().min_by_key(|manifest| Reverse(manifest.layers.len())).cloned()
+        else {
             return Err(answers
                 .into_iter()
                 .find_map(Result::err)
                 .unwrap_or(Error::Bug("opening a scene with no server")));
         };
         let is_other_scene =
-            |manifest: &Option<Arc<Manifest>>| manifest.as_ref().is_some_and(|other| !shares_a_layer(&main, other));
+            |manifest: &Option<Arc<Manifest>>| manifest.as_ref().is_some_and(|other| !has_all_layers_of(&main, other));
         if let Some(index) = by_server.iter().position(is_other_scene) {
-            let cause = "it has no layer of the first scene; only one served scene can be opened at a time";
+            let cause = "it has a layer that the other scene lacks; only one served scene can be opened at a time";
             return Err(Error::file(&locations[index].to_path(), cause));
         }
         Ok(Self { main, by_server })
     }
 }
 
-fn shares_a_layer(main: &Manifest, other: &Manifest) -> bool {
+fn has_all_layers_of(main: &Manifest, other: &Manifest) -> bool {
     let layers =
         |manifest: &Manifest| manifest.layers.values().map(|layer| serde_json::to_vec(layer).ok()).collect::<Vec<_>>();
     let main_layers = layers(main);
-    main_layers.is_empty() || layers(other).iter().any(|layer| main_layers.contains(layer))
+    layers(other).iter().all(|layer| main_layers.contains(layer))
 }
 
 /// One answer for each server. That of a server that was not waited for is [`Error::Cancelled`].
