@@ -118,7 +118,8 @@ pub fn fetch(url: &str, headers: &str, max_bytes: usize, progress: &Progress) ->
     SESSIONS.with_session(|session| {
         let mut options = CslStringList::new();
         options.set_name_value("PERSISTENT", session)?;
-        options.set_name_value("HEADERS", headers)?;
+        // `set_name_value` refuses a line break.
+        options.add_string(&format!("HEADERS={headers}"))?;
         options.set_name_value("MAX_FILE_SIZE", &max_bytes.to_string())?;
         options.set_name_value("MAX_RETRY", "0")?;
         let argument = std::ptr::from_ref(progress).cast_mut().cast();
