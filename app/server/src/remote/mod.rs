@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! page ◄─► connection ─► render_thread ─► turns: whose step is next
-//!          │ link          └─► visitor_view: the stages of one view ─► painter: the one device
+//!          │ link          └─► visitor_view: the stages of one view ─► shared_renderer: the one device
 //!          │ picture, depth
 //!          └ visible_scene, queries
 //! ```
@@ -16,11 +16,11 @@ mod depth;
 mod link;
 mod messages;
 mod page;
-mod painter;
 mod picture;
 mod queries;
 mod render_thread;
 mod scene_summary;
+mod shared_renderer;
 mod still;
 #[cfg(test)]
 mod tests;

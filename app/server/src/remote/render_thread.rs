@@ -17,11 +17,11 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::link::{LinkBudget, LinkMeter};
 use super::messages::ViewRequest;
-use super::painter::Painter;
 use super::picture::DrawnPicture;
 use super::queries::PickedPlace;
+use super::shared_renderer::SharedRenderer;
 use super::still::{StillLimits, scale_to_fit};
-use super::turns::{SeatId, Turns, Urgency};
+use super::turns::{ClientId, Turns, Urgency};
 use super::visible_scene::VisibleScene;
 use super::visitor_view::{VisitorView, WantedView};
 use crate::state::ServerState;
@@ -32,7 +32,7 @@ const IDLE_TIME: Duration = Duration::from_secs(600);
 /// of refinement would come between every two moving pictures.
 const NEXT_PICTURE_WAIT: Duration = Duration::from_millis(50);
 
-pub enum SeatCommand {
+pub enum ClientCommand {
     Show(Box<WantedView>),
     /// Allows one more picture.
     Allow(LinkBudget),
@@ -40,21 +40,21 @@ pub enum SeatCommand {
 }
 
 /// Each answers one command, so they cannot pile up. If the device fails, the channel closes.
-pub enum SeatOutput {
+pub enum ClientOutput {
     Picture(Box<DrawnPicture>),
     Picked(Arc<VisibleScene>, PickedPlace),
 }
 
 enum RenderEvent {
-    Join(SeatId, UnboundedSender<SeatOutput>),
-    Command(SeatId, SeatCommand),
-    Leave(SeatId),
+    Join(ClientId, UnboundedSender<ClientOutput>),
+    Command(ClientId, ClientCommand),
+    Leave(ClientId),
     Stop,
 }
 
 pub struct RenderThread {
     events: mpsc::Sender<RenderEvent>,
-    next_seat: AtomicU64,
+    next_client: AtomicU64,
     /// Whether the device is open, or is about to be.
     is_warm: Arc<AtomicBool>,
     /// The mutex only makes this `Sync`.
@@ -62,10 +62,10 @@ pub struct RenderThread {
 }
 
 /// One visitor's place on the render thread, until it is dropped.
-pub struct RenderSeat {
-    id: SeatId,
+pub struct RenderClient {
+    id: ClientId,
     events: mpsc::Sender<RenderEvent>,
-    pub outputs: UnboundedReceiver<SeatOutput>,
+    pub outputs: UnboundedReceiver<ClientOutput>,
 }
 
 impl RenderThread {
@@ -77,22 +77,22 @@ impl RenderThread {
             RenderLoop {
                 server,
                 is_open,
-                painter: None,
-                seats: BTreeMap::new(),
+                shared_renderer: None,
+                clients: BTreeMap::new(),
                 turns: Turns::default(),
                 reserved_until: Instant::now(),
             }
             .run(&receiver);
             Ok(())
         });
-        Self { events, next_seat: AtomicU64::new(0), is_warm, _task: task.into() }
+        Self { events, next_client: AtomicU64::new(0), is_warm, _task: task.into() }
     }
 
-    pub fn join(&self) -> RenderSeat {
-        let id = SeatId(self.next_seat.fetch_add(1, Relaxed));
+    pub fn join(&self) -> RenderClient {
+        let id = ClientId(self.next_client.fetch_add(1, Relaxed));
         let (sender, outputs) = unbounded_channel();
         self.events.send(RenderEvent::Join(id, sender)).ok();
-        RenderSeat { id, events: self.events.clone(), outputs }
+        RenderClient { id, events: self.events.clone(), outputs }
     }
 
     /// True for only the first caller after the device was closed.
@@ -102,10 +102,10 @@ impl RenderThread {
 
     /// Draws one picture for nobody, and waits for it.
     pub fn warm_up(&self, scene: Arc<VisibleScene>, request: ViewRequest) {
-        let mut seat = self.join();
-        seat.send(SeatCommand::Show(WantedView::new(scene, request).into()));
-        seat.send(SeatCommand::Allow(LinkMeter::default().budget()));
-        seat.outputs.blocking_recv();
+        let mut client = self.join();
+        client.send(ClientCommand::Show(WantedView::new(scene, request).into()));
+        client.send(ClientCommand::Allow(LinkMeter::default().budget()));
+        client.outputs.blocking_recv();
     }
 }
 
@@ -115,27 +115,27 @@ impl Drop for RenderThread {
     }
 }
 
-impl RenderSeat {
-    pub fn send(&self, command: SeatCommand) {
+impl RenderClient {
+    pub fn send(&self, command: ClientCommand) {
         self.events.send(RenderEvent::Command(self.id, command)).ok();
     }
 }
 
-impl Drop for RenderSeat {
+impl Drop for RenderClient {
     fn drop(&mut self) {
         self.events.send(RenderEvent::Leave(self.id)).ok();
     }
 }
 
-struct SeatState {
-    outputs: UnboundedSender<SeatOutput>,
+struct RenderClientState {
+    outputs: UnboundedSender<ClientOutput>,
     view: Option<VisitorView>,
     /// `None` while the link has no room.
     budget: Option<LinkBudget>,
     pick: Option<(Box<WantedView>, DVec2)>,
 }
 
-impl SeatState {
+impl RenderClientState {
     /// The urgency of the next step, and when it may run.
     fn next_step(&self, are_surfels_held: bool, now: Instant) -> Option<(Urgency, Instant)> {
         let view = self.view.as_ref().filter(|_| self.budget.is_some());
@@ -143,18 +143,18 @@ impl SeatState {
         self.pick.as_ref().map(|_| (Urgency::Moving, now)).or(of_view)
     }
 
-    fn step(&mut self, painter: &mut Painter, moving_count: usize) -> Result<(), RenderError> {
+    fn step(&mut self, shared_renderer: &mut SharedRenderer, moving_count: usize) -> Result<(), RenderError> {
         if let Some((wanted, pixel)) = self.pick.take() {
-            let shot =
-                wanted.sharp_shot(scale_to_fit(wanted.request.size, StillLimits::for_sharp(true).pixels).min(1.0));
-            painter.select(&shot);
-            let picked = painter.pick(&shot, &wanted.screen, pixel);
-            self.outputs.send(SeatOutput::Picked(wanted.scene.clone(), picked)).ok();
+            let spec =
+                wanted.sharp_spec(scale_to_fit(wanted.request.size, StillLimits::for_sharp(true).pixels).min(1.0));
+            shared_renderer.select(&spec);
+            let picked = shared_renderer.pick(&spec, &wanted.screen, pixel);
+            self.outputs.send(ClientOutput::Picked(wanted.scene.clone(), picked)).ok();
         } else if let Some((view, budget)) = self.view.as_mut().zip(self.budget)
-            && let Some(picture) = view.step(painter, budget, moving_count)?
+            && let Some(picture) = view.step(shared_renderer, budget, moving_count)?
         {
             self.budget = None;
-            self.outputs.send(SeatOutput::Picture(picture.into())).ok();
+            self.outputs.send(ClientOutput::Picture(picture.into())).ok();
         }
         Ok(())
     }
@@ -163,8 +163,8 @@ impl SeatState {
 struct RenderLoop {
     server: Arc<ServerState>,
     is_open: Arc<AtomicBool>,
-    painter: Option<Painter>,
-    seats: BTreeMap<SeatId, SeatState>,
+    shared_renderer: Option<SharedRenderer>,
+    clients: BTreeMap<ClientId, RenderClientState>,
     turns: Turns,
     /// Refinement does not start before this, while time is owed to moving pictures.
     reserved_until: Instant,
@@ -180,7 +180,7 @@ impl RenderLoop {
                     self.handle(event);
                     wait = Duration::ZERO;
                 }
-                Err(RecvTimeoutError::Timeout) if wait == IDLE_TIME && self.seats.is_empty() => self.close_device(),
+                Err(RecvTimeoutError::Timeout) if wait == IDLE_TIME && self.clients.is_empty() => self.close_device(),
                 Err(RecvTimeoutError::Timeout) => wait = self.take_turn(),
             }
         }
@@ -189,22 +189,22 @@ impl RenderLoop {
     fn handle(&mut self, event: RenderEvent) {
         match event {
             RenderEvent::Join(id, outputs) => {
-                self.seats.insert(id, SeatState { outputs, view: None, budget: None, pick: None });
+                self.clients.insert(id, RenderClientState { outputs, view: None, budget: None, pick: None });
             }
             RenderEvent::Command(id, command) => {
-                let Some(seat) = self.seats.get_mut(&id) else { return };
-                match (command, &mut seat.view) {
-                    (SeatCommand::Show(wanted), Some(view)) => view.show(*wanted),
-                    (SeatCommand::Show(wanted), None) => seat.view = Some(VisitorView::new(*wanted)),
-                    (SeatCommand::Allow(budget), _) => seat.budget = Some(budget),
-                    (SeatCommand::Pick(wanted, pixel), _) => seat.pick = Some((wanted, pixel)),
+                let Some(client) = self.clients.get_mut(&id) else { return };
+                match (command, &mut client.view) {
+                    (ClientCommand::Show(wanted), Some(view)) => view.show(*wanted),
+                    (ClientCommand::Show(wanted), None) => client.view = Some(VisitorView::new(*wanted)),
+                    (ClientCommand::Allow(budget), _) => client.budget = Some(budget),
+                    (ClientCommand::Pick(wanted, pixel), _) => client.pick = Some((wanted, pixel)),
                 }
             }
             RenderEvent::Leave(id) => {
                 self.turns.remove(id);
-                let view = self.seats.remove(&id).and_then(|seat| seat.view);
-                if let Some((mut view, painter)) = view.zip(self.painter.as_mut()) {
-                    view.release_target(painter);
+                let view = self.clients.remove(&id).and_then(|client| client.view);
+                if let Some((mut view, shared_renderer)) = view.zip(self.shared_renderer.as_mut()) {
+                    view.release_target(shared_renderer);
                 }
             }
             RenderEvent::Stop => {}
@@ -214,10 +214,11 @@ impl RenderLoop {
     /// Runs the next step, if one is due. Returns how long to wait for events before the next call.
     fn take_turn(&mut self) -> Duration {
         let now = Instant::now();
-        let views = || self.seats.values().filter_map(|seat| seat.view.as_ref());
+        let views = || self.clients.values().filter_map(|client| client.view.as_ref());
         let are_surfels_held = views().any(VisitorView::holds_surfels);
         let moving_count = views().filter(|view| view.is_moving()).count();
-        let steps = self.seats.iter().filter_map(|(&id, seat)| Some((id, seat.next_step(are_surfels_held, now)?)));
+        let steps =
+            self.clients.iter().filter_map(|(&id, client)| Some((id, client.next_step(are_surfels_held, now)?)));
         let due: Vec<_> =
             steps.clone().filter(|(_, (_, at))| *at <= now).map(|(id, (urgency, _))| (id, urgency)).collect();
         let Some(turn) = self.turns.next(&due) else {
@@ -234,23 +235,23 @@ impl RenderLoop {
         if let Err(error) = outcome.map_err(RenderError::from).flatten() {
             self.server.report(ExportError::from(error));
             // The pages connect again, and that opens a new device.
-            self.seats.clear();
+            self.clients.clear();
             self.close_device();
         }
         Duration::ZERO
     }
 
-    fn step(&mut self, id: SeatId, moving_count: usize) -> Result<(), RenderError> {
-        let painter = match &mut self.painter {
-            Some(painter) => painter,
-            closed => closed.insert(Painter::open(self.server.clone())?),
+    fn step(&mut self, id: ClientId, moving_count: usize) -> Result<(), RenderError> {
+        let shared_renderer = match &mut self.shared_renderer {
+            Some(shared_renderer) => shared_renderer,
+            closed => closed.insert(SharedRenderer::open(self.server.clone())?),
         };
         self.is_open.store(true, Relaxed);
-        self.seats.get_mut(&id).map_or(Ok(()), |seat| seat.step(painter, moving_count))
+        self.clients.get_mut(&id).map_or(Ok(()), |client| client.step(shared_renderer, moving_count))
     }
 
     fn close_device(&mut self) {
-        self.painter = None;
+        self.shared_renderer = None;
         self.is_open.store(false, Relaxed);
     }
 }

@@ -13,7 +13,7 @@ const MOVING_SHARE: u32 = 3;
 const MAX_CHARGE: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SeatId(pub u64);
+pub struct ClientId(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Urgency {
@@ -26,19 +26,19 @@ pub struct Turns {
     /// For each urgency, the virtual time at which its last step started.
     clocks: [Duration; 2],
     /// The virtual time at which each visitor's last step of each urgency ended.
-    ends: HashMap<(SeatId, Urgency), Duration>,
+    ends: HashMap<(ClientId, Urgency), Duration>,
     owed_to_moving: Duration,
 }
 
 impl Turns {
     /// Chooses among the visitors who have a step ready.
-    pub fn next(&self, ready: &[(SeatId, Urgency)]) -> Option<(SeatId, Urgency)> {
+    pub fn next(&self, ready: &[(ClientId, Urgency)]) -> Option<(ClientId, Urgency)> {
         let first = if self.owed_to_moving.is_zero() { Urgency::Refining } else { Urgency::Moving };
         ready.iter().copied().min_by_key(|&turn| (turn.1 != first, self.start_of(turn), self.ends.get(&turn), turn.0))
     }
 
     /// Records how long a step took.
-    pub fn charge(&mut self, turn: (SeatId, Urgency), duration: Duration) {
+    pub fn charge(&mut self, turn: (ClientId, Urgency), duration: Duration) {
         let duration = duration.min(MAX_CHARGE);
         let start = self.start_of(turn);
         self.clocks[turn.1 as usize] = start;
@@ -54,11 +54,11 @@ impl Turns {
         !self.owed_to_moving.is_zero()
     }
 
-    pub fn remove(&mut self, seat: SeatId) {
-        self.ends.retain(|(id, _), _| *id != seat);
+    pub fn remove(&mut self, client: ClientId) {
+        self.ends.retain(|(id, _), _| *id != client);
     }
 
-    fn start_of(&self, turn: (SeatId, Urgency)) -> Duration {
+    fn start_of(&self, turn: (ClientId, Urgency)) -> Duration {
         self.ends.get(&turn).copied().unwrap_or_default().max(self.clocks[turn.1 as usize])
     }
 }
@@ -71,7 +71,7 @@ mod tests {
     /// Runs for a minute of simulated time, in which each visitor always has a step of this urgency and this many
     /// milliseconds. Returns the visitor of each step.
     fn simulate(turns: &mut Turns, visitors: &[(Urgency, u64)]) -> Vec<usize> {
-        let ready: Vec<_> = (0..).map(SeatId).zip(visitors.iter().map(|&(urgency, _)| urgency)).collect();
+        let ready: Vec<_> = (0..).map(ClientId).zip(visitors.iter().map(|&(urgency, _)| urgency)).collect();
         let mut order = Vec::new();
         let mut elapsed_ms = 0;
         while elapsed_ms < 60_000 {

@@ -11,7 +11,7 @@ use super::{Closing, PageConnection};
 use crate::remote::RemoteState;
 use crate::remote::messages::{CloseCause, PageMessage, PlaceAnswer, ServerMessage};
 use crate::remote::queries::{PickedPlace, identify, measure};
-use crate::remote::render_thread::SeatCommand;
+use crate::remote::render_thread::ClientCommand;
 use crate::remote::scene_summary::SceneSummary;
 use crate::remote::visible_scene::VisibleScene;
 
@@ -64,7 +64,7 @@ impl PageConnection<'_> {
         match query {
             PageMessage::Identify { serial, pixel } => {
                 self.running_query = Some(serial);
-                self.seat.send(SeatCommand::Pick(wanted, pixel));
+                self.client.send(ClientCommand::Pick(wanted, pixel));
             }
             PageMessage::Measure { serial, points } => {
                 self.running_query = Some(serial);

@@ -16,7 +16,7 @@ use super::RemoteState;
 use super::link::LinkMeter;
 use super::messages::{CloseCause, PageMessage, ServerMessage, ViewRequest};
 use super::picture::{DrawnPicture, PictureKind};
-use super::render_thread::{RenderSeat, SeatCommand, SeatOutput};
+use super::render_thread::{ClientCommand, ClientOutput, RenderClient};
 use super::visible_scene::VisibleScene;
 use super::visitor_view::WantedView;
 use crate::VisitorKind;
@@ -55,7 +55,7 @@ struct PageConnection<'a> {
     visit: Visit,
     rate_limit: RateLimit,
     link: LinkMeter,
-    seat: RenderSeat,
+    client: RenderClient,
     /// Whether the render thread may draw a picture, and has not yet.
     is_picture_allowed: bool,
     request: Option<ViewRequest>,
@@ -79,7 +79,7 @@ impl<'a> PageConnection<'a> {
     fn new(socket: &'a mut WebSocket, remote: Arc<RemoteState>, address: IpAddr, visit: Visit) -> Self {
         Self {
             socket,
-            seat: remote.render_thread.join(),
+            client: remote.render_thread.join(),
             remote,
             address,
             visit,
@@ -108,11 +108,11 @@ impl<'a> PageConnection<'a> {
             self.start_jobs();
             if !self.is_picture_allowed && self.link.has_room() {
                 self.is_picture_allowed = true;
-                self.seat.send(SeatCommand::Allow(self.link.budget()));
+                self.client.send(ClientCommand::Allow(self.link.budget()));
             }
             tokio::select! {
                 message = self.socket.recv() => self.handle_message(message)?,
-                output = self.seat.outputs.recv() => self.handle_output(output).await?,
+                output = self.client.outputs.recv() => self.handle_output(output).await?,
                 Some(job) = self.jobs.join_next() => self.finish_job(job.map_err(|_| None)?).await?,
                 Ok(()) = served.changed() => {
                     self.is_scene_outdated = true;
@@ -159,13 +159,13 @@ impl<'a> PageConnection<'a> {
         let Some(mut wanted) = self.wanted_view() else { return };
         // A scene that is about to be replaced is not worth refining.
         wanted.request.is_moving |= self.is_scene_outdated || self.is_loading;
-        self.seat.send(SeatCommand::Show(wanted));
+        self.client.send(ClientCommand::Show(wanted));
     }
 
-    async fn handle_output(&mut self, output: Option<SeatOutput>) -> Result<(), Closing> {
+    async fn handle_output(&mut self, output: Option<ClientOutput>) -> Result<(), Closing> {
         match output.ok_or((CloseCause::NoDevice, "the server has no graphics device that works"))? {
-            SeatOutput::Picture(picture) => self.send_picture(picture).await?,
-            SeatOutput::Picked(scene, picked) => self.identify_place(scene, picked),
+            ClientOutput::Picture(picture) => self.send_picture(picture).await?,
+            ClientOutput::Picked(scene, picked) => self.identify_place(scene, picked),
         }
         Ok(())
     }

@@ -16,9 +16,9 @@ use escarp_plan::{LabelLayout, PixelRegion, Quality, QualityCuts, RenderError, T
 use super::camera::PageCamera;
 use super::link::LinkBudget;
 use super::messages::ViewRequest;
-use super::painter::{Painter, Shot};
 use super::picture::{DrawnPicture, DrawnPixels, PageLabel, PictureFacts, PictureKind};
 use super::scene_summary::opening_camera;
+use super::shared_renderer::{PictureSpec, SharedRenderer};
 use super::turns::Urgency;
 use super::visible_scene::VisibleScene;
 
@@ -62,11 +62,11 @@ impl WantedView {
     }
 
     /// The whole view with one sample, and no surfels.
-    pub fn sharp_shot(&self, scale: f64) -> Shot<'_> {
+    pub fn sharp_spec(&self, scale: f64) -> PictureSpec<'_> {
         let best = Quality::highest(self.scene.served.input.machine.error_px);
         let spared = QualityCuts { surfels: true, ..QualityCuts::default() };
         let quality = Quality { error_px: best.error_px.max(3.0), samples: 1, light_stride: 2, spared, ..best };
-        Shot::new(&self.scene, self.screen, 1.0, scale, quality)
+        PictureSpec::new(&self.scene, self.screen, 1.0, scale, quality)
     }
 
     fn picture(&self, kind: PictureKind, pixels: DrawnPixels) -> DrawnPicture {
@@ -111,7 +111,7 @@ type StepResult = Result<Option<DrawnPicture>, RenderError>;
 impl VisitorView {
     pub fn new(wanted: WantedView) -> Self {
         Self {
-            moving_quality: wanted.sharp_shot(1.0).quality,
+            moving_quality: wanted.sharp_spec(1.0).quality,
             wanted,
             stage: ViewStage::Moving,
             waiting_since: Instant::now(),
@@ -160,33 +160,38 @@ impl VisitorView {
         }
     }
 
-    pub fn release_target(&mut self, painter: &mut Painter) {
-        self.target.take().into_iter().for_each(|target| painter.renderer.backend.destroy_target(target));
+    pub fn release_target(&mut self, shared_renderer: &mut SharedRenderer) {
+        self.target.take().into_iter().for_each(|target| shared_renderer.renderer.backend.destroy_target(target));
     }
 
     /// `moving_count` is the number of visitors whose cameras are moving.
-    pub fn step(&mut self, painter: &mut Painter, budget: LinkBudget, moving_count: usize) -> StepResult {
+    pub fn step(
+        &mut self,
+        shared_renderer: &mut SharedRenderer,
+        budget: LinkBudget,
+        moving_count: usize,
+    ) -> StepResult {
         let wanted = self.wanted.clone();
         if self.stage <= ViewStage::Converging(0) {
-            self.release_target(painter);
+            self.release_target(shared_renderer);
         }
         match self.stage {
             ViewStage::Moving if self.is_moving() && self.pictures_since_surroundings >= PICTURES_PER_SURROUNDINGS => {
-                self.draw_surroundings(&wanted, painter, budget)
+                self.draw_surroundings(&wanted, shared_renderer, budget)
             }
-            ViewStage::Moving | ViewStage::Loading => self.draw_moving(&wanted, painter, budget, moving_count),
-            ViewStage::Surroundings => self.draw_surroundings(&wanted, painter, budget),
-            ViewStage::Labels => self.prepare_sharp(&wanted, painter, budget),
-            ViewStage::Sharp => self.draw_sharp_patch(&wanted, painter),
+            ViewStage::Moving | ViewStage::Loading => self.draw_moving(&wanted, shared_renderer, budget, moving_count),
+            ViewStage::Surroundings => self.draw_surroundings(&wanted, shared_renderer, budget),
+            ViewStage::Labels => self.prepare_sharp(&wanted, shared_renderer, budget),
+            ViewStage::Sharp => self.draw_sharp_patch(&wanted, shared_renderer),
             ViewStage::Unprepared => self.wait_for_pyramids(),
-            ViewStage::Converging(update) => self.converge_light(&wanted, painter, budget, update),
-            ViewStage::Final(sample) => self.draw_final_sample(&wanted, painter, sample),
+            ViewStage::Converging(update) => self.converge_light(&wanted, shared_renderer, budget, update),
+            ViewStage::Final(sample) => self.draw_final_sample(&wanted, shared_renderer, sample),
             ViewStage::Finished => Ok(None),
         }
     }
 
-    fn wait_for_tiles(&mut self, painter: &mut Painter) -> StepResult {
-        if !painter.tiles.wait(&mut painter.renderer) {
+    fn wait_for_tiles(&mut self, shared_renderer: &mut SharedRenderer) -> StepResult {
+        if !shared_renderer.tiles.wait(&mut shared_renderer.renderer) {
             self.due_at = Instant::now() + POLL_INTERVAL;
         }
         Ok(None)

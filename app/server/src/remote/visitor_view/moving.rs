@@ -7,8 +7,8 @@ use escarp_plan::{Quality, QualityCuts};
 
 use super::{StepResult, ViewStage, VisitorView, WantedView};
 use crate::remote::link::LinkBudget;
-use crate::remote::painter::{Painter, Shot, draw_once};
 use crate::remote::picture::PictureKind;
+use crate::remote::shared_renderer::{PictureSpec, SharedRenderer, draw_once};
 use crate::remote::still::{MAX_PIXEL_RATIO, scale_to_fit};
 
 /// A moving picture, and one of the surroundings, is this many times as wide as the screen.
@@ -27,11 +27,11 @@ impl VisitorView {
     pub(super) fn draw_moving(
         &mut self,
         wanted: &WantedView,
-        painter: &mut Painter,
+        shared_renderer: &mut SharedRenderer,
         budget: LinkBudget,
         moving_count: usize,
     ) -> StepResult {
-        let Painter { renderer, tiles } = painter;
+        let SharedRenderer { renderer, tiles } = shared_renderer;
         let is_software = renderer.backend.is_software();
         let mut machine = wanted.scene.served.input.machine;
         machine.frame_ms =
@@ -39,7 +39,7 @@ impl VisitorView {
         let scale_for = |pixels: f64| scale_to_fit(wanted.request.size, pixels) / MOVING_WIDENING;
         let best_px = MAX_MOVING_PX / if is_software { (moving_count.max(1) as f64).sqrt() } else { 1.0 };
         let best_scale = wanted.request.pixel_ratio.min(MAX_PIXEL_RATIO).min(scale_for(best_px));
-        let best = Shot::new(&wanted.scene, wanted.screen, MOVING_WIDENING, best_scale, self.moving_quality);
+        let best = PictureSpec::new(&wanted.scene, wanted.screen, MOVING_WIDENING, best_scale, self.moving_quality);
         let is_patient = match self.stage {
             ViewStage::Moving => !self.is_moving() && self.waiting_since.elapsed() < FIRST_TILE_WAIT,
             _ => self.waiting_since.elapsed() < LATER_TILE_WAIT || tiles.count == self.arrivals_drawn,
@@ -51,41 +51,41 @@ impl VisitorView {
                 let error_px = (screen_error_px(&chosen) * scale / best_scale).max(machine.error_px);
                 let spared = QualityCuts { surfels: true, ..chosen.spared };
                 let quality = Quality { pixel_size: 1, error_px, spared, ..chosen };
-                let shot = Shot::new(&wanted.scene, wanted.screen, MOVING_WIDENING, scale, quality);
-                let has_tiles = tiles.select(renderer, &shot);
+                let spec = PictureSpec::new(&wanted.scene, wanted.screen, MOVING_WIDENING, scale, quality);
+                let has_tiles = tiles.select(renderer, &spec);
                 let is_drawn = has_tiles || (!is_patient && renderer.stats().blocks > 0);
-                is_drawn.then(|| (shot, has_tiles, draw_once(renderer, &shot)))
+                is_drawn.then(|| (spec, has_tiles, draw_once(renderer, &spec)))
             })
         });
-        let Some((shot, has_tiles, pixels)) = drawn else { return self.wait_for_tiles(painter) };
+        let Some((spec, has_tiles, pixels)) = drawn else { return self.wait_for_tiles(shared_renderer) };
         self.stage = if has_tiles { ViewStage::Surroundings } else { ViewStage::Loading };
         self.waiting_since = Instant::now();
-        self.arrivals_drawn = painter.tiles.count;
-        self.moving_quality = shot.quality;
+        self.arrivals_drawn = shared_renderer.tiles.count;
+        self.moving_quality = spec.quality;
         self.pictures_since_surroundings += 1;
         let mut picture = wanted.picture(PictureKind::Moving, pixels?);
-        picture.facts.labels = Some(painter.place_labels(&shot, wanted.screen, &mut self.label_layout));
-        picture.facts.ground = Some(painter.ground_around(&shot));
+        picture.facts.labels = Some(shared_renderer.place_labels(&spec, wanted.screen, &mut self.label_layout));
+        picture.facts.ground = Some(shared_renderer.ground_around(&spec));
         Ok(Some(picture))
     }
 
     pub(super) fn draw_surroundings(
         &mut self,
         wanted: &WantedView,
-        painter: &mut Painter,
+        shared_renderer: &mut SharedRenderer,
         budget: LinkBudget,
     ) -> StepResult {
         let pixels = budget.moving_px.clamp(MIN_MOVING_PX, SURROUNDINGS_PX);
         let scale = scale_to_fit(wanted.request.size, pixels).min(1.0) / SURROUNDINGS_WIDENING;
-        let shot = Shot::new(&wanted.scene, wanted.screen, SURROUNDINGS_WIDENING, scale, self.moving_quality);
-        let has_tiles = painter.select(&shot);
+        let spec = PictureSpec::new(&wanted.scene, wanted.screen, SURROUNDINGS_WIDENING, scale, self.moving_quality);
+        let has_tiles = shared_renderer.select(&spec);
         if self.stage == ViewStage::Surroundings {
             if !has_tiles && self.waiting_since.elapsed() < FIRST_TILE_WAIT {
-                return self.wait_for_tiles(painter);
+                return self.wait_for_tiles(shared_renderer);
             }
             self.stage = ViewStage::Labels;
         }
         self.pictures_since_surroundings = 0;
-        Ok(Some(wanted.picture(PictureKind::Surroundings, draw_once(&mut painter.renderer, &shot)?)))
+        Ok(Some(wanted.picture(PictureKind::Surroundings, draw_once(&mut shared_renderer.renderer, &spec)?)))
     }
 }

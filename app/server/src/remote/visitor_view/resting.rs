@@ -6,37 +6,37 @@ use escarp_scene::Preset;
 
 use super::{StepResult, ViewStage, VisitorView, WantedView};
 use crate::remote::link::LinkBudget;
-use crate::remote::painter::{Painter, Shot, draw_once, read_back};
 use crate::remote::picture::{DrawnPicture, DrawnPixels, PictureKind};
+use crate::remote::shared_renderer::{PictureSpec, SharedRenderer, draw_once, read_back};
 use crate::remote::still::{StillLimits, around_patch, patches, scale_to_fit, still_scale};
 
 impl VisitorView {
     pub(super) fn prepare_sharp(
         &mut self,
         wanted: &WantedView,
-        painter: &mut Painter,
+        shared_renderer: &mut SharedRenderer,
         budget: LinkBudget,
     ) -> StepResult {
-        let limits = StillLimits::for_sharp(painter.renderer.backend.is_software());
+        let limits = StillLimits::for_sharp(shared_renderer.renderer.backend.is_software());
         self.still_scale = still_scale(&wanted.request, limits, budget);
-        let shot = wanted.sharp_shot(self.still_scale);
-        if !painter.select(&shot) {
-            return self.wait_for_tiles(painter);
+        let spec = wanted.sharp_spec(self.still_scale);
+        if !shared_renderer.select(&spec) {
+            return self.wait_for_tiles(shared_renderer);
         }
-        self.unsent_labels = Some(painter.place_labels(&shot, wanted.screen, &mut self.label_layout));
-        self.patches = patches(shot.viewpoint.size, limits, budget);
+        self.unsent_labels = Some(shared_renderer.place_labels(&spec, wanted.screen, &mut self.label_layout));
+        self.patches = patches(spec.viewpoint.size, limits, budget);
         self.stage = ViewStage::Sharp;
         Ok(None)
     }
 
-    pub(super) fn draw_sharp_patch(&mut self, wanted: &WantedView, painter: &mut Painter) -> StepResult {
-        let shot = self.for_next_patch(wanted.sharp_shot(self.still_scale));
-        if !painter.select(&shot) {
-            return self.wait_for_tiles(painter);
+    pub(super) fn draw_sharp_patch(&mut self, wanted: &WantedView, shared_renderer: &mut SharedRenderer) -> StepResult {
+        let spec = self.for_next_patch(wanted.sharp_spec(self.still_scale));
+        if !shared_renderer.select(&spec) {
+            return self.wait_for_tiles(shared_renderer);
         }
-        let mut picture = self.take_patch(PictureKind::Sharp, draw_once(&mut painter.renderer, &shot)?);
+        let mut picture = self.take_patch(PictureKind::Sharp, draw_once(&mut shared_renderer.renderer, &spec)?);
         picture.facts.labels = self.unsent_labels.take();
-        picture.facts.ground = picture.facts.labels.is_some().then(|| painter.ground_around(&shot));
+        picture.facts.ground = picture.facts.labels.is_some().then(|| shared_renderer.ground_around(&spec));
         self.stage = if self.patches.is_empty() { ViewStage::Unprepared } else { ViewStage::Sharp };
         Ok(Some(picture))
     }
@@ -45,73 +45,82 @@ impl VisitorView {
     pub(super) fn converge_light(
         &mut self,
         wanted: &WantedView,
-        painter: &mut Painter,
+        shared_renderer: &mut SharedRenderer,
         budget: LinkBudget,
         update: u32,
     ) -> StepResult {
-        let limits = StillLimits::for_final(painter.renderer.backend.is_software());
+        let limits = StillLimits::for_final(shared_renderer.renderer.backend.is_software());
         if update > Quality::CONVERGENCE_FRAMES || wanted.scene.document.look.preset != Preset::Natural {
-            self.release_target(painter);
+            self.release_target(shared_renderer);
             self.still_scale = still_scale(&wanted.request, limits, budget);
-            self.patches = patches(wanted.sharp_shot(self.still_scale).viewpoint.size, limits, budget);
+            self.patches = patches(wanted.sharp_spec(self.still_scale).viewpoint.size, limits, budget);
             self.stage = ViewStage::Final(0);
             return Ok(None);
         }
-        let whole = wanted.sharp_shot(scale_to_fit(wanted.request.size, limits.pixels).min(1.0));
+        let whole = wanted.sharp_spec(scale_to_fit(wanted.request.size, limits.pixels).min(1.0));
         let pixel_size = screen_tile_px(whole.viewpoint.size) / 4;
-        let shot = Shot {
+        let spec = PictureSpec {
             viewpoint: whole.viewpoint.downscaled(pixel_size),
             scale: whole.scale / f64::from(pixel_size),
             quality: Quality { pixel_size, samples: 1, ..Quality::highest(0.5) },
             ..whole
         };
-        if !painter.select(&shot) {
-            return self.wait_for_tiles(painter);
+        if !shared_renderer.select(&spec) {
+            return self.wait_for_tiles(shared_renderer);
         }
         if update == 0 {
-            painter.renderer.backend.discard_surfels();
+            shared_renderer.renderer.backend.discard_surfels();
         }
-        self.draw_in_kept_target(painter, &shot, if update == 0 { FrameStep::Spread } else { FrameStep::Settle })?;
+        self.draw_in_kept_target(
+            shared_renderer,
+            &spec,
+            if update == 0 { FrameStep::Spread } else { FrameStep::Settle },
+        )?;
         self.stage = ViewStage::Converging(update + 1);
         Ok(None)
     }
 
-    pub(super) fn draw_final_sample(&mut self, wanted: &WantedView, painter: &mut Painter, sample: u32) -> StepResult {
+    pub(super) fn draw_final_sample(
+        &mut self,
+        wanted: &WantedView,
+        shared_renderer: &mut SharedRenderer,
+        sample: u32,
+    ) -> StepResult {
         // Small pixels need fewer samples, and may have a larger error.
         let error_px = wanted.scene.served.input.machine.error_px * self.still_scale.max(1.0);
         let samples = if self.still_scale < 1.5 { Quality::FULL_SAMPLES } else { Quality::FULL_SAMPLES / 2 };
         let quality = Quality { samples, rays_per_tile: 0, ..Quality::highest(error_px) };
-        let shot = self.for_next_patch(Shot { quality, ..wanted.sharp_shot(self.still_scale) });
-        if !painter.select(&shot) {
-            return self.wait_for_tiles(painter);
+        let spec = self.for_next_patch(PictureSpec { quality, ..wanted.sharp_spec(self.still_scale) });
+        if !shared_renderer.select(&spec) {
+            return self.wait_for_tiles(shared_renderer);
         }
-        let target = self.draw_in_kept_target(painter, &shot, FrameStep::Sample(sample))?;
+        let target = self.draw_in_kept_target(shared_renderer, &spec, FrameStep::Sample(sample))?;
         if sample + 1 < samples {
             self.stage = ViewStage::Final(sample + 1);
             return Ok(None);
         }
-        let picture = self.take_patch(PictureKind::Final, read_back(&painter.renderer, &shot, target)?);
-        self.release_target(painter);
+        let picture = self.take_patch(PictureKind::Final, read_back(&shared_renderer.renderer, &spec, target)?);
+        self.release_target(shared_renderer);
         self.stage = if self.patches.is_empty() { ViewStage::Finished } else { ViewStage::Final(0) };
         Ok(Some(picture))
     }
 
     fn draw_in_kept_target(
         &mut self,
-        painter: &mut Painter,
-        shot: &Shot,
+        shared_renderer: &mut SharedRenderer,
+        spec: &PictureSpec,
         step: FrameStep,
     ) -> Result<TargetId, RenderError> {
-        let renderer = &mut painter.renderer;
-        let size = shot.viewpoint.piece.size;
+        let renderer = &mut shared_renderer.renderer;
+        let size = spec.viewpoint.piece.size;
         let target = *self.target.get_or_insert_with(|| renderer.backend.create_target(size, TargetKind::Opaque));
-        shot.with_request(|request| renderer.draw(request, target, step));
+        spec.with_request(|request| renderer.draw(request, target, step));
         renderer.backend.finish().map(|()| target)
     }
 
-    fn for_next_patch<'a>(&self, whole: Shot<'a>) -> Shot<'a> {
+    fn for_next_patch<'a>(&self, whole: PictureSpec<'a>) -> PictureSpec<'a> {
         let patch = self.patches.last().copied().unwrap_or(whole.viewpoint.piece);
-        Shot { viewpoint: around_patch(whole.viewpoint, patch), ..whole }
+        PictureSpec { viewpoint: around_patch(whole.viewpoint, patch), ..whole }
     }
 
     fn take_patch(&mut self, kind: PictureKind, pixels: DrawnPixels) -> DrawnPicture {

@@ -27,7 +27,7 @@ const MIN_GROUND_STEP_M: f64 = 2.0;
 
 /// One image to draw.
 #[derive(Clone, Copy)]
-pub struct Shot<'a> {
+pub struct PictureSpec<'a> {
     pub scene: &'a VisibleScene,
     pub viewpoint: Viewpoint,
     /// The number of pixels in one CSS pixel.
@@ -35,7 +35,7 @@ pub struct Shot<'a> {
     pub quality: Quality,
 }
 
-impl<'a> Shot<'a> {
+impl<'a> PictureSpec<'a> {
     /// What `screen` shows, in CSS pixels, and `widening` times as much across, drawn at about `scale`.
     pub fn new(scene: &'a VisibleScene, screen: Viewpoint, widening: f64, scale: f64, quality: Quality) -> Self {
         let mut viewpoint = screen;
@@ -46,7 +46,8 @@ impl<'a> Shot<'a> {
         Self { scene, viewpoint, scale, quality }
     }
 
-    /// Calls `work` with the shot's request. It has no velocity, so the planner prefetches nothing and draws no labels.
+    /// Calls `work` with the frame request for `spec`. It has no velocity, so the planner prefetches nothing and draws
+    /// no labels.
     pub fn with_request<T>(&self, work: impl FnOnce(&FrameRequest) -> T) -> T {
         let mut content = self.scene.content.clone();
         content.pixel_scale = self.scale * f64::from(self.quality.pixel_size);
@@ -54,7 +55,7 @@ impl<'a> Shot<'a> {
     }
 }
 
-pub struct Painter {
+pub struct SharedRenderer {
     pub renderer: Box<FrameRenderer>,
     pub tiles: TileArrivals,
 }
@@ -71,14 +72,14 @@ pub struct TileArrivals {
 
 impl TileArrivals {
     /// Selects what to draw, and requests the tiles that are missing. Returns true if none is.
-    pub fn select(&mut self, renderer: &mut FrameRenderer, shot: &Shot) -> bool {
-        let selection = Some((shot.scene.number, shot.viewpoint, shot.quality));
+    pub fn select(&mut self, renderer: &mut FrameRenderer, spec: &PictureSpec) -> bool {
+        let selection = Some((spec.scene.number, spec.viewpoint, spec.quality));
         if self.complete_selection != selection {
             if self.failed_at.take_if(|failed_at| failed_at.elapsed() > RETRY_COOLDOWN).is_some() {
                 renderer.planner.retry_failed_tiles();
             }
             self.receive(renderer, Duration::ZERO);
-            shot.with_request(|request| renderer.select(request));
+            spec.with_request(|request| renderer.select(request));
             self.complete_selection = selection.filter(|_| renderer.stats().missing_tiles == 0);
         }
         self.complete_selection.is_some()
@@ -104,7 +105,7 @@ impl TileArrivals {
     }
 }
 
-impl Painter {
+impl SharedRenderer {
     pub fn open(server: Arc<ServerState>) -> Result<Self, RenderError> {
         let mut machine = server.current_scene().input.machine;
         machine.memory_mib = (machine.memory_mib * MEMORY_FACTOR).min(*MachineSettings::MEMORY_MIB.end() as u32);
@@ -113,16 +114,16 @@ impl Painter {
     }
 
     /// See [`TileArrivals::select`]. The operations below work on the last selection.
-    pub fn select(&mut self, shot: &Shot) -> bool {
-        self.tiles.select(&mut self.renderer, shot)
+    pub fn select(&mut self, spec: &PictureSpec) -> bool {
+        self.tiles.select(&mut self.renderer, spec)
     }
 
     /// Places labels on `screen`, and prefers those of `layout`, which is replaced.
-    pub fn place_labels(&mut self, shot: &Shot, screen: Viewpoint, layout: &mut LabelLayout) -> Vec<PageLabel> {
-        let on_screen = Shot { viewpoint: screen, scale: 1.0, ..*shot };
+    pub fn place_labels(&mut self, spec: &PictureSpec, screen: Viewpoint, layout: &mut LabelLayout) -> Vec<PageLabel> {
+        let on_screen = PictureSpec { viewpoint: screen, scale: 1.0, ..*spec };
         *layout =
             on_screen.with_request(|request| self.renderer.planner.place_labels_after(request, std::mem::take(layout)));
-        let look = &shot.scene.document.look;
+        let look = &spec.scene.document.look;
         let visibility_m = look.visibility_km.map_or(f64::INFINITY, |visibility_km| 1000.0 * visibility_km / look.fog);
         let is_in_sight = |anchor| screen.is_orthographic() || screen.to_relative(anchor).length() < visibility_m;
         let labels =
@@ -136,22 +137,22 @@ impl Painter {
     }
 
     /// The grid is finer when the eye is nearer the ground. Its points stay in place while the eye moves.
-    pub fn ground_around(&self, shot: &Shot) -> GroundGrid {
-        let height_at = |position| self.renderer.planner.height(&shot.scene.content, position);
-        let clearance_m = clearance_m(&shot.viewpoint, shot.scene.site.extent(), &height_at);
+    pub fn ground_around(&self, spec: &PictureSpec) -> GroundGrid {
+        let height_at = |position| self.renderer.planner.height(&spec.scene.content, position);
+        let clearance_m = clearance_m(&spec.viewpoint, spec.scene.site.extent(), &height_at);
         let step_m = (clearance_m / 3.0).max(MIN_GROUND_STEP_M).log2().round().exp2();
         let width_m = step_m * f64::from(GROUND_COLUMNS - 1);
-        let corner = (shot.viewpoint.camera.eye.truncate() / step_m).round() * step_m - width_m / 2.0;
+        let corner = (spec.viewpoint.camera.eye.truncate() / step_m).round() * step_m - width_m / 2.0;
         let heights = unit_grid(GROUND_COLUMNS).map(|fraction| height_at(ScenePos(corner + fraction * width_m)));
         let heights = heights.map(|height_m| Some((height_m? * 100.0).round() / 100.0)).collect();
         GroundGrid { corner, step_m, columns: GROUND_COLUMNS, heights }
     }
 
     /// What is at a pixel of `screen`.
-    pub fn pick(&mut self, shot: &Shot, screen: &Viewpoint, pixel: DVec2) -> PickedPlace {
+    pub fn pick(&mut self, spec: &PictureSpec, screen: &Viewpoint, pixel: DVec2) -> PickedPlace {
         let planner = &mut self.renderer.planner;
-        shot.with_request(|request| _ = planner.plan(request));
-        let content = &shot.scene.content;
+        spec.with_request(|request| _ = planner.plan(request));
+        let content = &spec.scene.content;
         let on_object = planner.pick_object(content, screen, pixel).map(|(point, _)| point);
         PickedPlace {
             point: on_object.or_else(|| planner.pick_terrain(content, screen, pixel)).map(|point| point.0),
@@ -162,16 +163,16 @@ impl Painter {
 }
 
 /// Draws one sample of the last selection, in a target that lasts only for that.
-pub fn draw_once(renderer: &mut FrameRenderer, shot: &Shot) -> Result<DrawnPixels, RenderError> {
-    let target = renderer.backend.create_target(shot.viewpoint.piece.size, TargetKind::Opaque);
-    shot.with_request(|request| renderer.draw(request, target, FrameStep::Sample(0)));
-    let pixels = read_back(renderer, shot, target);
+pub fn draw_once(renderer: &mut FrameRenderer, spec: &PictureSpec) -> Result<DrawnPixels, RenderError> {
+    let target = renderer.backend.create_target(spec.viewpoint.piece.size, TargetKind::Opaque);
+    spec.with_request(|request| renderer.draw(request, target, FrameStep::Sample(0)));
+    let pixels = read_back(renderer, spec, target);
     renderer.backend.destroy_target(target);
     pixels
 }
 
-pub fn read_back(renderer: &FrameRenderer, shot: &Shot, target: TargetId) -> Result<DrawnPixels, RenderError> {
+pub fn read_back(renderer: &FrameRenderer, spec: &PictureSpec, target: TargetId) -> Result<DrawnPixels, RenderError> {
     let colors = renderer.backend.read_pixels(target);
     let depths = renderer.backend.read_depth_buffer(target)?;
-    Ok(DrawnPixels { viewpoint: shot.viewpoint, scale: shot.scale, colors: colors()?, depths })
+    Ok(DrawnPixels { viewpoint: spec.viewpoint, scale: spec.scale, colors: colors()?, depths })
 }
