@@ -2,7 +2,7 @@
 
 use super::errors::{height_errors, slope_rms};
 use super::header::SampleKind;
-use super::intervals::{TOP_RUNG, is_round_rung, rung_width};
+use super::intervals::{TOP_WIDTH_LEVEL, is_round_width_level, width_of_level};
 use super::lattice::ROUNDING_ALLOWANCE;
 use super::outliers::Outliers;
 use super::preparation::{PreparedHeights, SlopeSource, prepare};
@@ -82,7 +82,7 @@ fn encode(
     encoder.code_surface()?;
     let cell_m = tile.map_or(1.0, |(_, facts)| facts.cell_m);
     if matches!(slope_source, SlopeSource::FilteredHeights | SlopeSource::Correction) {
-        encoder.input.rungs = [spread_rung(encoder.partial.surface(), &encoder.input.indices); 2];
+        encoder.input.width_levels = [spread_width_level(encoder.partial.surface(), &encoder.input.indices); 2];
     }
     if slope_source == SlopeSource::Correction {
         encoder.code_visible_heights(VISIBLE_ERROR_CELLS * cell_m)?;
@@ -138,7 +138,8 @@ impl HeightEncoder<'_> {
         if f64::from(height_errors(&self.partial.heights(), self.true_heights).1) <= max_m {
             return Some(());
         }
-        self.input.rungs[0] = (0..=TOP_RUNG).rfind(|&rung| self.rung_error_m(rung) <= max_m).unwrap_or(0);
+        self.input.width_levels[0] =
+            (0..=TOP_WIDTH_LEVEL).rfind(|&width_level| self.width_level_error_m(width_level) <= max_m).unwrap_or(0);
         self.step(HeightStep::FirstIntervals)?;
         self.end_layer_if_better()
     }
@@ -164,24 +165,26 @@ impl HeightEncoder<'_> {
         Some(())
     }
 
-    /// Narrows the heights a rung at a time, until only their last bits are left.
+    /// Narrows the heights a level at a time, until only their last bits are left.
     fn code_intervals(&mut self, fine_m: f64, is_rounded: bool) -> Option<()> {
         if self.partial.intervals.is_none() {
             self.step(HeightStep::FirstIntervals)?;
         }
-        for rung in (0..=self.partial.intervals.as_ref()?.rung).rev() {
-            let error_m = self.rung_error_m(rung);
+        for width_level in (0..=self.partial.intervals.as_ref()?.width_level).rev() {
+            let error_m = self.width_level_error_m(width_level);
             let are_slopes_improving =
                 self.slope_source == SlopeSource::Heights && self.last_error().texel_rms > VISIBLE_SLOPE_RMS;
-            let is_decade = rung % 4 == 0;
-            let is_exact = is_rounded && rung == 0;
-            if !is_exact && (is_decade || are_slopes_improving || (is_round_rung(rung) && error_m > fine_m)) {
+            let is_decade = width_level % 4 == 0;
+            let is_exact = is_rounded && width_level == 0;
+            if !is_exact
+                && (is_decade || are_slopes_improving || (is_round_width_level(width_level) && error_m > fine_m))
+            {
                 if self.slope_source == SlopeSource::Heights {
                     self.shade_from_intervals_if_better()?;
                 }
                 self.end_layer_if_better()?;
             }
-            if rung == 0 || is_decade && !is_rounded && error_m <= fine_m.min(LEAST_ERROR_M) {
+            if width_level == 0 || is_decade && !is_rounded && error_m <= fine_m.min(LEAST_ERROR_M) {
                 break;
             }
             self.step(HeightStep::SplitIntervals)?;
@@ -189,8 +192,8 @@ impl HeightEncoder<'_> {
         Some(())
     }
 
-    fn rung_error_m(&self, rung: u32) -> f64 {
-        f64::from(rung_width(rung)) * self.partial.header.lattice.step_m / 2.0
+    fn width_level_error_m(&self, width_level: u32) -> f64 {
+        f64::from(width_of_level(width_level)) * self.partial.header.lattice.step_m / 2.0
     }
 
     fn shade_from_intervals_if_better(&mut self) -> Option<()> {
@@ -247,14 +250,14 @@ impl HeightEncoder<'_> {
 }
 
 /// The narrowest range around the surface that holds most samples.
-fn spread_rung(surface: &[f32], indices: &[i32]) -> u32 {
+fn spread_width_level(surface: &[f32], indices: &[i32]) -> u32 {
     let distances = row_starts()
         .flat_map(|start| start..start + TILE_SAMPLES)
         .step_by(7)
         .map(|index| (indices[index] as f32 - surface[index]).abs());
     let mean = distances.sum::<f32>() * 7.0 / (TILE_SAMPLES * TILE_SAMPLES) as f32;
-    (0..TOP_RUNG)
-        .filter(|&rung| is_round_rung(rung))
-        .find(|&rung| rung_width(rung) as f32 >= 3.0 * mean)
-        .unwrap_or(TOP_RUNG)
+    (0..TOP_WIDTH_LEVEL)
+        .filter(|&width_level| is_round_width_level(width_level))
+        .find(|&width_level| width_of_level(width_level) as f32 >= 3.0 * mean)
+        .unwrap_or(TOP_WIDTH_LEVEL)
 }

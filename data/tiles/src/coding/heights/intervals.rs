@@ -17,8 +17,8 @@ use crate::coding::mask::code_mask;
 use crate::coding::range_coder::BitCoder;
 use crate::heights::{fast_max, fast_min};
 
-/// The highest rung of the ladder of widths.
-pub const TOP_RUNG: u32 = 28;
+/// The level of the greatest width.
+pub const TOP_WIDTH_LEVEL: u32 = 28;
 
 /// How a sample of the bordered grid is coded.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,20 +31,20 @@ pub enum SampleRole {
     CopiesWest,
 }
 
-/// The ladder of widths: 1, 2, 4, 6, 10, 20, 40, 60 and so on. No range is wider than twice the rung below it, so one
-/// split reaches that rung.
-pub fn rung_width(rung: u32) -> i32 {
-    [1, 2, 4, 6][rung as usize % 4] * 10_i32.pow(rung / 4)
+/// The width of each level: 1, 2, 4, 6, 10, 20, 40, 60 and so on. No range is wider than twice the level below it, so one
+/// split reaches that level.
+pub fn width_of_level(width_level: u32) -> i32 {
+    [1, 2, 4, 6][width_level as usize % 4] * 10_i32.pow(width_level / 4)
 }
 
-/// Whether half of a rung's width is a round figure. The widths that begin with 6 only lie between those that are.
-pub fn is_round_rung(rung: u32) -> bool {
-    rung % 4 != 3
+/// Whether half of a level's width is a round figure. The widths that begin with 6 only lie between those that are.
+pub fn is_round_width_level(width_level: u32) -> bool {
+    width_level % 4 != 3
 }
 
 pub struct Intervals {
-    /// No range is wider than this rung.
-    pub rung: u32,
+    /// No range is wider than this level.
+    pub width_level: u32,
     /// The width of a range around the surface that holds most samples. It is the unit of the contexts.
     spread: i32,
     roles: Vec<u8>,
@@ -57,18 +57,19 @@ pub struct Intervals {
 
 impl Intervals {
     /// Codes the first ranges. `surface` is in steps of the lattice, and `input` holds the true indices.
-    /// `rungs` are that of the first ranges, and that of the spread.
+    /// `width_levels` are that of the first ranges, and that of the spread.
     #[inline(never)]
     pub fn code_first<C: BitCoder>(
         coder: &mut C,
         surface: &[f32],
-        rungs: [u32; 2],
+        width_levels: [u32; 2],
         roles: &[u8],
         input: &[i32],
     ) -> Self {
-        let [rung, spread_rung] = rungs.map(|rung| coder.up_to(TOP_RUNG, rung));
-        let spread = rung_width(spread_rung);
-        let width = rung_width(rung);
+        let [width_level, spread_width_level] =
+            width_levels.map(|width_level| coder.up_to(TOP_WIDTH_LEVEL, width_level));
+        let spread = width_of_level(spread_width_level);
+        let width = width_of_level(width_level);
         let roles = code_mask(coder, SIDE, roles);
         let roughness = roughness(surface, spread);
         let (mut lows, widths) = centered_ranges(surface, &roles, width);
@@ -114,14 +115,14 @@ impl Intervals {
             is_far.next_row();
             far_north = std::mem::replace(&mut north, sides);
         }
-        Self { rung, spread, roles, roughness, lows, widths }
+        Self { width_level, spread, roles, roughness, lows, widths }
     }
 
-    /// Splits each range that is wider than the next rung. `None` if there is none.
+    /// Splits each range that is wider than the next level. `None` if there is none.
     #[inline(never)]
     pub fn code_split<C: BitCoder>(&mut self, coder: &mut C, surface: &[f32], input: &[i32]) -> Option<()> {
-        self.rung = self.rung.checked_sub(1)?;
-        let cut = rung_width(self.rung);
+        self.width_level = self.width_level.checked_sub(1)?;
+        let cut = width_of_level(self.width_level);
         let mut counts = BitCounts::<128>::NEW;
         for start in (0..SIDE).map(|y| y * SIDE) {
             let lows = &mut self.lows[start..][..SIDE];

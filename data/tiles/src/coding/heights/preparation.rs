@@ -6,7 +6,7 @@ use multiversion::multiversion;
 use super::block_bounds::{RoundedBounds, finite_bounds};
 use super::errors::slope_rms;
 use super::header::{HeightHeader, HeightTileHeader, UNIT_CONVEXITY_SCALE};
-use super::intervals::{SampleRole, TOP_RUNG, is_round_rung, rung_width};
+use super::intervals::{SampleRole, TOP_WIDTH_LEVEL, is_round_width_level, width_of_level};
 use super::lattice::{HeightLattice, MAX_INDEX};
 use super::shading_surface::{bordered, fit_to_slopes, rebuild_border, slope_weight};
 use super::steps::HeightInput;
@@ -96,9 +96,9 @@ pub fn prepare<'a>(
         fitted_step = Some(STEP_PER_MISFIT * misfit.max(LEAST_MISFIT) * cell / slope_sensitivity(input.slopes));
     }
     let coefficients = bit_planes::coefficients(surface, SIDE);
-    let rung = first_rung(&coefficients);
-    input.rungs = [rung; 2];
-    header.surface_step = fitted_step.unwrap_or(STEP_PER_WIDTH * rung_width(rung) as f32).clamp(0.01, 1e8);
+    let width_level = first_width_level(&coefficients);
+    input.width_levels = [width_level; 2];
+    header.surface_step = fitted_step.unwrap_or(STEP_PER_WIDTH * width_of_level(width_level) as f32).clamp(0.01, 1e8);
     input.surface = bit_planes::quantized(&coefficients, header.surface_step);
     header.surface_planes = bit_planes::plane_count(&input.surface);
     PreparedHeights { header, input, slope_source, is_rounded }
@@ -121,13 +121,16 @@ fn whole_indices(surface: &[f32]) -> Vec<i32> {
 
 /// The width of the first intervals. Once a bit plane is dense, what is left is like noise. Intervals code that in as
 /// few bits as more planes would, and leave less than half the greatest error.
-fn first_rung(coefficients: &[f32]) -> u32 {
+fn first_width_level(coefficients: &[f32]) -> u32 {
     let sizes: Vec<_> = coefficients.iter().step_by(7).map(|value| value.abs()).collect();
-    let is_sparse = |rung: &u32| {
-        let step = STEP_PER_WIDTH * rung_width(*rung) as f32;
+    let is_sparse = |width_level: &u32| {
+        let step = STEP_PER_WIDTH * width_of_level(*width_level) as f32;
         (sizes.iter().filter(|&&size| size >= step).count() as f32) < DENSE_FRACTION * sizes.len() as f32
     };
-    (0..TOP_RUNG).filter(|&rung| is_round_rung(rung)).find(is_sparse).unwrap_or(TOP_RUNG)
+    (0..TOP_WIDTH_LEVEL)
+        .filter(|&width_level| is_round_width_level(width_level))
+        .find(is_sparse)
+        .unwrap_or(TOP_WIDTH_LEVEL)
 }
 
 /// `codes_ring` is whether to code the first ring of the border too, so that it gets as precise as the tile.

@@ -63,7 +63,7 @@ pub struct HeightInput<'a> {
     pub correction: [Vec<i32>; 2],
     pub correction_planes: u32,
     /// See [`Intervals::code_first`].
-    pub rungs: [u32; 2],
+    pub width_levels: [u32; 2],
     /// The role and the index in the lattice of each sample of the bordered grid.
     pub roles: Vec<u8>,
     pub indices: Vec<i32>,
@@ -131,8 +131,13 @@ impl PartialHeights {
                     .try_for_each(|(planes, input)| planes.code_plane(coder, input))?;
             }
             HeightStep::FirstIntervals if self.intervals.is_none() => {
-                self.intervals =
-                    Some(Intervals::code_first(coder, self.surface(), input.rungs, &input.roles, &input.indices));
+                self.intervals = Some(Intervals::code_first(
+                    coder,
+                    self.surface(),
+                    input.width_levels,
+                    &input.roles,
+                    &input.indices,
+                ));
             }
             HeightStep::SplitIntervals => {
                 self.intervals.as_mut()?.code_split(coder, self.surface.get()?, &input.indices)?
