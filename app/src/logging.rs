@@ -16,7 +16,8 @@ pub fn start() -> Result<()> {
         let advice = "give a level (off, error, warn, info, debug or trace), or a list like warn,escarp_data=debug";
         Error::Setting { key: VARIABLE.into(), cause: format!("\"{value}\" is not a filter; {advice}") }
     })?;
-    let output = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
+    let output =
+        tracing_subscriber::fmt::layer().with_ansi(false).with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
     Ok(tracing_subscriber::registry().with(output).with(targets).try_init()?)
 }
 

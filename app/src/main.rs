@@ -4,6 +4,7 @@ mod allocator;
 mod cli;
 mod logging;
 mod serving;
+mod sharing;
 mod user_data;
 mod window;
 
@@ -19,7 +20,9 @@ fn main() -> ExitCode {
     }
     allocator::tune();
     let command_line = cli::Cli::parse();
-    match logging::start().and_then(|()| command_line.run()) {
+    let outcome = logging::start().and_then(|()| command_line.run());
+    sharing::leave_visited_scenes();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");

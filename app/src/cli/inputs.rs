@@ -11,9 +11,11 @@ use escarp_engine::OpenedProject;
 use escarp_scene::Assignment;
 use glam::DVec2;
 
+use crate::sharing::{read_shared_scene, split_invitations};
+
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// Data files, folders, archives, URLs or a project, in any order [default: the demo; the window opens the last project]
+    /// Data files, folders, archives, URLs, invitations or a project, in any order [default: the demo; the window opens the last project]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Set a key of the scene, such as view.exaggeration=2
@@ -37,7 +39,14 @@ impl InputArgs {
 
     /// Like [`Self::read_project`], but with the given cache, and `progress` can cancel it.
     pub fn read_project_with(&self, cache: &Cache, progress: &Progress) -> Result<OpenedProject> {
-        let mut opened = OpenedProject::read(&self.files, cache, progress)?;
+        let (invitations, files) = split_invitations(&self.files)?;
+        let mut opened = if invitations.is_empty() {
+            OpenedProject::read(&files, cache, progress)?
+        } else {
+            let mut opened = read_shared_scene(&invitations, progress)?;
+            opened.merge_files(&files, cache, progress)?;
+            opened
+        };
         opened.assign(&self.settings)?;
         Ok(opened)
     }

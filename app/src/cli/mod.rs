@@ -6,6 +6,7 @@ mod bench;
 mod cache;
 mod camera;
 mod doctor;
+mod edit;
 mod film;
 mod image_args;
 mod info;
@@ -13,14 +14,17 @@ mod inputs;
 mod loaded_scene;
 mod measure;
 mod model;
+mod peer_args;
 mod prepare;
 mod probe;
 mod progress_bar;
 mod publish;
 mod reference;
+mod relay;
 mod render;
 mod save;
 mod serve;
+mod share;
 mod usage;
 mod values;
 mod window;
@@ -77,6 +81,12 @@ enum CliCommand {
     Serve(serve::ServeArgs),
     /// Write the scene as static files, for any web server or S3 store
     Publish(publish::PublishArgs),
+    /// Share the scene with peers, or join one, with no window
+    Share(share::ShareArgs),
+    /// Change a shared scene
+    Edit(edit::EditArgs),
+    /// Forward traffic between peers that cannot reach each other
+    Relay(relay::RelayArgs),
     /// Fly a fixed route, and report times and memory
     Bench(bench::BenchArgs),
     /// Show the tile cache's folder and size, or clear it
@@ -101,6 +111,9 @@ impl Cli {
             Some(CliCommand::Save(args)) => args.run(),
             Some(CliCommand::Serve(args)) => args.run(),
             Some(CliCommand::Publish(args)) => args.run(),
+            Some(CliCommand::Share(args)) => args.run(),
+            Some(CliCommand::Edit(args)) => args.run(),
+            Some(CliCommand::Relay(args)) => args.run(),
             Some(CliCommand::Bench(args)) => args.run(),
             Some(CliCommand::Profile(args)) => args.run(),
             Some(CliCommand::Viewshed(args)) => args.run(),

@@ -25,6 +25,11 @@ impl UserData {
         Self(folders.map_or_else(|| std::env::temp_dir().join("escarp"), |folders| folders.data_dir().to_owned()))
     }
 
+    /// Where shared scenes are kept between runs.
+    pub fn shared_scenes_folder(&self) -> PathBuf {
+        self.0.join("shared")
+    }
+
     /// The projects that were most recently opened or saved, newest first.
     pub fn recent_projects(&self) -> Vec<PathBuf> {
         self.read::<Vec<String>>("recent").iter().map(|text| path_text::decode(text)).collect()

@@ -11,6 +11,11 @@ pub fn is_url(location: &Path) -> bool {
     location.to_str().is_some_and(|text| schemes.iter().any(|scheme| text.starts_with(scheme)))
 }
 
+/// Whether the location is that of a layer whose file is on a peer's machine. It names nothing that GDAL could open.
+pub fn is_peer_location(location: &Path) -> bool {
+    location.to_str().is_some_and(|text| text.starts_with("escarp://"))
+}
+
 /// Whether the location is an XYZ or a WMS service, and not a file.
 pub fn is_web_map(location: &Path) -> bool {
     is_xyz(location) || query_parameter(location, "service").is_some_and(|service| service.eq_ignore_ascii_case("wms"))

@@ -44,6 +44,7 @@ impl<'a> SceneBuilder<'a> {
     pub fn build(mut self, document: &Document, view: &ViewState) -> Result<SharedScene> {
         let mut document = document.clone();
         document.frame = Some((&self.site.frame).into());
+        document.comments.clear();
         let materials = document.look.materials.take().map(|folder| self.describe_materials(&folder));
         let is_followed = |id| document.items.iter().any(|item| item.visible && item.mast == Some(id));
         let hidden_items: Vec<_> =

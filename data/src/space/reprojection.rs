@@ -56,6 +56,9 @@ pub fn set_frame(document: &mut Document, frame: &LocalFrame) -> Option<Reprojec
     points.for_each(|point| *point = reprojection.point(*point));
     let saved_view_poses = document.saved_views.iter_mut().map(|view| &mut view.pose);
     let keyframe_poses = document.camera_path.keyframes.iter_mut().map(|keyframe| &mut keyframe.pose);
-    saved_view_poses.chain(keyframe_poses).for_each(|pose| *pose = reprojection.pose(*pose));
+    let comment_poses = document.comments.iter_mut().filter_map(|comment| comment.pose.as_mut());
+    saved_view_poses.chain(keyframe_poses).chain(comment_poses).for_each(|pose| *pose = reprojection.pose(*pose));
+    let places = document.comments.iter_mut().filter_map(|comment| comment.place.as_mut());
+    places.for_each(|place| *place = reprojection.point(place.truncate()).extend(place.z));
     Some(reprojection)
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use escarp_core::Diagnostic;
 use escarp_data::site::OpenLayer;
 use escarp_data::space::{LocalFrame, Reprojection};
-use escarp_scene::{Document, Draft, Editor, Layer, Target, Transaction, Value};
+use escarp_scene::{Assignment, Document, Draft, Editor, Layer, Project, Target, Transaction, Value};
 
-use super::Session;
+use super::{OpenedProject, Session};
 
 impl Session {
     /// Runs `edit` on a copy of the document, and returns the differences as a transaction. The session is unchanged.
@@ -23,6 +23,20 @@ impl Session {
     /// Commits the changes that `edit` makes to a copy of the document.
     pub fn edit(&mut self, edit: impl FnOnce(&mut Draft)) -> Result<(), Diagnostic> {
         self.commit(&self.transaction(edit)?).map(drop)
+    }
+
+    /// Sets keys, as `--set` does. Those of the document are one undo step. If any is invalid, nothing changes.
+    pub fn assign(&mut self, assignments: &[Assignment]) -> Result<(), Diagnostic> {
+        let mut assigned = OpenedProject::new(self.project());
+        assigned.project.document = Document::clone(self.document());
+        assigned.assign(assignments)?;
+        let Project { document, mut view, machine, .. } = assigned.project;
+        self.commit(&Transaction::between(self.document(), &document)?)?;
+        view.overrides = self.view().overrides.clone();
+        // Rescaling a DEM drops the pose, so that the camera is fitted again.
+        view.pose = self.view().pose.and(view.pose);
+        self.scene.editor.set_machine_overrides(machine)?;
+        self.set_view(view)
     }
 
     /// Shows a transaction without committing it. Call this for each movement of a drag, and [`Self::commit_preview`]
@@ -43,13 +57,15 @@ impl Session {
         self.scene.editor.has_preview()
     }
 
-    /// Reverts the last undo step.
+    /// Reverts the last undo step. If someone else has locked what it changed, that is reported instead.
     pub fn undo(&mut self) {
+        self.scene.editor.check_undo().unwrap_or_else(|error| self.report(error));
         self.change_and_request_load(Editor::undo);
     }
 
     /// Reapplies the last step that was undone.
     pub fn redo(&mut self) {
+        self.scene.editor.check_redo().unwrap_or_else(|error| self.report(error));
         self.change_and_request_load(Editor::redo);
     }
 

@@ -11,6 +11,7 @@ mod opened_project;
 mod opening;
 mod partial_load;
 mod saving;
+mod sharing;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -83,7 +84,8 @@ struct OpenScene {
 
 impl OpenScene {
     fn new(opened: OpenedProject) -> Self {
-        let editor = Editor::new(opened.project, kind_fields);
+        let mut editor = Editor::new(opened.project, kind_fields);
+        editor.set_rights(opened.rights);
         Self {
             save_state: SaveState::new(editor.project(), opened.path, opened.modified),
             is_demo: opened.is_demo,
@@ -136,6 +138,11 @@ impl Session {
         self.wake.set(wake);
     }
 
+    /// The callback that wakes the session's owner, for other work whose results the owner must poll.
+    pub fn wake_callback(&self) -> Wake {
+        self.wake.callback()
+    }
+
     /// Starts watching the layers' files, so that any file that changes is loaded again.
     pub fn watch_files(&mut self) {
         self.watcher.get_or_insert_with(|| FileWatcher::new(self.wake.callback())).watch(&self.loaded);
@@ -146,9 +153,15 @@ impl Session {
     ///
     /// While one layer is slow to open, the [site](Self::site) already has the terrain and the layers that are ready.
     pub fn poll(&mut self, size: UVec2) -> bool {
+        let has_moved_camera = self.poll_without_analyses(size);
+        self.poll_analyses();
+        has_moved_camera
+    }
+
+    /// Like [`Self::poll`], for a program that shows no results of items.
+    pub fn poll_without_analyses(&mut self, size: UVec2) -> bool {
         let has_moved_camera = self.poll_layers(size) | self.poll_partial_load(size);
         self.poll_pyramid_task();
-        self.poll_analyses();
         has_moved_camera
     }
 

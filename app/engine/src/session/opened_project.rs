@@ -11,8 +11,9 @@ use escarp_data::pyramid::Cache;
 use escarp_data::site::{LoadRequest, LoadedLayers};
 use escarp_data::space::set_frame;
 use escarp_scene::project::is_project;
-use escarp_scene::{Assignment, Author, Document, Lens, Project};
+use escarp_scene::{Assignment, Author, Document, EditRights, Lens, Project};
 
+use super::sharing::merge_in_frame;
 use crate::resolve_orthographic_height;
 
 const ORTHOGRAPHIC_HEIGHT_KEY: &str = "view.orthographic_height_m";
@@ -30,6 +31,8 @@ pub struct OpenedProject {
     pub is_demo: bool,
     /// Problems that did not prevent opening. A session passes them on to its user.
     pub diagnostics: Vec<Diagnostic>,
+    /// The limits on the user's edits, if the project is a scene that they have joined. Its frame is then kept.
+    pub rights: Option<EditRights>,
     /// The project file's modification time when it was read.
     pub(super) modified: Option<SystemTime>,
     /// The layers whose placements were assigned. Those are in the CRS of the base DEM that will be loaded.
@@ -52,6 +55,20 @@ impl OpenedProject {
         let mut opened = found.project.map(|(project, path)| Self::from_file(project, path)).unwrap_or_default();
         opened.project.document.draft(Author::LOCAL).add_layers(found.layers);
         Ok(opened)
+    }
+
+    /// Adds a layer for each data file, folder or URL, and merges the project among them, if there is one.
+    pub fn merge_files(&mut self, paths: &[PathBuf], cache: &Cache, progress: &Progress) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let found = discover(paths, cache, progress)?;
+        let mut draft = self.project.document.draft(Author::LOCAL);
+        if let Some((project, _)) = found.project {
+            self.project.view.overrides.extend(merge_in_frame(&mut draft, &project).overrides);
+        }
+        draft.add_layers(found.layers);
+        Ok(())
     }
 
     /// A project that has just been read from `path`. A served scene has no file that it could be saved to.
@@ -111,7 +128,9 @@ impl OpenedProject {
     ///
     /// If there is something to show, the project takes the site's frame, and its points and poses are reprojected.
     pub fn load_layers(&mut self, cache: &Cache, progress: &Progress) -> Result<Arc<LoadedLayers>> {
-        let mut loaded = LoadedLayers::load(LoadRequest::new(&self.effective_document(), cache), progress)?;
+        let may_choose_frame = self.rights.is_none();
+        let load = |request: LoadRequest| LoadedLayers::load(request.with_may_choose_frame(may_choose_frame), progress);
+        let mut loaded = load(LoadRequest::new(&self.effective_document(), cache))?;
         if let Some(site) = &loaded.site {
             let Project { document, view, .. } = &mut self.project;
             let old_layers = document.layers.clone();
@@ -132,7 +151,7 @@ impl OpenedProject {
         // A drawing's linework is positioned as it is loaded, so it is loaded again if its placements were reprojected.
         let document = self.effective_document();
         if !loaded.is_current_for(&document) {
-            loaded = LoadedLayers::load(LoadRequest::new(&document, cache).with_previous(&loaded), progress)?;
+            loaded = load(LoadRequest::new(&document, cache).with_previous(&loaded))?;
         }
         progress.check()?;
         Ok(Arc::new(loaded))

@@ -63,7 +63,8 @@ impl Session {
         self.opener.startup_error.clone().map_or(Ok(()), Err)
     }
 
-    /// Adds files, folders or URLs to the scene as one undo step. A project among them replaces the scene. With
+    /// Adds files, folders or URLs to the scene as one undo step. A project among them replaces the scene, or is merged
+    /// into it if it is shared. With
     /// `starts_new_scene`, or if the scene is the demo, the files start a new scene that keeps the view, look and sun.
     pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_new_scene: bool) {
         let edit_count = self.edit_count;
@@ -73,6 +74,13 @@ impl Session {
             let project = found.project.map(|(project, path)| OpenedProject::from_file(project, path));
             Ok(DiscoveredFiles { project, layers: found.layers, starts_new_scene, edit_count })
         }));
+    }
+
+    /// Replaces the scene with a project that is already in memory, such as a scene that the user has joined.
+    pub fn replace_project(&mut self, opened: OpenedProject) {
+        self.cancel_opening();
+        self.opener.fallback = None;
+        self.finish_startup(Ok(opened));
     }
 
     pub(super) fn poll_opening(&mut self) {
@@ -115,6 +123,10 @@ impl Session {
 
     fn add_discovered(&mut self, found: DiscoveredFiles) {
         let DiscoveredFiles { project, layers, starts_new_scene, edit_count } = found;
+        if let Some(opened) = project.as_ref().filter(|_| self.rights().is_some() && !starts_new_scene) {
+            self.merge_and_report(&opened.project);
+            return self.add_layers(layers);
+        }
         let replaces_scene = project.is_some() || starts_new_scene || self.is_demo();
         if replaces_scene && edit_count != self.edit_count && self.has_unsaved_changes() {
             let message = "The scene was edited while the files were being read, so it was kept. Open them again.";
@@ -134,7 +146,7 @@ impl Session {
             }
             None => self.add_layers(layers),
         }
-        self.loader.has_new_files |= has_new_files;
+        self.loader.has_new_files |= has_new_files && self.rights().is_none();
     }
 
     fn add_layers(&mut self, layers: Vec<LayerEntry>) {

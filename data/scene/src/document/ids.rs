@@ -1,7 +1,7 @@
 //! Ids that are never reused, and that several authors can create without asking each other.
 //!
 //! An id is a `u32`: the author's number in the high 16 bits, and that author's counter in the low 16 bits. Layers,
-//! items, saved views and keyframes are counted separately. The counters are saved, and undo never lowers them.
+//! items, saved views, keyframes and comments are counted separately. The counters are saved, and undo never lowers them.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,15 @@ pub struct Author(pub u16);
 impl Author {
     /// The author of a document that is not shared.
     pub const LOCAL: Self = Self(0);
+
+    /// The author who created the entry with this id.
+    pub fn of_id(id: u32) -> Self {
+        Self((id / IDS_PER_AUTHOR) as u16)
+    }
 }
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CommentId(pub u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SavedViewId(pub u32);
@@ -32,6 +40,8 @@ pub(crate) struct IdCounters {
     #[serde(rename = "bookmarks")]
     pub saved_views: IdCounter,
     pub keyframes: IdCounter,
+    #[serde(skip_serializing_if = "IdCounter::is_empty")]
+    pub comments: IdCounter,
 }
 
 /// How many ids of one list each author has used. It is saved as `[author, count]` pairs.
@@ -40,6 +50,10 @@ pub(crate) struct IdCounters {
 pub(crate) struct IdCounter(BTreeMap<u16, u32>);
 
 impl IdCounter {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Returns an id that was never used. An author who has used all 65,536 continues with the next author number.
     pub fn allocate(&mut self, author: Author) -> u32 {
         let count_of = |number: u16| self.0.get(&number).copied().unwrap_or(0);

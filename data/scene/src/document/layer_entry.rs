@@ -22,6 +22,9 @@ pub struct LayerEntry {
     pub kind: Option<String>,
     /// The DEM whose heights fill this DEM's voids.
     pub fill_from: Option<LayerId>,
+    /// Whether the layer is kept from the other people in a shared scene.
+    #[serde(rename = "private", skip_serializing_if = "std::ops::Not::not")]
+    pub is_private: bool,
     /// The settings that only this layer's kind has.
     #[serde(flatten)]
     pub options: Table,
@@ -38,10 +41,11 @@ impl LayerEntry {
 
 impl PartialEq for LayerEntry {
     fn eq(&self, other: &Self) -> bool {
-        let Self { layer, kind, fill_from, options } = self;
+        let Self { layer, kind, fill_from, is_private, options } = self;
         layer.has_same_settings(&other.layer)
             && *kind == other.kind
             && *fill_from == other.fill_from
+            && *is_private == other.is_private
             && is_same_table(options, &other.options)
     }
 }
@@ -58,8 +62,9 @@ impl TryFrom<Table> for LayerEntry {
     fn try_from(mut table: Table) -> Result<Self, Self::Error> {
         let kind = table.remove("kind").map(Value::try_into).transpose()?;
         let fill_from = table.remove("fill_from").map(Value::try_into).transpose()?;
+        let is_private = table.remove("private").map(Value::try_into).transpose()?.unwrap_or(false);
         let (common, options): (Table, Table) = table.into_iter().partition(|(key, _)| layer_field(key).is_some());
-        Ok(Self { layer: common.try_into()?, kind, fill_from, options })
+        Ok(Self { layer: common.try_into()?, kind, fill_from, is_private, options })
     }
 }
 

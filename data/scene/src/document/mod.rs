@@ -1,17 +1,19 @@
 //! The document: the part of a scene that is shared, saved and undoable.
 
 mod camera_path;
+mod comment;
 mod frame;
 mod ids;
 mod layer_entry;
 mod saved_view;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use camera_path::{CameraPath, PathKeyframe};
-use escarp_core::location::is_url;
+pub use comment::Comment;
+use escarp_core::location::{is_peer_location, is_url};
 pub use frame::FrameDefinition;
-pub use ids::{Author, KeyframeId, SavedViewId};
+pub use ids::{Author, CommentId, KeyframeId, SavedViewId};
 pub(crate) use ids::{IdCounter, IdCounters};
 pub use layer_entry::LayerEntry;
 pub use saved_view::SavedView;
@@ -40,6 +42,8 @@ pub struct Document {
     pub saved_views: Vec<SavedView>,
     #[serde(rename = "film", skip_serializing_if = "CameraPath::is_default")]
     pub camera_path: CameraPath,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<Comment>,
     #[serde(rename = "id_counters")]
     pub(crate) ids: IdCounters,
 }
@@ -71,7 +75,7 @@ impl Document {
 
     /// Whether the two documents are equal, apart from their id counters.
     pub fn has_same_content(&self, other: &Self) -> bool {
-        let Self { frame, layers, look, sun, items, saved_views, camera_path, ids: _ } = self;
+        let Self { frame, layers, look, sun, items, saved_views, camera_path, comments, ids: _ } = self;
         *frame == other.frame
             && *layers == other.layers
             && *look == other.look
@@ -79,18 +83,19 @@ impl Document {
             && *items == other.items
             && *saved_views == other.saved_views
             && *camera_path == other.camera_path
+            && *comments == other.comments
     }
 
-    /// The path of every file and folder that the document refers to. URLs are left out.
+    /// The path of every file and folder that the document refers to. URLs and peers' layers are left out.
     pub fn local_paths(&self) -> impl Iterator<Item = &PathBuf> {
         let layer_paths = self.layers.iter().flat_map(|entry| [&entry.path].into_iter().chain(&entry.style.model));
-        layer_paths.chain(&self.look.materials).filter(|path| !is_url(path))
+        layer_paths.chain(&self.look.materials).filter(|path| is_local(path))
     }
 
     pub(crate) fn local_paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let layers = self.layers.iter_mut().map(|entry| &mut entry.layer);
         let layer_paths = layers.flat_map(|layer| [&mut layer.path].into_iter().chain(&mut layer.style.model));
-        layer_paths.chain(&mut self.look.materials).filter(|path| !is_url(path))
+        layer_paths.chain(&mut self.look.materials).filter(|path| is_local(path))
     }
 
     /// Marks the id of every entry as used, so that no later entry is given it.
@@ -99,5 +104,10 @@ impl Document {
         self.items.iter().for_each(|item| self.ids.items.reserve(item.id.0));
         self.saved_views.iter().for_each(|view| self.ids.saved_views.reserve(view.id.0));
         self.camera_path.keyframes.iter().for_each(|keyframe| self.ids.keyframes.reserve(keyframe.id.0));
+        self.comments.iter().for_each(|comment| self.ids.comments.reserve(comment.id.0));
     }
+}
+
+fn is_local(path: &Path) -> bool {
+    !is_url(path) && !is_peer_location(path)
 }

@@ -51,13 +51,24 @@ impl Document {
             Target::Item(id) => self.item(id)?.to_table(),
             Target::SavedView(id) => self.saved_view(id)?.to_table(),
             Target::Keyframe(id) => self.camera_path.keyframe(id)?.to_table(),
+            Target::Comment(id) => self.comment(id)?.to_table(),
         };
         table.ok()
     }
 
+    /// Every entry of every list, each list in its order.
+    pub fn entries(&self) -> impl Iterator<Item = Target> {
+        let layers = self.layers.iter().map(ListEntry::target);
+        layers
+            .chain(self.items.iter().map(ListEntry::target))
+            .chain(self.saved_views.iter().map(ListEntry::target))
+            .chain(self.camera_path.keyframes.iter().map(ListEntry::target))
+            .chain(self.comments.iter().map(ListEntry::target))
+    }
+
     /// Applies one of the [`groups`]. If it is invalid, nothing changes.
     fn apply_group(&mut self, group: &[Change], kinds: KindFields) -> Result<()> {
-        let Self { frame, layers, look, sun, items, saved_views, camera_path, ids } = self;
+        let Self { frame, layers, look, sun, items, saved_views, camera_path, comments, ids } = self;
         match group[0].target() {
             Target::Document => *frame = set_fields(&DocumentFields { frame: frame.clone() }, group, kinds)?.frame,
             Target::Look => *look = set_fields(look, group, kinds)?,
@@ -78,6 +89,10 @@ impl Document {
             Target::Keyframe(id) => {
                 change_list(&mut camera_path.keyframes, id.0, group, "film.keyframes", kinds)?;
                 ids.keyframes.reserve(id.0);
+            }
+            Target::Comment(id) => {
+                change_list(comments, id.0, group, "comments", kinds)?;
+                ids.comments.reserve(id.0);
             }
         }
         Ok(())

@@ -24,6 +24,7 @@ impl Transaction {
         transaction.push_list(&before.saved_views, &after.saved_views)?;
         transaction.push_fields(Target::CameraPath, &old_path, &new_path)?;
         transaction.push_list(&before.camera_path.keyframes, &after.camera_path.keyframes)?;
+        transaction.push_list(&before.comments, &after.comments)?;
         Ok(transaction)
     }
 

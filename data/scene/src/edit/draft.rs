@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use crate::{
-    Author, CameraPath, Document, Item, ItemId, KeyframeId, Layer, LayerEntry, LayerId, PathKeyframe, SavedView,
-    SavedViewId,
+    Author, CameraPath, Comment, CommentId, Document, Item, ItemId, KeyframeId, Layer, LayerEntry, LayerId,
+    PathKeyframe, SavedView, SavedViewId,
 };
 
 /// Keyframes that are closer in time than this are at the same time.
@@ -17,8 +17,8 @@ const NAME_NUMBER_CHARS: usize = 6;
 /// Mutable access to a document. Change or remove what exists through the document's own fields, and add entries with
 /// the methods here, which allocate their ids.
 pub struct Draft<'a> {
-    document: &'a mut Document,
-    author: Author,
+    pub(super) document: &'a mut Document,
+    pub(super) author: Author,
 }
 
 impl Document {
@@ -92,6 +92,17 @@ impl Draft<'_> {
         let id = SavedViewId(self.document.ids.saved_views.allocate(self.author));
         self.saved_views.push(SavedView { id, ..view });
         id
+    }
+
+    pub fn add_comment(&mut self, comment: Comment) -> CommentId {
+        let id = CommentId(self.document.ids.comments.allocate(self.author));
+        self.comments.push(Comment { id, ..comment });
+        id
+    }
+
+    /// Removes a comment and its replies.
+    pub fn remove_comment(&mut self, id: CommentId) {
+        self.comments.retain(|comment| comment.id != id && comment.reply_to != Some(id));
     }
 
     /// Adds a keyframe, which replaces any other at the same time.

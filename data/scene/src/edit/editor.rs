@@ -6,7 +6,7 @@ use escarp_core::Result;
 use toml::Value;
 
 use super::undo::UndoStack;
-use super::{Change, Draft, FieldOverride, Target, Transaction};
+use super::{Change, Draft, EditRights, FieldOverride, Target, Transaction};
 use crate::{Author, CameraPose, Document, KindFields, MachineOverrides, Project, ViewState};
 
 /// Holds a document while a user works on it. The document changes only through validated [`Transaction`]s.
@@ -15,15 +15,18 @@ use crate::{Author, CameraPose, Document, KindFields, MachineOverrides, Project,
 /// their private overrides applied.
 #[derive(Clone)]
 pub struct Editor {
-    document: Document,
-    view: ViewState,
+    pub(super) document: Document,
+    pub(super) view: ViewState,
     machine: MachineOverrides,
     /// The changes of a drag that has not ended. They are not in `document` yet.
-    previewed: Transaction,
-    effective: Arc<Document>,
-    undo_stack: UndoStack,
-    author: Author,
-    kinds: KindFields,
+    pub(super) previewed: Transaction,
+    /// The same, of peers.
+    pub(super) peer_previews: Vec<Change>,
+    pub(super) effective: Arc<Document>,
+    pub(super) undo_stack: UndoStack,
+    pub(super) author: Author,
+    pub(super) rights: Option<EditRights>,
+    pub(super) kinds: KindFields,
 }
 
 impl Editor {
@@ -35,6 +38,8 @@ impl Editor {
             view,
             machine,
             previewed: Transaction::default(),
+            peer_previews: Vec::new(),
+            rights: None,
             effective: Arc::default(),
             undo_stack: UndoStack::default(),
             author: Author::LOCAL,
@@ -81,9 +86,14 @@ impl Editor {
     }
 
     /// Applies a transaction as one undo step, and returns its inverse. If any change is invalid, nothing changes.
-    /// This user's overrides of the fields that the transaction sets are removed.
+    /// This user's overrides of the fields that the transaction sets are removed. In a shared scene they are changed
+    /// instead, and the user's [rights](EditRights) apply.
     pub fn commit(&mut self, transaction: &Transaction) -> Result<Transaction> {
         self.commit_preview()?;
+        self.apply_within_rights(transaction, Self::commit_admitted)
+    }
+
+    pub(super) fn commit_admitted(&mut self, transaction: &Transaction) -> Result<Transaction> {
         let changed = self.document.with_changes(&transaction.changes, self.kinds)?;
         let inverse = self.undo_stack.record(&self.document, &changed)?;
         self.replace_document(changed, transaction);
@@ -110,6 +120,10 @@ impl Editor {
     /// Shows a transaction in the effective document alone. Call this for each movement of a drag, and
     /// [`Self::commit_preview`] when it ends, so that the whole drag is one transaction and one undo step.
     pub fn preview(&mut self, transaction: &Transaction) -> Result<()> {
+        self.apply_within_rights(transaction, Self::preview_admitted)
+    }
+
+    fn preview_admitted(&mut self, transaction: &Transaction) -> Result<()> {
         let changed = self.document_with_preview().with_changes(&transaction.changes, self.kinds)?;
         self.previewed = Transaction::between(&self.document, &changed)?;
         self.document.ids = changed.ids;
@@ -126,8 +140,11 @@ impl Editor {
     pub fn commit_preview(&mut self) -> Result<()> {
         if self.has_preview() {
             let changed = self.document_with_preview();
-            self.previewed = Transaction::default();
-            if let Err(error) = self.undo_stack.record(&self.document, &changed) {
+            // Someone may have locked an entry since the drag began.
+            let previewed = std::mem::take(&mut self.previewed);
+            if let Err(error) =
+                self.check_rights(&previewed).and_then(|()| self.undo_stack.record(&self.document, &changed))
+            {
                 self.update_effective();
                 return Err(error);
             }
@@ -147,13 +164,13 @@ impl Editor {
     /// Undoes this user's last step, except for the fields that someone else has changed since.
     pub fn undo(&mut self) {
         self.commit_preview().ok();
-        self.undo_stack.undo(&mut self.document, self.kinds);
+        self.undo_stack.undo(&mut self.document, self.rights.as_ref(), self.kinds);
         self.update_effective();
     }
 
     pub fn redo(&mut self) {
         self.commit_preview().ok();
-        self.undo_stack.redo(&mut self.document, self.kinds);
+        self.undo_stack.redo(&mut self.document, self.rights.as_ref(), self.kinds);
         self.update_effective();
     }
 
@@ -205,14 +222,16 @@ impl Editor {
         self.view.overrides.retain(|old| !transaction.sets(old.target, &old.field));
     }
 
-    fn document_with_preview(&self) -> Document {
+    pub(super) fn document_with_preview(&self) -> Document {
         let mut document = self.document.clone();
         document.apply_valid_changes(&self.previewed.changes, self.kinds);
         document
     }
 
-    fn update_effective(&mut self) {
-        let mut effective = self.document_with_preview();
+    pub(super) fn update_effective(&mut self) {
+        let mut effective = self.document.clone();
+        effective.apply_valid_changes(&self.peer_previews, self.kinds);
+        effective.apply_valid_changes(&self.previewed.changes, self.kinds);
         effective.apply_overrides(&self.view.overrides, self.kinds);
         if effective != *self.effective {
             self.effective = Arc::new(effective);

@@ -10,6 +10,10 @@ mod diff;
 mod draft;
 mod editor;
 mod masts;
+mod merged_fields;
+mod project_merge;
+mod rights;
+mod shared_editing;
 #[cfg(test)]
 mod tests;
 mod transaction;
@@ -19,4 +23,7 @@ pub use assignment::Assignment;
 pub(crate) use assignment::quote_key;
 pub use draft::Draft;
 pub use editor::Editor;
+pub use merged_fields::MergedRecord;
+pub use project_merge::MergeReport;
+pub use rights::EditRights;
 pub use transaction::{Change, FieldOverride, Target, Transaction};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use toml::Value;
 
 use crate::fields::{Record, is_same_value};
-use crate::{Item, ItemId, KeyframeId, LayerEntry, LayerId, PathKeyframe, SavedView, SavedViewId};
+use crate::{Comment, CommentId, Item, ItemId, KeyframeId, LayerEntry, LayerId, PathKeyframe, SavedView, SavedViewId};
 
 /// Changes that are applied in order, either all of them or none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,6 +58,24 @@ pub enum Target {
     #[serde(rename = "bookmark")]
     SavedView(SavedViewId),
     Keyframe(KeyframeId),
+    Comment(CommentId),
+}
+
+impl Target {
+    /// The targets that every document has.
+    pub const SECTIONS: [Self; 4] = [Self::Document, Self::Look, Self::Sun, Self::CameraPath];
+
+    /// The id of a list entry. `None` for a section.
+    pub fn id(self) -> Option<u32> {
+        match self {
+            Self::Document | Self::Look | Self::Sun | Self::CameraPath => None,
+            Self::Layer(LayerId(id))
+            | Self::Item(ItemId(id))
+            | Self::SavedView(SavedViewId(id))
+            | Self::Keyframe(KeyframeId(id))
+            | Self::Comment(CommentId(id)) => Some(id),
+        }
+    }
 }
 
 /// A value that replaces one field of the document for one user.
@@ -116,7 +134,7 @@ impl From<FieldOverride> for Change {
     }
 }
 
-/// An entry of one of the document's four lists.
+/// An entry of one of the document's lists.
 pub(super) trait ListEntry: Record {
     fn id(&self) -> u32;
 
@@ -141,3 +159,4 @@ list_entry!(LayerEntry, Layer);
 list_entry!(Item, Item);
 list_entry!(SavedView, SavedView);
 list_entry!(PathKeyframe, Keyframe);
+list_entry!(Comment, Comment);

@@ -1,13 +1,13 @@
 //! Undo and redo, as stacks of the inverses of one user's own transactions.
 //!
 //! Other users may change the document between a step and its undo. A field that someone else has changed since is
-//! left alone, and so is an entry that they have removed.
+//! left alone, and so is an entry that they have removed. A step that would change a locked entry waits for the lock.
 
 use std::collections::{HashMap, VecDeque};
 
 use escarp_core::Result;
 
-use super::{Change, Transaction};
+use super::{Change, EditRights, Transaction};
 use crate::fields::is_same_value;
 use crate::{Document, KindFields};
 
@@ -35,6 +35,14 @@ impl UndoStack {
         !self.redo_steps.is_empty()
     }
 
+    pub fn next_undo(&self) -> Option<&Transaction> {
+        self.undo_steps.back().map(|step| &step.inverse)
+    }
+
+    pub fn next_redo(&self) -> Option<&Transaction> {
+        self.redo_steps.back().map(|step| &step.inverse)
+    }
+
     /// Records a change of the document as a new step, and returns its inverse. Equal documents add no step.
     pub fn record(&mut self, before: &Document, after: &Document) -> Result<Transaction> {
         let Some(step) = UndoStep::between(before, after)? else { return Ok(Transaction::default()) };
@@ -58,12 +66,12 @@ impl UndoStack {
         Ok(())
     }
 
-    pub fn undo(&mut self, document: &mut Document, kinds: KindFields) {
-        revert_last_step(&mut self.undo_steps, &mut self.redo_steps, document, kinds);
+    pub fn undo(&mut self, document: &mut Document, rights: Option<&EditRights>, kinds: KindFields) {
+        revert_last_step(&mut self.undo_steps, &mut self.redo_steps, document, rights, kinds);
     }
 
-    pub fn redo(&mut self, document: &mut Document, kinds: KindFields) {
-        revert_last_step(&mut self.redo_steps, &mut self.undo_steps, document, kinds);
+    pub fn redo(&mut self, document: &mut Document, rights: Option<&EditRights>, kinds: KindFields) {
+        revert_last_step(&mut self.redo_steps, &mut self.undo_steps, document, rights, kinds);
     }
 }
 
@@ -72,11 +80,16 @@ fn revert_last_step(
     from: &mut VecDeque<UndoStep>,
     to: &mut VecDeque<UndoStep>,
     document: &mut Document,
+    rights: Option<&EditRights>,
     kinds: KindFields,
 ) {
     while let Some(step) = from.pop_back() {
         let reverted = step.reverted(document, kinds);
         if let Ok(Some(opposite)) = UndoStep::between(document, &reverted) {
+            let is_refused = |change| rights.is_some_and(|rights| rights.check(change, document).is_err());
+            if opposite.applied.changes.iter().any(is_refused) {
+                return from.push_back(step);
+            }
             to.push_back(opposite);
             *document = reverted;
             return;

@@ -1,7 +1,7 @@
 //! The fields of an item, which depend on its tool.
 
 use super::FieldType::{Bool, Choice, Color, Integer, Layer, Mast, Numbers, Parsed, Text};
-use super::sections::{COORDINATE, ID, NAME, PALETTE};
+use super::sections::{COORDINATE, ID, NAME, PALETTE, PRIVATE};
 use super::{DefaultValue, FieldSpec};
 use crate::{Item, Look, Style, Tool};
 
@@ -10,6 +10,7 @@ const COMMON: &[FieldSpec] = &[
     NAME,
     FieldSpec::hidden("tool", Text),
     FieldSpec::new("visible", Bool),
+    PRIVATE,
     FieldSpec::new("color", Color),
     FieldSpec::number("opacity", Style::OPACITY),
     FieldSpec::new("points", Numbers(COORDINATE)),

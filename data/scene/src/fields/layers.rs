@@ -1,7 +1,7 @@
 //! The fields of [`Layer`], grouped by the kind of layer that reads them. Any of them may be set on any layer.
 
 use super::FieldType::{Bool, Choice, Color, Integer, Layer as LayerReference, Numbers, Parsed, Tables, Text};
-use super::sections::{COORDINATE, ID, NAME, PALETTE};
+use super::sections::{COORDINATE, ID, NAME, PALETTE, PRIVATE};
 use super::{DefaultValue, FieldSpec};
 use crate::{Layer, Placement, Style};
 
@@ -14,6 +14,7 @@ pub const COMMON_LAYER_FIELDS: &[FieldSpec] = &[
     FieldSpec::hidden("parts", Parsed),
     FieldSpec::hidden("kind", Text),
     FieldSpec::new("visible", Bool),
+    PRIVATE,
     FieldSpec::new("role", Choice(&["elevation", "imagery", "vector", "model"])),
     FieldSpec::new("crs", Text),
     FieldSpec::new("height_unit", Parsed),
@@ -81,6 +82,15 @@ const PLACEMENT_FIELDS: &[FieldSpec] = &[
     FieldSpec::number("lift_m", Style::OFFSET_M),
     FieldSpec::number("heading", Placement::HEADING),
     FieldSpec::number("scale", Placement::SCALE),
+];
+
+/// The keys of the settings that say how a layer is drawn, and not how its file is read. They hold no path and no SQL,
+/// so they are the only ones that peers exchange. A new key is not shared until it is listed here.
+#[rustfmt::skip]
+pub const SHARED_LAYER_KEYS: &[&str] = &[
+    "name", "visible", "attribution", "opacity", "fill_voids", "fill_from", "mark_fill", "color", "color_by", "palette",
+    "width_px", "width_m", "dash_px", "point_px", "fill_color", "fill_opacity", "water", "altitude", "offset_m", "label",
+    "label_px", "symbol", "symbol_field", "height_field", "height_factor", "height_m", "heading_field", "placements",
 ];
 
 pub(super) fn all_layer_fields() -> impl Iterator<Item = &'static FieldSpec> {

@@ -10,7 +10,7 @@ mod sections;
 mod spec;
 mod validation;
 
-pub use layers::{COMMON_LAYER_FIELDS, MODEL_FIELDS, RASTER_FIELDS, VECTOR_FIELDS, layer_field};
+pub use layers::{COMMON_LAYER_FIELDS, MODEL_FIELDS, RASTER_FIELDS, SHARED_LAYER_KEYS, VECTOR_FIELDS, layer_field};
 pub(crate) use record::{CameraPathFields, DocumentFields, FieldError, Record, is_same_table, is_same_value};
 pub use spec::{DefaultValue, FieldSpec, FieldType};
 pub(crate) use validation::too_many_keyframes;

@@ -12,7 +12,7 @@ use super::items::item_fields;
 use super::layers::all_layer_fields;
 use super::{FieldSpec, KindFields, sections};
 use crate::{
-    CameraPath, FrameDefinition, Item, LayerEntry, Look, MachineOverrides, PathKeyframe, SavedView, Sun, Tool,
+    CameraPath, Comment, FrameDefinition, Item, LayerEntry, Look, MachineOverrides, PathKeyframe, SavedView, Sun, Tool,
     ViewState,
 };
 
@@ -162,6 +162,22 @@ impl Record for Item {
             ));
         }
         Ok(())
+    }
+}
+
+impl Record for Comment {
+    fn field_specs(&self, _: KindFields) -> Vec<&'static FieldSpec> {
+        sections::COMMENT.iter().chain(sections::LENS).collect()
+    }
+
+    fn key_prefix(&self) -> String {
+        "comments".into()
+    }
+
+    fn check_rules(&self) -> Result<(), FieldError> {
+        let texts = [("text", &self.text, Self::MAX_TEXT_CHARS), ("author", &self.author, Self::MAX_AUTHOR_CHARS)];
+        let too_long = texts.into_iter().find(|(_, text, limit)| text.chars().count() > *limit);
+        too_long.map_or(Ok(()), |(key, _, limit)| Err(FieldError::new(key, format!("it has over {limit} letters"))))
     }
 }
 

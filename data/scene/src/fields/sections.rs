@@ -10,6 +10,7 @@ use crate::{CameraPath, FrustumTangents, Lens, Look, MachineSettings, Sun, ViewS
 pub(super) const COORDINATE: RangeInclusive<f64> = -1e9..=1e9;
 pub(super) const ID: FieldSpec = FieldSpec::hidden("id", Parsed);
 pub(super) const NAME: FieldSpec = FieldSpec::hidden("name", Text);
+pub(super) const PRIVATE: FieldSpec = FieldSpec::new("private", Bool).with_default(DefaultValue::Bool(false));
 pub(super) const PALETTE: FieldType = Choice(&["categories", "viridis", "magma", "blues", "reds", "spectral"]);
 
 const CAMERA: FieldSpec = FieldSpec::hidden("camera", Table(POSE));
@@ -63,6 +64,18 @@ pub(super) const KEYFRAME: &[FieldSpec] =
 /// A saved view also has the [`LENS`] fields.
 pub(super) const SAVED_VIEW: &[FieldSpec] =
     &[ID, NAME, EXAGGERATION, CAMERA, FieldSpec::new("layers", Parsed), FieldSpec::new("items", Parsed)];
+
+/// A comment also has the [`LENS`] fields.
+pub(super) const COMMENT: &[FieldSpec] = &[
+    ID,
+    FieldSpec::new("author", Text),
+    FieldSpec::new("written_at", Integer(0.0..=1e11)),
+    FieldSpec::new("text", Text),
+    FieldSpec::new("reply_to", Parsed),
+    FieldSpec::new("place", Numbers(COORDINATE)),
+    CAMERA,
+    FieldSpec::new("resolved", Bool),
+];
 
 /// A view also has the [`LENS`] fields.
 pub(super) const VIEW: &[FieldSpec] = &[

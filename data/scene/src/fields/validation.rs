@@ -14,6 +14,7 @@ impl Document {
         check_record(&self.sun, kinds)?;
         self.items.iter().try_for_each(|item| check_record(item, kinds))?;
         self.saved_views.iter().try_for_each(|view| check_record(view, kinds))?;
+        self.comments.iter().try_for_each(|comment| check_record(comment, kinds))?;
         self.camera_path.check()
     }
 }

@@ -22,6 +22,7 @@ pub(super) fn assign_ids(file: &mut Table) -> Result<IdCounters, String> {
     assign_missing_ids(file, "layers", &mut ids.layers);
     assign_missing_ids(file, "items", &mut ids.items);
     assign_missing_ids(file, "bookmarks", &mut ids.saved_views);
+    assign_missing_ids(file, "comments", &mut ids.comments);
     if let Some(film) = file.get_mut("film").and_then(Value::as_table_mut) {
         assign_missing_ids(film, "keyframes", &mut ids.keyframes);
     }

@@ -16,8 +16,8 @@ use crate::{CameraPose, Document, FieldOverride, KindFields, Lens, MachineOverri
 
 /// The file name extension of a project.
 pub const EXTENSION: &str = "escarp";
-/// The format that is written. Every earlier format is read too.
-const FORMAT: i64 = 4;
+/// The newest format. Every earlier format is read too.
+const FORMAT: i64 = 5;
 
 /// Everything that a project file holds.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,6 +58,12 @@ pub fn is_project(path: &Path) -> bool {
     has_extension(path, &[EXTENSION])
 }
 
+/// Format 5 adds comments and private entries. A project with neither is written in format 4, which more releases read.
+fn format_of(document: &Document) -> i64 {
+    let has_private_entry = document.entries().any(|target| document.is_private(target));
+    if has_private_entry || !document.comments.is_empty() || !document.ids.comments.is_empty() { FORMAT } else { 4 }
+}
+
 impl Project {
     pub fn new(mut document: Document, view: ViewState, machine: MachineOverrides) -> Self {
         document.reserve_ids();
@@ -91,7 +97,7 @@ impl Project {
         let mut document = self.document;
         document.look.debug = debug_view;
         let view = ViewSection { lens, exaggeration, curvature, units, machine: self.machine };
-        let file = ProjectFile { format: FORMAT, camera: pose, view, document, overrides };
+        let file = ProjectFile { format: format_of(&document), camera: pose, view, document, overrides };
         toml::to_string(&file).map_err(|error| error.to_string())
     }
 }

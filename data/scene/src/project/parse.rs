@@ -27,6 +27,7 @@ pub(super) fn parse(bytes: &[u8], kinds: KindFields) -> Result<Project, String> 
         items: take_list(&mut file, "items", "item", kinds)?,
         saved_views: take_list(&mut file, "bookmarks", "bookmark", kinds)?,
         camera_path: read_camera_path(take_table(&mut file, "film")?, kinds)?,
+        comments: take_list(&mut file, "comments", "comment", kinds)?,
         ids,
     };
     if let Some(key) = file.keys().next() {

@@ -114,7 +114,7 @@ fn a_project_equals_itself_wherever_it_holds_nan() {
 #[test]
 fn an_invalid_project_is_refused_with_the_cause() {
     let cases = [
-        ("format = 3", "format = 5", "needs a newer Escarp"),
+        ("format = 3", "format = 6", "needs a newer Escarp"),
         ("format = 3", "format = 3\ntitle = 'x'", "no key title"),
         ("cell_m = 10.0", "cell_m = 0.0", "its frame is invalid: frame: cell_m: 0 is not between"),
         ("roll = 12.5", "roll = nan", "its view is invalid: camera: roll: NaN is not between"),

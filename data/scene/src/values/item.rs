@@ -25,6 +25,9 @@ pub struct Item {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mast: Option<ItemId>,
     pub visible: bool,
+    /// Whether the item is kept from the other people in a shared scene.
+    #[serde(default, rename = "private", skip_serializing_if = "std::ops::Not::not")]
+    pub is_private: bool,
     pub color: Color,
     /// The opacity of the item's fill or result raster, from 0 to 1.
     pub opacity: f64,
@@ -80,6 +83,7 @@ impl Item {
             heights_from: HeightsFrom::default(),
             mast: None,
             visible: true,
+            is_private: false,
             color: Color(color),
             opacity,
             points,

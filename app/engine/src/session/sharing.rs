@@ -1,0 +1,117 @@
+//! What a session needs while its scene is shared: rights, merged edits, overrides, and merging a project.
+//!
+//! `escarp-peer` calls these methods. A session knows nothing of the network.
+
+use escarp_core::{Diagnostic, DiagnosticCode, Severity};
+use escarp_data::kinds::kind_fields;
+use escarp_data::space::{LocalFrame, set_frame};
+use escarp_scene::{
+    Author, Change, Document, Draft, EditRights, Editor, FieldOverride, MergeReport, Project, Transaction,
+};
+
+use super::Session;
+
+impl Session {
+    /// The limits on this user's edits. `None` unless the scene is shared.
+    pub fn rights(&self) -> Option<&EditRights> {
+        self.scene.editor.rights()
+    }
+
+    /// Marks the scene as shared, or with `None` as no longer shared.
+    pub fn set_rights(&mut self, rights: Option<EditRights>) {
+        // Files that are added to a shared demo must not replace it.
+        self.scene.is_demo &= rights.is_none();
+        self.scene.editor.set_rights(rights);
+    }
+
+    /// The author whose number is part of each new id.
+    pub fn author(&self) -> Author {
+        self.scene.editor.author()
+    }
+
+    /// Sets the author whose number is part of each new id.
+    pub fn set_author(&mut self, author: Author) {
+        self.scene.editor.set_author(author);
+    }
+
+    /// Replaces the committed document with one into which peers' edits have been merged. This is no undo step.
+    pub fn replace_with_merged(&mut self, merged: Document) {
+        self.change_for_peer(|editor| editor.replace_with_merged(merged));
+    }
+
+    /// The changes of this user's drag that has not ended.
+    pub fn previewed(&self) -> &Transaction {
+        self.scene.editor.previewed()
+    }
+
+    /// Shows the drags that peers have not ended. They replace those given before, and are never saved.
+    pub fn set_peer_previews(&mut self, changes: Vec<Change>) {
+        self.change_for_peer(|editor| editor.set_peer_previews(changes));
+    }
+
+    /// Makes the overrides that `is_chosen` picks the document's values, as one undo step.
+    pub fn share_overrides(&mut self, is_chosen: impl Fn(&FieldOverride) -> bool) -> Result<(), Diagnostic> {
+        Ok(self.change_and_request_load(|editor| editor.share_overrides(is_chosen))?)
+    }
+
+    /// Adds what a project has and the scene lacks, as one undo step. Where both have an entry, the project's differing
+    /// settings become overrides.
+    pub fn merge_project(&mut self, project: &Project) -> Result<MergeReport, Diagnostic> {
+        let mut report = MergeReport::default();
+        self.edit(|draft| report = merge_in_frame(draft, project))?;
+        let mut view = self.view().clone();
+        let is_replaced =
+            |old: &FieldOverride| report.overrides.iter().any(|new| new.target == old.target && new.field == old.field);
+        view.overrides.retain(|old| !is_replaced(old));
+        view.overrides.extend(report.overrides.iter().cloned());
+        self.set_view(view).map(|()| report)
+    }
+
+    /// Merges a project that the user added to a shared scene, and tells them what that did.
+    pub(super) fn merge_and_report(&mut self, project: &Project) {
+        let outcome =
+            self.merge_project(project).map(|MergeReport { matched_count, added_count, overrides, .. }| {
+                let message = format!(
+                    "Merged the project. Entries matched: {matched_count}. Entries added: {added_count}. \
+                 Settings kept for you only: {}.",
+                    overrides.len()
+                );
+                Diagnostic::new(Severity::Note, DiagnosticCode::Contents, message)
+            });
+        self.report(outcome.unwrap_or_else(|problem| problem));
+    }
+
+    /// Whether a load may choose another frame. In a shared scene that would reproject every point, while others may be
+    /// adding points in the old frame. So the frame stays for as long as a layer that it may have come from does.
+    pub(super) fn may_change_frame(&self) -> bool {
+        let is_present = |source: &escarp_scene::LayerEntry| self.document().layer(source.id).is_some();
+        self.rights().is_none_or(|rights| {
+            let is_own_choice = !rights.is_view_only && !self.scene.frame_sources.is_empty();
+            is_own_choice && !self.scene.frame_sources.iter().any(is_present)
+        })
+    }
+
+    /// Runs a change that a peer made. The load that follows keeps the document's frame.
+    fn change_for_peer(&mut self, change: impl FnOnce(&mut Editor)) {
+        let before = self.document().clone();
+        change(&mut self.scene.editor);
+        let after = self.document().clone();
+        if after.frame != before.frame {
+            self.reproject_pose(&before);
+            self.scene.frame_sources = after.layers.clone();
+            self.loader.must_load = true;
+        }
+        self.loader.must_load |= after.layers != before.layers && !self.loaded.is_current_for(&after);
+    }
+}
+
+/// Reprojects a project's document to the draft's frame, and merges it.
+pub(super) fn merge_in_frame(draft: &mut Draft, project: &Project) -> MergeReport {
+    let mut own = project.document.clone();
+    own.apply_overrides(&project.view.overrides, kind_fields);
+    match &draft.frame {
+        Some(frame) => _ = set_frame(&mut own, &LocalFrame::from(frame)),
+        None => draft.frame = own.frame.clone(),
+    }
+    draft.merge_project(&own)
+}

@@ -1,0 +1,1 @@
+//! Tests of a peer against another that is careless or hostile.

@@ -1,0 +1,1 @@
+//! Tests of real peers on the loopback.

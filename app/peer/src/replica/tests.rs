@@ -1,0 +1,1 @@
+//! Tests of one replica against edits that no honest peer would make.

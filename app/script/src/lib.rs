@@ -1,0 +1,1 @@
+//! The JSON-RPC interface through which scripts control Escarp.

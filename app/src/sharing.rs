@@ -1,0 +1,38 @@
+//! What the commands and the window have in common when they join a shared scene.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+use escarp_core::Progress;
+use escarp_engine::OpenedProject;
+use escarp_peer::{Invitation, InvitationError, Peer, PeerOptions};
+
+/// The peers through which this command fetches the layers of the scenes that it has read.
+static VISITED_SCENES: Mutex<Vec<Peer>> = Mutex::new(Vec::new());
+
+/// Splits the `FILE` arguments into invitations and the rest.
+pub fn split_invitations(paths: &[PathBuf]) -> Result<(Vec<Invitation>, Vec<PathBuf>), InvitationError> {
+    let invitations = paths.iter().filter_map(|path| Invitation::from_path(path)).collect::<Result<_, _>>()?;
+    Ok((invitations, paths.iter().filter(|path| Invitation::from_path(path).is_none()).cloned().collect()))
+}
+
+/// Joins for one command. The peer keeps nothing, and the people in the scene do not see it.
+pub fn join_briefly(invitations: &[Invitation], progress: &Progress) -> Result<Peer> {
+    let mut options = PeerOptions::default();
+    options.is_brief = true;
+    Ok(Peer::join(invitations, options, progress)?)
+}
+
+/// The scene as it is now, for a command that only reads it. Whatever the command changes stays on this machine.
+pub fn read_shared_scene(invitations: &[Invitation], progress: &Progress) -> Result<OpenedProject> {
+    let peer = join_briefly(invitations, progress)?;
+    let opened = peer.project();
+    VISITED_SCENES.lock().unwrap_or_else(PoisonError::into_inner).push(peer);
+    Ok(opened)
+}
+
+/// Closes the connections that [`read_shared_scene`] made, so that the other peers need not wait for a time-out.
+pub fn leave_visited_scenes() {
+    VISITED_SCENES.lock().unwrap_or_else(PoisonError::into_inner).clear();
+}
