@@ -1,18 +1,24 @@
 //! `escarp` with no command: opens the window. The window appears at once, while a task reads the files.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Severity};
 use escarp_data::kinds::discover;
 use escarp_data::pyramid::Cache;
 use escarp_engine::{OpenedProject, Session};
+use escarp_scene::ViewState;
 use escarp_scene::project::is_project;
 use glam::UVec2;
 
 use super::camera::CameraArgs;
 use super::inputs::InputArgs;
 use super::loaded_scene::with_loaded_scene_in_task;
+use super::peer_args::PeerArgs;
 use super::{is_usage_error, values};
+use crate::sharing::split_invitations;
 use crate::user_data::UserData;
+use crate::window::{DEFAULT_SIZE, JoinRequest, SharingStart};
 
 #[derive(clap::Args)]
 pub struct WindowArgs {
@@ -29,6 +35,8 @@ pub struct WindowArgs {
     /// Show every failure on the screen, for a launcher that has no terminal
     #[arg(long)]
     from_desktop: bool,
+    #[command(flatten)]
+    peer: PeerArgs,
 }
 
 impl WindowArgs {
@@ -38,7 +46,8 @@ impl WindowArgs {
             detach_console();
         }
         let user_data = UserData::for_current_user();
-        let result = self.start_session(&user_data).and_then(|session| crate::window::run(session, user_data, size));
+        let result =
+            self.start(&user_data).and_then(|(session, sharing)| crate::window::run(session, user_data, size, sharing));
         if from_desktop && let Err(error) = &result {
             let text = format!("Escarp cannot go on: {error:#}\n\nIn a terminal, escarp doctor may say more.");
             let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error);
@@ -47,15 +56,31 @@ impl WindowArgs {
         result
     }
 
-    fn start_session(self, user_data: &UserData) -> Result<Session> {
-        // An invalid field of view is known without reading a file, so it fails before the window opens.
+    fn start(self, user_data: &UserData) -> Result<(Session, SharingStart)> {
+        // An invalid field of view or invitation is known without reading a file, so it fails before the window opens.
         self.camera.apply_lens(&mut Default::default())?;
-        let task_user_data = user_data.clone();
-        let mut session = Session::start(Cache::of_user(), move |cache, progress| {
-            self.read_project(&task_user_data, cache, progress).map_err(to_diagnostic)
-        });
+        let (invitations, files) = split_invitations(&self.inputs.files)?;
+        let options = self.peer.options(user_data);
+        let (mut session, join) = if invitations.is_empty() {
+            let user_data = user_data.clone();
+            let session = Session::start(Cache::of_user(), move |cache, progress| {
+                self.read_project(&user_data, cache, progress).map_err(to_diagnostic)
+            });
+            (session, None)
+        } else {
+            let mut request = JoinRequest::new(invitations, options.clone());
+            request.files = files;
+            request.settings = self.inputs.settings.clone();
+            request.choose_view =
+                Some(Arc::new(move |opened, progress| self.joined_view(opened, progress).map_err(to_diagnostic)));
+            (Session::new(OpenedProject::default(), Cache::of_user()), Some(request))
+        };
         session.set_own_machine_settings(user_data.machine_settings());
-        Ok(session)
+        Ok((session, SharingStart { options, join }))
+    }
+
+    fn joined_view(&self, opened: OpenedProject, progress: &Progress) -> Result<ViewState> {
+        Ok(self.with_camera(opened, progress)?.project.view)
     }
 
     /// Reads what the command line names, and aims the camera. An error here closes the window and ends the program.
@@ -63,12 +88,17 @@ impl WindowArgs {
         let project_error = self.choose_files(user_data, progress);
         let mut opened = self.inputs.read_project_with(cache, progress)?;
         opened.diagnostics.extend(project_error.map(Diagnostic::from));
+        self.with_camera(opened, progress)
+    }
+
+    /// Applies the camera's flags. The layers are loaded only if those give a pose.
+    fn with_camera(&self, mut opened: OpenedProject, progress: &Progress) -> Result<OpenedProject> {
         self.camera.apply_lens(&mut opened.project.view)?;
         if !self.camera.sets_pose() {
             return Ok(opened);
         }
         with_loaded_scene_in_task(opened, progress, |mut scene| {
-            self.camera.aim(&mut scene, &self.inputs, self.size.unwrap_or(crate::window::DEFAULT_SIZE))?;
+            self.camera.aim(&mut scene, &self.inputs, self.size.unwrap_or(DEFAULT_SIZE))?;
             Ok(scene.opened)
         })
     }

@@ -11,6 +11,7 @@ use super::export_queue::ExportJob;
 use super::file_dialogs::FileDialogPurpose;
 use super::navigation::CameraMove;
 use super::project::{PathPurpose, ProjectAction};
+use super::sharing::SharingAction;
 use crate::user_data::RecoveryFile;
 
 pub enum Action {
@@ -35,6 +36,7 @@ pub enum Action {
     RerunAnalysis(ItemId),
     /// Opens files or quits, after asking about any unsaved changes that would be lost.
     Project(ProjectAction),
+    Sharing(SharingAction),
     /// Adds files to the scene, or starts a new scene with them, without asking about unsaved changes.
     AddFiles {
         paths: Vec<PathBuf>,

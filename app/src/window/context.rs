@@ -6,6 +6,7 @@ use escarp_core::{ScenePos, Wake};
 use escarp_data::site::Site;
 use escarp_engine::live::LiveView;
 use escarp_engine::session::Session;
+use escarp_peer::Peer;
 use escarp_render::GpuRenderer;
 use escarp_scene::{Document, MachineSettings, ViewState};
 
@@ -21,6 +22,8 @@ pub struct PanelContext<'a> {
     pub view: &'a ViewState,
     pub machine: MachineSettings,
     pub session: &'a Session,
+    /// Present while the scene is shared.
+    pub peer: Option<&'a Peer>,
     pub live: &'a LiveView<GpuRenderer>,
     pub commands: CommandStates,
     /// Requests a repaint of the window. Every task that a panel starts needs this callback.
@@ -28,12 +31,19 @@ pub struct PanelContext<'a> {
 }
 
 impl<'a> PanelContext<'a> {
-    pub fn new(session: &'a Session, live: &'a LiveView<GpuRenderer>, commands: CommandStates, wake: &'a Wake) -> Self {
+    pub fn new(
+        session: &'a Session,
+        peer: Option<&'a Peer>,
+        live: &'a LiveView<GpuRenderer>,
+        commands: CommandStates,
+        wake: &'a Wake,
+    ) -> Self {
         Self {
             document: session.document(),
             view: session.view(),
             machine: session.machine(),
             session,
+            peer,
             live,
             commands,
             wake,

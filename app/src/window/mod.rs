@@ -27,6 +27,7 @@ mod project;
 mod routing;
 mod screenshot;
 mod serving;
+mod sharing;
 mod shortcuts;
 mod status;
 mod task;
@@ -47,10 +48,13 @@ use eframe::egui::{self, CentralPanel, Frame};
 use escarp_core::{Task, Wake};
 use escarp_engine::live::LiveView;
 use escarp_engine::session::Session;
+use escarp_peer::Peer;
 use escarp_render::{Gpu, GpuRenderer};
 use escarp_scene::MachineSettings;
 pub use native::{DEFAULT_SIZE, accepts_drops, run};
 use panels::Panels;
+use sharing::SharingAction;
+pub use sharing::{JoinRequest, SharingStart};
 use task::LatestTask;
 
 use crate::user_data::UserData;
@@ -64,6 +68,8 @@ const OFFLINE_RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 struct Window {
     session: Session,
+    /// Present while the scene is shared.
+    peer: Option<Peer>,
     live: LiveView<GpuRenderer>,
     /// The memory budget that `live` was created with.
     live_memory_mib: u32,
@@ -80,7 +86,13 @@ struct Window {
 }
 
 impl Window {
-    fn new(mut session: Session, egui_context: &egui::Context, gpu: Gpu, user_data: UserData) -> Self {
+    fn new(
+        mut session: Session,
+        egui_context: &egui::Context,
+        gpu: Gpu,
+        user_data: UserData,
+        sharing: SharingStart,
+    ) -> Self {
         theme::apply(egui_context);
         let egui_context = egui_context.clone();
         // On a software driver, a repaint for every loaded tile would leave no CPU time for loading tiles.
@@ -88,13 +100,14 @@ impl Window {
         let wake: Wake = Arc::new(move || egui_context.request_repaint_after(repaint_delay));
         session.set_wake(wake.clone());
         session.watch_files();
-        Self {
+        let mut window = Self {
             live: create_live_view(&gpu, &session.machine(), &wake),
             live_memory_mib: session.machine().memory_mib,
             session,
+            peer: None,
             gpu,
             presenter: None,
-            panels: Panels::new(&user_data, &wake),
+            panels: Panels::new(&user_data, sharing.options, &wake),
             user_data,
             settings_writer: LatestTask::default(),
             _font_loader: Task::spawn("loading fonts", wake.clone(), |_| {
@@ -102,6 +115,20 @@ impl Window {
                 Ok(())
             }),
             wake,
+        };
+        sharing.join.into_iter().for_each(|request| window.route_sharing(SharingAction::Join(Box::new(request))));
+        window
+    }
+
+    /// Runs before each frame, and whenever the window is woken while it is minimised.
+    fn update(&mut self, _egui_context: &egui::Context) {
+        self.poll_peer();
+        if self.peer.is_some() {
+            // The others depend on this window's layers, whether or not it draws them.
+            let size = self.live.drawn_viewpoint().map_or(DEFAULT_SIZE, |viewpoint| viewpoint.size);
+            if self.session.site().is_some() && self.session.poll(size) {
+                self.panels.controls.stop_motion();
+            }
         }
     }
 
@@ -128,6 +155,7 @@ impl Window {
         if !is_interacting || ui.input(|input| input.viewport().close_requested()) {
             self.session.commit_preview();
         }
+        self.poll_peer();
         self.call_panel(ui, frame, Panels::poll_tasks);
         self.call_panel(ui, frame, Panels::show_dialogs);
         self.call_panel(ui, frame, |panels, ui, context, actions| panels.project.update(ui, context, actions));

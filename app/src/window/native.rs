@@ -11,7 +11,7 @@ use escarp_render::Gpu;
 use glam::UVec2;
 
 use super::present::Presenter;
-use super::{Window, crash_recovery};
+use super::{SharingStart, Window, crash_recovery};
 use crate::user_data::UserData;
 
 /// The size of the window in points, unless the command line gives one.
@@ -28,13 +28,17 @@ impl eframe::App for NativeApp<'_> {
         super::theme::PANEL_BACKGROUND.to_normalized_gamma_f32()
     }
 
+    fn logic(&mut self, egui_context: &egui::Context, _: &mut eframe::Frame) {
+        self.0.update(egui_context);
+    }
+
     fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
         self.0.show(ui, frame);
     }
 }
 
 /// Opens the window, and returns when it has closed. The session may still be reading its files.
-pub fn run(session: Session, user_data: UserData, size: Option<UVec2>) -> anyhow::Result<()> {
+pub fn run(session: Session, user_data: UserData, size: Option<UVec2>, sharing: SharingStart) -> anyhow::Result<()> {
     let start = Instant::now();
     let size = size.unwrap_or(DEFAULT_SIZE);
     let mut unused_session = Some(session);
@@ -48,13 +52,14 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>) -> anyhow
         // If the project has been read by now, its layers load while the renderer is created.
         session.poll(size);
         let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
-        let window = slot.insert(Window::new(session, &context.egui_ctx, gpu, user_data.clone()));
+        let window = slot.insert(Window::new(session, &context.egui_ctx, gpu, user_data.clone(), sharing));
         window.presenter = Some(Presenter::new(state));
         Ok(Box::new(NativeApp(window)) as Box<dyn eframe::App>)
     };
     let options = options(size);
     let outcome = catch_unwind(AssertUnwindSafe(|| eframe::run_native("Escarp", options, Box::new(create_app))));
 
+    window.iter_mut().for_each(Window::leave_shared_scene);
     // A bad file or setting on the command line matters more to the user than a missing display.
     if let Some(mut session) = unused_session {
         session.wait_for_startup()?;

@@ -6,6 +6,7 @@ use eframe::egui::{self, Panel};
 use escarp_core::Wake;
 use escarp_engine::export::{ExportInput, ImageLayout};
 use escarp_engine::session::Session;
+use escarp_peer::PeerOptions;
 use escarp_plan::PickTarget;
 use escarp_scene::{Document, ViewState};
 
@@ -25,6 +26,7 @@ use super::placing::ModelPlacer;
 use super::project::ProjectState;
 use super::screenshot::Screenshots;
 use super::serving::Serving;
+use super::sharing::Sharing;
 use super::timeline::Timeline;
 use super::tools::Tools;
 use super::url_dialog::UrlDialog;
@@ -48,6 +50,7 @@ pub struct Panels {
     pub export_queue: ExportQueue,
     pub screenshots: Screenshots,
     pub serving: Serving,
+    pub sharing: Sharing,
     pub file_dialogs: FileDialogs,
     pub url_dialog: UrlDialog,
     pub cache_dialog: CacheDialog,
@@ -56,7 +59,7 @@ pub struct Panels {
 }
 
 impl Panels {
-    pub fn new(user_data: &UserData, wake: &Wake) -> Self {
+    pub fn new(user_data: &UserData, peer_options: PeerOptions, wake: &Wake) -> Self {
         Self {
             keyboard: Default::default(),
             controls: Default::default(),
@@ -73,6 +76,7 @@ impl Panels {
             export_queue: Default::default(),
             screenshots: Default::default(),
             serving: Default::default(),
+            sharing: Sharing::new(peer_options),
             file_dialogs: Default::default(),
             url_dialog: Default::default(),
             cache_dialog: Default::default(),
@@ -123,6 +127,7 @@ impl Panels {
             || self.cache_dialog.is_busy()
             || self.exports.is_busy()
             || self.serving.is_busy()
+            || self.sharing.is_busy()
             || self.timeline.is_busy()
             || self.identify.is_busy()
             || self.attribute_table.is_busy()
@@ -219,6 +224,7 @@ impl Panels {
     pub fn show_dialogs(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         self.shows_shortcuts = self.shows_shortcuts && shortcuts::show(ui);
         self.url_dialog.show(ui, actions);
+        self.sharing.show_join_dialog(ui, actions);
         self.cache_dialog.show(ui, context);
         // An export dialog is hidden while the path dialog is open, and appears again if the user cancels.
         if self.project.dialog.is_none() {

@@ -25,7 +25,7 @@ impl Window {
         show: impl FnOnce(&mut Panels, &mut egui::Ui, &PanelContext, &mut Actions),
     ) {
         let commands = self.panels.command_states(self.live.shows_overlay);
-        let context = PanelContext::new(&self.session, &self.live, commands, &self.wake);
+        let context = PanelContext::new(&self.session, self.peer.as_ref(), &self.live, commands, &self.wake);
         let mut actions = Actions::default();
         show(&mut self.panels, ui, &context, &mut actions);
         for action in actions {
@@ -48,7 +48,7 @@ impl Window {
                 let commands = panels.command_states(self.live.shows_overlay);
                 navigation::keep_anchor_in_place(
                     &mut view,
-                    &PanelContext::new(session, &self.live, commands, &self.wake),
+                    &PanelContext::new(session, self.peer.as_ref(), &self.live, commands, &self.wake),
                 );
                 session.set_view(view)?;
             }
@@ -69,6 +69,7 @@ impl Window {
                     panels.project.request(action, context.session, actions)
                 });
             }
+            Action::Sharing(action) => self.route_sharing(action),
             Action::AddFiles { paths, starts_new_scene } => session.add_files(paths, starts_new_scene),
             Action::MarkSaved(project, path) => session.mark_saved(*project, path),
             Action::Recover(file) => {

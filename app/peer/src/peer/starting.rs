@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use escarp_core::{Diagnostic, DiagnosticCode, Progress};
 use escarp_engine::Session;
-use escarp_scene::EditRights;
+use escarp_scene::{EditRights, Project};
 use iroh::SecretKey;
 
 use super::{DocumentSync, Peer, PeerLayerSource};
@@ -25,17 +25,28 @@ const POLL_INTERVAL: Duration = Duration::from_millis(2);
 impl Peer {
     /// Shares the session's scene under new keys. `title` names it in each user's list of scenes.
     pub fn share(session: &mut Session, title: &str, options: PeerOptions) -> Result<Self, PeerError> {
-        let mut peer = Self::start(SceneKeys::generate(), Vec::new(), options)?;
         session.commit_preview();
+        let mut peer = Self::share_project(&session.project(), title, options)?;
+        peer.attach(session);
+        Ok(peer)
+    }
+
+    /// The part of [`Self::share`] that blocks, for a task. Then [`Self::attach`] the session that has the project.
+    pub fn share_project(project: &Project, title: &str, options: PeerOptions) -> Result<Self, PeerError> {
+        let mut peer = Self::start(SceneKeys::generate(), Vec::new(), options)?;
         let mut replica = peer.node.replica.lock();
-        replica.set_start(title, session.view())?;
-        peer.sync.send(session.committed_document(), &mut replica)?;
+        replica.set_start(title, &project.view)?;
+        peer.sync.send(&project.document, &mut replica)?;
         drop(replica);
         peer.node.announce_change();
         peer.store_identity(&[])?;
-        session.set_rights(Some(EditRights::default()));
-        peer.poll(session);
         Ok(peer)
+    }
+
+    /// Marks the session's scene as shared, and sends the edits that it has had since [`Self::share_project`].
+    pub fn attach(&mut self, session: &mut Session) {
+        session.set_rights(Some(EditRights::default()));
+        self.poll(session);
     }
 
     /// Joins a scene through each of the invitations, and blocks until its document has arrived. Then give a session
@@ -60,9 +71,14 @@ impl Peer {
         Ok(peer)
     }
 
+    /// Whether an invitation is to this peer's scene.
+    pub fn is_in(&self, invitation: &Invitation) -> bool {
+        invitation.keys.scene_id == self.node.keys.scene_id
+    }
+
     /// Also keeps a link to the peer that gave this invitation.
     pub fn connect(&self, invitation: &Invitation) -> Result<(), PeerError> {
-        if invitation.keys.scene_id != self.node.keys.scene_id {
+        if !self.is_in(invitation) {
             return Err(PeerError::DifferentScenes);
         }
         let _context = self.runtime.as_ref().map(|runtime| runtime.enter());

@@ -21,12 +21,14 @@ pub use relink::relink;
 use super::actions::{Action, Actions};
 use super::context::PanelContext;
 use super::notices::write_error_diagnostic;
+use super::sharing::{JoinRequest, SharingAction};
 use super::task::LatestTask;
 use crate::user_data::{Autosave, RecoveryFile, UserData};
 
 /// An action that can discard unsaved changes, and so may need the user's confirmation.
 pub enum ProjectAction {
     Open { paths: Vec<PathBuf>, replaces_scene: bool },
+    Join(Box<JoinRequest>),
     Quit,
 }
 
@@ -79,7 +81,7 @@ impl ProjectState {
             ProjectAction::Open { paths, replaces_scene } => {
                 *replaces_scene || session.is_demo() || paths.iter().any(|path| is_project(path))
             }
-            ProjectAction::Quit => true,
+            ProjectAction::Join(_) | ProjectAction::Quit => true,
         };
         // A save that finished after the scene was replaced would give the new scene the old one's path.
         if discards_scene && (session.has_unsaved_changes() || self.save_task.is_some()) {
@@ -94,6 +96,7 @@ impl ProjectState {
             ProjectAction::Open { paths, replaces_scene } => {
                 actions.push(Action::AddFiles { paths, starts_new_scene: replaces_scene })
             }
+            ProjectAction::Join(request) => actions.push(Action::Sharing(SharingAction::Join(request))),
             ProjectAction::Quit => self.may_quit = true,
         }
     }

@@ -27,7 +27,7 @@ use gdal::raster::Buffer;
 use gdal::vector::LayerAccess;
 use glam::DVec2;
 
-use super::Window;
+use super::{SharingStart, Window};
 use crate::user_data::UserData;
 
 const NONE: Modifiers = Modifiers::NONE;
@@ -77,11 +77,15 @@ impl TestApp {
         let frame = eframe::Frame::_new_kittest();
         // The window needs an egui context, so the first frame creates it.
         let show = move |ui: &mut eframe::egui::Ui, window: &mut Option<Window>| match window {
-            Some(window) => window.show(ui, &frame),
+            Some(window) => {
+                window.update(ui.ctx());
+                window.show(ui, &frame);
+            }
             None => {
+                let sharing = SharingStart { options: Default::default(), join: None };
                 *window = session
                     .take()
-                    .map(|session| Window::new(session, ui.ctx(), Gpu::headless().unwrap(), user_data.clone()))
+                    .map(|session| Window::new(session, ui.ctx(), Gpu::headless().unwrap(), user_data.clone(), sharing))
             }
         };
         let harness = Harness::builder().with_size([1200.0, 800.0]).with_step_dt(0.1).with_accessibility_check(false);

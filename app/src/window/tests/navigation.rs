@@ -10,7 +10,7 @@ impl TestApp {
     /// The terrain point that the view focuses on.
     pub(super) fn anchor(&self) -> ScenePos {
         let Window { session, live, panels, wake, .. } = self.window();
-        PanelContext::new(session, live, panels.command_states(false), wake).anchor().unwrap()
+        PanelContext::new(session, None, live, panels.command_states(false), wake).anchor().unwrap()
     }
 
     pub(super) fn is_centered_on(&self, offset: [f64; 2]) -> bool {
