@@ -1,11 +1,9 @@
 //! The flags that commands share for the camera.
 
 use anyhow::{Result, ensure};
-use escarp_core::ScenePos;
 use escarp_data::space::MapTransform;
 use escarp_engine::OpenedProject;
-use escarp_engine::navigation::at_same_scale;
-use escarp_plan::Viewpoint;
+use escarp_engine::navigation::look_at;
 use escarp_scene::{CameraPose, Lens, ViewState};
 use glam::{DVec3, UVec2};
 
@@ -95,19 +93,4 @@ impl CameraArgs {
         }
         Ok(view)
     }
-}
-
-/// Aims the view from `eye` at `target`. An orthographic view is aimed like that only if it `has_given_height`.
-/// Otherwise it looks straight down on the target, at the scale that a perspective view from `eye` has there.
-fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height: bool, size: UVec2) {
-    let at_eye = CameraPose { eye, ..CameraPose::default() };
-    if !view.lens.orthographic || has_given_height {
-        view.pose = Some(Viewpoint::from_pose(at_eye, view, UVec2::ONE).looking_at(target).pose());
-        return;
-    }
-    let mut perspective_view = view.clone();
-    perspective_view.lens = Lens::perspective(view.lens.vertical_fov(size));
-    let perspective = Viewpoint::from_pose(at_eye, &perspective_view, UVec2::ONE).looking_at(target);
-    let north_up = CameraPose { pitch: -90.0, ..CameraPose::default() };
-    at_same_scale(&perspective, north_up, view, ScenePos(target)).apply_to(view);
 }

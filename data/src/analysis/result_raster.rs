@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use escarp_core::{CacheKey, Progress, PyramidId, Rect, Result, TileKey};
 use escarp_tiles::Texels;
-use glam::IVec2;
+use glam::{IVec2, UVec2};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -89,6 +90,39 @@ impl ResultRaster {
 
     pub(super) fn value(&self, sample: IVec2) -> Result<f32> {
         Ok(self.block(block_of(sample))?[index_in_block(sample)])
+    }
+
+    /// The number of columns and of rows.
+    pub fn size(&self) -> UVec2 {
+        self.sample_grid.size().as_uvec2()
+    }
+
+    /// The area that the cells cover, in scene coordinates.
+    pub fn extent(&self) -> Rect {
+        let SampleGrid { first, last, .. } = self.sample_grid;
+        Rect::bounding([first.as_dvec2() - 0.5, last.as_dvec2() + 0.5].map(|corner| self.sample_grid.to_scene(corner)))
+    }
+
+    /// Every value, in rows from the north. One that is unknown or outside the analysed area is NaN. Check
+    /// [`Self::size`] first, since a raster can be larger than memory.
+    pub fn read_all(&self, progress: &Progress) -> Result<Vec<f32>> {
+        let size = self.size().as_usizevec2();
+        let all_values = Mutex::new(vec![f32::NAN; size.element_product()]);
+        let blocks = self.blocks();
+        progress.begin(blocks.len());
+        blocks.par_iter().try_for_each(|&block| -> Result<()> {
+            progress.step()?;
+            let samples = block_samples(block).zip(self.block(block)?);
+            let mut all_values = all_values.lock();
+            for (sample, value) in
+                samples.filter(|(sample, value)| self.sample_grid.contains(*sample) && value.is_finite())
+            {
+                let cell = (sample - self.sample_grid.first).as_usizevec2();
+                all_values[cell.y * size.x + cell.x] = value;
+            }
+            Ok(())
+        })?;
+        Ok(all_values.into_inner())
     }
 
     /// The spacing of the overview's samples, in full-resolution samples. It is a power of two.

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::cache::Cache;
 use crate::pyramid::{CancelCheck, Pyramid, lock_unless_cancelled};
-use crate::source::{Geometry, Table};
+use crate::source::{AttributeField, Feature, Geometry, Table};
 
 /// The number of a tile's skipped objects that are looked up in the DEMs. Each takes a read of a file.
 const VOID_CHECKS_PER_TILE: usize = 8;
@@ -134,6 +134,17 @@ impl StyledFeatures {
             Ok(())
         })?;
         Ok(longest_path)
+    }
+
+    /// The fields that each feature has a value of. A drawing has none.
+    pub fn attribute_fields(&self) -> &[AttributeField] {
+        self.features.table().map_or(&[], |table| &table.fields)
+    }
+
+    /// Calls `visit` with each feature that passes the layer's filter, in scene coordinates and with all its values.
+    pub fn for_each_feature(&self, mut visit: impl FnMut(Feature) -> Result<()>) -> Result<()> {
+        let fields: Vec<_> = (0..self.attribute_fields().len()).collect();
+        self.features.for_each(&self.rules.filter, &fields, |_, feature, _| visit(feature))
     }
 
     /// The bounds of all the features, in scene coordinates.

@@ -138,6 +138,21 @@ pub fn at_same_scale(from: &Viewpoint, orientation: CameraPose, view: &ViewState
     to.with_point_at(point.0, toward_center * m_per_px * to.focal_px).into()
 }
 
+/// Aims the view from `eye` at `target`. An orthographic view is aimed like that only if it `has_given_height`.
+/// Otherwise it looks straight down on the target, at the scale that a perspective view from `eye` has there.
+pub fn look_at(view: &mut ViewState, eye: DVec3, target: DVec3, has_given_height: bool, size: UVec2) {
+    let at_eye = CameraPose { eye, ..CameraPose::default() };
+    if !view.lens.orthographic || has_given_height {
+        view.pose = Some(Viewpoint::from_pose(at_eye, view, UVec2::ONE).looking_at(target).pose());
+        return;
+    }
+    let mut perspective_view = view.clone();
+    perspective_view.lens = Lens::perspective(view.lens.vertical_fov(size));
+    let perspective = Viewpoint::from_pose(at_eye, &perspective_view, UVec2::ONE).looking_at(target);
+    let north_up = CameraPose { pitch: -90.0, ..CameraPose::default() };
+    at_same_scale(&perspective, north_up, view, ScenePos(target)).apply_to(view);
+}
+
 /// Moves the camera, without turning it, so that `point` is at the pixel where `anchor` was. It also zooms in, if
 /// necessary, until the image is at most `max_width_m` wide there.
 pub fn move_anchor(from: Viewpoint, anchor: ScenePos, point: ScenePos, max_width_m: f64) -> Viewpoint {

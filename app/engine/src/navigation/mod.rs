@@ -31,7 +31,7 @@ use escarp_plan::Viewpoint;
 use escarp_scene::Camera;
 pub use first_person::{EYE_HEIGHT_M, MoveInput, fly, look, stand, walk};
 pub use flight::Flight;
-pub use framing::{at_same_scale, move_anchor, overview, overview_from, unit_grid};
+pub use framing::{at_same_scale, look_at, move_anchor, overview, overview_from, unit_grid};
 use glam::DVec2;
 pub use orbit::{PanDrag, pivot_in_sky, rotate, zoom};
 

@@ -61,6 +61,8 @@ pub struct Session {
     height_range: Option<HeightBounds>,
     /// The problems that the caller has not taken yet.
     diagnostics: Vec<Diagnostic>,
+    /// See [`Self::take_merged_changes`].
+    merged_changes: Option<Vec<escarp_scene::Change>>,
     opener: Opener,
     loader: Loader,
     /// Builds the site's pyramids.
@@ -108,6 +110,7 @@ impl Session {
             cache,
             loaded: Arc::default(),
             height_range: None,
+            merged_changes: None,
             opener: Opener::default(),
             loader: Loader::for_new_scene(),
             pyramid_task: None,

@@ -36,7 +36,15 @@ impl Session {
 
     /// Replaces the committed document with one into which peers' edits have been merged. This is no undo step.
     pub fn replace_with_merged(&mut self, merged: Document) {
+        if let Some(recorded) = &mut self.merged_changes {
+            recorded.extend(Transaction::between(self.scene.editor.document(), &merged).unwrap_or_default().changes);
+        }
         self.change_for_peer(|editor| editor.replace_with_merged(merged));
+    }
+
+    /// The changes that peers have made since the last call. They are recorded only after a call with `keeps_recording`.
+    pub fn take_merged_changes(&mut self, keeps_recording: bool) -> Vec<Change> {
+        std::mem::replace(&mut self.merged_changes, keeps_recording.then(Vec::new)).unwrap_or_default()
     }
 
     /// The changes of this user's drag that has not ended.

@@ -6,7 +6,7 @@ use toml::{Table, Value};
 use super::transaction::ListEntry;
 use super::{Change, Target, Transaction};
 use crate::fields::{CameraPathFields, DocumentFields, FieldError, Record, too_many_keyframes};
-use crate::{CameraPath, Document, KindFields};
+use crate::{CameraPath, Document, FieldSpec, KindFields};
 
 impl Document {
     /// Applies a transaction, and returns the transaction that undoes it. If any change is invalid, nothing changes.
@@ -54,6 +54,21 @@ impl Document {
             Target::Comment(id) => self.comment(id)?.to_table(),
         };
         table.ok()
+    }
+
+    /// The fields that a section or an entry can have. `None` if there is no such entry.
+    pub fn field_specs_of(&self, target: Target, kinds: KindFields) -> Option<Vec<&'static FieldSpec>> {
+        Some(match target {
+            Target::Document => DocumentFields { frame: None }.field_specs(kinds),
+            Target::Look => self.look.field_specs(kinds),
+            Target::Sun => self.sun.field_specs(kinds),
+            Target::CameraPath => CameraPathFields::read(&self.camera_path).field_specs(kinds),
+            Target::Layer(id) => self.layer(id)?.field_specs(kinds),
+            Target::Item(id) => self.item(id)?.field_specs(kinds),
+            Target::SavedView(id) => self.saved_view(id)?.field_specs(kinds),
+            Target::Keyframe(id) => self.camera_path.keyframe(id)?.field_specs(kinds),
+            Target::Comment(id) => self.comment(id)?.field_specs(kinds),
+        })
     }
 
     /// Every entry of every list, each list in its order.

@@ -17,7 +17,15 @@ use crate::{Document, FieldSpec, KindFields, Project};
 pub struct Assignment {
     /// The key in its standard form, with quotes only where they are needed.
     key: String,
-    value: String,
+    value: AssignedValue,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum AssignedValue {
+    /// As the user typed it. The field decides how it is read.
+    Text(String),
+    /// `None` unsets the field.
+    Typed(Option<Value>),
 }
 
 /// The part of a project that holds a key's field.
@@ -40,14 +48,21 @@ impl FromStr for Assignment {
 
     fn from_str(text: &str) -> Result<Self, String> {
         // A quoted name may itself hold an equals sign, so each one is tried in turn.
-        let split_at =
-            |(index, _)| Some(Self { key: standard_key(&text[..index])?, value: text[index + 1..].trim().into() });
+        let split_at = |(index, _)| {
+            let value = AssignedValue::Text(text[index + 1..].trim().into());
+            Some(Self { key: standard_key(&text[..index])?, value })
+        };
         let assignment = text.match_indices('=').find_map(split_at);
         assignment.ok_or_else(|| "write KEY=VALUE, and quote odd names: layers.\"main roads\".width_px=3".into())
     }
 }
 
 impl Assignment {
+    /// Sets a key to a value that needs no parsing, or with `None` unsets it. A reference to an entry is its id.
+    pub fn typed(key: &str, value: Option<Value>) -> Self {
+        Self { key: standard_key(key).unwrap_or_else(|| key.into()), value: AssignedValue::Typed(value) }
+    }
+
     pub fn key(&self) -> &str {
         &self.key
     }
@@ -60,12 +75,16 @@ impl Assignment {
             let nearest = nearest.map_or("", |settable| &settable.key);
             return Err(self.error(format!("there is no such key; the nearest is {nearest}")));
         };
+        let written = match &self.value {
+            AssignedValue::Text(text) => text.as_str(),
+            AssignedValue::Typed(value) => return self.set(project, settable, value.clone(), kinds),
+        };
         if matches!(settable.spec.field_type, FieldType::Layer | FieldType::Mast) {
-            let id = self.referenced_id(&settable.spec.field_type, &project.document)?;
+            let id = self.referenced_id(written, &settable.spec.field_type, &project.document)?;
             return self.set(project, settable, id, kinds);
         }
-        let text = Some(Value::from(self.value.as_str()));
-        match self.value.parse() {
+        let text = Some(Value::from(written));
+        match written.parse() {
             Ok(parsed) => self
                 .set(project, settable, Some(parsed), kinds)
                 .or_else(|error| self.set(project, settable, text, kinds).map_err(|_| error)),
@@ -97,9 +116,9 @@ impl Assignment {
         record.with_fields(&[(field, value.as_ref())], kinds).map_err(|error| self.error(error.cause))
     }
 
-    /// The id of the layer or the mast whose name is the assignment's value. `None` if that value is empty.
-    fn referenced_id(&self, field_type: &FieldType, document: &Document) -> Result<Option<Value>> {
-        let name = if let Ok(Value::String(unquoted)) = self.value.parse() { unquoted } else { self.value.clone() };
+    /// The id of the layer or the mast whose name is `written`. `None` if that is empty.
+    fn referenced_id(&self, written: &str, field_type: &FieldType, document: &Document) -> Result<Option<Value>> {
+        let name = if let Ok(Value::String(unquoted)) = written.parse() { unquoted } else { written.to_owned() };
         let (noun, id) = match field_type {
             FieldType::Mast => ("mast", document.masts().find(|mast| mast.name == name).map(|mast| mast.id.0)),
             _ => ("layer", document.layers.iter().find(|entry| entry.name == name).map(|entry| entry.id.0)),
@@ -140,18 +159,23 @@ fn settable_keys(project: &Project, kinds: KindFields) -> Vec<SettableKey> {
 
 /// Parses a dotted TOML key, and writes it again with quotes only where they are needed.
 fn standard_key(key: &str) -> Option<String> {
+    Some(split_key(key)?.iter().map(|part| quote_key(part)).collect::<Vec<_>>().join("."))
+}
+
+/// The parts of a dotted TOML key, without their quotes. `None` if it is no such key.
+pub fn split_key(key: &str) -> Option<Vec<String>> {
     let mut value = Value::Table(format!("{key} = 0").parse().ok()?);
     let mut parts = Vec::new();
     while let Value::Table(table) = value {
         let (part, inner) = table.into_iter().next()?;
-        parts.push(quote_key(&part));
+        parts.push(part);
         value = inner;
     }
-    Some(parts.join("."))
+    Some(parts)
 }
 
 /// One part of a dotted key, in quotes if TOML needs them.
-pub(crate) fn quote_key(name: &str) -> String {
+pub fn quote_key(name: &str) -> String {
     let is_bare = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     if is_bare { name.to_owned() } else { serde_json::Value::from(name).to_string() }
 }

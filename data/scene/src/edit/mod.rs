@@ -19,8 +19,7 @@ mod tests;
 mod transaction;
 mod undo;
 
-pub use assignment::Assignment;
-pub(crate) use assignment::quote_key;
+pub use assignment::{Assignment, quote_key, split_key};
 pub use draft::Draft;
 pub use editor::Editor;
 pub use merged_fields::MergedRecord;

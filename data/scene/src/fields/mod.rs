@@ -12,6 +12,7 @@ mod validation;
 
 pub use layers::{COMMON_LAYER_FIELDS, MODEL_FIELDS, RASTER_FIELDS, SHARED_LAYER_KEYS, VECTOR_FIELDS, layer_field};
 pub(crate) use record::{CameraPathFields, DocumentFields, FieldError, Record, is_same_table, is_same_value};
+pub use sections::view_fields;
 pub use spec::{DefaultValue, FieldSpec, FieldType};
 pub(crate) use validation::too_many_keyframes;
 

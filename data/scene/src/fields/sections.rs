@@ -107,3 +107,8 @@ pub(super) const MACHINE: &[FieldSpec] = &[
     FieldSpec::new("memory_mib", Integer(MachineSettings::MEMORY_MIB)),
     FieldSpec::number("frame_ms", MachineSettings::FRAME_MS),
 ];
+
+/// The fields of a view and of the machine's settings, which are those that `--set view.KEY` can name.
+pub fn view_fields() -> impl Iterator<Item = &'static FieldSpec> {
+    [VIEW, LENS, MACHINE].into_iter().flatten().filter(|spec| !spec.is_hidden_from_settings)
+}
