@@ -15,7 +15,7 @@ ifeq ($(shell pkg-config --atleast-version 3.13 gdal 2>/dev/null && echo newer),
 export GDAL_VERSION ?= 3.12.0
 endif
 
-.PHONY: run build test test-browser test-current-gdal test-s3 lint bench deb archive check-packages screenshots
+.PHONY: run build test test-browser test-current-gdal test-network test-s3 lint bench deb archive check-packages screenshots
 
 run: build
 	@if [ "$$(uname)" = Darwin ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -46,6 +46,11 @@ $(NPM_PACKAGES): tests/browser/package-lock.json
 test-current-gdal:
 	@installer/dependencies.sh run test
 	installer/with-conda-gdal.sh $(CONDA_GDAL) "$(BUILT)" $(CARGO) test --release --locked --workspace $(TEST_ARGS)
+
+# Needs Linux and root, for network namespaces.
+test-network:
+	@installer/dependencies.sh run test network
+	$(CARGO) test --release --locked --workspace --test end_to_end -- --ignored sharing_across_hosts
 
 test-s3:
 	@installer/dependencies.sh run test

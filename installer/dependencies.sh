@@ -4,6 +4,7 @@
 #   test        to drive the window, serve remote data and convert and check files in tests
 #   node        to check the browser page's script, and to drive it
 #   browser     to open that page in tests, benchmarks and pictures
+#   network     to test peers on pretended hosts, with delay and loss
 #   bench       to convert the benchmark's data and time its commands
 #   package     to build the packages
 #   check       to try the packages in clean roots
@@ -30,6 +31,7 @@ packages() {
         brew:node) command -v npm >/dev/null || echo node ;;
         apt-get:browser | dnf:browser) has_chromium || echo chromium ;;
         brew:browser) has_chromium || echo google-chrome ;;
+        apt-get:network) echo iproute2 nftables tcpdump vde-switch vde-wirefilter ;;
         apt-get:bench) echo gdal-bin time ;;
         apt-get:package) echo dpkg-dev jq patchelf xz-utils ;;
         apt-get:check) echo debootstrap desktop-file-utils gdal-bin lintian xdotool xvfb ;;

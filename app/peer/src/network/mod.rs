@@ -11,7 +11,7 @@ mod member;
 mod roster;
 mod storing;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod wire;
 
 use std::sync::Arc;
@@ -25,13 +25,13 @@ pub(crate) use link::Link;
 pub(crate) use member::{MAX_LOCKS, Member, MemberRecord};
 use parking_lot::Mutex;
 pub(crate) use roster::Roster;
+pub(crate) use storing::PeerFiles;
 use tokio::sync::watch;
 pub(crate) use wire::LinkError;
 
 use crate::PeerOptions;
 use crate::keys::SceneKeys;
 use crate::replica::Replica;
-use crate::store::EditFile;
 
 /// Problems past this many are dropped until the user has been told of the others.
 const MAX_PROBLEMS: usize = 16;
@@ -48,7 +48,8 @@ pub(crate) struct Node {
     pub dialing: Mutex<DialState>,
     /// The oldest first. Two peers that dial each other at once have two.
     links: Mutex<Vec<Arc<Link>>>,
-    edit_file: Option<Mutex<EditFile>>,
+    /// `None` if the peer keeps nothing between runs.
+    pub files: Option<PeerFiles>,
     /// How many of the replica's edits would survive a crash. Only those are acknowledged.
     stored_count: AtomicUsize,
     /// Signalled when the replica, the roster, the links or the stored count have changed.
@@ -64,7 +65,7 @@ impl Node {
         options: PeerOptions,
         endpoint: Endpoint,
         replica: Replica,
-        edit_file: Option<EditFile>,
+        files: Option<PeerFiles>,
     ) -> Arc<Self> {
         let address = endpoint::address_of(&endpoint, &options);
         let own_record = MemberRecord::new(&keys, &options, &address);
@@ -74,7 +75,7 @@ impl Node {
             replica: Mutex::new(replica),
             dialing: Mutex::default(),
             links: Mutex::default(),
-            edit_file: edit_file.map(Mutex::new),
+            files,
             changes: watch::Sender::new(()),
             wake: Mutex::new(no_wake()),
             problems: Mutex::default(),
@@ -83,7 +84,7 @@ impl Node {
             endpoint,
             address,
         });
-        tokio::spawn(storing::store_edits(node.clone()));
+        tokio::spawn(storing::store_changes(node.clone()));
         if !node.options.is_brief {
             tokio::spawn(link::accept_links(node.clone()));
             tokio::spawn(dialing::reconnect_lost_members(node.clone()));

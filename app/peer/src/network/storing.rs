@@ -1,4 +1,4 @@
-//! Writes each new edit to the disk, and only then lets the links acknowledge it.
+//! Writes each new edit to the disk in the background, and only then lets the links acknowledge it.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,18 +6,45 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use escarp_core::Result;
+use escarp_scene::Project;
+use parking_lot::Mutex;
 
 use super::Node;
 use crate::replica::EditCounts;
+use crate::store::{EditFile, PeerFolder};
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 
-pub(super) async fn store_edits(node: Arc<Node>) {
+/// A peer's files, and what has yet to be written to them.
+pub(crate) struct PeerFiles {
+    pub folder: PeerFolder,
+    edit_file: Mutex<EditFile>,
+    unwritten_project: Mutex<Option<Project>>,
+}
+
+impl PeerFiles {
+    pub fn new(folder: PeerFolder, edit_file: EditFile) -> Self {
+        Self { folder, edit_file: Mutex::new(edit_file), unwritten_project: Mutex::default() }
+    }
+
+    /// Call this before the replica is unlocked, so that an edit is never stored without the path of a layer it adds.
+    pub fn store_project(&self, project: Project) {
+        *self.unwritten_project.lock() = Some(project);
+    }
+
+    fn write_project(&self) -> Result<()> {
+        let Some(project) = self.unwritten_project.lock().take() else { return Ok(()) };
+        self.folder.write_project(&project).inspect_err(|_| _ = self.unwritten_project.lock().get_or_insert(project))
+    }
+}
+
+pub(super) async fn store_changes(node: Arc<Node>) {
     let mut changes = node.watch_changes();
     loop {
-        if node.stored_count.load(Relaxed) < node.replica.lock().edits().len() {
+        let has_new_edits = node.stored_count.load(Relaxed) < node.replica.lock().edits().len();
+        if has_new_edits || node.files.as_ref().is_some_and(|files| files.unwritten_project.lock().is_some()) {
             let writer = node.clone();
-            if let Ok(Err(error)) = tokio::task::spawn_blocking(move || writer.store_new_edits()).await {
+            if let Ok(Err(error)) = tokio::task::spawn_blocking(move || writer.write_changes()).await {
                 node.report(error);
                 tokio::time::sleep(RETRY_INTERVAL).await;
             }
@@ -28,18 +55,21 @@ pub(super) async fn store_edits(node: Arc<Node>) {
 }
 
 impl Node {
-    /// Blocks until the replica's edits are on the disk. A peer that keeps nothing counts them as stored at once.
-    pub fn store_new_edits(&self) -> Result<()> {
-        let count = match self.edit_file.as_ref().map(|file| file.lock()) {
-            Some(mut file) => {
-                let edits = self.replica.lock().edits()[file.count..].to_vec();
-                file.append(&edits)?;
-                file.count
+    /// Blocks until the project and the edits are on the disk. A peer that keeps nothing counts them as stored at once.
+    pub fn write_changes(&self) -> Result<()> {
+        let count = match &self.files {
+            Some(files) => {
+                let mut edit_file = files.edit_file.lock();
+                let edits = self.replica.lock().edits()[edit_file.count..].to_vec();
+                files.write_project()?;
+                edit_file.append(&edits)?;
+                edit_file.count
             }
             None => self.replica.lock().edits().len(),
         };
-        self.stored_count.fetch_max(count, Relaxed);
-        self.announce_change();
+        if self.stored_count.fetch_max(count, Relaxed) < count {
+            self.announce_change();
+        }
         Ok(())
     }
 

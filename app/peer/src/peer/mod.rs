@@ -18,11 +18,10 @@ pub use people::{Person, PersonId};
 use tokio::runtime::Runtime;
 
 use crate::network::Node;
-use crate::store::PeerFolder;
 use crate::{Access, Invitation};
 
-/// How often the user's private settings and camera are stored, if they change.
-const STORE_INTERVAL: Duration = Duration::from_secs(1);
+/// How often the camera is stored while it moves.
+const CAMERA_STORE_INTERVAL: Duration = Duration::from_secs(10);
 /// How long leaving waits to tell the neighbours.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -33,11 +32,10 @@ pub struct Peer {
     pub(crate) node: Arc<Node>,
     runtime: Option<Runtime>,
     pub(crate) sync: DocumentSync,
-    folder: Option<PeerFolder>,
     /// The user's view as of the last poll.
     view: ViewState,
-    /// What the folder has, and when it was written.
-    stored: Option<(Project, Instant)>,
+    /// When the user's project was last handed over to be stored.
+    stored_at: Option<Instant>,
     /// The [`Session::scene_number`] at the first poll.
     scene_number: Option<u64>,
     keeps_changes_private: bool,
@@ -63,8 +61,6 @@ impl Peer {
         self.choose_author(session);
         self.release_lost_locks();
         session.set_rights(Some(self.rights()));
-        self.view = session.view().clone();
-        self.store_project(STORE_INTERVAL);
         self.node.take_problems().into_iter().for_each(|problem| session.report(problem));
     }
 
@@ -128,13 +124,20 @@ impl Peer {
     }
 
     fn exchange_edits(&mut self, session: &mut Session) {
+        let (document, view) = (session.committed_document(), session.view());
+        let is_camera_due = self.stored_at.is_none_or(|at| *view != self.view && at.elapsed() > CAMERA_STORE_INTERVAL);
+        let must_store =
+            is_camera_due || !view.has_same_settings(&self.view) || !document.has_same_content(self.sync.base());
+        self.view = view.clone();
         let mut replica = self.node.replica.lock();
-        let old_count = replica.edits().len();
-        let sent = self.sync.send(session.committed_document(), &mut replica);
-        let has_sent = replica.edits().len() > old_count;
+        let sent = self.sync.send(document, &mut replica);
         let merged = self.sync.receive(&replica);
+        if must_store {
+            self.store_project();
+            self.stored_at = Some(Instant::now());
+        }
         drop(replica);
-        if has_sent {
+        if must_store {
             self.node.announce_change();
         }
         sent.unwrap_or_else(|error| session.report(error));
@@ -176,31 +179,17 @@ impl Peer {
         Project::new(self.sync.base().clone(), self.view.clone(), Default::default())
     }
 
-    /// Stores the user's project if it has changed, unless it was stored within `interval`. A change to the list of
-    /// layers is always stored, because only this file has their paths.
-    fn store_project(&mut self, interval: Duration) {
-        let Some(folder) = &self.folder else { return };
-        let document = self.sync.base();
-        let is_due = |(stored, at): &(Project, Instant)| {
-            let has_new_layer = document.layers.iter().any(|entry| stored.document.layer(entry.id).is_none());
-            has_new_layer
-                || (at.elapsed() >= interval
-                    && (stored.view != self.view || !stored.document.has_same_content(document)))
-        };
-        if self.stored.as_ref().is_none_or(is_due) {
-            let project = self.own_project();
-            folder.write_project(&project).unwrap_or_else(|error| self.node.report(error));
-            self.stored = Some((project, Instant::now()));
-        }
+    fn store_project(&self) {
+        self.node.files.iter().for_each(|files| files.store_project(self.own_project()));
     }
 }
 
 impl Drop for Peer {
     fn drop(&mut self) {
         if self.scene_number.is_some() {
-            self.store_project(Duration::ZERO);
+            self.store_project();
         }
-        if let Err(error) = self.node.store_new_edits() {
+        if let Err(error) = self.node.write_changes() {
             tracing::warn!("the last edits were not stored: {error}");
         }
         let Some(runtime) = self.runtime.take() else { return };

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use escarp_core::{Diagnostic, DiagnosticCode, Progress};
 use escarp_engine::Session;
-use escarp_scene::{EditRights, Project};
+use escarp_scene::{EditRights, Project, ViewState};
 use iroh::SecretKey;
 
 use super::{DocumentSync, Peer, PeerLayerSource};
 use crate::keys::SceneKeys;
-use crate::network::{LinkError, Node, bind, listen_error, start_runtime};
+use crate::network::{LinkError, Node, PeerFiles, bind, listen_error, start_runtime};
 use crate::replica::Replica;
 use crate::store::{PeerFolder, StoredIdentity};
 use crate::{Access, Invitation, PeerError, PeerOptions, RelayAddress};
@@ -63,7 +63,7 @@ impl Peer {
         peer.wait_for_document(&others, progress)?;
         peer.store_identity(&others)?;
         let replica = peer.node.replica.lock();
-        if peer.stored.is_none() {
+        if peer.view == ViewState::default() {
             peer.view = replica.opening_view();
         }
         peer.sync.receive(&replica);
@@ -92,8 +92,9 @@ impl Peer {
         let folder = root.map(|root| PeerFolder::open(root, &keys, &invitations, port)).transpose()?;
         let identity = folder.as_ref().and_then(|folder| folder.identity.clone());
         let mut replica = Replica::new(keys.clone());
-        let edit_file = folder.as_ref().map(|folder| folder.load_edits(&mut replica)).transpose()?;
         let project = folder.as_ref().map(PeerFolder::read_project).transpose()?.flatten();
+        let open_files = |folder: PeerFolder| folder.load_edits(&mut replica).map(|file| PeerFiles::new(folder, file));
+        let files = folder.map(open_files).transpose()?;
 
         let earlier = identity.iter().flat_map(StoredIdentity::joined_with);
         let earlier: Vec<_> = earlier.filter(|old| invitations.iter().all(|new| new.peer.id != old.peer.id)).collect();
@@ -115,20 +116,19 @@ impl Peer {
                 Err(_) if first_choice != listen => bind(secret_key, listen, &options).await?,
                 outcome => outcome?,
             };
-            let node = Node::start(keys, options, endpoint, replica, edit_file);
+            let node = Node::start(keys, options, endpoint, replica, files);
             invitations.iter().for_each(|invitation| node.keep_link_to(invitation.peer.clone()));
             Ok::<_, PeerError>(node)
         })?;
 
         let source = layer_source(&node, invitations.first());
-        let (document, view) = project.clone().map(|project| (project.document, project.view)).unwrap_or_default();
+        let (document, view) = project.map(|project| (project.document, project.view)).unwrap_or_default();
         Ok(Self {
             node,
             runtime: Some(runtime),
             sync: DocumentSync::new(source, document),
-            folder,
             view,
-            stored: project.map(|project| (project, Instant::now())),
+            stored_at: None,
             scene_number: None,
             keeps_changes_private: false,
         })
@@ -174,7 +174,7 @@ impl Peer {
     }
 
     fn store_identity(&self, inviters: &[Invitation]) -> Result<(), PeerError> {
-        let Some(folder) = &self.folder else { return Ok(()) };
+        let Some(PeerFiles { folder, .. }) = &self.node.files else { return Ok(()) };
         let earlier = folder.identity.iter().flat_map(StoredIdentity::joined_with);
         let earlier = earlier.filter(|old| inviters.iter().all(|new| new.peer.id != old.peer.id));
         let joined: Vec<_> = inviters.iter().cloned().chain(earlier).collect();

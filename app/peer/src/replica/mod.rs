@@ -53,7 +53,7 @@ impl Replica {
         Self::with_writer(keys, LoroDoc::new().peer_id())
     }
 
-    fn with_writer(keys: SceneKeys, writer: WriterId) -> Self {
+    pub fn with_writer(keys: SceneKeys, writer: WriterId) -> Self {
         let doc = LoroDoc::new();
         doc.set_peer_id(writer).ok();
         let reader = DocumentReader::new(&doc);

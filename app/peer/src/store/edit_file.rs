@@ -50,6 +50,9 @@ impl EditFile {
 
     /// Returns once the edits are on the disk. After a failure, the next call writes over what this one left.
     pub fn append(&mut self, edits: &[Arc<SignedEdit>]) -> Result<()> {
+        if edits.is_empty() {
+            return Ok(());
+        }
         let bytes = encode(edits);
         let mut write = || {
             self.file.seek(SeekFrom::Start(self.length))?;

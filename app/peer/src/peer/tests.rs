@@ -1,1 +1,0 @@
-//! Tests of real peers on the loopback.
