@@ -54,5 +54,6 @@ pub mod live;
 pub mod navigation;
 pub mod session;
 
+pub use escarp_tiles::{Fleet, FleetShape, MovingObject};
 pub use ground::resolve_orthographic_height;
 pub use session::{LayerStatus, OpenedProject, Session};

@@ -17,7 +17,10 @@ mod texels;
 mod tile;
 mod vector;
 
-pub use content::{MATERIAL_NAMES, MapToScene, MaterialSource, ModelContent, SiteContent, TileSet, VectorContent};
+pub use content::{
+    Fleet, FleetShape, MATERIAL_NAMES, MapToScene, MaterialSource, ModelContent, MovingObject, SiteContent, TileSet,
+    VectorContent,
+};
 pub use coverage::Coverage;
 pub use heights::{
     EDGE_RAMP_CELLS, HeightBounds, HeightSamples, HeightTile, SLOPE_SOFTNESS, TILE_SAMPLES, TerraceFilter, has_voids,

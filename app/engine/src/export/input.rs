@@ -12,7 +12,7 @@ use escarp_data::pyramid::Cache;
 use escarp_data::site::{LoadRequest, LoadedLayers, OpenLayer, Site};
 use escarp_data::space::set_frame;
 use escarp_scene::{Document, ItemId, MachineSettings, SavedView, ViewState};
-use escarp_tiles::{HeightBounds, SiteContent};
+use escarp_tiles::{Fleet, HeightBounds, SiteContent};
 use glam::{DVec2, UVec2};
 
 use super::{ExportError, VideoOptions};
@@ -35,6 +35,8 @@ pub struct ExportInput {
     /// The analysis results that are already computed. An export adds the missing ones. After changing an item, remove
     /// its result.
     pub results: HashMap<ItemId, Arc<AnalysisResult>>,
+    /// The moving objects, as they were when the snapshot was taken.
+    pub fleets: Vec<Arc<Fleet>>,
 }
 
 /// What an export draws: the site with the items overlaid, and the contents of the legend and the credits.
@@ -55,7 +57,7 @@ impl ExportInput {
         loaded: Arc<LoadedLayers>,
         cache: Cache,
     ) -> Self {
-        Self { document: document.into(), view, machine, loaded, cache, results: HashMap::new() }
+        Self { document: document.into(), view, machine, loaded, cache, results: HashMap::new(), fleets: Vec::new() }
     }
 
     /// The loaded site, or [`Error::NoElevation`] if no layer gives one.
@@ -125,7 +127,7 @@ impl ExportInput {
         self.view.body_radius_m = site.frame.body_radius_m();
         site.build_pyramids(progress)?;
         let height_range = site.read_height_range(progress)?;
-        let Self { document, view, loaded, results, .. } = self;
+        let Self { document, view, loaded, results, fleets, .. } = self;
         let visible_items = || document.items.iter().filter(|item| item.visible);
         for item in visible_items() {
             if let Entry::Vacant(missing) = results.entry(item.id) {
@@ -136,9 +138,11 @@ impl ExportInput {
         site.vectors.iter().try_for_each(|layer| layer.vectors.primitive_index_with(progress).map(drop))?;
         let items: Vec<_> = visible_items().map(|item| (item, &*results[&item.id])).collect();
         let overlays: Vec<_> = items.iter().map(|&(item, result)| (item, Some(result))).collect();
+        let mut content = overlay_items(&site, &overlays, view.units, style_scale).content();
+        content.fleets.clone_from(fleets);
         Ok(PreparedScene {
             legend: legend_entries(loaded, &site, &items, view.units)?,
-            content: overlay_items(&site, &overlays, view.units, style_scale).content(),
+            content,
             credits: loaded.credits(),
             height_range,
             site,

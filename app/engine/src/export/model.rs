@@ -192,6 +192,7 @@ impl Exporter {
             layer.solids.take_if(|_| !has_objects);
         }
         prepared.content.models.retain(|_| has_objects);
+        prepared.content.fleets.clear();
         let document = with_texture_lighting(&self.input.document);
         let mut view = self.input.view.clone();
         view.exaggeration = 1.0;

@@ -257,7 +257,10 @@ impl<B: Backend> LiveView<B> {
         if received.failures.iter().any(|error| matches!(error, Error::Offline { .. })) {
             self.offline_at = Some(Instant::now());
         }
-        let is_new_site = self.inputs.as_ref().is_none_or(|inputs| !Arc::ptr_eq(&inputs.content, content));
+        let is_new_site = self
+            .inputs
+            .as_ref()
+            .is_none_or(|inputs| !Arc::ptr_eq(inputs.content.without_fleets(), content.without_fleets()));
         if is_new_site || self.offline_at.is_some_and(|failed_at| failed_at.elapsed() > RETRY_COOLDOWN) {
             has_new_tiles |= self.renderer.planner.retry_failed_tiles();
             if is_new_site || (!has_new_tiles && self.is_loaded()) {

@@ -120,9 +120,11 @@ impl Session {
         self.overlaid_site(pixel_scale).map(|overlaid| overlaid.site.clone())
     }
 
-    /// What a renderer draws of [`Self::site_with_overlays`]. Returns the same `Arc` until one of the inputs changes.
+    /// What a renderer draws of [`Self::site_with_overlays`], with the moving objects. Returns the same `Arc` until one
+    /// of the inputs changes.
     pub fn site_content(&mut self, pixel_scale: f64) -> Option<Arc<SiteContent>> {
-        self.overlaid_site(pixel_scale).map(|overlaid| overlaid.content.clone())
+        let content = self.overlaid_site(pixel_scale)?.content.clone();
+        Some(self.scene.fleets.added_to(content))
     }
 
     fn overlaid_site(&mut self, pixel_scale: f64) -> Option<&OverlaidSite> {

@@ -119,11 +119,13 @@ impl Session {
         result
     }
 
-    /// Moves the view's pose from the frame of `before` to the document's frame, so that it keeps its place on Earth.
+    /// Moves the view's pose and the user's moving objects from the frame of `before` to the document's frame, so that
+    /// they keep their places on Earth.
     pub(super) fn reproject_pose(&mut self, before: &Document) {
         let Some((old, new)) = before.frame.as_ref().zip(self.document().frame.as_ref()) else { return };
         if let Some(reprojection) = Reprojection::between(&LocalFrame::from(old), &LocalFrame::from(new)) {
             self.scene.editor.set_pose(self.view().pose.map(|pose| reprojection.pose(pose)));
+            self.scene.fleets.reproject(&reprojection);
         }
     }
 }

@@ -5,6 +5,7 @@
 mod analyses;
 mod editing;
 mod file_watcher;
+mod fleets;
 mod loading;
 mod local_frame;
 mod opened_project;
@@ -30,6 +31,7 @@ use escarp_data::site::{LoadedLayers, Site};
 use escarp_scene::{Document, Editor, LayerEntry, MachineSettings};
 use escarp_tiles::HeightBounds;
 use file_watcher::FileWatcher;
+use fleets::SceneFleets;
 use glam::UVec2;
 use loading::{Loader, ReadFailure};
 pub use opened_project::OpenedProject;
@@ -82,6 +84,7 @@ struct OpenScene {
     /// The layers that the document's frame may have come from.
     frame_sources: Vec<LayerEntry>,
     read_failures: Vec<ReadFailure>,
+    fleets: SceneFleets,
 }
 
 impl OpenScene {
@@ -93,6 +96,7 @@ impl OpenScene {
             is_demo: opened.is_demo,
             frame_sources: editor.effective().layers.clone(),
             read_failures: Vec::new(),
+            fleets: SceneFleets::default(),
             editor,
         }
     }
@@ -267,6 +271,7 @@ impl Session {
             self.loaded.clone(),
             self.cache.clone(),
         );
+        input.fleets.extend(self.scene.fleets.all().cloned());
         let current_ids = document.items.iter().map(|item| item.id).filter(|&id| self.is_result_current(id));
         input.results.extend(current_ids.filter_map(|id| Some((id, self.successful_result(id)?.clone()))));
         input

@@ -10,6 +10,7 @@ use iroh::endpoint::{Connection, ConnectionError, RecvStream, SendStream};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
+use super::one_way::{self, IncomingStreams};
 use super::wire::{LinkError, send_message};
 use super::{Node, control};
 use crate::keys::SceneKeys;
@@ -27,6 +28,7 @@ pub(crate) struct Link {
     pub(crate) remote_counts: Mutex<EditCounts>,
     /// Whether all that the other end had when it connected has arrived.
     pub(crate) is_caught_up: AtomicBool,
+    pub(super) incoming: IncomingStreams,
 }
 
 /// The first bidirectional stream of a connection, which its dialler opens.
@@ -107,7 +109,13 @@ fn refusal_of(connection: &Connection) -> LinkError {
 /// Runs a link until it fails or closes. Whatever its other end does, only this link ends.
 pub(super) async fn run_link(node: Arc<Node>, connection: Connection, stream: ControlStream) {
     let remote_id = connection.remote_id();
-    let link = Arc::new(Link { connection, remote_id, remote_counts: Mutex::default(), is_caught_up: false.into() });
+    let link = Arc::new(Link {
+        connection,
+        remote_id,
+        remote_counts: Mutex::default(),
+        is_caught_up: false.into(),
+        incoming: IncomingStreams::default(),
+    });
     node.change_links(|links| links.push(link.clone()));
     // In a task of its own, a panic ends the link as an error would.
     let error = tokio::spawn(run_streams(node.clone(), link.clone(), stream)).await.unwrap_or(LinkError::Damaged);
@@ -125,6 +133,7 @@ pub(super) async fn run_link(node: Arc<Node>, connection: Connection, stream: Co
 async fn run_streams(node: Arc<Node>, link: Arc<Link>, stream: ControlStream) -> LinkError {
     let Err(error) = tokio::select! {
         outcome = control::run(&node, &link, stream) => outcome,
+        outcome = one_way::dispatch(&link) => outcome,
         _ = link.connection.closed() => Err(LinkError::Lost),
     };
     error

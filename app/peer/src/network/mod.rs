@@ -8,6 +8,7 @@ mod dialing;
 mod endpoint;
 mod link;
 mod member;
+mod one_way;
 mod roster;
 mod storing;
 #[cfg(test)]
@@ -23,6 +24,7 @@ use escarp_core::{Diagnostic, Wake, no_wake};
 use iroh::{Endpoint, EndpointAddr, EndpointId};
 pub(crate) use link::Link;
 pub(crate) use member::{MAX_LOCKS, Member, MemberRecord};
+pub(crate) use one_way::StreamKind;
 use parking_lot::Mutex;
 pub(crate) use roster::Roster;
 pub(crate) use storing::PeerFiles;

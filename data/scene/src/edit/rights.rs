@@ -51,6 +51,19 @@ impl Document {
         }
     }
 
+    /// Whether peers show this change while its drag lasts. They show a new item, and the shared fields of what is not
+    /// private. They never show a new layer, which would name a file.
+    pub fn shares_preview(&self, change: &Change) -> bool {
+        let is_shared = match change {
+            Change::Set { target, field, .. } => *target != Target::Document && target.shares_field(field),
+            Change::Insert { target: Target::Item(_), value, .. } => {
+                value.get(PRIVATE_KEY).and_then(toml::Value::as_bool) != Some(true)
+            }
+            _ => false,
+        };
+        is_shared && !self.is_private(change.target())
+    }
+
     /// The start of a target's keys, such as `layers.dem`.
     pub fn key_of(&self, target: Target) -> String {
         match target {

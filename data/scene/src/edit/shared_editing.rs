@@ -2,7 +2,7 @@
 
 use escarp_core::Result;
 
-use super::{Change, EditRights, Editor, FieldOverride, Target, Transaction};
+use super::{Change, EditRights, Editor, FieldOverride, Transaction};
 use crate::fields::is_same_value;
 use crate::{Author, Document};
 
@@ -38,12 +38,9 @@ impl Editor {
         &self.previewed
     }
 
-    /// Shows the drags of peers in the effective document alone. Only their settings of shared fields are taken.
+    /// Shows the drags of peers in the effective document alone. Only what [`Document::shares_preview`] is taken.
     pub fn set_peer_previews(&mut self, mut changes: Vec<Change>) {
-        let is_shared = |(target, field): (Target, &str)| {
-            target != Target::Document && target.shares_field(field) && !self.document.is_private(target)
-        };
-        changes.retain(|change| change.set_field().is_some_and(is_shared));
+        changes.retain(|change| self.document.shares_preview(change));
         if changes != self.peer_previews {
             self.peer_previews = changes;
             self.update_effective();

@@ -1,5 +1,6 @@
 //! Everything about a site that a renderer reads: plain values, and the interfaces that supply tiles and textures.
 
+mod fleet;
 mod model;
 
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::sync::Arc;
 
 use escarp_core::{Grid, GridPos, LayerId, MapPos, PyramidId, Rect, Result, ScenePos};
 use escarp_scene::{Color, Style};
+pub use fleet::{Fleet, FleetShape, MovingObject};
 use glam::DVec2;
 pub use model::ModelContent;
 
@@ -97,6 +99,10 @@ pub struct SiteContent {
     pub vectors: Vec<VectorContent>,
     /// The 3D models and CAD drawings.
     pub models: Vec<ModelContent>,
+    /// The moving objects.
+    pub fleets: Vec<Arc<Fleet>>,
+    /// The content that [`Self::with_fleets`] made this one from.
+    base: Option<Arc<Self>>,
     /// The lines and labels of the scene's items.
     pub overlay: ItemOverlay,
     /// The factor by which a style's sizes in pixels are multiplied in the output image.
@@ -123,11 +129,23 @@ impl SiteContent {
             paint: None,
             vectors: Vec::new(),
             models: Vec::new(),
+            fleets: Vec::new(),
+            base: None,
             overlay: ItemOverlay::default(),
             pixel_scale: 1.0,
             map_to_scene: Arc::new(|in_map| ScenePos(in_map.0)),
             materials: None,
         }
+    }
+
+    /// The same site with these moving objects.
+    pub fn with_fleets(self: &Arc<Self>, fleets: Vec<Arc<Fleet>>) -> Arc<Self> {
+        Arc::new(Self { fleets, base: Some(self.without_fleets().clone()), ..Self::clone(self) })
+    }
+
+    /// The content that [`Self::with_fleets`] was called on, or else this one. It stays the same while objects move.
+    pub fn without_fleets(self: &Arc<Self>) -> &Arc<Self> {
+        self.base.as_ref().unwrap_or(self)
     }
 
     /// The bounds of the terrain, in scene coordinates.

@@ -10,6 +10,7 @@ mod bvh;
 mod group;
 mod material;
 mod mesh;
+pub(crate) mod shapes;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use escarp_core::PyramidId;
 use escarp_scene::{Placement, Sky};
+use escarp_tiles::Fleet;
 use glam::{DVec3, Vec2, Vec3};
 
 use crate::FrameRequest;
@@ -84,6 +85,7 @@ pub struct ObjectsKey {
     solids: Vec<PyramidId>,
     /// Each model's serial number, and the placements of its copies.
     models: Vec<(u64, Option<Vec<Placement>>)>,
+    fleets: Vec<Arc<Fleet>>,
 }
 
 impl LightPlan {
@@ -144,7 +146,10 @@ impl SurfelInputs {
         };
         let solids = content.vectors.iter().filter_map(|layer| Some(layer.solids.as_ref()?.id()));
         let models = content.models.iter().map(|model| (model.group.serial, request.placements(model).map(Vec::from)));
-        Self { light, objects: ObjectsKey { solids: solids.collect(), models: models.collect() } }
+        Self {
+            light,
+            objects: ObjectsKey { solids: solids.collect(), models: models.collect(), fleets: content.fleets.clone() },
+        }
     }
 }
 

@@ -112,6 +112,7 @@ impl Planner {
         }
         plan.terrain.mesh.build(selection, &terrain);
         plan.objects.selection.place_models(request, &mut plan.terrain.mesh_query(&terrain), &mut self.requests);
+        plan.objects.selection.place_fleets(request, &mut plan.terrain.mesh_query(&terrain), &mut self.requests);
         // The old batches would keep the meshes of evicted tiles in memory while the view waits for new tiles.
         plan.objects.batches.clear();
         self.is_planned = false;

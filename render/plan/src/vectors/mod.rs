@@ -1,6 +1,7 @@
 //! Selects the lines, labels and objects that a view shows.
 
 mod cull;
+mod fleets;
 mod label_layout;
 mod labels;
 mod line_style;

@@ -9,6 +9,7 @@ use escarp_core::{LayerId, Rect, ScenePos};
 use escarp_tiles::{BvhNode, Instance, InstanceGroup, Material, Mesh, UNIT_CUBE, VectorPayload};
 use glam::{Affine3, DAffine3, DVec3, Vec3};
 
+use super::fleets::{PlacedFleet, place_fleet};
 use super::served_models::finest_group;
 use super::{CullContext, PickTarget};
 use crate::terrain::{Horizon, MeshQuery, TileRequests};
@@ -29,9 +30,22 @@ const MIN_SIZE_PX: f64 = 0.3;
 pub struct PlacedGroup {
     pub group: Arc<InstanceGroup>,
     pub scene_from_group: DAffine3,
-    layer: LayerId,
-    /// The index of this copy of a model. `None` if the group comes from a vector tile.
-    copy: Option<usize>,
+    origin: GroupOrigin,
+}
+
+/// What a placed group is part of.
+#[derive(Clone, Copy, PartialEq)]
+enum GroupOrigin {
+    VectorTile(LayerId),
+    /// `copy` is the index of this copy of the model.
+    Model {
+        layer: LayerId,
+        copy: usize,
+    },
+    /// A moving object is not picked, and hides no label.
+    Fleet {
+        tint: [u8; 3],
+    },
 }
 
 /// One visible instance, with its level of detail.
@@ -89,7 +103,11 @@ impl ObjectSelection {
                     else {
                         continue;
                     };
-                    self.add(&solids.group, DAffine3::from_translation(solids.origin.extend(0.0)), layer.id, None);
+                    self.add(
+                        &solids.group,
+                        DAffine3::from_translation(solids.origin.extend(0.0)),
+                        GroupOrigin::VectorTile(layer.id),
+                    );
                 }
             }
         }
@@ -108,15 +126,31 @@ impl ObjectSelection {
             let group = finest_group(model, &transforms, request, terrain, requests);
             for (copy, transform) in transforms.into_iter().enumerate() {
                 if let Some(scene_from_group) = transform {
-                    self.add(group, scene_from_group, model.layer, Some(copy));
+                    self.add(group, scene_from_group, GroupOrigin::Model { layer: model.layer, copy });
                 }
             }
         }
     }
 
-    fn add(&mut self, group: &Arc<InstanceGroup>, scene_from_group: DAffine3, layer: LayerId, copy: Option<usize>) {
+    /// Adds the moving objects that are in or near the view.
+    pub fn place_fleets<'a>(
+        &mut self,
+        request: &FrameRequest<'a>,
+        mesh_query: &mut MeshQuery<'a>,
+        requests: &mut TileRequests,
+    ) {
+        let placed =
+            request.content.fleets.iter().filter_map(|fleet| place_fleet(fleet, request, mesh_query, requests));
+        for PlacedFleet { group, copies } in placed {
+            for (scene_from_group, tint) in copies {
+                self.add(group, scene_from_group, GroupOrigin::Fleet { tint });
+            }
+        }
+    }
+
+    fn add(&mut self, group: &Arc<InstanceGroup>, scene_from_group: DAffine3, origin: GroupOrigin) {
         if !group.instances.is_empty() {
-            self.groups.push(PlacedGroup { group: group.clone(), scene_from_group, layer, copy });
+            self.groups.push(PlacedGroup { group: group.clone(), scene_from_group, origin });
         }
     }
 
@@ -148,7 +182,11 @@ impl ObjectSelection {
             let offset_from_group = placed.offset_from_group(viewpoint).as_affine3();
             for index in placed.group.hierarchy.search(is_visible) {
                 let instance = &placed.group.instances[index];
-                visible.push(choose_lod(instance, offset_from_group, distance.get() as f32, px_per_m as f32));
+                let mut drawn = choose_lod(instance, offset_from_group, distance.get() as f32, px_per_m as f32);
+                if let GroupOrigin::Fleet { tint } = placed.origin {
+                    drawn.tint = multiply_colors(drawn.tint, tint);
+                }
+                visible.push(drawn);
             }
         }
         visible
@@ -163,6 +201,11 @@ impl ObjectSelection {
         filter: fn(&Instance) -> bool,
     ) -> Option<(f64, PickTarget)> {
         let hits = self.groups.iter().filter_map(|placed| {
+            let (layer, copy) = match placed.origin {
+                GroupOrigin::VectorTile(layer) => (layer, None),
+                GroupOrigin::Model { layer, copy } => (layer, Some(copy)),
+                GroupOrigin::Fleet { .. } => return None,
+            };
             let (first_multiple, start, direction) = placed.straighten_ray(viewpoint, ray);
             let group_from_offset = placed.offset_from_group(viewpoint).inverse();
             let (multiple, row) = placed.group.raycast_filtered(
@@ -170,9 +213,7 @@ impl ObjectSelection {
                 group_from_offset.transform_point3(start).as_vec3(),
                 group_from_offset.transform_vector3(direction).as_vec3(),
             )?;
-            let layer = placed.layer;
-            let target =
-                placed.copy.map_or(PickTarget::Feature { layer, row }, |copy| PickTarget::Model { layer, copy });
+            let target = copy.map_or(PickTarget::Feature { layer, row }, |copy| PickTarget::Model { layer, copy });
             Some((first_multiple + f64::from(multiple), target))
         });
         hits.min_by(|(multiple_a, _), (multiple_b, _)| multiple_a.total_cmp(multiple_b))
@@ -180,7 +221,7 @@ impl ObjectSelection {
 
     /// The transform from model to scene coordinates of one copy of a model.
     pub fn model_transform(&self, layer: LayerId, copy: usize) -> Option<DAffine3> {
-        let placed = self.groups.iter().find(|placed| placed.layer == layer && placed.copy == Some(copy))?;
+        let placed = self.groups.iter().find(|placed| placed.origin == GroupOrigin::Model { layer, copy })?;
         Some(placed.scene_from_group)
     }
 }
@@ -194,6 +235,10 @@ pub(super) fn shadow_margin_per_height(request: &FrameRequest) -> f64 {
 /// The factor by which the quality cuts reduce an object's on-screen size when its level of detail is chosen.
 fn lod_bias_factor(request: &FrameRequest) -> f64 {
     f64::from(request.quality.spared.object_halvings).exp2()
+}
+
+fn multiply_colors(a: [u8; 3], b: [u8; 3]) -> [u8; 3] {
+    [0, 1, 2].map(|channel| (u32::from(a[channel]) * u32::from(b[channel]) / 255) as u8)
 }
 
 /// Chooses how to draw an instance: as one of its mesh's levels of detail, or as a box if it is very small on screen.
@@ -212,8 +257,7 @@ fn choose_lod(instance: &Instance, offset_from_group: Affine3, distance: f32, px
         let base = bounds.center().with_z(bounds.min.z).as_vec3();
         let mesh_from_cube =
             Affine3::from_translation(base) * Affine3::from_scale(size.max(Vec3::splat(size.length() / 100.0)));
-        let tint =
-            [0, 1, 2].map(|channel| (u32::from(tint[channel]) * u32::from(mesh.mean_color[channel]) / 255) as u8);
+        let tint = multiply_colors(tint, mesh.mean_color);
         return DrawInstance {
             mesh: &UNIT_CUBE,
             level: 0,

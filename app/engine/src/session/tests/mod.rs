@@ -2,6 +2,7 @@
 
 mod analyses;
 mod files;
+mod fleets;
 mod geopackage;
 mod local_frame;
 mod models;

@@ -1,5 +1,6 @@
 //! Tests of the planner, on a fake site and a fake backend.
 
+mod fleets;
 mod paging;
 mod picking;
 mod quality_layers;
