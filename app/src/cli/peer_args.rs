@@ -9,7 +9,7 @@ use crate::user_data::UserData;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sharing")]
 pub struct PeerArgs {
-    /// The name that the others see [default: your account's]
+    /// The name that the others see [default: the one you last gave in the window, or your account's]
     #[arg(long, value_name = "TEXT")]
     name: Option<String>,
     /// Where to listen for peers, on UDP; port 0 takes a free port [default: 0.0.0.0:0]
@@ -29,7 +29,8 @@ pub struct PeerArgs {
 impl PeerArgs {
     pub fn options(&self, user_data: &UserData) -> PeerOptions {
         let mut options = PeerOptions::default();
-        options.name = self.name.clone().unwrap_or(options.name);
+        let remembered_name = Some(user_data.sharing_preferences().name).filter(|name| !name.is_empty());
+        options.name = self.name.clone().or(remembered_name).unwrap_or(options.name);
         options.listen = self.listen;
         options.relay = self.relay.clone();
         options.is_relay_only = self.relay_only;

@@ -2,6 +2,7 @@
 //! All of it is stored in the platform's user data folder.
 
 mod recovery;
+mod sharing;
 
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,7 @@ use escarp_scene::{MachineOverrides, MachineSettings};
 pub use recovery::{Autosave, RecoveryFile};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub use sharing::{SharingPreferences, SharingReach};
 
 const MAX_RECENT_PROJECTS: usize = 10;
 

@@ -44,7 +44,7 @@ pub struct Autosave {
 /// Unsaved work from a window that is no longer running.
 pub struct RecoveryFile {
     pub project: Project,
-    /// The path of the user's project file, if the scene had one.
+    /// The path of the user's project file, if the scene had one. For a shared scene, the folder in which it is stored.
     pub path: Option<PathBuf>,
     pub written: SystemTime,
     file: PathBuf,
@@ -97,6 +97,19 @@ impl Autosave {
             self.last_sent = unsaved.map(UnsavedWork::of);
             self.requests.send(self.last_sent.clone()).ok();
         }
+        self.take_error()
+    }
+
+    /// Like [`Self::update`], in a shared scene. Its peer stores the work, so the recovery file only names the folder.
+    pub fn update_shared(&mut self, scene_folder: &Path) -> Result<()> {
+        if self.last_sent.as_ref().is_none_or(|work| work.path.as_deref() != Some(scene_folder)) {
+            self.last_sent = Some(UnsavedWork { project: Project::default(), path: Some(scene_folder.into()) });
+            self.requests.send(self.last_sent.clone()).ok();
+        }
+        self.take_error()
+    }
+
+    fn take_error(&self) -> Result<()> {
         self.errors.try_recv().map_or(Ok(()), |error| Err(error.context("unsaved work is not safe from a crash")))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use escarp_core::Diagnostic;
-use escarp_scene::{Draft, ItemId, LayerId, MachineSettings, Project, Tool, Transaction, ViewState};
+use escarp_scene::{Draft, FieldOverride, ItemId, LayerId, MachineSettings, Project, Tool, Transaction, ViewState};
 
 use super::commands::WindowCommand;
 use super::context::PanelContext;
@@ -17,6 +17,11 @@ use crate::user_data::RecoveryFile;
 pub enum Action {
     /// Changes the document. The edit is previewed at once, and committed when the drag or the typing has ended.
     Edit(Transaction),
+    /// Commits the previewed edits now, although a text field still has the focus.
+    CommitEdits,
+    ResetOverrides(Vec<FieldOverride>),
+    /// Makes these overrides the document's values.
+    ShareOverrides(Vec<FieldOverride>),
     SetView(ViewState),
     SetMachine(MachineSettings),
     /// Shows an error, a warning or a note as a notice.
@@ -61,6 +66,12 @@ pub enum Action {
     UsePath(PathPurpose, PathBuf),
     StartExport(ExportJob),
     OpenCacheDialog,
+    /// Opens the dialog that joins a shared scene, with this text as the invitation.
+    OpenJoinDialog(String),
+    /// Closes every other card, and opens that of the comments.
+    OpenComments,
+    ToggleOverridesCard,
+    MergeProject(PathBuf),
     OpenPublishDialog,
     /// Closes every card (a floating panel over the 3D view), and stops digitizing.
     CloseCards,
@@ -94,6 +105,13 @@ impl Actions {
             Err(error) => self.report(error),
         }
         output.expect("the editor always runs the edit")
+    }
+
+    /// Like [`Self::edit`], for a change that is complete, such as a comment that is posted.
+    pub fn commit<R>(&mut self, context: &PanelContext, edit: impl FnOnce(&mut Draft) -> R) -> R {
+        let output = self.edit(context, edit);
+        self.push(Action::CommitEdits);
+        output
     }
 
     /// Changes the user's view, which is not an undo step. The change applies on top of any view already in this list.

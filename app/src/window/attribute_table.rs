@@ -160,7 +160,11 @@ fn title_bar(
         let is_closed = ui.button("Close").clicked();
         let mut edited = EditedText::load(ui, "filter", entry.style.filter.clone().unwrap_or_default());
         let field = TextEdit::singleline(&mut edited.text).hint_text("Filter, such as height > 10 AND name LIKE 'A%'");
-        let field = ui.add(field.id(edited.id).desired_width(ui.available_width()));
+        let of_another =
+            context.is_layer_of_another(entry.id).then(|| "Only the person who has its file can filter it".into());
+        let refusal = of_another.or_else(|| context.refusal_to_share(escarp_scene::Target::Layer(entry.id)));
+        let field = field.id(edited.id).desired_width(ui.available_width());
+        let field = super::fields::unless_refused(ui, refusal, |ui| ui.add(field));
         field.widget_info(|| egui::WidgetInfo::labeled(egui::Role::TextInput, true, "Filter the features"));
         if edited.is_entered(&field) {
             let filter = Some(edited.text.trim().to_owned()).filter(|text| !text.is_empty());

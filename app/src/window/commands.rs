@@ -7,6 +7,7 @@ use super::actions::{Action, Actions};
 use super::context::PanelContext;
 use super::exports::ExportKind;
 use super::navigation::{NavigationMode, is_top_down};
+use super::{comments, theme};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum WindowCommand {
@@ -14,6 +15,8 @@ pub enum WindowCommand {
     AddFiles,
     AddFolder,
     AddUrl,
+    MergeProject,
+    Join,
     SaveAs,
     Save,
     Quit,
@@ -35,6 +38,8 @@ pub enum WindowCommand {
     RestoreView,
     ToggleTimeline,
     ToggleServeCard,
+    ToggleShareCard,
+    ToggleComments,
     Stereo(ImageLayout),
 }
 
@@ -44,11 +49,19 @@ const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// Each command with its label, tooltip and shortcut. A shortcut with Shift must come before the same shortcut without
 /// Shift, because egui ignores an extra Shift when it matches keys.
-pub const COMMAND_TABLE: [(WindowCommand, &str, &str, Modifiers, Key); 31] = [
+pub const COMMAND_TABLE: &[(WindowCommand, &str, &str, Modifiers, Key)] = &[
+    (
+        WindowCommand::MergeProject,
+        "Merge a project…",
+        "Add what a project has and this scene lacks",
+        COMMAND_SHIFT,
+        Key::O,
+    ),
     (WindowCommand::Open, "Open…", "Open a project, or start a new scene from files", COMMAND, Key::O),
     (WindowCommand::AddFiles, "Add files…", "Add elevation, imagery, vectors or drawings", COMMAND, Key::L),
     (WindowCommand::AddFolder, "Add a folder…", "Add a folder, with its tiles as one layer", COMMAND, Key::K),
     (WindowCommand::AddUrl, "Add a URL…", "Add a remote GeoTIFF, XYZ tiles or a WMS layer", COMMAND, Key::U),
+    (WindowCommand::Join, "Join a shared scene…", "Join a scene with an invitation", COMMAND, Key::J),
     (WindowCommand::SaveAs, "Save as…", "Save the project under another name", COMMAND_SHIFT, Key::S),
     (WindowCommand::Save, "Save", "Save the project", COMMAND, Key::S),
     (
@@ -112,6 +125,8 @@ pub const COMMAND_TABLE: [(WindowCommand, &str, &str, Modifiers, Key); 31] = [
     (WindowCommand::AddBookmark, "Bookmark this view", "Keep this view, with what is shown in it", COMMAND, Key::B),
     (WindowCommand::ToggleInset, "Map inset", "Show or hide the small map", NO_MODIFIERS, Key::M),
     (WindowCommand::ToggleTimeline, "Film", "Show or hide the film's timeline", NO_MODIFIERS, Key::T),
+    (WindowCommand::ToggleComments, "Comments", "Read comments, or pin one to a place or a view", COMMAND, Key::T),
+    (WindowCommand::ToggleShareCard, "Share", "Work in this scene together with others", COMMAND_SHIFT, Key::R),
     (
         WindowCommand::ToggleServeCard,
         "Serve",
@@ -154,6 +169,8 @@ pub struct CommandStates {
     pub shows_overlay: bool,
     pub shows_serve_card: bool,
     pub is_serving: bool,
+    pub shows_share_card: bool,
+    pub shows_comments: bool,
 }
 
 impl WindowCommand {
@@ -161,8 +178,13 @@ impl WindowCommand {
     pub fn button(self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         let &(_, label, help, modifiers, key) = COMMAND_TABLE.iter().find(|row| row.0 == self).expect("each has a row");
         let shortcut = ui.format_shortcut(&KeyboardShortcut::new(modifiers, key));
-        let button = self.toggle_state(context).map_or(Button::new(label), |is_on| Button::selectable(is_on, label));
         let is_in_menu = egui::containers::menu::is_in_menu(ui);
+        let button = match (self, self.toggle_state(context)) {
+            (Self::ToggleShareCard, _) if !is_in_menu => theme::primary_button(label),
+            (Self::ToggleComments, Some(is_on)) => Button::new(comments::button_label(context)).selected(is_on),
+            (_, Some(is_on)) => Button::selectable(is_on, label),
+            (_, None) => Button::new(label),
+        };
         let button = if is_in_menu { button.shortcut_text(&shortcut) } else { button };
         let response = ui.add_enabled(self.is_enabled(context), button);
         if response.on_hover_text(format!("{help} ({shortcut})")).clicked() {
@@ -179,6 +201,7 @@ impl WindowCommand {
             Self::ToggleInset => Some(states.shows_inset),
             Self::ToggleTimeline => Some(states.shows_timeline),
             Self::ToggleServeCard => Some(states.shows_serve_card),
+            Self::ToggleComments => Some(states.shows_comments),
             Self::Stereo(layout) => Some(context.live.layout == layout),
             Self::ToggleOverlay => Some(states.shows_overlay),
             _ => None,
@@ -194,7 +217,10 @@ impl WindowCommand {
             Self::Export(ExportKind::Film) => has_site && context.document.camera_path.keyframes.len() > 1,
             Self::Screenshot => has_site || context.session.is_loading(),
             Self::ToggleServeCard => has_site || context.commands.is_serving,
+            Self::ToggleShareCard => has_site || context.peer.is_some(),
+            Self::AddBookmark => has_site && context.refusal_to_add().is_none(),
             Self::Open
+            | Self::Join
             | Self::AddFiles
             | Self::AddFolder
             | Self::AddUrl

@@ -7,12 +7,14 @@ mod actions;
 mod attribute_table;
 mod cache;
 mod commands;
+mod comments;
 mod context;
 mod crash_recovery;
 mod export_queue;
 mod exports;
 mod fields;
 mod file_dialogs;
+mod icons;
 mod identify;
 mod layers;
 mod look;
@@ -20,6 +22,7 @@ mod native;
 mod navigation;
 mod notices;
 mod overlay;
+mod overrides;
 mod panels;
 mod placing;
 mod present;
@@ -40,6 +43,7 @@ mod tools;
 mod url_dialog;
 mod viewport;
 mod viewport_context;
+mod wording;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -147,7 +151,7 @@ impl Window {
         self.call_panel(ui, frame, Panels::show_bottom_panels);
         let viewport = CentralPanel::default().frame(Frame::new()).show(ui, |ui| self.show_viewport(ui, frame));
         self.call_panel(ui, frame, |panels, _, context, actions| {
-            panels.serving.show_card(&viewport.response, context, actions)
+            panels.show_cards(&viewport.response, context, actions)
         });
 
         // Edits stay previews until the interaction ends, so that a whole drag or a whole typed name is one undo step.
@@ -158,7 +162,9 @@ impl Window {
         self.poll_peer();
         self.call_panel(ui, frame, Panels::poll_tasks);
         self.call_panel(ui, frame, Panels::show_dialogs);
-        self.call_panel(ui, frame, |panels, ui, context, actions| panels.project.update(ui, context, actions));
+        self.call_panel(ui, frame, |panels, ui, context, actions| {
+            panels.project.update(ui, &panels.sharing, context, actions)
+        });
         self.show_notices(ui, viewport.response.rect);
         if self.live.shows_overlay {
             overlay::show(ui, viewport.response.rect, &self.live);

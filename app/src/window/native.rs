@@ -59,6 +59,7 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>, sharing: 
     let options = options(size);
     let outcome = catch_unwind(AssertUnwindSafe(|| eframe::run_native("Escarp", options, Box::new(create_app))));
 
+    let was_shared = window.as_ref().is_some_and(|window| window.peer.is_some());
     window.iter_mut().for_each(Window::leave_shared_scene);
     // A bad file or setting on the command line matters more to the user than a missing display.
     if let Some(mut session) = unused_session {
@@ -72,6 +73,10 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>, sharing: 
         (None, Ok(result)) => return result.map_err(to_user_error),
         (None, Err(_)) => "the window failed".into(),
     };
+    if was_shared {
+        drop(window);
+        return crash_recovery::recover_shared(&cause, start.elapsed());
+    }
     let project = window.map(|mut window| {
         window.session.commit_preview();
         window.session.project()

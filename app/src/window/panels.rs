@@ -14,6 +14,7 @@ use super::actions::Actions;
 use super::attribute_table::AttributeTable;
 use super::cache::CacheDialog;
 use super::commands::{CommandStates, Keyboard};
+use super::comments::Comments;
 use super::context::PanelContext;
 use super::export_queue::ExportQueue;
 use super::exports::{Exports, PublishDialog};
@@ -22,11 +23,12 @@ use super::identify::IdentifyTool;
 use super::layers::LayerList;
 use super::navigation::{self, CameraControls, NavigationMode, NavigationWidgets};
 use super::notices::Notices;
+use super::overrides::OverridesCard;
 use super::placing::ModelPlacer;
 use super::project::ProjectState;
 use super::screenshot::Screenshots;
 use super::serving::Serving;
-use super::sharing::Sharing;
+use super::sharing::{self, Sharing};
 use super::timeline::Timeline;
 use super::tools::Tools;
 use super::url_dialog::UrlDialog;
@@ -51,6 +53,8 @@ pub struct Panels {
     pub screenshots: Screenshots,
     pub serving: Serving,
     pub sharing: Sharing,
+    pub overrides_card: OverridesCard,
+    pub comments: Comments,
     pub file_dialogs: FileDialogs,
     pub url_dialog: UrlDialog,
     pub cache_dialog: CacheDialog,
@@ -76,7 +80,9 @@ impl Panels {
             export_queue: Default::default(),
             screenshots: Default::default(),
             serving: Default::default(),
-            sharing: Sharing::new(peer_options),
+            sharing: Sharing::new(peer_options, user_data),
+            overrides_card: Default::default(),
+            comments: Default::default(),
             file_dialogs: Default::default(),
             url_dialog: Default::default(),
             cache_dialog: Default::default(),
@@ -93,6 +99,8 @@ impl Panels {
             shows_overlay,
             shows_serve_card: self.serving.is_card_open,
             is_serving: self.serving.server().is_some(),
+            shows_share_card: self.sharing.is_card_open,
+            shows_comments: self.comments.is_card_open,
         }
     }
 
@@ -118,6 +126,29 @@ impl Panels {
         self.model_placer.selected = None;
         self.navigation.camera_card.is_open = false;
         self.serving.is_card_open = false;
+        self.sharing.is_card_open = false;
+        self.overrides_card.is_open = false;
+        self.comments.is_card_open = false;
+    }
+
+    /// Closes every card, and opens the one whose flag `is_open` gives unless that was open.
+    pub fn toggle_card(&mut self, is_open: fn(&mut Self) -> &mut bool) {
+        let was_open = *is_open(self);
+        self.close_cards();
+        *is_open(self) = !was_open;
+    }
+
+    /// Whether a tool takes the clicks in the 3D view.
+    pub fn has_active_tool(&self) -> bool {
+        self.tools.is_digitizing() || self.comments.is_placing()
+    }
+
+    /// Shows the cards that need no drawn site.
+    pub fn show_cards(&mut self, view: &egui::Response, context: &PanelContext, actions: &mut Actions) {
+        self.serving.show_card(view, context, actions);
+        self.sharing.show_card(view, context, actions);
+        self.overrides_card.show(view, context, actions);
+        self.comments.show_card(view, &mut self.sharing.form, context, actions);
     }
 
     /// Whether a task is running whose result a panel must display.
@@ -144,7 +175,7 @@ impl Panels {
 
     pub fn show_bars(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         Panel::top("toolbar").frame(theme::bar_frame(ui)).show(ui, |ui| {
-            toolbar::show(ui, &self.project.recent, &mut self.navigation.go_to, context, actions);
+            toolbar::show(ui, &self.project.recent, &mut self.navigation.go_to, &mut self.sharing, context, actions);
             let tools_enabled = context.site().is_some() && context.live.layout != ImageLayout::SideBySide;
             ui.add_enabled_ui(tools_enabled, |ui| self.tools.show_toolbar(ui, context, actions));
         });
@@ -152,7 +183,7 @@ impl Panels {
     }
 
     pub fn show_side_panel(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
-        let contents = |ui: &mut egui::Ui| {
+        let mut contents = |ui: &mut egui::Ui, actions: &mut Actions| {
             if !context.document.items.is_empty() {
                 theme::heading(ui, "Drawn and measured");
                 self.tools.show_list(ui, context, actions);
@@ -164,7 +195,10 @@ impl Panels {
             look::show(ui, context, actions);
         };
         let panel = Panel::left("layers").frame(theme::panel_frame(ui)).default_size(262.0).min_size(240.0);
-        panel.show(ui, |ui| egui::ScrollArea::vertical().auto_shrink(false).show(ui, contents));
+        panel.show(ui, |ui| {
+            sharing::show_strip(ui, context, actions);
+            egui::ScrollArea::vertical().id_salt("side panel").auto_shrink(false).show(ui, |ui| contents(ui, actions));
+        });
     }
 
     /// Shows the timeline, the attribute table and the profile chart, each only while it is open.
@@ -186,7 +220,7 @@ impl Panels {
         context: &PanelContext,
         actions: &mut Actions,
     ) {
-        if self.tools.is_digitizing() || self.model_placer.place_on_click(viewport, context, actions) {
+        if self.has_active_tool() || self.model_placer.place_on_click(viewport, context, actions) {
             return;
         }
         let response = viewport.response;
@@ -210,6 +244,7 @@ impl Panels {
     /// Reports the tasks that have finished, and starts a requested screenshot once the view is ready.
     pub fn poll_tasks(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         self.serving.poll(ui, context, actions);
+        self.sharing.poll(context, actions);
         self.navigation.restore_view.poll(context, actions);
         self.export_queue.report_finished(actions);
         self.project.poll_save(actions);
@@ -224,13 +259,14 @@ impl Panels {
     pub fn show_dialogs(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         self.shows_shortcuts = self.shows_shortcuts && shortcuts::show(ui);
         self.url_dialog.show(ui, actions);
-        self.sharing.show_join_dialog(ui, actions);
+        self.sharing.show_join_dialog(ui, context, actions);
+        self.sharing.stored.show_forget_prompt(ui, context);
         self.cache_dialog.show(ui, context);
         // An export dialog is hidden while the path dialog is open, and appears again if the user cancels.
         if self.project.dialog.is_none() {
             self.exports.show(ui, context, actions);
             self.publish_dialog.show(ui, context, actions);
         }
-        self.project.show(ui, context, actions);
+        self.project.show(ui, &self.sharing, context, actions);
     }
 }

@@ -44,6 +44,11 @@ impl Window {
         let Self { session, panels, .. } = self;
         match action {
             Action::Edit(transaction) => session.preview(&transaction)?,
+            Action::CommitEdits => session.commit_preview(),
+            Action::ResetOverrides(fields) => {
+                fields.iter().for_each(|field| session.clear_override(field.target, &field.field))
+            }
+            Action::ShareOverrides(fields) => session.share_overrides(|field| fields.contains(field))?,
             Action::SetView(mut view) => {
                 let commands = panels.command_states(self.live.shows_overlay);
                 navigation::keep_anchor_in_place(
@@ -102,6 +107,13 @@ impl Window {
                 panels.export_queue.start(job, input, &self.wake);
             }
             Action::OpenCacheDialog => panels.cache_dialog.open(),
+            Action::OpenJoinDialog(text) => panels.sharing.open_join_dialog(text),
+            Action::ToggleOverridesCard => panels.toggle_card(|panels| &mut panels.overrides_card.is_open),
+            Action::OpenComments => {
+                panels.close_cards();
+                panels.comments.is_card_open = true;
+            }
+            Action::MergeProject(path) => session.merge_project_file(path),
             Action::OpenPublishDialog => panels.publish_dialog.is_open = true,
             Action::CloseCards => panels.close_cards(),
             Action::SelectItem(id) => {
@@ -127,6 +139,8 @@ impl Window {
             WindowCommand::AddFiles => panels.file_dialogs.open(frame, FileDialogPurpose::Add),
             WindowCommand::AddFolder => panels.file_dialogs.open(frame, FileDialogPurpose::Folder),
             WindowCommand::AddUrl => panels.url_dialog.open(),
+            WindowCommand::MergeProject => panels.project.open_path_dialog(PathPurpose::MergeProject, session),
+            WindowCommand::Join => panels.sharing.open_join_dialog(String::new()),
             WindowCommand::Save => {
                 session.commit_preview();
                 self.call_panel(ui, frame, |panels, _, context, _| panels.project.save(context));
@@ -143,11 +157,7 @@ impl Window {
                 panels.controls.stop_motion();
             }
             WindowCommand::GoTo => panels.navigation.go_to.wants_focus = true,
-            WindowCommand::ToggleCameraCard => {
-                let was_open = panels.navigation.camera_card.is_open;
-                panels.close_cards();
-                panels.navigation.camera_card.is_open = !was_open;
-            }
+            WindowCommand::ToggleCameraCard => panels.toggle_card(|panels| &mut panels.navigation.camera_card.is_open),
             WindowCommand::AddBookmark => {
                 self.call_panel(ui, frame, |_, _, context, actions| navigation::add_bookmark(context, actions))
             }
@@ -165,11 +175,9 @@ impl Window {
             }),
             WindowCommand::RestoreView => panels.project.open_path_dialog(PathPurpose::RestoreView, session),
             WindowCommand::ToggleTimeline => panels.timeline.is_open ^= true,
-            WindowCommand::ToggleServeCard => {
-                let was_open = panels.serving.is_card_open;
-                panels.close_cards();
-                panels.serving.is_card_open = !was_open;
-            }
+            WindowCommand::ToggleServeCard => panels.toggle_card(|panels| &mut panels.serving.is_card_open),
+            WindowCommand::ToggleShareCard => panels.toggle_card(|panels| &mut panels.sharing.is_card_open),
+            WindowCommand::ToggleComments => panels.toggle_card(|panels| &mut panels.comments.is_card_open),
             WindowCommand::Stereo(layout) => {
                 live.layout = if live.layout == layout { ImageLayout::Flat } else { layout };
                 // Stereo needs perspective, and setting a navigation mode switches an orthographic view to perspective.
@@ -205,6 +213,7 @@ impl Window {
 fn use_path(purpose: PathPurpose, path: PathBuf, panels: &mut Panels, context: &PanelContext, actions: &mut Actions) {
     match purpose {
         PathPurpose::SaveProject => panels.project.save_as(path, context),
+        PathPurpose::MergeProject => actions.push(Action::MergeProject(path)),
         PathPurpose::Relink(id) => project::relink(id, &path, context, actions),
         PathPurpose::RestoreView => panels.navigation.restore_view.start(path),
         PathPurpose::Export(output) => actions.push(Action::StartExport(panels.exports.finish(output, path))),

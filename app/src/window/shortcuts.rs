@@ -39,7 +39,7 @@ pub fn show(ui: &egui::Ui) -> bool {
     };
     let lists = |ui: &mut egui::Ui| {
         egui::Grid::new("keys").min_row_height(14.0).show(ui, |ui| {
-            for (_, _, help, modifiers, key) in COMMAND_TABLE {
+            for &(_, _, help, modifiers, key) in COMMAND_TABLE {
                 row(ui, &ui.format_shortcut(&KeyboardShortcut::new(modifiers, key)), help);
             }
         });

@@ -1,4 +1,4 @@
-//! The status bar: whether the scene is served, the coordinates under the cursor, and background work or a hint.
+//! The status bar: whether the scene is served or shared, the coordinates under the cursor, and background work or a hint.
 
 use eframe::egui::{self, Align, Button, Layout, ProgressBar, RichText};
 use escarp_core::ScenePos;
@@ -19,6 +19,9 @@ pub fn show(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions:
             if ui.add(Button::new(text).frame(false)).on_hover_text("See who is connected, or stop").clicked() {
                 actions.push(Action::Command(WindowCommand::ToggleServeCard));
             }
+        }
+        if let Some(peer) = context.peer {
+            panels.sharing.connection.show_status(ui, peer, actions);
         }
         if let Some(site) = context.site() {
             ui.weak(&site.coords.label);

@@ -1,6 +1,8 @@
 //! The window's dark theme, which leaves the terrain as the brightest thing on screen.
 
-use eframe::egui::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
+use std::sync::Arc;
+
+use eframe::egui::epaint::text::{FallbackRequest, FontInsert, FontPriority, InsertFontFamily};
 use eframe::egui::{self, Color32, Frame, Margin, RichText, Stroke, TextStyle};
 
 /// The background of the timeline track and of the export preview.
@@ -9,6 +11,11 @@ pub const PANEL_BACKGROUND: Color32 = Color32::from_rgb(30, 33, 38);
 pub const ACCENT: Color32 = Color32::from_rgb(52, 104, 168);
 /// Shows that others can see the scene.
 pub const SERVING: Color32 = Color32::from_rgb(110, 208, 140);
+/// Marks what is only for this user: private layers and items, and overridden settings.
+pub const PRIVATE: Color32 = Color32::from_rgb(196, 160, 255);
+/// The same, behind white text.
+pub const PRIVATE_FILL: Color32 = Color32::from_rgb(112, 76, 176);
+pub const LINK: Color32 = Color32::from_rgb(125, 175, 240);
 /// For secondary text that must stay easy to read.
 pub const SECONDARY_TEXT: Color32 = Color32::from_gray(160);
 
@@ -20,6 +27,7 @@ pub fn apply(context: &egui::Context) {
         egui::FontData::from_static(dejavu::sans_condensed::regular()),
         vec![fallback],
     ));
+    context.add_font_provider(Arc::new(system_font));
     context.set_theme(egui::Theme::Dark);
     context.global_style_mut(|style| {
         style.spacing.item_spacing = egui::vec2(8.0, 7.0);
@@ -43,6 +51,12 @@ pub fn apply(context: &egui::Context) {
         visuals.widgets.inactive.bg_fill = Color32::from_rgb(58, 63, 72);
         visuals.error_fg_color = Color32::from_rgb(255, 128, 112);
     });
+}
+
+/// A font of the system for a character that the built-in fonts lack, such as one in a Chinese name.
+fn system_font(request: &FallbackRequest) -> Option<FontInsert> {
+    let (name, file, index) = escarp_tiles::font_for(request.cluster)?;
+    Some(FontInsert::new(&name, egui::FontData::from_blob(Arc::new(file), index), Vec::new()))
 }
 
 pub fn bar_frame(ui: &egui::Ui) -> Frame {

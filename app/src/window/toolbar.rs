@@ -12,17 +12,19 @@ use super::context::PanelContext;
 use super::exports::ExportKind;
 use super::navigation::{GoToField, NavigationMode};
 use super::project::{PathPurpose, ProjectAction};
+use super::sharing::Sharing;
 
 pub fn show(
     ui: &mut egui::Ui,
     recent_projects: &[PathBuf],
     go_to: &mut GoToField,
+    sharing: &mut Sharing,
     context: &PanelContext,
     actions: &mut Actions,
 ) {
     let [orbit, fly, walk] = [NavigationMode::Orbit, NavigationMode::Fly, NavigationMode::Walk].map(SetMode);
     ui.horizontal(|ui| {
-        ui.menu_button("File", |ui| file_menu(ui, recent_projects, context, actions));
+        ui.menu_button("File", |ui| file_menu(ui, recent_projects, sharing, context, actions));
         ui.menu_button("Export", |ui| export_menu(ui, context, actions));
         ui.menu_button("View", |ui| view_menu(ui, context, actions));
         for group in [&[Undo, Redo][..], &[orbit, fly, walk, TopDown], &[FrameAll, ToggleTimeline, ToggleServeCard]] {
@@ -30,6 +32,9 @@ pub fn show(
             buttons(ui, group, context, actions);
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            if ui.available_width() > 60.0 {
+                ToggleShareCard.button(ui, context, actions);
+            }
             if ui.available_width() > 260.0 {
                 Screenshot.button(ui, context, actions);
             }
@@ -42,7 +47,13 @@ fn buttons(ui: &mut egui::Ui, commands: &[WindowCommand], context: &PanelContext
     commands.iter().for_each(|command| command.button(ui, context, actions));
 }
 
-fn file_menu(ui: &mut egui::Ui, recent_projects: &[PathBuf], context: &PanelContext, actions: &mut Actions) {
+fn file_menu(
+    ui: &mut egui::Ui,
+    recent_projects: &[PathBuf],
+    sharing: &mut Sharing,
+    context: &PanelContext,
+    actions: &mut Actions,
+) {
     Open.button(ui, context, actions);
     ui.add_enabled_ui(!recent_projects.is_empty(), |ui| {
         ui.menu_button("Open recent", |ui| {
@@ -56,7 +67,10 @@ fn file_menu(ui: &mut egui::Ui, recent_projects: &[PathBuf], context: &PanelCont
         });
     });
     ui.separator();
-    buttons(ui, &[AddFiles, AddFolder, AddUrl], context, actions);
+    buttons(ui, &[AddFiles, AddFolder, AddUrl, MergeProject], context, actions);
+    ui.separator();
+    buttons(ui, &[ToggleShareCard, Join], context, actions);
+    sharing.show_stored_scenes_menu(ui, context, actions);
     ui.separator();
     buttons(ui, &[Save, SaveAs], context, actions);
     ui.separator();

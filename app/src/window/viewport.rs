@@ -32,6 +32,8 @@ impl Window {
             self.panels.screenshots.is_waiting &= is_loading;
             let caption = match is_loading {
                 true => "Opening…",
+                false if self.peer.is_some() => "Waiting for someone who has the layers of this shared scene",
+                false if self.panels.sharing.is_joining() => "",
                 false if super::accepts_drops() => "Drop an elevation file here, such as a GeoTIFF DEM",
                 false => "Use the File menu to open an elevation file, such as a GeoTIFF DEM",
             };
@@ -42,7 +44,7 @@ impl Window {
         let image_slots = ImageSlots::reserve(ui);
         self.call_panel(ui, frame, |panels, _, context, actions| {
             if !panels.screenshots.is_waiting && !panels.timeline.is_playing() {
-                panels.controls.update(&response, size, !panels.tools.is_digitizing(), context, actions);
+                panels.controls.update(&response, size, !panels.has_active_tool(), context, actions);
             }
         });
         // In side-by-side stereo, only one eye would see the overlays.
@@ -80,10 +82,11 @@ impl Window {
 
     fn show_overlays(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame, response: &Response, size: UVec2) {
         type Overlay = fn(&mut Panels, &mut egui::Ui, &ViewportContext, &PanelContext, &mut Actions);
-        let overlays: [Overlay; 4] = [
+        let overlays: [Overlay; 5] = [
             // The camera's card is first, because it changes the viewpoint that the others are drawn for.
             |panels, _, viewport, context, actions| panels.navigation.camera_card.show(viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.show_selection(ui, viewport, context, actions),
+            |panels, ui, viewport, context, actions| panels.comments.show_pins(ui, viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.tools.show_overlays(ui, viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.navigation.show(ui, viewport, context, actions),
         ];
@@ -118,7 +121,11 @@ impl Window {
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
             ui.painter().rect_filled(rect, 0.0, Color32::from_black_alpha(150));
-            draw_caption(ui, rect, "Drop to open");
+            draw_caption(
+                ui,
+                rect,
+                if self.peer.is_some() { "Drop to add to the shared scene" } else { "Drop to open" },
+            );
         }
     }
 }

@@ -37,7 +37,7 @@ pub use texels::{BORDER, MIP_COUNT, TEXELS, Texels};
 pub use tile::{Tile, TileId, TileSource};
 pub use vector::{
     CullMargin, FeaturePens, ItemOverlay, Label, Lines, OverlayLine, Pen, Segment, Solids, Sprite, TextLayout,
-    VectorPayload, VectorTile, VectorTileSummary, has_glyphs_for, load_fonts, rasterize_text,
+    VectorPayload, VectorTile, VectorTileSummary, font_for, has_glyphs_for, load_fonts, rasterize_text,
 };
 
 /// The part of `memory_mib` that is kept for the file readers' block cache, and so is not available for tiles.

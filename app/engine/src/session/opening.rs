@@ -26,9 +26,17 @@ pub(super) struct Opener {
 struct DiscoveredFiles {
     project: Option<OpenedProject>,
     layers: Vec<LayerEntry>,
-    starts_new_scene: bool,
+    purpose: FilesPurpose,
     /// The session's `edit_count` when the user gave the paths.
     edit_count: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum FilesPurpose {
+    Add,
+    NewScene,
+    /// Like `Add`, but a project is merged even into a scene that is not shared.
+    Merge,
 }
 
 impl Opener {
@@ -67,12 +75,21 @@ impl Session {
     /// into it if it is shared. With
     /// `starts_new_scene`, or if the scene is the demo, the files start a new scene that keeps the view, look and sun.
     pub fn add_files(&mut self, paths: Vec<PathBuf>, starts_new_scene: bool) {
+        self.search_files(paths, if starts_new_scene { FilesPurpose::NewScene } else { FilesPurpose::Add });
+    }
+
+    /// Reads a project file in a task, and then [merges](Self::merge_project) it.
+    pub fn merge_project_file(&mut self, path: PathBuf) {
+        self.search_files(vec![path], FilesPurpose::Merge);
+    }
+
+    fn search_files(&mut self, paths: Vec<PathBuf>, purpose: FilesPurpose) {
         let edit_count = self.edit_count;
         let cache = self.cache.clone();
         self.opener.searches.push_back(Task::spawn("looking through files", self.wake.callback(), move |progress| {
             let found = discover(&paths, &cache, progress)?;
             let project = found.project.map(|(project, path)| OpenedProject::from_file(project, path));
-            Ok(DiscoveredFiles { project, layers: found.layers, starts_new_scene, edit_count })
+            Ok(DiscoveredFiles { project, layers: found.layers, purpose, edit_count })
         }));
     }
 
@@ -122,12 +139,14 @@ impl Session {
     }
 
     fn add_discovered(&mut self, found: DiscoveredFiles) {
-        let DiscoveredFiles { project, layers, starts_new_scene, edit_count } = found;
-        if let Some(opened) = project.as_ref().filter(|_| self.rights().is_some() && !starts_new_scene) {
+        let DiscoveredFiles { project, layers, purpose, edit_count } = found;
+        let merges = purpose == FilesPurpose::Merge || (purpose == FilesPurpose::Add && self.rights().is_some());
+        if let Some(opened) = project.as_ref().filter(|_| merges) {
+            self.scene.is_demo = false;
             self.merge_and_report(&opened.project);
             return self.add_layers(layers);
         }
-        let replaces_scene = project.is_some() || starts_new_scene || self.is_demo();
+        let replaces_scene = project.is_some() || purpose == FilesPurpose::NewScene || self.is_demo();
         if replaces_scene && edit_count != self.edit_count && self.has_unsaved_changes() {
             let message = "The scene was edited while the files were being read, so it was kept. Open them again.";
             return self.report(Diagnostic::warning(DiagnosticCode::File, message));

@@ -61,6 +61,11 @@ impl Session {
         self.scene.is_demo = false;
     }
 
+    /// Makes the scene count as unchanged although no project file has it, because it is kept in some other way.
+    pub fn mark_unchanged(&mut self) {
+        self.scene.save_state.saved = Some(self.project());
+    }
+
     /// Replaces the scene with unsaved work from a recovery file, which was written at the time `written`.
     /// `path` is the user's own project file, if the work had one.
     pub fn recover(&mut self, project: Project, path: Option<PathBuf>, written: SystemTime) {

@@ -39,6 +39,8 @@ pub struct Peer {
     /// The [`Session::scene_number`] at the first poll.
     scene_number: Option<u64>,
     keeps_changes_private: bool,
+    /// How many of its own edits this peer had made when it was last [acknowledged](Self::is_acknowledged).
+    confirmed_count: u64,
 }
 
 impl Peer {
@@ -58,6 +60,9 @@ impl Peer {
             self.node.set_wake(session.wake_callback());
         }
         self.exchange_edits(session);
+        if self.is_acknowledged() {
+            self.confirmed_count = self.own_edit_count();
+        }
         self.choose_author(session);
         self.release_lost_locks();
         session.set_rights(Some(self.rights()));
@@ -111,6 +116,16 @@ impl Peer {
         let (writer, count) = (replica.writer(), replica.counts().of(replica.writer()));
         drop(replica);
         count == 0 || self.node.links().iter().any(|link| link.remote_counts.lock().of(writer) >= count)
+    }
+
+    /// Whether an edit that this peer has made since it started was, at the last poll, still stored by no other.
+    pub fn has_unconfirmed_edits(&self) -> bool {
+        self.confirmed_count < self.own_edit_count()
+    }
+
+    fn own_edit_count(&self) -> u64 {
+        let replica = self.node.replica.lock();
+        replica.counts().of(replica.writer())
     }
 
     /// Whether the user's settings become overrides, and their new layers and items private.

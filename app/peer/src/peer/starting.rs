@@ -131,6 +131,7 @@ impl Peer {
             stored_at: None,
             scene_number: None,
             keeps_changes_private: false,
+            confirmed_count: 0,
         })
     }
 

@@ -149,6 +149,19 @@ pub struct StoredScene {
     pub folder: PathBuf,
 }
 
+impl StoredScene {
+    /// Deletes all that is kept of the scene. Fails if a peer is using it.
+    pub fn forget(&self) -> Result<()> {
+        let io_error = |error| Error::file(&self.folder, error);
+        for path in subfolders(&self.folder) {
+            let in_use =
+                || Error::file(&self.folder, "this shared scene is open in another Escarp; leave it there first");
+            PeerFolder::try_lock(&path).map_err(io_error)?.ok_or_else(in_use)?;
+        }
+        std::fs::remove_dir_all(&self.folder).map_err(io_error)
+    }
+}
+
 /// The scenes in a [`PeerOptions::store_folder`](crate::PeerOptions::store_folder), the latest first.
 pub fn stored_scenes(store_folder: &Path) -> Vec<StoredScene> {
     let read = |path: PathBuf| {

@@ -4,20 +4,38 @@
 //! and leaves the setting unset until then.
 
 mod choices;
+mod labels;
 mod numbers;
 mod text;
 
 pub use choices::{PALETTES, attribute_combo_box, combo_box, combo_box_value, combo_box_with_response, unit_combo_box};
-use eframe::egui::{self, Key, KeyboardShortcut, Modifiers, RichText};
+use eframe::egui::{self, Align, Key, KeyboardShortcut, Layout, Modifiers, RichText};
 use escarp_scene::Color;
+pub use labels::{as_label, checkbox, collect_labels, key_label, label, sentence_case, split_unit};
 pub use numbers::{date_field, drag_value, length_row, number_field, number_field_on_release, number_row, slider};
 pub use text::{EditedText, coordinate_field, parsed_field, text_field};
 
 /// A grid row with a label in the first column.
 pub fn row(ui: &mut egui::Ui, label: &str, contents: impl FnOnce(&mut egui::Ui)) {
-    ui.label(label);
+    labels::label(ui, label);
     ui.push_id(label, |ui| ui.horizontal(contents));
     ui.end_row();
+}
+
+/// A row in which `end` is laid out from the right, and `start` gets the width that is left. Returns what `end` does.
+pub fn row_with_end<R>(
+    ui: &mut egui::Ui,
+    end: impl FnOnce(&mut egui::Ui) -> R,
+    start: impl FnOnce(&mut egui::Ui),
+) -> R {
+    let spacing = ui.spacing().item_spacing;
+    let contents = |ui: &mut egui::Ui| {
+        let output = end(ui);
+        ui.spacing_mut().item_spacing = spacing;
+        ui.with_layout(Layout::left_to_right(Align::Center), start);
+        output
+    };
+    ui.horizontal(|ui| ui.with_layout(Layout::right_to_left(Align::Center), contents).inner).inner
 }
 
 /// A button that opens a colour picker. Returns the colour if the user changed it.
@@ -45,6 +63,20 @@ pub fn visibility_checkbox(ui: &mut egui::Ui, visible: &mut bool, name: &str) {
 /// The × button at the end of a list row. Returns true if it was clicked.
 pub fn remove_button(ui: &mut egui::Ui, help: &str) -> bool {
     ui.add(egui::Button::new(RichText::new("×").size(16.0)).frame(false)).on_hover_text(help).clicked()
+}
+
+/// Shows `contents` disabled if there is a refusal, which is then their tooltip.
+pub fn unless_refused<R>(
+    ui: &mut egui::Ui,
+    refusal: Option<impl AsRef<str>>,
+    contents: impl FnOnce(&mut egui::Ui) -> R,
+) -> R {
+    let shown = ui.add_enabled_ui(refusal.is_none(), contents);
+    if let Some(refusal) = refusal {
+        ui.interact(shown.response.rect, shown.response.id.with("refusal"), egui::Sense::hover())
+            .on_hover_text(refusal.as_ref());
+    }
+    shown.inner
 }
 
 /// A card's Delete button. Returns true if it was clicked or the Delete key was pressed.

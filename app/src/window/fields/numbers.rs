@@ -79,7 +79,7 @@ pub fn number_field_on_release(
 
 /// A grid row with a label and a number field. Returns true if the value changed.
 pub fn number_row(ui: &mut egui::Ui, label: &str, field: DragValue) -> bool {
-    let label = ui.label(label);
+    let label = super::label(ui, label);
     let response = drag_value(ui, field).labelled_by(label.id);
     ui.end_row();
     response.changed()

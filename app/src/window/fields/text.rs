@@ -71,7 +71,7 @@ pub fn coordinate_field(
     let current_text = current.map(|position| site.format_position(position)).unwrap_or_default();
     let mut edited = EditedText::load(ui, label, current_text.clone());
     let row = ui.horizontal(|ui| {
-        let label = ui.label(label);
+        let label = super::label(ui, label);
         let edit = TextEdit::singleline(&mut edited.text).id(edited.id).hint_text("x, y or latitude, longitude");
         ui.add(edit.desired_width(f32::INFINITY)).labelled_by(label.id)
     });

@@ -15,12 +15,12 @@ use std::collections::HashMap;
 
 use eframe::egui::{self, Align, Layout, RichText, Sense};
 use escarp_data::site::{LayerStatus, OpenLayer, SkipReason};
-use escarp_scene::{LayerEntry, LayerId, Role};
+use escarp_scene::{LayerEntry, LayerId, Role, Target};
 pub use problems::diagnostic_text;
 
 use super::actions::Actions;
 use super::context::PanelContext;
-use super::{fields, theme};
+use super::{fields, overrides, sharing, theme};
 
 #[derive(Default)]
 pub struct LayerList {
@@ -66,20 +66,32 @@ impl LayerList {
     fn header_row(&mut self, ui: &mut egui::Ui, entry: &mut LayerEntry, context: &PanelContext, actions: &mut Actions) {
         let id = entry.id;
         let is_expanded = self.expanded == Some(id);
+        let target = Target::Layer(id);
         let row = ui.horizontal(|ui| {
-            fields::visibility_checkbox(ui, &mut entry.layer.visible, &entry.layer.name);
+            fields::unless_refused(ui, context.refusal_to_set(target), |ui| {
+                fields::visibility_checkbox(ui, &mut entry.layer.visible, &entry.layer.name)
+            });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                if fields::remove_button(ui, "Remove from the scene") {
+                let refusal = context.refusal_to_remove(target);
+                if fields::unless_refused(ui, refusal.as_ref(), |ui| fields::remove_button(ui, "Remove from the scene"))
+                {
                     actions.edit(context, |draft| draft.remove_layer(id));
                 }
                 let arrow = egui::Button::new(if is_expanded { "▾" } else { "▸" }).frame(false);
                 let is_arrow_clicked = ui.add(arrow).on_hover_text("Settings").clicked();
+                sharing::show_entry_icon(ui, target, &entry.name, context, actions);
                 status_label(ui, &context.session.layer_status(id), context.session.loaded().layer(id));
+                overrides::show_row_mark(ui, target, &entry.name, context, actions);
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     let name = egui::Label::new(&entry.name).truncate().show_tooltip_when_elided(false);
                     let name = ui.add(name.sense(Sense::click_and_drag()));
-                    let name = name.on_hover_text(entry.path.display().to_string());
-                    name.dnd_set_drag_payload(id);
+                    let name = name.on_hover_text(match context.is_layer_of_another(id) {
+                        true => format!("{}\n{}", entry.name, settings::FROM_ANOTHER_PERSON),
+                        false => entry.path.display().to_string(),
+                    });
+                    if refusal.is_none() {
+                        name.dnd_set_drag_payload(id);
+                    }
                     if is_arrow_clicked || name.clicked() {
                         self.expanded = (!is_expanded).then_some(id);
                     }

@@ -7,9 +7,12 @@ use escarp_scene::Layer;
 use crate::window::actions::{Action, Actions};
 use crate::window::fields::{row, unit_combo_box};
 
-pub fn show(ui: &mut egui::Ui, layer: &mut Layer, placed_model: &PlacedModel, actions: &mut Actions) {
+/// Without `has_file`, the layer is another person's, who alone decides how its file is read.
+pub fn show(ui: &mut egui::Ui, layer: &mut Layer, placed_model: &PlacedModel, has_file: bool, actions: &mut Actions) {
     egui::Grid::new("model").num_columns(2).min_col_width(62.0).show(ui, |ui| {
-        row(ui, "Unit", |ui| unit_combo_box(ui, &mut layer.unit));
+        if has_file {
+            row(ui, "Unit", |ui| unit_combo_box(ui, &mut layer.unit));
+        }
         if !placed_model.model.linework.is_empty() {
             super::style::altitude_rows(ui, &mut layer.style);
         }
@@ -20,6 +23,9 @@ pub fn show(ui: &mut egui::Ui, layer: &mut Layer, placed_model: &PlacedModel, ac
         }
         layer.placements.take_if(|_| placed_model.own_place.is_some() && ui.button("Back to its own place").clicked());
     });
+    if !has_file {
+        return;
+    }
     egui::ScrollArea::vertical().id_salt("layers").max_height(220.0).min_scrolled_height(220.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for name in placed_model.model.layers.iter().map(|sublayer| &sublayer.name) {

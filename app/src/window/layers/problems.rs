@@ -36,13 +36,13 @@ pub fn show_warnings(
     }
 }
 
-pub fn show_failure(ui: &mut egui::Ui, layer: &Layer, failure: &Diagnostic, actions: &mut Actions) {
+pub fn show_failure(ui: &mut egui::Ui, layer: &Layer, failure: &Diagnostic, can_relink: bool, actions: &mut Actions) {
     ui.label(RichText::new(diagnostic_text(failure, layer)).small().color(ui.visuals().error_fg_color));
     ui.horizontal(|ui| {
         if ui.button("Try again").clicked() {
             actions.push(Action::RetryLayer(layer.id));
         }
-        if ui.button("Relink…").clicked() {
+        if can_relink && ui.button("Relink…").clicked() {
             actions.push(Action::ChoosePath(PathPurpose::Relink(layer.id)));
         }
     });

@@ -10,7 +10,9 @@ use super::{field_panel, model, problems, raster, source, style};
 use crate::window::actions::{Action, Actions};
 use crate::window::context::PanelContext;
 use crate::window::navigation::CameraMove;
+use crate::window::{overrides, sharing, theme};
 
+pub const FROM_ANOTHER_PERSON: &str = "Shared by another person, who has its file";
 /// The kinds of layer that have settings panels of their own.
 const KINDS_WITH_PANELS: [&str; 3] = ["raster", "vector", "model"];
 
@@ -33,9 +35,41 @@ pub fn show(
     {
         actions.push(Action::Camera(CameraMove::FrameArea(area)));
     }
+    let target = Target::Layer(entry.id);
+    if is_expanded {
+        sharing::show_lock_holder(ui, target, context);
+    }
+    overrides::show_settings(ui, target, context, actions, |ui, actions| {
+        show_settings(ui, entry, open_layer, is_expanded, context, actions)
+    });
+    let has_table =
+        open_layer.table().is_some() && context.site().is_some_and(|site| site.vector_layer(entry.id).is_some());
+    let title = if entry.style.filter.is_some() { "Attribute table (filtered)" } else { "Attribute table" };
+    if is_expanded && has_table && ui.button(title).clicked() {
+        actions.push(Action::OpenAttributes(entry.id));
+    }
+}
+
+fn show_settings(
+    ui: &mut egui::Ui,
+    entry: &mut LayerEntry,
+    open_layer: &OpenLayer,
+    is_expanded: bool,
+    context: &PanelContext,
+    actions: &mut Actions,
+) {
+    let failure = open_layer.failure();
     problems::show_warnings(ui, entry, open_layer, context, actions);
-    if let Some(failure) = failure {
-        problems::show_failure(ui, entry, failure, actions);
+    if context.is_layer_of_another(entry.id) {
+        match failure {
+            Some(failure) => problems::show_failure(ui, entry, failure, false, actions),
+            None => show_own_panel(ui, entry, open_layer, is_expanded, context, actions),
+        }
+        if is_expanded {
+            ui.label(egui::RichText::new(FROM_ANOTHER_PERSON).small().color(theme::SECONDARY_TEXT));
+        }
+    } else if let Some(failure) = failure {
+        problems::show_failure(ui, entry, failure, true, actions);
         if is_expanded || failure.code == DiagnosticCode::NeedsSetting {
             show_corrections(ui, entry, open_layer, failure, context, actions);
         }
@@ -79,14 +113,15 @@ fn show_own_panel(
     context: &PanelContext,
     actions: &mut Actions,
 ) {
+    let has_file = !context.is_layer_of_another(entry.id);
     let vectors = context.site().and_then(|site| site.vector_layer(entry.id)).filter(|_| is_expanded);
     let placed_model = context.site().and_then(|site| site.model(entry.id)).filter(|_| is_expanded);
     if let Some((table, vectors)) = open_layer.table().zip(vectors) {
-        style::show(ui, &mut entry.style, table, vectors, actions);
+        style::show(ui, &mut entry.style, table, vectors, has_file, actions);
     } else if let Some(placed_model) = placed_model {
-        model::show(ui, entry, placed_model, actions);
+        model::show(ui, entry, placed_model, has_file, actions);
     } else if let Some(mosaic) = open_layer.mosaic().filter(|_| open_layer.aside != Some(SkipReason::Unplaced)) {
-        let show = if is_served(open_layer) { raster::show_served } else { raster::show };
+        let show = if is_served(open_layer) || !has_file { raster::show_served } else { raster::show };
         show(ui, entry, mosaic, is_expanded, context);
     }
 }

@@ -14,12 +14,20 @@ use crate::window::theme;
 
 const MAX_LEGEND_ROWS: usize = 12;
 
-pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer, actions: &mut Actions) {
+/// Without `has_file`, the layer is another person's, and cannot be given a model from this computer.
+pub fn show(
+    ui: &mut egui::Ui,
+    style: &mut Style,
+    table: &Table,
+    layer: &VectorLayer,
+    has_file: bool,
+    actions: &mut Actions,
+) {
     let rules = &layer.vectors.rules;
     let is_flat = rules.symbol == Symbol::Flat && rules.symbol_field.is_none();
     egui::Grid::new("style").num_columns(2).min_col_width(62.0).show(ui, |ui| {
         if table.has_points() || table.has_polygons() {
-            row(ui, "Draw as", |ui| symbol_combo_box(ui, style, table, layer, actions));
+            row(ui, "Draw as", |ui| symbol_combo_box(ui, style, table, layer, has_file, actions));
         }
         if !style.water {
             row(ui, "Colour", |ui| {
@@ -50,14 +58,17 @@ pub fn show(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorL
     if let Some(legend) = layer.vectors.primitive_index_if_built().and_then(|index| index.legend.as_ref()) {
         show_legend(ui, legend);
     }
-    let title = if style.filter.is_some() { "Attribute table (filtered)" } else { "Attribute table" };
-    if ui.button(title).clicked() {
-        actions.push(Action::OpenAttributes(layer.id));
-    }
 }
 
 /// The "Draw as" combo box. Each option is a pair: the symbol, and whether the layer is drawn as water.
-fn symbol_combo_box(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: &VectorLayer, actions: &mut Actions) {
+fn symbol_combo_box(
+    ui: &mut egui::Ui,
+    style: &mut Style,
+    table: &Table,
+    layer: &VectorLayer,
+    has_file: bool,
+    actions: &mut Actions,
+) {
     let rules = &layer.vectors.rules;
     let point_options = [
         (Symbol::Flat, "Dots"),
@@ -75,11 +86,13 @@ fn symbol_combo_box(ui: &mut egui::Ui, style: &mut Style, table: &Table, layer: 
     };
     let options: Vec<_> = options
         .into_iter()
+        .filter(|((symbol, _), _)| has_file || *symbol != Symbol::Model || rules.symbol == Symbol::Model)
         .map(|(option, name)| (Some(option), name))
         .chain(rules.symbol_field.map(|_| (None, "As a field says")))
         .collect();
     let current = rules.symbol_field.is_none().then_some((rules.symbol, style.water));
     match combo_box(ui, &current, &options).flatten() {
+        Some((Symbol::Model, _)) if !has_file => {}
         Some((Symbol::Model, _)) => actions.push(Action::ChooseFile(FileDialogPurpose::Symbol(layer.id))),
         Some((symbol, water)) => {
             style.symbol = Some(symbol);

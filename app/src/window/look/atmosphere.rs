@@ -6,21 +6,21 @@ use eframe::egui::{self, Slider};
 use escarp_scene::{Look, Sky};
 
 use super::optional;
-use crate::window::fields::slider;
+use crate::window::fields::{self, slider};
 
 pub fn show(ui: &mut egui::Ui, look: &mut Look, height_range: RangeInclusive<f64>) {
     ui.horizontal(|ui| {
         ui.selectable_value(&mut look.sky, Sky::Clear, "Clear");
-        ui.selectable_value(&mut look.sky, Sky::Overcast, "Overcast");
+        fields::as_label("Sky", ui.selectable_value(&mut look.sky, Sky::Overcast, "Overcast"));
     });
-    ui.label("Strength of haze and fog");
+    fields::label(ui, "Strength of haze and fog");
     slider(ui, Slider::new(&mut look.fog, 0.0..=5.0).suffix(" ×").max_decimals(1));
     if let Some(km) = optional::checkbox(ui, "Fog, with visibility", &mut look.visibility_km, 20.0) {
         slider(ui, visibility_slider(km));
     }
     optional::height(ui, "Valley fog, up to", &mut look.valley_fog_top_m, height_range, 0.3);
     if look.valley_fog_top_m.is_some() {
-        ui.label("Visibility in the valley");
+        fields::label(ui, "Visibility in the valley");
         slider(ui, visibility_slider(&mut look.valley_fog_visibility_km));
     }
 }

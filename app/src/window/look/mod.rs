@@ -7,11 +7,12 @@ mod sun;
 mod surface;
 
 use eframe::egui::{self, Slider};
-use escarp_scene::{DebugView, Preset};
+use escarp_scene::{DebugView, Preset, Target};
 
 use super::actions::{Action, Actions};
 use super::context::PanelContext;
 use super::file_dialogs::FileDialogPurpose;
+use super::overrides::show_settings;
 use super::{fields, theme};
 
 pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
@@ -24,11 +25,7 @@ pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         context.session.height_range().map_or(0.0..=1000.0, |bounds| bounds.low.into()..=bounds.high.into());
     ui.spacing_mut().slider_width = (ui.available_width() - 82.0).max(60.0);
 
-    ui.horizontal(|ui| {
-        ui.selectable_value(&mut look.preset, Preset::Natural, "Natural");
-        ui.selectable_value(&mut look.preset, Preset::Hillshade, "Hillshade");
-        ui.selectable_value(&mut look.preset, Preset::Unlit, "Unlit");
-    });
+    show_settings(ui, Target::Look, context, actions, |ui, _| presets(ui, &mut look.preset));
     ui.label("Vertical exaggeration");
     fields::slider(ui, Slider::new(&mut view.exaggeration, 0.25..=20.0).suffix(" ×").logarithmic(true).max_decimals(2));
     let curvature_label =
@@ -36,12 +33,18 @@ pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
     ui.add_enabled(!view.lens.orthographic, egui::Checkbox::new(&mut view.curvature, curvature_label))
         .on_disabled_hover_text("An orthographic view has no curvature");
     if look.preset != Preset::Unlit {
-        theme::section(ui, "Sun", true, |ui| sun::show(ui, &mut sun, lon_lat));
+        theme::section(ui, "Sun", true, |ui| {
+            show_settings(ui, Target::Sun, context, actions, |ui, _| sun::show(ui, &mut sun, lon_lat))
+        });
     }
     if look.preset == Preset::Natural {
-        theme::section(ui, "Sky and fog", false, |ui| atmosphere::show(ui, &mut look, height_range.clone()));
-        let choose_textures = || actions.push(Action::ChooseFile(FileDialogPurpose::Materials));
-        theme::section(ui, "Ground and water", false, |ui| surface::show(ui, &mut look, height_range, choose_textures));
+        show_settings(ui, Target::Look, context, actions, |ui, actions| {
+            theme::section(ui, "Sky and fog", false, |ui| atmosphere::show(ui, &mut look, height_range.clone()));
+            let choose_textures = || actions.push(Action::ChooseFile(FileDialogPurpose::Materials));
+            theme::section(ui, "Ground and water", false, |ui| {
+                surface::show(ui, &mut look, height_range, choose_textures)
+            });
+        });
         if context.commands.shows_overlay {
             theme::section(ui, "Debug view", true, |ui| debug_views(ui, &mut view.debug_view));
         }
@@ -57,6 +60,15 @@ pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
             draft.sun = sun;
         });
     }
+}
+
+fn presets(ui: &mut egui::Ui, preset: &mut Preset) {
+    let row = ui.horizontal(|ui| {
+        ui.selectable_value(preset, Preset::Natural, "Natural");
+        ui.selectable_value(preset, Preset::Hillshade, "Hillshade");
+        ui.selectable_value(preset, Preset::Unlit, "Unlit");
+    });
+    fields::as_label("Preset", row.response);
 }
 
 /// The options for the target frame time while the camera moves. Zero means that quality is never reduced.

@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 
 use eframe::egui::{self, Slider};
 
-use crate::window::fields::slider;
+use crate::window::fields::{self, slider};
 
 /// A checkbox that turns an optional value on, starting at `initial`. Returns the value while it is on.
 pub fn checkbox<'a>(ui: &mut egui::Ui, label: &str, value: &'a mut Option<f64>, initial: f64) -> Option<&'a mut f64> {
     let mut is_on = value.is_some();
-    ui.checkbox(&mut is_on, label);
+    fields::checkbox(ui, &mut is_on, label);
     *value = is_on.then(|| value.unwrap_or(initial));
     value.as_mut()
 }

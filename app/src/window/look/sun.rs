@@ -4,7 +4,7 @@ use eframe::egui::{self, Button, RichText, Slider, TextEdit};
 use escarp_scene::{ClockTime, Sun, Zone};
 use jiff::civil::Time;
 
-use crate::window::fields::{EditedText, date_field, slider};
+use crate::window::fields::{self, EditedText, date_field, slider};
 
 /// `lon_lat` is the site's longitude and latitude, if the site is georeferenced.
 pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
@@ -14,6 +14,7 @@ pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
             *sun = Sun { azimuth, elevation, time: None, ..sun.clone() };
         }
         let date_and_time = ui.add_enabled(lon_lat.is_some(), Button::selectable(sun.time.is_some(), "Date and time"));
+        let date_and_time = fields::as_label("Date and time", date_and_time);
         if date_and_time.on_disabled_hover_text("The ground has no place on Earth").clicked() {
             sun.time.get_or_insert_with(|| ClockTime(jiff::ZonedDateTime::now().date().at(15, 0, 0, 0)));
         }
@@ -23,9 +24,9 @@ pub fn show(ui: &mut egui::Ui, sun: &mut Sun, lon_lat: Option<[f64; 2]>) {
         time_zone_field(ui, &mut sun.zone, longitude);
         ui.weak(format!("Azimuth {azimuth:.1}°, elevation {elevation:.1}°"));
     } else {
-        ui.label("Azimuth");
+        fields::label(ui, "Azimuth");
         slider(ui, Slider::new(&mut sun.azimuth, 0.0..=360.0).suffix("°").max_decimals(0));
-        ui.label("Elevation");
+        fields::label(ui, "Elevation");
         slider(ui, Slider::new(&mut sun.elevation, -6.0..=90.0).suffix("°").max_decimals(0));
     }
 }

@@ -6,14 +6,14 @@ use eframe::egui::{self, Slider};
 use escarp_scene::Look;
 
 use super::optional;
-use crate::window::fields::slider;
+use crate::window::fields::{self, slider};
 
 pub fn show(ui: &mut egui::Ui, look: &mut Look, height_range: RangeInclusive<f64>, choose_textures: impl FnOnce()) {
-    ui.checkbox(&mut look.color_bleeding, "Colour bleeding")
+    fields::checkbox(ui, &mut look.color_bleeding, "Colour bleeding")
         .on_hover_text("Lit ground lights the ground that faces it");
-    ui.label("Relighting of imagery").on_hover_text("Lower this for a photo with strong shadows of its own");
+    fields::label(ui, "Relighting of imagery").on_hover_text("Lower this for a photo with strong shadows of its own");
     slider(ui, Slider::new(&mut look.relight, Look::RELIGHT).max_decimals(2));
-    ui.label("Detail textures");
+    fields::label(ui, "Detail textures");
     slider(ui, Slider::new(&mut look.detail, Look::DETAIL).suffix(" ×").max_decimals(1));
     ui.horizontal(|ui| {
         let help = "A folder with pictures named grass, soil, scree, rock or snow";

@@ -2,7 +2,7 @@
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{self, Align, Button, Layout, TextEdit};
-use escarp_scene::{Draft, SavedView};
+use escarp_scene::{Draft, SavedView, Target};
 
 use super::CameraMove;
 use crate::window::actions::{Action, Actions};
@@ -28,7 +28,8 @@ pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
 }
 
 fn show_row(ui: &mut egui::Ui, bookmark: &SavedView, context: &PanelContext, actions: &mut Actions) {
-    if fields::remove_button(ui, "Remove this bookmark") {
+    let refusal = context.refusal_to_remove(Target::SavedView(bookmark.id));
+    if fields::unless_refused(ui, refusal, |ui| fields::remove_button(ui, "Remove this bookmark")) {
         actions.edit(context, |draft| draft.saved_views.retain(|other| other.id != bookmark.id));
     }
     let config = MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);

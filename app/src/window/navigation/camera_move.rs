@@ -3,7 +3,7 @@
 use escarp_core::{Rect, ScenePos};
 use escarp_engine::navigation::{self, CameraState, overview_from};
 use escarp_plan::Viewpoint;
-use escarp_scene::{CameraPose, SavedView, ViewState};
+use escarp_scene::{CameraPose, Lens, SavedView, Target, ViewState};
 use escarp_tiles::HeightBounds;
 use glam::{DVec2, UVec2};
 
@@ -36,6 +36,8 @@ pub enum CameraMove {
     GoTo { position: ScenePos<DVec2>, max_width_m: f64 },
     /// Applies a bookmark. The camera flies there, or jumps there if the projection changes.
     Restore(Box<SavedView>),
+    /// Moves the camera as `Restore` does, and changes nothing else.
+    FlyTo(CameraPose, Lens),
 }
 
 /// The view that a move starts from.
@@ -64,6 +66,10 @@ impl CameraMove {
             (Self::Restore(bookmark), start) => {
                 controls.stop_motion();
                 restore(&bookmark, start.map(|start| start.viewpoint), controls, context, actions);
+            }
+            (Self::FlyTo(pose, lens), start) => {
+                controls.stop_motion();
+                fly_to(pose, lens, start.map(|start| start.viewpoint), controls, context, actions);
             }
             (_, None) => {}
             (Self::TopDown, Some(_)) if is_top_down(context.view) => {}
@@ -137,7 +143,7 @@ impl<'a> MoveStart<'a> {
     }
 }
 
-/// Applies a bookmark. The camera flies there from the viewpoint `from` if it can, and otherwise jumps there.
+/// Applies a bookmark, except to the layers and items that someone else has locked.
 fn restore(
     bookmark: &SavedView,
     from: Option<Viewpoint>,
@@ -145,13 +151,28 @@ fn restore(
     context: &PanelContext,
     actions: &mut Actions,
 ) {
-    actions.edit(context, |draft| bookmark.restore_visibility(draft));
-    let can_fly =
-        bookmark.lens.orthographic == context.view.lens.orthographic && !bookmark.lens.needs_orthographic_height();
+    let mut unlocked = bookmark.clone();
+    unlocked.layers.retain(|&(id, _)| context.refusal_to_set(Target::Layer(id)).is_none());
+    unlocked.items.retain(|&(id, _)| context.refusal_to_set(Target::Item(id)).is_none());
+    actions.edit(context, |draft| unlocked.restore_visibility(draft));
+    actions.change_view(context, |view| view.exaggeration = bookmark.exaggeration);
+    fly_to(bookmark.pose, bookmark.lens, from, controls, context, actions);
+}
+
+/// Flies from the viewpoint `from` if the projection stays the same, and otherwise jumps.
+fn fly_to(
+    pose: CameraPose,
+    lens: Lens,
+    from: Option<Viewpoint>,
+    controls: &mut CameraControls,
+    context: &PanelContext,
+    actions: &mut Actions,
+) {
+    let can_fly = lens.orthographic == context.view.lens.orthographic && !lens.needs_orthographic_height();
     actions.change_view(context, |view| {
-        bookmark.restore_view(view);
+        (view.pose, view.lens) = (Some(pose), lens);
         if let Some(from) = from.filter(|_| can_fly) {
-            controls.fly(from, CameraState::new(bookmark.pose, &bookmark.lens));
+            controls.fly(from, CameraState::new(pose, &lens));
             CameraState::from(from).apply_to(view);
         }
     });

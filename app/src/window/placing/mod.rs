@@ -4,13 +4,13 @@ mod gizmo;
 
 use eframe::egui::{self, CursorIcon, DragValue, Key, KeyboardShortcut, Modifiers};
 use escarp_data::site::PlacedModel;
-use escarp_scene::{Layer, LayerId, Placement, Style};
+use escarp_scene::{Layer, LayerId, Placement, Style, Target};
 use gizmo::Gizmo;
 
 use super::actions::Actions;
 use super::context::PanelContext;
 use super::viewport_context::ViewportContext;
-use super::{commands, fields};
+use super::{commands, fields, sharing};
 
 #[derive(Default)]
 pub struct ModelPlacer {
@@ -32,7 +32,10 @@ impl ModelPlacer {
     ) -> bool {
         let layer_of = |model: &PlacedModel| context.document.layer(model.layer);
         let is_unplaced = |model: &&PlacedModel| {
-            model.own_place.is_none() && layer_of(model).is_some_and(|layer| layer.placements.is_none())
+            // Its owner is asked where it goes.
+            !context.is_layer_of_another(model.layer)
+                && model.own_place.is_none()
+                && layer_of(model).is_some_and(|layer| layer.placements.is_none())
         };
         let model =
             self.pending_layer.and_then(|id| viewport.site.model(id)).or(viewport.site.models.iter().find(is_unplaced));
@@ -76,12 +79,17 @@ impl ModelPlacer {
             self.selected = None;
             return;
         };
-        if let Some(scene_from_model) = viewport.model_transform(layer.id, copy) {
+        let is_unlocked = context.refusal_to_set(Target::Layer(layer.id)).is_none();
+        if let Some(scene_from_model) = viewport.model_transform(layer.id, copy).filter(|_| is_unlocked) {
             self.gizmo.show(ui, viewport, model.bounds, scene_from_model, placement);
         }
         let mut duplicate_clicked = false;
         let mut delete_clicked = false;
         let is_card_open = viewport.show_card(&layer.name, |ui| {
+            sharing::show_lock_holder(ui, Target::Layer(layer.id), context);
+            if !is_unlocked {
+                ui.disable();
+            }
             placement_rows(ui, placement, viewport.site.coords.is_geographic);
             ui.horizontal(|ui| {
                 duplicate_clicked = commands::shortcut_button(

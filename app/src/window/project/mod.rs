@@ -15,15 +15,19 @@ use escarp_scene::Project;
 use escarp_scene::project::is_project;
 use path_dialog::PathDialog;
 pub use path_purpose::PathPurpose;
-use prompts::PromptAnswer;
+pub use prompts::{PromptAnswer, show_prompt};
 pub use relink::relink;
 
 use super::actions::{Action, Actions};
 use super::context::PanelContext;
 use super::notices::write_error_diagnostic;
-use super::sharing::{JoinRequest, SharingAction};
+use super::sharing::{JoinRequest, Sharing, SharingAction};
 use super::task::LatestTask;
+use super::wording::short_name;
 use crate::user_data::{Autosave, RecoveryFile, UserData};
+
+const SAVED_INVITATION_NOTE: &str =
+    ". It holds an invitation to view this shared scene, through which it fetches the other people's layers.";
 
 /// An action that can discard unsaved changes, and so may need the user's confirmation.
 pub enum ProjectAction {
@@ -79,12 +83,14 @@ impl ProjectState {
     pub fn request(&mut self, action: ProjectAction, session: &Session, actions: &mut Actions) {
         let discards_scene = match &action {
             ProjectAction::Open { paths, replaces_scene } => {
-                *replaces_scene || session.is_demo() || paths.iter().any(|path| is_project(path))
+                *replaces_scene
+                    || session.is_demo()
+                    || (session.rights().is_none() && paths.iter().any(|path| is_project(path)))
             }
             ProjectAction::Join(_) | ProjectAction::Quit => true,
         };
         // A save that finished after the scene was replaced would give the new scene the old one's path.
-        if discards_scene && (session.has_unsaved_changes() || self.save_task.is_some()) {
+        if discards_scene && (has_unsaved_work(session) || self.save_task.is_some()) {
             self.pending_action = Some(action);
         } else {
             self.perform(action, actions);
@@ -131,7 +137,9 @@ impl ProjectState {
         let pending_action = self.pending_action.take();
         match result {
             Ok((project, path)) => {
-                actions.push(Action::Inform(format!("Saved {}", path.display())));
+                let has_peer_layers = project.document.layers.iter().any(|entry| entry.kind.as_deref() == Some("peer"));
+                let note = if has_peer_layers { SAVED_INVITATION_NOTE } else { "" };
+                actions.push(Action::Inform(format!("Saved {}{note}", path.display())));
                 actions.push(Action::MarkSaved(Box::new(project), path));
                 if let Some(action) = pending_action {
                     actions.push(Action::Project(action));
@@ -142,7 +150,7 @@ impl ProjectState {
     }
 
     /// Shows the path dialog or a prompt, and answers a request to close the window.
-    pub fn show(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
+    pub fn show(&mut self, ui: &egui::Ui, sharing: &Sharing, context: &PanelContext, actions: &mut Actions) {
         let session = context.session;
         if ui.input(|input| input.viewport().close_requested()) && !self.may_quit {
             self.request(ProjectAction::Quit, session, actions);
@@ -158,7 +166,7 @@ impl ProjectState {
             self.dialog.take_if(|_| answer.is_some());
             self.pending_action.take_if(|_| answer == Some(PromptAnswer::Later));
         } else if self.pending_action.is_some() && self.save_task.is_none() {
-            match prompts::ask_to_save(ui, &project_name(session)) {
+            match prompts::ask_to_save(ui, &project_name(session), context.peer.is_some()) {
                 Some(PromptAnswer::Yes) => self.save(context),
                 Some(PromptAnswer::No) => {
                     if let Some(action) = self.pending_action.take() {
@@ -168,13 +176,15 @@ impl ProjectState {
                 Some(PromptAnswer::Later) => self.pending_action = None,
                 None => {}
             }
-        } else {
+        } else if self.recovery_file.as_ref().is_some_and(|file| self.is_of_shared_scene(file)) {
+            self.offer_to_rejoin(ui, sharing, context, actions);
+        } else if !sharing.is_joining() {
             self.offer_recovery(ui, actions);
         }
     }
 
     /// Updates the recent projects, the autosave and the window's title, and closes the window once it may close.
-    pub fn update(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
+    pub fn update(&mut self, ui: &egui::Ui, sharing: &Sharing, context: &PanelContext, actions: &mut Actions) {
         let session = context.session;
         let path = session.project_path().map(Path::to_owned);
         let user_data = self.user_data.clone();
@@ -185,17 +195,46 @@ impl ProjectState {
         if let Some((_, Ok(recent))) = latest {
             self.recent.clone_from(recent);
         }
-        let has_unsaved = session.has_unsaved_changes() && !self.may_quit;
-        if let Err(error) = self.autosave.update(has_unsaved.then_some(session)) {
+        let has_unsaved = has_unsaved_work(session) && !self.may_quit;
+        let autosaved = match context.peer.filter(|_| !self.may_quit).and_then(|peer| sharing.stored.folder_of(peer)) {
+            Some(scene_folder) => self.autosave.update_shared(scene_folder),
+            None => self.autosave.update(has_unsaved.then_some(session)),
+        };
+        if let Err(error) = autosaved {
             actions.report(write_error_diagnostic(error));
         }
-        let title = format!("{}{} - Escarp", if has_unsaved { "*" } else { "" }, project_name(session));
+        let name = match context.peer {
+            Some(peer) if session.project_path().is_none() => format!("{} (shared)", short_name(&peer.title())),
+            Some(_) => format!("{} (shared)", project_name(session)),
+            None => project_name(session),
+        };
+        let title = format!("{}{name} - Escarp", if has_unsaved { "*" } else { "" });
         if self.may_quit {
             ui.send_viewport_cmd(ViewportCommand::Close);
         } else if self.title != title {
             ui.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.title = title;
         }
+    }
+
+    fn is_of_shared_scene(&self, file: &RecoveryFile) -> bool {
+        let store_folder = std::path::absolute(self.user_data.shared_scenes_folder()).ok();
+        file.path.as_deref().is_some_and(|path| path.parent() == store_folder.as_deref())
+    }
+
+    /// The scene stays stored whatever the answer, so the user is asked only once, and not if they are joining one.
+    fn offer_to_rejoin(&mut self, ui: &egui::Ui, sharing: &Sharing, context: &PanelContext, actions: &mut Actions) {
+        let Some(scenes) = sharing.stored.scenes() else { return };
+        let name = self.recovery_file.as_ref().and_then(|file| file.path.as_deref()?.file_name());
+        let scene = scenes.iter().find(|scene| scene.folder.file_name() == name);
+        if let Some(scene) = scene.filter(|_| context.peer.is_none() && !sharing.is_joining()) {
+            match prompts::ask_to_rejoin(ui, scene) {
+                Some(PromptAnswer::Yes) => sharing.rejoin(scene, actions),
+                Some(_) => {}
+                None => return,
+            }
+        }
+        self.recovery_file.take().into_iter().for_each(RecoveryFile::discard);
     }
 
     fn offer_recovery(&mut self, ui: &egui::Ui, actions: &mut Actions) {
@@ -206,6 +245,11 @@ impl ProjectState {
             _ => {}
         }
     }
+}
+
+/// A shared scene is stored as it changes, so only a project file that it came from or was saved to can fall behind.
+fn has_unsaved_work(session: &Session) -> bool {
+    session.has_unsaved_changes() && (session.rights().is_none() || session.project_path().is_some())
 }
 
 fn project_name(session: &Session) -> String {

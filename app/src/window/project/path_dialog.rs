@@ -86,6 +86,7 @@ impl PathDialog {
                 field.request_focus();
             }
             let warning = match (is_input, exists) {
+                (true, false) if purpose == PathPurpose::MergeProject => "There is no such project.",
                 (true, false) => "There is no such file.",
                 _ if self.changed_on_disk.as_ref() == Some(&self.text) => {
                     "Something else has changed this file meanwhile. Choose another name to keep both."

@@ -14,6 +14,8 @@ use crate::window::exports::ExportOutput;
 pub enum PathPurpose {
     /// Save the project.
     SaveProject,
+    /// Merge another project into the scene.
+    MergeProject,
     /// Export one item or its analysis result.
     ExportItem(ItemId),
     /// Export all drawn items.
@@ -32,6 +34,7 @@ impl PathPurpose {
     pub(super) fn labels(self, session: &Session) -> [&'static str; 2] {
         match (self, self.extension(session)) {
             (Self::SaveProject, _) => ["Save the project as", "Save"],
+            (Self::MergeProject, _) => ["Merge a project into this scene", "Merge"],
             (Self::ExportDrawings, _) => ["Export the drawings as a shapefile of each kind", "Export"],
             (Self::Relink(_), _) => ["Where is the file now?", "Relink"],
             (Self::RestoreView, _) => ["Take the view from a picture", "Go there"],
@@ -50,7 +53,7 @@ impl PathPurpose {
             Self::ExportItem(id) => session.document().item(id).map(|item| export::result_extension(&item.tool)),
             Self::ExportDrawings => Some("shp"),
             Self::Publish => Some(""),
-            Self::Relink(_) | Self::RestoreView => None,
+            Self::Relink(_) | Self::RestoreView | Self::MergeProject => None,
             Self::Export(output) => Some(output.extension()),
         }
     }
@@ -63,6 +66,7 @@ impl PathPurpose {
                 bookmark_paths(&session.document().saved_views, path).iter().any(|file| file.exists())
             }
             Self::Export(ExportOutput::Frames) | Self::Publish => false,
+            Self::MergeProject => project::is_project(path) && path.exists(),
             _ => path.exists() || is_url(path),
         }
     }
@@ -75,7 +79,7 @@ impl PathPurpose {
         let name = match (self, &project_path) {
             (Self::Relink(id), _) => return document.layer(id).map(|layer| layer.path.clone()).unwrap_or_default(),
             (Self::SaveProject, Some(path)) => return path.clone(),
-            (Self::SaveProject, None) => "project",
+            (Self::SaveProject, None) | (Self::MergeProject, _) => "project",
             (Self::ExportDrawings, _) => "drawings",
             (Self::Publish, _) => "published",
             (Self::RestoreView, _) => "picture",
@@ -87,6 +91,7 @@ impl PathPurpose {
             || std::env::current_dir().ok().filter(|folder| folder.parent().is_some()).or_else(std::env::home_dir);
         let project_folder = project_path.and_then(|path| Some(path.parent()?.to_owned()));
         let folder = project_folder.or_else(fallback_folder).unwrap_or_default();
-        folder.join(stem).with_extension(self.extension(session).unwrap_or("png"))
+        let input_extension = if self == Self::MergeProject { project::EXTENSION } else { "png" };
+        folder.join(stem).with_extension(self.extension(session).unwrap_or(input_extension))
     }
 }

@@ -15,6 +15,8 @@ use crate::window::{fields, theme};
 const INTRODUCTION: &str = "Let others see this scene in a browser, in Escarp or on a web map. They get the layers that \
                             are shown, and can change nothing.";
 const NETWORK_WARNING: &str = "Anyone who has the link can read the scene, and nothing is encrypted.";
+const SHARED_SCENE_WARNING: &str =
+    "Visitors see this shared scene as you do: with other people's layers and your private ones, and no comments.";
 
 /// The settings for the next start.
 pub struct ServeForm {
@@ -79,6 +81,9 @@ impl Serving {
 
     fn show_form(&mut self, ui: &mut egui::Ui, context: &PanelContext) {
         let options = self.form.show(ui);
+        if context.peer.is_some() {
+            ui.colored_label(ui.visuals().warn_fg_color, SHARED_SCENE_WARNING);
+        }
         if let Some(problem) = options.as_ref().err().copied().or(self.failure.as_deref()) {
             ui.colored_label(ui.visuals().error_fg_color, theme::capitalize(problem.into()));
         }

@@ -2,11 +2,12 @@
 
 use eframe::egui::{self, Key, Modal, RichText, TextEdit};
 use escarp_core::Diagnostic;
-use escarp_peer::{Access, Invitation};
+use escarp_peer::{Access, Invitation, PeerOptions};
 use itertools::Itertools;
 
 use super::{JoinRequest, Sharing, SharingAction};
 use crate::window::actions::{Action, Actions};
+use crate::window::context::PanelContext;
 use crate::window::project::ProjectAction;
 use crate::window::theme;
 
@@ -31,7 +32,7 @@ impl Sharing {
         self.join_dialog = Some(JoinDialog { text, failed: Some(request) });
     }
 
-    pub fn show_join_dialog(&mut self, ui: &egui::Ui, actions: &mut Actions) {
+    pub fn show_join_dialog(&mut self, ui: &egui::Ui, context: &PanelContext, actions: &mut Actions) {
         if self.join_dialog.is_none() && self.tasks.join_request().is_none() {
             return;
         }
@@ -40,7 +41,7 @@ impl Sharing {
             ui.heading("Join a shared scene");
             match self.tasks.join_request() {
                 Some(request) => show_progress(ui, request),
-                None => self.show_join_form(ui, actions),
+                None => self.show_join_form(ui, context, actions),
             }
         });
         if modal.inner || (modal.should_close() && self.tasks.join_request().is_none()) {
@@ -51,7 +52,7 @@ impl Sharing {
     }
 
     /// Returns true if the user cancels.
-    fn show_join_form(&mut self, ui: &mut egui::Ui, actions: &mut Actions) -> bool {
+    fn show_join_form(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) -> bool {
         let Some(dialog) = &mut self.join_dialog else { return true };
         let label = ui.label("Invitation");
         let field = TextEdit::singleline(&mut dialog.text).hint_text("escarp:…").font(egui::TextStyle::Monospace);
@@ -64,7 +65,8 @@ impl Sharing {
         }
         let invitation = dialog.text.parse::<Invitation>();
         let problem = invitation.as_ref().err().filter(|_| !dialog.text.trim().is_empty()).map(ToString::to_string);
-        let request = invitation.ok().map(|invitation| dialog.request(invitation, &self.options));
+        self.form.show_name(ui, context, actions);
+        let request = invitation.ok().map(|invitation| dialog.request(invitation, self.form.join_options()));
         match (problem.or(self.failure.clone()), &request) {
             (Some(problem), _) => _ = ui.colored_label(ui.visuals().error_fg_color, theme::capitalize(problem)),
             (None, Some(request)) => _ = ui.colored_label(theme::SECONDARY_TEXT, describe(request)),
@@ -87,11 +89,12 @@ impl Sharing {
 }
 
 impl JoinDialog {
-    fn request(&self, invitation: Invitation, options: &escarp_peer::PeerOptions) -> JoinRequest {
-        let Some(mut request) = self.failed.clone() else { return JoinRequest::new(vec![invitation], options.clone()) };
+    fn request(&self, invitation: Invitation, options: PeerOptions) -> JoinRequest {
+        let Some(mut request) = self.failed.clone() else { return JoinRequest::new(vec![invitation], options) };
         if request.invitations.first().is_none_or(|first| first.to_string() != invitation.to_string()) {
             request.invitations = vec![invitation];
         }
+        request.options.name = options.name;
         request
     }
 }

@@ -59,7 +59,12 @@ impl Window {
             SharingAction::Share(options) => self.start_sharing(options),
             SharingAction::Join(request) => self.start_joining(*request),
             SharingAction::CancelJoin => self.panels.sharing.tasks.cancel_start(&self.wake),
-            SharingAction::Leave => self.leave_shared_scene(),
+            SharingAction::Leave => self.leave_and_inform(""),
+            SharingAction::ChangePeer(change) => {
+                if let Some(Err(problem)) = self.peer.as_mut().map(change) {
+                    self.session.report(problem);
+                }
+            }
         }
     }
 
@@ -69,7 +74,7 @@ impl Window {
         self.finish_sharing();
         self.finish_joining();
         if self.peer.as_ref().is_some_and(|peer| peer.is_replaced_in(&self.session)) {
-            self.leave_shared_scene();
+            self.leave_and_inform(", because another was opened");
         }
         let Some(peer) = &mut self.peer else {
             // If other files cannot be opened, the session goes back to the scene that was left for them.
@@ -82,10 +87,24 @@ impl Window {
         peer.poll(&mut self.session);
     }
 
+    fn leave_and_inform(&mut self, reason: &str) {
+        let Some(peer) = &self.peer else { return };
+        let hint = match self.panels.sharing.connection.has_undelivered_edits(peer) {
+            true => "Your last edits will reach the others when you rejoin it, under File > Shared scenes.",
+            false => "To rejoin it, see File > Shared scenes.",
+        };
+        self.panels.notices.inform(format!("You have left the shared scene{reason}. {hint}"));
+        self.panels.sharing.is_card_open = false;
+        self.leave_shared_scene();
+    }
+
     /// The scene stays in the window as an ordinary one. Dropping the window waits until the peer has stored it.
     pub(in crate::window) fn leave_shared_scene(&mut self) {
         let Some(mut peer) = self.peer.take() else { return };
         peer.detach(&mut self.session);
+        if !peer.is_replaced_in(&self.session) && self.session.project_path().is_none() {
+            self.session.mark_unchanged();
+        }
         let tasks = &mut self.panels.sharing.tasks;
         tasks.settings.clear();
         tasks.stop(&self.wake, move || {
@@ -164,6 +183,7 @@ impl Window {
         if !request.files.is_empty() {
             self.session.add_files(request.files, false);
         }
+        self.panels.sharing.connection.watch_joined(&peer);
         self.panels.sharing.tasks.settings = request.settings;
         self.peer = Some(peer);
     }

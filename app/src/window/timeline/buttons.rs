@@ -17,10 +17,13 @@ impl Timeline {
     /// The Play, Add keyframe and Record buttons.
     pub(super) fn playback_buttons(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         self.play_button(ui, &context.document.camera_path);
-        ui.add_enabled_ui(!context.view.lens.orthographic && !self.is_playing(), |ui| {
-            self.add_keyframe_button(ui, context, actions);
-            self.record_button(ui, context, actions);
-        });
+        ui.add_enabled_ui(
+            !context.view.lens.orthographic && !self.is_playing() && context.refusal_to_add().is_none(),
+            |ui| {
+                self.add_keyframe_button(ui, context, actions);
+                self.record_button(ui, context, actions);
+            },
+        );
     }
 
     fn play_button(&mut self, ui: &mut egui::Ui, path: &CameraPath) {
@@ -81,7 +84,10 @@ impl Timeline {
     /// The Remove and Update buttons for the selected keyframe.
     pub(super) fn keyframe_buttons(&mut self, ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
         let selected = self.selected.and_then(|id| context.document.camera_path.keyframe(id));
-        let Some(selected) = selected.filter(|_| ui.available_width() > 190.0) else { return };
+        let Some(selected) = selected.filter(|_| ui.available_width() > 190.0 && context.refusal_to_add().is_none())
+        else {
+            return;
+        };
         ui.separator();
         if ui.button("Remove").on_hover_text("Remove the selected keyframe").clicked() {
             actions.edit(context, |draft| draft.camera_path.keyframes.retain(|keyframe| keyframe.id != selected.id));

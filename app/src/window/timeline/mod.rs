@@ -54,7 +54,9 @@ impl Timeline {
             ui.add_enabled_ui(ui.memory(|memory| memory.top_modal_layer().is_none()), |ui| {
                 ui.horizontal(|ui| {
                     self.playback_buttons(ui, context, actions);
-                    generated = self.presets.show_menu(ui, context, actions);
+                    generated = fields::unless_refused(ui, context.refusal_to_add(), |ui| {
+                        self.presets.show_menu(ui, context, actions)
+                    });
                     presets::persistent_menu(ui, "Settings", |ui| buttons::film_settings(ui, context, actions));
                     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                         self.is_open = !fields::remove_button(ui, "Hide the timeline");

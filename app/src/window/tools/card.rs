@@ -4,7 +4,7 @@ use eframe::egui::{self, DragValue, ProgressBar, RichText, TextEdit};
 use escarp_core::{DiagnosticCode, Rect};
 use escarp_data::analysis::AnalysisResult;
 use escarp_data::site::Site;
-use escarp_scene::{Item, ItemId, Units};
+use escarp_scene::{Item, ItemId, Target, Units};
 
 use super::catalog::ToolSpec;
 use super::digitizer::Digitizer;
@@ -14,7 +14,7 @@ use crate::window::context::PanelContext;
 use crate::window::navigation::CameraMove;
 use crate::window::project::PathPurpose;
 use crate::window::viewport_context::ViewportContext;
-use crate::window::{fields, theme};
+use crate::window::{fields, overrides, sharing, theme};
 
 /// Shows the item's card. Returns false when the user closes it.
 pub fn show(
@@ -26,7 +26,10 @@ pub fn show(
 ) -> bool {
     viewport.show_card(item.tool.title(), |ui| {
         ui.push_id(item.id, |ui| {
-            show_settings(ui, item, viewport.site, context, actions);
+            sharing::show_lock_holder(ui, Target::Item(item.id), context);
+            overrides::show_settings(ui, Target::Item(item.id), context, actions, |ui, actions| {
+                show_settings(ui, item, viewport.site, context, actions)
+            });
             ui.separator();
             show_result(ui, item.id, context, actions);
             show_buttons(ui, item, viewport.site, digitizer, context, actions);
@@ -127,7 +130,10 @@ fn show_buttons(
             add_and_select_item((follow_up.make)(item), context, actions);
         }
         let accepts_more = item.points.len() < handles::MAX_HANDLES.min(*item.tool.point_count_range().end());
-        if accepts_more && ui.button(add_points_label).clicked() {
+        let target = Target::Item(item.id);
+        if accepts_more
+            && ui.add_enabled(context.refusal_to_set(target).is_none(), egui::Button::new(add_points_label)).clicked()
+        {
             *digitizer = Some(Digitizer::Extending(item.id));
         }
         if !item.points.is_empty() && ui.button("Zoom to").clicked() {
@@ -140,7 +146,7 @@ fn show_buttons(
         if ui.button("Export…").clicked() {
             actions.push(Action::ChoosePath(PathPurpose::ExportItem(item.id)));
         }
-        if fields::delete_button(ui, "Remove it from the scene") {
+        if context.refusal_to_remove(target).is_none() && fields::delete_button(ui, "Remove it from the scene") {
             actions.edit(context, |draft| draft.remove_item(item.id));
         }
     });

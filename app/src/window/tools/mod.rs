@@ -21,9 +21,10 @@ mod list;
 use catalog::{SiteScale, ToolSpec};
 use digitizer::Digitizer;
 use eframe::egui::{self, Button};
-use escarp_scene::{Document, FrameDefinition, Item, ItemId, Tool};
+use escarp_scene::{Document, FrameDefinition, Item, ItemId, Target, Tool};
 
 use super::actions::{Action, Actions};
+use super::commands::WindowCommand;
 use super::context::PanelContext;
 use super::viewport_context::ViewportContext;
 
@@ -71,6 +72,8 @@ impl Tools {
                     }
                 }
             }
+            ui.add_space(14.0);
+            WindowCommand::ToggleComments.button(ui, context, actions);
         });
     }
 
@@ -105,7 +108,8 @@ impl Tools {
         let Some(item) = item else { return };
         let section = context.session.successful_result(item.id).map_or(&[][..], |result| &result.section);
         chart::mark_station(ui, viewport, &mut self.marked_station, section);
-        handles::show(ui, viewport, item, !self.is_digitizing(), context, actions);
+        let has_live_handles = !self.is_digitizing() && context.refusal_to_set(Target::Item(item.id)).is_none();
+        handles::show(ui, viewport, item, has_live_handles, context, actions);
         let is_card_open = card::show(viewport, item, &mut self.digitizer, context, actions);
         // The Escape press that ends digitizing must not also close the card.
         if !is_card_open && (!was_digitizing || self.is_digitizing()) {
@@ -137,7 +141,9 @@ fn add_item(mut item: Item, heights_m: &[f64], context: &PanelContext, actions: 
     }
     actions.edit(context, |draft| {
         if spec.covers_site {
-            let covered = draft.items.iter_mut().filter(|other| ToolSpec::of(&other.tool).covers_site);
+            let is_unlocked = |other: &&mut Item| context.refusal_to_set(Target::Item(other.id)).is_none();
+            let covered =
+                draft.items.iter_mut().filter(|other| ToolSpec::of(&other.tool).covers_site).filter(is_unlocked);
             covered.for_each(|other| other.visible = false);
         }
         draft.add_item(item)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3};
 pub use item_overlay::{ItemOverlay, OverlayLine};
 pub use pens::{FeaturePens, Pen};
-pub use text::{Sprite, TextLayout, has_glyphs_for, load_fonts, rasterize_text};
+pub use text::{Sprite, TextLayout, font_for, has_glyphs_for, load_fonts, rasterize_text};
 
 use crate::InstanceGroup;
 

@@ -111,6 +111,15 @@ pub fn has_glyphs_for(text: &str) -> bool {
     buffer.layout_runs().flat_map(|run| run.glyphs).all(|glyph| glyph.glyph_id != 0)
 }
 
+/// The file of a font that has the first character of `text`, with the font's name and its index in that file.
+pub fn font_for(text: &str) -> Option<(String, Vec<u8>, u32)> {
+    let fonts = &mut FONTS.lock().0;
+    let buffer = shape_text(text, label_layout(16.0), fonts);
+    let id = buffer.layout_runs().flat_map(|run| run.glyphs).next().filter(|glyph| glyph.glyph_id != 0)?.font_id;
+    let name = fonts.db().face(id)?.post_script_name.clone();
+    fonts.db().with_face_data(id, |data, index| (name, data.to_vec(), index))
+}
+
 fn shape_text(text: &str, layout: TextLayout, fonts: &mut FontSystem) -> Buffer {
     let line_px = layout.size_px * LINE_HEIGHT_EM;
     let mut buffer = Buffer::new_empty(Metrics::new(layout.size_px, line_px));

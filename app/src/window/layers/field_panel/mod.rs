@@ -12,13 +12,10 @@ use escarp_scene::fields::FieldType;
 use escarp_scene::{Change, Color, Document, FieldSpec, LayerId, Target, Transaction, Value};
 
 use crate::window::fields::{
-    color_button, combo_box_with_response, drag_value, number_field_on_release, parsed_field, reset_button,
+    color_button, combo_box_with_response, drag_value, key_label, label, number_field_on_release, parsed_field,
+    reset_button, sentence_case, split_unit,
 };
-use crate::window::theme::capitalize;
 
-/// Each key suffix that names a unit, with the unit's symbol as the widget shows it.
-const UNIT_SUFFIXES: [(&str, &str); 6] =
-    [("_m", " m"), ("_km", " km"), ("_px", " px"), ("_secs", " s"), ("_ms", " ms"), ("_deg", "°")];
 /// The text of an unset field that has no default, because the data decides its value.
 const AUTOMATIC: &str = "Automatic";
 
@@ -36,7 +33,7 @@ pub fn show<'a>(
         for spec in specs.into_iter().filter(|spec| !spec.is_hidden_from_settings) {
             let before = values.get(spec.key);
             let mut value = before.cloned();
-            let label = ui.label(sentence_case(split_unit(spec.key).0)).on_hover_text(spec.key);
+            let label = label(ui, &key_label(spec.key)).on_hover_text(spec.key);
             let contents = |ui: &mut egui::Ui| {
                 // Leave room for the reset button.
                 ui.spacing_mut().text_edit_width -= 24.0;
@@ -164,13 +161,4 @@ fn parse_value(text: &str, field_type: &FieldType) -> Option<Value> {
         }
         _ => text.parse().ok(),
     }
-}
-
-/// Splits a key into its name and the suffix of its unit, which may be empty.
-fn split_unit(key: &str) -> (&str, &'static str) {
-    UNIT_SUFFIXES.into_iter().find_map(|(ending, unit)| Some((key.strip_suffix(ending)?, unit))).unwrap_or((key, ""))
-}
-
-fn sentence_case(key: &str) -> String {
-    if key == "crs" { "CRS".into() } else { capitalize(key.replace('_', " ")) }
 }

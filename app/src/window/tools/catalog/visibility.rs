@@ -67,7 +67,7 @@ fn sight_option_rows(ui: &mut egui::Ui, options: &mut SightOptions, heights_from
     length_row(ui, "Observer height", &mut options.observer_m, Item::HEIGHT_M, units);
     length_row(ui, "Target height", &mut options.target_m, Item::HEIGHT_M, units);
     surface_rows(ui, &mut options.buildings, heights_from);
-    ui.checkbox(&mut options.curvature, "Curvature");
+    crate::window::fields::checkbox(ui, &mut options.curvature, "Curvature");
     let refraction = DragValue::new(&mut options.refraction).range(Item::REFRACTION).speed(0.005).prefix("refraction ");
     ui.add_enabled(options.curvature, |ui: &mut egui::Ui| drag_value(ui, refraction))
         .on_hover_text("The share of the Earth's curvature that a ray follows");
