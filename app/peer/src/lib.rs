@@ -10,6 +10,7 @@
 //! | `peer` | [`Peer`] joins a [`Session`](escarp_engine::Session) to the rest. Its owner polls it on every frame |
 //! | `replica` | The scene's signed edits, and the document that they merge into |
 //! | `network` | Encrypted connections, and who is in the scene. Edits pass over every link, so cycles are harmless |
+//! | `transients` | Poses, cursors, drags and moving objects, which are never saved |
 //! | `store` | What a peer keeps on disk, so that it can go on after a restart |
 //!
 //! No peer is special. Whoever holds the scene's keys, which an [`Invitation`] carries, can invite others.
@@ -25,6 +26,7 @@ mod peer;
 mod relay;
 mod replica;
 mod store;
+mod transients;
 
 pub use error::PeerError;
 pub use invitation::{Invitation, InvitationError};
@@ -33,3 +35,4 @@ pub use options::{PeerOptions, RelayAddress};
 pub use peer::{Peer, Person, PersonId};
 pub use relay::RelayServer;
 pub use store::{StoredScene, stored_scenes};
+pub use transients::{DrawnFrame, PersonView, Presence, PresenceSmoother};

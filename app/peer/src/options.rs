@@ -27,6 +27,8 @@ pub struct PeerOptions {
     pub store_folder: Option<PathBuf>,
     /// Whether the peer stays only for one command. It is then not listed among the people, and accepts no connection.
     pub is_brief: bool,
+    /// Whether to take the others' avatars, cursors, drags and moving objects, and to pass them on.
+    pub takes_transients: bool,
 }
 
 impl Default for PeerOptions {
@@ -39,6 +41,7 @@ impl Default for PeerOptions {
             trusts_addresses: false,
             store_folder: None,
             is_brief: false,
+            takes_transients: true,
         }
     }
 }

@@ -24,6 +24,9 @@ pub struct PeerArgs {
     /// When a link is lost, connect to the addresses that the other peers give for themselves
     #[arg(long)]
     trust_addresses: bool,
+    /// Take none of the others' avatars, cursors, drags and moving objects
+    #[arg(long)]
+    no_transients: bool,
 }
 
 impl PeerArgs {
@@ -35,6 +38,7 @@ impl PeerArgs {
         options.relay = self.relay.clone();
         options.is_relay_only = self.relay_only;
         options.trusts_addresses = self.trust_addresses;
+        options.takes_transients = !self.no_transients;
         options.store_folder = Some(user_data.shared_scenes_folder());
         options
     }

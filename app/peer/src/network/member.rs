@@ -31,6 +31,8 @@ pub(crate) struct MemberRecord {
     editor_proof: Option<Signature>,
     pub author: Author,
     pub is_brief: bool,
+    /// If false, transients take another way than through this peer.
+    pub takes_transients: bool,
     pub addresses: Vec<SocketAddr>,
     pub neighbours: BTreeSet<EndpointId>,
     /// Each with a number higher than that of any lock that the peer knew of. Of two claims, the lower number wins.
@@ -60,6 +62,7 @@ impl MemberRecord {
             editor_proof: keys.sign(EDITOR_PURPOSE, address.id.as_bytes()),
             author: Author::LOCAL,
             is_brief: options.is_brief,
+            takes_transients: options.takes_transients,
             addresses: address.ip_addrs().copied().filter(|_| !options.is_brief).collect(),
             neighbours: BTreeSet::new(),
             locks: Vec::new(),

@@ -29,11 +29,12 @@ use parking_lot::Mutex;
 pub(crate) use roster::Roster;
 pub(crate) use storing::PeerFiles;
 use tokio::sync::watch;
-pub(crate) use wire::LinkError;
+pub(crate) use wire::{LinkError, MessageReader, send_message};
 
 use crate::PeerOptions;
 use crate::keys::SceneKeys;
 use crate::replica::Replica;
+use crate::transients::{self, SharedTransients};
 
 /// Problems past this many are dropped until the user has been told of the others.
 const MAX_PROBLEMS: usize = 16;
@@ -48,6 +49,7 @@ pub(crate) struct Node {
     pub replica: Mutex<Replica>,
     pub roster: Mutex<Roster>,
     pub dialing: Mutex<DialState>,
+    pub transients: SharedTransients,
     /// The oldest first. Two peers that dial each other at once have two.
     links: Mutex<Vec<Arc<Link>>>,
     /// `None` if the peer keeps nothing between runs.
@@ -76,6 +78,7 @@ impl Node {
             stored_count: AtomicUsize::new(replica.edits().len()),
             replica: Mutex::new(replica),
             dialing: Mutex::default(),
+            transients: SharedTransients::new(keys.scene_id, endpoint.secret_key().clone()),
             links: Mutex::default(),
             files,
             changes: watch::Sender::new(()),
@@ -87,6 +90,7 @@ impl Node {
             address,
         });
         tokio::spawn(storing::store_changes(node.clone()));
+        tokio::spawn(transients::follow_roster(node.clone()));
         if !node.options.is_brief {
             tokio::spawn(link::accept_links(node.clone()));
             tokio::spawn(dialing::reconnect_lost_members(node.clone()));

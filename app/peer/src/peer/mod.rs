@@ -18,6 +18,7 @@ pub use people::{Person, PersonId};
 use tokio::runtime::Runtime;
 
 use crate::network::Node;
+use crate::transients::OwnTransients;
 use crate::{Access, Invitation};
 
 /// How often the camera is stored while it moves.
@@ -32,6 +33,7 @@ pub struct Peer {
     pub(crate) node: Arc<Node>,
     runtime: Option<Runtime>,
     pub(crate) sync: DocumentSync,
+    pub(crate) transients: OwnTransients,
     /// The user's view as of the last poll.
     view: ViewState,
     /// When the user's project was last handed over to be stored.
@@ -59,10 +61,12 @@ impl Peer {
         if self.scene_number.replace(session.scene_number()).is_none() {
             self.node.set_wake(session.wake_callback());
         }
+        let merged_counts = self.node.replica.lock().counts().clone();
         self.exchange_edits(session);
         if self.is_acknowledged() {
             self.confirmed_count = self.own_edit_count();
         }
+        self.exchange_transients(session, &merged_counts);
         self.choose_author(session);
         self.release_lost_locks();
         session.set_rights(Some(self.rights()));
@@ -80,6 +84,7 @@ impl Peer {
             session.commit_preview();
             self.poll(session);
             session.set_peer_previews(Vec::new());
+            session.set_peer_fleets(Vec::new());
             session.set_rights(None);
         }
     }

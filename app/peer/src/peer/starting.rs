@@ -129,6 +129,7 @@ impl Peer {
             sync: DocumentSync::new(source, document),
             view,
             stored_at: None,
+            transients: Default::default(),
             scene_number: None,
             keeps_changes_private: false,
             confirmed_count: 0,
