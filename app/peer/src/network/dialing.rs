@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use iroh::{EndpointAddr, EndpointId, TransportAddr};
 
-use super::endpoint::ALPN;
+use super::endpoint::{ALPN, dialable};
 use super::link::{authenticate, run_link};
 use super::{LinkError, MemberRecord, Node};
 
@@ -62,7 +62,8 @@ impl Node {
 
 /// Returns when the link has ended.
 async fn dial(node: Arc<Node>, address: EndpointAddr) -> Result<(), LinkError> {
-    let connecting = tokio::time::timeout(CONNECT_TIMEOUT, node.endpoint.connect(address, ALPN));
+    let connecting =
+        tokio::time::timeout(CONNECT_TIMEOUT, node.endpoint.connect(dialable(address, &node.options), ALPN));
     let connection = connecting.await.ok().and_then(Result::ok).ok_or(LinkError::Lost)?;
     let stream = authenticate(&node, &connection).await?;
     run_link(node, connection, stream).await;

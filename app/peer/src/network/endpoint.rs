@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
 use std::time::Duration;
 
 use iroh::dns::DnsResolver;
@@ -9,6 +10,7 @@ use iroh::endpoint::{BindOpts, QuicTransportConfig, VarInt, presets};
 use iroh::{Endpoint, EndpointAddr, NetReportConfig, RelayMode, SecretKey, TransportAddr};
 use tokio::runtime::Runtime;
 
+use super::plain_udp::{PlainUdp, to_custom_address};
 use crate::invitation::MAX_ADDRESSES;
 use crate::{PeerError, PeerOptions};
 
@@ -24,12 +26,18 @@ pub(crate) fn start_runtime() -> std::io::Result<Runtime> {
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).thread_name("peer network").enable_all().build()
 }
 
+/// An endpoint, and the addresses that its sockets are bound to.
+pub(crate) struct BoundEndpoint {
+    pub endpoint: Endpoint,
+    pub sockets: Vec<SocketAddr>,
+}
+
 /// With `listen` on all IPv4 interfaces, IPv6 is used too where the system has it.
 pub(crate) async fn bind(
     secret_key: SecretKey,
     listen: SocketAddr,
     options: &PeerOptions,
-) -> Result<Endpoint, PeerError> {
+) -> Result<BoundEndpoint, PeerError> {
     let transport = QuicTransportConfig::builder()
         .keep_alive_interval(KEEP_ALIVE_INTERVAL)
         .max_idle_timeout(Some(VarInt::from_u32(IDLE_TIMEOUT_MS).into()))
@@ -46,15 +54,32 @@ pub(crate) async fn bind(
         // By default, iroh also asks public name servers.
         .dns_resolver(DnsResolver::builder().with_system_defaults().disable_fallback().build())
         .clear_ip_transports();
-    if !options.is_relay_only {
+    let ipv6_address =
+        |port| (listen.ip() == Ipv4Addr::UNSPECIFIED).then(|| SocketAddr::new(Ipv6Addr::UNSPECIFIED.into(), port));
+    let mut sockets = Vec::new();
+    if options.relay.is_none() {
+        let first = PlainUdp::listen(listen).map_err(|error| listen_error(listen, &error))?;
+        let second = ipv6_address(first.address.port()).and_then(|address| PlainUdp::listen(address).ok());
+        for transport in [first].into_iter().chain(second) {
+            sockets.push(transport.address);
+            builder = builder.add_custom_transport(Arc::new(transport));
+        }
+    } else if !options.is_relay_only {
         builder = builder.bind_addr(listen).map_err(|error| listen_error(listen, &error))?;
-        if listen.ip() == Ipv4Addr::UNSPECIFIED {
-            let address = SocketAddr::new(Ipv6Addr::UNSPECIFIED.into(), listen.port());
+        if let Some(address) = ipv6_address(listen.port()) {
             let bound = builder.bind_addr_with_opts(address, BindOpts::default().set_is_required(false));
             builder = bound.map_err(|error| listen_error(address, &error))?;
         }
     }
-    builder.bind().await.map_err(|error| listen_error(listen, &error))
+    let endpoint = builder.bind().await.map_err(|error| listen_error(listen, &error))?;
+    sockets.extend(endpoint.bound_sockets());
+    Ok(BoundEndpoint { endpoint, sockets })
+}
+
+/// A peer's address in the form that an endpoint with these options can dial.
+pub(super) fn dialable(address: EndpointAddr, options: &PeerOptions) -> EndpointAddr {
+    let custom = address.ip_addrs().map(|&address| TransportAddr::Custom(to_custom_address(address)));
+    if options.relay.is_none() { EndpointAddr::from_parts(address.id, custom) } else { address.clone() }
 }
 
 pub(crate) fn listen_error(address: SocketAddr, error: &(dyn Error + 'static)) -> PeerError {
@@ -63,8 +88,8 @@ pub(crate) fn listen_error(address: SocketAddr, error: &(dyn Error + 'static)) -
 }
 
 /// The relay and the addresses that an invitation gives for this endpoint.
-pub(super) fn address_of(endpoint: &Endpoint, options: &PeerOptions) -> EndpointAddr {
-    let mut addresses: Vec<_> = endpoint.bound_sockets().into_iter().flat_map(own_addresses).collect();
+pub(super) fn address_of(BoundEndpoint { endpoint, sockets }: &BoundEndpoint, options: &PeerOptions) -> EndpointAddr {
+    let mut addresses: Vec<_> = sockets.iter().copied().flat_map(own_addresses).collect();
     if addresses.iter().any(|address| !address.ip().is_loopback()) {
         // On the joiner's computer, the loopback is another host.
         addresses.retain(|address| !address.ip().is_loopback());

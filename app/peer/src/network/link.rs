@@ -40,6 +40,11 @@ pub(super) struct ControlStream {
 pub(super) async fn accept_links(node: Arc<Node>) {
     let handshakes = Arc::new(Semaphore::new(MAX_HANDSHAKES));
     while let Some(incoming) = node.endpoint.accept().await {
+        // When many are waiting, a sender must first show that its address is its own.
+        if handshakes.available_permits() < MAX_HANDSHAKES / 2 && !incoming.remote_addr_validated() {
+            incoming.retry().ok();
+            continue;
+        }
         let Ok(permit) = handshakes.clone().try_acquire_owned() else {
             incoming.refuse();
             continue;

@@ -9,6 +9,7 @@ mod endpoint;
 mod link;
 mod member;
 mod one_way;
+mod plain_udp;
 mod roster;
 mod storing;
 #[cfg(test)]
@@ -19,7 +20,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 pub(crate) use dialing::DialState;
-pub(crate) use endpoint::{bind, listen_error, own_addresses, start_runtime};
+pub(crate) use endpoint::{BoundEndpoint, bind, listen_error, own_addresses, start_runtime};
 use escarp_core::{Diagnostic, Wake, no_wake};
 use iroh::{Endpoint, EndpointAddr, EndpointId};
 pub(crate) use link::Link;
@@ -67,11 +68,12 @@ impl Node {
     pub fn start(
         keys: SceneKeys,
         options: PeerOptions,
-        endpoint: Endpoint,
+        bound: BoundEndpoint,
         replica: Replica,
         files: Option<PeerFiles>,
     ) -> Arc<Self> {
-        let address = endpoint::address_of(&endpoint, &options);
+        let address = endpoint::address_of(&bound, &options);
+        let endpoint = bound.endpoint;
         let own_record = MemberRecord::new(&keys, &options, &address);
         let node = Arc::new(Self {
             roster: Mutex::new(Roster::new(keys.clone(), endpoint.secret_key().clone(), own_record)),

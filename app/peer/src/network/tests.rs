@@ -1,12 +1,12 @@
 //! Tests of a peer against another that is careless or hostile. Only that connection may end.
 
 use escarp_scene::{ItemId, Target};
-use iroh::endpoint::{Connection, ConnectionError, RecvStream, SendStream};
+use iroh::endpoint::{Connection, ConnectionError, RecvStream, SendStream, presets};
 use iroh::{Endpoint, SecretKey};
 use tokio::runtime::Runtime;
 
 use super::control::{ControlMessage, MAX_MESSAGE_BYTES};
-use super::endpoint::ALPN;
+use super::endpoint::{ALPN, dialable};
 use super::link::proof;
 use super::wire::send_message;
 use super::{LinkError, Member, MemberRecord, bind, start_runtime};
@@ -30,9 +30,9 @@ impl RawPeer {
     pub fn connect(Invitation { keys, peer }: Invitation) -> Self {
         let runtime = start_runtime().unwrap();
         let (endpoint, connection, (control, incoming)) = runtime.block_on(async {
-            let endpoint =
-                bind(SecretKey::generate(), ([127, 0, 0, 1], 0).into(), &PeerOptions::default()).await.unwrap();
-            let connection = endpoint.connect(peer, ALPN).await.unwrap();
+            let options = PeerOptions::default();
+            let endpoint = bind(SecretKey::generate(), ([127, 0, 0, 1], 0).into(), &options).await.unwrap().endpoint;
+            let connection = endpoint.connect(dialable(peer, &options), ALPN).await.unwrap();
             let mut streams = connection.open_bi().await.unwrap();
             streams.0.write_all(proof(&keys, &connection, endpoint.id()).unwrap().as_bytes()).await.unwrap();
             send_message(&mut streams.0, &EditCounts::default()).await.ok();
@@ -135,4 +135,32 @@ fn a_peer_that_reads_nothing_holds_nobody_back() {
     anna.add_point("After the flood");
     settle(&mut [&mut anna, &mut ben]);
     assert_eq!(ben.item_names(), ["After the flood"]);
+}
+
+#[test]
+fn an_address_that_a_peer_gives_for_getting_through_nats_is_sent_nothing() {
+    let bystander = || std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    let runtime = start_runtime().unwrap();
+    let plain_iroh = || {
+        let builder = Endpoint::builder(presets::Minimal).clear_ip_transports().bind_addr("127.0.0.1:0").unwrap();
+        builder.alpns(vec![ALPN.to_vec()])
+    };
+    let connect_and_name = |target: iroh::EndpointAddr, named: &std::net::UdpSocket| {
+        runtime.block_on(async {
+            let endpoint = plain_iroh().external_addr(named.local_addr().unwrap()).bind().await.unwrap();
+            (endpoint.connect(target, ALPN).await.unwrap(), endpoint)
+        })
+    };
+    let (anna, named_to_anna, named_to_iroh) = (TestPeer::share("Anna"), bystander(), bystander());
+    let _to_anna = connect_and_name(anna.invitation(Access::View).peer, &named_to_anna);
+
+    // An endpoint with iroh's own sockets does probe the address, and then again. By that time Anna would have too.
+    let other = runtime.block_on(plain_iroh().bind()).unwrap();
+    let address = iroh::EndpointAddr::new(other.id()).with_ip_addr(other.bound_sockets()[0]);
+    let _accepted = runtime.spawn(async move { other.accept().await.unwrap().await.unwrap().closed().await });
+    let _to_other = connect_and_name(address, &named_to_iroh);
+    named_to_iroh.set_read_timeout(Some(std::time::Duration::from_secs(60))).unwrap();
+    (0..3).for_each(|_| _ = named_to_iroh.recv(&mut [0; 2000]).unwrap());
+    named_to_anna.set_nonblocking(true).unwrap();
+    assert!(named_to_anna.recv(&mut [0; 2000]).is_err());
 }

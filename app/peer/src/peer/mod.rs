@@ -120,7 +120,14 @@ impl Peer {
         let replica = self.node.replica.lock();
         let (writer, count) = (replica.writer(), replica.counts().of(replica.writer()));
         drop(replica);
-        count == 0 || self.node.links().iter().any(|link| link.remote_counts.lock().of(writer) >= count)
+        // A peer that is here for one command keeps nothing.
+        let stays = |id| self.node.roster.lock().member(id).is_some_and(|member| !member.record.is_brief);
+        count == 0
+            || self
+                .node
+                .links()
+                .iter()
+                .any(|link| stays(link.remote_id) && link.remote_counts.lock().of(writer) >= count)
     }
 
     /// Whether an edit that this peer has made since it started was, at the last poll, still stored by no other.

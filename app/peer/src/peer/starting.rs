@@ -182,7 +182,7 @@ impl Peer {
         let joined: Vec<_> = inviters.iter().cloned().chain(earlier).collect();
         let Node { keys, endpoint, address, .. } = &*self.node;
         let own = Invitation { keys: keys.clone(), peer: address.clone() };
-        let port = endpoint.bound_sockets().first().map_or(0, SocketAddr::port);
+        let port = address.ip_addrs().next().map_or(0, SocketAddr::port);
         Ok(folder.write_identity(&StoredIdentity::new(
             self.title(),
             endpoint.secret_key().clone(),

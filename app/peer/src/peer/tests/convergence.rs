@@ -16,8 +16,8 @@ use crate::replica::{EditCounts, EditRefusal, Replica, SignedEdit};
 use crate::store::EditFile;
 
 const PEER_COUNT: usize = 4;
-const STEP_COUNT: usize = 150;
-const SEED_COUNT: u64 = 40;
+const STEP_COUNT: usize = 300;
+const SEED_COUNT: u64 = 30;
 
 struct SimulatedPeer {
     editor: Editor,
@@ -90,7 +90,7 @@ impl Simulation {
 
     fn step(&mut self) {
         let index = self.rng.usize(..PEER_COUNT);
-        match self.rng.usize(..20) {
+        match self.rng.usize(..23) {
             0..7 => {
                 let editor = &mut self.peers[index].editor;
                 let transaction = editor.transaction(|draft| change_at_random(draft, &mut self.rng)).unwrap();
@@ -108,7 +108,7 @@ impl Simulation {
             }
             // A link within one half of a partition. The halves change from time to time.
             16 | 17 => self.send_all(index, index ^ (1 + self.sent.len() / 15 % 3)),
-            18 => self.store(index),
+            18..22 => self.store(index),
             _ => self.peers[index] = self.start(index, self.peers[index].stored_document.clone()),
         }
     }
@@ -184,7 +184,7 @@ fn change_at_random(draft: &mut Draft, rng: &mut Rng) {
     let point = DVec2::new(rng.f64(), rng.f64());
     match (rng.usize(..14), item_index, layer_index) {
         (0 | 1, ..) => draft.look.fog = rng.f64(),
-        (2, ..) => _ = draft.add_comment(Comment::new("Anna", "A remark")),
+        (2 | 12, ..) => _ = draft.add_comment(Comment::new("Anna", "A remark")),
         (3, ..) => _ = draft.add_layers([Layer::from_path(format!("/data/{}.tif", rng.u32(..)).as_ref())]),
         (4, Some(index), _) => draft.items[index].points = vec![point],
         (5, Some(index), _) => drop(draft.items.remove(index)),
@@ -215,9 +215,12 @@ fn peers_converge_and_lose_no_acknowledged_edit() {
         let mut newcomer = Replica::new(simulation.keys.clone());
         peers[PEER_COUNT - 1].replica.edits().iter().for_each(|edit| _ = newcomer.insert(SignedEdit::clone(edit)));
         assert!(newcomer.document().has_same_content(&shared), "seed {seed}");
+        // A layer stays hidden if its owner crashed before storing its path and describing it.
+        let mut described = shared.clone();
+        described.layers.retain(|entry| newcomer.layer_description(entry.id).is_some());
         for peer in peers {
             assert!(peer.replica.document().has_same_content(&shared), "seed {seed}");
-            assert_shows_shared_document(peer.editor.document(), &shared, seed);
+            assert_shows_shared_document(peer.editor.document(), &described, seed);
         }
 
         assert!(sent.iter().all(|edit| !acknowledged.includes(edit) || counts.includes(edit)), "seed {seed}");

@@ -83,7 +83,7 @@ fn peers_with_no_port_of_their_own_share_through_a_relay_and_find_each_other_the
     ben.add_point("Relayed");
     settle(&mut [&mut ben, &mut cai]);
     assert_eq!(cai.item_names(), ["Relayed"]);
-    assert!(cai.peer.node.endpoint.bound_sockets().is_empty());
+    assert_eq!(cai.invitation(Access::View).hosts(), relay.urls());
 }
 
 #[test]
