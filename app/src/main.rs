@@ -19,6 +19,7 @@ fn main() -> ExitCode {
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
     allocator::tune();
+    escarp_data::share::peers::set_connector(sharing::connect_saved_project);
     let command_line = cli::Cli::parse();
     let outcome = logging::start().and_then(|()| command_line.run());
     sharing::leave_visited_scenes();

@@ -1,10 +1,11 @@
 //! What the commands and the window have in common when they join a shared scene.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use escarp_core::Progress;
+use escarp_data::share::peers::PeerScene;
 use escarp_engine::OpenedProject;
 use escarp_peer::{Invitation, InvitationError, Peer, PeerOptions};
 
@@ -32,7 +33,16 @@ pub fn read_shared_scene(invitations: &[Invitation], progress: &Progress) -> Res
     Ok(opened)
 }
 
-/// Closes the connections that [`read_shared_scene`] made, so that the other peers need not wait for a time-out.
+/// Joins with the invitation of a project that was saved from a shared scene, to fetch the layers that the cache lacks.
+pub fn connect_saved_project(invitation: &str, progress: &Progress) -> Result<Arc<PeerScene>, String> {
+    let join = || join_briefly(&[invitation.parse()?], progress);
+    let peer = join().map_err(|error| format!("the project was saved from a shared scene, and {error}"))?;
+    let scene = peer.content_scene();
+    VISITED_SCENES.lock().unwrap_or_else(PoisonError::into_inner).push(peer);
+    Ok(scene)
+}
+
+/// Closes the connections that these functions made, so that the other peers need not wait for a time-out.
 pub fn leave_visited_scenes() {
     VISITED_SCENES.lock().unwrap_or_else(PoisonError::into_inner).clear();
 }

@@ -50,6 +50,11 @@ impl SceneKeys {
         self.scene_id.verify(&blake3::derive_key(purpose, bytes), signature).is_ok()
     }
 
+    /// The name under which the scene's content is kept apart from all other.
+    pub fn content_name(&self) -> String {
+        self.fingerprint()[..16].into()
+    }
+
     /// A name for the scene that is no secret, for folders and paths.
     pub fn fingerprint(&self) -> String {
         data_encoding::HEXLOWER.encode(&self.scene_id.as_bytes()[..16])

@@ -11,12 +11,14 @@
 //! | `replica` | The scene's signed edits, and the document that they merge into |
 //! | `network` | Encrypted connections, and who is in the scene. Edits pass over every link, so cycles are harmless |
 //! | `transients` | Poses, cursors, drags and moving objects, which are never saved |
+//! | `content` | The data of layers, which moves as progressive pieces from whichever peers hold it |
 //! | `store` | What a peer keeps on disk, so that it can go on after a restart |
 //!
 //! No peer is special. Whoever holds the scene's keys, which an [`Invitation`] carries, can invite others.
 
 #![warn(missing_docs)]
 
+mod content;
 mod error;
 mod invitation;
 mod keys;
@@ -28,6 +30,7 @@ mod replica;
 mod store;
 mod transients;
 
+pub use content::{CopyState, CopyStatus};
 pub use error::PeerError;
 pub use invitation::{Invitation, InvitationError};
 pub use keys::Access;

@@ -29,6 +29,12 @@ pub struct PeerOptions {
     pub is_brief: bool,
     /// Whether to take the others' avatars, cursors, drags and moving objects, and to pass them on.
     pub takes_transients: bool,
+    /// Whether to fetch the content of the others' layers, and pass it on. Otherwise only what the cache has is shown.
+    pub takes_content: bool,
+    /// Whether to copy all of that content in the background, so that the scene outlives its owners. A brief peer never does.
+    pub keeps_copy: bool,
+    /// The size at which that copy stops.
+    pub copy_limit_bytes: u64,
 }
 
 impl Default for PeerOptions {
@@ -42,6 +48,9 @@ impl Default for PeerOptions {
             store_folder: None,
             is_brief: false,
             takes_transients: true,
+            takes_content: true,
+            keeps_copy: true,
+            copy_limit_bytes: crate::CopyStatus::LIMIT_BYTES,
         }
     }
 }

@@ -27,6 +27,12 @@ pub struct PeerArgs {
     /// Take none of the others' avatars, cursors, drags and moving objects
     #[arg(long)]
     no_transients: bool,
+    /// Download none of the others' layers, and show only what the cache has of them
+    #[arg(long)]
+    no_content: bool,
+    /// Download only what your view needs, and keep no copy for when the layers' owners have left
+    #[arg(long)]
+    no_copy: bool,
 }
 
 impl PeerArgs {
@@ -39,6 +45,8 @@ impl PeerArgs {
         options.is_relay_only = self.relay_only;
         options.trusts_addresses = self.trust_addresses;
         options.takes_transients = !self.no_transients;
+        options.takes_content = !self.no_content;
+        options.keeps_copy = !self.no_copy;
         options.store_folder = Some(user_data.shared_scenes_folder());
         options
     }

@@ -64,7 +64,7 @@ impl ShareArgs {
             for problem in session.take_diagnostics() {
                 eprintln!("{}: {problem}", if problem.severity == Severity::Note { "note" } else { "warning" });
             }
-            if !has_announced {
+            if !has_announced && !peer.is_describing() {
                 self.announce(&peer)?;
                 has_announced = true;
             }

@@ -136,7 +136,7 @@ impl From<Error> for Diagnostic {
         };
         let message = match &error {
             Error::File { cause, .. } | Error::Unsettled { cause, .. } => cause.clone(),
-            Error::Offline { cause, .. } => crate::error::offline_message(cause),
+            Error::Offline { path, cause } => crate::error::offline_message(path, cause),
             other => other.to_string(),
         };
         Self {

@@ -14,7 +14,7 @@ pub enum Error {
     #[error("{}: {cause}", path.display())]
     Unsettled { path: PathBuf, cause: String },
     /// A remote source cannot be reached.
-    #[error("{}: {}", path.display(), offline_message(cause))]
+    #[error("{}: {}", path.display(), offline_message(path, cause))]
     Offline { path: PathBuf, cause: String },
     /// A setting or a command-line flag has an unknown key or an invalid value.
     #[error("cannot set {key}: {cause}")]
@@ -99,6 +99,9 @@ impl Error {
     }
 }
 
-pub(crate) fn offline_message(cause: &str) -> String {
+pub(crate) fn offline_message(path: &Path, cause: &str) -> String {
+    if crate::location::is_peer_location(path) {
+        return format!("another person's layer cannot be fetched now: {cause}");
+    }
     format!("it cannot be fetched ({cause}); check the URL and the connection")
 }

@@ -41,7 +41,8 @@ pub use placed_model::PlacedModel;
 pub use registry::{file_extensions, kind_fields};
 pub(crate) use registry::{kinds_for, may_be_dem};
 pub use served::is_served_vector_or_model;
-pub(crate) use served::{served_size_hint, shared_settings};
+pub use served::{PEER_KIND, peer_layer};
+pub(crate) use served::{is_from_web_map, served_size_hint, shared_settings};
 
 use crate::cache::Cache;
 use crate::source::{Mosaic, Source};

@@ -8,7 +8,7 @@ use escarp_scene::{Layer, LayerEntry};
 
 use super::discovery::{files_in, is_container};
 use super::registry::{is_explicit, kind_names, kinds_for};
-use super::served::SERVED_KIND;
+use super::served::is_served;
 use super::{LayerData, LayerKind};
 use crate::cache::Cache;
 use crate::source::{XyzFile, archive, has_coordinates};
@@ -29,7 +29,7 @@ pub(crate) fn open(entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Re
     let open_as =
         |kind: &'static dyn LayerKind| kind.open(entry, cache, progress).map(|data| OpenedData { kind, data });
     let opened = Error::catch_panic("opening a file", || {
-        if entry.kind.as_deref() != Some(SERVED_KIND) {
+        if !is_served(entry) {
             check_path(entry, cache, progress)?;
         }
         let mut kinds: Vec<_> = kinds_for(entry).collect();

@@ -10,7 +10,7 @@ use super::LayerKind;
 use super::landxml::LandXmlKind;
 use super::model::ModelKind;
 use super::raster::RasterKind;
-use super::served::{ServedKind, is_served_vector_or_model};
+use super::served::{PeerKind, ServedKind, is_served_vector_or_model};
 use super::vector::{VectorLayerKind, has_table_extension};
 use crate::driver;
 use crate::source::TEXT_EXTENSIONS;
@@ -20,6 +20,7 @@ use crate::source::archive::ARCHIVE_EXTENSIONS;
 const EXPLICIT_KINDS: &[&dyn LayerKind] = &[
     &LandXmlKind,
     &ServedKind,
+    &PeerKind,
     #[cfg(test)]
     &super::test_kind::PlatformKind,
 ];

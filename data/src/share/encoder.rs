@@ -20,6 +20,7 @@ pub trait ContentEncoder: Send + Sync {
     fn encode(&self, key: TileKey, progress: &Progress) -> Result<Option<Vec<QualityLayer>>>;
 }
 
+#[derive(Clone)]
 pub struct SharedSet {
     pub description: SetDescription,
     pub encoder: Arc<dyn ContentEncoder>,

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use SetContents::{Relayed, Samples, Tiles};
-use escarp_core::{CacheKey, Grid, Progress, Rect, Result, TileKey};
+use escarp_core::{CacheKey, Progress, Rect, Result, TileKey};
 use escarp_tiles::coding::{CODING_VERSION, QualityLayer, encode_image, encode_samples};
 use escarp_tiles::{Coverage, HeightTile, ImageTile, TILE_SAMPLES, TileSource};
 use glam::DVec2;
@@ -17,7 +17,8 @@ use super::scene::SceneBuilder;
 use crate::pyramid::{Pyramid, PyramidInput, RasterTile};
 use crate::site::ElevationStatus;
 use crate::source::served::{
-    LayerDescription, MosaicDescription, RasterDescription, SetDescription, SetId, TerrainDescription, TilesDescription,
+    LayerDescription, MosaicDescription, RasterDescription, SetDescription, SetId, TerrainDescription,
+    TilesDescription, sample_coverage,
 };
 use crate::source::{Mosaic, Raster, Sampling};
 
@@ -112,8 +113,7 @@ impl SceneBuilder<'_> {
     }
 
     fn add_samples(&mut self, dem: &Arc<Raster>) -> SetDescription {
-        let grid = Grid { origin: DVec2::ZERO, cell_m: 1.0, size: (dem.size.as_dvec2() - 1.0).max(DVec2::ONE) };
-        let coverage = Coverage { root: grid.root(), footprints: vec![(grid.rect(), 0)] };
+        let coverage = sample_coverage(dem.size);
         let max_error = self.max_height_error_m();
         match dem.served.as_ref().and_then(|origin| origin.samples.as_ref()).map(|samples| samples.set.clone()) {
             Some(set) => self.add_raster_set(

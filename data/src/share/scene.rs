@@ -27,8 +27,8 @@ pub struct SceneBuilder<'a> {
     pub cache: &'a Cache,
     /// `None` if the scene is served.
     pub publishing: Option<&'a PublishOptions>,
-    sets: BTreeMap<SetId, SharedSet>,
-    warnings: Vec<Diagnostic>,
+    pub sets: BTreeMap<SetId, SharedSet>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl<'a> SceneBuilder<'a> {
@@ -89,7 +89,7 @@ impl<'a> SceneBuilder<'a> {
     }
 
     /// `None` if the layer cannot be shared.
-    fn describe_layer(&mut self, open_layer: &OpenLayer) -> Result<Option<LayerDescription>> {
+    pub fn describe_layer(&mut self, open_layer: &OpenLayer) -> Result<Option<LayerDescription>> {
         if self.publishing.is_some() && is_web_map(&open_layer.layer.path) {
             self.warn(open_layer, "is a web map, and is not published: that would download all of its tiles");
             return Ok(None);

@@ -51,7 +51,11 @@ pub fn read_material_texture(path: &Path, side: usize) -> Result<Vec<[f32; 3]>> 
 pub(crate) fn served_material_textures(folder: &Path) -> Option<BTreeMap<String, ContentSet>> {
     let scene = SceneConnection::in_use(folder).filter(|scene| !scene.manifest.materials.is_empty())?;
     let textures = scene.manifest.materials.iter();
-    Some(textures.map(|(stem, &id)| (stem.clone(), scene.set(SetDescription { id, root: OBJECT_ROOT }))).collect())
+    Some(
+        textures
+            .map(|(stem, &id)| (stem.clone(), scene.client.set(SetDescription { id, root: OBJECT_ROOT })))
+            .collect(),
+    )
 }
 
 /// Like [`read_material_texture`], for one of [`served_material_textures`].

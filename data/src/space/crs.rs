@@ -1,6 +1,7 @@
 //! Coordinate reference systems. A CRS is stored as WKT text, because GDAL's handles cannot be shared between threads.
 
 use escarp_core::{EARTH_RADIUS_M, Error, Result};
+use escarp_scene::is_self_contained_wkt;
 use gdal::spatial_ref::{AxisMappingStrategy, SpatialRef};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,9 @@ impl Crs {
     /// The WKT of the local CRS that is given to data with no georeferencing.
     pub(crate) const UNREFERENCED_WKT: &str = r#"LOCAL_CS["Unplaced",UNIT["metre",1]]"#;
 
+    /// Why a CRS is neither sent to another machine nor taken from one.
+    pub(crate) const NOT_SELF_CONTAINED: &str = "its CRS refers to a grid file or is not plain WKT, so it cannot be shared; set the CRS to a code such as EPSG:27700";
+
     /// Whether a point is in the range of a longitude and a latitude, in degrees or in grads.
     pub(crate) fn may_be_degrees(point: DVec2) -> bool {
         point.x.abs() <= 400.0 && point.y.abs() <= 100.0
@@ -33,8 +37,11 @@ impl Crs {
         Self(wkt.into())
     }
 
-    /// Parses text from a server, which must be WKT. Other definitions can name a file.
+    /// Parses text from a server or a peer, which must be WKT that names no file.
     pub(crate) fn from_served_wkt(wkt: &str) -> Result<Self> {
+        if !is_self_contained_wkt(wkt) {
+            return Err(Error::Crs(Self::NOT_SELF_CONTAINED.into()));
+        }
         driver::initialise();
         SpatialRef::from_wkt(wkt).map(|_| Self(wkt.into())).map_err(crs_error)
     }

@@ -13,6 +13,7 @@ use tokio::sync::Semaphore;
 use super::one_way::{self, IncomingStreams};
 use super::wire::{LinkError, send_message};
 use super::{Node, control};
+use crate::content::{ContentLink, answer_requests};
 use crate::keys::SceneKeys;
 use crate::replica::EditCounts;
 
@@ -29,6 +30,7 @@ pub(crate) struct Link {
     /// Whether all that the other end had when it connected has arrived.
     pub(crate) is_caught_up: AtomicBool,
     pub(super) incoming: IncomingStreams,
+    pub(crate) content: ContentLink,
 }
 
 /// The first bidirectional stream of a connection, which its dialler opens.
@@ -120,6 +122,7 @@ pub(super) async fn run_link(node: Arc<Node>, connection: Connection, stream: Co
         remote_counts: Mutex::default(),
         is_caught_up: false.into(),
         incoming: IncomingStreams::default(),
+        content: ContentLink::default(),
     });
     node.change_links(|links| links.push(link.clone()));
     // In a task of its own, a panic ends the link as an error would.
@@ -140,6 +143,7 @@ async fn run_streams(node: Arc<Node>, link: Arc<Link>, stream: ControlStream) ->
         outcome = control::run(&node, &link, stream) => outcome,
         outcome = one_way::dispatch(&link) => outcome,
         outcome = crate::transients::run(&node, &link) => outcome,
+        outcome = answer_requests(&node, &link) => outcome,
         _ = link.connection.closed() => Err(LinkError::Lost),
     };
     error

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::LinkError;
 use super::link::MAX_LINKS;
 use crate::PeerOptions;
+use crate::content::ContentRecord;
 use crate::invitation::MAX_ADDRESSES;
 use crate::keys::{Access, SceneKeys};
 use crate::options::display_name;
@@ -37,6 +38,7 @@ pub(crate) struct MemberRecord {
     pub neighbours: BTreeSet<EndpointId>,
     /// Each with a number higher than that of any lock that the peer knew of. Of two claims, the lower number wins.
     pub locks: Vec<(Target, u64)>,
+    pub content: ContentRecord,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -66,6 +68,7 @@ impl MemberRecord {
             addresses: address.ip_addrs().copied().filter(|_| !options.is_brief).collect(),
             neighbours: BTreeSet::new(),
             locks: Vec::new(),
+            content: ContentRecord::new(options),
         }
     }
 }

@@ -30,9 +30,10 @@ use parking_lot::Mutex;
 pub(crate) use roster::Roster;
 pub(crate) use storing::PeerFiles;
 use tokio::sync::watch;
-pub(crate) use wire::{LinkError, MessageReader, send_message};
+pub(crate) use wire::{LinkError, MessageReader, RateLimit, send_message};
 
 use crate::PeerOptions;
+use crate::content::ContentState;
 use crate::keys::SceneKeys;
 use crate::replica::Replica;
 use crate::transients::{self, SharedTransients};
@@ -51,6 +52,7 @@ pub(crate) struct Node {
     pub roster: Mutex<Roster>,
     pub dialing: Mutex<DialState>,
     pub transients: SharedTransients,
+    pub content: ContentState,
     /// The oldest first. Two peers that dial each other at once have two.
     links: Mutex<Vec<Arc<Link>>>,
     /// `None` if the peer keeps nothing between runs.
@@ -81,6 +83,7 @@ impl Node {
             replica: Mutex::new(replica),
             dialing: Mutex::default(),
             transients: SharedTransients::new(keys.scene_id, endpoint.secret_key().clone()),
+            content: ContentState::new(&options),
             links: Mutex::default(),
             files,
             changes: watch::Sender::new(()),

@@ -13,13 +13,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use escarp_core::LayerId;
+use escarp_data::share::peers::{PEER_KIND, peer_layer};
 use escarp_scene::{Document, LayerEntry, Target, Transaction};
 use toml::Table;
 
 use crate::PeerError;
 use crate::replica::Replica;
-
-const PEER_KIND: &str = "peer";
 
 /// Where the layers of others come from.
 pub(crate) struct PeerLayerSource {
@@ -77,6 +76,8 @@ impl DocumentSync {
         merged.layers = self.local_layers(std::mem::take(&mut merged.layers), replica);
         merged.layers = with_private(merged.layers, &self.base.layers, |entry| (entry.id.0, entry.is_private));
         merged.items = with_private(merged.items, &self.base.items, |item| (item.id.0, item.is_private));
+        // A frame whose CRS names a file is not taken from the replica, so its writer keeps their own.
+        merged.frame = merged.frame.or_else(|| self.base.frame.clone().filter(|own| !own.is_self_contained()));
         merged.look.materials = self.base.look.materials.clone();
         let has_changed = !merged.has_same_content(&self.base);
         self.base = merged;
@@ -88,14 +89,11 @@ impl DocumentSync {
         let own = self.base.layers.iter().filter(|entry| !entry.is_private && !self.is_of_another(entry));
         let own: Vec<_> = own.map(|entry| (entry.id, entry.clone())).collect();
         let mut own: HashMap<_, _> = self.removed_own_layers.drain().chain(own).collect();
-        let to_local = |mut entry: LayerEntry| match own.remove(&entry.id) {
+        let to_local = |entry: LayerEntry| match own.remove(&entry.id) {
             Some(own_entry) => Some(with_shared_settings(&own_entry, &entry).unwrap_or(own_entry)),
             None => {
-                entry.options.insert("content".into(), replica.layer_description(entry.id)?.into());
-                entry.options.insert("invitation".into(), self.source.invitation.clone().into());
-                entry.kind = Some(PEER_KIND.into());
-                entry.path = self.source.path.clone();
-                Some(entry)
+                let description = replica.layer_description(entry.id)?;
+                Some(peer_layer(entry, description, &self.source.path, &self.source.invitation))
             }
         };
         let layers = shared.into_iter().filter_map(to_local).collect();

@@ -17,6 +17,7 @@ use iroh::Watcher;
 pub use people::{Person, PersonId};
 use tokio::runtime::Runtime;
 
+use crate::content::ContentSync;
 use crate::network::Node;
 use crate::transients::OwnTransients;
 use crate::{Access, Invitation};
@@ -34,6 +35,7 @@ pub struct Peer {
     runtime: Option<Runtime>,
     pub(crate) sync: DocumentSync,
     pub(crate) transients: OwnTransients,
+    pub(crate) content: ContentSync,
     /// The user's view as of the last poll.
     view: ViewState,
     /// When the user's project was last handed over to be stored.
@@ -67,6 +69,7 @@ impl Peer {
             self.confirmed_count = self.own_edit_count();
         }
         self.exchange_transients(session, &merged_counts);
+        self.content.poll(session, &self.sync);
         self.choose_author(session);
         self.release_lost_locks();
         session.set_rights(Some(self.rights()));
@@ -213,6 +216,7 @@ impl Peer {
 
 impl Drop for Peer {
     fn drop(&mut self) {
+        self.content.stop();
         if self.scene_number.is_some() {
             self.store_project();
         }

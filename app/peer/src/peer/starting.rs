@@ -5,11 +5,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use escarp_core::{Diagnostic, DiagnosticCode, Progress};
+use escarp_data::share::peers::PeerScene;
 use escarp_engine::Session;
 use escarp_scene::{EditRights, Project, ViewState};
 use iroh::SecretKey;
 
 use super::{DocumentSync, Peer, PeerLayerSource};
+use crate::content::ContentSync;
 use crate::keys::SceneKeys;
 use crate::network::{LinkError, Node, PeerFiles, bind, listen_error, start_runtime};
 use crate::replica::Replica;
@@ -124,6 +126,7 @@ impl Peer {
         let source = layer_source(&node, invitations.first());
         let (document, view) = project.map(|project| (project.document, project.view)).unwrap_or_default();
         Ok(Self {
+            content: ContentSync::new(&node, runtime.handle().clone(), &source.path),
             node,
             runtime: Some(runtime),
             sync: DocumentSync::new(source, document),
@@ -203,6 +206,6 @@ fn default_listen_address(invitations: &[Invitation], options: &PeerOptions) -> 
 fn layer_source(node: &Node, inviter: Option<&Invitation>) -> PeerLayerSource {
     let keys = node.keys.limited_to(Access::View).expect("all keys allow viewing");
     let peer = inviter.map_or(&node.address, |invitation| &invitation.peer).clone();
-    let path = format!("escarp://{}/{}", &keys.fingerprint()[..8], node.id().fmt_short()).into();
+    let path = PeerScene::path_for(&keys.content_name(), &node.id().fmt_short().to_string());
     PeerLayerSource { path, invitation: Invitation { keys, peer }.to_string() }
 }

@@ -82,6 +82,12 @@ impl Replica {
         text_field(&layout::fields_of(&self.doc, Target::Layer(id)), CONTENT_KEY)
     }
 
+    /// The descriptions of the layers that the scene now has.
+    pub fn layer_descriptions(&self) -> Vec<String> {
+        let ids = layout::ids_of(&self.doc, "layers").into_iter().flatten().map(LayerId);
+        ids.take(max_entry_count(Target::Layer(LayerId(0)))).filter_map(|id| self.layer_description(id)).collect()
+    }
+
     pub fn describe_layer(&mut self, id: LayerId, description: &str) -> Result<(), PeerError> {
         self.write(|doc| layout::fields_of(doc, Target::Layer(id)).insert(CONTENT_KEY, description))
     }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::is_self_contained_wkt;
+
 /// The flat frame, in metres, that a document's points and camera poses are in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -19,4 +21,11 @@ pub struct FrameDefinition {
     pub place: Option<[f64; 2]>,
     /// False for a DEM so wide that it is shown as a flat map.
     pub is_true_to_scale: bool,
+}
+
+impl FrameDefinition {
+    /// Whether the frame names no file, so that it may be taken from another machine.
+    pub fn is_self_contained(&self) -> bool {
+        is_self_contained_wkt(&self.crs) && is_self_contained_wkt(&self.map_crs)
+    }
 }

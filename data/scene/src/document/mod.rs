@@ -6,6 +6,7 @@ mod frame;
 mod ids;
 mod layer_entry;
 mod saved_view;
+mod wkt;
 
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,7 @@ pub(crate) use ids::{IdCounter, IdCounters};
 pub use layer_entry::LayerEntry;
 pub use saved_view::SavedView;
 use serde::{Deserialize, Serialize};
+pub use wkt::is_self_contained_wkt;
 
 use crate::{Item, ItemId, LayerId, Look, Sun};
 

@@ -9,7 +9,9 @@ use toml::Table;
 
 use super::Target;
 use crate::fields::{CameraPathFields, DocumentFields, Record};
-use crate::{CameraPath, Comment, Document, Item, KindFields, LayerEntry, Look, PathKeyframe, SavedView, Sun};
+use crate::{
+    CameraPath, Comment, Document, FrameDefinition, Item, KindFields, LayerEntry, Look, PathKeyframe, SavedView, Sun,
+};
 
 /// No valid record has this many fields.
 const MAX_FIELDS: usize = 100;
@@ -36,7 +38,10 @@ impl MergedRecord {
     pub fn read(target: Target, mut fields: Table, kinds: KindFields) -> Option<Self> {
         fields.extend(target.id().map(|id| ("id".into(), id.into())));
         Some(Self(match target {
-            Target::Document => AnyRecord::Document(read_valid_fields(fields, kinds)?),
+            Target::Document => {
+                let DocumentFields { frame } = read_valid_fields(fields, kinds)?;
+                AnyRecord::Document(DocumentFields { frame: frame.filter(FrameDefinition::is_self_contained) })
+            }
             Target::Look => AnyRecord::Look(read_valid_fields(fields, kinds)?),
             Target::Sun => AnyRecord::Sun(read_valid_fields(fields, kinds)?),
             Target::CameraPath => AnyRecord::CameraPath(read_valid_fields(fields, kinds)?),

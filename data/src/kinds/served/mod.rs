@@ -2,8 +2,11 @@
 //!
 //! The layer's path is the scene's URL or folder. Its `served_layer` and `served_name` are its id and its name in that
 //! scene, and its `mirrors` are other servers of the same scene.
+//!
+//! The [`peer`] kind opens the same descriptions.
 
 mod objects;
+mod peer;
 mod project;
 mod rasters;
 
@@ -12,27 +15,32 @@ use std::sync::Arc;
 
 use escarp_core::{Error, Progress, Result};
 use escarp_scene::fields::FieldType;
-use escarp_scene::{FieldSpec, Layer, LayerEntry, Value};
-use objects::ObjectOpener;
+use escarp_scene::{FieldSpec, FrameDefinition, Layer, LayerEntry, Value};
+pub(super) use peer::PeerKind;
+pub(crate) use peer::is_from_web_map;
+pub use peer::{PEER_KIND, peer_layer};
 pub(crate) use project::shared_settings;
 pub(super) use project::take_served_project;
 
 use super::{FlatTerrainRequest, LayerContent, LayerData, LayerDetails, LayerInfo, LayerKind, PlaceContext};
 use crate::cache::Cache;
-use crate::source::served::{LayerDescription, MANIFEST_NAME, SceneConnection, SceneLocation};
+use crate::source::served::{
+    ContentClient, LayerDescription, MANIFEST_NAME, SceneConnection, SceneLocation, TerrainDescription,
+};
 use crate::source::{FileVersions, Mosaic, Source};
 
-pub(crate) const SERVED_KIND: &str = "served";
+const SERVED_KIND: &str = "served";
 const LAYER_KEY: &str = "served_layer";
 const NAME_KEY: &str = "served_name";
 const MIRRORS_KEY: &str = "mirrors";
 const SIZE_KEY: &str = "size_hint";
 
+const SIZE_FIELD: FieldSpec = FieldSpec::hidden(SIZE_KEY, FieldType::Integer(0.0..=u32::MAX as f64));
 const FIELDS: &[FieldSpec] = &[
     FieldSpec::hidden(LAYER_KEY, FieldType::Integer(0.0..=u32::MAX as f64)),
     FieldSpec::hidden(NAME_KEY, FieldType::Text),
     FieldSpec::hidden(MIRRORS_KEY, FieldType::Parsed),
-    FieldSpec::hidden(SIZE_KEY, FieldType::Integer(0.0..=u32::MAX as f64)),
+    SIZE_FIELD,
 ];
 
 pub struct ServedKind;
@@ -53,21 +61,51 @@ impl LayerKind for ServedKind {
     fn open(&self, entry: &LayerEntry, cache: &Cache, progress: &Progress) -> Result<Arc<dyn LayerData>> {
         let scene = SceneConnection::connect(&locations(entry), cache, progress)?;
         let served = project::served_entry(&scene, entry)?;
-        let versions = FileVersions::record([manifest_file(&entry.path)]);
-        let data = match scene.manifest.layers.get(&served.id.0.to_string()).ok_or_else(|| invalid(&scene))? {
-            LayerDescription::Elevation(mosaic) => rasters::open_elevation(&scene, mosaic, versions)?,
-            LayerDescription::Imagery { mosaic, tiles } => {
-                rasters::open_imagery(&scene, mosaic, tiles.as_ref(), versions)?
-            }
-            LayerDescription::Vector(vectors) => {
-                ObjectOpener { scene: &scene, versions, cache, progress }.open_vectors(vectors)?
-            }
-            LayerDescription::Model(model) => {
-                ObjectOpener { scene: &scene, versions, cache, progress }.open_model(model)?
-            }
+        let frame = project::served_frame(&scene)?;
+        let opener = DescriptionOpener {
+            client: &scene.client,
+            terrain: scene.manifest.terrain.as_ref(),
+            frame: frame.as_ref(),
+            versions: FileVersions::record([manifest_file(&entry.path)]),
+            cache,
+            progress,
         };
+        let description = scene.manifest.layers.get(&served.id.0.to_string()).ok_or_else(|| opener.invalid())?;
+        let data = opener.open(description)?;
         Ok(Arc::new(ServedData { scene, data }))
     }
+}
+
+/// Opens a layer from the description that a server or a peer gave of it.
+struct DescriptionOpener<'a> {
+    client: &'a Arc<ContentClient>,
+    terrain: Option<&'a TerrainDescription>,
+    /// The frame that the layer was described in. The user's own scene may have another.
+    frame: Option<&'a FrameDefinition>,
+    versions: FileVersions,
+    cache: &'a Cache,
+    progress: &'a Progress,
+}
+
+impl DescriptionOpener<'_> {
+    fn open(&self, description: &LayerDescription) -> Result<Arc<dyn LayerData>> {
+        match description {
+            LayerDescription::Elevation(mosaic) => self.open_elevation(mosaic),
+            LayerDescription::Imagery { mosaic, tiles } => self.open_imagery(mosaic, tiles.as_ref()),
+            LayerDescription::Vector(vectors) => self.open_vectors(vectors),
+            LayerDescription::Model(model) => self.open_model(model),
+        }
+    }
+
+    /// The error for a description whose values make no sense.
+    fn invalid(&self) -> Error {
+        Error::file(&self.client.path(), "it describes a layer that is not valid")
+    }
+}
+
+/// Whether a layer's content comes from a server or a peer, so that its path names no file to open.
+pub(super) fn is_served(entry: &LayerEntry) -> bool {
+    matches!(entry.kind.as_deref(), Some(SERVED_KIND | PEER_KIND))
 }
 
 /// Whether a layer is a served vector layer or model. Opening one downloads it, which a job that reads only heights can avoid.
@@ -77,8 +115,7 @@ pub fn is_served_vector_or_model(entry: &LayerEntry) -> bool {
 
 /// For a served vector layer or model, about how many bytes opening it downloads.
 pub(crate) fn served_size_hint(entry: &LayerEntry) -> Option<u64> {
-    let is_served = entry.kind.as_deref() == Some(SERVED_KIND);
-    entry.options.get(SIZE_KEY).filter(|_| is_served)?.as_integer()?.try_into().ok()
+    entry.options.get(SIZE_KEY).filter(|_| is_served(entry))?.as_integer()?.try_into().ok()
 }
 
 /// The servers of a layer's scene.
@@ -91,11 +128,6 @@ fn locations(entry: &LayerEntry) -> Vec<SceneLocation> {
 /// The file that is watched for changes, if the scene is in a local folder.
 fn manifest_file(folder: &Path) -> PathBuf {
     folder.join(MANIFEST_NAME)
-}
-
-/// The error for a manifest whose values make no sense.
-fn invalid(scene: &SceneConnection) -> Error {
-    Error::file(&scene.path(), "its manifest describes a layer that is not valid")
 }
 
 struct ServedData {

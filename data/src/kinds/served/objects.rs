@@ -5,40 +5,30 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Progress, PyramidId, Result};
+use escarp_core::{PyramidId, Result};
 use escarp_tiles::coding::CodingError;
 
-use super::invalid;
-use crate::cache::Cache;
+use super::DescriptionOpener;
 use crate::kinds::LayerData;
 use crate::kinds::model::model_data;
 use crate::kinds::vector::vector_data;
 use crate::source::served::{
-    ContentSet, ModelDescription, OBJECT_ROOT, SceneConnection, SetDescription, SetId, SymbolDescription,
-    VectorDescription,
+    ContentSet, ModelDescription, OBJECT_ROOT, SetDescription, SetId, SymbolDescription, VectorDescription,
 };
-use crate::source::{EXACT_MESHES, FileVersions, Model, Table, fetch_faces};
+use crate::source::{EXACT_MESHES, Model, Table, fetch_faces};
 use crate::vector::ModelSymbol;
 
-/// What is needed to open one layer.
-pub struct ObjectOpener<'a> {
-    pub scene: &'a SceneConnection,
-    pub versions: FileVersions,
-    pub cache: &'a Cache,
-    pub progress: &'a Progress,
-}
-
-impl ObjectOpener<'_> {
-    pub fn open_vectors(&self, description: &VectorDescription) -> Result<Arc<dyn LayerData>> {
+impl DescriptionOpener<'_> {
+    pub(super) fn open_vectors(&self, description: &VectorDescription) -> Result<Arc<dyn LayerData>> {
         let symbol = description.symbol.as_ref().map(|symbol| self.open_symbol(symbol)).transpose()?;
-        let mut table = Table::fetch(self.set(description.table), &self.scene.path(), self.cache, self.progress)?;
+        let mut table = Table::fetch(self.set(description.table), &self.client.path(), self.cache, self.progress)?;
         table.stamps = self.versions.clone();
         Ok(vector_data(Arc::new(table), symbol))
     }
 
-    pub fn open_model(&self, description: &ModelDescription) -> Result<Arc<dyn LayerData>> {
+    pub(super) fn open_model(&self, description: &ModelDescription) -> Result<Arc<dyn LayerData>> {
         let faces = description.faces.map(|id| self.set(id));
-        let mut model = Model::fetch(self.set(description.drawing), &self.scene.path(), self.cache, self.progress)?;
+        let mut model = Model::fetch(self.set(description.drawing), &self.client.path(), self.cache, self.progress)?;
         if let Some((faces, served)) = faces.zip(model.served.as_mut()) {
             model.pieces = fetch_faces(&faces, CodingError::ANY, self.progress)?;
             served.faces = Some(faces);
@@ -52,15 +42,15 @@ impl ObjectOpener<'_> {
         let set = self.set(faces);
         let mut model = Model::default();
         model.pieces = fetch_faces(&set, EXACT_MESHES, self.progress)?;
-        model.path = self.scene.path();
+        model.path = self.client.path();
         model.unit_m = unit_m.filter(|&unit_m| unit_m > 0.0);
         model.content_id = PyramidId(faces.0);
-        let mut symbol = ModelSymbol::new(Arc::new(model)).ok_or_else(|| invalid(self.scene))?;
+        let mut symbol = ModelSymbol::new(Arc::new(model)).ok_or_else(|| self.invalid())?;
         symbol.served_faces = Some(set);
         Ok(symbol)
     }
 
     fn set(&self, id: SetId) -> ContentSet {
-        self.scene.set(SetDescription { id, root: OBJECT_ROOT })
+        self.client.set(SetDescription { id, root: OBJECT_ROOT })
     }
 }

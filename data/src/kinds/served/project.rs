@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use escarp_core::{Error, Progress, Result};
-use escarp_scene::{Layer, LayerEntry, MachineOverrides, Project, Style, Value};
+use escarp_scene::{FrameDefinition, Layer, LayerEntry, MachineOverrides, Project, Style, Value};
 use itertools::Itertools;
 
-use super::{LAYER_KEY, MIRRORS_KEY, NAME_KEY, SERVED_KIND, SIZE_KEY, invalid};
+use super::{LAYER_KEY, MIRRORS_KEY, NAME_KEY, SERVED_KIND, SIZE_KEY};
 use crate::kinds::kind_fields;
 use crate::source::served::{LayerDescription, MANIFEST_NAME, Manifest, SceneConnection, SceneLocation};
-use crate::space::LocalFrame;
+use crate::space::Crs;
 
 /// Removes the served scenes from `paths`, and returns their project with its location. Several are taken to be
 /// mirrors of one scene.
@@ -54,6 +54,9 @@ fn names_scene(path: &Path) -> bool {
 /// A manifest's project, without the settings that would make this machine read a file or use more memory.
 fn parse_project(manifest: &Manifest, path: &Path) -> Result<Project> {
     let mut project = Project::from_text(&manifest.project, kind_fields).map_err(|cause| Error::file(path, cause))?;
+    if project.document.frame.as_ref().is_some_and(|frame| !frame.is_self_contained()) {
+        return Err(Error::file(path, Crs::NOT_SELF_CONTAINED));
+    }
     project.document.look.materials = (!manifest.materials.is_empty()).then(|| path.to_owned());
     project.view.overrides.clear();
     project.machine = MachineOverrides::default();
@@ -80,10 +83,9 @@ pub(super) fn served_entry(scene: &SceneConnection, entry: &LayerEntry) -> Resul
     as_served.has_same_source(entry).then_some(served).ok_or_else(|| Error::needs_setting(&entry.path, cause()))
 }
 
-/// The frame that a scene was served in. The user's own scene may have another.
-pub(super) fn served_frame(scene: &SceneConnection) -> Result<LocalFrame> {
-    let project = parse_project(&scene.manifest, &scene.path())?;
-    project.document.frame.as_ref().map(LocalFrame::from).ok_or_else(|| invalid(scene))
+/// The frame that a scene was served in.
+pub(super) fn served_frame(scene: &SceneConnection) -> Result<Option<FrameDefinition>> {
+    Ok(parse_project(&scene.manifest, &scene.path())?.document.frame)
 }
 
 /// The settings of a layer that are shared with clients: how it is drawn, and not how its file is read. They hold no

@@ -90,7 +90,7 @@ pub fn publish(
     for batch in pieces[resumed_pieces..].chunks(BATCH_PIECES) {
         progress.check()?;
         let encoded = run_pass(|| batch.par_iter().map(|&(set, key)| encode(set, key)).collect::<Result<Vec<_>>>())?;
-        check_files_are_unchanged(loaded)?;
+        check_files_are_unchanged(loaded.layers.iter().filter(|open_layer| open_layer.is_shown()))?;
         encoded.iter().try_for_each(|(key, piece)| writer.append(*key, piece))?;
         progress.advance(batch.len());
     }

@@ -19,8 +19,8 @@ use super::mosaic::MosaicProperties;
 use super::{GeorefStatus, Mosaic, PixelReader, Raster, RasterContent};
 use crate::driver::PixelWindow;
 use crate::source::FileVersions;
-use crate::source::served::{ContentSet, RasterDescription, SceneConnection, ServedTiles, SetId};
-use crate::space::{LocalFrame, MapTransform};
+use crate::source::served::{ContentClient, ContentSet, RasterDescription, ServedTiles, SetId};
+use crate::space::{Crs, LocalFrame, MapTransform};
 
 /// The number of decoded tiles that a DEM keeps. An analysis reads each tile in several blocks.
 const DECODED_TILE_COUNT: usize = 64;
@@ -44,11 +44,11 @@ pub(crate) struct ServedOrigin {
 impl Raster {
     /// `None` if the description is not valid.
     pub(crate) fn served_dem(
-        scene: &SceneConnection,
+        client: &Arc<ContentClient>,
         description: &RasterDescription,
         terrain: Option<&Arc<ServedTiles>>,
     ) -> Option<Arc<Self>> {
-        let set = scene.set(description.samples?);
+        let set = client.set(description.samples?);
         let samples = Arc::new(ServedSamples { set, size: description.size, decoded: Mutex::default() });
         let reader = samples.clone();
         let content =
@@ -59,16 +59,16 @@ impl Raster {
             max_error_m: description.max_error_m,
             tiles: terrain.cloned(),
         };
-        let dem = Self::served(scene, description, content, origin)?;
+        let dem = Self::served(client, description, content, origin)?;
         if let Some(filled) = &description.filled {
-            dem.filled.set(Self::served_dem(scene, filled, terrain)?).ok();
+            dem.filled.set(Self::served_dem(client, filled, terrain)?).ok();
         }
         Some(dem)
     }
 
     /// `frame` is that of the scene as it was served. `None` if the description is not valid.
     pub(crate) fn served_image(
-        scene: &SceneConnection,
+        client: &Arc<ContentClient>,
         description: &RasterDescription,
         tiles: Option<&Arc<ServedTiles>>,
         frame: &LocalFrame,
@@ -81,24 +81,25 @@ impl Raster {
             Some(tiles) => read_colors(tiles, &coords, map_from_pixel, window, size),
             None => Ok(vec![[0; 4]; size.element_product() as usize]),
         };
-        Self::served(scene, description, RasterContent::Colors(PixelReader::new(read)), origin)
+        Self::served(client, description, RasterContent::Colors(PixelReader::new(read)), origin)
     }
 
     fn served(
-        scene: &SceneConnection,
+        client: &Arc<ContentClient>,
         description: &RasterDescription,
         content: RasterContent,
         origin: ServedOrigin,
     ) -> Option<Arc<Self>> {
         let RasterDescription { ref crs, map_from_pixel, size, height_step_m, .. } = *description;
         let has_pixels = size.min_element() > 0 && size.max_element() <= i32::MAX as u32;
-        if !has_pixels || !map_from_pixel.inverse().is_finite() || height_step_m < 0.0 {
+        let is_placed = map_from_pixel.inverse().is_finite() && Crs::from_served_wkt(crs.wkt()).is_ok();
+        if !has_pixels || !is_placed || height_step_m < 0.0 {
             return None;
         }
         let samples = description.samples.map(|set| set.id);
         let tiles = origin.tiles.as_ref().map(|tiles| tiles.set.description.id);
         let pixels = PixelSource::Served { raster: description.id, samples, tiles };
-        let mut raster = Self::new(&scene.path(), crs.clone(), map_from_pixel, size, pixels, content);
+        let mut raster = Self::new(&client.path(), crs.clone(), map_from_pixel, size, pixels, content);
         raster.is_bare = description.bare_map_from_pixel.is_some();
         raster.height_step_m = height_step_m;
         raster.layout.is_remote = true;

@@ -15,9 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::NeededPiece;
 use super::link::LinkEstimate;
-use super::server::{ContentServer, ServerLoad};
-use super::{ContentId, Piece, RecentPieces, SetDescription, fetching};
-use crate::cache::Cache;
+use super::server::{PieceSource, ServerLoad};
+use super::{ContentId, ContentSet, Piece, RecentPieces, SetDescription, fetching};
 
 /// The most requests that are in flight at a time. Each has a thread and a connection.
 const WORKER_COUNT: usize = 16;
@@ -34,8 +33,7 @@ pub struct ContentClient {
 
 pub(super) struct ClientShared {
     /// There is at least one.
-    pub servers: Vec<ContentServer>,
-    pub cache: Cache,
+    pub servers: Vec<Box<dyn PieceSource>>,
     pub state: Mutex<ClientState>,
     pub has_work: Condvar,
     pub has_arrivals: Condvar,
@@ -85,11 +83,10 @@ impl Refusals {
 }
 
 impl ContentClient {
-    pub fn new(servers: Vec<ContentServer>, cache: &Cache) -> Self {
+    pub(super) fn new(servers: Vec<Box<dyn PieceSource>>) -> Self {
         let state = ClientState { loads: vec![ServerLoad::default(); servers.len()], ..ClientState::default() };
         let shared = Arc::new(ClientShared {
             servers,
-            cache: cache.clone(),
             state: Mutex::new(state),
             has_work: Condvar::new(),
             has_arrivals: Condvar::new(),
@@ -106,6 +103,16 @@ impl ContentClient {
     /// The location of the first server, which errors name.
     pub fn path(&self) -> PathBuf {
         self.shared.path()
+    }
+
+    pub fn set(self: &Arc<Self>, description: SetDescription) -> ContentSet {
+        ContentSet { description, client: self.clone() }
+    }
+
+    /// Asks again at once for the pieces that could not be had.
+    pub(super) fn forget_refusals(&self) {
+        self.shared.state.lock().refusals.clear();
+        self.shared.has_work.notify_one();
     }
 
     /// Replaces what `requester` needs of a set.
@@ -157,7 +164,7 @@ impl Drop for ContentClient {
 
 impl ClientShared {
     pub fn path(&self) -> PathBuf {
-        self.servers[0].location.to_path()
+        self.servers[0].path()
     }
 }
 

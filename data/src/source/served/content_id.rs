@@ -9,7 +9,14 @@ use serde::{Deserialize, Serialize};
 /// Names a set of pieces. It is a hash of all that the set is made from, so equal ids mean equal pieces on any server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub struct SetId(pub u64);
+pub struct SetId(pub(crate) u64);
+
+impl SetId {
+    /// Enough of the id to tell the sets of one scene apart.
+    pub fn short(self) -> u32 {
+        self.0 as u32
+    }
+}
 
 impl From<PyramidId> for SetId {
     fn from(id: PyramidId) -> Self {
@@ -38,10 +45,17 @@ impl TryFrom<String> for SetId {
 }
 
 /// Names one piece of content, such as a tile. It is written `SET/LEVEL/X/Y`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ContentId {
     pub(crate) set: SetId,
     pub(crate) key: TileKey,
+}
+
+impl ContentId {
+    /// The set that the piece belongs to.
+    pub fn set(self) -> SetId {
+        self.set
+    }
 }
 
 impl fmt::Display for ContentId {
@@ -74,6 +88,11 @@ impl Hash {
     pub fn of(bytes: &[u8]) -> Self {
         let hash = blake3::hash(bytes);
         Self(std::array::from_fn(|index| hash.as_bytes()[index]))
+    }
+
+    /// The first half of the hash.
+    pub fn to_u64(self) -> u64 {
+        u128::from_le_bytes(self.0) as u64
     }
 }
 

@@ -5,22 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use escarp_core::{CacheKey, Error, TileKey};
+use escarp_core::{Error, TileKey};
 use parking_lot::MutexGuard;
 use rustc_hash::FxHashSet;
-use serde::Serialize;
 
 use super::client::{ClientShared, ClientState, POLL_INTERVAL, Refusals};
-use super::server::{ContentServer, FetchError, ServerLoad};
-use super::{ContentId, Piece, SceneLocation, SetDescription};
-
-#[derive(Serialize)]
-struct ReceivedPieceKey(ContentId);
-
-impl CacheKey for ReceivedPieceKey {
-    const KIND: &'static str = "received piece";
-    const VERSION: u32 = 1;
-}
+use super::server::{FetchError, ServerLoad};
+use super::{ContentId, Piece, SetDescription};
 
 enum NextStep {
     ReadCache(ContentId),
@@ -43,7 +34,9 @@ pub(super) fn run_worker(shared: &ClientShared) {
     let mut state = shared.state.lock();
     while shared.running.check().is_ok() {
         match next_step(&state) {
-            NextStep::ReadCache(id) => work_on(shared, &mut state, id, |state| read_cache(shared, state, id)),
+            NextStep::ReadCache(id) => {
+                work_on(shared, &mut state, id, |state| MutexGuard::unlocked(state, || shared.servers[0].cached(id)));
+            }
             NextStep::Fetch(request) => work_on(shared, &mut state, request.id(), |state| request.run(shared, state)),
             NextStep::WaitBriefly => _ = shared.has_work.wait_for(&mut state, POLL_INTERVAL),
             NextStep::WaitForNeeds => shared.has_work.wait(&mut state),
@@ -111,14 +104,6 @@ fn work_on(
     MutexGuard::unlocked(state, || requesters.into_iter().for_each(|requester| (requester.on_arrival)()));
 }
 
-/// What the cache has of a piece. That is nothing if its file does not match its hashes.
-fn read_cache(shared: &ClientShared, state: &mut MutexGuard<ClientState>, id: ContentId) -> Arc<Piece> {
-    MutexGuard::unlocked(state, || {
-        let bytes = shared.cache.read(ReceivedPieceKey(id).cache_id()).unwrap_or_default();
-        Arc::new(Piece::from_bytes(id, &bytes).unwrap_or_default())
-    })
-}
-
 impl RangeRequest {
     fn id(&self) -> ContentId {
         ContentId { set: self.set.id, key: self.key }
@@ -128,35 +113,21 @@ impl RangeRequest {
         let server = &shared.servers[self.server];
         let transfer = state.link.start(self.range.len(), Instant::now());
         state.loads[self.server].requests_in_flight += 1;
-        let result = MutexGuard::unlocked(state, || self.fetch(shared, server));
-        let received_bytes = result.as_ref().map_or(0, |piece| piece.bytes().len() - self.range.start);
+        let result = MutexGuard::unlocked(state, || {
+            server.extend(self.set, self.key, &self.prefix, self.range.end, &shared.running)
+        });
+        let received_bytes = result.as_ref().map_or(0, |extended| extended.received_bytes);
         tracing::trace!(id = %self.id(), range = ?self.range, received_bytes, error = ?result.as_ref().err(), "fetched");
         state.link.finish(&transfer, received_bytes, Instant::now());
         state.loads[self.server].requests_in_flight -= 1;
         state.loads[self.server].record(transfer.started_at, result.as_ref().err());
         match result {
-            Ok(piece) => {
+            Ok(extended) => {
                 state.outage = None;
-                Arc::new(piece)
+                extended.piece
             }
             Err(error) => self.record_failure(shared, state, error),
         }
-    }
-
-    fn fetch(&self, shared: &ClientShared, server: &ContentServer) -> Result<Piece, FetchError> {
-        let range = self.range.start as u64..self.range.end as u64;
-        let fetched = server.read(self.set, self.key, range, &shared.running)?;
-        let piece = self.prefix.extended(self.id(), &fetched.bytes).map_err(|_| FetchError::damaged())?;
-        let is_cut_short = fetched.bytes.len() < self.range.len() && !piece.is_complete();
-        if is_cut_short || piece.hash().zip(fetched.piece_hash).is_some_and(|(hash, listed)| hash != listed) {
-            return Err(FetchError::damaged());
-        }
-        let has_new_layer = piece.layer_count() > self.prefix.layer_count();
-        if has_new_layer && matches!(server.location, SceneLocation::Url(_)) {
-            // Without a cache, the piece is fetched again when it is next needed.
-            shared.cache.write(ReceivedPieceKey(self.id()).cache_id(), piece.bytes()).ok();
-        }
-        Ok(piece)
     }
 
     /// Returns the part of the piece to keep.

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use escarp_core::{Grid, Rect, TileKey};
-use glam::{DAffine2, UVec2};
+use escarp_tiles::Coverage;
+use glam::{DAffine2, DVec2, UVec2};
 use serde::{Deserialize, Serialize};
 
 use super::{PackIndex, SetId};
@@ -145,6 +146,26 @@ pub struct TerrainDescription {
     pub tiles: TilesDescription,
     /// What was blended, finest last: the id of each raster, followed by those of the rasters that fill its voids.
     pub inputs: Vec<Vec<SetId>>,
+}
+
+impl TilesDescription {
+    /// `None` if the description is not valid.
+    pub fn coverage(&self) -> Option<Coverage> {
+        let Self { grid, ref footprints, .. } = *self;
+        if !(grid.cell_m > 0.0 && grid.size.min_element() >= 1.0 && grid.size.max_element() <= f64::from(i32::MAX)) {
+            return None;
+        }
+        let root = grid.root();
+        let is_valid = |(_, level): &(Rect, i32)| (grid.finest_level()..=root.level).contains(level);
+        let clipped = footprints.iter().map(|&(rect, level)| (rect.intersection(grid.rect()), level));
+        footprints.iter().all(is_valid).then(|| Coverage { root, footprints: clipped.collect() })
+    }
+}
+
+/// The tiles that hold the own samples of a DEM of this size.
+pub fn sample_coverage(size: UVec2) -> Coverage {
+    let grid = Grid { origin: DVec2::ZERO, cell_m: 1.0, size: (size.as_dvec2() - 1.0).max(DVec2::ONE) };
+    Coverage { root: grid.root(), footprints: vec![(grid.rect(), 0)] }
 }
 
 impl Manifest {

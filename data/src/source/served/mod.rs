@@ -3,6 +3,8 @@
 //! A [`Manifest`] describes the scene. Everything else is a [`Piece`] of content, such as a tile, which is a series of
 //! quality layers. The pieces of one pyramid, vector layer or model are a [`ContentSet`]. One client fetches the pieces
 //! of all the sets of a scene, from all of its servers, in the order that removes the most error for each byte.
+//!
+//! The layers of a scene that is shared between [`peers`] are the same pieces, and the same client fetches them.
 
 mod budget;
 mod client;
@@ -14,6 +16,7 @@ mod location;
 mod manifest;
 mod mirrors;
 mod parts;
+pub(crate) mod peers;
 mod piece;
 mod recent;
 mod scene;
@@ -21,17 +24,19 @@ mod server;
 mod set;
 mod tiles;
 
-pub use content_id::ContentId;
-pub(crate) use content_id::{Hash, SetId};
+pub(crate) use client::ContentClient;
+pub(crate) use content_id::Hash;
+pub use content_id::{ContentId, SetId};
 pub(crate) use index::{IndexEntry, IndexKey, PackIndex, index_name, pack_name};
 pub(crate) use location::{MANIFEST_NAME, SceneLocation, is_manifest};
 pub(crate) use manifest::{
     LayerDescription, Manifest, ModelDescription, MosaicDescription, RasterDescription, SetDescription,
-    SymbolDescription, TerrainDescription, TilesDescription, VectorDescription,
+    SymbolDescription, TerrainDescription, TilesDescription, VectorDescription, sample_coverage,
 };
 pub(crate) use parts::{OBJECT_ROOT, PartsOrigin, ROOT_AREA_PX, part_index, part_key};
 pub(crate) use piece::Piece;
 pub(crate) use recent::RecentPieces;
 pub(crate) use scene::SceneConnection;
+pub use server::FetchError;
 pub(crate) use set::ContentSet;
 pub(crate) use tiles::ServedTiles;

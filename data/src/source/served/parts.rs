@@ -8,7 +8,7 @@ use escarp_tiles::coding::CodingError;
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
-use super::ContentSet;
+use super::{ContentSet, Piece};
 use crate::cache::Cache;
 use crate::source::packing::{ColumnReader, PartFile};
 
@@ -36,6 +36,11 @@ pub fn part_key(index: usize) -> TileKey {
 pub fn part_index(key: TileKey) -> Option<usize> {
     let index = usize::try_from(key.x).ok()?;
     (part_key(index) == key).then_some(index)
+}
+
+/// The number of parts that a set's root states. `None` if it is not valid.
+pub(super) fn stated_part_count(root: &Piece) -> Option<usize> {
+    ColumnReader::new(root.layers().next()?, MAX_HEADER_BYTES).take().filter(|&count| count <= MAX_PART_COUNT)
 }
 
 impl ContentSet {

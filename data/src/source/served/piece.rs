@@ -14,6 +14,8 @@ const MAX_PIECE_BYTES: usize = 512 << 20;
 /// A layer's length and its two errors, then its hash.
 const ENTRY_BYTES: usize = 12 + Hash::BYTES;
 
+pub const SIGNATURE_BYTES: usize = 64;
+
 /// What a head says about one layer.
 #[derive(Clone, Copy, Debug)]
 pub struct LayerRange {
@@ -29,6 +31,8 @@ pub struct Piece {
     bytes: Vec<u8>,
     /// Empty until the head is complete.
     table: Vec<LayerRange>,
+    /// In a shared scene, an editor's signature of the head.
+    pub signature: Option<[u8; SIGNATURE_BYTES]>,
 }
 
 /// Bytes that do not match their hash, or a head that makes no sense.
@@ -47,7 +51,7 @@ impl Piece {
         bytes.extend(head_hash(id, &bytes).0);
         let table = parse_head(id, &bytes).ok()?;
         layers.iter().for_each(|layer| bytes.extend(&layer.bytes));
-        Some(Self { bytes, table })
+        Some(Self { bytes, table, signature: None })
     }
 
     /// Checks a prefix of a piece.
@@ -70,7 +74,7 @@ impl Piece {
     /// This prefix, followed by `more`.
     pub fn extended(&self, id: ContentId, more: &[u8]) -> Result<Self, DamagedPiece> {
         let bytes = [&self.bytes, more].concat();
-        let piece = Self { table: parse_head(id, &bytes)?, bytes };
+        let piece = Self { table: parse_head(id, &bytes)?, bytes, signature: self.signature };
         let mut new_layers = piece.layers().zip(&piece.table).skip(self.layer_count());
         let is_whole = new_layers.all(|(bytes, layer)| Hash::of(bytes) == layer.hash);
         drop(new_layers);
@@ -80,9 +84,16 @@ impl Piece {
 
     /// This prefix without the bytes that no hash has confirmed yet.
     pub fn checked_part(&self) -> Self {
-        let head_length = if self.table.is_empty() { 0 } else { head_length(self.table.len()) };
-        let length = self.table[..self.layer_count()].last().map_or(head_length, |layer| layer.end);
-        Self { bytes: self.bytes[..length].to_vec(), table: self.table.clone() }
+        Self {
+            bytes: self.bytes[..self.checked_length()].to_vec(),
+            table: self.table.clone(),
+            signature: self.signature,
+        }
+    }
+
+    pub fn checked_length(&self) -> usize {
+        let head_length = self.head().map_or(0, <[u8]>::len);
+        self.table[..self.layer_count()].last().map_or(head_length, |layer| layer.end)
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -94,10 +105,14 @@ impl Piece {
         &self.table
     }
 
+    /// `None` until the head has arrived.
+    pub fn head(&self) -> Option<&[u8]> {
+        self.table.first().map(|_| &self.bytes[..head_length(self.table.len())])
+    }
+
     /// The hash that ends the head. It covers the whole piece.
     pub fn hash(&self) -> Option<Hash> {
-        self.table.first()?;
-        self.bytes[..head_length(self.table.len())].last_chunk().copied().map(Hash)
+        self.head()?.last_chunk().copied().map(Hash)
     }
 
     pub fn total_length(&self) -> Option<usize> {

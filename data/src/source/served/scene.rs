@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::client::ContentClient;
 use super::mirrors::MirrorManifests;
 use super::server::ContentServer;
-use super::{ContentSet, Manifest, SceneLocation, SetDescription};
+use super::{Manifest, SceneLocation};
 use crate::cache::Cache;
 
 /// A manifest that was fetched this recently is used for the layers that it lists, which saves round trips.
@@ -31,7 +31,7 @@ struct KnownScene {
 pub struct SceneConnection {
     pub manifest: Arc<Manifest>,
     locations: Vec<SceneLocation>,
-    client: Arc<ContentClient>,
+    pub client: Arc<ContentClient>,
 }
 
 impl SceneConnection {
@@ -59,9 +59,9 @@ impl SceneConnection {
         let known = scenes.get_mut(locations).expect("a scene stays known once it has been fetched");
         let client = known.client.upgrade().unwrap_or_else(|| {
             let server = |(location, manifest): (&SceneLocation, &Option<Arc<Manifest>>)| {
-                ContentServer::new(location.clone(), manifest.clone(), cache)
+                Box::new(ContentServer::new(location.clone(), manifest.clone(), cache)) as _
             };
-            Arc::new(ContentClient::new(locations.iter().zip(&known.manifests.by_server).map(server).collect(), cache))
+            Arc::new(ContentClient::new(locations.iter().zip(&known.manifests.by_server).map(server).collect()))
         });
         known.client = Arc::downgrade(&client);
         Ok(Self { manifest: known.manifests.main.clone(), locations: locations.to_vec(), client })
@@ -83,10 +83,6 @@ impl SceneConnection {
     /// Whether the servers have since been found to have another version of the scene.
     pub fn is_replaced(&self) -> bool {
         SCENES.lock().get(&self.locations).is_none_or(|known| !Arc::ptr_eq(&known.manifests.main, &self.manifest))
-    }
-
-    pub fn set(&self, description: SetDescription) -> ContentSet {
-        ContentSet { description, client: self.client.clone() }
     }
 
     /// The location of the first server, which errors name.

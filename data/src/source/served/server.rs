@@ -1,6 +1,7 @@
 //! One server of a scene: reading parts of pieces from it, and judging how soon it would answer.
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,9 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::index::PageLink;
-use super::{ContentId, Hash, IndexEntry, IndexKey, Manifest, SceneLocation, SetDescription, index_name, pack_name};
+use super::{
+    ContentId, Hash, IndexEntry, IndexKey, Manifest, Piece, SceneLocation, SetDescription, index_name, pack_name,
+};
 use crate::cache::Cache;
 use crate::driver::DriverError;
 
@@ -20,7 +23,34 @@ const BUSY_DELAY: Duration = Duration::from_millis(500);
 /// A server that says that it is busy for longer than this has failed. It may first have to read all of its files.
 const MAX_BUSY_TIME: Duration = Duration::from_secs(300);
 
+/// What a client fetches from: one server, or all the peers of a shared scene.
+pub(super) trait PieceSource: Send + Sync {
+    /// The location that errors name.
+    fn path(&self) -> PathBuf;
+
+    /// What the cache has of a piece. That is nothing if its file does not match its hashes.
+    fn cached(&self, id: ContentId) -> Arc<Piece>;
+
+    /// Fetches what follows `prefix`, up to a length of `end`. The result has been checked, and put in the cache.
+    fn extend(
+        &self,
+        set: SetDescription,
+        key: TileKey,
+        prefix: &Arc<Piece>,
+        end: usize,
+        progress: &Progress,
+    ) -> Result<ExtendedPiece, FetchError>;
+}
+
+pub(super) struct ExtendedPiece {
+    pub piece: Arc<Piece>,
+    /// How much of it has just come over the link.
+    pub received_bytes: usize,
+}
+
+/// Why part of a piece was not fetched.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum FetchError {
     /// The server asks for the request to be sent again later.
     Busy,
@@ -46,16 +76,24 @@ impl FetchError {
         Self::Unavailable("its server no longer has this version of the scene; open it again".into())
     }
 
-    pub fn damaged() -> Self {
+    fn damaged() -> Self {
         Self::Unavailable("its server sent content that is damaged or cut short".into())
     }
 }
 
 /// Part of a piece.
-pub struct FetchedRange {
-    pub bytes: Vec<u8>,
+struct FetchedRange {
+    bytes: Vec<u8>,
     /// The hash that the piece must have, if it was published with an index.
-    pub piece_hash: Option<Hash>,
+    piece_hash: Option<Hash>,
+}
+
+#[derive(Serialize)]
+struct ReceivedPieceKey(ContentId);
+
+impl CacheKey for ReceivedPieceKey {
+    const KIND: &'static str = "received piece";
+    const VERSION: u32 = 1;
 }
 
 #[derive(Serialize)]
@@ -70,7 +108,7 @@ impl CacheKey for IndexPageKey<'_> {
 type PageSlot = Arc<Mutex<Option<Vec<IndexEntry>>>>;
 
 pub struct ContentServer {
-    pub location: SceneLocation,
+    location: SceneLocation,
     /// This server's own manifest, which says how it stores the pieces. `None` until it has answered.
     manifest: Mutex<Option<Arc<Manifest>>>,
     /// By their hashes.
@@ -84,7 +122,7 @@ impl ContentServer {
     }
 
     /// Reads a range of a piece. The result is shorter than `range` if the piece is.
-    pub fn read(
+    fn read(
         &self,
         set: SetDescription,
         key: TileKey,
@@ -127,6 +165,39 @@ impl ContentServer {
         let entries = page.parse(&bytes).ok_or_else(FetchError::damaged)?;
         self.cache.write(cache_id, &bytes).ok();
         Ok(entries)
+    }
+}
+
+impl PieceSource for ContentServer {
+    fn path(&self) -> PathBuf {
+        self.location.to_path()
+    }
+
+    fn cached(&self, id: ContentId) -> Arc<Piece> {
+        let bytes = self.cache.read(ReceivedPieceKey(id).cache_id()).unwrap_or_default();
+        Arc::new(Piece::from_bytes(id, &bytes).unwrap_or_default())
+    }
+
+    fn extend(
+        &self,
+        set: SetDescription,
+        key: TileKey,
+        prefix: &Arc<Piece>,
+        end: usize,
+        progress: &Progress,
+    ) -> Result<ExtendedPiece, FetchError> {
+        let id = ContentId { set: set.id, key };
+        let fetched = self.read(set, key, prefix.bytes().len() as u64..end as u64, progress)?;
+        let piece = prefix.extended(id, &fetched.bytes).map_err(|_| FetchError::damaged())?;
+        let is_cut_short = piece.bytes().len() < end && !piece.is_complete();
+        if is_cut_short || piece.hash().zip(fetched.piece_hash).is_some_and(|(hash, listed)| hash != listed) {
+            return Err(FetchError::damaged());
+        }
+        if piece.layer_count() > prefix.layer_count() && matches!(self.location, SceneLocation::Url(_)) {
+            // Without a cache, the piece is fetched again when it is next needed.
+            self.cache.write(ReceivedPieceKey(id).cache_id(), piece.bytes()).ok();
+        }
+        Ok(ExtendedPiece { piece: Arc::new(piece), received_bytes: fetched.bytes.len() })
     }
 }
 

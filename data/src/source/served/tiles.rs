@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use escarp_core::{Grid, Rect, TileKey};
+use escarp_core::{Grid, TileKey};
 use escarp_tiles::Coverage;
 use glam::DVec2;
 
-use super::{ContentSet, SceneConnection, SetDescription, SetId, TilesDescription};
+use super::{ContentClient, ContentSet, SetDescription, SetId, TilesDescription};
 use crate::space::LocalFrame;
 
 /// Two machines may place a grid this many cells apart, since their versions of PROJ round differently.
@@ -25,19 +25,15 @@ pub struct ServedTiles {
 
 impl ServedTiles {
     /// `None` if the description is not valid.
-    pub fn new(scene: &SceneConnection, description: &TilesDescription, inputs: Vec<Vec<SetId>>) -> Option<Arc<Self>> {
-        let TilesDescription { set, grid, place, ref footprints, texel_shift } = *description;
-        if !(grid.cell_m > 0.0 && grid.size.min_element() >= 1.0 && grid.size.max_element() <= f64::from(i32::MAX)) {
-            return None;
-        }
-        let root = grid.root();
-        let is_valid = |(_, level): &(Rect, i32)| (grid.finest_level()..=root.level).contains(level);
-        footprints.iter().all(is_valid).then(|| {
-            let clipped = footprints.iter().map(|&(rect, level)| (rect.intersection(grid.rect()), level));
-            let coverage = Coverage { root, footprints: clipped.collect() };
-            let set = scene.set(SetDescription { id: set, root });
-            Arc::new(Self { set, grid, coverage, texel_shift: texel_shift.into(), inputs, place })
-        })
+    pub fn new(
+        client: &Arc<ContentClient>,
+        description: &TilesDescription,
+        inputs: Vec<Vec<SetId>>,
+    ) -> Option<Arc<Self>> {
+        let TilesDescription { set, grid, place, texel_shift, .. } = *description;
+        let coverage = description.coverage()?;
+        let set = client.set(SetDescription { id: set, root: coverage.root });
+        Some(Arc::new(Self { set, grid, coverage, texel_shift: texel_shift.into(), inputs, place }))
     }
 
     /// Whether these tiles can be drawn as they are in a site that has this frame and grid.

@@ -1,0 +1,1 @@
+//! Tests of content between peers in one process.
