@@ -25,7 +25,7 @@ packages() {
         apt-get:run)
             echo build-essential pkg-config libgdal-dev libvulkan1 mesa-vulkan-drivers
             echo libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 ;;
-        apt-get:test) echo xvfb xdotool xclip nginx-light openssl curl gdal-bin zip ffmpeg procps ;;
+        apt-get:test) echo xvfb xdotool xclip nginx-light openssl curl gdal-bin zip unzip ffmpeg procps ;;
         # These are often installed without the package manager, or under another name.
         apt-get:node | dnf:node) command -v npm >/dev/null || echo nodejs npm ;;
         brew:node) command -v npm >/dev/null || echo node ;;
@@ -41,7 +41,7 @@ packages() {
         dnf:run)
             echo gcc pkgconf-pkg-config gdal-devel vulkan-loader mesa-vulkan-drivers
             echo libX11-xcb libXcursor libXi libxkbcommon-x11 ;;
-        dnf:test) echo xorg-x11-server-Xvfb xdotool xclip nginx openssl curl gdal gdal-python-tools zip ffmpeg util-linux ;;
+        dnf:test) echo xorg-x11-server-Xvfb xdotool xclip nginx openssl curl gdal gdal-python-tools zip unzip ffmpeg util-linux ;;
         dnf:bench) echo gdal time ;;
         dnf:lint) echo ShellCheck ;;
         dnf:acceptance) echo python3-gdal python3-numpy python3-scipy ;;

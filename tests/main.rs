@@ -38,6 +38,7 @@ mod objects;
 mod observers;
 #[cfg(target_os = "linux")]
 mod outputs;
+mod packages;
 mod peer_process;
 mod planets;
 mod projects;
@@ -68,5 +69,6 @@ mod vector_formats;
 mod vectors;
 mod video;
 mod visibility;
+mod wall;
 mod web_maps;
 mod window;

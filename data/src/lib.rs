@@ -11,12 +11,13 @@
 //! 4. [`site::Site::content`] gives a renderer those tiles, as an [`escarp_tiles::SiteContent`].
 //!
 //! [`analysis`] measures the terrain directly from the sources. [`film`] animates the camera, and [`export`] writes
-//! images and 3D models. [`share`] turns a scene into content for other Escarps.
+//! images and 3D models. [`share`] turns a scene into content for other Escarps, and [`package`] packs
+//! a project with its files.
 //!
 //! A module uses only the modules to its left:
 //!
 //! ```text
-//! driver < space, cache < source < pyramid < vector < kinds < demo < site < analysis, film < export < share
+//! driver < space, cache < source < pyramid < vector < kinds < demo < site < analysis, film < export < share < package
 //! ```
 //!
 //! [`objects`], [`paging`] and [`scene`] re-export types of other crates at the paths that they had in release 0.1.
@@ -49,6 +50,7 @@ pub mod export;
 pub mod film;
 pub mod kinds;
 pub mod objects;
+pub mod package;
 pub mod paging;
 pub mod pyramid;
 pub mod scene;

@@ -12,6 +12,7 @@
 //! |---|---|
 //! | [`session`] | [`Session`] holds an open scene, applies edits, and loads and analyses in the background |
 //! | [`live`] | Draws a session interactively: at a lower quality while the camera moves, and refined when it stops |
+//! | [`wall`] | Draws one screen's part of a display wall's numbered frames |
 //! | [`navigation`] | Camera movements, each a function from one viewpoint to the next |
 //! | [`export`] | Draws a snapshot of a session at full quality, and writes files |
 //!
@@ -53,6 +54,7 @@ mod ground;
 pub mod live;
 pub mod navigation;
 pub mod session;
+pub mod wall;
 
 pub use escarp_tiles::{Fleet, FleetShape, MovingObject};
 pub use ground::resolve_orthographic_height;

@@ -66,6 +66,7 @@ impl ImageArgs {
             layout,
             stereo_strength,
             decorations,
+            screen: None,
         }
     }
 }

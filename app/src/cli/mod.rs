@@ -23,6 +23,7 @@ mod reference;
 mod relay;
 mod render;
 mod save;
+mod screen_args;
 mod serve;
 mod share;
 mod usage;

@@ -14,6 +14,7 @@ use super::camera::CameraArgs;
 use super::image_args::{self, ImageArgs};
 use super::inputs::InputArgs;
 use super::loaded_scene::with_loaded_scene;
+use super::screen_args::ScreenArgs;
 use super::usage::usage_error;
 use super::{print, values};
 
@@ -65,6 +66,8 @@ pub struct RenderArgs {
     /// Add a scale bar
     #[arg(long)]
     scale_bar: bool,
+    #[command(flatten)]
+    screen: ScreenArgs,
 }
 
 fn check_image_path(path: PathBuf) -> Result<PathBuf, &'static str> {
@@ -107,8 +110,9 @@ impl RenderArgs {
         // A width that comes from a paper size is rounded down, so that side-by-side views are equally wide.
         options.size.x -= paper_px.map_or(0, |size| size.x % options.layout.columns());
         options.decorations.scale_bar = self.scale_bar;
+        options.screen = self.screen.screen()?;
         if self.positions.is_some() && !options.supports_positions() {
-            let cause = "they are for one flat view, of at most 8,192 pixels a side";
+            let cause = "they are for one whole flat view, of at most 8,192 pixels a side";
             return Err(usage_error("--positions", cause.into()).into());
         }
         Ok(options)

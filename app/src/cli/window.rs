@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use escarp_core::{Diagnostic, DiagnosticCode, Error, Progress, Severity};
-use escarp_data::kinds::discover;
+use escarp_data::kinds::{discover, is_package};
 use escarp_data::pyramid::Cache;
 use escarp_engine::{OpenedProject, Session};
 use escarp_scene::ViewState;
@@ -115,9 +117,10 @@ impl WindowArgs {
         } else if !self.from_desktop {
             return None;
         }
-        let projects: Vec<_> = files.iter().filter(|path| is_project(path)).cloned().collect();
+        let holds_project = |path: &PathBuf| is_project(path) || is_package(path);
+        let projects: Vec<_> = files.iter().filter(|path| holds_project(path)).cloned().collect();
         let error = discover(&projects, &Cache::of_user(), progress).err()?;
-        files.retain(|path| !is_project(path));
+        files.retain(|path| !holds_project(path));
         Some(error)
     }
 }

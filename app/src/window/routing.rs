@@ -214,6 +214,9 @@ fn use_path(purpose: PathPurpose, path: PathBuf, panels: &mut Panels, context: &
     match purpose {
         PathPurpose::SaveProject => panels.project.save_as(path, context),
         PathPurpose::MergeProject => actions.push(Action::MergeProject(path)),
+        PathPurpose::SavePackage => {
+            actions.push(Action::StartExport(exports::package_job(context.session.project(), path)))
+        }
         PathPurpose::Relink(id) => project::relink(id, &path, context, actions),
         PathPurpose::RestoreView => panels.navigation.restore_view.start(path),
         PathPurpose::Export(output) => actions.push(Action::StartExport(panels.exports.finish(output, path))),

@@ -73,6 +73,10 @@ fn file_menu(
     sharing.show_stored_scenes_menu(ui, context, actions);
     ui.separator();
     buttons(ui, &[Save, SaveAs], context, actions);
+    let package = ui.add_enabled(!context.document.layers.is_empty(), Button::new("Save with data…"));
+    if package.on_hover_text("Pack the project and all of its files into one zip file").clicked() {
+        actions.push(Action::ChoosePath(PathPurpose::SavePackage));
+    }
     ui.separator();
     if ui.button("Tile cache…").on_hover_text("See what Escarp keeps on disk, and clear it").clicked() {
         actions.push(Action::OpenCacheDialog);

@@ -89,10 +89,16 @@ impl OverlayBox {
 
     /// Composites the box over row `y` of the image. The row is premultiplied sRGB.
     pub fn composite_row(&self, row: &mut [[u8; 4]], y: u32) {
+        self.composite_row_from(row, 0, y);
+    }
+
+    /// Like [`Self::composite_row`], for the part of a row that starts at column `x`.
+    pub fn composite_row_from(&self, row: &mut [[u8; 4]], x: u32, y: u32) {
+        let left = self.corner.x - x as i32;
         let mut box_rows = self.pixels.data().as_chunks().0.chunks(self.pixels.width() as usize);
         let box_row = usize::try_from(y as i32 - self.corner.y).ok().and_then(|index| box_rows.nth(index));
-        let box_pixels = box_row.into_iter().flatten().skip(-self.corner.x.min(0) as usize);
-        let image_pixels = row.iter_mut().skip(self.corner.x.max(0) as usize);
+        let box_pixels = box_row.into_iter().flatten().skip(-left.min(0) as usize);
+        let image_pixels = row.iter_mut().skip(left.max(0) as usize);
         box_pixels.zip(image_pixels).for_each(|(&top, below)| *below = blend_over(top, *below));
     }
 }

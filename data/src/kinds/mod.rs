@@ -30,7 +30,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use content::{FlatTerrainRequest, LayerContent, PlaceContext, PlacedFeatures, TerrainArea};
-pub use discovery::{Discovery, discover, discover_layers};
+pub(crate) use discovery::PACKAGE_COMMENT;
+pub use discovery::{Discovery, discover, discover_layers, is_package};
 use escarp_core::location::has_format;
 use escarp_core::{Progress, Result};
 use escarp_scene::{FieldSpec, Layer, LayerEntry};

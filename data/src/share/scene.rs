@@ -50,7 +50,8 @@ impl<'a> SceneBuilder<'a> {
         let hidden_items: Vec<_> =
             document.items.iter().filter(|item| !item.visible && !is_followed(item.id)).map(|item| item.id).collect();
         hidden_items.into_iter().for_each(|id| document.draft(Author::LOCAL).remove_item(id));
-        let terrain = self.describe_terrain();
+        let omits_terrain = self.publishing.is_some_and(|options| options.omits_terrain);
+        let terrain = if omits_terrain { None } else { self.describe_terrain() };
         let mut layers = BTreeMap::new();
         let needed_dems = dems_needed_while_hidden(&document);
         for id in document.layers.iter().map(|entry| entry.id).collect::<Vec<_>>() {

@@ -9,6 +9,7 @@ use escarp_tiles::coding::CodingError;
 use gdal::raster::ResampleAlg;
 use image::imageops::FilterType;
 
+use super::archive;
 use super::packing::{ColumnReader, PackedImage};
 use super::served::{ContentSet, OBJECT_ROOT, SceneConnection, SetDescription};
 use crate::driver::{DriverError, SampleType, open_raster};
@@ -21,13 +22,19 @@ pub fn find_material_texture(folder: &Path, stem: &str) -> Result<Option<PathBuf
     let is_wanted = |path: &PathBuf| {
         has_extension(path, &EXTENSIONS) && path.file_stem().is_some_and(|found| found.eq_ignore_ascii_case(stem))
     };
+    let archive = archive::file_on_disk(folder);
+    if archive != folder && has_extension(archive, &["zip"]) {
+        let members = archive::list_zip_members(archive).map_err(Error::materials)?.into_iter();
+        return Ok(members.filter(|member| member.parent() == Some(folder) && is_wanted(member)).min());
+    }
     let entries = std::fs::read_dir(folder).map_err(|error| Error::materials(Error::file(folder, error)))?;
     Ok(entries.flatten().map(|entry| entry.path()).filter(is_wanted).min())
 }
 
 /// Reads an image, resampled to `side` x `side` pixels, as red, green and blue values from 0 to 1.
 pub fn read_material_texture(path: &Path, side: usize) -> Result<Vec<[f32; 3]>> {
-    let dataset = open_raster(path).map_err(|cause| Error::materials(Error::file(path, cause)))?;
+    let dataset =
+        open_raster(&archive::to_gdal_path(path)).map_err(|cause| Error::materials(Error::file(path, cause)))?;
     let read_channel = |channel: usize| -> gdal::errors::Result<Vec<f32>> {
         let band = dataset.rasterband(if dataset.raster_count() < 3 { 1 } else { channel + 1 })?;
         let read = |resampling| band.read_as::<f32>((0, 0), band.size(), (side, side), Some(resampling));

@@ -4,7 +4,12 @@ use escarp_scene::{Camera, Document, Placement, Preset, ViewState};
 use escarp_tiles::{ModelContent, SiteContent};
 use glam::DVec3;
 
+use crate::light::screen_tile_px;
+use crate::vectors::max_stroke_width_px;
 use crate::{Quality, Viewpoint};
+
+/// At a light stride of 1, a pixel's lighting is blended from pixels up to this far away.
+pub(crate) const LIGHT_FILTER_RADIUS_PX: u32 = 8;
 
 /// All the inputs that determine a frame.
 #[derive(Clone, Copy)]
@@ -22,6 +27,10 @@ pub struct FrameRequest<'a> {
     pub velocity: Option<DVec3>,
     /// Whether to show the debug overlay: the wireframe, the tile levels and the prefetch rings.
     pub shows_overlay: bool,
+    /// Whether served tiles are fetched until they are exact, if that is quick. A live view at rest always does so.
+    pub prefers_exact_tiles: bool,
+    /// Whether the selection serves only to place labels. It then has no lines, and nothing that only light needs.
+    pub is_for_labels: bool,
     /// Whether the ancestors of the drawn vector tiles stay resident, so that they can be drawn in place of a tile that
     /// is missing or refused. Without them a frame needs less memory, but is complete only once it has every tile.
     pub(crate) keeps_ancestors: bool,
@@ -44,8 +53,26 @@ impl<'a> FrameRequest<'a> {
             quality,
             velocity: None,
             shows_overlay: false,
+            prefers_exact_tiles: false,
+            is_for_labels: false,
             keeps_ancestors: true,
         }
+    }
+
+    /// Requests for a small picture of the whole image, the most detailed first. Labels are placed and surfels are
+    /// converged on one of them, so that regions which are drawn apart agree. `self` is at full resolution.
+    pub fn previews(&self) -> [Self; 5] {
+        [(4, 0.5), (4, 1.0), (4, 2.0), (2, 2.0), (1, 2.0)].map(|(pixels_per_screen_tile, error_px)| {
+            let pixel_size = screen_tile_px(self.viewpoint.size) / pixels_per_screen_tile;
+            let quality = Quality { pixel_size, error_px, samples: 1, ..self.quality };
+            Self { viewpoint: self.viewpoint.downscaled(pixel_size), quality, ..*self }
+        })
+    }
+
+    /// How far a region must be drawn beyond its edges to have the pixels of the whole image, in rendered pixels.
+    pub fn region_overlap_px(&self) -> u32 {
+        // A line is depth tested at its centre, which can be outside a region that shows the line's edge.
+        LIGHT_FILTER_RADIUS_PX * self.quality.light_stride + (max_stroke_width_px(self) / 2.0).ceil() as u32
     }
 
     /// The unit vector toward the sun, in scene coordinates. If the sun's position cannot be computed from its time,

@@ -7,7 +7,7 @@ use escarp_core::disk::lack_of_space_in;
 use escarp_core::{Error, ScenePos};
 use escarp_data::export::{DecorationData, OverlayBox, ScaleBar};
 use escarp_plan::{ImageBand, LabelLayout, TiledRender, Viewpoint};
-use glam::DVec2;
+use glam::{DVec2, UVec2};
 
 use super::depth_map::DepthScale;
 use super::input::PreparedScene;
@@ -50,6 +50,7 @@ impl<'a> ImageComposer<'a> {
     pub fn progress_steps(options: &ImageOptions) -> usize {
         let pixels = match options.layout {
             ImageLayout::Panorama => panorama::drawn_pixels(options.size),
+            _ if options.screen.is_some() => options.size.element_product() as usize,
             layout => options.view_size().element_product() as usize * (1 + usize::from(layout.is_stereo())),
         };
         pixels * options.samples as usize
@@ -111,15 +112,18 @@ impl<'a> ImageComposer<'a> {
         let layout = self.options.layout;
         let overlays = self.overlay_boxes();
         let depth_scale = self.depth_scale();
+        let screen_region = self.options.screen.map(|screen| screen.region(self.options.size));
+        let corner = screen_region.map_or(UVec2::ZERO, |region| region.corner.as_uvec2());
         let Self { render, viewpoint, depths: depth_buffer, .. } = self;
         let mut draw_view = |viewpoint: Viewpoint, reuse_light, on_row: DepthRowSink| {
+            let viewpoint = viewpoint.with_region(screen_region.unwrap_or(viewpoint.piece));
             let width = viewpoint.piece.size.x as usize;
-            let mut row_numbers = 0..;
+            let mut row_numbers = corner.y..;
             render.converge_light(viewpoint.uncropped(), reuse_light)?;
             render.draw(viewpoint, labels, |ImageBand { mut colors, depths, .. }| {
                 let mut depth_rows = depths.chunks(width);
                 colors.chunks_mut(width).zip(&mut row_numbers).try_for_each(|(row, y)| {
-                    overlays.iter().for_each(|overlay| overlay.composite_row(row, y));
+                    overlays.iter().for_each(|overlay| overlay.composite_row_from(row, corner.x, y));
                     on_row(row, depth_rows.next().unwrap_or_default())
                 })
             })

@@ -6,7 +6,7 @@ use escarp_core::Progress;
 use escarp_data::export::{EmbeddedView, Format, ImageGeoreference, ImageWriter};
 use escarp_data::space::MapTransform;
 use escarp_scene::{SavedView, ViewState};
-use glam::UVec2;
+use glam::{DAffine2, DVec2, UVec2};
 
 use super::composer::ImageComposer;
 use super::input::PreparedScene;
@@ -158,6 +158,8 @@ fn image_writer(composer: &ImageComposer, format: Format) -> ImageWriter {
     let panorama_size = (options.layout == ImageLayout::Panorama).then_some(options.size);
     let crs = composer.prepared.site.frame.crs.clone();
     let geotransform = scene_from_pixel(&composer.viewpoint).filter(|_| options.layout == ImageLayout::Flat);
+    let corner = options.screen.map_or(DVec2::ZERO, |screen| screen.region(options.size).rect().min);
+    let geotransform = geotransform.map(|scene_from_pixel| scene_from_pixel * DAffine2::from_translation(corner));
     ImageWriter {
         format,
         size: options.size,

@@ -9,6 +9,7 @@ use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
 use super::ImageLayout;
+use crate::wall::WallScreen;
 
 /// Styles give line widths and text sizes in *style pixels*. On paper, there are this many style pixels to the inch.
 const STYLE_DPI: f64 = 96.0;
@@ -39,6 +40,9 @@ pub struct ImageOptions {
     /// The title, legend, north arrow, scale bar and credits.
     #[serde(rename = "furniture")]
     pub decorations: Decorations,
+    /// If set, the image is this one screen's part of a display wall's picture.
+    #[serde(skip)]
+    pub screen: Option<WallScreen>,
 }
 
 impl Default for ImageOptions {
@@ -54,6 +58,7 @@ impl Default for ImageOptions {
             layout: ImageLayout::Flat,
             stereo_strength: 1.0,
             decorations: Decorations::default(),
+            screen: None,
         }
     }
 }
@@ -92,6 +97,10 @@ impl ImageOptions {
             "the samples, the DPI, the scale or the stereo strength is out of range".into()
         } else if !Self::TILE_PX.contains(&self.tile_px) {
             "a tile is from 64 to 4,096 pixels a side".into()
+        } else if self.screen.is_some() && self.layout != ImageLayout::Flat {
+            "a screen of a wall shows one flat view".into()
+        } else if self.screen.is_some() && !Self::SIDE.contains(&self.view_size().max_element()) {
+            "a whole wall is at most 30,000 pixels a side".into()
         } else if width % self.layout.columns() != 0 {
             "two views side by side need an even width".into()
         } else if is_panorama && (width != 2 * height || width > Self::MAX_PANORAMA_WIDTH) {
@@ -123,12 +132,15 @@ impl ImageOptions {
 
     /// Whether the position of each pixel can be saved with the image. That needs all of one view's depths in memory.
     pub fn supports_positions(&self) -> bool {
-        self.layout == ImageLayout::Flat && self.size.max_element() <= Self::MAX_IN_MEMORY_SIDE
+        self.layout == ImageLayout::Flat && self.screen.is_none() && self.size.max_element() <= Self::MAX_IN_MEMORY_SIDE
     }
 
     /// The size of one view, which is half as wide as the image in a side-by-side layout.
     pub fn view_size(&self) -> UVec2 {
-        self.size.with_x(self.size.x / self.layout.columns())
+        match self.screen {
+            Some(screen) => screen.wall_size(self.size),
+            None => self.size.with_x(self.size.x / self.layout.columns()),
+        }
     }
 
     /// Image pixels per style pixel: the factor by which lines and labels are enlarged.

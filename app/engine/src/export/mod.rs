@@ -43,6 +43,7 @@ mod image_options;
 mod input;
 mod map_scale;
 mod model;
+mod package;
 mod panorama;
 mod paper;
 mod positions;
@@ -62,6 +63,7 @@ pub use image_layout::ImageLayout;
 pub use image_options::ImageOptions;
 pub use input::ExportInput;
 pub use model::{ModelOptions, ModelReport};
+pub use package::write_package;
 pub use paper::PaperSize;
 pub use video_options::{FrameRange, VideoOptions};
 

@@ -26,13 +26,35 @@ impl GovernedFrames {
         machine: MachineSettings,
         draw: impl FnOnce(&mut FrameRenderer, Quality) -> Option<T>,
     ) -> Option<T> {
+        let quality = self.quality(renderer, request, machine);
+        self.draw_at(quality, renderer, request, machine, draw)
+    }
+
+    /// The quality at which a frame of the request's region should take `machine.frame_ms`.
+    pub(crate) fn quality(
+        &self,
+        renderer: &FrameRenderer,
+        request: &FrameRequest,
+        machine: MachineSettings,
+    ) -> Quality {
+        self.governor.quality(&Workload::new(renderer, request, machine, None))
+    }
+
+    /// Like [`Self::draw`], at a quality that the caller has chosen.
+    pub(crate) fn draw_at<T>(
+        &mut self,
+        quality: Quality,
+        renderer: &mut FrameRenderer,
+        request: &FrameRequest,
+        machine: MachineSettings,
+        draw: impl FnOnce(&mut FrameRenderer, Quality) -> Option<T>,
+    ) -> Option<T> {
         let start = Instant::now();
-        let quality = self.governor.quality(&Workload::new(renderer, request, machine, None));
         self.timer.start(renderer, true);
         let drawn = draw(renderer, quality);
         if self.timer.stop(renderer) && drawn.is_some() {
             let workload = Workload::new(renderer, request, machine, Some(quality));
-            self.governor.observe(&workload, self.timer.finish_frame(start, workload.is_software));
+            self.governor.observe_at(quality, &workload, self.timer.finish_frame(start, workload.is_software));
         }
         drawn
     }

@@ -72,20 +72,30 @@ impl Governor {
     /// Records the milliseconds of each part of a frame that was drawn at the current quality. A part for which
     /// [`Workload::work`] predicts no work counts as a fixed cost.
     pub fn observe(&mut self, workload: &Workload, parts: impl IntoIterator<Item = (&'static str, f64)>) {
+        self.observe_at(self.quality(workload), workload, parts);
+    }
+
+    /// Like [`Self::observe`], for a frame that was drawn at a quality which something else chose.
+    pub fn observe_at(
+        &mut self,
+        drawn: Quality,
+        workload: &Workload,
+        parts: impl IntoIterator<Item = (&'static str, f64)>,
+    ) {
         if workload.machine.frame_ms == 0.0 {
             return;
         }
         parts.into_iter().for_each(|(name, ms)| self.samples.entry(name).or_default().push(ms));
         self.sample_count += 1;
         if self.sample_count == BATCH_FRAMES {
-            let fixed_ms = self.update_rates(workload);
+            let fixed_ms = self.update_rates(workload, drawn);
             self.choose_quality(workload, fixed_ms);
         }
     }
 
     /// Updates the rates from the batch, and clears the batch. Returns the fixed cost of a frame, in milliseconds.
-    fn update_rates(&mut self, workload: &Workload) -> f64 {
-        let work = workload.work(&self.quality(workload));
+    fn update_rates(&mut self, workload: &Workload, drawn: Quality) -> f64 {
+        let work = workload.work(&drawn);
         let mut fixed_ms = 0.0;
         for (name, samples) in self.samples.iter_mut().filter(|(_, samples)| !samples.is_empty()) {
             let middle = samples.len() / 2;

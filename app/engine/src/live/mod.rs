@@ -26,10 +26,11 @@ use glam::{DVec3, UVec2};
 pub use governed_frames::GovernedFrames;
 use governor::Governor;
 use inputs::ViewInputs;
-use refinement::Refinement;
+pub(crate) use refinement::Refinement;
 pub use targets::EyeTarget;
 use targets::TargetCache;
 pub use timer::FrameTimer;
+pub(crate) use tradeoff::MAX_PIXEL_SIZE;
 pub use tradeoff::screen_error_px;
 
 use crate::export::ImageLayout;

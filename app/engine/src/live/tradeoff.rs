@@ -63,7 +63,7 @@ impl Workload {
         let is_blurry = |distance_m: f64| distance_m < BLURRY_BELOW_CELLS * content.grid.cell_m;
         Self {
             machine,
-            screen_px: viewpoint.size.as_dvec2().element_product(),
+            screen_px: viewpoint.piece.size.as_dvec2().element_product(),
             triangles: drawn_quality.map_or(0.0, |quality| triangles_at_one_pixel(stats.triangles, &quality)),
             is_natural: request.is_natural(),
             has_objects: stats.has_objects,

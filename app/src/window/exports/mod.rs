@@ -5,6 +5,7 @@ mod image;
 mod items;
 mod model;
 mod outputs;
+mod package;
 mod preview;
 mod publish;
 
@@ -16,6 +17,7 @@ use escarp_data::export::{Decorations, Format};
 use escarp_engine::export::{ExportInput, ImageOptions, ModelOptions, PaperSize, VideoOptions};
 pub use items::{drawings_job, item_job};
 pub use outputs::{ExportOutput, copy_view};
+pub use package::package_job;
 use preview::{ExportPreview, PreviewImage};
 pub use publish::PublishDialog;
 use serde::{Deserialize, Serialize};

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use eframe::egui::{self, ViewportCommand};
 use escarp_core::{Task, Wake};
+use escarp_data::kinds::is_package;
 use escarp_engine::export::write_project;
 use escarp_engine::session::Session;
 use escarp_scene::Project;
@@ -85,7 +86,7 @@ impl ProjectState {
             ProjectAction::Open { paths, replaces_scene } => {
                 *replaces_scene
                     || session.is_demo()
-                    || (session.rights().is_none() && paths.iter().any(|path| is_project(path)))
+                    || (session.rights().is_none() && paths.iter().any(|path| is_project(path) || is_package(path)))
             }
             ProjectAction::Join(_) | ProjectAction::Quit => true,
         };

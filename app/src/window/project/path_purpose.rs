@@ -16,6 +16,8 @@ pub enum PathPurpose {
     SaveProject,
     /// Merge another project into the scene.
     MergeProject,
+    /// Save the project with its data, as a zip file.
+    SavePackage,
     /// Export one item or its analysis result.
     ExportItem(ItemId),
     /// Export all drawn items.
@@ -35,6 +37,7 @@ impl PathPurpose {
         match (self, self.extension(session)) {
             (Self::SaveProject, _) => ["Save the project as", "Save"],
             (Self::MergeProject, _) => ["Merge a project into this scene", "Merge"],
+            (Self::SavePackage, _) => ["Save the project and its data as", "Save"],
             (Self::ExportDrawings, _) => ["Export the drawings as a shapefile of each kind", "Export"],
             (Self::Relink(_), _) => ["Where is the file now?", "Relink"],
             (Self::RestoreView, _) => ["Take the view from a picture", "Go there"],
@@ -50,6 +53,7 @@ impl PathPurpose {
     pub(super) fn extension(self, session: &Session) -> Option<&'static str> {
         match self {
             Self::SaveProject => Some(project::EXTENSION),
+            Self::SavePackage => Some("zip"),
             Self::ExportItem(id) => session.document().item(id).map(|item| export::result_extension(&item.tool)),
             Self::ExportDrawings => Some("shp"),
             Self::Publish => Some(""),
@@ -80,6 +84,8 @@ impl PathPurpose {
             (Self::Relink(id), _) => return document.layer(id).map(|layer| layer.path.clone()).unwrap_or_default(),
             (Self::SaveProject, Some(path)) => return path.clone(),
             (Self::SaveProject, None) | (Self::MergeProject, _) => "project",
+            (Self::SavePackage, Some(path)) => return path.with_extension("zip"),
+            (Self::SavePackage, None) => "project",
             (Self::ExportDrawings, _) => "drawings",
             (Self::Publish, _) => "published",
             (Self::RestoreView, _) => "picture",

@@ -3,6 +3,7 @@
 
 mod listing;
 mod order;
+mod package;
 mod sidecars;
 mod textures;
 mod unnamed_columns;
@@ -15,6 +16,8 @@ use escarp_core::{Error, Progress, Result, run_pass};
 use escarp_scene::project::is_project;
 use escarp_scene::{Layer, LayerEntry, Project};
 pub(super) use listing::{files_in, is_container};
+pub(crate) use package::PACKAGE_COMMENT;
+pub use package::is_package;
 use rayon::prelude::*;
 use sidecars::Sidecars;
 use textures::TextureNames;
@@ -41,11 +44,15 @@ pub struct Discovery {
 
 /// Reads the project among the paths, if there is one, and finds the layers in the other paths.
 pub fn discover(paths: &[PathBuf], cache: &Cache, progress: &Progress) -> Result<Discovery> {
-    let (projects, mut files): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_project(path));
+    let (projects, mut files): (Vec<_>, Vec<_>) =
+        paths.iter().cloned().partition(|path| is_project(path) || is_package(path));
     if let Some(second) = projects.get(1) {
         return Err(Error::file(second, "only one project can be opened at a time"));
     }
-    let read = |path: PathBuf| Project::read(&path, kind_fields).map(|project| (project, path));
+    let read = |path: PathBuf| {
+        let project = if is_project(&path) { Project::read(&path, kind_fields) } else { package::read_package(&path) };
+        project.map(|project| (project, path))
+    };
     let project = match (projects.into_iter().next(), take_served_project(&mut files, progress)?) {
         (Some(_), Some((_, scene))) => {
             return Err(Error::file(&scene, "a served scene cannot be opened with a project"));

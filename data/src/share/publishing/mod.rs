@@ -38,6 +38,8 @@ pub struct PublishOptions {
     pub max_height_error_m: Option<f64>,
     /// The greatest error of any colour, from 0 to 255.
     pub max_color_error: Option<u8>,
+    /// Leaves out the blend of the site's DEMs, because some of them are not published.
+    pub(crate) omits_terrain: bool,
 }
 
 /// What [`publish`] wrote.

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use escarp_core::location::{has_extension, has_format};
 use escarp_core::{Error, Progress, Result};
-pub use unpack::unpack;
+pub use unpack::{decompress, open_as_stored, unpack};
 pub use vsi::VsiReader;
 pub use whole_file::{is_readable, read_whole_file, resolve_parents};
 
@@ -38,6 +38,11 @@ const MAX_UNCOMPRESSED_BYTES: u64 = 256 << 30;
 /// Whether the path is a zip or tar file in which to look for data.
 pub fn is_archive(path: &Path) -> bool {
     has_format(path, &["zip", "tar", "tgz"]) && !path.is_dir()
+}
+
+/// Whether a path that led through a file of this name would be read as leading into an archive.
+pub fn is_archive_name(path: &Path) -> bool {
+    has_format(path, &["zip", "kmz", "tar", "tgz"])
 }
 
 fn is_zip(path: &Path) -> bool {

@@ -71,6 +71,11 @@ fn packed_gdal_path(file: &Path) -> PathBuf {
     to_vsizip_path(&folder.join(file.file_name().unwrap_or_default()))
 }
 
+/// Reads a file's own bytes, even if it is a gzip file. The archives around it must have been unpacked.
+pub fn open_as_stored(file: &Path) -> io::Result<VsiReader> {
+    VsiReader::open_gdal_path(&packed_gdal_path(file))
+}
+
 fn copy_id(file: &Path, sidecars: &[PathBuf]) -> PyramidId {
     let versions = FileVersions::record([file].into_iter().chain(sidecars.iter().map(PathBuf::as_path)));
     let member = file.strip_prefix(super::file_on_disk(file)).unwrap_or(file).as_os_str();
@@ -110,7 +115,7 @@ fn find_sidecars(file: &Path) -> Vec<PathBuf> {
 
 /// Reads a file, and decompresses it if it is in gzip format. Its name is no proof, as browsers decompress some
 /// downloads without renaming them.
-pub(super) fn decompress(file: &Path) -> Result<Box<dyn Read>> {
+pub fn decompress(file: &Path) -> Result<Box<dyn Read>> {
     const GZIP_SIGNATURE: [u8; 2] = [0x1f, 0x8b];
     let reader = VsiReader::open_gdal_path(&packed_gdal_path(file)).map_err(|error| Error::file(file, error))?;
     let mut reader = BufReader::with_capacity(1 << 16, reader);

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use elements::{Element, visit_elements};
 use escarp_core::location::has_format;
 use escarp_core::{Error, Result};
-pub use overlays::GroundOverlay;
+pub use overlays::{GroundOverlay, linked_files};
 pub use styles::PlacemarkStyles;
 
 use super::archive::{self, VsiReader};

@@ -1,6 +1,6 @@
 //! The ground overlays of a KML file: pictures that are draped between four corners.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use escarp_core::location::{has_format, is_url};
@@ -115,6 +115,23 @@ impl GroundOverlay {
         };
         place().map_err(|error| fail(format!("cannot be placed ({})", DriverError::from(error))))
     }
+}
+
+/// The local files that are read with a KML or KMZ file: the pictures of its overlays, and the tiles of a super-overlay.
+pub fn linked_files(path: &Path) -> Vec<PathBuf> {
+    let mut files = BTreeSet::new();
+    let mut unread = vec![path.to_owned()];
+    while let Some(current) = unread.pop() {
+        let visit = |element: &Element, document: &Path| {
+            let tile_link = || element.child("Region").and(element.child("Link").or(element.child("Url")));
+            let href = element.child("Icon").or_else(tile_link).and_then(|link| link.text("href"));
+            let file = href.filter(|href| !is_url(href.as_ref())).map(|href| resolve_href(href, document));
+            let is_new = |file: &PathBuf| !file.starts_with(&current) && files.insert(file.clone());
+            unread.extend(file.filter(is_new).filter(|file| super::is_kml(file) && archive::is_readable(file)));
+        };
+        visit_file(&current, &["GroundOverlay", "NetworkLink"], visit).ok();
+    }
+    files.into_iter().collect()
 }
 
 /// Whether a network link leads to a local file that exists.

@@ -57,6 +57,8 @@ pub struct Model {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// For cache keys. It changes whenever the model would change.
     pub(crate) content_id: PyramidId,
+    /// The other files that it names, such as textures. Some may be missing.
+    pub(crate) named_files: Vec<PathBuf>,
     /// `None` unless the model comes from a server.
     pub(crate) served: Option<ServedModel>,
     /// One for each feature of the linework.
@@ -80,6 +82,7 @@ impl Default for Model {
             stamps: FileVersions::default(),
             diagnostics: Vec::new(),
             content_id: PyramidId(0),
+            named_files: Vec::new(),
             served: None,
             linework_styles: Vec::new(),
             skipped: BTreeMap::new(),
@@ -237,6 +240,7 @@ impl Model {
     /// Reads a file that the model names, such as a texture. The model is opened again when that changes or appears.
     fn read_file(&mut self, path: &Path) -> std::io::Result<Vec<u8>> {
         self.stamps.extend(FileVersions::record_expected(path));
+        self.named_files.push(path.to_owned());
         archive::read_whole_file(path)
     }
 

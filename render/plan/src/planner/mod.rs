@@ -102,12 +102,15 @@ impl Planner {
             keeps_ancestors: request.keeps_ancestors,
             requests: &mut self.requests,
         };
-        self.strokes.select(request, &mut cull);
+        if !request.is_for_labels {
+            self.strokes.select(request, &mut cull);
+        }
         self.labels.select(request, &mut cull);
         plan.objects.selection.select(request, &mut cull);
-        let ray_tiles = if request.is_natural() { RayTiles::select(request, cull) } else { RayTiles::default() };
+        let is_lit = request.is_natural() && !request.is_for_labels;
+        let ray_tiles = if is_lit { RayTiles::select(request, cull) } else { RayTiles::default() };
         let refused_ray_tiles = ray_tiles.admit(&terrain, &plan.terrain, self.limits, &mut plan.ray_tiles);
-        if request.needs_material_textures() {
+        if is_lit && request.needs_material_textures() {
             self.materials.request(request);
         }
         plan.terrain.mesh.build(selection, &terrain);
@@ -120,10 +123,10 @@ impl Planner {
         let sources = self.startup_phase.sources(request);
         self.pyramid_count = sources.len();
         let wanted = self.requests.by_priority();
-        let is_at_rest = velocity.is_some() && quality.samples > 1;
+        let prefers_exact = request.prefers_exact_tiles || (velocity.is_some() && quality.samples > 1);
         let load_plan = self.pager.request_with_needs(&wanted, &sources, |id| {
             let mut need = self.requests.need(id);
-            need.prefers_exact = is_at_rest && need.tolerance != CodingError::ANY;
+            need.prefers_exact = prefers_exact && need.tolerance != CodingError::ANY;
             need
         });
         let pool = &self.pager.pool;
@@ -195,7 +198,7 @@ impl Planner {
     }
 
     /// Sets the labels to draw in all later frames whose request has no velocity.
-    pub(crate) fn set_labels(&mut self, layout: &LabelLayout) {
+    pub fn set_labels(&mut self, layout: &LabelLayout) {
         self.labels.layout = layout.clone();
     }
 }

@@ -20,8 +20,6 @@ use glam::{IVec2, UVec2};
 use regions::{copy_region, split_in_half};
 pub use rendered_image::RenderedImage;
 
-use crate::light::screen_tile_px;
-use crate::vectors::max_stroke_width_px;
 use crate::{
     FrameRenderer, FrameRequest, FrameStep, LabelLayout, PixelRegion, Quality, RenderError, Stats, TargetId,
     TargetKind, Viewpoint,
@@ -31,8 +29,6 @@ use crate::{
 const MIN_REGION_PX: u32 = 32;
 /// Limits the colours of one band to 64 MiB.
 const MAX_BAND_PIXELS: u32 = 1 << 24;
-/// A pixel's lighting is blended from pixels up to this far away.
-const LIGHT_FILTER_RADIUS_PX: u32 = 8;
 /// The number of surfel updates for an image that continues from a nearby view, such as a frame of a video.
 const INCREMENTAL_FRAMES: u32 = 4;
 
@@ -174,11 +170,7 @@ impl<'a> TiledRender<'a> {
     /// Loads the tiles for a small preview of the whole view. The preview cannot be split into regions, so its detail
     /// is lowered until its tiles fit the memory budget.
     fn load_preview(&mut self, viewpoint: Viewpoint) -> Result<FrameRequest<'a>, RenderError> {
-        let previews = [(4, 0.5), (4, 1.0), (4, 2.0), (2, 2.0), (1, 2.0)].map(|(pixels_per_screen_tile, error_px)| {
-            let pixel_size = screen_tile_px(viewpoint.size) / pixels_per_screen_tile;
-            let request = self.request(viewpoint.downscaled(pixel_size));
-            FrameRequest { quality: Quality { pixel_size, error_px, samples: 1, ..request.quality }, ..request }
-        });
+        let previews = self.request(viewpoint).previews();
         for request in previews {
             if self.load_tiles(&request)? {
                 return Ok(request);
@@ -195,8 +187,7 @@ impl<'a> TiledRender<'a> {
         let mut band = ImageBand { colors: vec![[0; 4]; pixel_count], depths, region: band_region };
         let mut request = self.request(viewpoint);
         request.quality.rays_per_tile = 0;
-        // A line is depth tested at its centre, which can be outside a region that shows the line's edge.
-        let overlap = LIGHT_FILTER_RADIUS_PX + (max_stroke_width_px(&request) / 2.0).ceil() as u32;
+        let overlap = request.region_overlap_px();
         let target_kind = if self.options.has_clear_sky { TargetKind::TransparentSky } else { TargetKind::Opaque };
         let mut pending = vec![band_region];
         while let Some(region) = pending.pop() {

@@ -7,6 +7,7 @@ use escarp_scene::Preset;
 use glam::DVec2;
 
 use super::*;
+use crate::frame_request::LIGHT_FILTER_RADIUS_PX;
 use crate::residency::{HEIGHT_TILE_BYTES, IMAGE_TILE_BYTES};
 use crate::testing::{FakeBackend, FakeSite, pixel_color};
 use crate::{BackendLimits, BeginOutcome};

@@ -31,6 +31,15 @@ pub(crate) struct PlacedLabel {
 pub struct LabelLayout(pub(crate) Vec<PlacedLabel>);
 
 impl LabelLayout {
+    /// A layout that was made elsewhere, from what [`Self::labels`] gave there.
+    pub fn from_labels(labels: impl IntoIterator<Item = (ScenePos, Arc<Sprite>, bool)>) -> Self {
+        let place = |(row, (ScenePos(anchor), sprite, is_raised)): (u32, (ScenePos, _, _))| {
+            let key = (None, row, [anchor.x, anchor.y].map(f64::to_bits));
+            PlacedLabel { anchor, is_raised, sprite, opacity: 1.0, key }
+        };
+        Self((0..).zip(labels).map(place).collect())
+    }
+
     /// Each label's anchor and sprite, and whether it is drawn above its anchor and not centred on it.
     pub fn labels(&self) -> impl Iterator<Item = (ScenePos, &Sprite, bool)> {
         self.0.iter().map(|label| (ScenePos(label.anchor), &*label.sprite, label.is_raised))

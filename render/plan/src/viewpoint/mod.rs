@@ -142,6 +142,11 @@ impl Viewpoint {
         Self { piece: PixelRegion { corner: IVec2::ZERO, size: self.size }, ..self }
     }
 
+    /// The same viewpoint, of which only this region is drawn.
+    pub fn with_region(self, piece: PixelRegion) -> Self {
+        Self { piece, ..self }
+    }
+
     /// The left and right viewpoints of a stereo image, for terrain that is at least `clearance_m` away.
     ///
     /// The two cameras are parallel. Each draws a shifted region of a wider image, which puts zero parallax at 1.5
