@@ -70,5 +70,6 @@ mod vectors;
 mod video;
 mod visibility;
 mod wall;
+mod wall_windows;
 mod web_maps;
 mod window;

@@ -196,3 +196,21 @@ fn a_package_from_someone_else_names_and_writes_nothing_outside_itself() {
     }
     assert!(!dir.run_tool("find .").contains("written") && !dir.path("../written.tif").exists());
 }
+
+#[test]
+fn a_shared_scene_is_packed_from_an_invitation_and_opens_once_its_peers_have_gone() {
+    let dir = TestDir::new();
+    dir.write_dem("dem.tif", GRID, hill_height);
+    write_photo(&dir, "photo.tif", GRID, 40);
+    dir.write_lines("roads.shp", [vec![DVec2::splat(-800.0), DVec2::splat(800.0)]]);
+    let args =
+        format!("dem.tif photo.tif roads.shp {UNLIT} {}", camera_flags([0.0, -1500.0, 1500.0], [0.0, 0.0, 600.0]));
+    let expected = dir.render_to_file(&format!("{args} {PICTURE}"), "view.png");
+    let sharer = crate::peer_process::PeerProcess::share(&dir, &args);
+    let joiner = TestDir::new();
+    joiner.run_ok(&format!("save {} --package -o site.zip", sharer.view_invitation()));
+    drop((sharer, dir));
+    std::fs::remove_dir_all(joiner.path("cache")).unwrap();
+    assert!(joiner.render_to_file(&format!("site.zip {PICTURE}"), "view.png").mean_difference(&expected) < 2.0);
+    assert!(!joiner.run_tool("unzip -p site.zip site.escarp").contains("escarp:"));
+}

@@ -4,12 +4,12 @@ use glam::{DVec2, UVec2};
 
 use crate::test_dir::{SquareGrid, TestDir, TestImage, camera_flags, hill_height};
 
-const SCREEN_SIZE: UVec2 = UVec2::new(161, 101);
-const POSITIONS: [UVec2; 4] = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE];
+pub const SCREEN_SIZE: UVec2 = UVec2::new(161, 101);
+pub const POSITIONS: [UVec2; 4] = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE];
 
 /// Writes a hill with imagery, a dashed road and labels, of which one lies where the four screens meet. Returns the
 /// arguments that open them.
-fn write_scene(dir: &TestDir) -> String {
+pub fn write_scene(dir: &TestDir) -> String {
     let rough_hill = |pos: DVec2| hill_height(pos) + 25.0 * (pos.x / 60.0).sin() * (pos.y / 45.0).cos();
     dir.write_dem("dem.tif", SquareGrid::new(300, 10.0), rough_hill);
     dir.write_raster("photo.tif", SquareGrid::new(300, 10.0), |pos| [(pos.x / 16.0 + 120.0) as u8, 130, 60]);
@@ -23,7 +23,7 @@ fn write_scene(dir: &TestDir) -> String {
     )
 }
 
-fn screen_flags(position: UVec2, bezel_px: UVec2) -> String {
+pub fn screen_flags(position: UVec2, bezel_px: UVec2) -> String {
     let [size, screen] = [SCREEN_SIZE, position + 1];
     format!(
         "--grid 2x2 --screen {},{} --bezel {}x{} --size {}x{}",
@@ -31,13 +31,13 @@ fn screen_flags(position: UVec2, bezel_px: UVec2) -> String {
     )
 }
 
-fn render_whole(dir: &TestDir, args: &str, bezel_px: UVec2) -> TestImage {
+pub fn render_whole(dir: &TestDir, args: &str, bezel_px: UVec2) -> TestImage {
     let size = 2 * SCREEN_SIZE + bezel_px;
     dir.render_to_file(&format!("{args} --size {}x{}", size.x, size.y), "whole.png")
 }
 
 /// The part of a whole wall's picture that one screen covers.
-fn part_of(whole: &TestImage, position: UVec2, bezel_px: UVec2) -> TestImage {
+pub fn part_of(whole: &TestImage, position: UVec2, bezel_px: UVec2) -> TestImage {
     let [left, top] = (position * (SCREEN_SIZE + bezel_px)).to_array().map(|side| side as usize);
     let [width, height] = SCREEN_SIZE.to_array().map(|side| side as usize);
     let rows = whole.colors.chunks(whole.width).skip(top).take(height);

@@ -13,7 +13,7 @@ use crate::test_dir::{CENTER, SquareGrid, TestDir, TestImage, hill_height};
 const TIMEOUT: Duration = Duration::from_secs(180);
 
 /// A child process that is killed on drop.
-struct ChildGuard(Child);
+pub struct ChildGuard(pub Child);
 
 impl Drop for ChildGuard {
     fn drop(&mut self) {

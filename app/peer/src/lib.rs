@@ -12,6 +12,7 @@
 //! | `network` | Encrypted connections, and who is in the scene. Edits pass over every link, so cycles are harmless |
 //! | `transients` | Poses, cursors, drags and moving objects, which are never saved |
 //! | `content` | The data of layers, which moves as progressive pieces from whichever peers hold it |
+//! | `wall` | [`WallDisplay`] is one screen of a display wall |
 //! | `store` | What a peer keeps on disk, so that it can go on after a restart |
 //!
 //! No peer is special. Whoever holds the scene's keys, which an [`Invitation`] carries, can invite others.
@@ -29,6 +30,7 @@ mod relay;
 mod replica;
 mod store;
 mod transients;
+mod wall;
 
 pub use content::{CopyState, CopyStatus};
 pub use error::PeerError;
@@ -39,3 +41,4 @@ pub use peer::{Peer, Person, PersonId};
 pub use relay::RelayServer;
 pub use store::{StoredScene, stored_scenes};
 pub use transients::{DrawnFrame, PersonView, Presence, PresenceSmoother};
+pub use wall::{WallDisplay, WallNotice, WallOptions};

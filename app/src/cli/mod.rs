@@ -28,6 +28,7 @@ mod serve;
 mod share;
 mod usage;
 mod values;
+mod wall;
 mod window;
 
 use clap::{Parser, Subcommand};
@@ -86,6 +87,8 @@ enum CliCommand {
     Share(share::ShareArgs),
     /// Change a shared scene
     Edit(edit::EditArgs),
+    /// Be one screen of a display wall that follows someone in a shared scene
+    Wall(wall::WallArgs),
     /// Forward traffic between peers that cannot reach each other
     Relay(relay::RelayArgs),
     /// Fly a fixed route, and report times and memory
@@ -114,6 +117,7 @@ impl Cli {
             Some(CliCommand::Publish(args)) => args.run(),
             Some(CliCommand::Share(args)) => args.run(),
             Some(CliCommand::Edit(args)) => args.run(),
+            Some(CliCommand::Wall(args)) => args.run(),
             Some(CliCommand::Relay(args)) => args.run(),
             Some(CliCommand::Bench(args)) => args.run(),
             Some(CliCommand::Profile(args)) => args.run(),

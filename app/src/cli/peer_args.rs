@@ -36,6 +36,11 @@ pub struct PeerArgs {
 }
 
 impl PeerArgs {
+    /// The name that the command line gives.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
     pub fn options(&self, user_data: &UserData) -> PeerOptions {
         let mut options = PeerOptions::default();
         let remembered_name = Some(user_data.sharing_preferences().name).filter(|name| !name.is_empty());

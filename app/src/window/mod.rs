@@ -43,6 +43,7 @@ mod tools;
 mod url_dialog;
 mod viewport;
 mod viewport_context;
+mod wall;
 mod wording;
 
 use std::sync::Arc;
@@ -60,6 +61,7 @@ use panels::Panels;
 use sharing::SharingAction;
 pub use sharing::{JoinRequest, SharingStart};
 use task::LatestTask;
+pub use wall::{WallStart, run_wall};
 
 use crate::user_data::UserData;
 

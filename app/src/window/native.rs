@@ -85,14 +85,14 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>, sharing: 
 }
 
 /// Converts eframe's error into a message for the user.
-fn to_user_error(error: eframe::Error) -> anyhow::Error {
+pub(super) fn to_user_error(error: eframe::Error) -> anyhow::Error {
     match error {
         eframe::Error::Wgpu(cause) => escarp_plan::RenderError::NoAdapter(cause.to_string()).into(),
         _ => anyhow::anyhow!("the window cannot open ({error}); with no display, use: escarp render -o picture.png"),
     }
 }
 
-fn options(size: UVec2) -> eframe::NativeOptions {
+pub(super) fn options(size: UVec2) -> eframe::NativeOptions {
     let viewport = egui::ViewportBuilder::default()
         // The id must match the name of the Linux desktop entry.
         .with_app_id("escarp")

@@ -103,14 +103,24 @@ impl Presenter {
 
     /// Draws each eye's image into `rect`, and its labels on top.
     pub fn paint(&mut self, ui: &egui::Ui, slots: ImageSlots, rect: egui::Rect, live: &LiveView<GpuRenderer>) {
-        let backend = &live.renderer.backend;
-        let eyes: Vec<_> =
-            live.eye_targets().iter().filter_map(|eye| Some((eye, backend.target(eye.target)?))).collect();
+        self.paint_targets(ui, slots, rect, &live.renderer.backend, live.eye_targets(), live.layout);
+    }
+
+    pub fn paint_targets(
+        &mut self,
+        ui: &egui::Ui,
+        slots: ImageSlots,
+        rect: egui::Rect,
+        backend: &GpuRenderer,
+        eyes: &[EyeTarget],
+        layout: ImageLayout,
+    ) {
+        let eyes: Vec<_> = eyes.iter().filter_map(|eye| Some((eye, backend.target(eye.target)?))).collect();
         let pixels_per_point = ui.pixels_per_point();
         self.register_label_textures(&eyes);
         let halves = <[_; 2]>::from(rect.split_left_right_at_fraction(0.5));
         for (index, &(eye, target)) in eyes.iter().enumerate() {
-            let (eye_rect, channel_index) = match live.layout {
+            let (eye_rect, channel_index) = match layout {
                 ImageLayout::SideBySide if eyes.len() > 1 => (halves[index], 0),
                 ImageLayout::Anaglyph if eyes.len() > 1 => (rect, 1 + index),
                 _ => (rect, 0),

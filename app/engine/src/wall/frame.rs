@@ -119,8 +119,10 @@ pub fn coarsest_quality(a: Quality, b: Quality) -> Quality {
 
 /// Whether a governor could have chosen this quality. Check one that comes from another machine before drawing with it.
 pub fn is_moving_quality(quality: &Quality) -> bool {
+    // Dividing an error by the pixel size and multiplying it again may round it.
+    let errors_px = MachineSettings::ERROR_PX.start() * 0.99..=MachineSettings::ERROR_PX.end() * 1.01;
     (1..=MAX_PIXEL_SIZE).contains(&quality.pixel_size)
-        && MachineSettings::ERROR_PX.contains(&screen_error_px(quality))
+        && errors_px.contains(&screen_error_px(quality))
         && quality.samples == 1
         && (1..=8).contains(&quality.taps)
         && [1, 2, 4].contains(&quality.light_stride)

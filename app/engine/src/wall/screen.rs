@@ -14,6 +14,8 @@ pub struct WallScreen {
 impl WallScreen {
     /// The greatest number of screens in a wall.
     pub const MAX_SCREENS: u32 = 64;
+    /// The only screen of its wall.
+    pub const ALONE: Self = Self { grid: UVec2::ONE, position: UVec2::ZERO, bezel_px: UVec2::ZERO };
     const MAX_BEZEL_PX: u32 = 2000;
 
     /// `grid` is the number of columns and rows, and `position` counts from zero at the top left. `bezel_px` is the gap

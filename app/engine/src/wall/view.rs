@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use escarp_core::{Error, Rect, Wake};
+use escarp_core::{Error, Wake};
 use escarp_data::source::RETRY_COOLDOWN;
-use escarp_plan::{Backend, FrameRenderer, FrameRequest, Quality, TargetId, TargetKind, Viewpoint};
+use escarp_plan::{Backend, FrameRenderer, FrameRequest, PixelRegion, Quality, TargetId, TargetKind, Viewpoint};
 use glam::{IVec2, UVec2};
 
 use super::drawing::{Drawing, DrawingStep, FrameInputs};
 use super::labels::LabelSprites;
 use super::{WallCamera, WallFrame, WallScene, WallScreen, WallStage};
-use crate::live::GovernedFrames;
+use crate::live::{EyeTarget, GovernedFrames};
 
 /// How long a sharp or final frame is worked on before control returns.
 const REFINEMENT_BUDGET: Duration = Duration::from_millis(50);
@@ -27,16 +27,10 @@ pub struct ScreenPicture {
     pub number: u64,
     /// The stage of the frame.
     pub stage: WallStage,
-    /// The backend's target. It is a little larger than the screen.
-    pub target: TargetId,
-    /// The size of the target, in its own pixels.
-    pub size: UVec2,
-    /// The width of one of the target's pixels, in screen pixels.
-    pub pixel_size: u32,
+    /// The target, which is a little larger than the screen.
+    pub image: EyeTarget,
     /// Where the screen's top left corner is in the target, in screen pixels.
     pub screen_corner: IVec2,
-    /// The rectangles of the labels, in screen pixels from the target's corner.
-    pub label_rects: Vec<Rect>,
 }
 
 /// Draws one screen's part of a wall's frames. For each frame call [`Self::begin`], then [`Self::work`] until it is
@@ -130,18 +124,18 @@ impl<B: Backend> WallView<B> {
         let request = inputs.drawn_request();
         let (size, pixel_size) = (request.viewpoint.piece.size, request.quality.pixel_size);
         let backend = &mut self.renderer.backend;
-        let unsuitable = self.back.take_if(|old| (old.size, old.pixel_size) != (size, pixel_size));
+        let mut old = self.back.take().map(|old| old.image);
+        let unsuitable = old.take_if(|old| (old.size, old.pixel_size) != (size, pixel_size));
         unsuitable.into_iter().for_each(|old| backend.destroy_target(old.target));
-        let reused = self.back.take().map(|old| old.target);
-        self.back = Some(ScreenPicture {
-            number: inputs.frame.number,
-            stage: inputs.frame.stage,
-            target: reused.unwrap_or_else(|| backend.create_target(size, TargetKind::for_pixel_size(pixel_size))),
+        let image = old.unwrap_or_else(|| EyeTarget {
+            target: backend.create_target(size, TargetKind::for_pixel_size(pixel_size)),
             size,
+            region: PixelRegion { corner: IVec2::ZERO, size },
             pixel_size,
-            screen_corner: inputs.screen_corner(),
             label_rects: Vec::new(),
         });
+        let WallFrame { number, stage, .. } = inputs.frame;
+        self.back = Some(ScreenPicture { number, stage, image, screen_corner: inputs.screen_corner() });
         self.is_back_current = true;
         self.has_new_tiles = false;
         self.drawing = Some(Drawing::new(inputs));
@@ -160,11 +154,11 @@ impl<B: Backend> WallView<B> {
             drawing.is_selected = false;
         }
         let can_go_on = match drawing.inputs.frame.stage {
-            WallStage::Moving => draw_timed(drawing, &mut self.governor, &mut self.renderer, back.target),
-            _ => drawing.work(&mut self.renderer, back.target, Some(REFINEMENT_BUDGET)),
+            WallStage::Moving => draw_timed(drawing, &mut self.governor, &mut self.renderer, back.image.target),
+            _ => drawing.work(&mut self.renderer, back.image.target, Some(REFINEMENT_BUDGET)),
         };
         if drawing.step == DrawingStep::Done {
-            back.label_rects = self.renderer.planner.label_rects().collect();
+            back.image.label_rects = self.renderer.planner.label_rects().collect();
         }
         can_go_on
     }

@@ -142,6 +142,7 @@ async fn run_streams(node: Arc<Node>, link: Arc<Link>, stream: ControlStream) ->
     let Err(error) = tokio::select! {
         outcome = control::run(&node, &link, stream) => outcome,
         outcome = one_way::dispatch(&link) => outcome,
+        outcome = crate::wall::run(&node, &link) => outcome,
         outcome = crate::transients::run(&node, &link) => outcome,
         outcome = answer_requests(&node, &link) => outcome,
         _ = link.connection.closed() => Err(LinkError::Lost),

@@ -34,6 +34,8 @@ pub(crate) struct MemberRecord {
     pub is_brief: bool,
     /// If false, transients take another way than through this peer.
     pub takes_transients: bool,
+    /// The name of the display wall that the peer is a screen of.
+    pub wall: Option<String>,
     pub addresses: Vec<SocketAddr>,
     pub neighbours: BTreeSet<EndpointId>,
     /// Each with a number higher than that of any lock that the peer knew of. Of two claims, the lower number wins.
@@ -68,6 +70,7 @@ impl MemberRecord {
             addresses: address.ip_addrs().copied().filter(|_| !options.is_brief).collect(),
             neighbours: BTreeSet::new(),
             locks: Vec::new(),
+            wall: None,
             content: ContentRecord::new(options),
         }
     }

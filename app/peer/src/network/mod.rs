@@ -37,6 +37,7 @@ use crate::content::ContentState;
 use crate::keys::SceneKeys;
 use crate::replica::Replica;
 use crate::transients::{self, SharedTransients};
+use crate::wall::WallMailbox;
 
 /// Problems past this many are dropped until the user has been told of the others.
 const MAX_PROBLEMS: usize = 16;
@@ -52,6 +53,7 @@ pub(crate) struct Node {
     pub roster: Mutex<Roster>,
     pub dialing: Mutex<DialState>,
     pub transients: SharedTransients,
+    pub wall: WallMailbox,
     pub content: ContentState,
     /// The oldest first. Two peers that dial each other at once have two.
     links: Mutex<Vec<Arc<Link>>>,
@@ -85,6 +87,7 @@ impl Node {
             transients: SharedTransients::new(keys.scene_id, endpoint.secret_key().clone()),
             content: ContentState::new(&options),
             links: Mutex::default(),
+            wall: WallMailbox::default(),
             files,
             changes: watch::Sender::new(()),
             wake: Mutex::new(no_wake()),

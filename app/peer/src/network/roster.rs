@@ -46,6 +46,11 @@ impl Roster {
         id == self.own_id || self.next_hops.contains_key(&id)
     }
 
+    /// The neighbour on a shortest way to another member who is present.
+    pub fn next_hop(&self, id: EndpointId) -> Option<EndpointId> {
+        self.next_hops.get(&id).copied()
+    }
+
     /// The members who are present, this peer among them, in the order of their ids.
     pub fn present(&self) -> impl Iterator<Item = &Member> {
         self.members.values().filter(|member| self.is_present(member.record.id))

@@ -48,6 +48,11 @@ impl DocumentSync {
         &self.base
     }
 
+    /// How many of the scene's edits the user's document includes.
+    pub fn edit_count(&self) -> usize {
+        self.edit_count
+    }
+
     /// Whether a layer of the user's document has its file on another machine.
     pub fn is_of_another(&self, entry: &LayerEntry) -> bool {
         entry.kind.as_deref() == Some(PEER_KIND) && entry.path == self.source.path

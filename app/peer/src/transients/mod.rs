@@ -35,6 +35,7 @@ mod tests;
 
 pub(crate) use own::OwnTransients;
 pub use own_need::DrawnFrame;
+pub(crate) use presence::CodedView;
 pub use presence::{PersonView, Presence};
 pub use smoother::PresenceSmoother;
 pub(crate) use streams::{SharedTransients, follow_roster, run};

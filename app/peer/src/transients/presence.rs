@@ -57,8 +57,8 @@ pub(super) struct PresenceRecord {
 }
 
 /// The pose and the lens are exact, so that a follower draws the same picture.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct CodedView {
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CodedView {
     pose: CameraPose,
     fov: f64,
     focal_length_mm: Option<f64>,
@@ -90,7 +90,7 @@ impl From<CodedView> for PersonView {
 
 impl PersonView {
     /// Whether a session would take it as its own view.
-    fn is_valid(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         let CameraPose { eye, heading, pitch, roll } = self.pose;
         let mut view = ViewState::default();
         view.pose = Some(self.pose);

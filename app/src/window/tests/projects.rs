@@ -155,3 +155,29 @@ fn saving_commits_the_field_being_edited_and_asks_before_overwriting_a_newer_fil
     app.press_key(Modifiers::COMMAND, Key::S);
     assert!(app.shows("Something else has changed this file"));
 }
+
+#[test]
+fn a_project_is_saved_with_its_data_and_saving_the_package_asks_for_another_file() {
+    let folder = create_site_folder();
+    let package = folder.path().join("site.zip");
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.add_mast();
+    app.press("File");
+    app.press("Save with data…");
+    app.fill_field("Save the project and its data as", package.to_str().unwrap());
+    app.wait_until(|_| package.exists());
+    let (items, bytes) = (app.document().items.clone(), std::fs::read(&package).unwrap());
+    drop(app);
+    std::fs::remove_file(folder.path().join("dem.tif")).unwrap();
+
+    let mut app = TestApp::open(folder.path(), &["site.zip"]);
+    assert!(app.window().session.site().is_some() && app.document().items == items);
+    app.press_key(Modifiers::COMMAND, Key::S);
+    app.fill_field("Save the project as", folder.path().join("mine").to_str().unwrap());
+    assert!(
+        read_project(&folder.path().join("mine.escarp")).document.layers[0]
+            .path
+            .ends_with("site.zip/site_data/1/dem.tif")
+    );
+    assert_eq!(std::fs::read(&package).unwrap(), bytes);
+}
