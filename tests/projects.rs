@@ -55,6 +55,7 @@ fn a_project_of_each_format_version_opens_without_loss() {
         FORMAT_2,
         include_str!("fixtures/format-3.escarp"),
         include_str!("fixtures/format-4.escarp"),
+        include_str!("fixtures/format-5.escarp"),
     ];
     for fixture in fixtures {
         dir.write("first.escarp", fixture);

@@ -67,6 +67,17 @@ fn format_4_keeps_focal_lengths_masts_and_what_heights_are_measured_from() {
 }
 
 #[test]
+fn only_comments_and_private_entries_need_format_5() {
+    let project = read(include_str!("../../../../tests/fixtures/format-5.escarp"));
+    let document = &project.document;
+    assert_eq!(document.entries().filter(|&target| document.is_private(target)).count(), 2);
+    let [(first, replies)] = &document.comment_threads()[..] else { panic!("there is not one thread") };
+    assert_eq!((first.author.as_str(), first.is_resolved, replies[0].text.as_str()), ("Anna", true, "Yes"));
+    assert!(project.into_text().unwrap().starts_with("format = 5"));
+    assert!(read(FORMAT_4).into_text().unwrap().starts_with("format = 4"));
+}
+
+#[test]
 fn an_earlier_format_measures_from_roofs_and_its_viewshed_follows_the_mast_that_it_stands_on() {
     let format_3 = FORMAT_4.replace("format = 4", "format = 3").replace("mast = 2\n", "");
     let viewshed = |text: &str| read(text).document.items.remove(2);
