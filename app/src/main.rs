@@ -3,6 +3,7 @@
 mod allocator;
 mod cli;
 mod logging;
+mod scripting;
 mod serving;
 mod sharing;
 mod user_data;

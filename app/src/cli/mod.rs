@@ -24,12 +24,14 @@ mod relay;
 mod render;
 mod save;
 mod screen_args;
+mod script;
 mod serve;
 mod share;
 mod usage;
 mod values;
 mod wall;
 mod window;
+mod windowless;
 
 use clap::{Parser, Subcommand};
 pub use usage::is_usage_error;
@@ -91,6 +93,8 @@ enum CliCommand {
     Wall(wall::WallArgs),
     /// Forward traffic between peers that cannot reach each other
     Relay(relay::RelayArgs),
+    /// Open a scene with no window, for Python and other scripts to control
+    Script(script::ScriptArgs),
     /// Fly a fixed route, and report times and memory
     Bench(bench::BenchArgs),
     /// Show the tile cache's folder and size, or clear it
@@ -119,6 +123,7 @@ impl Cli {
             Some(CliCommand::Edit(args)) => args.run(),
             Some(CliCommand::Wall(args)) => args.run(),
             Some(CliCommand::Relay(args)) => args.run(),
+            Some(CliCommand::Script(args)) => args.run(),
             Some(CliCommand::Bench(args)) => args.run(),
             Some(CliCommand::Profile(args)) => args.run(),
             Some(CliCommand::Viewshed(args)) => args.run(),

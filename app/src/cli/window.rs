@@ -20,7 +20,7 @@ use super::peer_args::PeerArgs;
 use super::{is_usage_error, values};
 use crate::sharing::split_invitations;
 use crate::user_data::UserData;
-use crate::window::{DEFAULT_SIZE, JoinRequest, SharingStart};
+use crate::window::{DEFAULT_SIZE, JoinRequest, Scripting, SharingStart};
 
 #[derive(clap::Args)]
 pub struct WindowArgs {
@@ -37,19 +37,27 @@ pub struct WindowArgs {
     /// Show every failure on the screen, for a launcher that has no terminal
     #[arg(long)]
     from_desktop: bool,
+    /// Let scripts of your own account control the window
+    #[arg(long)]
+    allow_scripts: bool,
+    /// For a program that starts Escarp: allow scripts, begin with an empty scene, print JSON, and close when standard input does
+    #[arg(long, conflicts_with_all = ["files", "settings", "eye", "demo"])]
+    subprocess: bool,
     #[command(flatten)]
     peer: PeerArgs,
 }
 
 impl WindowArgs {
     pub fn run(self) -> Result<()> {
-        let Self { from_desktop, size, .. } = self;
+        let Self { from_desktop, size, allow_scripts, subprocess, .. } = self;
         if from_desktop {
             detach_console();
         }
         let user_data = UserData::for_current_user();
-        let result =
-            self.start(&user_data).and_then(|(session, sharing)| crate::window::run(session, user_data, size, sharing));
+        let result = self.start(&user_data).and_then(|(session, sharing)| {
+            let scripting = start_scripting(&session, &sharing, allow_scripts, subprocess)?;
+            crate::window::run(session, user_data, size, sharing, scripting)
+        });
         if from_desktop && let Err(error) = &result {
             let text = format!("Escarp cannot go on: {error:#}\n\nIn a terminal, escarp doctor may say more.");
             let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error);
@@ -63,7 +71,9 @@ impl WindowArgs {
         self.camera.apply_lens(&mut Default::default())?;
         let (invitations, files) = split_invitations(&self.inputs.files)?;
         let options = self.peer.options(user_data);
-        let (mut session, join) = if invitations.is_empty() {
+        let (mut session, join) = if self.subprocess {
+            (Session::new(OpenedProject::default(), Cache::of_user()), None)
+        } else if invitations.is_empty() {
             let user_data = user_data.clone();
             let session = Session::start(Cache::of_user(), move |cache, progress| {
                 self.read_project(&user_data, cache, progress).map_err(to_diagnostic)
@@ -123,6 +133,22 @@ impl WindowArgs {
         files.retain(|path| !holds_project(path));
         Some(error)
     }
+}
+
+fn start_scripting(
+    session: &Session,
+    sharing: &SharingStart,
+    allow_scripts: bool,
+    subprocess: bool,
+) -> Result<Scripting> {
+    let mut scripting = Scripting::new(sharing.options.clone());
+    if subprocess {
+        scripting.close_with_standard_input(session);
+        super::print(serde_json::json!({ "script_address": scripting.allow(session)?.address() }))?;
+    } else if allow_scripts {
+        scripting.allow(session)?;
+    }
+    Ok(scripting)
 }
 
 /// A diagnostic with the same text and the same exit status as the error.

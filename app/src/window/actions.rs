@@ -65,6 +65,7 @@ pub enum Action {
     /// Does what the path dialog was opened for.
     UsePath(PathPurpose, PathBuf),
     StartExport(ExportJob),
+    AllowScripts(bool),
     OpenCacheDialog,
     /// Opens the dialog that joins a shared scene, with this text as the invitation.
     OpenJoinDialog(String),

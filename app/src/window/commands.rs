@@ -168,6 +168,7 @@ pub struct CommandStates {
     /// Whether the developer overlay is on.
     pub shows_overlay: bool,
     pub shows_serve_card: bool,
+    pub allows_scripts: bool,
     pub is_serving: bool,
     pub shows_share_card: bool,
     pub shows_comments: bool,

@@ -29,6 +29,7 @@ mod present;
 mod project;
 mod routing;
 mod screenshot;
+mod scripting;
 mod serving;
 mod sharing;
 mod shortcuts;
@@ -58,6 +59,7 @@ use escarp_render::{Gpu, GpuRenderer};
 use escarp_scene::MachineSettings;
 pub use native::{DEFAULT_SIZE, accepts_drops, run};
 use panels::Panels;
+pub use scripting::Scripting;
 use sharing::SharingAction;
 pub use sharing::{JoinRequest, SharingStart};
 use task::LatestTask;
@@ -127,7 +129,8 @@ impl Window {
     }
 
     /// Runs before each frame, and whenever the window is woken while it is minimised.
-    fn update(&mut self, _egui_context: &egui::Context) {
+    fn update(&mut self, egui_context: &egui::Context) {
+        self.poll_scripts(egui_context);
         self.poll_peer();
         if self.peer.is_some() {
             // The others depend on this window's layers, whether or not it draws them.
@@ -171,6 +174,7 @@ impl Window {
         if self.live.shows_overlay {
             overlay::show(ui, viewport.response.rect, &self.live);
         }
+        self.poll_scripts(ui.ctx());
         self.schedule_repaint(ui);
     }
 

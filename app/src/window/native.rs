@@ -11,7 +11,7 @@ use escarp_render::Gpu;
 use glam::UVec2;
 
 use super::present::Presenter;
-use super::{SharingStart, Window, crash_recovery};
+use super::{Scripting, SharingStart, Window, crash_recovery};
 use crate::user_data::UserData;
 
 /// The size of the window in points, unless the command line gives one.
@@ -38,7 +38,14 @@ impl eframe::App for NativeApp<'_> {
 }
 
 /// Opens the window, and returns when it has closed. The session may still be reading its files.
-pub fn run(session: Session, user_data: UserData, size: Option<UVec2>, sharing: SharingStart) -> anyhow::Result<()> {
+pub fn run(
+    session: Session,
+    user_data: UserData,
+    size: Option<UVec2>,
+    sharing: SharingStart,
+    scripting: Scripting,
+) -> anyhow::Result<()> {
+    let may_restart = !scripting.is_subprocess();
     let start = Instant::now();
     let size = size.unwrap_or(DEFAULT_SIZE);
     let mut unused_session = Some(session);
@@ -53,6 +60,7 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>, sharing: 
         session.poll(size);
         let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
         let window = slot.insert(Window::new(session, &context.egui_ctx, gpu, user_data.clone(), sharing));
+        window.panels.scripting = scripting;
         window.presenter = Some(Presenter::new(state));
         Ok(Box::new(NativeApp(window)) as Box<dyn eframe::App>)
     };
@@ -81,7 +89,7 @@ pub fn run(session: Session, user_data: UserData, size: Option<UVec2>, sharing: 
         window.session.commit_preview();
         window.session.project()
     });
-    crash_recovery::recover(&cause, project, &user_data, start.elapsed())
+    crash_recovery::recover(&cause, project, &user_data, if may_restart { start.elapsed() } else { Default::default() })
 }
 
 /// Converts eframe's error into a message for the user.

@@ -27,6 +27,7 @@ use super::overrides::OverridesCard;
 use super::placing::ModelPlacer;
 use super::project::ProjectState;
 use super::screenshot::Screenshots;
+use super::scripting::Scripting;
 use super::serving::Serving;
 use super::sharing::{self, Sharing};
 use super::timeline::Timeline;
@@ -51,6 +52,7 @@ pub struct Panels {
     pub publish_dialog: PublishDialog,
     pub export_queue: ExportQueue,
     pub screenshots: Screenshots,
+    pub scripting: Scripting,
     pub serving: Serving,
     pub sharing: Sharing,
     pub overrides_card: OverridesCard,
@@ -79,6 +81,7 @@ impl Panels {
             publish_dialog: Default::default(),
             export_queue: Default::default(),
             screenshots: Default::default(),
+            scripting: Scripting::new(PeerOptions::default()),
             serving: Default::default(),
             sharing: Sharing::new(peer_options, user_data),
             overrides_card: Default::default(),
@@ -98,6 +101,7 @@ impl Panels {
             shows_timeline: self.timeline.is_open,
             shows_overlay,
             shows_serve_card: self.serving.is_card_open,
+            allows_scripts: self.scripting.server.is_some(),
             is_serving: self.serving.server().is_some(),
             shows_share_card: self.sharing.is_card_open,
             shows_comments: self.comments.is_card_open,

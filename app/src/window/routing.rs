@@ -106,6 +106,7 @@ impl Window {
                 let input = panels.export_input(session);
                 panels.export_queue.start(job, input, &self.wake);
             }
+            Action::AllowScripts(is_allowed) => self.allow_scripts(is_allowed)?,
             Action::OpenCacheDialog => panels.cache_dialog.open(),
             Action::OpenJoinDialog(text) => panels.sharing.open_join_dialog(text),
             Action::ToggleOverridesCard => panels.toggle_card(|panels| &mut panels.overrides_card.is_open),

@@ -23,6 +23,7 @@ pub fn show(ui: &mut egui::Ui, panels: &Panels, context: &PanelContext, actions:
         if let Some(peer) = context.peer {
             panels.sharing.connection.show_status(ui, peer, actions);
         }
+        panels.scripting.show_status(ui);
         if let Some(site) = context.site() {
             ui.weak(&site.coords.label);
             let position = panels.controls.under_cursor.map(|point| format_position(site, point, context.view.units));

@@ -78,6 +78,7 @@ fn file_menu(
         actions.push(Action::ChoosePath(PathPurpose::SavePackage));
     }
     ui.separator();
+    super::scripting::show_switch(ui, context, actions);
     if ui.button("Tile cache…").on_hover_text("See what Escarp keeps on disk, and clear it").clicked() {
         actions.push(Action::OpenCacheDialog);
     }

@@ -1,0 +1,122 @@
+//! A scene that stays open with no window, for `escarp share` and `escarp script`.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use escarp_core::{Progress, Severity};
+use escarp_data::pyramid::Cache;
+use escarp_engine::Session;
+use escarp_peer::{Invitation, Peer, PeerOptions, Person};
+use escarp_script::ScriptServer;
+
+use super::camera::CameraArgs;
+use super::inputs::InputArgs;
+use super::loaded_scene::with_loaded_scene;
+use crate::window::DEFAULT_SIZE;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// How long a peer that leaves waits for another to confirm its last edits.
+const CONFIRMATION_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub struct WindowlessScene {
+    pub scripts: Option<ScriptServer>,
+    pub peer: Option<Peer>,
+    pub session: Session,
+}
+
+impl WindowlessScene {
+    pub fn new(session: Session) -> Self {
+        Self { scripts: None, peer: None, session }
+    }
+
+    /// Fails if any layer cannot be opened.
+    pub fn open(inputs: &InputArgs, camera: &CameraArgs) -> Result<Self> {
+        let mut opened = inputs.read_project()?;
+        camera.apply_lens(&mut opened.project.view)?;
+        let opened = with_loaded_scene(opened, |mut scene| {
+            camera.aim(&mut scene, inputs, DEFAULT_SIZE)?;
+            Ok(scene.opened)
+        })?;
+        let mut session = Session::new(opened, Cache::of_user());
+        session.wait_for_layers(DEFAULT_SIZE);
+        Ok(Self::new(session))
+    }
+
+    /// Fails before anything is sent if one of the user's own files cannot be opened.
+    pub fn join(
+        inputs: &InputArgs,
+        invitations: &[Invitation],
+        files: Vec<PathBuf>,
+        options: PeerOptions,
+    ) -> Result<Self> {
+        let mut peer = Peer::join(invitations, options, &Progress::default())?;
+        let mut session = Session::new(peer.project(), Cache::of_user());
+        peer.poll(&mut session);
+        if !files.is_empty() {
+            let known = session.document().clone();
+            session.add_files(files, false);
+            session.wait_for_layers(DEFAULT_SIZE);
+            for problem in session.take_diagnostics() {
+                let is_own = problem.layer.is_none_or(|id| known.layer(id).is_none());
+                ensure!(!is_own || problem.severity != Severity::Error, problem);
+                session.report(problem);
+            }
+        }
+        session.assign(&inputs.settings)?;
+        Ok(Self { peer: Some(peer), ..Self::new(session) })
+    }
+
+    /// Polls everything until `must_end` is set. Calls `announce` once peers and scripts can use the scene.
+    pub fn run(mut self, must_end: &AtomicBool, announce: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        let (waker, wakes) = mpsc::sync_channel(1);
+        self.session.set_wake(Arc::new(move || _ = waker.try_send(())));
+        self.session.watch_files();
+        let mut announce = Some(announce);
+        let mut people = vec![];
+        while !must_end.load(Relaxed) {
+            let has_more_to_do = self.poll();
+            for problem in self.session.take_diagnostics() {
+                eprintln!("{}: {problem}", if problem.severity == Severity::Note { "note" } else { "warning" });
+            }
+            if let Some(announce) = announce.take_if(|_| !self.peer.as_ref().is_some_and(Peer::is_describing)) {
+                announce(&self)?;
+            }
+            people = self.peer.as_ref().map(|peer| report_people(peer, &people)).unwrap_or_default();
+            if !has_more_to_do {
+                wakes.recv_timeout(POLL_INTERVAL).ok();
+            }
+        }
+        self.peer.into_iter().for_each(|peer| leave_when_acknowledged(peer, &mut self.session));
+        Ok(())
+    }
+
+    /// Returns true if a script has changed something, which the session and the peer must see.
+    fn poll(&mut self) -> bool {
+        let Self { scripts, peer, session } = self;
+        session.poll_without_analyses(DEFAULT_SIZE);
+        peer.iter_mut().for_each(|peer| peer.poll(session));
+        scripts.as_mut().is_some_and(|scripts| scripts.poll(session, peer, DEFAULT_SIZE))
+    }
+}
+
+/// A script may end straight after an edit, which must still reach the others.
+fn leave_when_acknowledged(mut peer: Peer, session: &mut Session) {
+    peer.poll(session);
+    let start = Instant::now();
+    while peer.is_connected() && !peer.is_acknowledged() && start.elapsed() < CONFIRMATION_TIMEOUT {
+        std::thread::sleep(POLL_INTERVAL / 10);
+    }
+}
+
+/// Says who has come and gone since `before`, and returns who is there now.
+fn report_people(peer: &Peer, before: &[Person]) -> Vec<Person> {
+    let now: Vec<_> = peer.people().into_iter().filter(|person| person.id != peer.id()).collect();
+    for (people, others, verb) in [(&now[..], before, "joined"), (before, &now[..], "left")] {
+        let changed = people.iter().filter(|person| others.iter().all(|other| other.id != person.id));
+        changed.for_each(|person| eprintln!("{} has {verb}", person.name));
+    }
+    now
+}
