@@ -9,13 +9,16 @@ SITE ?= $(BUILT)/bench-site-$(SAMPLES)
 CONDA_GDAL ?= 3.12
 # npm writes this file when it has installed the packages that test and check the browser page.
 NPM_PACKAGES := tests/browser/node_modules/.package-lock.json
+# The venv that tests and checks the Python package. Its copy of the requirements says that they are installed.
+VENV := $(abspath $(BUILT))/python
+PYTHON_PACKAGES := $(VENV)/requirements-dev.txt
 
 # The gdal crate has no bindings for a GDAL after 3.12, such as Homebrew's. GDAL 3 keeps its C interface, so those serve.
 ifeq ($(shell pkg-config --atleast-version 3.13 gdal 2>/dev/null && echo newer),newer)
 export GDAL_VERSION ?= 3.12.0
 endif
 
-.PHONY: run build test test-browser test-current-gdal test-network test-s3 lint bench deb archive check-packages screenshots
+.PHONY: run build test test-browser test-python test-current-gdal test-network test-s3 lint bench deb archive check-packages screenshots
 
 run: build
 	@if [ "$$(uname)" = Darwin ] || [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
@@ -32,7 +35,7 @@ build:
 test:
 	@installer/dependencies.sh run test
 	$(CARGO) test --release --locked --workspace
-	@$(MAKE) --no-print-directory test-browser
+	@$(MAKE) --no-print-directory test-python test-browser
 
 test-browser: $(NPM_PACKAGES)
 	@installer/dependencies.sh run test node browser
@@ -42,6 +45,18 @@ test-browser: $(NPM_PACKAGES)
 $(NPM_PACKAGES): tests/browser/package-lock.json
 	@installer/dependencies.sh node
 	npm --prefix tests/browser ci --ignore-scripts --no-audit --no-fund
+
+test-python: $(PYTHON_PACKAGES)
+	@installer/dependencies.sh run test
+	$(CARGO) build --release --locked --workspace
+	"$(VENV)/bin/pip" install --quiet --no-index --no-build-isolation --force-reinstall ./app/python
+	ESCARP="$(abspath $(BUILT))/release/escarp" "$(VENV)/bin/python" -B -m pytest -p no:cacheprovider app/python
+
+$(PYTHON_PACKAGES): app/python/requirements-dev.txt
+	@installer/dependencies.sh python
+	python3 -m venv --clear "$(VENV)"
+	"$(VENV)/bin/pip" install --quiet --requirement $<
+	cp $< "$@"
 
 test-current-gdal:
 	@installer/dependencies.sh run test
@@ -56,7 +71,7 @@ test-s3:
 	@installer/dependencies.sh run test
 	installer/with-seaweedfs.sh "$(BUILT)" $(CARGO) test --release --locked --workspace --test end_to_end -- --ignored s3_store
 
-lint: $(NPM_PACKAGES)
+lint: $(NPM_PACKAGES) $(PYTHON_PACKAGES)
 	@installer/dependencies.sh run lint node
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --workspace --all-targets -- --deny warnings
@@ -65,6 +80,11 @@ lint: $(NPM_PACKAGES)
 	RUSTDOCFLAGS="--deny warnings" $(CARGO) doc --release --locked --workspace --lib --no-deps
 	.ci/check-layers
 	npm --prefix tests/browser run lint
+	"$(VENV)/bin/ruff" format --no-cache --check app/python
+	"$(VENV)/bin/ruff" check --no-cache app/python
+	cd app/python && for system in linux win32; do \
+		"$(VENV)/bin/mypy" --strict --platform $$system --cache-dir "$(VENV)/mypy-$$system" || exit; \
+	done
 	shellcheck .ci/run .ci/check-layers benchmark/run docs/screenshots.sh installer/*.sh installer/*/*.sh
 
 bench: $(NPM_PACKAGES)

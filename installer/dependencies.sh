@@ -5,6 +5,7 @@
 #   node        to check the browser page's script, and to drive it
 #   browser     to open that page in tests, benchmarks and pictures
 #   network     to test peers on pretended hosts, with delay and loss
+#   python      to test and check the Python package
 #   bench       to convert the benchmark's data and time its commands
 #   package     to build the packages
 #   check       to try the packages in clean roots
@@ -32,6 +33,9 @@ packages() {
         apt-get:browser | dnf:browser) has_chromium || echo chromium ;;
         brew:browser) has_chromium || echo google-chrome ;;
         apt-get:network) echo iproute2 nftables tcpdump vde-switch vde-wirefilter ;;
+        apt-get:python) echo python3-venv ;;
+        dnf:python) echo python3 ;;
+        brew:python) python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null || echo python ;;
         apt-get:bench) echo gdal-bin time ;;
         apt-get:package) echo dpkg-dev jq patchelf xz-utils ;;
         apt-get:check) echo debootstrap desktop-file-utils gdal-bin lintian xdotool xvfb ;;

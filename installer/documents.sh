@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Writes the manual and the licences that every package has: documents.sh FOLDER.
+# Writes the manual, the Python package and the licences, which every package has: documents.sh FOLDER.
 set -euo pipefail
-mkdir -p "$1"/{docs,data/demo,installer/nginx}
+mkdir -p "$1"/{docs,data/demo,installer/nginx,app/python/examples,app/python/src/escarp}
 folder=$(cd "$1" && pwd)
 cd "$(dirname "$0")/.."
 
@@ -10,4 +10,7 @@ cp README.md LICENSE "$folder"
 cp -R docs/*.md docs/images "$folder/docs"
 cp data/demo/README.md "$folder/data/demo"
 cp installer/nginx/escarp.conf "$folder/installer/nginx"
+for file in app/python/{pyproject.toml,examples/*.py,src/escarp/*.py,src/escarp/py.typed}; do
+    cp "$file" "$folder/$file"
+done
 installer/crate-licences.sh >"$folder/THIRD-PARTY.txt"

@@ -3,7 +3,7 @@
 //! The scene is compared with what it was at the last poll, and again after each script's job. So no code that edits it
 //! has to announce anything, and a drag is reported once, when it ends.
 
-mod queue;
+pub mod queue;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Weak};

@@ -2,14 +2,14 @@
 //!
 //! To add one, list it in [`METHODS`] and describe it in `docs/json-rpc.md`. A test compares the two.
 
-mod analysis;
+pub mod analysis;
 mod camera;
-mod editing;
-mod features;
+pub mod editing;
+pub mod features;
 mod files;
 mod fleets;
 mod general;
-mod ground;
+pub mod ground;
 mod new_entries;
 mod overrides;
 mod pictures;
