@@ -26,7 +26,7 @@ _WKT = (
 
 
 def height_at(east, north):
-    """A plain at 100 m, with a cone that is 100 m tall and 200 m in radius, 300 m east and 200 m north of the centre."""
+    """A plain at 100 m, with a cone 100 m tall and 200 m in radius, 300 m east and 200 m north of the centre."""
     return 100 + max(100 - math.hypot(east - 300, north - 200) / 2, 0)
 
 

@@ -30,7 +30,7 @@ def test_every_listed_key_can_be_read_and_set_to_what_it_was(scene):
     scene.add_bookmark("Start")
     scene.add_keyframe(2)
     scene.add_comment("Here", place=(X, Y))
-    keys = [info.key for info in scene.keys()]
+    keys = [info.key for info in scene.keys(within=None)]
     assert {"look.debug", "view.memory_mib", "bookmarks.Start.fov", "keyframes[0].secs", "comments[0].text"} < set(keys)
     before = {key: scene[key] for key in keys}
     scene.update(before)
@@ -145,6 +145,14 @@ def test_a_saved_project_has_everything(scene, tmp_path):
     assert [(each["text"], each["reply_to"]) for each in scene.comments][1:] == [("Yes", 0), ("Good", 0)]
     scene.camera.set(escarp.View(bookmark="Top"))
     assert (scene.camera.get().pitch, scene.camera.get().fov) == (-90, 20)
+
+
+def test_a_zip_has_the_data_too(scene, tmp_path):
+    scene.add_item("mast", [(X, Y)])
+    scene.save(tmp_path / "site.zip")
+    scene.open(tmp_path / "site.zip")
+    assert "site.zip" in scene["layers.dem.path"] or "cache" in scene["layers.dem.path"]
+    assert scene.items["Mast"].analyze()["top_m"] == 130
 
 
 def test_threads_that_add_items_at_once_lose_none(scene):

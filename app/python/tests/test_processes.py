@@ -44,7 +44,7 @@ def test_closing_a_scene_ends_its_process_and_removes_its_socket(site, socket_fo
 def test_escarp_ends_when_python_is_killed_during_a_long_job(site):
     code = (
         "import escarp, sys; scene = escarp.start(sys.argv[1]); print(scene.pid, flush=True);"
-        "scene.render(size=(8000, 8000), samples=64)"
+        "scene.render(size=(8000, 8000))"
     )
     with subprocess.Popen([sys.executable, "-c", code, site / "dem.asc"], stdout=subprocess.PIPE) as python:
         pid = int(python.stdout.readline())
@@ -60,7 +60,7 @@ def test_an_interrupted_call_is_cancelled_and_the_scene_goes_on(scene):
     old_handler = signal.signal(signal.SIGALRM, interrupt)
     with pytest.raises(KeyboardInterrupt):
         signal.setitimer(signal.ITIMER_REAL, 0.3)
-        scene.render(size=(8000, 8000), samples=64)
+        scene.render(size=(8000, 8000))
     signal.signal(signal.SIGALRM, old_handler)
     assert scene.height(X, Y) == 100
 

@@ -78,6 +78,18 @@ def test_a_viewer_changes_only_its_own_view_and_sees_fleets(scene, join):
         assert centre_of(is_magenta(map_pixels(ben))) == approx((X - 100, Y), abs=10)
 
 
+def test_a_script_takes_over_from_a_presenter(scene, join):
+    ben = join(scene.sharing.invitation)
+    scene.sharing.is_presenting = True
+    assert scene.sharing.is_presenting
+
+    def take_over():
+        ben.sharing.is_presenting = True
+        return not scene.sharing.is_presenting
+
+    wait_until(take_over)
+
+
 def test_sharing_says_what_is_wrong(scene):
     with pytest.raises(escarp.NotAllowedError, match="not shared"):
         scene.sharing.lock("layers.dem")

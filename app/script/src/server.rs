@@ -1,12 +1,13 @@
 //! The [`ScriptServer`], and what it shares with the scripts' threads.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use escarp_core::{Error, Result, Wake};
 use escarp_engine::Session;
-use escarp_peer::Peer;
+use escarp_peer::{DrawnFrame, Peer};
+use escarp_plan::Viewpoint;
 use glam::UVec2;
 use parking_lot::{Condvar, Mutex};
 use tokio::runtime::Runtime;
@@ -22,6 +23,8 @@ use crate::socket::ScriptListener;
 const POLL_BUDGET: Duration = Duration::from_millis(8);
 /// After a job, a poll waits this long for the next. Otherwise each call of a series would cost a whole frame.
 const NEXT_JOB_WAIT: Duration = Duration::from_millis(2);
+/// How often a peer with no window asks for the others' transients, each second.
+const TRANSIENT_RATE: f64 = 30.0;
 
 /// Lets scripts of the user's own account control a session. Nothing listens until this is started.
 ///
@@ -43,6 +46,8 @@ pub struct ScriptHub {
     pub has_new_snapshot: Condvar,
     pub fleets: Mutex<FleetUpdates>,
     pub connection_count: AtomicUsize,
+    /// Whether a script has moved the camera, or has presented it.
+    pub has_used_camera: AtomicBool,
     wake: Mutex<Wake>,
 }
 
@@ -90,6 +95,7 @@ impl ScriptServer {
             has_new_snapshot: Condvar::new(),
             fleets: Mutex::default(),
             connection_count: AtomicUsize::new(0),
+            has_used_camera: AtomicBool::new(false),
             wake: Mutex::new(session.wake_callback()),
         });
         runtime.spawn(accept_scripts(listener, hub.clone()));
@@ -133,6 +139,9 @@ impl ScriptServer {
             }
             next = self.jobs.recv_timeout(NEXT_JOB_WAIT).ok();
         }
+        if let Some(peer) = peer.as_mut().filter(|_| !self.hub.options.has_window) {
+            self.stand_in_for_window(peer, session, size);
+        }
         has_changed
     }
 
@@ -140,6 +149,15 @@ impl ScriptServer {
     pub fn detach(&mut self, session: &mut Session) {
         self.hub.fleets.lock().remove_all(session);
         session.take_merged_changes(false);
+    }
+
+    /// A script may render any view, so it needs all moving objects. Others can follow its camera once it uses one.
+    fn stand_in_for_window(&self, peer: &mut Peer, session: &Session, size: UVec2) {
+        peer.set_takes_all_transients(self.connection_count() > 0);
+        if let Some(pose) = session.view().pose.filter(|_| self.hub.has_used_camera.load(Relaxed)) {
+            let frame = DrawnFrame::new(Viewpoint::from_pose(pose, session.view(), size), TRANSIENT_RATE);
+            peer.set_drawn_frame(session, Some(frame));
+        }
     }
 
     fn publish(&mut self, session: &mut Session, peer: Option<&Peer>, size: UVec2, origin: ChangeOrigin) {

@@ -105,8 +105,9 @@ class Scene(Editor):
         self._client.call("open", discard_changes=discard_changes)
 
     def save(self, path: str | os.PathLike[str] | None = None) -> None:
-        """Saves the project, by default to the file that it came from."""
-        self._client.call("save", path=None if path is None else location(path))
+        """Saves the project, by default to the file that it came from. A ".zip" also gets all its data."""
+        for warning in self._client.call("save", path=None if path is None else location(path))["warnings"]:
+            warnings.warn(warning, stacklevel=2)
 
     def wait_until_loaded(self, timeout: float | None = None) -> None:
         """Waits for the layers to follow a change of their settings. Raises `FileError` if any has failed."""

@@ -23,6 +23,9 @@ class SharingOptions(TypedDict, total=False):
     relay: str
     relay_only: bool
     trust_addresses: bool
+    no_transients: bool
+    no_content: bool
+    no_copy: bool
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,15 @@ class Sharing:
     @keeps_changes_private.setter
     def keeps_changes_private(self, is_on: bool) -> None:
         self._client.call("sharing.configure", keeps_changes_private=is_on)
+
+    @property
+    def is_presenting(self) -> bool:
+        """While this is on, the others and a display wall follow the camera."""
+        return bool(self._status("is_presenting"))
+
+    @is_presenting.setter
+    def is_presenting(self, is_on: bool) -> None:
+        self._client.call("sharing.configure", is_presenting=is_on)
 
     def set_name(self, name: str) -> None:
         """Changes the name that the others see."""

@@ -1,5 +1,7 @@
 //! Reads and moves the camera.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use escarp_core::Error;
 use escarp_engine::navigation::look_at;
 use escarp_scene::{CameraPose, Document, Lens, SavedView, Target, ViewState};
@@ -120,6 +122,7 @@ pub fn set(script: &mut Script, SetCameraParams { camera, crs }: SetCameraParams
     let mut aimed = snapshot.view.clone();
     camera.apply(&mut aimed, &snapshot.document, &coordinates, snapshot.size)?;
     let bookmark = camera.bookmark(&snapshot.document)?.cloned();
+    script.hub.has_used_camera.store(true, Relaxed);
     script.on_owner(move |owner| {
         let session = &mut *owner.session;
         if let Some(saved) = &bookmark {

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use escarp_core::Error;
+use escarp_core::location::has_extension;
 use escarp_engine::OpenedProject;
-use escarp_engine::export::write_project;
+use escarp_engine::export::{write_package, write_project};
 use escarp_peer::Invitation;
 use escarp_scene::Assignment;
 use escarp_scene::project::is_project;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::sharing::leave_scene;
 use crate::error::{RpcCode, RpcResult};
@@ -75,14 +76,16 @@ pub fn may_discard(script: &Script, is_asked_to: bool) -> bool {
 }
 
 pub fn check_nothing_is_lost(owner: &SceneOwner, may_discard: bool) -> RpcResult<()> {
-    if owner.session.has_unsaved_changes() && !may_discard {
+    // A peer stores its scene.
+    let is_stored = owner.peer.is_some() && owner.session.project_path().is_none();
+    if owner.session.has_unsaved_changes() && !is_stored && !may_discard {
         return Err(RpcCode::NotAllowed.error("the window has unsaved changes; save them, or give discard_changes"));
     }
     Ok(())
 }
 
 pub fn save(script: &mut Script, params: SaveParams) -> RpcResult {
-    script.loaded_snapshot()?;
+    let snapshot = script.loaded_snapshot()?;
     let (project, path, number) = script.on_owner(|SceneOwner { session, .. }| {
         let path = match (params.path, session.project_path()) {
             (Some(path), _) => path,
@@ -94,15 +97,19 @@ pub fn save(script: &mut Script, params: SaveParams) -> RpcResult {
         };
         Ok((session.project(), path, session.scene_number()))
     })?;
-    if !is_project(&path) {
-        return Err(RpcCode::InvalidValue.error("end the name in .escarp"));
-    }
     let path = std::path::absolute(&path).map_err(|error| Error::write_failed(&path, error))?;
+    if has_extension(&path, &["zip"]) {
+        let report = write_package(&project, &snapshot.loaded, &snapshot.cache, &path, &script.progress)?;
+        return Ok(json!({ "path": path.to_string_lossy(), "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>() }));
+    }
+    if !is_project(&path) {
+        return Err(RpcCode::InvalidValue.error("end the name in .escarp, or in .zip to save the data too"));
+    }
     write_project(&project, &path)?;
     script.on_owner(move |owner| {
         if owner.session.scene_number() == number {
             owner.session.mark_saved(project, path.clone());
         }
-        Ok(path.to_string_lossy().into())
+        Ok(json!({ "path": path.to_string_lossy(), "warnings": [] }))
     })
 }

@@ -1,6 +1,7 @@
 //! Shares the scene with peers, or joins one. Starting and stopping the peer happen on the script's thread.
 
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use escarp_peer::{Access, Invitation, Peer, PeerError, PeerOptions, Person};
@@ -29,6 +30,9 @@ pub struct NetworkParams {
     relay: Option<String>,
     relay_only: Option<bool>,
     trust_addresses: Option<bool>,
+    no_transients: Option<bool>,
+    no_content: Option<bool>,
+    no_copy: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,6 +56,7 @@ pub struct JoinParams {
 pub struct ConfigureParams {
     name: Option<String>,
     keeps_changes_private: Option<bool>,
+    is_presenting: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +85,9 @@ impl NetworkParams {
         }
         options.is_relay_only = self.relay_only.unwrap_or(options.is_relay_only);
         options.trusts_addresses = self.trust_addresses.unwrap_or(options.trusts_addresses);
+        options.takes_transients = self.no_transients.map_or(options.takes_transients, |declines| !declines);
+        options.takes_content = self.no_content.map_or(options.takes_content, |declines| !declines);
+        options.keeps_copy = self.no_copy.map_or(options.keeps_copy, |declines| !declines);
         Ok(options)
     }
 }
@@ -108,6 +116,8 @@ pub fn share(script: &mut Script, params: ShareParams) -> RpcResult {
             Ok(owner.peer.replace(peer))
         })?;
     }
+    // Whoever joined sooner would find no layers.
+    wait_for_peer(script, None, |peer| !peer.is_describing())?;
     status(script, NoParams {})
 }
 
@@ -141,8 +151,13 @@ pub fn leave(script: &mut Script, _: NoParams) -> RpcResult {
 /// Makes the scene an ordinary one, if it is shared.
 pub fn leave_scene(script: &Script) -> RpcResult<()> {
     let peer = script.on_owner(|owner| {
-        owner.peer.iter_mut().for_each(|peer| peer.detach(owner.session));
-        Ok(owner.peer.take())
+        let Some(mut peer) = owner.peer.take() else { return Ok(None) };
+        peer.detach(owner.session);
+        if owner.session.project_path().is_none() {
+            // The peer has stored the scene.
+            owner.session.mark_unchanged();
+        }
+        Ok(Some(peer))
     })?;
     let start = Instant::now();
     while peer.as_ref().is_some_and(|peer| peer.is_connected() && !peer.is_acknowledged())
@@ -162,6 +177,7 @@ pub fn status(script: &mut Script, _: NoParams) -> RpcResult {
             "view_only_invitation": invitation(Access::View),
             "is_connected": peer.is_connected(),
             "keeps_changes_private": peer.keeps_changes_private(),
+            "is_presenting": peer.is_presenting(),
             "people": people_to_json(Some(peer), session.document()),
         }))
     })
@@ -186,8 +202,10 @@ pub fn people_to_json(peer: Option<&Peer>, document: &Document) -> Value {
 }
 
 pub fn configure(script: &mut Script, params: ConfigureParams) -> RpcResult {
+    script.hub.has_used_camera.fetch_or(params.is_presenting == Some(true), Relaxed);
     with_peer(script, move |peer| {
         params.name.iter().for_each(|name| peer.set_name(name));
+        params.is_presenting.into_iter().for_each(|is_on| peer.set_presenting(is_on));
         params.keeps_changes_private.into_iter().for_each(|is_on| peer.set_keeps_changes_private(is_on));
         Ok(Value::Null)
     })
@@ -214,13 +232,16 @@ fn lockable_target(script: &Script, key: &str) -> RpcResult<Target> {
 }
 
 pub fn wait(script: &mut Script, params: WaitParams) -> RpcResult {
-    let check = || {
+    match wait_for_peer(script, params.timeout_s, |peer| !peer.is_describing() && peer.is_acknowledged()) {
+        Err(error) if error.code == RpcCode::Timeout => Err(error.code.error(PeerError::NotAcknowledged.to_string())),
+        outcome => outcome.map(|()| Value::Null),
+    }
+}
+
+fn wait_for_peer(script: &Script, timeout_s: Option<f64>, is_done: fn(&Peer) -> bool) -> RpcResult<()> {
+    script.wait_for(timeout_s, || {
         script.progress.sleep(CHECK_INTERVAL)?;
-        with_peer(script, |peer| Ok(peer.is_acknowledged().then_some(Value::Null)))
-    };
-    script.wait_for(params.timeout_s, check).map_err(|error| match error.code {
-        RpcCode::Timeout => RpcCode::Timeout.error(PeerError::NotAcknowledged.to_string()),
-        _ => error,
+        with_peer(script, move |peer| Ok(is_done(peer).then_some(())))
     })
 }
 

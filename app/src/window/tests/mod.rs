@@ -7,6 +7,8 @@ mod layers;
 mod navigation;
 mod placing;
 mod projects;
+#[cfg(unix)]
+mod scripting;
 mod serving;
 mod timeline;
 mod tools;
