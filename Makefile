@@ -80,15 +80,15 @@ lint: $(NPM_PACKAGES) $(PYTHON_PACKAGES)
 	RUSTDOCFLAGS="--deny warnings" $(CARGO) doc --release --locked --workspace --lib --no-deps
 	.ci/check-layers
 	npm --prefix tests/browser run lint
-	"$(VENV)/bin/ruff" format --no-cache --check app/python
-	"$(VENV)/bin/ruff" check --no-cache app/python
+	"$(VENV)/bin/ruff" format --no-cache --config app/python/pyproject.toml --check app/python benchmark
+	"$(VENV)/bin/ruff" check --no-cache --config app/python/pyproject.toml app/python benchmark
 	cd app/python && for system in linux win32; do \
 		"$(VENV)/bin/mypy" --strict --platform $$system --cache-dir "$(VENV)/mypy-$$system" || exit; \
 	done
 	shellcheck .ci/run .ci/check-layers benchmark/run docs/screenshots.sh installer/*.sh installer/*/*.sh
 
 bench: $(NPM_PACKAGES)
-	@installer/dependencies.sh run bench node browser
+	@installer/dependencies.sh run bench node browser python
 	$(CARGO) build --release --locked --workspace --bins --examples
 	[ -f "$(SITE)/objects.shp" ] || "$(BUILT)/release/examples/large_site" "$(SITE)" $(SAMPLES)
 	benchmark/run "$(BUILT)/release/escarp" "$(SITE)"

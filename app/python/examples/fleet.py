@@ -96,7 +96,7 @@ def find_roads(scene: escarp.Scene, name: str | None) -> RoadNetwork:
 
 def look_at_road(scene: escarp.Scene, network: RoadNetwork) -> None:
     road = max(network.roads, key=lambda road: road.length_m)
-    x, y = road.point_at(road.length_m / 2)
+    x, y = road.point_at(road.length_m / 16)
     ground_m = scene.height(x, y)
     if not math.isnan(ground_m):
         scene.camera.look_at((x, y, ground_m), eye=(x - 60, y - 140, ground_m + 110))

@@ -100,7 +100,9 @@ pub fn save(script: &mut Script, params: SaveParams) -> RpcResult {
     let path = std::path::absolute(&path).map_err(|error| Error::write_failed(&path, error))?;
     if has_extension(&path, &["zip"]) {
         let report = write_package(&project, &snapshot.loaded, &snapshot.cache, &path, &script.progress)?;
-        return Ok(json!({ "path": path.to_string_lossy(), "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>() }));
+        return Ok(
+            json!({ "path": path.to_string_lossy(), "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>() }),
+        );
     }
     if !is_project(&path) {
         return Err(RpcCode::InvalidValue.error("end the name in .escarp, or in .zip to save the data too"));

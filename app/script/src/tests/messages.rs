@@ -44,7 +44,8 @@ fn each_kind_of_bad_message_gets_its_error_and_the_connection_goes_on() {
 fn a_batch_runs_in_order_and_notifications_get_no_answer_even_if_they_fail() {
     let owner = TestOwner::start();
     let mut script = owner.connect();
-    let notification = |fog: f64| json!({ "jsonrpc": "2.0", "method": "set", "params": { "values": { "look.fog": fog } } });
+    let notification =
+        |fog: f64| json!({ "jsonrpc": "2.0", "method": "set", "params": { "values": { "look.fog": fog } } });
     script.send(notification(-1.0).to_string());
     script.send(json!([notification(0.1), notification(0.2)]).to_string());
     script.send(" \r");
@@ -71,7 +72,9 @@ fn a_script_that_has_stopped_sending_still_gets_its_answers() {
 fn an_edit_with_one_invalid_change_changes_nothing() {
     let owner = TestOwner::start();
     let mut script = owner.connect();
-    for (key, value, code) in [("view.fov", json!(900), 2), ("sun.azimuth", json!("east"), 2), ("sun.size", json!(1), 1)] {
+    for (key, value, code) in
+        [("view.fov", json!(900), 2), ("sun.azimuth", json!("east"), 2), ("sun.size", json!(1), 1)]
+    {
         let values = json!({ "look.fog": 0.5, "view.exaggeration": 2, key: value });
         assert_eq!(script.response_to("set", json!({ "values": values }))["error"]["code"], code);
         assert_eq!([script.get("look.fog"), script.get("view.exaggeration")], [1.0, 1.0]);
@@ -104,7 +107,10 @@ fn no_mutation_of_a_valid_call_is_a_fault_or_goes_unanswered() {
         request("set", json!({ "values": { "view.off_axis": [-1, 1, -1, 1], "sun.time": "2026-06-21 10:00" } })),
         request("edit", json!({ "changes": [add("items", json!({ "tool": "mast", "points": [at], "height_m": 3 }))] })),
         request("edit", json!({ "changes": [add("bookmarks", json!({ "name": "a", "camera": camera }))] })),
-        request("edit", json!({ "changes": [add("keyframes", json!({ "secs": 1 })), add("comments", json!({ "text": "a", "place": at }))] })),
+        request(
+            "edit",
+            json!({ "changes": [add("keyframes", json!({ "secs": 1 })), add("comments", json!({ "text": "a", "place": at }))] }),
+        ),
         request("edit", json!({ "changes": [{ "change": "move", "key": "layers[0]", "value": 0 }] })),
         request("camera.set", json!({ "camera": camera })),
         request("heights", json!({ "points": [at, at], "crs": "scene" })),
@@ -112,10 +118,14 @@ fn no_mutation_of_a_valid_call_is_a_fault_or_goes_unanswered() {
         request("features", json!({ "layer": "layers.summits", "bounds": [-108, 38, -107, 39], "limit": 2 })),
         request("analyze", json!({ "item": { "tool": "profile", "points": [at, [-107.061, 38.95]] }, "step_m": 10 })),
         request("fleet.create", json!({ "name": "a", "shape": "box", "min_size_px": 3 })),
-        request("fleet.move", json!({ "name": "a", "positions": [at, at], "ids": [1, 2], "colors": 255, "scales": [1, 2] })),
+        request(
+            "fleet.move",
+            json!({ "name": "a", "positions": [at, at], "ids": [1, 2], "colors": 255, "scales": [1, 2] }),
+        ),
         request("overrides.set", json!({ "values": { "look.fog": 2 } })),
     ];
-    let odd_values = json!([null, true, -1, 0, 1e-300, 1e300, -1e39, 4_294_967_296u64, "", "a.\"", "items[", [], [[]], [1], {}]);
+    let odd_values =
+        json!([null, true, -1, 0, 1e-300, 1e300, -1e39, 4_294_967_296u64, "", "a.\"", "items[", [], [[]], [1], {}]);
     let odd_values = odd_values.as_array().unwrap();
     let mut random = fastrand::Rng::with_seed(7);
     for call in &calls {

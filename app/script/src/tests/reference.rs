@@ -34,7 +34,12 @@ fn it_lists_every_method_with_its_parameters() {
         quoted(message.split_once("unknown field `?`").unwrap().1).into_iter().map(String::from).collect::<Vec<_>>()
     };
     for row in rows {
-        assert_eq!(known_fields(row[0].trim_matches('`'), json!({ "?": 0 })), Vec::from_iter(quoted(row[1])), "{}", row[0]);
+        assert_eq!(
+            known_fields(row[0].trim_matches('`'), json!({ "?": 0 })),
+            Vec::from_iter(quoted(row[1])),
+            "{}",
+            row[0]
+        );
     }
     let camera_fields: BTreeSet<_> = table("Cameras").iter().flat_map(|row| quoted(row[0])).collect();
     assert_eq!(known_fields("camera.set", json!({ "camera": { "?": 0 } })), Vec::from_iter(camera_fields));

@@ -32,7 +32,8 @@ fn only_the_user_can_enter_the_folder_and_the_socket_goes_with_the_server() {
 fn a_folder_that_others_can_enter_or_that_is_a_link_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let scripts = options(folder.path()).folder;
-    let is_refused = || start(folder.path()).is_err_and(|error| error.to_string().contains("no other account can enter"));
+    let is_refused =
+        || start(folder.path()).is_err_and(|error| error.to_string().contains("no other account can enter"));
     fs::create_dir(&scripts).unwrap();
     fs::set_permissions(&scripts, Permissions::from_mode(0o711)).unwrap();
     assert!(is_refused());
@@ -101,10 +102,14 @@ fn a_fleet_has_the_last_move_and_ends_with_the_connection_that_created_it() {
     script.call("fleet.move", moved(json!({ "positions": [[0, 0], [5, 5], [9, 9]], "colors": 0x10_2030 })));
     script.call("fleet.move", moved(json!({ "positions": [[0, 0], [5, 5]], "heights_m": [1, 2] })));
     script.call("fleet.move", moved(json!({ "positions": [[15, 5]], "ids": [1] })));
-    assert_eq!(script.response_to("fleet.move", moved(json!({ "positions": [[7, 7]], "scales": 0 })))["error"]["code"], 2);
+    assert_eq!(
+        script.response_to("fleet.move", moved(json!({ "positions": [[7, 7]], "scales": 0 })))["error"]["code"],
+        2
+    );
     assert_eq!(other.response_to("fleet.move", moved(json!({ "positions": [] })))["error"]["code"], 1);
     script.call("status", json!({}));
-    let (fleet, north) = owner.as_user(|session| (session.fleets()["cars"].clone(), session.site().unwrap().frame.true_north));
+    let (fleet, north) =
+        owner.as_user(|session| (session.fleets()["cars"].clone(), session.site().unwrap().frame.true_north));
     let [first, second] = fleet.objects[..] else { panic!("{fleet:?}") };
     assert_eq!([first.position, second.position], [[0.0, 0.0].into(), [15.0, 5.0].into()]);
     assert_eq!((second.height_m, second.color), (2.0, Some(escarp_scene::Color([0x10, 0x20, 0x30]))));
