@@ -25,6 +25,7 @@ mod overlay;
 mod overrides;
 mod panels;
 mod placing;
+mod presence;
 mod present;
 mod project;
 mod routing;
@@ -37,6 +38,7 @@ mod status;
 mod task;
 #[cfg(test)]
 mod tests;
+mod text_direction;
 mod theme;
 mod timeline;
 mod toolbar;
@@ -132,7 +134,10 @@ impl Window {
     fn update(&mut self, egui_context: &egui::Context) {
         self.poll_scripts(egui_context);
         self.poll_peer();
-        if self.peer.is_some() {
+        if let Some(peer) = &mut self.peer {
+            if egui_context.input(|input| input.viewport().visible()) == Some(false) {
+                peer.set_drawn_frame(&self.session, None);
+            }
             // The others depend on this window's layers, whether or not it draws them.
             let size = self.live.drawn_viewpoint().map_or(DEFAULT_SIZE, |viewpoint| viewpoint.size);
             if self.session.site().is_some() && self.session.poll(size) {
@@ -150,6 +155,7 @@ impl Window {
             // The work may end in this frame, after the status bar has shown it as running.
             ui.request_repaint_after(POLL_INTERVAL);
         }
+        self.call_panel(ui, frame, |panels, ui, context, actions| panels.people.poll(ui, context, actions));
         self.call_panel(ui, frame, Panels::read_input);
         self.call_panel(ui, frame, Panels::show_bars);
         self.call_panel(ui, frame, Panels::show_side_panel);
@@ -164,6 +170,7 @@ impl Window {
         if !is_interacting || ui.input(|input| input.viewport().close_requested()) {
             self.session.commit_preview();
         }
+        self.report_drawn_frame();
         self.poll_peer();
         self.call_panel(ui, frame, Panels::poll_tasks);
         self.call_panel(ui, frame, Panels::show_dialogs);
@@ -181,6 +188,9 @@ impl Window {
     fn show_notices(&mut self, ui: &egui::Ui, view_rect: egui::Rect) {
         let notices = &mut self.panels.notices;
         notices.remove_outdated(&self.session);
+        if self.peer.as_ref().is_some_and(Peer::is_connected) {
+            notices.remove_offline_warning();
+        }
         for diagnostic in self.session.take_diagnostics() {
             notices.report(diagnostic, &self.session);
         }

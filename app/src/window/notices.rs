@@ -57,6 +57,14 @@ impl Notices {
         });
     }
 
+    /// Removes the warning that no peer answers. That of a server or a layer names its path.
+    pub fn remove_offline_warning(&mut self) {
+        self.0.retain(|notice| {
+            !matches!(notice, Notice::Problem { diagnostic, .. }
+                if diagnostic.code == DiagnosticCode::Offline && diagnostic.path.is_none())
+        });
+    }
+
     pub fn show(&mut self, ui: &egui::Ui, view_rect: egui::Rect) {
         if self.0.is_empty() {
             return;

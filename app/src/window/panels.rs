@@ -25,6 +25,7 @@ use super::navigation::{self, CameraControls, NavigationMode, NavigationWidgets}
 use super::notices::Notices;
 use super::overrides::OverridesCard;
 use super::placing::ModelPlacer;
+use super::presence::People;
 use super::project::ProjectState;
 use super::screenshot::Screenshots;
 use super::scripting::Scripting;
@@ -55,6 +56,7 @@ pub struct Panels {
     pub scripting: Scripting,
     pub serving: Serving,
     pub sharing: Sharing,
+    pub people: People,
     pub overrides_card: OverridesCard,
     pub comments: Comments,
     pub file_dialogs: FileDialogs,
@@ -84,6 +86,7 @@ impl Panels {
             scripting: Scripting::new(PeerOptions::default()),
             serving: Default::default(),
             sharing: Sharing::new(peer_options, user_data),
+            people: Default::default(),
             overrides_card: Default::default(),
             comments: Default::default(),
             file_dialogs: Default::default(),

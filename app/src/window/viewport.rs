@@ -43,9 +43,14 @@ impl Window {
 
         let image_slots = ImageSlots::reserve(ui);
         self.call_panel(ui, frame, |panels, _, context, actions| {
-            if !panels.screenshots.is_waiting && !panels.timeline.is_playing() {
+            let is_following = panels.people.follow_camera(&response, &mut panels.controls, context, actions);
+            if !is_following && !panels.screenshots.is_waiting && !panels.timeline.is_playing() {
                 panels.controls.update(&response, size, !panels.has_active_tool(), context, actions);
             }
+        });
+        self.panels.people.note_followed_camera(self.session.view());
+        self.call_panel(ui, frame, |panels, ui, context, actions| {
+            panels.people.show_banner(ui, rect, context, actions)
         });
         // In side-by-side stereo, only one eye would see the overlays.
         if self.live.layout != ImageLayout::SideBySide {
@@ -82,12 +87,13 @@ impl Window {
 
     fn show_overlays(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame, response: &Response, size: UVec2) {
         type Overlay = fn(&mut Panels, &mut egui::Ui, &ViewportContext, &PanelContext, &mut Actions);
-        let overlays: [Overlay; 5] = [
+        let overlays: [Overlay; 6] = [
             // The camera's card is first, because it changes the viewpoint that the others are drawn for.
             |panels, _, viewport, context, actions| panels.navigation.camera_card.show(viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.show_selection(ui, viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.comments.show_pins(ui, viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.tools.show_overlays(ui, viewport, context, actions),
+            |panels, ui, viewport, context, actions| panels.people.show(ui, viewport, context, actions),
             |panels, ui, viewport, context, actions| panels.navigation.show(ui, viewport, context, actions),
         ];
         for overlay in overlays {

@@ -54,6 +54,11 @@ impl<'a> ViewportContext<'a> {
         self.planner.pick_terrain(self.content, &self.viewpoint, self.to_pixel(pos)).map(|point| point.0)
     }
 
+    /// The terrain point at the centre of another camera's view, if this view has drawn the terrain there.
+    pub fn terrain_at_center_of(&self, other: &Viewpoint) -> Option<DVec3> {
+        self.planner.pick_terrain(self.content, other, other.size.as_dvec2() / 2.0).map(|point| point.0)
+    }
+
     /// The point on an object at a window position, or else the terrain point.
     pub fn pick_surface(&self, pos: Pos2) -> Option<DVec3> {
         let object_hit = self.planner.pick_object(self.content, &self.viewpoint, self.to_pixel(pos));

@@ -2,6 +2,8 @@
 
 use std::time::SystemTime;
 
+use super::text_direction::visual_line;
+
 /// A name in a sentence is cut to this many characters.
 const MAX_NAME_CHARS: usize = 24;
 
@@ -24,7 +26,7 @@ pub fn time_ago(time: SystemTime) -> String {
 /// A name on one line that is short enough for a sentence or a button.
 pub fn short_name(name: &str) -> String {
     let kept = name.chars().take(MAX_NAME_CHARS).map(|c| if c.is_control() { ' ' } else { c });
-    kept.chain(name.chars().nth(MAX_NAME_CHARS).map(|_| '…')).collect()
+    visual_line(&kept.chain(name.chars().nth(MAX_NAME_CHARS).map(|_| '…')).collect::<String>())
 }
 
 /// Such as "Ana", "Ana and Ben" or "Ana, Ben and 3 more".

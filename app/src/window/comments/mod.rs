@@ -4,7 +4,7 @@ mod editor;
 mod pins;
 mod thread;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use editor::{EditorAnswer, TextEditor};
@@ -12,6 +12,7 @@ use eframe::egui::{self, Button, Color32};
 use escarp_core::ScenePos;
 use escarp_scene::{Comment, CommentId};
 use glam::DVec3;
+use itertools::Itertools;
 
 use super::actions::{Action, Actions};
 use super::context::PanelContext;
@@ -19,6 +20,7 @@ use super::navigation::CameraMove;
 use super::sharing::ShareForm;
 use super::theme;
 use super::viewport_context::show_card;
+use super::wording::name_list;
 
 /// How often the open card repaints, so that the comments' ages stay right.
 const AGE_INTERVAL: Duration = Duration::from_secs(60);
@@ -42,6 +44,8 @@ pub struct Comments {
     edited: Option<(CommentId, TextEditor)>,
     shows_resolved: bool,
     hides_pins: bool,
+    /// The comments that the scene has had. `None` until the first frame of a shared scene.
+    known: Option<HashSet<CommentId>>,
     /// The [`scene_number`](escarp_engine::Session::scene_number) that the ids above belong to.
     scene_number: u64,
 }
@@ -72,6 +76,7 @@ impl Comments {
         if self.scene_number != scene_number {
             *self = Self { scene_number, is_card_open: self.is_card_open, ..Self::default() };
         }
+        self.announce_new_comments(context, actions);
         if !self.is_card_open {
             self.new_pin.take_if(|_| self.new_text.is_empty());
             return;
@@ -85,6 +90,19 @@ impl Comments {
             self.show_new_comment(ui, form, context, actions);
             self.show_threads(ui, &form.author(context), context, actions);
         });
+    }
+
+    /// Says who has written, since a comment on a view or on a place that is out of sight shows no pin.
+    fn announce_new_comments(&mut self, context: &PanelContext, actions: &mut Actions) {
+        let Some(peer) = context.peer else { return self.known = None };
+        let comments = &context.document.comments;
+        let known = self.known.get_or_insert_with(|| comments.iter().map(|comment| comment.id).collect());
+        let new = comments.iter().filter(|comment| known.insert(comment.id));
+        let authors: Vec<_> =
+            new.map(|comment| &*comment.author).unique().filter(|name| *name != peer.name()).collect();
+        if !authors.is_empty() && !self.is_card_open {
+            actions.push(Action::Inform(format!("A new comment from {}", name_list(&authors))));
+        }
     }
 
     fn show_new_comment(

@@ -1,4 +1,4 @@
-//! The pins of comments in the 3D view. A pin's pointed corner is at its place.
+//! The pins of comments in the 3D view. A pin is a speech bubble whose pointed corner is at its place.
 
 use eframe::egui::{self, Color32, CornerRadius, CursorIcon, Pos2, Rect, Sense, Stroke, StrokeKind, Vec2};
 
@@ -6,12 +6,12 @@ use super::thread::{show_summary, summary};
 use super::{Comments, NewPin, author_color};
 use crate::window::actions::{Action, Actions};
 use crate::window::context::PanelContext;
+use crate::window::theme;
 use crate::window::viewport_context::ViewportContext;
 use crate::window::wording::{counted, short_name};
-use crate::window::{icons, theme};
 
 /// In egui points.
-const PIN_SIZE: f32 = 28.0;
+const PIN_SIZE: f32 = 24.0;
 
 impl Comments {
     /// Draws the pins, and places that of a new comment at a click.
@@ -33,8 +33,7 @@ impl Comments {
             pin.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Pin: {}", summary(first))));
             let is_selected = self.is_card_open && self.selected == Some(first.id);
             let color = if first.is_resolved { theme::SECONDARY_TEXT } else { author_color(&first.author, context) };
-            let center = draw_pin(&painter, tip, is_selected || pin.hovered());
-            icons::draw_initial(&painter, center, 10.0, &first.author, color);
+            draw_pin(&painter, tip, color, is_selected || pin.hovered());
             let pin = pin.on_hover_cursor(CursorIcon::PointingHand).on_hover_ui(|ui| {
                 ui.set_max_width(240.0);
                 ui.strong(short_name(&first.author));
@@ -65,7 +64,7 @@ impl Comments {
         if let Some(NewPin::Place(place)) = self.new_pin
             && let Some(tip) = viewport.project(place)
         {
-            draw_plus(painter, draw_pin(painter, tip, true));
+            draw_pin(painter, tip, Color32::WHITE, true);
         }
     }
 }
@@ -74,16 +73,15 @@ fn pin_rect(tip: Pos2) -> Rect {
     Rect::from_min_size(tip - Vec2::Y * PIN_SIZE, Vec2::splat(PIN_SIZE))
 }
 
-/// Draws an empty pin, and returns its centre.
-fn draw_pin(painter: &egui::Painter, tip: Pos2, is_highlighted: bool) -> Pos2 {
-    let corners = CornerRadius { sw: 0, ..CornerRadius::same(PIN_SIZE as u8 / 2) };
-    let fill = if is_highlighted { theme::ACCENT } else { theme::PANEL_BACKGROUND };
-    painter.rect(pin_rect(tip), corners, fill, Stroke::new(1.5, Color32::WHITE), StrokeKind::Inside);
-    pin_rect(tip).center()
-}
-
-fn draw_plus(painter: &egui::Painter, center: Pos2) {
-    for arm in [Vec2::X * 5.5, Vec2::Y * 5.5] {
-        painter.line_segment([center - arm, center + arm], Stroke::new(2.0, Color32::WHITE));
+fn draw_pin(painter: &egui::Painter, tip: Pos2, color: Color32, is_highlighted: bool) {
+    let rect = pin_rect(tip);
+    let corners = CornerRadius { sw: 0, ..CornerRadius::same(8) };
+    let outline =
+        if is_highlighted { Stroke::new(2.5, theme::ACCENT) } else { Stroke::new(1.2, theme::DARK_BACKGROUND) };
+    painter.rect(rect, corners, Color32::WHITE, outline, StrokeKind::Outside);
+    painter.rect_filled(rect.shrink(1.5), corners - 1, color);
+    for (y, length) in [(9.0, 12.0), (14.5, 8.0)] {
+        let start = rect.min + Vec2::new(6.0, y);
+        painter.line_segment([start, start + Vec2::X * length], Stroke::new(2.0, theme::DARK_BACKGROUND));
     }
 }

@@ -12,6 +12,7 @@ use crate::window::actions::Actions;
 use crate::window::context::PanelContext;
 use crate::window::fields::row_with_end;
 use crate::window::icons::{self, Icon};
+use crate::window::text_direction::{visual_line, visual_text};
 use crate::window::theme;
 use crate::window::wording::{counted, time_ago};
 
@@ -46,6 +47,7 @@ impl Comments {
             }
             for comment in [first].iter().chain(replies) {
                 ui.push_id(comment.id, |ui| self.show_comment(ui, comment, author, context, actions));
+                ui.add_space(4.0);
             }
             if context.refusal_to_add().is_none() {
                 self.show_reply_field(ui, first, author, context, actions);
@@ -73,7 +75,7 @@ impl Comments {
     ) {
         show_header(ui, comment, context, |ui| self.show_menu(ui, comment, author, context, actions));
         let Some((_, editor)) = self.edited.as_mut().filter(|(id, _)| *id == comment.id) else {
-            ui.add(Label::new(&comment.text).wrap().selectable(true));
+            ui.add(Label::new(visual_text(ui, &comment.text)).wrap().selectable(true));
             return;
         };
         let answer = editor.show(ui, "Edit the comment", "Save the change", true);
@@ -150,7 +152,7 @@ fn show_header(ui: &mut egui::Ui, comment: &Comment, context: &PanelContext, men
     };
     row_with_end(ui, details, |ui| {
         icons::initial(ui, &comment.author, author_color(&comment.author, context), Sense::hover());
-        ui.add(Label::new(RichText::new(&comment.author).strong()).truncate());
+        ui.add(Label::new(RichText::new(visual_line(&comment.author)).strong()).truncate());
     });
 }
 
@@ -161,8 +163,12 @@ pub(super) fn summary(comment: &Comment) -> String {
 
 pub(super) fn show_summary(ui: &mut egui::Ui, comment: &Comment) {
     let font = TextStyle::Body.resolve(ui.style());
-    let mut job =
-        egui::text::LayoutJob::simple(summary(comment), font, ui.visuals().text_color(), ui.available_width());
+    let mut job = egui::text::LayoutJob::simple(
+        visual_text(ui, &summary(comment)),
+        font,
+        ui.visuals().text_color(),
+        ui.available_width(),
+    );
     job.wrap.max_rows = SUMMARY_ROWS;
     ui.add(Label::new(ui.painter().layout_job(job)).show_tooltip_when_elided(false));
 }

@@ -107,6 +107,10 @@ impl Exports {
         }
     }
 
+    pub fn is_open(&self) -> bool {
+        self.dialog.is_some()
+    }
+
     pub fn is_busy(&self) -> bool {
         self.read_task.is_some() || self.preview.is_busy()
     }

@@ -62,6 +62,17 @@ impl CameraControls {
         self.flight = Some((Flight::new(from.into(), to.into()), None));
     }
 
+    /// Whether a flight has begun, or this frame's input would move the camera.
+    pub fn is_navigating(&self, response: &Response) -> bool {
+        let is_zooming =
+            response.ctx.input(|input| input.smooth_scroll_delta() != egui::Vec2::ZERO || input.zoom_delta() != 1.0);
+        self.flight.is_some()
+            || self.mode != NavigationMode::Orbit
+            || response.dragged()
+            || response.double_clicked()
+            || (response.hovered() && is_zooming)
+    }
+
     /// The usage hint for the status bar.
     pub fn hint(&self) -> &'static str {
         match self.mode {

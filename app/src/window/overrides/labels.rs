@@ -39,7 +39,6 @@ const ROW_KEYS: &[(&str, &[&str])] = &[
 ];
 
 pub fn is_label_of(label: &str, key: &str) -> bool {
-    // Only the label that this module makes for a key has the British spelling in every case.
     setting_name(key) == label
         || key_label(key) == label
         || ROW_KEYS.iter().any(|(row_label, keys)| *row_label == label && keys.contains(&key))

@@ -15,7 +15,9 @@ use super::context::PanelContext;
 use super::wording::counted;
 use super::{fields, theme};
 
-const MARK_RADIUS: f32 = 3.5;
+const MARK_RADIUS: f32 = 3.2;
+/// From the end of a label. The mark is raised like an asterisk, so that it fits before the label's control.
+const MARK_OFFSET: Vec2 = Vec2::new(4.0, -6.0);
 const MARK_SIZE: Vec2 = Vec2::new(12.0, 18.0);
 
 /// The overrides of entries that still exist. That of a removed entry is kept, in case the removal is undone.
@@ -46,7 +48,7 @@ pub fn show_settings<R>(
             overrides.iter().copied().filter(|field| labels::is_label_of(&label, &field.field)).collect();
         if !marked.is_empty() {
             let id = ui.make_persistent_id(("override", target, &label));
-            let center = rect.right_center() + Vec2::X * (MARK_RADIUS + 1.5);
+            let center = rect.right_center() + MARK_OFFSET;
             let response = ui.interact(Rect::from_center_size(center, MARK_SIZE), id, Sense::click());
             show_mark(ui, response, center, &label, &marked, context, actions);
         }

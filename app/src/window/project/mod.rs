@@ -24,7 +24,6 @@ use super::context::PanelContext;
 use super::notices::write_error_diagnostic;
 use super::sharing::{JoinRequest, Sharing, SharingAction};
 use super::task::LatestTask;
-use super::wording::short_name;
 use crate::user_data::{Autosave, RecoveryFile, UserData};
 
 const SAVED_INVITATION_NOTE: &str =
@@ -138,7 +137,11 @@ impl ProjectState {
         let pending_action = self.pending_action.take();
         match result {
             Ok((project, path)) => {
-                let has_peer_layers = project.document.layers.iter().any(|entry| entry.kind.as_deref() == Some("peer"));
+                let has_peer_layers = project
+                    .document
+                    .layers
+                    .iter()
+                    .any(|entry| entry.kind.as_deref() == Some(escarp_data::kinds::PEER_KIND));
                 let note = if has_peer_layers { SAVED_INVITATION_NOTE } else { "" };
                 actions.push(Action::Inform(format!("Saved {}{note}", path.display())));
                 actions.push(Action::MarkSaved(Box::new(project), path));
@@ -205,7 +208,7 @@ impl ProjectState {
             actions.report(write_error_diagnostic(error));
         }
         let name = match context.peer {
-            Some(peer) if session.project_path().is_none() => format!("{} (shared)", short_name(&peer.title())),
+            Some(peer) if session.project_path().is_none() => format!("{} (shared)", peer.title()),
             Some(_) => format!("{} (shared)", project_name(session)),
             None => project_name(session),
         };

@@ -35,7 +35,7 @@ pub fn ask_to_recover(ui: &egui::Ui, file: &RecoveryFile) -> Option<PromptAnswer
 
 pub fn ask_to_rejoin(ui: &egui::Ui, scene: &StoredScene) -> Option<PromptAnswer> {
     let name = short_name(&scene.title);
-    let text = format!("Escarp ended while you were in {name}. Your edits are kept under File > Shared scenes.");
+    let text = format!("Escarp ended while you were in “{name}”. Your edits are kept under File > Shared scenes.");
     show_prompt(ui, "Go back to the shared scene?", &text, &[("Rejoin", Yes), ("Not now", No)])
 }
 

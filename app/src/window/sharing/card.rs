@@ -5,13 +5,14 @@ use escarp_peer::{Access, Peer, Person};
 use itertools::Itertools;
 
 use super::connection::other_people;
-use super::{Sharing, SharingAction};
+use super::{Sharing, SharingAction, switches};
 use crate::window::actions::{Action, Actions};
 use crate::window::commands::WindowCommand;
 use crate::window::context::PanelContext;
 use crate::window::fields::row_with_end;
+use crate::window::text_direction::visual_line;
 use crate::window::viewport_context::show_card;
-use crate::window::{icons, theme};
+use crate::window::{icons, presence, theme};
 
 const INTRODUCTION: &str = "Work in this scene with others, live and encrypted. They get every layer and item, except \
                             those that you make private with the icon in its row.";
@@ -67,9 +68,10 @@ impl Sharing {
         theme::heading(ui, "People");
         self.form.show_name(ui, context, actions);
         for person in other_people(peer) {
-            ui.push_id(person.id, |ui| show_person(ui, &person));
+            ui.push_id(person.id, |ui| show_person(ui, &person, context, actions));
         }
         show_lost_people(ui, peer, actions);
+        theme::section(ui, "This connection", false, |ui| switches::show(ui, peer, actions));
     }
 }
 
@@ -101,9 +103,11 @@ fn show_invitations(ui: &mut egui::Ui, peer: &Peer, actions: &mut Actions) {
     ui.label(RichText::new(format!("Reachable at: {reach}")).small().color(theme::SECONDARY_TEXT));
 }
 
-fn show_person(ui: &mut egui::Ui, person: &Person) {
+fn show_person(ui: &mut egui::Ui, person: &Person, context: &PanelContext, actions: &mut Actions) {
     let buttons = |ui: &mut egui::Ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
+        presence::follow_button(ui, person, context, actions);
+        presence::go_to_button(ui, person, context, actions);
         if person.access == Access::View {
             ui.label(RichText::new("viewer").small().weak());
         }
@@ -114,7 +118,7 @@ fn show_person(ui: &mut egui::Ui, person: &Person) {
 fn show_name(ui: &mut egui::Ui, person: &Person) {
     ui.spacing_mut().item_spacing.x = 6.0;
     icons::initial(ui, &person.name, theme::color(person.color.0), Sense::hover());
-    ui.add(Label::new(&person.name).truncate());
+    ui.add(Label::new(visual_line(&person.name)).truncate());
 }
 
 /// Offers to connect to those whose addresses the user has not approved. A peer wrote them, so they are shown first.

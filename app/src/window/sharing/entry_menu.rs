@@ -71,6 +71,7 @@ fn show_privacy_choice(ui: &mut egui::Ui, target: Target, context: &PanelContext
                 Target::Item(id) => draft.item_mut(id).map(|item| item.is_private = makes_private),
                 _ => None,
             });
+            ui.close();
         }
     }
 }
@@ -81,6 +82,7 @@ fn show_lock_button(ui: &mut egui::Ui, target: Target, peer: &Peer, context: &Pa
         Some(_) => {
             if ui.button("Unlock").on_hover_text("Let the others change it again").clicked() {
                 actions.change_peer(move |peer| peer.unlock(target));
+                ui.close();
             }
         }
         None => {
@@ -89,6 +91,7 @@ fn show_lock_button(ui: &mut egui::Ui, target: Target, peer: &Peer, context: &Pa
             let button = button.on_hover_text("Stop the others from changing it, until you unlock it or leave");
             if button.on_disabled_hover_text(refusal.unwrap_or_default()).clicked() {
                 actions.try_change_peer(move |peer| Ok(peer.lock(target)?));
+                ui.close();
             }
         }
     }

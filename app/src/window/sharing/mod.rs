@@ -10,6 +10,7 @@ mod membership;
 mod rights;
 mod stored_scenes;
 mod strip;
+mod switches;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -35,6 +35,6 @@ impl PanelContext<'_> {
 
     /// Whether a layer's file is on another person's computer.
     pub fn is_layer_of_another(&self, id: LayerId) -> bool {
-        self.document.layer(id).is_some_and(|entry| entry.kind.as_deref() == Some("peer"))
+        self.document.layer(id).is_some_and(|entry| entry.kind.as_deref() == Some(escarp_data::kinds::PEER_KIND))
     }
 }

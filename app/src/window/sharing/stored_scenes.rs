@@ -61,7 +61,7 @@ impl StoredScenes {
     pub fn show_forget_prompt(&mut self, ui: &egui::Ui, context: &PanelContext) {
         let Some(scene) = &self.to_forget else { return };
         let text = format!(
-            "This deletes your copy of {}, with your private items and any edits that have not reached the others. \
+            "This deletes your copy of “{}”, with your private items and any edits that have not reached the others. \
              Your data files stay. To go back, you will need a new invitation.",
             short_name(&scene.title)
         );
@@ -97,16 +97,18 @@ impl Sharing {
 
     fn show_scene(&mut self, ui: &mut egui::Ui, scene: &StoredScene, context: &PanelContext, actions: &mut Actions) {
         let is_open = context.peer.is_some_and(|peer| is_in(peer, scene));
-        let forget = |ui: &mut egui::Ui| fields::remove_button(ui, "Forget this scene");
+        let forget = |ui: &mut egui::Ui| ui.button("Forget…").on_hover_text("Delete your copy of it").clicked();
         let rejoin = |ui: &mut egui::Ui| {
             let age = if is_open { "open now".into() } else { time_ago(scene.changed_at) };
             let button = Button::new(short_name(&scene.title)).shortcut_text(age).truncate();
             if ui.add_sized([ui.available_width(), 22.0], button).on_hover_text("Join it again").clicked() {
                 self.rejoin(scene, actions);
+                ui.close();
             }
         };
         if ui.add_enabled_ui(!is_open, |ui| fields::row_with_end(ui, forget, rejoin)).inner {
             self.stored.to_forget = Some(scene.clone());
+            ui.close();
         }
     }
 }

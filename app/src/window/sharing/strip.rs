@@ -8,7 +8,8 @@ use crate::window::actions::{Action, Actions};
 use crate::window::commands::WindowCommand;
 use crate::window::context::PanelContext;
 use crate::window::fields::row_with_end;
-use crate::window::{icons, overrides, theme};
+use crate::window::wording::short_name;
+use crate::window::{icons, overrides, presence, theme};
 
 /// The width that each person takes in the row, in egui points.
 const PERSON_WIDTH: f32 = 25.0;
@@ -29,7 +30,10 @@ pub fn show_strip(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actio
     };
     ui.horizontal(|ui| {
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| show_people(ui, peer, actions));
+            presence::present_button(ui, peer, actions);
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                show_people(ui, peer, context, actions)
+            });
         })
     });
     ui.horizontal(|ui| {
@@ -42,7 +46,7 @@ pub fn show_strip(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actio
 }
 
 /// The user first, and then as many of the others as fit.
-fn show_people(ui: &mut egui::Ui, peer: &Peer, actions: &mut Actions) {
+fn show_people(ui: &mut egui::Ui, peer: &Peer, context: &PanelContext, actions: &mut Actions) {
     ui.spacing_mut().item_spacing.x = 3.0;
     if let Some(own) = peer.people().into_iter().find(|person| person.id == peer.id()) {
         let disc = icons::initial(ui, &own.name, theme::color(own.color.0), Sense::hover());
@@ -52,7 +56,7 @@ fn show_people(ui: &mut egui::Ui, peer: &Peer, actions: &mut Actions) {
     let others = other_people(peer);
     let room = (ui.available_width() / PERSON_WIDTH) as usize;
     let shown_count = if others.len() <= room { room } else { room.saturating_sub(2) };
-    others.iter().take(shown_count).for_each(|person| show_person(ui, person));
+    others.iter().take(shown_count).for_each(|person| show_person(ui, person, context, actions));
     let label = match others.len().saturating_sub(shown_count) {
         _ if others.is_empty() => "Invite…".into(),
         0 => return,
@@ -63,8 +67,20 @@ fn show_people(ui: &mut egui::Ui, peer: &Peer, actions: &mut Actions) {
     }
 }
 
-fn show_person(ui: &mut egui::Ui, person: &Person) {
-    icons::initial(ui, &person.name, theme::color(person.color.0), Sense::hover()).on_hover_text(&person.name);
+fn show_person(ui: &mut egui::Ui, person: &Person, context: &PanelContext, actions: &mut Actions) {
+    let disc = ui
+        .push_id(person.id, |ui| icons::initial(ui, &person.name, theme::color(person.color.0), Sense::click()))
+        .inner;
+    disc.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, &person.name));
+    if context.peer.and_then(Peer::following) == Some(person.id) {
+        ui.painter().circle_stroke(disc.rect.center(), 11.0, egui::Stroke::new(1.5, egui::Color32::WHITE));
+    }
+    egui::Popup::menu(&disc).show(|ui| {
+        ui.strong(short_name(&person.name));
+        presence::go_to_button(ui, person, context, actions);
+        presence::follow_button(ui, person, context, actions);
+    });
+    disc.on_hover_text(&person.name);
 }
 
 fn show_audience_switch(ui: &mut egui::Ui, peer: &Peer, actions: &mut Actions) {

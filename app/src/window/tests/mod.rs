@@ -1,15 +1,19 @@
 //! Tests of the whole window. They need no display: egui_kittest operates the widgets, the keys and the pointer.
 
 mod cameras;
+mod comments;
 mod editing;
 mod exports;
 mod layers;
 mod navigation;
 mod placing;
+mod presence;
 mod projects;
 #[cfg(unix)]
 mod scripting;
+mod rights;
 mod serving;
+mod sharing;
 mod timeline;
 mod tools;
 
@@ -74,7 +78,16 @@ impl TestApp {
         let eye = (CENTER + DVec2::new(200.0, -200.0)).extend(1900.0);
         opened.project.view.pose.get_or_insert(CameraPose { eye, pitch: -85.0, ..CameraPose::default() });
         opened.project.document.look.preset = Preset::Unlit;
-        let mut session = Some(Session::new(opened, cache));
+        Self::start(folder, Session::new(opened, cache))
+    }
+
+    /// Opens the window with nothing in it.
+    fn open_empty(folder: &Path) -> Self {
+        Self::start(folder, Session::new(OpenedProject::default(), Cache::at(folder.join("cache"))))
+    }
+
+    fn start(folder: &Path, session: Session) -> Self {
+        let mut session = Some(session);
         let user_data = UserData(folder.join("home"));
         let frame = eframe::Frame::_new_kittest();
         // The window needs an egui context, so the first frame creates it.
@@ -84,7 +97,11 @@ impl TestApp {
                 window.show(ui, &frame);
             }
             None => {
-                let sharing = SharingStart { options: Default::default(), join: None };
+                let mut options = escarp_peer::PeerOptions::default();
+                options.listen = "127.0.0.1:0".parse().ok();
+                options.store_folder = Some(user_data.shared_scenes_folder());
+                options.name = user_data.sharing_preferences().name;
+                let sharing = SharingStart { options, join: None };
                 *window = session
                     .take()
                     .map(|session| Window::new(session, ui.ctx(), Gpu::headless().unwrap(), user_data.clone(), sharing))

@@ -33,6 +33,20 @@ impl Digitizer {
 }
 
 impl Tools {
+    /// The points from which the dashed line runs to the pointer.
+    pub fn pending_points(&self, document: &Document) -> Vec<DVec2> {
+        let digitizer = self.digitizer.as_ref();
+        let Some((tool, points)) = digitizer.and_then(|digitizer| digitizer.tool_and_points(document)) else {
+            return Vec::new();
+        };
+        match digitizer {
+            _ if ToolSpec::of(tool).has_separate_points => Vec::new(),
+            Some(Digitizer::Extending(id)) if document.is_private(escarp_scene::Target::Item(*id)) => Vec::new(),
+            Some(Digitizer::Extending(_)) => points.last().copied().into_iter().collect(),
+            _ => points.to_vec(),
+        }
+    }
+
     /// Draws the active digitizer and handles this frame's input, which may add a point or end digitizing.
     pub(super) fn update_digitizer(
         &mut self,
