@@ -127,3 +127,44 @@ render bleeding-on "${hut[@]}"
 "$escarp" save -o 'Elk Mountains.escarp'
 ESCARP=$escarp node "$images/../browser-screenshot.mjs" 'Elk Mountains.escarp'
 keep browser -i desktop.png -i phone.png -filter_complex '[0]pad=iw+24:color=white[left];[left][1]hstack'
+
+# Ana and Ben join a peer that has no window. The picture is of Ana's window; Ben's is on a second display.
+exec {announcements}< <(exec "$escarp" share --json --listen 127.0.0.1:0 --name Office)
+office=$!
+read -r announcement <&"$announcements"
+invitation=$(grep -o 'escarp:1:edit:[0-9a-z]*' <<<"$announcement")
+exec {displays}< <(exec Xvfb -displayfd 1 -screen 0 1280x800x24 2>/dev/null)
+second_server=$!
+read -r bens_display <&"$displays"
+
+# join NAME EYE TARGET
+join() {
+    "$escarp" "$invitation" --name "$1" --coords EPSG:4326 --eye "$2" --target "$3" &
+    window=$!
+    xdotool search --sync --onlyvisible --name shared windowfocus --sync
+    rest
+}
+
+export DISPLAY=:$bens_display
+join Ben -107.135,38.935,4500 -107.105,38.955,3300
+click 195 47
+click 760 470
+click 226 181
+click 240 277
+press ctrl+t
+click 1035 130
+click 620 420
+xdotool type 'Can the mast see this slope?'
+press Return
+xdotool mousemove 900 520
+
+export DISPLAY=:$display
+join Ana -107.125,38.895,6200 -107.100,38.955,2900
+press ctrl+t
+click 1120 222
+click 1120 246
+xdotool type 'Most of it. I will run a viewshed.'
+press Return
+press f
+shoot sharing
+kill "$office" "$second_server"

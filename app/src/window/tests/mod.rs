@@ -9,9 +9,9 @@ mod navigation;
 mod placing;
 mod presence;
 mod projects;
+mod rights;
 #[cfg(unix)]
 mod scripting;
-mod rights;
 mod serving;
 mod sharing;
 mod timeline;
