@@ -1,5 +1,11 @@
 //! A display wall: the pictures of its screens join into the single picture.
 
+use escarp_core::no_wake;
+use escarp_data::pyramid::Cache;
+use escarp_engine::Session;
+use escarp_engine::wall::{WallCamera, WallFrame, WallScene, WallScreen, WallStage, WallView};
+use escarp_plan::{Backend, Quality};
+use escarp_render::{Gpu, GpuRenderer};
 use glam::{DVec2, UVec2};
 
 use crate::test_dir::{SquareGrid, TestDir, TestImage, camera_flags, hill_height};
@@ -87,5 +93,46 @@ fn a_screen_that_is_not_in_its_grid_is_wrong_usage() {
     let dir = TestDir::new();
     for flags in ["--grid 2x2", "--grid 2x2 --screen 3,1", "--grid 2x2 --screen 0,0", "--grid 9x9 --screen 1,1"] {
         assert_eq!(dir.status_and_stderr(&format!("render -o a.png {flags}")).0, 2, "{flags}");
+    }
+}
+
+#[test]
+fn moving_frames_at_a_low_quality_have_the_pixels_of_the_whole_wall() {
+    let dir = TestDir::new();
+    dir.run_ok(&format!("save {} -o scene.escarp", write_scene(&dir)));
+    let bezel_px = UVec2::new(13, 6);
+    let wall_size = 2 * SCREEN_SIZE + bezel_px;
+    let mut session = Session::open(&[dir.path("scene.escarp")], Cache::at(dir.path("cache")), wall_size).unwrap();
+    session.site().unwrap().build_pyramids(&Default::default()).unwrap();
+    let (content, machine) = (session.site_content(1.0).unwrap(), session.machine());
+    let scene = WallScene { content, document: session.document().clone(), view: session.view().clone(), machine };
+    let moving_quality = Quality { pixel_size: 3, light_stride: 2, samples: 1, taps: 1, ..Quality::highest(2.0) };
+    let camera = WallCamera::of(&scene.view).unwrap();
+    let frame = WallFrame { number: 1, stage: WallStage::Moving, camera, moving_quality, labels: Default::default() };
+    let gpu = Gpu::headless().unwrap();
+    // Each screen pixel has the colour of the rendered pixel that it lies in.
+    let draw = |screen: WallScreen, size: UVec2| {
+        let mut view = WallView::new(GpuRenderer::new(gpu.clone(), &machine, no_wake()), screen, no_wake());
+        while view.picture().is_none() || view.lacks_tiles() || view.has_new_tiles() {
+            view.begin(frame.clone(), scene.clone(), size);
+            while view.ready_number().is_none() || view.lacks_tiles() {
+                view.work(&mut Vec::new());
+                std::thread::sleep(std::time::Duration::from_millis(5));
+            }
+            view.swap();
+        }
+        let picture = view.picture().unwrap();
+        let pixels = view.renderer.backend.read_pixels(picture.image.target)().unwrap();
+        let color_at = |index: u32| {
+            let at = (UVec2::new(index % size.x, index / size.x) + picture.screen_corner.as_uvec2()) / 3;
+            let [red, green, blue, _] = pixels[(at.y * picture.image.size.x + at.x) as usize];
+            [red, green, blue]
+        };
+        TestImage { width: size.x as usize, colors: (0..size.x * size.y).map(color_at).collect(), positions: Vec::new() }
+    };
+    let whole = draw(WallScreen::ALONE, wall_size);
+    for position in [UVec2::X, UVec2::ONE] {
+        let screen = draw(WallScreen::new(UVec2::splat(2), position, bezel_px).unwrap(), SCREEN_SIZE);
+        assert_is_part(&screen, &whole, position, bezel_px);
     }
 }
