@@ -1,11 +1,12 @@
-"""Measures a 2x2 display wall: wall.py ESCARP WxH FILE...
+"""Measures a 2x2 display wall: ESCARP=PROGRAM wall.py WxH X,Y FILE...
 
-WxH is the size of one screen. The files and any flags are given to `escarp share`. Every screen is a real window on a
-virtual X display, with a tile cache of its own, and follows a fifth window. With a folder in the variable PICTURES, the
-pictures are left there.
+WxH is the size of one screen, and X,Y is the place to look at. Each screen is a real window on a virtual X display,
+with a tile cache of its own, and follows this script's camera. It needs the package `escarp` on the PYTHONPATH. With a
+folder in the variable PICTURES, the pictures are left there.
 """
 
 import json
+import math
 import os
 import shutil
 import statistics
@@ -18,8 +19,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import escarp
+
 BEZEL_PX = 24
 POSITIONS = [(0, 0), (1, 0), (0, 1), (1, 1)]
+# The first moving frames compile their shaders, and the governors have yet to choose a quality.
+WARM_UP_SECS = 10
 MOVING_SECS = 20
 TIMEOUT_SECS = 900
 
@@ -27,36 +32,35 @@ Frame = dict[str, Any]
 
 
 class Bench:
-    def __init__(self, escarp: str, screen_size: str, folder: Path, stack: ExitStack) -> None:
-        self.escarp, self.folder, self.stack = escarp, folder, stack
+    def __init__(self, screen_size: str, folder: Path, stack: ExitStack) -> None:
+        self.folder, self.stack = folder, stack
         self.width, self.height = (int(side) for side in screen_size.split("x"))
-        self.wall_width = 2 * self.width + BEZEL_PX
-        self.wall_size = f"{self.wall_width}x{2 * self.height + BEZEL_PX}"
+        self.wall_width, self.wall_height = 2 * self.width + BEZEL_PX, 2 * self.height + BEZEL_PX
+        self.wall_size = f"{self.wall_width}x{self.wall_height}"
 
     def start(self, command: list[str], **options: Any) -> subprocess.Popen[str]:
         process = self.stack.enter_context(subprocess.Popen(command, text=True, **options))
-        self.stack.callback(process.kill)
+        self.stack.callback(process.terminate)
         return process
 
-    def start_server(self, command: list[str], **options: Any) -> str:
-        """Returns the first line that the command prints."""
-        output = self.start(command, stdout=subprocess.PIPE, **options).stdout
+    def start_display(self) -> str:
+        command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{self.wall_size}x24"]
+        output = self.start(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL).stdout
         assert output
-        return output.readline().strip()
+        return ":" + output.readline().strip()
 
-    def start_display(self, size: str) -> str:
-        return ":" + self.start_server(["Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24"])
-
-    def machine(self, name: str, display: str = "") -> dict[str, str]:
+    def machine(self, name: str, display: str) -> dict[str, str]:
         home = self.folder / name
         return {**os.environ, "ESCARP_CACHE_DIR": f"{home}/cache", "XDG_DATA_HOME": str(home), "DISPLAY": display}
 
     def screen_flags(self, column: int, row: int) -> list[str]:
-        return f"--grid 2x2 --screen {column + 1},{row + 1} --bezel {BEZEL_PX} --size {self.width}x{self.height}".split()
+        x, y = self.corner(column, row)
+        window = f"--size {self.width}x{self.height} --position {x},{y}"
+        return f"--grid 2x2 --screen {column + 1},{row + 1} --bezel {BEZEL_PX} {window}".split()
 
     def open_screen(self, name: str, display: str, arguments: list[str]) -> subprocess.Popen[str]:
         with open(self.folder / f"{name}.json", "w") as frames:
-            command = [self.escarp, "wall", *arguments, "--json"]
+            command = [os.environ["ESCARP"], "wall", *arguments, "--json"]
             return self.start(command, stdout=frames, env=self.machine(name, display))
 
     def frames(self, name: str) -> list[Frame]:
@@ -64,7 +68,8 @@ class Bench:
 
     def wait_until_final(self, names: list[str]) -> None:
         def is_final(name: str) -> bool:
-            return any(last["stage"] == "final" and time.time() - last["shown_at"] > 3 for last in self.frames(name)[-1:])
+            finals = (last for last in self.frames(name)[-1:] if last["stage"] == "final")
+            return any(time.time() - last["shown_at"] > 3 for last in finals)
 
         wait_until(lambda: all(is_final(name) for name in names))
 
@@ -97,7 +102,8 @@ class Bench:
         numbers = {number for times in shown_at for number, at in times.items() if start < at < end}
         times = [[screen[number] for screen in shown_at if number in screen] for number in numbers]
         skews_ms = sorted(1000 * (max(each) - min(each)) for each in times if len(each) == len(names))
-        print(f"moving: {len(numbers) / (end - start):.1f} frames a second, {len(skews_ms)} of {len(numbers)} on all screens")
+        rate = len(numbers) / (end - start)
+        print(f"moving: {rate:.1f} frames a second, {len(skews_ms)} of {len(numbers)} on all screens")
         median, high = (skews_ms[int(fraction * len(skews_ms))] for fraction in (0.5, 0.95))
         print(f"skew: median {median:.1f} ms, 95th percentile {high:.1f} ms", flush=True)
 
@@ -110,15 +116,18 @@ def wait_until(is_done: Callable[[], bool]) -> None:
         time.sleep(0.2)
 
 
-def measure(bench: Bench, files: list[str]) -> None:
-    escarp, own = bench.escarp, bench.machine("sharer")
-    render = [escarp, "render", *files, "--size", bench.wall_size, "-o", str(bench.folder / "render.png")]
-    subprocess.run(render, check=True, env=own)
-    ready = bench.start_server([escarp, "share", *files, "--listen", "127.0.0.1:0", "--json"], env=own)
-    invitation = json.loads(ready)["view_only_invitation"]
-    desk = bench.start_display("640x400")
-    bench.start([escarp, invitation, "--size", "640x400", "--no-copy"], env=bench.machine("leader", desk))
-    display = bench.start_display(bench.wall_size)
+def look_at(scene: escarp.Scene, place: list[float], turn: float) -> None:
+    """From 3 km away. `turn` is in radians, from the south."""
+    x, y = place
+    height = scene.height(x, y)
+    scene.camera.look_at((x, y, height), eye=(x + 2800 * math.sin(turn), y - 2800 * math.cos(turn), height + 1000))
+
+
+def measure(bench: Bench, scene: escarp.Scene, place: list[float]) -> None:
+    look_at(scene, place, 0)
+    scene.save_picture(bench.folder / "render.png", size=(bench.wall_width, bench.wall_height))
+    invitation = scene.sharing.share(listen="127.0.0.1:0")
+    display = bench.start_display()
 
     single = bench.open_screen("single", display, [invitation, "--size", bench.wall_size, "--name", "Single"])
     bench.wait_until_final(["single"])
@@ -129,8 +138,7 @@ def measure(bench: Bench, files: list[str]) -> None:
 
     names = [f"screen {column + 1},{row + 1}" for column, row in POSITIONS]
     for name, position in zip(names, POSITIONS, strict=True):
-        x, y = bench.corner(*position)
-        bench.open_screen(name, display, [invitation, *bench.screen_flags(*position), "--position", f"{x},{y}"])
+        bench.open_screen(name, display, [invitation, *bench.screen_flags(*position)])
     bench.wait_until_final(names)
     bench.grab(display, "wall.png")
     for name in names:
@@ -138,27 +146,22 @@ def measure(bench: Bench, files: list[str]) -> None:
     for expected in ["single.png", "render.png"]:
         bench.report_difference("wall.png", expected)
 
-    def fly_to_and_fro(secs: int) -> None:
-        keys = "keydown Left sleep 2.5 keydown Right keyup Left sleep 2.5 keyup Right " * (secs // 5)
-        command = f"xdotool search --name Escarp windowfocus key 2 {keys}"
-        subprocess.run(command.split(), check=True, env=bench.machine("leader", desk))
-
-    # The first moving frames compile their shaders, and the governors have yet to choose a quality.
-    fly_to_and_fro(MOVING_SECS // 2)
     start = time.time()
-    fly_to_and_fro(MOVING_SECS)
-    end = time.time()
+    while time.time() < start + WARM_UP_SECS + MOVING_SECS:
+        look_at(scene, place, 0.02 * (time.time() - start))
+        time.sleep(1 / 30)
     bench.grab(display, "moving.png")
-    bench.report_skew(names, start, end)
+    bench.report_skew(names, start + WARM_UP_SECS, start + WARM_UP_SECS + MOVING_SECS)
 
 
 def main() -> None:
-    escarp, screen_size, *files = sys.argv[1:]
+    screen_size, place, *files = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        try:
-            measure(Bench(escarp, screen_size, Path(folder), stack), files)
-        finally:
-            for result in [*Path(folder).glob("*.png"), *Path(folder).glob("*.json")] if "PICTURES" in os.environ else []:
+        os.environ["XDG_DATA_HOME"] = folder
+        scene = stack.enter_context(escarp.start(*files))
+        measure(Bench(screen_size, Path(folder), stack), scene, [float(number) for number in place.split(",")])
+        if "PICTURES" in os.environ:
+            for result in [*Path(folder).glob("*.png"), *Path(folder).glob("*.json")]:
                 shutil.copy(result, os.environ["PICTURES"])
 
 

@@ -128,7 +128,11 @@ fn moving_frames_at_a_low_quality_have_the_pixels_of_the_whole_wall() {
             let [red, green, blue, _] = pixels[(at.y * picture.image.size.x + at.x) as usize];
             [red, green, blue]
         };
-        TestImage { width: size.x as usize, colors: (0..size.x * size.y).map(color_at).collect(), positions: Vec::new() }
+        TestImage {
+            width: size.x as usize,
+            colors: (0..size.x * size.y).map(color_at).collect(),
+            positions: Vec::new(),
+        }
     };
     let whole = draw(WallScreen::ALONE, wall_size);
     for position in [UVec2::X, UVec2::ONE] {

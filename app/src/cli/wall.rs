@@ -28,6 +28,7 @@ const RETRY_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 #[command(mut_arg("name", |name| name.help("The wall's name. Screens that have the same name are one wall [default: Wall]")))]
+#[command(mut_arg("no_copy", |flag| flag.hide(true)), mut_arg("no_transients", |flag| flag.hide(true)))]
 pub struct WallArgs {
     /// An invitation to view is enough. With several to one scene, a link to each is kept
     #[arg(value_name = "INVITATION", required = true)]
