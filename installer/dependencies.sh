@@ -36,7 +36,7 @@ packages() {
         apt-get:python) echo python3-venv ;;
         dnf:python) echo python3 ;;
         brew:python) python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null || echo python ;;
-        apt-get:bench) echo gdal-bin time ;;
+        apt-get:bench) echo gdal-bin time xvfb ffmpeg ;;
         apt-get:package) echo dpkg-dev jq patchelf xz-utils ;;
         apt-get:check) echo debootstrap desktop-file-utils gdal-bin lintian xdotool xvfb ;;
         apt-get:pictures) echo xvfb xdotool ffmpeg ;;
@@ -46,7 +46,7 @@ packages() {
             echo gcc pkgconf-pkg-config gdal-devel vulkan-loader mesa-vulkan-drivers
             echo libX11-xcb libXcursor libXi libxkbcommon-x11 ;;
         dnf:test) echo xorg-x11-server-Xvfb xdotool xclip nginx openssl curl gdal gdal-python-tools zip unzip ffmpeg util-linux ;;
-        dnf:bench) echo gdal time ;;
+        dnf:bench) echo gdal time xorg-x11-server-Xvfb ffmpeg ;;
         dnf:lint) echo ShellCheck ;;
         dnf:acceptance) echo python3-gdal python3-numpy python3-scipy ;;
         brew:run) echo pkgconf gdal ;;

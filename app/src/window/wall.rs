@@ -22,6 +22,7 @@ use super::present::{ImageSlots, Presenter};
 
 /// With no new picture, the window still handles its events and paints its notice this often.
 const EVENT_INTERVAL: Duration = Duration::from_millis(400);
+const MAX_REMEMBERED_PROBLEMS: usize = 32;
 
 type JoinScene = Box<dyn FnOnce(&Progress) -> Result<(Peer, Session), Diagnostic> + Send>;
 type OnShown = Box<dyn FnMut(&WallDisplay<GpuRenderer>)>;
@@ -53,6 +54,8 @@ struct WallWindow {
     /// The size of the window's last frame, in pixels.
     size: Option<UVec2>,
     has_swapped: bool,
+    /// A fetch that fails is tried again for as long as the wall runs, and its warning is printed once.
+    last_problems: Vec<String>,
     on_shown: OnShown,
     should_quit: Arc<AtomicBool>,
     failure: Option<Diagnostic>,
@@ -99,7 +102,13 @@ impl WallWindow {
         if self.has_swapped {
             (self.on_shown)(display);
         }
-        display.session.take_diagnostics().iter().for_each(|problem| eprintln!("warning: {problem}"));
+        for problem in display.session.take_diagnostics().iter().map(Diagnostic::to_string) {
+            if self.last_problems.iter().all(|printed| *printed != problem) {
+                eprintln!("warning: {problem}");
+                self.last_problems.truncate(MAX_REMEMBERED_PROBLEMS - 1);
+                self.last_problems.insert(0, problem);
+            }
+        }
         self.has_swapped = display.run_until_swap(size, EVENT_INTERVAL);
     }
 
@@ -174,6 +183,7 @@ pub fn run_wall(start: WallStart) -> Result<()> {
             wanted_size: size,
             size: None,
             has_swapped: false,
+            last_problems: Vec::new(),
             on_shown,
             should_quit,
             failure: None,
