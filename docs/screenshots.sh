@@ -124,6 +124,10 @@ hut=(--coords EPSG:4326 --eye '-107.05940,38.94586,2819.2' --target '-107.05935,
 render bleeding-off "${hut[@]}" --set look.color_bleeding=false
 render bleeding-on "${hut[@]}"
 
+python=$images/../../app/python
+ESCARP=$escarp PYTHONPATH=$python/src python3 -B "$python/examples/fleet.py" --no-window --size 1100 620
+keep fleet -i fleet.png
+
 "$escarp" save -o 'Elk Mountains.escarp'
 ESCARP=$escarp node "$images/../browser-screenshot.mjs" 'Elk Mountains.escarp'
 keep browser -i desktop.png -i phone.png -filter_complex '[0]pad=iw+24:color=white[left];[left][1]hstack'

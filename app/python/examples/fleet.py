@@ -23,6 +23,8 @@ Point = tuple[float, float]
 
 MOVES_PER_SECOND = 30
 LANE_OFFSET_M = 1.6
+# The vehicles start near the camera, at most about this far apart.
+SPACING_M = 60
 COLORS = ["#f5f5f0", "#d92b2b", "#2b6fd9", "#f2c12e", "#22a06b", "#30343b"]
 
 
@@ -53,6 +55,12 @@ class RoadNetwork:
         self._starting_at: dict[Point, list[Road]] = defaultdict(list)
         for road in self.roads:
             self._starting_at[road.vertices[0]].append(road)
+
+    def roads_near(self, first: Road, length_m: float) -> list[Road]:
+        """The roads that are nearest to `first`, and together about this long."""
+        nearest = sorted(self.roads, key=lambda road: math.dist(road.vertices[0], first.vertices[0]))
+        lengths_m = list(itertools.accumulate(road.length_m for road in nearest))
+        return nearest[: bisect.bisect(lengths_m, length_m) + 1]
 
     def road_after(self, road: Road) -> Road:
         """Any road that goes on from the end of this one, or else the way back."""
@@ -94,16 +102,15 @@ def find_roads(scene: escarp.Scene, name: str | None) -> RoadNetwork:
     return network
 
 
-def look_at_road(scene: escarp.Scene, network: RoadNetwork) -> None:
-    road = max(network.roads, key=lambda road: road.length_m)
-    x, y = road.point_at(road.length_m / 16)
-    ground_m = scene.height(x, y)
-    if not math.isnan(ground_m):
-        scene.camera.look_at((x, y, ground_m), eye=(x - 60, y - 140, ground_m + 110))
+def look_along_road(scene: escarp.Scene, road: Road) -> None:
+    near, far = (road.point_at(min(road.length_m / 25 + ahead_m, road.length_m)) for ahead_m in (0, 110))
+    if not any(map(math.isnan, scene.heights([near, far]))):
+        scene.camera.look_at((*far, 0), eye=(*near, 40), above_ground=True)
 
 
-def drive(fleet: escarp.Fleet, network: RoadNetwork, count: int, seconds: float) -> None:
-    roads = random.choices(network.roads, [road.length_m for road in network.roads], k=count)
+def drive(fleet: escarp.Fleet, network: RoadNetwork, first: Road, count: int, seconds: float) -> None:
+    nearby = network.roads_near(first, count * SPACING_M)
+    roads = random.choices(nearby, [road.length_m for road in nearby], k=count)
     vehicles = [Vehicle(road, random.uniform(0, road.length_m), random.uniform(9, 14)) for road in roads]
     fleet.move([vehicle.drive(0, network) for vehicle in vehicles], colors=random.choices(COLORS, k=count))
     start = last = time.monotonic()
@@ -122,7 +129,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", help="data files or a project (default: the demo)")
     parser.add_argument("--roads", help="the name of the layer of roads (default: the first with lines)")
-    parser.add_argument("--vehicles", type=int, default=300)
+    parser.add_argument("--vehicles", type=int, default=1000)
     parser.add_argument("--seconds", type=float, help="drive for this long, and then save fleet.png")
     parser.add_argument("--size", type=int, nargs=2, default=(1280, 800), metavar=("WIDTH", "HEIGHT"))
     parser.add_argument("--no-window", action="store_true")
@@ -134,12 +141,13 @@ def main() -> None:
     # Scene coordinates are metres, even if the DEM is in degrees.
     with escarp.start(*args.files, window=window, size=args.size, crs="scene") as scene:
         network = find_roads(scene, args.roads)
-        look_at_road(scene, network)
+        longest = max(network.roads, key=lambda road: road.length_m)
+        look_along_road(scene, longest)
         if args.share:
             scene.sharing.share(listen=args.share)
             print(f"To watch, run: escarp {scene.sharing.view_only_invitation}", flush=True)
         with scene.add_fleet("vehicles", "car", min_size_px=6) as fleet:
-            drive(fleet, network, args.vehicles, args.seconds or (math.inf if window or args.share else 3))
+            drive(fleet, network, longest, args.vehicles, args.seconds or (math.inf if window or args.share else 3))
             scene.save_picture("fleet.png", size=args.size)
             print("Saved fleet.png")
 

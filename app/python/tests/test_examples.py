@@ -24,7 +24,7 @@ def test_viewpoints_renders_each_view_of_a_table_or_of_a_ring(site, tmp_path):
 
 
 def test_the_fleet_drives_on_the_demo(tmp_path):
-    assert "Moved 300 vehicles" in run_example(tmp_path, "fleet.py", "--seconds", "0.2", "--size", "64", "48")
+    assert "Moved 1000 vehicles" in run_example(tmp_path, "fleet.py", "--seconds", "0.2", "--size", "64", "48")
     assert (tmp_path / "fleet.png").read_bytes().startswith(b"\x89PNG")
 
 

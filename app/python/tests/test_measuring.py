@@ -126,7 +126,7 @@ def test_a_new_fleet_replaces_one_of_its_name_and_can_be_a_model(scene, site):
     cube = scene.add_model(site / "cube.obj", [])
     with scene.add_fleet("cubes", cube) as new:
         new.move([(X + 100, Y - 100)], colors="#ff00ff")
-        with pytest.raises(KeyError, match="replaced"):
+        with pytest.raises(escarp.ClosedError, match="replaced"):
             old.move([(X, Y)])
         old.close()
         assert centre_of(is_magenta(map_pixels(scene))) == approx((X + 100, Y - 100), abs=10)

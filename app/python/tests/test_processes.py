@@ -65,6 +65,13 @@ def test_an_interrupted_call_is_cancelled_and_the_scene_goes_on(scene):
     assert scene.height(X, Y) == 100
 
 
+def test_a_notebook_cell_that_closes_nothing_can_run_more_often_than_there_are_connections(scene):
+    for _ in range(80):
+        fleet, events = scene.add_fleet("cars"), scene.listen()
+    fleet.move([(X, Y)])
+    assert events.get(timeout=0) is None
+
+
 def test_a_failure_to_start_says_why_and_leaves_nothing(socket_folder):
     with pytest.raises(escarp.StartError, match="cannot find the program"):
         escarp.start(program=socket_folder / "none")

@@ -33,7 +33,8 @@ mod script;
 mod server;
 mod snapshot;
 mod socket;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 pub use options::ScriptOptions;

@@ -59,6 +59,7 @@ pub fn show_switch(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Acti
     let help = "Let Python and other programs of your own account control this window";
     if ui.checkbox(&mut is_allowed, "Allow scripts").on_hover_text(help).changed() {
         actions.push(Action::AllowScripts(is_allowed));
+        ui.close();
     }
 }
 

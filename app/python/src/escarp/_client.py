@@ -21,6 +21,7 @@ class Client:
         self.is_closed = False
         self._lock = threading.Lock()
         self._connections: list[Connection] = []
+        self._fleet_connections: dict[str, Connection] = {}
         self._idle = [self.connect()]
         self.hello = self._idle[0].hello
 
@@ -35,6 +36,14 @@ class Client:
         with self._lock:
             self._connections = [other for other in self._connections if not other.is_closed] + [connection]
         return connection
+
+    def keep_for_fleet(self, name: str, connection: Connection) -> None:
+        """Closes the connection of the fleet that had this name, so that a notebook's cell can run many times."""
+        with self._lock:
+            old = self._fleet_connections.get(name)
+            self._fleet_connections[name] = connection
+        if old:
+            old.close()
 
     def call(self, method: str, /, **params: Any) -> Any:
         with self._lock:

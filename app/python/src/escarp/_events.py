@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -44,6 +45,7 @@ class Listener:
     def __init__(self, client: Client, kinds: Iterable[EventKind]) -> None:
         self._client = client
         self._connection = client.connect()
+        weakref.finalize(self, self._connection.close)
         try:
             self._connection.call("subscribe", {"events": kinds, "crs": client.crs})
         except BaseException:

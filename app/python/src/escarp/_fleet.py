@@ -30,6 +30,7 @@ class Fleet:
         except BaseException:
             self._connection.close()
             raise
+        client.keep_for_fleet(name, self._connection)
 
     def move(
         self,
@@ -74,6 +75,8 @@ class Fleet:
 
     def _call(self, method: str, **params: Any) -> None:
         with self._lock:
+            if self._connection.is_closed:
+                raise ClosedError(f"the fleet {self.name} has been closed, interrupted or replaced")
             self._connection.call(method, {"name": self.name, **params})
 
 

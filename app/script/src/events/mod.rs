@@ -4,22 +4,21 @@
 //! has to announce anything, and a drag is reported once, when it ends.
 
 pub mod queue;
+mod seen_scene;
 
 use std::collections::HashSet;
-use std::sync::{Arc, Weak};
+use std::sync::Weak;
 
-use escarp_data::kinds::kind_fields;
 use escarp_engine::Session;
 use escarp_peer::Peer;
-use escarp_scene::{CameraPose, Change, Document, FieldOverride, Lens, Target, Transaction};
+use escarp_scene::{Change, Target};
 pub use queue::EventQueue;
+use seen_scene::SeenScene;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toml::Table;
 
-use crate::coordinates::{CoordinateCache, Coordinates};
-use crate::keys::{EntryList, KeyOwner, field_to_json, record_to_json, view_table};
-use crate::methods::{camera_to_json, people_to_json};
+use crate::coordinates::CoordinateCache;
+use crate::methods::camera_to_json;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,17 +53,6 @@ pub struct ChangeWatcher {
     seen: Option<SeenScene>,
 }
 
-struct SeenScene {
-    number: u64,
-    committed: Arc<Document>,
-    overrides: Vec<FieldOverride>,
-    /// The committed document with the overrides.
-    document: Arc<Document>,
-    view_fields: Table,
-    camera: (Option<CameraPose>, Lens),
-    people: Value,
-}
-
 impl ChangeWatcher {
     /// Replaces the listener that has the same queue, if there is one.
     pub fn listen(&mut self, listener: EventListener) {
@@ -81,85 +69,34 @@ impl ChangeWatcher {
             return;
         };
         let now = SeenScene::new(session, peer, Some(&before));
-        let is_same_scene = now.number == before.number;
         let merged: HashSet<_> = merged.iter().map(subject_of).collect();
-        let has_edits = is_same_scene && !Arc::ptr_eq(&before.document, &now.document);
-        let edits = has_edits.then(|| Transaction::between(&before.document, &now.document).ok()).flatten();
-        let edits = edits.unwrap_or_default().changes;
-        let (of_peers, own): (Vec<_>, Vec<_>) = edits.iter().partition(|change| merged.contains(&subject_of(change)));
-        let view_specs = KeyOwner::View.field_specs(&now.document).into_iter();
-        let view_specs: Vec<_> = view_specs
-            .filter(|spec| is_same_scene && before.view_fields.get(spec.key) != now.view_fields.get(spec.key))
-            .collect();
+        let is_merged = |change: &Change| merged.contains(&subject_of(change));
+        let (edits_of_peers, other_edits): (Vec<_>, Vec<_>) = now.edits_since(&before).into_iter().partition(is_merged);
+        let view_changes = now.view_changes_since(&before);
+        let groups = [(ChangeOrigin::Peer, edits_of_peers, Vec::new()), (origin, other_edits, view_changes)];
 
-        for listener in &self.listeners {
-            let Some(queue) = listener.queue.upgrade() else { continue };
-            let mut send =
-                |kind: EventKind, name: &str, origin: ChangeOrigin, params: &dyn Fn(&Coordinates) -> Value| {
-                    if listener.kinds.contains(&kind) {
-                        let coordinates =
-                            self.coordinates.get(&now.document, session.loaded(), listener.crs.as_deref());
-                        queue.push(name, || origin.add_to(params(&coordinates.unwrap_or_default())));
-                    }
-                };
-            if !is_same_scene {
-                send(EventKind::Opened, "opened", origin, &|_| json!({}));
+        for EventListener { queue, kinds, crs } in &self.listeners {
+            let Some(queue) = queue.upgrade() else { continue };
+            let coordinates = self.coordinates.get(&now.document, session.loaded(), crs.as_deref()).unwrap_or_default();
+            if kinds.contains(&EventKind::Opened) && now.number != before.number {
+                queue.push("opened", || origin.add_to(json!({})));
             }
-            for (origin, edits, view_specs) in [(ChangeOrigin::Peer, &of_peers, &[][..]), (origin, &own, &view_specs)] {
-                if edits.iter().any(|change| change.target() != Target::Document) || !view_specs.is_empty() {
-                    send(EventKind::Changed, "changed", origin, &|coordinates| {
-                        let edits = edits
-                            .iter()
-                            .filter_map(|change| change_to_json(change, &before.document, &now.document, coordinates));
-                        let view_changes = view_specs.iter().map(|spec| {
-                            let value = field_to_json(spec, now.view_fields.get(spec.key), &now.document, coordinates);
-                            json!({ "change": "set", "key": KeyOwner::View.field_key(&now.document, spec.key), "value": value })
-                        });
-                        json!({ "changes": edits.chain(view_changes).collect::<Value>() })
-                    });
+            for (origin, edits, view_changes) in &groups {
+                if kinds.contains(&EventKind::Changed) && edits.len() + view_changes.len() > 0 {
+                    let edits = edits.iter().filter_map(|edit| now.change_to_json(edit, &before, &coordinates));
+                    let changes = edits.chain(view_changes.iter().cloned());
+                    queue.push("changed", || origin.add_to(json!({ "changes": Value::from_iter(changes) })));
                 }
             }
-            if let ((Some(pose), lens), true) = (now.camera, now.camera != before.camera) {
-                send(
-                    EventKind::Camera,
-                    "camera",
-                    origin,
-                    &|coordinates| json!({ "camera": camera_to_json(pose, &lens, coordinates) }),
-                );
+            let (pose, lens) = now.camera;
+            if let Some(pose) = pose.filter(|_| kinds.contains(&EventKind::Camera) && now.camera != before.camera) {
+                queue.push("camera", || origin.add_to(json!({ "camera": camera_to_json(pose, &lens, &coordinates) })));
             }
-            if now.people != before.people && listener.kinds.contains(&EventKind::People) {
+            if kinds.contains(&EventKind::People) && now.people != before.people {
                 queue.push("people", || json!({ "people": now.people }));
             }
         }
         self.seen = Some(now);
-    }
-}
-
-impl SeenScene {
-    fn new(session: &Session, peer: Option<&Peer>, before: Option<&Self>) -> Self {
-        let view = session.view();
-        let is_unchanged =
-            |before: &&Self| *before.committed == *session.committed_document() && before.overrides == view.overrides;
-        let (committed, document) = match before.filter(is_unchanged) {
-            Some(before) => (before.committed.clone(), before.document.clone()),
-            None => {
-                let mut document = session.committed_document().clone();
-                document.apply_overrides(&view.overrides, kind_fields);
-                (Arc::new(session.committed_document().clone()), Arc::new(document))
-            }
-        };
-        let mut view_fields = view_table(view, session.machine());
-        // Zooming a top-down view changes this, so it belongs to the camera.
-        view_fields.remove("orthographic_height_m");
-        Self {
-            number: session.scene_number(),
-            overrides: view.overrides.clone(),
-            view_fields,
-            camera: (view.pose, view.lens),
-            people: people_to_json(peer, &document),
-            committed,
-            document,
-        }
     }
 }
 
@@ -180,27 +117,4 @@ impl ChangeOrigin<'_> {
 /// The field that a change sets, or else its entry.
 fn subject_of(change: &Change) -> (Target, Option<&str>) {
     (change.target(), if let Change::Set { field, .. } = change { Some(field) } else { None })
-}
-
-/// `None` for a change of the frame, which moves nothing on Earth.
-fn change_to_json(change: &Change, before: &Document, now: &Document, coordinates: &Coordinates) -> Option<Value> {
-    let target = Some(change.target()).filter(|target| *target != Target::Document)?;
-    let owner = KeyOwner::Document(target);
-    let mut json = match change {
-        Change::Set { field, value, .. } => {
-            let value = field_to_json(owner.field(now, field).ok()?, value.as_ref(), now, coordinates);
-            json!({ "change": "set", "key": owner.field_key(now, field), "value": value })
-        }
-        Change::Insert { .. } => {
-            let value = record_to_json(owner, &now.fields_of(target)?, now, coordinates);
-            json!({ "change": "add", "key": owner.key(now), "value": value })
-        }
-        Change::Move { .. } => {
-            let index = EntryList::of(target)?.entries(now).iter().position(|(other, _)| *other == target);
-            json!({ "change": "move", "key": owner.key(now), "value": index })
-        }
-        _ => json!({ "change": "remove", "key": owner.key(before) }),
-    };
-    target.id().into_iter().for_each(|id| json["id"] = id.into());
-    Some(json)
 }
