@@ -167,9 +167,11 @@ fn a_project_is_saved_with_its_data_and_saving_the_package_asks_for_another_file
     app.fill_field("Save the project and its data as", package.to_str().unwrap());
     app.wait_until(|_| package.exists());
     let (items, bytes) = (app.document().items.clone(), std::fs::read(&package).unwrap());
-    drop(app);
-    std::fs::remove_file(folder.path().join("dem.tif")).unwrap();
+    drop((app, folder));
 
+    let folder = tempfile::tempdir().unwrap();
+    let package = folder.path().join("site.zip");
+    std::fs::write(&package, &bytes).unwrap();
     let mut app = TestApp::open(folder.path(), &["site.zip"]);
     assert!(app.window().session.site().is_some() && app.document().items == items);
     app.press_key(Modifiers::COMMAND, Key::S);
