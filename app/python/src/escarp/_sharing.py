@@ -101,7 +101,7 @@ class Sharing:
 
     @property
     def is_presenting(self) -> bool:
-        """While this is on, the others and a display wall follow the camera."""
+        """While this is on, the others are asked to follow the camera."""
         return bool(self._status("is_presenting"))
 
     @is_presenting.setter
