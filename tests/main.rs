@@ -14,6 +14,7 @@ mod extents;
 mod failures;
 #[cfg(target_os = "linux")]
 mod file_names;
+mod fleets;
 mod focal_length;
 mod gltf_files;
 mod image_export;

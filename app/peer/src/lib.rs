@@ -37,7 +37,7 @@ pub use error::PeerError;
 pub use invitation::{Invitation, InvitationError};
 pub use keys::Access;
 pub use options::{PeerOptions, RelayAddress};
-pub use peer::{Peer, Person, PersonId};
+pub use peer::{Peer, PeerTraffic, Person, PersonId};
 pub use relay::RelayServer;
 pub use store::{StoredScene, stored_scenes};
 pub use transients::{DrawnFrame, PersonView, Presence, PresenceSmoother};

@@ -5,6 +5,7 @@ mod people;
 mod starting;
 #[cfg(test)]
 pub(crate) mod tests;
+mod traffic;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use escarp_scene::{Author, EditRights, Project, ViewState};
 use iroh::Watcher;
 pub use people::{Person, PersonId};
 use tokio::runtime::Runtime;
+pub use traffic::PeerTraffic;
 
 use crate::content::ContentSync;
 use crate::network::Node;
