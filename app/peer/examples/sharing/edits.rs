@@ -67,7 +67,8 @@ fn receive(receiver: &mut BenchPeer, is_done: &AtomicBool) -> (Vec<Instant>, u32
         let version = receiver.shown_version();
         receiver.poll();
         seen.resize(receiver.session.document().look.water_level_m.unwrap_or(0.0) as usize, Instant::now());
-        version_count += u32::from((1..EDIT_COUNT as usize).contains(&seen.len()) && receiver.shown_version() != version);
+        version_count +=
+            u32::from((1..EDIT_COUNT as usize).contains(&seen.len()) && receiver.shown_version() != version);
     }
     (seen, version_count)
 }

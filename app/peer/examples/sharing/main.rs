@@ -34,6 +34,8 @@ fn main() -> Outcome {
 /// The median, the 95th percentile and the greatest of some times.
 fn spread(mut times: Vec<Duration>) -> String {
     times.sort();
-    let ms = |percent: usize| times.get(times.len().saturating_sub(1) * percent / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3);
+    let ms = |percent: usize| {
+        times.get(times.len().saturating_sub(1) * percent / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
+    };
     format!("median {:.1} ms, 95% {:.1} ms, most {:.1} ms", ms(50), ms(95), ms(100))
 }

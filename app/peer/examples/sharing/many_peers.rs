@@ -12,7 +12,9 @@ const PEER_COUNT: usize = 32;
 const EDITS_PER_PEER: usize = 5;
 
 pub fn run() -> Outcome {
-    println!("{PEER_COUNT} peers each add {EDITS_PER_PEER} items and set one field, all at once. Then each moves its camera.");
+    println!(
+        "{PEER_COUNT} peers each add {EDITS_PER_PEER} items and set one field, all at once. Then each moves its camera."
+    );
     measure("star", |_| vec![0])?;
     measure("chain", |index| vec![index - 1])?;
     measure("cycles", |index| if index < 3 { vec![index - 1] } else { vec![index - 1, index / 2] })
@@ -32,7 +34,8 @@ fn measure(name: &str, inviters: fn(usize) -> Vec<usize>) -> Outcome {
     let edits = timed(&mut peers, |peers| {
         for (index, peer) in peers.iter_mut().enumerate() {
             for _ in 0..EDITS_PER_PEER {
-                peer.session.edit(|draft| _ = draft.add_item(Item::new(Tool::Point, vec![DVec2::splat(index as f64)])))?;
+                peer.session
+                    .edit(|draft| _ = draft.add_item(Item::new(Tool::Point, vec![DVec2::splat(index as f64)])))?;
                 peer.poll();
             }
             peer.session.edit(|draft| draft.look.water_level_m = Some(index as f64))?;
@@ -46,7 +49,10 @@ fn measure(name: &str, inviters: fn(usize) -> Vec<usize>) -> Outcome {
         })
         .map(drop)
     })?;
-    println!("  {name}: equal documents after {edits}; all avatars after {}", timed(&mut peers, |peers| move_cameras(peers, 2.0))?);
+    println!(
+        "  {name}: equal documents after {edits}; all avatars after {}",
+        timed(&mut peers, |peers| move_cameras(peers, 2.0))?
+    );
     // Leaving waits for the neighbours, so the peers leave together.
     std::thread::scope(|scope| peers.into_iter().for_each(|peer| _ = scope.spawn(|| drop(peer))));
     Ok(())

@@ -57,7 +57,7 @@ impl BenchPeer {
     pub fn with_terrain(mut self) -> Outcome<Self> {
         let mut files = escarp_data::demo::unpack(self.session.cache())?;
         files.retain(|path| path.extension().is_some_and(|extension| extension == "tif"));
-        let mut layer = escarp_scene::LayerEntry::from(escarp_scene::Layer::new(&files[0]));
+        let mut layer = escarp_scene::LayerEntry::from(escarp_scene::Layer::from_path(&files[0]));
         layer.is_private = true;
         self.session.edit(|draft| _ = draft.add_layers([layer]))?;
         self.session.wait_for_layers(SIZE);

@@ -27,7 +27,8 @@ pub fn compare_receivers() -> Outcome {
     let mut sender = BenchPeer::share(options(None)?)?.with_terrain()?;
     let hub = BenchPeer::join(&sender, options(None)?)?;
     let join = |inviter: &BenchPeer| BenchPeer::join(inviter, options(None)?)?.with_terrain();
-    let mut receivers = [&sender, &sender, &hub, &hub, &hub, &hub].into_iter().map(join).collect::<Outcome<Vec<_>>>()?;
+    let mut receivers =
+        [&sender, &sender, &hub, &hub, &hub, &hub].into_iter().map(join).collect::<Outcome<Vec<_>>>()?;
     let mut version = 0;
     for (name, view) in [("From above", view_of_site(&sender, -90.0)?), ("At 35°", view_of_site(&sender, -35.0)?)] {
         draw(&mut receivers[0], &view, 60.0)?;
@@ -40,7 +41,11 @@ pub fn compare_receivers() -> Outcome {
         let shares: Vec<_> = reports.iter().map(|report| report.bytes_per_sec / reports[0].bytes_per_sec).collect();
         println!("  {name}, at 60 frames a second: {}", reports[0].describe());
         println!("    at 5 frames a second: {:.3} of those bytes", shares[1]);
-        println!("    the tiles of a 2x2 wall: {:.3?}, {:.3} on average", &shares[2..], shares[2..].iter().sum::<f64>() / 4.0);
+        println!(
+            "    the tiles of a 2x2 wall: {:.3?}, {:.3} on average",
+            &shares[2..],
+            shares[2..].iter().sum::<f64>() / 4.0
+        );
     }
     Ok(())
 }
@@ -51,7 +56,8 @@ pub fn stall_one_receiver() -> Outcome {
     let mut with_both_ways = options(None)?;
     with_both_ways.relay = Some(relay.url.parse()?);
     let mut sender = BenchPeer::share(with_both_ways)?;
-    let mut receivers = [BenchPeer::join(&sender, options(None)?)?, BenchPeer::join(&sender, options(Some(&relay.url))?)?];
+    let mut receivers =
+        [BenchPeer::join(&sender, options(None)?)?, BenchPeer::join(&sender, options(Some(&relay.url))?)?];
     receivers.iter_mut().for_each(|receiver| receiver.peer.set_takes_all_transients(true));
     let mut version = 0;
     drive(&mut sender, &mut receivers, &mut version, WARM_UP_SECS)?;
@@ -67,12 +73,22 @@ pub fn stall_one_receiver() -> Outcome {
 
 impl ReceiverReport {
     fn describe(&self) -> String {
-        format!("{:.0} kB/s, {} versions, aged {}", self.bytes_per_sec / 1e3, self.ages.len(), spread(self.ages.clone()))
+        format!(
+            "{:.0} kB/s, {} versions, aged {}",
+            self.bytes_per_sec / 1e3,
+            self.ages.len(),
+            spread(self.ages.clone())
+        )
     }
 }
 
 /// Moves the objects for `secs`. The receivers are polled every few milliseconds, as their wake callbacks would have it.
-fn drive(sender: &mut BenchPeer, receivers: &mut [BenchPeer], version: &mut u32, secs: u32) -> Outcome<Vec<ReceiverReport>> {
+fn drive(
+    sender: &mut BenchPeer,
+    receivers: &mut [BenchPeer],
+    version: &mut u32,
+    secs: u32,
+) -> Outcome<Vec<ReceiverReport>> {
     const POLLS_PER_VERSION: u32 = 8;
     let bytes_before: Vec<_> = receivers.iter().map(|receiver| receiver.peer.traffic().received_bytes).collect();
     let mut reports: Vec<_> = receivers.iter().map(|_| ReceiverReport::default()).collect();

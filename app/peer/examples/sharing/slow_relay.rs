@@ -40,7 +40,12 @@ impl SlowRelay {
     }
 }
 
-fn copy_later(mut from: TcpStream, mut to: TcpStream, delay: Duration, is_stalled: Arc<AtomicBool>) -> std::io::Result<()> {
+fn copy_later(
+    mut from: TcpStream,
+    mut to: TcpStream,
+    delay: Duration,
+    is_stalled: Arc<AtomicBool>,
+) -> std::io::Result<()> {
     to.set_nodelay(true)?;
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {

@@ -43,13 +43,15 @@ fn the_most_objects_with_the_most_varied_values_fit_in_a_message_and_arrive_with
     let mut random = fastrand::Rng::with_seed(2);
     let object = |index: u32| {
         let mut signed = || 2.0 * random.f64() - 1.0;
-        let mut object = MovingObject::new(u32::MAX - Fleet::MAX_OBJECTS as u32 + index, DVec2::new(signed(), signed()) * 1e8);
+        let mut object =
+            MovingObject::new(u32::MAX - Fleet::MAX_OBJECTS as u32 + index, DVec2::new(signed(), signed()) * 1e8);
         (object.height_m, object.heading) = ((signed() * 1e8) as f32, (signed() * 720.0) as f32);
         object.scale = 1.0 + random.f32();
         object.color = (!index.is_multiple_of(9)).then(|| Color([random.u8(..), 0, 255]));
         object
     };
-    let mut fleet = Fleet::new(FleetShape::Model(LayerId(70_000)), (0..Fleet::MAX_OBJECTS as u32).map(object).collect());
+    let mut fleet =
+        Fleet::new(FleetShape::Model(LayerId(70_000)), (0..Fleet::MAX_OBJECTS as u32).map(object).collect());
     fleet.objects[0].position = DVec2::new(-1e8, 1e8);
     (fleet.has_absolute_heights, fleet.min_size_px) = (true, 12.0);
     let (size, received) = FleetPair::new().send(&fleet);

@@ -30,8 +30,14 @@ fn a_viewer_with_no_window_takes_what_the_screens_behind_it_see_and_gives_each_i
     network.run(2.0, |network, frame| network.publish_fleet(0, &cars(5000, frame.into())));
     let whole_bytes = network.fleet_traffic(0, 4).0 as f64;
     let shares = [(0, 1), (1, 2), (1, 3)].map(|(from, to)| network.fleet_traffic(from, to).0 as f64 / whole_bytes);
-    assert!((0.45..0.62).contains(&shares[0]) && shares[1..].iter().all(|share| (0.22..0.32).contains(share)), "{shares:?}");
-    assert!(network.shows(2, 0, &cars(5000, 59.0), is_in_quarter(0)) && network.shows(3, 0, &cars(5000, 59.0), is_in_quarter(3)));
+    assert!(
+        (0.45..0.62).contains(&shares[0]) && shares[1..].iter().all(|share| (0.22..0.32).contains(share)),
+        "{shares:?}"
+    );
+    assert!(
+        network.shows(2, 0, &cars(5000, 59.0), is_in_quarter(0))
+            && network.shows(3, 0, &cars(5000, 59.0), is_in_quarter(3))
+    );
 }
 
 #[test]
@@ -107,13 +113,16 @@ fn every_object_that_shows_or_casts_a_shadow_in_any_view_of_hills_is_kept() {
             let outline = around.clone().flat_map(|side| [0.0, size_m].map(|z| base + (side * size_m / 2.0).extend(z)));
             let shadow_tips = around.map(|side| object.position + side * SHADOW_PER_HEIGHT * (lift_m + size_m));
             let shadows = shadow_tips.filter(|_| viewpoint.exaggeration >= 1.0).map(|tip| tip.extend(ground));
-            let is_in_view = |point| viewpoint.pixel_of(ScenePos(point)).is_some_and(|at| viewpoint.piece.rect().contains(at));
+            let is_in_view =
+                |point| viewpoint.pixel_of(ScenePos(point)).is_some_and(|at| viewpoint.piece.rect().contains(at));
             let is_seen = outline.chain(shadows).any(is_in_view);
 
             fleet.objects = vec![object];
             let now = Instant::now();
             let coded = CodedFleet::new("one", &fleet, fleet.shape.radius_m(None), now).unwrap();
-            let is_kept = SignedFleets::sign(vec![coded], &mut signer).prune(Some(&region), None, now).unwrap().1.object_count() == 1;
+            let is_kept =
+                SignedFleets::sign(vec![coded], &mut signer).prune(Some(&region), None, now).unwrap().1.object_count()
+                    == 1;
             assert!(is_kept || !is_seen, "seed {seed}: {object:?}");
             seen_count += usize::from(is_seen);
             kept_count += usize::from(is_kept);

@@ -44,7 +44,8 @@ fn on_a_thin_link_avatars_take_turns_and_none_grows_old_in_a_queue() {
     network.run(4.0, |network, frame| {
         for origin in 2..22 {
             network.publish_cursor(origin, frame);
-            oldest_frames = oldest_frames.max(frame - network.cursor(1, origin).filter(|_| frame > 60).unwrap_or(frame));
+            oldest_frames =
+                oldest_frames.max(frame - network.cursor(1, origin).filter(|_| frame > 60).unwrap_or(frame));
         }
         assert!(network.wire(0, 1).queued_bytes() < 4000);
     });

@@ -61,7 +61,9 @@ fn a_late_joiner_sees_someone_who_rests_through_a_viewer_with_no_window_until_th
     anna.session.set_fleet("cars", cars(100, 0.0)).unwrap();
     let mut hub = TestPeer::join("Hub", &anna, Access::View);
     let mut cleo = TestPeer::join("Cleo", &hub, Access::View).drawing();
-    wait_until(&mut [&mut anna, &mut cleo], |peers| peers[1].peer_object_count() == 100 && peers[1].avatar_count() == 1);
+    wait_until(&mut [&mut anna, &mut cleo], |peers| {
+        peers[1].peer_object_count() == 100 && peers[1].avatar_count() == 1
+    });
     let of_person = |peer: &TestPeer, id| peer.peer.presences().into_iter().find(|presence| presence.person == id);
     let presence = of_person(&cleo, anna.peer.id()).unwrap();
     let seen = presence.view.unwrap();
@@ -124,7 +126,7 @@ fn nothing_private_is_sent_in_a_drag_and_a_lock_stops_one_from_showing() {
     anna.drag_to(private, 777.0);
     anna.preview(|draft| {
         draft.look.materials = Some("/home/anna/textures".into());
-        draft.add_layers([Layer::new("/home/anna/survey.tif")]);
+        draft.add_layers([Layer::from_path("/home/anna/survey.tif".as_ref())]);
         let mut secret = point("Secret");
         secret.is_private = true;
         draft.add_item(secret);
@@ -143,14 +145,16 @@ fn the_objects_of_a_viewer_of_a_private_layer_and_of_private_mode_stay_on_their_
     let mut anna = TestPeer::share("Anna").drawing();
     let mut ben = TestPeer::join("Ben", &anna, Access::View).drawing();
     ben.session.set_fleet("cars", cars(1, 0.0)).unwrap();
-    let mut layer = escarp_scene::LayerEntry::from(Layer::new("van.obj"));
+    let mut layer = escarp_scene::LayerEntry::from(Layer::from_path("van.obj".as_ref()));
     layer.is_private = true;
     anna.edit(|draft| _ = draft.add_layers([layer]));
     let vans = Fleet::new(FleetShape::Model(anna.document().layers[0].id), cars(10, 0.0).objects);
     anna.session.set_fleet("vans", vans).unwrap();
     anna.session.set_fleet("cars", cars(100, 0.0)).unwrap();
     wait_until(&mut [&mut anna, &mut ben], |peers| peers[1].peer_object_count() == 100);
-    let published = |peer: &TestPeer| peer.peer.node.transients.table.lock().own.fleets.as_ref().map_or(0, |all| all.object_count());
+    let published = |peer: &TestPeer| {
+        peer.peer.node.transients.table.lock().own.fleets.as_ref().map_or(0, |all| all.object_count())
+    };
     assert_eq!([published(&anna), published(&ben), anna.peer_object_count()], [100, 0, 0]);
     anna.peer.set_keeps_changes_private(true);
     wait_until(&mut [&mut anna, &mut ben], |peers| peers[1].peer_object_count() == 0);
@@ -164,7 +168,8 @@ fn transients_go_around_a_peer_that_declines_them_and_come_back_when_it_takes_th
     machine.options.takes_transients = false;
     let mut ben = machine.join(&[anna.invitation(Access::Edit)]).drawing();
     let mut hub = TestPeer::join("Hub", &anna, Access::View);
-    let mut cleo = TestMachine::new("Cleo").join(&[ben.invitation(Access::View), hub.invitation(Access::View)]).drawing();
+    let mut cleo =
+        TestMachine::new("Cleo").join(&[ben.invitation(Access::View), hub.invitation(Access::View)]).drawing();
     let mut peers = [&mut anna, &mut ben, &mut hub, &mut cleo];
     wait_until(&mut peers, |peers| peers[3].peer_object_count() == 20 && peers[3].avatar_count() == 2);
     assert_eq!((peers[1].peer_object_count(), peers[1].peer.presences()), (0, Vec::new()));
@@ -183,7 +188,8 @@ fn a_window_gets_the_objects_on_the_high_ground_that_it_sees_and_few_others() {
     // The east half of the site is 3 km higher.
     let path = ben.machine.folder.path().join("dem.asc");
     let row = "0 ".repeat(40) + &"3000 ".repeat(40) + "\n";
-    std::fs::write(&path, "ncols 80\nnrows 80\nxllcorner 0\nyllcorner 0\ncellsize 100\n".to_owned() + &row.repeat(80)).unwrap();
+    std::fs::write(&path, "ncols 80\nnrows 80\nxllcorner 0\nyllcorner 0\ncellsize 100\n".to_owned() + &row.repeat(80))
+        .unwrap();
     ben.session.add_files(vec![path], false);
     ben.session.wait_for_layers(SIZE);
     let site = ben.session.site().unwrap().clone();

@@ -151,10 +151,13 @@ impl SimulatedNetwork {
             let (table, link) = (&mut self.tables[wire.from.0], wire.from.1);
             let next = &mut NextSend::default();
             let mut messages = Vec::new();
-            messages.extend(std::iter::from_fn(|| table.next_presence(link, now, next)).map(|items| (0, encode(&items))));
-            messages.extend(std::iter::from_fn(|| table.next_fleets(link, now, next)).map(|fleets| (1, encode(&fleets))));
+            messages
+                .extend(std::iter::from_fn(|| table.next_presence(link, now, next)).map(|items| (0, encode(&items))));
+            messages
+                .extend(std::iter::from_fn(|| table.next_fleets(link, now, next)).map(|fleets| (1, encode(&fleets))));
             let receipt = table.links[&link].inbox.receipt;
-            messages.extend((std::mem::replace(&mut wire.last_receipt, receipt) != receipt).then(|| (2, encode(&receipt))));
+            messages
+                .extend((std::mem::replace(&mut wire.last_receipt, receipt) != receipt).then(|| (2, encode(&receipt))));
             for (stream, bytes) in messages {
                 wire.sent[stream] = (wire.sent[stream].0 + bytes.len(), wire.sent[stream].1 + 1);
                 let length = bytes.len();
@@ -164,8 +167,12 @@ impl SimulatedNetwork {
             while let Some((_, stream, bytes)) = wire.travelling.pop_front_if(|(arrival, ..)| *arrival <= now) {
                 let (table, link) = (&mut self.tables[wire.to.0], wire.to.1);
                 match STREAMS[stream] {
-                    StreamKind::Presence => table.receive_presence(link, postcard::from_bytes(&bytes).unwrap()).map(drop),
-                    StreamKind::Fleets => table.receive_fleets(link, postcard::from_bytes(&bytes).unwrap(), now).map(drop),
+                    StreamKind::Presence => {
+                        table.receive_presence(link, postcard::from_bytes(&bytes).unwrap()).map(drop)
+                    }
+                    StreamKind::Fleets => {
+                        table.receive_fleets(link, postcard::from_bytes(&bytes).unwrap(), now).map(drop)
+                    }
                     _ => table.receive_receipt(link, postcard::from_bytes(&bytes).unwrap(), now),
                 }
                 .unwrap();
@@ -179,7 +186,8 @@ impl SimulatedNetwork {
     }
 
     pub fn publish_cursor(&mut self, peer: usize, x: u32) {
-        self.tables[peer].publish_presence(PresenceRecord { cursor: Some(DVec3::X * f64::from(x)), ..Default::default() });
+        self.tables[peer]
+            .publish_presence(PresenceRecord { cursor: Some(DVec3::X * f64::from(x)), ..Default::default() });
     }
 
     /// What a peer has of an origin's cursor.

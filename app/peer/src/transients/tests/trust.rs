@@ -48,8 +48,14 @@ fn a_viewer_cannot_pass_its_own_values_off_as_anothers() {
     value.signed.sequence = held + 1;
     let fleets = network.tables[1].next_fleets(LINK, now, &mut NextSend::default()).unwrap().fleets;
     let receiver = &mut network.tables[0];
-    assert_eq!(receiver.receive_presence(LINK, vec![PresenceItem::Value { origin: editor, value }]), Err(LinkError::NotAllowed));
-    assert_eq!(receiver.receive_fleets(LINK, FleetsMessage { origin: editor, fleets }, now), Err(LinkError::NotAllowed));
+    assert_eq!(
+        receiver.receive_presence(LINK, vec![PresenceItem::Value { origin: editor, value }]),
+        Err(LinkError::NotAllowed)
+    );
+    assert_eq!(
+        receiver.receive_fleets(LINK, FleetsMessage { origin: editor, fleets }, now),
+        Err(LinkError::NotAllowed)
+    );
     assert!(network.shows(0, 2, &cars(40, 0.0), |_| true) && network.cursor(0, 2).is_none());
 }
 
@@ -94,7 +100,10 @@ fn no_mutation_of_a_message_panics_or_changes_what_its_origin_signed() {
     let fleets = network.tables[2].next_fleets(LINK, now, &mut NextSend::default()).unwrap().fleets;
     let value = network.tables[2].own.presence.clone().unwrap().0;
     let subscription = Subscription { epoch: 9, need: need(60, Some(quarter(1))).unwrap() };
-    let items = vec![PresenceItem::Subscribe(network.id(0), Some(subscription)), PresenceItem::Value { origin: Some(editor), value }];
+    let items = vec![
+        PresenceItem::Subscribe(network.id(0), Some(subscription)),
+        PresenceItem::Value { origin: Some(editor), value },
+    ];
     let messages = [encode(&FleetsMessage { origin: Some(editor), fleets }), encode(&items)];
     let mut random = fastrand::Rng::with_seed(3);
     let mut refused_count = 0;
