@@ -1,5 +1,5 @@
-//! A relay behind a TCP proxy that delays what it passes on. Peers that use only the relay open no port, so unlike with
-//! a UDP proxy, they can find no faster way to each other.
+//! A relay behind a TCP proxy that delays what it passes on. Peers that use only the relay open no port, so they can
+//! find no faster way to each other.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::is_moderate;
 use crate::network::LinkError;
+use crate::options::without_control_characters;
 use crate::replica::{EditCounts, WriterId};
 
 /// About 1,500 points. The others see a larger drag only when it ends.
@@ -42,7 +43,21 @@ impl PeerDrag {
             _ => true,
         };
         let drag = serde_json::from_slice::<Self>(bytes).ok();
-        drag.filter(|drag| drag.changes.iter().all(is_valid)).ok_or(LinkError::Damaged)
+        let mut drag = drag.filter(|drag| drag.changes.iter().all(is_valid)).ok_or(LinkError::Damaged)?;
+        drag.changes.iter_mut().for_each(clean_name);
+        Ok(drag)
+    }
+}
+
+/// Takes the control characters out of a name, as for an edit.
+fn clean_name(change: &mut Change) {
+    let name = match change {
+        Change::Set { field, value, .. } if matches!(field.as_str(), "name" | "author") => value.as_mut(),
+        Change::Insert { value, .. } => value.get_mut("name"),
+        _ => None,
+    };
+    if let Some(Value::String(name)) = name {
+        *name = without_control_characters(name);
     }
 }
 

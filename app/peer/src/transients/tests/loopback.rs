@@ -110,7 +110,7 @@ fn a_drag_shows_as_it_happens_is_never_saved_and_does_not_go_back_when_it_ends()
             assert!(ben.x_of(id) >= x);
         }
     }
-    anna.preview(|draft| _ = draft.add_item(point("Being drawn")));
+    anna.preview(|draft| _ = draft.add_item(point("Being\n drawn")));
     wait_until(&mut [&mut anna, &mut ben], |peers| peers[1].item_names() == ["Mast", "Being drawn"]);
     assert!(!ben.session.can_undo());
     anna.stop();
