@@ -12,12 +12,13 @@ mod slow_relay;
 use std::time::Duration;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+type BenchPart = fn() -> Outcome;
 
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 fn main() -> Outcome {
     let chosen: Vec<_> = std::env::args().skip(1).collect();
-    let parts: [(&str, fn() -> Outcome); 5] = [
+    let parts: [(&str, BenchPart); 5] = [
         ("edits", edits::run),
         ("peers", many_peers::run),
         ("objects", objects::compare_receivers),
@@ -33,9 +34,10 @@ fn main() -> Outcome {
 
 /// The median, the 95th percentile and the greatest of some times.
 fn spread(mut times: Vec<Duration>) -> String {
+    if times.is_empty() {
+        return "none".into();
+    }
     times.sort();
-    let ms = |percent: usize| {
-        times.get(times.len().saturating_sub(1) * percent / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
-    };
+    let ms = |percent: usize| times[(times.len() - 1) * percent / 100].as_secs_f64() * 1e3;
     format!("median {:.1} ms, 95% {:.1} ms, most {:.1} ms", ms(50), ms(95), ms(100))
 }

@@ -87,7 +87,8 @@ async fn accept_streams(node: &Arc<Node>, link: &Arc<Link>) -> Result<Infallible
 async fn answer_stream(node: &Arc<Node>, link: &Link, send: SendStream, receive: RecvStream) -> Result<(), LinkError> {
     let request: PieceRequest = MessageReader::new(receive, MAX_REQUEST_BYTES).receive().await?;
     request.check(link.remote_id, node.id())?;
-    let _active = (!request.is_for_copy).then(|| node.content.view_requests.start());
+    let _active =
+        (!request.is_for_copy).then(|| [node.content.view_requests.start(), link.content.view_answers.start()]);
     send_only_message(send, request.priority(), &answer(node, &request).await).await
 }
 

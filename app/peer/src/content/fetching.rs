@@ -35,6 +35,8 @@ pub(crate) struct ContentLink {
     /// The rule that the other end has broken on one of the content streams.
     broken_rule: Mutex<Option<LinkError>>,
     has_broken_rule: Notify,
+    /// The other end's requests for what it draws.
+    pub(super) view_answers: Activity,
 }
 
 /// Counts requests, so that the background copy can wait until there are none.
@@ -56,11 +58,17 @@ impl Default for ContentLink {
             open_requests: Semaphore::new(MAX_OPEN_REQUESTS),
             broken_rule: Mutex::default(),
             has_broken_rule: Notify::new(),
+            view_answers: Activity::default(),
         }
     }
 }
 
 impl ContentLink {
+    /// Whether the other end may be waiting for tiles to draw. An answer can stay in QUIC's buffer for some time.
+    pub fn is_sending_tiles(&self) -> bool {
+        !self.view_answers.has_been_idle_for(Duration::from_secs(5))
+    }
+
     /// Ends the link, unless the error only says that a stream was given up.
     pub(super) fn fail(&self, error: LinkError) {
         if matches!(error, LinkError::Damaged | LinkError::TooLarge) {

@@ -152,10 +152,16 @@ impl TransientTable {
     }
 
     /// Like [`Self::next_presence`], for the stream of fleets.
-    pub fn next_fleets(&mut self, link: LinkNumber, now: Instant, next: &mut NextSend) -> Option<FleetsMessage> {
+    pub fn next_fleets(
+        &mut self,
+        link: LinkNumber,
+        is_sending_tiles: bool,
+        now: Instant,
+        next: &mut NextSend,
+    ) -> Option<FleetsMessage> {
         let held = HeldValues { own_id: self.own_id, own: &self.own, others: &self.others };
         let LinkOutbox { subscribers, fleets_window: window, round_trip, .. } = &mut self.links.get_mut(&link)?.outbox;
-        if window.room(*round_trip, now) == 0 || !next.has_come(window.pause_end(), now) {
+        if window.room(*round_trip, now) == 0 || !next.has_come(window.pause_end(*round_trip, is_sending_tiles), now) {
             return None;
         }
         let with_fleets = |(&origin, served)| Some((origin, held.of(origin)?.fleets.as_ref()?, served));

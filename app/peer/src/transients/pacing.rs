@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use crate::network::LinkError;
 
-/// About one packet.
-const MIN_WINDOW_BYTES: usize = 1200;
+/// About four poses.
+const MIN_WINDOW_BYTES: usize = 600;
 const MAX_WINDOW_BYTES: usize = 1 << 20;
 /// A shorter round trip counts as this long, because the receiver's threads can be as late.
 const MIN_ROUND_TRIP: Duration = Duration::from_millis(10);
@@ -36,9 +36,15 @@ impl SendWindow {
         window.min(MAX_WINDOW_BYTES).saturating_sub(self.in_flight_bytes)
     }
 
-    /// The earliest time for another large message, if a third of a full link is to stay free for tiles.
-    pub fn pause_end(&self) -> Option<Instant> {
-        Some(self.last_sent_at? + self.transfer_time + (self.transfer_time / 2).min(MAX_PAUSE))
+    /// The earliest time for another large message. While the link `is_sending_tiles`, a third of it is left to them.
+    pub fn pause_end(&self, round_trip: Duration, is_sending_tiles: bool) -> Option<Instant> {
+        let pause = if is_sending_tiles {
+            self.transfer_time + (self.transfer_time / 2).min(MAX_PAUSE)
+        } else {
+            // Even on an idle link, QUIC spreads a message over up to a round trip. It goes faster only if it is kept busy.
+            self.transfer_time.saturating_sub(round_trip.max(MIN_ROUND_TRIP))
+        };
+        Some(self.last_sent_at? + pause)
     }
 
     pub fn add_sent(&mut self, bytes: usize, now: Instant) {

@@ -85,6 +85,9 @@ pub(crate) async fn run(node: &Node, link: &Link) -> Result<Infallible, LinkErro
         let receipt = table.links.get(&number)?.inbox.receipt;
         (std::mem::replace(&mut last_receipt, receipt) != receipt).then_some(receipt)
     };
+    let next_fleets = |table: &mut TransientTable, now, next: &mut _| {
+        table.next_fleets(number, link.content.is_sending_tiles(), now, next)
+    };
     let take_presence = |items| shared.change(|table| table.receive_presence(number, items));
     let take_fleets = |message| shared.change(|table| table.receive_fleets(number, message, Instant::now()));
     let take_receipt = |receipt| {
@@ -94,7 +97,7 @@ pub(crate) async fn run(node: &Node, link: &Link) -> Result<Infallible, LinkErro
     };
     tokio::select! {
         outcome = this.send(StreamKind::Presence, |table, now, next| table.next_presence(number, now, next)) => outcome,
-        outcome = this.send(StreamKind::Fleets, |table, now, next| table.next_fleets(number, now, next)) => outcome,
+        outcome = this.send(StreamKind::Fleets, next_fleets) => outcome,
         outcome = this.send(StreamKind::Receipts, next_receipt) => outcome,
         outcome = this.receive(StreamKind::Presence, MAX_PRESENCE_MESSAGE_BYTES, take_presence) => outcome,
         outcome = this.receive(StreamKind::Fleets, MAX_FLEETS_MESSAGE_BYTES, take_fleets) => outcome,

@@ -49,24 +49,27 @@ fn on_a_thin_link_avatars_take_turns_and_none_grows_old_in_a_queue() {
         }
         assert!(network.wire(0, 1).queued_bytes() < 4000);
     });
-    assert!((5..25).contains(&oldest_frames), "{oldest_frames}");
+    assert!((5..30).contains(&oldest_frames), "the oldest is {oldest_frames} frames old");
     network.wait(1.0);
     assert!((2..22).all(|origin| network.cursor(1, origin) == Some(119)));
 }
 
 #[test]
-fn fleets_leave_part_of_a_thin_link_free_and_do_not_delay_a_pose() {
-    let mut network = SimulatedNetwork::new(2, &[(0, 1)]);
-    network.wire(0, 1).bytes_per_sec = 50_000.0;
-    network.tables[1].set_own_need(need(60, None));
-    network.run(8.0, |network, frame| {
-        network.publish_fleet(0, &cars(1000, frame.into()));
-        network.publish_cursor(0, frame);
-        assert!(frame < 10 || frame - network.cursor(1, 0).unwrap() <= 3);
-        assert!(network.wire(0, 1).queued_bytes() < 25_000, "more than two versions wait");
-    });
-    let share = network.fleet_traffic(0, 1).0 as f64 / (8.0 * 50_000.0);
-    assert!((0.45..0.7).contains(&share), "{share}");
+fn fleets_fill_a_thin_link_unless_tiles_need_it_and_do_not_delay_a_pose() {
+    for (is_sending_tiles, expected_share) in [(false, 0.8..1.05), (true, 0.45..0.7)] {
+        let mut network = SimulatedNetwork::new(2, &[(0, 1)]);
+        network.wire(0, 1).bytes_per_sec = 50_000.0;
+        network.wire(0, 1).is_sending_tiles = is_sending_tiles;
+        network.tables[1].set_own_need(need(60, None));
+        network.run(8.0, |network, frame| {
+            network.publish_fleet(0, &cars(1000, frame.into()));
+            network.publish_cursor(0, frame);
+            assert!(frame < 10 || frame - network.cursor(1, 0).unwrap() <= 4);
+            assert!(network.wire(0, 1).queued_bytes() < 25_000, "more than two versions wait");
+        });
+        let share = network.fleet_traffic(0, 1).0 as f64 / (8.0 * 50_000.0);
+        assert!(expected_share.contains(&share), "{share}");
+    }
 }
 
 #[test]

@@ -28,6 +28,7 @@ pub struct SimulatedWire {
     pub delay: Duration,
     pub bytes_per_sec: f64,
     pub is_stalled: bool,
+    pub is_sending_tiles: bool,
     /// For each stream, the bytes and the messages that were sent.
     pub sent: [(usize, usize); 3],
     /// For each stream, the messages that have not left, with the bytes that remain of each.
@@ -88,6 +89,7 @@ impl SimulatedNetwork {
             delay: Duration::from_millis(10),
             bytes_per_sec: 1e8,
             is_stalled: false,
+            is_sending_tiles: false,
             sent: Default::default(),
             queued: Default::default(),
             credit_bytes: 0.0,
@@ -153,8 +155,10 @@ impl SimulatedNetwork {
             let mut messages = Vec::new();
             messages
                 .extend(std::iter::from_fn(|| table.next_presence(link, now, next)).map(|items| (0, encode(&items))));
-            messages
-                .extend(std::iter::from_fn(|| table.next_fleets(link, now, next)).map(|fleets| (1, encode(&fleets))));
+            messages.extend(
+                std::iter::from_fn(|| table.next_fleets(link, wire.is_sending_tiles, now, next))
+                    .map(|fleets| (1, encode(&fleets))),
+            );
             let receipt = table.links[&link].inbox.receipt;
             messages
                 .extend((std::mem::replace(&mut wire.last_receipt, receipt) != receipt).then(|| (2, encode(&receipt))));

@@ -46,7 +46,7 @@ fn a_viewer_cannot_pass_its_own_values_off_as_anothers() {
     network.publish_cursor(1, 7);
     let mut value = network.tables[1].own.presence.clone().unwrap().0;
     value.signed.sequence = held + 1;
-    let fleets = network.tables[1].next_fleets(LINK, now, &mut NextSend::default()).unwrap().fleets;
+    let fleets = network.tables[1].next_fleets(LINK, false, now, &mut NextSend::default()).unwrap().fleets;
     let receiver = &mut network.tables[0];
     assert_eq!(
         receiver.receive_presence(LINK, vec![PresenceItem::Value { origin: editor, value }]),
@@ -97,7 +97,7 @@ fn no_mutation_of_a_message_panics_or_changes_what_its_origin_signed() {
     network.publish_fleet(0, &cars(40, 0.0));
     network.publish_fleet(2, &cars(40, 1.0));
     network.publish_cursor(2, 5);
-    let fleets = network.tables[2].next_fleets(LINK, now, &mut NextSend::default()).unwrap().fleets;
+    let fleets = network.tables[2].next_fleets(LINK, false, now, &mut NextSend::default()).unwrap().fleets;
     let value = network.tables[2].own.presence.clone().unwrap().0;
     let subscription = Subscription { epoch: 9, need: need(60, Some(quarter(1))).unwrap() };
     let items = vec![
