@@ -25,7 +25,7 @@ const SUBSCRIPTION_INTERVAL: Duration = Duration::from_millis(50);
 const BATCH_BYTES: usize = 16 << 10;
 
 pub(super) struct LinkOutbox {
-    subscribers: BTreeMap<EndpointId, ServedOrigin>,
+    subscribers: BTreeMap<EndpointId, SubscribedOrigin>,
     presence_window: SendWindow,
     fleets_window: SendWindow,
     /// The least time that any message took to be reported.
@@ -33,7 +33,7 @@ pub(super) struct LinkOutbox {
 }
 
 /// What the other end takes of one origin, and what it has.
-struct ServedOrigin {
+struct SubscribedOrigin {
     subscription: Subscription,
     /// For the presence and for the drag, the sequence number that was sent last.
     values: [(Option<u64>, SendTimes); 2],
@@ -47,7 +47,7 @@ struct ServedOrigin {
 #[derive(Clone, Copy)]
 enum WaitingItem<'a> {
     Subscription(Option<&'a Arc<Subscription>>),
-    /// With its index in [`ServedOrigin::values`].
+    /// With its index in [`SubscribedOrigin::values`].
     Value(usize, &'a SignedValue),
 }
 
@@ -72,8 +72,8 @@ impl LinkOutbox {
         let Some(subscription) = subscription else { return Ok(()) };
         subscription.need.check()?;
         let served = match old.filter(|old| old.subscription.epoch == subscription.epoch) {
-            Some(old) => ServedOrigin { subscription, pruned: None, ..old },
-            None => ServedOrigin {
+            Some(old) => SubscribedOrigin { subscription, pruned: None, ..old },
+            None => SubscribedOrigin {
                 subscription,
                 values: Default::default(),
                 fleets: None,
@@ -165,7 +165,7 @@ impl TransientTable {
             return None;
         }
         let with_fleets = |(&origin, served)| Some((origin, held.of(origin)?.fleets.as_ref()?, served));
-        let mut origins: Vec<(_, _, &mut ServedOrigin)> = subscribers.iter_mut().filter_map(with_fleets).collect();
+        let mut origins: Vec<(_, _, &mut SubscribedOrigin)> = subscribers.iter_mut().filter_map(with_fleets).collect();
         origins.sort_by_key(|(.., served)| served.fleets_times.last_sent_at);
         for (origin, newest, served) in origins {
             let pruned = served.pruned.as_ref().filter(|(pruned, _)| pruned.as_ptr() == Arc::as_ptr(newest));
