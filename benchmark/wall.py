@@ -59,7 +59,7 @@ class Bench:
         return f"--grid 2x2 --screen {column + 1},{row + 1} --bezel {BEZEL_PX} {window}".split()
 
     def open_screen(self, name: str, display: str, arguments: list[str]) -> subprocess.Popen[str]:
-        with open(self.folder / f"{name}.json", "w") as frames:
+        with (self.folder / f"{name}.json").open("w") as frames:
             command = [os.environ["ESCARP"], "wall", *arguments, "--json"]
             return self.start(command, stdout=frames, env=self.machine(name, display))
 

@@ -25,7 +25,7 @@ const LABEL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What the wall should show.
 #[derive(Clone, Copy)]
-pub(super) struct WantedView {
+pub(super) struct WantedFrame {
     pub camera: SentCamera,
     pub edit_count: u64,
     /// Whether labels have been placed that the last frame lacks, and whether more tiles may change them.
@@ -48,7 +48,7 @@ impl FrameSequence {
     }
 
     /// Shows the current frame if it is time to, and begins the next if one is due. Returns whether it began one.
-    pub fn update(&mut self, wanted: WantedView, reports: &ScreenReports, now: Instant) -> bool {
+    pub fn update(&mut self, wanted: WantedFrame, reports: &ScreenReports, now: Instant) -> bool {
         let Some(stage) = self.next_stage(wanted, reports, now) else { return false };
         // Before any screen has drawn a frame, all of them count.
         let has_members = reports.iter().any(|&(screen, _)| self.barrier.waits_for(screen));
@@ -58,12 +58,12 @@ impl FrameSequence {
         };
         let numbers = reports.iter().map(|(_, report)| report.begun).chain(self.frame.map(|frame| frame.number));
         let number = numbers.max().unwrap_or(0).saturating_add(1);
-        let WantedView { camera, edit_count, .. } = wanted;
+        let WantedFrame { camera, edit_count, .. } = wanted;
         self.frame = Some(FrameOrder { number, stage, camera, quality: quality.into(), edit_count });
         true
     }
 
-    fn next_stage(&mut self, wanted: WantedView, reports: &ScreenReports, now: Instant) -> Option<WallStage> {
+    fn next_stage(&mut self, wanted: WantedFrame, reports: &ScreenReports, now: Instant) -> Option<WallStage> {
         let Some(frame) = self.frame else { return Some(WallStage::Moving) };
         self.barrier.update_members(reports, &frame);
         let current = || reports.iter().filter(|(_, report)| report.begun == frame.number);

@@ -9,7 +9,7 @@ use glam::{DVec3, UVec2};
 use iroh::{EndpointId, SecretKey};
 
 use super::barrier::MOVING_PATIENCE;
-use super::coordinator::{FrameSequence, WantedView};
+use super::coordinator::{FrameSequence, WantedFrame};
 use super::election::{Election, HeardTerm};
 use super::messages::*;
 use super::streams::{MAX_BATCH, MAX_BATCH_BYTES};
@@ -86,7 +86,7 @@ impl SimulatedWall {
             self.now += TICK;
             self.eye_x += speed;
             let wanted =
-                WantedView { camera: camera(self.eye_x), edit_count: 0, has_new_labels: false, lacks_labels: false };
+                WantedFrame { camera: camera(self.eye_x), edit_count: 0, has_new_labels: false, lacks_labels: false };
             let (before, shown_before) = (self.frames.frame, self.frames.shown);
             self.frames.update(wanted, &self.reports[..self.heard_count], self.now);
             if let Some(frame) = before.filter(|_| self.frames.shown != shown_before) {

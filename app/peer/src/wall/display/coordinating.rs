@@ -7,7 +7,7 @@ use escarp_engine::wall::{WallCamera, WallLabel};
 use escarp_plan::Backend;
 
 use super::{CurrentOrder, WallDisplay};
-use crate::wall::coordinator::{FrameSequence, WallLabels, WantedView};
+use crate::wall::coordinator::{FrameSequence, WallLabels, WantedFrame};
 use crate::wall::election::HeardTerm;
 use crate::wall::mailbox::{HeardMessage, screens_of};
 use crate::wall::messages::{SentCamera, WallMessage, WallOrder};
@@ -86,7 +86,7 @@ impl<B: Backend> WallDisplay<B> {
         let others = WallMailbox::of_own_wall(node).into_iter().filter_map(report_in);
         let reports: Vec<_> = others.chain(own_report.map(|report| (node.id(), report))).collect();
         let has_new_labels = sent_labels.as_ref().is_some_and(|sent| *sent != labels.placed);
-        let wanted = WantedView { camera, edit_count, has_new_labels, lacks_labels: !labels.is_complete };
+        let wanted = WantedFrame { camera, edit_count, has_new_labels, lacks_labels: !labels.is_complete };
         let is_new = frames.update(wanted, &reports, now);
         let Some(frame) = frames.frame else { return };
         labels.update(&frame, is_new, scene, shape.wall_size);
