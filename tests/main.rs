@@ -55,6 +55,7 @@ mod server;
 mod serving;
 mod serving_process;
 mod serving_proxy;
+mod shared_content;
 mod sharing;
 mod sharing_across_hosts;
 mod standard_tiles;

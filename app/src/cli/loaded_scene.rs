@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use escarp_core::location::is_peer_location;
 use escarp_core::{Error, Progress};
 use escarp_data::pyramid::Cache;
 use escarp_data::site::{LoadedLayers, Site};
 use escarp_engine::OpenedProject;
 use escarp_engine::export::ExportInput;
 use escarp_engine::navigation::overview;
-use escarp_scene::{CameraPose, Document, MachineSettings, ViewState};
+use escarp_scene::{CameraPose, Document, Layer, MachineSettings, ViewState};
 use glam::UVec2;
 use itertools::Itertools;
 
@@ -86,8 +87,10 @@ pub fn with_loaded_scene_in_task<T>(
         work(LoadedScene { opened, document, loaded: loaded.clone(), site })
     });
     for open_layer in &loaded.layers {
+        let Layer { path, name, .. } = &open_layer.layer;
+        let source = if is_peer_location(path) { name.as_ref() } else { path.as_path() };
         for warning in loaded.warnings(open_layer) {
-            eprintln!("warning: {}: {warning}", open_layer.layer.path.display());
+            eprintln!("warning: {}: {warning}", source.display());
         }
     }
     if let Some(warning) = loaded.site.as_ref().filter(|_| result.is_ok()).and_then(|site| site.caveat()) {

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use escarp_core::{Progress, Severity};
 use escarp_data::pyramid::Cache;
 use escarp_engine::Session;
-use escarp_peer::{Invitation, Peer, PeerOptions, Person};
+use escarp_peer::{CopyState, CopyStatus, Invitation, Peer, PeerOptions, Person};
 use escarp_script::ScriptServer;
 
 use super::camera::CameraArgs;
@@ -76,15 +76,18 @@ impl WindowlessScene {
         self.session.watch_files();
         let mut announce = Some(announce);
         let mut people = vec![];
+        let mut copy = CopyStatus::default();
         while !must_end.load(Relaxed) {
             let has_more_to_do = self.poll();
             for problem in self.session.take_diagnostics() {
                 eprintln!("{}: {problem}", if problem.severity == Severity::Note { "note" } else { "warning" });
             }
-            if let Some(announce) = announce.take_if(|_| !self.peer.as_ref().is_some_and(Peer::is_describing)) {
+            let is_ready = |peer: &Peer| !peer.is_describing() && (peer.is_acknowledged() || !peer.is_connected());
+            if let Some(announce) = announce.take_if(|_| self.peer.as_ref().is_none_or(is_ready)) {
                 announce(&self)?;
             }
             people = self.peer.as_ref().map(|peer| report_people(peer, &people)).unwrap_or_default();
+            copy = report_copy(self.peer.as_ref().map(Peer::copy_status).unwrap_or_default(), copy);
             if !has_more_to_do {
                 wakes.recv_timeout(POLL_INTERVAL).ok();
             }
@@ -117,6 +120,18 @@ fn report_people(peer: &Peer, before: &[Person]) -> Vec<Person> {
     for (people, others, verb) in [(&now[..], before, "joined"), (before, &now[..], "left")] {
         let changed = people.iter().filter(|person| others.iter().all(|other| other.id != person.id));
         changed.for_each(|person| eprintln!("{} has {verb}", person.name));
+    }
+    now
+}
+
+/// Says when the copy of the others' layers has come to an end, and returns `now`.
+fn report_copy(now: CopyStatus, before: CopyStatus) -> CopyStatus {
+    let (megabytes, percent) = (now.copied_bytes as f64 / 1e6, (now.fraction * 100.0).floor());
+    match now.state {
+        _ if now == before || now.copied_bytes == 0 => {}
+        CopyState::Complete => eprintln!("This peer has a copy of the others' layers ({megabytes:.1} MB)"),
+        CopyState::AtLimit => eprintln!("The copy of the others' layers has reached its limit, at {percent}%"),
+        _ => {}
     }
     now
 }

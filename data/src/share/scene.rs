@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use escarp_core::location::is_web_map;
 use escarp_core::{Diagnostic, DiagnosticCode, Error, LayerId, Result};
 use escarp_scene::{Author, Document, MachineOverrides, Project, ViewState};
 
 use super::PublishOptions;
 use super::encoder::{ContentEncoder, SharedSet};
 use crate::cache::Cache;
-use crate::kinds::shared_settings;
+use crate::kinds::{is_from_web_map, shared_settings};
 use crate::site::{LoadedLayers, OpenLayer, Site};
 use crate::source::served::{LayerDescription, Manifest, SetDescription, SetId};
 
@@ -91,7 +90,7 @@ impl<'a> SceneBuilder<'a> {
 
     /// `None` if the layer cannot be shared.
     pub fn describe_layer(&mut self, open_layer: &OpenLayer) -> Result<Option<LayerDescription>> {
-        if self.publishing.is_some() && is_web_map(&open_layer.layer.path) {
+        if self.publishing.is_some() && is_from_web_map(open_layer.entry()) {
             self.warn(open_layer, "is a web map, and is not published: that would download all of its tiles");
             return Ok(None);
         }

@@ -6,7 +6,7 @@ use escarp_core::{Diagnostic, DiagnosticCode, Error, Grid, Rect, Result};
 use escarp_scene::LayerEntry;
 use glam::DVec2;
 
-use super::raster_shape::check_pixel_shape;
+use super::raster_shape::{check_pixel_shape, check_projected_size};
 use super::{OpenLayer, SkipReason};
 use crate::pyramid::PyramidInput;
 use crate::source::{Mosaic, ProjectedRaster, Raster};
@@ -123,6 +123,7 @@ impl ProjectedDem {
                     format!("it would make the scene more than {limit_km} km wide; open it in a scene of its own");
                 return Err(Error::file(&raster.path, cause));
             }
+            check_projected_size(&projected, extent)?;
             rasters.push(PyramidInput::new(projected, extent));
         }
         let extent = rasters.iter().map(|input| input.footprint).fold(Rect::EMPTY, Rect::union);

@@ -7,7 +7,7 @@ use escarp_scene::LayerEntry;
 
 use super::OpenLayer;
 use super::dems::ProjectedDem;
-use super::raster_shape::check_pixel_shape;
+use super::raster_shape::{check_pixel_shape, check_projected_size};
 use crate::kinds::outside_terrain_warning;
 use crate::pyramid::{ImageryLayer, PyramidInput};
 use crate::source::{Mosaic, ProjectedRaster};
@@ -32,6 +32,7 @@ pub fn drape(open_layer: &mut OpenLayer, mosaic: &Mosaic, frame: &LocalFrame, ar
     for projected in open_layer.ok_or_fail(rasters.collect::<Result<Vec<_>>>())? {
         let footprint = projected.footprint(area.extent);
         if footprint.overlaps(area.extent) {
+            open_layer.ok_or_fail(check_projected_size(&projected, footprint))?;
             open_layer.raster_footprint = open_layer.raster_footprint.union(footprint);
             inputs.push(PyramidInput::new(projected, footprint));
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use escarp_core::location::is_peer_location;
 use escarp_core::{Diagnostic, Error, Progress, Result};
 use escarp_scene::{Document, LayerEntry};
 use escarp_tiles::HeightBounds;
@@ -63,6 +64,8 @@ impl<'a> LoadRequest<'a> {
             let earlier = self.previous.and_then(|previous| previous.layer(entry.id));
             let is_open = earlier.is_some_and(|earlier| earlier.entry().has_same_source(entry));
             let file_bytes = file_on_disk(&entry.path).metadata().map_or(u64::MAX, |metadata| metadata.len());
+            // Nothing is fetched to open a peer's imagery.
+            let file_bytes = if is_peer_location(&entry.path) { 0 } else { file_bytes };
             (!is_open, !entry.visible, !may_be_dem(entry), served_size_hint(entry).unwrap_or(file_bytes))
         });
         order

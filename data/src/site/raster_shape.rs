@@ -1,9 +1,9 @@
 //! Refuses rasters whose georeferencing is absurd, or would make the scene's grid far larger than their pixels.
 
-use escarp_core::{Error, Result};
+use escarp_core::{Error, Rect, Result};
 use glam::DVec2;
 
-use crate::source::Raster;
+use crate::source::{ProjectedRaster, Raster};
 
 /// No projection of a planet has a coordinate beyond this, even with a zone number in front of its eastings.
 const MAX_COORDINATE_M: f64 = 1e9;
@@ -15,6 +15,9 @@ const MAX_PIXEL_ASPECT: f64 = 32.0;
 const MAX_BOUNDS_RATIO: f64 = 100.0;
 /// Bounds that would hold fewer pixels than this cost little, whatever that ratio is.
 const CHEAP_PIXEL_COUNT: f64 = 1e7;
+
+/// A projection may give a raster this many times more cells than its own CRS does.
+const MAX_PROJECTION_GAIN: f64 = 64.0;
 
 /// Fails if a raster reaches coordinates that no place has.
 pub fn check_coordinates(raster: &Raster) -> Result<()> {
@@ -57,6 +60,26 @@ pub fn check_pixel_shape(raster: &Raster) -> Result<()> {
              geotransform, or cut it into shorter tiles"
         );
         return Err(Error::file(&raster.path, cause));
+    }
+    Ok(())
+}
+
+/// Fails if the scene's projection stretches a raster so unevenly that it would take vastly more cells than it has
+/// pixels. In a shared scene, a peer may have chosen that projection.
+pub fn check_projected_size(projected: &ProjectedRaster, footprint: Rect) -> Result<()> {
+    let raster = &projected.raster;
+    let axes = raster.map_from_pixel.matrix2;
+    let own_side = axes.x_axis.length().min(axes.y_axis.length());
+    let own_count = raster.pixel_rect().transformed(raster.map_from_pixel).area() / own_side.powi(2);
+    let cell_count = footprint.area() / projected.cell_m(footprint.center()).powi(2);
+    if !raster.is_bare
+        && cell_count.is_finite()
+        && cell_count > (MAX_PROJECTION_GAIN * own_count).max(CHEAP_PIXEL_COUNT)
+    {
+        return Err(Error::file(
+            &raster.path,
+            "the scene's projection distorts it too much; open it in a scene of its own",
+        ));
     }
     Ok(())
 }

@@ -94,11 +94,11 @@ async fn answer_stream(node: &Arc<Node>, link: &Link, send: SendStream, receive:
 
 async fn answer(node: &Arc<Node>, request: &PieceRequest) -> PieceAnswer {
     let set = request.id.set();
-    if !block_in_place(|| node.listed_sets().get(&set).is_some_and(|listed| listed.may_have(request.id))) {
+    if !block_in_place(|| node.listed_set(set).is_some_and(|listed| listed.may_have(request.id))) {
         return PieceAnswer::Missing;
     }
     let offers = node.content.offers();
-    if offers.sets().any(|own| own == set) {
+    if offers.has_set(set) {
         return timeout(ENCODING_WAIT, read_own(node.clone(), offers, request.clone()))
             .await
             .unwrap_or(PieceAnswer::Busy);

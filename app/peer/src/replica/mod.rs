@@ -83,9 +83,11 @@ impl Replica {
     }
 
     /// The descriptions of the layers that the scene now has.
-    pub fn layer_descriptions(&self) -> Vec<String> {
+    pub fn layer_descriptions(&self) -> Vec<(LayerId, String)> {
         let ids = layout::ids_of(&self.doc, "layers").into_iter().flatten().map(LayerId);
-        ids.take(max_entry_count(Target::Layer(LayerId(0)))).filter_map(|id| self.layer_description(id)).collect()
+        ids.take(max_entry_count(Target::Layer(LayerId(0))))
+            .filter_map(|id| Some((id, self.layer_description(id)?)))
+            .collect()
     }
 
     pub fn describe_layer(&mut self, id: LayerId, description: &str) -> Result<(), PeerError> {

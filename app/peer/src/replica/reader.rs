@@ -18,6 +18,8 @@ const MAX_LIST_LENGTH: usize = 20_000;
 /// Each layer costs every peer a load.
 const MAX_LAYERS: usize = 1000;
 
+const MAX_SETTING_CHARS: usize = 2000;
+
 pub(super) struct DocumentReader {
     /// By the names of their maps. An invalid record is `None`.
     records: Arc<Mutex<HashMap<String, Option<MergedRecord>>>>,
@@ -63,6 +65,11 @@ fn read_record(doc: &LoroDoc, target: Target) -> Option<MergedRecord> {
         match from_loro(value) {
             Some(toml::Value::String(name)) if matches!(key.as_str(), "name" | "author") => {
                 fields.insert(key.clone(), without_control_characters(&name).into())
+            }
+            // These are shown in messages, and drawn in the credits.
+            Some(toml::Value::String(text)) if matches!(target, Target::Layer(_)) => {
+                let text: String = text.chars().take(MAX_SETTING_CHARS).collect();
+                fields.insert(key.clone(), without_control_characters(&text).into())
             }
             Some(value) => fields.insert(key.clone(), value),
             None => fields.remove(key),

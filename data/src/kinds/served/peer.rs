@@ -52,6 +52,12 @@ pub(crate) fn is_from_web_map(entry: &LayerEntry) -> bool {
     is_web_map(&entry.path) || entry.options.get(WEB_MAP_KEY).and_then(Value::as_bool) == Some(true)
 }
 
+/// Text from a peer, without the characters that would steer a terminal, and short enough to draw.
+fn to_one_line(text: &str) -> String {
+    const MAX_CHARS: usize = 2000;
+    text.chars().map(|c| if c.is_control() { ' ' } else { c }).take(MAX_CHARS).collect()
+}
+
 pub struct PeerKind;
 
 impl LayerKind for PeerKind {
@@ -81,7 +87,7 @@ impl LayerKind for PeerKind {
             progress,
         };
         let data = opener.open(&offer.layer)?;
-        let info = LayerInfo { attribution: offer.attribution, ..data.info().clone() };
+        let info = LayerInfo { attribution: offer.attribution.as_deref().map(to_one_line), ..data.info().clone() };
         Ok(Arc::new(PeerData { data, info, guessed_style: offer.guessed_style }))
     }
 }

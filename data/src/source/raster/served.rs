@@ -19,7 +19,7 @@ use super::mosaic::MosaicProperties;
 use super::{GeorefStatus, Mosaic, PixelReader, Raster, RasterContent};
 use crate::driver::PixelWindow;
 use crate::source::FileVersions;
-use crate::source::served::{ContentClient, ContentSet, RasterDescription, ServedTiles, SetId};
+use crate::source::served::{ContentClient, ContentSet, RasterDescription, ServedTiles, SetId, sample_coverage};
 use crate::space::{Crs, LocalFrame, MapTransform};
 
 /// The number of decoded tiles that a DEM keeps. An analysis reads each tile in several blocks.
@@ -48,7 +48,7 @@ impl Raster {
         description: &RasterDescription,
         terrain: Option<&Arc<ServedTiles>>,
     ) -> Option<Arc<Self>> {
-        let set = client.set(description.samples?);
+        let set = client.set(description.samples.filter(|set| set.root == sample_coverage(description.size).root)?);
         let samples = Arc::new(ServedSamples { set, size: description.size, decoded: Mutex::default() });
         let reader = samples.clone();
         let content =

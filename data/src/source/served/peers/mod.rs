@@ -8,7 +8,7 @@ mod offer;
 mod scene;
 mod store;
 
-pub(crate) use offer::{GuessedStyle, LayerOffer, OfferSummary};
-pub use offer::{ListedSet, MAX_DESCRIPTION_BYTES, listed_sets};
+pub(crate) use offer::{GuessedStyle, LayerOffer, MAX_DESCRIPTION_BYTES, MAX_RASTERS, OfferSummary};
+pub use offer::{ListedSet, listed_sets};
 pub use scene::{Connector, PeerNetwork, PeerScene, set_connector};
 pub use store::{PieceDownload, PieceStore, SignedRange};

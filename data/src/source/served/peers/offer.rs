@@ -21,6 +21,8 @@ use crate::source::served::{
 const VERSION: u32 = 1;
 /// A longer description is neither written nor read.
 pub const MAX_DESCRIPTION_BYTES: usize = 4 << 20;
+/// The time to join rasters grows with the square of their number. Files on one grid count as one.
+pub const MAX_RASTERS: usize = 512;
 
 #[derive(Serialize, Deserialize)]
 pub struct LayerOffer {
@@ -113,8 +115,21 @@ impl LayerOffer {
             return Err("its owner has a newer Escarp, which is needed to open it");
         }
         let mut offer: Self = serde_json::from_str(text).map_err(|_| INVALID)?;
+        if offer.has_too_many_rasters() {
+            return Err(INVALID);
+        }
         offer.set_ids_mut().into_iter().for_each(|id| *id = id.in_scene(scene_name));
         Ok(offer)
+    }
+
+    pub fn has_too_many_rasters(&self) -> bool {
+        let (mosaic, tiles) = match &self.layer {
+            LayerDescription::Elevation(mosaic) => (mosaic, self.terrain.as_ref().map(|terrain| &terrain.tiles)),
+            LayerDescription::Imagery { mosaic, tiles } => (mosaic, tiles.as_ref()),
+            LayerDescription::Vector(_) | LayerDescription::Model(_) => return false,
+        };
+        // The terrain has the rasters of other layers too.
+        mosaic.rasters.len() > MAX_RASTERS || tiles.is_some_and(|tiles| tiles.footprints.len() > 4 * MAX_RASTERS)
     }
 
     fn set_ids_mut(&mut self) -> Vec<&mut SetId> {
@@ -147,9 +162,10 @@ impl LayerOffer {
     pub fn sets(&self) -> Vec<ListedSet> {
         let pyramid = |tiles: &TilesDescription| Some((tiles.set, SetLayout::Pyramid(tiles.coverage()?)));
         let one_piece = |id| (id, SetLayout::OnePiece);
-        let mut sets = Vec::from_iter(self.terrain.as_ref().and_then(|terrain| pyramid(&terrain.tiles)));
+        let mut sets = Vec::new();
         match &self.layer {
             LayerDescription::Elevation(mosaic) => {
+                sets.extend(self.terrain.as_ref().and_then(|terrain| pyramid(&terrain.tiles)));
                 let dems = mosaic.rasters.iter().flat_map(|dem| [dem].into_iter().chain(dem.filled.as_deref()));
                 sets.extend(
                     dems.filter_map(|dem| Some((dem.samples?.id, SetLayout::Pyramid(sample_coverage(dem.size))))),
@@ -209,6 +225,11 @@ impl GuessedStyle {
 }
 
 impl ListedSet {
+    /// Whether the set holds the tiles of a DEM or of imagery.
+    pub fn is_pyramid(&self) -> bool {
+        matches!(self.layout, SetLayout::Pyramid(_))
+    }
+
     /// Whether a piece may belong to the set. The key may come from a peer.
     pub fn may_have(&self, id: ContentId) -> bool {
         let TileKey { level, x, y } = id.key;

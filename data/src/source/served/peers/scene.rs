@@ -63,8 +63,10 @@ enum Membership {
 struct SavedInvitation {
     text: String,
     /// The last attempt to join, and when it ended. It is locked during an attempt.
-    outcome: Mutex<Option<(Result<Arc<PeerScene>, String>, Instant)>>,
+    outcome: Mutex<Option<(JoinOutcome, Instant)>>,
 }
+
+type JoinOutcome = Result<Arc<PeerScene>, String>;
 
 impl PeerScene {
     /// The path of the layers that this peer fetches. `scene_name` must be a hash of the key that signs the scene.
@@ -144,7 +146,7 @@ impl PeerScene {
 }
 
 impl SavedInvitation {
-    fn join(&self, progress: &Progress) -> Result<Arc<PeerScene>, String> {
+    fn join(&self, progress: &Progress) -> JoinOutcome {
         let connect = CONNECTOR.get().ok_or("it is from a shared scene, which this program cannot join")?;
         let mut outcome = self.outcome.lock();
         outcome.take_if(|(joined, at)| joined.is_err() && at.elapsed() > RECONNECT_INTERVAL);

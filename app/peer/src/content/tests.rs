@@ -1,1 +1,0 @@
-//! Tests of content between peers in one process.
