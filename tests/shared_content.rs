@@ -71,7 +71,10 @@ fn a_joiner_with_no_files_draws_what_the_owner_does() {
 fn a_second_editors_files_reach_the_first_and_pass_through_a_viewer() {
     let (annas, bens, cleos) = (with_site(), TestDir::new(), TestDir::new());
     annas.write_dem("secret.tif", SquareGrid::new(40, 2.0).centered_at(-300.0, 0.0), |_| 900.0);
-    let anna = PeerProcess::share(&annas, "dem.tif secret.tif --set layers.secret.private=true");
+    let anna = PeerProcess::share(
+        &annas,
+        "dem.tif secret.tif --set layers.secret.private=true --set layers.secret.role=elevation",
+    );
     let cleo = PeerProcess::share(&cleos, &format!("{} --no-copy", anna.view_invitation()));
     bens.write_dem("survey.tif", SquareGrid::new(40, 2.0).centered_at(300.0, 0.0), |_| 640.0);
     bens.write_lines("road.shp", [vec![DVec2::new(-400.0, -300.0), DVec2::new(400.0, -250.0)]]);
