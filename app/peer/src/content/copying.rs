@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use escarp_core::{Progress, Result, lower_thread_priority};
+use escarp_core::{Progress, Result};
 use escarp_data::share::ContentId;
 use escarp_data::share::peers::{FetchError, ListedSet, PieceStore, SetId};
 
@@ -94,7 +94,6 @@ impl Copier {
 
     /// Runs until it is cancelled.
     pub fn run(mut self, progress: &Progress) -> Result<()> {
-        lower_thread_priority();
         loop {
             progress.check()?;
             self.update_sets();
