@@ -133,7 +133,7 @@ ESCARP=$escarp node "$images/../browser-screenshot.mjs" 'Elk Mountains.escarp'
 keep browser -i desktop.png -i phone.png -filter_complex '[0]pad=iw+24:color=white[left];[left][1]hstack'
 
 # Ana and Ben join a peer that has no window. The picture is of Ana's window; Ben's is on a second display.
-exec {announcements}< <(exec "$escarp" share --json --listen 127.0.0.1:0 --name Office)
+exec {announcements}< <(exec "$escarp" share --json --listen 127.0.0.1:0 --name Office --set look.preset=hillshade)
 office=$!
 read -r announcement <&"$announcements"
 invitation=$(grep -o 'escarp:1:edit:[0-9a-z]*' <<<"$announcement")
@@ -141,34 +141,35 @@ exec {displays}< <(exec Xvfb -displayfd 1 -screen 0 1280x800x24 2>/dev/null)
 second_server=$!
 read -r bens_display <&"$displays"
 
-# join NAME EYE TARGET
+# join NAME FLAG...
 join() {
-    "$escarp" "$invitation" --name "$1" --coords EPSG:4326 --eye "$2" --target "$3" &
+    "$escarp" "$invitation" --name "$1" "${@:2}" &
     window=$!
     xdotool search --sync --onlyvisible --name shared windowfocus --sync
     rest
 }
 
 export DISPLAY=:$bens_display
-join Ben -107.135,38.935,4500 -107.105,38.955,3300
+join Ben --coords EPSG:4326 --eye -107.135,38.935,4500 --target -107.105,38.955,3300
 click 195 47
-click 760 470
-click 226 181
-click 240 277
+click 620 450
+click 216 181
+click 232 277
 press ctrl+t
 click 1035 130
-click 620 420
+click 960 420
 xdotool type 'Can the mast see this slope?'
 press Return
-xdotool mousemove 900 520
+xdotool mousemove 700 340
 
 export DISPLAY=:$display
-join Ana -107.125,38.895,6200 -107.100,38.955,2900
+join Ana
 press ctrl+t
 click 1120 222
-click 1120 246
+click 1120 250
 xdotool type 'Most of it. I will run a viewshed.'
 press Return
-press f
+click 603 17
+xdotool mousemove 900 17
 shoot sharing
 kill "$office" "$second_server"
