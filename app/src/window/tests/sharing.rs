@@ -139,6 +139,20 @@ fn a_window_that_declines_transients_shows_no_avatar() {
 }
 
 #[test]
+fn a_window_that_draws_no_frames_still_takes_edits() {
+    let mut pair = TestPair::start("edit");
+    pair.guest.press("Hillshade");
+    let egui_context = pair.host.harness.ctx.clone();
+    let minimised = pair.host.harness.state_mut().as_mut().unwrap();
+    let start = Instant::now();
+    while minimised.session.document().look.preset != Preset::Hillshade {
+        assert!(start.elapsed() < TIMEOUT, "gave up waiting");
+        minimised.update(&egui_context);
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+#[test]
 fn edits_that_are_made_offline_wait_and_merge_after_a_restart() {
     let TestPair { mut host, guest, _folders } = TestPair::start("edit");
     let guest_folder = guest.folder.clone();
