@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use glam::DVec2;
 
+use crate::peer_process::PeerProcess;
 use crate::test_dir::{CENTER, SquareGrid, TestDir, TestImage, hill_height};
 
 /// This limit only keeps a broken test from hanging, so it is long enough for a very busy machine.
@@ -27,7 +28,8 @@ struct VirtualDesktop<'a> {
     display: String,
     /// The number of screenshots taken so far. Escarp numbers the files in sequence.
     screenshot_count: u32,
-    _processes: [ChildGuard; 2],
+    /// Escarp, and then Xvfb.
+    processes: [ChildGuard; 2],
 }
 
 impl<'a> VirtualDesktop<'a> {
@@ -40,7 +42,7 @@ impl<'a> VirtualDesktop<'a> {
         let mut escarp = dir.escarp_command(&format!("{args} --size 800x500"));
         // A Wayland desktop sets both variables. Escarp must choose X11, on which files can be dropped.
         let escarp = escarp.env("DISPLAY", &display).env("WAYLAND_DISPLAY", dir.path("absent")).stderr(log).spawn();
-        let desktop = Self { dir, display, screenshot_count: 0, _processes: [ChildGuard(escarp.unwrap()), server] };
+        let desktop = Self { dir, display, screenshot_count: 0, processes: [ChildGuard(escarp.unwrap()), server] };
         desktop.wait_until(|| desktop.xdotool("search --onlyvisible --name Escarp windowfocus --sync"));
         desktop
     }
@@ -53,6 +55,18 @@ impl<'a> VirtualDesktop<'a> {
     /// What Escarp has written to stderr so far.
     fn log(&self) -> String {
         std::fs::read_to_string(self.dir.path("log")).unwrap()
+    }
+
+    /// How many of Escarp's sockets can reach a network, or can be connected to.
+    fn open_socket_count(&self) -> usize {
+        let process = format!("/proc/{}", self.processes[0].0.id());
+        let table = |name| std::fs::read_to_string(format!("{process}/net/{name}")).unwrap_or_default();
+        let (internet, unix) = (["tcp", "tcp6", "udp", "udp6"].map(table).concat(), table("unix"));
+        let listening = unix.lines().filter(|line| line.contains(" 00010000 "));
+        let inodes = internet.lines().map(|line| (line, 9)).chain(listening.map(|line| (line, 6)));
+        let names: Vec<_> = inodes.filter_map(|(line, column)| Some(format!("socket:[{}]", line.split_whitespace().nth(column)?))).collect();
+        let files = std::fs::read_dir(format!("{process}/fd")).unwrap().flatten();
+        files.filter_map(|file| file.path().read_link().ok()).filter(|file| names.contains(&file.display().to_string())).count()
     }
 
     fn wait_until(&self, is_done: impl Fn() -> bool) {
@@ -173,4 +187,21 @@ fn the_view_is_copied_to_the_system_clipboard() {
         std::fs::write(dir.path("pasted.png"), pasted.stdout).is_ok() && pasted.status.success()
     });
     assert!(TestImage::open(&dir.path("pasted.png")).fraction_different(&shown, 8) < 0.01);
+}
+
+#[test]
+fn a_window_has_no_socket_until_it_joins_and_then_shows_the_edits_of_others() {
+    let (annas, bens) = (TestDir::with_flat_terrain(200), TestDir::new());
+    let mut alone = VirtualDesktop::open(&annas, "dem.tif photo.tif --set look.preset=unlit");
+    let has_photo = |image: &TestImage| pixel_fraction(image, |color| color.iter().all(|value| value.abs_diff(200) < 3)) > 0.1;
+    alone.repeat_until("mousemove 500 300", has_photo);
+    assert_eq!(alone.open_socket_count(), 0);
+    drop(alone);
+
+    let anna = PeerProcess::share(&annas, "dem.tif photo.tif --set look.preset=unlit");
+    let mut joined = VirtualDesktop::open(&bens, anna.view_invitation());
+    joined.wait_until(|| joined.open_socket_count() == 1);
+    joined.repeat_until("mousemove 500 300 sleep 2", has_photo);
+    annas.run_ok(&format!("edit {} --set layers.photo.visible=false", anna.invitation()));
+    joined.repeat_until("sleep 1", |image| !has_photo(image));
 }
