@@ -1,9 +1,10 @@
-//! The benchmark of sharing: `sharing [edits|peers|objects|stall|cpu]...`. With no argument, it runs all of them.
+//! The benchmark of sharing: `sharing [edits|peers|history|objects|stall|cpu]...`. With no argument, it runs all of them.
 //!
 //! Real peers run in this one process and talk over the loopback. `docs/performance.md` gives the method and the figures.
 
 mod cpu;
 mod edits;
+mod history;
 mod many_peers;
 mod member;
 mod objects;
@@ -18,9 +19,10 @@ const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 fn main() -> Outcome {
     let chosen: Vec<_> = std::env::args().skip(1).collect();
-    let parts: [(&str, BenchPart); 5] = [
+    let parts: [(&str, BenchPart); 6] = [
         ("edits", edits::run),
         ("peers", many_peers::run),
+        ("history", history::run),
         ("objects", objects::compare_receivers),
         ("stall", objects::stall_one_receiver),
         ("cpu", cpu::run),

@@ -17,7 +17,7 @@ pub const OBJECT_COUNT: u32 = 5000;
 pub struct BenchPeer {
     pub peer: Peer,
     pub session: Session,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 /// Listens on the loopback, or with `relay` sends everything through that.
@@ -37,16 +37,24 @@ impl BenchPeer {
         let mut session = Session::new(OpenedProject::default(), Cache::at(folder.path().join("cache")));
         let peer = Peer::share(&mut session, "Benchmark", options)?;
         wait_for(|| peer.is_relay_connected() != Some(false))?;
-        Ok(Self { peer, session, _folder: folder })
+        Ok(Self { peer, session, folder })
     }
 
-    pub fn join(inviter: &Self, mut options: PeerOptions) -> Outcome<Self> {
-        let folder = tempfile::tempdir()?;
+    pub fn join(inviter: &Self, options: PeerOptions) -> Outcome<Self> {
+        Self::join_from(tempfile::tempdir()?, inviter.invitation()?, options)
+    }
+
+    /// Leaves the scene, and returns the folder that the peer can start again from.
+    pub fn stop(self) -> TempDir {
+        self.folder
+    }
+
+    pub fn join_from(folder: TempDir, invitation: Invitation, mut options: PeerOptions) -> Outcome<Self> {
         options.store_folder = Some(folder.path().join("shared"));
-        let mut peer = Peer::join(&[inviter.invitation()?], options, &Progress::default())?;
+        let mut peer = Peer::join(&[invitation], options, &Progress::default())?;
         let mut session = Session::new(peer.project(), Cache::at(folder.path().join("cache")));
         peer.poll(&mut session);
-        Ok(Self { peer, session, _folder: folder })
+        Ok(Self { peer, session, folder })
     }
 
     pub fn invitation(&self) -> Outcome<Invitation> {

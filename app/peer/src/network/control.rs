@@ -21,6 +21,8 @@ use crate::replica::{EditCounts, EditRefusal, MAX_EDIT_BYTES, SignedEdit};
 /// A message is ended once it has this many bytes of edits.
 const BATCH_BYTES: usize = 64 << 10;
 pub(super) const MAX_MESSAGE_BYTES: usize = MAX_EDIT_BYTES + 2 * BATCH_BYTES;
+/// The replica is locked during an import, and the window may be waiting for it.
+const MAX_EDITS_PER_IMPORT: usize = 512;
 /// More than a history of the greatest size can have had.
 const MAX_WRITERS: usize = 1 << 20;
 /// Above the other streams, so that an edit does not wait behind tiles.
@@ -76,15 +78,15 @@ async fn receive(
 }
 
 async fn take_edits(node: &Node, link: &Link, edits: Vec<SignedEdit>) -> Result<(), LinkError> {
-    for edit in edits {
-        // This comes first, so that the edit is not sent back.
-        link.remote_counts.lock().add(&edit);
-        node.replica.lock().insert(edit).map_err(|refusal| match refusal {
+    for batch in edits.chunks(MAX_EDITS_PER_IMPORT) {
+        // This comes first, so that the edits are not sent back.
+        batch.iter().for_each(|edit| link.remote_counts.lock().add(edit));
+        node.replica.lock().insert_all(batch).map_err(|refusal| match refusal {
             EditRefusal::NotSignedByEditor => LinkError::NotAllowed,
             EditRefusal::TooLarge => LinkError::TooLarge,
             EditRefusal::Early | EditRefusal::Damaged => LinkError::Damaged,
         })?;
-        tokio::task::coop::consume_budget().await;
+        tokio::task::yield_now().await;
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub(crate) use edit::{EditCounts, SignedEdit, WriterId};
 use escarp_scene::{Change, Document, LayerId, Target, Transaction, ViewState};
 use layout::{CONTENT_KEY, START_MAP};
-use loro::{EncodedBlobMode, ExportMode, LoroDoc, LoroMap, LoroResult};
+use loro::{EncodedBlobMode, ExportMode, LoroDoc, LoroMap, LoroResult, VersionVector};
 use reader::{DocumentReader, max_entry_count};
 
 use crate::PeerError;
@@ -124,38 +124,53 @@ impl Replica {
 
     /// Adds a peer's edit, or a stored one. Returns false if the replica already had it.
     pub fn insert(&mut self, edit: SignedEdit) -> Result<bool, EditRefusal> {
-        if self.counts.includes(&edit) {
-            return Ok(false);
+        let is_new = !self.counts.includes(&edit);
+        self.insert_all(&[edit]).map(|()| is_new)
+    }
+
+    /// Adds edits in their order. If one is refused, so are the later ones, and perhaps the earlier ones.
+    ///
+    /// This is much quicker than adding them one by one, since loro merges each import with all the concurrent edits.
+    pub fn insert_all(&mut self, edits: &[SignedEdit]) -> Result<(), EditRefusal> {
+        let old_count = self.edits.len();
+        let mut known = self.doc.oplog_vv();
+        let checked = edits.iter().try_for_each(|edit| {
+            if !self.counts.includes(edit) {
+                self.check(edit, &mut known)?;
+                self.append(edit.clone());
+            }
+            Ok(())
+        });
+        if import(&self.doc, &self.edits[old_count..]) {
+            return checked;
         }
-        if !self.has_room_for(&edit) {
+        self.edits.truncate(old_count);
+        self.rebuild();
+        Err(EditRefusal::Damaged)
+    }
+
+    /// Checks that an editor signed an edit, that it holds its own writer's next operations and no others, and that
+    /// their causes are among the `known` operations. It then adds them to those.
+    fn check(&self, edit: &SignedEdit, known: &mut VersionVector) -> Result<(), EditRefusal> {
+        if !self.has_room_for(edit) {
             return Err(EditRefusal::TooLarge);
         }
         if !edit.is_signed_by_editor(&self.keys) {
             return Err(EditRefusal::NotSignedByEditor);
         }
-        self.check_order(&edit)?;
-        let imported = catch_unwind(AssertUnwindSafe(|| self.doc.import(&edit.update)));
-        if !matches!(imported, Ok(Ok(status)) if status.pending.is_none()) {
-            self.rebuild();
-            return Err(EditRefusal::Damaged);
-        }
-        self.append(edit);
-        Ok(true)
-    }
-
-    /// Checks that an edit holds its own writer's next operations and no others, and that their causes have arrived.
-    fn check_order(&self, edit: &SignedEdit) -> Result<(), EditRefusal> {
         let decoded = catch_unwind(|| LoroDoc::decode_import_blob_meta(&edit.update, true));
         let meta = decoded.ok().and_then(Result::ok).ok_or(EditRefusal::Damaged)?;
         if !matches!(meta.mode, EncodedBlobMode::Updates) || meta.partial_end_vv.keys().ne([&edit.writer]) {
             return Err(EditRefusal::Damaged);
         }
-        let known = self.doc.oplog_vv();
         if edit.index > self.counts.of(edit.writer) || meta.start_frontiers.iter().any(|id| !known.includes_id(id)) {
             return Err(EditRefusal::Early);
         }
-        let is_next = meta.partial_start_vv.get(&edit.writer).unwrap_or(&0) == known.get(&edit.writer).unwrap_or(&0);
-        is_next.then_some(()).ok_or(EditRefusal::Damaged)
+        if meta.partial_start_vv.get(&edit.writer).unwrap_or(&0) != known.get(&edit.writer).unwrap_or(&0) {
+            return Err(EditRefusal::Damaged);
+        }
+        known.merge(&meta.partial_end_vv);
+        Ok(())
     }
 
     fn check_entry_counts(&self, transaction: &Transaction) -> Result<(), PeerError> {
@@ -210,12 +225,19 @@ impl Replica {
 
     /// Makes the loro document again from the accepted edits, since loro cannot take back what it has begun to apply.
     fn rebuild(&mut self) {
-        let Self { doc, reader, .. } = Self::with_writer(self.keys.clone(), self.writer);
-        self.edits.iter().for_each(|edit| drop(doc.import(&edit.update)));
-        let old = (std::mem::replace(&mut self.reader, reader), std::mem::replace(&mut self.doc, doc));
+        let mut rebuilt = Self::with_writer(self.keys.clone(), self.writer);
+        self.edits.iter().for_each(|edit| rebuilt.append(SignedEdit::clone(edit)));
+        import(&rebuilt.doc, &rebuilt.edits);
+        let old = std::mem::replace(self, rebuilt);
         // A panic may have poisoned its locks.
         catch_unwind(AssertUnwindSafe(|| drop(old))).ok();
     }
+}
+
+/// Returns false if loro refuses an edit, or panics on it.
+fn import(doc: &LoroDoc, edits: &[Arc<SignedEdit>]) -> bool {
+    let updates: Vec<_> = edits.iter().map(|edit| edit.update.clone()).collect();
+    matches!(catch_unwind(AssertUnwindSafe(|| doc.import_batch(&updates))), Ok(Ok(status)) if status.pending.is_none())
 }
 
 fn text_field(map: &LoroMap, key: &str) -> Option<String> {

@@ -110,7 +110,11 @@ impl PeerFolder {
     pub fn load_edits(&self, replica: &mut Replica) -> Result<EditFile> {
         let others = self.path.parent().into_iter().flat_map(subfolders).filter(|other| *other != self.path);
         for folder in [self.path.clone()].into_iter().chain(others) {
-            EditFile::read(&folder.join(EDITS_NAME))?.into_iter().for_each(|edit| _ = replica.insert(edit));
+            let edits = EditFile::read(&folder.join(EDITS_NAME))?;
+            if replica.insert_all(&edits).is_err() {
+                // The edits that do not rest on the damaged one are still good. Peers have the rest.
+                edits.into_iter().for_each(|edit| _ = replica.insert(edit));
+            }
         }
         EditFile::create(&self.path.join(EDITS_NAME), replica.edits())
     }

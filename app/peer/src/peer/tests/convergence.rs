@@ -151,9 +151,8 @@ impl Simulation {
     }
 
     fn send_all(&mut self, from: usize, to: usize) {
-        for edit in self.peers[from].replica.edits().to_vec() {
-            self.peers[to].replica.insert(SignedEdit::clone(&edit)).unwrap();
-        }
+        let edits: Vec<_> = self.peers[from].replica.edits().iter().map(|edit| SignedEdit::clone(edit)).collect();
+        self.peers[to].replica.insert_all(&edits).unwrap();
     }
 
     fn store(&mut self, index: usize) {
