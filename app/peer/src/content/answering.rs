@@ -31,22 +31,22 @@ const ENCODERS_PER_SET: usize = 4;
 #[derive(Default)]
 pub(super) struct AnsweringState {
     /// Each set has its own turns. All the background copies share one, under `None`.
-    encoders: Turns<Option<SetId>>,
+    encoders: SemaphoreMap<Option<SetId>>,
     /// Peers that want one piece by one route wait for the first of them. Each waits only for a shorter route than the
     /// one that it was asked by, so no cycle can wait for itself.
-    relayed: Turns<(ContentId, Vec<EndpointId>)>,
+    relayed: SemaphoreMap<(ContentId, Vec<EndpointId>)>,
 }
 
 /// A semaphore for each key that is in use.
-struct Turns<K>(Mutex<HashMap<K, Weak<Semaphore>>>);
+struct SemaphoreMap<K>(Mutex<HashMap<K, Weak<Semaphore>>>);
 
-impl<K> Default for Turns<K> {
+impl<K> Default for SemaphoreMap<K> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<K: Eq + Hash> Turns<K> {
+impl<K: Eq + Hash> SemaphoreMap<K> {
     fn semaphore(&self, key: K, permits: usize) -> Arc<Semaphore> {
         let mut semaphores = self.0.lock();
         semaphores.retain(|_, semaphore| semaphore.strong_count() > 0);
