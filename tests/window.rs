@@ -64,9 +64,14 @@ impl<'a> VirtualDesktop<'a> {
         let (internet, unix) = (["tcp", "tcp6", "udp", "udp6"].map(table).concat(), table("unix"));
         let listening = unix.lines().filter(|line| line.contains(" 00010000 "));
         let inodes = internet.lines().map(|line| (line, 9)).chain(listening.map(|line| (line, 6)));
-        let names: Vec<_> = inodes.filter_map(|(line, column)| Some(format!("socket:[{}]", line.split_whitespace().nth(column)?))).collect();
+        let names: Vec<_> = inodes
+            .filter_map(|(line, column)| Some(format!("socket:[{}]", line.split_whitespace().nth(column)?)))
+            .collect();
         let files = std::fs::read_dir(format!("{process}/fd")).unwrap().flatten();
-        files.filter_map(|file| file.path().read_link().ok()).filter(|file| names.contains(&file.display().to_string())).count()
+        files
+            .filter_map(|file| file.path().read_link().ok())
+            .filter(|file| names.contains(&file.display().to_string()))
+            .count()
     }
 
     fn wait_until(&self, is_done: impl Fn() -> bool) {
@@ -193,7 +198,8 @@ fn the_view_is_copied_to_the_system_clipboard() {
 fn a_window_has_no_socket_until_it_joins_and_then_shows_the_edits_of_others() {
     let (annas, bens) = (TestDir::with_flat_terrain(200), TestDir::new());
     let mut alone = VirtualDesktop::open(&annas, "dem.tif photo.tif --set look.preset=unlit");
-    let has_photo = |image: &TestImage| pixel_fraction(image, |color| color.iter().all(|value| value.abs_diff(200) < 3)) > 0.1;
+    let has_photo =
+        |image: &TestImage| pixel_fraction(image, |color| color.iter().all(|value| value.abs_diff(200) < 3)) > 0.1;
     alone.repeat_until("mousemove 500 300", has_photo);
     assert_eq!(alone.open_socket_count(), 0);
     drop(alone);
