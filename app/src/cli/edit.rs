@@ -55,7 +55,7 @@ impl EditArgs {
             let has_only_shared =
                 Transaction::between(&document, &opened.project.document)?.changes.iter().all(is_shared);
             let has_same_view = view == opened.project.view && machine == opened.project.machine;
-            let cause = "each person sets that on their own machine, and it is not shared";
+            let cause = "it is not shared: each person has their own view, and only a file's owner says how it is read";
             let is_view_key = assignment.key().starts_with("view.");
             ensure!(has_only_shared && has_same_view && !is_view_key, usage_error(assignment.key(), cause.into()));
         }

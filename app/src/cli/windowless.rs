@@ -65,7 +65,7 @@ impl WindowlessScene {
                 session.report(problem);
             }
         }
-        session.assign(&inputs.settings)?;
+        session.finish_joining(&inputs.settings)?;
         Ok(Self { peer: Some(peer), ..Self::new(session) })
     }
 

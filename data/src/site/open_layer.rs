@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use escarp_core::location::is_peer_location;
 use escarp_core::{Diagnostic, Error, LayerId, Rect, Result};
 use escarp_scene::{Document, FieldSpec, Layer, LayerEntry, Role};
 
@@ -101,6 +102,7 @@ impl OpenLayer {
         self.failed_versions =
             self.info().map_or_else(|| FileVersions::record(tiles), |info| info.file_versions.clone());
         self.source = Err(failure.clone().into());
+        let failure = if is_peer_location(&self.entry.path) { failure.with_path(&self.entry.name) } else { failure };
         self.data = Err(Box::new(failure.with_layer(self.entry.id)));
     }
 

@@ -65,7 +65,7 @@ impl OpenedProject {
         let found = discover(paths, cache, progress)?;
         let mut draft = self.project.document.draft(Author::LOCAL);
         if let Some((project, _)) = found.project {
-            self.project.view.overrides.extend(merge_in_frame(&mut draft, &project).overrides);
+            self.project.view.overrides.extend(merge_in_frame(&mut draft, &project, self.rights.as_ref()).overrides);
         }
         draft.add_layers(found.layers);
         Ok(())

@@ -2,11 +2,11 @@
 //!
 //! `escarp-peer` calls these methods. A session knows nothing of the network.
 
-use escarp_core::{Diagnostic, DiagnosticCode, Severity};
+use escarp_core::{Diagnostic, DiagnosticCode};
 use escarp_data::kinds::kind_fields;
 use escarp_data::space::{LocalFrame, set_frame};
 use escarp_scene::{
-    Author, Change, Document, Draft, EditRights, Editor, FieldOverride, MergeReport, Project, Transaction,
+    Assignment, Author, Change, Document, Draft, EditRights, Editor, FieldOverride, MergeReport, Project, Transaction,
 };
 
 use super::Session;
@@ -66,7 +66,8 @@ impl Session {
     /// settings become overrides.
     pub fn merge_project(&mut self, project: &Project) -> Result<MergeReport, Diagnostic> {
         let mut report = MergeReport::default();
-        self.edit(|draft| report = merge_in_frame(draft, project))?;
+        let rights = self.rights().cloned();
+        self.edit(|draft| report = merge_in_frame(draft, project, rights.as_ref()))?;
         let mut view = self.view().clone();
         let is_replaced =
             |old: &FieldOverride| report.overrides.iter().any(|new| new.target == old.target && new.field == old.field);
@@ -75,17 +76,25 @@ impl Session {
         self.set_view(view).map(|()| report)
     }
 
+    /// Sets keys for the files that were added to a scene just joined, before any of that is sent. If a key is invalid,
+    /// the files are taken out again, since it may have been meant to keep one private. Neither can be undone.
+    pub fn finish_joining(&mut self, assignments: &[Assignment]) -> Result<(), Diagnostic> {
+        let outcome = self.assign(assignments);
+        while outcome.is_err() && self.can_undo() && self.scene.editor.check_undo().is_ok() {
+            self.undo();
+        }
+        self.scene.editor.clear_undo_steps();
+        outcome
+    }
+
+    /// Whether the paths that were added are still being searched, so that the document lacks their layers.
+    pub fn is_searching_files(&self) -> bool {
+        self.opener.is_busy()
+    }
+
     /// Merges a project that the user added to a shared scene, and tells them what that did.
     pub(super) fn merge_and_report(&mut self, project: &Project) {
-        let outcome =
-            self.merge_project(project).map(|MergeReport { matched_count, added_count, overrides, .. }| {
-                let message = format!(
-                    "Merged the project. Entries matched: {matched_count}. Entries added: {added_count}. \
-                 Settings kept for you only: {}.",
-                    overrides.len()
-                );
-                Diagnostic::new(Severity::Note, DiagnosticCode::Contents, message)
-            });
+        let outcome = self.merge_project(project).map(|report| describe_merge(&report));
         self.report(outcome.unwrap_or_else(|problem| problem));
     }
 
@@ -114,12 +123,33 @@ impl Session {
 }
 
 /// Reprojects a project's document to the draft's frame, and merges it.
-pub(super) fn merge_in_frame(draft: &mut Draft, project: &Project) -> MergeReport {
-    let mut own = project.document.clone();
-    own.apply_overrides(&project.view.overrides, kind_fields);
-    match &draft.frame {
-        Some(frame) => _ = set_frame(&mut own, &LocalFrame::from(frame)),
-        None => draft.frame = own.frame.clone(),
+pub(super) fn merge_in_frame(draft: &mut Draft, project: &Project, rights: Option<&EditRights>) -> MergeReport {
+    let overrides = &project.view.overrides;
+    // An override of a path says where this machine has the file, so it goes with the layer.
+    let of_files: Vec<_> = overrides.iter().filter(|field| !field.target.shares_field(&field.field)).cloned().collect();
+    draft.frame = draft.frame.take().or(project.document.frame.clone());
+    let [own, as_seen] = [&of_files, overrides].map(|overrides| {
+        let mut document = project.document.clone();
+        document.apply_overrides(overrides, kind_fields);
+        draft.frame.iter().for_each(|frame| _ = set_frame(&mut document, &LocalFrame::from(frame)));
+        document
+    });
+    draft.merge_project(&own, &as_seen, rights)
+}
+
+fn describe_merge(report: &MergeReport) -> Diagnostic {
+    let MergeReport { matched_count, added_count, skipped_count, overrides, layers_matched_by_name, .. } = report;
+    let mut message = format!("Merged the project. Entries matched: {matched_count}. Entries added: {added_count}.");
+    if !overrides.is_empty() {
+        message += &format!(" Settings kept for you only: {}.", overrides.len());
     }
-    draft.merge_project(&own)
+    if *skipped_count > 0 {
+        message +=
+            &format!(" Entries left out, as the scene has removed them or they cannot be private: {skipped_count}.");
+    }
+    if !layers_matched_by_name.is_empty() {
+        let names = layers_matched_by_name.join(", ");
+        message += &format!(" The scene's layers are used for {names}; if your files differ from them, add those.");
+    }
+    Diagnostic::note(DiagnosticCode::Contents, message)
 }

@@ -19,7 +19,7 @@ use tokio::time::timeout;
 
 use super::fetching::MAX_OPEN_REQUESTS;
 use super::messages::{HEAD_PURPOSE, MAX_REQUEST_BYTES, PieceAnswer, PieceRequest, send_only_message};
-use crate::network::{Link, LinkError, MessageReader, Node, RateLimit};
+use crate::network::{Link, LinkError, MessageReader, Node, ReadRateLimit};
 
 /// A stream is given up if its request has not been read and answered within this time.
 const STREAM_TIMEOUT: Duration = Duration::from_secs(30);
@@ -66,7 +66,7 @@ pub(crate) async fn answer_requests(node: &Arc<Node>, link: &Arc<Link>) -> Resul
 }
 
 async fn accept_streams(node: &Arc<Node>, link: &Arc<Link>) -> Result<Infallible, LinkError> {
-    let mut rate = RateLimit::default();
+    let mut rate = ReadRateLimit::default();
     let mut tasks = JoinSet::new();
     loop {
         let (send, receive) = link.connection.accept_bi().await.map_err(|_| LinkError::Lost)?;

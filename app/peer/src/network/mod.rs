@@ -30,7 +30,7 @@ use parking_lot::Mutex;
 pub(crate) use roster::Roster;
 pub(crate) use storing::PeerFiles;
 use tokio::sync::watch;
-pub(crate) use wire::{LinkError, MessageReader, RateLimit, send_message};
+pub(crate) use wire::{LinkError, MessageReader, ReadRateLimit, send_message};
 
 use crate::PeerOptions;
 use crate::content::ContentState;

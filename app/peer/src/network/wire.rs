@@ -52,12 +52,12 @@ pub(crate) async fn send_message(stream: &mut SendStream, message: &impl Seriali
 pub(crate) struct MessageReader {
     stream: RecvStream,
     max_bytes: usize,
-    rate: RateLimit,
+    rate: ReadRateLimit,
 }
 
 impl MessageReader {
     pub fn new(stream: RecvStream, max_bytes: usize) -> Self {
-        Self { stream, max_bytes, rate: RateLimit::default() }
+        Self { stream, max_bytes, rate: ReadRateLimit::default() }
     }
 
     /// Waits for the next message. A call that is dropped part way leaves the stream unusable.
@@ -81,12 +81,12 @@ impl MessageReader {
 
 /// Slows a sender down by reading later. QUIC's flow control then makes it wait.
 #[derive(Default)]
-pub(crate) struct RateLimit {
+pub(crate) struct ReadRateLimit {
     /// When all that has been read would have ended at the greatest rate.
     paid_until: Option<Instant>,
 }
 
-impl RateLimit {
+impl ReadRateLimit {
     pub async fn wait(&mut self, bytes: usize) {
         let delay = self.delay_for(bytes, Instant::now());
         if !delay.is_zero() {
@@ -108,7 +108,7 @@ mod tests {
 
     #[test]
     fn a_flood_of_short_messages_is_slowed_to_2000_a_second_after_the_first_2000() {
-        let (mut rate, now) = (RateLimit::default(), Instant::now());
+        let (mut rate, now) = (ReadRateLimit::default(), Instant::now());
         let delays: Vec<_> = (0..6000).map(|_| rate.delay_for(10, now)).collect();
         assert_eq!([delays[1999], delays[5999]].map(|delay| delay.as_millis()), [0, 2000]);
         assert!(rate.delay_for(10, now + Duration::from_secs(3)).is_zero());

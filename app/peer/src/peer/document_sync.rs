@@ -11,10 +11,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use escarp_core::LayerId;
 use escarp_data::share::peers::{PEER_KIND, peer_layer};
-use escarp_scene::{Document, LayerEntry, Target, Transaction};
+use escarp_scene::{Document, EditRights, LayerEntry, Target, Transaction};
 use toml::Table;
 
 use crate::PeerError;
@@ -36,16 +37,37 @@ pub(crate) struct DocumentSync {
     edit_count: usize,
     /// The user's own layers that someone else has removed, and may restore with an undo.
     removed_own_layers: HashMap<LayerId, LayerEntry>,
+    removed_entries: Arc<HashMap<Target, String>>,
 }
 
 impl DocumentSync {
     /// `base` is the user's document from an earlier run, whose changes the replica already has.
     pub fn new(source: PeerLayerSource, base: Document) -> Self {
-        Self { source, base, edit_count: 0, removed_own_layers: HashMap::new() }
+        Self { source, base, edit_count: 0, removed_own_layers: HashMap::new(), removed_entries: Arc::default() }
     }
 
     pub fn base(&self) -> &Document {
         &self.base
+    }
+
+    /// The user's document as it is stored. It also has their layers that others have removed, so that their paths
+    /// outlast a restart. The first [`Self::receive`] takes those out again.
+    pub fn document_to_store(&self) -> Document {
+        let mut document = self.base.clone();
+        document
+            .layers
+            .extend(self.removed_own_layers.values().filter(|entry| self.base.layer(entry.id).is_none()).cloned());
+        document
+    }
+
+    /// The part of the user's rights that follows from the document.
+    pub fn rights(&self) -> EditRights {
+        let mut rights = EditRights::default();
+        rights.layers_of_others =
+            self.base.layers.iter().filter(|entry| self.is_of_another(entry)).map(|entry| entry.id).collect();
+        rights.scene_location = self.source.path.parent().map(PathBuf::from).unwrap_or_default();
+        rights.removed_entries = self.removed_entries.clone();
+        rights
     }
 
     /// How many of the scene's edits the user's document includes.
@@ -77,6 +99,7 @@ impl DocumentSync {
         if std::mem::replace(&mut self.edit_count, replica.edits().len()) == replica.edits().len() {
             return None;
         }
+        self.removed_entries = Arc::new(replica.removed_entries());
         let mut merged = replica.document();
         merged.layers = self.local_layers(std::mem::take(&mut merged.layers), replica);
         merged.layers = with_private(merged.layers, &self.base.layers, |entry| (entry.id.0, entry.is_private));

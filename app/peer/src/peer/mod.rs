@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use document_sync::{DocumentSync, PeerLayerSource};
 use escarp_engine::{OpenedProject, Session};
-use escarp_scene::{Author, EditRights, Project, ViewState};
+use escarp_scene::{Author, Document, EditRights, Project, ViewState};
 use iroh::Watcher;
 pub use people::{Person, PersonId};
 use tokio::runtime::Runtime;
@@ -52,7 +52,7 @@ pub struct Peer {
 impl Peer {
     /// The scene as a project, for a session to open after [`Self::join`].
     pub fn project(&self) -> OpenedProject {
-        let mut opened = OpenedProject::new(self.own_project());
+        let mut opened = OpenedProject::new(self.project_with(self.sync.base().clone()));
         opened.rights = Some(self.rights());
         opened
     }
@@ -197,22 +197,20 @@ impl Peer {
     }
 
     fn rights(&self) -> EditRights {
-        let mut rights = EditRights::default();
+        let mut rights = self.sync.rights();
         rights.is_view_only = self.access() == Access::View;
         rights.keeps_changes_private = self.keeps_changes_private;
-        let layers = self.sync.base().layers.iter();
-        rights.layers_of_others = layers.filter(|entry| self.sync.is_of_another(entry)).map(|entry| entry.id).collect();
         let locks = self.locks().into_iter().filter(|(_, holder)| holder.id != self.id());
         rights.locked = locks.map(|(target, holder)| (target, holder.name)).collect();
         rights
     }
 
-    fn own_project(&self) -> Project {
-        Project::new(self.sync.base().clone(), self.view.clone(), Default::default())
+    fn project_with(&self, document: Document) -> Project {
+        Project::new(document, self.view.clone(), Default::default())
     }
 
     fn store_project(&self) {
-        self.node.files.iter().for_each(|files| files.store_project(self.own_project()));
+        self.node.files.iter().for_each(|files| files.store_project(self.project_with(self.sync.document_to_store())));
     }
 }
 

@@ -101,8 +101,7 @@ impl Peer {
         let earlier = identity.iter().flat_map(StoredIdentity::joined_with);
         let earlier: Vec<_> = earlier.filter(|old| invitations.iter().all(|new| new.peer.id != old.peer.id)).collect();
         invitations.extend(earlier);
-        let invited_relay = invitations.iter().find_map(|invitation| invitation.peer.relay_urls().next().cloned());
-        options.relay = options.relay.or(invited_relay.map(RelayAddress));
+        complete_options(&mut options, &invitations, identity.as_ref());
         if options.is_relay_only && options.relay.is_none() {
             return Err(PeerError::Listen("a relay: none was named".into()));
         }
@@ -183,16 +182,22 @@ impl Peer {
         let earlier = folder.identity.iter().flat_map(StoredIdentity::joined_with);
         let earlier = earlier.filter(|old| inviters.iter().all(|new| new.peer.id != old.peer.id));
         let joined: Vec<_> = inviters.iter().cloned().chain(earlier).collect();
-        let Node { keys, endpoint, address, .. } = &*self.node;
-        let own = Invitation { keys: keys.clone(), peer: address.clone() };
-        let port = address.ip_addrs().next().map_or(0, SocketAddr::port);
-        Ok(folder.write_identity(&StoredIdentity::new(
-            self.title(),
-            endpoint.secret_key().clone(),
-            port,
-            &joined,
-            &own,
-        ))?)
+        Ok(folder.write_identity(&StoredIdentity::new(&self.node, self.title(), &joined))?)
+    }
+}
+
+/// Fills in what the user has not chosen this time from their last run, and then from the invitations. So a peer is
+/// never easier to reach than they chose, or than an inviter who uses only a relay.
+fn complete_options(options: &mut PeerOptions, invitations: &[Invitation], earlier: Option<&StoredIdentity>) {
+    let own = earlier.and_then(StoredIdentity::own_invitation);
+    let known_relay =
+        invitations.iter().chain(&own).find_map(|invitation| invitation.peer.relay_urls().next().cloned());
+    options.relay = options.relay.take().or(known_relay.map(RelayAddress));
+    if options.listen.is_none() && !options.is_relay_only {
+        let has_no_address = invitations.iter().all(|invitation| invitation.peer.ip_addrs().next().is_none());
+        options.is_relay_only =
+            earlier.map_or(!invitations.is_empty() && has_no_address, |earlier| earlier.is_relay_only);
+        options.listen = earlier.and_then(|earlier| earlier.listen).map(|address| SocketAddr::new(address.ip(), 0));
     }
 }
 

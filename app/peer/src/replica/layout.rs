@@ -41,6 +41,12 @@ pub(super) fn map_name(target: Target) -> String {
         .unwrap_or_default()
 }
 
+/// The list entry whose map has this name.
+pub(super) fn entry_named(name: &str) -> Option<Target> {
+    let (list, id) = name.split_once('.')?;
+    Some(LISTS.iter().find(|(name, _)| *name == list)?.1(id.parse().ok()?))
+}
+
 pub(super) fn fields_of(doc: &LoroDoc, target: Target) -> LoroMap {
     doc.get_map(map_name(target))
 }

@@ -10,6 +10,7 @@ mod reader;
 mod tests;
 mod values;
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -75,6 +76,11 @@ impl Replica {
     /// The shared document. Its layers have only their shared settings.
     pub fn document(&self) -> Document {
         self.reader.read(&self.doc)
+    }
+
+    /// The entries that the document once had, each with its name or its text.
+    pub fn removed_entries(&self) -> HashMap<Target, String> {
+        self.reader.removed_entries(&self.doc)
     }
 
     /// What the owner of a layer has said about its content.

@@ -9,7 +9,7 @@ use escarp_scene::{Document, MergedRecord, Target, no_layer_kinds};
 use loro::{ContainerID, LoroDoc, Subscription};
 use parking_lot::Mutex;
 
-use super::layout::{LISTS, fields_of, ids_of, map_name};
+use super::layout::{LISTS, entry_named, fields_of, ids_of, map_name};
 use super::values::from_loro;
 use crate::options::without_control_characters;
 
@@ -23,21 +23,34 @@ const MAX_SETTING_CHARS: usize = 2000;
 pub(super) struct DocumentReader {
     /// By the names of their maps. An invalid record is `None`.
     records: Arc<Mutex<HashMap<String, Option<MergedRecord>>>>,
+    /// The entries that have ever had a field.
+    known_entries: Arc<Mutex<HashSet<Target>>>,
     _subscription: Subscription,
 }
 
 impl DocumentReader {
     pub fn new(doc: &LoroDoc) -> Self {
         let records = Arc::<Mutex<HashMap<String, _>>>::default();
-        let watched = records.clone();
+        let known_entries = Arc::<Mutex<HashSet<_>>>::default();
+        let (watched, noted) = (records.clone(), known_entries.clone());
         let subscription = doc.subscribe_root(Arc::new(move |event| {
             for change in &event.events {
                 if let ContainerID::Root { name, .. } = change.target {
                     watched.lock().remove(name.as_str());
+                    noted.lock().extend(entry_named(name));
                 }
             }
         }));
-        Self { records, _subscription: subscription }
+        Self { records, known_entries, _subscription: subscription }
+    }
+
+    /// The entries that are in no list any more, each with its name or its text.
+    pub fn removed_entries(&self, doc: &LoroDoc) -> HashMap<Target, String> {
+        let listed = LISTS.iter().flat_map(|&(name, target_of)| ids_of(doc, name).into_iter().flatten().map(target_of));
+        let removed = &*self.known_entries.lock() - &listed.collect();
+        let label =
+            |target| ["name", "text"].into_iter().find_map(|key| super::text_field(&fields_of(doc, target), key));
+        removed.into_iter().map(|target| (target, label(target).unwrap_or_default())).collect()
     }
 
     pub fn read(&self, doc: &LoroDoc) -> Document {

@@ -13,6 +13,7 @@ mod edit_file;
 
 use std::cmp::Reverse;
 use std::fs::{DirBuilder, File};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -26,6 +27,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Invitation;
 use crate::keys::SceneKeys;
+use crate::network::Node;
 use crate::replica::Replica;
 
 const VERSION: u32 = 1;
@@ -47,16 +49,31 @@ pub(crate) struct StoredIdentity {
     pub title: String,
     pub secret_key: SecretKey,
     pub port: u16,
+    /// Where the user chose to listen. `None` if they left that to the default.
+    pub listen: Option<SocketAddr>,
+    pub is_relay_only: bool,
     /// The invitations that the user joined with.
     pub invitations: Vec<String>,
     /// The invitation that the peer gave out.
-    pub own_invitation: String,
+    own_invitation: String,
 }
 
 impl StoredIdentity {
-    pub fn new(title: String, secret_key: SecretKey, port: u16, joined: &[Invitation], own: &Invitation) -> Self {
-        let invitations = joined.iter().map(ToString::to_string).collect();
-        Self { version: VERSION, title, secret_key, port, invitations, own_invitation: own.to_string() }
+    pub fn new(node: &Node, title: String, joined: &[Invitation]) -> Self {
+        Self {
+            version: VERSION,
+            title,
+            secret_key: node.endpoint.secret_key().clone(),
+            port: node.address.ip_addrs().next().map_or(0, SocketAddr::port),
+            listen: node.options.listen,
+            is_relay_only: node.options.is_relay_only,
+            invitations: joined.iter().map(ToString::to_string).collect(),
+            own_invitation: Invitation { keys: node.keys.clone(), peer: node.address.clone() }.to_string(),
+        }
+    }
+
+    pub fn own_invitation(&self) -> Option<Invitation> {
+        self.own_invitation.parse().ok()
     }
 
     fn read(folder: &Path) -> Option<Self> {
@@ -84,10 +101,16 @@ impl PeerFolder {
         known.sort_by_key(|(identity, path)| {
             (Reverse(identity.as_ref().map(|identity| identity.likeness(invitations, port))), path.clone())
         });
-        let mut candidates =
+        let candidates =
             known.into_iter().map(|(_, path)| path).chain((1..).map(|n| scene_folder.join(format!("{n}"))));
         let try_open = |path: PathBuf| Self::try_lock(&path).map_err(|error| Error::file(&path, error)).transpose();
-        candidates.find_map(try_open).expect("there is no last number")
+        // An editor's folder has the edit key, and layers that only an editor can offer.
+        let is_of_editor = |path: &PathBuf| {
+            StoredIdentity::read(path)
+                .and_then(|old| old.own_invitation())
+                .is_some_and(|old| old.access() > keys.access())
+        };
+        candidates.filter(|path| !is_of_editor(path)).find_map(try_open).expect("there is no last number")
     }
 
     /// `None` if another peer has the folder.
@@ -170,12 +193,15 @@ impl StoredScene {
 pub fn stored_scenes(store_folder: &Path) -> Vec<StoredScene> {
     let read = |path: PathBuf| {
         let identity = StoredIdentity::read(&path)?;
-        let invitations = identity.joined_with().into_iter().chain(identity.own_invitation.parse().ok()).collect();
+        let invitations = identity.joined_with().into_iter().chain(identity.own_invitation()).collect();
         let changed_at = path.join(EDITS_NAME).metadata().ok()?.modified().ok()?;
         Some(StoredScene { title: identity.title, invitations, changed_at, folder: path.parent()?.into() })
     };
-    let latest =
-        |scene_folder: PathBuf| subfolders(&scene_folder).filter_map(read).max_by_key(|scene| scene.changed_at);
+    let latest = |scene_folder: PathBuf| {
+        subfolders(&scene_folder)
+            .filter_map(read)
+            .max_by_key(|scene| (scene.invitations.iter().map(Invitation::access).max(), scene.changed_at))
+    };
     let mut scenes: Vec<_> = subfolders(store_folder).filter_map(latest).collect();
     scenes.sort_by_key(|scene| Reverse(scene.changed_at));
     scenes

@@ -25,7 +25,7 @@ pub(super) struct PeerTasks {
     joining: Option<(JoinTask, JoinRequest)>,
     /// Each drops a peer, or a task that may have one.
     stopping: Vec<Task<()>>,
-    /// The settings of a [`JoinRequest`], until its files are open.
+    /// The settings of a [`JoinRequest`], until its files have been found. They are set before those are sent.
     settings: Vec<Assignment>,
 }
 
@@ -81,8 +81,8 @@ impl Window {
             return self.session.set_rights(None);
         };
         let settings = &mut self.panels.sharing.tasks.settings;
-        if !settings.is_empty() && !self.session.is_loading() {
-            self.session.assign(&take(settings)).unwrap_or_else(|problem| self.session.report(problem));
+        if !settings.is_empty() && !self.session.is_searching_files() {
+            self.session.finish_joining(&take(settings)).unwrap_or_else(|problem| self.session.report(problem));
         }
         peer.poll(&mut self.session);
     }

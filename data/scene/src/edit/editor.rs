@@ -5,7 +5,7 @@ use std::sync::Arc;
 use escarp_core::Result;
 use toml::Value;
 
-use super::undo::UndoStack;
+use super::undo::{OverrideChange, UndoStack, UndoTarget};
 use super::{Change, Draft, EditRights, FieldOverride, Target, Transaction};
 use crate::{Author, CameraPose, Document, KindFields, MachineOverrides, Project, ViewState};
 
@@ -20,7 +20,9 @@ pub struct Editor {
     machine: MachineOverrides,
     /// The changes of a drag that has not ended. They are not in `document` yet.
     pub(super) previewed: Transaction,
-    /// The same, of peers.
+    /// In a shared scene, the overrides from before the step that is being made.
+    pub(super) overrides_before_step: Option<Vec<FieldOverride>>,
+    /// The changes of peers' drags.
     pub(super) peer_previews: Vec<Change>,
     pub(super) effective: Arc<Document>,
     pub(super) undo_stack: UndoStack,
@@ -39,6 +41,7 @@ impl Editor {
             machine,
             previewed: Transaction::default(),
             peer_previews: Vec::new(),
+            overrides_before_step: None,
             rights: None,
             effective: Arc::default(),
             undo_stack: UndoStack::default(),
@@ -95,9 +98,16 @@ impl Editor {
 
     pub(super) fn commit_admitted(&mut self, transaction: &Transaction) -> Result<Transaction> {
         let changed = self.document.with_changes(&transaction.changes, self.kinds)?;
-        let inverse = self.undo_stack.record(&self.document, &changed)?;
+        self.clear_overrides_set_by(transaction);
+        let inverse = self.record_step(&changed)?;
         self.replace_document(changed, transaction);
         Ok(inverse)
+    }
+
+    fn record_step(&mut self, changed: &Document) -> Result<Transaction> {
+        let overrides =
+            self.overrides_before_step.take().map(|before| OverrideChange::between(&before, &self.view.overrides));
+        self.undo_stack.record(&self.document, changed, overrides.unwrap_or_default())
     }
 
     /// Applies a transaction as part of the last undo step. This is for a change that follows from that step but is
@@ -133,7 +143,7 @@ impl Editor {
     }
 
     pub fn has_preview(&self) -> bool {
-        !self.previewed.is_empty()
+        !self.previewed.is_empty() || self.overrides_before_step.is_some()
     }
 
     /// Commits everything that has been previewed, as one undo step.
@@ -142,9 +152,8 @@ impl Editor {
             let changed = self.document_with_preview();
             // Someone may have locked an entry since the drag began.
             let previewed = std::mem::take(&mut self.previewed);
-            if let Err(error) =
-                self.check_rights(&previewed).and_then(|()| self.undo_stack.record(&self.document, &changed))
-            {
+            if let Err(error) = self.check_rights(&previewed).and_then(|()| self.record_step(&changed)) {
+                self.overrides_before_step = None;
                 self.update_effective();
                 return Err(error);
             }
@@ -164,14 +173,26 @@ impl Editor {
     /// Undoes this user's last step, except for the fields that someone else has changed since.
     pub fn undo(&mut self) {
         self.commit_preview().ok();
-        self.undo_stack.undo(&mut self.document, self.rights.as_ref(), self.kinds);
-        self.update_effective();
+        self.revert_step(UndoStack::undo);
     }
 
     pub fn redo(&mut self) {
         self.commit_preview().ok();
-        self.undo_stack.redo(&mut self.document, self.rights.as_ref(), self.kinds);
+        self.revert_step(UndoStack::redo);
+    }
+
+    fn revert_step(&mut self, revert: fn(&mut UndoStack, UndoTarget)) {
+        let Self { document, view, rights, kinds, undo_stack, .. } = self;
+        revert(
+            undo_stack,
+            UndoTarget { document, overrides: &mut view.overrides, rights: rights.as_ref(), kinds: *kinds },
+        );
         self.update_effective();
+    }
+
+    /// Forgets the steps that could be undone or redone.
+    pub fn clear_undo_steps(&mut self) {
+        self.undo_stack = UndoStack::default();
     }
 
     /// Replaces the view, unless one of its values is out of range.

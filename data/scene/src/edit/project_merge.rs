@@ -5,8 +5,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use escarp_core::location::is_peer_location;
+
 use super::transaction::ListEntry;
-use super::{Change, Draft, FieldOverride, Target, Transaction};
+use super::{Change, Draft, EditRights, FieldOverride, Target, Transaction};
 use crate::{Author, Comment, Document, Item, ItemId, LayerEntry, LayerId, SavedView};
 
 /// What merging a project did.
@@ -17,6 +19,10 @@ pub struct MergeReport {
     pub added_count: usize,
     /// The project's values of the fields in which it differs from the scene.
     pub overrides: Vec<FieldOverride>,
+    /// The project's layers that were matched with another person's by name alone. Their files are not used.
+    pub layers_matched_by_name: Vec<String>,
+    /// How many entries were left out: those that the scene has removed, and those that could not be kept private.
+    pub skipped_count: usize,
 }
 
 /// An entry that can be recognised in another document.
@@ -29,23 +35,32 @@ trait Matchable: ListEntry {
 
 impl Matchable for LayerEntry {
     fn is_same_by_id(&self, other: &Self) -> bool {
-        self.name == other.name || (self.path == other.path && self.table == other.table)
+        self.is_same_by_name(other)
     }
 
+    /// Two files on this machine are told apart by their paths. Of another person's file, only the name is known.
     fn is_same_by_name(&self, other: &Self) -> bool {
-        self.name == other.name
+        if !is_peer_location(&self.path) && !is_peer_location(&other.path) {
+            return self.path == other.path && self.table == other.table && self.variable == other.variable;
+        }
+        let has_other_role = self.role.zip(other.role).is_some_and(|(own, other)| own != other);
+        self.name == other.name && !self.is_private && !has_other_role
     }
 }
 
 impl Matchable for Item {
     fn is_same_by_id(&self, other: &Self) -> bool {
-        self.is_same_by_name(other) || (self.tool.title() == other.tool.title() && has_same_points(self, other))
+        self.is_same_by_name(other)
+            || (self.is_private == other.is_private
+                && self.tool.title() == other.tool.title()
+                && has_same_points(self, other))
     }
 
     /// A name like "Distance 2" was not chosen by anyone, so it says nothing about what the item is.
     fn is_same_by_name(&self, other: &Self) -> bool {
         let is_default_name = self.name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end() == self.tool.title();
         self.name == other.name
+            && (other.is_private || !self.is_private)
             && self.tool.title() == other.tool.title()
             && (!is_default_name || has_same_points(self, other))
     }
@@ -95,10 +110,23 @@ fn match_entries<E: Matchable>(project: &[E], scene: &[E]) -> HashMap<u32, u32> 
 }
 
 impl Draft<'_> {
-    /// Merges a project's document, which must be in this document's frame. Its film is taken only if this has none.
-    pub fn merge_project(&mut self, project: &Document) -> MergeReport {
-        let mut own = project.clone();
+    /// Merges a project's document, which must be in this document's frame. `as_seen` is the same with the project's
+    /// overrides applied. The film is taken only if this document has none.
+    pub fn merge_project(
+        &mut self,
+        project: &Document,
+        as_seen: &Document,
+        rights: Option<&EditRights>,
+    ) -> MergeReport {
+        let is_copy = rights.is_some_and(|rights| project.layers.iter().any(|entry| rights.is_from_scene(entry)));
+        let [mut own, mut as_seen] = [project, as_seen].map(Document::clone);
         let mut report = MergeReport::default();
+        if let Some(rights) = rights {
+            [&mut own, &mut as_seen]
+                .into_iter()
+                .for_each(|document| rights.remove_unmergeable(document, self, is_copy));
+            report.skipped_count = project.entries().count() - own.entries().count();
+        }
         let ids = &mut self.document.ids;
         let author = self.author;
         let (scene_layers, scene_items) = (&self.document.layers, &self.document.items);
@@ -113,15 +141,17 @@ impl Draft<'_> {
         let mut map_layer =
             |id: LayerId| LayerId(layer_ids.get(&id.0).copied().unwrap_or_else(|| ids.layers.allocate(author)));
         let map_item = |id: ItemId| item_ids.get(&id.0).copied().map(ItemId);
-        for entry in &mut own.layers {
-            entry.id = map_layer(entry.id);
-            entry.fill_from = entry.fill_from.map(&mut map_layer);
-        }
-        for item in &mut own.items {
-            item.id.0 = item_ids[&item.id.0];
-            item.mast = item.mast.and_then(map_item);
-            if let crate::Tool::CutFill { against: Some(design), .. } = &mut item.tool {
-                *design = map_layer(*design);
+        for document in [&mut own, &mut as_seen] {
+            for entry in &mut document.layers {
+                entry.id = map_layer(entry.id);
+                entry.fill_from = entry.fill_from.map(&mut map_layer);
+            }
+            for item in &mut document.items {
+                item.id.0 = item_ids[&item.id.0];
+                item.mast = item.mast.and_then(map_item);
+                if let crate::Tool::CutFill { against: Some(design), .. } = &mut item.tool {
+                    *design = map_layer(*design);
+                }
             }
         }
         for view in &mut own.saved_views {
@@ -134,7 +164,12 @@ impl Draft<'_> {
             comment.reply_to = comment.reply_to.and_then(|id| comment_ids.get(&id.0).copied().map(crate::CommentId));
         }
 
-        report.overrides = differing_settings(self, &own);
+        let is_unused = |entry: &&LayerEntry| {
+            !is_peer_location(&entry.path) && self.layer(entry.id).is_some_and(|other| is_peer_location(&other.path))
+        };
+        report.layers_matched_by_name = own.layers.iter().filter(is_unused).map(|entry| entry.name.clone()).collect();
+        // Where a copy of this scene differs from it, the copy is out of date.
+        let copy = is_copy.then(|| own.clone());
         append_unmatched(&mut self.layers, own.layers);
         append_unmatched(&mut self.items, own.items);
         append_unmatched(&mut self.saved_views, own.saved_views);
@@ -142,7 +177,30 @@ impl Draft<'_> {
         if self.camera_path.keyframes.is_empty() && !own.camera_path.keyframes.is_empty() {
             self.replace_camera_path(own.camera_path);
         }
+        report.overrides = differing_settings(copy.as_ref().unwrap_or(self), &as_seen);
         report
+    }
+}
+
+impl EditRights {
+    /// Whether a project got this layer from a peer of this scene.
+    fn is_from_scene(&self, entry: &LayerEntry) -> bool {
+        is_peer_location(&entry.path) && entry.path.parent() == Some(&self.scene_location)
+    }
+
+    /// Takes out of a project what someone has removed from the scene since the project was saved from it, and what the
+    /// user cannot add for themselves alone.
+    fn remove_unmergeable(&self, project: &mut Document, scene: &Document, is_copy: bool) {
+        let was_removed = |target: Target, label: &str| {
+            let is_from_shared_scene = target.id().is_some_and(|id| Author::of_id(id) != Author::LOCAL);
+            self.removed_entries.get(&target).is_some_and(|old| is_from_shared_scene || (is_copy && old == label))
+        };
+        project.layers.retain(|entry| !self.is_from_scene(entry) || scene.layer(entry.id).is_some());
+        project.layers.retain(|entry| entry.is_private || !was_removed(entry.target(), &entry.name));
+        project.items.retain(|item| item.is_private || !was_removed(item.target(), &item.name));
+        project.saved_views.retain(|view| !self.is_private_mode() && !was_removed(view.target(), &view.name));
+        project.comments.retain(|comment| !self.is_private_mode() && !was_removed(comment.target(), &comment.text));
+        project.camera_path.keyframes.retain(|_| !self.is_private_mode() && !is_copy);
     }
 }
 
@@ -201,11 +259,13 @@ mod tests {
     #[test]
     fn the_same_entries_are_matched_the_rest_are_added_and_merging_again_adds_nothing() {
         let mut scene = document(&["a/dem.tif", "a/roads.shp"], &[("Point", 1.0), ("Tower", 2.0)]);
+        scene.layers.iter_mut().for_each(|entry| entry.path = "escarp://scene/peer".into());
         let mut own = document(&["b/roads.shp", "b/old.tif", "b/dem.tif"], &[("Point", 9.0), ("Tower", 2.0)]);
         own.layers[0].style.color = Some(Color([1, 2, 3]));
         own.layers[1].fill_from = Some(own.layers[2].id);
-        let report = scene.draft(Author(7)).merge_project(&own);
+        let report = scene.draft(Author(7)).merge_project(&own, &own, None);
         assert_eq!((report.matched_count, report.added_count), (3, 2));
+        assert_eq!(report.layers_matched_by_name, ["roads", "dem"]);
         assert_eq!(scene.layers.iter().map(|entry| &entry.name).collect::<Vec<_>>(), ["dem", "roads", "old"]);
         assert_eq!(scene.layers[2].fill_from, Some(scene.layers[0].id));
         assert_eq!(scene.items.iter().map(|item| item.points[0].x).collect::<Vec<_>>(), [1.0, 2.0, 9.0]);
@@ -213,6 +273,20 @@ mod tests {
         let color =
             FieldOverride { target: Target::Layer(LayerId(1)), field: "color".into(), value: Some("#010203".into()) };
         assert_eq!(report.overrides, [color]);
-        assert_eq!(scene.draft(Author(7)).merge_project(&own).added_count, 0);
+        assert_eq!(scene.draft(Author(7)).merge_project(&own, &own, None).added_count, 0);
+    }
+
+    #[test]
+    fn another_file_of_the_same_name_and_a_private_entry_are_added_and_overrides_stay_overrides() {
+        let mut scene = document(&["a/dem.tif", "a/roads.shp"], &[("Tower", 2.0)]);
+        scene.layers[1].path = "escarp://scene/peer".into();
+        let mut own = document(&["b/dem.tif", "b/roads.shp"], &[("Tower", 2.0)]);
+        (own.layers[1].is_private, own.items[0].is_private) = (true, true);
+        let mut as_seen = own.clone();
+        as_seen.layers[0].attribution = Some("A private note".into());
+        let report = scene.draft(Author(7)).merge_project(&own, &as_seen, None);
+        assert_eq!((report.matched_count, report.added_count, &scene.layers[2].attribution), (0, 3, &None));
+        let [note] = &report.overrides[..] else { panic!("{report:?}") };
+        assert_eq!((note.target, note.field.as_str()), (Target::Layer(scene.layers[2].id), "attribution"));
     }
 }

@@ -1,6 +1,8 @@
 //! What one user may change in a scene that is shared with peers, and which of their changes stay private.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use escarp_core::{Error, Result};
 
@@ -22,6 +24,10 @@ pub struct EditRights {
     pub locked: HashMap<Target, String>,
     /// The layers whose files are on another machine.
     pub layers_of_others: HashSet<LayerId>,
+    /// How the paths of those layers begin, on every peer of this scene.
+    pub scene_location: PathBuf,
+    /// The entries that the scene once had, each with its name or its text. Merging a project does not bring them back.
+    pub removed_entries: Arc<HashMap<Target, String>>,
 }
 
 /// A user's transaction, split by where each change goes.
@@ -81,6 +87,11 @@ impl Document {
 }
 
 impl EditRights {
+    /// Whether the user's settings become overrides, and their new layers and items private.
+    pub fn is_private_mode(&self) -> bool {
+        self.is_view_only || self.keeps_changes_private
+    }
+
     /// Turns the changes that must stay private into overrides and private entries. A field that the user has already
     /// overridden stays overridden. Fails if any other change is not allowed.
     pub(super) fn admit(
@@ -89,7 +100,7 @@ impl EditRights {
         document: &Document,
         overrides: &[FieldOverride],
     ) -> Result<AdmittedChanges> {
-        let is_private_mode = self.is_view_only || self.keeps_changes_private;
+        let is_private_mode = self.is_private_mode();
         let mut admitted = AdmittedChanges { transaction: Transaction::default(), overrides: Vec::new() };
         for mut change in transaction.changes.iter().cloned() {
             match &mut change {
@@ -110,6 +121,15 @@ impl EditRights {
                         .as_table_mut()
                         .into_iter()
                         .for_each(|fields| _ = fields.insert(PRIVATE_KEY.into(), true.into()));
+                }
+                Change::Insert { target, .. } | Change::Move { target, .. } | Change::Remove { target }
+                    if self.keeps_changes_private
+                        && !matches!(target, Target::Comment(_))
+                        && !document.is_private(*target) =>
+                {
+                    let cause =
+                        "that would change the scene for everyone, and you have chosen to keep your changes private";
+                    return Err(Error::Setting { key: document.key_of(*target), cause: cause.into() });
                 }
                 _ => {}
             }

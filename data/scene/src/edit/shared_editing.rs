@@ -29,6 +29,13 @@ impl Editor {
     pub fn replace_with_merged(&mut self, mut merged: Document) {
         merged.ids = std::mem::take(&mut self.document.ids);
         merged.reserve_ids();
+        // The peer that moves a mast moves the viewsheds that it knows of.
+        if merged.items.iter().any(|item| item.is_private && item.mast.is_some()) {
+            let mut followed = merged.clone();
+            followed.follow_masts(&self.document.mast_positions(), &[]);
+            let pairs = merged.items.iter_mut().zip(followed.items);
+            pairs.filter(|(item, _)| item.is_private).for_each(|(item, moved)| *item = moved);
+        }
         self.document = merged;
         self.update_effective();
     }
@@ -54,7 +61,8 @@ impl Editor {
         let chosen = self.view.overrides.iter().filter(|field| is_chosen(field)).filter(exists);
         let transaction: Transaction = chosen.cloned().map(Change::from).collect();
         self.check_rights(&transaction)?;
-        self.commit_admitted(&transaction).map(drop)
+        self.overrides_before_step = Some(self.view.overrides.clone());
+        self.commit_admitted(&transaction).map(drop).inspect_err(|_| self.overrides_before_step = None)
     }
 
     /// Fails if the next undo would change something that someone else has locked.
@@ -87,7 +95,8 @@ impl Editor {
             return apply(self, &admitted.transaction);
         }
         self.effective.with_changes(&transaction.changes, self.kinds)?;
-        let result = apply(self, &admitted.transaction)?;
+        let old = (self.view.overrides.clone(), self.overrides_before_step.clone());
+        self.overrides_before_step.get_or_insert_with(|| old.0.clone());
         for new in admitted.overrides {
             self.view.overrides.retain(|old| old.target != new.target || old.field != new.field);
             let shared_fields = self.document.fields_of(new.target).unwrap_or_default();
@@ -95,7 +104,6 @@ impl Editor {
                 self.view.overrides.push(new);
             }
         }
-        self.update_effective();
-        Ok(result)
+        apply(self, &admitted.transaction).inspect_err(|_| (self.view.overrides, self.overrides_before_step) = old)
     }
 }

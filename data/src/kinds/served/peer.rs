@@ -77,7 +77,7 @@ impl LayerKind for PeerKind {
         let option = |key| entry.options.get(key).and_then(Value::as_str).unwrap_or_default();
         let scene = PeerScene::of_layer(&entry.path, option(INVITATION_KEY));
         let offer = LayerOffer::parse(option(CONTENT_KEY), scene.name());
-        let offer = offer.map_err(|cause| Error::file(&entry.path, format!("{}: {cause}", entry.name)))?;
+        let offer = offer.map_err(|cause| Error::file(&entry.path, cause))?;
         let opener = DescriptionOpener {
             client: &scene.client(cache),
             terrain: offer.terrain.as_ref(),

@@ -1,6 +1,7 @@
 //! Merging, undo, locks, private entries and overrides, between two people.
 
-use escarp_scene::{Color, Comment, Layer, Target};
+use escarp_scene::{Color, Comment, Item, Layer, SavedView, SightOptions, Target, Tool};
+use glam::DVec2;
 
 use super::{TestPeer, point, settle, wait_until};
 use crate::{Access, PeerError};
@@ -160,6 +161,77 @@ fn no_path_and_no_sql_is_sent() {
     anna.edit(|draft| draft.layers[0].path = "/clients/acme/moved.shp".into());
     assert!(has_sent(&anna, "roads") && !has_sent(&anna, "cme"));
     assert_eq!(anna.document().layers[0].style.filter.as_deref(), Some("owner = 'Acme'"));
+}
+
+#[test]
+fn in_private_mode_undo_takes_back_an_override_and_nothing_shared_can_be_added_or_removed() {
+    let mut anna = TestPeer::share("Anna");
+    anna.add_point("Gate");
+    anna.peer.set_keeps_changes_private(true);
+    anna.poll();
+    for fog in [0.5, 0.25] {
+        anna.session.preview(&anna.session.transaction(|draft| draft.look.fog = fog).unwrap()).unwrap();
+    }
+    anna.session.commit_preview();
+    assert!(anna.session.edit(|draft| draft.items.clear()).is_err());
+    assert!(anna.session.edit(|draft| _ = draft.add_saved_view(SavedView::default())).is_err());
+    anna.session.undo();
+    assert_eq!((anna.item_names(), anna.session.view().overrides.len()), (vec!["Gate"], 0));
+    anna.session.redo();
+    anna.session.share_overrides(|_| true).unwrap();
+    anna.session.undo();
+    assert_eq!([anna.document().look.fog, anna.session.committed_document().look.fog], [0.25, 1.0]);
+}
+
+#[test]
+fn a_viewers_viewshed_follows_a_mast_that_an_editor_moves() {
+    let mut anna = TestPeer::share("Anna");
+    anna.edit(|draft| _ = draft.add_item(Item::new(Tool::Mast { height_m: 30.0 }, vec![DVec2::ONE])));
+    let mut viewer = TestPeer::join("Cai", &anna, Access::View);
+    let mut viewshed =
+        Item::new(Tool::Viewshed { radius_m: 900.0, sighting: SightOptions::default() }, vec![DVec2::ONE]);
+    viewshed.mast = Some(viewer.document().items[0].id);
+    viewer.edit(|draft| _ = draft.add_item(viewshed));
+    anna.edit(|draft| draft.items[0].points = vec![DVec2::X]);
+    settle(&mut [&mut anna, &mut viewer]);
+    assert_eq!(viewer.document().items[1].points, [DVec2::X]);
+}
+
+#[test]
+fn merging_an_old_copy_of_the_scene_brings_back_nothing_and_a_viewer_can_merge_one_with_comments() {
+    let mut anna = TestPeer::share("Anna");
+    anna.edit(|draft| _ = draft.add_layers([Layer::from_path("/data/roads.shp".as_ref())]));
+    anna.peer.node.replica.lock().describe_layer(anna.document().layers[0].id, "described").unwrap();
+    anna.edit(|draft| {
+        _ = (draft.add_item(point("Old")), draft.add_item(point("Moved")), draft.add_comment(Comment::new("A", "B")))
+    });
+    let mut copy = TestPeer::join("Ben", &anna, Access::View).session.project();
+    copy.document.draft(escarp_scene::Author::LOCAL).add_item(point("Added to the copy"));
+    copy.document.draft(escarp_scene::Author::LOCAL).add_comment(Comment::new("Ben", "Added too"));
+    anna.edit(|draft| {
+        draft.layers[0].is_private = true;
+        draft.items.remove(0);
+        draft.items[0].points = vec![DVec2::X];
+        draft.comments.clear();
+    });
+    for (access, comment_count) in [(Access::View, 0), (Access::Edit, 1)] {
+        let mut cai = TestPeer::join("Cai", &anna, access);
+        let report = cai.session.merge_project(&copy).unwrap();
+        assert_eq!((cai.item_names(), report.overrides), (vec!["Moved", "Added to the copy"], vec![]));
+        assert_eq!((cai.document().layers.len(), cai.document().comments.len()), (0, comment_count));
+    }
+}
+
+#[test]
+fn files_that_come_with_a_join_are_never_sent_before_their_settings() {
+    for (setting, layer_count) in [("layers.secret.private=true", 1), ("layers.secret.privat=true", 0)] {
+        let (_anna, mut ben) = two_editors();
+        ben.session.edit(|draft| _ = draft.add_layers([Layer::from_path("/data/secret.shp".as_ref())])).unwrap();
+        assert_eq!(ben.session.finish_joining(&[setting.parse().unwrap()]).is_ok(), layer_count == 1);
+        ben.session.undo();
+        ben.poll();
+        assert_eq!((ben.document().layers.len(), has_sent(&ben, "secret")), (layer_count, false));
+    }
 }
 
 fn has_sent(peer: &TestPeer, text: &str) -> bool {

@@ -66,18 +66,18 @@ fn a_host_that_only_a_peer_has_named_is_not_contacted_until_the_user_approves() 
 #[test]
 fn peers_with_no_port_of_their_own_share_through_a_relay_and_find_each_other_there() {
     let relay = RelayServer::start(([127, 0, 0, 1], 0).into()).unwrap();
-    let machine = |name| {
-        let mut machine = TestMachine::new(name);
-        machine.options.is_relay_only = true;
-        machine
-    };
-    let mut founder = machine("Anna");
+    let mut founder = TestMachine::new("Anna");
+    founder.options.is_relay_only = true;
     founder.options.relay = Some(relay.urls()[0].parse().unwrap());
     let mut anna = founder.share(OpenedProject::default());
     wait_until(&mut [&mut anna], |peers| peers[0].peer.is_relay_connected() == Some(true));
     let invitation = anna.invitation(Access::Edit);
     assert_eq!(invitation.hosts(), relay.urls());
-    let [mut ben, mut cai] = ["Ben", "Cai"].map(|name| machine(name).join(std::slice::from_ref(&invitation)));
+    let [mut ben, mut cai] = ["Ben", "Cai"].map(|name| {
+        let mut machine = TestMachine::new(name);
+        machine.options.listen = None;
+        machine.join(std::slice::from_ref(&invitation))
+    });
     wait_until(&mut [&mut ben, &mut cai], all_see(3));
     anna.stop();
     ben.add_point("Relayed");

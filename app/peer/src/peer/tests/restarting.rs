@@ -62,3 +62,32 @@ fn an_acknowledged_edit_is_on_the_disk_and_half_an_edit_after_it_does_no_harm() 
     anna.add_point("Later");
     assert_eq!(anna.stop().join(&[invitation]).item_names(), ["Kept", "Later"]);
 }
+
+#[test]
+fn a_restart_keeps_where_a_peer_listens_and_the_path_of_a_layer_that_another_has_removed() {
+    let mut anna = TestPeer::share("Anna");
+    let path = anna.machine.folder.path().join("roads.shp");
+    anna.edit(|draft| _ = draft.add_layers([Layer::from_path(&path)]));
+    anna.peer.node.replica.lock().describe_layer(anna.document().layers[0].id, "described").unwrap();
+    let mut ben = TestPeer::join("Ben", &anna, Access::Edit);
+    ben.edit(|draft| draft.layers.clear());
+    settle(&mut [&mut anna, &mut ben]);
+    let (own, bens) = (anna.invitation(Access::Edit), ben.invitation(Access::Edit));
+    let mut machine = anna.stop();
+    machine.options.listen = None;
+    let mut anna = machine.join(&[own.clone(), bens]);
+    assert_eq!((anna.document().layers.len(), anna.invitation(Access::Edit).hosts()), (0, own.hosts()));
+    ben.session.undo();
+    settle(&mut [&mut anna, &mut ben]);
+    assert_eq!(anna.document().layers[0].path, path);
+}
+
+#[test]
+fn joining_ones_own_scene_to_view_keeps_the_edit_key() {
+    let anna = TestPeer::share("Anna");
+    let to_view = anna.invitation(Access::View);
+    let as_guest = anna.stop().join(&[to_view]);
+    assert_eq!(as_guest.peer.access(), Access::View);
+    let machine = as_guest.stop();
+    assert_eq!(stored_scenes(machine.options.store_folder.as_ref().unwrap())[0].invitations[0].access(), Access::Edit);
+}
