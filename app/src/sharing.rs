@@ -12,6 +12,13 @@ use escarp_peer::{Invitation, InvitationError, Peer, PeerOptions};
 /// The peers through which this command fetches the layers of the scenes that it has read.
 static VISITED_SCENES: Mutex<Vec<Peer>> = Mutex::new(Vec::new());
 
+/// What to tell a user who leaves people behind, and has layers that none of them has copied.
+pub fn leaving_warning(peer: &Peer) -> Option<&'static str> {
+    let warning =
+        "Nobody has a whole copy of your layers yet, so the others see only the parts that they have, until you rejoin";
+    (peer.people().len() > 1 && peer.has_only_copy()).then_some(warning)
+}
+
 /// Splits the `FILE` arguments into invitations and the rest.
 pub fn split_invitations(paths: &[PathBuf]) -> Result<(Vec<Invitation>, Vec<PathBuf>), InvitationError> {
     let invitations = paths.iter().filter_map(|path| Invitation::from_path(path)).collect::<Result<_, _>>()?;

@@ -15,6 +15,7 @@ use escarp_script::ScriptServer;
 use super::camera::CameraArgs;
 use super::inputs::InputArgs;
 use super::loaded_scene::with_loaded_scene;
+use crate::sharing::leaving_warning;
 use crate::window::DEFAULT_SIZE;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -108,6 +109,7 @@ impl WindowlessScene {
 /// A script may end straight after an edit, which must still reach the others.
 fn leave_when_acknowledged(mut peer: Peer, session: &mut Session) {
     peer.poll(session);
+    leaving_warning(&peer).into_iter().for_each(|warning| eprintln!("warning: {warning}"));
     let start = Instant::now();
     while peer.is_connected() && !peer.is_acknowledged() && start.elapsed() < CONFIRMATION_TIMEOUT {
         std::thread::sleep(POLL_INTERVAL / 10);

@@ -217,7 +217,8 @@ impl Session {
             cache: self.cache.clone(),
             previous: self.loaded.clone(),
             read_failures: self.scene.read_failures.iter().map(|failure| failure.diagnostic.clone()).collect(),
-            frame_sources: (self.loader.may_choose_frame && self.may_change_frame())
+            // A shared scene keeps its frame, because others have private and unsent points in it.
+            frame_sources: (self.loader.may_choose_frame && self.rights().is_none())
                 .then(|| self.scene.frame_sources.clone()),
             monitor: LoadMonitor::default(),
         });

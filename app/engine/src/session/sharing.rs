@@ -98,16 +98,6 @@ impl Session {
         self.report(outcome.unwrap_or_else(|problem| problem));
     }
 
-    /// Whether a load may choose another frame. In a shared scene that would reproject every point, while others may be
-    /// adding points in the old frame. So the frame stays for as long as a layer that it may have come from does.
-    pub(super) fn may_change_frame(&self) -> bool {
-        let is_present = |source: &escarp_scene::LayerEntry| self.document().layer(source.id).is_some();
-        self.rights().is_none_or(|rights| {
-            let is_own_choice = !rights.is_view_only && !self.scene.frame_sources.is_empty();
-            is_own_choice && !self.scene.frame_sources.iter().any(is_present)
-        })
-    }
-
     /// Runs a change that a peer made. The load that follows keeps the document's frame.
     fn change_for_peer(&mut self, change: impl FnOnce(&mut Editor)) {
         let before = self.document().clone();

@@ -209,6 +209,15 @@ impl Peer {
         self.content.must_describe || self.content.describing.is_some()
     }
 
+    /// Whether the others would lose some of this user's layers if this peer left now, because none of them has a whole
+    /// copy. A web map is never copied.
+    pub fn has_only_copy(&self) -> bool {
+        let roster = self.node.roster.lock();
+        let others = || roster.present().map(|member| &member.record).filter(|record| record.id != self.node.id());
+        let is_copied = |set: u32| others().any(|record| record.content.whole_sets.contains(&set));
+        self.is_describing() || !self.node.content.offers().sets().all(|set| is_copied(set.short()))
+    }
+
     /// Whether this peer fetches the content of the others' layers. If not, it shows what its cache has.
     pub fn takes_content(&self) -> bool {
         self.node.content.takes_content()

@@ -77,7 +77,7 @@ impl Peer {
     /// The newest presence of each of the others, in the order of [`Self::people`].
     pub fn presences(&self) -> Vec<Presence> {
         let table = self.node.transients.table.lock();
-        let presenter = presenter(&table).map(|(_, id)| id);
+        let presenter = self.leading_claim(&table).map(|(.., id)| id);
         let presences = table.others.iter().filter_map(|(&id, origin)| {
             let (_, record) = origin.values.presence.as_ref()?;
             Some(Presence {
@@ -92,9 +92,9 @@ impl Peer {
         presences.collect()
     }
 
-    /// Who presents, which may be this user. Whoever starts last takes over.
+    /// Who presents, which may be this user. Whoever starts last takes over, but a viewer never from an editor.
     pub fn presenter(&self) -> Option<PersonId> {
-        presenter(&self.node.transients.table.lock()).map(|(_, id)| PersonId(id))
+        self.leading_claim(&self.node.transients.table.lock()).map(|(.., id)| PersonId(id))
     }
 
     /// Whether this user is the [presenter](Self::presenter).
@@ -104,10 +104,20 @@ impl Peer {
 
     /// Asks the others to follow this user's view, or stops doing so.
     pub fn set_presenting(&self, is_presenting: bool) {
-        let highest = presenter(&self.node.transients.table.lock()).map_or(0, |(number, _)| number);
+        let leading = self.leading_claim(&self.node.transients.table.lock());
+        let highest = leading.filter(|&(access, ..)| access == self.access()).map_or(0, |(_, number, _)| number);
         self.change_presence(|record| {
             record.presenter_number = if is_presenting { highest.saturating_add(1) } else { 0 }
         });
+    }
+
+    /// The presenter's access, number and id. Claims rank in that order.
+    fn leading_claim(&self, table: &TransientTable) -> Option<(Access, u64, EndpointId)> {
+        let others = table.others.iter().map(|(&id, origin)| (origin.access, &origin.values, id));
+        let all = others.chain([(self.access(), &table.own, table.own_id)]);
+        let claims =
+            all.filter_map(|(access, values, id)| Some((access, values.presence.as_ref()?.1.presenter_number, id)));
+        claims.filter(|&(_, number, _)| number > 0).max()
     }
 
     /// The person whom this user is said to follow.
@@ -248,11 +258,4 @@ fn decode_fleets(signed: &SignedFleets, old: &[Arc<Fleet>]) -> Vec<Arc<Fleet>> {
 fn has_private_model(fleet: &Fleet, session: &Session) -> bool {
     let document = session.document();
     matches!(fleet.shape, FleetShape::Model(id) if document.layer(id).is_none() || document.is_private(Target::Layer(id)))
-}
-
-/// The highest presenter's number, and whose it is.
-fn presenter(table: &TransientTable) -> Option<(u64, EndpointId)> {
-    let all = table.others.iter().map(|(&id, origin)| (id, &origin.values)).chain([(table.own_id, &table.own)]);
-    let numbers = all.filter_map(|(id, values)| Some((values.presence.as_ref()?.1.presenter_number, id)));
-    numbers.filter(|&(number, _)| number > 0).max()
 }

@@ -126,6 +126,10 @@ class Sharing:
         """Waits until a peer has stored all your edits."""
         self._client.call("sharing.wait", timeout_s=timeout)
 
+    def wait_until_copied(self, timeout: float | None = None) -> None:
+        """Waits until the others have a whole copy of the layers that you added, so that you can leave."""
+        self._client.call("sharing.wait_for_copy", timeout_s=timeout)
+
     def _unlock_if_held(self, entry: Entry | str) -> None:
         # A lock ends with its entry, and when its holder leaves.
         with contextlib.suppress(UnknownKeyError, NotAllowedError, ClosedError):

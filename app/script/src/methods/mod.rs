@@ -69,6 +69,7 @@ pub const METHODS: &[(&str, RunMethod)] = methods![
     "sharing.lock" => sharing::lock,
     "sharing.unlock" => sharing::unlock,
     "sharing.wait" => sharing::wait,
+    "sharing.wait_for_copy" => sharing::wait_for_copy,
     "overrides.get" => overrides::get,
     "overrides.set" => overrides::set,
     "overrides.clear" => overrides::clear,

@@ -238,6 +238,11 @@ pub fn wait(script: &mut Script, params: WaitParams) -> RpcResult {
     }
 }
 
+pub fn wait_for_copy(script: &mut Script, params: WaitParams) -> RpcResult {
+    wait_for_peer(script, params.timeout_s, |peer| peer.is_acknowledged() && !peer.has_only_copy())
+        .map(|()| Value::Null)
+}
+
 fn wait_for_peer(script: &Script, timeout_s: Option<f64>, is_done: fn(&Peer) -> bool) -> RpcResult<()> {
     script.wait_for(timeout_s, || {
         script.progress.sleep(CHECK_INTERVAL)?;

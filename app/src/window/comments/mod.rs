@@ -203,8 +203,7 @@ fn author_color(author: &str, context: &PanelContext) -> Color32 {
 
 /// The toolbar button's label, with the number of threads that are not resolved.
 pub fn button_label(context: &PanelContext) -> String {
-    match context.document.comments.iter().filter(|comment| comment.reply_to.is_none() && !comment.is_resolved).count()
-    {
+    match context.document.comment_threads().iter().filter(|(first, _)| !first.is_resolved).count() {
         0 => "Comments".into(),
         count => format!("Comments ({count})"),
     }

@@ -20,7 +20,7 @@ pub(super) struct Following {
 }
 
 impl People {
-    /// Those who follow a presenter go on with the next one, and stop when the presentation ends.
+    /// Those who follow a presenter stop when that presentation ends. The next presenter must ask them again.
     pub(super) fn watch_presenter(&mut self, peer: &Peer, actions: &mut Actions) {
         let presenter = peer.presenter().filter(|id| *id != peer.id());
         let previous = std::mem::replace(&mut self.presenter, presenter);
@@ -29,8 +29,8 @@ impl People {
         }
         self.has_declined_presenter = false;
         if previous.is_some() && peer.following() == previous {
-            follow(presenter, actions);
-            if let Some((person, _)) = previous.filter(|_| presenter.is_none()).and_then(|id| self.find(id)) {
+            follow(None, actions);
+            if let Some((person, _)) = previous.and_then(|id| self.find(id)) {
                 actions.push(Action::Inform(format!("{} has stopped presenting", short_name(&person.name))));
             }
         }

@@ -10,6 +10,7 @@ use escarp_scene::Assignment;
 
 use super::{JoinRequest, SharingAction};
 use crate::serving::scene_name;
+use crate::sharing::leaving_warning;
 use crate::window::Window;
 
 /// How long a peer that leaves waits for another to confirm its last edits.
@@ -93,7 +94,8 @@ impl Window {
             true => "Your last edits will reach the others when you rejoin it, under File > Shared scenes.",
             false => "To rejoin it, see File > Shared scenes.",
         };
-        self.panels.notices.inform(format!("You have left the shared scene{reason}. {hint}"));
+        let warning = leaving_warning(peer).map(|warning| format!(" {warning}.")).unwrap_or_default();
+        self.panels.notices.inform(format!("You have left the shared scene{reason}. {hint}{warning}"));
         self.panels.sharing.is_card_open = false;
         self.leave_shared_scene();
     }

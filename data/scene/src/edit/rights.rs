@@ -151,6 +151,9 @@ impl EditRights {
         if is_of_another && field.is_some_and(|field| !target.shares_field(field)) {
             return refuse("only the person who has this layer's file can change that".into());
         }
+        if matches!(change, Change::Set { target: Target::Document, value: Some(_), .. }) && document.frame.is_some() {
+            return refuse("a shared scene keeps its frame".into());
+        }
         let affects_others = match change {
             Change::Insert { value, .. } => value.get(PRIVATE_KEY).and_then(toml::Value::as_bool) != Some(true),
             Change::Set { field, .. } if field == PRIVATE_KEY => true,

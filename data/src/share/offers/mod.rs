@@ -49,7 +49,7 @@ struct OfferedPieces {
 
 impl Offers {
     /// The offers that follow these. Files that `loaded` has open are not opened again. A layer that now fails keeps its
-    /// offer, since a wrong style must not take its content away.
+    /// offer, since a wrong style must not take its content away, unless the owner has changed how it is read.
     pub fn updated(
         &self,
         request: &OfferRequest,
@@ -62,6 +62,7 @@ impl Offers {
         let mut offers = self.only(request.own_layers());
         offers.pieces.get_or_insert_with(new_pieces);
         offers.warnings.clear();
+        offers.layers.retain(|_, layer| layer.is_read_as_in(request));
         let loaded = Arc::new(request.load(loaded, cache, progress)?);
         let Ok(mut builder) = SceneBuilder::new(&loaded, cache, None) else { return Ok(offers) };
         let is_own = |open_layer: &&OpenLayer| request.own_layers().contains(&open_layer.layer.id);
@@ -163,6 +164,14 @@ impl OfferedLayer {
     fn read_layers(&self) -> impl Iterator<Item = &OpenLayer> {
         let is_dem = self.loaded.layer(self.id).is_some_and(|open_layer| open_layer.dem().is_some());
         self.loaded.layers.iter().filter(move |other| other.layer.id == self.id || (is_dem && other.dem().is_some()))
+    }
+
+    /// Whether the same rows of the same file are still meant to be shared.
+    fn is_read_as_in(&self, request: &OfferRequest) -> bool {
+        let old = self.loaded.layer(self.id).map(OpenLayer::entry);
+        old.zip(request.document.layer(self.id)).is_some_and(|(old, new)| {
+            old.has_same_source(new) && old.style.filter == new.style.filter && old.hidden_layers == new.hidden_layers
+        })
     }
 
     /// Whether its sets hold nothing but rasters that are still shared, and are still read in the same way.

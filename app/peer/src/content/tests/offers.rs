@@ -111,3 +111,37 @@ fn a_command_that_has_read_the_scene_goes_on_when_the_terrain_changes() {
     assert_ne!(anna.description("dem"), description);
     assert_eq!(command.height(2000.0), Some(100.0));
 }
+
+#[test]
+fn a_layer_whose_new_filter_fails_is_no_longer_served() {
+    let mut anna = TestMachine::new("Anna").share_site();
+    let set_count = |peer: &TestPeer| peer.peer.node.content.offers().sets().count();
+    load(&mut [&mut anna]);
+    let before = set_count(&anna);
+    anna.set("layers.wells.filter=no_such_field = 1");
+    load_until(&mut [&mut anna], |peers| set_count(peers[0]) < before);
+}
+
+#[test]
+fn an_owner_has_the_only_copy_until_another_has_copied_everything() {
+    let mut anna = TestMachine::new("Anna").share_site();
+    let mut ben = TestMachine::without_copy("Ben").join_through(&anna, Access::View);
+    load(&mut [&mut anna, &mut ben]);
+    assert!(anna.peer.has_only_copy() && !ben.peer.has_only_copy());
+    ben.peer.set_keeps_copy(true);
+    load_until(&mut [&mut anna, &mut ben], |peers| !peers[0].peer.has_only_copy());
+}
+
+#[test]
+fn replacing_the_base_dem_keeps_the_frame() {
+    let mut anna = TestMachine::new("Anna").share_site();
+    load(&mut [&mut anna]);
+    let frame = anna.document().frame.clone();
+    let finer = escarp_scene::Layer::from_path(&anna.machine.write_dem("finer", 40, 2.0, 300));
+    anna.edit(|draft| {
+        draft.layers.clear();
+        draft.add_layers([finer]);
+    });
+    load(&mut [&mut anna]);
+    assert_eq!((anna.document().layers.len(), &anna.document().frame), (1, &frame));
+}

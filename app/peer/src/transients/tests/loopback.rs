@@ -76,9 +76,10 @@ fn a_late_joiner_sees_someone_who_rests_through_a_viewer_with_no_window_until_th
 }
 
 #[test]
-fn whoever_starts_to_present_last_takes_over_and_all_see_who_follows() {
+fn whoever_starts_to_present_last_takes_over_but_a_viewer_not_from_an_editor() {
     let mut anna = TestPeer::share("Anna").drawing();
-    let mut ben = TestPeer::join("Ben", &anna, Access::View).drawing();
+    let mut ben = TestPeer::join("Ben", &anna, Access::Edit).drawing();
+    let mut viewer = TestPeer::join("Cai", &anna, Access::View).drawing();
     let [anna_id, ben_id] = [anna.peer.id(), ben.peer.id()];
     anna.peer.set_presenting(true);
     ben.peer.set_following(Some(anna_id));
@@ -86,6 +87,10 @@ fn whoever_starts_to_present_last_takes_over_and_all_see_who_follows() {
         let is_followed = peers[0].peer.presences().iter().any(|presence| presence.following == Some(anna_id));
         is_followed && peers[1].peer.presenter() == Some(anna_id)
     });
+    wait_until(&mut [&mut viewer], |peers| peers[0].peer.presenter() == Some(anna_id));
+    viewer.peer.set_presenting(true);
+    assert_eq!(viewer.peer.presenter(), Some(anna_id));
+    viewer.poll();
     ben.peer.set_presenting(true);
     wait_until(&mut [&mut anna, &mut ben], |peers| peers[0].peer.presenter() == Some(ben_id));
     anna.poll();
