@@ -113,18 +113,20 @@ fn the_field_tables_list_exactly_the_serialised_fields() {
             }
         }
     }
-    assert_listed(LayerEntry::from(Layer { parts: vec!["a.tif".into()], ..Layer::default() }), &[]);
+    let layer = Layer { parts: vec!["a.tif".into()], ..Layer::default() };
+    assert_listed(LayerEntry { is_private: true, ..layer.into() }, &[]);
     assert_listed(Look::default(), &["debug"]);
     assert_listed(Sun::default(), &[]);
-    // The fields that format 4 added are serialised only while they are set.
+    // The fields that formats 4 and 5 added are serialised only while they are set.
     let lens = crate::Lens { focal_length_mm: Some(50.0), ..Default::default() };
     assert_listed(SavedView { lens, ..SavedView::default() }, &[]);
+    assert_listed(crate::Comment { lens, ..Default::default() }, &[]);
     assert_listed(MachineOverrides::default(), &[]);
     for tool in tools(1.0) {
         let points = vec![DVec2::ZERO; *tool.point_count_range().start()];
         let heights_from = if tool.can_include_buildings() { crate::HeightsFrom::Roof } else { Default::default() };
         let mast = matches!(tool, Tool::Viewshed { .. }).then_some(ItemId(7));
-        assert_listed(Item { heights_from, mast, ..Item::new(tool, points) }, &[]);
+        assert_listed(Item { is_private: true, heights_from, mast, ..Item::new(tool, points) }, &[]);
     }
 }
 
