@@ -128,6 +128,11 @@ impl ScriptServer {
         let mut next = self.jobs.try_recv().ok();
         while let Some(OwnerJob { client, work }) = next {
             has_changed = true;
+            // A lock that the script's last call saw must stop this one.
+            if let Some(peer) = peer {
+                peer.poll(session);
+                self.publish(session, Some(peer), size, ChangeOrigin::User);
+            }
             // A picture must show the moves that its script sent before.
             self.hub.fleets.lock().apply(session);
             let send_outcome = work(&mut SceneOwner { session, peer, watcher: &mut self.watcher, size });
