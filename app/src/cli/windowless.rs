@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use escarp_core::{Progress, Severity};
@@ -19,8 +19,6 @@ use crate::sharing::leaving_warning;
 use crate::window::DEFAULT_SIZE;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// How long a peer that leaves waits for another to confirm its last edits.
-const CONFIRMATION_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct WindowlessScene {
     pub scripts: Option<ScriptServer>,
@@ -110,10 +108,7 @@ impl WindowlessScene {
 fn leave_when_acknowledged(mut peer: Peer, session: &mut Session) {
     peer.poll(session);
     leaving_warning(&peer).into_iter().for_each(|warning| eprintln!("warning: {warning}"));
-    let start = Instant::now();
-    while peer.is_connected() && !peer.is_acknowledged() && start.elapsed() < CONFIRMATION_TIMEOUT {
-        std::thread::sleep(POLL_INTERVAL / 10);
-    }
+    peer.leave();
 }
 
 /// Says who has come and gone since `before`, and returns who is there now.

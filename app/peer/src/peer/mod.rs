@@ -26,6 +26,9 @@ use crate::{Access, Invitation};
 
 /// How often the camera is stored while it moves.
 const CAMERA_STORE_INTERVAL: Duration = Duration::from_secs(10);
+/// How long a peer that leaves waits for another to confirm its last edits.
+const CONFIRMATION_TIMEOUT: Duration = Duration::from_secs(3);
+const CONFIRMATION_POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// How long leaving waits to tell the neighbours.
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -91,6 +94,14 @@ impl Peer {
             session.set_peer_previews(Vec::new());
             session.set_peer_fleets(Vec::new());
             session.set_rights(None);
+        }
+    }
+
+    /// Leaves the scene. This first blocks for up to 3 s, until a connected peer has stored the last edits.
+    pub fn leave(self) {
+        let start = Instant::now();
+        while self.is_connected() && !self.is_acknowledged() && start.elapsed() < CONFIRMATION_TIMEOUT {
+            std::thread::sleep(CONFIRMATION_POLL_INTERVAL);
         }
     }
 

@@ -17,8 +17,6 @@ use crate::rpc::NoParams;
 use crate::script::Script;
 use crate::server::SceneOwner;
 
-/// How long leaving waits for a peer to confirm the last edits.
-const CONFIRMATION_TIMEOUT: Duration = Duration::from_secs(3);
 const RELAY_TIMEOUT: Duration = Duration::from_secs(15);
 const CHECK_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -159,12 +157,7 @@ pub fn leave_scene(script: &Script) -> RpcResult<()> {
         }
         Ok(Some(peer))
     })?;
-    let start = Instant::now();
-    while peer.as_ref().is_some_and(|peer| peer.is_connected() && !peer.is_acknowledged())
-        && start.elapsed() < CONFIRMATION_TIMEOUT
-    {
-        std::thread::sleep(CHECK_INTERVAL);
-    }
+    peer.into_iter().for_each(Peer::leave);
     Ok(())
 }
 

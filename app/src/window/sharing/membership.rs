@@ -1,7 +1,6 @@
 //! Starts, polls and stops the window's peer. Whatever waits for the network or the disk runs in a task.
 
 use std::mem::take;
-use std::time::{Duration, Instant};
 
 use escarp_core::{Diagnostic, Progress, Task, Wake};
 use escarp_engine::OpenedProject;
@@ -12,10 +11,6 @@ use super::{JoinRequest, SharingAction};
 use crate::serving::scene_name;
 use crate::sharing::leaving_warning;
 use crate::window::Window;
-
-/// How long a peer that leaves waits for another to confirm its last edits.
-const CONFIRMATION_TIMEOUT: Duration = Duration::from_secs(3);
-const CONFIRMATION_POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 type JoinTask = Task<(Peer, OpenedProject), Diagnostic>;
 
@@ -109,12 +104,7 @@ impl Window {
         }
         let tasks = &mut self.panels.sharing.tasks;
         tasks.settings.clear();
-        tasks.stop(&self.wake, move || {
-            let start = Instant::now();
-            while peer.is_connected() && !peer.is_acknowledged() && start.elapsed() < CONFIRMATION_TIMEOUT {
-                std::thread::sleep(CONFIRMATION_POLL_INTERVAL);
-            }
-        });
+        tasks.stop(&self.wake, move || peer.leave());
     }
 
     fn start_sharing(&mut self, options: PeerOptions) {
