@@ -1,4 +1,4 @@
-//! Makes a peer's outgoing links: to those who invited it, and to members with whom it has lost touch.
+//! Makes a peer's outgoing links: to those who invited it, and to members who have been disconnected from it.
 //!
 //! An address in a member's record was written by a peer, so it is used only if its host is one that the user has
 //! given in an invitation or has approved. The relay needs no address: the member's id is enough.

@@ -62,7 +62,7 @@ pub(super) async fn accept_links(node: Arc<Node>) {
     }
 }
 
-/// Each end shows that it has the view secret. The dialler goes first, and the other sends nothing to a stranger.
+/// Each end shows that it has the view secret. The dialler goes first, and the other sends nothing before that.
 pub(super) async fn authenticate(node: &Node, connection: &Connection) -> Result<ControlStream, LinkError> {
     let handshake = async {
         let is_dialler = connection.side().is_client();

@@ -79,8 +79,8 @@ fn each_kind_of_bad_message_ends_that_connection_and_nothing_else() {
     let honest_link = ben.peer.node.links()[0].connection.stable_id();
     let anna_id = anna.peer.node.id();
     let lock = (Target::Item(ItemId(0)), 0);
-    type Misdeed<'a> = &'a dyn Fn(&mut RawPeer);
-    let cases: [(Access, LinkError, Misdeed); 8] = [
+    type BadMessage<'a> = &'a dyn Fn(&mut RawPeer);
+    let cases: [(Access, LinkError, BadMessage); 8] = [
         (Access::Edit, LinkError::TooLarge, &|raw| raw.write(&(MAX_MESSAGE_BYTES as u32 + 1).to_le_bytes())),
         (Access::Edit, LinkError::Damaged, &|raw| raw.write(&[3, 0, 0, 0, 9, 9, 9])),
         (Access::Edit, LinkError::Damaged, &|raw| {
@@ -100,9 +100,9 @@ fn each_kind_of_bad_message_ends_that_connection_and_nothing_else() {
             raw.send_own_record(&raw.keys.clone(), |own| own.locks = vec![lock; 999])
         }),
     ];
-    for (access, expected, misdeed) in cases {
+    for (access, expected, send_bad_message) in cases {
         let mut raw = RawPeer::connect(anna.invitation(access));
-        misdeed(&mut raw);
+        send_bad_message(&mut raw);
         raw.assert_closed_with(expected);
     }
     ben.add_point("Still here");
@@ -113,7 +113,7 @@ fn each_kind_of_bad_message_ends_that_connection_and_nothing_else() {
 }
 
 #[test]
-fn a_stranger_who_knows_the_address_is_sent_nothing() {
+fn a_peer_with_no_invitation_is_sent_nothing() {
     let anna = TestPeer::share("Anna");
     let mut invitation = anna.invitation(Access::View);
     invitation.keys.view_secret[0] ^= 1;

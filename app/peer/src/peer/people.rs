@@ -89,7 +89,7 @@ impl Peer {
         people
     }
 
-    /// Those with whom this peer has lost touch, and whom it will not try to reach until [`Self::approve_addresses`].
+    /// Those who are disconnected, and whom this peer will not try to reach until [`Self::approve_addresses`].
     pub fn people_awaiting_approval(&self) -> Vec<Person> {
         let lost: Vec<_> = self.node.roster.lock().lost().cloned().collect();
         let needs_approval = |member: &&Member| {

@@ -128,7 +128,7 @@ fn show_lost_people(ui: &mut egui::Ui, peer: &Peer, actions: &mut Actions) {
         return;
     }
     ui.separator();
-    theme::heading(ui, "Out of touch");
+    theme::heading(ui, "Disconnected");
     ui.colored_label(
         theme::SECONDARY_TEXT,
         "They may still be working. Escarp contacts the addresses that they gave only if you agree.",

@@ -121,7 +121,7 @@ fn a_guest_gets_the_scene_and_no_path_and_both_see_each_others_edits() {
     assert!(pair.guest.window().peer.is_none() && !pair.guest.window().session.has_unsaved_changes());
     pair.wait_until(|host, _| host.shows("Ben has left"));
     pair.host.press("Share");
-    assert!(pair.host.shows("OUT OF TOUCH") && pair.host.shows(&address));
+    assert!(pair.host.shows("DISCONNECTED") && pair.host.shows(&address));
     let _socket = std::net::UdpSocket::bind(&address);
     pair.host.press("Connect");
     assert!(pair.host.peer().people_awaiting_approval().is_empty());

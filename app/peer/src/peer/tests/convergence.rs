@@ -28,7 +28,7 @@ struct SimulatedPeer {
 }
 
 /// What a user did, with the edits that their peer had just after.
-struct Deed<T> {
+struct UserChange<T> {
     value: T,
     edit: SignedEdit,
     known: EditCounts,
@@ -44,8 +44,8 @@ struct Simulation {
     sent: Vec<SignedEdit>,
     /// The edits that a peer other than their writer has stored.
     acknowledged: EditCounts,
-    fog_settings: Vec<Deed<f64>>,
-    added_comments: Vec<Deed<CommentId>>,
+    fog_settings: Vec<UserChange<f64>>,
+    added_comments: Vec<UserChange<CommentId>>,
     removed_comments: HashSet<CommentId>,
 }
 
@@ -120,15 +120,15 @@ impl Simulation {
         let fog_before = replica.document().look.fog;
         sync.send(after, replica).unwrap();
         if let Some(edit) = replica.edits().get(old_count) {
-            fn deed<T>(value: T, edit: &SignedEdit, replica: &Replica) -> Deed<T> {
-                Deed { value, edit: edit.clone(), known: replica.counts().clone() }
+            fn record<T>(value: T, edit: &SignedEdit, replica: &Replica) -> UserChange<T> {
+                UserChange { value, edit: edit.clone(), known: replica.counts().clone() }
             }
             let has_set_fog = after.look.fog != before.look.fog && after.look.fog != fog_before;
-            self.fog_settings.extend(has_set_fog.then(|| deed(after.look.fog, edit, replica)));
+            self.fog_settings.extend(has_set_fog.then(|| record(after.look.fog, edit, replica)));
             let only_in = |a: &Document, b: &Document| -> Vec<_> {
                 a.comments.iter().map(|comment| comment.id).filter(|&id| b.comment(id).is_none()).collect()
             };
-            self.added_comments.extend(only_in(after, &before).into_iter().map(|id| deed(id, edit, replica)));
+            self.added_comments.extend(only_in(after, &before).into_iter().map(|id| record(id, edit, replica)));
             self.removed_comments.extend(only_in(&before, after));
         }
         for entry in after.layers.iter().filter(|entry| !entry.is_private && !sync.is_of_another(entry)) {
@@ -223,16 +223,17 @@ fn peers_converge_and_lose_no_acknowledged_edit() {
         }
 
         assert!(sent.iter().all(|edit| !acknowledged.includes(edit) || counts.includes(edit)), "seed {seed}");
-        for deed in added_comments.iter().filter(|deed| acknowledged.includes(&deed.edit)) {
-            assert!(shared.comment(deed.value).is_some() || removed_comments.contains(&deed.value), "seed {seed}");
+        for change in added_comments.iter().filter(|change| acknowledged.includes(&change.edit)) {
+            assert!(shared.comment(change.value).is_some() || removed_comments.contains(&change.value), "seed {seed}");
             acknowledged_comment_count += 1;
         }
         // The fog is what somebody set who was not then overruled by someone who had seen that.
-        let kept: Vec<_> = fog_settings.iter().filter(|deed| counts.includes(&deed.edit)).collect();
-        let is_overruled =
-            |deed: &Deed<f64>| kept.iter().any(|later| later.known != deed.known && later.known.includes(&deed.edit));
-        let mut candidates = kept.iter().filter(|deed| !is_overruled(deed));
-        assert!(kept.is_empty() || candidates.any(|deed| deed.value == shared.look.fog), "seed {seed}");
+        let kept: Vec<_> = fog_settings.iter().filter(|change| counts.includes(&change.edit)).collect();
+        let is_overruled = |change: &UserChange<f64>| {
+            kept.iter().any(|later| later.known != change.known && later.known.includes(&change.edit))
+        };
+        let mut candidates = kept.iter().filter(|change| !is_overruled(change));
+        assert!(kept.is_empty() || candidates.any(|change| change.value == shared.look.fog), "seed {seed}");
     }
     assert!(acknowledged_comment_count > SEED_COUNT, "the runs are too short to show anything");
 }
