@@ -98,7 +98,7 @@ impl Default for View {
 impl View {
     /// Drops what a `View` cannot hold: an off-axis frustum, and the orthographic height.
     pub fn from_state(view: &ViewState, settings: MachineSettings) -> Self {
-        let MachineSettings { error_px, memory_mib, frame_ms } = settings;
+        let MachineSettings { error_px, memory_mib, frame_ms, .. } = settings;
         let ViewState { curvature, exaggeration, units, lens: Lens { fov, orthographic, .. }, .. } = *view;
         Self { error_px, curvature, exaggeration, fov, memory_mib, orthographic, units, frame_ms }
     }
@@ -110,7 +110,12 @@ impl View {
     }
 
     pub fn machine_settings(self) -> MachineSettings {
-        MachineSettings { error_px: self.error_px, memory_mib: self.memory_mib, frame_ms: self.frame_ms }
+        MachineSettings {
+            error_px: self.error_px,
+            memory_mib: self.memory_mib,
+            frame_ms: self.frame_ms,
+            ..Default::default()
+        }
     }
 }
 

@@ -17,6 +17,7 @@ mod error;
 mod frame_plan;
 mod frame_renderer;
 mod frame_request;
+mod frame_threads;
 pub mod light;
 pub mod materials;
 mod planner;
@@ -40,6 +41,7 @@ pub use frame_plan::{
 };
 pub use frame_renderer::FrameRenderer;
 pub use frame_request::FrameRequest;
+pub use frame_threads::on_frame_threads;
 pub use planner::{Planner, Stats};
 pub use quality::{Quality, QualityCuts};
 pub use terrain::{BLOCK_SAMPLES, BlockHeights, SkirtQuad};

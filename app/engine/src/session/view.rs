@@ -77,6 +77,7 @@ impl Session {
         update(machine.error_px, &mut self.own_machine.error_px, &mut overrides.error_px);
         update(machine.memory_mib, &mut self.own_machine.memory_mib, &mut overrides.memory_mib);
         update(machine.frame_ms, &mut self.own_machine.frame_ms, &mut overrides.frame_ms);
+        update(machine.renderer, &mut self.own_machine.renderer, &mut overrides.renderer);
         Ok(self.scene.editor.set_machine_overrides(overrides)?)
     }
 

@@ -106,6 +106,7 @@ pub(super) const MACHINE: &[FieldSpec] = &[
     FieldSpec::number("error_px", MachineSettings::ERROR_PX),
     FieldSpec::new("memory_mib", Integer(MachineSettings::MEMORY_MIB)),
     FieldSpec::number("frame_ms", MachineSettings::FRAME_MS),
+    FieldSpec::new("renderer", Choice(&["auto", "cpu", "gpu"])),
 ];
 
 /// The fields of a view and of the machine's settings, which are those that `--set view.KEY` can name.

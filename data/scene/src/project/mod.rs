@@ -96,7 +96,8 @@ impl Project {
             self.view;
         let mut document = self.document;
         document.look.debug = debug_view;
-        let view = ViewSection { lens, exaggeration, curvature, units, machine: self.machine };
+        let machine = MachineOverrides { renderer: None, ..self.machine };
+        let view = ViewSection { lens, exaggeration, curvature, units, machine };
         let file = ProjectFile { format: format_of(&document), camera: pose, view, document, overrides };
         toml::to_string(&file).map_err(|error| error.to_string())
     }

@@ -28,7 +28,7 @@ fn format_1_keeps_its_ids_its_view_and_its_machine_keys() {
     assert_eq!(document.layers[2].style.opacity, Some(0.4));
     assert_eq!(view.pose.unwrap().eye, DVec3::new(560_000.0, 5_199_000.0, 900.0));
     assert_eq!(view.exaggeration, 2.0);
-    assert_eq!(machine, MachineOverrides { error_px: Some(1.0), memory_mib: Some(208), frame_ms: None });
+    assert_eq!(machine, MachineOverrides { error_px: Some(1.0), memory_mib: Some(208), ..Default::default() });
 }
 
 #[test]

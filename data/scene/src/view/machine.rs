@@ -15,6 +15,21 @@ pub struct MachineSettings {
     pub memory_mib: u32,
     /// The target time for a frame while the camera moves. With 0, quality is never lowered.
     pub frame_ms: f64,
+    pub renderer: RendererChoice,
+}
+
+/// What draws the pictures.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RendererChoice {
+    /// The GPU if the machine has one, and otherwise the CPU renderer.
+    #[default]
+    Auto,
+    /// The CPU renderer, which needs no graphics driver.
+    Cpu,
+    /// The best graphics adapter, even if that is a software driver.
+    Gpu,
 }
 
 impl MachineSettings {
@@ -25,7 +40,7 @@ impl MachineSettings {
 
 impl Default for MachineSettings {
     fn default() -> Self {
-        Self { error_px: 1.0, memory_mib: 208, frame_ms: 33.0 }
+        Self { error_px: 1.0, memory_mib: 208, frame_ms: 33.0, renderer: RendererChoice::Auto }
     }
 }
 
@@ -36,6 +51,8 @@ pub struct MachineOverrides {
     pub error_px: Option<f64>,
     pub memory_mib: Option<u32>,
     pub frame_ms: Option<f64>,
+    /// Not saved in a project, which must also open on a machine that lacks that renderer.
+    pub renderer: Option<RendererChoice>,
 }
 
 impl MachineOverrides {
@@ -44,12 +61,18 @@ impl MachineOverrides {
             error_px: self.error_px.unwrap_or(settings.error_px),
             memory_mib: self.memory_mib.unwrap_or(settings.memory_mib),
             frame_ms: self.frame_ms.unwrap_or(settings.frame_ms),
+            renderer: self.renderer.unwrap_or(settings.renderer),
         }
     }
 }
 
 impl From<MachineSettings> for MachineOverrides {
-    fn from(MachineSettings { error_px, memory_mib, frame_ms }: MachineSettings) -> Self {
-        Self { error_px: Some(error_px), memory_mib: Some(memory_mib), frame_ms: Some(frame_ms) }
+    fn from(MachineSettings { error_px, memory_mib, frame_ms, renderer }: MachineSettings) -> Self {
+        Self {
+            error_px: Some(error_px),
+            memory_mib: Some(memory_mib),
+            frame_ms: Some(frame_ms),
+            renderer: Some(renderer),
+        }
     }
 }

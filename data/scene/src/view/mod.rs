@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use escarp_core::EARTH_RADIUS_M;
 pub use lens::{FrustumTangents, Lens, Projection};
-pub use machine::{MachineOverrides, MachineSettings};
+pub use machine::{MachineOverrides, MachineSettings, RendererChoice};
 pub use pose::CameraPose;
 use serde::{Deserialize, Serialize};
 

@@ -37,12 +37,15 @@ pub struct BackendLimits {
     /// No two ray tiles of one level have the same x and the same y modulo this number, so that a page table of this
     /// width can locate them.
     pub ray_page_table_width: u32,
+    /// Whether the backend computes light on the terrain's grid, and has no surfels. Any one frame then has its final
+    /// light, so [`crate::FrameStep::Spread`] and [`crate::FrameStep::Settle`] do nothing.
+    pub has_light_maps: bool,
 }
 
 impl BackendLimits {
     /// The limits of a backend whose rays can read any number of the resident tiles.
     pub fn new(tile_bytes: usize) -> Self {
-        Self { tile_bytes, ray_tiles: usize::MAX, ray_page_table_width: u32::MAX }
+        Self { tile_bytes, ray_tiles: usize::MAX, ray_page_table_width: u32::MAX, has_light_maps: false }
     }
 }
 
