@@ -101,7 +101,11 @@ fn a_full_disk_is_reported_and_leaves_no_partial_file() {
 #[test]
 fn a_missing_graphics_adapter_is_reported_with_what_to_install() {
     let dir = TestDir::with_flat_terrain(100);
-    let output = dir.escarp_command("render dem.tif -o a.png").env("WGPU_BACKEND", "noop").output().unwrap();
+    let output = dir
+        .escarp_command("render dem.tif -o a.png --set view.renderer=gpu")
+        .env("WGPU_BACKEND", "noop")
+        .output()
+        .unwrap();
     assert!(output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("Vulkan driver"));
 }
 

@@ -47,6 +47,7 @@ mod published_scene;
 mod raster_analysis;
 mod raster_types;
 mod remote;
+mod renderer_choice;
 mod roles;
 mod s3_store;
 mod served_models;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::test_dir::{SquareGrid, TestDir, hill_height};
 
 /// Runs `doctor` with extra environment variables. Returns its exit status and the result of the named check.
-fn doctor_check(dir: &TestDir, program: &str, variables: &[(&str, &str)], name: &str) -> (i32, Value) {
+pub fn doctor_check(dir: &TestDir, program: &str, variables: &[(&str, &str)], name: &str) -> (i32, Value) {
     let output =
         dir.isolated_command(program).args(["doctor", "--json"]).envs(variables.iter().copied()).output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
@@ -13,7 +13,7 @@ fn doctor_check(dir: &TestDir, program: &str, variables: &[(&str, &str)], name: 
     (output.status.code().unwrap(), check.unwrap().clone())
 }
 
-const ESCARP: &str = env!("CARGO_BIN_EXE_escarp");
+pub const ESCARP: &str = env!("CARGO_BIN_EXE_escarp");
 
 #[test]
 fn doctor_reports_the_same_versions_as_the_tools_themselves() {
@@ -30,7 +30,6 @@ fn doctor_suggests_a_fix_for_each_problem() {
     let dir = TestDir::new();
     dir.write("plain", "");
     let cases = [
-        ("adapter", ("WGPU_BACKEND", "noop"), "fault", "WGPU_BACKEND"),
         ("GDAL", ("GDAL_SKIP", "GPX"), "warning", "lacks GPX"),
         ("GDAL", ("GDAL_SKIP", "GTiff"), "fault", "GDAL_SKIP"),
         ("PROJ", ("PROJ_DATA", "."), "fault", "PROJ_DATA"),

@@ -3,6 +3,7 @@
 mod allocator;
 mod cli;
 mod logging;
+mod renderer;
 mod scripting;
 mod serving;
 mod sharing;
@@ -22,7 +23,7 @@ fn main() -> ExitCode {
     allocator::tune();
     escarp_data::share::peers::set_connector(sharing::connect_saved_project);
     let command_line = cli::Cli::parse();
-    let outcome = logging::start().and_then(|()| command_line.run());
+    let outcome = run(command_line);
     sharing::leave_visited_scenes();
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -31,4 +32,11 @@ fn main() -> ExitCode {
             ExitCode::from(if cli::is_usage_error(&error) { 2 } else { 1 })
         }
     }
+}
+
+fn run(command_line: cli::Cli) -> anyhow::Result<()> {
+    logging::start()?;
+    // A bad value fails now, and not after the files have been read.
+    renderer::choice_from_environment()?;
+    command_line.run()
 }

@@ -5,11 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use escarp_core::Wake;
-use escarp_engine::export::{ExportError, ExportInput, Exporter};
 use escarp_peer::PeerOptions;
-use escarp_render::GpuRenderer;
 use escarp_script::ScriptOptions;
 
+use crate::renderer::create_exporter;
 use crate::serving::scene_name;
 
 /// How long a subprocess may take to end by itself, once the program that started it has gone.
@@ -20,11 +19,6 @@ pub fn script_options(peer: PeerOptions) -> ScriptOptions {
     let mut options = ScriptOptions::new(create_exporter, scene_name);
     options.peer = peer;
     options
-}
-
-fn create_exporter(input: ExportInput) -> Result<Exporter, ExportError> {
-    let renderer = GpuRenderer::headless(&input.machine)?;
-    Ok(Exporter::new(input, renderer))
 }
 
 /// Sets `must_end` and calls `wake` when standard input closes, as it does however the program that holds it ends.

@@ -5,12 +5,11 @@ use std::path::Path;
 use escarp_core::Wake;
 use escarp_data::site::LoadedLayers;
 use escarp_plan::{FrameRenderer, RenderError};
-use escarp_render::{Gpu, GpuRenderer};
 use escarp_scene::MachineSettings;
 
 /// A renderer on a device of its own, so that browsers do not delay the window's frames.
 pub fn create_renderer(machine: &MachineSettings, wake: Wake) -> Result<Box<FrameRenderer>, RenderError> {
-    Ok(Box::new(FrameRenderer::new(GpuRenderer::new(Gpu::headless()?, machine, wake.clone()), wake)))
+    Ok(Box::new(crate::renderer::create_renderer(machine, wake)?))
 }
 
 /// The title that visitors see: the name of the project's file, or else that of a DEM or another layer that is shown.

@@ -5,11 +5,11 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use escarp_core::Progress;
 use escarp_data::export::Decorations;
 use escarp_engine::export::{ExportError, ExportInput, Exporter, ImageLayout, ImageOptions};
-use escarp_render::GpuRenderer;
 use glam::UVec2;
 
 use super::values::in_range;
 use super::{prepare, progress_bar};
+use crate::renderer::create_exporter;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Finish")]
@@ -83,8 +83,7 @@ pub fn with_exporter<T>(
     work: impl FnOnce(&mut Exporter, &Progress) -> Result<T, ExportError>,
 ) -> Result<T> {
     prepare::build_pyramids(input.site()?)?;
-    let renderer = GpuRenderer::headless(&input.machine)?;
-    let mut exporter = Exporter::new(input, renderer);
+    let mut exporter = create_exporter(input)?;
     let output = progress_bar::run_cancellable(label, |progress| Ok(work(&mut exporter, progress)?))?;
     if let Some(warning) = exporter.warning() {
         eprintln!("warning: {warning}");

@@ -42,8 +42,8 @@ Examples:
   escarp render dem.tif photo.tif -o view.png --set view.exaggeration=1.5
 
 The exit status is 0 when done, 1 for bad input or a failed job, and 2 for wrong usage. ESCARP_CACHE_DIR moves the \
-tile cache, and ESCARP_LOG=info logs to standard error. The manual comes with each package, in doc/escarp; \
-docs/command-line.md there lists the keys of --set.";
+tile cache, ESCARP_RENDERER=cpu or gpu chooses what draws, and ESCARP_LOG=info logs to standard error. The manual \
+comes with each package, in doc/escarp; docs/command-line.md there lists the keys of --set.";
 
 /// Fly and walk over terrain, imagery and vectors of any size
 ///
@@ -99,7 +99,7 @@ enum CliCommand {
     Bench(bench::BenchArgs),
     /// Show the tile cache's folder and size, or clear it
     Cache(cache::CacheArgs),
-    /// Check the graphics adapter, GDAL, PROJ, ffmpeg and the cache
+    /// Check the renderer, the graphics adapter, GDAL, PROJ, ffmpeg and the cache
     Doctor(doctor::DoctorArgs),
     /// Print the completions for a shell
     Completions(reference::CompletionsArgs),

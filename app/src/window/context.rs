@@ -7,11 +7,11 @@ use escarp_data::site::Site;
 use escarp_engine::live::LiveView;
 use escarp_engine::session::Session;
 use escarp_peer::Peer;
-use escarp_render::GpuRenderer;
 use escarp_scene::{Document, MachineSettings, ViewState};
 
 use super::commands::CommandStates;
 use super::navigation::TerrainPicker;
+use crate::renderer::AnyBackend;
 
 /// Read-only state for one call of a panel. To change any of it, the panel pushes to [`super::actions::Actions`].
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ pub struct PanelContext<'a> {
     pub session: &'a Session,
     /// Present while the scene is shared.
     pub peer: Option<&'a Peer>,
-    pub live: &'a LiveView<GpuRenderer>,
+    pub live: &'a LiveView<AnyBackend>,
     pub commands: CommandStates,
     /// Requests a repaint of the window. Every task that a panel starts needs this callback.
     pub wake: &'a Wake,
@@ -34,7 +34,7 @@ impl<'a> PanelContext<'a> {
     pub fn new(
         session: &'a Session,
         peer: Option<&'a Peer>,
-        live: &'a LiveView<GpuRenderer>,
+        live: &'a LiveView<AnyBackend>,
         commands: CommandStates,
         wake: &'a Wake,
     ) -> Self {

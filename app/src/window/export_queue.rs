@@ -5,9 +5,9 @@ use std::path::Path;
 
 use escarp_core::{Progress, Task, Wake};
 use escarp_engine::export::{ExportError, ExportInput, Exporter};
-use escarp_render::GpuRenderer;
 
 use super::actions::{Action, Actions};
+use crate::renderer::create_exporter;
 
 /// On success, holds the message to show to the user.
 type ExportResult = Result<String, ExportError>;
@@ -44,12 +44,6 @@ impl ExportJob {
     pub fn description_for(path: &Path) -> String {
         format!("Exporting {}", path.file_name().unwrap_or_default().display())
     }
-}
-
-/// Creates an exporter with its own graphics device, so that a long export does not delay the window's frames.
-pub fn create_exporter(input: ExportInput) -> Result<Exporter, ExportError> {
-    let renderer = GpuRenderer::headless(&input.machine)?;
-    Ok(Exporter::new(input, renderer))
 }
 
 /// The running exports, oldest first, each with its description.

@@ -57,7 +57,6 @@ use escarp_core::{Task, Wake};
 use escarp_engine::live::LiveView;
 use escarp_engine::session::Session;
 use escarp_peer::Peer;
-use escarp_render::{Gpu, GpuRenderer};
 use escarp_scene::MachineSettings;
 pub use native::{DEFAULT_SIZE, accepts_drops, run};
 use panels::Panels;
@@ -67,6 +66,7 @@ pub use sharing::{JoinRequest, SharingStart};
 use task::LatestTask;
 pub use wall::{WallStart, run_wall};
 
+use crate::renderer::{AnyBackend, RenderDevice};
 use crate::user_data::UserData;
 
 /// How often the window repaints while it shows the progress of a task.
@@ -80,10 +80,10 @@ struct Window {
     session: Session,
     /// Present while the scene is shared.
     peer: Option<Peer>,
-    live: LiveView<GpuRenderer>,
+    live: LiveView<AnyBackend>,
     /// The memory budget that `live` was created with.
     live_memory_mib: u32,
-    gpu: Gpu,
+    device: RenderDevice,
     /// `None` in tests, where the view is rendered but not displayed.
     presenter: Option<present::Presenter>,
     panels: Panels,
@@ -99,23 +99,23 @@ impl Window {
     fn new(
         mut session: Session,
         egui_context: &egui::Context,
-        gpu: Gpu,
+        device: RenderDevice,
         user_data: UserData,
         sharing: SharingStart,
     ) -> Self {
         theme::apply(egui_context);
         let egui_context = egui_context.clone();
         // On a software driver, a repaint for every loaded tile would leave no CPU time for loading tiles.
-        let repaint_delay = if gpu.is_software() { POLL_INTERVAL } else { Duration::ZERO };
+        let repaint_delay = if device.is_software() { POLL_INTERVAL } else { Duration::ZERO };
         let wake: Wake = Arc::new(move || egui_context.request_repaint_after(repaint_delay));
         session.set_wake(wake.clone());
         session.watch_files();
         let mut window = Self {
-            live: create_live_view(&gpu, &session.machine(), &wake),
+            live: create_live_view(&device, &session.machine(), &wake),
             live_memory_mib: session.machine().memory_mib,
             session,
             peer: None,
-            gpu,
+            device,
             presenter: None,
             panels: Panels::new(&user_data, sharing.options, &wake),
             user_data,
@@ -148,7 +148,7 @@ impl Window {
 
     /// Runs one frame. The panels come before the 3D view, so that the view shows what they changed in this frame.
     fn show(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame) {
-        if self.gpu.error().is_some() || self.session.startup_error().is_some() {
+        if self.device.error().is_some() || self.session.startup_error().is_some() {
             return ui.send_viewport_cmd(egui::ViewportCommand::Close);
         }
         if self.has_background_work() {
@@ -215,8 +215,8 @@ impl Window {
     }
 }
 
-fn create_live_view(gpu: &Gpu, machine: &MachineSettings, wake: &Wake) -> LiveView<GpuRenderer> {
-    let backend = GpuRenderer::new(gpu.clone(), machine, wake.clone());
+fn create_live_view(device: &RenderDevice, machine: &MachineSettings, wake: &Wake) -> LiveView<AnyBackend> {
+    let backend = device.create_backend(machine, wake.clone());
     let mut live = LiveView::new(backend, wake.clone()).with_memory_trim(crate::allocator::trim);
     live.timer.counts_gaps = true;
     live

@@ -12,6 +12,7 @@ use glam::UVec2;
 
 use super::present::Presenter;
 use super::{Scripting, SharingStart, Window, crash_recovery};
+use crate::renderer::RenderDevice;
 use crate::user_data::UserData;
 
 /// The size of the window in points, unless the command line gives one.
@@ -59,7 +60,13 @@ pub fn run(
         // If the project has been read by now, its layers load while the renderer is created.
         session.poll(size);
         let gpu = Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info());
-        let window = slot.insert(Window::new(session, &context.egui_ctx, gpu, user_data.clone(), sharing));
+        let window = slot.insert(Window::new(
+            session,
+            &context.egui_ctx,
+            RenderDevice::Gpu(Box::new(gpu)),
+            user_data.clone(),
+            sharing,
+        ));
         window.panels.scripting = scripting;
         window.presenter = Some(Presenter::new(state));
         Ok(Box::new(NativeApp(window)) as Box<dyn eframe::App>)
@@ -76,7 +83,7 @@ pub fn run(
     if let Some(error) = window.as_ref().and_then(|window| window.session.startup_error()) {
         return Err(error.clone().into());
     }
-    let cause = match (window.as_ref().and_then(|window| window.gpu.error()), outcome) {
+    let cause = match (window.as_ref().and_then(|window| window.device.error()), outcome) {
         (Some(device_error), _) => device_error.to_string(),
         (None, Ok(result)) => return result.map_err(to_user_error),
         (None, Err(_)) => "the window failed".into(),

@@ -2,13 +2,15 @@
 
 use eframe::egui::{self, Frame};
 use escarp_engine::live::{LiveView, screen_error_px};
-use escarp_render::GpuRenderer;
+use escarp_plan::Backend;
 
-pub fn show(ui: &egui::Ui, view_rect: egui::Rect, live: &LiveView<GpuRenderer>) {
+use crate::renderer::AnyBackend;
+
+pub fn show(ui: &egui::Ui, view_rect: egui::Rect, live: &LiveView<AnyBackend>) {
     let stats = live.stats();
     let mib = |bytes: usize| bytes >> 20;
     let lines = [
-        live.renderer.backend.gpu().adapter.name.clone(),
+        live.renderer.backend.name().to_owned(),
         format!("frame      {:.0} ms", live.timer.frame_time.as_secs_f64() * 1000.0),
         live.moving_quality().map_or(String::new(), |quality| {
             format!("moving     1/{} size, {:.0} px of error", quality.pixel_size, screen_error_px(&quality))

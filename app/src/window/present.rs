@@ -11,6 +11,8 @@ use escarp_render::{GpuRenderer, RenderTarget};
 use glam::DVec2;
 use wgpu::{ColorWrites, FilterMode, TextureView};
 
+use crate::renderer::AnyBackend;
+
 /// The colour write mask and the label tint for a normal image, an anaglyph's left eye and an anaglyph's right eye.
 /// The last tint has zero alpha, so egui adds it to the left eye's labels.
 const CHANNELS: [(ColorWrites, Color32); 3] = [
@@ -102,8 +104,9 @@ impl Presenter {
     }
 
     /// Draws each eye's image into `rect`, and its labels on top.
-    pub fn paint(&mut self, ui: &egui::Ui, slots: ImageSlots, rect: egui::Rect, live: &LiveView<GpuRenderer>) {
-        self.paint_targets(ui, slots, rect, &live.renderer.backend, live.eye_targets(), live.layout);
+    pub fn paint(&mut self, ui: &egui::Ui, slots: ImageSlots, rect: egui::Rect, live: &LiveView<AnyBackend>) {
+        let AnyBackend::Gpu(backend) = &live.renderer.backend else { return };
+        self.paint_targets(ui, slots, rect, backend, live.eye_targets(), live.layout);
     }
 
     pub fn paint_targets(

@@ -78,7 +78,7 @@ impl Window {
         // A project can have its own memory budget, which is fixed when a renderer is created.
         let machine = self.session.machine();
         if machine.memory_mib != self.live_memory_mib {
-            let old = std::mem::replace(&mut self.live, create_live_view(&self.gpu, &machine, &self.wake));
+            let old = std::mem::replace(&mut self.live, create_live_view(&self.device, &machine, &self.wake));
             self.live.layout = old.layout;
             self.live.shows_overlay = old.shows_overlay;
             self.live_memory_mib = machine.memory_mib;

@@ -12,15 +12,16 @@ use escarp_engine::Session;
 use escarp_engine::live::LiveView;
 use escarp_engine::navigation::CameraState;
 use escarp_plan::{Backend, Quality};
-use escarp_render::{Gpu, GpuRenderer};
 use escarp_tiles::SiteContent;
 use glam::UVec2;
+
+use crate::renderer::{AnyBackend, RenderDevice};
 
 /// The longest wait between polls.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 pub struct BenchHarness {
-    pub live: LiveView<GpuRenderer>,
+    pub live: LiveView<AnyBackend>,
     pub session: Session,
     /// The site that was last drawn, and its content. The benchmark measures the layers, so it draws no items.
     drawn: Option<(Arc<Site>, Arc<SiteContent>)>,
@@ -35,7 +36,8 @@ impl BenchHarness {
         session.set_wake(wake.clone());
         session.set_analyses_paused(true);
         session.poll(size);
-        let backend = GpuRenderer::new(Gpu::headless()?, &session.machine(), wake.clone());
+        let machine = session.machine();
+        let backend = RenderDevice::headless(machine.renderer)?.create_backend(&machine, wake.clone());
         let live = LiveView::new(backend, wake).with_memory_trim(crate::allocator::trim);
         Ok(Self { live, session, drawn: None, size, wakes })
     }
@@ -59,7 +61,7 @@ impl BenchHarness {
     }
 
     /// Draws frames until `is_done` is true. Returns the time that each frame took.
-    pub fn draw_until(&mut self, is_done: impl Fn(&LiveView<GpuRenderer>) -> bool) -> Result<Vec<Duration>> {
+    pub fn draw_until(&mut self, is_done: impl Fn(&LiveView<AnyBackend>) -> bool) -> Result<Vec<Duration>> {
         let mut times = Vec::new();
         while !is_done(&self.live) {
             self.wait();

@@ -53,8 +53,10 @@ impl BenchArgs {
         let mut opened = self.inputs.read_project()?;
         self.camera.apply_lens(&mut opened.project.view)?;
         let mut harness = BenchHarness::new(Session::new(opened, Cache::of_user()), self.size)?;
-        let adapter = harness.live.renderer.backend.name().to_owned();
-        let mut report = BenchReport { adapter, size: self.size.into(), frames: self.frames, ..BenchReport::default() };
+        let backend = &harness.live.renderer.backend;
+        let (renderer, adapter) = (backend.choice(), backend.name().to_owned());
+        let mut report =
+            BenchReport { renderer, adapter, size: self.size.into(), frames: self.frames, ..BenchReport::default() };
         harness.draw_until(|live| live.moving_quality().is_some() && live.stats().blocks > 0)?;
         report.first_picture_s = start.elapsed().as_secs_f64();
         harness.draw_until(LiveView::is_loaded)?;

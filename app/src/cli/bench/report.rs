@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use escarp_engine::live::screen_error_px;
 use escarp_plan::{PassTimes, Quality, QualityCuts, Stats};
+use escarp_scene::RendererChoice;
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
@@ -19,6 +20,8 @@ pub struct BenchFrame {
 
 #[derive(Default, Serialize)]
 pub struct BenchReport {
+    /// `cpu` or `gpu`.
+    pub renderer: RendererChoice,
     pub adapter: String,
     pub size: [u32; 2],
     /// The median screen-space error of moving frames, in pixels at the full `size`.

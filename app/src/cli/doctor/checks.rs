@@ -5,59 +5,25 @@ use std::io::Write;
 use escarp_data::pyramid::Cache;
 use escarp_data::source::Libraries;
 use escarp_engine::export::ffmpeg;
-use escarp_render::Gpu;
 use indicatif::HumanBytes;
 
-use super::CheckResult;
+use super::{CheckResult, graphics};
 
 pub fn run_all() -> Vec<CheckResult> {
     let libraries = Libraries::examine();
-    let mut checks =
-        vec![check_adapter(), check_gdal(&libraries), check_proj(&libraries), check_ffmpeg(), check_cache()];
+    let mut checks = Vec::from(graphics::run_all());
+    checks.extend([check_gdal(&libraries), check_proj(&libraries), check_ffmpeg(), check_cache()]);
     if cfg!(target_os = "linux") {
         checks.extend([check_display(), check_file_dialogs()]);
     }
     checks
 }
 
-fn by_platform(linux: &'static str, windows: &'static str, macos: &'static str) -> &'static str {
+pub fn by_platform(linux: &'static str, windows: &'static str, macos: &'static str) -> &'static str {
     match std::env::consts::OS {
         "windows" => windows,
         "macos" => macos,
         _ => linux,
-    }
-}
-
-fn check_adapter() -> CheckResult {
-    let is_choice_restricted = ["WGPU_BACKEND", "VK_ICD_FILENAMES", "VK_DRIVER_FILES"].into_iter().any(is_env_set);
-    let install_remedy = by_platform(
-        "Install a Vulkan driver: your card's own, or Mesa's (Debian: apt install mesa-vulkan-drivers).",
-        "Update the graphics driver to one with DirectX 12 or Vulkan.",
-        "Update macOS; Escarp needs Metal.",
-    );
-    let unset_remedy =
-        "Unset WGPU_BACKEND, VK_ICD_FILENAMES and VK_DRIVER_FILES, which limit the choice, and try again.";
-    let gpu = match Gpu::headless() {
-        Ok(gpu) => gpu,
-        Err(escarp_plan::RenderError::NoAdapter(cause)) => {
-            return CheckResult::failure(
-                "adapter",
-                cause,
-                if is_choice_restricted { unset_remedy } else { install_remedy },
-            );
-        }
-        Err(error) => return CheckResult::failure("adapter", error.to_string(), install_remedy),
-    };
-    let wgpu::AdapterInfo { name, backend, driver_info, .. } = &gpu.adapter;
-    let found = format!("{name}, by {backend:?} {driver_info}").trim_end().to_owned();
-    if gpu.is_software() {
-        CheckResult::warning(
-            "adapter",
-            found,
-            "The CPU draws, which is slow. If there is a graphics card, install its driver.",
-        )
-    } else {
-        CheckResult::ok("adapter", found)
     }
 }
 
@@ -152,6 +118,6 @@ fn check_file_dialogs() -> CheckResult {
 }
 
 /// Whether an environment variable is set and not empty.
-fn is_env_set(variable: &str) -> bool {
+pub fn is_env_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty())
 }

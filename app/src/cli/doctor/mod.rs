@@ -1,6 +1,7 @@
 //! `escarp doctor`: checks everything that Escarp needs from this machine, and says how to fix what fails.
 
 mod checks;
+mod graphics;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;

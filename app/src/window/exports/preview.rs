@@ -8,7 +8,7 @@ use escarp_engine::export::{ExportError, ExportInput, Exporter, ImageOptions};
 use glam::UVec2;
 
 use super::outputs::to_color_image;
-use crate::window::export_queue::create_exporter;
+use crate::renderer::create_exporter;
 use crate::window::task::LatestTask;
 use crate::window::theme;
 

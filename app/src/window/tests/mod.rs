@@ -27,13 +27,13 @@ use escarp_core::ScenePos;
 use escarp_data::kinds::kind_fields;
 use escarp_data::pyramid::Cache;
 use escarp_engine::session::{OpenedProject, Session};
-use escarp_render::Gpu;
-use escarp_scene::{CameraPose, Document, Item, Preset, Project, ViewState};
+use escarp_scene::{CameraPose, Document, Item, Preset, Project, RendererChoice, ViewState};
 use gdal::raster::Buffer;
 use gdal::vector::LayerAccess;
 use glam::DVec2;
 
 use super::{SharingStart, Window};
+use crate::renderer::RenderDevice;
 use crate::user_data::UserData;
 
 const NONE: Modifiers = Modifiers::NONE;
@@ -102,9 +102,15 @@ impl TestApp {
                 options.store_folder = Some(user_data.shared_scenes_folder());
                 options.name = user_data.sharing_preferences().name;
                 let sharing = SharingStart { options, join: None };
-                *window = session
-                    .take()
-                    .map(|session| Window::new(session, ui.ctx(), Gpu::headless().unwrap(), user_data.clone(), sharing))
+                *window = session.take().map(|session| {
+                    Window::new(
+                        session,
+                        ui.ctx(),
+                        RenderDevice::headless(RendererChoice::Gpu).unwrap(),
+                        user_data.clone(),
+                        sharing,
+                    )
+                })
             }
         };
         let harness = Harness::builder().with_size([1200.0, 800.0]).with_step_dt(0.1).with_accessibility_check(false);
