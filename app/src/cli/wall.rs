@@ -10,7 +10,6 @@ use escarp_engine::Session;
 use escarp_engine::export::ImageOptions;
 use escarp_engine::wall::WallScreen;
 use escarp_peer::{Invitation, Peer, PeerError, PeerOptions, WallDisplay, WallOptions};
-use escarp_render::GpuRenderer;
 use escarp_scene::Assignment;
 use glam::{DVec2, UVec2};
 use serde_json::json;
@@ -19,6 +18,7 @@ use super::peer_args::PeerArgs;
 use super::screen_args::ScreenArgs;
 use super::usage::usage_error;
 use super::{print, progress_bar, values};
+use crate::renderer::{AnyBackend, key_for_window};
 use crate::sharing::split_invitations;
 use crate::user_data::UserData;
 use crate::window::{WallStart, run_wall};
@@ -72,6 +72,7 @@ impl WallArgs {
         (options.follow, options.scale) = (self.follow, self.scale);
 
         let user_data = UserData::for_current_user();
+        let renderer = key_for_window(&self.settings, user_data.machine_settings())?;
         let mut peer_options = self.peer.options(&user_data);
         let UVec2 { x: column, y: row } = screen.position() + 1;
         peer_options.name = format!("{} {column},{row}", options.name);
@@ -89,6 +90,7 @@ impl WallArgs {
         };
         run_wall(WallStart {
             options,
+            renderer,
             size: self.size,
             position: self.position.map(|position| DVec2::from(position).as_ivec2()),
             monitor: self.monitor.map(|number| number - 1),
@@ -113,7 +115,7 @@ fn join_when_answered(
     }
 }
 
-fn frame_report(display: &WallDisplay<GpuRenderer>) -> serde_json::Value {
+fn frame_report(display: &WallDisplay<AnyBackend>) -> serde_json::Value {
     let picture = display.view.picture();
     let stats = display.view.renderer.stats();
     json!({

@@ -18,6 +18,7 @@ use super::inputs::InputArgs;
 use super::loaded_scene::with_loaded_scene_in_task;
 use super::peer_args::PeerArgs;
 use super::{is_usage_error, values};
+use crate::renderer::key_for_window;
 use crate::sharing::split_invitations;
 use crate::user_data::UserData;
 use crate::window::{DEFAULT_SIZE, JoinRequest, Scripting, SharingStart};
@@ -54,9 +55,11 @@ impl WindowArgs {
             detach_console();
         }
         let user_data = UserData::for_current_user();
-        let result = self.start(&user_data).and_then(|(session, sharing)| {
+        let renderer = key_for_window(&self.inputs.settings, user_data.machine_settings());
+        let result = renderer.map_err(Into::into).and_then(|renderer| {
+            let (session, sharing) = self.start(&user_data)?;
             let scripting = start_scripting(&session, &sharing, allow_scripts, subprocess)?;
-            crate::window::run(session, user_data, size, sharing, scripting)
+            crate::window::run(session, user_data, size, renderer, sharing, scripting)
         });
         if from_desktop && let Err(error) = &result {
             let text = format!("Escarp cannot go on: {error:#}\n\nIn a terminal, escarp doctor may say more.");

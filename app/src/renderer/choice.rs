@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use escarp_core::Error;
-use escarp_scene::RendererChoice;
+use escarp_engine::OpenedProject;
+use escarp_scene::{Assignment, MachineSettings, RendererChoice};
 
 pub const RENDERER_VARIABLE: &str = "ESCARP_RENDERER";
 
@@ -16,6 +17,15 @@ const VENDOR_DEVICE_FILES: [&str; 6] =
 pub fn resolve_choice(key: RendererChoice) -> Result<RendererChoice, Error> {
     let choice = if key == RendererChoice::Auto { choice_from_environment()? } else { key };
     Ok(if choice == RendererChoice::Auto && !may_have_gpu() { RendererChoice::Cpu } else { choice })
+}
+
+/// The value of `view.renderer` for a window, which opens before its files are read. So only `--set` and the machine's
+/// stored settings count.
+pub fn key_for_window(settings: &[Assignment], stored: MachineSettings) -> Result<RendererChoice, Error> {
+    let of_renderer: Vec<_> = settings.iter().filter(|setting| setting.key() == "view.renderer").cloned().collect();
+    let mut empty = OpenedProject::default();
+    empty.assign(&of_renderer)?;
+    Ok(empty.project.machine.apply_to(stored).renderer)
 }
 
 /// The value of `ESCARP_RENDERER`, or `Auto` if that is not set.

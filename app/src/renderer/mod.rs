@@ -7,7 +7,7 @@ mod any_backend;
 mod choice;
 
 pub use any_backend::AnyBackend;
-pub use choice::{RENDERER_VARIABLE, choice_from_environment, may_have_gpu, resolve_choice};
+pub use choice::{RENDERER_VARIABLE, choice_from_environment, key_for_window, may_have_gpu, resolve_choice};
 use escarp_core::{Wake, no_wake};
 use escarp_cpu::CpuRenderer;
 use escarp_engine::export::{ExportError, ExportInput, Exporter};

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{self, Poll, Waker};
 
 use eframe::egui;
@@ -15,6 +15,7 @@ use escarp_scene::{LayerId, Symbol, project};
 
 use super::actions::{Action, Actions};
 use super::context::PanelContext;
+use super::native::SystemWindow;
 use super::project::ProjectAction;
 
 /// The future of an open dialog. It yields the chosen paths, or no paths if the user cancels.
@@ -23,6 +24,8 @@ type PathsFuture = Pin<Box<dyn Future<Output = Vec<PathBuf>>>>;
 #[derive(Default)]
 pub struct FileDialogs {
     dialog: Option<(PathsFuture, FileDialogPurpose)>,
+    /// The window that dialogs belong to.
+    pub parent: Weak<SystemWindow>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,11 +55,11 @@ impl task::Wake for RepaintWaker {
 
 impl FileDialogs {
     /// Opens a system dialog, unless one is already open.
-    pub fn open(&mut self, frame: &eframe::Frame, purpose: FileDialogPurpose) {
+    pub fn open(&mut self, purpose: FileDialogPurpose) {
         if self.dialog.is_some() {
             return;
         }
-        let dialog = rfd::AsyncFileDialog::new().set_parent(frame);
+        let dialog = self.new_dialog();
         let readable = [file_extensions(), vec![project::EXTENSION]].concat();
         let choice = match purpose {
             FileDialogPurpose::Folder => to_paths_future(dialog.set_title("Add a folder").pick_folder()),
@@ -71,14 +74,21 @@ impl FileDialogs {
     }
 
     /// Opens a system dialog for one file to read or to write, starting at the path that is typed in the path dialog.
-    pub fn browse(&mut self, frame: &eframe::Frame, start: &Path, is_input: bool) {
-        let dialog = rfd::AsyncFileDialog::new().set_parent(frame).set_directory(start.parent().unwrap_or(start));
+    pub fn browse(&mut self, start: &Path, is_input: bool) {
+        let dialog = self.new_dialog().set_directory(start.parent().unwrap_or(start));
         let dialog = dialog.set_file_name(start.file_name().unwrap_or_default().to_string_lossy());
         self.dialog.get_or_insert_with(|| {
             let choice =
                 if is_input { to_paths_future(dialog.pick_file()) } else { to_paths_future(dialog.save_file()) };
             (choice, FileDialogPurpose::Browse)
         });
+    }
+
+    fn new_dialog(&self) -> rfd::AsyncFileDialog {
+        match self.parent.upgrade() {
+            Some(parent) => rfd::AsyncFileDialog::new().set_parent(&*parent),
+            None => rfd::AsyncFileDialog::new(),
+        }
     }
 
     /// Handles the result of a closed dialog, and any dropped files.

@@ -18,6 +18,7 @@ mod icons;
 mod identify;
 mod layers;
 mod look;
+mod main_window;
 mod native;
 mod navigation;
 mod notices;
@@ -52,13 +53,15 @@ mod wording;
 use std::sync::Arc;
 use std::time::Duration;
 
-use eframe::egui::{self, CentralPanel, Frame};
+use eframe::egui::{self, CentralPanel, Color32, Frame};
 use escarp_core::{Task, Wake};
 use escarp_engine::live::LiveView;
 use escarp_engine::session::Session;
 use escarp_peer::Peer;
 use escarp_scene::MachineSettings;
-pub use native::{DEFAULT_SIZE, accepts_drops, run};
+pub use main_window::run;
+pub use native::{DEFAULT_SIZE, accepts_drops};
+use native::{NativeApp, WindowParts};
 use panels::Panels;
 pub use scripting::Scripting;
 use sharing::SharingAction;
@@ -84,8 +87,7 @@ struct Window {
     /// The memory budget that `live` was created with.
     live_memory_mib: u32,
     device: RenderDevice,
-    /// `None` in tests, where the view is rendered but not displayed.
-    presenter: Option<present::Presenter>,
+    presenter: present::Presenter,
     panels: Panels,
     user_data: UserData,
     /// Stores the machine's settings in the user data after the user has changed them.
@@ -96,16 +98,10 @@ struct Window {
 }
 
 impl Window {
-    fn new(
-        mut session: Session,
-        egui_context: &egui::Context,
-        device: RenderDevice,
-        user_data: UserData,
-        sharing: SharingStart,
-    ) -> Self {
-        theme::apply(egui_context);
-        let egui_context = egui_context.clone();
-        // On a software driver, a repaint for every loaded tile would leave no CPU time for loading tiles.
+    fn new(mut session: Session, parts: WindowParts, user_data: UserData, sharing: SharingStart) -> Self {
+        let WindowParts { egui_context, device, presenter, system_window } = parts;
+        theme::apply(&egui_context);
+        // When the CPU draws, a repaint for every loaded tile would leave it no time for loading tiles.
         let repaint_delay = if device.is_software() { POLL_INTERVAL } else { Duration::ZERO };
         let wake: Wake = Arc::new(move || egui_context.request_repaint_after(repaint_delay));
         session.set_wake(wake.clone());
@@ -116,7 +112,7 @@ impl Window {
             session,
             peer: None,
             device,
-            presenter: None,
+            presenter,
             panels: Panels::new(&user_data, sharing.options, &wake),
             user_data,
             settings_writer: LatestTask::default(),
@@ -126,63 +122,9 @@ impl Window {
             }),
             wake,
         };
+        window.panels.file_dialogs.parent = system_window;
         sharing.join.into_iter().for_each(|request| window.route_sharing(SharingAction::Join(Box::new(request))));
         window
-    }
-
-    /// Runs before each frame, and whenever the window is woken while it is minimised.
-    fn update(&mut self, egui_context: &egui::Context) {
-        self.poll_scripts(egui_context);
-        self.poll_peer();
-        if let Some(peer) = &mut self.peer {
-            if egui_context.input(|input| input.viewport().visible()) == Some(false) {
-                peer.set_drawn_frame(&self.session, None);
-            }
-            // The others depend on this window's layers, whether or not it draws them.
-            let size = self.live.drawn_viewpoint().map_or(DEFAULT_SIZE, |viewpoint| viewpoint.size);
-            if self.session.site().is_some() && self.session.poll(size) {
-                self.panels.controls.stop_motion();
-            }
-        }
-    }
-
-    /// Runs one frame. The panels come before the 3D view, so that the view shows what they changed in this frame.
-    fn show(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame) {
-        if self.device.error().is_some() || self.session.startup_error().is_some() {
-            return ui.send_viewport_cmd(egui::ViewportCommand::Close);
-        }
-        if self.has_background_work() {
-            // The work may end in this frame, after the status bar has shown it as running.
-            ui.request_repaint_after(POLL_INTERVAL);
-        }
-        self.call_panel(ui, frame, |panels, ui, context, actions| panels.people.poll(ui, context, actions));
-        self.call_panel(ui, frame, Panels::read_input);
-        self.call_panel(ui, frame, Panels::show_bars);
-        self.call_panel(ui, frame, Panels::show_side_panel);
-        self.call_panel(ui, frame, Panels::show_bottom_panels);
-        let viewport = CentralPanel::default().frame(Frame::new()).show(ui, |ui| self.show_viewport(ui, frame));
-        self.call_panel(ui, frame, |panels, _, context, actions| {
-            panels.show_cards(&viewport.response, context, actions)
-        });
-
-        // Edits stay previews until the interaction ends, so that a whole drag or a whole typed name is one undo step.
-        let is_interacting = ui.input(|input| input.pointer.any_down()) || ui.text_edit_focused();
-        if !is_interacting || ui.input(|input| input.viewport().close_requested()) {
-            self.session.commit_preview();
-        }
-        self.report_drawn_frame();
-        self.poll_peer();
-        self.call_panel(ui, frame, Panels::poll_tasks);
-        self.call_panel(ui, frame, Panels::show_dialogs);
-        self.call_panel(ui, frame, |panels, ui, context, actions| {
-            panels.project.update(ui, &panels.sharing, context, actions)
-        });
-        self.show_notices(ui, viewport.response.rect);
-        if self.live.shows_overlay {
-            overlay::show(ui, viewport.response.rect, &self.live);
-        }
-        self.poll_scripts(ui.ctx());
-        self.schedule_repaint(ui);
     }
 
     fn show_notices(&mut self, ui: &egui::Ui, view_rect: egui::Rect) {
@@ -212,6 +154,66 @@ impl Window {
             self.live.next_due().filter(|_| self.session.site().is_some()),
         ];
         delays.into_iter().flatten().for_each(|delay| ui.request_repaint_after(delay));
+    }
+}
+
+impl NativeApp for Window {
+    const BACKGROUND: Color32 = theme::PANEL_BACKGROUND;
+
+    fn update(&mut self, egui_context: &egui::Context) {
+        self.poll_scripts(egui_context);
+        self.poll_peer();
+        if let Some(peer) = &mut self.peer {
+            if egui_context.input(|input| input.viewport().visible()) == Some(false) {
+                peer.set_drawn_frame(&self.session, None);
+            }
+            // The others depend on this window's layers, whether or not it draws them.
+            let size = self.live.drawn_viewpoint().map_or(DEFAULT_SIZE, |viewpoint| viewpoint.size);
+            if self.session.site().is_some() && self.session.poll(size) {
+                self.panels.controls.stop_motion();
+            }
+        }
+    }
+
+    /// The panels come before the 3D view, so that the view shows what they changed in this frame.
+    fn show(&mut self, ui: &mut egui::Ui) {
+        if self.device.error().is_some() || self.session.startup_error().is_some() {
+            return ui.send_viewport_cmd(egui::ViewportCommand::Close);
+        }
+        if self.has_background_work() {
+            // The work may end in this frame, after the status bar has shown it as running.
+            ui.request_repaint_after(POLL_INTERVAL);
+        }
+        self.call_panel(ui, |panels, ui, context, actions| panels.people.poll(ui, context, actions));
+        self.call_panel(ui, Panels::read_input);
+        self.call_panel(ui, Panels::show_bars);
+        self.call_panel(ui, Panels::show_side_panel);
+        self.call_panel(ui, Panels::show_bottom_panels);
+        let viewport = CentralPanel::default().frame(Frame::new()).show(ui, |ui| self.show_viewport(ui));
+        self.call_panel(ui, |panels, _, context, actions| panels.show_cards(&viewport.response, context, actions));
+
+        // Edits stay previews until the interaction ends, so that a whole drag or a whole typed name is one undo step.
+        let is_interacting = ui.input(|input| input.pointer.any_down()) || ui.text_edit_focused();
+        if !is_interacting || ui.input(|input| input.viewport().close_requested()) {
+            self.session.commit_preview();
+        }
+        self.report_drawn_frame();
+        self.poll_peer();
+        self.call_panel(ui, Panels::poll_tasks);
+        self.call_panel(ui, Panels::show_dialogs);
+        self.call_panel(ui, |panels, ui, context, actions| {
+            panels.project.update(ui, &panels.sharing, context, actions)
+        });
+        self.show_notices(ui, viewport.response.rect);
+        if self.live.shows_overlay {
+            overlay::show(ui, viewport.response.rect, &self.live);
+        }
+        self.poll_scripts(ui.ctx());
+        self.schedule_repaint(ui);
+    }
+
+    fn backend(&self) -> Option<&AnyBackend> {
+        Some(&self.live.renderer.backend)
     }
 }
 

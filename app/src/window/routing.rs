@@ -21,7 +21,6 @@ impl Window {
     pub(super) fn call_panel(
         &mut self,
         ui: &mut egui::Ui,
-        frame: &eframe::Frame,
         show: impl FnOnce(&mut Panels, &mut egui::Ui, &PanelContext, &mut Actions),
     ) {
         let commands = self.panels.command_states(self.live.shows_overlay);
@@ -32,7 +31,7 @@ impl Window {
             // The panels that are already drawn show the state from before the action. None of them shows the pose, so
             // navigation needs no second frame.
             let is_navigation = matches!(&action, Action::SetView(view) if view.has_same_settings(self.session.view()));
-            match self.route(action, ui, frame) {
+            match self.route(action, ui) {
                 Ok(()) if is_navigation => {}
                 Ok(()) => ui.request_repaint(),
                 Err(diagnostic) => self.session.report(diagnostic),
@@ -40,7 +39,7 @@ impl Window {
         }
     }
 
-    fn route(&mut self, action: Action, ui: &mut egui::Ui, frame: &eframe::Frame) -> Result<(), Diagnostic> {
+    fn route(&mut self, action: Action, ui: &mut egui::Ui) -> Result<(), Diagnostic> {
         let Self { session, panels, .. } = self;
         match action {
             Action::Edit(transaction) => session.preview(&transaction)?,
@@ -60,8 +59,8 @@ impl Window {
             Action::SetMachine(machine) => self.set_machine(machine)?,
             Action::Report(diagnostic) => return Err(diagnostic),
             Action::Inform(text) => panels.notices.inform(text),
-            Action::Command(command) => self.run_command(command, ui, frame),
-            Action::Camera(camera_move) => self.move_camera(camera_move, ui, frame),
+            Action::Command(command) => self.run_command(command, ui),
+            Action::Camera(camera_move) => self.move_camera(camera_move, ui),
             Action::RetryLayer(id) => session.retry_layer(id),
             Action::CancelLoading => session.cancel_loading(),
             Action::CancelScreenshot => panels.screenshots.is_waiting = false,
@@ -70,7 +69,7 @@ impl Window {
             Action::RerunAnalysis(id) => session.rerun_analysis(id),
             Action::Project(action) => {
                 session.commit_preview();
-                self.call_panel(ui, frame, |panels, _, context, actions| {
+                self.call_panel(ui, |panels, _, context, actions| {
                     panels.project.request(action, context.session, actions)
                 });
             }
@@ -81,21 +80,19 @@ impl Window {
                 session.recover(file.project.clone(), file.path.clone(), file.written);
                 file.discard();
             }
-            Action::ChooseFile(purpose) => panels.file_dialogs.open(frame, purpose),
+            Action::ChooseFile(purpose) => panels.file_dialogs.open(purpose),
             Action::ChoosePath(purpose) => {
                 // The dialog's text field takes the focus, and a previewed edit is not committed during text input.
                 session.commit_preview();
                 panels.project.open_path_dialog(purpose, session);
             }
-            Action::BrowseFrom { start, is_input } => panels.file_dialogs.browse(frame, &start, is_input),
+            Action::BrowseFrom { start, is_input } => panels.file_dialogs.browse(&start, is_input),
             Action::FillPathDialog(path) => {
                 panels.project.dialog.iter_mut().for_each(|dialog| dialog.fill(path.clone()))
             }
             Action::UsePath(purpose, path) => {
                 session.commit_preview();
-                self.call_panel(ui, frame, |panels, _, context, actions| {
-                    use_path(purpose, path, panels, context, actions)
-                });
+                self.call_panel(ui, |panels, _, context, actions| use_path(purpose, path, panels, context, actions));
             }
             Action::StartExport(_) if session.has_unopened_layers() => {
                 let message =
@@ -133,26 +130,26 @@ impl Window {
         Ok(())
     }
 
-    fn run_command(&mut self, command: WindowCommand, ui: &mut egui::Ui, frame: &eframe::Frame) {
+    fn run_command(&mut self, command: WindowCommand, ui: &mut egui::Ui) {
         let Self { session, live, panels, .. } = self;
         match command {
-            WindowCommand::Open => panels.file_dialogs.open(frame, FileDialogPurpose::Open),
-            WindowCommand::AddFiles => panels.file_dialogs.open(frame, FileDialogPurpose::Add),
-            WindowCommand::AddFolder => panels.file_dialogs.open(frame, FileDialogPurpose::Folder),
+            WindowCommand::Open => panels.file_dialogs.open(FileDialogPurpose::Open),
+            WindowCommand::AddFiles => panels.file_dialogs.open(FileDialogPurpose::Add),
+            WindowCommand::AddFolder => panels.file_dialogs.open(FileDialogPurpose::Folder),
             WindowCommand::AddUrl => panels.url_dialog.open(),
             WindowCommand::MergeProject => panels.project.open_path_dialog(PathPurpose::MergeProject, session),
             WindowCommand::Join => panels.sharing.open_join_dialog(String::new()),
             WindowCommand::Save => {
                 session.commit_preview();
-                self.call_panel(ui, frame, |panels, _, context, _| panels.project.save(context));
+                self.call_panel(ui, |panels, _, context, _| panels.project.save(context));
             }
             WindowCommand::SaveAs => panels.project.open_path_dialog(PathPurpose::SaveProject, session),
             WindowCommand::Quit => ui.send_viewport_cmd(egui::ViewportCommand::Close),
             WindowCommand::Undo => session.undo(),
             WindowCommand::Redo => session.redo(),
-            WindowCommand::SetMode(mode) => self.move_camera(CameraMove::SetMode(mode), ui, frame),
-            WindowCommand::TopDown => self.move_camera(CameraMove::TopDown, ui, frame),
-            WindowCommand::FaceNorth => self.move_camera(CameraMove::FaceNorth, ui, frame),
+            WindowCommand::SetMode(mode) => self.move_camera(CameraMove::SetMode(mode), ui),
+            WindowCommand::TopDown => self.move_camera(CameraMove::TopDown, ui),
+            WindowCommand::FaceNorth => self.move_camera(CameraMove::FaceNorth, ui),
             WindowCommand::FrameAll => {
                 live.drawn_viewpoint().into_iter().for_each(|drawn| session.zoom_to_full_extent(drawn.size));
                 panels.controls.stop_motion();
@@ -160,18 +157,18 @@ impl Window {
             WindowCommand::GoTo => panels.navigation.go_to.wants_focus = true,
             WindowCommand::ToggleCameraCard => panels.toggle_card(|panels| &mut panels.navigation.camera_card.is_open),
             WindowCommand::AddBookmark => {
-                self.call_panel(ui, frame, |_, _, context, actions| navigation::add_bookmark(context, actions))
+                self.call_panel(ui, |_, _, context, actions| navigation::add_bookmark(context, actions))
             }
             WindowCommand::ToggleInset => panels.navigation.inset.is_hidden ^= true,
             WindowCommand::Screenshot => panels.screenshots.is_waiting = true,
             WindowCommand::ToggleOverlay => live.shows_overlay ^= true,
             WindowCommand::ToggleShortcuts => panels.shows_shortcuts ^= true,
-            WindowCommand::Export(kind) => self.call_panel(ui, frame, |panels, _, context, _| {
+            WindowCommand::Export(kind) => self.call_panel(ui, |panels, _, context, _| {
                 panels.timeline.pause();
                 let input = panels.export_input(context.session);
                 panels.exports.open(kind, input, panels.timeline.playhead_secs, context);
             }),
-            WindowCommand::CopyImage => self.call_panel(ui, frame, |_, ui, context, actions| {
+            WindowCommand::CopyImage => self.call_panel(ui, |_, ui, context, actions| {
                 exports::copy_view(ui, context).into_iter().for_each(|job| actions.push(Action::StartExport(job)))
             }),
             WindowCommand::RestoreView => panels.project.open_path_dialog(PathPurpose::RestoreView, session),
@@ -183,15 +180,13 @@ impl Window {
                 live.layout = if live.layout == layout { ImageLayout::Flat } else { layout };
                 // Stereo needs perspective, and setting a navigation mode switches an orthographic view to perspective.
                 let mode = panels.controls.mode;
-                self.move_camera(CameraMove::SetMode(mode), ui, frame);
+                self.move_camera(CameraMove::SetMode(mode), ui);
             }
         }
     }
 
-    fn move_camera(&mut self, camera_move: CameraMove, ui: &mut egui::Ui, frame: &eframe::Frame) {
-        self.call_panel(ui, frame, |panels, _, context, actions| {
-            camera_move.start(&mut panels.controls, context, actions)
-        });
+    fn move_camera(&mut self, camera_move: CameraMove, ui: &mut egui::Ui) {
+        self.call_panel(ui, |panels, _, context, actions| camera_move.start(&mut panels.controls, context, actions));
     }
 
     /// Changes the machine's settings, and stores them for later runs.

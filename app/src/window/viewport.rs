@@ -16,7 +16,7 @@ use super::viewport_context::ViewportContext;
 use super::{Window, create_live_view};
 
 impl Window {
-    pub(super) fn show_viewport(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame) {
+    pub(super) fn show_viewport(&mut self, ui: &mut egui::Ui) {
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "3D view"));
         let rect = rect.round_to_pixels(ui.pixels_per_point());
@@ -42,26 +42,23 @@ impl Window {
         }
 
         let image_slots = ImageSlots::reserve(ui);
-        self.call_panel(ui, frame, |panels, _, context, actions| {
+        self.call_panel(ui, |panels, _, context, actions| {
             let is_following = panels.people.follow_camera(&response, &mut panels.controls, context, actions);
             if !is_following && !panels.screenshots.is_waiting && !panels.timeline.is_playing() {
                 panels.controls.update(&response, size, !panels.has_active_tool(), context, actions);
             }
         });
         self.panels.people.note_followed_camera(self.session.view());
-        self.call_panel(ui, frame, |panels, ui, context, actions| {
-            panels.people.show_banner(ui, rect, context, actions)
-        });
+        self.call_panel(ui, |panels, ui, context, actions| panels.people.show_banner(ui, rect, context, actions));
         // In side-by-side stereo, only one eye would see the overlays.
         if self.live.layout != ImageLayout::SideBySide {
-            self.show_overlays(ui, frame, &response, size);
+            self.show_overlays(ui, &response, size);
         }
         // The second poll starts the loads and analyses that this frame's edits need.
         self.poll_session(ui, size);
         self.render(ui, size);
-        if let Some(presenter) = &mut self.presenter {
-            presenter.paint(ui, image_slots, rect, &self.live);
-        }
+        let live = &self.live;
+        self.presenter.paint(ui, image_slots, rect, &live.renderer.backend, live.eye_targets(), live.layout);
         self.draw_texts(ui, rect);
     }
 
@@ -85,7 +82,7 @@ impl Window {
         }
     }
 
-    fn show_overlays(&mut self, ui: &mut egui::Ui, frame: &eframe::Frame, response: &Response, size: UVec2) {
+    fn show_overlays(&mut self, ui: &mut egui::Ui, response: &Response, size: UVec2) {
         type Overlay = fn(&mut Panels, &mut egui::Ui, &ViewportContext, &PanelContext, &mut Actions);
         let overlays: [Overlay; 6] = [
             // The camera's card is first, because it changes the viewpoint that the others are drawn for.
@@ -97,7 +94,7 @@ impl Window {
             |panels, ui, viewport, context, actions| panels.navigation.show(ui, viewport, context, actions),
         ];
         for overlay in overlays {
-            self.call_panel(ui, frame, |panels, ui, context, actions| {
+            self.call_panel(ui, |panels, ui, context, actions| {
                 let (_, view) = panels.displayed_scene(context.session);
                 let viewpoint = TerrainPicker::new(context).and_then(|terrain| terrain.viewpoint_to_draw(&view, size));
                 if let Some(viewport) =

@@ -14,22 +14,24 @@ use escarp_core::{Diagnostic, Progress, Task};
 use escarp_engine::Session;
 use escarp_engine::export::ImageLayout;
 use escarp_peer::{Peer, WallDisplay, WallOptions};
-use escarp_render::{Gpu, GpuRenderer};
+use escarp_scene::RendererChoice;
 use glam::{IVec2, UVec2};
 
-use super::native;
+use super::native::{self, NativeApp, WindowParts};
 use super::present::{ImageSlots, Presenter};
+use crate::renderer::{AnyBackend, RenderDevice};
 
 /// With no new picture, the window still handles its events and paints its notice this often.
 const EVENT_INTERVAL: Duration = Duration::from_millis(400);
 const MAX_REMEMBERED_PROBLEMS: usize = 32;
 
 type JoinScene = Box<dyn FnOnce(&Progress) -> Result<(Peer, Session), Diagnostic> + Send>;
-type OnShown = Box<dyn FnMut(&WallDisplay<GpuRenderer>)>;
+type OnShown = Box<dyn FnMut(&WallDisplay<AnyBackend>)>;
 
 /// What a screen's window is opened with.
 pub struct WallStart {
     pub options: WallOptions,
+    pub renderer: RendererChoice,
     /// In pixels. With `None`, the window fills a monitor.
     pub size: Option<UVec2>,
     /// Of the window's top left corner, on the desktop.
@@ -45,10 +47,10 @@ pub struct WallStart {
 
 struct WallWindow {
     options: WallOptions,
-    gpu: Gpu,
+    device: RenderDevice,
     presenter: Presenter,
     joining: Option<Task<(Peer, Session), Diagnostic>>,
-    display: Option<WallDisplay<GpuRenderer>>,
+    display: Option<WallDisplay<AnyBackend>>,
     /// The size in pixels to give the window, once its monitor's scale factor is known.
     wanted_size: Option<UVec2>,
     /// The size of the window's last frame, in pixels.
@@ -61,55 +63,18 @@ struct WallWindow {
     failure: Option<Diagnostic>,
 }
 
-/// Lends the window's state to eframe, so that it outlives the system's window.
-struct WallApp<'a>(&'a mut WallWindow);
-
-impl eframe::App for WallApp<'_> {
-    fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
-        [0.0, 0.0, 0.0, 1.0]
-    }
+impl NativeApp for WallWindow {
+    const BACKGROUND: Color32 = Color32::BLACK;
 
     /// This also runs while the window is hidden, so that a covered screen keeps its place in the wall.
-    fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
-        let window = &mut *self.0;
+    fn update(&mut self, context: &egui::Context) {
         let has_quit_key = context
             .input(|input| input.key_pressed(Key::Escape) || (input.modifiers.command && input.key_pressed(Key::Q)));
-        if has_quit_key || window.should_quit.load(Relaxed) || window.failure.is_some() || window.gpu.error().is_some()
-        {
+        if has_quit_key || self.should_quit.load(Relaxed) || self.failure.is_some() || self.device.error().is_some() {
             return context.send_viewport_cmd(ViewportCommand::Close);
         }
-        window.update();
-        context.request_repaint_after(if window.display.is_some() { Duration::ZERO } else { EVENT_INTERVAL });
-    }
-
-    fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
-        self.0.show(ui);
-    }
-}
-
-impl WallWindow {
-    fn update(&mut self) {
-        match Task::take_finished(&mut self.joining) {
-            Some(Ok((peer, session))) => {
-                let machine = session.machine();
-                let backend = |wake| GpuRenderer::new(self.gpu.clone(), &machine, wake);
-                self.display = Some(WallDisplay::new(peer, session, self.options.clone(), backend));
-            }
-            Some(Err(failure)) => self.failure = Some(failure),
-            None => {}
-        }
-        let Some((display, size)) = self.display.as_mut().zip(self.size) else { return };
-        if self.has_swapped {
-            (self.on_shown)(display);
-        }
-        for problem in display.session.take_diagnostics().iter().map(Diagnostic::to_string) {
-            if self.last_problems.iter().all(|printed| *printed != problem) {
-                eprintln!("warning: {problem}");
-                self.last_problems.truncate(MAX_REMEMBERED_PROBLEMS - 1);
-                self.last_problems.insert(0, problem);
-            }
-        }
-        self.has_swapped = display.run_until_swap(size, EVENT_INTERVAL);
+        self.run_display();
+        context.request_repaint_after(if self.display.is_some() { Duration::ZERO } else { EVENT_INTERVAL });
     }
 
     fn show(&mut self, ui: &mut egui::Ui) {
@@ -128,7 +93,7 @@ impl WallWindow {
             let corner = rect.min - egui::Vec2::from(picture.screen_corner.as_vec2().to_array()) / pixels_per_point;
             let (backend, image) = (&display.view.renderer.backend, std::slice::from_ref(&picture.image));
             let image_rect = egui::Rect::from_min_max(corner, rect.max);
-            self.presenter.paint_targets(ui, ImageSlots::reserve(ui), image_rect, backend, image, ImageLayout::Flat);
+            self.presenter.paint(ui, ImageSlots::reserve(ui), image_rect, backend, image, ImageLayout::Flat);
         }
         if let Some(notice) = display.notice() {
             self.draw_notice(ui, &notice.to_string());
@@ -138,6 +103,36 @@ impl WallWindow {
         if screen.position() == (screen.grid() - 1).with_x(0) && !credits.is_empty() {
             draw_text_box(ui, Align2::LEFT_BOTTOM, credits, 1.0 / 70.0);
         }
+    }
+
+    fn backend(&self) -> Option<&AnyBackend> {
+        self.display.as_ref().map(|display| &display.view.renderer.backend)
+    }
+}
+
+impl WallWindow {
+    fn run_display(&mut self) {
+        match Task::take_finished(&mut self.joining) {
+            Some(Ok((peer, session))) => {
+                let machine = session.machine();
+                let backend = |wake| self.device.create_backend(&machine, wake);
+                self.display = Some(WallDisplay::new(peer, session, self.options.clone(), backend));
+            }
+            Some(Err(failure)) => self.failure = Some(failure),
+            None => {}
+        }
+        let Some((display, size)) = self.display.as_mut().zip(self.size) else { return };
+        if self.has_swapped {
+            (self.on_shown)(display);
+        }
+        for problem in display.session.take_diagnostics().iter().map(Diagnostic::to_string) {
+            if self.last_problems.iter().all(|printed| *printed != problem) {
+                eprintln!("warning: {problem}");
+                self.last_problems.truncate(MAX_REMEMBERED_PROBLEMS - 1);
+                self.last_problems.insert(0, problem);
+            }
+        }
+        self.has_swapped = display.run_until_swap(size, EVENT_INTERVAL);
     }
 
     /// The notice also names the screen, which helps whoever sets up the wall.
@@ -160,39 +155,29 @@ fn draw_text_box(ui: &egui::Ui, align: Align2, text: String, height: f32) {
 
 /// Opens a screen's window, and returns when it has closed.
 pub fn run_wall(start: WallStart) -> Result<()> {
-    let WallStart { options, size, position, monitor, join, on_shown, should_quit } = start;
-    let mut native_options = native::options(size.unwrap_or(native::DEFAULT_SIZE));
-    let viewport = &mut native_options.viewport;
-    (viewport.min_inner_size, viewport.decorations, viewport.fullscreen) = (None, Some(false), Some(size.is_none()));
-    (viewport.position, viewport.monitor) = (position.map(|position| position.as_vec2().to_array().into()), monitor);
+    let WallStart { options, renderer, size, position, monitor, join, on_shown, should_quit } = start;
     let UVec2 { x: column, y: row } = options.screen.position() + 1;
     let title = format!("{} {column},{row} - Escarp", options.name);
+    let mut viewport = native::viewport(&title, size.unwrap_or(native::DEFAULT_SIZE));
+    (viewport.decorations, viewport.fullscreen) = (Some(false), Some(size.is_none()));
+    (viewport.position, viewport.monitor) = (position.map(|position| position.as_vec2().to_array().into()), monitor);
     let mut window = None;
-    let window_slot = &mut window;
-    let create_app = move |context: &eframe::CreationContext| {
-        // Moving the reference in makes this closure `FnOnce`, which lets its result borrow the window.
-        let slot = window_slot;
-        let state = context.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
-        let egui_context = context.egui_ctx.clone();
-        let window = slot.insert(WallWindow {
-            options,
-            gpu: Gpu::new(state.device.clone(), state.queue.clone(), state.adapter.get_info()),
-            presenter: Presenter::new(state),
-            joining: Some(Task::spawn("joining the scene", Arc::new(move || egui_context.request_repaint()), join)),
-            display: None,
-            wanted_size: size,
-            size: None,
-            has_swapped: false,
-            last_problems: Vec::new(),
-            on_shown,
-            should_quit,
-            failure: None,
-        });
-        Ok(Box::new(WallApp(window)) as Box<dyn eframe::App>)
-    };
-    eframe::run_native(&title, native_options, Box::new(create_app)).map_err(native::to_user_error)?;
+    native::run(renderer, viewport, &mut window, |WindowParts { egui_context, device, presenter, .. }| WallWindow {
+        options,
+        device,
+        presenter,
+        joining: Some(Task::spawn("joining the scene", Arc::new(move || egui_context.request_repaint()), join)),
+        display: None,
+        wanted_size: size,
+        size: None,
+        has_swapped: false,
+        last_problems: Vec::new(),
+        on_shown,
+        should_quit,
+        failure: None,
+    })?;
     let Some(window) = window else { return Ok(()) };
-    match window.gpu.error() {
+    match window.device.error() {
         Some(device_error) => Err(device_error.into()),
         None => window.failure.map_or(Ok(()), |failure| Err(failure.into())),
     }

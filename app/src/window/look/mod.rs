@@ -1,5 +1,6 @@
 //! The controls for the scene's appearance. The sun, the atmosphere and the terrain's surface are in the document.
-//! Exaggeration, curvature and the debug view are in the user's own view, and the frame rate is a machine setting.
+//! Exaggeration, curvature and the debug view are in the user's own view.
+//! The frame rate and the renderer are machine settings.
 
 mod atmosphere;
 mod optional;
@@ -7,7 +8,8 @@ mod sun;
 mod surface;
 
 use eframe::egui::{self, Slider};
-use escarp_scene::{DebugView, Preset, Target};
+use escarp_plan::Backend;
+use escarp_scene::{DebugView, Preset, RendererChoice, Target};
 
 use super::actions::{Action, Actions};
 use super::context::PanelContext;
@@ -52,6 +54,13 @@ pub fn show(ui: &mut egui::Ui, context: &PanelContext, actions: &mut Actions) {
     theme::section(ui, "While moving", false, |ui| {
         actions.change_machine(context, |machine| frame_rate_options(ui, &mut machine.frame_ms));
     });
+    theme::section(ui, "Renderer", false, |ui| {
+        actions.change_machine(context, |machine| renderer_options(ui, &mut machine.renderer));
+        ui.weak(format!(
+            "In use: {}. A change applies to the view when Escarp next starts.",
+            context.live.renderer.backend.name()
+        ));
+    });
 
     actions.change_view(context, |current| *current = view);
     if look != document.look || sun != document.sun {
@@ -78,6 +87,14 @@ fn frame_rate_options(ui: &mut egui::Ui, frame_ms: &mut f64) {
     ui.radio_value(frame_ms, 66.0, "Sharper: 15 frames a second");
     ui.radio_value(frame_ms, 125.0, "Sharpest: 8 frames a second");
     ui.radio_value(frame_ms, 0.0, "Full quality, however slow");
+}
+
+fn renderer_options(ui: &mut egui::Ui, renderer: &mut RendererChoice) {
+    ui.radio_value(renderer, RendererChoice::Auto, "Automatic")
+        .on_hover_text("The GPU if there is one, and otherwise the CPU");
+    ui.radio_value(renderer, RendererChoice::Cpu, "CPU").on_hover_text("Needs no graphics driver");
+    ui.radio_value(renderer, RendererChoice::Gpu, "GPU")
+        .on_hover_text("Needs a graphics driver, and is slow with a software one");
 }
 
 fn debug_views(ui: &mut egui::Ui, selected: &mut DebugView) {

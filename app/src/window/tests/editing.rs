@@ -76,9 +76,7 @@ fn an_invalid_edit_becomes_a_notice_and_changes_nothing() {
     let before = app.document().clone();
     let mut window = app.harness.state_mut().take().unwrap();
     let output = eframe::egui::Context::default().run_ui(Default::default(), |ui| {
-        window.call_panel(ui, &eframe::Frame::_new_kittest(), |_, _, context, actions| {
-            actions.edit(context, |draft| draft.look.fog = -1.0)
-        })
+        window.call_panel(ui, |_, _, context, actions| actions.edit(context, |draft| draft.look.fog = -1.0))
     });
     output.drop_without_applying_deltas();
     *app.harness.state_mut() = Some(window);

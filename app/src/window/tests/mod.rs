@@ -27,11 +27,13 @@ use escarp_core::ScenePos;
 use escarp_data::kinds::kind_fields;
 use escarp_data::pyramid::Cache;
 use escarp_engine::session::{OpenedProject, Session};
-use escarp_scene::{CameraPose, Document, Item, Preset, Project, RendererChoice, ViewState};
+use escarp_scene::{CameraPose, Document, Item, Preset, Project, ViewState};
 use gdal::raster::Buffer;
 use gdal::vector::LayerAccess;
 use glam::DVec2;
 
+use super::native::{NativeApp, WindowParts};
+use super::present::Presenter;
 use super::{SharingStart, Window};
 use crate::renderer::RenderDevice;
 use crate::user_data::UserData;
@@ -89,12 +91,11 @@ impl TestApp {
     fn start(folder: &Path, session: Session) -> Self {
         let mut session = Some(session);
         let user_data = UserData(folder.join("home"));
-        let frame = eframe::Frame::_new_kittest();
         // The window needs an egui context, so the first frame creates it.
         let show = move |ui: &mut eframe::egui::Ui, window: &mut Option<Window>| match window {
             Some(window) => {
                 window.update(ui.ctx());
-                window.show(ui, &frame);
+                window.show(ui);
             }
             None => {
                 let mut options = escarp_peer::PeerOptions::default();
@@ -102,15 +103,10 @@ impl TestApp {
                 options.store_folder = Some(user_data.shared_scenes_folder());
                 options.name = user_data.sharing_preferences().name;
                 let sharing = SharingStart { options, join: None };
-                *window = session.take().map(|session| {
-                    Window::new(
-                        session,
-                        ui.ctx(),
-                        RenderDevice::headless(RendererChoice::Gpu).unwrap(),
-                        user_data.clone(),
-                        sharing,
-                    )
-                })
+                let (egui_context, system_window) = (ui.ctx().clone(), Default::default());
+                let parts =
+                    WindowParts { egui_context, device: RenderDevice::Cpu, presenter: Presenter::Cpu, system_window };
+                *window = session.take().map(|session| Window::new(session, parts, user_data.clone(), sharing));
             }
         };
         let harness = Harness::builder().with_size([1200.0, 800.0]).with_step_dt(0.1).with_accessibility_check(false);

@@ -1,19 +1,17 @@
-//! Draws the live view's rendered images into the window.
+//! Shows the GPU renderer's images, straight from its textures.
 //!
 //! A dedicated pipeline draws them, because on a software driver egui's pipeline costs more than the whole scene.
 
-use eframe::egui::layers::ShapeIdx;
 use eframe::egui::{self, Color32, PaintCallbackInfo, Shape, TextureId};
 use eframe::egui_wgpu::{Callback, CallbackResources, CallbackTrait, RenderState};
-use escarp_engine::export::ImageLayout;
-use escarp_engine::live::{EyeTarget, LiveView};
+use escarp_engine::live::EyeTarget;
 use escarp_render::{GpuRenderer, RenderTarget};
 use glam::DVec2;
 use wgpu::{ColorWrites, FilterMode, TextureView};
 
-use crate::renderer::AnyBackend;
+use super::EyePlacement;
 
-/// The colour write mask and the label tint for a normal image, an anaglyph's left eye and an anaglyph's right eye.
+/// The colour write mask and the label tint for each of the [`super::EyeChannels`], in their order.
 /// The last tint has zero alpha, so egui adds it to the left eye's labels.
 const CHANNELS: [(ColorWrites, Color32); 3] = [
     (ColorWrites::ALL, Color32::WHITE),
@@ -21,7 +19,7 @@ const CHANNELS: [(ColorWrites, Color32); 3] = [
     (ColorWrites::GREEN.union(ColorWrites::BLUE), Color32::from_rgb_additive(0, 255, 255)),
 ];
 
-pub struct Presenter {
+pub struct GpuPresenter {
     state: RenderState,
     /// One for each entry of [`CHANNELS`].
     pipelines: [wgpu::RenderPipeline; 3],
@@ -29,15 +27,6 @@ pub struct Presenter {
     samplers: [wgpu::Sampler; 2],
     /// Each eye's label texture, with the id under which it is registered with egui.
     label_textures: Vec<(TextureView, TextureId)>,
-}
-
-/// A place in egui's list of shapes for each eye's image. Whatever is painted after reserving them appears on top.
-pub struct ImageSlots([ShapeIdx; 2]);
-
-impl ImageSlots {
-    pub fn reserve(ui: &egui::Ui) -> Self {
-        Self([(); 2].map(|()| ui.painter().add(Shape::Noop)))
-    }
 }
 
 /// An egui paint callback that draws one eye's image as a quad.
@@ -64,9 +53,9 @@ impl CallbackTrait for BlitCallback {
     }
 }
 
-impl Presenter {
+impl GpuPresenter {
     pub fn new(state: RenderState) -> Self {
-        let module = &state.device.create_shader_module(wgpu::include_wgsl!("../../../shaders/present.wgsl"));
+        let module = &state.device.create_shader_module(wgpu::include_wgsl!("../../../../shaders/present.wgsl"));
         let pipeline = |(write_mask, _)| {
             let targets = &[Some(wgpu::ColorTargetState { write_mask, ..state.target_format.into() })];
             let entry_point = None;
@@ -103,39 +92,23 @@ impl Presenter {
         Self { state, pipelines, samplers, label_textures: Vec::new() }
     }
 
-    /// Draws each eye's image into `rect`, and its labels on top.
-    pub fn paint(&mut self, ui: &egui::Ui, slots: ImageSlots, rect: egui::Rect, live: &LiveView<AnyBackend>) {
-        let AnyBackend::Gpu(backend) = &live.renderer.backend else { return };
-        self.paint_targets(ui, slots, rect, backend, live.eye_targets(), live.layout);
-    }
-
-    pub fn paint_targets(
+    /// One shape for each placement: the eye's image, and its labels on top.
+    pub(super) fn shapes(
         &mut self,
-        ui: &egui::Ui,
-        slots: ImageSlots,
-        rect: egui::Rect,
+        placements: &[EyePlacement],
         backend: &GpuRenderer,
-        eyes: &[EyeTarget],
-        layout: ImageLayout,
-    ) {
-        let eyes: Vec<_> = eyes.iter().filter_map(|eye| Some((eye, backend.target(eye.target)?))).collect();
-        let pixels_per_point = ui.pixels_per_point();
+        pixels_per_point: f32,
+    ) -> Vec<Shape> {
+        let eyes: Vec<_> =
+            placements.iter().map_while(|placed| Some((placed.eye, backend.target(placed.eye.target)?))).collect();
         self.register_label_textures(&eyes);
-        let halves = <[_; 2]>::from(rect.split_left_right_at_fraction(0.5));
-        for (index, &(eye, target)) in eyes.iter().enumerate() {
-            let (eye_rect, channel_index) = match layout {
-                ImageLayout::SideBySide if eyes.len() > 1 => (halves[index], 0),
-                ImageLayout::Anaglyph if eyes.len() > 1 => (rect, 1 + index),
-                _ => (rect, 0),
-            };
-            let upscale = f64::from(eye.pixel_size);
-            let full_size_px = target.size.as_dvec2() * upscale;
-            let origin_px = (eye_rect.min * pixels_per_point).round().to_vec2();
-            let to_window_px = |corners: [DVec2; 2]| {
-                rect_from_corners(corners.map(|corner| corner - eye.region.rect().min * upscale)).translate(origin_px)
-            };
+        let shape = |(index, (placement, &(eye, target))): (usize, (&EyePlacement, &(&EyeTarget, &RenderTarget)))| {
+            let channel_index = placement.channels as usize;
+            let full_size_px = target.size.as_dvec2() * f64::from(eye.pixel_size);
+            let to_window_px =
+                |corners: [DVec2; 2]| rect_from_corners(corners.map(|corner| corner + placement.corner_px.as_dvec2()));
             let callback = self.blit_callback(eye, target, channel_index, to_window_px([DVec2::ZERO, full_size_px]));
-            let mut shapes = vec![Shape::Callback(Callback::new_paint_callback(eye_rect, callback))];
+            let mut shapes = vec![Shape::Callback(Callback::new_paint_callback(placement.rect, callback))];
             if let Some(&(_, label_texture)) = self.label_textures.get(index) {
                 shapes.extend(eye.label_rects.iter().map(|label| {
                     let corners = [label.min, label.max];
@@ -143,8 +116,9 @@ impl Presenter {
                     Shape::image(label_texture, to_window_px(corners) / pixels_per_point, uv, CHANNELS[channel_index].1)
                 }));
             }
-            ui.painter().with_clip_rect(eye_rect).set(slots.0[index], shapes);
-        }
+            Shape::Vec(shapes)
+        };
+        placements.iter().zip(&eyes).enumerate().map(shape).collect()
     }
 
     /// Registers the eyes' label textures with egui when they change. None is registered while there are no labels.
