@@ -33,7 +33,7 @@ build:
 	$(CARGO) build --release --locked
 
 test:
-	@installer/dependencies.sh run test
+	@installer/dependencies.sh run test vulkan
 	$(CARGO) test --release --locked --workspace
 	@$(MAKE) --no-print-directory test-python test-browser
 
@@ -59,7 +59,7 @@ $(PYTHON_PACKAGES): app/python/requirements-dev.txt
 	cp $< "$@"
 
 test-current-gdal:
-	@installer/dependencies.sh run test
+	@installer/dependencies.sh run test vulkan
 	installer/with-conda-gdal.sh $(CONDA_GDAL) "$(BUILT)" $(CARGO) test --release --locked --workspace $(TEST_ARGS)
 
 # Needs Linux and root, for network namespaces.
@@ -88,7 +88,7 @@ lint: $(NPM_PACKAGES) $(PYTHON_PACKAGES)
 	shellcheck .ci/run .ci/check-layers benchmark/run docs/screenshots.sh installer/*.sh installer/*/*.sh
 
 bench: $(NPM_PACKAGES)
-	@installer/dependencies.sh run bench node browser python
+	@installer/dependencies.sh run bench vulkan node browser python
 	$(CARGO) build --release --locked --workspace --bins --examples
 	[ -f "$(SITE)/objects.shp" ] || "$(BUILT)/release/examples/large_site" "$(SITE)" $(SAMPLES)
 	benchmark/run "$(BUILT)/release/escarp" "$(SITE)"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the missing system packages of the named groups:
 #   run         to build and run Escarp
+#   vulkan      to run the GPU renderer with no GPU, on Mesa's lavapipe
 #   test        to drive the window, serve remote data and convert and check files in tests
 #   node        to check the browser page's script, and to drive it
 #   browser     to open that page in tests, benchmarks and pictures
@@ -21,11 +22,20 @@ has_chromium() {
         command -v chromium chromium-browser google-chrome >/dev/null
 }
 
+# Without one, Escarp draws on the CPU and needs no Vulkan driver.
+has_gpu() {
+    compgen -G '/dev/dri/renderD*' >/dev/null || [ -e /dev/nvidiactl ] || [ -e /dev/dxg ]
+}
+
 packages() {
     case "$1:$2" in
         apt-get:run)
-            echo build-essential pkg-config libgdal-dev libvulkan1 mesa-vulkan-drivers
+            echo build-essential pkg-config libgdal-dev
+            if has_gpu; then packages "$1" vulkan; fi
             echo libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 ;;
+        apt-get:vulkan) echo libvulkan1 mesa-vulkan-drivers ;;
+        dnf:vulkan) echo vulkan-loader mesa-vulkan-drivers ;;
+        brew:vulkan) ;;
         apt-get:test) echo xvfb xdotool xclip nginx-light openssl curl gdal-bin zip unzip ffmpeg procps ;;
         # These are often installed without the package manager, or under another name.
         apt-get:node | dnf:node) command -v npm >/dev/null || echo nodejs npm ;;
@@ -43,7 +53,8 @@ packages() {
         apt-get:lint | brew:lint) echo shellcheck ;;
         apt-get:acceptance) echo python3-gdal python3-numpy python3-scipy ;;
         dnf:run)
-            echo gcc pkgconf-pkg-config gdal-devel vulkan-loader mesa-vulkan-drivers
+            echo gcc pkgconf-pkg-config gdal-devel
+            if has_gpu; then packages "$1" vulkan; fi
             echo libX11-xcb libXcursor libXi libxkbcommon-x11 ;;
         dnf:test) echo xorg-x11-server-Xvfb xdotool xclip nginx openssl curl gdal gdal-python-tools zip unzip ffmpeg util-linux ;;
         dnf:bench) echo gdal time xorg-x11-server-Xvfb ffmpeg ;;
@@ -77,7 +88,7 @@ for candidate in apt-get dnf brew; do
     fi
 done
 if [ -z "$manager" ]; then
-    echo "No apt, dnf or brew here. Escarp needs GDAL with its headers, pkg-config and a Vulkan driver." >&2
+    echo "No apt, dnf or brew here. Escarp needs GDAL with its headers and pkg-config, and a Vulkan driver to use a GPU." >&2
     exit 0
 fi
 

@@ -76,3 +76,4 @@ mod wall;
 mod wall_windows;
 mod web_maps;
 mod window;
+mod window_painting;

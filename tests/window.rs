@@ -23,23 +23,29 @@ impl Drop for ChildGuard {
 }
 
 /// Escarp's window, open on its own Xvfb display.
-struct VirtualDesktop<'a> {
+pub struct VirtualDesktop<'a> {
     dir: &'a TestDir,
     display: String,
     /// The number of screenshots taken so far. Escarp numbers the files in sequence.
     screenshot_count: u32,
     /// Escarp, and then Xvfb.
-    processes: [ChildGuard; 2],
+    pub processes: [ChildGuard; 2],
 }
 
 impl<'a> VirtualDesktop<'a> {
     fn open(dir: &'a TestDir, args: &str) -> Self {
+        Self::open_with(dir, args, &[])
+    }
+
+    /// Like [`Self::open`], with more environment variables.
+    pub fn open_with(dir: &'a TestDir, args: &str, variables: &[(&str, &str)]) -> Self {
         let mut server = Command::new("Xvfb");
         server.args(["-displayfd", "1", "-screen", "0", "800x500x24"]).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut server = ChildGuard(server.spawn().expect("Xvfb is installed; `make test` sees to it"));
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
         let log = std::fs::File::create(dir.path("log")).unwrap();
         let mut escarp = dir.escarp_command(&format!("{args} --size 800x500"));
+        escarp.envs(variables.iter().copied());
         // A Wayland desktop sets both variables. Escarp must choose X11, on which files can be dropped.
         let escarp = escarp.env("DISPLAY", &display).env("WAYLAND_DISPLAY", dir.path("absent")).stderr(log).spawn();
         let desktop = Self { dir, display, screenshot_count: 0, processes: [ChildGuard(escarp.unwrap()), server] };
@@ -48,8 +54,17 @@ impl<'a> VirtualDesktop<'a> {
     }
 
     /// Runs a chain of xdotool commands, and returns whether it succeeded.
-    fn xdotool(&self, args: &str) -> bool {
+    pub fn xdotool(&self, args: &str) -> bool {
         Command::new("xdotool").args(args.split(' ')).env("DISPLAY", &self.display).status().unwrap().success()
+    }
+
+    /// What the display shows.
+    pub fn grab(&self) -> TestImage {
+        let display = &self.display;
+        self.dir.run_tool(&format!(
+            "ffmpeg -y -f x11grab -draw_mouse 0 -i {display} -frames:v 1 -pix_fmt rgb24 desktop.png"
+        ));
+        TestImage::open(&self.dir.path("desktop.png"))
     }
 
     /// What Escarp has written to stderr so far.
@@ -74,7 +89,7 @@ impl<'a> VirtualDesktop<'a> {
             .count()
     }
 
-    fn wait_until(&self, is_done: impl Fn() -> bool) {
+    pub fn wait_until(&self, is_done: impl Fn() -> bool) {
         let start = Instant::now();
         while !is_done() {
             assert!(start.elapsed() < TIMEOUT, "gave up waiting; the program said: {}", self.log());
@@ -83,7 +98,7 @@ impl<'a> VirtualDesktop<'a> {
     }
 
     /// Runs xdotool commands, presses F12 to save a screenshot, and returns the screenshot.
-    fn screenshot_after(&mut self, args: &str) -> TestImage {
+    pub fn screenshot_after(&mut self, args: &str) -> TestImage {
         assert!(self.xdotool(&format!("{args} sleep 0.5 key F12")));
         self.screenshot_count += 1;
         let path = self.dir.path(&format!("escarp-{:03}.png", self.screenshot_count));

@@ -53,7 +53,7 @@ add /tmp/escarp.deb
 try deb escarp
 
 start archive "${ARCHIVE_SUITE:-$suite}"
-add mesa-vulkan-drivers libxcursor1 libxi6 libxkbcommon-x11-0
+add libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0
 [ -z "$(find "$root/usr" -name 'libgdal*' -o -name proj.db)" ]
 mkdir "$root/opt/any folder"
 tar --extract --file "$packages"/escarp-*.tar.xz --directory "$root/opt/any folder" --strip-components 1

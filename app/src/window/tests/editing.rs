@@ -1,8 +1,10 @@
 //! How the window turns input into edits: previews, undo steps, view changes and machine settings.
 
 use eframe::egui::ViewportId;
+use escarp_scene::RendererChoice;
 
 use super::*;
+use crate::renderer::key_for_window;
 
 impl TestApp {
     /// The document without any previewed edit, as it would be saved or shared.
@@ -98,4 +100,18 @@ fn an_idle_window_requests_no_repaint() {
         });
     }
     assert!(app.shows("View height"));
+}
+
+#[test]
+fn the_chosen_renderer_is_stored_for_the_next_window_unless_the_command_line_sets_one() {
+    let folder = create_site_folder();
+    let mut app = TestApp::open(folder.path(), &["dem.tif"]);
+    app.press("Renderer");
+    assert!(app.shows("In use: CPU"));
+    app.press("GPU");
+    let next_renderer =
+        |settings: &[_]| key_for_window(settings, UserData(folder.path().join("home")).machine_settings()).unwrap();
+    app.wait_until(|_| next_renderer(&[]) == RendererChoice::Gpu);
+    let settings = ["layers.dem.visible=false", "view.renderer=cpu"].map(|setting| setting.parse().unwrap());
+    assert_eq!(next_renderer(&settings), RendererChoice::Cpu);
 }
