@@ -8,7 +8,7 @@ use glam::UVec2;
 use crate::PixelRect;
 
 /// The bits of every other channel of a pixel. Two channels can then be multiplied at once, each in 16 bits.
-pub(crate) const ALTERNATE_CHANNELS: u32 = 0x00ff_00ff;
+const ALTERNATE_CHANNELS: u32 = 0x00ff_00ff;
 
 /// A buffer that the window will show.
 pub struct WindowCanvas<'a> {
@@ -34,6 +34,11 @@ impl WindowCanvas<'_> {
 pub(crate) fn to_pixel(rgba: [u8; 4]) -> u32 {
     let bits = u32::from_le_bytes(rgba);
     (bits & 0xff) << 16 | bits & 0xff00 | (bits >> 16) & 0xff
+}
+
+/// The product of two colours.
+pub(crate) fn multiply(first: [u8; 4], second: [u8; 4]) -> [u8; 4] {
+    std::array::from_fn(|channel| ((u16::from(first[channel]) * u16::from(second[channel]) + 127) / 255) as u8)
 }
 
 /// Blends a premultiplied colour over a pixel. A colour that exceeds its alpha adds light, up to white.

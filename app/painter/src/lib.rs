@@ -8,6 +8,7 @@
 
 mod canvas;
 mod damage;
+mod gradient;
 mod painter;
 mod picture;
 mod pixel_rect;

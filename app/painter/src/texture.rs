@@ -2,13 +2,13 @@
 
 use epaint::textures::{TextureFilter, TextureOptions, TextureWrapMode};
 use epaint::{ImageData, ImageDelta};
-use glam::{IVec2, USizeVec2, Vec2};
-
-use crate::canvas::ALTERNATE_CHANNELS;
+use glam::{IVec2, USizeVec2};
 
 /// Positions between texels are rounded to this many bits, as a GPU rounds them.
 const FRACTION_BITS: u32 = 8;
-const ONE_TEXEL: i32 = 1 << FRACTION_BITS;
+/// The number of positions across one texel.
+pub const TEXEL_STEPS: i32 = 1 << FRACTION_BITS;
+const SPREAD_CHANNELS: u64 = 0x00ff_00ff_00ff_00ff;
 
 pub struct PainterTexture {
     /// Premultiplied sRGB, with red in the lowest byte. There is at least one.
@@ -42,21 +42,21 @@ impl PainterTexture {
         (self.options, self.version) = (delta.options, version);
     }
 
-    /// The colour at a position in texels from the top left corner.
-    #[inline]
-    pub fn sample(&self, position: Vec2, filter: TextureFilter) -> [u8; 4] {
-        let scaled = position * ONE_TEXEL as f32;
-        let rounded = (scaled + Vec2::splat(0.5).copysign(scaled)).as_ivec2();
-        let from_center = rounded.saturating_sub(IVec2::splat(ONE_TEXEL / 2));
-        let (first, weights) = (from_center >> FRACTION_BITS, (from_center & (ONE_TEXEL - 1)).as_uvec2());
+    /// The colour at a position, which is in [`TEXEL_STEPS`] from the top left corner.
+    #[inline(always)]
+    pub fn sample(&self, position: IVec2, filter: TextureFilter) -> [u8; 4] {
+        let from_center = position.wrapping_sub(IVec2::splat(TEXEL_STEPS / 2));
+        let (first, weights) = (from_center >> FRACTION_BITS, (from_center & (TEXEL_STEPS - 1)).as_uvec2());
         // Text is aligned with the pixels, so it takes this path too.
         if filter == TextureFilter::Nearest || weights.max_element() == 0 {
-            let nearest = rounded >> FRACTION_BITS;
+            let nearest = position >> FRACTION_BITS;
             return self.texels[self.row_start(nearest.y) + self.wrap(nearest.x, self.size.x)].to_le_bytes();
         }
         let (left, right) = (self.wrap(first.x, self.size.x), self.wrap(first.x + 1, self.size.x));
-        let mix_in_row = |start: usize| mix(self.texels[start + left], self.texels[start + right], weights.x);
-        mix(mix_in_row(self.row_start(first.y)), mix_in_row(self.row_start(first.y + 1)), weights.y).to_le_bytes()
+        let mix_in_row =
+            |start: usize| mix(spread(self.texels[start + left]), spread(self.texels[start + right]), weights.x);
+        let mixed = mix(mix_in_row(self.row_start(first.y)), mix_in_row(self.row_start(first.y + 1)), weights.y);
+        ((mixed | mixed >> 24) as u32).to_le_bytes()
     }
 
     fn row_start(&self, row: i32) -> usize {
@@ -64,21 +64,28 @@ impl PainterTexture {
     }
 
     /// Brings an index into `0..length`.
+    #[inline(always)]
     fn wrap(&self, index: i32, length: i32) -> usize {
-        (match self.options.wrap_mode {
-            _ if (0..length).contains(&index) => index,
-            TextureWrapMode::ClampToEdge => index.clamp(0, length - 1),
-            TextureWrapMode::Repeat => index.rem_euclid(length),
-            TextureWrapMode::MirroredRepeat => index.rem_euclid(2 * length).min((-1 - index).rem_euclid(2 * length)),
-        }) as usize
+        (if (index as u32) < length as u32 { index } else { wrap_outside(index, length, self.options.wrap_mode) })
+            as usize
     }
 }
 
-/// Interpolates the four channels. `weight` is that of `to`, in 256ths.
-fn mix(from: u32, to: u32, weight: u32) -> u32 {
-    let mix_pair = |from: u32, to: u32| {
-        let sum = (from & ALTERNATE_CHANNELS) * (256 - weight) + (to & ALTERNATE_CHANNELS) * weight;
-        (sum + 0x0080_0080) >> 8 & ALTERNATE_CHANNELS
-    };
-    mix_pair(from, to) | mix_pair(from >> 8, to >> 8) << 8
+#[cold]
+fn wrap_outside(index: i32, length: i32, mode: TextureWrapMode) -> i32 {
+    match mode {
+        TextureWrapMode::ClampToEdge => index.clamp(0, length - 1),
+        TextureWrapMode::Repeat => index.rem_euclid(length),
+        TextureWrapMode::MirroredRepeat => index.rem_euclid(2 * length).min((-1 - index).rem_euclid(2 * length)),
+    }
+}
+
+/// Gives each channel of a texel 16 bits, so that one multiplication serves all four.
+fn spread(texel: u32) -> u64 {
+    (u64::from(texel) | u64::from(texel) << 24) & SPREAD_CHANNELS
+}
+
+/// Interpolates two spread texels. `weight` is that of `to`, in 256ths.
+fn mix(from: u64, to: u64, weight: u32) -> u64 {
+    (from * u64::from(256 - weight) + to * u64::from(weight) + 0x0080_0080_0080_0080) >> 8 & SPREAD_CHANNELS
 }

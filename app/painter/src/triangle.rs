@@ -1,16 +1,16 @@
 //! Paints one triangle, a row of pixels at a time.
 //!
 //! A pixel whose centre is exactly on a top or left edge is inside. Two triangles that share an edge compute it from
-//! the same numbers, so no pixel is missed or blended twice. A pixel's colour does not depend on where the row is
-//! clipped, so a partial repaint equals a whole one.
+//! the same numbers, so no pixel is missed or blended twice.
 
 use std::ops::Range;
 
 use epaint::Vertex;
-use glam::{DVec2, IVec2, Vec2, Vec4};
+use glam::{DVec2, IVec2, Vec2};
 
-use crate::canvas::{blend, to_pixel};
-use crate::texture::PainterTexture;
+use crate::canvas::{blend, multiply, to_pixel};
+use crate::gradient::{ColorGradient, TexelGradient};
+use crate::texture::{PainterTexture, TEXEL_STEPS};
 use crate::{PixelRect, WindowCanvas};
 
 /// Corners are snapped to this many positions across a pixel, as a GPU snaps them.
@@ -36,27 +36,33 @@ pub fn paint(
         let pixels = (Vec2::new(vertex.pos.x, vertex.pos.y) * pixels_per_point).as_dvec2();
         (pixels * SUBPIXELS).round() / SUBPIXELS
     });
-    let colors = vertices.map(|vertex| to_vector(vertex.color.to_array()));
-    let texels = vertices.map(|vertex| Vec2::new(vertex.uv.x, vertex.uv.y) * texture.size.as_vec2());
+    let colors = vertices.map(|vertex| vertex.color.to_array());
+    let texture_steps = (texture.size * TEXEL_STEPS).as_dvec2();
+    let texels = vertices.map(|vertex| Vec2::new(vertex.uv.x, vertex.uv.y).as_dvec2() * texture_steps);
+    let has_one_color = colors == [colors[0]; 3];
     let spans = spans(corners, clip);
 
     if texels != [texels[0]; 3] {
-        let color = PixelGradient::new(corners, colors);
-        let texel = PixelGradient::new(corners, texels.map(|texel| texel.extend(0.0).extend(0.0)));
-        let is_minified = texel.per_column.length().max(texel.per_row.length()) > 1.0;
+        let texel = TexelGradient::new(corners, texels);
+        let is_minified = texel.longest_step > TEXEL_STEPS.into();
         let filter = if is_minified { texture.options.minification } else { texture.options.magnification };
+        let gradient = (!has_one_color).then(|| ColorGradient::new(corners, colors));
         return shade(spans, canvas, |pixel| {
-            let sample = texture.sample(texel.at(pixel).truncate().truncate(), filter);
-            color.at(pixel) * to_vector(sample) * (1.0 / 255.0)
+            let sample = texture.sample(texel.at(pixel), filter);
+            match &gradient {
+                Some(gradient) => multiply(sample, gradient.at(pixel)),
+                None if colors[0] == [255; 4] || sample == [0; 4] => sample,
+                None => multiply(sample, colors[0]),
+            }
         });
     }
     // egui's shapes all use one white texel.
-    let tint = to_vector(texture.sample(texels[0], texture.options.magnification)) / 255.0;
-    if colors != [colors[0]; 3] {
-        let color = PixelGradient::new(corners, colors.map(|color| color * tint));
-        return shade(spans, canvas, |pixel| color.at(pixel));
+    let tint = texture.sample(texels[0].as_ivec2(), texture.options.magnification);
+    if !has_one_color {
+        let gradient = ColorGradient::new(corners, colors.map(|color| multiply(color, tint)));
+        return shade(spans, canvas, |pixel| gradient.at(pixel));
     }
-    let rgba = to_bytes(colors[0] * tint);
+    let rgba = multiply(colors[0], tint);
     for (row, columns) in spans {
         match rgba {
             [.., 255] => canvas.span(row, columns).fill(to_pixel(rgba)),
@@ -87,48 +93,18 @@ fn first_pixel_from(edge: f64, range: Range<i32>) -> i32 {
 }
 
 /// Blends a colour, which `color_at` gives for each pixel, over the spans.
-fn shade(spans: impl Iterator<Item = (i32, Range<i32>)>, canvas: &mut WindowCanvas, color_at: impl Fn(Vec2) -> Vec4) {
+fn shade(
+    spans: impl Iterator<Item = (i32, Range<i32>)>,
+    canvas: &mut WindowCanvas,
+    color_at: impl Fn(IVec2) -> [u8; 4],
+) {
     for (row, columns) in spans {
         for (pixel, column) in canvas.span(row, columns.clone()).iter_mut().zip(columns) {
-            *pixel = blend(*pixel, to_bytes(color_at(IVec2::new(column, row).as_vec2())));
+            match color_at(IVec2::new(column, row)) {
+                [0, 0, 0, 0] => {}
+                rgba @ [.., 255] => *pixel = to_pixel(rgba),
+                rgba => *pixel = blend(*pixel, rgba),
+            }
         }
     }
-}
-
-/// Four values that vary linearly over a triangle.
-struct PixelGradient {
-    /// The column and row, which need not be whole, of a pixel whose centre has the values `at_origin`.
-    origin: Vec2,
-    at_origin: Vec4,
-    per_column: Vec4,
-    per_row: Vec4,
-}
-
-impl PixelGradient {
-    fn new(corners: [DVec2; 3], values: [Vec4; 3]) -> Self {
-        let (first, second) = (corners[1] - corners[0], corners[2] - corners[0]);
-        let [first_weights, second_weights] =
-            [-second.perp(), first.perp()].map(|normal| (normal / first.perp_dot(second)).as_vec2());
-        let (first_change, second_change) = (values[1] - values[0], values[2] - values[0]);
-        Self {
-            origin: (corners[0] - 0.5).as_vec2(),
-            at_origin: values[0],
-            per_column: first_change * first_weights.x + second_change * second_weights.x,
-            per_row: first_change * first_weights.y + second_change * second_weights.y,
-        }
-    }
-
-    fn at(&self, pixel: Vec2) -> Vec4 {
-        let offset = pixel - self.origin;
-        self.at_origin + self.per_row * offset.y + self.per_column * offset.x
-    }
-}
-
-fn to_vector(rgba: [u8; 4]) -> Vec4 {
-    Vec4::from(rgba.map(f32::from))
-}
-
-fn to_bytes(rgba: Vec4) -> [u8; 4] {
-    // Adding 2^23 rounds to a whole number and leaves it in the lowest bits, which is quicker than four casts.
-    (rgba.clamp(Vec4::ZERO, Vec4::splat(255.0)) + 8_388_608.0).to_array().map(|value| value.to_bits() as u8)
 }

@@ -124,8 +124,13 @@ impl CameraControls {
             DVec2::new((pos.x - left).into(), (pos.y - response.rect.min.y).into()) * pixels_per_point(response)
         };
         let cursor = response.hover_pos().or(response.interact_pointer_pos()).map(to_pixel);
-        let picked = cursor.and_then(|pixel| terrain.pick(&start, pixel));
-        let under_cursor = picked.map(|point| terrain.terrain_below(point).unwrap_or(point));
+        let under_cursor = match self.drag {
+            // Nobody reads coordinates while the camera turns, and new ones would be picked and typeset for each frame.
+            Some(DragGesture::Orbit(..) | DragGesture::Look(_)) if response.dragged() => self.under_cursor,
+            _ => cursor
+                .and_then(|pixel| terrain.pick(&start, pixel))
+                .map(|point| terrain.terrain_below(point).unwrap_or(point)),
+        };
         if std::mem::replace(&mut self.under_cursor, under_cursor) != under_cursor {
             // The status bar shows this point, and was drawn earlier in this frame.
             response.ctx.request_repaint();
