@@ -109,9 +109,14 @@ impl Window {
     fn render(&mut self, ui: &egui::Ui, size: UVec2) {
         let Some(content) = self.session.site_content(ui.pixels_per_point().into()) else { return };
         let (document, view) = self.panels.displayed_scene(&self.session);
+        let was_finished = self.live.is_finished();
         let _span = tracing::trace_span!("drawing the view").entered();
         for error in self.live.frame(&content, &document, &view, self.session.machine(), size) {
             self.session.handle_load_error(error);
+        }
+        if self.live.is_finished() && !was_finished {
+            // One frame can receive the last tiles and finish the image, after the status bar has shown them as loading.
+            ui.request_repaint();
         }
     }
 
