@@ -7,17 +7,20 @@ fn grid_line_coverage(values: vec3<f32>, width_px: f32) -> f32 {
     return saturate(width_px / 2.0 + 0.5 - min(distance_px.x, min(distance_px.y, distance_px.z)));
 }
 
+// `surface_color` is premultiplied sRGB, and so is the result.
 fn apply_debug_overlay(
-    base_color: vec3<f32>,
+    surface_color: vec4<f32>,
+    height: f32,
     cell: vec2<f32>,
     slope_map_uv: vec2<f32>,
     level: i32,
     is_prefetched: bool,
-) -> vec3<f32> {
+) -> vec4<f32> {
+    let base_color = surface_color.rgb + (1.0 - surface_color.a) * elevation_color(height);
     let hue = 0.55 + 0.4 * cos(2.4 * f32(level) + vec3(0.0, 2.1, 4.2));
     var color = mix(base_color, hue, 0.55);
     color *= 1.0 - 0.35 * grid_line_coverage(vec3(cell, cell.x - cell.y), 0.5);
     color *= 1.0 - 0.8 * grid_line_coverage(cell.xyy / f32(BLOCK_CELLS), 1.0);
     let position_in_tile = (slope_map_uv - 0.5) * TILE_TEXELS / f32(TILE_CELLS) + 0.5;
-    return mix(color, vec3(1.0), grid_line_coverage(position_in_tile.xyy, 4.0) * f32(is_prefetched));
+    return vec4(mix(color, vec3(1.0), grid_line_coverage(position_in_tile.xyy, 4.0) * f32(is_prefetched)), 1.0);
 }

@@ -1,5 +1,8 @@
 // The sRGB colour of terrain that has no imagery: a ramp from valley green through straw and brown to pale stone.
 
+// The colour of the vertical faces that close the terrain's outer edge.
+const SKIRT_COLOR = vec3<f32>(0.52, 0.47, 0.42);
+
 fn elevation_color(height: f32) -> vec3<f32> {
     let range = globals.height_range;
     // Nearly flat terrain uses only the bottom of the ramp, so that small bumps are not coloured like peaks.

@@ -15,7 +15,8 @@ fn rect_coverage(uv: vec2<f32>, rect: vec4<f32>, pixel_size: vec2<f32>) -> f32 {
 }
 
 // Returns the sRGB colour, and in alpha the fraction of the pixel that is glass.
-fn facade(wall_color: vec3<f32>, uv: vec2<f32>, pixel_size: vec2<f32>) -> vec4<f32> {
+fn facade(wall_color: vec3<f32>, uv: vec2<f32>) -> vec4<f32> {
+    let pixel_size = fwidth(uv) * 0.7 + 1e-4;
     const WINDOW = vec4(0.3, 0.7, 0.3, 0.76);
     const DOOR = vec4(0.34, 0.66, 0.0, 0.72);
     let cell = floor(uv);

@@ -89,23 +89,40 @@ fn apply_fog(
     return mix(fog_color, mix(top_color, radiance, exp(-optical_depths.y)), exp(-optical_depths.x));
 }
 
-// The radiance that reaches the eye along the view ray through `on_ray`: from the sky if `is_sky`, and otherwise from
-// the surface at `relative`, which gives off `radiance`.
-fn apply_atmosphere(radiance: vec3<f32>, relative: vec3<f32>, on_ray: vec3<f32>, is_sky: bool) -> vec3<f32> {
-    let direction = normalize(line_of_sight(select(relative, on_ray, is_sky)));
-    let sky = displayed_sky(direction);
-    // The sun's disc is 0.27° in radius.
+// `sky` is the displayed sky in `direction`. The sun's disc is 0.27° in radius.
+fn sky_with_sun(direction: vec3<f32>, sky: vec3<f32>) -> vec3<f32> {
     let angle_to_sun = distance(direction, globals.toward_sun);
     let sun_disc = 40.0 * (1.0 - smoothstep(0.004, 0.0055, angle_to_sun)) + 0.5 * exp(-angle_to_sun * 60.0);
-    let sky_with_sun = sky + light.sun_irradiance * sun_disc * smoothstep(-0.004, 0.0, direction.z);
-    let hazed = select(mix(sky, radiance, haze_transmittance(relative)), sky_with_sun, is_sky);
-    if !HAS_FOG || (is_sky && is_orthographic()) {
-        return hazed;
-    }
+    return sky + light.sun_irradiance * (sun_disc * smoothstep(-0.004, 0.0, direction.z));
+}
+
+fn apply_haze(radiance: vec3<f32>, relative: vec3<f32>, sky: vec3<f32>) -> vec3<f32> {
+    return mix(sky, radiance, haze_transmittance(relative));
+}
+
+// Applies both fogs to the sky if `is_sky`, and otherwise to the surface at `relative`.
+fn apply_fogs(hazed: vec3<f32>, relative: vec3<f32>, direction: vec3<f32>, sky: vec3<f32>, is_sky: bool) -> vec3<f32> {
     let eye_height = viewer_height(relative);
     let sky_height = eye_height + direction.z * SKY_DISTANCE_M / globals.exaggeration;
     let end_distance = select(view_distance(relative), SKY_DISTANCE_M, is_sky);
     let end_height = select(true_height(relative), sky_height, is_sky);
     let optical_depths = fog_optical_depths(end_distance, eye_height, end_height);
-    return apply_fog(hazed, direction, sky, eye_height, optical_depths);
+    return select(apply_fog(hazed, direction, sky, eye_height, optical_depths), hazed, is_sky && is_orthographic());
+}
+
+// The unit vector along the view ray through a pixel.
+fn view_direction_at(pixel: vec2<f32>) -> vec3<f32> {
+    return normalize(line_of_sight(point_on_ray(pixel)));
+}
+
+// The radiance that reaches the eye at a pixel: from the sky if `is_sky`, and otherwise from the surface at `relative`,
+// which gives off `radiance`.
+fn apply_atmosphere(radiance: vec3<f32>, relative: vec3<f32>, pixel: vec2<f32>, is_sky: bool) -> vec3<f32> {
+    let direction = view_direction_at(pixel);
+    let sky = displayed_sky(direction);
+    let hazed = select(apply_haze(radiance, relative, sky), sky_with_sun(direction, sky), is_sky);
+    if HAS_FOG {
+        return apply_fogs(hazed, relative, direction, sky, is_sky);
+    }
+    return hazed;
 }

@@ -135,6 +135,11 @@ fn exaggerated_normal(normal: vec3<f32>) -> vec3<f32> {
     return normalize(vec3(normal.xy, normal.z / globals.exaggeration));
 }
 
+// The width of the finest cells of the height pyramid.
+fn dem_cell_m() -> f32 {
+    return globals.vertex_unit_m * f32(1u << globals.level_range.x);
+}
+
 // Converts a relative position to steps of the vertex grid, east and south of the anchor.
 fn grid_steps_from_anchor(xy: vec2<f32>) -> vec2<f32> {
     return (xy - globals.anchor_from_eye) * vec2(1.0, -1.0) / globals.vertex_unit_m;

@@ -13,10 +13,6 @@
 @group(0) @binding(31) var page_table: texture_2d<u32>;
 
 const MAX_MARCH_STEPS = 240;
-// Half the angle of a shadow's soft edge, in radians. It covers the sun's own radius and the glare around the sun.
-const PENUMBRA_HALF_ANGLE = 0.012;
-// A shadow's edge is also softened by this many cells, which hides the facets of the heightfield.
-const SHADOW_SOFTNESS_CELLS = 0.14;
 
 // A point on the heightfield's surface. Rays start from this surface and not from the drawn mesh, so they never hit the
 // terrain that they start on, and shadows do not move when the mesh changes.

@@ -3,8 +3,6 @@
 // Each word holds two texels. A texel is one byte of text coverage and one byte of halo coverage.
 @group(0) @binding(1) var<storage> label_texels: array<u32>;
 
-const HALO_COLOR = vec4(0.06, 0.07, 0.09, 1.0) * 0.78;
-
 struct LabelInstance {
     // xy: the label's top left corner. zw: the size of the render target. Both are in screen pixels.
     @location(0) corner_and_target_size: vec4<f32>,
@@ -25,9 +23,7 @@ fn vertex(@builtin(vertex_index) index: u32, label: LabelInstance) -> Fragment {
     let corner = label.corner_and_target_size.xy;
     let pixel = corner + vec2<f32>(vec2(index >> 1u, index & 1u) * label.sprite.xy);
     let clip = (pixel / label.corner_and_target_size.zw * 2.0 - 1.0) * vec2(1.0, -1.0);
-    // A label fades only when fog nearly hides the labelled point.
-    let fog_fade = smoothstep(0.02, 0.15, air_transmittance(label.relative_and_opacity.xyz));
-    let opacity = label.relative_and_opacity.w * fog_fade;
+    let opacity = label.relative_and_opacity.w * label_fog_fade(label.relative_and_opacity.xyz);
     return Fragment(vec4(clip, 0.0, 1.0), vec3(corner, opacity), label.sprite);
 }
 
@@ -36,5 +32,5 @@ fn fragment(in: Fragment) -> @location(0) vec4<f32> {
     let texel = min(vec2<u32>(max(in.clip.xy - in.corner_and_opacity.xy, vec2(0.0))), in.sprite.xy - 1u);
     let index = in.sprite.z + texel.y * in.sprite.x + texel.x;
     let coverage = unpack4x8unorm(label_texels[index / 2u] >> (index % 2u * 16u)).xy;
-    return mix(HALO_COLOR * coverage.y, vec4(1.0), pow(coverage.x, 0.7)) * in.corner_and_opacity.z;
+    return label_color(coverage) * in.corner_and_opacity.z;
 }

@@ -17,8 +17,7 @@ fn barrenness(above_snow_km: f32) -> f32 {
 // none does, grass covers it. Crests are eroded to the rock, and gullies keep their snow.
 fn material_scores(height: f32, normal: vec3<f32>, convexity: f32, imagery: vec4<f32>, noise: vec4<f32>) -> vec4<f32> {
     // A DEM with wide cells understates how steep the terrain is.
-    let dem_cell_m = globals.vertex_unit_m * f32(1u << globals.level_range.x);
-    let slope_correction = clamp(pow(dem_cell_m / 10.0, 0.15), 0.9, 1.4);
+    let slope_correction = clamp(pow(dem_cell_m() / 10.0, 0.15), 0.9, 1.4);
     let slope = length(normal.xy) / max(normal.z, 0.05) / globals.exaggeration * slope_correction;
     let above_snow_km = km_above_snow_line(height, normal);
     let exposure = barrenness(above_snow_km);

@@ -40,17 +40,24 @@ struct LightUniforms {
 @group(0) @binding(21) var sky_table: texture_2d<f32>;
 @group(0) @binding(22) var sky_sampler: sampler;
 
-// Beyond the edge of the data, the land is assumed to be flat and to have this albedo.
-const OFF_SITE_ALBEDO = 0.16;
+// Beyond the edge of the data, the land is assumed to be flat and to have an albedo of 0.16.
+fn off_site_radiance() -> vec3<f32> {
+    return 0.16 * light.horizontal_irradiance;
+}
 
-// The sky's radiance, without the sun's disc. Below the horizon it is the colour of infinitely deep haze.
-fn sky_radiance(direction: vec3<f32>) -> vec3<f32> {
+// A direction's column and row in the sky table.
+fn sky_table_position(direction: vec3<f32>) -> vec2<f32> {
     let sunward = globals.toward_sun.xy;
     let lengths_squared = max(dot(direction.xy, direction.xy) * dot(sunward, sunward), 1e-12);
     let cos_azimuth = dot(direction.xy, sunward) * inverseSqrt(lengths_squared);
     // The square roots concentrate the table's entries near the sun and the horizon.
     let uv = vec2(sqrt(saturate(0.5 - 0.5 * cos_azimuth)), 0.5 + 0.5 * sign(direction.z) * sqrt(abs(direction.z)));
-    return textureSampleLevel(sky_table, sky_sampler, (uv * (SKY_TABLE_SIZE - 1.0) + 0.5) / SKY_TABLE_SIZE, 0.0).rgb;
+    return uv * (SKY_TABLE_SIZE - 1.0);
+}
+
+// The sky's radiance, without the sun's disc. Below the horizon it is the colour of infinitely deep haze.
+fn sky_radiance(direction: vec3<f32>) -> vec3<f32> {
+    return textureSampleLevel(sky_table, sky_sampler, (sky_table_position(direction) + 0.5) / SKY_TABLE_SIZE, 0.0).rgb;
 }
 
 fn sky_irradiance(normal: vec3<f32>) -> vec3<f32> {
@@ -64,7 +71,7 @@ fn sky_irradiance(normal: vec3<f32>) -> vec3<f32> {
 // The ambient light on a slope with nothing around it. In every ambient value, rgb is the light bounced from other
 // surfaces, and alpha is the fraction of the sky's light that is not blocked.
 fn unoccluded_ambient(normal: vec3<f32>) -> vec4<f32> {
-    return vec4(OFF_SITE_ALBEDO * light.horizontal_irradiance * (0.5 - 0.5 * normal.z), 1.0);
+    return vec4(off_site_radiance() * (0.5 - 0.5 * normal.z), 1.0);
 }
 
 // xyz: the relative position at which the view ray through the point `on_ray` descends to the water level. w: 1 if it

@@ -52,8 +52,7 @@ fn upsample_ambient(coords: vec2<i32>, depth: f32) -> vec4<f32> {
 
 // `color` is the G-buffer's colour, converted to linear with straight alpha.
 fn surface_radiance(pixel: Pixel, color: vec4<f32>, sun_visibility: f32, ambient: vec4<f32>) -> vec3<f32> {
-    let ramp_color = linear_from_srgb(elevation_color(true_height(pixel.relative)));
-    var surface = SurfaceDetail(mix(ramp_color, color.rgb, color.a), pixel.normal);
+    var surface = SurfaceDetail(ramp_albedo(true_height(pixel.relative), color), pixel.normal);
     if HAS_MATERIALS {
         if HAS_DETAIL_TEXTURES {
             surface = terrain_detail(pixel, color);
@@ -65,27 +64,14 @@ fn surface_radiance(pixel: Pixel, color: vec4<f32>, sun_visibility: f32, ambient
             surface = SurfaceDetail(color.rgb, pixel.normal);
         }
     }
-    // A stone in a detail texture may face the sun on a slope that does not. The stone must stay in shadow.
-    let sunlit = sun_visibility * smoothstep(-0.06, 0.04, dot(pixel.normal, globals.toward_sun));
-    // Imagery on terrain and skirts keeps this fraction of the lighting that it was captured in.
-    let prelit = (1.0 - light.relight) * color.a * f32(pixel.kind <= SURFACE_SKIRT);
-    let received = mix(irradiance(surface.normal, sunlit, ambient), light.horizontal_irradiance, prelit);
-    var radiance = surface.albedo * received;
+    let imagery_coverage = color.a * f32(pixel.kind <= SURFACE_SKIRT);
+    var radiance = diffuse_radiance(surface, pixel.normal, imagery_coverage, sun_visibility, ambient);
     if HAS_OBJECTS {
-        let view_direction = normalize(line_of_sight(pixel.relative));
-        let fresnel = 0.1 + 0.9 * pow(1.0 - saturate(-dot(view_direction, pixel.normal)), 5.0);
-        let reflected = reflect(view_direction, pixel.normal);
-        let reflection = select(2.0 * ambient.rgb, sky_radiance(reflected) * ambient.a, reflected.z > 0.0);
-        radiance += f32(pixel.kind == SURFACE_OBJECT) * unpack_gloss(pixel.data) * fresnel * reflection;
-        // Leaves transmit light as well as reflecting it.
-        radiance += f32(pixel.kind == SURFACE_FOLIAGE) * surface.albedo * light.horizontal_irradiance * 0.12;
+        let gloss = f32(pixel.kind == SURFACE_OBJECT) * unpack_gloss(pixel.data);
+        radiance += gloss * gloss_radiance(pixel.relative, pixel.normal, ambient);
+        radiance += f32(pixel.kind == SURFACE_FOLIAGE) * leaf_radiance(surface.albedo);
     }
     return radiance;
-}
-
-// Up to half an eight-bit step of Jimenez's interleaved gradient noise, which hides banding in the sky.
-fn dither(pixel: vec2<f32>) -> f32 {
-    return (fract(52.9829189 * fract(dot(pixel, vec2(0.06711056, 0.00583715)))) - 0.5) / 255.0;
 }
 
 @fragment
@@ -99,24 +85,22 @@ fn fragment(@builtin(position) position: vec4<f32>) -> @location(0) vec4<f32> {
     }
     if SHOWS_BOUNCE || SHOWS_IRRADIANCE {
         let debug_light = select(ambient.rgb, irradiance(pixel.normal, sun_visibility, ambient), SHOWS_IRRADIANCE);
-        return vec4(srgb_from_linear(debug_light / 2.0) * f32(pixel.depth > 0.0), 1.0);
+        return vec4(debug_light_color(debug_light) * f32(pixel.depth > 0.0), 1.0);
     }
 
-    let on_ray = point_on_ray(position.xy);
     let color = linear_from_premultiplied(textureLoad(colors, coords, 0));
     var radiance = surface_radiance(pixel, color, sun_visibility, ambient);
     var relative = pixel.relative;
     var is_sky = pixel.depth == 0.0;
     if HAS_WATER {
-        let water = water_at(pixel, on_ray);
+        let water = water_at(pixel, point_on_ray(position.xy));
         if water.coverage > 0.0 {
-            let bed_radiance = select(radiance, DEEP_WATER_ALBEDO * light.horizontal_irradiance, is_sky);
+            let bed_radiance = select(radiance, missing_bed_radiance(), is_sky);
             radiance = mix(bed_radiance, water_radiance(water, bed_radiance, sun_visibility), water.coverage);
             relative = water.relative;
             is_sky = false;
         }
     }
-    let radiance_at_eye = apply_atmosphere(radiance, relative, on_ray, is_sky);
-    let srgb = srgb_from_linear(tone_map(radiance_at_eye)) + dither(position.xy + globals.region_origin);
-    return composite_annotations(srgb, coords, is_sky);
+    let radiance_at_eye = apply_atmosphere(radiance, relative, position.xy, is_sky);
+    return composite_annotations(display_color(radiance_at_eye, position.xy), coords, is_sky);
 }

@@ -81,8 +81,9 @@ fn intersect_tree(species_plus_one: u32, ray: Ray, max_distance: f32) -> Hit {
     let distance = -dot(from_center, ray.direction) / dot(ray.direction, ray.direction);
     let axes = impostor_axes(ray.direction * select(1.0, -1.0, ray.direction.z < 0.0));
     let position = ((from_center + distance * ray.direction) * axes).xy;
-    let texel = sample_impostor(position, impostor_layer(f32(species_plus_one - 1u), axes) + 0.5, 2.0);
-    return Hit(select(max_distance, distance, distance > 0.0 && texel.a > 0.55), vec3(0.0), vec3(0.75));
+    let layer = impostor_layer(f32(species_plus_one - 1u), axes) + 0.5;
+    let is_hit = distance > 0.0 && sample_impostor(position, layer, SHADOW_IMPOSTOR_MIP).a > SHADOW_IMPOSTOR_COVERAGE;
+    return Hit(select(max_distance, distance, is_hit), vec3(0.0), vec3(MEAN_TREE_BRIGHTNESS));
 }
 
 // Triangles are tested by Möller and Trumbore's method, whose paper names the vectors `p` and `q`.

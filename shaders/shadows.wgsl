@@ -3,9 +3,6 @@
 
 @group(0) @binding(5) var shadows_out: texture_storage_2d<r32uint, write>;
 
-// Over this last fraction of each level's range of distances, its shadows fade into those of the next coarser level.
-const LEVEL_BLEND_FRACTION = 0.3;
-
 @compute @workgroup_size(8, 8)
 fn cast_shadows(@builtin(global_invocation_id) id_in_slice: vec3<u32>) {
     let id = id_in_pass(id_in_slice);

@@ -16,5 +16,5 @@ fn vertex(@builtin(vertex_index) index: u32, @location(0) start: vec4<f32>, @loc
 
 @fragment
 fn fragment(in: Fragment) -> GBuffer {
-    return pack_g_buffer(vec4(0.52, 0.47, 0.42, 1.0), vec3(in.outward, 0.0), SURFACE_SKIRT, 0u);
+    return pack_g_buffer(vec4(SKIRT_COLOR, 1.0), vec3(in.outward, 0.0), SURFACE_SKIRT, 0u);
 }

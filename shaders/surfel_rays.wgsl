@@ -155,7 +155,7 @@ fn cast_rays(index: u32, surfel: Surfel, ray_count: u32) -> RayBatch {
         var continues = false;
         if all(current.normal == vec3(0.0)) {
             // The sky's direct light on the surfel is known exactly, so a path's first ray samples only its occlusion.
-            let off_site_land = OFF_SITE_ALBEDO * light.horizontal_irradiance * f32(direction.z <= 0.0);
+            let off_site_land = off_site_radiance() * f32(direction.z <= 0.0);
             path_light += vec4(throughput * (off_site_land + sky * f32(!is_new_path)), 0.0);
         } else {
             path_light.a -= f32(is_new_path) * luminance(sky) / max(luminance(sky_irradiance(normal)), 1e-6);

@@ -67,27 +67,17 @@ fn vertex(@builtin(vertex_index) index: u32, block: BlockInstance) -> Fragment {
     return Fragment(clip, in_block, block.slope_map, block.imagery, block.water, block.paint, block.overlay);
 }
 
-// A pixel's footprint, in cells. xy: its major axis. z: its width across that axis.
-fn pixel_footprint(cell: vec2<f32>) -> vec3<f32> {
-    let per_column = dpdx(cell);
-    let per_row = dpdy(cell);
-    let major_axis = select(per_column, per_row, dot(per_row, per_row) > dot(per_column, per_column));
-    let area = abs(per_column.x * per_row.y - per_column.y * per_row.x);
-    return vec3(major_axis, area / max(length(major_axis), 1e-12));
-}
-
 // `mapping` is one of the block's atlas mappings, and `filter_width` is in cells.
 fn sample_tile(mapping: vec4<f32>, cell: vec2<f32>, filter_width: f32) -> vec4<f32> {
     let mip = clamp(log2(filter_width * mapping.z * TILE_TEXELS + 1e-6) + globals.mip_bias, 0.0, LAST_MIP);
     return textureSampleLevel(atlas, trilinear, mapping.xy + cell * mapping.z, i32(mapping.w), mip);
 }
 
-// Anisotropic filtering is written out so that every adapter gives the same result, and stays within the tile's border.
 fn sample_tile_anisotropic(mapping: vec4<f32>, cell: vec2<f32>, footprint: vec3<f32>) -> vec4<f32> {
-    let major_length = length(footprint.xy);
-    let filter_width = max(footprint.z, major_length / (globals.anisotropy * globals.max_imagery_taps));
-    let taps = clamp(ceil(major_length / (filter_width * globals.anisotropy) - 0.01), 1.0, globals.max_imagery_taps);
-    let axis = footprint.xy * min(1.0, 2.0 * TILE_BORDER / (major_length * mapping.z * TILE_TEXELS + 1e-6));
+    let filtering = anisotropic_filtering(footprint);
+    let filter_width = filtering.x;
+    let taps = filtering.y;
+    let axis = anisotropic_axis(footprint, mapping.z * TILE_TEXELS);
     var sum = vec4(0.0);
     for (var tap = 0.5; tap < taps; tap += 1.0) {
         sum += sample_tile(mapping, cell + axis * (tap / taps - 0.5), filter_width);
@@ -98,8 +88,8 @@ fn sample_tile_anisotropic(mapping: vec4<f32>, cell: vec2<f32>, footprint: vec3<
 @fragment
 fn fragment(in: Fragment) -> GBuffer {
     let cell = in.in_block.xy;
-    let footprint = pixel_footprint(cell);
-    let filter_width = max(footprint.z, length(footprint.xy) / globals.anisotropy);
+    let footprint = pixel_footprint(dpdx(cell), dpdy(cell));
+    let filter_width = single_tap_filter_width(footprint);
     // xy: the encoded slope. z: the coverage, which is zero in a void. w: the convexity.
     let slope_texel = sample_tile(in.slope_map, cell, filter_width);
     var color = vec4(0.0);
@@ -116,15 +106,12 @@ fn fragment(in: Fragment) -> GBuffer {
     }
     var water_coverage = 0.0;
     if HAS_WATER {
-        // A magnified shoreline is sharpened back to the width of one pixel.
-        let sharpness = max(1.0, 1.0 / (filter_width * in.water.z * TILE_TEXELS + 1e-3));
         let mask = sample_tile(in.water, cell, filter_width).a;
-        water_coverage = saturate((mask - 0.5) * sharpness + 0.5) * f32(in.water.w >= 0.0);
+        water_coverage = sharpen_shoreline(mask, filter_width * in.water.z * TILE_TEXELS) * f32(in.water.w >= 0.0);
     }
     if SHOWS_OVERLAY {
-        let base_color = color.rgb + (1.0 - color.a) * elevation_color(in.in_block.z);
         let slope_map_uv = in.slope_map.xy + cell * in.slope_map.z;
-        color = vec4(apply_debug_overlay(base_color, cell, slope_map_uv, in.overlay.x, in.overlay.y != 0), 1.0);
+        color = apply_debug_overlay(color, in.in_block.z, cell, slope_map_uv, in.overlay.x, in.overlay.y != 0);
     }
     if HAS_VOIDS {
         if slope_texel.z < 0.5 {

@@ -3,6 +3,12 @@
 
 @group(0) @binding(61) var tree_impostors: texture_2d_array<f32>;
 
+// Light is blocked where this mip of an impostor has more than this coverage.
+const SHADOW_IMPOSTOR_MIP: f32 = 2.0;
+const SHADOW_IMPOSTOR_COVERAGE: f32 = 0.55;
+// A tree reflects this fraction of its sRGB tint, on average.
+const MEAN_TREE_BRIGHTNESS: f32 = 0.75;
+
 // The right, up and depth axes of the impostor that faces a viewer. No impostor shows a tree from below.
 fn impostor_axes(toward_viewer: vec3<f32>) -> mat3x3<f32> {
     // The small offset keeps the right axis defined when the viewer is directly overhead.
@@ -18,9 +24,12 @@ fn impostor_layer(species: f32, axes: mat3x3<f32>) -> f32 {
 }
 
 // `position` is measured from the centre of a tree that is one unit tall.
-fn sample_impostor(position: vec2<f32>, layer: f32, mip: f32) -> vec4<f32> {
+fn impostor_uv(position: vec2<f32>, mip: f32) -> vec2<f32> {
     // The sampler wraps, so without this inset the foot of the trunk would appear in the sky above the tree.
     let inset = vec2(exp2(ceil(mip)) * 0.5 / IMPOSTOR_TEXELS);
-    let uv = clamp(0.5 + position / (2.0 * IMPOSTOR_HALF_WIDTH), inset, 1.0 - inset);
-    return textureSampleLevel(tree_impostors, repeating, uv, i32(layer), mip);
+    return clamp(0.5 + position / (2.0 * IMPOSTOR_HALF_WIDTH), inset, 1.0 - inset);
+}
+
+fn sample_impostor(position: vec2<f32>, layer: f32, mip: f32) -> vec4<f32> {
+    return textureSampleLevel(tree_impostors, repeating, impostor_uv(position, mip), i32(layer), mip);
 }

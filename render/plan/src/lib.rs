@@ -8,7 +8,7 @@
 //! and objects. It gives a [`Backend`] the texels of new tiles as [`TileUpdates`], and each frame as a [`FramePlan`].
 //! A [`FrameRenderer`] joins the two, and a [`TiledRender`] drives one to make an image of any size.
 //!
-//! [`light`] and [`materials`] hold the constants and textures that make every backend's images look the same.
+//! [`light`], [`materials`] and [`uniforms`] hold the constants, textures and settings that every backend shades with.
 
 mod backend;
 #[cfg(not(without_compat))]
@@ -27,6 +27,7 @@ mod terrain;
 #[cfg(test)]
 mod testing;
 mod tiled_render;
+pub mod uniforms;
 mod vectors;
 mod viewpoint;
 

@@ -28,14 +28,15 @@ macro_rules! shader {
     };
 }
 
-pub const TERRAIN: Shader = shader!("terrain" uses "g_buffer" "atlas" "elevation_ramp" "debug_overlay");
-pub const SKIRTS: Shader = shader!("skirts" uses "g_buffer");
+pub const TERRAIN: Shader =
+    shader!("terrain" uses "g_buffer" "atlas" "tile_filtering" "elevation_ramp" "debug_overlay");
+pub const SKIRTS: Shader = shader!("skirts" uses "g_buffer" "elevation_ramp");
 pub const OBJECTS: Shader = shader!("objects" uses "g_buffer" "instance" "facade");
-pub const TREES: Shader = shader!("trees" uses "g_buffer" "instance" "tree_impostors");
-pub const LABELS: Shader = shader!("labels" uses "light" "fog");
-pub const LINES: Shader = shader!("lines" uses "light" "fog");
+pub const TREES: Shader = shader!("trees" uses "g_buffer" "instance" "tree_impostors" "tree_surface");
+pub const LABELS: Shader = shader!("labels" uses "light" "fog" "annotation_style");
+pub const LINES: Shader = shader!("lines" uses "light" "fog" "annotation_style");
 pub const MAP_SHADING: Shader =
-    shader!("map_shading" uses "g_buffer" "g_buffer_read" "fullscreen" "light" "elevation_ramp");
+    shader!("map_shading" uses "g_buffer" "g_buffer_read" "fullscreen" "light" "elevation_ramp" "map_colors");
 pub const SHADOWS: Shader = shader!("shadows" uses
     "g_buffer" "g_buffer_read" "atlas" "heightfield" "light" "tree_impostors" "object_rays");
 pub const SURFEL_COVERAGE: Shader = shader!("surfel_coverage" uses
@@ -46,7 +47,7 @@ pub const SURFEL_RAYS: Shader = shader!("surfel_rays" uses
 pub const AMBIENT: Shader = shader!("ambient" uses "g_buffer" "g_buffer_read" "light" "surfel_grid");
 pub const LIGHTING: Shader = shader!("lighting" uses
     "g_buffer" "g_buffer_read" "fullscreen" "atlas" "heightfield" "color" "light" "fog" "elevation_ramp" "land_cover"
-    "detail" "tree_impostors" "object_rays" "water");
+    "detail_bands" "detail" "surface_light" "tree_impostors" "object_rays" "water_surface" "water");
 
 impl Shader {
     /// The module's complete WGSL source, starting with the shared constants.
@@ -60,6 +61,9 @@ impl Shader {
             ("VOID_HEIGHT", device::VOID_HEIGHT.into()),
             ("RAY_CELLS_PER_LEVEL", light::RAY_CELLS_PER_LEVEL),
             ("SHADOW_CELL_PX", light::SHADOW_CELL_PX),
+            ("PENUMBRA_HALF_ANGLE", light::PENUMBRA_HALF_ANGLE.into()),
+            ("SHADOW_SOFTNESS_CELLS", light::SHADOW_SOFTNESS_CELLS.into()),
+            ("LEVEL_BLEND_FRACTION", light::LEVEL_BLEND_FRACTION.into()),
             ("REFLECTION_CELL_PX", light::REFLECTION_CELL_PX),
             ("CELLS_PER_SCREEN_TILE", light::CELLS_PER_SCREEN_TILE),
             ("RAYLEIGH_HEIGHT_M", light::RAYLEIGH_HEIGHT_M.into()),
