@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use escarp_core::Wake;
+use escarp_scene::{Document, Preset};
 use escarp_tiles::ReceivedTiles;
 
 use crate::{
@@ -33,6 +34,12 @@ impl<B: Backend> FrameRenderer<B> {
 impl<B: Backend + ?Sized> FrameRenderer<B> {
     pub fn stats(&self) -> Stats {
         self.planner.stats
+    }
+
+    /// Whether the light of this document's frames settles over [`crate::Quality::CONVERGENCE_FRAMES`] updates of the
+    /// surfels. Otherwise any one frame has its final light.
+    pub fn needs_convergence(&self, document: &Document) -> bool {
+        document.look.preset == Preset::Natural && !self.backend.limits().has_light_maps
     }
 
     /// Makes the loaded tiles resident, waiting up to `timeout` for the first. A new tile can evict others, so if

@@ -94,7 +94,7 @@ impl<B: Backend> LiveView<B> {
             if !self.progress.has_begun {
                 self.progress.eye = (index + 1) % viewpoints.len();
                 if self.progress.eye == 0 {
-                    self.refinement = self.refinement.next(inputs.is_natural());
+                    self.refinement = self.refinement.next(self.renderer.needs_convergence(&inputs.document));
                     self.targets.show(1);
                     if step == FrameStep::Sample(0) {
                         (self.trim_memory)();

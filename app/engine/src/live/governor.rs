@@ -64,6 +64,7 @@ impl Governor {
                 let error_px = super::tradeoff::screen_error_px(&chosen);
                 workload.quality(chosen.pixel_size, error_px, chosen.light_stride, chosen.spared)
             }
+            None if workload.has_light_maps => workload.quality(1, 4.0, 1, QualityCuts::default()),
             None if workload.is_software => workload.quality(3, 12.0, 2, initial_software_cuts),
             None => workload.best_quality(),
         }
@@ -180,6 +181,7 @@ mod tests {
             has_objects: true,
             needs_detail_textures: false,
             is_software,
+            has_light_maps: false,
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use escarp_plan::{Backend, FrameRequest, Quality, Viewpoint};
-use escarp_scene::{Document, MachineSettings, Preset, ViewState};
+use escarp_scene::{Document, MachineSettings, ViewState};
 use escarp_tiles::{SiteContent, TileSet};
 use glam::DVec3;
 
@@ -30,10 +30,6 @@ pub(super) struct ViewInputs {
 }
 
 impl ViewInputs {
-    pub fn is_natural(&self) -> bool {
-        self.document.look.preset == Preset::Natural
-    }
-
     /// Whether these inputs have this document and view.
     pub fn has_scene(&self, document: &Arc<Document>, view: &ViewState) -> bool {
         self.view == *view && (Arc::ptr_eq(&self.document, document) || self.document == *document)
@@ -57,7 +53,7 @@ impl<B: Backend> LiveView<B> {
         if let Some(current) = self.inputs.as_mut().filter(|current| current.matches(&inputs)) {
             let was_prepared = std::mem::replace(&mut current.is_prepared, inputs.is_prepared);
             if has_new_tiles || was_prepared != inputs.is_prepared {
-                let first_full_quality = Refinement::Sharp.next(inputs.is_natural());
+                let first_full_quality = Refinement::Sharp.next(self.renderer.needs_convergence(&inputs.document));
                 if self.refinement > first_full_quality {
                     self.refinement = first_full_quality;
                     self.progress.eye = 0;

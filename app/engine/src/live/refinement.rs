@@ -21,10 +21,10 @@ impl Refinement {
     pub const FINISHED: Self = Self::Accumulating(Quality::FULL_SAMPLES);
 
     /// The stage after this one. `Moving` does not advance here: the live view leaves it when it comes to rest.
-    pub fn next(self, is_natural: bool) -> Self {
+    pub fn next(self, needs_convergence: bool) -> Self {
         match self {
             Self::Moving => self,
-            Self::Sharp if is_natural => Self::Converging(0),
+            Self::Sharp if needs_convergence => Self::Converging(0),
             Self::Converging(frame) if frame < Quality::CONVERGENCE_FRAMES => Self::Converging(frame + 1),
             Self::Sharp | Self::Converging(_) => Self::Accumulating(0),
             Self::Accumulating(sample) => Self::Accumulating(sample + 1),

@@ -33,8 +33,10 @@ pub struct Workload {
     pub has_objects: bool,
     /// Whether the terrain has no imagery, or is so near that its imagery is blurry.
     pub needs_detail_textures: bool,
-    /// Whether the adapter is a software driver.
+    /// Whether the CPU draws the frames, with a software driver or with the CPU renderer.
     pub is_software: bool,
+    /// Whether the backend keeps its light from frame to frame, as the CPU renderer does, and traces no rays for pixels.
+    pub has_light_maps: bool,
 }
 
 /// A quality's mesh error, converted from rendered pixels to screen pixels.
@@ -70,6 +72,7 @@ impl Workload {
             needs_detail_textures: content.imagery.is_none()
                 || viewpoint.orthographic_height_m().or_else(above_terrain_m).is_some_and(is_blurry),
             is_software: renderer.backend.is_software(),
+            has_light_maps: renderer.backend.limits().has_light_maps,
         }
     }
 
@@ -99,7 +102,10 @@ impl Workload {
             let (surfels, detail_textures, object_shadows, object_halvings, crowded_lines) = values;
             QualityCuts { surfels, detail_textures, object_shadows, object_halvings, crowded_lines }
         });
-        iproduct!(1..=MAX_PIXEL_SIZE, ERRORS_PX, [1, 2, 4], all_cuts)
+        let strides = [1, 2, 4].into_iter().take(if self.has_light_maps { 1 } else { 3 });
+        // Below 2 px, the CPU renderer spends much more time on triangles for a change that cannot be seen in motion.
+        let errors_px = ERRORS_PX.into_iter().skip(self.has_light_maps.into());
+        iproduct!(1..=MAX_PIXEL_SIZE, errors_px, strides, all_cuts)
             .map(|(pixel_size, error_px, stride, cuts)| self.quality(pixel_size, error_px, stride, cuts))
     }
 
@@ -126,10 +132,14 @@ impl Workload {
         let objects = f64::from(self.has_objects) / f64::from(pixel_size << cuts.object_halvings);
         let strokes = self.screen_px / f64::from(pixel_size).sqrt() / 2.5_f64.powi(cuts.crowded_lines.into());
         let ray_cost = if self.has_objects && !cuts.object_shadows { 4.0 } else { 1.0 };
-        let shadows = f64::from(self.is_natural) * pixels / f64::from(light_stride.pow(2));
-        let surfels = f64::from(self.is_natural && !cuts.surfels) * self.screen_px;
+        let has_rays = self.is_natural && !self.has_light_maps;
+        let shadows = f64::from(has_rays) * pixels / f64::from(light_stride.pow(2));
+        let surfels = f64::from(has_rays && !cuts.surfels) * self.screen_px;
+        let object_light = f64::from(self.has_light_maps && self.has_objects && !cuts.object_shadows);
         let lighting = match self.is_natural {
-            true => 0.4 + 0.45 * f64::from(!cuts.detail_textures) + 0.15 * f64::from(!cuts.surfels),
+            true => {
+                0.4 + 0.45 * f64::from(!cuts.detail_textures) + 0.15 * f64::from(!cuts.surfels) + 0.15 * object_light
+            }
             false => 0.15,
         };
         [

@@ -90,8 +90,9 @@ pub(super) struct Drawing {
 }
 
 impl Drawing {
-    pub fn new(inputs: FrameInputs) -> Self {
-        let needs_surfels = inputs.frame.stage == WallStage::Final && inputs.screen_request().is_natural();
+    pub fn new(inputs: FrameInputs, renderer: &FrameRenderer) -> Self {
+        let needs_surfels =
+            inputs.frame.stage == WallStage::Final && renderer.needs_convergence(inputs.screen_request().document);
         let step = if needs_surfels { DrawingStep::LoadPreview(0) } else { DrawingStep::LoadRegion };
         Self { inputs, step, begun_at: Instant::now(), is_selected: false, is_recorded: false, preview_target: None }
     }

@@ -138,7 +138,7 @@ impl<B: Backend> WallView<B> {
         self.back = Some(ScreenPicture { number, stage, image, screen_corner: inputs.screen_corner() });
         self.is_back_current = true;
         self.has_new_tiles = false;
-        self.drawing = Some(Drawing::new(inputs));
+        self.drawing = Some(Drawing::new(inputs, &self.renderer));
     }
 
     /// Takes the tiles that have loaded, and works on the frame for a short time. Returns whether there is more to do

@@ -149,6 +149,12 @@ impl Mesh {
     /// The nearest intersection with a ray: its distance in multiples of `direction`, and the triangle's
     /// [row](Vertex::row).
     pub fn raycast(&self, origin: Vec3, direction: Vec3) -> Option<(f32, u32)> {
+        let (distance, triangle) = self.nearest_triangle(origin, direction)?;
+        Some((distance, self.vertices[self.triangles[triangle][0] as usize].row))
+    }
+
+    /// Like [`Self::raycast`], but with the index in [`Self::triangles`] of the triangle that is hit.
+    pub fn nearest_triangle(&self, origin: Vec3, direction: Vec3) -> Option<(f32, usize)> {
         // The Möller-Trumbore ray-triangle intersection, with the paper's variable names p, q, u and v.
         let intersect = |index: usize| {
             let [a, b, c] = [0, 1, 2].map(|corner| self.vertices[self.triangles[index][corner] as usize]);
@@ -158,7 +164,7 @@ impl Mesh {
             let p = direction.cross(ac);
             let q = from_a.cross(ab);
             let [u, v, distance] = (Vec3::new(from_a.dot(p), direction.dot(q), ac.dot(q)) / ab.dot(p)).to_array();
-            (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && distance > 0.0).then_some((distance, a.row))
+            (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && distance > 0.0).then_some((distance, index))
         };
         match self.material {
             Material::Foliage(_) => {

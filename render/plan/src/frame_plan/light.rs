@@ -51,6 +51,8 @@ pub struct LightPlan {
     pub detail_strength: f32,
     /// Whether bounced light takes the colour of the surface that it left.
     pub has_color_bleeding: bool,
+    /// The pyramid whose colours bounced light takes.
+    pub imagery: Option<PyramidId>,
     /// `None` if the frame does not update the surfels.
     pub surfel_inputs: Option<SurfelInputs>,
     /// The sky and the sun's direction that `daylight` is for.
@@ -124,6 +126,7 @@ impl LightPlan {
             has_materials: look.detail > 0.0,
             detail_strength: look.detail as f32,
             has_color_bleeding: look.color_bleeding,
+            imagery: request.content.imagery.as_ref().map(|imagery| imagery.id()),
             surfel_inputs: request.updates_surfels().then(|| SurfelInputs::new(request, toward_sun)),
             daylight_key,
             ..unlit

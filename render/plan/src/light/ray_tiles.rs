@@ -51,7 +51,7 @@ pub struct RayTiles {
 type RayOrigins = BTreeMap<TileKey, (Rect, f64)>;
 
 impl RayTiles {
-    pub fn select(request: &FrameRequest, mut cull: CullContext) -> Self {
+    pub fn select(request: &FrameRequest, mut cull: CullContext, limits: BackendLimits) -> Self {
         let mut ray_tiles = Self::default();
         let cull = &mut cull;
         let quality = request.quality;
@@ -65,7 +65,9 @@ impl RayTiles {
             shadow_margin,
             false,
         );
-        if request.updates_surfels() {
+        // Surfels keep their light while they are not updated, but a light map is computed when a frame first reads it.
+        let needs_bounce_rays = if limits.has_light_maps { !quality.spared.surfels } else { request.updates_surfels() };
+        if needs_bounce_rays {
             let screen_size = request.viewpoint.size * quality.pixel_size;
             let rendered_tile_px = f64::from(screen_tile_px(screen_size)) / f64::from(quality.pixel_size);
             // A bounce ray can go in any direction, and a shadow ray continues from the point that it hits.
@@ -77,12 +79,9 @@ impl RayTiles {
             );
         }
         if request.has_water() {
-            ray_tiles.add_tiles_around(
-                cull,
-                cull.reflected_origins(request.document.look.water_level_m),
-                shadow_margin,
-                true,
-            );
+            // With light maps, the terrain that water reflects has its bounced light too.
+            let margin = shadow_margin.grown(if limits.has_light_maps { RAY_CELLS_PER_LEVEL } else { 0.0 });
+            ray_tiles.add_tiles_around(cull, cull.reflected_origins(request.document.look.water_level_m), margin, true);
         }
         ray_tiles
     }

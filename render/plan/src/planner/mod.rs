@@ -108,7 +108,7 @@ impl Planner {
         self.labels.select(request, &mut cull);
         plan.objects.selection.select(request, &mut cull);
         let is_lit = request.is_natural() && !request.is_for_labels;
-        let ray_tiles = if is_lit { RayTiles::select(request, cull) } else { RayTiles::default() };
+        let ray_tiles = if is_lit { RayTiles::select(request, cull, self.limits) } else { RayTiles::default() };
         let refused_ray_tiles = ray_tiles.admit(&terrain, &plan.terrain, self.limits, &mut plan.ray_tiles);
         if is_lit && request.needs_material_textures() {
             self.materials.request(request);

@@ -103,7 +103,7 @@ impl<'a> TiledRender<'a> {
     /// Converges the indirect light for a viewpoint. Set `is_incremental` if the viewpoint is close to the previous
     /// one: the surfels are then kept, and need fewer updates.
     pub fn converge_light(&mut self, viewpoint: Viewpoint, is_incremental: bool) -> Result<(), RenderError> {
-        if !self.request(viewpoint).is_natural() || viewpoint.size.min_element() == 0 {
+        if !self.renderer.needs_convergence(self.document) || viewpoint.size.min_element() == 0 {
             return Ok(());
         }
         let request = self.load_preview(viewpoint)?;

@@ -2,7 +2,6 @@
 
 use escarp_plan::light::screen_tile_px;
 use escarp_plan::{FrameStep, Quality, RenderError, TargetId, TargetKind};
-use escarp_scene::Preset;
 
 use super::{StepResult, ViewStage, VisitorView, WantedView};
 use crate::remote::link::LinkBudget;
@@ -50,7 +49,7 @@ impl VisitorView {
         update: u32,
     ) -> StepResult {
         let limits = StillLimits::for_final(shared_renderer.renderer.backend.is_software());
-        if update > Quality::CONVERGENCE_FRAMES || wanted.scene.document.look.preset != Preset::Natural {
+        if update > Quality::CONVERGENCE_FRAMES || !shared_renderer.renderer.needs_convergence(&wanted.scene.document) {
             self.release_target(shared_renderer);
             self.still_scale = still_scale(&wanted.request, limits, budget);
             self.patches = patches(wanted.sharp_spec(self.still_scale).viewpoint.size, limits, budget);

@@ -1,0 +1,56 @@
+//! Reads each pixel's light from the light maps, and finds how much of it leaves toward the eye.
+
+use escarp_scene::DebugView;
+
+use super::ShadedPacket;
+use crate::frame::CpuFrame;
+use crate::light_maps::{LightReader, Receivers};
+use crate::simd::*;
+
+#[simd]
+pub fn read_light<S: Simd>(frame: &CpuFrame<S>, light: &mut LightReader<S>, packets: &mut [ShadedPacket<S>]) {
+    for packet in packets {
+        let ShadedPacket { relative, normal, pixel_m, is_object, .. } = *packet;
+        let surfaces =
+            Receivers { relative, normal, pixel_m, is_lit: packet.is_terrain | is_object, is_raised: is_object };
+        packet.ambient = light.ambient(frame, &surfaces);
+        // Shadows fall on the water's surface, and not on its bed.
+        let mut shadowed = surfaces;
+        if packet.is_flooded.any_true() {
+            shadowed.relative.set(packet.is_flooded, packet.water.relative);
+            shadowed.normal.set(packet.is_flooded, frame.vector([0.0, 0.0, 1.0]));
+            shadowed.pixel_m = frame.pixel_m(shadowed.relative);
+            shadowed.is_raised |= packet.is_flooded;
+        }
+        packet.sun_visibility = light.sun_visibility(frame, &shadowed);
+    }
+}
+
+#[simd]
+pub fn reflect_light<S: Simd>(frame: &CpuFrame<S>, packets: &mut [ShadedPacket<S>]) {
+    let shaders = &frame.shaders;
+    for packet in packets {
+        let ShadedPacket { surface, normal, sun_visibility, ambient, .. } = *packet;
+        let imagery_coverage = packet.color[3].masked(!packet.is_object);
+        packet.radiance = shaders.diffuse_radiance(surface, normal, imagery_coverage, sun_visibility, ambient);
+        if packet.gloss.simd_gt(0.0).any_true() {
+            packet.radiance =
+                shaders.gloss_radiance(packet.relative, normal, ambient).mul_add(packet.gloss, packet.radiance);
+        }
+        packet.radiance.set(packet.is_foliage, packet.radiance + shaders.leaf_radiance(surface.albedo));
+    }
+}
+
+/// Colours the packets for a debug view. There are no surfels to show, so that view shows the bounced light.
+#[simd]
+pub fn show_light<S: Simd>(frame: &CpuFrame<S>, packets: &mut [ShadedPacket<S>]) {
+    for packet in packets {
+        let light = match frame.plan.debug_view {
+            DebugView::Irradiance => frame.shaders.irradiance(packet.normal, packet.sun_visibility, packet.ambient),
+            _ => packet.ambient.truncate(),
+        };
+        packet.color =
+            (frame.shaders.debug_light_color(light) * frame.splat(1.0).masked(!packet.is_sky)).extend(packet.color[3]);
+        packet.is_sky = Mask::splat(frame.simd, false);
+    }
+}

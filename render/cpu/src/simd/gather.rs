@@ -1,0 +1,118 @@
+//! Reads a value for each lane from a table, and interpolates tables bilinearly.
+//!
+//! Lanes are loaded one at a time, which on many processors is faster than their gather instructions.
+
+use bytemuck::Pod;
+use fearless_simd::u64x8;
+use glam::UVec2;
+
+use super::*;
+
+/// The four bytes at each index. An index beyond the table reads its last value.
+#[inline(always)]
+pub fn gather<S: Simd, T: Pod>(table: &[T], indices: Words<S>) -> Words<S> {
+    const { assert!(size_of::<T>() == 4) };
+    let indices = clamp_indices(indices, table.len(), 1);
+    // SAFETY: each index is in the table, whose values are any four bytes.
+    Words::from_fn(indices.simd, |lane| unsafe {
+        table.as_ptr().add(indices[lane] as usize).cast::<u32>().read_unaligned()
+    })
+}
+
+/// The value at each index, and the next one. One load reads both.
+#[inline(always)]
+fn gather_pairs<S: Simd, T: Pod>(table: &[T], indices: Words<S>) -> [Words<S>; 2] {
+    const { assert!(size_of::<T>() == 4 && cfg!(target_endian = "little")) };
+    let indices = clamp_indices(indices, table.len(), 2);
+    // SAFETY: each index and the next are in the table, whose values are any four bytes.
+    let pair = |lane: usize| unsafe { table.as_ptr().add(indices[lane] as usize).cast::<u64>().read_unaligned() };
+    let low = u64x8::from_fn(indices.simd, pair).bitcast::<Words<S>>();
+    let high = u64x8::from_fn(indices.simd, |lane| pair(lane + LANES / 2)).bitcast::<Words<S>>();
+    low.deinterleave(high).into()
+}
+
+/// Lowers indices so that a table of this length has `count` values from each.
+#[inline(always)]
+fn clamp_indices<S: Simd>(indices: Words<S>, length: usize, count: usize) -> Words<S> {
+    assert!(length >= count);
+    indices.min((length - count).min(u32::MAX as usize) as u32)
+}
+
+/// The four bytes of each word, from 0 to 255.
+#[inline(always)]
+fn unpack_bytes<S: Simd>(words: Words<S>) -> Vector<S, 4> {
+    let [red, green, blue, alpha] = [words & 255, words >> 8 & 255, words >> 16 & 255, words >> 24];
+    Vector([floats_from_words(red), floats_from_words(green), floats_from_words(blue), floats_from_words(alpha)])
+}
+
+/// WGSL's `unpack4x8unorm`.
+#[inline(always)]
+pub fn unpack_color<S: Simd>(words: Words<S>) -> Vector<S, 4> {
+    unpack_bytes(words) * (1.0 / 255.0)
+}
+
+/// WGSL's `pack4x8unorm`.
+#[inline(always)]
+pub fn pack_color<S: Simd>(color: Vector<S, 4>) -> Words<S> {
+    let mut words = Words::splat(color[0].simd, 0);
+    for channel in 0..4 {
+        words |= words_from_floats(color[channel].saturate().mul_add(255.0, 0.5)) << (8 * channel as u32);
+    }
+    words
+}
+
+/// Interpolates between the corners of a square, which are given row by row.
+#[inline(always)]
+pub fn bilinear<S: Simd, const N: usize>([a, b, c, d]: [Vector<S, N>; 4], fraction: Vector<S, 2>) -> Vector<S, N> {
+    a.lerp(b, fraction[0]).lerp(c.lerp(d, fraction[0]), fraction[1])
+}
+
+/// Positions between the values of a table that is stored row by row.
+#[derive(Clone, Copy)]
+pub struct GridPosition<S: Simd> {
+    /// The indices of the values at the upper left and at the lower left.
+    indices: [Words<S>; 2],
+    pub fraction: Vector<S, 2>,
+}
+
+impl<S: Simd> GridPosition<S> {
+    /// `cell` is the column and row at the upper left of `position`. The rows start at the index `first`.
+    #[inline(always)]
+    pub fn new(position: Vector<S, 2>, cell: Vector<S, 2>, stride: Floats<S>, first: Floats<S>) -> Self {
+        let upper = cell[1].mul_add(stride, cell[0] + first);
+        Self { indices: [words_from_floats(upper), words_from_floats(upper + stride)], fraction: position - cell }
+    }
+
+    /// Positions in a table of this size. Those outside it are moved to its edge.
+    #[inline(always)]
+    pub fn clamped(position: Vector<S, 2>, size: UVec2) -> Self {
+        let last = size.as_vec2() - 1.0;
+        let [x, y] = [position[0].max(0.0).min(last.x), position[1].max(0.0).min(last.y)];
+        let cell = Vector([x.floor().min(last.x - 1.0), y.floor().min(last.y - 1.0)]);
+        Self::new(Vector([x, y]), cell, splat(x.simd, size.x as f32), splat(x.simd, 0.0))
+    }
+
+    /// The four values around each position, row by row.
+    #[inline(always)]
+    pub fn corners<T: Pod>(&self, table: &[T]) -> [Words<S>; 4] {
+        let [upper_left, upper_right] = gather_pairs(table, self.indices[0]);
+        let [lower_left, lower_right] = gather_pairs(table, self.indices[1]);
+        [upper_left, upper_right, lower_left, lower_right]
+    }
+
+    #[inline(always)]
+    pub fn sample_floats(&self, table: &[f32]) -> Floats<S> {
+        let [a, b, c, d] = self.corners(table);
+        bilinear(
+            [Vector([a.bitcast()]), Vector([b.bitcast()]), Vector([c.bitcast()]), Vector([d.bitcast()])],
+            self.fraction,
+        )[0]
+    }
+
+    /// Interpolates values of four bytes. Each channel of the result is from 0 to 1.
+    #[inline(always)]
+    pub fn sample_colors<T: Pod>(&self, table: &[T]) -> Vector<S, 4> {
+        let [a, b, c, d] = self.corners(table);
+        bilinear([unpack_bytes(a), unpack_bytes(b), unpack_bytes(c), unpack_bytes(d)], self.fraction) * (1.0 / 255.0)
+    }
+}
