@@ -9,7 +9,7 @@ use escarp_tiles::HeightBounds;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-use super::mesh::{BlockHeights, side_vertex};
+use super::block_heights::{BlockHeights, side_vertex};
 use super::selection::{BlockSelection, SIDES};
 
 pub struct CulledBlocks<'a> {

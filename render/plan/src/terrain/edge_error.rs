@@ -5,9 +5,9 @@
 //! does not include this.
 
 use escarp_core::BLOCK_CELLS;
-use glam::{DVec2, IVec2};
+use glam::IVec2;
 
-use super::mesh::{side_vertex, vertex_height};
+use super::block_heights::{BlockHeights, side_vertex};
 use super::resident::ResidentTerrain;
 use super::selection::TerrainBlock;
 
@@ -15,43 +15,44 @@ use super::selection::TerrainBlock;
 /// to `neighbor`, on the side that faces `outward`. It is zero unless the neighbour's vertices are farther apart.
 pub(super) fn edge_error_m(
     terrain: &ResidentTerrain,
-    block: &TerrainBlock,
+    [block, neighbor]: [&TerrainBlock; 2],
+    [heights, neighbor_heights]: [&BlockHeights; 2],
     outward: IVec2,
-    neighbor: &TerrainBlock,
 ) -> f64 {
+    let level_difference = neighbor.key.level - block.key.level;
     // Both spacings are in the block's cells.
-    let own_spacing = 1 << u8::from(block.is_half_resolution());
-    let shared_spacing = 1 << (neighbor.key.level - block.key.level + i32::from(neighbor.is_half_resolution()));
+    let own_spacing = 1_usize << u8::from(block.is_half_resolution());
+    let shared_spacing = 1_usize << (level_difference + i32::from(neighbor.is_half_resolution()));
     if shared_spacing <= own_spacing {
         return 0.0;
     }
-    let [Some(samples), Some(neighbor_samples)] =
-        [block, neighbor].map(|block| terrain.height_samples(block.height_tile))
-    else {
-        return 0.0;
-    };
-    let cell = block.key.span() / BLOCK_CELLS as f64;
+    let Some(samples) = terrain.height_samples(block.height_tile) else { return 0.0 };
+    let corner_in_tile = (block.key.corner() - block.height_tile.corner()) / block.height_tile.cell();
+    let cell_in_tile = block.key.span() / BLOCK_CELLS as f64 / block.height_tile.cell();
+    let in_tile = |vertex: IVec2| corner_in_tile + vertex.as_dvec2() * cell_in_tile;
     let on_edge = |index: usize| {
         let (x, y) = side_vertex(outward, index);
-        block.key.corner() + DVec2::new(x as f64, y as f64) * cell
+        IVec2::new(x as i32, y as i32)
     };
-    let inward = -outward.as_dvec2() * own_spacing as f64 * cell;
+    let height_of = |heights: &BlockHeights, vertex: IVec2| f64::from(heights[vertex.y as usize][vertex.x as usize]);
+    // The block's corner from the neighbour's, in the block's cells.
+    let corner_in_neighbor = (block.key.xy() - (neighbor.key.xy() << level_difference)) * BLOCK_CELLS as i32;
     let mut max_error_m = 0.0_f64;
-    for index in (0..=BLOCK_CELLS).step_by(own_spacing).filter(|index| index % shared_spacing != 0) {
-        let collapsed_index = (index + shared_spacing / 2) / shared_spacing * shared_spacing;
+    for index in (0..=BLOCK_CELLS).step_by(own_spacing).filter(|index| index & (shared_spacing - 1) != 0) {
+        let collapsed_index = (index + shared_spacing / 2) & !(shared_spacing - 1);
         let collapsed = on_edge(collapsed_index);
-        let collapsed_height = vertex_height(neighbor, neighbor_samples, collapsed);
+        let collapsed_height = height_of(neighbor_heights, (corner_in_neighbor + collapsed) >> level_difference);
         // The vertex is joined to the next row straight across, and by a diagonal that runs north-west to south-east.
         let diagonal_index = if outward.element_sum() < 0 { index + own_spacing } else { index - own_spacing };
         for inner_index in [index, diagonal_index] {
-            let inner = on_edge(inner_index) + inward;
-            let inner_height = vertex_height(block, samples, inner);
+            let inner = on_edge(inner_index) - outward * own_spacing as i32;
+            let inner_height = height_of(heights, inner);
             // The moved edge is measured at every half of a cell that it crosses.
-            let steps = 2 * inner_index.abs_diff(collapsed_index) / own_spacing;
-            for fraction in (1..steps).map(|step| step as f64 / steps as f64) {
-                let in_tile = (inner.lerp(collapsed, fraction) - block.height_tile.corner()) / block.height_tile.cell();
+            let steps = (2 * inner_index.abs_diff(collapsed_index) / own_spacing) as u32;
+            for fraction in (1..steps).map(|step| f64::from(step) / f64::from(steps)) {
                 let drawn_height = inner_height + fraction * (collapsed_height - inner_height);
-                max_error_m = max_error_m.max((drawn_height - samples.height(in_tile)).abs());
+                let true_height = samples.height(in_tile(inner).lerp(in_tile(collapsed), fraction));
+                max_error_m = max_error_m.max((drawn_height - true_height).abs());
             }
         }
     }

@@ -32,6 +32,11 @@ pub struct Horizon {
     has_void: [bool; BEARINGS],
     /// For each ring, the skyline of the terrain inside its radius. Complete only after [`Self::finish`].
     rings: Vec<Skyline>,
+    /// Scratch space: for each bearing from -1, the slope of a polyline's lowest point within one bearing of it.
+    lowest_nearby: [f32; BEARINGS + 2],
+    /// Scratch space: for each bearing, the number of a polyline's points that are left of it, or zero if that number
+    /// is the same as at the previous bearing.
+    passed_points: [u8; BEARINGS + 1],
 }
 
 /// The vertical plane that points are projected onto.
@@ -56,7 +61,14 @@ struct HorizonFootprint {
 /// The default horizon allocates nothing, so `std::mem::take` is cheap. [`Horizon::begin`] allocates the rings.
 impl Default for Horizon {
     fn default() -> Self {
-        Self { plane: None, skyline: EMPTY_SKYLINE, has_void: [false; BEARINGS], rings: Vec::new() }
+        Self {
+            plane: None,
+            skyline: EMPTY_SKYLINE,
+            has_void: [false; BEARINGS],
+            rings: Vec::new(),
+            lowest_nearby: [0.0; BEARINGS + 2],
+            passed_points: [0; BEARINGS + 1],
+        }
     }
 }
 
@@ -83,28 +95,47 @@ impl Horizon {
     }
 
     /// Raises the skyline by polylines on the terrain. Their points are in relative coordinates, inside `aabb`.
+    /// Each polyline is straight on the map, so it crosses a bearing only once.
     pub fn raise<const N: usize>(&mut self, aabb: &RelativeAabb, polylines: impl Iterator<Item = [DVec3; N]>) {
         let Some(plane) = self.plane else { return };
         let Some(footprint) = plane.footprint(aabb) else { return };
         for polyline in polylines {
-            let projected = polyline.map(|point| plane.project(point));
-            for &[start, end] in projected.array_windows() {
-                let (left, right) = if start.x < end.x { (start, end) } else { (end, start) };
-                let slope_per_bearing = (right.y - left.y) / (right.x - left.x).max(1e-6);
-                for bearing in bearings_between(left.x, right.x).filter(|&bearing| !self.has_void[bearing]) {
-                    let slope = left.y + (bearing as f32 - left.x) * slope_per_bearing;
-                    if slope > self.skyline[bearing] {
-                        // A notch between two bearings must lower both, or the view through it would be culled.
-                        let nearby = projected.iter().filter(|point| (point.x - bearing as f32).abs() < 1.0);
-                        let lowest_slope = nearby.fold(slope, |lowest, point| lowest.min(point.y));
-                        self.skyline[bearing] = self.skyline[bearing].max(lowest_slope);
-                    }
-                }
+            let mut projected = polyline.map(|point| plane.project(point));
+            if projected[0].x > projected[N - 1].x {
+                projected.reverse();
             }
+            self.raise_by_profile(&projected);
         }
         if let Some(ring) = self.rings.get_mut(ring_of(footprint.distances[1]) + 1) {
             let [left, right] = footprint.bearings.map(|bearing| bearing as f32);
             bearings_between(left, right).for_each(|bearing| ring[bearing] = ring[bearing].max(self.skyline[bearing]));
+        }
+    }
+
+    /// Raises the skyline by a projected polyline that runs from left to right.
+    fn raise_by_profile<const N: usize>(&mut self, points: &[Vec2; N]) {
+        let bearings = bearings_between(points[0].x, points[N - 1].x);
+        let Self { lowest_nearby: lowest, passed_points: passed, .. } = self;
+        lowest[bearings.start..bearings.end + 2].fill(f32::MAX);
+        passed[bearings.clone()].fill(0);
+        for (count, point) in (1..).zip(points) {
+            let after = bearing_after(point.x);
+            passed[after] = count;
+            // A notch between two bearings must lower both, or the view through it would be culled.
+            if point.x > -1.0 && point.x < BEARINGS as f32 {
+                lowest[after] = lowest[after].min(point.y);
+                lowest[after + 1] = lowest[after + 1].min(point.y);
+            }
+        }
+        let mut next = 1;
+        for bearing in bearings {
+            next = next.max(usize::from(passed[bearing])).min(N - 1);
+            let [left, right] = [points[next - 1], points[next]];
+            let fraction = (f32::from(bearing as u16) - left.x) / (right.x - left.x).max(1e-6);
+            let slope = (left.y + fraction * (right.y - left.y)).min(lowest[bearing + 1]);
+            if !self.has_void[bearing] {
+                self.skyline[bearing] = self.skyline[bearing].max(slope);
+            }
         }
     }
 
@@ -183,8 +214,12 @@ impl HorizonFootprint {
 
 /// The whole-number bearings that are greater than `left` and at most `right`, clamped to the skyline.
 fn bearings_between(left: f32, right: f32) -> Range<usize> {
-    let after = |bearing: f32| ((bearing + 1.0) as usize).min(BEARINGS);
-    after(left)..after(right)
+    bearing_after(left)..bearing_after(right)
+}
+
+/// The least whole-number bearing that is greater than `bearing`, clamped to the skyline and its end.
+fn bearing_after(bearing: f32) -> usize {
+    ((bearing + 1.0) as i32).clamp(0, BEARINGS as i32) as usize
 }
 
 fn ring_of(distance: f64) -> usize {

@@ -1,4 +1,4 @@
-//! Builds the vertex heights of the drawn blocks: sampled from tiles, geomorphed, and stitched to their neighbours.
+//! Stitches the vertex heights of the drawn blocks to those of their neighbours.
 //!
 //! Where two blocks meet, the coarser block owns the edge and the finer block copies its heights. The vertex shader
 //! then collapses the finer block's extra edge vertices onto the owner's, because a T-junction leaves pinholes when
@@ -6,21 +6,14 @@
 
 use std::cell::LazyCell;
 
-use escarp_core::{BLOCK_CELLS, BLOCK_TIERS};
-use escarp_tiles::HeightSamples;
-use glam::{DVec2, IVec2};
+use escarp_core::{BLOCK_CELLS, TileKey};
+use glam::IVec2;
 use rustc_hash::FxHashMap;
 
+use super::block_heights::{BLOCK_SAMPLES, BlockHeights, LAST, apply_morph, side_vertex};
 use super::culled_edges::CulledBlocks;
 use super::resident::ResidentTerrain;
 use super::selection::{BlockSelection, SIDES, TerrainBlock};
-
-/// The number of vertices along one side of a block.
-pub const BLOCK_SAMPLES: usize = BLOCK_CELLS + 1;
-const LAST: usize = BLOCK_CELLS;
-
-/// The unexaggerated heights of a block's vertices, indexed by row and then by column.
-pub type BlockHeights = [[f32; BLOCK_SAMPLES]; BLOCK_SAMPLES];
 
 /// The stitched mesh. The public vectors have one entry for each node of [`BlockSelection::drawn`], in that order.
 #[derive(Default)]
@@ -32,29 +25,23 @@ pub struct TerrainMesh {
     entry_of_node: Vec<usize>,
     /// Scratch space: the height of each block corner, keyed by the bits of its grid coordinates.
     corner_heights: FxHashMap<[u64; 2], f32>,
-    /// Scratch space: the drawn nodes in stitching order.
-    coarsest_first: Vec<usize>,
+    /// Scratch space: the rank and the index of each entry, in stitching order.
+    coarsest_first: Vec<(u64, usize)>,
+    /// Scratch space: whether each entry has been stitched.
+    is_stitched: Vec<bool>,
 }
 
 impl TerrainMesh {
     pub fn build(&mut self, selection: &BlockSelection, terrain: &ResidentTerrain) {
-        self.heights.clear();
-        let culled = LazyCell::new(|| CulledBlocks::new(selection));
-        self.heights.extend(selection.blocks().map(|block| {
-            let samples = terrain.height_samples(block.height_tile).expect("selection takes only loaded tiles");
-            let mut heights = block_heights(block, samples);
-            if samples.coding_error_m() > 0.0 {
-                culled.clamp_edges(block.key, &mut heights);
-            }
-            heights
-        }));
+        // Stitching overwrites every entry.
+        self.heights.resize(selection.drawn.len(), [[0.0; BLOCK_SAMPLES]; BLOCK_SAMPLES]);
         self.edge_spacing_log2.clear();
         self.edge_spacing_log2.resize(selection.drawn.len(), [0; 4]);
         self.entry_of_node.resize(selection.node_count(), 0);
         for (entry, &node) in selection.drawn.iter().enumerate() {
             self.entry_of_node[node] = entry;
         }
-        self.stitch(selection);
+        self.stitch(selection, terrain);
     }
 
     pub fn heights_of(&self, node: usize) -> &BlockHeights {
@@ -62,120 +49,74 @@ impl TerrainMesh {
     }
 
     /// Makes neighbouring blocks agree on their shared corners and edges. Coarser blocks are processed first.
-    fn stitch(&mut self, selection: &BlockSelection) {
-        // Of two blocks at the same level, the one with fewer vertices or the smaller morph factor counts as the coarser.
-        let rank = |node: usize| {
-            let block = selection.block(node);
-            (-block.key.level, !block.is_half_resolution(), block.morph.to_bits(), block.key)
-        };
-        self.coarsest_first.clone_from(&selection.drawn);
-        self.coarsest_first.sort_unstable_by_key(|&node| rank(node));
+    fn stitch(&mut self, selection: &BlockSelection, terrain: &ResidentTerrain) {
+        let culled = LazyCell::new(|| CulledBlocks::new(selection));
+        let key_of = |entry: usize| selection.block(selection.drawn[entry]).key;
+        self.coarsest_first.clear();
+        self.coarsest_first.extend(selection.blocks().map(stitching_rank).zip(0..));
+        self.coarsest_first.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| key_of(a.1).cmp(&key_of(b.1))));
         self.corner_heights.clear();
-        for &node in &self.coarsest_first {
-            let key = selection.block(node).key;
-            let entry = self.entry_of_node[node];
+        self.is_stitched.clear();
+        self.is_stitched.resize(selection.drawn.len(), false);
+        for &(_, entry) in &self.coarsest_first {
+            let node = selection.drawn[entry];
+            let TerrainBlock { key, height_tile, .. } = *selection.block(node);
+            self.heights[entry] = *selection.unstitched_heights(node);
+            if terrain.height_samples(height_tile).is_some_and(|samples| samples.coding_error_m() > 0.0) {
+                culled.clamp_edges(key, &mut self.heights[entry]);
+            }
             // Blocks that touch only at a corner must have the same height there too.
             for (corner, (x, y)) in key.rect().corners().into_iter().zip([(0, 0), (LAST, 0), (LAST, LAST), (0, LAST)]) {
                 let height = &mut self.heights[entry][y][x];
                 *height = *self.corner_heights.entry(corner.to_array().map(f64::to_bits)).or_insert(*height);
             }
             for (side, outward) in SIDES.into_iter().enumerate() {
-                let Some(owner) =
-                    selection.drawn_containing(key.offset(outward)).filter(|&other| rank(other) < rank(node))
-                else {
+                let neighbor = selection.drawn_neighbor(node, outward);
+                let Some(owner_node) = neighbor.filter(|&other| self.is_stitched[self.entry_of_node[other]]) else {
                     continue;
                 };
-                let level_difference = selection.block(owner).key.level - key.level;
-                let spacing_ratio: usize = 1 << level_difference;
-                let key_along_edge = if outward.x == 0 { key.x } else { key.y };
-                // The position of this block's first vertex along the owner's edge, in this block's cells.
-                let start = (key_along_edge & ((1 << level_difference) - 1)) as usize * BLOCK_CELLS;
-                for index in 0..BLOCK_SAMPLES {
-                    let owner_height = |owner_index: usize| {
-                        let (x, y) = side_vertex(-outward, owner_index.min(LAST));
-                        self.heights[self.entry_of_node[owner]][y][x]
-                    };
-                    let before = (start + index) >> level_difference;
-                    let fraction = (index & (spacing_ratio - 1)) as f32 / spacing_ratio as f32;
-                    let height = owner_height(before) + fraction * (owner_height(before + 1) - owner_height(before));
+                let owner = selection.block(owner_node);
+                let edge = edge_of_owner(key, outward, owner.key, self.heights_of(owner_node));
+                let heights = &mut self.heights[entry];
+                for (index, height) in edge.into_iter().enumerate() {
                     let (x, y) = side_vertex(outward, index);
-                    self.heights[entry][y][x] = height;
+                    heights[y][x] = height;
                 }
                 self.edge_spacing_log2[entry][side] =
-                    level_difference as u8 + u8::from(selection.block(owner).is_half_resolution());
+                    (owner.key.level - key.level) as u8 + u8::from(owner.is_half_resolution());
             }
             if selection.block(node).is_half_resolution() {
                 apply_morph(&mut self.heights[entry], 0.0);
             }
+            self.is_stitched[entry] = true;
         }
     }
 }
 
-/// The column and row of the vertex at `index` along the side that faces `outward`.
-pub(super) fn side_vertex(outward: IVec2, index: usize) -> (usize, usize) {
-    let coordinate = |sign: i32| [0, index, LAST][(sign + 1) as usize];
-    (coordinate(outward.x), coordinate(outward.y))
+/// A number that is less for a coarser block. Of two blocks at the same level, the one with fewer vertices or the
+/// smaller morph factor counts as the coarser.
+fn stitching_rank(block: &TerrainBlock) -> u64 {
+    let depth = (i32::from(i16::MAX) - block.key.level) as u64;
+    depth << 33 | u64::from(!block.is_half_resolution()) << 32 | u64::from(block.morph.to_bits())
 }
 
-/// A block's geomorphed vertex heights before stitching, from the samples of its height tile.
-pub(super) fn block_heights(block: &TerrainBlock, samples: &HeightSamples) -> BlockHeights {
-    let corner = (block.key.corner() - block.height_tile.corner()) / block.height_tile.cell();
-    // The vertex spacing, in tile cells, is 2 to this power. Vertices closer than the samples are interpolated.
-    let spacing_log2 = block.key.level + BLOCK_TIERS - block.height_tile.level;
-    let mut heights: BlockHeights = if spacing_log2 >= 0 {
-        std::array::from_fn(|y| {
-            let row = &samples.row(corner.y as usize + (y << spacing_log2))[corner.x as usize..];
-            std::array::from_fn(|x| row[x << spacing_log2])
-        })
-    } else {
-        let spacing = 2.0_f64.powi(spacing_log2);
-        std::array::from_fn(|y| {
-            std::array::from_fn(|x| samples.height(corner + DVec2::new(x as f64, y as f64) * spacing) as f32)
-        })
-    };
-    if block.morph < 1.0 {
-        apply_morph(&mut heights, block.morph);
+/// The heights that the owner of an edge gives to a block's vertices on the side that faces `outward`.
+fn edge_of_owner(block: TileKey, outward: IVec2, owner: TileKey, heights: &BlockHeights) -> [f32; BLOCK_SAMPLES] {
+    let owner_edge: [f32; BLOCK_SAMPLES] = std::array::from_fn(|index| {
+        let (x, y) = side_vertex(-outward, index);
+        heights[y][x]
+    });
+    let level_difference = owner.level - block.level;
+    if level_difference == 0 {
+        return owner_edge;
     }
-    heights
-}
-
-/// One of the heights of [`block_heights`]: that of the vertex at a position in grid coordinates.
-pub(super) fn vertex_height(block: &TerrainBlock, samples: &HeightSamples, grid_pos: DVec2) -> f64 {
-    let height = |grid_pos: DVec2| samples.height((grid_pos - block.height_tile.corner()) / block.height_tile.cell());
-    if block.morph == 1.0 {
-        return height(grid_pos);
-    }
-    let parent_cell = 2.0 * block.key.span() / BLOCK_CELLS as f64;
-    let in_parent_cells = grid_pos / parent_cell;
-    let on_parent =
-        height(in_parent_cells.floor() * parent_cell).midpoint(height(in_parent_cells.ceil() * parent_cell));
-    on_parent + f64::from(block.morph) * (height(grid_pos) - on_parent)
-}
-
-/// Blends the heights from the parent's shape, at `factor` 0, to the block's own shape, at 1. The parent has only the
-/// even vertices, so on its mesh each other vertex is midway between two even vertices.
-fn apply_morph(heights: &mut BlockHeights, factor: f32) {
-    for y in 0..BLOCK_SAMPLES {
-        let even_row_above = heights[y & !1];
-        let even_row_below = heights[(y + 1) & !1];
-        for (x, height) in heights[y].iter_mut().enumerate() {
-            let on_parent = (even_row_above[x & !1] + even_row_below[(x + 1) & !1]) / 2.0;
-            *height = on_parent + factor * (*height - on_parent);
-        }
-    }
-}
-
-/// The height of a block's triangles at a position given in the block's cells. Each cell is split into two triangles
-/// along its diagonal from north-west to south-east.
-pub(super) fn height_at(heights: &BlockHeights, position: DVec2) -> f64 {
-    let x = (position.x as usize).min(LAST - 1);
-    let y = (position.y as usize).min(LAST - 1);
-    let u = position.x - x as f64;
-    let v = position.y - y as f64;
-    let north_west = f64::from(heights[y][x]);
-    let north_east = f64::from(heights[y][x + 1]);
-    let south_west = f64::from(heights[y + 1][x]);
-    let south_east = f64::from(heights[y + 1][x + 1]);
-    let twist = north_west - north_east - south_west + south_east;
-    north_west + u * (north_east - north_west) + v * (south_west - north_west) + u.min(v) * twist
+    let spacing_ratio = 1 << level_difference;
+    let key_along_edge = if outward.x == 0 { block.x } else { block.y };
+    // The position of the block's first vertex along the owner's edge, in the block's cells.
+    let start = (key_along_edge & (spacing_ratio - 1)) as usize * BLOCK_CELLS;
+    std::array::from_fn(|index| {
+        let before = (start + index) >> level_difference;
+        let fraction = (index as i32 & (spacing_ratio - 1)) as f32 / spacing_ratio as f32;
+        owner_edge[before] + fraction * (owner_edge[(before + 1).min(LAST)] - owner_edge[before])
+    })
 }

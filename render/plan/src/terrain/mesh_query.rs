@@ -1,30 +1,81 @@
 //! Queries against the drawn terrain mesh: draping segments, sampling heights and casting rays.
 //!
-//! Every query drapes a segment, which is split wherever it crosses a triangle edge, so the results match the drawn
-//! triangles exactly.
+//! A draped segment is split wherever it crosses a triangle edge, so the results match the drawn triangles exactly.
 
-use escarp_core::BLOCK_CELLS;
+use escarp_core::{BLOCK_CELLS, Rect};
 use glam::{DVec2, DVec3};
 
-use super::mesh::{TerrainMesh, height_at};
+use super::block_heights::{BlockHeights, height_at};
+use super::mesh::TerrainMesh;
 use super::resident::ResidentTerrain;
 use super::selection::{BlockSelection, TerrainBlock};
 use crate::{ViewRay, Viewpoint};
 
 /// Answers queries against one frame's mesh.
+#[derive(Clone)]
 pub struct MeshQuery<'a> {
     pub terrain: &'a ResidentTerrain<'a>,
     pub selection: &'a BlockSelection,
     mesh: &'a TerrainMesh,
+    /// The result of the last [`Self::block_at`], which is usually the result of the next too.
+    last_block: Option<DrawnBlock<'a>>,
     /// Scratch space: where a segment crosses triangle edges, as fractions of its length.
     crossings: Vec<f64>,
     /// Scratch space: the draped points of a segment within one block.
     points: Vec<DVec3>,
 }
 
+/// A drawn block with its stitched heights.
+#[derive(Clone, Copy)]
+pub struct DrawnBlock<'a> {
+    pub node: usize,
+    pub block: &'a TerrainBlock,
+    /// The block's extent, in grid coordinates.
+    rect: Rect,
+    /// The number of the block's cells in one base cell.
+    cells_per_unit: f64,
+    heights: &'a BlockHeights,
+}
+
+impl DrawnBlock<'_> {
+    /// Whether a position in grid coordinates is in the block. Its east and south edges are not, so that no position is
+    /// in two blocks.
+    pub fn contains(&self, grid_pos: DVec2) -> bool {
+        (self.rect.min.cmple(grid_pos) & grid_pos.cmplt(self.rect.max)).all()
+    }
+
+    /// The unexaggerated height of the block's triangles at a position in grid coordinates.
+    pub fn height(&self, grid_pos: DVec2) -> f64 {
+        height_at(self.heights, (grid_pos - self.rect.min) * self.cells_per_unit)
+    }
+}
+
 impl<'a> MeshQuery<'a> {
     pub fn new(terrain: &'a ResidentTerrain<'a>, selection: &'a BlockSelection, mesh: &'a TerrainMesh) -> Self {
-        Self { terrain, selection, mesh, crossings: Vec::new(), points: Vec::new() }
+        Self { terrain, selection, mesh, last_block: None, crossings: Vec::new(), points: Vec::new() }
+    }
+
+    /// The drawn block at a position in grid coordinates, which must be inside `node`. `None` if that area is culled.
+    #[inline(always)]
+    pub fn block_at(&mut self, node: usize, grid_pos: DVec2) -> Option<&DrawnBlock<'a>> {
+        if !self.last_block.as_ref().is_some_and(|last| last.contains(grid_pos)) {
+            self.last_block = self.search_block(node, grid_pos);
+        }
+        self.last_block.as_ref()
+    }
+
+    #[inline(never)]
+    fn search_block(&self, mut node: usize, grid_pos: DVec2) -> Option<DrawnBlock<'a>> {
+        // The position in the first node, in fixed point. From the top, each bit chooses a child at one level.
+        let key = self.selection.block(node).key;
+        let mut bits = ((grid_pos - key.corner()) / key.span() * 2.0_f64.powi(32)).as_uvec2();
+        while !self.selection.is_drawn(node) {
+            node = self.selection.child(node, (bits.x >> 31 | bits.y >> 31 << 1) as usize)?;
+            bits = bits << 1;
+        }
+        let block = self.selection.block(node);
+        let cells_per_unit = BLOCK_CELLS as f64 / block.key.span();
+        Some(DrawnBlock { node, block, rect: block.key.rect(), cells_per_unit, heights: self.mesh.heights_of(node) })
     }
 
     /// Drapes a segment, which must be inside `node`, over the mesh. Calls `visit` for each drawn block under the
@@ -93,11 +144,8 @@ impl<'a> MeshQuery<'a> {
     pub fn height(&mut self, grid_pos: DVec2) -> Option<f64> {
         let terrain = self.terrain;
         let root = self.selection.root().filter(|_| terrain.grid.rect().contains(grid_pos))?;
-        let mut height = None;
-        self.drape(root, [grid_pos; 2], &mut |block, points| {
-            height = has_terrain_at(terrain, block, grid_pos).then_some(points[0].z);
-        });
-        height
+        let drawn = self.block_at(root, grid_pos)?;
+        has_terrain_at(terrain, drawn.block, grid_pos).then(|| drawn.height(grid_pos))
     }
 
     /// Whether the mesh is between the viewer and a point in relative coordinates.
@@ -177,7 +225,7 @@ impl<'a> MeshQuery<'a> {
 
 /// Whether a block has terrain, and not a void, at a position in grid coordinates.
 pub fn has_terrain_at(terrain: &ResidentTerrain, block: &TerrainBlock, grid_pos: DVec2) -> bool {
-    let tile_pos = (grid_pos - block.height_tile.corner()) / block.height_tile.cell();
+    let tile_pos = || (grid_pos - block.height_tile.corner()) / block.height_tile.cell();
     !block.bounds.has_voids()
-        || terrain.height_samples(block.height_tile).is_some_and(|samples| samples.has_data(tile_pos))
+        || terrain.height_samples(block.height_tile).is_some_and(|samples| samples.has_data(tile_pos()))
 }

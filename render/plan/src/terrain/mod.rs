@@ -1,5 +1,6 @@
 //! Selects and meshes the terrain blocks to draw. `docs/rendering.md` explains the method.
 
+mod block_heights;
 mod culled_edges;
 mod edge_error;
 mod horizon;
@@ -14,9 +15,9 @@ mod skirts;
 mod tests;
 mod traversal;
 
+pub use block_heights::{BLOCK_SAMPLES, BlockHeights};
 pub(crate) use horizon::Horizon;
 pub(crate) use mesh::TerrainMesh;
-pub use mesh::{BLOCK_SAMPLES, BlockHeights};
 pub(crate) use mesh_query::{MeshQuery, has_terrain_at};
 pub(crate) use needs::add_needs;
 pub(crate) use requests::TileRequests;

@@ -8,16 +8,22 @@ use std::collections::VecDeque;
 use escarp_core::{BLOCK_CELLS, TileKey};
 use escarp_tiles::HeightBounds;
 use glam::IVec2;
+use rayon::prelude::*;
 
+use super::block_heights::{BLOCK_SAMPLES, BlockHeights};
 use super::horizon::Horizon;
 use super::requests::TileRequests;
 use super::resident::ResidentTerrain;
 use super::traversal::Traversal;
+use crate::on_frame_threads;
 use crate::viewpoint::Viewpoint;
 
 /// Neighbouring blocks differ by at most this many levels, so that a block's corners are always vertices of the
 /// coarser blocks beside it.
 pub const MAX_LEVEL_DIFFERENCE: i32 = 2;
+
+/// Fewer nodes than this are not worth passing to another thread.
+const MIN_NODES_PER_TASK: usize = 128;
 
 /// The outward direction of each side of a block, in grid coordinates: north, east, south and west.
 pub const SIDES: [IVec2; 4] = [IVec2::NEG_Y, IVec2::X, IVec2::Y, IVec2::NEG_X];
@@ -50,6 +56,8 @@ pub struct TerrainBlock {
     pub(super) split_priority: f64,
     /// If the block is split, the node index of the first of its four consecutive children.
     pub(super) first_child: Option<usize>,
+    /// If the block is drawn, the index of its heights in the selection.
+    pub(super) heights_index: usize,
 }
 
 impl TerrainBlock {
@@ -68,6 +76,10 @@ impl TerrainBlock {
 pub struct BlockSelection {
     /// Every visited block, including split blocks. A culled block is `None`. The root is first.
     nodes: Vec<Option<TerrainBlock>>,
+    /// The parent of each group of four consecutive nodes after the root.
+    parents: Vec<usize>,
+    /// The vertex heights, before stitching, of each block that met the thresholds or was made by balancing.
+    heights: Vec<BlockHeights>,
     /// The nodes that are drawn, nearest first.
     pub drawn: Vec<usize>,
     pub horizon: Horizon,
@@ -85,6 +97,8 @@ impl BlockSelection {
         requests: &mut TileRequests,
     ) {
         self.nodes.clear();
+        self.parents.clear();
+        self.heights.clear();
         self.drawn.clear();
         self.culled.clear();
         let root = terrain.grid.root();
@@ -102,18 +116,31 @@ impl BlockSelection {
         self.horizon = traversal.horizon;
         self.culled = traversal.culled;
 
-        let mut drawn: Vec<_> = std::mem::take(&mut self.drawn);
-        drawn.extend((0..self.nodes.len()).filter(|&node| self.nodes[node].is_some() && self.is_drawn(node)));
-        drawn.sort_unstable_by(|&a, &b| self.block(a).distance.total_cmp(&self.block(b).distance).then(a.cmp(&b)));
-        self.drawn = drawn;
+        let visible = self.nodes.iter().enumerate().filter_map(|(node, block)| Some((node, block.as_ref()?)));
+        let drawn = visible.filter(|(_, block)| block.first_child.is_none());
+        // Distances are positive, so their bits sort as they do.
+        let mut by_distance: Vec<_> = drawn.map(|(node, block)| (block.distance.to_bits(), node)).collect();
+        by_distance.sort_unstable();
+        self.drawn.extend(by_distance.into_iter().map(|(_, node)| node));
     }
 
     /// Splits a node recursively until its blocks meet the thresholds, and adds those blocks to the horizon.
     fn refine(&mut self, node: usize, traversal: &mut Traversal) {
         match self.nodes[node] {
             Some(block) if block.split_priority > 1.0 => self.split(node, traversal, Self::refine),
-            Some(block) => traversal.add_occluder(&block),
+            Some(block) => {
+                self.sample_heights(node, traversal);
+                traversal.add_occluder(&block, self.unstitched_heights(node));
+            }
             None => {}
+        }
+    }
+
+    /// Computes and stores the vertex heights of a node, unless it is culled.
+    fn sample_heights(&mut self, node: usize, traversal: &mut Traversal) {
+        if let Some(block) = &mut self.nodes[node] {
+            block.heights_index = self.heights.len();
+            traversal.sample_block(block, self.heights.push_mut([[0.0; BLOCK_SAMPLES]; BLOCK_SAMPLES]));
         }
     }
 
@@ -124,6 +151,7 @@ impl BlockSelection {
         let first_child = self.nodes.len();
         self.nodes[node] = Some(TerrainBlock { first_child: Some(first_child), ..parent });
         self.nodes.extend([None; 4]);
+        self.parents.push(node);
         let nearest_quadrant = traversal.eye.cmpge(parent.key.rect().center()).bitmask() as usize;
         for quadrant in (0..4).map(|index| index ^ nearest_quadrant) {
             let key = parent.key.children()[quadrant];
@@ -136,26 +164,39 @@ impl BlockSelection {
     /// Refines every block that is more than [`MAX_LEVEL_DIFFERENCE`] levels coarser than a neighbour, or so coarse that
     /// stitching the neighbour to it would exceed the screen-space error.
     fn balance(&mut self, traversal: &mut Traversal) {
-        let mut pending: VecDeque<_> = (0..self.nodes.len()).collect();
+        // Nearly every block passes, so they are first checked in parallel.
+        let needs_work = |&node: &usize| {
+            self.nodes[node].is_some()
+                && self.is_drawn(node)
+                && SIDES.into_iter().any(|outward| self.too_coarse_neighbor(node, outward, traversal).is_some())
+        };
+        let nodes = (0..self.nodes.len()).into_par_iter().with_min_len(MIN_NODES_PER_TASK);
+        let mut pending: VecDeque<_> = on_frame_threads(|| nodes.filter(needs_work).collect());
         while let Some(node) = pending.pop_front() {
             let Some(block) = self.nodes[node].filter(|block| block.first_child.is_none()) else { continue };
             for outward in SIDES {
-                while let Some(neighbor_node) = self.drawn_containing(block.key.offset(outward)) {
+                while let Some(neighbor_node) = self.too_coarse_neighbor(node, outward, traversal) {
                     let neighbor = *self.block(neighbor_node);
-                    let is_unbalanced = neighbor.key.level > block.key.level + MAX_LEVEL_DIFFERENCE;
-                    if !is_unbalanced && !traversal.is_edge_too_coarse(&block, outward, &neighbor) {
-                        break;
-                    }
-                    if neighbor.is_half_resolution() && !is_unbalanced {
+                    if neighbor.is_half_resolution() && neighbor.key.level <= block.key.level + MAX_LEVEL_DIFFERENCE {
                         self.nodes[neighbor_node] = Some(TerrainBlock { keeps_every_vertex: true, ..neighbor });
                         pending.push_back(neighbor_node);
                     } else {
                         pending.extend(self.nodes.len()..self.nodes.len() + 4);
-                        self.split(neighbor_node, traversal, |_, _, _| ());
+                        self.split(neighbor_node, traversal, Self::sample_heights);
                     }
                 }
             }
         }
+    }
+
+    /// The neighbour on one side of a drawn node, if [`Self::balance`] must refine it.
+    fn too_coarse_neighbor(&self, node: usize, outward: IVec2, traversal: &Traversal) -> Option<usize> {
+        let neighbor_node = self.drawn_neighbor(node, outward)?;
+        let block = self.block(node);
+        let neighbor = self.block(neighbor_node);
+        let heights = [self.unstitched_heights(node), self.unstitched_heights(neighbor_node)];
+        let is_unbalanced = neighbor.key.level > block.key.level + MAX_LEVEL_DIFFERENCE;
+        (is_unbalanced || traversal.is_edge_too_coarse([block, neighbor], heights, outward)).then_some(neighbor_node)
     }
 
     pub fn node_count(&self) -> usize {
@@ -166,6 +207,11 @@ impl BlockSelection {
     /// Panics if the node was culled. No method of this type returns a culled node.
     pub fn block(&self, node: usize) -> &TerrainBlock {
         self.nodes[node].as_ref().expect("the node is visible")
+    }
+
+    /// The vertex heights of a drawn node, before stitching.
+    pub(super) fn unstitched_heights(&self, node: usize) -> &BlockHeights {
+        &self.heights[self.block(node).heights_index]
     }
 
     /// The drawn blocks, nearest first.
@@ -194,6 +240,24 @@ impl BlockSelection {
             node = self.child(node, key.ancestor(self.block(node).key.level - 1).quadrant())?;
         }
         Some(node)
+    }
+
+    /// The drawn node on one side of a node, at the same level or a coarser one. `None` if that area is culled or split
+    /// more finely.
+    pub(super) fn drawn_neighbor(&self, node: usize, outward: IVec2) -> Option<usize> {
+        self.neighbor(node, outward).filter(|&neighbor| self.is_drawn(neighbor))
+    }
+
+    /// The node at the same level on one side of a node, or else the drawn node that covers that area. The search
+    /// climbs only to their common ancestor, which is usually near.
+    fn neighbor(&self, node: usize, outward: IVec2) -> Option<usize> {
+        let child_index = node.checked_sub(1)?;
+        let parent = self.parents[child_index / 4];
+        let quadrant = child_index % 4;
+        let axis_bit = if outward.x == 0 { 2 } else { 1 };
+        let is_sibling = (quadrant & axis_bit == 0) == (outward.element_sum() > 0);
+        let container = if is_sibling { parent } else { self.neighbor(parent, outward)? };
+        if self.is_drawn(container) { Some(container) } else { self.child(container, quadrant ^ axis_bit) }
     }
 
     /// The drawn node that has this key or contains it. `None` if that area is culled or split more finely.

@@ -11,7 +11,7 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use rustc_hash::FxHashMap;
 
-use super::mesh::{height_at, side_vertex};
+use super::block_heights::{height_at, side_vertex};
 use super::selection::SIDES;
 use super::traversal::morph_factor;
 use super::*;

@@ -8,9 +8,9 @@ use escarp_core::{BLOCK_CELLS, BLOCK_TIERS, TileKey};
 use escarp_tiles::{HeightBounds, HeightSamples};
 use glam::{DVec2, DVec3, IVec2};
 
+use super::block_heights::{BLOCK_SAMPLES, BlockHeights, sample_block};
 use super::edge_error::edge_error_m;
 use super::horizon::Horizon;
-use super::mesh::{BLOCK_SAMPLES, block_heights};
 use super::requests::TileRequests;
 use super::resident::{PyramidRef, ResidentTerrain};
 use super::selection::{LodThresholds, TerrainBlock};
@@ -20,8 +20,10 @@ use crate::viewpoint::{Frustum, RelativeAabb, Viewpoint};
 const NEGLIGIBLE_ERROR_M: f64 = 0.001;
 /// A block's children have fully morphed to their own shape once its split priority is this far above 1.
 const MORPH_SPAN: f64 = 0.3;
-/// The vertex rows of a block that are added to the horizon. Edge rows are excluded, because stitching can move them.
+/// The vertex rows of a block that may be added to the horizon. Edge rows are excluded, because stitching can move them.
 const SKYLINE_ROWS: [usize; 4] = [2, 6, 10, 14];
+/// The vertices of such a row by which its height on the screen is estimated.
+const SKYLINE_PROBES: [usize; 3] = [3, 8, 13];
 /// In an orthographic view, children are ordered as seen from this many times the terrain's width away.
 const ORTHOGRAPHIC_SORT_DISTANCE: f64 = 1000.0;
 
@@ -138,17 +140,30 @@ impl<'a> Traversal<'a> {
             keeps_every_vertex: false,
             split_priority,
             first_child: None,
+            heights_index: 0,
         })
     }
 
+    /// Fills `heights` with the vertex heights of a block that [`Self::evaluate`] returned.
+    pub fn sample_block(&self, block: &TerrainBlock, heights: &mut BlockHeights) {
+        let samples = self.terrain.height_samples(block.height_tile).expect("selection takes only loaded tiles");
+        sample_block(block, samples, heights);
+    }
+
     /// Whether stitching a block to its neighbour, on the side that faces `outward`, would exceed the screen-space error.
-    pub fn is_edge_too_coarse(&self, block: &TerrainBlock, outward: IVec2, neighbor: &TerrainBlock) -> bool {
-        let error_m = edge_error_m(self.terrain, block, outward, neighbor) * self.viewpoint.exaggeration;
+    pub fn is_edge_too_coarse(
+        &self,
+        [block, neighbor]: [&TerrainBlock; 2],
+        heights: [&BlockHeights; 2],
+        outward: IVec2,
+    ) -> bool {
+        let error_m = edge_error_m(self.terrain, [block, neighbor], heights, outward) * self.viewpoint.exaggeration;
         let threshold_px = |block: &TerrainBlock| {
             let samples = self.terrain.height_samples(block.height_tile);
             samples.map_or(self.thresholds.error_px, |samples| self.mesh_error_threshold_px(samples, block.distance))
         };
-        error_m * self.viewpoint.focal_px / block.distance > threshold_px(block).min(threshold_px(neighbor))
+        error_m > 0.0
+            && error_m * self.viewpoint.focal_px / block.distance > threshold_px(block).min(threshold_px(neighbor))
     }
 
     /// The screen-space error that is left for a mesh, after the coding error of the samples that it is made from.
@@ -161,25 +176,33 @@ impl<'a> Traversal<'a> {
         (error_px - coding_error_m * self.viewpoint.focal_px / distance).max(error_px / 2.0)
     }
 
-    /// Adds a drawn block to the horizon, so that it occludes the blocks behind it.
-    pub fn add_occluder(&mut self, block: &TerrainBlock) {
+    /// Adds a drawn block to the horizon, so that it occludes the blocks behind it. Only the row of vertices that looks
+    /// highest is added, because the other rows would hide little more.
+    pub fn add_occluder(&mut self, block: &TerrainBlock, heights: &BlockHeights) {
         let grid = self.terrain.grid;
         let viewpoint = self.viewpoint;
         let aabb = viewpoint.relative_aabb(grid.rect_to_scene(block.key.rect()), block.bounds.low, block.bounds.high);
-        let Some(samples) = self.terrain.height_samples(block.height_tile).filter(|_| !block.bounds.has_voids()) else {
+        if block.bounds.has_voids() {
             return self.horizon.add_void(&aabb);
-        };
-        let heights = block_heights(block, samples);
+        }
         let spacing = block.key.span() / BLOCK_CELLS as f64;
         let offset_from_eye = (block.key.rect().center() - self.eye).abs();
-        let vertex = |row: usize, along: usize| {
-            // Rows are taken along the grid axis that runs most nearly across the line of sight.
-            let (x, y) = if offset_from_eye.x > offset_from_eye.y { (row, along) } else { (along, row) };
-            let scene_pos = grid.to_scene(block.key.corner() + DVec2::new(x as f64, y as f64) * spacing);
-            viewpoint.to_relative(scene_pos.extend(heights[y][x].into()))
+        // Rows are taken along the grid axis that runs most nearly across the line of sight.
+        let runs_south = offset_from_eye.x > offset_from_eye.y;
+        let along = if runs_south { DVec2::Y } else { DVec2::X };
+        let step_m = along * DVec2::new(1.0, -1.0) * spacing * grid.cell_m;
+        let vertex = |row: usize, index: usize| {
+            let start = grid.to_scene(block.key.corner() + (1.0 - along) * f64::from(row as u8) * spacing);
+            let height = if runs_south { heights[index][row] } else { heights[row][index] };
+            viewpoint.to_relative((start + step_m * f64::from(index as u8)).extend(height.into()))
         };
-        let polyline = |row| -> [DVec3; BLOCK_SAMPLES] { std::array::from_fn(|along| vertex(row, along)) };
-        self.horizon.raise(&aabb, SKYLINE_ROWS.into_iter().map(polyline));
+        let slopes = SKYLINE_ROWS.map(|row| {
+            let sum: DVec3 = SKYLINE_PROBES.into_iter().map(|index| vertex(row, index)).sum();
+            (sum.z / sum.truncate().length(), row)
+        });
+        let (_, row) = slopes.into_iter().fold(slopes[0], |highest, row| if row.0 > highest.0 { row } else { highest });
+        let polyline: [DVec3; BLOCK_SAMPLES] = std::array::from_fn(|index| vertex(row, index));
+        self.horizon.raise(&aabb, std::iter::once(polyline));
     }
 
     /// Marks a block with no terrain as a void in the horizon. A ray can pass through it, under the terrain behind it.
