@@ -16,7 +16,7 @@ pub use terrain::{PlannedBlock, TerrainPlan};
 
 use crate::light::RayTile;
 use crate::terrain::{ResidentTerrain, SkirtQuad};
-use crate::vectors::{PickTarget, Stroke};
+use crate::vectors::{Stroke, StrokeOwners};
 use crate::{DepthRange, FrameRequest, Quality, Viewpoint};
 
 /// One frame as plain data. It names tiles by id, and borrows nothing from the site or from a backend.
@@ -41,8 +41,7 @@ pub struct FramePlan {
     pub skirts: Vec<SkirtQuad>,
     /// Lines and dots, bottom first.
     pub strokes: Vec<Stroke>,
-    /// The feature or item that each stroke belongs to, in the order of `strokes`.
-    pub(crate) stroke_owners: Vec<PickTarget>,
+    pub(crate) stroke_owners: StrokeOwners,
     pub labels: Vec<PlannedLabel>,
     pub objects: ObjectPlan,
     /// The height tiles that shadow, bounce and reflection rays may read, coarsest first. Some may not be resident yet.
@@ -70,7 +69,7 @@ impl FramePlan {
             terrain: TerrainPlan::new(request.content),
             skirts: Vec::new(),
             strokes: Vec::new(),
-            stroke_owners: Vec::new(),
+            stroke_owners: StrokeOwners::default(),
             labels: Vec::new(),
             objects: ObjectPlan::default(),
             ray_tiles: Vec::new(),

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use escarp_tiles::{Material, Mesh, Species};
 use glam::{Affine3, Vec4};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::FrameRequest;
 use crate::terrain::Horizon;
@@ -67,23 +69,23 @@ impl ObjectPlan {
 
     /// Replaces the batches and the instances with the visible part of the selection.
     pub(crate) fn list_instances(&mut self, request: &FrameRequest, horizon: &Horizon) {
-        let mut visible: Vec<_> = self
-            .selection
-            .visible_instances(request, horizon)
-            .into_iter()
-            .map(|object| ((ObjectShading::of(&object.mesh.material), object.mesh.serial, object.level), object))
-            .collect();
-        visible.sort_unstable_by(|(key, object), (other_key, other)| {
-            key.cmp(other_key).then(object.distance.total_cmp(&other.distance))
-        });
+        let visible = self.selection.visible_instances(request, horizon);
+        // The instances of each mesh and level. Distances are positive, so their bits sort as they do.
+        let mut by_mesh: FxHashMap<_, Vec<(u32, &DrawInstance)>> = FxHashMap::default();
+        for object in visible.iter().flatten() {
+            by_mesh.entry((object.mesh.serial, object.level)).or_default().push((object.distance.to_bits(), object));
+        }
+        let mut lists: Vec<_> = by_mesh.into_iter().collect();
+        lists.sort_unstable_by_key(|(key, objects)| (ObjectShading::of(&objects[0].1.mesh.material), *key));
+        lists.par_iter_mut().for_each(|(_, objects)| objects.sort_unstable_by_key(|&(distance, _)| distance));
         self.instances.clear();
         self.batches.clear();
-        for same_mesh in visible.chunk_by(|(key, _), (next_key, _)| key == next_key) {
-            let ((shading, _, level), DrawInstance { mesh, .. }) = &same_mesh[0];
+        for ((_, level), objects) in lists {
+            let mesh = Arc::clone(objects[0].1.mesh);
             let first_instance = self.instances.len() as u32;
-            self.instances.extend(same_mesh.iter().map(|(_, object)| ObjectInstance::new(object)));
+            self.instances.extend(objects.iter().map(|(_, object)| ObjectInstance::new(object)));
             let instances = first_instance..self.instances.len() as u32;
-            self.batches.push(ObjectBatch { shading: *shading, mesh: Arc::clone(mesh), level: *level, instances });
+            self.batches.push(ObjectBatch { shading: ObjectShading::of(&mesh.material), mesh, level, instances });
         }
     }
 }

@@ -22,7 +22,7 @@ use crate::quality::MAX_TEXEL_PX;
 use crate::residency::ResidentTile;
 use crate::terrain::{LodThresholds, ResidentTerrain, TerrainBlock, TileRequests, add_needs, build_skirts};
 use crate::vectors::{CullContext, LabelPlacer, StrokeBuilder};
-use crate::{BackendLimits, FramePlan, FrameRequest, LabelLayout, PlannedLabel};
+use crate::{BackendLimits, FramePlan, FrameRequest, LabelLayout, PlannedLabel, on_frame_threads};
 
 /// Decides what each frame draws. For each frame, call [`Self::receive`], [`Self::select`] and then [`Self::plan`].
 ///
@@ -155,15 +155,19 @@ impl Planner {
         if !std::mem::replace(&mut self.is_planned, true) {
             plan.advance_revision();
             plan.terrain.list_blocks(&terrain, self.prefetch_rings.as_ref());
-            let mut mesh_query = plan.terrain.mesh_query(&terrain);
-            self.strokes.build(&mut mesh_query, request, &mut plan.strokes, &mut plan.stroke_owners);
-            if request.velocity.is_some() {
-                self.labels.place(request, &mut mesh_query, &plan.objects.selection);
-            }
+            let mesh_query = plan.terrain.mesh_query(&terrain);
+            let build_strokes = || self.strokes.build(&mesh_query, request, &mut plan.strokes, &mut plan.stroke_owners);
+            let build_the_rest = || {
+                let mut mesh_query = mesh_query.clone();
+                plan.objects.list_instances(request, &mesh_query.selection.horizon);
+                if request.velocity.is_some() {
+                    self.labels.place(request, &mut mesh_query, &plan.objects.selection);
+                }
+                build_skirts(&mut mesh_query, request, &mut plan.skirts);
+            };
+            on_frame_threads(|| rayon::join(build_strokes, build_the_rest));
             plan.labels.clear();
             plan.labels.extend(PlannedLabel::visible_in_region(&self.labels.layout, request));
-            build_skirts(&mut mesh_query, request, &mut plan.skirts);
-            plan.objects.list_instances(request, &plan.terrain.selection.horizon);
             self.stats.strokes = plan.strokes.len();
             self.stats.object_triangles = plan.objects.triangle_count();
         }

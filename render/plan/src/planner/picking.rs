@@ -89,7 +89,7 @@ fn view_z(viewpoint: &Viewpoint, point: ScenePos) -> f64 {
 fn pick_stroke(plan: &FramePlan, pixel: DVec2, tolerance_px: f32, max_depth_m: f64) -> Option<PickTarget> {
     let pixel = pixel.as_vec2();
     let is_orthographic = plan.viewpoint.is_orthographic();
-    let is_hit = |(stroke, _): &(&Stroke, _)| {
+    let is_hit = |stroke: &Stroke| {
         let [from, to] = stroke.ends.map(Vec4::from);
         let start = from.truncate().truncate();
         let direction = (to - from).truncate().truncate();
@@ -98,5 +98,5 @@ fn pick_stroke(plan: &FramePlan, pixel: DVec2, tolerance_px: f32, max_depth_m: f
         let depth_m = if is_orthographic { f64::from(nearest.z) } else { NEAR_M / f64::from(nearest.z) };
         Vec2::new(nearest.x, nearest.y).distance(pixel) < stroke.width_px / 2.0 + tolerance_px && depth_m < max_depth_m
     };
-    plan.strokes.iter().zip(&plan.stroke_owners).rfind(is_hit).map(|(_, &owner)| owner)
+    plan.stroke_owners.owner_of(plan.strokes.iter().rposition(is_hit)?)
 }

@@ -1,18 +1,15 @@
-//! Turns line segments into screen-space strokes. Each segment is draped over the mesh, projected in f64, clipped,
-//! and given a width and an opacity that decrease where lines are dense.
+//! The style of lines and dots. A stroke has a width and an opacity that decrease where lines are dense.
 
 use bytemuck::{Pod, Zeroable};
 use escarp_core::RelativePos;
 use escarp_scene::Style;
 use escarp_tiles::{OverlayLine, Pen, Segment, VectorContent};
-use glam::{DVec2, DVec3, DVec4};
+use glam::DVec3;
 
 use crate::FrameRequest;
-use crate::terrain::{MeshQuery, ResidentTerrain, TerrainBlock, has_terrain_at};
-use crate::viewpoint::{NEAR_M, Viewpoint};
+use crate::terrain::{ResidentTerrain, TerrainBlock};
+use crate::viewpoint::Viewpoint;
 
-/// The maximum screen-space error allowed when a draped line is simplified.
-const SIMPLIFY_TOLERANCE_PX: f64 = 0.3;
 /// Dense lines become thinner and then fade, so that they cover at most this fraction of the image around them.
 const MAX_COVERAGE: f64 = 0.14;
 /// The lower limit of the sine of the angle at which terrain is assumed to be seen. Distant terrain is rarely seen at
@@ -75,30 +72,6 @@ pub fn max_stroke_width_px(request: &FrameRequest) -> f64 {
     layer_styles.chain(item_styles).map(max_width).fold(0.0, f64::max)
 }
 
-/// Simplifies the height profile of `points`, which are collinear on the map. Calls `emit` with the ends of each
-/// merged segment. Every skipped point is within `tolerance_m` of its segment vertically.
-fn simplify_profile(points: &[DVec3], tolerance_m: f64, mut emit: impl FnMut(DVec3, DVec3)) {
-    let mut start = points[0];
-    let mut last = points[0];
-    // The range of slopes from `start` that pass within the tolerance of every point so far.
-    let mut allowed = f64::NEG_INFINITY..=f64::INFINITY;
-    for &point in &points[1..] {
-        let slope = |start: DVec3, offset_m: f64| {
-            (point.z + offset_m - start.z) / point.truncate().distance(start.truncate()).max(1e-12)
-        };
-        if !allowed.contains(&slope(start, 0.0)) {
-            emit(start, last);
-            start = last;
-            allowed = f64::NEG_INFINITY..=f64::INFINITY;
-        }
-        allowed = allowed.start().max(slope(start, -tolerance_m))..=allowed.end().min(slope(start, tolerance_m));
-        last = point;
-    }
-    if start != last {
-        emit(start, last);
-    }
-}
-
 impl LineStyle {
     pub fn for_layer(layer: &VectorContent, request: &FrameRequest) -> Self {
         let style = &layer.style;
@@ -154,65 +127,16 @@ impl LineStyle {
         }
     }
 
-    /// Appends the strokes of one segment to `strokes`. `lines_per_m` is the density of the lines around the segment.
-    /// A draped segment must be inside `node`, and is skipped if `node` is `None`.
-    pub fn append_strokes(
-        &self,
-        segment: &Segment,
-        lines_per_m: f64,
-        node: Option<usize>,
-        mesh_query: &mut MeshQuery,
-        viewpoint: &Viewpoint,
-        strokes: &mut Vec<Stroke>,
-    ) {
-        let terrain = mesh_query.terrain;
-        let kept_fraction = node.map_or(1.0, |node| {
-            self.kept_fraction(segment, lines_per_m, mesh_query.selection.block(node), terrain, viewpoint)
-        });
-        // Fibonacci hashing spreads the kept features evenly, and keeps the same features from frame to frame.
-        if f64::from(segment.row.wrapping_mul(0x9e37_79b9)) > kept_fraction * f64::from(u32::MAX) {
-            return;
-        }
-        let mut emit = |ends: [DVec3; 2]| {
-            let length = segment.ends[0].distance(segment.ends[1]);
-            let [first_m, last_m] = segment.along_m.map(f64::from);
-            let ends = [0, 1].map(|end| {
-                let grid_pos = ends[end].truncate();
-                let fraction = if length > 0.0 { grid_pos.distance(segment.ends[0]) / length } else { end as f64 };
-                let relative = viewpoint.to_relative(terrain.grid.to_scene(grid_pos).extend(ends[end].z));
-                relative.extend(first_m + fraction * (last_m - first_m))
-            });
-            strokes.extend(self.project_stroke(ends, segment, lines_per_m * kept_fraction, viewpoint));
-        };
-        if !segment.heights[0].is_nan() {
-            emit([0, 1].map(|end| segment.ends[end].extend(segment.heights[end].into())));
-        } else if let Some(node) = node {
-            mesh_query.drape(node, segment.ends, &mut |block, points| {
-                let tolerance_m = SIMPLIFY_TOLERANCE_PX * self.tolerance_scale * block.distance
-                    / viewpoint.focal_px
-                    / viewpoint.exaggeration;
-                let is_on_terrain =
-                    |from: DVec3, to: DVec3| has_terrain_at(terrain, block, from.midpoint(to).truncate());
-                if segment.is_dot && is_on_terrain(points[0], points[0]) {
-                    emit([points[0]; 2]);
-                }
-                points
-                    .chunk_by(|&from, &to| is_on_terrain(from, to))
-                    .for_each(|run| simplify_profile(run, tolerance_m, |from, to| emit([from, to])));
-            });
-        }
-    }
-
     /// The line width at which the lines around a point, in relative coordinates, reach the maximum coverage.
     fn available_width_px(&self, relative: DVec3, lines_per_m: f64, viewpoint: &Viewpoint) -> f64 {
         let sight = viewpoint.line_of_sight(relative);
         let distance = sight.length();
-        let foreshortening = (sight.z.abs() / distance).max(MIN_VIEW_ANGLE_SINE);
-        self.max_coverage * viewpoint.focal_px / (lines_per_m * distance) * foreshortening
+        let foreshortened = sight.z.abs().max(MIN_VIEW_ANGLE_SINE * distance);
+        self.max_coverage * viewpoint.focal_px * foreshortened / (lines_per_m * sight.length_squared())
     }
 
     /// The fraction of the features around a segment that are drawn. `block` is the block that contains the segment.
-    fn kept_fraction(
+    pub fn kept_fraction(
         &self,
         segment: &Segment,
         lines_per_m: f64,
@@ -229,60 +153,34 @@ impl LineStyle {
         (available_px / self.width_px).min(1.0).sqrt().powi(self.thinning)
     }
 
-    /// Projects and clips part of a segment. Each end has relative coordinates in xyz, and its distance along the
-    /// line in w. Returns `None` if the stroke is out of view or too faint to see.
-    fn project_stroke(
+    /// A stroke of a segment, whose middle is at a point in relative coordinates. Its ends are left at zero. `None` if it
+    /// is too faint to see.
+    #[inline]
+    pub fn stroke_at(
         &self,
-        ends: [DVec4; 2],
+        middle: DVec3,
         segment: &Segment,
         lines_per_m: f64,
         viewpoint: &Viewpoint,
     ) -> Option<Stroke> {
-        let [from, to] = ends.map(|end| viewpoint.to_view(end.truncate()).extend(end.w));
-        let is_orthographic = viewpoint.is_orthographic();
-        if from.z.max(to.z) <= NEAR_M && !is_orthographic {
-            return None;
-        }
-        let middle = ends[0].midpoint(ends[1]).truncate();
-        let m_per_px = viewpoint.m_per_px(RelativePos(middle));
-        let available_px = self.available_width_px(middle, lines_per_m, viewpoint);
         let (width_px, fade) = match self.width_m {
             _ if segment.is_dot => (self.point_px, 1.0),
-            Some(width_m) => ((width_m / m_per_px).min(*Style::WIDTH_PX.end()), 1.0),
+            Some(width_m) => ((width_m / viewpoint.m_per_px(RelativePos(middle))).min(*Style::WIDTH_PX.end()), 1.0),
             None => {
+                let available_px = self.available_width_px(middle, lines_per_m, viewpoint);
                 let width_px = available_px.clamp(self.min_width_px, self.width_px);
                 // Overlapping strokes do not add up, so lines that cover every pixel must fade no further.
                 (width_px, (available_px / width_px).max(self.max_coverage).min(1.0))
             }
         };
-
-        let clip_to_near_plane =
-            |end: DVec4| if end.z < NEAR_M { from.lerp(to, (NEAR_M - from.z) / (to.z - from.z)) } else { end };
-        // For perspective-correct clipping, the distance along the line is multiplied by the depth. Both the depth
-        // and that product are linear in screen space.
-        let project =
-            |end: DVec4| DVec4::from((viewpoint.project(end.truncate()), DVec2::new(1.0, end.w) * NEAR_M / end.z));
-        let [from, to] = if is_orthographic {
-            [from, to].map(|end| DVec4::from((viewpoint.project(end.truncate()), end.z, end.w)))
-        } else {
-            [from, to].map(clip_to_near_plane).map(project)
-        };
-        let region = viewpoint.piece.rect();
-        let fractions = region.grown(width_px).clip_fractions([from, to].map(|end| DVec2::new(end.x, end.y)))?;
-        let clipped_end = |fraction: f64| {
-            let end = from.lerp(to, fraction);
-            let along_m = if is_orthographic { end.w } else { end.w / end.z };
-            DVec4::new(end.x - region.min.x, end.y - region.min.y, end.z, along_m).as_vec4().to_array()
-        };
         let [red, green, blue] = segment.color.filter(|_| !self.overrides_color).unwrap_or(self.color);
         let alpha = (fade * self.opacity * 255.0) as u8;
-        let stroke = Stroke {
-            ends: fractions.map(clipped_end),
+        (alpha > 2 && width_px > 0.0).then_some(Stroke {
+            ends: [[0.0; 4]; 2],
             width_px: width_px as f32,
             dash_px: if segment.is_dot { -1.0 } else { self.dash_px as f32 },
             color: [red, green, blue, alpha],
             padding: 0,
-        };
-        (alpha > 2 && width_px > 0.0).then_some(stroke)
+        })
     }
 }

@@ -1,9 +1,11 @@
 //! Selects the lines, labels and objects that a view shows.
 
 mod cull;
+mod draping;
 mod fleets;
 mod label_layout;
 mod labels;
+mod line_path;
 mod line_style;
 mod objects;
 mod served_models;
@@ -18,7 +20,7 @@ pub use line_style::Stroke;
 pub(crate) use line_style::max_stroke_width_px;
 pub use objects::PlacedGroup;
 pub(crate) use objects::{DrawInstance, ObjectSelection};
-pub(crate) use strokes::StrokeBuilder;
+pub(crate) use strokes::{StrokeBuilder, StrokeOwners};
 
 /// The feature, model or item that picking found under a pixel.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use escarp_core::{LayerId, Rect, ScenePos};
 use escarp_tiles::{BvhNode, Instance, InstanceGroup, Material, Mesh, UNIT_CUBE, VectorPayload};
 use glam::{Affine3, DAffine3, DVec3, Vec3};
+use rayon::prelude::*;
 
 use super::fleets::{PlacedFleet, place_fleet};
 use super::served_models::finest_group;
@@ -25,6 +26,8 @@ const MAX_ERROR_PX: f32 = 0.7;
 const MAX_BOX_PROXY_PX: f32 = 3.0;
 /// A live view does not draw an instance that is smaller than this on screen. An export draws every instance.
 const MIN_SIZE_PX: f64 = 0.3;
+/// The instances in a box that is smaller than this on screen are culled together, and not one by one.
+const MAX_CLUSTER_PX: f64 = 24.0;
 
 /// A group of instances with its position in the scene.
 pub struct PlacedGroup {
@@ -154,8 +157,9 @@ impl ObjectSelection {
         }
     }
 
-    /// The visible instances, each at the coarsest level of detail that its screen-space error allows.
-    pub fn visible_instances(&self, request: &FrameRequest, horizon: &Horizon) -> Vec<DrawInstance<'_>> {
+    /// The visible instances, each at the coarsest level of detail that its screen-space error allows. They are listed
+    /// in several parts.
+    pub fn visible_instances(&self, request: &FrameRequest, horizon: &Horizon) -> Vec<Vec<DrawInstance<'_>>> {
         let viewpoint = &request.viewpoint;
         let frustum = viewpoint.frustum(2.0);
         // The on-screen size of one metre at a distance of one metre.
@@ -163,21 +167,31 @@ impl ObjectSelection {
         // The bias counts twice here. A frame that is short of time then also skips most of the objects that coarse
         // tiles have enlarged, which would be several pixels wide.
         let min_size_px = if request.velocity.is_some() { MIN_SIZE_PX * lod_bias_factor(request) } else { 0.0 };
-        let mut visible = Vec::new();
-        for placed in &self.groups {
+        let parts = self.groups.par_iter().fold(Vec::new, |mut visible, placed| {
+            let abs_axes = placed.scene_from_group.matrix3.abs();
+            // The last node that was visible, if it is small on screen.
+            let mut cluster: Option<BvhNode> = None;
             let scene_from_group = placed.scene_from_group;
             // The distance of the node that was tested last, which is the leaf of the instance that the search yields.
             let distance = std::cell::Cell::new(0.0);
             let is_visible = |node: &BvhNode| {
                 let center = scene_from_group.transform_point3(node.min.midpoint(node.max).as_dvec3());
-                let half_size = scene_from_group.matrix3.abs() * (node.max - node.min).as_dvec3() / 2.0;
+                let half_size = abs_axes * (node.max - node.min).as_dvec3() / 2.0;
                 let min = center - half_size;
                 let max = center + half_size;
                 let area = Rect { min: min.truncate(), max: max.truncate() };
                 let aabb = viewpoint.relative_aabb(area, min.z as f32, max.z as f32);
                 distance.set(viewpoint.lod_distance(&aabb));
-                let is_large_enough = 2.0 * half_size.length() * px_per_m > min_size_px * distance.get();
-                is_large_enough && frustum.intersects(&aabb) && !horizon.occludes(&aabb)
+                let size_at_1_m_px = 2.0 * half_size.length() * px_per_m;
+                if size_at_1_m_px <= min_size_px * distance.get() {
+                    return false;
+                }
+                if cluster.is_some_and(|cluster| (cluster.min.cmple(node.min) & node.max.cmple(cluster.max)).all()) {
+                    return true;
+                }
+                let is_visible = frustum.intersects(&aabb) && !horizon.occludes(&aabb);
+                cluster = Some(*node).filter(|_| is_visible && size_at_1_m_px < MAX_CLUSTER_PX * distance.get());
+                is_visible
             };
             let offset_from_group = placed.offset_from_group(viewpoint).as_affine3();
             for index in placed.group.hierarchy.search(is_visible) {
@@ -188,8 +202,9 @@ impl ObjectSelection {
                 }
                 visible.push(drawn);
             }
-        }
-        visible
+            visible
+        });
+        parts.collect()
     }
 
     /// Casts a ray against the instances that `filter` accepts. Returns the nearest hit, with its position as a
@@ -247,14 +262,15 @@ fn choose_lod(instance: &Instance, offset_from_group: Affine3, distance: f32, px
     let tint = instance.tint;
     let offset_from_mesh = offset_from_group * instance.group_from_mesh;
     let axes = offset_from_mesh.matrix3;
-    let max_scale = [axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3::length).into_iter().fold(0.0, f32::max);
+    let max_scale =
+        axes.x_axis.length_squared().max(axes.y_axis.length_squared()).max(axes.z_axis.length_squared()).sqrt();
     let px_per_unit = max_scale * px_per_m / distance;
-    let bounds = mesh.hierarchy.bounds();
-    let size = bounds.size().as_vec3();
+    let [min, max] = mesh.hierarchy.nodes.first().map_or([Vec3::ZERO; 2], |root| [root.min, root.max]);
+    let size = max - min;
     let is_complex =
         mesh.triangles.len() > UNIT_CUBE.triangles.len() && !matches!(mesh.material, Material::Facade { .. });
     if is_complex && size.length() * px_per_unit < MAX_BOX_PROXY_PX {
-        let base = bounds.center().with_z(bounds.min.z).as_vec3();
+        let base = min.midpoint(max).with_z(min.z);
         let mesh_from_cube =
             Affine3::from_translation(base) * Affine3::from_scale(size.max(Vec3::splat(size.length() / 100.0)));
         let tint = multiply_colors(tint, mesh.mean_color);

@@ -2,9 +2,13 @@
 //!
 //! A backend applies the width in pixels, so a line's width does not vary with the slope or from tile to tile.
 
+use bytemuck::Zeroable;
 use escarp_core::LayerId;
-use escarp_tiles::{Segment, TileId, VectorPayload};
+use escarp_tiles::{OverlayLine, Segment, TileId, VectorPayload};
+use rayon::prelude::*;
 
+use super::draping::Draper;
+use super::line_path::LinePath;
 use super::line_style::{LineStyle, Stroke};
 use super::{CullContext, PickTarget};
 use crate::FrameRequest;
@@ -19,6 +23,27 @@ const MIN_DOT_CELL_PX: f64 = 0.5;
 #[derive(Default)]
 pub struct StrokeBuilder {
     tiles: Vec<LineTile>,
+    /// Scratch space: the strokes of each tile.
+    parts: Vec<(Vec<Stroke>, StrokeOwners)>,
+}
+
+/// The feature or item that each stroke belongs to.
+#[derive(Default)]
+pub struct StrokeOwners {
+    /// The index of the first stroke of each run of strokes that have one owner, in order.
+    runs: Vec<(usize, PickTarget)>,
+}
+
+impl StrokeOwners {
+    /// Makes `owner` the owner of the strokes from index `first` on.
+    fn start_run(&mut self, first: usize, owner: PickTarget) {
+        self.runs.push((first, owner));
+    }
+
+    pub fn owner_of(&self, stroke_index: usize) -> Option<PickTarget> {
+        let started = self.runs.partition_point(|&(first, _)| first <= stroke_index);
+        self.runs[..started].last().map(|&(_, owner)| owner)
+    }
 }
 
 struct LineTile {
@@ -59,38 +84,105 @@ impl StrokeBuilder {
     /// Replaces `strokes` with those of the selected tiles, and then those of the items, which are drawn on top.
     /// `owners` gets the feature or item of each stroke.
     pub fn build(
-        &self,
-        mesh_query: &mut MeshQuery,
+        &mut self,
+        mesh_query: &MeshQuery,
         request: &FrameRequest,
         strokes: &mut Vec<Stroke>,
-        owners: &mut Vec<PickTarget>,
+        owners: &mut StrokeOwners,
     ) {
-        strokes.clear();
-        owners.clear();
-        let terrain = mesh_query.terrain;
-        let viewpoint = &request.viewpoint;
-        for &LineTile { id, layer, style, lines_per_m } in &self.tiles {
-            let Some(VectorPayload::Lines(lines)) = terrain.vector_tile(id).map(|tile| &tile.content) else { continue };
-            let node = mesh_query.selection.node_containing(id.key);
-            let content = request.content.vectors.iter().find(|content| content.id == layer);
-            let pens = content.and_then(|content| content.pens.as_ref());
-            for segment in &lines.segments {
-                let pen = pens.filter(|_| !segment.is_dot).map(|pens| pens.pen(segment.row));
-                let style = pen.map_or(style, |pen| style.with_pen(pen, request));
-                style.append_strokes(segment, lines_per_m, node, mesh_query, viewpoint, strokes);
-                owners.resize(strokes.len(), PickTarget::Feature { layer, row: segment.row });
-            }
-        }
+        self.parts.resize_with(self.tiles.len(), Default::default);
+        self.tiles.par_iter().zip(&mut self.parts).with_max_len(1).for_each(|(tile, (strokes, owners))| {
+            strokes.clear();
+            owners.runs.clear();
+            tile.append_strokes(mesh_query, request, strokes, owners);
+        });
+        self.join_parts(strokes, owners);
         for line in &request.content.overlay.traces {
-            let style = LineStyle::for_overlay_line(line, request);
-            for segment in &line.segments {
-                if let Some(segment) = resolve_overlay_segment(*segment, line.is_seated, mesh_query) {
-                    style.append_strokes(&segment, 0.0, mesh_query.selection.root(), mesh_query, viewpoint, strokes);
-                }
-            }
-            owners.resize(strokes.len(), PickTarget::Item(line.item));
+            owners.start_run(strokes.len(), PickTarget::Item(line.item));
+            append_item_strokes(line, mesh_query, request, strokes);
         }
     }
+
+    /// Replaces `strokes` and `owners` with those of all the tiles, in order.
+    fn join_parts(&self, strokes: &mut Vec<Stroke>, owners: &mut StrokeOwners) {
+        owners.runs.clear();
+        let mut count = 0;
+        for (tile_strokes, tile_owners) in &self.parts {
+            owners.runs.extend(tile_owners.runs.iter().map(|&(first, owner)| (count + first, owner)));
+            count += tile_strokes.len();
+        }
+        strokes.resize(count, Stroke::zeroed());
+        let mut rest = &mut strokes[..];
+        let copies: Vec<_> =
+            self.parts.iter().filter_map(|(part, _)| Some((rest.split_off_mut(..part.len())?, part))).collect();
+        copies.into_par_iter().for_each(|(destination, part)| destination.copy_from_slice(part));
+    }
+}
+
+impl LineTile {
+    fn append_strokes(
+        &self,
+        mesh_query: &MeshQuery,
+        request: &FrameRequest,
+        strokes: &mut Vec<Stroke>,
+        owners: &mut StrokeOwners,
+    ) {
+        let Self { id, layer, style, lines_per_m } = *self;
+        let Some(VectorPayload::Lines(lines)) = mesh_query.terrain.vector_tile(id).map(|tile| &tile.content) else {
+            return;
+        };
+        let node = mesh_query.selection.node_containing(id.key);
+        let mut draper = Draper::new(request, mesh_query.clone(), node, &style);
+        let mut path = LinePath::new(request, 2 * lines.segments.len());
+        let content = request.content.vectors.iter().find(|content| content.id == layer);
+        let pens = content.and_then(|content| content.pens.as_ref());
+        let style_of = |segment: &Segment| {
+            pens.filter(|_| !segment.is_dot).map_or(style, |pens| style.with_pen(pens.pen(segment.row), request))
+        };
+        let mut drawn_lines = Vec::new();
+        for segments in lines.segments.chunk_by(continues_line) {
+            let first = &segments[0];
+            let kept_fraction = node.map_or(1.0, |node| {
+                let block = mesh_query.selection.block(node);
+                style_of(first).kept_fraction(first, lines_per_m, block, mesh_query.terrain, &request.viewpoint)
+            });
+            // Fibonacci hashing spreads the kept features evenly, and keeps the same features from frame to frame.
+            if f64::from(first.row.wrapping_mul(0x9e37_79b9)) <= kept_fraction * f64::from(u32::MAX) {
+                segments.iter().for_each(|segment| draper.add_segment(segment, &mut path));
+                drawn_lines.push((path.end_line(), first, kept_fraction));
+            }
+        }
+        path.project(&style);
+        for (vertices, first, kept_fraction) in drawn_lines.into_iter().filter(|(vertices, ..)| !vertices.is_empty()) {
+            owners.start_run(strokes.len(), PickTarget::Feature { layer, row: first.row });
+            path.append_strokes(vertices, &style_of(first), first, lines_per_m * kept_fraction, strokes);
+        }
+    }
+}
+
+fn append_item_strokes(line: &OverlayLine, mesh_query: &MeshQuery, request: &FrameRequest, strokes: &mut Vec<Stroke>) {
+    let style = LineStyle::for_overlay_line(line, request);
+    let mut draper = Draper::new(request, mesh_query.clone(), mesh_query.selection.root(), &style);
+    let mut path = LinePath::new(request, 2 * line.segments.len());
+    let mut parts = Vec::new();
+    for segment in &line.segments {
+        if let Some(resolved) = resolve_overlay_segment(*segment, line.is_seated, &mut draper.mesh_query) {
+            draper.add_segment(&resolved, &mut path);
+            parts.push((path.end_line(), segment));
+        }
+    }
+    path.project(&style);
+    parts.into_iter().for_each(|(vertices, segment)| path.append_strokes(vertices, &style, segment, 0.0, strokes));
+}
+
+/// Whether `next` is the next segment of the same line, and looks the same.
+fn continues_line(segment: &Segment, next: &Segment) -> bool {
+    let is_draped = |segment: &Segment| segment.heights[0].is_nan();
+    segment.row == next.row
+        && segment.along_m[1] == next.along_m[0]
+        && segment.color == next.color
+        && is_draped(segment) == is_draped(next)
+        && !(segment.is_dot || next.is_dot)
 }
 
 /// Converts an item's segment to the form that tiles use. A draped segment is clipped to the grid, and heights that

@@ -1,6 +1,7 @@
 //! Tests of the planner, on a fake site and a fake backend.
 
 mod fleets;
+mod lines;
 mod paging;
 mod picking;
 mod quality_layers;
