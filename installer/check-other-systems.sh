@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 work=${CARGO_TARGET_DIR:-$PWD/target}/other-systems
 mkdir -p "$work"
 
-# This stands in for the C compiler and the archiver. It only creates each library that it is asked for.
+# This stands in for the C compiler, the assembler and the archiver. It only creates each library that it is asked for.
 cat >"$work/no-compiler" <<'END'
 #!/bin/sh
 for argument; do
@@ -15,7 +15,7 @@ for argument; do
 done
 END
 chmod +x "$work/no-compiler"
-export TARGET_CC=$work/no-compiler TARGET_CXX=$work/no-compiler TARGET_AR=$work/no-compiler
+export TARGET_CC=$work/no-compiler TARGET_CXX=$work/no-compiler TARGET_AR=$work/no-compiler TARGET_CC_MASM_ASM=$work/no-compiler
 export SDKROOT=$work GDAL_VERSION=3.12.0
 
 for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do

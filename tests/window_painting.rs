@@ -75,3 +75,16 @@ fn with_no_driver_the_window_is_repainted_when_it_is_shown_again_or_resized_and_
     desktop.wait_until(|| !desktop.xdotool("search --name Escarp"));
     assert!(desktop.processes[0].0.wait().unwrap().success());
 }
+
+#[test]
+fn the_cpu_window_shows_both_kinds_of_stereo_as_its_screenshots_do() {
+    let dir = TestDir::new();
+    let mut desktop = VirtualDesktop::open_with(&dir, &write_site(&dir), &[("ESCARP_RENDERER", "cpu")]);
+    let mut last = desktop.screenshot_after(PARK_POINTER);
+    for key in ["key 5", "key 6"] {
+        let stereo = desktop.screenshot_after(key);
+        assert!(stereo.colors != last.colors, "{key}");
+        desktop.wait_until(|| shows_view(&desktop.grab(), &stereo));
+        last = stereo;
+    }
+}

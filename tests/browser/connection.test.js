@@ -56,7 +56,7 @@ describe("connection", () => {
   });
 
   it("says that the server has no graphics adapter", async (test) => {
-    const server = await start(test, [], { env: { WGPU_BACKEND: "noop" } });
+    const server = await start(test, [], { env: { ESCARP_RENDERER: "gpu", WGPU_BACKEND: "noop" } });
     await (await visit(test, browser, server.url)).waitForNotice("The server cannot draw");
   });
 

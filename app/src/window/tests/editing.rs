@@ -106,7 +106,7 @@ fn an_idle_window_requests_no_repaint() {
 fn the_chosen_renderer_is_stored_for_the_next_window_unless_the_command_line_sets_one() {
     let folder = create_site_folder();
     let mut app = TestApp::open(folder.path(), &["dem.tif"]);
-    app.press("Renderer");
+    app.press("RENDERER");
     assert!(app.shows("In use: CPU"));
     app.press("GPU");
     let next_renderer =
