@@ -96,7 +96,7 @@ impl Horizon {
 
     /// Raises the skyline by polylines on the terrain. Their points are in relative coordinates, inside `aabb`.
     /// Each polyline is straight on the map, so it crosses a bearing only once.
-    pub fn raise<const N: usize>(&mut self, aabb: &RelativeAabb, polylines: impl Iterator<Item = [DVec3; N]>) {
+    pub fn raise<const N: usize>(&mut self, aabb: &RelativeAabb, polylines: impl IntoIterator<Item = [DVec3; N]>) {
         let Some(plane) = self.plane else { return };
         let Some(footprint) = plane.footprint(aabb) else { return };
         for polyline in polylines {
@@ -144,7 +144,7 @@ impl Horizon {
     pub fn raise_by_box(&mut self, aabb: &RelativeAabb) {
         let corners = aabb.area().corners().map(|corner| corner.extend(aabb.min.z));
         let diagonals = [[corners[0], corners[2]], [corners[1], corners[3]]];
-        self.raise(aabb, diagonals.into_iter());
+        self.raise(aabb, diagonals);
     }
 
     /// Stops the skyline from rising along the bearings of a box that contains a void.
@@ -245,7 +245,7 @@ mod tests {
         let wall = [(-90.0, 30.0), (10.0, 30.0), (10.01, 0.0), (10.02, 30.0), (90.0, 30.0)]
             .map(|(x, z)| DVec3::new(x, 100.0, z));
         let wall_aabb = RelativeAabb { min: DVec3::new(-90.0, 100.0, 0.0), max: DVec3::new(90.0, 100.0, 30.0) };
-        horizon.raise(&wall_aabb, [wall].into_iter());
+        horizon.raise(&wall_aabb, [wall]);
         let post =
             |x: f64| RelativeAabb { min: DVec3::new(x - 0.1, 1000.0, 0.0), max: DVec3::new(x + 0.1, 1001.0, 50.0) };
         assert!(horizon.occludes_next_block(&post(-100.0)) && !horizon.occludes_next_block(&post(100.1)));

@@ -71,7 +71,7 @@ impl<'a> MeshQuery<'a> {
         let mut bits = ((grid_pos - key.corner()) / key.span() * 2.0_f64.powi(32)).as_uvec2();
         while !self.selection.is_drawn(node) {
             node = self.selection.child(node, (bits.x >> 31 | bits.y >> 31 << 1) as usize)?;
-            bits = bits << 1;
+            bits <<= 1;
         }
         let block = self.selection.block(node);
         let cells_per_unit = BLOCK_CELLS as f64 / block.key.span();

@@ -202,7 +202,7 @@ impl<'a> Traversal<'a> {
         });
         let (_, row) = slopes.into_iter().fold(slopes[0], |highest, row| if row.0 > highest.0 { row } else { highest });
         let polyline: [DVec3; BLOCK_SAMPLES] = std::array::from_fn(|index| vertex(row, index));
-        self.horizon.raise(&aabb, std::iter::once(polyline));
+        self.horizon.raise(&aabb, [polyline]);
     }
 
     /// Marks a block with no terrain as a void in the horizon. A ray can pass through it, under the terrain behind it.
