@@ -50,7 +50,7 @@ render() {
     keep "$1" -i "$1.png"
 }
 
-coproc Xvfb -displayfd 1 -screen 0 1280x800x24 2>/dev/null
+coproc Xvfb -displayfd 1 -noreset -screen 0 1280x800x24 2>/dev/null
 read -r display <&"${COPROC[0]}"
 export DISPLAY=:$display
 "$escarp" --demo --size 1280x800 &
@@ -137,7 +137,7 @@ exec {announcements}< <(exec "$escarp" share --json --listen 127.0.0.1:0 --name 
 office=$!
 read -r announcement <&"$announcements"
 invitation=$(grep -o 'escarp:1:edit:[0-9a-z]*' <<<"$announcement")
-exec {displays}< <(exec Xvfb -displayfd 1 -screen 0 1280x800x24 2>/dev/null)
+exec {displays}< <(exec Xvfb -displayfd 1 -noreset -screen 0 1280x800x24 2>/dev/null)
 second_server=$!
 read -r bens_display <&"$displays"
 

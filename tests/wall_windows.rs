@@ -71,7 +71,7 @@ fn the_windows_of_a_wall_follow_a_person_join_into_the_single_picture_and_outliv
 
     let size = 2 * SCREEN_SIZE + BEZEL_PX;
     let mut server = Command::new("Xvfb");
-    server.args(["-displayfd", "1", "-screen", "0", &format!("{}x{}x24", size.x, size.y)]);
+    server.args(["-displayfd", "1", "-noreset", "-screen", "0", &format!("{}x{}x24", size.x, size.y)]);
     let mut server = ChildGuard(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
     let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
     let open_screen = |position: UVec2| {

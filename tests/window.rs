@@ -39,8 +39,12 @@ impl<'a> VirtualDesktop<'a> {
 
     /// Like [`Self::open`], with more environment variables.
     pub fn open_with(dir: &'a TestDir, args: &str, variables: &[(&str, &str)]) -> Self {
+        // Without `-noreset`, Xvfb restarts whenever an xdotool leaves, and refuses an Escarp that connects just then.
         let mut server = Command::new("Xvfb");
-        server.args(["-displayfd", "1", "-screen", "0", "800x500x24"]).stdout(Stdio::piped()).stderr(Stdio::null());
+        server
+            .args(["-displayfd", "1", "-noreset", "-screen", "0", "800x500x24"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut server = ChildGuard(server.spawn().expect("Xvfb is installed; `make test` sees to it"));
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
         let log = std::fs::File::create(dir.path("log")).unwrap();

@@ -31,7 +31,7 @@ start() {
 try() {
     local display server
     mkdir -p "$packages/check"
-    coproc Xvfb -displayfd 1 -screen 0 1280x800x24 -ac 2>/dev/null
+    coproc Xvfb -displayfd 1 -noreset -screen 0 1280x800x24 -ac 2>/dev/null
     server=$COPROC_PID
     read -r display <&"${COPROC[0]}"
     DISPLAY=:$display xdotool search --sync --onlyvisible --name Escarp windowfocus --sync sleep 5 key F12 &

@@ -18,11 +18,10 @@ pub struct CpuSurface {
 }
 
 impl CpuSurface {
-    pub fn new(window: &Arc<SystemWindow>) -> Result<Self, SoftBufferError> {
-        Ok(Self {
-            surface: Surface::new(&Context::new(window.clone())?, window.clone())?,
-            painter: CpuPainter::default(),
-        })
+    pub fn new(window: &Arc<SystemWindow>) -> Result<Self> {
+        let surface = Context::new(window.clone()).and_then(|context| Surface::new(&context, window.clone()));
+        let failed = |error| anyhow!("the window cannot be painted ({error}); it needs a display with 24-bit colour");
+        Ok(Self { surface: surface.map_err(failed)?, painter: CpuPainter::default() })
     }
 
     /// Makes the next frame show the whole window, and not only what has changed.

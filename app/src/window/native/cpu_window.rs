@@ -55,7 +55,7 @@ impl CpuWindow {
             unused_input: RawInput::default(),
             info_read_at: Instant::now(),
             is_exposed: true,
-            surface: CpuSurface::new(&window).map_err(cannot_open)?,
+            surface: CpuSurface::new(&window)?,
             window,
         })
     }
