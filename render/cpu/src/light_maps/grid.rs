@@ -74,7 +74,8 @@ struct GridLevel {
 pub struct MapPositions<S: Simd> {
     level: i32,
     eye_map: IVec2,
-    from_eye_map: Vector<S, 2>,
+    /// Each point's map, as signed offsets from the eye's.
+    from_eye_map: [Words<S>; 2],
     pub in_map: GridPosition<S>,
 }
 
@@ -102,19 +103,32 @@ impl MapGrid {
         let position = from_eye * cells_per_unit + Vector::splat(from_eye.token(), eye_in_map);
         let from_eye_map = (position * cells.recip()).floor();
         let in_map = GridPosition::clamped(position - from_eye_map * cells, UVec2::splat(self.samples));
-        MapPositions { level, eye_map, from_eye_map, in_map }
+        MapPositions {
+            level,
+            eye_map,
+            from_eye_map: [words_from_floats(from_eye_map[0]), words_from_floats(from_eye_map[1])],
+            in_map,
+        }
     }
 }
 
 impl<S: Simd> MapPositions<S> {
+    #[inline(always)]
+    pub fn origin(simd: S) -> Self {
+        Self {
+            level: 0,
+            eye_map: IVec2::ZERO,
+            from_eye_map: [Words::splat(simd, 0); 2],
+            in_map: GridPosition::origin(simd),
+        }
+    }
+
     /// Removes from `pending` the lanes that are in the same map as its first lane. Returns that map and those lanes.
     #[inline(always)]
     pub fn take_map(&self, pending: &mut Mask<S>) -> Option<(MapKey, Mask<S>)> {
         let lane = set_lanes(*pending).next()?;
-        let Vector([x, y]) = self.from_eye_map;
-        // Bits are compared, so that a lane that is not a number still matches itself.
-        let [x_bits, y_bits] = [x.bitcast::<Words<S>>(), y.bitcast::<Words<S>>()];
-        let lanes = *pending & x_bits.simd_eq(x_bits[lane]) & y_bits.simd_eq(y_bits[lane]);
+        let [x, y] = &self.from_eye_map;
+        let lanes = *pending & x.simd_eq(x[lane]) & y.simd_eq(y[lane]);
         *pending &= !lanes;
         let offset = IVec2::new(x[lane] as i32, y[lane] as i32);
         Some((MapKey { level: self.level, xy: self.eye_map.wrapping_add(offset) }, lanes))

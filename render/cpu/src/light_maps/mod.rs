@@ -17,6 +17,7 @@ mod cache;
 mod casters;
 mod grid;
 mod heights;
+mod lookup;
 mod object_shadows;
 mod occlusion;
 mod radiance;
@@ -37,7 +38,7 @@ use escarp_tiles::TileId;
 use glam::{DVec3, Vec2};
 use grid::MAP_LENGTH;
 pub use heights::has_height;
-pub use reader::{LightReader, Receivers};
+pub use reader::LightReader;
 use rustc_hash::FxHashSet;
 
 /// A quick frame computes about this many maps of bounced light on each thread, and reads older or coarser ones in

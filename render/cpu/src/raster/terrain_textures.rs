@@ -12,7 +12,7 @@ use crate::textures::CpuTile;
 
 /// A tile, and where it lies.
 pub struct MappedTile<'a> {
-    tile: &'a CpuTile,
+    pub tile: &'a CpuTile,
     /// The tile's north-west corner, relative to the eye.
     corner: Vec2,
     pub cells_per_m: f32,
@@ -35,9 +35,14 @@ impl MappedTile<'_> {
     }
 
     /// `xy` is relative to the eye.
+    #[inline(always)]
+    pub fn locate<S: Simd>(&self, frame: &CpuFrame<S>, xy: Vector<S, 2>, filter_width_m: Floats<S>) -> GridPosition<S> {
+        CpuTile::locate(self.position(xy), filter_width_m * (self.cells_per_m * frame.uniforms.filter_scale))
+    }
+
     #[simd]
     pub fn sample<S: Simd>(&self, frame: &CpuFrame<S>, xy: Vector<S, 2>, filter_width_m: Floats<S>) -> Vector<S, 4> {
-        self.tile.sample(self.position(xy), filter_width_m * (self.cells_per_m * frame.uniforms.filter_scale))
+        self.tile.read(&self.locate(frame, xy, filter_width_m))
     }
 }
 

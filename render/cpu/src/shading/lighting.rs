@@ -1,30 +1,10 @@
-//! Reads each pixel's light from the light maps, and finds how much of it leaves toward the eye.
+//! Finds how much of each pixel's light leaves it toward the eye.
 
 use escarp_scene::DebugView;
 
 use super::ShadedPacket;
 use crate::frame::CpuFrame;
-use crate::light_maps::{LightReader, Receivers};
 use crate::simd::*;
-
-#[simd]
-pub fn read_light<S: Simd>(frame: &CpuFrame<S>, light: &mut LightReader<S>, packets: &mut [ShadedPacket<S>]) {
-    for packet in packets {
-        let ShadedPacket { relative, normal, pixel_m, is_object, .. } = *packet;
-        let surfaces =
-            Receivers { relative, normal, pixel_m, is_lit: packet.is_terrain | is_object, is_raised: is_object };
-        packet.ambient = light.ambient(frame, &surfaces);
-        // Shadows fall on the water's surface, and not on its bed.
-        let mut shadowed = surfaces;
-        if packet.is_flooded.any_true() {
-            shadowed.relative.set(packet.is_flooded, packet.water.relative);
-            shadowed.normal.set(packet.is_flooded, frame.vector([0.0, 0.0, 1.0]));
-            shadowed.pixel_m = frame.pixel_m(shadowed.relative);
-            shadowed.is_raised |= packet.is_flooded;
-        }
-        packet.sun_visibility = light.sun_visibility(frame, &shadowed);
-    }
-}
 
 #[simd]
 pub fn reflect_light<S: Simd>(frame: &CpuFrame<S>, packets: &mut [ShadedPacket<S>]) {

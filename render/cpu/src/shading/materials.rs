@@ -1,6 +1,10 @@
 //! Gives each pixel its albedo and its detailed normal, as `shaders/detail.wgsl` does. A packet skips the textures that
 //! would not change any of its pixels, as under distant imagery.
 
+use std::ops::Range;
+
+use escarp_plan::materials::BAND_RATIO;
+
 use super::ShadedPacket;
 use crate::frame::CpuFrame;
 use crate::shaders::{BandSum, FIRST_NOISE_BAND, LAST_NOISE_BAND, NOISE_LAYER, SurfaceDetail};
@@ -10,22 +14,91 @@ use crate::textures::RepeatingTextures;
 /// Imagery with at least this alpha hides the materials' own colours.
 const OPAQUE: f32 = 0.9999;
 
+/// The working values of a packet that needs the detail textures.
+#[derive(Clone, Copy)]
+pub struct DetailPacket<S: Simd> {
+    /// The index of the [`ShadedPacket`].
+    index: usize,
+    cutoff: Floats<S>,
+    /// Relative, without the curvature.
+    position: Vector<S, 3>,
+    filter_width_m: Floats<S>,
+    /// Where the current band is read.
+    in_texture: GridPosition<S>,
+    noise: Vector<S, 4>,
+    scores: Vector<S, 4>,
+    material: Floats<S>,
+    axes: Matrix<S, 2, 3>,
+    /// The current band's strength.
+    strength: Floats<S>,
+    sum: BandSum<S>,
+}
+
+impl<S: Simd> DetailPacket<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        let zero = splat(simd, 0.0);
+        Self {
+            index: 0,
+            cutoff: zero,
+            position: Vector::zero(simd),
+            filter_width_m: zero,
+            in_texture: GridPosition::origin(simd),
+            noise: Vector::zero(simd),
+            scores: Vector::zero(simd),
+            material: zero,
+            axes: Matrix([Vector::zero(simd); 2]),
+            strength: zero,
+            sum: BandSum { albedo_ratio: Vector::zero(simd), slope: Vector::zero(simd) },
+        }
+    }
+
+    #[inline(always)]
+    fn band_strength(
+        &self,
+        frame: &CpuFrame<S>,
+        packet: &ShadedPacket<S>,
+        band: Floats<S>,
+        tile_m: Floats<S>,
+    ) -> Floats<S> {
+        frame
+            .shaders
+            .band_strength(band, tile_m, self.cutoff, packet.color[3], packet.imagery_texel_m)
+            .masked(packet.is_terrain)
+    }
+}
+
+/// The linear colour of the imagery or the object, and its coverage.
+#[inline(always)]
+fn imagery<S: Simd>(packet: &ShadedPacket<S>) -> Vector<S, 4> {
+    packet.surface.albedo.extend(packet.color[3])
+}
+
+#[inline(always)]
+fn shows_land_cover<S: Simd>(packet: &ShadedPacket<S>) -> bool {
+    packet.color[3].simd_lt(OPAQUE).any_true()
+}
+
+/// `details` is scratch space, with room for every packet.
 #[simd]
-pub fn apply_materials<S: Simd>(frame: &CpuFrame<S>, packets: &mut [ShadedPacket<S>]) {
+pub fn apply_materials<S: Simd>(frame: &CpuFrame<S>, packets: &mut [ShadedPacket<S>], details: &mut [DetailPacket<S>]) {
     let shaders = &frame.shaders;
+    for packet in packets.iter_mut() {
+        packet.surface =
+            SurfaceDetail { albedo: shaders.linear_from_premultiplied(packet.color).truncate(), normal: packet.normal };
+    }
     let has_materials = frame.plan.light.has_materials;
-    let textures =
-        frame.textures.materials.as_ref().filter(|_| has_materials && !frame.plan.quality.spared.detail_textures);
+    if let Some(textures) =
+        frame.textures.materials.as_ref().filter(|_| has_materials && !frame.plan.quality.spared.detail_textures)
+    {
+        return apply_detail(frame, textures, packets, details);
+    }
     for packet in packets {
-        let color = shaders.linear_from_premultiplied(packet.color);
-        packet.surface = SurfaceDetail { albedo: color.truncate(), normal: packet.normal };
-        if let Some(textures) = textures {
-            apply_detail(frame, textures, packet, color);
-        } else if color[3].simd_lt(OPAQUE).any_true() {
+        if shows_land_cover(packet) {
             let height = shaders.true_height(packet.relative);
             packet.surface.albedo = match has_materials {
-                true => shaders.mean_cover_albedo(height, packet.normal, packet.convexity, color),
-                false => shaders.ramp_albedo(height, color),
+                true => shaders.mean_cover_albedo(height, packet.normal, packet.convexity, imagery(packet)),
+                false => shaders.ramp_albedo(height, imagery(packet)),
             };
         }
     }
@@ -35,71 +108,123 @@ pub fn apply_materials<S: Simd>(frame: &CpuFrame<S>, packets: &mut [ShadedPacket
 fn apply_detail<S: Simd>(
     frame: &CpuFrame<S>,
     textures: &RepeatingTextures,
-    packet: &mut ShadedPacket<S>,
-    imagery: Vector<S, 4>,
+    packets: &mut [ShadedPacket<S>],
+    details: &mut [DetailPacket<S>],
 ) {
     let shaders = &frame.shaders;
-    let bands = &frame.uniforms.light.materials.bands;
-    let cutoff = shaders.band_cutoff(packet.pixel_m);
-    let [least_cutoff, greatest_cutoff] = cutoff.range(packet.is_terrain);
-    let first_band = (least_cutoff + 1.0) as usize;
-    let mut strengths = [frame.splat(0.0); escarp_plan::materials::BAND_COUNT];
-    let mut end_band = first_band;
-    for band in first_band..(greatest_cutoff + 4.0) as usize {
-        let [index, tile_m] = [frame.splat(band as f32), frame.splat(bands[band].w)];
-        strengths[band] =
-            shaders.band_strength(index, tile_m, cutoff, imagery[3], packet.imagery_texel_m).masked(packet.is_terrain);
-        if strengths[band].simd_gt(0.0).any_true() {
-            end_band = band + 1;
+    let (details, bands) = select_packets(frame, packets, details);
+    for detail in details.iter_mut() {
+        let packet = &packets[detail.index];
+        detail.position = shaders.without_curvature(packet.relative);
+        detail.filter_width_m = shaders.footprint_m(packet.relative, packet.normal);
+        detail.noise = Vector::zero(frame.simd);
+        detail.sum = BandSum { albedo_ratio: frame.vector([1.0; 3]), slope: Vector::zero(frame.simd) };
+    }
+    for band in FIRST_NOISE_BAND as usize..=LAST_NOISE_BAND as usize {
+        for detail in details.iter_mut() {
+            detail.in_texture = locate_noise(frame, textures, band, detail.position, detail.filter_width_m);
+        }
+        for detail in details.iter_mut() {
+            let texel = shaders.signed_texel(textures.read(&detail.in_texture));
+            detail.noise = shaders.add_noise_band(detail.noise, texel, frame.splat(band as f32));
         }
     }
-    let shows_cover = imagery[3].simd_lt(OPAQUE).any_true();
-    if end_band == first_band && !shows_cover {
-        return;
+    for detail in details.iter_mut() {
+        let packet = &packets[detail.index];
+        let height = shaders.true_height(packet.relative);
+        detail.scores = shaders.material_scores(height, packet.normal, packet.convexity, imagery(packet), detail.noise);
+        detail.material = shaders.choose_material(detail.scores);
+        detail.axes = shaders.texture_axes(packet.normal, detail.noise);
     }
-
-    let position = shaders.without_curvature(packet.relative);
-    let filter_width_m = shaders.footprint_m(packet.relative, packet.normal);
-    let mut noise = Vector::zero(frame.simd);
-    for band in FIRST_NOISE_BAND as usize..=LAST_NOISE_BAND as usize {
-        let texel = sample_noise(frame, textures, band, position, filter_width_m);
-        noise = shaders.add_noise_band(noise, texel, frame.splat(band as f32));
+    for band in bands {
+        add_band(frame, textures, band, packets, details);
     }
-    let height = shaders.true_height(packet.relative);
-    let scores = shaders.material_scores(height, packet.normal, packet.convexity, imagery, noise);
-    let material = shaders.choose_material(scores);
-    let axes = shaders.texture_axes(packet.normal, noise);
-    let mut sum = BandSum { albedo_ratio: frame.vector([1.0; 3]), slope: Vector::zero(frame.simd) };
-    for band in first_band..end_band {
-        let layer = shaders.material_layer(material, frame.splat(band as f32));
-        let uv = shaders.band_uv(frame.vector(bands[band]), position, axes);
-        let texel = textures.sample(layer, uv, filter_width_m * (frame.uniforms.filter_scale / bands[band].w));
-        sum = shaders.add_material_band(
-            sum,
-            shaders.signed_texel(texel) * strengths[band],
-            layer,
-            frame.splat(bands[band].w),
-        );
+    for detail in details.iter() {
+        let packet = &mut packets[detail.index];
+        if shows_land_cover(packet) {
+            let (height, blur) = (shaders.true_height(packet.relative), shaders.material_blur(packet.pixel_m));
+            packet.surface.albedo = shaders.cover_albedo(
+                height,
+                packet.normal,
+                packet.convexity,
+                imagery(packet),
+                detail.scores,
+                detail.noise,
+                blur,
+            );
+        }
     }
-    if shows_cover {
-        let blur = shaders.material_blur(packet.pixel_m);
-        packet.surface.albedo =
-            shaders.cover_albedo(height, packet.normal, packet.convexity, imagery, scores, noise, blur);
+    for detail in details.iter() {
+        let packet = &mut packets[detail.index];
+        packet.surface = shaders.apply_bands(packet.surface, detail.sum, detail.axes);
     }
-    packet.surface = shaders.apply_bands(packet.surface, sum, axes);
 }
 
-/// One band of the noise, from -1 to 1.
+/// Lists the packets that the detail textures change, and finds the bands that they may show.
 #[inline(always)]
-pub fn sample_noise<S: Simd>(
+fn select_packets<'a, S: Simd>(
+    frame: &CpuFrame<S>,
+    packets: &[ShadedPacket<S>],
+    details: &'a mut [DetailPacket<S>],
+) -> (&'a mut [DetailPacket<S>], Range<usize>) {
+    let tile_widths_m = frame.uniforms.light.materials.bands.map(|band| band.w);
+    let [mut least, mut greatest] = [frame.splat(f32::MAX), frame.splat(-1.0)];
+    let mut count = 0;
+    for (index, packet) in packets.iter().enumerate() {
+        let detail = &mut details[count];
+        detail.index = index;
+        detail.cutoff = frame.shaders.band_cutoff(packet.pixel_m);
+        // Imagery fades out coarse bands first, so if it leaves nothing of the finest, it leaves nothing.
+        let finest = (detail.cutoff + 1.0).floor();
+        let tile_m = (finest * (BAND_RATIO as f32).log2()).exp2() * (tile_widths_m[0] * 0.999);
+        if shows_land_cover(packet) || detail.band_strength(frame, packet, finest, tile_m).simd_gt(0.0).any_true() {
+            least = packet.is_terrain.select(least.min(finest), least);
+            greatest = packet.is_terrain.select(greatest.max(finest), greatest);
+            count += 1;
+        }
+    }
+    (&mut details[..count], least.reduce_min() as usize..(greatest.reduce_max() + 3.0) as usize)
+}
+
+#[inline(always)]
+fn add_band<S: Simd>(
+    frame: &CpuFrame<S>,
+    textures: &RepeatingTextures,
+    band: usize,
+    packets: &[ShadedPacket<S>],
+    details: &mut [DetailPacket<S>],
+) {
+    let shaders = &frame.shaders;
+    let tiling = frame.uniforms.light.materials.bands[band];
+    let [band, tile_m] = [frame.splat(band as f32), frame.splat(tiling.w)];
+    for detail in details.iter_mut() {
+        detail.strength = detail.band_strength(frame, &packets[detail.index], band, tile_m);
+        if detail.strength.simd_gt(0.0).any_true() {
+            let uv = shaders.band_uv(frame.vector(tiling), detail.position, detail.axes);
+            let filter_width = detail.filter_width_m * (frame.uniforms.filter_scale / tiling.w);
+            detail.in_texture = textures.locate(shaders.material_layer(detail.material, band), uv, filter_width);
+        }
+    }
+    for detail in details {
+        if detail.strength.simd_gt(0.0).any_true() {
+            let texel = shaders.signed_texel(textures.read(&detail.in_texture)) * detail.strength;
+            detail.sum =
+                shaders.add_material_band(detail.sum, texel, shaders.material_layer(detail.material, band), tile_m);
+        }
+    }
+}
+
+/// Where a band of the noise is read.
+#[inline(always)]
+pub fn locate_noise<S: Simd>(
     frame: &CpuFrame<S>,
     textures: &RepeatingTextures,
     band: usize,
     position: Vector<S, 3>,
     filter_width_m: Floats<S>,
-) -> Vector<S, 4> {
+) -> GridPosition<S> {
     let tiling = frame.uniforms.light.materials.bands[band];
     let uv = frame.shaders.top_down_band_uv(frame.vector(tiling), position);
     let filter_width = filter_width_m * (frame.uniforms.filter_scale / tiling.w);
-    frame.shaders.signed_texel(textures.sample(frame.splat(NOISE_LAYER), uv, filter_width))
+    textures.locate(frame.splat(NOISE_LAYER), uv, filter_width)
 }

@@ -6,12 +6,15 @@
 mod atmosphere;
 mod lighting;
 mod materials;
+mod packet;
 mod surfaces;
 mod water;
 
 use atmosphere::{SkyRow, display_natural, sky_color};
 use escarp_scene::DebugView;
-use surfaces::ShadedPacket;
+use materials::DetailPacket;
+pub use packet::ShadedPacket;
+use surfaces::read_surfaces;
 
 use crate::frame::CpuFrame;
 use crate::light_maps::LightReader;
@@ -54,6 +57,8 @@ pub fn shade_band<S: Simd>(
     let mut light = LightReader::new(frame);
     let mut sky = SkyRow::default();
     let mut packets = [ShadedPacket::new(frame.simd); PACKETS_PER_RUN];
+    let mut details = [DetailPacket::new(frame.simd); PACKETS_PER_RUN];
+    let mut texture_reads = Vec::new();
     for y in (area.top..area.top + area.rows).step_by(PACKET_HEIGHT) {
         if plan.is_natural() {
             sky.update(frame, y, area.width);
@@ -71,12 +76,13 @@ pub fn shade_band<S: Simd>(
             if is_plain_sky && is_sky.all_true() {
                 output.write(area, x, y, sky_color(frame, &sky, x, y), is_sky);
             } else {
-                packets[count].read(frame, textures, g_buffer, x, y);
+                packets[count].x = x;
                 count += 1;
             }
-            if count == PACKETS_PER_RUN || x + PACKET_WIDTH == area.width {
+            if count == PACKETS_PER_RUN || (count > 0 && x + PACKET_WIDTH == area.width) {
                 let run = &mut packets[..std::mem::take(&mut count)];
-                shade_run(frame, &mut light, &sky, run);
+                read_surfaces(frame, textures, g_buffer, y, run, &mut texture_reads);
+                shade_run(frame, &mut light, &sky, run, &mut details);
                 for packet in run {
                     output.write(area, packet.x, y, packet.color.truncate(), packet.is_sky);
                 }
@@ -87,7 +93,13 @@ pub fn shade_band<S: Simd>(
 
 /// Replaces the colours of packets in one row with those that are displayed.
 #[simd]
-fn shade_run<S: Simd>(frame: &CpuFrame<S>, light: &mut LightReader<S>, sky: &SkyRow, packets: &mut [ShadedPacket<S>]) {
+fn shade_run<S: Simd>(
+    frame: &CpuFrame<S>,
+    light: &mut LightReader<S>,
+    sky: &SkyRow,
+    packets: &mut [ShadedPacket<S>],
+    details: &mut [DetailPacket<S>],
+) {
     let shaders = &frame.shaders;
     if !frame.plan.is_natural() {
         for packet in packets {
@@ -100,11 +112,12 @@ fn shade_run<S: Simd>(frame: &CpuFrame<S>, light: &mut LightReader<S>, sky: &Sky
     if frame.plan.light.has_water {
         water::find_water(frame, light, packets);
     }
-    lighting::read_light(frame, light, packets);
+    light.read_ambient(frame, packets);
+    light.read_sun_visibility(frame, packets);
     if frame.plan.debug_view != DebugView::Off {
         return lighting::show_light(frame, packets);
     }
-    materials::apply_materials(frame, packets);
+    materials::apply_materials(frame, packets, details);
     lighting::reflect_light(frame, packets);
     if frame.plan.light.has_water {
         water::shade_water(frame, light, packets);

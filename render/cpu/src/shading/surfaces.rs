@@ -3,152 +3,122 @@
 use escarp_core::BLOCK_CELLS;
 use escarp_tiles::{BORDER, TEXELS};
 
+use super::ShadedPacket;
 use crate::frame::CpuFrame;
 use crate::raster::{BlockTextures, GBufferBand, MappedTile, SurfaceId};
-use crate::shaders::{SurfaceDetail, Water};
 use crate::simd::*;
 
 /// The width of the imagery's texels where there is no imagery, and so none that has detail of its own.
 const NO_IMAGERY_TEXEL_M: f32 = 1e5;
 
-/// A packet's pixels while they are shaded. Each step fills in some of the fields.
-#[derive(Clone, Copy)]
-pub struct ShadedPacket<S: Simd> {
-    /// The left column.
-    pub x: usize,
-    pub pixel: Vector<S, 2>,
-    pub is_sky: Mask<S>,
-    pub is_terrain: Mask<S>,
-    /// Trees count as objects.
-    pub is_object: Mask<S>,
-    pub is_foliage: Mask<S>,
-    pub relative: Vector<S, 3>,
-    pub pixel_m: Floats<S>,
-    pub normal: Vector<S, 3>,
-    /// Premultiplied sRGB. Where terrain is not opaque here, its materials or the elevation ramp show through.
-    pub color: Vector<S, 4>,
-    pub gloss: Floats<S>,
-    pub convexity: Floats<S>,
-    pub imagery_texel_m: Floats<S>,
-    /// The fraction that a layer of water covers.
-    pub water_coverage: Floats<S>,
-    pub water: Water<S>,
-    /// Whether a pixel shows the water level in front of its own surface.
-    pub is_flooded: Mask<S>,
-    pub sun_visibility: Floats<S>,
-    pub ambient: Vector<S, 4>,
-    pub surface: SurfaceDetail<S>,
-    /// The light that leaves the surface toward the eye.
-    pub radiance: Vector<S, 3>,
+/// The pixels of one packet that have one set of textures.
+pub struct TextureRead<'a, S: Simd> {
+    packet: usize,
+    textures: &'a BlockTextures<'a>,
+    lanes: Mask<S>,
+    filter_width_m: Floats<S>,
+    in_slope_map: GridPosition<S>,
+    in_imagery: GridPosition<S>,
 }
 
-impl<S: Simd> ShadedPacket<S> {
-    #[inline(always)]
-    pub fn new(simd: S) -> Self {
-        let (no, zero, origin) = (Mask::splat(simd, false), splat(simd, 0.0), Vector::zero(simd));
-        Self {
-            x: 0,
-            pixel: Vector::zero(simd),
-            is_sky: no,
-            is_terrain: no,
-            is_object: no,
-            is_foliage: no,
-            relative: origin,
-            pixel_m: zero,
-            normal: origin,
-            color: Vector::zero(simd),
-            gloss: zero,
-            convexity: zero,
-            imagery_texel_m: zero,
-            water_coverage: zero,
-            water: Water { coverage: zero, relative: origin, depth_m: zero },
-            is_flooded: no,
-            sun_visibility: zero,
-            ambient: Vector::zero(simd),
-            surface: SurfaceDetail { albedo: origin, normal: origin },
-            radiance: origin,
-        }
+/// Fills in the surfaces of packets in the row `y`, which have only their `x`. `reads` is scratch space.
+#[simd]
+pub fn read_surfaces<'a, S: Simd>(
+    frame: &CpuFrame<S>,
+    textures: &'a [BlockTextures],
+    g_buffer: &GBufferBand<S>,
+    y: usize,
+    packets: &mut [ShadedPacket<S>],
+    reads: &mut Vec<TextureRead<'a, S>>,
+) {
+    for packet in packets.iter_mut() {
+        read_geometry(frame, g_buffer, y, packet);
     }
-
-    /// Replaces the packet by the one whose top left pixel is at `x` and `y`.
-    #[simd]
-    pub fn read(
-        &mut self,
-        frame: &CpuFrame<S>,
-        textures: &[BlockTextures],
-        g_buffer: &GBufferBand<S>,
-        x: usize,
-        y: usize,
-    ) {
-        let index = g_buffer.area.packet_index(x, y);
-        let visible = &g_buffer.packets[index];
-        self.x = x;
-        self.pixel = pixel_centers(frame.simd, x, y);
-        self.is_sky = visible.surface.simd_eq(SurfaceId::SKY);
-        self.is_terrain = visible.surface.simd_ge(SurfaceId::TERRAIN);
-        self.is_object = visible.surface.simd_ge(SurfaceId::OBJECT) & !self.is_terrain;
-        self.is_foliage = visible.surface.simd_eq(SurfaceId::FOLIAGE);
-        self.relative = unproject(frame, self.pixel, visible.depth);
-        self.pixel_m = frame.pixel_m(self.relative);
-        self.normal = frame.vector([0.0, 0.0, 1.0]);
-        self.color = frame.vector([0.0, 0.0, 0.0, 1.0]);
-        [self.gloss, self.convexity, self.water_coverage] = [frame.splat(0.0); 3];
-        self.imagery_texel_m = frame.splat(NO_IMAGERY_TEXEL_M);
-
-        let (mut terrain_depth, mut terrain_xy) = (visible.depth, self.relative.truncate());
-        let is_other = !(self.is_sky | self.is_terrain);
-        if let Some(objects) = g_buffer.objects.get(index).filter(|_| is_other.any_true()) {
-            let color = unpack_color(objects.color);
-            self.color.set(is_other, color.truncate().extend(frame.splat(1.0)));
-            self.gloss = color[3].masked(is_other);
-            self.normal.set(is_other, unpack_color(objects.normal).truncate() * 2.0 - 1.0);
-            terrain_depth = objects.terrain_depth;
-            terrain_xy = unproject(frame, self.pixel, terrain_depth).truncate();
-        }
-        let footprint = terrain_footprint(frame, terrain_xy, terrain_depth);
-        let mut unread = self.is_terrain;
+    reads.clear();
+    for (index, packet) in packets.iter().enumerate() {
+        let surfaces = &g_buffer.packets[g_buffer.area.packet_index(packet.x, y)].surface;
+        let (xy, filter_width_m) =
+            (packet.relative.truncate(), frame.shaders.single_tap_filter_width(packet.footprint));
+        let mut unread = packet.is_terrain;
         while let Some(lane) = set_lanes(unread).next() {
-            let has_textures = visible.surface.simd_eq(visible.surface[lane]);
-            self.read_terrain(
-                frame,
-                &textures[(visible.surface[lane] - SurfaceId::TERRAIN) as usize],
-                has_textures,
-                footprint,
-            );
-            unread &= !has_textures;
-        }
-    }
-
-    #[inline(always)]
-    fn read_terrain(&mut self, frame: &CpuFrame<S>, textures: &BlockTextures, lanes: Mask<S>, footprint: Vector<S, 3>) {
-        let shaders = &frame.shaders;
-        let xy = self.relative.truncate();
-        let filter_width_m = shaders.single_tap_filter_width(footprint);
-        let slope_texel = textures.slope_map.sample(frame, xy, filter_width_m);
-        let mut color = Vector::zero(frame.simd);
-        if let Some(imagery) = &textures.imagery {
-            color = match frame.plan.quality.taps {
-                1 => imagery.sample(frame, xy, filter_width_m),
-                _ => sample_anisotropic(frame, imagery, xy, footprint, lanes),
+            let (lanes, textures) =
+                (surfaces.simd_eq(surfaces[lane]), &textures[(surfaces[lane] - SurfaceId::TERRAIN) as usize]);
+            let in_slope_map = textures.slope_map.locate(frame, xy, filter_width_m);
+            let in_imagery = if let Some(imagery) = &textures.imagery {
+                imagery.locate(frame, xy, filter_width_m)
+            } else {
+                in_slope_map
             };
-            self.imagery_texel_m = lanes.select(frame.splat(imagery.cells_per_m.recip()), self.imagery_texel_m);
+            reads.push(TextureRead { packet: index, textures, lanes, filter_width_m, in_slope_map, in_imagery });
+            unread &= !lanes;
         }
-        if let Some(paint) = &textures.paint {
-            let paint = paint.sample(frame, xy, filter_width_m);
-            color = color.mul_add(1.0 - paint[3], paint);
-        }
-        if let Some(water) = &textures.water {
-            let coverage = shaders
-                .sharpen_shoreline(water.sample(frame, xy, filter_width_m)[3], filter_width_m * water.cells_per_m);
-            self.water_coverage = lanes.select(coverage, self.water_coverage);
-        }
-        if frame.plan.shows_overlay {
-            color = apply_debug_overlay(frame, textures, self.relative, color);
-        }
-        self.color.set(lanes, color);
-        self.normal.set(lanes, shaders.normal_from_slope_map(slope_texel));
-        self.convexity = lanes.select(shaders.signed_texel(slope_texel)[3], self.convexity);
     }
+    for read in reads.iter() {
+        let packet = &mut packets[read.packet];
+        let slope_texel = read.textures.slope_map.tile.read(&read.in_slope_map);
+        packet.normal.set(read.lanes, frame.shaders.normal_from_slope_map(slope_texel));
+        packet.convexity = read.lanes.select(frame.shaders.signed_texel(slope_texel)[3], packet.convexity);
+    }
+    for read in reads.iter() {
+        read_colors(frame, read, &mut packets[read.packet]);
+    }
+}
+
+#[inline(always)]
+fn read_geometry<S: Simd>(frame: &CpuFrame<S>, g_buffer: &GBufferBand<S>, y: usize, packet: &mut ShadedPacket<S>) {
+    let index = g_buffer.area.packet_index(packet.x, y);
+    let visible = &g_buffer.packets[index];
+    packet.pixel = pixel_centers(frame.simd, packet.x, y);
+    packet.is_sky = visible.surface.simd_eq(SurfaceId::SKY);
+    packet.is_terrain = visible.surface.simd_ge(SurfaceId::TERRAIN);
+    packet.is_object = visible.surface.simd_ge(SurfaceId::OBJECT) & !packet.is_terrain;
+    packet.is_foliage = visible.surface.simd_eq(SurfaceId::FOLIAGE);
+    packet.relative = unproject(frame, packet.pixel, visible.depth);
+    packet.pixel_m = frame.pixel_m(packet.relative);
+    packet.normal = frame.vector([0.0, 0.0, 1.0]);
+    packet.color = frame.vector([0.0, 0.0, 0.0, 1.0]);
+    [packet.gloss, packet.convexity, packet.water_coverage] = [frame.splat(0.0); 3];
+    packet.imagery_texel_m = frame.splat(NO_IMAGERY_TEXEL_M);
+
+    let (mut terrain_depth, mut terrain_xy) = (visible.depth, packet.relative.truncate());
+    let is_other = !(packet.is_sky | packet.is_terrain);
+    if is_other.any_true() {
+        let objects = &g_buffer.objects[index];
+        let color = unpack_color(objects.color);
+        packet.color.set(is_other, color.truncate().extend(frame.splat(1.0)));
+        packet.gloss = color[3].masked(is_other);
+        packet.normal.set(is_other, unpack_color(objects.normal).truncate() * 2.0 - 1.0);
+        terrain_depth = objects.terrain_depth;
+        terrain_xy = unproject(frame, packet.pixel, terrain_depth).truncate();
+    }
+    packet.footprint = terrain_footprint(frame, terrain_xy, terrain_depth);
+}
+
+#[inline(always)]
+fn read_colors<S: Simd>(frame: &CpuFrame<S>, read: &TextureRead<S>, packet: &mut ShadedPacket<S>) {
+    let TextureRead { textures, lanes, filter_width_m, .. } = *read;
+    let xy = packet.relative.truncate();
+    let mut color = Vector::zero(frame.simd);
+    if let Some(imagery) = &textures.imagery {
+        color = match frame.plan.quality.taps {
+            1 => imagery.tile.read(&read.in_imagery),
+            _ => sample_anisotropic(frame, imagery, xy, packet.footprint, lanes),
+        };
+        packet.imagery_texel_m = lanes.select(frame.splat(imagery.cells_per_m.recip()), packet.imagery_texel_m);
+    }
+    if let Some(paint) = &textures.paint {
+        let paint = paint.sample(frame, xy, filter_width_m);
+        color = color.mul_add(1.0 - paint[3], paint);
+    }
+    if let Some(water) = &textures.water {
+        let mask = water.sample(frame, xy, filter_width_m)[3];
+        packet.water_coverage = lanes
+            .select(frame.shaders.sharpen_shoreline(mask, filter_width_m * water.cells_per_m), packet.water_coverage);
+    }
+    if frame.plan.shows_overlay {
+        color = apply_debug_overlay(frame, textures, packet.relative, color);
+    }
+    packet.color.set(lanes, color);
 }
 
 /// The sky is given a finite position, so that its lanes hold no infinity.

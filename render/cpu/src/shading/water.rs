@@ -4,7 +4,7 @@ use escarp_plan::light::REFLECTION_CELL_PX;
 use glam::Vec3;
 
 use super::ShadedPacket;
-use super::materials::sample_noise;
+use super::materials::locate_noise;
 use crate::frame::CpuFrame;
 use crate::light_maps::{LightReader, has_height};
 use crate::shaders::{LARGE_WAVE_BAND, POLYGON_WATER_DEPTH_M, SMALL_WAVE_BAND, WIND_BAND, Water};
@@ -71,7 +71,13 @@ fn ripple_normal<S: Simd>(frame: &CpuFrame<S>, relative: Vector<S, 3>) -> Vector
     let filter_width_m = frame.shaders.footprint_m(relative, up);
     let mut waves = [Vector::zero(frame.simd); 3];
     for (wave, band) in waves.iter_mut().zip([SMALL_WAVE_BAND, LARGE_WAVE_BAND, WIND_BAND]) {
-        *wave = sample_noise(frame, textures, band as usize, relative, filter_width_m);
+        *wave = frame.shaders.signed_texel(textures.read(&locate_noise(
+            frame,
+            textures,
+            band as usize,
+            relative,
+            filter_width_m,
+        )));
     }
     frame.shaders.normal_from_waves(waves[0], waves[1], waves[2])
 }

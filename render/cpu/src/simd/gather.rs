@@ -12,20 +12,21 @@ use super::*;
 #[inline(always)]
 pub fn gather<S: Simd, T: Pod>(table: &[T], indices: Words<S>) -> Words<S> {
     const { assert!(size_of::<T>() == 4) };
-    let indices = clamp_indices(indices, table.len(), 1);
+    let clamped = clamp_indices(indices, table.len(), 1);
+    let clamped = in_memory(&clamped);
     // SAFETY: each index is in the table, whose values are any four bytes.
-    Words::from_fn(indices.simd, |lane| unsafe {
-        table.as_ptr().add(indices[lane] as usize).cast::<u32>().read_unaligned()
-    })
+    let value = |lane: usize| unsafe { table.as_ptr().add(clamped[lane] as usize).cast::<u32>().read_unaligned() };
+    Words::from_fn(indices.simd, value)
 }
 
 /// The value at each index, and the next one. One load reads both.
 #[inline(always)]
 fn gather_pairs<S: Simd, T: Pod>(table: &[T], indices: Words<S>) -> [Words<S>; 2] {
     const { assert!(size_of::<T>() == 4 && cfg!(target_endian = "little")) };
-    let indices = clamp_indices(indices, table.len(), 2);
+    let clamped = clamp_indices(indices, table.len(), 2);
+    let clamped = in_memory(&clamped);
     // SAFETY: each index and the next are in the table, whose values are any four bytes.
-    let pair = |lane: usize| unsafe { table.as_ptr().add(indices[lane] as usize).cast::<u64>().read_unaligned() };
+    let pair = |lane: usize| unsafe { table.as_ptr().add(clamped[lane] as usize).cast::<u64>().read_unaligned() };
     let low = u64x8::from_fn(indices.simd, pair).bitcast::<Words<S>>();
     let high = u64x8::from_fn(indices.simd, |lane| pair(lane + LANES / 2)).bitcast::<Words<S>>();
     low.deinterleave(high).into()
@@ -36,6 +37,12 @@ fn gather_pairs<S: Simd, T: Pod>(table: &[T], indices: Words<S>) -> [Words<S>; 2
 fn clamp_indices<S: Simd>(indices: Words<S>, length: usize, count: usize) -> Words<S> {
     assert!(length >= count);
     indices.min((length - count).min(u32::MAX as usize) as u32)
+}
+
+/// Makes the compiler read single lanes from memory, which is much faster than taking them out of a register.
+#[inline(always)]
+fn in_memory<T>(lanes: &T) -> &T {
+    std::hint::black_box(lanes)
 }
 
 /// The four bytes of each word, from 0 to 255.
@@ -83,6 +90,11 @@ impl<S: Simd> GridPosition<S> {
         Self { indices: [words_from_floats(upper), words_from_floats(upper + stride)], fraction: position - cell }
     }
 
+    #[inline(always)]
+    pub fn origin(simd: S) -> Self {
+        Self { indices: [Words::splat(simd, 0); 2], fraction: Vector::zero(simd) }
+    }
+
     /// Positions in a table of this size. Those outside it are moved to its edge.
     #[inline(always)]
     pub fn clamped(position: Vector<S, 2>, size: UVec2) -> Self {
@@ -95,8 +107,17 @@ impl<S: Simd> GridPosition<S> {
     /// The four values around each position, row by row.
     #[inline(always)]
     pub fn corners<T: Pod>(&self, table: &[T]) -> [Words<S>; 4] {
-        let [upper_left, upper_right] = gather_pairs(table, self.indices[0]);
-        let [lower_left, lower_right] = gather_pairs(table, self.indices[1]);
+        let [upper, lower] = &self.indices;
+        // Where a table is magnified, a whole packet is often in one cell.
+        if upper.simd_eq(upper[0]).all_true() {
+            let starts = [upper[0] as usize, lower[0] as usize];
+            if let [Some(&[a, b, ..]), Some(&[c, d, ..])] = [table.get(starts[0]..), table.get(starts[1]..)] {
+                let word = |value| Words::splat(upper.simd, bytemuck::cast(value));
+                return [word(a), word(b), word(c), word(d)];
+            }
+        }
+        let [upper_left, upper_right] = gather_pairs(table, *upper);
+        let [lower_left, lower_right] = gather_pairs(table, *lower);
         [upper_left, upper_right, lower_left, lower_right]
     }
 

@@ -28,7 +28,7 @@ impl RepeatingTextures {
 
     /// The mip is the coarsest whose texels are no wider than `filter_width`, which is in the unit of `uv`.
     #[inline(always)]
-    pub fn sample<S: Simd>(&self, layer: Floats<S>, uv: Vector<S, 2>, filter_width: Floats<S>) -> Vector<S, 4> {
+    pub fn locate<S: Simd>(&self, layer: Floats<S>, uv: Vector<S, 2>, filter_width: Floats<S>) -> GridPosition<S> {
         let texel_size = (filter_width * self.side).max(1.0).min(self.side).floor_to_power_of_two();
         let side = self.side / texel_size;
         // The sum of (side + 1)² over the finer mips.
@@ -37,6 +37,15 @@ impl RepeatingTextures {
         let shifted = uv - texel_size * (0.5 / self.side);
         let texel = (shifted - shifted.floor()) * (side - 1e-4);
         GridPosition::new(texel, texel.floor(), side + 1.0, layer.mul_add(self.layer_length, first))
-            .sample_colors(&self.texels)
+    }
+
+    #[inline(always)]
+    pub fn read<S: Simd>(&self, position: &GridPosition<S>) -> Vector<S, 4> {
+        position.sample_colors(&self.texels)
+    }
+
+    #[inline(always)]
+    pub fn sample<S: Simd>(&self, layer: Floats<S>, uv: Vector<S, 2>, filter_width: Floats<S>) -> Vector<S, 4> {
+        self.read(&self.locate(layer, uv, filter_width))
     }
 }

@@ -38,7 +38,7 @@ impl CpuTile {
 
     /// `position` is in the tile's cells. The mip is the coarsest whose texels are no wider than `filter_cells`.
     #[inline(always)]
-    pub fn sample<S: Simd>(&self, position: Vector<S, 2>, filter_cells: Floats<S>) -> Vector<S, 4> {
+    pub fn locate<S: Simd>(position: Vector<S, 2>, filter_cells: Floats<S>) -> GridPosition<S> {
         const COARSEST_TEXEL: f32 = (1 << (MIP_COUNT - 1)) as f32;
         let scale = filter_cells.max(1.0).min(COARSEST_TEXEL).floor_to_power_of_two().recip();
         let side = scale * TEXELS as f32;
@@ -47,7 +47,12 @@ impl CpuTile {
         let texel = Vector([x.max(0.0).min(last), y.max(0.0).min(last)]);
         // The sum of the sizes of the finer mips, which is a geometric series.
         let first = (1.0 - scale * scale) * (TEXELS * TEXELS * 4 / 3) as f32;
-        GridPosition::new(texel, texel.floor(), side, first).sample_colors(&self.texels)
+        GridPosition::new(texel, texel.floor(), side, first)
+    }
+
+    #[inline(always)]
+    pub fn read<S: Simd>(&self, position: &GridPosition<S>) -> Vector<S, 4> {
+        position.sample_colors(&self.texels)
     }
 }
 
