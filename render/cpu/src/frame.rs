@@ -9,6 +9,10 @@ use crate::shaders::{Shaders, SkyTable, UniformValues, uniform_values};
 use crate::simd::*;
 use crate::textures::CpuTextures;
 
+/// A moving frame takes one tap of each texture. With less anisotropy than this, ground at eye height is blurred until
+/// the camera stops.
+const MIN_ANISOTROPY: f32 = 4.0;
+
 /// The values that are the same for every pixel.
 pub struct FrameUniforms {
     pub globals: Globals,
@@ -29,7 +33,8 @@ pub struct FrameUniforms {
 impl FrameUniforms {
     pub fn new(plan: &FramePlan, sample: u32) -> Self {
         let jitter = FrameStep::Sample(sample).jitter();
-        let (globals, light) = (Globals::new(plan, jitter), LightUniforms::new(plan));
+        let (mut globals, light) = (Globals::new(plan, jitter), LightUniforms::new(plan));
+        globals.anisotropy = globals.anisotropy.max(MIN_ANISOTROPY);
         let half_size = plan.viewpoint.piece.size.as_dvec2() / 2.0;
         let scale = (half_size * DVec2::new(1.0, -1.0)).extend(1.0);
         let pixel_from_clip = DMat4::from_scale_rotation_translation(scale, DQuat::IDENTITY, half_size.extend(0.0));

@@ -16,6 +16,8 @@ use crate::target::{PaddedImage, Rgba};
 
 /// A stroke is drawn whole if it is no longer than this, and its ends and its middle are visible.
 const SHORT_STROKE_PX: f32 = 6.0;
+/// A band's strokes are scattered through the plan, so each is fetched this many strokes before it is drawn.
+const PREFETCH_DISTANCE: usize = 6;
 
 pub struct BinnedStrokes<'a> {
     depths: &'a PaddedImage<f32>,
@@ -58,7 +60,12 @@ impl<'a> BinnedStrokes<'a> {
         }
         let empty = StrokePacket { priority: frame.splat(0.0), color: Words::splat(frame.simd, 0) };
         let mut packets = vec![empty; band.packet_count()];
-        for stroke in self.strokes.of(band) {
+        let strokes = self.strokes.of(band);
+        for (index, stroke) in strokes.iter().enumerate() {
+            if let Some(later) = strokes.get(index + PREFETCH_DISTANCE) {
+                prefetch(&frame.plan.strokes[later.index as usize]);
+                prefetch(&frame.plan.strokes[later.index as usize].color);
+            }
             self.draw_stroke(frame, stroke, band, &mut packets);
         }
         for ((x, y), packet) in band.packets().zip(&packets) {
@@ -91,38 +98,48 @@ impl<'a> BinnedStrokes<'a> {
         let per_squared_length = (span[0] * span[0] + span[1] * span[1]).max(1e-8).recip();
         let rgb = Words::splat(frame.simd, u32::from_le_bytes(color) & 0xff_ffff);
         let [top, bottom] = pixel_range(start[1], end[1], radius_px, band.top..=band.top + band.rows - 1);
-        for y in (top / PACKET_HEIGHT * PACKET_HEIGHT..bottom).step_by(PACKET_HEIGHT) {
-            let [mut from_x, mut to_x] = [start[0], end[0]];
-            // Most of a long, slanting stroke's bounding box is empty.
-            if span[0].abs().min(span[1].abs()) > PACKET_WIDTH as f32 {
-                [from_x, to_x] = [-radius_px, PACKET_HEIGHT as f32 + radius_px]
-                    .map(|offset| start[0] + span[0] * ((y as f32 + offset - start[1]) / span[1]).clamp(0.0, 1.0));
-            }
+        // Most of a long, slanting stroke's bounding box is empty, so each row of packets has its own columns.
+        let is_slanting = span[0].abs().min(span[1].abs()) > PACKET_WIDTH as f32;
+        let columns = |y: usize| {
+            let [from_x, to_x] = match is_slanting {
+                true => [-radius_px, PACKET_HEIGHT as f32 + radius_px]
+                    .map(|offset| start[0] + span[0] * ((y as f32 + offset - start[1]) / span[1]).clamp(0.0, 1.0)),
+                false => [start[0], end[0]],
+            };
             let [left, right] = pixel_range(from_x, to_x, radius_px, 0..=band.width - 1);
-            for x in (left / PACKET_WIDTH * PACKET_WIDTH..right).step_by(PACKET_WIDTH) {
-                let from_start = pixel_centers(frame.simd, x, y) - frame.vector([start[0], start[1]]);
-                let fraction = from_start.dot(frame.vector([span[0], span[1]])) * per_squared_length;
-                let along = frame.vector(span) * fraction.saturate();
-                let inside_px = radius_px - (from_start - along.truncate()).length();
-                let mut coverage = inside_px.saturate();
-                let mut rgb = rgb;
-                if dash_px > 0.0 {
-                    let [start, end] = [frame.vector(start), frame.vector(end)];
-                    coverage *= shaders.dash_coverage(start, end, frame.splat(dash_px), fraction, start[2] + along[2]);
-                } else if dash_px < 0.0 {
-                    rgb = pack_color(unpack_color(rgb) * shaders.marker_shade(frame.splat(radius_px), inside_px));
-                }
-                if needs_depth_test {
-                    coverage = coverage.masked(is_visible(frame, self.depths, frame.vector(start).truncate() + along));
-                }
-                let opacity = fraction.saturate().mul_add(opacities[1] - opacities[0], opacities[0]);
-                let priority = shaders.stroke_priority(coverage, opacity);
-                let packet = &mut packets[band.packet_index(x, y)];
-                let wins = priority.simd_ge(packet.priority);
-                packet.priority = wins.select(priority, packet.priority);
-                packet.color =
-                    wins.select(rgb | words_from_floats((coverage * opacity).mul_add(255.0, 0.5)) << 24, packet.color);
+            (left.min(band.width - 1) / PACKET_WIDTH * PACKET_WIDTH, right)
+        };
+        let mut y = top / PACKET_HEIGHT * PACKET_HEIGHT;
+        let (mut left, mut right) = columns(y);
+        let mut x = left;
+        while y < bottom {
+            let from_start = pixel_centers(frame.simd, x, y) - frame.vector([start[0], start[1]]);
+            let fraction = from_start.dot(frame.vector([span[0], span[1]])) * per_squared_length;
+            let along = frame.vector(span) * fraction.saturate();
+            let inside_px = radius_px - (from_start - along.truncate()).length();
+            let mut coverage = inside_px.saturate();
+            let mut rgb = rgb;
+            if dash_px > 0.0 {
+                let [start, end] = [frame.vector(start), frame.vector(end)];
+                coverage *= shaders.dash_coverage(start, end, frame.splat(dash_px), fraction, start[2] + along[2]);
+            } else if dash_px < 0.0 {
+                rgb = pack_color(unpack_color(rgb) * shaders.marker_shade(frame.splat(radius_px), inside_px));
             }
+            if needs_depth_test {
+                coverage = coverage.masked(is_visible(frame, self.depths, frame.vector(start).truncate() + along));
+            }
+            let opacity = fraction.saturate().mul_add(opacities[1] - opacities[0], opacities[0]);
+            let priority = shaders.stroke_priority(coverage, opacity);
+            let packet = &mut packets[band.packet_index(x, y)];
+            let wins = priority.simd_ge(packet.priority);
+            packet.priority = wins.select(priority, packet.priority);
+            packet.color =
+                wins.select(rgb | words_from_floats((coverage * opacity).mul_add(255.0, 0.5)) << 24, packet.color);
+            let ends_row = x + PACKET_WIDTH >= right;
+            if is_slanting && ends_row {
+                (left, right) = columns(y + PACKET_HEIGHT);
+            }
+            (x, y) = std::hint::select_unpredictable(ends_row, (left, y + PACKET_HEIGHT), (x + PACKET_WIDTH, y));
         }
     }
 }

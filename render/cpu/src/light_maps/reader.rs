@@ -289,7 +289,8 @@ impl<S: Simd> LightReader<S> {
             (f64::from(self.occlusion_grid.last_level() + 1).exp2() * frame.plan.terrain.grid.cell_m) as f32;
         let mut is_near = Mask::splat(frame.simd, false);
         for packet in packets.iter() {
-            is_near |= !packet.is_sky & packet.pixel_m.simd_lt(max_cell_m / self.ambient_cell_px);
+            is_near |=
+                (packet.is_terrain | packet.is_object) & packet.pixel_m.simd_lt(max_cell_m / self.ambient_cell_px);
         }
         if !is_near.any_true() {
             return;

@@ -1,10 +1,37 @@
-//! Finds how much of each pixel's light leaves it toward the eye.
+//! Reads each pixel's light, and finds how much of it leaves toward the eye.
 
 use escarp_scene::DebugView;
 
 use super::ShadedPacket;
+use super::half_resolution::upsample;
 use crate::frame::CpuFrame;
+use crate::light_maps::LightReader;
 use crate::simd::*;
+
+/// If there are `coarse` packets, the ambient light is read for those. So are the shadows, at a light stride above 1.
+#[simd]
+pub fn read_light<S: Simd>(
+    frame: &CpuFrame<S>,
+    light: &mut LightReader<S>,
+    packets: &mut [ShadedPacket<S>],
+    coarse: Option<&mut [ShadedPacket<S>]>,
+) {
+    let Some(coarse) = coarse else {
+        light.read_ambient(frame, packets);
+        return light.read_sun_visibility(frame, packets);
+    };
+    light.read_ambient(frame, coarse);
+    for (index, packet) in packets.iter_mut().enumerate() {
+        packet.ambient = upsample(&coarse[index / 4].ambient, index);
+    }
+    if frame.plan.quality.light_stride == 1 {
+        return light.read_sun_visibility(frame, packets);
+    }
+    light.read_sun_visibility(frame, coarse);
+    for (index, packet) in packets.iter_mut().enumerate() {
+        packet.sun_visibility = fill_squares(&coarse[index / 4].sun_visibility, index % 4);
+    }
+}
 
 #[simd]
 pub fn reflect_light<S: Simd>(frame: &CpuFrame<S>, packets: &mut [ShadedPacket<S>]) {

@@ -6,6 +6,7 @@ use std::ops::Range;
 use escarp_plan::materials::BAND_RATIO;
 
 use super::ShadedPacket;
+use super::half_resolution::upsample;
 use crate::frame::CpuFrame;
 use crate::shaders::{BandSum, FIRST_NOISE_BAND, LAST_NOISE_BAND, NOISE_LAYER, SurfaceDetail};
 use crate::simd::*;
@@ -13,6 +14,7 @@ use crate::textures::RepeatingTextures;
 
 /// Imagery with at least this alpha hides the materials' own colours.
 const OPAQUE: f32 = 0.9999;
+const NOISE_BANDS: Range<usize> = FIRST_NOISE_BAND as usize..LAST_NOISE_BAND as usize + 1;
 
 /// The working values of a packet that needs the detail textures.
 #[derive(Clone, Copy)]
@@ -79,9 +81,14 @@ fn shows_land_cover<S: Simd>(packet: &ShadedPacket<S>) -> bool {
     packet.color[3].simd_lt(OPAQUE).any_true()
 }
 
-/// `details` is scratch space, with room for every packet.
+/// `coarse` is a quick frame's packets at half resolution. `details` is scratch space, with room for every packet.
 #[simd]
-pub fn apply_materials<S: Simd>(frame: &CpuFrame<S>, packets: &mut [ShadedPacket<S>], details: &mut [DetailPacket<S>]) {
+pub fn apply_materials<S: Simd>(
+    frame: &CpuFrame<S>,
+    packets: &mut [ShadedPacket<S>],
+    coarse: Option<&[ShadedPacket<S>]>,
+    details: &mut [DetailPacket<S>],
+) {
     let shaders = &frame.shaders;
     for packet in packets.iter_mut() {
         packet.surface =
@@ -91,7 +98,7 @@ pub fn apply_materials<S: Simd>(frame: &CpuFrame<S>, packets: &mut [ShadedPacket
     if let Some(textures) =
         frame.textures.materials.as_ref().filter(|_| has_materials && !frame.plan.quality.spared.detail_textures)
     {
-        return apply_detail(frame, textures, packets, details);
+        return apply_detail(frame, textures, packets, coarse, details);
     }
     for packet in packets {
         if shows_land_cover(packet) {
@@ -109,10 +116,14 @@ fn apply_detail<S: Simd>(
     frame: &CpuFrame<S>,
     textures: &RepeatingTextures,
     packets: &mut [ShadedPacket<S>],
+    coarse: Option<&[ShadedPacket<S>]>,
     details: &mut [DetailPacket<S>],
 ) {
     let shaders = &frame.shaders;
     let (details, bands) = select_packets(frame, packets, details);
+    if details.is_empty() {
+        return;
+    }
     for detail in details.iter_mut() {
         let packet = &packets[detail.index];
         detail.position = shaders.without_curvature(packet.relative);
@@ -120,14 +131,10 @@ fn apply_detail<S: Simd>(
         detail.noise = Vector::zero(frame.simd);
         detail.sum = BandSum { albedo_ratio: frame.vector([1.0; 3]), slope: Vector::zero(frame.simd) };
     }
-    for band in FIRST_NOISE_BAND as usize..=LAST_NOISE_BAND as usize {
-        for detail in details.iter_mut() {
-            detail.in_texture = locate_noise(frame, textures, band, detail.position, detail.filter_width_m);
-        }
-        for detail in details.iter_mut() {
-            let texel = shaders.signed_texel(textures.read(&detail.in_texture));
-            detail.noise = shaders.add_noise_band(detail.noise, texel, frame.splat(band as f32));
-        }
+    // Under imagery, the noise only chooses between textures, so it need not be sharp.
+    match coarse.filter(|_| !details.iter().any(|detail| shows_land_cover(&packets[detail.index]))) {
+        Some(coarse) => read_coarse_noise(frame, textures, coarse, details),
+        None => read_noise(frame, textures, details),
     }
     for detail in details.iter_mut() {
         let packet = &packets[detail.index];
@@ -157,6 +164,49 @@ fn apply_detail<S: Simd>(
     for detail in details.iter() {
         let packet = &mut packets[detail.index];
         packet.surface = shaders.apply_bands(packet.surface, detail.sum, detail.axes);
+    }
+}
+
+#[inline(always)]
+fn read_noise<S: Simd>(frame: &CpuFrame<S>, textures: &RepeatingTextures, details: &mut [DetailPacket<S>]) {
+    for band in NOISE_BANDS {
+        for detail in details.iter_mut() {
+            detail.in_texture = locate_noise(frame, textures, band, detail.position, detail.filter_width_m);
+        }
+        for detail in details.iter_mut() {
+            let texel = frame.shaders.signed_texel(textures.read(&detail.in_texture));
+            detail.noise = frame.shaders.add_noise_band(detail.noise, texel, frame.splat(band as f32));
+        }
+    }
+}
+
+#[inline(always)]
+fn read_coarse_noise<S: Simd>(
+    frame: &CpuFrame<S>,
+    textures: &RepeatingTextures,
+    coarse: &[ShadedPacket<S>],
+    details: &mut [DetailPacket<S>],
+) {
+    let shaders = &frame.shaders;
+    for details in details.chunk_by_mut(|detail, next| detail.index / 4 == next.index / 4) {
+        let ShadedPacket { relative, normal, .. } = &coarse[details[0].index / 4];
+        let (position, filter_width_m) =
+            (shaders.without_curvature(*relative), shaders.footprint_m(*relative, *normal));
+        let mut in_texture = [details[0].in_texture; NOISE_BANDS.end - NOISE_BANDS.start];
+        for (in_texture, band) in in_texture.iter_mut().zip(NOISE_BANDS) {
+            *in_texture = locate_noise(frame, textures, band, position, filter_width_m);
+        }
+        let mut noise = Vector::zero(frame.simd);
+        for (in_texture, band) in in_texture.iter().zip(NOISE_BANDS) {
+            noise = shaders.add_noise_band(
+                noise,
+                shaders.signed_texel(textures.read(in_texture)),
+                frame.splat(band as f32),
+            );
+        }
+        for detail in details {
+            detail.noise = upsample(&noise, detail.index);
+        }
     }
 }
 

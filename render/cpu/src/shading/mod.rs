@@ -4,6 +4,7 @@
 //! processor can only overlap the work of different packets.
 
 mod atmosphere;
+mod half_resolution;
 mod lighting;
 mod materials;
 mod packet;
@@ -58,6 +59,7 @@ pub fn shade_band<S: Simd>(
     let mut sky = SkyRow::default();
     let mut packets = [ShadedPacket::new(frame.simd); PACKETS_PER_RUN];
     let mut details = [DetailPacket::new(frame.simd); PACKETS_PER_RUN];
+    let mut coarse = [ShadedPacket::new(frame.simd); PACKETS_PER_RUN / 4];
     let mut texture_reads = Vec::new();
     for y in (area.top..area.top + area.rows).step_by(PACKET_HEIGHT) {
         if plan.is_natural() {
@@ -82,7 +84,7 @@ pub fn shade_band<S: Simd>(
             if count == PACKETS_PER_RUN || (count > 0 && x + PACKET_WIDTH == area.width) {
                 let run = &mut packets[..std::mem::take(&mut count)];
                 read_surfaces(frame, textures, g_buffer, y, run, &mut texture_reads);
-                shade_run(frame, &mut light, &sky, run, &mut details);
+                shade_run(frame, &mut light, &sky, run, &mut coarse, &mut details);
                 for packet in run {
                     output.write(area, packet.x, y, packet.color.truncate(), packet.is_sky);
                 }
@@ -91,13 +93,14 @@ pub fn shade_band<S: Simd>(
     }
 }
 
-/// Replaces the colours of packets in one row with those that are displayed.
+/// Replaces the colours of packets in one row with those that are displayed. `coarse` and `details` are scratch space.
 #[simd]
 fn shade_run<S: Simd>(
     frame: &CpuFrame<S>,
     light: &mut LightReader<S>,
     sky: &SkyRow,
     packets: &mut [ShadedPacket<S>],
+    coarse: &mut [ShadedPacket<S>],
     details: &mut [DetailPacket<S>],
 ) {
     let shaders = &frame.shaders;
@@ -112,12 +115,12 @@ fn shade_run<S: Simd>(
     if frame.plan.light.has_water {
         water::find_water(frame, light, packets);
     }
-    light.read_ambient(frame, packets);
-    light.read_sun_visibility(frame, packets);
+    let mut coarse = frame.is_quick().then(|| half_resolution::downsample(frame.simd, packets, coarse));
+    lighting::read_light(frame, light, packets, coarse.as_deref_mut());
     if frame.plan.debug_view != DebugView::Off {
         return lighting::show_light(frame, packets);
     }
-    materials::apply_materials(frame, packets, details);
+    materials::apply_materials(frame, packets, coarse.as_deref(), details);
     lighting::reflect_light(frame, packets);
     if frame.plan.light.has_water {
         water::shade_water(frame, light, packets);

@@ -54,6 +54,12 @@ pub fn read_surfaces<'a, S: Simd>(
         }
     }
     for read in reads.iter() {
+        read.textures.slope_map.tile.prefetch(&read.in_slope_map);
+    }
+    for read in reads.iter() {
+        read.textures.imagery.iter().for_each(|imagery| imagery.tile.prefetch(&read.in_imagery));
+    }
+    for read in reads.iter() {
         let packet = &mut packets[read.packet];
         let slope_texel = read.textures.slope_map.tile.read(&read.in_slope_map);
         packet.normal.set(read.lanes, frame.shaders.normal_from_slope_map(slope_texel));

@@ -45,6 +45,16 @@ fn in_memory<T>(lanes: &T) -> &T {
     std::hint::black_box(lanes)
 }
 
+/// Asks the processor to fetch an address into its cache.
+#[inline(always)]
+pub fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, which reads nothing and accepts any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
+
 /// The four bytes of each word, from 0 to 255.
 #[inline(always)]
 fn unpack_bytes<S: Simd>(words: Words<S>) -> Vector<S, 4> {
@@ -102,6 +112,17 @@ impl<S: Simd> GridPosition<S> {
         let [x, y] = [position[0].max(0.0).min(last.x), position[1].max(0.0).min(last.y)];
         let cell = Vector([x.floor().min(last.x - 1.0), y.floor().min(last.y - 1.0)]);
         Self::new(Vector([x, y]), cell, splat(x.simd, size.x as f32), splat(x.simd, 0.0))
+    }
+
+    /// Asks the processor to fetch the values around some of a packet's pixels. The others mostly share their cache lines.
+    #[inline(always)]
+    pub fn prefetch<T>(&self, table: &[T]) {
+        let [upper, lower] = in_memory(&self.indices);
+        for index in
+            [upper[0], lower[2], upper[5], lower[7], lower[8], upper[10], lower[13], upper[15], lower[15], upper[8]]
+        {
+            prefetch(table.as_ptr().wrapping_add(index as usize));
+        }
     }
 
     /// The four values around each position, row by row.

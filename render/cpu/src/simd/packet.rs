@@ -2,7 +2,7 @@
 //! low angle makes wide, flat triangles.
 
 use bytemuck::Pod;
-use fearless_simd::{u32x8, u64x8};
+use fearless_simd::{f32x4, u32x8, u64x8};
 
 use super::*;
 
@@ -28,6 +28,20 @@ pub fn swap_columns<S: Simd>(values: Floats<S>) -> Floats<S> {
 pub fn swap_rows<S: Simd>(values: Floats<S>) -> Floats<S> {
     let (upper, lower) = values.split();
     lower.combine(upper)
+}
+
+/// The top left pixel of each 2x2 square of four packets, in their order.
+#[inline(always)]
+pub fn square_corners<S: Simd>([a, b, c, d]: [Floats<S>; 4]) -> Floats<S> {
+    a.split().0.combine(b.split().0).unzip_low(c.split().0.combine(d.split().0))
+}
+
+/// Gives each pixel of one of those four packets the value of its square.
+#[inline(always)]
+pub fn fill_squares<S: Simd>(corners: &Floats<S>, packet: usize) -> Floats<S> {
+    let squares = f32x4::from_slice(corners.simd, &corners.as_slice()[4 * packet..][..4]);
+    let row = squares.zip_low(squares).combine(squares.zip_high(squares));
+    row.combine(row)
 }
 
 /// Reads a packet from rows of `stride` values of four bytes. `first` is the index of its top left pixel.

@@ -51,6 +51,11 @@ impl CpuTile {
     }
 
     #[inline(always)]
+    pub fn prefetch<S: Simd>(&self, position: &GridPosition<S>) {
+        position.prefetch(&self.texels);
+    }
+
+    #[inline(always)]
     pub fn read<S: Simd>(&self, position: &GridPosition<S>) -> Vector<S, 4> {
         position.sample_colors(&self.texels)
     }
