@@ -94,7 +94,8 @@ fn a_ridge_far_behind_the_camera_casts_a_soft_shadow_of_the_right_length() {
     let sun_fraction = |x| (red_at(x) - red_at(-8000.0)) / (red_at(11_000.0) - red_at(-8000.0));
     assert!(red_at(11_000.0) > 1.2 * red_at(-8000.0), "a sun this low adds little to level ground, but it shows");
     assert!((sun_fraction(0.0) - 0.5).abs() < 0.15, "{}", sun_fraction(0.0));
-    assert!((0.01..0.45).contains(&sun_fraction(-1000.0)) && (0.55..0.99).contains(&sun_fraction(1000.0)));
+    let [inside, outside] = [-1000.0, 1000.0].map(sun_fraction);
+    assert!((0.01..0.45).contains(&inside) && (0.55..0.99).contains(&outside), "{inside} and {outside}");
 }
 
 /// Shadow acne, or a seam between tiles or levels of detail, would fail this test. So would the terraces of a DEM in

@@ -10,8 +10,8 @@ use crate::simd::*;
 use crate::textures::CpuTextures;
 
 /// A moving frame takes one tap of each texture. With less anisotropy than this, ground at eye height is blurred until
-/// the camera stops.
-const MIN_ANISOTROPY: f32 = 4.0;
+/// the camera stops. With more, it sparkles.
+const MIN_ANISOTROPY: f32 = 3.0;
 
 /// The values that are the same for every pixel.
 pub struct FrameUniforms {

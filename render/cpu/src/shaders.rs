@@ -83,7 +83,7 @@ impl<'a, S: Simd> Shaders<'a, S> {
     #[inline(always)]
     pub fn srgb_from_linear(&self, mut color: Vector<S, 3>) -> Vector<S, 3> {
         for value in &mut color.0 {
-            let curved = value.sqrt().sqrt().polynomial([-0.071_762_01, 0.255_801_36, 0.952_566_95, -0.136_821_01]);
+            let curved = value.sqrt().sqrt().polynomial([-0.071_762_01, 0.255_801_36, 0.952_567, -0.136_821_01]);
             *value = value.simd_le(0.003_130_8).select(*value * 12.92, curved);
         }
         color

@@ -8,6 +8,8 @@ use itertools::iproduct;
 
 /// The visual loss of each downscale factor, from 1 to 4.
 const DOWNSCALE_LOSS: [f64; 4] = [0.0, 3.0, 6.0, 14.0];
+/// The CPU renderer is nearly fast enough at full size, so it accepts a slower frame before it blurs the picture.
+const LIGHT_MAP_DOWNSCALE_LOSS: f64 = 4.0;
 /// The largest downscale factor: the width of one rendered pixel, in screen pixels.
 pub const MAX_PIXEL_SIZE: u32 = DOWNSCALE_LOSS.len() as u32;
 /// The mesh errors to choose from, in screen pixels. A value below the machine's `error_px` is raised to that.
@@ -102,10 +104,8 @@ impl Workload {
             let (surfels, detail_textures, object_shadows, object_halvings, crowded_lines) = values;
             QualityCuts { surfels, detail_textures, object_shadows, object_halvings, crowded_lines }
         });
-        let strides = [1, 2, 4].into_iter().take(if self.has_light_maps { 1 } else { 3 });
-        // Below 2 px, the CPU renderer spends much more time on triangles for a change that cannot be seen in motion.
-        let errors_px = ERRORS_PX.into_iter().skip(self.has_light_maps.into());
-        iproduct!(1..=MAX_PIXEL_SIZE, errors_px, strides, all_cuts)
+        let strides = [1, 2, 4].into_iter().take(if self.has_light_maps { 2 } else { 3 });
+        iproduct!(1..=MAX_PIXEL_SIZE, ERRORS_PX, strides, all_cuts)
             .map(|(pixel_size, error_px, stride, cuts)| self.quality(pixel_size, error_px, stride, cuts))
     }
 
@@ -120,7 +120,8 @@ impl Workload {
         let object_loss = if self.has_objects { object_loss } else { 0.0 };
         let mesh_loss = 0.18 * (screen_error_px(quality) - self.machine.error_px).max(0.0).powf(1.2);
         let line_loss = 0.7 * f64::from(cuts.crowded_lines);
-        DOWNSCALE_LOSS[pixel_size as usize - 1] + mesh_loss + lighting_loss + object_loss + line_loss
+        let blur_loss = if self.has_light_maps && pixel_size > 1 { LIGHT_MAP_DOWNSCALE_LOSS } else { 0.0 };
+        DOWNSCALE_LOSS[pixel_size as usize - 1] + blur_loss + mesh_loss + lighting_loss + object_loss + line_loss
     }
 
     /// The estimated work of each pass. One unit is the work of fully lighting one pixel, so on a typical adapter a
@@ -135,12 +136,15 @@ impl Workload {
         let has_rays = self.is_natural && !self.has_light_maps;
         let shadows = f64::from(has_rays) * pixels / f64::from(light_stride.pow(2));
         let surfels = f64::from(has_rays && !cuts.surfels) * self.screen_px;
-        let object_light = f64::from(self.has_light_maps && self.has_objects && !cuts.object_shadows);
-        let lighting = match self.is_natural {
-            true => {
-                0.4 + 0.45 * f64::from(!cuts.detail_textures) + 0.15 * f64::from(!cuts.surfels) + 0.15 * object_light
+        let is_kept = |is_cut: bool| f64::from(!is_cut);
+        let lighting = match (self.is_natural, self.has_light_maps) {
+            (true, false) => 0.4 + 0.45 * is_kept(cuts.detail_textures) + 0.15 * is_kept(cuts.surfels),
+            (true, true) => {
+                let map_kinds = 1.0 + f64::from(self.has_objects) * is_kept(cuts.object_shadows);
+                let light_maps = 0.16 / f64::from(light_stride) + 0.06 * is_kept(cuts.surfels);
+                0.45 + 0.33 * is_kept(cuts.detail_textures) + map_kinds * light_maps
             }
-            false => 0.15,
+            (false, _) => 0.15,
         };
         [
             ("prepare", 0.1 * triangles + 0.05 * strokes),

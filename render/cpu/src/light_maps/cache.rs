@@ -140,7 +140,9 @@ impl<T: MapSamples> AnyMapCache for MapCache<T> {
 }
 
 /// The maps that one band has read lately, which saves it the cache's lock. Neighbouring maps have different places here.
-pub struct RecentMaps<T>(Vec<Option<(MapKey, Option<Arc<LightMap<T>>>)>>);
+pub struct RecentMaps<T>(Vec<Option<RecentMap<T>>>);
+
+type RecentMap<T> = (MapKey, Option<Arc<LightMap<T>>>);
 
 impl<T> Default for RecentMaps<T> {
     fn default() -> Self {

@@ -18,6 +18,7 @@ mod casters;
 mod grid;
 mod heights;
 mod lookup;
+mod object_columns;
 mod object_shadows;
 mod occlusion;
 mod radiance;
@@ -66,7 +67,7 @@ pub struct LightMaps {
 
 /// Everything that the maps depend on, apart from the tiles' contents and the objects.
 struct MapInputs {
-    terrain: TerrainInputs,
+    terrain: HeightInputs,
     /// The direction of the sun, and the curvature of the body.
     shadows: (DVec3, f64),
     colors: ColorInputs,
@@ -74,7 +75,7 @@ struct MapInputs {
 }
 
 #[derive(PartialEq)]
-struct TerrainInputs {
+struct HeightInputs {
     grid: Grid,
     pyramid: PyramidId,
     exaggeration: f64,
@@ -94,7 +95,7 @@ impl MapInputs {
     fn new(plan: &FramePlan) -> Option<Self> {
         let FramePlan { terrain, light, viewpoint, .. } = plan;
         Some(Self {
-            terrain: TerrainInputs {
+            terrain: HeightInputs {
                 grid: terrain.grid,
                 pyramid: terrain.pyramid,
                 exaggeration: viewpoint.exaggeration,

@@ -10,7 +10,7 @@ use super::grid::{MAP_LENGTH, MAP_SAMPLES, MapGrid, MapKey};
 use super::heights::NO_HEIGHT;
 use super::lookup::MapLookup;
 use super::object_shadows::{OBJECT_SHADOW_SAMPLES, ObjectShadowMap, sun_from_scene, sun_position};
-use super::occlusion::{LIGHT_BESIDE_WALL, OCCLUSION_CELL_M};
+use super::occlusion::{LIGHT_BESIDE_WALL, OCCLUSION_CELL_M, sample_occlusion};
 use super::radiance::decode_light;
 use super::shadows::ShadowMap;
 use crate::frame::CpuFrame;
@@ -315,7 +315,7 @@ impl<S: Simd> LightReader<S> {
             |_, key, position| {
                 let find = || frame.within_allowance(&frame.light_maps.occlusion, key, CpuFrame::occlusion_map);
                 let Some(map) = self.occlusion.get(key, find)? else { return Some(open) };
-                Some(decode_light(position.sample_colors(&map[..])))
+                Some(sample_occlusion(map, position))
             },
         );
         let exaggeration = frame.uniforms.globals.exaggeration;

@@ -85,6 +85,9 @@ fn compute_shadow_map<S: Simd>(frame: &CpuFrame<S>, key: MapKey, tiles: &mut Til
         let half_width = load_floats(frame.simd, &blockers.half_widths, first)
             .mul_add(units_per_m, SHADOW_SOFTNESS_CELLS * UNITS_PER_CELL);
         let gap = (start - load_floats(frame.simd, &blockers.tops, first)) * units_per_m;
+        // A ray starts above the ground so that it clears its own cell. That must not shorten a distant ridge's shadow.
+        let softness = SHADOW_SOFTNESS_CELLS * UNITS_PER_CELL;
+        let gap = gap - softness * (1.0 - softness / half_width);
         // A ray that nothing blocks gets a small gap, or it would push the edge of the next sample's shadow away.
         let open_gap = half_width + UNITS_PER_CELL;
         let gap = has_height(start).select(gap.min(open_gap), open_gap);

@@ -11,7 +11,8 @@ use super::BandArea;
 use super::clipping::clip_triangle;
 use crate::simd::*;
 
-const EDGE_MARGIN_PX: f32 = 1.0 / 256.0;
+/// A few times the rounding error of an edge test.
+const EDGE_MARGIN_PX: f32 = 1.0 / 2048.0;
 /// A triangle that reaches this far beyond the area is clipped, so that rounding errors stay within the margin.
 const GUARD_BAND_PX: f32 = 1024.0;
 
@@ -111,7 +112,8 @@ impl<S: Simd> ScreenTriangles<S> {
         for (index, edge) in edges.iter_mut().enumerate() {
             let [from, to] = [self.corners[index], self.corners[(index + 1) % 3]];
             let inward = Vector([from[1] - to[1], to[0] - from[0]]) * self.area.signum();
-            let margin = (inward[0].abs() + inward[1].abs()) * EDGE_MARGIN_PX;
+            // The margin is no wider than the triangle, so a wall that is seen from straight above covers nothing.
+            let margin = ((inward[0].abs() + inward[1].abs()) * EDGE_MARGIN_PX).min(self.area.abs());
             *edge = Vector([inward[0], inward[1], inward.dot(origin - from.truncate()) + margin]);
         }
         let [a, b, c] = self.corners;

@@ -84,6 +84,12 @@ pub fn bilinear<S: Simd, const N: usize>([a, b, c, d]: [Vector<S, N>; 4], fracti
     a.lerp(b, fraction[0]).lerp(c.lerp(d, fraction[0]), fraction[1])
 }
 
+/// Like [`bilinear`], for values of four bytes. Each channel of the result is from 0 to 1.
+#[inline(always)]
+pub fn interpolate_colors<S: Simd>([a, b, c, d]: [Words<S>; 4], fraction: Vector<S, 2>) -> Vector<S, 4> {
+    bilinear([unpack_bytes(a), unpack_bytes(b), unpack_bytes(c), unpack_bytes(d)], fraction) * (1.0 / 255.0)
+}
+
 /// Positions between the values of a table that is stored row by row.
 #[derive(Clone, Copy)]
 pub struct GridPosition<S: Simd> {
@@ -151,10 +157,8 @@ impl<S: Simd> GridPosition<S> {
         )[0]
     }
 
-    /// Interpolates values of four bytes. Each channel of the result is from 0 to 1.
     #[inline(always)]
     pub fn sample_colors<T: Pod>(&self, table: &[T]) -> Vector<S, 4> {
-        let [a, b, c, d] = self.corners(table);
-        bilinear([unpack_bytes(a), unpack_bytes(b), unpack_bytes(c), unpack_bytes(d)], self.fraction) * (1.0 / 255.0)
+        interpolate_colors(self.corners(table), self.fraction)
     }
 }
