@@ -42,7 +42,8 @@ impl CpuRenderer {
             instruction_set,
             limits,
             textures: CpuTextures::default(),
-            light_maps: LightMaps::new(budget.ray_tile_bytes),
+            // Light maps take the place of a GPU's second copy of the heights, and need less room.
+            light_maps: LightMaps::new(budget.ray_tile_bytes / 2),
             targets: FxHashMap::default(),
             target_count: 0,
             durations: None,

@@ -129,7 +129,7 @@ impl Governor {
             let predicted_ms = predict_ms(quality);
             let hysteresis =
                 HYSTERESIS[if *quality == current { 0 } else { 1 + usize::from(predicted_ms > current_ms) }];
-            let ratio_to_target = hysteresis * (fixed_ms + predicted_ms) / workload.machine.frame_ms;
+            let ratio_to_target = hysteresis * (fixed_ms + predicted_ms) / workload.target_ms();
             workload.loss(quality) + OVERRUN_PENALTY * ratio_to_target.ln().max(0.0)
         };
         let best = workload

@@ -8,8 +8,11 @@ use itertools::iproduct;
 
 /// The visual loss of each downscale factor, from 1 to 4.
 const DOWNSCALE_LOSS: [f64; 4] = [0.0, 3.0, 6.0, 14.0];
-/// The CPU renderer is nearly fast enough at full size, so it accepts a slower frame before it blurs the picture.
-const LIGHT_MAP_DOWNSCALE_LOSS: f64 = 4.0;
+/// The CPU renderer is nearly fast enough at full size, so it gives up more before it blurs the picture or drops lines.
+const CPU_BLUR_WEIGHT: f64 = 2.5;
+/// The CPU renderer's frames vary with the tiles and light maps that each needs. It aims at this fraction of the target
+/// time, so that most of them are within it.
+const CPU_TARGET_FRACTION: f64 = 0.9;
 /// The largest downscale factor: the width of one rendered pixel, in screen pixels.
 pub const MAX_PIXEL_SIZE: u32 = DOWNSCALE_LOSS.len() as u32;
 /// The mesh errors to choose from, in screen pixels. A value below the machine's `error_px` is raised to that.
@@ -78,6 +81,11 @@ impl Workload {
         }
     }
 
+    /// The time that a typical frame should take.
+    pub fn target_ms(&self) -> f64 {
+        self.machine.frame_ms * if self.has_light_maps { CPU_TARGET_FRACTION } else { 1.0 }
+    }
+
     /// The best quality that has one sample for each pixel.
     pub fn best_quality(&self) -> Quality {
         Quality {
@@ -120,8 +128,9 @@ impl Workload {
         let object_loss = if self.has_objects { object_loss } else { 0.0 };
         let mesh_loss = 0.18 * (screen_error_px(quality) - self.machine.error_px).max(0.0).powf(1.2);
         let line_loss = 0.7 * f64::from(cuts.crowded_lines);
-        let blur_loss = if self.has_light_maps && pixel_size > 1 { LIGHT_MAP_DOWNSCALE_LOSS } else { 0.0 };
-        DOWNSCALE_LOSS[pixel_size as usize - 1] + blur_loss + mesh_loss + lighting_loss + object_loss + line_loss
+        let blur_loss = DOWNSCALE_LOSS[pixel_size as usize - 1] + line_loss;
+        let blur_weight = if self.has_light_maps { CPU_BLUR_WEIGHT } else { 1.0 };
+        blur_weight * blur_loss + mesh_loss + lighting_loss + object_loss
     }
 
     /// The estimated work of each pass. One unit is the work of fully lighting one pixel, so on a typical adapter a

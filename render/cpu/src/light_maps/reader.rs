@@ -36,8 +36,7 @@ pub struct LightReader<S: Simd> {
     sun_grid: MapGrid,
     sun_from_relative: Mat4,
     eye_on_sun_axes: DVec3,
-    /// The maximum on-screen sizes of the cells of the terrain's shadows, and of ambient light.
-    shadow_cell_px: f32,
+    /// The maximum on-screen size of a cell of ambient light.
     ambient_cell_px: f32,
     heights: RecentMaps<[f32; MAP_LENGTH]>,
     shadows: RecentMaps<ShadowMap>,
@@ -93,7 +92,6 @@ impl<S: Simd> LightReader<S> {
             sun_grid: MapGrid::new(eye_on_sun_axes.truncate(), OBJECT_SHADOW_LEVELS, OBJECT_SHADOW_SAMPLES),
             sun_from_relative: Mat4::from_mat3(sun_from_scene(plan).as_mat3()),
             eye_on_sun_axes,
-            shadow_cell_px: SHADOW_CELL_PX as f32 * quality.light_stride as f32,
             ambient_cell_px: screen_tile_px / CELLS_PER_SCREEN_TILE as f32,
             heights: RecentMaps::default(),
             shadows: RecentMaps::default(),
@@ -163,7 +161,7 @@ impl<S: Simd> LightReader<S> {
         self.numbers.clear();
         for packet in packets.iter() {
             let ShadowReceiver { relative, pixel_m, .. } = ShadowReceiver::new(frame, packet);
-            let level = self.terrain_level(frame, pixel_m * self.shadow_cell_px);
+            let level = self.terrain_level(frame, pixel_m * SHADOW_CELL_PX as f32);
             self.numbers.push(frame.cells_from_eye(relative), level, packet.is_terrain | packet.is_object);
         }
         let sunlit = frame.vector([1.0]);
@@ -199,12 +197,11 @@ impl<S: Simd> LightReader<S> {
     fn apply_object_shadows(&mut self, frame: &CpuFrame<S>, packets: &mut [ShadedPacket<S>]) {
         let [finest, coarsest] =
             [OBJECT_SHADOW_LEVELS.start(), OBJECT_SHADOW_LEVELS.end()].map(|&level| (level as f32).exp2());
-        let cell_px = OBJECT_SHADOW_CELL_PX * frame.plan.quality.light_stride as f32;
         self.numbers.clear();
         self.sun_depths.clear();
         for packet in packets.iter() {
             let ShadowReceiver { relative, normal, pixel_m, is_raised } = ShadowReceiver::new(frame, packet);
-            let cell_m = (pixel_m * cell_px).max(finest).min(coarsest).floor_to_power_of_two();
+            let cell_m = (pixel_m * OBJECT_SHADOW_CELL_PX).max(finest).min(coarsest).floor_to_power_of_two();
             // An object is in the maps itself, so its points are moved off its surface by more than a cell.
             let offset_m = is_raised.select(cell_m * 1.5, cell_m * 0.3);
             let on_sun_axes = normal

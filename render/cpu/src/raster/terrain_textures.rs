@@ -1,6 +1,7 @@
 //! The tiles that texture the terrain's blocks. Most blocks share theirs with their neighbours, so a packet of pixels
 //! seldom reads more than one set.
 
+use escarp_core::Rect;
 use escarp_plan::PlannedBlock;
 use escarp_tiles::TileId;
 use glam::{DVec2, Vec2};
@@ -59,13 +60,21 @@ pub fn list_block_textures<'a, S: Simd>(frame: &CpuFrame<'a, S>) -> (Vec<BlockTe
     let mut textures = Vec::new();
     let mut known = FxHashMap::default();
     let index_of = |block: &'a PlannedBlock| {
-        let key = (block.slope_map, block.imagery, block.water, block.paint, plan.shows_overlay.then_some(block.key));
+        // Most of a tile of water or paint is usually empty.
+        let [water, paint] = [block.water, block.paint].map(|id| {
+            id.filter(|id| {
+                let [min, max] = [block.key.rect().min, block.key.rect().max]
+                    .map(|corner| (corner - id.key.corner()) / id.key.cell());
+                frame.textures.tiles.get(id).is_some_and(|tile| !tile.is_clear_in(Rect { min, max }))
+            })
+        });
+        let key = (block.slope_map, block.imagery, water, paint, plan.shows_overlay.then_some(block.key));
         *known.entry(key).or_insert_with(|| {
             textures.push(BlockTextures {
                 slope_map: mapped(Some(block.slope_map), DVec2::ZERO).expect("a block's height tile is resident"),
                 imagery: mapped(block.imagery, plan.terrain.imagery_shift),
-                water: mapped(block.water, DVec2::ZERO),
-                paint: mapped(block.paint, DVec2::ZERO),
+                water: mapped(water, DVec2::ZERO),
+                paint: mapped(paint, DVec2::ZERO),
                 block,
             });
             textures.len() as u32 - 1

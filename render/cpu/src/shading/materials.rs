@@ -14,6 +14,8 @@ use crate::textures::RepeatingTextures;
 
 /// Imagery with at least this alpha hides the materials' own colours.
 const OPAQUE: f32 = 0.9999;
+/// A quick frame skips a band that is fainter than this.
+const MIN_QUICK_STRENGTH: f32 = 0.05;
 const NOISE_BANDS: Range<usize> = FIRST_NOISE_BAND as usize..LAST_NOISE_BAND as usize + 1;
 
 /// The working values of a packet that needs the detail textures.
@@ -63,10 +65,8 @@ impl<S: Simd> DetailPacket<S> {
         band: Floats<S>,
         tile_m: Floats<S>,
     ) -> Floats<S> {
-        frame
-            .shaders
-            .band_strength(band, tile_m, self.cutoff, packet.color[3], packet.imagery_texel_m)
-            .masked(packet.is_terrain)
+        let strength = frame.shaders.band_strength(band, tile_m, self.cutoff, packet.color[3], packet.imagery_texel_m);
+        strength.masked(packet.is_terrain & strength.simd_gt(if frame.is_quick() { MIN_QUICK_STRENGTH } else { 0.0 }))
     }
 }
 

@@ -11,7 +11,7 @@ mod packet;
 mod surfaces;
 mod water;
 
-use atmosphere::{SkyRow, display_natural, sky_color};
+use atmosphere::{SkyRow, display_natural, plain_sky_color};
 use escarp_scene::DebugView;
 use materials::DetailPacket;
 pub use packet::ShadedPacket;
@@ -75,8 +75,11 @@ pub fn shade_band<S: Simd>(
             output.contents[index] =
                 PacketContents { terrain: is_terrain.to_bitmask() as u16, objects: is_object.to_bitmask() as u16 };
             let is_sky = visible.surface.simd_eq(SurfaceId::SKY);
-            if is_plain_sky && is_sky.all_true() {
-                output.write(area, x, y, sky_color(frame, &sky, x, y), is_sky);
+            if is_plain_sky
+                && is_sky.all_true()
+                && let Some(color) = plain_sky_color(frame, &sky, x, y)
+            {
+                output.write(area, x, y, color, is_sky);
             } else {
                 packets[count].x = x;
                 count += 1;

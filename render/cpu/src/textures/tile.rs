@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use escarp_core::Rect;
 use escarp_tiles::{BORDER, HeightSamples, MIP_COUNT, TEXELS, TILE_SAMPLES, Texels};
 use glam::{DVec2, IVec2};
 
@@ -11,6 +12,8 @@ pub struct CpuTile {
     /// The mips, one after another.
     texels: Vec<[u8; 4]>,
     pub heights: Option<TileHeights>,
+    /// See [`Self::is_clear_in`].
+    painted_cells: OnceLock<Option<Rect>>,
 }
 
 pub struct TileHeights {
@@ -28,12 +31,28 @@ impl CpuTile {
         Self {
             texels: mips.iter().map(|mip| &mip.values[..]).collect::<Vec<_>>().concat(),
             heights: heights.map(|samples| TileHeights { samples, has_data: OnceLock::new() }),
+            painted_cells: OnceLock::new(),
         }
     }
 
     /// The full-size texel of a cell of the tile.
     pub fn texel(&self, cell: IVec2) -> [u8; 4] {
         self.texels[(cell.y as usize + BORDER) * TEXELS + cell.x as usize + BORDER]
+    }
+
+    /// Whether every sample within a rectangle of the tile's cells is certain to be transparent.
+    pub fn is_clear_in(&self, cells: Rect) -> bool {
+        let painted_cells = self.painted_cells.get_or_init(|| {
+            let rows = self.texels.chunks_exact(TEXELS).take(TEXELS).enumerate();
+            let spans = rows.filter_map(|(y, row)| {
+                let is_painted = |texel: &[u8; 4]| *texel != [0; 4];
+                let ends = [row.iter().position(is_painted)?, row.iter().rposition(is_painted)?];
+                Some(Rect::bounding(ends.map(|x| DVec2::new(x as f64, y as f64) - BORDER as f64)))
+            });
+            // A texel of the coarsest mip is as wide as the border, and a sample reads two.
+            Some(spans.reduce(Rect::union)?.grown(2.0 * BORDER as f64))
+        });
+        !painted_cells.is_some_and(|painted| painted.overlaps(cells))
     }
 
     /// `position` is in the tile's cells. The mip is the coarsest whose texels are no wider than `filter_cells`.

@@ -59,9 +59,11 @@ impl RayTiles {
         let sunward =
             request.toward_sun().truncate().normalize_or_zero() * DVec2::new(RAY_CELLS_PER_LEVEL, -RAY_CELLS_PER_LEVEL);
         let shadow_margin = Rect::bounding([DVec2::ZERO, sunward]).grown(2.0);
+        // Light maps keep their detail at any stride, so that a view need not compute them again when it comes to rest.
+        let stride = if limits.has_light_maps { 1 } else { quality.light_stride };
         ray_tiles.add_tiles_around(
             cull,
-            cull.drawn_origins(SHADOW_CELL_PX * f64::from(quality.light_stride)),
+            cull.drawn_origins(SHADOW_CELL_PX * f64::from(stride)),
             shadow_margin,
             false,
         );
