@@ -7,6 +7,9 @@ BUILT := $(or $(CARGO_TARGET_DIR),target)
 SITE ?= $(BUILT)/bench-site-$(SAMPLES)
 # The version of GDAL that `make test-current-gdal` installs.
 CONDA_GDAL ?= 3.12
+# The end-to-end tests that `make test` runs a second time, on the GPU renderer.
+PICTURE_TESTS := appearance:: cameras:: gltf_files:: image_export:: labels:: lighting:: lines:: models:: objects:: stereo:: \
+	terrain:: towns:: wall::
 # npm writes this file when it has installed the packages that test and check the browser page.
 NPM_PACKAGES := tests/browser/node_modules/.package-lock.json
 # The venv that tests and checks the Python package. Its copy of the requirements says that they are installed.
@@ -34,7 +37,8 @@ build:
 
 test:
 	@installer/dependencies.sh run test vulkan
-	$(CARGO) test --release --locked --workspace
+	ESCARP_RENDERER=cpu $(CARGO) test --release --locked --workspace
+	ESCARP_RENDERER=gpu $(CARGO) test --release --locked --workspace --test end_to_end -- $(PICTURE_TESTS)
 	@$(MAKE) --no-print-directory test-python test-browser
 
 test-browser: $(NPM_PACKAGES)

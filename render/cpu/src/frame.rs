@@ -13,6 +13,11 @@ use crate::textures::CpuTextures;
 /// the camera stops. With more, it sparkles.
 const MIN_ANISOTROPY: f32 = 3.0;
 
+/// Whether a plan is for a *quick frame*: a live view's frame of one sample, which leaves slow work to later frames.
+pub fn is_quick(plan: &FramePlan) -> bool {
+    plan.quality.samples == 1
+}
+
 /// The values that are the same for every pixel.
 pub struct FrameUniforms {
     pub globals: Globals,
@@ -74,9 +79,9 @@ impl<'a, S: Simd> CpuFrame<'a, S> {
         Self { simd, plan, uniforms, shaders, textures, light_maps }
     }
 
-    /// Whether this is a live view's frame of one sample. Such a frame leaves slow work to later frames.
+    /// See [`is_quick`].
     pub fn is_quick(&self) -> bool {
-        self.plan.quality.samples == 1
+        is_quick(self.plan)
     }
 
     #[inline(always)]

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use escarp_plan::FramePlan;
+use escarp_plan::{FramePlan, ObjectShading};
 use escarp_tiles::{Bvh, BvhNode, Instance, InstanceGroup, Material, Mesh};
 use glam::{Affine3, DAffine3, DVec3, Vec2, Vec3};
 use rustc_hash::FxHashSet;
 
+use crate::frame::is_quick;
 use crate::shaders::MEAN_TREE_BRIGHTNESS;
+use crate::textures::tree_impostors;
 
 /// A simplified mesh may be wrong by this many of a light map's cells.
 const MAX_ERROR_CELLS: f32 = 0.5;
@@ -69,7 +71,10 @@ impl Casters {
 
     /// Replaces the groups with the plan's. Returns those that have come, gone or moved, if any have.
     pub fn update(&mut self, plan: &FramePlan) -> Option<Self> {
-        let placed = plan.objects.groups().iter().filter(|_| plan.is_natural() && !plan.quality.spared.object_shadows);
+        let has_trees = plan.objects.batches.iter().any(|batch| batch.shading == ObjectShading::Foliage);
+        let awaits_trees = has_trees && tree_impostors(!is_quick(plan)).is_none();
+        let has_shadows = plan.is_natural() && !plan.quality.spared.object_shadows && !awaits_trees;
+        let placed = plan.objects.groups().iter().filter(|_| has_shadows);
         let groups: Vec<_> = placed
             .map(|placed| CasterGroup { group: placed.group.clone(), scene_from_group: placed.scene_from_group })
             .collect();

@@ -13,6 +13,11 @@ pub const MAP_SAMPLES: usize = 32;
 pub const MAP_CELLS: i32 = MAP_SAMPLES as i32 - 1;
 pub const MAP_LENGTH: usize = MAP_SAMPLES * MAP_SAMPLES;
 
+/// The column and the row of the sample with this index in its map.
+pub fn sample_at(index: usize) -> IVec2 {
+    IVec2::new((index % MAP_SAMPLES) as i32, (index / MAP_SAMPLES) as i32)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MapKey {
     pub level: i32,

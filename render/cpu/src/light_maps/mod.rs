@@ -17,30 +17,29 @@ mod cache;
 mod casters;
 mod grid;
 mod heights;
-mod lookup;
+mod inputs;
 mod object_columns;
 mod object_shadows;
 mod occlusion;
 mod radiance;
 mod reader;
+mod rings;
 mod shadows;
 mod tile_windows;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering};
 
 use cache::{AnyMapCache, MapCache};
 use casters::Casters;
-use escarp_core::{Grid, PyramidId};
 use escarp_plan::FramePlan;
-use escarp_plan::light::Daylight;
-use escarp_plan::materials::MaterialColors;
 use escarp_tiles::TileId;
-use glam::{DVec3, Vec2};
 use grid::MAP_LENGTH;
 pub use heights::has_height;
+use inputs::{InputChange, MapInputs};
 pub use reader::LightReader;
 use rustc_hash::FxHashSet;
+
+use crate::frame::is_quick;
 
 /// A quick frame computes about this many maps of bounced light on each thread, and reads older or coarser ones in
 /// place of the rest. Shadows are so cheap that they are always computed.
@@ -63,54 +62,6 @@ pub struct LightMaps {
     allowance: AtomicIsize,
     frame_number: u64,
     budget_bytes: usize,
-}
-
-/// Everything that the maps depend on, apart from the tiles' contents and the objects.
-struct MapInputs {
-    terrain: HeightInputs,
-    /// The direction of the sun, and the curvature of the body.
-    shadows: (DVec3, f64),
-    colors: ColorInputs,
-    daylight: Arc<Daylight>,
-}
-
-#[derive(PartialEq)]
-struct HeightInputs {
-    grid: Grid,
-    pyramid: PyramidId,
-    exaggeration: f64,
-}
-
-#[derive(PartialEq)]
-struct ColorInputs {
-    imagery: Option<PyramidId>,
-    materials: MaterialColors,
-    has_materials: bool,
-    has_color_bleeding: bool,
-    snow_line: (f32, Vec2),
-}
-
-impl MapInputs {
-    /// `None` if the frame is not lit.
-    fn new(plan: &FramePlan) -> Option<Self> {
-        let FramePlan { terrain, light, viewpoint, .. } = plan;
-        Some(Self {
-            terrain: HeightInputs {
-                grid: terrain.grid,
-                pyramid: terrain.pyramid,
-                exaggeration: viewpoint.exaggeration,
-            },
-            shadows: (light.toward_sun, viewpoint.bend),
-            colors: ColorInputs {
-                imagery: light.imagery,
-                materials: light.materials,
-                has_materials: light.has_materials,
-                has_color_bleeding: light.has_color_bleeding,
-                snow_line: (light.snow_line_m, light.poleward),
-            },
-            daylight: light.daylight.clone()?,
-        })
-    }
 }
 
 impl LightMaps {
@@ -138,39 +89,41 @@ impl LightMaps {
         }
     }
 
-    /// The caches, in an order in which a change that affects one also affects all later ones.
+    /// Each cache, with the least change that affects it.
+    fn caches_and_changes(&mut self) -> [(&mut dyn AnyMapCache, InputChange); 7] {
+        [
+            (&mut self.heights, InputChange::Heights),
+            (&mut self.shadows, InputChange::Shadows),
+            (&mut self.distant_shadows, InputChange::Shadows),
+            (&mut self.object_shadows, InputChange::Shadows),
+            (&mut self.radiance, InputChange::Colors),
+            (&mut self.ambient, InputChange::Colors),
+            (&mut self.occlusion, InputChange::Colors),
+        ]
+    }
+
     fn caches(&mut self) -> [&mut dyn AnyMapCache; 7] {
-        let Self { heights, distant_shadows, shadows, object_shadows, radiance, ambient, occlusion, .. } = self;
-        [heights, distant_shadows, shadows, object_shadows, radiance, ambient, occlusion]
+        self.caches_and_changes().map(|(cache, _)| cache)
     }
 
     /// Marks the maps that are not right for this plan as outdated.
     pub fn prepare(&mut self, plan: &FramePlan) {
-        const FIRST_SHADOW_CACHE: usize = 1;
-        const FIRST_COLOR_CACHE: usize = 4;
         self.frame_number += 1;
-        let is_quick = plan.quality.samples == 1;
         *self.allowance.get_mut() =
-            if is_quick { (QUICK_MAPS_PER_THREAD * rayon::current_num_threads()) as isize } else { isize::MAX };
-        let inputs = MapInputs::new(plan);
-        let previous = self.inputs.take();
-        match previous.zip(inputs.as_ref()).filter(|(previous, inputs)| previous.terrain == inputs.terrain) {
-            None => self.caches().into_iter().for_each(AnyMapCache::clear),
-            Some((previous, inputs)) if previous.shadows != inputs.shadows => {
-                self.caches().into_iter().skip(FIRST_SHADOW_CACHE).for_each(|cache| cache.outdate(&|_, _| true));
-            }
-            Some((previous, inputs))
-                if previous.colors != inputs.colors || !Arc::ptr_eq(&previous.daylight, &inputs.daylight) =>
-            {
-                self.caches().into_iter().skip(FIRST_COLOR_CACHE).for_each(|cache| cache.outdate(&|_, _| true));
-            }
-            Some(_) => {}
-        }
-        self.inputs = inputs;
-
+            if is_quick(plan) { (QUICK_MAPS_PER_THREAD * rayon::current_num_threads()) as isize } else { isize::MAX };
+        let previous = std::mem::replace(&mut self.inputs, MapInputs::new(plan));
+        let both = self.inputs.as_ref().zip(previous.as_ref());
+        let change = both.map_or(InputChange::Heights, |(inputs, previous)| inputs.change_from(previous));
         let new_tiles = std::mem::take(&mut self.new_tiles);
-        for cache in self.caches().into_iter().filter(|_| !new_tiles.is_empty()) {
-            cache.outdate(&|_, tiles| tiles.iter().any(|tile| new_tiles.contains(tile)));
+        for (cache, least_change) in self.caches_and_changes() {
+            if change == InputChange::Heights {
+                // The old maps may be of another place, so they cannot even stand in for the new.
+                cache.clear();
+            } else if change <= least_change {
+                cache.outdate(&|_, _| true);
+            } else if !new_tiles.is_empty() {
+                cache.outdate(&|_, tiles| tiles.iter().any(|tile| new_tiles.contains(tile)));
+            }
         }
         if let Some(changes) = self.casters.update(plan) {
             self.object_shadows.outdate(&|key, _| changes.are_in(&object_shadows::view(plan, key)));

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use escarp_core::TILE_CELLS;
 use escarp_plan::light::{PENUMBRA_HALF_ANGLE, RAY_CELLS_PER_LEVEL, SHADOW_SOFTNESS_CELLS};
-use glam::{IVec2, Vec2};
+use glam::Vec2;
 
 use super::cache::{LightMap, MapSamples, TilesRead};
-use super::grid::{MAP_LENGTH, MAP_SAMPLES, MapKey};
+use super::grid::{MAP_LENGTH, MAP_SAMPLES, MapKey, sample_at};
 use super::heights::{NO_HEIGHT, has_height};
 use crate::frame::CpuFrame;
 use crate::simd::*;
@@ -134,16 +134,14 @@ fn find_blockers<S: Simd>(
         }
     };
     let steps: Vec<_> = (*steps.start()..=last_step).map(sun_step).collect();
-    let highest =
-        window.values.iter().fold(NO_HEIGHT, |highest, &height| if height > highest { height } else { highest });
+    let highest = window.highest();
     let distant = has_parent.then(|| frame.distant_shadow_map(key.ancestor(key.level + 1)));
     let distant = distant.as_ref().map(|map| map.read(tiles));
 
     let mut blockers = DistantShadowMap { tops: [0.0; MAP_LENGTH], half_widths: [0.0; MAP_LENGTH] };
     let mut starts = [0.0; MAP_LENGTH];
     for first in (0..MAP_LENGTH).step_by(LANES) {
-        let index =
-            window.index(key.first_sample() + IVec2::new((first % MAP_SAMPLES) as i32, (first / MAP_SAMPLES) as i32));
+        let index = window.index(key.first_sample() + sample_at(first));
         let start = load_floats(frame.simd, &window.values, index)
             + (softness_m + globals.height_step_m * globals.exaggeration);
         let [mut top, mut half_width] = [frame.splat(NO_HEIGHT), frame.splat(0.0)];

@@ -56,7 +56,7 @@ impl<'a> WindowReader<'a> {
     }
 
     /// The last sample of a level that is on the grid.
-    fn last_sample(&self, level: i32) -> IVec2 {
+    pub fn last_sample(&self, level: i32) -> IVec2 {
         (self.plan.terrain.grid.size * f64::from(-level).exp2()).ceil().as_ivec2()
     }
 
@@ -107,6 +107,11 @@ impl<'a> WindowReader<'a> {
 }
 
 impl SampleWindow<f32> {
+    #[inline(always)]
+    pub fn highest(&self) -> f32 {
+        self.values.iter().copied().fold(NO_HEIGHT, f32::max)
+    }
+
     /// Copies the samples from `low` to `high` that have data, from a tile of the window's own level.
     fn copy_heights(&mut self, heights: &TileHeights, key: TileKey, [low, high]: [IVec2; 2], exaggeration: f32) {
         let has_data = heights.sample_has_data();

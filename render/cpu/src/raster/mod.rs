@@ -10,6 +10,8 @@ mod objects;
 mod skirts;
 mod terrain;
 mod terrain_textures;
+#[cfg(test)]
+mod tests;
 mod trees;
 mod triangles;
 

@@ -6,9 +6,9 @@ use std::ops::Range;
 use escarp_plan::materials::BAND_RATIO;
 
 use super::ShadedPacket;
-use super::half_resolution::upsample;
+use super::noise::{read_coarse_noise, read_noise};
 use crate::frame::CpuFrame;
-use crate::shaders::{BandSum, FIRST_NOISE_BAND, LAST_NOISE_BAND, NOISE_LAYER, SurfaceDetail};
+use crate::shaders::{BandSum, SurfaceDetail};
 use crate::simd::*;
 use crate::textures::RepeatingTextures;
 
@@ -16,20 +16,19 @@ use crate::textures::RepeatingTextures;
 const OPAQUE: f32 = 0.9999;
 /// A quick frame skips a band that is fainter than this.
 const MIN_QUICK_STRENGTH: f32 = 0.05;
-const NOISE_BANDS: Range<usize> = FIRST_NOISE_BAND as usize..LAST_NOISE_BAND as usize + 1;
 
 /// The working values of a packet that needs the detail textures.
 #[derive(Clone, Copy)]
 pub struct DetailPacket<S: Simd> {
     /// The index of the [`ShadedPacket`].
-    index: usize,
+    pub index: usize,
     cutoff: Floats<S>,
     /// Relative, without the curvature.
-    position: Vector<S, 3>,
-    filter_width_m: Floats<S>,
+    pub position: Vector<S, 3>,
+    pub filter_width_m: Floats<S>,
     /// Where the current band is read.
-    in_texture: GridPosition<S>,
-    noise: Vector<S, 4>,
+    pub in_texture: GridPosition<S>,
+    pub noise: Vector<S, 4>,
     scores: Vector<S, 4>,
     material: Floats<S>,
     axes: Matrix<S, 2, 3>,
@@ -167,49 +166,6 @@ fn apply_detail<S: Simd>(
     }
 }
 
-#[inline(always)]
-fn read_noise<S: Simd>(frame: &CpuFrame<S>, textures: &RepeatingTextures, details: &mut [DetailPacket<S>]) {
-    for band in NOISE_BANDS {
-        for detail in details.iter_mut() {
-            detail.in_texture = locate_noise(frame, textures, band, detail.position, detail.filter_width_m);
-        }
-        for detail in details.iter_mut() {
-            let texel = frame.shaders.signed_texel(textures.read(&detail.in_texture));
-            detail.noise = frame.shaders.add_noise_band(detail.noise, texel, frame.splat(band as f32));
-        }
-    }
-}
-
-#[inline(always)]
-fn read_coarse_noise<S: Simd>(
-    frame: &CpuFrame<S>,
-    textures: &RepeatingTextures,
-    coarse: &[ShadedPacket<S>],
-    details: &mut [DetailPacket<S>],
-) {
-    let shaders = &frame.shaders;
-    for details in details.chunk_by_mut(|detail, next| detail.index / 4 == next.index / 4) {
-        let ShadedPacket { relative, normal, .. } = &coarse[details[0].index / 4];
-        let (position, filter_width_m) =
-            (shaders.without_curvature(*relative), shaders.footprint_m(*relative, *normal));
-        let mut in_texture = [details[0].in_texture; NOISE_BANDS.end - NOISE_BANDS.start];
-        for (in_texture, band) in in_texture.iter_mut().zip(NOISE_BANDS) {
-            *in_texture = locate_noise(frame, textures, band, position, filter_width_m);
-        }
-        let mut noise = Vector::zero(frame.simd);
-        for (in_texture, band) in in_texture.iter().zip(NOISE_BANDS) {
-            noise = shaders.add_noise_band(
-                noise,
-                shaders.signed_texel(textures.read(in_texture)),
-                frame.splat(band as f32),
-            );
-        }
-        for detail in details {
-            detail.noise = upsample(&noise, detail.index);
-        }
-    }
-}
-
 /// Lists the packets that the detail textures change, and finds the bands that they may show.
 #[inline(always)]
 fn select_packets<'a, S: Simd>(
@@ -262,19 +218,4 @@ fn add_band<S: Simd>(
                 shaders.add_material_band(detail.sum, texel, shaders.material_layer(detail.material, band), tile_m);
         }
     }
-}
-
-/// Where a band of the noise is read.
-#[inline(always)]
-pub fn locate_noise<S: Simd>(
-    frame: &CpuFrame<S>,
-    textures: &RepeatingTextures,
-    band: usize,
-    position: Vector<S, 3>,
-    filter_width_m: Floats<S>,
-) -> GridPosition<S> {
-    let tiling = frame.uniforms.light.materials.bands[band];
-    let uv = frame.shaders.top_down_band_uv(frame.vector(tiling), position);
-    let filter_width = filter_width_m * (frame.uniforms.filter_scale / tiling.w);
-    textures.locate(frame.splat(NOISE_LAYER), uv, filter_width)
 }

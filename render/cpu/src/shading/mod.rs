@@ -7,6 +7,7 @@ mod atmosphere;
 mod half_resolution;
 mod lighting;
 mod materials;
+mod noise;
 mod packet;
 mod surfaces;
 mod water;

@@ -4,7 +4,7 @@ use escarp_plan::light::REFLECTION_CELL_PX;
 use glam::Vec3;
 
 use super::ShadedPacket;
-use super::materials::locate_noise;
+use super::noise::locate_noise;
 use crate::frame::CpuFrame;
 use crate::light_maps::{LightReader, has_height};
 use crate::shaders::{LARGE_WAVE_BAND, POLYGON_WATER_DEPTH_M, SMALL_WAVE_BAND, WIND_BAND, Water};

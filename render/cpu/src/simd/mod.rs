@@ -7,6 +7,8 @@
 mod gather;
 mod math;
 mod packet;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 pub use fearless_simd::prelude::*;

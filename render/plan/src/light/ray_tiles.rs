@@ -61,12 +61,7 @@ impl RayTiles {
         let shadow_margin = Rect::bounding([DVec2::ZERO, sunward]).grown(2.0);
         // Light maps keep their detail at any stride, so that a view need not compute them again when it comes to rest.
         let stride = if limits.has_light_maps { 1 } else { quality.light_stride };
-        ray_tiles.add_tiles_around(
-            cull,
-            cull.drawn_origins(SHADOW_CELL_PX * f64::from(stride)),
-            shadow_margin,
-            false,
-        );
+        ray_tiles.add_tiles_around(cull, cull.drawn_origins(SHADOW_CELL_PX * f64::from(stride)), shadow_margin, false);
         // Surfels keep their light while they are not updated, but a light map is computed when a frame first reads it.
         let needs_bounce_rays = if limits.has_light_maps { !quality.spared.surfels } else { request.updates_surfels() };
         if needs_bounce_rays {

@@ -2,7 +2,7 @@
 
 use escarp_plan::light::LEVEL_BLEND_FRACTION;
 
-use super::grid::{MapGrid, MapKey, MapPositions};
+use crate::light_maps::grid::{MapGrid, MapKey, MapPositions};
 use crate::simd::*;
 
 /// The points of some packets, and the values that are found for them.
