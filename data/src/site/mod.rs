@@ -90,13 +90,13 @@ pub enum ElevationStatus {
 impl Site {
     /// A warning for the user that concerns the whole site rather than one layer.
     pub fn caveat(&self) -> Option<String> {
-        let width_km = (self.frame.max_true_scale_width_m() / 1000.0).round();
         match self.heights_are {
             ElevationStatus::Absent => {
                 Some("there is no elevation, so the ground is flat; add a DEM to see its relief".into())
             }
             _ if self.frame.is_true_to_scale => None,
             _ => {
+                let width_km = (self.frame.max_true_scale_width_m() / 1000.0).round();
                 Some(format!("the ground is over {width_km} km wide, so it is a flat map whose distances are not true"))
             }
         }

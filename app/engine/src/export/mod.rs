@@ -11,7 +11,7 @@
 //! use escarp_engine::export::{Exporter, ImageOptions};
 //! use escarp_plan::{Backend, FrameRenderer};
 //!
-//! /// `escarp_render::GpuRenderer::headless` gives a renderer that needs no window.
+//! /// `escarp_render::GpuRenderer::headless` gives a renderer that needs no window, and `escarp_cpu` one that needs no driver.
 //! fn render(renderer: FrameRenderer<impl Backend + 'static>) -> Result<(), Box<dyn std::error::Error>> {
 //!     let options = ImageOptions::default();
 //!     let session = Session::open(&["dem.tif".into(), "photo.tif".into()], Cache::of_user(), options.size)?;
