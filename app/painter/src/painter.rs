@@ -105,7 +105,7 @@ impl CpuPainter {
                     cells.add(bounds, picture.hash(hash_rect(0, bounds)));
                     items.push(PaintItem { bounds, content: PaintContent::Picture(Box::new(picture)) });
                 }
-                // This makes a hole for another program's view, and the window has none.
+                // This clears a rectangle for an embedded native view. Escarp embeds none.
                 Primitive::Clear(_) => {}
             }
         }

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use escarp_plan::TargetKind;
+use escarp_scene::DebugView;
 use rayon::prelude::*;
 
 use crate::annotations::{BinnedStrokes, draw_labels};
@@ -77,14 +78,17 @@ fn draw_surfaces<S: Simd>(frame: &CpuFrame<S>, target: &mut CpuTarget) -> [Durat
 
 /// Adds the lines and the labels, and averages the samples. A line reads the depths of other bands, so this waits for all.
 fn finish_image<S: Simd>(frame: &CpuFrame<S>, target: &mut CpuTarget) {
-    let strokes = BinnedStrokes::new(frame, &target.depths);
-    let has_labels = target.enlarged.is_none();
-    for_each_band(&mut target.image, |area, pixels| {
-        strokes.draw(frame, area, pixels);
-        if has_labels {
-            draw_labels(frame, area, pixels);
-        }
-    });
+    // The debug views show nothing but light.
+    if frame.plan.debug_view == DebugView::Off || !frame.plan.is_natural() {
+        let strokes = BinnedStrokes::new(frame, &target.depths);
+        let has_labels = target.enlarged.is_none();
+        for_each_band(&mut target.image, |area, pixels| {
+            strokes.draw(frame, area, pixels);
+            if has_labels {
+                draw_labels(frame, area, pixels);
+            }
+        });
+    }
     if frame.uniforms.sample > 0 {
         let band_length = 4 * BAND_ROWS * target.image.stride;
         let bands = target.image.values.as_flattened_mut().par_chunks_mut(band_length);

@@ -27,8 +27,8 @@ pub fn run_all() -> [CheckResult; 2] {
         _ => "CPU, because no hardware adapter was found".into(),
     };
     match stored {
-        RendererChoice::Cpu => renderer += "; the window's is set to CPU in its Look panel",
-        RendererChoice::Gpu => renderer += "; the window's is set to GPU in its Look panel",
+        RendererChoice::Cpu => renderer += "; the window's renderer is set to CPU in its Look panel",
+        RendererChoice::Gpu => renderer += "; the window's renderer is set to GPU in its Look panel",
         _ => {}
     }
     let adapter = match gpu {

@@ -1,10 +1,11 @@
 //! The objects that cast shadows, block the sky and show in water, with a hierarchy that finds those in a light map.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use escarp_plan::{FramePlan, ObjectShading};
 use escarp_tiles::{Bvh, BvhNode, Instance, InstanceGroup, Material, Mesh};
-use glam::{Affine3, DAffine3, DVec3, Vec2, Vec3};
+use glam::{Affine3, DAffine3, DVec3, Vec2, Vec3, Vec3A};
 use rustc_hash::FxHashSet;
 
 use crate::frame::is_quick;
@@ -27,6 +28,8 @@ pub struct Casters {
     hierarchy: Bvh,
     /// The scene coordinates of the hierarchy's origin.
     origin: DVec3,
+    /// Whether this frame leaves the objects' shadows out. The groups are kept, and so are their maps.
+    is_skipped: bool,
 }
 
 /// A parallel projection of the scene onto a square of samples, which are at whole x and y.
@@ -36,6 +39,7 @@ pub struct MapView {
 }
 
 /// Where a ray meets an object.
+#[derive(Clone, Copy, Default)]
 pub struct CasterHit {
     /// In sRGB.
     pub color: Vec3,
@@ -57,6 +61,21 @@ fn reaches(map_from_node: &Affine3, node: &BvhNode, samples: usize) -> bool {
     (center - half_square).abs().cmple(half_size + half_square + 1.0).all()
 }
 
+/// The items of a hierarchy that a ray reaches before `max_distance`, which may shrink during the search.
+fn items_within(
+    hierarchy: &Bvh,
+    origin: Vec3,
+    direction: Vec3,
+    max_distance: &Cell<f32>,
+) -> impl Iterator<Item = usize> {
+    let (origin, per_distance) =
+        (Vec3A::from(origin), Vec3A::from(direction).recip().clamp(Vec3A::splat(-1e20), Vec3A::splat(1e20)));
+    hierarchy.search(move |node| {
+        let [to_min, to_max] = [node.min, node.max].map(|corner| (Vec3A::from(corner) - origin) * per_distance);
+        to_min.min(to_max).max_element().max(0.0) <= to_min.max(to_max).min_element().min(max_distance.get())
+    })
+}
+
 impl Casters {
     fn new(mut groups: Vec<CasterGroup>, origin: DVec3) -> Self {
         let hierarchy = Bvh::build(&mut groups, 1, |caster| {
@@ -66,14 +85,18 @@ impl Casters {
             let margin = min.abs().max(max.abs()) * 1e-6;
             [min - margin, max + margin]
         });
-        Self { groups, hierarchy, origin }
+        Self { groups, hierarchy, origin, is_skipped: false }
     }
 
     /// Replaces the groups with the plan's. Returns those that have come, gone or moved, if any have.
     pub fn update(&mut self, plan: &FramePlan) -> Option<Self> {
+        self.is_skipped = plan.quality.spared.object_shadows;
+        if self.is_skipped {
+            return None;
+        }
         let has_trees = plan.objects.batches.iter().any(|batch| batch.shading == ObjectShading::Foliage);
         let awaits_trees = has_trees && tree_impostors(!is_quick(plan)).is_none();
-        let has_shadows = plan.is_natural() && !plan.quality.spared.object_shadows && !awaits_trees;
+        let has_shadows = plan.is_natural() && !awaits_trees;
         let placed = plan.objects.groups().iter().filter(|_| has_shadows);
         let groups: Vec<_> = placed
             .map(|placed| CasterGroup { group: placed.group.clone(), scene_from_group: placed.scene_from_group })
@@ -91,8 +114,9 @@ impl Casters {
         Some(Self::new(changed, origin))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.groups.is_empty()
+    /// Whether any object affects this frame's light.
+    pub fn are_active(&self) -> bool {
+        !self.is_skipped && !self.groups.is_empty()
     }
 
     fn groups_in(&self, view: &MapView) -> impl Iterator<Item = &CasterGroup> {
@@ -117,21 +141,26 @@ impl Casters {
     }
 
     /// The nearest object on a ray in scene coordinates, within `max_distance` times the direction.
-    pub fn cast_ray(&self, origin: DVec3, direction: Vec3, mut max_distance: f32) -> Option<CasterHit> {
+    pub fn cast_ray(&self, origin: DVec3, direction: Vec3, max_distance: f32) -> Option<CasterHit> {
+        let max_distance = &Cell::new(max_distance);
         let mut nearest = None;
-        for index in self.hierarchy.items_along_ray((origin - self.origin).as_vec3(), direction) {
+        for index in items_within(&self.hierarchy, (origin - self.origin).as_vec3(), direction, max_distance) {
             let CasterGroup { group, scene_from_group } = &self.groups[index];
             let group_from_scene = scene_from_group.inverse();
             let start = group_from_scene.transform_point3(origin).as_vec3();
             let heading = group_from_scene.transform_vector3(direction.as_dvec3()).as_vec3();
-            for instance in group.hierarchy.items_along_ray(start, heading).map(|index| &group.instances[index]) {
+            for instance in
+                items_within(&group.hierarchy, start, heading, max_distance).map(|index| &group.instances[index])
+            {
                 let Instance { mesh, mesh_from_group, tint, .. } = instance;
                 let hit = mesh.nearest_triangle(
                     mesh_from_group.transform_point3(start),
                     mesh_from_group.transform_vector3(heading),
                 );
-                let Some((distance, triangle)) = hit.filter(|&(distance, _)| distance < max_distance) else { continue };
-                max_distance = distance;
+                let Some((distance, triangle)) = hit.filter(|&(distance, _)| distance < max_distance.get()) else {
+                    continue;
+                };
+                max_distance.set(distance);
                 let [a, b, c, color] = mesh.triangles[triangle];
                 let [a, b, c] = [a, b, c].map(|corner| mesh.vertices[corner as usize].position);
                 let axes = scene_from_group.matrix3.as_mat3() * instance.group_from_mesh.matrix3;

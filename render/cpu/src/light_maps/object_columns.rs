@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 
 use escarp_core::Rect;
-use escarp_tiles::Instance;
+use escarp_tiles::{Instance, Material};
 use glam::{Affine3, DVec2, IVec2, Vec2, Vec3};
 
 use super::casters::{MapView, for_each_triangle, tinted, tree_crown};
@@ -24,6 +24,8 @@ const AREA: BandArea = BandArea { top: 0, rows: COLUMNS_PER_SIDE, width: COLUMNS
 pub struct ObjectColumns {
     pub bottoms: Vec<f32>,
     pub tops: Vec<f32>,
+    /// The height up to which each column is in the shadow of the others.
+    pub shadow_tops: Vec<f32>,
     /// The x and the y of the normal of the wall in each cell. They are zero where there is only a roof or a tree.
     normals: [Vec<f32>; 2],
     /// The sRGB colour of the side that the normal points to, and of the other side.
@@ -32,7 +34,7 @@ pub struct ObjectColumns {
     wall_offsets: Vec<[f32; 2]>,
 }
 
-/// A triangle in a map's view, with the bottom of its object.
+/// A triangle in a map's view, and how far down it is solid.
 struct ColumnTriangle {
     corners: [Vec3; 3],
     bottom: f32,
@@ -51,6 +53,7 @@ impl ObjectColumns {
         let mut columns = Self {
             bottoms: vec![-NO_HEIGHT; COLUMN_COUNT],
             tops: vec![NO_HEIGHT; COLUMN_COUNT],
+            shadow_tops: vec![NO_HEIGHT; COLUMN_COUNT],
             normals: [(); 2].map(|()| vec![0.0; COLUMN_COUNT]),
             colors: [(); 2].map(|()| vec![0; COLUMN_COUNT]),
             wall_offsets: vec![[0.0; 2]; COLUMN_COUNT],
@@ -62,16 +65,39 @@ impl ObjectColumns {
                 columns.draw_tree(instance, &map_from_mesh, radius);
                 continue;
             }
-            let bottom = instance.mesh.hierarchy.transformed_bounds(map_from_mesh)[0].z;
+            // A building is solid under its roof. A model may be a bridge.
+            let is_building = matches!(instance.mesh.material, Material::Facade { .. });
+            let base = is_building.then(|| instance.mesh.hierarchy.transformed_bounds(map_from_mesh)[0].z);
             for_each_triangle(&instance.mesh, &map_from_mesh, view.samples, |corners @ [a, b, c], color| {
                 let normal = ((b - a) * m_per_unit).cross((c - a) * m_per_unit);
                 let list = if 3.0 * normal.z.abs() > normal.length() { &mut roofs } else { &mut walls };
+                let bottom = base.unwrap_or(a.z.min(b.z).min(c.z));
                 list.push(ColumnTriangle { corners, bottom, color: to_word(tinted(color, instance.tint)) });
             });
         }
         roofs.chunks(LANES).for_each(|triangles| columns.draw_roofs(frame.simd, triangles));
         walls.iter().for_each(|triangle| columns.draw_wall(triangle));
+        columns.cast_shadows(frame.simd, frame.uniforms.globals.toward_sun, m_per_unit.x);
         Some(columns)
+    }
+
+    #[simd]
+    fn cast_shadows<S: Simd>(&mut self, _: S, toward_sun: Vec3, cell_m: f32) {
+        let sunward = (toward_sun.truncate() * Vec2::new(1.0, -1.0)).normalize_or(Vec2::X);
+        let rise_per_cell = cell_m * toward_sun.z / toward_sun.truncate().length().max(1e-4);
+        let side = COLUMNS_PER_SIDE as i32;
+        for distance in (2..COLUMNS_PER_SIDE as i32 / 2).step_by(2) {
+            let step = (sunward * distance as f32).round().as_ivec2();
+            let [first, end] = [(-step).max(IVec2::ZERO), (side - step).min(IVec2::splat(side))];
+            for y in first.y..end.y {
+                let shadows = &mut self.shadow_tops[(y * side + first.x) as usize..(y * side + end.x) as usize];
+                for (shadow, top) in
+                    shadows.iter_mut().zip(&self.tops[((y + step.y) * side + first.x + step.x) as usize..])
+                {
+                    *shadow = shadow.max(top - rise_per_cell * distance as f32);
+                }
+            }
+        }
     }
 
     /// Makes a cell's column reach from `bottom` to `top`, and returns its index. `None` if there is no such cell.
@@ -115,23 +141,17 @@ impl ObjectColumns {
                 let first = AREA.pixel_index(fragments.x, fragments.y);
                 let top = load_packet(simd, &self.tops, first, AREA.width).bitcast::<Floats<S>>();
                 let is_higher = fragments.is_covered & fragments.depth.simd_gt(top);
-                let [front, back] = &mut self.colors;
-                let planes = [
-                    bytemuck::cast_slice_mut(&mut self.tops),
-                    bytemuck::cast_slice_mut(&mut self.bottoms),
-                    &mut front[..],
-                    back,
-                ];
-                let color = Words::splat(simd, color);
-                for (plane, value) in
-                    planes.into_iter().zip([fragments.depth.bitcast(), splat(simd, bottom).bitcast(), color, color])
-                {
-                    store_packet(
-                        is_higher.select(value, load_packet(simd, plane, first, AREA.width)),
-                        plane,
-                        first,
-                        AREA.width,
-                    );
+                let lowest = load_packet(simd, &self.bottoms, first, AREA.width).bitcast::<Floats<S>>();
+                store_packet(
+                    fragments.is_covered.select(lowest.min(bottom), lowest).bitcast(),
+                    &mut self.bottoms,
+                    first,
+                    AREA.width,
+                );
+                store_packet(is_higher.select(fragments.depth, top).bitcast(), &mut self.tops, first, AREA.width);
+                for colors in &mut self.colors {
+                    let old = load_packet(simd, colors, first, AREA.width);
+                    store_packet(is_higher.select(Words::splat(simd, color), old), colors, first, AREA.width);
                 }
             },
         );

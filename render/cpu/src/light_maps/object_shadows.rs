@@ -19,6 +19,7 @@ use crate::simd::*;
 use crate::textures::tree_impostors;
 
 pub const OBJECT_SHADOW_SAMPLES: usize = 64;
+const MAX_STRETCH: f64 = 4.0;
 const AREA: BandArea = BandArea { top: 0, rows: OBJECT_SHADOW_SAMPLES, width: OBJECT_SHADOW_SAMPLES };
 
 pub struct ObjectShadowMap {
@@ -33,11 +34,13 @@ impl MapSamples for Option<ObjectShadowMap> {
     }
 }
 
-/// The rotation from exaggerated scene coordinates to axes whose z points to the sun.
+/// The transform from exaggerated scene coordinates to axes whose z points to the sun. Under a low sun, y is stretched, or
+/// a cell would fall on a long strip of the ground.
 pub fn sun_from_scene(plan: &FramePlan) -> DMat3 {
     let toward_sun = plan.light.toward_sun;
     let across = DVec3::Z.cross(toward_sun).normalize_or(DVec3::X);
-    DMat3::from_cols(across, toward_sun.cross(across), toward_sun).transpose()
+    let stretch = (0.5 / toward_sun.z.abs()).clamp(1.0, MAX_STRETCH);
+    DMat3::from_cols(across, toward_sun.cross(across) * stretch, toward_sun).transpose()
 }
 
 /// A point's coordinates on the sun's axes, from the grid's corner.

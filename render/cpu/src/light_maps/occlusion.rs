@@ -80,12 +80,14 @@ fn scan_columns<S: Simd>(
                 if !top.simd_gt(0.0).any_true() {
                     continue;
                 }
-                // The face of a column is half a cell nearer than its centre.
-                let squared_m = ((step.length() - 0.5) * cell_m).powi(2);
+                // The face of a column is half a cell nearer than its centre. Its underside reaches about to the next step,
+                // so that a thin roof leaves no gaps.
+                let [near_squared, far_squared] =
+                    [step.length() - 0.5, step.length() * 1.1 + 0.7].map(|cells| (cells * cell_m).powi(2));
                 let [top, bottom] =
                     [top.max(0.0), (load_floats(simd, &columns.bottoms, index) - ground).max(0.0).min(top.max(0.0))];
                 let [high, low] =
-                    [top * top / top.mul_add(top, squared_m), bottom * bottom / bottom.mul_add(bottom, squared_m)];
+                    [top * top / top.mul_add(top, near_squared), bottom * bottom / bottom.mul_add(bottom, far_squared)];
                 let filled = high - low - (high.min(highest) - low.max(lowest)).max(0.0);
                 let is_object = high.simd_gt(low);
                 [lowest, highest] = [is_object.select(lowest.min(low), lowest), highest.max(high.masked(is_object))];
@@ -100,7 +102,8 @@ fn scan_columns<S: Simd>(
                 let (albedo, sun_cosine) = (frame.shaders.linear_from_srgb(color), outward.dot(sunward).max(0.0));
                 hidden += weight;
                 from_ambient = albedo.mul_add(weight, from_ambient);
-                from_sun = albedo.mul_add(weight * sun_cosine, from_sun);
+                let shaded = (load_floats(simd, &columns.shadow_tops, index) - ground) / top.max(1e-3);
+                from_sun = albedo.mul_add(weight * sun_cosine * (1.0 - shaded).saturate(), from_sun);
             }
         }
         let side = frame.vector(Vec3::X);
@@ -126,6 +129,9 @@ pub fn sample_occlusion<S: Simd>(map: &[u32; MAP_LENGTH], position: &GridPositio
         weight.0[0] = splat(simd, 1.0).masked(corner.simd_ne(INSIDE_OBJECT));
     }
     let Vector([weight]) = bilinear(weights, position.fraction);
-    let outside = decode_light(interpolate_colors(corners, position.fraction) * weight.recip());
-    Vector::select(weight.simd_gt(1e-3), outside, Vector::splat(simd, [0.0, 0.0, 0.0, LIGHT_BESIDE_WALL]))
+    // Deep inside an object, the value fades to that at the foot of a wall.
+    let inside_weight = (0.2 - weight).max(0.0);
+    let sum = Vector::splat(simd, [0.0, 0.0, 0.0, LIGHT_BESIDE_WALL])
+        .mul_add(inside_weight, interpolate_colors(corners, position.fraction));
+    decode_light(sum * (weight + inside_weight).recip())
 }

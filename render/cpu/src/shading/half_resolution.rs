@@ -30,6 +30,7 @@ pub fn downsample<'a, S: Simd>(
             coarse.normal.0[axis] = corners!(four, |packet| packet.normal[axis]);
             coarse.water.relative.0[axis] = corners!(four, |packet| packet.water.relative[axis]);
         }
+        coarse.water.coverage = corners!(four, |packet| packet.water.coverage);
         coarse.pixel_m = corners!(four, |packet| packet.pixel_m);
         coarse.is_terrain = corners!(four, |packet| one.masked(packet.is_terrain)).simd_gt(0.0);
         coarse.is_object = corners!(four, |packet| one.masked(packet.is_object)).simd_gt(0.0);

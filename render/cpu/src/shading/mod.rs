@@ -9,6 +9,7 @@ mod lighting;
 mod materials;
 mod noise;
 mod packet;
+mod reflection;
 mod surfaces;
 mod water;
 
@@ -127,7 +128,7 @@ fn shade_run<S: Simd>(
     materials::apply_materials(frame, packets, coarse.as_deref(), details);
     lighting::reflect_light(frame, packets);
     if frame.plan.light.has_water {
-        water::shade_water(frame, light, packets);
+        water::shade_water(frame, light, packets, coarse);
     }
     display_natural(frame, sky, packets);
 }

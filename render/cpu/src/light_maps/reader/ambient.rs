@@ -2,13 +2,15 @@
 
 use super::LightReader;
 use crate::frame::CpuFrame;
-use crate::light_maps::occlusion::{LIGHT_BESIDE_WALL, OCCLUSION_CELL_M, sample_occlusion};
+use crate::light_maps::occlusion::{LIGHT_BESIDE_WALL, sample_occlusion};
 use crate::light_maps::radiance::decode_light;
 use crate::shading::ShadedPacket;
 use crate::simd::*;
 
 /// The height over which a wall or a tree rises out of the shade of its neighbours.
 const NEIGHBOR_HEIGHT_M: f32 = 8.0;
+/// The finest cells from which that shade is read.
+const MIN_NEIGHBOR_CELL_M: f32 = 2.0;
 /// The ground that an object sees is partly in shade, so it has this fraction of the light of open ground.
 const GROUND_BRIGHTNESS: f32 = 0.8;
 
@@ -54,7 +56,7 @@ impl<S: Simd> LightReader<S> {
                 packet.ambient = ground.extend(frame.splat(0.0)).mul_add(share, packet.ambient);
             }
         }
-        if !frame.light_maps.casters.is_empty() {
+        if frame.light_maps.casters.are_active() {
             self.apply_occlusion(frame, packets);
         }
     }
@@ -73,15 +75,13 @@ impl<S: Simd> LightReader<S> {
         }
         self.colors.clear();
         for packet in packets.iter() {
+            // An object reads the ground in front of it, from coarser maps that do not show its own details.
             let cell_m = packet.pixel_m * self.ambient_cell_px;
-            // A wall reads the ground in front of it.
-            let offset_m = cell_m.max(2.0 * OCCLUSION_CELL_M[0] as f32).masked(packet.is_object);
-            let position = frame.cells_from_eye(packet.normal.mul_add(offset_m, packet.relative));
-            self.colors.push(
-                position,
-                frame.level_for(cell_m),
-                (packet.is_terrain | packet.is_object) & cell_m.simd_lt(max_cell_m),
-            );
+            let cell_m = packet.is_object.select((cell_m * 2.0).max(MIN_NEIGHBOR_CELL_M), cell_m);
+            let position =
+                frame.cells_from_eye(packet.normal.mul_add(cell_m.masked(packet.is_object), packet.relative));
+            let is_wanted = (packet.is_terrain | packet.is_object) & cell_m.simd_lt(max_cell_m);
+            self.colors.push(position, frame.level_for(cell_m), is_wanted);
         }
         let open = frame.vector([0.0, 0.0, 0.0, 1.0]);
         self.colors.read(
@@ -97,8 +97,9 @@ impl<S: Simd> LightReader<S> {
         let exaggeration = frame.uniforms.globals.exaggeration;
         for (index, packet) in packets.iter_mut().enumerate() {
             let mut occlusion = self.colors.value(index, open);
-            // An object does not shade itself as it does the ground at its foot, and its neighbours shade only its lower part.
-            let mut hidden = (1.0 - occlusion[3] * (0.85 / LIGHT_BESIDE_WALL)).saturate();
+            // A wall is shaded by what shades the ground more than the wall itself does, and only in its lower part.
+            let steepness = 1.0 - packet.normal[2].abs();
+            let mut hidden = (1.0 - occlusion[3] * LIGHT_BESIDE_WALL.recip()).saturate() * steepness;
             let is_shaded = packet.is_object & hidden.simd_gt(0.0);
             if is_shaded.any_true() {
                 let ground =
@@ -106,8 +107,7 @@ impl<S: Simd> LightReader<S> {
                 let above_m = frame.shaders.true_height(packet.relative) - ground * exaggeration.recip();
                 hidden *= (1.0 - above_m * NEIGHBOR_HEIGHT_M.recip()).saturate();
             }
-            let bounced = occlusion.truncate() * (hidden / (1.0 - occlusion[3]).max(0.01));
-            occlusion.set(packet.is_object, bounced.extend(1.0 - hidden));
+            occlusion.set(packet.is_object, open * (1.0 - hidden));
             packet.ambient = packet.ambient.mul_add(occlusion[3], occlusion.truncate().extend(frame.splat(0.0)));
         }
     }

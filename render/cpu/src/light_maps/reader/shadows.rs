@@ -44,7 +44,7 @@ impl<S: Simd> LightReader<S> {
         for (index, packet) in packets.iter_mut().enumerate() {
             packet.sun_visibility = self.numbers.value(index, sunlit)[0];
         }
-        if !frame.light_maps.casters.is_empty() {
+        if frame.light_maps.casters.are_active() {
             self.apply_object_shadows(frame, packets);
         }
     }
@@ -59,13 +59,16 @@ impl<S: Simd> LightReader<S> {
             let ShadowReceiver { relative, normal, pixel_m, is_raised } = ShadowReceiver::new(frame, packet);
             let cell_m = (pixel_m * OBJECT_SHADOW_CELL_PX).max(finest).min(coarsest).floor_to_power_of_two();
             // An object is in the maps itself, so its points are moved off its surface by more than a cell.
-            let offset_m = is_raised.select(cell_m * 1.5, cell_m * 0.3);
+            let offset_m = is_raised.select(cell_m * 1.8, cell_m * 0.1);
             let on_sun_axes = normal
                 .mul_add(offset_m, frame.shaders.without_curvature(relative))
                 .transformed(&self.sun_from_relative);
+            // A surface that is turned a few degrees from the sun can still catch it on its bumps.
             let faces_sun = normal.dot(frame.vector(frame.uniforms.globals.toward_sun)).simd_gt(-0.06);
             let is_wanted = (packet.is_terrain | packet.is_object) & faces_sun & packet.sun_visibility.simd_gt(0.0);
-            self.numbers.push(on_sun_axes.truncate(), cell_m.floor_log2(), is_wanted);
+            // Each sample reads the maps at another offset, so that their mean has no steps along a shadow's edge.
+            let position = frame.vector(frame.uniforms.globals.jitter).mul_add(cell_m, on_sun_axes.truncate());
+            self.numbers.push(position, cell_m.floor_log2(), is_wanted);
             self.sun_depths.push(offset_m.mul_add(0.3, on_sun_axes[2]));
         }
         let sunlit = frame.vector([1.0]);
