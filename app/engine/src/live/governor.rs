@@ -13,8 +13,6 @@ use super::tradeoff::Workload;
 
 /// The governor evaluates its choice once for each batch of this many timed frames.
 const BATCH_FRAMES: usize = 5;
-/// The penalty, in units of visual loss, for each factor of e by which the frame time exceeds the target.
-const OVERRUN_PENALTY: f64 = 40.0;
 /// Hysteresis factors on the predicted time: for the current quality, for a faster one, and for a slower one.
 const HYSTERESIS: [f64; 3] = [0.96, 1.04, 1.14];
 /// Another quality replaces the current quality only if its score is lower by more than this margin.
@@ -64,7 +62,7 @@ impl Governor {
                 let error_px = super::tradeoff::screen_error_px(&chosen);
                 workload.quality(chosen.pixel_size, error_px, chosen.light_stride, chosen.spared)
             }
-            None if workload.has_light_maps => workload.quality(1, 4.0, 1, QualityCuts::default()),
+            None if workload.is_cpu_renderer => workload.quality(1, 4.0, 1, QualityCuts::default()),
             None if workload.is_software => workload.quality(3, 12.0, 2, initial_software_cuts),
             None => workload.best_quality(),
         }
@@ -129,8 +127,7 @@ impl Governor {
             let predicted_ms = predict_ms(quality);
             let hysteresis =
                 HYSTERESIS[if *quality == current { 0 } else { 1 + usize::from(predicted_ms > current_ms) }];
-            let ratio_to_target = hysteresis * (fixed_ms + predicted_ms) / workload.target_ms();
-            workload.loss(quality) + OVERRUN_PENALTY * ratio_to_target.ln().max(0.0)
+            workload.loss(quality) + workload.overrun_loss(hysteresis * (fixed_ms + predicted_ms))
         };
         let best = workload
             .choices()
@@ -181,7 +178,7 @@ mod tests {
             has_objects: true,
             needs_detail_textures: false,
             is_software,
-            has_light_maps: false,
+            is_cpu_renderer: false,
         }
     }
 
@@ -234,6 +231,17 @@ mod tests {
         let slow_objects = final_quality("objects");
         assert!(slow_surfels.spared.surfels && slow_surfels.pixel_size == 1 && screen_error_px(&slow_surfels) == 1.0);
         assert!(!slow_objects.spared.surfels);
+    }
+
+    #[test]
+    fn the_cpu_renderer_is_downscaled_only_when_it_is_far_too_slow() {
+        let workload = Workload { is_cpu_renderer: true, has_objects: false, ..workload(33.0, true) };
+        let final_pixel_size = |rate: f64| {
+            let ms_for = |pass: &str, work: f64| if pass == "lighting" { work * rate } else { 0.0 };
+            simulate(&workload, 300, ms_for)[299].0.pixel_size
+        };
+        // With every cut to the lighting, a full-size frame is 530,000 units of work.
+        assert_eq!([33.0, 66.0].map(|ms| final_pixel_size(ms / 5.3e5)), [1, 2]);
     }
 
     #[test]

@@ -10,6 +10,14 @@ use itertools::iproduct;
 const DOWNSCALE_LOSS: [f64; 4] = [0.0, 3.0, 6.0, 14.0];
 /// The CPU renderer is nearly fast enough at full size, so it gives up more before it blurs the picture or drops lines.
 const CPU_BLUR_WEIGHT: f64 = 2.5;
+const CPU_LINE_WEIGHT: f64 = 10.0;
+/// The penalty, in units of visual loss, for each factor of e by which the frame time exceeds the target. The CPU
+/// renderer's is lower, so that a few late milliseconds do not cost it the whole picture's sharpness.
+const OVERRUN_PENALTY: f64 = 40.0;
+const CPU_OVERRUN_PENALTY: f64 = 22.0;
+/// The CPU renderer's lighting time is inversely proportional to the downscale factor raised to this power. It is less
+/// than 2 because neighbouring pixels of a smaller picture share fewer texels and light maps.
+const CPU_DOWNSCALE_EXPONENT: f64 = 1.4;
 /// The CPU renderer's frames vary with the tiles and light maps that each needs. It aims at this fraction of the target
 /// time, so that most of them are within it.
 const CPU_TARGET_FRACTION: f64 = 0.9;
@@ -40,8 +48,8 @@ pub struct Workload {
     pub needs_detail_textures: bool,
     /// Whether the CPU draws the frames, with a software driver or with the CPU renderer.
     pub is_software: bool,
-    /// Whether the backend keeps its light from frame to frame, as the CPU renderer does, and traces no rays for pixels.
-    pub has_light_maps: bool,
+    /// Whether the CPU renderer draws the frames. It keeps its light from frame to frame, and traces no rays for pixels.
+    pub is_cpu_renderer: bool,
 }
 
 /// A quality's mesh error, converted from rendered pixels to screen pixels.
@@ -77,13 +85,19 @@ impl Workload {
             needs_detail_textures: content.imagery.is_none()
                 || viewpoint.orthographic_height_m().or_else(above_terrain_m).is_some_and(is_blurry),
             is_software: renderer.backend.is_software(),
-            has_light_maps: renderer.backend.limits().has_light_maps,
+            is_cpu_renderer: renderer.backend.limits().has_light_maps,
         }
     }
 
     /// The time that a typical frame should take.
-    pub fn target_ms(&self) -> f64 {
-        self.machine.frame_ms * if self.has_light_maps { CPU_TARGET_FRACTION } else { 1.0 }
+    fn target_ms(&self) -> f64 {
+        self.machine.frame_ms * if self.is_cpu_renderer { CPU_TARGET_FRACTION } else { 1.0 }
+    }
+
+    /// How bad it is for a frame to take this long, in units of visual loss.
+    pub fn overrun_loss(&self, frame_ms: f64) -> f64 {
+        let penalty = if self.is_cpu_renderer { CPU_OVERRUN_PENALTY } else { OVERRUN_PENALTY };
+        penalty * (frame_ms / self.target_ms()).ln().max(0.0)
     }
 
     /// The best quality that has one sample for each pixel.
@@ -112,7 +126,7 @@ impl Workload {
             let (surfels, detail_textures, object_shadows, object_halvings, crowded_lines) = values;
             QualityCuts { surfels, detail_textures, object_shadows, object_halvings, crowded_lines }
         });
-        let strides = [1, 2, 4].into_iter().take(if self.has_light_maps { 2 } else { 3 });
+        let strides = [1, 2, 4].into_iter().take(if self.is_cpu_renderer { 2 } else { 3 });
         iproduct!(1..=MAX_PIXEL_SIZE, ERRORS_PX, strides, all_cuts)
             .map(|(pixel_size, error_px, stride, cuts)| self.quality(pixel_size, error_px, stride, cuts))
     }
@@ -127,10 +141,11 @@ impl Workload {
         let object_loss = 1.5 * f64::from(cuts.object_shadows) + 1.5 * f64::from(cuts.object_halvings);
         let object_loss = if self.has_objects { object_loss } else { 0.0 };
         let mesh_loss = 0.18 * (screen_error_px(quality) - self.machine.error_px).max(0.0).powf(1.2);
-        let line_loss = 0.7 * f64::from(cuts.crowded_lines);
-        let blur_loss = DOWNSCALE_LOSS[pixel_size as usize - 1] + line_loss;
-        let blur_weight = if self.has_light_maps { CPU_BLUR_WEIGHT } else { 1.0 };
-        blur_weight * blur_loss + mesh_loss + lighting_loss + object_loss
+        let [blur_weight, line_weight] =
+            if self.is_cpu_renderer { [CPU_BLUR_WEIGHT, CPU_LINE_WEIGHT] } else { [1.0; 2] };
+        let line_loss = line_weight * 0.7 * f64::from(cuts.crowded_lines);
+        let blur_loss = blur_weight * DOWNSCALE_LOSS[pixel_size as usize - 1];
+        blur_loss + line_loss + mesh_loss + lighting_loss + object_loss
     }
 
     /// The estimated work of each pass. One unit is the work of fully lighting one pixel, so on a typical adapter a
@@ -142,11 +157,11 @@ impl Workload {
         let objects = f64::from(self.has_objects) / f64::from(pixel_size << cuts.object_halvings);
         let strokes = self.screen_px / f64::from(pixel_size).sqrt() / 2.5_f64.powi(cuts.crowded_lines.into());
         let ray_cost = if self.has_objects && !cuts.object_shadows { 4.0 } else { 1.0 };
-        let has_rays = self.is_natural && !self.has_light_maps;
+        let has_rays = self.is_natural && !self.is_cpu_renderer;
         let shadows = f64::from(has_rays) * pixels / f64::from(light_stride.pow(2));
         let surfels = f64::from(has_rays && !cuts.surfels) * self.screen_px;
         let is_kept = |is_cut: bool| f64::from(!is_cut);
-        let lighting = match (self.is_natural, self.has_light_maps) {
+        let lighting = match (self.is_natural, self.is_cpu_renderer) {
             (true, false) => 0.4 + 0.45 * is_kept(cuts.detail_textures) + 0.15 * is_kept(cuts.surfels),
             (true, true) => {
                 let map_kinds = 1.0 + f64::from(self.has_objects) * is_kept(cuts.object_shadows);
@@ -155,6 +170,7 @@ impl Workload {
             }
             (false, _) => 0.15,
         };
+        let downscale_exponent = if self.is_cpu_renderer { CPU_DOWNSCALE_EXPONENT } else { 2.0 };
         [
             ("prepare", 0.1 * triangles + 0.05 * strokes),
             ("terrain", 0.3 * pixels + 2.0 * triangles),
@@ -165,7 +181,7 @@ impl Workload {
             ("surfel_spawn", 0.15 * surfels),
             ("surfel_rays", 0.12 * surfels * ray_cost.sqrt()),
             ("surfel_gather", 2.5 * shadows * f64::from(!cuts.surfels)),
-            ("lighting", pixels * lighting),
+            ("lighting", self.screen_px / f64::from(pixel_size).powf(downscale_exponent) * lighting),
         ]
     }
 }
